@@ -1,0 +1,3 @@
+//! tipring answers an office's phone, offline. `ARCHITECTURE.md` maps these modules.
+
+pub mod language;
