@@ -1,3 +1,4 @@
 //! tipring answers an office's phone, offline. `ARCHITECTURE.md` maps these modules.
 
 pub mod language;
+pub mod signal;

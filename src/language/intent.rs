@@ -12,7 +12,10 @@ pub struct Intent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// `sure` means clear enough to answer at once, without waiting for more words.
-    Match { index: usize, sure: bool },
+    Match {
+        index: usize,
+        sure: bool,
+    },
     /// Two fit about equally; the better one is first.
     Between(usize, usize),
     None,

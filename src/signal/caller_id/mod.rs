@@ -1,0 +1,116 @@
+//! Who is calling, and the on-hook signals that say so.
+
+mod fsk;
+mod message;
+
+use serde::{Deserialize, Serialize};
+
+use super::{FRAME_MS, Frame, dtmf};
+
+/// What networks and devices send in place of a number or a name.
+const PLACEHOLDERS: [&str; 16] = [
+    "p",
+    "o",
+    "anonymous",
+    "blocked",
+    "no caller id",
+    "not available",
+    "out of area",
+    "private",
+    "private caller",
+    "private number",
+    "restricted",
+    "unavailable",
+    "unknown",
+    "unknown caller",
+    "unknown name",
+    "withheld",
+];
+/// Far more than any network sends; the rest of a field is dropped.
+const LONGEST_FIELD: usize = 64;
+/// Keys further apart than this are not one message.
+const KEY_GAP_MS: u64 = 500;
+
+/// The caller as the network names them. The default is withheld or unknown.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CallerId {
+    /// The calling number.
+    pub number: Option<String>,
+    /// The caller's name.
+    pub name: Option<String>,
+}
+
+impl CallerId {
+    /// Cleans both fields: control characters go, and an empty field or a placeholder such as
+    /// `P` or `anonymous` counts as withheld.
+    pub fn new(number: &str, name: &str) -> Self {
+        Self {
+            number: field(number),
+            name: field(name),
+        }
+    }
+}
+
+fn field(text: &str) -> Option<String> {
+    let printable = text.chars().filter(|c| !c.is_control());
+    let text: String = printable.take(LONGEST_FIELD).collect();
+    let text = text.trim();
+    let plain = text.to_lowercase().replace(['_', '-'], " ");
+    (!text.is_empty() && !PLACEHOLDERS.contains(&plain.as_str())).then(|| text.into())
+}
+
+/// Reads caller ID from on-hook audio: Bell 202 or V.23 (SDMF and MDMF), or DTMF.
+pub struct Decoder {
+    fsk: fsk::Receiver,
+    keypad: dtmf::Receiver,
+    keys: String,
+    since_key_ms: u64,
+}
+
+impl Decoder {
+    /// A decoder that has heard nothing.
+    pub fn new() -> Self {
+        Self {
+            fsk: fsk::Receiver::new(),
+            keypad: dtmf::Receiver::new(),
+            keys: String::new(),
+            since_key_ms: 0,
+        }
+    }
+
+    /// Gives the caller in the frame that completes a valid message.
+    pub fn push(&mut self, frame: &Frame) -> Option<CallerId> {
+        let by_keys = self.push_keys(frame);
+        self.fsk.push(frame).or(by_keys)
+    }
+
+    fn push_keys(&mut self, frame: &Frame) -> Option<CallerId> {
+        self.since_key_ms += FRAME_MS;
+        let key = self.keypad.push(&frame.map(f32::from)).key?;
+        if std::mem::take(&mut self.since_key_ms) > KEY_GAP_MS || self.keys.len() > LONGEST_FIELD {
+            self.keys.clear();
+        }
+        if !matches!(key, 'C' | '#') {
+            self.keys.push(key);
+            return None;
+        }
+        message::from_keys(&std::mem::take(&mut self.keys))
+    }
+}
+
+impl Default for Decoder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// The first caller ID in a recording. Bare digits and `#` do not count here: with no hook state
+/// to go by, they are more likely a caller's own keys.
+pub(super) fn find(frames: &[Frame]) -> Option<CallerId> {
+    let mut decoder = Decoder::new();
+    frames.iter().find_map(|frame| {
+        let bare = decoder.keys.starts_with(|key: char| key.is_ascii_digit());
+        let by_keys = decoder.push_keys(frame).filter(|_| !bare);
+        decoder.fsk.push(frame).or(by_keys)
+    })
+}

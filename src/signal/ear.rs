@@ -1,0 +1,115 @@
+//! Everything that listens to one call, joined up.
+
+use super::math::HighPass;
+use super::{CallerId, Country, FRAME_SAMPLES, Frame, HeardTone, Tone};
+use super::{caller_id, dtmf, tones, voice};
+
+/// Below the telephone band there is only hum, rumble and a device's offset.
+const HIGH_PASS_HZ: f32 = 180.0;
+
+/// What one frame of a call holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sound {
+    /// The frame with our own echo removed.
+    pub clean: Frame,
+    /// The caller is making a sound. There is no hangover, so the reader times pauses itself.
+    /// False for keys, steady noise and our echo.
+    pub speech: bool,
+    /// The sound is a voice, and not a click, hiss, hum or tone.
+    pub voiced: bool,
+    /// A key, once for each press and at most 45 ms after its tone starts.
+    pub key: Option<char>,
+    /// A key's tone is on the line.
+    pub keying: bool,
+    /// A call-progress tone, once, when it is recognised.
+    pub tone: Option<HeardTone>,
+}
+
+/// The detectors of one call.
+pub struct Ear {
+    high_pass: HighPass,
+    keypad: dtmf::Receiver,
+    tones: tones::Detector,
+    voice: voice::Detector,
+}
+
+impl Ear {
+    /// An ear for a new call. It hears every country's tones; `country` settles the cadences
+    /// that mean different things in different places.
+    pub fn new(country: Country) -> Self {
+        Self::preferring(Some(country))
+    }
+
+    fn preferring(country: Option<Country>) -> Self {
+        Self {
+            high_pass: HighPass::new(HIGH_PASS_HZ),
+            keypad: dtmf::Receiver::new(),
+            tones: tones::Detector::new(country),
+            voice: voice::Detector::new(),
+        }
+    }
+
+    /// Listens to the next frame. `played` is what we sent meanwhile, never later than its echo.
+    pub fn push(&mut self, heard: &Frame, _played: &Frame) -> Sound {
+        let block = heard.map(|sample| self.high_pass.next(sample.into()));
+        let keypad = self.keypad.push(&block);
+        let tone = self.tones.push(&block);
+        let masked = keypad.held || keypad.likely || self.tones.sounding();
+        let activity = self.voice.push(&block, masked);
+        Sound {
+            clean: *heard,
+            speech: activity.speech,
+            voiced: activity.voiced,
+            key: keypad.key,
+            keying: keypad.held,
+            tone,
+        }
+    }
+}
+
+/// What the detectors find in a whole recording.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Decoded {
+    /// Every key, in order.
+    pub keys: String,
+    /// Every call-progress tone, in order.
+    pub tones: Vec<Tone>,
+    /// The first caller ID.
+    pub caller_id: Option<CallerId>,
+}
+
+/// Listens to a whole recording, from any country.
+pub fn decode(samples: &[i16]) -> Decoded {
+    // Silence at the end lets the detectors finish with what the recording cuts off.
+    let padded = [samples, &[0; 8 * FRAME_SAMPLES]].concat();
+    let (frames, _) = padded.as_chunks();
+    let mut decoded = Decoded {
+        caller_id: caller_id::find(frames),
+        ..Decoded::default()
+    };
+    let mut ear = Ear::preferring(None);
+    for frame in frames {
+        let sound = ear.push(frame, &[0; FRAME_SAMPLES]);
+        decoded.keys.extend(sound.key);
+        decoded.tones.extend(sound.tone.map(|heard| heard.tone));
+    }
+    decoded
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::signal::wav;
+
+    #[test]
+    fn a_recording_gives_its_keys_and_tones() {
+        let samples = [
+            tones::synthesise(Tone::Dial, Country::Us, 1000),
+            dtmf::dial(",123A456B789C*0#D11"),
+            tones::synthesise(Tone::Busy, Country::Us, 6000),
+        ];
+        let decoded = decode(&wav::decode(wav::encode(&samples.concat())).unwrap());
+        assert_eq!(decoded.keys, "123A456B789C*0#D11");
+        assert_eq!(decoded.tones, [Tone::Dial, Tone::Busy]);
+    }
+}

@@ -1,0 +1,125 @@
+//! Arithmetic that the detectors share.
+
+use std::f32::consts::TAU;
+use std::sync::Arc;
+
+use realfft::num_complex::Complex32;
+use realfft::{RealFftPlanner, RealToComplex};
+
+use super::{RATE_HZ, level};
+
+/// The sum of products, in independent lanes so that it compiles to vector instructions.
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let length = a.len().min(b.len());
+    let (a, a_rest) = a[..length].as_chunks::<8>();
+    let (b, b_rest) = b[..length].as_chunks::<8>();
+    let mut lanes = [0.0; 8];
+    for (a, b) in a.iter().zip(b) {
+        for lane in 0..8 {
+            lanes[lane] += a[lane] * b[lane];
+        }
+    }
+    lanes.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
+}
+
+/// The mean square; zero for no samples.
+pub fn power(samples: &[f32]) -> f32 {
+    dot(samples, samples) / samples.len().max(1) as f32
+}
+
+/// The index of the greatest value.
+pub fn strongest(values: &[f32]) -> usize {
+    (0..values.len())
+        .max_by(|&a, &b| values[a].total_cmp(&values[b]))
+        .unwrap_or(0)
+}
+
+/// Drops the oldest samples of `history` to make room for `new` at its end.
+pub fn slide<T: Copy>(history: &mut [T], new: &[T]) {
+    history.copy_within(new.len().., 0);
+    let kept = history.len() - new.len();
+    history[kept..].copy_from_slice(new);
+}
+
+/// A Hann window.
+pub fn hann(length: usize) -> Vec<f32> {
+    (0..length)
+        .map(|n| 0.5 - 0.5 * (TAU * (n as f32 + 0.5) / length as f32).cos())
+        .collect()
+}
+
+/// Sample `n` of a sine.
+pub fn sine(hz: f32, dbm0: f32, n: usize) -> f32 {
+    let turns = (f64::from(hz) * n as f64 / f64::from(RATE_HZ)).fract();
+    level::rms(dbm0) * 2f32.sqrt() * (TAU * turns as f32).sin()
+}
+
+/// The nearest 16-bit sample, clipped.
+pub fn quantise(sample: f32) -> i16 {
+    sample.round() as i16
+}
+
+/// Takes power spectra of one size.
+pub struct Spectrum {
+    fft: Arc<dyn RealToComplex<f32>>,
+    input: Vec<f32>,
+    bins: Vec<Complex32>,
+    powers: Vec<f32>,
+}
+
+impl Spectrum {
+    pub fn new(size: usize) -> Self {
+        let fft = RealFftPlanner::new().plan_fft_forward(size);
+        Self {
+            input: fft.make_input_vec(),
+            bins: fft.make_output_vec(),
+            powers: vec![0.0; fft.complex_len()],
+            fft,
+        }
+    }
+
+    /// The power in each bin of the windowed samples, which are padded with zeros.
+    pub fn of(&mut self, samples: &[f32], window: &[f32]) -> &[f32] {
+        self.input.fill(0.0);
+        for ((input, sample), weight) in self.input.iter_mut().zip(samples).zip(window) {
+            *input = sample * weight;
+        }
+        self.fft
+            .process(&mut self.input, &mut self.bins)
+            .expect("the plan made both buffers");
+        for (power, bin) in self.powers.iter_mut().zip(&self.bins) {
+            *power = bin.norm_sqr();
+        }
+        &self.powers
+    }
+}
+
+/// A second-order Butterworth high-pass filter.
+pub struct HighPass {
+    gain: f32,
+    feedback: [f32; 2],
+    state: [f32; 2],
+}
+
+impl HighPass {
+    pub fn new(corner_hz: f32) -> Self {
+        let (sin, cos) = (TAU * corner_hz / RATE_HZ as f32).sin_cos();
+        let damping = sin / 2f32.sqrt();
+        Self {
+            gain: (1.0 + cos) / 2.0 / (1.0 + damping),
+            feedback: [-2.0 * cos, 1.0 - damping].map(|a| a / (1.0 + damping)),
+            state: [0.0; 2],
+        }
+    }
+
+    pub fn next(&mut self, sample: f32) -> f32 {
+        let input = self.gain * sample;
+        // The offset keeps the state out of the denormal range, where arithmetic is slow.
+        let output = input + self.state[0] + 1e-9;
+        self.state = [
+            self.state[1] - 2.0 * input - self.feedback[0] * output,
+            input - self.feedback[1] * output,
+        ];
+        output
+    }
+}

@@ -1,0 +1,162 @@
+//! Matches bursts against every country's cadences.
+
+use super::bursts::{Burst, Bursts};
+use super::plans::{COUNTRIES, STUTTERS, Step, Timbre, plan};
+use super::{Country, HeardTone, Tone};
+use crate::signal::Block;
+
+/// Enough for the longest match, and to trace a tone back to its first burst.
+const BURSTS_KEPT: usize = 8;
+/// A fit in the listener's own country beats any fit elsewhere.
+const FOREIGN_MISFIT: f32 = 1.0;
+
+/// One way to read the latest bursts.
+struct Reading {
+    tone: Tone,
+    steps: &'static [Step],
+    start_ms: u64,
+    misfit: f32,
+}
+
+/// Recognises call-progress tones.
+pub struct Detector {
+    country: Option<Country>,
+    bursts: Bursts,
+    ended: Vec<Burst>,
+    /// The tone last reported, and the time by which another burst would continue it.
+    current: Option<(Tone, u64)>,
+}
+
+impl Detector {
+    /// Where two countries use one cadence for different things, `country` decides.
+    pub fn new(country: Option<Country>) -> Self {
+        Self {
+            country,
+            bursts: Bursts::new(),
+            ended: Vec::new(),
+            current: None,
+        }
+    }
+
+    /// Whether a long, steady tone is on the line.
+    pub fn sounding(&self) -> bool {
+        self.bursts.sounding()
+    }
+
+    pub fn push(&mut self, block: &Block) -> Option<HeardTone> {
+        let burst = self.bursts.push(block)?;
+        let reading = if burst.ended {
+            if self.ended.len() == BURSTS_KEPT {
+                self.ended.remove(0);
+            }
+            self.ended.push(burst.clone());
+            self.read_cadence()
+        } else {
+            read_dial(&burst)
+        }?;
+        let longest_gap_ms = reading.steps.iter().map(|step| step.off_ms).max()?;
+        let until_ms = burst.end_ms + longest_gap_ms * 5 / 4 + 200;
+        let before = self.current.replace((reading.tone, until_ms));
+        let goes_on = |(tone, until_ms)| tone == reading.tone && reading.start_ms <= until_ms;
+        (!before.is_some_and(goes_on)).then(|| HeardTone {
+            tone: reading.tone,
+            began_ms_ago: self.bursts.now_ms() - reading.start_ms,
+        })
+    }
+
+    fn read_cadence(&self) -> Option<Reading> {
+        use Tone::{Busy, Congestion, Dial, Fax, Ringback, Special};
+        let national = [Busy, Congestion, Ringback, Fax, Special]
+            .into_iter()
+            .flat_map(|tone| COUNTRIES.map(|country| (tone, plan(tone, country), Some(country))));
+        let best = national
+            .chain(STUTTERS.map(|steps| (Dial, steps, None)))
+            .filter_map(|(tone, steps, country)| {
+                let mut reading = read(tone, steps, &self.ended)?;
+                if country != self.country {
+                    reading.misfit += FOREIGN_MISFIT;
+                }
+                Some(reading)
+            })
+            .min_by(|a, b| a.misfit.total_cmp(&b.misfit))?;
+        // Spain's congestion tone opens with three bursts of its busy tone; the fourth decides.
+        if best.tone == Busy && best.steps[0].on_ms == plan(Congestion, Country::Es)[0].on_ms {
+            let earlier = read(Busy, best.steps, &self.ended[..self.ended.len() - 1])?;
+            return Some(earlier);
+        }
+        Some(best)
+    }
+}
+
+/// Reads a burst that still sounds as dial tone, once it has outlasted the other tones.
+fn read_dial(burst: &Burst) -> Option<Reading> {
+    let (misfit, steps) = COUNTRIES
+        .iter()
+        .map(|&country| plan(Tone::Dial, country))
+        .map(|steps| (pitch_misfit(steps[0].timbre, &burst.hz), steps))
+        .min_by(|a, b| a.0.total_cmp(&b.0))?;
+    (misfit <= 1.0 && burst.end_ms - burst.start_ms >= steps[0].on_ms).then_some(Reading {
+        tone: Tone::Dial,
+        steps,
+        start_ms: burst.start_ms,
+        misfit,
+    })
+}
+
+/// Reads the latest bursts as one cadence, entered at whichever step fits best.
+fn read(tone: Tone, steps: &'static [Step], bursts: &[Burst]) -> Option<Reading> {
+    let (needed, entries) = match tone {
+        Tone::Busy | Tone::Congestion | Tone::Dial => (3, steps.len()),
+        Tone::Ringback | Tone::Fax | Tone::Special => (steps.len(), 1),
+    };
+    // A fourth burst that fits as well only moves the start back.
+    let fit = |count: usize| {
+        let latest = &bursts[bursts.len().checked_sub(count)?..];
+        let misfits = (0..entries).filter_map(|entry| misfit(steps, entry, latest));
+        Some((misfits.min_by(f32::total_cmp)?, latest[0].start_ms))
+    };
+    let (misfit, start_ms) = fit(needed)?;
+    Some(Reading {
+        tone,
+        steps,
+        start_ms: fit(needed + 1).map_or(start_ms, |(_, start_ms)| start_ms),
+        misfit,
+    })
+}
+
+/// The mean error of `bursts` against the cadence from step `entry`, in tolerances.
+/// None if any one measure is out of tolerance.
+fn misfit(steps: &[Step], entry: usize, bursts: &[Burst]) -> Option<f32> {
+    let step = |index: usize| steps[(entry + index) % steps.len()];
+    let mut errors = Vec::new();
+    for (index, burst) in bursts.iter().enumerate() {
+        let Step { timbre, on_ms, .. } = step(index);
+        errors.push(pitch_misfit(timbre, &burst.hz));
+        errors.push(time_misfit(on_ms, burst.end_ms - burst.start_ms));
+        if let Some(next) = bursts.get(index + 1) {
+            let gap_ms = next.start_ms.saturating_sub(burst.end_ms);
+            errors.push(time_misfit(step(index).off_ms, gap_ms));
+            let rise_db = step(index + 1).timbre[0].1 - timbre[0].1;
+            errors.push((next.dbm0 - burst.dbm0 - rise_db).abs() / 5.0);
+        }
+    }
+    let fits = errors.iter().all(|&error| error <= 1.0);
+    fits.then(|| errors.iter().sum::<f32>() / errors.len() as f32)
+}
+
+/// The worst frequency error, in tolerances of 4.2 %: North America's SIT is that far from ITU's.
+fn pitch_misfit(timbre: Timbre, heard_hz: &[f32]) -> f32 {
+    if timbre.len() != heard_hz.len() {
+        return f32::INFINITY;
+    }
+    let errors = timbre.iter().zip(heard_hz).map(|(&(hz, _), heard)| {
+        let tolerance = if timbre.len() == 1 { 0.042 } else { 0.02 };
+        (heard - hz).abs() / (tolerance * hz)
+    });
+    errors.fold(0.0, f32::max)
+}
+
+/// A length's error, in tolerances of 10 % (ITU-T E.180) plus the uncertainty of two edges.
+fn time_misfit(wanted_ms: u64, heard_ms: u64) -> f32 {
+    wanted_ms.abs_diff(heard_ms) as f32 / (0.1 * wanted_ms as f32 + 35.0)
+}

@@ -1,0 +1,88 @@
+//! Each country's frequencies and cadences.
+
+use super::Country::{self, Au, Br, De, Es, Fr, Gb, In, Jp, Us};
+use super::Tone;
+
+pub const COUNTRIES: [Country; 9] = [Us, Gb, De, Fr, Es, In, Au, Br, Jp];
+
+/// The sines that sound together, lowest first, as (Hz, dB).
+pub type Timbre = &'static [(f32, f32)];
+
+/// One burst of a cadence and the silence after it.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub timbre: Timbre,
+    pub on_ms: u64,
+    pub off_ms: u64,
+}
+
+const HZ_400: Timbre = &[(400.0, 0.0)];
+const HZ_425: Timbre = &[(425.0, 0.0)];
+const HZ_440: Timbre = &[(440.0, 0.0)];
+const US_DIAL: Timbre = &[(350.0, 0.0), (440.0, 0.0)];
+const US_BUSY: Timbre = &[(480.0, 0.0), (620.0, 0.0)];
+const US_RING: Timbre = &[(440.0, 0.0), (480.0, 0.0)];
+const GB_RING: Timbre = &[(400.0, 0.0), (450.0, 0.0)];
+const AU_PAIR: Timbre = &[(413.0, 0.0), (438.0, 0.0)];
+const AU_SOFT: Timbre = &[(425.0, -10.0)];
+/// 400 Hz modulated at 25 Hz, and at 15 Hz.
+const IN_PURR: Timbre = &[(375.0, -7.0), (400.0, 0.0), (425.0, -7.0)];
+const JP_PURR: Timbre = &[(385.0, -7.0), (400.0, 0.0), (415.0, -7.0)];
+
+macro_rules! cadence {
+    ($($timbre:expr, $on_ms:literal / $off_ms:literal);+) => {
+        &[$(Step { timbre: $timbre, on_ms: $on_ms, off_ms: $off_ms }),+]
+    };
+}
+
+/// Dial tone that starts in short bursts, as after a flash or when a message waits.
+pub const STUTTERS: [&[Step]; 2] = [cadence![US_DIAL, 100 / 100], cadence![HZ_425, 100 / 100]];
+
+/// One cycle of a tone. For dial tone, which has no cadence, `on_ms` is how long it must last to
+/// be told from the longest ringback or busy burst of the same timbre.
+pub fn plan(tone: Tone, country: Country) -> &'static [Step] {
+    use Tone::{Busy, Congestion, Dial, Fax, Ringback, Special};
+    match (tone, country) {
+        (Dial, Us | Gb) => cadence![US_DIAL, 500 / 0],
+        (Dial, De | Es | Br) => cadence![HZ_425, 1800 / 0],
+        (Dial, Fr) => cadence![HZ_440, 1800 / 0],
+        (Dial, In) => cadence![IN_PURR, 600 / 0],
+        (Dial, Au) => cadence![AU_PAIR, 600 / 0],
+        (Dial, Jp) => cadence![HZ_400, 1300 / 0],
+
+        (Busy, Us) => cadence![US_BUSY, 500 / 500],
+        (Busy, Gb) => cadence![HZ_400, 375 / 375],
+        (Busy, De) => cadence![HZ_425, 480 / 480],
+        (Busy, Fr) => cadence![HZ_440, 500 / 500],
+        (Busy, Es) => cadence![HZ_425, 200 / 200],
+        (Busy, In) => cadence![HZ_400, 750 / 750],
+        (Busy, Au) => cadence![HZ_425, 375 / 375],
+        (Busy, Br) => cadence![HZ_425, 250 / 250],
+        (Busy | Congestion, Jp) => cadence![HZ_400, 500 / 500],
+
+        (Congestion, Us) => cadence![US_BUSY, 250 / 250],
+        (Congestion, Gb) => cadence![HZ_400, 400 / 350; HZ_400, 225 / 525],
+        (Congestion, De) => cadence![HZ_425, 240 / 240],
+        (Congestion, Fr) => cadence![HZ_440, 250 / 250],
+        (Congestion, Es) => cadence![HZ_425, 200 / 200; HZ_425, 200 / 200; HZ_425, 200 / 600],
+        (Congestion, In) => cadence![HZ_400, 250 / 250],
+        (Congestion, Au) => cadence![HZ_425, 375 / 375; AU_SOFT, 375 / 375],
+        (Congestion, Br) => cadence![HZ_425, 250 / 250; HZ_425, 750 / 250],
+
+        (Ringback, Us) => cadence![US_RING, 2000 / 4000],
+        (Ringback, Gb) => cadence![GB_RING, 400 / 200; GB_RING, 400 / 2000],
+        (Ringback, De | Br) => cadence![HZ_425, 1000 / 4000],
+        (Ringback, Fr) => cadence![HZ_440, 1500 / 3500],
+        (Ringback, Es) => cadence![HZ_425, 1500 / 3000],
+        (Ringback, In) => cadence![IN_PURR, 400 / 200; IN_PURR, 400 / 2000],
+        (Ringback, Au) => cadence![AU_PAIR, 400 / 200; AU_PAIR, 400 / 2000],
+        (Ringback, Jp) => cadence![JP_PURR, 1000 / 2000],
+
+        (Fax, _) => cadence![&[(1100.0, 0.0)], 500 / 3000],
+        (Special, _) => cadence![
+            &[(950.0, 0.0)], 330 / 0;
+            &[(1400.0, 0.0)], 330 / 0;
+            &[(1800.0, 0.0)], 330 / 1000
+        ],
+    }
+}
