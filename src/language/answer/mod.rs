@@ -1,0 +1,267 @@
+//! Reading an answer as its question expects. `docs/answers.md` lists what each kind accepts.
+
+mod choice;
+mod date;
+mod digits;
+mod email;
+mod ending;
+mod figures;
+mod listen;
+mod name;
+mod number;
+mod spelling;
+#[cfg(test)]
+mod tests;
+mod time;
+pub(super) mod words;
+mod yes_no;
+
+use super::{Ending, Expect, Heard, Kind, Reading};
+use words::Word;
+
+/// The least probability at which a scored answer stands in for a transcript that is no answer.
+const SCORE_FLOOR: f32 = 0.05;
+
+/// A value found in a caller's words.
+#[derive(Clone, Debug, PartialEq)]
+struct Found {
+    value: String,
+    ending: Ending,
+    /// The words allow another value too, however well they were heard.
+    guessed: bool,
+}
+
+impl Found {
+    fn new(value: impl Into<String>, ending: Ending) -> Found {
+        Found {
+            value: value.into(),
+            ending,
+            guessed: false,
+        }
+    }
+
+    fn guessed_if(mut self, guessed: bool) -> Found {
+        self.guessed |= guessed;
+        self
+    }
+}
+
+impl Expect {
+    /// Reads what was heard as an answer to this question.
+    pub fn read(&self, heard: &Heard) -> Reading {
+        let words = words::split(&heard.text);
+        let phrasing = ending::of_phrase(heard, &words);
+        let (found, confidence) = match (self.find(&heard.text), self.best_scored(heard)) {
+            (Some(found), Some((scored, score))) if scored.value == found.value => {
+                (found, heard.confidence.max(score))
+            }
+            (Some(found), _) => (found, heard.confidence),
+            (None, Some((scored, score))) => {
+                // The transcript may be right, and the first word of something longer.
+                let ending = scored.ending.max(phrasing.min(Ending::Unclear));
+                return Reading {
+                    value: Some(scored.value),
+                    sure: score >= self.confidence_needed(),
+                    ending,
+                };
+            }
+            (None, None) => {
+                let ending = phrasing.max(self.ending_without_value(&words));
+                return Reading {
+                    value: None,
+                    sure: false,
+                    ending,
+                };
+            }
+        };
+        let is_free_text = self.kind == Kind::Text && self.choices.is_empty();
+        let needed = if found.guessed {
+            1.0
+        } else {
+            self.confidence_needed()
+        };
+        // A spelled "A" is no article, and a dictated "for" no preposition.
+        let ends_in_value = match self.kind {
+            Kind::Spelling | Kind::Name => words.last().is_some_and(|word| word.text.len() == 1),
+            _ => false,
+        };
+        let ending = if is_free_text || (found.ending == Ending::Likely && self.kind == Kind::Text)
+        {
+            phrasing
+        } else if ending::dangles(&heard.text, &words) && !ends_in_value {
+            Ending::Open
+        } else {
+            found.ending
+        };
+        Reading {
+            value: Some(found.value),
+            sure: is_free_text || confidence >= needed,
+            ending,
+        }
+    }
+
+    /// Reads keys as an answer to this question. The ending is whole when no further key can belong.
+    pub fn read_keys(&self, keys: &str) -> Reading {
+        let digits: String = keys.chars().filter(char::is_ascii_digit).collect();
+        let longest = self.length.or(self.max_length);
+        let found = match self.kind {
+            _ if keys.is_empty() => None,
+            Kind::YesNo => yes_no::from_keys(keys),
+            Kind::Text => digits::sized(keys, self),
+            Kind::Digits => digits::sized(&digits, self),
+            Kind::Phone => digits::phone(&digits, self),
+            Kind::Number => digits::sized(&digits, self).map(number::without_leading_zeros),
+            Kind::Date => date::from_keys(&digits, self),
+            Kind::Time => time::from_keys(&digits),
+            Kind::Name | Kind::Spelling | Kind::Email => None,
+        };
+        let found = found.and_then(|found| self.among_choices(found));
+        let most_keys = match self.kind {
+            Kind::YesNo => Some(1),
+            Kind::Phone => longest.or(Some(digits::LONGEST_PHONE)),
+            Kind::Date => Some(8),
+            Kind::Time => Some(4),
+            _ => longest,
+        };
+        let choices_are_keys = matches!(self.kind, Kind::Text | Kind::Digits | Kind::Number);
+        let leads_to_no_choice = choices_are_keys
+            && !self.choices.is_empty()
+            && !self
+                .choices
+                .iter()
+                .any(|choice| choice.len() > keys.len() && choice.starts_with(keys));
+        let ending = if leads_to_no_choice || most_keys.is_some_and(|most| keys.len() >= most) {
+            Ending::Whole
+        } else {
+            found.as_ref().map_or(Ending::Open, |found| found.ending)
+        };
+        Reading {
+            sure: found.is_some(),
+            value: found.map(|found| found.value),
+            ending,
+        }
+    }
+
+    /// A stored value as it is said after "I heard".
+    pub fn read_back(&self, value: &str) -> String {
+        match self.kind {
+            Kind::Digits | Kind::Phone => digits::in_groups(value),
+            Kind::Date => date::in_words(value, self.today),
+            Kind::Time => time::in_words(value),
+            Kind::Spelling => spelling::letter_by_letter(value),
+            Kind::Email => email::in_words(value),
+            Kind::Text | Kind::YesNo | Kind::Number | Kind::Name => value.to_owned(),
+        }
+    }
+
+    /// Whether the keypad can give an answer of this kind.
+    pub fn accepts_keys(&self) -> bool {
+        let is_keys = |choice: &String| choice.chars().all(|c| "0123456789*#".contains(c));
+        match self.kind {
+            Kind::Name | Kind::Spelling | Kind::Email => false,
+            Kind::Text => self.choices.is_empty() || self.choices.iter().any(is_keys),
+            _ => true,
+        }
+    }
+
+    fn find(&self, text: &str) -> Option<Found> {
+        if matches!(self.kind, Kind::Text | Kind::Name) && !self.choices.is_empty() {
+            return choice::read(&words::split(text), &self.choices);
+        }
+        self.among_choices(self.parse(text)?)
+    }
+
+    fn parse(&self, text: &str) -> Option<Found> {
+        let words = words::split(text);
+        let corrected = |read: &dyn Fn(&[Word]) -> Option<Found>| {
+            words::attempts(&words)
+                .iter()
+                .rev()
+                .find_map(|attempt| read(attempt))
+        };
+        match self.kind {
+            Kind::Text => {
+                let text = text.trim().trim_end_matches('.').trim_end();
+                (!text.is_empty()).then(|| Found::new(text, Ending::Likely))
+            }
+            Kind::YesNo => yes_no::read(&words),
+            Kind::Digits => digits::read(&words, &|digits| digits::sized(digits, self)),
+            Kind::Phone => digits::read(&words, &|digits| digits::phone(digits, self)),
+            Kind::Number => corrected(&number::read),
+            Kind::Date => date::read(&words, self),
+            Kind::Time => time::read(&words),
+            Kind::Name => corrected(&|attempt| name::read(attempt, &self.hints)),
+            Kind::Spelling => spelling::read(&words, self),
+            Kind::Email => corrected(&email::read),
+        }
+    }
+
+    /// The value in the author's spelling, if it is allowed.
+    fn among_choices(&self, found: Found) -> Option<Found> {
+        if self.choices.is_empty() {
+            return Some(found);
+        }
+        let same = |choice: &&String| {
+            **choice == found.value || self.parse(choice).is_some_and(|c| c.value == found.value)
+        };
+        let choice = self.choices.iter().find(same)?;
+        let may_grow = self
+            .choices
+            .iter()
+            .any(|other| other != choice && other.starts_with(choice));
+        let ending = match self.kind {
+            _ if may_grow => Ending::Unclear,
+            Kind::Digits | Kind::Phone | Kind::Spelling => Ending::Whole,
+            _ => found.ending,
+        };
+        Some(Found {
+            value: choice.clone(),
+            ending,
+            ..found
+        })
+    }
+
+    /// The value with the most probability over all the scored answers that mean it.
+    fn best_scored(&self, heard: &Heard) -> Option<(Found, f32)> {
+        let mut totals: Vec<(Found, f32)> = Vec::new();
+        for (answer, score) in &heard.scores {
+            let Some(found) = self.find(answer) else {
+                continue;
+            };
+            match totals
+                .iter_mut()
+                .find(|(other, _)| other.value == found.value)
+            {
+                Some((_, total)) => *total += score,
+                None => totals.push((found, *score)),
+            }
+        }
+        let best = totals.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
+        best.filter(|(_, score)| *score >= SCORE_FLOOR)
+    }
+
+    /// The confidence below which a value is read back.
+    fn confidence_needed(&self) -> f32 {
+        match self.kind {
+            Kind::YesNo => SCORE_FLOOR,
+            Kind::Text => 0.1,
+            Kind::Name => 0.1,
+            Kind::Digits | Kind::Number | Kind::Date | Kind::Time => 0.4,
+            Kind::Phone => 0.6,
+            Kind::Spelling | Kind::Email => 0.8,
+        }
+    }
+
+    /// Words that hold no value may be the start of one.
+    fn ending_without_value(&self, words: &[Word]) -> Ending {
+        let begun = match self.kind {
+            Kind::Text | Kind::YesNo | Kind::Name => return Ending::Likely,
+            Kind::Digits | Kind::Phone | Kind::Number | Kind::Time => digits::holds_any(words),
+            Kind::Date => {
+                digits::holds_any(words) || words.iter().any(|word| date::month(word).is_some())
+            }
+            Kind::Spelling | Kind::Email => true,
+        };
+        if begun { Ending::Open } else { Ending::Unclear }
+    }
+}

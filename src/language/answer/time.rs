@@ -1,0 +1,163 @@
+//! Times of day.
+
+use jiff::civil::Time;
+
+use super::words::{self, Word};
+use super::{Found, figures};
+use crate::language::Ending;
+
+const DAY_MINUTES: i32 = 24 * 60;
+
+/// The time that the caller settled on. A correction keeps the "p.m." of what it corrects.
+pub fn read(words: &[Word]) -> Option<Found> {
+    let attempts: Vec<Vec<Word>> = words::attempts(words)
+        .iter()
+        .map(|words| figures::convert(words))
+        .collect();
+    let afternoon = attempts
+        .iter()
+        .rev()
+        .find_map(|attempt| is_afternoon(attempt));
+    let (words, (hour, minutes)) = attempts
+        .iter()
+        .rev()
+        .find_map(|words| Some((words, clock(words)?)))?;
+    let is_24_hour = hour.starts_with('0') || words::contains(words, "noon, midday, midnight");
+    let hour: i32 = hour.parse().ok().filter(|hour| *hour <= 24)?;
+    let at_night = words::contains(words, "night, tonight");
+    let (hour, guessed) = match afternoon {
+        _ if hour > 12 => (hour, false),
+        Some(true) if at_night && (hour == 12 || hour < 5) => (hour % 12, false),
+        Some(afternoon) => (hour % 12 + if afternoon { 12 } else { 0 }, false),
+        None if is_24_hour => (hour, false),
+        // An office's hours: "two" is in the afternoon and "nine" in the morning.
+        None => (
+            if hour < 7 { hour + 12 } else { hour },
+            (6..=8).contains(&hour),
+        ),
+    };
+    let ending = if afternoon.is_some() || words::contains(words, "noon, midday, midnight") {
+        Ending::Likely
+    } else {
+        Ending::Unclear
+    };
+    Some(found(hour * 60 + minutes, ending).guessed_if(guessed))
+}
+
+/// Hours and minutes on the 24-hour clock: 930 or 1430.
+pub fn from_keys(digits: &str) -> Option<Found> {
+    let value: i32 = digits
+        .parse()
+        .ok()
+        .filter(|_| matches!(digits.len(), 3 | 4))?;
+    let (hour, minutes) = (value / 100, value % 100);
+    let may_grow = digits.len() == 3 && value < 236 && value % 10 < 6;
+    (hour < 24 && minutes < 60).then(|| {
+        found(
+            hour * 60 + minutes,
+            if may_grow {
+                Ending::Unclear
+            } else {
+                Ending::Whole
+            },
+        )
+    })
+}
+
+/// "2:30 PM".
+pub fn in_words(value: &str) -> String {
+    value.parse::<Time>().map_or_else(
+        |_| value.to_owned(),
+        |time| time.strftime("%-I:%M %p").to_string(),
+    )
+}
+
+fn found(minutes: i32, ending: Ending) -> Found {
+    let minutes = minutes.rem_euclid(DAY_MINUTES);
+    Found::new(format!("{:02}:{:02}", minutes / 60, minutes % 60), ending)
+}
+
+fn is_afternoon(words: &[Word]) -> Option<bool> {
+    (0..words.len()).rev().find_map(|at| {
+        let before = at.checked_sub(1).map(|at| &words[at]);
+        if before.is_some_and(|word| word.is("good i")) {
+            None
+        } else if words::starts_with(&words[at..], "pm, p m, afternoon, evening, night, tonight")
+            .is_some()
+        {
+            Some(true)
+        } else {
+            words::starts_with(&words[at..], "am, a m, morning").map(|_| false)
+        }
+    })
+}
+
+/// The hour as it was said and the minutes from it, from the figure that is most plainly a time.
+fn clock(words: &[Word]) -> Option<(String, i32)> {
+    let hour_at = |at: usize| match words.get(at)? {
+        word if word.is("noon midday") => Some("12".to_owned()),
+        word if word.is("midnight") => Some("0".to_owned()),
+        word => (word.is_figure() && !figures::is_ordinal(word)).then(|| word.text.clone()),
+    };
+    let from_hour = (0..words.len()).find_map(|at| {
+        let minutes: i32 = match words[at].text.as_str() {
+            "half" => 30,
+            "quarter" => 15,
+            figure => figure
+                .parse()
+                .ok()
+                .filter(|minutes| (1..60).contains(minutes))?,
+        };
+        let link = at + 1 + usize::from(words.get(at + 1)?.is("minutes minute"));
+        match words.get(link)? {
+            word if word.is("past after") => Some((hour_at(link + 1)?, minutes)),
+            // "Two to three" is a range.
+            word if word.is("to till til before of") && (minutes % 5 == 0 || link > at + 1) => {
+                Some((hour_at(link + 1)?, -minutes))
+            }
+            _ => Some((hour_at(link).filter(|_| words[at].is("half"))?, 30)),
+        }
+    });
+    let named = || {
+        words
+            .iter()
+            .position(|word| word.is("noon midday midnight"))
+            .and_then(hour_at)
+    };
+    from_hour.or_else(|| Some((named()?, 0))).or_else(|| {
+        let starts = (0..words.len())
+            .filter(|at| hour_at(*at).is_some() && (*at == 0 || hour_at(at - 1).is_none()));
+        let times = starts.filter_map(|at| {
+            let parts: Vec<String> = (at..).map_while(hour_at).collect();
+            let next = words.get(at + parts.len());
+            if next.is_some_and(|word| word.is("people guests adults of minutes days weeks")) {
+                return None;
+            }
+            let marked = next.is_some_and(|word| word.is("am pm a p oclock"))
+                || parts.len() > 1
+                || (at > 0 && words[at - 1].is("at around about by"));
+            Some((marked, hour_and_minutes(&parts)?))
+        });
+        times
+            .min_by_key(|(marked, _)| !marked)
+            .map(|(_, time)| time)
+    })
+}
+
+fn hour_and_minutes(parts: &[String]) -> Option<(String, i32)> {
+    let digits = match parts {
+        [_, minutes] if minutes.len() == 1 => return None,
+        _ => parts.concat(),
+    };
+    match digits.len() {
+        1 | 2 => Some((digits, 0)),
+        3 | 4 => {
+            let (hour, minutes) = digits.split_at(digits.len() - 2);
+            Some((
+                hour.to_owned(),
+                minutes.parse().ok().filter(|minutes| *minutes < 60)?,
+            ))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,70 @@
+//! What a caller asks for, apart from what they rule out.
+
+use super::answer::words::{self, Word};
+
+/// Phrases that rule out what follows them. "I can't log in" and "it's not working" rule out nothing.
+const REFUSALS: &str = "dont want, do not want, dont wanna, dont need, do not need, dont wish, do not wish, didnt want, \
+    didnt ask for, didnt say, dont mean, didnt mean, no need, not interested in, not looking, not trying, not calling, \
+    not here, not about, isnt about, rather not, instead of, rather than, anything but, other than, never mind, \
+    nothing to do with, no longer need, no longer want";
+/// These rule out what follows only at the start of a clause: "not sales", "don't cancel it".
+const OPENING_REFUSALS: &str = "not, dont, do not, please dont, please do not";
+const NOT_REFUSALS: &str = "not sure, not working, not able, not only, not yet, dont know, do not know, dont you, dont have";
+/// Words at which a refusal has ended, even with no comma before them.
+const RESUMPTIONS: &str =
+    "but, i want, i need, i just, id like, i would like, im calling, just, give me, get me";
+const RETRACTIONS: &str = "no wait, wait no, i mean, i meant, no sorry, sorry no, scratch that, make that, no actually, actually no";
+
+/// An answer in two parts.
+#[derive(Debug, Default)]
+pub struct Parted {
+    /// Everything that the caller has not ruled out or taken back.
+    pub wanted: Vec<Word>,
+    /// Each thing ruled out.
+    pub denied: Vec<Vec<Word>>,
+}
+
+/// Parts "not sales, support" into what is wanted and what is denied.
+pub fn part(words: &[Word]) -> Parted {
+    let mut parted = Parted::default();
+    let mut at = 0;
+    while at < words.len() {
+        let rest = &words[at..];
+        let opens = at == 0 || rest[0].starts_clause() || words[at - 1].is("no but and um uh");
+        // With no comma, "support not sales" still differs from "it is not working".
+        let contrasts = rest[0].is("not")
+            && at == 1
+            && words.len() <= 4
+            && !words[0].is("im its is am are was thats why do did does");
+        let refusal = words::starts_with(rest, REFUSALS)
+            .or_else(|| words::starts_with(rest, OPENING_REFUSALS).filter(|_| opens || contrasts))
+            .filter(|_| words::starts_with(rest, NOT_REFUSALS).is_none());
+        if let Some(length) =
+            words::starts_with(rest, RETRACTIONS).filter(|length| *length < rest.len())
+        {
+            parted.wanted.clear();
+            at += length;
+        } else if let Some(length) = refusal.filter(|length| *length < rest.len()) {
+            let scope = &rest[length..];
+            let ends = |end: &usize| {
+                scope[*end].starts_clause()
+                    || words::starts_with(&scope[*end..], RESUMPTIONS).is_some()
+            };
+            let end = (1..scope.len()).find(ends).unwrap_or(scope.len());
+            // The subject goes with its verb.
+            while parted
+                .wanted
+                .last()
+                .is_some_and(|word| word.is("i we im am its it is this id would really no"))
+            {
+                parted.wanted.pop();
+            }
+            parted.denied.push(scope[..end].to_vec());
+            at += length + end;
+        } else {
+            parted.wanted.push(rest[0].clone());
+            at += 1;
+        }
+    }
+    parted
+}
