@@ -1,4 +1,5 @@
 //! tipring answers an office's phone, offline. `ARCHITECTURE.md` maps these modules.
 
 pub mod language;
+pub mod line;
 pub mod signal;

@@ -1,0 +1,236 @@
+//! A V.253 voice modem on a pseudo-terminal, running in real time, with a caller and a PBX
+//! behind it. Positions count samples since it was opened.
+
+mod commands;
+mod exchange;
+mod firmware;
+mod options;
+mod port;
+mod wire;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use crate::signal::{CallerId, RATE_HZ, dtmf};
+use firmware::Firmware;
+pub use options::{Chipset, Echo, HangUp, Options, Pbx, Quirk};
+use port::{Bench, Pty};
+
+/// A line signals nothing this soon after its hook has moved.
+const SIGNALS_AFTER_MS: u64 = 1000;
+/// How long the modem hears a key before it reports it.
+const KEY_REPORTED_MS: u64 = 40;
+
+fn samples(ms: u64) -> u64 {
+    ms * u64::from(RATE_HZ) / 1000
+}
+
+fn lock(bench: &Mutex<Bench>) -> MutexGuard<'_, Bench> {
+    bench.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The emulator, and the controls of the caller behind it.
+pub struct Modem {
+    bench: Arc<Mutex<Bench>>,
+    path: PathBuf,
+    thread: Option<JoinHandle<()>>,
+    _folder: tempfile::TempDir,
+}
+
+impl Modem {
+    /// Plugs in a new modem.
+    pub fn open(options: Options) -> io::Result<Modem> {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("modem");
+        let pty = Some(Arc::new(Pty::open(&path)?));
+        let bench = Arc::new(Mutex::new(Bench {
+            firmware: Firmware::new(options),
+            pty,
+            closed: false,
+        }));
+        let shared = bench.clone();
+        let thread = std::thread::Builder::new()
+            .name("emulator".into())
+            .spawn(move || port::run(&shared))?;
+        Ok(Modem {
+            bench,
+            path,
+            thread: Some(thread),
+            _folder: folder,
+        })
+    }
+
+    fn with<T>(&self, act: impl FnOnce(&mut Firmware) -> T) -> T {
+        act(&mut lock(&self.bench).firmware)
+    }
+
+    /// The modem's serial port.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether a host has set the modem up, and it now waits for a call.
+    pub fn ready(&self) -> bool {
+        self.with(|f| {
+            f.settings.caller_id && !f.settings.voice_mode && !f.wire.is_held() && !f.stuck
+        })
+    }
+
+    /// Whether the host holds the line. A flash does not count as letting go.
+    pub fn off_hook(&self) -> bool {
+        self.with(|f| f.wire.is_held())
+    }
+
+    /// Whether audio is flowing.
+    pub fn streaming(&self) -> bool {
+        self.with(|f| f.stream.is_some())
+    }
+
+    /// The present position.
+    pub fn now_sample(&self) -> u64 {
+        self.with(|f| f.wire.now())
+    }
+
+    /// Rings until the host answers or the caller hangs up.
+    pub fn ring(&self, caller: CallerId) {
+        self.with(|f| f.wire.ringing = Some((caller, f.wire.now())));
+    }
+
+    /// Queues the caller's audio, and gives the position of its first sample.
+    pub fn say(&self, audio: &[i16]) -> u64 {
+        self.with(|f| {
+            let start = f.wire.now() + f.wire.to_speak.len() as u64;
+            f.wire.to_speak.extend(audio);
+            start
+        })
+    }
+
+    /// Presses a key, which the modem both passes on as audio and reports. Gives its position.
+    pub fn press(&self, key: char) -> u64 {
+        let start = self.say(&dtmf::dial(&key.to_string()));
+        self.with(|f| {
+            let key = key as u8;
+            let codes: &[u8] = if f.options.has(Quirk::RepeatedKeys) {
+                &[b'/', key, key, key, b'~']
+            } else {
+                &[key]
+            };
+            f.codes.extend(
+                codes
+                    .iter()
+                    .map(|&code| (start + samples(KEY_REPORTED_MS), code)),
+            );
+        });
+        start
+    }
+
+    /// All that the host has played down the line, indexed by position.
+    pub fn heard(&self) -> Vec<i16> {
+        self.with(|f| f.wire.heard.clone())
+    }
+
+    /// The far end's side, with the exchange's tones but no noise or echo, indexed by position.
+    pub fn spoken(&self) -> Vec<i16> {
+        self.with(|f| f.wire.spoken.clone())
+    }
+
+    /// The caller stops ringing, or leaves the call with the sign that the options give.
+    pub fn hang_up(&self) {
+        let sign = self.with(|f| {
+            f.wire.ringing = None;
+            f.wire.to_speak.clear();
+            let sign = f.wire.is_held().then_some(f.options.hang_up)?;
+            f.wire.exchange.caller_left(sign);
+            Some(sign)
+        });
+        if sign == Some(HangUp::LoopBreak) {
+            self.report(b'l');
+        }
+    }
+
+    /// Someone in the office picks up a telephone on the same line.
+    pub fn lift_handset(&self) {
+        self.with(|f| f.wire.ringing = None);
+        self.report(b'P');
+    }
+
+    /// Sends a shielded code, such as `b` for busy tone, once the line has settled.
+    pub fn report(&self, code: u8) {
+        self.with(|f| {
+            f.codes
+                .push((f.wire.hook_moved_at + samples(SIGNALS_AFTER_MS), code))
+        });
+    }
+
+    /// The number to which the latest caller was handed, once the host has hung up.
+    pub fn transferred_to(&self) -> Option<String> {
+        self.with(|f| f.wire.exchange.transferred_to.clone())
+    }
+
+    /// Every number that the host has dialled and then left, by a flash or by hanging up.
+    pub fn dialled(&self) -> Vec<String> {
+        self.with(|f| f.wire.exchange.dialled.clone())
+    }
+
+    /// How often the host has flashed the hook.
+    pub fn flashes(&self) -> usize {
+        self.with(|f| f.wire.flashes)
+    }
+
+    /// Every command line that the modem has run.
+    pub fn commands(&self) -> Vec<String> {
+        self.with(|f| f.commands.clone())
+    }
+
+    /// Makes the modem stop all it does, and heed nothing but a reset.
+    pub fn stick(&self) {
+        self.with(|f| (f.stuck, f.stream) = (true, None));
+    }
+
+    /// Makes the modem lose its settings without a word.
+    pub fn restart(&self) {
+        self.with(Firmware::reset);
+    }
+
+    /// Pulls the modem out: its port fails and its path disappears.
+    pub fn unplug(&self) -> io::Result<()> {
+        let mut bench = lock(&self.bench);
+        bench.pty = None;
+        bench.firmware.reset();
+        std::fs::remove_file(&self.path)
+    }
+
+    /// Puts an unplugged modem back at the same path.
+    pub fn replug(&self) -> io::Result<()> {
+        lock(&self.bench).pty = Some(Arc::new(Pty::open(&self.path)?));
+        Ok(())
+    }
+
+    /// Blocks until `condition` holds. False if it does not within `limit`.
+    pub fn wait(&self, mut condition: impl FnMut(&Modem) -> bool, limit: Duration) -> bool {
+        let started = Instant::now();
+        while !condition(self) {
+            if started.elapsed() > limit {
+                return false;
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        true
+    }
+}
+
+impl Drop for Modem {
+    fn drop(&mut self) {
+        lock(&self.bench).closed = true;
+        if self
+            .thread
+            .take()
+            .is_some_and(|thread| thread.join().is_err())
+        {
+            tracing::error!("the modem emulator panicked");
+        }
+    }
+}

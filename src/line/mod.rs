@@ -1,0 +1,209 @@
+//! The seam between calls and telephone hardware.
+//!
+//! A [`Line`] yields a [`Leg`] for each call. Behind it one thread drives the device, and talks to
+//! the rest of the program only through queues that never make it wait.
+
+mod at;
+mod audio;
+mod driver;
+pub mod emulator;
+mod error;
+mod leg;
+mod modem;
+mod probe;
+mod ringing;
+mod serial;
+mod spec;
+
+use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
+
+use tokio::sync::{mpsc::UnboundedReceiver, oneshot};
+
+use crate::signal::Country;
+pub use audio::{ControlLines, Sensed};
+use driver::{Link, Request, Waker};
+pub use error::LineError;
+pub use leg::{End, Leg, LegEvent, QUEUE_SAMPLES};
+pub use probe::{Found, probe, probe_modem};
+pub use spec::LineSpec;
+
+/// How a line behaves, whatever drives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LineSettings {
+    /// The ring on which to answer. Caller ID often follows the first, so 1 may lose it.
+    pub rings: u32,
+    /// The length of a hook flash.
+    pub flash_ms: u64,
+    /// Whose signalling the line follows.
+    pub country: Country,
+}
+
+impl Default for LineSettings {
+    fn default() -> Self {
+        Self {
+            rings: 2,
+            flash_ms: 500,
+            country: Country::default(),
+        }
+    }
+}
+
+impl LineSettings {
+    /// The flash length, kept to what an exchange could take for a flash.
+    fn flash(&self) -> std::time::Duration {
+        std::time::Duration::from_millis(self.flash_ms.clamp(50, 2000))
+    }
+}
+
+/// What a line can do besides carrying audio.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Abilities {
+    /// It can flash the hook.
+    pub flash: bool,
+    /// It can go off hook to place a call.
+    pub dial: bool,
+    /// It can ask its peer to transfer the call.
+    pub refer: bool,
+    /// It can join two of its legs.
+    pub bridge: bool,
+}
+
+impl Abilities {
+    /// Those of any analog line whose hook we control.
+    const ANALOG: Self = Self {
+        flash: true,
+        dial: true,
+        refer: false,
+        bridge: false,
+    };
+}
+
+/// A telephone line in service. Dropping it puts the line on hook, and waits for that.
+#[derive(Debug)]
+pub struct Line {
+    abilities: Abilities,
+    awaited: bool,
+    legs: UnboundedReceiver<Leg>,
+    requests: mpsc::Sender<Request>,
+    waker: Arc<Waker>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Line {
+    /// Opens and checks the device, which may block for a few seconds, and starts answering.
+    pub fn open(spec: &LineSpec, settings: LineSettings) -> Result<Line, LineError> {
+        match &spec.0 {
+            spec::Kind::Modem(spec) => modem::open(spec, settings),
+            spec::Kind::Audio {
+                device,
+                wiring: None,
+            } => audio::open_desk(device, settings),
+            spec::Kind::Audio {
+                device,
+                wiring: Some(wiring),
+            } => Self::open_wired(device, audio::SerialLines::open(wiring)?, settings),
+        }
+    }
+
+    /// Opens a sound device as a line whose hook and ring are behind `control`.
+    pub fn open_wired(
+        device: &str,
+        control: impl ControlLines + 'static,
+        settings: LineSettings,
+    ) -> Result<Line, LineError> {
+        audio::open(device, Box::new(control), settings)
+    }
+
+    fn start(
+        abilities: Abilities,
+        settings: LineSettings,
+        waker: Arc<Waker>,
+        drive: impl FnOnce(Link) + Send + 'static,
+    ) -> Result<Line, LineError> {
+        let (requests, inbox) = mpsc::channel();
+        let (outbox, legs) = tokio::sync::mpsc::unbounded_channel();
+        let link = Link::new(abilities, settings, inbox, outbox, waker.clone());
+        let thread = std::thread::Builder::new()
+            .name("line".into())
+            .spawn(move || {
+                driver::raise_priority();
+                drive(link);
+            })
+            .map_err(LineError::System)?;
+        Ok(Line {
+            abilities,
+            awaited: false,
+            legs,
+            requests,
+            waker,
+            thread: Some(thread),
+        })
+    }
+
+    /// What this line can do.
+    pub fn abilities(&self) -> Abilities {
+        self.abilities
+    }
+
+    /// Changes the settings, from the next ring or flash on.
+    pub fn configure(&self, settings: LineSettings) {
+        self.request(Request::Configure(settings));
+    }
+
+    /// The next answered call, or `None` once the line has ended for good. Cancel-safe.
+    ///
+    /// A device that fails is brought back unattended, and does not end the line.
+    pub async fn accept(&mut self) -> Option<Leg> {
+        if !std::mem::replace(&mut self.awaited, true) {
+            self.request(Request::Await);
+        }
+        loop {
+            let leg = self.legs.recv().await?;
+            if leg.claim() {
+                return Some(leg);
+            }
+        }
+    }
+
+    /// Goes off hook to place a call. The caller listens for dial tone and plays the keys.
+    pub async fn seize(&mut self) -> Result<Leg, LineError> {
+        if !self.abilities.dial {
+            return Err(LineError::CannotDial);
+        }
+        let (reply, leg) = oneshot::channel();
+        self.request(Request::Seize(reply));
+        let leg = leg.await.map_err(|_| LineError::OutOfService)??;
+        leg.claim();
+        Ok(leg)
+    }
+
+    fn request(&self, request: Request) {
+        // A driver that has ended has nothing left to be asked.
+        let _ = self.requests.send(request);
+        self.waker.wake();
+    }
+}
+
+impl Drop for Line {
+    fn drop(&mut self) {
+        self.request(Request::Close);
+        if self
+            .thread
+            .take()
+            .is_some_and(|thread| thread.join().is_err())
+        {
+            tracing::error!("the line's driver panicked");
+        }
+    }
+}
+
+/// Property tests that try the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(253),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,52 @@
+//! Finds the devices that could be a line.
+
+use std::fmt;
+
+use super::{audio, modem};
+
+/// A device on this machine.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Found {
+    /// The spec that would open it, or the part of one that names it.
+    pub spec: String,
+    /// Whether it can serve a line as it is.
+    pub usable: bool,
+    /// What it is and can do, or why it cannot be used.
+    pub about: String,
+}
+
+impl fmt::Display for Found {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verdict = if self.usable { "" } else { "not usable: " };
+        write!(f, "{}\n    {verdict}{}", self.spec, self.about)
+    }
+}
+
+/// Lists serial and sound devices. It blocks for a few seconds on each modem port that is silent.
+///
+/// Only `ttyACM` ports are opened. Opening another could seize a line that is wired to its pins.
+pub fn probe() -> Vec<Found> {
+    let ports = serialport::available_ports().unwrap_or_default();
+    let mut paths: Vec<_> = ports.into_iter().map(|port| port.port_name).collect();
+    paths.sort();
+    let serial = paths.iter().map(|path| match path.contains("ttyACM") {
+        true => probe_modem(path),
+        false => Found {
+            spec: format!("port={path}"),
+            usable: true,
+            about: "serial port, not opened: its pins can be the hook and ring of an `audio:` line"
+                .into(),
+        },
+    });
+    serial.chain(audio::probe()).collect()
+}
+
+/// Resets the modem on one port, and says what it can do. It stays on hook.
+pub fn probe_modem(path: &str) -> Found {
+    let about = modem::probe(path).map(|modem| format!("{modem}: answers, dials and flashes"));
+    Found {
+        spec: format!("modem:{path}"),
+        usable: about.is_ok(),
+        about: about.unwrap_or_else(|error| error.to_string()),
+    }
+}
