@@ -2,4 +2,5 @@
 
 pub mod language;
 pub mod line;
+pub mod models;
 pub mod signal;

@@ -1,0 +1,117 @@
+//! Where the models are kept, and which files the engines use.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::ModelError;
+use super::manifest::{self, Part, Product};
+
+const SYSTEM_CACHE: &str = "/var/cache/tipring";
+
+/// The user's own model files. Each one that is unset leaves the default in use.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Choice {
+    /// A whisper.cpp GGML file.
+    pub whisper: Option<PathBuf>,
+    /// A GGUF chat model.
+    pub llm: Option<PathBuf>,
+    /// A Piper `.onnx` file, with its `.onnx.json` beside it.
+    pub voice: Option<PathBuf>,
+}
+
+/// Every file that the engines load.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Paths {
+    pub whisper: PathBuf,
+    pub llm: PathBuf,
+    /// With `.onnx.json` beside it.
+    pub voice: PathBuf,
+    pub embedder: PathBuf,
+    pub embedder_tokenizer: PathBuf,
+    pub onnxruntime: PathBuf,
+}
+
+impl Paths {
+    /// The voice's settings file.
+    pub fn voice_config(&self) -> PathBuf {
+        self.voice.with_added_extension("json")
+    }
+}
+
+/// The folder of models and rendered speech that every data folder shares.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cache {
+    root: PathBuf,
+}
+
+impl Cache {
+    /// `$TIPRING_CACHE`, else the system cache if it is filled, else the user's cache folder.
+    pub fn locate() -> Result<Cache, ModelError> {
+        if let Some(root) = env::var_os("TIPRING_CACHE").filter(|root| !root.is_empty()) {
+            return Ok(Cache::at(root));
+        }
+        let system = Cache::at(SYSTEM_CACHE);
+        if system.is_filled() {
+            return Ok(system);
+        }
+        let user = dirs::cache_dir().ok_or(ModelError::NoCache)?;
+        Ok(Cache::at(user.join("tipring")))
+    }
+
+    /// The cache in a given folder, which need not exist yet.
+    pub fn at(root: impl AsRef<Path>) -> Cache {
+        // ONNX Runtime's loader would read a relative path from the program's folder.
+        let root = root.as_ref();
+        Cache {
+            root: std::path::absolute(root).unwrap_or_else(|_| root.to_owned()),
+        }
+    }
+
+    /// The cache's folder.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Whether every default file is present. Contents are checked when they are loaded.
+    pub fn is_filled(&self) -> bool {
+        manifest::products()
+            .iter()
+            .all(|product| self.place(product).is_file())
+    }
+
+    /// The files to load: the user's own where chosen, and the defaults for the rest.
+    pub fn paths(&self, choice: &Choice) -> Paths {
+        let default = |part| match manifest::product(part) {
+            Some(product) => self.place(product),
+            None => self.models().join("none-for-this-processor"),
+        };
+        let chosen = |own: &Option<PathBuf>, part| own.clone().unwrap_or_else(|| default(part));
+        Paths {
+            whisper: chosen(&choice.whisper, Part::Whisper),
+            llm: chosen(&choice.llm, Part::Llm),
+            voice: chosen(&choice.voice, Part::Voice),
+            embedder: default(Part::Embedder),
+            embedder_tokenizer: default(Part::EmbedderTokenizer),
+            onnxruntime: default(Part::Onnxruntime),
+        }
+    }
+
+    /// For one of the cache's own files, whether it is as `pull` left it. `None` for any other.
+    pub fn is_intact(&self, path: &Path) -> Option<bool> {
+        let product = manifest::products()
+            .iter()
+            .find(|product| self.place(product) == path)?;
+        Some(product.pin.matches(path))
+    }
+
+    pub(super) fn models(&self) -> PathBuf {
+        self.root.join("models")
+    }
+
+    pub(super) fn place(&self, product: &Product) -> PathBuf {
+        self.models().join(&product.file)
+    }
+}

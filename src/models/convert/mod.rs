@@ -1,0 +1,37 @@
+//! Publishers' safetensors to the quantised files that whisper.cpp and llama.cpp load.
+//!
+//! Tensors stream a row at a time, and the same input always gives the same bytes.
+
+mod gguf;
+mod llama;
+mod mel;
+mod quantise;
+mod weights;
+mod whisper;
+
+use std::io;
+use std::path::Path;
+
+pub use llama::{LlamaFiles, llama};
+pub use quantise::Quantisation;
+pub use whisper::whisper;
+
+fn invalid(message: impl ToString) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, message.to_string())
+}
+
+fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> io::Result<T> {
+    serde_json::from_slice(&std::fs::read(path)?)
+        .map_err(|error| invalid(format!("{}: {error}", path.display())))
+}
+
+/// Lists a vocabulary by id, which must run from 0 without a gap.
+fn by_id(tokens: impl IntoIterator<Item = (String, usize)>) -> io::Result<Vec<String>> {
+    let sorted: std::collections::BTreeMap<usize, String> =
+        tokens.into_iter().map(|(token, id)| (id, token)).collect();
+    if sorted.keys().copied().eq(0..sorted.len()) {
+        Ok(sorted.into_values().collect())
+    } else {
+        Err(invalid("the vocabulary's ids have a gap"))
+    }
+}

@@ -1,0 +1,14 @@
+//! The model files: what they are, where they are kept, and how they are fetched and converted.
+
+mod cache;
+pub mod convert;
+mod download;
+mod error;
+mod folder;
+mod manifest;
+mod pin;
+mod pull;
+
+pub use cache::{Cache, Choice, Paths};
+pub use error::ModelError;
+pub use pull::pull;

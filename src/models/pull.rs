@@ -1,0 +1,208 @@
+//! Filling the cache. Nothing else in tipring downloads.
+
+use std::collections::HashMap;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::download::download;
+use super::folder::Folder;
+use super::manifest::{self, Origin, Part, Product, Source};
+use super::pin::Pin;
+use super::{Cache, ModelError, convert};
+
+const LOCK_POLL: Duration = Duration::from_millis(200);
+
+/// Files on this machine, by their SHA-256.
+type Found = HashMap<String, PathBuf>;
+
+/// Makes every default file that is missing or damaged, with progress on stderr.
+///
+/// With `from_folder` the network is never used. It is safe to interrupt and to repeat.
+pub async fn pull(cache: &Cache, from_folder: Option<&Path>) -> Result<(), ModelError> {
+    if manifest::product(Part::Onnxruntime).is_none() {
+        return Err(ModelError::Processor(std::env::consts::ARCH));
+    }
+    fill(cache, manifest::products(), from_folder).await?;
+    eprintln!("The models are ready in {}", cache.models().display());
+    Ok(())
+}
+
+async fn fill(cache: &Cache, products: &[Product], from: Option<&Path>) -> Result<(), ModelError> {
+    let work = cache.root().join("downloads");
+    // A sound cache needs no lock, so it may be read-only.
+    let wanted = unsound(cache, products.to_vec()).await;
+    if wanted.is_empty() && !work.exists() {
+        return Ok(());
+    }
+    let mut found = Found::new();
+    if let Some(folder) = from {
+        let (folder, wanted) = (folder.to_owned(), wanted.clone());
+        found = blocking(move || search(&folder, &wanted)).await?;
+    }
+    let _lock = lock(cache).await?;
+    for folder in [&work, &cache.models()] {
+        fs::create_dir_all(folder).map_err(ModelError::disk(folder))?;
+    }
+    // Another pull may have made some while this one waited.
+    for product in unsound(cache, wanted).await {
+        let mut downloaded = Vec::new();
+        if from.is_none() {
+            for source in product.sources() {
+                let file = work.join(&source.pin.sha256);
+                let name = source.url.rsplit('/').next().unwrap_or_default();
+                download(&source, &file, &bar("Fetching", name, &source.pin)).await?;
+                found.insert(source.pin.sha256, file.clone());
+                downloaded.push(file);
+            }
+        }
+        let (found, draft, place) = (found.clone(), work.join("draft"), cache.place(&product));
+        blocking(move || install(&product, &found, &draft, &place)).await?;
+        for file in downloaded {
+            fs::remove_file(&file).map_err(ModelError::disk(&file))?;
+        }
+    }
+    fs::remove_dir_all(&work).map_err(ModelError::disk(&work))
+}
+
+/// Those of `products` that the cache lacks or holds damaged.
+async fn unsound(cache: &Cache, mut products: Vec<Product>) -> Vec<Product> {
+    let cache = cache.clone();
+    blocking(move || {
+        products.retain(|product| !product.pin.matches(&cache.place(product)));
+        products
+    })
+    .await
+}
+
+/// Finds each product or else its sources, and names all that are missing in one error.
+fn search(root: &Path, products: &[Product]) -> Result<Found, ModelError> {
+    let folder = Folder::list(root)?;
+    let (mut found, mut wanted) = (Found::new(), Vec::new());
+    let mut take = |pin: &Pin| {
+        folder
+            .find(pin)
+            .map(|path| found.insert(pin.sha256.clone(), path))
+            .is_some()
+    };
+    for product in products {
+        if !take(&product.pin) {
+            let absent = product
+                .sources()
+                .into_iter()
+                .filter(|source| !take(&source.pin));
+            wanted.extend(absent.map(|source| format!("{} (for {})", source.url, product.file)));
+        }
+    }
+    if wanted.is_empty() {
+        Ok(found)
+    } else {
+        Err(ModelError::NotInFolder {
+            folder: root.to_owned(),
+            wanted,
+        })
+    }
+}
+
+/// The system frees the lock when its holder ends, however that happens.
+async fn lock(cache: &Cache) -> Result<File, ModelError> {
+    fs::create_dir_all(cache.root()).map_err(ModelError::disk(cache.root()))?;
+    let path = cache.root().join("pull.lock");
+    let file = File::create(&path).map_err(ModelError::disk(&path))?;
+    let mut told = false;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(cause)) => return Err(ModelError::Disk { path, cause }),
+            Err(TryLockError::WouldBlock) if told => tokio::time::sleep(LOCK_POLL).await,
+            Err(TryLockError::WouldBlock) => {
+                eprintln!("Waiting for another `tipring models pull` to finish");
+                told = true;
+            }
+        }
+    }
+}
+
+/// A product reaches its place only whole, checked and on the disk.
+fn install(product: &Product, found: &Found, draft: &Path, place: &Path) -> Result<(), ModelError> {
+    let file = product.file.clone();
+    if let Err(cause) = make(product, found, draft) {
+        // The likeliest cause is a full disk, which the draft should not keep full.
+        let _ = fs::remove_file(draft);
+        return Err(ModelError::Convert { file, cause });
+    }
+    let made = Pin::of(draft).map_err(ModelError::disk(draft))?;
+    if made != product.pin {
+        return Err(ModelError::Unpinned {
+            file,
+            bytes: made.bytes,
+            sha256: made.sha256,
+        });
+    }
+    fs::rename(draft, place).map_err(ModelError::disk(place))?;
+    eprintln!(
+        "{file}: {}, licence {}",
+        HumanBytes(made.bytes),
+        product.licence
+    );
+    Ok(())
+}
+
+fn make(product: &Product, found: &Found, draft: &Path) -> io::Result<()> {
+    let file = File::create(draft)?;
+    let bar = bar("Preparing", &product.file, &product.pin);
+    let mut out = BufWriter::with_capacity(1 << 20, bar.wrap_write(&file));
+    let at = |source: &Source| found[&source.pin.sha256].as_path();
+    match &product.origin {
+        Origin::Unzip { archive, member } if !found.contains_key(&product.pin.sha256) => {
+            let mut archive = zip::ZipArchive::new(File::open(at(archive))?)?;
+            io::copy(&mut archive.by_name(member)?, &mut out)?;
+        }
+        Origin::Whisper {
+            weights,
+            config,
+            vocabulary,
+        } if !found.contains_key(&product.pin.sha256) => {
+            convert::whisper(at(weights), at(config), at(vocabulary), &mut out)?;
+        }
+        Origin::Llama {
+            quantisation,
+            pre_tokenizer,
+            weights,
+            config,
+            tokenizer,
+            tokenizer_config,
+        } if !found.contains_key(&product.pin.sha256) => {
+            let files = convert::LlamaFiles {
+                weights: at(weights),
+                config: at(config),
+                tokenizer: at(tokenizer),
+                tokenizer_config: at(tokenizer_config),
+            };
+            convert::llama(&files, pre_tokenizer, *quantisation, &mut out)?;
+        }
+        _ => {
+            io::copy(&mut File::open(&found[&product.pin.sha256])?, &mut out)?;
+        }
+    }
+    out.into_inner().map_err(io::IntoInnerError::into_error)?;
+    file.sync_all()
+}
+
+fn bar(verb: &str, name: &str, pin: &Pin) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg:44!} {wide_bar} {bytes}/{total_bytes} {eta:>3}")
+        .expect("a fixed template");
+    ProgressBar::new(pin.bytes)
+        .with_style(style)
+        .with_message(format!("{verb} {name}"))
+        .with_finish(ProgressFinish::AndClear)
+}
+
+/// Runs hashing or conversion off the async threads.
+pub(super) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}
