@@ -101,10 +101,18 @@ impl Cache {
 
     /// For one of the cache's own files, whether it is as `pull` left it. `None` for any other.
     pub fn is_intact(&self, path: &Path) -> Option<bool> {
-        let product = manifest::products()
+        Some(self.product_at(path)?.pin.matches(path))
+    }
+
+    /// The SHA-256 that one of the cache's own files should have. `None` for any other.
+    pub fn pinned_hash(&self, path: &Path) -> Option<&'static str> {
+        Some(&self.product_at(path)?.pin.sha256)
+    }
+
+    fn product_at(&self, path: &Path) -> Option<&'static Product> {
+        manifest::products()
             .iter()
-            .find(|product| self.place(product) == path)?;
-        Some(product.pin.matches(path))
+            .find(|product| self.place(product) == path)
     }
 
     pub(super) fn models(&self) -> PathBuf {

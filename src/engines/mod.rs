@@ -1,0 +1,16 @@
+//! The speech and language engines, run in supervised worker processes that share the cores.
+
+mod check;
+mod error;
+mod handle;
+mod job;
+mod process;
+mod protocol;
+mod rendered;
+mod scheduler;
+mod supervisor;
+pub mod worker;
+
+pub use error::EngineError;
+pub use handle::Engines;
+pub use job::{Engine, Priority, Ticket};

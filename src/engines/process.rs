@@ -1,0 +1,174 @@
+//! One running worker, seen from the daemon.
+
+use std::convert::Infallible;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{env, io};
+
+use nix::libc;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::sync::{mpsc, oneshot};
+
+use super::EngineError;
+use super::job::Host;
+use super::protocol::{self, Prefix, Reply};
+
+const TAIL_BYTES: usize = 4096;
+const TAIL_LINES: usize = 3;
+/// A worker whose pipes have closed is left this long to exit, so that its status is its own.
+const EXIT_WAIT: Duration = Duration::from_millis(500);
+const PANIC_STATUS: i32 = 101;
+
+/// An encoded request.
+pub type Frame = Arc<Vec<u8>>;
+
+/// What a worker did.
+pub enum Event {
+    Replied(Reply),
+    /// Always the last.
+    Ended(Ending),
+}
+
+/// How a worker ended.
+pub struct Ending {
+    /// It failed by its own doing, and was not killed.
+    pub crashed: bool,
+    /// Its status and last words.
+    pub cause: String,
+}
+
+/// A worker process. Dropping this kills it.
+pub struct Process {
+    pub id: Option<u32>,
+    frames: mpsc::UnboundedSender<Frame>,
+    _alive: oneshot::Sender<Infallible>,
+}
+
+impl Process {
+    /// Starts a worker, which reports to `events`.
+    pub fn start(
+        host: Host,
+        events: mpsc::UnboundedSender<(Host, Event)>,
+    ) -> Result<Process, EngineError> {
+        let program = locate(host);
+        let child = Command::new(&program)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            // In a group of its own, a terminal's Ctrl-C passes it by. It ends when stdin closes.
+            .process_group(0)
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(|error| EngineError::Start {
+                program,
+                cause: error.to_string(),
+            })?;
+        let (frames, queued) = mpsc::unbounded_channel();
+        let (_alive, dropped) = oneshot::channel();
+        let id = child.id();
+        tokio::spawn(async move {
+            // Nobody listens once the engines have shut down.
+            let report = |event| drop(events.send((host, event)));
+            report(Event::Ended(attend(child, queued, dropped, &report).await));
+        });
+        Ok(Process { id, frames, _alive })
+    }
+
+    /// Never waits. If the worker has gone, [`Event::Ended`] is on its way.
+    pub fn send(&self, frame: Frame) {
+        let _ = self.frames.send(frame);
+    }
+}
+
+fn locate(host: Host) -> PathBuf {
+    let mut folder = env::current_exe().unwrap_or_default();
+    folder.pop();
+    // cargo puts tests and benchmarks one folder below the programs.
+    if folder.ends_with("deps") {
+        folder.pop();
+    }
+    folder.join(host.program())
+}
+
+async fn attend(
+    mut child: Child,
+    queued: mpsc::UnboundedReceiver<Frame>,
+    dropped: oneshot::Receiver<Infallible>,
+    report: &impl Fn(Event),
+) -> Ending {
+    let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else {
+        unreachable!("all three were piped");
+    };
+    let life = async {
+        let broken = tokio::select! {
+            Err(error) = write(&mut stdin, queued) => Some(error),
+            Err(error) = read(stdout, report) => Some(error),
+            _ = dropped => None,
+        };
+        if broken.is_some()
+            && let Ok(status) = tokio::time::timeout(EXIT_WAIT, child.wait()).await
+        {
+            return (status, None);
+        }
+        let _ = child.start_kill();
+        (child.wait().await, broken)
+    };
+    let ((status, broken), last_words) = tokio::join!(life, tail(stderr));
+    let crashed = status.as_ref().is_ok_and(is_crash);
+    let mut cause = match (broken, status) {
+        (Some(error), _) | (None, Err(error)) => error.to_string(),
+        (None, Ok(status)) => status.to_string(),
+    };
+    if !last_words.is_empty() {
+        cause += &format!(", after \"{last_words}\"");
+    }
+    Ending { crashed, cause }
+}
+
+fn is_crash(status: &ExitStatus) -> bool {
+    status.code() == Some(PANIC_STATUS)
+        || matches!(
+            status.signal(),
+            Some(libc::SIGABRT | libc::SIGSEGV | libc::SIGBUS | libc::SIGFPE)
+        )
+}
+
+async fn write(
+    stdin: &mut ChildStdin,
+    mut queued: mpsc::UnboundedReceiver<Frame>,
+) -> io::Result<()> {
+    while let Some(frame) = queued.recv().await {
+        stdin.write_all(&frame).await?;
+    }
+    Ok(())
+}
+
+async fn read(stdout: ChildStdout, report: &impl Fn(Event)) -> io::Result<Infallible> {
+    let mut stdout = BufReader::new(stdout);
+    loop {
+        let mut prefix = Prefix::default();
+        stdout.read_exact(&mut prefix).await?;
+        let mut body = protocol::body(prefix)?;
+        stdout.read_exact(&mut body).await?;
+        report(Event::Replied(protocol::decode(&body)?));
+    }
+}
+
+/// Drains the engines' chatter, and returns its last lines as one.
+async fn tail(mut stderr: ChildStderr) -> String {
+    let (mut kept, mut chunk) = (Vec::new(), vec![0; TAIL_BYTES]);
+    while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
+        kept.extend(&chunk[..length]);
+        kept.drain(..kept.len().saturating_sub(TAIL_BYTES));
+    }
+    let text = String::from_utf8_lossy(&kept);
+    // ggml follows the reason for an abort with a backtrace, whose lines end in an address.
+    let telling = |line: &&str| !line.is_empty() && !line.contains("[0x");
+    let lines: Vec<&str> = text.lines().map(str::trim).filter(telling).collect();
+    lines[lines.len().saturating_sub(TAIL_LINES)..].join(" / ")
+}

@@ -1,0 +1,280 @@
+//! Decides what each worker does next. Events and the time go in; actions and a deadline come out.
+
+use std::collections::BTreeSet;
+use std::mem;
+use std::time::{Duration, Instant};
+
+use super::job::{Engine, Host, Priority};
+
+/// A worker that was asked to stop is killed after this, but not before it has had `MIN_RUN`.
+const STOP_GRACE: Duration = Duration::from_secs(1);
+/// Some steps cannot be interrupted, and on a slow box waiting for one costs less than a reload.
+const MIN_RUN: Duration = Duration::from_secs(5);
+/// A large model on an SD card is slow to read.
+const LOAD_LIMIT: Duration = Duration::from_secs(120);
+/// The first restart is immediate. The next waits this long, and each after it twice as long.
+const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
+const MAX_BACK_OFF: Duration = Duration::from_secs(10);
+/// A worker that has lasted this long is forgiven its earlier deaths.
+const STEADY: Duration = Duration::from_secs(60);
+
+/// Jobs are numbered in the order of their submission.
+pub type JobId = u64;
+
+/// What the scheduler knows of a job.
+#[derive(Clone, Copy, Debug)]
+pub struct Job {
+    pub id: JobId,
+    pub engine: Engine,
+    pub priority: Priority,
+    pub deadline: Instant,
+}
+
+/// What the supervisor must do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Starting the worker if need be.
+    Load(Engine),
+    Run(JobId),
+    Stop(Host),
+    Kill(Host),
+    Expire(JobId),
+}
+
+/// What a worker was doing when it replied or died.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    Load(Engine),
+    Run(JobId),
+}
+
+#[derive(Debug, Default)]
+enum State {
+    #[default]
+    Idle,
+    Resting {
+        until: Instant,
+    },
+    Loading {
+        engine: Engine,
+        kill_at: Instant,
+    },
+    Running {
+        job: Job,
+        began: Instant,
+        wanted: bool,
+        kill_at: Option<Instant>,
+    },
+    Killed(Task),
+}
+
+#[derive(Debug, Default)]
+struct Seat {
+    state: State,
+    loaded: BTreeSet<Engine>,
+    back_off: Duration,
+    last_death: Option<Instant>,
+}
+
+/// The queue and the two workers' states.
+#[derive(Debug)]
+pub struct Scheduler {
+    /// The engines' thread pools spin, so on few cores two jobs at once are slower than in turn.
+    one_at_a_time: bool,
+    waiting: Vec<Job>,
+    seats: [Seat; 2],
+}
+
+impl Scheduler {
+    /// For a machine with this many cores.
+    pub fn new(cores: usize) -> Scheduler {
+        Scheduler {
+            one_at_a_time: cores < 4,
+            waiting: Vec::new(),
+            seats: Default::default(),
+        }
+    }
+
+    /// Queues a job.
+    pub fn submit(&mut self, job: Job) {
+        self.waiting.push(job);
+    }
+
+    /// Forgets a job. One that is running keeps its place until its worker replies.
+    pub fn cancel(&mut self, id: JobId) {
+        self.waiting.retain(|job| job.id != id);
+        for seat in &mut self.seats {
+            if let State::Running { job, wanted, .. } = &mut seat.state {
+                *wanted &= job.id != id;
+            }
+        }
+    }
+
+    /// The worker has replied, having `finished` its task or not. A job that it put down is queued
+    /// again, as old as it was, unless it is cancelled.
+    pub fn replied(&mut self, host: Host, finished: bool) -> Option<Task> {
+        let seat = &mut self.seats[host as usize];
+        let task = match seat.state {
+            State::Loading { engine, .. } => {
+                seat.loaded.extend(finished.then_some(engine));
+                Task::Load(engine)
+            }
+            State::Running { job, wanted, .. } => {
+                self.waiting.extend((wanted && !finished).then_some(job));
+                Task::Run(job.id)
+            }
+            State::Idle | State::Resting { .. } | State::Killed(_) => return None,
+        };
+        seat.state = State::Idle;
+        Some(task)
+    }
+
+    /// The worker has ended, and its task is lost.
+    pub fn died(&mut self, host: Host, now: Instant) -> Option<Task> {
+        let seat = &mut self.seats[host as usize];
+        seat.back_off = match seat.last_death.replace(now) {
+            Some(last) if now - last < STEADY => {
+                (seat.back_off * 2).clamp(FIRST_BACK_OFF, MAX_BACK_OFF)
+            }
+            _ => Duration::ZERO,
+        };
+        seat.loaded.clear();
+        match mem::replace(
+            &mut seat.state,
+            State::Resting {
+                until: now + seat.back_off,
+            },
+        ) {
+            State::Loading { engine, .. } => Some(Task::Load(engine)),
+            State::Running { job, .. } => Some(Task::Run(job.id)),
+            State::Killed(task) => Some(task),
+            State::Idle | State::Resting { .. } => None,
+        }
+    }
+
+    /// The next thing to do. Call it after each event, until it returns `None`.
+    pub fn poll(&mut self, now: Instant) -> Option<Action> {
+        if let Some(at) = self.waiting.iter().position(|job| job.deadline <= now) {
+            return Some(Action::Expire(self.waiting.swap_remove(at).id));
+        }
+        let tended = Host::BOTH.into_iter().find_map(|host| self.tend(host, now));
+        tended.or_else(|| self.start(now))
+    }
+
+    /// When to poll again if nothing happens.
+    pub fn deadline(&self) -> Option<Instant> {
+        let seats = self.seats.iter().flat_map(|seat| match seat.state {
+            State::Resting { until: at } | State::Loading { kill_at: at, .. } => [Some(at), None],
+            State::Running {
+                job,
+                wanted,
+                kill_at,
+                ..
+            } => [wanted.then_some(job.deadline), kill_at],
+            State::Idle | State::Killed(_) => [None, None],
+        });
+        self.waiting
+            .iter()
+            .map(|job| job.deadline)
+            .chain(seats.flatten())
+            .min()
+    }
+
+    /// Ends what a worker should no longer be doing.
+    fn tend(&mut self, host: Host, now: Instant) -> Option<Action> {
+        let blocked = self.most_urgent_behind(host);
+        let state = &mut self.seats[host as usize].state;
+        match state {
+            State::Resting { until } if *until <= now => {
+                *state = State::Idle;
+                None
+            }
+            State::Loading { engine, kill_at } if *kill_at <= now => {
+                *state = State::Killed(Task::Load(*engine));
+                Some(Action::Kill(host))
+            }
+            State::Running {
+                job,
+                wanted: wanted @ true,
+                ..
+            } if job.deadline <= now => {
+                *wanted = false;
+                Some(Action::Expire(job.id))
+            }
+            State::Running {
+                job,
+                kill_at: Some(at),
+                ..
+            } if *at <= now => {
+                *state = State::Killed(Task::Run(job.id));
+                Some(Action::Kill(host))
+            }
+            State::Running {
+                job,
+                began,
+                wanted,
+                kill_at: kill_at @ None,
+            } if !*wanted || blocked.is_some_and(|priority| priority < job.priority) => {
+                *kill_at = Some((now + STOP_GRACE).max(*began + MIN_RUN));
+                Some(Action::Stop(host))
+            }
+            _ => None,
+        }
+    }
+
+    fn start(&mut self, now: Instant) -> Option<Action> {
+        let running = self
+            .seats
+            .iter()
+            .any(|seat| matches!(seat.state, State::Running { .. }));
+        let cores_free = !(running && self.one_at_a_time);
+        // Loading is mostly reading, on one thread, so it neither waits for the cores nor holds them.
+        let job = (Host::BOTH
+            .into_iter()
+            .filter_map(|host| self.first_for(host)))
+        .filter(|job| matches!(self.seat(job).state, State::Idle))
+        .filter(|job| cores_free || !self.is_ready(job))
+        .min_by_key(|job| (job.priority, job.id))?;
+        let ready = self.is_ready(&job);
+        let state = &mut self.seats[job.engine.host() as usize].state;
+        if !ready {
+            *state = State::Loading {
+                engine: job.engine,
+                kill_at: now + LOAD_LIMIT,
+            };
+            return Some(Action::Load(job.engine));
+        }
+        *state = State::Running {
+            job,
+            began: now,
+            wanted: true,
+            kill_at: None,
+        };
+        self.waiting.retain(|other| other.id != job.id);
+        Some(Action::Run(job.id))
+    }
+
+    /// The highest priority among the jobs that could go on if this worker were free.
+    fn most_urgent_behind(&self, host: Host) -> Option<Priority> {
+        (Host::BOTH
+            .into_iter()
+            .filter_map(|host| self.first_for(host)))
+        .filter(|job| job.engine.host() == host || self.one_at_a_time && self.is_ready(job))
+        .map(|job| job.priority)
+        .min()
+    }
+
+    fn first_for(&self, host: Host) -> Option<Job> {
+        let queue = self.waiting.iter().filter(|job| job.engine.host() == host);
+        queue.min_by_key(|job| (job.priority, job.id)).copied()
+    }
+
+    fn is_ready(&self, job: &Job) -> bool {
+        let seat = self.seat(job);
+        matches!(seat.state, State::Idle) && seat.loaded.contains(&job.engine)
+    }
+
+    fn seat(&self, job: &Job) -> &Seat {
+        &self.seats[job.engine.host() as usize]
+    }
+}
