@@ -7,10 +7,10 @@ use std::thread;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::spawn_blocking;
 
+use super::order::{Answer, Command, Order};
 use super::protocol::{Output, Setup, Work};
 use super::rendered::{Disk, Memory};
-use super::supervisor::{self, Answer, Command, Order};
-use super::{Engine, EngineError, Ticket, check};
+use super::{Engine, EngineError, Ticket, check, supervisor};
 use crate::language::{Clause, Heard, Listen, Prompt};
 use crate::models::{Cache, Choice};
 

@@ -4,6 +4,7 @@ mod check;
 mod error;
 mod handle;
 mod job;
+mod order;
 mod process;
 mod protocol;
 mod rendered;

@@ -59,6 +59,9 @@ impl Process {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
+            // A backtrace would push the reason for a crash out of the last lines.
+            .env("RUST_BACKTRACE", "0")
+            .env("GGML_NO_BACKTRACE", "1")
             // In a group of its own, a terminal's Ctrl-C passes it by. It ends when stdin closes.
             .process_group(0)
             .kill_on_drop(true)
@@ -167,8 +170,7 @@ async fn tail(mut stderr: ChildStderr) -> String {
         kept.drain(..kept.len().saturating_sub(TAIL_BYTES));
     }
     let text = String::from_utf8_lossy(&kept);
-    // ggml follows the reason for an abort with a backtrace, whose lines end in an address.
-    let telling = |line: &&str| !line.is_empty() && !line.contains("[0x");
+    let telling = |line: &&str| !line.is_empty();
     let lines: Vec<&str> = text.lines().map(str::trim).filter(telling).collect();
     lines[lines.len().saturating_sub(TAIL_LINES)..].join(" / ")
 }

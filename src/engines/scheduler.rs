@@ -278,3 +278,6 @@ impl Scheduler {
         &self.seats[job.engine.host() as usize]
     }
 }
+
+#[cfg(test)]
+mod tests;

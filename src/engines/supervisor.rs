@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 
 use super::EngineError;
 use super::check::{self, Stamp};
 use super::job::{Engine, Host, Ticket};
+use super::order::{Answer, Command, Order, frame};
 use super::process::{Ending, Event, Frame, Process};
 use super::protocol::{self, Output, Reply, Request, Setup, Work};
 use super::rendered::Memory;
@@ -19,65 +20,6 @@ use super::scheduler::{Action, Job, JobId, Scheduler, Task};
 const REFUSE_FOR: Duration = Duration::from_secs(300);
 /// Keeps a deadline within what a clock can hold.
 const MAX_LIMIT: Duration = Duration::from_secs(24 * 3600);
-
-/// A job's outcome.
-pub type Answer = Result<Output, EngineError>;
-
-/// From the handles.
-pub enum Command {
-    Submit(Order),
-    /// Someone has stopped waiting for an answer.
-    Sweep,
-    ProcessId(Host, oneshot::Sender<Option<u32>>),
-}
-
-/// A job, and who wants it.
-pub struct Order {
-    engine: Engine,
-    ticket: Ticket,
-    submitted: Instant,
-    frame: Frame,
-    /// The text, if this is speech to render.
-    piece: Option<String>,
-    /// `None` when the supervisor itself is warming an engine.
-    answer: Option<oneshot::Sender<Answer>>,
-}
-
-impl Order {
-    /// Fails if the work is too large to send.
-    pub fn new(
-        ticket: Ticket,
-        work: Work,
-        answer: Option<oneshot::Sender<Answer>>,
-    ) -> Result<Order, EngineError> {
-        let (engine, submitted) = (work.engine(), Instant::now());
-        let frame = frame(engine, &Request::Run(work))?;
-        Ok(Order {
-            engine,
-            ticket,
-            submitted,
-            frame,
-            piece: None,
-            answer,
-        })
-    }
-
-    /// Shares this job's result with the cache, and with any other job for the same piece.
-    pub fn rendering(self, piece: &str) -> Order {
-        Order {
-            piece: Some(piece.to_owned()),
-            ..self
-        }
-    }
-}
-
-fn frame(engine: Engine, request: &Request) -> Result<Frame, EngineError> {
-    let encoded = protocol::encode(request).map(Arc::new);
-    encoded.map_err(|error| EngineError::Failed {
-        engine,
-        cause: error.to_string(),
-    })
-}
 
 struct Refusal {
     error: EngineError,

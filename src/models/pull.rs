@@ -156,26 +156,36 @@ fn make(product: &Product, found: &Found, draft: &Path) -> io::Result<()> {
     let bar = bar("Preparing", &product.file, &product.pin);
     let mut out = BufWriter::with_capacity(1 << 20, bar.wrap_write(&file));
     let at = |source: &Source| found[&source.pin.sha256].as_path();
-    match &product.origin {
-        Origin::Unzip { archive, member } if !found.contains_key(&product.pin.sha256) => {
+    let finished = found.contains_key(&product.pin.sha256);
+    match (&product.origin, finished) {
+        (Origin::Download(_), _) | (_, true) => {
+            io::copy(&mut File::open(&found[&product.pin.sha256])?, &mut out)?;
+        }
+        (Origin::Unzip { archive, member }, _) => {
             let mut archive = zip::ZipArchive::new(File::open(at(archive))?)?;
             io::copy(&mut archive.by_name(member)?, &mut out)?;
         }
-        Origin::Whisper {
-            weights,
-            config,
-            vocabulary,
-        } if !found.contains_key(&product.pin.sha256) => {
+        (
+            Origin::Whisper {
+                weights,
+                config,
+                vocabulary,
+            },
+            _,
+        ) => {
             convert::whisper(at(weights), at(config), at(vocabulary), &mut out)?;
         }
-        Origin::Llama {
-            quantisation,
-            pre_tokenizer,
-            weights,
-            config,
-            tokenizer,
-            tokenizer_config,
-        } if !found.contains_key(&product.pin.sha256) => {
+        (
+            Origin::Llama {
+                quantisation,
+                pre_tokenizer,
+                weights,
+                config,
+                tokenizer,
+                tokenizer_config,
+            },
+            _,
+        ) => {
             let files = convert::LlamaFiles {
                 weights: at(weights),
                 config: at(config),
@@ -183,9 +193,6 @@ fn make(product: &Product, found: &Found, draft: &Path) -> io::Result<()> {
                 tokenizer_config: at(tokenizer_config),
             };
             convert::llama(&files, pre_tokenizer, *quantisation, &mut out)?;
-        }
-        _ => {
-            io::copy(&mut File::open(&found[&product.pin.sha256])?, &mut out)?;
         }
     }
     out.into_inner().map_err(io::IntoInnerError::into_error)?;
@@ -206,3 +213,6 @@ pub(super) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send 
     let done = tokio::task::spawn_blocking(work).await;
     done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }
+
+#[cfg(test)]
+mod tests;

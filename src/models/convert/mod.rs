@@ -35,3 +35,6 @@ fn by_id(tokens: impl IntoIterator<Item = (String, usize)>) -> io::Result<Vec<St
         Err(invalid("the vocabulary's ids have a gap"))
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,239 @@
+use std::io::Write;
+use std::sync::{Arc, Mutex};
+
+use sha2::{Digest, Sha256};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::TcpListener;
+
+use super::*;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    Honest,
+    IgnoresRanges,
+    /// Hangs up after this many bytes of each reply.
+    Drops(usize),
+    Refuses,
+}
+
+/// A cache, and a loopback server with one file.
+struct Site {
+    cache: Cache,
+    url: String,
+    /// The offset that each request asked for.
+    requests: Arc<Mutex<Vec<usize>>>,
+    _folder: TempDir,
+}
+
+impl Site {
+    async fn serve(body: Vec<u8>, manner: Manner) -> Site {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/file", listener.local_addr().unwrap());
+        let requests = Arc::<Mutex<Vec<usize>>>::default();
+        let log = requests.clone();
+        tokio::spawn(async move {
+            while let Ok((mut socket, _)) = listener.accept().await {
+                let (mut lines, mut from) = (BufReader::new(&mut socket).lines(), 0);
+                while let Some(line) = lines.next_line().await.unwrap().filter(|l| !l.is_empty()) {
+                    if let Some(range) = line.strip_prefix("range: bytes=") {
+                        from = range.trim_end_matches('-').parse().unwrap();
+                    }
+                }
+                log.lock().unwrap().push(from);
+                let (status, rest) = match manner {
+                    Manner::Refuses => (404, &[][..]),
+                    _ if from == 0 || manner == Manner::IgnoresRanges => (200, &body[..]),
+                    _ => (206, &body[from..]),
+                };
+                let head = format!(
+                    "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
+                    rest.len()
+                );
+                let sent = if let Manner::Drops(at) = manner {
+                    at.min(rest.len())
+                } else {
+                    rest.len()
+                };
+                let _ = socket
+                    .write_all(&[head.as_bytes(), &rest[..sent]].concat())
+                    .await;
+            }
+        });
+        let folder = tempfile::tempdir().unwrap();
+        Site {
+            cache: Cache::at(folder.path().join("cache")),
+            url,
+            requests,
+            _folder: folder,
+        }
+    }
+
+    fn plain(&self) -> Product {
+        product(Origin::Download(self.url.clone()))
+    }
+
+    fn zipped(&self) -> Product {
+        let archive = Source {
+            url: self.url.clone(),
+            pin: pin(&archive()),
+        };
+        product(Origin::Unzip {
+            archive,
+            member: "inner/model".into(),
+        })
+    }
+
+    async fn fill(&self, product: Product, from: Option<&Path>) -> Result<(), ModelError> {
+        fill(&self.cache, &[product], from).await
+    }
+
+    fn leave_partial(&self, bytes: &[u8]) {
+        let work = self.cache.root().join("downloads");
+        fs::create_dir_all(&work).unwrap();
+        fs::write(work.join(pin(&model()).sha256), bytes).unwrap();
+    }
+
+    fn place(&self) -> PathBuf {
+        self.cache.place(&self.plain())
+    }
+
+    #[track_caller]
+    fn assert_filled_after(&self, requests: &[usize]) {
+        assert_eq!(fs::read(self.place()).unwrap(), model());
+        assert!(!self.cache.root().join("downloads").exists());
+        assert_eq!(*self.requests.lock().unwrap(), requests);
+    }
+}
+
+fn model() -> Vec<u8> {
+    (0..1000u32).map(|at| (at % 251) as u8).collect()
+}
+
+fn archive() -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
+    let options = zip::write::SimpleFileOptions::default().last_modified_time(Default::default());
+    zip.start_file("inner/model", options).unwrap();
+    zip.write_all(&model()).unwrap();
+    zip.finish().unwrap().into_inner()
+}
+
+fn pin(bytes: &[u8]) -> Pin {
+    Pin {
+        bytes: bytes.len() as u64,
+        sha256: hex::encode(Sha256::digest(bytes)),
+    }
+}
+
+fn product(origin: Origin) -> Product {
+    let (file, licence) = ("model.bin".into(), "MIT".into());
+    Product {
+        part: Part::Voice,
+        arch: None,
+        file,
+        licence,
+        pin: pin(&model()),
+        origin,
+    }
+}
+
+#[tokio::test]
+async fn a_repeat_fetches_only_what_is_damaged() {
+    let site = Site::serve(archive(), Manner::Honest).await;
+    for _ in 0..2 {
+        site.fill(site.zipped(), None).await.unwrap();
+        site.assert_filled_after(&[0]);
+    }
+    fs::write(site.place(), [0; 1000]).unwrap();
+    site.fill(site.zipped(), None).await.unwrap();
+    site.assert_filled_after(&[0, 0]);
+}
+
+#[tokio::test]
+async fn an_interrupted_pull_goes_on_from_what_it_left() {
+    for (manner, partial, requests) in [
+        (Manner::Honest, &model()[..400], &[400][..]),
+        (Manner::Honest, &model(), &[]),
+        (Manner::Honest, &[9; 400], &[400, 0]),
+        (Manner::IgnoresRanges, &model()[..400], &[400]),
+    ] {
+        let site = Site::serve(model(), manner).await;
+        site.leave_partial(partial);
+        site.fill(site.plain(), None).await.unwrap();
+        site.assert_filled_after(requests);
+    }
+}
+
+#[tokio::test]
+async fn a_dropped_connection_is_resumed() {
+    let site = Site::serve(model(), Manner::Drops(220)).await;
+    site.fill(site.plain(), None).await.unwrap();
+    site.assert_filled_after(&[0, 220, 440, 660, 880]);
+}
+
+#[tokio::test]
+async fn a_wrong_or_absent_file_is_named_and_never_installed() {
+    for (body, manner, cause) in [
+        (
+            vec![1; 1000],
+            Manner::Honest,
+            "not the file that the manifest pins",
+        ),
+        (
+            vec![1; 20],
+            Manner::Honest,
+            "not the file that the manifest pins",
+        ),
+        (
+            vec![1; 500_000],
+            Manner::Honest,
+            "not the file that the manifest pins",
+        ),
+        (model(), Manner::Refuses, "404"),
+        (model(), Manner::Drops(0), "again to resume"),
+    ] {
+        let site = Site::serve(body, manner).await;
+        let message = site.fill(site.plain(), None).await.unwrap_err().to_string();
+        assert!(
+            message.contains(cause) && message.contains(&site.url),
+            "{message}"
+        );
+        assert!(!site.place().exists());
+    }
+}
+
+#[tokio::test]
+async fn two_pulls_at_once_fetch_once() {
+    let site = Site::serve(model(), Manner::Honest).await;
+    tokio::try_join!(site.fill(site.plain(), None), site.fill(site.plain(), None)).unwrap();
+    site.assert_filled_after(&[0]);
+}
+
+#[tokio::test]
+async fn a_folder_may_hold_the_product_or_its_source_under_any_name() {
+    for content in [model(), archive()] {
+        let site = Site::serve(archive(), Manner::Honest).await;
+        let stick = tempfile::tempdir().unwrap();
+        let deep = stick.path().join("deep");
+        fs::create_dir(&deep).unwrap();
+        std::os::unix::fs::symlink(stick.path(), deep.join("loop")).unwrap();
+        fs::write(stick.path().join("model.bin"), [0; 1000]).unwrap();
+        fs::write(deep.join("anything"), &content).unwrap();
+        site.fill(site.zipped(), Some(stick.path())).await.unwrap();
+        site.assert_filled_after(&[]);
+        assert_eq!(fs::read(deep.join("anything")).unwrap(), content);
+    }
+}
+
+#[tokio::test]
+async fn a_folder_that_lacks_a_file_names_it_and_changes_nothing() {
+    let site = Site::serve(model(), Manner::Honest).await;
+    let stick = tempfile::tempdir().unwrap();
+    let message = site
+        .fill(site.plain(), Some(stick.path()))
+        .await
+        .unwrap_err()
+        .to_string();
+    assert!(message.contains(&site.url), "{message}");
+    assert!(!site.cache.root().exists() && site.requests.lock().unwrap().is_empty());
+}
