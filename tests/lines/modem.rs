@@ -117,6 +117,16 @@ async fn a_flush_drops_queued_audio_and_counts_it_as_taken() {
 }
 
 #[tokio::test]
+async fn a_stream_that_the_modem_ends_by_itself_is_restarted() {
+    let (modem, mut line) = plug_in(Options::default(), 1);
+    let mut call = ring(&modem, &mut line).await;
+    modem.end_stream();
+    call.listen(200).await;
+    modem.press('8');
+    call.until_heard("8").await;
+}
+
+#[tokio::test]
 async fn a_conexant_transfers() {
     transfers(Options::default()).await;
 }

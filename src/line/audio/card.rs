@@ -26,12 +26,22 @@ const RING_SAMPLES: usize = 2 * RATE_HZ as usize;
 const STALLED: Duration = Duration::from_secs(4);
 const DEFAULT: &str = "default";
 
-/// What the device's callbacks tell the driver.
+/// What the device's callbacks share with the driver.
 #[derive(Default)]
 struct Status {
+    is_hardware: bool,
     fault: OnceLock<cpal::Error>,
     overran: AtomicBool,
     output_delay_us: AtomicU64,
+}
+
+impl Status {
+    fn raise_priority(&self) {
+        // On a sound server's plug-in cpal may spin, and would then starve the threads it waits for.
+        if self.is_hardware {
+            raise_priority();
+        }
+    }
 }
 
 /// A device that is recording and playing.
@@ -71,7 +81,10 @@ impl Card {
     }
 
     fn start(name: &str, device: &Device, waker: Arc<Waker>) -> Result<Self, cpal::Error> {
-        let status = Arc::<Status>::default();
+        let status = Arc::new(Status {
+            is_hardware: is_hardware(name),
+            ..Status::default()
+        });
         let (heard_in, heard) = RingBuffer::new(RING_SAMPLES);
         let (played_in, played) = RingBuffer::new(RING_SAMPLES);
         let (sources, sources_out) = RingBuffer::new(8);
@@ -153,6 +166,11 @@ fn fault(name: &str, cause: impl ToString) -> LineError {
     }
 }
 
+/// Whether a name reaches a card with no sound server between.
+fn is_hardware(name: &str) -> bool {
+    name.starts_with("hw:") || name.starts_with("plughw:")
+}
+
 /// Every sound device, by the name that a spec gives it.
 pub fn devices() -> Vec<(String, Device)> {
     let host = cpal::default_host();
@@ -220,7 +238,7 @@ where
     let mut capture = Capture::new(config.sample_rate, config.channels);
     let (first, on_error, status) = (Once::new(), on_error(status, true), status.clone());
     let callback = move |input: &[T], _: &_| {
-        first.call_once(raise_priority);
+        first.call_once(|| status.raise_priority());
         if !capture
             .convert(input)
             .all(|sample| heard.push(sample).is_ok())
@@ -243,7 +261,7 @@ fn play<T: SizedSample + FromSample<f32>>(
     let (first, on_error, status) = (Once::new(), on_error(status, false), status.clone());
     let mut source = None;
     let callback = move |output: &mut [T], info: &cpal::OutputCallbackInfo| {
-        first.call_once(raise_priority);
+        first.call_once(|| status.raise_priority());
         while let Ok(newer) = sources.pop() {
             source = Some(newer);
         }

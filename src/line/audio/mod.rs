@@ -137,5 +137,13 @@ pub(super) fn probe() -> Vec<Found> {
             about,
         })
     };
-    card::devices().into_iter().filter_map(describe).collect()
+    // ALSA's other names are aliases and filters, which print errors when they are tried.
+    let is_distinct = |(name, _): &(String, _)| {
+        name.starts_with("hw:") || matches!(name.as_str(), "default" | "pulse" | "pipewire")
+    };
+    card::devices()
+        .into_iter()
+        .filter(is_distinct)
+        .filter_map(describe)
+        .collect()
 }

@@ -30,7 +30,7 @@ pub struct Stream {
     transmits: bool,
     receives: bool,
     buffer: VecDeque<u8>,
-    stopping: bool,
+    pub stopping: bool,
     dry: bool,
 }
 

@@ -190,6 +190,15 @@ impl Modem {
         self.with(|f| (f.stuck, f.stream) = (true, None));
     }
 
+    /// Makes the modem end its stream unasked, as its inactivity timer would.
+    pub fn end_stream(&self) {
+        self.with(|f| {
+            f.stream
+                .iter_mut()
+                .for_each(|stream| stream.stopping = true)
+        });
+    }
+
     /// Makes the modem lose its settings without a word.
     pub fn restart(&self) {
         self.with(Firmware::reset);

@@ -16,6 +16,9 @@ const LINE_SETTLES: Duration = Duration::from_millis(600);
 const STALLED: Duration = Duration::from_secs(2);
 /// Half duplex keeps transmitting over shorter pauses, since turning round clips the audio.
 const TURN_ROUND: Duration = Duration::from_millis(120);
+/// Most replies are decided on the frame just heard. Silence waits this long for one, so as not
+/// to get ahead of it.
+const REPLY_GRACE: Duration = Duration::from_millis(3);
 const SAMPLE: Duration = Duration::from_micros(1_000_000 / RATE_HZ as u64);
 
 /// Goes off hook and carries a call. False if the modem would not take the line.
@@ -45,6 +48,8 @@ pub fn run(device: &mut Device, link: &mut Link, origin: Origin) -> Result<bool,
         hook_moved: now,
         clocked: now,
         last_speech: now,
+        silence_due: None,
+        dropped_out: None,
     };
     let end = call.carry(link)?;
     let Call {
@@ -76,6 +81,9 @@ struct Call<'a> {
     /// The time up to which audio has been reported.
     clocked: Instant,
     last_speech: Instant,
+    silence_due: Option<Instant>,
+    /// When the modem last ended the stream by itself.
+    dropped_out: Option<Instant>,
 }
 
 impl Call<'_> {
@@ -120,8 +128,7 @@ impl Call<'_> {
                 }
                 Report::Tone if self.tones_end_it => return Ok(Some(End::CallerHungUp)),
                 Report::HandsetLifted if settled => return Ok(Some(End::HandsetLifted)),
-                // The modem left the stream by itself, on a timer that it was told not to run.
-                Report::Outcome(_) => self.resume(self.stream)?,
+                Report::Outcome(_) => self.drop_out()?,
                 _ => {}
             }
         }
@@ -131,6 +138,16 @@ impl Call<'_> {
             self.clocked += SAMPLE;
         }
         Ok(None)
+    }
+
+    /// The modem has left the stream by itself, on a timer that it was told not to run.
+    fn drop_out(&mut self) -> Result<(), LineError> {
+        match self.dropped_out.replace(Instant::now()) {
+            Some(last) if last.elapsed() < STALLED => {
+                Err(self.device.lacks("keeps ending its stream"))
+            }
+            _ => self.resume(self.stream),
+        }
     }
 
     /// The stream that a half-duplex modem should change to.
@@ -149,7 +166,13 @@ impl Call<'_> {
             self.playback.take(&mut []);
             return Ok(());
         }
-        let bytes = self.pacer.top_up(|out| self.playback.take(out));
+        let now = Instant::now();
+        let mut bytes = self.pacer.speech(|out| self.playback.take(out));
+        let due = self.silence_due.unwrap_or(now + REPLY_GRACE);
+        if now >= due {
+            bytes.extend(self.pacer.silence());
+        }
+        self.silence_due = self.pacer.needs_silence().then_some(due);
         self.device.write(&bytes)
     }
 
@@ -158,7 +181,9 @@ impl Call<'_> {
             Stream::Transmit => Duration::from_millis(FRAME_MS / 2),
             Stream::Duplex | Stream::Receive => STALLED,
         };
-        let arrived = self.device.receive(self.clocked + pause)?;
+        let arrived = self
+            .device
+            .receive(self.silence_due.unwrap_or(self.clocked + pause))?;
         if !arrived && self.stream != Stream::Transmit && self.clocked.elapsed() >= STALLED {
             return Err(self.device.unresponsive());
         }
@@ -191,6 +216,7 @@ impl Call<'_> {
             return Err(self.device.lacks("stopped carrying audio"));
         }
         self.reporter.skip(clocked.elapsed());
+        self.silence_due = None;
         (self.stream, self.pacer, self.clocked) = (stream, Pacer::new(codec), Instant::now());
         Ok(())
     }

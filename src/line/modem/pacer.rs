@@ -49,13 +49,26 @@ impl Pacer {
         }
     }
 
-    /// Gives the shielded bytes to send now: what `take` has of speech, or else silence.
-    pub fn top_up(&mut self, take: impl FnOnce(&mut [i16]) -> usize) -> Vec<u8> {
+    /// Gives the shielded bytes of as much speech as `take` has and the lead allows.
+    pub fn speech(&mut self, take: impl FnOnce(&mut [i16]) -> usize) -> Vec<u8> {
         let mut samples = [0; SPEECH_LEAD];
-        let speech = take(&mut samples[..SPEECH_LEAD - self.ahead.len()]);
-        let count = speech.max(self.idle_lead.saturating_sub(self.ahead.len()));
-        let mut bytes = Vec::with_capacity(2 * count);
-        for &sample in &samples[..count] {
+        let count = take(&mut samples[..SPEECH_LEAD - self.ahead.len()]);
+        self.send(&samples[..count])
+    }
+
+    /// Whether the modem will run dry unless it gets silence.
+    pub fn needs_silence(&self) -> bool {
+        self.ahead.len() < self.idle_lead
+    }
+
+    /// Gives the shielded bytes of the silence that is needed.
+    pub fn silence(&mut self) -> Vec<u8> {
+        self.send(&[0; WIDE_IDLE_LEAD][..self.idle_lead.saturating_sub(self.ahead.len())])
+    }
+
+    fn send(&mut self, samples: &[i16]) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(2 * samples.len());
+        for &sample in samples {
             let byte = self.codec.encode(sample);
             self.ahead.push_back(self.codec.decode(byte));
             dle::shield(byte, &mut bytes);
@@ -79,14 +92,14 @@ mod tests {
             reads in prop::collection::vec(1..=SPEECH_LEAD, 1..30),
         ) {
             let mut pacer = Pacer::new(Codec::Unsigned);
-            pacer.top_up(|_| 0);
+            pacer.silence();
             for read in idle_reads {
                 prop_assert!((0..read).all(|_| pacer.tick() == 0));
-                pacer.top_up(|_| 0);
+                pacer.silence();
             }
             let mut played = Vec::new();
             for read in reads {
-                pacer.top_up(|out| { out.fill(1024); out.len() });
+                pacer.speech(|out| { out.fill(1024); out.len() });
                 played.extend((0..read).map(|_| pacer.tick()));
             }
             for (i, sample) in played.into_iter().enumerate() {
