@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
-use crate::language::{Clause, Heard, Listen, Prompt, Role};
+use crate::language::{Brief, Clause, Heard, Listen, Prompt};
 use crate::models::{Cache, Choice, Paths};
 
 /// Room for over ten minutes of audio.
@@ -54,9 +54,8 @@ impl Work {
             }
             Engine::Voice => Work::Speak(hello),
             Engine::Embedder => Work::Embed(vec![hello]),
-            Engine::Llm => Work::Prefill(Prompt {
-                messages: vec![(Role::User, hello)],
-            }),
+            // Every prompt starts as this one does, so the first caller does not wait for it.
+            Engine::Llm => Work::Prefill(Brief::default().prompt()),
         }
     }
 }

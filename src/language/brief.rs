@@ -2,8 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::grounding::{Grounds, Ungrounded};
+use super::speakable::listed;
+
 /// The request for one generated line.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Brief {
     /// The author's instruction with its values filled in, the caller's among them.
     pub instruction: String,
@@ -19,6 +22,111 @@ pub struct Brief {
     pub actions: Vec<String>,
 }
 
+const SYSTEM: &str =
+    "You are a receptionist on the phone. Reply with only the words that you say to the caller.";
+
+/// Instructions with their lines. A small model copies a pattern far better than it obeys a rule.
+const LESSONS: &[(&str, &str)] = &[
+    (
+        "Greet the caller for Elm Vets and ask how you can help.",
+        "Thank you for calling Elm Vets. How can I help you?",
+    ),
+    (
+        "Tell them that their parcel is ready, then ask for their postcode.",
+        "Your parcel is ready. May I have your postcode?",
+    ),
+    (
+        "We close at 6. Lunch is at noon. Answer the caller: When do you close?",
+        "We close at 6.",
+    ),
+    (
+        "We close at 6. Answer the caller: Is there a lift?",
+        "I'm sorry, I don't have that information.",
+    ),
+    (
+        "Confirm you noted I need to move my lesson and say goodbye.",
+        "I've noted that you need to move your lesson. Goodbye.",
+    ),
+    (
+        "Acknowledge this. The caller said: Hi, this is Tom Reed.",
+        "Hello, Tom.",
+    ),
+    (
+        "The caller said: The side gate is stuck.",
+        "Thanks for letting me know about the side gate.",
+    ),
+    (
+        "The caller said: Do you sell stamps?",
+        "You're asking if we sell stamps.",
+    ),
+    (
+        "The caller said: I broke my glasses.",
+        "I'm sorry to hear you broke your glasses.",
+    ),
+    (
+        "The caller said: Please read the meter.",
+        "You'd like me to read the meter.",
+    ),
+    (
+        "The caller said: My name is Ann, I want to join.",
+        "Hello Ann, you'd like to join.",
+    ),
+    ("The caller said: It was blue.", "You said it was blue."),
+    (
+        "The caller said: for the spare room",
+        "You mentioned the spare room.",
+    ),
+    ("The caller said: That's all, thanks.", "You're welcome."),
+];
+
+impl Brief {
+    /// The chat that asks for this line. What is the same from turn to turn comes first, so that
+    /// the model has read it before the caller speaks.
+    pub fn prompt(&self) -> Prompt {
+        let mut messages = vec![(Role::System, SYSTEM.to_owned())];
+        for (instruction, line) in LESSONS {
+            messages.push((Role::User, (*instruction).to_owned()));
+            messages.push((Role::Assistant, (*line).to_owned()));
+        }
+        messages.push((Role::User, self.request()));
+        let steer = Grounds::new(self).servable().then(|| self.clone());
+        Prompt { messages, steer }
+    }
+
+    fn request(&self) -> String {
+        let examples = self.examples.iter().map(|line| format!("Example: {line}"));
+        let mut lines: Vec<_> = self.directions.iter().cloned().chain(examples).collect();
+        let instruction = self.instruction.trim();
+        lines.push(instruction.to_owned());
+        // Every word read after the caller stops delays the reply, so theirs are added only at need.
+        let missing =
+            self.concerns_caller() && !self.quotes_caller() && !instruction.ends_with(':');
+        if let Some(words) = self.caller_words.last().filter(|_| missing) {
+            lines.push(format!("The caller said: {words}"));
+        }
+        lines.join("\n")
+    }
+
+    fn quotes_caller(&self) -> bool {
+        let quoted = |words: &str| {
+            self.instruction.contains(words) && !self.facts.contains(&self.instruction)
+        };
+        self.caller_words.iter().any(|words| quoted(words.trim()))
+    }
+
+    /// Whether the line is about what the caller said.
+    pub(super) fn concerns_caller(&self) -> bool {
+        const CUES: &str = "acknowledge answer respond reply repeat summarise summarize said";
+        let mut words = self.instruction.split(|c: char| !c.is_alphabetic());
+        self.quotes_caller() || words.any(|word| listed(CUES, word))
+    }
+
+    /// Whether `clause` may be spoken after `said`, the clauses of this line that came before it.
+    pub fn check(&self, said: &str, clause: &str) -> Result<(), Ungrounded> {
+        Grounds::new(self).check(&format!("{said}{clause}"))
+    }
+}
+
 /// Who speaks in one message of a prompt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
@@ -31,6 +139,8 @@ pub enum Role {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Prompt {
     pub messages: Vec<(Role, String)>,
+    /// With a brief, the model may choose only among the words that pass its grounding check.
+    pub steer: Option<Brief>,
 }
 
 /// The next stretch of a generated line.

@@ -1,0 +1,174 @@
+//! The wordings that need no source, because they state no fact and promise nothing.
+//!
+//! "Yes", "sure" and "of course" are absent on purpose: each agrees to whatever was just said.
+
+use super::caller::Caller;
+use super::graph::Graph;
+use super::graph::Stage::{self, Farewell, Greeting, Question, Response, Statement, Thanks};
+use super::site::Site;
+use super::sources::Sources;
+use super::words::Word;
+
+/// Permitted in any line.
+const ALWAYS: &[(Stage, &str)] = &[
+    (
+        Response,
+        "{thanks} [for (calling|your (call|patience|time)) [today]]",
+    ),
+    (Response, "i appreciate your (call|patience|time)"),
+    (
+        Thanks,
+        "{thanks} [for (calling|your (call|patience|time)) [today]]",
+    ),
+];
+
+/// These would pass for a yes after a question or a claim.
+const UNLESS_LED: &[(Stage, &str)] = &[
+    (
+        Greeting,
+        "okay|alright|all right|got it|understood|i see|i understand",
+    ),
+    (
+        Response,
+        "{thanks} for (letting (me|us) know|telling me|(the|that) information)",
+    ),
+];
+
+/// Permitted when the author, or the caller's last turn, has one of the cues. Without one, a
+/// goodbye or an apology would be out of place.
+const CUED: &[(&str, Stage, &str)] = &[
+    (HELLO, Greeting, "hello [there]|hi [there]|welcome"),
+    (
+        HELLO,
+        Response,
+        "[it is] (nice|good) to (meet|hear from|speak with) you",
+    ),
+    (
+        HELLO,
+        Question,
+        "how (can|may) i (help|assist) you [today]|what can i (do for you|help you with) [today]",
+    ),
+    ("morning", Greeting, "good morning"),
+    ("afternoon", Greeting, "good afternoon"),
+    ("evening", Greeting, "good evening"),
+    (
+        TROUBLE,
+        Response,
+        "[i am] [so|very] sorry (to hear that|about that|for the trouble)",
+    ),
+    (
+        APOLOGY,
+        Response,
+        "([i am] [so|very] sorry|i (apologize|apologise)) [for the (inconvenience|wait)]",
+    ),
+    (
+        "good great glad happy wonderful love",
+        Response,
+        "[i am] glad to hear (that|it)",
+    ),
+    (
+        "moment second minute hold hang wait",
+        Response,
+        "[please] take your time",
+    ),
+    (
+        "repeat again unclear",
+        Question,
+        "(can|could) you [please] (repeat that|say that again) [[,] please]",
+    ),
+    (
+        "more details",
+        Question,
+        "(can|could) you [please] tell me more [[,] please]",
+    ),
+    (
+        "else",
+        Question,
+        "is there anything else [i can (help you with|do for you)] [today]",
+    ),
+    (
+        GOODBYE,
+        Thanks,
+        "have a (good|great|nice|lovely|wonderful) day [too]",
+    ),
+    (
+        GOODBYE,
+        Farewell,
+        "goodbye [for now]|bye [for now]|take care|have a (good|great|nice) day",
+    ),
+];
+const HELLO: &str = "hello hi hey greet greeting welcome name help morning afternoon evening";
+const GOODBYE: &str = "goodbye bye farewell end close wish day";
+const APOLOGY: &str = "apologize apologise apology apologetic regret sympathy empathy";
+/// Words that tell of something gone wrong.
+pub(super) const TROUBLE: &str = "not never lost stolen missing broke broken stuck failed wrong problem problems \
+                                  trouble error invalid incorrect late sick ill hurt hurts pain died upset \
+                                  angry unhappy terrible complaint unable leaking damaged forgot";
+
+pub(super) fn add(
+    graph: &mut Graph,
+    sources: &Sources,
+    site: &Site,
+    caller: &Caller,
+    actions: &[String],
+) {
+    let mut permit = |stage, pattern: &str| {
+        graph.permit(
+            stage,
+            &pattern.replace("{thanks}", "(thank you [so much|very much]|thanks)"),
+        );
+    };
+    let cueing = sources
+        .site
+        .iter()
+        .chain(&sources.examples)
+        .chain(sources.caller.last());
+    let cueing: Vec<&Word> = cueing.flatten().collect();
+    let ran = |verb| actions.iter().any(|action| action == verb);
+
+    for (stage, pattern) in ALWAYS
+        .iter()
+        .chain(UNLESS_LED.iter().filter(|_| !caller.leads))
+    {
+        permit(*stage, pattern);
+    }
+    for (cues, stage, pattern) in CUED {
+        if cueing.iter().any(|word| word.is(cues)) {
+            permit(*stage, pattern);
+        }
+    }
+    if caller.thanks {
+        permit(Response, "you are [very|most] welcome|my pleasure");
+    }
+    if site.informs {
+        permit(
+            Statement,
+            "[i am (sorry [,]|afraid)] (i do not have that information|i am not sure about that)",
+        );
+    }
+    for name in &site.names {
+        for stage in [Response, Thanks] {
+            permit(stage, &format!("{{thanks}} for calling [the] {name}"));
+        }
+        permit(
+            Response,
+            &format!("(welcome to|this is|you have reached) [the] {name}"),
+        );
+    }
+    if ran("message") {
+        permit(Response, "{thanks} for your message");
+        permit(
+            Statement,
+            "i have [taken|saved|recorded|noted] your message|your message has been (taken|saved|recorded|noted)",
+        );
+    }
+    if ran("transfer") {
+        permit(Statement, "i am (transferring|connecting) you [now]");
+    }
+    for name in caller.names.iter().chain(&site.addressed) {
+        for stage in [Greeting, Response, Thanks, Farewell] {
+            let named = graph.after(stage.done(), &format!("[,] {name}"));
+            graph.close(stage, named);
+        }
+    }
+}

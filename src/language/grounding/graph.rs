@@ -1,0 +1,194 @@
+//! A graph whose edges are words, built from patterns such as `thank you [very much] (sir|madam)`.
+
+pub(super) type Node = usize;
+
+/// The parts of a line, in their order. Any may be left out and none comes twice, so a model
+/// that is steered cannot go round in circles.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    Greeting,
+    Response,
+    /// The caller's words, given as theirs.
+    Report,
+    /// The author's words, several at a time, in the order in which they were added.
+    Statement,
+    Question,
+    Thanks,
+    Farewell,
+}
+
+impl Stage {
+    const ALL: [Stage; 7] = [
+        Stage::Greeting,
+        Stage::Response,
+        Stage::Report,
+        Stage::Statement,
+        Stage::Question,
+        Stage::Thanks,
+        Stage::Farewell,
+    ];
+
+    /// Where this part begins.
+    pub const fn open(self) -> Node {
+        2 * self as Node + 1
+    }
+
+    /// Where it has been said, but for its mark.
+    pub const fn done(self) -> Node {
+        self.open() + 1
+    }
+}
+
+/// Each node's edges. An edge without a word is taken freely.
+pub(super) struct Graph {
+    edges: Vec<Vec<(Option<String>, Node)>>,
+    /// Where the next statement to be added begins.
+    next_statement: Node,
+}
+
+impl Graph {
+    /// Where a line may end.
+    pub const END: Node = 0;
+
+    /// The stages and the marks between them, with nothing yet to say.
+    pub fn new() -> Graph {
+        let mut graph = Graph {
+            edges: vec![Vec::new(); Stage::Farewell.done() + 1],
+            next_statement: Stage::Statement.open(),
+        };
+        for pair in Stage::ALL.windows(2) {
+            graph.path(pair[0].open(), "", pair[1].open());
+        }
+        for stage in Stage::ALL {
+            graph.close(stage, stage.done());
+        }
+        graph
+    }
+
+    /// Adds what may follow once a stage's words have been said, at `from`.
+    pub fn close(&mut self, stage: Stage, from: Node) {
+        let (stop, pause) = match stage {
+            Stage::Question => ("?", "?"),
+            Stage::Report | Stage::Thanks => (".", "(.|,|[,] and)"),
+            _ => (".", "(.|,)"),
+        };
+        self.path(from, stop, Graph::END);
+        if let Some(next) = Stage::ALL.get(stage as usize + 1) {
+            self.path(from, pause, next.open());
+        }
+    }
+
+    /// Permits a statement after those so far, or only `from` one place. Returns where it is done.
+    pub fn state(&mut self, pattern: &str, from: Option<Node>) -> Node {
+        let done = self.after(from.unwrap_or(self.next_statement), pattern);
+        let next = self.after(self.next_statement, "");
+        self.path(done, "(.|?)", Graph::END);
+        self.path(done, "(.|?|,|[,] (and|but))", next);
+        self.path(next, "", Stage::Question.open());
+        self.next_statement = next;
+        done
+    }
+
+    pub fn node(&mut self) -> Node {
+        self.edges.push(Vec::new());
+        self.edges.len() - 1
+    }
+
+    /// Permits a pattern as the whole of one stage.
+    pub fn permit(&mut self, stage: Stage, pattern: &str) {
+        match stage {
+            Stage::Statement => _ = self.state(pattern, None),
+            _ => self.path(stage.open(), pattern, stage.done()),
+        }
+    }
+
+    /// Joins two nodes. In a pattern `|` parts choices, `( )` groups and `[ ]` may be left out.
+    pub fn path(&mut self, from: Node, pattern: &str, to: Node) {
+        let is_sign = |c: char| "()[]|".contains(c);
+        let parts = pattern
+            .split(' ')
+            .flat_map(|part| part.split_inclusive(is_sign));
+        let parts = parts.flat_map(|part| {
+            let (word, sign) = part.split_at(part.trim_end_matches(is_sign).len());
+            [word, sign]
+        });
+        self.choices(from, &mut parts.filter(|part| !part.is_empty()), to);
+    }
+
+    /// A new node that a pattern leads to.
+    pub fn after(&mut self, from: Node, pattern: &str) -> Node {
+        let to = self.node();
+        self.path(from, pattern, to);
+        to
+    }
+
+    fn choices<'a>(&mut self, from: Node, parts: &mut impl Iterator<Item = &'a str>, to: Node) {
+        let mut at = from;
+        while let Some(part) = parts.next().filter(|part| !matches!(*part, ")" | "]")) {
+            if part == "|" {
+                self.edges[at].push((None, to));
+                at = from;
+                continue;
+            }
+            let next = self.node();
+            match part {
+                "(" => self.choices(at, parts, next),
+                "[" => {
+                    self.edges[at].push((None, next));
+                    self.choices(at, parts, next);
+                }
+                word => self.edges[at].push((Some(word.to_owned()), next)),
+            }
+            at = next;
+        }
+        self.edges[at].push((None, to));
+    }
+
+    /// Drops the paths that cannot be finished, so that whatever is begun can be.
+    pub fn prune(&mut self) {
+        let mut sources = vec![Vec::new(); self.edges.len()];
+        for (from, edges) in self.edges.iter().enumerate() {
+            edges.iter().for_each(|(_, to)| sources[*to].push(from));
+        }
+        let mut finishes = vec![false; self.edges.len()];
+        let mut pending = vec![Graph::END];
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut finishes[node], true) {
+                pending.extend(&sources[node]);
+            }
+        }
+        for edges in &mut self.edges {
+            edges.retain(|(_, to)| finishes[*to]);
+        }
+    }
+
+    pub fn start(&self) -> Vec<Node> {
+        self.spread(vec![Stage::Greeting.open()])
+    }
+
+    /// Where `word` leads from any of the nodes `at`.
+    pub fn step(&self, at: &[Node], word: &str) -> Vec<Node> {
+        let edges = at.iter().flat_map(|node| &self.edges[*node]);
+        let taken = edges.filter(|(label, _)| label.as_deref() == Some(word));
+        self.spread(taken.map(|(_, to)| *to).collect())
+    }
+
+    pub fn words_from<'a>(&'a self, at: &[Node]) -> impl Iterator<Item = &'a str> {
+        let edges = at.iter().flat_map(|node| &self.edges[*node]);
+        edges.filter_map(|(word, _)| word.as_deref())
+    }
+
+    /// These nodes and all that they reach without a word.
+    fn spread(&self, mut pending: Vec<Node>) -> Vec<Node> {
+        let mut seen = vec![false; self.edges.len()];
+        let mut reached = Vec::new();
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut seen[node], true) {
+                reached.push(node);
+                let free = self.edges[node].iter().filter(|(word, _)| word.is_none());
+                pending.extend(free.map(|(_, to)| *to));
+            }
+        }
+        reached
+    }
+}

@@ -1,0 +1,129 @@
+//! The grounding check: what a generated line may say.
+//!
+//! A brief's sources are compiled into a graph of permitted wordings, and a line must be a path
+//! through it. There are three kinds of path: courtesies that state nothing (`courtesy`), the
+//! site's own statements (`site`), and the caller's words given as theirs (`report`). The same
+//! graph steers the model word by word, so that it seldom writes a line that would be refused.
+
+mod caller;
+mod courtesy;
+mod graph;
+mod report;
+mod site;
+mod sources;
+mod stretch;
+#[cfg(test)]
+mod tests;
+mod wording;
+mod words;
+
+use std::collections::BTreeSet;
+
+use super::Brief;
+use super::speakable::CLAUSE_MARKS;
+use caller::Caller;
+use graph::{Graph, Node};
+use sources::Sources;
+use words::{CONTRACTIONS, Word};
+
+/// Why a generated clause may not be spoken.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the generated line's sources do not support it, from its word {position} (\"{word}\")")]
+pub struct Ungrounded {
+    word: String,
+    /// Counted from 1, in words as they are spoken.
+    position: usize,
+}
+
+/// Everything that may be said for one brief.
+pub struct Grounds {
+    graph: Graph,
+    /// Written forms that are not spoken as they are spelled ("$40", "we're"), with their words.
+    written: Vec<(String, Vec<Word>)>,
+    servable: bool,
+}
+
+impl Grounds {
+    /// Compiles a brief's sources.
+    pub fn new(brief: &Brief) -> Grounds {
+        let sources = Sources::of(brief);
+        let mut graph = Graph::new();
+        let site = site::add(&mut graph, &sources);
+        if brief.concerns_caller() {
+            report::add(&mut graph, &sources.caller, site.takes_notes);
+        }
+        let caller = Caller::of(&sources.caller);
+        courtesy::add(&mut graph, &sources, &site, &caller, &brief.actions);
+        graph.prune();
+
+        let texts = [
+            &brief.facts,
+            &brief.examples,
+            &brief.directions,
+            &brief.caller_words,
+        ];
+        let texts = texts.into_iter().flatten().chain([&brief.instruction]);
+        let chunks = texts.flat_map(|text| text.split_whitespace().take(sources::MAX_WORDS));
+        let chunks = chunks.map(words::bare).chain(CONTRACTIONS.split(' '));
+        let unusual = chunks
+            .filter(|chunk| !chunk.is_empty())
+            .collect::<BTreeSet<_>>();
+        let written = unusual
+            .into_iter()
+            .map(|chunk| (chunk.to_owned(), words::read(chunk)));
+        Grounds {
+            graph,
+            written: written.filter(|(_, words)| !words.is_empty()).collect(),
+            servable: site.servable,
+        }
+    }
+
+    /// False when the instruction asks for something to be told that no source holds.
+    pub fn servable(&self) -> bool {
+        self.servable
+    }
+
+    /// Checks a line, or the start of one.
+    pub fn check(&self, line: &str) -> Result<(), Ungrounded> {
+        self.walk(line).map(drop)
+    }
+
+    /// Whether a line that passes the check may end here.
+    pub fn may_end(&self, line: &str) -> bool {
+        self.walk(line).is_ok_and(|at| at.contains(&Graph::END))
+    }
+
+    /// The written words and the marks that may come next, in lower case or as a source has them.
+    pub fn next(&self, line: &str) -> BTreeSet<&str> {
+        let at = self.walk(line).unwrap_or_default();
+        let mut next: BTreeSet<_> = self.graph.words_from(&at).collect();
+        let fitting = self.written.iter().filter(|(_, words)| {
+            let step = |at: Vec<Node>, word: &Word| self.graph.step(&at, &word.text);
+            next.contains(words[0].text.as_str()) && !words.iter().fold(at.clone(), step).is_empty()
+        });
+        let fitting: Vec<_> = fitting.map(|(written, _)| written.as_str()).collect();
+        next.extend(fitting);
+        if line.ends_with(CLAUSE_MARKS) {
+            next.retain(|word| !word.starts_with(CLAUSE_MARKS));
+        }
+        next
+    }
+
+    fn walk(&self, line: &str) -> Result<Vec<Node>, Ungrounded> {
+        let mut at = self.graph.start();
+        let mut position = 0;
+        for word in words::read_line(line) {
+            if word.text == words::MAYBE_STOP {
+                at.extend(self.graph.step(&at, "."));
+                continue;
+            }
+            position += usize::from(!word.is_mark());
+            at = self.graph.step(&at, &word.text);
+            if at.is_empty() {
+                let word = word.text;
+                return Err(Ungrounded { word, position });
+            }
+        }
+        Ok(at)
+    }
+}

@@ -1,0 +1,318 @@
+//! What the caller's words permit: a stretch of them, after words that give them as the caller's.
+//!
+//! A stretch cannot begin inside a negation or a condition.
+
+use super::caller::{FILLERS, NEVER_REPEATED, SITE_MATTERS, asks_at};
+use super::courtesy::TROUBLE;
+use super::graph::Stage::Report;
+use super::graph::{Graph, Node};
+use super::stretch::{chain, stretch, turned};
+use super::words::{
+    self, AUXILIARIES, DETERMINERS, QUESTION_WORDS, SUBJECTS, UNDOING, Word, is_at,
+};
+
+/// Of a long turn, only the start can be repeated.
+const MAX_TURN_WORDS: usize = 80;
+const MAX_STRETCH_WORDS: usize = 28;
+const MAX_TOPIC_WORDS: usize = 6;
+
+/// The places in a reply where each kind of stretch may begin.
+struct Frames {
+    /// Anything that the caller stated.
+    said: Node,
+    /// What they stated of themselves, which may be believed.
+    own: Node,
+    own_trouble: Node,
+    asked: Node,
+    wished_thing: Node,
+    wished_deed: Node,
+    /// What they want us to do.
+    ordered: Node,
+    topic: Node,
+    asked_topic: Node,
+    told_topic: Node,
+    figures: Node,
+}
+
+impl Frames {
+    fn new(graph: &mut Graph, takes_notes: bool) -> Frames {
+        let open = Report.open();
+        let noted = if takes_notes { "|i have noted" } else { "" };
+        let heard = graph.after(
+            open,
+            &format!("(i (understand|see){noted}) [that]|it sounds like"),
+        );
+        let you = graph.after(open, "[so] you");
+        graph.path(heard, "you", you);
+        let wishes = graph.after(you, "(would like|want|need)");
+        let frames = Frames {
+            said: graph.after(you, "(said|mentioned|are saying|are telling me)"),
+            own: heard,
+            own_trouble: graph.after(open, "[i am] [so|very] sorry to hear [that]"),
+            asked: graph.after(
+                you,
+                "(are (asking|wondering)|asked|(would like|want) to know)",
+            ),
+            wished_thing: graph.after(you, "are (asking|looking) for"),
+            wished_deed: graph.after(wishes, "to"),
+            ordered: graph.after(you, "(would like|want|are asking) (me|us) to"),
+            topic: graph.after(you, "are calling about|mentioned"),
+            asked_topic: graph.after(you, "(are asking|asked|have a question) about"),
+            told_topic: graph.after(
+                open,
+                "(thank you|thanks) for (telling me|letting me know) about",
+            ),
+            figures: graph.after(open, "you said|i heard|i have that as"),
+        };
+        graph.path(wishes, "", frames.wished_thing);
+        graph.path(open, "(thank you|thanks) for calling about", frames.topic);
+        graph.path(
+            open,
+            "(thank you|thanks) for (asking|your question) about",
+            frames.asked_topic,
+        );
+        if takes_notes {
+            graph.path(open, "i have noted your message about", frames.topic);
+            graph.path(open, "i have noted your request to", frames.ordered);
+        }
+        frames
+    }
+}
+
+pub(super) fn add(graph: &mut Graph, turns: &[Vec<Word>], takes_notes: bool) {
+    let frames = Frames::new(graph, takes_notes);
+    for turn in turns {
+        let turn = &turn[..turn.len().min(MAX_TURN_WORDS)];
+        for sentence in words::sentences(turn) {
+            add_sentence(graph, &frames, sentence);
+        }
+        let whole = words::trim(turn, "");
+        let is_figures = whole.iter().all(|word| {
+            word.is_value() || word.is(", oh at on the of a p m") || word.text.len() == 1
+        });
+        if is_figures || whole.len() <= 3 && whole.iter().all(Word::is_content) {
+            stretch(graph, frames.figures, whole, whole.len());
+        }
+    }
+}
+
+/// Whether the words open with a subject that has its verb, as a fragment or an order does not.
+fn is_statement(words: &[Word]) -> bool {
+    let clause = words.split(Word::is_mark).next().unwrap_or_default();
+    let is_verb =
+        |word: &Word| word.is(AUXILIARIES) || word.is(TROUBLE) || word.text.ends_with("ed");
+    let subject = clause
+        .iter()
+        .take_while(|word| !word.is(SUBJECTS) && !word.is("to please"));
+    is_at(clause, 0, SUBJECTS)
+        || clause
+            .first()
+            .is_some_and(|word| word.is(DETERMINERS) || word.is_content())
+            && (subject.skip(1).any(is_verb) || clause[0].is(DETERMINERS) && clause.len() > 3)
+}
+
+fn add_sentence(graph: &mut Graph, frames: &Frames, sentence: &[Word]) {
+    let asks = |at: usize| asks_at(sentence, at) || sentence[at].is(QUESTION_WORDS);
+    let mut undone = false;
+    for (at, word) in sentence.iter().enumerate() {
+        let rest = &sentence[at..];
+        let before = at.checked_sub(1).map(|at| &sentence[at]);
+        let opens = before.is_none_or(|word| word.is(FILLERS) || word.is(", no and but because"));
+        // A transcript may have no marks, so "I" and "my" after a whole word open a clause too.
+        let runs_on = word.is("i") && before.is_some_and(Word::is_content) && !(0..at).any(asks);
+        undone &= !(word.is("but") || word.is(",") && !is_at(sentence, 0, "if unless"));
+        if !undone {
+            if (opens || runs_on) && is_statement(rest) && !is_at(rest, 1, "too") {
+                stretch(graph, frames.said, rest, MAX_STRETCH_WORDS);
+                let doubted =
+                    rest.last().is_some_and(|mark| mark.is("?")) && !(at..sentence.len()).any(asks);
+                if word.is("i my") && !doubted {
+                    let own = rest
+                        .iter()
+                        .take_while(|word| !word.is(SITE_MATTERS) && !word.is_value());
+                    let own = own.count().min(MAX_STRETCH_WORDS);
+                    stretch(graph, frames.own, rest, own);
+                    if rest[..own].iter().any(|word| word.is(TROUBLE)) {
+                        stretch(graph, frames.own_trouble, rest, own);
+                    }
+                }
+            }
+            add_wish(graph, frames, sentence, at);
+            add_question(graph, frames, sentence, at);
+            add_topic(graph, frames, sentence, at);
+        }
+        // In "no, that's all" the "no" answers us and negates nothing.
+        let answers = word.is("no")
+            && opens
+            && !rest
+                .get(1)
+                .is_some_and(|next| next.is_content() || next.is("more"));
+        undone |= word.is(UNDOING) && !answers;
+    }
+}
+
+fn add_wish(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize) {
+    let rest = &sentence[at..];
+    let subject = sentence[..at]
+        .iter()
+        .rev()
+        .find(|word| !word.is("would am are was do just really also still"));
+    let ours = subject.is_none_or(|word| word.is("i we ,") || word.is(FILLERS));
+    let wishes = rest[0].is("want wanted need needed wish trying calling hoping looking")
+        || rest[0].is("like love") && at > 0 && sentence[at - 1].is("would");
+    let (frame, skipped) = match rest {
+        [_, to, ..] if ours && wishes && to.is("to") => (frames.wished_deed, 2),
+        [_, with, ..] if ours && rest[0].is("looking") && with.is("for") => {
+            (frames.wished_thing, 2)
+        }
+        [verb, ..] if ours && wishes && verb.is("want wanted need needed like love") => {
+            (frames.wished_thing, 1)
+        }
+        [can, who, ..]
+            if can.is("can could may")
+                && who.is("i we")
+                && !(at > 0 && sentence[at - 1].is(QUESTION_WORDS)) =>
+        {
+            (frames.wished_deed, 2)
+        }
+        [can, who, ..]
+            if can.is("can could would will") && who.is("you") && !is_at(rest, 2, "like be") =>
+        {
+            (frames.ordered, 2)
+        }
+        [please, verb, ..] if please.is("please") && verb.is_content() => (frames.ordered, 1),
+        [verb, next, ..]
+            if at == 0
+                && verb.is_content()
+                && !verb.text.ends_with(['s', 'd', 'g'])
+                && (next.is(DETERMINERS) || next.is("me us")) =>
+        {
+            (frames.ordered, 0)
+        }
+        _ => return,
+    };
+    stretch(graph, frame, &rest[skipped..], MAX_STRETCH_WORDS);
+    if frame == frames.ordered && is_at(rest, skipped, "call") && is_at(rest, skipped + 1, "me") {
+        let thing = graph.after(frames.wished_thing, "a call");
+        stretch(graph, thing, &rest[skipped + 2..], MAX_STRETCH_WORDS);
+    }
+}
+
+/// "Are you open" becomes "if we are open", and "when do you open" "when we open".
+fn add_question(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize) {
+    let rest = &sentence[at..];
+    let (opening, verb) = if rest[0].is(QUESTION_WORDS) {
+        let Some(verb) = rest.iter().take(4).position(|word| word.is(AUXILIARIES)) else {
+            return;
+        };
+        if !is_at(rest, verb + 1, SUBJECTS) && !is_at(rest, verb + 1, DETERMINERS) {
+            return stretch(graph, frames.asked, rest, MAX_STRETCH_WORDS);
+        }
+        // In "when I am away" the subject comes first, and nothing is asked.
+        if rest[..verb]
+            .iter()
+            .any(|word| word.is(SUBJECTS) || word.is_mark())
+        {
+            return;
+        }
+        (turned(&rest[..verb]), verb)
+    } else if asks_at(sentence, at)
+        && !sentence[..at]
+            .iter()
+            .rev()
+            .take(3)
+            .any(|word| word.is(QUESTION_WORDS))
+    {
+        ("(if|whether)".to_owned(), 0)
+    } else {
+        // "You're open on Saturday, right?" asks whether we are.
+        let tagged = is_at(sentence, sentence.len() - 1, "? right correct")
+            || sentence
+                .iter()
+                .rev()
+                .nth(1)
+                .is_some_and(|word| word.is("right correct"));
+        if tagged
+            && (at == 0 || sentence[at - 1].is(FILLERS))
+            && !rest[0].is(AUXILIARIES)
+            && !rest[0].is(FILLERS)
+        {
+            let whether = graph.after(frames.asked, "(if|whether)");
+            stretch(graph, whether, rest, MAX_STRETCH_WORDS);
+        }
+        return;
+    };
+    let longest = if is_at(rest, verb + 1, SUBJECTS) {
+        1
+    } else {
+        3
+    };
+    for end in (verb + 2..=rest.len()).take(longest) {
+        let subject = &rest[verb + 1..end];
+        if subject
+            .iter()
+            .any(|word| word.is_mark() || word.is(NEVER_REPEATED) || word.is(UNDOING))
+        {
+            break;
+        }
+        let verb = if rest[verb].is("do") {
+            String::new()
+        } else {
+            turned(&rest[verb..=verb])
+        };
+        let turned = graph.after(
+            frames.asked,
+            &format!("{opening} {} {verb}", turned(subject)),
+        );
+        match rest.get(end) {
+            Some(next) if !next.is_mark() => {
+                stretch(graph, turned, &rest[end..], MAX_STRETCH_WORDS)
+            }
+            _ => graph.path(turned, "", Report.done()),
+        }
+    }
+}
+
+/// A noun phrase, from its determiner on, or a deed: "to pay a bill" is about "paying a bill".
+fn add_topic(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize) {
+    let [lead, first, ..] = &sentence[at..] else {
+        return;
+    };
+    let rest = &sentence[at + 1..];
+    if !first.is_content() || first.is(NEVER_REPEATED) || first.is("name") {
+        return;
+    }
+    let plain = |word: &&Word| {
+        word.is_content() || word.is(DETERMINERS) && !word.is("that") || word.is("of")
+    };
+    let length = rest.iter().take(MAX_TOPIC_WORDS).take_while(plain).count();
+    let verb = &first.text;
+    let doubled = verb.chars().next_back().unwrap_or_default();
+    let (opening, rest, length) = match lead.text.as_str() {
+        "to" if is_at(rest, 1, DETERMINERS) => (
+            format!("({}ing|{verb}{doubled}ing)", verb.trim_end_matches('e')),
+            &rest[1..],
+            length - 1,
+        ),
+        "about" => (String::new(), rest, length),
+        "your" => ("(a|an|the|my|our)".to_owned(), rest, length),
+        "a" | "an" | "the" | "my" | "our" => (turned(&sentence[at..=at]), rest, length),
+        "this" | "that" if !is_at(sentence, at.wrapping_sub(1), "say said think") => {
+            ("(that|the)".to_owned(), rest, length)
+        }
+        _ => return,
+    };
+    let asks = (0..sentence.len())
+        .any(|at| asks_at(sentence, at) || sentence[at].is("? please want need"));
+    let claims = sentence
+        .iter()
+        .any(|word| word.is_value() || word.is(SITE_MATTERS));
+    let topic = graph.node();
+    graph.path(frames.topic, &opening, topic);
+    if asks {
+        graph.path(frames.asked_topic, &opening, topic);
+    } else if !claims {
+        graph.path(frames.told_topic, &opening, topic);
+    }
+    chain(graph, topic, rest, length, true);
+}

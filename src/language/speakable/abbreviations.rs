@@ -1,0 +1,142 @@
+//! Shortened words: titles, streets, days, months and units.
+
+use super::numbers::{is_number_word, spelled};
+use super::scan::Around;
+use super::{calendar, listed};
+
+/// These come before a name, so their full stop never ends a sentence.
+const TITLES: &str = "Mr=Mister Mrs=Missus Ms=Miz Mx=Mix Dr=Doctor Prof=Professor Rev=Reverend \
+                      Sgt=Sergeant Capt=Captain Lt=Lieutenant St=Saint Mt=Mount Ft=Fort vs=versus";
+/// These come after a name.
+const STREETS: &str = "St=Street Dr=Drive Ave=Avenue Rd=Road Blvd=Boulevard Ln=Lane Ct=Court \
+                       Pl=Place Sq=Square Hwy=Highway Pkwy=Parkway Co=Company";
+/// These come before a number.
+const LABELS: &str =
+    "ext=extension no=number apt=apartment ste=suite rm=room fl=floor ref=reference tel=telephone";
+const ANYWHERE: &str = "Jr=Junior Sr=Senior Inc=Incorporated Ltd=Limited Corp=Corporation \
+                        dept=department approx=approximately appt=appointment acct=account \
+                        bldg=building etc=et_cetera asap=as_soon_as_possible ok=okay";
+/// These come after a number.
+const UNITS: &str = "hr=hour hrs=hour min=minute mins=minute sec=second secs=second wk=week \
+                     wks=week mo=month yr=year yrs=year km=kilometer cm=centimeter mm=millimeter \
+                     mi=mile kg=kilogram mg=milligram ml=milliliter lb=pound lbs=pound oz=ounce \
+                     mb=megabyte gb=gigabyte ft=foot mph=mile_per_hour";
+
+fn look_up(table: &str, word: &str) -> Option<String> {
+    let mut entries = table.split(' ').filter_map(|entry| entry.split_once('='));
+    let (_, full) = entries.find(|(short, _)| short.eq_ignore_ascii_case(word))?;
+    Some(full.replace('_', " "))
+}
+
+/// Whether `word` is one that is written with a full stop. "No" mostly is not.
+pub(super) fn is_known(word: &str) -> bool {
+    let tables = [TITLES, STREETS, LABELS, ANYWHERE];
+    !listed("no ok", word) && tables.iter().any(|table| look_up(table, word).is_some())
+        || shortened_date(word).is_some()
+}
+
+/// The unit that `word` stands for after a number.
+pub(super) fn unit(word: &str, singular: bool) -> Option<String> {
+    let unit = look_up(UNITS, word)?;
+    Some(match unit.split_once(' ') {
+        _ if singular => unit,
+        Some((first, rest)) => format!("{first}s {rest}"),
+        None if unit == "foot" => "feet".to_owned(),
+        None => unit + "s",
+    })
+}
+
+/// Letters with full stops between them.
+pub(super) fn dotted(written: &str) -> String {
+    look_up("e.g=for_example i.e=that_is", written).unwrap_or_else(|| spelled(written))
+}
+
+fn shortened_date(word: &str) -> Option<&'static str> {
+    let full = calendar::weekday(word).or_else(|| calendar::month(word));
+    full.filter(|full| full.len() > word.len())
+}
+
+/// What `word` stands for here, and whether the full stop after it belongs to it.
+pub(super) fn expand(word: &str, around: &Around) -> Option<(String, bool)> {
+    let (previous, next) = (around.previous(), around.next());
+    let stop = around.after.starts_with('.');
+    let figure_next = (around.after.trim_start_matches(['.', ' ', '#']))
+        .starts_with(|c: char| c.is_ascii_digit());
+    let capital = |word: &str| word.starts_with(char::is_uppercase);
+    let in_passing = |full: String| Some((full, around.stop_only_shortens()));
+
+    if (is_number_word(previous) || previous == "per")
+        && !capital(word)
+        && let Some(unit) = unit(word, listed("one per", previous))
+    {
+        return in_passing(unit);
+    }
+    if figure_next
+        && (word != "no" && (stop || !listed("no", word)))
+        && let Some(label) = look_up(LABELS, word)
+    {
+        return Some((label, stop));
+    }
+    // "Main St. We" follows a name in mid-clause, and "Ask Dr. Lee" and "see Dr. Lee" do not.
+    let earlier = around.before.iter().rev().nth(1);
+    let mid_clause = earlier.is_some_and(|word| !word.ends_with(super::CLAUSE_MARKS));
+    let after_name = capital(previous) && (mid_clause || !capital(next))
+        || is_number_word(previous) && listed("St Ave", word)
+        || listed("and", previous) && word == "Co";
+    let numbered = around
+        .before
+        .iter()
+        .rev()
+        .take(4)
+        .any(|word| is_number_word(word));
+    let doctor = word == "Dr" && capital(next) && !numbered;
+    if capital(word)
+        && after_name
+        && !doctor
+        && let Some(street) = look_up(STREETS, word)
+    {
+        return in_passing(street);
+    }
+    // In capitals these are initials, as "MS" and "DR" are.
+    if word.contains(char::is_lowercase)
+        && (capital(word) || listed("mr mrs dr vs", word))
+        && let Some(title) = look_up(TITLES, word)
+    {
+        return Some((title, stop && !next.is_empty()));
+    }
+    if let Some(full) = shortened_date(word) {
+        // Jan is a name and Sun is a star, except among other dates.
+        let dated = |word: &str| calendar::is_weekday(word) || calendar::is_month(word);
+        let ranged = around
+            .after
+            .trim_start_matches(['.', ' '])
+            .strip_prefix(['-', '&', ','])
+            .is_some_and(|after| dated(Around { before: &[], after }.next()));
+        let after_date = earlier.is_some_and(|word| dated(word)) || dated(previous);
+        let among_dates = figure_next
+            || ranged
+            || after_date
+            || dated(next)
+            || listed("to through", next) && calendar::is_weekday(word);
+        if among_dates
+            || !listed("Jan Mar Jun Sun Sat Wed", word)
+            || listed("on", previous) && calendar::is_weekday(word)
+        {
+            return in_passing(full.to_owned());
+        }
+    }
+    let initial = word.len() == 1
+        && capital(word)
+        && word != "I"
+        && capital(previous)
+        && previous.len() > 1
+        && mid_clause;
+    if initial
+        && stop
+        && capital(next)
+        && !listed("Plan Suite Room Building Option Gate Block", previous)
+    {
+        return Some((word.to_owned(), true));
+    }
+    look_up(ANYWHERE, word).and_then(in_passing)
+}

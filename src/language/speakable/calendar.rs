@@ -1,0 +1,165 @@
+//! Dates and times of day.
+
+use std::sync::LazyLock;
+
+use regex::Captures;
+
+use super::listed;
+use super::numbers::{cardinal, ordinal, second_pair, year};
+use super::scan::{Around, Form};
+
+const MONTHS: &str =
+    "January February March April May June July August September October November December";
+const WEEKDAYS: &str = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday";
+
+pub(super) static FORMS: LazyLock<[Form; 7]> = LazyLock::new(|| {
+    [
+        Form::new(
+            r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?\b",
+            iso,
+        ),
+        Form::new(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4})\b", numeric_date),
+        Form::new(r"(\d\d?)/(\d\d?)/(\d\d)\b", numeric_date),
+        Form::new(
+            r"(\d\d?)(?:[:.](\d\d)(?::\d\d)?)? ?(?:([ap])m|(?<short>[ap])\.m)\b",
+            twelve_hour,
+        ),
+        Form::new(r"(\d\d?):(\d\d)(?::\d\d)?\b", |found, around| {
+            let spoken = clock(
+                number(found, 1)?,
+                number(found, 2)?,
+                found[1].starts_with('0'),
+            )?;
+            let worded = listed("o'clock noon midnight", around.next());
+            Some(if worded {
+                spoken.replace(" o'clock", "")
+            } else {
+                spoken
+            })
+        }),
+        Form::new(
+            r"([a-z]{3,9})(\.?) (\d\d?)(?:st|nd|rd|th)?(?:-(\d\d?)(?:st|nd|rd|th)?)?\b",
+            month_first,
+        ),
+        Form::new(r"(\d\d?)(?:st|nd|rd|th)? (?:of )?([a-z]{3,9})\b", day_first),
+    ]
+});
+
+/// The name in `names` that `word` is, or shortens to three letters or more.
+fn named(names: &'static str, word: &str) -> Option<&'static str> {
+    let usual = word.len() == 3 || listed("Sept Tues Thur Thurs", word);
+    names.split(' ').find(|name| {
+        name.eq_ignore_ascii_case(word)
+            || usual
+                && word.starts_with(char::is_uppercase)
+                && name
+                    .get(..word.len())
+                    .is_some_and(|start| start.eq_ignore_ascii_case(word))
+    })
+}
+
+/// The day that a word names, in full or shortened.
+pub(super) fn weekday(word: &str) -> Option<&'static str> {
+    named(WEEKDAYS, word)
+}
+
+/// The month that a word names, in full or shortened. In lower case, "may" and "march" are verbs.
+pub(super) fn month(word: &str) -> Option<&'static str> {
+    named(MONTHS, word).filter(|_| word != "may" && word != "march")
+}
+
+/// Whether a word names a day of the week.
+pub fn is_weekday(word: &str) -> bool {
+    weekday(word).is_some()
+}
+
+/// Whether a word names a month.
+pub fn is_month(word: &str) -> bool {
+    month(word).is_some()
+}
+
+fn number(found: &Captures, group: usize) -> Option<u64> {
+    found.get(group)?.as_str().parse().ok()
+}
+
+fn day(found: &Captures, group: usize) -> Option<String> {
+    number(found, group)
+        .filter(|day| (1..=31).contains(day))
+        .map(ordinal)
+}
+
+fn date(found: &Captures, [years, months, days]: [usize; 3]) -> Option<String> {
+    let month = MONTHS
+        .split(' ')
+        .nth(number(found, months)?.checked_sub(1)? as usize)?;
+    Some(format!(
+        "{month} {}, {}",
+        day(found, days)?,
+        year(number(found, years)?)
+    ))
+}
+
+fn iso(found: &Captures, _: &Around) -> Option<String> {
+    let date = date(found, [1, 2, 3])?;
+    match number(found, 4).zip(number(found, 5)) {
+        Some((hour, minute)) => Some(format!("{date}, at {}", clock(hour, minute, true)?)),
+        None => Some(date),
+    }
+}
+
+/// The month comes first, unless it cannot.
+fn numeric_date(found: &Captures, _: &Around) -> Option<String> {
+    date(found, [3, 1, 2]).or_else(|| date(found, [3, 2, 1]))
+}
+
+fn month_first(found: &Captures, around: &Around) -> Option<String> {
+    let is_time = around.after.starts_with(':') || listed("am pm", around.next());
+    // "In May. 3 people" has a sentence's end, where "Jan. 3" has none.
+    let month = month(&found[1]).filter(|name| found[2].is_empty() || name.len() > found[1].len());
+    let until = day(found, 4).map(|day| format!(" to {day}"));
+    Some(format!(
+        "{} {}{}",
+        month.filter(|_| !is_time)?,
+        day(found, 3)?,
+        until.unwrap_or_default()
+    ))
+}
+
+fn day_first(found: &Captures, around: &Around) -> Option<String> {
+    let the = if listed("the", around.previous()) {
+        ""
+    } else {
+        "the"
+    };
+    Some(format!("{the} {} of {}", day(found, 1)?, month(&found[2])?))
+}
+
+fn hour_and_minute(hour: u64, minute: u64) -> Option<String> {
+    let hour = cardinal((hour + 11) % 12 + 1);
+    match minute {
+        0 => Some(hour),
+        1..60 => Some(format!("{hour} {}", second_pair(minute))),
+        _ => None,
+    }
+}
+
+fn twelve_hour(found: &Captures, _: &Around) -> Option<String> {
+    let hour = number(found, 1).filter(|hour| *hour < 24)?;
+    let time = hour_and_minute(hour, number(found, 2).unwrap_or(0))?;
+    let half = found.get(3).or(found.name("short"))?.as_str();
+    Some(format!("{time} {} M", half.to_uppercase()))
+}
+
+/// A time without "am" or "pm". Its half of the day is said only where the writing shows it.
+fn clock(hour: u64, minute: u64, of_24_hours: bool) -> Option<String> {
+    let time = hour_and_minute(hour, minute)?;
+    match (hour, minute) {
+        (0 | 24, 0) => Some("midnight".to_owned()),
+        (24.., _) => None,
+        (13.., _) => Some(format!("{time} P M")),
+        (12, _) if of_24_hours => Some(format!("{time} P M")),
+        _ if of_24_hours || hour == 0 => Some(format!("{time} A M")),
+        (_, 0) => Some(format!("{time} o'clock")),
+        _ => Some(time),
+    }
+}

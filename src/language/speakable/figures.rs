@@ -1,0 +1,272 @@
+//! Addresses, money, phone numbers, codes and quantities.
+
+use std::sync::LazyLock;
+
+use regex::Captures;
+
+use super::numbers::{amount, cardinal, grouped, ordinal, spelled, year};
+use super::scan::{Around, Form};
+use super::{abbreviations, calendar, listed};
+
+const AMOUNT: &str = r"(?:\d{1,3}(?:,\d{3})+\b|\d+)(?:\.\d+)?";
+
+/// Words after which a number names something, and is read digit by digit.
+const CODE_CUES: &str = "account booking box case code confirmation dial extension flight id invoice \
+                         mailbox number order passcode password pin policy postcode press reference \
+                         room suite ticket zip";
+
+/// Emails and web addresses, which may hold any of the other forms.
+pub(super) static ADDRESSES: LazyLock<[Form; 3]> = LazyLock::new(|| {
+    let path = r"(?:/(?:[\w./~%?=&#+-]*\w)?)?";
+    let known = "com|org|net|edu|gov|info|biz|io|dev|app|co|uk|ca|au|nz|de|fr|es|eu|example";
+    [
+        Form::new(r"[a-z\d][\w.+-]*@[a-z\d-]+(?:\.[a-z\d-]+)+", address),
+        Form::new(
+            &format!(r"(?:https?://|www\.)[a-z\d-]+(?:[.:][a-z\d-]+)*{path}"),
+            address,
+        ),
+        Form::new(
+            &format!(r"(?:[a-z\d][a-z\d-]*\.)+(?-i:{known})\b{path}"),
+            address,
+        ),
+    ]
+});
+
+pub(super) static FORMS: LazyLock<[Form; 12]> = LazyLock::new(|| {
+    let scale = r"(?: ?(thousand|million|billion)\b|(k|m|bn)\b)?";
+    [
+        Form::new(
+            &format!(r"((?u:[$£€¥₹])|(?:USD|GBP|EUR) ?)({AMOUNT}|\.\d+)(?:-({AMOUNT}))?{scale}"),
+            |found, around| {
+                let scale = found.get(4).or(found.get(5)).map(|scale| scale.as_str());
+                let until = found.get(3).map(|until| until.as_str());
+                let spoken = money(&found[1], until.unwrap_or(&found[2]), scale, around)?;
+                Some(match until {
+                    Some(_) => format!("{} to {spoken}", amount(&found[2])),
+                    None => spoken,
+                })
+            },
+        ),
+        Form::new(
+            &format!(r"({AMOUNT}) ?((?u:[£€])|(?:USD|GBP|EUR)\b)"),
+            |found, around| {
+                let prefixes_next = around.after.starts_with(|c: char| c.is_ascii_digit());
+                money(&found[2], &found[1], None, around).filter(|_| !prefixes_next)
+            },
+        ),
+        Form::new(r"\d{1,3}(?:\.\d{1,3}){2,3}\b", |found, around| {
+            let parts: Vec<_> = found[0].split('.').map(spelled).collect();
+            let goes_on = around
+                .after
+                .strip_prefix('.')
+                .is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit()));
+            (!goes_on).then(|| parts.join(" dot "))
+        }),
+        Form::new(
+            r"(?:\+?\d{1,3}[ .-]?)?\(\d{2,5}\)[ .-]?\d+(?:[ .-]\d{2,})*\b",
+            phone,
+        ),
+        Form::new(r"\+?\d+(?:[ .-]\d{2,})+\b|\+\d+\b", phone),
+        Form::new(r"\d+(?:-\d+)+\b", phone),
+        Form::new(r"(\d{1,15})(?:st|nd|rd|th)\b", |found, _| {
+            Some(ordinal(found[1].parse().ok()?))
+        }),
+        Form::new(r"(\d\d)?(\d0)'?s\b", |found, _| {
+            let decade = year(found[0].trim_end_matches(['\'', 's', 'S']).parse().ok()?);
+            Some(match decade.strip_suffix('y') {
+                Some(stem) => format!("{stem}ies"),
+                None => format!("{decade}s"),
+            })
+        }),
+        Form::new(r"(?:(\d{1,3}) )?(\d\d?)/(\d\d?)\b", fraction),
+        Form::new(r"[a-z](?:\.(?<short>[a-z]))+\b", |found, _| {
+            Some(abbreviations::dotted(&found[0]))
+        }),
+        Form::new(
+            r"[a-z]+\d[a-z\d]*(?:-[a-z]*\d[a-z\d]*)*|(?-i:[A-Z]{1,4})(?:-\d[a-z\d]*)+|\d+[a-z]+\d[a-z\d]*",
+            code,
+        ),
+        Form::new(&format!(r"({AMOUNT})([a-z]*)"), quantity),
+    ]
+});
+
+fn address(found: &Captures, _: &Around) -> Option<String> {
+    let written = found[0].rsplit("://").next()?.trim_end_matches('/');
+    let mut spoken = String::new();
+    for run in written.as_bytes().chunk_by(|a, b| {
+        a.is_ascii_digit() && b.is_ascii_digit()
+            || a.is_ascii_alphabetic() && b.is_ascii_alphabetic()
+    }) {
+        let run = std::str::from_utf8(run).ok()?;
+        let unsayable =
+            !run.contains(|c| "aeiouyAEIOUY".contains(c)) || listed("uk au ca eu io de es", run);
+        spoken.push(' ');
+        spoken += &match run {
+            "@" => ", at".to_owned(),
+            "/" => ", slash".to_owned(),
+            "." => "dot".to_owned(),
+            "-" => "dash".to_owned(),
+            "_" => "underscore".to_owned(),
+            "+" => "plus".to_owned(),
+            ":" => "colon".to_owned(),
+            "?" => "question mark".to_owned(),
+            "=" => "equals".to_owned(),
+            "&" => "ampersand".to_owned(),
+            "#" => "hash".to_owned(),
+            "%" => "percent".to_owned(),
+            "~" => "tilde".to_owned(),
+            _ if unsayable || run.len() == 1 || run.len() > 30 => grouped(run),
+            _ => run.to_lowercase(),
+        };
+    }
+    Some(spoken)
+}
+
+fn money(currency: &str, written: &str, scale: Option<&str>, around: &Around) -> Option<String> {
+    let [unit, units, cent, cents] = match currency.trim().to_uppercase().as_str() {
+        "$" | "USD" => ["dollar", "dollars", "cent", "cents"],
+        "£" | "GBP" => ["pound", "pounds", "penny", "pence"],
+        "€" | "EUR" => ["euro", "euros", "cent", "cents"],
+        "₹" => ["rupee", "rupees", "paisa", "paise"],
+        _ => ["yen", "yen", "sen", "sen"],
+    };
+    // "$5 dollars" names its unit once.
+    let (unit, units) = if around.next() == units {
+        ("", "")
+    } else {
+        (unit, units)
+    };
+    let (whole, fraction) = written.split_once('.').unwrap_or((written, ""));
+    if scale.is_some() || fraction.len() > 2 || units.is_empty() {
+        let scale = match scale.unwrap_or("").to_lowercase().as_str() {
+            "k" => "thousand".to_owned(),
+            "m" => "million".to_owned(),
+            "bn" => "billion".to_owned(),
+            word => word.to_owned(),
+        };
+        return Some(format!("{} {scale} {units}", amount(written)));
+    }
+    let small: u64 = format!("{fraction:0<2}").parse().ok()?;
+    let large = format!(
+        "{} {}",
+        amount(whole),
+        if whole == "1" { unit } else { units }
+    );
+    let change = format!(
+        "{} {}",
+        cardinal(small),
+        if small == 1 { cent } else { cents }
+    );
+    Some(match (whole.trim_matches('0'), small) {
+        (_, 0) => large,
+        ("", _) => change,
+        _ => format!("{large} and {change}"),
+    })
+}
+
+/// Digits in groups that have a phone number's shape, or follow a word such as "account".
+fn phone(found: &Captures, around: &Around) -> Option<String> {
+    let written = &found[0];
+    let groups: Vec<_> = written
+        .split(|c: char| !c.is_ascii_digit())
+        .filter(|group| !group.is_empty())
+        .collect();
+    let sizes: Vec<_> = groups.iter().map(|group| group.len()).collect();
+    let long = sizes.iter().sum::<usize>() >= 7;
+    let decimal = sizes.len() == 2 && written.contains('.');
+    let shaped = match sizes[..] {
+        [3, 4] => !(counts_something(around) && groups.iter().all(|group| group.ends_with('0'))),
+        [3, 3, 4] | [1, 3, 3, 4] | [5, 4] => true,
+        [_, _, _, ..] if !written.contains(' ') => true,
+        _ => written.starts_with(['+', '0']) || written.contains('('),
+    };
+    let named = long && shaped || is_code(around) && (long || !written.contains(' '));
+    let plus = if written.starts_with('+') {
+        "plus "
+    } else {
+        ""
+    };
+    let groups: Vec<_> = groups.into_iter().map(grouped).collect();
+    (named && !decimal).then(|| format!("{plus}{}", groups.join(", ")))
+}
+
+fn fraction(found: &Captures, around: &Around) -> Option<String> {
+    let (above, below): (u64, u64) = (found[2].parse().ok()?, found[3].parse().ok()?);
+    let part = match (above, below) {
+        (24, 7) if found.get(1).is_none() => return Some("twenty four seven".to_owned()),
+        // "On 1/4" is a date.
+        _ if above >= below || listed("on by until from", around.previous()) => return None,
+        (_, 2) => "half".to_owned(),
+        (_, 4) => "quarter".to_owned(),
+        (_, 3 | 8) => ordinal(below),
+        _ => return None,
+    };
+    let whole = found.get(1).map(|whole| amount(whole.as_str()) + " and");
+    let plural = if above == 1 { "" } else { "s" };
+    Some(format!(
+        "{} {} {part}{plural}",
+        whole.unwrap_or_default(),
+        cardinal(above)
+    ))
+}
+
+/// Letters and digits together. A word among them, as in "Room12", stays a word.
+fn code(found: &Captures, _: &Around) -> Option<String> {
+    let written = &found[0];
+    let (word, rest) = written.split_at(written.find(|c: char| !c.is_ascii_alphabetic())?);
+    let (word, rest) = match word {
+        _ if listed("x ext", word) && rest.len() > 1 && word != "X" => ("extension", rest),
+        _ if (4..20).contains(&word.len()) && word.contains(char::is_lowercase) => (word, rest),
+        _ => ("", written),
+    };
+    let groups: Vec<_> = rest.split('-').map(grouped).collect();
+    Some(format!("{word} {}", groups.join(", ")))
+}
+
+fn is_code(around: &Around) -> bool {
+    let words = around.before.iter().rev().take(3);
+    let mut words = words.map(|word| word.trim_end_matches(':'));
+    let cue = words.find(|word| !listed("is was", word));
+    cue.is_some_and(|word| listed(CODE_CUES, word)) && !counts_something(around)
+}
+
+/// Whether a plural or a unit follows, as in "1250 people".
+fn counts_something(around: &Around) -> bool {
+    let next = around.next();
+    let plural = next.ends_with('s')
+        && next.starts_with(char::is_lowercase)
+        && !listed("is was has as does", next);
+    around.after.starts_with('%')
+        || around.after.starts_with(' ') && (plural || listed("people feet percent", next))
+}
+
+fn quantity(found: &Captures, around: &Around) -> Option<String> {
+    let (written, suffix) = (&found[1], &found[2]);
+    if let Some(unit) = abbreviations::unit(suffix, written == "1") {
+        return Some(format!("{} {unit}", amount(written)));
+    }
+    let previous = around.previous();
+    let spoken = match written.parse::<u64>() {
+        _ if written.contains(['.', ',']) => amount(written),
+        _ if written.starts_with('0')
+            || is_code(around) && (written.len() > 2 || listed("extension", previous)) =>
+        {
+            grouped(written)
+        }
+        Ok(911 | 999 | 112 | 411 | 311 | 988) if listed("call ring", previous) => spelled(written),
+        Ok(n) if n < 1000 || counts_something(around) => amount(written),
+        Ok(n @ 1900..2100) => year(n),
+        Ok(n @ 1000..1900) if listed("in since", previous) || calendar::is_month(previous) => {
+            year(n)
+        }
+        // Round figures are amounts, and the rest are likelier to be names of things.
+        Ok(n) if n % 100 == 0 && written.len() < 7 => cardinal(n),
+        _ => grouped(written),
+    };
+    let suffix = if suffix.len() > 2 && suffix.len() < 20 {
+        suffix.to_owned()
+    } else {
+        grouped(suffix)
+    };
+    Some(format!("{spoken} {suffix}"))
+}

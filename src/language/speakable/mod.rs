@@ -1,0 +1,79 @@
+//! Written text to the words that a person would say, cut into pieces for the voice.
+//!
+//! The voice misreads figures and obeys some markup, so only words and clause marks get through.
+
+mod abbreviations;
+mod calendar;
+mod figures;
+mod lexicon;
+mod markup;
+mod numbers;
+mod scan;
+#[cfg(test)]
+mod tests;
+
+pub(super) use calendar::{is_month, is_weekday};
+pub use lexicon::Lexicon;
+pub(super) use numbers::is_number_word;
+
+/// The longest piece, in characters: about ten seconds of speech.
+pub const MAX_PIECE_CHARS: usize = 160;
+
+/// The marks that end a piece.
+pub const CLAUSE_MARKS: [char; 6] = ['.', '?', '!', ',', ';', ':'];
+
+/// The words that are spoken for `text`, cut into pieces that are synthesised and cached one by one.
+///
+/// A piece ends at a clause mark, which it keeps. Cutting looks no further than the clause, so a
+/// template's fixed clauses give the same pieces whatever the values in its other clauses.
+pub fn pieces(text: &str, lexicon: &Lexicon) -> Vec<String> {
+    let words = scan::words(&markup::strip(text), lexicon);
+    let mut pieces = Vec::new();
+    for mut clause in words.split_inclusive(|word| word.ends_with(CLAUSE_MARKS)) {
+        while !clause.is_empty() {
+            let (piece, rest) = clause.split_at(piece_length(clause));
+            pieces.push(piece.join(" "));
+            clause = rest;
+        }
+    }
+    pieces
+}
+
+/// Whether a speaker could draw breath before this word.
+pub fn opens_phrase(word: &str) -> bool {
+    listed(
+        "about after and at because before but for from if in on or since so that to unless until \
+         when where whether which while who with",
+        word,
+    )
+}
+
+/// Whether a full stop after this word may only mark it as shortened, as in "Dr." and "p.m.".
+pub fn is_shortened(word: &str) -> bool {
+    let last = word.rsplit(|c: char| !c.is_alphabetic()).next();
+    last.is_some_and(|last| last.chars().count() == 1 || abbreviations::is_known(last))
+}
+
+/// Whether `word` is in a list of words with spaces between them, whatever its case.
+pub(super) fn listed(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace()
+        .any(|entry| entry.eq_ignore_ascii_case(word))
+}
+
+/// How many of a clause's words go in its next piece.
+fn piece_length(clause: &[String]) -> usize {
+    let mut chars = 0;
+    let fitting = clause.iter().take_while(|word| {
+        chars += word.chars().count() + 1;
+        chars <= MAX_PIECE_CHARS + 1
+    });
+    let fit = fitting.count().max(1);
+    if fit == clause.len() {
+        return fit;
+    }
+    // Two or three words left over would sound like a sentence of their own.
+    let latest = fit.min(clause.len().saturating_sub(4)).max(1);
+    (latest.div_ceil(2)..=latest)
+        .rfind(|&at| opens_phrase(&clause[at]))
+        .unwrap_or(latest)
+}
