@@ -16,6 +16,8 @@ pub struct Aligner {
     backlog: VecDeque<i16>,
     lowest: Option<usize>,
     window_samples: usize,
+    /// Whether the backlog from the start of the streams has been dealt with.
+    pub is_settled: bool,
 }
 
 impl Aligner {
@@ -37,6 +39,7 @@ impl Aligner {
                 self.backlog.drain(..lowest);
             }
             (self.lowest, self.window_samples) = (None, 0);
+            self.is_settled = true;
         }
         reference
     }

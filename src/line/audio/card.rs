@@ -124,6 +124,11 @@ impl Card {
             .map_err(|_| fault(&self.name, "it has stopped playing"))
     }
 
+    /// Whether audio flows, with its echo reference in step.
+    pub fn is_settled(&self) -> bool {
+        self.aligner.is_settled
+    }
+
     /// How long audio that has been taken may still need to reach the line.
     pub fn output_delay(&self) -> Duration {
         let delay = Duration::from_micros(self.status.output_delay_us.load(Relaxed));

@@ -36,10 +36,10 @@ pub(super) fn open_desk(device: &str, settings: LineSettings) -> Result<Line, Li
 }
 
 fn serve_desk(card: &mut Card, link: &mut Link) -> Result<(), LineError> {
-    // The one call must not be spent before its owner is ready for it.
+    // The one call must not be spent before its owner and the device are ready for it.
     while link.is_open() {
         card.pump(|_, _| ())?;
-        if link.is_awaited {
+        if link.is_awaited && card.is_settled() {
             return call::run(card, None, link, Origin::Answered(CallerId::default()));
         }
         link.waker.sleep(None, Instant::now() + POLL);
