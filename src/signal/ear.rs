@@ -1,8 +1,8 @@
 //! Everything that listens to one call, joined up.
 
-use super::math::HighPass;
-use super::{CallerId, Country, FRAME_SAMPLES, Frame, HeardTone, Tone};
-use super::{caller_id, dtmf, tones, voice};
+use super::math::{HighPass, quantise, slide};
+use super::{Block, CallerId, Country, FRAME_SAMPLES, Frame, HeardTone, Tone};
+use super::{caller_id, dtmf, echo, tones, voice};
 
 /// Below the telephone band there is only hum, rumble and a device's offset.
 const HIGH_PASS_HZ: f32 = 180.0;
@@ -10,7 +10,7 @@ const HIGH_PASS_HZ: f32 = 180.0;
 /// What one frame of a call holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sound {
-    /// The frame with our own echo removed.
+    /// The frame with our own echo removed. On a line without echo, exactly the frame heard.
     pub clean: Frame,
     /// The caller is making a sound. There is no hangover, so the reader times pauses itself.
     /// False for keys, steady noise and our echo.
@@ -27,7 +27,12 @@ pub struct Sound {
 
 /// The detectors of one call.
 pub struct Ear {
-    high_pass: HighPass,
+    heard_filter: HighPass,
+    played_filter: HighPass,
+    canceller: echo::Canceller,
+    /// Once set, `clean` stays filtered: a switch back and forth would click.
+    echoes: bool,
+    own_keys: OwnKeys,
     keypad: dtmf::Receiver,
     tones: tones::Detector,
     voice: voice::Detector,
@@ -42,7 +47,14 @@ impl Ear {
 
     fn preferring(country: Option<Country>) -> Self {
         Self {
-            high_pass: HighPass::new(HIGH_PASS_HZ),
+            heard_filter: HighPass::new(HIGH_PASS_HZ),
+            played_filter: HighPass::new(HIGH_PASS_HZ),
+            canceller: echo::Canceller::new(),
+            echoes: false,
+            own_keys: OwnKeys {
+                receiver: dtmf::Receiver::new(),
+                recent: [None; _],
+            },
             keypad: dtmf::Receiver::new(),
             tones: tones::Detector::new(country),
             voice: voice::Detector::new(),
@@ -50,20 +62,52 @@ impl Ear {
     }
 
     /// Listens to the next frame. `played` is what we sent meanwhile, never later than its echo.
-    pub fn push(&mut self, heard: &Frame, _played: &Frame) -> Sound {
-        let block = heard.map(|sample| self.high_pass.next(sample.into()));
+    pub fn push(&mut self, heard: &Frame, played: &Frame) -> Sound {
+        let mut block = heard.map(|sample| self.heard_filter.next(sample.into()));
+        let played = played.map(|sample| self.played_filter.next(sample.into()));
+
+        let mut above_echo = true;
+        if let Some(cancelled) = self.canceller.push(&block, &played) {
+            self.echoes |= cancelled.left != block;
+            block = cancelled.left;
+            above_echo = cancelled.above_echo;
+        }
+        self.own_keys.push(&played);
         let keypad = self.keypad.push(&block);
-        let tone = self.tones.push(&block);
-        let masked = keypad.held || keypad.likely || self.tones.sounding();
+        let tone = self.tones.push(&block, above_echo);
+        let masked = !above_echo || keypad.held.is_some() || keypad.likely || self.tones.sounding();
         let activity = self.voice.push(&block, masked);
+        let callers = |key: &char| !self.own_keys.may_echo(*key);
         Sound {
-            clean: *heard,
+            clean: if self.echoes {
+                block.map(quantise)
+            } else {
+                *heard
+            },
             speech: activity.speech,
             voiced: activity.voiced,
-            key: keypad.key,
-            keying: keypad.held,
+            key: keypad.key.filter(callers),
+            keying: keypad.held.filter(callers).is_some(),
             tone,
         }
+    }
+}
+
+/// The keys that we dialled so recently that they may still come back. Other keys need no margin
+/// over the echo, so a caller's are heard from the first moment of the greeting.
+struct OwnKeys {
+    receiver: dtmf::Receiver,
+    /// The key that sounded in each frame, oldest first.
+    recent: [Option<char>; echo::SPAN_FRAMES],
+}
+
+impl OwnKeys {
+    fn push(&mut self, played: &Block) {
+        slide(&mut self.recent, &[self.receiver.push(played).held]);
+    }
+
+    fn may_echo(&self, key: char) -> bool {
+        self.recent.contains(&Some(key))
     }
 }
 

@@ -18,6 +18,11 @@ pub(super) fn of_power(power: f32) -> f32 {
     10.0 * (power.max(1.0) / RMS_AT_0_DBM0.powi(2)).log10()
 }
 
+/// The mean square of a signal at this level.
+pub(super) fn power_of(dbm0: f32) -> f32 {
+    rms(dbm0).powi(2)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

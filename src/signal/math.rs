@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 use std::sync::Arc;
 
 use realfft::num_complex::Complex32;
-use realfft::{RealFftPlanner, RealToComplex};
+use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 
 use super::{RATE_HZ, level};
 
@@ -27,11 +27,23 @@ pub fn power(samples: &[f32]) -> f32 {
     dot(samples, samples) / samples.len().max(1) as f32
 }
 
+/// The greatest of some powers.
+pub fn greatest(powers: &[f32]) -> f32 {
+    powers.iter().copied().fold(0.0, f32::max)
+}
+
 /// The index of the greatest value.
 pub fn strongest(values: &[f32]) -> usize {
     (0..values.len())
         .max_by(|&a, &b| values[a].total_cmp(&values[b]))
         .unwrap_or(0)
+}
+
+/// Clears the strongest bin and `lobe` bins to each side. Gives its index and their power.
+pub fn take_peak(bins: &mut [f32], lobe: usize) -> (usize, f32) {
+    let peak = strongest(bins);
+    let around = peak.saturating_sub(lobe)..bins.len().min(peak + lobe + 1);
+    (peak, bins[around].iter_mut().map(std::mem::take).sum())
 }
 
 /// Drops the oldest samples of `history` to make room for `new` at its end.
@@ -59,38 +71,49 @@ pub fn quantise(sample: f32) -> i16 {
     sample.round() as i16
 }
 
-/// Takes power spectra of one size.
-pub struct Spectrum {
-    fft: Arc<dyn RealToComplex<f32>>,
-    input: Vec<f32>,
-    bins: Vec<Complex32>,
-    powers: Vec<f32>,
+/// Fourier transforms of one size.
+pub struct Fourier {
+    forward: Arc<dyn RealToComplex<f32>>,
+    inverse: Arc<dyn ComplexToReal<f32>>,
 }
 
-impl Spectrum {
+impl Fourier {
     pub fn new(size: usize) -> Self {
-        let fft = RealFftPlanner::new().plan_fft_forward(size);
+        let mut planner = RealFftPlanner::new();
         Self {
-            input: fft.make_input_vec(),
-            bins: fft.make_output_vec(),
-            powers: vec![0.0; fft.complex_len()],
-            fft,
+            forward: planner.plan_fft_forward(size),
+            inverse: planner.plan_fft_inverse(size),
         }
     }
 
-    /// The power in each bin of the windowed samples, which are padded with zeros.
-    pub fn of(&mut self, samples: &[f32], window: &[f32]) -> &[f32] {
-        self.input.fill(0.0);
-        for ((input, sample), weight) in self.input.iter_mut().zip(samples).zip(window) {
-            *input = sample * weight;
+    /// The spectrum of `samples`, which are padded with zeros.
+    pub fn forward(&self, samples: &[f32]) -> Vec<Complex32> {
+        let mut input = self.forward.make_input_vec();
+        input[..samples.len()].copy_from_slice(samples);
+        let mut bins = self.forward.make_output_vec();
+        (self.forward.process(&mut input, &mut bins)).expect("the plan made both buffers");
+        bins
+    }
+
+    /// The samples whose spectrum is `bins`.
+    pub fn inverse(&self, mut bins: Vec<Complex32>) -> Vec<f32> {
+        let mut samples = self.inverse.make_output_vec();
+        let scale = 1.0 / samples.len() as f32;
+        bins.iter_mut().for_each(|bin| *bin *= scale);
+        for end in [0, bins.len() - 1] {
+            bins[end].im = 0.0;
         }
-        self.fft
-            .process(&mut self.input, &mut self.bins)
-            .expect("the plan made both buffers");
-        for (power, bin) in self.powers.iter_mut().zip(&self.bins) {
-            *power = bin.norm_sqr();
-        }
-        &self.powers
+        (self.inverse.process(&mut bins, &mut samples)).expect("a real signal's whole spectrum");
+        samples
+    }
+
+    /// The power in each bin of the windowed samples.
+    pub fn powers(&self, samples: &[f32], window: &[f32]) -> Vec<f32> {
+        let windowed: Vec<f32> = samples.iter().zip(window).map(|(s, w)| s * w).collect();
+        self.forward(&windowed)
+            .iter()
+            .map(Complex32::norm_sqr)
+            .collect()
     }
 }
 

@@ -3,10 +3,13 @@
 pub mod caller_id;
 pub mod dtmf;
 mod ear;
+mod echo;
 pub mod g711;
 pub mod level;
 mod math;
 pub mod resample;
+#[cfg(test)]
+mod testing;
 pub mod tones;
 mod voice;
 pub mod wav;

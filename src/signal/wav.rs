@@ -96,3 +96,103 @@ pub fn encode(samples: &[i16]) -> Vec<u8> {
         .expect("writing to memory cannot fail");
     bytes.into_inner()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::signal::g711;
+
+    /// A file with this format code, channel count, rate and sample size.
+    fn file(code: u16, channels: u16, rate_hz: u32, bits: u16, data: &[u8]) -> Vec<u8> {
+        let (align, length) = (channels * bits / 8, data.len() as u32);
+        let parts: [&[u8]; 12] = [
+            b"RIFF",
+            &(38 + length).to_le_bytes(),
+            b"WAVEfmt \x12\0\0\0",
+            &code.to_le_bytes(),
+            &channels.to_le_bytes(),
+            &rate_hz.to_le_bytes(),
+            &(rate_hz * u32::from(align)).to_le_bytes(),
+            &align.to_le_bytes(),
+            &bits.to_le_bytes(),
+            b"\0\0data",
+            &length.to_le_bytes(),
+            data,
+        ];
+        parts.concat()
+    }
+
+    #[test]
+    fn what_is_written_is_read_back_exactly() {
+        for samples in [&[][..], &[0, 1, -1, i16::MAX, i16::MIN]] {
+            assert_eq!(decode(encode(samples)).unwrap(), samples);
+        }
+    }
+
+    #[test]
+    fn g711_files_agree_with_our_own_codec() {
+        let codes: Vec<u8> = (0..=255).collect();
+        for (format, law) in [
+            (7, g711::mulaw_decode as fn(u8) -> i16),
+            (6, g711::alaw_decode),
+        ] {
+            let wanted: Vec<i16> = codes.iter().copied().map(law).collect();
+            assert_eq!(decode(file(format, 1, 8000, 8, &codes)), Ok(wanted));
+        }
+    }
+
+    #[test]
+    fn stereo_float_at_48_khz_is_mixed_and_resampled() {
+        let data = [0.5f32, 0.0].map(f32::to_le_bytes).concat().repeat(4800);
+        let samples = decode(file(3, 2, 48000, 32, &data)).unwrap();
+        assert_eq!(samples.len(), 800);
+        assert!(samples[400].abs_diff(8192) < 4);
+    }
+
+    #[test]
+    fn a_file_written_to_a_pipe_is_read_to_its_end() {
+        let mut bytes = encode(&[7; 100]);
+        bytes[4..8].fill(0xFF);
+        bytes[40..44].fill(0xFF);
+        assert_eq!(decode(bytes), Ok(vec![7; 100]));
+    }
+
+    #[test]
+    fn each_fault_is_named() {
+        assert_eq!(
+            decode(b"ID3 some other file".to_vec()),
+            Err(WavError::NotWav)
+        );
+        for length in [20, 44, 1001, 16_000] {
+            let cut = encode(&[7; 8000])[..length].to_vec();
+            assert_eq!(decode(cut), Err(WavError::Truncated), "{length}");
+        }
+        assert_eq!(decode(file(1, 1, 1, 16, &[0; 8])), Err(WavError::Rate(1)));
+        let gsm = decode(file(0x31, 1, 8000, 8, &[0; 8]));
+        assert!(matches!(gsm, Err(WavError::Unreadable(_))));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 3000,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_damaged_header_never_panics_or_invents_audio(
+            format in prop::sample::select(vec![(1, 16), (3, 32), (7, 8)]),
+            damage in prop::collection::vec((4..46usize, prop_oneof![Just(0), any::<u8>()]), 1..4),
+        ) {
+            let mut bytes = file(format.0, 1, 8000, format.1, &[1; 64]);
+            for (at, byte) in damage {
+                bytes[at] = byte;
+            }
+            prop_assert!(decode(bytes).map_or(0, |samples| samples.len()) <= 256);
+        }
+    }
+}

@@ -8,6 +8,9 @@ const SDMF: u8 = 0x04;
 const MDMF: u8 = 0x80;
 const NUMBER_TAG: u8 = 0x02;
 const NAME_TAG: u8 = 0x07;
+/// Those two, and the reasons for their absence. One is required, since noise that happens to
+/// pass an 8-bit checksum is not rare.
+const IDENTITY_TAGS: [u8; 4] = [NUMBER_TAG, NAME_TAG, 0x04, 0x08];
 /// The type, the length, the longest body and the checksum.
 pub const LONGEST_BYTES: usize = 258;
 /// Fewer bare digits than this are not taken for a number.
@@ -41,6 +44,7 @@ fn from_bytes(bytes: &[u8]) -> Option<CallerId> {
 
 fn from_fields(mut body: &[u8]) -> Option<CallerId> {
     let (mut number, mut name) = (String::new(), String::new());
+    let mut identifies = false;
     while let [tag, length, rest @ ..] = body {
         let (value, rest) = rest.split_at_checked(usize::from(*length))?;
         match *tag {
@@ -48,9 +52,10 @@ fn from_fields(mut body: &[u8]) -> Option<CallerId> {
             NAME_TAG => name = text(value),
             _ => {}
         }
+        identifies |= IDENTITY_TAGS.contains(tag) && value.iter().any(u8::is_ascii_alphanumeric);
         body = rest;
     }
-    body.is_empty().then(|| CallerId::new(&number, &name))
+    (identifies && body.is_empty()).then(|| CallerId::new(&number, &name))
 }
 
 /// Networks that go beyond ASCII are read as Latin-1.

@@ -114,3 +114,6 @@ pub(super) fn find(frames: &[Frame]) -> Option<CallerId> {
         decoder.fsk.push(frame).or(by_keys)
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::signal::math::{Spectrum, hann, power, slide, strongest};
+use crate::signal::math::{Fourier, hann, power, slide, strongest, take_peak};
 use crate::signal::{Block, FRAME_MS, FRAME_SAMPLES, RATE_HZ, level, samples_in};
 
 /// The short look that finds a burst's edges. Its bins are 25 Hz wide.
@@ -45,13 +45,15 @@ struct Run {
     studied: Option<Burst>,
     /// Set once a study has failed: the run's start is then not the burst's.
     impure: bool,
+    /// Whether any frame of it was too loud to be our own echo.
+    foreign: bool,
 }
 
 pub struct Bursts {
     history: Vec<f32>,
     window: Vec<f32>,
-    glance: Spectrum,
-    study: Spectrum,
+    glance: Fourier,
+    study: Fourier,
     frames: u64,
     run: Option<Run>,
 }
@@ -61,8 +63,8 @@ impl Bursts {
         Self {
             history: vec![0.0; STUDY + EDGE],
             window: hann(GLANCE),
-            glance: Spectrum::new(GLANCE),
-            study: Spectrum::new(STUDY_FFT),
+            glance: Fourier::new(GLANCE),
+            study: Fourier::new(STUDY_FFT),
             frames: 0,
             run: None,
         }
@@ -78,7 +80,7 @@ impl Bursts {
     }
 
     /// Gives a burst when it ends, and a long one also from time to time while it lasts.
-    pub fn push(&mut self, block: &Block) -> Option<Burst> {
+    pub fn push(&mut self, block: &Block, above_echo: bool) -> Option<Burst> {
         slide(&mut self.history, block);
         self.frames += 1;
         let seen = self.glance();
@@ -95,10 +97,12 @@ impl Bursts {
             closing: [0.0; 8],
             studied: None,
             impure: false,
+            foreign: false,
         });
         if run.opening.len() < run.closing.len() {
             run.opening.push(power);
         }
+        run.foreign |= above_echo;
         slide(&mut run.closing, &[power]);
         let lasting = self.follow(&mut run);
         self.run = Some(run);
@@ -106,13 +110,13 @@ impl Bursts {
     }
 
     /// The band that holds nearly all of the last 40 ms, if one does, and its power.
-    fn glance(&mut self) -> Option<(usize, f32)> {
+    fn glance(&self) -> Option<(usize, f32)> {
         let latest = &self.history[self.history.len() - GLANCE..];
         if level::of_power(power(latest)) < LEAST_DBM0 {
             return None;
         }
-        let bins = self.glance.of(latest, &self.window);
-        let (band, within) = match strongest(bins) {
+        let bins = self.glance.powers(latest, &self.window);
+        let (band, within) = match strongest(&bins) {
             peak if LOW_BINS.contains(&peak) => (0, bins.get(LOW_BINS)?),
             peak if peak > *LOW_BINS.end() => (peak, bins.get(peak - 2..=peak + 2)?),
             _ => return None,
@@ -121,9 +125,9 @@ impl Bursts {
         (within > 0.8 * bins.iter().sum::<f32>()).then_some((band, within))
     }
 
-    fn follow(&mut self, run: &mut Run) -> Option<Burst> {
+    fn follow(&self, run: &mut Run) -> Option<Burst> {
         let age = self.frames - run.first_frame;
-        if age * FRAME_MS < 450 || !age.is_multiple_of(STUDY_EVERY) {
+        if !run.foreign || age * FRAME_MS < 450 || !age.is_multiple_of(STUDY_EVERY) {
             return None;
         }
         let start_ms = match &run.studied {
@@ -142,12 +146,12 @@ impl Bursts {
         run.studied.clone()
     }
 
-    fn finish(&mut self, run: &Run) -> Option<Burst> {
+    fn finish(&self, run: &Run) -> Option<Burst> {
         let faded = edge(run.closing.iter().rev()) as u64;
         let end_ms = centre_ms(self.frames - faded);
         let start_ms = run.studied.as_ref().map_or(run.start_ms(), |b| b.start_ms);
         let length_ms = end_ms.checked_sub(start_ms)?;
-        if length_ms < SHORTEST_MS {
+        if !run.foreign || length_ms < SHORTEST_MS {
             return None;
         }
         let ago = samples_in(self.now_ms() - end_ms).min(EDGE);
@@ -162,24 +166,17 @@ impl Bursts {
     }
 
     /// The frequencies and level of `length` samples that ended `ago`, if they are steady sines.
-    fn study(&mut self, length: usize, ago: usize) -> Option<(Vec<f32>, f32)> {
+    fn study(&self, length: usize, ago: usize) -> Option<(Vec<f32>, f32)> {
         let end = self.history.len() - ago;
         let samples = &self.history[end - length..end];
-        let mut bins = self.study.of(samples, &hann(length)).to_vec();
+        let mut bins = self.study.powers(samples, &hann(length));
         let total: f32 = bins.iter().sum();
         let lobe = (2 * STUDY_FFT).div_ceil(length);
-        let least = 0.05 * bins[strongest(&bins)];
-        let (mut hz, mut held) = (Vec::new(), 0.0);
-        for _ in 0..3 {
-            let peak = strongest(&bins);
-            if bins[peak] <= least {
-                break;
-            }
-            hz.push(peak as f32 * RATE_HZ as f32 / STUDY_FFT as f32);
-            let around = peak.saturating_sub(lobe)..bins.len().min(peak + lobe + 1);
-            held += bins[around.clone()].iter().sum::<f32>();
-            bins[around].fill(0.0);
-        }
+        let peaks = [(); 3].map(|()| take_peak(&mut bins, lobe));
+        let parts = peaks.iter().filter(|(_, power)| *power > 0.05 * peaks[0].1);
+        let held: f32 = parts.clone().map(|(_, power)| power).sum();
+        let bin_hz = RATE_HZ as f32 / STUDY_FFT as f32;
+        let mut hz: Vec<f32> = parts.map(|&(bin, _)| bin as f32 * bin_hz).collect();
         hz.sort_by(f32::total_cmp);
         // A struck or plucked note is as pure as a tone, but dies away.
         let (early, late) = samples.split_at(length / 2);

@@ -43,8 +43,9 @@ impl Detector {
         self.bursts.sounding()
     }
 
-    pub fn push(&mut self, block: &Block) -> Option<HeardTone> {
-        let burst = self.bursts.push(block)?;
+    /// `above_echo` says that the frame is too loud to be our own echo.
+    pub fn push(&mut self, block: &Block, above_echo: bool) -> Option<HeardTone> {
+        let burst = self.bursts.push(block, above_echo)?;
         let reading = if burst.ended {
             if self.ended.len() == BURSTS_KEPT {
                 self.ended.remove(0);
@@ -156,7 +157,7 @@ fn pitch_misfit(timbre: Timbre, heard_hz: &[f32]) -> f32 {
     errors.fold(0.0, f32::max)
 }
 
-/// A length's error, in tolerances of 10 % (ITU-T E.180) plus the uncertainty of two edges.
+/// A length's error, in tolerances of 10 % plus the uncertainty of two edges.
 fn time_misfit(wanted_ms: u64, heard_ms: u64) -> f32 {
-    wanted_ms.abs_diff(heard_ms) as f32 / (0.1 * wanted_ms as f32 + 35.0)
+    wanted_ms.abs_diff(heard_ms) as f32 / (0.1 * wanted_ms as f32 + 45.0)
 }

@@ -101,3 +101,6 @@ pub fn synthesise(tone: Tone, country: Country, length_ms: u64) -> Vec<i16> {
     samples.truncate(length);
     samples
 }
+
+#[cfg(test)]
+mod tests;

@@ -27,6 +27,8 @@ const TWIST_DB: RangeInclusive<f32> = -9.5..=5.5;
 /// The share of the span's power that two steady tones must hold. This refuses speech, and also
 /// any tone under 29 ms.
 const LEAST_PURITY: f32 = 0.83;
+/// Against the two tones, the power that a sine between them may have.
+const MOST_HARMONIC_SHARE: f32 = 0.015;
 /// A held key is absent while either tone is this far down.
 const FADE_DB: f32 = 12.0;
 /// Hops of absence that end a press: a dropout of 26 ms is bridged and a pause of 40 ms is not.
@@ -60,7 +62,7 @@ pub(super) struct Keypad {
     /// A press that has just been recognised.
     pub key: Option<char>,
     /// A recognised press goes on.
-    pub held: bool,
+    pub held: Option<char>,
     /// The frame looks like a key, though it may be too early to say.
     pub likely: bool,
 }
@@ -130,7 +132,7 @@ impl Receiver {
         }
         Keypad {
             key,
-            held: self.press.is_some(),
+            held: self.press.as_ref().map(|press| char::from(KEYS[press.key])),
             likely: resembles(candidate, &powers, 0.7 * total),
         }
     }
@@ -141,7 +143,8 @@ impl Receiver {
         let twist_db = 10.0 * (high.power / low.power).log10();
         let valid = TWIST_DB.contains(&twist_db)
             && level::of_power(low.power.min(high.power)) >= LEAST_DBM0
-            && low.power + high.power >= LEAST_PURITY * power(span);
+            && low.power + high.power >= LEAST_PURITY * power(span)
+            && !has_harmonic_between(low, high, span);
         valid.then_some(Press {
             key,
             tones: [low, high],
@@ -180,6 +183,14 @@ impl Press {
     }
 }
 
+/// Two harmonics of a voice can fall on a key's tones, but then others lie evenly between them.
+fn has_harmonic_between(low: Partial, high: Partial, span: &[f32]) -> bool {
+    [1.0 / 3.0, 0.5, 2.0 / 3.0].iter().any(|share| {
+        let filter = Parameters::new(low.hz + share * (high.hz - low.hz), RATE_HZ, span.len());
+        sine_power(filter, span) > MOST_HARMONIC_SHARE * (low.power + high.power)
+    })
+}
+
 /// Whether both of a key's filters respond, with more than `least_power` between them.
 fn resembles(key: usize, powers: &[f32; 8], least_power: f32) -> bool {
     let [low, high] = tones_of(key).map(|tone| powers[tone]);
@@ -190,3 +201,6 @@ fn resembles(key: usize, powers: &[f32; 8], least_power: f32) -> bool {
 fn sine_power(filter: Parameters, samples: &[f32]) -> f32 {
     2.0 * filter.mag_squared(samples.iter()) / (samples.len() as f32).powi(2)
 }
+
+#[cfg(test)]
+mod tests;
