@@ -290,6 +290,9 @@ fn named(words: &[Word], expect: &Expect) -> Option<Found> {
 
 /// A date all in figures.
 fn numeric(words: &[Word], expect: &Expect) -> Option<Found> {
+    if words.iter().any(|word| month(word).is_some()) {
+        return None;
+    }
     let figures = leading_figures(words.iter().skip_while(|word| !word.is_figure()));
     let figures = match figures.as_slice() {
         [year, month, day] if year.len() == 4 => {

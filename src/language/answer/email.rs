@@ -28,7 +28,7 @@ pub fn read(words: &[Word]) -> Option<Found> {
     let start = (0..=words.len() - body.len())
         .rev()
         .find(|at| *at == 0 || !is_written(*at))?;
-    let words = figures::convert(&words[start..]);
+    let words = figures::among_letters(&words[start..]);
     let mut address = String::new();
     let mut rest = words.as_slice();
     while let Some(word) = rest.first() {

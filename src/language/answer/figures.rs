@@ -82,6 +82,15 @@ pub fn convert(words: &[Word]) -> Vec<Word> {
     out
 }
 
+/// As [`convert`], where letters are spelled too, so that "O" is a letter.
+pub fn among_letters(words: &[Word]) -> Vec<Word> {
+    let parts = words.split_inclusive(|word| word.is("o")).flat_map(|part| match part.split_last() {
+        Some((last, before)) if last.is("o") => [convert(before), vec![last.clone()]].concat(),
+        _ => convert(part),
+    });
+    parts.collect()
+}
+
 /// Whether a converted figure was said as "third" or written as "3rd".
 pub fn is_ordinal(word: &Word) -> bool {
     word.is_figure() && word.raw.ends_with("th")

@@ -137,17 +137,7 @@ pub fn read(words: &[Word], expect: &Expect) -> Option<Found> {
 
 /// The letters in one attempt, and whether words had to be passed over or taken as letters.
 fn letters(words: &[Word]) -> Option<(String, bool)> {
-    // Among letters, "O" is a letter.
-    let kept =
-        words
-            .split_inclusive(|word| word.is("o"))
-            .flat_map(|part| match part.split_last() {
-                Some((last, before)) if last.is("o") => {
-                    [figures::convert(before), vec![last.clone()]].concat()
-                }
-                _ => figures::convert(part),
-            });
-    let words: Vec<Word> = kept.collect();
+    let words = figures::among_letters(words);
     let (mut spelled, mut others) = (String::new(), Vec::new());
     let mut rest = words.as_slice();
     while let Some(first) = rest.first() {

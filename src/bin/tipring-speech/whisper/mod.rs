@@ -1,0 +1,123 @@
+//! Speech recognition: whisper on no more context than the speech needs.
+
+mod decode;
+mod favour;
+mod model;
+mod score;
+mod spectrum;
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use tipring::language::{Heard, Listen};
+use tipring::signal::FRAME_SAMPLES;
+
+use favour::Favoured;
+use model::Model;
+use spectrum::{Analyser, Power};
+
+/// Longer sound is heard in parts, cut at quiet points.
+const LONGEST_PART_FRAMES: usize = 2000;
+
+/// The silence that the encoder is given after the sound, in positions of 20 ms.
+const PADDING: usize = 64;
+/// The padding for a second look.
+const WIDE_PADDING: usize = 256;
+/// Lengths are rounded up to this, since each change of length has a cost.
+const POSITION_STEP: usize = 32;
+/// An exact answer with less confidence than this gets a second look.
+const DOUBTFUL: f32 = 0.0;
+/// With more probability than these, by the model's two ways of saying so, the sound is not words.
+const WORDLESS: f32 = 0.6;
+const SILENT: f32 = 0.9;
+
+/// A whisper model, ready to hear.
+pub struct Whisper {
+    model: Model,
+    analyser: Analyser,
+}
+
+/// One stretch of sound that fits the encoder.
+struct Part<'a> {
+    samples: &'a [i16],
+    spectra: &'a [Power],
+    listen: &'a Listen,
+    cancelled: &'a dyn Fn() -> bool,
+}
+
+/// The outcome of one pass over a part.
+#[derive(Default)]
+struct Look {
+    heard: Heard,
+    ran_on: bool,
+}
+
+impl Whisper {
+    /// Loads any whisper model in GGML format. A multilingual one listens for English.
+    pub fn load(path: &Path, threads: usize) -> Result<Whisper> {
+        Ok(Whisper { model: Model::load(path, threads)?, analyser: Analyser::new() })
+    }
+
+    /// Recognises 8 kHz sound of any length. It fails once `cancelled` is true.
+    pub fn hear(&mut self, mut samples: &[i16], listen: &Listen, cancelled: &dyn Fn() -> bool) -> Result<Heard> {
+        let mut whole = Heard::default();
+        while !samples.is_empty() {
+            let window = &samples[..samples.len().min(LONGEST_PART_FRAMES * FRAME_SAMPLES)];
+            let spectra = self.analyser.spectra(window)?;
+            let frames = if window.len() < samples.len() { spectrum::quiet_point(&spectra) } else { spectra.len() };
+            let (taken, rest) = samples.split_at(window.len().min(frames * FRAME_SAMPLES));
+            samples = rest;
+            let heard = self.hear_part(&Part { samples: taken, spectra: &spectra[..frames], listen, cancelled })?;
+            if whole.text.is_empty() {
+                whole = heard;
+            } else if !heard.text.is_empty() {
+                whole = Heard {
+                    text: format!("{} {}", whole.text, heard.text),
+                    confidence: whole.confidence.min(heard.confidence),
+                    finished: heard.finished,
+                    scores: Vec::new(),
+                };
+            }
+        }
+        Ok(whole)
+    }
+
+    fn hear_part(&mut self, part: &Part) -> Result<Heard> {
+        if !spectrum::may_be_speech(part.spectra) {
+            return Ok(Heard::default());
+        }
+        let first = self.look(part, PADDING)?;
+        if !(part.listen.exact && (first.ran_on || first.heard.confidence < DOUBTFUL)) {
+            return Ok(first.heard);
+        }
+        Ok(self.look(part, WIDE_PADDING)?.heard)
+    }
+
+    fn look(&mut self, part: &Part, padding: usize) -> Result<Look> {
+        ensure!(!(part.cancelled)(), "cancelled");
+        let model = &mut self.model;
+        let positions = (part.spectra.len() / 2 + padding).next_multiple_of(POSITION_STEP);
+        model.encode(part.samples, part.spectra, &self.analyser, positions)?;
+        let (silent, first) = model.begin(&part.listen.context)?;
+        if silent > SILENT || decode::wordless(model, &first) > WORDLESS {
+            return Ok(Look::default());
+        }
+        let frames = spectrum::sounding_frames(part.spectra);
+        let favoured = Favoured::new(&part.listen.favoured);
+        let transcript = decode::transcribe(model, first.clone(), frames, &favoured, part.cancelled)?;
+        let bytes: Vec<u8> = transcript.tokens.iter().flat_map(|(token, _)| model.bytes(*token)).copied().collect();
+        let text = String::from_utf8_lossy(&bytes).replace('"', "");
+        let text = text.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '$').trim_end().to_owned();
+        let (confidence, finished) = (score::confidence(model, &transcript), score::finished(model, &transcript));
+        // An answer's score says only how the speech starts, so it must not stand for a longer one.
+        let words = text.split_whitespace().count();
+        let said = decode::key(text.as_bytes());
+        let may_be_all = |answer: &&String| {
+            let is_short = frames < decode::ONE_WORD_FRAMES && !said.starts_with(&decode::key(answer.as_bytes()));
+            is_short || answer.split_whitespace().count() >= words
+        };
+        let answers: Vec<String> = part.listen.answers.iter().filter(may_be_all).cloned().collect();
+        let scores = score::answers(model, &first, &answers)?;
+        Ok(Look { heard: Heard { text, confidence, finished, scores }, ran_on: transcript.ran_on })
+    }
+}
