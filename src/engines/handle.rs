@@ -26,6 +26,7 @@ pub struct Engines {
     setup: Arc<Setup>,
     memory: Arc<Memory>,
     disk: Arc<Disk>,
+    pub(super) menus: Arc<super::intents::Menus>,
 }
 
 impl Engines {
@@ -52,6 +53,7 @@ impl Engines {
             setup: Arc::new(setup),
             memory,
             disk,
+            menus: Arc::default(),
         }
     }
 

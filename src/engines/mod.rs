@@ -3,6 +3,7 @@
 mod check;
 mod error;
 mod handle;
+mod intents;
 mod job;
 mod order;
 mod process;

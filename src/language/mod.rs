@@ -5,7 +5,7 @@ mod brief;
 mod expect;
 mod grounding;
 mod heard;
-mod intent;
+pub mod intent;
 mod negation;
 pub mod speakable;
 

@@ -36,7 +36,11 @@ impl Embedder {
     fn embed_one(&mut self, text: &str) -> Result<Vec<f32>> {
         let mut options = EncodeOptions::default();
         options.padding = Override::Off;
-        let encodings = self.tokenizer.encode(text, &options).wait().map_err(|error| anyhow!("{error}"))?;
+        let encodings = self
+            .tokenizer
+            .encode(text, &options)
+            .wait()
+            .map_err(|error| anyhow!("{error}"))?;
         let encoding = encodings.first().context("the tokenizer gave nothing")?;
         let ids: Vec<i64> = encoding.ids().iter().map(|id| i64::from(*id)).collect();
         let count = ids.len();
@@ -49,9 +53,16 @@ impl Embedder {
         let (_, states) = outputs[0].try_extract_tensor::<f32>()?;
         let mut sum = vec![0.0; states.len() / count];
         for state in states.chunks_exact(sum.len()) {
-            sum.iter_mut().zip(state).for_each(|(total, value)| *total += value);
+            sum.iter_mut()
+                .zip(state)
+                .for_each(|(total, value)| *total += value);
         }
-        let length = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+        let length = sum
+            .iter()
+            .map(|value| value * value)
+            .sum::<f32>()
+            .sqrt()
+            .max(f32::MIN_POSITIVE);
         Ok(sum.iter().map(|value| value / length).collect())
     }
 }

@@ -84,10 +84,15 @@ pub fn convert(words: &[Word]) -> Vec<Word> {
 
 /// As [`convert`], where letters are spelled too, so that "O" is a letter.
 pub fn among_letters(words: &[Word]) -> Vec<Word> {
-    let parts = words.split_inclusive(|word| word.is("o")).flat_map(|part| match part.split_last() {
-        Some((last, before)) if last.is("o") => [convert(before), vec![last.clone()]].concat(),
-        _ => convert(part),
-    });
+    let parts =
+        words
+            .split_inclusive(|word| word.is("o"))
+            .flat_map(|part| match part.split_last() {
+                Some((last, before)) if last.is("o") => {
+                    [convert(before), vec![last.clone()]].concat()
+                }
+                _ => convert(part),
+            });
     parts.collect()
 }
 

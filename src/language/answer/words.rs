@@ -97,6 +97,14 @@ pub fn after_leading<'a>(mut words: &'a [Word], phrases: &str) -> &'a [Word] {
     words
 }
 
+/// The words as they were written, with the marks between them.
+pub fn written(words: &[Word]) -> String {
+    let gaps = std::iter::once("").chain(words.iter().skip(1).map(|word| word.gap.as_str()));
+    gaps.zip(words)
+        .flat_map(|(gap, word)| [gap, &word.raw])
+        .collect()
+}
+
 const CORRECTIONS: &str = "no, sorry, wait, oops, actually, rather, correction, i mean, i meant, make that, \
     make it, scratch that, start again, start over";
 

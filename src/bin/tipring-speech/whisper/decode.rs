@@ -33,18 +33,25 @@ pub struct Transcript {
 /// Whether a token opens a remark on the sound, such as "[music]", in place of words.
 pub fn is_remark(bytes: &[u8]) -> bool {
     let bytes = bytes.trim_ascii_start();
-    matches!(bytes.first(), Some(b'[' | b'(' | b'*' | b'{' | b'<' | b'>')) || bytes.starts_with(&[0xe2, 0x99])
+    matches!(bytes.first(), Some(b'[' | b'(' | b'*' | b'{' | b'<' | b'>'))
+        || bytes.starts_with(&[0xe2, 0x99])
 }
 
 /// The letters and digits of some text, in lower case.
 pub fn key(bytes: &[u8]) -> Vec<u8> {
-    let kept = bytes.iter().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
+    let kept = bytes
+        .iter()
+        .filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
     kept.map(u8::to_ascii_lowercase).collect()
 }
 
 /// The share of a step's probability that says there are no more words.
 pub fn wordless(model: &Model, step: &Step) -> f32 {
-    let remarks = step.tokens.iter().take(CANDIDATES).filter(|(token, _)| is_remark(model.bytes(*token)));
+    let remarks = step
+        .tokens
+        .iter()
+        .take(CANDIDATES)
+        .filter(|(token, _)| is_remark(model.bytes(*token)));
     step.end + remarks.map(|(_, p)| p).sum::<f32>()
 }
 
@@ -59,15 +66,25 @@ pub fn transcribe(
     cancelled: &dyn Fn() -> bool,
 ) -> Result<Transcript> {
     let most = (6 + frames * MOST_TOKENS_PER_SECOND / 100).min(model.room());
-    let mut transcript = Transcript { after: first, ..Transcript::default() };
+    let mut transcript = Transcript {
+        after: first,
+        ..Transcript::default()
+    };
     let mut text = Vec::new();
     let mut pieces: Vec<Vec<u8>> = Vec::new();
     loop {
         ensure!(!cancelled(), "cancelled");
         let step = &transcript.after;
-        let spoken = step.tokens.iter().take(CANDIDATES).filter(|(token, _)| !is_remark(model.bytes(*token)));
-        let weighed = spoken.map(|(token, p)| (*token, *p, p * favoured.weight(&text, model.bytes(*token))));
-        let Some((token, p, _)) = weighed.max_by(|a, b| a.2.total_cmp(&b.2)) else { break };
+        let spoken = step
+            .tokens
+            .iter()
+            .take(CANDIDATES)
+            .filter(|(token, _)| !is_remark(model.bytes(*token)));
+        let weighed =
+            spoken.map(|(token, p)| (*token, *p, p * favoured.weight(&text, model.bytes(*token))));
+        let Some((token, p, _)) = weighed.max_by(|a, b| a.2.total_cmp(&b.2)) else {
+            break;
+        };
         let piece = model.bytes(token).to_vec();
         let repeats = step.end > END_BEFORE_REPEAT && starts_over(&text, &piece, frames);
         if !text.is_empty() && (wordless(model, step) > p || repeats) {
@@ -93,7 +110,15 @@ pub fn transcribe(
 
 /// How long a key takes to say, in letters.
 fn length(key: &[u8]) -> usize {
-    key.iter().map(|byte| if byte.is_ascii_digit() { DIGIT_LETTERS } else { 1 }).sum()
+    key.iter()
+        .map(|byte| {
+            if byte.is_ascii_digit() {
+                DIGIT_LETTERS
+            } else {
+                1
+            }
+        })
+        .sum()
 }
 
 /// Whether `next` would begin the text again after a mark, when the text is already long enough for the speech.
@@ -103,7 +128,11 @@ fn starts_over(text: &[u8], next: &[u8], frames: usize) -> bool {
     let is_closed = match text.last() {
         Some(b'.' | b'?' | b'!') => true,
         // Digits come with commas between them, and often come twice.
-        Some(b',') => said.iter().all(u8::is_ascii_alphabetic) && !text.trim_ascii().contains(&b' ') && frames < ONE_WORD_FRAMES,
+        Some(b',') => {
+            said.iter().all(u8::is_ascii_alphabetic)
+                && !text.trim_ascii().contains(&b' ')
+                && frames < ONE_WORD_FRAMES
+        }
         _ => false,
     };
     is_closed && is_long_enough && !next.is_empty() && said.starts_with(&next)
@@ -122,17 +151,26 @@ fn repeat(pieces: &[Vec<u8>], frames: usize) -> Option<usize> {
     (1..pieces.len()).find(|at| {
         offset += key(&pieces[at - 1]).len();
         let (before, again) = all.split_at(offset);
-        if key(&pieces[*at]).is_empty() || !pieces[*at].starts_with(b" ") && !again[0].is_ascii_digit() {
+        if key(&pieces[*at]).is_empty()
+            || !pieces[*at].starts_with(b" ") && !again[0].is_ascii_digit()
+        {
             return false;
         }
         let after_sentence = matches!(pieces[at - 1].last(), Some(b'.' | b'?' | b'!'));
-        let is_sentence = again.iter().filter(|byte| !byte.is_ascii_digit()).count() >= SENTENCE_LETTERS;
+        let is_sentence =
+            again.iter().filter(|byte| !byte.is_ascii_digit()).count() >= SENTENCE_LETTERS;
         let loops = || {
             let periods = 1..=before.len().min(again.len());
-            periods.into_iter().any(|period| again.iter().zip(before[offset - period..].iter().cycle()).all(|(a, b)| a == b))
+            periods.into_iter().any(|period| {
+                again
+                    .iter()
+                    .zip(before[offset - period..].iter().cycle())
+                    .all(|(a, b)| a == b)
+            })
         };
         let restarts = before.starts_with(again) && length(again) >= SENTENCE_LETTERS;
-        (restarts && (is_too_long || is_sentence && after_sentence)) || ((is_too_long && length(again) >= 6 || is_sentence && after_sentence) && loops())
+        (restarts && (is_too_long || is_sentence && after_sentence))
+            || ((is_too_long && length(again) >= 6 || is_sentence && after_sentence) && loops())
     })
 }
 
@@ -141,20 +179,33 @@ mod tests {
     use super::*;
 
     fn kept(text: &str, frames: usize) -> String {
-        let pieces: Vec<Vec<u8>> = text.split('|').map(|piece| piece.bytes().collect()).collect();
-        String::from_utf8(pieces[..repeat(&pieces, frames).unwrap_or(pieces.len())].concat()).unwrap()
+        let pieces: Vec<Vec<u8>> = text
+            .split('|')
+            .map(|piece| piece.bytes().collect())
+            .collect();
+        String::from_utf8(pieces[..repeat(&pieces, frames).unwrap_or(pieces.len())].concat())
+            .unwrap()
     }
 
     #[test]
     fn a_sentence_said_again_is_cut() {
-        assert_eq!(kept(" Sales| desk| please|.| Sales| desk| please", 120), " Sales desk please.");
-        assert_eq!(kept(" Yes|,| the| front| desk|.| The| front| desk", 120), " Yes, the front desk.");
+        assert_eq!(
+            kept(" Sales| desk| please|.| Sales| desk| please", 120),
+            " Sales desk please."
+        );
+        assert_eq!(
+            kept(" Yes|,| the| front| desk|.| The| front| desk", 120),
+            " Yes, the front desk."
+        );
         assert_eq!(kept(" Low|,| low|,| low|,| low|,| low", 35), " Low,");
     }
 
     #[test]
     fn repeats_that_the_caller_had_time_for_are_kept() {
-        assert_eq!(kept(" 5|,| 5|,| 5|,| 5|,| 5|,| 5", 170), " 5, 5, 5, 5, 5, 5");
+        assert_eq!(
+            kept(" 5|,| 5|,| 5|,| 5|,| 5|,| 5", 170),
+            " 5, 5, 5, 5, 5, 5"
+        );
         assert_eq!(kept(" 12|12|-|12|12", 220), " 1212-1212");
         assert_eq!(kept(" No|,| no|,| no", 80), " No, no, no");
     }

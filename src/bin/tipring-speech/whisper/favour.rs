@@ -13,7 +13,11 @@ pub struct Favoured(Vec<String>);
 
 impl Favoured {
     pub fn new(phrases: &[String]) -> Favoured {
-        let mut words: Vec<String> = phrases.iter().flat_map(|phrase| phrase.split_whitespace()).map(fold).collect();
+        let mut words: Vec<String> = phrases
+            .iter()
+            .flat_map(|phrase| phrase.split_whitespace())
+            .map(fold)
+            .collect();
         words.sort_unstable();
         Favoured(words)
     }
@@ -25,11 +29,22 @@ impl Favoured {
         }
         let (begun, weight) = match token.strip_prefix(b" ") {
             Some(start) => (start.to_vec(), STARTS),
-            None => ([text.rsplit(|byte| *byte == b' ').next().unwrap_or_default(), token].concat(), CONTINUES),
+            None => (
+                [
+                    text.rsplit(|byte| *byte == b' ').next().unwrap_or_default(),
+                    token,
+                ]
+                .concat(),
+                CONTINUES,
+            ),
         };
         let begun = String::from_utf8_lossy(&begun).to_lowercase();
         let nearest = self.0.get(self.0.partition_point(|word| *word < begun));
-        if begun.len() >= LEAST_LETTERS && nearest.is_some_and(|word| word.starts_with(&begun)) { weight } else { 1.0 }
+        if begun.len() >= LEAST_LETTERS && nearest.is_some_and(|word| word.starts_with(&begun)) {
+            weight
+        } else {
+            1.0
+        }
     }
 }
 

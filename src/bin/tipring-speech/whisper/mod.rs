@@ -55,19 +55,36 @@ struct Look {
 impl Whisper {
     /// Loads any whisper model in GGML format. A multilingual one listens for English.
     pub fn load(path: &Path, threads: usize) -> Result<Whisper> {
-        Ok(Whisper { model: Model::load(path, threads)?, analyser: Analyser::new() })
+        Ok(Whisper {
+            model: Model::load(path, threads)?,
+            analyser: Analyser::new(),
+        })
     }
 
     /// Recognises 8 kHz sound of any length. It fails once `cancelled` is true.
-    pub fn hear(&mut self, mut samples: &[i16], listen: &Listen, cancelled: &dyn Fn() -> bool) -> Result<Heard> {
+    pub fn hear(
+        &mut self,
+        mut samples: &[i16],
+        listen: &Listen,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Heard> {
         let mut whole = Heard::default();
         while !samples.is_empty() {
             let window = &samples[..samples.len().min(LONGEST_PART_FRAMES * FRAME_SAMPLES)];
             let spectra = self.analyser.spectra(window)?;
-            let frames = if window.len() < samples.len() { spectrum::quiet_point(&spectra) } else { spectra.len() };
+            let frames = if window.len() < samples.len() {
+                spectrum::quiet_point(&spectra)
+            } else {
+                spectra.len()
+            };
             let (taken, rest) = samples.split_at(window.len().min(frames * FRAME_SAMPLES));
             samples = rest;
-            let heard = self.hear_part(&Part { samples: taken, spectra: &spectra[..frames], listen, cancelled })?;
+            let heard = self.hear_part(&Part {
+                samples: taken,
+                spectra: &spectra[..frames],
+                listen,
+                cancelled,
+            })?;
             if whole.text.is_empty() {
                 whole = heard;
             } else if !heard.text.is_empty() {
@@ -104,20 +121,47 @@ impl Whisper {
         }
         let frames = spectrum::sounding_frames(part.spectra);
         let favoured = Favoured::new(&part.listen.favoured);
-        let transcript = decode::transcribe(model, first.clone(), frames, &favoured, part.cancelled)?;
-        let bytes: Vec<u8> = transcript.tokens.iter().flat_map(|(token, _)| model.bytes(*token)).copied().collect();
+        let transcript =
+            decode::transcribe(model, first.clone(), frames, &favoured, part.cancelled)?;
+        let bytes: Vec<u8> = transcript
+            .tokens
+            .iter()
+            .flat_map(|(token, _)| model.bytes(*token))
+            .copied()
+            .collect();
         let text = String::from_utf8_lossy(&bytes).replace('"', "");
-        let text = text.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '$').trim_end().to_owned();
-        let (confidence, finished) = (score::confidence(model, &transcript), score::finished(model, &transcript));
+        let text = text
+            .trim_start_matches(|c: char| !c.is_alphanumeric() && c != '$')
+            .trim_end()
+            .to_owned();
+        let (confidence, finished) = (
+            score::confidence(model, &transcript),
+            score::finished(model, &transcript),
+        );
         // An answer's score says only how the speech starts, so it must not stand for a longer one.
         let words = text.split_whitespace().count();
         let said = decode::key(text.as_bytes());
         let may_be_all = |answer: &&String| {
-            let is_short = frames < decode::ONE_WORD_FRAMES && !said.starts_with(&decode::key(answer.as_bytes()));
+            let is_short = frames < decode::ONE_WORD_FRAMES
+                && !said.starts_with(&decode::key(answer.as_bytes()));
             is_short || answer.split_whitespace().count() >= words
         };
-        let answers: Vec<String> = part.listen.answers.iter().filter(may_be_all).cloned().collect();
+        let answers: Vec<String> = part
+            .listen
+            .answers
+            .iter()
+            .filter(may_be_all)
+            .cloned()
+            .collect();
         let scores = score::answers(model, &first, &answers)?;
-        Ok(Look { heard: Heard { text, confidence, finished, scores }, ran_on: transcript.ran_on })
+        Ok(Look {
+            heard: Heard {
+                text,
+                confidence,
+                finished,
+                scores,
+            },
+            ran_on: transcript.ran_on,
+        })
     }
 }

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use tipring::signal::{RATE_HZ, resample};
-use whisper_rs::{FullParams, SamplingStrategy, WhisperContext, WhisperContextParameters, WhisperState};
+use whisper_rs::{
+    FullParams, SamplingStrategy, WhisperContext, WhisperContextParameters, WhisperState,
+};
 
 use super::spectrum::{Analyser, MEL_BANDS, Power};
 
@@ -40,11 +42,23 @@ impl Model {
         let context = WhisperContext::new_with_params(path, WhisperContextParameters::default())
             .context("it is not a whisper model in GGML format")?;
         let state = context.create_state()?;
-        Ok(Model { context, state, threads, positions: 0, prompt_length: 0 })
+        Ok(Model {
+            context,
+            state,
+            threads,
+            positions: 0,
+            prompt_length: 0,
+        })
     }
 
     /// Runs the encoder on the sound, padded to `positions` or to the most that the model takes.
-    pub fn encode(&mut self, samples: &[i16], spectra: &[Power], analyser: &Analyser, positions: usize) -> Result<()> {
+    pub fn encode(
+        &mut self,
+        samples: &[i16],
+        spectra: &[Power],
+        analyser: &Analyser,
+        positions: usize,
+    ) -> Result<()> {
         let positions = positions.min(self.context.n_audio_ctx() as usize);
         if positions != self.positions {
             // Only `full` can set the length. Given 100 ms to do, it returns before it encodes.
@@ -59,8 +73,12 @@ impl Model {
             self.state.set_mel(&analyser.mel(spectra, 2 * positions))?;
         } else {
             // `set_mel` takes 80 bands only, and the largest models have 128.
-            let samples: Vec<f32> = samples.iter().map(|sample| f32::from(*sample) / 32768.0).collect();
-            self.state.pcm_to_mel(&resample::whole(&samples, RATE_HZ, 16_000), self.threads)?;
+            let samples: Vec<f32> = samples
+                .iter()
+                .map(|sample| f32::from(*sample) / 32768.0)
+                .collect();
+            self.state
+                .pcm_to_mel(&resample::whole(&samples, RATE_HZ, 16_000), self.threads)?;
         }
         Ok(self.state.encode(0, self.threads)?)
     }
@@ -76,17 +94,25 @@ impl Model {
             self.state.decode(&earlier, 0, self.threads)?;
         }
         // The logits are right only after a token that is fed alone.
-        self.state.decode(&[self.context.token_sot()], earlier.len(), self.threads)?;
+        self.state
+            .decode(&[self.context.token_sot()], earlier.len(), self.threads)?;
         let no_speech = self.context.token_nosp();
-        let silent = probabilities(self.state.get_logits()?).iter().find(|(token, _)| *token == no_speech).map_or(0.0, |(_, p)| *p);
+        let silent = probabilities(self.state.get_logits()?)
+            .iter()
+            .find(|(token, _)| *token == no_speech)
+            .map_or(0.0, |(_, p)| *p);
         self.prompt_length = earlier.len() + 1;
         if self.context.is_multilingual() {
             let english = [self.context.token_lang(0), self.context.token_transcribe()];
-            self.state.decode(&english, self.prompt_length, self.threads)?;
+            self.state
+                .decode(&english, self.prompt_length, self.threads)?;
             self.prompt_length += english.len();
         }
         self.prompt_length += 1;
-        Ok((silent, self.feed(self.context.token_not(), self.prompt_length - 1)?))
+        Ok((
+            silent,
+            self.feed(self.context.token_not(), self.prompt_length - 1)?,
+        ))
     }
 
     /// Puts `token` at `index` in the transcript, dropping any that were there or after it.
@@ -107,10 +133,17 @@ impl Model {
     fn feed(&mut self, token: Token, position: usize) -> Result<Step> {
         self.state.decode(&[token], position, self.threads)?;
         let first_special = self.context.token_eot();
-        let (tokens, ends): (Vec<_>, Vec<_>) =
-            probabilities(self.state.get_logits()?).into_iter().partition(|(token, _)| *token < first_special);
-        ensure!(!(tokens.is_empty() && ends.is_empty()), "the model's weights are damaged");
-        Ok(Step { tokens, end: ends.iter().map(|(_, p)| p).sum() })
+        let (tokens, ends): (Vec<_>, Vec<_>) = probabilities(self.state.get_logits()?)
+            .into_iter()
+            .partition(|(token, _)| *token < first_special);
+        ensure!(
+            !(tokens.is_empty() && ends.is_empty()),
+            "the model's weights are damaged"
+        );
+        Ok(Step {
+            tokens,
+            end: ends.iter().map(|(_, p)| p).sum(),
+        })
     }
 }
 
@@ -126,7 +159,8 @@ fn probabilities(logits: &[f32]) -> Vec<(Token, f32)> {
         }
     }
     kept.retain(|(_, logit)| *logit > best - NEGLIGIBLE);
-    kept.iter_mut().for_each(|(_, value)| *value = (*value - best).exp());
+    kept.iter_mut()
+        .for_each(|(_, value)| *value = (*value - best).exp());
     let total: f32 = kept.iter().map(|(_, weight)| weight).sum();
     kept.iter_mut().for_each(|(_, weight)| *weight /= total);
     kept.sort_unstable_by(|a, b| b.1.total_cmp(&a.1));

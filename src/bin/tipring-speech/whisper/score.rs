@@ -10,18 +10,27 @@ use super::model::{Model, Step};
 const LEAST_PATH: f32 = 0.003;
 /// The most decoder steps spent on scoring.
 const MOST_STEPS: usize = 12;
-const DIGIT_WORDS: [&str; 10] = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"];
+const DIGIT_WORDS: [&str; 10] = [
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine",
+];
 
 /// A token's letters and digits, with a digit's name as the digit.
 fn meaning(model: &Model, token: i32) -> Vec<u8> {
     let key = key(model.bytes(token));
-    (b'0'..).zip(DIGIT_WORDS).find(|(_, word)| word.as_bytes() == key).map_or(key, |(digit, _)| vec![digit])
+    (b'0'..)
+        .zip(DIGIT_WORDS)
+        .find(|(_, word)| word.as_bytes() == key)
+        .map_or(key, |(digit, _)| vec![digit])
 }
 
 /// The probability of the transcript at its weakest point. Other ways to write the same thing
 /// (" 41", " 4", " Four") count for it, and punctuation counts for nothing.
 pub fn confidence(model: &Model, transcript: &Transcript) -> f32 {
-    let meanings: Vec<Vec<u8>> = transcript.tokens.iter().map(|(token, _)| meaning(model, *token)).collect();
+    let meanings: Vec<Vec<u8>> = transcript
+        .tokens
+        .iter()
+        .map(|(token, _)| meaning(model, *token))
+        .collect();
     let steps = transcript.tokens.iter().map(|(_, step)| step);
     let agreements = steps.enumerate().map(|(at, step)| {
         let rest = meanings[at..].concat();
@@ -42,18 +51,38 @@ pub fn confidence(model: &Model, transcript: &Transcript) -> f32 {
 
 /// The probability that a sentence ends after the transcript's last word.
 pub fn finished(model: &Model, transcript: &Transcript) -> f32 {
-    let marks = transcript.tokens.iter().rev().take_while(|(token, _)| key(model.bytes(*token)).is_empty());
+    let marks = transcript
+        .tokens
+        .iter()
+        .rev()
+        .take_while(|(token, _)| key(model.bytes(*token)).is_empty());
     let step = marks.last().map_or(&transcript.after, |(_, step)| step);
     let closes = |token: i32| matches!(model.bytes(token), b"." | b"?" | b"!" | b".\"" | b"?\"");
-    step.tokens.iter().filter(|(token, _)| closes(*token)).map(|(_, p)| p).sum()
+    step.tokens
+        .iter()
+        .filter(|(token, _)| closes(*token))
+        .map(|(_, p)| p)
+        .sum()
 }
 
 /// The probability that the speech starts with each answer, over all its spellings. It rewinds the decoder.
 pub fn answers(model: &mut Model, first: &Step, answers: &[String]) -> Result<Vec<(String, f32)>> {
-    let keys: Vec<Vec<u8>> = answers.iter().map(|answer| key(fold(answer).as_bytes())).collect();
-    let mut search = Search { keys: &keys, scores: vec![0.0; keys.len()], steps_left: MOST_STEPS };
+    let keys: Vec<Vec<u8>> = answers
+        .iter()
+        .map(|answer| key(fold(answer).as_bytes()))
+        .collect();
+    let mut search = Search {
+        keys: &keys,
+        scores: vec![0.0; keys.len()],
+        steps_left: MOST_STEPS,
+    };
     search.follow(model, first, &[], 0, 1.0)?;
-    Ok(answers.iter().cloned().zip(search.scores).filter(|(_, score)| *score > 0.0).collect())
+    Ok(answers
+        .iter()
+        .cloned()
+        .zip(search.scores)
+        .filter(|(_, score)| *score > 0.0)
+        .collect())
 }
 
 /// A depth-first walk of the tokens that spell the answers.
@@ -64,15 +93,29 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn follow(&mut self, model: &mut Model, step: &Step, so_far: &[u8], index: usize, reach: f32) -> Result<()> {
-        for (token, p) in step.tokens.iter().take_while(|(_, p)| reach * p >= LEAST_PATH) {
+    fn follow(
+        &mut self,
+        model: &mut Model,
+        step: &Step,
+        so_far: &[u8],
+        index: usize,
+        reach: f32,
+    ) -> Result<()> {
+        for (token, p) in step
+            .tokens
+            .iter()
+            .take_while(|(_, p)| reach * p >= LEAST_PATH)
+        {
             let text = [so_far, &key(model.bytes(*token))].concat();
             if text.len() == so_far.len() {
                 continue;
             }
             if let Some(answer) = self.keys.iter().position(|key| *key == text) {
                 self.scores[answer] += reach * p;
-            } else if self.steps_left > 0 && reach * p >= 10.0 * LEAST_PATH && self.keys.iter().any(|key| key.starts_with(&text)) {
+            } else if self.steps_left > 0
+                && reach * p >= 10.0 * LEAST_PATH
+                && self.keys.iter().any(|key| key.starts_with(&text))
+            {
                 self.steps_left -= 1;
                 let next = model.step(*token, index)?;
                 self.follow(model, &next, &text, index + 1, reach * p)?;

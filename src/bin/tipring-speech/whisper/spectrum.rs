@@ -47,13 +47,19 @@ impl Analyser {
         let mut scratch = self.fft.make_scratch_vec();
         let spectrum = |centre: usize| {
             for (n, (slot, weight)) in input.iter_mut().zip(&self.window).enumerate() {
-                let sample = (centre + n).checked_sub(WINDOW / 2).and_then(|at| samples.get(at));
+                let sample = (centre + n)
+                    .checked_sub(WINDOW / 2)
+                    .and_then(|at| samples.get(at));
                 *slot = sample.map_or(0.0, |sample| f32::from(*sample) * weight);
             }
-            self.fft.process_with_scratch(&mut input, &mut output, &mut scratch)?;
+            self.fft
+                .process_with_scratch(&mut input, &mut output, &mut scratch)?;
             Ok(std::array::from_fn(|bin| output[bin].norm_sqr()))
         };
-        (0..samples.len()).step_by(FRAME_SAMPLES).map(spectrum).collect()
+        (0..samples.len())
+            .step_by(FRAME_SAMPLES)
+            .map(spectrum)
+            .collect()
     }
 
     /// Whisper's log-mel input, band by band, padded with silence to `frames`.
@@ -61,13 +67,19 @@ impl Analyser {
         let mut mel = vec![f32::MIN; MEL_BANDS * frames];
         for (row, band) in mel.chunks_exact_mut(frames).zip(&self.bands) {
             for (slot, power) in row.iter_mut().zip(spectra) {
-                *slot = band.iter().map(|(bin, weight)| power[*bin] * weight).sum::<f32>().max(1e-10).log10();
+                *slot = band
+                    .iter()
+                    .map(|(bin, weight)| power[*bin] * weight)
+                    .sum::<f32>()
+                    .max(1e-10)
+                    .log10();
             }
         }
         let loudest = mel.iter().copied().fold(f32::MIN, f32::max);
         // Every caller is brought to one level, since a line's loss says nothing about the words.
         let gain = MEL_PEAK - loudest;
-        mel.iter_mut().for_each(|value| *value = (value.max(loudest - MEL_RANGE) + gain + 4.0) / 4.0);
+        mel.iter_mut()
+            .for_each(|value| *value = (value.max(loudest - MEL_RANGE) + gain + 4.0) / 4.0);
         mel
     }
 }
@@ -78,22 +90,36 @@ fn band(index: usize) -> Vec<(usize, f32)> {
     let top_mel = 15.0 + 8f32.ln() / log_step;
     let [low, centre, high] = [0, 1, 2].map(|edge| {
         let mel = top_mel * (index + edge) as f32 / (MEL_BANDS + 1) as f32;
-        if mel < 15.0 { mel * 200.0 / 3.0 } else { 1000.0 * ((mel - 15.0) * log_step).exp() }
+        if mel < 15.0 {
+            mel * 200.0 / 3.0
+        } else {
+            1000.0 * ((mel - 15.0) * log_step).exp()
+        }
     });
-    let weight = |hz: f32| ((hz - low) / (centre - low)).min((high - hz) / (high - centre)) * 2.0 / (high - low);
-    (0..BINS).map(|bin| (bin, weight(bin as f32 * BIN_HZ))).filter(|(_, weight)| *weight > 0.0).collect()
+    let weight = |hz: f32| {
+        ((hz - low) / (centre - low)).min((high - hz) / (high - centre)) * 2.0 / (high - low)
+    };
+    (0..BINS)
+        .map(|bin| (bin, weight(bin as f32 * BIN_HZ)))
+        .filter(|(_, weight)| *weight > 0.0)
+        .collect()
 }
 
 /// The power of each frame from 200 Hz up, which leaves out hum.
 fn levels(spectra: &[Power]) -> Vec<f32> {
-    spectra.iter().map(|power| power[5..].iter().sum()).collect()
+    spectra
+        .iter()
+        .map(|power| power[5..].iter().sum())
+        .collect()
 }
 
 /// The number of frames that are within 30 dB of the loudest and clear of the noise.
 pub fn sounding_frames(spectra: &[Power]) -> usize {
     let mut levels = levels(spectra);
     levels.sort_by(f32::total_cmp);
-    let (Some(noise), Some(loudest)) = (levels.get(levels.len() / 10), levels.last()) else { return 0 };
+    let (Some(noise), Some(loudest)) = (levels.get(levels.len() / 10), levels.last()) else {
+        return 0;
+    };
     let least = (loudest / 1000.0).max((noise * 4.0).min(loudest / 30.0));
     levels.len() - levels.partition_point(|level| *level < least)
 }
@@ -102,9 +128,20 @@ pub fn sounding_frames(spectra: &[Power]) -> usize {
 pub fn may_be_speech(spectra: &[Power]) -> bool {
     let levels = levels(spectra);
     let least = (levels.iter().copied().fold(0.0, f32::max) / 100.0).max(AUDIBLE);
-    let loud: Vec<&Power> = spectra.iter().zip(levels).filter(|(_, level)| *level >= least).map(|(power, _)| power).collect();
-    let tonal = loud.iter().filter(|power| share_of_peaks(power, 2) > 0.995).count();
-    let shaped = loud.iter().filter(|power| share_of_peaks(power, 4) > 0.65).count();
+    let loud: Vec<&Power> = spectra
+        .iter()
+        .zip(levels)
+        .filter(|(_, level)| *level >= least)
+        .map(|(power, _)| power)
+        .collect();
+    let tonal = loud
+        .iter()
+        .filter(|power| share_of_peaks(power, 2) > 0.995)
+        .count();
+    let shaped = loud
+        .iter()
+        .filter(|power| share_of_peaks(power, 4) > 0.65)
+        .count();
     shaped >= 5 && tonal * 10 < loud.len() * 7
 }
 
@@ -114,7 +151,9 @@ fn share_of_peaks(power: &Power, peaks: usize) -> f32 {
     rest[..5].fill(0.0);
     let total: f32 = rest.iter().sum();
     for _ in 0..peaks {
-        let peak = (0..BINS).max_by(|a, b| rest[*a].total_cmp(&rest[*b])).unwrap_or(0);
+        let peak = (0..BINS)
+            .max_by(|a, b| rest[*a].total_cmp(&rest[*b]))
+            .unwrap_or(0);
         rest[peak.saturating_sub(2)..(peak + 3).min(BINS)].fill(0.0);
     }
     1.0 - rest.iter().sum::<f32>() / total
@@ -126,5 +165,7 @@ pub fn quiet_point(spectra: &[Power]) -> usize {
     let half = spectra.len() / 2;
     let levels = levels(&spectra[half..]);
     let sums = levels.windows(SPAN).map(|span| span.iter().sum::<f32>());
-    sums.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(spectra.len(), |(at, _)| half + at + SPAN / 2)
+    sums.enumerate()
+        .min_by(|a, b| a.1.total_cmp(&b.1))
+        .map_or(spectra.len(), |(at, _)| half + at + SPAN / 2)
 }
