@@ -1,0 +1,37 @@
+//! The worker that words generated lines. tipring starts and supervises it.
+
+mod llama;
+
+use anyhow::{Result, bail};
+use tipring::engines::Engine;
+use tipring::engines::worker::{self, Output, Work, Worker};
+use tipring::models::Paths;
+
+use llama::Llm;
+
+struct Wording(Option<Llm>);
+
+impl Worker for Wording {
+    type Error = anyhow::Error;
+
+    fn load(&mut self, _: Engine, paths: &Paths, threads: usize) -> Result<()> {
+        self.0 = Some(Llm::load(&paths.llm, threads)?);
+        Ok(())
+    }
+
+    fn run(&mut self, work: Work, cancelled: &dyn Fn() -> bool) -> Result<Output> {
+        match (work, &mut self.0) {
+            (Work::Prefill(prompt), Some(llm)) => {
+                llm.prefill(&prompt, cancelled).map(|()| Output::Done)
+            }
+            (Work::Generate { prompt, said }, Some(llm)) => {
+                llm.generate(&prompt, &said, cancelled).map(Output::Clause)
+            }
+            (work, _) => bail!("the {} is not loaded", work.engine()),
+        }
+    }
+}
+
+fn main() -> Result<()> {
+    Ok(worker::serve(Wording(None))?)
+}

@@ -1,0 +1,415 @@
+//! The real workers and models, through `Engines`. Run `tipring models pull` first.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::{Pid, getpgid};
+use tempfile::TempDir;
+use tipring::engines::{Engine, EngineError, Engines, Priority, Ticket};
+use tipring::language::{Listen, Prompt, Role};
+use tipring::models::{Cache, Choice, Paths};
+use tokio::sync::{Mutex, MutexGuard};
+use tokio::time::{sleep, timeout};
+
+const PATIENCE: Duration = Duration::from_secs(120);
+const LIVE: Ticket = Ticket {
+    turn: 1,
+    priority: Priority::Live,
+    limit: PATIENCE,
+};
+
+/// A throwaway cache of links to the real models.
+struct Site {
+    cache: Cache,
+    folder: TempDir,
+    /// Each test's workers take every core, and spin if they have to share.
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Site {
+    async fn new() -> Site {
+        static TURN: Mutex<()> = Mutex::const_new(());
+        let real = Cache::locate().unwrap();
+        assert!(
+            real.is_filled(),
+            "these tests need the models: run `tipring models pull`"
+        );
+        let folder = tempfile::tempdir().unwrap();
+        let models = folder.path().join("models");
+        fs::create_dir(&models).unwrap();
+        for entry in fs::read_dir(real.root().join("models")).unwrap().flatten() {
+            std::os::unix::fs::symlink(entry.path(), models.join(entry.file_name())).unwrap();
+        }
+        Site {
+            cache: Cache::at(folder.path()),
+            folder,
+            _turn: TURN.lock().await,
+        }
+    }
+
+    fn engines(&self) -> Engines {
+        Engines::new(&self.cache, &Choice::default())
+    }
+
+    fn paths(&self) -> Paths {
+        self.cache.paths(&Choice::default())
+    }
+
+    /// A file of the user's own, holding the start of another.
+    fn start_of(&self, whole: &Path, bytes: u64) -> PathBuf {
+        let path = self
+            .folder
+            .path()
+            .join(format!("{bytes}-{}", whole.file_name().unwrap().display()));
+        let mut start = File::open(whole).unwrap().take(bytes);
+        io::copy(&mut start, &mut File::create(&path).unwrap()).unwrap();
+        path
+    }
+
+    fn pieces_on_disk(&self) -> usize {
+        fs::read_dir(self.folder.path().join("speech")).map_or(0, Iterator::count)
+    }
+}
+
+fn ask(question: &str) -> Prompt {
+    Prompt {
+        messages: vec![(Role::User, question.to_owned())],
+        ..Prompt::default()
+    }
+}
+
+async fn embed(engines: &Engines, ticket: Ticket) -> Result<Vec<Vec<f32>>, EngineError> {
+    engines.embed(ticket, vec!["hello".into()]).await
+}
+
+async fn worker(engines: &Engines, engine: Engine) -> Option<Pid> {
+    engines
+        .process_id(engine)
+        .await
+        .map(|id| Pid::from_raw(id as i32))
+}
+
+/// Freezes a warm engine's worker, so that a job sent to it is surely still running.
+async fn freeze(engines: &Engines, engine: Engine) -> Pid {
+    engines.warm(engine).await.unwrap();
+    let pid = worker(engines, engine).await.unwrap();
+    kill(pid, Signal::SIGSTOP).unwrap();
+    let stat = || fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
+    eventually(async || stat().contains(") T ")).await;
+    pid
+}
+
+/// Submits a job, and returns once the supervisor has acted on it.
+async fn begin(engines: &Engines, job: &mut (impl Future + Unpin)) {
+    tokio::select! {
+        biased;
+        _ = job => panic!("a frozen worker answered"),
+        _ = engines.process_id(Engine::Llm) => {}
+    }
+}
+
+async fn eventually(holds: impl AsyncFn() -> bool) {
+    let watch = async {
+        while !holds().await {
+            sleep(Duration::from_millis(10)).await;
+        }
+    };
+    timeout(PATIENCE, watch).await.unwrap();
+}
+
+#[tokio::test]
+async fn what_is_spoken_is_heard_and_understood() {
+    let site = Site::new().await;
+    let engines = site.engines();
+    for engine in [Engine::Hearing, Engine::Voice, Engine::Embedder] {
+        engines.warm(engine).await.unwrap();
+    }
+    let speech = engines
+        .speak(LIVE, "I would like to know the price of a ticket.")
+        .await
+        .unwrap();
+    let heard = engines
+        .hear(LIVE, speech.to_vec(), Listen::default())
+        .await
+        .unwrap();
+    assert!(heard.text.to_lowercase().contains("price"), "{heard:?}");
+
+    let texts = vec![
+        heard.text,
+        "how much does it cost".into(),
+        "my tooth hurts".into(),
+    ];
+    let vectors = engines.embed(LIVE, texts).await.unwrap();
+    let likeness = |to: usize| {
+        vectors[0]
+            .iter()
+            .zip(&vectors[to])
+            .map(|(a, b)| a * b)
+            .sum::<f32>()
+    };
+    assert!(likeness(1) > likeness(2));
+    assert_eq!(worker(&engines, Engine::Llm).await, None);
+}
+
+#[tokio::test]
+async fn the_language_model_answers_clause_by_clause() {
+    let site = Site::new().await;
+    let engines = site.engines();
+    let prompt = ask("What is the capital of France?");
+    engines.prefill(LIVE, prompt.clone()).await.unwrap();
+    let mut said = String::new();
+    for _ in 0..20 {
+        let clause = engines
+            .generate(LIVE, prompt.clone(), said.clone())
+            .await
+            .unwrap();
+        said += &clause.text;
+        if clause.last {
+            break;
+        }
+    }
+    assert!(said.contains("Paris"), "{said}");
+}
+
+#[tokio::test]
+async fn a_piece_is_rendered_once_and_only_fixed_ones_reach_the_disk() {
+    let site = Site::new().await;
+    let engines = site.engines();
+    let name = || engines.speak(LIVE, "Maria,");
+    let (first, second) = tokio::try_join!(name(), name()).unwrap();
+    assert!(Arc::ptr_eq(&first, &second));
+    assert_eq!(site.pieces_on_disk(), 0);
+
+    engines.render_ahead("Goodbye.").await.unwrap();
+    assert_eq!(site.pieces_on_disk(), 1);
+    fs::remove_file(site.paths().voice).unwrap();
+    let voiceless = site.engines();
+    assert_eq!(
+        voiceless.speak(LIVE, "Goodbye.").await,
+        engines.speak(LIVE, "Goodbye.").await
+    );
+    assert_eq!(worker(&voiceless, Engine::Voice).await, None);
+}
+
+#[tokio::test]
+async fn a_kill_costs_one_job() {
+    let site = Site::new().await;
+    let engines = site.engines();
+    let pid = freeze(&engines, Engine::Embedder).await;
+    let (mut lost, mut queued) = (
+        Box::pin(embed(&engines, LIVE)),
+        Box::pin(embed(&engines, LIVE)),
+    );
+    begin(&engines, &mut lost).await;
+    begin(&engines, &mut queued).await;
+    kill(pid, Signal::SIGKILL).unwrap();
+    let message = lost.await.unwrap_err().to_string();
+    assert!(message.contains("SIGKILL"), "{message}");
+    queued.await.unwrap();
+}
+
+#[tokio::test]
+async fn an_idle_worker_that_dies_is_warmed_again_unasked() {
+    let site = Site::new().await;
+    let engines = site.engines();
+    engines.warm(Engine::Embedder).await.unwrap();
+    let first = worker(&engines, Engine::Embedder).await.unwrap();
+    kill(first, Signal::SIGABRT).unwrap();
+    eventually(async || {
+        let second = worker(&engines, Engine::Embedder)
+            .await
+            .filter(|&pid| pid != first);
+        let maps = second.and_then(|pid| fs::read_to_string(format!("/proc/{pid}/maps")).ok());
+        maps.is_some_and(|maps| maps.contains("onnxruntime"))
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_hang_costs_one_job() {
+    let site = Site::new().await;
+    let engines = site.engines();
+    let pid = freeze(&engines, Engine::Embedder).await;
+    // More than a pipe holds, so that the write hangs too.
+    let texts = vec!["word ".repeat(100_000)];
+    let hung = engines
+        .embed(
+            Ticket {
+                limit: Duration::from_secs(1),
+                ..LIVE
+            },
+            texts,
+        )
+        .await;
+    assert_eq!(
+        hung,
+        Err(EngineError::Timeout {
+            engine: Engine::Embedder
+        })
+    );
+    embed(&engines, LIVE).await.unwrap();
+    assert_ne!(worker(&engines, Engine::Embedder).await, Some(pid));
+}
+
+#[tokio::test]
+async fn a_dropped_job_is_cancelled_and_a_live_one_overtakes_the_rest() {
+    let site = Site::new().await;
+    let engines = site.engines();
+    let long = || ask(&"Please repeat this sentence. ".repeat(40));
+
+    let pid = freeze(&engines, Engine::Llm).await;
+    let mut dropped = Box::pin(engines.prefill(LIVE, long()));
+    begin(&engines, &mut dropped).await;
+    drop(dropped);
+    kill(pid, Signal::SIGCONT).unwrap();
+
+    freeze(&engines, Engine::Llm).await;
+    let mut background = Box::pin(engines.prefill(Ticket::BACKGROUND, long()));
+    begin(&engines, &mut background).await;
+    let mut live = Box::pin(engines.prefill(LIVE, ask("Hello?")));
+    begin(&engines, &mut live).await;
+    kill(pid, Signal::SIGCONT).unwrap();
+    tokio::select! {
+        biased;
+        result = live => result.unwrap(),
+        _ = &mut background => panic!("the background job did not give way"),
+    }
+    background.await.unwrap();
+    assert_eq!(worker(&engines, Engine::Llm).await, Some(pid));
+}
+
+#[tokio::test]
+async fn a_bad_file_in_the_cache_is_named_and_works_once_mended() {
+    let site = Site::new().await;
+    let (engines, model) = (site.engines(), site.paths().embedder);
+    let mut bytes = fs::read(&model).unwrap();
+    let refused = async |cause: &str| {
+        let message = engines
+            .warm(Engine::Embedder)
+            .await
+            .unwrap_err()
+            .to_string();
+        for part in [model.to_str().unwrap(), cause, "tipring models pull"] {
+            assert!(message.contains(part), "{message}");
+        }
+    };
+    fs::remove_file(&model).unwrap();
+    refused("missing").await;
+    bytes[1_000_000] ^= 1;
+    fs::write(&model, &bytes).unwrap();
+    refused("damaged").await;
+    bytes[1_000_000] ^= 1;
+    fs::write(&model, &bytes).unwrap();
+    engines.warm(Engine::Embedder).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_bad_file_of_the_users_own_is_named() {
+    let site = Site::new().await;
+    let paths = site.paths();
+    let whisper_bytes = fs::metadata(&paths.whisper).unwrap().len();
+    let with_settings = |voice: PathBuf| {
+        fs::copy(paths.voice_config(), voice.with_added_extension("json")).unwrap();
+        voice
+    };
+    for (engine, file, cause) in [
+        (
+            Engine::Hearing,
+            site.start_of(&paths.whisper, 0),
+            "cut short",
+        ),
+        (
+            Engine::Hearing,
+            site.start_of(&paths.whisper, 100_000),
+            "cut short",
+        ),
+        (
+            Engine::Hearing,
+            site.start_of(&paths.whisper, whisper_bytes - 1),
+            "cut short",
+        ),
+        (
+            Engine::Hearing,
+            site.start_of(&paths.llm, 99),
+            "not a whisper",
+        ),
+        (Engine::Hearing, site.folder.path().to_owned(), "not a file"),
+        (Engine::Llm, site.start_of(&paths.whisper, 99), "not a GGUF"),
+        (
+            Engine::Llm,
+            site.start_of(&paths.llm, 5_000_000),
+            "choose a whole GGUF",
+        ),
+        (
+            Engine::Voice,
+            site.start_of(&paths.voice, 99),
+            ".onnx.json: the file is missing",
+        ),
+        (
+            Engine::Voice,
+            with_settings(site.start_of(&paths.voice, 9999)),
+            "choose a whole Piper",
+        ),
+        (
+            Engine::Voice,
+            with_settings(site.start_of(&paths.embedder, u64::MAX)),
+            "a whole Piper",
+        ),
+    ] {
+        let own = |of| (engine == of).then(|| file.clone());
+        let choice = Choice {
+            whisper: own(Engine::Hearing),
+            llm: own(Engine::Llm),
+            voice: own(Engine::Voice),
+        };
+        let error = Engines::new(&site.cache, &choice)
+            .warm(engine)
+            .await
+            .unwrap_err();
+        let message = error.to_string();
+        println!("{message}");
+        assert!(
+            message.contains(file.to_str().unwrap()) && message.contains(cause),
+            "{message}"
+        );
+    }
+    let whisper = Some(site.start_of(&paths.whisper, whisper_bytes));
+    let sound = Engines::new(
+        &site.cache,
+        &Choice {
+            whisper,
+            ..Choice::default()
+        },
+    );
+    sound.warm(Engine::Hearing).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_worker_is_out_of_the_terminals_reach_and_ends_with_its_engines() {
+    let site = Site::new().await;
+    let engines = site.engines();
+    engines.warm(Engine::Embedder).await.unwrap();
+    let pid = worker(&engines, Engine::Embedder).await.unwrap();
+    assert_eq!(getpgid(Some(pid)), Ok(pid));
+    drop(engines);
+    eventually(async || kill(pid, None).is_err()).await;
+}
+
+#[test]
+fn a_worker_ends_when_its_parent_has_gone() {
+    for program in [
+        env!("CARGO_BIN_EXE_tipring-speech"),
+        env!("CARGO_BIN_EXE_tipring-llm"),
+    ] {
+        let ended = Command::new(program).stdin(Stdio::null()).output().unwrap();
+        assert!(
+            ended.status.success() && ended.stdout.is_empty(),
+            "{ended:?}"
+        );
+    }
+}
