@@ -1,0 +1,92 @@
+//! What a flow sends to the outside world. Text is still in parts, to be escaped where it lands.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::template::Rendered;
+use super::vars::Var;
+
+/// An HTTP method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Method {
+    Get,
+    Post,
+    Put,
+    Patch,
+    Delete,
+}
+
+/// An HTTP request, secrets and all.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub method: Method,
+    /// With a connection, it may be a path under that connection's address.
+    pub url: Rendered,
+    pub headers: Vec<(String, Rendered)>,
+    pub query: Vec<(String, Rendered)>,
+    pub body: Body,
+    /// The connection whose address and credentials it uses.
+    pub via: Option<String>,
+    pub timeout_ms: u64,
+    /// It changes nothing, so it is safe to repeat: a GET, or a search that is posted.
+    pub read_only: bool,
+}
+
+/// What a request carries.
+#[derive(Clone, Debug)]
+pub enum Body {
+    None,
+    Json(Var),
+    Form(Vec<(String, Rendered)>),
+    Raw(Rendered),
+}
+
+/// A call of a tool on an MCP server.
+#[derive(Clone, Debug)]
+pub struct ToolCall {
+    pub tool: String,
+    /// A map.
+    pub arguments: Var,
+    pub via: Option<String>,
+    pub timeout_ms: u64,
+}
+
+/// Something to send with nobody waiting for it. Without `via`, it takes the site's one connection of its kind.
+#[derive(Clone, Debug)]
+pub enum Outgoing {
+    Request(Request),
+    Tool(ToolCall),
+    /// The site's dialling rules have allowed `to`. `to_caller` marks a text to whoever is calling.
+    Sms {
+        to: String,
+        from: Option<String>,
+        text: String,
+        to_caller: bool,
+        via: Option<String>,
+    },
+    Email {
+        to: Vec<Rendered>,
+        subject: Rendered,
+        text: Rendered,
+        via: Option<String>,
+    },
+    /// For Slack, Teams or a webhook. `fields` is a map, with its secrets masked.
+    Notice {
+        text: Rendered,
+        fields: Value,
+        via: Option<String>,
+    },
+}
+
+/// What a request or a tool call came to.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reply {
+    /// `None` when no HTTP reply came.
+    pub status: Option<u16>,
+    /// Parsed, if it is JSON.
+    pub body: Value,
+    /// `None` on success. It holds no secret and no credential.
+    pub error: Option<String>,
+}

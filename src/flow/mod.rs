@@ -1,0 +1,26 @@
+//! The flow language: reading a flow, checking it, and walking it from node to node.
+
+mod check;
+mod condition;
+mod document;
+pub mod effect;
+mod node;
+mod phrases;
+mod scalars;
+mod template;
+mod vars;
+pub mod verbs;
+mod walk;
+pub mod yaml;
+
+pub use check::{Fault, Faults, Severity, check};
+pub use condition::same;
+pub use document::{Flow, Needs, Routing};
+pub use node::{Exit, Node};
+pub use scalars::Span;
+pub use template::{Data, MAX_OUTPUT_BYTES, Part, Rendered, Template, TemplateError, Text};
+pub use vars::{MASK, Taint, Var, Vars, text_of};
+pub use walk::{Answer, Line, Occasion, Question, Source, Step, Stride, Transfer, Walk, Wording};
+
+#[cfg(test)]
+pub(crate) mod tests;

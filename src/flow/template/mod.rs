@@ -1,0 +1,162 @@
+//! Templates, and what they make.
+
+mod blocks;
+mod data;
+mod engine;
+mod text;
+
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+
+use super::vars::{MASK, Taint, Var, Vars, bare};
+pub use data::Data;
+pub use engine::MAX_OUTPUT_BYTES;
+pub use text::Text;
+
+/// Why a template cannot be read or filled in. It never quotes a value, which may be secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct TemplateError(String);
+
+/// Text with `{{ values }}` in it, known to be well formed.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Template {
+    source: String,
+    /// The variables that it reads, without `vars.`, such as `name` or `reply.items`.
+    reads: Vec<String>,
+}
+
+impl TryFrom<String> for Template {
+    type Error = TemplateError;
+
+    fn try_from(source: String) -> Result<Self, TemplateError> {
+        if !has_tags(&source) {
+            return Ok(Template {
+                source,
+                reads: Vec::new(),
+            });
+        }
+        let source = blocks::rewrite(&source)?;
+        let mut reads: Vec<_> = engine::reads(&source)?
+            .iter()
+            .map(|path| bare(path).to_owned())
+            .collect();
+        reads.sort();
+        Ok(Template { source, reads })
+    }
+}
+
+fn has_tags(source: &str) -> bool {
+    ["{{", "{%", "{#"].iter().any(|tag| source.contains(tag))
+}
+
+impl Template {
+    /// The text, if nothing in it varies.
+    pub fn literal(&self) -> Option<&str> {
+        (!has_tags(&self.source)).then_some(&self.source)
+    }
+
+    pub fn reads(&self) -> &[String] {
+        &self.reads
+    }
+
+    /// Whether it has conditions or loops, which may be what guards a read.
+    pub fn has_blocks(&self) -> bool {
+        self.source.contains("{%")
+    }
+
+    pub fn render(&self, vars: &Vars) -> Result<Rendered, TemplateError> {
+        match self.literal() {
+            Some(text) => Ok(Rendered::fixed(text)),
+            None => engine::render(&self.source, self.has_blocks(), vars),
+        }
+    }
+
+    /// A template that is one expression gives that value, with its type. Any other gives text.
+    pub fn evaluate(&self, vars: &Vars) -> Result<Var, TemplateError> {
+        let inner = self
+            .source
+            .strip_prefix("{{")
+            .and_then(|rest| rest.strip_suffix("}}"));
+        match inner.filter(|inner| {
+            !inner.contains("}}") && !inner.starts_with('-') && !inner.ends_with('-')
+        }) {
+            Some(expression) => engine::evaluate(expression, vars),
+            None => self
+                .render(vars)
+                .map(|rendered| Var::new(rendered.text(), rendered.taint)),
+        }
+    }
+
+    /// The stretches of text between tags, with `gap` for each value that is not known yet.
+    pub(super) fn outline(&self, known: &Vars, gap: &str) -> String {
+        blocks::replace_tags(&self.source, |tag| {
+            let value = Template::try_from(tag.to_owned())
+                .ok()
+                .filter(|tag| tag.reads.iter().all(|path| known.get(path).is_some()));
+            match value.map(|tag| tag.render(known)) {
+                _ if tag.starts_with("{%") => " ".to_owned(),
+                Some(Ok(rendered)) => rendered.text(),
+                _ => gap.to_owned(),
+            }
+        })
+    }
+}
+
+impl JsonSchema for Template {
+    fn schema_name() -> Cow<'static, str> {
+        "Template".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "description": "Text that may hold {{ values }}.", "type": ["string", "number", "boolean"] })
+    }
+}
+
+/// A stretch of a template's output.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Part {
+    pub text: String,
+    /// A value was put here; otherwise the author wrote it.
+    pub filled: bool,
+    pub taint: Taint,
+}
+
+/// A filled-in template that remembers where each stretch came from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rendered {
+    pub parts: Vec<Part>,
+    /// Of everything that the template read.
+    pub taint: Taint,
+}
+
+impl Rendered {
+    pub fn fixed(text: &str) -> Rendered {
+        let part = Part {
+            text: text.to_owned(),
+            filled: false,
+            taint: Taint::default(),
+        };
+        Rendered {
+            parts: vec![part],
+            taint: Taint::default(),
+        }
+    }
+
+    /// The whole text, secrets included.
+    pub fn text(&self) -> String {
+        self.join(|part| Cow::from(&part.text))
+    }
+
+    pub fn masked(&self) -> String {
+        self.join(|part| Cow::from(if part.taint.secret { MASK } else { &part.text }))
+    }
+
+    /// Joins the parts as `write` gives each.
+    pub fn join<'a>(&'a self, write: impl FnMut(&'a Part) -> Cow<'a, str>) -> String {
+        self.parts.iter().map(write).collect()
+    }
+}

@@ -1,0 +1,93 @@
+mod reading;
+mod templates;
+mod walking;
+
+use std::sync::Arc;
+
+use super::*;
+use crate::language::{Heard, Verdict};
+use crate::site::Site;
+
+pub(crate) const RECEPTION: &str = include_str!("../../../flows/reception.yaml");
+
+pub(crate) fn occasion() -> Occasion {
+    Occasion {
+        site: Arc::new(Site::default()),
+        call_id: "call-1".into(),
+        caller_number: Some("2025550123".into()),
+        caller_name: None,
+        began: jiff::civil::date(2027, 1, 4)
+            .at(10, 0, 0, 0)
+            .to_zoned_datetime(jiff::tz::TimeZone::UTC)
+            .unwrap(),
+        can_transfer: true,
+    }
+}
+
+pub(crate) fn walk(source: &str) -> Walk {
+    Walk::new(Arc::new(Flow::parse(source, "test").unwrap()), occasion())
+}
+
+pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+/// All that a walk did for a caller.
+#[derive(Default)]
+struct Trip {
+    path: Vec<String>,
+    said: Vec<String>,
+    faults: Vec<String>,
+    vars: Vars,
+    last: Option<Step>,
+}
+
+impl Trip {
+    fn var(&self, name: &str) -> Option<String> {
+        self.vars.get(name).map(|var| text_of(&var.value))
+    }
+
+    fn end(&self) -> &str {
+        self.path.last().unwrap()
+    }
+}
+
+/// An answer of `""` is silence, and one that starts with `>` is keys. No intent ever matches.
+fn trip(source: &str, answers: &[&str]) -> Trip {
+    let (mut walk, mut trip, mut answers) = (walk(source), Trip::default(), answers.iter());
+    while let Some(stride) = walk.step() {
+        trip.path.extend(stride.entered);
+        trip.faults.extend(stride.faults);
+        trip.vars = stride.vars;
+        match &stride.step {
+            Step::Say(Line {
+                wording:
+                    Wording::Fixed(text)
+                    | Wording::Generated {
+                        otherwise: text, ..
+                    },
+                ..
+            }) => trip.said.push(text.clone()),
+            Step::Judge { .. } => walk.judged(Verdict::None),
+            Step::Listen(_) if let Some(answer) = answers.next() => {
+                _ = walk.answer(&match answer.strip_prefix('>') {
+                    Some(keys) => Answer::Keys(keys.into()),
+                    None if answer.is_empty() => Answer::Silence,
+                    None => Answer::Words(Heard::typed(answer)),
+                })
+            }
+            Step::Record { .. } if let Some(answer) = answers.next() => {
+                walk.recorded(Ok(Some(answer.to_string()).filter(|text| !text.is_empty())))
+            }
+            _ => {}
+        }
+        trip.last = Some(stride.step);
+    }
+    trip
+}

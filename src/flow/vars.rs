@@ -1,0 +1,130 @@
+//! A call's variables, and where their values came from.
+
+use std::collections::BTreeMap;
+use std::ops::{BitOr, BitOrAssign};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+/// What stands in for a secret wherever one would be shown.
+pub const MASK: &str = "****";
+
+/// Names such as `caller.number` live under these roots.
+pub(super) const ROOTS: [&str; 5] = ["caller", "call", "site", "contact", "flow"];
+
+/// What a value inherits from everything that went into it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Taint {
+    pub secret: bool,
+    /// The caller chose it, so it must stay text and proves nothing about the site.
+    pub caller: bool,
+}
+
+impl Taint {
+    pub const CALLER: Taint = Taint {
+        secret: false,
+        caller: true,
+    };
+}
+
+impl BitOr for Taint {
+    type Output = Taint;
+
+    fn bitor(self, other: Taint) -> Taint {
+        Taint {
+            secret: self.secret || other.secret,
+            caller: self.caller || other.caller,
+        }
+    }
+}
+
+impl BitOrAssign for Taint {
+    fn bitor_assign(&mut self, other: Taint) {
+        *self = *self | other;
+    }
+}
+
+/// One value.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Var {
+    pub value: Value,
+    pub taint: Taint,
+}
+
+impl Var {
+    pub fn new(value: impl Into<Value>, taint: Taint) -> Var {
+        Var {
+            value: value.into(),
+            taint,
+        }
+    }
+
+    /// The value as it may be logged.
+    pub fn shown(&self) -> Value {
+        match &self.value {
+            _ if self.taint.secret => MASK.into(),
+            Value::Bool(truth) => truth.to_string().into(),
+            value => value.clone(),
+        }
+    }
+}
+
+/// A value as a person would write it. What is unset is empty.
+pub fn text_of(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// Variables by name. A clone is cheap, so each step of a walk keeps its own.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Vars(Arc<BTreeMap<String, Arc<Var>>>);
+
+impl Vars {
+    /// Null unsets.
+    pub fn set(&mut self, name: &str, var: Var) {
+        let map = Arc::make_mut(&mut self.0);
+        match var.value {
+            Value::Null => map.remove(name),
+            _ => map.insert(name.to_owned(), Arc::new(var)),
+        };
+    }
+
+    pub fn unset(&mut self, name: &str) {
+        self.set(name, Var::default());
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Var> {
+        self.0.get(name).map(Arc::as_ref)
+    }
+
+    /// The names directly under a prefix such as `caller.`, or the plain names for `""`.
+    pub(super) fn names_under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
+        self.0
+            .keys()
+            .filter_map(move |name| name.strip_prefix(prefix).filter(|rest| !rest.contains('.')))
+    }
+
+    /// The flow's own variables, with secrets masked.
+    pub fn shown(&self) -> serde_json::Map<String, Value> {
+        let given = |name: &str| {
+            ["caller.", "call.", "site."]
+                .iter()
+                .any(|root| name.starts_with(root))
+        };
+        self.0
+            .iter()
+            .filter(|(name, _)| !given(name))
+            .map(|(name, var)| (name.clone(), var.shown()))
+            .collect()
+    }
+}
+
+/// Drops the optional `vars.` or `variables.` from a path.
+pub(super) fn bare(path: &str) -> &str {
+    path.strip_prefix("vars.")
+        .or_else(|| path.strip_prefix("variables."))
+        .unwrap_or(path)
+}

@@ -1,0 +1,153 @@
+//! What each verb takes. A verb's first key is the one that bare text stands for.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::condition::Condition;
+use super::node::Link;
+use super::scalars::{Key, Name, Span};
+use super::template::{Data, Template, Text};
+use super::yaml;
+use crate::language::{Kind, Prefer};
+
+/// Speaks a line and moves on.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Say {
+    /// Spoken word for word.
+    pub text: Option<Text>,
+    /// What the language model should put into words.
+    pub generate: Option<Text>,
+    /// Spoken when the generated line is late or fails the grounding check.
+    pub otherwise: Option<Text>,
+    /// Lines for the model to take after.
+    #[serde(default)]
+    pub examples: Vec<Text>,
+    /// Whether the caller can cut the line short. By default, as the flow's `barge_in`.
+    pub interruptible: Option<bool>,
+    /// Says the line again until it has been heard whole.
+    #[serde(default)]
+    pub until_heard: bool,
+}
+
+impl Say {
+    pub(super) fn texts(&self) -> impl Iterator<Item = &Text> {
+        [&self.text, &self.generate, &self.otherwise]
+            .into_iter()
+            .flatten()
+            .chain(&self.examples)
+    }
+}
+
+/// Asks, listens, and stores the answer.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Collect {
+    /// The variable that takes the answer.
+    pub into: Name,
+    pub prompt: Option<Text>,
+    #[serde(default, rename = "as")]
+    pub kind: Kind,
+    #[serde(default)]
+    pub input: Input,
+    /// The only answers allowed.
+    #[serde(default)]
+    #[schemars(with = "Vec<Template>")]
+    pub choices: Vec<String>,
+    pub length: Option<usize>,
+    pub max_length: Option<usize>,
+    /// Keypad input must begin with this key, which is not stored.
+    pub starts_with: Option<Key>,
+    /// Keypad input must end with this key, which is not stored.
+    pub ends_with: Option<Key>,
+    /// How long to wait for the caller to begin.
+    pub timeout: Option<Span>,
+    /// The pause that ends the answer. By default it depends on how finished the answer sounds.
+    pub end_silence: Option<Span>,
+    /// Extra tries after silence or an answer that does not fit.
+    pub retries: Option<u32>,
+    /// Whether to read the answer back. By default, only when unsure.
+    pub confirm: Option<bool>,
+    /// Keeps the answer out of every log, recording and prompt.
+    #[serde(default)]
+    pub secret: bool,
+    /// Which way a date without a year is resolved.
+    #[serde(default)]
+    pub prefer: Prefer,
+}
+
+/// How a caller may answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Input {
+    Speech,
+    Keys,
+    #[default]
+    Either,
+}
+
+/// One way out of a branch: `when` with `next`, a bare `next`, or `else`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Edge {
+    pub when: Option<Condition>,
+    pub next: Option<Link>,
+    #[serde(rename = "else")]
+    pub otherwise: Option<Link>,
+}
+
+impl Edge {
+    pub fn link(&self) -> Option<&Link> {
+        self.next.as_ref().or(self.otherwise.as_ref())
+    }
+}
+
+/// Variables with the values that they are given, in order.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Assignments(
+    #[serde(deserialize_with = "yaml::spelled")]
+    #[schemars(with = "std::collections::BTreeMap<String, Data>")]
+    pub IndexMap<Name, Data>,
+);
+
+/// Records a message into the inbox.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Message {
+    pub prompt: Option<Text>,
+    /// The variable that takes the transcript.
+    pub into: Option<Name>,
+    /// Whom the message is for.
+    #[serde(rename = "for")]
+    pub recipient: Option<Template>,
+}
+
+/// Hands the caller to a person.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Transfer {
+    /// An extension or a number.
+    pub to: Template,
+    #[serde(default)]
+    pub mode: Mode,
+}
+
+/// Whether a transfer waits for an answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Blind,
+    /// Announces the caller, and takes the call back if nobody answers.
+    Warm,
+}
+
+/// Ends the call.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Hangup {
+    /// A last line.
+    pub say: Option<Text>,
+}

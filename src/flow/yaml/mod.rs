@@ -1,0 +1,68 @@
+//! YAML read so that every fault has a place and every scalar keeps its spelling.
+
+mod de;
+mod tree;
+mod wrappers;
+
+use std::fmt;
+
+use serde::de::DeserializeOwned;
+
+pub use tree::{MAX_BYTES, Tree};
+pub use wrappers::{Marked, Short, spelled};
+pub(crate) use {de::is_language, wrappers::TEXT};
+
+/// A place in a file, counted from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mark {
+    pub line: usize,
+    pub column: usize,
+}
+
+/// Why a file cannot be read, and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct YamlError {
+    pub mark: Option<Mark>,
+    pub message: String,
+}
+
+impl YamlError {
+    fn at(mark: Mark, message: impl Into<String>) -> Self {
+        Self {
+            mark: Some(mark),
+            message: message.into(),
+        }
+    }
+
+    /// Keeps the innermost place.
+    fn or_at(mut self, mark: Mark) -> Self {
+        self.mark.get_or_insert(mark);
+        self
+    }
+}
+
+impl fmt::Display for YamlError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(Mark { line, column }) = self.mark {
+            write!(f, "line {line}, column {column}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+/// Reads a whole document.
+pub fn from_str<T: DeserializeOwned>(source: &str) -> Result<T, YamlError> {
+    Tree::parse(source)?.read()
+}
+
+/// The candidate that a mistyped word most likely stands for.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word: String = word.to_lowercase().chars().take(64).collect();
+    let likeness = |other: &str| {
+        strsim::jaro_winkler(&word, other) + strsim::normalized_damerau_levenshtein(&word, other)
+    };
+    let scored = candidates.into_iter().map(|other| (likeness(other), other));
+    scored
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, other)| other)
+}

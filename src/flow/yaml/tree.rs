@@ -1,0 +1,238 @@
+//! The parsed shape of a document, within limits.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
+use serde::de::DeserializeOwned;
+
+use super::de::Reader;
+use super::{Mark, YamlError};
+
+/// The largest document.
+pub const MAX_BYTES: usize = 16 << 20;
+const MAX_DEPTH: usize = 64;
+
+/// A value and its place.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    pub mark: Mark,
+    pub(super) shape: Rc<Shape>,
+}
+
+#[derive(Debug)]
+pub(super) enum Shape {
+    /// Only a `plain` (unquoted) scalar can stand for a number, a truth value or null.
+    Scalar {
+        text: String,
+        plain: bool,
+    },
+    List(Vec<Tree>),
+    Map(Vec<(Tree, Tree)>),
+}
+
+/// What a value comes to with its aliases written out.
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    bytes: usize,
+    depth: usize,
+}
+
+struct Open {
+    mark: Mark,
+    anchor: usize,
+    children: Vec<Tree>,
+    extent: Extent,
+}
+
+impl Tree {
+    /// Parses one document.
+    pub fn parse(source: &str) -> Result<Tree, YamlError> {
+        let start = Mark { line: 1, column: 1 };
+        let too_large = |mark| {
+            YamlError::at(
+                mark,
+                format!("larger than the limit of {} MB", MAX_BYTES >> 20),
+            )
+        };
+        let too_deep = |mark| {
+            YamlError::at(
+                mark,
+                format!("nested deeper than the limit of {MAX_DEPTH} levels"),
+            )
+        };
+        if source.len() > MAX_BYTES {
+            return Err(too_large(start));
+        }
+        let mut open: Vec<Open> = Vec::new();
+        let mut anchors: HashMap<usize, (Tree, Extent)> = HashMap::new();
+        let mut root = None;
+        for event in Parser::new_from_str(source.trim_start_matches('\u{feff}')) {
+            let (event, span) = event.map_err(|error| {
+                YamlError::at(
+                    mark_of(*error.marker()),
+                    format!("not valid YAML: {}", error.info()),
+                )
+            })?;
+            let mark = mark_of(span.start);
+            let (tree, extent, anchor) = match event {
+                Event::Scalar(text, style, anchor, tag) => {
+                    let extent = Extent {
+                        bytes: text.len() + 1,
+                        depth: 0,
+                    };
+                    let plain = style == ScalarStyle::Plain && tag.is_none();
+                    (
+                        Tree::new(
+                            mark,
+                            Shape::Scalar {
+                                text: text.into_owned(),
+                                plain,
+                            },
+                        ),
+                        extent,
+                        anchor,
+                    )
+                }
+                Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+                    if open.len() == MAX_DEPTH {
+                        return Err(too_deep(mark));
+                    }
+                    open.push(Open {
+                        mark,
+                        anchor,
+                        children: Vec::new(),
+                        extent: Extent { bytes: 1, depth: 1 },
+                    });
+                    continue;
+                }
+                Event::SequenceEnd | Event::MappingEnd => {
+                    let done = open.pop().expect("the parser pairs each end with a start");
+                    let shape = match event {
+                        Event::SequenceEnd => Shape::List(done.children),
+                        _ => Shape::Map(entries(done.children)?),
+                    };
+                    (Tree::new(done.mark, shape), done.extent, done.anchor)
+                }
+                Event::Alias(anchor) => {
+                    let known = anchors.get(&anchor).cloned();
+                    let (tree, extent) =
+                        known.ok_or_else(|| YamlError::at(mark, "an alias cannot hold itself"))?;
+                    (tree, extent, 0)
+                }
+                _ => continue,
+            };
+            if anchor != 0 {
+                anchors.insert(anchor, (tree.clone(), extent));
+            }
+            if extent.depth > MAX_DEPTH {
+                return Err(too_deep(mark));
+            }
+            match open.last_mut() {
+                Some(parent) => {
+                    parent.children.push(tree);
+                    parent.extent.bytes += extent.bytes;
+                    parent.extent.depth = parent.extent.depth.max(extent.depth + 1);
+                    if parent.extent.bytes > MAX_BYTES {
+                        return Err(too_large(mark));
+                    }
+                }
+                None if tree.is_null() => {}
+                None if root.is_some() => {
+                    return Err(YamlError::at(
+                        mark,
+                        "a file holds one document; remove the `---` above",
+                    ));
+                }
+                None => root = Some(tree),
+            }
+        }
+        root.ok_or_else(|| YamlError::at(start, "the file is empty"))
+    }
+
+    pub(super) fn new(mark: Mark, shape: Shape) -> Tree {
+        Tree {
+            mark,
+            shape: Rc::new(shape),
+        }
+    }
+
+    /// Reads this value as a type.
+    pub fn read<T: DeserializeOwned>(&self) -> Result<T, YamlError> {
+        T::deserialize(Reader::new(self)).map_err(|error| error.or_at(self.mark))
+    }
+
+    /// A scalar's spelling.
+    pub fn text(&self) -> Option<&str> {
+        match &*self.shape {
+            Shape::Scalar { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The spelling of an unquoted scalar.
+    pub(super) fn plain(&self) -> Option<&str> {
+        self.text()
+            .filter(|_| matches!(*self.shape, Shape::Scalar { plain: true, .. }))
+    }
+
+    pub(super) fn is_null(&self) -> bool {
+        matches!(self.plain(), Some("" | "~" | "null" | "Null" | "NULL"))
+    }
+
+    /// Takes out the entries of the map under `key`, so that each can be read, and fail, alone.
+    pub fn take_entries(&mut self, key: &str) -> Vec<(Tree, Tree)> {
+        let Shape::Map(entries) = &*self.shape else {
+            return Vec::new();
+        };
+        let mut entries = entries.clone();
+        let Some((_, value)) = entries
+            .iter_mut()
+            .find(|(name, _)| name.text() == Some(key))
+        else {
+            return Vec::new();
+        };
+        let Shape::Map(taken) = &*value.shape else {
+            return Vec::new();
+        };
+        let taken = taken.clone();
+        value.shape = Rc::new(Shape::Map(Vec::new()));
+        self.shape = Rc::new(Shape::Map(entries));
+        taken
+    }
+}
+
+/// Pairs keys with values, and applies `<<` merges.
+fn entries(children: Vec<Tree>) -> Result<Vec<(Tree, Tree)>, YamlError> {
+    let (mut entries, mut merged, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    for pair in children.chunks_exact(2) {
+        let (key, value) = (&pair[0], &pair[1]);
+        let Some(name) = key.text() else {
+            return Err(YamlError::at(
+                key.mark,
+                "a key must be text; put quotes round a value that starts with `{{`",
+            ));
+        };
+        if !seen.insert(name) {
+            return Err(YamlError::at(key.mark, format!("`{name}` is given twice")));
+        }
+        match &*value.shape {
+            Shape::Map(more) if key.plain() == Some("<<") => merged.extend(more),
+            _ => entries.push((key.clone(), value.clone())),
+        }
+    }
+    entries.extend(
+        merged
+            .into_iter()
+            .filter(|(key, _)| key.text().is_some_and(|name| seen.insert(name)))
+            .cloned(),
+    );
+    Ok(entries)
+}
+
+fn mark_of(marker: Marker) -> Mark {
+    Mark {
+        line: marker.line(),
+        column: marker.col() + 1,
+    }
+}

@@ -1,0 +1,93 @@
+//! Which numbers may be dialled, so that a caller cannot run up the office's bill.
+
+use super::Site;
+
+const MAX_KEYS: usize = 40;
+
+/// Why a number is not dialled.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DialError {
+    #[error(
+        "`to` is not a number to dial: use up to {MAX_KEYS} digits, `*`, `#`, a leading `+`, and `,` for a pause"
+    )]
+    NotANumber,
+    #[error(
+        "the number is not written in the flow, and the `site.allow_dialling` setting does not match it"
+    )]
+    NotAllowed,
+}
+
+/// A number without the spaces and marks that people write in it.
+pub fn dialable(written: &str) -> Result<String, DialError> {
+    let keys: String = written
+        .chars()
+        .filter(|c| !c.is_whitespace() && !"-.()".contains(*c))
+        .collect();
+    let rest = keys.strip_prefix('+').unwrap_or(&keys);
+    let valid = rest.len() <= MAX_KEYS
+        && rest.contains(|c: char| c.is_ascii_digit())
+        && rest
+            .chars()
+            .all(|c| c.is_ascii_digit() || "*#,".contains(c));
+    if valid {
+        Ok(keys)
+    } else {
+        Err(DialError::NotANumber)
+    }
+}
+
+impl Site {
+    /// The keys for a number, if the flow's author wrote it or the allow-list matches it.
+    pub fn permit(&self, number: &str, authors: bool) -> Result<String, DialError> {
+        let keys = dialable(number)?;
+        let allowed = authors
+            || self
+                .allow_dialling
+                .iter()
+                .any(|pattern| matches(pattern, &keys));
+        if allowed {
+            Ok(keys)
+        } else {
+            Err(DialError::NotAllowed)
+        }
+    }
+}
+
+/// In a pattern, `X` is any one digit. There is no wildcard for length, which would admit a prefix to anywhere.
+fn matches(pattern: &str, keys: &str) -> bool {
+    let pattern: Vec<char> = pattern
+        .chars()
+        .filter(|c| !c.is_whitespace() && *c != '-')
+        .collect();
+    pattern.len() == keys.len()
+        && pattern.iter().zip(keys.chars()).all(|(wanted, key)| {
+            *wanted == key || (wanted.eq_ignore_ascii_case(&'x') && key.is_ascii_digit())
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_written_or_listed_numbers_are_dialled() {
+        let site = Site {
+            allow_dialling: vec!["7XXX".into()],
+            ..Site::default()
+        };
+        assert_eq!(site.permit("(202) 555-0123", true), Ok("2025550123".into()));
+        assert_eq!(site.permit("7001", false), Ok("7001".into()));
+        for number in ["9001", "70011", "7,,9", "700"] {
+            assert_eq!(
+                site.permit(number, false),
+                Err(DialError::NotAllowed),
+                "{number}"
+            );
+        }
+        assert_eq!(
+            Site::default().permit("7001", false),
+            Err(DialError::NotAllowed)
+        );
+        assert_eq!(site.permit("7001;ATH", true), Err(DialError::NotANumber));
+    }
+}

@@ -1,0 +1,25 @@
+//! What is true of the office, whichever flow answers.
+
+mod dialling;
+
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+
+use crate::language::Lexicon;
+pub use dialling::{DialError, dialable};
+
+/// The office's own facts and rules.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Site {
+    pub name: String,
+    /// By default, the system's.
+    #[serde(with = "jiff::fmt::serde::tz::optional")]
+    pub time_zone: Option<TimeZone>,
+    /// The country's telephone code, such as 1 or 44.
+    pub calling_code: Option<u16>,
+    /// Respellings for words that the voice gets wrong.
+    pub lexicon: Lexicon,
+    /// Patterns for the numbers that may be dialled although no flow names them.
+    pub allow_dialling: Vec<String>,
+}
