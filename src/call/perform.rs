@@ -1,0 +1,268 @@
+//! Carries out the plan, one item after another.
+
+use std::mem::take;
+
+use super::io::{Action, Urgency};
+use super::record::{Outcome, Stages};
+use super::recorder::{Recorder, beep};
+use super::speech::{Entry, Next};
+use super::transfer::Flash;
+use super::{Call, pace};
+use crate::flow::{Answer, Exit, Step};
+
+/// A tone detector may still be counting the PBX's tone after the caller is back.
+const TONE_MEMORY_MS: u64 = 2_000;
+/// A long session of messages or retries must not make each fault cost memory.
+const MAX_FAULTS: usize = 100;
+
+/// How far the plan's front item has got.
+pub(super) enum Doing {
+    Nothing,
+    Listening { until_ms: u64 },
+    Recording(Recorder),
+    Flashing(Flash),
+    Referring,
+}
+
+impl Call {
+    pub(super) fn perform(&mut self) {
+        while !self.is_over() && self.advance() {}
+        let room = MAX_FAULTS.saturating_sub(self.record.faults.len());
+        self.record
+            .faults
+            .extend(self.plan.faults.drain(..).take(room));
+        if !self.is_over() {
+            self.plan.prepare(Urgency::Now, &mut self.out);
+        }
+    }
+
+    /// True when the front item is finished, so that there may be more to do.
+    fn advance(&mut self) -> bool {
+        match self.plan.front() {
+            None | Some(Step::Judge { .. }) => false,
+            Some(Step::Record { .. }) if matches!(self.doing, Doing::Recording(_)) => {
+                self.record_message()
+            }
+            Some(_) if let Some(outcome) = self.lost => {
+                self.finish(outcome);
+                false
+            }
+            Some(Step::Say(_)) => self.speak(),
+            Some(Step::Listen(_)) => self.listen(),
+            // What follows cannot be taken back.
+            Some(_) if !self.turns.is_committed() => false,
+            Some(Step::Record { recipient }) => {
+                self.messages += 1;
+                self.doing = Doing::Recording(Recorder::new(self.messages, recipient.clone()));
+                self.begin_item();
+                self.keys.waiting.clear();
+                if !self.utterance.has_words() {
+                    self.speaker.play(&beep(), &mut self.out);
+                }
+                self.log();
+                false
+            }
+            Some(Step::Transfer(_)) => self.transfer(),
+            Some(Step::HangUp) => {
+                self.begin_item();
+                self.finish(Outcome::Hangup);
+                false
+            }
+        }
+    }
+
+    /// Notes that the call has reached the front item.
+    pub(super) fn begin_item(&mut self) {
+        if let Some(item) = self.plan.items.front_mut().filter(|item| !item.begun) {
+            item.begun = true;
+            self.record.path.append(&mut item.stride.entered);
+            self.record.links.append(&mut item.stride.links);
+            self.plan.faults.append(&mut item.stride.faults);
+            self.record.vars = item.stride.vars.shown();
+        }
+    }
+
+    /// Passes the front item, and stops it if it is a line.
+    pub(super) fn skip_item(&mut self) {
+        self.begin_item();
+        self.speaker.stop(&mut self.out);
+        self.plan.pop();
+        self.doing = Doing::Nothing;
+    }
+
+    fn speak(&mut self) -> bool {
+        self.begin_item();
+        let typed_ahead = self.plan.question().is_some_and(|question| {
+            self.keys
+                .waiting
+                .iter()
+                .any(|key| question.opens_with(*key))
+        });
+        let Some(speech) = self.plan.speech() else {
+            return false;
+        };
+        if typed_ahead && speech.interruptible && !speech.until_heard {
+            self.skip_item();
+            return true;
+        }
+        if self.turns.is_yielding() || !self.speaker.is_idle() {
+            return false;
+        }
+        match speech.next() {
+            Next::Play(audio, entry) => {
+                self.speaker.play(&audio, &mut self.out);
+                entry.into_iter().for_each(|entry| self.note_said(entry));
+            }
+            Next::Wait => return false,
+            Next::Finished => self.plan.pop(),
+        }
+        true
+    }
+
+    fn note_said(&mut self, entry: Entry) {
+        let latency_ms = self.turns.reply_began(self.now_ms);
+        let turn = self.record.turn();
+        if turn.said.is_empty() {
+            turn.latency_ms = latency_ms;
+            turn.stages = Stages {
+                pause_ms: turn.stages.pause_ms,
+                hear_ms: turn.stages.hear_ms,
+                ..take(&mut self.plan.stages)
+            };
+        } else if entry.new_line {
+            turn.said.push('\n');
+        }
+        turn.said.push_str(&entry.text);
+        turn.source = turn.source.max(entry.source);
+    }
+
+    fn listen(&mut self) -> bool {
+        self.begin_item();
+        let Some(question) = self.plan.question() else {
+            return false;
+        };
+        let Doing::Listening { until_ms } = self.doing else {
+            self.doing = Doing::Listening {
+                until_ms: self.now_ms + question.timeout_ms,
+            };
+            if self.turns.is_committed() {
+                self.log();
+            }
+            return true;
+        };
+        let mut whole = false;
+        while !whole && let Some(key) = self.keys.waiting.pop_front() {
+            if !self.keys.entry.is_empty() || question.opens_with(key) {
+                self.keys.entry.push(key);
+                whole = question.keys_are_whole(&self.keys.entry);
+            }
+        }
+        let next_key_ms = question
+            .end_silence_ms
+            .unwrap_or(pace::NEXT_KEY_MS.max(question.timeout_ms.min(5_000)));
+        if whole || (!self.keys.entry.is_empty() && self.now_ms >= self.keys.last_ms + next_key_ms)
+        {
+            let keys = take(&mut self.keys.entry);
+            self.answer_now(Answer::Keys(keys), self.now_ms - self.keys.last_ms);
+        } else if self.now_ms >= until_ms
+            && self.keys.entry.is_empty()
+            && !self.utterance.has_words()
+            && self.turns.is_settled()
+        {
+            self.answer_now(Answer::Silence, 0);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn record_message(&mut self) -> bool {
+        let Doing::Recording(recorder) = &mut self.doing else {
+            return false;
+        };
+        let Some(stored) = recorder.work(&mut self.out) else {
+            return false;
+        };
+        self.plan.faults.append(&mut recorder.faults);
+        let transcript = stored.clone().ok().flatten();
+        if transcript.is_some() || self.lost.is_none() {
+            let pause_ms = self.utterance.pause_ms;
+            self.begin_turn(
+                transcript.clone(),
+                transcript.map(|_| pause_ms),
+                Stages {
+                    pause_ms,
+                    ..Stages::default()
+                },
+            );
+        }
+        self.plan.walk.recorded(stored);
+        self.resume_walk();
+        // The transcript belongs in the log even if the call goes no further.
+        if let Some(item) = self.plan.items.front().filter(|_| self.lost.is_some()) {
+            self.record.vars = item.stride.vars.shown();
+        }
+        true
+    }
+
+    fn transfer(&mut self) -> bool {
+        self.begin_item();
+        let Some(Step::Transfer(transfer)) = self.plan.front() else {
+            return false;
+        };
+        match &mut self.doing {
+            Doing::Flashing(flash) => {
+                let result = flash.work(
+                    self.now_ms,
+                    &mut self.utterance,
+                    &mut self.speaker,
+                    &mut self.out,
+                );
+                return result.map(|result| self.transferred(result)).is_some();
+            }
+            Doing::Referring => {}
+            _ if self.wire.refer => {
+                self.out.push(Action::Refer(transfer.clone()));
+                self.doing = Doing::Referring;
+            }
+            _ => {
+                self.doing = Doing::Flashing(Flash::begin(
+                    transfer,
+                    self.wire.country,
+                    &self.plan.walk.site().lexicon,
+                    &mut self.out,
+                ))
+            }
+        }
+        false
+    }
+
+    pub(super) fn transferred(&mut self, result: Result<(), Exit>) {
+        let Some(Step::Transfer(transfer)) = self.plan.front() else {
+            return;
+        };
+        match result {
+            Ok(()) => {
+                self.record.to = Some(transfer.to.clone());
+                self.finish(Outcome::Transfer);
+            }
+            Err(exit) => {
+                self.plan.faults.push(format!(
+                    "the transfer to {} ended in `{}`",
+                    transfer.to,
+                    exit.name()
+                ));
+                self.deaf_to_tones_until_ms = self.now_ms + TONE_MEMORY_MS;
+                self.utterance.forget();
+                self.plan.walk.not_transferred(exit);
+                self.resume_walk();
+            }
+        }
+    }
+
+    /// Goes on after the walk has been told how the front item went.
+    fn resume_walk(&mut self) {
+        self.skip_item();
+        self.plan.extend();
+    }
+}

@@ -1,0 +1,188 @@
+//! What the flow will do until it next needs the outside world, with the speech for it made ahead.
+
+use std::collections::VecDeque;
+
+use super::io::{Job, JobId, Outbound, Output, Pending, Urgency};
+use super::record::Stages;
+use super::speech::Speech;
+use crate::flow::{Question, Source, Step, Stride, Walk};
+use crate::language::Verdict;
+
+pub(super) struct Plan {
+    /// At the end of `items`.
+    pub walk: Walk,
+    pub items: VecDeque<Item>,
+    /// One at a time and in order, since the engines share the cores anyway.
+    job: Option<Pending>,
+    prefill: Option<Pending>,
+    pub verdict: Option<Verdict>,
+    pub stages: Stages,
+    pub faults: Vec<String>,
+}
+
+pub(super) struct Item {
+    pub stride: Stride,
+    pub speech: Option<Speech>,
+    /// The call has reached it.
+    pub begun: bool,
+}
+
+impl Item {
+    fn job(&self) -> Option<Job> {
+        match &self.stride.step {
+            Step::Judge { words, intents } => Some(Job::Judge {
+                words: words.clone(),
+                intents: intents.clone(),
+            }),
+            _ => self.speech.as_ref()?.job(),
+        }
+    }
+}
+
+impl Plan {
+    pub fn new(walk: Walk) -> Plan {
+        let mut plan = Plan {
+            walk,
+            items: VecDeque::new(),
+            job: None,
+            prefill: None,
+            verdict: None,
+            stages: Stages::default(),
+            faults: Vec::new(),
+        };
+        plan.extend();
+        plan
+    }
+
+    /// Takes the walk's steps, after it has been told a result.
+    pub fn extend(&mut self) {
+        while let Some(stride) = self.walk.step() {
+            let speech = match &stride.step {
+                Step::Say(line) => Some(Speech::new(line, &self.walk.site().lexicon)),
+                _ => None,
+            };
+            self.items.push_back(Item {
+                stride,
+                speech,
+                begun: false,
+            });
+        }
+    }
+
+    /// Starts the next job, if none is running.
+    pub fn prepare(&mut self, urgency: Urgency, out: &mut Outbound) {
+        if self.job.is_some() {
+            return;
+        }
+        self.job = self
+            .items
+            .iter()
+            .find_map(Item::job)
+            .map(|job| out.start(job, urgency));
+        if self.job.is_none()
+            && self.prefill.is_none()
+            && urgency == Urgency::Now
+            && self.question().is_some()
+        {
+            self.prefill = Some(match self.walk.likely_prompt() {
+                Some(prompt) => out.start(Job::Prefill(prompt), Urgency::Nobody),
+                None => Pending::none(),
+            });
+        }
+    }
+
+    pub fn awaits(&self, job: JobId) -> bool {
+        Pending::is(&self.job, job)
+    }
+
+    pub fn done(&mut self, took_ms: u64, result: Result<Output, String>) {
+        self.job = None;
+        let Some(index) = self.items.iter().position(|item| item.job().is_some()) else {
+            return;
+        };
+        match &result {
+            Ok(Output::Verdict(_)) => self.stages.decide_ms += took_ms,
+            Ok(Output::Clause(_)) => self.stages.generate_ms += took_ms,
+            _ => self.stages.speak_ms += took_ms,
+        }
+        if let Some(speech) = &mut self.items[index].speech {
+            return self
+                .faults
+                .extend(speech.done(result, &self.walk.site().lexicon).err());
+        }
+        let verdict = match result {
+            Ok(Output::Verdict(verdict)) => verdict,
+            other => {
+                self.faults.extend(other.err());
+                Verdict::None
+            }
+        };
+        self.verdict.get_or_insert(verdict);
+        self.walk.judged(verdict);
+        let judged = self.items.remove(index).map(|item| item.stride);
+        self.extend();
+        // A verdict is no step of the call, so the step after it reports the way there.
+        if let (Some(judged), Some(Item { stride, .. })) = (judged, self.items.get_mut(index)) {
+            stride.entered.splice(..0, judged.entered);
+            stride.links.splice(..0, judged.links);
+            stride.faults.splice(..0, judged.faults);
+        }
+    }
+
+    /// Drops the front item.
+    pub fn pop(&mut self) {
+        if self
+            .items
+            .pop_front()
+            .is_some_and(|item| item.job().is_some())
+        {
+            self.job = None;
+        }
+    }
+
+    pub fn front(&self) -> Option<&Step> {
+        self.items.front().map(|item| &item.stride.step)
+    }
+
+    pub fn last(&self) -> Option<&Step> {
+        self.items.back().map(|item| &item.stride.step)
+    }
+
+    /// The line at the front.
+    pub fn speech(&mut self) -> Option<&mut Speech> {
+        self.items.front_mut()?.speech.as_mut()
+    }
+
+    /// The question that it ends in.
+    pub fn question(&self) -> Option<&Question> {
+        match self.last() {
+            Some(Step::Listen(question)) => Some(question),
+            _ => None,
+        }
+    }
+
+    /// Whether all that is left before listening is the question itself, and may be cut short.
+    pub fn is_asking(&self) -> bool {
+        let before = self.items.len().saturating_sub(1);
+        self.question().is_some()
+            && self
+                .items
+                .iter()
+                .take(before)
+                .enumerate()
+                .all(|(index, item)| {
+                    item.speech
+                        .as_ref()
+                        .is_some_and(|speech| speech.interruptible && !speech.until_heard)
+                        && (index == 0 || item.stride.entered.is_empty())
+                })
+    }
+
+    /// Whether it begins by asking again.
+    pub fn is_retry(&self) -> bool {
+        self.items
+            .front()
+            .and_then(|item| item.speech.as_ref())
+            .is_some_and(|speech| speech.source == Source::Retry)
+    }
+}

@@ -1,0 +1,117 @@
+//! What is logged of a call.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::flow::Source;
+
+/// A call so far. Secrets are masked before they get here.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub outcome: Outcome,
+    /// Where the call was transferred.
+    pub to: Option<String>,
+    pub duration_ms: u64,
+    /// Node ids, with repeats.
+    pub path: Vec<String>,
+    pub vars: Map<String, Value>,
+    /// The first is the greeting.
+    pub turns: Vec<Turn>,
+    /// What went wrong on our side.
+    pub faults: Vec<String>,
+    /// The links taken, as node and label.
+    #[serde(skip)]
+    pub links: Vec<(String, String)>,
+}
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// It is still going on, or the daemon stopped during it.
+    #[default]
+    Unfinished,
+    Transfer,
+    Hangup,
+    CallerHungUp,
+}
+
+/// What the caller said or keyed, and the reply.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Turn {
+    /// When the reply was decided, from the start of the call.
+    pub at_ms: u64,
+    /// `None` for the greeting and for silence.
+    pub heard: Option<String>,
+    /// A line break parts each line from the next.
+    pub said: String,
+    /// From the caller's last sound until the reply was handed to the line.
+    pub latency_ms: Option<u64>,
+    pub source: Source,
+    pub stages: Stages,
+}
+
+/// Where the time before a reply went. The pause runs alongside the others.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stages {
+    /// The silence that was waited for, to be sure that the caller had finished.
+    pub pause_ms: u64,
+    pub hear_ms: u64,
+    pub decide_ms: u64,
+    pub generate_ms: u64,
+    pub speak_ms: u64,
+}
+
+/// A point to which a record can be taken back.
+pub(super) struct Bookmark {
+    lengths: [usize; 4],
+    vars: Map<String, Value>,
+}
+
+impl Record {
+    /// Every line, in order.
+    pub fn said(&self) -> impl Iterator<Item = &str> {
+        self.turns.iter().flat_map(|turn| turn.said.lines())
+    }
+
+    pub(super) fn turn(&mut self) -> &mut Turn {
+        self.turns
+            .last_mut()
+            .expect("a call begins with the greeting's turn")
+    }
+
+    pub(super) fn bookmark(&self) -> Bookmark {
+        Bookmark {
+            lengths: [
+                self.path.len(),
+                self.links.len(),
+                self.turns.len(),
+                self.faults.len(),
+            ],
+            vars: self.vars.clone(),
+        }
+    }
+
+    pub(super) fn return_to(
+        &mut self,
+        Bookmark {
+            lengths: [path, links, turns, faults],
+            vars,
+        }: Bookmark,
+    ) {
+        self.path.truncate(path);
+        self.links.truncate(links);
+        self.turns.truncate(turns);
+        self.faults.truncate(faults);
+        self.vars = vars;
+    }
+}
+
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,176 @@
+//! Records a message. Each stretch is stored as soon as it ends, and then transcribed.
+
+use std::collections::VecDeque;
+
+use super::io::{Job, JobId, MessagePart, Outbound, Output, Pending, Urgency};
+use super::utterance::Utterance;
+use crate::language::Listen;
+use crate::signal::{FRAME_MS, RATE_HZ, level};
+
+const BEGIN_MS: u64 = 8_000;
+const END_PAUSE_MS: u64 = 3_000;
+const LONGEST_MS: u64 = 300_000;
+const WARNING_MS: u64 = LONGEST_MS - 15_000;
+
+pub(super) struct Recorder {
+    message: u32,
+    recipient: Option<String>,
+    elapsed_ms: u64,
+    /// Since the last word.
+    quiet_ms: u64,
+    closed: bool,
+    parts: u32,
+    queue: VecDeque<(MessagePart, Stage)>,
+    job: Option<Pending>,
+    transcript: Vec<String>,
+    failure: Option<String>,
+    pub faults: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    SaveAudio,
+    Transcribe,
+    SaveText,
+}
+
+/// The tone that starts a recording, and warns of its end.
+pub(super) fn beep() -> Vec<i16> {
+    let peak = level::rms(-18.0) * std::f32::consts::SQRT_2;
+    let turn = std::f32::consts::TAU * 800.0 / RATE_HZ as f32;
+    (0..RATE_HZ / 4)
+        .map(|n| (peak * (turn * n as f32).sin()) as i16)
+        .collect()
+}
+
+impl Recorder {
+    pub fn new(message: u32, recipient: Option<String>) -> Recorder {
+        Recorder {
+            message,
+            recipient,
+            elapsed_ms: 0,
+            quiet_ms: 0,
+            closed: false,
+            parts: 0,
+            queue: VecDeque::new(),
+            job: None,
+            transcript: Vec::new(),
+            failure: None,
+            faults: Vec::new(),
+        }
+    }
+
+    pub fn is_waiting_for_words(&self) -> bool {
+        !self.closed && self.parts == 0
+    }
+
+    /// Called for each frame. True when the caller should be warned that time is running out.
+    pub fn tick(&mut self, utterance: &mut Utterance) -> bool {
+        if self.closed {
+            return false;
+        }
+        self.elapsed_ms += FRAME_MS;
+        self.quiet_ms = if utterance.has_words() {
+            utterance.pause_ms
+        } else {
+            self.quiet_ms + FRAME_MS
+        };
+        // Whisper does best on whole sentences, so a short stretch waits for a longer pause.
+        let pause_ms = match utterance.length_ms() {
+            0..8_000 => 1_500,
+            8_000..20_000 => 400,
+            20_000..28_000 => 100,
+            _ => 0,
+        };
+        if utterance.pause_ms >= pause_ms {
+            self.cut(utterance);
+        }
+        let limit_ms = if self.parts == 0 {
+            BEGIN_MS
+        } else {
+            END_PAUSE_MS
+        };
+        if self.quiet_ms >= limit_ms || self.elapsed_ms >= LONGEST_MS {
+            self.close(utterance);
+        }
+        self.elapsed_ms == WARNING_MS
+    }
+
+    pub fn typed(&mut self, text: String) {
+        self.add(Vec::new(), text, Stage::SaveText);
+        self.closed = true;
+    }
+
+    pub fn close(&mut self, utterance: &mut Utterance) {
+        if !std::mem::replace(&mut self.closed, true) {
+            self.cut(utterance);
+        }
+    }
+
+    fn cut(&mut self, utterance: &mut Utterance) {
+        if utterance.has_words() {
+            self.add(utterance.take(), String::new(), Stage::SaveAudio);
+        }
+    }
+
+    fn add(&mut self, samples: Vec<i16>, transcript: String, stage: Stage) {
+        let part = MessagePart {
+            message: self.message,
+            part: self.parts,
+            recipient: self.recipient.clone(),
+            samples,
+            transcript,
+        };
+        self.parts += 1;
+        self.queue.push_back((part, stage));
+    }
+
+    /// Starts the next job, or gives the transcript once all is stored.
+    pub fn work(&mut self, out: &mut Outbound) -> Option<Result<Option<String>, String>> {
+        if let Some(failure) = self.failure.take() {
+            return Some(Err(failure));
+        }
+        let Some((part, stage)) = self.queue.front() else {
+            return self
+                .closed
+                .then(|| Ok((self.parts > 0).then(|| self.transcript.join(" "))));
+        };
+        self.job.get_or_insert_with(|| {
+            let job = match stage {
+                Stage::Transcribe => Job::Hear {
+                    samples: part.samples.clone(),
+                    listen: Listen::default(),
+                },
+                Stage::SaveAudio | Stage::SaveText => Job::SaveMessage(part.clone()),
+            };
+            out.start(job, Urgency::Now)
+        });
+        None
+    }
+
+    pub fn awaits(&self, job: JobId) -> bool {
+        Pending::is(&self.job, job)
+    }
+
+    pub fn done(&mut self, result: Result<Output, String>) {
+        self.job = None;
+        let Some((mut part, stage)) = self.queue.pop_front() else {
+            return;
+        };
+        match (stage, result) {
+            (Stage::SaveAudio, Ok(_)) => self.queue.push_front((part, Stage::Transcribe)),
+            (Stage::SaveAudio, Err(error)) => self.failure = Some(error),
+            (Stage::Transcribe, Ok(Output::Heard(heard))) if !heard.text.is_empty() => {
+                part.transcript = heard.text;
+                self.queue.push_front((part, Stage::SaveText));
+            }
+            (Stage::SaveText, Err(error)) if part.samples.is_empty() => self.failure = Some(error),
+            (Stage::SaveText, result) => {
+                self.transcript.push(part.transcript);
+                self.faults.extend(result.err());
+            }
+            // The audio is safe, so the message stands without these words.
+            (Stage::Transcribe, result) => self.faults.extend(result.err()),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+use super::*;
+
+const MENUS: &str = "nodes:
+  greet: { say: Welcome., next: first }
+  first: { collect: { prompt: Choose., into: a }, next: route }
+  route: { branch: [{ when: { var: a, equals: 1 }, next: second }, { when: { var: a, equals: '*' }, next: end }] }
+  second: { collect: { prompt: 'Your code?', into: b, as: digits, length: 3 }, next: third }
+  third: { collect: { prompt: 'Your PIN?', into: c, as: digits, secret: true }, next: end }
+  end: { hangup: {} }";
+
+#[test]
+fn keys_typed_ahead_carry_through_menus() {
+    let mut bench = Bench::new(MENUS);
+    bench.press("1007#4821#");
+    assert_eq!(
+        [bench.var("a"), bench.var("b"), bench.var("c")],
+        [Some("1"), Some("007"), Some("****")]
+    );
+    assert!(bench.call.is_over());
+    assert!(
+        !serde_json::to_string(bench.call.record())
+            .unwrap()
+            .contains("4821")
+    );
+}
+
+#[test]
+fn a_star_can_be_on_a_menu() {
+    let mut bench = Bench::listening(MENUS);
+    bench.press("*");
+    assert_eq!(bench.call.record().path.last().unwrap(), "end");
+}
+
+#[test]
+fn a_key_that_is_both_heard_and_reported_counts_once() {
+    let mut bench = Bench::listening(MENUS);
+    bench.press("1");
+    for (key, reported_first) in [('5', true), ('5', false), ('6', false)] {
+        reported_first.then(|| bench.handle(Event::Key(key)));
+        bench.press(&key.to_string());
+        (!reported_first).then(|| bench.handle(Event::Key(key)));
+    }
+    assert_eq!(bench.var("b"), Some("556"));
+    assert!(bench.call.keys.entry.is_empty() && bench.call.keys.waiting.is_empty());
+}
+
+#[test]
+fn an_entry_of_open_length_ends_when_the_keys_stop() {
+    let mut bench = Bench::listening(
+        "nodes: { a: { collect: { into: x, as: digits }, next: b }, b: { hangup: {} } }",
+    );
+    bench.press("12,,3");
+    assert_eq!(bench.var("x"), None);
+    bench.wait(5_000);
+    assert_eq!(bench.var("x"), Some("123"));
+}

@@ -1,0 +1,155 @@
+use super::*;
+use crate::flow::Source;
+
+const YES_NO: &str = "nodes:
+  ask: { collect: { prompt: 'Shall I put you through?', into: x, as: yes_no }, next: route }
+  route: { branch: [{ when: { var: x, equals: 'yes' }, next: through }, { else: stay }] }
+  through: { transfer: '7001' }
+  stay: { say: Very well., next: more }
+  more: { collect: y, next: end }
+  end: { hangup: {} }";
+
+const ECHO: &str = "start: ask\nnodes:
+  ask: { collect: { prompt: 'What is it about?', into: x }, next: reply }
+  reply: { say: Noted., next: ask }";
+
+#[test]
+fn a_whole_answer_is_answered_sooner_than_an_unfinished_one() {
+    let latency_ms = |flow, words| {
+        let mut bench = Bench::listening(flow);
+        bench.say(words, 400);
+        bench.wait(3_000);
+        bench.call.record().turns[1].latency_ms.unwrap()
+    };
+    assert!(latency_ms(YES_NO, "No.") < latency_ms(ECHO, "I lost my card."));
+    assert!(latency_ms(ECHO, "I lost my card.") + 500 < latency_ms(ECHO, "I lost my card and"));
+}
+
+#[test]
+fn a_caller_who_goes_on_stops_the_reply_and_is_heard_whole() {
+    let mut bench = Bench::listening(ECHO);
+    bench.say("I lost my card.", 1_000);
+    while !bench.is_speaking() {
+        bench.wait(10);
+    }
+    bench.say("I lost my card. I need a new one.", 1_000);
+    assert!(!bench.is_speaking());
+    bench.until_listening();
+    assert!(bench.heard_samples > 2 * RATE_HZ as usize);
+    assert_eq!(bench.var("x"), Some("I lost my card. I need a new one"));
+    assert_eq!(bench.call.record().path, ["ask", "reply", "ask"]);
+    assert_eq!(bench.call.record().turns.len(), 2);
+}
+
+#[test]
+fn nothing_takes_effect_until_the_turn_is_surely_over() {
+    let mut bench = Bench::listening(YES_NO);
+    bench.say("Yes.", 300);
+    bench.wait(500);
+    bench.say("Yes. Actually, no.", 700);
+    bench.until_listening();
+    assert_eq!((bench.referred.len(), bench.var("x")), (0, Some("no")));
+
+    let mut bench = Bench::listening(YES_NO);
+    bench.say("Yes.", 300);
+    bench.wait(1_000);
+    assert_eq!(
+        (&bench.referred[..], bench.call.record().outcome),
+        (&["7001".to_owned()][..], Outcome::Transfer)
+    );
+}
+
+#[test]
+fn an_answer_stops_the_prompt_and_a_murmur_only_pauses_it() {
+    let mut bench = Bench::new(ECHO);
+    bench.wait(300);
+    bench.say("Mm-hmm.", 250);
+    assert!(!bench.is_speaking());
+    bench.wait(700);
+    assert!(bench.is_speaking() && bench.var("x").is_none());
+    bench.say("My bill.", 600);
+    bench.until_listening();
+    assert_eq!(bench.var("x"), Some("My bill"));
+}
+
+#[test]
+fn words_over_a_greeting_do_not_answer_a_question_not_yet_asked() {
+    let mut bench = Bench::new(crate::flow::tests::RECEPTION);
+    bench.wait(200);
+    bench.say("Hello, is anyone there?", 500);
+    bench.until_listening();
+    assert_eq!(
+        (bench.var("name"), bench.said()[1]),
+        (None, "May I have your name?")
+    );
+}
+
+#[test]
+fn a_line_can_refuse_to_yield_or_insist_on_being_heard() {
+    let played_ms = |keys: &str| {
+        let mut bench = Bench::new(&format!(
+            "nodes: {{ a: {{ say: {{ text: One. Two., {keys} }}, next: b }}, b: {{ collect: {{ prompt: Go., into: x }} }} }}"
+        ));
+        bench.wait(1_050);
+        bench.say("Hold on.", 300);
+        bench.until_listening();
+        (bench.at_sample / 8, bench.flushes)
+    };
+    assert!(matches!(
+        played_ms("interruptible: false"),
+        (2_900..3_200, 0)
+    ));
+    assert!(matches!(played_ms("until_heard: true"), (4_700..5_100, 1)));
+}
+
+#[test]
+fn a_sound_that_is_not_words_is_not_an_answer() {
+    let mut bench = Bench::listening(ECHO);
+    bench.say("", 400);
+    bench.wait(6_000);
+    assert_eq!(
+        (bench.var("x"), bench.said()[1]),
+        (None, "Sorry, I didn't hear anything.")
+    );
+}
+
+#[test]
+fn without_a_recogniser_the_keypad_is_offered() {
+    let mut bench = Bench::listening(YES_NO);
+    bench.words = None;
+    bench.say("Yes.", 300);
+    bench.until_listening();
+    assert!(bench.said()[1].contains("keypad"));
+    bench.press("1");
+    assert_eq!(bench.referred, ["7001"]);
+}
+
+#[test]
+fn an_ungrounded_or_missing_clause_gives_way_to_the_fixed_text() {
+    let said = |clauses: &[&'static str]| {
+        let mut bench = Bench::listening(
+            "nodes: { a: { collect: x, next: b }, b: { say: { generate: 'Thank the caller and say goodbye.', otherwise: Noted. }, next: c }, c: { hangup: {} } }",
+        );
+        bench.clauses = clauses.iter().copied().collect();
+        bench.press("1#");
+        bench.until_listening();
+        (bench.said().join("|"), bench.call.record().turns[1].source)
+    };
+    assert_eq!(
+        said(&["Thank you,", " and goodbye."]),
+        ("Thank you, and goodbye.".into(), Source::Generated)
+    );
+    assert_eq!(
+        said(&["Thank you.", " We open on Saturday at 10."]),
+        ("Thank you.|Noted.".into(), Source::Otherwise)
+    );
+    assert_eq!(said(&[]), ("Noted.".into(), Source::Otherwise));
+}
+
+#[test]
+fn a_silent_line_is_let_go_whatever_the_flow_does() {
+    let mut bench =
+        Bench::new("start: a\nnodes: { a: { collect: { into: x, retries: 0 }, no_input: a } }");
+    bench.wait(100_000);
+    assert_eq!(bench.call.record().outcome, Outcome::Hangup);
+}

@@ -1,0 +1,162 @@
+//! A transfer by hook flash: flash, dial tone, dial, and hang up or take the caller back.
+
+use std::sync::Arc;
+
+use super::io::{Action, Job, JobId, Outbound, Output, Pending, Urgency};
+use super::speaker::Speaker;
+use super::utterance::Utterance;
+use crate::flow::verbs::Mode;
+use crate::flow::{Exit, Transfer};
+use crate::language::{Lexicon, speakable};
+use crate::signal::{Country, Tone, dtmf};
+
+const DIAL_TONE_MS: u64 = 4_000;
+/// A PBX needs a moment after the last key before the hang-up means a transfer.
+const SETTLE_MS: u64 = 1_000;
+const RINGING_MS: u64 = 25_000;
+/// The pause that ends the greeting of the person who answers.
+const GREETING_PAUSE_MS: u64 = 500;
+const LONGEST_GREETING_MS: u64 = 6_000;
+
+pub(super) struct Flash {
+    keys: String,
+    mode: Mode,
+    stage: Stage,
+    job: Option<Pending>,
+    announcement: Option<Arc<[i16]>>,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Flashing,
+    AwaitingDialTone { until_ms: u64 },
+    Dialling,
+    Settling { until_ms: u64 },
+    Ringing { until_ms: u64 },
+    Announcing,
+    TakingBack(Exit),
+    Over(Result<(), Exit>),
+}
+
+/// A number as it is keyed in a country, where no key gives `+`.
+pub(super) fn keys_for(number: &str, country: Country) -> String {
+    let prefix = match country {
+        Country::Us if number.starts_with("+1") => "",
+        Country::Us => "011",
+        Country::Au => "0011",
+        Country::Jp => "010",
+        _ => "00",
+    };
+    number.replace('+', prefix)
+}
+
+impl Flash {
+    pub fn begin(
+        transfer: &Transfer,
+        country: Country,
+        lexicon: &Lexicon,
+        out: &mut Outbound,
+    ) -> Flash {
+        out.push(Action::Flash);
+        let announce = || Job::Speak(speakable::pieces(&transfer.announcement, lexicon).join(" "));
+        let job = (transfer.mode == Mode::Warm).then(|| out.start(announce(), Urgency::Now));
+        Flash {
+            keys: keys_for(&transfer.to, country),
+            mode: transfer.mode,
+            stage: Stage::Flashing,
+            job,
+            announcement: None,
+        }
+    }
+
+    pub fn flashed(&mut self, ok: bool, now_ms: u64) {
+        self.stage = match self.stage {
+            Stage::Flashing if ok => Stage::AwaitingDialTone {
+                until_ms: now_ms + DIAL_TONE_MS,
+            },
+            Stage::Flashing => Stage::Over(Err(Exit::Failed)),
+            Stage::TakingBack(exit) => Stage::Over(Err(exit)),
+            other => other,
+        };
+    }
+
+    pub fn tone(&mut self, tone: Tone, speaker: &mut Speaker, out: &mut Outbound) {
+        match (self.stage, tone) {
+            (Stage::AwaitingDialTone { .. }, Tone::Dial) => {
+                speaker.play(&dtmf::dial(&self.keys), out);
+                self.stage = Stage::Dialling;
+            }
+            (Stage::Settling { .. } | Stage::Ringing { .. }, Tone::Busy) => {
+                self.take_back(Exit::Busy, out)
+            }
+            (
+                Stage::Settling { .. } | Stage::Ringing { .. },
+                Tone::Congestion | Tone::Special | Tone::Fax,
+            ) => {
+                self.take_back(Exit::Failed, out);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn awaits(&self, job: JobId) -> bool {
+        Pending::is(&self.job, job)
+    }
+
+    pub fn done(&mut self, result: Result<Output, String>) {
+        self.job = None;
+        if let Ok(Output::Speech(audio)) = result {
+            self.announcement = Some(audio);
+        }
+    }
+
+    /// Gives the result once there is one.
+    pub fn work(
+        &mut self,
+        now_ms: u64,
+        utterance: &mut Utterance,
+        speaker: &mut Speaker,
+        out: &mut Outbound,
+    ) -> Option<Result<(), Exit>> {
+        let greeted =
+            utterance.pause_ms >= GREETING_PAUSE_MS || utterance.length_ms() >= LONGEST_GREETING_MS;
+        match self.stage {
+            // Hanging up now would drop the caller, as a plain line cannot transfer.
+            Stage::AwaitingDialTone { until_ms } if now_ms >= until_ms => {
+                self.take_back(Exit::Failed, out)
+            }
+            Stage::Dialling if speaker.is_idle() => {
+                self.stage = match self.mode {
+                    Mode::Blind => Stage::Settling {
+                        until_ms: now_ms + SETTLE_MS,
+                    },
+                    Mode::Warm => Stage::Ringing {
+                        until_ms: now_ms + RINGING_MS,
+                    },
+                };
+            }
+            Stage::Settling { until_ms } if now_ms >= until_ms => return Some(Ok(())),
+            Stage::Ringing { .. } if utterance.has_words() => {
+                if greeted && self.job.is_none() {
+                    speaker.play(self.announcement.as_deref().unwrap_or_default(), out);
+                    self.stage = Stage::Announcing;
+                }
+                return None;
+            }
+            Stage::Ringing { until_ms } if now_ms >= until_ms => {
+                self.take_back(Exit::NoAnswer, out)
+            }
+            Stage::Ringing { .. } => return None,
+            Stage::Announcing if speaker.is_idle() => return Some(Ok(())),
+            Stage::Over(result) => return Some(result),
+            _ => {}
+        }
+        utterance.forget();
+        None
+    }
+
+    fn take_back(&mut self, exit: Exit, out: &mut Outbound) {
+        out.push(Action::Flash);
+        self.stage = Stage::TakingBack(exit);
+    }
+}

@@ -1,0 +1,105 @@
+//! Gathers the sound of what the caller is saying.
+
+use crate::signal::{FRAME_MS, FRAME_SAMPLES, Sound};
+
+/// Kept from before the first sound, where a weak consonant may lie.
+const LEAD_SAMPLES: usize = 1_600;
+/// Fewer voiced frames than this are a click or a breath.
+const WORD_FRAMES: u32 = 4;
+/// A sound with no voice is forgotten after this pause.
+const NOISE_PAUSE_MS: u64 = 200;
+/// Unvoiced sound this long after the last voice is noise, not the end of a word.
+const CONSONANT_MS: u64 = 450;
+
+/// Counts of frames.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Frames {
+    pub sound: u32,
+    pub voiced: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Utterance {
+    samples: Vec<i16>,
+    pub all: Frames,
+    /// Since the last [`Utterance::snapshot`].
+    pub fresh: Frames,
+    snapshot_samples: usize,
+    /// Since the caller's last sound.
+    pub pause_ms: u64,
+    unvoiced_ms: u64,
+}
+
+impl Utterance {
+    pub fn push(&mut self, sound: &Sound) {
+        // A key's tone may be part of a secret, and is no use to the recogniser.
+        self.samples.extend(if sound.keying {
+            [0; FRAME_SAMPLES]
+        } else {
+            sound.clean
+        });
+        self.unvoiced_ms = if sound.voiced {
+            0
+        } else {
+            self.unvoiced_ms + FRAME_MS
+        };
+        if sound.speech && !(self.has_words() && self.unvoiced_ms > CONSONANT_MS) {
+            self.pause_ms = 0;
+            for frames in [&mut self.all, &mut self.fresh] {
+                frames.sound += 1;
+                frames.voiced += u32::from(sound.voiced);
+            }
+        } else {
+            self.pause_ms += FRAME_MS;
+        }
+        if !self.has_words() && (self.pause_ms >= NOISE_PAUSE_MS || self.all.sound == 0) {
+            self.forget();
+        } else if !self.has_words() && self.unvoiced_ms > CONSONANT_MS {
+            self.keep_last(2 * LEAD_SAMPLES);
+        }
+    }
+
+    pub fn has_words(&self) -> bool {
+        self.all.voiced >= WORD_FRAMES
+    }
+
+    pub fn length_ms(&self) -> u64 {
+        (self.samples.len() / FRAME_SAMPLES) as u64 * FRAME_MS
+    }
+
+    /// The sound so far.
+    pub fn snapshot(&mut self) -> Vec<i16> {
+        self.fresh = Frames::default();
+        self.snapshot_samples = self.samples.len();
+        self.samples.clone()
+    }
+
+    /// Forgets what the last snapshot held, and keeps any sound since.
+    pub fn forget_snapshot(&mut self) {
+        self.keep_last(self.samples.len().saturating_sub(self.snapshot_samples));
+        self.all = self.fresh;
+    }
+
+    /// Gives the sound without the pause after it, and begins afresh.
+    pub fn take(&mut self) -> Vec<i16> {
+        let pause_samples = (self.pause_ms / FRAME_MS) as usize * FRAME_SAMPLES;
+        let length = self
+            .samples
+            .len()
+            .saturating_sub(pause_samples.saturating_sub(2 * LEAD_SAMPLES));
+        let taken = self.samples.drain(..length).collect();
+        self.forget();
+        taken
+    }
+
+    pub fn forget(&mut self) {
+        self.keep_last(LEAD_SAMPLES);
+        (self.all, self.fresh) = Default::default();
+    }
+
+    fn keep_last(&mut self, samples: usize) {
+        self.samples
+            .drain(..self.samples.len().saturating_sub(samples));
+        self.snapshot_samples = 0;
+    }
+}
