@@ -29,7 +29,8 @@ pub use probe::{Found, probe, probe_modem};
 pub use spec::LineSpec;
 
 /// How a line behaves, whatever drives it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct LineSettings {
     /// The ring on which to answer. Caller ID often follows the first, so 1 may lose it.
     pub rings: u32,

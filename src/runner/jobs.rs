@@ -1,0 +1,112 @@
+//! Does the work that a call asks for.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Office;
+use crate::call::{Job, MessagePart, Output, Urgency};
+use crate::engines::{Priority, Ticket};
+use crate::signal::{RATE_HZ, g711};
+use crate::store::{CallHead, NewPart};
+
+/// How long a caller is kept waiting for any one result, on the slowest box.
+const LIMIT: Duration = Duration::from_secs(10);
+/// A clause has fixed text to fall back on, so it gets less.
+const CLAUSE_LIMIT: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+pub(super) struct Jobs {
+    pub office: Office,
+    pub head: Arc<CallHead>,
+    /// False for a typed call, which needs no sound.
+    pub voiced: bool,
+}
+
+impl Jobs {
+    pub async fn run(self, job: Job, turn: u32, urgency: Urgency) -> Result<Output, String> {
+        let priority = match urgency {
+            Urgency::Now => Priority::Live,
+            Urgency::Guess => Priority::Speculative,
+            Urgency::Nobody => Priority::Background,
+        };
+        let result = self
+            .work(
+                job,
+                Ticket {
+                    turn,
+                    priority,
+                    limit: LIMIT,
+                },
+            )
+            .await;
+        result
+            .map_err(|error| error.to_string())
+            .inspect_err(|error| tracing::warn!("call {}: {error}", self.head.id))
+    }
+
+    async fn work(&self, job: Job, ticket: Ticket) -> anyhow::Result<Output> {
+        let engines = &self.office.engines;
+        Ok(match job {
+            Job::Hear { samples, listen } => {
+                let limit = LIMIT + Duration::from_secs((samples.len() / RATE_HZ as usize) as u64);
+                Output::Heard(
+                    engines
+                        .hear(Ticket { limit, ..ticket }, samples, listen)
+                        .await?,
+                )
+            }
+            Job::Judge { words, intents } => {
+                Output::Verdict(engines.judge(ticket, &words, &intents).await?)
+            }
+            Job::Speak(_) if !self.voiced => Output::Speech(Arc::new([])),
+            Job::Speak(piece) => Output::Speech(engines.speak(ticket, &piece).await?),
+            Job::Prefill(prompt) => engines
+                .prefill(ticket, prompt)
+                .await
+                .map(|()| Output::Done)?,
+            Job::Generate { prompt, said } => Output::Clause(
+                engines
+                    .generate(
+                        Ticket {
+                            limit: CLAUSE_LIMIT,
+                            ..ticket
+                        },
+                        prompt,
+                        said,
+                    )
+                    .await?,
+            ),
+            Job::SaveMessage(part) => self.save(part).await.map(|()| Output::Done)?,
+        })
+    }
+
+    async fn save(&self, part: MessagePart) -> anyhow::Result<()> {
+        let head = self.head.clone();
+        let saved = self.office.store.run(move |store| {
+            let mulaw: Vec<u8> = part
+                .samples
+                .iter()
+                .copied()
+                .map(g711::mulaw_encode)
+                .collect();
+            let MessagePart {
+                message: number_in_call,
+                part: index,
+                recipient,
+                transcript,
+                ..
+            } = &part;
+            store.save_message_part(
+                &head,
+                &NewPart {
+                    number_in_call: *number_in_call,
+                    part: *index,
+                    recipient: recipient.as_deref(),
+                    transcript,
+                    mulaw: &mulaw,
+                },
+            )
+        });
+        Ok(saved.await?)
+    }
+}

@@ -1,0 +1,81 @@
+//! What every call at a site shares.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::ZonedDateTime;
+
+use super::Settings;
+use crate::engines::{Engine, EngineError, Engines, Priority, Ticket};
+use crate::flow::Needs;
+use crate::language::speakable;
+use crate::models::Cache;
+use crate::store::Store;
+
+/// The site's data, settings and engines. A clone is cheap.
+#[derive(Clone)]
+pub struct Office {
+    pub store: Store,
+    pub settings: Arc<Settings>,
+    pub engines: Engines,
+}
+
+impl Office {
+    /// Starts no worker until one is needed.
+    pub fn new(store: Store) -> anyhow::Result<Office> {
+        let settings = Arc::new(Settings::load(&store)?);
+        let engines = Engines::new(&Cache::locate()?, &settings.models);
+        Ok(Office {
+            store,
+            settings,
+            engines,
+        })
+    }
+
+    /// The time at the site.
+    pub fn now(&self) -> ZonedDateTime {
+        let now = ZonedDateTime::now();
+        self.settings
+            .site
+            .time_zone
+            .clone()
+            .map_or_else(|| now.clone(), |zone| now.with_time_zone(zone))
+    }
+
+    /// A whole line as a caller would hear it.
+    pub async fn speech(&self, text: &str) -> Result<Vec<i16>, EngineError> {
+        self.engines.warm(Engine::Voice).await?;
+        let ticket = Ticket {
+            turn: 0,
+            priority: Priority::Live,
+            limit: Duration::from_secs(60),
+        };
+        let mut samples = Vec::new();
+        for piece in speakable::pieces(text, &self.settings.site.lexicon) {
+            samples.extend_from_slice(&self.engines.speak(ticket, &piece).await?);
+        }
+        Ok(samples)
+    }
+
+    /// Loads the engines that a flow needs for listening and deciding.
+    pub async fn warm_understanding(&self, needs: &Needs) -> Result<(), EngineError> {
+        if needs.hearing {
+            self.engines.warm(Engine::Hearing).await?;
+        }
+        if !needs.menus.is_empty() {
+            self.engines.warm(Engine::Embedder).await?;
+        }
+        Ok(())
+    }
+
+    /// Embeds a flow's intents and renders its fixed speech, giving way to any call.
+    pub async fn work_ahead(&self, needs: &Needs) -> Result<(), EngineError> {
+        for menu in &needs.menus {
+            self.engines.prepare(menu).await?;
+        }
+        for piece in &needs.pieces {
+            self.engines.render_ahead(piece).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,116 @@
+//! The site's settings, named as `group.name`.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::flow::yaml;
+use crate::line::LineSettings;
+use crate::models::Choice;
+use crate::site::Site;
+use crate::store::{Store, StoreError};
+
+/// Everything that `tipring settings` can change.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub site: Arc<Site>,
+    pub line: LineSettings,
+    pub models: Choice,
+}
+
+/// Why a setting cannot be read or changed.
+#[derive(Debug, thiserror::Error)]
+pub enum SettingsError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("there is no setting `{key}`; did you mean `{near}`?")]
+    Unknown { key: String, near: String },
+    #[error("{key}: {cause}")]
+    Value { key: String, cause: String },
+    #[error("a stored setting cannot be read ({0}); change it with `tipring settings set`")]
+    Stored(#[from] serde_json::Error),
+}
+
+fn pointer(key: &str) -> String {
+    format!("/{}", key.replace('.', "/"))
+}
+
+/// The defaults, with what is stored laid over them.
+fn stored(store: &Store) -> Result<Value, SettingsError> {
+    let mut tree = serde_json::to_value(Settings::default())?;
+    for (key, value) in store.settings()? {
+        tree.pointer_mut(&pointer(&key))
+            .into_iter()
+            .for_each(|slot| *slot = value.clone());
+    }
+    Ok(tree)
+}
+
+impl Settings {
+    pub fn load(store: &Store) -> Result<Settings, SettingsError> {
+        Ok(serde_json::from_value(stored(store)?)?)
+    }
+
+    /// Every key with its value.
+    pub fn list(store: &Store) -> Result<Vec<(String, Value)>, SettingsError> {
+        let tree = stored(store)?;
+        let entries = |value: &Value| value.as_object().cloned().unwrap_or_default();
+        let groups = entries(&tree).into_iter();
+        Ok(groups
+            .flat_map(|(group, names)| {
+                entries(&names)
+                    .into_iter()
+                    .map(move |(name, value)| (format!("{group}.{name}"), value))
+            })
+            .collect())
+    }
+
+    /// Checks and stores one setting, or with `None` restores its default. A list or map is written as YAML.
+    pub fn change(store: &Store, key: &str, text: Option<&str>) -> Result<(), SettingsError> {
+        let known = Settings::list(store)?;
+        if !known.iter().any(|(known, _)| known == key) {
+            let near =
+                yaml::nearest(key, known.iter().map(|(key, _)| key.as_str())).unwrap_or_default();
+            return Err(SettingsError::Unknown {
+                key: key.to_owned(),
+                near: near.to_owned(),
+            });
+        }
+        let Some(text) = text else {
+            return Ok(store.set_setting(key, None)?);
+        };
+        let bad = |cause: String| SettingsError::Value {
+            key: key.to_owned(),
+            cause,
+        };
+        let (group, name) = key.split_once('.').unwrap_or_default();
+        let written = match text {
+            _ if text.starts_with(['[', '{']) => text.to_owned(),
+            file if group == "models" => {
+                let found =
+                    std::fs::canonicalize(file).map_err(|cause| bad(format!("{file}: {cause}")))?;
+                serde_json::to_string(&found)?
+            }
+            _ => Value::from(text).to_string(),
+        };
+        let alone: Settings = yaml::from_str(&format!("{{{group}: {{{name}: {written}}}}}"))
+            .map_err(|error| bad(error.message))?;
+        alone.check().map_err(bad)?;
+        Ok(store.set_setting(key, serde_json::to_value(alone)?.pointer(&pointer(key)))?)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let within = |value: u64, least, most| {
+            if (least..=most).contains(&value) {
+                Ok(())
+            } else {
+                Err(format!("must be from {least} to {most}"))
+            }
+        };
+        within(self.line.rings.into(), 1, 20)?;
+        within(self.line.flash_ms, 50, 1_250)?;
+        within(self.site.calling_code.unwrap_or(1).into(), 1, 999)
+    }
+}

@@ -1,0 +1,112 @@
+//! The call log.
+
+use serde::Serialize;
+
+use super::{Store, StoreError};
+
+/// What is known of a call from its start.
+#[derive(Clone, Debug, Serialize)]
+pub struct CallHead {
+    pub id: String,
+    /// RFC 3339, with the site's offset.
+    pub began: String,
+    pub line: String,
+    pub flow: String,
+    pub flow_version: u32,
+    pub caller: Option<String>,
+    pub caller_name: Option<String>,
+}
+
+/// A call in the log.
+#[derive(Clone, Debug)]
+pub struct LoggedCall {
+    /// Its place in the log.
+    pub serial: i64,
+    pub head: CallHead,
+    /// JSON.
+    pub record: String,
+}
+
+impl Store {
+    /// Adds a call, or brings its record up to date.
+    pub fn log_call(&self, head: &CallHead, record: &str) -> Result<(), StoreError> {
+        let sql = "INSERT INTO calls VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (id) DO UPDATE SET record = ?8";
+        let CallHead {
+            id,
+            began,
+            line,
+            flow,
+            flow_version,
+            caller,
+            caller_name,
+        } = head;
+        self.calls.write(|transaction| {
+            transaction
+                .execute(
+                    sql,
+                    (
+                        id,
+                        began,
+                        line,
+                        flow,
+                        flow_version,
+                        caller,
+                        caller_name,
+                        record,
+                    ),
+                )
+                .map(drop)
+        })
+    }
+
+    /// A page of the log, oldest first.
+    pub fn calls_after(&self, serial: i64) -> Result<Vec<LoggedCall>, StoreError> {
+        self.select_calls("serial > ? ORDER BY serial LIMIT 256", serial)
+    }
+
+    /// The place in the log after which there are `count` calls.
+    pub fn serial_before_last(&self, count: u32) -> Result<i64, StoreError> {
+        let sql = "SELECT serial FROM calls ORDER BY serial DESC LIMIT 1 OFFSET ?";
+        Ok(self
+            .calls
+            .rows(sql, [count], |row| row.get(0))?
+            .pop()
+            .unwrap_or(0))
+    }
+
+    pub fn call(&self, id: &str) -> Result<LoggedCall, StoreError> {
+        let found = self.select_calls("id = ?", id)?.pop();
+        found.ok_or_else(|| {
+            StoreError::Refused(format!(
+                "no call has the id `{id}`; `tipring calls list` shows the log"
+            ))
+        })
+    }
+
+    fn select_calls(
+        &self,
+        condition: &str,
+        value: impl rusqlite::ToSql,
+    ) -> Result<Vec<LoggedCall>, StoreError> {
+        let sql = format!(
+            "SELECT serial, id, began, line, flow, flow_version, caller, caller_name, record FROM calls WHERE {condition}"
+        );
+        self.calls.rows(&sql, [value], |row| {
+            let (serial, id, began, line, flow, flow_version, caller, caller_name, record) =
+                row.try_into()?;
+            Ok(LoggedCall {
+                serial,
+                head: CallHead {
+                    id,
+                    began,
+                    line,
+                    flow,
+                    flow_version,
+                    caller,
+                    caller_name,
+                },
+                record,
+            })
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! The site's two SQLite files: settings and flows in one, and what calls leave behind in the other.
+
+mod calls;
+mod database;
+mod flows;
+mod messages;
+mod settings;
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use calls::{CallHead, LoggedCall};
+use database::Database;
+pub use flows::{ANY_LINE, Route, SavedFlow};
+pub use messages::{Message, NewPart};
+
+const SETTINGS: (&str, &[&str]) = ("settings.db", &[include_str!("migrations/settings-1.sql")]);
+const CALLS: (&str, &[&str]) = ("calls.db", &[include_str!("migrations/calls-1.sql")]);
+
+/// Why the store could not be read or changed.
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("cannot use {}: {cause}; choose a folder that you can write to with --data", path.display())]
+    Folder {
+        path: PathBuf,
+        cause: std::io::Error,
+    },
+    #[error("{}: {cause}", path.display())]
+    Sqlite {
+        path: PathBuf,
+        cause: rusqlite::Error,
+    },
+    #[error("{} was written by a newer tipring; upgrade this one", .0.display())]
+    TooNew(PathBuf),
+    #[error("{0}")]
+    Refused(String),
+}
+
+/// A handle to the data folder. Its methods block, so tasks go through [`Store::run`].
+#[derive(Clone)]
+pub struct Store {
+    settings: Arc<Database>,
+    calls: Arc<Database>,
+}
+
+impl Store {
+    /// Makes the folder, for its owner alone, if it is missing. Each file is opened when first used,
+    /// so that damage to one does not reach the other.
+    pub fn create(folder: &Path) -> Result<Store, StoreError> {
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+        made.map_err(|cause| StoreError::Folder {
+            path: folder.to_owned(),
+            cause,
+        })?;
+        let open =
+            |(name, migrations): (&str, _)| Arc::new(Database::file(folder.join(name), migrations));
+        Ok(Store {
+            settings: open(SETTINGS),
+            calls: open(CALLS),
+        })
+    }
+
+    /// For reading: a folder that holds no site reads as an empty one, and is left as it is.
+    pub fn open(folder: &Path) -> Result<Store, StoreError> {
+        if folder.join(SETTINGS.0).exists() {
+            Store::create(folder)
+        } else {
+            Ok(Store::empty())
+        }
+    }
+
+    /// A site in memory.
+    pub fn empty() -> Store {
+        Store {
+            settings: Arc::new(Database::memory(SETTINGS.1)),
+            calls: Arc::new(Database::memory(CALLS.1)),
+        }
+    }
+
+    /// A copy in memory of all that a flow can read, for calls that must change nothing.
+    pub fn throwaway_copy(&self) -> Result<Store, StoreError> {
+        let copy = Store::empty();
+        self.settings.copy_into(&copy.settings)?;
+        Ok(copy)
+    }
+
+    /// Runs blocking work off the calling task.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Store) -> T + Send + 'static,
+    ) -> T {
+        let store = self.clone();
+        let finished = tokio::task::spawn_blocking(move || work(&store)).await;
+        finished.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+    }
+}
+
+fn now() -> String {
+    format!("{:.0}", jiff::Timestamp::now())
+}
