@@ -1,1 +1,7 @@
-fn main() {}
+//! The `tipring` command.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    tipring::admin::main()
+}

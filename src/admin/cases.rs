@@ -1,0 +1,157 @@
+//! The scripted callers of `flow test`.
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use jiff::civil::DateTime;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::call::{Outcome, Record};
+use crate::flow::{Exit, Span, same, text_of, yaml};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Case {
+    pub name: String,
+    pub caller_id: Option<String>,
+    pub caller_name: Option<String>,
+    pub now: Option<DateTime>,
+    #[serde(default)]
+    pub caller: Vec<Step>,
+    /// The result of each transfer in turn.
+    #[serde(default)]
+    pub transfers: Vec<Transferred>,
+    #[serde(default)]
+    pub expect: Expectation,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "WrittenStep")]
+pub(super) enum Step {
+    Say(String),
+    Audio(PathBuf),
+    Keys(String),
+    Silence(Span),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenStep {
+    say: Option<String>,
+    audio: Option<PathBuf>,
+    keys: Option<String>,
+    silence: Option<Span>,
+}
+
+impl TryFrom<WrittenStep> for Step {
+    type Error = &'static str;
+
+    fn try_from(step: WrittenStep) -> Result<Step, Self::Error> {
+        let given = [
+            step.say.map(Step::Say),
+            step.audio.map(Step::Audio),
+            step.keys.map(Step::Keys),
+            step.silence.map(Step::Silence),
+        ];
+        let mut given = given.into_iter().flatten();
+        match (given.next(), given.next()) {
+            (Some(Step::Keys(keys)), None) if !is_keys(&keys) => Err(
+                "`keys` takes 0 to 9, `*`, `#`, A to D, and `,` for a pause; put them in quotes",
+            ),
+            (Some(step), None) => Ok(step),
+            _ => Err("a step is one of `say`, `audio`, `keys` and `silence`"),
+        }
+    }
+}
+
+pub(super) fn is_keys(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|key| "0123456789*#ABCD,".contains(key))
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Transferred {
+    Answered,
+    Busy,
+    NoAnswer,
+    Failed,
+}
+
+impl From<Transferred> for Result<(), Exit> {
+    fn from(result: Transferred) -> Self {
+        match result {
+            Transferred::Answered => Ok(()),
+            Transferred::Busy => Err(Exit::Busy),
+            Transferred::NoAnswer => Err(Exit::NoAnswer),
+            Transferred::Failed => Err(Exit::Failed),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Expectation {
+    outcome: Option<Outcome>,
+    to: Option<String>,
+    /// A subset. Null means unset.
+    #[serde(deserialize_with = "yaml::spelled")]
+    vars: IndexMap<String, Value>,
+    path: Option<Vec<String>>,
+    /// Each must be part of some line.
+    said: Vec<String>,
+}
+
+impl Expectation {
+    /// Each way in which the call was not as expected.
+    pub fn misses(&self, record: &Record) -> Vec<String> {
+        let mut misses = Vec::new();
+        if let Some(outcome) = self.outcome.filter(|outcome| *outcome != record.outcome) {
+            misses.push(format!(
+                "outcome: expected {outcome}, got {}",
+                record.outcome
+            ));
+        }
+        if let Some(to) = self
+            .to
+            .as_ref()
+            .filter(|to| crate::site::dialable(to).ok() != record.to)
+        {
+            misses.push(format!(
+                "to: expected {to}, got {}",
+                record.to.as_deref().unwrap_or("no transfer")
+            ));
+        }
+        for (name, wanted) in &self.vars {
+            let got = record.vars.get(name).unwrap_or(&Value::Null);
+            if !alike(wanted, got) {
+                misses.push(format!("vars.{name}: expected {wanted}, got {got}"));
+            }
+        }
+        if let Some(path) = self.path.as_ref().filter(|path| **path != record.path) {
+            misses.push(format!(
+                "path: expected {}, got {}",
+                path.join(" "),
+                record.path.join(" ")
+            ));
+        }
+        let unsaid = self
+            .said
+            .iter()
+            .filter(|words| !record.said().any(|line| line.contains(words.as_str())));
+        misses.extend(unsaid.map(|words| format!("said: no line holds \"{words}\"")));
+        misses
+    }
+}
+
+/// Compares as a branch does, and a map by the keys that are wanted.
+fn alike(wanted: &Value, got: &Value) -> bool {
+    match (wanted, got) {
+        (Value::Object(wanted), _) => wanted.iter().all(|(key, wanted)| alike(wanted, &got[key])),
+        (Value::Array(wanted), Value::Array(got)) => {
+            wanted.len() == got.len() && wanted.iter().zip(got).all(|(a, b)| alike(a, b))
+        }
+        (Value::Null, _) | (_, Value::Null) => wanted == got,
+        _ => same(&text_of(wanted), &text_of(got)),
+    }
+}

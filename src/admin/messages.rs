@@ -1,0 +1,63 @@
+//! `tipring messages`.
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+
+use super::{Console, Data, sound};
+use crate::signal::g711;
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// List the inbox with transcripts, oldest first
+    List {
+        /// Print a JSON line for each message
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write a message's sound to a file
+    Export {
+        id: i64,
+        #[arg(value_name = "FILE.wav")]
+        file: PathBuf,
+    },
+    /// Erase a message
+    Delete { id: i64 },
+}
+
+impl Command {
+    pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+        let store = data.read()?;
+        match self {
+            Command::List { json: true } => store
+                .messages()?
+                .iter()
+                .try_for_each(|message| console.json(message))?,
+            Command::List { json: false } => {
+                for message in store.messages()? {
+                    let caller = message.caller.as_deref().unwrap_or("withheld");
+                    let recipient = message
+                        .recipient
+                        .map(|recipient| format!(" for {recipient}"))
+                        .unwrap_or_default();
+                    let (id, left_at, seconds) =
+                        (message.id, message.left_at, message.audio_ms / 1000);
+                    console.line(format_args!(
+                        "{id}  {left_at}  from {caller}{recipient}  {seconds} s\n    {}",
+                        message.transcript
+                    ))?;
+                }
+            }
+            Command::Export { id, file } => {
+                let samples: Vec<i16> = store
+                    .message_audio(id)?
+                    .into_iter()
+                    .map(g711::mulaw_decode)
+                    .collect();
+                sound::write_wav(&file, &samples)?;
+            }
+            Command::Delete { id } => store.delete_message(id)?,
+        }
+        Ok(())
+    }
+}

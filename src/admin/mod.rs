@@ -1,0 +1,206 @@
+//! The commands. Each writes to a [`Console`], so that any front can offer the same set.
+
+mod calls;
+mod cases;
+mod chat;
+mod console;
+mod flows;
+mod messages;
+mod settings;
+mod sound;
+mod test;
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::{Parser, Subcommand};
+
+use crate::daemon::{self, Request};
+use crate::line::LineSpec;
+use crate::models::{self, Cache};
+use crate::store::Store;
+use console::Console;
+
+/// Answers an office's phone, with no cloud.
+#[derive(Parser)]
+#[command(name = "tipring", version)]
+struct Arguments {
+    /// The folder that holds the site's settings, flows and calls [default: ~/.local/share/tipring]
+    #[arg(long, global = true, env = "TIPRING_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Answer calls
+    Run {
+        /// A line to answer, such as modem:/dev/ttyACM0 or audio:default. Those given replace the saved ones
+        #[arg(long, value_name = "KIND:TARGET")]
+        line: Vec<LineSpec>,
+        /// A flow to save, and to answer the lines with
+        #[arg(long, value_name = "FILE")]
+        flow: Option<PathBuf>,
+    },
+    /// Put a spoken call through the daemon on an emulated modem
+    Demo {
+        /// Where to leave the call's sound
+        #[arg(long, default_value = "demo.wav", value_name = "FILE.wav")]
+        out: PathBuf,
+    },
+    /// Type a call through a flow. Nothing is stored
+    Chat(chat::Chat),
+    /// Check, test and save flows
+    #[command(subcommand)]
+    Flow(flows::Command),
+    /// Choose which flow answers each line
+    #[command(subcommand)]
+    Route(flows::RouteCommand),
+    /// Read the call log
+    #[command(subcommand)]
+    Calls(calls::Command),
+    /// Read the inbox
+    #[command(subcommand)]
+    Messages(messages::Command),
+    /// Show and change the site's settings
+    #[command(subcommand)]
+    Settings(settings::Command),
+    /// Fetch the speech and language models
+    #[command(subcommand)]
+    Models(ModelsCommand),
+    /// Show the keys, tones and caller ID in recordings
+    Decode(sound::Decode),
+    /// Preview a line
+    Say(sound::Say),
+}
+
+#[derive(Subcommand)]
+enum ModelsCommand {
+    /// Fetch and prepare all that the engines need. Safe to repeat
+    Pull {
+        /// Take the files from this folder, and use no network
+        #[arg(long, value_name = "DIR")]
+        from: Option<PathBuf>,
+    },
+}
+
+/// The site that a command is about.
+struct Data {
+    given: Option<PathBuf>,
+}
+
+impl Data {
+    fn folder(&self) -> anyhow::Result<PathBuf> {
+        let usual = || dirs::data_dir().map(|folder| folder.join("tipring"));
+        self.given
+            .clone()
+            .or_else(usual)
+            .context("there is no home folder to keep data in; give --data DIR")
+    }
+
+    fn read(&self) -> anyhow::Result<Store> {
+        let folder = self.folder()?;
+        anyhow::ensure!(
+            self.given.is_none() || folder.is_dir(),
+            "{} is not a folder; check --data",
+            folder.display()
+        );
+        Ok(Store::open(&folder)?)
+    }
+
+    /// Makes a change, and tells a running daemon of it.
+    async fn change<T>(
+        &self,
+        change: impl FnOnce(&Store) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let folder = self.folder()?;
+        let result = change(&Store::create(&folder)?)?;
+        daemon::ask(&folder, &Request::Reload)
+            .await
+            .context("it is saved, but the daemon cannot use it")?;
+        Ok(result)
+    }
+
+    /// For calls that must change nothing. Without `--data`, the site is an empty one.
+    fn throwaway(&self) -> anyhow::Result<Store> {
+        Ok(if self.given.is_some() {
+            self.read()?.throwaway_copy()?
+        } else {
+            Store::empty()
+        })
+    }
+}
+
+/// Runs the command line.
+pub fn main() -> ExitCode {
+    let Arguments { data, command } = Arguments::parse();
+    tracing_subscriber::fmt()
+        .with_writer(io::stderr)
+        .with_target(false)
+        .with_ansi(false)
+        .init();
+    let failure = if matches!(command, Command::Flow(flows::Command::Test(_))) {
+        2
+    } else {
+        1
+    };
+    let mut console = Console::new(io::stdout(), io::stdout().is_terminal());
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build();
+    let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
+        runtime.block_on(execute(command, &Data { given: data }, &mut console))
+    });
+    match result.and_then(|passed| console.flush().map(|()| passed).map_err(Into::into)) {
+        Ok(passed) => ExitCode::from(u8::from(!passed)),
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            let _closed = console.flush();
+            eprintln!("tipring: {error:#}");
+            ExitCode::from(failure)
+        }
+    }
+}
+
+/// False when the command ran, and found something wrong.
+async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+    match command {
+        Command::Run { line, flow } => {
+            let flow = flow.as_deref().map(flows::read).transpose()?;
+            daemon::run(daemon::Options {
+                data: data.folder()?,
+                lines: line,
+                flow,
+            })
+            .await?;
+        }
+        Command::Demo { out } => {
+            crate::demo::run(&out, |line| {
+                console.line(line).and_then(|()| console.flush())
+            })
+            .await?
+        }
+        Command::Chat(chat) => chat.execute(data, console).await?,
+        Command::Flow(command) => return command.execute(data, console).await,
+        Command::Route(command) => command.execute(data, console).await?,
+        Command::Calls(command) => command.execute(data, console)?,
+        Command::Messages(command) => command.execute(data, console)?,
+        Command::Settings(command) => command.execute(data, console).await?,
+        Command::Models(ModelsCommand::Pull { from }) => {
+            models::pull(&Cache::locate()?, from.as_deref()).await?
+        }
+        Command::Decode(decode) => return decode.execute(console),
+        Command::Say(say) => say.execute(data, console).await?,
+    }
+    Ok(true)
+}

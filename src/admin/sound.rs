@@ -1,0 +1,110 @@
+//! `tipring decode` and `tipring say`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use clap::Args;
+use serde_json::json;
+
+use super::{Console, Data};
+use crate::language::speakable;
+use crate::runner::{Office, Settings};
+use crate::signal::{self, RATE_HZ, wav};
+
+#[derive(Args)]
+pub(super) struct Decode {
+    #[arg(required = true, value_name = "FILE.wav")]
+    files: Vec<PathBuf>,
+    /// Print a JSON line for each file
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Say {
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    /// Where to write the sound [default: say.wav, unless --words is given]
+    #[arg(long, value_name = "FILE.wav")]
+    out: Option<PathBuf>,
+    /// Print the words that would be spoken
+    #[arg(long)]
+    words: bool,
+}
+
+pub(super) fn read_wav(file: &Path) -> anyhow::Result<Vec<i16>> {
+    let samples = fs::read(file)
+        .map_err(anyhow::Error::from)
+        .and_then(|bytes| Ok(wav::decode(bytes)?));
+    samples.with_context(|| format!("cannot read {}", file.display()))
+}
+
+pub(super) fn write_wav(file: &Path, samples: &[i16]) -> anyhow::Result<()> {
+    fs::write(file, wav::encode(samples))
+        .with_context(|| format!("cannot write {}", file.display()))
+}
+
+impl Decode {
+    /// A file that cannot be read does not stop the others.
+    pub fn execute(self, console: &mut Console) -> anyhow::Result<bool> {
+        let mut all_read = true;
+        for file in &self.files {
+            let signal::Decoded {
+                keys,
+                tones,
+                caller_id,
+            } = match read_wav(file) {
+                Ok(samples) => signal::decode(&samples),
+                Err(error) => {
+                    eprintln!("tipring: {error:#}");
+                    all_read = false;
+                    continue;
+                }
+            };
+            if self.json {
+                console.json(&json!({ "file": file.to_string_lossy(), "keys": keys, "tones": tones, "caller_id": caller_id }))?;
+            } else {
+                let caller = caller_id.map_or("none".to_owned(), |id| {
+                    format!(
+                        "{} {}",
+                        id.number.as_deref().unwrap_or("withheld"),
+                        id.name.unwrap_or_default()
+                    )
+                });
+                console.line(format_args!(
+                    "{}: keys \"{keys}\", tones {}, caller ID {}",
+                    file.display(),
+                    json!(tones),
+                    caller.trim()
+                ))?;
+            }
+        }
+        Ok(all_read)
+    }
+}
+
+impl Say {
+    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+        let store = data.read()?;
+        if self.words {
+            console.line(
+                speakable::pieces(&self.text, &Settings::load(&store)?.site.lexicon).join(" "),
+            )?;
+        }
+        let Some(out) = self.out.or_else(|| (!self.words).then(|| "say.wav".into())) else {
+            return Ok(());
+        };
+        let samples = Office::new(store)?.speech(&self.text).await?;
+        anyhow::ensure!(!samples.is_empty(), "the text holds nothing to say");
+        write_wav(&out, &samples)?;
+        if !self.words {
+            console.line(format_args!(
+                "wrote {}: {:.1} s",
+                out.display(),
+                samples.len() as f32 / RATE_HZ as f32
+            ))?;
+        }
+        Ok(())
+    }
+}

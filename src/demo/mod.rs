@@ -1,0 +1,85 @@
+//! A spoken call through the real daemon, on an emulated modem.
+
+mod stage;
+
+use std::path::Path;
+use std::time::Duration;
+use std::{env, fs, io};
+
+use anyhow::{Context, ensure};
+use tokio::task::block_in_place;
+
+use crate::line::emulator::Options;
+use crate::runner::Office;
+use crate::signal::{CallerId, RATE_HZ, resample, wav};
+use crate::store::Store;
+pub use stage::{Daemon, Stage};
+
+const FLOW: &str = include_str!("../../flows/reception.yaml");
+const CALLER: [&str; 3] = [
+    "My name is Maria.",
+    "I left my umbrella in the waiting room.",
+    "It is a red one. Please keep it for me.",
+];
+
+/// Shows the conversation through `show`, and leaves its sound at `out`.
+pub async fn run(out: &Path, mut show: impl FnMut(String) -> io::Result<()>) -> anyhow::Result<()> {
+    let office = Office::new(Store::empty())?;
+    let mut speech = Vec::new();
+    for words in CALLER {
+        speech.push(deeper(&office.speech(words).await?));
+    }
+    drop(office);
+    block_in_place(|| {
+        let stage = Stage::start(&env::current_exe()?, FLOW, Options::default())?;
+        show("ringing...".to_owned())?;
+        let began = stage.call(CallerId::new("2025550123", ""))?;
+        let mut shown = 0;
+        let mut new_lines = || {
+            let lines: Vec<_> = stage
+                .daemon
+                .last_call()?
+                .said()
+                .skip(shown)
+                .map(str::to_owned)
+                .collect();
+            shown += lines.len();
+            anyhow::Ok(lines.join(" "))
+        };
+        show(format!("tipring: {}", new_lines()?))?;
+        for (words, samples) in CALLER.iter().zip(&speech) {
+            show(format!(" caller: {words}"))?;
+            let delay_ms = stage.say(samples).context("the daemon did not reply")?;
+            show(format!("tipring: {}   [after {delay_ms} ms]", new_lines()?))?;
+        }
+        ensure!(
+            stage
+                .modem
+                .wait(|modem| !modem.off_hook(), Duration::from_secs(20)),
+            "the daemon did not hang up"
+        );
+        for message in stage.daemon.store()?.messages()? {
+            show(format!("  inbox: \"{}\"", message.transcript))?;
+        }
+        show("The last delay includes the pause of 3 s that ends a message.".to_owned())?;
+        let both = stage
+            .modem
+            .heard()
+            .into_iter()
+            .zip(stage.modem.spoken())
+            .map(|(ours, theirs)| ours.saturating_add(theirs));
+        let both: Vec<i16> = both.skip(began as usize).collect();
+        fs::write(out, wav::encode(&both))
+            .with_context(|| format!("cannot write {}", out.display()))?;
+        Ok(show(format!("The call is in {}.", out.display()))?)
+    })
+}
+
+/// The one voice, slowed and lowered, so that the caller can be told from the receptionist.
+fn deeper(samples: &[i16]) -> Vec<i16> {
+    let samples: Vec<f32> = samples.iter().copied().map(f32::from).collect();
+    resample::whole(&samples, RATE_HZ, 9_000)
+        .into_iter()
+        .map(|sample| sample as i16)
+        .collect()
+}

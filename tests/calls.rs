@@ -1,0 +1,93 @@
+//! The real program, with the real engines, on emulated lines and at the command line.
+
+#[path = "calls/commands.rs"]
+mod commands;
+#[path = "calls/modem.rs"]
+mod modem;
+#[path = "support/pulse.rs"]
+mod pulse;
+#[path = "calls/sound_card.rs"]
+mod sound_card;
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tipring::call::{Outcome, Record};
+use tipring::demo::Daemon;
+use tipring::runner::Office;
+use tipring::store::Store;
+
+const RECEPTION: &str = include_str!("../flows/reception.yaml");
+/// Generous, because it only ever runs out in a test that fails.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+fn program() -> &'static Path {
+    Path::new(env!("CARGO_BIN_EXE_tipring"))
+}
+
+/// Each set of engines uses every core, and calls run in real time, so such tests take turns.
+fn cores() -> MutexGuard<'static, ()> {
+    static CORES: Mutex<()> = Mutex::new(());
+    CORES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A caller's lines, in the default voice.
+fn speech<const N: usize>(lines: [&str; N]) -> [Vec<i16>; N] {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let _inside = runtime.enter();
+    let office = Office::new(Store::empty()).unwrap();
+    lines.map(|line| runtime.block_on(office.speech(line)).unwrap())
+}
+
+struct Ran {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+impl Ran {
+    fn json(&self) -> Vec<Value> {
+        self.out
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+}
+
+fn finish(command: &mut Command) -> Ran {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran {
+        code: output.status.code().unwrap(),
+        out: text(output.stdout),
+        err: text(output.stderr),
+    }
+}
+
+/// Runs a command with `folder` as the working folder.
+fn tipring(folder: &Path, arguments: &[&str]) -> Ran {
+    finish(Command::new(program()).current_dir(folder).args(arguments))
+}
+
+fn eventually<T>(mut found: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        match found() {
+            Some(found) => return found,
+            None => assert!(began.elapsed() < PATIENCE, "it never happened"),
+        }
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+fn finished_call(daemon: &Daemon) -> Record {
+    eventually(|| {
+        daemon
+            .last_call()
+            .ok()
+            .filter(|record| record.outcome != Outcome::Unfinished)
+    })
+}

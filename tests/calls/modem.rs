@@ -1,0 +1,261 @@
+use std::fs;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use tipring::demo::Stage;
+use tipring::line::emulator::{Echo, HangUp, Options, Pbx};
+use tipring::signal::{CallerId, dtmf};
+
+use super::*;
+
+const KEYED_TRANSFER: &str = "nodes:
+  ask: { collect: { prompt: Press one., into: key, input: keys, max_length: 1 }, next: through }
+  through: { transfer: { to: '7001', mode: MODE }, busy: engaged, failed: sorry }
+  engaged: { hangup: They are busy. }
+  sorry: { hangup: That did not work. }";
+
+fn answered(flow: &str, options: Options) -> Stage {
+    let stage = Stage::start(program(), flow, options).unwrap();
+    stage
+        .call(CallerId::new("2025550123", "TEST CALLER"))
+        .unwrap();
+    stage
+}
+
+/// Says each line in turn, and waits for the call to end.
+fn converse(stage: &Stage, lines: &[&[i16]]) -> Record {
+    for line in lines {
+        stage.say(line);
+    }
+    assert!(stage.modem.wait(|modem| !modem.off_hook(), PATIENCE));
+    finished_call(&stage.daemon)
+}
+
+#[test]
+fn the_reception_takes_each_route_by_voice() {
+    let _cores = cores();
+    let [name, sales, support, other, message] = speech([
+        "My name is Maria.",
+        "I would like to know your prices.",
+        "I need some support.",
+        "I lost my umbrella.",
+        "Please call me back tomorrow.",
+    ]);
+    let stage = answered(RECEPTION, Options::default());
+    for (reason, extension) in [(&sales, "7001"), (&support, "7002")] {
+        let record = converse(&stage, &[&name, reason]);
+        assert_eq!(
+            stage.modem.transferred_to().as_deref(),
+            Some(extension),
+            "{record:#?}"
+        );
+        assert_eq!(
+            (record.outcome, record.to.as_deref()),
+            (Outcome::Transfer, Some(extension))
+        );
+        stage.call(CallerId::new("2025550123", "")).unwrap();
+    }
+    let record = converse(&stage, &[&name, &other, &message]);
+    assert_eq!(
+        record.path[3..],
+        ["route", "take_message", "goodbye", "end"],
+        "{record:#?}"
+    );
+
+    let calls = tipring(
+        &stage.daemon.data(),
+        &["calls", "list", "--json", "--data", "."],
+    )
+    .json();
+    assert_eq!(
+        (calls.len(), &calls[0]["caller"], &calls[0]["vars"]["name"]),
+        (3, &"2025550123".into(), &"Maria".into())
+    );
+    let turn = &calls[0]["turns"][1];
+    assert_eq!(
+        (&turn["said"], &turn["source"]),
+        (&"Thanks Maria. Sales, or support?".into(), &"fixed".into())
+    );
+    assert!(turn["latency_ms"].is_u64() && turn["stages"]["hear_ms"].as_u64() > Some(0));
+    let inbox = tipring(
+        &stage.daemon.data(),
+        &["messages", "list", "--json", "--data", "."],
+    )
+    .json();
+    assert!(
+        inbox[0]["transcript"]
+            .as_str()
+            .unwrap()
+            .contains("call me back")
+            && inbox[0]["audio_ms"].as_u64() > Some(1_000)
+    );
+    assert!(
+        !["Maria", "2025550123", "umbrella"]
+            .iter()
+            .any(|private| stage.daemon.log().contains(private))
+    );
+}
+
+#[test]
+fn a_transfer_that_cannot_be_made_takes_the_caller_back() {
+    let _cores = cores();
+    for (pbx, mode, last) in [
+        (Pbx::Absent, "blind", "sorry"),
+        (Pbx::Busy, "warm", "engaged"),
+    ] {
+        let stage = answered(
+            &KEYED_TRANSFER.replace("MODE", mode),
+            Options {
+                pbx,
+                ..Options::default()
+            },
+        );
+        let record = converse(&stage, &[&dtmf::dial("1")]);
+        assert_eq!(
+            (record.path.last().unwrap().as_str(), stage.modem.flashes()),
+            (last, 2)
+        );
+        assert_eq!(stage.modem.transferred_to(), None);
+    }
+}
+
+#[test]
+fn a_warm_transfer_announces_the_caller_to_whoever_answers() {
+    let _cores = cores();
+    let stage = answered(
+        &KEYED_TRANSFER.replace("MODE", "warm"),
+        Options {
+            pbx: Pbx::Answers,
+            ..Options::default()
+        },
+    );
+    let record = converse(&stage, &[&dtmf::dial("1")]);
+    assert_eq!(
+        (record.outcome, stage.modem.transferred_to().as_deref()),
+        (Outcome::Transfer, Some("7001"))
+    );
+}
+
+#[test]
+fn on_an_echoing_line_a_message_survives_a_hang_up_by_busy_tone() {
+    let _cores = cores();
+    let [message] = speech(["The delivery will be late."]);
+    let options = Options {
+        echo: Some(Echo {
+            loss_db: 10.0,
+            delay_ms: 60,
+        }),
+        hang_up: HangUp::BusyTone,
+        ..Options::default()
+    };
+    let stage = answered(
+        "nodes: { a: { say: Nobody can come to the phone., next: b }, b: { message: { into: note } } }",
+        options,
+    );
+    let start = stage.modem.say(&message);
+    stage.modem.wait(
+        |modem| modem.now_sample() > start + message.len() as u64,
+        PATIENCE,
+    );
+    stage.modem.hang_up();
+    let record = converse(&stage, &[]);
+    assert_eq!(
+        (record.outcome, record.turns.len()),
+        (Outcome::CallerHungUp, 2),
+        "{record:#?}"
+    );
+    assert!(
+        stage.daemon.store().unwrap().messages().unwrap()[0]
+            .transcript
+            .contains("delivery will be late")
+    );
+}
+
+#[test]
+fn a_call_keeps_its_version_and_the_next_call_takes_the_one_just_saved() {
+    let _cores = cores();
+    let flow = |last: &str| {
+        format!(
+            "name: desk\nnodes: {{ a: {{ collect: {{ prompt: Go on., into: x, input: keys, length: 1, timeout: 30s }}, next: b }}, b: {{ hangup: {last} }} }}"
+        )
+    };
+    let stage = answered(&flow("First."), Options::default());
+    fs::write(stage.daemon.data().join("new.yaml"), flow("Second.")).unwrap();
+    assert!(
+        tipring(
+            &stage.daemon.data(),
+            &["flow", "save", "new.yaml", "--data", "."]
+        )
+        .out
+        .contains("version 2")
+    );
+    assert_eq!(
+        converse(&stage, &[&dtmf::dial("1")]).said().last(),
+        Some("First.")
+    );
+    stage.call(CallerId::default()).unwrap();
+    assert_eq!(
+        converse(&stage, &[&dtmf::dial("1")]).said().last(),
+        Some("Second.")
+    );
+}
+
+#[test]
+fn a_killed_worker_costs_at_most_a_turn_and_sigterm_lets_the_call_finish() {
+    let _cores = cores();
+    let [yes] = speech(["Yes, please."]);
+    let mut stage = answered(
+        "nodes: { a: { collect: { prompt: 'Ready?', into: x, as: yes_no, timeout: 30s }, next: b }, b: { hangup: Good. } }",
+        Options::default(),
+    );
+    let daemon = stage.daemon.process.id();
+    let tasks = fs::read_dir(format!("/proc/{daemon}/task")).unwrap();
+    let children: String = tasks
+        .filter_map(|task| fs::read_to_string(task.ok()?.path().join("children")).ok())
+        .collect();
+    assert!(!children.is_empty());
+    children
+        .split_whitespace()
+        .for_each(|pid| kill(Pid::from_raw(pid.parse().unwrap()), Signal::SIGKILL).unwrap());
+    kill(Pid::from_raw(daemon as i32), Signal::SIGTERM).unwrap();
+    assert_eq!(converse(&stage, &[&yes, &yes]).vars["x"], "yes");
+    assert!(eventually(|| stage.daemon.process.try_wait().unwrap()).success());
+}
+
+#[test]
+fn a_busy_port_is_named_and_nothing_is_stored() {
+    let _cores = cores();
+    let stage = Stage::start(
+        program(),
+        "nodes: { a: { say: Hello. } }",
+        Options::default(),
+    )
+    .unwrap();
+    let (folder, port) = (
+        stage.daemon.data(),
+        stage.modem.path().display().to_string(),
+    );
+    let second = tipring(
+        &folder,
+        &[
+            "run",
+            "--data",
+            "other",
+            "--flow",
+            "../flow.yaml",
+            "--line",
+            &format!("modem:{port}"),
+        ],
+    );
+    assert!(
+        second.code == 1 && second.err.contains(&port) && second.err.lines().count() == 1,
+        "{}",
+        second.err
+    );
+    assert!(!folder.join("other").exists());
+    assert!(
+        tipring(&folder, &["run", "--data", "."])
+            .err
+            .contains("another tipring")
+    );
+}
