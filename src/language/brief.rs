@@ -14,7 +14,7 @@ pub struct Brief {
     pub examples: Vec<String>,
     /// Standing directions from the flow, oldest first.
     pub directions: Vec<String>,
-    /// What the site itself states: the instruction without the caller's values, and the like.
+    /// What the site itself states: first the instruction without the caller's values, then the like.
     pub facts: Vec<String>,
     /// What the caller has said, oldest first. It supports no claim about the site.
     pub caller_words: Vec<String>,
@@ -89,7 +89,10 @@ impl Brief {
             messages.push((Role::Assistant, (*line).to_owned()));
         }
         messages.push((Role::User, self.request()));
-        let steer = Grounds::new(self).servable().then(|| self.clone());
+        // The model is steered only to what it has been shown.
+        let mut shown = self.clone();
+        shown.facts.truncate(1);
+        let steer = Grounds::new(&shown).servable().then_some(shown);
         Prompt { messages, steer }
     }
 

@@ -118,7 +118,7 @@ impl Llm {
             prompt: prompt.clone(),
             tokens,
             limit,
-            line: Line::new(said),
+            line: Line::new(said, prompt.steer.is_none()),
             steering: prompt
                 .steer
                 .as_ref()
@@ -181,3 +181,6 @@ fn backend() -> Result<&'static LlamaBackend> {
     });
     started.as_ref().context("llama.cpp did not start")
 }
+
+#[cfg(test)]
+mod tests;

@@ -229,6 +229,8 @@ fn high_pass(audio: &mut [f32]) {
 
 #[cfg(test)]
 mod tests {
+    use tipring::models::{Cache, Choice};
+
     use super::*;
 
     fn tone(length_ms: usize, amplitude: f32) -> Vec<f32> {
@@ -258,6 +260,38 @@ mod tests {
             assert!(level::dbm0(&samples[..WINDOW]) > -45.0);
             assert!((level::dbm0(&samples[120 * MS..450 * MS]) - SPEECH_DBM0).abs() < 1.5);
         }
+    }
+
+    #[test]
+    fn the_default_voice_starts_at_once_and_pauses_by_its_mark() {
+        let paths = Cache::locate().unwrap().paths(&Choice::default());
+        ort::init_from(&paths.onnxruntime).unwrap().commit();
+        let mut voice = Voice::load(&paths.voice, 2).unwrap();
+        for piece in [
+            "Three.",
+            "Thank you for calling,",
+            "Sales or support?",
+            "Hello",
+        ] {
+            let samples = voice.speak(piece).unwrap();
+            let silence = samples
+                .iter()
+                .rev()
+                .take_while(|sample| **sample == 0)
+                .count();
+            assert!(level::dbm0(&samples[..WINDOW]) > -45.0, "{piece}");
+            assert!(
+                (level::dbm0(&samples[..samples.len() - silence]) - SPEECH_DBM0).abs() < 3.0,
+                "{piece}"
+            );
+            assert!((silence / MS).abs_diff(pause_ms(piece)) < 10, "{piece}");
+        }
+        assert!(voice.speak(" ,").unwrap().is_empty());
+        let phonemes = voice.phonemes("Maria, is it nine A M?").unwrap();
+        assert!(
+            phonemes.contains(", ") && phonemes.contains("eɪ") && phonemes.ends_with('?'),
+            "{phonemes}"
+        );
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What kind of thing the caller said, which decides the courtesies that are safe.
 
-use super::words::{self, AUXILIARIES, CONJUNCTIONS, SUBJECTS, Word, is_at};
+use super::words::{self, AUXILIARIES, CONJUNCTIONS, DETERMINERS, SUBJECTS, Word, is_at};
 
 pub(super) const FILLERS: &str =
     "um uh er oh well hi hello hey okay yes yeah so just actually really please basically";
@@ -45,11 +45,18 @@ pub(super) fn asks_at(words: &[Word], at: usize) -> bool {
     let before = at.checked_sub(1).map(|at| &words[at]);
     let opens =
         before.is_none_or(|word| word.is_mark() || word.is(FILLERS) || word.is(CONJUNCTIONS));
+    let has_subject = words.get(at + 1).is_some_and(|next| {
+        next.capital
+            || next.is(SUBJECTS)
+            || next.is(DETERMINERS)
+            || next.text.ends_with("ing")
+            || next.is("someone anyone")
+    });
     let inverted =
         is_at(words, at + 1, "i you we there") && !before.is_some_and(|word| word.is(SUBJECTS));
     words[at].is(AUXILIARIES)
         && !is_at(words, at + 1, "not")
-        && (opens && !words[at].is("have") || inverted)
+        && (opens && has_subject && !words[at].is("have") || inverted)
 }
 
 /// The caller's own name, whole and by its first part.

@@ -10,24 +10,11 @@ use super::sources::Sources;
 use super::words::Word;
 
 /// Permitted in any line.
-const ALWAYS: &[(Stage, &str)] = &[
-    (
-        Response,
-        "{thanks} [for (calling|your (call|patience|time)) [today]]",
-    ),
-    (Response, "i appreciate your (call|patience|time)"),
-    (
-        Thanks,
-        "{thanks} [for (calling|your (call|patience|time)) [today]]",
-    ),
-];
+const ALWAYS: &[(Stage, &str)] = &[(Response, "{thanks} [for (calling|your call) [today]]")];
 
-/// These would pass for a yes after a question or a claim.
+/// Permitted in answer to a plain statement. After a question or a claim they would pass for a yes.
 const UNLESS_LED: &[(Stage, &str)] = &[
-    (
-        Greeting,
-        "okay|alright|all right|got it|understood|i see|i understand",
-    ),
+    (Greeting, "okay|alright|all right|got it|understood"),
     (
         Response,
         "{thanks} for (letting (me|us) know|telling me|(the|that) information)",
@@ -87,6 +74,11 @@ const CUED: &[(&str, Stage, &str)] = &[
         "is there anything else [i can (help you with|do for you)] [today]",
     ),
     (
+        "thank goodbye",
+        Thanks,
+        "{thanks} [for (calling|your (call|patience|time))]",
+    ),
+    (
         GOODBYE,
         Thanks,
         "have a (good|great|nice|lovely|wonderful) day [too]",
@@ -98,10 +90,10 @@ const CUED: &[(&str, Stage, &str)] = &[
     ),
 ];
 const HELLO: &str = "hello hi hey greet greeting welcome name help morning afternoon evening";
-const GOODBYE: &str = "goodbye bye farewell end close wish day";
+const GOODBYE: &str = "goodbye bye farewell end wish";
 const APOLOGY: &str = "apologize apologise apology apologetic regret sympathy empathy";
 /// Words that tell of something gone wrong.
-pub(super) const TROUBLE: &str = "not never lost stolen missing broke broken stuck failed wrong problem problems \
+pub(super) const TROUBLE: &str = "never lost stolen missing broke broken stuck failed wrong problem problems \
                                   trouble error invalid incorrect late sick ill hurt hurts pain died upset \
                                   angry unhappy terrible complaint unable leaking damaged forgot";
 
@@ -113,6 +105,10 @@ pub(super) fn add(
     actions: &[String],
 ) {
     let mut permit = |stage, pattern: &str| {
+        // The author's own thanks or apology is not said twice.
+        if site.courtesies.iter().any(|word| pattern.contains(word)) {
+            return;
+        }
         graph.permit(
             stage,
             &pattern.replace("{thanks}", "(thank you [so much|very much]|thanks)"),
@@ -126,10 +122,11 @@ pub(super) fn add(
     let cueing: Vec<&Word> = cueing.flatten().collect();
     let ran = |verb| actions.iter().any(|action| action == verb);
 
-    for (stage, pattern) in ALWAYS
-        .iter()
-        .chain(UNLESS_LED.iter().filter(|_| !caller.leads))
-    {
+    for (stage, pattern) in ALWAYS.iter().chain(
+        UNLESS_LED
+            .iter()
+            .filter(|_| sources.concerns_caller && !caller.leads),
+    ) {
         permit(*stage, pattern);
     }
     for (cues, stage, pattern) in CUED {
@@ -137,10 +134,10 @@ pub(super) fn add(
             permit(*stage, pattern);
         }
     }
-    if caller.thanks {
+    if caller.thanks && sources.concerns_caller {
         permit(Response, "you are [very|most] welcome|my pleasure");
     }
-    if site.informs {
+    if site.cannot_answer {
         permit(
             Statement,
             "[i am (sorry [,]|afraid)] (i do not have that information|i am not sure about that)",

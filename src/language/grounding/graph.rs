@@ -44,6 +44,10 @@ pub(super) struct Graph {
     edges: Vec<Vec<(Option<String>, Node)>>,
     /// Where the next statement to be added begins.
     next_statement: Node,
+    /// Where a line could end, and with which marks.
+    endings: Vec<(Node, &'static str)>,
+    /// The starts of what a line must say before it ends.
+    insisted: Vec<Node>,
 }
 
 impl Graph {
@@ -55,8 +59,13 @@ impl Graph {
         let mut graph = Graph {
             edges: vec![Vec::new(); Stage::Farewell.done() + 1],
             next_statement: Stage::Statement.open(),
+            endings: Vec::new(),
+            insisted: Vec::new(),
         };
-        for pair in Stage::ALL.windows(2) {
+        for pair in Stage::ALL
+            .windows(2)
+            .filter(|pair| pair[0] != Stage::Statement)
+        {
             graph.path(pair[0].open(), "", pair[1].open());
         }
         for stage in Stage::ALL {
@@ -72,21 +81,35 @@ impl Graph {
             Stage::Report | Stage::Thanks => (".", "(.|,|[,] and)"),
             _ => (".", "(.|,)"),
         };
-        self.path(from, stop, Graph::END);
+        self.endings.push((from, stop));
         if let Some(next) = Stage::ALL.get(stage as usize + 1) {
             self.path(from, pause, next.open());
         }
     }
 
-    /// Permits a statement after those so far, or only `from` one place. Returns where it is done.
-    pub fn state(&mut self, pattern: &str, from: Option<Node>) -> Node {
-        let done = self.after(from.unwrap_or(self.next_statement), pattern);
-        let next = self.after(self.next_statement, "");
-        self.path(done, "(.|?)", Graph::END);
-        self.path(done, "(.|?|,|[,] (and|but))", next);
-        self.path(next, "", Stage::Question.open());
-        self.next_statement = next;
+    /// Permits, or insists on, a statement after those so far. Returns where it is done.
+    pub fn state(&mut self, pattern: &str, insist: bool) -> Node {
+        let start = self.next_statement;
+        self.next_statement = self.node();
+        match insist {
+            true => self.insisted.push(start),
+            false => self.path(start, "", self.next_statement),
+        }
+        self.state_from(start, pattern)
+    }
+
+    /// Permits a statement at one place only.
+    pub fn state_from(&mut self, from: Node, pattern: &str) -> Node {
+        let done = self.after(from, pattern);
+        self.endings.push((done, "(.|?)"));
+        self.path(done, "(.|?|,|[,] (and|but))", self.next_statement);
         done
+    }
+
+    /// Leaves no way round a stage, which must have something to say.
+    pub fn insist(&mut self, stage: Stage) {
+        self.edges[stage.open()].retain(|(_, to)| *to != stage.done() + 1);
+        self.insisted.push(stage.open());
     }
 
     pub fn node(&mut self) -> Node {
@@ -97,7 +120,7 @@ impl Graph {
     /// Permits a pattern as the whole of one stage.
     pub fn permit(&mut self, stage: Stage, pattern: &str) {
         match stage {
-            Stage::Statement => _ = self.state(pattern, None),
+            Stage::Statement => _ = self.state(pattern, false),
             _ => self.path(stage.open(), pattern, stage.done()),
         }
     }
@@ -144,22 +167,34 @@ impl Graph {
         self.edges[at].push((None, to));
     }
 
-    /// Drops the paths that cannot be finished, so that whatever is begun can be.
-    pub fn prune(&mut self) {
+    /// Adds the endings, and drops the paths that reach none, so that whatever is begun can be finished.
+    pub fn finish(&mut self) {
+        self.path(self.next_statement, "", Stage::Question.open());
+        let too_early = self.leading_to(self.insisted.clone());
+        for (from, marks) in std::mem::take(&mut self.endings) {
+            if !too_early[from] {
+                self.path(from, marks, Graph::END);
+            }
+        }
+        let finishes = self.leading_to(vec![Graph::END]);
+        for edges in &mut self.edges {
+            edges.retain(|(_, to)| finishes[*to]);
+        }
+    }
+
+    /// For each node, whether it has a path to one of these.
+    fn leading_to(&self, mut pending: Vec<Node>) -> Vec<bool> {
         let mut sources = vec![Vec::new(); self.edges.len()];
         for (from, edges) in self.edges.iter().enumerate() {
             edges.iter().for_each(|(_, to)| sources[*to].push(from));
         }
-        let mut finishes = vec![false; self.edges.len()];
-        let mut pending = vec![Graph::END];
+        let mut leads = vec![false; self.edges.len()];
         while let Some(node) = pending.pop() {
-            if !std::mem::replace(&mut finishes[node], true) {
+            if !std::mem::replace(&mut leads[node], true) {
                 pending.extend(&sources[node]);
             }
         }
-        for edges in &mut self.edges {
-            edges.retain(|(_, to)| finishes[*to]);
-        }
+        leads
     }
 
     pub fn start(&self) -> Vec<Node> {

@@ -7,6 +7,7 @@
 
 mod caller;
 mod courtesy;
+mod directions;
 mod graph;
 mod report;
 mod site;
@@ -20,7 +21,7 @@ mod words;
 use std::collections::BTreeSet;
 
 use super::Brief;
-use super::speakable::CLAUSE_MARKS;
+use super::speakable::{self, CLAUSE_MARKS};
 use caller::Caller;
 use graph::{Graph, Node};
 use sources::Sources;
@@ -49,12 +50,12 @@ impl Grounds {
         let sources = Sources::of(brief);
         let mut graph = Graph::new();
         let site = site::add(&mut graph, &sources);
-        if brief.concerns_caller() {
-            report::add(&mut graph, &sources.caller, site.takes_notes);
+        if sources.concerns_caller || site.notes {
+            report::add(&mut graph, &sources.caller, site.notes);
         }
         let caller = Caller::of(&sources.caller);
         courtesy::add(&mut graph, &sources, &site, &caller, &brief.actions);
-        graph.prune();
+        graph.finish();
 
         let texts = [
             &brief.facts,
@@ -74,7 +75,7 @@ impl Grounds {
         Grounds {
             graph,
             written: written.filter(|(_, words)| !words.is_empty()).collect(),
-            servable: site.servable,
+            servable: !site.unservable,
         }
     }
 
@@ -97,9 +98,15 @@ impl Grounds {
     pub fn next(&self, line: &str) -> BTreeSet<&str> {
         let at = self.walk(line).unwrap_or_default();
         let mut next: BTreeSet<_> = self.graph.words_from(&at).collect();
-        let fitting = self.written.iter().filter(|(_, words)| {
+        let fitting = self.written.iter().filter(|(written, words)| {
+            if !next.contains(words[0].text.as_str()) {
+                return false;
+            }
             let step = |at: Vec<Node>, word: &Word| self.graph.step(&at, &word.text);
-            next.contains(words[0].text.as_str()) && !words.iter().fold(at.clone(), step).is_empty()
+            let after = words.iter().fold(at.clone(), step);
+            // "Where it is" cannot be shortened to "where it's".
+            let shortens = speakable::listed(CONTRACTIONS, written) && !written.ends_with("n't");
+            !after.is_empty() && (!shortens || self.graph.step(&after, ".").is_empty())
         });
         let fitting: Vec<_> = fitting.map(|(written, _)| written.as_str()).collect();
         next.extend(fitting);

@@ -28,25 +28,32 @@ struct Frames {
     wished_deed: Node,
     /// What they want us to do.
     ordered: Node,
+    forbidden: Node,
     topic: Node,
+    own_topic: Node,
     asked_topic: Node,
     told_topic: Node,
     figures: Node,
 }
 
 impl Frames {
-    fn new(graph: &mut Graph, takes_notes: bool) -> Frames {
-        let open = Report.open();
-        let noted = if takes_notes { "|i have noted" } else { "" };
-        let heard = graph.after(
-            open,
-            &format!("(i (understand|see){noted}) [that]|it sounds like"),
-        );
+    /// With `notes`, every frame is put as "I have noted ...", and one of them must be said.
+    fn new(graph: &mut Graph, notes: bool) -> Frames {
+        let unreached = graph.node();
+        let (open, noted) = match notes {
+            true => (unreached, graph.after(Report.open(), "i have noted")),
+            false => (Report.open(), unreached),
+        };
+        let heard = graph.after(open, "i understand|it sounds like");
+        graph.path(noted, "that", heard);
         let you = graph.after(open, "[so] you");
         graph.path(heard, "you", you);
+        let stated = graph.after(open, "[so] you");
+        graph.path(noted, "that you", stated);
         let wishes = graph.after(you, "(would like|want|need)");
+        let thanks = graph.after(open, "(thank you|thanks) for");
         let frames = Frames {
-            said: graph.after(you, "(said|mentioned|are saying|are telling me)"),
+            said: graph.after(stated, "(said|mentioned|are saying|are telling me)"),
             own: heard,
             own_trouble: graph.after(open, "[i am] [so|very] sorry to hear [that]"),
             asked: graph.after(
@@ -56,44 +63,52 @@ impl Frames {
             wished_thing: graph.after(you, "are (asking|looking) for"),
             wished_deed: graph.after(wishes, "to"),
             ordered: graph.after(you, "(would like|want|are asking) (me|us) to"),
-            topic: graph.after(you, "are calling about|mentioned"),
+            forbidden: graph.after(you, "do not want (me|us) to"),
+            topic: graph.after(stated, "mentioned"),
+            own_topic: graph.after(you, "are calling about"),
             asked_topic: graph.after(you, "(are asking|asked|have a question) about"),
-            told_topic: graph.after(
-                open,
-                "(thank you|thanks) for (telling me|letting me know) about",
-            ),
-            figures: graph.after(open, "you said|i heard|i have that as"),
+            told_topic: graph.after(thanks, "(telling me|letting me know) about"),
+            figures: graph.after(open, "you said|i heard"),
         };
         graph.path(wishes, "", frames.wished_thing);
-        graph.path(open, "(thank you|thanks) for calling about", frames.topic);
-        graph.path(
-            open,
-            "(thank you|thanks) for (asking|your question) about",
-            frames.asked_topic,
-        );
-        if takes_notes {
-            graph.path(open, "i have noted your message about", frames.topic);
-            graph.path(open, "i have noted your request to", frames.ordered);
+        graph.path(thanks, "calling about", frames.own_topic);
+        graph.path(thanks, "(asking|your question) about", frames.asked_topic);
+        graph.path(noted, "your message about", frames.topic);
+        graph.path(noted, "that as", frames.figures);
+        graph.path(noted, "(that|your message)", Report.done());
+        if notes {
+            graph.insist(Report);
         }
         frames
     }
 }
 
-pub(super) fn add(graph: &mut Graph, turns: &[Vec<Word>], takes_notes: bool) {
-    let frames = Frames::new(graph, takes_notes);
+pub(super) fn add(graph: &mut Graph, turns: &[Vec<Word>], notes: bool) {
+    let frames = Frames::new(graph, notes);
     for turn in turns {
         let turn = &turn[..turn.len().min(MAX_TURN_WORDS)];
         for sentence in words::sentences(turn) {
             add_sentence(graph, &frames, sentence);
         }
         let whole = words::trim(turn, "");
-        let is_figures = whole.iter().all(|word| {
-            word.is_value() || word.is(", oh at on the of a p m") || word.text.len() == 1
-        });
+        let is_figures = whole
+            .iter()
+            .all(|word| word.is_value() || word.is(", oh at on the of") || word.text.len() == 1);
         if is_figures || whole.len() <= 3 && whole.iter().all(Word::is_content) {
             stretch(graph, frames.figures, whole, whole.len());
         }
     }
+}
+
+/// Whether the words open with a bare verb, as in "send me one" and "tell Dr. Lee".
+fn is_order(words: &[Word]) -> bool {
+    let [verb, next, ..] = words else {
+        return false;
+    };
+    let inflected =
+        verb.text.ends_with("ed") || verb.text.ends_with("ing") || verb.text.ends_with('s');
+    verb.is("tell ask let press")
+        || verb.is_content() && !inflected && (next.is(DETERMINERS) || next.is("me us"))
 }
 
 /// Whether the words open with a subject that has its verb, as a fragment or an order does not.
@@ -107,8 +122,11 @@ fn is_statement(words: &[Word]) -> bool {
     is_at(clause, 0, SUBJECTS)
         || clause
             .first()
-            .is_some_and(|word| word.is(DETERMINERS) || word.is_content())
-            && (subject.skip(1).any(is_verb) || clause[0].is(DETERMINERS) && clause.len() > 3)
+            .is_some_and(|word| word.is(DETERMINERS) || word.is_content() && !is_order(clause))
+            && (subject
+                .skip(1 + usize::from(clause[0].is("a an the my your")))
+                .any(is_verb)
+                || clause[0].is(DETERMINERS) && clause.len() > 3)
 }
 
 fn add_sentence(graph: &mut Graph, frames: &Frames, sentence: &[Word]) {
@@ -122,14 +140,18 @@ fn add_sentence(graph: &mut Graph, frames: &Frames, sentence: &[Word]) {
         let runs_on = word.is("i") && before.is_some_and(Word::is_content) && !(0..at).any(asks);
         undone &= !(word.is("but") || word.is(",") && !is_at(sentence, 0, "if unless"));
         if !undone {
-            if (opens || runs_on) && is_statement(rest) && !is_at(rest, 1, "too") {
+            let ordered = before.is_some_and(|word| word.is("please")) && !word.is(SUBJECTS);
+            if (opens || runs_on) && !ordered && is_statement(rest) && !is_at(rest, 1, "too") {
                 stretch(graph, frames.said, rest, MAX_STRETCH_WORDS);
                 let doubted =
                     rest.last().is_some_and(|mark| mark.is("?")) && !(at..sentence.len()).any(asks);
                 if word.is("i my") && !doubted {
-                    let own = rest
-                        .iter()
-                        .take_while(|word| !word.is(SITE_MATTERS) && !word.is_value());
+                    // "... and nobody called" is no longer about the caller.
+                    let strays =
+                        |at: usize| rest[at].is("and but because") && !is_at(rest, at + 1, "i my");
+                    let own = (0..rest.len()).take_while(|at| {
+                        !rest[*at].is(SITE_MATTERS) && !rest[*at].is_value() && !strays(*at)
+                    });
                     let own = own.count().min(MAX_STRETCH_WORDS);
                     stretch(graph, frames.own, rest, own);
                     if rest[..own].iter().any(|word| word.is(TROUBLE)) {
@@ -181,14 +203,17 @@ fn add_wish(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize) {
             (frames.ordered, 2)
         }
         [please, verb, ..] if please.is("please") && verb.is_content() => (frames.ordered, 1),
-        [verb, next, ..]
-            if at == 0
-                && verb.is_content()
-                && !verb.text.ends_with(['s', 'd', 'g'])
-                && (next.is(DETERMINERS) || next.is("me us")) =>
+        [verb, not, deed, ..]
+            if verb.is("do")
+                && not.is("not")
+                && deed.is_content()
+                && sentence[..at]
+                    .iter()
+                    .all(|word| word.is(FILLERS) || word.is(", no")) =>
         {
-            (frames.ordered, 0)
+            (frames.forbidden, 2)
         }
+        _ if at == 0 && is_order(rest) => (frames.ordered, 0),
         _ => return,
     };
     stretch(graph, frame, &rest[skipped..], MAX_STRETCH_WORDS);
@@ -237,8 +262,21 @@ fn add_question(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize
             && !rest[0].is(AUXILIARIES)
             && !rest[0].is(FILLERS)
         {
-            let whether = graph.after(frames.asked, "(if|whether)");
-            stretch(graph, whether, rest, MAX_STRETCH_WORDS);
+            let of_site = rest[0].is("you");
+            let whether = graph.after(
+                frames.asked,
+                if of_site {
+                    "(if|whether) we"
+                } else {
+                    "(if|whether)"
+                },
+            );
+            stretch(
+                graph,
+                whether,
+                &rest[usize::from(of_site)..],
+                MAX_STRETCH_WORDS,
+            );
         }
         return;
     };
@@ -255,15 +293,18 @@ fn add_question(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize
         {
             break;
         }
+        let of_site = rest[verb].is("are do") && subject[0].is("you");
+        let subject = if of_site {
+            "we".to_owned()
+        } else {
+            turned(subject)
+        };
         let verb = if rest[verb].is("do") {
             String::new()
         } else {
             turned(&rest[verb..=verb])
         };
-        let turned = graph.after(
-            frames.asked,
-            &format!("{opening} {} {verb}", turned(subject)),
-        );
+        let turned = graph.after(frames.asked, &format!("{opening} {subject} {verb}"));
         match rest.get(end) {
             Some(next) if !next.is_mark() => {
                 stretch(graph, turned, &rest[end..], MAX_STRETCH_WORDS)
@@ -309,6 +350,9 @@ fn add_topic(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize) {
         .any(|word| word.is_value() || word.is(SITE_MATTERS));
     let topic = graph.node();
     graph.path(frames.topic, &opening, topic);
+    if lead.is("my our about") || sentence[..at].iter().any(|word| word.is("want need like")) {
+        graph.path(frames.own_topic, &opening, topic);
+    }
     if asks {
         graph.path(frames.asked_topic, &opening, topic);
     } else if !claims {

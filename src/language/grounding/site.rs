@@ -1,263 +1,161 @@
-//! What the author's words permit: statements said whole, and the questions that they ask for.
+//! What the author's words permit: statements said whole, and the lines that they ask for.
 //!
 //! A statement keeps its words and their order, so that it cannot be reversed, cut short or
-//! crossed with another. Directions to the model are not statements, and cannot be said.
+//! crossed with another.
 
-use super::graph::Stage::Statement;
-use super::graph::{Graph, Node};
+use super::directions::{self, Part};
+use super::graph::{Graph, Node, Stage};
 use super::sources::Sources;
 use super::wording::{self, Voice, pattern};
-use super::words::{self, AUXILIARIES, QUESTION_WORDS, SUBJECTS, Word, is_at};
+use super::words::{self, Word};
 
-const TELLING: &str = "tell say explain mention inform let confirm remind announce state assure reassure \
-                       promise warn advise add suggest";
-const ASKING: &str = "ask offer invite request find";
-const GREETING: &str = "thank apologize apologise greet welcome wish congratulate";
-/// Other verbs that open a direction to the model.
-const DIRECTING: &str = "acknowledge act address always answer avoid be begin close decline describe do end \
-                         finish focus follow give ignore include keep limit make never only pretend read \
-                         refuse remember repeat rephrase reply respond restate sound speak start stay stick \
-                         summarise summarize talk try use write";
-/// Words that show a sentence to be about the conversation, or not for the caller's ears.
-const BACKSTAGE: &str = "caller callers caller's user receptionist assistant sentence sentences reply response \
-                         tone prompt instruction instructions persona role task goal secret confidential \
-                         internal password";
-const MANNER: &str = "politely briefly warmly kindly gently cheerfully simply then also and please first finally just";
+/// A longer instruction is not insisted on, as its line would be too long to write.
+const MAX_INSISTED_WORDS: usize = 70;
 
-/// What the courtesies need to know of the site.
+/// Words that ask for a kind of fact, and words that give one.
+const KINDS: [(&str, &str); 3] = [
+    (
+        "when hours time times open close closed",
+        "open opens close closes closed hours",
+    ),
+    (
+        "much price prices cost costs charge fee",
+        "cost costs price fee dollars pounds euros free",
+    ),
+    (
+        "where address located location",
+        "address located street road avenue",
+    ),
+];
+
+/// What the rest of the graph needs to know of the site.
 #[derive(Default)]
 pub(super) struct Site {
     /// The names that the site goes by, as patterns.
     pub names: Vec<String>,
     /// The names by which the author addresses the caller, as patterns.
     pub addressed: Vec<String>,
-    /// The author speaks of noting what the caller says.
-    pub takes_notes: bool,
-    /// The line is to answer or inform, so it may have to admit to not knowing.
-    pub informs: bool,
-    pub servable: bool,
-    /// How many statements the text being read has made.
-    statements: usize,
-    /// The text being read asks for something to be told, without stating it.
-    unmet: bool,
+    /// Which of "thanks" and "sorry" the author has worded.
+    pub courtesies: Vec<&'static str>,
+    /// The line is to say that the caller's words were noted.
+    pub notes: bool,
+    /// The line is to answer a question that no fact bears on.
+    pub cannot_answer: bool,
+    /// The instruction asks for something to be told that the model has not been given.
+    pub unservable: bool,
 }
 
 pub(super) fn add(graph: &mut Graph, sources: &Sources) -> Site {
-    let mut site = Site {
-        servable: true,
-        ..Site::default()
-    };
-    for text in &sources.site {
-        site.takes_notes |= text.iter().any(|word| word.is("note noted"));
-        site.informs |= text.iter().any(|word| word.is("answer question questions"));
-        let mut previous = None;
-        (site.statements, site.unmet) = (0, false);
-        let sentences: Vec<_> = words::sentences(text).collect();
-        for (at, sentence) in sentences.iter().enumerate() {
-            site.find_names(sentence);
-            if !sentences.get(at + 1).is_some_and(|next| withholds(next)) {
-                for part in parts(sentence) {
-                    previous = site.add_part(graph, part, previous);
+    let mut site = Site::default();
+    let texts: Vec<_> = sources
+        .site
+        .iter()
+        .map(|text| directions::read(text))
+        .collect();
+    let facts = texts.iter().flatten().filter_map(|(part, _)| match part {
+        Part::Fact(fact) => Some(*fact),
+        _ => None,
+    });
+    // Only the facts that bear most on a question may answer it: any other would mislead.
+    let bearing = |fact: &[Word]| sources.question().map(|question| bearing(fact, question));
+    let best = facts.clone().filter_map(bearing).max();
+    let mut unanswered = best.is_some_and(|best| best > 0);
+    site.cannot_answer = sources.question().is_some() && !unanswered;
+
+    for (index, parts) in texts.iter().enumerate() {
+        // A small model skips what it is told to say, unless it is given no way round.
+        let binding = index == 0
+            && sources.examples.is_empty()
+            && sources.site[0].len() <= MAX_INSISTED_WORDS;
+        let mut previous: Option<Node> = None;
+        for (part, always) in parts {
+            let insist = binding && *always;
+            let last = previous.take();
+            match part {
+                Part::Fact(fact) => {
+                    let wording = pattern(fact, Voice::Direct);
+                    // "It is free" means something only after the sentence that it follows.
+                    let leans = fact[0].is("it that this these those otherwise");
+                    if let Some(last) = last.filter(|_| leans) {
+                        let joined = graph.after(last, "(.|[,] and)");
+                        previous = Some(graph.state_from(joined, &wording));
+                    } else if bearing(fact) == best
+                        && !site.cannot_answer
+                        && !(leans && best.is_some())
+                    {
+                        previous = Some(graph.state(&wording, std::mem::take(&mut unanswered)));
+                    }
                 }
+                Part::Line(wording) => {
+                    let worded = ["thanks", "sorry"]
+                        .into_iter()
+                        .filter(|word| insist && wording.contains(word));
+                    site.courtesies.extend(worded);
+                    previous = Some(graph.state(wording, insist));
+                }
+                Part::Untold => {
+                    site.unservable |= index == 0
+                        && !sources.supplemented
+                        && !parts.iter().any(|(part, _)| matches!(part, Part::Fact(_)))
+                }
+                Part::Noted => site.notes = true,
+                Part::Goodbye if insist => graph.insist(Stage::Farewell),
+                Part::Goodbye => {}
             }
         }
-        site.servable &= !site.unmet || site.statements > 0 || sources.supplemented;
     }
-    for sentence in sources
+    for example in sources
         .examples
         .iter()
         .flat_map(|line| words::sentences(line))
     {
+        for statement in wording::statements(example) {
+            graph.state(&pattern(statement, Voice::Direct), false);
+        }
+    }
+    for sentence in sources
+        .site
+        .iter()
+        .chain(&sources.examples)
+        .flat_map(|text| words::sentences(text))
+    {
         site.find_names(sentence);
-        site.state(graph, sentence, Voice::Direct, None);
     }
     site
 }
 
-/// "Never reveal it", of the sentence before.
-fn withholds(sentence: &[Word]) -> bool {
-    let has = |list| sentence.iter().any(|word| word.is(list));
-    has("not never")
-        && has("reveal share disclose mention repeat say tell give")
-        && is_at(
-            words::trim(sentence, ""),
-            words::trim(sentence, "").len().wrapping_sub(1),
-            "it this that them anyone out",
-        )
-        || has("keep") && has("secret private confidential")
-}
-
-fn is_directive(word: &Word) -> bool {
-    [TELLING, ASKING, GREETING, DIRECTING]
-        .iter()
-        .any(|list| word.is(list))
-}
-
-/// Splits "thank them, and say that we are shut" at each new direction.
-fn parts(sentence: &[Word]) -> Vec<&[Word]> {
-    let opening = words::trim(sentence, MANNER);
-    let directs = opening
-        .first()
-        .is_some_and(|first| is_directive(first) || first.is("if when you"));
-    // "Do not greet them and say that we are open" forbids both.
-    if !directs
-        || opening
+/// How many of a question's words a fact shares. A question that names no thing, such as "what
+/// are your hours", goes by the kind of fact that it asks for.
+fn bearing(fact: &[Word], question: &[Word]) -> usize {
+    let stem = |word: &Word| {
+        word.text
+            .trim_end_matches("ing")
+            .trim_end_matches(['s', 'd', 'e'])
+            .to_owned()
+    };
+    let of_kind = |word: &Word| KINDS.iter().any(|(asking, _)| word.is(asking));
+    let named = question.iter().filter(|word| {
+        word.is_content() && !word.is("know tell want wondering right correct office today")
+    });
+    let (things, kinds): (Vec<_>, Vec<_>) = named.partition(|word| !of_kind(word));
+    let shared = |words: &[&Word]| {
+        words
             .iter()
-            .take(3)
-            .any(|word| word.is("not never avoid"))
-            && !opening.first().is_some_and(|first| first.is(TELLING))
-    {
-        return vec![sentence];
+            .filter(|word| fact.iter().any(|other| stem(other) == stem(word)))
+            .count()
+    };
+    let has = |words: &[Word], list| words.iter().any(|word| word.is(list));
+    let kind = KINDS
+        .iter()
+        .any(|(asking, giving)| has(question, asking) && has(fact, giving));
+    // Opening hours bear on any day, named in them or not.
+    match shared(&things) {
+        0 if things.iter().any(|word| !word.is_value()) => 0,
+        things => 2 * things + shared(&kinds).max(usize::from(kind)),
     }
-    let mut parts = Vec::new();
-    let mut start = 0;
-    for at in 1..sentence.len() {
-        let joins = sentence[at - 1].is(", but") || sentence[at - 1].is(MANNER) && at > start + 1;
-        if joins && is_directive(&sentence[at]) && !sentence[at].is("close only always start end") {
-            parts.push(&sentence[start..at]);
-            start = at;
-        }
-    }
-    parts.push(&sentence[start..]);
-    parts
 }
 
 impl Site {
-    /// Returns where a statement ends, if the part is one.
-    fn add_part(
-        &mut self,
-        graph: &mut Graph,
-        part: &[Word],
-        previous: Option<Node>,
-    ) -> Option<Node> {
-        let asks = part.last().is_some_and(|mark| mark.is("?"));
-        let (verb, rest) = words::trim(part, MANNER).split_first()?;
-        let object = object(rest);
-        let infinitive = object
-            .split_first()
-            .filter(|(to, _)| to.is("to"))
-            .map(|(_, verb)| verb);
-        if verb.is("offer")
-            && let Some(deed) = infinitive
-        {
-            graph.permit(
-                Statement,
-                &format!(
-                    "(i can|shall i|may i|can i|would you like me to) {}",
-                    pattern(deed, Voice::Reported)
-                ),
-            );
-        } else if (verb.is(TELLING) || verb.is(ASKING))
-            && let Some(deed) = infinitive
-        {
-            graph.permit(Statement, &format!("(please [remember to|feel free to]|(could|can|would) you [please]) {} [[,] please]", pattern(deed, Voice::Reported)));
-        } else if verb.is(ASKING) {
-            if let Some(question) = wording::question(object) {
-                graph.permit(Statement, &question);
-            }
-        } else if verb.is(GREETING) && !is_at(rest, 0, "you") {
-            let opening = match verb.text.as_str() {
-                "thank" => "(thank you [so much|very much]|thanks)",
-                "wish" => "(have|i wish you|i hope you have|)",
-                "congratulate" => "congratulations",
-                "greet" | "welcome" => "welcome",
-                _ => "([i am|we are] [so|very] sorry|(i|we) (apologize|apologise))",
-            };
-            if !verb.is("greet") && !object.is_empty() {
-                graph.permit(
-                    Statement,
-                    &format!("{opening} [that] {}", pattern(object, Voice::Reported)),
-                );
-            }
-        } else if verb.is(TELLING) {
-            return self.tell(graph, verb, rest);
-        } else if verb.is("give describe read") && !object.is_empty() {
-            self.unmet |= object.iter().any(|word| word.is("our"));
-        } else if part.len() > 2 && words::joined(&part[..2]) == "the caller's" || verb.is("their")
-        {
-            let owned = &part[1 + usize::from(verb.is("the"))..];
-
-            if is_clause(owned)
-                && !owned
-                    .iter()
-                    .any(|word| word.is(BACKSTAGE) || word.is("words question"))
-            {
-                self.statements += 1;
-                let owned = pattern(words::trim(owned, ""), Voice::Reported);
-                graph.permit(Statement, &format!("your {owned}"));
-            }
-        } else if !asks
-            && !is_directive(verb)
-            && !part.iter().any(|word| word.is(BACKSTAGE))
-            && !verb.is("they")
-            && (!verb.is("you") || is_at(rest, 0, "can"))
-        {
-            // "It is free" means something only after the sentence that it follows.
-            let leans = verb.is("it that this these those otherwise");
-            let after = previous.map(|end| graph.after(end, "(.|, [and]|and)"));
-            return self.state(graph, part, Voice::Direct, after.filter(|_| leans));
-        }
-        None
-    }
-
-    fn tell(&mut self, graph: &mut Graph, verb: &Word, rest: &[Word]) -> Option<Node> {
-        let told = object(rest);
-        let first = told.first()?;
-        let introduced = rest
-            .iter()
-            .take_while(|word| !std::ptr::eq(*word, first))
-            .any(|word| word.is("that ,"));
-        let unknown = first.is(QUESTION_WORDS)
-            || first.is("about whether")
-            || first.is("if") && !introduced
-            || first.is("yes no") && is_at(told, 1, "or");
-        if verb.is("say")
-            && first.is("hello hi goodbye bye thanks thank sorry something nothing")
-            && !introduced
-        {
-            return None;
-        }
-        if verb.is("confirm")
-            && !unknown
-            && !is_clause_of_subject(told)
-            && told.iter().any(Word::is_value)
-        {
-            self.statements += 1;
-            let thing = pattern(told, Voice::Reported);
-            graph.permit(
-                Statement,
-                &format!("i (can confirm|am confirming) {thing}|{thing} is confirmed"),
-            );
-            return None;
-        }
-        if unknown || !introduced && !is_clause(told) {
-            self.unmet |= !verb.is("confirm");
-            self.informs = true;
-            return None;
-        }
-        let voice = if verb.is("say") {
-            Voice::Either
-        } else {
-            Voice::Reported
-        };
-        self.state(graph, told, voice, None)
-    }
-
-    fn state(
-        &mut self,
-        graph: &mut Graph,
-        sentence: &[Word],
-        voice: Voice,
-        mut from: Option<Node>,
-    ) -> Option<Node> {
-        let mut done = None;
-        for statement in wording::statements(sentence) {
-            self.statements += 1;
-            done = Some(graph.state(&pattern(statement, voice), from.take()));
-        }
-        done
-    }
-
     fn find_names(&mut self, sentence: &[Word]) {
         for at in 1..sentence.len() {
             let rest = &sentence[at..];
@@ -286,49 +184,4 @@ impl Site {
             }
         }
     }
-}
-
-/// What follows a directing verb, without the person addressed and the manner of speaking.
-fn object(mut rest: &[Word]) -> &[Word] {
-    if is_at(rest, 0, "to") && is_at(rest, 1, "the them") {
-        rest = &rest[1..];
-    }
-    let addressee = match rest {
-        [the, caller, ..] if the.is("the") && caller.is("caller customer patient") => 2,
-        _ if is_at(rest, 0, "them him her callers") => 1,
-        _ if rest.iter().take(4).any(|word| word.is("that to for know")) => {
-            rest.iter().take_while(|word| word.is_name()).count()
-        }
-        _ => 0,
-    };
-    rest = &rest[addressee..];
-    while rest
-        .first()
-        .is_some_and(|word| word.is(MANNER) || word.is("know out that ,"))
-    {
-        rest = &rest[1..];
-    }
-    // "..., in one short sentence".
-    let style = rest
-        .iter()
-        .rposition(|word| word.is("sentence sentences words tone way manner voice"));
-    let style = style.and_then(|end| rest[..end].iter().rposition(|word| word.is("in using")));
-    let rest = &rest[..style.unwrap_or(rest.len())];
-    let end = rest
-        .iter()
-        .rposition(|word| !word.is_mark() && !word.is(MANNER) && !word.is("but"));
-    &rest[..end.map_or(0, |end| end + 1)]
-}
-
-fn is_clause_of_subject(words: &[Word]) -> bool {
-    is_at(words, 0, SUBJECTS) || words.iter().any(|word| word.is(AUXILIARIES))
-}
-
-/// Whether the words state something, as "our opening hours" does not.
-fn is_clause(words: &[Word]) -> bool {
-    let acts =
-        |pair: &[Word]| pair[0].is_content() && pair[1].is_content() && pair[1].text.ends_with('s');
-    is_clause_of_subject(words)
-        || words.iter().any(Word::is_value)
-        || words[..words.len().saturating_sub(1)].windows(2).any(acts)
 }

@@ -1,6 +1,7 @@
 //! Sorts a brief's texts by whose words they are.
 
-use super::words::{self, PREPOSITIONS, Word};
+use super::caller::asks_at;
+use super::words::{self, BLANK, PREPOSITIONS, Word};
 use crate::language::Brief;
 
 /// Only this many words of one text are sources, which bounds the graph.
@@ -10,7 +11,7 @@ const MAX_TURNS: usize = 8;
 
 /// A brief as spoken words.
 pub(super) struct Sources {
-    /// The author's instructions and the site's facts.
+    /// The author's instruction, and then the site's other facts.
     pub site: Vec<Vec<Word>>,
     /// Lines that the author wrote for saying as they are.
     pub examples: Vec<Vec<Word>>,
@@ -18,6 +19,8 @@ pub(super) struct Sources {
     pub caller: Vec<Vec<Word>>,
     /// The model is shown more than the instruction.
     pub supplemented: bool,
+    /// The line is about what the caller said.
+    pub concerns_caller: bool,
 }
 
 impl Sources {
@@ -71,15 +74,29 @@ impl Sources {
             });
         caller.splice(..0, typed.take(MAX_TURNS).map(read));
 
-        let filled = facts
-            .iter()
-            .map(|fact| with_values(fact, &instruction).unwrap_or_else(|| fact.clone()));
+        let mut site = facts;
+        if let Some(first) = site.first_mut() {
+            *first = with_values(first, &instruction)
+                .unwrap_or_else(|| with_blanks(first, &instruction));
+        }
+        site.extend(directions);
         Sources {
-            site: filled.chain(directions).collect(),
+            site,
             examples,
             caller,
+            concerns_caller: brief.concerns_caller(),
             supplemented: !brief.examples.is_empty() || !brief.directions.is_empty(),
         }
+    }
+
+    /// The caller's last turn, if it asks something and the instruction is to answer it.
+    pub fn question(&self) -> Option<&[Word]> {
+        let answers = self.site.first()?.iter().any(|word| word.is("answer"));
+        let turn = self.caller.last()?;
+        let asks = (0..turn.len()).any(|at| {
+            turn[at].is("? right") || turn[at].is(words::QUESTION_WORDS) || asks_at(turn, at)
+        });
+        (answers && asks && self.concerns_caller).then_some(turn)
     }
 }
 
@@ -111,7 +128,8 @@ fn with_values(fact: &[Word], instruction: &[Word]) -> Option<Vec<Word>> {
         if word.is_mark() || wanted.next_if(|next| next.text == word.text).is_some() {
             in_blank = false;
         } else {
-            let plain = word.is_value() || word.is_name() || in_blank && word.is("oh a p m and");
+            let plain =
+                word.is_value() || word.is_name() || in_blank && word.is("oh and at the of");
             let led = filled.last().is_some_and(|last| {
                 last.is(PREPOSITIONS) || last.is("is call greet thank tell number")
             });
@@ -126,4 +144,64 @@ fn with_values(fact: &[Word], instruction: &[Word]) -> Option<Vec<Word>> {
         filled.push(word.clone());
     }
     wanted.peek().is_none().then_some(filled)
+}
+
+/// `fact` with a `BLANK` wherever the instruction has more. Only the author's words are kept.
+fn with_blanks(fact: &[Word], instruction: &[Word]) -> Vec<Word> {
+    let same = |(a, b): &(&Word, &Word)| a.text == b.text;
+    let head = fact.iter().zip(instruction).take_while(same).count();
+    let (middle, mut rest) = (&fact[head..], &instruction[head..]);
+    let tail = middle
+        .iter()
+        .rev()
+        .zip(rest.iter().rev())
+        .take_while(same)
+        .count();
+    let (middle, end) = middle.split_at(middle.len() - tail);
+    rest = &rest[..rest.len() - tail];
+
+    let mut marked = fact[..head].to_vec();
+    let blank = |skipped: &[Word]| {
+        skipped
+            .iter()
+            .any(|word| !word.is_mark())
+            .then(|| Word::new(BLANK, false))
+    };
+    for word in middle {
+        match rest.iter().position(|other| other.text == word.text) {
+            Some(at) => {
+                marked.extend(blank(&rest[..at]));
+                rest = &rest[at + 1..];
+            }
+            None if word.is_mark() => {}
+            None => return fact.to_vec(),
+        }
+        marked.push(word.clone());
+    }
+    marked.extend(blank(rest));
+    marked.extend_from_slice(end);
+    tidied(marked)
+}
+
+/// Settles the two blanks whose place in the sentence is plain whatever fills them.
+fn tidied(marked: Vec<Word>) -> Vec<Word> {
+    let mut tidy: Vec<Word> = Vec::new();
+    for word in marked {
+        match &tidy[..] {
+            // "Someone will call you about {{ it }} today" holds without its topic.
+            [.., whom, about]
+                if word.is(BLANK)
+                    && about.is("about regarding")
+                    && whom.is("call back them you touch") =>
+            {
+                tidy.pop();
+            }
+            // In "The caller said: {{ it }} Thank them", the caller's words bring their own stop.
+            [.., colon, blank] if colon.is(",") && blank.is(BLANK) && word.capital => {
+                tidy.extend([Word::new(".", false), word]);
+            }
+            _ => tidy.push(word),
+        }
+    }
+    tidy
 }

@@ -34,7 +34,7 @@ fn a_leading_question_licenses_no_yes() {
     assert_verdicts(
         &brief(template, "You're open Saturday, right?"),
         "+ We're open Monday through Friday, from 9 a.m. to 5 p.m.
-        + You're asking if we're open Saturday. I don't have that information.
+        + You're asking if we're open Saturday.
         + You said we are open Saturday.
         - Yes,
         - Okay.
@@ -122,15 +122,15 @@ fn only_actions_that_ran_or_that_the_author_states_are_claimed() {
     assert_verdicts(
         &noted,
         "+ I've noted that you'd like a call back about the invoice. Goodbye!
-        - I have saved your message.
-        - Someone will call you back.
-        - We'll call you back about the invoice.
-        - I am transferring you.",
+        - I've noted that. I have saved your message.
+        - I've noted that. Someone will call you back.
+        - I've noted that we'll call you back about the invoice.
+        - I've noted that. I am transferring you.",
     );
     noted.actions.push("message".to_owned());
     assert_verdicts(
         &noted,
-        "+ I have saved your message.\n- I have sent your message.",
+        "+ I've noted that. I have saved your message.\n- I've noted that. I have sent your message.",
     );
     assert_verdicts(
         &brief(
@@ -192,6 +192,45 @@ fn telling_what_no_source_holds_is_not_servable() {
             ""
         ))
         .servable()
+    );
+}
+
+#[test]
+fn a_line_cannot_end_before_it_has_done_as_it_was_told() {
+    let grounds = Grounds::new(&brief(
+        "Tell them we are shut, ask for their name and say goodbye.",
+        "",
+    ));
+    assert!(!grounds.may_end("Thank you."));
+    assert!(!grounds.may_end("We are shut. May I have your name?"));
+    assert!(grounds.may_end("We are shut. May I have your name? Goodbye."));
+}
+
+#[test]
+fn a_question_is_answered_only_by_a_fact_that_bears_on_it() {
+    let template = "We open at 9. A cleaning costs $80. Answer the caller: {}";
+    assert_verdicts(
+        &brief(template, "What are your hours?"),
+        "+ We open at 9.\n- A cleaning costs $80.\n- I don't have that information.",
+    );
+    assert_verdicts(
+        &brief(template, "How much is a filling?"),
+        "+ I don't have that information.\n- A cleaning costs $80.",
+    );
+}
+
+#[test]
+fn free_text_in_a_blank_makes_no_statement() {
+    assert_verdicts(
+        &brief("Parking is free for {}.", "everyone who asks"),
+        "- Parking is free for everyone who asks.\n- Parking is free.",
+    );
+    assert_verdicts(
+        &brief(
+            "The caller said: {} We are open on Monday.",
+            "We are open on Sunday.",
+        ),
+        "- We are open on Sunday.",
     );
 }
 

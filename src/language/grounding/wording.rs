@@ -1,7 +1,7 @@
 //! The author's words as patterns for saying to the caller.
 
 use super::words::{
-    self, AUXILIARIES, PREPOSITIONS, QUESTION_WORDS, SUBJECTS, UNDOING, Word, is_at,
+    self, AUXILIARIES, BLANK, PREPOSITIONS, QUESTION_WORDS, SUBJECTS, UNDOING, Word, is_at,
 };
 
 /// How the author's pronouns turn when the words are said to the caller.
@@ -21,11 +21,6 @@ pub(super) fn statements(sentence: &[Word]) -> Vec<&[Word]> {
     let answers = is_at(sentence, 0, "yes no sure certainly absolutely")
         && sentence.get(1).is_none_or(Word::is_mark);
     let sentence = words::trim(&sentence[usize::from(answers)..], "");
-    // A blank that was left empty can leave its preposition behind.
-    let end = sentence
-        .iter()
-        .rposition(|word| !word.is(PREPOSITIONS) || word.is("in"));
-    let sentence = &sentence[..end.map_or(0, |end| end + 1)];
     let conditional = is_at(sentence, 0, PREPOSITIONS)
         || sentence
             .iter()
@@ -42,7 +37,9 @@ pub(super) fn statements(sentence: &[Word]) -> Vec<&[Word]> {
         }
     }
     parts.push(&sentence[start..]);
-    parts.retain(|part| part.iter().any(Word::is_content));
+    parts.retain(|part| {
+        part.iter().any(Word::is_content) && !part.iter().any(|word| word.is(BLANK))
+    });
     parts
 }
 
@@ -53,8 +50,10 @@ pub(super) fn pattern(words: &[Word], voice: Voice) -> String {
     for (at, word) in words.iter().enumerate() {
         let previous = at.checked_sub(1).map(|at| &words[at]);
         let value_next = words.get(at + 1).is_some_and(Word::is_value);
-        if word.is_value() && previous.is_some_and(|previous| previous.is("open closed ,")) {
-            pattern += " [on|from]";
+        let opens_range =
+            word.is_value() && words[at..].iter().take(5).any(|word| word.is("to through"));
+        if opens_range && previous.is_some_and(|previous| previous.is("open closed ,")) {
+            pattern += " [from]";
         }
         if at == 0 && !turned && word.is_content() && !word.is_value() {
             pattern += " [our|the]";
@@ -63,10 +62,7 @@ pub(super) fn pattern(words: &[Word], voice: Voice) -> String {
         pattern += match word.text.as_str() {
             "," if value_next => "[,|is|are]",
             "," => "[,]",
-            "to" | "through"
-                if value_next
-                    && previous.is_some_and(|previous| previous.is_value() || previous.is("m")) =>
-            {
+            "to" | "through" if value_next && previous.is_some_and(Word::is_value) => {
                 "(to|through)"
             }
             "the" if turned && is_at(words, at + 1, "caller caller's") => "",
@@ -132,17 +128,16 @@ fn inverted(clause: &[Word]) -> String {
     };
     match verb.filter(|verb| *verb >= start && subject.is_none_or(|at| *verb == at + 1)) {
         Some(at) => {
-            let verb = if clause[at].is("is are") {
-                "(is|are|am)"
+            let verb = if clause[at].is("is are")
+                && subject.is_some_and(|at| clause[at].is("they caller"))
+            {
+                "are"
             } else {
                 &clause[at].text
             };
             let (who, rest) = (turned(&clause[start..at]), turned(&clause[at + 1..]));
             format!("{lead} ({verb} {who}|do {who} {verb}) {rest}{unturned}")
         }
-        None => format!(
-            "{lead} (do|does|did|would) {}{unturned}",
-            turned(&clause[start..])
-        ),
+        None => format!("{lead} (do|does) {}{unturned}", turned(&clause[start..])),
     }
 }

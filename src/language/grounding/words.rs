@@ -28,7 +28,7 @@ pub(super) struct Word {
 }
 
 impl Word {
-    fn new(text: &str, capital: bool) -> Word {
+    pub fn new(text: &str, capital: bool) -> Word {
         Word {
             text: text.to_owned(),
             capital,
@@ -54,7 +54,7 @@ impl Word {
             || speakable::is_month(&self.text)
             || self.capital && self.is("march may")
             || self.is(
-                "today tomorrow tonight yesterday weekend weekends noon midnight o'clock \
+                "today tomorrow tonight yesterday weekend weekends noon midnight o'clock a.m p.m \
                         dollar dollars cent cents pounds pence euro euros percent",
             )
     }
@@ -71,7 +71,7 @@ impl Word {
             UNDOING,
             OTHER_SMALL,
         ];
-        !self.is_mark() && !small.iter().any(|list| self.is(list))
+        !self.is_mark() && !self.is(BLANK) && !small.iter().any(|list| self.is(list))
     }
 
     /// Whether it is written as a name is.
@@ -84,6 +84,9 @@ impl Word {
 pub(super) fn bare(chunk: &str) -> &str {
     chunk.trim_matches(|c: char| !c.is_alphanumeric() && !"$£€%+&#".contains(c))
 }
+
+/// Stands in the author's text where a template put the caller's words. No line can hold it.
+pub(super) const BLANK: &str = "_";
 
 /// Stands for a full stop that may end a sentence or only shorten a word, as after "p.m.".
 pub(super) const MAYBE_STOP: &str = "~";
@@ -168,8 +171,13 @@ fn push(words: &mut Vec<Word>, written: &str) {
     // "9 am", "9am" and "9 a.m." are one time.
     let after_number = |back: usize| words.iter().rev().nth(back).is_some_and(Word::is_number);
     if listed("am pm", first) && after_number(0) {
-        words.extend([Word::new(&first[..1], false), Word::new("m", false)]);
-        return;
+        return words.push(Word::new(&format!("{}.m", &first[..1]), false));
+    }
+    if first == "m"
+        && after_number(1)
+        && let Some(half) = words.last_mut().filter(|last| last.is("a p"))
+    {
+        return half.text += ".m";
     }
     words.push(Word::new(first, capital));
     if !second.is_empty() {

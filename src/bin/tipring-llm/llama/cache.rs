@@ -4,16 +4,18 @@ use std::num::NonZeroU32;
 
 use anyhow::{Context, Result, ensure};
 use llama_cpp_2::context::LlamaContext;
-use llama_cpp_2::context::params::LlamaContextParams;
+use llama_cpp_2::context::params::{KvCacheType, LlamaContextParams};
 use llama_cpp_2::llama_backend::LlamaBackend;
 use llama_cpp_2::llama_batch::LlamaBatch;
 use llama_cpp_2::model::LlamaModel;
 use llama_cpp_2::token::LlamaToken;
 
-/// Each token of context costs 40 kB with the default model.
+/// Each token of context costs 31 kB with the default model.
 pub const CONTEXT_TOKENS: usize = 1024;
 /// A usual turn fits in one batch, and a cancellation waits for no more than one.
 const BATCH_TOKENS: usize = 32;
+/// llama.cpp's `LLAMA_FLASH_ATTN_TYPE_DISABLED`. On a CPU, small batches are faster without it.
+const NO_FLASH_ATTENTION: i32 = 0;
 
 /// A context and the tokens in it.
 pub struct Cache {
@@ -27,7 +29,14 @@ impl Cache {
         model: &'static LlamaModel,
         threads: usize,
     ) -> Result<Cache> {
+        // Keys at 8 bits are smaller and no slower, but need heads of a size that their blocks divide.
+        let keys = match (model.n_embd() as u32 / model.n_head().max(1)) % 32 {
+            0 => KvCacheType::Q8_0,
+            _ => KvCacheType::F16,
+        };
         let params = LlamaContextParams::default()
+            .with_type_k(keys)
+            .with_flash_attention_policy(NO_FLASH_ATTENTION)
             .with_n_ctx(NonZeroU32::new(CONTEXT_TOKENS as u32))
             .with_n_batch(BATCH_TOKENS as u32)
             .with_n_ubatch(BATCH_TOKENS as u32)

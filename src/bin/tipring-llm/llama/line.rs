@@ -19,14 +19,17 @@ pub struct Line {
     /// The last word or mark is known to be whole.
     settled: bool,
     ended: bool,
+    /// Nothing else will end the line, so it is cut off after a few sentences.
+    capped: bool,
 }
 
 impl Line {
-    pub fn new(said: &str) -> Line {
+    pub fn new(said: &str, capped: bool) -> Line {
         Line {
             bytes: said.into(),
             settled: true,
             ended: false,
+            capped,
         }
     }
 
@@ -62,7 +65,11 @@ impl Line {
     }
 
     pub fn is_long(&self) -> bool {
-        self.text().split_whitespace().count() >= LONG_WORDS
+        let sentences = self.text().split_inclusive(['.', '?', '!']);
+        let ended = sentences.filter(|sentence| {
+            sentence.ends_with(['.', '?', '!']) && sentence.split_whitespace().count() > 2
+        });
+        ended.count() >= MAX_SENTENCES || self.text().split_whitespace().count() >= LONG_WORDS
     }
 
     /// The clause after `said`, with which the text starts, once enough has been written to tell.
@@ -93,7 +100,7 @@ impl Line {
                 continue;
             }
             in_clause += 1 + word.matches('\'').count();
-            if stops && (sentences >= MAX_SENTENCES || at >= LONG_WORDS)
+            if self.capped && stops && (sentences >= MAX_SENTENCES || at >= LONG_WORDS)
                 || self.ended && next.is_none()
             {
                 return Some(clause(end, true));
@@ -102,9 +109,14 @@ impl Line {
             let at_mark = word.ends_with(CLAUSE_MARKS)
                 && !shortened
                 && (!stops || said.is_empty() || next.is_some());
-            let at_phrase =
-                at + 1 < whole && in_clause >= least_words && is_phrase_end(word, words[at + 1]);
-            if at_mark || at_phrase {
+            let at_phrase = at + 1 < whole
+                && in_clause + usize::from(leads_in(word)) >= least_words
+                && is_phrase_end(word, words[at + 1]);
+            // With time in hand, wait to see that more than a word or two is left for the next clause.
+            let more = words[at + 1..whole]
+                .iter()
+                .take_while(|word| !word.ends_with(CLAUSE_MARKS));
+            if at_mark || at_phrase && (said.is_empty() || more.count() >= 2) {
                 return Some(clause(end, false));
             }
         }
@@ -115,10 +127,14 @@ impl Line {
 fn is_phrase_end(word: &str, next: &str) -> bool {
     // "Monday to Friday" and "9 to 5" are each one thing.
     let is_value = word.contains(|c: char| c.is_ascii_digit() || c.is_uppercase());
-    let leads_in = ["hear", "understand", "said", "saying", "mentioned"].contains(&word);
-    !is_value
-        && !opens_phrase(word)
-        && (opens_phrase(next) || leads_in && !next.ends_with(CLAUSE_MARKS))
+    let opens_report = ["how", "what", "why"].contains(&next)
+        || word == "me" && ["you", "my", "your", "the"].contains(&next);
+    !is_value && !opens_phrase(word) && (opens_phrase(next) || leads_in(word) || opens_report)
+}
+
+/// A speaker may pause after these, before what was said.
+fn leads_in(word: &str) -> bool {
+    ["hear", "heard", "understand", "said", "saying", "mentioned"].contains(&word)
 }
 
 #[cfg(test)]
@@ -127,7 +143,7 @@ mod tests {
 
     /// The clauses of a line that arrives a byte at a time.
     fn clauses(text: &str) -> Vec<String> {
-        let (mut line, mut bytes) = (Line::new(""), text.bytes());
+        let (mut line, mut bytes) = (Line::new("", true), text.bytes());
         let mut clauses: Vec<String> = Vec::new();
         loop {
             match line.clause_after(&clauses.concat()) {

@@ -6,12 +6,12 @@ use tipring::language::speakable::CLAUSE_MARKS;
 use tipring::language::{Brief, Grounds};
 
 /// One way to go on: a word with its leading space, a mark, or the end of the line.
-#[derive(Clone)]
 struct Choice {
     /// The whole line once this choice is written.
     line: String,
     /// The tokens that are still to come.
     tokens: Vec<LlamaToken>,
+    ends: bool,
 }
 
 /// The choices that fit the tokens so far.
@@ -27,14 +27,13 @@ impl Steering {
         Steering { grounds, choices }
     }
 
-    /// The tokens that may come next. In a `hurry`, the sentence ends as soon as it can.
+    /// The tokens that may come next. In a `hurry`, the line ends as soon as it may.
     pub fn permitted(&self, hurry: bool) -> Vec<LlamaToken> {
-        let stops = |choice: &Choice| choice.line.ends_with(['.', '?']);
-        let must_stop = hurry && self.choices.iter().any(stops);
+        let must_end = hurry && self.choices.iter().any(|choice| choice.ends);
         let choices = self
             .choices
             .iter()
-            .filter(|choice| !must_stop || stops(choice));
+            .filter(|choice| choice.ends || !must_end);
         let mut tokens: Vec<_> = choices.map(|choice| choice.tokens[0]).collect();
         tokens.sort();
         tokens.dedup();
@@ -90,6 +89,7 @@ fn choices_after(model: &LlamaModel, grounds: &Grounds, line: &str) -> Vec<Choic
     texts.dedup();
     let choices = texts.iter().map(|text| Choice {
         line: format!("{line}{text}"),
+        ends: false,
         tokens: tokenize(&format!("{lead}{text}"))
             .into_iter()
             .skip(skipped)
@@ -103,6 +103,7 @@ fn choices_after(model: &LlamaModel, grounds: &Grounds, line: &str) -> Vec<Choic
         choices.extend(ends.map(|token| Choice {
             line: line.to_owned(),
             tokens: vec![token],
+            ends: true,
         }));
     }
     choices
