@@ -142,6 +142,9 @@ pub fn decode(samples: &[i16]) -> Decoded {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
     use crate::signal::wav;
 
@@ -155,5 +158,35 @@ mod tests {
         let decoded = decode(&wav::decode(wav::encode(&samples.concat())).unwrap());
         assert_eq!(decoded.keys, "123A456B789C*0#D11");
         assert_eq!(decoded.tones, [Tone::Dial, Tone::Busy]);
+    }
+
+    /// Stretches of silence, offset, square waves and noise, up to full scale.
+    fn extremes() -> impl Strategy<Value = Vec<i16>> {
+        let size = prop_oneof![Just(0), Just(i16::MIN), Just(i16::MAX), any::<i16>()];
+        let stretch = (prop::collection::vec(size, 1..40), 1..200usize);
+        let stretches = prop::collection::vec(stretch.prop_map(|(cycle, n)| cycle.repeat(n)), 1..8);
+        stretches.prop_map(|stretches| stretches.concat())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 64,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn no_audio_leaves_the_ear_deaf(caller in extremes(), played in extremes(), echoes: bool) {
+            let mut ear = Ear::new(Country::Us);
+            let heard = if echoes { &played } else { &caller };
+            for (heard, played) in heard.as_chunks().0.iter().zip(played.as_chunks().0) {
+                let sound = ear.push(heard, played);
+                prop_assert!(sound.speech || !sound.voiced);
+            }
+            let after = dtmf::dial(",5");
+            let sounds = after.as_chunks().0.iter().map(|frame| ear.push(frame, &[0; _]));
+            prop_assert_eq!(sounds.filter_map(|sound| sound.key).last(), Some('5'));
+        }
     }
 }

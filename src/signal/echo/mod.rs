@@ -77,9 +77,11 @@ pub struct Canceller {
     fitter: Fitter,
     leak: Leak,
     path: Option<Path>,
-    /// Whether `path` has cancelled well since we began to speak. A device's queue, and with it
-    /// the delay, may change between prompts.
+    /// Whether `path` has been seen to cancel well, and has done no harm since.
     proven: bool,
+    /// Frames of predicted echo since we began to speak. A device's queue, and with it the delay,
+    /// may change between prompts, so the path is not relied on until it could have failed.
+    tried_frames: u32,
     good_frames: u32,
     /// The evidence that `path` is worse than none.
     harm_db: f32,
@@ -99,6 +101,7 @@ impl Canceller {
             leak: Leak::new(),
             path: None,
             proven: false,
+            tried_frames: 0,
             good_frames: 0,
             harm_db: 0.0,
             rival: None,
@@ -116,7 +119,7 @@ impl Canceller {
             self.silent_frames += 1;
         } else {
             // The histories end in a span of silence, so the next prompt can follow on directly.
-            self.proven = false;
+            self.tried_frames = 0;
             self.wait = SHORTEST_WAIT;
             return None;
         }
@@ -127,7 +130,11 @@ impl Canceller {
         let (heard_power, left_power) = (power(heard), power(&left));
 
         self.check_path(heard_power, left_power);
-        let share = if self.proven {
+        let predicted: Block = std::array::from_fn(|n| heard[n] - left[n]);
+        if power(&predicted) > level::power_of(QUIET_DBM0) {
+            self.tried_frames = PROOF_FRAMES.min(self.tried_frames + 1);
+        }
+        let share = if self.proven && self.tried_frames == PROOF_FRAMES {
             PROVEN_LEAK
         } else {
             UNPROVEN_LEAK
@@ -150,11 +157,11 @@ impl Canceller {
         let benefit_db = advantage_db(heard_power, left_power);
         self.harm_db = (self.harm_db - benefit_db - 0.5).max(0.0);
         self.good_frames = if benefit_db >= MOST_FRAME_DB {
-            self.good_frames + 1
+            PROOF_FRAMES.min(self.good_frames + 1)
         } else {
             0
         };
-        if self.good_frames >= PROOF_FRAMES {
+        if self.good_frames == PROOF_FRAMES {
             self.proven = true;
         } else if self.harm_db > PROOF_DB / 4.0 {
             self.proven = false;
@@ -186,6 +193,7 @@ impl Canceller {
         let delay = path.as_ref().map(|path| path.delay);
         if (self.path.as_ref()).is_some_and(|old| Some(old.delay) != delay) {
             self.leak.forget();
+            self.proven = false;
         }
         self.path = path;
         self.harm_db = 0.0;
