@@ -5,11 +5,13 @@
 
 mod fit;
 mod leak;
+mod trust;
 
 use super::math::{dot, power, slide};
 use super::{Block, FRAME_SAMPLES, level, samples_in};
 use fit::{Fitter, HISTORY, LEAD};
 use leak::Leak;
+use trust::Trust;
 
 /// How long after a frame was played its echo may last: 320 ms of delay, and the taps.
 pub const SPAN_FRAMES: usize = 36;
@@ -28,11 +30,6 @@ const LONGEST_WAIT: u32 = 100;
 const PROOF_DB: f32 = 24.0;
 /// The most that one frame adds to it, so that no single coincidence is proof.
 const MOST_FRAME_DB: f32 = 8.0;
-/// A run of frames that are cancelled by that much shows that a path still holds.
-const PROOF_FRAMES: u32 = 5;
-/// Shares of the path's gain that may get through: once it is seen to cancel, and before that.
-const PROVEN_LEAK: f32 = 0.003;
-const UNPROVEN_LEAK: f32 = 2.0;
 
 /// The line's response to what we play.
 #[derive(Clone)]
@@ -77,14 +74,7 @@ pub struct Canceller {
     fitter: Fitter,
     leak: Leak,
     path: Option<Path>,
-    /// Whether `path` has been seen to cancel well, and has done no harm since.
-    proven: bool,
-    /// Frames of predicted echo since we began to speak. A device's queue, and with it the delay,
-    /// may change between prompts, so the path is not relied on until it could have failed.
-    tried_frames: u32,
-    good_frames: u32,
-    /// The evidence that `path` is worse than none.
-    harm_db: f32,
+    trust: Trust,
     /// The latest fit, and the evidence that it is better than `path`.
     rival: Option<(Path, f32)>,
     wait: u32,
@@ -100,10 +90,7 @@ impl Canceller {
             fitter: Fitter::new(),
             leak: Leak::new(),
             path: None,
-            proven: false,
-            tried_frames: 0,
-            good_frames: 0,
-            harm_db: 0.0,
+            trust: Trust::default(),
             rival: None,
             wait: SHORTEST_WAIT,
             waited: 0,
@@ -119,7 +106,7 @@ impl Canceller {
             self.silent_frames += 1;
         } else {
             // The histories end in a span of silence, so the next prompt can follow on directly.
-            self.tried_frames = 0;
+            self.trust.pause();
             self.wait = SHORTEST_WAIT;
             return None;
         }
@@ -129,22 +116,17 @@ impl Canceller {
         let left = self.path.as_ref().map_or(*heard, cancel);
         let (heard_power, left_power) = (power(heard), power(&left));
 
-        self.check_path(heard_power, left_power);
         let predicted: Block = std::array::from_fn(|n| heard[n] - left[n]);
-        if power(&predicted) > level::power_of(QUIET_DBM0) {
-            self.tried_frames = PROOF_FRAMES.min(self.tried_frames + 1);
+        let benefit_db = advantage_db(heard_power, left_power);
+        self.trust
+            .push(benefit_db, power(&predicted) > level::power_of(QUIET_DBM0));
+        if self.trust.is_lost() {
+            self.adopt(None);
+            // What was heard so far came by the old path, and would mislead the next fit.
+            self.played.fill(0.0);
+            self.heard.fill(0.0);
         }
-        let share = if self.proven && self.tried_frames == PROOF_FRAMES {
-            PROVEN_LEAK
-        } else {
-            UNPROVEN_LEAK
-        };
-        let least_gain = self.path.as_ref().map_or(0.0, |path| share * path.gain);
-        let above_echo = self.leak.exceeded(played, &left, least_gain)
-            && !self.path.as_ref().is_some_and(|path| {
-                let source = &self.played[..HISTORY - path.delay - LEAD];
-                self.leak.is_harmonic_of(source, path.gain)
-            });
+        let above_echo = self.is_above_echo(played, &left);
 
         self.check_rival(heard, left_power);
         if left_power > level::power_of(QUIET_DBM0).max(CANCELLED_SHARE * heard_power) {
@@ -153,25 +135,14 @@ impl Canceller {
         Some(Cancelled { left, above_echo })
     }
 
-    fn check_path(&mut self, heard_power: f32, left_power: f32) {
-        let benefit_db = advantage_db(heard_power, left_power);
-        self.harm_db = (self.harm_db - benefit_db - 0.5).max(0.0);
-        self.good_frames = if benefit_db >= MOST_FRAME_DB {
-            PROOF_FRAMES.min(self.good_frames + 1)
-        } else {
-            0
+    fn is_above_echo(&mut self, played: &Block, left: &Block) -> bool {
+        let Some(path) = &self.path else {
+            return self.leak.exceeded(played, left, 0.0);
         };
-        if self.good_frames == PROOF_FRAMES {
-            self.proven = true;
-        } else if self.harm_db > PROOF_DB / 4.0 {
-            self.proven = false;
-        }
-        if self.harm_db > 2.0 * PROOF_DB {
-            self.adopt(None);
-            // What was heard so far came by the old path, and would mislead the next fit.
-            self.played.fill(0.0);
-            self.heard.fill(0.0);
-        }
+        let source = &self.played[..HISTORY - path.delay - LEAD];
+        self.leak
+            .exceeded(played, left, self.trust.leak_share() * path.gain)
+            && !self.leak.is_harmonic_of(source, path.gain)
     }
 
     fn check_rival(&mut self, heard: &Block, left_power: f32) {
@@ -193,10 +164,10 @@ impl Canceller {
         let delay = path.as_ref().map(|path| path.delay);
         if (self.path.as_ref()).is_some_and(|old| Some(old.delay) != delay) {
             self.leak.forget();
-            self.proven = false;
+            self.trust = Trust::default();
         }
         self.path = path;
-        self.harm_db = 0.0;
+        self.trust.forgive();
         self.wait = SHORTEST_WAIT;
     }
 

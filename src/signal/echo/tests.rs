@@ -83,9 +83,10 @@ fn a_caller_who_talks_over_a_prompt_is_heard_within_100_ms() {
 #[test]
 fn a_caller_who_goes_on_as_the_next_prompt_starts_is_heard() {
     let played = [prompt(2000, 3), silence(1000), prompt(1500, 4)].concat();
-    let caller = [silence(3050), vowel(-22.0, 600, 7)].concat();
+    let caller = [silence(3050), babble(-22.0, 1000, 7)].concat();
     for ((case, sounds), (_, delay_ms)) in calls(&played, &caller).zip(LINES) {
-        let by = 305 + delay_ms as usize / 10 + 10;
+        // The path is relied on only once the new prompt's echo has come round.
+        let by = 305 + delay_ms as usize / 10 + 25;
         let first = first_event(&sounds);
         assert!(
             first.is_some_and(|at| (305..by).contains(&at)),
