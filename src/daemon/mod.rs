@@ -149,18 +149,20 @@ async fn serve(
     tokio::pin!(overdue);
     loop {
         tokio::select! {
-                ended = tasks.join_next() => if ended.transpose()?.is_none() { break },
-                _ = terminate.recv(), if !*closing.borrow() => {
-                    tracing::info!("stopping once the calls in progress have ended");
-                    closing.send_replace(true);
-                    overdue.as_mut().reset(tokio::time::Instant::now() + GRACE);
-                }
-                _ = interrupt.recv() => {
-            closing.send_replace(true);
-            stop.send_replace(true);
-        }
-                () = &mut overdue, if *closing.borrow() && !*stop.borrow() => _ = stop.send_replace(true),
+            ended = tasks.join_next() => if ended.transpose()?.is_none() { break },
+            _ = terminate.recv(), if !*closing.borrow() => {
+                tracing::info!("stopping once the calls in progress have ended");
+                closing.send_replace(true);
+                overdue.as_mut().reset(tokio::time::Instant::now() + GRACE);
             }
+            _ = interrupt.recv() => {
+                closing.send_replace(true);
+                stop.send_replace(true);
+            }
+            () = &mut overdue, if *closing.borrow() && !*stop.borrow() => {
+                stop.send_replace(true);
+            }
+        }
     }
     control.abort();
     Ok(())
