@@ -1,20 +1,31 @@
 //! The site's two SQLite files: settings and flows in one, and what calls leave behind in the other.
 
+mod approvals;
 mod calls;
+mod connections;
+mod contacts;
 mod database;
 mod flows;
 mod messages;
+mod outbox;
+mod secrets;
 mod settings;
+mod tables;
 
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use approvals::Approval;
 pub use calls::{CallHead, LoggedCall};
+pub use connections::{Auth, Connection, Gateway, McpServer, Secret, Security, Service, Smtp};
 use database::Database;
 pub use flows::{ANY_LINE, Route, SavedFlow};
 pub use messages::{Message, NewPart};
+pub use outbox::{DueItem, Fate, NewItem, OutboxItem};
+use secrets::Keeper;
+pub use tables::{MAX_ROWS_FOUND, TableSummary};
 
 const SETTINGS: (&str, &[&str]) = ("settings.db", &[include_str!("migrations/settings-1.sql")]);
 const CALLS: (&str, &[&str]) = ("calls.db", &[include_str!("migrations/calls-1.sql")]);
@@ -43,6 +54,7 @@ pub enum StoreError {
 pub struct Store {
     settings: Arc<Database>,
     calls: Arc<Database>,
+    keeper: Arc<Keeper>,
 }
 
 impl Store {
@@ -59,6 +71,7 @@ impl Store {
         Ok(Store {
             settings: open(SETTINGS),
             calls: open(CALLS),
+            keeper: Arc::new(Keeper::in_folder(folder)),
         })
     }
 
@@ -76,13 +89,18 @@ impl Store {
         Store {
             settings: Arc::new(Database::memory(SETTINGS.1)),
             calls: Arc::new(Database::memory(CALLS.1)),
+            keeper: Arc::default(),
         }
     }
 
     /// A copy in memory of all that a flow can read, for calls that must change nothing.
     pub fn throwaway_copy(&self) -> Result<Store, StoreError> {
-        let copy = Store::empty();
+        let copy = Store {
+            keeper: Arc::new(self.keeper.throwaway()?),
+            ..Store::empty()
+        };
         self.settings.copy_into(&copy.settings)?;
+        self.copy_contact_memory(&copy)?;
         Ok(copy)
     }
 
@@ -99,4 +117,19 @@ impl Store {
 
 fn now() -> String {
     format!("{:.0}", jiff::Timestamp::now())
+}
+
+fn now_ms() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+fn to_json(value: &impl serde::Serialize) -> Result<String, StoreError> {
+    serde_json::to_string(value).map_err(|error| StoreError::Refused(error.to_string()))
+}
+
+/// The parser's own message is left out, since it may quote a secret.
+fn from_json<T: serde::de::DeserializeOwned>(json: &[u8]) -> Result<T, StoreError> {
+    serde_json::from_slice(json).map_err(|_| {
+        StoreError::Refused("a stored value is damaged, or was written by a newer tipring".into())
+    })
 }

@@ -23,3 +23,35 @@ CREATE TABLE routes (
     flow TEXT,
     staged_flow TEXT
 ) STRICT;
+
+CREATE TABLE connections (
+    name TEXT PRIMARY KEY,
+    -- JSON.
+    service TEXT NOT NULL,
+    -- Sealed.
+    secret BLOB
+) STRICT;
+
+CREATE TABLE tables (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    -- A JSON list.
+    headings TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE table_rows (
+    table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE,
+    row INTEGER NOT NULL,
+    -- A JSON list, which is short of any column that was added later.
+    cells TEXT NOT NULL,
+    PRIMARY KEY (table_id, row)
+) STRICT, WITHOUT ROWID;
+
+-- Each cell that is not empty, in the form in which it is compared.
+CREATE TABLE table_index (
+    table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    row INTEGER NOT NULL,
+    PRIMARY KEY (table_id, position, key, row)
+) STRICT, WITHOUT ROWID;

@@ -1,0 +1,72 @@
+//! What flows remember about a caller from one call to the next.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Store, StoreError, from_json, to_json};
+use crate::flow::{Taint, Var};
+
+/// Mirrors [`Taint`], so that no flag can be added there and lost here.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Taint")]
+struct Flags {
+    secret: bool,
+    caller: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredTaint(#[serde(with = "Flags")] Taint);
+
+impl Store {
+    /// All that is remembered under this number, by name.
+    pub fn contact_memory(&self, number: &str) -> Result<Vec<(String, Var)>, StoreError> {
+        let sql = "SELECT name, taint, value FROM contact_memory WHERE number = ? ORDER BY name";
+        let rows: Vec<(String, String, Vec<u8>)> =
+            self.calls.rows(sql, [number], |row| row.try_into())?;
+        let read = |(name, taint, mut value): (String, String, Vec<u8>)| {
+            let StoredTaint(taint) = from_json(taint.as_bytes())?;
+            if taint.secret {
+                value = self.unseal(&value)?;
+            }
+            let value = from_json(&value)?;
+            Ok((name, Var { value, taint }))
+        };
+        rows.into_iter().map(read).collect()
+    }
+
+    /// Keeps a value with its taint, sealed if it is secret. Null forgets it.
+    pub fn remember(&self, number: &str, name: &str, var: &Var) -> Result<(), StoreError> {
+        if number.is_empty() {
+            return Err(StoreError::Refused(
+                "a withheld number has no contact memory".into(),
+            ));
+        }
+        let mut value = var.value.to_string().into_bytes();
+        if var.taint.secret {
+            value = self.seal(&value)?;
+        }
+        let taint = to_json(&StoredTaint(var.taint))?;
+        self.calls.write(|transaction| match var.value.is_null() {
+            true => transaction.execute(
+                "DELETE FROM contact_memory WHERE number = ? AND name = ?",
+                (number, name),
+            ),
+            false => transaction.execute(
+                "REPLACE INTO contact_memory VALUES (?, ?, ?, ?)",
+                (number, name, taint, value),
+            ),
+        })?;
+        Ok(())
+    }
+
+    pub(super) fn copy_contact_memory(&self, into: &Store) -> Result<(), StoreError> {
+        let rows: Vec<(String, String, String, Vec<u8>)> =
+            self.calls
+                .rows("SELECT * FROM contact_memory", [], |row| row.try_into())?;
+        into.calls.write(|transaction| {
+            let mut insert =
+                transaction.prepare("INSERT INTO contact_memory VALUES (?, ?, ?, ?)")?;
+            rows.into_iter()
+                .try_for_each(|row| insert.execute(row).map(drop))
+        })
+    }
+}

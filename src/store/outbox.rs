@@ -1,0 +1,309 @@
+//! What waits to be sent, and what became of it.
+
+use rusqlite::Row;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Store, StoreError, from_json, now_ms};
+
+const HOUR_MS: i64 = 3_600_000;
+const DAY_MS: i64 = 24 * HOUR_MS;
+/// How long an item is tried for, and how long a sent one stays listed.
+const LIFE_MS: i64 = 30 * DAY_MS;
+const CALLER_TEXT_LIFE_MS: i64 = DAY_MS;
+const MAX_WAITING: i64 = 50_000;
+/// A period, its length, and the most texts to callers in it: to one number, and from the site.
+const TEXT_LIMITS: [(&str, i64, i64, i64); 2] =
+    [("an hour", HOUR_MS, 3, 60), ("a day", DAY_MS, 10, 300)];
+/// No wait is longer. A time further off than this was set by a clock that has since gone back.
+const MAX_WAIT_MS: i64 = DAY_MS;
+
+/// Something to send.
+#[derive(Clone)]
+pub struct NewItem {
+    /// The idempotency key.
+    pub key: String,
+    pub call: String,
+    /// Items in one lane go to one place, in order and one at a time.
+    pub lane: String,
+    /// What staff may see of it.
+    pub shown: Value,
+    /// JSON. Always sealed: a header or a text may hold a secret that nothing marks as one.
+    pub payload: Vec<u8>,
+    /// The number, if this is a text to a caller.
+    pub texts_caller: Option<String>,
+}
+
+/// An item as staff see it.
+#[derive(Clone, Debug, Serialize)]
+pub struct OutboxItem {
+    pub id: i64,
+    /// `waiting`, `sending`, `sent`, `refused`, `unknown` or `expired`.
+    pub state: String,
+    pub call: String,
+    pub posted_at: String,
+    pub attempts: u32,
+    /// Why it is in this state.
+    pub note: Option<String>,
+    pub next_try_at: Option<String>,
+    pub key: String,
+    #[serde(flatten)]
+    pub shown: Value,
+}
+
+/// The next item of a lane.
+pub struct DueItem {
+    pub id: i64,
+    pub lane: String,
+    pub key: String,
+    pub call: String,
+    pub posted_ms: i64,
+    pub attempts: u32,
+}
+
+/// What an attempt came to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Sent,
+    /// This item failed for now.
+    Later {
+        wait_ms: i64,
+    },
+    /// The service asked for a pause, which holds the whole lane.
+    Throttled {
+        wait_ms: i64,
+    },
+    /// The lane waits, until this time or until something in it gets through.
+    Unreachable {
+        wait_ms: i64,
+    },
+    /// It waits until the site's connections change.
+    NoConnection,
+    Refused,
+    /// It went out, and no reply came.
+    Unknown,
+}
+
+impl Store {
+    /// Returns once the item is on the disk. Refuses a text to a caller past the rate limits.
+    pub fn post(&self, item: &NewItem) -> Result<i64, StoreError> {
+        self.add_item(item, None)
+    }
+
+    /// Records a waited write as under way in this run, in case no reply ever comes.
+    pub fn post_as_sending(&self, item: &NewItem, run: &str) -> Result<i64, StoreError> {
+        self.add_item(item, Some(run))
+    }
+
+    fn add_item(&self, item: &NewItem, run: Option<&str>) -> Result<i64, StoreError> {
+        let (payload, now) = (self.seal(&item.payload)?, now_ms());
+        let life_ms = match item.texts_caller {
+            Some(_) => CALLER_TEXT_LIFE_MS,
+            None => LIFE_MS,
+        };
+        let added = self.calls.write(|db| {
+            if let Some(why) = over_limit(db, item, now)? {
+                return Ok(Err(why));
+            }
+            let old = "DELETE FROM outbox WHERE state = 'sent' AND expires_ms < ?";
+            db.execute(old, [now])?;
+            db.execute(
+                "INSERT INTO outbox (key, call, lane, shown, payload, texts_caller, posted_ms, due_ms, expires_ms, run, state)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?7 + ?8, ?9, iif(?9 IS NULL, 'waiting', 'sending'))",
+                (&item.key, &item.call, &item.lane, &item.shown, payload, &item.texts_caller, now, life_ms, run),
+            )?;
+            Ok(Ok(db.last_insert_rowid()))
+        })?;
+        added.map_err(StoreError::Refused)
+    }
+
+    /// Expires what is too old. Gives each lane's next due item, and the wait until more is due.
+    pub fn due_items(&self) -> Result<(Vec<DueItem>, Option<i64>), StoreError> {
+        let now = now_ms();
+        self.calls.write(|db| {
+            db.execute(
+                "UPDATE outbox SET state = 'expired', note = 'not sent in time' || coalesce(': ' || note, '')
+                 WHERE state = 'waiting' AND expires_ms <= ?",
+                [now],
+            )?;
+            db.execute(
+                "UPDATE outbox SET due_ms = ?1 WHERE state = 'waiting' AND due_ms > ?1 + ?2",
+                (now, MAX_WAIT_MS),
+            )?;
+            let mut due = db.prepare_cached(
+                "SELECT min(id), lane, key, call, posted_ms, attempts FROM outbox
+                 WHERE state = 'waiting' AND due_ms <= ?1 AND lane NOT IN
+                     (SELECT lane FROM outbox WHERE state = 'waiting' AND held = 'throttled' AND due_ms > ?1)
+                 GROUP BY lane ORDER BY 1",
+            )?;
+            let due = due.query_map([now], |row| {
+                let (id, lane, key, call, posted_ms, attempts) = row.try_into()?;
+                Ok(DueItem { id, lane, key, call, posted_ms, attempts })
+            })?;
+            let next = "SELECT min(iif(due_ms > ?1, min(due_ms, expires_ms), expires_ms)) - ?1
+                        FROM outbox WHERE state = 'waiting'";
+            let wait_ms = db.query_row(next, [now], |row| row.get(0))?;
+            Ok((due.collect::<Result<_, _>>()?, wait_ms))
+        })
+    }
+
+    /// An item's payload, unsealed.
+    pub fn item_payload<T: DeserializeOwned>(&self, id: i64) -> Result<T, StoreError> {
+        let sql = "SELECT payload FROM outbox WHERE id = ?";
+        let mut found: Vec<Vec<u8>> = self.calls.rows(sql, [id], |row| row.get(0))?;
+        from_json(&self.unseal(&found.pop().ok_or_else(|| no_item(id))?)?)
+    }
+
+    /// Marks the moment after which a crash leaves the item's fate unknown.
+    pub fn begin_sending(&self, id: i64, run: &str) -> Result<(), StoreError> {
+        let sql = "UPDATE outbox SET state = 'sending', run = ? WHERE id = ? AND state = 'waiting'";
+        match self.calls.write(|db| db.execute(sql, (run, id)))? {
+            0 => Err(no_item(id)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Records an attempt. A sent item loses its payload.
+    pub fn settle_item(&self, id: i64, fate: Fate, note: Option<&str>) -> Result<(), StoreError> {
+        let now = now_ms();
+        let (state, held, wait_ms) = match fate {
+            Fate::Sent => ("sent", None, None),
+            Fate::Later { wait_ms } => ("waiting", None, Some(wait_ms)),
+            Fate::Throttled { wait_ms } => ("waiting", Some("throttled"), Some(wait_ms)),
+            Fate::Unreachable { wait_ms } => ("waiting", Some("unreachable"), Some(wait_ms)),
+            Fate::NoConnection => ("waiting", Some("connection"), None),
+            Fate::Refused => ("refused", None, None),
+            Fate::Unknown => ("unknown", None, None),
+        };
+        let due_ms = wait_ms.map(|wait_ms| now + wait_ms.min(MAX_WAIT_MS));
+        let in_lane = "state = 'waiting' AND lane = (SELECT lane FROM outbox WHERE id = ?1)";
+        self.calls.write(|db| {
+            db.execute(
+                "UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, attempts = attempts + ?6 WHERE id = ?1",
+                (id, state, held, due_ms, note, fate != Fate::NoConnection),
+            )?;
+            match fate {
+                Fate::Sent => {
+                    let sql = "UPDATE outbox SET payload = x'', expires_ms = ? WHERE id = ?";
+                    db.execute(sql, (now + LIFE_MS, id))?;
+                    let sql = format!("UPDATE outbox SET held = NULL, due_ms = ?2 WHERE {in_lane} AND held = 'unreachable'");
+                    db.execute(&sql, (id, now))
+                }
+                Fate::Unreachable { .. } => {
+                    let sql = format!("UPDATE outbox SET held = ?2, due_ms = ?3, note = ?4 WHERE {in_lane} AND due_ms < ?3");
+                    db.execute(&sql, (id, held, due_ms, note))
+                }
+                _ => Ok(0),
+            }
+        })?;
+        Ok(())
+    }
+
+    /// What an earlier run left half sent may have arrived, so it is for staff to decide.
+    pub fn recover_outbox(&self, run: &str) -> Result<(), StoreError> {
+        let sql = "UPDATE outbox SET state = 'unknown', attempts = attempts + 1,
+                       note = 'tipring stopped while it was being sent, so it may have arrived'
+                   WHERE state = 'sending' AND run != ?";
+        self.calls.write(|db| db.execute(sql, [run]).map(drop))
+    }
+
+    /// Makes due all that waits on a connection or on the network.
+    pub fn release_outbox(&self) -> Result<(), StoreError> {
+        let sql = "UPDATE outbox SET held = NULL, due_ms = ? WHERE state = 'waiting' AND held IN ('connection', 'unreachable')";
+        self.calls.write(|db| db.execute(sql, [now_ms()]).map(drop))
+    }
+
+    /// The outbox, oldest first.
+    pub fn outbox(&self) -> Result<Vec<OutboxItem>, StoreError> {
+        self.calls
+            .rows(&format!("{LISTED} ORDER BY id"), [], listed)
+    }
+
+    /// One item.
+    pub fn outbox_item(&self, id: i64) -> Result<OutboxItem, StoreError> {
+        let sql = format!("{LISTED} WHERE id = ?");
+        let found = self.calls.rows(&sql, [id], listed)?.pop();
+        found.ok_or_else(|| no_item(id))
+    }
+
+    /// Makes an item due at once, under the same idempotency key and with a new span of life.
+    pub fn retry_item(&self, id: i64) -> Result<(), StoreError> {
+        let sql = "UPDATE outbox SET state = 'waiting', held = NULL, note = NULL, due_ms = ?2,
+                       expires_ms = ?2 + iif(texts_caller IS NULL, ?3, ?4)
+                   WHERE id = ?1 AND state NOT IN ('sent', 'sending')";
+        let values = (id, now_ms(), LIFE_MS, CALLER_TEXT_LIFE_MS);
+        match self.calls.write(|db| db.execute(sql, values))? {
+            0 => Err(StoreError::Refused(format!(
+                "item {id} is {}, so it cannot be sent again",
+                self.outbox_item(id)?.state
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Erases an item.
+    pub fn delete_item(&self, id: i64) -> Result<(), StoreError> {
+        let sql = "DELETE FROM outbox WHERE id = ?";
+        match self.calls.write(|db| db.execute(sql, [id]))? {
+            0 => Err(no_item(id)),
+            _ => Ok(()),
+        }
+    }
+}
+
+const LISTED: &str = "SELECT id, state, call, strftime('%FT%TZ', posted_ms / 1000, 'unixepoch'), attempts, note,
+    iif(state = 'waiting', strftime('%FT%TZ', due_ms / 1000, 'unixepoch'), NULL), key, shown FROM outbox";
+
+fn listed(row: &Row) -> rusqlite::Result<OutboxItem> {
+    let (id, state, call, posted_at, attempts, note, next_try_at, key, shown) = row.try_into()?;
+    Ok(OutboxItem {
+        id,
+        state,
+        call,
+        posted_at,
+        attempts,
+        note,
+        next_try_at,
+        key,
+        shown,
+    })
+}
+
+fn over_limit(
+    db: &rusqlite::Connection,
+    item: &NewItem,
+    now_ms: i64,
+) -> rusqlite::Result<Option<String>> {
+    let sql = "SELECT count(*) FROM outbox WHERE state = 'waiting'";
+    if db.query_row(sql, [], |row| row.get::<_, i64>(0))? >= MAX_WAITING {
+        return Ok(Some(format!(
+            "the outbox is full, with {MAX_WAITING} items waiting; `tipring outbox list` shows why"
+        )));
+    }
+    let Some(number) = &item.texts_caller else {
+        return Ok(None);
+    };
+    // The last digits are the same with or without a country code.
+    let sql = "SELECT count(*) FILTER (WHERE substr(texts_caller, -9) = substr(?1, -9)), count(*)
+               FROM outbox WHERE texts_caller IS NOT NULL AND posted_ms BETWEEN ?2 - ?3 AND ?2 + ?3";
+    for (period, period_ms, to_number, from_site) in TEXT_LIMITS {
+        let sent: (i64, i64) =
+            db.query_row(sql, (number, now_ms, period_ms), |row| row.try_into())?;
+        if sent.0 >= to_number {
+            let why = format!("the limit is {to_number} texts {period} to one caller");
+            return Ok(Some(why));
+        }
+        if sent.1 >= from_site {
+            let why = format!("the limit is {from_site} texts {period} to all callers");
+            return Ok(Some(why));
+        }
+    }
+    Ok(None)
+}
+
+fn no_item(id: i64) -> StoreError {
+    StoreError::Refused(format!(
+        "there is no item {id}; `tipring outbox list` shows the outbox"
+    ))
+}

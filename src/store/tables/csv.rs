@@ -1,0 +1,191 @@
+//! CSV as spreadsheets and people save it.
+
+use std::collections::BTreeMap;
+
+use csv::{ReaderBuilder, WriterBuilder};
+
+use super::MAX_COLUMNS;
+use super::keys::name_key;
+
+const MAX_BYTES: usize = 32 << 20;
+/// On a tie the last wins: a comma is the likeliest to be part of a cell.
+const DELIMITERS: [u8; 4] = *b",|;\t";
+const SAMPLE_ROWS: usize = 200;
+/// What a spreadsheet takes as the start of a formula.
+const FORMULA: [char; 4] = ['=', '+', '-', '@'];
+
+struct Row {
+    /// Where it starts in the text.
+    byte: usize,
+    cells: Vec<String>,
+}
+
+impl Row {
+    fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_empty()).count()
+    }
+
+    fn fault(&self, text: &str, what: &str) -> String {
+        let blank = text[self.byte..]
+            .bytes()
+            .take_while(u8::is_ascii_whitespace);
+        let before = text[..self.byte + blank.count()].replace("\r\n", "\n");
+        format!("line {}: {what}", before.matches(['\n', '\r']).count() + 1)
+    }
+}
+
+/// The headings, and the rows below them.
+pub(super) fn read(text: &str) -> Result<(Vec<String>, Vec<Vec<String>>), String> {
+    if text.len() > MAX_BYTES {
+        return Err(format!("the limit for a table is {} MB", MAX_BYTES >> 20));
+    }
+    if text.contains('\0') {
+        return Err("this is not CSV text; save the sheet as CSV UTF-8".into());
+    }
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\x1a');
+    let shapes = DELIMITERS.map(|delimiter| (usual_shape(text, delimiter), delimiter));
+    let best = shapes.into_iter().max_by_key(|(shape, _)| *shape);
+    let (delimiter, width) = match best {
+        Some((Some((_, width)), delimiter)) => (delimiter, width),
+        _ => (b',', 1),
+    };
+    let mut rows: Vec<Row> = rows(text, delimiter).collect();
+    check_quotes(text, delimiter, &rows)?;
+    let header =
+        find_header(&rows, width).ok_or("the file is empty; it needs a row of headings")?;
+    let body = rows.split_off(header + 1);
+    let header = &rows[header];
+    let named: Vec<usize> = (0..header.cells.len())
+        .filter(|at| !header.cells[*at].is_empty())
+        .collect();
+    let headings = headings(header, &named).map_err(|what| header.fault(text, &what))?;
+    let mut table = Vec::new();
+    for row in body {
+        // A data frame's export numbers its rows under an empty first heading.
+        let stray = (row.cells.iter().enumerate())
+            .filter(|(at, cell)| *at > 0 || cell.parse::<u64>().is_err())
+            .find(|(at, cell)| !cell.is_empty() && named.binary_search(at).is_err());
+        if let Some((at, _)) = stray {
+            let what = format!(
+                "cell {} has no heading; name its column, or put quotes around a cell that holds `{}`",
+                at + 1,
+                char::from(delimiter).escape_default()
+            );
+            return Err(row.fault(text, &what));
+        }
+        if row.filled() > 0 && row.cells != header.cells {
+            let cell = |at: &usize| row.cells.get(*at).cloned().unwrap_or_default();
+            table.push(named.iter().map(cell).collect());
+        }
+    }
+    Ok((headings, table))
+}
+
+fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
+    let reader = ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+    // Text in memory, with rows of any length, leaves the reader nothing to fail on.
+    reader.into_records().flatten().map(|record| Row {
+        byte: record.position().map_or(0, |at| at.byte() as usize),
+        cells: record.iter().map(|cell| unguard(cell).to_owned()).collect(),
+    })
+}
+
+/// How many rows share the commonest width, and that width, if the delimiter splits most rows.
+fn usual_shape(text: &str, delimiter: u8) -> Option<(usize, usize)> {
+    let mut widths = BTreeMap::new();
+    let filled = rows(text, delimiter).filter(|row| row.filled() > 0);
+    // The lines above the first split one may be titles.
+    let sample: Vec<Row> = filled.take(SAMPLE_ROWS).collect();
+    for row in sample.iter().skip_while(|row| row.cells.len() == 1) {
+        *widths.entry(row.cells.len()).or_insert(0) += 1;
+    }
+    let unsplit = widths.remove(&1).unwrap_or(0);
+    let split: usize = widths.values().sum();
+    let shape = widths.into_iter().map(|(width, rows)| (rows, width)).max();
+    shape.filter(|_| split > unsplit && 4 * split >= sample.len())
+}
+
+/// Titles, notes and Excel's `sep=;` line fill fewer cells than the headings below them.
+fn find_header(rows: &[Row], width: usize) -> Option<usize> {
+    let sample = &rows[..rows.len().min(SAMPLE_ROWS)];
+    let fullest = sample.iter().map(Row::filled).max()?.min(width);
+    let is_title = |at: usize| {
+        let (row, next) = (&rows[at], rows.get(at + 1));
+        let set_apart = row.cells.len() < width || next.is_some_and(|next| next.filled() == 0);
+        row.filled() == 0 || (row.filled() < fullest && (row.filled() == 1 || set_apart))
+    };
+    (0..rows.len()).find(|at| !is_title(*at))
+}
+
+fn headings(header: &Row, named: &[usize]) -> Result<Vec<String>, String> {
+    if named.len() > MAX_COLUMNS {
+        return Err(format!("a table has at most {MAX_COLUMNS} columns"));
+    }
+    let mut headings: Vec<String> = Vec::new();
+    for at in named {
+        let heading = match &header.cells[*at] {
+            signs if name_key(signs).is_empty() => format!("column {}", at + 1),
+            heading => heading.clone(),
+        };
+        let key = name_key(&heading);
+        if headings.iter().any(|other| name_key(other) == key) {
+            return Err(format!("two columns are named `{key}`; rename one"));
+        }
+        headings.push(heading);
+    }
+    Ok(headings)
+}
+
+/// A quote that is never closed takes the rest of the file into one cell, and the reader allows it.
+fn check_quotes(text: &str, delimiter: u8, all: &[Row]) -> Result<(), String> {
+    let Some(last) = all.last() else {
+        return Ok(());
+    };
+    match rows(&format!("{}\nend", &text[last.byte..]), delimiter).count() {
+        1 => Err(last.fault(text, "a quote is opened and never closed")),
+        _ => Ok(()),
+    }
+}
+
+/// Drops padding, and the marks that keep a spreadsheet from reading a cell as a number or formula.
+fn unguard(cell: &str) -> &str {
+    let cell = cell.trim();
+    let quoted = cell
+        .strip_prefix("=\"")
+        .and_then(|rest| rest.strip_suffix('"'));
+    let marked = cell.strip_prefix('\'').filter(|rest| needs_guard(rest));
+    quoted.or(marked).unwrap_or(cell)
+}
+
+fn needs_guard(cell: &str) -> bool {
+    let negative_number = cell.starts_with('-') && cell.parse::<f64>().is_ok_and(f64::is_finite);
+    let start = cell.trim_start_matches('\'').trim_start();
+    start.starts_with(FORMULA) && !negative_number
+}
+
+pub(super) fn write(headings: &[String], rows: &[Vec<String>]) -> csv::Result<String> {
+    let guard = |cell: &String| match needs_guard(cell) {
+        true => format!("'{cell}"),
+        false => cell.clone(),
+    };
+    // Where the list separator is a semicolon or a tab, a spreadsheet would start a new cell at a bare one.
+    let risky = |cell: &String| cell.contains([';', '\t', '|']);
+    let style = match rows.iter().flatten().chain(headings).any(risky) {
+        true => csv::QuoteStyle::Always,
+        false => csv::QuoteStyle::Necessary,
+    };
+    let mut text = Vec::new();
+    let mut writer = WriterBuilder::new()
+        .quote_style(style)
+        .from_writer(&mut text);
+    for row in std::iter::once(headings).chain(rows.iter().map(Vec::as_slice)) {
+        writer.write_record(row.iter().map(guard))?;
+    }
+    writer.flush()?;
+    drop(writer);
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}
