@@ -114,12 +114,8 @@ pub(super) fn add(
             &pattern.replace("{thanks}", "(thank you [so much|very much]|thanks)"),
         );
     };
-    let cueing = sources
-        .site
-        .iter()
-        .chain(&sources.examples)
-        .chain(sources.caller.last());
-    let cueing: Vec<&Word> = cueing.flatten().collect();
+    let authored = sources.site.iter().chain(&sources.examples).flatten();
+    let spoken = sources.caller.last().into_iter().flatten();
     let ran = |verb| actions.iter().any(|action| action == verb);
 
     for (stage, pattern) in ALWAYS.iter().chain(
@@ -130,7 +126,9 @@ pub(super) fn add(
         permit(*stage, pattern);
     }
     for (cues, stage, pattern) in CUED {
-        if cueing.iter().any(|word| word.is(cues)) {
+        // Only the author knows whether the flow will listen for the answer to a question.
+        let cued = |word: &Word| word.is(cues);
+        if authored.clone().any(cued) || *stage != Question && spoken.clone().any(cued) {
             permit(*stage, pattern);
         }
     }

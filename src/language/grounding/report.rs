@@ -53,7 +53,7 @@ impl Frames {
         let wishes = graph.after(you, "(would like|want|need)");
         let thanks = graph.after(open, "(thank you|thanks) for");
         let frames = Frames {
-            said: graph.after(stated, "(said|mentioned|are saying|are telling me)"),
+            said: graph.after(stated, "(said|mentioned|are saying)"),
             own: heard,
             own_trouble: graph.after(open, "[i am] [so|very] sorry to hear [that]"),
             asked: graph.after(
@@ -66,7 +66,7 @@ impl Frames {
             forbidden: graph.after(you, "do not want (me|us) to"),
             topic: graph.after(stated, "mentioned"),
             own_topic: graph.after(you, "are calling about"),
-            asked_topic: graph.after(you, "(are asking|asked|have a question) about"),
+            asked_topic: graph.after(you, "(are asking|asked) about"),
             told_topic: graph.after(thanks, "(telling me|letting me know) about"),
             figures: graph.after(open, "you said|i heard"),
         };
@@ -119,7 +119,7 @@ fn is_statement(words: &[Word]) -> bool {
     let subject = clause
         .iter()
         .take_while(|word| !word.is(SUBJECTS) && !word.is("to please"));
-    is_at(clause, 0, SUBJECTS)
+    is_at(clause, 0, SUBJECTS) && clause.get(1).is_some_and(|verb| verb.text.len() > 1)
         || clause
             .first()
             .is_some_and(|word| word.is(DETERMINERS) || word.is_content() && !is_order(clause))
@@ -135,13 +135,19 @@ fn add_sentence(graph: &mut Graph, frames: &Frames, sentence: &[Word]) {
     for (at, word) in sentence.iter().enumerate() {
         let rest = &sentence[at..];
         let before = at.checked_sub(1).map(|at| &sentence[at]);
-        let opens = before.is_none_or(|word| word.is(FILLERS) || word.is(", no and but because"));
+        let opens =
+            before.is_none_or(|word| word.is(FILLERS) || word.is(", no and but because sorry"));
         // A transcript may have no marks, so "I" and "my" after a whole word open a clause too.
         let runs_on = word.is("i") && before.is_some_and(Word::is_content) && !(0..at).any(asks);
         undone &= !(word.is("but") || word.is(",") && !is_at(sentence, 0, "if unless"));
         if !undone {
             let ordered = before.is_some_and(|word| word.is("please")) && !word.is(SUBJECTS);
-            if (opens || runs_on) && !ordered && is_statement(rest) && !is_at(rest, 1, "too") {
+            if (opens || runs_on)
+                && !ordered
+                && is_statement(rest)
+                && !is_at(rest, 1, "too")
+                && !is_at(rest, 2, "sorry")
+            {
                 stretch(graph, frames.said, rest, MAX_STRETCH_WORDS);
                 let doubted =
                     rest.last().is_some_and(|mark| mark.is("?")) && !(at..sentence.len()).any(asks);
@@ -230,15 +236,16 @@ fn add_question(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize
         let Some(verb) = rest.iter().take(4).position(|word| word.is(AUXILIARIES)) else {
             return;
         };
-        if !is_at(rest, verb + 1, SUBJECTS) && !is_at(rest, verb + 1, DETERMINERS) {
-            return stretch(graph, frames.asked, rest, MAX_STRETCH_WORDS);
-        }
+
         // In "when I am away" the subject comes first, and nothing is asked.
         if rest[..verb]
             .iter()
-            .any(|word| word.is(SUBJECTS) || word.is_mark())
+            .any(|word| word.is(SUBJECTS) || word.is(DETERMINERS) || word.is_mark())
         {
             return;
+        }
+        if !is_at(rest, verb + 1, SUBJECTS) && !is_at(rest, verb + 1, DETERMINERS) {
+            return stretch(graph, frames.asked, rest, MAX_STRETCH_WORDS);
         }
         (turned(&rest[..verb]), verb)
     } else if asks_at(sentence, at)
@@ -258,6 +265,7 @@ fn add_question(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize
                 .nth(1)
                 .is_some_and(|word| word.is("right correct"));
         if tagged
+            && is_statement(rest)
             && (at == 0 || sentence[at - 1].is(FILLERS))
             && !rest[0].is(AUXILIARIES)
             && !rest[0].is(FILLERS)
@@ -323,10 +331,15 @@ fn add_topic(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize) {
     if !first.is_content() || first.is(NEVER_REPEATED) || first.is("name") {
         return;
     }
-    let plain = |word: &&Word| {
-        word.is_content() || word.is(DETERMINERS) && !word.is("that") || word.is("of")
+    let plain = |at: &usize| {
+        let joined = *at == 1 && lead.is("to") || is_at(rest, at.wrapping_sub(1), "of");
+        rest[*at].is_content() || rest[*at].is("of") || rest[*at].is(DETERMINERS) && joined
     };
-    let length = rest.iter().take(MAX_TOPIC_WORDS).take_while(plain).count();
+    let length = (0..rest.len().min(MAX_TOPIC_WORDS))
+        .take_while(plain)
+        .count();
+    // In "the form sign my name" the last word before "my" is a verb, and no part of the topic.
+    let length = length - usize::from(length > 1 && is_at(rest, length, "a an the my your"));
     let verb = &first.text;
     let doubled = verb.chars().next_back().unwrap_or_default();
     let (opening, rest, length) = match lead.text.as_str() {
@@ -343,8 +356,7 @@ fn add_topic(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize) {
         }
         _ => return,
     };
-    let asks = (0..sentence.len())
-        .any(|at| asks_at(sentence, at) || sentence[at].is("? please want need"));
+    let asks = (0..sentence.len()).any(|at| asks_at(sentence, at) || sentence[at].is("?"));
     let claims = sentence
         .iter()
         .any(|word| word.is_value() || word.is(SITE_MATTERS));

@@ -41,7 +41,8 @@ pub(super) fn chain(graph: &mut Graph, mut at: Node, words: &[Word], most: usize
             Some(_) if !word.is_content() && !word.is("it me") => false,
             // A topic is only a noun phrase, so it may stop before its verb.
             Some(next) if is_topic => {
-                index + 1 == most && !next.is_content()
+                index + 1 == most
+                    && (!next.is_content() || is_at(words, most + 1, "a an the my your"))
                     || next.text.ends_with("ed")
                     || next.is("of")
             }
