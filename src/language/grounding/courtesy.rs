@@ -49,11 +49,6 @@ const CUED: &[(&str, Stage, &str)] = &[
         "([i am] [so|very] sorry|i (apologize|apologise)) [for the (inconvenience|wait)]",
     ),
     (
-        "good great glad happy wonderful love",
-        Response,
-        "[i am] glad to hear (that|it)",
-    ),
-    (
         "moment second minute hold hang wait",
         Response,
         "[please] take your time",
@@ -143,11 +138,11 @@ pub(super) fn add(
     }
     for name in &site.names {
         for stage in [Response, Thanks] {
-            permit(stage, &format!("{{thanks}} for calling [the] {name}"));
+            permit(stage, &format!("{{thanks}} for calling {name}"));
         }
         permit(
             Response,
-            &format!("(welcome to|this is|you have reached) [the] {name}"),
+            &format!("(welcome to|this is|you have reached) {name}"),
         );
     }
     if ran("message") {
@@ -162,7 +157,9 @@ pub(super) fn add(
     }
     for name in caller.names.iter().chain(&site.addressed) {
         for stage in [Greeting, Response, Thanks, Farewell] {
-            let named = graph.after(stage.done(), &format!("[,] {name}"));
+            // Without its comma, "thank you for calling Ana" would make the name the site's.
+            let comma = if stage == Greeting { "[,]" } else { "," };
+            let named = graph.after(stage.done(), &format!("{comma} {name}"));
             graph.close(stage, named);
         }
     }

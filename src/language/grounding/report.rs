@@ -138,7 +138,10 @@ fn add_sentence(graph: &mut Graph, frames: &Frames, sentence: &[Word]) {
         let opens =
             before.is_none_or(|word| word.is(FILLERS) || word.is(", no and but because sorry"));
         // A transcript may have no marks, so "I" and "my" after a whole word open a clause too.
-        let runs_on = word.is("i") && before.is_some_and(Word::is_content) && !(0..at).any(asks);
+        let runs_on = word.is("i")
+            && before.is_some_and(Word::is_content)
+            && !(0..at).any(asks)
+            && !sentence[0].is(AUXILIARIES);
         undone &= !(word.is("but") || word.is(",") && !is_at(sentence, 0, "if unless"));
         if !undone {
             let ordered = before.is_some_and(|word| word.is("please")) && !word.is(SUBJECTS);
@@ -185,7 +188,8 @@ fn add_wish(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize) {
         .iter()
         .rev()
         .find(|word| !word.is("would am are was do just really also still"));
-    let ours = subject.is_none_or(|word| word.is("i we ,") || word.is(FILLERS));
+    let ours = subject.is_none_or(|word| word.is("i we ,") || word.is(FILLERS))
+        && !sentence[0].is("is are do does did");
     let wishes = rest[0].is("want wanted need needed wish trying calling hoping looking")
         || rest[0].is("like love") && at > 0 && sentence[at - 1].is("would");
     let (frame, skipped) = match rest {
@@ -288,12 +292,10 @@ fn add_question(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize
         }
         return;
     };
-    let longest = if is_at(rest, verb + 1, SUBJECTS) {
-        1
-    } else {
-        3
-    };
-    for end in (verb + 2..=rest.len()).take(longest) {
+    // Where the subject ends is unsure only before the noun or adjective that follows "is".
+    let shortest = 1 + usize::from(is_at(rest, verb + 1, "a an the my your our"));
+    let unsure = rest[verb].is("is are was were") && !is_at(rest, verb + 1, SUBJECTS);
+    for end in (verb + 1 + shortest..=rest.len()).take(if unsure { 3 } else { 1 }) {
         let subject = &rest[verb + 1..end];
         if subject
             .iter()

@@ -79,6 +79,7 @@ fn the_callers_words_stay_theirs() {
         + Hello Ana Ruiz, you'd like us to send you a new one.
         + Thanks for calling about your key.
         - Thanks, Maria.
+        - Thank you for calling Ana Ruiz.
         - I'll send you a new one.
         - We can send you a new one.
         - A new one has been sent.
