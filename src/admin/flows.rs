@@ -39,7 +39,7 @@ pub(super) enum RouteCommand {
     /// Stage a route. Calls follow the old one until `route apply`
     Set {
         flow: String,
-        /// By default, each line that has no route of its own
+        /// A line, or dialled:NUMBER. By default, each line that has no route of its own
         #[arg(long, default_value = ANY_LINE, value_name = "KIND:TARGET")]
         line: String,
     },
@@ -162,7 +162,7 @@ impl RouteCommand {
                 }
             }
             RouteCommand::Set { flow, line } => {
-                let line = if line == ANY_LINE {
+                let line = if line == ANY_LINE || line.starts_with(crate::daemon::DIALLED) {
                     line
                 } else {
                     line.parse::<crate::line::LineSpec>()?.to_string()

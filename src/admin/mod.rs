@@ -16,6 +16,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::{Parser, Subcommand};
+use tracing_subscriber::{filter::filter_fn, prelude::*};
 
 use crate::daemon::{self, Request};
 use crate::line::LineSpec;
@@ -141,6 +142,9 @@ pub fn main() -> ExitCode {
         .with_writer(io::stderr)
         .with_target(false)
         .with_ansi(false)
+        .finish()
+        // The SIP stack logs whole messages, which hold callers' keys.
+        .with(filter_fn(|event| !event.target().starts_with("rsipstack")))
         .init();
     let failure = if matches!(command, Command::Flow(flows::Command::Test(_))) {
         2

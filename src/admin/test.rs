@@ -54,6 +54,8 @@ pub(super) fn arrival(office: &Office, flow: Arc<Flow>, caller: CallerId) -> Arr
         bridge: false,
     };
     Arrival {
+        dialled: None,
+        seat: Default::default(),
         flow,
         flow_version: 0,
         line: "simulated".to_owned(),

@@ -2,7 +2,7 @@
 
 use tokio::task::JoinSet;
 
-use super::Orders;
+use super::{Orders, sip};
 use crate::line::{Leg, Line};
 use crate::runner::{Arrival, converse};
 
@@ -14,6 +14,7 @@ pub(super) async fn answer(name: String, mut line: Line, mut orders: Orders) {
         }
     };
     let mut closing = orders.closing.clone();
+    sip::configure(line.sip(), &orders).await;
     loop {
         tokio::select! {
             leg = line.accept() => match leg {
@@ -21,10 +22,14 @@ pub(super) async fn answer(name: String, mut line: Line, mut orders: Orders) {
                 None => break,
             },
             Some(ended) = calls.join_next() => report(ended),
-            Ok(()) = orders.office.changed() => line.configure(orders.office.borrow().settings.line),
+            Ok(()) = orders.office.changed() => {
+                line.configure(orders.office.borrow().settings.line);
+                sip::configure(line.sip(), &orders).await;
+            }
             _ = closing.changed() => break,
         }
     }
+    line.sip().inspect(|sip| sip.drain());
     while let Some(ended) = calls.join_next().await {
         report(ended);
     }
@@ -36,10 +41,17 @@ pub(super) async fn answer(name: String, mut line: Line, mut orders: Orders) {
 async fn take_call(line: String, leg: Leg, orders: Orders) -> anyhow::Result<()> {
     let office = orders.office.borrow().clone();
     let (library, name) = (orders.library, line.clone());
-    let (flow, flow_version) = office
-        .store
-        .run(move |store| library.routed(store, &name))
-        .await?;
+    let (dialled, site) = (leg.dialled.clone(), office.settings.site.clone());
+    let routed = office.store.run(move |store| {
+        let route = sip::route_for(store, dialled.as_deref()).unwrap_or(name);
+        let (flow, version) = library.routed(store, &route)?;
+        anyhow::Ok((flow.needs(&site), flow, version))
+    });
+    let (needs, flow, flow_version) = routed.await?;
+    let Some(seat) = sip::seat(&office, &leg, &needs) else {
+        tracing::warn!("{line}: refused a call past `sip.spoken_calls`");
+        return Ok(());
+    };
     tracing::info!(
         "{line}: answered with flow `{}`, version {flow_version}",
         flow.name
@@ -51,6 +63,8 @@ async fn take_call(line: String, leg: Leg, orders: Orders) -> anyhow::Result<()>
         caller: leg.caller.clone(),
         began: office.now(),
         abilities: leg.abilities,
+        dialled: leg.dialled.clone(),
+        seat,
     };
     let record = converse(office, arrival, leg, orders.stop).await;
     tracing::info!(

@@ -3,6 +3,7 @@
 mod control;
 mod library;
 mod lines;
+mod sip;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -21,6 +22,7 @@ use crate::runner::Office;
 use crate::store::{ANY_LINE, Store};
 pub use control::{Request, ask};
 use library::Library;
+pub use sip::DIALLED;
 
 /// How long calls may go on after SIGTERM.
 const GRACE: Duration = Duration::from_secs(60);

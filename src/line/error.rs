@@ -75,6 +75,14 @@ pub enum LineError {
         /// What went wrong.
         cause: String,
     },
+    /// A SIP line's address cannot be had.
+    #[error("cannot listen on {address} ({cause}): use a free port, on an address of this machine")]
+    Listen {
+        /// The address.
+        address: std::net::SocketAddr,
+        /// What the system said.
+        cause: io::Error,
+    },
     /// The line is ringing or off hook.
     #[error("the line is in use: try again when the call has ended")]
     InUse,

@@ -9,6 +9,7 @@ use tokio::sync::mpsc;
 
 use super::Abilities;
 use super::driver::Waker;
+use super::sip::Session;
 use crate::signal::{CallerId, FRAME_MS, FRAME_SAMPLES, Frame};
 
 /// The most audio that waits in a leg to be played.
@@ -91,6 +92,11 @@ pub struct Leg {
     pub caller: CallerId,
     /// What the line can do with this call.
     pub abilities: Abilities,
+    /// The number that the caller dialled, if the line says.
+    pub dialled: Option<String>,
+    /// A SIP leg's signalling. Its call is answered at the first [`Leg::next`], and is refused as
+    /// busy if the leg is dropped before that.
+    pub session: Option<Session>,
     events: mpsc::Receiver<LegEvent>,
     queue: rtrb::Producer<i16>,
     shared: Arc<Shared>,
@@ -119,6 +125,8 @@ pub(super) fn open(abilities: Abilities, waker: Arc<Waker>) -> (Leg, Reporter, P
     let leg = Leg {
         caller: CallerId::default(),
         abilities,
+        dialled: None,
+        session: None,
         events,
         queue,
         shared,
@@ -130,13 +138,14 @@ pub(super) fn open(abilities: Abilities, waker: Arc<Waker>) -> (Leg, Reporter, P
 impl Leg {
     /// The next event. Cancel-safe. Once the call has ended it gives `Ended` for ever.
     pub async fn next(&mut self) -> LegEvent {
+        self.session.iter_mut().for_each(Session::answer);
         let event = self.events.recv().await;
         event.unwrap_or_else(|| LegEvent::Ended(*self.shared.end.get().unwrap_or(&End::DeviceLost)))
     }
 
     /// Queues audio, up to [`QUEUE_SAMPLES`] in all, and returns how many samples it took.
     pub fn play(&mut self, samples: &[i16]) -> usize {
-        let waiting = (self.shared.accepted.load(SeqCst) - self.shared.gone()) as usize;
+        let waiting = self.queued_samples();
         let offered = &samples[..samples.len().min(QUEUE_SAMPLES - waiting)];
         let count = self.queue.push_partial_slice(offered).0.len();
         if count > 0 {
@@ -144,6 +153,11 @@ impl Leg {
             self.waker.wake();
         }
         count
+    }
+
+    /// How much audio has not yet gone to the device.
+    pub fn queued_samples(&self) -> usize {
+        (self.shared.accepted.load(SeqCst) - self.shared.gone()) as usize
     }
 
     /// Drops the audio that has not yet gone to the device.

@@ -13,6 +13,7 @@ mod modem;
 mod probe;
 mod ringing;
 mod serial;
+pub mod sip;
 mod spec;
 
 use std::sync::{Arc, mpsc};
@@ -89,6 +90,7 @@ pub struct Line {
     requests: mpsc::Sender<Request>,
     waker: Arc<Waker>,
     thread: Option<JoinHandle<()>>,
+    sip: Option<sip::SipLine>,
 }
 
 impl Line {
@@ -96,6 +98,7 @@ impl Line {
     pub fn open(spec: &LineSpec, settings: LineSettings) -> Result<Line, LineError> {
         match &spec.0 {
             spec::Kind::Modem(spec) => modem::open(spec, settings),
+            spec::Kind::Sip(address) => sip::open(*address, settings),
             spec::Kind::Audio {
                 device,
                 wiring: None,
@@ -139,12 +142,18 @@ impl Line {
             requests,
             waker,
             thread: Some(thread),
+            sip: None,
         })
     }
 
     /// What this line can do.
     pub fn abilities(&self) -> Abilities {
         self.abilities
+    }
+
+    /// What else this line can do, if it is a SIP line.
+    pub fn sip(&self) -> Option<&sip::SipLine> {
+        self.sip.as_ref()
     }
 
     /// Changes the settings, from the next ring or flash on.

@@ -1,6 +1,7 @@
 //! The text that names a line, such as `modem:/dev/ttyACM0`.
 
 use std::fmt;
+use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
 
 use super::LineError;
@@ -12,6 +13,7 @@ pub struct LineSpec(pub(super) Kind);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Modem(ModemSpec),
+    Sip(SocketAddr),
     Audio {
         device: String,
         wiring: Option<Wiring>,
@@ -89,7 +91,8 @@ impl FromStr for LineSpec {
             _ if text.contains(char::is_control) => Err("remove its control characters".into()),
             Some(("modem", target)) => modem(target).map(Kind::Modem),
             Some(("audio", target)) => audio(target),
-            _ => Err("write `modem:PORT` or `audio:DEVICE`".into()),
+            Some(("sip", target)) => sip(target).map(Kind::Sip),
+            _ => Err("write `modem:PORT`, `audio:DEVICE` or `sip:ADDRESS:PORT`".into()),
         };
         kind.map(Self).map_err(|fault| LineError::Spec {
             spec: text.escape_debug().to_string(),
@@ -117,6 +120,14 @@ fn modem(target: &str) -> Result<ModemSpec, String> {
         path: path.into(),
         init: init.transpose()?,
     })
+}
+
+fn sip(target: &str) -> Result<SocketAddr, String> {
+    let with_usual_port = |address: IpAddr| SocketAddr::new(address, 5060);
+    let address = target
+        .parse()
+        .or_else(|_| target.parse().map(with_usual_port));
+    address.map_err(|_| "give the address to listen on, as in `sip:0.0.0.0:5060`; a PBX or an account goes in the `sip` settings".into())
 }
 
 fn audio(target: &str) -> Result<Kind, String> {
@@ -182,6 +193,7 @@ fn audio(target: &str) -> Result<Kind, String> {
 impl fmt::Display for LineSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
+            Kind::Sip(address) => write!(f, "sip:{address}"),
             Kind::Modem(ModemSpec { path, init }) => {
                 write!(f, "modem:{path}")?;
                 init.iter().try_for_each(|init| write!(f, ",init={init}"))
@@ -252,6 +264,7 @@ mod tests {
             ("modem:/dev/x,baud=9600", "`init=`"),
             ("modem:/dev/x,init=AT\rATA", "control characters"),
             ("audio:", "audio:default"),
+            ("sip:200@pbx.example", "sip:0.0.0.0:5060"),
             ("audio:default,hook=dtr", "port=/dev/ttyUSB0"),
             ("audio:default,port=/dev/x,hook=ri", "dtr, rts"),
             ("audio:default,prot=/dev/x", "`port=`"),

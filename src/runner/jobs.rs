@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Office;
+use super::{Office, Seat};
 use crate::call::{Job, MessagePart, Output, Urgency};
 use crate::engines::{Priority, Ticket};
 use crate::signal::{RATE_HZ, g711};
@@ -20,10 +20,18 @@ pub(super) struct Jobs {
     pub head: Arc<CallHead>,
     /// False for a typed call, which needs no sound.
     pub voiced: bool,
+    pub seat: Seat,
 }
 
 impl Jobs {
     pub async fn run(self, job: Job, turn: u32, urgency: Urgency) -> Result<Output, String> {
+        let is_dear = matches!(
+            job,
+            Job::Hear { .. } | Job::Prefill(_) | Job::Generate { .. }
+        );
+        if is_dear && self.seat.is_keypad_only() && urgency != Urgency::Nobody {
+            return Err("the engines were full, so this call took keys only".into());
+        }
         let priority = match urgency {
             Urgency::Now => Priority::Live,
             Urgency::Guess => Priority::Speculative,

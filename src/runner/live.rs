@@ -2,56 +2,115 @@
 
 use tokio::sync::watch;
 
+use super::handover::{self, Handover};
 use super::{Arrival, Office, Outlet, Runner};
 use crate::call::{Event, Record};
 use crate::flow::Transfer;
 use crate::line::{End, Leg, LegEvent};
 
-impl Outlet for Leg {
+/// A leg as its call sees it.
+struct Live {
+    leg: Leg,
+    /// A transfer that the call has asked for, and that has not begun.
+    wanted: Option<Transfer>,
+    /// Sound that a transfer played, which the call must not count as its own.
+    borrowed_samples: u64,
+}
+
+impl Outlet for Live {
     fn play(&mut self, samples: &[i16]) {
-        Leg::play(self, samples);
+        self.leg.play(samples);
     }
 
     fn flush(&mut self) {
-        Leg::flush(self);
+        self.leg.flush();
     }
 
     fn flash(&mut self) {
-        Leg::flash(self);
+        self.leg.flash();
     }
 
-    /// No line has this ability yet, so no call asks.
-    fn refer(&mut self, _: &Transfer) -> Option<Event> {
-        Some(Event::Referred(Err(crate::flow::Exit::Failed)))
+    fn refer(&mut self, transfer: &Transfer) -> Option<Event> {
+        self.wanted = Some(transfer.clone());
+        None
+    }
+}
+
+impl Live {
+    async fn next(&mut self) -> Event {
+        match self.leg.next().await {
+            LegEvent::Audio {
+                at_sample,
+                heard,
+                played,
+                taken_samples,
+            } => Event::Audio {
+                at_sample,
+                heard,
+                played,
+                taken_samples: taken_samples.saturating_sub(self.borrowed_samples),
+            },
+            LegEvent::Key(key) => Event::Key(key),
+            LegEvent::Flashed { ok } => Event::Flashed { ok },
+            LegEvent::Ended(end) => Event::Ended {
+                by_caller: end == End::CallerHungUp,
+            },
+        }
     }
 }
 
 /// Runs a call on a real line until it ends, or until `stop` turns true.
+/// A call that was put through by a bridge is logged at once, and carried until someone hangs up.
 pub async fn converse(
     office: Office,
     arrival: Arrival,
-    mut leg: Leg,
+    leg: Leg,
     mut stop: watch::Receiver<bool>,
 ) -> Record {
-    let mut runner = Runner::new(office, arrival, true);
-    runner.act(&mut leg);
-    let mut connected = true;
+    let mut runner = Runner::new(office.clone(), arrival, true);
+    let mut live = Live {
+        leg,
+        wanted: None,
+        borrowed_samples: 0,
+    };
+    runner.act(&mut live);
+    let (mut connected, mut bridged) = (true, None);
     while !runner.call.is_over() {
-        let event = tokio::select! {
-            biased;
-            Some(event) = runner.finished_job() => event,
-            event = leg.next(), if connected => match event {
-                LegEvent::Audio { at_sample, heard, played, taken_samples } => Event::Audio { at_sample, heard, played, taken_samples },
-                LegEvent::Key(key) => Event::Key(key),
-                LegEvent::Flashed { ok } => Event::Flashed { ok },
-                LegEvent::Ended(end) => Event::Ended { by_caller: end == End::CallerHungUp },
-            },
-            _ = stop.wait_for(|stop| *stop), if connected => Event::Ended { by_caller: false },
-            else => break,
+        let event = if let Some(transfer) = live.wanted.take() {
+            let handover = tokio::select! {
+                handover = handover::attempt(&office, &mut live.leg, &transfer, &mut live.borrowed_samples) => handover,
+                _ = stop.wait_for(|stop| *stop) => Handover::Ended(End::DeviceLost),
+            };
+            match handover {
+                Handover::Done(other) => {
+                    bridged = other;
+                    Event::Referred(Ok(()))
+                }
+                Handover::Failed(exit) => Event::Referred(Err(exit)),
+                Handover::Ended(end) => Event::Ended {
+                    by_caller: end == End::CallerHungUp,
+                },
+            }
+        } else {
+            tokio::select! {
+                biased;
+                Some(event) = runner.finished_job() => event,
+                event = live.next(), if connected => event,
+                _ = stop.wait_for(|stop| *stop), if connected => Event::Ended { by_caller: false },
+                else => break,
+            }
         };
         connected &= !matches!(event, Event::Ended { .. });
-        runner.handle(event, &mut leg);
+        runner.handle(event, &mut live);
     }
-    drop(leg);
-    runner.finish().await
+    let carried = async {
+        let leg = live.leg;
+        if let Some(other) = bridged {
+            tokio::select! {
+                () = handover::bridge([leg, *other]) => {}
+                _ = stop.wait_for(|stop| *stop) => {}
+            }
+        }
+    };
+    tokio::join!(biased; carried, runner.finish()).1
 }

@@ -1,8 +1,10 @@
 //! Carries out one call's actions. The daemon, `flow test` and chat all run calls through it.
 
+mod handover;
 mod jobs;
 mod live;
 mod office;
+mod seats;
 mod settings;
 mod simulated;
 
@@ -22,6 +24,7 @@ use crate::store::{CallHead, Store};
 use jobs::Jobs;
 pub use live::converse;
 pub use office::Office;
+pub use seats::{Seat, Seats};
 pub use settings::{Settings, SettingsError};
 pub use simulated::Simulation;
 
@@ -33,6 +36,8 @@ pub struct Arrival {
     pub caller: CallerId,
     pub began: ZonedDateTime,
     pub abilities: Abilities,
+    pub dialled: Option<String>,
+    pub seat: Seat,
 }
 
 /// Where a call's sound and signalling go.
@@ -62,6 +67,8 @@ impl Runner {
             caller,
             began,
             abilities,
+            dialled,
+            seat,
         } = arrival;
         let head = Arc::new(CallHead {
             id: format!(
@@ -83,6 +90,8 @@ impl Runner {
             caller_name: caller.name,
             began,
             can_transfer: abilities.flash || abilities.refer,
+            dialled,
+            keypad_only: seat.is_keypad_only(),
         };
         let call = Call::new(
             Walk::new(flow, occasion),
@@ -99,6 +108,7 @@ impl Runner {
                 office,
                 head,
                 voiced,
+                seat,
             },
             running: JoinSet::new(),
             aborts: HashMap::new(),

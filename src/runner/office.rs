@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::ZonedDateTime;
 
-use super::Settings;
+use super::{Seats, Settings};
 use crate::engines::{Engine, EngineError, Engines, Priority, Ticket};
 use crate::flow::Needs;
 use crate::language::speakable;
@@ -18,6 +18,7 @@ pub struct Office {
     pub store: Store,
     pub settings: Arc<Settings>,
     pub engines: Engines,
+    pub seats: Seats,
 }
 
 impl Office {
@@ -29,6 +30,7 @@ impl Office {
             store,
             settings,
             engines,
+            seats: Seats::default(),
         })
     }
 

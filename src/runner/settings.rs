@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::flow::yaml;
 use crate::line::LineSettings;
+use crate::line::sip::SipSettings;
 use crate::models::Choice;
 use crate::site::Site;
 use crate::store::{Store, StoreError};
@@ -17,6 +18,7 @@ use crate::store::{Store, StoreError};
 pub struct Settings {
     pub site: Arc<Site>,
     pub line: LineSettings,
+    pub sip: SipSettings,
     pub models: Choice,
 }
 
@@ -109,6 +111,7 @@ impl Settings {
                 Err(format!("must be from {least} to {most}"))
             }
         };
+        self.sip.check()?;
         within(self.line.rings.into(), 1, 20)?;
         within(self.line.flash_ms, 50, 1_250)?;
         within(self.site.calling_code.unwrap_or(1).into(), 1, 999)

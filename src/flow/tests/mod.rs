@@ -16,6 +16,8 @@ pub(crate) fn occasion() -> Occasion {
         call_id: "call-1".into(),
         caller_number: Some("2025550123".into()),
         caller_name: None,
+        dialled: None,
+        keypad_only: false,
         began: jiff::civil::date(2027, 1, 4)
             .at(10, 0, 0, 0)
             .to_zoned_datetime(jiff::tz::TimeZone::UTC)

@@ -36,6 +36,10 @@ pub struct Occasion {
     /// In the site's time zone.
     pub began: ZonedDateTime,
     pub can_transfer: bool,
+    /// The number that the caller dialled, if the line says.
+    pub dialled: Option<String>,
+    /// The engines are full, so speech will not be understood.
+    pub keypad_only: bool,
 }
 
 /// The variables that are the same on every call to a site.
@@ -55,6 +59,14 @@ impl Occasion {
         vars.set(
             "caller.name",
             Var::new(self.caller_name.clone(), Taint::CALLER),
+        );
+        vars.set(
+            "call.dialled",
+            Var::new(self.dialled.clone(), Taint::CALLER),
+        );
+        vars.set(
+            "call.keypad_only",
+            Var::new(self.keypad_only, Taint::default()),
         );
         let given = [
             ("call.id", self.call_id.clone()),

@@ -1,0 +1,91 @@
+//! What the daemon does for a SIP line besides answering it: logins, routes by number, and limits.
+
+use super::{Orders, warm, work_ahead};
+use crate::flow::Needs;
+use crate::line::Leg;
+use crate::line::sip::{Access, SipLine, WhenFull};
+use crate::runner::{Office, Seat};
+use crate::store::Store;
+
+/// A route whose line is this and then a number takes the calls that dialled the number.
+pub const DIALLED: &str = "dialled:";
+const SPOKEN_CALLS_PER_CORE: usize = 4;
+
+/// Gives a SIP line its settings, and readies the flows that numbers are routed to.
+pub(super) async fn configure(line: Option<&SipLine>, orders: &Orders) {
+    let Some(line) = line else { return };
+    let (office, library) = (orders.office.borrow().clone(), orders.library.clone());
+    let settings = office.settings.sip.clone();
+    let read = office.store.run(move |store| {
+        let access = Access {
+            settings,
+            ..Access::default()
+        };
+        let routed = |route: String| {
+            library
+                .routed(store, &route)
+                .inspect_err(|error| tracing::error!("{route}: {error:#}"))
+                .ok()
+        };
+        (
+            access,
+            numbered_routes(store)
+                .filter_map(routed)
+                .map(|(flow, _)| flow)
+                .collect::<Vec<_>>(),
+        )
+    });
+    let (access, flows) = read.await;
+    if !access.settings.names_callers() && !line.address().ip().is_loopback() {
+        tracing::warn!(
+            "sip:{} takes no calls until `sip.server`, `sip.peers` or `sip.gateways` is set",
+            line.address()
+        );
+    }
+    if access.login.is_some() && access.settings.server.is_none() {
+        tracing::warn!("`sip.login` is not used until `sip.server` is set");
+    }
+    line.configure(access);
+    tokio::spawn(async move {
+        for flow in &flows {
+            if let Err(error) = warm(&office, flow).await {
+                tracing::error!("flow `{}`: {error:#}", flow.name);
+            }
+        }
+        work_ahead(office, flows).await;
+    });
+}
+
+/// If the store fails there are none, and each call gets its line's flow.
+fn numbered_routes(store: &Store) -> impl Iterator<Item = String> {
+    let applied = store
+        .routes()
+        .unwrap_or_default()
+        .into_iter()
+        .filter(|route| route.flow.is_some());
+    applied
+        .map(|route| route.line)
+        .filter(|line| line.starts_with(DIALLED))
+}
+
+/// The route for the number that was dialled, if it has one. A leading `+` does not count.
+pub(super) fn route_for(store: &Store, dialled: Option<&str>) -> Option<String> {
+    let dialled = dialled?.trim_start_matches('+');
+    numbered_routes(store).find(|route| route[DIALLED.len()..].trim_start_matches('+') == dialled)
+}
+
+/// A call's standing with the engines, or `None` if it is to be refused.
+pub(super) fn seat(office: &Office, leg: &Leg, needs: &Needs) -> Option<Seat> {
+    let settings = &office.settings.sip;
+    let usual =
+        || SPOKEN_CALLS_PER_CORE * std::thread::available_parallelism().map_or(1, usize::from);
+    match leg.session {
+        _ if !needs.hearing && !needs.llm => Some(Seat::default()),
+        // Any other line has answered already, and carries only this call.
+        None => office.seats.take(usize::MAX),
+        Some(_) => office
+            .seats
+            .take(settings.spoken_calls.unwrap_or_else(usual))
+            .or((settings.when_full == WhenFull::Keypad).then_some(Seat::KEYPAD_ONLY)),
+    }
+}

@@ -1,0 +1,281 @@
+//! Decides what becomes of each message that has passed the gate.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rsipstack::dialog::DialogId;
+use rsipstack::sip::prelude::*;
+use rsipstack::sip::{Header, Method, Request, SipMessage, StatusCode, Transport, typed};
+use rsipstack::transaction::key::{TransactionKey, TransactionRole};
+use rsipstack::transaction::make_tag;
+use rsipstack::transaction::transaction::Transaction;
+use rsipstack::transport::{SipAddr, SipConnection};
+use tokio::sync::mpsc;
+
+use super::dialog::{Conversation, Reply, capabilities, negotiate};
+use super::gate::Standing;
+use super::headers;
+use super::switchboard::{Peer, Switchboard};
+
+const MOST_GATEWAYS: usize = 64;
+/// A gateway is told to register this often, so that it is soon known again after a restart.
+const LONGEST_REGISTRATION_S: u32 = 300;
+
+struct Incoming {
+    board: Arc<Switchboard>,
+    request: Request,
+    key: TransactionKey,
+    connection: SipConnection,
+    from: SocketAddr,
+}
+
+/// An error means that the message lacks what a reply needs, or that the reply could not be sent.
+pub async fn receive(
+    board: Arc<Switchboard>,
+    message: SipMessage,
+    connection: SipConnection,
+    from: SocketAddr,
+) -> anyhow::Result<()> {
+    let endpoint = board.endpoint.inner.clone();
+    let SipMessage::Request(request) = message else {
+        return Ok(endpoint
+            .on_received_message(message, connection, &from.into())
+            .await?);
+    };
+    let key = TransactionKey::from_request(&request, TransactionRole::Server)?;
+    let is_under_way = endpoint.transactions.contains_key(&key)
+        || endpoint.finished_transactions.contains_key(&key);
+    if is_under_way || request.method == Method::Ack {
+        return Ok(endpoint
+            .on_received_message(request.into(), connection, &from.into())
+            .await?);
+    }
+    let id = DialogId::try_from((&request, TransactionRole::Server))?;
+    let incoming = Incoming {
+        board,
+        request,
+        key,
+        connection,
+        from,
+    };
+    let reply = match id.local_tag.is_empty() || incoming.request.method == Method::Register {
+        true => incoming.open(),
+        false => incoming.pass_to_call(&id),
+    };
+    match reply {
+        Ok(()) => Ok(()),
+        Err(reply) => incoming.reply(reply).await,
+    }
+}
+
+/// Each of these either takes the request on, or gives the one reply that it gets.
+impl Incoming {
+    /// Replies without a transaction, so that nothing is kept (RFC 3261 section 8.2.7).
+    async fn reply(mut self, Reply { status, headers }: Reply) -> anyhow::Result<()> {
+        let to = self.request.to_header()?.clone();
+        if to.tag()?.is_none() {
+            self.request
+                .headers
+                .unique_push(to.with_tag(make_tag()).into());
+        }
+        let mut response = self
+            .board
+            .endpoint
+            .inner
+            .make_response(&self.request, status, None);
+        response.headers.extend(headers);
+        Ok(self
+            .connection
+            .send(response.into(), Some(&self.from.into()))
+            .await?)
+    }
+
+    fn transaction(&self) -> Transaction {
+        let (endpoint, connection) = (
+            self.board.endpoint.inner.clone(),
+            Some(self.connection.clone()),
+        );
+        let mut transaction =
+            Transaction::new_server(self.key.clone(), self.request.clone(), endpoint, connection);
+        transaction.destination = Some(SipAddr::from(self.from));
+        transaction
+    }
+
+    fn pass_to_call(&self, id: &DialogId) -> Result<(), Reply> {
+        let mut state = self.board.state();
+        let call = state
+            .calls
+            .get(id)
+            .cloned()
+            .filter(|_| self.request.method != Method::Cancel);
+        let call = call.ok_or(StatusCode::CallTransactionDoesNotExist)?;
+        // Past the ration a request is as good as lost, and its sender repeats it.
+        if let Ok(place) = call.try_reserve()
+            && (self.request.method == Method::Bye || state.gate.within_calls.take(Instant::now()))
+        {
+            place.send(self.transaction());
+        }
+        Ok(())
+    }
+
+    fn open(&self) -> Result<(), Reply> {
+        let trusted = self.board.standing(self.from.ip()) == Standing::Trusted;
+        match self.request.method {
+            Method::Invite | Method::Register => {}
+            Method::Options if self.board.standing(self.from.ip()) == Standing::Stranger => {
+                return Err(StatusCode::Forbidden.into());
+            }
+            Method::Options if *self.board.draining.borrow() => {
+                return Err(StatusCode::ServiceUnavailable.into());
+            }
+            Method::Options => {
+                return Err(Reply {
+                    status: StatusCode::OK,
+                    headers: capabilities(),
+                });
+            }
+            Method::Bye | Method::Cancel | Method::Info | Method::Update | Method::Notify => {
+                return Err(StatusCode::CallTransactionDoesNotExist.into());
+            }
+            _ => {
+                return Err(Reply {
+                    status: StatusCode::MethodNotAllowed,
+                    headers: capabilities(),
+                });
+            }
+        }
+        if !self.board.state().gate.openings.take(Instant::now()) {
+            return Err(StatusCode::ServiceUnavailable.into());
+        }
+        if !trusted {
+            self.authenticate()?;
+        }
+        match self.request.method {
+            Method::Register => Err(self.register()),
+            _ if *self.board.draining.borrow() => Err(StatusCode::ServiceUnavailable.into()),
+            _ => self.invite(),
+        }
+    }
+
+    fn authenticate(&self) -> Result<(), Reply> {
+        let (board, access, address) = (&self.board, self.board.access(), self.from.ip());
+        if access.gateways.is_empty() {
+            board.warn(format_args!(
+                "refused {address}; if it is yours, add it to the setting `sip.peers`"
+            ));
+            return Err(StatusCode::Forbidden.into());
+        }
+        let checked = board.challenger.check(
+            &self.request,
+            address,
+            &access.gateways,
+            board.opened.elapsed().as_secs(),
+        );
+        checked.map_err(|challenge| Reply {
+            status: StatusCode::Unauthorized,
+            headers: vec![challenge],
+        })?;
+        board.state().gate.know(address, Instant::now());
+        Ok(())
+    }
+
+    fn contact(&self) -> Option<typed::Contact> {
+        typed::Contact::parse(headers::values(&self.request.headers, &["Contact"]).next()?).ok()
+    }
+
+    /// Where the sender takes requests. Only the port of a TCP sender is taken on its word.
+    fn peer(&self) -> Peer {
+        let (mut address, transport) = (self.from, self.connection.transport());
+        if transport == Transport::Tcp {
+            let via = self.request.top_via_header().and_then(|via| via.typed());
+            address.set_port(
+                via.ok()
+                    .and_then(|via| via.uri.host_with_port.port)
+                    .map_or(5060, |port| port.value().to_owned()),
+            );
+        }
+        Peer { address, transport }
+    }
+
+    fn register(&self) -> Reply {
+        let (peer, contact, now) = (self.peer(), self.contact(), Instant::now());
+        let asked_s = contact
+            .as_ref()
+            .and_then(typed::Contact::expires)
+            .or_else(|| self.request.header_value("Expires")?.parse().ok());
+        let granted_s = asked_s.unwrap_or(u32::MAX).min(LONGEST_REGISTRATION_S);
+        let gateways = &mut self.board.state().gateways;
+        // Without a Contact it only asks what is registered.
+        let changes = self.request.header_value("Contact").is_some();
+        gateways
+            .retain(|(other, until)| *until > now && !(changes && other.address == peer.address));
+        let Some(contact) = contact.filter(|_| granted_s > 0) else {
+            return StatusCode::OK.into();
+        };
+        if gateways.len() >= MOST_GATEWAYS {
+            return StatusCode::ServiceUnavailable.into();
+        }
+        gateways.push((peer, now + Duration::from_secs(granted_s.into())));
+        let binding = Header::Contact(format!("<{}>;expires={granted_s}", contact.uri).into());
+        Reply {
+            status: StatusCode::OK,
+            headers: vec![binding, Header::Expires(granted_s.into())],
+        }
+    }
+
+    fn invite(&self) -> Result<(), Reply> {
+        let (board, access, peer) = (&self.board, self.board.access(), self.peer());
+        if board.state().calls.len() >= access.settings.max_calls {
+            board.warn(format_args!("refused a call past `sip.max_calls`"));
+            return Err(StatusCode::BusyHere.into());
+        }
+        self.contact().ok_or(StatusCode::BadRequest)?;
+        let failed = |error: std::io::Error| {
+            board.warn(format_args!("cannot take a call: {error}"));
+            StatusCode::ServiceUnavailable
+        };
+        let contact = board.contact(&peer).map_err(failed)?;
+        let (socket, mut sdp) = Conversation::prepare(board, &peer).map_err(failed)?;
+        let terms = negotiate(&self.request, &mut sdp)?;
+        // Only the server is shown our login.
+        let is_server = board.state().gate.server.contains(&self.from.ip());
+        let credential = access
+            .login
+            .as_ref()
+            .filter(|_| is_server)
+            .map(|login| login.credential());
+        let (mut transaction, (sender, states)) = (self.transaction(), mpsc::unbounded_channel());
+        let dialog = board.dialogs.get_or_create_server_invite(
+            &transaction,
+            sender,
+            credential,
+            Some(contact),
+        );
+        let mut dialog = dialog.map_err(|_| StatusCode::BadRequest)?;
+        let (conversation, mut leg) =
+            Conversation::new(board, dialog.clone(), states, peer, socket, sdp);
+        leg.caller = headers::caller(&self.request);
+        // A PBX calls a registered extension at its Contact, and leaves the number in To.
+        let to = self
+            .request
+            .to_header()
+            .and_then(|to| to.typed())
+            .ok()
+            .and_then(|to| headers::user(&to.uri));
+        let is_our_user = |user: &String| {
+            access
+                .login
+                .as_ref()
+                .is_some_and(|login| login.user == *user)
+        };
+        leg.dialled = headers::user(&self.request.uri)
+            .filter(|user| !is_our_user(user))
+            .or(to);
+        tokio::spawn(async move { dialog.handle(&mut transaction).await });
+        tokio::spawn(conversation.ring(terms));
+        // A leg that nobody takes is dropped here, which refuses it.
+        let _ = board.legs.send(leg);
+        Ok(())
+    }
+}

@@ -1,0 +1,212 @@
+//! A call's audio: one task that moves it between an RTP socket and a leg.
+//! Only this file and `port` touch a socket or a clock.
+
+mod conceal;
+mod jitter;
+mod keys;
+mod port;
+mod reference;
+mod rtp;
+mod sender;
+
+use std::time::Duration;
+
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::time::{Instant, sleep_until};
+
+use super::sdp::Agreement;
+use crate::line::End;
+use crate::line::leg::{Playback, Reporter};
+use crate::signal::RATE_HZ;
+use jitter::Jitter;
+use keys::Keys;
+pub use keys::in_info;
+pub use port::{Port, bind};
+use reference::Reference;
+pub use rtp::Codec;
+use sender::{PACKET_SAMPLES, Sender};
+
+const SAMPLE: Duration = Duration::from_micros(1_000_000 / RATE_HZ as u64);
+const PERIOD: Duration = SAMPLE.saturating_mul(PACKET_SAMPLES as u32);
+/// We send this long after the peer's packets come, so that a reply to one just makes the next.
+const REPLY_ROOM: Duration = Duration::from_millis(4);
+/// Packets that are later than this are skipped, not sent in a burst.
+const CATCH_UP: Duration = Duration::from_millis(200);
+/// The datagrams read in one period, which bounds what a flood costs.
+const READS: usize = 64;
+const DATAGRAM_BYTES: usize = 1500;
+/// Silence after the last sound, while the peer's own buffer plays out.
+const TAIL_PACKETS: u32 = 6;
+/// A peer that has said it will send nothing gets this long.
+const LONGEST_HOLD: Duration = Duration::from_secs(1800);
+
+/// What signalling tells the audio.
+pub enum Cue {
+    /// The first one starts the audio.
+    Agreed(Agreement),
+    /// A key that came in an INFO request.
+    Heard(char),
+    /// A key to send.
+    Press(char),
+    PeerLeft,
+}
+
+/// Carries audio until the leg is dropped, the peer leaves or its packets stop.
+pub async fn carry(
+    port: Port,
+    reporter: Reporter,
+    playback: Playback,
+    mut cues: UnboundedReceiver<Cue>,
+    timeout: Duration,
+) {
+    let agreement = loop {
+        match cues.recv().await {
+            Some(Cue::Agreed(agreement)) => break agreement,
+            Some(Cue::Heard(key)) => reporter.key(key),
+            Some(Cue::Press(_)) => {}
+            Some(Cue::PeerLeft) => return reporter.end(End::CallerHungUp),
+            None => return,
+        }
+    };
+    let now = Instant::now();
+    let mut media = Media {
+        port,
+        reporter,
+        playback,
+        agreement,
+        sender: Sender::new(rand::random()),
+        jitter: Jitter::default(),
+        keys: Keys::default(),
+        reference: Reference::default(),
+        began: now,
+        next_send: now,
+        last_packet: now,
+        in_step: false,
+        reads_left: READS,
+        tail_packets: 0,
+    };
+    media.port.announce(agreement.remote);
+    let end = media.run(cues, timeout).await;
+    media.reporter.end(end);
+}
+
+struct Media {
+    port: Port,
+    reporter: Reporter,
+    playback: Playback,
+    agreement: Agreement,
+    sender: Sender,
+    jitter: Jitter,
+    keys: Keys,
+    reference: Reference,
+    began: Instant,
+    next_send: Instant,
+    last_packet: Instant,
+    /// Whether our packets have been timed to the peer's.
+    in_step: bool,
+    reads_left: usize,
+    tail_packets: u32,
+}
+
+impl Media {
+    async fn run(&mut self, mut cues: UnboundedReceiver<Cue>, timeout: Duration) -> End {
+        while self.tail_packets < TAIL_PACKETS {
+            let lost_at = self.began + SAMPLE * self.jitter.deadline().max(0) as u32;
+            tokio::select! {
+                biased;
+                cue = cues.recv() => match cue {
+                    Some(Cue::Agreed(agreement)) => {
+                        self.port.announce(agreement.remote);
+                        (self.agreement, self.last_packet) = (agreement, Instant::now());
+                    }
+                    Some(Cue::Heard(key)) => self.keys.info(key, self.now()).into_iter().for_each(|key| self.reporter.key(key)),
+                    Some(Cue::Press(key)) => self.sender.press(key),
+                    Some(Cue::PeerLeft) => return End::CallerHungUp,
+                    None => break,
+                },
+                () = self.port.readable(), if self.reads_left > 0 => {}
+                () = sleep_until(self.next_send.min(lost_at)) => {}
+            }
+            self.receive().await;
+            self.send().await;
+            self.deliver();
+            let expects = self.agreement.peer_sends && self.agreement.peer_listens;
+            if self.last_packet.elapsed() > if expects { timeout } else { LONGEST_HOLD } {
+                tracing::warn!(
+                    "no audio has come from {}, so its call was ended",
+                    self.agreement.remote
+                );
+                return End::CallerHungUp;
+            }
+        }
+        End::DeviceLost
+    }
+
+    fn now(&self) -> i64 {
+        (self.began.elapsed().as_micros() / SAMPLE.as_micros()) as i64
+    }
+
+    async fn receive(&mut self) {
+        let mut buffer = [0; DATAGRAM_BYTES];
+        while self.reads_left > 0 {
+            let Some(packet) = self.port.receive(&mut buffer).await else {
+                return;
+            };
+            self.reads_left -= 1;
+            let Some(packet) = packet else { continue };
+            let now = self.now();
+            self.last_packet = Instant::now();
+            if let Some(codec) = Codec::of(packet.payload_type) {
+                self.jitter.push(
+                    packet.source,
+                    packet.timestamp,
+                    codec.decode(packet.payload),
+                    now,
+                );
+                if !std::mem::replace(&mut self.in_step, true) {
+                    self.next_send = self.next_send.min(self.last_packet + REPLY_ROOM);
+                }
+            } else if self.agreement.is_event(packet.payload_type)
+                && let Some(key) = self.keys.event(&packet, now)
+            {
+                self.reporter.key(key);
+            }
+        }
+    }
+
+    async fn send(&mut self) {
+        while let Some(late) = Instant::now().checked_duration_since(self.next_send) {
+            self.next_send += PERIOD;
+            self.reads_left = READS;
+            let Agreement {
+                codec,
+                events,
+                peer_listens,
+                ..
+            } = self.agreement;
+            let finished =
+                self.reporter.is_finished() || self.reporter.is_released() && !peer_listens;
+            self.tail_packets += u32::from(finished);
+            if late > CATCH_UP || !peer_listens {
+                self.sender.skip();
+                continue;
+            }
+            let mut samples = [0; PACKET_SAMPLES];
+            self.playback.take(&mut samples);
+            self.reference.sent(&samples);
+            self.port
+                .send(&self.sender.packet(&samples, codec, events))
+                .await;
+        }
+    }
+
+    /// On hold the call gets no audio, so its clock stops and the music is not taken for speech.
+    fn deliver(&mut self) {
+        let heard = self.jitter.pull(self.now());
+        if self.agreement.peer_listens {
+            heard
+                .into_iter()
+                .for_each(|sample| self.reporter.sample(sample, self.reference.pair()));
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The `sip:` line: many calls at once, from gateways and PBXs. `docs/sip.md` is its guide.
+//!
+//! rsipstack runs transactions and dialogs. Signalling and audio each have a thread, so that no
+//! flood of requests can hold up a packet of sound, and each call has a task on both.
+
+mod dialog;
+mod digest;
+mod gate;
+mod headers;
+mod inbound;
+mod media;
+mod outbound;
+mod registration;
+mod sdp;
+mod session;
+mod settings;
+mod switchboard;
+mod transport;
+
+use std::fmt;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::runtime::Builder;
+
+use super::driver::{self, Waker};
+use super::{Abilities, Leg, Line, LineError, LineSettings};
+pub use outbound::Unreached;
+pub use session::{Referral, Session};
+pub use settings::{Access, Login, Network, Server, SipSettings, WhenFull};
+use switchboard::Switchboard;
+use transport::Sockets;
+
+const ABILITIES: Abilities = Abilities {
+    flash: false,
+    dial: true,
+    refer: true,
+    bridge: true,
+};
+
+/// What only a SIP line can be asked. A clone is cheap.
+#[derive(Clone)]
+pub struct SipLine(Arc<Switchboard>);
+
+impl SipLine {
+    /// Says who may call. The line reads nothing from the network until it has first been told.
+    pub fn configure(&self, access: Access) {
+        self.0.access.send_replace(Some(Arc::new(access)));
+    }
+
+    /// Refuses new calls and OPTIONS with 503 and leaves the PBX, while calls in progress go on.
+    pub fn drain(&self) {
+        self.0.draining.send_replace(true);
+    }
+
+    /// Calls a number through the server, or else through the gateway that last registered.
+    /// Dropping the future cancels the call.
+    pub async fn place(&self, number: &str) -> Result<Leg, Unreached> {
+        outbound::place(&self.0, None, number, Default::default()).await
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.0.address
+    }
+}
+
+impl fmt::Debug for SipLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SipLine({})", self.0.address)
+    }
+}
+
+pub(super) fn open(address: SocketAddr, settings: LineSettings) -> Result<Line, LineError> {
+    let sockets = Sockets::bind(address).map_err(|cause| LineError::Listen { address, cause })?;
+    let runtime = |name: &str, prepare: fn()| {
+        let mut builder = Builder::new_multi_thread();
+        builder
+            .worker_threads(1)
+            .thread_name(name)
+            .on_thread_start(prepare);
+        builder.enable_all().build().map_err(LineError::System)
+    };
+    let (signalling, audio) = (
+        runtime("sip", || ())?,
+        runtime("rtp", driver::raise_priority)?,
+    );
+    let (outbox, legs) = tokio::sync::mpsc::unbounded_channel();
+    let board = Switchboard::new(sockets.address, outbox, &signalling, &audio)?;
+    signalling.spawn(transport::serve(board.clone(), sockets));
+    let sip = SipLine(board.clone());
+    let mut line = Line::start(ABILITIES, settings, Waker::new()?, move |mut link| {
+        while link.is_open() {
+            if let Some(seizure) = link.seizure(false) {
+                seizure.refuse(LineError::CannotDial);
+            }
+            link.waker
+                .sleep(None, Instant::now() + Duration::from_secs(3600));
+        }
+        signalling.block_on(board.close());
+        // A look-up of the server's name may be stuck, and is not worth waiting for.
+        signalling.shutdown_background();
+        drop(audio);
+    })?;
+    (line.legs, line.sip) = (legs, Some(sip));
+    Ok(line)
+}

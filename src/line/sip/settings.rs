@@ -1,0 +1,228 @@
+//! Whom a SIP line talks to, and how much it takes on.
+
+use std::fmt;
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use rsipstack::dialog::authenticate::Credential;
+use rsipstack::sip::uri::ParamsExt;
+use rsipstack::sip::{Host, Scheme, Transport, Uri};
+use serde::{Deserialize, Serialize};
+
+/// The `sip` group of settings. `docs/sip.md` describes each.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SipSettings {
+    /// The addresses and networks that may call without a password.
+    pub peers: Vec<Network>,
+    /// The PBX or proxy: it may call, and our own calls go to it.
+    pub server: Option<Server>,
+    /// The connection that holds the user and password with which to register at the server.
+    pub login: Option<String>,
+    /// The connections that hold the users and passwords with which gateways register and call.
+    pub gateways: Vec<String>,
+    /// Calls past this many are refused as busy.
+    pub max_calls: usize,
+    /// How many calls may use speech recognition at once. Unset, it is four for each core.
+    pub spoken_calls: Option<usize>,
+    /// What becomes of a call past that.
+    pub when_full: WhenFull,
+    /// The first and last UDP port for audio.
+    pub rtp_ports: [u16; 2],
+    /// A call ends after this long without a packet.
+    pub media_timeout_s: u64,
+}
+
+impl Default for SipSettings {
+    fn default() -> Self {
+        SipSettings {
+            peers: Vec::new(),
+            server: None,
+            login: None,
+            gateways: Vec::new(),
+            max_calls: 200,
+            spoken_calls: None,
+            when_full: WhenFull::Keypad,
+            rtp_ports: [16_384, 32_767],
+            media_timeout_s: 60,
+        }
+    }
+}
+
+impl SipSettings {
+    /// Says what is wrong with a value that is out of range.
+    pub fn check(&self) -> Result<(), &'static str> {
+        let [first, last] = self.rtp_ports;
+        match self {
+            _ if first < 1024 || first >= last => {
+                Err("give the first and last port, from 1024 up, as in `[16384, 32767]`")
+            }
+            SipSettings {
+                max_calls: 0 | 401..,
+                ..
+            } => Err("must be from 1 to 400"),
+            SipSettings {
+                media_timeout_s: 0 | 3601..,
+                ..
+            } => Err("must be from 1 to 3600"),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether anyone has been named who may call.
+    pub fn names_callers(&self) -> bool {
+        !self.peers.is_empty() || self.server.is_some() || !self.gateways.is_empty()
+    }
+}
+
+/// What to do with a call when the engines have all the calls that they can serve.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WhenFull {
+    /// Answer it, and take keys only.
+    Keypad,
+    /// Refuse it with 486.
+    Busy,
+}
+
+/// An IP address, or a network such as `192.168.1.0/24`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Network(pub(super) IpNet);
+
+impl TryFrom<String> for Network {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let network = text
+            .parse()
+            .or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+        network.map(Network).map_err(|_| format!("`{text}` is not an address such as 192.168.1.20, or a network such as 192.168.1.0/24"))
+    }
+}
+
+impl From<Network> for String {
+    fn from(network: Network) -> String {
+        network.0.to_string()
+    }
+}
+
+/// A SIP server, written `HOST`, `HOST:PORT` or `HOST:PORT;transport=tcp`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Server(pub(super) Uri);
+
+impl Server {
+    pub(super) fn transport(&self) -> Transport {
+        self.0.transport().copied().unwrap_or(Transport::Udp)
+    }
+
+    /// Its address, if it is not given by name.
+    pub(super) fn address(&self) -> Option<IpAddr> {
+        self.0.host().clone().try_into().ok()
+    }
+}
+
+impl TryFrom<String> for Server {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let uri = Uri::try_from(format!(
+            "sip:{}",
+            text.strip_prefix("sip:").unwrap_or(&text)
+        ));
+        let is_name = |name: &str| {
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+        };
+        let server = uri.ok().map(Server).filter(|server| {
+            let Uri {
+                scheme,
+                auth,
+                params,
+                headers,
+                ..
+            } = &server.0;
+            let plain = *scheme == Some(Scheme::Sip) && auth.is_none() && headers.is_empty();
+            plain
+                && params.len() == usize::from(server.0.transport().is_some())
+                && matches!(server.transport(), Transport::Udp | Transport::Tcp)
+                && !matches!(server.0.host(), Host::Domain(name) if !is_name(&name.0))
+        });
+        server.ok_or_else(|| {
+            "write HOST, HOST:PORT or HOST:PORT;transport=tcp, with no user or password".into()
+        })
+    }
+}
+
+impl From<Server> for String {
+    fn from(server: Server) -> String {
+        server.0.to_string()
+    }
+}
+
+/// A user and password for digest authentication.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Login {
+    /// The extension or account.
+    pub user: String,
+    /// Its secret.
+    pub password: String,
+}
+
+impl Login {
+    pub(super) fn credential(&self) -> Credential {
+        Credential {
+            username: self.user.clone(),
+            password: self.password.clone(),
+            ..Credential::default()
+        }
+    }
+}
+
+impl fmt::Debug for Login {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Login({})", self.user)
+    }
+}
+
+/// The settings, with the logins that they name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Access {
+    /// The `sip` group.
+    pub settings: SipSettings,
+    /// What [`SipSettings::login`] names.
+    pub login: Option<Login>,
+    /// What [`SipSettings::gateways`] names.
+    pub gateways: Vec<Login>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_is_a_host_with_a_port_and_transport_and_nothing_else() {
+        for text in [
+            "pbx.example",
+            "sip:192.0.2.1:5062",
+            "[::1]:5060",
+            "pbx:5060;transport=tcp",
+        ] {
+            let server = Server::try_from(text.to_owned()).unwrap();
+            assert_eq!(Server::try_from(String::from(server.clone())), Ok(server));
+        }
+        for text in [
+            "",
+            "200:secret@pbx",
+            "pbx;transport=tls",
+            "pbx;lr",
+            "two words",
+            "pbx:port",
+        ] {
+            assert!(Server::try_from(text.to_owned()).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Reads the line's UDP and TCP sockets. rsipstack's own readers queue without limit, so these
+//! take their place: each message passes the gate, and is dealt with before the next is read.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rsipstack::platform::CancellationToken;
+use rsipstack::sip::{SipMessage, Transport};
+use rsipstack::transport::stream::StreamConnection;
+use rsipstack::transport::tcp::TcpConnection;
+use rsipstack::transport::udp::UdpConnection;
+use rsipstack::transport::{SipAddr, SipConnection, TransportEvent};
+use tokio::net::{TcpListener, TcpStream, UdpSocket};
+use tokio::sync::{Semaphore, mpsc};
+
+use super::gate::Standing;
+use super::switchboard::Switchboard;
+use super::{inbound, registration};
+
+const DATAGRAM_BYTES: usize = 8192;
+const MOST_CONNECTIONS: usize = 128;
+/// Strangers have room of their own, and this long to give a password.
+const MOST_STRANGERS: usize = 16;
+const STRANGER_TIME: Duration = Duration::from_secs(10);
+const IDLE: Duration = Duration::from_secs(3600);
+/// The pause after a failed `accept`, which would otherwise fail again at once.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+pub struct Sockets {
+    pub address: SocketAddr,
+    udp: std::net::UdpSocket,
+    tcp: std::net::TcpListener,
+}
+
+impl Sockets {
+    pub fn bind(address: SocketAddr) -> io::Result<Sockets> {
+        let tcp = std::net::TcpListener::bind(address)?;
+        let address = tcp.local_addr()?;
+        let udp = std::net::UdpSocket::bind(address)?;
+        udp.set_nonblocking(true)?;
+        tcp.set_nonblocking(true)?;
+        Ok(Sockets { address, udp, tcp })
+    }
+}
+
+pub async fn serve(board: Arc<Switchboard>, sockets: Sockets) {
+    let listen = async {
+        let udp = Arc::new(UdpSocket::from_std(sockets.udp)?);
+        let connection =
+            SipConnection::from(UdpConnection::from_socket(udp.clone(), None, None).await?);
+        // Added after the endpoint has started, so that it only sends on this socket.
+        board
+            .endpoint
+            .inner
+            .transport_layer
+            .add_transport(connection.clone());
+        board.access.subscribe().wait_for(Option::is_some).await?;
+        let tcp = TcpListener::from_std(sockets.tcp)?;
+        let mut requests = board.endpoint.incoming_transactions()?;
+        // These came over connections that we opened, which rsipstack reads.
+        let returned = async {
+            while let Some(transaction) = requests.recv().await {
+                let (request, connection) =
+                    (transaction.original.clone(), transaction.connection.clone());
+                drop(transaction);
+                let from = connection
+                    .as_ref()
+                    .and_then(|c| c.get_remote_addr()?.get_socketaddr().ok());
+                if let Some((connection, from)) = connection.zip(from) {
+                    hand_on(&board, request.into(), connection, from).await;
+                }
+            }
+        };
+        tokio::join!(biased; registration::keep(&board), datagrams(&board, &udp, connection), connections(&board, tcp), returned);
+        anyhow::Ok(())
+    };
+    tokio::select! {
+        biased;
+        () = board.endpoint.serve() => {}
+        Err(error) = listen => tracing::error!("sip:{} cannot take calls: {error}", board.address),
+    }
+}
+
+/// Runs as a task of its own, so that a message which makes the parser panic costs only itself.
+async fn hand_on(
+    board: &Arc<Switchboard>,
+    message: SipMessage,
+    connection: SipConnection,
+    from: SocketAddr,
+) {
+    let _unreadable =
+        tokio::spawn(inbound::receive(board.clone(), message, connection, from)).await;
+}
+
+fn is_within_ration(board: &Switchboard, from: SocketAddr) -> bool {
+    board.standing(from.ip()) != Standing::Stranger
+        || board.state().gate.strangers.take(Instant::now())
+}
+
+async fn datagrams(board: &Arc<Switchboard>, socket: &UdpSocket, connection: SipConnection) {
+    let mut buffer = vec![0; DATAGRAM_BYTES];
+    loop {
+        let Ok((length, from)) = socket.recv_from(&mut buffer).await else {
+            continue;
+        };
+        let parse = || {
+            SipConnection::update_msg_received(
+                SipMessage::try_from(&buffer[..length]).ok()?,
+                from,
+                Transport::Udp,
+            )
+            .ok()
+        };
+        if is_within_ration(board, from)
+            && let Ok(Some(message)) = std::panic::catch_unwind(parse)
+        {
+            hand_on(board, message, connection.clone(), from).await;
+        }
+    }
+}
+
+async fn connections(board: &Arc<Switchboard>, listener: TcpListener) {
+    let [peers, strangers] =
+        [MOST_CONNECTIONS, MOST_STRANGERS].map(|room| Arc::new(Semaphore::new(room)));
+    loop {
+        let Ok((stream, from)) = listener.accept().await else {
+            tokio::time::sleep(ACCEPT_PAUSE).await;
+            continue;
+        };
+        let room = if board.standing(from.ip()) == Standing::Stranger {
+            &strangers
+        } else {
+            &peers
+        };
+        if let Ok(place) = room.clone().try_acquire_owned()
+            && is_within_ration(board, from)
+        {
+            let board = board.clone();
+            tokio::spawn(async move { drop((read_stream(&board, stream, from).await, place)) });
+        }
+    }
+}
+
+async fn read_stream(
+    board: &Arc<Switchboard>,
+    stream: TcpStream,
+    from: SocketAddr,
+) -> anyhow::Result<()> {
+    stream.set_nodelay(true)?;
+    let local = SipAddr::new(Transport::Tcp, stream.local_addr()?.into());
+    // Once this is cancelled, a dialog opens a new connection for its requests.
+    let open = CancellationToken::new();
+    let _closes = open.clone().drop_guard();
+    let tcp = TcpConnection::from_stream(stream, local, Some(open))?;
+    let (sender, mut messages) = mpsc::unbounded_channel();
+    let mut reading = Some(tcp.serve_loop(sender, IDLE));
+    let mut reviews =
+        tokio::time::interval_at(tokio::time::Instant::now() + STRANGER_TIME, STRANGER_TIME);
+    loop {
+        tokio::select! {
+            // The reader runs only while no message waits, which bounds the queue.
+            biased;
+            event = messages.recv() => match event {
+                Some(TransportEvent::Incoming(message, connection, _)) if is_within_ration(board, from) => hand_on(board, message, connection, from).await,
+                _ => break,
+            },
+            _ = reviews.tick() => if board.standing(from.ip()) == Standing::Stranger { break },
+            Some(_ended) = async { Some(reading.as_mut()?.await) } => reading = None,
+        }
+    }
+    drop(reading);
+    Ok(tcp.close().await?)
+}
