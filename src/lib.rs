@@ -2,6 +2,7 @@
 
 pub mod admin;
 pub mod call;
+pub mod connect;
 pub mod daemon;
 pub mod demo;
 pub mod engines;

@@ -1,13 +1,17 @@
 //! The commands. Each writes to a [`Console`], so that any front can offer the same set.
 
+mod approvals;
 mod calls;
 mod cases;
 mod chat;
+mod connections;
 mod console;
 mod flows;
 mod messages;
+mod outbox;
 mod settings;
 mod sound;
+mod tables;
 mod test;
 
 use std::io::{self, IsTerminal};
@@ -66,6 +70,18 @@ enum Command {
     /// Read the inbox
     #[command(subcommand)]
     Messages(messages::Command),
+    /// Add and try mail servers, SMS gateways, chat channels, APIs and MCP servers
+    #[command(subcommand)]
+    Connections(connections::Command),
+    /// See what waits to be sent, and send again what failed
+    #[command(subcommand)]
+    Outbox(outbox::Command),
+    /// Fill and read the tables that flows look things up in
+    #[command(subcommand)]
+    Tables(tables::Command),
+    /// Decide the questions on which calls are holding
+    #[command(subcommand)]
+    Approvals(approvals::Command),
     /// Show and change the site's settings
     #[command(subcommand)]
     Settings(settings::Command),
@@ -135,6 +151,21 @@ impl Data {
     }
 }
 
+impl Console {
+    /// Each item as a JSON line, or as `line` words it.
+    fn list<T: serde::Serialize>(
+        &mut self,
+        json: bool,
+        items: &[T],
+        line: impl Fn(&T) -> String,
+    ) -> io::Result<()> {
+        items.iter().try_for_each(|item| match json {
+            true => self.json(item),
+            false => self.line(line(item)),
+        })
+    }
+}
+
 /// Runs the command line.
 pub fn main() -> ExitCode {
     let Arguments { data, command } = Arguments::parse();
@@ -145,6 +176,8 @@ pub fn main() -> ExitCode {
         .finish()
         // The SIP stack logs whole messages, which hold callers' keys.
         .with(filter_fn(|event| !event.target().starts_with("rsipstack")))
+        // The MCP client logs addresses and replies, which may hold secrets.
+        .with(filter_fn(|event| !event.target().starts_with("rmcp")))
         .init();
     let failure = if matches!(command, Command::Flow(flows::Command::Test(_))) {
         2
@@ -199,6 +232,10 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Route(command) => command.execute(data, console).await?,
         Command::Calls(command) => command.execute(data, console)?,
         Command::Messages(command) => command.execute(data, console)?,
+        Command::Connections(command) => command.execute(data, console).await?,
+        Command::Outbox(command) => command.execute(data, console).await?,
+        Command::Tables(command) => command.execute(data, console).await?,
+        Command::Approvals(command) => command.execute(data, console)?,
         Command::Settings(command) => command.execute(data, console).await?,
         Command::Models(ModelsCommand::Pull { from }) => {
             models::pull(&Cache::locate()?, from.as_deref()).await?

@@ -1,0 +1,143 @@
+//! `tipring connections`.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::{self, Path, PathBuf};
+
+use anyhow::Context;
+use clap::Subcommand;
+use serde_json::{Value, json};
+
+use super::{Console, Data};
+use crate::connect::{self, Connect};
+use crate::flow::text_of;
+use crate::store::{Connection, Secret, Service};
+
+const MAX_SECRET_BYTES: usize = 16 << 10;
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Add a connection, or replace the one of that name. Its secret is asked for, or read from standard input
+    #[command(
+        subcommand_value_name = "KIND",
+        subcommand_help_heading = "Kinds",
+        disable_help_subcommand = true
+    )]
+    Add {
+        /// What flows call it, in `via`
+        name: String,
+        /// Read the secret from this file
+        #[arg(long, global = true, value_name = "FILE")]
+        secret_file: Option<PathBuf>,
+        #[command(subcommand)]
+        service: Service,
+    },
+    /// List the connections, without their secrets
+    List {
+        /// Print a JSON line for each connection
+        #[arg(long)]
+        json: bool,
+    },
+    /// Erase a connection and its secret
+    Remove { name: String },
+    /// Try a connection now. A Slack, Teams or webhook connection is sent a test notice
+    Test {
+        name: String,
+        /// Send a test mail or text here
+        #[arg(long, value_name = "ADDRESS|NUMBER")]
+        to: Option<String>,
+    },
+}
+
+impl Command {
+    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+        match self {
+            Command::Add {
+                name,
+                secret_file,
+                mut service,
+            } => {
+                anchor(&mut service)?;
+                connect::check_service(&service)?;
+                let secret = secret(&service, secret_file.as_deref())?;
+                data.change(|store| Ok(store.save_connection(&name, &service, &secret)?))
+                    .await?;
+                console.line(format_args!(
+                    "saved; try it with `tipring connections test {name}`"
+                ))?;
+            }
+            Command::List { json } => console.list(json, &data.read()?.connections()?, summary)?,
+            Command::Remove { name } => {
+                data.change(|store| Ok(store.remove_connection(&name)?))
+                    .await?;
+            }
+            Command::Test { name, to } => {
+                let connect = Connect::new(data.read()?);
+                console.line(connect.probe(&name, to.as_deref()).await?)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The daemon runs in another folder, so paths are stored whole.
+fn anchor(service: &mut Service) -> io::Result<()> {
+    match service {
+        Service::Email(smtp) => {
+            smtp.ca_file = smtp.ca_file.take().map(path::absolute).transpose()?
+        }
+        Service::Mcp(server) => {
+            if let Some(program) = server.command.first_mut().filter(|it| it.contains('/')) {
+                *program = path::absolute(&program)?.to_string_lossy().into_owned();
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Never from an argument, which other users and the shell's history can see.
+fn secret(service: &Service, file: Option<&Path>) -> anyhow::Result<Secret> {
+    let Some(name) = connect::secret_name(service) else {
+        anyhow::ensure!(
+            file.is_none(),
+            "none of these options uses a secret; say where it goes, as with --user or --bearer"
+        );
+        return Ok(Secret::default());
+    };
+    let text = match file {
+        Some(file) => (File::open(file).and_then(read))
+            .with_context(|| format!("cannot read {}", file.display()))?,
+        None if io::stdin().is_terminal() => rpassword::prompt_password(format!("The {name}: "))?,
+        None => read(io::stdin()).context("cannot read the secret from standard input")?,
+    };
+    anyhow::ensure!(
+        text.len() <= MAX_SECRET_BYTES,
+        "the limit for a secret is {} KB",
+        MAX_SECRET_BYTES >> 10
+    );
+    let text = text.trim_start_matches('\u{feff}');
+    // Only a password may have a space at either end.
+    let secret = Secret(match name {
+        "password" => text.trim_end_matches(['\r', '\n']).to_owned(),
+        _ => text.trim().to_owned(),
+    });
+    connect::check_secret(service, &secret)?;
+    Ok(secret)
+}
+
+fn read(source: impl Read) -> io::Result<String> {
+    io::read_to_string(source.take(MAX_SECRET_BYTES as u64 + 1))
+}
+
+fn summary(connection: &Connection) -> String {
+    let options = json!(connection.service);
+    let shown = |(name, value): (&String, &Value)| match value {
+        Value::Null | Value::Bool(false) => None,
+        Value::Array(words) if words.is_empty() => None,
+        _ if name == "kind" => Some(format!("  {}", text_of(value))),
+        _ => Some(format!("  {name}={}", text_of(value))),
+    };
+    let options = options.as_object().into_iter().flatten();
+    connection.name.clone() + &options.filter_map(shown).collect::<String>()
+}

@@ -1,0 +1,149 @@
+//! The task that empties the outbox.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use tokio::task::JoinSet;
+
+use super::Connect;
+use super::attempt::{Attempt, Cause, Failure, Journal};
+use super::item::Item;
+use crate::store::{DueItem, Fate, Store, StoreError};
+
+const MAX_LANES_AT_ONCE: usize = 8;
+const FIRST_WAIT_MS: i64 = 2_000;
+const LONGEST_WAIT_MS: i64 = 600_000;
+/// A service that says "at once" must not be asked in a tight loop.
+const SHORTEST_PAUSE_MS: i64 = 1_000;
+const AFTER_STORE_FAULT: Duration = Duration::from_secs(30);
+
+/// Doubles with each failure. `jitter`, from 0 to 1, takes off up to a quarter.
+fn back_off_ms(earlier_attempts: u32, jitter: f64) -> i64 {
+    let full_ms = (FIRST_WAIT_MS << earlier_attempts.min(20)).min(LONGEST_WAIT_MS);
+    full_ms - (full_ms as f64 * jitter / 4.0) as i64
+}
+
+fn fate(cause: Cause, wrote: bool, earlier_attempts: u32) -> Fate {
+    let wait_ms = back_off_ms(earlier_attempts, rand::random());
+    match cause {
+        Cause::Cut if wrote => Fate::Unknown,
+        Cause::Cut | Cause::Busy => Fate::Later { wait_ms },
+        Cause::Unreachable => Fate::Unreachable { wait_ms },
+        Cause::Throttled(None) => Fate::Throttled { wait_ms },
+        Cause::Throttled(Some(pause)) => Fate::Throttled {
+            wait_ms: (pause.as_millis().try_into().unwrap_or(i64::MAX)).max(SHORTEST_PAUSE_MS),
+        },
+        Cause::NoConnection => Fate::NoConnection,
+        Cause::Refused => Fate::Refused,
+    }
+}
+
+impl Connect {
+    /// Sends what is in the outbox, for ever, and keeps the MCP servers warm. Run one for a store.
+    /// With nothing waiting it sleeps until [`Connect::post`] or [`Connect::wake`].
+    pub async fn run_outbox(self) {
+        let mut changes = self.shared.changed.subscribe();
+        let mut sending = JoinSet::new();
+        let mut lanes = HashMap::new();
+        let mut changed = true;
+        tokio::spawn(self.clone().warm_servers());
+        loop {
+            let run = self.shared.run.clone();
+            let due = self.store.run(move |store| {
+                if changed {
+                    store.recover_outbox(&run)?;
+                    store.release_outbox()?;
+                }
+                store.due_items()
+            });
+            let wait = match due.await {
+                Ok((due, wait_ms)) => {
+                    changed = false;
+                    for item in due {
+                        let lane = item.lane.clone();
+                        if lanes.len() < MAX_LANES_AT_ONCE && lanes.values().all(|it| *it != lane) {
+                            lanes.insert(sending.spawn(self.clone().send(item)).id(), lane);
+                        }
+                    }
+                    wait_ms.map(|wait_ms| Duration::from_millis(wait_ms.unsigned_abs()))
+                }
+                Err(error) => {
+                    tracing::warn!("cannot read the outbox: {error}");
+                    Some(AFTER_STORE_FAULT)
+                }
+            };
+            tokio::select! {
+                () = self.shared.posted.notified() => {}
+                _ = changes.changed() => {
+                    changed = true;
+                    tokio::spawn(self.clone().warm_servers());
+                }
+                Some(ended) = sending.join_next_with_id() => match ended {
+                    Ok((task, changed_meanwhile)) => {
+                        lanes.remove(&task);
+                        changed |= changed_meanwhile;
+                    }
+                    // The lane stays shut, since the same item would panic again.
+                    Err(error) => tracing::error!("sending from the outbox failed: {error}"),
+                },
+                () = tokio::time::sleep(wait.unwrap_or_default()), if wait.is_some() => {}
+            }
+        }
+    }
+
+    /// True if the site changed meanwhile, so that the item may be held for what is no longer so.
+    async fn send(self, due: DueItem) -> bool {
+        let changes = self.shared.changed.subscribe();
+        let id = due.id;
+        let (fate, note) = self.try_item(&due).await;
+        if matches!(fate, Fate::Refused | Fate::Unknown) {
+            tracing::warn!("outbox item {id} needs attention; see `tipring outbox show {id}`");
+        }
+        let settle = move |store: &Store| store.settle_item(id, fate, note.as_deref());
+        while let Err(error) = self.store.run(settle.clone()).await {
+            tracing::warn!("cannot record what came of outbox item {id}: {error}");
+            tokio::time::sleep(AFTER_STORE_FAULT).await;
+        }
+        changes.has_changed().unwrap_or(false)
+    }
+
+    async fn try_item(&self, due: &DueItem) -> (Fate, Option<String>) {
+        let id = due.id;
+        let item: Item = match self.store.run(move |store| store.item_payload(id)).await {
+            Ok(item) => item,
+            Err(StoreError::Refused(why)) => return (Fate::Refused, Some(why)),
+            Err(error) => {
+                return (
+                    fate(Cause::Busy, false, due.attempts),
+                    Some(error.to_string()),
+                );
+            }
+        };
+        let (key, journal) = (due.key.clone(), Journal::Stored(id));
+        let mut attempt = Attempt::new(self, &due.call, key, journal, item.timeout_ms);
+        attempt.posted = jiff::Timestamp::from_millisecond(due.posted_ms).unwrap_or(attempt.posted);
+        let failure: Failure = match self.deliver(&item, &attempt).await {
+            Ok(_) => return (Fate::Sent, None),
+            Err(failure) => failure,
+        };
+        let fate = fate(failure.cause, attempt.writing().is_some(), due.attempts);
+        let note = match fate {
+            Fate::Unknown => failure.unknown_note(),
+            _ if item.holds_secret => failure.why,
+            _ => failure.quoting(),
+        };
+        (fate, Some(note))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waits_double_up_to_ten_minutes() {
+        let waits = [0, 1, 2, 8, 9, u32::MAX].map(|attempts| back_off_ms(attempts, 0.0) / 1000);
+        assert_eq!(waits, [2, 4, 8, 512, 600, 600]);
+        assert_eq!(back_off_ms(1, 1.0), 3000);
+    }
+}
