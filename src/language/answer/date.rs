@@ -54,8 +54,8 @@ pub fn read(words: &[Word], expect: &Expect) -> Option<Found> {
         let attempt = without_times(&figures::convert(&attempt));
         let attempt = amend(&settled, &attempt).unwrap_or(attempt);
         if let Some(date) = named(&attempt, expect)
-            .or_else(|| relative(&attempt, expect))
             .or_else(|| numeric(&attempt, expect))
+            .or_else(|| relative(&attempt, expect))
         {
             (settled, found) = (attempt, Some(date));
         }
@@ -194,7 +194,7 @@ fn found(date: Date, has_year: bool, expect: &Expect) -> Found {
 
 /// The figures at the start of `words`, passing over "the" and "of".
 fn leading_figures<'a>(words: impl Iterator<Item = &'a Word>) -> Vec<&'a str> {
-    let kept = words.filter(|word| !word.is("the of in day"));
+    let kept = words.filter(|word| !word.is("the of in day to"));
     kept.take_while(|word| word.is_figure())
         .map(|word| word.text.as_str())
         .collect()
@@ -290,7 +290,11 @@ fn named(words: &[Word], expect: &Expect) -> Option<Found> {
 
 /// A date all in figures.
 fn numeric(words: &[Word], expect: &Expect) -> Option<Found> {
-    if words.iter().any(|word| month(word).is_some()) {
+    let counts = |word: &Word| word.is("days weeks months years");
+    if words
+        .iter()
+        .any(|word| month(word).is_some() || counts(word))
+    {
         return None;
     }
     let figures = leading_figures(words.iter().skip_while(|word| !word.is_figure()));
@@ -369,7 +373,7 @@ fn relative(words: &[Word], expect: &Expect) -> Option<Found> {
             in_week(1)
         } else if words::contains(words, "last week") {
             in_week(-1)
-        } else if words::contains(words, "last, past") {
+        } else if words::contains(words, "last, past, previous") {
             today.nth_weekday(-1, day).ok()
         } else if words::contains(words, "this week")
             || (this_week == 0 && words::contains(words, "this"))
@@ -381,7 +385,11 @@ fn relative(words: &[Word], expect: &Expect) -> Option<Found> {
     } else {
         None
     };
-    let date = match offset(words) {
+    // "Friday, for two days" is Friday; "two days after Easter" is not counted from today.
+    let offset = offset(words).filter(|_| anchor.is_none() || !words::contains(words, "for, and"));
+    guessed |=
+        offset.is_some() && anchor.is_none() && !words::contains(words, "in, now, ago, time");
+    let date = match offset {
         Some(span) => anchor.unwrap_or(today).checked_add(span).ok()?,
         None => anchor?,
     };
@@ -430,7 +438,7 @@ fn offset(words: &[Word]) -> Option<Span> {
     } else {
         words::contains(
             words,
-            "in, from, after, later, time, week on, week today, week tomorrow",
+            "in, from, after, later, time, week on, week today, week tomorrow, fortnight today",
         )
         .then_some(span)
     }

@@ -79,7 +79,7 @@ fn runs(words: &[Word]) -> Vec<Vec<String>> {
     for (at, word) in words.iter().enumerate() {
         let Some(run) = runs.last_mut() else { break };
         let between = !run.is_empty() && words.get(at + 1).is_some_and(Word::is_figure);
-        if word.is_figure() && !figures::is_ordinal(word) {
+        if word.is_figure() && (!figures::is_ordinal(word) || between) {
             run.push(word.text.clone());
         } else if let Some(digit) = alike(word).filter(|_| only_digits || between) {
             run.push(digit.to_owned());

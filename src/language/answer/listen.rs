@@ -24,8 +24,14 @@ impl Expect {
             _ => Vec::new(),
         };
         answers.extend(self.choices.iter().take(MOST_PHRASES).cloned());
+        // A question before a yes, or digits before digits, makes them likelier than their sound-alikes.
+        let context = match self.kind {
+            Kind::YesNo => "Is that right?",
+            Kind::Digits | Kind::Phone => "7, 3, 0, 9, 5, 2.",
+            _ => "",
+        };
         Listen {
-            context: String::new(),
+            context: context.to_owned(),
             answers,
             favoured: self
                 .choices

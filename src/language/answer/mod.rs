@@ -20,7 +20,7 @@ use super::{Ending, Expect, Heard, Kind, Reading};
 use words::Word;
 
 /// The least probability at which a scored answer stands in for a transcript that is no answer.
-const SCORE_FLOOR: f32 = 0.05;
+const SCORE_FLOOR: f32 = 0.06;
 
 /// A value found in a caller's words.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,10 +55,14 @@ impl Expect {
             (Some(found), Some((scored, score))) if scored.value == found.value => {
                 (found, heard.confidence.max(score))
             }
+            // A lone word that is not among the scored answers may be any other word, misheard.
+            (Some(found), None) if self.kind == Kind::YesNo && words.len() == 1 => {
+                (found.guessed_if(heard.confidence < 0.6), heard.confidence)
+            }
             (Some(found), _) => (found, heard.confidence),
             (None, Some((scored, score))) => {
                 // The transcript may be right, and the first word of something longer.
-                let ending = scored.ending.max(phrasing.min(Ending::Unclear));
+                let ending = scored.ending.max(phrasing.min(Ending::Likely));
                 return Reading {
                     value: Some(scored.value),
                     sure: score >= self.confidence_needed(),

@@ -5,18 +5,17 @@ use super::{Found, spelling};
 use crate::language::{Ending, fold};
 
 /// Phrases that a name follows, wherever they come.
-const INTRODUCTIONS: &str =
-    "name is, names, name would be, surname is, call me, speaking to, speaking with, go by";
+const INTRODUCTIONS: &str = "name is, names, name would be, surname is, call me, speaking to, speaking with, go by, the name, under";
 /// Phrases that a name follows when nothing but pleasantries has come before.
 const LEAD_INS: &str = "hi, hello, hey, hi there, good morning, good afternoon, good evening, yes, yeah, yep, sure, okay, ok, \
-    oh, well, of course, certainly, its, it is, this is, im, i am, thats, that is, that would be, under, \
+    oh, well, of course, certainly, thanks, thank you, great, brilliant, lovely, right, alright, is, of, its, it is, this is, im, i am, thats, that is, that would be, under, \
     the name, my name, name, just, so";
 /// Words that are in no name, so that they end one. Words that are also names (Will, May, He) are left out.
 const NOT_NAMES: &str = "i im id ive ill me my we our you your it its this that thats there the and but or from with at of \
     for about in on is are was am be have has had dont doesnt cant wont would could should can want need like know \
     calling speaking here please thanks thank what whats who why how where when which pardon again repeat \
     nothing nobody none never yes yeah nope okay hello bye goodbye help operator someone somebody anyone \
-    speak talk tell give say sure just trying looking wondering interested having going hold hang let";
+    speak talk tell give say sure just trying looking wondering interested having going hold hang let today tomorrow tonight one two three four five six seven eight nine ten";
 /// Words that are written in lower case inside a name.
 const PARTICLES: &str = "van von de der den del della di da du la le bin ibn al el";
 const MOST_WORDS: usize = 6;
@@ -25,8 +24,13 @@ const SAME_NAME: f64 = 0.9;
 
 /// The name in the words, with any spelling of it applied.
 pub fn read(words: &[Word], hints: &[String]) -> Option<Found> {
-    let introduced =
-        (0..words.len()).find_map(|at| Some(at + words::starts_with(&words[at..], INTRODUCTIONS)?));
+    let introduced = (0..words.len())
+        .find_map(|at| Some(at + words::starts_with(&words[at..], INTRODUCTIONS)?))
+        .filter(|start| *start < words.len());
+    let words = match words {
+        [name @ .., is, my, last] if is.is("is") && my.is("my the") && last.is("name") => name,
+        _ => words,
+    };
     let rest = spelling::join_letters(words::after_leading(
         &words[introduced.unwrap_or(0)..],
         LEAD_INS,
@@ -39,6 +43,7 @@ pub fn read(words: &[Word], hints: &[String]) -> Option<Found> {
     let ends_name = |at: usize| {
         let word = &rest[at];
         word.is_figure()
+            || (at >= 2 && word.gap.contains(',') && !word.is("jr junior sr senior"))
             || (word.is(NOT_NAMES) && !word.raw.is_empty() && !is_initial(at))
             || (word.is("a to spelled spelt") && word.raw.starts_with(char::is_lowercase))
     };

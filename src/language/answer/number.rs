@@ -6,8 +6,9 @@ use crate::language::Ending;
 
 /// A number with more digits than this is no quantity, and would not survive as a float.
 const MOST_DIGITS: usize = 15;
-const NAMED: [(&str, &str); 5] = [
+const NAMED: [(&str, &str); 6] = [
     ("half a dozen", "6"),
+    ("a half, half", "0.5"),
     ("a dozen, dozen", "12"),
     ("a couple, a pair", "2"),
     ("just me, only me, just myself, a single", "1"),
@@ -40,7 +41,9 @@ pub fn read(words: &[Word]) -> Option<Found> {
         if word.is("point") && whole_so_far && after.first().is_some_and(Word::is_figure) {
             text.push('.');
         } else if word.is_figure() {
-            if word.gap == "." && whole_so_far {
+            if word.gap == "/" && whole_so_far {
+                return None;
+            } else if word.gap == "." && whole_so_far {
                 text.push('.');
             } else if whole_so_far {
                 pieced |= word.gap != "," || word.text.len() != 3;
@@ -72,6 +75,9 @@ pub fn read(words: &[Word]) -> Option<Found> {
             }
         }
         [unit, ..] if unit.is("dozen") => value *= 12.0,
+        [unit, ..] if unit.is("k grand") => value *= 1000.0,
+        // Better no value than the first figure of a fraction or of something vast.
+        [unit, ..] if unit.is("over thirds quarters trillion lakh crore") => return None,
         [unit, ..] if unit.is("hundred") => value *= 100.0,
         [unit, ..] => value *= figures::scale(unit).unwrap_or(1) as f64,
         [] => {}

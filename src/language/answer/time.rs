@@ -108,7 +108,7 @@ fn clock(words: &[Word]) -> Option<(String, i32)> {
                 .ok()
                 .filter(|minutes| (1..60).contains(minutes))?,
         };
-        let link = at + 1 + usize::from(words.get(at + 1)?.is("minutes minute"));
+        let link = at + 1 + usize::from(words.get(at + 1)?.is("minutes minute mins min"));
         match words.get(link)? {
             word if word.is("past after") => Some((hour_at(link + 1)?, minutes)),
             // "Two to three" is a range.

@@ -4,13 +4,13 @@ use super::Found;
 use super::words::{self, Word};
 use crate::language::Ending;
 
-const YES: &str = "yes, yeah, yea, yep, yup, ya, yah, aye, affirmative, uh huh, mm hmm, mhm";
+const YES: &str = "yes, yeah, yea, yep, yup, yeap, ya, yah, aye, affirmative, uh huh, mm hmm, mhm";
 const NO: &str = "no, nope, nah, naw, nay, negative, negatory, uh uh";
 /// Agreement that a "not" reverses.
 const AGREES: &str = "correct, right, true, truth, accurate, exactly, precisely, agree, agreed, confirm, \
     confirmed, approve, approved, accept, fact, facts, valid, good, great, fine, perfect, lovely, works, \
     go ahead, go for it, do it, please do, id like, i would like, id love, i would love, thats it, \
-    that is it, thats the one, you got it, think so, believe so, guess so, suppose so, the case";
+    that is it, thats the one, you got it, think so, believe so, guess so, suppose so, the case, makes sense";
 /// Agreement that yields to anything else: "okay, no", "absolutely wrong".
 const ASSENTS: &str = "ok, okay, alright, all right, sure, certainly, definitely, absolutely, of course, indeed, \
     totally, positive, roger, you bet, by all means, for sure, gladly, naturally, sure thing";
@@ -26,9 +26,8 @@ const UNDECIDED: &str = "maybe, perhaps, possibly, possibility, might, unsure, u
     both, dunno, no idea, no clue, no opinion, no preference, could be, who knows, yes and no, yes or no";
 /// A negation before one of these says that the caller cannot answer.
 const KNOWING: &str = "know sure certain positive confident idea clue knowledge remember recall say tell answer \
-    decide decided understand hear catch foggiest faintest care clear";
-const ASKING: &str =
-    "what, pardon, who, why, how, which, can you, could you, say that again, repeat";
+    decide decided understand hear catch foggiest faintest care clear information";
+const ASKING: &str = "what is, whats, what do, what did, pardon, who, why do, how, which, can you, could you, is it, is that, do you, are you, do i";
 const SHORT_YES: &str = "i do, i am, it is, i have, i did, i will, i would, i can, we do, we are, it was, it does, please";
 
 /// Keys 1 and 2.
@@ -51,12 +50,13 @@ enum Force {
 
 /// The caller's last plain yes or no; failing that, what the rest implies.
 pub fn read(words: &[Word]) -> Option<Found> {
-    let retracts = |word: &Word| word.is("wait actually mean");
+    let retracts =
+        |word: &Word| word.is("wait mean") || (word.is("actually") && word.starts_clause());
     let last_try = words.iter().rposition(retracts).map(|at| &words[at + 1..]);
     let (force, agrees) = last_try.and_then(weigh).or_else(|| weigh(words))?;
     let opens = words::after_leading(words, "oh, well");
     if force == Force::Undecided
-        || (force < Force::Plain && words::starts_with(opens, ASKING) == Some(1) && !agrees)
+        || (force < Force::Plain && words::starts_with(opens, ASKING).is_some())
     {
         return None;
     }
@@ -70,7 +70,9 @@ pub fn read(words: &[Word]) -> Option<Found> {
     } else {
         Ending::Likely
     };
-    Some(Found::new(if agrees { "yes" } else { "no" }, ending))
+    // A lone "right" may be a direction, or only the start of a sentence.
+    let is_lone_right = matches!(words, [word] if word.is("right"));
+    Some(Found::new(if agrees { "yes" } else { "no" }, ending).guessed_if(is_lone_right))
 }
 
 fn weigh(words: &[Word]) -> Option<(Force, bool)> {
@@ -127,7 +129,7 @@ fn weigh(words: &[Word]) -> Option<(Force, bool)> {
         } else if let Some(length) = phrase(DISAGREES) {
             (length, Some((Force::Implied, negated)))
         } else if let Some(length) = phrase(AGREES) {
-            // A bare "right" or "good" is as often a direction or a greeting.
+            // "Good morning" and "right now" agree to nothing.
             let greets = rest
                 .get(1)
                 .is_some_and(|next| next.is("morning afternoon evening day bye now away"));

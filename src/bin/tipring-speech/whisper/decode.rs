@@ -4,18 +4,19 @@ use anyhow::{Result, ensure};
 
 use super::favour::Favoured;
 use super::model::{Model, Step, Token};
+use super::spectrum::Extent;
 
 /// Brisk dictation with a mark after every digit stays under this.
 const MOST_TOKENS_PER_SECOND: usize = 14;
 /// Text with this many letters for each second of sound may account for all of it.
 const SLOW_LETTERS_PER_SECOND: usize = 6;
+/// Nobody says more than this many.
+const FAST_LETTERS_PER_SECOND: usize = 26;
 /// A digit takes about as long to say as this many letters.
 const DIGIT_LETTERS: usize = 4;
 /// Any more probability than this for ending outweighs starting over.
 const END_BEFORE_REPEAT: f32 = 0.01;
 
-/// The most speech that one word fills.
-pub const ONE_WORD_FRAMES: usize = 70;
 /// The tokens of a step that are considered.
 const CANDIDATES: usize = 32;
 
@@ -55,17 +56,17 @@ pub fn wordless(model: &Model, step: &Step) -> f32 {
     step.end + remarks.map(|(_, p)| p).sum::<f32>()
 }
 
-/// Transcribes encoded sound that holds `frames` of speech.
+/// Transcribes encoded sound that holds this much `speech`.
 ///
 /// On a trimmed context the model seldom hears the end coming, and says the same words again.
 pub fn transcribe(
     model: &mut Model,
     first: Step,
-    frames: usize,
+    speech: Extent,
     favoured: &Favoured,
     cancelled: &dyn Fn() -> bool,
 ) -> Result<Transcript> {
-    let most = (6 + frames * MOST_TOKENS_PER_SECOND / 100).min(model.room());
+    let most = (6 + speech.frames * MOST_TOKENS_PER_SECOND / 100).min(model.room());
     let mut transcript = Transcript {
         after: first,
         ..Transcript::default()
@@ -86,7 +87,7 @@ pub fn transcribe(
             break;
         };
         let piece = model.bytes(token).to_vec();
-        let repeats = step.end > END_BEFORE_REPEAT && starts_over(&text, &piece, frames);
+        let repeats = starts_over(&text, &piece, step.end, speech);
         if !text.is_empty() && (wordless(model, step) > p || repeats) {
             break;
         }
@@ -98,7 +99,7 @@ pub fn transcribe(
         transcript.tokens.push((token, step));
         text.extend(&piece);
         pieces.push(piece);
-        if let Some(kept) = repeat(&pieces, frames) {
+        if let Some(kept) = repeat(&pieces, speech.frames) {
             transcript.after = transcript.tokens.swap_remove(kept).1;
             transcript.tokens.truncate(kept);
             transcript.ran_on = true;
@@ -121,21 +122,27 @@ fn length(key: &[u8]) -> usize {
         .sum()
 }
 
-/// Whether `next` would begin the text again after a mark, when the text is already long enough for the speech.
-fn starts_over(text: &[u8], next: &[u8], frames: usize) -> bool {
-    let (said, next) = (key(text), key(next));
-    let is_long_enough = (length(&said) + 2) * 100 >= frames * SLOW_LETTERS_PER_SECOND;
-    let is_closed = match text.last() {
-        Some(b'.' | b'?' | b'!') => true,
-        // Digits come with commas between them, and often come twice.
-        Some(b',') => {
-            said.iter().all(u8::is_ascii_alphabetic)
-                && !text.trim_ascii().contains(&b' ')
-                && frames < ONE_WORD_FRAMES
-        }
-        _ => false,
+/// Whether a key is more than anyone says in so many frames.
+pub fn is_too_long(key: &[u8], frames: usize) -> bool {
+    length(key) * 100 > (frames + 10) * FAST_LETTERS_PER_SECOND
+}
+
+/// Whether `next` would begin the text again, when the text is already long enough for the speech.
+fn starts_over(text: &[u8], next: &[u8], end: f32, speech: Extent) -> bool {
+    let (said, again) = (key(text), key(next));
+    if again.is_empty() || !said.starts_with(&again) {
+        return false;
+    }
+    let is_closed = matches!(text.last(), Some(b'.' | b'?' | b'!'));
+    let is_new_word = next.starts_with(b" ") || text.last() == Some(&b'-');
+    let syllables = if matches!(said.as_slice(), b"7" | b"0") || said.len() > 3 {
+        2
+    } else {
+        1
     };
-    is_closed && is_long_enough && !next.is_empty() && said.starts_with(&next)
+    let is_long_enough = (length(&said) + 2) * 100 >= speech.frames * SLOW_LETTERS_PER_SECOND;
+    (is_new_word && speech.is_one_word() && (is_closed || speech.syllables <= syllables))
+        || (is_closed && is_long_enough && end > END_BEFORE_REPEAT)
 }
 
 /// If the pieces end by saying something again that the caller said once, the number to keep.
@@ -144,9 +151,9 @@ fn starts_over(text: &[u8], next: &[u8], frames: usize) -> bool {
 /// is cut only if it is a sentence's worth, or makes more text than the speech had time for.
 fn repeat(pieces: &[Vec<u8>], frames: usize) -> Option<usize> {
     const SENTENCE_LETTERS: usize = 10;
-    const FAST_LETTERS_PER_SECOND: usize = 26;
+
     let all = key(&pieces.concat());
-    let is_too_long = length(&all) * 100 > (frames + 10) * FAST_LETTERS_PER_SECOND;
+    let is_too_long = is_too_long(&all, frames);
     let mut offset = 0;
     (1..pieces.len()).find(|at| {
         offset += key(&pieces[at - 1]).len();

@@ -14,7 +14,7 @@ use tipring::signal::FRAME_SAMPLES;
 
 use favour::Favoured;
 use model::Model;
-use spectrum::{Analyser, Power};
+use spectrum::{Analyser, Extent, Power};
 
 /// Longer sound is heard in parts, cut at quiet points.
 const LONGEST_PART_FRAMES: usize = 2000;
@@ -104,7 +104,8 @@ impl Whisper {
             return Ok(Heard::default());
         }
         let first = self.look(part, PADDING)?;
-        if !(part.listen.exact && (first.ran_on || first.heard.confidence < DOUBTFUL)) {
+        let is_doubtful = first.heard.confidence < DOUBTFUL;
+        if !(part.listen.exact && is_doubtful) {
             return Ok(first.heard);
         }
         Ok(self.look(part, WIDE_PADDING)?.heard)
@@ -119,10 +120,10 @@ impl Whisper {
         if silent > SILENT || decode::wordless(model, &first) > WORDLESS {
             return Ok(Look::default());
         }
-        let frames = spectrum::sounding_frames(part.spectra);
+        let speech = Extent::of(part.spectra);
         let favoured = Favoured::new(&part.listen.favoured);
         let transcript =
-            decode::transcribe(model, first.clone(), frames, &favoured, part.cancelled)?;
+            decode::transcribe(model, first.clone(), speech, &favoured, part.cancelled)?;
         let bytes: Vec<u8> = transcript
             .tokens
             .iter()
@@ -134,16 +135,19 @@ impl Whisper {
             .trim_start_matches(|c: char| !c.is_alphanumeric() && c != '$')
             .trim_end()
             .to_owned();
-        let (confidence, finished) = (
-            score::confidence(model, &transcript),
-            score::finished(model, &transcript),
-        );
+        let said = decode::key(text.as_bytes());
+        let is_invented = decode::is_too_long(&said, speech.frames + 20);
+        let confidence = if is_invented {
+            0.0
+        } else {
+            score::confidence(model, &transcript)
+        };
+        let finished = score::finished(model, &transcript);
         // An answer's score says only how the speech starts, so it must not stand for a longer one.
         let words = text.split_whitespace().count();
-        let said = decode::key(text.as_bytes());
         let may_be_all = |answer: &&String| {
-            let is_short = frames < decode::ONE_WORD_FRAMES
-                && !said.starts_with(&decode::key(answer.as_bytes()));
+            let is_short =
+                speech.is_one_word() && !said.starts_with(&decode::key(answer.as_bytes()));
             is_short || answer.split_whitespace().count() >= words
         };
         let answers: Vec<String> = part

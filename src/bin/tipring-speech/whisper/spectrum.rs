@@ -113,15 +113,54 @@ fn levels(spectra: &[Power]) -> Vec<f32> {
         .collect()
 }
 
-/// The number of frames that are within 30 dB of the loudest and clear of the noise.
-pub fn sounding_frames(spectra: &[Power]) -> usize {
-    let mut levels = levels(spectra);
-    levels.sort_by(f32::total_cmp);
-    let (Some(noise), Some(loudest)) = (levels.get(levels.len() / 10), levels.last()) else {
-        return 0;
-    };
-    let least = (loudest / 1000.0).max((noise * 4.0).min(loudest / 30.0));
-    levels.len() - levels.partition_point(|level| *level < least)
+/// How much speech some sound holds, by two rough measures.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    /// The frames that are within 30 dB of the loudest and clear of the noise.
+    pub frames: usize,
+    /// The swells of the vowels' band.
+    pub syllables: usize,
+}
+
+impl Extent {
+    pub fn of(spectra: &[Power]) -> Extent {
+        let mut levels = levels(spectra);
+        levels.sort_by(f32::total_cmp);
+        let noise = levels.get(levels.len() / 10).unwrap_or(&0.0);
+        let loudest = levels.last().unwrap_or(&0.0);
+        let least = (loudest / 1000.0).max((noise * 4.0).min(loudest / 30.0));
+        Extent {
+            frames: levels.len() - levels.partition_point(|level| *level < least),
+            syllables: syllables(spectra),
+        }
+    }
+
+    /// Whether this is no more than one word.
+    pub fn is_one_word(self) -> bool {
+        self.frames < 80 && self.syllables <= 2
+    }
+}
+
+fn syllables(spectra: &[Power]) -> usize {
+    /// A swell rises and falls by this factor in power.
+    const SWELL: f32 = 2.5;
+    let vowels: Vec<f32> = spectra
+        .iter()
+        .map(|power| power[8..50].iter().sum())
+        .collect();
+    let smooth: Vec<f32> = vowels.windows(5).map(|span| span.iter().sum()).collect();
+    let least = smooth.iter().copied().fold(0.0, f32::max) / 100.0;
+    let (mut count, mut rising, mut extreme) = (0, false, 0.0);
+    for level in smooth {
+        if rising == (level > extreme) {
+            extreme = level;
+        } else if rising && level * SWELL < extreme {
+            (rising, extreme) = (false, level);
+        } else if !rising && level > extreme * SWELL && level > least {
+            (count, rising, extreme) = (count + 1, true, level);
+        }
+    }
+    count
 }
 
 /// Whether the sound could be a voice: loud enough, longer than a click, and neither hiss nor pure tones.
