@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{EngineError, Engines, Ticket};
-use crate::language::{Intent, Verdict, intent};
+use crate::language::intent::{OTHER_PURPOSES, Request};
+use crate::language::{Intent, Verdict};
 
 /// Each generation holds this many texts: about 6 MB.
 const GENERATION_TEXTS: usize = 4096;
@@ -54,12 +55,12 @@ impl Engines {
         text: &str,
         intents: &[Intent],
     ) -> Result<Verdict, EngineError> {
-        let texts = intent::request_texts(text);
-        if texts.is_empty() || intents.is_empty() {
+        let Some(request) = Request::new(text).filter(|_| !intents.is_empty()) else {
             return Ok(Verdict::None);
-        }
-        let menu = self.menu(ticket, intents).await?;
-        Ok(intent::contest(&self.embed(ticket, texts).await?, &menu))
+        };
+        let (menu, others) = self.menu(ticket, intents).await?;
+        let own = self.embed(ticket, request.texts.clone()).await?;
+        Ok(request.contest(&own, &menu, &others))
     }
 
     /// Embeds a menu when the cores are free, so that no caller waits for it.
@@ -67,16 +68,21 @@ impl Engines {
         self.menu(Ticket::BACKGROUND, intents).await.map(drop)
     }
 
+    /// The vectors of each intent, and of the other purposes.
     async fn menu(
         &self,
         ticket: Ticket,
         intents: &[Intent],
-    ) -> Result<Vec<Vec<Vector>>, EngineError> {
+    ) -> Result<(Vec<Vec<Vector>>, Vec<Vector>), EngineError> {
         let mut menu = Vec::with_capacity(intents.len());
         for intent in intents {
             menu.push(self.vectors(ticket, &intent.texts()).await?);
         }
-        Ok(menu)
+        Ok((
+            menu,
+            self.vectors(ticket, &OTHER_PURPOSES.map(String::from))
+                .await?,
+        ))
     }
 
     async fn vectors(&self, ticket: Ticket, texts: &[String]) -> Result<Vec<Vector>, EngineError> {

@@ -10,13 +10,32 @@ const QUESTION_OPENINGS: &str = "does, do, did, is, are, was, has, have, would, 
 /// What a caller starts with that says nothing of their purpose.
 const PLEASANTRIES: &str = "hi, hello, hey, hi there, good morning, good afternoon, good evening, yes, yeah, okay, ok, well, so, oh";
 
-/// The least fit that is a match, with examples and with only a question.
-const FLOOR: f32 = 0.4;
-const BARE_FLOOR: f32 = 0.33;
+/// Common purposes of a call. A weak match gives way to one of these that fits far better, so that a
+/// short menu does not take in everything that is said to an office.
+pub const OTHER_PURPOSES: [&str; 14] = [
+    "sales",
+    "support",
+    "billing",
+    "I want to speak to a person",
+    "leave a message",
+    "make an appointment",
+    "make a complaint",
+    "what are your opening hours",
+    "I have a question",
+    "something else",
+    "can you repeat that",
+    "wrong number",
+    "yes",
+    "no",
+];
+const WEAK: f32 = 0.42;
+const FAR_BETTER: f32 = 0.3;
+/// Any two short phrases are somewhat alike, so a word or two must fit this much better.
+const SHORT_EXTRA: f32 = 0.05;
 /// A match this far above its floor and its rivals is clear.
 const CLEAR: f32 = 0.12;
 /// Two fits this close are a tie.
-const TIE: f32 = 0.02;
+const TIE: f32 = 0.015;
 
 /// One thing that a caller may want.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -43,65 +62,98 @@ impl Intent {
     /// The texts to embed: the question's subject ("sales"), then the examples.
     pub fn texts(&self) -> Vec<String> {
         let words = words::split(&self.question);
-        let subject = words::after_leading(&words, QUESTION_OPENINGS);
-        let subject = words::written(if subject.is_empty() { &words } else { subject });
+        let opening = words.len() - words::after_leading(&words, QUESTION_OPENINGS).len();
+        // The last word is kept whatever it is, and so is a department called IT.
+        let is_subject = |at: &usize| *at + 1 == words.len() || (*at > 1 && words[*at].raw == "IT");
+        let subject = words::written(&words[(0..opening).find(is_subject).unwrap_or(opening)..]);
         std::iter::once(subject)
             .chain(self.examples.iter().cloned())
             .collect()
     }
 }
 
-/// The texts to embed for a caller's words: what they ask for, then each thing that they rule out.
-/// There are none if they ask for nothing.
-pub fn request_texts(text: &str) -> Vec<String> {
-    let parted = negation::part(&words::split(text));
-    let purpose: &[Word] = words::after_leading(&parted.wanted, PLEASANTRIES);
-    let wanted = if purpose.is_empty() {
-        &parted.wanted
-    } else {
-        purpose
-    };
-    if wanted.is_empty() {
-        return Vec::new();
-    }
-    std::iter::once(wanted)
-        .chain(parted.denied.iter().map(Vec::as_slice))
-        .map(words::written)
-        .collect()
+/// A caller's words, ready to be matched.
+#[derive(Debug, PartialEq)]
+pub struct Request {
+    /// The texts to embed: what is asked for, then each thing that is ruled out.
+    pub texts: Vec<String>,
+    is_short: bool,
 }
 
-/// Decides between intents, given the vectors of [`request_texts`] and of each one's [`Intent::texts`].
-pub fn contest<V: AsRef<[f32]>>(request: &[Vec<f32>], menu: &[Vec<V>]) -> Verdict {
-    let Some((wanted, denied)) = request.split_first() else {
-        return Verdict::None;
-    };
-    let margin = |texts: &Vec<V>| {
-        let own = fit(wanted, texts);
-        let floor = if texts.len() > 1 { FLOOR } else { BARE_FLOOR };
-        if denied.iter().any(|denied| fit(denied, texts) > own) {
-            -1.0
+impl Request {
+    /// `None` if the words ask for nothing.
+    pub fn new(text: &str) -> Option<Request> {
+        let parted = negation::part(&words::split(text));
+        let purpose: &[Word] = words::after_leading(&parted.wanted, PLEASANTRIES);
+        let wanted = if purpose.is_empty() {
+            &parted.wanted
         } else {
-            own - floor
+            purpose
+        };
+        let parts = std::iter::once(wanted).chain(parted.denied.iter().map(Vec::as_slice));
+        (!wanted.is_empty()).then(|| Request {
+            texts: parts.map(words::written).collect(),
+            is_short: wanted.len() <= 2,
+        })
+    }
+
+    /// Decides between intents, given the vectors of this request's texts, of each intent's
+    /// [`Intent::texts`] and of [`OTHER_PURPOSES`].
+    pub fn contest<V: AsRef<[f32]>>(
+        &self,
+        own: &[Vec<f32>],
+        menu: &[Vec<V>],
+        others: &[V],
+    ) -> Verdict {
+        let Some((wanted, denied)) = own.split_first() else {
+            return Verdict::None;
+        };
+        let other = nearest(wanted, others);
+        let extra = if self.is_short { SHORT_EXTRA } else { 0.0 };
+        let margin = |(index, texts): (usize, &Vec<V>)| {
+            let own = fit(wanted, texts);
+            let floor = floor(texts.len().saturating_sub(1), menu.len());
+            let is_refused = own < floor + extra
+                || (own < WEAK && other > own + FAR_BETTER)
+                || denied.iter().any(|denied| fit(denied, texts) > own);
+            (!is_refused).then_some((index, own - floor))
+        };
+        let mut margins: Vec<(usize, f32)> = menu.iter().enumerate().filter_map(margin).collect();
+        margins.sort_by(|a, b| b.1.total_cmp(&a.1));
+        match margins[..] {
+            [] => Verdict::None,
+            [(index, best), (second, next), ..] if best - next < TIE => {
+                Verdict::Between(index, second)
+            }
+            [(index, best), ..] => Verdict::Match {
+                index,
+                sure: best - margins.get(1).map_or(0.0, |next| next.1) >= CLEAR,
+            },
         }
-    };
-    let mut margins: Vec<(usize, f32)> = menu
-        .iter()
-        .map(margin)
-        .enumerate()
-        .filter(|(_, margin)| *margin >= 0.0)
-        .collect();
-    margins.sort_by(|a, b| b.1.total_cmp(&a.1));
-    match margins[..] {
-        [] => Verdict::None,
-        [(index, best), (second, next), ..] if best - next < TIE => Verdict::Between(index, second),
-        [(index, best), ..] => Verdict::Match {
-            index,
-            sure: best - margins.get(1).map_or(0.0, |next| next.1) >= CLEAR,
-        },
     }
 }
 
+/// The least fit that is a match. Unrelated words fit better by chance when an intent has more
+/// examples, and when there are more intents.
+fn floor(examples: usize, intents: usize) -> f32 {
+    let by_examples = 0.365 - 0.11 / (1 + examples) as f32;
+    by_examples + 0.025 * (intents as f32 / 6.0).ln().max(0.0)
+}
+
+/// The cosine to the mean of the texts. Examples may have little in common, which puts their mean
+/// far from each, so being nearly one of them counts too.
 fn fit<V: AsRef<[f32]>>(said: &[f32], texts: &[V]) -> f32 {
+    let mut sum = vec![0.0; said.len()];
+    for text in texts {
+        sum.iter_mut()
+            .zip(text.as_ref())
+            .for_each(|(total, value)| *total += value);
+    }
+    let to_mean = dot(said, &sum) / dot(&sum, &sum).sqrt().max(f32::MIN_POSITIVE);
+    to_mean.max(1.5 * nearest(said, texts) - 0.5)
+}
+
+fn nearest<V: AsRef<[f32]>>(said: &[f32], texts: &[V]) -> f32 {
     texts
         .iter()
         .map(|text| dot(said, text.as_ref()))
@@ -110,4 +162,44 @@ fn fit<V: AsRef<[f32]>>(said: &[f32], texts: &[V]) -> f32 {
 
 fn dot(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_question_is_cut_down_to_its_subject() {
+        let subject = |question: &str| {
+            Intent {
+                question: question.into(),
+                examples: vec![],
+            }
+            .texts()
+            .remove(0)
+        };
+        assert_eq!(subject("Does the caller want to speak to sales?"), "sales");
+        assert_eq!(subject("is it about a lost parcel?"), "a lost parcel");
+        assert_eq!(subject("Is it about IT?"), "IT");
+    }
+
+    #[test]
+    fn what_is_ruled_out_is_set_apart() {
+        let texts = |text| {
+            Request::new(text)
+                .map(|request| request.texts)
+                .unwrap_or_default()
+        };
+        assert_eq!(texts("Not sales, support."), ["support", "sales"]);
+        assert_eq!(
+            texts("I don't want to cancel I just need a new date"),
+            ["I just need a new date", "to cancel"]
+        );
+        assert_eq!(texts("Sales, no wait, billing"), ["billing"]);
+        assert_eq!(
+            texts("Hello, my screen is not working"),
+            ["my screen is not working"]
+        );
+        assert!(texts("I don't want to cancel.").is_empty());
+    }
 }

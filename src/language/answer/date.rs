@@ -53,10 +53,21 @@ pub fn read(words: &[Word], expect: &Expect) -> Option<Found> {
     for attempt in words::attempts(&spelling::join_letters(words)) {
         let attempt = without_times(&figures::convert(&attempt));
         let attempt = amend(&settled, &attempt).unwrap_or(attempt);
-        if let Some(date) = named(&attempt, expect)
-            .or_else(|| numeric(&attempt, expect))
-            .or_else(|| relative(&attempt, expect))
-        {
+        let parse = |words: &[Word]| {
+            named(words, expect)
+                .or_else(|| numeric(words, expect))
+                .or_else(|| relative(words, expect))
+        };
+        // The recogniser is apt to write the last figure twice.
+        let shortened = |less: usize| {
+            parse(&attempt[..attempt.len().checked_sub(less).filter(|kept| *kept >= 3)?])
+        };
+        let salvaged = || {
+            (1..=2)
+                .find_map(shortened)
+                .map(|found| found.guessed_if(true))
+        };
+        if let Some(date) = parse(&attempt).or_else(salvaged) {
             (settled, found) = (attempt, Some(date));
         }
     }

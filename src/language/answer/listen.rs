@@ -28,6 +28,7 @@ impl Expect {
         let context = match self.kind {
             Kind::YesNo => "Is that right?",
             Kind::Digits | Kind::Phone => "7, 3, 0, 9, 5, 2.",
+            Kind::Date => "The date is",
             _ => "",
         };
         Listen {

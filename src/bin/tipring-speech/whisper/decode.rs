@@ -14,6 +14,8 @@ const SLOW_LETTERS_PER_SECOND: usize = 6;
 const FAST_LETTERS_PER_SECOND: usize = 26;
 /// A digit takes about as long to say as this many letters.
 const DIGIT_LETTERS: usize = 4;
+/// Two digits take longer than this to say.
+const ONE_DIGIT_FRAMES: usize = 40;
 /// Any more probability than this for ending outweighs starting over.
 const END_BEFORE_REPEAT: f32 = 0.01;
 
@@ -27,8 +29,8 @@ pub struct Transcript {
     pub tokens: Vec<(Token, Step)>,
     /// What could have followed the last token.
     pub after: Step,
-    /// The model did not stop by itself, and was stopped.
-    pub ran_on: bool,
+    /// It was stopped at more tokens than the speech could hold.
+    pub overran: bool,
 }
 
 /// Whether a token opens a remark on the sound, such as "[music]", in place of words.
@@ -92,7 +94,7 @@ pub fn transcribe(
             break;
         }
         if pieces.len() >= most {
-            transcript.ran_on = true;
+            transcript.overran = true;
             break;
         }
         let step = std::mem::replace(&mut transcript.after, model.step(token, pieces.len())?);
@@ -102,7 +104,6 @@ pub fn transcribe(
         if let Some(kept) = repeat(&pieces, speech.frames) {
             transcript.after = transcript.tokens.swap_remove(kept).1;
             transcript.tokens.truncate(kept);
-            transcript.ran_on = true;
             break;
         }
     }
@@ -130,11 +131,16 @@ pub fn is_too_long(key: &[u8], frames: usize) -> bool {
 /// Whether `next` would begin the text again, when the text is already long enough for the speech.
 fn starts_over(text: &[u8], next: &[u8], end: f32, speech: Extent) -> bool {
     let (said, again) = (key(text), key(next));
+    let is_new_word = next.starts_with(b" ") || text.last() == Some(&b'-');
+    let is_digits = |key: &[u8]| !key.is_empty() && key.iter().all(u8::is_ascii_digit);
+    // After a context of digits the model counts on, even when there was time for only one.
+    if is_new_word && is_digits(&said) && is_digits(&again) && speech.frames < ONE_DIGIT_FRAMES {
+        return true;
+    }
     if again.is_empty() || !said.starts_with(&again) {
         return false;
     }
     let is_closed = matches!(text.last(), Some(b'.' | b'?' | b'!'));
-    let is_new_word = next.starts_with(b" ") || text.last() == Some(&b'-');
     let syllables = if matches!(said.as_slice(), b"7" | b"0") || said.len() > 3 {
         2
     } else {

@@ -21,12 +21,14 @@ const LONGEST_PART_FRAMES: usize = 2000;
 
 /// The silence that the encoder is given after the sound, in positions of 20 ms.
 const PADDING: usize = 64;
+/// More padding means fewer dropped and doubled digits, and such answers end with a longer pause.
+const EXACT_PADDING: usize = 160;
 /// The padding for a second look.
-const WIDE_PADDING: usize = 256;
+const WIDE_PADDING: usize = 384;
 /// Lengths are rounded up to this, since each change of length has a cost.
 const POSITION_STEP: usize = 32;
 /// An exact answer with less confidence than this gets a second look.
-const DOUBTFUL: f32 = 0.0;
+const DOUBTFUL: f32 = 0.6;
 /// With more probability than these, by the model's two ways of saying so, the sound is not words.
 const WORDLESS: f32 = 0.6;
 const SILENT: f32 = 0.9;
@@ -43,13 +45,6 @@ struct Part<'a> {
     spectra: &'a [Power],
     listen: &'a Listen,
     cancelled: &'a dyn Fn() -> bool,
-}
-
-/// The outcome of one pass over a part.
-#[derive(Default)]
-struct Look {
-    heard: Heard,
-    ran_on: bool,
 }
 
 impl Whisper {
@@ -103,24 +98,33 @@ impl Whisper {
         if !spectrum::may_be_speech(part.spectra) {
             return Ok(Heard::default());
         }
-        let first = self.look(part, PADDING)?;
-        let is_doubtful = first.heard.confidence < DOUBTFUL;
-        if !(part.listen.exact && is_doubtful) {
-            return Ok(first.heard);
+        let speech = Extent::of(part.spectra);
+        let padding = if part.listen.exact && !speech.is_one_word() {
+            EXACT_PADDING
+        } else {
+            PADDING
+        };
+        let first = self.look(part, speech, padding)?;
+        if !part.listen.exact || first.confidence >= DOUBTFUL {
+            return Ok(first);
         }
-        Ok(self.look(part, WIDE_PADDING)?.heard)
+        let second = self.look(part, speech, WIDE_PADDING)?;
+        Ok(if second.confidence > first.confidence {
+            second
+        } else {
+            first
+        })
     }
 
-    fn look(&mut self, part: &Part, padding: usize) -> Result<Look> {
+    fn look(&mut self, part: &Part, speech: Extent, padding: usize) -> Result<Heard> {
         ensure!(!(part.cancelled)(), "cancelled");
         let model = &mut self.model;
         let positions = (part.spectra.len() / 2 + padding).next_multiple_of(POSITION_STEP);
         model.encode(part.samples, part.spectra, &self.analyser, positions)?;
         let (silent, first) = model.begin(&part.listen.context)?;
         if silent > SILENT || decode::wordless(model, &first) > WORDLESS {
-            return Ok(Look::default());
+            return Ok(Heard::default());
         }
-        let speech = Extent::of(part.spectra);
         let favoured = Favoured::new(&part.listen.favoured);
         let transcript =
             decode::transcribe(model, first.clone(), speech, &favoured, part.cancelled)?;
@@ -136,7 +140,7 @@ impl Whisper {
             .trim_end()
             .to_owned();
         let said = decode::key(text.as_bytes());
-        let is_invented = decode::is_too_long(&said, speech.frames + 20);
+        let is_invented = transcript.overran || decode::is_too_long(&said, speech.frames + 20);
         let confidence = if is_invented {
             0.0
         } else {
@@ -158,14 +162,11 @@ impl Whisper {
             .cloned()
             .collect();
         let scores = score::answers(model, &first, &answers)?;
-        Ok(Look {
-            heard: Heard {
-                text,
-                confidence,
-                finished,
-                scores,
-            },
-            ran_on: transcript.ran_on,
+        Ok(Heard {
+            text,
+            confidence,
+            finished,
+            scores,
         })
     }
 }

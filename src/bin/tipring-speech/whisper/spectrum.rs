@@ -118,7 +118,7 @@ fn levels(spectra: &[Power]) -> Vec<f32> {
 pub struct Extent {
     /// The frames that are within 30 dB of the loudest and clear of the noise.
     pub frames: usize,
-    /// The swells of the vowels' band.
+    /// The strong swells of the vowels' band. Weak syllables go uncounted.
     pub syllables: usize,
 }
 
@@ -143,13 +143,13 @@ impl Extent {
 
 fn syllables(spectra: &[Power]) -> usize {
     /// A swell rises and falls by this factor in power.
-    const SWELL: f32 = 2.5;
+    const SWELL: f32 = 3.0;
     let vowels: Vec<f32> = spectra
         .iter()
         .map(|power| power[8..50].iter().sum())
         .collect();
     let smooth: Vec<f32> = vowels.windows(5).map(|span| span.iter().sum()).collect();
-    let least = smooth.iter().copied().fold(0.0, f32::max) / 100.0;
+    let least = smooth.iter().copied().fold(0.0, f32::max) / 15.0;
     let (mut count, mut rising, mut extreme) = (0, false, 0.0);
     for level in smooth {
         if rising == (level > extreme) {
