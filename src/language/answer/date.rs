@@ -308,7 +308,11 @@ fn numeric(words: &[Word], expect: &Expect) -> Option<Found> {
     {
         return None;
     }
-    let figures = leading_figures(words.iter().skip_while(|word| !word.is_figure()));
+    let mut figures = leading_figures(words.iter().skip_while(|word| !word.is_figure()));
+    // No date starts with "to", but many start with "two".
+    if matches!(words, [to, next, ..] if to.is("to too") && next.is_figure()) {
+        figures.insert(0, "2");
+    }
     let figures = match figures.as_slice() {
         [year, month, day] if year.len() == 4 => {
             let date = resolve(month.parse().ok()?, day.parse().ok()?, year, expect)?;

@@ -60,7 +60,7 @@ pub fn of_phrase(heard: &Heard, words: &[Word]) -> Ending {
         Ending::Open
     } else if last.is(FAREWELLS) {
         Ending::Whole
-    } else if words::after_leading(words, GREETINGS).is_empty() {
+    } else if words::after_leading(words, GREETINGS).is_empty() || only_introduces(words) {
         Ending::Unclear
     } else {
         let needed = if last.is(SOMETIMES_LAST) || last.is(SELDOM_LAST) {
@@ -74,4 +74,24 @@ pub fn of_phrase(heard: &Heard, words: &[Word]) -> Ending {
             Ending::Unclear
         }
     }
+}
+
+/// Whether the last sentence only says who is calling, so that the reason is probably still to come.
+fn only_introduces(words: &[Word]) -> bool {
+    let start = words
+        .iter()
+        .rposition(|word| word.gap.contains(['.', '!', '?']))
+        .unwrap_or(0);
+    let sentence = &words[start..];
+    let rest = words::after_leading(sentence, GREETINGS);
+    let openings = if rest.len() < sentence.len() {
+        "my name is, my names, this is"
+    } else {
+        "my name is, my names"
+    };
+    words::starts_with(rest, openings).is_some_and(|length| {
+        rest[length..]
+            .iter()
+            .all(|word| word.raw.starts_with(char::is_uppercase))
+    })
 }

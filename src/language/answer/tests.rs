@@ -265,6 +265,7 @@ fn endings_wait_for_what_is_unfinished() {
         assert_eq!(ending(&text, said), Ending::Open, "{said}");
     }
     assert_eq!(ending(&text, "Hi, good morning."), Ending::Unclear);
+    assert_eq!(ending(&text, "Hello, this is Ann Lee."), Ending::Unclear);
     assert_eq!(ending(&text, "Who should I talk to?"), Ending::Likely);
     assert_eq!(ending(&expect(Kind::YesNo), "Yes."), Ending::Whole);
     assert_eq!(ending(&expect(Kind::YesNo), "Yes, but"), Ending::Open);

@@ -157,6 +157,7 @@ fn starts_over(text: &[u8], next: &[u8], end: f32, speech: Extent) -> bool {
 /// is cut only if it is a sentence's worth, or makes more text than the speech had time for.
 fn repeat(pieces: &[Vec<u8>], frames: usize) -> Option<usize> {
     const SENTENCE_LETTERS: usize = 10;
+    const BRISK_LETTERS_PER_SECOND: usize = 16;
 
     let all = key(&pieces.concat());
     let is_too_long = is_too_long(&all, frames);
@@ -182,8 +183,14 @@ fn repeat(pieces: &[Vec<u8>], frames: usize) -> Option<usize> {
             })
         };
         let restarts = before.starts_with(again) && length(again) >= SENTENCE_LETTERS;
-        (restarts && (is_too_long || is_sentence && after_sentence))
-            || ((is_too_long && length(again) >= 6 || is_sentence && after_sentence) && loops())
+        // Five digits seldom come again in order, unless they are all one digit.
+        let is_number_again = again.len() >= 5
+            && again.iter().all(u8::is_ascii_digit)
+            && again.iter().any(|digit| *digit != again[0])
+            && length(&all) * 100 > frames * BRISK_LETTERS_PER_SECOND;
+        let is_sentence_again = is_sentence && after_sentence;
+        (restarts && (is_too_long || is_sentence_again || is_number_again))
+            || ((is_sentence_again || (is_too_long && length(again) >= 6)) && loops())
     })
 }
 

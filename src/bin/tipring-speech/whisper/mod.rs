@@ -31,7 +31,7 @@ const POSITION_STEP: usize = 32;
 const DOUBTFUL: f32 = 0.6;
 /// With more probability than these, by the model's two ways of saying so, the sound is not words.
 const WORDLESS: f32 = 0.6;
-const SILENT: f32 = 0.9;
+const SILENT: f32 = 0.85;
 
 /// A whisper model, ready to hear.
 pub struct Whisper {
@@ -105,7 +105,7 @@ impl Whisper {
             PADDING
         };
         let first = self.look(part, speech, padding)?;
-        if !part.listen.exact || first.confidence >= DOUBTFUL {
+        if !part.listen.exact || first.text.is_empty() || first.confidence >= DOUBTFUL {
             return Ok(first);
         }
         let second = self.look(part, speech, WIDE_PADDING)?;
@@ -121,8 +121,11 @@ impl Whisper {
         let model = &mut self.model;
         let positions = (part.spectra.len() / 2 + padding).next_multiple_of(POSITION_STEP);
         model.encode(part.samples, part.spectra, &self.analyser, positions)?;
-        let (silent, first) = model.begin(&part.listen.context)?;
-        if silent > SILENT || decode::wordless(model, &first) > WORDLESS {
+        if model.no_speech()? > SILENT {
+            return Ok(Heard::default());
+        }
+        let first = model.begin(&part.listen.context)?;
+        if decode::wordless(model, &first) > WORDLESS {
             return Ok(Heard::default());
         }
         let favoured = Favoured::new(&part.listen.favoured);

@@ -83,25 +83,30 @@ impl Model {
         Ok(self.state.encode(0, self.threads)?)
     }
 
-    /// Starts a transcript that follows `context`. Gives the probability that there is no speech, and the first step.
-    pub fn begin(&mut self, context: &str) -> Result<(f32, Step)> {
+    /// The probability that the encoded sound holds no speech. It is asked with no context, which would hide it.
+    pub fn no_speech(&mut self) -> Result<f32> {
+        self.state
+            .decode(&[self.context.token_sot()], 0, self.threads)?;
+        let wanted = self.context.token_nosp();
+        let all = probabilities(self.state.get_logits()?);
+        Ok(all
+            .iter()
+            .find(|(token, _)| *token == wanted)
+            .map_or(0.0, |(_, p)| *p))
+    }
+
+    /// Starts a transcript that follows `context`, straight after [`Model::no_speech`].
+    pub fn begin(&mut self, context: &str) -> Result<Step> {
         let mut earlier = Vec::new();
         if !context.is_empty() {
             let text = format!(" {}", context.replace('\0', " "));
             let tokens = self.context.tokenize(&text, text.len())?;
             earlier.push(self.context.token_prev());
             earlier.extend(&tokens[tokens.len().saturating_sub(MOST_CONTEXT_TOKENS)..]);
+            earlier.push(self.context.token_sot());
             self.state.decode(&earlier, 0, self.threads)?;
         }
-        // The logits are right only after a token that is fed alone.
-        self.state
-            .decode(&[self.context.token_sot()], earlier.len(), self.threads)?;
-        let no_speech = self.context.token_nosp();
-        let silent = probabilities(self.state.get_logits()?)
-            .iter()
-            .find(|(token, _)| *token == no_speech)
-            .map_or(0.0, |(_, p)| *p);
-        self.prompt_length = earlier.len() + 1;
+        self.prompt_length = earlier.len().max(1);
         if self.context.is_multilingual() {
             let english = [self.context.token_lang(0), self.context.token_transcribe()];
             self.state
@@ -109,10 +114,7 @@ impl Model {
             self.prompt_length += english.len();
         }
         self.prompt_length += 1;
-        Ok((
-            silent,
-            self.feed(self.context.token_not(), self.prompt_length - 1)?,
-        ))
+        self.feed(self.context.token_not(), self.prompt_length - 1)
     }
 
     /// Puts `token` at `index` in the transcript, dropping any that were there or after it.
@@ -130,6 +132,7 @@ impl Model {
         self.context.token_to_bytes(token).unwrap_or_default()
     }
 
+    /// whisper.cpp gives the right logits only after a token that is fed alone.
     fn feed(&mut self, token: Token, position: usize) -> Result<Step> {
         self.state.decode(&[token], position, self.threads)?;
         let first_special = self.context.token_eot();
