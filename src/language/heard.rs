@@ -9,6 +9,8 @@ pub struct Listen {
     pub context: String,
     /// Short answers whose probabilities are wanted, should the speech be as short as they are.
     pub answers: Vec<String>,
+    /// A context that all but puts the answers in the caller's mouth, to settle a word that may be one of them.
+    pub leading_context: Option<String>,
     /// Words and names to prefer over others that sound much the same.
     pub favoured: Vec<String>,
     /// Whether an error in one word spoils the answer, so that doubt is worth a second look.

@@ -33,6 +33,7 @@ impl Expect {
         };
         Listen {
             context: context.to_owned(),
+            leading_context: (self.kind == Kind::YesNo).then(|| "Yes. No. Yes. No.".to_owned()),
             answers,
             favoured: self
                 .choices

@@ -5,7 +5,9 @@ mod favour;
 mod model;
 mod score;
 mod spectrum;
+mod threads;
 
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -29,6 +31,11 @@ const WIDE_PADDING: usize = 384;
 const POSITION_STEP: usize = 32;
 /// An exact answer with less confidence than this gets a second look.
 const DOUBTFUL: f32 = 0.6;
+/// A word whose answers score in this range is settled by a look with the leading context and this padding.
+const UNSETTLED: Range<f32> = 0.015..0.3;
+const LEADING_PADDING: usize = 192;
+/// What a leading context adds to an answer's score, even for another word.
+const LEADING_GAIN: f32 = 0.35;
 /// With more probability than these, by the model's two ways of saying so, the sound is not words.
 const WORDLESS: f32 = 0.6;
 const SILENT: f32 = 0.85;
@@ -104,11 +111,27 @@ impl Whisper {
         } else {
             PADDING
         };
-        let first = self.look(part, speech, padding)?;
+        let first = self.look(part, speech, &part.listen.context, padding)?;
+        let total: f32 = first.scores.iter().map(|(_, score)| score).sum();
+        if let Some(leading) = part
+            .listen
+            .leading_context
+            .as_ref()
+            .filter(|_| UNSETTLED.contains(&total))
+        {
+            let led = self.look(part, speech, leading, LEADING_PADDING)?.scores;
+            let scores = led
+                .into_iter()
+                .map(|(answer, score)| (answer, score - LEADING_GAIN));
+            return Ok(Heard {
+                scores: scores.filter(|(_, score)| *score > 0.0).collect(),
+                ..first
+            });
+        }
         if !part.listen.exact || first.text.is_empty() || first.confidence >= DOUBTFUL {
             return Ok(first);
         }
-        let second = self.look(part, speech, WIDE_PADDING)?;
+        let second = self.look(part, speech, &part.listen.context, WIDE_PADDING)?;
         Ok(if second.confidence > first.confidence {
             second
         } else {
@@ -116,7 +139,13 @@ impl Whisper {
         })
     }
 
-    fn look(&mut self, part: &Part, speech: Extent, padding: usize) -> Result<Heard> {
+    fn look(
+        &mut self,
+        part: &Part,
+        speech: Extent,
+        context: &str,
+        padding: usize,
+    ) -> Result<Heard> {
         ensure!(!(part.cancelled)(), "cancelled");
         let model = &mut self.model;
         let positions = (part.spectra.len() / 2 + padding).next_multiple_of(POSITION_STEP);
@@ -124,7 +153,7 @@ impl Whisper {
         if model.no_speech()? > SILENT {
             return Ok(Heard::default());
         }
-        let first = model.begin(&part.listen.context)?;
+        let first = model.begin(context)?;
         if decode::wordless(model, &first) > WORDLESS {
             return Ok(Heard::default());
         }

@@ -9,6 +9,7 @@ use whisper_rs::{
 };
 
 use super::spectrum::{Analyser, MEL_BANDS, Power};
+use super::threads::{Threads, Work};
 
 pub type Token = i32;
 
@@ -29,7 +30,7 @@ pub struct Step {
 pub struct Model {
     context: WhisperContext,
     state: WhisperState,
-    threads: usize,
+    threads: Threads,
     /// The encoder's length as whisper.cpp has it now, in positions of 20 ms.
     positions: usize,
     /// The number of tokens before the transcript.
@@ -45,7 +46,7 @@ impl Model {
         Ok(Model {
             context,
             state,
-            threads,
+            threads: Threads::new(threads),
             positions: 0,
             prompt_length: 0,
         })
@@ -78,15 +79,16 @@ impl Model {
                 .map(|sample| f32::from(*sample) / 32768.0)
                 .collect();
             self.state
-                .pcm_to_mel(&resample::whole(&samples, RATE_HZ, 16_000), self.threads)?;
+                .pcm_to_mel(&resample::whole(&samples, RATE_HZ, 16_000), 1)?;
         }
-        Ok(self.state.encode(0, self.threads)?)
+        Ok(self.threads.run(Work::Encode, positions, |threads| {
+            self.state.encode(0, threads)
+        })?)
     }
 
     /// The probability that the encoded sound holds no speech. It is asked with no context, which would hide it.
     pub fn no_speech(&mut self) -> Result<f32> {
-        self.state
-            .decode(&[self.context.token_sot()], 0, self.threads)?;
+        self.decode(&[self.context.token_sot()], 0)?;
         let wanted = self.context.token_nosp();
         let all = probabilities(self.state.get_logits()?);
         Ok(all
@@ -104,13 +106,12 @@ impl Model {
             earlier.push(self.context.token_prev());
             earlier.extend(&tokens[tokens.len().saturating_sub(MOST_CONTEXT_TOKENS)..]);
             earlier.push(self.context.token_sot());
-            self.state.decode(&earlier, 0, self.threads)?;
+            self.decode(&earlier, 0)?;
         }
         self.prompt_length = earlier.len().max(1);
         if self.context.is_multilingual() {
             let english = [self.context.token_lang(0), self.context.token_transcribe()];
-            self.state
-                .decode(&english, self.prompt_length, self.threads)?;
+            self.decode(&english, self.prompt_length)?;
             self.prompt_length += english.len();
         }
         self.prompt_length += 1;
@@ -132,9 +133,15 @@ impl Model {
         self.context.token_to_bytes(token).unwrap_or_default()
     }
 
+    fn decode(&mut self, tokens: &[Token], position: usize) -> Result<()> {
+        Ok(self.threads.run(Work::Decode, tokens.len(), |threads| {
+            self.state.decode(tokens, position, threads)
+        })?)
+    }
+
     /// whisper.cpp gives the right logits only after a token that is fed alone.
     fn feed(&mut self, token: Token, position: usize) -> Result<Step> {
-        self.state.decode(&[token], position, self.threads)?;
+        self.decode(&[token], position)?;
         let first_special = self.context.token_eot();
         let (tokens, ends): (Vec<_>, Vec<_>) = probabilities(self.state.get_logits()?)
             .into_iter()
