@@ -5,6 +5,7 @@ pub mod call;
 pub mod connect;
 pub mod daemon;
 pub mod demo;
+pub mod documents;
 pub mod engines;
 pub mod flow;
 pub mod language;

@@ -8,7 +8,9 @@ use anyhow::{Context, anyhow};
 use clap::Subcommand;
 
 use super::{Console, Data, test};
+use crate::documents::{self, DocumentError};
 use crate::flow::{self, Fault, Faults, Flow, yaml};
+use crate::language::knowledge::Passage;
 use crate::store::ANY_LINE;
 
 #[derive(Subcommand)]
@@ -66,6 +68,10 @@ fn parse(file: &Path, source: &str) -> Result<Flow, Faults> {
     )
 }
 
+fn passages(file: &Path, flow: &Flow) -> Result<Vec<Passage>, DocumentError> {
+    documents::read(&flow.knowledge, file.parent().unwrap_or(Path::new("")))
+}
+
 fn listing(file: &Path, faults: &[Fault]) -> String {
     faults
         .iter()
@@ -77,7 +83,8 @@ fn listing(file: &Path, faults: &[Fault]) -> String {
 /// A flow that can run, with its source.
 pub(super) fn read(file: &Path) -> anyhow::Result<(Flow, String)> {
     let source = read_text(file)?;
-    let flow = parse(file, &source).map_err(|faults| anyhow!(listing(file, &faults.0)))?;
+    let mut flow = parse(file, &source).map_err(|faults| anyhow!(listing(file, &faults.0)))?;
+    flow.passages = passages(file, &flow)?;
     Ok((flow, source))
 }
 
@@ -86,6 +93,7 @@ impl Command {
         match self {
             Command::Check { file } => match parse(&file, &read_text(&file)?) {
                 Ok(flow) => {
+                    passages(&file, &flow)?;
                     warn(&file, &flow, console)?;
                     console.line(format_args!(
                         "{}: flow `{}` can run, with {} nodes",
@@ -103,7 +111,10 @@ impl Command {
                 let (flow, source) = read(&file)?;
                 warn(&file, &flow, console)?;
                 let version = data
-                    .change(|store| Ok(store.save_flow(&flow.name, &source)?))
+                    .change(|store| {
+                        store.save_knowledge(&flow.name, &flow.passages)?;
+                        Ok(store.save_flow(&flow.name, &source)?)
+                    })
                     .await?;
                 console.line(format_args!(
                     "`{}` is saved as version {version}",

@@ -33,6 +33,8 @@ pub(super) async fn rehearsal_office(
     hearing: bool,
 ) -> anyhow::Result<Office> {
     let office = Office::new(data.throwaway()?)?;
+    office.store.save_knowledge(&flow.name, &flow.passages)?;
+    office.embed_knowledge().await?;
     let needs = flow.needs(&office.settings.site);
     office
         .warm_understanding(&Needs {

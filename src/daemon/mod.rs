@@ -92,7 +92,11 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     let _lock = early_lock.map_or_else(|| lock(&options.data), Ok)?;
     office.store.set_lines(&names)?;
     if let Some((flow, source)) = &given {
+        office.store.save_knowledge(&flow.name, &flow.passages)?;
         office.store.save_flow(&flow.name, source)?;
+        if !flow.passages.is_empty() {
+            tokio::spawn(work_ahead(office.clone(), vec![flow.clone()]));
+        }
         names
             .iter()
             .map(String::as_str)
@@ -217,7 +221,13 @@ async fn warm(office: &Office, flow: &Flow) -> anyhow::Result<()> {
 
 async fn work_ahead(office: Office, flows: Vec<Arc<Flow>>) {
     for flow in flows {
-        if let Err(error) = office.work_ahead(&flow.needs(&office.settings.site)).await {
+        let work = async {
+            office
+                .work_ahead(&flow.needs(&office.settings.site))
+                .await?;
+            office.render_knowledge(&flow.name).await
+        };
+        if let Err(error) = work.await {
             tracing::warn!("cannot prepare flow `{}`: {error}", flow.name);
         }
     }

@@ -82,6 +82,15 @@ impl Engines {
         }
     }
 
+    /// Names the model behind [`Engines::embed`], whose vectors compare with no other's.
+    pub fn embedder(&self) -> String {
+        let file = self.setup.paths().embedder;
+        file.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    }
+
     /// One vector for each text.
     pub async fn embed(
         &self,

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::check::{Fault, Faults, Severity, errors};
 use super::condition::Condition;
+use super::knowledge::Knowledge;
 use super::node::{Link, Node, Verb};
 use super::phrases::Phrase;
 use super::scalars::Span;
@@ -15,6 +16,7 @@ use super::template::Text;
 use super::verbs::{Assignments, Input};
 use super::walk::site_vars;
 use super::yaml::{Mark, Marked, Tree};
+use crate::language::knowledge::Passage;
 use crate::language::{Intent, speakable};
 use crate::site::Site;
 
@@ -50,6 +52,12 @@ pub struct Flow {
     pub end_silence: Option<Span>,
     /// The default for each `collect`.
     pub retries: Option<u32>,
+    /// What callers' questions are answered from.
+    #[serde(default)]
+    pub knowledge: Vec<Knowledge>,
+    /// `knowledge` as it was read beside the flow's file. A saved flow's passages stay in the store.
+    #[serde(skip)]
+    pub passages: Vec<Passage>,
     #[schemars(with = "std::collections::BTreeMap<String, Node>")]
     pub nodes: IndexMap<String, Marked<Node>>,
 }
@@ -77,6 +85,7 @@ pub enum Routing {
 pub struct Needs {
     pub hearing: bool,
     pub llm: bool,
+    pub knowledge: bool,
     /// The intents of each branch that has any.
     pub menus: Vec<Vec<Intent>>,
     /// Speech that is the same on every call, the flow's own first.
@@ -186,6 +195,7 @@ impl Flow {
             llm: verbs()
                 .filter_map(Verb::say)
                 .any(|say| say.generate.is_some()),
+            knowledge: !self.knowledge.is_empty(),
             menus: verbs().map(menu).filter(|menu| !menu.is_empty()).collect(),
             pieces: pieces
                 .filter(|piece| {

@@ -3,15 +3,19 @@
 mod answer;
 mod brief;
 mod expect;
+pub mod extract;
 mod grounding;
 mod heard;
 pub mod intent;
+pub mod knowledge;
 mod negation;
 pub mod speakable;
 
 pub use brief::{Brief, Clause, Prompt, Role};
 pub use expect::{Ending, Expect, Kind, Prefer, Reading};
+pub use extract::{Field, Transcript};
 pub use grounding::{Grounds, Ungrounded};
 pub use heard::{Heard, Listen, fold};
 pub use intent::{Intent, Verdict};
+pub use knowledge::question::is_question;
 pub use speakable::Lexicon;

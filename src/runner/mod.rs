@@ -1,7 +1,9 @@
 //! Carries out one call's actions. The daemon, `flow test` and chat all run calls through it.
 
+mod extract;
 mod handover;
 mod jobs;
+mod knowledge;
 mod live;
 mod office;
 mod seats;

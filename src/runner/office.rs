@@ -64,20 +64,20 @@ impl Office {
         if needs.hearing {
             self.engines.warm(Engine::Hearing).await?;
         }
-        if !needs.menus.is_empty() {
+        if !needs.menus.is_empty() || needs.knowledge {
             self.engines.warm(Engine::Embedder).await?;
         }
         Ok(())
     }
 
-    /// Embeds a flow's intents and renders its fixed speech, giving way to any call.
-    pub async fn work_ahead(&self, needs: &Needs) -> Result<(), EngineError> {
+    /// Embeds a flow's intents and any new knowledge, and renders its fixed speech, giving way to any call.
+    pub async fn work_ahead(&self, needs: &Needs) -> anyhow::Result<()> {
         for menu in &needs.menus {
             self.engines.prepare(menu).await?;
         }
         for piece in &needs.pieces {
             self.engines.render_ahead(piece).await?;
         }
-        Ok(())
+        self.embed_knowledge().await
     }
 }

@@ -6,6 +6,7 @@ mod connections;
 mod contacts;
 mod database;
 mod flows;
+mod knowledge;
 mod messages;
 mod outbox;
 mod secrets;
@@ -22,6 +23,7 @@ pub use calls::{CallHead, LoggedCall};
 pub use connections::{Auth, Connection, Gateway, McpServer, Secret, Security, Service, Smtp};
 use database::Database;
 pub use flows::{ANY_LINE, Route, SavedFlow};
+pub use knowledge::StoredPassage;
 pub use messages::{Message, NewPart};
 pub use outbox::{DueItem, Fate, NewItem, OutboxItem};
 use secrets::Keeper;
@@ -55,6 +57,7 @@ pub struct Store {
     settings: Arc<Database>,
     calls: Arc<Database>,
     keeper: Arc<Keeper>,
+    shelves: Arc<knowledge::Shelves>,
 }
 
 impl Store {
@@ -72,6 +75,7 @@ impl Store {
             settings: open(SETTINGS),
             calls: open(CALLS),
             keeper: Arc::new(Keeper::in_folder(folder)),
+            shelves: Arc::default(),
         })
     }
 
@@ -90,6 +94,7 @@ impl Store {
             settings: Arc::new(Database::memory(SETTINGS.1)),
             calls: Arc::new(Database::memory(CALLS.1)),
             keeper: Arc::default(),
+            shelves: Arc::default(),
         }
     }
 

@@ -55,3 +55,37 @@ CREATE TABLE table_index (
     row INTEGER NOT NULL,
     PRIMARY KEY (table_id, position, key, row)
 ) STRICT, WITHOUT ROWID;
+
+-- A flow's knowledge, as it was when the flow was last saved. Any change gives it a new id.
+CREATE TABLE knowledge (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    flow TEXT NOT NULL UNIQUE
+) STRICT;
+
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    knowledge INTEGER NOT NULL REFERENCES knowledge ON DELETE CASCADE,
+    json TEXT NOT NULL,
+    -- The model that made `vectors`, or '' until one has.
+    embedder TEXT NOT NULL,
+    vectors BLOB NOT NULL
+) STRICT;
+CREATE INDEX passages_by_knowledge ON passages (knowledge);
+CREATE INDEX passages_by_embedder ON passages (embedder);
+
+CREATE VIRTUAL TABLE passage_words USING fts5 (
+    words, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
+);
+
+CREATE TRIGGER passage_deleted AFTER DELETE ON passages BEGIN
+    DELETE FROM passage_words WHERE rowid = old.id;
+END;
+
+CREATE TRIGGER knowledge_follows_rename AFTER UPDATE OF name ON flows BEGIN
+    UPDATE knowledge SET flow = new.name WHERE flow = old.name;
+END;
+
+CREATE TRIGGER knowledge_follows_delete AFTER DELETE ON flows
+WHEN NOT EXISTS (SELECT 1 FROM flows WHERE name = old.name) BEGIN
+    DELETE FROM knowledge WHERE flow = old.name;
+END;

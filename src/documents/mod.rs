@@ -1,0 +1,102 @@
+//! Reads a flow's knowledge, and the files that it names, into passages.
+
+mod docx;
+mod markdown;
+mod pdf;
+mod plain;
+mod table;
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+
+use crate::flow::Knowledge;
+use crate::language::knowledge::{Block, Passage, passages};
+
+const MAX_FILE_BYTES: u64 = 50 << 20;
+/// About 2,500 pages.
+const MAX_TEXT_BYTES: usize = 8 << 20;
+const MAX_PASSAGES: usize = 50_000;
+
+/// Why a flow's knowledge cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum DocumentError {
+    #[error("cannot use the knowledge file {}: {cause}", path.display())]
+    File { path: PathBuf, cause: String },
+    #[error("the knowledge is over the limit of {MAX_PASSAGES} passages; leave some of it out")]
+    TooMuch,
+}
+
+/// The passages of a flow's `knowledge:`, whose files are relative to `folder`.
+pub fn read(knowledge: &[Knowledge], folder: &Path) -> Result<Vec<Passage>, DocumentError> {
+    let mut all = Vec::new();
+    for source in knowledge {
+        match source {
+            Knowledge::Text(text) => all.extend(passages(&plain::blocks(text))),
+            Knowledge::Pair { questions, answer } => all.push(Passage::pair(questions, answer)),
+            Knowledge::File(file) => {
+                let path = folder.join(file);
+                all.extend(read_file(&path).map_err(|error| DocumentError::File {
+                    cause: format!("{error:#}"),
+                    path,
+                })?);
+            }
+        }
+        if all.len() > MAX_PASSAGES {
+            return Err(DocumentError::TooMuch);
+        }
+    }
+    Ok(all)
+}
+
+fn read_file(path: &Path) -> Result<Vec<Passage>> {
+    // Opening a pipe would wait for ever.
+    ensure!(fs::metadata(path)?.is_file(), "it is not a file");
+    let bytes = || at_most(File::open(path)?, MAX_FILE_BYTES);
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let blocks: Vec<Block> = match extension.to_str().unwrap_or_default() {
+        "txt" | "text" => plain::blocks(&decode(&bytes()?)?),
+        "md" | "markdown" => markdown::blocks(&decode(&bytes()?)?),
+        "csv" | "tsv" => vec![table::block(&decode(&bytes()?)?)?],
+        "pdf" => plain::blocks(&within_limit(pdf::text(bytes()?)?)?),
+        "docx" => docx::blocks(bytes()?)?,
+        _ => bail!("its kind is not one that is read; save it as .txt, .md, .csv, .pdf or .docx"),
+    };
+    let found = passages(&blocks);
+    ensure!(
+        !found.is_empty(),
+        "it holds no text to answer from; a scan needs text recognition first"
+    );
+    Ok(found)
+}
+
+fn at_most(source: impl Read, limit_bytes: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(limit_bytes + 1).read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() as u64 <= limit_bytes,
+        "it is over the limit of {} MiB; split it",
+        limit_bytes >> 20
+    );
+    Ok(bytes)
+}
+
+fn within_limit(text: String) -> Result<String> {
+    ensure!(
+        text.len() <= MAX_TEXT_BYTES,
+        "its text is over the limit of {} MiB; split it",
+        MAX_TEXT_BYTES >> 20
+    );
+    Ok(text)
+}
+
+fn decode(bytes: &[u8]) -> Result<String> {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+    ensure!(!text.contains('\0'), "it is not text; save it as UTF-8");
+    within_limit(text.replace("\r\n", "\n").replace('\r', "\n"))
+}

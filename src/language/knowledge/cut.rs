@@ -1,0 +1,192 @@
+//! A document's blocks as passages that can each be spoken alone.
+
+use super::sentences::{self, closed, tidy};
+use super::terms::terms;
+use super::{Passage, rows};
+
+/// About fifteen seconds of speech. A passage is longer only to keep a sentence with what qualifies it.
+const USUAL_WORDS: usize = 40;
+/// Past this, it is cut whatever the sense.
+const MOST_WORDS: usize = 200;
+/// Headings that say nothing of what is under them.
+const EMPTY_HEADINGS: &str =
+    "faq faqs frequently asked common general other miscellaneous introduction overview notes";
+
+/// A part of a document, whatever its format.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Block {
+    /// With its level: a heading ends each one before it of the same or a greater level.
+    Heading(usize, String),
+    Paragraph(String),
+    Item(String),
+    /// Rows of cells, with any title and header rows.
+    Table(Vec<Vec<String>>),
+}
+
+/// Cuts one document.
+pub fn passages(blocks: &[Block]) -> Vec<Passage> {
+    let mut cutter = Cutter::default();
+    let mut blocks = without_title(blocks).iter().peekable();
+    while let Some(block) = blocks.next() {
+        match block {
+            Block::Heading(level, text) => cutter.heading(*level, &tidy(text)),
+            Block::Paragraph(text) => cutter.paragraph(&tidy(text)),
+            Block::Item(first) => {
+                let mut items = vec![tidy(first)];
+                while let Some(Block::Item(item)) = blocks.peek() {
+                    items.push(tidy(item));
+                    blocks.next();
+                }
+                cutter.list(&items);
+            }
+            Block::Table(table) => cutter.table(table),
+        }
+    }
+    cutter.end_section();
+    cutter.passages
+}
+
+/// A first heading that stands over all the others names the site, which a caller need not be told.
+fn without_title(blocks: &[Block]) -> &[Block] {
+    let [Block::Heading(top, _), rest @ ..] = blocks else {
+        return blocks;
+    };
+    let mut levels = rest.iter().filter_map(|block| match block {
+        Block::Heading(level, _) => Some(level),
+        _ => None,
+    });
+    match levels.next() {
+        Some(next) if next > top && levels.all(|level| level > top) => rest,
+        _ => blocks,
+    }
+}
+
+#[derive(Default)]
+struct Cutter {
+    passages: Vec<Passage>,
+    headings: Vec<(usize, String)>,
+    /// A question that the next block answers.
+    question: Option<String>,
+    /// Words such as "We accept:", which the next block completes.
+    lead: Option<String>,
+    /// Where the passages under the present heading start.
+    section: usize,
+}
+
+impl Cutter {
+    fn heading(&mut self, level: usize, text: &str) {
+        self.end_section();
+        self.headings.retain(|(outer, _)| *outer < level);
+        let topic = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let topic = topic
+            .strip_prefix(' ')
+            .filter(|_| text.contains(". "))
+            .unwrap_or(text);
+        let empty = terms(EMPTY_HEADINGS);
+        if text.ends_with('?') {
+            self.question = Some(unlabelled(topic).to_owned());
+        } else if terms(topic).iter().any(|term| !empty.contains(term)) {
+            let topic = topic.trim_end_matches([':', '.']);
+            self.headings.push((level, topic.to_owned()));
+        }
+    }
+
+    fn end_section(&mut self) {
+        self.question = None;
+        if let Some(lead) = self.lead.take() {
+            self.push(&lead);
+        }
+        self.section = self.passages.len();
+    }
+
+    fn paragraph(&mut self, text: &str) {
+        let mut all = sentences::split(unlabelled(text));
+        if all.first().is_some_and(|first| first.ends_with('?')) {
+            self.end_section();
+            self.question = Some(all.remove(0).to_owned());
+        }
+        let lead = all.pop_if(|last| last.ends_with(':'));
+        let all: Vec<&str> = all.into_iter().map(unlabelled).collect();
+        let follows = self.passages.len() > self.section && self.lead.is_none();
+        match (all.first(), self.passages.last_mut()) {
+            (None, _) => {}
+            (Some(first), Some(last))
+                if follows
+                    && sentences::leans_back(first)
+                    && count(&last.words) + count(text) <= MOST_WORDS =>
+            {
+                last.words = format!("{} {}", last.words, closed(&all.join(" ")));
+            }
+            _ => self.pack(&all),
+        }
+        if let Some(lead) = lead {
+            self.lead = Some(lead.to_owned());
+        }
+    }
+
+    /// Makes passages of sentences, cutting only before one that stands alone.
+    fn pack(&mut self, all: &[&str]) {
+        let lead = self.lead.take();
+        let mut open = String::new();
+        let room = if self.question.is_some() {
+            2 * USUAL_WORDS
+        } else {
+            USUAL_WORDS
+        };
+        for group in all.chunk_by(|_, next| sentences::qualifies(next)) {
+            let group: Vec<String> = group.iter().map(|sentence| closed(sentence)).collect();
+            let group = group.join(" ");
+            if !open.is_empty() && count(&open) + count(&group) > room {
+                self.push_after(&lead, &std::mem::take(&mut open));
+            }
+            open = format!("{open} {group}");
+        }
+        self.push_after(&lead, &open);
+    }
+
+    fn list(&mut self, items: &[String]) {
+        if items.iter().any(|item| item.contains('?')) {
+            return items.iter().for_each(|item| self.paragraph(item));
+        }
+        self.pack(&items.iter().map(String::as_str).collect::<Vec<_>>());
+    }
+
+    fn table(&mut self, table: &[Vec<String>]) {
+        let lead = self.lead.take();
+        self.question = None;
+        for row in rows::read(table) {
+            self.question = row.question;
+            self.push_after(&lead, &row.words);
+        }
+    }
+
+    fn push_after(&mut self, lead: &Option<String>, words: &str) {
+        self.push(&format!("{} {words}", lead.as_deref().unwrap_or_default()));
+    }
+
+    fn push(&mut self, text: &str) {
+        let headings: Vec<&str> = self
+            .headings
+            .iter()
+            .map(|(_, text)| text.as_str())
+            .collect();
+        let words: Vec<&str> = text.split_whitespace().collect();
+        for part in words.chunks(MOST_WORDS) {
+            self.passages.push(Passage {
+                heading: headings.join(", "),
+                questions: self.question.take().into_iter().collect(),
+                words: part.join(" "),
+            });
+        }
+    }
+}
+
+fn count(text: &str) -> usize {
+    text.split_whitespace().count()
+}
+
+fn unlabelled(text: &str) -> &str {
+    let labels = ["Q:", "A:", "Question:", "Answer:"];
+    let rest = labels.iter().find_map(|label| text.strip_prefix(label));
+    rest.unwrap_or(text).trim_start()
+}

@@ -1,0 +1,94 @@
+//! A site's knowledge: passages, and which of them answers a question. See `docs/knowledge.md`.
+
+mod choose;
+mod cut;
+mod facts;
+pub(super) mod question;
+mod rows;
+pub(super) mod sentences;
+pub(super) mod terms;
+#[cfg(test)]
+mod tests;
+mod vectors;
+mod wording;
+
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
+
+pub use choose::{Candidate, choose};
+pub use cut::{Block, passages};
+pub use question::Query;
+pub use vectors::Vectors;
+
+/// A passage has no more sentences embedded than this.
+const MOST_KEYS: usize = 24;
+
+/// Words that can be spoken alone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Passage {
+    /// The headings that it stands under.
+    pub heading: String,
+    /// The questions that its author wrote it for.
+    pub questions: Vec<String>,
+    pub words: String,
+}
+
+impl Passage {
+    /// An answer with the ways to ask for it.
+    pub fn pair(questions: &[String], answer: &str) -> Passage {
+        Passage {
+            heading: String::new(),
+            questions: questions.iter().map(|text| sentences::tidy(text)).collect(),
+            words: sentences::tidy(answer),
+        }
+    }
+
+    /// All that a caller's words may match: its own, and the usual questions about its kind of fact.
+    pub fn searchable(&self) -> String {
+        let written = self.written();
+        format!("{written} {}", facts::usual_questions(&written).join(" "))
+    }
+
+    /// The texts to embed. A question is matched with the nearest.
+    pub fn keys(&self) -> Vec<String> {
+        let headed = |text: &str| match self.heading.is_empty() {
+            true => text.to_owned(),
+            false => format!("{}: {text}", self.heading),
+        };
+        let mut keys: IndexSet<String> = self.questions.iter().map(|text| headed(text)).collect();
+        let whole = self
+            .questions
+            .first()
+            .map(|first| format!("{first} {}", self.words));
+        keys.insert(headed(whole.as_ref().unwrap_or(&self.words)));
+        keys.extend(
+            facts::usual_questions(&self.written())
+                .iter()
+                .map(|text| (*text).to_owned()),
+        );
+        let parts = sentences::split(&self.words).into_iter();
+        for sentence in parts
+            .filter(|part| terms::terms(part).len() > 1)
+            .take(MOST_KEYS)
+        {
+            keys.insert(sentence.to_owned());
+            keys.insert(headed(sentence));
+            // The subject of a table's row, or of a line in a price list.
+            keys.extend(
+                sentence
+                    .split_once(": ")
+                    .map(|(subject, _)| subject.to_owned()),
+            );
+        }
+        keys.into_iter().collect()
+    }
+
+    fn written(&self) -> String {
+        format!(
+            "{} {} {}",
+            self.heading,
+            self.questions.join(" "),
+            self.words
+        )
+    }
+}

@@ -1,0 +1,106 @@
+//! A table's rows as sentences.
+
+use super::sentences::{closed, tidy};
+use crate::language::answer::words;
+
+/// Headers that add nothing to the value under them.
+const PLAIN_HEADERS: &str = "name item service product topic subject text fact facts description details value note notes answer information";
+
+/// What one row says.
+pub struct Row {
+    pub question: Option<String>,
+    pub words: String,
+}
+
+/// A table of questions and answers gives pairs. Any other gives "Nail trim: price $15."
+pub fn read(table: &[Vec<String>]) -> Vec<Row> {
+    let filled = |row: &Vec<String>| row.iter().filter(|cell| !cell.is_empty()).count();
+    let mut rows: Vec<Vec<String>> = (table.iter())
+        .map(|row| row.iter().map(|cell| tidy(cell)).collect())
+        .filter(|row| filled(row) > 0)
+        .collect();
+    // A title above the header fills fewer cells than it.
+    let widest = rows.iter().map(filled).max().unwrap_or(0);
+    let first = rows
+        .iter()
+        .position(|row| 2 * filled(row) > widest)
+        .unwrap_or(0);
+    let has_header = rows.get(first).is_some_and(|row| is_header(row));
+    let header = match has_header {
+        true => rows.drain(..=first).next_back().unwrap_or_default(),
+        false => Vec::new(),
+    };
+    rows.retain(|row| *row != header);
+    let column = |names: &str| {
+        let is_named = |cell: &String| words::split(cell).last().is_some_and(|word| word.is(names));
+        header.iter().position(is_named)
+    };
+    let pair = column("question questions q").zip(column("answer answers a response reply"));
+    let skipped = column("id");
+    let read_row = |row: &Vec<String>| {
+        let asked = row
+            .iter()
+            .position(|cell| cell.ends_with('?'))
+            .filter(|at| at + 2 == filled(row));
+        match pair.or(asked.map(|at| (at, at + 1))) {
+            Some((question, answer)) => {
+                // A separator that was typed without quotes spills the last column into more.
+                let spilt = answer + 1 >= header.len();
+                let cells = row.get(answer..if spilt { row.len() } else { answer + 1 })?;
+                let cells: Vec<&str> = cells
+                    .iter()
+                    .map(String::as_str)
+                    .filter(|cell| !cell.is_empty())
+                    .collect();
+                Some(Row {
+                    question: row.get(question).filter(|cell| !cell.is_empty()).cloned(),
+                    words: closed(&cells.join(", ")),
+                })
+            }
+            None => Some(Row {
+                question: None,
+                words: sentence(&header, row, skipped),
+            }),
+        }
+    };
+    let read = rows.iter().filter_map(read_row);
+    read.filter(|row| row.words.contains(char::is_alphanumeric))
+        .collect()
+}
+
+/// A header names things: it asks nothing, and holds no sentence, price or time.
+fn is_header(row: &[String]) -> bool {
+    let is_value = |cell: &String| {
+        let words = words::split(cell);
+        cell.ends_with('?') && words.len() > 2
+            || words.len() > 5
+            || words
+                .first()
+                .is_some_and(|word| word.is_figure() || word.is("closed free yes"))
+    };
+    !row.iter().any(is_value)
+}
+
+fn sentence(header: &[String], row: &[String], skipped: Option<usize>) -> String {
+    let cells = row.iter().enumerate();
+    let cells = cells.filter(|(at, cell)| !cell.is_empty() && Some(*at) != skipped);
+    let mut parts = cells.enumerate().map(|(place, (at, cell))| {
+        let name = header.get(at).map_or("", String::as_str).replace('_', " ");
+        let is_subject = place == 0 && cell.starts_with(char::is_alphabetic);
+        let cell = cell.trim_end_matches(['.', ':']);
+        match is_subject
+            || words::split(&name)
+                .iter()
+                .all(|word| word.is(PLAIN_HEADERS))
+        {
+            true => cell.to_owned(),
+            false => format!("{} {cell}", name.to_lowercase()),
+        }
+    });
+    let subject = parts.next().unwrap_or_default();
+    let rest: Vec<String> = parts.collect();
+    match rest.is_empty() {
+        true => closed(&subject),
+        false => closed(&format!("{subject}: {}", rest.join(", "))),
+    }
+}

@@ -1,0 +1,173 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::language::is_question;
+
+fn reply(question: &str, answer: &str, asked: &str) -> String {
+    Passage::pair(&[question.to_owned()], answer).spoken(&Query::new(asked))
+}
+
+fn spoken(blocks: &[Block]) -> Vec<String> {
+    let all = passages(blocks).into_iter();
+    all.map(|passage| passage.spoken(&Query::new(""))).collect()
+}
+
+#[test]
+fn a_question_needs_no_mark() {
+    for asked in [
+        "I was wondering when you open",
+        "um, do you take cards",
+        "Hi, this is Ann. Where do I park",
+        "you're open Saturday, right",
+        "I'd like to know the price of a filling",
+        "I'm coming by car so is there parking",
+        "parking?",
+    ] {
+        assert!(is_question(asked), "{asked}");
+    }
+    for told in [
+        "",
+        "Hello?",
+        "Will Smith",
+        "have a nice day",
+        "When I called yesterday nobody answered",
+        "I need to cancel my appointment",
+        "Can I speak to the manager?",
+        "yes, that's right",
+    ] {
+        assert!(!is_question(told), "{told}");
+    }
+}
+
+#[test]
+fn a_yes_is_spoken_only_to_its_own_question() {
+    let saturday = |asked| reply("Are you open on Saturday?", "Yes, until noon.", asked);
+    assert_eq!(saturday("Hi, are you open Saturdays"), "Yes, until noon.");
+    for other in [
+        "Are you closed on Saturday?",
+        "Aren't you open on Saturday?",
+        "You're not open on Saturday, are you?",
+        "Are you open on Sunday?",
+        "Are you open on Saturday afternoon?",
+        "When are you open on Saturday?",
+    ] {
+        assert_eq!(
+            saturday(other),
+            "We are open on Saturday, until noon.",
+            "{other}"
+        );
+    }
+    let needed = reply("Can I book ahead?", "Yes.", "Do I need to book ahead?");
+    assert_eq!(needed, "You can book ahead.");
+}
+
+#[test]
+fn an_answer_stands_alone_for_any_other_question() {
+    for (question, answer, alone) in [
+        ("Do you board pets?", "No.", "We do not board pets."),
+        (
+            "Can I bring my dog?",
+            "No, you can't. Sorry!",
+            "You cannot bring your dog. Sorry!",
+        ),
+        (
+            "Is there parking?",
+            "Yes, there is parking behind us.",
+            "There is parking behind us.",
+        ),
+        (
+            "Do you fix bikes?",
+            "Yes we do, on Mondays.",
+            "We fix bikes, on Mondays.",
+        ),
+        (
+            "Do I need a referral?",
+            "No referral is needed.",
+            "No referral is needed.",
+        ),
+        (
+            "Is parking free?",
+            "Yes.",
+            "If the question is \"Is parking free?\", the answer is: Yes.",
+        ),
+        (
+            "When do you open?",
+            "At 9.",
+            "If the question is \"When do you open?\", the answer is: At 9.",
+        ),
+    ] {
+        assert_eq!(reply(question, answer, "something else"), alone);
+    }
+}
+
+#[test]
+fn a_long_paragraph_is_never_cut_before_a_qualification() {
+    let filler =
+        "Our friendly staff have served the town and the villages around for many happy years. ";
+    for lead in 0..4 {
+        let text = format!(
+            "{}Delivery is free on every order from Dr. Lee's shop in the town centre, all year round. Sofas are excluded. {filler}{filler}",
+            filler.repeat(lead)
+        );
+        let said = spoken(&[Block::Paragraph(text)]);
+        assert!(said.len() > 1);
+        assert!(
+            said.iter()
+                .any(|words| words.contains("Delivery is free") && words.contains("excluded"))
+        );
+    }
+    let parted = ["Returns are free.", "However, sale goods are final."];
+    let said = spoken(&parted.map(|text| Block::Paragraph(text.to_owned())));
+    assert_eq!(said, [parted.join(" ")]);
+}
+
+#[test]
+fn a_passage_keeps_the_headings_that_it_needs() {
+    let heading = |level, text: &str| Block::Heading(level, text.to_owned());
+    let text = |text: &str| Block::Paragraph(text.to_owned());
+    let said = spoken(&[
+        heading(1, "Acme"),
+        heading(2, "North branch"),
+        heading(3, "Hours"),
+        text("Open 9 to 5."),
+        heading(2, "Parking"),
+        text("Parking is free."),
+        text("We do not take:"),
+        Block::Item("vans".to_owned()),
+    ]);
+    let expected = [
+        "North branch, Hours: Open 9 to 5.",
+        "Parking is free.",
+        "Parking: We do not take: vans.",
+    ];
+    assert_eq!(said, expected);
+}
+
+#[test]
+fn days_are_read_from_ranges() {
+    assert_eq!(facts::days("Mon-Wed and on weekends"), 0b110_0111);
+    assert_eq!(facts::days("Saturday through Monday"), 0b110_0001);
+    assert_eq!(facts::days("money for sunglasses"), 0);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        failure_persistence: None,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(4),
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn no_text_panics_and_no_bare_yes_gets_through(
+        question in "(Are|Do|Can|Is|é) (you|I|there|it)( [a-zé’,.?]{1,6}){0,4}\\??",
+        rest in "( we do)?[ ,.!—](\\PC{0,12})",
+        asked in "\\PC{0,30}",
+    ) {
+        let said = reply(&question, &format!("Yes{rest}"), &format!("not zzz {asked}"));
+        prop_assert!(!said.starts_with("Yes"), "{said}");
+        is_question(&asked);
+        for passage in passages(&[Block::Heading(1, asked.clone()), Block::Paragraph(format!("{question} {rest}")), Block::Item(asked)]) {
+            prop_assert!(!passage.keys().is_empty());
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Each flow's passages, with a full-text index and their vectors.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rusqlite::Row;
+use serde_json::json;
+
+use super::{Store, StoreError};
+use crate::language::knowledge::{Passage, Vectors};
+
+/// The vectors of the knowledge in use, by its flow, so that a question does not read them all again.
+#[derive(Default)]
+pub(super) struct Shelves(Mutex<HashMap<String, Arc<Shelf>>>);
+
+struct Shelf {
+    knowledge: i64,
+    embedder: String,
+    passages: Vec<(i64, Vectors)>,
+}
+
+/// A passage with its place in the store.
+#[derive(Clone, Debug)]
+pub struct StoredPassage {
+    pub id: i64,
+    pub passage: Passage,
+    /// `None` until it has been embedded by the model in use.
+    pub vectors: Option<Vectors>,
+}
+
+fn passage(row: &Row, column: usize) -> rusqlite::Result<Passage> {
+    serde_json::from_value(row.get(column)?).map_err(|error| {
+        rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into())
+    })
+}
+
+impl Store {
+    /// Replaces a flow's knowledge. A passage that has not changed keeps its vectors.
+    pub fn save_knowledge(&self, flow: &str, passages: &[Passage]) -> Result<(), StoreError> {
+        self.settings.write(|transaction| {
+            let sql = "SELECT json, embedder, vectors FROM passages
+                       WHERE knowledge = (SELECT id FROM knowledge WHERE flow = ?)";
+            let embedded: HashMap<String, (String, Vec<u8>)> = transaction
+                .prepare(sql)?
+                .query_map([flow], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?
+                .collect::<Result<_, _>>()?;
+            transaction.execute("DELETE FROM knowledge WHERE flow = ?", [flow])?;
+            transaction.execute("INSERT INTO knowledge (flow) VALUES (?)", [flow])?;
+            let knowledge = transaction.last_insert_rowid();
+            let mut add = transaction.prepare("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)")?;
+            let mut index =
+                transaction.prepare("INSERT INTO passage_words (rowid, words) VALUES (?, ?)")?;
+            for passage in passages {
+                let json = json!(passage).to_string();
+                let (embedder, vectors) = embedded.get(&json).cloned().unwrap_or_default();
+                let id = add.insert((knowledge, json, embedder, vectors))?;
+                index.execute((id, passage.searchable()))?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The first `count` of a flow's passages, in the author's order.
+    pub fn knowledge(&self, flow: &str, count: u32) -> Result<Vec<Passage>, StoreError> {
+        let sql = "SELECT json FROM passages
+                   WHERE knowledge = (SELECT id FROM knowledge WHERE flow = ?) ORDER BY id LIMIT ?";
+        self.settings
+            .rows(sql, (flow, count), |row| passage(row, 0))
+    }
+
+    /// Up to `count` passages, of any flow, that `embedder` has not embedded.
+    pub fn unembedded(
+        &self,
+        embedder: &str,
+        count: u32,
+    ) -> Result<Vec<(i64, Passage)>, StoreError> {
+        // Two ranges use the index, which `!=` would not.
+        let sql = "SELECT id, json FROM passages WHERE embedder < ?1 OR embedder > ?1 LIMIT ?2";
+        self.settings.rows(sql, (embedder, count), |row| {
+            Ok((row.get(0)?, passage(row, 1)?))
+        })
+    }
+
+    /// Keeps passages' vectors. A passage that has since been replaced is passed over.
+    pub fn save_vectors(&self, embedder: &str, all: &[(i64, Vectors)]) -> Result<(), StoreError> {
+        self.settings.write(|transaction| {
+            let sql = "UPDATE passages SET embedder = ?, vectors = ? WHERE id = ?";
+            all.iter().try_for_each(|(id, vectors)| {
+                transaction
+                    .execute(sql, (embedder, vectors.bytes(), id))
+                    .map(drop)
+            })
+        })
+    }
+
+    /// A flow's `count` passages that best match the words, and its `count` nearest to the vector.
+    pub fn search_knowledge(
+        &self,
+        flow: &str,
+        words: &[String],
+        (embedder, vector): (&str, &Vectors),
+        count: usize,
+    ) -> Result<Vec<StoredPassage>, StoreError> {
+        let Some(shelf) = self.shelf(flow, embedder)? else {
+            return Ok(Vec::new());
+        };
+        let mut near: Vec<(i64, f32)> = (shelf.passages.iter())
+            .map(|(id, vectors)| (*id, vectors.nearness(vector)))
+            .collect();
+        if near.len() > count {
+            near.select_nth_unstable_by(count, |a, b| b.1.total_cmp(&a.1));
+        }
+        let mut ids: Vec<i64> = near.iter().take(count).map(|(id, _)| *id).collect();
+        ids.extend(self.matching(shelf.knowledge, words, count)?);
+        let sql = "SELECT id, json, embedder = ?, vectors FROM passages
+                   WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id";
+        self.settings.rows(sql, (embedder, json!(ids)), |row| {
+            let (embedded, bytes): (bool, Vec<u8>) = (row.get(2)?, row.get(3)?);
+            Ok(StoredPassage {
+                id: row.get(0)?,
+                passage: passage(row, 1)?,
+                vectors: embedded.then(|| Vectors::from_bytes(bytes)),
+            })
+        })
+    }
+
+    fn matching(
+        &self,
+        knowledge: i64,
+        words: &[String],
+        count: usize,
+    ) -> Result<Vec<i64>, StoreError> {
+        if words.is_empty() {
+            return Ok(Vec::new());
+        }
+        // In quotes, a caller's word is never an operator.
+        let quoted = words
+            .iter()
+            .map(|word| format!("\"{}\"", word.replace(['"', '\0'], " ")));
+        let pattern = quoted.collect::<Vec<_>>().join(" OR ");
+        // One flow's passages are added together, so their ids are a range.
+        let sql = "SELECT rowid FROM passage_words WHERE passage_words MATCH ?1
+                   AND rowid >= (SELECT min(id) FROM passages WHERE knowledge = ?2)
+                   AND rowid <= (SELECT max(id) FROM passages WHERE knowledge = ?2)
+                   ORDER BY rank LIMIT ?3";
+        self.settings
+            .rows(sql, (pattern, knowledge, count as i64), |row| row.get(0))
+    }
+
+    fn shelf(&self, flow: &str, embedder: &str) -> Result<Option<Arc<Shelf>>, StoreError> {
+        let shelves = || {
+            self.shelves
+                .0
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        let sql = "SELECT id FROM knowledge WHERE flow = ?";
+        let Some(knowledge) = self.settings.rows(sql, [flow], |row| row.get(0))?.pop() else {
+            shelves().remove(flow);
+            return Ok(None);
+        };
+        let kept = shelves().get(flow).cloned();
+        if let Some(kept) =
+            kept.filter(|kept| kept.knowledge == knowledge && kept.embedder == embedder)
+        {
+            return Ok(Some(kept));
+        }
+        let sql = "SELECT id, embedder = ?, vectors FROM passages WHERE knowledge = ?";
+        let rows = self.settings.rows(sql, (embedder, knowledge), |row| {
+            let (id, embedded, bytes): (i64, bool, Vec<u8>) =
+                (row.get(0)?, row.get(1)?, row.get(2)?);
+            Ok(embedded.then(|| (id, Vectors::from_bytes(bytes))))
+        })?;
+        let is_whole = rows.iter().all(Option::is_some);
+        let shelf = Arc::new(Shelf {
+            knowledge,
+            embedder: embedder.to_owned(),
+            passages: rows.into_iter().flatten().collect(),
+        });
+        if is_whole {
+            shelves().insert(flow.to_owned(), shelf.clone());
+        }
+        Ok(Some(shelf))
+    }
+}
