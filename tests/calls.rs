@@ -2,12 +2,17 @@
 
 #[path = "calls/commands.rs"]
 mod commands;
+#[allow(dead_code, reason = "the tests of connections use the rest")]
+#[path = "support/http.rs"]
+mod http;
 #[path = "calls/modem.rs"]
 mod modem;
 #[path = "support/pulse.rs"]
 mod pulse;
 #[path = "calls/sound_card.rs"]
 mod sound_card;
+#[path = "calls/world.rs"]
+mod world;
 
 use std::path::Path;
 use std::process::Command;

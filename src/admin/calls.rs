@@ -1,11 +1,12 @@
 //! `tipring calls`.
 
 use std::io;
+use std::path::PathBuf;
 
 use clap::Subcommand;
 use serde::Serialize;
 
-use super::{Console, Data};
+use super::{Console, Data, sound};
 use crate::call::{Record, Stages};
 use crate::store::{CallHead, LoggedCall};
 
@@ -22,6 +23,12 @@ pub(super) enum Command {
     },
     /// Show a call's transcript, path, variables and timings
     Show { id: String },
+    /// Write a call's recording to a file
+    Recording {
+        id: String,
+        #[arg(value_name = "FILE.wav")]
+        file: PathBuf,
+    },
 }
 
 #[derive(Serialize)]
@@ -74,6 +81,7 @@ impl Command {
                     }
                 }
             }
+            Command::Recording { id, file } => sound::write_mulaw(&file, store.recording(&id)?)?,
             Command::Show { id } => {
                 let call = Whole::read(store.call(&id)?)?;
                 console.line(call.summary())?;
@@ -131,6 +139,10 @@ pub(super) fn ending(record: &Record, indent: &str, console: &mut Console) -> io
         "{indent}   vars: {}",
         serde_json::to_string(&record.vars)?
     ))?;
+    record
+        .actions
+        .iter()
+        .try_for_each(|action| console.line(format_args!("{indent} action: {action}")))?;
     record
         .faults
         .iter()

@@ -8,7 +8,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::call::{Outcome, Record};
+use crate::flow::effect::Reply;
 use crate::flow::{Exit, Span, same, text_of, yaml};
+use crate::runner::{Rehearsal, Script};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -22,6 +24,17 @@ pub(super) struct Case {
     /// The result of each transfer in turn.
     #[serde(default)]
     pub transfers: Vec<Transferred>,
+    /// The reply to each request or tool call that is waited for, in turn.
+    #[serde(default)]
+    pub replies: Vec<Scripted>,
+    #[serde(default)]
+    pub approvals: Vec<Decision>,
+    /// CSV files to fill the site's tables from, by table.
+    #[serde(default)]
+    pub tables: IndexMap<String, PathBuf>,
+    /// Variables that the call starts with. `contact.` ones stand for what is remembered.
+    #[serde(default, deserialize_with = "yaml::spelled")]
+    pub vars: IndexMap<String, Value>,
     #[serde(default)]
     pub expect: Expectation,
 }
@@ -89,6 +102,67 @@ impl From<Transferred> for Result<(), Exit> {
     }
 }
 
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Scripted {
+    status: Option<u16>,
+    #[serde(default)]
+    body: Value,
+    /// A failure with no reply, such as a time-out.
+    error: Option<String>,
+}
+
+impl From<Scripted> for Reply {
+    fn from(
+        Scripted {
+            status,
+            body,
+            error,
+        }: Scripted,
+    ) -> Reply {
+        let status = status.or(error.is_none().then_some(200));
+        let refusal = status
+            .filter(|status| !(200..300).contains(status))
+            .map(|status| format!("the server replied {status}"));
+        Reply {
+            status,
+            body,
+            error: error.or(refusal),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Decision {
+    Approved,
+    Refused,
+    NoAnswer,
+}
+
+impl Case {
+    pub fn rehearsal(&self) -> Rehearsal {
+        let decide = |decision: &Decision| match decision {
+            Decision::Approved => Some(true),
+            Decision::Refused => Some(false),
+            Decision::NoAnswer => None,
+        };
+        let script = Script {
+            replies: self.replies.iter().cloned().map(Reply::from).collect(),
+            approvals: self.approvals.iter().map(decide).collect(),
+        };
+        Rehearsal {
+            transfers: self
+                .transfers
+                .iter()
+                .map(|result| (*result).into())
+                .collect(),
+            script,
+            mute: false,
+        }
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Expectation {
@@ -100,6 +174,10 @@ pub(super) struct Expectation {
     path: Option<Vec<String>>,
     /// Each must be part of some line.
     said: Vec<String>,
+    /// None may be part of any line.
+    unsaid: Vec<String>,
+    /// Each must be part of some action in the call's log.
+    actions: Vec<String>,
 }
 
 impl Expectation {
@@ -140,6 +218,18 @@ impl Expectation {
             .iter()
             .filter(|words| !record.said().any(|line| line.contains(words.as_str())));
         misses.extend(unsaid.map(|words| format!("said: no line holds \"{words}\"")));
+        let blurted = self
+            .unsaid
+            .iter()
+            .filter(|words| record.said().any(|line| line.contains(words.as_str())));
+        misses.extend(blurted.map(|words| format!("unsaid: a line holds \"{words}\"")));
+        let undone = self.actions.iter().filter(|words| {
+            !record
+                .actions
+                .iter()
+                .any(|action| action.contains(words.as_str()))
+        });
+        misses.extend(undone.map(|words| format!("actions: none holds \"{words}\"")));
         misses
     }
 }

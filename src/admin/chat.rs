@@ -2,12 +2,11 @@
 
 use std::io::{IsTerminal, stdin};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::Args;
 
-use super::{Console, Data, calls, cases, flows, test};
-use crate::runner::Simulation;
+use super::{Console, Data, calls, cases, rehearsal};
+use crate::runner::{Arrival, Rehearsal, Simulation};
 use crate::signal::{CallerId, dtmf};
 
 #[derive(Args)]
@@ -21,17 +20,27 @@ pub(super) struct Chat {
         value_name = "NUMBER"
     )]
     caller_id: String,
+    /// Let requests go to any host, not only to this machine
+    #[arg(long)]
+    live: bool,
 }
 
 impl Chat {
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let flow = Arc::new(flows::read(&self.flow)?.0);
-        let office = test::rehearsal_office(data, &flow, false).await?;
+        let (office, flow) = rehearsal::prepare(data, &self.flow, false).await?;
         if stdin().is_terminal() {
             console.line("Type what the caller says. Digits are keys, an empty line is silence, and Ctrl-D hangs up.")?;
         }
-        let arrival = test::arrival(&office, flow, CallerId::new(&self.caller_id, ""));
-        let mut call = Simulation::begin(office, arrival, Default::default(), false).await;
+        let arrival = Arrival::rehearsed(&office, flow, CallerId::new(&self.caller_id, ""));
+        let mut call = Simulation::begin(
+            office.for_rehearsal(self.live)?,
+            arrival,
+            Rehearsal {
+                mute: true,
+                ..Rehearsal::default()
+            },
+        )
+        .await;
         let (mut typed, mut shown) = (stdin().lines(), 0);
         loop {
             for line in call.record().said().skip(shown) {

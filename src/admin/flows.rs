@@ -10,6 +10,7 @@ use clap::Subcommand;
 use super::{Console, Data, test};
 use crate::documents::{self, DocumentError};
 use crate::flow::{self, Fault, Faults, Flow, yaml};
+use crate::language::fold;
 use crate::language::knowledge::Passage;
 use crate::store::ANY_LINE;
 
@@ -22,7 +23,12 @@ pub(super) enum Command {
     /// Save a new version of a flow. The next call uses it
     Save { file: PathBuf },
     /// List the saved flows, the last changed first
-    List,
+    List {
+        /// Only those whose names hold this, whatever its case and accents
+        search: Option<String>,
+    },
+    /// Print the JSON Schema of a flow file
+    Schema,
     /// Print a saved flow
     Show {
         name: String,
@@ -99,7 +105,7 @@ impl Command {
                         "{}: flow `{}` can run, with {} nodes",
                         file.display(),
                         flow.name,
-                        flow.nodes.len()
+                        flow.nodes().count()
                     ))?;
                 }
                 Err(faults) => {
@@ -121,8 +127,15 @@ impl Command {
                     flow.name
                 ))?;
             }
-            Command::List => {
-                for flow in data.read()?.flows()? {
+            Command::Schema => console.line(serde_json::to_string_pretty(&Flow::schema())?)?,
+            Command::List { search } => {
+                let search = fold(&search.unwrap_or_default());
+                for flow in data
+                    .read()?
+                    .flows()?
+                    .into_iter()
+                    .filter(|flow| fold(&flow.name).contains(&search))
+                {
                     console.line(format_args!(
                         "{}  version {}  {}",
                         flow.name, flow.version, flow.saved_at

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use clap::Subcommand;
 
 use super::{Console, Data, sound};
-use crate::signal::g711;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -48,14 +47,7 @@ impl Command {
                     ))?;
                 }
             }
-            Command::Export { id, file } => {
-                let samples: Vec<i16> = store
-                    .message_audio(id)?
-                    .into_iter()
-                    .map(g711::mulaw_decode)
-                    .collect();
-                sound::write_wav(&file, &samples)?;
-            }
+            Command::Export { id, file } => sound::write_mulaw(&file, store.message_audio(id)?)?,
             Command::Delete { id } => store.delete_message(id)?,
         }
         Ok(())

@@ -6,9 +6,12 @@ mod cases;
 mod chat;
 mod connections;
 mod console;
+mod dial;
+mod evaluate;
 mod flows;
 mod messages;
 mod outbox;
+mod rehearsal;
 mod settings;
 mod sound;
 mod tables;
@@ -58,6 +61,8 @@ enum Command {
     },
     /// Type a call through a flow. Nothing is stored
     Chat(chat::Chat),
+    /// Have the running daemon place a call
+    Dial(dial::Dial),
     /// Check, test and save flows
     #[command(subcommand)]
     Flow(flows::Command),
@@ -90,6 +95,8 @@ enum Command {
     Models(ModelsCommand),
     /// Show the keys, tones and caller ID in recordings
     Decode(sound::Decode),
+    /// Measure how well speech and text are understood, on public data sets
+    Evaluate(evaluate::Evaluate),
     /// Preview a line
     Say(sound::Say),
 }
@@ -228,6 +235,7 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
             .await?
         }
         Command::Chat(chat) => chat.execute(data, console).await?,
+        Command::Dial(dial) => return dial.execute(data, console).await,
         Command::Flow(command) => return command.execute(data, console).await,
         Command::Route(command) => command.execute(data, console).await?,
         Command::Calls(command) => command.execute(data, console)?,
@@ -241,6 +249,7 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
             models::pull(&Cache::locate()?, from.as_deref()).await?
         }
         Command::Decode(decode) => return decode.execute(console),
+        Command::Evaluate(evaluate) => evaluate.execute(data, console).await?,
         Command::Say(say) => say.execute(data, console).await?,
     }
     Ok(true)

@@ -40,9 +40,19 @@ pub(super) fn read_wav(file: &Path) -> anyhow::Result<Vec<i16>> {
     samples.with_context(|| format!("cannot read {}", file.display()))
 }
 
-pub(super) fn write_wav(file: &Path, samples: &[i16]) -> anyhow::Result<()> {
+fn write_wav(file: &Path, samples: &[i16]) -> anyhow::Result<()> {
     fs::write(file, wav::encode(samples))
         .with_context(|| format!("cannot write {}", file.display()))
+}
+
+pub(super) fn write_mulaw(file: &Path, mulaw: Vec<u8>) -> anyhow::Result<()> {
+    write_wav(
+        file,
+        &mulaw
+            .into_iter()
+            .map(signal::g711::mulaw_decode)
+            .collect::<Vec<_>>(),
+    )
 }
 
 impl Decode {

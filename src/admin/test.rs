@@ -9,11 +9,10 @@ use clap::Args;
 use serde_json::json;
 
 use super::cases::{Case, Step};
-use super::{Console, Data, flows, sound};
+use super::{Console, Data, flows, rehearsal, sound};
 use crate::call::Record;
 use crate::engines::Engine;
-use crate::flow::{Flow, Needs, yaml};
-use crate::line::Abilities;
+use crate::flow::{Flow, Taint, Var, yaml};
 use crate::runner::{Arrival, Office, Simulation};
 use crate::signal::{CallerId, dtmf};
 
@@ -24,52 +23,13 @@ pub(super) struct Test {
     /// Print a JSON line for each case
     #[arg(long)]
     json: bool,
-}
-
-/// Readies an office for simulated calls through a flow.
-pub(super) async fn rehearsal_office(
-    data: &Data,
-    flow: &Flow,
-    hearing: bool,
-) -> anyhow::Result<Office> {
-    let office = Office::new(data.throwaway()?)?;
-    office.store.save_knowledge(&flow.name, &flow.passages)?;
-    office.embed_knowledge().await?;
-    let needs = flow.needs(&office.settings.site);
-    office
-        .warm_understanding(&Needs {
-            hearing: hearing && needs.hearing,
-            ..needs
-        })
-        .await?;
-    if needs.llm {
-        office.engines.warm(Engine::Llm).await?;
-    }
-    Ok(office)
-}
-
-pub(super) fn arrival(office: &Office, flow: Arc<Flow>, caller: CallerId) -> Arrival {
-    let abilities = Abilities {
-        flash: false,
-        dial: false,
-        refer: true,
-        bridge: false,
-    };
-    Arrival {
-        dialled: None,
-        seat: Default::default(),
-        flow,
-        flow_version: 0,
-        line: "simulated".to_owned(),
-        caller,
-        began: office.now(),
-        abilities,
-    }
+    /// Let requests that are not scripted go to any host, not only to this machine
+    #[arg(long)]
+    live: bool,
 }
 
 impl Test {
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
-        let flow = Arc::new(flows::read(&self.flow)?.0);
         let cases: Vec<Case> = yaml::from_str(&flows::read_text(&self.cases)?)
             .with_context(|| self.cases.display().to_string())?;
         anyhow::ensure!(!cases.is_empty(), "{} holds no case", self.cases.display());
@@ -78,12 +38,12 @@ impl Test {
             .iter()
             .flat_map(|case| &case.caller)
             .any(|step| matches!(step, Step::Audio(_)));
-        let office = rehearsal_office(data, &flow, hearing).await?;
+        let (office, flow) = rehearsal::prepare(data, &self.flow, hearing).await?;
         office.engines.warm(Engine::Voice).await?;
 
         let (mut failed, mut reached) = (0, Reached::default());
         for case in &cases {
-            let record = run(&office, &flow, case, folder)
+            let record = run(office.for_rehearsal(self.live)?, &flow, case, folder)
                 .await
                 .with_context(|| format!("case `{}`", case.name))?;
             let misses = case.expect.misses(&record);
@@ -116,6 +76,7 @@ impl Test {
                 path,
                 vars,
                 faults,
+                actions,
                 ..
             } = record;
             let said: Vec<_> = record.said().collect();
@@ -127,7 +88,7 @@ impl Test {
             let passed = misses.is_empty();
             return console.json(&json!({
                 "name": case.name, "passed": passed, "outcome": outcome, "to": to, "path": path, "vars": vars,
-                "said": said, "heard": heard, "misses": misses, "faults": faults,
+                "said": said, "heard": heard, "actions": actions, "misses": misses, "faults": faults,
             }));
         }
         console.line(format_args!(
@@ -147,7 +108,7 @@ impl Test {
 }
 
 async fn run(
-    office: &Office,
+    office: Office,
     flow: &Arc<Flow>,
     case: &Case,
     folder: &Path,
@@ -156,16 +117,21 @@ async fn run(
         case.caller_id.as_deref().unwrap_or(""),
         case.caller_name.as_deref().unwrap_or(""),
     );
-    let mut arrival = arrival(office, flow.clone(), caller);
+    let mut arrival = Arrival::rehearsed(&office, flow.clone(), caller);
+    arrival.vars = case
+        .vars
+        .iter()
+        .map(|(name, value)| (name.clone(), Var::new(value.clone(), Taint::OUTSIDE)))
+        .collect();
+    for (table, file) in &case.tables {
+        office
+            .store
+            .import_table(table, &flows::read_text(&folder.join(file))?)?;
+    }
     if let Some(now) = case.now {
         arrival.began = now.to_zoned_datetime(arrival.began.time_zone().clone())?;
     }
-    let transfers = case
-        .transfers
-        .iter()
-        .map(|result| (*result).into())
-        .collect();
-    let mut call = Simulation::begin(office.clone(), arrival, transfers, true).await;
+    let mut call = Simulation::begin(office, arrival, case.rehearsal()).await;
     for step in &case.caller {
         match step {
             Step::Say(text) => call.say(text).await,
@@ -187,14 +153,14 @@ struct Reached {
 impl Reached {
     fn report(&self, flow: &Flow, console: &mut Console) -> std::io::Result<()> {
         let mut missed = Vec::new();
-        for (id, node) in &flow.nodes {
+        for (id, node) in flow.nodes().filter(|(id, _)| flow.is_awake(id)) {
             if !self.nodes.contains(id) {
                 missed.push(format!("node `{id}`"));
                 continue;
             }
             let untaken = node
                 .links()
-                .filter(|(label, _)| !self.links.contains(&(id.clone(), label.clone())));
+                .filter(|(label, _)| !self.links.contains(&(id.to_owned(), label.clone())));
             missed.extend(
                 untaken.map(|(label, link)| format!("{label} of `{id}`, to `{}`", link.value)),
             );

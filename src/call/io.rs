@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
-use crate::flow::{Exit, Transfer};
-use crate::language::{Clause, Heard, Intent, Listen, Prompt, Verdict};
+use crate::flow::effect::Reply;
+use crate::flow::{Deed, Effect, Exit, Finding, Query, Transfer};
+use crate::language::{Clause, Heard, Listen, Prompt};
 use crate::signal::Frame;
 
 /// Something that happened. A call's only clock is `at_sample`.
@@ -53,6 +54,9 @@ pub enum Action {
         job: Job,
     },
     Cancel(JobId),
+    Do(Deed),
+    /// Adds to the call's recording.
+    Keep(Vec<i16>),
     /// The record holds something new, and nothing in it can be taken back.
     Log,
 }
@@ -74,7 +78,8 @@ pub enum Urgency {
 #[derive(Debug)]
 pub enum Job {
     Hear { samples: Vec<i16>, listen: Listen },
-    Judge { words: String, intents: Vec<Intent> },
+    Consult(Query),
+    Act(Box<Effect>),
     Speak(String),
     Prefill(Prompt),
     Generate { prompt: Prompt, said: String },
@@ -85,7 +90,8 @@ pub enum Job {
 #[derive(Debug)]
 pub enum Output {
     Heard(Heard),
-    Verdict(Verdict),
+    Finding(Finding),
+    Reply(Reply),
     Speech(Arc<[i16]>),
     Clause(Clause),
     Done,

@@ -1,5 +1,6 @@
 //! One call as a state machine: [`Call::handle`] an event, then [`Call::poll`] until it gives nothing.
 
+mod act;
 mod io;
 mod keys;
 mod pace;
@@ -9,11 +10,12 @@ mod record;
 mod recorder;
 mod speaker;
 mod speech;
+mod tape;
 mod transfer;
 mod turn;
 mod utterance;
 
-use crate::flow::{Step, Walk};
+use crate::flow::{Deed, Step, Vars, Walk};
 use crate::signal::{Country, Ear, FRAME_MS, FRAME_SAMPLES, Sound, Tone};
 use io::Outbound;
 pub use io::{Action, Event, Job, JobId, MessagePart, Output, Urgency};
@@ -22,17 +24,22 @@ use perform::Doing;
 use plan::Plan;
 pub use record::{Outcome, Record, Stages, Turn};
 use speaker::Speaker;
+use speech::Speech;
+use tape::Tape;
+use transfer::Flash;
 use turn::Turns;
 use utterance::Utterance;
 
 const LONGEST_CALL_MS: u64 = 3_600_000;
 
 /// What a call must know of its line.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Wire {
     pub country: Country,
     /// The line transfers by its own signalling, and needs no flash.
     pub refer: bool,
+    /// The number to dial before the flow begins, on a line that has just gone off hook.
+    pub dial: Option<String>,
 }
 
 /// One call, from the greeting to the hang-up.
@@ -49,35 +56,51 @@ pub struct Call {
     turns: Turns,
     record: Record,
     out: Outbound,
+    /// The variables that the call has reached, secrets and all.
+    vars: Vars,
+    /// Waiting for the turn to be sure.
+    deeds: Vec<Deed>,
+    tape: Tape,
     messages: u32,
     /// Tones until then are left over from a failed transfer.
     deaf_to_tones_until_ms: u64,
     /// The caller is no longer there, and the call ends so once its work is stored.
     lost: Option<Outcome>,
-    giving_up: bool,
+    diverted: Option<Diversion>,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Diversion {
+    Fax,
+    GivingUp,
 }
 
 impl Call {
     pub fn new(walk: Walk, wire: Wire) -> Call {
         let mut call = Call {
-            wire,
             now_ms: 0,
             ear: Ear::new(wire.country),
             utterance: Utterance::default(),
             keys: Keys::default(),
             speaker: Speaker::default(),
             plan: Plan::new(walk),
-            doing: Doing::Nothing,
+            doing: wire.dial.as_ref().map_or(Doing::Nothing, |number| {
+                Doing::Flashing(Flash::dial(number, wire.country))
+            }),
             turns: Turns::default(),
             record: Record {
                 turns: vec![Turn::default()],
                 ..Record::default()
             },
             out: Outbound::default(),
+            wire,
+            vars: Vars::default(),
+            deeds: Vec::new(),
+            tape: Tape::default(),
             messages: 0,
             deaf_to_tones_until_ms: 0,
             lost: None,
-            giving_up: false,
+            diverted: None,
         };
         call.perform();
         call
@@ -97,6 +120,10 @@ impl Call {
                 self.now_ms = (at_sample / FRAME_SAMPLES as u64 + 1) * FRAME_MS;
                 self.speaker.taken(taken_samples, &mut self.out);
                 let sound = self.ear.push(&heard, &played);
+                let secret = self.plan.question().is_some_and(|question| question.secret);
+                let played = Some(&played).filter(|_| !matches!(self.doing, Doing::Pressing));
+                self.tape
+                    .push(&sound, played, secret, self.now_ms, &mut self.out);
                 self.sound(&sound);
             }
             Event::Key(key) => self.key(key, false),
@@ -130,6 +157,15 @@ impl Call {
         &self.record
     }
 
+    /// The flow's work for when the call is over.
+    pub fn after_call(&self) -> Option<Walk> {
+        self.plan.walk.after_call(
+            &self.vars,
+            &self.record.outcome.to_string(),
+            self.record.transcript(),
+        )
+    }
+
     /// Whether the line should now be hung up.
     pub fn is_over(&self) -> bool {
         self.record.outcome != Outcome::Unfinished
@@ -161,11 +197,17 @@ impl Call {
         if let Doing::Recording(recorder) = &mut self.doing
             && recorder.tick(&mut self.utterance)
         {
-            self.speaker.play(&recorder::beep(), &mut self.out);
+            self.plan.items[0].speech = Some(Speech::new(
+                &self.plan.walk.warning_line(),
+                &self.plan.walk.site().lexicon,
+            ));
         }
         match (&mut self.doing, sound.tone.as_ref().map(|heard| heard.tone)) {
             (Doing::Flashing(flash), Some(tone)) => {
                 flash.tone(tone, &mut self.speaker, &mut self.out)
+            }
+            (Doing::Nothing | Doing::Listening { .. } | Doing::Recording(_), Some(Tone::Fax)) => {
+                self.divert(Diversion::Fax, Walk::fax)
             }
             (_, Some(Tone::Busy | Tone::Congestion | Tone::Dial))
                 if self.now_ms >= self.deaf_to_tones_until_ms =>
@@ -187,7 +229,7 @@ impl Call {
         }
         match &mut self.doing {
             Doing::Recording(recorder) if key == '#' => recorder.close(&mut self.utterance),
-            Doing::Recording(_) | Doing::Flashing(_) | Doing::Referring => {}
+            Doing::Recording(_) | Doing::Flashing(_) | Doing::Referring | Doing::Pressing => {}
             _ if self.plan.question().is_some_and(|question| !question.keys) => {}
             _ => {
                 self.drop_speech();
@@ -201,6 +243,7 @@ impl Call {
         match &mut self.doing {
             Doing::Recording(recorder) if recorder.awaits(job) => recorder.done(result),
             Doing::Flashing(flash) if flash.awaits(job) => flash.done(result),
+            Doing::Acting(acting) if io::Pending::is(&acting.job, job) => acting.done(result),
             _ if self.plan.awaits(job) => self.plan.done(took_ms, result),
             _ => self.guess_done(job, took_ms, result),
         }
@@ -216,17 +259,24 @@ impl Call {
     }
 
     fn give_up(&mut self, cause: &str) {
-        if !std::mem::replace(&mut self.giving_up, true) {
+        self.divert(Diversion::GivingUp, |walk| walk.give_up(cause));
+    }
+
+    /// Leaves the flow's own course. Each reason is acted on once.
+    fn divert(&mut self, reason: Diversion, turn_aside: impl FnOnce(&mut Walk)) {
+        if self.diverted < Some(reason) {
+            self.diverted = Some(reason);
             self.drop_speech();
             self.speaker.stop(&mut self.out);
             let mut walk = self.plan.walk.clone();
-            walk.give_up(cause);
+            turn_aside(&mut walk);
             (self.plan, self.doing) = (Plan::new(walk), Doing::Nothing);
         }
     }
 
     fn finish(&mut self, outcome: Outcome) {
         self.record.outcome = outcome;
+        self.tape.finish(&mut self.out);
         self.log();
     }
 

@@ -2,17 +2,17 @@
 
 use std::mem::take;
 
+use super::act::Acting;
 use super::io::{Action, Urgency};
 use super::record::{Outcome, Stages};
 use super::recorder::{Recorder, beep};
-use super::speech::{Entry, Next};
+use super::speech::{Entry, Next, Speech};
 use super::transfer::Flash;
 use super::{Call, pace};
 use crate::flow::{Answer, Exit, Step};
 
 /// A tone detector may still be counting the PBX's tone after the caller is back.
 const TONE_MEMORY_MS: u64 = 2_000;
-/// A long session of messages or retries must not make each fault cost memory.
 const MAX_FAULTS: usize = 100;
 
 /// How far the plan's front item has got.
@@ -22,11 +22,17 @@ pub(super) enum Doing {
     Recording(Recorder),
     Flashing(Flash),
     Referring,
+    Acting(Acting),
+    Pressing,
 }
 
 impl Call {
     pub(super) fn perform(&mut self) {
-        while !self.is_over() && self.advance() {}
+        while !self.is_over() && self.advance() {
+            if self.turns.is_committed() {
+                self.do_deeds();
+            }
+        }
         let room = MAX_FAULTS.saturating_sub(self.record.faults.len());
         self.record
             .faults
@@ -39,7 +45,11 @@ impl Call {
     /// True when the front item is finished, so that there may be more to do.
     fn advance(&mut self) -> bool {
         match self.plan.front() {
-            None | Some(Step::Judge { .. }) => false,
+            _ if self.wire.dial.is_some() => self.dial_out(),
+            None | Some(Step::Consult(_)) => false,
+            // What comes straight after the caller's last words is done even if they have gone.
+            Some(Step::Do(_)) => self.put_by(),
+            Some(Step::Act { .. }) => self.act(),
             Some(Step::Record { .. }) if matches!(self.doing, Doing::Recording(_)) => {
                 self.record_message()
             }
@@ -63,6 +73,7 @@ impl Call {
                 false
             }
             Some(Step::Transfer(_)) => self.transfer(),
+            Some(Step::Press { .. }) => self.press(),
             Some(Step::HangUp) => {
                 self.begin_item();
                 self.finish(Outcome::Hangup);
@@ -79,6 +90,7 @@ impl Call {
             self.record.links.append(&mut item.stride.links);
             self.plan.faults.append(&mut item.stride.faults);
             self.record.vars = item.stride.vars.shown();
+            self.vars = item.stride.vars.clone();
         }
     }
 
@@ -105,17 +117,64 @@ impl Call {
             self.skip_item();
             return true;
         }
-        if self.turns.is_yielding() || !self.speaker.is_idle() {
-            return false;
+        let finished = !self.turns.is_yielding() && self.play_front();
+        if finished {
+            self.plan.pop();
         }
-        match speech.next() {
-            Next::Play(audio, entry) => {
-                self.speaker.play(&audio, &mut self.out);
-                entry.into_iter().for_each(|entry| self.note_said(entry));
+        finished
+    }
+
+    /// Plays the front item's speech as it becomes ready. True when none is left.
+    pub(super) fn play_front(&mut self) -> bool {
+        while self.speaker.is_idle() {
+            match self
+                .plan
+                .items
+                .front_mut()
+                .and_then(|item| item.speech.as_mut())
+                .map_or(Next::Finished, Speech::next)
+            {
+                Next::Play(audio, entry) => {
+                    self.speaker.play(&audio, &mut self.out);
+                    entry.into_iter().for_each(|entry| self.note_said(entry));
+                }
+                Next::Wait => return false,
+                Next::Finished => return true,
             }
-            Next::Wait => return false,
-            Next::Finished => self.plan.pop(),
         }
+        false
+    }
+
+    /// The flow begins once somebody has answered. A menu is listened to from its first word.
+    fn dial_out(&mut self) -> bool {
+        let Doing::Flashing(dialling) = &mut self.doing else {
+            return false;
+        };
+        let result = match self.lost {
+            Some(_) => Some(Err(Exit::Failed)),
+            None => dialling.work(
+                self.now_ms,
+                &mut self.utterance,
+                &mut self.speaker,
+                &mut self.out,
+            ),
+        };
+        let listens_first = matches!(
+            self.plan.items.front().map(|item| &item.stride.step),
+            Some(Step::Listen(_))
+        );
+        match result {
+            None if listens_first && dialling.is_answered(&self.utterance) => {}
+            None => return false,
+            Some(Ok(())) => self.utterance.forget(),
+            Some(Err(exit)) => {
+                self.record
+                    .faults
+                    .push(format!("the call ended in `{}`", exit.name()));
+                self.finish(Outcome::NotAnswered);
+            }
+        }
+        (self.wire.dial, self.doing) = (None, Doing::Nothing);
         true
     }
 
@@ -177,6 +236,7 @@ impl Call {
     }
 
     fn record_message(&mut self) -> bool {
+        self.play_front();
         let Doing::Recording(recorder) = &mut self.doing else {
             return false;
         };
@@ -186,7 +246,7 @@ impl Call {
         self.plan.faults.append(&mut recorder.faults);
         let transcript = stored.clone().ok().flatten();
         if transcript.is_some() || self.lost.is_none() {
-            let pause_ms = self.utterance.pause_ms;
+            let pause_ms = transcript.as_ref().map_or(0, |_| self.utterance.pause_ms);
             self.begin_turn(
                 transcript.clone(),
                 transcript.map(|_| pause_ms),
@@ -201,6 +261,7 @@ impl Call {
         // The transcript belongs in the log even if the call goes no further.
         if let Some(item) = self.plan.items.front().filter(|_| self.lost.is_some()) {
             self.record.vars = item.stride.vars.shown();
+            self.vars = item.stride.vars.clone();
         }
         true
     }
@@ -261,7 +322,7 @@ impl Call {
     }
 
     /// Goes on after the walk has been told how the front item went.
-    fn resume_walk(&mut self) {
+    pub(super) fn resume_walk(&mut self) {
         self.skip_item();
         self.plan.extend();
     }

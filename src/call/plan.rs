@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::io::{Job, JobId, Outbound, Output, Pending, Urgency};
 use super::record::Stages;
 use super::speech::Speech;
-use crate::flow::{Question, Source, Step, Stride, Walk};
+use crate::flow::{Finding, Question, Source, Step, Stride, Walk};
 use crate::language::Verdict;
 
 pub(super) struct Plan {
@@ -30,10 +30,7 @@ pub(super) struct Item {
 impl Item {
     fn job(&self) -> Option<Job> {
         match &self.stride.step {
-            Step::Judge { words, intents } => Some(Job::Judge {
-                words: words.clone(),
-                intents: intents.clone(),
-            }),
+            Step::Consult(query) => Some(Job::Consult(query.clone())),
             _ => self.speech.as_ref()?.job(),
         }
     }
@@ -58,7 +55,10 @@ impl Plan {
     pub fn extend(&mut self) {
         while let Some(stride) = self.walk.step() {
             let speech = match &stride.step {
-                Step::Say(line) => Some(Speech::new(line, &self.walk.site().lexicon)),
+                Step::Say(line)
+                | Step::Act {
+                    filler: Some(line), ..
+                } => Some(Speech::new(line, &self.walk.site().lexicon)),
                 _ => None,
             };
             self.items.push_back(Item {
@@ -101,7 +101,7 @@ impl Plan {
             return;
         };
         match &result {
-            Ok(Output::Verdict(_)) => self.stages.decide_ms += took_ms,
+            Ok(Output::Finding(_)) => self.stages.decide_ms += took_ms,
             Ok(Output::Clause(_)) => self.stages.generate_ms += took_ms,
             _ => self.stages.speak_ms += took_ms,
         }
@@ -110,22 +110,21 @@ impl Plan {
                 .faults
                 .extend(speech.done(result, &self.walk.site().lexicon).err());
         }
-        let verdict = match result {
-            Ok(Output::Verdict(verdict)) => verdict,
-            other => {
-                self.faults.extend(other.err());
-                Verdict::None
-            }
-        };
-        self.verdict.get_or_insert(verdict);
-        self.walk.judged(verdict);
-        let judged = self.items.remove(index).map(|item| item.stride);
+        let finding = result.map(|output| match output {
+            Output::Finding(finding) => finding,
+            _ => unreachable!("each job has its own kind of output"),
+        });
+        if let Ok(Finding::Verdict(verdict)) = finding {
+            self.verdict.get_or_insert(verdict);
+        }
+        self.walk.found(finding);
+        let asked = self.items.remove(index).map(|item| item.stride);
         self.extend();
-        // A verdict is no step of the call, so the step after it reports the way there.
-        if let (Some(judged), Some(Item { stride, .. })) = (judged, self.items.get_mut(index)) {
-            stride.entered.splice(..0, judged.entered);
-            stride.links.splice(..0, judged.links);
-            stride.faults.splice(..0, judged.faults);
+        // A query is no step of the call, so the step after it reports the way there.
+        if let (Some(asked), Some(Item { stride, .. })) = (asked, self.items.get_mut(index)) {
+            stride.entered.splice(..0, asked.entered);
+            stride.links.splice(..0, asked.links);
+            stride.faults.splice(..0, asked.faults);
         }
     }
 
@@ -150,7 +149,11 @@ impl Plan {
 
     /// The line at the front.
     pub fn speech(&mut self) -> Option<&mut Speech> {
-        self.items.front_mut()?.speech.as_mut()
+        self.items
+            .front_mut()
+            .filter(|item| matches!(item.stride.step, Step::Say(_)))?
+            .speech
+            .as_mut()
     }
 
     /// The question that it ends in.

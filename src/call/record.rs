@@ -18,6 +18,8 @@ pub struct Record {
     pub vars: Map<String, Value>,
     /// The first is the greeting.
     pub turns: Vec<Turn>,
+    /// What the flow sent, wrote or pressed.
+    pub actions: Vec<String>,
     /// What went wrong on our side.
     pub faults: Vec<String>,
     /// The links taken, as node and label.
@@ -35,6 +37,8 @@ pub enum Outcome {
     Transfer,
     Hangup,
     CallerHungUp,
+    /// A call that tipring placed, and that nobody took.
+    NotAnswered,
 }
 
 /// What the caller said or keyed, and the reply.
@@ -75,6 +79,22 @@ impl Record {
     /// Every line, in order.
     pub fn said(&self) -> impl Iterator<Item = &str> {
         self.turns.iter().flat_map(|turn| turn.said.lines())
+    }
+
+    /// A long action is cut short, and a call of very many keeps the first.
+    pub fn note_action(&mut self, action: String) {
+        if self.actions.len() < 1_000 {
+            self.actions.push(action.chars().take(2_000).collect());
+        }
+    }
+
+    /// Who said what, a line each.
+    pub fn transcript(&self) -> String {
+        let lines = self.turns.iter().flat_map(|turn| {
+            let heard = turn.heard.iter().map(|heard| format!("Caller: {heard}"));
+            heard.chain(turn.said.lines().map(|line| format!("Reception: {line}")))
+        });
+        lines.collect::<Vec<_>>().join("\n")
     }
 
     pub(super) fn turn(&mut self) -> &mut Turn {

@@ -10,7 +10,7 @@ use crate::signal::{FRAME_MS, RATE_HZ, level};
 const BEGIN_MS: u64 = 8_000;
 const END_PAUSE_MS: u64 = 3_000;
 const LONGEST_MS: u64 = 300_000;
-const WARNING_MS: u64 = LONGEST_MS - 15_000;
+const WARNING_MS: u64 = LONGEST_MS - 12_000;
 
 pub(super) struct Recorder {
     message: u32,
@@ -34,7 +34,7 @@ enum Stage {
     SaveText,
 }
 
-/// The tone that starts a recording, and warns of its end.
+/// The tone that starts a message.
 pub(super) fn beep() -> Vec<i16> {
     let peak = level::rms(-18.0) * std::f32::consts::SQRT_2;
     let turn = std::f32::consts::TAU * 800.0 / RATE_HZ as f32;

@@ -1,4 +1,4 @@
-//! A transfer by hook flash: flash, dial tone, dial, and hang up or take the caller back.
+//! Dialling on an analog line: a transfer by hook flash, or a call of our own.
 
 use std::sync::Arc;
 
@@ -20,7 +20,8 @@ const LONGEST_GREETING_MS: u64 = 6_000;
 
 pub(super) struct Flash {
     keys: String,
-    mode: Mode,
+    /// `None` for a call of our own, which has no caller to take back.
+    mode: Option<Mode>,
     stage: Stage,
     job: Option<Pending>,
     announcement: Option<Arc<[i16]>>,
@@ -39,7 +40,7 @@ enum Stage {
 }
 
 /// A number as it is keyed in a country, where no key gives `+`.
-pub(super) fn keys_for(number: &str, country: Country) -> String {
+fn keys_for(number: &str, country: Country) -> String {
     let prefix = match country {
         Country::Us if number.starts_with("+1") => "",
         Country::Us => "011",
@@ -62,11 +63,29 @@ impl Flash {
         let job = (transfer.mode == Mode::Warm).then(|| out.start(announce(), Urgency::Now));
         Flash {
             keys: keys_for(&transfer.to, country),
-            mode: transfer.mode,
+            mode: Some(transfer.mode),
             stage: Stage::Flashing,
             job,
             announcement: None,
         }
+    }
+
+    /// For a line that has just gone off hook.
+    pub fn dial(number: &str, country: Country) -> Flash {
+        let stage = Stage::AwaitingDialTone {
+            until_ms: DIAL_TONE_MS,
+        };
+        Flash {
+            keys: keys_for(number, country),
+            mode: None,
+            stage,
+            job: None,
+            announcement: None,
+        }
+    }
+
+    pub fn is_answered(&self, utterance: &Utterance) -> bool {
+        matches!(self.stage, Stage::Ringing { .. }) && utterance.has_words()
     }
 
     pub fn flashed(&mut self, ok: bool, now_ms: u64) {
@@ -127,10 +146,10 @@ impl Flash {
             }
             Stage::Dialling if speaker.is_idle() => {
                 self.stage = match self.mode {
-                    Mode::Blind => Stage::Settling {
+                    Some(Mode::Blind) => Stage::Settling {
                         until_ms: now_ms + SETTLE_MS,
                     },
-                    Mode::Warm => Stage::Ringing {
+                    _ => Stage::Ringing {
                         until_ms: now_ms + RINGING_MS,
                     },
                 };
@@ -156,7 +175,10 @@ impl Flash {
     }
 
     fn take_back(&mut self, exit: Exit, out: &mut Outbound) {
-        out.push(Action::Flash);
-        self.stage = Stage::TakingBack(exit);
+        self.stage = Stage::Over(Err(exit));
+        if self.mode.is_some() {
+            out.push(Action::Flash);
+            self.stage = Stage::TakingBack(exit);
+        }
     }
 }

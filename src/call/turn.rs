@@ -98,7 +98,7 @@ impl Call {
         if let Some(undo) = &self.turns.undo {
             // A reply that is not ready yet can still be dropped at no cost.
             let preparing = self.turns.last_sound_ms.is_some()
-                && matches!(self.plan.front(), Some(Step::Say(_) | Step::Judge { .. }));
+                && matches!(self.plan.front(), Some(Step::Say(_) | Step::Consult(_)));
             if self.utterance.fresh.voiced >= GOING_ON_FRAMES && self.turns.cut_offs < MAX_CUT_OFFS
             {
                 self.take_back();
@@ -204,7 +204,7 @@ impl Call {
                     _ => {
                         // Half a sentence is seldom the whole turn, so the cores are left free for the rest.
                         let worth_it = reply.ending <= Ending::Likely || pause_ms >= 300;
-                        if worth_it || matches!(reply.plan.front(), Some(Step::Judge { .. })) {
+                        if worth_it || matches!(reply.plan.front(), Some(Step::Consult(_))) {
                             reply.plan.prepare(Urgency::Guess, &mut self.out);
                         }
                         self.turns.guess = Some(Guess::Reply(reply));
@@ -376,6 +376,7 @@ impl Call {
         };
         self.speaker.stop(&mut self.out);
         self.record.return_to(bookmark);
+        self.deeds.clear();
         self.turns.cut_offs += u32::from(self.turns.last_sound_ms.take().is_none());
         self.plan = Plan::new(walk);
         self.plan.items.push_back(listen);
@@ -386,6 +387,7 @@ impl Call {
         if self.turns.undo.take().is_some() {
             self.utterance.forget_snapshot();
             self.turns.cut_offs = 0;
+            self.do_deeds();
             self.log();
             self.end_if_fruitless();
         }

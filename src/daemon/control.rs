@@ -13,7 +13,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::watch;
 
-use super::{Library, warm, work_ahead};
+use super::{Dial, Orders, dial, library, warm, work_ahead};
 use crate::runner::{Office, Settings};
 
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
@@ -23,6 +23,7 @@ const MAX_REQUEST_BYTES: u64 = 1 << 20;
 pub enum Request {
     /// Flows, routes or settings have changed in the store.
     Reload,
+    Dial(Dial),
 }
 
 /// Calls `with` on a short path to the socket, since a socket's path is limited to 108 bytes.
@@ -60,21 +61,11 @@ pub async fn ask(data: &Path, request: &Request) -> anyhow::Result<Option<String
 
 struct Control {
     offices: watch::Sender<Office>,
-    library: Arc<Library>,
-    lines: Vec<String>,
+    orders: Orders,
 }
 
-pub(super) async fn serve(
-    listener: UnixListener,
-    offices: watch::Sender<Office>,
-    library: Arc<Library>,
-    lines: Vec<String>,
-) {
-    let control = Arc::new(Control {
-        offices,
-        library,
-        lines,
-    });
+pub(super) async fn serve(listener: UnixListener, offices: watch::Sender<Office>, orders: Orders) {
+    let control = Arc::new(Control { offices, orders });
     while let Ok((stream, _)) = listener.accept().await {
         tokio::spawn(control.clone().reply(stream));
     }
@@ -96,6 +87,7 @@ impl Control {
     async fn carry_out(self: Arc<Self>, request: &str) -> anyhow::Result<String> {
         match serde_json::from_str(request)? {
             Request::Reload => self.reload().await.map(|()| String::new()),
+            Request::Dial(wanted) => dial::place(wanted, &self.orders).await,
         }
     }
 
@@ -103,11 +95,17 @@ impl Control {
         let mut office = self.offices.borrow().clone();
         office.settings = Arc::new(office.store.run(Settings::load).await?);
         self.offices.send_replace(office.clone());
+        office.connect.wake();
         let routed = move |store: &_| {
-            self.lines
+            let routed = self
+                .orders
+                .diallers
                 .iter()
-                .map(|line| Ok(self.library.routed(store, line)?.0))
-                .collect::<anyhow::Result<Vec<_>>>()
+                .map(|(line, _)| Ok(self.orders.library.routed(store, line)?.0));
+            anyhow::Ok(library::with_related(
+                store,
+                routed.collect::<anyhow::Result<_>>()?,
+            ))
         };
         let flows = office.store.run(routed).await?;
         for flow in &flows {

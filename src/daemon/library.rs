@@ -1,11 +1,12 @@
 //! The flow for each line, read from SQLite when a call begins and parsed once for each version.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Context;
 
 use crate::flow::Flow;
+use crate::runner::saved_flow;
 use crate::store::{SavedFlow, Store};
 
 #[derive(Default)]
@@ -53,8 +54,31 @@ fn read(
     {
         return Ok(known.clone());
     }
-    let mut flow = Flow::parse(&store.flow_source(&latest)?, &name)
-        .with_context(|| format!("the saved flow `{name}` cannot run"))?;
-    flow.name = name;
-    Ok((latest, Arc::new(flow)))
+    Ok((latest.clone(), saved_flow(store, &latest)?))
+}
+
+/// A saved flow's latest version, with its number.
+pub(super) fn latest(store: &Store, name: &str) -> anyhow::Result<(Arc<Flow>, u32)> {
+    let saved = store.versions(name)?.swap_remove(0);
+    Ok((saved_flow(store, &saved)?, saved.version))
+}
+
+/// These flows, and each saved one that they can lead to.
+pub(super) fn with_related(store: &Store, mut flows: Vec<Arc<Flow>>) -> Vec<Arc<Flow>> {
+    let mut seen = HashSet::new();
+    flows.retain(|flow| seen.insert(flow.name.clone()));
+    let mut next = 0;
+    while let Some(flow) = flows.get(next).cloned() {
+        for name in flow
+            .related()
+            .filter(|name| seen.insert((*name).to_owned()))
+        {
+            match latest(store, name) {
+                Ok((related, _)) => flows.push(related),
+                Err(error) => tracing::warn!("flow `{}`: {error:#}", flow.name),
+            }
+        }
+        next += 1;
+    }
+    flows
 }

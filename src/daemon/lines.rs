@@ -1,70 +1,108 @@
 //! Answers one line.
 
-use tokio::task::JoinSet;
+use std::time::{Duration, Instant};
 
-use super::{Orders, sip};
-use crate::line::{Leg, Line};
-use crate::runner::{Arrival, converse};
+use tokio::sync::mpsc;
+use tokio::task::{JoinError, JoinSet};
 
-pub(super) async fn answer(name: String, mut line: Line, mut orders: Orders) {
+use super::ring_back::Transferred;
+use super::{Orders, dial, sip};
+use crate::line::{Leg, Line, LineSettings};
+use crate::runner::{Arrival, Office, Origin, converse};
+
+/// How late a change of ring count at opening or closing time may be.
+const HOURS_CHECK: Duration = Duration::from_secs(20);
+
+type Ended = anyhow::Result<Option<(Transferred, Instant)>>;
+
+pub(super) async fn answer(
+    name: String,
+    mut line: Line,
+    mut dials: mpsc::Receiver<dial::Wanted>,
+    mut orders: Orders,
+) {
     let mut calls = JoinSet::new();
-    let report = |ended: Result<anyhow::Result<()>, tokio::task::JoinError>| {
-        if let Err(error) = ended.map_err(anyhow::Error::from).flatten() {
-            tracing::error!("{name}: a call was dropped: {error:#}");
-        }
+    let report = |ended: Result<Ended, JoinError>| {
+        let ended = ended.map_err(anyhow::Error::from).flatten();
+        ended
+            .inspect_err(|error| tracing::error!("{name}: a call was dropped: {error:#}"))
+            .ok()
+            .flatten()
     };
-    let mut closing = orders.closing.clone();
+    let (mut closing, mut hours) = (orders.closing.clone(), tokio::time::interval(HOURS_CHECK));
+    let mut transferred: Option<(Transferred, Instant)> = None;
     sip::configure(line.sip(), &orders).await;
     loop {
         tokio::select! {
-            leg = line.accept() => match leg {
-                Some(leg) => drop(calls.spawn(take_call(name.clone(), leg, orders.clone()))),
-                None => break,
-            },
-            Some(ended) = calls.join_next() => report(ended),
+            leg = line.accept() => {
+                let Some(leg) = leg else { break };
+                let rang_back = transferred.take().filter(|(transfer, at)| transfer.is_ringing_back(leg.caller.number.as_deref(), at.elapsed()));
+                let origin = rang_back.map_or(Origin::Rang, |(transfer, _)| Origin::RangBack(transfer.to));
+                calls.spawn(take_call(name.clone(), leg, origin, orders.clone()));
+            }
+            Some(wanted) = dials.recv() => dial::reach(&mut line, wanted).await,
+            Some(ended) = calls.join_next() => transferred = report(ended),
             Ok(()) = orders.office.changed() => {
-                line.configure(orders.office.borrow().settings.line);
+                hours.reset_immediately();
                 sip::configure(line.sip(), &orders).await;
             }
+            _ = hours.tick() => line.configure(settings_now(&orders.office.borrow())),
             _ = closing.changed() => break,
         }
     }
+    drop(dials);
     line.sip().inspect(|sip| sip.drain());
     while let Some(ended) = calls.join_next().await {
         report(ended);
     }
+    let _placed_calls_over = orders.placing.write().await;
     // Dropping a line waits for it to go on hook.
     let _closed = tokio::task::spawn_blocking(move || drop(line)).await;
 }
 
+fn settings_now(office: &Office) -> LineSettings {
+    let (site, line) = (&office.settings.site, office.settings.line);
+    let closed = !site.hours.is_open(office.now().datetime());
+    LineSettings {
+        rings: site
+            .rings_when_closed
+            .filter(|_| closed)
+            .unwrap_or(line.rings),
+        ..line
+    }
+}
+
 /// Runs as a task of its own, so that a panic costs only this call.
-async fn take_call(line: String, leg: Leg, orders: Orders) -> anyhow::Result<()> {
+async fn take_call(line: String, leg: Leg, origin: Origin, orders: Orders) -> Ended {
     let office = orders.office.borrow().clone();
-    let (library, name) = (orders.library, line.clone());
-    let (dialled, site) = (leg.dialled.clone(), office.settings.site.clone());
+    let (library, name, dialled) = (orders.library, line.clone(), leg.dialled.clone());
     let routed = office.store.run(move |store| {
-        let route = sip::route_for(store, dialled.as_deref()).unwrap_or(name);
-        let (flow, version) = library.routed(store, &route)?;
-        anyhow::Ok((flow.needs(&site), flow, version))
+        library.routed(
+            store,
+            &sip::route_for(store, dialled.as_deref()).unwrap_or(name),
+        )
     });
-    let (needs, flow, flow_version) = routed.await?;
-    let Some(seat) = sip::seat(&office, &leg, &needs) else {
+    let (flow, flow_version) = routed.await?;
+    let Some(seat) = sip::seat(&office, &leg, &flow) else {
         tracing::warn!("{line}: refused a call past `sip.spoken_calls`");
-        return Ok(());
+        return Ok(None);
     };
     tracing::info!(
         "{line}: answered with flow `{}`, version {flow_version}",
         flow.name
     );
+    let (caller, abilities, answered) = (leg.caller.clone(), leg.abilities, Instant::now());
     let arrival = Arrival {
         flow,
         flow_version,
         line: line.clone(),
-        caller: leg.caller.clone(),
+        caller: caller.clone(),
         began: office.now(),
-        abilities: leg.abilities,
+        abilities,
         dialled: leg.dialled.clone(),
         seat,
+        origin,
+        vars: Vec::new(),
     };
     let record = converse(office, arrival, leg, orders.stop).await;
     tracing::info!(
@@ -73,5 +111,14 @@ async fn take_call(line: String, leg: Leg, orders: Orders) -> anyhow::Result<()>
         record.duration_ms / 1000,
         record.faults.len()
     );
-    Ok(())
+    let ended = answered + Duration::from_millis(record.duration_ms);
+    Ok(record.to.filter(|_| !abilities.refer).map(|to| {
+        (
+            Transferred {
+                caller: caller.number,
+                to,
+            },
+            ended,
+        )
+    }))
 }

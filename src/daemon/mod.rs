@@ -1,8 +1,10 @@
 //! The daemon: a task for each line, and one for each call.
 
 mod control;
+mod dial;
 mod library;
 mod lines;
+mod ring_back;
 mod sip;
 
 use std::fs::File;
@@ -12,15 +14,17 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::watch;
+use tokio::sync::{RwLock, mpsc, watch};
 use tokio::task::JoinSet;
 
+use crate::connect::Connect;
 use crate::engines::Engine;
 use crate::flow::{self, Flow};
 use crate::line::{Line, LineSpec};
 use crate::runner::Office;
 use crate::store::{ANY_LINE, Store};
 pub use control::{Request, ask};
+pub use dial::Dial;
 use library::Library;
 pub use sip::DIALLED;
 
@@ -44,6 +48,10 @@ struct Orders {
     /// Changes when settings do.
     office: watch::Receiver<Office>,
     library: Arc<Library>,
+    /// Each line by name, with the way to ask it to dial.
+    diallers: Arc<[(String, mpsc::Sender<dial::Wanted>)]>,
+    /// Held by each call that tipring places, so that its line stays open.
+    placing: Arc<RwLock<()>>,
     /// Answer no more calls.
     closing: watch::Receiver<bool>,
     /// End the calls in progress.
@@ -81,14 +89,16 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
         .iter()
         .map(flow_for)
         .collect::<anyhow::Result<Vec<_>>>()?;
-    for flow in &flows {
+    let reachable = library::with_related(&office.store, flows.clone());
+    for flow in &reachable {
         warm(&office, flow).await?;
     }
-    let ahead = tokio::spawn(work_ahead(office.clone(), flows.clone()));
+    let ahead = tokio::spawn(work_ahead(office.clone(), reachable));
     let _unfinished = tokio::time::timeout(HEAD_START, ahead).await;
     let lines = open(specs, &office).await?;
 
     office.store = Store::create(&options.data)?;
+    office.connect = Connect::new(office.store.clone());
     let _lock = early_lock.map_or_else(|| lock(&options.data), Ok)?;
     office.store.set_lines(&names)?;
     if let Some((flow, source)) = &given {
@@ -134,22 +144,29 @@ async fn serve(
         watch::Sender::new(false),
         watch::Sender::new(false),
     );
+    let (diallers, dials): (Vec<_>, Vec<_>) = lines
+        .iter()
+        .map(|(name, _)| (name.clone(), mpsc::channel(1)))
+        .map(|(name, (ask, asked))| ((name, ask), asked))
+        .unzip();
     let orders = Orders {
         office: offices.subscribe(),
-        library: library.clone(),
+        library,
+        diallers: diallers.into(),
+        placing: Arc::default(),
         closing: closing.subscribe(),
         stop: stop.subscribe(),
     };
-    let names = lines.iter().map(|(name, _)| name.clone()).collect();
+    let outbox = tokio::spawn(offices.borrow().connect.clone().run_outbox());
     let control = tokio::spawn(control::serve(
         control::listen(data)?,
         offices,
-        library,
-        names,
+        orders.clone(),
     ));
     let mut tasks: JoinSet<()> = lines
         .into_iter()
-        .map(|(name, line)| lines::answer(name, line, orders.clone()))
+        .zip(dials)
+        .map(|((name, line), dials)| lines::answer(name, line, dials, orders.clone()))
         .collect();
     let overdue = tokio::time::sleep(GRACE);
     tokio::pin!(overdue);
@@ -171,6 +188,7 @@ async fn serve(
         }
     }
     control.abort();
+    outbox.abort();
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! What the daemon does for a SIP line besides answering it: logins, routes by number, and limits.
 
 use super::{Orders, warm, work_ahead};
-use crate::flow::Needs;
+use crate::flow::Flow;
 use crate::line::Leg;
 use crate::line::sip::{Access, SipLine, WhenFull};
 use crate::runner::{Office, Seat};
@@ -75,12 +75,12 @@ pub(super) fn route_for(store: &Store, dialled: Option<&str>) -> Option<String> 
 }
 
 /// A call's standing with the engines, or `None` if it is to be refused.
-pub(super) fn seat(office: &Office, leg: &Leg, needs: &Needs) -> Option<Seat> {
+pub(super) fn seat(office: &Office, leg: &Leg, flow: &Flow) -> Option<Seat> {
     let settings = &office.settings.sip;
     let usual =
         || SPOKEN_CALLS_PER_CORE * std::thread::available_parallelism().map_or(1, usize::from);
     match leg.session {
-        _ if !needs.hearing && !needs.llm => Some(Seat::default()),
+        _ if !flow.hears() && !flow.generates() => Some(Seat::default()),
         // Any other line has answered already, and carries only this call.
         None => office.seats.take(usize::MAX),
         Some(_) => office

@@ -34,6 +34,8 @@ struct Written {
     intent: Option<String>,
     /// Things that a caller with this intent might say.
     examples: Option<Vec<String>>,
+    /// Whether the site is open now.
+    open: Option<bool>,
     all: Option<Vec<Condition>>,
     any: Option<Vec<Condition>>,
     not: Option<Box<Condition>>,
@@ -120,11 +122,19 @@ impl TryFrom<Written> for Condition {
             (None, Some(_)) => return Err("`examples` needs `intent`".to_owned()),
             (None, None) => {}
         }
+        if let Some(open) = written.open {
+            let var = Template::try_from("{{ site.open }}".to_owned())
+                .map_err(|error| error.to_string())?;
+            all.push(Condition::Compare {
+                var,
+                test: Test::Equals(Template::fixed(&open.to_string())),
+            });
+        }
         all.extend(written.all.map(Condition::All));
         all.extend(written.any.map(Condition::Any));
         all.extend(written.not.map(Condition::Not));
         match all.len() {
-            0 => Err("a condition needs `var`, `intent`, `all`, `any` or `not`".to_owned()),
+            0 => Err("a condition needs `var`, `intent`, `open`, `all`, `any` or `not`".to_owned()),
             1 => Ok(all.remove(0)),
             _ => Ok(Condition::All(all)),
         }

@@ -1,28 +1,25 @@
 //! A whole flow, read from its file.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::check::{Fault, Faults, Severity, errors};
-use super::condition::Condition;
+use super::connectors::CONNECTORS;
+use super::converse::{self, INSIDE};
 use super::knowledge::Knowledge;
 use super::node::{Link, Node, Verb};
-use super::phrases::Phrase;
 use super::scalars::Span;
-use super::template::Text;
-use super::verbs::{Assignments, Input};
-use super::walk::site_vars;
-use super::yaml::{Mark, Marked, Tree};
+use super::verbs::{AfterCall, Assignments, Converse, Definition};
+use super::yaml::{Mark, Marked, Short, Tree};
 use crate::language::knowledge::Passage;
-use crate::language::{Intent, speakable};
-use crate::site::Site;
 
 const MAX_NODES: usize = 50_000;
-/// Stands for a value that is not known until the call.
-pub(super) const UNKNOWN: &str = "zzvaluezz";
+/// The id of the one node that runs in freeform mode.
+const FREEFORM: &str = "freeform";
 
 /// A call flow.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -33,13 +30,21 @@ pub struct Flow {
     pub name: String,
     #[serde(default)]
     pub routing: Routing,
+    /// Whether `nodes` or `freeform` answers. The other is kept, and lies dormant.
+    pub mode: Option<FlowMode>,
+    /// A conversation that is the whole call.
+    pub freeform: Option<Marked<Short<Converse>>>,
+    /// The first node. By default, the one that no link reaches.
+    pub start: Option<Link>,
     /// Where an exit goes when it is needed and not given.
     pub fallback: Option<Link>,
+    /// Where the call goes when a fax machine is heard. By default it is hung up.
+    pub fax: Option<Link>,
+    /// The number that `tipring dial` calls with this flow.
+    pub dial: Option<String>,
     /// Variables that every call starts with.
     #[serde(default)]
     pub vars: Assignments,
-    /// The first node. By default, the one that no link reaches.
-    pub start: Option<Link>,
     /// The language that a call starts in.
     #[serde(default = "english")]
     pub language: String,
@@ -52,14 +57,24 @@ pub struct Flow {
     pub end_silence: Option<Span>,
     /// The default for each `collect`.
     pub retries: Option<u32>,
-    /// What callers' questions are answered from.
+    /// What `answer` and `converse` speak from.
     #[serde(default)]
     pub knowledge: Vec<Knowledge>,
     /// `knowledge` as it was read beside the flow's file. A saved flow's passages stay in the store.
     #[serde(skip)]
     pub passages: Vec<Passage>,
-    #[schemars(with = "std::collections::BTreeMap<String, Node>")]
-    pub nodes: IndexMap<String, Marked<Node>>,
+    /// At every `collect`, a question that the knowledge covers is answered, and the prompt is said again.
+    #[serde(default)]
+    pub answer_anytime: bool,
+    /// Named requests, for `tool` nodes.
+    #[serde(default)]
+    pub requests: IndexMap<String, Marked<Definition>>,
+    /// Actions that run when the call begins.
+    #[serde(default)]
+    pub also: Vec<Marked<Arc<Node>>>,
+    pub after_call: Option<AfterCall>,
+    #[serde(default)]
+    pub(super) nodes: IndexMap<String, Marked<Arc<Node>>>,
 }
 
 fn english() -> String {
@@ -80,35 +95,36 @@ pub enum Routing {
     Strict,
 }
 
-/// What should be ready before a flow takes a call.
-#[derive(Debug, Default)]
-pub struct Needs {
-    pub hearing: bool,
-    pub llm: bool,
-    pub knowledge: bool,
-    /// The intents of each branch that has any.
-    pub menus: Vec<Vec<Intent>>,
-    /// Speech that is the same on every call, the flow's own first.
-    pub pieces: Vec<String>,
+/// What answers the call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FlowMode {
+    Flow,
+    Freeform,
 }
 
 impl Flow {
     /// Reads a flow, and refuses one that has any error. `default_name` serves if it has no name.
     pub fn parse(source: &str, default_name: &str) -> Result<Flow, Faults> {
         let unreadable = |error| Faults(vec![Fault::unreadable(None, error)]);
+        let refused = |mark, message| {
+            Faults(vec![Fault {
+                severity: Severity::Error,
+                node: None,
+                mark,
+                message,
+            }])
+        };
         let mut tree = Tree::parse(source).map_err(unreadable)?;
         let written = tree.take_entries("nodes");
         if written.len() > MAX_NODES {
-            let message = format!(
-                "{} nodes are more than the limit of {MAX_NODES}; split the flow",
-                written.len()
-            );
-            return Err(Faults(vec![Fault {
-                severity: Severity::Error,
-                node: None,
-                mark: tree.mark,
-                message,
-            }]));
+            return Err(refused(
+                tree.mark,
+                format!(
+                    "{} nodes are more than the limit of {MAX_NODES}; split the flow",
+                    written.len()
+                ),
+            ));
         }
         let mut flow: Flow = tree.read().map_err(unreadable)?;
         let mut faults = Vec::new();
@@ -123,21 +139,138 @@ impl Flow {
             flow.name = default_name.to_owned();
         }
         if faults.is_empty() {
+            flow.choose_mode()
+                .map_err(|message| refused(tree.mark, message.to_owned()))?;
             faults = errors(&flow);
         }
-        if faults.is_empty() {
-            Ok(flow)
-        } else {
-            Err(Faults(faults))
+        if !faults.is_empty() {
+            return Err(Faults(faults));
         }
+        flow.start = flow.entries().first().map(|index| Marked {
+            mark: flow.top(),
+            value: flow.id(*index).to_owned(),
+        });
+        flow.expand_conversations();
+        Ok(flow)
+    }
+
+    /// The JSON Schema of a flow file.
+    pub fn schema() -> schemars::Schema {
+        schemars::schema_for!(Flow)
+    }
+
+    fn choose_mode(&mut self) -> Result<(), &'static str> {
+        match (self.mode, self.freeform.take()) {
+            (Some(FlowMode::Flow), _) | (None, None) => Ok(()),
+            (Some(FlowMode::Freeform), None) => Err("`mode: freeform` needs a `freeform` section"),
+            (None, Some(_)) if !self.nodes.is_empty() => {
+                Err("with both `nodes` and `freeform`, choose `mode: flow` or `mode: freeform`")
+            }
+            (_, Some(Marked { mark, value })) => {
+                let node = Node {
+                    verb: Verb::Converse(Box::new(value)),
+                    exits: Vec::new(),
+                    also: Vec::new(),
+                };
+                self.nodes.insert(
+                    FREEFORM.to_owned(),
+                    Marked {
+                        mark,
+                        value: Arc::new(node),
+                    },
+                );
+                self.start = Some(Marked {
+                    mark,
+                    value: FREEFORM.to_owned(),
+                });
+                self.mode = Some(FlowMode::Freeform);
+                Ok(())
+            }
+        }
+    }
+
+    fn expand_conversations(&mut self) {
+        let mut hidden = Vec::new();
+        for (id, node) in &self.nodes {
+            if let Verb::Converse(converse) = &node.verb {
+                let nodes = converse::expand(id, node, converse).into_iter();
+                hidden.extend(nodes.map(|(id, inner)| {
+                    (
+                        id,
+                        Marked {
+                            mark: node.mark,
+                            value: Arc::new(inner),
+                        },
+                    )
+                }));
+            }
+        }
+        self.nodes.extend(hidden);
+    }
+
+    /// The nodes that the author wrote.
+    pub fn nodes(&self) -> impl Iterator<Item = (&str, &Node)> {
+        self.nodes
+            .iter()
+            .filter(|(id, _)| !id.contains(INSIDE))
+            .map(|(id, node)| (id.as_str(), node.as_ref()))
+    }
+
+    /// In freeform mode, the graph lies dormant.
+    pub fn is_awake(&self, id: &str) -> bool {
+        self.mode != Some(FlowMode::Freeform) || id == FREEFORM
+    }
+
+    /// Every verb, side actions included.
+    pub(super) fn verbs(&self) -> impl Iterator<Item = &Verb> {
+        let outside = self
+            .also
+            .iter()
+            .chain(self.after_call.iter().flat_map(|after| &after.also));
+        self.nodes
+            .values()
+            .chain(outside)
+            .flat_map(|node| node.verbs())
+    }
+
+    pub(super) fn definition(&self, name: &str) -> Option<&Definition> {
+        self.requests
+            .get(name)
+            .map(|definition| &definition.value)
+            .or_else(|| CONNECTORS.get(name))
     }
 
     pub(super) fn index_of(&self, link: &Link) -> Option<usize> {
         self.nodes.get_index_of(&link.value)
     }
 
+    /// The id that the author knows a node by.
     pub(super) fn id(&self, index: usize) -> &str {
-        self.nodes.get_index(index).map_or("", |(id, _)| id)
+        self.nodes
+            .get_index(index)
+            .and_then(|(id, _)| id.split(INSIDE).next())
+            .unwrap_or("")
+    }
+
+    pub(super) fn is_hidden(&self, index: usize) -> bool {
+        self.nodes
+            .get_index(index)
+            .is_some_and(|(id, _)| id.contains(INSIDE))
+    }
+
+    /// The first hidden node of a conversation.
+    pub(super) fn opening(&self, index: usize) -> Option<usize> {
+        self.nodes
+            .get_index_of(&format!("{}{INSIDE}open", self.id(index)))
+            .filter(|_| !self.is_hidden(index))
+    }
+
+    /// The nodes that a call can go to from this one.
+    pub(super) fn successors(&self, index: usize) -> impl Iterator<Item = usize> {
+        self.nodes[index]
+            .links()
+            .filter_map(|(_, link)| self.index_of(link))
+            .chain(self.opening(index))
     }
 
     /// The nodes where a call could begin. A flow that runs has exactly one.
@@ -145,20 +278,23 @@ impl Flow {
         if let Some(start) = &self.start {
             return self.index_of(start).into_iter().collect();
         }
-        let links = self.nodes.iter().flat_map(|(id, node)| {
-            node.links()
-                .map(|(_, link)| link)
-                .filter(move |link| link.value != *id)
-        });
-        let reached: HashSet<_> = links.filter_map(|link| self.index_of(link)).collect();
-        let mut entries: Vec<_> = (0..self.nodes.len())
+        let all = 0..self.nodes.len();
+        let reached: HashSet<_> = all
+            .clone()
+            .flat_map(|from| self.successors(from).filter(move |to| *to != from))
+            .collect();
+        let mut entries: Vec<_> = all
             .filter(|index| {
                 !reached.contains(index) && !matches!(self.nodes[*index].verb, Verb::Hangup(_))
             })
             .collect();
         if entries.len() > 1 {
             entries.retain(|index| {
-                Some(*index) != self.fallback.as_ref().and_then(|link| self.index_of(link))
+                !self
+                    .fallback
+                    .iter()
+                    .chain(&self.fax)
+                    .any(|link| self.index_of(link) == Some(*index))
             });
         }
         entries
@@ -169,51 +305,4 @@ impl Flow {
             .first()
             .map_or(Mark { line: 1, column: 1 }, |(_, node)| node.mark)
     }
-
-    pub fn needs(&self, site: &Site) -> Needs {
-        let mut known = site_vars(site);
-        for (name, data) in &self.vars.0 {
-            known.set(&name.0, data.evaluate(&known).unwrap_or_default());
-        }
-        let verbs = || self.nodes.values().map(|node| &node.verb);
-        let lines = verbs()
-            .flat_map(Verb::spoken)
-            .flat_map(Text::templates)
-            .map(|template| template.outline(&known, UNKNOWN));
-        let phrases = Phrase::ALL
-            .iter()
-            .map(|phrase| phrase.text().replace("{}", UNKNOWN));
-        let mut seen = BTreeSet::new();
-        let pieces = lines
-            .chain(phrases)
-            .flat_map(|line| speakable::pieces(&line, &site.lexicon));
-        Needs {
-            hearing: verbs().any(|verb| match verb {
-                Verb::Collect(collect) => collect.input != Input::Keys,
-                other => matches!(other, Verb::Message(_)),
-            }),
-            llm: verbs()
-                .filter_map(Verb::say)
-                .any(|say| say.generate.is_some()),
-            knowledge: !self.knowledge.is_empty(),
-            menus: verbs().map(menu).filter(|menu| !menu.is_empty()).collect(),
-            pieces: pieces
-                .filter(|piece| {
-                    !piece.to_lowercase().contains(UNKNOWN) && seen.insert(piece.clone())
-                })
-                .collect(),
-        }
-    }
-}
-
-/// The intents that compete in a branch.
-pub(super) fn menu(verb: &Verb) -> Vec<Intent> {
-    let intents = verb.conditions().filter_map(|condition| match condition {
-        Condition::Intent(intent) => Some(intent.clone()),
-        _ => None,
-    });
-    intents
-        .collect::<indexmap::IndexSet<_>>()
-        .into_iter()
-        .collect()
 }

@@ -2,9 +2,13 @@
 
 mod check;
 mod condition;
+mod connectors;
+mod converse;
 mod document;
 pub mod effect;
+mod inspect;
 mod knowledge;
+mod needs;
 mod node;
 mod phrases;
 mod scalars;
@@ -16,13 +20,17 @@ pub mod yaml;
 
 pub use check::{Fault, Faults, Severity, check};
 pub use condition::same;
-pub use document::{Flow, Needs, Routing};
+pub use document::{Flow, Routing};
 pub use knowledge::Knowledge;
+pub use needs::Needs;
 pub use node::{Exit, Node};
 pub use scalars::Span;
 pub use template::{Data, MAX_OUTPUT_BYTES, Part, Rendered, Template, TemplateError, Text};
 pub use vars::{MASK, Taint, Var, Vars, text_of};
-pub use walk::{Answer, Line, Occasion, Question, Source, Step, Stride, Transfer, Walk, Wording};
+pub use walk::{
+    Answer, Deed, Effect, Finding, Line, Occasion, Query, Question, Source, Step, Stride, Transfer,
+    Walk, Wording,
+};
 
 #[cfg(test)]
 pub(crate) mod tests;

@@ -1,11 +1,13 @@
 //! A node: one verb, and the exits beside it.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::condition::Condition;
+use super::scalars::Name;
 use super::template::{Template, Text};
-use super::verbs::{Assignments, Collect, Edge, Hangup, Message, Say, Transfer};
+use super::verbs::{self, Assignments, Edge, Fields};
 use super::yaml::{Marked, Short};
 
 /// The id of another node.
@@ -55,6 +57,9 @@ macro_rules! node_keys {
         struct Written {
             $($verb_key: Option<$takes>,)*
             $($exit_key: Option<Link>,)*
+            /// Actions that run first, each time the node is entered.
+            #[serde(default)]
+            also: Vec<Marked<Arc<Node>>>,
         }
 
         impl Written {
@@ -69,23 +74,53 @@ macro_rules! node_keys {
 
 node_keys! {
     verbs {
-        say: Say(Short<Say>),
-        collect: Collect(Short<Collect>),
+        say: Say(Short<verbs::Say>),
+        collect: Collect(Short<verbs::Collect>),
         branch: Branch(Vec<Marked<Edge>>),
+        message: Message(Short<verbs::Message>),
+        transfer: Transfer(Short<verbs::Transfer>),
+        hangup: Hangup(Short<verbs::Hangup>),
+        press: Press(Template),
+        record: Record(Short<verbs::Record>),
+        language: Language(String),
         set: Set(Assignments),
-        message: Message(Short<Message>),
-        transfer: Transfer(Short<Transfer>),
-        hangup: Hangup(Short<Hangup>),
+        append: Append(Assignments),
+        increment: Increment(Assignments),
+        delete: Delete(Names),
+        answer: Answer(Short<verbs::Answer>),
+        converse: Converse(Box<Short<verbs::Converse>>),
+        extract: Extract(Fields),
+        steer: Steer(Text),
+        request: Request(Box<Short<verbs::Request>>),
+        tool: Tool(Box<Short<verbs::Tool>>),
+        mcp: Mcp(Box<Short<verbs::Tool>>),
+        sms: Sms(Short<verbs::Sms>),
+        email: Email(verbs::Email),
+        notify: Notify(Short<verbs::Notify>),
+        lookup: Lookup(verbs::Lookup),
+        write: Write(verbs::Write),
+        approve: Approve(Box<Short<verbs::Approve>>),
+        run: Run(Short<verbs::Run>),
+        handover: Handover(String),
+        include: Include(String),
     }
     exits {
         next: Next,
         no_input: NoInput,
         no_match: NoMatch,
+        not_found: NotFound,
+        refused: Refused,
         busy: Busy,
         no_answer: NoAnswer,
         failed: Failed,
+        parallel: Parallel,
     }
 }
+
+/// One variable, or a list of them.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Names(#[schemars(with = "super::yaml::OneOrMany<Name>")] pub Vec<Name>);
 
 /// One step of a flow.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -94,12 +129,14 @@ node_keys! {
 pub struct Node {
     pub verb: Verb,
     pub exits: Vec<(Exit, Link)>,
+    pub also: Vec<Marked<Arc<Node>>>,
 }
 
 impl TryFrom<Written> for Node {
     type Error = String;
 
-    fn try_from(written: Written) -> Result<Node, String> {
+    fn try_from(mut written: Written) -> Result<Node, String> {
+        let also = std::mem::take(&mut written.also);
         let (mut verbs, exits) = written.split();
         match &verbs[..] {
             [first, second, ..] => Err(format!(
@@ -113,6 +150,7 @@ impl TryFrom<Written> for Node {
             _ => Ok(Node {
                 verb: verbs.pop().unwrap_or(Verb::GoTo),
                 exits,
+                also,
             }),
         }
     }
@@ -124,8 +162,22 @@ impl Node {
         let given = self.exits.iter().find(|(given, _)| *given == exit);
         given.or_else(|| match exit {
             Exit::Busy | Exit::NoAnswer => self.link(Exit::Failed),
+            Exit::Failed if self.verb.acts() => self.link(Exit::Next),
+            Exit::Refused if matches!(self.verb, Verb::Record(_)) => self.link(Exit::Next),
             _ => None,
         })
+    }
+
+    /// The side actions on it and on its edges.
+    pub(super) fn sides(&self) -> impl Iterator<Item = &Marked<Arc<Node>>> {
+        self.also
+            .iter()
+            .chain(self.verb.edges().iter().flat_map(|edge| &edge.also))
+    }
+
+    /// Its side actions' verbs, and then its own.
+    pub(super) fn verbs(&self) -> impl Iterator<Item = &Verb> {
+        self.sides().map(|side| &side.verb).chain([&self.verb])
     }
 
     /// Every link, with the label by which a test's coverage names it.
@@ -146,70 +198,4 @@ impl Node {
 
 pub(super) fn edge_label(index: usize) -> String {
     format!("edge {}", index + 1)
-}
-
-impl Verb {
-    /// The exits that it can leave by.
-    pub fn exits(&self) -> &'static [Exit] {
-        match self {
-            Verb::GoTo | Verb::Say(_) | Verb::Set(_) | Verb::Branch(_) => &[Exit::Next],
-            Verb::Collect(_) => &[Exit::Next, Exit::NoInput, Exit::NoMatch],
-            Verb::Message(_) => &[Exit::Next, Exit::Failed],
-            Verb::Transfer(_) => &[Exit::Busy, Exit::NoAnswer, Exit::Failed],
-            Verb::Hangup(_) => &[],
-        }
-    }
-
-    pub(super) fn edges(&self) -> &[Marked<Edge>] {
-        match self {
-            Verb::Branch(edges) => edges,
-            _ => &[],
-        }
-    }
-
-    /// The comparisons and intents on its edges.
-    pub(super) fn conditions(&self) -> impl Iterator<Item = &Condition> {
-        self.edges()
-            .iter()
-            .filter_map(|edge| edge.when.as_ref())
-            .flat_map(Condition::leaves)
-    }
-
-    /// The line that it may have the language model word.
-    pub(super) fn say(&self) -> Option<&Say> {
-        match self {
-            Verb::Say(say) => Some(say),
-            _ => None,
-        }
-    }
-
-    /// What it may speak word for word.
-    pub(super) fn spoken(&self) -> Vec<&Text> {
-        let texts = match self {
-            Verb::Collect(collect) => [&collect.prompt, &None],
-            Verb::Message(message) => [&message.prompt, &None],
-            Verb::Hangup(hangup) => [&hangup.say, &None],
-            other => other
-                .say()
-                .map_or([&None; 2], |say| [&say.text, &say.otherwise]),
-        };
-        texts.into_iter().flatten().collect()
-    }
-
-    /// Its templates, apart from those in conditions.
-    pub fn templates(&self) -> Vec<&Template> {
-        let texts = self
-            .say()
-            .map_or_else(|| self.spoken(), |say| say.texts().collect());
-        let mut templates: Vec<_> = texts.into_iter().flat_map(Text::templates).collect();
-        match self {
-            Verb::Set(assignments) => {
-                templates.extend(assignments.0.values().flat_map(|data| data.templates()))
-            }
-            Verb::Message(message) => templates.extend(&message.recipient),
-            Verb::Transfer(transfer) => templates.push(&transfer.to),
-            _ => {}
-        }
-        templates
-    }
 }

@@ -1,9 +1,11 @@
 //! The lines that tipring says on its own account.
 
+use super::template::{Template, Text};
+
 macro_rules! phrases {
-    ($($name:ident: $text:literal,)*) => {
+    ($($name:ident: $english:literal, $spanish:literal;)*) => {
         /// A built-in line. `{}` stands for a value.
-        #[derive(Clone, Copy, Debug)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(super) enum Phrase {
             $($name,)*
         }
@@ -11,34 +13,75 @@ macro_rules! phrases {
         impl Phrase {
             pub(super) const ALL: &[Phrase] = &[$(Phrase::$name,)*];
 
-            pub(super) fn text(self) -> &'static str {
+            /// English serves any language that has no translation.
+            pub(super) fn text(self, language: &str) -> &'static str {
                 match self {
-                    $(Phrase::$name => $text,)*
+                    $(Phrase::$name => if language == "es" { $spanish } else { $english },)*
                 }
             }
         }
     };
 }
 
+impl Phrase {
+    /// With `values` in its gaps.
+    pub(super) fn with(self, language: &str, values: &[&str]) -> String {
+        let mut values = values.iter();
+        self.text(language)
+            .split("{}")
+            .flat_map(|words| [words, values.next().copied().unwrap_or("")])
+            .collect()
+    }
+
+    /// As a flow would write it.
+    pub(super) fn written(self, values: &[&str]) -> Text {
+        let template = |language: &str| {
+            (
+                language.to_owned(),
+                Template::fixed(&self.with(language, values)),
+            )
+        };
+        Text::ByLanguage(["en", "es"].into_iter().map(template).collect())
+    }
+}
+
 phrases! {
-    NoInput: "Sorry, I didn't hear anything.",
-    NoMatch: "Sorry, I didn't catch that.",
-    BadKeys: "Sorry, that is not a valid entry.",
-    SayAgain: "Please try again.",
-    ReadBack: "I heard {}. Is that right?",
-    YesOrNo: "Please say yes or no, or press 1 for yes and 2 for no.",
-    YesOrNoKeys: "Press 1 for yes, or 2 for no.",
-    TryAgain: "Sorry, let's try again.",
-    OfferKeys: "You can also use your keypad.",
-    OfferSpelling: "Please spell it for me.",
-    Deaf: "Sorry, I can't understand speech right now. Please use your keypad.",
-    Acknowledge: "Thank you.",
-    LeaveMessage: "Please leave your message after the tone.",
-    CannotTransfer: "Sorry, I can't put you through.",
-    MessageTaken: "I have your message.",
-    MessageLost: "Sorry, I could not save your message.",
-    Announce: "I have a call for you from {}. Putting them through.",
-    AnnounceUnknown: "I have a caller for you. Putting them through.",
-    Goodbye: "Thank you for calling. Goodbye.",
-    Broken: "Sorry, something has gone wrong on our side. Please call again later. Goodbye.",
+    NoInput: "Sorry, I didn't hear anything.", "Perdón, no he oído nada.";
+    NoMatch: "Sorry, I didn't catch that.", "Perdón, no le he entendido.";
+    BadKeys: "Sorry, that is not a valid entry.", "Perdón, esa entrada no es válida.";
+    SayAgain: "Please try again.", "Inténtelo de nuevo, por favor.";
+    ReadBack: "I heard {}. Is that right?", "He entendido {}. ¿Es correcto?";
+    YesOrNo: "Please say yes or no, or press 1 for yes and 2 for no.", "Diga sí o no, o pulse 1 para sí y 2 para no.";
+    YesOrNoKeys: "Press 1 for yes, or 2 for no.", "Pulse 1 para sí, o 2 para no.";
+    TryAgain: "Sorry, let's try again.", "Perdón, probemos otra vez.";
+    OfferKeys: "You can also use your keypad.", "También puede usar el teclado.";
+    OfferSpelling: "Please spell it for me.", "Deletréelo, por favor.";
+    Deaf: "Sorry, I can't understand speech right now. Please use your keypad.", "Perdón, ahora no puedo entender la voz. Use el teclado, por favor.";
+    WhichOne: "Did you mean {}, or {}?", "¿Quiere decir {}, o {}?";
+    Acknowledge: "Thank you.", "Gracias.";
+    OneMoment: "One moment, please.", "Un momento, por favor.";
+    StillWaiting: "Thank you for waiting.", "Gracias por esperar.";
+    LeaveMessage: "Please leave your message after the tone.", "Deje su mensaje después del tono.";
+    MessageEnding: "You have ten seconds left.", "Le quedan diez segundos.";
+    MessageTaken: "I have your message.", "Tengo su mensaje.";
+    MessageLost: "Sorry, I could not save your message.", "Perdón, no he podido guardar su mensaje.";
+    AreYouThere: "To be put through, please say hello, or press any key.", "Para que le pase, diga hola o pulse una tecla.";
+    CannotTransfer: "Sorry, I can't put you through.", "Perdón, no puedo pasarle la llamada.";
+    NobodyFree: "Sorry, nobody has picked up.", "Perdón, nadie ha contestado.";
+    Announce: "I have a call for you from {}. Putting them through.", "Tiene una llamada de {}. Se la paso.";
+    AnnounceUnknown: "I have a caller for you. Putting them through.", "Tiene una llamada. Se la paso.";
+    Greeting: "Hello, this is the automated receptionist. How can I help?", "Hola, soy la recepción automática. ¿En qué puedo ayudarle?";
+    AnythingElse: "Is there anything else I can help with?", "¿Puedo ayudarle en algo más?";
+    HowCanIHelp: "How can I help?", "¿En qué puedo ayudarle?";
+    Unknown: "I'm sorry, I don't have that information.", "Lo siento, no tengo esa información.";
+    CannotDoThat: "I can't deal with that myself.", "No puedo ocuparme de eso.";
+    Refuse: "I'm sorry, I can't help with that.", "Lo siento, no puedo ayudarle con eso.";
+    Automated: "I am an automated receptionist.", "Soy una recepción automática.";
+    OfferMessage: "Would you like to leave a message?", "¿Quiere dejar un mensaje?";
+    PuttingThrough: "I'll try to put you through.", "Voy a intentar pasarle.";
+    AskName: "May I have your name?", "¿Me dice su nombre?";
+    AskPhone: "What is your phone number?", "¿Cuál es su número de teléfono?";
+    AskFor: "Please tell me your {}.", "Dígame su {}, por favor.";
+    Goodbye: "Thank you for calling. Goodbye.", "Gracias por llamar. Adiós.";
+    Broken: "Sorry, something has gone wrong on our side. Please call again later. Goodbye.", "Perdón, algo ha fallado. Llame de nuevo más tarde. Adiós.";
 }

@@ -18,12 +18,20 @@ pub struct Taint {
     pub secret: bool,
     /// The caller chose it, so it must stay text and proves nothing about the site.
     pub caller: bool,
+    /// It came from a reply or a table, so the flow's author did not write it.
+    pub outside: bool,
 }
 
 impl Taint {
     pub const CALLER: Taint = Taint {
         secret: false,
         caller: true,
+        outside: false,
+    };
+    pub const OUTSIDE: Taint = Taint {
+        secret: false,
+        caller: false,
+        outside: true,
     };
 }
 
@@ -34,6 +42,7 @@ impl BitOr for Taint {
         Taint {
             secret: self.secret || other.secret,
             caller: self.caller || other.caller,
+            outside: self.outside || other.outside,
         }
     }
 }
@@ -94,6 +103,35 @@ impl Vars {
 
     pub fn unset(&mut self, name: &str) {
         self.set(name, Var::default());
+    }
+
+    pub(super) fn unset_under(&mut self, prefix: &str) {
+        Arc::make_mut(&mut self.0).retain(|name, _| !name.starts_with(prefix));
+    }
+
+    /// Masks each secret of the call wherever it appears in a value.
+    pub(super) fn scrub(&self, value: &mut Value) {
+        // A secret of a digit or two is in every other number, and masking those would betray it.
+        const SHORTEST: usize = 3;
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.scrub(item)),
+            Value::Object(map) => map.values_mut().for_each(|item| self.scrub(item)),
+            _ => {
+                for secret in self
+                    .0
+                    .values()
+                    .filter(|var| var.taint.secret)
+                    .map(|var| text_of(&var.value))
+                {
+                    let text = text_of(value);
+                    if secret.len() >= SHORTEST
+                        && (text == secret || (value.is_string() && text.contains(&secret)))
+                    {
+                        *value = text.replace(&secret, MASK).into();
+                    }
+                }
+            }
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&Var> {

@@ -15,6 +15,8 @@ pub struct Listen {
     pub favoured: Vec<String>,
     /// Whether an error in one word spoils the answer, so that doubt is worth a second look.
     pub exact: bool,
+    /// Gives the encoder its full 30 s, as the yardstick for a trimmed context.
+    pub untrimmed: bool,
 }
 
 /// What one stretch of speech held.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Office, Seat};
+use super::{Office, Seat, Shared};
 use crate::call::{Job, MessagePart, Output, Urgency};
 use crate::engines::{Priority, Ticket};
 use crate::signal::{RATE_HZ, g711};
@@ -21,6 +21,11 @@ pub(super) struct Jobs {
     /// False for a typed call, which needs no sound.
     pub voiced: bool,
     pub seat: Seat,
+    pub shared: Arc<Shared>,
+}
+
+pub(super) fn mulaw(samples: &[i16]) -> Vec<u8> {
+    samples.iter().copied().map(g711::mulaw_encode).collect()
 }
 
 impl Jobs {
@@ -63,9 +68,8 @@ impl Jobs {
                         .await?,
                 )
             }
-            Job::Judge { words, intents } => {
-                Output::Verdict(engines.judge(ticket, &words, &intents).await?)
-            }
+            Job::Consult(query) => Output::Finding(self.consult(query, ticket).await?),
+            Job::Act(effect) => Output::Reply(self.act(*effect, true).await),
             Job::Speak(_) if !self.voiced => Output::Speech(Arc::new([])),
             Job::Speak(piece) => Output::Speech(engines.speak(ticket, &piece).await?),
             Job::Prefill(prompt) => engines
@@ -91,12 +95,7 @@ impl Jobs {
     async fn save(&self, part: MessagePart) -> anyhow::Result<()> {
         let head = self.head.clone();
         let saved = self.office.store.run(move |store| {
-            let mulaw: Vec<u8> = part
-                .samples
-                .iter()
-                .copied()
-                .map(g711::mulaw_encode)
-                .collect();
+            let mulaw = mulaw(&part.samples);
             let MessagePart {
                 message: number_in_call,
                 part: index,

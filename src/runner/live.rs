@@ -67,7 +67,7 @@ pub async fn converse(
     leg: Leg,
     mut stop: watch::Receiver<bool>,
 ) -> Record {
-    let mut runner = Runner::new(office.clone(), arrival, true);
+    let mut runner = Runner::new(office.clone(), arrival, true, None).await;
     let mut live = Live {
         leg,
         wanted: None,

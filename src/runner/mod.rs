@@ -1,8 +1,11 @@
 //! Carries out one call's actions. The daemon, `flow test` and chat all run calls through it.
 
+mod arrival;
+mod effects;
 mod extract;
 mod handover;
 mod jobs;
+mod keeper;
 mod knowledge;
 mod live;
 mod office;
@@ -14,33 +17,20 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use jiff::ZonedDateTime;
-use tokio::sync::watch;
-use tokio::task::{AbortHandle, JoinHandle, JoinSet};
+use tokio::task::{AbortHandle, JoinSet};
 
-use crate::call::{Action, Call, Event, JobId, Record, Wire};
-use crate::flow::{Flow, Occasion, Transfer, Walk};
-use crate::line::Abilities;
-use crate::signal::CallerId;
-use crate::store::{CallHead, Store};
+use crate::call::{Action, Call, Event, JobId, Record};
+use crate::flow::Transfer;
+pub use arrival::{Arrival, Origin};
+pub use effects::Script;
+use effects::Shared;
 use jobs::Jobs;
+use keeper::{Chore, Keeper};
 pub use live::converse;
-pub use office::Office;
+pub use office::{Office, saved_flow};
 pub use seats::{Seat, Seats};
 pub use settings::{Settings, SettingsError};
-pub use simulated::Simulation;
-
-/// A call that is about to begin.
-pub struct Arrival {
-    pub flow: Arc<Flow>,
-    pub flow_version: u32,
-    pub line: String,
-    pub caller: CallerId,
-    pub began: ZonedDateTime,
-    pub abilities: Abilities,
-    pub dialled: Option<String>,
-    pub seat: Seat,
-}
+pub use simulated::{Rehearsal, Simulation};
 
 /// Where a call's sound and signalling go.
 trait Outlet {
@@ -56,66 +46,34 @@ struct Runner {
     jobs: Jobs,
     running: JoinSet<Event>,
     aborts: HashMap<JobId, AbortHandle>,
-    log: watch::Sender<Record>,
-    logger: JoinHandle<()>,
+    keeper: Keeper,
 }
 
 impl Runner {
-    fn new(office: Office, arrival: Arrival, voiced: bool) -> Runner {
-        let Arrival {
-            flow,
-            flow_version,
-            line,
-            caller,
-            began,
-            abilities,
-            dialled,
+    /// With a script, the call is a rehearsal.
+    async fn new(office: Office, arrival: Arrival, voiced: bool, script: Option<Script>) -> Runner {
+        let (head, seat) = (Arc::new(arrival.head()), arrival.seat.clone());
+        let call = arrival.begin(&office, head.id.clone()).await;
+        let jobs = Jobs {
+            office,
+            head,
+            voiced,
             seat,
-        } = arrival;
-        let head = Arc::new(CallHead {
-            id: format!(
-                "{}-{:06x}",
-                began.strftime("%Y%m%d-%H%M%S"),
-                rand::random::<u32>() >> 8
-            ),
-            began: began.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string(),
-            line,
-            flow: flow.name.clone(),
-            flow_version,
-            caller: caller.number.clone(),
-            caller_name: caller.name.clone(),
-        });
-        let occasion = Occasion {
-            site: office.settings.site.clone(),
-            call_id: head.id.clone(),
-            caller_number: caller.number,
-            caller_name: caller.name,
-            began,
-            can_transfer: abilities.flash || abilities.refer,
-            dialled,
-            keypad_only: seat.is_keypad_only(),
+            shared: Arc::new(Shared::new(script)),
         };
-        let call = Call::new(
-            Walk::new(flow, occasion),
-            Wire {
-                country: office.settings.line.country,
-                refer: abilities.refer,
+        let keeper = Keeper::start(
+            Jobs {
+                seat: Seat::default(),
+                ..jobs.clone()
             },
+            call.record().clone(),
         );
-        let (log, records) = watch::channel(call.record().clone());
-        let logger = tokio::spawn(keep_log(office.store.clone(), head.clone(), records));
         Runner {
             call,
-            jobs: Jobs {
-                office,
-                head,
-                voiced,
-                seat,
-            },
+            jobs,
             running: JoinSet::new(),
             aborts: HashMap::new(),
-            log,
-            logger,
+            keeper,
         }
     }
 
@@ -152,7 +110,9 @@ impl Runner {
                     self.aborts.insert(id, abort);
                 }
                 Action::Cancel(id) => self.aborts.remove(&id).iter().for_each(AbortHandle::abort),
-                Action::Log => drop(self.log.send_replace(self.call.record().clone())),
+                Action::Do(deed) => self.keeper.take(Chore::Deed(deed)),
+                Action::Keep(samples) => self.keeper.take(Chore::Recording(samples)),
+                Action::Log => self.keeper.log(self.call.record()),
             }
         }
     }
@@ -171,27 +131,11 @@ impl Runner {
         }
     }
 
-    /// Waits for the log to be written.
+    /// Waits for all that the call has set going to be done and stored.
     async fn finish(self) -> Record {
-        drop((self.log, self.running));
-        if let Err(error) = self.logger.await {
-            tracing::error!("a call's log was lost: {error}");
-        }
-        self.call.record().clone()
-    }
-}
-
-/// Writes each new state of the record, away from the call's own task.
-async fn keep_log(store: Store, head: Arc<CallHead>, mut records: watch::Receiver<Record>) {
-    loop {
-        let record =
-            serde_json::to_string(&*records.borrow_and_update()).expect("a record is plain data");
-        let head = head.clone();
-        if let Err(error) = store.run(move |store| store.log_call(&head, &record)).await {
-            tracing::error!("cannot log the call: {error}");
-        }
-        if records.changed().await.is_err() {
-            return;
-        }
+        drop((self.running, self.jobs));
+        self.keeper
+            .finish(self.call.record().clone(), self.call.after_call())
+            .await
     }
 }

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::Context;
 use jiff::ZonedDateTime;
 
 use super::{Seats, Settings};
+use crate::connect::Connect;
 use crate::engines::{Engine, EngineError, Engines, Priority, Ticket};
-use crate::flow::Needs;
+use crate::flow::{Flow, Needs};
 use crate::language::speakable;
 use crate::models::Cache;
-use crate::store::Store;
+use crate::store::{SavedFlow, Store};
 
 /// The site's data, settings and engines. A clone is cheap.
 #[derive(Clone)]
@@ -18,6 +20,7 @@ pub struct Office {
     pub store: Store,
     pub settings: Arc<Settings>,
     pub engines: Engines,
+    pub connect: Connect,
     pub seats: Seats,
 }
 
@@ -27,10 +30,26 @@ impl Office {
         let settings = Arc::new(Settings::load(&store)?);
         let engines = Engines::new(&Cache::locate()?, &settings.models);
         Ok(Office {
+            connect: Connect::new(store.clone()),
             store,
             settings,
             engines,
             seats: Seats::default(),
+        })
+    }
+
+    /// The same engines on a throwaway copy of the data. Unless `live`, it reaches only this machine.
+    pub fn for_rehearsal(&self, live: bool) -> anyhow::Result<Office> {
+        let store = self.store.throwaway_copy()?;
+        let connect = Connect::new(store.clone());
+        Ok(Office {
+            store,
+            connect: if live {
+                connect
+            } else {
+                connect.loopback_only()
+            },
+            ..self.clone()
         })
     }
 
@@ -80,4 +99,13 @@ impl Office {
         }
         self.embed_knowledge().await
     }
+}
+
+/// Reads one version of a flow from the store.
+pub fn saved_flow(store: &Store, saved: &SavedFlow) -> anyhow::Result<Arc<Flow>> {
+    let name = &saved.name;
+    let mut flow = Flow::parse(&store.flow_source(saved)?, name)
+        .with_context(|| format!("the saved flow `{name}` cannot run"))?;
+    flow.name.clone_from(name);
+    Ok(Arc::new(flow))
 }

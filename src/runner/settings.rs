@@ -113,6 +113,7 @@ impl Settings {
         };
         self.sip.check()?;
         within(self.line.rings.into(), 1, 20)?;
+        within(self.site.rings_when_closed.unwrap_or(1).into(), 1, 20)?;
         within(self.line.flash_ms, 50, 1_250)?;
         within(self.site.calling_code.unwrap_or(1).into(), 1, 999)
     }

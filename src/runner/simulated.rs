@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Arrival, Office, Outlet, Runner};
+use super::{Arrival, Office, Outlet, Runner, Script};
 use crate::call::{Event, Record};
 use crate::flow::{Exit, Transfer};
 use crate::signal::{FRAME_MS, FRAME_SAMPLES, Frame};
@@ -14,6 +14,16 @@ pub struct Simulation {
     runner: Runner,
     line: PerfectLine,
     at_sample: u64,
+}
+
+/// How the world behaves in a simulated call.
+#[derive(Default)]
+pub struct Rehearsal {
+    /// The result of each transfer in turn. After these, they succeed.
+    pub transfers: VecDeque<Result<(), Exit>>,
+    pub script: Script,
+    /// Makes no speech, for a call that is only read.
+    pub mute: bool,
 }
 
 /// No echo and no delay, with a PBX that gives the results that it was told to.
@@ -42,25 +52,20 @@ impl Outlet for PerfectLine {
 }
 
 impl Simulation {
-    /// Transfers have the results given, and after those they succeed. Without `voiced`, no speech is made.
-    pub async fn begin(
-        office: Office,
-        mut arrival: Arrival,
-        transfers: VecDeque<Result<(), Exit>>,
-        voiced: bool,
-    ) -> Simulation {
-        arrival.abilities.refer = true;
+    pub async fn begin(office: Office, arrival: Arrival, rehearsal: Rehearsal) -> Simulation {
         let line = PerfectLine {
             sent_samples: 0,
             taken_samples: 0,
-            transfers,
+            transfers: rehearsal.transfers,
         };
+        let runner = Runner::new(office, arrival, !rehearsal.mute, Some(rehearsal.script)).await;
         let mut simulation = Simulation {
-            runner: Runner::new(office, arrival, voiced),
+            runner,
             line,
             at_sample: 0,
         };
         simulation.runner.act(&mut simulation.line);
+        simulation.settle().await;
         simulation.await_turn(None).await;
         simulation
     }
@@ -133,6 +138,10 @@ impl Simulation {
 
     async fn send(&mut self, event: Event) {
         self.runner.handle(event, &mut self.line);
+        self.settle().await;
+    }
+
+    async fn settle(&mut self) {
         while let Some(event) = self.runner.finished_job().await {
             self.runner.handle(event, &mut self.line);
         }

@@ -8,13 +8,15 @@ const MAX_KEYS: usize = 40;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DialError {
     #[error(
-        "`to` is not a number to dial: use up to {MAX_KEYS} digits, `*`, `#`, a leading `+`, and `,` for a pause"
+        "it is not a number to dial: use up to {MAX_KEYS} digits, `*`, `#`, a leading `+`, and `,` for a pause"
     )]
     NotANumber,
     #[error(
         "the number is not written in the flow, and the `site.allow_dialling` setting does not match it"
     )]
     NotAllowed,
+    #[error("a secret is never dialled")]
+    Secret,
 }
 
 /// A number without the spaces and marks that people write in it.

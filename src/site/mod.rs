@@ -1,12 +1,16 @@
 //! What is true of the office, whichever flow answers.
 
 mod dialling;
+mod hours;
+mod texting;
 
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::language::Lexicon;
 pub use dialling::{DialError, dialable};
+pub use hours::Hours;
+pub use texting::is_domestic_mobile;
 
 /// The office's own facts and rules.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -18,6 +22,9 @@ pub struct Site {
     pub time_zone: Option<TimeZone>,
     /// The country's telephone code, such as 1 or 44.
     pub calling_code: Option<u16>,
+    pub hours: Hours,
+    /// The ring on which to answer outside the hours. By default, as inside them.
+    pub rings_when_closed: Option<u32>,
     /// Respellings for words that the voice gets wrong.
     pub lexicon: Lexicon,
     /// Patterns for the numbers that may be dialled although no flow names them.

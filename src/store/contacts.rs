@@ -11,6 +11,7 @@ use crate::flow::{Taint, Var};
 struct Flags {
     secret: bool,
     caller: bool,
+    outside: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -9,6 +9,7 @@ mod flows;
 mod knowledge;
 mod messages;
 mod outbox;
+mod recordings;
 mod secrets;
 mod settings;
 mod tables;

@@ -14,7 +14,7 @@ const KEYED_TRANSFER: &str = "nodes:
   engaged: { hangup: They are busy. }
   sorry: { hangup: That did not work. }";
 
-fn answered(flow: &str, options: Options) -> Stage {
+pub fn answered(flow: &str, options: Options) -> Stage {
     let stage = Stage::start(program(), flow, options).unwrap();
     stage
         .call(CallerId::new("2025550123", "TEST CALLER"))
@@ -23,7 +23,7 @@ fn answered(flow: &str, options: Options) -> Stage {
 }
 
 /// Says each line in turn, and waits for the call to end.
-fn converse(stage: &Stage, lines: &[&[i16]]) -> Record {
+pub fn converse(stage: &Stage, lines: &[&[i16]]) -> Record {
     for line in lines {
         stage.say(line);
     }
@@ -122,6 +122,7 @@ fn a_transfer_that_cannot_be_made_takes_the_caller_back() {
 #[test]
 fn a_warm_transfer_announces_the_caller_to_whoever_answers() {
     let _cores = cores();
+    let [hello] = speech(["Hello, sales."]);
     let stage = answered(
         &KEYED_TRANSFER.replace("MODE", "warm"),
         Options {
@@ -129,7 +130,14 @@ fn a_warm_transfer_announces_the_caller_to_whoever_answers() {
             ..Options::default()
         },
     );
-    let record = converse(&stage, &[&dtmf::dial("1")]);
+    stage.modem.say(&dtmf::dial("1"));
+    eventually(|| (tipring::signal::decode(&stage.modem.heard()).keys == "7001").then_some(()));
+    assert!(
+        stage
+            .say(&[vec![0; 40_000], hello].concat())
+            .is_some_and(|delay_ms| delay_ms > 0)
+    );
+    let record = converse(&stage, &[]);
     assert_eq!(
         (record.outcome, stage.modem.transferred_to().as_deref()),
         (Outcome::Transfer, Some("7001"))

@@ -99,7 +99,7 @@ impl Bench {
                     self.words.as_deref().ok_or("the worker died")?,
                 ))
             }
-            Job::Judge { .. } => Output::Verdict(Verdict::None),
+            Job::Consult(_) => Output::Finding(crate::flow::Finding::Verdict(Verdict::None)),
             Job::Speak(_) => Output::Speech(vec![0; PIECE_MS as usize * 8].into()),
             Job::Generate { .. } => {
                 let text = self

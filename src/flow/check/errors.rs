@@ -1,11 +1,14 @@
 //! Faults with which a flow cannot run.
 
+use std::sync::Arc;
+
 use super::{Fault, Report, Severity};
 use crate::flow::condition::Condition;
+use crate::flow::connectors::CONNECTORS;
 use crate::flow::document::{Flow, Routing};
-use crate::flow::node::{Link, Verb};
-use crate::flow::verbs::{Collect, Input, Say};
-use crate::flow::yaml::{is_language, nearest};
+use crate::flow::node::{Exit, Link, Node, Verb};
+use crate::flow::verbs::{Collect, Input, Recording, Request, Say, Tool};
+use crate::flow::yaml::{Mark, Marked, is_language, nearest};
 use crate::language::Expect;
 use crate::site::dialable;
 
@@ -14,29 +17,49 @@ const MAX_SUGGESTIONS: usize = 20;
 
 pub(in crate::flow) fn errors(flow: &Flow) -> Vec<Fault> {
     let mut report = Report::new(flow, Severity::Error);
-    for (key, link) in [("start", &flow.start), ("fallback", &flow.fallback)] {
+    for (key, link) in [
+        ("start", &flow.start),
+        ("fallback", &flow.fallback),
+        ("fax", &flow.fax),
+    ] {
         link.iter().for_each(|link| report.link(None, key, link));
     }
-    if !is_language(&flow.language) {
-        report.at(
-            None,
-            flow.top(),
-            format!(
-                "`language: {}` is not a code such as `en` or `es`",
-                flow.language
-            ),
-        );
+    let undialable = flow
+        .dial
+        .as_deref()
+        .map(dialable)
+        .and_then(Result::err)
+        .map(|error| format!("`dial`: {error}"));
+    let unsure = (flow.answer_anytime && flow.routing == Routing::Strict)
+        .then(|| "`routing: strict` forbids `answer_anytime`".to_owned());
+    for message in [
+        language_fault(&flow.language),
+        undialable,
+        unsure,
+        entry_fault(flow),
+    ]
+    .into_iter()
+    .flatten()
+    {
+        report.at(None, flow.top(), message);
     }
-    if flow.start.is_none() {
-        report.entry();
+    for definition in flow.requests.values() {
+        request_fault(&definition.request)
+            .into_iter()
+            .for_each(|message| report.at(None, definition.mark, message));
     }
+    let outside = flow
+        .also
+        .iter()
+        .chain(flow.after_call.iter().flat_map(|after| &after.also));
+    outside.for_each(|side| report.side(None, side));
     for (index, node) in flow.nodes.values().enumerate() {
         node.links()
             .for_each(|(label, link)| report.link(Some(index), &label, link));
         for (exit, link) in node
             .exits
             .iter()
-            .filter(|(exit, _)| !node.verb.exits().contains(exit))
+            .filter(|(exit, _)| *exit != Exit::Parallel && !node.verb.exits().contains(exit))
         {
             let exits: Vec<_> = node.verb.exits().iter().map(|exit| exit.name()).collect();
             let has = if exits.is_empty() {
@@ -55,18 +78,8 @@ pub(in crate::flow) fn errors(flow: &Flow) -> Vec<Fault> {
             );
         }
         report.edges(index, &node.verb);
-        if let Some(say) = node.verb.say() {
-            report.say(index, say);
-        }
-        match &node.verb {
-            Verb::Collect(collect) => report.collect(index, collect),
-            Verb::Transfer(transfer) => {
-                if let Some(Err(error)) = transfer.to.literal().map(dialable) {
-                    report.node(index, error.to_string());
-                }
-            }
-            _ => {}
-        }
+        report.verb(Some(index), node.mark, &node.verb);
+        node.sides().for_each(|side| report.side(Some(index), side));
     }
     report.finish()
 }
@@ -92,24 +105,24 @@ impl Report<'_> {
         }
     }
 
-    fn entry(&mut self) {
-        let entries: Vec<_> = self
-            .flow
-            .entries()
-            .into_iter()
-            .take(5)
-            .map(|index| format!("`{}`", self.flow.id(index)))
-            .collect();
-        let message = match entries.len() {
-            1 => return,
-            0 if self.flow.nodes.is_empty() => "`nodes` is empty".to_owned(),
-            0 => "no node is plainly the first; name it with `start`".to_owned(),
-            _ => format!(
-                "a call could begin at {}; name one with `start`",
-                entries.join(" or ")
-            ),
-        };
-        self.at(None, self.flow.top(), message);
+    fn side(&mut self, node: Option<usize>, side: &Marked<Arc<Node>>) {
+        if side.verb.leads() {
+            self.at(
+                node,
+                side.mark,
+                format!(
+                    "`{}` cannot be under `also`; give it a node",
+                    side.verb.name()
+                ),
+            );
+        } else if !side.exits.is_empty() || !side.also.is_empty() {
+            self.at(
+                node,
+                side.mark,
+                "an action under `also` is one verb, with no exits",
+            );
+        }
+        self.verb(node, side.mark, &side.verb);
     }
 
     fn edges(&mut self, index: usize, verb: &Verb) {
@@ -118,6 +131,9 @@ impl Report<'_> {
             let mut fault =
                 |message: &str| self.at(Some(index), edge.mark, format!("edge {number} {message}"));
             match (&edge.when, &edge.next, &edge.otherwise) {
+                (None, ..) if matches!(verb, Verb::Converse(_)) => {
+                    fault("needs `when`; a conversation ends by `next`")
+                }
                 (_, Some(_), None) => {}
                 (None, None, Some(_)) if !std::mem::replace(&mut has_else, true) => {}
                 (None, None, Some(_)) => fault("is a second `else`"),
@@ -138,49 +154,151 @@ impl Report<'_> {
         }
     }
 
-    fn say(&mut self, index: usize, say: &Say) {
-        match (&say.text, &say.generate) {
-            (Some(_), None) if say.otherwise.is_some() || !say.examples.is_empty() => {
-                self.node(
-                    index,
-                    "`otherwise` and `examples` go with `generate`, not with `text`",
-                );
-            }
-            (None, Some(_)) if self.flow.routing == Routing::Strict => {
-                self.node(
-                    index,
-                    "`routing: strict` forbids `generate`; write the line out",
-                );
-            }
-            (Some(_), None) | (None, Some(_)) => {}
-            _ => self.node(index, "a line needs either `text` or `generate`"),
-        }
-    }
-
-    fn collect(&mut self, index: usize, collect: &Collect) {
-        let expect = Expect {
-            kind: collect.kind,
-            choices: collect.choices.clone(),
-            ..Expect::default()
+    fn verb(&mut self, node: Option<usize>, mark: Mark, verb: &Verb) {
+        let number_fault = |to: &crate::flow::Template| {
+            to.literal()
+                .map(dialable)?
+                .err()
+                .map(|error| format!("`to`: {error}"))
         };
-        if collect.input == Input::Keys && !expect.accepts_keys() {
-            self.node(
-                index,
-                "this type of answer cannot be keyed; remove `input: keys`",
-            );
-        }
-        if [collect.length, collect.max_length].contains(&Some(0)) {
-            self.node(index, "a length must be 1 or more");
-        }
-        if collect
-            .length
-            .zip(collect.max_length)
-            .is_some_and(|(length, most)| length > most)
+        let own = match verb {
+            Verb::Collect(collect) => collect_fault(collect).map(str::to_owned),
+            Verb::Transfer(transfer) => number_fault(&transfer.to),
+            Verb::Converse(converse) => converse.transfer.as_ref().and_then(number_fault),
+            Verb::Sms(sms) => sms.to.as_ref().and_then(number_fault),
+            Verb::Request(request) => request_fault(request),
+            Verb::Tool(tool) => tool_fault(self.flow, tool),
+            Verb::Language(language) => language_fault(language),
+            Verb::Email(email) if email.to.is_empty() => Some("`to` is empty".to_owned()),
+            Verb::Answer(answer)
+                if answer.count.is_some_and(|count| !(1..=10).contains(&count)) =>
+            {
+                Some("`count` must be from 1 to 10".to_owned())
+            }
+            Verb::Record(record)
+                if record.consent.is_some() && record.action == Recording::Pause =>
+            {
+                Some("pausing needs no `consent`".to_owned())
+            }
+            _ => None,
+        };
+        let guesses = match verb {
+            Verb::Converse(_) | Verb::Include(_) | Verb::Extract(_) => Some(verb.name()),
+            _ if verb.fields().is_some() => Some("fill"),
+            Verb::Answer(answer) => answer.reword.then_some("reword"),
+            _ => verb.generates().then_some("generate"),
+        };
+        let strict = guesses
+            .filter(|_| self.flow.routing == Routing::Strict)
+            .map(|key| format!("`routing: strict` forbids `{key}`, which leaves it to a model"));
+        for message in [
+            own,
+            strict,
+            verb.say().and_then(say_fault).map(str::to_owned),
+        ]
+        .into_iter()
+        .flatten()
         {
-            self.node(index, "`length` is more than `max_length`");
-        }
-        if collect.secret && collect.confirm == Some(true) {
-            self.node(index, "a secret is never read back; remove `confirm`");
+            self.at(node, mark, message);
         }
     }
+}
+
+fn entry_fault(flow: &Flow) -> Option<String> {
+    let entries: Vec<_> = flow
+        .entries()
+        .into_iter()
+        .take(5)
+        .map(|index| format!("`{}`", flow.id(index)))
+        .collect();
+    match entries.len() {
+        _ if flow.nodes.is_empty() => Some("a flow needs `nodes` or `freeform`".to_owned()),
+        _ if flow.start.is_some() => None,
+        0 => Some("no node is plainly the first; name it with `start`".to_owned()),
+        1 => None,
+        _ => Some(format!(
+            "a call could begin at {}; name one with `start`",
+            entries.join(" or ")
+        )),
+    }
+}
+
+fn language_fault(language: &str) -> Option<String> {
+    (!is_language(language))
+        .then(|| format!("`{language}` is not a language code such as `en` or `es`"))
+}
+
+fn say_fault(say: &Say) -> Option<&'static str> {
+    match (&say.text, &say.generate) {
+        (Some(_), None) if say.otherwise.is_some() || !say.examples.is_empty() => {
+            Some("`otherwise` and `examples` go with `generate`, not with `text`")
+        }
+        (Some(_), None) | (None, Some(_)) => None,
+        _ => Some("a line needs either `text` or `generate`"),
+    }
+}
+
+fn collect_fault(collect: &Collect) -> Option<&'static str> {
+    let expect = Expect {
+        kind: collect.kind,
+        choices: collect.choices.clone(),
+        ..Expect::default()
+    };
+    if collect.input == Input::Keys && !expect.accepts_keys() {
+        Some("this type of answer cannot be keyed; remove `input: keys`")
+    } else if [collect.length, collect.max_length].contains(&Some(0)) {
+        Some("a length must be 1 or more")
+    } else if collect
+        .length
+        .zip(collect.max_length)
+        .is_some_and(|(length, most)| length > most)
+    {
+        Some("`length` is more than `max_length`")
+    } else {
+        (collect.secret && collect.confirm == Some(true))
+            .then_some("a secret is never read back; remove `confirm`")
+    }
+}
+
+fn request_fault(request: &Request) -> Option<String> {
+    let bodies = [
+        request.json.is_some(),
+        request.form.is_some(),
+        request.body.is_some(),
+    ];
+    (bodies.iter().filter(|given| **given).count() > 1)
+        .then(|| "a request has one of `json`, `form` and `body`".to_owned())
+}
+
+fn tool_fault(flow: &Flow, tool: &Tool) -> Option<String> {
+    let Some(definition) = flow.definition(&tool.name) else {
+        let near = nearest(
+            &tool.name,
+            flow.requests
+                .keys()
+                .chain(CONNECTORS.keys())
+                .map(String::as_str),
+        )
+        .unwrap_or_default();
+        return Some(format!(
+            "`{}` is not under `requests`, and is no connector; did you mean `{near}`?",
+            tool.name
+        ));
+    };
+    let given: Vec<_> = tool.with.0.keys().chain(tool.fill.keys()).collect();
+    let known: Vec<_> = definition.needs.iter().chain(&definition.takes).collect();
+    if let Some(unknown) = given.iter().find(|name| !known.contains(name)) {
+        let known: Vec<_> = known.iter().map(|name| name.0.as_str()).collect();
+        return Some(format!(
+            "`{}` has no parameter `{}`; it has: {}",
+            tool.name,
+            unknown.0,
+            known.join(", ")
+        ));
+    }
+    definition
+        .needs
+        .iter()
+        .find(|name| !given.contains(name))
+        .map(|name| format!("`{}` needs `{}`, under `with` or `fill`", tool.name, name.0))
 }

@@ -42,27 +42,37 @@ impl TryFrom<Value> for Data {
 }
 
 impl Data {
+    /// Inside a list or a map, what is unset is empty text.
     pub fn evaluate(&self, vars: &Vars) -> Result<Var, TemplateError> {
+        self.fill(vars, Some(&Value::from("")))
+    }
+
+    /// Leaves out each item and key whose value is unset.
+    pub fn evaluate_sparse(&self, vars: &Vars) -> Result<Var, TemplateError> {
+        self.fill(vars, None)
+    }
+
+    fn fill(&self, vars: &Vars, unset: Option<&Value>) -> Result<Var, TemplateError> {
         let mut taint = Taint::default();
         let mut inner = |data: &Data| {
-            let var = data.evaluate(vars)?;
-            taint |= var.taint;
-            Ok(var.value)
+            let var = data.fill(vars, unset).inspect(|var| taint |= var.taint);
+            var.map(|var| {
+                if var.value.is_null() && matches!(data, Data::Text(_)) {
+                    unset.cloned()
+                } else {
+                    Some(var.value)
+                }
+            })
+            .transpose()
         };
         let value = match self {
             Data::Constant(value) => value.clone(),
             Data::Text(template) => return template.evaluate(vars),
-            Data::List(items) => Value::Array(
-                items
-                    .iter()
-                    .map(inner)
-                    .collect::<Result<_, TemplateError>>()?,
-            ),
-            Data::Map(map) => Value::Object(
-                map.iter()
-                    .map(|(key, data)| Ok((key.clone(), inner(data)?)))
-                    .collect::<Result<_, _>>()?,
-            ),
+            Data::List(items) => items.iter().filter_map(inner).collect::<Result<_, _>>()?,
+            Data::Map(map) => map
+                .iter()
+                .filter_map(|(key, data)| Some(inner(data)?.map(|value| (key.clone(), value))))
+                .collect::<Result<_, _>>()?,
         };
         Ok(Var { value, taint })
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use minijinja::value::{Enumerator, Object, Serde, ValueKind};
 use minijinja::{Environment, ErrorKind, UndefinedBehavior, Value};
 
-use super::{Part, Rendered, TemplateError};
+use super::{Part, Rendered, TemplateError, filters};
 use crate::flow::vars::{ROOTS, Taint, Var, Vars};
 
 /// The most that one template may make.
@@ -21,6 +21,8 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     environment.set_undefined_behavior(UndefinedBehavior::Chainable);
     environment.set_fuel(Some(MAX_INSTRUCTIONS));
     environment.set_debug(false);
+    environment.add_filter("utc", filters::utc);
+    environment.add_filter("add_days", filters::add_days);
     environment.set_formatter(|out, state, value| {
         let text = match value.kind() {
             ValueKind::None | ValueKind::Undefined => String::new(),
@@ -81,6 +83,7 @@ impl io::Write for &Trace {
         // The author's words are never the caller's, but which of them appear can betray a secret.
         let taint = Taint {
             caller: filled && progress.recent.caller,
+            outside: filled && progress.recent.outside,
             ..progress.recent
         };
         progress.rendered.parts.push(Part {
@@ -187,14 +190,18 @@ pub(super) fn evaluate(expression: &str, vars: &Vars) -> Result<Var, TemplateErr
         .compile_expression(expression)
         .and_then(|compiled| compiled.eval(context(vars, &trace)))
         .map_err(failed)?;
-    let mut json = Bounded(Vec::new());
-    serde_json::to_writer(&mut json, &value).map_err(|_| failed(ErrorKind::WriteFailure.into()))?;
-    let value =
-        serde_json::from_slice(&json.0).map_err(|_| failed(ErrorKind::BadSerialization.into()))?;
+    let value = serde_json::from_slice(&bounded_json(&value)?)
+        .map_err(|_| failed(ErrorKind::BadSerialization.into()))?;
     Ok(Var {
         value,
         taint: trace.lock().rendered.taint,
     })
+}
+
+pub(super) fn bounded_json(value: &impl serde::Serialize) -> Result<Vec<u8>, TemplateError> {
+    let mut json = Bounded(Vec::new());
+    serde_json::to_writer(&mut json, value).map_err(|_| failed(ErrorKind::WriteFailure.into()))?;
+    Ok(json.0)
 }
 
 struct Bounded(Vec<u8>);

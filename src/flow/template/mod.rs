@@ -3,6 +3,7 @@
 mod blocks;
 mod data;
 mod engine;
+mod filters;
 mod text;
 
 use std::borrow::Cow;
@@ -19,6 +20,19 @@ pub use text::Text;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct TemplateError(String);
+
+impl TemplateError {
+    pub(super) fn new(cause: impl ToString) -> TemplateError {
+        TemplateError(cause.to_string())
+    }
+}
+
+impl Var {
+    /// Refuses a value that has grown past what a template may make.
+    pub(super) fn within_limit(self) -> Result<Var, TemplateError> {
+        engine::bounded_json(&self.value).map(|_| self)
+    }
+}
 
 /// Text with `{{ values }}` in it, known to be well formed.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -54,6 +68,14 @@ fn has_tags(source: &str) -> bool {
 }
 
 impl Template {
+    /// Text of tipring's own, with no tag in it.
+    pub(super) fn fixed(text: &str) -> Template {
+        Template {
+            source: text.replace('{', "("),
+            reads: Vec::new(),
+        }
+    }
+
     /// The text, if nothing in it varies.
     pub fn literal(&self) -> Option<&str> {
         (!has_tags(&self.source)).then_some(&self.source)
@@ -153,6 +175,15 @@ impl Rendered {
 
     pub fn masked(&self) -> String {
         self.join(|part| Cow::from(if part.taint.secret { MASK } else { &part.text }))
+    }
+
+    /// With each secret part replaced by the mask.
+    pub fn without_secrets(mut self) -> Rendered {
+        for part in self.parts.iter_mut().filter(|part| part.taint.secret) {
+            (part.text, part.taint.secret) = (MASK.to_owned(), false);
+        }
+        self.taint.secret = false;
+        self
     }
 
     /// Joins the parts as `write` gives each.

@@ -1,3 +1,5 @@
+mod acting;
+mod checking;
 mod reading;
 mod templates;
 mod walking;
@@ -23,6 +25,11 @@ pub(crate) fn occasion() -> Occasion {
             .to_zoned_datetime(jiff::tz::TimeZone::UTC)
             .unwrap(),
         can_transfer: true,
+        outbound: false,
+        home_code: 1,
+        caller_present: true,
+        rang_back_from: None,
+        vars: Vec::new(),
     }
 }
 
@@ -46,6 +53,7 @@ struct Trip {
     path: Vec<String>,
     said: Vec<String>,
     faults: Vec<String>,
+    effects: Vec<Effect>,
     vars: Vars,
     last: Option<Step>,
 }
@@ -60,7 +68,7 @@ impl Trip {
     }
 }
 
-/// An answer of `""` is silence, and one that starts with `>` is keys. No intent ever matches.
+/// An answer of `""` is silence, and one that starts with `>` is keys. No intent matches, but "both" is close to two.
 fn trip(source: &str, answers: &[&str]) -> Trip {
     let (mut walk, mut trip, mut answers) = (walk(source), Trip::default(), answers.iter());
     while let Some(stride) = walk.step() {
@@ -76,7 +84,21 @@ fn trip(source: &str, answers: &[&str]) -> Trip {
                     },
                 ..
             }) => trip.said.push(text.clone()),
-            Step::Judge { .. } => walk.judged(Verdict::None),
+            Step::Consult(Query::Intent { words, .. }) => {
+                walk.found(Ok(Finding::Verdict(match words.as_str() {
+                    "both" => Verdict::Between(0, 1),
+                    _ => Verdict::None,
+                })))
+            }
+            Step::Consult(_) => walk.found(Err("not available".into())),
+            Step::Act { effect, .. } => {
+                trip.effects.push((**effect).clone());
+                walk.acted(effect::Reply {
+                    status: Some(200),
+                    body: serde_json::json!({ "echo": "pin=4821", "to": "7001" }),
+                    error: None,
+                });
+            }
             Step::Listen(_) if let Some(answer) = answers.next() => {
                 _ = walk.answer(&match answer.strip_prefix('>') {
                     Some(keys) => Answer::Keys(keys.into()),

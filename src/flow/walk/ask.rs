@@ -1,25 +1,39 @@
-//! The dialogue of one `collect`: asking, asking again, and reading back.
+//! The dialogue of one question: asking, asking again, and reading back.
 
-use serde_json::Value;
+use std::sync::Arc;
 
-use super::{Answer, Question, Source, State, Step, Walk};
-use crate::flow::condition::same;
+use super::consult::{Purpose, typed};
+use super::{Answer, Company, Done, Question, Source, State, Step, Walk};
 use crate::flow::node::{Exit, Verb};
 use crate::flow::phrases::Phrase;
-use crate::flow::template::TemplateError;
+use crate::flow::scalars::Name;
+use crate::flow::template::{TemplateError, Text};
 use crate::flow::vars::{Taint, Var};
 use crate::flow::verbs::{Collect, Input};
-use crate::language::{Ending, Expect, Heard, Kind, Reading};
+use crate::language::{Ending, Expect, Kind, Reading, is_question};
 
 const TIMEOUT_MS: u64 = 5_000;
 const RETRIES: u32 = 2;
 
 #[derive(Clone)]
 pub(super) struct Asking {
+    collect: Arc<Collect>,
+    aim: Aim,
     question: Question,
     failures: u32,
     /// The value that is being read back.
     held: Option<Held>,
+}
+
+/// What a question is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Aim {
+    Variable,
+    Consent,
+    /// Whether anybody is there to transfer.
+    Presence,
+    /// Which of two intents was meant.
+    Which([usize; 2]),
 }
 
 #[derive(Clone)]
@@ -29,14 +43,18 @@ struct Held {
 }
 
 impl Asking {
-    /// What is listened for now: the node's answer, or a yes or no about it.
+    /// What is listened for now: the answer, or a yes or no about it.
     fn current(&self) -> Question {
         match self.held {
             None => self.question.clone(),
             Some(_) => Question {
                 expect: Expect {
                     kind: Kind::YesNo,
-                    ..Expect::default()
+                    choices: Vec::new(),
+                    hints: Vec::new(),
+                    length: None,
+                    max_length: None,
+                    ..self.question.expect.clone()
                 },
                 keys: true,
                 end_silence_ms: None,
@@ -50,23 +68,57 @@ impl Asking {
 }
 
 impl Walk {
-    pub(super) fn ask(&mut self, collect: &Collect) -> Result<(), TemplateError> {
-        let ahead = self.look_ahead(&collect.into.0);
-        let expect = Expect {
-            kind: collect.kind,
-            choices: collect.choices.clone(),
-            length: collect.length,
-            max_length: collect.max_length,
-            hints: ahead
-                .equals
-                .iter()
-                .chain(&ahead.contains)
-                .filter(|word| word.contains(char::is_alphabetic))
-                .cloned()
-                .collect(),
+    pub(super) fn expect(&self, kind: Kind) -> Expect {
+        Expect {
+            kind,
             today: self.occasion.began.date(),
-            prefer: collect.prefer,
             calling_code: self.site().calling_code,
+            ..Expect::default()
+        }
+    }
+
+    pub(super) fn collect(&mut self, collect: &Collect) -> Done {
+        self.last_question = self.node;
+        let mut ahead = self.look_ahead(&collect.into.0);
+        ahead.contains.extend(ahead.equals.iter().cloned());
+        self.ask(collect.clone(), Aim::Variable, ahead.equals, ahead.contains)
+    }
+
+    /// Asks a question that is not a `collect` of the flow's.
+    pub(super) fn ask_own(&mut self, aim: Aim, kind: Kind, prompt: Text) -> Done {
+        let collect = Collect {
+            retries: (aim != Aim::Consent).then_some(0),
+            ..Collect::asking(Name(String::new()), kind, prompt)
+        };
+        let keys = ('0'..='9')
+            .chain(['*', '#'])
+            .filter(|_| kind == Kind::Text)
+            .map(String::from)
+            .collect();
+        self.ask(collect, aim, keys, Vec::new())
+    }
+
+    fn ask(
+        &mut self,
+        collect: Collect,
+        aim: Aim,
+        menu: Vec<String>,
+        mut hints: Vec<String>,
+    ) -> Done {
+        hints.retain(|word| word.contains(char::is_alphabetic));
+        let Collect {
+            length,
+            max_length,
+            prefer,
+            ..
+        } = collect;
+        let expect = Expect {
+            choices: collect.choices.clone(),
+            length,
+            max_length,
+            hints,
+            prefer,
+            ..self.expect(collect.kind)
         };
         let question = Question {
             speech: collect.input != Input::Keys,
@@ -82,14 +134,21 @@ impl Walk {
                 .map(|span| span.ms),
             starts_with: collect.starts_with.map(|key| key.0),
             ends_with: collect.ends_with.map(|key| key.0),
-            menu: ahead.equals,
+            menu,
             expect,
+        };
+        let source = if matches!(aim, Aim::Which(_)) {
+            Source::Retry
+        } else {
+            Source::Fixed
         };
         collect
             .prompt
             .iter()
-            .try_for_each(|prompt| self.text(prompt, Source::Fixed))?;
+            .try_for_each(|prompt| self.text(prompt, source))?;
         self.listen(Asking {
+            collect: Arc::new(collect),
+            aim,
             question,
             failures: 0,
             held: None,
@@ -99,163 +158,198 @@ impl Walk {
 
     /// Takes the caller's answer, and says how finished it sounds.
     pub fn answer(&mut self, answer: &Answer) -> Ending {
-        let flow = self.flow.clone();
-        let (State::Asking(asking), Verb::Collect(collect)) =
-            (self.state.clone(), &flow.nodes[self.node].verb)
-        else {
+        let State::Asking(asking) = self.state.clone() else {
             return Ending::Whole;
         };
-        let asking = *asking;
         self.listened();
-        let question = asking.current();
-        let reading = match answer {
-            Answer::Words(heard) => read(&question, heard),
-            Answer::Keys(keys) => Reading {
-                value: question.read_keys(keys),
-                sure: true,
-                ending: Ending::Whole,
-            },
-            Answer::Silence | Answer::Unheard => Reading {
-                value: None,
-                sure: true,
-                ending: Ending::Unclear,
-            },
-        };
-        let mut ending = reading.ending;
-        self.attempt(|walk| match asking.held.clone() {
-            None => walk.weigh(collect, asking, answer, reading),
-            Some(held) => {
-                // "No, it's 555 0124" holds a new answer, and so does the number said again.
-                let again = match answer {
-                    Answer::Words(heard) if collect.kind != Kind::Text => {
-                        Some(read(&asking.question, heard))
-                    }
-                    _ => None,
-                };
-                let usable = |again: &Reading| {
-                    again.value.is_some() && !matches!(collect.kind, Kind::Name | Kind::Spelling)
-                };
-                match (reading.value.as_deref(), again.filter(usable)) {
-                    (Some("yes"), _) => walk.store(collect, held),
-                    (_, Some(again)) if again.value.as_ref() != Some(&held.value) => {
-                        ending = again.ending;
-                        return walk.weigh(
-                            collect,
-                            Asking {
-                                held: None,
-                                ..asking
-                            },
-                            answer,
-                            again,
-                        );
-                    }
-                    (None, Some(_)) => walk.store(collect, held),
-                    (Some(_), _) => {
-                        return walk.retry(
-                            collect,
-                            Asking {
-                                held: None,
-                                ..asking
-                            },
-                            Phrase::TryAgain,
-                        );
-                    }
-                    (None, None) => return walk.retry(collect, asking, apology(answer)),
-                }
-                Ok(())
-            }
+        match answer {
+            Answer::Silence => self.heard_nothing(),
+            _ => self.company = Company::Heard,
+        }
+        let open_to_asides =
+            self.flow.answer_anytime && !asking.collect.secret && !self.flow.is_hidden(self.node);
+        if let Answer::Words(heard) = answer
+            && open_to_asides
+            && is_question(&heard.text)
+        {
+            self.search(
+                heard.text.clone(),
+                1,
+                Purpose::Aside(asking, answer.clone()),
+            );
+            return self.expect(Kind::Text).read(heard).ending;
+        }
+        let mut ending = Ending::Whole;
+        self.attempt(|walk| {
+            walk.weigh_answer(*asking, answer)
+                .map(|found| ending = found)
         });
         ending
     }
 
-    fn weigh(
+    /// Answers a question of the caller's, and asks again.
+    pub(super) fn answer_aside(
         &mut self,
-        collect: &Collect,
         asking: Asking,
         answer: &Answer,
-        reading: Reading,
-    ) -> Result<(), TemplateError> {
-        // A secret cannot be read back, so a doubtful one is asked for again.
-        let Some(value) = reading.value.filter(|_| reading.sure || !collect.secret) else {
-            return self.retry(collect, asking, apology(answer));
+        passages: Vec<String>,
+    ) -> Done {
+        self.note_words(answer.words());
+        self.speak_passages(passages, false);
+        self.put(&asking, Source::Fixed)?;
+        self.listen(asking);
+        Ok(())
+    }
+
+    pub(super) fn weigh_answer(
+        &mut self,
+        asking: Asking,
+        answer: &Answer,
+    ) -> Result<Ending, TemplateError> {
+        let reading = asking.current().read(answer);
+        let ending = reading.ending;
+        let Some(held) = asking.held.clone() else {
+            return self.weigh(asking, answer, reading).map(|()| ending);
         };
-        let words = match answer {
-            Answer::Words(heard) if !collect.secret => Some(heard.text.clone()),
-            _ => None,
-        };
-        if collect.confirm.unwrap_or(!reading.sure) {
-            let read_back = Phrase::ReadBack
-                .text()
-                .replace("{}", &asking.question.expect.read_back(&value));
-            let source = if collect.confirm.is_some() {
-                Source::Fixed
-            } else {
-                Source::Retry
-            };
-            self.fixed(read_back, source);
-            if !asking.question.speech {
-                self.phrase(Phrase::YesOrNoKeys, source);
+        // "No, it's 555 0124" holds a new answer, and so does the number said again.
+        let correctable = matches!(answer, Answer::Words(_))
+            && !matches!(
+                asking.collect.kind,
+                Kind::Text | Kind::Name | Kind::Spelling | Kind::YesNo
+            );
+        let again =
+            Some(asking.question.read(answer)).filter(|again| correctable && again.value.is_some());
+        match (reading.value.as_deref(), again) {
+            (Some("yes"), _) => self.accept(&asking, held)?,
+            (_, Some(again)) if again.value.as_ref() != Some(&held.value) => {
+                let ending = again.ending;
+                return self
+                    .weigh(
+                        Asking {
+                            held: None,
+                            ..asking
+                        },
+                        answer,
+                        again,
+                    )
+                    .map(|()| ending);
             }
-            self.listen(Asking {
-                held: Some(Held { value, words }),
-                ..asking
-            });
+            (None, Some(_)) => self.accept(&asking, held)?,
+            (Some(_), _) => self.retry(
+                Asking {
+                    held: None,
+                    ..asking
+                },
+                Phrase::TryAgain,
+            )?,
+            (None, None) => self.retry(asking, apology(answer))?,
+        }
+        Ok(ending)
+    }
+
+    fn weigh(&mut self, asking: Asking, answer: &Answer, reading: Reading) -> Done {
+        let Collect {
+            secret,
+            confirm,
+            kind,
+            ..
+        } = *asking.collect;
+        // A secret cannot be read back, and "I heard no, is that right?" has no clear answer.
+        let doubtful = !reading.sure && confirm.is_none() && (secret || kind == Kind::YesNo);
+        let Some(value) = reading.value.filter(|_| !doubtful) else {
+            return self.retry(asking, apology(answer));
+        };
+        let held = Held {
+            value,
+            words: answer.words().filter(|_| !secret),
+        };
+        if !confirm.unwrap_or(!reading.sure) {
+            return self.accept(&asking, held);
+        }
+        let asking = Asking {
+            held: Some(held),
+            ..asking
+        };
+        let source = if confirm.is_some() {
+            Source::Fixed
         } else {
-            self.store(collect, Held { value, words });
+            Source::Retry
+        };
+        self.put(&asking, source)?;
+        if !asking.question.speech {
+            self.phrase(Phrase::YesOrNoKeys, source);
+        }
+        self.listen(asking);
+        Ok(())
+    }
+
+    fn accept(&mut self, asking: &Asking, held: Held) -> Done {
+        self.fell_back = false;
+        match (asking.aim, &self.current().verb) {
+            (Aim::Which(pair), _) => return self.chose(pair, &held.value, held.words),
+            (Aim::Presence, Verb::Transfer(transfer)) => return self.transfer(transfer),
+            (Aim::Consent, _) if held.value == "yes" => self.set_recording(true, Exit::Next),
+            (Aim::Consent, _) => self.set_recording(false, Exit::Refused),
+            _ => {
+                let Collect {
+                    into, kind, secret, ..
+                } = &*asking.collect;
+                self.note_words(held.words);
+                self.keep(
+                    into,
+                    Var::new(
+                        typed(held.value, *kind),
+                        Taint {
+                            secret: *secret,
+                            ..Taint::CALLER
+                        },
+                    ),
+                );
+                self.leave(Exit::Next);
+            }
         }
         Ok(())
     }
 
-    fn store(&mut self, collect: &Collect, held: Held) {
-        let number = held
-            .value
-            .parse()
-            .ok()
-            .filter(|_| collect.kind == Kind::Number);
-        let value = number.map_or(Value::String(held.value), Value::Number);
-        // A choice is stored in the author's spelling, but the caller still chose it.
-        self.vars.set(
-            &collect.into.0,
-            Var::new(
-                value,
-                Taint {
-                    secret: collect.secret,
-                    caller: true,
-                },
-            ),
-        );
-        self.note_words(held.words);
-        self.fell_back = false;
-        self.leave(Exit::Next);
+    fn give_up_asking(&mut self, asking: &Asking, apology: Phrase) -> Done {
+        match (asking.aim, &self.current().verb) {
+            (Aim::Which(_), _) => return self.branch(Some(None)),
+            (Aim::Presence, Verb::Transfer(transfer)) if self.company == Company::Heard => {
+                return self.transfer(transfer);
+            }
+            (Aim::Presence, _) => self.end(Some(Phrase::Goodbye)),
+            (Aim::Consent, _) => self.set_recording(false, Exit::Refused),
+            (Aim::Variable, _) => {
+                // An answer left from an earlier visit would pass for this one.
+                self.vars.unset(&asking.collect.into.0);
+                self.note_words(None);
+                self.leave(if apology == Phrase::NoInput {
+                    Exit::NoInput
+                } else {
+                    Exit::NoMatch
+                });
+            }
+        }
+        Ok(())
     }
 
-    fn retry(
-        &mut self,
-        collect: &Collect,
-        mut asking: Asking,
-        apology: Phrase,
-    ) -> Result<(), TemplateError> {
+    fn retry(&mut self, mut asking: Asking, apology: Phrase) -> Done {
         asking.failures += 1;
-        let deaf = matches!(apology, Phrase::Deaf);
-        if asking.failures > collect.retries.or(self.flow.retries).unwrap_or(RETRIES)
-            || (deaf && !asking.current().keys && asking.failures > 1)
-        {
-            // An answer left from an earlier visit would pass for this one.
-            self.vars.unset(&collect.into.0);
-            self.note_words(None);
-            self.leave(if matches!(apology, Phrase::NoInput) {
-                Exit::NoInput
-            } else {
-                Exit::NoMatch
-            });
-            return Ok(());
-        }
         let Question {
             speech,
             keys,
             expect,
             ..
         } = asking.current();
+        let deaf = apology == Phrase::Deaf;
+        let retries = asking
+            .collect
+            .retries
+            .or(self.flow.retries)
+            .unwrap_or(RETRIES);
+        if asking.failures > retries || (deaf && !keys && asking.failures > 1) {
+            return self.give_up_asking(&asking, apology);
+        }
         self.phrase(
             if deaf && !keys {
                 Phrase::NoMatch
@@ -264,26 +358,19 @@ impl Walk {
             },
             Source::Retry,
         );
-        match (&asking.held, &collect.prompt) {
-            (Some(held), _) => {
-                self.fixed(
-                    Phrase::ReadBack
-                        .text()
-                        .replace("{}", &asking.question.expect.read_back(&held.value)),
-                    Source::Retry,
-                );
-            }
-            (None, Some(prompt)) => self.text(prompt, Source::Retry)?,
-            (None, None) if matches!(apology, Phrase::TryAgain | Phrase::Deaf) => {}
-            (None, None) => self.phrase(Phrase::SayAgain, Source::Retry),
+        if !self.put(&asking, Source::Retry)? && !matches!(apology, Phrase::TryAgain | Phrase::Deaf)
+        {
+            self.phrase(Phrase::SayAgain, Source::Retry);
         }
         let help = match expect.kind {
             Kind::YesNo if keys && (deaf || !speech) => Some(Phrase::YesOrNoKeys),
-            Kind::Name if matches!(apology, Phrase::TryAgain) => Some(Phrase::OfferSpelling),
+            Kind::Name if apology == Phrase::TryAgain => Some(Phrase::OfferSpelling),
             _ if asking.failures < 2 || deaf || !speech => None,
             Kind::YesNo if keys => Some(Phrase::YesOrNo),
-            Kind::Digits | Kind::Phone | Kind::Number if keys => Some(Phrase::OfferKeys),
-            Kind::Name | Kind::Email => Some(Phrase::OfferSpelling),
+            Kind::Digits | Kind::Phone | Kind::Number | Kind::Date | Kind::Time if keys => {
+                Some(Phrase::OfferKeys)
+            }
+            Kind::Name | Kind::Email if apology != Phrase::NoInput => Some(Phrase::OfferSpelling),
             _ => None,
         };
         help.into_iter()
@@ -292,28 +379,28 @@ impl Walk {
         Ok(())
     }
 
+    /// Says the read-back, or else the prompt. False if there is neither.
+    fn put(&mut self, asking: &Asking, source: Source) -> Result<bool, TemplateError> {
+        match (&asking.held, &asking.collect.prompt) {
+            (Some(held), _) => self.fixed(
+                Phrase::ReadBack.with(
+                    &self.language,
+                    &[&asking.question.expect.read_back(&held.value)],
+                ),
+                source,
+            ),
+            (None, Some(prompt)) => self.text(prompt, source)?,
+            (None, None) => return Ok(false),
+        }
+        Ok(true)
+    }
+
     fn listen(&mut self, asking: Asking) {
         self.wait(
             Step::Listen(asking.current()),
             State::Asking(Box::new(asking)),
         );
     }
-}
-
-fn read(question: &Question, heard: &Heard) -> Reading {
-    let mut reading = question.expect.read(heard);
-    match &reading.value {
-        Some(value)
-            if question.expect.kind == Kind::Text
-                && question.menu.iter().any(|item| same(item, value)) =>
-        {
-            reading.ending = Ending::Whole;
-        }
-        Some(_) => {}
-        // An answer that does not fit may yet turn into one that does.
-        None => reading.ending = reading.ending.max(Ending::Unclear),
-    }
-    reading
 }
 
 fn apology(answer: &Answer) -> Phrase {

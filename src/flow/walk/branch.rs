@@ -1,11 +1,22 @@
 //! Chooses a branch's edge, and looks ahead at one to learn what an answer is likely to be.
 
-use super::{State, Step, Walk};
+use std::collections::HashSet;
+
+use super::ask::Aim;
+use super::consult::Purpose;
+use super::{Company, Done, Place, Query, Walk};
 use crate::flow::condition::{Condition, Test, Undecided};
-use crate::flow::document::menu;
+use crate::flow::converse::is_built_in;
+use crate::flow::document::Flow;
 use crate::flow::node::{Exit, Verb, edge_label};
-use crate::flow::template::TemplateError;
-use crate::language::{Intent, Verdict};
+use crate::flow::phrases::Phrase;
+use crate::language::{Intent, Kind, Verdict, fold};
+
+/// How authors begin an intent's question. What follows names the intent to a caller.
+const OPENINGS: &[&str] = &[
+    "does", "do", "is", "are", "did", "the", "caller", "user", "they", "it", "this", "want",
+    "wants", "need", "needs", "asking", "calling", "ask", "about", "for", "trying", "looking",
+];
 
 /// What the branches after a `collect` test its variable for.
 #[derive(Default)]
@@ -14,57 +25,209 @@ pub(super) struct Ahead {
     pub contains: Vec<String>,
 }
 
+fn label(intent: &Intent) -> String {
+    let words = intent
+        .question
+        .trim_end_matches(['?', ' '])
+        .split_whitespace();
+    let rest: Vec<_> = words
+        .skip_while(|word| OPENINGS.contains(&word.to_lowercase().as_str()))
+        .collect();
+    let yours = |word| {
+        if ["their", "his", "her"].contains(&word) {
+            "your"
+        } else {
+            word
+        }
+    };
+    rest.into_iter().map(yours).collect::<Vec<_>>().join(" ")
+}
+
+/// The first branch with intents that a call through this flow would come to.
+fn first_menu(flow: &Flow) -> Option<usize> {
+    let (mut queue, mut seen) = (
+        std::collections::VecDeque::from(flow.entries()),
+        HashSet::new(),
+    );
+    while let Some(index) = queue.pop_front() {
+        let verb = &flow.nodes[index].verb;
+        if matches!(verb, Verb::Branch(_)) && !verb.menu().is_empty() {
+            return Some(index);
+        }
+        queue.extend(flow.successors(index).filter(|next| seen.insert(*next)));
+    }
+    None
+}
+
 impl Walk {
-    /// Takes the outcome of the contest between the branch's intents.
-    pub fn judged(&mut self, verdict: Verdict) {
-        let intents = menu(&self.flow.nodes[self.node].verb);
-        let winner = match verdict {
-            Verdict::Match { index, .. } | Verdict::Between(index, _) => intents.get(index),
-            Verdict::None => None,
-        };
-        self.attempt(|walk| walk.branch(Some(winner)));
+    /// The branch's own intents, and then those of the included flows, each with the branch that it is on.
+    fn contenders(&self) -> Vec<(Intent, Option<Place>)> {
+        let mut all: Vec<_> = self
+            .current()
+            .verb
+            .menu()
+            .into_iter()
+            .map(|intent| (intent, None))
+            .collect();
+        let routes = !self.flow.is_hidden(self.node) || !all.is_empty();
+        for flow in self
+            .included
+            .iter()
+            .filter(|flow| routes && flow.name != self.flow.name)
+        {
+            let Some(branch) = first_menu(flow) else {
+                continue;
+            };
+            let theirs = flow.nodes[branch]
+                .verb
+                .menu()
+                .into_iter()
+                .filter(|intent| !is_built_in(intent));
+            all.extend(theirs.map(|intent| (intent, Some((flow.clone(), branch)))));
+        }
+        all
     }
 
-    pub(super) fn branch(&mut self, winner: Option<Option<&Intent>>) -> Result<(), TemplateError> {
-        let flow = self.flow.clone();
-        let verb = &flow.nodes[self.node].verb;
-        let edges = || verb.edges().iter().enumerate();
+    pub(super) fn judge(&mut self, clarified: bool) {
+        let intents = self
+            .contenders()
+            .into_iter()
+            .map(|(intent, _)| intent)
+            .collect();
+        self.consult(
+            Query::Intent {
+                words: self.last_words.clone().unwrap_or_default(),
+                intents,
+            },
+            Purpose::Intent { clarified },
+        );
+    }
+
+    pub(super) fn judged(&mut self, verdict: Verdict, clarified: bool) -> Done {
+        let contenders = self.contenders();
+        let index = match verdict {
+            Verdict::Between(first, second)
+                if !clarified && self.worth_asking(&contenders[first].0, &contenders[second].0) =>
+            {
+                let labels = [first, second].map(|index| label(&contenders[index].0));
+                return self.ask_own(
+                    Aim::Which([first, second]),
+                    Kind::Text,
+                    Phrase::WhichOne.written(&[&labels[0], &labels[1]]),
+                );
+            }
+            Verdict::Match { index, .. } | Verdict::Between(index, _) => index,
+            Verdict::None => return self.branch(Some(None)),
+        };
+        let (winner, elsewhere) = &contenders[index];
+        if let Some((flow, branch)) = elsewhere {
+            self.host
+                .get_or_insert((self.flow.clone(), self.last_question));
+            self.switch_to(flow.clone());
+            self.node = *branch;
+        }
+        self.branch(Some(Some(winner)))
+    }
+
+    /// Two intents that lead to one place need no telling apart.
+    fn worth_asking(&self, first: &Intent, second: &Intent) -> bool {
+        let node = self.current();
+        let target = |intent| {
+            let matching = node.verb.edges().iter().find(|edge| {
+                edge.when.as_ref().is_some_and(|when| {
+                    matches!(when.holds(&self.vars, Some(Some(intent))), Ok(true))
+                })
+            });
+            matching
+                .and_then(|edge| edge.link())
+                .map(|link| &link.value)
+        };
+        let named = [first, second]
+            .iter()
+            .all(|intent| !is_built_in(intent) && !label(intent).is_empty());
+        named
+            && self.company != Company::Nobody
+            && (target(first) != target(second) || target(first).is_none())
+    }
+
+    /// Takes the caller's choice between two intents.
+    pub(super) fn chose(&mut self, pair: [usize; 2], choice: &str, words: Option<String>) -> Done {
+        let (contenders, choice) = (self.contenders(), fold(choice));
+        let ordinals = [
+            ["1", "one", "first", "former"],
+            ["2", "two", "second", "latter"],
+        ];
+        let plain: Vec<_> = choice
+            .split(' ')
+            .filter(|word| !["the", "please", "option"].contains(word))
+            .collect();
+        let picks = |which: &usize| {
+            plain.len() <= 2
+                && plain
+                    .first()
+                    .is_some_and(|word| ordinals[*which].contains(word))
+                || choice == fold(&label(&contenders[pair[*which]].0))
+        };
+        match (0..2).find(picks) {
+            Some(which) => self.judged(
+                Verdict::Match {
+                    index: pair[which],
+                    sure: true,
+                },
+                true,
+            ),
+            None if words.is_none() => self.branch(Some(None)),
+            None => {
+                self.note_words(words);
+                self.judge(true);
+                Ok(())
+            }
+        }
+    }
+
+    /// `winner` is `None` until the intents are weighed, and then holds the one that matched, if any.
+    pub(super) fn branch(&mut self, winner: Option<Option<&Intent>>) -> Done {
+        let node = self.current();
+        let edges = || node.verb.edges().iter().enumerate();
         let winner = if self.last_words.is_some() {
             winner
         } else {
             Some(None)
         };
-        let mut chosen = None;
+        let (mut chosen, mut undecided) = (None, false);
         for (index, edge) in edges() {
             match edge
                 .when
                 .as_ref()
                 .map(|condition| condition.holds(&self.vars, winner))
             {
-                None | Some(Ok(false)) => {}
-                Some(Ok(true)) => {
-                    chosen = Some((index, edge));
-                    break;
-                }
+                None | Some(Ok(false)) => continue,
+                Some(Ok(true)) => chosen = Some((index, edge)),
                 Some(Err(Undecided::Failed(error))) => return Err(error),
-                Some(Err(Undecided::NeedsIntent)) => {
-                    let words = self.last_words.clone().unwrap_or_default();
-                    self.wait(
-                        Step::Judge {
-                            words,
-                            intents: menu(verb),
-                        },
-                        State::Judging,
-                    );
-                    return Ok(());
-                }
+                Some(Err(Undecided::NeedsIntent)) => undecided = true,
             }
+            break;
+        }
+        if undecided
+            || (chosen.is_none()
+                && winner.is_none()
+                && self
+                    .contenders()
+                    .iter()
+                    .any(|(_, elsewhere)| elsewhere.is_some()))
+        {
+            self.judge(false);
+            return Ok(());
         }
         let chosen = chosen
             .or_else(|| edges().find(|(_, edge)| edge.otherwise.is_some()))
             .or_else(|| edges().find(|(_, edge)| edge.when.is_none()));
-        match chosen.and_then(|(index, edge)| Some((index, edge.link()?))) {
-            Some((index, link)) => self.follow(edge_label(index), link),
+        match chosen.and_then(|(index, edge)| Some((index, edge, edge.link()?))) {
+            Some((index, edge, link)) => {
+                self.sides
+                    .extend(edge.also.iter().map(|side| side.value.clone()));
+                self.follow(edge_label(index), link);
+            }
             None => self.leave(Exit::Next),
         }
         Ok(())

@@ -1,85 +1,42 @@
 //! The walk from node to node. It changes nothing outside itself, so a clone can try out an
 //! answer that the caller may not have finished.
 
+mod act;
+mod after;
 mod ask;
 mod branch;
+mod consult;
+mod memory;
+mod occasion;
+mod people;
+mod question;
 mod speak;
 mod step;
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
-use jiff::ZonedDateTime;
-
 use super::document::Flow;
-use super::node::{Exit, Link, Verb};
+use super::node::{Exit, Link, Node, Verb};
 use super::phrases::Phrase;
 use super::template::TemplateError;
-use super::vars::{Taint, Var, Vars};
-use super::verbs::{self, Assignments};
+use super::vars::Vars;
+use crate::language::Transcript;
 use crate::site::Site;
 use ask::Asking;
-pub use step::{Answer, Line, Question, Source, Step, Stride, Transfer, Wording};
+pub use occasion::Occasion;
+pub(super) use occasion::site_vars;
+pub use question::{Answer, Question};
+pub use step::{Deed, Effect, Finding, Line, Query, Source, Step, Stride, Transfer, Wording};
 
 /// How often, with no word from the caller, a node may run that speaks or acts, and one that does not.
 const MAX_ACTS: u32 = 25;
 const MAX_VISITS: u32 = 2_000;
 const MAX_ALL_VISITS: u32 = 100_000;
 
-/// What is known of a call when it begins.
-#[derive(Clone, Debug)]
-pub struct Occasion {
-    pub site: Arc<Site>,
-    pub call_id: String,
-    pub caller_number: Option<String>,
-    pub caller_name: Option<String>,
-    /// In the site's time zone.
-    pub began: ZonedDateTime,
-    pub can_transfer: bool,
-    /// The number that the caller dialled, if the line says.
-    pub dialled: Option<String>,
-    /// The engines are full, so speech will not be understood.
-    pub keypad_only: bool,
-}
-
-/// The variables that are the same on every call to a site.
-pub(super) fn site_vars(site: &Site) -> Vars {
-    let mut vars = Vars::default();
-    vars.set("site.name", Var::new(site.name.clone(), Taint::default()));
-    vars
-}
-
-impl Occasion {
-    fn vars(&self) -> Vars {
-        let mut vars = site_vars(&self.site);
-        vars.set(
-            "caller.number",
-            Var::new(self.caller_number.clone(), Taint::CALLER),
-        );
-        vars.set(
-            "caller.name",
-            Var::new(self.caller_name.clone(), Taint::CALLER),
-        );
-        vars.set(
-            "call.dialled",
-            Var::new(self.dialled.clone(), Taint::CALLER),
-        );
-        vars.set(
-            "call.keypad_only",
-            Var::new(self.keypad_only, Taint::default()),
-        );
-        let given = [
-            ("call.id", self.call_id.clone()),
-            ("call.date", self.began.date().to_string()),
-            ("call.time", self.began.strftime("%H:%M").to_string()),
-            ("call.weekday", self.began.strftime("%A").to_string()),
-        ];
-        given
-            .into_iter()
-            .for_each(|(name, value)| vars.set(name, Var::new(value, Taint::default())));
-        vars
-    }
-}
+/// A node of some flow.
+type Place = (Arc<Flow>, usize);
+type Done = Result<(), TemplateError>;
 
 /// One call's way through a flow.
 #[derive(Clone)]
@@ -89,29 +46,43 @@ pub struct Walk {
     vars: Vars,
     language: String,
     node: usize,
+    /// The node has been entered, and its own side actions are queued.
+    arrived: bool,
+    /// Actions to run before the node's own verb, and the one now running.
+    sides: VecDeque<Arc<Node>>,
+    side: Option<Arc<Node>>,
     state: State,
     ready: VecDeque<Stride>,
     entered: Vec<String>,
     links: Vec<(String, String)>,
     faults: Vec<String>,
-    /// What the caller has said, apart from secrets.
-    words: Arc<Vec<String>>,
+    /// What has been said, apart from secrets.
+    dialogue: Arc<Transcript>,
+    last_line: String,
     /// The latest answer, if it was speech that may be shown to a model.
     last_words: Option<String>,
+    directions: Vec<String>,
     actions: BTreeSet<&'static str>,
-    /// Since the caller was last listened to.
-    visits: HashMap<usize, u32>,
+    /// Flows whose intents and knowledge count here too.
+    included: Vec<Arc<Flow>>,
+    last_question: usize,
+    /// The question to go back to when an included flow has run its course.
+    host: Option<Place>,
+    /// Since the caller was last listened to, by flow and node.
+    visits: HashMap<(String, usize), u32>,
     all_visits: u32,
     /// The fallback has been tried since the caller's last good answer.
     fell_back: bool,
+    company: Company,
 }
 
 #[derive(Clone)]
 enum State {
-    Entering,
+    Walking,
     Asking(Box<Asking>),
-    Judging,
-    /// `instead` is set when the message stands in for a transfer.
+    Consulting(consult::Purpose),
+    Acting,
+    /// `instead` is set when the message is not the flow's own, but stands in for a transfer.
     Recording {
         tries: u32,
         instead: bool,
@@ -120,28 +91,68 @@ enum State {
     Ended,
 }
 
+/// What is known of whoever is on the line.
+#[derive(Clone, Copy, PartialEq)]
+enum Company {
+    /// A walk in the background.
+    Nobody,
+    Unknown,
+    Presumed,
+    Heard,
+}
+
+impl std::fmt::Debug for Walk {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(
+            f,
+            "a walk at `{}` in `{}`",
+            self.flow.id(self.node),
+            self.flow.name
+        )
+    }
+}
+
 impl Walk {
     pub fn new(flow: Arc<Flow>, occasion: Occasion) -> Walk {
         let mut walk = Walk {
-            vars: occasion.vars(),
+            vars: occasion.given_vars(),
             language: flow.language.clone(),
-            node: flow.entries().first().copied().unwrap_or_default(),
-            state: State::Entering,
+            company: if occasion.caller_present {
+                Company::Presumed
+            } else {
+                Company::Unknown
+            },
             flow: flow.clone(),
             occasion: Arc::new(occasion),
+            node: 0,
+            arrived: false,
+            sides: VecDeque::new(),
+            side: None,
+            state: State::Walking,
             ready: VecDeque::new(),
             entered: Vec::new(),
             links: Vec::new(),
             faults: Vec::new(),
-            words: Arc::default(),
+            dialogue: Arc::default(),
+            last_line: String::new(),
             last_words: None,
+            directions: Vec::new(),
             actions: BTreeSet::new(),
+            included: Vec::new(),
+            last_question: 0,
+            host: None,
             visits: HashMap::new(),
             all_visits: 0,
             fell_back: false,
         };
-        if let Err(error) = walk.assign(&flow.vars) {
-            walk.faults.push(format!("vars: {error}"));
+        for (name, var) in walk.occasion.clone().vars.iter() {
+            walk.vars.set(name, var.clone());
+        }
+        walk.begin(flow);
+        if walk.occasion.rang_back_from.is_some() {
+            walk.sides.clear();
+            walk.phrase(Phrase::NobodyFree, Source::Fixed);
+            walk.take_message_instead();
         }
         walk
     }
@@ -152,187 +163,170 @@ impl Walk {
 
     /// The next step, or `None` while the walk waits for the result of the last.
     pub fn step(&mut self) -> Option<Stride> {
-        while self.ready.is_empty() && matches!(self.state, State::Entering) {
-            self.attempt(Walk::enter);
+        while self.ready.is_empty() && matches!(self.state, State::Walking) {
+            self.attempt(Walk::advance);
         }
         self.ready.pop_front()
     }
 
-    /// Takes the transcript of a message once it is safely stored. `Ok(None)` is a caller who said nothing.
-    pub fn recorded(&mut self, stored: Result<Option<String>, String>) {
-        let State::Recording { tries, instead } = self.state else {
-            return;
-        };
-        self.listened();
-        match stored {
-            Ok(Some(transcript)) => {
-                if let Verb::Message(message) = &self.flow.nodes[self.node].verb
-                    && let Some(into) = &message.into
-                {
-                    self.vars
-                        .set(&into.0, Var::new(transcript.clone(), Taint::CALLER));
-                }
-                self.note_words(Some(transcript));
-                self.actions.insert("message");
-                self.fell_back = false;
-                if instead {
-                    self.phrase(Phrase::MessageTaken, Source::Fixed);
-                }
-                self.leave(Exit::Next);
-            }
-            Ok(None) if tries == 0 => {
-                self.phrase(Phrase::NoInput, Source::Retry);
-                self.phrase(Phrase::LeaveMessage, Source::Retry);
-                self.attempt(|walk| walk.record(1, instead));
-            }
-            Ok(None) => self.leave(Exit::Failed),
-            Err(error) => {
-                self.fault(error);
-                self.phrase(Phrase::MessageLost, Source::Fixed);
-                self.leave(Exit::Failed);
-            }
-        }
-    }
-
-    /// Goes on after a transfer that did not happen. With nowhere to go, it takes a message.
-    pub fn not_transferred(&mut self, exit: Exit) {
-        if self.flow.nodes[self.node].link(exit).is_some() {
-            return self.leave(exit);
-        }
-        self.phrase(Phrase::CannotTransfer, Source::Fixed);
-        if self.flow.fallback.is_some() {
-            return self.leave(exit);
-        }
-        self.phrase(Phrase::LeaveMessage, Source::Fixed);
-        self.attempt(|walk| walk.record(0, true));
-    }
-
     /// Ends the call politely, wherever the flow is.
     pub fn give_up(&mut self, cause: &str) {
-        self.ready.clear();
+        self.drop_plans();
         self.fault(cause);
         self.end(Some(Phrase::Goodbye));
     }
 
-    /// Runs a part of a node. A template that fails sends the call to the fallback.
-    fn attempt(&mut self, part: impl FnOnce(&mut Walk) -> Result<(), TemplateError>) {
-        if let Err(error) = part(self) {
-            self.fault(error);
-            self.fall_back(Phrase::Broken);
+    /// Takes the flow's route for a fax machine.
+    pub fn fax(&mut self) {
+        self.drop_plans();
+        self.company = Company::Heard;
+        match self.flow.clone().fax.as_ref() {
+            Some(link) => self.go_to(link),
+            None => {
+                self.fault("a fax machine called, and the flow has no `fax` route");
+                self.end(None);
+            }
         }
     }
 
-    fn enter(&mut self) -> Result<(), TemplateError> {
-        let flow = self.flow.clone();
-        let verb = &flow.nodes[self.node].verb;
-        if self.is_looping(verb) {
-            self.fault("the flow loops here without listening, so the call was ended");
-            self.end(Some(Phrase::Broken));
-            return Ok(());
+    fn drop_plans(&mut self) {
+        (self.ready, self.sides, self.side) = Default::default();
+    }
+
+    /// Starts on a flow. Variables that are already set keep their values.
+    fn begin(&mut self, flow: Arc<Flow>) {
+        self.switch_to(flow.clone());
+        self.sides
+            .extend(flow.also.iter().map(|side| side.value.clone()));
+        flow.start.iter().for_each(|start| self.go_to(start));
+    }
+
+    fn switch_to(&mut self, flow: Arc<Flow>) {
+        self.vars.unset_under("flow.");
+        for (name, data) in &flow.vars.0 {
+            match data.evaluate(&self.vars) {
+                Ok(var) if self.vars.get(&name.0).is_none() => self.vars.set(&name.0, var),
+                Ok(_) => {}
+                Err(error) => self.faults.push(format!("vars: {error}")),
+            }
         }
-        self.entered.push(flow.id(self.node).to_owned());
+        (self.flow, self.fell_back) = (flow, false);
+    }
+
+    /// The side action that is running, or else the node.
+    fn current(&self) -> Arc<Node> {
+        self.side
+            .clone()
+            .unwrap_or_else(|| self.flow.nodes[self.node].value.clone())
+    }
+
+    /// Runs a part of a node. A template that fails is a failure of its node.
+    fn attempt(&mut self, part: impl FnOnce(&mut Walk) -> Done) {
+        if let Err(error) = part(self) {
+            self.fault(error);
+            match self.side.is_some()
+                || self
+                    .current()
+                    .exits
+                    .iter()
+                    .any(|(exit, _)| *exit == Exit::Failed)
+            {
+                true => self.leave(Exit::Failed),
+                false => self.fall_back(Phrase::Broken),
+            }
+        }
+    }
+
+    fn advance(&mut self) -> Done {
+        self.side = self.sides.pop_front();
+        match self.side {
+            None if self.node == after::NOWHERE => self.end(None),
+            None if !self.arrived => self.arrive(&self.current()),
+            _ => return self.run(&self.current().verb),
+        }
+        Ok(())
+    }
+
+    fn arrive(&mut self, node: &Node) {
+        let visits = self
+            .visits
+            .entry((self.flow.name.clone(), self.node))
+            .or_default();
+        (*visits, self.all_visits) = (*visits + 1, self.all_visits + 1);
+        let most = if node.verbs().all(Verb::is_silent) {
+            MAX_VISITS
+        } else {
+            MAX_ACTS
+        };
+        if *visits > most || self.all_visits > MAX_ALL_VISITS {
+            self.fault("the flow loops here without listening, so it was stopped");
+            return self.end(Some(Phrase::Broken));
+        }
+        if !self.flow.is_hidden(self.node) {
+            self.entered.push(self.flow.id(self.node).to_owned());
+        }
+        if let Some((exit, link)) = node.link(Exit::Parallel) {
+            self.note_link(exit.name().to_owned(), link);
+            let mut parallel = self.in_background();
+            parallel.go_to(link);
+            self.push(Step::Do(Deed::Run(Box::new(parallel))));
+        }
+        self.sides
+            .extend(node.also.iter().map(|side| side.value.clone()));
+        self.arrived = true;
+    }
+
+    fn run(&mut self, verb: &Verb) -> Done {
         match verb {
-            Verb::GoTo => self.leave(Exit::Next),
-            Verb::Say(say) => {
-                self.say(say)?;
-                self.leave(Exit::Next);
+            Verb::GoTo => {}
+            Verb::Say(say) => self.say(say)?,
+            Verb::Set(values) => self.assign(values)?,
+            Verb::Append(values) => self.append(values)?,
+            Verb::Increment(values) => self.increment(values)?,
+            Verb::Delete(names) => names
+                .0
+                .iter()
+                .for_each(|name| self.keep(name, Default::default())),
+            Verb::Language(language) => self.language.clone_from(language),
+            Verb::Steer(text) => self.steer(text)?,
+            Verb::Branch(_) => return self.branch(None),
+            Verb::Lookup(lookup) => return self.look_up(lookup),
+            Verb::Extract(fields) => return self.extract(fields),
+            Verb::Run(_) | Verb::Handover(_) | Verb::Include(_) => return self.fetch_flow(verb),
+            Verb::Tool(tool) | Verb::Mcp(tool) if !tool.fill.is_empty() => {
+                return self.extract(&tool.fill);
             }
-            Verb::Collect(collect) => self.ask(collect)?,
-            Verb::Branch(_) => self.branch(None)?,
-            Verb::Set(assignments) => {
-                self.assign(assignments)?;
-                self.leave(Exit::Next);
-            }
-            Verb::Message(message) => {
-                match &message.prompt {
-                    Some(prompt) => self.text(prompt, Source::Fixed)?,
-                    None => self.phrase(Phrase::LeaveMessage, Source::Fixed),
-                }
-                self.record(0, false)?;
-            }
-            Verb::Transfer(transfer) => self.transfer(transfer)?,
             Verb::Hangup(hangup) => {
                 hangup
                     .say
                     .iter()
                     .try_for_each(|line| self.text(line, Source::Fixed))?;
                 self.end(None);
-            }
-        }
-        Ok(())
-    }
-
-    fn is_looping(&mut self, verb: &Verb) -> bool {
-        let visits = self.visits.entry(self.node).or_default();
-        *visits += 1;
-        self.all_visits += 1;
-        let silent = matches!(verb, Verb::GoTo | Verb::Branch(_) | Verb::Set(_));
-        *visits > if silent { MAX_VISITS } else { MAX_ACTS } || self.all_visits > MAX_ALL_VISITS
-    }
-
-    fn listened(&mut self) {
-        self.visits.clear();
-        self.all_visits = 0;
-    }
-
-    fn assign(&mut self, assignments: &Assignments) -> Result<(), TemplateError> {
-        for (name, data) in &assignments.0 {
-            self.vars.set(&name.0, data.evaluate(&self.vars)?);
-        }
-        Ok(())
-    }
-
-    fn record(&mut self, tries: u32, instead: bool) -> Result<(), TemplateError> {
-        let recipient = match &self.flow.nodes[self.node].verb {
-            Verb::Message(message) => message.recipient.as_ref(),
-            Verb::Transfer(transfer) => Some(&transfer.to),
-            _ => None,
-        };
-        let recipient = recipient
-            .map(|template| template.render(&self.vars))
-            .transpose()?
-            .map(|text| text.masked());
-        self.wait(
-            Step::Record { recipient },
-            State::Recording { tries, instead },
-        );
-        Ok(())
-    }
-
-    fn transfer(&mut self, transfer: &verbs::Transfer) -> Result<(), TemplateError> {
-        let to = transfer.to.render(&self.vars)?;
-        let authors = to.parts.iter().all(|part| part.taint == Taint::default());
-        match self.site().permit(&to.text(), authors) {
-            Ok(_) if to.taint.secret => self.fault("a secret is never dialled"),
-            Ok(to) if self.occasion.can_transfer => {
-                let name = ["name", "caller.name"]
-                    .into_iter()
-                    .filter_map(|name| self.vars.get(name))
-                    .find(|var| !var.taint.secret);
-                let announcement = match name.and_then(|var| var.value.as_str()) {
-                    Some(name) => Phrase::Announce.text().replace("{}", name),
-                    None => Phrase::AnnounceUnknown.text().to_owned(),
-                };
-                self.wait(
-                    Step::Transfer(Transfer {
-                        to,
-                        mode: transfer.mode,
-                        announcement,
-                    }),
-                    State::Transferring,
-                );
                 return Ok(());
             }
-            Ok(_) => self.fault("this line cannot transfer"),
-            Err(error) => self.fault(error),
+            acting if acting.acts() || matches!(acting, Verb::Approve(_)) => {
+                return self.act(acting, Vec::new());
+            }
+            _ if self.company == Company::Nobody => {
+                self.fault(format_args!(
+                    "`{}` needs a caller, and this runs in the background",
+                    verb.name()
+                ));
+                self.end(None);
+                return Ok(());
+            }
+            _ => return self.run_with_caller(verb),
         }
-        self.not_transferred(Exit::Failed);
+        self.leave(Exit::Next);
         Ok(())
     }
 
     fn leave(&mut self, exit: Exit) {
-        let flow = self.flow.clone();
-        match flow.nodes[self.node].link(exit) {
+        if self.side.take().is_some() {
+            self.state = State::Walking;
+            return;
+        }
+        match self.current().link(exit) {
             _ if matches!(self.state, State::Recording { instead: true, .. }) => {
                 self.end(Some(Phrase::Goodbye))
             }
@@ -342,32 +336,55 @@ impl Walk {
     }
 
     fn follow(&mut self, label: String, link: &Link) {
-        self.links.push((self.flow.id(self.node).to_owned(), label));
+        self.note_link(label, link);
         self.go_to(link);
     }
 
+    /// A hidden node's link counts as the link of its conversation that leads to the same place.
+    fn note_link(&mut self, label: String, link: &Link) {
+        let id = self.flow.id(self.node);
+        let owners = || {
+            self.flow.nodes[id]
+                .links()
+                .find(|(_, own)| own.mark == link.mark)
+                .map(|(label, _)| label)
+        };
+        let label = if self.flow.is_hidden(self.node) {
+            owners()
+        } else {
+            Some(label)
+        };
+        self.links.extend(label.map(|label| (id.to_owned(), label)));
+    }
+
     fn go_to(&mut self, link: &Link) {
-        self.node = self
-            .flow
-            .index_of(link)
-            .expect("a parsed flow has no dangling link");
-        self.state = State::Entering;
+        self.move_to(
+            self.flow
+                .index_of(link)
+                .expect("a parsed flow has no dangling link"),
+        );
+    }
+
+    fn move_to(&mut self, node: usize) {
+        (self.node, self.arrived, self.state) = (node, false, State::Walking);
     }
 
     /// A fallback that leads back to itself would hold a silent line for ever, so it is tried once.
     fn fall_back(&mut self, farewell: Phrase) {
         let flow = self.flow.clone();
-        let in_fallback = |link: &&Link| flow.index_of(link) == Some(self.node);
-        match flow
-            .fallback
-            .as_ref()
-            .filter(|link| !self.fell_back && !in_fallback(link))
-        {
-            Some(link) => {
-                self.fell_back = true;
-                self.go_to(link);
-            }
-            None => self.end(Some(farewell)),
+        let untried = |link: &&Link| {
+            !self.fell_back
+                && self.company != Company::Nobody
+                && flow.index_of(link) != Some(self.node)
+        };
+        if let Some((host, question)) = self.host.take() {
+            self.switch_to(host);
+            self.move_to(question);
+        } else if let Some(link) = flow.fallback.as_ref().filter(untried) {
+            self.fell_back = true;
+            self.go_to(link);
+        } else {
+            self.end(Some(farewell));
         }
     }
 
@@ -400,17 +417,14 @@ impl Walk {
     }
 
     fn fault(&mut self, cause: impl std::fmt::Display) {
-        self.faults
-            .push(format!("node `{}`: {cause}", self.flow.id(self.node)));
+        self.faults.push(match self.flow.id(self.node) {
+            "" => format!("after the call: {cause}"),
+            id => format!("node `{id}`: {cause}"),
+        });
     }
 
-    fn note_words(&mut self, words: Option<String>) {
-        const KEPT: usize = 20;
-        if let Some(words) = &words {
-            let history = Arc::make_mut(&mut self.words);
-            history.drain(..history.len().saturating_sub(KEPT - 1));
-            history.push(words.clone());
-        }
-        self.last_words = words;
+    fn listened(&mut self) {
+        self.visits.clear();
+        self.all_visits = 0;
     }
 }

@@ -2,14 +2,22 @@
 
 use std::borrow::Cow;
 
-use super::{Line, Source, State, Step, Walk, Wording};
-use crate::flow::document::UNKNOWN;
+use super::{Company, Done, Line, Source, State, Step, Walk, Wording};
+use crate::flow::needs::UNKNOWN;
 use crate::flow::node::{Exit, Verb};
 use crate::flow::phrases::Phrase;
-use crate::flow::template::{Rendered, TemplateError, Text};
+use crate::flow::template::{Part, Rendered, TemplateError, Text};
 use crate::flow::vars::{Taint, Var};
 use crate::flow::verbs::Say;
 use crate::language::{Brief, Prompt};
+
+/// Each direction is read by the model before each line, so only the latest are kept.
+const MAX_DIRECTIONS: usize = 8;
+const RECENT_TURNS: usize = 20;
+
+fn is_sites(part: &Part) -> bool {
+    !part.taint.caller && !part.taint.secret
+}
 
 impl Walk {
     pub(super) fn render(&self, text: &Text) -> Result<Rendered, TemplateError> {
@@ -18,47 +26,81 @@ impl Walk {
 
     /// A secret is masked before it can reach the voice, a model or the log.
     pub(super) fn words_of(&self, text: &Text) -> Result<String, TemplateError> {
-        Ok(self
-            .render(text)?
-            .masked()
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" "))
+        Ok(one_line(&self.render(text)?.masked()))
     }
 
-    pub(super) fn text(&mut self, text: &Text, source: Source) -> Result<(), TemplateError> {
+    pub(super) fn text(&mut self, text: &Text, source: Source) -> Done {
         self.words_of(text).map(|words| self.fixed(words, source))
     }
 
     pub(super) fn phrase(&mut self, phrase: Phrase, source: Source) {
-        self.fixed(phrase.text().to_owned(), source);
+        self.fixed(phrase.with(&self.language, &[]), source);
     }
 
     pub(super) fn fixed(&mut self, words: String, source: Source) {
-        let interruptible = self.flow.barge_in;
-        self.push(Step::Say(Line {
-            wording: Wording::Fixed(words),
-            source,
-            interruptible,
-            until_heard: false,
-        }));
+        self.speak(self.plain_line(Wording::Fixed(one_line(&words)), source));
     }
 
-    pub(super) fn say(&mut self, say: &Say) -> Result<(), TemplateError> {
+    /// What to say to a caller who is kept waiting, for the first time or a later one.
+    pub fn waiting_line(&self, first: bool) -> Line {
+        self.phrase_line(if first {
+            Phrase::OneMoment
+        } else {
+            Phrase::StillWaiting
+        })
+    }
+
+    /// The warning that a message is about to be cut off.
+    pub fn warning_line(&self) -> Line {
+        self.phrase_line(Phrase::MessageEnding)
+    }
+
+    fn phrase_line(&self, phrase: Phrase) -> Line {
+        self.plain_line(
+            Wording::Fixed(phrase.with(&self.language, &[])),
+            Source::Fixed,
+        )
+    }
+
+    fn plain_line(&self, wording: Wording, source: Source) -> Line {
+        Line {
+            wording,
+            source,
+            interruptible: self.flow.barge_in,
+            until_heard: false,
+        }
+    }
+
+    fn speak(&mut self, line: Line) {
+        if self.company != Company::Nobody {
+            let (Wording::Fixed(words)
+            | Wording::Generated {
+                otherwise: words, ..
+            }) = &line.wording;
+            self.last_line.clone_from(words);
+            self.push(Step::Say(line));
+        }
+    }
+
+    pub(super) fn say(&mut self, say: &Say) -> Done {
+        self.line(say).map(|line| self.speak(line))
+    }
+
+    pub(super) fn line(&self, say: &Say) -> Result<Line, TemplateError> {
         let fixed = say
             .text
             .as_ref()
             .or(say.otherwise.as_ref())
             .or(say.examples.first());
         let fixed = fixed.map_or_else(
-            || Ok(Phrase::Acknowledge.text().to_owned()),
+            || Ok(Phrase::Acknowledge.with(&self.language, &[])),
             |text| self.words_of(text),
         )?;
-        let (wording, source) = match &say.generate {
-            None => (Wording::Fixed(fixed), Source::Fixed),
+        let line = match &say.generate {
+            None => self.plain_line(Wording::Fixed(fixed), Source::Fixed),
             Some(instruction) => {
-                let brief = Box::new(self.brief(instruction, say)?);
-                (
+                let brief = Box::new(self.brief_for(instruction, say)?);
+                self.plain_line(
                     Wording::Generated {
                         brief,
                         otherwise: fixed,
@@ -67,45 +109,76 @@ impl Walk {
                 )
             }
         };
-        let interruptible = self.flow.barge_in && say.interruptible.unwrap_or(true);
-        self.push(Step::Say(Line {
-            wording,
-            source,
-            interruptible,
+        Ok(Line {
+            interruptible: line.interruptible && say.interruptible.unwrap_or(true),
             until_heard: say.until_heard,
-        }));
+            ..line
+        })
+    }
+
+    /// Has the model answer a question from stored words, which are also its fallback.
+    pub(super) fn reword(&mut self, stored: &str, question: &str) {
+        let brief = Brief {
+            facts: vec![format!("{stored} Answer the caller:")],
+            ..self.brief(format!("{stored} Answer the caller: {question}"))
+        };
+        self.speak(self.plain_line(
+            Wording::Generated {
+                brief: Box::new(brief),
+                otherwise: one_line(stored),
+            },
+            Source::Generated,
+        ));
+    }
+
+    /// A caller's values are left out, so that they cannot pass for the site's own directions.
+    pub(super) fn steer(&mut self, text: &Text) -> Done {
+        let direction = one_line(
+            &self
+                .render(text)?
+                .join(|part| Cow::from(if is_sites(part) { &part.text } else { "" })),
+        );
+        self.directions.retain(|known| *known != direction);
+        self.directions
+            .drain(..self.directions.len().saturating_sub(MAX_DIRECTIONS - 1));
+        self.directions.push(direction);
         Ok(())
     }
 
-    fn brief(&self, instruction: &Text, say: &Say) -> Result<Brief, TemplateError> {
-        let mut brief = Brief {
-            instruction: self.words_of(instruction)?,
-            examples: say
-                .examples
+    fn brief(&self, instruction: String) -> Brief {
+        let recent = self.dialogue.turns.len().saturating_sub(RECENT_TURNS);
+        Brief {
+            instruction,
+            directions: self.directions.clone(),
+            caller_words: self.dialogue.turns[recent..]
                 .iter()
-                .map(|example| self.words_of(example))
-                .collect::<Result<_, _>>()?,
-            caller_words: self.words.to_vec(),
+                .map(|(_, words)| words.clone())
+                .collect(),
             actions: self
                 .actions
                 .iter()
                 .map(|action| (*action).to_owned())
                 .collect(),
             ..Brief::default()
-        };
+        }
+    }
+
+    fn brief_for(&self, instruction: &Text, say: &Say) -> Result<Brief, TemplateError> {
+        let mut brief = self.brief(self.words_of(instruction)?);
+        brief.examples = say
+            .examples
+            .iter()
+            .map(|example| self.words_of(example))
+            .collect::<Result<_, _>>()?;
         for text in say.texts() {
             let rendered = self.render(text)?;
-            brief.facts.push(rendered.join(|part| {
-                Cow::from(if part.taint == Taint::default() {
-                    &part.text
-                } else {
-                    " "
-                })
-            }));
+            brief.facts.push(one_line(
+                &rendered.join(|part| Cow::from(if is_sites(part) { &part.text } else { " " })),
+            ));
             for part in rendered
                 .parts
                 .into_iter()
-                .filter(|part| part.taint == Taint::CALLER)
+                .filter(|part| part.taint.caller && !part.taint.secret)
             {
                 if !brief.caller_words.contains(&part.text) {
                     brief.caller_words.insert(0, part.text);
@@ -117,9 +190,8 @@ impl Walk {
 
     /// The start of the prompt that the answer now awaited is likely to lead to, for the model to read ahead.
     pub fn likely_prompt(&self) -> Option<Prompt> {
-        let (State::Asking(_), Verb::Collect(collect)) =
-            (&self.state, &self.flow.nodes[self.node].verb)
-        else {
+        let node = self.current();
+        let (State::Asking(_), Verb::Collect(collect)) = (&self.state, &node.verb) else {
             return None;
         };
         let mut walk = self.clone();
@@ -130,18 +202,18 @@ impl Walk {
                 UNKNOWN,
                 Taint {
                     secret: collect.secret,
-                    caller: true,
+                    ..Taint::CALLER
                 },
             ),
         );
-        walk.note_words(None);
+        walk.last_words = None;
         walk.leave(Exit::Next);
         let mut brief =
-            std::iter::from_fn(|| walk.step()).find_map(|stride| match stride.step {
-                Step::Say(Line {
-                    wording: Wording::Generated { brief, .. },
-                    ..
-                }) => Some(brief),
+            std::iter::from_fn(|| walk.step()).find_map(|stride| match &stride.step {
+                Step::Say(line)
+                | Step::Act {
+                    filler: Some(line), ..
+                } if let Wording::Generated { brief, .. } = &line.wording => Some(brief.clone()),
                 _ => None,
             })?;
         brief.instruction.truncate(
@@ -153,4 +225,8 @@ impl Walk {
         brief.caller_words.retain(|words| words != UNKNOWN);
         Some(brief.prompt())
     }
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

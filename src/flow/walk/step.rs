@@ -1,10 +1,16 @@
 //! What a walk asks a call to do, and what it is told in return.
 
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
-use crate::flow::vars::Vars;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Question, Walk};
+use crate::flow::document::Flow;
+use crate::flow::effect::{Outgoing, Reply, Request, ToolCall};
+use crate::flow::vars::{Var, Vars};
 use crate::flow::verbs::Mode;
-use crate::language::{Brief, Ending, Expect, Heard, Intent};
+use crate::language::{Brief, Field, Intent, Transcript, Verdict};
 
 /// A step, with the state that the flow is in once the call reaches it.
 #[derive(Clone, Debug)]
@@ -18,24 +24,99 @@ pub struct Stride {
     pub vars: Vars,
 }
 
-/// One thing to do. After any but `Say`, the walk must be told the result before it goes on.
+/// One thing to do.
 #[derive(Clone, Debug)]
 pub enum Step {
     Say(Line),
-    /// Answered by [`Walk::answer`](super::Walk::answer).
-    Listen(Question),
-    /// Answered by [`Walk::judged`](super::Walk::judged).
-    Judge {
-        words: String,
-        intents: Vec<Intent>,
+    /// `shown` is for the log.
+    Press {
+        keys: String,
+        shown: String,
     },
-    /// Answered by [`Walk::recorded`](super::Walk::recorded).
+    Do(Deed),
+    /// Answered by [`Walk::answer`].
+    Listen(Question),
+    /// Answered by [`Walk::found`].
+    Consult(Query),
+    /// Answered by [`Walk::acted`].
+    Act {
+        effect: Box<Effect>,
+        filler: Option<Line>,
+    },
+    /// Answered by [`Walk::recorded`].
     Record {
         recipient: Option<String>,
     },
-    /// A failure is answered by [`Walk::not_transferred`](super::Walk::not_transferred).
+    /// A failure is answered by [`Walk::not_transferred`].
     Transfer(Transfer),
     HangUp,
+}
+
+/// An effect that the flow does not wait for.
+#[derive(Clone, Debug)]
+pub enum Deed {
+    Remember {
+        number: String,
+        name: String,
+        var: Var,
+    },
+    /// Starts or pauses the call's recording.
+    Recording(bool),
+    /// Goes on with this walk in the background.
+    Run(Box<Walk>),
+}
+
+/// An effect whose result the flow waits for.
+#[derive(Clone, Debug)]
+pub enum Effect {
+    Request(Request),
+    Tool(ToolCall),
+    /// Done once it is stored in the outbox.
+    Post(Outgoing),
+    Write {
+        table: String,
+        filter: Vec<(String, String)>,
+        values: Vec<(String, String)>,
+    },
+    Approve {
+        question: String,
+        limit_ms: u64,
+    },
+}
+
+/// Something to find out, which changes nothing.
+#[derive(Clone, Debug)]
+pub enum Query {
+    Intent {
+        words: String,
+        intents: Vec<Intent>,
+    },
+    Rows {
+        table: String,
+        filter: Vec<(String, String)>,
+    },
+    Flow(String),
+    Knowledge {
+        flows: Vec<String>,
+        query: String,
+        count: usize,
+    },
+    Fields {
+        fields: Vec<Field>,
+        dialogue: Arc<Transcript>,
+    },
+    Summary(Arc<Transcript>),
+}
+
+/// The result of the [`Query`] in the same place.
+#[derive(Clone, Debug)]
+pub enum Finding {
+    Verdict(Verdict),
+    Rows(Vec<Map<String, Value>>),
+    Flow(Arc<Flow>),
+    Passages(Vec<String>),
+    Fields(Vec<Option<String>>),
+    Summary(Option<String>),
 }
 
 /// Something to say.
@@ -70,31 +151,6 @@ pub enum Source {
     Retry,
 }
 
-/// How to listen for one answer.
-#[derive(Clone, Debug)]
-pub struct Question {
-    pub expect: Expect,
-    pub speech: bool,
-    pub keys: bool,
-    pub secret: bool,
-    pub timeout_ms: u64,
-    pub end_silence_ms: Option<u64>,
-    pub(super) starts_with: Option<char>,
-    pub(super) ends_with: Option<char>,
-    /// The values that the next branch tests for.
-    pub(super) menu: Vec<String>,
-}
-
-/// What the caller did about a question.
-#[derive(Clone, Debug)]
-pub enum Answer {
-    Words(Heard),
-    Keys(String),
-    Silence,
-    /// The caller spoke, but the recogniser failed.
-    Unheard,
-}
-
 /// A transfer to carry out.
 #[derive(Clone, Debug)]
 pub struct Transfer {
@@ -104,64 +160,51 @@ pub struct Transfer {
     pub announcement: String,
 }
 
-impl Question {
-    /// Whether this first key is part of an answer. A `#` left over from the entry before is not.
-    pub fn opens_with(&self, key: char) -> bool {
-        self.keys
-            && (key != '#'
-                || [self.starts_with, self.ends_with].contains(&Some('#'))
-                || self.offers("#"))
-    }
-
-    /// Whether no further key can belong to these.
-    pub fn keys_are_whole(&self, keys: &str) -> bool {
-        let Some(body) = self.after_opening(keys) else {
-            return true;
+impl Effect {
+    /// A line for the call's log, with no secret in it.
+    pub fn describe(&self, reply: &Reply) -> String {
+        let request = |request: &Request| {
+            format!(
+                "{} {}",
+                format!("{:?}", request.method).to_uppercase(),
+                request.url.masked()
+            )
         };
-        if let Some(closing) = self.ends_with {
-            return body.ends_with(closing);
+        let what = match self {
+            Effect::Request(sent) => request(sent),
+            Effect::Tool(call) => format!("tool {}", call.tool),
+            Effect::Write { table, .. } => format!("write to {table}"),
+            Effect::Approve { question, .. } => format!("approval: {question}"),
+            Effect::Post(Outgoing::Request(sent)) => format!("queued {}", request(sent)),
+            Effect::Post(Outgoing::Tool(call)) => format!("queued tool {}", call.tool),
+            Effect::Post(Outgoing::Sms { to, text, .. }) => format!("queued sms to {to}: {text}"),
+            Effect::Post(Outgoing::Email {
+                to, subject, text, ..
+            }) => {
+                let to: Vec<_> = to.iter().map(|to| to.masked()).collect();
+                format!(
+                    "queued email to {}: {}: {}",
+                    to.join(", "),
+                    subject.masked(),
+                    text.masked()
+                )
+            }
+            Effect::Post(Outgoing::Notice { text, fields, .. }) => {
+                format!("queued notice: {} {fields}", text.masked())
+            }
+        };
+        match (reply.status, &reply.error, self) {
+            (Some(status), ..) => format!("{what} ({status})"),
+            (_, Some(_), _) => format!("{} (failed)", what.trim_start_matches("queued ")),
+            (.., Effect::Approve { .. }) => format!(
+                "{what} ({})",
+                reply.body.as_bool().map_or("no answer", |yes| if yes {
+                    "approved"
+                } else {
+                    "refused"
+                })
+            ),
+            _ => what,
         }
-        let longer = |value: &String| value.len() > body.len() && value.starts_with(body);
-        let sized = self.expect.length.is_some();
-        let is_key_menu = !sized
-            && self.menu.iter().any(|value| {
-                value
-                    .chars()
-                    .all(|c| c.is_ascii_digit() || "*#".contains(c))
-            });
-        let on_menu = self.expect.kind == crate::language::Kind::Text
-            && is_key_menu
-            && !self.menu.iter().any(longer)
-            && self.offers(body);
-        !body.is_empty()
-            && (body.ends_with('#')
-                || on_menu
-                || self.expect.read_keys(body).ending == Ending::Whole)
-    }
-
-    /// The value of a finished keypad entry.
-    pub(super) fn read_keys(&self, keys: &str) -> Option<String> {
-        let body = self.after_opening(keys)?;
-        let body = match self.ends_with {
-            Some(closing) => body.strip_suffix(closing)?,
-            None if matches!(body, "*" | "#") && self.offers(body) => return Some(body.to_owned()),
-            None => body.strip_suffix('#').unwrap_or(body),
-        };
-        self.expect
-            .read_keys(body)
-            .value
-            .filter(|_| !body.is_empty())
-    }
-
-    fn after_opening<'a>(&self, keys: &'a str) -> Option<&'a str> {
-        self.starts_with
-            .map_or(Some(keys), |opening| keys.strip_prefix(opening))
-    }
-
-    fn offers(&self, keys: &str) -> bool {
-        self.menu
-            .iter()
-            .chain(&self.expect.choices)
-            .any(|value| value == keys)
     }
 }

@@ -121,7 +121,7 @@ impl<'a> Reader<'a> {
                         .iter()
                         .all(|(key, _)| key.text().is_some_and(is_language))
             }
-            Shape::List(_) => true,
+            Shape::List(_) => false,
         }
     }
 }

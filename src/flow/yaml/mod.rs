@@ -9,7 +9,7 @@ use std::fmt;
 use serde::de::DeserializeOwned;
 
 pub use tree::{MAX_BYTES, Tree};
-pub use wrappers::{Marked, Short, spelled};
+pub use wrappers::{Marked, OneOrMany, Short, spelled};
 pub(crate) use {de::is_language, wrappers::TEXT};
 
 /// A place in a file, counted from 1.

@@ -28,6 +28,14 @@ pub struct Marked<T> {
 #[derive(Clone, Debug)]
 pub struct Short<T>(pub T);
 
+/// For the schema of a list, which may be written as its one item.
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+pub enum OneOrMany<T> {
+    One(T),
+    Many(Vec<T>),
+}
+
 /// Reads free-form data, keeping as text each number whose spelling would change.
 pub fn spelled<'de, D: Deserializer<'de>, T: Deserialize<'de>>(reader: D) -> Result<T, D::Error> {
     reader.deserialize_newtype_struct(SPELLED, Inner(PhantomData))
@@ -111,6 +119,6 @@ impl<T: JsonSchema> JsonSchema for Short<T> {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let text = generator.subschema_for::<crate::flow::Text>();
-        json_schema!({ "anyOf": [generator.subschema_for::<T>(), text, { "type": "array" }] })
+        json_schema!({ "anyOf": [generator.subschema_for::<T>(), text, { "type": "null" }] })
     }
 }

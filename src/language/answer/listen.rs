@@ -32,6 +32,7 @@ impl Expect {
             _ => "",
         };
         Listen {
+            untrimmed: false,
             context: context.to_owned(),
             leading_context: (self.kind == Kind::YesNo).then(|| "Yes. No. Yes. No.".to_owned()),
             answers,

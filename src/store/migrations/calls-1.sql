@@ -75,3 +75,11 @@ CREATE TABLE outbox (
 
 CREATE INDEX outbox_by_state ON outbox (state, expires_ms);
 CREATE INDEX outbox_caller_texts ON outbox (posted_ms) WHERE texts_caller IS NOT NULL;
+
+CREATE TABLE recordings (
+    part INTEGER PRIMARY KEY,
+    call TEXT NOT NULL,
+    -- G.711 mu-law at 8 kHz.
+    audio BLOB NOT NULL
+) STRICT;
+CREATE INDEX recordings_by_call ON recordings (call);

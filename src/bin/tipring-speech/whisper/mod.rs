@@ -27,6 +27,7 @@ const PADDING: usize = 64;
 const EXACT_PADDING: usize = 160;
 /// The padding for a second look.
 const WIDE_PADDING: usize = 384;
+const FULL_PADDING: usize = 1500;
 /// Lengths are rounded up to this, since each change of length has a cost.
 const POSITION_STEP: usize = 32;
 /// An exact answer with less confidence than this gets a second look.
@@ -106,7 +107,9 @@ impl Whisper {
             return Ok(Heard::default());
         }
         let speech = Extent::of(part.spectra);
-        let padding = if part.listen.exact && !speech.is_one_word() {
+        let padding = if part.listen.untrimmed {
+            FULL_PADDING
+        } else if part.listen.exact && !speech.is_one_word() {
             EXACT_PADDING
         } else {
             PADDING

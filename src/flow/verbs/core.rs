@@ -1,14 +1,16 @@
-//! What each verb takes. A verb's first key is the one that bare text stands for.
+//! The verbs of the call itself.
+
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::condition::Condition;
-use super::node::Link;
-use super::scalars::{Key, Name, Span};
-use super::template::{Data, Template, Text};
-use super::yaml;
+use crate::flow::condition::Condition;
+use crate::flow::node::{Link, Node};
+use crate::flow::scalars::{Key, Name, Span};
+use crate::flow::template::{Data, Template, Text};
+use crate::flow::yaml::{self, Marked};
 use crate::language::{Kind, Prefer};
 
 /// Speaks a line and moves on.
@@ -32,7 +34,18 @@ pub struct Say {
 }
 
 impl Say {
-    pub(super) fn texts(&self) -> impl Iterator<Item = &Text> {
+    pub(in crate::flow) fn fixed(text: Text) -> Say {
+        Say {
+            text: Some(text),
+            generate: None,
+            otherwise: None,
+            examples: Vec::new(),
+            interruptible: None,
+            until_heard: false,
+        }
+    }
+
+    pub(in crate::flow) fn texts(&self) -> impl Iterator<Item = &Text> {
         [&self.text, &self.generate, &self.otherwise]
             .into_iter()
             .flatten()
@@ -77,6 +90,19 @@ pub struct Collect {
     pub prefer: Prefer,
 }
 
+impl Collect {
+    /// A question with every default.
+    pub(in crate::flow) fn asking(into: Name, kind: Kind, prompt: Text) -> Collect {
+        let usual = yaml::from_str("into: x").expect("only `into` is needed");
+        Collect {
+            into,
+            kind,
+            prompt: Some(prompt),
+            ..usual
+        }
+    }
+}
+
 /// How a caller may answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -95,6 +121,9 @@ pub struct Edge {
     pub next: Option<Link>,
     #[serde(rename = "else")]
     pub otherwise: Option<Link>,
+    /// Actions that run when this edge is taken.
+    #[serde(default)]
+    pub also: Vec<Marked<Arc<Node>>>,
 }
 
 impl Edge {
@@ -108,7 +137,7 @@ impl Edge {
 #[serde(transparent)]
 pub struct Assignments(
     #[serde(deserialize_with = "yaml::spelled")]
-    #[schemars(with = "std::collections::BTreeMap<String, Data>")]
+    #[schemars(with = "IndexMap<Name, Data>")]
     pub IndexMap<Name, Data>,
 );
 
@@ -150,4 +179,23 @@ pub enum Mode {
 pub struct Hangup {
     /// A last line.
     pub say: Option<Text>,
+}
+
+/// Starts or pauses the call's one recording.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Record {
+    #[serde(default, rename = "do")]
+    pub action: Recording,
+    /// A question to ask first. Only a yes starts the recording.
+    pub consent: Option<Text>,
+}
+
+/// What to do with the recording.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Recording {
+    #[default]
+    Start,
+    Pause,
 }

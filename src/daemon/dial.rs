@@ -1,0 +1,102 @@
+//! Calls that tipring places.
+
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+use tokio::sync::oneshot;
+
+use super::{Orders, library, warm};
+use crate::flow::{Taint, Var};
+use crate::line::{Leg, Line};
+use crate::runner::{Arrival, Origin, converse};
+use crate::signal::CallerId;
+use crate::site::dialable;
+
+/// A call to place.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dial {
+    pub flow: String,
+    /// By default, the flow's own `dial`.
+    pub number: Option<String>,
+    /// By default, the first line.
+    pub line: Option<String>,
+    pub vars: Vec<(String, String)>,
+}
+
+/// Asks a line's task for a leg to a number.
+pub(super) type Wanted = (String, oneshot::Sender<anyhow::Result<(Leg, Origin)>>);
+
+/// An analog line only goes off hook, and the call dials. A SIP line rings the number itself.
+pub(super) async fn reach(line: &mut Line, (number, reply): Wanted) {
+    match line.sip().cloned() {
+        Some(sip) => drop(tokio::spawn(async move {
+            let placed = sip
+                .place(&number)
+                .await
+                .map_err(|unreached| anyhow::anyhow!("the call was not answered: {unreached:?}"));
+            let _gone = reply.send(placed.map(|leg| (leg, Origin::Placed)));
+        })),
+        None => drop(
+            reply.send(
+                line.seize()
+                    .await
+                    .map(|leg| (leg, Origin::Seized))
+                    .map_err(Into::into),
+            ),
+        ),
+    }
+}
+
+/// Runs the call to its end, and gives its record as JSON.
+pub(super) async fn place(dial: Dial, orders: &Orders) -> anyhow::Result<String> {
+    let _placing = orders.placing.read().await;
+    let office = orders.office.borrow().clone();
+    let (flow, flow_version) = office
+        .store
+        .run(move |store| library::latest(store, &dial.flow))
+        .await?;
+    let number = dial
+        .number
+        .or(flow.dial.clone())
+        .context("give a number, or write one under `dial` in the flow")?;
+    let written = flow
+        .dial
+        .as_deref()
+        .is_some_and(|own| dialable(own) == dialable(&number));
+    let number = office.settings.site.permit(&number, written)?;
+    let found = orders
+        .diallers
+        .iter()
+        .find(|(name, _)| dial.line.as_ref().is_none_or(|line| line == name));
+    let (line, dialler) = found.context("the daemon does not answer that line")?;
+    warm(&office, &flow).await?;
+
+    let (reply, leg) = oneshot::channel();
+    dialler
+        .send((number.clone(), reply))
+        .await
+        .ok()
+        .context("the line has closed")?;
+    let (leg, origin) = leg.await.context("the line has closed")??;
+    let arrival = Arrival {
+        flow_version,
+        line: line.clone(),
+        abilities: leg.abilities,
+        origin,
+        vars: dial
+            .vars
+            .into_iter()
+            .map(|(name, value)| (name, Var::new(value, Taint::OUTSIDE)))
+            .collect(),
+        ..Arrival::rehearsed(
+            &office,
+            flow,
+            CallerId {
+                number: Some(number),
+                name: None,
+            },
+        )
+    };
+    Ok(serde_json::to_string(
+        &converse(office, arrival, leg, orders.stop.clone()).await,
+    )?)
+}

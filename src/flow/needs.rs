@@ -1,0 +1,100 @@
+//! What should be ready before a flow takes a call.
+
+use std::collections::BTreeSet;
+
+use super::document::Flow;
+use super::node::Verb;
+use super::phrases::Phrase;
+use super::template::Text;
+use super::verbs::Input;
+use super::walk::site_vars;
+use crate::language::{Intent, speakable};
+use crate::site::Site;
+
+/// Stands for a value that is not known until the call.
+pub(super) const UNKNOWN: &str = "zzvaluezz";
+
+/// The engines and speech that a flow uses.
+#[derive(Debug, Default)]
+pub struct Needs {
+    pub hearing: bool,
+    pub llm: bool,
+    pub knowledge: bool,
+    /// The intents of each branch that has any.
+    pub menus: Vec<Vec<Intent>>,
+    /// Speech that is the same on every call, the flow's own first.
+    pub pieces: Vec<String>,
+}
+
+impl Flow {
+    pub fn needs(&self, site: &Site) -> Needs {
+        let mut known = site_vars(site);
+        for (name, data) in &self.vars.0 {
+            known.set(&name.0, data.evaluate(&known).unwrap_or_default());
+        }
+        let languages = self.languages();
+        let templates = self
+            .verbs()
+            .flat_map(Verb::spoken)
+            .flat_map(|text: &Text| languages.iter().map(|language| text.pick(language)));
+        let phrases = languages.iter().flat_map(|language| {
+            Phrase::ALL
+                .iter()
+                .map(|phrase| phrase.with(language, &[UNKNOWN; 2]))
+        });
+        let lines = templates
+            .map(|template| template.outline(&known, UNKNOWN))
+            .chain(phrases);
+        let mut seen = BTreeSet::new();
+        let pieces = lines.flat_map(|line| speakable::pieces(&line, &site.lexicon));
+        Needs {
+            hearing: self.hears(),
+            llm: self.generates(),
+            knowledge: !self.knowledge.is_empty(),
+            menus: self
+                .verbs()
+                .filter(|verb| matches!(verb, Verb::Branch(_)))
+                .map(Verb::menu)
+                .filter(|menu| !menu.is_empty())
+                .collect(),
+            pieces: pieces
+                .filter(|piece| {
+                    !piece.to_lowercase().contains(UNKNOWN) && seen.insert(piece.clone())
+                })
+                .collect(),
+        }
+    }
+
+    /// Whether it listens to speech anywhere.
+    pub fn hears(&self) -> bool {
+        self.verbs().any(|verb| match verb {
+            Verb::Collect(collect) => collect.input != Input::Keys,
+            Verb::Record(record) => record.consent.is_some(),
+            other => matches!(other, Verb::Message(_)),
+        })
+    }
+
+    /// Whether it has the language model word any line.
+    pub fn generates(&self) -> bool {
+        self.verbs().any(Verb::generates)
+    }
+
+    /// The other flows that it names.
+    pub fn related(&self) -> impl Iterator<Item = &str> {
+        self.verbs().filter_map(Verb::flow)
+    }
+
+    /// The language that it starts in, and then those that it can switch to.
+    pub fn languages(&self) -> Vec<&str> {
+        let switched = self.verbs().filter_map(|verb| match verb {
+            Verb::Language(language) => Some(language.as_str()),
+            _ => None,
+        });
+        [self.language.as_str()]
+            .into_iter()
+            .chain(switched)
+            .collect::<indexmap::IndexSet<_>>()
+            .into_iter()
+            .collect()
+    }
+}

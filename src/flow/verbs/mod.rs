@@ -1,0 +1,9 @@
+//! What each verb takes. A verb's first key is the one that bare text stands for.
+
+mod conversation;
+mod core;
+mod outside;
+
+pub use self::core::*;
+pub use conversation::*;
+pub use outside::*;

@@ -1,0 +1,96 @@
+//! What is known of a call when it begins.
+
+use std::sync::Arc;
+
+use jiff::ZonedDateTime;
+
+use crate::flow::vars::{Taint, Var, Vars};
+use crate::site::Site;
+
+/// The facts that a walk starts from.
+#[derive(Clone, Debug)]
+pub struct Occasion {
+    pub site: Arc<Site>,
+    pub call_id: String,
+    /// On a call that tipring placed, the number dialled.
+    pub caller_number: Option<String>,
+    pub caller_name: Option<String>,
+    /// In the site's time zone.
+    pub began: ZonedDateTime,
+    pub outbound: bool,
+    pub can_transfer: bool,
+    /// The number that the caller dialled, if the line says.
+    pub dialled: Option<String>,
+    /// The engines are full, so speech will not be understood.
+    pub keypad_only: bool,
+    /// The telephone code of the line's country.
+    pub home_code: u16,
+    /// Somebody is known to be on the line.
+    pub caller_present: bool,
+    /// The extension from which an unanswered transfer has rung back.
+    pub rang_back_from: Option<String>,
+    /// What is remembered of the caller, and what else the call is given.
+    pub vars: Vec<(String, Var)>,
+}
+
+/// The variables that are the same on every call to a site.
+pub(in crate::flow) fn site_vars(site: &Site) -> Vars {
+    let mut vars = Vars::default();
+    vars.set("site.name", Var::new(site.name.clone(), Taint::default()));
+    vars
+}
+
+impl Occasion {
+    pub(super) fn given_vars(&self) -> Vars {
+        let mut vars = site_vars(&self.site);
+        vars.set(
+            "caller.number",
+            Var::new(self.caller_number.clone(), Taint::CALLER),
+        );
+        vars.set(
+            "caller.name",
+            Var::new(self.caller_name.clone(), Taint::CALLER),
+        );
+        vars.set(
+            "call.dialled",
+            Var::new(self.dialled.clone(), Taint::CALLER),
+        );
+        vars.set(
+            "call.keypad_only",
+            Var::new(self.keypad_only, Taint::default()),
+        );
+        let given = [
+            ("call.id", self.call_id.clone()),
+            (
+                "call.direction",
+                if self.outbound { "outbound" } else { "inbound" }.to_owned(),
+            ),
+            (
+                "call.began",
+                self.began.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string(),
+            ),
+            ("call.date", self.began.date().to_string()),
+            ("call.time", self.began.strftime("%H:%M").to_string()),
+            ("call.weekday", self.began.strftime("%A").to_string()),
+            (
+                "site.time_zone",
+                self.began
+                    .time_zone()
+                    .iana_name()
+                    .unwrap_or("UTC")
+                    .to_owned(),
+            ),
+        ];
+        given
+            .into_iter()
+            .for_each(|(name, value)| vars.set(name, Var::new(value, Taint::default())));
+        vars.set(
+            "site.open",
+            Var::new(
+                self.site.hours.is_open(self.began.datetime()),
+                Taint::default(),
+            ),
+        );
+        vars
+    }
+}

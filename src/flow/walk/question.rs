@@ -1,0 +1,130 @@
+//! How one answer is listened for and read.
+
+use crate::flow::condition::same;
+use crate::language::{Ending, Expect, Heard, Kind, Reading};
+
+/// How to listen for one answer.
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub expect: Expect,
+    pub speech: bool,
+    pub keys: bool,
+    pub secret: bool,
+    pub timeout_ms: u64,
+    pub end_silence_ms: Option<u64>,
+    pub(super) starts_with: Option<char>,
+    pub(super) ends_with: Option<char>,
+    /// The values that the next branch tests for.
+    pub(super) menu: Vec<String>,
+}
+
+/// What the caller did about a question.
+#[derive(Clone, Debug)]
+pub enum Answer {
+    Words(Heard),
+    Keys(String),
+    Silence,
+    /// The caller spoke, but the recogniser failed.
+    Unheard,
+}
+
+impl Answer {
+    pub(super) fn words(&self) -> Option<String> {
+        match self {
+            Answer::Words(heard) => Some(heard.text.clone()),
+            _ => None,
+        }
+    }
+}
+
+impl Question {
+    /// Whether this first key is part of an answer. A `#` left over from the entry before is not.
+    pub fn opens_with(&self, key: char) -> bool {
+        self.keys
+            && (key != '#'
+                || [self.starts_with, self.ends_with].contains(&Some('#'))
+                || self.offers("#"))
+    }
+
+    /// Whether no further key can belong to these.
+    pub fn keys_are_whole(&self, keys: &str) -> bool {
+        let Some(body) = self.after_opening(keys) else {
+            return true;
+        };
+        if let Some(closing) = self.ends_with {
+            return body.ends_with(closing);
+        }
+        let longer = |value: &String| value.len() > body.len() && value.starts_with(body);
+        let sized = self.expect.length.is_some();
+        let is_key_menu = !sized
+            && self.menu.iter().any(|value| {
+                value
+                    .chars()
+                    .all(|c| c.is_ascii_digit() || "*#".contains(c))
+            });
+        let on_menu = self.expect.kind == Kind::Text
+            && is_key_menu
+            && !self.menu.iter().any(longer)
+            && self.offers(body);
+        !body.is_empty()
+            && (body.ends_with('#')
+                || on_menu
+                || self.expect.read_keys(body).ending == Ending::Whole)
+    }
+
+    pub(super) fn read(&self, answer: &Answer) -> Reading {
+        let mut reading = match answer {
+            Answer::Words(heard) => self.expect.read(heard),
+            Answer::Keys(keys) => {
+                return Reading {
+                    value: self.read_keys(keys),
+                    sure: true,
+                    ending: Ending::Whole,
+                };
+            }
+            Answer::Silence | Answer::Unheard => Reading {
+                value: None,
+                sure: true,
+                ending: Ending::Unclear,
+            },
+        };
+        match &reading.value {
+            Some(value)
+                if self.expect.kind == Kind::Text
+                    && self.menu.iter().any(|item| same(item, value)) =>
+            {
+                reading.ending = Ending::Whole
+            }
+            Some(_) => {}
+            // An answer that does not fit may yet turn into one that does.
+            None => reading.ending = reading.ending.max(Ending::Unclear),
+        }
+        reading
+    }
+
+    /// The value of a finished keypad entry.
+    fn read_keys(&self, keys: &str) -> Option<String> {
+        let body = self.after_opening(keys)?;
+        let body = match self.ends_with {
+            Some(closing) => body.strip_suffix(closing)?,
+            None if matches!(body, "*" | "#") && self.offers(body) => return Some(body.to_owned()),
+            None => body.strip_suffix('#').unwrap_or(body),
+        };
+        self.expect
+            .read_keys(body)
+            .value
+            .filter(|_| !body.is_empty())
+    }
+
+    fn after_opening<'a>(&self, keys: &'a str) -> Option<&'a str> {
+        self.starts_with
+            .map_or(Some(keys), |opening| keys.strip_prefix(opening))
+    }
+
+    fn offers(&self, keys: &str) -> bool {
+        self.menu
+            .iter()
+            .chain(&self.expect.choices)
+            .any(|value| value == keys)
+    }
+}

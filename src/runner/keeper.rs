@@ -1,0 +1,109 @@
+//! Stores what a call leaves behind, in order and away from the call's own task.
+
+use tokio::sync::{mpsc, watch};
+use tokio::task::{JoinHandle, JoinSet};
+
+use super::effects::lock;
+use super::jobs::{Jobs, mulaw};
+use crate::call::Record;
+use crate::flow::{Deed, Walk};
+
+pub(super) enum Chore {
+    Deed(Deed),
+    Recording(Vec<i16>),
+}
+
+pub(super) struct Keeper {
+    jobs: Jobs,
+    records: watch::Sender<Record>,
+    chores: mpsc::UnboundedSender<Chore>,
+    logger: JoinHandle<()>,
+    worker: JoinHandle<()>,
+}
+
+impl Keeper {
+    pub fn start(jobs: Jobs, record: Record) -> Keeper {
+        let ((records, to_log), (chores, to_do)) =
+            (watch::channel(record), mpsc::unbounded_channel());
+        let (logger, worker) = (
+            tokio::spawn(keep_log(jobs.clone(), to_log)),
+            tokio::spawn(do_chores(jobs.clone(), to_do)),
+        );
+        Keeper {
+            jobs,
+            records,
+            chores,
+            logger,
+            worker,
+        }
+    }
+
+    pub fn log(&self, record: &Record) {
+        self.records.send_replace(record.clone());
+    }
+
+    pub fn take(&self, chore: Chore) {
+        // The worker has gone only if it panicked, which `finish` reports.
+        let _gone = self.chores.send(chore);
+    }
+
+    /// Waits for the work in the background, does the after-call work, and gives the record as it is logged.
+    pub async fn finish(self, mut record: Record, after_call: Option<Walk>) -> Record {
+        let report = |ended: Result<(), _>| {
+            ended.unwrap_or_else(|error| tracing::error!("call {}: {error}", self.jobs.head.id))
+        };
+        drop(self.chores);
+        report(self.worker.await);
+        if let Some(walk) = after_call {
+            record.vars = self.jobs.walk_alone(walk).await;
+        }
+        let mut background = std::mem::take(&mut *lock(&self.jobs.shared.background));
+        record.actions.append(&mut background.actions);
+        record.faults.append(&mut background.faults);
+        self.records.send_replace(record.clone());
+        drop(self.records);
+        report(self.logger.await);
+        record
+    }
+}
+
+async fn do_chores(jobs: Jobs, mut chores: mpsc::UnboundedReceiver<Chore>) {
+    let mut walks = JoinSet::new();
+    while let Some(chore) = chores.recv().await {
+        match chore {
+            Chore::Deed(deed) => jobs.carry_out(deed, &mut walks).await,
+            Chore::Recording(samples) => {
+                let head = jobs.head.clone();
+                if let Err(error) = jobs
+                    .office
+                    .store
+                    .run(move |store| store.extend_recording(&head.id, &mulaw(&samples)))
+                    .await
+                {
+                    tracing::error!("cannot keep the recording: {error}");
+                }
+            }
+        }
+    }
+    walks.join_all().await;
+}
+
+/// Only the latest state of the record is written, so a slow disk builds up no queue.
+async fn keep_log(jobs: Jobs, mut records: watch::Receiver<Record>) {
+    loop {
+        let record =
+            serde_json::to_string(&*records.borrow_and_update()).expect("a record is plain data");
+        let head = jobs.head.clone();
+        if let Err(error) = jobs
+            .office
+            .store
+            .run(move |store| store.log_call(&head, &record))
+            .await
+        {
+            tracing::error!("cannot log the call: {error}");
+        }
+        if records.changed().await.is_err() {
+            return;
+        }
+    }
+}

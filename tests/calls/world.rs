@@ -1,0 +1,302 @@
+//! Flows that reach beyond the call, through the daemon and against servers on loopback.
+
+use std::fs;
+
+use serde_json::json;
+use tipring::demo::Stage;
+use tipring::line::emulator::{Modem, Options};
+use tipring::signal::{self, CallerId, Country, Tone, dtmf, tones, wav};
+
+use super::http::{Answer, Server};
+use super::modem::{answered, converse};
+use super::*;
+
+const PIN: &str = "73916402";
+
+fn site(stage: &Stage, arguments: &[&str]) -> Ran {
+    tipring(
+        &stage.daemon.data(),
+        &[&["--data", "."], arguments].concat(),
+    )
+}
+
+fn holds(bytes: &[u8], text: &str) -> bool {
+    bytes
+        .windows(text.len())
+        .any(|window| window == text.as_bytes())
+}
+
+#[test]
+fn a_pin_reaches_its_request_and_no_file_log_export_or_recording() {
+    let _cores = cores();
+    let server = Server::answering(|seen| {
+        Answer::json(
+            if seen.target == "/later" { 503 } else { 200 },
+            json!({ "sent": seen.body }),
+        )
+    });
+    let flow = "also: [record: start]
+after_call: { summary: true, also: [notify: '{{ call.transcript }} {{ vars }}'] }
+nodes:
+  ask: { collect: { prompt: 'Your PIN?', into: pin, as: digits, length: 8, secret: true }, next: check }
+  check:
+    also:
+      - set: { contact.pin: '{{ pin }}', token: 'x{{ pin }}' }
+      - write: { table: log, values: { pin: '{{ token }}' } }
+      - request: { url: 'URL/later', form: { pin: '{{ pin }}' }, wait: false }
+      - sms: 'Your PIN is {{ pin }}'
+    request: { url: 'URL/check?pin={{ pin }}', json: { pin: '{{ pin }}' }, into: reply }
+    next: tell
+  tell: { say: { generate: 'Thank the caller for {{ pin }}.', otherwise: 'Thanks {{ reply.sent }}.' }, next: end }
+  end: { hangup: {} }";
+    let stage = answered(&flow.replace("URL", &server.url("")), Options::default());
+    converse(&stage, &[&dtmf::dial(PIN)]);
+    eventually(|| {
+        site(&stage, &["outbox", "list"])
+            .out
+            .contains("Caller: ")
+            .then_some(())
+            .or(stage.daemon.log().contains("ended in").then_some(()))
+    });
+    assert!(
+        server
+            .seen()
+            .iter()
+            .any(|seen| seen.target.starts_with("/check") && seen.json()["pin"] == PIN)
+    );
+
+    let id = site(&stage, &["calls", "list", "--json"]).json()[0]["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let shown: [&[&str]; 5] = [
+        &["calls", "list", "--json"],
+        &["calls", "show", &id],
+        &["outbox", "list", "--json"],
+        &["outbox", "show", "1"],
+        &["tables", "export", "log"],
+    ];
+    for arguments in shown {
+        let ran = site(&stage, arguments);
+        assert!(
+            ran.code == 0 && !ran.out.is_empty() && !ran.out.contains(PIN),
+            "{arguments:?}: {}{}",
+            ran.out,
+            ran.err
+        );
+    }
+    assert!(!stage.daemon.log().contains(PIN));
+    for entry in fs::read_dir(stage.daemon.data())
+        .unwrap()
+        .map(Result::unwrap)
+        .filter(|entry| entry.path().is_file())
+    {
+        assert!(!holds(&fs::read(entry.path()).unwrap(), PIN), "{entry:?}");
+    }
+    site(&stage, &["calls", "recording", &id, "call.wav"]);
+    let recording = wav::decode(fs::read(stage.daemon.data().join("call.wav")).unwrap()).unwrap();
+    assert!(
+        recording.iter().any(|sample| *sample > 1_000)
+            && signal::decode(&recording).keys.is_empty()
+    );
+}
+
+#[test]
+fn a_dead_server_costs_the_caller_its_time_limit_once_with_filler_meanwhile() {
+    let _cores = cores();
+    let server = Server::scripted([Answer::hang()]);
+    let flow = "nodes:
+      greet: { say: Hello., next: first }
+      first: { request: { url: 'URL', timeout: 3s, into: a }, failed: second }
+      second: { request: { url: 'URL', into: b }, failed: end }
+      end: { hangup: Sorry. }";
+    let record = converse(
+        &answered(&flow.replace("URL", &server.url("/")), Options::default()),
+        &[],
+    );
+    assert_eq!(
+        record.said().collect::<Vec<_>>(),
+        ["Hello.", "One moment, please.", "Sorry."]
+    );
+    assert!(server.seen().len() == 1 && record.vars.contains_key("b_error"));
+}
+
+#[test]
+fn staff_decide_a_held_call_and_the_next_call_remembers_it() {
+    let _cores = cores();
+    let server = Server::scripted([Answer::text(200, "ok")]);
+    let flow = "nodes:
+      hold: { approve: { question: 'Visit {{ contact.visits or 0 }}?', filler: Hold on. }, parallel: tell, next: agreed, refused: declined }
+      tell: { request: 'URL' }
+      agreed: { also: [increment: { contact.visits: 1 }], hangup: Agreed. }
+      declined: { hangup: Declined. }";
+    let stage = answered(
+        &flow.replace("URL", &server.url("/waiting")),
+        Options::default(),
+    );
+    for (question, decision, said) in [
+        ("Visit 0?", "approve", "Agreed."),
+        ("Visit 1?", "refuse", "Declined."),
+    ] {
+        if !stage.modem.off_hook() {
+            stage.call(CallerId::new("2025550123", "")).unwrap();
+        }
+        let waiting = eventually(|| site(&stage, &["approvals", "list", "--json"]).json().pop());
+        assert_eq!(waiting["question"], question);
+        site(&stage, &["approvals", decision, &waiting["id"].to_string()]);
+        assert_eq!(converse(&stage, &[]).said().last(), Some(said));
+    }
+    assert_eq!(server.seen().len(), 2);
+}
+
+#[test]
+fn an_outbound_call_dials_listens_and_presses_keys() {
+    let _cores = cores();
+    let [menu] = speech(["For repeat orders, press two."]);
+    let flow = "name: out\ndial: '7003'\nnodes:
+      hear: { collect: { into: menu, timeout: 20s }, next: choose }
+      choose: { press: '2{{ account }}#', next: end }
+      end: { hangup: {} }";
+    let stage = Stage::start(
+        program(),
+        flow,
+        Options {
+            pbx: tipring::line::emulator::Pbx::Answers,
+            ..Options::default()
+        },
+    )
+    .unwrap();
+    assert!(stage.modem.wait(Modem::ready, PATIENCE));
+    assert!(
+        site(&stage, &["dial", "out", "19005550100"])
+            .err
+            .contains("allow_dialling")
+    );
+    let ran = std::thread::scope(|scope| {
+        let dialling = scope.spawn(|| site(&stage, &["dial", "out", "--var", "account=41"]));
+        eventually(|| (signal::decode(&stage.modem.heard()).keys == "7003").then_some(()));
+        stage.modem.say(&[vec![0; 48_000], menu].concat());
+        dialling.join().unwrap()
+    });
+    assert!(
+        ran.code == 0 && ran.out.contains("repeat orders"),
+        "{}{}",
+        ran.out,
+        ran.err
+    );
+    assert_eq!(signal::decode(&stage.modem.heard()).keys, "7003241#");
+}
+
+#[test]
+fn a_booking_is_made_with_the_requests_that_the_vendor_documents() {
+    let server = Server::answering(|seen| match seen.method.as_str() {
+        "GET" => Answer::json(
+            200,
+            json!({ "status": "success", "data": { "2027-01-05": [{ "start": "2027-01-05T09:30:00.000-05:00" }] } }),
+        ),
+        _ => Answer::json(
+            201,
+            json!({ "status": "success", "data": { "uid": "abc" } }),
+        ),
+    });
+    let _cores = cores();
+    let folder = tempfile::tempdir().unwrap();
+    let run =
+        |arguments: &[&str]| tipring(folder.path(), &[&["--data", "site"], arguments].concat());
+    fs::write(folder.path().join("key"), "cal_key").unwrap();
+    fs::write(folder.path().join("cases.yaml"), "- { name: books, now: 2027-01-04T10:00:00, caller: [say: tomorrow, say: 'yes', say: Maria, say: maria at example dot com, say: 'yes'], expect: { said: [You are booked] } }").unwrap();
+    run(&["settings", "set", "site.time_zone", "America/New_York"]);
+    assert_eq!(
+        run(&[
+            "connections",
+            "add",
+            "cal.com",
+            "http",
+            "--url",
+            &server.url(""),
+            "--bearer",
+            "--secret-file",
+            "key"
+        ])
+        .code,
+        0
+    );
+    let ran = run(&[
+        "flow",
+        "test",
+        concat!(env!("CARGO_MANIFEST_DIR"), "/flows/booking.yaml"),
+        "cases.yaml",
+    ]);
+    assert_eq!(ran.code, 0, "{}{}", ran.out, ran.err);
+    let [slots, booking] = &server.seen()[..] else {
+        panic!("{:?}", server.seen())
+    };
+    assert_eq!(
+        slots.query(),
+        json!({ "start": "2027-01-05", "end": "2027-01-06", "eventTypeId": "1", "timeZone": "America/New_York" })
+    );
+    assert_eq!(
+        (
+            booking.header("authorization"),
+            booking.header("cal-api-version")
+        ),
+        (Some("Bearer cal_key"), Some("2024-08-13"))
+    );
+    let attendee =
+        json!({ "name": "Maria", "timeZone": "America/New_York", "email": "maria@example.com" });
+    assert_eq!(
+        booking.json(),
+        json!({ "start": "2027-01-05T14:30:00Z", "eventTypeId": 1, "attendee": attendee })
+    );
+}
+
+#[test]
+fn a_flow_hands_over_to_another_and_runs_a_third_in_the_background() {
+    let _cores = cores();
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in [
+        (
+            "front",
+            "nodes: { a: { also: [set: { kept: 1, flow.dropped: 2 }, run: { flow: tell, with: { what: news } }], handover: back } }",
+        ),
+        (
+            "back",
+            "vars: { kept: 9 }\nnodes: { b: { say: 'Kept {{ kept }}{{ flow.dropped }}.' } }",
+        ),
+        (
+            "tell",
+            "nodes: { c: { also: [say: Unheard.], notify: 'The {{ what }}', next: d }, d: { run: tell } }",
+        ),
+        ("cases", "- name: only"),
+    ] {
+        fs::write(folder.path().join(format!("{name}.yaml")), text).unwrap();
+    }
+    let case = &tipring(
+        folder.path(),
+        &["flow", "test", "front.yaml", "cases.yaml", "--json"],
+    )
+    .json()[0];
+    assert_eq!(
+        (&case["path"], &case["said"][0]),
+        (&json!(["a", "b"]), &json!("Kept 1."))
+    );
+    assert!(
+        case["actions"][0].as_str().unwrap().contains("The news")
+            && case["faults"].to_string().contains("a call may have 100"),
+        "{case}"
+    );
+}
+
+#[test]
+fn a_fax_machine_takes_its_own_route() {
+    let _cores = cores();
+    let stage = answered(
+        "fax: machine\nnodes: { a: { collect: { prompt: Hello., into: x } }, machine: { transfer: '7099' } }",
+        Options::default(),
+    );
+    stage
+        .modem
+        .say(&tones::synthesise(Tone::Fax, Country::Us, 3_000));
+    assert_eq!(converse(&stage, &[]).path, ["a", "machine"]);
+    assert_eq!(stage.modem.transferred_to().as_deref(), Some("7099"));
+}
