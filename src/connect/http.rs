@@ -73,7 +73,7 @@ fn basic(user: &str, secret: &Secret) -> String {
 }
 
 fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), ConnectError> {
-    let pair = name.try_into().ok().zip(value.try_into().ok());
+    let pair = name.try_into().ok().zip(value.as_bytes().try_into().ok());
     pair.ok_or_else(|| {
         invalid(format!(
             "the header `{name}` has a character that HTTP forbids"

@@ -14,6 +14,8 @@ mod probe;
 mod request;
 mod route;
 mod sms;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

@@ -1,8 +1,10 @@
 //! CSV as spreadsheets and people save it.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use csv::{ReaderBuilder, WriterBuilder};
+use regex::Regex;
 
 use super::MAX_COLUMNS;
 use super::keys::name_key;
@@ -13,6 +15,11 @@ const DELIMITERS: [u8; 4] = *b",|;\t";
 const SAMPLE_ROWS: usize = 200;
 /// What a spreadsheet takes as the start of a formula.
 const FORMULA: [char; 4] = ['=', '+', '-', '@'];
+
+/// People type a space after a delimiter, and the reader would then take the quotes as text.
+/// A quoted cell is matched whole, so that nothing inside one is changed.
+static PADDED_QUOTE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(^|[,;|\t\r\n]) *("(?:[^"]|"")*")"#).expect("a valid pattern"));
 
 struct Row {
     /// Where it starts in the text.
@@ -43,6 +50,7 @@ pub(super) fn read(text: &str) -> Result<(Vec<String>, Vec<Vec<String>>), String
         return Err("this is not CSV text; save the sheet as CSV UTF-8".into());
     }
     let text = text.trim_start_matches('\u{feff}').trim_end_matches('\x1a');
+    let text = &*PADDED_QUOTE.replace_all(text, "$1$2");
     let shapes = DELIMITERS.map(|delimiter| (usual_shape(text, delimiter), delimiter));
     let best = shapes.into_iter().max_by_key(|(shape, _)| *shape);
     let (delimiter, width) = match best {

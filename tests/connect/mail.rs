@@ -1,0 +1,140 @@
+//! Email, against aiosmtpd.
+
+use serde_json::json;
+
+use super::*;
+
+const LOGIN: &str = "--user desk --ca-file cert.pem";
+
+struct Mailbox {
+    peer: Peer,
+    port: String,
+}
+
+impl Mailbox {
+    fn start(site: &Site, security: &str) -> Mailbox {
+        let arguments = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem \
+                         -out cert.pem -subj /CN=peer -addext subjectAltName=IP:127.0.0.1";
+        let mut openssl = Command::new("openssl");
+        let made = openssl
+            .current_dir(&site.folder)
+            .args(arguments.split(' '))
+            .output();
+        assert!(made.unwrap().status.success());
+        let mut python = Command::new("/usr/bin/python3");
+        python
+            .current_dir(&site.folder)
+            .arg(peer_script("smtp_server.py"));
+        let mut peer = Peer::start(python.args([security, "cert.pem", "key.pem"]));
+        let port = peer.line();
+        Mailbox { peer, port }
+    }
+
+    fn connect(&self, site: &Site, options: &str, password: &str) {
+        let server = format!(
+            "--host 127.0.0.1 --port {} --from desk@example.com",
+            self.port
+        );
+        site.add(format!("mail email {server} {options}").trim(), password);
+    }
+
+    fn next(&mut self) -> Value {
+        serde_json::from_str(&self.peer.line()).unwrap()
+    }
+}
+
+fn mail(to: Rendered) -> Outgoing {
+    Outgoing::Email {
+        to: vec![to],
+        subject: text_with("Call from {{ words }}", "Zoë\r\nBcc: x@example.com"),
+        text: text("{{ words }}\n.\n{{ pin }}"),
+        via: None,
+    }
+}
+
+#[test]
+fn mail_arrives_whole_over_starttls_tls_and_plain_loopback() {
+    for security in ["starttls", "tls", "none"] {
+        let site = Site::sending();
+        let mut mailbox = Mailbox::start(&site, security);
+        let secured = security != "none";
+        let options = format!("--security {security} {LOGIN}");
+        mailbox.connect(&site, if secured { &options } else { "" }, "correct horse");
+        assert_has(site.tipring("connections test mail"), "took the connection");
+        site.post(mail(text("\"Lee, Ann\" <ann@example.com>; bo@example.com")))
+            .unwrap();
+        let (item, got) = (site.last_item("sent"), mailbox.next());
+        assert_eq!(
+            (&got["tls"], &got["login"]),
+            (&json!(secured), &json!(secured))
+        );
+        assert_eq!(got["to"], json!(["ann@example.com", "bo@example.com"]));
+        assert_eq!(
+            got["headers"]["Subject"],
+            "Call from Zoë  Bcc: x@example.com"
+        );
+        assert_eq!(
+            got["headers"]["Message-ID"],
+            format!("<{}@example.com>", item.key)
+        );
+        let text = got["text"].as_str().unwrap().replace("\r\n", "\n");
+        assert_eq!(text.trim_end(), format!("{WORDS}\n.\n{PIN}"));
+        site.assert_nowhere(PIN);
+        site.assert_nowhere("correct horse");
+    }
+}
+
+#[test]
+fn nothing_is_sent_without_the_tls_or_the_login_that_was_asked_for() {
+    let site = Site::sending();
+    let plain = Mailbox::start(&site, "none");
+    plain.connect(&site, "--security starttls", "");
+    assert_has(site.tipring("connections test mail"), "STARTTLS");
+
+    let mut mailbox = Mailbox::start(&site, "starttls");
+    mailbox.connect(&site, "--security starttls --user desk", "correct horse");
+    site.post(mail(text("ann@example.com"))).unwrap();
+    assert_has(site.last_item("waiting").note, "certificate");
+    let options = format!("--security starttls {LOGIN}");
+    mailbox.connect(&site, &options, "wrong");
+    assert_has(site.last_item("refused").note, "SMTP 535");
+    mailbox.connect(&site, &options, "correct horse");
+    site.tipring("outbox retry --refused").unwrap();
+    site.last_item("sent");
+    assert_eq!(mailbox.next()["to"], json!(["ann@example.com"]));
+}
+
+#[test]
+fn the_servers_answer_decides_between_later_refused_and_unknown() {
+    let site = Site::sending();
+    let mailbox = Mailbox::start(&site, "none");
+    mailbox.connect(&site, "", "");
+    for (to, state, attempts) in [
+        ("grey", "sent", 2),
+        ("nobody", "refused", 1),
+        ("cut", "unknown", 1),
+    ] {
+        site.post(mail(text(&format!("{to}@example.com")))).unwrap();
+        assert_eq!(site.last_item(state).attempts, attempts, "{to}");
+    }
+}
+
+#[test]
+fn a_callers_value_is_one_address_or_none() {
+    let site = Site::new();
+    site.post(mail(text_with("{{ words }}", "o'neil+1@example.com")))
+        .unwrap();
+    for words in [
+        "a@example.com, b@example.com",
+        "a@example.com;b@example.com",
+        "a@example.com\r\nBcc: b@example.com",
+        "Boss <a@example.com>",
+        "not an address",
+    ] {
+        assert_has(
+            site.post(mail(text_with("{{ words }}", words))),
+            "not one email address",
+        );
+    }
+    assert_has(site.post(mail(text("{{ unset }}"))), "no address");
+}
