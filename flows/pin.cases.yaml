@@ -11,7 +11,7 @@
 - name: the server is down
   caller: [keys: "4821#"]
   replies: [{ error: timed out }]
-  expect: { said: ["can't check PINs"], vars: { account_error: timed out, account_status: null } }
+  expect: { said: ["can't check PINs"], vars: { account_error: timed out, account_status: 0 } }
 
 - name: silence
   caller: [silence: 40s]

@@ -74,7 +74,12 @@ fn finish(command: &mut Command) -> Ran {
 
 /// Runs a command with `folder` as the working folder.
 fn tipring(folder: &Path, arguments: &[&str]) -> Ran {
-    finish(Command::new(program()).current_dir(folder).args(arguments))
+    finish(
+        Command::new(program())
+            .current_dir(folder)
+            .env("XDG_DATA_HOME", folder)
+            .args(arguments),
+    )
 }
 
 fn eventually<T>(mut found: impl FnMut() -> Option<T>) -> T {

@@ -148,13 +148,9 @@ impl Data {
         Ok(result)
     }
 
-    /// For calls that must change nothing. Without `--data`, the site is an empty one.
+    /// For calls that must change nothing.
     fn throwaway(&self) -> anyhow::Result<Store> {
-        Ok(if self.given.is_some() {
-            self.read()?.throwaway_copy()?
-        } else {
-            Store::empty()
-        })
+        Ok(self.read()?.throwaway_copy()?)
     }
 }
 

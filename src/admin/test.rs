@@ -80,15 +80,10 @@ impl Test {
                 ..
             } = record;
             let said: Vec<_> = record.said().collect();
-            let heard: Vec<_> = record
-                .turns
-                .iter()
-                .filter_map(|turn| turn.heard.as_ref())
-                .collect();
             let passed = misses.is_empty();
             return console.json(&json!({
                 "name": case.name, "passed": passed, "outcome": outcome, "to": to, "path": path, "vars": vars,
-                "said": said, "heard": heard, "actions": actions, "misses": misses, "faults": faults,
+                "said": said, "turns": record.turns, "actions": actions, "misses": misses, "faults": faults,
             }));
         }
         console.line(format_args!(

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 
 /// A line may report a key at any time during its tone, or a little before or after.
 const SAME_PRESS_MS: u64 = 400;
+/// Keys closer together than this are one burst, pressed without listening.
+const BURST_MS: u64 = 1_000;
 const MAX_WAITING: usize = 64;
 
 #[derive(Default)]
@@ -13,6 +15,8 @@ pub(super) struct Keys {
     /// Taken by the present question.
     pub entry: String,
     pub last_ms: u64,
+    /// The last entry ended by its length, and the caller may still close it with `#`.
+    unclosed: bool,
     /// Presses that only one source has told of.
     unpaired: Vec<Press>,
 }
@@ -57,10 +61,20 @@ impl Keys {
         }
     }
 
-    pub fn push(&mut self, key: char, now_ms: u64) {
-        if self.waiting.len() + self.entry.len() < MAX_WAITING {
+    /// A `deliberate` question takes no key that only runs on from an earlier one.
+    pub fn push(&mut self, key: char, deliberate: bool, now_ms: u64) {
+        let runs_on = self.last_ms > 0 && now_ms < self.last_ms + BURST_MS;
+        let closes = std::mem::take(&mut self.unclosed) && key == '#';
+        if !(runs_on && (deliberate || closes))
+            && self.waiting.len() + self.entry.len() < MAX_WAITING
+        {
             self.waiting.push_back(key);
-            self.last_ms = now_ms;
         }
+        self.last_ms = now_ms;
+    }
+
+    pub fn finish_entry(&mut self) -> String {
+        self.unclosed = self.entry.len() > 1 && !self.entry.ends_with('#');
+        std::mem::take(&mut self.entry)
     }
 }

@@ -61,6 +61,8 @@ pub struct Call {
     /// Waiting for the turn to be sure.
     deeds: Vec<Deed>,
     tape: Tape,
+    /// The last question was for a secret, which the caller may not have finished.
+    hushed: bool,
     messages: u32,
     /// Tones until then are left over from a failed transfer.
     deaf_to_tones_until_ms: u64,
@@ -97,6 +99,7 @@ impl Call {
             vars: Vars::default(),
             deeds: Vec::new(),
             tape: Tape::default(),
+            hushed: false,
             messages: 0,
             deaf_to_tones_until_ms: 0,
             lost: None,
@@ -120,7 +123,8 @@ impl Call {
                 self.now_ms = (at_sample / FRAME_SAMPLES as u64 + 1) * FRAME_MS;
                 self.speaker.taken(taken_samples, &mut self.out);
                 let sound = self.ear.push(&heard, &played);
-                let secret = self.plan.question().is_some_and(|question| question.secret);
+                let secret =
+                    self.hushed || self.plan.question().is_some_and(|question| question.secret);
                 let played = Some(&played).filter(|_| !matches!(self.doing, Doing::Pressing));
                 self.tape
                     .push(&sound, played, secret, self.now_ms, &mut self.out);
@@ -229,11 +233,21 @@ impl Call {
         }
         match &mut self.doing {
             Doing::Recording(recorder) if key == '#' => recorder.close(&mut self.utterance),
-            Doing::Recording(_) | Doing::Flashing(_) | Doing::Referring | Doing::Pressing => {}
+            Doing::Recording(_)
+            | Doing::Flashing(_)
+            | Doing::Referring
+            | Doing::Pressing
+            | Doing::Acting(_) => {}
             _ if self.plan.question().is_some_and(|question| !question.keys) => {}
             _ => {
                 self.drop_speech();
-                self.keys.push(key, self.now_ms);
+                self.keys.push(
+                    key,
+                    self.plan
+                        .question()
+                        .is_some_and(|question| question.deliberate),
+                    self.now_ms,
+                );
             }
         }
     }

@@ -9,6 +9,7 @@ use super::recorder::{Recorder, beep};
 use super::speech::{Entry, Next, Speech};
 use super::transfer::Flash;
 use super::{Call, pace};
+use crate::flow::verbs::Mode;
 use crate::flow::{Answer, Exit, Step};
 
 /// A tone detector may still be counting the PBX's tone after the caller is back.
@@ -66,7 +67,8 @@ impl Call {
                 self.doing = Doing::Recording(Recorder::new(self.messages, recipient.clone()));
                 self.begin_item();
                 self.keys.waiting.clear();
-                if !self.utterance.has_words() {
+                if !self.utterance.is_under_way() {
+                    self.utterance.forget();
                     self.speaker.play(&beep(), &mut self.out);
                 }
                 self.log();
@@ -204,6 +206,7 @@ impl Call {
             self.doing = Doing::Listening {
                 until_ms: self.now_ms + question.timeout_ms,
             };
+            self.hushed = false;
             if self.turns.is_committed() {
                 self.log();
             }
@@ -221,7 +224,7 @@ impl Call {
             .unwrap_or(pace::NEXT_KEY_MS.max(question.timeout_ms.min(5_000)));
         if whole || (!self.keys.entry.is_empty() && self.now_ms >= self.keys.last_ms + next_key_ms)
         {
-            let keys = take(&mut self.keys.entry);
+            let keys = self.keys.finish_entry();
             self.answer_now(Answer::Keys(keys), self.now_ms - self.keys.last_ms);
         } else if self.now_ms >= until_ms
             && self.keys.entry.is_empty()
@@ -305,6 +308,7 @@ impl Call {
         match result {
             Ok(()) => {
                 self.record.to = Some(transfer.to.clone());
+                self.record.blind = transfer.mode == Mode::Blind;
                 self.finish(Outcome::Transfer);
             }
             Err(exit) => {
@@ -323,6 +327,7 @@ impl Call {
 
     /// Goes on after the walk has been told how the front item went.
     pub(super) fn resume_walk(&mut self) {
+        self.turns.last_good_ms = self.now_ms;
         self.skip_item();
         self.plan.extend();
     }

@@ -22,6 +22,9 @@ pub struct Record {
     pub actions: Vec<String>,
     /// What went wrong on our side.
     pub faults: Vec<String>,
+    /// The transfer was made without waiting for an answer.
+    #[serde(skip)]
+    pub blind: bool,
     /// The links taken, as node and label.
     #[serde(skip)]
     pub links: Vec<(String, String)>,
@@ -55,6 +58,8 @@ pub struct Turn {
     pub latency_ms: Option<u64>,
     pub source: Source,
     pub stages: Stages,
+    /// How often a reply had begun and was taken back, because the caller went on.
+    pub cut_offs: u32,
 }
 
 /// Where the time before a reply went. The pause runs alongside the others.

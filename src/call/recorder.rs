@@ -9,6 +9,8 @@ use crate::signal::{FRAME_MS, RATE_HZ, level};
 
 const BEGIN_MS: u64 = 8_000;
 const END_PAUSE_MS: u64 = 3_000;
+/// Less sound than this, with no word in it, is a cough and not a message.
+const COUGH_SAMPLES: usize = 3 * RATE_HZ as usize / 2;
 const LONGEST_MS: u64 = 300_000;
 const WARNING_MS: u64 = LONGEST_MS - 12_000;
 
@@ -20,6 +22,7 @@ pub(super) struct Recorder {
     quiet_ms: u64,
     closed: bool,
     parts: u32,
+    samples: usize,
     queue: VecDeque<(MessagePart, Stage)>,
     job: Option<Pending>,
     transcript: Vec<String>,
@@ -52,6 +55,7 @@ impl Recorder {
             quiet_ms: 0,
             closed: false,
             parts: 0,
+            samples: 0,
             queue: VecDeque::new(),
             job: None,
             transcript: Vec::new(),
@@ -85,15 +89,19 @@ impl Recorder {
         if utterance.pause_ms >= pause_ms {
             self.cut(utterance);
         }
-        let limit_ms = if self.parts == 0 {
-            BEGIN_MS
-        } else {
+        let limit_ms = if self.has_message() || utterance.has_words() {
             END_PAUSE_MS
+        } else {
+            BEGIN_MS
         };
         if self.quiet_ms >= limit_ms || self.elapsed_ms >= LONGEST_MS {
             self.close(utterance);
         }
         self.elapsed_ms == WARNING_MS
+    }
+
+    fn has_message(&self) -> bool {
+        self.samples >= COUGH_SAMPLES || !self.transcript.is_empty()
     }
 
     pub fn typed(&mut self, text: String) {
@@ -114,6 +122,7 @@ impl Recorder {
     }
 
     fn add(&mut self, samples: Vec<i16>, transcript: String, stage: Stage) {
+        self.samples += samples.len();
         let part = MessagePart {
             message: self.message,
             part: self.parts,
@@ -133,7 +142,7 @@ impl Recorder {
         let Some((part, stage)) = self.queue.front() else {
             return self
                 .closed
-                .then(|| Ok((self.parts > 0).then(|| self.transcript.join(" "))));
+                .then(|| Ok(self.has_message().then(|| self.transcript.join(" "))));
         };
         self.job.get_or_insert_with(|| {
             let job = match stage {

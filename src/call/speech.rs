@@ -8,6 +8,8 @@ use crate::language::{Brief, Clause, Lexicon, speakable};
 
 /// How often a line that must be heard is begun again before it stops yielding.
 const MAX_RESTARTS: u32 = 2;
+/// Music or a recorded caller would otherwise hold a line at one piece for ever.
+const MAX_PAUSES: u32 = 3;
 
 pub(super) struct Speech {
     pub interruptible: bool,
@@ -17,6 +19,7 @@ pub(super) struct Speech {
     /// The pieces before this one have been played.
     next: usize,
     restarts: u32,
+    pauses: u32,
     writing: Option<Writing>,
 }
 
@@ -62,6 +65,7 @@ impl Speech {
             pieces: Vec::new(),
             next: 0,
             restarts: 0,
+            pauses: 0,
             writing: None,
         };
         match line.wording.clone() {
@@ -198,9 +202,14 @@ impl Speech {
         }
     }
 
+    pub fn will_pause(&self) -> bool {
+        self.pauses < MAX_PAUSES
+    }
+
     /// The piece that was playing has been cut short.
     pub fn repeat_piece(&mut self) {
         self.next = self.next.saturating_sub(1);
+        self.pauses += 1;
     }
 
     pub fn restart(&mut self) {

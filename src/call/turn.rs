@@ -35,7 +35,8 @@ pub(super) struct Turns {
     yielding: bool,
     cut_offs: u32,
     last_sound_ms: Option<u64>,
-    last_good_ms: u64,
+    /// When the caller last gave a good answer, or was last kept waiting.
+    pub last_good_ms: u64,
 }
 
 /// What the caller's words so far would come to.
@@ -112,6 +113,7 @@ impl Call {
             return;
         }
         if !self.utterance.has_words() {
+            (self.turns.guess, self.turns.yielding) = (None, false);
             return;
         }
         let overlong = self.utterance.length_ms() >= LONGEST_ANSWER_MS;
@@ -136,9 +138,10 @@ impl Call {
 
     fn is_open_to_speech(&mut self) -> bool {
         let keypad_only = self.plan.is_asking() && self.question_asked().is_none();
+        let leaving = self.diverted.is_some();
         let before_message = matches!(self.plan.last(), Some(Step::Record { .. }));
         match self.plan.speech() {
-            Some(speech) => speech.interruptible && !keypad_only && !before_message,
+            Some(speech) => speech.interruptible && !keypad_only && !before_message && !leaving,
             None => self.question_asked().is_some() && self.keys.entry.is_empty(),
         }
     }
@@ -153,7 +156,7 @@ impl Call {
     fn give_way(&mut self) {
         if !self.turns.yielding
             && self.utterance.all.voiced >= BARGE_IN_FRAMES
-            && let Some(speech) = self.plan.speech()
+            && let Some(speech) = self.plan.speech().filter(|speech| speech.will_pause())
         {
             self.turns.yielding = true;
             if !self.speaker.is_idle() {
@@ -191,14 +194,16 @@ impl Call {
                 }
             }
             Some(Guess::Reply(mut reply)) => {
-                let needed_ms = |question| {
-                    pace::end_ms(
-                        question,
-                        reply.ending,
-                        reply.plan.verdict,
-                        self.turns.cut_offs,
-                    )
+                let asked = reply
+                    .heard
+                    .as_ref()
+                    .is_some_and(|words| words.ends_with('?'));
+                let signs = pace::Signs {
+                    asked,
+                    verdict: reply.plan.verdict,
                 };
+                let needed_ms =
+                    |question| pace::end_ms(question, reply.ending, signs, self.turns.cut_offs);
                 match self.plan.question().map(needed_ms) {
                     Some(needed_ms) if pause_ms >= needed_ms => self.reply(*reply, needed_ms),
                     _ => {
@@ -252,6 +257,7 @@ impl Call {
             }
             Some(_) => Guess::Reply(Box::new(self.try_answer(&Answer::Words(heard), hear_ms))),
             None if murmur => Guess::Nothing,
+            None if self.hushed => Guess::Aside(MASK.to_owned()),
             None => Guess::Aside(self.shown(heard.text)),
         }
     }
@@ -300,7 +306,12 @@ impl Call {
     pub(super) fn answer_now(&mut self, answer: Answer, age_ms: u64) {
         let reply = self.try_answer(&answer, 0);
         self.leave_question();
-        if reply.plan.is_retry() {
+        if reply.plan.is_retry()
+            || reply
+                .plan
+                .question()
+                .is_some_and(|question| question.deliberate)
+        {
             self.keys.waiting.clear();
         }
         let age_ms = reply.heard.as_ref().map(|_| age_ms);
@@ -318,6 +329,7 @@ impl Call {
     }
 
     fn leave_question(&mut self) -> (Walk, Option<Item>) {
+        self.hushed = self.plan.question().is_some_and(|question| question.secret);
         while self.plan.items.len() > 1 {
             self.skip_item();
         }
@@ -352,11 +364,9 @@ impl Call {
         stages: Stages,
     ) {
         self.turns.last_sound_ms = age_ms.map(|age_ms| self.now_ms.saturating_sub(age_ms));
-        if matches!(self.doing, Doing::Recording(_)) && heard.is_some() {
-            self.turns.last_good_ms = self.now_ms;
-        }
         self.record.turns.push(Turn {
             at_ms: self.now_ms,
+            cut_offs: self.turns.cut_offs,
             heard,
             stages,
             ..Turn::default()
@@ -394,8 +404,12 @@ impl Call {
     }
 
     fn end_if_fruitless(&mut self) {
-        if self.plan.question().is_some()
-            && self.now_ms - self.turns.last_good_ms >= FRUITLESS_MS
+        // An author who allows long silences is not overruled.
+        let limit_ms = self
+            .plan
+            .question()
+            .map(|question| FRUITLESS_MS.max(4 * question.timeout_ms));
+        if limit_ms.is_some_and(|limit_ms| self.now_ms - self.turns.last_good_ms >= limit_ms)
             && (self.plan.is_retry() || self.record.turn().heard.is_none())
         {
             self.give_up("the caller gave no answer that fitted for 90 s");

@@ -63,6 +63,12 @@ impl Utterance {
         self.all.voiced >= WORD_FRAMES
     }
 
+    /// Whether the caller is in the middle of something, or has said more than an "okay".
+    pub fn is_under_way(&self) -> bool {
+        self.has_words()
+            && (self.pause_ms < NOISE_PAUSE_MS / 2 || self.all.voiced >= 15 * WORD_FRAMES)
+    }
+
     pub fn length_ms(&self) -> u64 {
         (self.samples.len() / FRAME_SAMPLES) as u64 * FRAME_MS
     }

@@ -112,13 +112,16 @@ async fn take_call(line: String, leg: Leg, origin: Origin, orders: Orders) -> En
         record.faults.len()
     );
     let ended = answered + Duration::from_millis(record.duration_ms);
-    Ok(record.to.filter(|_| !abilities.refer).map(|to| {
-        (
-            Transferred {
-                caller: caller.number,
-                to,
-            },
-            ended,
-        )
-    }))
+    Ok(record
+        .to
+        .filter(|_| record.blind && !abilities.refer)
+        .map(|to| {
+            (
+                Transferred {
+                    caller: caller.number,
+                    to,
+                },
+                ended,
+            )
+        }))
 }

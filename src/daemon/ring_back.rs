@@ -6,7 +6,7 @@ use std::time::Duration;
 const SOONEST: Duration = Duration::from_secs(15);
 const LATEST: Duration = Duration::from_secs(90);
 
-/// The last call on a line, if it ended in a transfer by flash.
+/// The last call on a line, if it ended in a blind transfer by flash.
 pub(super) struct Transferred {
     pub caller: Option<String>,
     pub to: String,
@@ -16,8 +16,7 @@ impl Transferred {
     pub fn is_ringing_back(&self, caller: Option<&str>, after: Duration) -> bool {
         after <= LATEST
             && (caller == Some(&self.to)
-                || (after >= SOONEST
-                    && caller.is_none_or(|caller| Some(caller) == self.caller.as_deref())))
+                || (after >= SOONEST && caller.is_some() && caller == self.caller.as_deref()))
     }
 }
 
@@ -33,13 +32,12 @@ mod tests {
         };
         let rings_back =
             |caller, seconds| transferred.is_ringing_back(caller, Duration::from_secs(seconds));
-        assert!(
-            rings_back(Some("5550123"), 30) && rings_back(None, 30) && rings_back(Some("7001"), 5)
-        );
+        assert!(rings_back(Some("5550123"), 30) && rings_back(Some("7001"), 5));
         assert!(
             !rings_back(Some("5550999"), 30)
                 && !rings_back(Some("5550123"), 5)
-                && !rings_back(None, 200)
+                && !rings_back(None, 30)
+                && !rings_back(Some("7001"), 200)
         );
     }
 }

@@ -288,7 +288,7 @@ impl Flow {
                 !reached.contains(index) && !matches!(self.nodes[*index].verb, Verb::Hangup(_))
             })
             .collect();
-        if entries.len() > 1 {
+        if self.nodes.len() > 1 {
             entries.retain(|index| {
                 !self
                     .fallback

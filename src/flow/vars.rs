@@ -89,12 +89,19 @@ pub fn text_of(value: &Value) -> String {
 
 /// Variables by name. A clone is cheap, so each step of a walk keeps its own.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Vars(Arc<BTreeMap<String, Arc<Var>>>);
+pub struct Vars {
+    named: Arc<Named>,
+    /// The whole of each value that was scrubbed.
+    unscrubbed: Named,
+}
+
+type Named = BTreeMap<String, Arc<Var>>;
 
 impl Vars {
     /// Null unsets.
     pub fn set(&mut self, name: &str, var: Var) {
-        let map = Arc::make_mut(&mut self.0);
+        self.unscrubbed.remove(name);
+        let map = Arc::make_mut(&mut self.named);
         match var.value {
             Value::Null => map.remove(name),
             _ => map.insert(name.to_owned(), Arc::new(var)),
@@ -106,27 +113,32 @@ impl Vars {
     }
 
     pub(super) fn unset_under(&mut self, prefix: &str) {
-        Arc::make_mut(&mut self.0).retain(|name, _| !name.starts_with(prefix));
+        Arc::make_mut(&mut self.named).retain(|name, _| !name.starts_with(prefix));
     }
 
-    /// Masks each secret of the call wherever it appears in a value.
+    /// Masks each secret of the call wherever it stands alone in a value.
     pub(super) fn scrub(&self, value: &mut Value) {
         // A secret of a digit or two is in every other number, and masking those would betray it.
         const SHORTEST: usize = 3;
         match value {
             Value::Array(items) => items.iter_mut().for_each(|item| self.scrub(item)),
             Value::Object(map) => map.values_mut().for_each(|item| self.scrub(item)),
+            Value::Null | Value::Bool(_) => {}
             _ => {
-                for secret in self
-                    .0
+                let secrets = self
+                    .named
                     .values()
-                    .filter(|var| var.taint.secret)
+                    .filter(|var| var.taint.secret && !var.value.is_boolean());
+                for secret in secrets
                     .map(|var| text_of(&var.value))
+                    .filter(|secret| secret.len() >= SHORTEST)
                 {
                     let text = text_of(value);
-                    if secret.len() >= SHORTEST
-                        && (text == secret || (value.is_string() && text.contains(&secret)))
-                    {
+                    let alone = |(at, _): (usize, &str)| {
+                        !text[..at].ends_with(char::is_numeric)
+                            && !text[at + secret.len()..].starts_with(char::is_numeric)
+                    };
+                    if text.match_indices(&secret).any(alone) {
                         *value = text.replace(&secret, MASK).into();
                     }
                 }
@@ -134,13 +146,29 @@ impl Vars {
         }
     }
 
+    /// Keeps, for conditions alone, the whole of a value that was set with a secret masked.
+    pub(super) fn note_unscrubbed(&mut self, name: String, whole: Var) {
+        if self.get(&name).is_some_and(|var| *var != whole) {
+            self.unscrubbed.insert(name, Arc::new(whole));
+        }
+    }
+
+    /// The variables as conditions see them.
+    pub(super) fn whole(&self) -> Vars {
+        let mut vars = self.clone();
+        self.unscrubbed
+            .iter()
+            .for_each(|(name, var)| vars.set(name, Var::clone(var)));
+        vars
+    }
+
     pub fn get(&self, name: &str) -> Option<&Var> {
-        self.0.get(name).map(Arc::as_ref)
+        self.named.get(name).map(Arc::as_ref)
     }
 
     /// The names directly under a prefix such as `caller.`, or the plain names for `""`.
     pub(super) fn names_under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
-        self.0
+        self.named
             .keys()
             .filter_map(move |name| name.strip_prefix(prefix).filter(|rest| !rest.contains('.')))
     }
@@ -152,7 +180,7 @@ impl Vars {
                 .iter()
                 .any(|root| name.starts_with(root))
         };
-        self.0
+        self.named
             .iter()
             .filter(|(name, _)| !given(name))
             .map(|(name, var)| (name.clone(), var.shown()))

@@ -90,8 +90,12 @@ fn flow_test_hears_audio_and_never_takes_noise_for_words() {
         ran.out
     );
     assert_eq!(
-        (ran.code, &cases[1]["heard"], &cases[3]["outcome"]),
-        (1, &serde_json::json!([]), &"caller_hung_up".into())
+        (
+            ran.code,
+            &cases[1]["turns"][1]["heard"],
+            &cases[3]["outcome"]
+        ),
+        (1, &Value::Null, &"caller_hung_up".into())
     );
     assert_eq!(
         tipring(

@@ -54,3 +54,27 @@ fn an_entry_of_open_length_ends_when_the_keys_stop() {
     bench.wait(5_000);
     assert_eq!(bench.var("x"), Some("123"));
 }
+
+#[test]
+fn one_bad_entry_is_one_try_and_a_spare_pound_key_is_not_the_next_answer() {
+    let mut bench = Bench::listening(
+        "nodes:
+      a: { collect: { into: x, as: digits, starts_with: '*', length: 2, retries: 1 }, next: b }
+      b: { collect: { into: y, as: digits, ends_with: '#', retries: 0 }, next: c }
+      c: { hangup: {} }",
+    );
+    bench.press("123#,*12#34#");
+    assert_eq!([bench.var("x"), bench.var("y")], [Some("12"), Some("34")]);
+}
+
+#[test]
+fn a_key_pressed_twice_gives_no_consent() {
+    let mut bench = Bench::listening(
+        "nodes: { a: { collect: { into: x, max_length: 1 }, next: b }, b: { record: { consent: 'May we?' } } }",
+    );
+    bench.press("11");
+    bench.until_listening();
+    assert!(bench.call.record().actions.is_empty());
+    bench.press("1");
+    assert_eq!(bench.call.record().actions, ["recording started"]);
+}

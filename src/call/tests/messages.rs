@@ -14,7 +14,7 @@ fn a_message_runs_through_pauses_and_is_stored_before_it_is_confirmed() {
     bench.until_listening();
     assert_eq!(
         bench.var("note"),
-        Some("Please call me. It is about my bill.")
+        Some("Please call me. It is about my bill")
     );
     assert_eq!(bench.said(), ["Go on.", "Got it."]);
 }
@@ -55,4 +55,17 @@ fn a_full_disk_is_admitted() {
     bench.until_listening();
     assert_eq!(bench.said()[1], "Sorry, I could not save your message.");
     assert!(!bench.said().contains(&"Got it."));
+}
+
+#[test]
+fn a_cough_before_the_tone_is_not_the_message() {
+    for gap_ms in [600, 750, 900] {
+        let mut bench = Bench::new(MESSAGE);
+        bench.wait(gap_ms);
+        bench.say("", 120);
+        bench.wait(5_000);
+        bench.say("Please call me.", 1_000);
+        bench.wait(5_000);
+        assert_eq!(bench.var("note"), Some("Please call me"), "{gap_ms}");
+    }
 }

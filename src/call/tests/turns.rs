@@ -153,3 +153,46 @@ fn a_silent_line_is_let_go_whatever_the_flow_does() {
     bench.wait(100_000);
     assert_eq!(bench.call.record().outcome, Outcome::Hangup);
 }
+
+#[test]
+fn recurring_noise_cannot_hold_a_prompt_or_the_line() {
+    let mut bench = Bench::new(YES_NO);
+    for _ in 0..60 {
+        bench.say("", 300);
+        bench.wait(900);
+    }
+    assert!(bench.call.is_over());
+}
+
+#[test]
+fn a_sound_just_before_an_action_does_not_stop_the_next_time_out() {
+    for gap_ms in (600..1_100).step_by(50) {
+        let mut bench = Bench::new(
+            "nodes: { a: { say: One., next: b }, b: { notify: Hi, next: c }, c: { collect: { into: x, retries: 0 } } }",
+        );
+        bench.wait(gap_ms);
+        bench.say("", 80);
+        bench.wait(12_000);
+        assert!(bench.call.is_over(), "{gap_ms}");
+    }
+}
+
+#[test]
+fn the_rest_of_a_spoken_secret_is_masked_too() {
+    let mut bench = Bench::listening(
+        "nodes: { a: { collect: { into: x, as: digits, length: 2, secret: true }, next: b }, b: { hangup: One. Two. Three. Four. } }",
+    );
+    bench.say("4 3", 500);
+    bench.wait(2_000);
+    bench.say("9 8", 500);
+    bench.wait(5_000);
+    assert_eq!(
+        bench
+            .call
+            .record()
+            .transcript()
+            .matches("Caller: ****")
+            .count(),
+        2
+    );
+}

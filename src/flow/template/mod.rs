@@ -107,9 +107,20 @@ impl Template {
             !inner.contains("}}") && !inner.starts_with('-') && !inner.ends_with('-')
         }) {
             Some(expression) => engine::evaluate(expression, vars),
-            None => self
-                .render(vars)
-                .map(|rendered| Var::new(rendered.text(), rendered.taint)),
+            None => self.render(vars).map(|rendered| {
+                // A value that only chose among the author's texts is not in the result, but a secret still shows through.
+                let secret = Taint {
+                    secret: rendered.taint.secret,
+                    ..Taint::default()
+                };
+                Var::new(
+                    rendered.text(),
+                    rendered
+                        .parts
+                        .iter()
+                        .fold(secret, |taint, part| taint | part.taint),
+                )
+            }),
         }
     }
 

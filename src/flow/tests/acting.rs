@@ -178,3 +178,16 @@ fn freeform_mode_keeps_the_graph() {
     assert_eq!(trip(&flow("freeform"), &[]).said, ["Hello there."]);
     assert_eq!(trip(&flow("flow"), &[]).said[0], "Graph.");
 }
+
+#[test]
+fn a_condition_sees_the_secret_in_a_reply_and_may_choose_among_the_authors_numbers() {
+    let flow = "nodes:
+      a: { collect: { into: pin, as: digits, secret: true }, next: b }
+      b: { request: { url: 'http://localhost', into: r }, next: c }
+      c: { branch: [{ when: { var: r.echo, equals: 'pin={{ pin }}' }, next: d }] }
+      d: { also: [set: { ext: '{{ if caller.number }}7001{{ else }}7002{{ end }}' }], transfer: '{{ ext }}' }";
+    assert!(matches!(
+        trip(flow, &[">4821"]).last,
+        Some(Step::Transfer(_))
+    ));
+}

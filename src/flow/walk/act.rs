@@ -166,7 +166,7 @@ impl Walk {
         };
         if let Some(Name(name)) = into {
             self.take_in(name.clone(), reply.body);
-            self.take_in(format!("{name}_status"), reply.status.into());
+            self.take_in(format!("{name}_status"), reply.status.unwrap_or(0).into());
             self.take_in(format!("{name}_error"), error);
         }
         self.leave(exit);

@@ -57,6 +57,7 @@ impl Asking {
                     ..self.question.expect.clone()
                 },
                 keys: true,
+                deliberate: true,
                 end_silence_ms: None,
                 starts_with: None,
                 ends_with: None,
@@ -124,6 +125,7 @@ impl Walk {
             speech: collect.input != Input::Keys,
             keys: collect.input != Input::Speech && expect.accepts_keys(),
             secret: collect.secret,
+            deliberate: aim == Aim::Consent,
             timeout_ms: collect
                 .timeout
                 .or(self.flow.timeout)

@@ -194,12 +194,13 @@ impl Walk {
         } else {
             Some(None)
         };
+        let vars = self.vars.whole();
         let (mut chosen, mut undecided) = (None, false);
         for (index, edge) in edges() {
             match edge
                 .when
                 .as_ref()
-                .map(|condition| condition.holds(&self.vars, winner))
+                .map(|condition| condition.holds(&vars, winner))
             {
                 None | Some(Ok(false)) => continue,
                 Some(Ok(true)) => chosen = Some((index, edge)),

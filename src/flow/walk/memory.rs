@@ -143,8 +143,11 @@ impl Walk {
     }
 
     /// Takes something from outside the call as a variable. It may repeat a secret that it was sent.
-    pub(super) fn take_in(&mut self, name: String, mut value: Value) {
-        self.vars.scrub(&mut value);
-        self.keep(&Name(name), Var::new(value, Taint::OUTSIDE));
+    pub(super) fn take_in(&mut self, name: String, value: Value) {
+        let mut scrubbed = value.clone();
+        self.vars.scrub(&mut scrubbed);
+        self.keep(&Name(name.clone()), Var::new(scrubbed, Taint::OUTSIDE));
+        self.vars
+            .note_unscrubbed(name, Var::new(value, Taint::OUTSIDE));
     }
 }

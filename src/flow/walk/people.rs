@@ -74,7 +74,13 @@ impl Walk {
                 if let Verb::Message(message) = &self.current().verb
                     && let Some(into) = message.into.as_ref().filter(|_| !instead)
                 {
-                    self.keep(into, Var::new(transcript.clone(), Taint::CALLER));
+                    self.keep(
+                        into,
+                        Var::new(
+                            transcript.strip_suffix('.').unwrap_or(&transcript),
+                            Taint::CALLER,
+                        ),
+                    );
                 }
                 self.note_words(Some(transcript));
                 self.actions.insert("message");

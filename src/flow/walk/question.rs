@@ -10,6 +10,8 @@ pub struct Question {
     pub speech: bool,
     pub keys: bool,
     pub secret: bool,
+    /// Consent, or a read-back: a key typed ahead does not answer it.
+    pub deliberate: bool,
     pub timeout_ms: u64,
     pub end_silence_ms: Option<u64>,
     pub(super) starts_with: Option<char>,
@@ -49,7 +51,7 @@ impl Question {
     /// Whether no further key can belong to these.
     pub fn keys_are_whole(&self, keys: &str) -> bool {
         let Some(body) = self.after_opening(keys) else {
-            return true;
+            return keys.ends_with('#');
         };
         if let Some(closing) = self.ends_with {
             return body.ends_with(closing);

@@ -20,6 +20,8 @@ const GREETINGS: &str = "hi, hello, hey, hi there, hello there, good morning, go
     okay, ok, alright, all right, well, so, oh, yeah, yes, right, excuse me, sorry, listen, look";
 const STALLS: &str = "hold on, hang on, one moment, one second, just a moment, just a second, just a sec, \
     just a minute, let me see, let me think, let me check, lets see, i mean";
+/// Thanks with nothing else are seldom a whole turn: a request or a goodbye follows.
+const THANKS: &str = "thank thanks you too very much so for calling okay ok great";
 const FAREWELLS: &str = "bye goodbye";
 
 /// Whether the phrase stops where no answer can: at an "and", an "um" or a "let me see".
@@ -58,9 +60,19 @@ pub fn of_phrase(heard: &Heard, words: &[Word]) -> Ending {
     let text = heard.text.trim_end();
     if dangles(text, words) || text.ends_with("...") || text.ends_with([',', '-', '—']) {
         Ending::Open
+    } else if words.len() > 1
+        && words
+            .iter()
+            .all(|word| word.raw.len() == 1 && word.raw.starts_with(char::is_numeric))
+    {
+        // Digits read out one by one come in groups, with long pauses between them.
+        Ending::Open
     } else if last.is(FAREWELLS) {
         Ending::Whole
-    } else if words::after_leading(words, GREETINGS).is_empty() || only_introduces(words) {
+    } else if words::after_leading(words, GREETINGS).is_empty()
+        || only_introduces(words)
+        || words.iter().all(|word| word.is(THANKS))
+    {
         Ending::Unclear
     } else {
         let needed = if last.is(SOMETIMES_LAST) || last.is(SELDOM_LAST) {
