@@ -1,5 +1,5 @@
 # Books the first free slot of a day in cal.com.
-#   tipring connections add cal.com ...
+#   tipring connections add cal.com http --url https://api.cal.com --bearer
 name: booking
 fallback: take_message
 vars: { event_type_id: 1 }

@@ -1,5 +1,5 @@
 # Asks for a PIN, checks it with the site's own server, and allows three tries.
-#   tipring connections add accounts ...
+#   tipring connections add accounts http --url https://accounts.example.com --bearer
 name: pin
 routing: strict
 vars: { tries: 0 }

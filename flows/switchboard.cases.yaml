@@ -4,7 +4,7 @@
   caller: [say: "yes", say: I want to know where my package is, say: one oh two three four]
   expect:
     said: ["That order is on its way."]
-    actions: ["recording started", "sms to 2025550123: Order 10234 is on its way."]
+    actions: ["recording started", "sms to +12025550123: Order 10234 is on its way."]
 
 - name: a withheld number is promised no text
   tables: { orders: orders.csv }

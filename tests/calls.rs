@@ -33,7 +33,7 @@ fn program() -> &'static Path {
     Path::new(env!("CARGO_BIN_EXE_tipring"))
 }
 
-/// Each set of engines uses every core, and calls run in real time, so such tests take turns.
+/// The recogniser uses every core, and calls run in real time, so the tests that need it take turns.
 fn cores() -> MutexGuard<'static, ()> {
     static CORES: Mutex<()> = Mutex::new(());
     CORES.lock().unwrap_or_else(PoisonError::into_inner)

@@ -1,7 +1,7 @@
 //! How long a pause ends a turn. Too short cuts the caller off, and too long is a slow reply.
 
 use crate::flow::Question;
-use crate::language::{Ending, Kind, Verdict};
+use crate::language::{Ending, Kind};
 
 /// After this much silence nothing more is expected, and the turn's effects may happen.
 pub(super) const SURE_MS: u64 = 800;
@@ -11,6 +11,16 @@ pub(super) const OVERLAP_MS: u64 = 400;
 pub(super) const NEXT_KEY_MS: u64 = 3_000;
 /// Added to each pause after a caller has been cut off in this turn.
 const PATIENCE_MS: u64 = 250;
+
+/// The wait for an answer to begin. The prompt reaches the caller late, and a first word takes time to be known as one.
+pub(super) fn patience_ms(question: &Question) -> u64 {
+    question.timeout_ms
+        + if question.speech {
+            question.timeout_ms.min(5_000) / 8
+        } else {
+            0
+        }
+}
 
 fn is_dictated(question: &Question) -> bool {
     matches!(
@@ -29,32 +39,20 @@ pub(super) fn guess_ms(question: Option<&Question>) -> u64 {
     }
 }
 
-/// What the caller's words show beyond their ending.
-#[derive(Clone, Copy)]
-pub(super) struct Signs {
-    /// They asked something, and so expect a reply.
-    pub asked: bool,
-    pub verdict: Option<Verdict>,
-}
-
-/// The pause after which the reply may start.
-pub(super) fn end_ms(question: &Question, ending: Ending, signs: Signs, cut_offs: u32) -> u64 {
-    let (dictated, matched) = (
-        is_dictated(question),
-        matches!(signs.verdict, Some(Verdict::Match { .. })),
-    );
+/// The pause after which the reply may start. `pointed` words are a question, or an answer to a menu.
+pub(super) fn end_ms(question: &Question, ending: Ending, pointed: bool, cut_offs: u32) -> u64 {
+    let dictated = is_dictated(question);
     let usual = match ending {
-        Ending::Whole if question.expect.kind == Kind::YesNo => 90,
+        Ending::Whole if question.expect.kind == Kind::YesNo => 120,
         Ending::Whole if !dictated => 160,
         Ending::Whole => 250,
         Ending::Likely if dictated => 500,
-        Ending::Likely if matched || signs.asked => 190,
+        Ending::Likely if pointed => 230,
         Ending::Likely if question.expect.kind != Kind::Text => 250,
-        // Nothing shows that the caller has come to the point, and most pauses between sentences are shorter than this.
-        Ending::Likely => 350,
+        // An open question invites more than one sentence, and most pauses between them are shorter than this.
+        Ending::Likely => 400,
         Ending::Unclear if dictated => 1_200,
-        Ending::Unclear if matched => 420,
-        Ending::Unclear => 700,
+        Ending::Unclear => 750,
         Ending::Open if dictated => 2_000,
         Ending::Open => 1_400,
     };

@@ -204,7 +204,7 @@ impl Call {
         };
         let Doing::Listening { until_ms } = self.doing else {
             self.doing = Doing::Listening {
-                until_ms: self.now_ms + question.timeout_ms,
+                until_ms: self.now_ms + pace::patience_ms(question),
             };
             self.hushed = false;
             if self.turns.is_committed() {
@@ -228,7 +228,7 @@ impl Call {
             self.answer_now(Answer::Keys(keys), self.now_ms - self.keys.last_ms);
         } else if self.now_ms >= until_ms
             && self.keys.entry.is_empty()
-            && !self.utterance.has_words()
+            && !self.utterance.may_have_words()
             && self.turns.is_settled()
         {
             self.answer_now(Answer::Silence, 0);

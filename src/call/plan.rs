@@ -6,7 +6,6 @@ use super::io::{Job, JobId, Outbound, Output, Pending, Urgency};
 use super::record::Stages;
 use super::speech::Speech;
 use crate::flow::{Finding, Question, Source, Step, Stride, Walk};
-use crate::language::Verdict;
 
 pub(super) struct Plan {
     /// At the end of `items`.
@@ -15,7 +14,7 @@ pub(super) struct Plan {
     /// One at a time and in order, since the engines share the cores anyway.
     job: Option<Pending>,
     prefill: Option<Pending>,
-    pub verdict: Option<Verdict>,
+    pub weighed_intents: bool,
     pub stages: Stages,
     pub faults: Vec<String>,
 }
@@ -43,7 +42,7 @@ impl Plan {
             items: VecDeque::new(),
             job: None,
             prefill: None,
-            verdict: None,
+            weighed_intents: false,
             stages: Stages::default(),
             faults: Vec::new(),
         };
@@ -114,9 +113,7 @@ impl Plan {
             Output::Finding(finding) => finding,
             _ => unreachable!("each job has its own kind of output"),
         });
-        if let Ok(Finding::Verdict(verdict)) = finding {
-            self.verdict.get_or_insert(verdict);
-        }
+        self.weighed_intents |= matches!(finding, Ok(Finding::Verdict(_)));
         self.walk.found(finding);
         let asked = self.items.remove(index).map(|item| item.stride);
         self.extend();

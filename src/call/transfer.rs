@@ -11,8 +11,8 @@ use crate::language::{Lexicon, speakable};
 use crate::signal::{Country, Tone, dtmf};
 
 const DIAL_TONE_MS: u64 = 4_000;
-/// A PBX needs a moment after the last key before the hang-up means a transfer.
-const SETTLE_MS: u64 = 1_000;
+/// Long enough to know a busy tone. Ringing or a voice ends the wait sooner.
+const SETTLE_MS: u64 = 4_000;
 const RINGING_MS: u64 = 25_000;
 /// The pause that ends the greeting of the person who answers.
 const GREETING_PAUSE_MS: u64 = 500;
@@ -105,7 +105,8 @@ impl Flash {
                 speaker.play(&dtmf::dial(&self.keys), out);
                 self.stage = Stage::Dialling;
             }
-            (Stage::Settling { .. } | Stage::Ringing { .. }, Tone::Busy) => {
+            (Stage::Settling { .. }, Tone::Ringback) => self.stage = Stage::Over(Ok(())),
+            (Stage::Settling { .. } | Stage::Ringing { .. } | Stage::Announcing, Tone::Busy) => {
                 self.take_back(Exit::Busy, out)
             }
             (
@@ -154,7 +155,9 @@ impl Flash {
                     },
                 };
             }
-            Stage::Settling { until_ms } if now_ms >= until_ms => return Some(Ok(())),
+            Stage::Settling { until_ms } => {
+                return (now_ms >= until_ms || utterance.has_words()).then_some(Ok(()));
+            }
             Stage::Ringing { .. } if utterance.has_words() => {
                 if greeted && self.job.is_none() {
                     speaker.play(self.announcement.as_deref().unwrap_or_default(), out);

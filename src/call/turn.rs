@@ -198,14 +198,16 @@ impl Call {
                     .heard
                     .as_ref()
                     .is_some_and(|words| words.ends_with('?'));
-                let signs = pace::Signs {
-                    asked,
-                    verdict: reply.plan.verdict,
-                };
+                let pointed = asked || reply.plan.weighed_intents;
                 let needed_ms =
-                    |question| pace::end_ms(question, reply.ending, signs, self.turns.cut_offs);
+                    |question| pace::end_ms(question, reply.ending, pointed, self.turns.cut_offs);
                 match self.plan.question().map(needed_ms) {
-                    Some(needed_ms) if pause_ms >= needed_ms => self.reply(*reply, needed_ms),
+                    Some(needed_ms)
+                        if pause_ms >= needed_ms
+                            && (pause_ms == u64::MAX || !self.utterance.lingers()) =>
+                    {
+                        self.reply(*reply, needed_ms)
+                    }
                     _ => {
                         // Half a sentence is seldom the whole turn, so the cores are left free for the rest.
                         let worth_it = reply.ending <= Ending::Likely || pause_ms >= 300;

@@ -1,6 +1,6 @@
 //! Gathers the sound of what the caller is saying.
 
-use crate::signal::{FRAME_MS, FRAME_SAMPLES, Sound};
+use crate::signal::{FRAME_MS, FRAME_SAMPLES, Sound, level};
 
 /// Kept from before the first sound, where a weak consonant may lie.
 const LEAD_SAMPLES: usize = 1_600;
@@ -10,6 +10,11 @@ const WORD_FRAMES: u32 = 4;
 const NOISE_PAUSE_MS: u64 = 200;
 /// Unvoiced sound this long after the last voice is noise, not the end of a word.
 const CONSONANT_MS: u64 = 450;
+
+/// Sound this far above what came before the words, and loud enough to hear, may be their weak end.
+const LINGERING_DB: f32 = 6.0;
+const AUDIBLE_DBM0: f32 = -48.0;
+const SETTLED_MS: u64 = 50;
 
 /// Counts of frames.
 #[derive(Clone, Copy, Default)]
@@ -28,10 +33,31 @@ pub(super) struct Utterance {
     /// Since the caller's last sound.
     pub pause_ms: u64,
     unvoiced_ms: u64,
+    /// The level before the first sound, and the time since the line was last well above it.
+    before_dbm0: f32,
+    settled_ms: u64,
 }
 
 impl Utterance {
     pub fn push(&mut self, sound: &Sound) {
+        if sound.speech && self.all.sound == 0 {
+            let mut levels: Vec<f32> = self
+                .samples
+                .chunks(FRAME_SAMPLES)
+                .map(level::dbm0)
+                .collect();
+            levels.sort_by(f32::total_cmp);
+            self.before_dbm0 = levels
+                .get(levels.len() / 2)
+                .copied()
+                .unwrap_or(AUDIBLE_DBM0);
+        }
+        let lingers = level::dbm0(&sound.clean) > AUDIBLE_DBM0.max(self.before_dbm0 + LINGERING_DB);
+        self.settled_ms = if lingers {
+            0
+        } else {
+            self.settled_ms + FRAME_MS
+        };
         // A key's tone may be part of a secret, and is no use to the recogniser.
         self.samples.extend(if sound.keying {
             [0; FRAME_SAMPLES]
@@ -61,6 +87,16 @@ impl Utterance {
 
     pub fn has_words(&self) -> bool {
         self.all.voiced >= WORD_FRAMES
+    }
+
+    /// Whether a weak sound, too faint to count as speech, is still going on after the words.
+    pub fn lingers(&self) -> bool {
+        self.settled_ms < SETTLED_MS && self.pause_ms < CONSONANT_MS
+    }
+
+    /// Whether a word may be just beginning.
+    pub fn may_have_words(&self) -> bool {
+        self.has_words() || (1..=30).contains(&self.all.sound)
     }
 
     /// Whether the caller is in the middle of something, or has said more than an "okay".

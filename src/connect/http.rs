@@ -98,7 +98,14 @@ impl Hop {
         location: &str,
         secret: &Secret,
     ) -> Result<(), ConnectError> {
-        if matches!(status, 302 | 303) && self.method != Method::GET {
+        // A login page is reached this way too, so its 200 would prove nothing.
+        if status == 302 && self.method != Method::GET {
+            self.acted = true;
+            return Err(invalid(
+                "the server answered a write with a 302 redirect, which does not say if it was done",
+            ));
+        }
+        if status == 303 && self.method != Method::GET {
             (self.method, self.body, self.acted) = (Method::GET, None, true);
             self.headers.remove(header::CONTENT_TYPE);
         }

@@ -51,6 +51,10 @@ pub(super) async fn answer(
         }
     }
     drop(dials);
+    line.configure(LineSettings {
+        rings: u32::MAX,
+        ..settings_now(&orders.office.borrow())
+    });
     line.sip().inspect(|sip| sip.drain());
     while let Some(ended) = calls.join_next().await {
         report(ended);

@@ -139,6 +139,8 @@ async fn serve(
         signal(SignalKind::terminate())?,
         signal(SignalKind::interrupt())?,
     );
+    // Dying with a closed terminal would leave the line off hook.
+    let mut hang_up = signal(SignalKind::hangup())?;
     let (offices, closing, stop) = (
         watch::Sender::new(office),
         watch::Sender::new(false),
@@ -178,7 +180,7 @@ async fn serve(
                 closing.send_replace(true);
                 overdue.as_mut().reset(tokio::time::Instant::now() + GRACE);
             }
-            _ = interrupt.recv() => {
+            () = async { tokio::select! { _ = interrupt.recv() => {} _ = hang_up.recv() => {} } } => {
                 closing.send_replace(true);
                 stop.send_replace(true);
             }

@@ -16,7 +16,7 @@ use crate::language::{Intent, Kind};
 pub(super) const INSIDE: char = '\u{1f}';
 
 /// What callers ask of any receptionist, with the node that deals with each.
-const WISHES: [(&str, &str, &[&str]); 4] = [
+const WISHES: [(&str, &str, &[&str]); 5] = [
     (
         "person",
         "does the caller want to speak to a person?",
@@ -24,6 +24,8 @@ const WISHES: [(&str, &str, &[&str]); 4] = [
             "can I speak to someone",
             "I want a real person",
             "operator",
+            "can I speak to Doctor Smith",
+            "it's an emergency",
             "put me through to reception",
             "is there a human I can talk to",
             "quiero hablar con una persona",
@@ -50,6 +52,18 @@ const WISHES: [(&str, &str, &[&str]); 4] = [
             "nothing else",
             "okay thank you, bye",
             "eso es todo, gracias",
+        ],
+    ),
+    // It has no answer of its own, but keeps everyday requests from being taken for a refused subject.
+    (
+        "answer",
+        "does the caller have everyday business?",
+        &[
+            "I'd like to book an appointment",
+            "I need to cancel or move my appointment",
+            "I have a question about my bill",
+            "how much does it cost",
+            "when are you open",
         ],
     ),
     (
@@ -136,6 +150,7 @@ pub(super) fn expand(
         routes.push(b.edge(Some(Condition::Intent(intent)), id));
     }
     routes.extend([
+        b.edge(Some(b.read("{ var: call.words, equals: 0 }")), "person"),
         b.edge(Some(b.read("{ var: call.greeted, equals: true }")), "help"),
         b.edge(None, "answer"),
     ]);
@@ -143,8 +158,8 @@ pub(super) fn expand(
 
     b.say("robot", said(Phrase::Automated), "help");
     match &converse.scope {
-        Some(scope) => b.say("scope", scope.clone(), "more"),
-        None => b.add("scope", Verb::GoTo, [(Exit::Next, b.link("more"))]),
+        Some(scope) => b.say("scope", scope.clone(), "offer"),
+        None => b.add("scope", Verb::GoTo, [(Exit::Next, b.link("offer"))]),
     }
     let answer = Verb::Answer(Short(Answer {
         query: None,
@@ -155,9 +170,18 @@ pub(super) fn expand(
         "answer",
         answer,
         [
-            (Exit::Next, b.link("more")),
+            (Exit::Next, b.link("answered")),
             (Exit::NotFound, b.link("unanswered")),
         ],
+    );
+    // Stored words can inform a request, but cannot carry it out.
+    b.add(
+        "answered",
+        Verb::Branch(vec![
+            b.edge(Some(b.read("{ var: call.asked, equals: true }")), "more"),
+            b.edge(None, "offer"),
+        ]),
+        [],
     );
     b.add(
         "unanswered",
@@ -316,10 +340,7 @@ impl Builder<'_> {
     fn gather(&mut self, id: &str, converse: &Converse, then: Option<Link>) -> Option<Link> {
         let mut next = then?;
         for (name, field) in converse.gather.iter().rev() {
-            let (check, ask) = (
-                format!("{id} has {}", name.0),
-                format!("{id} asks {}", name.0),
-            );
+            let ask = format!("{id} asks {}", name.0);
             let kind = field.kind(name);
             let prompt = field.prompt.clone().unwrap_or_else(|| match kind {
                 Kind::Name => Phrase::AskName.written(&[]),
@@ -329,6 +350,7 @@ impl Builder<'_> {
             let collect = Collect {
                 choices: field.choices.clone(),
                 prefer: field.prefer,
+                gathers: true,
                 ..Collect::asking(name.clone(), kind, prompt)
             };
             self.add(
@@ -336,12 +358,7 @@ impl Builder<'_> {
                 Verb::Collect(Short(collect)),
                 [Exit::Next, Exit::NoInput, Exit::NoMatch].map(|exit| (exit, next.clone())),
             );
-            let missing = self.edge(
-                Some(self.read(&format!("{{ var: {}, is_empty: true }}", name.0))),
-                &ask,
-            );
-            self.add(&check, Verb::Branch(vec![missing]), [(Exit::Next, next)]);
-            next = self.link(&check);
+            next = self.link(&ask);
         }
         if converse.gather.is_empty() {
             return Some(next);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::{BitOr, BitOrAssign};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// What stands in for a secret wherever one would be shown.
@@ -13,7 +14,7 @@ pub const MASK: &str = "****";
 pub(super) const ROOTS: [&str; 5] = ["caller", "call", "site", "contact", "flow"];
 
 /// What a value inherits from everything that went into it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Taint {
     pub secret: bool,
     /// The caller chose it, so it must stay text and proves nothing about the site.

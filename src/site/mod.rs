@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::language::Lexicon;
 pub use dialling::{DialError, dialable};
 pub use hours::Hours;
-pub use texting::is_domestic_mobile;
+pub use texting::{for_texting, is_domestic_mobile};
 
 /// The office's own facts and rules.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

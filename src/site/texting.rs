@@ -4,20 +4,31 @@
 const COSTLY_NANP: &str = "242 246 264 268 284 345 441 473 500 521 522 533 544 566 577 588 649 658 664 700 721 758 767 \
     784 809 829 849 868 869 876 900 976";
 
-/// Whether a number is an ordinary one, able to take a text, in the country with this telephone code.
-pub fn is_domestic_mobile(number: &str, home_code: u16) -> bool {
-    let code = home_code.to_string();
+/// The digits of a home number without its country code or trunk prefix.
+fn national(number: &str, home_code: u16) -> Option<&str> {
     let national = match number
         .strip_prefix('+')
         .or_else(|| number.strip_prefix("00"))
     {
-        Some(international) => international.strip_prefix(&code),
+        Some(international) => international.strip_prefix(&home_code.to_string()),
         None if home_code == 1 => Some(number.strip_prefix('1').unwrap_or(number)),
         None => Some(number.strip_prefix('0').unwrap_or(number)),
     };
-    let Some(national) =
-        national.filter(|digits| digits.bytes().all(|digit| digit.is_ascii_digit()))
-    else {
+    national.filter(|digits| digits.bytes().all(|digit| digit.is_ascii_digit()))
+}
+
+/// A home mobile's number with its country code, as gateways want it. Any other is left as it is.
+pub fn for_texting(number: String, home_code: u16) -> String {
+    let whole = national(&number, home_code)
+        .filter(|digits| digits.len() > 7 && is_domestic_mobile(&number, home_code));
+    whole
+        .map(|digits| format!("+{home_code}{digits}"))
+        .unwrap_or(number)
+}
+
+/// Whether a number is an ordinary one, able to take a text, in the country with this telephone code.
+pub fn is_domestic_mobile(number: &str, home_code: u16) -> bool {
+    let Some(national) = national(number, home_code) else {
         return false;
     };
     let starts = |prefixes: &str| {

@@ -1,21 +1,7 @@
 //! What flows remember about a caller from one call to the next.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Store, StoreError, from_json, to_json};
 use crate::flow::{Taint, Var};
-
-/// Mirrors [`Taint`], so that no flag can be added there and lost here.
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Taint")]
-struct Flags {
-    secret: bool,
-    caller: bool,
-    outside: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredTaint(#[serde(with = "Flags")] Taint);
 
 impl Store {
     /// All that is remembered under this number, by name.
@@ -24,7 +10,7 @@ impl Store {
         let rows: Vec<(String, String, Vec<u8>)> =
             self.calls.rows(sql, [number], |row| row.try_into())?;
         let read = |(name, taint, mut value): (String, String, Vec<u8>)| {
-            let StoredTaint(taint) = from_json(taint.as_bytes())?;
+            let taint: Taint = from_json(taint.as_bytes())?;
             if taint.secret {
                 value = self.unseal(&value)?;
             }
@@ -45,7 +31,7 @@ impl Store {
         if var.taint.secret {
             value = self.seal(&value)?;
         }
-        let taint = to_json(&StoredTaint(var.taint))?;
+        let taint = to_json(&var.taint)?;
         self.calls.write(|transaction| match var.value.is_null() {
             true => transaction.execute(
                 "DELETE FROM contact_memory WHERE number = ? AND name = ?",

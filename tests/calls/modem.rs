@@ -98,10 +98,9 @@ fn the_reception_takes_each_route_by_voice() {
 
 #[test]
 fn a_transfer_that_cannot_be_made_takes_the_caller_back() {
-    let _cores = cores();
     for (pbx, mode, last) in [
         (Pbx::Absent, "blind", "sorry"),
-        (Pbx::Busy, "warm", "engaged"),
+        (Pbx::Busy, "blind", "engaged"),
     ] {
         let stage = answered(
             &KEYED_TRANSFER.replace("MODE", mode),
@@ -181,7 +180,6 @@ fn on_an_echoing_line_a_message_survives_a_hang_up_by_busy_tone() {
 
 #[test]
 fn a_call_keeps_its_version_and_the_next_call_takes_the_one_just_saved() {
-    let _cores = cores();
     let flow = |last: &str| {
         format!(
             "name: desk\nnodes: {{ a: {{ collect: {{ prompt: Go on., into: x, input: keys, length: 1, timeout: 30s }}, next: b }}, b: {{ hangup: {last} }} }}"
@@ -232,7 +230,6 @@ fn a_killed_worker_costs_at_most_a_turn_and_sigterm_lets_the_call_finish() {
 
 #[test]
 fn a_busy_port_is_named_and_nothing_is_stored() {
-    let _cores = cores();
     let stage = Stage::start(
         program(),
         "nodes: { a: { say: Hello. } }",

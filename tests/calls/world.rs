@@ -103,7 +103,6 @@ nodes:
 
 #[test]
 fn a_dead_server_costs_the_caller_its_time_limit_once_with_filler_meanwhile() {
-    let _cores = cores();
     let server = Server::scripted([Answer::hang()]);
     let flow = "nodes:
       greet: { say: Hello., next: first }
@@ -123,7 +122,6 @@ fn a_dead_server_costs_the_caller_its_time_limit_once_with_filler_meanwhile() {
 
 #[test]
 fn staff_decide_a_held_call_and_the_next_call_remembers_it() {
-    let _cores = cores();
     let server = Server::scripted([Answer::text(200, "ok")]);
     let flow = "nodes:
       hold: { approve: { question: 'Visit {{ contact.visits or 0 }}?', filler: Hold on. }, parallel: tell, next: agreed, refused: declined }
@@ -252,7 +250,6 @@ fn a_booking_is_made_with_the_requests_that_the_vendor_documents() {
 
 #[test]
 fn a_flow_hands_over_to_another_and_runs_a_third_in_the_background() {
-    let _cores = cores();
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in [
         (
@@ -289,7 +286,6 @@ fn a_flow_hands_over_to_another_and_runs_a_third_in_the_background() {
 
 #[test]
 fn a_fax_machine_takes_its_own_route() {
-    let _cores = cores();
     let stage = answered(
         "fax: machine\nnodes: { a: { collect: { prompt: Hello., into: x } }, machine: { transfer: '7099' } }",
         Options::default(),

@@ -1,7 +1,5 @@
 //! What may be true at each node, over every path to it.
 
-use std::collections::VecDeque;
-
 use crate::flow::document::Flow;
 use crate::flow::node::{Exit, Verb};
 
@@ -58,28 +56,27 @@ pub(super) fn spread(
         .iter()
         .for_each(|side| apply(&side.verb, &mut start));
     let mut at: Vec<Option<Facts>> = vec![None; flow.nodes.len()];
-    let (mut queue, mut queued) = (VecDeque::new(), vec![false; flow.nodes.len()]);
-    let mut from = (
-        flow.entries()
-            .into_iter()
-            .chain(flow.fax.iter().filter_map(|link| flow.index_of(link)))
-            .collect::<Vec<_>>(),
-        start,
-    );
+    // Whole sweeps, in the order that nodes are found, settle sooner than following each change as it comes.
+    let (mut order, mut stale) = (Vec::new(), vec![false; flow.nodes.len()]);
+    let entries = flow
+        .entries()
+        .into_iter()
+        .chain(flow.fax.iter().filter_map(|link| flow.index_of(link)));
+    let (mut next, mut facts, mut place): (Vec<_>, _, _) = (entries.collect(), start, 0);
     loop {
-        for &next in &from.0 {
-            let first = at[next].is_none();
-            if (at[next].get_or_insert_default().absorb(&from.1) || first)
-                && !std::mem::replace(&mut queued[next], true)
-            {
-                queue.push_back(next);
-            }
+        for &index in &next {
+            let first = at[index].is_none();
+            order.extend(first.then_some(index));
+            stale[index] |= at[index].get_or_insert_default().absorb(&facts) || first;
         }
-        let Some(index) = queue.pop_front() else {
+        let Some(found) = (place..order.len())
+            .chain(0..place)
+            .find(|place| stale[order[*place]])
+        else {
             return at;
         };
-        queued[index] = false;
-        let mut facts = at[index].clone().unwrap_or_default();
+        let index = order[found];
+        (place, stale[index], facts) = (found + 1, false, at[index].clone().unwrap_or_default());
         flow.nodes[index]
             .verbs()
             .for_each(|verb| apply(verb, &mut facts));
@@ -89,10 +86,9 @@ pub(super) fn spread(
             .filter(|_| falls_back(flow, index))
             .filter_map(|link| flow.index_of(link));
         // A conversation leaves through its hidden nodes, which hold the same links.
-        let next = flow.opening(index).map_or_else(
+        next = flow.opening(index).map_or_else(
             || flow.successors(index).chain(fallback).collect(),
             |opening| vec![opening],
         );
-        from = (next, facts);
     }
 }

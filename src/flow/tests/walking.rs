@@ -112,6 +112,17 @@ fn keypad_framing_is_required_and_not_stored() {
 #[test]
 fn a_value_is_unset_until_its_read_back_is_accepted() {
     let confirmed = "as: digits, length: 3, confirm: true";
+    for doubt in [
+        "The right number is one two four",
+        "Yes, but it ends in 4",
+        "Almost right",
+    ] {
+        assert_eq!(
+            collect(confirmed, &["one two three", doubt]).var("x"),
+            None,
+            "{doubt}"
+        );
+    }
     assert_eq!(collect(confirmed, &["one two three"]).var("x"), None);
     assert_eq!(
         collect(confirmed, &["one two three", "yes"])

@@ -88,6 +88,9 @@ pub struct Collect {
     /// Which way a date without a year is resolved.
     #[serde(default)]
     pub prefer: Prefer,
+    /// It is a conversation's, and asks only for what is not known yet.
+    #[serde(skip)]
+    pub gathers: bool,
 }
 
 impl Collect {

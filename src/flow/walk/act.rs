@@ -9,7 +9,7 @@ use crate::flow::scalars::{Name, Span};
 use crate::flow::template::{Rendered, TemplateError};
 use crate::flow::vars::{Var, Vars};
 use crate::flow::verbs::{self, Pairs};
-use crate::site::is_domestic_mobile;
+use crate::site::{for_texting, is_domestic_mobile};
 
 const REQUEST_MS: u64 = 10_000;
 const APPROVAL_MS: u64 = 120_000;
@@ -247,7 +247,10 @@ impl Walk {
             Some(given) => self.permit(given),
             None => self.site().permit(number, false),
         };
-        let to = permitted.map_err(TemplateError::new)?;
+        let to = for_texting(
+            permitted.map_err(TemplateError::new)?,
+            self.occasion.home_code,
+        );
         // A number that a caller gave is rate-limited like their own.
         let to_caller = to_caller || given.is_some_and(|given| given.taint.caller);
         Ok(Outgoing::Sms {
@@ -290,6 +293,14 @@ impl Walk {
     }
 
     fn write(&self, write: &verbs::Write) -> Result<Effect, TemplateError> {
+        if render_pairs(&write.filter, &self.vars)?
+            .iter()
+            .any(|(_, value)| value.taint.secret)
+        {
+            return Err(TemplateError::new(
+                "a secret cannot pick the rows to write; `lookup` the row, and use another column",
+            ));
+        }
         let masked =
             |pairs| render_pairs(pairs, &self.vars).map(|pairs| texts(pairs, Rendered::masked));
         Ok(Effect::Write {

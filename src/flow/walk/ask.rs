@@ -8,12 +8,16 @@ use crate::flow::node::{Exit, Verb};
 use crate::flow::phrases::Phrase;
 use crate::flow::scalars::Name;
 use crate::flow::template::{TemplateError, Text};
-use crate::flow::vars::{Taint, Var};
+use crate::flow::vars::{Taint, Var, text_of};
 use crate::flow::verbs::{Collect, Input};
-use crate::language::{Ending, Expect, Kind, Reading, is_question};
+use crate::language::{Ending, Expect, Kind, Reading, fold, is_question};
 
 const TIMEOUT_MS: u64 = 5_000;
 const RETRIES: u32 = 2;
+const HEDGES: &[&str] = &[
+    "but", "almost", "nearly", "except", "actually", "instead", "close", "though", "better",
+    "rather",
+];
 
 #[derive(Clone)]
 pub(super) struct Asking {
@@ -79,7 +83,14 @@ impl Walk {
     }
 
     pub(super) fn collect(&mut self, collect: &Collect) -> Done {
-        self.last_question = self.node;
+        if !collect.gathers {
+            self.last_question = self.node;
+        } else if self.vars.get(&collect.into.0).is_some()
+            && !self.unconfirmed.contains(&collect.into.0)
+        {
+            self.leave(Exit::Next);
+            return Ok(());
+        }
         let mut ahead = self.look_ahead(&collect.into.0);
         ahead.contains.extend(ahead.equals.iter().cloned());
         self.ask(collect.clone(), Aim::Variable, ahead.equals, ahead.contains)
@@ -144,17 +155,25 @@ impl Walk {
         } else {
             Source::Fixed
         };
-        collect
-            .prompt
-            .iter()
-            .try_for_each(|prompt| self.text(prompt, source))?;
-        self.listen(Asking {
+        // What was picked out of the caller's words may be somebody else's name or number, so it is read back.
+        let found = self.vars.get(&collect.into.0).filter(|_| collect.gathers);
+        let held = found.map(|var| Held {
+            value: text_of(&var.value),
+            words: None,
+        });
+        if held.is_some() {
+            self.vars.unset(&collect.into.0);
+        }
+        self.unconfirmed.remove(&collect.into.0);
+        let asking = Asking {
             collect: Arc::new(collect),
             aim,
             question,
             failures: 0,
-            held: None,
-        });
+            held,
+        };
+        self.put(&asking, source)?;
+        self.listen(asking);
         Ok(())
     }
 
@@ -221,8 +240,12 @@ impl Walk {
             );
         let again =
             Some(asking.question.read(answer)).filter(|again| correctable && again.value.is_some());
+        // "Yes, but it ends in 24" and "almost right" confirm nothing.
+        let words = fold(&answer.words().unwrap_or_default());
+        let hedged = words.split(|c: char| !c.is_alphanumeric()).any(|word| {
+            HEDGES.contains(&word) || (again.is_none() && word.contains(char::is_numeric))
+        });
         match (reading.value.as_deref(), again) {
-            (Some("yes"), _) => self.accept(&asking, held)?,
             (_, Some(again)) if again.value.as_ref() != Some(&held.value) => {
                 let ending = again.ending;
                 return self
@@ -236,7 +259,8 @@ impl Walk {
                     )
                     .map(|()| ending);
             }
-            (None, Some(_)) => self.accept(&asking, held)?,
+            (None, Some(_)) if !hedged => self.accept(&asking, held)?,
+            (Some("yes"), _) if !hedged => self.accept(&asking, held)?,
             (Some(_), _) => self.retry(
                 Asking {
                     held: None,
@@ -244,7 +268,7 @@ impl Walk {
                 },
                 Phrase::TryAgain,
             )?,
-            (None, None) => self.retry(asking, apology(answer))?,
+            (None, _) => self.retry(asking, apology(answer))?,
         }
         Ok(ending)
     }

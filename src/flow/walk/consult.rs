@@ -172,6 +172,7 @@ impl Walk {
     fn keep_fields(&mut self, fields: &Fields, values: &[Option<String>]) {
         for (name, var) in filled(fields, values) {
             if self.vars.get(&name).is_none() {
+                self.unconfirmed.insert(name.clone());
                 self.keep(&Name(name), var);
             }
         }

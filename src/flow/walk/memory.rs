@@ -14,6 +14,9 @@ use crate::language::{Expect, Heard, Kind, fold, is_question};
 /// A list that is appended to on every call keeps its latest items.
 const MAX_ITEMS: usize = 1_000;
 const MAX_TURNS: usize = 200;
+const PLAIN: &str = "yes yeah yep yup no nope nah sure okay ok alright please thanks thank you very much um uh oh well i id im would \
+    like love to do dont not that thats it is all be fine good great of course certainly why now right really today for so think go ahead \
+    si por favor gracias claro vale";
 const GREETINGS: &[&str] = &[
     "hello",
     "hi",
@@ -119,11 +122,17 @@ impl Walk {
         }
         .read(&Heard::typed(said))
         .value;
-        let plain = said.split_whitespace().count() <= 6 && !is_question(said);
-        let greeted = words.is_some()
-            && fold(said)
+        let folded = fold(said).replace('\'', "");
+        let only = |list: &[&str]| {
+            folded
                 .split(|c: char| !c.is_alphanumeric())
-                .all(|word| word.is_empty() || GREETINGS.contains(&word));
+                .all(|word| word.is_empty() || list.contains(&word))
+        };
+        // "No, I need an appointment" is a request, and "okay, thanks" is no yes.
+        let thanks = folded.contains("thank") && !folded.starts_with("ye");
+        let plain = only(&PLAIN.split(' ').collect::<Vec<_>>())
+            && !(thanks && yes_no.as_deref() == Some("yes"));
+        let greeted = words.is_some() && only(GREETINGS);
         self.vars
             .set("call.words", Var::new(words.clone(), Taint::CALLER));
         self.vars.set(

@@ -61,6 +61,8 @@ pub struct Walk {
     last_line: String,
     /// The latest answer, if it was speech that may be shown to a model.
     last_words: Option<String>,
+    /// Variables that were found in the caller's words, and not asked for.
+    unconfirmed: BTreeSet<String>,
     directions: Vec<String>,
     actions: BTreeSet<&'static str>,
     /// Flows whose intents and knowledge count here too.
@@ -136,6 +138,7 @@ impl Walk {
             dialogue: Arc::default(),
             last_line: String::new(),
             last_words: None,
+            unconfirmed: BTreeSet::new(),
             directions: Vec::new(),
             actions: BTreeSet::new(),
             included: Vec::new(),
