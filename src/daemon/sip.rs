@@ -3,9 +3,9 @@
 use super::{Orders, warm, work_ahead};
 use crate::flow::Flow;
 use crate::line::Leg;
-use crate::line::sip::{Access, SipLine, WhenFull};
+use crate::line::sip::{Access, Login, SipLine, WhenFull};
 use crate::runner::{Office, Seat};
-use crate::store::Store;
+use crate::store::{Service, Store};
 
 /// A route whose line is this and then a number takes the calls that dialled the number.
 pub const DIALLED: &str = "dialled:";
@@ -18,8 +18,16 @@ pub(super) async fn configure(line: Option<&SipLine>, orders: &Orders) {
     let settings = office.settings.sip.clone();
     let read = office.store.run(move |store| {
         let access = Access {
+            login: settings
+                .login
+                .as_deref()
+                .and_then(|name| login(store, name)),
+            gateways: settings
+                .gateways
+                .iter()
+                .filter_map(|name| login(store, name))
+                .collect(),
             settings,
-            ..Access::default()
         };
         let routed = |route: String| {
             library
@@ -54,6 +62,23 @@ pub(super) async fn configure(line: Option<&SipLine>, orders: &Orders) {
         }
         work_ahead(office, flows).await;
     });
+}
+
+/// A login that cannot be read lets nobody in, and leaves the others working.
+fn login(store: &Store, name: &str) -> Option<Login> {
+    match store.connection(name) {
+        Ok((Service::Login { user }, secret)) if !secret.0.is_empty() => {
+            return Some(Login {
+                user,
+                password: secret.0,
+            });
+        }
+        Ok(_) => tracing::error!(
+            "SIP cannot use `{name}`: it must be a `login` connection with a password"
+        ),
+        Err(error) => tracing::error!("SIP cannot use `{name}`: {error}"),
+    }
+    None
 }
 
 /// If the store fails there are none, and each call gets its line's flow.

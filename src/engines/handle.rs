@@ -3,6 +3,7 @@
 use std::num::NonZero;
 use std::sync::Arc;
 use std::thread;
+use std::time::Instant;
 
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::spawn_blocking;
@@ -26,6 +27,7 @@ pub struct Engines {
     setup: Arc<Setup>,
     memory: Arc<Memory>,
     disk: Arc<Disk>,
+    since: Option<Instant>,
     pub(super) menus: Arc<super::intents::Menus>,
 }
 
@@ -53,7 +55,16 @@ impl Engines {
             setup: Arc::new(setup),
             memory,
             disk,
+            since: None,
             menus: Arc::default(),
+        }
+    }
+
+    /// A handle whose jobs take their place in the queue from `since`, when their turn began to wait.
+    pub fn waiting_since(&self, since: Option<Instant>) -> Engines {
+        Engines {
+            since,
+            ..self.clone()
         }
     }
 
@@ -184,7 +195,10 @@ impl Engines {
             commands: &self.commands,
         };
         self.commands
-            .send(Command::Submit(order))
+            .send(Command::Submit(Order {
+                since: self.since,
+                ..order
+            }))
             .map_err(|_| EngineError::ShutDown)?;
         (&mut pending.answer)
             .await

@@ -26,6 +26,8 @@ pub struct Order {
     pub engine: Engine,
     pub ticket: Ticket,
     pub submitted: Instant,
+    /// When its turn began to wait, if that was earlier.
+    pub since: Option<Instant>,
     pub frame: Frame,
     /// The text, if this is speech to render.
     pub piece: Option<String>,
@@ -46,6 +48,7 @@ impl Order {
             engine,
             ticket,
             submitted,
+            since: None,
             frame,
             piece: None,
             answer,

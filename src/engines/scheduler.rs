@@ -18,6 +18,9 @@ const MAX_BACK_OFF: Duration = Duration::from_secs(10);
 /// A worker that has lasted this long is forgiven its earlier deaths.
 const STEADY: Duration = Duration::from_secs(60);
 
+/// A guess that no further speech has cancelled in this time has a caller waiting on it.
+const GUESS_STANDS: Duration = Duration::from_millis(150);
+
 /// Jobs are numbered in the order of their submission.
 pub type JobId = u64;
 
@@ -27,7 +30,27 @@ pub struct Job {
     pub id: JobId,
     pub engine: Engine,
     pub priority: Priority,
+    /// When the turn that it serves began to wait.
+    pub since: Instant,
     pub deadline: Instant,
+}
+
+impl Job {
+    /// When a guess becomes live. The language model's guesses are too long ever to.
+    fn live_at(&self) -> Option<Instant> {
+        let is_guess = self.priority == Priority::Speculative && self.engine != Engine::Llm;
+        is_guess.then(|| self.since + GUESS_STANDS)
+    }
+
+    fn rank(&self) -> (Priority, Instant, JobId) {
+        (self.priority, self.since, self.id)
+    }
+
+    fn mature(&mut self, now: Instant) {
+        if self.live_at().is_some_and(|at| at <= now) {
+            self.priority = Priority::Live;
+        }
+    }
 }
 
 /// What the supervisor must do.
@@ -154,6 +177,16 @@ impl Scheduler {
 
     /// The next thing to do. Call it after each event, until it returns `None`.
     pub fn poll(&mut self, now: Instant) -> Option<Action> {
+        let running = self
+            .seats
+            .iter_mut()
+            .filter_map(|seat| match &mut seat.state {
+                State::Running { job, .. } => Some(job),
+                _ => None,
+            });
+        running
+            .chain(&mut self.waiting)
+            .for_each(|job| job.mature(now));
         if let Some(at) = self.waiting.iter().position(|job| job.deadline <= now) {
             return Some(Action::Expire(self.waiting.swap_remove(at).id));
         }
@@ -175,7 +208,7 @@ impl Scheduler {
         });
         self.waiting
             .iter()
-            .map(|job| job.deadline)
+            .flat_map(|job| job.live_at().into_iter().chain([job.deadline]))
             .chain(seats.flatten())
             .min()
     }
@@ -234,7 +267,7 @@ impl Scheduler {
             .filter_map(|host| self.first_for(host)))
         .filter(|job| matches!(self.seat(job).state, State::Idle))
         .filter(|job| cores_free || !self.is_ready(job))
-        .min_by_key(|job| (job.priority, job.id))?;
+        .min_by_key(Job::rank)?;
         let ready = self.is_ready(&job);
         let state = &mut self.seats[job.engine.host() as usize].state;
         if !ready {
@@ -266,7 +299,7 @@ impl Scheduler {
 
     fn first_for(&self, host: Host) -> Option<Job> {
         let queue = self.waiting.iter().filter(|job| job.engine.host() == host);
-        queue.min_by_key(|job| (job.priority, job.id)).copied()
+        queue.copied().min_by_key(Job::rank)
     }
 
     fn is_ready(&self, job: &Job) -> bool {

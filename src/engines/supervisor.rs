@@ -105,6 +105,7 @@ impl Supervisor {
     fn submit(&mut self, order: Order) {
         let (id, engine, ticket) = (self.next_id, order.engine, order.ticket);
         let deadline = order.submitted + ticket.limit.min(MAX_LIMIT);
+        let since = order.since.unwrap_or(order.submitted);
         // The piece may have been rendered while its handle was looking on the disk.
         let rendered = order
             .piece
@@ -124,6 +125,7 @@ impl Supervisor {
                 id,
                 engine,
                 priority: ticket.priority,
+                since,
                 deadline,
             });
         }

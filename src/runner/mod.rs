@@ -19,7 +19,7 @@ use std::time::Instant;
 
 use tokio::task::{AbortHandle, JoinSet};
 
-use crate::call::{Action, Call, Event, JobId, Record};
+use crate::call::{Action, Call, Event, Job, JobId, Record};
 use crate::flow::Transfer;
 pub use arrival::{Arrival, Origin};
 pub use effects::Script;
@@ -47,6 +47,8 @@ struct Runner {
     running: JoinSet<Event>,
     aborts: HashMap<JobId, AbortHandle>,
     keeper: Keeper,
+    /// When the caller last paused, until they hear something.
+    waiting_since: Option<Instant>,
 }
 
 impl Runner {
@@ -73,6 +75,7 @@ impl Runner {
             jobs,
             running: JoinSet::new(),
             aborts: HashMap::new(),
+            waiting_since: None,
             keeper,
         }
     }
@@ -85,7 +88,10 @@ impl Runner {
     fn act(&mut self, outlet: &mut impl Outlet) {
         while let Some(action) = self.call.poll() {
             match action {
-                Action::Play(samples) => outlet.play(&samples),
+                Action::Play(samples) => {
+                    self.waiting_since = None;
+                    outlet.play(&samples);
+                }
                 Action::Flush => outlet.flush(),
                 Action::Flash => outlet.flash(),
                 Action::Refer(transfer) => outlet
@@ -98,7 +104,11 @@ impl Runner {
                     urgency,
                     job,
                 } => {
-                    let (jobs, started) = (self.jobs.clone(), Instant::now());
+                    let (mut jobs, started) = (self.jobs.clone(), Instant::now());
+                    if matches!(job, Job::Hear { .. }) {
+                        self.waiting_since = Some(started);
+                    }
+                    jobs.office.engines = jobs.office.engines.waiting_since(self.waiting_since);
                     let abort = self.running.spawn(async move {
                         let result = jobs.run(job, turn, urgency).await;
                         Event::Done {

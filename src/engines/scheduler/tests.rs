@@ -32,11 +32,22 @@ impl Rig {
     }
 
     fn submit(&mut self, id: JobId, engine: Engine, priority: Priority) -> Vec<Action> {
+        self.submit_since(self.now, id, engine, priority)
+    }
+
+    fn submit_since(
+        &mut self,
+        since: Instant,
+        id: JobId,
+        engine: Engine,
+        priority: Priority,
+    ) -> Vec<Action> {
         let deadline = self.now + Duration::from_millis(LIMIT_MS);
         self.scheduler.submit(Job {
             id,
             engine,
             priority,
+            since,
             deadline,
         });
         self.wait(0)
@@ -65,6 +76,29 @@ fn the_most_urgent_job_goes_first_and_then_the_oldest() {
     assert_eq!(rig.reply(Host::Llm, true), [Run(4)]);
     assert_eq!(rig.reply(Host::Speech, true), [Run(2)]);
     assert_eq!(rig.reply(Host::Llm, true), [Run(1)]);
+}
+
+#[test]
+fn the_turn_that_has_waited_longest_is_finished_first() {
+    let mut rig = Rig::new(2);
+    let first = rig.now;
+    assert_eq!(rig.submit(0, Hearing, Live), [Run(0)]);
+    rig.wait(10);
+    rig.submit(1, Hearing, Live);
+    rig.submit_since(first, 2, Voice, Live);
+    assert_eq!(rig.reply(Host::Speech, true), [Run(2)]);
+}
+
+#[test]
+fn a_guess_that_stands_goes_ahead_of_prefill_and_of_later_turns() {
+    let mut rig = Rig::new(2);
+    rig.submit(0, Llm, Speculative);
+    assert_eq!(rig.submit(1, Hearing, Speculative), []);
+    assert_eq!(rig.scheduler.deadline(), Some(rig.now + GUESS_STANDS));
+    assert_eq!(rig.wait(150), [Stop(Host::Llm)]);
+    rig.submit(2, Llm, Live);
+    assert_eq!(rig.reply(Host::Llm, false), [Run(1)]);
+    assert_eq!(rig.reply(Host::Speech, true), [Run(2)]);
 }
 
 #[test]

@@ -64,6 +64,11 @@ impl Jitter {
         }
     }
 
+    /// Takes the next packet as the start of a new stream.
+    pub fn restart(&mut self) {
+        self.source = None;
+    }
+
     /// When the next audio will be given up for lost.
     pub fn deadline(&self) -> i64 {
         self.cursor + self.transit + (self.lateness + MARGIN).clamp(LEAST_WAIT, LONGEST_WAIT)

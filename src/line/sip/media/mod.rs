@@ -116,7 +116,10 @@ impl Media {
                 biased;
                 cue = cues.recv() => match cue {
                     Some(Cue::Agreed(agreement)) => {
-                        self.port.announce(agreement.remote);
+                        if agreement != self.agreement {
+                            self.port.announce(agreement.remote);
+                            self.jitter.restart();
+                        }
                         (self.agreement, self.last_packet) = (agreement, Instant::now());
                     }
                     Some(Cue::Heard(key)) => self.keys.info(key, self.now()).into_iter().for_each(|key| self.reporter.key(key)),

@@ -1,0 +1,87 @@
+//! The real daemon on a SIP line: SIPp's calls, routes by number, and a box that is full.
+
+use std::time::Instant;
+
+use tipring::call::Outcome;
+
+use super::KEYPAD;
+use super::peers::{Appliance, sipp_uac, speech};
+use super::phone::{Phone, eventually, until};
+
+const SPOKEN: &str = r#"
+start: note
+nodes:
+  note: { set: { full: "{{ call.keypad_only }}", number: "{{ call.dialled }}" }, next: ask }
+  ask: { collect: { prompt: "Ready?", into: ready, as: yes_no, timeout: 30s }, next: end }
+  end: { hangup: {} }
+"#;
+
+#[test]
+fn sipp_completes_its_calls_over_udp_and_tcp() {
+    let appliance = Appliance::start("127.0.0.1", KEYPAD);
+    assert_eq!(sipp_uac(appliance.address, "-m 20 -r 50 -d 100"), [20, 0]);
+    assert_eq!(
+        sipp_uac(appliance.address, "-m 20 -r 50 -d 100 -t t1"),
+        [20, 0]
+    );
+    assert_eq!(appliance.finished(40).outcome, Outcome::CallerHungUp);
+    assert!(
+        !appliance.daemon.log().contains("INVITE"),
+        "messages are logged"
+    );
+}
+
+#[test]
+fn a_number_has_its_own_flow_and_a_full_box_takes_keys_or_is_busy() {
+    let [yes] = speech(["Yes, I am."]);
+    let appliance = Appliance::start("127.0.0.1", KEYPAD);
+    let file = appliance.daemon.data().with_file_name("spoken.yaml");
+    std::fs::write(&file, SPOKEN).unwrap();
+    appliance.run(&["flow", "save", file.to_str().unwrap()]);
+    appliance.run(&["route", "set", "spoken", "--line", "dialled:+15550100"]);
+    appliance.run(&["route", "apply"]);
+    appliance.run(&["settings", "set", "sip.spoken_calls", "1"]);
+    let asked = |number| {
+        let began = Instant::now();
+        let phone = Phone::calling(number, appliance.address);
+        eventually(|| phone.audio.first_sound_after(began));
+        phone
+    };
+    let (mut first, mut second) = (asked("15550100"), asked("+15550100"));
+    second.audio.say(&[vec![0; 8000], yes.clone()].concat());
+    until(|| second.audio.is_idle());
+    eventually(|| {
+        second
+            .audio
+            .first_sound_after(Instant::now() - super::audio::PERIOD * 2)
+    });
+    second.audio.press("2");
+    second.reply_to("BYE", 200);
+    let call = appliance.finished(2);
+    assert_eq!(
+        [&call.vars["full"], &call.vars["ready"]]
+            .map(ToString::to_string)
+            .map(|text| text.replace('"', "")),
+        ["true", "no"]
+    );
+    assert!(call.said().any(|line| line.contains("keypad")), "{call:?}");
+
+    appliance.run(&["settings", "set", "sip.when_full", "busy"]);
+    assert_eq!(
+        Phone::new("127.0.0.1", "15550100", appliance.address)
+            .call("")
+            .status(),
+        486
+    );
+    // The line's own flow takes keys only, so it needs no seat.
+    asked("15550111").hang_up();
+    assert_eq!(appliance.finished(3).path, ["ask"]);
+    first.audio.say(&yes);
+    first.reply_to("BYE", 200);
+    let call = appliance.finished(1);
+    assert_eq!(
+        [&call.vars["number"], &call.vars["ready"]],
+        ["15550100", "yes"]
+    );
+    asked("15550100").hang_up();
+}

@@ -1,0 +1,105 @@
+//! A SIP line in this process, with no flow behind it.
+
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use tipring::line::sip::{Access, SipLine, SipSettings};
+use tipring::line::{End, Leg, LegEvent, Line, LineSettings};
+use tipring::signal::CallerId;
+use tokio::runtime::Runtime;
+
+use super::phone::{PATIENCE, eventually};
+
+pub struct Rig {
+    pub runtime: Runtime,
+    pub line: Line,
+    pub address: SocketAddr,
+}
+
+#[derive(Default)]
+pub struct Seen {
+    pub caller: CallerId,
+    pub dialled: Option<String>,
+    pub keys: String,
+    pub heard: Vec<i16>,
+    pub played: Vec<i16>,
+    pub end: Option<End>,
+}
+
+/// A call that plays back what it hears, and keeps all that happens.
+pub struct Echo(Arc<Mutex<Seen>>);
+
+impl Echo {
+    pub fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.0.lock().unwrap()
+    }
+
+    pub fn end(&self) -> End {
+        eventually(|| self.seen().end)
+    }
+}
+
+impl Rig {
+    pub fn new(settings: SipSettings) -> Rig {
+        Rig::with(Access {
+            settings,
+            ..Access::default()
+        })
+    }
+
+    pub fn with(access: Access) -> Rig {
+        let spec = format!("sip:{}", super::peers::free_address("127.0.0.1"));
+        let line = Line::open(&spec.parse().unwrap(), LineSettings::default()).unwrap();
+        let sip = line.sip().unwrap();
+        sip.configure(access);
+        Rig {
+            runtime: Runtime::new().unwrap(),
+            address: sip.address(),
+            line,
+        }
+    }
+
+    pub fn sip(&self) -> SipLine {
+        self.line.sip().unwrap().clone()
+    }
+
+    pub fn accept(&mut self) -> Leg {
+        let accepted = async { tokio::time::timeout(PATIENCE, self.line.accept()).await };
+        self.runtime.block_on(accepted).unwrap().unwrap()
+    }
+
+    /// Answers the call that `place` makes.
+    pub fn answer<T: Send>(&mut self, place: impl FnOnce() -> T + Send) -> (Echo, T) {
+        std::thread::scope(|scope| {
+            let placed = scope.spawn(place);
+            let leg = self.accept();
+            (self.echo(leg), placed.join().unwrap())
+        })
+    }
+
+    pub fn echo(&self, mut leg: Leg) -> Echo {
+        let seen = Arc::new(Mutex::new(Seen {
+            caller: leg.caller.clone(),
+            dialled: leg.dialled.clone(),
+            ..Seen::default()
+        }));
+        let echo = Echo(seen.clone());
+        self.runtime.spawn(async move {
+            loop {
+                let event = leg.next().await;
+                let mut seen = seen.lock().unwrap();
+                match event {
+                    LegEvent::Audio { heard, played, .. } => {
+                        leg.play(&heard);
+                        seen.heard.extend(heard);
+                        seen.played.extend(played);
+                    }
+                    LegEvent::Key(key) => seen.keys.push(key),
+                    LegEvent::Flashed { .. } => {}
+                    LegEvent::Ended(end) => return seen.end = Some(end),
+                }
+            }
+        });
+        echo
+    }
+}

@@ -1,0 +1,143 @@
+//! Transfers by the real daemon, with the scripted phone as the caller and as the PBX.
+
+use std::time::Instant;
+
+use tipring::call::Outcome;
+use tipring::signal::{decode, dtmf};
+
+use super::KEYPAD;
+use super::peers::Appliance;
+use super::phone::{Phone, eventually, until};
+
+/// An appliance whose own calls go to the phone.
+fn with_desk() -> (Appliance, Phone) {
+    let appliance = Appliance::start("127.0.0.1", KEYPAD);
+    let desk = Phone::new("127.0.0.1", "", appliance.address);
+    appliance.run(&["settings", "set", "sip.server", &desk.address().to_string()]);
+    (appliance, desk)
+}
+
+fn calling(appliance: &Appliance, keys: &str) -> Phone {
+    let began = Instant::now();
+    let caller = Phone::calling("200", appliance.address);
+    choose(&caller, began, keys);
+    caller
+}
+
+/// Presses keys once the question has begun.
+fn choose(caller: &Phone, since: Instant, keys: &str) {
+    eventually(|| caller.audio.first_sound_after(since));
+    caller.audio.press(keys);
+}
+
+fn assert_bridged(one: &Phone, other: &Phone) {
+    for (from, to, key) in [(one, other, "4"), (other, one, "5")] {
+        from.audio.say(&dtmf::dial(key));
+        // A key that is sent as an event must arrive as one.
+        from.audio.press("9");
+        until(|| decode(&to.audio.samples()).keys.contains(key));
+        until(|| {
+            to.audio
+                .state()
+                .heard
+                .iter()
+                .any(|heard| heard.payload_type == 101 && heard.payload[0] == 9)
+        });
+    }
+}
+
+#[test]
+fn a_blind_transfer_is_referred_or_else_bridged_and_each_failure_keeps_the_caller() {
+    let (appliance, mut desk) = with_desk();
+    let mut caller = calling(&appliance, "1#");
+    for status in [486, 480, 404] {
+        assert_eq!(
+            caller.reply_to("REFER", 202).header("Refer-To"),
+            format!("<sip:7001@{}>", desk.address())
+        );
+        caller.notify(100);
+        caller.notify(status);
+        choose(&caller, Instant::now(), "1#");
+    }
+    caller.reply_to("REFER", 501);
+    desk.reply_to("INVITE", 486);
+    choose(&caller, Instant::now(), "1#");
+    caller.reply_to("REFER", 202);
+    caller.notify(200);
+    caller.reply_to("BYE", 200);
+    let call = appliance.finished(1);
+    assert_eq!(
+        (call.outcome, call.to.as_deref()),
+        (Outcome::Transfer, Some("7001"))
+    );
+    assert_eq!(
+        call.vars["exits"].as_str().unwrap().trim(),
+        "busy no_answer failed busy"
+    );
+
+    let mut caller = calling(&appliance, "1#");
+    caller.reply_to("REFER", 202);
+    caller.hang_up();
+    assert_eq!(appliance.finished(2).outcome, Outcome::Transfer);
+
+    // A peer that demands a password which we do not have has refused, too.
+    let mut caller = calling(&appliance, "1#");
+    caller.reply_to("REFER", 407);
+    assert!(desk.answer().header("From").contains("sip:5550123@"));
+    assert_eq!(appliance.finished(3).outcome, Outcome::Transfer);
+    assert_bridged(&caller, &desk);
+    desk.hang_up();
+    caller.reply_to("BYE", 200);
+
+    let mut caller = calling(&appliance, "1#");
+    caller.reply_to("REFER", 405);
+    desk.reply_to("INVITE", 180);
+    eventually(|| {
+        caller
+            .audio
+            .first_sound_after(Instant::now() - super::audio::PERIOD * 2)
+    });
+    caller.hang_up();
+    desk.reply_to("CANCEL", 200);
+    assert_eq!(appliance.finished(4).outcome, Outcome::CallerHungUp);
+}
+
+#[test]
+fn a_warm_transfer_is_announced_and_then_replaces_our_leg_or_is_bridged() {
+    let (appliance, mut desk) = with_desk();
+    let mut caller = calling(&appliance, "2#");
+    desk.answer();
+    until(|| !desk.audio.state().heard.is_empty());
+    let turned_down = Instant::now();
+    desk.hang_up();
+    choose(&caller, turned_down, "2#");
+    let began = Instant::now();
+    let invite = desk.answer();
+    let refer = caller.reply_to("REFER", 202);
+    assert!(
+        desk.audio.first_sound_after(began).is_some(),
+        "there was no announcement"
+    );
+    let our_tag = invite.header("From").split("tag=").nth(1).unwrap();
+    let replaces = format!("{}%3Bto-tag%3Dphone%3Bfrom-tag%3D{our_tag}", desk.call_id);
+    assert_eq!(
+        refer.header("Refer-To"),
+        format!("<sip:5550123@{}?Replaces={replaces}>", desk.address())
+    );
+    desk.hang_up();
+    caller.notify(200);
+    caller.reply_to("BYE", 200);
+    let call = appliance.finished(1);
+    assert_eq!(
+        (call.outcome, call.vars["exits"].as_str().unwrap().trim()),
+        (Outcome::Transfer, "busy")
+    );
+
+    let mut caller = calling(&appliance, "2#");
+    desk.answer();
+    caller.reply_to("REFER", 403);
+    appliance.finished(2);
+    assert_bridged(&caller, &desk);
+    caller.hang_up();
+    desk.reply_to("BYE", 200);
+}
