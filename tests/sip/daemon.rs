@@ -5,6 +5,7 @@ use std::time::Instant;
 use tipring::call::Outcome;
 
 use super::KEYPAD;
+use super::line::proof;
 use super::peers::{Appliance, sipp_uac, speech};
 use super::phone::{Phone, eventually, until};
 
@@ -84,4 +85,50 @@ fn a_number_has_its_own_flow_and_a_full_box_takes_keys_or_is_busy() {
         ["15550100", "yes"]
     );
     asked("15550100").hang_up();
+}
+
+#[test]
+fn a_stored_login_lets_a_gateway_in_and_a_phone_that_registers_is_rung_by_its_number() {
+    let appliance = Appliance::start("127.0.0.1", KEYPAD);
+    let secret = appliance.daemon.data().with_file_name("secret");
+    std::fs::write(&secret, "opensesame").unwrap();
+    appliance.run(&[
+        "connections",
+        "add",
+        "line",
+        "login",
+        "--user",
+        "fxo",
+        "--secret-file",
+        secret.to_str().unwrap(),
+    ]);
+    appliance.run(&["settings", "set", "sip.gateways", "[line]"]);
+    appliance.run(&["settings", "set", "sip.peers", "[127.0.0.3]"]);
+    let mut desk = Phone::new("127.0.0.3", "7001", appliance.address);
+    until(|| {
+        Phone::new("127.0.0.2", "", appliance.address)
+            .request("OPTIONS", "", "")
+            .status()
+            == 403
+    });
+    assert_eq!(desk.request("REGISTER", "", "").status(), 200);
+
+    let (mut gateway, began) = (
+        Phone::new("127.0.0.2", "200", appliance.address),
+        Instant::now(),
+    );
+    let challenge = gateway.call("");
+    assert_eq!(
+        gateway
+            .call(&proof(&challenge, "INVITE", "opensesame"))
+            .status(),
+        200
+    );
+    eventually(|| gateway.audio.first_sound_after(began));
+    "1#".chars().for_each(|key| gateway.info(key));
+    desk.answer();
+    assert_eq!(appliance.finished(1).outcome, Outcome::Transfer);
+    desk.hang_up();
+    gateway.reply_to("BYE", 200);
+    assert!(!appliance.daemon.log().contains("opensesame"));
 }

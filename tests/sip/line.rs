@@ -245,7 +245,7 @@ fn only_a_named_peer_may_call_and_only_its_audio_is_heard() {
     assert!(stranger.audio.state().heard.is_empty());
 }
 
-fn proof(challenge: &Message, method: &str, password: &str) -> String {
+pub fn proof(challenge: &Message, method: &str, password: &str) -> String {
     assert_eq!(challenge.status(), 401);
     let (realm, nonce) = (
         challenge.between("realm=\"", '"'),

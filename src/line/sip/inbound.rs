@@ -18,7 +18,6 @@ use super::gate::Standing;
 use super::headers;
 use super::switchboard::{Peer, Switchboard};
 
-const MOST_GATEWAYS: usize = 64;
 /// A gateway is told to register this often, so that it is soon known again after a restart.
 const LONGEST_REGISTRATION_S: u32 = 300;
 
@@ -184,6 +183,11 @@ impl Incoming {
         typed::Contact::parse(headers::values(&self.request.headers, &["Contact"]).next()?).ok()
     }
 
+    /// The user in To.
+    fn addressee(&self) -> Option<String> {
+        headers::user(&self.request.to_header().ok()?.typed().ok()?.uri)
+    }
+
     /// Where the sender takes requests. Only the port of a TCP sender is taken on its word.
     fn peer(&self) -> Peer {
         let (mut address, transport) = (self.from, self.connection.transport());
@@ -205,18 +209,19 @@ impl Incoming {
             .and_then(typed::Contact::expires)
             .or_else(|| self.request.header_value("Expires")?.parse().ok());
         let granted_s = asked_s.unwrap_or(u32::MAX).min(LONGEST_REGISTRATION_S);
-        let gateways = &mut self.board.state().gateways;
+        let (user, until) = (
+            self.addressee().unwrap_or_default(),
+            now + Duration::from_secs(granted_s.into()),
+        );
         // Without a Contact it only asks what is registered.
-        let changes = self.request.header_value("Contact").is_some();
-        gateways
-            .retain(|(other, until)| *until > now && !(changes && other.address == peer.address));
+        if self.request.header_value("Contact").is_some()
+            && !self.board.state().registrar.bind(user, peer, until, now)
+        {
+            return StatusCode::ServiceUnavailable.into();
+        }
         let Some(contact) = contact.filter(|_| granted_s > 0) else {
             return StatusCode::OK.into();
         };
-        if gateways.len() >= MOST_GATEWAYS {
-            return StatusCode::ServiceUnavailable.into();
-        }
-        gateways.push((peer, now + Duration::from_secs(granted_s.into())));
         let binding = Header::Contact(format!("<{}>;expires={granted_s}", contact.uri).into());
         Reply {
             status: StatusCode::OK,
@@ -257,12 +262,6 @@ impl Incoming {
             Conversation::new(board, dialog.clone(), states, peer, socket, sdp);
         leg.caller = headers::caller(&self.request);
         // A PBX calls a registered extension at its Contact, and leaves the number in To.
-        let to = self
-            .request
-            .to_header()
-            .and_then(|to| to.typed())
-            .ok()
-            .and_then(|to| headers::user(&to.uri));
         let is_our_user = |user: &String| {
             access
                 .login
@@ -271,7 +270,7 @@ impl Incoming {
         };
         leg.dialled = headers::user(&self.request.uri)
             .filter(|user| !is_our_user(user))
-            .or(to);
+            .or_else(|| self.addressee());
         tokio::spawn(async move { dialog.handle(&mut transaction).await });
         tokio::spawn(conversation.ring(terms));
         // A leg that nobody takes is dropped here, which refuses it.

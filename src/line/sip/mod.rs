@@ -10,6 +10,7 @@ mod headers;
 mod inbound;
 mod media;
 mod outbound;
+mod registrar;
 mod registration;
 mod sdp;
 mod session;
@@ -54,7 +55,7 @@ impl SipLine {
         self.0.draining.send_replace(true);
     }
 
-    /// Calls a number through the server, or else through the gateway that last registered.
+    /// Calls a user who is registered with us, or else a number at the server or a gateway.
     /// Dropping the future cancels the call.
     pub async fn place(&self, number: &str) -> Result<Leg, Unreached> {
         outbound::place(&self.0, None, number, Default::default()).await

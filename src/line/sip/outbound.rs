@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::dialog::{Conversation, capabilities};
 use super::headers::SessionTimer;
 use super::switchboard::{Peer, Switchboard, uri_of, with_user};
-use super::{Access, registration};
+use super::{Server, registration};
 use crate::line::Leg;
 use crate::signal::CallerId;
 
@@ -48,15 +48,14 @@ fn failed(cause: impl ToString) -> Unreached {
 }
 
 /// The host at which numbers are found: the server, or else the peer.
-pub(super) fn host_for(access: &Access, peer: &Peer) -> Uri {
-    let server = access.settings.server.as_ref();
+pub(super) fn host_for(server: Option<&Server>, peer: &Peer) -> Uri {
     server.map_or_else(
         || uri_of(peer.address, peer.transport),
         |server| server.0.clone(),
     )
 }
 
-/// Calls through the server, or else `peer`, or else the gateway that last registered.
+/// Calls a user who is registered with us, or else through the server, `peer` or a gateway.
 pub(super) async fn place(
     board: &Arc<Switchboard>,
     peer: Option<Peer>,
@@ -82,31 +81,33 @@ async fn invite(
     caller: CallerId,
 ) -> Result<Leg, Unreached> {
     let access = board.access();
+    let registered = board.state().registrar.find(number, Instant::now());
+    let server = access
+        .settings
+        .server
+        .as_ref()
+        .filter(|_| registered.is_none());
     let gateway = || {
         board
             .state()
-            .gateways
-            .iter()
-            .rfind(|(_, until)| *until > Instant::now())
-            .map(|(peer, _)| peer.clone())
+            .registrar
+            .gateway(&access.gateways, Instant::now())
     };
-    let peer = match &access.settings.server {
+    let peer = match server {
         Some(server) => registration::locate(board, server).await.map_err(failed)?,
-        None => peer
+        None => registered
+            .or(peer)
             .or_else(gateway)
             .ok_or_else(|| failed("no gateway is registered, and `sip.server` is not set"))?,
     };
     board.state().gate.know(peer.address.ip(), Instant::now());
     let (host, contact) = (
-        host_for(&access, &peer),
+        host_for(server, &peer),
         board.contact(&peer).map_err(failed)?,
     );
     let (socket, mut sdp) = Conversation::prepare(board, &peer).map_err(failed)?;
     sdp.offer();
-    let login = access
-        .login
-        .as_ref()
-        .filter(|_| access.settings.server.is_some());
+    let login = access.login.as_ref().filter(|_| server.is_some());
     // A PBX knows an extension by its From, so there the caller can be shown only as a name.
     let from = match (login, &caller.number) {
         (Some(login), _) => with_user(&host, &login.user),

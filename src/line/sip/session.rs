@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Instant;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use rsipstack::dialog::DialogId;
@@ -53,7 +54,7 @@ impl Session {
         self.order(Order::Press(key));
     }
 
-    /// Calls a number through the server, or else through this leg's peer, showing `caller`.
+    /// Calls a number, showing `caller`. Without a server it goes through this leg's peer.
     /// Dropping the future cancels the call.
     pub async fn place(&self, number: &str, caller: CallerId) -> Result<Leg, Unreached> {
         outbound::place(&self.board, Some(self.peer.clone()), number, caller).await
@@ -61,7 +62,17 @@ impl Session {
 
     /// Asks the peer to transfer the call to a number (RFC 3515).
     pub async fn refer(&self, number: &str) -> Referral {
-        let host = outbound::host_for(&self.board.access(), &self.peer);
+        // Only we know the way to a phone that is registered with us.
+        if self
+            .board
+            .state()
+            .registrar
+            .find(number, Instant::now())
+            .is_some()
+        {
+            return Referral::Refused;
+        }
+        let host = outbound::host_for(self.board.access().settings.server.as_ref(), &self.peer);
         self.refer_to(format!("<{}>", with_user(&host, number)))
             .await
     }

@@ -19,6 +19,7 @@ use tokio::sync::{mpsc, watch};
 use super::Access;
 use super::digest::Challenger;
 use super::gate::{Gate, Standing};
+use super::registrar::Registrar;
 use crate::line::driver::Waker;
 use crate::line::{Leg, LineError};
 
@@ -37,8 +38,7 @@ pub struct State {
     pub gate: Gate,
     /// Where each call's requests go.
     pub calls: HashMap<DialogId, mpsc::Sender<Transaction>>,
-    /// The registered gateways, each until a time, with the latest last.
-    pub gateways: Vec<(Peer, Instant)>,
+    pub registrar: Registrar,
 }
 
 pub struct Switchboard {
@@ -92,7 +92,7 @@ impl Switchboard {
             state: Mutex::new(State {
                 gate: Gate::new(address.ip()),
                 calls: HashMap::new(),
-                gateways: Vec::new(),
+                registrar: Registrar::default(),
             }),
         }))
     }
