@@ -22,6 +22,7 @@ use peers::{Appliance, sipp_uac, speech};
 use phone::{Phone, eventually, until};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+use tipring::flow::Source;
 
 const TURN: Duration = Duration::from_secs(6);
 const TURNS: u32 = 10;
@@ -65,8 +66,8 @@ fn main() -> ExitCode {
     let calls = words
         .get(1)
         .map(|count| count.parse().expect("CALLS is a number"));
-    let runs: [(&str, fn(usize) -> bool, usize); 3] = [
-        ("sipp", sipp, 500),
+    let runs = [
+        ("sipp", sipp as fn(usize) -> bool, 500),
         ("spoken", spoken, 8),
         ("keypad", keypad, 100),
     ];
@@ -119,8 +120,9 @@ fn summary(mut times: Vec<Duration>) -> (String, Duration) {
     times.sort();
     let [median, p95, worst] =
         [50, 95, 100].map(|percent| times[(times.len() * percent).div_ceil(100) - 1]);
+    let [a, b, c] = [median, p95, worst].map(|time| time.as_millis());
     (
-        format!("median {median:.0?}, 95th percentile {p95:.0?}, worst {worst:.0?}"),
+        format!("median {a} ms, 95th percentile {b} ms, worst {c} ms"),
         p95,
     )
 }
@@ -148,13 +150,31 @@ fn spoken(calls: usize) -> bool {
     appliance.finished(calls);
     let logged = appliance.calls();
     let turns = logged.iter().flat_map(|call| &call.turns[1..]);
-    let answered = turns
-        .filter(|turn| turn.heard.is_some() && turn.source == tipring::flow::Source::Fixed)
-        .count();
+    let (understood, others): (Vec<_>, Vec<_>) =
+        turns.partition(|turn| turn.heard.is_some() && turn.source == Source::Fixed);
     let (text, p95) = summary(replies.concat());
     let asked = calls * TURNS as usize;
-    println!("{calls} spoken calls, {answered} of {asked} turns understood: reply {text}");
-    p95 < Duration::from_secs(1) && answered == asked
+    println!(
+        "{calls} spoken calls, {} of {asked} turns understood: reply {text}",
+        understood.len()
+    );
+    for (first, answer) in ANSWERS.iter().enumerate() {
+        let times = replies
+            .iter()
+            .flat_map(|call| call[first..].iter().step_by(ANSWERS.len()));
+        println!("  {answer:?}: {}", summary(times.copied().collect()).0);
+    }
+    let hearing = understood
+        .iter()
+        .map(|turn| Duration::from_millis(turn.stages.hear_ms));
+    println!(
+        "  of which recognition, with its wait: {}",
+        summary(hearing.collect()).0
+    );
+    others
+        .iter()
+        .for_each(|turn| println!("  not understood: {:?}, then {:?}", turn.heard, turn.said));
+    p95 < Duration::from_secs(1) && understood.len() == asked
 }
 
 /// A gap is a packet that is missing or late, or a prompt that differs from a lone call's.
