@@ -132,3 +132,26 @@ fn a_stored_login_lets_a_gateway_in_and_a_phone_that_registers_is_rung_by_its_nu
     gateway.reply_to("BYE", 200);
     assert!(!appliance.daemon.log().contains("opensesame"));
 }
+
+#[test]
+fn the_daemon_places_a_call_and_runs_its_flow() {
+    let [hello] = speech(["Hello?"]);
+    let appliance = Appliance::start("127.0.0.1", &format!("dial: \"5550199\"{KEYPAD}"));
+    let mut callee = Phone::new("127.0.0.1", "", appliance.address);
+    appliance.run(&[
+        "settings",
+        "set",
+        "sip.server",
+        &callee.address().to_string(),
+    ]);
+    std::thread::scope(|scope| {
+        scope.spawn(|| appliance.run(&["dial", "flow"]));
+        let began = Instant::now();
+        assert!(callee.answer().0.starts_with("INVITE sip:5550199@"));
+        callee.audio.say(&hello);
+        eventually(|| callee.audio.first_sound_after(began));
+        callee.audio.press("42#");
+        callee.reply_to("BYE", 200);
+    });
+    assert_eq!(appliance.finished(1).vars["code"], "42");
+}
