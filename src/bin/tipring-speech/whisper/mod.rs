@@ -39,7 +39,10 @@ const LEADING_PADDING: usize = 192;
 const LEADING_GAIN: f32 = 0.35;
 /// With more probability than these, by the model's two ways of saying so, the sound is not words.
 const WORDLESS: f32 = 0.6;
-const SILENT: f32 = 0.85;
+const SILENT: f32 = 0.92;
+/// One noisy word can look nearly as silent as noise does. Above this, it must be recognised this clearly.
+const NEARLY_SILENT: f32 = 0.85;
+const CLEAR_WORD: f32 = 0.25;
 
 /// A whisper model, ready to hear.
 pub struct Whisper {
@@ -153,7 +156,8 @@ impl Whisper {
         let model = &mut self.model;
         let positions = (part.spectra.len() / 2 + padding).next_multiple_of(POSITION_STEP);
         model.encode(part.samples, part.spectra, &self.analyser, positions)?;
-        if model.no_speech()? > SILENT {
+        let silent = model.no_speech()?;
+        if silent > SILENT {
             return Ok(Heard::default());
         }
         let first = model.begin(context)?;
@@ -197,6 +201,15 @@ impl Whisper {
             .cloned()
             .collect();
         let scores = score::answers(model, &first, &answers)?;
+        let best_score = scores.iter().map(|(_, score)| *score).fold(0.0, f32::max);
+        let clarity = if context.is_empty() {
+            confidence
+        } else {
+            best_score
+        };
+        if silent > NEARLY_SILENT && clarity < CLEAR_WORD {
+            return Ok(Heard::default());
+        }
         Ok(Heard {
             text,
             confidence,
