@@ -5,12 +5,14 @@
 
 mod fit;
 mod leak;
+mod likeness;
 mod trust;
 
 use super::math::{dot, power, slide};
 use super::{Block, FRAME_SAMPLES, level, samples_in};
 use fit::{Fitter, HISTORY, LEAD};
 use leak::Leak;
+use likeness::Likeness;
 use trust::Trust;
 
 /// How long after a frame was played its echo may last: 320 ms of delay, and the taps.
@@ -62,7 +64,7 @@ impl Path {
 pub struct Cancelled {
     /// The frame without the predicted echo.
     pub left: Block,
-    /// Whether that is louder than any echo still in it could be.
+    /// Whether that is louder than any echo still in it could be, or unlike any.
     pub above_echo: bool,
 }
 
@@ -73,6 +75,7 @@ pub struct Canceller {
     silent_frames: usize,
     fitter: Fitter,
     leak: Leak,
+    likeness: Likeness,
     path: Option<Path>,
     trust: Trust,
     /// The latest fit, and the evidence that it is better than `path`.
@@ -89,6 +92,7 @@ impl Canceller {
             silent_frames: SPAN_FRAMES,
             fitter: Fitter::new(),
             leak: Leak::new(),
+            likeness: Likeness::new(),
             path: None,
             trust: Trust::default(),
             rival: None,
@@ -126,7 +130,8 @@ impl Canceller {
             self.played.fill(0.0);
             self.heard.fill(0.0);
         }
-        let above_echo = self.is_above_echo(played, &left);
+        self.likeness.push(played, &left);
+        let above_echo = self.is_above_echo(played, &left) || self.likeness.is_foreign();
 
         self.check_rival(heard, left_power);
         if left_power > level::power_of(QUIET_DBM0).max(CANCELLED_SHARE * heard_power) {

@@ -81,6 +81,25 @@ fn a_caller_who_talks_over_a_prompt_is_heard_within_100_ms() {
 }
 
 #[test]
+fn a_word_at_the_very_start_of_a_call_is_heard() {
+    let caller = [silence(300), vowel(-20.0, 400, 7)].concat();
+    for (case, sounds) in calls(&prompt(1500, 3), &caller) {
+        let first = first_event(&sounds);
+        assert!(matches!(first, Some(30..55)), "{case}: {first:?}");
+    }
+}
+
+#[test]
+fn a_second_reflection_is_not_the_caller() {
+    for seed in 0..5 {
+        let played = prompt(2000, seed);
+        let far = echo(&played, 25.0, 100 + 20 * seed, seed + 1);
+        let heard = mix(&echo(&played, 12.0, 10, seed), &far);
+        assert_eq!(first_event(&listen(Country::Us, &heard, &played)), None);
+    }
+}
+
+#[test]
 fn a_caller_who_goes_on_as_the_next_prompt_starts_is_heard() {
     let played = [prompt(2000, 3), silence(1000), prompt(1500, 4)].concat();
     let caller = [silence(3050), babble(-22.0, 1000, 7)].concat();
@@ -110,7 +129,7 @@ fn a_line_without_echo_is_left_untouched_in_double_talk() {
         let caller = [silence(200 * seed), babble(-20.0, 3000, 10 + seed)].concat();
         let sounds = listen(Country::Us, &caller, &prompt(4000, seed));
         assert!(line(&caller).starts_with(&clean(&sounds)), "{seed}");
-        // In the first half second of a call, a voice no louder than ours could still be echo.
+        // In the first half second of a call, a voice with our pitch could still be echo.
         let speech_frames = sounds.iter().filter(|sound| sound.speech).count();
         assert!(
             200 * seed < 500 || speech_frames > 200,

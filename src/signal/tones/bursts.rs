@@ -79,6 +79,11 @@ impl Bursts {
         self.run.as_ref().is_some_and(|run| run.studied.is_some())
     }
 
+    /// Whether a burst may be under way, though it is too young to be studied.
+    pub fn has_begun(&self) -> bool {
+        self.run.is_some()
+    }
+
     /// Gives a burst when it ends, and a long one also from time to time while it lasts.
     pub fn push(&mut self, block: &Block, above_echo: bool) -> Option<Burst> {
         slide(&mut self.history, block);

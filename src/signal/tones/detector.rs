@@ -9,6 +9,8 @@ use crate::signal::Block;
 const BURSTS_KEPT: usize = 8;
 /// A fit in the listener's own country beats any fit elsewhere.
 const FOREIGN_MISFIT: f32 = 1.0;
+/// How far into a burst it is certain to have been noticed, if its cadence is a little slow.
+const NOTICED_MS: u64 = 90;
 
 /// One way to read the latest bursts.
 struct Reading {
@@ -25,6 +27,8 @@ pub struct Detector {
     ended: Vec<Burst>,
     /// The tone last reported, and the time by which another burst would continue it.
     current: Option<(Tone, u64)>,
+    /// A reading that holds only if another burst is sounding at this time.
+    unproven: Option<(Reading, u64)>,
 }
 
 impl Detector {
@@ -35,6 +39,7 @@ impl Detector {
             bursts: Bursts::new(),
             ended: Vec::new(),
             current: None,
+            unproven: None,
         }
     }
 
@@ -45,23 +50,36 @@ impl Detector {
 
     /// `above_echo` says that the frame is too loud to be our own echo.
     pub fn push(&mut self, block: &Block, above_echo: bool) -> Option<HeardTone> {
-        let burst = self.bursts.push(block, above_echo)?;
-        let reading = if burst.ended {
-            if self.ended.len() == BURSTS_KEPT {
-                self.ended.remove(0);
+        let burst = self.bursts.push(block, above_echo);
+        let now_ms = self.bursts.now_ms();
+        let (reading, end_ms) = match burst {
+            Some(burst) if burst.ended => {
+                let end_ms = burst.end_ms;
+                if self.ended.len() == BURSTS_KEPT {
+                    self.ended.remove(0);
+                }
+                self.ended.push(burst);
+                let reading = self.read_cadence()?;
+                if is_ambiguous(&reading) {
+                    let due_ms = end_ms + reading.steps[0].off_ms + NOTICED_MS;
+                    self.unproven = Some((reading, due_ms));
+                    return None;
+                }
+                (reading, end_ms)
             }
-            self.ended.push(burst.clone());
-            self.read_cadence()
-        } else {
-            read_dial(&burst)
-        }?;
+            Some(burst) => (read_dial(&burst)?, burst.end_ms),
+            None => {
+                let due = self.unproven.take_if(|(_, due_ms)| *due_ms <= now_ms);
+                due.filter(|_| self.bursts.has_begun())?
+            }
+        };
         let longest_gap_ms = reading.steps.iter().map(|step| step.off_ms).max()?;
-        let until_ms = burst.end_ms + longest_gap_ms * 5 / 4 + 200;
+        let until_ms = end_ms + longest_gap_ms * 5 / 4 + 200;
         let before = self.current.replace((reading.tone, until_ms));
         let goes_on = |(tone, until_ms)| tone == reading.tone && reading.start_ms <= until_ms;
         (!before.is_some_and(goes_on)).then(|| HeardTone {
             tone: reading.tone,
-            began_ms_ago: self.bursts.now_ms() - reading.start_ms,
+            began_ms_ago: now_ms - reading.start_ms,
         })
     }
 
@@ -70,7 +88,7 @@ impl Detector {
         let national = [Busy, Congestion, Ringback, Fax, Special]
             .into_iter()
             .flat_map(|tone| COUNTRIES.map(|country| (tone, plan(tone, country), Some(country))));
-        let best = national
+        national
             .chain(STUTTERS.map(|steps| (Dial, steps, None)))
             .filter_map(|(tone, steps, country)| {
                 let mut reading = read(tone, steps, &self.ended)?;
@@ -79,14 +97,14 @@ impl Detector {
                 }
                 Some(reading)
             })
-            .min_by(|a, b| a.misfit.total_cmp(&b.misfit))?;
-        // Spain's congestion tone opens with three bursts of its busy tone; the fourth decides.
-        if best.tone == Busy && best.steps[0].on_ms == plan(Congestion, Country::Es)[0].on_ms {
-            let earlier = read(Busy, best.steps, &self.ended[..self.ended.len() - 1])?;
-            return Some(earlier);
-        }
-        Some(best)
+            .min_by(|a, b| a.misfit.total_cmp(&b.misfit))
     }
+}
+
+/// Spain's congestion tone opens with three bursts of its busy tone, and then pauses for longer.
+fn is_ambiguous(reading: &Reading) -> bool {
+    reading.tone == Tone::Busy
+        && reading.steps[0].on_ms == plan(Tone::Congestion, Country::Es)[0].on_ms
 }
 
 /// Reads a burst that still sounds as dial tone, once it has outlasted the other tones.

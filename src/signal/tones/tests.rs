@@ -46,12 +46,28 @@ fn every_tone_is_heard_once_and_in_time_in_its_own_country() {
             let same = (tone, country) == (Congestion, Country::Jp);
             assert_eq!(kind, if same { Busy } else { tone }, "{case}");
             assert!(began_ms.abs_diff(503) <= 50, "{case}");
-            let limit_ms = match (tone, country) {
-                (Busy, Country::Es) => 4 * cycle_ms,
-                (Busy | Congestion, _) => 3 * cycle_ms,
+            let limit_ms = match tone {
+                Busy | Congestion => 3 * cycle_ms + 120,
                 _ => cycle_ms + 100,
             };
             assert!(at_ms - 503 <= limit_ms, "{case}");
+        }
+    }
+}
+
+#[test]
+fn a_tone_that_starts_in_mid_cycle_is_heard_within_three_cycles_and_400_ms() {
+    for country in COUNTRIES {
+        for tone in [Busy, Congestion] {
+            let cycle_ms = cycle_ms(tone, country);
+            let sent = floats(&synthesise(tone, country, 6 * cycle_ms));
+            for skipped_ms in (30..plan(tone, country)[0].on_ms).step_by(45) {
+                let heard = tones_in(country, &sent[samples_in(skipped_ms)..]);
+                assert!(
+                    matches!(heard[..], [(Busy | Congestion, at_ms, _), ..] if at_ms <= 3 * cycle_ms + 400),
+                    "{tone:?} in {country:?} from {skipped_ms} ms: {heard:?}"
+                );
+            }
         }
     }
 }

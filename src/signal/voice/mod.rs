@@ -13,8 +13,8 @@ const ABOVE_NOISE_DB: f32 = 10.0;
 /// Further below its own peak than this, an utterance is only breath and the room's ringing.
 const BELOW_PEAK_DB: f32 = 30.0;
 /// In heavy noise, this much of an utterance still counts, if it clears the noise at all.
-const NOISY_BELOW_PEAK_DB: f32 = 15.0;
-const LEAST_ABOVE_NOISE_DB: f32 = 5.0;
+const NOISY_BELOW_PEAK_DB: f32 = 25.0;
+const LEAST_ABOVE_NOISE_DB: f32 = 4.0;
 /// Anything shorter is a click, or the start of a key.
 const SHORTEST_FRAMES: u32 = 3;
 /// A word may end in this many frames of steady hiss, as "yes" does.

@@ -37,6 +37,12 @@ fn a_weak_final_hiss_is_speech_and_a_breath_is_not() {
 }
 
 #[test]
+fn a_quiet_word_keeps_an_ending_that_is_just_above_the_noise() {
+    let word = [vowel(-38.0, 250, 1), white_noise(-53.0, 150, 1)].concat();
+    assert!(speech_end_ms(&hear(&word)).abs_diff(400) <= 20);
+}
+
+#[test]
 fn noise_that_comes_and_goes_with_the_word_does_not_lengthen_it() {
     let word = [silence(200), vowel(-20.0, 300, 1)].concat();
     let gated = mix(&word, &white_noise(-40.0, 1000, 1));
