@@ -2,6 +2,10 @@
 
 #[path = "lines/audio.rs"]
 mod audio;
+#[path = "lines/cellular.rs"]
+mod cellular;
+#[path = "lines/commands.rs"]
+mod commands;
 #[path = "lines/modem.rs"]
 mod modem;
 #[path = "support/pulse.rs"]

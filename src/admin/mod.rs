@@ -9,6 +9,7 @@ mod console;
 mod dial;
 mod evaluate;
 mod flows;
+mod line;
 mod messages;
 mod outbox;
 mod rehearsal;
@@ -69,6 +70,9 @@ enum Command {
     /// Choose which flow answers each line
     #[command(subcommand)]
     Route(flows::RouteCommand),
+    /// Find devices, and test a line
+    #[command(subcommand)]
+    Line(line::Command),
     /// Read the call log
     #[command(subcommand)]
     Calls(calls::Command),
@@ -234,6 +238,7 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Dial(dial) => return dial.execute(data, console).await,
         Command::Flow(command) => return command.execute(data, console).await,
         Command::Route(command) => command.execute(data, console).await?,
+        Command::Line(command) => return command.execute(data, console).await,
         Command::Calls(command) => command.execute(data, console)?,
         Command::Messages(command) => command.execute(data, console)?,
         Command::Connections(command) => command.execute(data, console).await?,

@@ -25,8 +25,15 @@ pub struct Dial {
 /// Asks a line's task for a leg to a number.
 pub(super) type Wanted = (String, oneshot::Sender<anyhow::Result<(Leg, Origin)>>);
 
-/// An analog line only goes off hook, and the call dials. A SIP line rings the number itself.
+/// An analog line only goes off hook, and the call dials. The others ring the number themselves.
 pub(super) async fn reach(line: &mut Line, (number, reply): Wanted) {
+    if let Some(cellular) = line.cellular().cloned() {
+        tokio::spawn(async move {
+            let placed = cellular.dial(&number).await.map_err(Into::into);
+            let _gone = reply.send(placed.map(|leg| (leg, Origin::Placed)));
+        });
+        return;
+    }
     match line.sip().cloned() {
         Some(sip) => drop(tokio::spawn(async move {
             let placed = sip

@@ -6,6 +6,7 @@ mod library;
 mod lines;
 mod ring_back;
 mod sip;
+mod texts;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -99,6 +100,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
 
     office.store = Store::create(&options.data)?;
     office.connect = Connect::new(office.store.clone());
+    texts::add_senders(&office.connect, &names, &lines);
     let _lock = early_lock.map_or_else(|| lock(&options.data), Ok)?;
     office.store.set_lines(&names)?;
     if let Some((flow, source)) = &given {

@@ -28,6 +28,15 @@ impl Lines {
         let text = text.trim();
         (!text.is_empty() && bytes.len() <= LONGEST_LINE).then(|| text.to_owned())
     }
+
+    /// Whether the device has just asked for a command's body, by a prompt that has no line end.
+    pub fn take_prompt(&mut self) -> bool {
+        let prompted = self.line == b"> ";
+        if prompted {
+            self.line.clear();
+        }
+        prompted
+    }
 }
 
 /// How a command ended.
@@ -47,7 +56,9 @@ impl Outcome {
             "CONNECT" | "VCON" => Some(Self::Connect),
             "ERROR" | "BUSY" | "NO CARRIER" | "NO DIALTONE" | "NO DIAL TONE" | "NO ANSWER"
             | "LINE IN USE" | "NO LINE" => Some(Self::Refused),
-            _ if line.starts_with("+CME ERROR:") => Some(Self::Refused),
+            _ if line.starts_with("+CME ERROR:") || line.starts_with("+CMS ERROR:") => {
+                Some(Self::Refused)
+            }
             _ => None,
         }
     }
@@ -63,6 +74,17 @@ pub struct Reply {
 impl Reply {
     pub fn is_ok(&self) -> bool {
         self.outcome != Outcome::Refused
+    }
+
+    /// The fields, without their quotes, of each line that starts with `name` and a colon.
+    pub fn fields<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Vec<&'a str>> {
+        let rows =
+            (self.lines.iter()).filter_map(move |line| line.strip_prefix(name)?.strip_prefix(':'));
+        rows.map(|row| {
+            row.split(',')
+                .map(|field| field.trim().trim_matches('"'))
+                .collect()
+        })
     }
 
     /// The lines without the `+NAME:` that some devices put before a value.

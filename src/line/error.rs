@@ -49,6 +49,17 @@ pub enum LineError {
         /// The command.
         command: String,
     },
+    /// A cellular modem answers, but cannot serve a line.
+    #[error("the modem on {path} {fault}")]
+    Cellular {
+        /// The port.
+        path: String,
+        /// What is wrong, and the remedy.
+        fault: String,
+    },
+    /// A call that we placed did not get through.
+    #[error("the call was not connected: {0}")]
+    NotConnected(&'static str),
     /// The port has no hook or ring pins.
     #[error("cannot use the control lines of {path} ({cause}): use a serial adapter that has them")]
     ControlLines {

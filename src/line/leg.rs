@@ -9,6 +9,7 @@ use tokio::sync::mpsc;
 
 use super::Abilities;
 use super::driver::Waker;
+use super::gain::{self, Gains};
 use super::sip::Session;
 use crate::signal::{CallerId, FRAME_MS, FRAME_SAMPLES, Frame};
 
@@ -97,6 +98,7 @@ pub struct Leg {
     /// A SIP leg's signalling. Its call is answered at the first [`Leg::next`], and is refused as
     /// busy if the leg is dropped before that.
     pub session: Option<Session>,
+    gains: Gains,
     events: mpsc::Receiver<LegEvent>,
     queue: rtrb::Producer<i16>,
     shared: Arc<Shared>,
@@ -127,6 +129,7 @@ pub(super) fn open(abilities: Abilities, waker: Arc<Waker>) -> (Leg, Reporter, P
         abilities,
         dialled: None,
         session: None,
+        gains: Gains::default(),
         events,
         queue,
         shared,
@@ -139,15 +142,19 @@ impl Leg {
     /// The next event. Cancel-safe. Once the call has ended it gives `Ended` for ever.
     pub async fn next(&mut self) -> LegEvent {
         self.session.iter_mut().for_each(Session::answer);
-        let event = self.events.recv().await;
+        let mut event = self.events.recv().await;
+        if let Some(LegEvent::Audio { heard, .. }) = &mut event {
+            gain::apply(self.gains.rx_db, heard);
+        }
         event.unwrap_or_else(|| LegEvent::Ended(*self.shared.end.get().unwrap_or(&End::DeviceLost)))
     }
 
     /// Queues audio, up to [`QUEUE_SAMPLES`] in all, and returns how many samples it took.
     pub fn play(&mut self, samples: &[i16]) -> usize {
         let waiting = self.queued_samples();
-        let offered = &samples[..samples.len().min(QUEUE_SAMPLES - waiting)];
-        let count = self.queue.push_partial_slice(offered).0.len();
+        let mut offered = samples[..samples.len().min(QUEUE_SAMPLES - waiting)].to_vec();
+        gain::apply(self.gains.tx_db, &mut offered);
+        let count = self.queue.push_partial_slice(&offered).0.len();
         if count > 0 {
             self.shared.accepted.fetch_add(count as u64, SeqCst);
             self.waker.wake();
@@ -179,7 +186,8 @@ impl Leg {
     }
 
     /// Marks the leg as having an owner. False if the driver has already given it up.
-    pub(super) fn claim(&self) -> bool {
+    pub(super) fn claim(&mut self, gains: Gains) -> bool {
+        self.gains = gains;
         self.shared.claimed.store(true, SeqCst);
         !matches!(self.shared.end.get(), Some(End::DeviceLost))
     }

@@ -5,9 +5,11 @@
 
 mod at;
 mod audio;
+mod cellular;
 mod driver;
 pub mod emulator;
 mod error;
+mod gain;
 mod leg;
 mod modem;
 mod probe;
@@ -23,8 +25,10 @@ use tokio::sync::{mpsc::UnboundedReceiver, oneshot};
 
 use crate::signal::Country;
 pub use audio::{ControlLines, Sensed};
+pub use cellular::{Cellular, TextError};
 use driver::{Link, Request, Waker};
 pub use error::LineError;
+pub use gain::{Gains, MOST_GAIN_DB};
 pub use leg::{End, Leg, LegEvent, QUEUE_SAMPLES};
 pub use probe::{Found, probe, probe_modem};
 pub use spec::LineSpec;
@@ -91,12 +95,16 @@ pub struct Line {
     waker: Arc<Waker>,
     thread: Option<JoinHandle<()>>,
     sip: Option<sip::SipLine>,
+    cellular: Option<Cellular>,
+    gains: Gains,
 }
 
 impl Line {
     /// Opens and checks the device, which may block for a few seconds, and starts answering.
     pub fn open(spec: &LineSpec, settings: LineSettings) -> Result<Line, LineError> {
-        match &spec.0 {
+        let gains = spec.gains();
+        let mut line = match &spec.0 {
+            spec::Kind::Cellular(spec) => cellular::open(spec, gains, settings),
             spec::Kind::Modem(spec) => modem::open(spec, settings),
             spec::Kind::Sip(address) => sip::open(*address, settings),
             spec::Kind::Audio {
@@ -107,7 +115,9 @@ impl Line {
                 device,
                 wiring: Some(wiring),
             } => Self::open_wired(device, audio::SerialLines::open(wiring)?, settings),
-        }
+        }?;
+        line.gains = gains;
+        Ok(line)
     }
 
     /// Opens a sound device as a line whose hook and ring are behind `control`.
@@ -143,6 +153,8 @@ impl Line {
             waker,
             thread: Some(thread),
             sip: None,
+            cellular: None,
+            gains: Gains::default(),
         })
     }
 
@@ -154,6 +166,11 @@ impl Line {
     /// What else this line can do, if it is a SIP line.
     pub fn sip(&self) -> Option<&sip::SipLine> {
         self.sip.as_ref()
+    }
+
+    /// What else this line can do, if it is a cellular one.
+    pub fn cellular(&self) -> Option<&Cellular> {
+        self.cellular.as_ref()
     }
 
     /// Changes the settings, from the next ring or flash on.
@@ -169,8 +186,8 @@ impl Line {
             self.request(Request::Await);
         }
         loop {
-            let leg = self.legs.recv().await?;
-            if leg.claim() {
+            let mut leg = self.legs.recv().await?;
+            if leg.claim(self.gains) {
                 return Some(leg);
             }
         }
@@ -183,8 +200,8 @@ impl Line {
         }
         let (reply, leg) = oneshot::channel();
         self.request(Request::Seize(reply));
-        let leg = leg.await.map_err(|_| LineError::OutOfService)??;
-        leg.claim();
+        let mut leg = leg.await.map_err(|_| LineError::OutOfService)??;
+        leg.claim(self.gains);
         Ok(leg)
     }
 

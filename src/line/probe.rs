@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{audio, modem};
+use super::{audio, cellular, modem};
 
 /// A device on this machine.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,12 +24,15 @@ impl fmt::Display for Found {
 
 /// Lists serial and sound devices. It blocks for a few seconds on each modem port that is silent.
 ///
-/// Only `ttyACM` ports are opened. Opening another could seize a line that is wired to its pins.
+/// Only modems' ports are opened. Opening another could seize a line that is wired to its pins.
 pub fn probe() -> Vec<Found> {
     let ports = serialport::available_ports().unwrap_or_default();
     let mut paths: Vec<_> = ports.into_iter().map(|port| port.port_name).collect();
     paths.sort();
-    let serial = paths.iter().map(|path| match path.contains("ttyACM") {
+    let serial =
+        paths.iter().map(
+            |path| {
+                match path.contains("ttyACM") || is_quectel_at_port(path) {
         true => probe_modem(path),
         false => Found {
             spec: format!("port={path}"),
@@ -37,16 +40,35 @@ pub fn probe() -> Vec<Found> {
             about: "serial port, not opened: its pins can be the hook and ring of an `audio:` line"
                 .into(),
         },
-    });
+    }
+            },
+        );
     serial.chain(audio::probe()).collect()
 }
 
-/// Resets the modem on one port, and says what it can do. It stays on hook.
+/// Of a Quectel modem's four ports, the third takes AT commands.
+fn is_quectel_at_port(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let says = |file: &str, value: &str| {
+        let text = std::fs::read_to_string(format!("/sys/class/tty/{name}/device/{file}"));
+        text.is_ok_and(|text| text.trim() == value)
+    };
+    says("../../idVendor", "2c7c") && says("../bInterfaceNumber", "02")
+}
+
+/// Says what the modem on one port can do. A voice modem is reset, and stays on hook.
 pub fn probe_modem(path: &str) -> Found {
-    let about = modem::probe(path).map(|modem| format!("{modem}: answers, dials and flashes"));
+    let (kind, about, abilities) = match cellular::probe(path) {
+        Some(about) => (
+            "cellular",
+            about,
+            "answers, dials and sends texts, but cannot transfer",
+        ),
+        None => ("modem", modem::probe(path), "answers, dials and flashes"),
+    };
     Found {
-        spec: format!("modem:{path}"),
+        spec: format!("{kind}:{path}"),
         usable: about.is_ok(),
-        about: about.unwrap_or_else(|error| error.to_string()),
+        about: about.map_or_else(|error| error.to_string(), |it| format!("{it}: {abilities}")),
     }
 }

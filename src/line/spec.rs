@@ -4,15 +4,33 @@ use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
 
-use super::LineError;
+use super::{Gains, LineError};
 
 /// Names a line's driver and device. `docs/lines.md` gives the syntax.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LineSpec(pub(super) Kind);
+pub struct LineSpec(pub(super) Kind, Gains);
+
+impl LineSpec {
+    /// What is done to the line's audio.
+    pub fn gains(&self) -> Gains {
+        self.1
+    }
+
+    /// The same line with other gains.
+    pub fn with_gains(&self, gains: Gains) -> Self {
+        Self(self.0.clone(), gains)
+    }
+
+    /// Whether it names a SIP line.
+    pub fn is_sip(&self) -> bool {
+        matches!(self.0, Kind::Sip(_))
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Modem(ModemSpec),
+    Cellular(CellularSpec),
     Sip(SocketAddr),
     Audio {
         device: String,
@@ -25,6 +43,13 @@ pub(super) struct ModemSpec {
     pub path: String,
     /// The user's own command, sent after every reset.
     pub init: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct CellularSpec {
+    pub path: String,
+    /// The modem's sound card, if it is not to be found by its name.
+    pub audio: Option<String>,
 }
 
 /// Which control lines of a serial port reach a line interface.
@@ -87,18 +112,45 @@ impl FromStr for LineSpec {
     type Err = LineError;
 
     fn from_str(text: &str) -> Result<Self, LineError> {
-        let kind = match text.split_once(':') {
-            _ if text.contains(char::is_control) => Err("remove its control characters".into()),
-            Some(("modem", target)) => modem(target).map(Kind::Modem),
-            Some(("audio", target)) => audio(target),
-            Some(("sip", target)) => sip(target).map(Kind::Sip),
-            _ => Err("write `modem:PORT`, `audio:DEVICE` or `sip:ADDRESS:PORT`".into()),
-        };
-        kind.map(Self).map_err(|fault| LineError::Spec {
+        parse(text).map_err(|fault| LineError::Spec {
             spec: text.escape_debug().to_string(),
             fault,
         })
     }
+}
+
+fn parse(text: &str) -> Result<LineSpec, String> {
+    if text.contains(char::is_control) {
+        return Err("remove its control characters".into());
+    }
+    let (gains, rest) = Gains::extract(text)?;
+    let kind = match rest.split_once(':') {
+        Some(("modem", target)) => modem(target).map(Kind::Modem),
+        Some(("cellular", target)) => cellular(target).map(Kind::Cellular),
+        Some(("audio", target)) => audio(target),
+        Some(("sip", _)) if gains != Gains::default() => Err("a SIP line takes no gains".into()),
+        Some(("sip", target)) => sip(target).map(Kind::Sip),
+        _ => {
+            Err("write `modem:PORT`, `cellular:PORT`, `audio:DEVICE` or `sip:ADDRESS:PORT`".into())
+        }
+    };
+    Ok(LineSpec(kind?, gains))
+}
+
+fn cellular(target: &str) -> Result<CellularSpec, String> {
+    let (path, audio) = target
+        .split_once(",audio=")
+        .map_or((target, None), |(path, name)| (path, Some(name)));
+    if path.is_empty() {
+        return Err("give the modem's AT port, as in `cellular:/dev/ttyUSB2`".into());
+    }
+    if path.contains(',') || audio == Some("") {
+        return Err("its options are `audio=` with a sound device, `rx=` and `tx=`".into());
+    }
+    Ok(CellularSpec {
+        path: path.into(),
+        audio: audio.map(str::to_owned),
+    })
 }
 
 fn modem(target: &str) -> Result<ModemSpec, String> {
@@ -114,7 +166,7 @@ fn modem(target: &str) -> Result<ModemSpec, String> {
             .filter(|c| c.to_uppercase().starts_with("AT"));
         command
             .map(str::to_owned)
-            .ok_or("a modem's only option is `init=` with an AT command")
+            .ok_or("a modem's options are `init=` with an AT command, `rx=` and `tx=`")
     });
     Ok(ModemSpec {
         path: path.into(),
@@ -192,7 +244,17 @@ fn audio(target: &str) -> Result<Kind, String> {
 
 impl fmt::Display for LineSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
+        write!(f, "{}{}", self.0, self.1)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Kind::Cellular(CellularSpec { path, audio }) => {
+                write!(f, "cellular:{path}")?;
+                audio.iter().try_for_each(|name| write!(f, ",audio={name}"))
+            }
             Kind::Sip(address) => write!(f, "sip:{address}"),
             Kind::Modem(ModemSpec { path, init }) => {
                 write!(f, "modem:{path}")?;
@@ -263,6 +325,9 @@ mod tests {
             ("modem:", "modem:/dev/ttyACM0"),
             ("modem:/dev/x,baud=9600", "`init=`"),
             ("modem:/dev/x,init=AT\rATA", "control characters"),
+            ("modem:/dev/x,rx=20", "from -12 to 12"),
+            ("cellular:", "cellular:/dev/ttyUSB2"),
+            ("cellular:/dev/x,card=1", "`audio=`"),
             ("audio:", "audio:default"),
             ("sip:200@pbx.example", "sip:0.0.0.0:5060"),
             ("audio:default,hook=dtr", "port=/dev/ttyUSB0"),
@@ -280,7 +345,7 @@ mod tests {
 
         #[test]
         fn whatever_parses_is_written_back_the_same(
-            text in "(modem|audio):[a-zA-Z0:=é/,]{0,9}(,port=/[a-z]|,hook=(not-)?rts|,ring=cts|,loop=dcd|,init=ATZ,1){0,3}",
+            text in "(modem|audio|cellular):[a-zA-Z0:=é/,]{0,9}(,port=/[a-z]|,hook=(not-)?rts|,ring=cts|,loop=dcd|,init=ATZ,1|,rx=-3|,tx=0|,audio=hw:A,B=0){0,3}",
         ) {
             if let Ok(spec) = text.parse::<LineSpec>() {
                 prop_assert_eq!(spec.to_string().parse::<LineSpec>().unwrap(), spec);

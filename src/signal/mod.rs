@@ -8,6 +8,7 @@ pub mod g711;
 pub mod level;
 mod math;
 pub mod resample;
+pub mod survey;
 #[cfg(test)]
 mod testing;
 pub mod tones;

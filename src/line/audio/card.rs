@@ -24,6 +24,8 @@ pub const PERIOD_SAMPLES: usize = (RATE_HZ * PERIOD_MS / 1000) as usize;
 const RING_SAMPLES: usize = 2 * RATE_HZ as usize;
 /// A device that has not recorded, or not played, for this long is dead.
 const STALLED: Duration = Duration::from_secs(4);
+/// A sound server may fail to give its timing for a moment after a stream starts.
+const STARTING: Duration = Duration::from_secs(1);
 const DEFAULT: &str = "default";
 
 /// What the device's callbacks share with the driver.
@@ -222,10 +224,12 @@ fn config(own: &SupportedStreamConfig) -> StreamConfig {
 }
 
 fn on_error(status: &Arc<Status>, is_input: bool) -> impl FnMut(cpal::Error) + Send + use<> {
-    let status = status.clone();
+    let (status, started) = (status.clone(), Instant::now());
     move |error| match error.kind() {
         // cpal restarts the stream by itself.
         ErrorKind::Xrun => drop(status.overran.fetch_or(is_input, Relaxed)),
+        // cpal tries again, so a fault that lasts is reported again or stalls the audio.
+        _ if started.elapsed() < STARTING => {}
         _ => drop(status.fault.set(error)),
     }
 }

@@ -16,7 +16,7 @@ use super::driver::{Link, Origin, Waker};
 use super::ringing::Ringing;
 use super::{Abilities, Found, Line, LineError, LineSettings};
 use crate::signal::{CallerId, caller_id};
-use card::Card;
+pub(super) use card::Card;
 pub(super) use control::SerialLines;
 pub use control::{ControlLines, Sensed};
 use debounce::RingDetector;
@@ -120,6 +120,11 @@ fn stand_by(
         link.waker.sleep(None, Instant::now() + POLL);
     }
     Ok(None)
+}
+
+/// The name of every sound device.
+pub(super) fn device_names() -> Vec<String> {
+    card::devices().into_iter().map(|(name, _)| name).collect()
 }
 
 /// The sound devices that can both record and play.

@@ -156,7 +156,7 @@ impl Firmware {
         for key in keys.chars() {
             match key {
                 '!' => {
-                    self.wire.flash();
+                    self.wire.flash(samples(flash_ms));
                     self.wire.hook_moved_at += samples(flash_ms);
                     self.result = Some((self.wire.hook_moved_at, "OK"));
                 }

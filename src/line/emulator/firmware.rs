@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::options::{Options, Quirk};
+use super::port::Machine;
 use super::samples;
 use super::wire::Wire;
 use crate::line::modem::dle::{self, CAN, DLE, ETX, Token, Unshield};
@@ -107,27 +108,6 @@ impl Firmware {
         self.to_host.extend(format!("\r\n{line}\r\n").bytes());
     }
 
-    /// Takes bytes from the host.
-    pub fn receive(&mut self, bytes: &[u8]) {
-        for &byte in bytes {
-            for token in self.unshield.push(byte) {
-                let heeded = self.after_data_dle || !self.options.has(Quirk::ThreeDles);
-                self.after_data_dle = token == Token::Data(DLE);
-                match (&mut self.stream, token) {
-                    (None, Token::Data(byte)) => self.type_in(byte),
-                    (Some(stream), Token::Data(byte)) if stream.transmits && !stream.stopping => {
-                        stream.buffer.push_back(byte);
-                    }
-                    (Some(stream), Token::Code(CAN)) => stream.buffer.clear(),
-                    (Some(stream), Token::Code(code)) => {
-                        stream.stopping |= heeded && code == stream.stop_code();
-                    }
-                    _ => {}
-                }
-            }
-        }
-    }
-
     fn type_in(&mut self, byte: u8) {
         if !self.settings.no_echo && !self.stuck {
             dle::shield(byte, &mut self.to_host);
@@ -143,24 +123,6 @@ impl Firmware {
             self.commands.push(format!("AT{body}"));
             self.execute(body);
         }
-    }
-
-    /// Runs the next 10 ms.
-    pub fn step(&mut self) {
-        let now = self.wire.now();
-        let played = self.step_stream();
-        if let Some((_, result)) = self.result.take_if(|(due, _)| *due <= now) {
-            self.say(result);
-        }
-        for (_, code) in self.codes.extract_if(.., |(due, _)| *due <= now) {
-            if self.settings.voice_mode && !self.stuck {
-                self.to_host.extend([DLE, code]);
-            }
-        }
-        if !self.stuck && !self.wire.off_hook {
-            self.report_ringing();
-        }
-        self.arriving = self.wire.step(&played, &self.options);
     }
 
     fn step_stream(&mut self) -> Frame {
@@ -228,5 +190,52 @@ impl Firmware {
                 "DATE = 0101\r\nTIME = 1200\r\nNMBR = {number}\r\nNAME = {name}"
             ));
         }
+    }
+}
+
+impl Machine for Firmware {
+    fn step(&mut self) {
+        let now = self.wire.now();
+        let played = self.step_stream();
+        if let Some((_, result)) = self.result.take_if(|(due, _)| *due <= now) {
+            self.say(result);
+        }
+        for (_, code) in self.codes.extract_if(.., |(due, _)| *due <= now) {
+            if self.settings.voice_mode && !self.stuck {
+                self.to_host.extend([DLE, code]);
+            }
+        }
+        if !self.stuck && !self.wire.off_hook {
+            self.report_ringing();
+        }
+        self.arriving = self.wire.step(&played, &self.options);
+    }
+
+    fn receive(&mut self, bytes: &[u8]) {
+        for &byte in bytes {
+            for token in self.unshield.push(byte) {
+                let heeded = self.after_data_dle || !self.options.has(Quirk::ThreeDles);
+                self.after_data_dle = token == Token::Data(DLE);
+                match (&mut self.stream, token) {
+                    (None, Token::Data(byte)) => self.type_in(byte),
+                    (Some(stream), Token::Data(byte)) if stream.transmits && !stream.stopping => {
+                        stream.buffer.push_back(byte);
+                    }
+                    (Some(stream), Token::Code(CAN)) => stream.buffer.clear(),
+                    (Some(stream), Token::Code(code)) => {
+                        stream.stopping |= heeded && code == stream.stop_code();
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn output(&mut self) -> &mut Vec<u8> {
+        &mut self.to_host
+    }
+
+    fn lose_power(&mut self) {
+        self.reset();
     }
 }

@@ -1,6 +1,8 @@
 //! A V.253 voice modem on a pseudo-terminal, running in real time, with a caller and a PBX
-//! behind it. Positions count samples since it was opened.
+//! behind it. Positions count samples since it was opened. [`CellularModem`] is the same for
+//! `cellular:`.
 
+mod cellular;
 mod commands;
 mod exchange;
 mod firmware;
@@ -9,15 +11,14 @@ mod port;
 mod wire;
 
 use std::io;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::time::Duration;
 
 use crate::signal::{CallerId, RATE_HZ, dtmf};
+pub use cellular::CellularModem;
 use firmware::Firmware;
 pub use options::{Chipset, Echo, HangUp, Options, Pbx, Quirk};
-use port::{Bench, Pty};
+use port::Rig;
 
 /// A line signals nothing this soon after its hook has moved.
 const SIGNALS_AFTER_MS: u64 = 1000;
@@ -28,48 +29,22 @@ fn samples(ms: u64) -> u64 {
     ms * u64::from(RATE_HZ) / 1000
 }
 
-fn lock(bench: &Mutex<Bench>) -> MutexGuard<'_, Bench> {
-    bench.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// The emulator, and the controls of the caller behind it.
-pub struct Modem {
-    bench: Arc<Mutex<Bench>>,
-    path: PathBuf,
-    thread: Option<JoinHandle<()>>,
-    _folder: tempfile::TempDir,
-}
+pub struct Modem(Rig<Firmware>);
 
 impl Modem {
     /// Plugs in a new modem.
     pub fn open(options: Options) -> io::Result<Modem> {
-        let folder = tempfile::tempdir()?;
-        let path = folder.path().join("modem");
-        let pty = Some(Arc::new(Pty::open(&path)?));
-        let bench = Arc::new(Mutex::new(Bench {
-            firmware: Firmware::new(options),
-            pty,
-            closed: false,
-        }));
-        let shared = bench.clone();
-        let thread = std::thread::Builder::new()
-            .name("emulator".into())
-            .spawn(move || port::run(&shared))?;
-        Ok(Modem {
-            bench,
-            path,
-            thread: Some(thread),
-            _folder: folder,
-        })
+        Rig::open(Firmware::new(options)).map(Modem)
     }
 
     fn with<T>(&self, act: impl FnOnce(&mut Firmware) -> T) -> T {
-        act(&mut lock(&self.bench).firmware)
+        self.0.with(act)
     }
 
     /// The modem's serial port.
     pub fn path(&self) -> &Path {
-        &self.path
+        self.0.path()
     }
 
     /// Whether a host has set the modem up, and it now waits for a call.
@@ -206,40 +181,16 @@ impl Modem {
 
     /// Pulls the modem out: its port fails and its path disappears.
     pub fn unplug(&self) -> io::Result<()> {
-        let mut bench = lock(&self.bench);
-        bench.pty = None;
-        bench.firmware.reset();
-        std::fs::remove_file(&self.path)
+        self.0.unplug()
     }
 
     /// Puts an unplugged modem back at the same path.
     pub fn replug(&self) -> io::Result<()> {
-        lock(&self.bench).pty = Some(Arc::new(Pty::open(&self.path)?));
-        Ok(())
+        self.0.replug()
     }
 
     /// Blocks until `condition` holds. False if it does not within `limit`.
     pub fn wait(&self, mut condition: impl FnMut(&Modem) -> bool, limit: Duration) -> bool {
-        let started = Instant::now();
-        while !condition(self) {
-            if started.elapsed() > limit {
-                return false;
-            }
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        true
-    }
-}
-
-impl Drop for Modem {
-    fn drop(&mut self) {
-        lock(&self.bench).closed = true;
-        if self
-            .thread
-            .take()
-            .is_some_and(|thread| thread.join().is_err())
-        {
-            tracing::error!("the modem emulator panicked");
-        }
+        port::wait(|| condition(self), limit)
     }
 }

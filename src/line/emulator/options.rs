@@ -19,6 +19,8 @@ pub struct Options {
     pub hang_up: HangUp,
     /// What a flash and a number lead to.
     pub pbx: Pbx,
+    /// The exchange does not notice a flash that is shorter than this.
+    pub shortest_flash_ms: u64,
     /// Whose tones the exchange plays.
     pub country: Country,
 }
@@ -33,6 +35,7 @@ impl Default for Options {
             ring_period_ms: 2000,
             hang_up: HangUp::LoopBreak,
             pbx: Pbx::Rings,
+            shortest_flash_ms: 0,
             country: Country::default(),
         }
     }

@@ -4,8 +4,9 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use nix::fcntl::OFlag;
@@ -13,19 +14,104 @@ use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::pty::{self, PtyMaster};
 use nix::sys::termios::{self, SetArg};
 
-use super::firmware::Firmware;
-use super::lock;
 use crate::line::driver::raise_priority;
 use crate::signal::FRAME_MS;
 
-/// All that the thread shares with the [`Modem`](super::Modem).
-pub struct Bench {
-    pub firmware: Firmware,
-    pub pty: Option<Arc<Pty>>,
-    pub closed: bool,
+/// An emulated device: bytes and time go in, and bytes come out.
+pub trait Machine: Send + 'static {
+    /// Runs the next 10 ms.
+    fn step(&mut self);
+    /// Takes bytes from the host.
+    fn receive(&mut self, bytes: &[u8]);
+    /// The bytes that wait for the host.
+    fn output(&mut self) -> &mut Vec<u8>;
+    /// Forgets all that a power cut would lose.
+    fn lose_power(&mut self);
 }
 
-pub struct Pty {
+/// All that the thread shares with its [`Rig`].
+struct Bench<M> {
+    firmware: M,
+    pty: Option<Arc<Pty>>,
+    closed: bool,
+}
+
+fn lock<M>(bench: &Mutex<Bench<M>>) -> MutexGuard<'_, Bench<M>> {
+    bench.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A machine that runs in real time behind a port of its own.
+pub struct Rig<M> {
+    bench: Arc<Mutex<Bench<M>>>,
+    path: PathBuf,
+    thread: Option<JoinHandle<()>>,
+    _folder: tempfile::TempDir,
+}
+
+impl<M: Machine> Rig<M> {
+    pub fn open(firmware: M) -> io::Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("modem");
+        let bench = Arc::new(Mutex::new(Bench {
+            firmware,
+            pty: Some(Arc::new(Pty::open(&path)?)),
+            closed: false,
+        }));
+        let shared = bench.clone();
+        let thread = std::thread::Builder::new()
+            .name("emulator".into())
+            .spawn(move || run(&shared))?;
+        Ok(Self {
+            bench,
+            path,
+            thread: Some(thread),
+            _folder: folder,
+        })
+    }
+
+    pub fn with<T>(&self, act: impl FnOnce(&mut M) -> T) -> T {
+        act(&mut lock(&self.bench).firmware)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn unplug(&self) -> io::Result<()> {
+        let mut bench = lock(&self.bench);
+        bench.pty = None;
+        bench.firmware.lose_power();
+        std::fs::remove_file(&self.path)
+    }
+
+    pub fn replug(&self) -> io::Result<()> {
+        lock(&self.bench).pty = Some(Arc::new(Pty::open(&self.path)?));
+        Ok(())
+    }
+}
+
+impl<M> Drop for Rig<M> {
+    fn drop(&mut self) {
+        lock(&self.bench).closed = true;
+        if (self.thread.take()).is_some_and(|thread| thread.join().is_err()) {
+            tracing::error!("the modem emulator panicked");
+        }
+    }
+}
+
+/// Blocks until `condition` holds. False if it does not within `limit`.
+pub fn wait(mut condition: impl FnMut() -> bool, limit: Duration) -> bool {
+    let started = Instant::now();
+    while !condition() {
+        if started.elapsed() > limit {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    true
+}
+
+struct Pty {
     master: PtyMaster,
     /// Held open, or the master would fail whenever no host has the port.
     _slave: File,
@@ -33,7 +119,7 @@ pub struct Pty {
 
 impl Pty {
     /// Makes a raw terminal, with a link to it at `link` that can outlive it.
-    pub fn open(link: &Path) -> io::Result<Self> {
+    fn open(link: &Path) -> io::Result<Self> {
         let master = pty::posix_openpt(
             OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK,
         )?;
@@ -57,7 +143,7 @@ impl Pty {
 }
 
 /// Steps the modem in real time until it is closed.
-pub fn run(bench: &Mutex<Bench>) {
+fn run(bench: &Mutex<Bench<impl Machine>>) {
     raise_priority();
     let mut next_step = Instant::now();
     let mut buffer = [0; 4096];
@@ -77,13 +163,13 @@ pub fn run(bench: &Mutex<Bench>) {
                 next_step += Duration::from_millis(FRAME_MS);
             }
             // A port that is not ready is tried again on the next round.
-            let mut sent = firmware.to_host.len();
+            let mut sent = firmware.output().len();
             if let Some(pty) = pty {
                 let count = (&pty.master).read(&mut buffer).unwrap_or(0);
                 firmware.receive(&buffer[..count]);
-                sent = (&pty.master).write(&firmware.to_host).unwrap_or(0);
+                sent = (&pty.master).write(firmware.output()).unwrap_or(0);
             }
-            firmware.to_host.drain(..sent);
+            firmware.output().drain(..sent);
             pty.clone()
         };
         let mut input = pty

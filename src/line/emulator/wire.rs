@@ -27,6 +27,7 @@ pub struct Wire {
     pub flashes: usize,
     /// The hook went down, and may yet turn out to be flashing.
     may_be_flash: bool,
+    shortest_flash_samples: u64,
     noise: Xoshiro256PlusPlus,
 }
 
@@ -42,6 +43,7 @@ impl Wire {
             hook_moved_at: 0,
             flashes: 0,
             may_be_flash: false,
+            shortest_flash_samples: samples(options.shortest_flash_ms),
             noise: Xoshiro256PlusPlus::seed_from_u64(0),
         }
     }
@@ -54,9 +56,10 @@ impl Wire {
         if off_hook == self.off_hook {
             return;
         }
+        let held_samples = self.now().saturating_sub(self.hook_moved_at);
         (self.off_hook, self.hook_moved_at) = (off_hook, self.now());
         if std::mem::replace(&mut self.may_be_flash, !off_hook) {
-            self.flash();
+            self.flash(held_samples);
         } else if off_hook {
             self.exchange.off_hook(self.ringing.take().is_some());
         }
@@ -75,10 +78,12 @@ impl Wire {
         self.off_hook || self.may_be_flash
     }
 
-    pub fn flash(&mut self) {
+    pub fn flash(&mut self, length_samples: u64) {
         self.flashes += 1;
         self.hook_moved_at = self.now();
-        self.exchange.flash();
+        if length_samples >= self.shortest_flash_samples {
+            self.exchange.flash();
+        }
     }
 
     /// Puts the host's next frame on the line, and gives what the modem hears meanwhile.

@@ -1,0 +1,35 @@
+//! Lets the outbox send texts on cellular lines.
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use crate::connect::{Connect, SmsError, SmsSender};
+use crate::line::{Cellular, Line, TextError};
+
+/// What flows call a site's only cellular line in `via`. Several go by their specs.
+const ONLY_LINE: &str = "cellular";
+
+pub(super) fn add_senders(connect: &Connect, names: &[String], lines: &[Line]) {
+    let named = names.iter().zip(lines);
+    let senders = Vec::from_iter(named.filter_map(|(name, line)| Some((name, line.cellular()?))));
+    for &(name, sender) in &senders {
+        let name = if senders.len() == 1 { ONLY_LINE } else { name };
+        connect.add_sms_sender(name, Arc::new(sender.clone()));
+    }
+}
+
+impl SmsSender for Cellular {
+    fn send<'a>(
+        &'a self,
+        to: &'a str,
+        text: &'a str,
+    ) -> Pin<Box<dyn Future<Output = Result<(), SmsError>> + Send + 'a>> {
+        Box::pin(async move {
+            self.send_text(to, text).await.map_err(|error| match error {
+                TextError::Later(why) => SmsError::Later(why),
+                TextError::Refused(why) => SmsError::Refused(why),
+                TextError::Unknown(why) => SmsError::Unknown(why),
+            })
+        })
+    }
+}

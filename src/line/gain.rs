@@ -1,0 +1,56 @@
+//! The gains in a line's spec, as in `modem:/dev/ttyACM0,rx=6,tx=-3`.
+
+use std::fmt;
+
+/// More would only amplify noise, or clip.
+pub const MOST_GAIN_DB: i8 = 12;
+
+/// What is done to a line's audio, in decibels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Gains {
+    /// To what is heard.
+    pub rx_db: i8,
+    /// To what is played.
+    pub tx_db: i8,
+}
+
+impl Gains {
+    /// Takes the gains out of a spec, and gives them with the rest of it.
+    pub(super) fn extract(spec: &str) -> Result<(Self, String), String> {
+        let (mut gains, mut rest) = (Self::default(), Vec::new());
+        for part in spec.split(',') {
+            match part.split_once('=') {
+                Some(("rx", db)) => gains.rx_db = parse(db)?,
+                Some(("tx", db)) => gains.tx_db = parse(db)?,
+                _ => rest.push(part),
+            }
+        }
+        Ok((gains, rest.join(",")))
+    }
+}
+
+fn parse(text: &str) -> Result<i8, String> {
+    let db = text.parse().ok();
+    db.filter(|db| (-MOST_GAIN_DB..=MOST_GAIN_DB).contains(db))
+        .ok_or_else(|| {
+            format!(
+                "in place of `{text}` write whole decibels, from -{MOST_GAIN_DB} to {MOST_GAIN_DB}"
+            )
+        })
+}
+
+/// The options that end a spec.
+impl fmt::Display for Gains {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let options = [("rx", self.rx_db), ("tx", self.tx_db)].into_iter();
+        (options.filter(|(_, db)| *db != 0)).try_for_each(|(name, db)| write!(f, ",{name}={db}"))
+    }
+}
+
+/// Scales samples, clipping at full scale.
+pub(super) fn apply(db: i8, samples: &mut [i16]) {
+    let factor = 10f32.powf(f32::from(db) / 20.0);
+    for sample in samples {
+        *sample = (f32::from(*sample) * factor).round() as i16;
+    }
+}
