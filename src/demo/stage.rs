@@ -34,12 +34,23 @@ impl Daemon {
         flow: &str,
         env: &[(&str, V)],
     ) -> anyhow::Result<Daemon> {
+        Self::start_on(program, &[line.to_owned()], flow, env)
+    }
+
+    /// The same, on several lines.
+    pub fn start_on<V: AsRef<OsStr>>(
+        program: &Path,
+        lines: &[String],
+        flow: &str,
+        env: &[(&str, V)],
+    ) -> anyhow::Result<Daemon> {
         let folder = tempfile::tempdir()?;
         let inside = |name: &str| folder.path().join(name);
         fs::write(inside("flow.yaml"), flow)?;
         let mut command = Command::new(program);
         command
-            .args(["run", "--line", line])
+            .arg("run")
+            .args(lines.iter().flat_map(|line| ["--line", line]))
             .arg("--data")
             .arg(inside("data"))
             .arg("--flow")

@@ -1,0 +1,359 @@
+//! Barge-in, hang-up tones and echo, through the real daemon on emulated modems, in real time:
+//! `cargo bench --bench analog_line -- [keys] [speech] [tones] [echo]`.
+
+use std::path::Path;
+use std::process::Command;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use tipring::call::{Outcome, Record};
+use tipring::demo::Daemon;
+use tipring::line::emulator::{Echo, Modem, Options, Quirk};
+use tipring::runner::Office;
+use tipring::signal::{CallerId, Country, RATE_HZ, Tone, dtmf, level, resample, tones};
+use tipring::store::Store;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_tipring");
+const PATIENCE: Duration = Duration::from_secs(60);
+const SAMPLES_PER_MS: usize = RATE_HZ as usize / 1000;
+/// Each line's return loss in dB and delay in ms. The first has no echo.
+const ECHOES: [Option<(f32, u64)>; 6] = [
+    None,
+    Some((6.0, 0)),
+    Some((6.0, 200)),
+    Some((9.0, 60)),
+    Some((12.0, 130)),
+    Some((25.0, 30)),
+];
+const GREETING: &str = "nodes:
+  ask: { collect: { into: x, prompt: 'Thank you for calling the Riverside dental and orthodontic
+    practice where we are open every weekday from nine until five, so please tell me how I can help
+    you today or leave your name and your number.' }, next: bye }
+  bye: { hangup: Goodbye. }";
+const SENTENCES: [&str; 5] = [
+    "Tomorrow morning would be fine.",
+    "Cancel my appointment.",
+    "Peter Smith speaking.",
+    "Sales department, please.",
+    "Where can I park?",
+];
+const QUESTIONS: [&str; 5] = [
+    "Good morning. Who is calling, please?",
+    "Would you like sales, or support?",
+    "Is that right? Say yes or no.",
+    "Which day would suit you best?",
+    "Please say your number, one digit at a time.",
+];
+/// The cycles of each country's busy and congestion tones.
+const CYCLES_MS: [(Country, usize, usize); 9] = [
+    (Country::Us, 1000, 500),
+    (Country::Gb, 750, 1500),
+    (Country::De, 960, 480),
+    (Country::Fr, 1000, 500),
+    (Country::Es, 400, 1600),
+    (Country::In, 1500, 500),
+    (Country::Au, 750, 1500),
+    (Country::Br, 500, 1500),
+    (Country::Jp, 1000, 1000),
+];
+
+/// One daemon that answers a modem for each of [`ECHOES`].
+struct Exchange {
+    daemon: Daemon,
+    modems: Vec<Modem>,
+}
+
+/// A call, and where its greeting began.
+struct Call<'a> {
+    modem: &'a Modem,
+    began: usize,
+}
+
+impl Exchange {
+    fn start(flow: &str) -> anyhow::Result<Self> {
+        let open = |echo: Option<(f32, u64)>| {
+            Modem::open(Options {
+                echo: echo.map(|(loss_db, delay_ms)| Echo { loss_db, delay_ms }),
+                quirks: vec![Quirk::CallerIdFirst],
+                ..Options::default()
+            })
+        };
+        let modems: Vec<Modem> = ECHOES.into_iter().map(open).collect::<Result<_, _>>()?;
+        let specs = Vec::from_iter(
+            modems
+                .iter()
+                .map(|it| format!("modem:{}", it.path().display())),
+        );
+        let daemon = Daemon::start_on::<&str>(Path::new(PROGRAM), &specs, flow, &[])?;
+        let mut set = Command::new(PROGRAM);
+        set.args(["settings", "set", "line.rings", "1", "--data"]);
+        ensure!(set.arg(daemon.data()).output()?.status.success());
+        Ok(Self { daemon, modems })
+    }
+
+    /// Runs a script on every line at once.
+    fn on_each<T: Send>(&self, script: impl Fn(&Modem) -> T + Sync) -> Vec<T> {
+        thread::scope(|scope| {
+            let runs = Vec::from_iter(self.modems.iter().map(|it| scope.spawn(|| script(it))));
+            runs.into_iter().map(|run| run.join().unwrap()).collect()
+        })
+    }
+
+    /// The record of a line's latest call, once it is over.
+    fn record(&self, modem: &Modem) -> Record {
+        let (store, mut found) = (self.daemon.store().unwrap(), None);
+        let is_logged = |_: &Modem| {
+            let calls = store.calls_after(store.serial_before_last(50).unwrap());
+            let ours = |line: &str| line.ends_with(modem.path().to_str().unwrap());
+            let call = calls.unwrap().into_iter().rfind(|it| ours(&it.head.line));
+            found = call.map(|it| serde_json::from_str::<Record>(&it.record).unwrap());
+            (found.as_ref()).is_some_and(|record| record.outcome != Outcome::Unfinished)
+        };
+        assert!(modem.wait(is_logged, PATIENCE), "{}", self.daemon.log());
+        found.unwrap()
+    }
+
+    /// The greeting as it sounds when nobody interrupts it.
+    fn greeting(&self) -> Vec<i16> {
+        let call = Call::place(&self.modems[0]);
+        call.wait_until(call.began + 7000 * SAMPLES_PER_MS);
+        let greeting = call.heard();
+        call.hang_up();
+        greeting
+    }
+}
+
+impl<'a> Call<'a> {
+    fn place(modem: &'a Modem) -> Self {
+        assert!(modem.wait(Modem::ready, PATIENCE));
+        let rang = modem.now_sample() as usize;
+        modem.ring(CallerId::default());
+        assert!(modem.wait(Modem::streaming, PATIENCE));
+        let mut onset = None;
+        let has_begun = |modem: &Modem| {
+            onset = modem.heard()[rang..].iter().position(|&sample| sample != 0);
+            onset.is_some()
+        };
+        assert!(modem.wait(has_begun, PATIENCE));
+        let began = rang + onset.unwrap();
+        Self { modem, began }
+    }
+
+    fn wait_until(&self, position: usize) {
+        (self.modem).wait(|modem| modem.now_sample() as usize >= position, PATIENCE);
+    }
+
+    fn heard(&self) -> Vec<i16> {
+        self.modem.heard().split_off(self.began)
+    }
+
+    fn hang_up(&self) {
+        self.modem.hang_up();
+        self.await_end();
+    }
+
+    fn await_end(&self) {
+        assert!(self.modem.wait(|modem| !modem.off_hook(), PATIENCE));
+    }
+
+    /// Makes a sound about `at_ms` into the greeting. Gives the time from the sound's start to
+    /// the greeting's last sample on the wire, or a second if it went on for that long.
+    fn interrupt(&self, greeting: &[i16], at_ms: usize, sound: &[i16]) -> usize {
+        // A greeting that stopped in one of its pauses would seem to have stopped early.
+        let has_pause = |at: &usize| {
+            let mut stretches = greeting[*at..][..300 * SAMPLES_PER_MS].chunks(80);
+            stretches.any(|stretch| stretch.iter().all(|&sample| sample == 0))
+        };
+        let mut starts = (at_ms * SAMPLES_PER_MS..).step_by(80);
+        self.wait_until(self.began + starts.find(|at| !has_pause(at)).unwrap());
+        let start = self.modem.say(sound) as usize + onset(sound);
+        self.wait_until(start + 1000 * SAMPLES_PER_MS);
+        // Silence is left out, since a busy machine may add some.
+        let heard = self.heard().into_iter().zip(self.began..);
+        let expected = greeting.iter().filter(|&&sample| sample != 0);
+        let pairs = heard.filter(|(sample, _)| *sample != 0).zip(expected);
+        let last = pairs
+            .take_while(|((sample, _), expected)| sample == *expected)
+            .last();
+        let ((_, position), _) = last.expect("the greeting differs from call to call");
+        (position.saturating_sub(start) / SAMPLES_PER_MS).min(1000)
+    }
+}
+
+fn onset(sound: &[i16]) -> usize {
+    let is_loud = |millisecond: &[i16]| level::dbm0(millisecond) > -45.0;
+    SAMPLES_PER_MS * sound.chunks(SAMPLES_PER_MS).position(is_loud).unwrap()
+}
+
+fn line_names() -> impl Iterator<Item = String> {
+    let name = |(loss_db, delay_ms)| format!("{loss_db} dB, {delay_ms} ms");
+    (ECHOES.into_iter()).map(move |echo| echo.map_or("no echo".into(), name))
+}
+
+fn summary(mut times_ms: Vec<usize>, target_ms: usize) -> String {
+    times_ms.sort_unstable();
+    let (count, met) = (
+        times_ms.len(),
+        times_ms.partition_point(|&it| it <= target_ms),
+    );
+    let (median, worst) = (times_ms[count / 2], times_ms[count - 1]);
+    format!("median {median} ms, worst {worst} ms, {met} of {count} within {target_ms} ms")
+}
+
+fn keys(exchange: &Exchange, greeting: &[i16]) {
+    println!("From a key's start until the first greeting stops. The modem reports no key.");
+    let times = exchange.on_each(|modem| {
+        let press = |(key, index): (char, usize)| {
+            let call = Call::place(modem);
+            let time_ms =
+                call.interrupt(greeting, 100 + 230 * index, &dtmf::dial(&key.to_string()));
+            call.hang_up();
+            time_ms
+        };
+        "1234567890".chars().zip(0..).map(press).collect()
+    });
+    for (name, times_ms) in line_names().zip(times) {
+        println!("  {name}: {}", summary(times_ms, 100));
+    }
+}
+
+/// The callers' sentences at -20 dBm0, in a deeper voice than the daemon's.
+fn sentences() -> anyhow::Result<Vec<Vec<i16>>> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let _inside = runtime.enter();
+    let office = Office::new(Store::empty())?;
+    let speak = |words: &str| {
+        let samples = runtime.block_on(office.speech(words))?;
+        let gain = level::rms(-20.0) / level::rms(level::dbm0(&samples));
+        let samples = Vec::from_iter(samples.iter().map(|&it| gain * f32::from(it)));
+        let deeper = resample::whole(&samples, RATE_HZ, 9_000);
+        Ok(deeper.into_iter().map(|it| it as i16).collect())
+    };
+    SENTENCES.into_iter().map(speak).collect()
+}
+
+fn speech(exchange: &Exchange, greeting: &[i16]) -> anyhow::Result<()> {
+    let sounds = sentences()?;
+    for offsets_ms in [&[300][..], &[1200, 2500]] {
+        println!(
+            "From the start of speech, {offsets_ms:?} ms into the first greeting, until it stops."
+        );
+        let results = exchange.on_each(|modem| {
+            let say = |at_ms: usize, words: &str, sound: &[i16]| {
+                let call = Call::place(modem);
+                let time_ms = call.interrupt(greeting, at_ms, sound);
+                call.await_end();
+                let record = exchange.record(modem);
+                let heard = record.turns.into_iter().find_map(|turn| turn.heard);
+                let first = words.split(' ').next().unwrap().to_lowercase();
+                let heard = heard.unwrap_or_default();
+                let is_kept = heard.to_lowercase().starts_with(&first);
+                (time_ms, (!is_kept).then_some(heard))
+            };
+            let each = |&at_ms| (SENTENCES.iter().zip(&sounds)).map(move |(a, b)| say(at_ms, a, b));
+            offsets_ms
+                .iter()
+                .flat_map(each)
+                .collect::<(Vec<_>, Vec<_>)>()
+        });
+        for (name, (times_ms, wrong)) in line_names().zip(results) {
+            let wrong = Vec::from_iter(wrong.into_iter().flatten());
+            let times = summary(times_ms, 250);
+            println!("  {name}: {times}; first word lost or misheard in {wrong:?}");
+        }
+    }
+    Ok(())
+}
+
+fn hang_up_tones(exchange: &Exchange) {
+    println!(
+        "From a tone's start, 1 s into the greeting, until the line is free: no echo, then the worst line."
+    );
+    for (country, busy_ms, congestion_ms) in CYCLES_MS {
+        // Dial tone has no cycle, and is held to the busy tone's limit.
+        let cycles = [
+            (Tone::Busy, busy_ms),
+            (Tone::Congestion, congestion_ms),
+            (Tone::Dial, busy_ms),
+        ];
+        let cells = cycles.map(|(tone, cycle_ms)| {
+            let times_ms = exchange.on_each(|modem| {
+                let call = Call::place(modem);
+                call.wait_until(call.began + 1000 * SAMPLES_PER_MS);
+                let start = modem.say(&tones::synthesise(tone, country, 10_000));
+                call.await_end();
+                let time_ms = (modem.now_sample() - start) as usize / SAMPLES_PER_MS;
+                modem.hang_up();
+                time_ms
+            });
+            let (worst, limit_ms) = (times_ms.iter().max().unwrap(), 3 * cycle_ms + 500);
+            format!("{tone:?} {} / {worst} (limit {limit_ms})", times_ms[0])
+        });
+        println!("  {country:?}: {}", cells.join(", "));
+    }
+}
+
+fn echo() -> anyhow::Result<()> {
+    const CALLS: usize = 8;
+    let node = |(question, n): (&&str, usize)| {
+        let next = n + 1;
+        format!(
+            "  q{n}: {{ collect: {{ into: x, prompt: '{question}', timeout: 1s, retries: 0 }}, next: q{next}, no_input: q{next} }}\n"
+        )
+    };
+    let nodes: String = QUESTIONS.iter().zip(0..).map(node).collect();
+    let exchange = Exchange::start(&format!("nodes:\n{nodes}  q5: {{ hangup: Goodbye. }}"))?;
+    println!(
+        "{CALLS} calls of {} questions on each line, from a silent caller.",
+        QUESTIONS.len()
+    );
+    let results = exchange.on_each(|modem| {
+        let listen = |_| {
+            let call = Call::place(modem);
+            call.await_end();
+            let mut sound = call.heard();
+            sound.retain(|&sample| sample != 0);
+            let turns = exchange.record(modem).turns;
+            let asked = turns
+                .iter()
+                .filter(|turn| QUESTIONS.iter().any(|it| turn.said.contains(it)));
+            (
+                sound,
+                asked.count(),
+                turns.iter().filter(|turn| turn.heard.is_some()).count(),
+            )
+        };
+        (0..CALLS).map(listen).collect::<Vec<_>>()
+    });
+    let (whole, ..) = results[0].first().context("there was no call")?;
+    for (name, calls) in line_names().zip(&results) {
+        let cut = calls.iter().filter(|(sound, ..)| sound != whole).count();
+        let (asked, answered) = calls
+            .iter()
+            .fold((0, 0), |sum, it| (sum.0 + it.1, sum.1 + it.2));
+        println!(
+            "  {name}: {asked} asked, {answered} answered, {cut} calls with a prompt cut or repeated"
+        );
+    }
+    Ok(())
+}
+
+fn main() -> anyhow::Result<()> {
+    let parts = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
+    let wanted = |part: &str| parts.is_empty() || parts.iter().any(|it| it == part);
+    if ["keys", "speech", "tones"].into_iter().any(wanted) {
+        let exchange = Exchange::start(GREETING)?;
+        let greeting = exchange.greeting();
+        if wanted("keys") {
+            keys(&exchange, &greeting);
+        }
+        if wanted("speech") {
+            speech(&exchange, &greeting)?;
+        }
+        if wanted("tones") {
+            hang_up_tones(&exchange);
+        }
+    }
+    if wanted("echo") { echo() } else { Ok(()) }
+}
