@@ -22,7 +22,7 @@ pub struct Likeness {
     fourier: Fourier,
     window: Vec<f32>,
     played: [f32; WINDOW],
-    left: [f32; WINDOW],
+    heard: [f32; WINDOW],
     /// The spectrum of what was played at each lag, oldest first.
     spectra: VecDeque<Vec<f32>>,
 }
@@ -33,32 +33,33 @@ impl Likeness {
             fourier: Fourier::new(WINDOW),
             window: hann(WINDOW),
             played: [0.0; _],
-            left: [0.0; _],
+            heard: [0.0; _],
             spectra: vec![vec![0.0; WINDOW / 2 + 1]; SPAN_FRAMES].into(),
         }
     }
 
-    /// Takes a frame that was played, and what the filter left of the one heard.
-    pub fn push(&mut self, played: &Block, left: &Block) {
+    /// Takes a frame that was played, and the one heard before any filter: a stale path
+    /// would add an echo of its own.
+    pub fn push(&mut self, played: &Block, heard: &Block) {
         slide(&mut self.played, played);
-        slide(&mut self.left, left);
+        slide(&mut self.heard, heard);
         self.spectra.pop_front();
         self.spectra
             .push_back(self.fourier.powers(&self.played, &self.window));
     }
 
-    /// Whether no echo, at any lag, could account for what is left.
+    /// Whether no echo, at any lag, could account for what was heard.
     pub fn is_foreign(&self) -> bool {
-        let left = self.fourier.powers(&self.left, &self.window);
+        let heard = self.fourier.powers(&self.heard, &self.window);
         let scale = WINDOW as f32 * dot(&self.window, &self.window) / 2.0;
         let least =
-            (FOREIGN_SHARE * left.iter().sum::<f32>()).max(scale * level::power_of(LEAST_DBM0));
+            (FOREIGN_SHARE * heard.iter().sum::<f32>()).max(scale * level::power_of(LEAST_DBM0));
         // An echo's delay lies between two frames.
         let mut lags = self.spectra.iter().zip(self.spectra.iter().skip(1));
         lags.all(|(earlier, later)| {
             let played = earlier.iter().zip(later).map(|(a, b)| a.max(*b));
-            let excess = |(left, played): (&f32, f32)| (left - WORST_GAIN * played).max(0.0);
-            left.iter().zip(played).map(excess).sum::<f32>() > least
+            let excess = |(heard, played): (&f32, f32)| (heard - WORST_GAIN * played).max(0.0);
+            heard.iter().zip(played).map(excess).sum::<f32>() > least
         })
     }
 }

@@ -130,7 +130,7 @@ impl Canceller {
             self.played.fill(0.0);
             self.heard.fill(0.0);
         }
-        self.likeness.push(played, &left);
+        self.likeness.push(played, heard);
         let above_echo = self.is_above_echo(played, &left) || self.likeness.is_foreign();
 
         self.check_rival(heard, left_power);

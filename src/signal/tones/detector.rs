@@ -131,7 +131,7 @@ fn read(tone: Tone, steps: &'static [Step], bursts: &[Burst]) -> Option<Reading>
     // A fourth burst that fits as well only moves the start back.
     let fit = |count: usize| {
         let latest = &bursts[bursts.len().checked_sub(count)?..];
-        let misfits = (0..entries).filter_map(|entry| misfit(steps, entry, latest));
+        let misfits = (0..entries).filter_map(|entry| misfit(tone, steps, entry, latest));
         Some((misfits.min_by(f32::total_cmp)?, latest[0].start_ms))
     };
     let (misfit, start_ms) = fit(needed)?;
@@ -145,13 +145,19 @@ fn read(tone: Tone, steps: &'static [Step], bursts: &[Burst]) -> Option<Reading>
 
 /// The mean error of `bursts` against the cadence from step `entry`, in tolerances.
 /// None if any one measure is out of tolerance.
-fn misfit(steps: &[Step], entry: usize, bursts: &[Burst]) -> Option<f32> {
+fn misfit(tone: Tone, steps: &[Step], entry: usize, bursts: &[Burst]) -> Option<f32> {
     let step = |index: usize| steps[(entry + index) % steps.len()];
     let mut errors = Vec::new();
     for (index, burst) in bursts.iter().enumerate() {
         let Step { timbre, on_ms, .. } = step(index);
         errors.push(pitch_misfit(timbre, &burst.hz));
-        errors.push(time_misfit(on_ms, burst.end_ms - burst.start_ms));
+        let length_ms = burst.end_ms - burst.start_ms;
+        // An exchange connects the line to a tone that is already running.
+        let may_be_cut = index == 0 && matches!(tone, Tone::Busy | Tone::Congestion);
+        errors.push(match time_misfit(on_ms, length_ms) {
+            error if may_be_cut && length_ms < on_ms => error.min(1.0),
+            error => error,
+        });
         if let Some(next) = bursts.get(index + 1) {
             let gap_ms = next.start_ms.saturating_sub(burst.end_ms);
             errors.push(time_misfit(step(index).off_ms, gap_ms));
