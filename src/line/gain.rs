@@ -42,8 +42,12 @@ fn parse(text: &str) -> Result<i8, String> {
 /// The options that end a spec.
 impl fmt::Display for Gains {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let options = [("rx", self.rx_db), ("tx", self.tx_db)].into_iter();
-        (options.filter(|(_, db)| *db != 0)).try_for_each(|(name, db)| write!(f, ",{name}={db}"))
+        for (name, db) in [("rx", self.rx_db), ("tx", self.tx_db)] {
+            if db != 0 {
+                write!(f, ",{name}={db}")?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -60,21 +60,17 @@ impl Measured {
         let room_db = (self.echo).map_or(f32::MAX, |it| (it.loss_db - LEAST_LOSS_DB + 0.5).floor());
         let rx_change_db = worthwhile(wanted_db).min(room_db);
         // Playing more softly keeps a caller from being buried under our echo.
-        let tx_db = match (self.voice_dbm0, self.echo) {
-            (Some(voice), Some(echo)) => {
-                let lead_db = voice - (SOUNDING_DBM0 - echo.loss_db);
-                worthwhile(lead_db.clamp(-MOST_TX_CUT_DB, 0.0)).round() as i8
-            }
-            _ => 0,
+        let lead = |(voice, echo): (f32, Echo)| voice - (SOUNDING_DBM0 - echo.loss_db);
+        let tx_db = match self.voice_dbm0.zip(self.echo).map(lead) {
+            Some(lead_db) if lead_db <= -WORTHWHILE_DB => present
+                .tx_db
+                .min(lead_db.max(-MOST_TX_CUT_DB).round() as i8),
+            _ => present.tx_db,
         };
         let rx_db = (f32::from(present.rx_db) + rx_change_db).round() as i8;
         Gains {
             rx_db: rx_db.clamp(-MOST_GAIN_DB, MOST_GAIN_DB),
-            tx_db: if tx_db < 0 {
-                tx_db.min(present.tx_db)
-            } else {
-                present.tx_db
-            },
+            tx_db,
         }
     }
 }
