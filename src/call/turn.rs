@@ -7,7 +7,7 @@ use super::plan::{Item, Plan};
 use super::record::{Bookmark, Stages, Turn};
 use super::{Call, pace};
 use crate::flow::{Answer, MASK, Question, Step, Walk};
-use crate::language::{Ending, Heard, Kind, fold};
+use crate::language::{Ending, Expect, Heard, Kind, fold};
 
 /// Voiced frames that make a line give way, and that show a caller to be going on.
 const BARGE_IN_FRAMES: u32 = 10;
@@ -17,6 +17,8 @@ const OUTDATING_VOICED: u32 = 2;
 const OUTDATING_SOUND: u32 = 6;
 /// The pause after which words that answer nothing are let go.
 const ASIDE_MS: u64 = 500;
+const SECOND_LOOK_MS: u64 = 240;
+const CLEAR_SCORE: f32 = 0.4;
 const LONGEST_ANSWER_MS: u64 = 29_000;
 const MAX_CUT_OFFS: u32 = 8;
 /// A call with no good answer for this long is ended.
@@ -41,7 +43,13 @@ pub(super) struct Turns {
 
 /// What the caller's words so far would come to.
 enum Guess {
-    Hearing(Option<Pending>),
+    /// `hasty` is set for a yes or no that is heard with hardly any silence after it.
+    Hearing {
+        job: Option<Pending>,
+        hasty: bool,
+    },
+    /// A hasty hearing was not clear, so it is repeated when the pause is longer.
+    Doubtful,
     /// Noise, or a murmur over a line.
     Nothing,
     /// Words over a line that asks nothing.
@@ -169,16 +177,9 @@ impl Call {
     fn follow_guess(&mut self, pause_ms: u64) {
         match self.turns.guess.take() {
             None if pause_ms >= pace::guess_ms(self.question_asked()) => {
-                let listen = self
-                    .question_asked()
-                    .map(|question| question.expect.listen())
-                    .unwrap_or_default();
-                let job = Job::Hear {
-                    samples: self.utterance.snapshot(),
-                    listen,
-                };
-                self.turns.guess = Some(Guess::Hearing(Some(self.out.start(job, Urgency::Guess))));
+                self.start_hearing(pause_ms)
             }
+            Some(Guess::Doubtful) if pause_ms >= SECOND_LOOK_MS => self.start_hearing(pause_ms),
             Some(Guess::Nothing) if pause_ms >= ASIDE_MS => self.drop_speech(),
             Some(Guess::Aside(words)) if pause_ms >= ASIDE_MS => {
                 self.drop_speech();
@@ -222,11 +223,34 @@ impl Call {
         }
     }
 
+    fn start_hearing(&mut self, pause_ms: u64) {
+        let expect = self.question_asked().map(|question| &question.expect);
+        let hasty =
+            pause_ms < SECOND_LOOK_MS && expect.is_some_and(|expect| expect.kind == Kind::YesNo);
+        let job = Job::Hear {
+            listen: expect.map(Expect::listen).unwrap_or_default(),
+            samples: self.utterance.snapshot(),
+        };
+        self.turns.guess = Some(Guess::Hearing {
+            job: Some(self.out.start(job, Urgency::Guess)),
+            hasty,
+        });
+    }
+
     pub(super) fn guess_done(&mut self, job: JobId, took_ms: u64, result: Result<Output, String>) {
         match &mut self.turns.guess {
             Some(Guess::Reply(reply)) if reply.plan.awaits(job) => reply.plan.done(took_ms, result),
-            Some(Guess::Hearing(pending)) if Pending::is(pending, job) => {
+            Some(Guess::Hearing {
+                job: pending,
+                hasty,
+            }) if Pending::is(pending, job) => {
+                let unclear = |heard: &Heard| {
+                    *hasty
+                        && heard.confidence < 1.0
+                        && heard.scores.iter().map(|(_, score)| score).sum::<f32>() < CLEAR_SCORE
+                };
                 self.turns.guess = Some(match result {
+                    Ok(Output::Heard(heard)) if unclear(&heard) => Guess::Doubtful,
                     Ok(Output::Heard(heard)) => self.interpret(heard, took_ms),
                     failed => {
                         self.plan.faults.extend(failed.err());

@@ -5,7 +5,9 @@ use crate::signal::{FRAME_MS, FRAME_SAMPLES, Sound, level};
 /// Kept from before the first sound, where a weak consonant may lie.
 const LEAD_SAMPLES: usize = 1_600;
 /// Fewer voiced frames than this are a click or a breath.
-const WORD_FRAMES: u32 = 4;
+const WORD_FRAMES: u32 = 2;
+/// More voiced frames than an "okay" has.
+const PHRASE_FRAMES: u32 = 60;
 /// A sound with no voice is forgotten after this pause.
 const NOISE_PAUSE_MS: u64 = 200;
 /// Unvoiced sound this long after the last voice is noise, not the end of a word.
@@ -101,8 +103,7 @@ impl Utterance {
 
     /// Whether the caller is in the middle of something, or has said more than an "okay".
     pub fn is_under_way(&self) -> bool {
-        self.has_words()
-            && (self.pause_ms < NOISE_PAUSE_MS / 2 || self.all.voiced >= 15 * WORD_FRAMES)
+        self.has_words() && (self.pause_ms < NOISE_PAUSE_MS / 2 || self.all.voiced >= PHRASE_FRAMES)
     }
 
     pub fn length_ms(&self) -> u64 {

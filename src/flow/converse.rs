@@ -139,7 +139,10 @@ pub(super) fn expand(
             "scope",
         );
     }
-    for (id, question, examples) in WISHES {
+    for (id, question, examples) in WISHES
+        .into_iter()
+        .filter(|(id, ..)| *id != "answer" || !converse.refuse.is_empty())
+    {
         let intent = Intent {
             question: question.to_owned(),
             examples: examples

@@ -131,11 +131,11 @@ fn a_warm_transfer_announces_the_caller_to_whoever_answers() {
     );
     stage.modem.say(&dtmf::dial("1"));
     eventually(|| (tipring::signal::decode(&stage.modem.heard()).keys == "7001").then_some(()));
-    assert!(
-        stage
-            .say(&[vec![0; 40_000], hello].concat())
-            .is_some_and(|delay_ms| delay_ms > 0)
-    );
+    let ringing_until = stage.modem.now_sample() + 40_000;
+    stage
+        .modem
+        .wait(|modem| modem.now_sample() > ringing_until, PATIENCE);
+    assert!(stage.say(&hello).is_some_and(|delay_ms| delay_ms > 0));
     let record = converse(&stage, &[]);
     assert_eq!(
         (record.outcome, stage.modem.transferred_to().as_deref()),

@@ -279,7 +279,7 @@ fn a_flow_hands_over_to_another_and_runs_a_third_in_the_background() {
     );
     assert!(
         case["actions"][0].as_str().unwrap().contains("The news")
-            && case["faults"].to_string().contains("a call may have 100"),
+            && case["faults"].to_string().contains("loops"),
         "{case}"
     );
 }
