@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 /// A line may report a key at any time during its tone, or a little before or after.
 const SAME_PRESS_MS: u64 = 400;
 /// Keys closer together than this are one burst, pressed without listening.
-const BURST_MS: u64 = 1_000;
+const BURST_MS: u64 = 700;
 const MAX_WAITING: usize = 64;
 
 #[derive(Default)]
