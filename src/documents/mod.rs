@@ -5,6 +5,8 @@ mod markdown;
 mod pdf;
 mod plain;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -68,7 +70,7 @@ fn read_file(path: &Path) -> Result<Vec<Passage>> {
     let found = passages(&blocks);
     ensure!(
         !found.is_empty(),
-        "it holds no text to answer from; a scan needs text recognition first"
+        "it holds no text to answer from; fill it in or, if it is a scan, have its text recognised"
     );
     Ok(found)
 }
@@ -96,7 +98,14 @@ fn within_limit(text: String) -> Result<String> {
 fn decode(bytes: &[u8]) -> Result<String> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
-    let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+    // With no hint of a Western origin, a lone "£" is taken for a Polish letter.
+    let (text, ..) = detector
+        .guess(Some(b"uk"), Utf8Detection::Allow)
+        .decode(bytes);
     ensure!(!text.contains('\0'), "it is not text; save it as UTF-8");
-    within_limit(text.replace("\r\n", "\n").replace('\r', "\n"))
+    within_limit(
+        text.replace("\r\n", "\n")
+            .replace('\r', "\n")
+            .replace('\u{a0}', " "),
+    )
 }

@@ -85,7 +85,12 @@ impl Engines {
         ))
     }
 
-    async fn vectors(&self, ticket: Ticket, texts: &[String]) -> Result<Vec<Vector>, EngineError> {
+    /// Embeds an author's texts, or recalls them. They stay in memory, so they must not be a caller's.
+    pub async fn vectors(
+        &self,
+        ticket: Ticket,
+        texts: &[String],
+    ) -> Result<Vec<Vector>, EngineError> {
         let mut vectors = Vec::with_capacity(texts.len());
         for texts in texts.chunks(TEXTS_PER_JOB) {
             let kept: Option<Vec<Vector>> = texts

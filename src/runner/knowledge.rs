@@ -2,7 +2,7 @@
 
 use super::Office;
 use crate::engines::Ticket;
-use crate::language::knowledge::{Candidate, Passage, Query, Vectors, choose};
+use crate::language::knowledge::{Asked, Candidate, Passage, Query, Vectors, choose, shortlist};
 use crate::language::speakable;
 
 /// How many passages each of the two searches puts forward.
@@ -11,8 +11,8 @@ const CANDIDATES: usize = 6;
 const BATCH: u32 = 64;
 /// A job this small soon gives the cores back.
 const KEYS_PER_JOB: usize = 8;
-/// How many of a flow's passages have their opening rendered ahead.
-const RENDERED: u32 = 200;
+/// How many of a flow's passages have their words embedded and their opening rendered ahead.
+const READIED: u32 = 200;
 
 impl Office {
     /// Stored words to speak from the knowledge of the named flows, best first. Empty when the
@@ -28,14 +28,14 @@ impl Office {
         if query.text.is_empty() {
             return Ok(Vec::new());
         }
-        let vector = Vectors::new(&self.engines.embed(t, vec![query.text.clone()]).await?);
+        let asked = Asked::new(&self.engines.embed(t, query.texts()).await?);
         let mut candidates = Vec::new();
         for flow in flows {
             let (flow, words, embedder, near) = (
                 flow.clone(),
                 query.keywords(),
                 self.engines.embedder(),
-                vector.clone(),
+                asked.whole.clone(),
             );
             let wanted = CANDIDATES.max(count);
             let found = self.store.run(move |store| {
@@ -47,13 +47,18 @@ impl Office {
                     // The flow has just been saved, and the work ahead has not yet come to this.
                     None => self.embed_passage(t, &stored.passage).await?,
                 };
-                candidates.push(Candidate {
-                    nearness: vectors.nearness(&vector),
-                    passage: stored.passage,
-                });
+                candidates.push(Candidate::new(&query, &asked, stored.passage, &vectors));
             }
         }
-        Ok(choose(&query, &candidates, count))
+        shortlist(&mut candidates, count);
+        for candidate in &mut candidates {
+            let words = self
+                .engines
+                .vectors(t, &candidate.passage.vocabulary())
+                .await?;
+            candidate.compare_words(&asked, &Vectors::new(&words));
+        }
+        Ok(choose(&query, candidates, count))
     }
 
     /// Embeds every saved passage that has no vectors yet, giving way to any call.
@@ -77,14 +82,19 @@ impl Office {
         }
     }
 
-    /// Renders how each of a flow's answers opens. The rest is made while that plays.
+    /// Embeds a flow's words and renders how each of its answers opens. The rest is made while that plays.
     pub async fn render_knowledge(&self, flow: &str) -> anyhow::Result<()> {
         let flow = flow.to_owned();
-        for passage in self
+        let passages = self
             .store
-            .run(move |store| store.knowledge(&flow, RENDERED))
-            .await?
-        {
+            .run(move |store| store.knowledge(&flow, READIED))
+            .await?;
+        for passage in &passages {
+            self.engines
+                .vectors(Ticket::BACKGROUND, &passage.vocabulary())
+                .await?;
+        }
+        for passage in passages {
             for words in passage.wordings() {
                 if let Some(opening) =
                     speakable::pieces(&words, &self.settings.site.lexicon).first()

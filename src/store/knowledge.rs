@@ -19,10 +19,9 @@ struct Shelf {
     passages: Vec<(i64, Vectors)>,
 }
 
-/// A passage with its place in the store.
+/// A passage that a search found.
 #[derive(Clone, Debug)]
 pub struct StoredPassage {
-    pub id: i64,
     pub passage: Passage,
     /// `None` until it has been embedded by the model in use.
     pub vectors: Option<Vectors>,
@@ -117,7 +116,6 @@ impl Store {
         self.settings.rows(sql, (embedder, json!(ids)), |row| {
             let (embedded, bytes): (bool, Vec<u8>) = (row.get(2)?, row.get(3)?);
             Ok(StoredPassage {
-                id: row.get(0)?,
                 passage: passage(row, 1)?,
                 vectors: embedded.then(|| Vectors::from_bytes(bytes)),
             })

@@ -1,7 +1,9 @@
 //! `tipring evaluate`: how well calls are understood, measured through the same code as a call.
 
 mod answers;
+mod fields;
 mod intents;
+mod knowledge;
 mod sentences;
 
 use std::collections::HashMap;
@@ -23,6 +25,9 @@ pub(super) struct Evaluate {
     /// Repeatable. By default, all
     #[arg(long, value_enum, value_name = "MEASURE")]
     only: Vec<Measure>,
+    /// Knowledge and questions to measure in place of the built-in ones, as docs/knowledge.md describes
+    #[arg(long, value_name = "FOLDER")]
+    site: Option<PathBuf>,
     /// Show each row that was not right
     #[arg(long)]
     misses: bool,
@@ -37,6 +42,8 @@ enum Measure {
     YesNoText,
     Menus,
     Sentences,
+    Knowledge,
+    Fields,
 }
 
 /// A row of a data set, by column.
@@ -75,6 +82,8 @@ impl Evaluate {
                 Measure::YesNoText => lab.yes_no_text().await?,
                 Measure::Menus => lab.menus().await?,
                 Measure::Sentences => lab.sentences().await?,
+                Measure::Knowledge => lab.knowledge(self.site.as_deref()).await?,
+                Measure::Fields => lab.fields().await?,
             }
         }
         Ok(())

@@ -12,7 +12,9 @@ const INTRODUCTIONS: &str = "my name is, my names, my full name is, my first nam
     under the name of, under the name, in the name of, by the name of";
 /// These introduce much besides, so a name after them must be written as one.
 const WEAK_INTRODUCTIONS: &str = "this is, im, i am, its, it is, under, the name is, the names, first name is, last name is, \
-    surname is, call me, booking for, reservation for, booked for, table for, appointment for";
+    surname is, call me, the name, on name, named me";
+/// In talk of these, a full name after "for" or "by" is whose they are.
+const BOOKINGS: &str = "booking, booked, reservation, reserved, appointment, table, order";
 
 /// The last name given, or the part of it that the field wants.
 pub fn value(label: &Label, turns: &[Turn]) -> Option<String> {
@@ -91,15 +93,35 @@ fn introduced(all: &[Word]) -> Option<&[Word]> {
             let name = capitalised(&all[at..]).filter(|_| at == 0 || all[at].starts_clause())?;
             words::starts_with(
                 &all[at + name.len()..],
-                "here, speaking, is my name, is the name",
+                "here, speaking, is my name, that is my name, is the name",
             )
             .map(|_| name)
+        };
+        let holder = || {
+            let name = after("for, by")
+                .and_then(capitalised)
+                .filter(|name| name.len() == 2);
+            name.or_else(|| uncapitalised(after("under")?))
+                .filter(|_| words::contains(all, BOOKINGS))
         };
         after(WEAK_INTRODUCTIONS)
             .filter(|_| !is_anothers)
             .and_then(capitalised)
             .or_else(ahead)
+            .or_else(holder)
     })
+}
+
+/// One or two words, typed in lower case, that are all there is before a pause or a small word.
+fn uncapitalised(all: &[Word]) -> Option<&[Word]> {
+    let is_name = |(at, word): &(usize, &Word)| {
+        (*at == 0 || !word.starts_clause())
+            && !word.is_figure()
+            && !word.is("name warranty")
+            && !telling(&word.raw).is_empty()
+    };
+    let length = all.iter().enumerate().take_while(is_name).count();
+    (1..=2).contains(&length).then(|| &all[..length])
 }
 
 /// The words at the start that are written as a person's name is.
@@ -109,7 +131,7 @@ fn capitalised(all: &[Word]) -> Option<&[Word]> {
             && word.raw.chars().any(char::is_lowercase)
             && !word.raw.ends_with("'s")
             && !is_weekday(&word.text)
-            && !word.is("im ive id ill hi hello")
+            && !word.is("im ive id ill hi hello mon tue wed thu fri sat")
             && (*at == 0 || !word.starts_clause() || all[at - 1].is("mr mrs ms dr"))
     };
     let name = &all[..all.iter().enumerate().take_while(is_name).count()];

@@ -8,7 +8,7 @@ use crate::language::{Expect, Heard, Kind};
 /// How many words before a value can say what it is.
 const REACH: usize = 5;
 /// What a count of people may be followed by, when nothing says what is counted.
-const AFTER_COUNT: &str = "at on in for please and with this next tomorrow today tonight from under to is if around instead outside inside";
+const AFTER_COUNT: &str = "at on in for please and with this next tomorrow today tonight from under to is if around instead outside inside outdoors indoors total altogether i we then";
 
 /// One thing that the caller said, with the words around it.
 struct Mention<'a> {
@@ -131,9 +131,17 @@ impl Mention<'_> {
                     && (self.follows("for")
                         || words::contains(
                             &self.before,
-                            "party of, group of, family of, there are, there will be, we are, well be, we will be",
+                            "party of, table of, group of, seating, family of, there are, there will be, we are, well be, we will be",
                         ));
+                // "Two adults and a child" and "me and three others" state no total, and none is worked out.
+                let is_part = self.follows("add adding plus another remove")
+                    || self.follows("and") && words::contains(&self.before, "me, myself")
+                    || words::contains(&self.after, "other, others, more, extra, plus")
+                    || counts != Some(Role::People)
+                        && counts.is_some()
+                        && role(&self.turn.words, Kind::Number) == Some(Role::Children);
                 match label.role {
+                    Some(Role::People) if is_part => false,
                     Some(own) if counts == Some(own) => return Some(4),
                     Some(Role::People) if counts == Some(Role::Adults) || is_party => true,
                     Some(own) => {

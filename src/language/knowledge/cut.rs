@@ -171,7 +171,10 @@ impl Cutter {
             .map(|(_, text)| text.as_str())
             .collect();
         let words: Vec<&str> = text.split_whitespace().collect();
-        for part in words.chunks(MOST_WORDS) {
+        for part in words
+            .chunks(MOST_WORDS)
+            .filter(|part| part.concat().contains(char::is_alphanumeric))
+        {
             self.passages.push(Passage {
                 heading: headings.join(", "),
                 questions: self.question.take().into_iter().collect(),

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::language::speakable::listed;
+
 fn pattern(source: &str) -> Regex {
     Regex::new(&format!("(?i){}", source.replace(r"\b", r"(?-u:\b)"))).expect("a fixed pattern")
 }
@@ -116,4 +118,19 @@ pub fn days(text: &str) -> u8 {
         let last = found.get(2).and_then(number).unwrap_or(first);
         (0..=(last + 7 - first) % 7).fold(days, |days, step| days | 1 << ((first + step) % 7))
     })
+}
+
+/// Whether a word says only what kind of fact is wanted, which [`lacks`] looks for.
+pub fn names_kind(word: &str) -> bool {
+    listed("cost costs price prices pricing long time old", word)
+}
+
+/// Whether a question is about the caller's own affairs, of which a site's knowledge seldom tells.
+pub fn is_personal(question: &str) -> bool {
+    static PERSONAL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"^(?:is|are|has|was|were|did|what.s|what is) my\b|^why (?:was|did|has|have)|^you(?: already| said|.ve \w+ed)\b",
+        )
+    });
+    PERSONAL.is_match(question)
 }

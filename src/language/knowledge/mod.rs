@@ -15,7 +15,7 @@ mod wording;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-pub use choose::{Candidate, choose};
+pub use choose::{Asked, Candidate, choose, shortlist};
 pub use cut::{Block, passages};
 pub use question::Query;
 pub use vectors::Vectors;

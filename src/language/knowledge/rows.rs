@@ -83,8 +83,17 @@ fn is_header(row: &[String]) -> bool {
 
 fn sentence(header: &[String], row: &[String], skipped: Option<usize>) -> String {
     let cells = row.iter().enumerate();
-    let cells = cells.filter(|(at, cell)| !cell.is_empty() && Some(*at) != skipped);
-    let mut parts = cells.enumerate().map(|(place, (at, cell))| {
+    let mut cells: Vec<_> = cells
+        .filter(|(at, cell)| !cell.is_empty() && Some(*at) != skipped)
+        .collect();
+    // The first cell in words is what the row is about.
+    if let Some(subject) = cells
+        .iter()
+        .position(|(_, cell)| cell.starts_with(char::is_alphabetic))
+    {
+        cells[..=subject].rotate_right(1);
+    }
+    let mut parts = cells.into_iter().enumerate().map(|(place, (at, cell))| {
         let name = header.get(at).map_or("", String::as_str).replace('_', " ");
         let is_subject = place == 0 && cell.starts_with(char::is_alphabetic);
         let cell = cell.trim_end_matches(['.', ':']);

@@ -85,16 +85,8 @@ fn an_answer_stands_alone_for_any_other_question() {
             "No referral is needed.",
             "No referral is needed.",
         ),
-        (
-            "Is parking free?",
-            "Yes.",
-            "If the question is \"Is parking free?\", the answer is: Yes.",
-        ),
-        (
-            "When do you open?",
-            "At 9.",
-            "If the question is \"When do you open?\", the answer is: At 9.",
-        ),
+        ("Is parking free?", "Yes.", "Is parking free? Yes."),
+        ("When do you open?", "At 9.", "When do you open? At 9."),
     ] {
         assert_eq!(reply(question, answer, "something else"), alone);
     }

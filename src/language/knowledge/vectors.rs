@@ -9,8 +9,8 @@ pub struct Vectors(Vec<u8>);
 
 impl Vectors {
     /// From vectors of length 1.
-    pub fn new(vectors: &[Vec<f32>]) -> Vectors {
-        let parts = vectors.iter().flatten();
+    pub fn new(vectors: &[impl AsRef<[f32]>]) -> Vectors {
+        let parts = vectors.iter().flat_map(AsRef::as_ref);
         Vectors(
             parts
                 .map(|part| (part * SCALE).round() as i8 as u8)

@@ -12,7 +12,7 @@ const NO: &str =
     "no, nope, unfortunately not, sadly not, im afraid not, sorry no, unfortunately no";
 /// Words that carry on the statement which a "yes" stands for.
 const CONTINUATIONS: &str = "from until till at on in for with by between except but only if unless \
-    when during before after every up as and";
+    when during before after every up as and behind near next opposite through to within";
 /// Openings of an answer that has a subject of its own.
 const SUBJECTS: &str = "we were weve our you your there theres the all please";
 
@@ -44,7 +44,7 @@ impl Passage {
 fn standing_alone(question: &str, answer: &str) -> String {
     let (asked, said) = (terms(question), terms(answer));
     let shared = asked.iter().filter(|term| said.contains(term)).count();
-    let quoted = || format!("If the question is \"{question}\", the answer is: {answer}");
+    let quoted = || format!("{}? {answer}", question.trim_end_matches(['?', '.']));
     let Some((affirms, rest)) = verdict(answer) else {
         let has_subject = words::split(answer)
             .first()
@@ -141,7 +141,7 @@ fn statement(question: &str, affirms: bool) -> Option<String> {
         .rsplit(char::is_alphanumeric)
         .next()
         .unwrap_or_default();
-    let tail = tail.trim_end_matches(['?', '.', ' ']);
+    let tail = tail.matches(['%', ')', '+', '"', '”']).collect::<String>();
     Some(format!(
         "{subject}{verb}{}{tail}",
         turned.collect::<String>()
