@@ -22,8 +22,6 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tipring::call::{Outcome, Record};
 use tipring::demo::Daemon;
-use tipring::runner::Office;
-use tipring::store::Store;
 
 const RECEPTION: &str = include_str!("../flows/reception.yaml");
 /// Generous, because it only ever runs out in a test that fails.
@@ -42,9 +40,8 @@ fn cores() -> MutexGuard<'static, ()> {
 /// A caller's lines, in the default voice.
 fn speech<const N: usize>(lines: [&str; N]) -> [Vec<i16>; N] {
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let _inside = runtime.enter();
-    let office = Office::new(Store::empty()).unwrap();
-    lines.map(|line| runtime.block_on(office.speech(line)).unwrap())
+    let speech = runtime.block_on(tipring::demo::clear_speech(&lines, <[i16]>::to_vec));
+    speech.unwrap().try_into().unwrap()
 }
 
 struct Ran {

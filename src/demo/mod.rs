@@ -9,6 +9,8 @@ use std::{env, fs, io};
 use anyhow::{Context, ensure};
 use tokio::task::block_in_place;
 
+use crate::engines::Ticket;
+use crate::language::Listen;
 use crate::line::emulator::Options;
 use crate::runner::Office;
 use crate::signal::{CallerId, RATE_HZ, resample, wav};
@@ -17,19 +19,14 @@ pub use stage::{Daemon, Stage};
 
 const FLOW: &str = include_str!("../../flows/reception.yaml");
 const CALLER: [&str; 3] = [
-    "My name is Maria.",
+    "Hello, this is Maria.",
     "I left my umbrella in the waiting room.",
     "It is a red one. Please keep it for me.",
 ];
 
 /// Shows the conversation through `show`, and leaves its sound at `out`.
 pub async fn run(out: &Path, mut show: impl FnMut(String) -> io::Result<()>) -> anyhow::Result<()> {
-    let office = Office::new(Store::empty())?;
-    let mut speech = Vec::new();
-    for words in CALLER {
-        speech.push(deeper(&office.speech(words).await?));
-    }
-    drop(office);
+    let speech = clear_speech(&CALLER, deeper).await?;
     block_in_place(|| {
         let stage = Stage::start(&env::current_exe()?, FLOW, Options::default())?;
         show("ringing...".to_owned())?;
@@ -73,6 +70,46 @@ pub async fn run(out: &Path, mut show: impl FnMut(String) -> io::Result<()>) -> 
             .with_context(|| format!("cannot write {}", out.display()))?;
         Ok(show(format!("The call is in {}.", out.display()))?)
     })
+}
+
+/// Lines for a caller to say, in the default voice as `alter` changes it. No two renderings are
+/// alike and some slur, so a line is rendered again until it is recognised clearly.
+pub async fn clear_speech(
+    lines: &[&str],
+    alter: fn(&[i16]) -> Vec<i16>,
+) -> anyhow::Result<Vec<Vec<i16>>> {
+    const TRIES: usize = 6;
+    const CLEAR: f32 = 0.5;
+    let letters = |text: &str| {
+        text.to_lowercase()
+            .replace(|c: char| !c.is_alphanumeric(), "")
+    };
+    let mut best = vec![(-1.0, Vec::new()); lines.len()];
+    for _ in 0..TRIES {
+        // A new office, since each keeps what it has rendered.
+        let office = Office::new(Store::empty())?;
+        for (line, best) in lines
+            .iter()
+            .zip(&mut best)
+            .filter(|(_, best)| best.0 < CLEAR)
+        {
+            let samples = alter(&office.speech(line).await?);
+            let padded = [&[0; 1_600], &samples[..]].concat();
+            let heard = office
+                .engines
+                .hear(Ticket::BACKGROUND, padded, Listen::default())
+                .await?;
+            let clarity = if letters(&heard.text) == letters(line) {
+                heard.confidence
+            } else {
+                0.0
+            };
+            if clarity > best.0 {
+                *best = (clarity, samples);
+            }
+        }
+    }
+    Ok(best.into_iter().map(|(_, samples)| samples).collect())
 }
 
 /// The one voice, slowed and lowered, so that the caller can be told from the receptionist.

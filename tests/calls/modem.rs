@@ -35,7 +35,7 @@ pub fn converse(stage: &Stage, lines: &[&[i16]]) -> Record {
 fn the_reception_takes_each_route_by_voice() {
     let _cores = cores();
     let [name, sales, support, other, message] = speech([
-        "My name is Maria.",
+        "Hello, this is Maria.",
         "I would like to know your prices.",
         "I need some support.",
         "I lost my umbrella.",

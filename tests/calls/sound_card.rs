@@ -5,7 +5,7 @@ use super::*;
 fn a_desk_test_takes_a_message_through_cpal() {
     let _cores = cores();
     let lines = speech([
-        "My name is Maria.",
+        "Hello, this is Maria.",
         "I lost my umbrella.",
         "Please call me back tomorrow.",
     ]);
