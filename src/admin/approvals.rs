@@ -7,11 +7,7 @@ use super::{Console, Data};
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// List the questions on which calls are holding
-    List {
-        /// Print a JSON line for each question
-        #[arg(long)]
-        json: bool,
-    },
+    List,
     /// Say yes
     Approve { id: i64 },
     /// Say no
@@ -22,7 +18,7 @@ impl Command {
     pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         let store = data.read()?;
         match self {
-            Command::List { json } => console.list(json, &store.approvals()?, |it| {
+            Command::List => console.list(&store.approvals()?, |it| {
                 let (id, call, seconds) = (it.id, &it.call, it.seconds_left);
                 format!("{id}  call {call}  {seconds} s left\n    {}", it.question)
             })?,

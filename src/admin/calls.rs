@@ -14,9 +14,6 @@ use crate::store::{CallHead, LoggedCall};
 pub(super) enum Command {
     /// List calls, oldest first
     List {
-        /// Print a JSON line for each call, with its whole record
-        #[arg(long)]
-        json: bool,
         /// Only the latest N
         #[arg(long, value_name = "N")]
         last: Option<u32>,
@@ -67,25 +64,25 @@ impl Command {
     pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         let store = data.read()?;
         match self {
-            Command::List { json, last } => {
+            Command::List { last } => {
                 let mut serial = last.map_or(Ok(0), |count| store.serial_before_last(count))?;
                 while let page @ [.., final_call] = &store.calls_after(serial)?[..] {
                     serial = final_call.serial;
                     for call in page {
                         let call = Whole::read(call.clone())?;
-                        if json {
-                            console.json(&call)?
-                        } else {
-                            console.line(call.summary())?
-                        }
+                        console.item(&call, Whole::summary)?;
                     }
                 }
             }
-            Command::Recording { id, file } => sound::write_mulaw(&file, store.recording(&id)?)?,
+            Command::Recording { id, file } => {
+                sound::write_mulaw(&data.path(&file)?, store.recording(&id)?)?
+            }
             Command::Show { id } => {
                 let call = Whole::read(store.call(&id)?)?;
-                console.line(call.summary())?;
-                transcript(&call.record, "", console)?;
+                console.item(&call, Whole::summary)?;
+                if !console.is_json {
+                    transcript(&call.record, "", console)?;
+                }
             }
         }
         Ok(())

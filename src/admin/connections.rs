@@ -8,7 +8,7 @@ use anyhow::Context;
 use clap::Subcommand;
 use serde_json::{Value, json};
 
-use super::{Console, Data};
+use super::{Access, Console, Data};
 use crate::connect::{self, Connect};
 use crate::flow::text_of;
 use crate::store::{Connection, Secret, Service};
@@ -33,11 +33,7 @@ pub(super) enum Command {
         service: Service,
     },
     /// List the connections, without their secrets
-    List {
-        /// Print a JSON line for each connection
-        #[arg(long)]
-        json: bool,
-    },
+    List,
     /// Erase a connection and its secret
     Remove { name: String },
     /// Try a connection now. A Slack, Teams or webhook connection is sent a test notice
@@ -50,6 +46,16 @@ pub(super) enum Command {
 }
 
 impl Command {
+    pub fn access(&self) -> Access {
+        match self {
+            Command::Add {
+                service: Service::Mcp(server),
+                ..
+            } if !server.command.is_empty() => Access::Shell,
+            _ => Access::Admin,
+        }
+    }
+
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         match self {
             Command::Add {
@@ -59,14 +65,14 @@ impl Command {
             } => {
                 anchor(&mut service)?;
                 connect::check_service(&service)?;
-                let secret = secret(&service, secret_file.as_deref())?;
+                let secret = secret(&service, secret_file.as_deref(), data)?;
                 data.change(|store| Ok(store.save_connection(&name, &service, &secret)?))
                     .await?;
                 console.line(format_args!(
                     "saved; try it with `tipring connections test {name}`"
                 ))?;
             }
-            Command::List { json } => console.list(json, &data.read()?.connections()?, summary)?,
+            Command::List => console.list(&data.read()?.connections()?, summary)?,
             Command::Remove { name } => {
                 data.change(|store| Ok(store.remove_connection(&name)?))
                     .await?;
@@ -97,7 +103,7 @@ fn anchor(service: &mut Service) -> io::Result<()> {
 }
 
 /// Never from an argument, which other users and the shell's history can see.
-fn secret(service: &Service, file: Option<&Path>) -> anyhow::Result<Secret> {
+fn secret(service: &Service, file: Option<&Path>, data: &Data) -> anyhow::Result<Secret> {
     let Some(name) = connect::secret_name(service) else {
         anyhow::ensure!(
             file.is_none(),
@@ -106,8 +112,11 @@ fn secret(service: &Service, file: Option<&Path>) -> anyhow::Result<Secret> {
         return Ok(Secret::default());
     };
     let text = match file {
-        Some(file) => (File::open(file).and_then(read))
+        Some(file) => (File::open(data.path(file)?).and_then(read))
             .with_context(|| format!("cannot read {}", file.display()))?,
+        None if data.remote.is_some() => {
+            anyhow::bail!("send the {name} as a file, with --secret-file")
+        }
         None if io::stdin().is_terminal() => rpassword::prompt_password(format!("The {name}: "))?,
         None => read(io::stdin()).context("cannot read the secret from standard input")?,
     };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow};
 use clap::Subcommand;
 
-use super::{Console, Data, test};
+use super::{Access, Console, Data, test};
 use crate::documents::{self, DocumentError};
 use crate::flow::{self, Fault, Faults, Flow, yaml};
 use crate::language::fold;
@@ -95,6 +95,13 @@ pub(super) fn read(file: &Path) -> anyhow::Result<(Flow, String)> {
 }
 
 impl Command {
+    pub fn access(&self) -> Access {
+        match self {
+            Command::Check { .. } | Command::Test(_) | Command::Save { .. } => Access::Shell,
+            _ => Access::Admin,
+        }
+    }
+
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
         match self {
             Command::Check { file } => match parse(&file, &read_text(&file)?) {

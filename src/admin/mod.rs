@@ -6,6 +6,7 @@ mod cases;
 mod chat;
 mod connections;
 mod console;
+mod data;
 mod dial;
 mod evaluate;
 mod flows;
@@ -13,6 +14,7 @@ mod line;
 mod messages;
 mod outbox;
 mod rehearsal;
+mod remote;
 mod settings;
 mod sound;
 mod tables;
@@ -22,15 +24,15 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
 use clap::{Parser, Subcommand};
 use tracing_subscriber::{filter::filter_fn, prelude::*};
 
-use crate::daemon::{self, Request};
+use crate::daemon;
 use crate::line::LineSpec;
 use crate::models::{self, Cache};
-use crate::store::Store;
 use console::Console;
+use data::Data;
+pub use remote::{Desk, Forbidden, Order, Reply};
 
 /// Answers an office's phone, with no cloud.
 #[derive(Parser)]
@@ -39,6 +41,9 @@ struct Arguments {
     /// The folder that holds the site's settings, flows and calls [default: ~/.local/share/tipring]
     #[arg(long, global = true, env = "TIPRING_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
+    /// Print JSON, a line for each item
+    #[arg(long, global = true)]
+    json: bool,
     #[command(subcommand)]
     command: Command,
 }
@@ -115,67 +120,46 @@ enum ModelsCommand {
     },
 }
 
-/// The site that a command is about.
-struct Data {
-    given: Option<PathBuf>,
+/// Who may give a command. Each may also give those of the ones before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    /// The reception's staff.
+    Desk,
+    Admin,
+    /// Someone with a shell on the box, since the command reaches its files, devices or programs.
+    Shell,
 }
 
-impl Data {
-    fn folder(&self) -> anyhow::Result<PathBuf> {
-        let usual = || dirs::data_dir().map(|folder| folder.join("tipring"));
-        self.given
-            .clone()
-            .or_else(usual)
-            .context("there is no home folder to keep data in; give --data DIR")
-    }
-
-    fn read(&self) -> anyhow::Result<Store> {
-        let folder = self.folder()?;
-        anyhow::ensure!(
-            self.given.is_none() || folder.is_dir(),
-            "{} is not a folder; check --data",
-            folder.display()
-        );
-        Ok(Store::open(&folder)?)
-    }
-
-    /// Makes a change, and tells a running daemon of it.
-    async fn change<T>(
-        &self,
-        change: impl FnOnce(&Store) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
-        let folder = self.folder()?;
-        let result = change(&Store::create(&folder)?)?;
-        daemon::ask(&folder, &Request::Reload)
-            .await
-            .context("it is saved, but the daemon cannot use it")?;
-        Ok(result)
-    }
-
-    /// For calls that must change nothing.
-    fn throwaway(&self) -> anyhow::Result<Store> {
-        Ok(self.read()?.throwaway_copy()?)
-    }
-}
-
-impl Console {
-    /// Each item as a JSON line, or as `line` words it.
-    fn list<T: serde::Serialize>(
-        &mut self,
-        json: bool,
-        items: &[T],
-        line: impl Fn(&T) -> String,
-    ) -> io::Result<()> {
-        items.iter().try_for_each(|item| match json {
-            true => self.json(item),
-            false => self.line(line(item)),
-        })
+impl Command {
+    fn access(&self) -> Access {
+        match self {
+            Command::Calls(_) | Command::Messages(_) | Command::Approvals(_) | Command::Say(_) => {
+                Access::Desk
+            }
+            Command::Dial(_) | Command::Route(_) | Command::Outbox(_) | Command::Tables(_) => {
+                Access::Admin
+            }
+            Command::Flow(command) => command.access(),
+            Command::Connections(command) => command.access(),
+            Command::Settings(command) => command.access(),
+            Command::Run { .. }
+            | Command::Demo { .. }
+            | Command::Chat(_)
+            | Command::Line(_)
+            | Command::Models(_)
+            | Command::Decode(_)
+            | Command::Evaluate(_) => Access::Shell,
+        }
     }
 }
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    let Arguments { data, command } = Arguments::parse();
+    let Arguments {
+        data,
+        json,
+        command,
+    } = Arguments::parse();
     tracing_subscriber::fmt()
         .with_writer(io::stderr)
         .with_target(false)
@@ -191,13 +175,20 @@ pub fn main() -> ExitCode {
     } else {
         1
     };
-    let mut console = Console::new(io::stdout(), io::stdout().is_terminal());
+    let mut console = Console::new(io::stdout(), io::stdout().is_terminal(), json);
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
         .enable_all()
         .build();
     let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
-        runtime.block_on(execute(command, &Data { given: data }, &mut console))
+        runtime.block_on(execute(
+            command,
+            &Data {
+                given: data,
+                remote: None,
+            },
+            &mut console,
+        ))
     });
     match result.and_then(|passed| console.flush().map(|()| passed).map_err(Into::into)) {
         Ok(passed) => ExitCode::from(u8::from(!passed)),
@@ -221,11 +212,14 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
     match command {
         Command::Run { line, flow } => {
             let flow = flow.as_deref().map(flows::read).transpose()?;
-            daemon::run(daemon::Options {
-                data: data.folder()?,
-                lines: line,
-                flow,
-            })
+            daemon::run(
+                daemon::Options {
+                    data: data.folder()?,
+                    lines: line,
+                    flow,
+                },
+                drop,
+            )
             .await?;
         }
         Command::Demo { out } => {

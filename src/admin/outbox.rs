@@ -10,9 +10,6 @@ use crate::store::{OutboxItem, Store};
 pub(super) enum Command {
     /// List what waits, what was sent, and what needs attention, oldest first
     List {
-        /// Print a JSON line for each item
-        #[arg(long)]
-        json: bool,
         /// Only the items in this state
         #[arg(long, value_parser = ["waiting", "sending", "sent", "refused", "unknown", "expired"])]
         state: Option<String>,
@@ -38,13 +35,15 @@ impl Command {
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         let store = data.read()?;
         match self {
-            Command::List { json, state } => {
+            Command::List { state } => {
                 let mut items = store.outbox()?;
                 items.retain(|item| state.as_ref().is_none_or(|state| item.state == *state));
-                console.list(json, &items, summary)?;
+                console.list(&items, summary)?;
             }
             Command::Show { id } => {
-                console.line(serde_json::to_string_pretty(&store.outbox_item(id)?)?)?;
+                console.item(&store.outbox_item(id)?, |item| {
+                    format!("{:#}", serde_json::json!(item))
+                })?;
             }
             Command::Retry { mut id, refused } => {
                 if refused {

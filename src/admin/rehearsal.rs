@@ -17,7 +17,7 @@ pub(super) async fn prepare(
     hearing: bool,
 ) -> anyhow::Result<(Office, Arc<Flow>)> {
     let (flow, source) = flows::read(file)?;
-    let (office, flow) = (Office::new(data.throwaway()?)?, Arc::new(flow));
+    let (office, flow) = (data.office()?.for_rehearsal(false)?, Arc::new(flow));
     let (mut waiting, mut seen) = (
         vec![(flow.clone(), Some(source))],
         HashSet::from([flow.name.clone()]),

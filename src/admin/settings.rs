@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 
-use super::{Console, Data};
+use super::{Access, Console, Data};
 use crate::runner::Settings;
 
 #[derive(Subcommand)]
@@ -16,13 +16,19 @@ pub(super) enum Command {
 }
 
 impl Command {
+    pub fn access(&self) -> Access {
+        match self {
+            // A model is a file on the box.
+            Command::Set { key, .. } if key.starts_with("models.") => Access::Shell,
+            _ => Access::Admin,
+        }
+    }
+
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         let (key, value) = match self {
             Command::List => {
                 let settings = Settings::list(&data.read()?)?;
-                return Ok(settings
-                    .iter()
-                    .try_for_each(|(key, value)| console.line(format_args!("{key} = {value}")))?);
+                return Ok(console.list(&settings, |(key, value)| format!("{key} = {value}"))?);
             }
             Command::Set { key, value } => (key, Some(value)),
             Command::Unset { key } => (key, None),

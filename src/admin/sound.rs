@@ -9,16 +9,13 @@ use serde_json::json;
 
 use super::{Console, Data};
 use crate::language::speakable;
-use crate::runner::{Office, Settings};
+use crate::runner::Settings;
 use crate::signal::{self, RATE_HZ, wav};
 
 #[derive(Args)]
 pub(super) struct Decode {
     #[arg(required = true, value_name = "FILE.wav")]
     files: Vec<PathBuf>,
-    /// Print a JSON line for each file
-    #[arg(long)]
-    json: bool,
 }
 
 #[derive(Args)]
@@ -72,7 +69,7 @@ impl Decode {
                     continue;
                 }
             };
-            if self.json {
+            if console.is_json {
                 console.json(&json!({ "file": file.to_string_lossy(), "keys": keys, "tones": tones, "caller_id": caller_id }))?;
             } else {
                 let caller = caller_id.map_or("none".to_owned(), |id| {
@@ -105,9 +102,9 @@ impl Say {
         let Some(out) = self.out.or_else(|| (!self.words).then(|| "say.wav".into())) else {
             return Ok(());
         };
-        let samples = Office::new(store)?.speech(&self.text).await?;
+        let samples = data.office()?.speech(&self.text).await?;
         anyhow::ensure!(!samples.is_empty(), "the text holds nothing to say");
-        write_wav(&out, &samples)?;
+        write_wav(&data.path(&out)?, &samples)?;
         if !self.words {
             console.line(format_args!(
                 "wrote {}: {:.1} s",

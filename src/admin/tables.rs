@@ -32,11 +32,7 @@ pub(super) enum Command {
         file: Option<PathBuf>,
     },
     /// List the tables, with their columns as a flow names them
-    List {
-        /// Print a JSON line for each table
-        #[arg(long)]
-        json: bool,
-    },
+    List,
     /// Erase a table
     Delete { table: String },
 }
@@ -50,7 +46,7 @@ impl Command {
                 encoding,
             } => {
                 let failed = || format!("cannot import {}", file.display());
-                let text = read(&file, &encoding).with_context(failed)?;
+                let text = read(&data.path(&file)?, &encoding).with_context(failed)?;
                 let import =
                     data.change(|store| store.import_table(&table, &text).with_context(failed));
                 console.line(format_args!("rows imported: {}", import.await?))?;
@@ -58,12 +54,12 @@ impl Command {
             Command::Export { table, file } => {
                 let csv = data.read()?.export_table(&table)?;
                 match file {
-                    Some(file) => write(&file, &csv)
+                    Some(file) => write(&data.path(&file)?, &csv)
                         .with_context(|| format!("cannot write {}", file.display()))?,
                     None => console.line(csv.strip_suffix('\n').unwrap_or(&csv))?,
                 }
             }
-            Command::List { json } => console.list(json, &data.read()?.tables()?, |it| {
+            Command::List => console.list(&data.read()?.tables()?, |it| {
                 format!("{}  {} rows  {}", it.name, it.rows, it.columns.join(", "))
             })?,
             Command::Delete { table } => data.read()?.delete_table(&table)?,

@@ -20,9 +20,6 @@ use crate::signal::{CallerId, dtmf};
 pub(super) struct Test {
     flow: PathBuf,
     cases: PathBuf,
-    /// Print a JSON line for each case
-    #[arg(long)]
-    json: bool,
     /// Let requests that are not scripted go to any host, not only to this machine
     #[arg(long)]
     live: bool,
@@ -52,7 +49,7 @@ impl Test {
             reached.nodes.extend(record.path);
             reached.links.extend(record.links);
         }
-        if !self.json {
+        if !console.is_json {
             reached.report(&flow, console)?;
             console.line(format_args!(
                 "{} passed, {failed} failed",
@@ -69,7 +66,7 @@ impl Test {
         misses: &[String],
         console: &mut Console,
     ) -> std::io::Result<()> {
-        if self.json {
+        if console.is_json {
             let Record {
                 outcome,
                 to,

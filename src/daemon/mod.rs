@@ -59,8 +59,11 @@ struct Orders {
     stop: watch::Receiver<bool>,
 }
 
-/// Answers calls until it is told to stop. Nothing is stored unless it can start.
-pub async fn run(options: Options) -> anyhow::Result<()> {
+/// Answers calls until it is told to stop. Nothing is stored unless it can start, and then `serving` is given the office.
+pub async fn run(
+    options: Options,
+    serving: impl FnOnce(watch::Receiver<Office>),
+) -> anyhow::Result<()> {
     let mut office = Office::new(Store::open(&options.data)?)?;
     let specs = match options.lines.is_empty() {
         true => office
@@ -127,6 +130,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
         office,
         library,
         names.into_iter().zip(lines).collect(),
+        serving,
     )
     .await
 }
@@ -136,6 +140,7 @@ async fn serve(
     office: Office,
     library: Arc<Library>,
     lines: Vec<(String, Line)>,
+    serving: impl FnOnce(watch::Receiver<Office>),
 ) -> anyhow::Result<()> {
     let (mut terminate, mut interrupt) = (
         signal(SignalKind::terminate())?,
@@ -167,6 +172,7 @@ async fn serve(
         offices,
         orders.clone(),
     ));
+    serving(orders.office.clone());
     let mut tasks: JoinSet<()> = lines
         .into_iter()
         .zip(dials)

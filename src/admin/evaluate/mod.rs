@@ -64,7 +64,7 @@ struct Tally(indexmap::IndexMap<&'static str, usize>);
 impl Evaluate {
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         let mut lab = Lab {
-            office: Office::new(data.throwaway()?)?,
+            office: data.office()?.for_rehearsal(false)?,
             folder: self.folder,
             console,
             show_misses: self.misses,

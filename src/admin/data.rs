@@ -1,0 +1,89 @@
+//! The site that a command is about, and the files that it may reach.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, ensure};
+
+use crate::daemon::{self, Request};
+use crate::runner::Office;
+use crate::store::Store;
+
+pub(super) struct Data {
+    pub given: Option<PathBuf>,
+    /// For a command from a console, inside the daemon.
+    pub remote: Option<Remote>,
+}
+
+pub(super) struct Remote {
+    pub office: Office,
+    /// The one folder whose files the command may read and write.
+    pub tray: PathBuf,
+}
+
+impl Data {
+    pub fn folder(&self) -> anyhow::Result<PathBuf> {
+        let usual = || dirs::data_dir().map(|folder| folder.join("tipring"));
+        self.given
+            .clone()
+            .or_else(usual)
+            .context("there is no home folder to keep data in; give --data DIR")
+    }
+
+    /// Every file argument goes through this, since a console's user may not reach the box's own files.
+    pub fn path(&self, given: &Path) -> anyhow::Result<PathBuf> {
+        let Some(remote) = &self.remote else {
+            return Ok(given.to_owned());
+        };
+        ensure!(
+            is_plain_name(given),
+            "{} is not a plain file name; send the file with the command",
+            given.display()
+        );
+        Ok(remote.tray.join(given))
+    }
+
+    pub fn read(&self) -> anyhow::Result<Store> {
+        if let Some(remote) = &self.remote {
+            return Ok(remote.office.store.clone());
+        }
+        let folder = self.folder()?;
+        ensure!(
+            self.given.is_none() || folder.is_dir(),
+            "{} is not a folder; check --data",
+            folder.display()
+        );
+        Ok(Store::open(&folder)?)
+    }
+
+    /// Inside the daemon, its own warm engines are used.
+    pub fn office(&self) -> anyhow::Result<Office> {
+        match &self.remote {
+            Some(remote) => Ok(remote.office.clone()),
+            None => Office::new(self.read()?),
+        }
+    }
+
+    /// Makes a change, and tells a running daemon of it.
+    pub async fn change<T>(
+        &self,
+        change: impl FnOnce(&Store) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let folder = self.folder()?;
+        let result = change(&match self.remote {
+            Some(_) => self.read()?,
+            None => Store::create(&folder)?,
+        })?;
+        daemon::ask(&folder, &Request::Reload)
+            .await
+            .context("it is saved, but the daemon cannot use it")?;
+        Ok(result)
+    }
+}
+
+pub(super) fn is_plain_name(path: &Path) -> bool {
+    let mut parts = path.components();
+    matches!(
+        (parts.next(), parts.next()),
+        (Some(Component::Normal(_)), None)
+    )
+}

@@ -1,0 +1,139 @@
+//! Carries out a command for a console, inside the daemon.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::{fs, io};
+
+use anyhow::{bail, ensure};
+use clap::Parser;
+use tokio::runtime::Handle;
+use tokio::sync::watch;
+
+use super::data::{Remote, is_plain_name};
+use super::{Access, Arguments, Console, Data, execute};
+use crate::runner::Office;
+
+/// A running daemon, as its consoles reach it.
+#[derive(Clone)]
+pub struct Desk {
+    pub data: PathBuf,
+    pub office: watch::Receiver<Office>,
+}
+
+/// A command, as it would be typed after `tipring`, with the files that it names.
+#[derive(Default)]
+pub struct Order {
+    pub arguments: Vec<String>,
+    pub files: BTreeMap<String, Vec<u8>>,
+}
+
+/// What a command printed and wrote.
+#[derive(Default)]
+pub struct Reply {
+    /// False when the command ran, and found something wrong.
+    pub passed: bool,
+    pub output: String,
+    pub files: BTreeMap<String, Vec<u8>>,
+}
+
+/// The order needs more access than its sender has.
+#[derive(Debug, thiserror::Error)]
+pub enum Forbidden {
+    #[error("only an administrator may do this")]
+    Admin,
+    #[error("this command runs only in the box's own shell")]
+    Shell,
+}
+
+impl Desk {
+    /// Commands block on the store, so each has a thread.
+    pub async fn carry_out(&self, order: Order, access: Access) -> anyhow::Result<Reply> {
+        let (data, office) = (self.data.clone(), self.office.borrow().clone());
+        tokio::task::spawn_blocking(move || {
+            Handle::current().block_on(carry_out(data, office, order, access))
+        })
+        .await?
+    }
+}
+
+async fn carry_out(
+    data: PathBuf,
+    office: Office,
+    order: Order,
+    access: Access,
+) -> anyhow::Result<Reply> {
+    let words = ["tipring".to_owned()].into_iter().chain(order.arguments);
+    let arguments = match Arguments::try_parse_from(words) {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() => bail!("{}", error.render()),
+        Err(help) => {
+            return Ok(Reply {
+                passed: true,
+                output: help.render().to_string(),
+                ..Reply::default()
+            });
+        }
+    };
+    match arguments.command.access() {
+        needed if needed <= access => {}
+        Access::Shell => bail!(Forbidden::Shell),
+        _ => bail!(Forbidden::Admin),
+    }
+    let (tray, printed) = (tempfile::tempdir()?, Printed::default());
+    for (name, bytes) in &order.files {
+        ensure!(
+            is_plain_name(Path::new(name)),
+            "`{name}` is not a plain file name"
+        );
+        fs::write(tray.path().join(name), bytes)?;
+    }
+    let data = Data {
+        given: Some(data),
+        remote: Some(Remote {
+            office,
+            tray: tray.path().to_owned(),
+        }),
+    };
+    let mut console = Console::new(printed.clone(), false, arguments.json);
+    // The sender knows its files by their own names.
+    let unplaced = |text: String| text.replace(&format!("{}/", tray.path().display()), "");
+    let passed = execute(arguments.command, &data, &mut console)
+        .await
+        .map_err(|error| anyhow::anyhow!(unplaced(format!("{error:#}"))))?;
+    console.flush()?;
+
+    let mut files = BTreeMap::new();
+    for entry in fs::read_dir(tray.path())? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if !order.files.contains_key(&name) {
+            files.insert(name, fs::read(entry.path())?);
+        }
+    }
+    Ok(Reply {
+        passed,
+        output: unplaced(String::from_utf8(printed.0.take())?),
+        files,
+    })
+}
+
+/// A command's output, of which a console takes no more than it can hold in memory.
+#[derive(Clone, Default)]
+struct Printed(Rc<RefCell<Vec<u8>>>);
+
+impl io::Write for Printed {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        const MAX_BYTES: usize = 64 << 20;
+        let mut printed = self.0.borrow_mut();
+        if printed.len() + bytes.len() > MAX_BYTES {
+            return Err(io::Error::other("the output is over 64 MiB; ask for less"));
+        }
+        printed.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
