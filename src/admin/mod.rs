@@ -8,6 +8,7 @@ mod connections;
 mod console;
 mod data;
 mod dial;
+mod directory;
 mod evaluate;
 mod flows;
 mod line;
@@ -84,6 +85,9 @@ enum Command {
     /// Read the inbox
     #[command(subcommand)]
     Messages(messages::Command),
+    /// Keep the list of people whom callers can ask for
+    #[command(subcommand)]
+    Directory(directory::Command),
     /// Add and try mail servers, SMS gateways, chat channels, APIs and MCP servers
     #[command(subcommand)]
     Connections(connections::Command),
@@ -139,6 +143,7 @@ impl Command {
             Command::Dial(_) | Command::Route(_) | Command::Outbox(_) | Command::Tables(_) => {
                 Access::Admin
             }
+            Command::Directory(_) => Access::Desk,
             Command::Flow(command) => command.access(),
             Command::Connections(command) => command.access(),
             Command::Settings(command) => command.access(),
@@ -235,6 +240,7 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Line(command) => return command.execute(data, console).await,
         Command::Calls(command) => command.execute(data, console)?,
         Command::Messages(command) => command.execute(data, console)?,
+        Command::Directory(command) => command.execute(data, console).await?,
         Command::Connections(command) => command.execute(data, console).await?,
         Command::Outbox(command) => command.execute(data, console).await?,
         Command::Tables(command) => command.execute(data, console).await?,

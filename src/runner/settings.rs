@@ -9,7 +9,7 @@ use crate::flow::yaml;
 use crate::line::LineSettings;
 use crate::line::sip::SipSettings;
 use crate::models::Choice;
-use crate::site::Site;
+use crate::site::{Directory, Site};
 use crate::store::{Store, StoreError};
 
 /// Everything that `tipring settings` can change.
@@ -52,7 +52,10 @@ fn stored(store: &Store) -> Result<Value, SettingsError> {
 
 impl Settings {
     pub fn load(store: &Store) -> Result<Settings, SettingsError> {
-        Ok(serde_json::from_value(stored(store)?)?)
+        let mut settings: Settings = serde_json::from_value(stored(store)?)?;
+        let site = Arc::make_mut(&mut settings.site);
+        site.directory = Arc::new(Directory::new(store.people()?));
+        Ok(settings)
     }
 
     /// Every key with its value.

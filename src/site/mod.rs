@@ -1,14 +1,18 @@
 //! What is true of the office, whichever flow answers.
 
 mod dialling;
+mod directory;
 mod hours;
 mod texting;
+
+use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::language::Lexicon;
 pub use dialling::{DialError, dialable};
+pub use directory::{Directory, ON_CALL, OPERATOR, Person};
 pub use hours::Hours;
 pub use texting::{for_texting, is_domestic_mobile};
 
@@ -29,4 +33,7 @@ pub struct Site {
     pub lexicon: Lexicon,
     /// Patterns for the numbers that may be dialled although no flow names them.
     pub allow_dialling: Vec<String>,
+    /// From a table of its own.
+    #[serde(skip)]
+    pub directory: Arc<Directory>,
 }

@@ -9,6 +9,7 @@ mod flows;
 mod knowledge;
 mod messages;
 mod outbox;
+mod people;
 mod recordings;
 mod secrets;
 mod settings;
@@ -27,6 +28,7 @@ pub use flows::{ANY_LINE, Route, SavedFlow};
 pub use knowledge::StoredPassage;
 pub use messages::{Message, NewPart};
 pub use outbox::{DueItem, Fate, NewItem, OutboxItem};
+pub use people::MAX_PEOPLE;
 use secrets::Keeper;
 pub use tables::{MAX_ROWS_FOUND, TableSummary};
 

@@ -13,6 +13,19 @@ CREATE TABLE flows (
     UNIQUE (name, version)
 ) STRICT;
 
+-- The directory.
+CREATE TABLE people (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    -- A JSON list, as `roles` is.
+    nicknames TEXT NOT NULL DEFAULT '[]',
+    department TEXT,
+    roles TEXT NOT NULL DEFAULT '[]',
+    extension TEXT,
+    number TEXT,
+    email TEXT
+) STRICT;
+
 CREATE TABLE lines (
     spec TEXT PRIMARY KEY
 ) STRICT;

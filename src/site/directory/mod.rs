@@ -1,0 +1,137 @@
+//! The people whom callers ask for, and whom flows name.
+
+mod person;
+
+use std::collections::HashMap;
+
+pub use person::Person;
+use person::key;
+
+/// The role of whoever takes the callers who press 0 or ask for a person.
+pub const OPERATOR: &str = "operator";
+/// The role of whoever takes urgent calls.
+pub const ON_CALL: &str = "on-call";
+
+/// Everyone, indexed once so that a call only reads.
+#[derive(Debug, Default)]
+pub struct Directory {
+    /// In the order of their ids.
+    people: Vec<Person>,
+    /// For each person, the shortest words that are theirs alone.
+    labels: Vec<String>,
+    /// All that a flow may write for somebody, to those it stands for.
+    names: HashMap<String, Vec<usize>>,
+}
+
+impl Directory {
+    pub fn new(mut people: Vec<Person>) -> Directory {
+        people.sort_by_key(|person| person.id);
+        let labels = labels(&people);
+        let mut names: HashMap<String, Vec<usize>> = HashMap::new();
+        // A word that has two meanings keeps the earlier one.
+        let meanings: [&dyn Fn(usize) -> Vec<String>; 5] = [
+            &|at| ways_to_name(&people[at]).to_vec(),
+            &|at| people[at].roles.clone(),
+            &|at| people[at].department.iter().cloned().collect(),
+            &|at| people[at].extension.iter().cloned().collect(),
+            &|at| people[at].number.iter().cloned().collect(),
+        ];
+        for meaning in meanings {
+            let mut found: HashMap<String, Vec<usize>> = HashMap::new();
+            for at in 0..people.len() {
+                for name in meaning(at) {
+                    let holders = found.entry(key(&name)).or_default();
+                    holders.extend((holders.last() != Some(&at)).then_some(at));
+                }
+            }
+            for (name, holders) in found {
+                names.entry(name).or_insert(holders);
+            }
+        }
+        Directory {
+            people,
+            labels,
+            names,
+        }
+    }
+
+    pub fn people(&self) -> &[Person] {
+        &self.people
+    }
+
+    pub fn person(&self, id: i64) -> Option<&Person> {
+        self.place(id).map(|at| &self.people[at])
+    }
+
+    /// The person's name, with their department or extension if they have a namesake.
+    /// [`Directory::find`] gives them back for it.
+    pub fn label(&self, id: i64) -> Option<&str> {
+        self.place(id).map(|at| self.labels[at].as_str())
+    }
+
+    fn place(&self, id: i64) -> Option<usize> {
+        let found = self.people.binary_search_by_key(&id, |person| person.id);
+        found.ok()
+    }
+
+    /// Everyone with this name, or else this role, department, extension or number.
+    pub fn all(&self, written: &str) -> impl Iterator<Item = &Person> {
+        let holders = self.names.get(&key(written)).into_iter().flatten();
+        holders.map(|at| &self.people[*at])
+    }
+
+    /// Whom a flow means by a name, role, department, extension or number. Of a group, it is the
+    /// first with a phone. A name that two people share means neither.
+    pub fn find(&self, written: &str) -> Option<&Person> {
+        let wanted = key(written);
+        let holders: Vec<&Person> = self.all(written).collect();
+        let is_name = |person: &Person| ways_to_name(person).iter().any(|way| key(way) == wanted);
+        match holders[..] {
+            [] => None,
+            [only] => Some(only),
+            [first, ..] if is_name(first) => holders.into_iter().find(|person| {
+                self.label(person.id)
+                    .is_some_and(|label| key(label) == wanted)
+            }),
+            [first, ..] => holders
+                .into_iter()
+                .find(|person| person.phone().is_some())
+                .or(Some(first)),
+        }
+    }
+}
+
+/// From the shortest. One that the entry cannot fill in is the one before it.
+fn ways_to_name(person: &Person) -> [String; 4] {
+    let name = &person.name;
+    let placed = match &person.department {
+        Some(department) => format!("{name} in {department}"),
+        None => name.clone(),
+    };
+    let numbered = |start: &String| match &person.extension {
+        Some(extension) => format!("{start}, extension {extension}"),
+        None => start.clone(),
+    };
+    [
+        name.clone(),
+        placed.clone(),
+        numbered(name),
+        numbered(&placed),
+    ]
+}
+
+fn labels(people: &[Person]) -> Vec<String> {
+    let ways: Vec<[String; 4]> = people.iter().map(ways_to_name).collect();
+    let mut holders: HashMap<String, (usize, usize)> = HashMap::new();
+    for (at, way) in (0..)
+        .zip(&ways)
+        .flat_map(|(at, ways)| ways.iter().map(move |way| (at, way)))
+    {
+        holders.entry(key(way)).or_insert((at, at)).1 = at;
+    }
+    let label = |(at, ways): (usize, [String; 4])| {
+        let own = ways.iter().find(|way| holders[&key(way)] == (at, at));
+        own.unwrap_or(&ways[3]).clone()
+    };
+    ways.into_iter().enumerate().map(label).collect()
+}
