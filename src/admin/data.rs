@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, ensure};
 
-use crate::daemon::{self, Request};
+use crate::daemon::{self, Control, Request};
 use crate::runner::Office;
 use crate::store::Store;
 
@@ -15,7 +15,7 @@ pub(super) struct Data {
 }
 
 pub(super) struct Remote {
-    pub office: Office,
+    pub control: Control,
     /// The one folder whose files the command may read and write.
     pub tray: PathBuf,
 }
@@ -44,7 +44,7 @@ impl Data {
 
     pub fn read(&self) -> anyhow::Result<Store> {
         if let Some(remote) = &self.remote {
-            return Ok(remote.office.store.clone());
+            return Ok(remote.control.office().borrow().store.clone());
         }
         let folder = self.folder()?;
         ensure!(
@@ -58,8 +58,16 @@ impl Data {
     /// Inside the daemon, its own warm engines are used.
     pub fn office(&self) -> anyhow::Result<Office> {
         match &self.remote {
-            Some(remote) => Ok(remote.office.clone()),
+            Some(remote) => Ok(remote.control.office().borrow().clone()),
             None => Office::new(self.read()?),
+        }
+    }
+
+    /// The daemon's reply, or `None` if none is running.
+    pub async fn ask(&self, request: &Request) -> anyhow::Result<Option<String>> {
+        match &self.remote {
+            Some(remote) => remote.control.carry_out(request).await.map(Some),
+            None => daemon::ask(&self.folder()?, request).await,
         }
     }
 
@@ -73,7 +81,7 @@ impl Data {
             Some(_) => self.read()?,
             None => Store::create(&folder)?,
         })?;
-        daemon::ask(&folder, &Request::Reload)
+        self.ask(&Request::Reload)
             .await
             .context("it is saved, but the daemon cannot use it")?;
         Ok(result)

@@ -36,7 +36,7 @@ impl Dial {
             line: self.line,
             vars: self.var,
         };
-        let reply = daemon::ask(&data.folder()?, &Request::Dial(dial)).await?;
+        let reply = data.ask(&Request::Dial(dial)).await?;
         let record: Record = serde_json::from_str(
             &reply.context("no daemon is running on this data folder; start `tipring run`")?,
         )?;

@@ -1,5 +1,6 @@
 //! The commands. Each writes to a [`Console`], so that any front can offer the same set.
 
+mod alarms;
 mod approvals;
 mod calls;
 mod cases;
@@ -100,6 +101,9 @@ enum Command {
     /// Decide the questions on which calls are holding
     #[command(subcommand)]
     Approvals(approvals::Command),
+    /// See and clear what is wrong
+    #[command(subcommand)]
+    Alarms(alarms::Command),
     /// Show and change the site's settings
     #[command(subcommand)]
     Settings(settings::Command),
@@ -144,6 +148,7 @@ impl Command {
                 Access::Admin
             }
             Command::Directory(_) => Access::Desk,
+            Command::Alarms(_) => Access::Desk,
             Command::Flow(command) => command.access(),
             Command::Connections(command) => command.access(),
             Command::Settings(command) => command.access(),
@@ -217,11 +222,13 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
     match command {
         Command::Run { line, flow } => {
             let flow = flow.as_deref().map(flows::read).transpose()?;
+            let flow = flow.map(|(flow, source)| (flow.into(), source));
             daemon::run(
                 daemon::Options {
                     data: data.folder()?,
                     lines: line,
                     flow,
+                    has_console: false,
                 },
                 drop,
             )
@@ -233,6 +240,7 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
             })
             .await?
         }
+        Command::Alarms(command) => command.execute(data, console).await?,
         Command::Chat(chat) => chat.execute(data, console).await?,
         Command::Dial(dial) => return dial.execute(data, console).await,
         Command::Flow(command) => return command.execute(data, console).await,

@@ -9,17 +9,16 @@ use std::{fs, io};
 use anyhow::{bail, ensure};
 use clap::Parser;
 use tokio::runtime::Handle;
-use tokio::sync::watch;
 
 use super::data::{Remote, is_plain_name};
 use super::{Access, Arguments, Console, Data, execute};
-use crate::runner::Office;
+use crate::daemon::Control;
 
 /// A running daemon, as its consoles reach it.
 #[derive(Clone)]
 pub struct Desk {
     pub data: PathBuf,
-    pub office: watch::Receiver<Office>,
+    pub control: Control,
 }
 
 /// A command, as it would be typed after `tipring`, with the files that it names.
@@ -50,9 +49,9 @@ pub enum Forbidden {
 impl Desk {
     /// Commands block on the store, so each has a thread.
     pub async fn carry_out(&self, order: Order, access: Access) -> anyhow::Result<Reply> {
-        let (data, office) = (self.data.clone(), self.office.borrow().clone());
+        let Desk { data, control } = self.clone();
         tokio::task::spawn_blocking(move || {
-            Handle::current().block_on(carry_out(data, office, order, access))
+            Handle::current().block_on(carry_out(data, control, order, access))
         })
         .await?
     }
@@ -60,7 +59,7 @@ impl Desk {
 
 async fn carry_out(
     data: PathBuf,
-    office: Office,
+    control: Control,
     order: Order,
     access: Access,
 ) -> anyhow::Result<Reply> {
@@ -92,7 +91,7 @@ async fn carry_out(
     let data = Data {
         given: Some(data),
         remote: Some(Remote {
-            office,
+            control,
             tray: tray.path().to_owned(),
         }),
     };

@@ -13,7 +13,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::watch;
 
-use super::{Dial, Orders, dial, library, warm, work_ahead};
+use super::{Dial, Orders, dial, prepare};
 use crate::runner::{Office, Settings};
 
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
@@ -24,6 +24,9 @@ pub enum Request {
     /// Flows, routes or settings have changed in the store.
     Reload,
     Dial(Dial),
+    Alarms,
+    /// Clears the alarm with this key.
+    Clear(String),
 }
 
 /// Calls `with` on a short path to the socket, since a socket's path is limited to 108 bytes.
@@ -59,59 +62,53 @@ pub async fn ask(data: &Path, request: &Request) -> anyhow::Result<Option<String
     reply.map(Some).map_err(anyhow::Error::msg)
 }
 
-struct Control {
+/// A running daemon, as commands reach it. A clone is cheap.
+#[derive(Clone)]
+pub struct Control {
     offices: watch::Sender<Office>,
     orders: Orders,
 }
 
-pub(super) async fn serve(listener: UnixListener, offices: watch::Sender<Office>, orders: Orders) {
-    let control = Arc::new(Control { offices, orders });
-    while let Ok((stream, _)) = listener.accept().await {
-        tokio::spawn(control.clone().reply(stream));
-    }
-}
-
 impl Control {
-    async fn reply(self: Arc<Self>, mut stream: UnixStream) -> io::Result<()> {
+    pub(super) fn new(offices: watch::Sender<Office>, orders: Orders) -> Control {
+        Control { offices, orders }
+    }
+
+    /// Changes when settings do.
+    pub fn office(&self) -> watch::Receiver<Office> {
+        self.offices.subscribe()
+    }
+
+    pub(super) async fn serve(self, listener: UnixListener) {
+        while let Ok((stream, _)) = listener.accept().await {
+            tokio::spawn(self.clone().reply(stream));
+        }
+    }
+
+    async fn reply(self, mut stream: UnixStream) -> io::Result<()> {
         let mut request = String::new();
         BufReader::new((&mut stream).take(MAX_REQUEST_BYTES))
             .read_line(&mut request)
             .await?;
-        let reply = self
-            .carry_out(&request)
-            .await
-            .map_err(|error| format!("{error:#}"));
+        let reply = async { self.carry_out(&serde_json::from_str(&request)?).await };
+        let reply = reply.await.map_err(|error| format!("{error:#}"));
         stream.write_all(&serde_json::to_vec(&reply)?).await
     }
 
-    async fn carry_out(self: Arc<Self>, request: &str) -> anyhow::Result<String> {
-        match serde_json::from_str(request)? {
-            Request::Reload => self.reload().await.map(|()| String::new()),
-            Request::Dial(wanted) => dial::place(wanted, &self.orders).await,
+    pub async fn carry_out(&self, request: &Request) -> anyhow::Result<String> {
+        let office = self.offices.borrow().clone();
+        match request {
+            Request::Reload => self.reload(office).await.map(|()| String::new()),
+            Request::Dial(wanted) => dial::place(wanted.clone(), &self.orders).await,
+            Request::Alarms => Ok(serde_json::to_string(&*office.alarms.borrow())?),
+            Request::Clear(key) => Ok(office.all_clear(key).to_string()),
         }
     }
 
-    async fn reload(self: Arc<Self>) -> anyhow::Result<()> {
-        let mut office = self.offices.borrow().clone();
+    async fn reload(&self, mut office: Office) -> anyhow::Result<()> {
         office.settings = Arc::new(office.store.run(Settings::load).await?);
-        self.offices.send_replace(office.clone());
         office.connect.wake();
-        let routed = move |store: &_| {
-            let routed = self
-                .orders
-                .diallers
-                .iter()
-                .map(|(line, _)| Ok(self.orders.library.routed(store, line)?.0));
-            anyhow::Ok(library::with_related(
-                store,
-                routed.collect::<anyhow::Result<_>>()?,
-            ))
-        };
-        let flows = office.store.run(routed).await?;
-        for flow in &flows {
-            warm(&office, flow).await?;
-        }
-        tokio::spawn(work_ahead(office, flows));
-        Ok(())
+        self.offices.send_replace(office);
+        prepare::routed(&self.orders).await
     }
 }

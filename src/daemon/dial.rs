@@ -4,7 +4,8 @@ use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
-use super::{Orders, library, warm};
+use super::prepare::Wants;
+use super::{Orders, library};
 use crate::flow::{Taint, Var};
 use crate::line::{Leg, Line};
 use crate::runner::{Arrival, Origin, converse};
@@ -70,12 +71,11 @@ pub(super) async fn place(dial: Dial, orders: &Orders) -> anyhow::Result<String>
         .as_deref()
         .is_some_and(|own| dialable(own) == dialable(&number));
     let number = office.settings.site.permit(&number, written)?;
-    let found = orders
-        .diallers
-        .iter()
-        .find(|(name, _)| dial.line.as_ref().is_none_or(|line| line == name));
+    let found = (orders.roster.posts().iter())
+        .find(|(name, _)| dial.line.as_ref().is_none_or(|line| line == *name))
+        .map(|(name, post)| (name.clone(), post.dial.clone()));
     let (line, dialler) = found.context("the daemon does not answer that line")?;
-    warm(&office, &flow).await?;
+    Wants::of(&office, vec![flow.clone()]).warm(&office).await?;
 
     let (reply, leg) = oneshot::channel();
     dialler
@@ -83,10 +83,12 @@ pub(super) async fn place(dial: Dial, orders: &Orders) -> anyhow::Result<String>
         .await
         .ok()
         .context("the line has closed")?;
+    // The line closes only when nobody can ask it to dial.
+    drop(dialler);
     let (leg, origin) = leg.await.context("the line has closed")??;
     let arrival = Arrival {
         flow_version,
-        line: line.clone(),
+        line,
         abilities: leg.abilities,
         origin,
         vars: dial

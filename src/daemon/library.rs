@@ -40,14 +40,16 @@ impl Library {
     }
 }
 
+pub(super) fn unrouted(line: &str) -> String {
+    format!("no flow answers {line}; run `tipring init`, or give one with `--flow FILE`")
+}
+
 fn read(
     store: &Store,
     line: &str,
     known: Option<&(SavedFlow, Arc<Flow>)>,
 ) -> anyhow::Result<(SavedFlow, Arc<Flow>)> {
-    let name = store
-        .routed_flow(line)?
-        .with_context(|| format!("no flow answers {line}; give one with `--flow FILE`"))?;
+    let name = store.routed_flow(line)?.with_context(|| unrouted(line))?;
     let latest = store.versions(&name)?.swap_remove(0);
     if let Some(known) =
         known.filter(|(saved, _)| saved.id == latest.id && saved.name == latest.name)

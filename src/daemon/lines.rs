@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use tokio::sync::mpsc;
 use tokio::task::{JoinError, JoinSet};
 
 use super::ring_back::Transferred;
+use super::roster::Duty;
 use super::{Orders, dial, sip};
 use crate::line::{Leg, Line, LineSettings};
 use crate::runner::{Arrival, Office, Origin, converse};
@@ -15,12 +15,7 @@ const HOURS_CHECK: Duration = Duration::from_secs(20);
 
 type Ended = anyhow::Result<Option<(Transferred, Instant)>>;
 
-pub(super) async fn answer(
-    name: String,
-    mut line: Line,
-    mut dials: mpsc::Receiver<dial::Wanted>,
-    mut orders: Orders,
-) {
+pub(super) async fn answer(name: String, mut line: Line, duty: &mut Duty, mut orders: Orders) {
     let mut calls = JoinSet::new();
     let report = |ended: Result<Ended, JoinError>| {
         let ended = ended.map_err(anyhow::Error::from).flatten();
@@ -29,10 +24,11 @@ pub(super) async fn answer(
             .ok()
             .flatten()
     };
-    let (mut closing, mut hours) = (orders.closing.clone(), tokio::time::interval(HOURS_CHECK));
+    let mut hours = tokio::time::interval(HOURS_CHECK);
     let mut transferred: Option<(Transferred, Instant)> = None;
-    sip::configure(line.sip(), &orders).await;
+    let mut is_routed = configure(&name, &line, &orders).await;
     loop {
+        duty.beat.send_replace(Instant::now());
         tokio::select! {
             leg = line.accept() => {
                 let Some(leg) = leg else { break };
@@ -40,21 +36,16 @@ pub(super) async fn answer(
                 let origin = rang_back.map_or(Origin::Rang, |(transfer, _)| Origin::RangBack(transfer.to));
                 calls.spawn(take_call(name.clone(), leg, origin, orders.clone()));
             }
-            Some(wanted) = dials.recv() => dial::reach(&mut line, wanted).await,
+            wanted = duty.dials.recv() => match wanted {
+                Some(wanted) => dial::reach(&mut line, wanted).await,
+                None => break,
+            },
             Some(ended) = calls.join_next() => transferred = report(ended),
-            Ok(()) = orders.office.changed() => {
-                hours.reset_immediately();
-                sip::configure(line.sip(), &orders).await;
-            }
-            _ = hours.tick() => line.configure(settings_now(&orders.office.borrow())),
-            _ = closing.changed() => break,
+            Ok(()) = orders.office.changed() => is_routed = configure(&name, &line, &orders).await,
+            _ = hours.tick() => line.configure(settings_now(&orders.office.borrow(), is_routed)),
         }
     }
-    drop(dials);
-    line.configure(LineSettings {
-        rings: u32::MAX,
-        ..settings_now(&orders.office.borrow())
-    });
+    line.configure(settings_now(&orders.office.borrow(), false));
     line.sip().inspect(|sip| sip.drain());
     while let Some(ended) = calls.join_next().await {
         report(ended);
@@ -64,14 +55,35 @@ pub(super) async fn answer(
     let _closed = tokio::task::spawn_blocking(move || drop(line)).await;
 }
 
-fn settings_now(office: &Office) -> LineSettings {
+/// False if no flow answers the line, which is then left to ring.
+async fn configure(name: &str, line: &Line, orders: &Orders) -> bool {
+    let (office, library, route) = (
+        orders.office.borrow().clone(),
+        orders.library.clone(),
+        name.to_owned(),
+    );
+    let routed = office
+        .store
+        .run(move |store| library.routed(store, &route))
+        .await;
+    match &routed {
+        Ok((flow, _)) => tracing::info!("answering {name} with flow `{}`", flow.name),
+        Err(error) => tracing::warn!("{error:#}"),
+    }
+    line.configure(settings_now(&office, routed.is_ok()));
+    sip::configure(line.sip(), orders).await;
+    routed.is_ok()
+}
+
+fn settings_now(office: &Office, answering: bool) -> LineSettings {
     let (site, line) = (&office.settings.site, office.settings.line);
     let closed = !site.hours.is_open(office.now().datetime());
+    let rings = site
+        .rings_when_closed
+        .filter(|_| closed)
+        .unwrap_or(line.rings);
     LineSettings {
-        rings: site
-            .rings_when_closed
-            .filter(|_| closed)
-            .unwrap_or(line.rings),
+        rings: if answering { rings } else { u32::MAX },
         ..line
     }
 }

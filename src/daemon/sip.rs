@@ -1,6 +1,6 @@
 //! What the daemon does for a SIP line besides answering it: logins, routes by number, and limits.
 
-use super::{Orders, warm, work_ahead};
+use super::Orders;
 use crate::flow::Flow;
 use crate::line::Leg;
 use crate::line::sip::{Access, Login, SipLine, WhenFull};
@@ -11,39 +11,24 @@ use crate::store::{Service, Store};
 pub const DIALLED: &str = "dialled:";
 const SPOKEN_CALLS_PER_CORE: usize = 4;
 
-/// Gives a SIP line its settings, and readies the flows that numbers are routed to.
+/// Gives a SIP line its settings.
 pub(super) async fn configure(line: Option<&SipLine>, orders: &Orders) {
     let Some(line) = line else { return };
-    let (office, library) = (orders.office.borrow().clone(), orders.library.clone());
+    let office = orders.office.borrow().clone();
     let settings = office.settings.sip.clone();
-    let read = office.store.run(move |store| {
-        let access = Access {
-            login: settings
-                .login
-                .as_deref()
-                .and_then(|name| login(store, name)),
-            gateways: settings
-                .gateways
-                .iter()
-                .filter_map(|name| login(store, name))
-                .collect(),
-            settings,
-        };
-        let routed = |route: String| {
-            library
-                .routed(store, &route)
-                .inspect_err(|error| tracing::error!("{route}: {error:#}"))
-                .ok()
-        };
-        (
-            access,
-            numbered_routes(store)
-                .filter_map(routed)
-                .map(|(flow, _)| flow)
-                .collect::<Vec<_>>(),
-        )
+    let read = office.store.run(move |store| Access {
+        login: settings
+            .login
+            .as_deref()
+            .and_then(|name| login(store, name)),
+        gateways: settings
+            .gateways
+            .iter()
+            .filter_map(|name| login(store, name))
+            .collect(),
+        settings,
     });
-    let (access, flows) = read.await;
+    let access = read.await;
     if !access.settings.names_callers() && !line.address().ip().is_loopback() {
         tracing::warn!(
             "sip:{} takes no calls until `sip.server`, `sip.peers` or `sip.gateways` is set",
@@ -54,14 +39,6 @@ pub(super) async fn configure(line: Option<&SipLine>, orders: &Orders) {
         tracing::warn!("`sip.login` is not used until `sip.server` is set");
     }
     line.configure(access);
-    tokio::spawn(async move {
-        for flow in &flows {
-            if let Err(error) = warm(&office, flow).await {
-                tracing::error!("flow `{}`: {error:#}", flow.name);
-            }
-        }
-        work_ahead(office, flows).await;
-    });
 }
 
 /// A login that cannot be read lets nobody in, and leaves the others working.
@@ -82,7 +59,7 @@ fn login(store: &Store, name: &str) -> Option<Login> {
 }
 
 /// If the store fails there are none, and each call gets its line's flow.
-fn numbered_routes(store: &Store) -> impl Iterator<Item = String> {
+pub(super) fn numbered_routes(store: &Store) -> impl Iterator<Item = String> {
     let applied = store
         .routes()
         .unwrap_or_default()

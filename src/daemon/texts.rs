@@ -9,12 +9,17 @@ use crate::line::{Cellular, Line, TextError};
 /// What flows call a site's only cellular line in `via`. Several go by their specs.
 const ONLY_LINE: &str = "cellular";
 
-pub(super) fn add_senders(connect: &Connect, names: &[String], lines: &[Line]) {
-    let named = names.iter().zip(lines);
-    let senders = Vec::from_iter(named.filter_map(|(name, line)| Some((name, line.cellular()?))));
-    for &(name, sender) in &senders {
-        let name = if senders.len() == 1 { ONLY_LINE } else { name };
-        connect.add_sms_sender(name, Arc::new(sender.clone()));
+pub(super) fn add_sender(connect: &Connect, name: &str, line: &Line, all: &[String]) {
+    if let Some(sender) = line.cellular() {
+        let is_only = all
+            .iter()
+            .filter(|spec| spec.starts_with("cellular:"))
+            .count()
+            == 1;
+        connect.add_sms_sender(
+            if is_only { ONLY_LINE } else { name },
+            Arc::new(sender.clone()),
+        );
     }
 }
 

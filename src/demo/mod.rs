@@ -7,11 +7,13 @@ use std::time::Duration;
 use std::{env, fs, io};
 
 use anyhow::{Context, ensure};
+use serde_json::{Value, json};
 use tokio::task::block_in_place;
 
 use crate::engines::Ticket;
 use crate::language::Listen;
 use crate::line::emulator::Options;
+use crate::models::{Cache, Choice};
 use crate::runner::Office;
 use crate::signal::{CallerId, RATE_HZ, resample, wav};
 use crate::store::Store;
@@ -72,22 +74,22 @@ pub async fn run(out: &Path, mut show: impl FnMut(String) -> io::Result<()>) -> 
     })
 }
 
-/// Lines for a caller to say, in the default voice as `alter` changes it. No two renderings are
-/// alike and some slur, so a line is rendered again until it is recognised clearly.
+/// Lines for a caller to say, in the default voice as `alter` changes it, and the same on every run.
+/// Some renderings slur, so each line is taken at the first pace at which it is recognised clearly.
 pub async fn clear_speech(
     lines: &[&str],
     alter: fn(&[i16]) -> Vec<i16>,
 ) -> anyhow::Result<Vec<Vec<i16>>> {
-    const TRIES: usize = 6;
-    const CLEAR: f32 = 0.5;
+    const PACES: [f32; 4] = [1.1, 1.25, 1.0, 1.4];
+    const CLEAR: f32 = 0.6;
     let letters = |text: &str| {
         text.to_lowercase()
             .replace(|c: char| !c.is_alphanumeric(), "")
     };
     let mut best = vec![(-1.0, Vec::new()); lines.len()];
-    for _ in 0..TRIES {
-        // A new office, since each keeps what it has rendered.
-        let office = Office::new(Store::empty())?;
+    for pace in PACES {
+        let folder = tempfile::tempdir()?;
+        let office = steady_voice(folder.path(), pace)?;
         for (line, best) in lines
             .iter()
             .zip(&mut best)
@@ -110,6 +112,23 @@ pub async fn clear_speech(
         }
     }
     Ok(best.into_iter().map(|(_, samples)| samples).collect())
+}
+
+/// An office whose voice is the default one without its random variation.
+fn steady_voice(folder: &Path, length_scale: f32) -> anyhow::Result<Office> {
+    let (usual, voice) = (
+        Cache::locate()?.paths(&Choice::default()).voice,
+        folder.join("caller.onnx"),
+    );
+    let config = fs::read(usual.with_added_extension("json"))
+        .context("the voice is missing; run `tipring models pull`")?;
+    let mut config: Value = serde_json::from_slice(&config)?;
+    config["inference"] = json!({ "noise_scale": 0, "noise_w": 0, "length_scale": length_scale });
+    fs::write(voice.with_added_extension("json"), config.to_string())?;
+    std::os::unix::fs::symlink(usual, &voice)?;
+    let store = Store::empty();
+    store.set_setting("models.voice", Some(&json!(voice)))?;
+    Office::new(store)
 }
 
 /// The one voice, slowed and lowered, so that the caller can be told from the receptionist.

@@ -1,5 +1,6 @@
 //! Carries out one call's actions. The daemon, `flow test` and chat all run calls through it.
 
+mod alarms;
 mod arrival;
 mod effects;
 mod extract;
@@ -21,6 +22,7 @@ use tokio::task::{AbortHandle, JoinSet};
 
 use crate::call::{Action, Call, Event, Job, JobId, Record};
 use crate::flow::Transfer;
+pub use alarms::{Alarm, Alarms};
 pub use arrival::{Arrival, Origin};
 pub use effects::Script;
 use effects::Shared;

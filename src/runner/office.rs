@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 use jiff::ZonedDateTime;
 
-use super::{Seats, Settings};
+use super::{Alarms, Seats, Settings};
 use crate::connect::Connect;
 use crate::engines::{Engine, EngineError, Engines, Priority, Ticket};
 use crate::flow::{Flow, Needs};
@@ -22,6 +22,7 @@ pub struct Office {
     pub engines: Engines,
     pub connect: Connect,
     pub seats: Seats,
+    pub alarms: Alarms,
 }
 
 impl Office {
@@ -35,6 +36,7 @@ impl Office {
             settings,
             engines,
             seats: Seats::default(),
+            alarms: Alarms::default(),
         })
     }
 
@@ -44,6 +46,7 @@ impl Office {
         let connect = Connect::new(store.clone());
         Ok(Office {
             store,
+            alarms: Alarms::default(),
             connect: if live {
                 connect
             } else {

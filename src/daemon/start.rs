@@ -1,0 +1,96 @@
+//! From the command line to a daemon that is ready to serve.
+
+use std::fs::File;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use indexmap::IndexMap;
+
+use super::prepare::Wants;
+use super::{Options, library, roster, stored_alarms};
+use crate::connect::Connect;
+use crate::flow;
+use crate::line::{Line, LineSpec};
+use crate::runner::Office;
+use crate::store::{ANY_LINE, Store};
+
+/// How long start-up waits for a given flow's speech to be rendered. The rest follows in the background.
+const HEAD_START: Duration = Duration::from_secs(4);
+
+pub(super) struct Started {
+    pub office: Office,
+    pub names: Vec<String>,
+    /// The lines that were given.
+    pub opened: IndexMap<String, Line>,
+    pub _lock: File,
+}
+
+/// What was given must work, or nothing is stored. What was saved is served as far as it can be.
+pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
+    let data = &options.data;
+    let early_lock = data.exists().then(|| lock(data)).transpose()?;
+    let mut office = Office::new(Store::open(data)?)?;
+    office.alarms.send_replace(stored_alarms(data));
+    let given: Vec<String> = options.lines.iter().map(LineSpec::to_string).collect();
+    let names = match given.is_empty() {
+        true => office.store.lines()?,
+        false => given.clone(),
+    };
+    ensure!(
+        !names.is_empty() || options.has_console,
+        "there is no line to answer; name one, as in `--line modem:/dev/ttyACM0`"
+    );
+    if let Some((flow, _)) = &options.flow {
+        let flows = library::with_related(&office.store, vec![flow.clone()]);
+        let wants = Wants::of(&office, flows);
+        wants.warm(&office).await?;
+        let ahead = tokio::spawn(wants.work_ahead(office.clone()));
+        let _unfinished = tokio::time::timeout(HEAD_START, ahead).await;
+    } else if !options.has_console {
+        for line in &names {
+            let routed = office.store.routed_flow(line)?;
+            routed.with_context(|| library::unrouted(line))?;
+        }
+    }
+    let mut opened = IndexMap::new();
+    for name in &given {
+        opened.insert(name.clone(), roster::open(name.clone(), &office).await?);
+    }
+
+    office.store = Store::create(data)?;
+    office.connect = Connect::new(office.store.clone());
+    let _lock = early_lock.map_or_else(|| lock(data), Ok)?;
+    if !given.is_empty() {
+        office.store.set_lines(&given)?;
+    }
+    if let Some((flow, source)) = &options.flow {
+        office.store.save_knowledge(&flow.name, &flow.passages)?;
+        office.store.save_flow(&flow.name, source)?;
+        for line in names.iter().map(String::as_str).chain([ANY_LINE]) {
+            office.store.route(line, &flow.name)?;
+        }
+        let transfers = |line: &Line| line.abilities().flash || line.abilities().refer;
+        for fault in flow::check(flow, opened.values().all(transfers)) {
+            tracing::warn!("flow `{}`: {fault}", flow.name);
+        }
+    }
+    Ok(Started {
+        office,
+        names,
+        opened,
+        _lock,
+    })
+}
+
+/// Two daemons would answer with each other's settings, so the folder is locked.
+fn lock(data: &Path) -> anyhow::Result<File> {
+    let folder = File::open(data).with_context(|| format!("cannot open {}", data.display()))?;
+    match folder.try_lock() {
+        Ok(()) => Ok(folder),
+        Err(_) => bail!(
+            "another tipring is running on {}; stop it, or give this one its own --data",
+            data.display()
+        ),
+    }
+}

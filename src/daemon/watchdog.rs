@@ -1,0 +1,37 @@
+//! Tells systemd that calls can still be answered.
+
+use std::time::Duration;
+
+use sd_notify::NotifyState;
+
+use super::Orders;
+
+/// A line's task beats every few seconds, and opening a slow modem takes it longest.
+const STUCK: Duration = Duration::from_secs(60);
+
+pub(super) fn notify(state: NotifyState) {
+    if let Err(error) = sd_notify::notify(&[state]) {
+        tracing::warn!("cannot reach systemd: {error}");
+    }
+}
+
+pub(super) async fn feed(orders: Orders) {
+    let Some(limit) = sd_notify::watchdog_enabled() else {
+        return;
+    };
+    let mut ticks = tokio::time::interval(limit / 3);
+    loop {
+        ticks.tick().await;
+        // Each call begins by reading its route. A store that fails is survived, but not one that hangs.
+        let store = orders.office.borrow().store.clone();
+        let _answered = store.run(|store| store.lines()).await;
+        let posts = orders.roster.posts();
+        match posts
+            .iter()
+            .find(|(_, post)| post.beat.borrow().elapsed() > STUCK)
+        {
+            Some((line, _)) => tracing::error!("{line} is stuck"),
+            None => notify(NotifyState::Watchdog),
+        }
+    }
+}
