@@ -11,7 +11,7 @@ use nix::poll::{PollFd, PollFlags, ppoll};
 use tokio::sync::{mpsc::UnboundedSender, oneshot};
 
 use super::leg::{self, Playback, Reporter};
-use super::{Abilities, Leg, LineError, LineSettings};
+use super::{Abilities, Leg, LineError, LineSettings, LineState, News};
 use crate::signal::CallerId;
 
 /// Moving the hook can itself look like a break in the loop for this long.
@@ -90,6 +90,7 @@ impl Waker {
 pub struct Link {
     pub settings: LineSettings,
     pub waker: Arc<Waker>,
+    pub news: News,
     /// Whether anyone has yet asked for a call.
     pub is_awaited: bool,
     abilities: Abilities,
@@ -110,6 +111,7 @@ impl Link {
         Self {
             settings,
             waker,
+            news: News::default(),
             is_awaited: false,
             abilities,
             requests,
@@ -130,6 +132,14 @@ impl Link {
             }
         }
         !self.closing
+    }
+
+    /// The ring on which to answer: none while the program is starting, and could not speak.
+    pub fn answer_on(&self) -> u32 {
+        match self.is_awaited {
+            true => self.settings.rings,
+            false => u32::MAX,
+        }
     }
 
     /// A request to go off hook, if one waits and the line is free for it.
@@ -181,18 +191,24 @@ impl Link {
         mut open: impl FnMut(&LineSettings) -> Result<T, LineError>,
     ) -> Option<T> {
         tracing::warn!("the line is out of service: {fault}");
+        self.news.set(LineState::Down(fault.to_string()));
         // Pausing first keeps a device that opens and then fails from taking a whole core.
         let mut next_try = Instant::now() + RETRY / 4;
         while self.is_open() {
             self.refuse_seizure(LineError::OutOfService);
             if Instant::now() < next_try {
                 self.waker.sleep(None, next_try);
-            } else if let Ok(device) = open(&self.settings) {
-                tracing::info!("the line is back in service");
-                return Some(device);
-            } else {
-                next_try = Instant::now() + RETRY;
+                continue;
             }
+            match open(&self.settings) {
+                Ok(device) => {
+                    tracing::info!("the line is back in service");
+                    self.news.set(LineState::Ready);
+                    return Some(device);
+                }
+                Err(fault) => self.news.set(LineState::Down(fault.to_string())),
+            };
+            next_try = Instant::now() + RETRY;
         }
         None
     }

@@ -12,6 +12,7 @@ mod error;
 mod gain;
 mod leg;
 mod modem;
+mod news;
 mod probe;
 mod ringing;
 mod serial;
@@ -21,7 +22,7 @@ mod spec;
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
-use tokio::sync::{mpsc::UnboundedReceiver, oneshot};
+use tokio::sync::{mpsc::UnboundedReceiver, oneshot, watch};
 
 use crate::signal::Country;
 pub use audio::{ControlLines, Sensed};
@@ -30,6 +31,8 @@ use driver::{Link, Request, Waker};
 pub use error::LineError;
 pub use gain::{Gains, MOST_GAIN_DB};
 pub use leg::{End, Leg, LegEvent, QUEUE_SAMPLES};
+use news::News;
+pub use news::{LineState, NetworkTime, Told};
 pub use probe::{Found, probe, probe_modem};
 pub use spec::LineSpec;
 
@@ -97,10 +100,12 @@ pub struct Line {
     sip: Option<sip::SipLine>,
     cellular: Option<Cellular>,
     gains: Gains,
+    news: News,
 }
 
 impl Line {
-    /// Opens and checks the device, which may block for a few seconds, and starts answering.
+    /// Opens and checks the device, which may block for a few seconds. It leaves the line on hook,
+    /// and no ring is answered before the first [`Line::accept`].
     pub fn open(spec: &LineSpec, settings: LineSettings) -> Result<Line, LineError> {
         let gains = spec.gains();
         let mut line = match &spec.0 {
@@ -114,7 +119,13 @@ impl Line {
             spec::Kind::Audio {
                 device,
                 wiring: Some(wiring),
-            } => Self::open_wired(device, audio::SerialLines::open(wiring)?, settings),
+            } => {
+                // Opening the port closes a plain hook for a moment, which retries must not repeat.
+                if !wiring.hook.inverted {
+                    audio::check_present(device)?;
+                }
+                Self::open_wired(device, audio::SerialLines::open(wiring)?, settings)
+            }
         }?;
         line.gains = gains;
         Ok(line)
@@ -138,6 +149,7 @@ impl Line {
         let (requests, inbox) = mpsc::channel();
         let (outbox, legs) = tokio::sync::mpsc::unbounded_channel();
         let link = Link::new(abilities, settings, inbox, outbox, waker.clone());
+        let news = link.news.clone();
         let thread = std::thread::Builder::new()
             .name("line".into())
             .spawn(move || {
@@ -155,12 +167,24 @@ impl Line {
             sip: None,
             cellular: None,
             gains: Gains::default(),
+            news,
         })
     }
 
     /// What this line can do.
     pub fn abilities(&self) -> Abilities {
         self.abilities
+    }
+
+    /// Follows whether the line can take a call.
+    pub fn state(&self) -> watch::Receiver<LineState> {
+        self.news.state.subscribe()
+    }
+
+    /// Follows the latest time that the line was told. A caller ID's comes before its call does,
+    /// answered or not, and a cellular network's every 12 s or so between calls.
+    pub fn time(&self) -> watch::Receiver<Option<Told>> {
+        self.news.time.subscribe()
     }
 
     /// What else this line can do, if it is a SIP line.

@@ -3,7 +3,7 @@
 use tipring::call::Outcome;
 use tipring::demo::Daemon;
 use tipring::line::emulator::CellularModem;
-use tipring::line::{Abilities, End, Line, LineError, TextError};
+use tipring::line::{Abilities, End, Line, LineError, LineState, NetworkTime, TextError};
 use tipring::signal::dtmf;
 
 use crate::pulse::Pulse;
@@ -134,6 +134,36 @@ async fn a_modem_or_its_sound_card_that_vanishes_in_a_call_comes_back() {
     modem.ring(TO);
     Call::accept(&mut line).await.listen(100).await;
     assert!(modem.texts().is_empty());
+}
+
+#[tokio::test]
+async fn a_modem_that_sticks_or_has_no_network_is_down_and_comes_back() {
+    let Some((_pulse, modem, mut line)) = plugged_in() else {
+        return;
+    };
+    let told = soon(line.time().wait_for(Option::is_some))
+        .await
+        .unwrap()
+        .unwrap();
+    assert!(matches!(told.time, NetworkTime::Cellular(time) if time <= jiff::Timestamp::now()));
+    let mut state = line.state();
+    let mut down = async |words| {
+        let is_down = |it: &_| matches!(it, LineState::Down(cause) if cause.contains(words));
+        soon(state.wait_for(is_down)).await.unwrap();
+    };
+    modem.ring(TO);
+    let mut call = Call::accept(&mut line).await;
+    modem.set_stuck(true);
+    assert_eq!(call.ended().await, End::DeviceLost);
+    down("no modem answers").await;
+    modem.set_coverage(false);
+    modem.set_stuck(false);
+    down("not on a network").await;
+    assert!(!modem.in_call());
+    modem.set_coverage(true);
+    modem.ring(TO);
+    Call::accept(&mut line).await.listen(100).await;
+    assert_eq!(*line.state().borrow(), LineState::Ready);
 }
 
 #[test]

@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use tipring::line::emulator::{Chipset, Echo, Modem, Options, Pbx, Quirk};
-use tipring::line::{End, Line, LineError, LineSettings, QUEUE_SAMPLES, probe_modem};
+use tipring::line::{
+    End, Line, LineError, LineSettings, LineState, NetworkTime, QUEUE_SAMPLES, probe_modem,
+};
+use tipring::signal::caller_id::Stamp;
 use tipring::signal::{self, CallerId, Country, Tone, dtmf};
 
 use crate::{Call, PATIENCE, carries, on_ring, onset, soon};
@@ -36,8 +39,15 @@ fn plug_in(options: Options, rings: u32) -> (Modem, Line) {
 
 async fn ring(modem: &Modem, line: &mut Line) -> Call {
     assert!(modem.wait(Modem::ready, PATIENCE), "{:?}", modem.commands());
+    await_calls(line).await;
     modem.ring(caller());
     Call::accept(line).await
+}
+
+/// Tells the line that somebody is ready for calls.
+async fn await_calls(line: &mut Line) {
+    let none = tokio::time::timeout(std::time::Duration::ZERO, line.accept());
+    assert!(none.await.is_err());
 }
 
 fn pass(modem: &Modem, ms: u64) {
@@ -69,9 +79,12 @@ async fn transfers(options: Options) {
 async fn a_call_is_answered_on_the_set_ring_and_carries_audio_both_ways() {
     let (modem, mut line) = plug_in(with(&[Quirk::DoubleRing]), 2);
     let rang_at = modem.now_sample();
+    modem.set_clock(jiff::civil::date(2027, 10, 15).at(13, 10, 0, 0));
     let mut call = ring(&modem, &mut line).await;
     assert!(modem.now_sample() - rang_at >= 16_000);
     assert_eq!(call.leg.caller, caller());
+    let told = line.time().borrow().map(|told| told.time);
+    assert_eq!(told, Stamp::read(b"10151310").map(NetworkTime::CallerId));
     modem.say(&dtmf::dial("42"));
     call.dial("987").await;
     call.until_heard("42").await;
@@ -233,6 +246,7 @@ async fn a_call_that_stops_ringing_is_never_answered() {
         },
         2,
     );
+    await_calls(&mut line).await;
     modem.ring(caller());
     pass(&modem, 1000);
     modem.hang_up();
@@ -243,8 +257,18 @@ async fn a_call_that_stops_ringing_is_never_answered() {
 }
 
 #[tokio::test]
+async fn a_line_is_left_on_hook_until_somebody_is_ready_for_calls() {
+    let (modem, mut line) = plug_in(Options::default(), 1);
+    modem.ring(caller());
+    pass(&modem, 1000);
+    assert!(!modem.commands().contains(&"AT+VLS=1".into()));
+    Call::accept(&mut line).await.listen(100).await;
+}
+
+#[tokio::test]
 async fn a_modem_that_reports_no_ring_is_not_answered_on_caller_id_alone() {
-    let (modem, _line) = plug_in(with(&[Quirk::NoRing]), 1);
+    let (modem, mut line) = plug_in(with(&[Quirk::NoRing]), 1);
+    await_calls(&mut line).await;
     modem.ring(caller());
     pass(&modem, 1500);
     assert!(modem.ready());
@@ -295,8 +319,13 @@ async fn a_modem_that_is_unplugged_or_sticks_in_a_call_comes_back() {
         soon(line.seize()).await,
         Err(LineError::OutOfService)
     ));
+    let mut state = line.state();
+    let is_missing =
+        |it: &_| matches!(it, LineState::Down(cause) if cause.contains("plug the device in"));
+    soon(state.wait_for(is_missing)).await.unwrap();
     modem.replug().unwrap();
     let mut call = ring(&modem, &mut line).await;
+    assert_eq!(*state.borrow(), LineState::Ready);
     modem.stick();
     assert_eq!(call.ended().await, End::DeviceLost);
     ring(&modem, &mut line).await.listen(100).await;

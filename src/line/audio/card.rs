@@ -192,7 +192,7 @@ pub fn devices() -> Vec<(String, Device)> {
         .collect()
 }
 
-fn find(name: &str) -> Result<Device, LineError> {
+pub fn find(name: &str) -> Result<Device, LineError> {
     let host = cpal::default_host();
     let found = match name {
         DEFAULT => host.default_input_device(),

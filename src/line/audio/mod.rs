@@ -107,11 +107,11 @@ fn stand_by(
         let now = started.elapsed();
         card.pump(|sample, _| heard.push(sample))?;
         let (frames, rest) = heard.as_chunks();
-        for caller in frames.iter().filter_map(|frame| decoder.push(frame)) {
-            ringing.identify(now, caller);
+        for message in frames.iter().filter_map(|frame| decoder.push(frame)) {
+            ringing.identify(now, link.news.take_stamp(message));
         }
         heard.drain(..heard.len() - rest.len());
-        if bell.push(now, control.sense()?.ring) && ringing.ring(now, link.settings.rings) {
+        if bell.push(now, control.sense()?.ring) && ringing.ring(now, link.answer_on()) {
             return Ok(Some(Origin::Answered(ringing.caller())));
         }
         if let Some(origin) = link.seizure(ringing.is_active(now)) {
@@ -120,6 +120,11 @@ fn stand_by(
         link.waker.sleep(None, Instant::now() + POLL);
     }
     Ok(None)
+}
+
+/// Checks that a sound device exists, without opening it.
+pub(super) fn check_present(device: &str) -> Result<(), LineError> {
+    card::find(device).map(drop)
 }
 
 /// The name of every sound device.

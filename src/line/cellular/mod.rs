@@ -19,7 +19,7 @@ use super::audio::Card;
 use super::driver::{Link, Origin, Waker};
 use super::ringing::Ringing;
 use super::spec::CellularSpec;
-use super::{Abilities, Gains, Leg, Line, LineError, LineSettings};
+use super::{Abilities, Gains, Leg, Line, LineError, LineSettings, LineState};
 use device::Device;
 use report::{Report, State};
 use station::{Dial, Station, Text};
@@ -27,6 +27,8 @@ use station::{Dial, Station, Text};
 /// How often an idle modem is checked. With a command's timeout, one that was stuck is back
 /// within 10 s.
 const HEALTH_PERIOD: Duration = Duration::from_secs(4);
+/// How often it is asked for its network and the time.
+const REVIEW_PERIOD: Duration = Duration::from_secs(12);
 const OUT_OF_SERVICE: &str = "the modem is out of service";
 
 /// Why a text was not sent. The reason never quotes the text.
@@ -157,12 +159,17 @@ impl Driver {
     fn serve(&self, device: Device, card: &str, link: &mut Link) -> Result<(), LineError> {
         let mut station = Station::new(device, &self.texts, &self.dials);
         let (started, mut ringing, mut is_due) = (Instant::now(), Ringing::default(), false);
+        let mut review_at = started;
         while link.is_open() {
             let calls = station.work(HEALTH_PERIOD)?;
+            if calls.as_ref().is_some_and(Vec::is_empty) && Instant::now() >= review_at {
+                setup::review(&mut station.device, &link.news)?;
+                review_at = Instant::now() + REVIEW_PERIOD;
+            }
             let now = started.elapsed();
             for report in station.device.reports.drain(..) {
                 match report {
-                    Report::Ring => is_due |= ringing.ring(now, link.settings.rings),
+                    Report::Ring => is_due |= ringing.ring(now, link.answer_on()),
                     Report::Cleared { .. } => (ringing, is_due) = (Ringing::default(), false),
                     Report::Key(_) => continue,
                 }
@@ -171,6 +178,7 @@ impl Driver {
             // The list says whether the caller is still there, and who they are.
             let incoming = calls.map(|all| all.into_iter().find(|it| it.state == State::Ringing));
             if let (Some(Some(incoming)), true) = (incoming, is_due) {
+                link.news.set(LineState::Ready);
                 call::answer(&mut station, link, card, incoming.caller)?;
                 (ringing, is_due) = (Ringing::default(), false);
             }

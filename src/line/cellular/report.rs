@@ -1,5 +1,9 @@
 //! Reads what a cellular modem says of its calls (3GPP TS 27.007).
 
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+
 use crate::line::at::Reply;
 use crate::signal::CallerId;
 
@@ -57,6 +61,14 @@ pub fn holds_call(reply: &Reply) -> bool {
     calls(reply).iter().any(|call| call.state != State::Ringing)
 }
 
+/// The time in a reply to `AT+QLTS=1`. The zone after it is the network's, and is not applied.
+pub fn time(reply: &Reply) -> Option<Timestamp> {
+    let row = reply.fields("+QLTS").next()?;
+    let text = format!("{} {}", row.first()?, row.get(1)?.get(..8)?);
+    let utc = DateTime::strptime("%Y/%m/%d %H:%M:%S", text).ok()?;
+    Some(utc.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp())
+}
+
 fn call(row: &[&str]) -> Option<Listed> {
     // The other modes are data connections.
     let [_, _, state, "0", _, party @ ..] = row else {
@@ -107,6 +119,17 @@ mod tests {
                 (State::Connected, None)
             ]
         );
+    }
+
+    #[test]
+    fn the_network_s_time_is_utc_or_absent() {
+        let read = |line: &str| {
+            let (lines, outcome) = (vec![line.into()], Outcome::Ok);
+            time(&Reply { lines, outcome })
+        };
+        let told = read(r#"+QLTS: "2027/01/13,03:40:48+32,0""#);
+        assert_eq!(told, "2027-01-13T03:40:48Z".parse().ok());
+        assert_eq!([read("+QLTS: \"\""), read("+QLTS: 1,é")], [None; 2]);
     }
 
     #[test]

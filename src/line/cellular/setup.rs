@@ -1,9 +1,9 @@
 //! Checks that a modem can serve a line, and prepares it.
 
 use super::device::{Device, NETWORK_PATIENCE, PATIENCE};
-use super::report::holds_call;
+use super::report::{self, holds_call};
 use crate::line::at::Reply;
-use crate::line::{LineError, audio};
+use crate::line::{LineError, LineState, NetworkTime, News, audio};
 
 /// Sends the audio of calls to the modem's USB sound card.
 pub const AUDIO_ON: &str = "AT+QPCMV=1,2";
@@ -15,7 +15,6 @@ pub fn describe(device: &mut Device) -> Result<String, LineError> {
     let mut ask = |command| device.command(command, PATIENCE);
     let (maker, model, sim) = (ask("AT+CGMI")?, ask("AT+CGMM")?, ask("AT+CPIN?")?);
     let (signal, audio) = (ask("AT+CSQ")?, ask("AT+QPCMV?")?);
-    let networks = [("+CREG", ask("AT+CREG?")?), ("+CEREG", ask("AT+CEREG?")?)];
     if !audio.is_ok() {
         return Err(device.unfit(
             "cannot send a call's audio over USB: use a Quectel EC25 or EG25 whose firmware has `AT+QPCMV`",
@@ -26,11 +25,8 @@ pub fn describe(device: &mut Device) -> Result<String, LineError> {
         Some(_) => return Err(device.unfit("has a locked SIM: turn its PIN off in a phone")),
         None => return Err(device.unfit("finds no SIM: put one in, and replug the modem")),
     }
-    let registered = |(name, reply): &(&str, Reply)| {
-        (reply.fields(name)).any(|row| matches!(row[..], [_, "1" | "5", ..]))
-    };
     let steps = signal.fields("+CSQ").find_map(|row| row[0].parse().ok());
-    let network = match (networks.iter().any(registered), steps) {
+    let network = match (is_on_network(device)?, steps) {
         (true, Some(steps @ 0..=31i32)) => format!("signal {} dBm", 2 * steps - 113),
         (true, _) => "signal unknown".into(),
         (false, _) => "not on a network: check its antenna".into(),
@@ -45,6 +41,34 @@ pub fn describe(device: &mut Device) -> Result<String, LineError> {
         name(&maker),
         name(&model)
     ))
+}
+
+/// Whether the modem is on a network of any generation, at home or roaming.
+fn is_on_network(device: &mut Device) -> Result<bool, LineError> {
+    for name in ["+CREG", "+CEREG"] {
+        let reply = device.command(&format!("AT{name}?"), PATIENCE)?;
+        if (reply.fields(name)).any(|row| matches!(row[..], [_, "1" | "5", ..])) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Posts whether calls can reach an idle modem, and the network's time.
+pub fn review(device: &mut Device, news: &News) -> Result<(), LineError> {
+    if !is_on_network(device)? {
+        let fault = device.unfit("is not on a network: check its antenna and the SIM's account");
+        if news.set(LineState::Down(fault.to_string())) {
+            tracing::warn!("{fault}");
+        }
+        return Ok(());
+    }
+    news.set(LineState::Ready);
+    // Unlike `AT+CCLK?`, this is always UTC, and is empty until a network has given the time.
+    if let Some(time) = report::time(&device.command("AT+QLTS=1", PATIENCE)?) {
+        news.tell(NetworkTime::Cellular(time));
+    }
+    Ok(())
 }
 
 /// Ends any call that a crashed host left up, and turns on what calls and texts need.

@@ -38,6 +38,9 @@ struct Module {
     /// How many more messages the network takes, and its cause for refusing the rest.
     refusal: Option<(usize, u16)>,
     lacks_sim: bool,
+    lacks_network: bool,
+    /// Deaf and dumb.
+    stuck: bool,
 }
 
 #[derive(Default)]
@@ -77,6 +80,11 @@ impl Module {
             "+CPIN?" if self.lacks_sim => return self.say("+CME ERROR: 10"),
             "+CPIN?" => self.say("+CPIN: READY"),
             "+CREG?" => self.say("+CREG: 0,0"),
+            "+CEREG?" if self.lacks_network => self.say("+CEREG: 0,2"),
+            "+QLTS=1" => {
+                let now = jiff::Timestamp::now().strftime("%Y/%m/%d,%H:%M:%S");
+                self.say(&format!("+QLTS: \"{now}+32,0\""));
+            }
             "+CEREG?" => self.say("+CEREG: 0,1"),
             "+CSQ" => self.say("+CSQ: 21,99"),
             "+QPCMV?" => self.say("+QPCMV: 0,0"),
@@ -115,6 +123,9 @@ fn party(number: &str) -> String {
 
 impl Machine for Module {
     fn step(&mut self) {
+        if self.stuck {
+            return;
+        }
         if let Some((State::Incoming, number)) = self.call.clone() {
             if self.rung_steps.is_multiple_of(RING_PERIOD_STEPS) {
                 self.say("RING");
@@ -141,7 +152,7 @@ impl Machine for Module {
     fn receive(&mut self, bytes: &[u8]) {
         for &byte in bytes {
             // A modem that waits for the network takes no command.
-            if self.sending.is_some() {
+            if self.sending.is_some() || self.stuck {
                 return;
             }
             if !self.settings.no_echo {
@@ -250,6 +261,16 @@ impl CellularModem {
     /// Takes the SIM out.
     pub fn remove_sim(&self) {
         self.0.with(|m| m.lacks_sim = true);
+    }
+
+    /// Has the modem lose the network, or find it again.
+    pub fn set_coverage(&self, covered: bool) {
+        self.0.with(|m| m.lacks_network = !covered);
+    }
+
+    /// Makes the modem deaf and dumb, while any call stays up, or lets it go on.
+    pub fn set_stuck(&self, stuck: bool) {
+        self.0.with(|m| m.stuck = stuck);
     }
 
     /// Pulls the modem out: its port fails and its path disappears.

@@ -2,6 +2,9 @@
 
 use std::collections::VecDeque;
 
+use jiff::ZonedDateTime;
+use jiff::civil::DateTime;
+
 use super::options::{Options, Quirk};
 use super::port::Machine;
 use super::samples;
@@ -69,6 +72,8 @@ pub struct Firmware {
     pub commands: Vec<String>,
     /// Deaf and dumb until it is reset.
     pub stuck: bool,
+    /// The exchange's time, unless it is this machine's.
+    pub clock: Option<DateTime>,
     unshield: Unshield,
     after_data_dle: bool,
     typed: Vec<u8>,
@@ -91,6 +96,7 @@ impl Firmware {
             result: None,
             commands: Vec::new(),
             stuck: false,
+            clock: None,
             unshield: Unshield::default(),
             after_data_dle: false,
             typed: Vec::new(),
@@ -186,9 +192,11 @@ impl Firmware {
         if elapsed == caller_id_at && self.settings.caller_id && !locked {
             let number = caller.number.as_deref().unwrap_or("P");
             let name = caller.name.as_deref().unwrap_or("O");
-            self.say(&format!(
-                "DATE = 0101\r\nTIME = 1200\r\nNMBR = {number}\r\nNAME = {name}"
-            ));
+            let now = self
+                .clock
+                .unwrap_or_else(|| ZonedDateTime::now().datetime());
+            let stamp = now.strftime("DATE = %m%d\r\nTIME = %H%M");
+            self.say(&format!("{stamp}\r\nNMBR = {number}\r\nNAME = {name}"));
         }
     }
 }

@@ -74,6 +74,11 @@ impl Modem {
         self.with(|f| f.wire.ringing = Some((caller, f.wire.now())));
     }
 
+    /// Has caller ID give this time, in place of this machine's.
+    pub fn set_clock(&self, time: jiff::civil::DateTime) {
+        self.with(|f| f.clock = Some(time));
+    }
+
     /// Queues the caller's audio, and gives the position of its first sample.
     pub fn say(&self, audio: &[i16]) -> u64 {
         self.with(|f| {

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::dle::{ETX, Token, Unshield};
 use crate::line::at::{Lines, Outcome};
 use crate::signal::CallerId;
+use crate::signal::caller_id::{Message, Stamp};
 
 /// A text report inside the stream that has not closed by now never will.
 const LONGEST_REPORT: usize = 256;
@@ -19,7 +20,7 @@ pub enum Report {
     Text(String),
     Ring,
     /// One field of a caller ID.
-    Caller(CallerId),
+    Caller(Message),
     Key(char),
     LoopBreak,
     Reversal,
@@ -50,6 +51,8 @@ pub struct Decoder {
     mode: Mode,
     /// Between a press's start and end marks: the key reported for it so far.
     press: Option<Option<u8>>,
+    /// A caller ID's date, until its time comes.
+    date: String,
 }
 
 impl Decoder {
@@ -102,7 +105,7 @@ impl Decoder {
         {
             return Some(Report::Ring);
         }
-        Some(caller_field(&line).map_or(Report::Text(line), Report::Caller))
+        Some(caller_field(&line, &mut self.date).map_or(Report::Text(line), Report::Caller))
     }
 
     fn code(&mut self, code: u8) -> Option<Report> {
@@ -137,20 +140,30 @@ impl Decoder {
 }
 
 /// Reads a line of formatted caller ID, in any maker's wording.
-fn caller_field(line: &str) -> Option<CallerId> {
+fn caller_field(line: &str, date: &mut String) -> Option<Message> {
     let (label, value) = line.split_once(['=', ':'])?;
-    match label.trim().to_uppercase().as_str() {
+    let only = |kept: fn(&char) -> bool| value.chars().filter(kept).collect::<String>();
+    Some(match label.trim().to_uppercase().as_str() {
         "NMBR" | "DDN_NMBR" | "DDN" | "NBR" | "CALLER NUMBER" => {
-            let dialable = |c: &char| c.is_ascii_digit() || matches!(c, '+' | '*' | '#');
-            Some(CallerId::new(
-                &value.chars().filter(dialable).collect::<String>(),
-                "",
-            ))
+            let number = only(|c| c.is_ascii_digit() || matches!(c, '+' | '*' | '#'));
+            CallerId::new(&number, "").into()
         }
-        "NAME" | "CALLER NAME" => Some(CallerId::new("", value)),
-        "DATE" | "TIME" | "MESG" => Some(CallerId::default()),
-        _ => None,
-    }
+        "NAME" | "CALLER NAME" => CallerId::new("", value).into(),
+        "DATE" => {
+            *date = only(char::is_ascii_digit);
+            Message::default()
+        }
+        "TIME" => Message {
+            stamp: Stamp::read((std::mem::take(date) + &only(char::is_ascii_digit)).as_bytes()),
+            ..Message::default()
+        },
+        // What the modem could not put into words.
+        "MESG" => {
+            let bytes = hex::decode(only(|c| !c.is_whitespace())).unwrap_or_default();
+            Message::from_modem(&bytes).unwrap_or_default()
+        }
+        _ => return None,
+    })
 }
 
 #[cfg(test)]
@@ -169,10 +182,13 @@ mod tests {
     }
 
     fn caller(number: Option<&str>, name: Option<&str>) -> Report {
-        Report::Caller(CallerId {
-            number: number.map(Into::into),
-            name: name.map(Into::into),
-        })
+        Report::Caller(
+            CallerId {
+                number: number.map(Into::into),
+                name: name.map(Into::into),
+            }
+            .into(),
+        )
     }
 
     #[test]
@@ -185,6 +201,9 @@ mod tests {
             ("NBR=5550123\r\n", &number),
             ("CALLER NUMBER: 5550123\r\n", &number),
             ("\x10XNMBR=5550123\x10.", &number),
+            ("MESG = 020735353530313233\r\n", &number),
+            ("MESG = 8009020735353530313233 09\r\n", &number),
+            ("MESG = 0G\r\n", &caller(None, None)),
             ("CALLER NAME: RING OK\r\n", &caller(None, Some("RING OK"))),
             ("NAME = A=B: C\r\n", &caller(None, Some("A=B: C"))),
             ("NMBR = P\r\n", &caller(None, None)),
@@ -194,6 +213,21 @@ mod tests {
             let got = decode(Decoder::default(), text.as_bytes(), 1);
             assert_eq!(got, std::slice::from_ref(expected), "{text}");
         }
+    }
+
+    #[test]
+    fn a_time_counts_only_with_its_own_date() {
+        let sent = b"DATE = 1015\r\nTIME=1310\r\nTIME = 1311\r\n";
+        let stamps = decode(Decoder::default(), sent, 5)
+            .into_iter()
+            .map(|report| match report {
+                Report::Caller(message) => message.stamp,
+                other => panic!("{other:?}"),
+            });
+        assert_eq!(
+            Vec::from_iter(stamps),
+            [None, Stamp::read(b"10151310"), None]
+        );
     }
 
     #[test]

@@ -81,8 +81,8 @@ fn serve(device: &mut Device, link: &mut Link) -> Result<(), LineError> {
         let mut answer = false;
         for report in device.reports.drain(..) {
             match report {
-                Report::Ring => answer |= ringing.ring(now, link.settings.rings),
-                Report::Caller(field) => ringing.identify(now, field),
+                Report::Ring => answer |= ringing.ring(now, link.answer_on()),
+                Report::Caller(part) => ringing.identify(now, link.news.take_stamp(part)),
                 Report::HandsetLifted => (answer, ringing) = (false, Ringing::default()),
                 _ => {}
             }

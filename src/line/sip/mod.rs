@@ -89,6 +89,7 @@ pub(super) fn open(address: SocketAddr, settings: LineSettings) -> Result<Line, 
     );
     let (outbox, legs) = tokio::sync::mpsc::unbounded_channel();
     let board = Switchboard::new(sockets.address, outbox, &signalling, &audio)?;
+    let news = board.news.clone();
     signalling.spawn(transport::serve(board.clone(), sockets));
     let sip = SipLine(board.clone());
     let mut line = Line::start(ABILITIES, settings, Waker::new()?, move |mut link| {
@@ -104,6 +105,6 @@ pub(super) fn open(address: SocketAddr, settings: LineSettings) -> Result<Line, 
         signalling.shutdown_background();
         drop(audio);
     })?;
-    (line.legs, line.sip) = (legs, Some(sip));
+    (line.legs, line.sip, line.news) = (legs, Some(sip), news);
     Ok(line)
 }

@@ -9,6 +9,7 @@ use rsipstack::sip::{StatusCode, typed};
 
 use super::switchboard::{Peer, Switchboard, raised};
 use super::{Login, Server};
+use crate::line::LineState;
 
 const ASKED_S: u32 = 120;
 /// A PBX that restarts may forget us, so we come back this often whatever it granted.
@@ -55,6 +56,9 @@ pub async fn keep(board: &Switchboard) {
         let access = board.access();
         let (server, login) = (&access.settings.server, &access.login);
         board.state().gate.server = Vec::from_iter(server.as_ref().and_then(Server::address));
+        if server.is_none() {
+            board.news.set(LineState::Ready);
+        }
         let mut registration = Registration::new(
             board.endpoint.inner.clone(),
             login.as_ref().map(Login::credential),
@@ -85,7 +89,7 @@ pub async fn keep(board: &Switchboard) {
 
 /// Never returns.
 async fn stay(board: &Switchboard, server: &Server, registration: &mut Registration) -> Option<()> {
-    let (mut asked_s, mut retry, mut last_news) = (ASKED_S, FIRST_RETRY, None);
+    let (mut asked_s, mut retry, mut first) = (ASKED_S, FIRST_RETRY, true);
     loop {
         let outcome = refresh(board, server, registration, &mut asked_s).await;
         let pause = match &outcome {
@@ -99,14 +103,22 @@ async fn stay(board: &Switchboard, server: &Server, registration: &mut Registrat
                 retry / 2
             }
         };
-        let news = Some(outcome.map(drop).map_err(|fault| fault.to_string()));
-        match &news {
-            _ if news == last_news => {}
-            Some(Err(fault)) => tracing::warn!("cannot reach or register at {}: {fault}", server.0),
-            _ if registration.credential.is_some() => tracing::info!("registered at {}", server.0),
-            _ => {}
+        let state = match outcome {
+            Ok(_) => LineState::Ready,
+            Err(fault) => {
+                LineState::Down(format!("cannot reach or register at {}: {fault}", server.0))
+            }
+        };
+        let is_first = std::mem::take(&mut first);
+        if board.news.set(state.clone()) || is_first {
+            match state {
+                LineState::Down(cause) => tracing::warn!("{cause}"),
+                _ if registration.credential.is_some() => {
+                    tracing::info!("registered at {}", server.0)
+                }
+                LineState::Ready => {}
+            }
         }
-        last_news = news;
         tokio::time::sleep(pause).await;
     }
 }

@@ -21,7 +21,7 @@ use super::digest::Challenger;
 use super::gate::{Gate, Standing};
 use super::registrar::Registrar;
 use crate::line::driver::Waker;
-use crate::line::{Leg, LineError};
+use crate::line::{Leg, LineError, News};
 
 /// How long a closing line waits for its last BYE to be answered.
 const CLOSING: Duration = Duration::from_secs(1);
@@ -52,6 +52,7 @@ pub struct Switchboard {
     /// Tasks with a last request to send subscribe to this, and the line waits for them.
     pub closing: watch::Sender<bool>,
     pub legs: mpsc::UnboundedSender<Leg>,
+    pub(in crate::line) news: News,
     /// Nothing sleeps on this, since each call's audio looks at its leg every 20 ms.
     pub waker: Arc<Waker>,
     pub signalling: Handle,
@@ -86,6 +87,7 @@ impl Switchboard {
             draining: watch::Sender::default(),
             closing: watch::Sender::default(),
             legs,
+            news: News::default(),
             waker: Waker::new()?,
             signalling: signalling.handle().clone(),
             audio: audio.handle().clone(),

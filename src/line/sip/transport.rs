@@ -18,6 +18,7 @@ use tokio::sync::{Semaphore, mpsc};
 use super::gate::Standing;
 use super::switchboard::Switchboard;
 use super::{inbound, registration};
+use crate::line::LineState;
 
 const DATAGRAM_BYTES: usize = 8192;
 const MOST_CONNECTIONS: usize = 128;
@@ -79,7 +80,11 @@ pub async fn serve(board: Arc<Switchboard>, sockets: Sockets) {
     tokio::select! {
         biased;
         () = board.endpoint.serve() => {}
-        Err(error) = listen => tracing::error!("sip:{} cannot take calls: {error}", board.address),
+        Err(error) = listen => {
+            let cause = format!("sip:{} cannot take calls: {error}", board.address);
+            tracing::error!("{cause}");
+            board.news.set(LineState::Down(cause));
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use realfft::num_complex::Complex32;
 
-use super::{CallerId, message};
+use super::{Message, message};
 use crate::signal::math::{HighPass, slide};
 use crate::signal::{FRAME_SAMPLES, Frame, RATE_HZ, level};
 
@@ -52,12 +52,12 @@ impl Receiver {
         }
     }
 
-    pub fn push(&mut self, frame: &Frame) -> Option<CallerId> {
+    pub fn push(&mut self, frame: &Frame) -> Option<Message> {
         if level::dbm0(frame) < LEAST_DBM0 && self.character.is_none() {
             self.bytes.clear();
             return None;
         }
-        let mut caller = None;
+        let mut found = None;
         for (n, &sample) in frame.iter().enumerate() {
             let mark = self.is_mark(sample, n);
             if let Some(byte) = self.assemble(mark) {
@@ -65,10 +65,10 @@ impl Receiver {
                     self.bytes.remove(0);
                 }
                 self.bytes.push(byte);
-                caller = caller.or_else(|| message::ending(&self.bytes));
+                found = found.or_else(|| message::ending(&self.bytes));
             }
         }
-        caller
+        found
     }
 
     fn is_mark(&mut self, sample: i16, n: usize) -> bool {

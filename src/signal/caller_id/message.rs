@@ -6,9 +6,10 @@ use super::CallerId;
 const SDMF: u8 = 0x04;
 /// Multiple data message format, also ETSI's: a series of tag, length and value.
 const MDMF: u8 = 0x80;
+const TIME_TAG: u8 = 0x01;
 const NUMBER_TAG: u8 = 0x02;
 const NAME_TAG: u8 = 0x07;
-/// Those two, and the reasons for their absence. One is required, since noise that happens to
+/// The last two, and the reasons for their absence. One is required, since noise that happens to
 /// pass an 8-bit checksum is not rare.
 const IDENTITY_TAGS: [u8; 4] = [NUMBER_TAG, NAME_TAG, 0x04, 0x08];
 /// The type, the length, the longest body and the checksum.
@@ -16,12 +17,68 @@ pub const LONGEST_BYTES: usize = 258;
 /// Fewer bare digits than this are not taken for a number.
 const SHORTEST_BARE_NUMBER: usize = 3;
 
+/// Some or all of what an exchange says before a call is answered.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Message {
+    /// Who is calling.
+    pub caller: CallerId,
+    /// When, by the exchange's clock.
+    pub stamp: Option<Stamp>,
+}
+
+impl From<CallerId> for Message {
+    fn from(caller: CallerId) -> Self {
+        Self {
+            caller,
+            stamp: None,
+        }
+    }
+}
+
+impl Message {
+    /// Reads bytes that a modem passes on: a whole message, or only some of its fields.
+    pub fn from_modem(bytes: &[u8]) -> Option<Self> {
+        from_bytes(bytes).or_else(|| from_fields(bytes))
+    }
+}
+
+/// A day and a minute that exist in some year.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    /// From 1.
+    pub month: i8,
+    /// From 1.
+    pub day: i8,
+    /// From 0 to 23.
+    pub hour: i8,
+    /// From 0 to 59.
+    pub minute: i8,
+}
+
+impl Stamp {
+    /// Reads `MMDDHHMM`.
+    pub fn read(digits: &[u8]) -> Option<Self> {
+        const LEAP_YEAR: i16 = 2000;
+        let digits = <[u8; 8]>::try_from(digits).ok();
+        let digits = digits.filter(|digits| digits.iter().all(u8::is_ascii_digit))?;
+        let [month, day, hour, minute] =
+            [0, 2, 4, 6].map(|at| ((digits[at] - b'0') * 10 + (digits[at + 1] - b'0')) as i8);
+        jiff::civil::DateTime::new(LEAP_YEAR, month, day, hour, minute, 0, 0).ok()?;
+        Some(Self {
+            month,
+            day,
+            hour,
+            minute,
+        })
+    }
+}
+
 /// The message that ends with the last of `bytes`, if one does.
-pub fn ending(bytes: &[u8]) -> Option<CallerId> {
+pub fn ending(bytes: &[u8]) -> Option<Message> {
     (0..bytes.len()).find_map(|start| from_bytes(&bytes[start..]))
 }
 
-fn from_bytes(bytes: &[u8]) -> Option<CallerId> {
+fn from_bytes(bytes: &[u8]) -> Option<Message> {
     let [kind, length, body @ .., _checksum] = bytes else {
         return None;
     };
@@ -35,19 +92,23 @@ fn from_bytes(bytes: &[u8]) -> Option<CallerId> {
         SDMF => {
             let (time, number) = body.split_at_checked(8)?;
             let dated = time.iter().all(u8::is_ascii_digit);
-            dated.then(|| CallerId::new(&text(number), ""))
+            dated.then(|| Message {
+                caller: CallerId::new(&text(number), ""),
+                stamp: Stamp::read(time),
+            })
         }
         MDMF => from_fields(body),
         _ => None,
     }
 }
 
-fn from_fields(mut body: &[u8]) -> Option<CallerId> {
-    let (mut number, mut name) = (String::new(), String::new());
+fn from_fields(mut body: &[u8]) -> Option<Message> {
+    let (mut number, mut name, mut stamp) = (String::new(), String::new(), None);
     let mut identifies = false;
     while let [tag, length, rest @ ..] = body {
         let (value, rest) = rest.split_at_checked(usize::from(*length))?;
         match *tag {
+            TIME_TAG => stamp = Stamp::read(value),
             NUMBER_TAG => number = text(value),
             NAME_TAG => name = text(value),
             _ => {}
@@ -55,7 +116,10 @@ fn from_fields(mut body: &[u8]) -> Option<CallerId> {
         identifies |= IDENTITY_TAGS.contains(tag) && value.iter().any(u8::is_ascii_alphanumeric);
         body = rest;
     }
-    (identifies && body.is_empty()).then(|| CallerId::new(&number, &name))
+    (identifies && body.is_empty()).then(|| Message {
+        caller: CallerId::new(&number, &name),
+        stamp,
+    })
 }
 
 /// Networks that go beyond ASCII are read as Latin-1.

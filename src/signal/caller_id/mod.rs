@@ -6,6 +6,7 @@ mod message;
 use serde::{Deserialize, Serialize};
 
 use super::{FRAME_MS, Frame, dtmf};
+pub use message::{Message, Stamp};
 
 /// What networks and devices send in place of a number or a name.
 const PLACEHOLDERS: [&str; 16] = [
@@ -78,9 +79,9 @@ impl Decoder {
         }
     }
 
-    /// Gives the caller in the frame that completes a valid message.
-    pub fn push(&mut self, frame: &Frame) -> Option<CallerId> {
-        let by_keys = self.push_keys(frame);
+    /// Gives a valid message in the frame that completes it.
+    pub fn push(&mut self, frame: &Frame) -> Option<Message> {
+        let by_keys = self.push_keys(frame).map(Message::from);
         self.fsk.push(frame).or(by_keys)
     }
 
@@ -111,7 +112,7 @@ pub(super) fn find(frames: &[Frame]) -> Option<CallerId> {
     frames.iter().find_map(|frame| {
         let bare = decoder.keys.starts_with(|key: char| key.is_ascii_digit());
         let by_keys = decoder.push_keys(frame).filter(|_| !bare);
-        decoder.fsk.push(frame).or(by_keys)
+        decoder.fsk.push(frame).map(|it| it.caller).or(by_keys)
     })
 }
 

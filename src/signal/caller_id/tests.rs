@@ -36,6 +36,10 @@ fn checksummed(kind: u8, body: &[u8]) -> Vec<u8> {
 }
 
 fn callers(samples: &[f32]) -> Vec<CallerId> {
+    messages(samples).into_iter().map(|it| it.caller).collect()
+}
+
+fn messages(samples: &[f32]) -> Vec<Message> {
     let mut decoder = Decoder::new();
     let heard = line(samples);
     let frames = heard.as_chunks().0.iter();
@@ -63,6 +67,24 @@ fn placeholders_are_withheld_and_control_characters_go() {
     let caller = CallerId::new(" 555\r\n0123 ", "P\u{1b}. Private");
     assert_eq!(caller.number.as_deref(), Some("5550123"));
     assert_eq!(caller.name.as_deref(), Some("P. Private"));
+}
+
+#[test]
+fn the_time_is_read_from_both_formats_unless_it_cannot_be() {
+    let stamp = |bytes| messages(&fsk(bytes, BELL_202_HZ, 1200.0))[0].stamp;
+    let sent = Stamp {
+        month: 1,
+        day: 2,
+        hour: 3,
+        minute: 4,
+    };
+    assert_eq!([stamp(SDMF), stamp(MDMF)], [Some(sent); 2]);
+    assert_eq!(stamp(&checksummed(0x04, b"000000005551234567")), None);
+    let valid = ["02292359", "02300000", "01012400", "0101120", "01-11200"];
+    assert_eq!(
+        valid.map(|it| Stamp::read(it.as_bytes()).is_some()),
+        [true, false, false, false, false]
+    );
 }
 
 #[test]
@@ -149,7 +171,7 @@ proptest! {
     ) {
         let encode = |(tag, value): &(u8, Vec<u8>)| [&[*tag, value.len() as u8], &value[..]].concat();
         let body: Vec<u8> = fields.iter().flat_map(encode).collect();
-        let caller = message::ending(&checksummed(0x80, &body[..body.len() - cut]));
+        let caller = message::ending(&checksummed(0x80, &body[..body.len() - cut])).map(|it| it.caller);
         let named = |(tag, value): &(u8, Vec<u8>)| *tag == 2 && value.contains(&b'5');
         prop_assert!(caller.is_some() || cut > 0 || !fields.iter().any(named));
         for text in caller.into_iter().flat_map(|c| [c.number, c.name]).flatten() {
