@@ -5,6 +5,8 @@ mod commands;
 #[allow(dead_code, reason = "the tests of connections use the rest")]
 #[path = "support/http.rs"]
 mod http;
+#[path = "calls/languages.rs"]
+mod languages;
 #[path = "calls/modem.rs"]
 mod modem;
 #[path = "support/pulse.rs"]

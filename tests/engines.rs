@@ -366,6 +366,7 @@ async fn a_bad_file_of_the_users_own_is_named() {
             whisper: own(Engine::Hearing),
             llm: own(Engine::Llm),
             voice: own(Engine::Voice),
+            ..Choice::default()
         };
         let error = Engines::new(&site.cache, &choice)
             .warm(engine)

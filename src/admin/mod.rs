@@ -125,6 +125,9 @@ enum ModelsCommand {
         /// Take the files from this folder, and use no network
         #[arg(long, value_name = "DIR")]
         from: Option<PathBuf>,
+        /// Add the models that hear and understand languages other than English
+        #[arg(long)]
+        multilingual: bool,
     },
 }
 
@@ -254,8 +257,8 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Tables(command) => command.execute(data, console).await?,
         Command::Approvals(command) => command.execute(data, console)?,
         Command::Settings(command) => command.execute(data, console).await?,
-        Command::Models(ModelsCommand::Pull { from }) => {
-            models::pull(&Cache::locate()?, from.as_deref()).await?
+        Command::Models(ModelsCommand::Pull { from, multilingual }) => {
+            models::pull(&Cache::locate()?, from.as_deref(), multilingual).await?
         }
         Command::Decode(decode) => return decode.execute(console),
         Command::Evaluate(evaluate) => evaluate.execute(data, console).await?,

@@ -8,7 +8,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Console, Data};
-use crate::language::speakable;
+use crate::language::{Language, Voice, speakable};
 use crate::runner::Settings;
 use crate::signal::{self, RATE_HZ, wav};
 
@@ -28,6 +28,12 @@ pub(super) struct Say {
     /// Print the words that would be spoken
     #[arg(long)]
     words: bool,
+    /// The language of the text
+    #[arg(long, value_name = "CODE", default_value = "en", value_parser = Language::new)]
+    language: Language,
+    /// A Piper voice, by its file's full path or its name in the cache [default: the site's]
+    #[arg(long)]
+    voice: Option<String>,
 }
 
 pub(super) fn read_wav(file: &Path) -> anyhow::Result<Vec<i16>> {
@@ -96,13 +102,22 @@ impl Say {
         let store = data.read()?;
         if self.words {
             console.line(
-                speakable::pieces(&self.text, &Settings::load(&store)?.site.lexicon).join(" "),
+                speakable::pieces_in(
+                    self.language,
+                    &self.text,
+                    &Settings::load(&store)?.site.lexicon,
+                )
+                .join(" "),
             )?;
         }
         let Some(out) = self.out.or_else(|| (!self.words).then(|| "say.wav".into())) else {
             return Ok(());
         };
-        let samples = data.office()?.speech(&self.text).await?;
+        let voice = Voice {
+            language: self.language,
+            name: self.voice,
+        };
+        let samples = data.office()?.speech_in(&self.text, &voice).await?;
         anyhow::ensure!(!samples.is_empty(), "the text holds nothing to say");
         write_wav(&data.path(&out)?, &samples)?;
         if !self.words {

@@ -11,7 +11,6 @@ use serde_json::json;
 use super::cases::{Case, Step};
 use super::{Console, Data, flows, rehearsal, sound};
 use crate::call::Record;
-use crate::engines::Engine;
 use crate::flow::{Flow, Taint, Var, yaml};
 use crate::runner::{Arrival, Office, Simulation};
 use crate::signal::{CallerId, dtmf};
@@ -36,7 +35,9 @@ impl Test {
             .flat_map(|case| &case.caller)
             .any(|step| matches!(step, Step::Audio(_)));
         let (office, flow) = rehearsal::prepare(data, &self.flow, hearing).await?;
-        office.engines.warm(Engine::Voice).await?;
+        office
+            .warm_voices(&flow.needs(&office.settings.site))
+            .await?;
 
         let (mut failed, mut reached) = (0, Reached::default());
         for case in &cases {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 
 use crate::flow::effect::Reply;
 use crate::flow::{Deed, Effect, Exit, Finding, Query, Transfer};
-use crate::language::{Clause, Heard, Listen, Prompt};
+use crate::language::{Clause, Heard, Listen, Prompt, Voice};
 use crate::signal::Frame;
 
 /// Something that happened. A call's only clock is `at_sample`.
@@ -80,7 +80,7 @@ pub enum Job {
     Hear { samples: Vec<i16>, listen: Listen },
     Consult(Query),
     Act(Box<Effect>),
-    Speak(String),
+    Speak(String, Voice),
     Prefill(Prompt),
     Generate { prompt: Prompt, said: String },
     SaveMessage(MessagePart),

@@ -243,7 +243,7 @@ impl Call {
         let Doing::Recording(recorder) = &mut self.doing else {
             return false;
         };
-        let Some(stored) = recorder.work(&mut self.out) else {
+        let Some(stored) = recorder.work(self.plan.walk.language(), &mut self.out) else {
             return false;
         };
         self.plan.faults.append(&mut recorder.faults);

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::io::{Job, JobId, MessagePart, Outbound, Output, Pending, Urgency};
 use super::utterance::Utterance;
-use crate::language::Listen;
+use crate::language::{Language, Listen};
 use crate::signal::{FRAME_MS, RATE_HZ, level};
 
 const BEGIN_MS: u64 = 8_000;
@@ -135,7 +135,11 @@ impl Recorder {
     }
 
     /// Starts the next job, or gives the transcript once all is stored.
-    pub fn work(&mut self, out: &mut Outbound) -> Option<Result<Option<String>, String>> {
+    pub fn work(
+        &mut self,
+        language: Language,
+        out: &mut Outbound,
+    ) -> Option<Result<Option<String>, String>> {
         if let Some(failure) = self.failure.take() {
             return Some(Err(failure));
         }
@@ -148,7 +152,7 @@ impl Recorder {
             let job = match stage {
                 Stage::Transcribe => Job::Hear {
                     samples: part.samples.clone(),
-                    listen: Listen::default(),
+                    listen: Listen::freely(language),
                 },
                 Stage::SaveAudio | Stage::SaveText => Job::SaveMessage(part.clone()),
             };

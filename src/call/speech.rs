@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::io::{Job, Output};
 use crate::flow::{Line, Source, Wording};
-use crate::language::{Brief, Clause, Lexicon, speakable};
+use crate::language::{Brief, Clause, Lexicon, Voice, speakable};
 
 /// How often a line that must be heard is begun again before it stops yielding.
 const MAX_RESTARTS: u32 = 2;
@@ -15,6 +15,7 @@ pub(super) struct Speech {
     pub interruptible: bool,
     pub until_heard: bool,
     pub source: Source,
+    voice: Voice,
     pieces: Vec<Piece>,
     /// The pieces before this one have been played.
     next: usize,
@@ -62,6 +63,7 @@ impl Speech {
             interruptible,
             until_heard,
             source,
+            voice: line.voice.clone(),
             pieces: Vec::new(),
             next: 0,
             restarts: 0,
@@ -89,7 +91,7 @@ impl Speech {
     }
 
     fn add(&mut self, entry: Entry, lexicon: &Lexicon) {
-        let pieces = speakable::pieces(&entry.text, lexicon);
+        let pieces = speakable::pieces_in(self.voice.language, &entry.text, lexicon);
         let mut entry = Some(entry);
         self.pieces.extend(pieces.into_iter().map(|words| Piece {
             words,
@@ -104,7 +106,7 @@ impl Speech {
             self.pieces.iter().find(|piece| piece.audio.is_none()),
             &self.writing,
         ) {
-            (Some(piece), _) => Some(Job::Speak(piece.words.clone())),
+            (Some(piece), _) => Some(Job::Speak(piece.words.clone(), self.voice.clone())),
             (None, Some(writing)) => Some(Job::Generate {
                 prompt: writing.brief.prompt(),
                 said: writing.said.clone(),

@@ -59,7 +59,17 @@ impl Flash {
         out: &mut Outbound,
     ) -> Flash {
         out.push(Action::Flash);
-        let announce = || Job::Speak(speakable::pieces(&transfer.announcement, lexicon).join(" "));
+        let Transfer {
+            announcement,
+            voice,
+            ..
+        } = transfer;
+        let announce = || {
+            Job::Speak(
+                speakable::pieces_in(voice.language, announcement, lexicon).join(" "),
+                voice.clone(),
+            )
+        };
         let job = (transfer.mode == Mode::Warm).then(|| out.start(announce(), Urgency::Now));
         Flash {
             keys: keys_for(&transfer.to, country),

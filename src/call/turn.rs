@@ -7,7 +7,7 @@ use super::plan::{Item, Plan};
 use super::record::{Bookmark, Stages, Turn};
 use super::{Call, pace};
 use crate::flow::{Answer, MASK, Question, Step, Walk};
-use crate::language::{Ending, Expect, Heard, Kind, fold};
+use crate::language::{Ending, Expect, Heard, Kind, Listen, fold};
 
 /// Voiced frames that make a line give way, and that show a caller to be going on.
 const BARGE_IN_FRAMES: u32 = 10;
@@ -228,7 +228,8 @@ impl Call {
         let hasty =
             pause_ms < SECOND_LOOK_MS && expect.is_some_and(|expect| expect.kind == Kind::YesNo);
         let job = Job::Hear {
-            listen: expect.map(Expect::listen).unwrap_or_default(),
+            listen: expect
+                .map_or_else(|| Listen::freely(self.plan.walk.language()), Expect::listen),
             samples: self.utterance.snapshot(),
         };
         self.turns.guess = Some(Guess::Hearing {

@@ -19,7 +19,7 @@ impl Wants {
     /// Loads the engines. Only the language model can be done without.
     pub async fn warm(&self, office: &Office) -> anyhow::Result<()> {
         for (_, needs) in &self.0 {
-            office.engines.warm(Engine::Voice).await?;
+            office.warm_voices(needs).await?;
             office.warm_understanding(needs).await?;
         }
         let loaded = match self.0.iter().any(|(_, needs)| needs.llm) {

@@ -26,7 +26,13 @@ pub fn files(engine: Engine, paths: &Paths) -> Vec<(PathBuf, Kind)> {
     match engine {
         Engine::Hearing => vec![(paths.whisper.clone(), Kind::Ggml)],
         Engine::Llm => vec![(paths.llm.clone(), Kind::Gguf)],
-        Engine::Voice => {
+        Engine::MultilingualHearing => vec![(paths.multilingual_whisper.clone(), Kind::Ggml)],
+        Engine::MultilingualEmbedder => vec![
+            (paths.multilingual_embedder.clone(), Kind::Onnx),
+            (paths.multilingual_tokenizer.clone(), Kind::Json),
+            runtime,
+        ],
+        Engine::Voice | Engine::OtherVoice(_) => {
             vec![
                 (paths.voice.clone(), Kind::Onnx),
                 (paths.voice_config(), Kind::Json),
@@ -43,11 +49,17 @@ pub fn files(engine: Engine, paths: &Paths) -> Vec<(PathBuf, Kind)> {
 
 /// The error for a file that failed its check.
 pub fn bad_file(setup: &Setup, engine: Engine, path: PathBuf, cause: String) -> EngineError {
+    let is_ours = setup.cache.pinned_hash(&path).is_some();
     let remedy = match engine {
-        _ if setup.cache.pinned_hash(&path).is_some() => "run `tipring models pull`",
-        Engine::Hearing => "choose a whole whisper.cpp GGML file, or go back to the default",
+        Engine::MultilingualHearing | Engine::MultilingualEmbedder if is_ours => {
+            "run `tipring models pull --multilingual`"
+        }
+        _ if is_ours => "run `tipring models pull`",
+        Engine::Hearing | Engine::MultilingualHearing => {
+            "choose a whole whisper.cpp GGML file, or go back to the default"
+        }
         Engine::Llm => "choose a whole GGUF chat model, or go back to the default",
-        Engine::Voice | Engine::Embedder => {
+        Engine::Voice | Engine::OtherVoice(_) | Engine::Embedder | Engine::MultilingualEmbedder => {
             "choose a whole Piper .onnx with its .onnx.json beside it, or go back to the default"
         }
     };

@@ -11,8 +11,9 @@ use tokio::task::spawn_blocking;
 use super::order::{Answer, Command, Order};
 use super::protocol::{Output, Setup, Work};
 use super::rendered::{Disk, Memory};
+use super::voices::Voices;
 use super::{Engine, EngineError, Ticket, check, supervisor};
-use crate::language::{Clause, Heard, Listen, Prompt};
+use crate::language::{Clause, Heard, Language, Listen, Prompt, Voice};
 use crate::models::{Cache, Choice};
 
 /// Models this small gain nothing from more.
@@ -28,6 +29,9 @@ pub struct Engines {
     memory: Arc<Memory>,
     disk: Arc<Disk>,
     since: Option<Instant>,
+    voices: Arc<Voices>,
+    /// What this handle speaks with, and the language that it embeds and judges.
+    pub(super) voice: Voice,
     pub(super) menus: Arc<super::intents::Menus>,
 }
 
@@ -43,10 +47,12 @@ impl Engines {
         };
         let memory = Arc::new(Memory::default());
         let disk = Arc::new(Disk::new(cache, &setup.paths()));
+        let voices = Arc::new(Voices::default());
         let (commands, inbox) = mpsc::unbounded_channel();
         tokio::spawn(supervisor::supervise(
             setup.clone(),
             cores,
+            voices.clone(),
             memory.clone(),
             inbox,
         ));
@@ -56,6 +62,8 @@ impl Engines {
             memory,
             disk,
             since: None,
+            voices,
+            voice: Voice::default(),
             menus: Arc::default(),
         }
     }
@@ -68,14 +76,36 @@ impl Engines {
         }
     }
 
+    /// The same engines, warming, speaking and embedding for a voice and its language.
+    pub fn with_voice(&self, voice: Voice) -> Engines {
+        Engines {
+            voice,
+            ..self.clone()
+        }
+    }
+
+    /// As [`Engines::with_voice`], with the site's voice for the language.
+    pub fn in_language(&self, language: Language) -> Engines {
+        self.with_voice(Voice {
+            language,
+            name: None,
+        })
+    }
+
     /// Loads an engine and runs it once. A missing or damaged model is named here.
     pub async fn warm(&self, engine: Engine) -> Result<(), EngineError> {
+        let engine = match engine {
+            Engine::Voice => self.voices.engine(&self.setup, &self.voice)?.0,
+            other => other.for_language(self.voice.language),
+        };
         match self.run(Ticket::BACKGROUND, Work::rehearsal(engine)).await {
             Ok(_) => Ok(()),
             // A file of the right format may hold a model for some other job.
-            Err(EngineError::Failed { cause, .. }) => {
-                Err(check::unusable(&self.setup, engine, cause))
-            }
+            Err(EngineError::Failed { cause, .. }) => Err(check::unusable(
+                &self.voices.setup(&self.setup, engine),
+                engine,
+                cause,
+            )),
             Err(error) => Err(error),
         }
     }
@@ -108,7 +138,8 @@ impl Engines {
         ticket: Ticket,
         texts: Vec<String>,
     ) -> Result<Vec<Vec<f32>>, EngineError> {
-        match self.run(ticket, Work::Embed(texts)).await? {
+        let language = self.voice.language;
+        match self.run(ticket, Work::Embed { language, texts }).await? {
             Output::Vectors(vectors) => Ok(vectors),
             _ => Err(mismatch(Engine::Embedder)),
         }
@@ -118,23 +149,25 @@ impl Engines {
     ///
     /// It is never written to the disk, since it may hold a caller's words.
     pub async fn speak(&self, ticket: Ticket, piece: &str) -> Result<Arc<[i16]>, EngineError> {
-        if let Some(samples) = self.memory.get(piece) {
+        let (key, work) = self.speech(piece)?;
+        if let Some(samples) = self.memory.get(&key) {
             return Ok(samples);
         }
-        match self.recall(piece).await {
+        match self.recall(&key).await {
             Some(samples) => Ok(samples),
-            None => self.render(ticket, piece).await,
+            None => self.render(ticket, &key, work).await,
         }
     }
 
     /// Renders a fixed piece when the cores are free, and keeps it in memory and on the disk.
     pub async fn render_ahead(&self, piece: &str) -> Result<(), EngineError> {
-        if self.recall(piece).await.is_some() {
+        let (key, work) = self.speech(piece)?;
+        if self.recall(&key).await.is_some() {
             return Ok(());
         }
-        let samples = self.render(Ticket::BACKGROUND, piece).await?;
-        let (disk, piece) = (self.disk.clone(), piece.to_owned());
-        spawn_blocking(move || disk.put(&piece, &samples))
+        let samples = self.render(Ticket::BACKGROUND, &key, work).await?;
+        let disk = self.disk.clone();
+        spawn_blocking(move || disk.put(&key, &samples))
             .await
             .map_err(|_| EngineError::ShutDown)
     }
@@ -166,18 +199,34 @@ impl Engines {
         answer.await.ok()?
     }
 
+    /// A piece's key in the caches, and the job that renders it.
+    fn speech(&self, piece: &str) -> Result<(String, Work), EngineError> {
+        let (voice, prefix) = self.voices.engine(&self.setup, &self.voice)?;
+        let work = Work::Speak {
+            voice,
+            language: self.voice.language,
+            piece: piece.to_owned(),
+        };
+        Ok((prefix + piece, work))
+    }
+
     /// Brings a piece from the disk into memory.
-    async fn recall(&self, piece: &str) -> Option<Arc<[i16]>> {
-        let (disk, text) = (self.disk.clone(), piece.to_owned());
+    async fn recall(&self, key: &str) -> Option<Arc<[i16]>> {
+        let (disk, text) = (self.disk.clone(), key.to_owned());
         let samples = spawn_blocking(move || disk.get(&text)).await.ok()??;
-        self.memory.put(piece, samples.clone());
+        self.memory.put(key, samples.clone());
         Some(samples)
     }
 
-    async fn render(&self, ticket: Ticket, piece: &str) -> Result<Arc<[i16]>, EngineError> {
+    async fn render(
+        &self,
+        ticket: Ticket,
+        key: &str,
+        work: Work,
+    ) -> Result<Arc<[i16]>, EngineError> {
         let (to, answer) = oneshot::channel();
-        let order = Order::new(ticket, Work::Speak(piece.to_owned()), Some(to))?;
-        match self.submit(order.rendering(piece), answer).await? {
+        let order = Order::new(ticket, work, Some(to))?;
+        match self.submit(order.rendering(key), answer).await? {
             Output::Samples(samples) => Ok(samples),
             _ => Err(mismatch(Engine::Voice)),
         }

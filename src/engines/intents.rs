@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{EngineError, Engines, Ticket};
 use crate::language::intent::{OTHER_PURPOSES, Request};
-use crate::language::{Intent, Verdict};
+use crate::language::{Intent, Language, Verdict};
 
 /// Each generation holds this many texts: about 6 MB.
 const GENERATION_TEXTS: usize = 4096;
@@ -16,7 +16,10 @@ type Vector = Arc<[f32]>;
 
 /// The vectors of menus' texts. Callers' words are never kept.
 #[derive(Default)]
-pub(super) struct Menus(Mutex<Generations>);
+pub(super) struct Menus {
+    english: Mutex<Generations>,
+    multilingual: Mutex<Generations>,
+}
 
 /// What is used moves to `recent`; when that is full, what was left in `older` goes.
 #[derive(Default)]
@@ -26,8 +29,13 @@ struct Generations {
 }
 
 impl Menus {
-    fn lock(&self) -> MutexGuard<'_, Generations> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self, language: Language) -> MutexGuard<'_, Generations> {
+        let kept = if language.is_english() {
+            &self.english
+        } else {
+            &self.multilingual
+        };
+        kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -55,7 +63,9 @@ impl Engines {
         text: &str,
         intents: &[Intent],
     ) -> Result<Verdict, EngineError> {
-        let Some(request) = Request::new(text).filter(|_| !intents.is_empty()) else {
+        let Some(request) =
+            Request::in_language(self.voice.language, text).filter(|_| !intents.is_empty())
+        else {
             return Ok(Verdict::None);
         };
         let (menu, others) = self.menu(ticket, intents).await?;
@@ -95,7 +105,7 @@ impl Engines {
         for texts in texts.chunks(TEXTS_PER_JOB) {
             let kept: Option<Vec<Vector>> = texts
                 .iter()
-                .map(|text| self.menus.lock().get(text))
+                .map(|text| self.menus.lock(self.voice.language).get(text))
                 .collect();
             if let Some(kept) = kept {
                 vectors.extend(kept);
@@ -103,7 +113,9 @@ impl Engines {
             }
             for (text, vector) in texts.iter().zip(self.embed(ticket, texts.to_vec()).await?) {
                 let vector = Vector::from(vector);
-                self.menus.lock().put(text, vector.clone());
+                self.menus
+                    .lock(self.voice.language)
+                    .put(text, vector.clone());
                 vectors.push(vector);
             }
         }

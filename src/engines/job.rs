@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::language::Language;
+
 /// One model and the code that runs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Engine {
@@ -12,9 +14,24 @@ pub enum Engine {
     Voice,
     Embedder,
     Llm,
+    /// Hears every language but English.
+    MultilingualHearing,
+    /// Embeds every language but English.
+    MultilingualEmbedder,
+    /// A voice besides the site's, numbered in order of first use.
+    OtherVoice(u8),
 }
 
 impl Engine {
+    /// The engine that does this one's job in a language.
+    pub fn for_language(self, language: Language) -> Engine {
+        match self {
+            Engine::Hearing if !language.is_english() => Engine::MultilingualHearing,
+            Engine::Embedder if !language.is_english() => Engine::MultilingualEmbedder,
+            engine => engine,
+        }
+    }
+
     pub(super) fn host(self) -> Host {
         if self == Engine::Llm {
             Host::Llm
@@ -28,7 +45,9 @@ impl fmt::Display for Engine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Engine::Hearing => "speech recogniser",
-            Engine::Voice => "voice",
+            Engine::Voice | Engine::OtherVoice(_) => "voice",
+            Engine::MultilingualHearing => "multilingual speech recogniser",
+            Engine::MultilingualEmbedder => "multilingual intent model",
             Engine::Embedder => "intent model",
             Engine::Llm => "language model",
         })

@@ -11,6 +11,7 @@ mod protocol;
 mod rendered;
 mod scheduler;
 mod supervisor;
+mod voices;
 pub mod worker;
 
 pub use error::EngineError;

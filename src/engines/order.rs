@@ -29,7 +29,7 @@ pub struct Order {
     /// When its turn began to wait, if that was earlier.
     pub since: Option<Instant>,
     pub frame: Frame,
-    /// The text, if this is speech to render.
+    /// Its key in the caches, if this is speech to render.
     pub piece: Option<String>,
     /// `None` when the supervisor itself is warming an engine.
     pub answer: Option<oneshot::Sender<Answer>>,

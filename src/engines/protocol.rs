@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
-use crate::language::{Brief, Clause, Heard, Listen, Prompt};
+use crate::language::{Brief, Clause, Heard, Language, Listen, Prompt};
 use crate::models::{Cache, Choice, Paths};
 
 /// Room for over ten minutes of audio.
@@ -22,20 +22,33 @@ pub type Prefix = [u8; 4];
 /// One job for a loaded engine.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Work {
-    Hear { samples: Vec<i16>, listen: Listen },
-    Embed(Vec<String>),
-    Speak(String),
+    Hear {
+        samples: Vec<i16>,
+        listen: Listen,
+    },
+    Embed {
+        language: Language,
+        texts: Vec<String>,
+    },
+    Speak {
+        voice: Engine,
+        language: Language,
+        piece: String,
+    },
     Prefill(Prompt),
-    Generate { prompt: Prompt, said: String },
+    Generate {
+        prompt: Prompt,
+        said: String,
+    },
 }
 
 impl Work {
     /// The engine that does it.
     pub fn engine(&self) -> Engine {
         match self {
-            Work::Hear { .. } => Engine::Hearing,
-            Work::Embed(_) => Engine::Embedder,
-            Work::Speak(_) => Engine::Voice,
+            Work::Hear { listen, .. } => Engine::Hearing.for_language(listen.language),
+            Work::Embed { language, .. } => Engine::Embedder.for_language(*language),
+            Work::Speak { voice, .. } => *voice,
             Work::Prefill(_) | Work::Generate { .. } => Engine::Llm,
         }
     }
@@ -43,17 +56,28 @@ impl Work {
     /// A small job that pays an engine's first-run costs before a caller has to.
     pub(super) fn rehearsal(engine: Engine) -> Work {
         let hello = "Hello, how may I help you?".to_owned();
+        let language = match engine {
+            Engine::MultilingualHearing | Engine::MultilingualEmbedder => Language::SPANISH,
+            _ => Language::ENGLISH,
+        };
         match engine {
-            Engine::Hearing => {
+            Engine::Hearing | Engine::MultilingualHearing => {
                 // A 125 Hz buzz, as silence might be answered without running the model.
                 let samples = (0..6000).map(|at| (at % 64 - 32) * 200).collect();
                 Work::Hear {
                     samples,
-                    listen: Listen::default(),
+                    listen: Listen::freely(language),
                 }
             }
-            Engine::Voice => Work::Speak(hello),
-            Engine::Embedder => Work::Embed(vec![hello]),
+            Engine::Voice | Engine::OtherVoice(_) => Work::Speak {
+                voice: engine,
+                language,
+                piece: hello,
+            },
+            Engine::Embedder | Engine::MultilingualEmbedder => Work::Embed {
+                language,
+                texts: vec![hello],
+            },
             // Every prompt starts as this one does, so the first caller does not wait for it.
             Engine::Llm => Work::Prefill(Brief::default().prompt()),
         }

@@ -14,6 +14,7 @@ use super::process::{Ending, Event, Frame, Process};
 use super::protocol::{self, Output, Reply, Request, Setup, Work};
 use super::rendered::Memory;
 use super::scheduler::{Action, Job, JobId, Scheduler, Task};
+use super::voices::Voices;
 
 /// A model that would not load is refused at once for this long, or until its files change.
 /// Trying again may abort the worker, and the other engines in it.
@@ -29,6 +30,7 @@ struct Refusal {
 
 struct Supervisor {
     setup: Setup,
+    voices: Arc<Voices>,
     memory: Arc<Memory>,
     scheduler: Scheduler,
     orders: BTreeMap<JobId, Order>,
@@ -45,12 +47,14 @@ struct Supervisor {
 pub async fn supervise(
     setup: Setup,
     cores: usize,
+    voices: Arc<Voices>,
     memory: Arc<Memory>,
     mut commands: mpsc::UnboundedReceiver<Command>,
 ) {
     let (events, mut reports) = mpsc::unbounded_channel();
     let mut this = Supervisor {
         setup,
+        voices,
         memory,
         scheduler: Scheduler::new(cores),
         orders: BTreeMap::new(),
@@ -160,7 +164,7 @@ impl Supervisor {
     }
 
     fn load(&mut self, engine: Engine) -> Result<(), EngineError> {
-        let (host, request) = (engine.host(), Request::Load(engine, self.setup.clone()));
+        let (host, request) = (engine.host(), Request::Load(engine, self.setup(engine)));
         if !self.processes.contains_key(&host) {
             self.processes
                 .insert(host, Process::start(host, self.events.clone())?);
@@ -189,10 +193,13 @@ impl Supervisor {
                 self.warm.insert(engine);
             }
             (Task::Load(engine), Reply::BadFile { path, cause }) => {
-                self.refuse(engine, check::bad_file(&self.setup, engine, path, cause));
+                self.refuse(
+                    engine,
+                    check::bad_file(&self.setup(engine), engine, path, cause),
+                );
             }
             (Task::Load(engine), Reply::Failed(cause)) => {
-                self.refuse(engine, check::unusable(&self.setup, engine, cause));
+                self.refuse(engine, check::unusable(&self.setup(engine), engine, cause));
             }
             (Task::Run(id), Reply::Output(output)) => {
                 if let Output::Samples(samples) = &output
@@ -216,7 +223,7 @@ impl Supervisor {
         let lost = match self.scheduler.died(host, Instant::now()) {
             Some(Task::Load(engine)) if crashed => {
                 let cause = format!("it crashed its worker ({cause})");
-                self.refuse(engine, check::unusable(&self.setup, engine, cause));
+                self.refuse(engine, check::unusable(&self.setup(engine), engine, cause));
                 self.rewarm(host);
                 return;
             }
@@ -265,8 +272,12 @@ impl Supervisor {
         );
     }
 
+    fn setup(&self, engine: Engine) -> Setup {
+        self.voices.setup(&self.setup, engine)
+    }
+
     fn stamps(&self, engine: Engine) -> Vec<Stamp> {
-        let files = check::files(engine, &self.setup.paths());
+        let files = check::files(engine, &self.setup(engine).paths());
         files.iter().map(|(path, _)| check::stamp(path)).collect()
     }
 

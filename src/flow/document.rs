@@ -14,6 +14,7 @@ use super::knowledge::Knowledge;
 use super::node::{Link, Node, Verb};
 use super::scalars::Span;
 use super::verbs::{AfterCall, Assignments, Converse, Definition};
+use super::voices::Voices;
 use super::yaml::{Mark, Marked, Short, Tree};
 use crate::language::knowledge::Passage;
 
@@ -48,6 +49,8 @@ pub struct Flow {
     /// The language that a call starts in.
     #[serde(default = "english")]
     pub language: String,
+    /// Who speaks. By default, the site's voice for each language.
+    pub voice: Option<Voices>,
     /// Whether callers can talk over lines.
     #[serde(default = "yes")]
     pub barge_in: bool,

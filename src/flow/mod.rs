@@ -15,6 +15,7 @@ mod scalars;
 mod template;
 mod vars;
 pub mod verbs;
+mod voices;
 mod walk;
 pub mod yaml;
 

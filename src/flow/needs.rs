@@ -8,7 +8,7 @@ use super::phrases::Phrase;
 use super::template::Text;
 use super::verbs::Input;
 use super::walk::site_vars;
-use crate::language::{Intent, speakable};
+use crate::language::{Intent, Voice, speakable};
 use crate::site::Site;
 
 /// Stands for a value that is not known until the call.
@@ -23,7 +23,9 @@ pub struct Needs {
     /// The intents of each branch that has any.
     pub menus: Vec<Vec<Intent>>,
     /// Speech that is the same on every call, the flow's own first.
-    pub pieces: Vec<String>,
+    pub pieces: Vec<(Voice, String)>,
+    /// One for each of its languages.
+    pub voices: Vec<Voice>,
 }
 
 impl Flow {
@@ -32,24 +34,32 @@ impl Flow {
         for (name, data) in &self.vars.0 {
             known.set(&name.0, data.evaluate(&known).unwrap_or_default());
         }
-        let languages = self.languages();
-        let templates = self
-            .verbs()
-            .flat_map(Verb::spoken)
-            .flat_map(|text: &Text| languages.iter().map(|language| text.pick(language)));
-        let phrases = languages.iter().flat_map(|language| {
+        let voices: Vec<Voice> = self
+            .languages()
+            .into_iter()
+            .map(|code| self.voice_for(code))
+            .collect();
+        let texts = self.verbs().flat_map(Verb::spoken).flat_map(|text: &Text| {
+            voices.iter().map(|voice| {
+                (
+                    voice,
+                    text.pick(voice.language.code()).outline(&known, UNKNOWN),
+                )
+            })
+        });
+        let phrases = voices.iter().flat_map(|voice| {
             Phrase::ALL
                 .iter()
-                .map(|phrase| phrase.with(language, &[UNKNOWN; 2]))
+                .map(move |phrase| (voice, phrase.with(voice.language.code(), &[UNKNOWN; 2])))
         });
-        let lines = templates
-            .map(|template| template.outline(&known, UNKNOWN))
-            .chain(phrases);
         let mut seen = BTreeSet::new();
-        let pieces = lines.flat_map(|line| speakable::pieces(&line, &site.lexicon));
+        let pieces = texts.chain(phrases).flat_map(|(voice, line)| {
+            let pieces = speakable::pieces_in(voice.language, &line, &site.lexicon);
+            pieces.into_iter().map(move |piece| (voice.clone(), piece))
+        });
         Needs {
             hearing: self.hears(),
-            llm: self.generates(),
+            llm: self.generates() && voices.iter().any(|voice| voice.language.is_english()),
             knowledge: !self.knowledge.is_empty(),
             menus: self
                 .verbs()
@@ -59,9 +69,10 @@ impl Flow {
                 .collect(),
             pieces: pieces
                 .filter(|piece| {
-                    !piece.to_lowercase().contains(UNKNOWN) && seen.insert(piece.clone())
+                    !piece.1.to_lowercase().contains(UNKNOWN) && seen.insert(piece.clone())
                 })
                 .collect(),
+            voices: voices.clone(),
         }
     }
 

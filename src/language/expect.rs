@@ -4,6 +4,8 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Language;
+
 /// The type of an answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -46,6 +48,7 @@ pub struct Expect {
     pub prefer: Prefer,
     /// The site's telephone country code, such as 1 or 44, if it has set one.
     pub calling_code: Option<u16>,
+    pub language: Language,
 }
 
 /// How finished an answer sounds, which sets the pause that ends the turn.

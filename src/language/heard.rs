@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Language;
+
 /// How to listen to one stretch of speech. The default transcribes freely.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Listen {
@@ -17,6 +19,17 @@ pub struct Listen {
     pub exact: bool,
     /// Gives the encoder its full 30 s, as the yardstick for a trimmed context.
     pub untrimmed: bool,
+    pub language: Language,
+}
+
+impl Listen {
+    /// For anything at all that is said in a language.
+    pub fn freely(language: Language) -> Listen {
+        Listen {
+            language,
+            ..Listen::default()
+        }
+    }
 }
 
 /// What one stretch of speech held.

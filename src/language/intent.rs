@@ -1,7 +1,7 @@
 //! Which of a branch's intents a caller's words express.
 
 use super::answer::words::{self, Word};
-use super::negation;
+use super::{Language, negation};
 
 /// What a question about the caller starts with, before its subject.
 const QUESTION_OPENINGS: &str = "does, do, did, is, are, was, has, have, would, will, the caller, the customer, the user, \
@@ -32,6 +32,8 @@ const WEAK: f32 = 0.42;
 const FAR_BETTER: f32 = 0.3;
 /// Any two short phrases are somewhat alike, so a word or two must fit this much better.
 const SHORT_EXTRA: f32 = 0.05;
+/// The multilingual embedder finds unrelated texts this much more alike.
+const MULTILINGUAL_EXTRA: f32 = 0.05;
 /// A match this far above its floor and its rivals is clear.
 const CLEAR: f32 = 0.12;
 /// Two fits this close are a tie.
@@ -78,6 +80,8 @@ pub struct Request {
     /// The texts to embed: what is asked for, then each thing that is ruled out.
     pub texts: Vec<String>,
     is_short: bool,
+    /// What the embedder for its language needs on top of the floor.
+    extra: f32,
 }
 
 impl Request {
@@ -94,6 +98,20 @@ impl Request {
         (!wanted.is_empty()).then(|| Request {
             texts: parts.map(words::written).collect(),
             is_short: wanted.len() <= 2,
+            extra: 0.0,
+        })
+    }
+
+    /// As [`Request::new`], in any language. Only in English is what the caller rules out set apart.
+    pub fn in_language(language: Language, text: &str) -> Option<Request> {
+        if language.is_english() {
+            return Request::new(text);
+        }
+        let words = words::split(text);
+        (!words.is_empty()).then(|| Request {
+            texts: vec![words::written(&words)],
+            is_short: words.len() <= 2,
+            extra: MULTILINGUAL_EXTRA,
         })
     }
 
@@ -109,7 +127,7 @@ impl Request {
             return Verdict::None;
         };
         let other = nearest(wanted, others);
-        let extra = if self.is_short { SHORT_EXTRA } else { 0.0 };
+        let extra = self.extra + if self.is_short { SHORT_EXTRA } else { 0.0 };
         let margin = |(index, texts): (usize, &Vec<V>)| {
             let own = fit(wanted, texts);
             let floor = floor(texts.len().saturating_sub(1), menu.len());

@@ -10,6 +10,7 @@ pub mod intent;
 pub mod knowledge;
 mod negation;
 pub mod speakable;
+mod voice;
 
 pub use brief::{Brief, Clause, Prompt, Role};
 pub use expect::{Ending, Expect, Kind, Prefer, Reading};
@@ -19,3 +20,4 @@ pub use heard::{Heard, Listen, fold};
 pub use intent::{Intent, Verdict};
 pub use knowledge::question::is_question;
 pub use speakable::Lexicon;
+pub use voice::{Language, UnknownLanguage, Voice};

@@ -1,5 +1,6 @@
 //! Where the models are kept, and which files the engines use.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ModelError;
 use super::manifest::{self, Part, Product};
+use crate::language::Language;
 
 const SYSTEM_CACHE: &str = "/var/cache/tipring";
 
@@ -20,6 +22,10 @@ pub struct Choice {
     pub llm: Option<PathBuf>,
     /// A Piper `.onnx` file, with its `.onnx.json` beside it.
     pub voice: Option<PathBuf>,
+    /// The voice for each language that has its own, as [`Cache::voice`] takes it.
+    pub voices: BTreeMap<Language, String>,
+    /// A whisper.cpp GGML file for languages other than English.
+    pub multilingual_whisper: Option<PathBuf>,
 }
 
 /// Every file that the engines load.
@@ -32,6 +38,9 @@ pub struct Paths {
     pub embedder: PathBuf,
     pub embedder_tokenizer: PathBuf,
     pub onnxruntime: PathBuf,
+    pub multilingual_whisper: PathBuf,
+    pub multilingual_embedder: PathBuf,
+    pub multilingual_tokenizer: PathBuf,
 }
 
 impl Paths {
@@ -75,11 +84,11 @@ impl Cache {
         &self.root
     }
 
-    /// Whether every default file is present. Contents are checked when they are loaded.
+    /// Whether every file for English is present. Contents are checked when they are loaded.
     pub fn is_filled(&self) -> bool {
         manifest::products()
             .iter()
-            .all(|product| self.place(product).is_file())
+            .all(|product| product.part.is_multilingual() || self.place(product).is_file())
     }
 
     /// The files to load: the user's own where chosen, and the defaults for the rest.
@@ -96,7 +105,16 @@ impl Cache {
             embedder: default(Part::Embedder),
             embedder_tokenizer: default(Part::EmbedderTokenizer),
             onnxruntime: default(Part::Onnxruntime),
+            multilingual_whisper: chosen(&choice.multilingual_whisper, Part::MultilingualWhisper),
+            multilingual_embedder: default(Part::MultilingualEmbedder),
+            multilingual_tokenizer: default(Part::MultilingualTokenizer),
         }
+    }
+
+    /// A Piper voice's file, from its full path or its name among the cache's models.
+    pub fn voice(&self, name: &str) -> PathBuf {
+        let stem = name.strip_suffix(".onnx").unwrap_or(name);
+        self.models().join(format!("{stem}.onnx"))
     }
 
     /// For one of the cache's own files, whether it is as `pull` left it. `None` for any other.

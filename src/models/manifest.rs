@@ -19,6 +19,19 @@ pub enum Part {
     Embedder,
     EmbedderTokenizer,
     Onnxruntime,
+    MultilingualWhisper,
+    MultilingualEmbedder,
+    MultilingualTokenizer,
+}
+
+impl Part {
+    /// Whether only calls in a language other than English need it.
+    pub fn is_multilingual(self) -> bool {
+        matches!(
+            self,
+            Part::MultilingualWhisper | Part::MultilingualEmbedder | Part::MultilingualTokenizer
+        )
+    }
 }
 
 /// One file of a filled cache. Conversion is deterministic, so converted files are pinned too.
@@ -56,6 +69,10 @@ pub enum Origin {
         config: Source,
         vocabulary: Source,
     },
+    Bert {
+        weights: Source,
+        config: Source,
+    },
     Llama {
         quantisation: Quantisation,
         pre_tokenizer: String,
@@ -80,6 +97,7 @@ impl Product {
                 config,
                 vocabulary,
             } => vec![config, vocabulary, weights],
+            Origin::Bert { weights, config } => vec![config, weights],
             Origin::Llama {
                 weights,
                 config,
@@ -125,6 +143,9 @@ mod tests {
             Embedder,
             EmbedderTokenizer,
             Onnxruntime,
+            MultilingualWhisper,
+            MultilingualEmbedder,
+            MultilingualTokenizer,
         ] {
             assert_eq!(
                 products().iter().filter(|p| p.part == part).count(),

@@ -21,12 +21,21 @@ type Found = HashMap<String, PathBuf>;
 
 /// Makes every default file that is missing or damaged, with progress on stderr.
 ///
+/// `multilingual` adds the files for other languages, which are then kept sound like the rest.
 /// With `from_folder` the network is never used. It is safe to interrupt and to repeat.
-pub async fn pull(cache: &Cache, from_folder: Option<&Path>) -> Result<(), ModelError> {
+pub async fn pull(
+    cache: &Cache,
+    from_folder: Option<&Path>,
+    multilingual: bool,
+) -> Result<(), ModelError> {
     if manifest::product(Part::Onnxruntime).is_none() {
         return Err(ModelError::Processor(std::env::consts::ARCH));
     }
-    fill(cache, manifest::products(), from_folder).await?;
+    let mut products = manifest::products().to_vec();
+    products.retain(|product| {
+        multilingual || !product.part.is_multilingual() || cache.place(product).exists()
+    });
+    fill(cache, &products, from_folder).await?;
     eprintln!("The models are ready in {}", cache.models().display());
     Ok(())
 }
@@ -175,6 +184,7 @@ fn make(product: &Product, found: &Found, draft: &Path) -> io::Result<()> {
         ) => {
             convert::whisper(at(weights), at(config), at(vocabulary), &mut out)?;
         }
+        (Origin::Bert { weights, config }, _) => convert::bert(at(weights), at(config), &mut out)?,
         (
             Origin::Llama {
                 quantisation,

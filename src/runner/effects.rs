@@ -65,8 +65,13 @@ impl Jobs {
     pub(super) async fn consult(&self, query: Query, ticket: Ticket) -> anyhow::Result<Finding> {
         let office = &self.office;
         Ok(match query {
-            Query::Intent { words, intents } => {
-                Finding::Verdict(office.engines.judge(ticket, &words, &intents).await?)
+            Query::Intent {
+                words,
+                intents,
+                language,
+            } => {
+                let engines = office.engines.in_language(language);
+                Finding::Verdict(engines.judge(ticket, &words, &intents).await?)
             }
             Query::Rows { table, filter } => Finding::Rows(
                 office

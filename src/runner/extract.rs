@@ -22,7 +22,8 @@ impl Office {
                 Finding::Value(value) => Some(value),
                 Finding::Absent => None,
                 Finding::Open(Search::Choice { words, intents }) => {
-                    match self.engines.judge(t, &words, &intents).await? {
+                    let engines = self.engines.in_language(field.expect.language);
+                    match engines.judge(t, &words, &intents).await? {
                         Verdict::Match { index, .. } => field.expect.choices.get(index).cloned(),
                         _ => None,
                     }

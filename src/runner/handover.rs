@@ -81,7 +81,9 @@ async fn reach(
         };
     }
     let speech = async {
-        let speech = office.speech(&transfer.announcement).await;
+        let speech = office
+            .speech_in(&transfer.announcement, &transfer.voice)
+            .await;
         Ok(speech
             .inspect_err(|error| tracing::warn!("a transfer goes unannounced: {error}"))
             .unwrap_or_default())

@@ -70,8 +70,10 @@ impl Jobs {
             }
             Job::Consult(query) => Output::Finding(self.consult(query, ticket).await?),
             Job::Act(effect) => Output::Reply(self.act(*effect, true).await),
-            Job::Speak(_) if !self.voiced => Output::Speech(Arc::new([])),
-            Job::Speak(piece) => Output::Speech(engines.speak(ticket, &piece).await?),
+            Job::Speak(..) if !self.voiced => Output::Speech(Arc::new([])),
+            Job::Speak(piece, voice) => {
+                Output::Speech(engines.with_voice(voice).speak(ticket, &piece).await?)
+            }
             Job::Prefill(prompt) => engines
                 .prefill(ticket, prompt)
                 .await

@@ -10,7 +10,7 @@ use super::{Alarms, Seats, Settings};
 use crate::connect::Connect;
 use crate::engines::{Engine, EngineError, Engines, Priority, Ticket};
 use crate::flow::{Flow, Needs};
-use crate::language::speakable;
+use crate::language::{Voice, speakable};
 use crate::models::Cache;
 use crate::store::{SavedFlow, Store};
 
@@ -68,25 +68,48 @@ impl Office {
 
     /// A whole line as a caller would hear it.
     pub async fn speech(&self, text: &str) -> Result<Vec<i16>, EngineError> {
-        self.engines.warm(Engine::Voice).await?;
+        self.speech_in(text, &Voice::default()).await
+    }
+
+    /// As [`Office::speech`], in any voice and language.
+    pub async fn speech_in(&self, text: &str, voice: &Voice) -> Result<Vec<i16>, EngineError> {
+        let engines = self.engines.with_voice(voice.clone());
+        engines.warm(Engine::Voice).await?;
         let ticket = Ticket {
             turn: 0,
             priority: Priority::Live,
             limit: Duration::from_secs(60),
         };
         let mut samples = Vec::new();
-        for piece in speakable::pieces(text, &self.settings.site.lexicon) {
-            samples.extend_from_slice(&self.engines.speak(ticket, &piece).await?);
+        for piece in speakable::pieces_in(voice.language, text, &self.settings.site.lexicon) {
+            samples.extend_from_slice(&engines.speak(ticket, &piece).await?);
         }
         Ok(samples)
     }
 
+    /// Loads the voices that a flow speaks with.
+    pub async fn warm_voices(&self, needs: &Needs) -> Result<(), EngineError> {
+        for voice in &needs.voices {
+            self.engines
+                .with_voice(voice.clone())
+                .warm(Engine::Voice)
+                .await?;
+        }
+        Ok(())
+    }
+
     /// Loads the engines that a flow needs for listening and deciding.
     pub async fn warm_understanding(&self, needs: &Needs) -> Result<(), EngineError> {
-        if needs.hearing {
-            self.engines.warm(Engine::Hearing).await?;
+        for voice in &needs.voices {
+            let engines = self.engines.in_language(voice.language);
+            if needs.hearing {
+                engines.warm(Engine::Hearing).await?;
+            }
+            if !needs.menus.is_empty() {
+                engines.warm(Engine::Embedder).await?;
+            }
         }
-        if !needs.menus.is_empty() || needs.knowledge {
+        if needs.knowledge {
             self.engines.warm(Engine::Embedder).await?;
         }
         Ok(())
@@ -95,10 +118,18 @@ impl Office {
     /// Embeds a flow's intents and any new knowledge, and renders its fixed speech, giving way to any call.
     pub async fn work_ahead(&self, needs: &Needs) -> anyhow::Result<()> {
         for menu in &needs.menus {
-            self.engines.prepare(menu).await?;
+            for voice in &needs.voices {
+                self.engines
+                    .in_language(voice.language)
+                    .prepare(menu)
+                    .await?;
+            }
         }
-        for piece in &needs.pieces {
-            self.engines.render_ahead(piece).await?;
+        for (voice, piece) in &needs.pieces {
+            self.engines
+                .with_voice(voice.clone())
+                .render_ahead(piece)
+                .await?;
         }
         self.embed_knowledge().await
     }

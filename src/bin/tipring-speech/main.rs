@@ -1,10 +1,12 @@
 //! The worker that hears, speaks and embeds. tipring starts and supervises it.
 
+mod accent;
 #[allow(clippy::result_large_err, reason = "ort's errors carry their builder")]
 mod embed;
 mod piper;
 mod whisper;
 
+use std::collections::HashMap;
 use std::ffi::{CStr, CString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -19,48 +21,61 @@ use embed::Embedder;
 use piper::Voice;
 use whisper::Whisper;
 
-#[derive(Default)]
-struct Speech {
-    whisper: Option<Whisper>,
-    voice: Option<Voice>,
-    embedder: Option<Embedder>,
+enum Loaded {
+    Whisper(Box<Whisper>),
+    Voice(Box<Voice>),
+    Embedder(Box<Embedder>),
 }
+
+#[derive(Default)]
+struct Speech(HashMap<Engine, Loaded>);
 
 impl Worker for Speech {
     type Error = anyhow::Error;
 
     fn load(&mut self, engine: Engine, paths: &Paths, threads: usize) -> Result<()> {
-        match engine {
-            Engine::Hearing => self.whisper = Some(Whisper::load(&paths.whisper, threads)?),
-            Engine::Voice => {
+        let whisper = |model| Whisper::load(model, threads).map(Box::new);
+        let embedder = |model, tokenizer| {
+            start_onnxruntime(&paths.onnxruntime)?;
+            Embedder::load(model, tokenizer, threads).map(Box::new)
+        };
+        let loaded = match engine {
+            Engine::Hearing => Loaded::Whisper(whisper(&paths.whisper)?),
+            Engine::MultilingualHearing => Loaded::Whisper(whisper(&paths.multilingual_whisper)?),
+            Engine::Voice | Engine::OtherVoice(_) => {
                 start_onnxruntime(&paths.onnxruntime)?;
-                self.voice = Some(Voice::load(&paths.voice, threads)?);
+                Loaded::Voice(Box::new(Voice::load(&paths.voice, threads)?))
             }
             Engine::Embedder => {
-                start_onnxruntime(&paths.onnxruntime)?;
-                let (model, tokenizer) = (&paths.embedder, &paths.embedder_tokenizer);
-                self.embedder = Some(Embedder::load(model, tokenizer, threads)?);
+                Loaded::Embedder(embedder(&paths.embedder, &paths.embedder_tokenizer)?)
             }
+            Engine::MultilingualEmbedder => Loaded::Embedder(embedder(
+                &paths.multilingual_embedder,
+                &paths.multilingual_tokenizer,
+            )?),
             Engine::Llm => bail!("this worker has no {engine}"),
-        }
+        };
+        self.0.insert(engine, loaded);
         Ok(())
     }
 
     fn run(&mut self, work: Work, cancelled: &dyn Fn() -> bool) -> Result<Output> {
-        Ok(
-            match (work, &mut self.whisper, &mut self.voice, &mut self.embedder) {
-                (Work::Hear { samples, listen }, Some(whisper), _, _) => {
-                    Output::Heard(whisper.hear(&samples, &listen, cancelled)?)
-                }
-                (Work::Speak(piece), _, Some(voice), _) => {
-                    Output::Samples(voice.speak(&piece)?.into())
-                }
-                (Work::Embed(texts), _, _, Some(embedder)) => {
-                    Output::Vectors(embedder.embed(&texts)?)
-                }
-                (work, ..) => bail!("the {} is not loaded", work.engine()),
-            },
-        )
+        let engine = work.engine();
+        Ok(match (work, self.0.get_mut(&engine)) {
+            (Work::Hear { samples, listen }, Some(Loaded::Whisper(whisper))) => {
+                Output::Heard(whisper.hear(&samples, &listen, cancelled)?)
+            }
+            (
+                Work::Speak {
+                    language, piece, ..
+                },
+                Some(Loaded::Voice(voice)),
+            ) => Output::Samples(voice.speak(&piece, language)?.into()),
+            (Work::Embed { texts, .. }, Some(Loaded::Embedder(embedder))) => {
+                Output::Vectors(embedder.embed(&texts)?)
+            }
+            _ => bail!("the {engine} is not loaded"),
+        })
     }
 }
 

@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use ort::session::Session;
 use piper_rs::{ModelConfig, Piper};
+use tipring::language::Language;
 use tipring::language::speakable::{CLAUSE_MARKS, MAX_PIECE_CHARS};
 use tipring::signal::{RATE_HZ, level, resample};
+
+use crate::accent;
 
 const ESPEAK_VARIABLE: &str = "PIPER_ESPEAKNG_DATA_DIRECTORY";
 
@@ -28,7 +31,8 @@ const WINDOW: usize = 10 * MS;
 /// A loaded Piper voice.
 pub struct Voice {
     piper: Piper,
-    language: String,
+    /// The espeak-ng rules that it was trained with.
+    rules: String,
     /// The voice was trained on letters and not on phonemes.
     reads_letters: bool,
 }
@@ -63,21 +67,21 @@ impl Voice {
         find_espeak_data()?;
         let session = session(path, threads)
             .map_err(|error| anyhow!("cannot load the voice {}: {error}", path.display()))?;
-        let language = config.espeak.voice.clone();
+        let rules = config.espeak.voice.clone();
         Ok(Voice {
             piper: Piper::from_session(session, config),
-            language,
+            rules,
             reads_letters,
         })
     }
 
     /// Speaks at 8 kHz and telephone level, from the first sample, with a pause after that fits the mark.
-    pub fn speak(&mut self, piece: &str) -> Result<Vec<i16>> {
+    pub fn speak(&mut self, piece: &str, language: Language) -> Result<Vec<i16>> {
         ensure!(
             piece.chars().count() <= 2 * MAX_PIECE_CHARS,
             "the piece is too long to speak at once"
         );
-        let phonemes = self.phonemes(piece)?;
+        let phonemes = self.phonemes(piece, language)?;
         if phonemes.is_empty() {
             return Ok(Vec::new());
         }
@@ -88,22 +92,50 @@ impl Voice {
     }
 
     /// espeak-ng drops the marks, from which the voice takes its tune, so they are put back.
-    fn phonemes(&self, piece: &str) -> Result<String> {
+    fn phonemes(&self, piece: &str, language: Language) -> Result<String> {
         let mut clauses = Vec::new();
-        for clause in piece.split_inclusive(CLAUSE_MARKS) {
+        let mut rest = piece;
+        while !rest.is_empty() {
+            // A mark inside a figure ends no clause.
+            let mut ends = rest.match_indices(CLAUSE_MARKS).map(|(at, _)| at + 1);
+            let end = ends.find(|end| !rest[*end..].starts_with(|c: char| c.is_ascii_digit()));
+            let clause;
+            (clause, rest) = rest.split_at(end.unwrap_or(rest.len()));
             let words = clause.trim_end_matches(CLAUSE_MARKS);
             let mark = &clause[words.len()..];
             let words = words.replace(|c: char| c.is_control() || "[]<>".contains(c), " ");
-            let sounds = match self.reads_letters {
-                true => words.to_lowercase(),
-                false => espeak_rs::text_to_phonemes(&name_letters(&words), &self.language, None)?
-                    .join(" "),
-            };
+            let sounds = self.sounds(&words, language)?;
             if !sounds.trim().is_empty() {
                 clauses.push(format!("{}{mark}", sounds.trim()));
             }
         }
         Ok(clauses.join(" "))
+    }
+
+    /// Words by the rules of their language, whichever the voice was trained on.
+    fn sounds(&self, words: &str, language: Language) -> Result<String> {
+        if self.reads_letters {
+            return Ok(words.to_lowercase());
+        }
+        let is_native = accent::is_native(&self.rules, language);
+        let rules = if is_native {
+            self.rules.as_str()
+        } else {
+            accent::rules(&language)
+        };
+        let words = if language.is_english() {
+            name_letters(words)
+        } else {
+            words.to_owned()
+        };
+        let sounds = espeak_rs::text_to_phonemes(&words, rules, None)?.join(" ");
+        Ok(
+            if !is_native && accent::is_native(&self.rules, Language::ENGLISH) {
+                accent::for_english_voice(&sounds)
+            } else {
+                sounds
+            },
+        )
     }
 }
 
@@ -273,7 +305,7 @@ mod tests {
             "Sales or support?",
             "Hello",
         ] {
-            let samples = voice.speak(piece).unwrap();
+            let samples = voice.speak(piece, Language::ENGLISH).unwrap();
             let silence = samples
                 .iter()
                 .rev()
@@ -286,8 +318,10 @@ mod tests {
             );
             assert!((silence / MS).abs_diff(pause_ms(piece)) < 10, "{piece}");
         }
-        assert!(voice.speak(" ,").unwrap().is_empty());
-        let phonemes = voice.phonemes("Maria, is it nine A M?").unwrap();
+        assert!(voice.speak(" ,", Language::ENGLISH).unwrap().is_empty());
+        let phonemes = voice
+            .phonemes("Maria, is it nine A M?", Language::ENGLISH)
+            .unwrap();
         assert!(
             phonemes.contains(", ") && phonemes.contains("eɪ") && phonemes.ends_with('?'),
             "{phonemes}"

@@ -8,7 +8,7 @@ const MAX_BYTES: usize = 8 << 20;
 /// Charged to each entry, so that pieces with no sound are bounded too.
 const ENTRY_BYTES: usize = 128;
 
-/// The pieces of one voice.
+/// The pieces of every voice.
 #[derive(Default)]
 pub struct Memory(Mutex<Entries>);
 

@@ -125,8 +125,13 @@ fn aliases_and_nesting_are_limited() {
 #[test]
 fn fixed_speech_is_known_ahead_and_a_callers_is_not() {
     let needs = Flow::parse(RECEPTION, "").unwrap().needs(&Site::default());
-    assert_eq!(needs.pieces[0], "Thank you for calling Acme Dental.");
-    assert!(!needs.pieces.iter().any(|piece| piece.starts_with("Thanks")));
+    assert_eq!(needs.pieces[0].1, "Thank you for calling Acme Dental.");
+    assert!(
+        !needs
+            .pieces
+            .iter()
+            .any(|piece| piece.1.starts_with("Thanks"))
+    );
     assert!(needs.hearing && needs.llm && needs.menus.len() == 1);
 }
 

@@ -78,6 +78,7 @@ impl Walk {
             kind,
             today: self.occasion.began.date(),
             calling_code: self.site().calling_code,
+            language: self.language(),
             ..Expect::default()
         }
     }

@@ -98,6 +98,7 @@ impl Walk {
             Query::Intent {
                 words: self.last_words.clone().unwrap_or_default(),
                 intents,
+                language: self.language(),
             },
             Purpose::Intent { clarified },
         );

@@ -186,6 +186,7 @@ impl Walk {
                         to,
                         mode: transfer.mode,
                         announcement,
+                        voice: self.flow.voice_for(&self.flow.language),
                     }),
                     State::Transferring,
                 );

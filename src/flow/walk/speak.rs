@@ -9,7 +9,7 @@ use crate::flow::phrases::Phrase;
 use crate::flow::template::{Part, Rendered, TemplateError, Text};
 use crate::flow::vars::{Taint, Var};
 use crate::flow::verbs::Say;
-use crate::language::{Brief, Prompt};
+use crate::language::{Brief, Language, Prompt};
 
 /// Each direction is read by the model before each line, so only the latest are kept.
 const MAX_DIRECTIONS: usize = 8;
@@ -20,6 +20,11 @@ fn is_sites(part: &Part) -> bool {
 }
 
 impl Walk {
+    /// The language that the call is in.
+    pub fn language(&self) -> Language {
+        Language::new(&self.language).unwrap_or_default()
+    }
+
     pub(super) fn render(&self, text: &Text) -> Result<Rendered, TemplateError> {
         text.pick(&self.language).render(&self.vars)
     }
@@ -63,8 +68,16 @@ impl Walk {
     }
 
     fn plain_line(&self, wording: Wording, source: Source) -> Line {
+        let (wording, source) = match wording {
+            // The grounding check reads only English.
+            Wording::Generated { otherwise, .. } if !self.language().is_english() => {
+                (Wording::Fixed(otherwise), Source::Otherwise)
+            }
+            wording => (wording, source),
+        };
         Line {
             wording,
+            voice: self.flow.voice_for(&self.language),
             source,
             interruptible: self.flow.barge_in,
             until_heard: false,

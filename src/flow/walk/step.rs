@@ -10,7 +10,7 @@ use crate::flow::document::Flow;
 use crate::flow::effect::{Outgoing, Reply, Request, ToolCall};
 use crate::flow::vars::{Var, Vars};
 use crate::flow::verbs::Mode;
-use crate::language::{Brief, Field, Intent, Transcript, Verdict};
+use crate::language::{Brief, Field, Intent, Language, Transcript, Verdict, Voice};
 
 /// A step, with the state that the flow is in once the call reaches it.
 #[derive(Clone, Debug)]
@@ -90,6 +90,7 @@ pub enum Query {
     Intent {
         words: String,
         intents: Vec<Intent>,
+        language: Language,
     },
     Rows {
         table: String,
@@ -123,6 +124,7 @@ pub enum Finding {
 #[derive(Clone, Debug)]
 pub struct Line {
     pub wording: Wording,
+    pub voice: Voice,
     pub source: Source,
     pub interruptible: bool,
     pub until_heard: bool,
@@ -158,6 +160,7 @@ pub struct Transfer {
     pub mode: Mode,
     /// What a warm transfer tells the person who answers.
     pub announcement: String,
+    pub voice: Voice,
 }
 
 impl Effect {

@@ -10,13 +10,9 @@ use super::tree::{Shape, Tree};
 use super::wrappers::{MARKED, SHORT, SPELLED, TEXT};
 use super::{YamlError, nearest};
 
-/// ISO 639-1 codes of the languages that Piper has voices for, and a few more that whisper hears.
-const LANGUAGES: &str = "ar bg bn ca cs cy da de el en es et fa fi fr he hi hr hu id is it ja ka kk ko lb lt lv \
-    ml ms ne nl no pl pt ro ru sk sl sr sv sw ta te th tl tr uk ur vi zh";
-
 /// Whether this is a language code that a text map may use.
 pub fn is_language(code: &str) -> bool {
-    LANGUAGES.split(' ').any(|known| known == code)
+    crate::language::Language::new(code).is_ok()
 }
 
 impl de::Error for YamlError {

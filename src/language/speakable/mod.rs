@@ -5,6 +5,7 @@
 mod abbreviations;
 mod calendar;
 mod figures;
+mod foreign;
 mod lexicon;
 mod markup;
 mod numbers;
@@ -12,6 +13,7 @@ mod scan;
 #[cfg(test)]
 mod tests;
 
+use super::Language;
 pub(super) use calendar::{is_month, is_weekday};
 pub use lexicon::Lexicon;
 pub(super) use numbers::is_number_word;
@@ -27,7 +29,17 @@ pub const CLAUSE_MARKS: [char; 6] = ['.', '?', '!', ',', ';', ':'];
 /// A piece ends at a clause mark, which it keeps. Cutting looks no further than the clause, so a
 /// template's fixed clauses give the same pieces whatever the values in its other clauses.
 pub fn pieces(text: &str, lexicon: &Lexicon) -> Vec<String> {
-    let words = scan::words(&markup::strip(text), lexicon);
+    pieces_in(Language::ENGLISH, text, lexicon)
+}
+
+/// As [`pieces`], for text in any language. Outside English, figures are left as figures.
+pub fn pieces_in(language: Language, text: &str, lexicon: &Lexicon) -> Vec<String> {
+    let read = if language.is_english() {
+        scan::words
+    } else {
+        foreign::words
+    };
+    let words = read(&markup::strip(text), lexicon);
     let mut pieces = Vec::new();
     for mut clause in words.split_inclusive(|word| word.ends_with(CLAUSE_MARKS)) {
         while !clause.is_empty() {

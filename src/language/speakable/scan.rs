@@ -5,7 +5,7 @@ use regex::{Captures, Regex};
 use super::{CLAUSE_MARKS, Lexicon, abbreviations, calendar, figures, listed};
 
 /// A longer run of letters is no word, and is broken so that pieces stay bounded.
-const MAX_WORD_CHARS: usize = 40;
+pub(super) const MAX_WORD_CHARS: usize = 40;
 
 /// What surrounds the text being read.
 pub(super) struct Around<'a> {
@@ -79,7 +79,8 @@ pub(super) fn words(text: &str, lexicon: &Lexicon) -> Vec<String> {
     words
 }
 
-fn append(words: &mut Vec<String>, spoken: &str) {
+/// Adds words, and puts each clause mark on the word before it.
+pub(super) fn append(words: &mut Vec<String>, spoken: &str) {
     for chunk in spoken.split_whitespace() {
         let word = chunk.trim_end_matches(CLAUSE_MARKS);
         if !word.is_empty() {

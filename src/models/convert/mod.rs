@@ -1,10 +1,12 @@
-//! Publishers' safetensors to the quantised files that whisper.cpp and llama.cpp load.
+//! Publishers' safetensors to the quantised files that whisper.cpp, llama.cpp and ONNX Runtime load.
 //!
-//! Tensors stream a row at a time, and the same input always gives the same bytes.
+//! Tensors are read a row at a time, and the same input always gives the same bytes.
 
+mod bert;
 mod gguf;
 mod llama;
 mod mel;
+mod onnx;
 mod quantise;
 mod weights;
 mod whisper;
@@ -12,6 +14,7 @@ mod whisper;
 use std::io;
 use std::path::Path;
 
+pub use bert::bert;
 pub use llama::{LlamaFiles, llama};
 pub use quantise::Quantisation;
 pub use whisper::whisper;

@@ -28,7 +28,8 @@ impl Tensor {
         self.shape.iter().rev().skip(1).product()
     }
 
-    fn columns(&self) -> usize {
+    /// How many values a row has.
+    pub fn columns(&self) -> usize {
         self.shape.last().copied().unwrap_or(1)
     }
 
@@ -74,8 +75,23 @@ impl Weights {
         out: &mut dyn Write,
     ) -> io::Result<()> {
         tensor.bytes(format)?;
+        let mut encoded = Vec::new();
+        self.read(tensor, source_row, |row| {
+            encoded.clear();
+            format.encode(row, &mut encoded);
+            out.write_all(&encoded)
+        })
+    }
+
+    /// Gives a tensor's rows to `take`, each from the one that `source_row` names.
+    pub fn read(
+        &self,
+        tensor: &Tensor,
+        source_row: impl Fn(usize) -> usize,
+        mut take: impl FnMut(&[f32]) -> io::Result<()>,
+    ) -> io::Result<()> {
         let stride = tensor.columns() * tensor.dtype.bitsize() / 8;
-        let (mut row, mut encoded) = (Vec::new(), Vec::new());
+        let mut row = Vec::new();
         for index in 0..tensor.rows() {
             if index % RELEASE_ROWS == 0 {
                 // SAFETY: the map is read-only, so dropped pages come back from the file unchanged.
@@ -90,9 +106,7 @@ impl Weights {
                 Dtype::BF16 => row.extend(pairs.map(|&b| bf16::from_le_bytes(b).to_f32())),
                 other => return Err(invalid(format!("{} holds {other:?} values", tensor.name))),
             }
-            encoded.clear();
-            format.encode(&row, &mut encoded);
-            out.write_all(&encoded)?;
+            take(&row)?;
         }
         Ok(())
     }

@@ -112,7 +112,9 @@ pub fn transcribe(
 
 /// How long a key takes to say, in letters.
 fn length(key: &[u8]) -> usize {
+    // A letter outside ASCII counts once, by its first byte.
     key.iter()
+        .filter(|byte| !matches!(byte, 0x80..0xc0))
         .map(|byte| {
             if byte.is_ascii_digit() {
                 DIGIT_LETTERS

@@ -59,7 +59,7 @@ struct Part<'a> {
 }
 
 impl Whisper {
-    /// Loads any whisper model in GGML format. A multilingual one listens for English.
+    /// Loads any whisper model in GGML format.
     pub fn load(path: &Path, threads: usize) -> Result<Whisper> {
         Ok(Whisper {
             model: Model::load(path, threads)?,
@@ -160,7 +160,7 @@ impl Whisper {
         if silent > SILENT {
             return Ok(Heard::default());
         }
-        let first = model.begin(context)?;
+        let first = model.begin(context, part.listen.language)?;
         if decode::wordless(model, &first) > WORDLESS {
             return Ok(Heard::default());
         }

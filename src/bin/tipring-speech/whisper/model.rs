@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use tipring::language::Language;
 use tipring::signal::{RATE_HZ, resample};
 use whisper_rs::{
     FullParams, SamplingStrategy, WhisperContext, WhisperContextParameters, WhisperState,
@@ -98,7 +99,11 @@ impl Model {
     }
 
     /// Starts a transcript that follows `context`, straight after [`Model::no_speech`].
-    pub fn begin(&mut self, context: &str) -> Result<Step> {
+    pub fn begin(&mut self, context: &str, language: Language) -> Result<Step> {
+        ensure!(
+            language.is_english() || self.context.is_multilingual(),
+            "the model hears only English"
+        );
         let mut earlier = Vec::new();
         if !context.is_empty() {
             let text = format!(" {}", context.replace('\0', " "));
@@ -110,9 +115,11 @@ impl Model {
         }
         self.prompt_length = earlier.len().max(1);
         if self.context.is_multilingual() {
-            let english = [self.context.token_lang(0), self.context.token_transcribe()];
-            self.decode(&english, self.prompt_length)?;
-            self.prompt_length += english.len();
+            let id = whisper_rs::get_lang_id(language.code())
+                .with_context(|| format!("whisper does not hear `{language}`"))?;
+            let task = [self.context.token_lang(id), self.context.token_transcribe()];
+            self.decode(&task, self.prompt_length)?;
+            self.prompt_length += task.len();
         }
         self.prompt_length += 1;
         self.feed(self.context.token_not(), self.prompt_length - 1)

@@ -106,7 +106,17 @@ impl Search<'_> {
             .iter()
             .take_while(|(_, p)| reach * p >= LEAST_PATH)
         {
-            let text = [so_far, &key(model.bytes(*token))].concat();
+            // The answers are folded, so that "sí" is found as "si".
+            let bytes = model.bytes(*token);
+            let folded = str::from_utf8(bytes)
+                .ok()
+                .filter(|text| !text.is_ascii())
+                .map(fold);
+            let text = [
+                so_far,
+                &key(folded.as_ref().map_or(bytes, String::as_bytes)),
+            ]
+            .concat();
             if text.len() == so_far.len() {
                 continue;
             }
