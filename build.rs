@@ -2,5 +2,7 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
+    // `include_dir!` cannot tell cargo of the pages that it embeds.
+    println!("cargo::rerun-if-changed=web");
     println!("cargo::rustc-link-arg=-lsonic");
 }

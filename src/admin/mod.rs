@@ -13,6 +13,7 @@ mod directory;
 mod evaluate;
 mod flows;
 mod line;
+mod login;
 mod messages;
 mod outbox;
 mod rehearsal;
@@ -21,8 +22,11 @@ mod settings;
 mod sound;
 mod tables;
 mod test;
+mod users;
+mod web;
 
 use std::io::{self, IsTerminal};
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -32,8 +36,11 @@ use tracing_subscriber::{filter::filter_fn, prelude::*};
 use crate::daemon;
 use crate::line::LineSpec;
 use crate::models::{self, Cache};
+use crate::runner::Settings;
+use crate::store::Store;
 use console::Console;
 use data::Data;
+pub use login::{Gate, Refusal, Source};
 pub use remote::{Desk, Forbidden, Order, Reply};
 
 /// Answers an office's phone, with no cloud.
@@ -60,6 +67,9 @@ enum Command {
         /// A flow to save, and to answer the lines with
         #[arg(long, value_name = "FILE")]
         flow: Option<PathBuf>,
+        /// Serve the web console here, such as 127.0.0.1:8080. Any address but loopback gets TLS
+        #[arg(long, value_name = "ADDR")]
+        web: Option<SocketAddr>,
     },
     /// Put a spoken call through the daemon on an emulated modem
     Demo {
@@ -107,6 +117,15 @@ enum Command {
     /// Show and change the site's settings
     #[command(subcommand)]
     Settings(settings::Command),
+    /// Choose who can log in to the consoles
+    #[command(subcommand)]
+    Users(users::Command),
+    /// Make and revoke tokens for the JSON API
+    #[command(subcommand)]
+    Tokens(users::TokenCommand),
+    /// Find the web console, and choose its certificate
+    #[command(subcommand)]
+    Web(web::Command),
     /// Fetch the speech and language models
     #[command(subcommand)]
     Models(ModelsCommand),
@@ -155,6 +174,7 @@ impl Command {
             Command::Flow(command) => command.access(),
             Command::Connections(command) => command.access(),
             Command::Settings(command) => command.access(),
+            Command::Users(_) | Command::Tokens(_) | Command::Web(_) => Access::Admin,
             Command::Run { .. }
             | Command::Demo { .. }
             | Command::Chat(_)
@@ -223,19 +243,19 @@ pub fn main() -> ExitCode {
 /// False when the command ran, and found something wrong.
 async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
     match command {
-        Command::Run { line, flow } => {
+        Command::Run { line, flow, web } => {
             let flow = flow.as_deref().map(flows::read).transpose()?;
             let flow = flow.map(|(flow, source)| (flow.into(), source));
-            daemon::run(
-                daemon::Options {
-                    data: data.folder()?,
-                    lines: line,
-                    flow,
-                    has_console: false,
-                },
-                drop,
-            )
-            .await?;
+            let data = data.folder()?;
+            let has_web = web.is_some() || Settings::load(&Store::open(&data)?)?.web.port.is_some();
+            let options = daemon::Options {
+                data: data.clone(),
+                lines: line,
+                flow,
+                has_console: has_web,
+            };
+            let serving = |control| drop(tokio::spawn(web::serve(Desk { data, control }, web)));
+            daemon::run(options, serving).await?;
         }
         Command::Demo { out } => {
             crate::demo::run(&out, |line| {
@@ -257,6 +277,9 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Tables(command) => command.execute(data, console).await?,
         Command::Approvals(command) => command.execute(data, console)?,
         Command::Settings(command) => command.execute(data, console).await?,
+        Command::Users(command) => command.execute(data, console).await?,
+        Command::Tokens(command) => command.execute(data, console)?,
+        Command::Web(command) => command.execute(data, console).await?,
         Command::Models(ModelsCommand::Pull { from, multilingual }) => {
             models::pull(&Cache::locate()?, from.as_deref(), multilingual).await?
         }

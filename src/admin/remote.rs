@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::{fs, io};
@@ -13,6 +14,7 @@ use tokio::runtime::Handle;
 use super::data::{Remote, is_plain_name};
 use super::{Access, Arguments, Console, Data, execute};
 use crate::daemon::Control;
+use crate::store::StoreError;
 
 /// A running daemon, as its consoles reach it.
 #[derive(Clone)]
@@ -46,6 +48,23 @@ pub enum Forbidden {
     Shell,
 }
 
+/// The order is not a command.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct Misused(String);
+
+/// The command failed through no fault of its sender's.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct Broken(String);
+
+impl Broken {
+    pub fn is_behind(error: &anyhow::Error) -> bool {
+        error.is::<Broken>()
+            || matches!(error.downcast_ref(), Some(cause) if !matches!(cause, &StoreError::Refused(_)))
+    }
+}
+
 impl Desk {
     /// Commands block on the store, so each has a thread.
     pub async fn carry_out(&self, order: Order, access: Access) -> anyhow::Result<Reply> {
@@ -66,7 +85,7 @@ async fn carry_out(
     let words = ["tipring".to_owned()].into_iter().chain(order.arguments);
     let arguments = match Arguments::try_parse_from(words) {
         Ok(arguments) => arguments,
-        Err(error) if error.use_stderr() => bail!("{}", error.render()),
+        Err(error) if error.use_stderr() => bail!(Misused(error.render().to_string())),
         Err(help) => {
             return Ok(Reply {
                 passed: true,
@@ -80,7 +99,10 @@ async fn carry_out(
         Access::Shell => bail!(Forbidden::Shell),
         _ => bail!(Forbidden::Admin),
     }
-    let (tray, printed) = (tempfile::tempdir()?, Printed::default());
+    // In memory, so that neither a password nor a page's polling reaches the disk.
+    let tray = (tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)))
+        .tempdir_in("/dev/shm")?;
+    let printed = Printed::default();
     for (name, bytes) in &order.files {
         ensure!(
             is_plain_name(Path::new(name)),
@@ -100,7 +122,10 @@ async fn carry_out(
     let unplaced = |text: String| text.replace(&format!("{}/", tray.path().display()), "");
     let passed = execute(arguments.command, &data, &mut console)
         .await
-        .map_err(|error| anyhow::anyhow!(unplaced(format!("{error:#}"))))?;
+        .map_err(|error| match unplaced(format!("{error:#}")) {
+            text if Broken::is_behind(&error) => Broken(text).into(),
+            text => anyhow::anyhow!(text),
+        })?;
     console.flush()?;
 
     let mut files = BTreeMap::new();

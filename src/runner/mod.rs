@@ -31,7 +31,7 @@ use keeper::{Chore, Keeper};
 pub use live::converse;
 pub use office::{Office, saved_flow};
 pub use seats::{Seat, Seats};
-pub use settings::{Settings, SettingsError};
+pub use settings::{Settings, SettingsError, WebSettings};
 pub use simulated::{Rehearsal, Simulation};
 
 /// Where a call's sound and signalling go.

@@ -20,6 +20,19 @@ pub struct Settings {
     pub line: LineSettings,
     pub sip: SipSettings,
     pub models: Choice,
+    pub web: WebSettings,
+}
+
+/// Where the web console listens.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WebSettings {
+    /// With none, there is no console.
+    pub port: Option<u16>,
+    /// Other computers can reach it, over TLS.
+    pub lan: bool,
+    /// What it is called in the site's DNS, besides the box's own name.
+    pub names: Vec<String>,
 }
 
 /// Why a setting cannot be read or changed.
@@ -115,6 +128,7 @@ impl Settings {
             }
         };
         self.sip.check()?;
+        within(self.web.port.unwrap_or(1).into(), 1, 65_535)?;
         within(self.line.rings.into(), 1, 20)?;
         within(self.site.rings_when_closed.unwrap_or(1).into(), 1, 20)?;
         within(self.line.flash_ms, 50, 1_250)?;

@@ -1,5 +1,6 @@
 //! The site's two SQLite files: settings and flows in one, and what calls leave behind in the other.
 
+mod accounts;
 mod approvals;
 mod calls;
 mod connections;
@@ -20,6 +21,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use accounts::{Account, Role};
 pub use approvals::Approval;
 pub use calls::{CallHead, LoggedCall};
 pub use connections::{Auth, Connection, Gateway, McpServer, Secret, Security, Service, Smtp};

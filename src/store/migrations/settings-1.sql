@@ -102,3 +102,20 @@ CREATE TRIGGER knowledge_follows_delete AFTER DELETE ON flows
 WHEN NOT EXISTS (SELECT 1 FROM flows WHERE name = old.name) BEGIN
     DELETE FROM knowledge WHERE flow = old.name;
 END;
+
+CREATE TABLE accounts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    role TEXT NOT NULL CHECK (role IN ('desk', 'admin')),
+    -- Argon2id, as a PHC string.
+    password_hash TEXT NOT NULL,
+    person INTEGER REFERENCES people ON DELETE CASCADE
+) STRICT;
+
+CREATE TABLE tokens (
+    name TEXT PRIMARY KEY COLLATE NOCASE,
+    account INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE,
+    role TEXT NOT NULL CHECK (role IN ('desk', 'admin')),
+    sha256 BLOB NOT NULL UNIQUE,
+    made_at TEXT NOT NULL
+) STRICT;

@@ -1,0 +1,48 @@
+// Times and numbers, in the words of the reader's browser.
+
+/** @type {string | undefined} */
+let timeZone;
+
+/** Times are shown as the site's own clock has them. @param {string | null} name */
+export function useTimeZone(name) {
+  try {
+    timeZone = new Intl.DateTimeFormat("en", { timeZone: name ?? undefined }).resolvedOptions().timeZone;
+  } catch {
+    timeZone = undefined;
+  }
+}
+
+/** The date at the site, as 2027-01-04. @param {Date} moment */
+export function isoDay(moment) {
+  return moment.toLocaleDateString("sv", { timeZone });
+}
+
+/** @param {string} day Such as 2027-01-04. @param {number} days */
+export function addDays(day, days) {
+  return new Date(Date.parse(day) + days * 86_400_000).toISOString().slice(0, 10);
+}
+
+/** @param {string} day Such as 2027-01-04. */
+export function date(day) {
+  const year = day.slice(0, 4) === isoDay(new Date()).slice(0, 4) ? undefined : "numeric";
+  return new Date(day).toLocaleDateString([], { timeZone: "UTC", weekday: "short", day: "numeric", month: "short", year });
+}
+
+/** Such as "Today, 9:15". @param {string} timestamp RFC 3339. */
+export function when(timestamp) {
+  const moment = new Date(timestamp.replace(/\[.*/, ""));
+  const [day, today] = [isoDay(moment), isoDay(new Date())];
+  const near = { [today]: "Today", [addDays(today, -1)]: "Yesterday", [addDays(today, 1)]: "Tomorrow" };
+  return `${near[day] ?? date(day)}, ${moment.toLocaleTimeString([], { timeZone, timeStyle: "short" })}`;
+}
+
+/** Such as "1:05". @param {number} ms */
+export function duration(ms) {
+  const seconds = Math.round(ms / 1000);
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
+/** Such as "2 calls". @param {number} number @param {string} one */
+export function count(number, one, many = `${one}s`) {
+  return `${number.toLocaleString()} ${number === 1 ? one : many}`;
+}
