@@ -42,6 +42,14 @@ impl Data {
         Ok(remote.tray.join(given))
     }
 
+    /// The place of a file that another names. From a console, it is the one sent with the same last part.
+    pub fn beside(&self, file: &Path, named: &Path) -> PathBuf {
+        match &self.remote {
+            Some(remote) => remote.tray.join(named.file_name().unwrap_or_default()),
+            None => file.with_file_name(named),
+        }
+    }
+
     pub fn read(&self) -> anyhow::Result<Store> {
         if let Some(remote) = &self.remote {
             return Ok(remote.control.office().borrow().store.clone());

@@ -8,11 +8,10 @@ use anyhow::{Context, anyhow};
 use clap::Subcommand;
 
 use super::{Access, Console, Data, test};
-use crate::documents::{self, DocumentError};
+use crate::documents::{self, Draft};
 use crate::flow::{self, Fault, Faults, Flow, yaml};
 use crate::language::fold;
-use crate::language::knowledge::Passage;
-use crate::store::ANY_LINE;
+use crate::store::{ANY_LINE, Store};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -74,8 +73,17 @@ fn parse(file: &Path, source: &str) -> Result<Flow, Faults> {
     )
 }
 
-fn passages(file: &Path, flow: &Flow) -> Result<Vec<Passage>, DocumentError> {
-    documents::read(&flow.knowledge, file.parent().unwrap_or(Path::new("")))
+/// A knowledge file that is not beside the flow is taken from the saved flow of the same name.
+fn draft(data: &Data, file: &Path, flow: Flow, source: String) -> anyhow::Result<Draft> {
+    let name = flow.name.clone();
+    Ok(Draft::new(flow, source, |named| {
+        let beside = data.beside(file, named);
+        if beside.exists() {
+            return documents::file_bytes(&beside);
+        }
+        let saved = Store::open(&data.folder()?)?.flow_file(&name, &named.to_string_lossy())?;
+        saved.context("it is not beside the flow, and was never saved with it")
+    })?)
 }
 
 fn listing(file: &Path, faults: &[Fault]) -> String {
@@ -86,12 +94,11 @@ fn listing(file: &Path, faults: &[Fault]) -> String {
         .join("\n")
 }
 
-/// A flow that can run, with its source.
-pub(super) fn read(file: &Path) -> anyhow::Result<(Flow, String)> {
+/// A flow that can run, from a file argument.
+pub(super) fn read(data: &Data, file: &Path) -> anyhow::Result<Draft> {
     let source = read_text(file)?;
-    let mut flow = parse(file, &source).map_err(|faults| anyhow!(listing(file, &faults.0)))?;
-    flow.passages = passages(file, &flow)?;
-    Ok((flow, source))
+    let flow = parse(file, &source).map_err(|faults| anyhow!(listing(file, &faults.0)))?;
+    draft(data, file, flow, source)
 }
 
 impl Command {
@@ -106,7 +113,7 @@ impl Command {
         match self {
             Command::Check { file } => match parse(&file, &read_text(&file)?) {
                 Ok(flow) => {
-                    passages(&file, &flow)?;
+                    let flow = draft(data, &file, flow, String::new())?.flow;
                     warn(&file, &flow, console)?;
                     console.line(format_args!(
                         "{}: flow `{}` can run, with {} nodes",
@@ -121,13 +128,11 @@ impl Command {
             },
             Command::Test(test) => return test.execute(data, console).await,
             Command::Save { file } => {
-                let (flow, source) = read(&file)?;
-                warn(&file, &flow, console)?;
+                let draft = read(data, &file)?;
+                let flow = &draft.flow;
+                warn(&file, flow, console)?;
                 let version = data
-                    .change(|store| {
-                        store.save_knowledge(&flow.name, &flow.passages)?;
-                        Ok(store.save_flow(&flow.name, &source)?)
-                    })
+                    .change(|store| Ok(store.save_flow(&draft, None)?))
                     .await?;
                 console.line(format_args!(
                     "`{}` is saved as version {version}",
@@ -198,7 +203,7 @@ impl RouteCommand {
                 } else {
                     line.parse::<crate::line::LineSpec>()?.to_string()
                 };
-                data.change(|store| Ok(store.stage_route(&line, &flow)?))
+                data.change(|store| Ok(store.stage_route(&line, Some(&flow))?))
                     .await?;
                 console.line("staged; `tipring route apply` puts it into effect")?;
             }

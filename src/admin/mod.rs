@@ -244,8 +244,7 @@ pub fn main() -> ExitCode {
 async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
     match command {
         Command::Run { line, flow, web } => {
-            let flow = flow.as_deref().map(flows::read).transpose()?;
-            let flow = flow.map(|(flow, source)| (flow.into(), source));
+            let flow = flow.map(|file| flows::read(data, &file)).transpose()?;
             let data = data.folder()?;
             let has_web = web.is_some() || Settings::load(&Store::open(&data)?)?.web.port.is_some();
             let options = daemon::Options {

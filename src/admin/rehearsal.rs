@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Data, flows};
+use crate::documents::Draft;
 use crate::engines::Engine;
 use crate::flow::{Flow, Needs};
 use crate::runner::{Office, saved_flow};
@@ -16,28 +17,27 @@ pub(super) async fn prepare(
     file: &Path,
     hearing: bool,
 ) -> anyhow::Result<(Office, Arc<Flow>)> {
-    let (flow, source) = flows::read(file)?;
-    let (office, flow) = (data.office()?.for_rehearsal(false)?, Arc::new(flow));
-    let (mut waiting, mut seen) = (
-        vec![(flow.clone(), Some(source))],
-        HashSet::from([flow.name.clone()]),
+    let (draft, office) = (
+        flows::read(data, file)?,
+        data.office()?.for_rehearsal(false)?,
     );
-    while let Some((next, source)) = waiting.pop() {
-        if let Some(source) = source {
-            office.store.save_knowledge(&next.name, &next.passages)?;
-            office.store.save_flow(&next.name, &source)?;
-        }
+    office.store.save_flow(&draft, None)?;
+    let flow = draft.flow;
+    let (mut waiting, mut seen) = (vec![flow.clone()], HashSet::from([flow.name.clone()]));
+    while let Some(next) = waiting.pop() {
         for name in next
             .related()
             .filter(|name| seen.insert((*name).to_owned()))
         {
-            let beside = file.with_file_name(format!("{name}.yaml"));
+            let beside = data.beside(file, Path::new(&format!("{name}.yaml")));
             if beside.is_file() {
-                let (mut related, source) = flows::read(&beside)?;
-                related.name = name.to_owned();
-                waiting.push((Arc::new(related), Some(source)));
-            } else if let Ok(versions) = office.store.versions(name) {
-                waiting.push((saved_flow(&office.store, &versions[0])?, None));
+                let read = flows::read(data, &beside)?;
+                office
+                    .store
+                    .save_flow(&Draft::named(name, read.source, &read.files)?, None)?;
+            }
+            if let Ok(saved) = office.store.latest_flow(name) {
+                waiting.push(saved_flow(&office.store, &saved)?);
             }
         }
         let needs = next.needs(&office.settings.site);

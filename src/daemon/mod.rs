@@ -22,7 +22,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{RwLock, watch};
 use tokio::task::JoinSet;
 
-use crate::flow::Flow;
+use crate::documents::Draft;
 use crate::line::LineSpec;
 use crate::runner::Office;
 pub use alarms::{store_alarms, stored_alarms};
@@ -40,8 +40,8 @@ pub struct Options {
     pub data: PathBuf,
     /// These replace the saved lines.
     pub lines: Vec<LineSpec>,
-    /// A flow and its source, to save and to route the lines to.
-    pub flow: Option<(Arc<Flow>, String)>,
+    /// A flow to save and to route the lines to.
+    pub flow: Option<Draft>,
     /// Someone can set the site up while it runs, so it needs no line or flow to start.
     pub has_console: bool,
 }

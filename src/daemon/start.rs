@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use super::prepare::Wants;
 use super::{Options, library, roster, stored_alarms};
 use crate::connect::Connect;
+use crate::documents::Draft;
 use crate::flow;
 use crate::line::{Line, LineSpec};
 use crate::runner::Office;
@@ -41,7 +42,7 @@ pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
         !names.is_empty() || options.has_console,
         "there is no line to answer; name one, as in `--line modem:/dev/ttyACM0`"
     );
-    if let Some((flow, _)) = &options.flow {
+    if let Some(Draft { flow, .. }) = &options.flow {
         let flows = library::with_related(&office.store, vec![flow.clone()]);
         let wants = Wants::of(&office, flows);
         wants.warm(&office).await?;
@@ -64,9 +65,8 @@ pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
     if !given.is_empty() {
         office.store.set_lines(&given)?;
     }
-    if let Some((flow, source)) = &options.flow {
-        office.store.save_knowledge(&flow.name, &flow.passages)?;
-        office.store.save_flow(&flow.name, source)?;
+    if let Some(draft @ Draft { flow, .. }) = &options.flow {
+        office.store.save_flow(draft, None)?;
         for line in names.iter().map(String::as_str).chain([ANY_LINE]) {
             office.store.route(line, &flow.name)?;
         }

@@ -1,6 +1,7 @@
 //! Reads a flow's knowledge, and the files that it names, into passages.
 
 mod docx;
+mod draft;
 mod markdown;
 mod pdf;
 mod plain;
@@ -17,6 +18,7 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 
 use crate::flow::Knowledge;
 use crate::language::knowledge::{Block, Passage, passages};
+pub use draft::{Draft, Files};
 
 const MAX_FILE_BYTES: u64 = 50 << 20;
 /// About 2,500 pages.
@@ -34,16 +36,24 @@ pub enum DocumentError {
 
 /// The passages of a flow's `knowledge:`, whose files are relative to `folder`.
 pub fn read(knowledge: &[Knowledge], folder: &Path) -> Result<Vec<Passage>, DocumentError> {
+    read_with(knowledge, |file| file_bytes(&folder.join(file)))
+}
+
+/// `fetch` gives the contents of each file that is named.
+fn read_with(
+    knowledge: &[Knowledge],
+    mut fetch: impl FnMut(&Path) -> Result<Vec<u8>>,
+) -> Result<Vec<Passage>, DocumentError> {
     let mut all = Vec::new();
     for source in knowledge {
         match source {
             Knowledge::Text(text) => all.extend(passages(&plain::blocks(text))),
             Knowledge::Pair { questions, answer } => all.push(Passage::pair(questions, answer)),
-            Knowledge::File(file) => {
-                let path = folder.join(file);
-                all.extend(read_file(&path).map_err(|error| DocumentError::File {
+            Knowledge::File(path) => {
+                let found = fetch(path).and_then(|bytes| read_file(path, bytes));
+                all.extend(found.map_err(|error| DocumentError::File {
                     cause: format!("{error:#}"),
-                    path,
+                    path: path.clone(),
                 })?);
             }
         }
@@ -54,17 +64,21 @@ pub fn read(knowledge: &[Knowledge], folder: &Path) -> Result<Vec<Passage>, Docu
     Ok(all)
 }
 
-fn read_file(path: &Path) -> Result<Vec<Passage>> {
+/// A knowledge file's contents, within the limit.
+pub fn file_bytes(path: &Path) -> Result<Vec<u8>> {
     // Opening a pipe would wait for ever.
     ensure!(fs::metadata(path)?.is_file(), "it is not a file");
-    let bytes = || at_most(File::open(path)?, MAX_FILE_BYTES);
+    at_most(File::open(path)?, MAX_FILE_BYTES)
+}
+
+fn read_file(path: &Path, bytes: Vec<u8>) -> Result<Vec<Passage>> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let blocks: Vec<Block> = match extension.to_str().unwrap_or_default() {
-        "txt" | "text" => plain::blocks(&decode(&bytes()?)?),
-        "md" | "markdown" => markdown::blocks(&decode(&bytes()?)?),
-        "csv" | "tsv" => vec![table::block(&decode(&bytes()?)?)?],
-        "pdf" => plain::blocks(&within_limit(pdf::text(bytes()?)?)?),
-        "docx" => docx::blocks(bytes()?)?,
+        "txt" | "text" => plain::blocks(&decode(&bytes)?),
+        "md" | "markdown" => markdown::blocks(&decode(&bytes)?),
+        "csv" | "tsv" => vec![table::block(&decode(&bytes)?)?],
+        "pdf" => plain::blocks(&within_limit(pdf::text(bytes)?)?),
+        "docx" => docx::blocks(bytes)?,
         _ => bail!("its kind is not one that is read; save it as .txt, .md, .csv, .pdf or .docx"),
     };
     let found = passages(&blocks);

@@ -16,7 +16,6 @@ use super::scalars::Span;
 use super::verbs::{AfterCall, Assignments, Converse, Definition};
 use super::voices::Voices;
 use super::yaml::{Mark, Marked, Short, Tree};
-use crate::language::knowledge::Passage;
 
 const MAX_NODES: usize = 50_000;
 /// The id of the one node that runs in freeform mode.
@@ -63,9 +62,6 @@ pub struct Flow {
     /// What `answer` and `converse` speak from.
     #[serde(default)]
     pub knowledge: Vec<Knowledge>,
-    /// `knowledge` as it was read beside the flow's file. A saved flow's passages stay in the store.
-    #[serde(skip)]
-    pub passages: Vec<Passage>,
     /// At every `collect`, a question that the knowledge covers is answered, and the prompt is said again.
     #[serde(default)]
     pub answer_anytime: bool,

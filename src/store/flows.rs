@@ -1,28 +1,27 @@
-//! Flows with every version, and which line each answers.
+//! Flows, with every version and its knowledge files.
 
-use rusqlite::{OptionalExtension, Row};
+use std::collections::BTreeMap;
 
-use super::{Store, StoreError, now};
+use rusqlite::{OptionalExtension, Row, Transaction};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
 
-/// In a route, each line that has none of its own.
-pub const ANY_LINE: &str = "*";
+use super::{Store, StoreError, knowledge, now};
+use crate::documents::{Draft, Files};
+
+const MAX_NAME_CHARS: usize = 100;
+const LATEST: &str =
+    "SELECT id, name, version, saved_at FROM flows WHERE name = ? ORDER BY version DESC LIMIT 1";
 
 /// One version of a flow.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct SavedFlow {
     /// Never used again, even after a flow is deleted.
+    #[serde(skip)]
     pub id: i64,
     pub name: String,
     pub version: u32,
     pub saved_at: String,
-}
-
-/// The flow that answers a line, and the one that will once routes are applied.
-#[derive(Clone, Debug)]
-pub struct Route {
-    pub line: String,
-    pub flow: Option<String>,
-    pub staged_flow: Option<String>,
 }
 
 fn saved_flow(row: &Row) -> rusqlite::Result<SavedFlow> {
@@ -34,20 +33,154 @@ fn saved_flow(row: &Row) -> rusqlite::Result<SavedFlow> {
     })
 }
 
+fn unknown(name: &str) -> StoreError {
+    StoreError::Refused(format!(
+        "no flow is called `{name}`; `tipring flow list` shows those that are saved"
+    ))
+}
+
+fn check_name(name: &str) -> Result<(), StoreError> {
+    let fits = (1..=MAX_NAME_CHARS).contains(&name.chars().count());
+    if fits && name.trim() == name && !name.contains(char::is_control) {
+        return Ok(());
+    }
+    Err(StoreError::Refused(format!(
+        "a flow's name is one line of 1 to {MAX_NAME_CHARS} characters, with no space at either end"
+    )))
+}
+
+fn latest(transaction: &Transaction, name: &str) -> rusqlite::Result<Option<SavedFlow>> {
+    transaction.query_row(LATEST, [name], saved_flow).optional()
+}
+
+/// Why a change to version `base` cannot be saved, if it cannot. Version 0 is a flow that is not yet there.
+fn overtaken(name: &str, base: u32, latest: Option<&SavedFlow>) -> Option<StoreError> {
+    Some(StoreError::Refused(match (base, latest) {
+        (0, None) => return None,
+        (_, Some(latest)) if latest.version == base => return None,
+        (0, Some(_)) => format!("a flow is already called `{name}`; choose another name"),
+        (_, None) => format!("`{name}` has been renamed or deleted since version {base} was read"),
+        (
+            _,
+            Some(SavedFlow {
+                version, saved_at, ..
+            }),
+        ) => format!(
+            "version {version} of `{name}` was saved at {saved_at}, and this change was made to version {base}; nothing is saved"
+        ),
+    }))
+}
+
+fn add_version(
+    transaction: &Transaction,
+    name: &str,
+    version: u32,
+    source: &str,
+) -> rusqlite::Result<i64> {
+    let sql = "INSERT INTO flows (name, version, source, saved_at) VALUES (?, ?, ?, ?)";
+    transaction
+        .prepare(sql)?
+        .insert((name, version, source, now()))
+}
+
+fn holds(
+    transaction: &Transaction,
+    saved: &SavedFlow,
+    source: &str,
+    digests: &BTreeMap<String, String>,
+) -> rusqlite::Result<bool> {
+    let kept: BTreeMap<String, String> = transaction
+        .prepare("SELECT path, sha256 FROM flow_files WHERE flow = ?")?
+        .query_map([saved.id], |row| Ok((row.get(0)?, row.get(1)?)))?
+        .collect::<Result<_, _>>()?;
+    let sql = "SELECT source = ? FROM flows WHERE id = ?";
+    Ok(kept == *digests && transaction.query_row(sql, (source, saved.id), |row| row.get(0))?)
+}
+
 impl Store {
-    /// Adds a version, unless the latest is the same, and gives its number.
-    pub fn save_flow(&self, name: &str, source: &str) -> Result<u32, StoreError> {
+    /// Adds a version with its files and passages, unless the latest is the same, and gives its number.
+    /// With a `base`, it is refused unless that is still the latest version.
+    pub fn save_flow(&self, draft: &Draft, base: Option<u32>) -> Result<u32, StoreError> {
+        let name = &draft.flow.name;
+        check_name(name)?;
+        let digests: BTreeMap<String, String> = (draft.files.iter())
+            .map(|(path, bytes)| (path.clone(), hex::encode(Sha256::digest(bytes))))
+            .collect();
         self.settings.write(|transaction| {
-            let sql = "SELECT version, source = ?2 FROM flows WHERE name = ?1 ORDER BY version DESC LIMIT 1";
-            let latest = transaction.query_row(sql, (name, source), |row| Ok((row.get(0)?, row.get(1)?))).optional()?;
-            match latest.unwrap_or((0, false)) {
-                (version, true) => Ok(version),
-                (version, false) => {
-                    let sql = "INSERT INTO flows (name, version, source, saved_at) VALUES (?, ?, ?, ?)";
-                    transaction.execute(sql, (name, version + 1, source, now())).map(|_| version + 1)
+            let latest = latest(transaction, name)?;
+            if let Some(refusal) = base.and_then(|base| overtaken(name, base, latest.as_ref())) {
+                return Ok(Err(refusal));
+            }
+            knowledge::replace(transaction, name, &draft.passages)?;
+            let version = match latest {
+                Some(latest) if holds(transaction, &latest, &draft.source, &digests)? => {
+                    return Ok(Ok(latest.version));
+                }
+                latest => latest.map_or(1, |latest| latest.version + 1),
+            };
+            let id = add_version(transaction, name, version, &draft.source)?;
+            for ((path, digest), bytes) in digests.iter().zip(draft.files.values()) {
+                transaction
+                    .execute("INSERT OR IGNORE INTO files VALUES (?, ?)", (digest, bytes))?;
+                transaction.execute(
+                    "INSERT INTO flow_files VALUES (?, ?, ?)",
+                    (id, path, digest),
+                )?;
+            }
+            Ok(Ok(version))
+        })?
+    }
+
+    /// Renames a flow and its routes. Each of `reworded` is a flow's latest version with the text of its next,
+    /// which has the same knowledge.
+    pub fn rename_flow(
+        &self,
+        from: &str,
+        to: &str,
+        reworded: &[(SavedFlow, String)],
+    ) -> Result<(), StoreError> {
+        check_name(to)?;
+        self.settings.write(|transaction| {
+            let bases = reworded
+                .iter()
+                .map(|(saved, _)| (&*saved.name, saved.version));
+            for (name, base) in bases.chain([(to, 0)]) {
+                if let Some(refusal) = overtaken(name, base, latest(transaction, name)?.as_ref()) {
+                    return Ok(Err(refusal));
                 }
             }
-        })
+            for (saved, source) in reworded {
+                let id = add_version(transaction, &saved.name, saved.version + 1, source)?;
+                let sql =
+                    "INSERT INTO flow_files SELECT ?, path, sha256 FROM flow_files WHERE flow = ?";
+                transaction.execute(sql, [id, saved.id])?;
+            }
+            for sql in [
+                "UPDATE flows SET name = ?2 WHERE name = ?1",
+                "UPDATE routes SET flow = ?2 WHERE flow = ?1",
+                "UPDATE routes SET staged_flow = ?2 WHERE staged_flow = ?1",
+            ] {
+                transaction.execute(sql, [from, to])?;
+            }
+            Ok(Ok(()))
+        })?
+    }
+
+    /// Deletes every version, and the files that no other flow has. A flow that is routed is refused.
+    pub fn delete_flow(&self, name: &str) -> Result<(), StoreError> {
+        self.settings.write(|transaction| {
+            let sql = "SELECT group_concat(line, ', ') FROM routes WHERE ?1 IN (flow, staged_flow)";
+            if let Some(lines) = transaction.query_row(sql, [name], |row| row.get::<_, Option<String>>(0))? {
+                return Ok(Err(StoreError::Refused(format!(
+                    "`{name}` is routed ({lines}); route those calls to another flow, and apply that first"
+                ))));
+            }
+            if transaction.execute("DELETE FROM flows WHERE name = ?", [name])? == 0 {
+                return Ok(Err(unknown(name)));
+            }
+            transaction.execute("DELETE FROM files WHERE sha256 NOT IN (SELECT sha256 FROM flow_files)", [])?;
+            Ok(Ok(()))
+        })?
     }
 
     /// The latest version of each flow, the last changed first.
@@ -65,11 +198,14 @@ impl Store {
             "SELECT id, name, version, saved_at FROM flows WHERE name = ? ORDER BY version DESC";
         let versions = self.settings.rows(sql, [name], saved_flow)?;
         match versions.is_empty() {
-            true => Err(StoreError::Refused(format!(
-                "no flow is called `{name}`; `tipring flow list` shows those that are saved"
-            ))),
+            true => Err(unknown(name)),
             false => Ok(versions),
         }
+    }
+
+    pub fn latest_flow(&self, name: &str) -> Result<SavedFlow, StoreError> {
+        let latest = self.settings.rows(LATEST, [name], saved_flow)?.pop();
+        latest.ok_or_else(|| unknown(name))
     }
 
     pub fn flow_source(&self, flow: &SavedFlow) -> Result<String, StoreError> {
@@ -80,51 +216,23 @@ impl Store {
         })
     }
 
-    pub fn routes(&self) -> Result<Vec<Route>, StoreError> {
-        self.settings.rows(
-            "SELECT line, flow, staged_flow FROM routes ORDER BY line",
-            [],
-            |row| {
-                Ok(Route {
-                    line: row.get(0)?,
-                    flow: row.get(1)?,
-                    staged_flow: row.get(2)?,
-                })
-            },
-        )
+    /// The knowledge files that were saved with a version.
+    pub fn flow_files(&self, flow: &SavedFlow) -> Result<Files, StoreError> {
+        let sql = "SELECT path, bytes FROM flow_files JOIN files USING (sha256) WHERE flow = ?";
+        let files = self
+            .settings
+            .rows(sql, [flow.id], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(files.into_iter().collect())
     }
 
-    /// The name of the flow that answers a line.
-    pub fn routed_flow(&self, line: &str) -> Result<Option<String>, StoreError> {
-        let sql = "SELECT flow FROM routes WHERE line IN (?1, ?2) AND flow IS NOT NULL ORDER BY line = ?2 LIMIT 1";
+    /// A knowledge file, as it was last saved with the flow of this name.
+    pub fn flow_file(&self, name: &str, path: &str) -> Result<Option<Vec<u8>>, StoreError> {
+        let sql = "SELECT bytes FROM files WHERE sha256 = (
+                       SELECT sha256 FROM flow_files JOIN flows ON flows.id = flow
+                       WHERE name = ? AND path = ? ORDER BY version DESC LIMIT 1)";
         Ok(self
             .settings
-            .rows(sql, [line, ANY_LINE], |row| row.get(0))?
+            .rows(sql, [name, path], |row| row.get(0))?
             .pop())
-    }
-
-    /// Routes a line at once.
-    pub fn route(&self, line: &str, flow: &str) -> Result<(), StoreError> {
-        self.settings.write(|transaction| {
-            transaction
-                .execute("REPLACE INTO routes VALUES (?, ?, NULL)", [line, flow])
-                .map(drop)
-        })
-    }
-
-    /// Routes a line when [`Store::apply_routes`] is next called.
-    pub fn stage_route(&self, line: &str, flow: &str) -> Result<(), StoreError> {
-        self.versions(flow)?;
-        let sql =
-            "INSERT INTO routes VALUES (?1, NULL, ?2) ON CONFLICT DO UPDATE SET staged_flow = ?2";
-        self.settings
-            .write(|transaction| transaction.execute(sql, [line, flow]).map(drop))
-    }
-
-    /// Gives the number of routes that were staged.
-    pub fn apply_routes(&self) -> Result<usize, StoreError> {
-        let sql = "UPDATE routes SET flow = staged_flow, staged_flow = NULL WHERE staged_flow IS NOT NULL";
-        self.settings
-            .write(|transaction| transaction.execute(sql, []))
     }
 }

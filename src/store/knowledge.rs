@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rusqlite::Row;
+use rusqlite::{Row, Transaction};
 use serde_json::json;
 
 use super::{Store, StoreError};
@@ -33,30 +33,38 @@ fn passage(row: &Row, column: usize) -> rusqlite::Result<Passage> {
     })
 }
 
-impl Store {
-    /// Replaces a flow's knowledge. A passage that has not changed keeps its vectors.
-    pub fn save_knowledge(&self, flow: &str, passages: &[Passage]) -> Result<(), StoreError> {
-        self.settings.write(|transaction| {
-            let sql = "SELECT json, embedder, vectors FROM passages
+/// A passage that has not changed keeps its vectors.
+pub(super) fn replace(
+    transaction: &Transaction,
+    flow: &str,
+    passages: &[Passage],
+) -> rusqlite::Result<()> {
+    let sql = "SELECT json, embedder, vectors FROM passages
                        WHERE knowledge = (SELECT id FROM knowledge WHERE flow = ?)";
-            let embedded: HashMap<String, (String, Vec<u8>)> = transaction
-                .prepare(sql)?
-                .query_map([flow], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?
-                .collect::<Result<_, _>>()?;
-            transaction.execute("DELETE FROM knowledge WHERE flow = ?", [flow])?;
-            transaction.execute("INSERT INTO knowledge (flow) VALUES (?)", [flow])?;
-            let knowledge = transaction.last_insert_rowid();
-            let mut add = transaction.prepare("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)")?;
-            let mut index =
-                transaction.prepare("INSERT INTO passage_words (rowid, words) VALUES (?, ?)")?;
-            for passage in passages {
-                let json = json!(passage).to_string();
-                let (embedder, vectors) = embedded.get(&json).cloned().unwrap_or_default();
-                let id = add.insert((knowledge, json, embedder, vectors))?;
-                index.execute((id, passage.searchable()))?;
-            }
-            Ok(())
-        })
+    let embedded: HashMap<String, (String, Vec<u8>)> = transaction
+        .prepare(sql)?
+        .query_map([flow], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?
+        .collect::<Result<_, _>>()?;
+    transaction.execute("DELETE FROM knowledge WHERE flow = ?", [flow])?;
+    transaction.execute("INSERT INTO knowledge (flow) VALUES (?)", [flow])?;
+    let knowledge = transaction.last_insert_rowid();
+    let mut add = transaction.prepare("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)")?;
+    let mut index =
+        transaction.prepare("INSERT INTO passage_words (rowid, words) VALUES (?, ?)")?;
+    for passage in passages {
+        let json = json!(passage).to_string();
+        let (embedder, vectors) = embedded.get(&json).cloned().unwrap_or_default();
+        let id = add.insert((knowledge, json, embedder, vectors))?;
+        index.execute((id, passage.searchable()))?;
+    }
+    Ok(())
+}
+
+impl Store {
+    /// Keeps knowledge that has no flow, to be measured.
+    pub fn save_knowledge(&self, name: &str, passages: &[Passage]) -> Result<(), StoreError> {
+        self.settings
+            .write(|transaction| replace(transaction, name, passages))
     }
 
     /// The first `count` of a flow's passages, in the author's order.

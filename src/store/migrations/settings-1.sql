@@ -26,6 +26,20 @@ CREATE TABLE people (
     email TEXT
 ) STRICT;
 
+-- Each content is kept once, however many versions use it.
+CREATE TABLE files (
+    sha256 TEXT PRIMARY KEY,
+    bytes BLOB NOT NULL
+) STRICT;
+
+-- The knowledge files of each version, by the path that it names them with.
+CREATE TABLE flow_files (
+    flow INTEGER NOT NULL REFERENCES flows ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    sha256 TEXT NOT NULL REFERENCES files,
+    PRIMARY KEY (flow, path)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE lines (
     spec TEXT PRIMARY KEY
 ) STRICT;
