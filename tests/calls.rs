@@ -7,6 +7,8 @@ mod commands;
 mod http;
 #[path = "calls/languages.rs"]
 mod languages;
+#[path = "calls/log.rs"]
+mod log;
 #[path = "calls/modem.rs"]
 mod modem;
 #[path = "support/pulse.rs"]

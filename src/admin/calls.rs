@@ -1,14 +1,24 @@
 //! `tipring calls`.
 
+mod report;
+
 use std::io;
 use std::path::PathBuf;
 
-use clap::Subcommand;
+use anyhow::{Context, ensure};
+use clap::{Args, Subcommand};
+use jiff::civil::Date;
 use serde::Serialize;
 
 use super::{Console, Data, sound};
-use crate::call::{Record, Stages};
-use crate::store::{CallHead, LoggedCall};
+use crate::call::{Outcome, Record, Stages};
+use crate::store::{CallFilter, CallHead, LoggedCall, Store};
+use report::Stats;
+
+/// Calls read at a time, so that a live call never waits long for the store.
+const PAGE: usize = 256;
+/// A console's files are held in memory.
+const MAX_EXPORTED: usize = 100_000;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -16,8 +26,19 @@ pub(super) enum Command {
     List {
         /// Only the latest N
         #[arg(long, value_name = "N")]
-        last: Option<u32>,
+        last: Option<usize>,
+        #[command(flatten)]
+        which: Which,
     },
+    /// Write calls to a file for a spreadsheet
+    Export {
+        #[arg(value_name = "FILE.csv")]
+        file: PathBuf,
+        #[command(flatten)]
+        which: Which,
+    },
+    /// Count calls by outcome, hour and day
+    Stats(Days),
     /// Show a call's transcript, path, variables and timings
     Show { id: String },
     /// Write a call's recording to a file
@@ -28,17 +49,63 @@ pub(super) enum Command {
     },
 }
 
+#[derive(Args)]
+pub(super) struct Days {
+    /// The first day, such as 2027-01-04
+    #[arg(long, value_name = "DATE")]
+    from: Option<Date>,
+    /// The last day
+    #[arg(long, value_name = "DATE")]
+    to: Option<Date>,
+}
+
+#[derive(Args)]
+pub(super) struct Which {
+    /// A caller's name or words, or the end of their number
+    #[arg(long)]
+    search: Option<String>,
+    /// Such as transfer, hangup or caller_hung_up
+    #[arg(long, value_parser = |name: &str| serde_json::from_value::<Outcome>(name.into()))]
+    outcome: Option<Outcome>,
+    #[command(flatten)]
+    days: Days,
+    /// Only calls before this one
+    #[arg(long, value_name = "ID")]
+    before: Option<String>,
+}
+
+impl Which {
+    /// The places in the log of the latest `most`, oldest first.
+    fn find(self, store: &Store, most: usize) -> anyhow::Result<Vec<i64>> {
+        let before = self.before.map(|id| store.call(&id)).transpose()?;
+        let filter = CallFilter {
+            search: self.search.unwrap_or_default(),
+            outcome: self.outcome.map(|outcome| outcome.to_string()),
+            from: self.days.from,
+            to: self.days.to,
+            before: before.map(|call| call.serial),
+        };
+        Ok(store.find_calls(&filter, most)?)
+    }
+}
+
 #[derive(Serialize)]
 struct Whole {
     #[serde(flatten)]
     head: CallHead,
     #[serde(flatten)]
     record: Record,
+    /// The ids of those that it left.
+    messages: Vec<i64>,
+    recorded: bool,
 }
 
 impl Whole {
-    fn read(call: LoggedCall) -> serde_json::Result<Whole> {
+    fn read(store: &Store, call: LoggedCall) -> anyhow::Result<Whole> {
+        let (messages, recorded) = store.left_by_call(&call.head.id)?;
         Ok(Whole {
+            messages,
+            recorded,
             record: serde_json::from_str(&call.record)?,
             head: call.head,
         })
@@ -64,21 +131,32 @@ impl Command {
     pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         let store = data.read()?;
         match self {
-            Command::List { last } => {
-                let mut serial = last.map_or(Ok(0), |count| store.serial_before_last(count))?;
-                while let page @ [.., final_call] = &store.calls_after(serial)?[..] {
-                    serial = final_call.serial;
-                    for call in page {
-                        let call = Whole::read(call.clone())?;
-                        console.item(&call, Whole::summary)?;
+            Command::List { last, which } => {
+                for page in which.find(&store, last.unwrap_or(usize::MAX))?.chunks(PAGE) {
+                    for call in store.calls_at(page)? {
+                        console.item(&Whole::read(&store, call)?, Whole::summary)?;
                     }
                 }
+            }
+            Command::Export { file, which } => {
+                let most = data.remote.as_ref().map_or(usize::MAX, |_| MAX_EXPORTED);
+                let serials = which.find(&store, most.saturating_add(1))?;
+                ensure!(
+                    serials.len() <= most,
+                    "a console exports up to {most} calls at a time; choose fewer days"
+                );
+                report::export(&store, &serials, &data.path(&file)?)
+                    .with_context(|| format!("cannot write {}", file.display()))?;
+                console.line(format_args!("calls exported: {}", serials.len()))?;
+            }
+            Command::Stats(Days { from, to }) => {
+                console.item(&Stats::of(store.call_counts(from, to)?), Stats::table)?
             }
             Command::Recording { id, file } => {
                 sound::write_mulaw(&data.path(&file)?, store.recording(&id)?)?
             }
             Command::Show { id } => {
-                let call = Whole::read(store.call(&id)?)?;
+                let call = Whole::read(&store, store.call(&id)?)?;
                 console.item(&call, Whole::summary)?;
                 if !console.is_json {
                     transcript(&call.record, "", console)?;

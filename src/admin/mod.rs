@@ -22,6 +22,7 @@ mod settings;
 mod sound;
 mod tables;
 mod test;
+mod unmatched;
 mod users;
 mod web;
 
@@ -93,6 +94,9 @@ enum Command {
     /// Read the call log
     #[command(subcommand)]
     Calls(calls::Command),
+    /// See what callers asked that nothing matched
+    #[command(subcommand)]
+    Unmatched(unmatched::Command),
     /// Read the inbox
     #[command(subcommand)]
     Messages(messages::Command),
@@ -171,6 +175,7 @@ impl Command {
             }
             Command::Directory(_) => Access::Desk,
             Command::Alarms(_) => Access::Desk,
+            Command::Unmatched(_) => Access::Desk,
             Command::Flow(command) => command.access(),
             Command::Connections(command) => command.access(),
             Command::Settings(command) => command.access(),
@@ -276,6 +281,7 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Tables(command) => command.execute(data, console).await?,
         Command::Approvals(command) => command.execute(data, console)?,
         Command::Settings(command) => command.execute(data, console).await?,
+        Command::Unmatched(command) => command.execute(data, console)?,
         Command::Users(command) => command.execute(data, console).await?,
         Command::Tokens(command) => command.execute(data, console)?,
         Command::Web(command) => command.execute(data, console).await?,

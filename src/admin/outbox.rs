@@ -10,9 +10,12 @@ use crate::store::{OutboxItem, Store};
 pub(super) enum Command {
     /// List what waits, what was sent, and what needs attention, oldest first
     List {
-        /// Only the items in this state
-        #[arg(long, value_parser = ["waiting", "sending", "sent", "refused", "unknown", "expired"])]
-        state: Option<String>,
+        /// Only the latest N
+        #[arg(long, value_name = "N")]
+        last: Option<u32>,
+        /// Only the items in these states
+        #[arg(long, value_delimiter = ',', value_parser = ["waiting", "sending", "sent", "refused", "unknown", "expired"])]
+        state: Vec<String>,
     },
     /// Show an item, with its secrets masked
     Show { id: i64 },
@@ -35,10 +38,8 @@ impl Command {
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         let store = data.read()?;
         match self {
-            Command::List { state } => {
-                let mut items = store.outbox()?;
-                items.retain(|item| state.as_ref().is_none_or(|state| item.state == *state));
-                console.list(&items, summary)?;
+            Command::List { state, last } => {
+                console.list(&store.latest_in_outbox(&state, last)?, summary)?
             }
             Command::Show { id } => {
                 console.item(&store.outbox_item(id)?, |item| {

@@ -10,6 +10,7 @@ use clap::Subcommand;
 use encoding_rs::Encoding;
 
 use super::{Console, Data};
+use crate::flow::text_of;
 
 /// Enough to pass the store's own limit in any encoding, so that the store refuses what is cut here.
 const MAX_READ_BYTES: u64 = 128 << 20;
@@ -33,6 +34,12 @@ pub(super) enum Command {
     },
     /// List the tables, with their columns as a flow names them
     List,
+    /// Show a table's first rows
+    Show {
+        table: String,
+        #[arg(long, value_name = "N", default_value_t = 100)]
+        limit: usize,
+    },
     /// Erase a table
     Delete { table: String },
 }
@@ -62,6 +69,10 @@ impl Command {
             Command::List => console.list(&data.read()?.tables()?, |it| {
                 format!("{}  {} rows  {}", it.name, it.rows, it.columns.join(", "))
             })?,
+            Command::Show { table, limit } => console
+                .list(&data.read()?.named_rows(&table, &[], limit)?, |row| {
+                    Vec::from_iter(row.values().map(text_of)).join("  ")
+                })?,
             Command::Delete { table } => data.read()?.delete_table(&table)?,
         }
         Ok(())

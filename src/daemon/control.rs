@@ -25,6 +25,8 @@ pub enum Request {
     Reload,
     Dial(Dial),
     Alarms,
+    /// The lines' states, and the calls in progress.
+    Glance,
     /// Clears the alarm with this key.
     Clear(String),
 }
@@ -101,6 +103,7 @@ impl Control {
             Request::Reload => self.reload(office).await.map(|()| String::new()),
             Request::Dial(wanted) => dial::place(wanted.clone(), &self.orders).await,
             Request::Alarms => Ok(serde_json::to_string(&*office.alarms.borrow())?),
+            Request::Glance => Ok(serde_json::to_string(&office.board.glance())?),
             Request::Clear(key) => Ok(office.all_clear(key).to_string()),
         }
     }

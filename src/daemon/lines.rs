@@ -24,6 +24,7 @@ pub(super) async fn answer(name: String, mut line: Line, duty: &mut Duty, mut or
             .ok()
             .flatten()
     };
+    (orders.office.borrow().board).follow_line(&name, line.state());
     let mut hours = tokio::time::interval(HOURS_CHECK);
     let mut transferred: Option<(Transferred, Instant)> = None;
     let mut is_routed = configure(&name, &line, &orders).await;

@@ -75,7 +75,9 @@ pub async fn converse(
     };
     runner.act(&mut live);
     let (mut connected, mut bridged) = (true, None);
+    let mut posting = office.board.post(&runner.jobs.head);
     while !runner.call.is_over() {
+        posting.show(&runner.call.record().turns);
         let event = if let Some(transfer) = live.wanted.take() {
             let handover = tokio::select! {
                 handover = handover::attempt(&office, &mut live.leg, &transfer, &mut live.borrowed_samples) => handover,
@@ -104,7 +106,7 @@ pub async fn converse(
         runner.handle(event, &mut live);
     }
     let carried = async {
-        let leg = live.leg;
+        let (leg, _on_the_line) = (live.leg, posting);
         if let Some(other) = bridged {
             tokio::select! {
                 () = handover::bridge([leg, *other]) => {}

@@ -2,6 +2,7 @@
 
 mod alarms;
 mod arrival;
+mod board;
 mod effects;
 mod extract;
 mod handover;
@@ -24,6 +25,7 @@ use crate::call::{Action, Call, Event, Job, JobId, Record};
 use crate::flow::Transfer;
 pub use alarms::{Alarm, Alarms};
 pub use arrival::{Arrival, Origin};
+pub use board::{Board, Glance, LiveCall};
 pub use effects::Script;
 use effects::Shared;
 use jobs::Jobs;

@@ -22,6 +22,7 @@ pub struct Office {
     pub engines: Engines,
     pub connect: Connect,
     pub seats: Seats,
+    pub board: super::Board,
     pub alarms: Alarms,
 }
 
@@ -36,6 +37,7 @@ impl Office {
             settings,
             engines,
             seats: Seats::default(),
+            board: Default::default(),
             alarms: Alarms::default(),
         })
     }

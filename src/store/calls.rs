@@ -1,11 +1,11 @@
 //! The call log.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Store, StoreError};
+use super::{Store, StoreError, unmatched};
 
 /// What is known of a call from its start.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CallHead {
     pub id: String,
     /// RFC 3339, with the site's offset.
@@ -41,21 +41,18 @@ impl Store {
             caller_name,
         } = head;
         self.calls.write(|transaction| {
-            transaction
-                .execute(
-                    sql,
-                    (
-                        id,
-                        began,
-                        line,
-                        flow,
-                        flow_version,
-                        caller,
-                        caller_name,
-                        record,
-                    ),
-                )
-                .map(drop)
+            let values = (
+                id,
+                began,
+                line,
+                flow,
+                flow_version,
+                caller,
+                caller_name,
+                record,
+            );
+            transaction.prepare_cached(sql)?.execute(values)?;
+            unmatched::note(transaction, id)
         })
     }
 
@@ -81,6 +78,21 @@ impl Store {
                 "no call has the id `{id}`; `tipring calls list` shows the log"
             ))
         })
+    }
+
+    /// Those of these calls that are still in the log, oldest first.
+    pub fn calls_at(&self, serials: &[i64]) -> Result<Vec<LoggedCall>, StoreError> {
+        let condition = "serial IN (SELECT value FROM json_each(?)) ORDER BY serial";
+        self.select_calls(condition, super::to_json(&serials)?)
+    }
+
+    /// The ids of the messages that a call left, and whether it was recorded.
+    pub fn left_by_call(&self, id: &str) -> Result<(Vec<i64>, bool), StoreError> {
+        let ids = |sql| self.calls.rows(sql, [id], |row| row.get(0));
+        Ok((
+            ids("SELECT id FROM messages WHERE call = ?")?,
+            !ids("SELECT part FROM recordings WHERE call = ? LIMIT 1")?.is_empty(),
+        ))
     }
 
     fn select_calls(

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod approvals;
+mod call_search;
 mod calls;
 mod connections;
 mod contacts;
@@ -16,6 +17,7 @@ mod routes;
 mod secrets;
 mod settings;
 mod tables;
+mod unmatched;
 
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
@@ -24,6 +26,7 @@ use std::sync::Arc;
 
 pub use accounts::{Account, Role};
 pub use approvals::Approval;
+pub use call_search::{CallCount, CallFilter};
 pub use calls::{CallHead, LoggedCall};
 pub use connections::{Auth, Connection, Gateway, McpServer, Secret, Security, Service, Smtp};
 use database::Database;
@@ -34,6 +37,7 @@ pub use outbox::{DueItem, Fate, NewItem, OutboxItem};
 pub use people::MAX_PEOPLE;
 pub use routes::{ANY_LINE, Route};
 use secrets::Keeper;
+pub use tables::csv::write as write_csv;
 pub use tables::{MAX_ROWS_FOUND, TableSummary};
 
 const SETTINGS: (&str, &[&str]) = ("settings.db", &[include_str!("migrations/settings-1.sql")]);

@@ -216,8 +216,21 @@ impl Store {
 
     /// The outbox, oldest first.
     pub fn outbox(&self) -> Result<Vec<OutboxItem>, StoreError> {
-        self.calls
-            .rows(&format!("{LISTED} ORDER BY id"), [], listed)
+        self.latest_in_outbox(&[], None)
+    }
+
+    /// The same, of only these states if any are given, and only the latest `most`.
+    pub fn latest_in_outbox(
+        &self,
+        states: &[String],
+        most: Option<u32>,
+    ) -> Result<Vec<OutboxItem>, StoreError> {
+        let sql = format!(
+            "{LISTED} WHERE ?1 = '' OR instr(?1, state) ORDER BY id DESC LIMIT ifnull(?2, -1)"
+        );
+        let mut items = self.calls.rows(&sql, (states.join(" "), most), listed)?;
+        items.reverse();
+        Ok(items)
     }
 
     /// One item.

@@ -8,8 +8,73 @@ CREATE TABLE calls (
     caller TEXT,
     caller_name TEXT,
     -- JSON: the outcome, path, variables and turns.
-    record TEXT NOT NULL
+    record TEXT NOT NULL,
+    outcome TEXT AS (coalesce(record ->> 'outcome', 'unfinished')) STORED
 ) STRICT;
+CREATE INDEX calls_by_outcome ON calls (outcome);
+
+-- What a call is found by. A number is found by its last four to nine digits.
+CREATE VIEW call_text (serial, words, outcome) AS SELECT
+    serial,
+    concat_ws(' ', caller_name, record ->> 'to', caller,
+        substr(caller, -4), substr(caller, -5), substr(caller, -6), substr(caller, -7), substr(caller, -8), substr(caller, -9),
+        (SELECT group_concat(value ->> 'heard', ' ') FROM json_each(record, '$.turns'))),
+    replace(outcome, '_', '')
+FROM calls;
+
+CREATE VIRTUAL TABLE call_words USING fts5 (
+    words, outcome, content = '', columnsize = 0, tokenize = 'unicode61 remove_diacritics 2'
+);
+-- An erased call's words leave the index at once.
+INSERT INTO call_words (call_words, rank) VALUES ('secure-delete', 1);
+
+-- Calls by the site's day and hour, so that charts and dates need not read the log.
+CREATE TABLE call_counts (
+    day TEXT NOT NULL,
+    hour INTEGER NOT NULL,
+    outcome TEXT NOT NULL,
+    calls INTEGER NOT NULL,
+    -- The calls' serials lie between these.
+    first INTEGER NOT NULL,
+    last INTEGER NOT NULL,
+    PRIMARY KEY (day, hour, outcome)
+) STRICT, WITHOUT ROWID;
+
+-- Inserting a call here counts and indexes it, or with a change of -1 takes it out again.
+CREATE VIEW call_tally (serial, began, outcome, change) AS SELECT 0, '', '', 0 WHERE false;
+CREATE TRIGGER call_tallied INSTEAD OF INSERT ON call_tally BEGIN
+    INSERT INTO call_counts
+        VALUES (substr(new.began, 1, 10), substr(new.began, 12, 2) + 0, new.outcome, new.change, new.serial, new.serial)
+        ON CONFLICT DO UPDATE SET calls = calls + new.change, first = min(first, new.serial), last = max(last, new.serial);
+    DELETE FROM call_counts WHERE new.change < 0 AND day = substr(new.began, 1, 10) AND calls = 0;
+    INSERT INTO call_words (call_words, rowid, words, outcome)
+        SELECT iif(new.change < 0, 'delete', NULL), * FROM call_text WHERE serial = new.serial;
+END;
+CREATE TRIGGER call_added AFTER INSERT ON calls BEGIN
+    INSERT INTO call_tally VALUES (new.serial, new.began, new.outcome, 1);
+END;
+CREATE TRIGGER call_changing BEFORE UPDATE ON calls BEGIN
+    INSERT INTO call_tally VALUES (old.serial, old.began, old.outcome, -1);
+END;
+CREATE TRIGGER call_changed AFTER UPDATE ON calls BEGIN
+    INSERT INTO call_tally VALUES (new.serial, new.began, new.outcome, 1);
+END;
+CREATE TRIGGER call_going BEFORE DELETE ON calls BEGIN
+    INSERT INTO call_tally VALUES (old.serial, old.began, old.outcome, -1);
+END;
+
+-- What callers said that no intent or knowledge matched.
+CREATE TABLE unmatched (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    call INTEGER NOT NULL REFERENCES calls ON DELETE CASCADE,
+    turn INTEGER NOT NULL,
+    flow TEXT NOT NULL,
+    words TEXT NOT NULL,
+    -- The words as they are compared, or NULL once they have been dealt with.
+    key TEXT,
+    UNIQUE (call, turn)
+) STRICT;
+CREATE INDEX unmatched_by_key ON unmatched (key) WHERE key IS NOT NULL;
 
 CREATE TABLE messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

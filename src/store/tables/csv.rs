@@ -175,7 +175,7 @@ fn needs_guard(cell: &str) -> bool {
     start.starts_with(FORMULA) && !negative_number
 }
 
-pub(super) fn write(headings: &[String], rows: &[Vec<String>]) -> csv::Result<String> {
+pub fn write(headings: &[String], rows: &[Vec<String>]) -> csv::Result<String> {
     let guard = |cell: &String| match needs_guard(cell) {
         true => format!("'{cell}"),
         false => cell.clone(),

@@ -1,6 +1,6 @@
 //! Site tables. Names and cells are only ever bound values, so none of them can be read as SQL.
 
-mod csv;
+pub(super) mod csv;
 mod keys;
 
 use rusqlite::{Connection, OptionalExtension};
@@ -207,7 +207,17 @@ impl Store {
         table: &str,
         filter: &Pairs,
     ) -> Result<Vec<Map<String, Value>>, StoreError> {
-        let (table, rows) = self.read_table(table, filter, MAX_ROWS_FOUND)?;
+        self.named_rows(table, filter, MAX_ROWS_FOUND)
+    }
+
+    /// The same, for any number of rows.
+    pub fn named_rows(
+        &self,
+        table: &str,
+        filter: &Pairs,
+        most: usize,
+    ) -> Result<Vec<Map<String, Value>>, StoreError> {
+        let (table, rows) = self.read_table(table, filter, most)?;
         let columns = table.columns();
         let named = |cells: Vec<String>| {
             let cells = cells.into_iter().map(Value::from);

@@ -1,0 +1,107 @@
+//! What is happening on the lines at this moment. It is kept in memory, for the consoles.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+
+use crate::call::Turn;
+use crate::line::LineState;
+use crate::store::CallHead;
+
+/// A clone shares it.
+#[derive(Clone, Default)]
+pub struct Board(Arc<Mutex<Entries>>);
+
+#[derive(Default)]
+struct Entries {
+    lines: IndexMap<String, watch::Receiver<LineState>>,
+    calls: IndexMap<String, (Instant, LiveCall)>,
+}
+
+/// The board at one moment.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Glance {
+    /// Each line that is open, with the cause if it cannot take a call.
+    pub lines: IndexMap<String, Option<String>>,
+    pub calls: Vec<LiveCall>,
+}
+
+/// A call in progress.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LiveCall {
+    #[serde(flatten)]
+    pub head: CallHead,
+    pub seconds: u64,
+    pub turns: Vec<Turn>,
+}
+
+/// A call's place on the board, which it leaves when this is dropped.
+pub(super) struct Posting {
+    board: Board,
+    id: String,
+    /// The count of turns, and the length of the last.
+    shown: (usize, usize),
+}
+
+impl Board {
+    pub fn follow_line(&self, name: &str, state: watch::Receiver<LineState>) {
+        self.entries().lines.insert(name.to_owned(), state);
+    }
+
+    pub fn glance(&self) -> Glance {
+        let mut entries = self.entries();
+        entries.lines.retain(|_, state| state.has_changed().is_ok());
+        let fault = |state: &watch::Receiver<LineState>| match &*state.borrow() {
+            LineState::Ready => None,
+            LineState::Down(cause) => Some(cause.clone()),
+        };
+        let lines = entries.lines.iter();
+        let calls = entries.calls.values().map(|(began, call)| LiveCall {
+            seconds: began.elapsed().as_secs(),
+            ..call.clone()
+        });
+        Glance {
+            lines: lines.map(|(name, it)| (name.clone(), fault(it))).collect(),
+            calls: calls.collect(),
+        }
+    }
+
+    pub(super) fn post(&self, head: &CallHead) -> Posting {
+        let call = LiveCall {
+            head: head.clone(),
+            seconds: 0,
+            turns: Vec::new(),
+        };
+        let id = head.id.clone();
+        (self.entries().calls).insert(id.clone(), (Instant::now(), call));
+        Posting {
+            board: self.clone(),
+            id,
+            shown: (0, 0),
+        }
+    }
+
+    fn entries(&self) -> MutexGuard<'_, Entries> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Posting {
+    /// Costs a comparison, unless there are new words.
+    pub fn show(&mut self, turns: &[Turn]) {
+        let length = |turn: &Turn| turn.said.len() + turn.heard.as_ref().map_or(0, String::len);
+        let size = (turns.len(), turns.last().map_or(0, length));
+        if std::mem::replace(&mut self.shown, size) != size {
+            self.board.entries().calls[&self.id].1.turns = turns.to_vec();
+        }
+    }
+}
+
+impl Drop for Posting {
+    fn drop(&mut self) {
+        self.board.entries().calls.shift_remove(&self.id);
+    }
+}
