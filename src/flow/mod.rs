@@ -13,6 +13,7 @@ mod node;
 mod phrases;
 mod scalars;
 mod template;
+mod translations;
 mod vars;
 pub mod verbs;
 mod voices;

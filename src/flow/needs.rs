@@ -39,21 +39,22 @@ impl Flow {
             .into_iter()
             .map(|code| self.voice_for(code))
             .collect();
+        let languages = self.languages();
         let texts = self.verbs().flat_map(Verb::spoken).flat_map(|text: &Text| {
-            voices.iter().map(|voice| {
+            languages.iter().map(|code| {
                 (
-                    voice,
-                    text.pick(voice.language.code()).outline(&known, UNKNOWN),
+                    text.language(code),
+                    text.pick(code).outline(&known, UNKNOWN),
                 )
             })
         });
-        let phrases = voices.iter().flat_map(|voice| {
-            Phrase::ALL
-                .iter()
-                .map(move |phrase| (voice, phrase.with(voice.language.code(), &[UNKNOWN; 2])))
+        let phrases = languages.iter().flat_map(|code| {
+            (Phrase::ALL.iter())
+                .map(move |phrase| (phrase.language(code), phrase.with(code, &[UNKNOWN; 2])))
         });
         let mut seen = BTreeSet::new();
-        let pieces = texts.chain(phrases).flat_map(|(voice, line)| {
+        let pieces = texts.chain(phrases).flat_map(|(code, line)| {
+            let voice = self.voice_for(code);
             let pieces = speakable::pieces_in(voice.language, &line, &site.lexicon);
             pieces.into_iter().map(move |piece| (voice.clone(), piece))
         });
@@ -72,7 +73,7 @@ impl Flow {
                     !piece.1.to_lowercase().contains(UNKNOWN) && seen.insert(piece.clone())
                 })
                 .collect(),
-            voices: voices.clone(),
+            voices,
         }
     }
 

@@ -1,6 +1,7 @@
-//! The lines that tipring says on its own account.
+//! The lines that tipring says on its own account. Their French and German are in `translations.txt`.
 
 use super::template::{Template, Text};
+use super::translations;
 
 macro_rules! phrases {
     ($($name:ident: $english:literal, $spanish:literal;)*) => {
@@ -16,7 +17,10 @@ macro_rules! phrases {
             /// English serves any language that has no translation.
             pub(super) fn text(self, language: &str) -> &'static str {
                 match self {
-                    $(Phrase::$name => if language == "es" { $spanish } else { $english },)*
+                    $(Phrase::$name => match language {
+                        "es" => $spanish,
+                        _ => translations::of($english, language).unwrap_or($english),
+                    },)*
                 }
             }
         }
@@ -33,6 +37,15 @@ impl Phrase {
             .collect()
     }
 
+    /// The language of its words in a call that is in `language`.
+    pub(super) fn language(self, language: &str) -> &str {
+        if self.text(language) == self.text("en") {
+            "en"
+        } else {
+            language
+        }
+    }
+
     /// As a flow would write it.
     pub(super) fn written(self, values: &[&str]) -> Text {
         let template = |language: &str| {
@@ -41,7 +54,9 @@ impl Phrase {
                 Template::fixed(&self.with(language, values)),
             )
         };
-        Text::ByLanguage(["en", "es"].into_iter().map(template).collect())
+        let languages = ["en", "es", "fr", "de"].into_iter();
+        let translated = languages.filter(|language| self.language(language) == *language);
+        Text::ByLanguage(translated.map(template).collect())
     }
 }
 

@@ -102,15 +102,20 @@ impl Request {
         })
     }
 
-    /// As [`Request::new`], in any language. Only in English is what the caller rules out set apart.
+    /// As [`Request::new`], in any language.
     pub fn in_language(language: Language, text: &str) -> Option<Request> {
         if language.is_english() {
             return Request::new(text);
         }
-        let words = words::split(text);
-        (!words.is_empty()).then(|| Request {
-            texts: vec![words::written(&words)],
-            is_short: words.len() <= 2,
+        let said = words::split(text);
+        let (wanted, denied) = match language.tongue() {
+            Some(tongue) => tongue.part(&said),
+            None => (said, Vec::new()),
+        };
+        let parts = std::iter::once(&wanted).chain(&denied);
+        (!wanted.is_empty()).then(|| Request {
+            texts: parts.map(|part| words::written(part)).collect(),
+            is_short: wanted.len() <= 2,
             extra: MULTILINGUAL_EXTRA,
         })
     }

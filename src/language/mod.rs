@@ -10,6 +10,7 @@ pub mod intent;
 pub mod knowledge;
 mod negation;
 pub mod speakable;
+mod tongue;
 mod voice;
 
 pub use brief::{Brief, Clause, Prompt, Role};

@@ -42,6 +42,7 @@ enum Measure {
     YesNoText,
     Menus,
     Sentences,
+    Languages,
     Knowledge,
     Fields,
 }
@@ -82,6 +83,7 @@ impl Evaluate {
                 Measure::YesNoText => lab.yes_no_text().await?,
                 Measure::Menus => lab.menus().await?,
                 Measure::Sentences => lab.sentences().await?,
+                Measure::Languages => lab.languages().await?,
                 Measure::Knowledge => lab.knowledge(self.site.as_deref()).await?,
                 Measure::Fields => lab.fields().await?,
             }

@@ -1,6 +1,7 @@
 //! Finds what is wrong with a flow before a caller does.
 
 mod errors;
+mod languages;
 mod reach;
 mod warnings;
 

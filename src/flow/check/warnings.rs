@@ -11,6 +11,7 @@ use crate::flow::document::Flow;
 use crate::flow::node::{Exit, Verb};
 use crate::flow::template::{Template, Text};
 use crate::flow::vars::ROOTS;
+use crate::language::Language;
 
 /// The variables that every call is given.
 const GIVEN: &str = "caller.number caller.name call.id call.direction call.began call.date call.time call.weekday call.words \
@@ -214,6 +215,14 @@ impl Report<'_> {
             }
         };
         self.visit(start, apply, |report, index, verb, facts| {
+            let reached = (0..switched.len()).filter(|position| facts.has(*position));
+            for language in reached.filter_map(|position| Language::new(switched[position]).ok()) {
+                if let Some(text) =
+                    super::languages::shortfall(verb, language, flow.is_hidden(index))
+                {
+                    report.node(index, text);
+                }
+            }
             for text in verb.spoken() {
                 let lacks = |(position, language): &(usize, &&str)| match text {
                     Text::ByLanguage(map) => {

@@ -26,6 +26,16 @@ impl Text {
         }
     }
 
+    /// The language of what [`Text::pick`] gives.
+    pub fn language<'a>(&'a self, wanted: &'a str) -> &'a str {
+        match self {
+            Text::ByLanguage(map) if !map.contains_key(wanted) => {
+                map.keys().next().map_or(wanted, String::as_str)
+            }
+            _ => wanted,
+        }
+    }
+
     pub fn templates(&self) -> Vec<&Template> {
         match self {
             Text::Any(template) => vec![template],

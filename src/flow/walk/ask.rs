@@ -192,7 +192,7 @@ impl Walk {
             self.flow.answer_anytime && !asking.collect.secret && !self.flow.is_hidden(self.node);
         if let Answer::Words(heard) = answer
             && open_to_asides
-            && is_question(&heard.text)
+            && is_question(&self.language().gloss(&heard.text))
         {
             self.search(
                 heard.text.clone(),
@@ -409,13 +409,10 @@ impl Walk {
     /// Says the read-back, or else the prompt. False if there is neither.
     fn put(&mut self, asking: &Asking, source: Source) -> Result<bool, TemplateError> {
         match (&asking.held, &asking.collect.prompt) {
-            (Some(held), _) => self.fixed(
-                Phrase::ReadBack.with(
-                    &self.language,
-                    &[&asking.question.expect.read_back(&held.value)],
-                ),
-                source,
-            ),
+            (Some(held), _) => {
+                let value = asking.question.expect.read_back(&held.value);
+                self.phrase_with(Phrase::ReadBack, &[&value], source)
+            }
             (None, Some(prompt)) => self.text(prompt, source)?,
             (None, None) => return Ok(false),
         }

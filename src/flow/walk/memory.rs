@@ -16,7 +16,7 @@ const MAX_ITEMS: usize = 1_000;
 const MAX_TURNS: usize = 200;
 const PLAIN: &str = "yes yeah yep yup no nope nah sure okay ok alright please thanks thank you very much um uh oh well i id im would \
     like love to do dont not that thats it is all be fine good great of course certainly why now right really today for so think go ahead \
-    si por favor gracias claro vale";
+    correct";
 const GREETINGS: &[&str] = &[
     "hello",
     "hi",
@@ -31,7 +31,6 @@ const GREETINGS: &[&str] = &[
     "um",
     "uh",
     "oh",
-    "hola",
 ];
 
 impl Walk {
@@ -115,7 +114,7 @@ impl Walk {
 
     /// Notes the caller's latest answer: its words, or `None` for keys, silence or a secret.
     pub(super) fn note_words(&mut self, words: Option<String>) {
-        let said = words.as_deref().unwrap_or_default();
+        let said = &self.language().gloss(words.as_deref().unwrap_or_default());
         let yes_no = Expect {
             kind: Kind::YesNo,
             ..Expect::default()

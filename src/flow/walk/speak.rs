@@ -35,11 +35,17 @@ impl Walk {
     }
 
     pub(super) fn text(&mut self, text: &Text, source: Source) -> Done {
-        self.words_of(text).map(|words| self.fixed(words, source))
+        let line = self.plain_line(Wording::Fixed(self.words_of(text)?), source);
+        self.speak(self.in_language(line, text.language(&self.language)));
+        Ok(())
     }
 
     pub(super) fn phrase(&mut self, phrase: Phrase, source: Source) {
-        self.fixed(phrase.with(&self.language, &[]), source);
+        self.phrase_with(phrase, &[], source);
+    }
+
+    pub(super) fn phrase_with(&mut self, phrase: Phrase, values: &[&str], source: Source) {
+        self.speak(self.phrase_line(phrase, values, source));
     }
 
     pub(super) fn fixed(&mut self, words: String, source: Source) {
@@ -48,23 +54,31 @@ impl Walk {
 
     /// What to say to a caller who is kept waiting, for the first time or a later one.
     pub fn waiting_line(&self, first: bool) -> Line {
-        self.phrase_line(if first {
+        let phrase = if first {
             Phrase::OneMoment
         } else {
             Phrase::StillWaiting
-        })
+        };
+        self.phrase_line(phrase, &[], Source::Fixed)
     }
 
     /// The warning that a message is about to be cut off.
     pub fn warning_line(&self) -> Line {
-        self.phrase_line(Phrase::MessageEnding)
+        self.phrase_line(Phrase::MessageEnding, &[], Source::Fixed)
     }
 
-    fn phrase_line(&self, phrase: Phrase) -> Line {
-        self.plain_line(
-            Wording::Fixed(phrase.with(&self.language, &[])),
-            Source::Fixed,
-        )
+    fn phrase_line(&self, phrase: Phrase, values: &[&str], source: Source) -> Line {
+        let words = one_line(&phrase.with(&self.language, values));
+        let line = self.plain_line(Wording::Fixed(words), source);
+        self.in_language(line, phrase.language(&self.language))
+    }
+
+    /// Words that lack a translation are pronounced as the language that they are in.
+    fn in_language(&self, line: Line, language: &str) -> Line {
+        Line {
+            voice: self.flow.voice_for(language),
+            ..line
+        }
     }
 
     fn plain_line(&self, wording: Wording, source: Source) -> Line {
@@ -105,6 +119,9 @@ impl Walk {
             .as_ref()
             .or(say.otherwise.as_ref())
             .or(say.examples.first());
+        let language = fixed.map_or(Phrase::Acknowledge.language(&self.language), |text| {
+            text.language(&self.language)
+        });
         let fixed = fixed.map_or_else(
             || Ok(Phrase::Acknowledge.with(&self.language, &[])),
             |text| self.words_of(text),
@@ -125,7 +142,7 @@ impl Walk {
         Ok(Line {
             interruptible: line.interruptible && say.interruptible.unwrap_or(true),
             until_heard: say.until_heard,
-            ..line
+            ..self.in_language(line, language)
         })
     }
 

@@ -41,7 +41,7 @@ pub fn month(word: &Word) -> Option<i8> {
         .map(|(number, _)| number)
 }
 
-fn weekday(word: &Word) -> Option<Weekday> {
+pub fn weekday(word: &Word) -> Option<Weekday> {
     let (offset, _) = (0..).zip(WEEKDAYS).find(|(_, names)| word.is(names))?;
     Weekday::from_monday_zero_offset(offset).ok()
 }
@@ -109,7 +109,10 @@ pub fn in_words(value: &str, today: Date) -> String {
 }
 
 fn month_first(expect: &Expect) -> bool {
-    matches!(expect.calling_code, None | Some(1 | 81))
+    match expect.language.code() {
+        "en" => matches!(expect.calling_code, None | Some(1 | 81)),
+        code => matches!(code, "hu" | "ja" | "ko" | "lt" | "zh"),
+    }
 }
 
 /// "March 3rd, sorry, the 4th" keeps its month, and "..., sorry, 1985" its day too.

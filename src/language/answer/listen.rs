@@ -1,7 +1,6 @@
 //! What the recogniser is told about each kind of answer.
 
 use super::figures::UNITS;
-use super::gloss::SPANISH_UNITS;
 use crate::language::{Expect, Kind, Language, Listen};
 
 /// Keeps a job small when the hints are a whole directory.
@@ -10,32 +9,40 @@ const MOST_PHRASES: usize = 2000;
 /// A language's short answers, and what leads up to a yes or no.
 struct Cues {
     yes_no: &'static [&'static str],
-    units: [&'static str; 20],
+    units: &'static [&'static str],
     question: &'static str,
-    leading: &'static str,
 }
 
-const ENGLISH: Cues = Cues {
-    yes_no: &["yes", "yeah", "yep", "no", "nope"],
-    units: UNITS,
-    question: "Is that right?",
-    leading: "Yes. No. Yes. No.",
-};
-const SPANISH: Cues = Cues {
-    yes_no: &["sí", "no"],
-    units: SPANISH_UNITS,
-    question: "¿Es correcto?",
-    leading: "Sí. No. Sí. No.",
-};
+impl Cues {
+    fn of(language: Language) -> Option<Cues> {
+        let english = Cues {
+            yes_no: &["yes", "no", "yeah", "yep", "nope"],
+            units: &UNITS,
+            question: "Is that right?",
+        };
+        let own = language.tongue().map(|tongue| Cues {
+            yes_no: tongue.yes_no,
+            units: &tongue.digits,
+            question: tongue.question,
+        });
+        own.or(language.is_english().then_some(english))
+    }
+
+    /// "Yes. No. Yes. No."
+    fn leading(&self) -> String {
+        let [yes, no] = [0, 1].map(|at| {
+            let (first, rest) = self.yes_no[at].split_at(1);
+            first.to_uppercase() + rest
+        });
+        format!("{yes}. {no}. {yes}. {no}.")
+    }
+}
 
 impl Expect {
     /// How to listen for an answer to this question.
     pub fn listen(&self) -> Listen {
-        let cues = match self.language {
-            Language::ENGLISH => Some(&ENGLISH),
-            Language::SPANISH => Some(&SPANISH),
-            _ => None,
-        };
+        let cues = Cues::of(self.language);
+        let cues = cues.as_ref();
         let mut answers: Vec<String> = match (self.kind, cues) {
             (Kind::YesNo, Some(cues)) => {
                 cues.yes_no.iter().map(|word| (*word).to_owned()).collect()
@@ -62,9 +69,7 @@ impl Expect {
             language: self.language,
             untrimmed: false,
             context: context.to_owned(),
-            leading_context: cues
-                .filter(|_| self.kind == Kind::YesNo)
-                .map(|cues| cues.leading.to_owned()),
+            leading_context: cues.filter(|_| self.kind == Kind::YesNo).map(Cues::leading),
             answers,
             favoured: self
                 .choices

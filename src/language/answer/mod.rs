@@ -17,7 +17,7 @@ mod time;
 pub(super) mod words;
 mod yes_no;
 
-use super::{Ending, Expect, Heard, Kind, Language, Reading};
+use super::{Ending, Expect, Heard, Kind, Reading};
 use words::Word;
 
 /// The least probability at which a scored answer stands in for a transcript that is no answer.
@@ -151,20 +151,8 @@ impl Expect {
     pub fn read_back(&self, value: &str) -> String {
         match self.kind {
             Kind::Digits | Kind::Phone => digits::in_groups(value),
-            Kind::Date
-                if self.language == Language::SPANISH
-                    && let Ok(date) = value.parse::<jiff::civil::Date>() =>
-            {
-                format!(
-                    "{} de {} de {}",
-                    date.day(),
-                    gloss::SPANISH_MONTHS[date.month() as usize - 1],
-                    date.year()
-                )
-            }
-            Kind::Date | Kind::Time | Kind::Email if !self.language.is_english() => {
-                value.to_owned()
-            }
+            // Speakable text has the words for these.
+            Kind::Date | Kind::Time if self.language.tongue().is_some() => value.to_owned(),
             Kind::Date => date::in_words(value, self.today),
             Kind::Time => time::in_words(value),
             Kind::Spelling => spelling::letter_by_letter(value),
@@ -191,19 +179,7 @@ impl Expect {
     }
 
     fn parse(&self, text: &str) -> Option<Found> {
-        let is_foreign = !self.language.is_english();
-        let words = match self.kind {
-            Kind::Name if self.language == Language::SPANISH => {
-                words::after_leading(&words::split(text), gloss::SPANISH_INTRODUCTIONS).to_vec()
-            }
-            Kind::Name => words::split(text),
-            // Their order and their words differ too much to be read as English.
-            Kind::Date | Kind::Time | Kind::Spelling | Kind::Email if is_foreign => return None,
-            Kind::Number if is_foreign => {
-                number::with_english_marks(gloss::words(self.language, text))
-            }
-            _ => gloss::words(self.language, text),
-        };
+        let words = gloss::for_kind(self.language, self.kind, text)?;
         let corrected = |read: &dyn Fn(&[Word]) -> Option<Found>| {
             words::attempts(&words)
                 .iter()

@@ -15,16 +15,6 @@ const NAMED: [(&str, &str); 6] = [
     ("none, nil, nothing", "0"),
 ];
 
-/// Languages differ on which of the stop and the comma is decimal, so the digits after it decide.
-pub fn with_english_marks(mut words: Vec<Word>) -> Vec<Word> {
-    for word in &mut words {
-        if word.is_figure() && matches!(word.gap.as_str(), "." | ",") {
-            word.gap = if word.text.len() == 3 { "," } else { "." }.to_owned();
-        }
-    }
-    words
-}
-
 /// The first quantity in the words, in plain decimal notation.
 pub fn read(words: &[Word]) -> Option<Found> {
     let words = figures::convert(words);

@@ -6,6 +6,8 @@ use regex::{Captures, Regex};
 
 use super::scan::{MAX_WORD_CHARS, append};
 use super::{CLAUSE_MARKS, Lexicon};
+use crate::language::tongue::Tongue;
+use crate::language::{Language, fold};
 
 /// A number with this many digits is dictated, and not counted.
 const DICTATED_DIGITS: usize = 7;
@@ -14,11 +16,14 @@ const DICTATED_DIGITS: usize = 7;
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let amount = "[0-9]{1,9}(?:[.,][0-9]{1,6}){0,3}";
     let forms = [
-        r"(?<year>[0-9]{4})-0?(?<month>[0-9]{1,2})-0?(?<day>[0-9]{1,2})\b".to_owned(),
-        r"0?(?<hour>[0-9]{1,2}):(?:00|(?<minute>[0-5][0-9]))\b".to_owned(),
+        r"(?<iso>[0-9]{4}-[0-9]{2}-[0-9]{2})\b".to_owned(),
+        r"(?<date>[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{4})\b".to_owned(),
+        r"(?<hour>[01]?[0-9]|2[0-4])(?:(?::| ?h ?)(?<minute>[0-5][0-9])|\.(?<dotted>[0-5][0-9]) Uhr| ?h)\b".to_owned(),
         format!("(?<currency>[$€£]) ?(?<amount>{amount})"),
+        r"(?<digits>0[0-9](?:\.[0-9]{2}){4})".to_owned(),
         r"[0-9]{1,9}(?:[.,][0-9]{1,6}){1,3}".to_owned(),
-        r"(?<digits>[0-9]+(?:(?:\) ?|[ -]\(?)[0-9]+)*)".to_owned(),
+        r"[0-9]{1,3}(?:(?:er|re|e|ème)\b|[ºª])".to_owned(),
+        r"(?<groups>[0-9]+(?:(?:\) ?|[ -]\(?)[0-9]+\b)*)".to_owned(),
         format!(r"[\p{{L}}\p{{M}}']{{1,{MAX_WORD_CHARS}}}"),
         "[$€£%&+@°.?!,;:]".to_owned(),
         // A key, and not Markdown.
@@ -29,15 +34,18 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The words of `text`, which has no markup, with each clause mark on the word before it.
-pub(super) fn words(text: &str, lexicon: &Lexicon) -> Vec<String> {
-    let (mut words, mut rest) = (Vec::new(), text);
+pub(super) fn words(language: Language, text: &str, lexicon: &Lexicon) -> Vec<String> {
+    let (mut words, mut rest) = (Vec::<String>::new(), text);
     while let Some(found) = TOKEN.captures(rest) {
+        let before = words.last().map_or("", String::as_str);
+        let own = |tongue| in_tongue(tongue, &found, before, rest);
         let (length, spoken) = match lexicon.longest(rest) {
             Some((length, respelling)) => (
                 length,
-                self::words(respelling, &Lexicon::default()).join(" "),
+                self::words(language, respelling, &Lexicon::default()).join(" "),
             ),
-            None => (found[0].len(), spoken(&found)),
+            None => (language.tongue().and_then(own))
+                .unwrap_or_else(|| (found[0].len(), spoken(&found))),
         };
         rest = &rest[length..];
         // The stop in an address ends no clause.
@@ -47,8 +55,81 @@ pub(super) fn words(text: &str, lexicon: &Lexicon) -> Vec<String> {
     words
 }
 
+/// The forms that take words of the language: how much of `rest` one takes, and how it is said.
+fn in_tongue(
+    tongue: &Tongue,
+    found: &Captures,
+    before: &str,
+    rest: &str,
+) -> Option<(usize, String)> {
+    let (token, after) = rest.split_at(found[0].len());
+    let mut shortened = tongue
+        .abbreviations
+        .split(", ")
+        .filter_map(|entry| entry.split_once('='));
+    let stands = |written: &str, after: &str| {
+        !written.ends_with(char::is_alphabetic) || !after.starts_with(char::is_alphabetic)
+    };
+    if let Some((written, word)) = shortened.find(|(written, _)| {
+        rest.strip_prefix(written)
+            .is_some_and(|after| stands(written, after))
+    }) {
+        let ends = written.ends_with('.') && rest.len() == written.len();
+        return Some((
+            written.len(),
+            format!("{word}{}", if ends { "." } else { "" }),
+        ));
+    }
+    let numbers: Vec<usize> = (token.split(['-', '.', '/']))
+        .filter_map(|part| part.parse().ok())
+        .collect();
+    let date = |day: usize, month: usize, year: usize| {
+        let month = tongue.months.get(month.checked_sub(1)?)?;
+        Some([&(tongue.day)(day, before), *month, &year.to_string()].join(tongue.of))
+    };
+    let opens_with_month = |text: &str| {
+        let word = text.split(|c: char| !c.is_alphabetic()).next().map(fold);
+        tongue.months.iter().any(|month| Some(fold(month)) == word)
+    };
+    let spoken = match numbers[..] {
+        [year, month, day] if found.name("iso").is_some() => date(day, month, year)?,
+        [day, month, year] if found.name("date").is_some() => date(day, month, year)?,
+        _ if let Some(hour) = found.name("hour") => {
+            let minute = found.name("minute").or(found.name("dotted"));
+            let minute = minute.map_or("", |minute| minute.as_str().trim_start_matches('0'));
+            let unit = after
+                .strip_prefix(' ')
+                .and_then(|after| after.strip_prefix(tongue.oclock));
+            let after = unit
+                .filter(|after| !after.starts_with(char::is_alphabetic))
+                .unwrap_or(after);
+            let hour = (tongue.hour)(hour.as_str().parse().ok()?);
+            let range = after.trim_start().strip_prefix('-').map(str::trim_start);
+            return Some(
+                match range.filter(|end| end.starts_with(|c: char| c.is_ascii_digit())) {
+                    Some(end) => (
+                        rest.len() - end.len(),
+                        format!("{hour} {minute} {}", tongue.to),
+                    ),
+                    None => (rest.len() - after.len(), format!("{hour} {minute}")),
+                },
+            );
+        }
+        // The stop in "3. März" makes an ordinal.
+        [day] if after.strip_prefix(". ").is_some_and(opens_with_month) => {
+            return Some((token.len() + 1, (tongue.day)(day, before)));
+        }
+        [from, to] if token.contains('-') && from < to && to < 100 && token.len() <= 5 => {
+            format!("{from} {} {to}", tongue.to)
+        }
+        _ if token == "." && after.starts_with(char::is_lowercase) => tongue.dot.to_owned(),
+        _ => return None,
+    };
+    Some((token.len(), spoken))
+}
+
 fn spoken(found: &Captures) -> String {
-    if let Some(digits) = found.name("digits") {
+    if let Some(digits) = found.name("digits").or(found.name("groups")) {
         return figures(digits.as_str());
     }
     if let Some(other) = found.name("other") {
@@ -57,18 +138,17 @@ fn spoken(found: &Captures) -> String {
             .starts_with(['(', ')', '—', '|', '、', '،', '।']);
         return if is_pause { "," } else { "" }.to_owned();
     }
-    let order = [
-        "day", "month", "year", "hour", "minute", "amount", "currency",
-    ];
-    let parts: Vec<&str> = order
-        .iter()
-        .filter_map(|name| Some(found.name(name)?.as_str()))
-        .collect();
-    if parts.is_empty() {
-        found[0].to_owned()
-    } else {
-        parts.join(" ")
+    if let Some(amount) = found.name("amount") {
+        return format!("{} {}", amount.as_str(), &found["currency"]);
     }
+    let mut parts: Vec<&str> = found[0].split(['-', '.', '/', ':']).collect();
+    if found.name("iso").is_some() {
+        parts.reverse();
+    } else if found.name("date").or(found.name("hour")).is_none() {
+        return found[0].to_owned();
+    }
+    let bare = parts.iter().map(|part| part.trim_start_matches('0'));
+    bare.collect::<Vec<_>>().join(" ")
 }
 
 /// Groups of digits: as quantities, or one by one if they make a code or a telephone number.
@@ -77,6 +157,15 @@ fn figures(written: &str) -> String {
         .split(|c: char| !c.is_ascii_digit())
         .filter(|group| !group.is_empty())
         .collect();
+    // "2 500" is one number.
+    if let Some((thousands, units)) = written.split_once(' ')
+        && groups == [thousands, units]
+        && (thousands.len(), units.len()) <= (3, 3)
+        && units.len() == 3
+        && !written.starts_with('0')
+    {
+        return groups.concat();
+    }
     let is_code = groups
         .iter()
         .any(|group| group.len() > 1 && group.starts_with('0'));
@@ -106,34 +195,66 @@ mod tests {
     use crate::language::speakable::{MAX_PIECE_CHARS, pieces_in};
     use crate::language::{Language, Lexicon};
 
-    fn spanish(text: &str) -> Vec<String> {
-        pieces_in(
-            Language::SPANISH,
-            text,
-            &Lexicon::from_iter([("Xola".into(), "Shola".into())]),
-        )
+    fn pieces(code: &str, text: &str) -> Vec<String> {
+        let lexicon = Lexicon::from_iter([("Xola".into(), "Shola".into())]);
+        pieces_in(Language::new(code).unwrap(), text, &lexicon)
     }
 
     #[test]
     fn figures_are_left_for_the_language_to_read() {
-        for (text, spoken) in [
-            ("¿Son 25 o 3,5?", "Son 25 o 3,5?"),
-            ("Cuesta $1.500, en Xola.", "Cuesta 1.500 $,|en Shola."),
-            ("De 09:00 a 14:30 el 2027-03-05", "De 9 a 14 30 el 5 3 2027"),
-            ("Llame al 415-555-0123.", "Llame al 4 1 5,|5 5 5,|0 1 2 3."),
-            ("Marque # o **uno**", "Marque # o uno"),
-            ("Código 042 <b>[[x]]</b>", "Código 0 4 2 x"),
-        ] {
-            assert_eq!(spanish(text).join("|"), spoken);
-        }
+        let cases = [
+            ("es", "¿Son 25 o 3,5?", "Son 25 o 3,5?"),
+            ("es", "Cuesta $1.500, en Xola.", "Cuesta 1.500 $,|en Shola."),
+            (
+                "es",
+                "De 09:00 a 14:30 el 2027-03-05",
+                "De 9 a 14 30 el 5 de marzo de 2027",
+            ),
+            (
+                "es",
+                "Llame al 415-555-0123.",
+                "Llame al 4 1 5,|5 5 5,|0 1 2 3.",
+            ),
+            ("es", "Marque # o **uno**", "Marque # o uno"),
+            ("es", "Código 042 <b>[[x]]</b>", "Código 0 4 2 x"),
+            (
+                "es",
+                "La Dra. Ruiz, en ana@sol.es",
+                "La doctora Ruiz,|en ana @ sol punto es",
+            ),
+            (
+                "fr",
+                "Le 1er, 9h-12h30 : 2 500 €",
+                "Le 1er,|9 heures à 12 heures 30:|2500 €",
+            ),
+            ("fr", "Au 01.42.68.53.00", "Au 0 1,|4 2,|6 8,|5 3,|0 0"),
+            (
+                "fr",
+                "M. Roy, le 01/08/2027",
+                "monsieur Roy,|le premier août 2027",
+            ),
+            (
+                "de",
+                "Am 3. März um 13:05 Uhr.",
+                "Am dritten März um 13 Uhr 5.",
+            ),
+            (
+                "de",
+                "9-17 Uhr, z. B. 8.30 Uhr",
+                "9 bis 17 Uhr,|zum Beispiel 8 Uhr 30",
+            ),
+            ("it", "Il 2027-03-05 alle 09:30", "Il 5 3 2027 alle 9 30"),
+        ];
+        let spoken = cases.map(|(code, text, _)| pieces(code, text).join("|"));
+        assert_eq!(spoken, cases.map(|case| case.2));
     }
 
     proptest! {
         #![proptest_config(Config { failure_persistence: None, rng_seed: RngSeed::Fixed(1), ..Config::default() })]
 
         #[test]
-        fn any_text_gives_bounded_pieces(text in r"(\PC|[0-9 .,:$()-]){0,300}") {
-            for piece in spanish(&text) {
+        fn any_text_gives_bounded_pieces(code in "es|fr|de|it", text in r"(\PC|[0-9 .,:$h()-]){0,300}") {
+            for piece in pieces(&code, &text) {
                 prop_assert!((1..=MAX_PIECE_CHARS).contains(&piece.chars().count()), "{piece}");
             }
         }

@@ -34,12 +34,11 @@ pub fn pieces(text: &str, lexicon: &Lexicon) -> Vec<String> {
 
 /// As [`pieces`], for text in any language. Outside English, figures are left as figures.
 pub fn pieces_in(language: Language, text: &str, lexicon: &Lexicon) -> Vec<String> {
-    let read = if language.is_english() {
-        scan::words
-    } else {
-        foreign::words
+    let text = markup::strip(text);
+    let words = match language.is_english() {
+        true => scan::words(&text, lexicon),
+        false => foreign::words(language, &text, lexicon),
     };
-    let words = read(&markup::strip(text), lexicon);
     let mut pieces = Vec::new();
     for mut clause in words.split_inclusive(|word| word.ends_with(CLAUSE_MARKS)) {
         while !clause.is_empty() {
