@@ -9,20 +9,22 @@ const TITLES: &str = "Mr=Mister Mrs=Missus Ms=Miz Mx=Mix Dr=Doctor Prof=Professo
                       Sgt=Sergeant Capt=Captain Lt=Lieutenant St=Saint Mt=Mount Ft=Fort vs=versus";
 /// These come after a name.
 const STREETS: &str = "St=Street Dr=Drive Ave=Avenue Rd=Road Blvd=Boulevard Ln=Lane Ct=Court \
-                       Pl=Place Sq=Square Hwy=Highway Pkwy=Parkway Co=Company";
+                       Pl=Place Sq=Square Hwy=Highway Pkwy=Parkway Co=Company Cir=Circle Ter=Terrace";
 /// These come before a number.
-const LABELS: &str =
-    "ext=extension no=number apt=apartment ste=suite rm=room fl=floor ref=reference tel=telephone";
+const LABELS: &str = "ext=extension no=number apt=apartment ste=suite rm=room fl=floor ref=reference tel=telephone \
+     rt=route rte=route hwy=highway";
 const ANYWHERE: &str = "Jr=Junior Sr=Senior Inc=Incorporated Ltd=Limited Corp=Corporation \
                         dept=department approx=approximately appt=appointment acct=account \
-                        bldg=building etc=et_cetera asap=as_soon_as_possible ok=okay";
+                        bldg=building etc=et_cetera asap=as_soon_as_possible ok=okay attn=attention mgr=manager \
+                        asst=assistant qty=quantity incl=including excl=excluding";
 /// These come after a number.
 const UNITS: &str = "hr=hour hrs=hour min=minute mins=minute sec=second secs=second wk=week \
                      wks=week mo=month yr=year yrs=year km=kilometer cm=centimeter mm=millimeter \
                      mi=mile kg=kilogram mg=milligram ml=milliliter lb=pound lbs=pound oz=ounce \
                      mb=megabyte gb=gigabyte ft=foot mph=mile_per_hour";
 
-fn look_up(table: &str, word: &str) -> Option<String> {
+/// The entry for `word` in a table of `short=full`.
+pub(super) fn look_up(table: &str, word: &str) -> Option<String> {
     let mut entries = table.split(' ').filter_map(|entry| entry.split_once('='));
     let (_, full) = entries.find(|(short, _)| short.eq_ignore_ascii_case(word))?;
     Some(full.replace('_', " "))
@@ -72,10 +74,14 @@ pub(super) fn expand(word: &str, around: &Around) -> Option<(String, bool)> {
         return in_passing(unit);
     }
     if figure_next
-        && (word != "no" && (stop || !listed("no", word)))
+        && (!listed("no", word)
+            || stop && (word != "no" || listed(super::figures::CODE_CUES, previous)))
         && let Some(label) = look_up(LABELS, word)
     {
         return Some((label, stop));
+    }
+    if word == "Fl" && is_number_word(previous) {
+        return in_passing("floor".to_owned());
     }
     // "Main St. We" follows a name in mid-clause, and "Ask Dr. Lee" and "see Dr. Lee" do not.
     let earlier = around.before.iter().rev().nth(1);
@@ -120,7 +126,8 @@ pub(super) fn expand(word: &str, around: &Around) -> Option<(String, bool)> {
             || listed("to through", next) && calendar::is_weekday(word);
         if among_dates
             || !listed("Jan Mar Jun Sun Sat Wed", word)
-            || listed("on", previous) && calendar::is_weekday(word)
+            || (listed("on M noon", previous) || is_number_word(previous) && capital(word))
+                && calendar::is_weekday(word)
         {
             return in_passing(full.to_owned());
         }

@@ -12,7 +12,7 @@ const MONTHS: &str =
     "January February March April May June July August September October November December";
 const WEEKDAYS: &str = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday";
 
-pub(super) static FORMS: LazyLock<[Form; 7]> = LazyLock::new(|| {
+pub(super) static FORMS: LazyLock<[Form; 8]> = LazyLock::new(|| {
     [
         Form::new(
             r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?\b",
@@ -20,6 +20,7 @@ pub(super) static FORMS: LazyLock<[Form; 7]> = LazyLock::new(|| {
         ),
         Form::new(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4})\b", numeric_date),
         Form::new(r"(\d\d?)/(\d\d?)/(\d\d)\b", numeric_date),
+        Form::new(r"(\d\d?)/(\d\d?)\b", without_year),
         Form::new(
             r"(\d\d?)(?:[:.](\d\d)(?::\d\d)?)? ?(?:([ap])m|(?<short>[ap])\.m)\b",
             twelve_hour,
@@ -110,6 +111,25 @@ fn iso(found: &Captures, _: &Around) -> Option<String> {
 /// The month comes first, unless it cannot.
 fn numeric_date(found: &Captures, _: &Around) -> Option<String> {
     date(found, [3, 1, 2]).or_else(|| date(found, [3, 2, 1]))
+}
+
+/// "Closed 12/25", where a fraction would make no sense.
+fn without_year(found: &Captures, around: &Around) -> Option<String> {
+    let cued = listed(
+        "on by until from closed due starting through before after",
+        around.previous(),
+    );
+    let date = |months, days| {
+        let month = MONTHS
+            .split(' ')
+            .nth(number(found, months)?.checked_sub(1)? as usize)?;
+        Some(format!("{month} {}", day(found, days)?))
+    };
+    let is_date = (cued || is_weekday(around.previous())) && &found[0] != "24/7";
+    let is_share = listed("of off hour inch mile", around.next()) || around.after.starts_with('/');
+    date(1, 2)
+        .or_else(|| date(2, 1))
+        .filter(|_| is_date && !is_share)
 }
 
 fn month_first(found: &Captures, around: &Around) -> Option<String> {

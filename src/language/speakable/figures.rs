@@ -11,14 +11,14 @@ use super::{abbreviations, calendar, listed};
 const AMOUNT: &str = r"(?:\d{1,3}(?:,\d{3})+\b|\d+)(?:\.\d+)?";
 
 /// Words after which a number names something, and is read digit by digit.
-const CODE_CUES: &str = "account booking box case code confirmation dial extension flight id invoice \
+pub(super) const CODE_CUES: &str = "account booking box case code confirmation dial extension flight id invoice \
                          mailbox number order passcode password pin policy postcode press reference \
                          room suite ticket zip";
 
 /// Emails and web addresses, which may hold any of the other forms.
 pub(super) static ADDRESSES: LazyLock<[Form; 3]> = LazyLock::new(|| {
     let path = r"(?:/(?:[\w./~%?=&#+-]*\w)?)?";
-    let known = "com|org|net|edu|gov|info|biz|io|dev|app|co|uk|ca|au|nz|de|fr|es|eu|example";
+    let known = "com|org|net|edu|gov|info|biz|io|ai|us|ie|nl|ch|mx|br|dev|app|co|uk|ca|au|nz|de|fr|es|eu|example";
     [
         Form::new(r"[a-z\d][\w.+-]*@[a-z\d-]+(?:\.[a-z\d-]+)+", address),
         Form::new(
@@ -98,8 +98,8 @@ fn address(found: &Captures, _: &Around) -> Option<String> {
             || a.is_ascii_alphabetic() && b.is_ascii_alphabetic()
     }) {
         let run = std::str::from_utf8(run).ok()?;
-        let unsayable =
-            !run.contains(|c| "aeiouyAEIOUY".contains(c)) || listed("uk au ca eu io de es", run);
+        let unsayable = !run.contains(|c| "aeiouyAEIOUY".contains(c))
+            || listed("uk au ca eu io de es ai us ie", run);
         spoken.push(' ');
         spoken += &match run {
             "@" => ", at".to_owned(),
@@ -178,6 +178,7 @@ fn phone(found: &Captures, around: &Around) -> Option<String> {
         [3, 4] => !(counts_something(around) && groups.iter().all(|group| group.ends_with('0'))),
         [3, 3, 4] | [1, 3, 3, 4] | [5, 4] => true,
         [_, _, _, ..] if !written.contains(' ') => true,
+        [4, 4..=6, 4..=6, ..] => true,
         _ => written.starts_with(['+', '0']) || written.contains('('),
     };
     let named = long && shaped || is_code(around) && (long || !written.contains(' '));
@@ -254,7 +255,8 @@ fn quantity(found: &Captures, around: &Around) -> Option<String> {
             grouped(written)
         }
         Ok(911 | 999 | 112 | 411 | 311 | 988) if listed("call ring", previous) => spelled(written),
-        Ok(n) if n < 1000 || counts_something(around) => amount(written),
+        Ok(911) if !counts_something(around) => spelled(written),
+        Ok(n) if n < 1000 || counts_something(around) || previous == "minus" => amount(written),
         Ok(n @ 1900..2100) => year(n),
         Ok(n @ 1000..1900) if listed("in since", previous) || calendar::is_month(previous) => {
             year(n)

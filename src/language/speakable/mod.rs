@@ -10,6 +10,7 @@ mod lexicon;
 mod markup;
 mod numbers;
 mod scan;
+mod shorthand;
 #[cfg(test)]
 mod tests;
 

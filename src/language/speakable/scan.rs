@@ -2,7 +2,7 @@
 
 use regex::{Captures, Regex};
 
-use super::{CLAUSE_MARKS, Lexicon, abbreviations, calendar, figures, listed};
+use super::{CLAUSE_MARKS, Lexicon, abbreviations, calendar, figures, listed, shorthand};
 
 /// A longer run of letters is no word, and is broken so that pieces stay bounded.
 pub(super) const MAX_WORD_CHARS: usize = 40;
@@ -104,6 +104,7 @@ fn form(rest: &str, before: &[String]) -> Option<(usize, String)> {
     // No form is longer, and the limit keeps a long run without spaces from being read repeatedly.
     let window = &rest[..rest.floor_char_boundary(256)];
     let forms = figures::ADDRESSES.iter().chain(&*calendar::FORMS);
+    let forms = forms.chain(&*shorthand::FORMS);
     forms.chain(&*figures::FORMS).find_map(|form| {
         let found = form.pattern.captures(window)?;
         let length = found[0].len();
@@ -176,6 +177,22 @@ fn symbol(read: &str, rest: &str, before: &[String]) -> (usize, String) {
         '*' if is_key => "star",
         '/' if figure_before && !next.is_empty() => "per",
         '/' if figure_before && figure_next => "slash",
+        '<' if figure_next => "under",
+        '>' if figure_next && !read.ends_with(['-', '=']) => "over",
+        '~' if figure_next => "about",
+        '.' if after.starts_with(|c: char| c.is_ascii_digit())
+            && (read.is_empty() || read.ends_with([' ', '('])) =>
+        {
+            let digits = after
+                .split(|c: char| !c.is_ascii_digit())
+                .next()
+                .unwrap_or_default();
+            let digits = &digits[..digits.len().min(MAX_WORD_CHARS)];
+            return (
+                1 + digits.len(),
+                format!("point {}", super::numbers::spelled(digits)),
+            );
+        }
         '&' => "and",
         '+' => "plus",
         '@' => "at",

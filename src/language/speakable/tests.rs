@@ -20,6 +20,24 @@ fn assert_spoken(table: &str) {
 }
 
 #[test]
+fn office_shorthand_keeps_its_meaning() {
+    assert_spoken(
+        "<5 days, >10, ~20 => under five days, over ten, about twenty
+        A fee of .5% or 50¢ => A fee of point five percent or fifty cents
+        Closed 12/25, open 10-2 Sat. => Closed December twenty fifth, open ten to two Saturday.
+        w/ or w/o, N/A => with or without, not applicable
+        12 N. Main St, Springfield, IL 62704 => twelve North Main Street, Springfield, Illinois, six two seven zero four
+        P.O. Box 12, Elm Ave NW => P O Box twelve, Elm Avenue Northwest
+        Call 1-800-FLOWERS => Call one, eight zero zero, flowers
+        8x10, 3x daily, 2:1 => eight by ten, three times daily, two to one
+        72°F in 90 sq ft => seventy two degrees Fahrenheit in ninety square feet
+        Phase II, v2.1, 1st-3rd => Phase two, version two point one, first to third
+        2 p.m. EST => two P M E S T
+        policy no. 88213 => policy number eight eight two one three",
+    );
+}
+
+#[test]
 fn phone_numbers_and_codes_go_digit_by_digit() {
     assert_spoken(
         "555-0123 => five five five, zero one two three

@@ -55,9 +55,6 @@ pub(super) struct Tongue {
     pub refusals: &'static str,
     /// Words at which a refusal ends, with or without a comma.
     pub resumptions: &'static str,
-    /// Words that any subject needs.
-    pub small: &'static str,
-    pub stemmer: rust_stemmers::Algorithm,
 
     /// A day of the month as it is said, given the word before it.
     pub day: fn(usize, &str) -> String,
@@ -146,12 +143,7 @@ mod tests {
                     assert!(seen.insert(phrase), "{code}: {phrase}");
                 }
             }
-            let lists = [
-                tongue.introductions,
-                tongue.pleasantries,
-                tongue.refusals,
-                tongue.small,
-            ];
+            let lists = [tongue.introductions, tongue.pleasantries, tongue.refusals];
             for phrase in seen.into_iter().chain(lists) {
                 let is_folded = |c: char| c.is_ascii_lowercase() || " ,".contains(c);
                 assert!(phrase.chars().all(is_folded), "{code}: {phrase}");

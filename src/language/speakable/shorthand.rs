@@ -1,0 +1,152 @@
+//! Office shorthand: sizes, ratios, slashed words, and the parts of a postal address.
+
+use std::sync::LazyLock;
+
+use regex::Captures;
+
+use super::abbreviations::look_up;
+use super::listed;
+use super::numbers::{amount, cardinal, grouped, is_number_word, ordinal, spelled};
+use super::scan::{Around, Form};
+
+const SLASHED: &str = "w/=with w/o=without n/a=not_applicable c/o=care_of b/c=because";
+const POINTS: &str =
+    "N=North S=South E=East W=West NE=Northeast NW=Northwest SE=Southeast SW=Southwest";
+const STREETS: &str = "Street Avenue Road Drive Boulevard Lane Court Place";
+const STATES: &str = "AL=Alabama AK=Alaska AZ=Arizona AR=Arkansas CA=California CO=Colorado CT=Connecticut \
+    DE=Delaware DC=D_C FL=Florida GA=Georgia HI=Hawaii ID=Idaho IL=Illinois IN=Indiana IA=Iowa KS=Kansas \
+    KY=Kentucky LA=Louisiana ME=Maine MD=Maryland MA=Massachusetts MI=Michigan MN=Minnesota MS=Mississippi \
+    MO=Missouri MT=Montana NE=Nebraska NV=Nevada NH=New_Hampshire NJ=New_Jersey NM=New_Mexico NY=New_York \
+    NC=North_Carolina ND=North_Dakota OH=Ohio OK=Oklahoma OR=Oregon PA=Pennsylvania PR=Puerto_Rico \
+    RI=Rhode_Island SC=South_Carolina SD=South_Dakota TN=Tennessee TX=Texas UT=Utah VT=Vermont VA=Virginia \
+    WA=Washington WV=West_Virginia WI=Wisconsin WY=Wyoming";
+/// Words after which capitals such as "II" are a number.
+const NUMBERED: &str =
+    "phase part level class type stage title schedule chapter section grade tier war";
+const ROMAN: &str = "II III IV V VI VII VIII IX X XI XII";
+
+pub(super) static FORMS: LazyLock<[Form; 16]> = LazyLock::new(|| {
+    [
+        Form::new(r"(?:w/o|n/a|c/o|b/c)\b|w/ ", |found, _| {
+            look_up(SLASHED, found[0].trim_end())
+        }),
+        Form::new(r"p\.? ?o\.? box\b", |_, _| Some("P O Box".to_owned())),
+        Form::new(r"(?<short>ph\.?d)\b", |_, _| Some("P H D".to_owned())),
+        Form::new(
+            r"(?-i:([A-Z]{2})) (\d{5})(?:-(\d{4}))?\b",
+            |found, around| {
+                let town = around.before.last()?.strip_suffix(',')?;
+                let state =
+                    look_up(STATES, &found[1]).filter(|_| town.starts_with(char::is_uppercase))?;
+                let extra = found
+                    .get(3)
+                    .map(|extra| format!(", {}", spelled(extra.as_str())));
+                Some(format!(
+                    "{state}, {}{}",
+                    spelled(&found[2]),
+                    extra.unwrap_or_default()
+                ))
+            },
+        ),
+        Form::new(r"(?<short>(?-i:[NS][EW]?|[EW]))\b", compass),
+        Form::new(
+            r"(?-i:[EMP][SD]?T|C[SD]T|GMT|UTC|BST|CET)\b",
+            |found, around| listed("M noon o'clock", around.previous()).then(|| spelled(&found[0])),
+        ),
+        Form::new(r"(?-i:[IVX]{1,4})\b", |found, around| {
+            let value = (2..)
+                .zip(ROMAN.split(' '))
+                .find(|(_, name)| *name == &found[0])?
+                .0;
+            let is_letter = found[0].len() == 1;
+            (listed(NUMBERED, around.previous()) && !is_letter).then(|| cardinal(value))
+        }),
+        Form::new(r"(1-)?(8\d\d)-(?-i:([A-Z][A-Z-]{3,}))\b", |found, _| {
+            let one = found.get(1).map_or("", |_| "one,");
+            Some(format!(
+                "{one} {}, {}",
+                spelled(&found[2]),
+                found[3].to_lowercase().replace('-', " ")
+            ))
+        }),
+        Form::new(r"(\d\d?) ?(?u:¢)", |found, _| {
+            Some(format!(
+                "{} cent{}",
+                amount(&found[1]),
+                if &found[1] == "1" { "" } else { "s" }
+            ))
+        }),
+        Form::new(r#"(\d)' ?(\d\d?)""#, |found, _| {
+            Some(format!("{} foot {}", amount(&found[1]), amount(&found[2])))
+        }),
+        Form::new(r"(?u:°) ?(?-i:([FC]))\b", |found, _| {
+            Some(format!(
+                "degrees {}",
+                if &found[1] == "F" {
+                    "Fahrenheit"
+                } else {
+                    "Celsius"
+                }
+            ))
+        }),
+        Form::new(r"(?<short>sq\.? ?(ft|m|mi|km))\b", |found, _| {
+            let unit = look_up("ft=feet m=meters mi=miles km=kilometers", &found[2])?;
+            Some(format!("square {unit}"))
+        }),
+        Form::new(
+            r"([1-9]\d?(?:\.\d)?)(?: ?x ?(\d\d?(?:\.\d)?)|(?-i:x))\b",
+            |found, _| {
+                let rest = found
+                    .get(2)
+                    .map(|other| format!("by {}", amount(other.as_str())));
+                Some(format!(
+                    "{} {}",
+                    amount(&found[1]),
+                    rest.as_deref().unwrap_or("times")
+                ))
+            },
+        ),
+        Form::new(r"(\d\d?):(\d)\b", |found, _| {
+            Some(format!("{} to {}", amount(&found[1]), amount(&found[2])))
+        }),
+        Form::new(
+            r"(\d\d?)(?:st|nd|rd|th)-(\d\d?)(?:st|nd|rd|th)\b",
+            |found, _| {
+                Some(format!(
+                    "{} to {}",
+                    ordinal(found[1].parse().ok()?),
+                    ordinal(found[2].parse().ok()?)
+                ))
+            },
+        ),
+        Form::new(
+            r"v(\d{1,3}(?:\.\d{1,3}){1,3})\b|(40[13])\(([kb])\)",
+            |found, _| {
+                Some(match found.get(1) {
+                    Some(version) => {
+                        let parts: Vec<_> = version.as_str().split('.').map(amount).collect();
+                        format!("version {}", parts.join(" point "))
+                    }
+                    None => format!(
+                        "{} {}",
+                        spelled(&found[2]).replace("zero", "oh"),
+                        grouped(&found[3])
+                    ),
+                })
+            },
+        ),
+    ]
+});
+
+/// "12 N. Main Street" and "Elm Avenue NW".
+fn compass(found: &Captures, around: &Around) -> Option<String> {
+    let (previous, next) = (around.previous(), around.next());
+    // A letter with no stop may be part of a code.
+    let is_marked = around.after.starts_with(". ") || found[0].len() == 2;
+    let opens = is_number_word(previous)
+        && is_marked
+        && next.len() > 1
+        && next.starts_with(char::is_uppercase);
+    let closes = listed(STREETS, previous) && found[0].len() == 2;
+    look_up(POINTS, &found[0]).filter(|_| opens || closes)
+}
