@@ -24,7 +24,7 @@
     vars: { account: "4290" }
 
 - name: anything else is a message
-  caller: [keys: "2", say: Soy el cartero y traigo un paquete, say: Lo dejo en la puerta.]
+  caller: [keys: "2", say: Mi impresora no funciona, say: Llámenme hoy.]
   expect: { path: [menu, choose, spanish, ask, route, message, bye] }
 
 - name: English

@@ -33,7 +33,7 @@ const FAR_BETTER: f32 = 0.3;
 /// Any two short phrases are somewhat alike, so a word or two must fit this much better.
 const SHORT_EXTRA: f32 = 0.05;
 /// The multilingual embedder finds unrelated texts this much more alike.
-const MULTILINGUAL_EXTRA: f32 = 0.05;
+const MULTILINGUAL_EXTRA: f32 = 0.07;
 /// A match this far above its floor and its rivals is clear.
 const CLEAR: f32 = 0.12;
 /// Two fits this close are a tie.

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Captures;
 
 use super::abbreviations::look_up;
+use super::figures::CODE_CUES;
 use super::listed;
 use super::numbers::{amount, cardinal, grouped, is_number_word, ordinal, spelled};
 use super::scan::{Around, Form};
@@ -48,7 +49,7 @@ pub(super) static FORMS: LazyLock<[Form; 16]> = LazyLock::new(|| {
                 ))
             },
         ),
-        Form::new(r"(?<short>(?-i:[NS][EW]?|[EW]))\b", compass),
+        Form::new(r"(?-i:([NS][EW]?|[EW]))\b(\. )?", compass),
         Form::new(
             r"(?-i:[EMP][SD]?T|C[SD]T|GMT|UTC|BST|CET)\b",
             |found, around| listed("M noon o'clock", around.previous()).then(|| spelled(&found[0])),
@@ -142,11 +143,20 @@ pub(super) static FORMS: LazyLock<[Form; 16]> = LazyLock::new(|| {
 fn compass(found: &Captures, around: &Around) -> Option<String> {
     let (previous, next) = (around.previous(), around.next());
     // A letter with no stop may be part of a code.
-    let is_marked = around.after.starts_with(". ") || found[0].len() == 2;
-    let opens = is_number_word(previous)
-        && is_marked
-        && next.len() > 1
-        && next.starts_with(char::is_uppercase);
-    let closes = listed(STREETS, previous) && found[0].len() == 2;
-    look_up(POINTS, &found[0]).filter(|_| opens || closes)
+    let (is_pair, has_stop) = (found[1].len() == 2, found.get(2).is_some());
+    let is_name = next.len() > 1 && next.starts_with(char::is_uppercase);
+    let point = look_up(POINTS, &found[1])?;
+    if is_number_word(previous)
+        && (is_pair || has_stop)
+        && is_name
+        && !around
+            .before
+            .iter()
+            .rev()
+            .take(5)
+            .any(|word| listed(CODE_CUES, word))
+    {
+        return Some(point);
+    }
+    (listed(STREETS, previous) && is_pair).then(|| point + if has_stop { "." } else { "" })
 }

@@ -27,7 +27,7 @@ fn office_shorthand_keeps_its_meaning() {
         Closed 12/25, open 10-2 Sat. => Closed December twenty fifth, open ten to two Saturday.
         w/ or w/o, N/A => with or without, not applicable
         12 N. Main St, Springfield, IL 62704 => twelve North Main Street, Springfield, Illinois, six two seven zero four
-        P.O. Box 12, Elm Ave NW => P O Box twelve, Elm Avenue Northwest
+        P.O. Box 12, 4 Elm Ave NW => P O Box twelve, four Elm Avenue Northwest
         Call 1-800-FLOWERS => Call one, eight zero zero, flowers
         8x10, 3x daily, 2:1 => eight by ten, three times daily, two to one
         72°F in 90 sq ft => seventy two degrees Fahrenheit in ninety square feet

@@ -40,7 +40,12 @@ pub fn for_kind(language: Language, kind: Kind, text: &str) -> Option<Vec<Word>>
         Kind::Name => name(language, text),
         Kind::Number => with_english_marks(said()),
         _ if !kind.is_spoken_in(language) => return None,
-        Kind::Time => calendar::with_times(&said()),
+        Kind::Time => {
+            // In English, "45 of" would count minutes to an hour.
+            let mut said = said();
+            said.retain(|word| !word.is("of"));
+            calendar::with_times(&said)
+        }
         Kind::Date => calendar::with_day(calendar::with_times(&said())),
         _ => said(),
     })
