@@ -54,16 +54,21 @@ impl Chat {
             let Some(line) = typed.next().transpose()? else {
                 break;
             };
-            match line.trim() {
-                keys if call.takes_keys()
-                    && cases::is_keys(keys)
-                    && !keys.contains(char::is_alphabetic) =>
-                {
-                    call.play(&dtmf::dial(keys)).await
-                }
-                words => call.say(words).await,
-            }
+            type_in(&mut call, &line).await;
         }
         Ok(calls::ending(&call.hang_up().await, "", console)?)
+    }
+}
+
+/// One turn of the caller's. Digits are keys, and an empty line is silence.
+pub(super) async fn type_in(call: &mut Simulation, line: &str) {
+    match line.trim() {
+        keys if call.takes_keys()
+            && cases::is_keys(keys)
+            && !keys.contains(char::is_alphabetic) =>
+        {
+            call.play(&dtmf::dial(keys)).await
+        }
+        words => call.say(words).await,
     }
 }

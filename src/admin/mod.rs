@@ -12,12 +12,14 @@ mod dial;
 mod directory;
 mod evaluate;
 mod flows;
+mod knowledge;
 mod line;
 mod login;
 mod messages;
 mod outbox;
 mod rehearsal;
 mod remote;
+mod routes;
 mod settings;
 mod sound;
 mod tables;
@@ -82,12 +84,15 @@ enum Command {
     Chat(chat::Chat),
     /// Have the running daemon place a call
     Dial(dial::Dial),
-    /// Check, test and save flows
+    /// Check, test, save and manage flows
     #[command(subcommand)]
     Flow(flows::Command),
     /// Choose which flow answers each line
     #[command(subcommand)]
-    Route(flows::RouteCommand),
+    Route(routes::Command),
+    /// Change and try what a flow answers from
+    #[command(subcommand)]
+    Knowledge(knowledge::Command),
     /// Find devices, and test a line
     #[command(subcommand)]
     Line(line::Command),
@@ -177,6 +182,7 @@ impl Command {
             Command::Alarms(_) => Access::Desk,
             Command::Unmatched(_) => Access::Desk,
             Command::Flow(command) => command.access(),
+            Command::Knowledge(_) => Access::Admin,
             Command::Connections(command) => command.access(),
             Command::Settings(command) => command.access(),
             Command::Users(_) | Command::Tokens(_) | Command::Web(_) => Access::Admin,
@@ -272,6 +278,7 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Dial(dial) => return dial.execute(data, console).await,
         Command::Flow(command) => return command.execute(data, console).await,
         Command::Route(command) => command.execute(data, console).await?,
+        Command::Knowledge(command) => command.execute(data, console).await?,
         Command::Line(command) => return command.execute(data, console).await,
         Command::Calls(command) => command.execute(data, console)?,
         Command::Messages(command) => command.execute(data, console)?,

@@ -17,10 +17,17 @@ pub(super) async fn prepare(
     file: &Path,
     hearing: bool,
 ) -> anyhow::Result<(Office, Arc<Flow>)> {
-    let (draft, office) = (
-        flows::read(data, file)?,
-        data.office()?.for_rehearsal(false)?,
-    );
+    prepare_draft(data, file, flows::read(data, file)?, hearing).await
+}
+
+/// As [`prepare`], for a file that has been read.
+pub(super) async fn prepare_draft(
+    data: &Data,
+    file: &Path,
+    draft: Draft,
+    hearing: bool,
+) -> anyhow::Result<(Office, Arc<Flow>)> {
+    let office = data.office()?.for_rehearsal(false)?;
     office.store.save_flow(&draft, None)?;
     let flow = draft.flow;
     let (mut waiting, mut seen) = (vec![flow.clone()], HashSet::from([flow.name.clone()]));
@@ -29,8 +36,8 @@ pub(super) async fn prepare(
             .related()
             .filter(|name| seen.insert((*name).to_owned()))
         {
-            let beside = data.beside(file, Path::new(&format!("{name}.yaml")));
-            if beside.is_file() {
+            let beside = file.with_file_name(format!("{name}.yaml"));
+            if data.path(&beside).is_ok_and(|placed| placed.is_file()) {
                 let read = flows::read(data, &beside)?;
                 office
                     .store

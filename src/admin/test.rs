@@ -26,10 +26,10 @@ pub(super) struct Test {
 
 impl Test {
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
-        let cases: Vec<Case> = yaml::from_str(&flows::read_text(&self.cases)?)
+        let cases: Vec<Case> = yaml::from_str(&flows::read_text(&data.path(&self.cases)?)?)
             .with_context(|| self.cases.display().to_string())?;
         anyhow::ensure!(!cases.is_empty(), "{} holds no case", self.cases.display());
-        let folder = self.cases.parent().unwrap_or(Path::new("."));
+        let beside = |named: &Path| data.beside(&self.cases, named);
         let hearing = cases
             .iter()
             .flat_map(|case| &case.caller)
@@ -41,7 +41,7 @@ impl Test {
 
         let (mut failed, mut reached) = (0, Reached::default());
         for case in &cases {
-            let record = run(office.for_rehearsal(self.live)?, &flow, case, folder)
+            let record = run(office.for_rehearsal(self.live)?, &flow, case, beside)
                 .await
                 .with_context(|| format!("case `{}`", case.name))?;
             let misses = case.expect.misses(&record);
@@ -104,7 +104,7 @@ async fn run(
     office: Office,
     flow: &Arc<Flow>,
     case: &Case,
-    folder: &Path,
+    beside: impl Fn(&Path) -> PathBuf,
 ) -> anyhow::Result<Record> {
     let caller = CallerId::new(
         case.caller_id.as_deref().unwrap_or(""),
@@ -119,7 +119,7 @@ async fn run(
     for (table, file) in &case.tables {
         office
             .store
-            .import_table(table, &flows::read_text(&folder.join(file))?)?;
+            .import_table(table, &flows::read_text(&beside(file))?)?;
     }
     if let Some(now) = case.now {
         arrival.began = now.to_zoned_datetime(arrival.began.time_zone().clone())?;
@@ -128,7 +128,7 @@ async fn run(
     for step in &case.caller {
         match step {
             Step::Say(text) => call.say(text).await,
-            Step::Audio(file) => call.play(&sound::read_wav(&folder.join(file))?).await,
+            Step::Audio(file) => call.play(&sound::read_wav(&beside(file))?).await,
             Step::Keys(keys) => call.play(&dtmf::dial(keys)).await,
             Step::Silence(span) => call.stay_silent(span.ms).await,
         }

@@ -19,7 +19,7 @@ use super::yaml::{Mark, Marked, Short, Tree};
 
 const MAX_NODES: usize = 50_000;
 /// The id of the one node that runs in freeform mode.
-const FREEFORM: &str = "freeform";
+pub(super) const FREEFORM: &str = "freeform";
 
 /// A call flow.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -74,6 +74,10 @@ pub struct Flow {
     pub after_call: Option<AfterCall>,
     #[serde(default)]
     pub(super) nodes: IndexMap<String, Marked<Arc<Node>>>,
+    /// Where nodes were put by hand in the editor, as x and y. The rest are laid out for you.
+    #[serde(default)]
+    #[schemars(with = "IndexMap<String, [i32; 2]>")]
+    pub layout: IndexMap<String, Vec<i32>>,
 }
 
 fn english() -> String {

@@ -1,15 +1,19 @@
 //! The flow language: reading a flow, checking it, and walking it from node to node.
 
+mod caption;
 mod check;
 mod condition;
 mod connectors;
 mod converse;
 mod document;
+pub mod edit;
 pub mod effect;
 mod inspect;
 mod knowledge;
+mod merge;
 mod needs;
 mod node;
+mod outline;
 mod phrases;
 mod scalars;
 mod template;
@@ -24,8 +28,10 @@ pub use check::{Fault, Faults, Severity, check};
 pub use condition::same;
 pub use document::{Flow, Routing};
 pub use knowledge::Knowledge;
+pub use merge::{Clash, merge};
 pub use needs::Needs;
 pub use node::{Exit, Node};
+pub use outline::{Outline, intents};
 pub use scalars::Span;
 pub use template::{Data, MAX_OUTPUT_BYTES, Part, Rendered, Template, TemplateError, Text};
 pub use vars::{MASK, Taint, Var, Vars, text_of};

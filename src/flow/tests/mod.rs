@@ -1,5 +1,6 @@
 mod acting;
 mod checking;
+mod editing;
 mod reading;
 mod templates;
 mod walking;

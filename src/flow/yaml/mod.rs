@@ -1,13 +1,17 @@
 //! YAML read so that every fault has a place and every scalar keeps its spelling.
 
 mod de;
+mod spans;
+mod splice;
 mod tree;
 mod wrappers;
+mod write;
 
 use std::fmt;
 
 use serde::de::DeserializeOwned;
 
+pub use splice::splice;
 pub use tree::{MAX_BYTES, Tree};
 pub use wrappers::{Marked, OneOrMany, Short, spelled};
 pub(crate) use {de::is_language, wrappers::TEXT};

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
 use serde::de::DeserializeOwned;
+use serde_json::{Number, Value};
 
 use super::de::Reader;
 use super::{Mark, YamlError};
@@ -160,6 +161,28 @@ impl Tree {
     /// Reads this value as a type.
     pub fn read<T: DeserializeOwned>(&self) -> Result<T, YamlError> {
         T::deserialize(Reader::new(self)).map_err(|error| error.or_at(self.mark))
+    }
+
+    /// As JSON. A number stays text if a browser would spell it otherwise.
+    pub fn value(&self) -> Value {
+        match &*self.shape {
+            Shape::List(items) => items.iter().map(Tree::value).collect(),
+            Shape::Map(entries) => (entries.iter())
+                .map(|(key, value)| (key.text().unwrap_or_default(), value.value()))
+                .collect(),
+            _ if self.is_null() => Value::Null,
+            Shape::Scalar { text, plain: true } if text == "true" || text == "false" => {
+                Value::Bool(text == "true")
+            }
+            Shape::Scalar { text, plain } => (text.parse::<Number>().ok())
+                .filter(|number| {
+                    *plain
+                        && text.len() <= 15
+                        && !text.ends_with(".0")
+                        && number.to_string() == *text
+                })
+                .map_or_else(|| text.as_str().into(), Value::Number),
+        }
     }
 
     /// A scalar's spelling.

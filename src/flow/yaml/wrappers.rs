@@ -104,7 +104,12 @@ impl<T: JsonSchema> JsonSchema for Marked<T> {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        generator.subschema_for::<T>()
+        let mut schema = generator.subschema_for::<T>();
+        // Only a link is text with a place. The editor offers the flow's nodes for it.
+        if T::schema_id() == String::schema_id() {
+            schema.insert("format".to_owned(), "node".into());
+        }
+        schema
     }
 }
 

@@ -1,0 +1,106 @@
+//! Work on a flow file that is not saved, and need not be sound.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::files::{FlowFile, fault_item, read_text};
+use super::version;
+use crate::admin::{Console, Data};
+use crate::flow::yaml::Tree;
+use crate::flow::{self, Flow, Outline, edit};
+
+#[derive(Args)]
+pub(in crate::admin) struct Edit {
+    file: PathBuf,
+    /// A JSON list of edits, such as {"do": "set", "path": ["nodes", "greet", "say"], "value": "Hello."}
+    edits: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(in crate::admin) struct Merge {
+    #[command(flatten)]
+    file: FlowFile,
+    /// The version that the file was made from
+    #[arg(long, value_name = "VERSION")]
+    base: u32,
+}
+
+impl Edit {
+    pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+        let mut source = read_text(&data.path(&self.file)?)?;
+        if let Some(file) = &self.edits {
+            let edits: Vec<edit::Edit> = serde_json::from_str(&read_text(&data.path(file)?)?)
+                .with_context(|| format!("{} is not a list of edits", file.display()))?;
+            source = edit::edit(&source, &edits)?;
+        }
+        if !console.is_json {
+            return Ok(console.verbatim(&source)?);
+        }
+        let faults = Flow::parse(&source, "")
+            .map_or_else(|faults| faults.0, |flow| flow::check(&flow, true));
+        let read = Tree::parse(&source)
+            .ok()
+            .map(|tree| (tree.value(), tree))
+            .filter(|(document, _)| document.is_object());
+        let (outline, document) = read
+            .map(|(document, tree)| (Outline::new(tree, &document), document))
+            .unzip();
+
+        #[derive(serde::Serialize)]
+        struct Edited {
+            source: String,
+            document: Option<Value>,
+            outline: Option<Outline>,
+            faults: Vec<Value>,
+        }
+        let faults = faults.iter().map(fault_item).collect();
+        Ok(console.json(&Edited {
+            source,
+            document,
+            outline,
+            faults,
+        })?)
+    }
+}
+
+impl Merge {
+    /// False if any change clashes.
+    pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+        let (store, mine) = (data.read()?, self.file.text(data)?);
+        let name = match &self.file.name {
+            Some(name) => name.clone(),
+            None => self.file.parse(&mine)?.name,
+        };
+        let (base, latest) = (
+            version(&store, &name, Some(self.base))?,
+            store.latest_flow(&name)?,
+        );
+        let (source, clashes) = flow::merge(
+            &store.flow_source(&base)?,
+            &mine,
+            &store.flow_source(&latest)?,
+        )?;
+        if console.is_json {
+            console.json(
+                &json!({ "source": source, "version": latest.version, "clashes": clashes }),
+            )?;
+            return Ok(true);
+        }
+        for clash in &clashes {
+            let theirs = clash
+                .theirs
+                .as_ref()
+                .map_or("nothing".to_owned(), Value::to_string);
+            console.line(format_args!(
+                "# Both changed {}. Version {} has {theirs}",
+                json!(clash.path),
+                latest.version
+            ))?;
+        }
+        console.verbatim(&source)?;
+        Ok(clashes.is_empty())
+    }
+}

@@ -1,0 +1,124 @@
+//! A few words for a node or an edge on a drawing. The desk sees them, so they hold no stored value or address.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::MASK;
+use super::outline::text;
+
+const MAX_CHARS: usize = 120;
+/// What best tells one node of a verb from another, the best first.
+const TELLING: [&str; 14] = [
+    "prompt", "subject", "text", "generate", "greeting", "question", "consent", "say", "to",
+    "name", "table", "flow", "do", "into",
+];
+const COMPARATORS: [(&str, &str); 8] = [
+    ("equals", "="),
+    ("not_equals", "≠"),
+    ("contains", "contains"),
+    ("matches", "matches"),
+    ("greater_than", ">"),
+    ("less_than", "<"),
+    ("at_least", "≥"),
+    ("at_most", "≤"),
+];
+
+fn is_true(value: &Value) -> bool {
+    text(value).is_some_and(|text| ["true", "yes", "on"].contains(&&*text.to_lowercase()))
+}
+
+fn variable(path: &str) -> &str {
+    let path = path.trim_matches(['{', '}', ' ']);
+    ["vars.", "variables."]
+        .iter()
+        .find_map(|root| path.strip_prefix(root))
+        .unwrap_or(path)
+}
+
+/// The variables that hold secret answers.
+pub(super) fn secrets<'a>(nodes: impl Iterator<Item = &'a Value>) -> HashSet<String> {
+    let asks = nodes
+        .map(|node| &node["collect"])
+        .filter(|collect| is_true(&collect["secret"]));
+    asks.filter_map(|collect| Some(variable(&text(&collect["into"])?).to_owned()))
+        .collect()
+}
+
+/// Of text in several languages, or a list, the first.
+fn first(value: &Value) -> Option<String> {
+    match value {
+        Value::Object(map) => text(map.values().next()?),
+        Value::Array(items) => text(items.first()?),
+        other => text(other),
+    }
+}
+
+fn short(text: &str) -> String {
+    text.split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .chars()
+        .take(MAX_CHARS)
+        .collect()
+}
+
+pub(super) fn verb(name: &str, value: &Value) -> String {
+    let words = match (name, value) {
+        ("request" | "press", _) | (_, Value::Bool(_)) => None,
+        ("set" | "append" | "increment" | "extract", Value::Object(map)) => {
+            Some(map.keys().cloned().collect::<Vec<_>>().join(", "))
+        }
+        (_, Value::Object(map)) if !map.keys().all(|key| super::yaml::is_language(key)) => {
+            TELLING.iter().find_map(|key| first(map.get(*key)?))
+        }
+        _ => first(value),
+    };
+    short(&words.unwrap_or_default())
+}
+
+pub(super) fn condition(when: &Value, secrets: &HashSet<String>) -> String {
+    let var = text(&when["var"]).unwrap_or_default();
+    let var = variable(&var);
+    let part = |(key, value): (&String, &Value)| {
+        let joined = |word: &str| {
+            let parts = value
+                .as_array()?
+                .iter()
+                .map(|inner| condition(inner, secrets));
+            Some(parts.collect::<Vec<_>>().join(word))
+        };
+        match key.as_str() {
+            "var" | "examples" => None,
+            "intent" => text(value)
+                .map(|question| question.trim_start_matches("does the caller ").to_owned()),
+            "open" => Some(if is_true(value) { "open" } else { "closed" }.to_owned()),
+            "is_set" | "is_empty" if is_true(value) == (key == "is_set") => {
+                Some(format!("{var} is set"))
+            }
+            "is_set" | "is_empty" => Some(format!("{var} is empty")),
+            "all" => joined(" and "),
+            "any" => joined(" or "),
+            "not" => Some(format!("not ({})", condition(value, secrets))),
+            other => {
+                let sign = COMPARATORS
+                    .iter()
+                    .find(|(name, _)| *name == other)
+                    .map_or(other, |(_, sign)| sign);
+                let operand = if secrets.contains(var) {
+                    MASK.to_owned()
+                } else {
+                    first(value).unwrap_or_default()
+                };
+                Some(format!("{var} {sign} {operand}"))
+            }
+        }
+    };
+    let parts: Vec<_> = when
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(part)
+        .collect();
+    short(&parts.join(" and "))
+}

@@ -1,0 +1,297 @@
+//! Changes to a flow's text that leave the rest as its author wrote it.
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::outline::{self, TOP_LINKS};
+use super::yaml::{Tree, YamlError, splice};
+
+/// Why a change cannot be made.
+#[derive(Debug, thiserror::Error)]
+pub enum EditError {
+    #[error(transparent)]
+    Yaml(#[from] YamlError),
+    #[error("{0}")]
+    Refused(String),
+}
+
+/// One change. A path is the keys and list indexes that lead to a value.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Edit {
+    /// Makes any map or list on the way. The index after a list's last adds an item.
+    Set {
+        path: Vec<Value>,
+        value: Value,
+    },
+    Remove {
+        path: Vec<Value>,
+    },
+    /// The links to it follow.
+    RenameNode {
+        id: String,
+        to: String,
+    },
+    /// The links to it go too. A condition that led to it is kept, with nowhere to go.
+    RemoveNode {
+        id: String,
+    },
+}
+
+const MAX_PATH: usize = 64;
+
+fn refused<T>(message: String) -> Result<T, EditError> {
+    Err(EditError::Refused(message))
+}
+
+/// Gives the text of `source` with its value changed by `change`.
+pub fn rewrite(
+    source: &str,
+    change: impl FnOnce(&mut Value) -> Result<(), EditError>,
+) -> Result<String, EditError> {
+    let mut document = Tree::parse(source)?.value();
+    if !document.is_object() {
+        return refused("a flow is a map of keys to values".to_owned());
+    }
+    change(&mut document)?;
+    // The graph and its positions stay at the end of the file, below any key that has been added.
+    for key in ["nodes", "layout"] {
+        if let Some(top) = document.as_object_mut()
+            && let Some(value) = top.shift_remove(key)
+        {
+            top.insert(key.to_owned(), value);
+        }
+    }
+    Ok(splice(source, &document)?)
+}
+
+/// Makes the edits in order. A flow with no `start` is given one if its first node would no longer be plain.
+pub fn edit(source: &str, edits: &[Edit]) -> Result<String, EditError> {
+    rewrite(source, |document| {
+        let implied = document
+            .get("start")
+            .is_none()
+            .then(|| outline::entries(document));
+        edits.iter().try_for_each(|edit| edit.make(document))?;
+        if let Some([entry]) = implied.as_deref()
+            && document["nodes"].get(entry).is_some()
+            && document.get("start").is_none()
+            && outline::entries(document) != [entry.as_str()]
+        {
+            document["start"] = json!(entry);
+        }
+        Ok(())
+    })
+}
+
+fn find<'a>(value: &'a mut Value, path: &[Value]) -> Option<&'a mut Value> {
+    path.iter().try_fold(value, |value, step| match step {
+        Value::String(key) => value.get_mut(key),
+        index => value.get_mut(index.as_u64()? as usize),
+    })
+}
+
+/// The value at a path, made null if it was not there.
+pub(super) fn reach<'a>(
+    mut value: &'a mut Value,
+    path: &[Value],
+) -> Result<&'a mut Value, EditError> {
+    let missing = || EditError::Refused(format!("the flow has no place {}", json!(path)));
+    if path.is_empty() || path.len() > MAX_PATH {
+        return Err(missing());
+    }
+    for step in path {
+        if value.is_null() {
+            *value = if step.is_string() {
+                json!({})
+            } else {
+                json!([])
+            };
+        }
+        value = match (value, step) {
+            (Value::Object(map), Value::String(key)) => {
+                map.entry(key.as_str()).or_insert(Value::Null)
+            }
+            (Value::Array(items), index) => {
+                let index = index.as_u64().ok_or_else(missing)? as usize;
+                items.extend((index == items.len()).then_some(Value::Null));
+                items.get_mut(index).ok_or_else(missing)?
+            }
+            _ => return Err(missing()),
+        };
+    }
+    Ok(value)
+}
+
+fn remove(document: &mut Value, path: &[Value]) {
+    let Some((last, parent)) = path.split_last() else {
+        return;
+    };
+    match (find(document, parent), last.as_str(), last.as_u64()) {
+        (Some(Value::Object(map)), Some(key), _) => drop(map.shift_remove(key)),
+        (Some(Value::Array(items)), _, Some(index)) if (index as usize) < items.len() => {
+            drop(items.remove(index as usize))
+        }
+        _ => {}
+    }
+}
+
+fn rename(map: Option<&mut Value>, from: &str, to: &str) -> Result<(), EditError> {
+    let Some(Value::Object(map)) = map else {
+        return Ok(());
+    };
+    if to.trim().is_empty() || to.contains(char::is_control) {
+        return refused("a name is one line, and cannot be empty".to_owned());
+    }
+    if from != to && map.contains_key(to) {
+        return refused(format!("`{to}` is taken; choose another name"));
+    }
+    let renamed = |(key, value)| (if key == from { to.to_owned() } else { key }, value);
+    *map = std::mem::take(map)
+        .into_iter()
+        .map(renamed)
+        .collect::<Map<_, _>>();
+    Ok(())
+}
+
+/// The path of each link to a node, in the file's order.
+fn links_to(document: &Value, id: &str) -> Vec<Vec<Value>> {
+    let top = TOP_LINKS
+        .iter()
+        .filter(|key| outline::text(&document[*key]).as_deref() == Some(id));
+    let inner = outline::nodes(document).flat_map(|(from, node)| {
+        let links = outline::links(node)
+            .into_iter()
+            .filter(|link| link.to == id);
+        links.map(move |link| [vec![json!("nodes"), json!(from)], link.path].concat())
+    });
+    top.map(|key| vec![json!(key)]).chain(inner).collect()
+}
+
+impl Edit {
+    fn make(&self, document: &mut Value) -> Result<(), EditError> {
+        if let Edit::RenameNode { id, .. } | Edit::RemoveNode { id } = self
+            && document["nodes"].get(id).is_none()
+        {
+            return refused(format!("the flow has no node `{id}`"));
+        }
+        match self {
+            Edit::Set { path, value } => *reach(document, path)? = value.clone(),
+            Edit::Remove { path } => remove(document, path),
+            Edit::RenameNode { id, to } => {
+                for path in links_to(document, id) {
+                    *reach(document, &path)? = json!(to);
+                }
+                rename(document.get_mut("nodes"), id, to)?;
+                if id != to {
+                    remove(document, &[json!("layout"), json!(to)]);
+                }
+                rename(document.get_mut("layout"), id, to)?;
+            }
+            Edit::RemoveNode { id } => {
+                let next = outline::text(&document["nodes"][id]["next"]).filter(|next| next != id);
+                for path in links_to(document, id).iter().rev() {
+                    match (&path[..], &next) {
+                        ([key], Some(next)) if key == "start" => document["start"] = json!(next),
+                        ([edge @ .., Value::Number(index), _], _)
+                            if find(document, edge).is_some_and(|edges| {
+                                edges[index.as_u64().unwrap_or(0) as usize]
+                                    .get("when")
+                                    .is_none()
+                            }) =>
+                        {
+                            remove(document, &path[..path.len() - 1])
+                        }
+                        _ => remove(document, path),
+                    }
+                }
+                for key in ["nodes", "layout"] {
+                    remove(document, &[json!(key), json!(id)]);
+                }
+                if document["layout"] == json!({}) {
+                    remove(document, &[json!("layout")]);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Sets `name`, where the file has one. Gives any other file as it is.
+pub fn with_name(source: &str, name: &str) -> Result<String, EditError> {
+    rewrite(source, |document| {
+        document
+            .get_mut("name")
+            .into_iter()
+            .for_each(|old| *old = json!(name));
+        Ok(())
+    })
+}
+
+/// Has each `run`, `handover` and `include` of one flow name another.
+pub fn redirect(source: &str, from: &str, to: &str) -> Result<String, EditError> {
+    fn all(nodes: Option<&mut Value>, from: &str, to: &str) {
+        let nodes: Vec<&mut Value> = match nodes {
+            Some(Value::Object(nodes)) => nodes.values_mut().collect(),
+            Some(Value::Array(nodes)) => nodes.iter_mut().collect(),
+            _ => Vec::new(),
+        };
+        for node in nodes {
+            for place in ["/run", "/run/flow", "/handover", "/include"] {
+                if let Some(name) = node
+                    .pointer_mut(place)
+                    .filter(|name| outline::text(name).as_deref() == Some(from))
+                {
+                    *name = json!(to);
+                }
+            }
+            for inner in ["/also", "/branch", "/converse/exits"] {
+                all(node.pointer_mut(inner), from, to);
+            }
+        }
+    }
+    rewrite(source, |document| {
+        for place in ["/nodes", "/also", "/after_call/also", "/freeform/exits"] {
+            all(document.pointer_mut(place), from, to);
+        }
+        Ok(())
+    })
+}
+
+/// Adds to a list, which may be missing, or written as its one item.
+pub fn append(list: &mut Value, item: Value) {
+    match list {
+        Value::Array(items) => items.push(item),
+        Value::Null => *list = json!([item]),
+        one => *one = json!([one.take(), item]),
+    }
+}
+
+/// Adds an example to each intent that asks `question`.
+pub fn add_example(source: &str, question: &str, example: &str) -> Result<String, EditError> {
+    if example.trim().is_empty() {
+        return refused("an example needs some words".to_owned());
+    }
+    rewrite(source, |document| {
+        let mut intents = outline::intents(document);
+        intents.retain(|intent| super::same(&intent.intent, question));
+        if intents.is_empty() {
+            return refused(format!(
+                "no intent asks `{question}`; `tipring flow intents` lists them"
+            ));
+        }
+        for intent in intents {
+            if !intent
+                .examples
+                .iter()
+                .any(|known| super::same(known, example))
+            {
+                append(
+                    &mut reach(document, &intent.path)?["examples"],
+                    json!(example.trim()),
+                );
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,348 @@
+//! Changes a document's text no more than its new value needs, so that comments, order and spelling survive.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use serde_json::{Map, Value};
+
+use super::spans::{self, Collection, Entry, Form, Written};
+use super::write::{Place, Style};
+use super::{Tree, YamlError};
+
+/// The text of `source`, changed to read as `wanted`. A new key follows the one before it in `wanted`.
+pub fn splice(source: &str, wanted: &Value) -> Result<String, YamlError> {
+    let old = Tree::parse(source)?.value();
+    if old == *wanted {
+        return Ok(source.to_owned());
+    }
+    let root = spans::read(source);
+    let attempt = |coarse| {
+        let mut splicer = Splicer {
+            source,
+            style: Style::of(source),
+            coarse,
+            cuts: Vec::new(),
+            intact: HashSet::new(),
+        };
+        splicer
+            .inside(root.as_ref()?, &old, wanted, 1)
+            .then_some(())?;
+        // YAML has too many forms to be sure of them all, so the result is read back.
+        splicer
+            .finish()
+            .filter(|text| Tree::parse(text).is_ok_and(|tree| tree.value() == *wanted))
+    };
+    attempt(false)
+        .or_else(|| attempt(true))
+        .ok_or_else(|| YamlError {
+            mark: None,
+            message: "this part of the file is written in a way that cannot be changed in place; change its YAML by hand".to_owned(),
+        })
+}
+
+struct Splicer<'a> {
+    source: &'a str,
+    style: Style,
+    /// What changes between brackets, in a node, is written anew. The parser allows some loose indentation
+    /// there only after an unquoted word.
+    coarse: bool,
+    cuts: Vec<(Range<usize>, String)>,
+    /// The anchors so far whose values stay as they were. An alias of any other is written out.
+    intact: HashSet<usize>,
+}
+
+/// One entry of the new collection.
+struct Wanted<'a> {
+    key: Option<&'a str>,
+    value: &'a Value,
+    /// The written entry that becomes it, with its value.
+    from: Option<(usize, &'a Value)>,
+}
+
+impl Splicer<'_> {
+    fn finish(mut self) -> Option<String> {
+        self.cuts.sort_by_key(|(range, _)| (range.start, range.end));
+        let (mut text, mut at) = (String::new(), 0);
+        for (range, new) in &self.cuts {
+            text.extend([self.source.get(at..range.start)?, new]);
+            at = range.end;
+        }
+        Some(text + self.source.get(at..)?)
+    }
+
+    /// Whether every alias in it still holds.
+    fn can_stay(&mut self, written: &Written) -> bool {
+        let stays = match &written.form {
+            Form::Scalar => true,
+            Form::Alias(anchor) => self.intact.contains(anchor),
+            Form::Map(all) | Form::List(all) => {
+                all.entries.iter().all(|entry| self.can_stay(&entry.value))
+            }
+        };
+        if stays {
+            self.intact.insert(written.anchor);
+        }
+        stays
+    }
+
+    fn value(&mut self, entry: &Entry, old: &Value, new: &Value, place: Place, is_item: bool) {
+        if old == new && self.can_stay(&entry.value)
+            || self.inside(&entry.value, old, new, place.depth + 1)
+        {
+            return;
+        }
+        let after = self.style.after(new, place, is_item);
+        let text = match is_item {
+            true if place.inline => after.trim_start().to_owned(),
+            true => after,
+            false => format!(":{after}"),
+        };
+        self.cuts.push((entry.head_end..entry.value.end, text));
+    }
+
+    /// Changes a collection entry by entry. False if it must be written anew.
+    fn inside(&mut self, written: &Written, old: &Value, new: &Value, depth: usize) -> bool {
+        let (all, wanted) = match (&written.form, old, new) {
+            (Form::Map(all), Value::Object(old), Value::Object(new)) => {
+                (all, self.pair_keys(all, old, new))
+            }
+            (Form::List(all), Value::Array(old), Value::Array(new))
+                if all.entries.len() == old.len() =>
+            {
+                if self.swap(all, old, new) {
+                    return true;
+                }
+                (all, pair_items(old, new))
+            }
+            _ => return false,
+        };
+        if self.coarse && all.inline && depth > 2 {
+            return false;
+        }
+        let mut kept: Vec<usize> = wanted
+            .iter()
+            .filter_map(|wanted| Some(wanted.from?.0))
+            .collect();
+        kept.sort_unstable();
+        let Some(&first) = kept.first() else {
+            return false;
+        };
+        let start = all.entries[0].start;
+        let indent = if all.inline {
+            0
+        } else {
+            self.source[self.line_start(start)..start]
+                .trim_start_matches('\u{feff}')
+                .len()
+        };
+        let place = Place {
+            inline: all.inline,
+            indent,
+            depth,
+        };
+        let (between, mut added, mut before) = (self.style.between(place), Vec::new(), None);
+        let mut changed = Vec::new();
+        for Wanted { key, value, from } in wanted {
+            match (from, before) {
+                (Some((index, old)), _) => {
+                    changed.push((index, key, old, value));
+                    before = Some(&all.entries[index]);
+                }
+                (None, None) => added.push((
+                    all.entries[first].start,
+                    self.style.entry(key, value, place) + &between,
+                )),
+                (None, Some(before)) => {
+                    let end = if all.inline {
+                        before.value.end
+                    } else {
+                        self.line_end(before.value.end)
+                    };
+                    added.push((end, between.clone() + &self.style.entry(key, value, place)));
+                }
+            }
+        }
+        // Anchors come before their aliases.
+        changed.sort_by_key(|(index, ..)| *index);
+        for (index, key, old, value) in changed {
+            let entry = &all.entries[index];
+            if let Some(key) = key.filter(|key| Some(*key) != entry.key.as_deref()) {
+                self.cuts
+                    .push((entry.start..entry.head_end, self.style.text(key)));
+            }
+            self.value(entry, old, value, place, new.is_array());
+        }
+        self.cuts
+            .extend(added.into_iter().map(|(at, text)| (at..at, text)));
+        for index in (0..all.entries.len()).filter(|index| kept.binary_search(index).is_err()) {
+            self.remove(all, index, index < first);
+        }
+        true
+    }
+
+    /// A key that is gone, with a new one in its place, has been renamed.
+    fn pair_keys<'a>(
+        &mut self,
+        all: &'a Collection,
+        old: &'a Map<String, Value>,
+        new: &'a Map<String, Value>,
+    ) -> Vec<Wanted<'a>> {
+        let places: HashMap<&str, usize> = (all.entries.iter().enumerate())
+            .filter_map(|(index, entry)| Some((entry.key.as_deref()?, index)))
+            .collect();
+        let merge = places
+            .get("<<")
+            .copied()
+            .filter(|_| !old.contains_key("<<"));
+        let mut wanted = Vec::new();
+        if let Some(index) = merge {
+            if old.keys().any(|key| !new.contains_key(key))
+                || !self.can_stay(&all.entries[index].value)
+            {
+                return wanted;
+            }
+            wanted.push(Wanted {
+                key: Some("<<"),
+                value: &Value::Null,
+                from: Some((index, &Value::Null)),
+            });
+        }
+        for (place, (key, value)) in new.iter().enumerate() {
+            let renamed = || {
+                let was = all.entries.get(place)?.key.as_deref()?;
+                (merge.is_none() && !new.contains_key(was)).then_some((place, old.get(was)?))
+            };
+            let from = places
+                .get(&**key)
+                .copied()
+                .zip(old.get(key))
+                .or_else(renamed);
+            if from.is_some() || old.get(key) != Some(value) {
+                wanted.push(Wanted {
+                    key: Some(key),
+                    value,
+                    from,
+                });
+            }
+        }
+        wanted
+    }
+
+    /// Two items that change places take their comments with them.
+    fn swap(&mut self, all: &Collection, old: &[Value], new: &[Value]) -> bool {
+        let changed: Vec<_> = (0..old.len())
+            .filter(|at| new.get(*at) != Some(&old[*at]))
+            .collect();
+        let [a, b] = changed[..] else {
+            return false;
+        };
+        let lines = |entry: &Entry| {
+            let mut start = self.line_start(entry.start);
+            let mut above = self.source[..start].split_inclusive('\n').rev();
+            while let Some(comment) = above
+                .next()
+                .filter(|line| line.trim_start().starts_with('#'))
+            {
+                start -= comment.len();
+            }
+            start..self.line_end(entry.value.end)
+        };
+        let swapped = old.len() == new.len() && old[a] == new[b] && old[b] == new[a];
+        let is_plain = |entry: &Entry| self.opens_line(entry) && !has_anchors(&entry.value);
+        if !swapped || all.inline || !all.entries.iter().all(is_plain) {
+            return false;
+        }
+        let (a, b) = (lines(&all.entries[a]), lines(&all.entries[b]));
+        self.cuts
+            .push((a.clone(), self.source[b.clone()].to_owned()));
+        self.cuts.push((b, self.source[a].to_owned()));
+        true
+    }
+
+    /// `leading` is for an entry before the first that stays. Comments on lines of their own stay.
+    fn remove(&mut self, all: &Collection, index: usize, leading: bool) {
+        let entry = &all.entries[index];
+        let mut cut = |range| self.cuts.push((range, String::new()));
+        if all.inline {
+            cut(entry.start..entry.value.end);
+            let after = index + usize::from(leading);
+            let gap = all.entries[after - 1].value.end..all.entries[after].start;
+            match all.entries[after].comma {
+                Some(comma) if self.source[gap.clone()].contains('#') => cut(comma..comma + 1),
+                _ => cut(gap),
+            }
+            return;
+        }
+        let start = self.line_start(entry.start);
+        let range = match leading && (start == 0 || !self.opens_line(&all.entries[0])) {
+            true if start == 0 => entry.start..self.next_line(entry.value.end),
+            true => entry.start..all.entries[index + 1].start,
+            false if leading => start..self.next_line(entry.value.end),
+            // With the break before it, so that what is added to the entry above stays on the right side of the cut.
+            false => {
+                start
+                    - if self.source[..start].ends_with("\r\n") {
+                        2
+                    } else {
+                        1
+                    }..self.line_end(entry.value.end)
+            }
+        };
+        self.cuts.push((range, String::new()));
+    }
+
+    fn opens_line(&self, entry: &Entry) -> bool {
+        let before = &self.source[self.line_start(entry.start)..entry.start];
+        before.trim_start_matches([' ', '\u{feff}']).is_empty()
+    }
+
+    fn line_start(&self, at: usize) -> usize {
+        self.source[..at]
+            .rfind(['\r', '\n'])
+            .map_or(0, |found| found + 1)
+    }
+
+    fn line_end(&self, at: usize) -> usize {
+        self.source[at..]
+            .find(['\r', '\n'])
+            .map_or(self.source.len(), |found| at + found)
+    }
+
+    fn next_line(&self, at: usize) -> usize {
+        let end = self.line_end(at);
+        end + if self.source[end..].starts_with("\r\n") {
+            2
+        } else {
+            1
+        }
+    }
+}
+
+fn has_anchors(written: &Written) -> bool {
+    written.anchor != 0
+        || match &written.form {
+            Form::Scalar => false,
+            Form::Alias(_) => true,
+            Form::Map(all) | Form::List(all) => {
+                all.entries.iter().any(|entry| has_anchors(&entry.value))
+            }
+        }
+}
+
+/// What is the same at either end stays, and the items between are paired in order.
+fn pair_items<'a>(old: &'a [Value], new: &'a [Value]) -> Vec<Wanted<'a>> {
+    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let backwards = old[head..].iter().rev().zip(new[head..].iter().rev());
+    let tail = backwards.take_while(|(a, b)| a == b).count();
+    let from = |at: usize| match at + tail >= new.len() {
+        true => Some(at + old.len() - new.len()),
+        false => Some(at).filter(|at| at + tail < old.len()),
+    };
+    (new.iter().enumerate())
+        .map(|(at, value)| Wanted {
+            key: None,
+            value,
+            from: from(at).map(|at| (at, &old[at])),
+        })
+        .collect()
+}

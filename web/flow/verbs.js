@@ -1,0 +1,43 @@
+// How the verbs are named and coloured. One that is not here is still offered, from the schema.
+
+/** @type {Record<string, [group: string, title: string, first?: unknown]>} */
+const KNOWN = {
+  say: ["talk", "Say", "Thank you for calling."],
+  collect: ["talk", "Ask", { prompt: "How can I help?", into: "answer" }],
+  message: ["talk", "Take a message", "Please leave a message."],
+  answer: ["talk", "Answer from knowledge"],
+  converse: ["talk", "Converse"],
+  branch: ["decide", "Branch"],
+  approve: ["decide", "Ask staff to approve"],
+  next: ["decide", "Go to"],
+  transfer: ["end", "Transfer"],
+  hangup: ["end", "Hang up", "Goodbye."],
+  handover: ["end", "Hand over to a flow"],
+  sms: ["send", "Send a text"],
+  email: ["send", "Send an email"],
+  notify: ["send", "Notify"],
+  request: ["send", "Web request"],
+  tool: ["send", "Tool"],
+  mcp: ["send", "MCP tool"],
+  lookup: ["data", "Look up"],
+  write: ["data", "Write to a table"],
+  set: ["data", "Set variables"],
+  append: ["data", "Append"],
+  increment: ["data", "Count"],
+  delete: ["data", "Forget variables"],
+  extract: ["data", "Extract fields"],
+  press: ["more", "Press keys"],
+  run: ["more", "Run a flow"],
+  include: ["more", "Include a flow"],
+};
+
+export const GROUPS = { talk: "Talk", decide: "Decide", end: "Pass on or end", send: "Send", data: "Data", more: "More" };
+
+/** A key as a label. @param {string} key */
+export const words = (key) => key.replaceAll("_", " ").replace(/^./, (letter) => letter.toUpperCase());
+
+/** @param {string} verb */
+export function about(verb) {
+  const [group, title, first] = Object.hasOwn(KNOWN, verb) ? KNOWN[verb] : ["more", words(verb)];
+  return { group, title, first };
+}
