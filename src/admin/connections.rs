@@ -1,19 +1,16 @@
 //! `tipring connections`.
 
-use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io;
 use std::path::{self, Path, PathBuf};
 
-use anyhow::Context;
 use clap::Subcommand;
 use serde_json::{Value, json};
 
+use super::secret::Wanted;
 use super::{Access, Console, Data};
 use crate::connect::{self, Connect};
 use crate::flow::text_of;
 use crate::store::{Connection, Secret, Service};
-
-const MAX_SECRET_BYTES: usize = 16 << 10;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -65,7 +62,7 @@ impl Command {
             } => {
                 anchor(&mut service)?;
                 connect::check_service(&service)?;
-                let secret = secret(&service, secret_file.as_deref(), data)?;
+                let secret = secret(&service, secret_file.as_deref(), data, console)?;
                 data.change(|store| Ok(store.save_connection(&name, &service, &secret)?))
                     .await?;
                 console.line(format_args!(
@@ -102,8 +99,12 @@ fn anchor(service: &mut Service) -> io::Result<()> {
     Ok(())
 }
 
-/// Never from an argument, which other users and the shell's history can see.
-fn secret(service: &Service, file: Option<&Path>, data: &Data) -> anyhow::Result<Secret> {
+fn secret(
+    service: &Service,
+    file: Option<&Path>,
+    data: &Data,
+    console: &mut Console,
+) -> anyhow::Result<Secret> {
     let Some(name) = connect::secret_name(service) else {
         anyhow::ensure!(
             file.is_none(),
@@ -111,32 +112,20 @@ fn secret(service: &Service, file: Option<&Path>, data: &Data) -> anyhow::Result
         );
         return Ok(Secret::default());
     };
-    let text = match file {
-        Some(file) => (File::open(data.path(file)?).and_then(read))
-            .with_context(|| format!("cannot read {}", file.display()))?,
-        None if data.remote.is_some() => {
-            anyhow::bail!("send the {name} as a file, with --secret-file")
-        }
-        None if io::stdin().is_terminal() => rpassword::prompt_password(format!("The {name}: "))?,
-        None => read(io::stdin()).context("cannot read the secret from standard input")?,
-    };
-    anyhow::ensure!(
-        text.len() <= MAX_SECRET_BYTES,
-        "the limit for a secret is {} KB",
-        MAX_SECRET_BYTES >> 10
-    );
-    let text = text.trim_start_matches('\u{feff}');
+    let text = Wanted {
+        name,
+        option: "--secret-file",
+        file,
+        is_new: false,
+    }
+    .read(data, console)?;
     // Only a password may have a space at either end.
     let secret = Secret(match name {
-        "password" => text.trim_end_matches(['\r', '\n']).to_owned(),
+        "password" => text,
         _ => text.trim().to_owned(),
     });
     connect::check_secret(service, &secret)?;
     Ok(secret)
-}
-
-fn read(source: impl Read) -> io::Result<String> {
-    io::read_to_string(source.take(MAX_SECRET_BYTES as u64 + 1))
 }
 
 fn summary(connection: &Connection) -> String {

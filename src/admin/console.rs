@@ -10,6 +10,59 @@ pub(super) struct Console {
     out: Box<dyn Write>,
     /// Every line is JSON, for a program to read.
     pub is_json: bool,
+    keyboard: Option<Box<dyn Keyboard>>,
+    columns: Option<usize>,
+}
+
+/// A person who can be asked.
+pub(super) trait Keyboard {
+    fn answer(&mut self, prompt: &str, is_hidden: bool) -> io::Result<String>;
+}
+
+impl Keyboard for io::Stdin {
+    fn answer(&mut self, prompt: &str, is_hidden: bool) -> io::Result<String> {
+        if is_hidden {
+            return rpassword::prompt_password(prompt);
+        }
+        eprint!("{prompt}");
+        let ended = || {
+            io::Error::new(
+                io::ErrorKind::UnexpectedEof,
+                "the input ended before the questions did",
+            )
+        };
+        io::BufRead::lines(self.lock()).next().ok_or_else(ended)?
+    }
+}
+
+/// Breaks lines between words, and keeps the rest of an entry under its second column.
+pub(super) fn wrapped(text: &str, columns: usize) -> String {
+    let mut out = Vec::new();
+    for line in text.split('\n') {
+        let lead = line.len() - line.trim_start_matches(' ').len();
+        let gap = line[lead..]
+            .find("  ")
+            .map(|gap| line.len() - line[lead + gap..].trim_start_matches(' ').len());
+        let indent = gap
+            .filter(|column| *column < columns / 2)
+            .unwrap_or(lead)
+            .min(columns / 2);
+        let mut row = String::new();
+        for word in line.split_inclusive(' ') {
+            if row.chars().count() + word.trim_end().chars().count() > columns
+                && !row.trim().is_empty()
+            {
+                out.push(
+                    std::mem::replace(&mut row, " ".repeat(indent))
+                        .trim_end()
+                        .to_owned(),
+                );
+            }
+            row.push_str(word);
+        }
+        out.push(row.trim_end().to_owned());
+    }
+    out.join("\n")
 }
 
 impl Console {
@@ -19,7 +72,79 @@ impl Console {
             true => Box::new(LineWriter::new(out)),
             false => Box::new(BufWriter::new(out)),
         };
-        Console { out, is_json }
+        Console {
+            out,
+            is_json,
+            keyboard: None,
+            columns: None,
+        }
+    }
+
+    pub fn with_keyboard(self, keyboard: impl Keyboard + 'static) -> Console {
+        Console {
+            keyboard: Some(Box::new(keyboard)),
+            ..self
+        }
+    }
+
+    pub fn wrapping_at(self, columns: usize) -> Console {
+        Console {
+            columns: Some(columns),
+            ..self
+        }
+    }
+
+    pub fn can_ask(&self) -> bool {
+        self.keyboard.is_some()
+    }
+
+    pub fn ask_hidden(&mut self, prompt: &str) -> io::Result<String> {
+        self.answer(prompt, true)
+    }
+
+    /// Asks until `read` takes the answer. Enter alone gives `default`.
+    pub fn ask<T>(
+        &mut self,
+        question: &str,
+        default: &str,
+        mut read: impl FnMut(&str) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let prompt = match default {
+            "" => format!("{question}: "),
+            _ => format!("{question} [{default}]: "),
+        };
+        loop {
+            let answer = self.answer(&prompt, false)?;
+            match read(
+                Some(answer.trim())
+                    .filter(|it| !it.is_empty())
+                    .unwrap_or(default),
+            ) {
+                Ok(value) => return Ok(value),
+                Err(error) => self.line(format_args!("  {error:#}"))?,
+            }
+        }
+    }
+
+    /// With no default, so that a stray Enter decides nothing.
+    pub fn confirm(&mut self, question: &str) -> anyhow::Result<bool> {
+        self.ask(
+            &format!("{question} (yes or no)"),
+            "",
+            |answer| match answer.to_lowercase().as_str() {
+                "yes" | "y" => Ok(true),
+                "no" | "n" => Ok(false),
+                _ => anyhow::bail!("type yes or no"),
+            },
+        )
+    }
+
+    fn answer(&mut self, prompt: &str, is_hidden: bool) -> io::Result<String> {
+        self.flush()?;
+        let keyboard = self.keyboard.as_mut();
+        keyboard
+            .ok_or_else(|| io::Error::other("there is nobody to ask"))?
+            .answer(prompt, is_hidden)
     }
 
     /// Control characters are replaced, so that a caller's name cannot command the terminal.
@@ -30,6 +155,10 @@ impl Console {
         let text = text
             .to_string()
             .replace(|c: char| c.is_control() && c != '\n' && c != '\t', " ");
+        let text = self
+            .columns
+            .map(|columns| wrapped(&text, columns))
+            .unwrap_or(text);
         writeln!(self.out, "{text}")
     }
 

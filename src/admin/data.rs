@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, ensure};
 
+use super::Access;
 use crate::daemon::{self, Control, Request};
 use crate::runner::Office;
 use crate::store::Store;
@@ -18,6 +19,7 @@ pub(super) struct Remote {
     pub control: Control,
     /// The one folder whose files the command may read and write.
     pub tray: PathBuf,
+    pub access: Access,
 }
 
 impl Data {
@@ -31,7 +33,8 @@ impl Data {
 
     /// Every file argument goes through this, since a console's user may not reach the box's own files.
     pub fn path(&self, given: &Path) -> anyhow::Result<PathBuf> {
-        let Some(remote) = &self.remote else {
+        let is_free = |remote: &Remote| remote.access == Access::Shell && given.is_absolute();
+        let Some(remote) = self.remote.as_ref().filter(|remote| !is_free(remote)) else {
             return Ok(given.to_owned());
         };
         ensure!(
@@ -45,8 +48,14 @@ impl Data {
     /// The place of a file that another names. From a console, it is the one sent with the same last part.
     pub fn beside(&self, file: &Path, named: &Path) -> PathBuf {
         match &self.remote {
-            Some(remote) => remote.tray.join(named.file_name().unwrap_or_default()),
-            None => file.with_file_name(named),
+            Some(remote)
+                if remote.access < Access::Shell
+                    || file.starts_with(&remote.tray)
+                    || file.is_relative() =>
+            {
+                remote.tray.join(named.file_name().unwrap_or_default())
+            }
+            _ => file.with_file_name(named),
         }
     }
 
@@ -84,14 +93,21 @@ impl Data {
         &self,
         change: impl FnOnce(&Store) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
-        let folder = self.folder()?;
-        let result = change(&match self.remote {
+        let store = match self.remote {
             Some(_) => self.read()?,
-            None => Store::create(&folder)?,
-        })?;
-        self.ask(&Request::Reload)
-            .await
-            .context("it is saved, but the daemon cannot use it")?;
+            None => Store::create(&self.folder()?)?,
+        };
+        let result = change(&store)?;
+        let told = self.ask(&Request::Reload).await;
+        // A daemon takes its own snapshots.
+        if told
+            .context("it is saved, but the daemon cannot use it")?
+            .is_none()
+        {
+            store
+                .snapshot()
+                .context("it is saved, but no snapshot could be taken")?;
+        }
         Ok(result)
     }
 }

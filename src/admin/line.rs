@@ -1,4 +1,4 @@
-//! `tipring line probe` and `tipring line test`.
+//! `tipring line`.
 
 mod advice;
 mod trial;
@@ -25,7 +25,19 @@ pub(super) enum Command {
         /// Try only this serial port, as a modem
         port: Option<String>,
     },
-    /// Answer one call from you, measure the line, and advise settings. Stop the daemon first
+    /// List the lines that the daemon answers
+    List,
+    /// Have the daemon answer a line
+    Add {
+        #[arg(value_name = "KIND:TARGET")]
+        line: LineSpec,
+    },
+    /// Have the daemon leave a line alone, once its calls have ended
+    Remove {
+        #[arg(value_name = "KIND:TARGET")]
+        line: LineSpec,
+    },
+    /// Answer one call from you, measure the line, and advise settings. Remove the line or stop the daemon first
     Test(Test),
 }
 
@@ -53,12 +65,31 @@ impl Command {
                 found.iter().try_for_each(|device| console.line(device))?;
                 Ok(found.iter().any(|device| device.usable))
             }
+            Command::List => Ok(console
+                .list(&data.read()?.lines()?, String::clone)
+                .map(|()| true)?),
+            Command::Add { line } => change(data, line.to_string(), true).await,
+            Command::Remove { line } => change(data, line.to_string(), false).await,
             Command::Test(test) => {
                 let settings = Settings::load(&data.read()?)?.line;
                 test.run(settings, console).await
             }
         }
     }
+}
+
+async fn change(data: &Data, line: String, is_wanted: bool) -> anyhow::Result<bool> {
+    data.change(|store| {
+        let mut lines = store.lines()?;
+        match lines.iter().position(|saved| *saved == line) {
+            Some(at) if !is_wanted => drop(lines.remove(at)),
+            Some(_) => {}
+            None if is_wanted => lines.push(line),
+            None => anyhow::bail!("{line} is not a saved line; `tipring line list` shows them"),
+        }
+        Ok(store.set_lines(&lines).map(|()| true)?)
+    })
+    .await
 }
 
 /// The tester acts on each line, so none is held back.

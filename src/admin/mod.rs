@@ -2,6 +2,7 @@
 
 mod alarms;
 mod approvals;
+mod backup;
 mod calls;
 mod cases;
 mod chat;
@@ -10,16 +11,24 @@ mod console;
 mod data;
 mod dial;
 mod directory;
+mod doctor;
 mod evaluate;
 mod flows;
+mod init;
 mod knowledge;
 mod line;
+mod log;
 mod login;
+mod manual;
 mod messages;
+mod network;
 mod outbox;
 mod rehearsal;
 mod remote;
 mod routes;
+mod run;
+mod secret;
+mod serial;
 mod settings;
 mod sound;
 mod tables;
@@ -29,22 +38,20 @@ mod users;
 mod web;
 
 use std::io::{self, IsTerminal};
-use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use tracing_subscriber::{filter::filter_fn, prelude::*};
 
-use crate::daemon;
-use crate::line::LineSpec;
+use crate::daemon::Request;
 use crate::models::{self, Cache};
-use crate::runner::Settings;
-use crate::store::Store;
 use console::Console;
 use data::Data;
 pub use login::{Gate, Refusal, Source};
 pub use remote::{Desk, Forbidden, Order, Reply};
+
+/// Parsing and running a command overflows a thread's usual 2 MB. Only what is touched takes memory.
+const STACK_BYTES: usize = 16 << 20;
 
 /// Answers an office's phone, with no cloud.
 #[derive(Parser)]
@@ -63,17 +70,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Answer calls
-    Run {
-        /// A line to answer, such as modem:/dev/ttyACM0 or audio:default. Those given replace the saved ones
-        #[arg(long, value_name = "KIND:TARGET")]
-        line: Vec<LineSpec>,
-        /// A flow to save, and to answer the lines with
-        #[arg(long, value_name = "FILE")]
-        flow: Option<PathBuf>,
-        /// Serve the web console here, such as 127.0.0.1:8080. Any address but loopback gets TLS
-        #[arg(long, value_name = "ADDR")]
-        web: Option<SocketAddr>,
-    },
+    Run(run::Run),
     /// Put a spoken call through the daemon on an emulated modem
     Demo {
         /// Where to leave the call's sound
@@ -93,7 +90,7 @@ enum Command {
     /// Change and try what a flow answers from
     #[command(subcommand)]
     Knowledge(knowledge::Command),
-    /// Find devices, and test a line
+    /// Find devices, test them, and choose the lines to answer
     #[command(subcommand)]
     Line(line::Command),
     /// Read the call log
@@ -135,6 +132,20 @@ enum Command {
     /// Find the web console, and choose its certificate
     #[command(subcommand)]
     Web(web::Command),
+    /// Check the whole box, and say how to mend what is wrong
+    Doctor(doctor::Doctor),
+    /// Write the whole site to one file, while calls run
+    Backup(backup::Backup),
+    /// Replace the site with a backup
+    Restore(backup::Restore),
+    /// Start the daemon again, once its calls have ended
+    Restart,
+    /// Show and set up the box's network
+    #[command(subcommand)]
+    Network(network::Command),
+    /// Print the man page, or a shell's completions
+    #[command(hide = true)]
+    Manual(manual::Manual),
     /// Fetch the speech and language models
     #[command(subcommand)]
     Models(ModelsCommand),
@@ -148,6 +159,9 @@ enum Command {
 
 #[derive(Subcommand)]
 enum ModelsCommand {
+    /// Fetch only ONNX Runtime, into the folder of a package's programs
+    #[command(hide = true)]
+    Runtime { folder: PathBuf },
     /// Fetch and prepare all that the engines need. Safe to repeat
     Pull {
         /// Take the files from this folder, and use no network
@@ -181,12 +195,17 @@ impl Command {
             Command::Directory(_) => Access::Desk,
             Command::Alarms(_) => Access::Desk,
             Command::Unmatched(_) => Access::Desk,
+            Command::Restart | Command::Doctor(_) => Access::Admin,
             Command::Flow(command) => command.access(),
             Command::Knowledge(_) => Access::Admin,
             Command::Connections(command) => command.access(),
             Command::Settings(command) => command.access(),
             Command::Users(_) | Command::Tokens(_) | Command::Web(_) => Access::Admin,
-            Command::Run { .. }
+            Command::Run(_)
+            | Command::Backup(_)
+            | Command::Restore(_)
+            | Command::Network(_)
+            | Command::Manual(_)
             | Command::Demo { .. }
             | Command::Chat(_)
             | Command::Line(_)
@@ -204,24 +223,19 @@ pub fn main() -> ExitCode {
         json,
         command,
     } = Arguments::parse();
-    tracing_subscriber::fmt()
-        .with_writer(io::stderr)
-        .with_target(false)
-        .with_ansi(false)
-        .finish()
-        // The SIP stack logs whole messages, which hold callers' keys.
-        .with(filter_fn(|event| !event.target().starts_with("rsipstack")))
-        // The MCP client logs addresses and replies, which may hold secrets.
-        .with(filter_fn(|event| !event.target().starts_with("rmcp")))
-        .init();
+    log::start();
     let failure = if matches!(command, Command::Flow(flows::Command::Test(_))) {
         2
     } else {
         1
     };
     let mut console = Console::new(io::stdout(), io::stdout().is_terminal(), json);
+    if io::stdin().is_terminal() {
+        console = console.with_keyboard(io::stdin());
+    }
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
+        .thread_stack_size(STACK_BYTES)
         .enable_all()
         .build();
     let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
@@ -254,19 +268,17 @@ pub fn main() -> ExitCode {
 /// False when the command ran, and found something wrong.
 async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
     match command {
-        Command::Run { line, flow, web } => {
-            let flow = flow.map(|file| flows::read(data, &file)).transpose()?;
-            let data = data.folder()?;
-            let has_web = web.is_some() || Settings::load(&Store::open(&data)?)?.web.port.is_some();
-            let options = daemon::Options {
-                data: data.clone(),
-                lines: line,
-                flow,
-                has_console: has_web,
-            };
-            let serving = |control| drop(tokio::spawn(web::serve(Desk { data, control }, web)));
-            daemon::run(options, serving).await?;
+        Command::Run(run) => run.execute(data).await?,
+        Command::Backup(backup) => backup.execute(data, console)?,
+        Command::Restore(restore) => restore.execute(data, console).await?,
+        Command::Restart => {
+            let asked = data.ask(&Request::Restart).await?;
+            anyhow::ensure!(asked.is_some(), "no daemon is running on this data folder");
         }
+        Command::Doctor(doctor) => return doctor.execute(data, console).await,
+        Command::Network(command) => command.execute(data, console)?,
+        Command::Manual(manual) => manual.execute(console)?,
+        Command::Models(ModelsCommand::Runtime { folder }) => models::pull_runtime(&folder).await?,
         Command::Demo { out } => {
             crate::demo::run(&out, |line| {
                 console.line(line).and_then(|()| console.flush())

@@ -12,7 +12,7 @@ use clap::Parser;
 use tokio::runtime::Handle;
 
 use super::data::{Remote, is_plain_name};
-use super::{Access, Arguments, Console, Data, execute};
+use super::{Access, Arguments, Command, Console, Data, execute};
 use crate::daemon::Control;
 use crate::store::StoreError;
 
@@ -65,6 +65,16 @@ impl Broken {
     }
 }
 
+impl Command {
+    pub(super) fn permit(&self, access: Access) -> Result<(), Forbidden> {
+        match self.access() {
+            needed if needed <= access => Ok(()),
+            Access::Shell => Err(Forbidden::Shell),
+            _ => Err(Forbidden::Admin),
+        }
+    }
+}
+
 impl Desk {
     /// Commands block on the store, so each has a thread.
     pub async fn carry_out(&self, order: Order, access: Access) -> anyhow::Result<Reply> {
@@ -94,11 +104,7 @@ async fn carry_out(
             });
         }
     };
-    match arguments.command.access() {
-        needed if needed <= access => {}
-        Access::Shell => bail!(Forbidden::Shell),
-        _ => bail!(Forbidden::Admin),
-    }
+    arguments.command.permit(access)?;
     // In memory, so that neither a password nor a page's polling reaches the disk.
     let tray = (tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)))
         .tempdir_in("/dev/shm")?;
@@ -115,6 +121,7 @@ async fn carry_out(
         remote: Some(Remote {
             control,
             tray: tray.path().to_owned(),
+            access,
         }),
     };
     let mut console = Console::new(printed.clone(), false, arguments.json);

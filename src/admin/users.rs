@@ -1,13 +1,11 @@
 //! `tipring users` and `tipring tokens`.
 
-use std::fs::File;
-use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 
-use anyhow::{Context, bail, ensure};
 use clap::{Args, Subcommand};
 use serde_json::json;
 
+use super::secret::Wanted;
 use super::{Console, Data, login};
 use crate::store::Role;
 
@@ -62,25 +60,14 @@ pub(super) enum TokenCommand {
 }
 
 impl Password {
-    async fn hash(&self, data: &Data) -> anyhow::Result<String> {
-        let read = |source: &mut dyn Read| io::read_to_string(source.take(4_096));
-        let text = match &self.password_file {
-            Some(file) => File::open(data.path(file)?)
-                .and_then(|mut file| read(&mut file))
-                .with_context(|| format!("cannot read {}", file.display()))?,
-            None if data.remote.is_some() => {
-                bail!("send the password as a file, with --password-file")
-            }
-            None if io::stdin().is_terminal() => {
-                let first = rpassword::prompt_password("New password: ")?;
-                let second = rpassword::prompt_password("The same again: ")?;
-                ensure!(first == second, "the two passwords differ");
-                first
-            }
-            None => read(&mut io::stdin()).context("cannot read the password")?,
+    async fn hash(&self, data: &Data, console: &mut Console) -> anyhow::Result<String> {
+        let wanted = Wanted {
+            name: "password",
+            option: "--password-file",
+            file: self.password_file.as_deref(),
+            is_new: true,
         };
-        let password = text.trim_start_matches('\u{feff}');
-        login::hash_password(password.trim_end_matches(['\r', '\n'])).await
+        login::hash_password(&wanted.read(data, console)?).await
     }
 }
 
@@ -96,7 +83,7 @@ impl Command {
                 person,
                 password,
             } => {
-                let hash = password.hash(data).await?;
+                let hash = password.hash(data, console).await?;
                 data.change(|store| Ok(store.add_account(&name, role, &hash, person)?))
                     .await?;
                 console.line(format_args!("`{name}` can log in, as {}", role.name()))?;
@@ -104,7 +91,7 @@ impl Command {
             Command::Password { name, password } => {
                 let store = data.read()?;
                 store.account(&name)?;
-                store.set_password(&name, &password.hash(data).await?)?;
+                store.set_password(&name, &password.hash(data, console).await?)?;
             }
             Command::Remove { name } => data.read()?.remove_account(&name)?,
         }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tokio::sync::watch;
 
 use crate::runner::{Alarm, Office};
+use crate::store::write_whole;
 
 const FILE: &str = "alarms.json";
 
@@ -17,10 +18,9 @@ pub fn stored_alarms(data: &Path) -> Vec<Alarm> {
 }
 
 pub fn store_alarms(data: &Path, alarms: &[Alarm]) -> io::Result<()> {
-    let mut draft = tempfile::NamedTempFile::new_in(data)?;
-    draft.write_all(&serde_json::to_vec(alarms)?)?;
-    draft.as_file().sync_all()?;
-    Ok(draft.persist(data.join(FILE)).map(drop)?)
+    write_whole(&data.join(FILE), |draft| {
+        draft.write_all(&serde_json::to_vec(alarms)?)
+    })
 }
 
 pub(super) async fn keep(data: PathBuf, office: watch::Receiver<Office>) {

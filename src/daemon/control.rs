@@ -11,7 +11,7 @@ use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 
 use super::{Dial, Orders, dial, prepare};
 use crate::runner::{Office, Settings};
@@ -24,6 +24,8 @@ pub enum Request {
     /// Flows, routes or settings have changed in the store.
     Reload,
     Dial(Dial),
+    /// Start again, once the calls in progress have ended.
+    Restart,
     Alarms,
     /// The lines' states, and the calls in progress.
     Glance,
@@ -69,16 +71,27 @@ pub async fn ask(data: &Path, request: &Request) -> anyhow::Result<Option<String
 pub struct Control {
     offices: watch::Sender<Office>,
     orders: Orders,
+    restart: Arc<Notify>,
 }
 
 impl Control {
     pub(super) fn new(offices: watch::Sender<Office>, orders: Orders) -> Control {
-        Control { offices, orders }
+        Control {
+            offices,
+            orders,
+            restart: Arc::default(),
+        }
     }
 
     /// Changes when settings do.
     pub fn office(&self) -> watch::Receiver<Office> {
         self.offices.subscribe()
+    }
+
+    pub(super) async fn restart_wanted(&self) {
+        self.restart.notified().await;
+        // Whoever asked is told first.
+        tokio::time::sleep(std::time::Duration::from_millis(300)).await;
     }
 
     pub(super) async fn serve(self, listener: UnixListener) {
@@ -102,6 +115,10 @@ impl Control {
         match request {
             Request::Reload => self.reload(office).await.map(|()| String::new()),
             Request::Dial(wanted) => dial::place(wanted.clone(), &self.orders).await,
+            Request::Restart => {
+                self.restart.notify_one();
+                Ok(String::new())
+            }
             Request::Alarms => Ok(serde_json::to_string(&*office.alarms.borrow())?),
             Request::Glance => Ok(serde_json::to_string(&office.board.glance())?),
             Request::Clear(key) => Ok(office.all_clear(key).to_string()),

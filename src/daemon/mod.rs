@@ -3,6 +3,7 @@
 mod alarms;
 mod control;
 mod dial;
+mod health;
 mod library;
 mod lines;
 mod prepare;
@@ -28,9 +29,11 @@ use crate::runner::Office;
 pub use alarms::{store_alarms, stored_alarms};
 pub use control::{Control, Request, ask};
 pub use dial::Dial;
+pub use health::check_disk;
 use library::Library;
 use roster::Roster;
 pub use sip::DIALLED;
+pub use start::lock;
 
 /// How long calls may go on after SIGTERM.
 const GRACE: Duration = Duration::from_secs(60);
@@ -44,6 +47,14 @@ pub struct Options {
     pub flow: Option<Draft>,
     /// Someone can set the site up while it runs, so it needs no line or flow to start.
     pub has_console: bool,
+}
+
+/// Why the daemon has stopped answering.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Ending {
+    Stopped,
+    /// It has been asked to start again.
+    Restart,
 }
 
 /// What each of the daemon's tasks is told.
@@ -62,7 +73,7 @@ struct Orders {
 }
 
 /// Answers calls until it is told to stop. `serving` is called once it has started.
-pub async fn run(options: Options, serving: impl FnOnce(Control)) -> anyhow::Result<()> {
+pub async fn run(options: Options, serving: impl FnOnce(Control)) -> anyhow::Result<Ending> {
     let started = start::start(&options).await?;
     let (mut terminate, mut interrupt) = (
         signal(SignalKind::terminate())?,
@@ -91,26 +102,41 @@ pub async fn run(options: Options, serving: impl FnOnce(Control)) -> anyhow::Res
     let mut chores = JoinSet::new();
     chores.spawn(office.connect.clone().run_outbox());
     chores.spawn(alarms::keep(options.data.clone(), orders.office.clone()));
+    chores.spawn(health::watch(
+        options.data.clone(),
+        started.mishaps,
+        control.clone(),
+    ));
     chores.spawn(watchdog::feed(orders.clone()));
     chores.spawn(async move { drop(prepare::routed(&orders).await) });
     let listening = control::listen(&options.data)
         .map(|listener| drop(chores.spawn(control.clone().serve(listener))));
     office.alarm_unless("control socket", listening);
-    serving(control);
+    serving(control.clone());
     watchdog::notify(NotifyState::Ready);
 
     let overdue = tokio::time::sleep(GRACE);
     tokio::pin!(lines, overdue);
+    let mut ending = Ending::Stopped;
     loop {
         tokio::select! {
-            ended = &mut lines => return ended,
-            _ = terminate.recv(), if !*closing.borrow() => {
+            ended = &mut lines => return ended.map(|()| ending),
+            _ = terminate.recv() => {
                 tracing::info!("stopping once the calls in progress have ended");
                 watchdog::notify(NotifyState::Stopping);
+                ending = Ending::Stopped;
+                if !closing.send_replace(true) {
+                    overdue.as_mut().reset(tokio::time::Instant::now() + GRACE);
+                }
+            }
+            () = control.restart_wanted(), if !*closing.borrow() => {
+                tracing::info!("starting again once the calls in progress have ended");
+                ending = Ending::Restart;
                 closing.send_replace(true);
                 overdue.as_mut().reset(tokio::time::Instant::now() + GRACE);
             }
             () = async { tokio::select! { _ = interrupt.recv() => {} _ = hang_up.recv() => {} } } => {
+                ending = Ending::Stopped;
                 closing.send_replace(true);
                 stop.send_replace(true);
             }

@@ -7,6 +7,11 @@ use crate::engines::Engine;
 use crate::flow::{Flow, Needs};
 use crate::runner::Office;
 
+const FLOWS: &str = "flows";
+const LLM: &str = "language model";
+/// The keys of the alarms that another try may clear.
+pub(super) const ALARMS: [&str; 2] = [FLOWS, LLM];
+
 /// Flows, each with what it needs.
 pub(super) struct Wants(Vec<(Arc<Flow>, Needs)>);
 
@@ -27,7 +32,7 @@ impl Wants {
             false => Ok(()),
         };
         let said = |error| format!("generated lines use their fixed text: {error}");
-        office.alarm_unless("language model", loaded.map_err(said));
+        office.alarm_unless(LLM, loaded.map_err(said));
         Ok(())
     }
 
@@ -68,6 +73,6 @@ pub(super) async fn routed(orders: &Orders) -> anyhow::Result<()> {
         warmed
     };
     let ready = ready.await;
-    office.alarm_unless("flows", ready.as_ref().map(drop));
+    office.alarm_unless(FLOWS, ready.as_ref().map(drop));
     ready
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use indexmap::IndexMap;
+use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::prepare::Wants;
 use super::{Options, library, roster, stored_alarms};
@@ -14,7 +15,7 @@ use crate::documents::Draft;
 use crate::flow;
 use crate::line::{Line, LineSpec};
 use crate::runner::Office;
-use crate::store::{ANY_LINE, Store};
+use crate::store::{self, ANY_LINE, Mishap, Store};
 
 /// How long start-up waits for a given flow's speech to be rendered. The rest follows in the background.
 const HEAD_START: Duration = Duration::from_secs(4);
@@ -24,6 +25,7 @@ pub(super) struct Started {
     pub names: Vec<String>,
     /// The lines that were given.
     pub opened: IndexMap<String, Line>,
+    pub mishaps: UnboundedReceiver<Mishap>,
     pub _lock: File,
 }
 
@@ -31,15 +33,29 @@ pub(super) struct Started {
 pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
     let data = &options.data;
     let early_lock = data.exists().then(|| lock(data)).transpose()?;
-    let mut office = Office::new(Store::open(data)?)?;
+    if early_lock.is_some() {
+        store::sweep_drafts(data);
+        if let Some(old) =
+            store::finish_restore(data).context("cannot finish restoring the backup")?
+        {
+            tracing::info!(
+                "the backup is restored, and the site before it is in {}",
+                old.display()
+            );
+        }
+    }
+    let (is_new, store) = (!store::holds_site(data), Store::open(data)?);
+    let mut mishaps = store.guard();
+    let mut office = Office::new(store)?;
     office.alarms.send_replace(stored_alarms(data));
     let given: Vec<String> = options.lines.iter().map(LineSpec::to_string).collect();
     let names = match given.is_empty() {
         true => office.store.lines()?,
         false => given.clone(),
     };
+    let has_console = options.has_console || office.settings.web.port.is_some();
     ensure!(
-        !names.is_empty() || options.has_console,
+        !names.is_empty() || has_console,
         "there is no line to answer; name one, as in `--line modem:/dev/ttyACM0`"
     );
     if let Some(Draft { flow, .. }) = &options.flow {
@@ -48,7 +64,7 @@ pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
         wants.warm(&office).await?;
         let ahead = tokio::spawn(wants.work_ahead(office.clone()));
         let _unfinished = tokio::time::timeout(HEAD_START, ahead).await;
-    } else if !options.has_console {
+    } else if !has_console {
         for line in &names {
             let routed = office.store.routed_flow(line)?;
             routed.with_context(|| library::unrouted(line))?;
@@ -59,10 +75,13 @@ pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
         opened.insert(name.clone(), roster::open(name.clone(), &office).await?);
     }
 
-    office.store = Store::create(data)?;
-    office.connect = Connect::new(office.store.clone());
+    if is_new {
+        office.store = Store::create(data)?;
+        office.connect = Connect::new(office.store.clone());
+        mishaps = office.store.guard();
+    }
     let _lock = early_lock.map_or_else(|| lock(data), Ok)?;
-    if !given.is_empty() {
+    if !given.is_empty() && office.store.lines()? != given {
         office.store.set_lines(&given)?;
     }
     if let Some(draft @ Draft { flow, .. }) = &options.flow {
@@ -79,12 +98,13 @@ pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
         office,
         names,
         opened,
+        mishaps,
         _lock,
     })
 }
 
 /// Two daemons would answer with each other's settings, so the folder is locked.
-fn lock(data: &Path) -> anyhow::Result<File> {
+pub fn lock(data: &Path) -> anyhow::Result<File> {
     let folder = File::open(data).with_context(|| format!("cannot open {}", data.display()))?;
     match folder.try_lock() {
         Ok(()) => Ok(folder),

@@ -44,7 +44,17 @@ impl Daemon {
         flow: &str,
         env: &[(&str, V)],
     ) -> anyhow::Result<Daemon> {
-        let folder = tempfile::tempdir()?;
+        Self::start_in(tempfile::tempdir()?, program, lines, flow, env)
+    }
+
+    /// The same, on whatever site is in `folder/data` already.
+    pub fn start_in<V: AsRef<OsStr>>(
+        folder: TempDir,
+        program: &Path,
+        lines: &[String],
+        flow: &str,
+        env: &[(&str, V)],
+    ) -> anyhow::Result<Daemon> {
         let inside = |name: &str| folder.path().join(name);
         fs::write(inside("flow.yaml"), flow)?;
         let mut command = Command::new(program);
@@ -56,6 +66,8 @@ impl Daemon {
             .arg("--flow")
             .arg(inside("flow.yaml"));
         command
+            .env_remove("TIPRING_CONSOLE")
+            .env_remove("TIPRING_RESTARTED")
             .envs(env.iter().map(|(name, value)| (name, value)))
             .stdin(Stdio::null())
             .stderr(File::create(inside("log"))?);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
 
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::spawn_blocking;
 
 use super::order::{Answer, Command, Order};
@@ -30,6 +30,7 @@ pub struct Engines {
     disk: Arc<Disk>,
     since: Option<Instant>,
     voices: Arc<Voices>,
+    ends: watch::Receiver<String>,
     /// What this handle speaks with, and the language that it embeds and judges.
     pub(super) voice: Voice,
     pub(super) menus: Arc<super::intents::Menus>,
@@ -49,12 +50,14 @@ impl Engines {
         let disk = Arc::new(Disk::new(cache, &setup.paths()));
         let voices = Arc::new(Voices::default());
         let (commands, inbox) = mpsc::unbounded_channel();
+        let (ended, ends) = watch::channel(String::new());
         tokio::spawn(supervisor::supervise(
             setup.clone(),
             cores,
             voices.clone(),
             memory.clone(),
             inbox,
+            ended,
         ));
         Engines {
             commands,
@@ -62,6 +65,7 @@ impl Engines {
             memory,
             disk,
             since: None,
+            ends,
             voices,
             voice: Voice::default(),
             menus: Arc::default(),
@@ -188,6 +192,11 @@ impl Engines {
             Output::Clause(clause) => Ok(clause),
             _ => Err(mismatch(Engine::Llm)),
         }
+    }
+
+    /// Changes, to the cause, whenever a worker dies or is killed for hanging.
+    pub fn worker_ends(&self) -> watch::Receiver<String> {
+        self.ends.clone()
     }
 
     /// The process id of an engine's worker, if that is running.

@@ -17,3 +17,4 @@ pub mod worker;
 pub use error::EngineError;
 pub use handle::Engines;
 pub use job::{Engine, Priority, Ticket};
+pub use process::{fast_build, worker_builds};

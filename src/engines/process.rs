@@ -87,14 +87,45 @@ impl Process {
     }
 }
 
-fn locate(host: Host) -> PathBuf {
+/// A package has a second build of each worker, for this machine's vector instructions if it has them.
+pub(super) fn locate(host: Host) -> PathBuf {
     let mut folder = env::current_exe().unwrap_or_default();
     folder.pop();
     // cargo puts tests and benchmarks one folder below the programs.
     if folder.ends_with("deps") {
         folder.pop();
     }
-    folder.join(host.program())
+    let fast = fast_build().map(|build| folder.join(format!("{}-{build}", host.program())));
+    fast.filter(|program| program.exists())
+        .unwrap_or_else(|| folder.join(host.program()))
+}
+
+/// The name of the faster build that this CPU can run.
+pub fn fast_build() -> Option<&'static str> {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::is_x86_feature_detected as has;
+        (has!("avx2") && has!("fma") && has!("f16c") && has!("bmi2")).then_some("avx2")
+    }
+    #[cfg(target_arch = "aarch64")]
+    {
+        use std::arch::is_aarch64_feature_detected as has;
+        (has!("dotprod") && has!("fp16")).then_some("dotprod")
+    }
+}
+
+/// Each worker's file, with the vector instructions that its engine was built to use.
+pub fn worker_builds() -> [(PathBuf, io::Result<String>); 2] {
+    Host::BOTH.map(locate).map(|program| {
+        let asked = std::process::Command::new(&program)
+            .arg(super::worker::DESCRIBE)
+            .output();
+        let told = asked.and_then(|ran| match ran.status.success() {
+            true => Ok(String::from_utf8_lossy(&ran.stdout).trim().to_owned()),
+            false => Err(io::Error::other(ran.status.to_string())),
+        });
+        (program, told)
+    })
 }
 
 async fn attend(

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 
 use super::EngineError;
 use super::check::{self, Stamp};
@@ -41,6 +41,7 @@ struct Supervisor {
     rendering: Option<String>,
     warm: BTreeSet<Engine>,
     refusals: HashMap<Engine, Refusal>,
+    ended: watch::Sender<String>,
 }
 
 /// Runs until every handle is dropped, and the workers end with it.
@@ -50,6 +51,7 @@ pub async fn supervise(
     voices: Arc<Voices>,
     memory: Arc<Memory>,
     mut commands: mpsc::UnboundedReceiver<Command>,
+    ended: watch::Sender<String>,
 ) {
     let (events, mut reports) = mpsc::unbounded_channel();
     let mut this = Supervisor {
@@ -64,6 +66,7 @@ pub async fn supervise(
         rendering: None,
         warm: BTreeSet::new(),
         refusals: HashMap::new(),
+        ended,
     };
     loop {
         let wake = this
@@ -219,6 +222,8 @@ impl Supervisor {
 
     fn died(&mut self, host: Host, Ending { crashed, cause }: Ending) {
         tracing::warn!("{} ended: {cause}", host.program());
+        self.ended
+            .send_replace(format!("{} ended: {cause}", host.program()));
         self.processes.remove(&host);
         let lost = match self.scheduler.died(host, Instant::now()) {
             Some(Task::Load(engine)) if crashed => {

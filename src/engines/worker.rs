@@ -19,6 +19,9 @@ use crate::models::Paths;
 /// Enough that the daemon's audio threads win a core, and little enough to keep our share.
 const NICENESS: i32 = 3;
 
+/// The argument that asks a worker for its vector instructions.
+pub(super) const DESCRIBE: &str = "--describe";
+
 /// Set by the reader thread while the main thread is inside an engine.
 static STOP: AtomicBool = AtomicBool::new(false);
 
@@ -26,6 +29,9 @@ static STOP: AtomicBool = AtomicBool::new(false);
 pub trait Worker {
     /// Shown with `{:#}`.
     type Error: Display;
+
+    /// ggml's own account of its build, as in `AVX2 = 1 | FMA = 1`.
+    fn system_info(&self) -> String;
 
     /// Loads an engine whose files have been checked. It precedes that engine's first job.
     fn load(&mut self, engine: Engine, paths: &Paths, threads: usize) -> Result<(), Self::Error>;
@@ -36,6 +42,13 @@ pub trait Worker {
 
 /// Answers requests on stdin and stdout, and ends the process when the daemon goes.
 pub fn serve(mut worker: impl Worker) -> io::Result<()> {
+    if std::env::args().nth(1).as_deref() == Some(DESCRIBE) {
+        let info = worker.system_info();
+        let used = info
+            .split(['|', ':'])
+            .filter_map(|part| part.trim().strip_suffix(" = 1"));
+        return writeln!(io::stdout(), "{}", Vec::from_iter(used).join(" "));
+    }
     if io::stdin().is_terminal() {
         return Err(io::Error::other(
             "this program is started by tipring; run that instead",

@@ -251,7 +251,7 @@ impl Drop for Line {
 
 /// Property tests that try the same cases on every run.
 #[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
+pub(crate) fn seeded() -> proptest::test_runner::Config {
     proptest::test_runner::Config {
         rng_seed: proptest::test_runner::RngSeed::Fixed(253),
         failure_persistence: None,

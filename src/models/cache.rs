@@ -138,6 +138,12 @@ impl Cache {
     }
 
     pub(super) fn place(&self, product: &Product) -> PathBuf {
-        self.models().join(&product.file)
+        // A package brings ONNX Runtime along, beside its programs.
+        let packaged =
+            env::current_exe().map(|program| program.with_file_name("models").join(&product.file));
+        (packaged
+            .ok()
+            .filter(|file| product.part == Part::Onnxruntime && file.exists()))
+        .unwrap_or_else(|| self.models().join(&product.file))
     }
 }

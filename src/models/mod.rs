@@ -11,4 +11,4 @@ mod pull;
 
 pub use cache::{Cache, Choice, Paths};
 pub use error::ModelError;
-pub use pull::pull;
+pub use pull::{pull, pull_runtime};

@@ -40,6 +40,13 @@ pub async fn pull(
     Ok(())
 }
 
+/// Fetches only ONNX Runtime, to where programs in `folder` look for it first.
+pub async fn pull_runtime(folder: &Path) -> Result<(), ModelError> {
+    let runtime = manifest::product(Part::Onnxruntime)
+        .ok_or(ModelError::Processor(std::env::consts::ARCH))?;
+    fill(&Cache::at(folder), std::slice::from_ref(runtime), None).await
+}
+
 async fn fill(cache: &Cache, products: &[Product], from: Option<&Path>) -> Result<(), ModelError> {
     let work = cache.root().join("downloads");
     // A sound cache needs no lock, so it may be read-only.

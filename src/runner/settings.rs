@@ -21,6 +21,21 @@ pub struct Settings {
     pub sip: SipSettings,
     pub models: Choice,
     pub web: WebSettings,
+    pub console: ConsoleSettings,
+}
+
+/// The serial console.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ConsoleSettings {
+    /// A visitor who types nothing for this long is logged out.
+    pub idle_s: u32,
+}
+
+impl Default for ConsoleSettings {
+    fn default() -> Self {
+        Self { idle_s: 600 }
+    }
 }
 
 /// Where the web console listens.
@@ -128,6 +143,7 @@ impl Settings {
             }
         };
         self.sip.check()?;
+        within(self.console.idle_s.into(), 5, 86_400)?;
         within(self.web.port.unwrap_or(1).into(), 1, 65_535)?;
         within(self.line.rings.into(), 1, 20)?;
         within(self.site.rings_when_closed.unwrap_or(1).into(), 1, 20)?;

@@ -2,14 +2,15 @@
 
 use std::fs::OpenOptions;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use rusqlite::backup::Backup;
-use rusqlite::{Connection, Params, Row, Transaction, TransactionBehavior};
+use rusqlite::backup::{Backup, StepResult};
+use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior, ffi};
 
 use super::StoreError;
+use super::recovery::{self, Guard};
 
 const MEMORY: &str = ":memory:";
 
@@ -17,20 +18,41 @@ pub(super) struct Database {
     path: PathBuf,
     /// The script at index `n` takes the file from `user_version` `n` to `n + 1`.
     migrations: &'static [&'static str],
+    /// Where its last good copy is kept, if it has one.
+    snapshot: Option<PathBuf>,
     connection: Mutex<Option<Connection>>,
+    guard: OnceLock<Guard>,
+}
+
+fn failure(code: i32) -> rusqlite::Error {
+    rusqlite::Error::SqliteFailure(ffi::Error::new(code), None)
+}
+
+fn open_to_read(path: &Path) -> rusqlite::Result<Connection> {
+    Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
 }
 
 impl Database {
-    pub fn file(path: PathBuf, migrations: &'static [&'static str]) -> Database {
+    pub fn file(
+        path: PathBuf,
+        migrations: &'static [&'static str],
+        snapshot: Option<PathBuf>,
+    ) -> Database {
         Database {
             path,
             migrations,
+            snapshot,
             connection: Mutex::default(),
+            guard: OnceLock::new(),
         }
     }
 
     pub fn memory(migrations: &'static [&'static str]) -> Database {
-        Database::file(MEMORY.into(), migrations)
+        Database::file(MEMORY.into(), migrations, None)
+    }
+
+    pub fn guard(&self, guard: Guard) {
+        let _guarded_already = self.guard.set(guard);
     }
 
     pub fn with<T>(
@@ -41,11 +63,11 @@ impl Database {
             .connection
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        let connection = match &mut *slot {
-            Some(connection) => connection,
-            closed => closed.insert(self.connect()?),
-        };
-        work(connection).map_err(|cause| self.error(cause))
+        let mut stand_in = self.open(&mut slot)?;
+        let connection = slot.as_mut().or(stand_in.as_mut()).expect("one is open");
+        work(connection)
+            .map_err(|cause| self.error(cause))
+            .inspect_err(|error| self.mend(&mut slot, error))
     }
 
     /// Makes all of the changes or none, and returns once they are on the disk.
@@ -54,10 +76,19 @@ impl Database {
         work: impl FnOnce(&Transaction) -> rusqlite::Result<T>,
     ) -> Result<T, StoreError> {
         self.with(|connection| {
+            let before = connection.total_changes();
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let result = work(&transaction)?;
-            transaction.commit().map(|()| result)
+            transaction.commit()?;
+            if let Some(guard) = self
+                .guard
+                .get()
+                .filter(|_| connection.total_changes() > before)
+            {
+                guard.written(&self.path);
+            }
+            Ok(result)
         })
     }
 
@@ -83,8 +114,113 @@ impl Database {
         })?
     }
 
+    /// Lets `edit` change a copy in memory, which then replaces the file's contents in one transaction.
+    /// False, with nothing changed, if anyone else has written meanwhile.
+    pub fn edit_copy<E: From<StoreError>>(
+        &self,
+        copy: &Database,
+        edit: impl FnOnce() -> Result<(), E>,
+    ) -> Result<bool, E> {
+        let watcher = self.connect()?;
+        let edition =
+            || watcher.pragma_query_value(None, "data_version", |row| row.get::<_, i64>(0));
+        let before = edition().map_err(|cause| self.error(cause))?;
+        self.copy_into(copy)?;
+        edit()?;
+        let replace = |from: &Connection, to: &mut Connection| {
+            let backup = Backup::new(from, to)?;
+            // A step of no pages takes the write lock, and dropping the backup rolls back.
+            Ok(backup.step(0)? == StepResult::More
+                && edition()? == before
+                && backup.step(-1)? == StepResult::Done)
+        };
+        Ok(self.with(|to| Ok(copy.with(|from| replace(from, to))))??)
+    }
+
+    /// Fills an empty file, on a connection of its own so that no call waits.
+    pub fn copy_to_file(&self, to: &Path) -> Result<(), StoreError> {
+        let copied = self
+            .connect()?
+            .execute("VACUUM INTO ?", [to.to_string_lossy()]);
+        copied.map(drop).map_err(|cause| self.error(cause))
+    }
+
+    pub fn snapshot(&self) -> anyhow::Result<()> {
+        let Some(snapshot) = &self.snapshot else {
+            return Ok(());
+        };
+        recovery::write_whole(snapshot, |draft| Ok(self.copy_to_file(draft.path())?))
+    }
+
+    pub fn verify(&self) -> Result<(), StoreError> {
+        self.with(|connection| {
+            match connection
+                .query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))?
+                == "ok"
+            {
+                true => Ok(()),
+                false => Err(failure(ffi::SQLITE_CORRUPT)),
+            }
+        })
+    }
+
+    fn good_copy(&self) -> Option<&Path> {
+        self.snapshot
+            .as_deref()
+            .filter(|snapshot| snapshot.exists())
+    }
+
+    /// Fills the slot. On a disk so full or read-only that the file cannot be opened, gives its snapshot to read.
+    fn open(&self, slot: &mut Option<Connection>) -> Result<Option<Connection>, StoreError> {
+        if slot.is_some() {
+            return Ok(None);
+        }
+        let error = match self.connect() {
+            Ok(connection) => return Ok(slot.replace(connection)),
+            Err(error) => error,
+        };
+        self.mend(slot, &error);
+        match (self.good_copy(), &error) {
+            _ if slot.is_some() => Ok(None),
+            (Some(snapshot), StoreError::Sqlite { .. }) => {
+                open_to_read(snapshot).map(Some).or(Err(error))
+            }
+            _ => Err(error),
+        }
+    }
+
+    fn mend(&self, slot: &mut Option<Connection>, error: &StoreError) {
+        let Some(guard) = self.guard.get() else {
+            return;
+        };
+        let StoreError::Damaged(_) = error else {
+            return guard.note(&self.path, error);
+        };
+        *slot = None;
+        match guard.set_aside(&self.path, self.good_copy()) {
+            Ok(kept) => {
+                *slot = self.connect().ok();
+                if let Some(fresh) = slot.as_ref().filter(|_| self.snapshot.is_none()) {
+                    let _unreadable = recovery::salvage(fresh, &kept);
+                }
+            }
+            Err(cause) => guard.note(
+                &self.path,
+                &StoreError::Folder {
+                    path: self.path.clone(),
+                    cause,
+                },
+            ),
+        }
+    }
+
     fn connect(&self) -> Result<Connection, StoreError> {
-        if self.path.as_os_str() != MEMORY && !self.path.exists() {
+        if self.path.as_os_str() != MEMORY && self.path.metadata().map_or(0, |file| file.len()) == 0
+        {
+            // An empty file is a new database to SQLite, and would replace the good copy.
+            if self.good_copy().is_some() {
+                return Err(StoreError::Damaged(self.path.clone()));
+            }
             // SQLite gives its journal the file's mode, and both hold people's data.
             let made = OpenOptions::new()
                 .append(true)
@@ -116,11 +252,10 @@ impl Database {
                 .map(|version| version as usize)
         };
         connection.execute_batch(
-            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
         )?;
         let found = version(connection)?;
         if found < self.migrations.len() {
-            connection.pragma_update(None, "journal_mode", "WAL")?;
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             // Another process may have migrated the file since it was read.
@@ -134,9 +269,12 @@ impl Database {
     }
 
     fn error(&self, cause: rusqlite::Error) -> StoreError {
-        StoreError::Sqlite {
-            path: self.path.clone(),
-            cause,
+        match recovery::is_damage(&cause) {
+            true => StoreError::Damaged(self.path.clone()),
+            false => StoreError::Sqlite {
+                path: self.path.clone(),
+                cause,
+            },
         }
     }
 }

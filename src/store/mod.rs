@@ -2,6 +2,7 @@
 
 mod accounts;
 mod approvals;
+mod backup;
 mod call_search;
 mod calls;
 mod connections;
@@ -13,6 +14,7 @@ mod messages;
 mod outbox;
 mod people;
 mod recordings;
+mod recovery;
 mod routes;
 mod secrets;
 mod settings;
@@ -26,6 +28,7 @@ use std::sync::Arc;
 
 pub use accounts::{Account, Role};
 pub use approvals::Approval;
+pub use backup::{finish_restore, stage_restore};
 pub use call_search::{CallCount, CallFilter};
 pub use calls::{CallHead, LoggedCall};
 pub use connections::{Auth, Connection, Gateway, McpServer, Secret, Security, Service, Smtp};
@@ -35,13 +38,17 @@ pub use knowledge::StoredPassage;
 pub use messages::{Message, NewPart};
 pub use outbox::{DueItem, Fate, NewItem, OutboxItem};
 pub use people::MAX_PEOPLE;
+pub use recovery::{Mishap, sweep_drafts, write_whole};
 pub use routes::{ANY_LINE, Route};
 use secrets::Keeper;
+pub use secrets::Passphrase;
 pub use tables::csv::write as write_csv;
 pub use tables::{MAX_ROWS_FOUND, TableSummary};
 
 const SETTINGS: (&str, &[&str]) = ("settings.db", &[include_str!("migrations/settings-1.sql")]);
 const CALLS: (&str, &[&str]) = ("calls.db", &[include_str!("migrations/calls-1.sql")]);
+
+const SNAPSHOT: &str = "settings.snapshot";
 
 /// Why the store could not be read or changed.
 #[derive(Debug, thiserror::Error)]
@@ -58,6 +65,8 @@ pub enum StoreError {
     },
     #[error("{} was written by a newer tipring; upgrade this one", .0.display())]
     TooNew(PathBuf),
+    #[error("{} is damaged; the daemon sets it aside and carries on when it next uses it", .0.display())]
+    Damaged(PathBuf),
     #[error("{0}")]
     Refused(String),
 }
@@ -80,11 +89,12 @@ impl Store {
             path: folder.to_owned(),
             cause,
         })?;
-        let open =
-            |(name, migrations): (&str, _)| Arc::new(Database::file(folder.join(name), migrations));
+        let open = |(name, migrations): (&str, _), snapshot| {
+            Arc::new(Database::file(folder.join(name), migrations, snapshot))
+        };
         Ok(Store {
-            settings: open(SETTINGS),
-            calls: open(CALLS),
+            settings: open(SETTINGS, Some(folder.join(SNAPSHOT))),
+            calls: open(CALLS, None),
             keeper: Arc::new(Keeper::in_folder(folder)),
             shelves: Arc::default(),
         })
@@ -92,7 +102,7 @@ impl Store {
 
     /// For reading: a folder that holds no site reads as an empty one, and is left as it is.
     pub fn open(folder: &Path) -> Result<Store, StoreError> {
-        if folder.join(SETTINGS.0).exists() {
+        if holds_site(folder) {
             Store::create(folder)
         } else {
             Ok(Store::empty())
@@ -120,6 +130,27 @@ impl Store {
         Ok(copy)
     }
 
+    /// Makes many changes to the settings as one: `edit` works on a draft, and all of it is stored or none.
+    pub fn atomically<T>(
+        &self,
+        edit: impl FnOnce(&Store) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let draft = Store {
+            keeper: self.keeper.clone(),
+            ..Store::empty()
+        };
+        let mut result = None;
+        let stored = self
+            .settings
+            .edit_copy(&draft.settings, || edit(&draft).map(|it| result = Some(it)))?;
+        let busy = || {
+            anyhow::anyhow!(
+                "someone else changed the site meanwhile, so nothing was changed; try again"
+            )
+        };
+        result.filter(|_| stored).ok_or_else(busy)
+    }
+
     /// Runs blocking work off the calling task.
     pub async fn run<T: Send + 'static>(
         &self,
@@ -129,6 +160,12 @@ impl Store {
         let finished = tokio::task::spawn_blocking(move || work(&store)).await;
         finished.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
     }
+}
+
+pub fn holds_site(folder: &Path) -> bool {
+    [SETTINGS.0, SNAPSHOT]
+        .iter()
+        .any(|name| folder.join(name).exists())
 }
 
 fn now() -> String {

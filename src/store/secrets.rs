@@ -5,14 +5,18 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use argon2::{Algorithm, Argon2, Params, Version};
 use chacha20poly1305::aead::{Aead, KeyInit};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 
 use super::{Store, StoreError};
 
-const KEY_FILE: &str = "secret.key";
+pub(super) const KEY_FILE: &str = "secret.key";
 /// XChaCha's nonce is long enough to be chosen at random.
 const NONCE_BYTES: usize = 24;
+
+const SALT_BYTES: usize = 16;
+const SHORTEST_PASSPHRASE: usize = 10;
 
 type Key = [u8; 32];
 
@@ -52,7 +56,7 @@ impl Keeper {
         }
     }
 
-    fn existing_or_new(&self) -> Result<Key, StoreError> {
+    pub fn existing_or_new(&self) -> Result<Key, StoreError> {
         let Some(file) = &self.file else {
             return Ok(*self.in_memory.get_or_init(rand::random));
         };
@@ -87,25 +91,69 @@ fn create(file: &Path) -> io::Result<()> {
     }
 }
 
+fn seal(key: Key, plain: &[u8]) -> Result<Vec<u8>, StoreError> {
+    let nonce: [u8; NONCE_BYTES] = rand::random();
+    let sealed = XChaCha20Poly1305::new(&key.into())
+        .encrypt(&XNonce::from(nonce), plain)
+        .map_err(|_| StoreError::Refused("the secret is too large to seal".into()))?;
+    Ok([&nonce[..], &sealed].concat())
+}
+
+fn unseal(key: Key, sealed: &[u8]) -> Option<Vec<u8>> {
+    let (nonce, rest) = sealed.split_first_chunk::<NONCE_BYTES>()?;
+    XChaCha20Poly1305::new(&key.into())
+        .decrypt(&XNonce::from(*nonce), rest)
+        .ok()
+}
+
 impl Store {
     /// Encrypts and authenticates. The site's key is made on first use.
     pub fn seal(&self, plain: &[u8]) -> Result<Vec<u8>, StoreError> {
-        let cipher = XChaCha20Poly1305::new(&self.keeper.existing_or_new()?.into());
-        let nonce: [u8; NONCE_BYTES] = rand::random();
-        let sealed = cipher
-            .encrypt(&XNonce::from(nonce), plain)
-            .map_err(|_| StoreError::Refused("the secret is too large to seal".into()))?;
-        Ok([&nonce[..], &sealed].concat())
+        seal(self.keeper.existing_or_new()?, plain)
     }
 
     /// The reverse of [`Store::seal`].
     pub fn unseal(&self, sealed: &[u8]) -> Result<Vec<u8>, StoreError> {
         let keeper = &self.keeper;
-        let key = keeper.existing()?;
-        let cipher = XChaCha20Poly1305::new(&key.ok_or_else(|| keeper.lost("is missing"))?.into());
-        sealed
-            .split_first_chunk::<NONCE_BYTES>()
-            .and_then(|(nonce, rest)| cipher.decrypt(&XNonce::from(*nonce), rest).ok())
-            .ok_or_else(|| keeper.lost("is not the one that sealed this secret"))
+        let key = keeper
+            .existing()?
+            .ok_or_else(|| keeper.lost("is missing"))?;
+        unseal(key, sealed).ok_or_else(|| keeper.lost("is not the one that sealed this secret"))
+    }
+}
+
+/// Protects secrets that leave the box.
+pub struct Passphrase(String);
+
+impl Passphrase {
+    pub fn new(text: String) -> Result<Passphrase, StoreError> {
+        match text.chars().count() >= SHORTEST_PASSPHRASE {
+            true => Ok(Passphrase(text)),
+            false => Err(StoreError::Refused(format!(
+                "a passphrase has {SHORTEST_PASSPHRASE} characters or more"
+            ))),
+        }
+    }
+
+    pub fn lock(&self, plain: &[u8]) -> Result<Vec<u8>, StoreError> {
+        let salt: [u8; SALT_BYTES] = rand::random();
+        Ok([&salt[..], &seal(self.key(&salt), plain)?].concat())
+    }
+
+    pub fn unlock(&self, locked: &[u8]) -> Result<Vec<u8>, StoreError> {
+        let opened = locked
+            .split_first_chunk()
+            .and_then(|(salt, sealed)| unseal(self.key(salt), sealed));
+        opened.ok_or_else(|| StoreError::Refused("the passphrase is wrong".into()))
+    }
+
+    /// The costs are spelled out, since a backup must open whatever the library's defaults become.
+    fn key(&self, salt: &[u8; SALT_BYTES]) -> Key {
+        let costs = Params::new(64 << 10, 3, 1, None).expect("the costs are in range");
+        let mut key = Key::default();
+        Argon2::new(Algorithm::Argon2id, Version::V0x13, costs)
+            .hash_password_into(self.0.as_bytes(), salt, &mut key)
+            .expect("the lengths are in range");
+        key
     }
 }

@@ -14,6 +14,16 @@ struct Wording(Option<Llm>);
 impl Worker for Wording {
     type Error = anyhow::Error;
 
+    fn system_info(&self) -> String {
+        unsafe extern "C" {
+            fn llama_print_system_info() -> *const std::ffi::c_char;
+        }
+        // SAFETY: it takes nothing, and gives a static string. llama-cpp-2 links it and does not wrap it.
+        unsafe { std::ffi::CStr::from_ptr(llama_print_system_info()) }
+            .to_string_lossy()
+            .into_owned()
+    }
+
     fn load(&mut self, _: Engine, paths: &Paths, threads: usize) -> Result<()> {
         self.0 = Some(Llm::load(&paths.llm, threads)?);
         Ok(())

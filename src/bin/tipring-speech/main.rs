@@ -33,6 +33,10 @@ struct Speech(HashMap<Engine, Loaded>);
 impl Worker for Speech {
     type Error = anyhow::Error;
 
+    fn system_info(&self) -> String {
+        whisper_rs::print_system_info().to_owned()
+    }
+
     fn load(&mut self, engine: Engine, paths: &Paths, threads: usize) -> Result<()> {
         let whisper = |model| Whisper::load(model, threads).map(Box::new);
         let embedder = |model, tokenizer| {

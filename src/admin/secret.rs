@@ -1,0 +1,54 @@
+//! Takes a password or its like. Never from an argument, which other users and the shell's history can see.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, bail, ensure};
+
+use super::{Console, Data};
+
+const MAX_BYTES: usize = 16 << 10;
+
+pub(super) struct Wanted<'a> {
+    pub name: &'a str,
+    /// The option that gives `file`.
+    pub option: &'a str,
+    pub file: Option<&'a Path>,
+    /// If it is typed, it is typed twice.
+    pub is_new: bool,
+}
+
+impl Wanted<'_> {
+    /// From the file, else from the keyboard, else from standard input.
+    pub fn read(&self, data: &Data, console: &mut Console) -> anyhow::Result<String> {
+        let Wanted { name, option, .. } = self;
+        let read = |source: &mut dyn Read| io::read_to_string(source.take(MAX_BYTES as u64 + 1));
+        let text = match self.file {
+            Some(file) => File::open(data.path(file)?)
+                .and_then(|mut file| read(&mut file))
+                .with_context(|| format!("cannot read {}", file.display()))?,
+            None if console.can_ask() => {
+                let new = if self.is_new { "new " } else { "" };
+                let typed = console.ask_hidden(&format!("The {new}{name}: "))?;
+                ensure!(
+                    !self.is_new || typed == console.ask_hidden("The same again: ")?,
+                    "the two differ"
+                );
+                typed
+            }
+            None if data.remote.is_some() => bail!("send the {name} as a file, with {option}"),
+            None => read(&mut io::stdin())
+                .with_context(|| format!("cannot read the {name} from standard input"))?,
+        };
+        ensure!(
+            text.len() <= MAX_BYTES,
+            "the limit for a secret is {} KB",
+            MAX_BYTES >> 10
+        );
+        Ok(text
+            .trim_start_matches('\u{feff}')
+            .trim_end_matches(['\r', '\n'])
+            .to_owned())
+    }
+}

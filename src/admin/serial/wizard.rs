@@ -1,0 +1,257 @@
+//! The steps from an empty box to a test call. Each is made of commands, and can be skipped or done again.
+
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+
+use super::kind;
+use super::session::Session;
+use crate::admin::{Console, calls, init, network};
+use crate::call::{Outcome, Record};
+use crate::line::{self, LineSpec};
+
+const STEPS: [&str; 6] = [
+    "Network",
+    "Country and clock",
+    "Phone line",
+    "Site",
+    "Desk",
+    "Test call",
+];
+
+pub(super) async fn run(session: &mut Session) -> anyhow::Result<()> {
+    let console = &mut session.console(false);
+    console.line("Enter takes the answer in brackets. Ctrl-C leaves a step, and `setup` starts again at any time.")?;
+    for (index, title) in STEPS.iter().enumerate() {
+        console.line(format_args!("\n{} of {}: {title}", index + 1, STEPS.len()))?;
+        loop {
+            let done = match index {
+                0 => set_network(session, console).await,
+                1 => set_place(session, console).await,
+                2 => choose_line(session, console).await,
+                3 => make_site(session, console).await,
+                4 => open_desk(session, console).await,
+                _ => test_call(session, console).await,
+            };
+            let Err(error) = done else { break };
+            let is_cancelled = kind(&error) == Some(std::io::ErrorKind::Interrupted);
+            session.report(Err(error))?;
+            if is_cancelled && !console.confirm("Go on with the set-up?")? {
+                return Ok(());
+            }
+            if is_cancelled || !console.confirm("Try this step again?")? {
+                break;
+            }
+        }
+    }
+    Ok(console.line("\nThe set-up is over. `doctor` checks the whole box.")?)
+}
+
+fn anything(answer: &str) -> anyhow::Result<String> {
+    Ok(answer.to_owned())
+}
+
+async fn set_network(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+    let Some(first) = network::interfaces()?.into_iter().next() else {
+        return Ok(console.line("This box has no network. The phone needs none.")?);
+    };
+    session.command(&["network", "show"]).await?;
+    if !console.confirm("Change the network?")? {
+        return Ok(());
+    }
+    let interface = console.ask("Interface", &first.name, anything)?;
+    let mut words = vec!["network".to_owned(), "set".to_owned(), interface.clone()];
+    let mut option = |name: &str, question: &str| {
+        let answer = console.ask(question, "", anything)?;
+        words.extend((!answer.is_empty()).then(|| format!("--{name}={answer}")));
+        anyhow::Ok(!answer.is_empty())
+    };
+    if interface.starts_with("wl") {
+        option("wifi", "Wi-Fi network")?;
+    }
+    if option("address", "Address, as 192.168.1.20/24, or Enter for DHCP")? {
+        option("gateway", "Gateway, if any")?;
+        option("dns", "Name server, if any")?;
+    }
+    session
+        .command(&Vec::from_iter(words.iter().map(String::as_str)))
+        .await
+        .map(drop)
+}
+
+async fn set_place(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+    let place = init::Place::default().complete(&session.data.read()?, console)?;
+    session.data.change(|store| place.save(store)).await?;
+    let now = session
+        .data
+        .office()?
+        .now()
+        .strftime("%Y-%m-%d %H:%M")
+        .to_string();
+    let time = console.ask("The date and time here", &now, anything)?;
+    // Enter alone vouches for the clock, which has moved on since it was shown.
+    let time = if time == now {
+        session
+            .data
+            .office()?
+            .now()
+            .strftime("%Y-%m-%d %H:%M:%S")
+            .to_string()
+    } else {
+        time
+    };
+    session.command(&["clock", "set", &time]).await.map(drop)
+}
+
+async fn choose_line(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+    let saved = session.data.read()?.lines()?;
+    console.list(&saved, |line| format!("{line} is being answered."))?;
+    if !saved.is_empty() && !console.confirm("Add another line?")? {
+        return Ok(());
+    }
+    console.line("Looking for devices...")?;
+    let mut found = line::probe();
+    found.retain(|device| device.usable);
+    for (number, device) in (1..).zip(&found) {
+        console.line(format_args!("{number}  {device}"))?;
+    }
+    console.line(
+        "Give a device's number, or a line such as modem:/dev/ttyACM0 or sip:0.0.0.0:5060.",
+    )?;
+    let modem = found
+        .iter()
+        .position(|device| !device.spec.starts_with("audio:"));
+    let default = modem
+        .map(|index| (index + 1).to_string())
+        .unwrap_or_default();
+    let spec: LineSpec = console.ask("Line", &default, |answer| {
+        let listed = answer
+            .parse()
+            .ok()
+            .and_then(|number: usize| found.get(number.checked_sub(1)?));
+        Ok(listed.map_or(answer, |device| &device.spec).parse()?)
+    })?;
+    if spec.is_sip() {
+        let gateway = console.ask(
+            "The address of the gateway or PBX that sends calls",
+            "",
+            |answer| {
+                answer
+                    .parse::<std::net::IpAddr>()
+                    .context("give an IP address")
+            },
+        )?;
+        session
+            .command(&["settings", "set", "sip.peers", &format!("['{gateway}']")])
+            .await?;
+    } else {
+        drop(line::Line::open(
+            &spec,
+            session.data.office()?.settings.line,
+        )?);
+    }
+    session
+        .command(&["line", "add", &spec.to_string()])
+        .await
+        .map(drop)
+}
+
+async fn make_site(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+    console.line("1  Answer a few questions\n2  Apply a site bundle\n3  Restore a backup")?;
+    let choice = console.ask("Which", "1", |answer| {
+        ensure!(["1", "2", "3"].contains(&answer), "type 1, 2 or 3");
+        anything(answer)
+    })?;
+    if choice == "1" {
+        let office = session.data.office()?;
+        let country = serde_json::json!(office.settings.line.country);
+        let zone = office
+            .now()
+            .time_zone()
+            .iana_name()
+            .unwrap_or("UTC")
+            .to_owned();
+        let words = [
+            "init",
+            "--country",
+            country.as_str().unwrap_or_default(),
+            "--time-zone",
+            &zone,
+        ];
+        return session.command(&words).await.map(drop);
+    }
+    let mut file = console.ask(
+        "Its path, as on a USB stick, or `xmodem` or `paste`",
+        "xmodem",
+        anything,
+    )?;
+    if let Some(way) = [("xmodem", "receive"), ("paste", "paste")]
+        .iter()
+        .find(|(name, _)| *name == file)
+    {
+        file = "site".to_owned();
+        session.command(&["files", way.1, &file]).await?;
+    }
+    if choice == "3" {
+        return session.command(&["restore", &file]).await.map(drop);
+    }
+    let branch = console.ask("This branch's name in it, if it has branches", "", anything)?;
+    let branch = if branch.is_empty() {
+        vec![]
+    } else {
+        vec!["--branch", &branch]
+    };
+    let command = |verb| [&["bundle", verb, &file][..], &branch].concat();
+    session.command(&command("diff")).await?;
+    if console.confirm("Apply it, over the answers given so far?")? {
+        session
+            .command(&[&command("apply")[..], &["--prefer", "bundle"]].concat())
+            .await?;
+    }
+    Ok(())
+}
+
+async fn open_desk(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+    if !console.confirm("Will staff use the web console, from other computers?")? {
+        return Ok(());
+    }
+    let name = console.ask("The desk's user name", "desk", anything)?;
+    let verb = if session.data.read()?.find_account(&name)?.is_some() {
+        "password"
+    } else {
+        "add"
+    };
+    session.command(&["users", verb, "--", &name]).await?;
+    if session.data.office()?.settings.web.port.is_none() {
+        session
+            .command(&["settings", "set", "web.port", &init::WEB_PORT.to_string()])
+            .await?;
+    }
+    session
+        .command(&["settings", "set", "web.lan", "true"])
+        .await?;
+    session.command(&["web", "show"]).await?;
+    session.command(&["network", "show"]).await.map(drop)
+}
+
+async fn test_call(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+    let store = session.data.read()?;
+    if store.lines()?.is_empty() || !console.confirm("Make a test call?")? {
+        return Ok(());
+    }
+    let before = store.serial_before_last(0)?;
+    console.line("Call the line from another phone, say something, and hang up.")?;
+    let ended = async {
+        loop {
+            tokio::time::sleep(Duration::from_millis(250)).await;
+            for call in store.calls_after(before)? {
+                let record: Record = serde_json::from_str(&call.record)?;
+                if record.outcome != Outcome::Unfinished {
+                    return anyhow::Ok(record);
+                }
+            }
+        }
+    };
+    let record = session.terminal.until_interrupted(ended).await?;
+    Ok(calls::transcript(&record, "", console)?)
+}

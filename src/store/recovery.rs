@@ -1,0 +1,194 @@
+//! What the daemon does about a database that is damaged, or a disk that takes no writes.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rusqlite::{Connection, ErrorCode};
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+
+use super::{Store, StoreError};
+
+/// Begins the name of a file that is not yet whole.
+pub(super) const DRAFT: &str = ".draft-";
+/// What is worth taking from a damaged call database, as far as it can be read.
+const SALVAGED: [&str; 4] = ["messages", "message_parts", "outbox", "contact_memory"];
+
+/// Something that has befallen one of the two files.
+#[derive(Debug)]
+pub enum Mishap {
+    SetAside {
+        file: PathBuf,
+        kept: PathBuf,
+        /// The last snapshot has taken its place.
+        restored: bool,
+    },
+    Unwritable {
+        file: PathBuf,
+        cause: String,
+    },
+    WritableAgain {
+        file: PathBuf,
+    },
+}
+
+/// Only the daemon mends files, so that no two processes do.
+pub(super) struct Guard {
+    mishaps: UnboundedSender<Mishap>,
+    is_unwritable: AtomicBool,
+}
+
+pub(super) fn is_damage(error: &rusqlite::Error) -> bool {
+    matches!(
+        error.sqlite_error_code(),
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
+    )
+}
+
+/// Renames a database with its journal, if they exist.
+pub(super) fn move_database(from: &Path, to: &Path) -> io::Result<()> {
+    // The journal goes first, since it must never meet another file of that name.
+    for suffix in ["-wal", "-shm", ""] {
+        let [from, to] = [from, to].map(|path| format!("{}{suffix}", path.display()));
+        match fs::rename(from, to) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Makes a file for its owner alone that is whole or absent, even after a power cut.
+pub fn write_whole<E: From<io::Error>>(
+    path: &Path,
+    fill: impl FnOnce(&mut tempfile::NamedTempFile) -> Result<(), E>,
+) -> Result<(), E> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path);
+    let mut draft = tempfile::Builder::new().prefix(DRAFT).tempfile_in(folder)?;
+    fill(&mut draft)?;
+    draft.as_file().sync_all()?;
+    draft.persist(&path).map_err(io::Error::from)?;
+    Ok(File::open(folder)?.sync_all()?)
+}
+
+/// A time for a file's name, and enough more that no two are alike.
+pub(super) fn stamp() -> String {
+    let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
+    format!("{now}-{:04x}", rand::random::<u16>())
+}
+
+impl Guard {
+    /// Reports an error that is the disk's fault.
+    pub fn note(&self, file: &Path, error: &StoreError) {
+        use ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
+        let cause = match error {
+            StoreError::Folder { cause, .. } => cause.to_string(),
+            StoreError::Sqlite { cause, .. }
+                if matches!(
+                    cause.sqlite_error_code(),
+                    Some(DiskFull | ReadOnly | SystemIoFailure | CannotOpen)
+                ) =>
+            {
+                cause.to_string()
+            }
+            _ => return,
+        };
+        if !self.is_unwritable.swap(true, Ordering::Relaxed) {
+            self.report(Mishap::Unwritable {
+                file: file.to_owned(),
+                cause,
+            });
+        }
+    }
+
+    pub fn written(&self, file: &Path) {
+        if self.is_unwritable.swap(false, Ordering::Relaxed) {
+            self.report(Mishap::WritableAgain {
+                file: file.to_owned(),
+            });
+        }
+    }
+
+    /// Gives the damaged file's new name.
+    pub fn set_aside(&self, file: &Path, snapshot: Option<&Path>) -> io::Result<PathBuf> {
+        let kept = file.with_added_extension(format!("damaged-{}", stamp()));
+        move_database(file, &kept)?;
+        if let Some(snapshot) = snapshot {
+            write_whole(file, |draft| {
+                io::copy(&mut File::open(snapshot)?, draft).map(drop)
+            })?;
+        }
+        self.report(Mishap::SetAside {
+            file: file.to_owned(),
+            kept: kept.clone(),
+            restored: snapshot.is_some(),
+        });
+        Ok(kept)
+    }
+
+    fn report(&self, mishap: Mishap) {
+        let _stopping = self.mishaps.send(mishap);
+    }
+}
+
+pub(super) fn salvage(fresh: &Connection, damaged: &Path) -> rusqlite::Result<()> {
+    fresh.execute("ATTACH ? AS damaged", [damaged.to_string_lossy()])?;
+    fresh.pragma_update(None, "foreign_keys", false)?;
+    for table in SALVAGED {
+        let sql = format!("INSERT OR IGNORE INTO main.{table} SELECT * FROM damaged.{table}");
+        let _unreadable = fresh.execute(&sql, []);
+    }
+    fresh.execute_batch("PRAGMA foreign_keys = ON; DETACH damaged")
+}
+
+impl Store {
+    /// From now on this handle mends what it can, and tells of it. The settings are checked at once.
+    pub fn guard(&self) -> UnboundedReceiver<Mishap> {
+        let (mishaps, told) = mpsc::unbounded_channel();
+        for database in [&self.settings, &self.calls] {
+            database.guard(Guard {
+                mishaps: mishaps.clone(),
+                is_unwritable: AtomicBool::new(false),
+            });
+        }
+        let _reported = self.settings.verify();
+        told
+    }
+
+    /// Opens the call database, so that damage to its head is met before a call meets it.
+    pub fn open_calls(&self) -> Result<(), StoreError> {
+        self.calls.with(|_| Ok(()))
+    }
+
+    /// Checks both files from end to end.
+    pub fn verify(&self) -> Result<(), StoreError> {
+        self.settings.verify().and(self.calls.verify())
+    }
+
+    /// Differs whenever the settings have been changed, by any process.
+    pub fn settings_edition(&self) -> Result<(i64, u64), StoreError> {
+        self.settings.with(|connection| {
+            let others = connection.pragma_query_value(None, "data_version", |row| row.get(0))?;
+            Ok((others, connection.total_changes()))
+        })
+    }
+
+    /// Keeps a copy of the settings, to go back to if they are damaged. Damaged ones are never copied.
+    pub fn snapshot(&self) -> anyhow::Result<()> {
+        self.settings
+            .snapshot()
+            .inspect_err(|_| drop(self.settings.verify()))
+    }
+}
+
+/// Removes what a killed process left half written.
+pub fn sweep_drafts(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(DRAFT) {
+            let _read_only =
+                fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+        }
+    }
+}
