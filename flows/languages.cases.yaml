@@ -30,3 +30,11 @@
 - name: English
   caller: [keys: "1", say: I need to pay my bill, keys: "4290", keys: "4155550123#", say: Please call me.]
   expect: { said: [Goodbye], vars: { account: "4290" } }
+
+- name: a question in Spanish is answered from the Spanish knowledge
+  caller: [keys: "2", say: "¿Dónde puedo aparcar?", say: "¿Tienen wifi en la sala?"]
+  expect: { said: ["Hay aparcamiento? Sí, detrás del edificio."], unsaid: [behind, derrière] }
+
+- name: and one in French from the French
+  caller: [keys: "3", say: "Y a-t-il un parking ?"]
+  expect: { said: [derrière le bâtiment], unsaid: [behind, "parking?"] }

@@ -1,4 +1,9 @@
 # A front desk in English, Spanish and French. It needs `tipring models pull --multilingual`.
+answer_anytime: true
+knowledge:
+  - { question: "Is there parking?", answer: "Yes, behind the building." }
+  - { question: "¿Hay aparcamiento?", answer: "Sí, detrás del edificio." }
+  - { question: "Y a-t-il un parking ?", answer: "Oui, derrière le bâtiment." }
 nodes:
   menu:
     collect: { prompt: "For English, press 1. For Spanish, 2. For French, 3.", into: key, input: keys, length: 1, retries: 0 }

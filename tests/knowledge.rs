@@ -123,7 +123,13 @@ async fn saved_knowledge_needs_no_file_and_a_bad_save_changes_nothing() {
 
     fs::write(&notes, "Delivery costs $7.").unwrap();
     assert!(run("save").status.success());
-    let pending = |embedder: &str| office.store.unembedded(embedder, 9).unwrap().len();
+    let pending = |embedder: &str| {
+        office
+            .store
+            .unembedded(Default::default(), embedder, 9)
+            .unwrap()
+            .len()
+    };
     assert_eq!(
         (
             pending(&office.engines.embedder()),

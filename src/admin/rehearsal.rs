@@ -51,13 +51,12 @@ pub(super) async fn prepare_draft(
         if needs.llm {
             office.engines.warm(Engine::Llm).await?;
         }
-        office
-            .warm_understanding(&Needs {
-                hearing: hearing && needs.hearing,
-                ..needs
-            })
-            .await?;
+        let needs = Needs {
+            hearing: hearing && needs.hearing,
+            ..needs
+        };
+        office.warm_understanding(&needs).await?;
+        office.embed_knowledge_for(&needs).await?;
     }
-    office.embed_knowledge().await?;
     Ok((office, flow))
 }

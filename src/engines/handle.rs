@@ -96,6 +96,11 @@ impl Engines {
         })
     }
 
+    /// The language that this handle embeds and judges.
+    pub fn language(&self) -> Language {
+        self.voice.language
+    }
+
     /// Loads an engine and runs it once. A missing or damaged model is named here.
     pub async fn warm(&self, engine: Engine) -> Result<(), EngineError> {
         let engine = match engine {
@@ -129,7 +134,11 @@ impl Engines {
 
     /// Names the model behind [`Engines::embed`], whose vectors compare with no other's.
     pub fn embedder(&self) -> String {
-        let file = self.setup.paths().embedder;
+        let paths = self.setup.paths();
+        let file = match self.language().is_english() {
+            true => paths.embedder,
+            false => paths.multilingual_embedder,
+        };
         file.file_name()
             .unwrap_or_default()
             .to_string_lossy()

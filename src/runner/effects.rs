@@ -73,6 +73,15 @@ impl Jobs {
                 let engines = office.engines.in_language(language);
                 Finding::Verdict(engines.judge(ticket, &words, &intents).await?)
             }
+            Query::ForeignKnowledge {
+                flows,
+                said,
+                count,
+                language,
+            } => {
+                let office = office.in_language(language);
+                Finding::Passages(office.find_foreign(ticket, &flows, &said, count).await?)
+            }
             Query::Rows { table, filter } => Finding::Rows(
                 office
                     .store

@@ -3,7 +3,7 @@
 use super::Office;
 use crate::engines::Ticket;
 use crate::language::knowledge::{Asked, Candidate, Passage, Query, Vectors, choose, shortlist};
-use crate::language::speakable;
+use crate::language::{Language, speakable};
 
 /// How many passages each of the two searches puts forward.
 const CANDIDATES: usize = 6;
@@ -39,7 +39,7 @@ impl Office {
             );
             let wanted = CANDIDATES.max(count);
             let found = self.store.run(move |store| {
-                store.search_knowledge(&flow, &words, (&embedder, &near), wanted)
+                store.search_knowledge(&flow, &words, (Language::ENGLISH, &embedder, &near), wanted)
             });
             for stored in found.await? {
                 let vectors = match stored.vectors {
@@ -61,14 +61,14 @@ impl Office {
         Ok(choose(&query, candidates, count))
     }
 
-    /// Embeds every saved passage that has no vectors yet, giving way to any call.
+    /// Embeds every saved passage in its language that has no vectors yet, giving way to any call.
     pub async fn embed_knowledge(&self) -> anyhow::Result<()> {
         loop {
             let (embedder, mut done) = (self.engines.embedder(), Vec::new());
-            let name = embedder.clone();
+            let (name, language) = (embedder.clone(), self.engines.language());
             for (id, passage) in self
                 .store
-                .run(move |store| store.unembedded(&name, BATCH))
+                .run(move |store| store.unembedded(language, &name, BATCH))
                 .await?
             {
                 done.push((id, self.embed_passage(Ticket::BACKGROUND, &passage).await?));
@@ -106,7 +106,11 @@ impl Office {
         Ok(())
     }
 
-    async fn embed_passage(&self, t: Ticket, passage: &Passage) -> anyhow::Result<Vectors> {
+    pub(super) async fn embed_passage(
+        &self,
+        t: Ticket,
+        passage: &Passage,
+    ) -> anyhow::Result<Vectors> {
         let mut vectors = Vec::new();
         for keys in passage.keys().chunks(KEYS_PER_JOB) {
             vectors.extend(self.engines.embed(t, keys.to_vec()).await?);

@@ -5,6 +5,7 @@ mod arrival;
 mod board;
 mod effects;
 mod extract;
+mod foreign_knowledge;
 mod handover;
 mod jobs;
 mod keeper;

@@ -107,12 +107,9 @@ impl Office {
             if needs.hearing {
                 engines.warm(Engine::Hearing).await?;
             }
-            if !needs.menus.is_empty() {
+            if !needs.menus.is_empty() || needs.knowledge {
                 engines.warm(Engine::Embedder).await?;
             }
-        }
-        if needs.knowledge {
-            self.engines.warm(Engine::Embedder).await?;
         }
         Ok(())
     }
@@ -133,7 +130,15 @@ impl Office {
                 .render_ahead(piece)
                 .await?;
         }
-        self.embed_knowledge().await
+        self.embed_knowledge_for(needs).await
+    }
+
+    /// Embeds any new knowledge in each of a flow's languages.
+    pub async fn embed_knowledge_for(&self, needs: &Needs) -> anyhow::Result<()> {
+        for voice in &needs.voices {
+            self.in_language(voice.language).embed_knowledge().await?;
+        }
+        Ok(())
     }
 }
 

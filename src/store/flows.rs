@@ -111,7 +111,9 @@ impl Store {
             if let Some(refusal) = base.and_then(|base| overtaken(name, base, latest.as_ref())) {
                 return Ok(Err(refusal));
             }
-            knowledge::replace(transaction, name, &draft.passages)?;
+            let codes = draft.flow.languages().into_iter();
+            let languages: Vec<_> = codes.flat_map(crate::language::Language::new).collect();
+            knowledge::replace(transaction, name, &draft.passages, &languages)?;
             let version = match latest {
                 Some(latest) if holds(transaction, &latest, &draft.source, &digests)? => {
                     return Ok(Ok(latest.version));

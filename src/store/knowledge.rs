@@ -7,11 +7,12 @@ use rusqlite::{Row, Transaction};
 use serde_json::json;
 
 use super::{Store, StoreError};
-use crate::language::knowledge::{Passage, Vectors};
+use crate::language::Language;
+use crate::language::knowledge::{Passage, Vectors, foreign};
 
-/// The vectors of the knowledge in use, by its flow, so that a question does not read them all again.
+/// The vectors of the knowledge in use, by its flow and language, so that a question does not read them all again.
 #[derive(Default)]
-pub(super) struct Shelves(Mutex<HashMap<String, Arc<Shelf>>>);
+pub(super) struct Shelves(Mutex<HashMap<(String, Language), Arc<Shelf>>>);
 
 struct Shelf {
     knowledge: i64,
@@ -33,11 +34,12 @@ fn passage(row: &Row, column: usize) -> rusqlite::Result<Passage> {
     })
 }
 
-/// A passage that has not changed keeps its vectors.
+/// A passage that has not changed keeps its vectors. Each is kept under one of the flow's `languages`.
 pub(super) fn replace(
     transaction: &Transaction,
     flow: &str,
     passages: &[Passage],
+    languages: &[Language],
 ) -> rusqlite::Result<()> {
     let sql = "SELECT json, embedder, vectors FROM passages
                        WHERE knowledge = (SELECT id FROM knowledge WHERE flow = ?)";
@@ -48,13 +50,13 @@ pub(super) fn replace(
     transaction.execute("DELETE FROM knowledge WHERE flow = ?", [flow])?;
     transaction.execute("INSERT INTO knowledge (flow) VALUES (?)", [flow])?;
     let knowledge = transaction.last_insert_rowid();
-    let mut add = transaction.prepare("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)")?;
+    let mut add = transaction.prepare("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)")?;
     let mut index =
         transaction.prepare("INSERT INTO passage_words (rowid, words) VALUES (?, ?)")?;
-    for passage in passages {
+    for (passage, language) in passages.iter().zip(foreign::languages(passages, languages)) {
         let json = json!(passage).to_string();
         let (embedder, vectors) = embedded.get(&json).cloned().unwrap_or_default();
-        let id = add.insert((knowledge, json, embedder, vectors))?;
+        let id = add.insert((knowledge, json, language.code(), embedder, vectors))?;
         index.execute((id, passage.searchable()))?;
     }
     Ok(())
@@ -64,28 +66,32 @@ impl Store {
     /// Keeps knowledge that has no flow, to be measured.
     pub fn save_knowledge(&self, name: &str, passages: &[Passage]) -> Result<(), StoreError> {
         self.settings
-            .write(|transaction| replace(transaction, name, passages))
+            .write(|transaction| replace(transaction, name, passages, &[Language::ENGLISH]))
     }
 
-    /// The first `count` of a flow's passages, in the author's order.
+    /// The first `count` of a flow's English passages, in the author's order.
     pub fn knowledge(&self, flow: &str, count: u32) -> Result<Vec<Passage>, StoreError> {
         let sql = "SELECT json FROM passages
-                   WHERE knowledge = (SELECT id FROM knowledge WHERE flow = ?) ORDER BY id LIMIT ?";
+                   WHERE knowledge = (SELECT id FROM knowledge WHERE flow = ?) AND language = 'en'
+                   ORDER BY id LIMIT ?";
         self.settings
             .rows(sql, (flow, count), |row| passage(row, 0))
     }
 
-    /// Up to `count` passages, of any flow, that `embedder` has not embedded.
+    /// Up to `count` passages in a language, of any flow, that `embedder` has not embedded.
     pub fn unembedded(
         &self,
+        language: Language,
         embedder: &str,
         count: u32,
     ) -> Result<Vec<(i64, Passage)>, StoreError> {
         // Two ranges use the index, which `!=` would not.
-        let sql = "SELECT id, json FROM passages WHERE embedder < ?1 OR embedder > ?1 LIMIT ?2";
-        self.settings.rows(sql, (embedder, count), |row| {
-            Ok((row.get(0)?, passage(row, 1)?))
-        })
+        let sql = "SELECT id, json FROM passages
+                   WHERE language = ?3 AND embedder < ?1 OR language = ?3 AND embedder > ?1 LIMIT ?2";
+        self.settings
+            .rows(sql, (embedder, count, language.code()), |row| {
+                Ok((row.get(0)?, passage(row, 1)?))
+            })
     }
 
     /// Keeps passages' vectors. A passage that has since been replaced is passed over.
@@ -105,10 +111,10 @@ impl Store {
         &self,
         flow: &str,
         words: &[String],
-        (embedder, vector): (&str, &Vectors),
+        (language, embedder, vector): (Language, &str, &Vectors),
         count: usize,
     ) -> Result<Vec<StoredPassage>, StoreError> {
-        let Some(shelf) = self.shelf(flow, embedder)? else {
+        let Some(shelf) = self.shelf(flow, language, embedder)? else {
             return Ok(Vec::new());
         };
         let mut near: Vec<(i64, f32)> = (shelf.passages.iter())
@@ -120,14 +126,15 @@ impl Store {
         let mut ids: Vec<i64> = near.iter().take(count).map(|(id, _)| *id).collect();
         ids.extend(self.matching(shelf.knowledge, words, count)?);
         let sql = "SELECT id, json, embedder = ?, vectors FROM passages
-                   WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id";
-        self.settings.rows(sql, (embedder, json!(ids)), |row| {
-            let (embedded, bytes): (bool, Vec<u8>) = (row.get(2)?, row.get(3)?);
-            Ok(StoredPassage {
-                passage: passage(row, 1)?,
-                vectors: embedded.then(|| Vectors::from_bytes(bytes)),
+                   WHERE id IN (SELECT value FROM json_each(?)) AND language = ? ORDER BY id";
+        self.settings
+            .rows(sql, (embedder, json!(ids), language.code()), |row| {
+                let (embedded, bytes): (bool, Vec<u8>) = (row.get(2)?, row.get(3)?);
+                Ok(StoredPassage {
+                    passage: passage(row, 1)?,
+                    vectors: embedded.then(|| Vectors::from_bytes(bytes)),
+                })
             })
-        })
     }
 
     fn matching(
@@ -153,7 +160,13 @@ impl Store {
             .rows(sql, (pattern, knowledge, count as i64), |row| row.get(0))
     }
 
-    fn shelf(&self, flow: &str, embedder: &str) -> Result<Option<Arc<Shelf>>, StoreError> {
+    fn shelf(
+        &self,
+        flow: &str,
+        language: Language,
+        embedder: &str,
+    ) -> Result<Option<Arc<Shelf>>, StoreError> {
+        let key = (flow.to_owned(), language);
         let shelves = || {
             self.shelves
                 .0
@@ -162,21 +175,24 @@ impl Store {
         };
         let sql = "SELECT id FROM knowledge WHERE flow = ?";
         let Some(knowledge) = self.settings.rows(sql, [flow], |row| row.get(0))?.pop() else {
-            shelves().remove(flow);
+            shelves().remove(&key);
             return Ok(None);
         };
-        let kept = shelves().get(flow).cloned();
+        let kept = shelves().get(&key).cloned();
         if let Some(kept) =
             kept.filter(|kept| kept.knowledge == knowledge && kept.embedder == embedder)
         {
             return Ok(Some(kept));
         }
-        let sql = "SELECT id, embedder = ?, vectors FROM passages WHERE knowledge = ?";
-        let rows = self.settings.rows(sql, (embedder, knowledge), |row| {
-            let (id, embedded, bytes): (i64, bool, Vec<u8>) =
-                (row.get(0)?, row.get(1)?, row.get(2)?);
-            Ok(embedded.then(|| (id, Vectors::from_bytes(bytes))))
-        })?;
+        let sql =
+            "SELECT id, embedder = ?, vectors FROM passages WHERE knowledge = ? AND language = ?";
+        let rows = self
+            .settings
+            .rows(sql, (embedder, knowledge, language.code()), |row| {
+                let (id, embedded, bytes): (i64, bool, Vec<u8>) =
+                    (row.get(0)?, row.get(1)?, row.get(2)?);
+                Ok(embedded.then(|| (id, Vectors::from_bytes(bytes))))
+            })?;
         let is_whole = rows.iter().all(Option::is_some);
         let shelf = Arc::new(Shelf {
             knowledge,
@@ -184,7 +200,7 @@ impl Store {
             passages: rows.into_iter().flatten().collect(),
         });
         if is_whole {
-            shelves().insert(flow.to_owned(), shelf.clone());
+            shelves().insert(key, shelf.clone());
         }
         Ok(Some(shelf))
     }

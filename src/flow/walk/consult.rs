@@ -31,6 +31,20 @@ pub(super) enum Purpose {
 
 impl Walk {
     pub(super) fn consult(&mut self, query: Query, purpose: Purpose) {
+        let language = self.language();
+        let query = match query {
+            Query::Knowledge {
+                flows,
+                query,
+                count,
+            } if !language.is_english() => Query::ForeignKnowledge {
+                flows,
+                said: query,
+                count,
+                language,
+            },
+            query => query,
+        };
         self.wait(Step::Consult(query), State::Consulting(purpose));
     }
 

@@ -92,6 +92,13 @@ pub enum Query {
         intents: Vec<Intent>,
         language: Language,
     },
+    /// Knowledge in a language other than English.
+    ForeignKnowledge {
+        flows: Vec<String>,
+        said: String,
+        count: usize,
+        language: Language,
+    },
     Rows {
         table: String,
         filter: Vec<(String, String)>,

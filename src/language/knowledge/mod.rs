@@ -3,6 +3,7 @@
 mod choose;
 mod cut;
 mod facts;
+pub mod foreign;
 pub(super) mod question;
 mod rows;
 pub(super) mod sentences;

@@ -102,6 +102,9 @@ october: doctobre",
     refusals: "pas, non pas, ce nest pas pour, cest pas pour, je ne veux pas, je veux pas, je ne souhaite pas, \
         je nai pas besoin de, je nappelle pas pour, je ne cherche pas, au lieu de, plutot que",
     resumptions: "mais, je veux juste, je voudrais juste",
+    small: "le la les un une des du de a au aux en dans pour par avec sur et ou que qui quoi si ne pas je jai me mon ma mes \
+        vous votre vos nous notre nos on il elle ils y t se ce cest cette est sont etes suis avez avons ai peut peux puis \
+        pouvez voudrais veux savoir quest quel quelle quels quelles comment quand combien tres plus bonjour merci sil plait",
 
     day: |day, _| if day == 1 { "premier".to_owned() } else { day.to_string() },
     of: " ",

@@ -102,6 +102,9 @@ january: janner",
         ich mochte kein, ich mochte keine, ich mochte keinen, ich brauche kein, ich brauche keine, ich brauche keinen, \
         es geht nicht um, statt, anstatt",
     resumptions: "sondern, aber, ich will nur, ich mochte nur",
+    small: "der die das den dem des ein eine einen einem einer ich mir mich mein meine sie ihr ihre ihnen wir uns unser unsere \
+        es man von vom zu zum zur in im an am auf bei mit fur um und oder ob dass nicht ist sind bin hat haben habe gibt \
+        kann konnen mochte will wissen wie wann wo was wer welche welcher welches viel sehr auch denn hallo bitte danke",
 
     day,
     of: " ",

@@ -55,6 +55,8 @@ pub(super) struct Tongue {
     pub refusals: &'static str,
     /// Words at which a refusal ends, with or without a comma.
     pub resumptions: &'static str,
+    /// Words that any subject needs, separated by spaces.
+    pub small: &'static str,
 
     /// A day of the month as it is said, given the word before it.
     pub day: fn(usize, &str) -> String,

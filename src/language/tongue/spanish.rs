@@ -105,6 +105,9 @@ september: setiembre",
     refusals: "no quiero, yo no quiero, no necesito, no busco, no llamo por, no llamo para, no es por, no es para, no es sobre, \
         no me interesa, no con, en vez de, en lugar de",
     resumptions: "sino, pero, solo quiero, solo necesito",
+    small: "el la los las un una unos unas lo le les me mi mis su sus se te tu nos yo usted ustedes de del a al en con por para \
+        y o que si no es son esta estan este hay ser tiene tienen tengo tenemos puedo puede pueden podria quiero quisiera \
+        queria saber necesito cual cuales como cuando cuanto donde quien muy mas algo algun alguna hola favor gracias",
 
     day: |day, _| if day == 1 { "primero".to_owned() } else { day.to_string() },
     of: " de ",

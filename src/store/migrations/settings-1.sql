@@ -93,12 +93,13 @@ CREATE TABLE passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     knowledge INTEGER NOT NULL REFERENCES knowledge ON DELETE CASCADE,
     json TEXT NOT NULL,
+    language TEXT NOT NULL,
     -- The model that made `vectors`, or '' until one has.
     embedder TEXT NOT NULL,
     vectors BLOB NOT NULL
 ) STRICT;
 CREATE INDEX passages_by_knowledge ON passages (knowledge);
-CREATE INDEX passages_by_embedder ON passages (embedder);
+CREATE INDEX passages_by_embedder ON passages (language, embedder);
 
 CREATE VIRTUAL TABLE passage_words USING fts5 (
     words, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
