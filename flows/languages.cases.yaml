@@ -38,3 +38,11 @@
 - name: and one in French from the French
   caller: [keys: "3", say: "Y a-t-il un parking ?"]
   expect: { said: [derrière le bâtiment], unsaid: [behind, "parking?"] }
+
+- name: silence at the menu is English
+  caller: [silence: 12s]
+  expect: { said: [How can I help] }
+
+- name: and so is any other key
+  caller: [keys: "7"]
+  expect: { said: [How can I help] }

@@ -6,7 +6,7 @@ knowledge:
   - { question: "Y a-t-il un parking ?", answer: "Oui, derrière le bâtiment." }
 nodes:
   menu:
-    collect: { prompt: "For English, press 1. For Spanish, 2. For French, 3.", into: key, input: keys, length: 1, retries: 0 }
+    collect: { prompt: "For English, press 1. For Spanish, 2. For French, 3.", into: key, input: keys, choices: ["1", "2", "3"], retries: 0 }
     next: choose
     no_input: ask
     no_match: ask
