@@ -32,7 +32,7 @@
   expect: { said: [Goodbye], vars: { account: "4290" } }
 
 - name: a question in Spanish is answered from the Spanish knowledge
-  caller: [keys: "2", say: "¿Dónde puedo aparcar?", say: "¿Tienen wifi en la sala?"]
+  caller: [keys: "2", say: "¿Tienen estacionamiento?"]
   expect: { said: ["Hay aparcamiento? Sí, detrás del edificio."], unsaid: [behind, derrière] }
 
 - name: and one in French from the French

@@ -1,4 +1,5 @@
-# A front desk in English, Spanish and French. It needs `tipring models pull --multilingual`.
+# A front desk in English, Spanish and French. It needs `tipring models pull --multilingual`,
+# and a voice for each language in the setting `models.voices`.
 answer_anytime: true
 knowledge:
   - { question: "Is there parking?", answer: "Yes, behind the building." }

@@ -91,7 +91,17 @@ impl Office {
 
     /// Loads the voices that a flow speaks with.
     pub async fn warm_voices(&self, needs: &Needs) -> Result<(), EngineError> {
+        let models = &self.settings.models;
         for voice in &needs.voices {
+            let language = voice.language;
+            let is_chosen = voice.name.is_some()
+                || models.voices.contains_key(&language)
+                || models.voice.is_some();
+            if !language.is_english() && !is_chosen {
+                tracing::warn!(
+                    "`{language}` has no voice, so the English one speaks it, and is hard to understand; name a Piper voice for it in the setting `models.voices`"
+                );
+            }
             self.engines
                 .with_voice(voice.clone())
                 .warm(Engine::Voice)
