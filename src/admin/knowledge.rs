@@ -12,6 +12,8 @@ use super::{Console, Data};
 use crate::documents;
 use crate::engines::{Engine, Priority, Ticket};
 use crate::flow::{Flow, Knowledge, edit};
+use crate::language::Language;
+use crate::runner::saved_flow;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -103,7 +105,9 @@ impl Command {
             }
             Command::Ask { flow, question } => {
                 let office = data.office()?;
-                office.store.latest_flow(&flow)?;
+                let saved = saved_flow(&office.store, &office.store.latest_flow(&flow)?)?;
+                let language = Language::new(&saved.language)?;
+                let office = office.in_language(language);
                 office.engines.warm(Engine::Embedder).await?;
                 office.embed_knowledge().await?;
                 let ticket = Ticket {
@@ -111,7 +115,11 @@ impl Command {
                     priority: Priority::Live,
                     limit: Duration::from_secs(60),
                 };
-                let answer = office.find(ticket, &[flow], &question, 1).await?.pop();
+                let mut answers = match language.is_english() {
+                    true => office.find(ticket, &[flow], &question, 1).await?,
+                    false => office.find_foreign(ticket, &[flow], &question, 1).await?,
+                };
+                let answer = answers.pop();
                 Ok(console.item(&json!({ "answer": answer }), |_| {
                     answer
                         .clone()
