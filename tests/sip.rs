@@ -1,5 +1,7 @@
 //! The `sip:` line against a scripted phone, SIPp, baresip and Kamailio, all on loopback.
 
+#[path = "sip/access.rs"]
+mod access;
 #[path = "sip/audio.rs"]
 mod audio;
 #[path = "sip/baresip.rs"]

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use nix::poll::{PollFd, PollFlags, ppoll};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use tipring::signal::{g711, level};
+use tipring::signal::{dtmf, g711, level};
 
 pub const PERIOD: Duration = Duration::from_millis(20);
 const AUDIBLE_DBM0: f32 = -45.0;
@@ -110,6 +110,17 @@ impl Audio {
                 .extend((0..5).map(|index| Period::Key(code, index)));
             self.say(&[0]);
         }
+    }
+
+    /// Sends a key as sound until it is heard, since a busy machine may break one up.
+    pub fn sound_key_until(&self, key: &str, is_heard: impl Fn() -> bool) {
+        super::phone::until(|| {
+            let is_heard = is_heard();
+            if !is_heard && self.is_idle() {
+                self.say(&[dtmf::dial(key), vec![0; 1600]].concat());
+            }
+            is_heard
+        });
     }
 
     pub fn is_idle(&self) -> bool {

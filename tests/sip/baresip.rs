@@ -10,13 +10,13 @@ use tipring::call::Outcome;
 use tipring::signal::{dtmf, wav};
 
 use super::peers::{Appliance, Program, free_address, speech};
-use super::phone::{Phone, eventually, until};
+use super::phone::{Phone, eventually};
 
 const FLOW: &str = r#"
-start: reason
+start: tones
 nodes:
-  reason: { collect: { prompt: "Hello.", into: reason, timeout: 30s }, next: tones }
-  tones: { collect: { into: tones, as: digits, length: 3, input: keys, timeout: 30s }, next: events }
+  tones: { collect: { prompt: "Hello.", into: tones, as: digits, length: 3, input: keys, timeout: 30s }, next: reason }
+  reason: { collect: { into: reason, timeout: 30s }, next: events }
   events: { collect: { into: events, as: digits, length: 3, input: keys, timeout: 30s }, next: desk }
   desk: { transfer: "7001" }
 "#;
@@ -72,17 +72,12 @@ fn baresip_speaks_presses_keys_and_is_transferred() {
     let pause = |seconds: usize| vec![0; 8000 * seconds];
     let mut baresip = Baresip::start(
         "<sip:5550123@127.0.0.1>;regint=0",
-        &[pause(2), words, pause(3), dtmf::dial("112")].concat(),
+        &[pause(2), dtmf::dial("123"), pause(1), words].concat(),
     );
     let mut desk = Phone::new("127.0.0.1", "", baresip.address);
     appliance.run(&["settings", "set", "sip.server", &desk.address().to_string()]);
     baresip.command("dial", &format!("sip:200@{}", appliance.address));
-    until(|| {
-        appliance
-            .calls()
-            .first()
-            .is_some_and(|call| call.vars.contains_key("tones"))
-    });
+    appliance.await_var(1, "reason", |_| true);
     for key in ["3", "3", "4"] {
         baresip.command("sndcode", key);
         std::thread::sleep(std::time::Duration::from_millis(400));
@@ -92,7 +87,7 @@ fn baresip_speaks_presses_keys_and_is_transferred() {
     let call = appliance.finished(1);
     assert_eq!(
         (call.outcome, &call.vars["tones"], &call.vars["events"]),
-        (Outcome::Transfer, &"112".into(), &"334".into())
+        (Outcome::Transfer, &"123".into(), &"334".into())
     );
     assert!(
         call.vars["reason"]

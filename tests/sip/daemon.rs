@@ -49,12 +49,12 @@ fn a_number_has_its_own_flow_and_a_full_box_takes_keys_or_is_busy() {
         phone
     };
     let (mut first, mut second) = (asked("15550100"), asked("+15550100"));
-    second.audio.say(&[vec![0; 8000], yes.clone()].concat());
-    until(|| second.audio.is_idle());
-    eventually(|| {
-        second
-            .audio
-            .first_sound_after(Instant::now() - super::audio::PERIOD * 2)
+    second.audio.say(&[vec![0; 8000], yes].concat());
+    until(|| {
+        appliance
+            .calls()
+            .get(1)
+            .is_some_and(|call| call.turns.len() > 1)
     });
     second.audio.press("2");
     second.reply_to("BYE", 200);
@@ -77,14 +77,16 @@ fn a_number_has_its_own_flow_and_a_full_box_takes_keys_or_is_busy() {
     // The line's own flow takes keys only, so it needs no seat.
     asked("15550111").hang_up();
     assert_eq!(appliance.finished(3).path, ["ask"]);
-    first.audio.say(&yes);
+    first.audio.press("1");
     first.reply_to("BYE", 200);
     let call = appliance.finished(1);
     assert_eq!(
         [&call.vars["number"], &call.vars["ready"]],
         ["15550100", "yes"]
     );
-    asked("15550100").hang_up();
+    assert_eq!(call.vars["full"].to_string().replace('"', ""), "false");
+    let mut next = Phone::new("127.0.0.1", "15550100", appliance.address);
+    until(|| next.call("").status() == 200);
 }
 
 #[test]

@@ -87,7 +87,7 @@ fn the_line_registers_over_udp_and_tcp_and_comes_back_after_an_outage() {
 }
 
 #[test]
-fn the_dispatcher_shares_calls_and_goes_round_a_daemon_that_drains_or_is_killed() {
+fn the_dispatcher_shares_calls_and_goes_round_a_daemon_that_is_full_drains_or_is_killed() {
     let mut appliances =
         ["127.0.0.11", "127.0.0.12", "127.0.0.13"].map(|host| Appliance::start(host, KEYPAD));
     let address = free_address("127.0.0.10");
@@ -118,6 +118,22 @@ fn the_dispatcher_shares_calls_and_goes_round_a_daemon_that_drains_or_is_killed(
         calls.each_ref().map(|(host, _)| host.as_str()),
         ["127.0.0.11", "127.0.0.12", "127.0.0.13"]
     );
+
+    // Each has one call, which now fills the first.
+    appliances[0].run(&["settings", "set", "sip.max_calls", "1"]);
+    until(|| {
+        let mut phone = Phone::new("127.0.0.1", "200", appliances[0].address);
+        let status = phone.call("").status();
+        if status == 200 {
+            phone.hang_up();
+        }
+        status == 486
+    });
+    for _ in 0..3 {
+        let (host, mut phone) = call();
+        assert_ne!(host, "127.0.0.11");
+        phone.hang_up();
+    }
 
     let [killed, draining, _] = &mut appliances;
     killed.daemon.process.kill().unwrap();

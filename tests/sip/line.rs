@@ -11,13 +11,13 @@ use rsipstack::dialog::authenticate::compute_digest;
 use rsipstack::sip::headers::auth::Algorithm;
 use tipring::line::sip::{Access, Login, SipSettings, Unreached};
 use tipring::line::{End, Line};
-use tipring::signal::{decode, dtmf};
+use tipring::signal::decode;
 
 use super::audio::Audio;
 use super::phone::{Message, PATIENCE, Phone, until};
 use super::rig::Rig;
 
-fn only(peer: &str) -> SipSettings {
+pub fn only(peer: &str) -> SipSettings {
     SipSettings {
         peers: vec![peer.to_owned().try_into().unwrap()],
         ..SipSettings::default()
@@ -26,8 +26,8 @@ fn only(peer: &str) -> SipSettings {
 
 /// Sends a key as sound, and waits for it to come back.
 fn assert_echoes(phone: &Phone, key: &str) {
-    phone.audio.say(&dtmf::dial(key));
-    until(|| decode(&phone.audio.samples()).keys.ends_with(key));
+    let is_back = || decode(&phone.audio.samples()).keys.ends_with(key);
+    phone.audio.sound_key_until(key, is_back);
 }
 
 #[test]
@@ -208,6 +208,22 @@ fn we_refresh_a_session_when_asked_to_and_end_one_that_is_not_refreshed() {
 }
 
 #[test]
+#[ignore = "takes the 25 s for which a number may ring"]
+fn a_number_that_only_rings_is_cancelled_and_has_not_answered() {
+    let rig = Rig::new(SipSettings::default());
+    let mut desk = Phone::new("127.0.0.1", "7001", rig.address);
+    assert_eq!(desk.request("REGISTER", "", "").status(), 200);
+    let (sip, began) = (rig.sip(), Instant::now());
+    let placed = rig.runtime.spawn(async move { sip.place("7001").await });
+    let invite = desk.reply_to("INVITE", 180);
+    desk.reply_to("CANCEL", 200);
+    assert!(began.elapsed() >= Duration::from_secs(25));
+    desk.respond(&invite, 487, "");
+    let outcome = rig.runtime.block_on(placed).unwrap();
+    assert_eq!(outcome.unwrap_err(), Unreached::NoAnswer);
+}
+
+#[test]
 fn with_5_percent_loss_and_40_ms_of_jitter_no_key_is_lost_or_doubled() {
     let mut rig = Rig::new(SipSettings::default());
     let address = rig.address;
@@ -284,7 +300,7 @@ fn a_gateway_with_its_password_registers_calls_and_is_called() {
         rig.runtime.block_on(sip.place("5550199")),
         Err(Unreached::Failed(_))
     ));
-    let mut gateway = Phone::new("127.0.0.2", "200", rig.address);
+    let mut gateway = Phone::new("127.0.0.2", "fxo", rig.address);
     let challenge = gateway.request("REGISTER", "", "");
     assert_eq!(
         gateway

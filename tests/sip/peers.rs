@@ -10,11 +10,9 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use tempfile::TempDir;
 use tipring::call::{Outcome, Record};
-use tipring::demo::Daemon;
-use tipring::runner::Office;
-use tipring::store::Store;
+use tipring::demo::{Daemon, clear_speech};
 
-use super::phone::eventually;
+use super::phone::{eventually, until};
 
 /// An address whose port, and the next, are free. It lies below the ports that are given out at
 /// random, so nothing else takes it meanwhile.
@@ -71,7 +69,22 @@ impl Appliance {
         }
     }
 
+    /// Waits for a call, counting from 1, to be logged with this variable. It is then listening.
+    #[track_caller]
+    pub fn await_var(&self, number: usize, name: &str, holds: impl Fn(&str) -> bool) {
+        until(|| {
+            let call = self.calls().into_iter().nth(number - 1);
+            call.is_some_and(|call| {
+                call.vars
+                    .get(name)
+                    .and_then(|it| it.as_str())
+                    .is_some_and(&holds)
+            })
+        });
+    }
+
     /// The call with this number, counting from 1, once it has ended.
+    #[track_caller]
     pub fn finished(&self, number: usize) -> Record {
         eventually(|| {
             self.calls()
@@ -93,9 +106,8 @@ impl Drop for Appliance {
 /// A caller's lines, in the default voice.
 pub fn speech<const N: usize>(lines: [&str; N]) -> [Vec<i16>; N] {
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let _inside = runtime.enter();
-    let office = Office::new(Store::empty()).unwrap();
-    lines.map(|line| runtime.block_on(office.speech(line)).unwrap())
+    let speech = runtime.block_on(clear_speech(&lines, <[i16]>::to_vec));
+    speech.unwrap().try_into().unwrap()
 }
 
 /// A program with a folder of its own. Dropping it kills the program and its children.

@@ -9,6 +9,7 @@ use super::audio::Audio;
 /// Generous, because it only ever runs out in a test that fails.
 pub const PATIENCE: Duration = Duration::from_secs(40);
 
+#[track_caller]
 pub fn eventually<T>(mut found: impl FnMut() -> Option<T>) -> T {
     let began = Instant::now();
     loop {
@@ -20,6 +21,7 @@ pub fn eventually<T>(mut found: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+#[track_caller]
 pub fn until(mut holds: impl FnMut() -> bool) {
     eventually(|| holds().then_some(()));
 }
@@ -145,6 +147,7 @@ impl Phone {
     }
 
     /// Answers the INVITE that comes next, and gives it.
+    #[track_caller]
     pub fn answer(&mut self) -> Message {
         let invite = self.expect("INVITE");
         self.respond(&invite, 200, &self.sdp("0", "sendrecv"));
@@ -229,6 +232,7 @@ impl Phone {
     }
 
     /// Waits for a request, and passes over any before it.
+    #[track_caller]
     pub fn expect(&mut self, method: &str) -> Message {
         eventually(|| {
             loop {
@@ -242,6 +246,7 @@ impl Phone {
     }
 
     /// Waits for a request, and gives it this status.
+    #[track_caller]
     pub fn reply_to(&mut self, method: &str, status: u16) -> Message {
         let request = self.expect(method);
         self.respond(&request, status, "");
@@ -249,6 +254,10 @@ impl Phone {
     }
 
     pub fn respond(&self, request: &Message, status: u16, body: &str) {
+        self.respond_with(request, status, "", body);
+    }
+
+    pub fn respond_with(&self, request: &Message, status: u16, headers: &str, body: &str) {
         let copy = |name| {
             request
                 .headers(name)
@@ -265,7 +274,7 @@ impl Phone {
             ";tag=phone"
         };
         self.send(&format!(
-            "SIP/2.0 {status} Reply\r\n{copied}To: {to}{tag}\r\n{}",
+            "SIP/2.0 {status} Reply\r\n{copied}To: {to}{tag}\r\n{headers}{}",
             self.ending(body)
         ));
     }

@@ -18,16 +18,16 @@ pub struct Challenger {
 }
 
 impl Challenger {
-    /// Passes a request that proves one of `logins`, and otherwise gives the challenge to send.
-    pub fn check(
+    /// Gives the one of `logins` that a request proves, and otherwise the challenge to send.
+    pub fn check<'a>(
         &self,
         request: &Request,
         from: IpAddr,
-        logins: &[Login],
+        logins: &'a [Login],
         now_s: u64,
-    ) -> Result<(), Header> {
+    ) -> Result<&'a Login, Header> {
         let stale = match self.proved_at(request, from, logins) {
-            Some(issued_s) if now_s <= issued_s + NONCE_LIFE_S => return Ok(()),
+            Some((login, issued_s)) if now_s <= issued_s + NONCE_LIFE_S => return Ok(login),
             Some(_) => ", stale=true",
             None => "",
         };
@@ -40,19 +40,23 @@ impl Challenger {
         ))
     }
 
-    /// When the nonce was issued, if the request has the right response to one of ours.
-    fn proved_at(&self, request: &Request, from: IpAddr, logins: &[Login]) -> Option<u64> {
+    /// The login, and when the nonce was issued, if the request has the right response to one of ours.
+    fn proved_at<'a>(
+        &self,
+        request: &Request,
+        from: IpAddr,
+        logins: &'a [Login],
+    ) -> Option<(&'a Login, u64)> {
         let header = request.header_value("Authorization")?;
         let proof = typed::Authorization::parse(&header).ok()?;
         let issued_s = proof.nonce.split_once('.')?.0.parse().ok()?;
-        let is_proved = |login: &Login| {
+        let is_proved = |login: &&Login| {
             login.user == proof.username
                 && verify_digest(&proof, &login.password, &request.method, &header)
         };
-        (proof.nonce == self.nonce(from, issued_s)
-            && proof.realm == REALM
-            && logins.iter().any(is_proved))
-        .then_some(issued_s)
+        let is_ours = proof.nonce == self.nonce(from, issued_s) && proof.realm == REALM;
+        let login = logins.iter().find(is_proved).filter(|_| is_ours)?;
+        Some((login, issued_s))
     }
 
     fn nonce(&self, to: IpAddr, at_s: u64) -> String {
@@ -97,6 +101,7 @@ mod tests {
             let request = Request::try_from(text.as_str()).unwrap();
             challenger
                 .check(&request, [192, 0, 2, host].into(), &logins, now_s)
+                .map(drop)
                 .map_err(|header| header.value().contains("stale"))
         };
         assert_eq!(check("right", 1, 160), Ok(()));

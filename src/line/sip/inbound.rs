@@ -15,8 +15,8 @@ use tokio::sync::mpsc;
 
 use super::dialog::{Conversation, Reply, capabilities, negotiate};
 use super::gate::Standing;
-use super::headers;
 use super::switchboard::{Peer, Switchboard};
+use super::{Login, headers};
 
 /// A gateway is told to register this often, so that it is soon known again after a restart.
 const LONGEST_REGISTRATION_S: u32 = 300;
@@ -147,8 +147,19 @@ impl Incoming {
         if !self.board.state().gate.openings.take(Instant::now()) {
             return Err(StatusCode::ServiceUnavailable.into());
         }
-        if !trusted {
-            self.authenticate()?;
+        // Whoever registers a user gets its calls, so one that has a password is for its owner alone.
+        let registers = self.request.method == Method::Register;
+        let user = self.addressee().filter(|_| registers);
+        let is_user = |login: &Login| user.as_ref() == Some(&login.user);
+        if !trusted || self.board.access().gateways.iter().any(is_user) {
+            let login = self.authenticate()?;
+            if registers && !is_user(&login) {
+                self.board.warn(format_args!(
+                    "`{}` may register only as itself; give its device that name as its SIP user ID",
+                    login.user
+                ));
+                return Err(StatusCode::Forbidden.into());
+            }
         }
         match self.request.method {
             Method::Register => Err(self.register()),
@@ -157,7 +168,7 @@ impl Incoming {
         }
     }
 
-    fn authenticate(&self) -> Result<(), Reply> {
+    fn authenticate(&self) -> Result<Login, Reply> {
         let (board, access, address) = (&self.board, self.board.access(), self.from.ip());
         if access.gateways.is_empty() {
             board.warn(format_args!(
@@ -171,12 +182,12 @@ impl Incoming {
             &access.gateways,
             board.opened.elapsed().as_secs(),
         );
-        checked.map_err(|challenge| Reply {
+        let login = checked.map_err(|challenge| Reply {
             status: StatusCode::Unauthorized,
             headers: vec![challenge],
         })?;
         board.state().gate.know(address, Instant::now());
-        Ok(())
+        Ok(login.clone())
     }
 
     fn contact(&self) -> Option<typed::Contact> {

@@ -5,6 +5,7 @@
 
 mod dialog;
 mod digest;
+mod framing;
 mod gate;
 mod headers;
 mod inbound;

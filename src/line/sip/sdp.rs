@@ -23,6 +23,11 @@ pub struct Agreement {
 }
 
 impl Agreement {
+    /// Whether audio has been stopped in either direction.
+    pub fn is_hold(&self) -> bool {
+        !(self.peer_sends && self.peer_listens)
+    }
+
     pub fn is_event(&self, payload_type: u8) -> bool {
         [self.events, self.our_events].contains(&Some(payload_type))
     }

@@ -2,7 +2,8 @@
 //! take their place: each message passes the gate, and is dealt with before the next is read.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{Shutdown, SocketAddr};
+use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,10 +12,13 @@ use rsipstack::sip::{SipMessage, Transport};
 use rsipstack::transport::stream::StreamConnection;
 use rsipstack::transport::tcp::TcpConnection;
 use rsipstack::transport::udp::UdpConnection;
-use rsipstack::transport::{SipAddr, SipConnection, TransportEvent};
+use rsipstack::transport::{SipAddr, SipConnection};
+use tokio::io::AsyncReadExt;
 use tokio::net::{TcpListener, TcpStream, UdpSocket};
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::Semaphore;
+use tokio::time::{sleep, timeout};
 
+use super::framing::{Framer, Piece};
 use super::gate::Standing;
 use super::switchboard::Switchboard;
 use super::{inbound, registration};
@@ -26,6 +30,8 @@ const MOST_CONNECTIONS: usize = 128;
 const MOST_STRANGERS: usize = 16;
 const STRANGER_TIME: Duration = Duration::from_secs(10);
 const IDLE: Duration = Duration::from_secs(3600);
+/// A write that takes this long shows that the peer does not read. It is looked for as often.
+const WRITE_TIME: Duration = Duration::from_secs(2);
 /// The pause after a failed `accept`, which would otherwise fail again at once.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
@@ -88,7 +94,7 @@ pub async fn serve(board: Arc<Switchboard>, sockets: Sockets) {
     }
 }
 
-/// Runs as a task of its own, so that a message which makes the parser panic costs only itself.
+/// Runs as a task of its own, so that a message which makes rsipstack panic costs only itself.
 async fn hand_on(
     board: &Arc<Switchboard>,
     message: SipMessage,
@@ -104,22 +110,21 @@ fn is_within_ration(board: &Switchboard, from: SocketAddr) -> bool {
         || board.state().gate.strangers.take(Instant::now())
 }
 
+fn parse(bytes: &[u8], from: SocketAddr, transport: Transport) -> Option<SipMessage> {
+    let parse = || {
+        SipConnection::update_msg_received(SipMessage::try_from(bytes).ok()?, from, transport).ok()
+    };
+    std::panic::catch_unwind(parse).ok()?
+}
+
 async fn datagrams(board: &Arc<Switchboard>, socket: &UdpSocket, connection: SipConnection) {
     let mut buffer = vec![0; DATAGRAM_BYTES];
     loop {
         let Ok((length, from)) = socket.recv_from(&mut buffer).await else {
             continue;
         };
-        let parse = || {
-            SipConnection::update_msg_received(
-                SipMessage::try_from(&buffer[..length]).ok()?,
-                from,
-                Transport::Udp,
-            )
-            .ok()
-        };
         if is_within_ration(board, from)
-            && let Ok(Some(message)) = std::panic::catch_unwind(parse)
+            && let Some(message) = parse(&buffer[..length], from, Transport::Udp)
         {
             hand_on(board, message, connection.clone(), from).await;
         }
@@ -131,7 +136,7 @@ async fn connections(board: &Arc<Switchboard>, listener: TcpListener) {
         [MOST_CONNECTIONS, MOST_STRANGERS].map(|room| Arc::new(Semaphore::new(room)));
     loop {
         let Ok((stream, from)) = listener.accept().await else {
-            tokio::time::sleep(ACCEPT_PAUSE).await;
+            sleep(ACCEPT_PAUSE).await;
             continue;
         };
         let room = if board.standing(from.ip()) == Standing::Stranger {
@@ -143,38 +148,67 @@ async fn connections(board: &Arc<Switchboard>, listener: TcpListener) {
             && is_within_ration(board, from)
         {
             let board = board.clone();
-            tokio::spawn(async move { drop((read_stream(&board, stream, from).await, place)) });
+            tokio::spawn(async move { drop((serve_stream(&board, stream, from).await, place)) });
         }
     }
 }
 
-async fn read_stream(
+async fn serve_stream(
     board: &Arc<Switchboard>,
     stream: TcpStream,
     from: SocketAddr,
 ) -> anyhow::Result<()> {
     stream.set_nodelay(true)?;
     let local = SipAddr::new(Transport::Tcp, stream.local_addr()?.into());
+    let socket = std::net::TcpStream::from(stream.as_fd().try_clone_to_owned()?);
     // Once this is cancelled, a dialog opens a new connection for its requests.
     let open = CancellationToken::new();
     let _closes = open.clone().drop_guard();
     let tcp = TcpConnection::from_stream(stream, local, Some(open))?;
-    let (sender, mut messages) = mpsc::unbounded_channel();
-    let mut reading = Some(tcp.serve_loop(sender, IDLE));
-    let mut reviews =
-        tokio::time::interval_at(tokio::time::Instant::now() + STRANGER_TIME, STRANGER_TIME);
-    loop {
-        tokio::select! {
-            // The reader runs only while no message waits, which bounds the queue.
-            biased;
-            event = messages.recv() => match event {
-                Some(TransportEvent::Incoming(message, connection, _)) if is_within_ration(board, from) => hand_on(board, message, connection, from).await,
-                _ => break,
+    // rsipstack writes from many tasks with no time limit, and each holds this lock meanwhile.
+    let stuck = async {
+        while timeout(WRITE_TIME, tcp.inner.write_half.lock())
+            .await
+            .is_ok()
+        {
+            sleep(WRITE_TIME).await;
+        }
+    };
+    let unknown = async {
+        sleep(STRANGER_TIME).await;
+        while board.standing(from.ip()) != Standing::Stranger {
+            sleep(STRANGER_TIME).await;
+        }
+    };
+    tokio::select! {
+        _ended = read_stream(board, &tcp, from) => {}
+        () = stuck => {}
+        () = unknown => {}
+    }
+    // This fails any write that is still waiting.
+    Ok(socket.shutdown(Shutdown::Both)?)
+}
+
+/// Every read and every piece of a stranger's stream is rationed, and one past the ration ends it.
+async fn read_stream(
+    board: &Arc<Switchboard>,
+    tcp: &TcpConnection,
+    from: SocketAddr,
+) -> Option<()> {
+    let mut reader = tcp.inner.read_half.lock().await.take()?;
+    let (mut framer, mut buffer) = (Framer::default(), vec![0; DATAGRAM_BYTES]);
+    while is_within_ration(board, from) {
+        match framer.pop().ok()? {
+            Some(Piece::Message(bytes)) => {
+                let message = parse(&bytes, from, Transport::Tcp)?;
+                hand_on(board, message, SipConnection::Tcp(tcp.clone()), from).await;
+            }
+            Some(Piece::Ping) => tcp.send_raw(b"\r\n").await.ok()?,
+            None => match timeout(IDLE, reader.read(&mut buffer)).await.ok()?.ok()? {
+                0 => break,
+                length => framer.push(&buffer[..length]),
             },
-            _ = reviews.tick() => if board.standing(from.ip()) == Standing::Stranger { break },
-            Some(_ended) = async { Some(reading.as_mut()?.await) } => reading = None,
         }
     }
-    drop(reading);
-    Ok(tcp.close().await?)
+    None
 }

@@ -4,6 +4,7 @@
 mod conceal;
 mod jitter;
 mod keys;
+mod patience;
 mod port;
 mod reference;
 mod rtp;
@@ -21,6 +22,7 @@ use crate::signal::RATE_HZ;
 use jitter::Jitter;
 use keys::Keys;
 pub use keys::in_info;
+use patience::Patience;
 pub use port::{Port, bind};
 use reference::Reference;
 pub use rtp::Codec;
@@ -37,8 +39,6 @@ const READS: usize = 64;
 const DATAGRAM_BYTES: usize = 1500;
 /// Silence after the last sound, while the peer's own buffer plays out.
 const TAIL_PACKETS: u32 = 6;
-/// A peer that has said it will send nothing gets this long.
-const LONGEST_HOLD: Duration = Duration::from_secs(1800);
 
 /// What signalling tells the audio.
 pub enum Cue {
@@ -80,13 +80,14 @@ pub async fn carry(
         reference: Reference::default(),
         began: now,
         next_send: now,
-        last_packet: now,
+        patience: Patience::new(timeout),
         in_step: false,
         reads_left: READS,
         tail_packets: 0,
     };
     media.port.announce(agreement.remote);
-    let end = media.run(cues, timeout).await;
+    media.patience.agreed(agreement.is_hold(), Duration::ZERO);
+    let end = media.run(cues).await;
     media.reporter.end(end);
 }
 
@@ -101,7 +102,7 @@ struct Media {
     reference: Reference,
     began: Instant,
     next_send: Instant,
-    last_packet: Instant,
+    patience: Patience,
     /// Whether our packets have been timed to the peer's.
     in_step: bool,
     reads_left: usize,
@@ -109,7 +110,7 @@ struct Media {
 }
 
 impl Media {
-    async fn run(&mut self, mut cues: UnboundedReceiver<Cue>, timeout: Duration) -> End {
+    async fn run(&mut self, mut cues: UnboundedReceiver<Cue>) -> End {
         while self.tail_packets < TAIL_PACKETS {
             let lost_at = self.began + SAMPLE * self.jitter.deadline().max(0) as u32;
             tokio::select! {
@@ -120,7 +121,8 @@ impl Media {
                             self.port.announce(agreement.remote);
                             self.jitter.restart();
                         }
-                        (self.agreement, self.last_packet) = (agreement, Instant::now());
+                        self.agreement = agreement;
+                        self.patience.agreed(agreement.is_hold(), self.began.elapsed());
                     }
                     Some(Cue::Heard(key)) => self.keys.info(key, self.now()).into_iter().for_each(|key| self.reporter.key(key)),
                     Some(Cue::Press(key)) => self.sender.press(key),
@@ -133,10 +135,9 @@ impl Media {
             self.receive().await;
             self.send().await;
             self.deliver();
-            let expects = self.agreement.peer_sends && self.agreement.peer_listens;
-            if self.last_packet.elapsed() > if expects { timeout } else { LONGEST_HOLD } {
+            if let Some(why) = self.patience.exhausted(self.began.elapsed()) {
                 tracing::warn!(
-                    "no audio has come from {}, so its call was ended",
+                    "a call was ended, since {} has {why}",
                     self.agreement.remote
                 );
                 return End::CallerHungUp;
@@ -158,7 +159,7 @@ impl Media {
             self.reads_left -= 1;
             let Some(packet) = packet else { continue };
             let now = self.now();
-            self.last_packet = Instant::now();
+            self.patience.packet(self.began.elapsed());
             if let Some(codec) = Codec::of(packet.payload_type) {
                 self.jitter.push(
                     packet.source,
@@ -167,7 +168,7 @@ impl Media {
                     now,
                 );
                 if !std::mem::replace(&mut self.in_step, true) {
-                    self.next_send = self.next_send.min(self.last_packet + REPLY_ROOM);
+                    self.next_send = self.next_send.min(Instant::now() + REPLY_ROOM);
                 }
             } else if self.agreement.is_event(packet.payload_type)
                 && let Some(key) = self.keys.event(&packet, now)

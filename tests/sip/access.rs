@@ -1,0 +1,102 @@
+//! Who may register, at the line and from it, and what a TCP peer can cost.
+
+use std::io::{ErrorKind, Read, Write};
+use std::net::TcpStream;
+
+use tipring::line::LineState;
+use tipring::line::sip::{Access, Login, SipSettings};
+
+use super::line::{only, proof};
+use super::phone::{PATIENCE, Phone, until};
+use super::rig::Rig;
+
+fn login(user: &str, password: &str) -> Login {
+    Login {
+        user: user.into(),
+        password: password.into(),
+    }
+}
+
+#[test]
+fn a_user_with_a_password_is_registered_only_by_its_owner() {
+    let rig = Rig::with(Access {
+        settings: SipSettings {
+            gateways: vec!["gateway".into(), "desk".into()],
+            ..only("127.0.0.3")
+        },
+        gateways: vec![login("fxo", "right"), login("7001", "other")],
+        login: None,
+    });
+    let as_fxo = |host, user| {
+        let mut phone = Phone::new(host, user, rig.address);
+        let proof = proof(&phone.request("REGISTER", "", ""), "REGISTER", "right");
+        phone.request("REGISTER", &proof, "").status()
+    };
+    let users = ["7001", "7002", "fxo"];
+    assert_eq!(users.map(|user| as_fxo("127.0.0.2", user)), [403, 403, 200]);
+    assert_eq!(as_fxo("127.0.0.3", "7001"), 403);
+    let mut trusted = Phone::new("127.0.0.3", "7002", rig.address);
+    assert_eq!(trusted.request("REGISTER", "", "").status(), 200);
+}
+
+#[test]
+fn a_registration_is_lengthened_on_423_and_the_line_is_down_while_it_fails() {
+    let mut rig = Rig::new(SipSettings::default());
+    let mut pbx = Phone::new("127.0.0.1", "", rig.address);
+    rig.sip().configure(Access {
+        settings: SipSettings {
+            server: Some(pbx.address().to_string().try_into().unwrap()),
+            ..SipSettings::default()
+        },
+        login: Some(login("200", "opensesame")),
+        gateways: Vec::new(),
+    });
+    let state = rig.line.state();
+    let brief = pbx.expect("REGISTER");
+    assert_eq!(brief.header("Expires"), "120");
+    pbx.respond_with(&brief, 423, "Min-Expires: 3600\r\n", "");
+    assert_eq!(pbx.reply_to("REGISTER", 500).header("Expires"), "3600");
+    let longer = pbx.expect("REGISTER");
+    assert!(matches!(&*state.borrow(), LineState::Down(cause) if cause.contains("replied 500")));
+    pbx.respond_with(&longer, 200, "Expires: 3600\r\n", "");
+    until(|| *state.borrow() == LineState::Ready);
+    rig.answer(|| pbx.call(""));
+}
+
+fn connect(rig: &Rig) -> TcpStream {
+    let stream = TcpStream::connect(rig.address).unwrap();
+    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    stream.set_write_timeout(Some(PATIENCE)).unwrap();
+    stream
+}
+
+#[test]
+fn a_tcp_peer_that_never_reads_is_cut_off() {
+    let rig = Rig::new(SipSettings::default());
+    let mut phone = Phone::new("127.0.0.1", "200", rig.address);
+    // A reply repeats this, and so fills the buffers sooner.
+    let id = format!("Call-ID: {}", "x".repeat(50_000));
+    let request = phone.compose("OPTIONS", "", "").replace("Call-ID: ", &id);
+    let mut deaf = connect(&rig);
+    let error = std::iter::repeat_with(|| deaf.write_all(request.as_bytes())).find_map(Result::err);
+    let kind = error.unwrap().kind();
+    assert!(
+        matches!(kind, ErrorKind::ConnectionReset | ErrorKind::BrokenPipe),
+        "{kind}"
+    );
+    assert_eq!(phone.request("OPTIONS", "", "").status(), 200);
+}
+
+#[test]
+fn a_tcp_stranger_is_cut_off_at_its_ration_and_a_peer_is_not() {
+    let pongs = |peer| {
+        let rig = Rig::new(only(peer));
+        let mut stream = connect(&rig);
+        stream.write_all(&b"\r\n\r\n".repeat(1000)).unwrap();
+        let mut replies = Vec::new();
+        let _reset = stream.take(2000).read_to_end(&mut replies);
+        replies.len() / 2
+    };
+    assert!(pongs("127.0.0.3") < 500);
+    assert_eq!(pongs("127.0.0.1"), 1000);
+}
