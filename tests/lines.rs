@@ -6,6 +6,8 @@ mod audio;
 mod cellular;
 #[path = "lines/commands.rs"]
 mod commands;
+#[path = "lines/daemon.rs"]
+mod daemon;
 #[path = "lines/modem.rs"]
 mod modem;
 #[path = "support/pulse.rs"]

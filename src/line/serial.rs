@@ -5,6 +5,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::time::Duration;
 
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
+use nix::sys::termios::{self, ControlFlags, SetArg};
 use serialport::{ClearBuffer, SerialPort, TTYPort};
 
 use super::LineError;
@@ -46,6 +47,16 @@ impl Serial {
         // Otherwise a write that fits only in part would block past its timeout.
         fcntl(&serial, FcntlArg::F_SETFL(OFlag::O_NONBLOCK)).map_err(|e| serial.fault(e))?;
         Ok(serial)
+    }
+
+    /// Says whether the kernel drops DTR and RTS when the port closes, as it does if we are killed.
+    pub fn drop_pins_on_close(&self, drops: bool) -> io::Result<()> {
+        let mut mode = termios::tcgetattr(self)?;
+        if mode.control_flags.contains(ControlFlags::HUPCL) != drops {
+            mode.control_flags.toggle(ControlFlags::HUPCL);
+            termios::tcsetattr(self, SetArg::TCSANOW, &mode)?;
+        }
+        Ok(())
     }
 
     /// Reads what has arrived, from a port that polled as ready.

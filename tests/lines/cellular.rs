@@ -1,6 +1,6 @@
 //! `cellular:` against its emulator, with PulseAudio as the modem's sound card.
 
-use tipring::call::Outcome;
+use tipring::call::{Outcome, Record};
 use tipring::demo::Daemon;
 use tipring::line::emulator::CellularModem;
 use tipring::line::{Abilities, End, Line, LineError, LineState, NetworkTime, TextError};
@@ -174,14 +174,16 @@ fn a_missing_sim_is_named() {
     assert!(error.contains("no SIM"), "{error}");
 }
 
-const BOOKING: &str = "nodes:
+const BOOKING: &str = "name: booking
+dial: '5550199'
+nodes:
   ask: { collect: { prompt: Key your code., into: code, input: keys, length: 2, timeout: 30s }, next: through }
   through: { transfer: { to: '7001' }, failed: text }
   text: { sms: { text: hello, via: cellular }, next: bye }
   bye: { hangup: Goodbye. }";
 
 #[test]
-fn the_daemon_takes_a_whole_call_and_texts_the_caller() {
+fn the_daemon_takes_a_whole_call_texts_the_caller_and_places_a_call() {
     let (pulse, modem) = (Pulse::start(8000, 1), CellularModem::open().unwrap());
     let recording = pulse.record();
     let spec = format!("cellular:{},audio=default", modem.path().display());
@@ -203,4 +205,15 @@ fn the_daemon_takes_a_whole_call_and_texts_the_caller() {
     assert_eq!(record.said().last(), Some("Goodbye."));
     let is_sent = |modem: &CellularModem| modem.texts() == [HELLO];
     assert!(modem.wait(is_sent, PATIENCE), "{record:#?}");
+
+    std::thread::scope(|scope| {
+        scope.spawn(|| crate::daemon::run(&daemon, &["dial", "booking"]));
+        assert!(modem.wait(|modem| modem.dialled() == ["5550199"], PATIENCE));
+        modem.answer();
+        let is_asking = |call: Record| call.outcome == Outcome::Unfinished && call.path == ["ask"];
+        assert!(modem.wait(|_| daemon.last_call().is_ok_and(is_asking), PATIENCE));
+        "73".chars().for_each(|key| modem.press(key));
+    });
+    assert_eq!(daemon.last_call().unwrap().vars["code"], "73");
+    assert!(modem.wait(CellularModem::ready, PATIENCE));
 }

@@ -1,6 +1,5 @@
 //! The hook, ring and loop-current signals of a line interface.
 
-use nix::sys::termios::{self, ControlFlags, SetArg};
 use serialport::SerialPort;
 
 use crate::line::LineError;
@@ -66,14 +65,8 @@ impl ControlLines for SerialLines {
                 Output::Dtr => serial.port.write_data_terminal_ready(level)?,
                 Output::Rts => serial.port.write_request_to_send(level)?,
             }
-            // Closing drops the pins if HUPCL is set. That frees the line after a crash, but
-            // would seize one whose hook is inverted.
-            let mut mode = termios::tcgetattr(&*serial)?;
-            if mode.control_flags.contains(ControlFlags::HUPCL) == hook.inverted {
-                mode.control_flags.toggle(ControlFlags::HUPCL);
-                termios::tcsetattr(&*serial, SetArg::TCSANOW, &mode)?;
-            }
-            Ok(())
+            // That frees the line after a crash, but would seize one whose hook is inverted.
+            serial.drop_pins_on_close(!hook.inverted)
         })
     }
 

@@ -82,6 +82,7 @@ impl Firmware {
             ("Z" | "Z0" | "&F", _) => self.reset(),
             ("E" | "E0" | "E1", _) => self.settings.no_echo = command != "E1",
             ("V1" | "Q0" | "S0" | "+GCI", _) => {}
+            ("&D0" | "&D2", _) => self.settings.heeds_dtr = command == "&D2",
             ("S29" | "-STE", _) => return chipset == Chipset::Conexant,
             ("I3", _) => self.say(chipset.identity()),
             ("H" | "H0", _) => {

@@ -25,6 +25,7 @@ pub struct Settings {
     pub voice_mode: bool,
     pub caller_id: bool,
     pub caller_id_unlocked: bool,
+    pub heeds_dtr: bool,
     pub codec: Option<Codec>,
 }
 
@@ -241,6 +242,13 @@ impl Machine for Firmware {
 
     fn output(&mut self) -> &mut Vec<u8> {
         &mut self.to_host
+    }
+
+    fn lose_dtr(&mut self) {
+        if self.settings.heeds_dtr && !self.stuck {
+            self.wire.release();
+            (self.stream, self.result) = (None, None);
+        }
     }
 
     fn lose_power(&mut self) {

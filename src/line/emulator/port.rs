@@ -1,6 +1,6 @@
 //! The emulator's pseudo-terminal, and the thread that keeps its time.
 
-use std::fs::{File, OpenOptions};
+use std::fs::OpenOptions;
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::OpenOptionsExt;
@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::pty::{self, PtyMaster};
-use nix::sys::termios::{self, SetArg};
+use nix::sys::termios::{self, ControlFlags, SetArg};
 
 use crate::line::driver::raise_priority;
 use crate::signal::FRAME_MS;
@@ -25,6 +25,8 @@ pub trait Machine: Send + 'static {
     fn receive(&mut self, bytes: &[u8]);
     /// The bytes that wait for the host.
     fn output(&mut self) -> &mut Vec<u8>;
+    /// Runs while the host's DTR is down.
+    fn lose_dtr(&mut self) {}
     /// Forgets all that a power cut would lose.
     fn lose_power(&mut self);
 }
@@ -113,8 +115,6 @@ pub fn wait(mut condition: impl FnMut() -> bool, limit: Duration) -> bool {
 
 struct Pty {
     master: PtyMaster,
-    /// Held open, or the master would fail whenever no host has the port.
-    _slave: File,
 }
 
 impl Pty {
@@ -135,10 +135,19 @@ impl Pty {
         termios::cfmakeraw(&mut mode);
         termios::tcsetattr(&slave, SetArg::TCSANOW, &mode)?;
         std::os::unix::fs::symlink(name, link)?;
-        Ok(Self {
-            master,
-            _slave: slave,
-        })
+        Ok(Self { master })
+    }
+
+    /// Whether any host has the port open.
+    fn has_host(&self) -> bool {
+        let mut master = [PollFd::new(self.master.as_fd(), PollFlags::empty())];
+        ppoll(&mut master, Some(Duration::ZERO.into()), None) != Ok(1)
+    }
+
+    /// A terminal has no pins, but keeps the flag that makes a real port drop DTR when it is closed.
+    fn drops_dtr(&self) -> bool {
+        let mode = termios::tcgetattr(&self.master);
+        mode.is_ok_and(|mode| mode.control_flags.contains(ControlFlags::HUPCL))
     }
 }
 
@@ -164,13 +173,18 @@ fn run(bench: &Mutex<Bench<impl Machine>>) {
             }
             // A port that is not ready is tried again on the next round.
             let mut sent = firmware.output().len();
+            let open = pty.clone().filter(|pty| pty.has_host());
             if let Some(pty) = pty {
                 let count = (&pty.master).read(&mut buffer).unwrap_or(0);
                 firmware.receive(&buffer[..count]);
-                sent = (&pty.master).write(firmware.output()).unwrap_or(0);
+                if open.is_some() {
+                    sent = (&pty.master).write(firmware.output()).unwrap_or(0);
+                } else if pty.drops_dtr() {
+                    firmware.lose_dtr();
+                }
             }
             firmware.output().drain(..sent);
-            pty.clone()
+            open
         };
         let mut input = pty
             .as_ref()

@@ -21,6 +21,8 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const LEAVE_PATIENCE: Duration = Duration::from_millis(700);
 /// A port that has been quiet for this long holds no stale reply.
 const QUIET: Duration = Duration::from_millis(100);
+/// The modem must never answer by itself, and must hang up when DTR drops, as it does if we die.
+const ON_HOOK: &[&str] = &["ATS0=0", "AT&D2"];
 
 /// The three ways in which a modem carries audio.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,13 +83,13 @@ impl Device {
             serial: Serial::open(&spec.path)?,
             waker,
         };
+        (device.serial.drop_pins_on_close(true)).map_err(|cause| device.serial.fault(cause))?;
         if !device.reset()? && !device.reset()? {
             return Err(device.unresponsive());
         }
+        device.offer(ON_HOOK)?;
         device.identify()?;
         device.set_country(country)?;
-        // The modem must never answer by itself.
-        device.command("ATS0=0")?;
         device.offer(device.profile.on_reset)?;
         if let Some(command) = &spec.init
             && !device.command(command)?.is_ok()
@@ -139,8 +141,9 @@ impl Device {
     pub fn set_country(&mut self, country: Country) -> Result<(), LineError> {
         self.country = country;
         if let Some(code) = profile::country_code(country) {
-            // A change of country resets some modems, which brings their echo back.
+            // A change of country resets some modems, which brings their echo and defaults back.
             self.offer(&[&format!("AT+GCI={code}"), "ATE0V1Q0"])?;
+            self.offer(ON_HOOK)?;
         }
         Ok(())
     }

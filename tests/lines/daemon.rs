@@ -1,0 +1,75 @@
+//! How the real daemon shares an analog line: when it answers, and when it lets go.
+
+use std::process::Command;
+
+use tipring::call::{Outcome, Record};
+use tipring::demo::{Daemon, Stage};
+use tipring::line::emulator::{Modem, Options};
+use tipring::signal::CallerId;
+
+use crate::PATIENCE;
+
+const TRANSFER: &str = "nodes:
+  ask: { collect: { prompt: Go., into: key, input: keys, length: 1, timeout: 30s }, next: through }
+  through: { transfer: '7001' }";
+
+fn start(flow: &str) -> Stage {
+    let program = env!("CARGO_BIN_EXE_tipring").as_ref();
+    Stage::start(program, flow, Options::default()).unwrap()
+}
+
+/// Runs a command on the daemon's data.
+pub fn run(daemon: &Daemon, words: &[&str]) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tipring"));
+    let output = command.arg("--data").arg(daemon.data()).args(words);
+    let output = output.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn ring(stage: &Stage, number: &str) {
+    assert!(stage.modem.wait(Modem::ready, PATIENCE));
+    stage.modem.ring(CallerId::new(number, ""));
+    assert!(
+        stage.modem.wait(Modem::streaming, PATIENCE),
+        "{}",
+        stage.daemon.log()
+    );
+}
+
+/// The latest call, once this holds of it.
+fn logged(stage: &Stage, holds: impl Fn(&Record) -> bool) -> Record {
+    let is_logged = |_: &Modem| stage.daemon.last_call().is_ok_and(|call| holds(&call));
+    assert!(
+        stage.modem.wait(is_logged, PATIENCE),
+        "{:#?}",
+        stage.daemon.last_call()
+    );
+    stage.daemon.last_call().unwrap()
+}
+
+#[test]
+fn a_transfer_that_rings_back_goes_to_a_message_and_a_killed_daemon_frees_the_line() {
+    let mut stage = start(TRANSFER);
+    ring(&stage, "2025550123");
+    stage.modem.press('1');
+    logged(&stage, |call| call.outcome == Outcome::Transfer);
+    assert!(
+        stage
+            .modem
+            .wait(|_| stage.daemon.log().contains("ended in"), PATIENCE)
+    );
+    ring(&stage, "7001");
+    let call = logged(&stage, |call| {
+        call.outcome == Outcome::Unfinished && call.said().count() > 0
+    });
+    assert!(!call.path.contains(&"ask".into()), "{call:#?}");
+    assert!(
+        call.said().any(|line| line.contains("message")),
+        "{call:#?}"
+    );
+
+    assert!(stage.modem.off_hook());
+    stage.daemon.process.kill().unwrap();
+    assert!(stage.modem.wait(|modem| !modem.off_hook(), PATIENCE));
+}
