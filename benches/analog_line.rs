@@ -1,18 +1,21 @@
-//! Barge-in, hang-up tones and echo, through the real daemon on emulated modems, in real time:
-//! `cargo bench --bench analog_line -- [keys] [speech] [tones] [echo]`.
+//! Barge-in, hang-up tones, echo and recovery, through the real daemon on emulated modems, in real time:
+//! `cargo bench --bench analog_line -- [keys] [speech] [tones] [echo] [recovery]`.
 
+#[path = "../tests/support/pulse.rs"]
+mod pulse;
+
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Mutex;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use tipring::call::{Outcome, Record};
-use tipring::demo::Daemon;
-use tipring::line::emulator::{Echo, Modem, Options, Quirk};
-use tipring::runner::Office;
+use tipring::demo::{Daemon, Stage, clear_speech};
+use tipring::line::emulator::{CellularModem, Echo, Modem, Options, Quirk};
 use tipring::signal::{CallerId, Country, RATE_HZ, Tone, dtmf, level, resample, tones};
-use tipring::store::Store;
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_tipring");
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -30,7 +33,7 @@ const GREETING: &str = "nodes:
   ask: { collect: { into: x, prompt: 'Thank you for calling the Riverside dental and orthodontic
     practice where we are open every weekday from nine until five, so please tell me how I can help
     you today or leave your name and your number.' }, next: bye }
-  bye: { hangup: Goodbye. }";
+  bye: { hangup: {} }";
 const SENTENCES: [&str; 5] = [
     "Tomorrow morning would be fine.",
     "Cancel my appointment.",
@@ -58,7 +61,7 @@ const CYCLES_MS: [(Country, usize, usize); 9] = [
     (Country::Jp, 1000, 1000),
 ];
 
-/// One daemon that answers a modem for each of [`ECHOES`].
+/// One daemon that answers modems with each of [`ECHOES`] in turn.
 struct Exchange {
     daemon: Daemon,
     modems: Vec<Modem>,
@@ -71,7 +74,7 @@ struct Call<'a> {
 }
 
 impl Exchange {
-    fn start(flow: &str) -> anyhow::Result<Self> {
+    fn start(flow: &str, lines: usize) -> anyhow::Result<Self> {
         let open = |echo: Option<(f32, u64)>| {
             Modem::open(Options {
                 echo: echo.map(|(loss_db, delay_ms)| Echo { loss_db, delay_ms }),
@@ -79,7 +82,8 @@ impl Exchange {
                 ..Options::default()
             })
         };
-        let modems: Vec<Modem> = ECHOES.into_iter().map(open).collect::<Result<_, _>>()?;
+        let echoes = ECHOES.into_iter().cycle().take(lines);
+        let modems: Vec<Modem> = echoes.map(open).collect::<Result<_, _>>()?;
         let specs = Vec::from_iter(
             modems
                 .iter()
@@ -117,7 +121,7 @@ impl Exchange {
     /// The greeting as it sounds when nobody interrupts it.
     fn greeting(&self) -> Vec<i16> {
         let call = Call::place(&self.modems[0]);
-        call.wait_until(call.began + 7000 * SAMPLES_PER_MS);
+        call.wait_until(call.began + 5000 * SAMPLES_PER_MS);
         let greeting = call.heard();
         call.hang_up();
         greeting
@@ -220,30 +224,26 @@ fn keys(exchange: &Exchange, greeting: &[i16]) {
 
 /// The callers' sentences at -20 dBm0, in a deeper voice than the daemon's.
 fn sentences() -> anyhow::Result<Vec<Vec<i16>>> {
-    let runtime = tokio::runtime::Runtime::new()?;
-    let _inside = runtime.enter();
-    let office = Office::new(Store::empty())?;
-    let speak = |words: &str| {
-        let samples = runtime.block_on(office.speech(words))?;
-        let gain = level::rms(-20.0) / level::rms(level::dbm0(&samples));
+    let as_caller = |samples: &[i16]| {
+        let gain = level::rms(-20.0) / level::rms(level::dbm0(samples));
         let samples = Vec::from_iter(samples.iter().map(|&it| gain * f32::from(it)));
         let deeper = resample::whole(&samples, RATE_HZ, 9_000);
-        Ok(deeper.into_iter().map(|it| it as i16).collect())
+        deeper.into_iter().map(|it| it as i16).collect()
     };
-    SENTENCES.into_iter().map(speak).collect()
+    tokio::runtime::Runtime::new()?.block_on(clear_speech(&SENTENCES, as_caller))
 }
 
 fn speech(exchange: &Exchange, greeting: &[i16]) -> anyhow::Result<()> {
     let sounds = sentences()?;
-    for offsets_ms in [&[300][..], &[1200, 2500]] {
-        println!(
-            "From the start of speech, {offsets_ms:?} ms into the first greeting, until it stops."
-        );
+    for at_ms in [300, 1200] {
+        println!("From the start of speech, {at_ms} ms into the first greeting, until it stops.");
         let results = exchange.on_each(|modem| {
-            let say = |at_ms: usize, words: &str, sound: &[i16]| {
+            let say = |(words, sound): (&str, &Vec<i16>)| {
                 let call = Call::place(modem);
                 let time_ms = call.interrupt(greeting, at_ms, sound);
-                call.await_end();
+                // A sentence that was missed would leave the call waiting.
+                modem.wait(|modem| !modem.off_hook(), Duration::from_secs(8));
+                call.hang_up();
                 let record = exchange.record(modem);
                 let heard = record.turns.into_iter().find_map(|turn| turn.heard);
                 let first = words.split(' ').next().unwrap().to_lowercase();
@@ -251,10 +251,10 @@ fn speech(exchange: &Exchange, greeting: &[i16]) -> anyhow::Result<()> {
                 let is_kept = heard.to_lowercase().starts_with(&first);
                 (time_ms, (!is_kept).then_some(heard))
             };
-            let each = |&at_ms| (SENTENCES.iter().zip(&sounds)).map(move |(a, b)| say(at_ms, a, b));
-            offsets_ms
-                .iter()
-                .flat_map(each)
+            SENTENCES
+                .into_iter()
+                .zip(&sounds)
+                .map(say)
                 .collect::<(Vec<_>, Vec<_>)>()
         });
         for (name, (times_ms, wrong)) in line_names().zip(results) {
@@ -268,34 +268,40 @@ fn speech(exchange: &Exchange, greeting: &[i16]) -> anyhow::Result<()> {
 
 fn hang_up_tones(exchange: &Exchange) {
     println!(
-        "From a tone's start, 1 s into the greeting, until the line is free: no echo, then the worst line."
+        "From a tone's start, 0.5 s into the greeting, until the line is free. The lines take turns."
     );
-    for (country, busy_ms, congestion_ms) in CYCLES_MS {
-        // Dial tone has no cycle, and is held to the busy tone's limit.
-        let cycles = [
+    // Dial tone has no cycle, and is held to the busy tone's limit.
+    let cases = CYCLES_MS.map(|(country, busy_ms, congestion_ms)| {
+        [
             (Tone::Busy, busy_ms),
             (Tone::Congestion, congestion_ms),
             (Tone::Dial, busy_ms),
-        ];
-        let cells = cycles.map(|(tone, cycle_ms)| {
-            let times_ms = exchange.on_each(|modem| {
-                let call = Call::place(modem);
-                call.wait_until(call.began + 1000 * SAMPLES_PER_MS);
-                let start = modem.say(&tones::synthesise(tone, country, 10_000));
-                call.await_end();
-                let time_ms = (modem.now_sample() - start) as usize / SAMPLES_PER_MS;
-                modem.hang_up();
-                time_ms
-            });
-            let (worst, limit_ms) = (times_ms.iter().max().unwrap(), 3 * cycle_ms + 500);
-            format!("{tone:?} {} / {worst} (limit {limit_ms})", times_ms[0])
-        });
+        ]
+        .map(|(tone, cycle_ms)| (country, tone, 3 * cycle_ms + 500))
+    });
+    let waiting = Mutex::new(cases.as_flattened().iter().enumerate());
+    let next = || waiting.lock().unwrap().next();
+    let results = exchange.on_each(|modem| {
+        let time = |(index, &(country, tone, limit_ms))| {
+            let call = Call::place(modem);
+            call.wait_until(call.began + 500 * SAMPLES_PER_MS);
+            let start = modem.say(&tones::synthesise(tone, country, 10_000));
+            call.await_end();
+            let time_ms = (modem.now_sample() - start) as usize / SAMPLES_PER_MS;
+            modem.hang_up();
+            (index, format!("{tone:?} {time_ms} (limit {limit_ms})"))
+        };
+        Vec::from_iter(std::iter::from_fn(next).map(time))
+    });
+    let cells = Vec::from_iter(BTreeMap::from_iter(results.concat()).into_values());
+    for ((country, ..), cells) in CYCLES_MS.iter().zip(cells.chunks(3)) {
         println!("  {country:?}: {}", cells.join(", "));
     }
 }
 
 fn echo() -> anyhow::Result<()> {
-    const CALLS: usize = 8;
+    const COPIES: usize = 4;
+    const CALLS: usize = 2;
     let node = |(question, n): (&&str, usize)| {
         let next = n + 1;
         format!(
@@ -303,9 +309,13 @@ fn echo() -> anyhow::Result<()> {
         )
     };
     let nodes: String = QUESTIONS.iter().zip(0..).map(node).collect();
-    let exchange = Exchange::start(&format!("nodes:\n{nodes}  q5: {{ hangup: Goodbye. }}"))?;
+    let exchange = Exchange::start(
+        &format!("nodes:\n{nodes}  q5: {{ hangup: Goodbye. }}"),
+        COPIES * ECHOES.len(),
+    )?;
     println!(
-        "{CALLS} calls of {} questions on each line, from a silent caller.",
+        "{} calls of {} questions with each echo, from a silent caller.",
+        COPIES * CALLS,
         QUESTIONS.len()
     );
     let results = exchange.on_each(|modem| {
@@ -327,7 +337,8 @@ fn echo() -> anyhow::Result<()> {
         (0..CALLS).map(listen).collect::<Vec<_>>()
     });
     let (whole, ..) = results[0].first().context("there was no call")?;
-    for (name, calls) in line_names().zip(&results) {
+    for (first, name) in line_names().enumerate() {
+        let calls = Vec::from_iter(results[first..].iter().step_by(ECHOES.len()).flatten());
         let cut = calls.iter().filter(|(sound, ..)| sound != whole).count();
         let (asked, answered) = calls
             .iter()
@@ -339,11 +350,66 @@ fn echo() -> anyhow::Result<()> {
     Ok(())
 }
 
+/// The time in ms until `condition` holds.
+fn time_until(mut condition: impl FnMut() -> bool) -> u128 {
+    let began = Instant::now();
+    while !condition() {
+        assert!(began.elapsed() < PATIENCE, "it never came back");
+        thread::sleep(Duration::from_millis(5));
+    }
+    began.elapsed().as_millis()
+}
+
+/// An idle modem fails just after a check, which is the worst moment.
+fn recovery() -> anyhow::Result<()> {
+    println!("Until the modem is set up again, in ms. The limit is 10000.");
+    let mut stage = Stage::start(Path::new(PROGRAM), GREETING, Options::default())?;
+    let modem = &stage.modem;
+    for (name, fail) in [
+        ("stuck", Modem::stick as fn(&Modem)),
+        ("restarted", Modem::restart),
+    ] {
+        let before = modem.commands().len();
+        time_until(|| modem.commands()[before..].ends_with(&["AT+VCID?".into()]));
+        fail(modem);
+        println!("  {name} when idle: {}", time_until(|| modem.ready()));
+    }
+    Call::place(modem);
+    modem.stick();
+    println!("  stuck in a call: {}", time_until(|| modem.ready()));
+    modem.unplug()?;
+    thread::sleep(Duration::from_millis(300));
+    modem.replug()?;
+    println!("  replugged: {}", time_until(|| modem.ready()));
+    Call::place(modem);
+    stage.daemon.process.kill()?;
+    println!(
+        "  on hook after SIGKILL in a call: {}",
+        time_until(|| !modem.off_hook())
+    );
+
+    let (pulse, modem) = (pulse::Pulse::start(8000, 1), CellularModem::open()?);
+    let spec = format!("cellular:{},audio=default", modem.path().display());
+    let daemon = Daemon::start(Path::new(PROGRAM), &spec, GREETING, &pulse.env())?;
+    modem.ring("");
+    time_until(|| daemon.last_call().is_ok());
+    modem.set_stuck(true);
+    let noticed_ms = time_until(|| daemon.log().contains("out of service"));
+    modem.set_stuck(false);
+    let back_ms = noticed_ms + time_until(|| modem.ready());
+    println!("  cellular, stuck in a call until it is reopened: {back_ms}");
+    modem.unplug()?;
+    thread::sleep(Duration::from_millis(300));
+    modem.replug()?;
+    println!("  cellular, replugged: {}", time_until(|| modem.ready()));
+    Ok(())
+}
+
 fn main() -> anyhow::Result<()> {
     let parts = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|it| it == part);
     if ["keys", "speech", "tones"].into_iter().any(wanted) {
-        let exchange = Exchange::start(GREETING)?;
+        let exchange = Exchange::start(GREETING, ECHOES.len())?;
         let greeting = exchange.greeting();
         if wanted("keys") {
             keys(&exchange, &greeting);
@@ -355,5 +421,11 @@ fn main() -> anyhow::Result<()> {
             hang_up_tones(&exchange);
         }
     }
-    if wanted("echo") { echo() } else { Ok(()) }
+    if wanted("echo") {
+        echo()?;
+    }
+    if wanted("recovery") {
+        recovery()?;
+    }
+    Ok(())
 }

@@ -25,7 +25,9 @@ use rand::{RngExt, SeedableRng};
 use tipring::flow::Source;
 
 const TURN: Duration = Duration::from_secs(6);
-const TURNS: u32 = 10;
+/// A whole number of rounds of the answers.
+const TURNS: u32 = 9;
+const KEYPAD_TURNS: u32 = 5;
 /// A far end's jitter buffer hides a packet that is this late, and no later one.
 const PLAYOUT: Duration = Duration::from_millis(40);
 
@@ -82,7 +84,7 @@ fn main() -> ExitCode {
 
 fn sipp(calls: usize) -> bool {
     let appliance = Appliance::start("127.0.0.1", include_str!("../flows/reception.yaml"));
-    let runs = ["-r 10", "-r 100 -d 1000", "-r 100 -d 1000 -t t1"].map(|options| {
+    let runs = ["-r 25", "-r 100 -d 1000", "-r 100 -d 1000 -t t1"].map(|options| {
         let [successful, failed] = sipp_uac(appliance.address, &format!("-m {calls} {options}"));
         println!("sipp -sn uac -m {calls} {options}: {successful} successful, {failed} failed");
         successful == calls
@@ -204,7 +206,7 @@ fn keypad(calls: usize) -> bool {
         )
     };
     let (alone, ..) = at_once(&appliance, 1, |phone, _| listen(phone, 0)).remove(0);
-    let heard = at_once(&appliance, calls, |phone, _| listen(phone, TURNS));
+    let heard = at_once(&appliance, calls, |phone, _| listen(phone, KEYPAD_TURNS));
     let whole = heard
         .iter()
         .flat_map(|(prompts, ..)| prompts)
@@ -219,7 +221,7 @@ fn keypad(calls: usize) -> bool {
         lateness.len(),
         lateness.iter().filter(|&&late| late > PLAYOUT).count(),
     );
-    let played = calls * (TURNS as usize + 1);
+    let played = calls * (KEYPAD_TURNS as usize + 1);
     println!(
         "{calls} keypad calls: {whole} of {played} prompts whole; of {packets} packets {missing} missing, {late} over {PLAYOUT:?} late"
     );
