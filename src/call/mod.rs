@@ -5,6 +5,7 @@ mod io;
 mod keys;
 mod pace;
 mod perform;
+mod pick_up;
 mod plan;
 mod record;
 mod recorder;
@@ -21,6 +22,7 @@ use io::Outbound;
 pub use io::{Action, Event, Job, JobId, MessagePart, Output, Urgency};
 use keys::Keys;
 use perform::Doing;
+pub use pick_up::PickUp;
 use plan::Plan;
 pub use record::{Outcome, Record, Stages, Turn};
 use speaker::Speaker;
@@ -122,6 +124,8 @@ impl Call {
             } => {
                 self.now_ms = (at_sample / FRAME_SAMPLES as u64 + 1) * FRAME_MS;
                 self.speaker.taken(taken_samples, &mut self.out);
+                self.ear
+                    .expect_ringing(matches!(self.doing, Doing::Flashing(_)));
                 let sound = self.ear.push(&heard, &played);
                 let secret =
                     self.hushed || self.plan.question().is_some_and(|question| question.secret);
@@ -206,9 +210,14 @@ impl Call {
                 &self.plan.walk.site().lexicon,
             ));
         }
-        match (&mut self.doing, sound.tone.as_ref().map(|heard| heard.tone)) {
+        // Dial tone is recognised once, but may come to matter only later.
+        let lasting = self.ear.hears_dial_tone().then_some(Tone::Dial);
+        match (
+            &mut self.doing,
+            sound.tone.map(|heard| heard.tone).or(lasting),
+        ) {
             (Doing::Flashing(flash), Some(tone)) => {
-                flash.tone(tone, &mut self.speaker, &mut self.out)
+                flash.tone(tone, self.now_ms, &mut self.speaker, &mut self.out)
             }
             (Doing::Nothing | Doing::Listening { .. } | Doing::Recording(_), Some(Tone::Fax)) => {
                 self.divert(Diversion::Fax, Walk::fax)

@@ -178,6 +178,11 @@ impl Plan {
                 })
     }
 
+    /// Whether the answer before it did not fit. A flow may ask again by a loop of its own.
+    pub fn follows_a_miss(&self) -> bool {
+        self.is_retry() || self.walk.missed()
+    }
+
     /// Whether it begins by asking again.
     pub fn is_retry(&self) -> bool {
         self.items

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::io::{Action, Job, JobId, Outbound, Output, Pending, Urgency};
+use super::pick_up::{GREETING_PAUSE_MS, LONGEST_GREETING_MS, RINGING_MS};
 use super::speaker::Speaker;
 use super::utterance::Utterance;
 use crate::flow::verbs::Mode;
@@ -13,16 +14,15 @@ use crate::signal::{Country, Tone, dtmf};
 const DIAL_TONE_MS: u64 = 4_000;
 /// Long enough to know a busy tone. Ringing or a voice ends the wait sooner.
 const SETTLE_MS: u64 = 4_000;
-const RINGING_MS: u64 = 25_000;
-/// The pause that ends the greeting of the person who answers.
-const GREETING_PAUSE_MS: u64 = 500;
-const LONGEST_GREETING_MS: u64 = 6_000;
+/// By now an exchange that has heard the number has stopped its dial tone, and we have noticed.
+const DIAL_TONE_ENDS_MS: u64 = 1_000;
 
 pub(super) struct Flash {
     keys: String,
     /// `None` for a call of our own, which has no caller to take back.
     mode: Option<Mode>,
     stage: Stage,
+    dialled_ms: u64,
     job: Option<Pending>,
     announcement: Option<Arc<[i16]>>,
 }
@@ -75,6 +75,7 @@ impl Flash {
             keys: keys_for(&transfer.to, country),
             mode: Some(transfer.mode),
             stage: Stage::Flashing,
+            dialled_ms: 0,
             job,
             announcement: None,
         }
@@ -89,6 +90,7 @@ impl Flash {
             keys: keys_for(number, country),
             mode: None,
             stage,
+            dialled_ms: 0,
             job: None,
             announcement: None,
         }
@@ -109,11 +111,17 @@ impl Flash {
         };
     }
 
-    pub fn tone(&mut self, tone: Tone, speaker: &mut Speaker, out: &mut Outbound) {
+    pub fn tone(&mut self, tone: Tone, now_ms: u64, speaker: &mut Speaker, out: &mut Outbound) {
         match (self.stage, tone) {
             (Stage::AwaitingDialTone { .. }, Tone::Dial) => {
                 speaker.play(&dtmf::dial(&self.keys), out);
                 self.stage = Stage::Dialling;
+            }
+            // The number was not heard, or not taken. Hanging up now could drop the caller.
+            (Stage::Settling { .. } | Stage::Ringing { .. } | Stage::Announcing, Tone::Dial)
+                if now_ms >= self.dialled_ms + DIAL_TONE_ENDS_MS =>
+            {
+                self.take_back(Exit::Failed, out)
             }
             (Stage::Settling { .. }, Tone::Ringback) => self.stage = Stage::Over(Ok(())),
             (Stage::Settling { .. } | Stage::Ringing { .. } | Stage::Announcing, Tone::Busy) => {
@@ -156,6 +164,7 @@ impl Flash {
                 self.take_back(Exit::Failed, out)
             }
             Stage::Dialling if speaker.is_idle() => {
+                self.dialled_ms = now_ms;
                 self.stage = match self.mode {
                     Some(Mode::Blind) => Stage::Settling {
                         until_ms: now_ms + SETTLE_MS,

@@ -10,7 +10,7 @@ use crate::flow::{Answer, MASK, Question, Step, Walk};
 use crate::language::{Ending, Expect, Heard, Kind, Listen, fold};
 
 /// Voiced frames that make a line give way, and that show a caller to be going on.
-const BARGE_IN_FRAMES: u32 = 10;
+const BARGE_IN_FRAMES: u32 = 8;
 const GOING_ON_FRAMES: u32 = 6;
 /// New sound, in frames, that outdates a guess: a little voice, or a consonant's worth of hiss.
 const OUTDATING_VOICED: u32 = 2;
@@ -367,7 +367,7 @@ impl Call {
     }
 
     fn adopt(&mut self, mut reply: Reply, age_ms: Option<u64>, pause_ms: u64) {
-        if reply.heard.is_some() && !reply.plan.is_retry() {
+        if reply.heard.is_some() && !reply.plan.follows_a_miss() {
             self.turns.last_good_ms = self.now_ms;
         }
         reply.plan.faults.splice(..0, self.plan.faults.drain(..));
@@ -437,7 +437,7 @@ impl Call {
             .question()
             .map(|question| FRUITLESS_MS.max(4 * question.timeout_ms));
         if limit_ms.is_some_and(|limit_ms| self.now_ms - self.turns.last_good_ms >= limit_ms)
-            && (self.plan.is_retry() || self.record.turn().heard.is_none())
+            && (self.plan.follows_a_miss() || self.record.turn().heard.is_none())
         {
             self.give_up("the caller gave no answer that fitted for 90 s");
         }

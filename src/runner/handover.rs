@@ -4,20 +4,17 @@
 use std::time::Duration;
 
 use super::Office;
+use crate::call::PickUp;
 use crate::flow::verbs::Mode;
 use crate::flow::{Exit, Transfer};
 use crate::line::sip::{Referral, Session, Unreached};
 use crate::line::{End, Leg, LegEvent};
-use crate::signal::{CallerId, Country, Ear, FRAME_MS, FRAME_SAMPLES, Tone, tones};
+use crate::signal::{CallerId, Country, FRAME_SAMPLES, Tone, tones};
 
 /// Most transfers are over before the caller needs ringing to listen to.
 const QUIET_FRAMES: usize = 50;
 /// A whole number of every country's ringing cycles.
 const RINGING_MS: u64 = 60_000;
-/// The announcement waits for the pause after a greeting, or this long if there is none.
-const GREETING_PAUSE_MS: u64 = 500;
-const NO_GREETING_MS: u64 = 2_000;
-const LONGEST_GREETING_MS: u64 = 6_000;
 /// The longest that anyone is kept waiting for a person who has put us on hold.
 const LONGEST_ANNOUNCEMENT: Duration = Duration::from_secs(60);
 /// A hang-up is heard a moment before the signalling that says it completed a transfer.
@@ -136,8 +133,7 @@ async fn ring(leg: &mut Leg, country: Country, played_samples: &mut u64) -> End 
 
 /// Lets the person who answered finish their greeting, and then says who is calling.
 async fn announce(leg: &mut Leg, speech: &[i16], country: Country) -> Result<(), Unreached> {
-    let mut ear = Ear::new(country);
-    let (mut now_ms, mut speak_at_ms, mut sent) = (0, NO_GREETING_MS, 0);
+    let (mut far_end, mut is_due, mut sent) = (PickUp::new(country), false, 0);
     loop {
         match leg.next().await {
             // Hanging up on the announcement turns the call down.
@@ -148,20 +144,14 @@ async fn announce(leg: &mut Leg, speech: &[i16], country: Country) -> Result<(),
                 taken_samples,
                 ..
             } => {
-                now_ms += FRAME_MS;
-                let sound = ear.push(&heard, &played);
-                // A gateway may answer before the number does, and pass its tones on.
-                match sound.tone.map(|heard| heard.tone) {
-                    Some(Tone::Busy) => return Err(Unreached::Busy),
-                    Some(Tone::Congestion | Tone::Special | Tone::Fax) => {
-                        return Err(Unreached::Failed("a tone answered".into()));
-                    }
-                    _ => {}
-                }
-                if sound.voiced && sent == 0 {
-                    speak_at_ms = (now_ms + GREETING_PAUSE_MS).min(LONGEST_GREETING_MS);
-                }
-                if now_ms >= speak_at_ms {
+                is_due |= match far_end.push(&heard, &played) {
+                    Ok(is_due) => is_due,
+                    Err(Exit::NoAnswer) if is_due => true,
+                    Err(Exit::NoAnswer) => return Err(Unreached::NoAnswer),
+                    Err(Exit::Busy) => return Err(Unreached::Busy),
+                    Err(_) => return Err(Unreached::Failed("a tone answered".into())),
+                };
+                if is_due {
                     sent += leg.play(&speech[sent..]);
                     if taken_samples >= speech.len() as u64 {
                         return Ok(());

@@ -61,6 +61,16 @@ impl Ear {
         }
     }
 
+    /// Says whether ringing may be heard, as it may at first. If not, dial tone is known sooner.
+    pub fn expect_ringing(&mut self, expected: bool) {
+        self.tones.expects_ringing = expected;
+    }
+
+    /// Whether a dial tone that has been reported is still going on.
+    pub fn hears_dial_tone(&self) -> bool {
+        self.tones.hears_dial_tone()
+    }
+
     /// Listens to the next frame. `played` is what we sent meanwhile, never later than its echo.
     pub fn push(&mut self, heard: &Frame, played: &Frame) -> Sound {
         let mut block = heard.map(|sample| self.heard_filter.next(sample.into()));

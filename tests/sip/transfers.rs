@@ -3,10 +3,10 @@
 use std::time::Instant;
 
 use tipring::call::Outcome;
-use tipring::signal::{decode, dtmf};
+use tipring::signal::{Country, Tone, decode, tones};
 
 use super::KEYPAD;
-use super::peers::Appliance;
+use super::peers::{Appliance, speech};
 use super::phone::{Phone, eventually, until};
 
 /// An appliance whose own calls go to the phone.
@@ -20,22 +20,26 @@ fn with_desk() -> (Appliance, Phone) {
 fn calling(appliance: &Appliance, keys: &str) -> Phone {
     let began = Instant::now();
     let caller = Phone::calling("200", appliance.address);
-    choose(&caller, began, keys);
+    eventually(|| caller.audio.first_sound_after(began));
+    caller.audio.press(keys);
     caller
 }
 
-/// Presses keys once the question has begun.
-fn choose(caller: &Phone, since: Instant, keys: &str) {
-    eventually(|| caller.audio.first_sound_after(since));
+/// Presses keys once the first call has come back from so many transfers. Sound does not show
+/// that, since it may be the ringing, over which keys are not taken.
+fn choose_after(appliance: &Appliance, failures: usize, caller: &Phone, keys: &str) {
+    appliance.await_var(1, "exits", |exits| {
+        exits.split_whitespace().count() == failures
+    });
     caller.audio.press(keys);
 }
 
 fn assert_bridged(one: &Phone, other: &Phone) {
     for (from, to, key) in [(one, other, "4"), (other, one, "5")] {
-        from.audio.say(&dtmf::dial(key));
         // A key that is sent as an event must arrive as one.
         from.audio.press("9");
-        until(|| decode(&to.audio.samples()).keys.contains(key));
+        from.audio
+            .sound_key_until(key, || decode(&to.audio.samples()).keys.contains(key));
         until(|| {
             to.audio
                 .state()
@@ -50,18 +54,18 @@ fn assert_bridged(one: &Phone, other: &Phone) {
 fn a_blind_transfer_is_referred_or_else_bridged_and_each_failure_keeps_the_caller() {
     let (appliance, mut desk) = with_desk();
     let mut caller = calling(&appliance, "1#");
-    for status in [486, 480, 404] {
+    for (status, failures) in [486, 480, 404].into_iter().zip(1..) {
         assert_eq!(
             caller.reply_to("REFER", 202).header("Refer-To"),
             format!("<sip:7001@{}>", desk.address())
         );
         caller.notify(100);
         caller.notify(status);
-        choose(&caller, Instant::now(), "1#");
+        choose_after(&appliance, failures, &caller, "1#");
     }
     caller.reply_to("REFER", 501);
     desk.reply_to("INVITE", 486);
-    choose(&caller, Instant::now(), "1#");
+    choose_after(&appliance, 4, &caller, "1#");
     caller.reply_to("REFER", 202);
     caller.notify(200);
     caller.reply_to("BYE", 200);
@@ -104,15 +108,20 @@ fn a_blind_transfer_is_referred_or_else_bridged_and_each_failure_keeps_the_calle
 
 #[test]
 fn a_warm_transfer_is_announced_and_then_replaces_our_leg_or_is_bridged() {
+    let [hello] = speech(["Hello?"]);
     let (appliance, mut desk) = with_desk();
     let mut caller = calling(&appliance, "2#");
     desk.answer();
-    until(|| !desk.audio.state().heard.is_empty());
-    let turned_down = Instant::now();
     desk.hang_up();
-    choose(&caller, turned_down, "2#");
-    let began = Instant::now();
+    choose_after(&appliance, 1, &caller, "2#");
     let invite = desk.answer();
+    let began = Instant::now();
+    // A gateway that has answered passes on the number's ringing.
+    desk.audio
+        .say(&tones::synthesise(Tone::Ringback, Country::Us, 3_000));
+    until(|| desk.audio.is_idle());
+    assert_eq!(desk.audio.first_sound_after(began), None);
+    desk.audio.say(&hello);
     let refer = caller.reply_to("REFER", 202);
     assert!(
         desk.audio.first_sound_after(began).is_some(),
@@ -135,6 +144,7 @@ fn a_warm_transfer_is_announced_and_then_replaces_our_leg_or_is_bridged() {
 
     let mut caller = calling(&appliance, "2#");
     desk.answer();
+    desk.audio.say(&hello);
     caller.reply_to("REFER", 403);
     appliance.finished(2);
     assert_bridged(&caller, &desk);

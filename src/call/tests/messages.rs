@@ -69,3 +69,20 @@ fn a_cough_before_the_tone_is_not_the_message() {
         assert_eq!(bench.var("note"), Some("Please call me"), "{gap_ms}");
     }
 }
+
+#[test]
+fn a_message_stops_at_5_minutes_after_a_warning_and_is_kept_whole() {
+    let mut bench = Bench::listening(MESSAGE);
+    bench.words = Some("And more.".into());
+    let sentence = [vowel(3_000), vec![0; 8_000]].concat();
+    (0..71).for_each(|_| bench.sound(&sentence));
+    assert_eq!(bench.said(), ["Go on."]);
+    (0..3).for_each(|_| bench.sound(&sentence));
+    assert!(bench.said()[1].contains("seconds"), "{:?}", bench.said());
+    assert_eq!(bench.var("note"), None);
+    (0..2).for_each(|_| bench.sound(&sentence));
+    assert_eq!(bench.said()[2..], ["Got it."]);
+    let parts = bench.saved.iter().filter(|part| part.transcript.is_empty());
+    let samples: usize = parts.map(|part| part.samples.len()).sum();
+    assert!(samples >= 75 * 3 * RATE_HZ as usize, "{samples}");
+}

@@ -3,6 +3,7 @@
 mod keys;
 mod messages;
 mod random;
+mod transfers;
 mod turns;
 
 use std::collections::VecDeque;
@@ -147,18 +148,10 @@ impl Bench {
         }
     }
 
-    /// A vowel with a gliding pitch, which the recogniser will take for `words`.
+    /// A sound that the recogniser will take for `words`.
     fn say(&mut self, words: &str, ms: u64) {
         self.words = self.words.as_ref().map(|_| words.to_owned());
-        let vowel = (0..ms * 8).map(|n| {
-            let seconds = n as f32 / RATE_HZ as f32;
-            let phase = std::f32::consts::TAU * 130.0 * seconds + 6.0 * (seconds * 19.0).sin();
-            let loudness = 1_500.0 + 900.0 * (seconds * 25.0).sin();
-            (2..20)
-                .map(|k| loudness * (k as f32 * phase).sin() / (1.0 + (k as f32 - 4.0).abs()))
-                .sum::<f32>() as i16
-        });
-        self.sound(&vowel.collect::<Vec<_>>());
+        self.sound(&vowel(ms));
     }
 
     fn press(&mut self, keys: &str) {
@@ -176,4 +169,17 @@ impl Bench {
     fn var(&self, name: &str) -> Option<&str> {
         self.call.record().vars.get(name)?.as_str()
     }
+}
+
+/// A vowel with a gliding pitch.
+fn vowel(ms: u64) -> Vec<i16> {
+    let vowel = (0..ms * 8).map(|n| {
+        let seconds = n as f32 / RATE_HZ as f32;
+        let phase = std::f32::consts::TAU * 130.0 * seconds + 6.0 * (seconds * 19.0).sin();
+        let loudness = 1_500.0 + 900.0 * (seconds * 25.0).sin();
+        (2..20)
+            .map(|k| loudness * (k as f32 * phase).sin() / (1.0 + (k as f32 - 4.0).abs()))
+            .sum::<f32>() as i16
+    });
+    vowel.collect()
 }

@@ -155,6 +155,30 @@ fn a_silent_line_is_let_go_whatever_the_flow_does() {
 }
 
 #[test]
+fn answers_that_never_fit_end_the_call_after_90_s_and_one_that_fits_starts_them_again() {
+    let mut bench = Bench::listening(
+        "start: a\nnodes: { a: { collect: { into: x, as: yes_no, retries: 0 }, next: a, no_match: a } }",
+    );
+    let answer_until = |bench: &mut Bench, until_ms| {
+        while !bench.call.is_over() && bench.call.now_ms < until_ms {
+            bench.say("Purple elephants.", 500);
+            bench.wait(2_500);
+        }
+    };
+    answer_until(&mut bench, 30_000);
+    bench.say("Yes.", 300);
+    bench.wait(2_000);
+    answer_until(&mut bench, 200_000);
+    let record = bench.call.record();
+    assert!(
+        (120_000..130_000).contains(&record.duration_ms),
+        "{}",
+        record.duration_ms
+    );
+    assert_eq!(record.outcome, Outcome::Hangup);
+}
+
+#[test]
 fn recurring_noise_cannot_hold_a_prompt_or_the_line() {
     let mut bench = Bench::new(YES_NO);
     for _ in 0..60 {

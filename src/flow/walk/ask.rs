@@ -184,6 +184,7 @@ impl Walk {
             return Ending::Whole;
         };
         self.listened();
+        self.missed = false;
         match answer {
             Answer::Silence => self.heard_nothing(),
             _ => self.company = Company::Heard,
@@ -339,6 +340,7 @@ impl Walk {
     }
 
     fn give_up_asking(&mut self, asking: &Asking, apology: Phrase) -> Done {
+        self.missed = true;
         match (asking.aim, &self.current().verb) {
             (Aim::Which(_), _) => return self.branch(Some(None)),
             (Aim::Presence, Verb::Transfer(transfer)) if self.company == Company::Heard => {

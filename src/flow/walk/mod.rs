@@ -73,6 +73,8 @@ pub struct Walk {
     /// Since the caller was last listened to, by flow and node.
     visits: HashMap<(String, usize), u32>,
     all_visits: u32,
+    /// The latest answer used up its question's tries.
+    missed: bool,
     /// The fallback has been tried since the caller's last good answer.
     fell_back: bool,
     company: Company,
@@ -146,6 +148,7 @@ impl Walk {
             host: None,
             visits: HashMap::new(),
             all_visits: 0,
+            missed: false,
             fell_back: false,
         };
         for (name, var) in walk.occasion.clone().vars.iter() {
@@ -170,6 +173,11 @@ impl Walk {
             self.attempt(Walk::advance);
         }
         self.ready.pop_front()
+    }
+
+    /// Whether the latest answer did not fit, and the flow has gone on without one.
+    pub fn missed(&self) -> bool {
+        self.missed
     }
 
     /// Ends the call politely, wherever the flow is.

@@ -6,6 +6,7 @@
 mod fit;
 mod leak;
 mod likeness;
+mod slip;
 mod trust;
 
 use super::math::{dot, power, slide};
@@ -131,7 +132,8 @@ impl Canceller {
             self.heard.fill(0.0);
         }
         self.likeness.push(played, heard);
-        let above_echo = self.is_above_echo(played, &left) || self.likeness.is_foreign();
+        let above_echo = (self.is_above_echo(played, &left) && !slip::explains(&left, &predicted))
+            || self.likeness.is_foreign();
 
         self.check_rival(heard, left_power);
         if left_power > level::power_of(QUIET_DBM0).max(CANCELLED_SHARE * heard_power) {

@@ -156,3 +156,20 @@ fn a_delay_that_changes_between_prompts_is_not_speech_and_is_learnt_again() {
         assert!(level::dbm0(&clean(&sounds[500..600])) < -50.0);
     }
 }
+
+#[test]
+fn an_echo_that_drifts_by_50_ppm_is_not_a_voice() {
+    for ppm in [-50.0, 50.0] {
+        let prompts = (0..6).flat_map(|seed| [prompt(2000, seed), silence(2500)].concat());
+        let played = Vec::from_iter(prompts);
+        let steady = echo(&played, 9.0, 60, 3);
+        let drifted = (0..played.len()).map(|n| {
+            let at = n as f64 * (1.0 + ppm / 1e6);
+            let (before, share) = (at as usize, at.fract() as f32);
+            steady[before] * (1.0 - share) + steady[before + 1] * share
+        });
+        let sounds = listen(Country::Us, &Vec::from_iter(drifted), &played);
+        let voiced = sounds.iter().filter(|sound| sound.voiced).count();
+        assert!(voiced < 8, "{ppm} ppm: {voiced} frames");
+    }
+}

@@ -11,6 +11,8 @@ const BURSTS_KEPT: usize = 8;
 const FOREIGN_MISFIT: f32 = 1.0;
 /// How far into a burst it is certain to have been noticed, if its cadence is a little slow.
 const NOTICED_MS: u64 = 90;
+/// Just longer than the longest ring at a dial tone's pitch. The plans allow for a slow one too.
+const PAST_EXACT_RING_MS: u64 = 1550;
 
 /// One way to read the latest bursts.
 struct Reading {
@@ -22,6 +24,7 @@ struct Reading {
 
 /// Recognises call-progress tones.
 pub struct Detector {
+    pub expects_ringing: bool,
     country: Option<Country>,
     bursts: Bursts,
     ended: Vec<Burst>,
@@ -35,6 +38,7 @@ impl Detector {
     /// Where two countries use one cadence for different things, `country` decides.
     pub fn new(country: Option<Country>) -> Self {
         Self {
+            expects_ringing: true,
             country,
             bursts: Bursts::new(),
             ended: Vec::new(),
@@ -46,6 +50,12 @@ impl Detector {
     /// Whether a long, steady tone is on the line.
     pub fn sounding(&self) -> bool {
         self.bursts.sounding()
+    }
+
+    pub fn hears_dial_tone(&self) -> bool {
+        let now_ms = self.bursts.now_ms();
+        self.sounding()
+            && matches!(self.current, Some((Tone::Dial, until_ms)) if now_ms <= until_ms)
     }
 
     /// `above_echo` says that the frame is too loud to be our own echo.
@@ -67,7 +77,7 @@ impl Detector {
                 }
                 (reading, end_ms)
             }
-            Some(burst) => (read_dial(&burst)?, burst.end_ms),
+            Some(burst) => (read_dial(&burst, self.expects_ringing)?, burst.end_ms),
             None => {
                 let due = self.unproven.take_if(|(_, due_ms)| *due_ms <= now_ms);
                 due.filter(|_| self.bursts.has_begun())?
@@ -108,13 +118,17 @@ fn is_ambiguous(reading: &Reading) -> bool {
 }
 
 /// Reads a burst that still sounds as dial tone, once it has outlasted the other tones.
-fn read_dial(burst: &Burst) -> Option<Reading> {
+fn read_dial(burst: &Burst, expects_ringing: bool) -> Option<Reading> {
     let (misfit, steps) = COUNTRIES
         .iter()
         .map(|&country| plan(Tone::Dial, country))
         .map(|steps| (pitch_misfit(steps[0].timbre, &burst.hz), steps))
         .min_by(|a, b| a.0.total_cmp(&b.0))?;
-    (misfit <= 1.0 && burst.end_ms - burst.start_ms >= steps[0].on_ms).then_some(Reading {
+    let least_ms = match expects_ringing {
+        true => steps[0].on_ms,
+        false => steps[0].on_ms.min(PAST_EXACT_RING_MS),
+    };
+    (misfit <= 1.0 && burst.end_ms - burst.start_ms >= least_ms).then_some(Reading {
         tone: Tone::Dial,
         steps,
         start_ms: burst.start_ms,

@@ -3,6 +3,7 @@
 use super::Country::{self, Au, Br, De, Es, Fr, Gb, In, Jp, Us};
 use super::Tone;
 
+/// Every country whose tones are known.
 pub const COUNTRIES: [Country; 9] = [Us, Gb, De, Fr, Es, In, Au, Br, Jp];
 
 /// The sines that sound together, lowest first, as (Hz, dB).

@@ -1,4 +1,4 @@
-use super::plans::{COUNTRIES, plan};
+use super::plans::plan;
 use super::*;
 use crate::signal::testing::{babble, floats, listen, mix, silence, sines, white_noise};
 use crate::signal::{FRAME_MS, decode, dtmf};
