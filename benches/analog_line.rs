@@ -382,11 +382,11 @@ fn recovery() -> anyhow::Result<()> {
     modem.replug()?;
     println!("  replugged: {}", time_until(|| modem.ready()));
     Call::place(modem);
+    let killed = Instant::now();
     stage.daemon.process.kill()?;
-    println!(
-        "  on hook after SIGKILL in a call: {}",
-        time_until(|| !modem.off_hook())
-    );
+    time_until(|| !modem.off_hook());
+    let time_ms = killed.elapsed().as_millis();
+    println!("  on hook after SIGKILL in a call: {time_ms}");
 
     let (pulse, modem) = (pulse::Pulse::start(8000, 1), CellularModem::open()?);
     let spec = format!("cellular:{},audio=default", modem.path().display());

@@ -31,23 +31,28 @@ const KEYPAD_TURNS: u32 = 5;
 /// A far end's jitter buffer hides a packet that is this late, and no later one.
 const PLAYOUT: Duration = Duration::from_millis(40);
 
-/// A yes or no, an intent and a number in turn, each with a fixed reply.
+/// A yes or no, an intent and a number in turn, each with a fixed reply. Nothing is asked twice,
+/// so a misheard answer cannot put the later ones out of step.
 const SPOKEN: &str = r#"
 start: patient
+retries: 0
 nodes:
-  patient: { collect: { prompt: "Are you a patient?", into: patient, as: yes_no, confirm: false, timeout: 30s }, next: reason }
-  reason: { collect: { prompt: "How can I help?", into: reason, timeout: 30s }, next: route }
+  patient: { collect: { prompt: "Are you a patient?", into: patient, as: yes_no, confirm: false, timeout: 30s }, next: reason, no_match: no_patient }
+  reason: { collect: { prompt: "How can I help?", into: reason, timeout: 30s }, next: route, no_match: no_reason }
   route:
     branch:
       - when: { intent: "does the caller want an appointment?", examples: ["I need to book a visit", "can I come in this week"] }
         next: account
       - when: { intent: "is it about a bill?", examples: ["I was charged twice", "how do I pay"] }
         next: account
-      - else: account
-  account: { collect: { prompt: "Your account number?", into: account, as: digits, length: 4, confirm: false, timeout: 30s }, next: patient }
+      - else: no_reason
+  account: { collect: { prompt: "Your account number?", into: account, as: digits, length: 4, confirm: false, timeout: 30s }, next: patient, no_match: no_account }
+  no_patient: { say: Sorry., next: reason }
+  no_reason: { say: Sorry., next: account }
+  no_account: { say: Sorry., next: patient }
 "#;
 const ANSWERS: [&str; 3] = [
-    "Yes, I am.",
+    "Yes, please.",
     "I would like to make an appointment.",
     "Four seven one nine.",
 ];
@@ -152,8 +157,9 @@ fn spoken(calls: usize) -> bool {
     appliance.finished(calls);
     let logged = appliance.calls();
     let turns = logged.iter().flat_map(|call| &call.turns[1..]);
-    let (understood, others): (Vec<_>, Vec<_>) =
-        turns.partition(|turn| turn.heard.is_some() && turn.source == Source::Fixed);
+    let (understood, others): (Vec<_>, Vec<_>) = turns.partition(|turn| {
+        turn.heard.is_some() && turn.source == Source::Fixed && !turn.said.contains("Sorry")
+    });
     let (text, p95) = summary(replies.concat());
     let asked = calls * TURNS as usize;
     println!(
