@@ -199,7 +199,7 @@ function fanOut(wires) {
   /** @type {Map<string, { wire: Wire, end: "out" | "into", x: number }[]>} */
   const sides = new Map();
   for (const wire of wires) {
-    for (const end of /** @type {const} */ (wire.isStub ? ["out"] : ["out", "into"])) {
+    for (const end of /** @type {("out" | "into")[]} */ (wire.isStub ? ["out"] : ["out", "into"])) {
       const [box, other] = end === "out" ? [wire.from, wire.to] : [wire.to, wire.from];
       const key = `${(end === "out") === wire.isBack} ${box?.card.id}`;
       const x = wire.bends.at(end === "out" ? 0 : -1)?.[0] ?? Number(other?.x) + WIDTH / 2;

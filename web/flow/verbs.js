@@ -31,6 +31,7 @@ const KNOWN = {
   include: ["more", "Include a flow"],
 };
 
+/** @type {Record<string, string>} */
 export const GROUPS = { talk: "Talk", decide: "Decide", end: "Pass on or end", send: "Send", data: "Data", more: "More" };
 
 /** A key as a label. @param {string} key */

@@ -18,7 +18,7 @@ export class Viewport {
   hasMoved = false;
   /** @type {Map<number, Point>} */
   #fingers = new Map();
-  #frame = 0;
+  #isDue = false;
 
   /**
    * @param {() => void} changed Called at most once a frame.
@@ -123,8 +123,10 @@ export class Viewport {
 
   #apply() {
     this.world.style.transform = `translate(${this.x}px, ${this.y}px) scale(${this.zoom})`;
-    this.#frame ||= requestAnimationFrame(() => {
-      this.#frame = 0;
+    if (this.#isDue) return;
+    this.#isDue = true;
+    requestAnimationFrame(() => {
+      this.#isDue = false;
       this.changed();
     });
   }

@@ -26,10 +26,11 @@ export class ApiError extends Error {
  * @param {string | string[]} command
  * @param {Word[]} [values] Its arguments, which are never taken for options.
  * @param {Options} [options]
+ * @param {File[]} [beside] Files that its arguments do not name, such as a flow's knowledge.
  * @returns {Promise<any[]>}
  */
-export async function run(command, values = [], options = {}) {
-  const response = await send("POST", "run", await order(command, values, options));
+export async function run(command, values = [], options = {}, beside = []) {
+  const response = await send("POST", "run", await order(command, values, options, beside));
   return (await response.json()).items;
 }
 
@@ -81,8 +82,9 @@ export function plain(message) {
  * @param {string | string[]} command
  * @param {Word[]} values
  * @param {Options} options
+ * @param {File[]} [beside]
  */
-async function order(command, values, options) {
+async function order(command, values, options, beside = []) {
   /** @type {Map<string, Blob>} */
   const blobs = new Map();
   /** @param {Word} word */
@@ -93,6 +95,7 @@ async function order(command, values, options) {
     blobs.set(name, word);
     return name;
   };
+  beside.forEach(spell);
   const words = typeof command === "string" ? command.split(" ") : [...command];
   for (const [name, given] of Object.entries(options)) {
     for (const value of [given].flat()) {

@@ -1,0 +1,154 @@
+// The drawing, with the gestures and keys that change the flow.
+
+import { h, svg } from "../lib/dom.js";
+import { button } from "../lib/parts.js";
+import { attempt } from "../lib/toast.js";
+import { Drawing } from "./drawing.js";
+import { HEIGHT, WIDTH } from "./layout.js";
+import { addStep, connect, duplicate, removeChosen } from "./steps.js";
+
+/** @import { Draft } from "./draft.js" */
+/** @import { Box } from "./layout.js" */
+/** @import { Point } from "./types.js" */
+
+const GRID = 10;
+/** @type {Record<string, Point>} */
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+/** @param {number} x @param {number} y @returns {Point} */
+const snapped = (x, y) => [Math.round(x / GRID) * GRID, Math.round(y / GRID) * GRID];
+
+/**
+ * @param {Draft} draft
+ * @param {(focus: boolean) => void} inspect Shows the form of what is chosen.
+ */
+export function canvas(draft, inspect) {
+  const drawing = new Drawing(true);
+  const { element, view } = drawing;
+  Object.assign(element, { tabIndex: 0, role: "application", ariaDescription: "Arrow keys choose a step. Enter edits it, A adds one after it, and Delete removes it." });
+
+  /** @param {Box} [after] @param {Point} [at] */
+  const add = (after, at) => attempt(async () => (await draft.settled(), (await addStep(draft, draft.card(after?.card.id), at)) && inspect(true)));
+  /** @param {Box} box @param {Point} value */
+  const place = (box, value) => draft.change([{ do: "set", path: ["layout", box.card.id], value }], { run: `move ${box.card.id}`, choose: { id: box.card.id } });
+  const chosenBox = () => drawing.boxes.get(draft.chosen?.id ?? "");
+  /** @param {EventTarget | null} target */
+  const partOf = (target) => /** @type {HTMLElement | null} */ (/** @type {Element} */ (target).closest("[data-id]"))?.dataset;
+
+  /** Follows one pointer that went down on a node. @param {PointerEvent} down @param {Box} box @param {boolean} isPort */
+  function drag(down, box, isPort) {
+    const [began, was, done] = [view.pointAt(down), [box.x, box.y], new AbortController()];
+    const lead = svg("path", { class: "lead" });
+    let hasMoved = false;
+    /** @param {PointerEvent} event */
+    const move = (event) => {
+      hasMoved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 5;
+      if (!hasMoved || event.pointerId !== down.pointerId) return;
+      const [x, y] = view.pointAt(event);
+      if (!isPort) return drawing.move(box, snapped(was[0] + x - began[0], was[1] + y - began[1]));
+      lead.setAttribute("d", `M${box.x + WIDTH / 2} ${box.y + HEIGHT}c0 50 ${x - box.x - WIDTH / 2} ${y - box.y - HEIGHT - 40} ${x - box.x - WIDTH / 2} ${y - box.y - HEIGHT}`);
+      drawing.plane.append(lead);
+    };
+    const end = () => (done.abort(), lead.remove(), element.classList.remove("dragging", "connecting"));
+    /** @param {PointerEvent} event */
+    const up = (event) => {
+      end();
+      view.hasMoved = hasMoved;
+      if (!hasMoved) return;
+      if (!isPort) return place(box, [box.x, box.y]);
+      const [x, y] = view.pointAt(event);
+      const target = [...drawing.boxes.values()].findLast((other) => x >= other.x && x <= other.x + WIDTH && y >= other.y && y <= other.y + HEIGHT);
+      if (!target) add(box, draft.reading.document.layout && snapped(x - WIDTH / 2, y));
+      else if (target !== box) attempt(() => connect(draft, box.card, target.card.id).then(() => inspect(false)));
+    };
+    element.classList.add(isPort ? "connecting" : "dragging");
+    addEventListener("pointermove", move, done);
+    addEventListener("pointerup", up, done);
+    addEventListener("pointercancel", () => (end(), drawing.move(box, [was[0], was[1]])), done);
+  }
+
+  /** @param {PointerEvent} event */
+  const press = (event) => {
+    const [part, isPort] = [partOf(event.target), /** @type {Element} */ (event.target).matches(".node-port")];
+    const box = drawing.boxes.get(part?.id ?? "");
+    // A finger pans, unless it is on the chosen node.
+    if (!box || part?.link || event.button > 0 || (event.pointerType === "touch" && box !== chosenBox())) return;
+    event.stopPropagation();
+    drag(event, box, isPort);
+  };
+  view.world.addEventListener("pointerdown", press);
+
+  element.addEventListener("click", async ({ target }) => {
+    const part = partOf(target);
+    if (view.hasMoved || view.tools.contains(/** @type {Node} */ (target))) return;
+    if (/** @type {Element} */ (target).matches(".node-port")) return add(drawing.boxes.get(part?.id ?? ""));
+    await draft.choose(part?.id ? { id: part.id, link: part.link } : null);
+    if (part) inspect(false);
+  });
+  element.addEventListener("dblclick", (event) => (partOf(event.target) ? inspect(true) : event.target === element && add()));
+
+  /** @param {Box} from @param {Point} way */
+  function nearest(from, [dx, dy]) {
+    const cost = (/** @type {Box} */ box) => {
+      const [ahead, aside] = [(box.x - from.x) * dx + (box.y - from.y) * dy, Math.abs((box.x - from.x) * dy + (box.y - from.y) * dx)];
+      return ahead > 20 ? ahead + aside * (dx ? 4 : 0.5) : Infinity;
+    };
+    return [...drawing.boxes.values()].reduce((best, box) => (cost(box) < cost(best) ? box : best), from);
+  }
+
+  element.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || view.tools.contains(/** @type {Node} */ (event.target))) return;
+    const [box, way] = [chosenBox(), ARROWS[event.key]];
+    const step = () => {
+      if (!box || !event.shiftKey) return draft.choose({ id: box ? nearest(box, way).card.id : (drawing.outline?.entry ?? "") });
+      drawing.move(box, snapped(box.x + way[0] * 2 * GRID, box.y + way[1] * 2 * GRID));
+      const at = /** @type {Point} */ ([box.x, box.y]);
+      draft.typed(`move ${box.card.id}`, () => place(box, at));
+    };
+    /** @type {Record<string, () => unknown>} */
+    const keys = {
+      enter: () => inspect(true),
+      escape: () => draft.choose(null),
+      delete: () => removeChosen(draft),
+      backspace: () => removeChosen(draft),
+      a: () => add(box),
+      d: () => box && duplicate(draft, box.card.id),
+      "/": () => find.focus(),
+      "+": () => view.zoomBy(1.25),
+      "=": () => view.zoomBy(1.25),
+      "-": () => view.zoomBy(0.8),
+    };
+    const work = way ? step : keys[event.key.toLowerCase()];
+    if (work) (event.preventDefault(), attempt(work));
+  });
+
+  const onchange = async () => {
+    const wanted = find.value.trim().toLowerCase();
+    const has = (/** @type {string} */ text) => text.toLowerCase().includes(wanted);
+    const card = draft.card(find.value) ?? drawing.outline?.nodes.find((card) => has(card.id) || has(card.summary));
+    find.ariaInvalid = String(Boolean(wanted && !card));
+    if (wanted && card) await draft.choose({ id: card.id }).then(() => drawing.reveal(card.id));
+  };
+  const find = h("input", { type: "search", list: "flow-nodes", placeholder: "Find a step", "aria-label": "Find a step", onchange });
+  const tidy = button("Tidy", () => draft.change([{ do: "remove", path: ["layout"] }]), { kind: "small", title: "Lay out every step automatically" });
+  const bar = h("div", { class: "canvas-bar" }, button("Add step", () => add(chosenBox()), { kind: "small", icon: "add" }), tidy, find);
+  const notice = h("p", { class: "canvas-notice" });
+
+  let [shown, followed] = /** @type {unknown[]} */ ([]);
+  const update = () => {
+    const { outline, faults, document } = draft.reading;
+    const hadFocus = element.contains(globalThis.document.activeElement);
+    drawing.chosen = draft.chosen;
+    if (outline && shown !== outline) drawing.show((shown = outline), faults);
+    else drawing.draw();
+    if (draft.chosen && followed !== draft.chosen && !draft.chosen.link) drawing.reveal(draft.chosen.id);
+    followed = draft.chosen;
+    if (hadFocus) /** @type {HTMLElement} */ (element.querySelector(".node.chosen") ?? element).focus({ preventScroll: true });
+    element.inert = bar.inert = !outline;
+    element.classList.toggle("dormant", !outline || outline.freeform);
+    tidy.hidden = !document?.layout;
+    notice.textContent = !outline ? "The YAML has a fault. Mend it, or undo, to go on here." : outline.freeform ? "Freeform answers the calls. The graph is kept for when you switch back." : "";
+  };
+  draft.watch(update);
+  return { drawing, element: h("div", { class: "canvas" }, bar, element, notice) };
+}

@@ -1,0 +1,57 @@
+// Reads the flow language's JSON Schema as the kinds of field that a form has.
+
+import { run } from "../lib/api.js";
+
+/**
+ * @typedef {object} Shape
+ * @property {"text" | "word" | "link" | "number" | "truth" | "choice" | "list" | "record" | "map" | "data"} kind
+ * @property {string} name Of its definition, if it has one.
+ * @property {string} hint
+ * @property {unknown} usual Its default.
+ * @property {boolean} [isShort] A record that may be written as its first key's value.
+ * @property {string[]} choices
+ * @property {any} inner The schema of a list's items, or of a map's values.
+ * @property {Record<string, any>} keys The schemas of a record's keys.
+ * @property {string[]} required
+ */
+
+export const [FLOW] = await run("flow schema");
+
+/** @param {any} schema @returns {Shape} */
+export function shapeOf(schema) {
+  const hint = String(schema.description ?? "").replace(/`([^`]*)`/g, "“$1”");
+  const own = { ...(hint && { hint }), ...("default" in schema && { usual: schema.default }) };
+  if (schema.$ref) {
+    const name = schema.$ref.split("/").at(-1);
+    const shape = shapeOf(FLOW.$defs[name]);
+    return { ...shape, ...(name === "Text" && { kind: "text" }), ...(shape.kind !== "record" && { hint: "" }), name, ...own };
+  }
+  const plain = { name: "", hint, usual: schema.default, choices: [], inner: {}, keys: {}, required: [] };
+  const options = (schema.anyOf ?? schema.oneOf)?.filter((/** @type {any} */ option) => option.type !== "null");
+  const choices = schema.enum ?? options?.flatMap((/** @type {any} */ option) => option.enum ?? option.const ?? [null]);
+  if (choices?.every((/** @type {unknown} */ choice) => typeof choice === "string")) return { ...plain, kind: "choice", choices };
+  if (options) {
+    const shapes = /** @type {Shape[]} */ (options.map(shapeOf));
+    const list = shapes.find((shape) => shape.kind === "list");
+    if (list) return { ...list, hint: hint.startsWith("For the schema") ? "" : hint };
+    return { ...shapes[0], isShort: shapes[0].isShort || (shapes[0].kind === "record" && shapes.length > 1), ...own };
+  }
+  const types = [schema.type].flat();
+  if (types.includes("array")) return { ...plain, kind: "list", inner: schema.items ?? {} };
+  if (schema.properties) return { ...plain, kind: "record", keys: schema.properties, required: schema.required ?? [] };
+  if (types.includes("object")) return { ...plain, kind: "map", inner: schema.additionalProperties ?? {} };
+  if (types.includes("string")) return { ...plain, kind: schema.format === "node" ? "link" : "word" };
+  if (types.includes("boolean")) return { ...plain, kind: "truth" };
+  return { ...plain, kind: types.includes("integer") || types.includes("number") ? "number" : "data" };
+}
+
+export const NODE = shapeOf(FLOW.$defs.Node);
+export const VERBS = Object.keys(NODE.keys).filter((key) => key !== "also" && shapeOf(NODE.keys[key]).kind !== "link");
+
+/** The least value of a shape, to begin with. @param {Shape} shape @returns {unknown} */
+export function blank(shape) {
+  if (shape.name === "Name") return "result";
+  if (shape.name === "Node") return { set: {} };
+  if (shape.kind === "record") return Object.fromEntries(shape.required.map((key) => [key, blank(shapeOf(shape.keys[key]))]));
+  return { list: [], map: {}, truth: true, number: 0, choice: shape.choices[0] }[/** @type {string} */ (shape.kind)] ?? "";
+}

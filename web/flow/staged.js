@@ -1,0 +1,17 @@
+import { run } from "../lib/api.js";
+import { count } from "../lib/format.js";
+import { banner, button } from "../lib/parts.js";
+import { toast } from "../lib/toast.js";
+
+/**
+ * Stands over a page while any route waits to be applied.
+ * @param {{ staged_flow: string | null }[]} routes
+ * @param {() => Promise<void>} redraw
+ */
+export function applyBanner(routes, redraw) {
+  const staged = routes.filter((route) => route.staged_flow !== null).length;
+  const apply = () => run("route apply").finally(redraw).then(() => toast("Applied. The next call follows the new routes."));
+  const discard = () => run("route discard").finally(redraw);
+  const text = `${count(staged, "change to routing is", "changes to routing are")} not applied yet. Calls still follow the old routes.`;
+  return staged > 0 && banner("warn", text, button("Discard", discard), button("Apply changes", apply, { kind: "primary" }));
+}

@@ -1,0 +1,144 @@
+import { run } from "../lib/api.js";
+import { fill, h, stylesheet } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { badge, button, switcher } from "../lib/parts.js";
+import { toast } from "../lib/toast.js";
+import { canvas } from "../flow/canvas.js";
+import { testChat } from "../flow/chat.js";
+import { Draft, read } from "../flow/draft.js";
+import { tool } from "../flow/glyphs.js";
+import { inspector } from "../flow/inspector.js";
+import { chooseImport, exportFlow, imported, latest, rename, save } from "../flow/saving.js";
+import { textView } from "../flow/text.js";
+import { versions } from "../flow/versions.js";
+
+await stylesheet(new URL("../flow/editor.css", import.meta.url));
+
+const GREETING = "Thank you for calling.";
+const TABS = { canvas: "Canvas", edit: "Edit", text: "YAML", test: "Test", versions: "Versions" };
+const GIVEN = ["caller.number", "caller.name", "call.words", "call.dialled", "call.time", "call.weekday"];
+
+/** @param {string} name @param {boolean} mayBeNew */
+async function open(name, mayBeNew) {
+  const saved = (mayBeNew ? await latest(name) : (await run("flow show", [name]))[0]) ?? { version: 0, source: "" };
+  const brought = imported.get(name);
+  imported.delete(name);
+  const first = `name: ${JSON.stringify(name)}\nstart: greet\nnodes:\n  greet:\n    say: "${GREETING}"\n`;
+  const draft = new Draft(name, saved, await read(brought?.source ?? (saved.source || first)));
+  draft.files = brought?.files ?? [];
+  if (!saved.version && !brought) saved.source = first;
+  if (saved.version && brought) toast(`A flow is already called ${name}. Saving makes this its next version.`);
+  return draft;
+}
+
+/** @param {Draft} draft @param {string} mode */
+function setMode(draft, mode) {
+  return draft.change(() => {
+    const { document, outline } = draft.reading;
+    const lacking = mode === "flow" ? !outline?.nodes.length : !("freeform" in document);
+    const first = mode === "flow" ? { path: ["nodes", "greet"], value: { say: GREETING } } : { path: ["freeform"], value: { greeting: `${GREETING} How can I help?` } };
+    return [{ do: "set", path: ["mode"], value: mode }, ...(lacking ? [{ do: "set", ...first }] : [])];
+  });
+}
+
+/** Lists that text boxes offer. @param {Draft} draft @param {string[]} flows */
+function suggestions(draft, flows) {
+  const lists = ["flow-names", "flow-nodes", "flow-variables"].map((id) => h("datalist", { id }));
+  const shown = ["", "", ""];
+  draft.watch(() => {
+    const { document, outline } = draft.reading;
+    const nodes = Object.values(document?.nodes ?? {});
+    const written = nodes.flatMap((node) => [...Object.values(node ?? {}).map((verb) => verb?.into), ...Object.keys(node?.set ?? {})]);
+    const variables = [...new Set([...written.filter(Boolean), ...Object.keys(document?.vars ?? {}), ...GIVEN])];
+    [flows, outline?.nodes.map((card) => card.id) ?? [], variables].forEach((values, at) => {
+      if (shown[at] !== (shown[at] = values.join("\n"))) fill(lists[at], values.slice(0, 5000).map((value) => h("option", { value })));
+    });
+  });
+  return lists;
+}
+
+/** @param {import("../lib/router.js").Page} page */
+export default async function editor({ params, query, guard, signal }) {
+  const [draft, flows] = await Promise.all([open(params.name, query.has("new")), run("flow list")]);
+  guard(() => draft.isUnsaved);
+
+  const board = canvas(draft, (focus) => {
+    if (focus || element.dataset.tab === "canvas" || element.dataset.tab === "versions") show("edit");
+    if (focus) form.focus();
+    if (draft.chosen) board.drawing.reveal(draft.chosen.id);
+  });
+  const form = inspector(draft, (line) => (show("text"), panels.text.showLine(line)));
+  const panels = { edit: { element: form.element, update() {} }, text: textView(draft), test: testChat(draft, board.drawing), versions: versions(draft) };
+  const tabs = Object.entries(TABS).map(([tab, text]) => h("button", { type: "button", "data-tab": tab, onclick: () => draft.settled().then(() => show(tab)) }, text));
+
+  /** @param {string} tab */
+  function show(tab) {
+    element.dataset.tab = tab;
+    tabs.forEach((button) => (button.ariaPressed = String(button.dataset.tab === tab)));
+    for (const [name, panel] of Object.entries(panels)) panel.element.hidden = name !== tab;
+    Object.values(panels).forEach((panel) => panel.update());
+  }
+
+  const showFaults = () => draft.choose(null).then(() => show(draft.reading.outline ? "edit" : "text"));
+  const saveButton = button("Save", async () => {
+    await draft.settled();
+    if (draft.reading.faults.some((fault) => fault.severity === "error")) return showFaults().then(() => toast("It cannot be saved until its errors are mended."));
+    await save(draft);
+    panels.versions.update();
+  }, { kind: "primary" });
+  const importFlow = async () => {
+    const chosen = await chooseImport();
+    if (!chosen) return;
+    const { document } = await read(chosen.source);
+    draft.files = chosen.files;
+    await draft.write(document?.name == null ? chosen.source : (await read(chosen.source, [{ do: "set", path: ["name"], value: draft.name }])).source);
+    board.drawing.frame();
+  };
+  const [undo, redo] = [tool("undo", "Undo", draft.undo), tool("redo", "Redo", draft.redo)];
+  const [title, state] = [h("button", { type: "button", title: "Rename", onclick: () => rename(draft) }), h("div", { class: "actions editor-state" })];
+  const modes = switcher("Mode", { flow: "Flow", freeform: "Freeform" }, "", (mode) => draft.choose(null).then(() => setMode(draft, mode)));
+  const files = [button("Import", importFlow, { kind: "quiet small" }), button("Export", () => exportFlow(draft), { kind: "quiet small" })];
+  const back = h("a", { class: "tool", href: sessionStorage.getItem("flow list") ?? "#/flows", "aria-label": "All flows", title: "All flows" }, icon("back"));
+
+  draft.watch(() => {
+    const { outline, faults } = draft.reading;
+    const errors = faults.filter((fault) => fault.severity === "error").length;
+    const summary = errors ? count(errors, "error") : count(faults.length, "warning");
+    fill(title, draft.name);
+    fill(
+      state,
+      draft.isUnsaved || !draft.saved.version ? badge("Unsaved", "info") : badge(`Version ${draft.saved.version}`),
+      outline?.strict && badge("Strict"),
+      faults.length > 0 && h("button", { type: "button", class: `badge ${errors ? "bad" : "warn"}`, onclick: showFaults }, summary),
+    );
+    [undo.ariaDisabled, redo.ariaDisabled] = [draft.past, draft.future].map((stack) => String(!stack.length));
+    [...modes.children].forEach((mode, at) => (mode.ariaPressed = String(outline?.freeform === (at === 1))));
+    modes.inert = !outline;
+  });
+
+  /** @param {KeyboardEvent} event */
+  const shortcut = (event) => {
+    const [key, target] = [event.key.toLowerCase(), /** @type {HTMLElement} */ (event.target)];
+    if (document.querySelector("dialog")) return;
+    if (key === "escape" && form.element.contains(target)) board.drawing.element.focus();
+    if (!event.ctrlKey && !event.metaKey) return;
+    const travels = !target.matches("input, textarea") && (key === "y" || (key === "z" && event.shiftKey) ? draft.redo : key === "z" && draft.undo);
+    const work = key === "s" ? () => saveButton.click() : travels;
+    if (work) (event.preventDefault(), work());
+  };
+  addEventListener("keydown", shortcut, { signal });
+
+  const element = h(
+    "div",
+    { class: "editor" },
+    h("header", {}, h("div", { class: "editor-name" }, back, h("h1", {}, title), state), h("div", { class: "actions editor-tools" }, modes, undo, redo, files), saveButton),
+    board.element,
+    h("nav", { class: "editor-tabs", "aria-label": "Views" }, tabs),
+    h("aside", {}, Object.values(panels).map((panel) => panel.element)),
+    suggestions(draft, flows.map((flow) => flow.name)),
+  );
+  show(matchMedia("(width < 52rem)").matches && !draft.reading.outline?.freeform ? "canvas" : "edit");
+  draft.tell();
+  return element;
+}
