@@ -65,6 +65,7 @@ fn short(text: &str) -> String {
 
 pub(super) fn verb(name: &str, value: &Value) -> String {
     let words = match (name, value) {
+        ("request", Value::Object(map)) => map.get("via").and_then(text),
         ("request" | "press", _) | (_, Value::Bool(_)) => None,
         ("set" | "append" | "increment" | "extract", Value::Object(map)) => {
             Some(map.keys().cloned().collect::<Vec<_>>().join(", "))

@@ -1,6 +1,6 @@
 // A typed call through the draft, with its path lit on the canvas.
 
-import { run } from "../lib/api.js";
+import { plain, run } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { checkbox, input } from "../lib/form.js";
 import { banner, button, empty, facts } from "../lib/parts.js";
@@ -90,7 +90,7 @@ export function testChat(draft, drawing) {
       log,
       bubbles,
       call?.actions.map((/** @type {string} */ action) => h("small", {}, action)),
-      call?.faults.map((/** @type {string} */ fault) => h("p", { class: "fault warn" }, fault)),
+      call?.faults.map((/** @type {string} */ fault) => h("p", { class: "fault warn" }, plain(fault))),
       call && !call.held && h("p", { class: "outcome" }, OUTCOMES[call.outcome] ?? "The call is over", call.to && ` to ${call.to}`),
       problem && h("p", { class: "problem", role: "alert" }, problem),
       call && h("details", {}, h("summary", {}, "Path and variables"), facts([["Path", call.path.join(" → ")], ...vars])),

@@ -99,9 +99,12 @@ export class Drawing {
 
   /** @param {Box[]} boxes */
   #bounds(boxes) {
-    const [xs, ys] = [boxes.map((box) => box.x), boxes.map((box) => box.y)];
+    const within = new Set(boxes.length > 1 ? boxes : []);
+    const labels = this.wires.filter((wire) => within.has(wire.from) && (wire.isStub || (wire.to && within.has(wire.to))));
+    const xs = [...boxes.flatMap(({ x }) => [x, x + WIDTH]), ...labels.flatMap(({ label: [x], text }) => [x - labelWidth(text) / 2, x + labelWidth(text) / 2])];
+    const ys = boxes.map((box) => box.y);
     const [least, most] = [Math.min, Math.max].map((pick) => (/** @type {number[]} */ all) => all.reduce((a, b) => pick(a, b), all[0] ?? 0));
-    return { left: least(xs), top: least(ys), right: most(xs) + WIDTH, bottom: most(ys) + HEIGHT + 24 };
+    return { left: least(xs), top: least(ys), right: most(xs), bottom: most(ys) + HEIGHT + 48 };
   }
 
   draw() {

@@ -48,9 +48,11 @@ export const labelOf = (key) => LABELS[key] ?? words(key);
  */
 export function labelled(sheet, label, shape, place, tools) {
   const [element, id] = [control(sheet, shape, place, label), newId()];
+  // A filler would be described as the verb `say`.
+  const hint = shape.name !== "Say" && shape.hint;
   const isSingle = element.matches("input, select, textarea");
   element.id = id;
-  if (shape.hint) element.setAttribute("aria-describedby", `${id}-hint`);
+  if (hint) element.setAttribute("aria-describedby", `${id}-hint`);
   if (!isSingle) Object.assign(element, { role: "group", ariaLabel: label });
   const isSpoken = shape.kind === "text" && !UNSPOKEN.test(place.id);
   const addLanguage = () => {
@@ -71,7 +73,7 @@ export function labelled(sheet, label, shape, place, tools) {
       tools,
     ),
     element,
-    shape.hint && h("small", { id: `${id}-hint` }, shape.hint),
+    hint && h("small", { id: `${id}-hint` }, hint),
   );
 }
 

@@ -5,7 +5,7 @@ import { fill, h } from "../lib/dom.js";
 import { toast } from "../lib/toast.js";
 import { firstCondition } from "./conditions.js";
 import { NODE, VERBS, blank, shapeOf } from "./schema.js";
-import { GROUPS, about, words } from "./verbs.js";
+import { GROUPS, HINTS, about, words } from "./verbs.js";
 
 /** @import { Draft } from "./draft.js" */
 /** @import { Card, Edit, Point } from "./types.js" */
@@ -94,7 +94,7 @@ export async function addStep(draft, after, at) {
   if (way === undefined) return;
   const options = VERBS.map((verb) => ({ verb, ...about(verb), shape: shapeOf(NODE.keys[verb]) }));
   const grouped = Object.keys(GROUPS).flatMap((group) => options.filter((option) => option.group === group));
-  const picked = await pick(way ? `Add a step after ${after?.id}` : "Add a step", grouped.map((option) => ({ ...option, hint: option.shape.hint })));
+  const picked = await pick(way ? `Add a step after ${after?.id}` : "Add a step", grouped.map((option) => ({ ...option, hint: HINTS[option.verb] ?? option.shape.hint })));
   if (!picked) return;
   const id = freeId(draft, picked.verb);
   /** @type {Record<string, unknown>} */

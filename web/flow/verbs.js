@@ -34,6 +34,23 @@ const KNOWN = {
 /** @type {Record<string, string>} */
 export const GROUPS = { talk: "Talk", decide: "Decide", end: "Pass on or end", send: "Send", data: "Data", more: "More" };
 
+/** For the verbs that the schema does not describe. @type {Record<string, string>} */
+export const HINTS = {
+  branch: "Chooses a path by what the caller means, a variable, or the hours.",
+  handover: "Goes on in another flow, with the variables.",
+  mcp: "Calls a tool on an MCP server.",
+  tool: "Uses a named request or a connector.",
+  set: "Gives variables their values.",
+  append: "Adds to the end of a list.",
+  increment: "Adds to a number.",
+  delete: "Unsets variables.",
+  extract: "Takes values from what the caller has said.",
+  press: "Sends keypad tones.",
+  language: "Switches the call's language.",
+  steer: "Gives a direction for later generated lines.",
+  include: "Adds another flow's knowledge and intents.",
+};
+
 /** A key as a label. @param {string} key */
 export const words = (key) => key.replaceAll("_", " ").replace(/^./, (letter) => letter.toUpperCase());
 

@@ -6,7 +6,8 @@ import { h } from "../lib/dom.js";
 /** @typedef {{ left: number, top: number, right: number, bottom: number }} Bounds */
 
 const [LEAST_ZOOM, READABLE_ZOOM, MOST_ZOOM] = [0.02, 0.7, 2];
-const MARGIN = 40;
+/** Clears the buttons that float over the corners. */
+const MARGIN = 72;
 
 export class Viewport {
   x = 0;
@@ -30,9 +31,13 @@ export class Viewport {
     this.world = h("div", { class: "world" }, layers);
     this.tools = h("div", { class: "drawing-tools" }, this.tool("−", "Zoom out", () => this.zoomBy(0.8)), this.tool("+", "Zoom in", () => this.zoomBy(1.25)));
     const element = (this.element = h("div", { class: "drawing", role: "group", "aria-label": "The flow's graph" }, this.world, this.tools));
-    let isFramed = false;
+    let width = 0;
     new ResizeObserver(() => {
-      if (!isFramed && (isFramed = element.clientHeight > 0)) shown();
+      if (!element.clientHeight) return;
+      // The middle stays the middle when a panel beside it grows.
+      if (width) this.x += (element.clientWidth - width) / 2;
+      else shown();
+      width = element.clientWidth;
       this.#apply();
     }).observe(element);
     element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
@@ -75,7 +80,7 @@ export class Viewport {
   /** @param {Bounds} bounds @param {Point} [start] With one, it stays readable, and shows this if not all fits. */
   fit({ left, top, right, bottom }, start) {
     const [width, height] = [this.element.clientWidth, this.element.clientHeight];
-    const whole = Math.min(1, (width - MARGIN) / (right - left), (height - 2 * MARGIN) / (bottom - top));
+    const whole = Math.min(1, (width - 32) / (right - left), (height - 2 * MARGIN) / (bottom - top));
     this.zoom = Math.max(whole, start ? READABLE_ZOOM : LEAST_ZOOM);
     const middle = start && (right - left) * this.zoom > width ? start[0] : (left + right) / 2;
     const isTall = (bottom - top) * this.zoom > height;

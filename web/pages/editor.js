@@ -115,6 +115,7 @@ export default async function editor({ params, query, guard, signal }) {
     [undo.ariaDisabled, redo.ariaDisabled] = [draft.past, draft.future].map((stack) => String(!stack.length));
     [...modes.children].forEach((mode, at) => (mode.ariaPressed = String(outline?.freeform === (at === 1))));
     modes.inert = !outline;
+    element.classList.toggle("no-graph", Boolean(outline?.freeform && !outline.nodes.length));
   });
 
   /** @param {KeyboardEvent} event */

@@ -33,7 +33,7 @@ export default async function routing() {
         });
       const none = h("option", { value: "", disabled: line === ANY }, line === ANY ? "Choose a flow" : "The same as all calls");
       const menu = h("select", { "aria-label": title, value: staged ?? flow ?? "", onchange }, none, names.map((name) => h("option", { value: name }, name)));
-      const state = staged !== null ? badge(`Staged; now ${flow ?? "none"}`, "warn") : flow && h("a", { href: link(["flows", flow]), "aria-label": `Open ${flow}` }, "Open");
+      const state = staged !== null ? badge(flow ? `Still ${flow}` : "Not applied", "warn") : flow && h("a", { href: link(["flows", flow]), "aria-label": `Open ${flow}` }, "Open");
       return h("li", {}, h("div", {}, h("strong", {}, title), h("small", {}, hint)), state, menu);
     });
     /** @param {Record<string, string>} values */
