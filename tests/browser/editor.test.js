@@ -38,7 +38,7 @@ test("a flow is built on the canvas, tested, saved and routed", async () => {
   await page.getByLabel("Input", { exact: true }).selectOption("keys");
   await addAfter(page, "collect", "branch");
   await addAfter(page, "branch", "transfer", "A new condition");
-  await node(page, "transfer").getByRole("img", { name: /`to`/ }).waitFor();
+  await node(page, "branch").getByRole("img", { name: /needs a question/ }).waitFor();
   await page.getByLabel("To", { exact: true }).fill("0123");
   await node(page, "branch").click();
   await page.getByLabel("Condition", { exact: true }).selectOption("var");
