@@ -10,8 +10,8 @@ import { Viewport } from "./viewport.js";
 
 await stylesheet(new URL("drawing.css", import.meta.url));
 
-/** With more than this in view, nodes are too small to read, and are drawn as plain shapes. */
-const MAX_IN_DETAIL = 250;
+/** With more in view, or at a smaller zoom, nodes cannot be read, and are drawn as plain shapes. */
+const [MAX_IN_DETAIL, LEAST_IN_DETAIL] = [250, 0.2];
 
 /**
  * A read-only drawing of what `flow graph` prints, with a call's path lit.
@@ -110,7 +110,7 @@ export class Drawing {
   draw() {
     const { left, top, right, bottom } = this.view.visible(120);
     let boxes = [...this.boxes.values()].filter(({ x, y }) => x < right && x + WIDTH > left && y < bottom && y + HEIGHT > top);
-    const isFar = boxes.length > MAX_IN_DETAIL;
+    const isFar = boxes.length > MAX_IN_DETAIL || this.view.zoom < LEAST_IN_DETAIL;
     const isNear = (/** @type {Wire} */ wire) => {
       const points = pointsOf(wire);
       return points.some(([x]) => x < right) && points.some(([x]) => x > left) && points.some(([, y]) => y < bottom) && points.some(([, y]) => y > top);
