@@ -2,6 +2,8 @@
 
 #[path = "calls/commands.rs"]
 mod commands;
+#[path = "calls/desk.rs"]
+mod desk;
 #[path = "calls/flows.rs"]
 mod flows;
 #[allow(dead_code, reason = "the tests of connections use the rest")]

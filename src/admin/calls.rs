@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use super::{Console, Data, sound};
 use crate::call::{Outcome, Record, Stages};
+use crate::site::PhoneNumber;
 use crate::store::{CallFilter, CallHead, LoggedCall, Store};
 use report::Stats;
 
@@ -46,6 +47,12 @@ pub(super) enum Command {
         id: String,
         #[arg(value_name = "FILE.wav")]
         file: PathBuf,
+    },
+    /// Erase all that is kept of a caller, for good
+    Erase {
+        /// In any spelling
+        #[arg(required = true)]
+        number: Vec<String>,
     },
 }
 
@@ -154,6 +161,16 @@ impl Command {
             }
             Command::Recording { id, file } => {
                 sound::write_mulaw(&data.path(&file)?, store.recording(&id)?)?
+            }
+            Command::Erase { number } => {
+                let number = PhoneNumber::read(&number.join(" "))
+                    .context("give a phone number, such as 202-555-0123")?;
+                console.item(&store.erase_caller(&number)?, |it| {
+                    format!(
+                        "erased {} calls, {} messages, {} recordings, {} remembered values, {} outbox items, {} approvals and {} notices",
+                        it.calls, it.messages, it.recordings, it.contact_values, it.outbox_items, it.approvals, it.notices
+                    )
+                })?
             }
             Command::Show { id } => {
                 let call = Whole::read(&store, store.call(&id)?)?;

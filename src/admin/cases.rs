@@ -19,6 +19,8 @@ pub(super) struct Case {
     pub caller_id: Option<String>,
     pub caller_name: Option<String>,
     pub now: Option<DateTime>,
+    /// False plays a box that has started offline, with no clock of its own.
+    pub time_known: Option<bool>,
     #[serde(default)]
     pub caller: Vec<Step>,
     /// The result of each transfer in turn.

@@ -46,9 +46,7 @@ pub(super) fn start() {
     tracing_subscriber::registry()
         .with(lines)
         .with(LevelFilter::INFO)
-        // The SIP stack logs whole messages, which hold callers' keys.
-        .with(filter_fn(|event| !event.target().starts_with("rsipstack")))
-        // The MCP client logs addresses and replies, which may hold secrets.
-        .with(filter_fn(|event| !event.target().starts_with("rmcp")))
+        // Libraries log whole SIP messages, addresses and replies, which hold callers' numbers and secrets.
+        .with(filter_fn(|event| event.target().starts_with("tipring")))
         .init();
 }

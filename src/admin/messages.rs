@@ -2,45 +2,131 @@
 
 use std::path::PathBuf;
 
+use anyhow::Context;
 use clap::Subcommand;
+use jiff::tz::TimeZone;
 
 use super::{Console, Data, sound};
+use crate::runner::Settings;
+use crate::site::{Person, Site};
+use crate::store::{Message, MessageFilter, MessageState, Store};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// List the inbox with transcripts, oldest first
-    List,
+    List {
+        /// Only those in these states
+        #[arg(long, value_delimiter = ',')]
+        state: Vec<MessageState>,
+        /// Only this person's
+        #[arg(long = "for", value_name = "PERSON")]
+        person: Option<String>,
+        /// Only the latest N
+        #[arg(long, value_name = "N")]
+        last: Option<u32>,
+        /// Only those older than this one
+        #[arg(long, value_name = "ID")]
+        before: Option<i64>,
+    },
     /// Write a message's sound to a file
     Export {
         id: i64,
         #[arg(value_name = "FILE.wav")]
         file: PathBuf,
     },
+    /// Mark a message as heard, so that it is not announced again
+    Heard { id: i64 },
+    /// Mark a message as dealt with
+    Done { id: i64 },
+    /// Make a message new again
+    Reopen { id: i64 },
+    /// Give a message to a person, who is told of it, or with no person to the desk
+    Assign { id: i64, person: Option<String> },
     /// Erase a message
     Delete { id: i64 },
+}
+
+/// By name, role or extension, or else by id.
+pub(super) fn person<'a>(site: &'a Site, written: &str) -> anyhow::Result<&'a Person> {
+    let by_id = |id: &str| site.directory.person(id.parse().ok()?);
+    let found = match written.strip_prefix("id:") {
+        Some(id) => by_id(id),
+        None => site.directory.find(written).or_else(|| by_id(written)),
+    };
+    found.with_context(|| format!("`{written}` is not one person of the directory; give a name, an extension, or an id as in id:12"))
 }
 
 impl Command {
     pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         let store = data.read()?;
+        let id_of = |written: &String| person(&Settings::load(&store)?.site, written).cloned();
         match self {
-            Command::List => console.list(&store.messages()?, |message| {
-                let caller = message.caller.as_deref().unwrap_or("withheld");
-                let recipient = (message.recipient.as_ref())
-                    .map(|recipient| format!(" for {recipient}"))
-                    .unwrap_or_default();
-                let (id, left_at, seconds) =
-                    (message.id, &message.left_at, message.audio_ms / 1000);
-                format!(
-                    "{id}  {left_at}  from {caller}{recipient}  {seconds} s\n    {}",
-                    message.transcript
-                )
-            })?,
+            Command::List {
+                state: states,
+                person,
+                last,
+                before,
+            } => {
+                let person = person.as_ref().map(id_of).transpose()?.map(|it| it.id);
+                list(
+                    &store,
+                    &MessageFilter {
+                        states,
+                        person,
+                        before,
+                    },
+                    last,
+                    console,
+                )?
+            }
             Command::Export { id, file } => {
                 sound::write_mulaw(&data.path(&file)?, store.message_audio(id)?)?
+            }
+            Command::Heard { id } => store.mark_message(id, MessageState::Heard)?,
+            Command::Done { id } => store.mark_message(id, MessageState::Done)?,
+            Command::Reopen { id } => store.mark_message(id, MessageState::New)?,
+            Command::Assign { id, person } => {
+                store.assign_message(id, person.as_ref().map(id_of).transpose()?.as_ref())?
             }
             Command::Delete { id } => store.delete_message(id)?,
         }
         Ok(())
     }
+}
+
+fn list(
+    store: &Store,
+    filter: &MessageFilter,
+    last: Option<u32>,
+    console: &mut Console,
+) -> anyhow::Result<()> {
+    // Messages must be readable even if the settings are not.
+    let zone = Settings::load(store).map_or(TimeZone::UTC, |settings| settings.site.zone());
+    let mut after = last.map_or(Ok(0), |count| store.message_before_last(count, filter))?;
+    while let page @ [.., latest] = &store.messages_after(after, filter)?[..] {
+        after = latest.id;
+        console.list(page, |message| summary(message, &zone))?;
+    }
+    Ok(())
+}
+
+fn summary(message: &Message, zone: &TimeZone) -> String {
+    let part = |before: &str, value: &Option<String>| {
+        value
+            .as_ref()
+            .map(|it| format!("{before}{it}"))
+            .unwrap_or_default()
+    };
+    format!(
+        "{}  {}  {}  from {}{}{}{}  {} s\n    {}",
+        message.id,
+        zone.to_datetime(message.left_at).strftime("%F %H:%M"),
+        message.state,
+        message.caller.as_deref().unwrap_or("withheld"),
+        part(", ", &message.name),
+        part(", call back on ", &message.callback),
+        part(", for ", &message.recipient),
+        message.audio_ms / 1000,
+        message.transcript
+    )
 }

@@ -6,6 +6,7 @@ mod backup;
 mod calls;
 mod cases;
 mod chat;
+mod clock;
 mod connections;
 mod console;
 mod data;
@@ -14,6 +15,9 @@ mod directory;
 mod doctor;
 mod evaluate;
 mod flows;
+mod greetings;
+mod holidays;
+mod hours;
 mod init;
 mod knowledge;
 mod line;
@@ -22,7 +26,9 @@ mod login;
 mod manual;
 mod messages;
 mod network;
+mod notices;
 mod outbox;
+mod pins;
 mod rehearsal;
 mod remote;
 mod routes;
@@ -36,6 +42,7 @@ mod test;
 mod unmatched;
 mod users;
 mod web;
+mod when;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -102,6 +109,21 @@ enum Command {
     /// Read the inbox
     #[command(subcommand)]
     Messages(messages::Command),
+    /// Set the hours and holidays, and close or open now
+    #[command(subcommand)]
+    Hours(hours::Command),
+    /// Write or replace the greetings that flows name
+    #[command(subcommand)]
+    Greetings(greetings::Command),
+    /// Show the time, and give it to a box that has no clock
+    #[command(subcommand)]
+    Clock(clock::Command),
+    /// See what staff have been told, and test that they can be
+    #[command(subcommand)]
+    Notices(notices::Command),
+    /// Let staff sign in by phone
+    #[command(subcommand)]
+    Pins(pins::Command),
     /// Keep the list of people whom callers can ask for
     #[command(subcommand)]
     Directory(directory::Command),
@@ -186,6 +208,7 @@ pub enum Access {
 impl Command {
     fn access(&self) -> Access {
         match self {
+            Command::Calls(calls::Command::Erase { .. }) => Access::Admin,
             Command::Calls(_) | Command::Messages(_) | Command::Approvals(_) | Command::Say(_) => {
                 Access::Desk
             }
@@ -196,6 +219,10 @@ impl Command {
             Command::Alarms(_) => Access::Desk,
             Command::Unmatched(_) => Access::Desk,
             Command::Restart | Command::Doctor(_) => Access::Admin,
+            Command::Hours(_) | Command::Greetings(_) | Command::Clock(_) | Command::Notices(_) => {
+                Access::Desk
+            }
+            Command::Pins(_) => Access::Admin,
             Command::Flow(command) => command.access(),
             Command::Knowledge(_) => Access::Admin,
             Command::Connections(command) => command.access(),
@@ -294,6 +321,11 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Line(command) => return command.execute(data, console).await,
         Command::Calls(command) => command.execute(data, console)?,
         Command::Messages(command) => command.execute(data, console)?,
+        Command::Hours(command) => command.execute(data, console).await?,
+        Command::Greetings(command) => command.execute(data, console).await?,
+        Command::Clock(command) => command.execute(data, console).await?,
+        Command::Notices(command) => return command.execute(data, console).await,
+        Command::Pins(command) => command.execute(data, console)?,
         Command::Directory(command) => command.execute(data, console).await?,
         Command::Connections(command) => command.execute(data, console).await?,
         Command::Outbox(command) => command.execute(data, console).await?,

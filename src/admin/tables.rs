@@ -79,7 +79,7 @@ impl Command {
     }
 }
 
-fn read(file: &Path, label: &str) -> anyhow::Result<String> {
+pub(super) fn read(file: &Path, label: &str) -> anyhow::Result<String> {
     let encoding = Encoding::for_label(label.as_bytes())
         .with_context(|| format!("`{label}` is not an encoding; try windows-1252"))?;
     let mut bytes = Vec::new();
@@ -89,7 +89,7 @@ fn read(file: &Path, label: &str) -> anyhow::Result<String> {
     let (text, used, malformed) = encoding.decode(&bytes);
     anyhow::ensure!(
         !malformed,
-        "it is not {} text; save it as CSV UTF-8, or name its encoding, as in --encoding windows-1252",
+        "it is not {} text; save it as UTF-8, or name its encoding, as in --encoding windows-1252",
         used.name()
     );
     Ok(text.into_owned())

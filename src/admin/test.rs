@@ -101,7 +101,7 @@ impl Test {
 }
 
 async fn run(
-    office: Office,
+    mut office: Office,
     flow: &Arc<Flow>,
     case: &Case,
     beside: impl Fn(&Path) -> PathBuf,
@@ -123,7 +123,12 @@ async fn run(
     }
     if let Some(now) = case.now {
         arrival.began = now.to_zoned_datetime(arrival.began.time_zone().clone())?;
+        // What staff have said of today is no part of another day.
+        Arc::make_mut(&mut Arc::make_mut(&mut office.settings).site).overridden = None;
     }
+    arrival.time_known = case
+        .time_known
+        .unwrap_or(case.now.is_some() || arrival.time_known);
     let mut call = Simulation::begin(office, arrival, case.rehearsal()).await;
     for step in &case.caller {
         match step {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
 use crate::flow::effect::Reply;
-use crate::flow::{Deed, Effect, Exit, Finding, Query, Transfer};
+use crate::flow::{Clip, Deed, Effect, Envelope, Exit, Finding, Query, Transfer};
 use crate::language::{Clause, Heard, Listen, Prompt, Voice};
 use crate::signal::Frame;
 
@@ -81,6 +81,7 @@ pub enum Job {
     Consult(Query),
     Act(Box<Effect>),
     Speak(String, Voice),
+    Fetch(Clip, Voice),
     Prefill(Prompt),
     Generate { prompt: Prompt, said: String },
     SaveMessage(MessagePart),
@@ -103,7 +104,7 @@ pub struct MessagePart {
     /// Which of the call's messages.
     pub message: u32,
     pub part: u32,
-    pub recipient: Option<String>,
+    pub envelope: Envelope,
     pub samples: Vec<i16>,
     pub transcript: String,
 }

@@ -62,9 +62,9 @@ impl Call {
             Some(Step::Listen(_)) => self.listen(),
             // What follows cannot be taken back.
             Some(_) if !self.turns.is_committed() => false,
-            Some(Step::Record { recipient }) => {
+            Some(Step::Record(envelope)) => {
                 self.messages += 1;
-                self.doing = Doing::Recording(Recorder::new(self.messages, recipient.clone()));
+                self.doing = Doing::Recording(Recorder::new(self.messages, envelope.clone()));
                 self.begin_item();
                 self.keys.waiting.clear();
                 if !self.utterance.is_under_way() {

@@ -1,9 +1,10 @@
-//! Records a message. Each stretch is stored as soon as it ends, and then transcribed.
+//! Records a message. Each stretch is stored while it is spoken, and transcribed when it ends.
 
 use std::collections::VecDeque;
 
 use super::io::{Job, JobId, MessagePart, Outbound, Output, Pending, Urgency};
 use super::utterance::Utterance;
+use crate::flow::Envelope;
 use crate::language::{Language, Listen};
 use crate::signal::{FRAME_MS, RATE_HZ, level};
 
@@ -11,15 +12,19 @@ const BEGIN_MS: u64 = 8_000;
 const END_PAUSE_MS: u64 = 3_000;
 /// Less sound than this, with no word in it, is a cough and not a message.
 const COUGH_SAMPLES: usize = 3 * RATE_HZ as usize / 2;
+/// The most of a message that is lost if the daemon is killed.
+const UNSAVED_MS: u64 = 1_500;
 const LONGEST_MS: u64 = 300_000;
 const WARNING_MS: u64 = LONGEST_MS - 12_000;
 
 pub(super) struct Recorder {
     message: u32,
-    recipient: Option<String>,
+    envelope: Envelope,
     elapsed_ms: u64,
     /// Since the last word.
     quiet_ms: u64,
+    /// How long words have waited to be stored.
+    unsaved_ms: u64,
     closed: bool,
     parts: u32,
     samples: usize,
@@ -32,6 +37,8 @@ pub(super) struct Recorder {
 
 #[derive(Clone, Copy)]
 enum Stage {
+    /// The stretch is still being spoken, and will be saved again.
+    SaveSoFar,
     SaveAudio,
     Transcribe,
     SaveText,
@@ -47,12 +54,13 @@ pub(super) fn beep() -> Vec<i16> {
 }
 
 impl Recorder {
-    pub fn new(message: u32, recipient: Option<String>) -> Recorder {
+    pub fn new(message: u32, envelope: Envelope) -> Recorder {
         Recorder {
             message,
-            recipient,
+            envelope,
             elapsed_ms: 0,
             quiet_ms: 0,
+            unsaved_ms: 0,
             closed: false,
             parts: 0,
             samples: 0,
@@ -89,6 +97,19 @@ impl Recorder {
         if utterance.pause_ms >= pause_ms {
             self.cut(utterance);
         }
+        self.unsaved_ms = if utterance.has_words() {
+            self.unsaved_ms + FRAME_MS
+        } else {
+            0
+        };
+        // Only while words go on, since what follows the last of them may be a busy tone.
+        if self.unsaved_ms >= UNSAVED_MS && utterance.is_voiced() && self.queue.is_empty() {
+            self.unsaved_ms = 0;
+            self.queue.push_back((
+                self.part(utterance.samples().to_vec(), String::new()),
+                Stage::SaveSoFar,
+            ));
+        }
         let limit_ms = if self.has_message() || utterance.has_words() {
             END_PAUSE_MS
         } else {
@@ -123,15 +144,19 @@ impl Recorder {
 
     fn add(&mut self, samples: Vec<i16>, transcript: String, stage: Stage) {
         self.samples += samples.len();
-        let part = MessagePart {
+        self.queue
+            .push_back((self.part(samples, transcript), stage));
+        self.parts += 1;
+    }
+
+    fn part(&self, samples: Vec<i16>, transcript: String) -> MessagePart {
+        MessagePart {
             message: self.message,
             part: self.parts,
-            recipient: self.recipient.clone(),
+            envelope: self.envelope.clone(),
             samples,
             transcript,
-        };
-        self.parts += 1;
-        self.queue.push_back((part, stage));
+        }
     }
 
     /// Starts the next job, or gives the transcript once all is stored.
@@ -154,7 +179,7 @@ impl Recorder {
                     samples: part.samples.clone(),
                     listen: Listen::freely(language),
                 },
-                Stage::SaveAudio | Stage::SaveText => Job::SaveMessage(part.clone()),
+                _ => Job::SaveMessage(part.clone()),
             };
             out.start(job, Urgency::Now)
         });
@@ -171,6 +196,9 @@ impl Recorder {
             return;
         };
         match (stage, result) {
+            // The save at the end of the stretch is the one that counts.
+            (Stage::SaveSoFar, _) => {}
+            (Stage::SaveAudio, Ok(_)) if self.envelope.is_draft => {}
             (Stage::SaveAudio, Ok(_)) => self.queue.push_front((part, Stage::Transcribe)),
             (Stage::SaveAudio, Err(error)) => self.failure = Some(error),
             (Stage::Transcribe, Ok(Output::Heard(heard))) if !heard.text.is_empty() => {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::io::{Job, Output};
-use crate::flow::{Line, Source, Wording};
+use crate::flow::{Clip, Line, Source, Wording};
 use crate::language::{Brief, Clause, Lexicon, Voice, speakable};
 
 /// How often a line that must be heard is begun again before it stops yielding.
@@ -22,6 +22,8 @@ pub(super) struct Speech {
     restarts: u32,
     pauses: u32,
     writing: Option<Writing>,
+    /// A recording that is still to be fetched, and the words to say if it cannot be.
+    clip: Option<(Clip, String)>,
 }
 
 struct Piece {
@@ -69,8 +71,12 @@ impl Speech {
             restarts: 0,
             pauses: 0,
             writing: None,
+            clip: None,
         };
         match line.wording.clone() {
+            Wording::Fixed(text) if let Some(clip) = &line.clip => {
+                speech.clip = Some((clip.clone(), text))
+            }
             Wording::Fixed(text) => speech.add(
                 Entry {
                     text,
@@ -102,6 +108,9 @@ impl Speech {
 
     /// The work that it needs next. A clause is synthesised before the next is written, to be heard sooner.
     pub fn job(&self) -> Option<Job> {
+        if let Some((clip, _)) = &self.clip {
+            return Some(Job::Fetch(clip.clone(), self.voice.clone()));
+        }
         match (
             self.pieces.iter().find(|piece| piece.audio.is_none()),
             &self.writing,
@@ -121,6 +130,22 @@ impl Speech {
         result: Result<Output, String>,
         lexicon: &Lexicon,
     ) -> Result<(), String> {
+        if let Some((clip, text)) = self.clip.take() {
+            let entry = |text| Entry {
+                text,
+                source: Source::Fixed,
+                new_line: true,
+            };
+            match &result {
+                Ok(Output::Speech(audio)) => self.pieces.push(Piece {
+                    words: String::new(),
+                    audio: Some(audio.clone()),
+                    entry: Some(entry(clip.to_string())),
+                }),
+                _ => self.add(entry(text), lexicon),
+            }
+            return result.map(drop);
+        }
         let unspoken = self.pieces.iter().position(|piece| piece.audio.is_none());
         match (result, unspoken) {
             (Ok(Output::Speech(audio)), Some(index)) => self.pieces[index].audio = Some(audio),
@@ -199,7 +224,7 @@ impl Speech {
                 self.next += 1;
                 Next::Play(audio.clone(), entry.take())
             }
-            None if self.writing.is_none() => Next::Finished,
+            None if self.writing.is_none() && self.clip.is_none() => Next::Finished,
             _ => Next::Wait,
         }
     }

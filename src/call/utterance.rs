@@ -110,6 +110,14 @@ impl Utterance {
         (self.samples.len() / FRAME_SAMPLES) as u64 * FRAME_MS
     }
 
+    pub fn is_voiced(&self) -> bool {
+        self.unvoiced_ms == 0
+    }
+
+    pub fn samples(&self) -> &[i16] {
+        &self.samples
+    }
+
     /// The sound so far.
     pub fn snapshot(&mut self) -> Vec<i16> {
         self.fresh = Frames::default();

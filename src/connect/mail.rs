@@ -2,9 +2,10 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use lettre::Message;
 use lettre::message::header::ContentType;
-use lettre::message::{Mailbox, Mailboxes};
+use lettre::message::{Attachment, Mailbox, Mailboxes, MultiPart, SinglePart};
 use lettre::transport::smtp::authentication::{Credentials, Mechanism};
 use lettre::transport::smtp::client::{AsyncSmtpConnection, Certificate, TlsParameters};
 use lettre::transport::smtp::extension::ClientId;
@@ -15,6 +16,7 @@ use super::attempt::{Attempt, Cause, Failure, root_cause};
 use super::{ConnectError, address, escape, invalid};
 use crate::flow::effect::Reply;
 use crate::flow::{Rendered, Taint};
+use crate::signal::{g711, wav};
 use crate::store::{Secret, Security, Smtp};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
@@ -26,6 +28,8 @@ pub(super) struct Mail {
     to: Vec<String>,
     subject: String,
     text: String,
+    /// Sound to attach, as mu-law in Base64, which is half the size of what is sent.
+    sound: String,
 }
 
 /// The flow's own text may list several addresses. Any other value is one bare address.
@@ -63,7 +67,12 @@ impl Mail {
             to: all,
             subject: subject.chars().take(MAX_SUBJECT_CHARS).collect(),
             text: text.text().replace("\r\n", "\n").replace('\r', "\n"),
+            sound: String::new(),
         })
+    }
+
+    pub fn attach(&mut self, mulaw: &[u8]) {
+        self.sound = BASE64_STANDARD.encode(mulaw);
     }
 
     fn message(&self, attempt: &Attempt, smtp: &Smtp) -> Result<Message, ConnectError> {
@@ -72,12 +81,24 @@ impl Mail {
             .message_id(Some(format!("<{}@{}>", attempt.key, from.email.domain())))
             .date(UNIX_EPOCH + attempt.posted.as_duration().unsigned_abs())
             .from(from)
-            .subject(&self.subject)
-            .header(ContentType::TEXT_PLAIN);
+            .subject(&self.subject);
         for to in &self.to {
             message = message.to(to.parse().map_err(|_| invalid("not an email address"))?);
         }
-        (message.body(self.text.clone())).map_err(|error| invalid(error.to_string()))
+        let mulaw = BASE64_STANDARD.decode(&self.sound).unwrap_or_default();
+        let whole = if mulaw.is_empty() {
+            message
+                .header(ContentType::TEXT_PLAIN)
+                .body(self.text.clone())
+        } else {
+            let wav = wav::encode(&Vec::from_iter(mulaw.into_iter().map(g711::mulaw_decode)));
+            let kind = ContentType::parse("audio/wav").expect("a valid type");
+            let text = MultiPart::mixed().singlepart(SinglePart::plain(self.text.clone()));
+            message.multipart(
+                text.singlepart(Attachment::new("message.wav".to_owned()).body(wav, kind)),
+            )
+        };
+        whole.map_err(|error| invalid(error.to_string()))
     }
 
     pub async fn send(

@@ -6,6 +6,7 @@ mod breaker;
 mod escape;
 mod http;
 mod item;
+mod letter;
 mod mail;
 mod mcp;
 mod notice;
@@ -29,6 +30,7 @@ use attempt::{Attempt, Cause, Failure, Journal};
 pub use breaker::FAIL_FAST;
 pub use http::MAX_REPLY_BYTES;
 use item::Item;
+pub use letter::Letter;
 pub use route::{check_secret, check_service, secret_name};
 pub use sms::{SmsError, SmsSender};
 
@@ -108,7 +110,11 @@ impl Connect {
 
     /// Puts something in the outbox, and returns once it is on the disk.
     pub async fn post(&self, call_id: &str, outgoing: Outgoing) -> Result<(), ConnectError> {
-        let row = Item::new(&outgoing)?.row(call_id, random_key());
+        self.post_item(call_id, Item::new(&outgoing)?).await
+    }
+
+    async fn post_item(&self, call_id: &str, item: Item) -> Result<(), ConnectError> {
+        let row = item.row(call_id, random_key());
         let shared = self.shared.clone();
         // One step, so that dropping this future cannot leave a stored item unannounced.
         let post = move |store: &Store| store.post(&row).map(|_| shared.posted.notify_one());

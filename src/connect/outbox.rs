@@ -84,7 +84,7 @@ impl Connect {
                         changed |= changed_meanwhile;
                     }
                     // The lane stays shut, since the same item would panic again.
-                    Err(error) => tracing::error!("sending from the outbox failed: {error}"),
+                    Err(_) => tracing::error!("sending from the outbox panicked"),
                 },
                 () = tokio::time::sleep(wait.unwrap_or_default()), if wait.is_some() => {}
             }

@@ -10,7 +10,7 @@ use crate::flow::Rendered;
 use crate::flow::effect::Outgoing;
 use crate::store::{Secret, Service};
 
-const TIMEOUT_MS: u64 = 30_000;
+pub(super) const TIMEOUT_MS: u64 = 30_000;
 const TEXT: &str = "This is a test from tipring.";
 
 impl Connect {

@@ -1,14 +1,17 @@
 //! Calls that tipring places.
 
+use std::sync::Arc;
+
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
 use super::prepare::Wants;
 use super::{Orders, library};
-use crate::flow::{Taint, Var};
+use crate::call::Record;
+use crate::flow::{Flow, Taint, Var};
 use crate::line::{Leg, Line};
-use crate::runner::{Arrival, Origin, converse};
+use crate::runner::{Arrival, Office, Origin, converse};
 use crate::signal::CallerId;
 use crate::site::dialable;
 
@@ -22,6 +25,10 @@ pub struct Dial {
     pub line: Option<String>,
     pub vars: Vec<(String, String)>,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0} is out of service")]
+pub(super) struct OutOfService(pub String);
 
 /// Asks a line's task for a leg to a number.
 pub(super) type Wanted = (String, oneshot::Sender<anyhow::Result<(Leg, Origin)>>);
@@ -56,9 +63,8 @@ pub(super) async fn reach(line: &mut Line, (number, reply): Wanted) {
 
 /// Runs the call to its end, and gives its record as JSON.
 pub(super) async fn place(dial: Dial, orders: &Orders) -> anyhow::Result<String> {
-    let _placing = orders.placing.read().await;
     let office = orders.office.borrow().clone();
-    let (flow, flow_version) = office
+    let (flow, version) = office
         .store
         .run(move |store| library::latest(store, &dial.flow))
         .await?;
@@ -71,8 +77,30 @@ pub(super) async fn place(dial: Dial, orders: &Orders) -> anyhow::Result<String>
         .as_deref()
         .is_some_and(|own| dialable(own) == dialable(&number));
     let number = office.settings.site.permit(&number, written)?;
+    let vars = (dial.vars.into_iter()).map(|(name, value)| (name, Var::new(value, Taint::OUTSIDE)));
+    let record = call(
+        office,
+        (flow, version),
+        number,
+        dial.line,
+        vars.collect(),
+        orders,
+    );
+    Ok(serde_json::to_string(&record.await?)?)
+}
+
+/// Rings a number that may be dialled, by default on the first line.
+pub(super) async fn call(
+    office: Office,
+    (flow, flow_version): (Arc<Flow>, u32),
+    number: String,
+    line: Option<String>,
+    vars: Vec<(String, Var)>,
+    orders: &Orders,
+) -> anyhow::Result<Record> {
+    let _placing = orders.placing.read().await;
     let found = (orders.roster.posts().iter())
-        .find(|(name, _)| dial.line.as_ref().is_none_or(|line| line == *name))
+        .find(|(name, _)| line.as_ref().is_none_or(|line| line == *name))
         .map(|(name, post)| (name.clone(), post.dial.clone()));
     let (line, dialler) = found.context("the daemon does not answer that line")?;
     Wants::of(&office, vec![flow.clone()]).warm(&office).await?;
@@ -91,11 +119,7 @@ pub(super) async fn place(dial: Dial, orders: &Orders) -> anyhow::Result<String>
         line,
         abilities: leg.abilities,
         origin,
-        vars: dial
-            .vars
-            .into_iter()
-            .map(|(name, value)| (name, Var::new(value, Taint::OUTSIDE)))
-            .collect(),
+        vars,
         ..Arrival::rehearsed(
             &office,
             flow,
@@ -105,7 +129,5 @@ pub(super) async fn place(dial: Dial, orders: &Orders) -> anyhow::Result<String>
             },
         )
     };
-    Ok(serde_json::to_string(
-        &converse(office, arrival, leg, orders.stop.clone()).await,
-    )?)
+    Ok(converse(office, arrival, leg, orders.stop.clone()).await)
 }

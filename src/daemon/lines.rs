@@ -6,7 +6,7 @@ use tokio::task::{JoinError, JoinSet};
 
 use super::ring_back::Transferred;
 use super::roster::Duty;
-use super::{Orders, dial, sip};
+use super::{Orders, desk, dial, sip};
 use crate::line::{Leg, Line, LineSettings};
 use crate::runner::{Arrival, Office, Origin, converse};
 
@@ -18,7 +18,7 @@ type Ended = anyhow::Result<Option<(Transferred, Instant)>>;
 pub(super) async fn answer(name: String, mut line: Line, duty: &mut Duty, mut orders: Orders) {
     let mut calls = JoinSet::new();
     let report = |ended: Result<Ended, JoinError>| {
-        let ended = ended.map_err(anyhow::Error::from).flatten();
+        let ended = ended.unwrap_or_else(|_| Err(anyhow::anyhow!("it panicked")));
         ended
             .inspect_err(|error| tracing::error!("{name}: a call was dropped: {error:#}"))
             .ok()
@@ -27,6 +27,8 @@ pub(super) async fn answer(name: String, mut line: Line, duty: &mut Duty, mut or
     (orders.office.borrow().board).follow_line(&name, line.state());
     let mut hours = tokio::time::interval(HOURS_CHECK);
     let mut transferred: Option<(Transferred, Instant)> = None;
+    let mut time = line.time();
+    time.mark_changed();
     let mut is_routed = configure(&name, &line, &orders).await;
     loop {
         duty.beat.send_replace(Instant::now());
@@ -41,6 +43,10 @@ pub(super) async fn answer(name: String, mut line: Line, duty: &mut Duty, mut or
                 Some(wanted) => dial::reach(&mut line, wanted).await,
                 None => break,
             },
+            Ok(()) = time.changed() => {
+                let (office, told) = (orders.office.borrow().clone(), *time.borrow());
+                tokio::spawn(desk::learn_time(office, told));
+            }
             Some(ended) = calls.join_next() => transferred = report(ended),
             Ok(()) = orders.office.changed() => is_routed = configure(&name, &line, &orders).await,
             _ = hours.tick() => line.configure(settings_now(&orders.office.borrow(), is_routed)),
@@ -78,10 +84,9 @@ async fn configure(name: &str, line: &Line, orders: &Orders) -> bool {
 
 fn settings_now(office: &Office, answering: bool) -> LineSettings {
     let (site, line) = (&office.settings.site, office.settings.line);
-    let closed = !site.hours.is_open(office.now().datetime());
     let rings = site
         .rings_when_closed
-        .filter(|_| closed)
+        .filter(|_| !office.is_open())
         .unwrap_or(line.rings);
     LineSettings {
         rings: if answering { rings } else { u32::MAX },
@@ -115,6 +120,7 @@ async fn take_call(line: String, leg: Leg, origin: Origin, orders: Orders) -> En
         line: line.clone(),
         caller: caller.clone(),
         began: office.now(),
+        time_known: office.trusted_now().is_some(),
         abilities,
         dialled: leg.dialled.clone(),
         seat,

@@ -2,12 +2,14 @@
 
 mod alarms;
 mod control;
+mod desk;
 mod dial;
 mod health;
 mod library;
 mod lines;
 mod prepare;
 mod ring_back;
+mod rings;
 mod roster;
 mod sip;
 mod start;
@@ -74,6 +76,7 @@ struct Orders {
 
 /// Answers calls until it is told to stop. `serving` is called once it has started.
 pub async fn run(options: Options, serving: impl FnOnce(Control)) -> anyhow::Result<Ending> {
+    crate::engines::worker::panic_discreetly();
     let started = start::start(&options).await?;
     let (mut terminate, mut interrupt) = (
         signal(SignalKind::terminate())?,
@@ -107,6 +110,10 @@ pub async fn run(options: Options, serving: impl FnOnce(Control)) -> anyhow::Res
         started.mishaps,
         control.clone(),
     ));
+    chores.spawn(desk::announce(orders.office.clone()));
+    chores.spawn(desk::sweep(orders.office.clone()));
+    chores.spawn(desk::follow_phone_changes(control.clone()));
+    chores.spawn(rings::ring(orders.clone()));
     chores.spawn(watchdog::feed(orders.clone()));
     chores.spawn(async move { drop(prepare::routed(&orders).await) });
     let listening = control::listen(&options.data)

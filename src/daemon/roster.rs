@@ -127,7 +127,7 @@ async fn attend(name: String, mut opened: Option<Line>, mut duty: Duty, orders: 
             Err(_) => {}
         }
         if let Ok(Some((_, reply))) = tokio::time::timeout(RETRY, duty.dials.recv()).await {
-            let _gone = reply.send(Err(anyhow::anyhow!("{name} is out of service")));
+            let _gone = reply.send(Err(dial::OutOfService(name.clone()).into()));
         }
     }
     if !*orders.closing.borrow() {

@@ -57,7 +57,11 @@ pub async fn run(out: &Path, mut show: impl FnMut(String) -> io::Result<()>) -> 
                 .wait(|modem| !modem.off_hook(), Duration::from_secs(20)),
             "the daemon did not hang up"
         );
-        for message in stage.daemon.store()?.messages()? {
+        for message in stage
+            .daemon
+            .store()?
+            .messages_after(0, &Default::default())?
+        {
             show(format!("  inbox: \"{}\"", message.transcript))?;
         }
         show("The last delay includes the pause of 3 s that ends a message.".to_owned())?;

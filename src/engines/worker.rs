@@ -40,6 +40,18 @@ pub trait Worker {
     fn run(&mut self, work: Work, cancelled: &dyn Fn() -> bool) -> Result<Output, Self::Error>;
 }
 
+/// A panic's message may quote what a caller said, so only its place is told, and words that are fixed.
+pub fn panic_discreetly() {
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic
+            .location()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let fixed = panic.payload().downcast_ref::<&str>().unwrap_or(&"");
+        eprintln!("panicked at {place} {fixed}");
+    }));
+}
+
 /// Answers requests on stdin and stdout, and ends the process when the daemon goes.
 pub fn serve(mut worker: impl Worker) -> io::Result<()> {
     if std::env::args().nth(1).as_deref() == Some(DESCRIBE) {
@@ -57,6 +69,7 @@ pub fn serve(mut worker: impl Worker) -> io::Result<()> {
     // The engines print as they please, so stdout becomes stderr and replies use a private copy.
     let mut replies = File::from(unistd::dup(io::stdout())?);
     unistd::dup2_stdout(io::stderr())?;
+    panic_discreetly();
     // A core file would hold callers' speech, and fill a small disk.
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
     // SAFETY: `nice` takes no pointers. Threads started from here on inherit its effect.

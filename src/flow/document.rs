@@ -195,18 +195,19 @@ impl Flow {
     fn expand_conversations(&mut self) {
         let mut hidden = Vec::new();
         for (id, node) in &self.nodes {
-            if let Verb::Converse(converse) = &node.verb {
-                let nodes = converse::expand(id, node, converse).into_iter();
-                hidden.extend(nodes.map(|(id, inner)| {
-                    (
-                        id,
-                        Marked {
-                            mark: node.mark,
-                            value: Arc::new(inner),
-                        },
-                    )
-                }));
-            }
+            let nodes = match &node.verb {
+                Verb::Converse(converse) => converse::expand(id, node, converse),
+                _ => super::scripts::expand(id, node),
+            };
+            hidden.extend(nodes.into_iter().map(|(id, inner)| {
+                (
+                    id,
+                    Marked {
+                        mark: node.mark,
+                        value: Arc::new(inner),
+                    },
+                )
+            }));
         }
         self.nodes.extend(hidden);
     }

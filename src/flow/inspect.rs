@@ -25,7 +25,9 @@ impl Verb {
             Verb::Answer(_) => &[Next, NotFound],
             Verb::Handover(_) => &[Failed],
             Verb::Hangup(_) => &[],
-            _ if self.acts() || matches!(self, Verb::Message(_) | Verb::Include(_)) => {
+            _ if self.acts()
+                || matches!(self, Verb::Message(_) | Verb::Include(_) | Verb::Staff(_)) =>
+            {
                 &[Next, Failed]
             }
             _ => &[Next],
@@ -71,6 +73,7 @@ impl Verb {
                     | Converse(_)
                     | Approve(_)
                     | Handover(_)
+                    | Staff(_)
             ),
         }
     }
@@ -143,6 +146,7 @@ impl Verb {
         let texts = match self {
             Verb::Collect(collect) => [&collect.prompt, &None],
             Verb::Message(message) => [&message.prompt, &None],
+            Verb::Staff(staff) => [&staff.prompt, &None],
             Verb::Hangup(hangup) => [&hangup.say, &None],
             Verb::Record(record) => [&record.consent, &None],
             other => other
@@ -207,6 +211,11 @@ impl Verb {
         let (into, suffixes): (_, &[&str]) = match self {
             Verb::Set(values) | Verb::Append(values) | Verb::Increment(values) => {
                 return values.0.keys().map(|name| name.0.clone()).collect();
+            }
+            Verb::Errand(_) => {
+                return ["call.new_messages", "call.opening"]
+                    .map(String::from)
+                    .into();
             }
             Verb::Extract(fields) => return fields.keys().map(|name| name.0.clone()).collect(),
             Verb::Collect(collect) => (Some(&collect.into), &[""]),

@@ -8,6 +8,7 @@ mod converse;
 mod document;
 pub mod edit;
 pub mod effect;
+mod greetings;
 mod inspect;
 mod knowledge;
 mod merge;
@@ -16,6 +17,7 @@ mod node;
 mod outline;
 mod phrases;
 mod scalars;
+mod scripts;
 mod template;
 mod translations;
 mod vars;
@@ -36,8 +38,8 @@ pub use scalars::Span;
 pub use template::{Data, MAX_OUTPUT_BYTES, Part, Rendered, Template, TemplateError, Text};
 pub use vars::{MASK, Taint, Var, Vars, text_of};
 pub use walk::{
-    Answer, Deed, Effect, Finding, Line, Occasion, Query, Question, Source, Step, Stride, Transfer,
-    Walk, Wording,
+    Answer, Clip, Deed, Effect, Envelope, Finding, Line, Occasion, Query, Question, Source, Step,
+    Stride, Task, Transfer, Walk, Wording,
 };
 
 #[cfg(test)]

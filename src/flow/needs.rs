@@ -1,11 +1,12 @@
 //! What should be ready before a flow takes a call.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::document::Flow;
 use super::node::Verb;
 use super::phrases::Phrase;
-use super::template::Text;
+use super::template::{Template, Text};
+use super::vars::{Taint, Var};
 use super::verbs::Input;
 use super::walk::site_vars;
 use crate::language::{Intent, Voice, speakable};
@@ -40,11 +41,35 @@ impl Flow {
             .map(|code| self.voice_for(code))
             .collect();
         let languages = self.languages();
+        let known = BTreeMap::from_iter(languages.iter().map(|code| {
+            let mut known = known.clone();
+            known.set(
+                "site.hours",
+                Var::new(site.hours.spoken(code), Taint::default()),
+            );
+            (*code, known)
+        }));
+        let written = self
+            .verbs()
+            .filter_map(|verb| verb.say()?.greeting.as_ref())
+            .flat_map(|name| {
+                known.iter().filter_map(|(code, known)| {
+                    let text = site
+                        .greetings
+                        .get(&self.greeting_key(name, code))?
+                        .text
+                        .clone()?;
+                    Some((
+                        *code,
+                        Template::try_from(text).ok()?.outline(known, UNKNOWN),
+                    ))
+                })
+            });
         let texts = self.verbs().flat_map(Verb::spoken).flat_map(|text: &Text| {
             languages.iter().map(|code| {
                 (
                     text.language(code),
-                    text.pick(code).outline(&known, UNKNOWN),
+                    text.pick(code).outline(&known[code], UNKNOWN),
                 )
             })
         });
@@ -53,11 +78,14 @@ impl Flow {
                 .map(move |phrase| (phrase.language(code), phrase.with(code, &[UNKNOWN; 2])))
         });
         let mut seen = BTreeSet::new();
-        let pieces = texts.chain(phrases).flat_map(|(code, line)| {
-            let voice = self.voice_for(code);
-            let pieces = speakable::pieces_in(voice.language, &line, &site.lexicon);
-            pieces.into_iter().map(move |piece| (voice.clone(), piece))
-        });
+        let pieces = written
+            .chain(texts)
+            .chain(phrases)
+            .flat_map(|(code, line)| {
+                let voice = self.voice_for(code);
+                let pieces = speakable::pieces_in(voice.language, &line, &site.lexicon);
+                pieces.into_iter().map(move |piece| (voice.clone(), piece))
+            });
         Needs {
             hearing: self.hears(),
             llm: self.generates() && voices.iter().any(|voice| voice.language.is_english()),

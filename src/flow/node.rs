@@ -21,6 +21,8 @@ macro_rules! node_keys {
         pub enum Verb {
             /// A node with only `next` goes there.
             GoTo,
+            /// Only a hidden node of the staff's menu has one.
+            Errand(verbs::Errand),
             $($verb($takes),)*
         }
 
@@ -29,6 +31,7 @@ macro_rules! node_keys {
             pub fn name(&self) -> &'static str {
                 match self {
                     Verb::GoTo => "next",
+                    Verb::Errand(_) => "staff",
                     $(Verb::$verb(_) => stringify!($verb_key),)*
                 }
             }
@@ -103,6 +106,7 @@ node_keys! {
         run: Run(Short<verbs::Run>),
         handover: Handover(String),
         include: Include(String),
+        staff: Staff(Short<verbs::Staff>),
     }
     exits {
         next: Next,

@@ -97,6 +97,12 @@ phrases! {
     AskName: "May I have your name?", "¿Me dice su nombre?";
     AskPhone: "What is your phone number?", "¿Cuál es su número de teléfono?";
     AskFor: "Please tell me your {}.", "Dígame su {}, por favor.";
+    MessageFrom: "From {}.", "De {}.";
+    MessageLeft: "Left {}.", "Recibido {}.";
+    CallBackOn: "Call back on {}.", "Devuelva la llamada al {}.";
+    CalledFrom: "They called from {}.", "Llamó desde el {}.";
+    GreetingNamed: "The {} greeting is:", "El saludo {} es:";
+    CannotPlay: "Sorry, I can't play that.", "Lo siento, no puedo reproducirlo.";
     Goodbye: "Thank you for calling. Goodbye.", "Gracias por llamar. Adiós.";
     Broken: "Sorry, something has gone wrong on our side. Please call again later. Goodbye.", "Perdón, algo ha fallado. Llame de nuevo más tarde. Adiós.";
 }

@@ -19,6 +19,8 @@ pub struct Arrival {
     /// On a call that tipring places, the number is the one dialled.
     pub caller: CallerId,
     pub began: ZonedDateTime,
+    /// Otherwise `began` is only a guess.
+    pub time_known: bool,
     pub abilities: Abilities,
     /// The number that the caller dialled, if the line says.
     pub dialled: Option<String>,
@@ -65,6 +67,7 @@ impl Arrival {
             line: "simulated".to_owned(),
             caller,
             began: office.now(),
+            time_known: office.trusted_now().is_some(),
             abilities: Abilities {
                 refer: true,
                 ..Abilities::default()
@@ -127,6 +130,7 @@ impl Arrival {
             caller_number: self.caller.number,
             caller_name: self.caller.name,
             began: self.began,
+            time_known: self.time_known,
             outbound: matches!(self.origin, Origin::Seized | Origin::Placed),
             can_transfer: self.abilities.flash || self.abilities.refer,
             caller_present: !matches!(self.origin, Origin::Rang | Origin::RangBack(_)),

@@ -35,6 +35,7 @@ pub(super) struct Shared {
     pub script: Option<Mutex<Script>>,
     /// The actions, faults and after-call fields of the walks in the background.
     pub background: Mutex<Record>,
+    pub draft: Mutex<super::staff::Draft>,
     runs: AtomicU32,
 }
 
@@ -122,6 +123,14 @@ impl Jobs {
         let done: anyhow::Result<Option<bool>> = match effect {
             Effect::Request(request) => return connect.request(call, &request).await,
             Effect::Tool(tool) => return connect.call_tool(call, &tool).await,
+            Effect::Staff(task) => {
+                let served = self.serve_staff(task).await;
+                return Reply {
+                    error: served.as_ref().err().map(ToString::to_string),
+                    body: served.unwrap_or_default(),
+                    status: None,
+                };
+            }
             Effect::Post(outgoing) => connect
                 .post(call, outgoing)
                 .await

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Office;
 use crate::call::PickUp;
 use crate::flow::verbs::Mode;
-use crate::flow::{Exit, Transfer};
+use crate::flow::{Exit, MASK, Transfer};
 use crate::line::sip::{Referral, Session, Unreached};
 use crate::line::{End, Leg, LegEvent};
 use crate::signal::{CallerId, Country, FRAME_SAMPLES, Tone, tones};
@@ -57,6 +57,9 @@ pub(super) async fn attempt(
         Err(Unreached::Busy) => Handover::Failed(Exit::Busy),
         Err(Unreached::NoAnswer) => Handover::Failed(Exit::NoAnswer),
         Err(Unreached::Failed(cause)) => {
+            // The SIP stack may quote an address.
+            let numbers = leg.caller.number.iter().chain([&transfer.to]);
+            let cause = numbers.fold(cause, |cause, number| cause.replace(number, MASK));
             tracing::warn!("a transfer failed: {cause}");
             Handover::Failed(Exit::Failed)
         }

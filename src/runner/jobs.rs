@@ -28,6 +28,10 @@ pub(super) fn mulaw(samples: &[i16]) -> Vec<u8> {
     samples.iter().copied().map(g711::mulaw_encode).collect()
 }
 
+pub(super) fn linear(mulaw: &[u8]) -> Vec<i16> {
+    mulaw.iter().copied().map(g711::mulaw_decode).collect()
+}
+
 impl Jobs {
     pub async fn run(self, job: Job, turn: u32, urgency: Urgency) -> Result<Output, String> {
         let is_dear = matches!(
@@ -74,6 +78,7 @@ impl Jobs {
             Job::Speak(piece, voice) => {
                 Output::Speech(engines.with_voice(voice).speak(ticket, &piece).await?)
             }
+            Job::Fetch(clip, voice) => Output::Speech(self.fetch(clip, &voice).await?),
             Job::Prefill(prompt) => engines
                 .prefill(ticket, prompt)
                 .await
@@ -95,24 +100,27 @@ impl Jobs {
     }
 
     async fn save(&self, part: MessagePart) -> anyhow::Result<()> {
-        let head = self.head.clone();
+        if part.envelope.is_draft {
+            super::effects::lock(&self.shared.draft).add(part);
+            return Ok(());
+        }
+        let (head, site) = (self.head.clone(), self.office.settings.site.clone());
         let saved = self.office.store.run(move |store| {
-            let mulaw = mulaw(&part.samples);
-            let MessagePart {
-                message: number_in_call,
-                part: index,
-                recipient,
-                transcript,
-                ..
-            } = &part;
+            let recipient = part.envelope.recipient.as_deref();
+            let person = recipient.and_then(|written| site.directory.find(written));
             store.save_message_part(
                 &head,
                 &NewPart {
-                    number_in_call: *number_in_call,
-                    part: *index,
-                    recipient: recipient.as_deref(),
-                    transcript,
-                    mulaw: &mulaw,
+                    number_in_call: part.message,
+                    part: part.part,
+                    recipient: person
+                        .and_then(|it| site.directory.label(it.id))
+                        .or(recipient),
+                    person: person.map(|it| it.id),
+                    name: part.envelope.name.as_deref(),
+                    callback: part.envelope.callback.as_deref(),
+                    transcript: &part.transcript,
+                    mulaw: &mulaw(&part.samples),
                 },
             )
         });

@@ -50,7 +50,7 @@ impl Keeper {
     /// Waits for the work in the background, does the after-call work, and gives the record as it is logged.
     pub async fn finish(self, mut record: Record, after_call: Option<Walk>) -> Record {
         let report = |ended: Result<(), _>| {
-            ended.unwrap_or_else(|error| tracing::error!("call {}: {error}", self.jobs.head.id))
+            ended.unwrap_or_else(|_| tracing::error!("call {}: a task panicked", self.jobs.head.id))
         };
         drop(self.chores);
         report(self.worker.await);

@@ -7,14 +7,19 @@ mod effects;
 mod extract;
 mod foreign_knowledge;
 mod handover;
+mod inbox;
 mod jobs;
 mod keeper;
 mod knowledge;
 mod live;
+mod notices;
 mod office;
 mod seats;
 mod settings;
 mod simulated;
+mod staff;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -32,6 +37,7 @@ use effects::Shared;
 use jobs::Jobs;
 use keeper::{Chore, Keeper};
 pub use live::converse;
+pub use notices::{Bells, Staff};
 pub use office::{Office, saved_flow};
 pub use seats::{Seat, Seats};
 pub use settings::{Settings, SettingsError, WebSettings};
@@ -52,6 +58,7 @@ struct Runner {
     running: JoinSet<Event>,
     aborts: HashMap<JobId, AbortHandle>,
     keeper: Keeper,
+    under_way: inbox::UnderWay,
     /// When the caller last paused, until they hear something.
     waiting_since: Option<Instant>,
 }
@@ -61,6 +68,7 @@ impl Runner {
     async fn new(office: Office, arrival: Arrival, voiced: bool, script: Option<Script>) -> Runner {
         let (head, seat) = (Arc::new(arrival.head()), arrival.seat.clone());
         let call = arrival.begin(&office, head.id.clone()).await;
+        let under_way = inbox::UnderWay::begin(&office, &head.id);
         let jobs = Jobs {
             office,
             head,
@@ -82,6 +90,7 @@ impl Runner {
             aborts: HashMap::new(),
             waiting_since: None,
             keeper,
+            under_way,
         }
     }
 
@@ -148,7 +157,7 @@ impl Runner {
 
     /// Waits for all that the call has set going to be done and stored.
     async fn finish(self) -> Record {
-        drop((self.running, self.jobs));
+        drop((self.running, self.jobs, self.under_way));
         self.keeper
             .finish(self.call.record().clone(), self.call.after_call())
             .await

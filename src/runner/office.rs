@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 use jiff::ZonedDateTime;
 
-use super::{Alarms, Seats, Settings};
+use super::{Alarms, Bells, Seats, Settings};
 use crate::connect::Connect;
 use crate::engines::{Engine, EngineError, Engines, Priority, Ticket};
 use crate::flow::{Flow, Needs};
@@ -24,6 +24,7 @@ pub struct Office {
     pub seats: Seats,
     pub board: super::Board,
     pub alarms: Alarms,
+    pub bells: Arc<Bells>,
 }
 
 impl Office {
@@ -38,6 +39,7 @@ impl Office {
             engines,
             seats: Seats::default(),
             board: Default::default(),
+            bells: Arc::default(),
             alarms: Alarms::default(),
         })
     }
@@ -48,6 +50,7 @@ impl Office {
         let connect = Connect::new(store.clone());
         Ok(Office {
             store,
+            bells: Arc::default(),
             alarms: Alarms::default(),
             connect: if live {
                 connect
@@ -58,14 +61,20 @@ impl Office {
         })
     }
 
-    /// The time at the site.
+    /// The time at the site, as far as it is known.
     pub fn now(&self) -> ZonedDateTime {
-        let now = ZonedDateTime::now();
-        self.settings
-            .site
-            .time_zone
-            .clone()
-            .map_or_else(|| now.clone(), |zone| now.with_time_zone(zone))
+        self.store.time(&self.settings.site)
+    }
+
+    /// The time at the site, unless it is only a guess.
+    pub fn trusted_now(&self) -> Option<ZonedDateTime> {
+        self.store.trusted_time(&self.settings.site)
+    }
+
+    /// An office that does not know the time is never closed.
+    pub fn is_open(&self) -> bool {
+        self.trusted_now()
+            .is_none_or(|now| self.settings.site.is_open(&now))
     }
 
     /// A whole line as a caller would hear it.

@@ -10,7 +10,7 @@ use crate::line::LineSettings;
 use crate::line::sip::SipSettings;
 use crate::models::Choice;
 use crate::site::{Directory, Site};
-use crate::store::{Store, StoreError};
+use crate::store::{Retention, Store, StoreError};
 
 /// Everything that `tipring settings` can change.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub struct Settings {
     pub line: LineSettings,
     pub sip: SipSettings,
     pub models: Choice,
+    pub staff: super::Staff,
+    pub keep: Retention,
     pub web: WebSettings,
     pub console: ConsoleSettings,
 }
@@ -83,6 +85,8 @@ impl Settings {
         let mut settings: Settings = serde_json::from_value(stored(store)?)?;
         let site = Arc::make_mut(&mut settings.site);
         site.directory = Arc::new(Directory::new(store.people()?));
+        (site.holidays, site.overridden) = (Arc::new(store.holidays()?), store.hours_override()?);
+        site.greetings = store.greetings()?;
         Ok(settings)
     }
 
@@ -144,6 +148,8 @@ impl Settings {
         };
         self.sip.check()?;
         within(self.console.idle_s.into(), 5, 86_400)?;
+        self.staff.check()?;
+        self.keep.check()?;
         within(self.web.port.unwrap_or(1).into(), 1, 65_535)?;
         within(self.line.rings.into(), 1, 20)?;
         within(self.site.rings_when_closed.unwrap_or(1).into(), 1, 20)?;

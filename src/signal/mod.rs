@@ -10,7 +10,7 @@ mod math;
 pub mod resample;
 pub mod survey;
 #[cfg(test)]
-mod testing;
+pub(crate) mod testing;
 pub mod tones;
 mod voice;
 pub mod wav;

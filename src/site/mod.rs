@@ -2,9 +2,12 @@
 
 mod dialling;
 mod directory;
+mod greeting;
 mod hours;
+mod numbers;
 mod texting;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
@@ -13,7 +16,12 @@ use serde::{Deserialize, Serialize};
 use crate::language::Lexicon;
 pub use dialling::{DialError, dialable};
 pub use directory::{Directory, ON_CALL, OPERATOR, Person};
-pub use hours::Hours;
+pub use greeting::{Greeting, check_greeting_name, tidy_greeting};
+pub use hours::{
+    Holiday, Hours, Import, MAX_HOLIDAYS, Override, Repeat, read_icalendar, spoken_moment,
+    spoken_opening, time_of_day,
+};
+pub use numbers::PhoneNumber;
 pub use texting::{for_texting, is_domestic_mobile};
 
 /// The office's own facts and rules.
@@ -36,4 +44,16 @@ pub struct Site {
     /// From a table of its own.
     #[serde(skip)]
     pub directory: Arc<Directory>,
+    #[serde(skip)]
+    pub holidays: Arc<Vec<Holiday>>,
+    #[serde(skip)]
+    pub overridden: Option<Override>,
+    #[serde(skip)]
+    pub greetings: BTreeMap<String, Greeting>,
+}
+
+impl Site {
+    pub fn zone(&self) -> TimeZone {
+        self.time_zone.clone().unwrap_or_else(TimeZone::system)
+    }
 }

@@ -6,7 +6,7 @@ use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::{Store, StoreError, now};
+use super::{Store, StoreError};
 
 const MAX_NAME_CHARS: usize = 64;
 
@@ -159,7 +159,7 @@ impl Store {
         }
         let sql = "INSERT INTO tokens VALUES (?, ?, ?, ?, ?) ON CONFLICT (name) DO NOTHING";
         let hash = Sha256::digest(secret);
-        match self.change_accounts(sql, (name, account.id, role.name(), &hash[..], now()))? {
+        match self.change_accounts(sql, (name, account.id, role.name(), &hash[..], self.now()))? {
             0 => refuse(format!("there is already a token `{name}`")),
             _ => Ok(()),
         }

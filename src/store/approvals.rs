@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Store, StoreError, now_ms};
+use super::{Store, StoreError};
 
 /// A question that can still be decided.
 #[derive(Clone, Debug, Serialize)]
@@ -21,7 +21,7 @@ impl Store {
         question: &str,
         limit_ms: u64,
     ) -> Result<i64, StoreError> {
-        let expires_ms = now_ms().saturating_add_unsigned(limit_ms);
+        let expires_ms = self.timer_ms()?.saturating_add_unsigned(limit_ms);
         self.calls.write(|transaction| {
             transaction.execute(
                 "INSERT INTO approvals VALUES (NULL, ?, ?, ?, NULL)",
@@ -49,7 +49,7 @@ impl Store {
     pub fn approvals(&self) -> Result<Vec<Approval>, StoreError> {
         let sql = "SELECT id, call, question, (expires_ms - ?1) / 1000 FROM approvals
                    WHERE approved IS NULL AND expires_ms > ?1 ORDER BY id";
-        self.calls.rows(sql, [now_ms()], |row| {
+        self.calls.rows(sql, [self.timer_ms()?], |row| {
             let (id, call, question, seconds_left) = row.try_into()?;
             Ok(Approval {
                 id,
@@ -63,9 +63,10 @@ impl Store {
     /// Only the first decision counts, and only while the call still waits.
     pub fn decide_approval(&self, id: i64, approved: bool) -> Result<(), StoreError> {
         let sql = "UPDATE approvals SET approved = ? WHERE id = ? AND approved IS NULL AND expires_ms > ?";
+        let now_ms = self.timer_ms()?;
         let decided = self
             .calls
-            .write(|transaction| transaction.execute(sql, (approved, id, now_ms())))?;
+            .write(|transaction| transaction.execute(sql, (approved, id, now_ms)))?;
         match decided {
             0 => Err(StoreError::Refused(format!(
                 "no call is waiting on approval {id}; `tipring approvals list` shows those that are open"

@@ -31,27 +31,27 @@ impl Store {
         if var.taint.secret {
             value = self.seal(&value)?;
         }
-        let taint = to_json(&var.taint)?;
+        let (taint, now_ms) = (to_json(&var.taint)?, self.clock().now.as_millisecond());
         self.calls.write(|transaction| match var.value.is_null() {
             true => transaction.execute(
                 "DELETE FROM contact_memory WHERE number = ? AND name = ?",
                 (number, name),
             ),
             false => transaction.execute(
-                "REPLACE INTO contact_memory VALUES (?, ?, ?, ?)",
-                (number, name, taint, value),
+                "REPLACE INTO contact_memory VALUES (?, ?, ?, ?, ?)",
+                (number, name, taint, value, now_ms),
             ),
         })?;
         Ok(())
     }
 
     pub(super) fn copy_contact_memory(&self, into: &Store) -> Result<(), StoreError> {
-        let rows: Vec<(String, String, String, Vec<u8>)> =
+        let rows: Vec<(String, String, String, Vec<u8>, i64)> =
             self.calls
                 .rows("SELECT * FROM contact_memory", [], |row| row.try_into())?;
         into.calls.write(|transaction| {
             let mut insert =
-                transaction.prepare("INSERT INTO contact_memory VALUES (?, ?, ?, ?)")?;
+                transaction.prepare("INSERT INTO contact_memory VALUES (?, ?, ?, ?, ?)")?;
             rows.into_iter()
                 .try_for_each(|row| insert.execute(row).map(drop))
         })

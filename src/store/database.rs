@@ -3,7 +3,7 @@
 use std::fs::OpenOptions;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use rusqlite::backup::{Backup, StepResult};
@@ -13,6 +13,9 @@ use super::StoreError;
 use super::recovery::{self, Guard};
 
 const MEMORY: &str = ":memory:";
+/// Erasing a caller rewrites the file, and a message must outwait that on a slow card.
+const WRITER_PATIENCE: Duration = Duration::from_secs(60);
+const CHECKPOINT_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(super) struct Database {
     path: PathBuf,
@@ -20,7 +23,7 @@ pub(super) struct Database {
     migrations: &'static [&'static str],
     /// Where its last good copy is kept, if it has one.
     snapshot: Option<PathBuf>,
-    connection: Mutex<Option<Connection>>,
+    connection: Arc<Mutex<Option<Connection>>>,
     guard: OnceLock<Guard>,
 }
 
@@ -42,7 +45,7 @@ impl Database {
             path,
             migrations,
             snapshot,
-            connection: Mutex::default(),
+            connection: Arc::default(),
             guard: OnceLock::new(),
         }
     }
@@ -53,6 +56,26 @@ impl Database {
 
     pub fn guard(&self, guard: Guard) {
         let _guarded_already = self.guard.set(guard);
+    }
+
+    /// The same data on a connection of its own, for slow work that must hold nothing else up.
+    pub fn apart(&self) -> Database {
+        let mut apart = Database::file(self.path.clone(), self.migrations, None);
+        if self.path.as_os_str() == MEMORY {
+            apart.connection = self.connection.clone();
+        }
+        apart
+    }
+
+    /// The journal holds earlier states of pages. False if a reader kept it from being emptied.
+    pub fn empty_journal(&self) -> Result<bool, StoreError> {
+        self.with(|connection| {
+            // Writers wait for as long as this does.
+            connection.busy_timeout(CHECKPOINT_PATIENCE)?;
+            let busy: bool =
+                connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+            connection.busy_timeout(WRITER_PATIENCE).map(|()| !busy)
+        })
     }
 
     pub fn with<T>(
@@ -251,6 +274,7 @@ impl Database {
                 .pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))
                 .map(|version| version as usize)
         };
+        connection.busy_timeout(WRITER_PATIENCE)?;
         connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
         )?;

@@ -6,7 +6,7 @@ use rusqlite::{OptionalExtension, Row, Transaction};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::{Store, StoreError, knowledge, now};
+use super::{Store, StoreError, knowledge};
 use crate::documents::{Draft, Files};
 
 const MAX_NAME_CHARS: usize = 100;
@@ -76,11 +76,12 @@ fn add_version(
     name: &str,
     version: u32,
     source: &str,
+    saved_at: String,
 ) -> rusqlite::Result<i64> {
     let sql = "INSERT INTO flows (name, version, source, saved_at) VALUES (?, ?, ?, ?)";
     transaction
         .prepare(sql)?
-        .insert((name, version, source, now()))
+        .insert((name, version, source, saved_at))
 }
 
 fn holds(
@@ -120,7 +121,7 @@ impl Store {
                 }
                 latest => latest.map_or(1, |latest| latest.version + 1),
             };
-            let id = add_version(transaction, name, version, &draft.source)?;
+            let id = add_version(transaction, name, version, &draft.source, self.now())?;
             for ((path, digest), bytes) in digests.iter().zip(draft.files.values()) {
                 transaction
                     .execute("INSERT OR IGNORE INTO files VALUES (?, ?)", (digest, bytes))?;
@@ -152,7 +153,13 @@ impl Store {
                 }
             }
             for (saved, source) in reworded {
-                let id = add_version(transaction, &saved.name, saved.version + 1, source)?;
+                let id = add_version(
+                    transaction,
+                    &saved.name,
+                    saved.version + 1,
+                    source,
+                    self.now(),
+                )?;
                 let sql =
                     "INSERT INTO flow_files SELECT ?, path, sha256 FROM flow_files WHERE flow = ?";
                 transaction.execute(sql, [id, saved.id])?;

@@ -5,20 +5,29 @@ mod approvals;
 mod backup;
 mod call_search;
 mod calls;
+mod clock;
 mod connections;
 mod contacts;
 mod database;
+mod erasure;
 mod flows;
+mod greetings;
+mod hours;
 mod knowledge;
 mod messages;
+mod notices;
 mod outbox;
 mod people;
+mod pins;
 mod recordings;
 mod recovery;
+mod retention;
 mod routes;
 mod secrets;
 mod settings;
 mod tables;
+#[cfg(test)]
+pub(crate) mod tests;
 mod unmatched;
 
 use std::fs::DirBuilder;
@@ -31,14 +40,20 @@ pub use approvals::Approval;
 pub use backup::{finish_restore, stage_restore};
 pub use call_search::{CallCount, CallFilter};
 pub use calls::{CallHead, LoggedCall};
+use clock::Clock;
+pub use clock::{Reading, TimeSource};
 pub use connections::{Auth, Connection, Gateway, McpServer, Secret, Security, Service, Smtp};
 use database::Database;
+pub use erasure::Erased;
 pub use flows::SavedFlow;
 pub use knowledge::StoredPassage;
-pub use messages::{Message, NewPart};
+pub use messages::{Message, MessageFilter, MessageState, NewPart};
+pub use notices::{Notice, Ring, Told};
 pub use outbox::{DueItem, Fate, NewItem, OutboxItem};
 pub use people::MAX_PEOPLE;
+pub use pins::PinCheck;
 pub use recovery::{Mishap, sweep_drafts, write_whole};
+pub use retention::{Retention, Sweep};
 pub use routes::{ANY_LINE, Route};
 use secrets::Keeper;
 pub use secrets::Passphrase;
@@ -77,6 +92,7 @@ pub struct Store {
     settings: Arc<Database>,
     calls: Arc<Database>,
     keeper: Arc<Keeper>,
+    clock: Arc<Clock>,
     shelves: Arc<knowledge::Shelves>,
 }
 
@@ -96,6 +112,7 @@ impl Store {
             settings: open(SETTINGS, Some(folder.join(SNAPSHOT))),
             calls: open(CALLS, None),
             keeper: Arc::new(Keeper::in_folder(folder)),
+            clock: Arc::new(Clock::new(Some(folder))),
             shelves: Arc::default(),
         })
     }
@@ -115,6 +132,7 @@ impl Store {
             settings: Arc::new(Database::memory(SETTINGS.1)),
             calls: Arc::new(Database::memory(CALLS.1)),
             keeper: Arc::default(),
+            clock: Arc::new(Clock::new(None)),
             shelves: Arc::default(),
         }
     }
@@ -123,6 +141,7 @@ impl Store {
     pub fn throwaway_copy(&self) -> Result<Store, StoreError> {
         let copy = Store {
             keeper: Arc::new(self.keeper.throwaway()?),
+            clock: Arc::new(self.clock.throwaway()),
             ..Store::empty()
         };
         self.settings.copy_into(&copy.settings)?;
@@ -137,6 +156,7 @@ impl Store {
     ) -> anyhow::Result<T> {
         let draft = Store {
             keeper: self.keeper.clone(),
+            clock: self.clock.clone(),
             ..Store::empty()
         };
         let mut result = None;
@@ -166,14 +186,6 @@ pub fn holds_site(folder: &Path) -> bool {
     [SETTINGS.0, SNAPSHOT]
         .iter()
         .any(|name| folder.join(name).exists())
-}
-
-fn now() -> String {
-    format!("{:.0}", jiff::Timestamp::now())
-}
-
-fn now_ms() -> i64 {
-    jiff::Timestamp::now().as_millisecond()
 }
 
 fn to_json(value: &impl serde::Serialize) -> Result<String, StoreError> {

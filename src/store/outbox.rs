@@ -5,11 +5,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Store, StoreError, from_json, now_ms};
+use super::{Store, StoreError, from_json};
 
 const HOUR_MS: i64 = 3_600_000;
 const DAY_MS: i64 = 24 * HOUR_MS;
-/// How long an item is tried for, and how long a sent one stays listed.
+/// How long an item is tried for.
 const LIFE_MS: i64 = 30 * DAY_MS;
 const CALLER_TEXT_LIFE_MS: i64 = DAY_MS;
 const MAX_WAITING: i64 = 50_000;
@@ -97,7 +97,7 @@ impl Store {
     }
 
     fn add_item(&self, item: &NewItem, run: Option<&str>) -> Result<i64, StoreError> {
-        let (payload, now) = (self.seal(&item.payload)?, now_ms());
+        let (payload, now) = (self.seal(&item.payload)?, self.timer_ms()?);
         let life_ms = match item.texts_caller {
             Some(_) => CALLER_TEXT_LIFE_MS,
             None => LIFE_MS,
@@ -106,8 +106,6 @@ impl Store {
             if let Some(why) = over_limit(db, item, now)? {
                 return Ok(Err(why));
             }
-            let old = "DELETE FROM outbox WHERE state = 'sent' AND expires_ms < ?";
-            db.execute(old, [now])?;
             db.execute(
                 "INSERT INTO outbox (key, call, lane, shown, payload, texts_caller, posted_ms, due_ms, expires_ms, run, state)
                  VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?7 + ?8, ?9, iif(?9 IS NULL, 'waiting', 'sending'))",
@@ -120,7 +118,7 @@ impl Store {
 
     /// Expires what is too old. Gives each lane's next due item, and the wait until more is due.
     pub fn due_items(&self) -> Result<(Vec<DueItem>, Option<i64>), StoreError> {
-        let now = now_ms();
+        let now = self.timer_ms()?;
         self.calls.write(|db| {
             db.execute(
                 "UPDATE outbox SET state = 'expired', note = 'not sent in time' || coalesce(': ' || note, '')
@@ -166,7 +164,7 @@ impl Store {
 
     /// Records an attempt. A sent item loses its payload.
     pub fn settle_item(&self, id: i64, fate: Fate, note: Option<&str>) -> Result<(), StoreError> {
-        let now = now_ms();
+        let now = self.timer_ms()?;
         let (state, held, wait_ms) = match fate {
             Fate::Sent => ("sent", None, None),
             Fate::Later { wait_ms } => ("waiting", None, Some(wait_ms)),
@@ -185,8 +183,7 @@ impl Store {
             )?;
             match fate {
                 Fate::Sent => {
-                    let sql = "UPDATE outbox SET payload = x'', expires_ms = ? WHERE id = ?";
-                    db.execute(sql, (now + LIFE_MS, id))?;
+                    db.execute("UPDATE outbox SET payload = x'' WHERE id = ?", [id])?;
                     let sql = format!("UPDATE outbox SET held = NULL, due_ms = ?2 WHERE {in_lane} AND held = 'unreachable'");
                     db.execute(&sql, (id, now))
                 }
@@ -211,7 +208,8 @@ impl Store {
     /// Makes due all that waits on a connection or on the network.
     pub fn release_outbox(&self) -> Result<(), StoreError> {
         let sql = "UPDATE outbox SET held = NULL, due_ms = ? WHERE state = 'waiting' AND held IN ('connection', 'unreachable')";
-        self.calls.write(|db| db.execute(sql, [now_ms()]).map(drop))
+        let now = self.timer_ms()?;
+        self.calls.write(|db| db.execute(sql, [now]).map(drop))
     }
 
     /// The outbox, oldest first.
@@ -245,7 +243,7 @@ impl Store {
         let sql = "UPDATE outbox SET state = 'waiting', held = NULL, note = NULL, due_ms = ?2,
                        expires_ms = ?2 + iif(texts_caller IS NULL, ?3, ?4)
                    WHERE id = ?1 AND state NOT IN ('sent', 'sending')";
-        let values = (id, now_ms(), LIFE_MS, CALLER_TEXT_LIFE_MS);
+        let values = (id, self.timer_ms()?, LIFE_MS, CALLER_TEXT_LIFE_MS);
         match self.calls.write(|db| db.execute(sql, values))? {
             0 => Err(StoreError::Refused(format!(
                 "item {id} is {}, so it cannot be sent again",

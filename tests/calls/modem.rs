@@ -172,7 +172,12 @@ fn on_an_echoing_line_a_message_survives_a_hang_up_by_busy_tone() {
         "{record:#?}"
     );
     assert!(
-        stage.daemon.store().unwrap().messages().unwrap()[0]
+        stage
+            .daemon
+            .store()
+            .unwrap()
+            .messages_after(0, &Default::default())
+            .unwrap()[0]
             .transcript
             .contains("delivery will be late")
     );

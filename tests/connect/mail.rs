@@ -138,3 +138,69 @@ fn a_callers_value_is_one_address_or_none() {
     }
     assert_has(site.post(mail(text("{{ unset }}"))), "no address");
 }
+
+#[test]
+fn a_message_is_mailed_with_its_sound_or_as_a_bare_notice() {
+    let site = Site::sending();
+    let mut mailbox = Mailbox::start(&site, "none");
+    site.tipring("settings set staff.email desk@example.com")
+        .unwrap();
+    assert_has(site.tipring("notices test"), "no email connection");
+    mailbox.connect(&site, "", "");
+    assert_has(site.tipring("notices test"), "took a test mail");
+    assert_eq!(mailbox.next()["to"], json!(["desk@example.com"]));
+    site.tipring("directory add Ann --email ann@example.com")
+        .unwrap();
+
+    let mut leave = |call: &str, person| {
+        let head = tipring::store::CallHead {
+            id: call.into(),
+            began: String::new(),
+            line: String::new(),
+            flow: String::new(),
+            flow_version: 1,
+            caller: Some("2025550123".into()),
+            caller_name: None,
+        };
+        let part = tipring::store::NewPart {
+            person,
+            name: Some("Zoë"),
+            transcript: WORDS,
+            mulaw: &[0; 8_000],
+            ..Default::default()
+        };
+        site.store.save_message_part(&head, &part).unwrap();
+        let office = tipring::runner::Office::new(site.store.clone()).unwrap();
+        let office = tipring::runner::Office {
+            connect: site.connect.clone(),
+            ..office
+        };
+        site.runtime.block_on(office.announce_messages()).unwrap();
+        mailbox.next()
+    };
+    let whole = leave("first", Some(1));
+    assert_eq!(
+        (&whole["to"], &whole["files"]),
+        (
+            &json!(["ann@example.com"]),
+            &json!([["message.wav", "audio/wav", 16_044]])
+        )
+    );
+    assert!(
+        [WORDS, "2025550123"]
+            .iter()
+            .all(|it| whole["text"].as_str().unwrap().contains(it))
+    );
+    site.tipring("settings set staff.bare true").unwrap();
+    let bare = leave("second", None);
+    assert_eq!(
+        (&bare["to"], &bare["files"]),
+        (&json!(["desk@example.com"]), &json!([]))
+    );
+    assert!(
+        !["Zo", "2025550123"]
+            .iter()
+            .any(|it| bare.to_string().contains(it)),
+        "{bare}"
+    );
+}

@@ -249,7 +249,14 @@ fn permissions(folder: &Path) -> Finding {
 }
 
 fn clock(office: &Office) -> Finding {
-    Finding::fine("clock", office.now().strftime("it is %a %Y-%m-%d %H:%M %Z"))
+    match office.trusted_now() {
+        Some(now) => Finding::fine("clock", now.strftime("it is %a %Y-%m-%d %H:%M %Z")),
+        None => Finding::warning(
+            "clock",
+            "the time is not known, so no caller is told that the office is closed",
+            "give it with `tipring clock set`",
+        ),
+    }
 }
 
 /// A daemon's lines are its own to open, and it raises an alarm for one that fails.

@@ -82,7 +82,18 @@ fn a_message_stops_at_5_minutes_after_a_warning_and_is_kept_whole() {
     assert_eq!(bench.var("note"), None);
     (0..2).for_each(|_| bench.sound(&sentence));
     assert_eq!(bench.said()[2..], ["Got it."]);
-    let parts = bench.saved.iter().filter(|part| part.transcript.is_empty());
+    let parts = bench
+        .saved
+        .iter()
+        .filter(|part| !part.transcript.is_empty());
     let samples: usize = parts.map(|part| part.samples.len()).sum();
     assert!(samples >= 75 * 3 * RATE_HZ as usize, "{samples}");
+}
+
+#[test]
+fn a_sentence_is_stored_while_it_is_still_being_spoken() {
+    let mut bench = Bench::listening(MESSAGE);
+    bench.say("This goes on and on", 7_000);
+    let last = bench.saved.last().unwrap();
+    assert!(last.part == 0 && last.samples.len() >= 5 * RATE_HZ as usize);
 }

@@ -101,7 +101,9 @@ impl Bench {
                 ))
             }
             Job::Consult(_) => Output::Finding(crate::flow::Finding::Verdict(Verdict::None)),
-            Job::Speak(..) => Output::Speech(vec![0; PIECE_MS as usize * 8].into()),
+            Job::Speak(..) | Job::Fetch(..) => {
+                Output::Speech(vec![0; PIECE_MS as usize * 8].into())
+            }
             Job::Generate { .. } => {
                 let text = self
                     .clauses

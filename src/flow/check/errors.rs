@@ -194,6 +194,7 @@ impl Report<'_> {
         for message in [
             own,
             strict,
+            verb.say().and_then(greeting_fault),
             verb.say().and_then(say_fault).map(str::to_owned),
         ]
         .into_iter()
@@ -226,6 +227,15 @@ fn entry_fault(flow: &Flow) -> Option<String> {
 fn language_fault(language: &str) -> Option<String> {
     (!is_language(language))
         .then(|| format!("`{language}` is not a language code such as `en` or `es`"))
+}
+
+fn greeting_fault(say: &Say) -> Option<String> {
+    match say.greeting.as_deref()? {
+        _ if say.text.is_none() => {
+            Some("`greeting` needs `text`, which is said until staff replace it".to_owned())
+        }
+        name => crate::site::check_greeting_name(name).err(),
+    }
 }
 
 fn say_fault(say: &Say) -> Option<&'static str> {

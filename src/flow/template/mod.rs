@@ -81,6 +81,10 @@ impl Template {
         (!has_tags(&self.source)).then_some(&self.source)
     }
 
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
     pub fn reads(&self) -> &[String] {
         &self.reads
     }

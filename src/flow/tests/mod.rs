@@ -25,6 +25,7 @@ pub(crate) fn occasion() -> Occasion {
             .at(10, 0, 0, 0)
             .to_zoned_datetime(jiff::tz::TimeZone::UTC)
             .unwrap(),
+        time_known: true,
         can_transfer: true,
         outbound: false,
         home_code: 1,

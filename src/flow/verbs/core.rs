@@ -31,6 +31,8 @@ pub struct Say {
     /// Says the line again until it has been heard whole.
     #[serde(default)]
     pub until_heard: bool,
+    /// The name under which staff may write or record a greeting to take the place of `text`.
+    pub greeting: Option<String>,
 }
 
 impl Say {
@@ -42,6 +44,7 @@ impl Say {
             examples: Vec::new(),
             interruptible: None,
             until_heard: false,
+            greeting: None,
         }
     }
 
@@ -154,6 +157,19 @@ pub struct Message {
     /// Whom the message is for.
     #[serde(rename = "for")]
     pub recipient: Option<Template>,
+    /// What to ask for first, and store with it.
+    #[serde(default)]
+    #[schemars(with = "yaml::OneOrMany<super::Detail>")]
+    pub ask: Vec<super::Detail>,
+    /// It is the hidden node that comes after those questions.
+    #[serde(skip)]
+    pub has_asked: bool,
+}
+
+impl Message {
+    pub(in crate::flow) fn asks_first(&self) -> bool {
+        !self.ask.is_empty() && !self.has_asked
+    }
 }
 
 /// Hands the caller to a person.

@@ -2,8 +2,10 @@
 
 mod conversation;
 mod core;
+mod desk;
 mod outside;
 
 pub use self::core::*;
 pub use conversation::*;
+pub use desk::*;
 pub use outside::*;

@@ -144,6 +144,7 @@ impl Walk {
     pub fn acted(&mut self, reply: Reply) {
         let node = self.current();
         let (into, wait) = match &node.verb {
+            Verb::Errand(errand) => return self.errand_done(*errand, reply),
             Verb::Request(request) => (request.into.as_ref(), request.wait),
             Verb::Tool(tool) | Verb::Mcp(tool) => (tool.into.as_ref(), tool.wait),
             _ => (None, None),

@@ -6,6 +6,7 @@ mod after;
 mod ask;
 mod branch;
 mod consult;
+mod desk;
 mod memory;
 mod occasion;
 mod people;
@@ -27,7 +28,10 @@ use ask::Asking;
 pub use occasion::Occasion;
 pub(super) use occasion::site_vars;
 pub use question::{Answer, Question};
-pub use step::{Deed, Effect, Finding, Line, Query, Source, Step, Stride, Transfer, Wording};
+pub use step::{
+    Clip, Deed, Effect, Envelope, Finding, Line, Query, Source, Step, Stride, Task, Transfer,
+    Wording,
+};
 
 /// How often, with no word from the caller, a node may run that speaks or acts, and one that does not.
 const MAX_ACTS: u32 = 25;
@@ -78,6 +82,7 @@ pub struct Walk {
     /// The fallback has been tried since the caller's last good answer.
     fell_back: bool,
     company: Company,
+    session: desk::Session,
 }
 
 #[derive(Clone)]
@@ -150,7 +155,9 @@ impl Walk {
             all_visits: 0,
             missed: false,
             fell_back: false,
+            session: Default::default(),
         };
+        walk.occasion.tell_hours(&mut walk.vars, &walk.language);
         for (name, var) in walk.occasion.clone().vars.iter() {
             walk.vars.set(name, var.clone());
         }
@@ -298,7 +305,10 @@ impl Walk {
                 .0
                 .iter()
                 .for_each(|name| self.keep(name, Default::default())),
-            Verb::Language(language) => self.language.clone_from(language),
+            Verb::Language(language) => {
+                self.language.clone_from(language);
+                self.occasion.tell_hours(&mut self.vars, language);
+            }
             Verb::Steer(text) => self.steer(text)?,
             Verb::Branch(_) => return self.branch(None),
             Verb::Lookup(lookup) => return self.look_up(lookup),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::ZonedDateTime;
 
 use crate::flow::vars::{Taint, Var, Vars};
-use crate::site::Site;
+use crate::site::{Site, spoken_opening};
 
 /// The facts that a walk starts from.
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub struct Occasion {
     pub caller_name: Option<String>,
     /// In the site's time zone.
     pub began: ZonedDateTime,
+    /// Otherwise `began` is only a guess, and nothing is said that depends on it.
+    pub time_known: bool,
     pub outbound: bool,
     pub can_transfer: bool,
     /// The number that the caller dialled, if the line says.
@@ -84,13 +86,35 @@ impl Occasion {
         given
             .into_iter()
             .for_each(|(name, value)| vars.set(name, Var::new(value, Taint::default())));
-        vars.set(
-            "site.open",
-            Var::new(
-                self.site.hours.is_open(self.began.datetime()),
-                Taint::default(),
-            ),
-        );
+        if !self.time_known {
+            ["call.date", "call.time", "call.weekday"]
+                .into_iter()
+                .for_each(|name| vars.unset(name));
+        }
         vars
+    }
+
+    /// Sets what the hours and holidays come to for this call, in its language.
+    pub(super) fn tell_hours(&self, vars: &mut Vars, language: &str) {
+        let (site, now) = (&self.site, Some(&self.began).filter(|_| self.time_known));
+        let open = now.is_none_or(|now| site.is_open(now));
+        let holiday = now
+            .filter(|_| !open)
+            .and_then(|now| site.holiday_at(now.datetime()));
+        let said = now.and_then(|now| site.override_at(now)?.greeting.clone());
+        let opening =
+            now.and_then(|now| Some(spoken_opening(&site.next_opening(now)?, now, language)));
+        vars.set("site.open", Var::new(open, Taint::default()));
+        for (name, text) in [
+            ("site.hours", Some(site.hours.spoken(language))),
+            ("site.next_opening", opening),
+            ("site.holiday", holiday.map(|it| it.name.clone())),
+            (
+                "site.holiday_greeting",
+                said.or_else(|| holiday?.greeting.clone()),
+            ),
+        ] {
+            vars.set(name, Var::new(text, Taint::default()));
+        }
     }
 }

@@ -1,12 +1,12 @@
 //! The verbs that need somebody on the line.
 
 use super::ask::Aim;
-use super::{Company, Deed, Done, Source, State, Step, Transfer, Walk};
+use super::{Company, Deed, Done, Envelope, Source, State, Step, Transfer, Walk};
 use crate::flow::node::{Exit, Verb};
 use crate::flow::phrases::Phrase;
 use crate::flow::template::{Rendered, TemplateError};
-use crate::flow::vars::{Taint, Var};
-use crate::flow::verbs::{self, Recording};
+use crate::flow::vars::{Taint, Var, text_of};
+use crate::flow::verbs::{self, Detail, Recording};
 use crate::language::Kind;
 use crate::site::{DialError, dialable};
 
@@ -25,6 +25,10 @@ impl Walk {
                         .opening(self.node)
                         .expect("a parsed flow has every conversation written out"),
                 );
+            }
+            Verb::Errand(errand) => self.run_errand(*errand)?,
+            Verb::Staff(_) | Verb::Message(_) if let Some(first) = self.flow.opening(self.node) => {
+                self.move_to(first)
             }
             Verb::Message(message) => {
                 match &message.prompt {
@@ -129,7 +133,7 @@ impl Walk {
         self.attempt(|walk| walk.record(0, true));
     }
 
-    fn record(&mut self, tries: u32, instead: bool) -> Done {
+    pub(super) fn record(&mut self, tries: u32, instead: bool) -> Done {
         let node = self.current();
         let recipient = match &node.verb {
             Verb::Message(message) => message.recipient.as_ref(),
@@ -141,10 +145,21 @@ impl Walk {
             .transpose()?
             .map(|text| text.masked());
         let recipient = self.occasion.rang_back_from.clone().or(recipient);
-        self.wait(
-            Step::Record { recipient },
-            State::Recording { tries, instead },
-        );
+        let given = |detail, name| {
+            let asked =
+                matches!(&node.verb, Verb::Message(message) if message.ask.contains(&detail));
+            self.vars
+                .get(name)
+                .filter(|var| asked && !var.taint.secret)
+                .map(|var| text_of(&var.value))
+        };
+        let envelope = Envelope {
+            recipient,
+            name: given(Detail::Name, "name"),
+            callback: given(Detail::Number, "callback"),
+            is_draft: matches!(node.verb, Verb::Errand(_)),
+        };
+        self.wait(Step::Record(envelope), State::Recording { tries, instead });
         Ok(())
     }
 

@@ -67,7 +67,7 @@ impl Walk {
         self.phrase_line(Phrase::MessageEnding, &[], Source::Fixed)
     }
 
-    fn phrase_line(&self, phrase: Phrase, values: &[&str], source: Source) -> Line {
+    pub(super) fn phrase_line(&self, phrase: Phrase, values: &[&str], source: Source) -> Line {
         let words = one_line(&phrase.with(&self.language, values));
         let line = self.plain_line(Wording::Fixed(words), source);
         self.in_language(line, phrase.language(&self.language))
@@ -81,7 +81,7 @@ impl Walk {
         }
     }
 
-    fn plain_line(&self, wording: Wording, source: Source) -> Line {
+    pub(super) fn plain_line(&self, wording: Wording, source: Source) -> Line {
         let (wording, source) = match wording {
             // The grounding check reads only English.
             Wording::Generated { otherwise, .. } if !self.language().is_english() => {
@@ -95,10 +95,11 @@ impl Walk {
             source,
             interruptible: self.flow.barge_in,
             until_heard: false,
+            clip: None,
         }
     }
 
-    fn speak(&mut self, line: Line) {
+    pub(super) fn speak(&mut self, line: Line) {
         if self.company != Company::Nobody {
             let (Wording::Fixed(words)
             | Wording::Generated {
@@ -138,6 +139,10 @@ impl Walk {
                     Source::Generated,
                 )
             }
+        };
+        let line = match &say.greeting {
+            Some(name) => self.greet(line, &self.flow.greeting_key(name, &self.language)),
+            None => line,
         };
         Ok(Line {
             interruptible: line.interruptible && say.interruptible.unwrap_or(true),

@@ -44,9 +44,7 @@ pub enum Step {
         filler: Option<Line>,
     },
     /// Answered by [`Walk::recorded`].
-    Record {
-        recipient: Option<String>,
-    },
+    Record(Envelope),
     /// A failure is answered by [`Walk::not_transferred`].
     Transfer(Transfer),
     HangUp,
@@ -82,6 +80,52 @@ pub enum Effect {
         question: String,
         limit_ms: u64,
     },
+    Staff(Task),
+}
+
+/// What staff ask for by phone. The reply's body is the answer.
+#[derive(Clone, Debug)]
+pub enum Task {
+    SignIn { keys: Var, pin: Var },
+    Mailbox { person: i64 },
+    Fetch { message: i64, language: String },
+    Mark { message: i64, done: bool },
+    KeepDraft { greeting: String },
+    DropRecording { greeting: String },
+    Override { open: bool, language: String },
+}
+
+/// What is stored with a message.
+#[derive(Clone, Debug, Default)]
+pub struct Envelope {
+    pub recipient: Option<String>,
+    pub name: Option<String>,
+    pub callback: Option<String>,
+    /// It is a greeting that staff are recording, and no message.
+    pub is_draft: bool,
+}
+
+/// A recording to play.
+#[derive(Clone, Debug)]
+pub enum Clip {
+    Greeting(String),
+    /// The greeting that this call has just recorded.
+    Draft,
+    /// `heading` is spoken first. It is another caller's, so it stays out of this call's log.
+    Message {
+        id: i64,
+        heading: String,
+    },
+}
+
+impl std::fmt::Display for Clip {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Clip::Greeting(name) => write!(f, "(the recorded greeting `{name}`)"),
+            Clip::Draft => write!(f, "(the new recording)"),
+            Clip::Message { id, .. } => write!(f, "(message {id})"),
+        }
+    }
 }
 
 /// Something to find out, which changes nothing.
@@ -135,6 +179,8 @@ pub struct Line {
     pub source: Source,
     pub interruptible: bool,
     pub until_heard: bool,
+    /// Played in place of the words, which are said only if it cannot be.
+    pub clip: Option<Clip>,
 }
 
 /// Where a line's words come from.
@@ -183,6 +229,26 @@ impl Effect {
         let what = match self {
             Effect::Request(sent) => request(sent),
             Effect::Tool(call) => format!("tool {}", call.tool),
+            Effect::Staff(task) => match task {
+                Task::SignIn { .. } => match reply.body["person"].as_i64() {
+                    Some(person) => format!("person {person} signed in"),
+                    None => "a sign-in was refused".to_owned(),
+                },
+                Task::Mailbox { .. } => "counted messages".to_owned(),
+                Task::Fetch { message, .. } => format!("fetched message {message}"),
+                Task::Mark { message, done } => format!(
+                    "marked message {message} {}",
+                    if *done { "done" } else { "heard" }
+                ),
+                Task::KeepDraft { greeting } => format!("recorded the greeting `{greeting}`"),
+                Task::DropRecording { greeting } => format!("erased the recording of `{greeting}`"),
+                Task::Override { .. } if reply.body.is_null() => {
+                    "left the hours as they were".to_owned()
+                }
+                Task::Override { open, .. } => {
+                    format!("{} the office", if *open { "opened" } else { "closed" })
+                }
+            },
             Effect::Write { table, .. } => format!("write to {table}"),
             Effect::Approve { question, .. } => format!("approval: {question}"),
             Effect::Post(Outgoing::Request(sent)) => format!("queued {}", request(sent)),

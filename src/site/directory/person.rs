@@ -38,6 +38,11 @@ impl Person {
         self.extension.as_deref().or(self.number.as_deref())
     }
 
+    /// What they key to say who they are, when they sign in by phone.
+    pub fn sign_in_keys(&self) -> Option<String> {
+        Some(self.phone()?.chars().filter(char::is_ascii_digit).collect())
+    }
+
     pub fn has_role(&self, role: &str) -> bool {
         self.roles.iter().any(|own| key(own) == key(role))
     }

@@ -80,12 +80,22 @@ CREATE TABLE messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     call TEXT NOT NULL,
     number_in_call INTEGER NOT NULL,
-    left_at TEXT NOT NULL,
+    left_ms INTEGER NOT NULL,
+    state TEXT NOT NULL DEFAULT 'new' CHECK (state IN ('new', 'heard', 'done')),
     caller TEXT,
     caller_name TEXT,
+    name TEXT,
+    callback TEXT,
     recipient TEXT,
+    -- In the directory, which is in the other file.
+    person INTEGER,
+    audio_bytes INTEGER NOT NULL DEFAULT 0,
+    announced INTEGER NOT NULL DEFAULT 0,
+    -- It may be tipring's own announcement, forwarded back to it.
+    is_echo INTEGER NOT NULL DEFAULT 0,
     UNIQUE (call, number_in_call)
 ) STRICT;
+CREATE INDEX messages_by_state ON messages (state, announced);
 
 -- A message is stored stretch by stretch while it is spoken.
 CREATE TABLE message_parts (
@@ -104,8 +114,15 @@ CREATE TABLE contact_memory (
     taint TEXT NOT NULL,
     -- JSON, sealed if the taint says that it is secret.
     value BLOB NOT NULL,
+    used_ms INTEGER NOT NULL,
     PRIMARY KEY (number, name)
 ) STRICT;
+CREATE INDEX contact_memory_by_use ON contact_memory (used_ms);
+CREATE INDEX calls_by_age ON calls (unixepoch(began));
+
+CREATE TRIGGER contact_calls_again AFTER INSERT ON calls BEGIN
+    UPDATE contact_memory SET used_ms = max(used_ms, ifnull(unixepoch(new.began), 0) * 1000) WHERE number = new.caller;
+END;
 
 CREATE TABLE approvals (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -147,4 +164,42 @@ CREATE TABLE recordings (
     -- G.711 mu-law at 8 kHz.
     audio BLOB NOT NULL
 ) STRICT;
-CREATE INDEX recordings_by_call ON recordings (call);
+CREATE INDEX recordings_by_call ON recordings (call, length(audio));
+
+-- What staff have been told. `ring` is null if no extension is to be rung.
+CREATE TABLE notices (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    at_ms INTEGER NOT NULL,
+    summary TEXT NOT NULL,
+    details TEXT NOT NULL,
+    person INTEGER,
+    urgent INTEGER NOT NULL,
+    call TEXT,
+    message INTEGER REFERENCES messages ON DELETE CASCADE,
+    email TEXT,
+    extension TEXT,
+    ring TEXT CHECK (ring IN ('waiting', 'confirmed', 'unanswered', 'dropped')),
+    tries INTEGER NOT NULL,
+    most_tries INTEGER NOT NULL,
+    due_ms INTEGER NOT NULL
+) STRICT;
+CREATE INDEX notices_by_message ON notices (message);
+CREATE INDEX notices_to_ring ON notices (due_ms) WHERE ring = 'waiting';
+
+-- `person` is null for an extension that nobody signs in with.
+CREATE TABLE pin_failures (
+    person INTEGER,
+    at_ms INTEGER NOT NULL
+) STRICT;
+
+-- The clock by which this file's deadlines were set, and the last rows that were stamped before it.
+CREATE TABLE reckoning (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    boot TEXT NOT NULL,
+    booted_ms INTEGER NOT NULL,
+    trusted INTEGER NOT NULL,
+    last_call INTEGER NOT NULL,
+    last_message INTEGER NOT NULL,
+    last_notice INTEGER NOT NULL,
+    last_item INTEGER NOT NULL
+) STRICT;

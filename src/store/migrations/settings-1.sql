@@ -40,6 +40,29 @@ CREATE TABLE flow_files (
     PRIMARY KEY (flow, path)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE pins (
+    person INTEGER PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+    -- Argon2id, as a PHC string, sealed.
+    hash BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE holidays (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    json TEXT NOT NULL
+) STRICT;
+
+-- "Closed now" or "open now": one row or none.
+CREATE TABLE hours_override (
+    json TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE greetings (
+    name TEXT PRIMARY KEY,
+    text TEXT,
+    -- G.711 mu-law at 8 kHz.
+    audio BLOB
+) STRICT;
+
 CREATE TABLE lines (
     spec TEXT PRIMARY KEY
 ) STRICT;

@@ -1,0 +1,142 @@
+//! `tipring greetings`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use clap::Subcommand;
+use serde::Serialize;
+
+use super::{Console, Data, sound};
+use crate::flow::Template;
+use crate::runner::saved_flow;
+use crate::signal::g711;
+use crate::site::{Greeting, tidy_greeting};
+use crate::store::Store;
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// List the greetings that flows name, with what callers hear for each
+    List,
+    /// Write a greeting, or give it a recording
+    Set {
+        name: String,
+        /// What to say. It may hold values, such as {{ site.next_opening }}
+        #[arg(required_unless_present = "audio")]
+        text: Option<String>,
+        /// A recording, which is played in place of any text
+        #[arg(long, value_name = "FILE.wav")]
+        audio: Option<PathBuf>,
+    },
+    /// Write a greeting's recording to a file
+    Export {
+        name: String,
+        #[arg(value_name = "FILE.wav")]
+        file: PathBuf,
+    },
+    /// Go back to the flow's own text
+    Remove {
+        name: String,
+        /// Erase only the recording, and keep what staff have written
+        #[arg(long)]
+        recording: bool,
+    },
+}
+
+#[derive(Default, Serialize)]
+struct Listed {
+    name: String,
+    #[serde(flatten)]
+    greeting: Greeting,
+    /// The text in the first of `flows`.
+    default: Option<String>,
+    flows: Vec<String>,
+}
+
+impl Command {
+    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+        match self {
+            Command::List => console.list(&list(&data.read()?)?, summary)?,
+            Command::Set { name, text, audio } => {
+                let samples = audio
+                    .map(|file| sound::read_wav(&data.path(&file)?))
+                    .transpose()?;
+                let text = tidy_greeting(text).map_err(anyhow::Error::msg)?;
+                ensure!(
+                    text.is_some() || samples.is_some(),
+                    "the text is empty; `tipring greetings remove` goes back to the flow's own"
+                );
+                text.clone()
+                    .map(Template::try_from)
+                    .transpose()
+                    .context("the text cannot be used")?;
+                let listed = data.change(|store| {
+                    text.iter()
+                        .try_for_each(|text| store.write_greeting(&name, text))?;
+                    if let Some(samples) = samples {
+                        store.record_greeting(
+                            &name,
+                            &Vec::from_iter(samples.into_iter().map(g711::mulaw_encode)),
+                        )?;
+                    }
+                    list(store)
+                });
+                let mut listed = listed.await?;
+                listed.retain(|it| it.name == name);
+                console.list(&listed, summary)?;
+            }
+            Command::Export { name, file } => {
+                sound::write_mulaw(&data.path(&file)?, data.read()?.greeting_audio(&name)?)?
+            }
+            Command::Remove { name, recording } => {
+                let removed = data.change(|store| Ok(store.remove_greeting(&name, recording)?));
+                ensure!(
+                    removed.await?,
+                    "there is nothing to remove from `{name}`; `tipring greetings list` shows the greetings"
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+fn list(store: &Store) -> anyhow::Result<Vec<Listed>> {
+    let mut all: BTreeMap<String, Listed> = BTreeMap::new();
+    for (name, greeting) in store.greetings()? {
+        all.entry(name).or_default().greeting = greeting;
+    }
+    for saved in store.flows()? {
+        // Reading a large flow is slow, and most name none.
+        let names_any = store.flow_source(&saved)?.contains("greeting");
+        let Some(flow) = names_any.then(|| saved_flow(store, &saved).ok()).flatten() else {
+            continue;
+        };
+        for (name, text) in flow.greetings() {
+            let listed = all.entry(name).or_default();
+            listed
+                .default
+                .get_or_insert_with(|| text.source().to_owned());
+            listed.flows.push(saved.name.clone());
+        }
+    }
+    Ok(all
+        .into_iter()
+        .map(|(name, listed)| Listed { name, ..listed })
+        .collect())
+}
+
+fn summary(it: &Listed) -> String {
+    let heard = match (it.greeting.recording_ms, &it.greeting.text) {
+        (Some(length_ms), _) => format!("a recording of {} s", (length_ms + 500) / 1000),
+        (None, Some(text)) => text.clone(),
+        (None, None) => format!(
+            "{} (the flow's own)",
+            it.default.as_deref().unwrap_or_default()
+        ),
+    };
+    let used = match it.flows.is_empty() {
+        true => "no saved flow names it, so no caller hears it".to_owned(),
+        false => format!("in {}", it.flows.join(", ")),
+    };
+    format!("{}  {used}\n    {heard}", it.name)
+}

@@ -1,0 +1,425 @@
+//! The desk's side of calls, in simulated time and with no engine.
+
+use std::sync::Arc;
+
+use tempfile::TempDir;
+
+use super::*;
+use crate::flow::Flow;
+use crate::signal::{CallerId, dtmf, testing};
+use crate::site::{Holiday, Person};
+use crate::store::tests::{Board, DAY_MS, HOUR_MS};
+use crate::store::{MessageState, Notice, Ring, Secret, Store, Told};
+
+const PIN: &str = "482157";
+const SIGN_IN: &str = ">201#482157#";
+const STAFF: &str =
+    "nodes: { a: { say: { text: Hello., greeting: welcome }, next: b }, b: { staff: {} } }";
+const MESSAGE: &str = "nodes: { a: { message: { for: Ann Lee, ask: [name, number] }, next: b }, b: { hangup: Got it. } }";
+const HOURS: &str = "nodes:
+  a: { branch: [{ when: { open: true }, next: open }, { else: closed }] }
+  open: { hangup: 'Open {{ site.hours }}.{{ site.next_opening }}' }
+  closed: { hangup: '{{ site.holiday_greeting }} Back {{ site.next_opening }}.' }";
+
+struct Desk {
+    folder: TempDir,
+    board: Board,
+    store: Store,
+}
+
+impl Desk {
+    /// On a Friday afternoon.
+    fn new(kept_time: bool) -> Desk {
+        let (folder, board) = (
+            tempfile::tempdir().unwrap(),
+            Board::at("2027-01-08T15:00Z", kept_time),
+        );
+        let store = board.store(folder.path());
+        let hours: crate::site::Hours = "Mon-Fri 9-5".parse().unwrap();
+        store
+            .set_setting("site.hours", Some(&serde_json::json!(hours)))
+            .unwrap();
+        for (key, value) in [("site.time_zone", "UTC"), ("staff.extension", "200")] {
+            Settings::change(&store, key, Some(value)).unwrap();
+        }
+        for (name, extension) in [("Ann Lee", "201"), ("Bo Diaz", "202")] {
+            let person = Person {
+                name: name.into(),
+                extension: Some(extension.into()),
+                ..Person::default()
+            };
+            store.save_person(person).unwrap();
+        }
+        store.set_pin(1, &Secret(PIN.into())).unwrap();
+        Desk {
+            folder,
+            board,
+            store,
+        }
+    }
+
+    fn office(&self) -> Office {
+        Office::new(self.store.clone()).unwrap()
+    }
+
+    /// A step that starts with `>` is keys, and `~` is three seconds of a voice.
+    async fn begin(&self, office: Office, flow: &str, number: &str, steps: &[&str]) -> Simulation {
+        let flow = Arc::new(Flow::parse(flow, "test").unwrap());
+        assert_eq!(
+            Vec::from_iter(
+                crate::flow::check(&flow, true)
+                    .iter()
+                    .map(ToString::to_string)
+            ),
+            [""; 0]
+        );
+        let arrival = Arrival::rehearsed(&office, flow, CallerId::new(number, ""));
+        let mut call = Simulation::begin(
+            office,
+            arrival,
+            Rehearsal {
+                mute: true,
+                ..Rehearsal::default()
+            },
+        )
+        .await;
+        for step in steps {
+            match step.strip_prefix('>') {
+                Some(keys) => {
+                    for entry in keys.split_inclusive(['#', ' ']) {
+                        call.play(&dtmf::dial(entry.trim())).await;
+                    }
+                }
+                None if *step == "~" => {
+                    call.play(&testing::line(&testing::babble(-20.0, 3_000, 1)))
+                        .await
+                }
+                None => call.say(step).await,
+            }
+        }
+        call
+    }
+
+    async fn call(&self, flow: &str, number: &str, steps: &[&str]) -> String {
+        let record = self
+            .begin(self.office(), flow, number, steps)
+            .await
+            .hang_up()
+            .await;
+        assert_eq!(record.faults, [""; 0]);
+        Vec::from_iter(record.said()).join(" ")
+    }
+
+    async fn due_rings(&self) -> Vec<Told> {
+        let office = self.office();
+        office.announce_messages().await.unwrap();
+        self.store.due_rings(office.is_open()).unwrap()
+    }
+}
+
+#[tokio::test]
+async fn templates_are_told_the_hours_and_no_closing_is_claimed_on_a_guess() {
+    let desk = Desk::new(false);
+    let monday = "2027-01-11".parse().unwrap();
+    let holiday = Holiday {
+        greeting: Some("It is Founders' Day.".into()),
+        ..Holiday::days("Founders", monday, monday)
+    };
+    desk.store.change_holidays(vec![holiday], &[]).unwrap();
+    desk.board.pass(3 * DAY_MS);
+    assert_eq!(
+        desk.call(HOURS, "", &[]).await,
+        "Open Monday to Friday from 9 am to 5 pm."
+    );
+    assert!(
+        desk.call(STAFF, "", &[SIGN_IN, ">3"])
+            .await
+            .contains("I don't know the time")
+    );
+    desk.board.step(0, true);
+    assert_eq!(
+        desk.call(HOURS, "", &[]).await,
+        "It is Founders' Day. Back tomorrow at 9 am."
+    );
+}
+
+#[tokio::test]
+async fn a_message_holds_a_name_and_only_a_number_that_was_confirmed() {
+    let desk = Desk::new(true);
+    for (id, (number, steps, callback)) in (1..).zip([
+        ("2025550123", &["yes"][..], Some("2025550123")),
+        (
+            "2025550123",
+            &["no", ">3035550111#", "no", "303 555 0112", "yes"],
+            Some("3035550112"),
+        ),
+        (
+            "",
+            &[
+                "303 555 0112",
+                "no",
+                "303 555 0112",
+                "no",
+                "303 555 0112",
+                "no",
+            ],
+            None,
+        ),
+    ]) {
+        let said = desk
+            .call(
+                MESSAGE,
+                number,
+                &[&["Maria Lopez"], steps, &["Call me."]].concat(),
+            )
+            .await;
+        assert!(
+            said.ends_with("Got it.") && said.contains("calling from") != number.is_empty(),
+            "{said}"
+        );
+        let message = desk.store.message(id).unwrap();
+        assert_eq!(
+            (message.name.as_deref(), message.callback.as_deref()),
+            (Some("Maria Lopez"), callback)
+        );
+        assert_eq!(
+            (message.person, message.transcript.as_str()),
+            (Some(1), "Call me.")
+        );
+    }
+    let plain = desk
+        .call(
+            "nodes: { a: { message: Speak. } }",
+            "2025550123",
+            &["Hello."],
+        )
+        .await;
+    assert_eq!(plain, "Speak. Thank you for calling. Goodbye.");
+}
+
+#[tokio::test]
+async fn a_message_is_announced_when_its_call_ends_and_once_more_after_a_working_day() {
+    let desk = Desk::new(true);
+    let (office, flow) = (
+        desk.office(),
+        "nodes: { a: { message: { for: Bo Diaz }, next: b }, b: { collect: { into: x } } }",
+    );
+    let call = desk
+        .begin(office.clone(), flow, "2025550123", &["It is Maria."])
+        .await;
+    office.announce_messages().await.unwrap();
+    assert!(desk.store.notices(9).unwrap().is_empty());
+    call.hang_up().await;
+    let first = desk.due_rings().await;
+    assert_eq!(
+        (
+            first[0].notice.summary.as_str(),
+            first[0].extension.as_deref()
+        ),
+        ("There is a new message for Bo Diaz.", Some("202"))
+    );
+    desk.store.settle_rings(&first, Ring::Confirmed).unwrap();
+    desk.board.pass(3 * DAY_MS - HOUR_MS);
+    assert!(desk.due_rings().await.is_empty());
+    desk.board.pass(HOUR_MS);
+    assert!(
+        desk.due_rings().await[0]
+            .notice
+            .summary
+            .contains("still unheard")
+    );
+    desk.store.mark_message(1, MessageState::Heard).unwrap();
+    assert!(desk.due_rings().await.is_empty());
+    desk.store.mark_message(1, MessageState::New).unwrap();
+    desk.board.pass(7 * DAY_MS);
+    assert!(desk.due_rings().await.is_empty());
+    desk.store.reassign_messages(2, None).unwrap();
+    assert_eq!(desk.due_rings().await[0].extension.as_deref(), Some("200"));
+}
+
+#[tokio::test]
+async fn an_extension_is_rung_five_times_and_out_of_hours_only_for_what_is_urgent() {
+    let desk = Desk::new(true);
+    desk.board.pass(DAY_MS);
+    for (summary, urgent) in [("Plain.", false), ("Urgent.", true)] {
+        let notice = Notice {
+            summary: summary.into(),
+            urgent,
+            ..Notice::default()
+        };
+        desk.office().tell_staff(notice).await.unwrap();
+    }
+    let mut rung = Vec::new();
+    for hour in 0..60 {
+        for ring in [Ring::NoLine, Ring::Unconfirmed] {
+            let due = desk.due_rings().await;
+            desk.store.settle_rings(&due, Ring::Begun).unwrap();
+            desk.store.settle_rings(&due, ring).unwrap();
+            assert!(desk.due_rings().await.is_empty());
+            rung.extend(
+                due.iter()
+                    .filter(|_| ring != Ring::NoLine)
+                    .map(|told| (hour, told.notice.urgent)),
+            );
+            desk.board.pass(HOUR_MS / 2);
+        }
+    }
+    let hours = |urgent| Vec::from_iter(rung.iter().filter(|it| it.1 == urgent).map(|it| it.0));
+    assert_eq!(
+        (hours(true).len(), hours(false).len(), hours(false)[0]),
+        (5, 5, 42)
+    );
+    assert!(
+        desk.store
+            .notices(9)
+            .unwrap()
+            .iter()
+            .all(|told| told.ring.as_deref() == Some("unanswered"))
+    );
+}
+
+#[tokio::test]
+async fn an_announcement_that_comes_back_as_a_message_is_not_rung_about() {
+    let desk = Desk::new(true);
+    for _ in 0..2 {
+        desk.board.pass(60_000);
+        desk.call(
+            "nodes: { a: { message: {} } }",
+            "",
+            &["Press 1 to confirm."],
+        )
+        .await;
+    }
+    desk.store.note_echoes(30_000).unwrap();
+    assert_eq!(
+        Vec::from_iter(
+            desk.due_rings()
+                .await
+                .iter()
+                .map(|told| told.notice.message)
+        ),
+        [Some(1)]
+    );
+}
+
+#[tokio::test]
+async fn staff_hear_their_own_messages_and_the_desks_and_leave_no_pin_or_caller_in_the_log() {
+    let desk = Desk::new(true);
+    for recipient in ["Ann Lee", "Bo Diaz", "the desk", "Ann Lee"] {
+        desk.call(
+            &MESSAGE.replace("Ann Lee", recipient),
+            "2025550123",
+            &["Maria", "yes", "Call me."],
+        )
+        .await;
+    }
+    let record = desk
+        .begin(desk.office(), STAFF, "", &[SIGN_IN, ">1 2 3 1"])
+        .await
+        .hang_up()
+        .await;
+    let played = Vec::from_iter(record.said().filter(|line| line.starts_with(['(', 'Y'])));
+    assert_eq!(
+        played,
+        [
+            "You have 3 new messages.",
+            "(message 1)",
+            "(message 1)",
+            "(message 3)",
+            "(message 4)"
+        ]
+    );
+    assert_eq!(
+        [1, 2, 3, 4].map(|id| desk.store.message(id).unwrap().state),
+        ["done", "new", "heard", "new"]
+    );
+    let logged = serde_json::to_string(&record).unwrap();
+    assert!(
+        ![PIN, "Maria", "555"]
+            .iter()
+            .any(|private| logged.contains(private)),
+        "{logged}"
+    );
+    for file in std::fs::read_dir(&desk.folder).unwrap() {
+        assert!(
+            !String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap()).contains(PIN)
+        );
+    }
+}
+
+#[tokio::test]
+async fn wrong_pins_lock_out_whatever_the_call_and_staff_are_told() {
+    let desk = Desk::new(true);
+    let said = desk.call(STAFF, "2025550101", &[">201#111111#"; 3]).await;
+    assert!(
+        said.matches("do not match").count() == 2 && said.ends_with("later. Goodbye."),
+        "{said}"
+    );
+    desk.call(
+        STAFF,
+        "2025550102",
+        &[">202#482157#", ">201#222222#", ">201#333333#"],
+    )
+    .await;
+    assert!(
+        desk.call(STAFF, "", &[SIGN_IN])
+            .await
+            .contains("can't sign you in")
+    );
+    assert!(
+        desk.store.notices(9).unwrap()[0]
+            .notice
+            .summary
+            .contains("wrong PINs")
+    );
+}
+
+#[tokio::test]
+async fn a_greeting_is_the_recording_then_staffs_text_then_the_flows() {
+    let desk = Desk::new(true);
+    assert!(desk.call(STAFF, "", &[]).await.starts_with("Hello."));
+    desk.store
+        .write_greeting("welcome", "Back {{ site.next_opening }}.")
+        .unwrap();
+    assert!(
+        desk.call(STAFF, "", &[SIGN_IN, ">2 2", "~", ">*"])
+            .await
+            .contains("(the new recording)")
+    );
+    assert!(
+        desk.call(STAFF, "", &[SIGN_IN, ">2 2", "~", ">2", "~", ">1"])
+            .await
+            .starts_with("Back on Monday at 9 am.")
+    );
+    assert!(
+        (2_000..4_000).contains(
+            &desk.store.greetings().unwrap()["welcome"]
+                .recording_ms
+                .unwrap()
+        )
+    );
+    let said = desk.call(STAFF, "", &[SIGN_IN, ">2 3"]).await;
+    assert!(
+        said.starts_with("(the recorded greeting `welcome`)") && said.contains("Back on Monday"),
+        "{said}"
+    );
+    assert!(
+        desk.call(STAFF, "", &[])
+            .await
+            .starts_with("Back on Monday")
+            && desk.store.message(1).is_err()
+    );
+}
+
+#[tokio::test]
+async fn staff_close_and_open_by_phone() {
+    let desk = Desk::new(true);
+    assert!(
+        desk.call(STAFF, "", &[SIGN_IN, ">3"])
+            .await
+            .contains("now closed. It opens on Monday at 9 am.")
+    );
+    assert_eq!(desk.call(HOURS, "", &[]).await, "Back on Monday at 9 am.");
+    desk.call(STAFF, "", &[SIGN_IN, ">4 *"]).await;
+    assert!(desk.office().is_open());
+}

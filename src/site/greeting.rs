@@ -1,0 +1,37 @@
+//! Lines of a flow that staff may write or record for themselves.
+
+use serde::Serialize;
+
+const MAX_NAME_CHARS: usize = 40;
+const MAX_TEXT_CHARS: usize = 1_000;
+
+/// What staff have put in place of a flow's own text. A recording goes before a text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Greeting {
+    pub text: Option<String>,
+    pub recording_ms: Option<i64>,
+}
+
+/// A greeting in a flow's second language has that language after a dot: `closed.es`.
+pub fn check_greeting_name(name: &str) -> Result<(), String> {
+    let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_.".contains(c);
+    match name.starts_with(char::is_alphabetic)
+        && name.len() <= MAX_NAME_CHARS
+        && name.chars().all(plain)
+    {
+        true => Ok(()),
+        false => Err(format!(
+            "`{name}` cannot name a greeting: use up to {MAX_NAME_CHARS} small letters, digits, `-` and `_`, starting with a letter"
+        )),
+    }
+}
+
+/// A greeting's text on one line, or `None` if it is empty.
+pub fn tidy_greeting(text: Option<String>) -> Result<Option<String>, String> {
+    let text = Vec::from_iter(text.as_deref().unwrap_or_default().split_whitespace()).join(" ");
+    match text.chars().count() {
+        0 => Ok(None),
+        1..=MAX_TEXT_CHARS => Ok(Some(text)),
+        _ => Err(format!("a greeting is at most {MAX_TEXT_CHARS} characters")),
+    }
+}

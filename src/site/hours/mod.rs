@@ -1,0 +1,162 @@
+//! When the office is open: its week, its holidays, and what staff have said of today.
+
+mod holiday;
+mod icalendar;
+mod recurrence;
+mod spoken;
+#[cfg(test)]
+mod tests;
+mod week;
+mod written;
+
+use jiff::civil::{Date, DateTime, Time};
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ToSpan, ZonedDateTime};
+use serde::{Deserialize, Serialize};
+
+pub use self::icalendar::{Import, read_icalendar};
+use super::Site;
+pub use holiday::{Holiday, MAX_HOLIDAYS, Repeat};
+pub use spoken::{spoken_moment, spoken_opening};
+pub use week::Hours;
+pub use written::time_of_day;
+
+/// How far ahead an opening is looked for.
+const HORIZON_DAYS: usize = 370;
+
+/// "Closed now" or "open now", over the hours and holidays.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Override {
+    pub open: bool,
+    pub until: Timestamp,
+    /// Takes the place of a holiday's.
+    pub greeting: Option<String>,
+}
+
+/// When the wall clock first shows this time. One that daylight saving skips comes as the clocks change.
+fn reached(time: DateTime, zone: &TimeZone) -> Option<ZonedDateTime> {
+    let earlier = zone.to_ambiguous_zoned_datetime(time).earlier().ok()?;
+    match earlier.datetime() == time {
+        true => Some(earlier),
+        false => Some(
+            zone.following(earlier.timestamp())
+                .next()?
+                .timestamp()
+                .to_zoned_datetime(zone.clone()),
+        ),
+    }
+}
+
+impl Site {
+    /// The override, unless it has lapsed.
+    pub fn override_at(&self, now: &ZonedDateTime) -> Option<&Override> {
+        self.overridden
+            .as_ref()
+            .filter(|it| now.timestamp() < it.until)
+    }
+
+    pub fn is_open(&self, now: &ZonedDateTime) -> bool {
+        let said = self.override_at(now).map(|it| it.open);
+        said.unwrap_or_else(|| self.is_due_open(now.datetime()))
+    }
+
+    /// The holiday at this time on the office's own clock. Of several, one with a greeting.
+    pub fn holiday_at(&self, time: DateTime) -> Option<&Holiday> {
+        let covering = self
+            .holidays
+            .iter()
+            .filter(|it| it.end_if_on(time).is_some());
+        covering.min_by_key(|it| it.greeting.is_none())
+    }
+
+    /// By the hours and holidays alone.
+    fn is_due_open(&self, time: DateTime) -> bool {
+        let starts = [time.date().yesterday().ok(), Some(time.date())];
+        let mut stretches = (starts.into_iter().flatten())
+            .flat_map(|date| self.hours.on(date).iter().map(move |it| it.on(date)));
+        // A night that would have begun on a holiday does not begin at midnight instead.
+        let called_off = |from: DateTime| {
+            from.date() < time.date()
+                && (self.holidays.iter()).any(|it| it.end_if_on(from) == Some(time.start_of_day()))
+        };
+        stretches.any(|(from, until)| (from..until).contains(&time) && !called_off(from))
+            && self.holiday_at(time).is_none()
+    }
+
+    /// The times of a day at which the office may open or close, in order.
+    fn turning_points(&self, date: Date) -> Vec<DateTime> {
+        let stretches = self
+            .hours
+            .on(date)
+            .iter()
+            .chain(date.yesterday().map_or(&[][..], |eve| self.hours.on(eve)));
+        let mut times = Vec::from_iter(stretches.flat_map(|it| [it.from, it.until]));
+        times.extend(self.holidays.iter().flat_map(|it| it.times_on(date)));
+        times.push(Time::midnight());
+        times.sort();
+        times.dedup();
+        times
+            .into_iter()
+            .map(|time| date.to_datetime(time))
+            .collect()
+    }
+
+    /// The first moment after `now` at which the hours and holidays have the office open, or closed.
+    fn next_due(&self, open: bool, now: &ZonedDateTime) -> Option<ZonedDateTime> {
+        let days = now.date().series(1.day()).take(HORIZON_DAYS);
+        days.flat_map(|date| self.turning_points(date))
+            .filter_map(|time| reached(time, now.time_zone()))
+            .find(|moment| moment > now && self.is_due_open(moment.datetime()) == open)
+    }
+
+    /// When the hours and holidays next open the office, having closed it first.
+    fn next_due_opening(&self, now: &ZonedDateTime) -> Option<ZonedDateTime> {
+        match self.is_due_open(now.datetime()) {
+            true => self.next_due(true, &self.next_due(false, now)?),
+            false => self.next_due(true, now),
+        }
+    }
+
+    /// When the office next opens. If it is open, that is after it has closed.
+    pub fn next_opening(&self, now: &ZonedDateTime) -> Option<ZonedDateTime> {
+        let Some(said) = self.override_at(now) else {
+            return self.next_due_opening(now);
+        };
+        let lapse = said.until.to_zoned_datetime(now.time_zone().clone());
+        match !said.open && self.is_due_open(lapse.datetime()) {
+            true => Some(lapse),
+            false => self.next_due_opening(&lapse),
+        }
+    }
+
+    /// Closing now lasts until the next opening, and opening now no later than midnight. So does
+    /// closing an office that never closes.
+    pub fn override_from(&self, now: &ZonedDateTime, open: bool) -> Option<Override> {
+        if open && self.is_due_open(now.datetime()) {
+            return None;
+        }
+        let midnight = now.tomorrow().and_then(|day| day.start_of_day()).ok();
+        let opening = self.next_due_opening(now);
+        let until = match open {
+            true => opening.into_iter().chain(midnight).min(),
+            false => opening.filter(|_| !self.hours.is_unset()).or(midnight),
+        };
+        until.map(|until| Override {
+            open,
+            until: until.timestamp(),
+            greeting: None,
+        })
+    }
+
+    /// When something that came at this moment has had a whole working day in which to be seen to.
+    pub fn working_day_after(&self, came: &ZonedDateTime) -> Option<ZonedDateTime> {
+        let once_open = |moment: ZonedDateTime| match self.is_due_open(moment.datetime()) {
+            true => Some(moment),
+            false => self.next_due(true, &moment),
+        };
+        let start = once_open(came.clone())?;
+        let next_day = once_open(start.tomorrow().ok()?.start_of_day().ok()?)?.date();
+        let same_time = next_day.to_datetime(start.time());
+        once_open(same_time.to_zoned_datetime(came.time_zone().clone()).ok()?)
+    }
+}

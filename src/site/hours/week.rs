@@ -1,0 +1,149 @@
+//! The office's weekly opening hours.
+
+use std::fmt;
+
+use jiff::civil::{Date, DateTime, Time};
+use serde::{Deserialize, Serialize};
+
+/// For each day, the stretches in which the office is open. With none at all, it always is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Hours {
+    mon: Vec<Stretch>,
+    tue: Vec<Stretch>,
+    wed: Vec<Stretch>,
+    thu: Vec<Stretch>,
+    fri: Vec<Stretch>,
+    sat: Vec<Stretch>,
+    sun: Vec<Stretch>,
+}
+
+/// Written as `09:00-17:30`. One that ends before it starts runs past midnight.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Stretch {
+    pub from: Time,
+    pub until: Time,
+}
+
+impl TryFrom<String> for Stretch {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Stretch, String> {
+        let time = |text: &str| Time::strptime("%H:%M", text.trim().replace("24:00", "00:00")).ok();
+        let stretch = text.split_once('-').and_then(|(from, until)| {
+            Some(Stretch {
+                from: time(from)?,
+                until: time(until)?,
+            })
+        });
+        stretch.ok_or_else(|| {
+            format!("`{text}` is not a stretch of a 24-hour day, such as 09:00-17:30")
+        })
+    }
+}
+
+impl From<Stretch> for String {
+    fn from(stretch: Stretch) -> String {
+        format!(
+            "{}-{}",
+            stretch.from.strftime("%H:%M"),
+            stretch.until.strftime("%H:%M")
+        )
+    }
+}
+
+impl Stretch {
+    pub(super) fn is_whole_day(&self) -> bool {
+        self.from == Time::midnight() && self.until == self.from
+    }
+
+    /// Its start and end, when it starts on this date.
+    pub(super) fn on(&self, date: Date) -> (DateTime, DateTime) {
+        let last = match self.until <= self.from {
+            true => date.tomorrow().unwrap_or(date),
+            false => date,
+        };
+        (date.to_datetime(self.from), last.to_datetime(self.until))
+    }
+}
+
+/// `9am` or `12:30pm`, with `gap` before the letters.
+pub(super) fn twelve_hour(time: Time, gap: &str) -> String {
+    let figures = time.strftime(if time.minute() == 0 { "%-I" } else { "%-I:%M" });
+    format!("{figures}{gap}{}", time.strftime("%P"))
+}
+
+impl Hours {
+    /// From Monday.
+    pub(super) fn of_days([mon, tue, wed, thu, fri, sat, sun]: [Vec<Stretch>; 7]) -> Hours {
+        Hours {
+            mon,
+            tue,
+            wed,
+            thu,
+            fri,
+            sat,
+            sun,
+        }
+    }
+
+    fn days(&self) -> [&[Stretch]; 7] {
+        [
+            &self.mon, &self.tue, &self.wed, &self.thu, &self.fri, &self.sat, &self.sun,
+        ]
+    }
+
+    pub fn is_unset(&self) -> bool {
+        self.days().iter().all(|day| day.is_empty())
+    }
+
+    /// The stretches that start on this date.
+    pub(super) fn on(&self, date: Date) -> &[Stretch] {
+        const WHOLE_DAY: Stretch = Stretch {
+            from: Time::midnight(),
+            until: Time::midnight(),
+        };
+        match self.is_unset() {
+            true => &[WHOLE_DAY],
+            false => self.days()[date.weekday().to_monday_zero_offset() as usize],
+        }
+    }
+
+    /// The open days that follow each other with the same hours: the first, the last, and the hours.
+    pub(super) fn runs(&self) -> Vec<(usize, usize, &[Stretch])> {
+        let mut runs: Vec<(usize, usize, &[Stretch])> = Vec::new();
+        for (day, stretches) in self.days().into_iter().enumerate() {
+            match runs.last_mut() {
+                Some((_, last, same)) if *same == stretches => *last = day,
+                _ => runs.push((day, day, stretches)),
+            }
+        }
+        runs.retain(|(.., stretches)| !stretches.is_empty());
+        runs
+    }
+}
+
+/// As it can be typed again.
+impl fmt::Display for Hours {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        const DAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+        let stretch = |stretch: &Stretch| match stretch.is_whole_day() {
+            true => "24 hours".to_owned(),
+            false => [stretch.from, stretch.until]
+                .map(|time| twelve_hour(time, ""))
+                .join("-"),
+        };
+        let run = |(first, last, stretches): (usize, usize, &[Stretch])| {
+            let times = Vec::from_iter(stretches.iter().map(stretch)).join(", ");
+            match first == last {
+                true => format!("{} {times}", DAYS[first]),
+                false => format!("{}-{} {times}", DAYS[first], DAYS[last]),
+            }
+        };
+        match self.is_unset() {
+            true => f.write_str("always open"),
+            false => f.write_str(&Vec::from_iter(self.runs().into_iter().map(run)).join("; ")),
+        }
+    }
+}
