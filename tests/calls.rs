@@ -4,6 +4,8 @@
 mod commands;
 #[path = "calls/desk.rs"]
 mod desk;
+#[path = "calls/directory.rs"]
+mod directory;
 #[path = "calls/flows.rs"]
 mod flows;
 #[allow(dead_code, reason = "the tests of connections use the rest")]

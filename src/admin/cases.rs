@@ -34,6 +34,8 @@ pub(super) struct Case {
     /// CSV files to fill the site's tables from, by table.
     #[serde(default)]
     pub tables: IndexMap<String, PathBuf>,
+    /// A CSV file of people, in place of the site's directory.
+    pub directory: Option<PathBuf>,
     /// Variables that the call starts with. `contact.` ones stand for what is remembered.
     #[serde(default, deserialize_with = "yaml::spelled")]
     pub vars: IndexMap<String, Value>,

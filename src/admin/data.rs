@@ -72,6 +72,14 @@ impl Data {
         Ok(Store::open(&folder)?)
     }
 
+    /// A folder that is not there yet holds nobody.
+    pub fn people(&self) -> anyhow::Result<Vec<crate::site::Person>> {
+        match self.folder().is_ok_and(|folder| folder.is_dir()) {
+            true => Ok(self.read()?.people()?),
+            false => Ok(Vec::new()),
+        }
+    }
+
     /// Inside the daemon, its own warm engines are used.
     pub fn office(&self) -> anyhow::Result<Office> {
         match &self.remote {

@@ -3,6 +3,7 @@
 mod alarms;
 mod approvals;
 mod backup;
+mod callers;
 mod calls;
 mod cases;
 mod chat;
@@ -127,6 +128,9 @@ enum Command {
     /// Keep the list of people whom callers can ask for
     #[command(subcommand)]
     Directory(directory::Command),
+    /// Block and allow callers by number
+    #[command(subcommand)]
+    Callers(callers::Command),
     /// Add and try mail servers, SMS gateways, chat channels, APIs and MCP servers
     #[command(subcommand)]
     Connections(connections::Command),
@@ -215,7 +219,7 @@ impl Command {
             Command::Dial(_) | Command::Route(_) | Command::Outbox(_) | Command::Tables(_) => {
                 Access::Admin
             }
-            Command::Directory(_) => Access::Desk,
+            Command::Directory(_) | Command::Callers(_) => Access::Desk,
             Command::Alarms(_) => Access::Desk,
             Command::Unmatched(_) => Access::Desk,
             Command::Restart | Command::Doctor(_) => Access::Admin,
@@ -326,6 +330,7 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Clock(command) => command.execute(data, console).await?,
         Command::Notices(command) => return command.execute(data, console).await,
         Command::Pins(command) => command.execute(data, console)?,
+        Command::Callers(command) => command.execute(data, console).await?,
         Command::Directory(command) => command.execute(data, console).await?,
         Command::Connections(command) => command.execute(data, console).await?,
         Command::Outbox(command) => command.execute(data, console).await?,

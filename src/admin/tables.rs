@@ -96,7 +96,7 @@ pub(super) fn read(file: &Path, label: &str) -> anyhow::Result<String> {
 }
 
 /// Excel reads a file as UTF-8 only if it starts with a byte order mark.
-fn write(file: &Path, csv: &str) -> std::io::Result<()> {
+pub(super) fn write(file: &Path, csv: &str) -> std::io::Result<()> {
     let mut options = OpenOptions::new();
     let options = options.write(true).create(true).truncate(true).mode(0o600);
     write!(options.open(file)?, "\u{feff}{csv}")

@@ -110,6 +110,17 @@ async fn run(
         case.caller_id.as_deref().unwrap_or(""),
         case.caller_name.as_deref().unwrap_or(""),
     );
+    if let Some(file) = &case.directory {
+        let known: Vec<i64> = office
+            .store
+            .people()?
+            .iter()
+            .map(|person| person.id)
+            .collect();
+        let sheet = super::directory::read_sheet(&beside(file))?;
+        office.store.change_people(sheet.people, &known)?;
+        office.settings = Arc::new(crate::runner::Settings::load(&office.store)?);
+    }
     let mut arrival = Arrival::rehearsed(&office, flow.clone(), caller);
     arrival.vars = case
         .vars

@@ -16,7 +16,7 @@ mod transfer;
 mod turn;
 mod utterance;
 
-use crate::flow::{Deed, Step, Vars, Walk};
+use crate::flow::{Deed, Question, Step, Vars, Walk};
 use crate::signal::{Country, Ear, FRAME_MS, FRAME_SAMPLES, Sound, Tone};
 use io::Outbound;
 pub use io::{Action, Event, Job, JobId, MessagePart, Output, Urgency};
@@ -242,21 +242,34 @@ impl Call {
         }
         match &mut self.doing {
             Doing::Recording(recorder) if key == '#' => recorder.close(&mut self.utterance),
+            Doing::Recording(recorder)
+                if key == '0'
+                    && recorder.is_waiting_for_words()
+                    && !self.utterance.has_words()
+                    && self.plan.walk.takes_orders() =>
+            {
+                self.begin_turn(Some(key.into()), Some(0), Stages::default());
+                self.plan.walk.zero_for_message();
+                self.resume_walk();
+            }
             Doing::Recording(_)
             | Doing::Flashing(_)
             | Doing::Referring
             | Doing::Pressing
             | Doing::Acting(_) => {}
-            _ if self.plan.question().is_some_and(|question| !question.keys) => {}
+            _ if self
+                .plan
+                .question()
+                .is_some_and(|question| !question.keys && !question.opens_with(key)) => {}
             _ => {
                 self.drop_speech();
-                self.keys.push(
-                    key,
-                    self.plan
-                        .question()
-                        .is_some_and(|question| question.deliberate),
-                    self.now_ms,
-                );
+                // The 0 at the end of a number that was too long asks for nobody.
+                let is_first = self.keys.entry.is_empty() && self.keys.waiting.is_empty();
+                let is_deliberate = |question: &Question| {
+                    question.deliberate || (question.zero && key == '0' && is_first)
+                };
+                let deliberate = self.plan.question().is_some_and(is_deliberate);
+                self.keys.push(key, deliberate, self.now_ms);
             }
         }
     }

@@ -10,7 +10,7 @@ use super::speech::{Entry, Next, Speech};
 use super::transfer::Flash;
 use super::{Call, pace};
 use crate::flow::verbs::Mode;
-use crate::flow::{Answer, Exit, Step};
+use crate::flow::{Answer, Deed, Exit, Step};
 
 /// A tone detector may still be counting the PBX's tone after the caller is back.
 const TONE_MEMORY_MS: u64 = 2_000;
@@ -248,6 +248,13 @@ impl Call {
         };
         self.plan.faults.append(&mut recorder.faults);
         let transcript = stored.clone().ok().flatten();
+        if self.lost.is_none()
+            && transcript
+                .as_ref()
+                .is_some_and(|words| self.plan.walk.is_order_alone(words))
+        {
+            self.deeds.push(Deed::Discard(self.messages));
+        }
         if transcript.is_some() || self.lost.is_none() {
             let pause_ms = transcript.as_ref().map_or(0, |_| self.utterance.pause_ms);
             self.begin_turn(

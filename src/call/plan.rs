@@ -163,19 +163,19 @@ impl Plan {
 
     /// Whether all that is left before listening is the question itself, and may be cut short.
     pub fn is_asking(&self) -> bool {
-        let before = self.items.len().saturating_sub(1);
-        self.question().is_some()
-            && self
-                .items
-                .iter()
-                .take(before)
-                .enumerate()
-                .all(|(index, item)| {
-                    item.speech
-                        .as_ref()
-                        .is_some_and(|speech| speech.interruptible && !speech.until_heard)
-                        && (index == 0 || item.stride.entered.is_empty())
-                })
+        let mut later_lines = self
+            .items
+            .iter()
+            .take(self.items.len().saturating_sub(1))
+            .skip(1);
+        self.may_be_cut_short() && later_lines.all(|item| item.stride.entered.is_empty())
+    }
+
+    /// Whether nothing is left before a question but lines that a caller may talk over.
+    pub fn may_be_cut_short(&self) -> bool {
+        let yields = |speech: &Speech| speech.interruptible && !speech.until_heard;
+        let mut before = self.items.iter().take(self.items.len().saturating_sub(1));
+        self.question().is_some() && before.all(|item| item.speech.as_ref().is_some_and(yields))
     }
 
     /// Whether the answer before it did not fit. A flow may ask again by a loop of its own.

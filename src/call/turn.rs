@@ -275,6 +275,9 @@ impl Call {
             .all(|word| word.is_empty() || MURMURS.contains(&word));
         match self.question_asked().map(|question| &question.expect) {
             _ if heard.text.trim().is_empty() => Guess::Nothing,
+            _ if over_line && self.plan.may_be_cut_short() && self.plan.walk.is_order(&heard) => {
+                Guess::Reply(Box::new(self.try_answer(&Answer::Words(heard), hear_ms)))
+            }
             Some(expect)
                 if over_line
                     && (expect.read(&heard).value.is_none()

@@ -90,7 +90,10 @@ pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
             office.store.route(line, &flow.name)?;
         }
         let transfers = |line: &Line| line.abilities().flash || line.abilities().refer;
-        for fault in flow::check(flow, opened.values().all(transfers)) {
+        for fault in flow::check(flow, opened.values().all(transfers))
+            .into_iter()
+            .chain(flow::check_people(flow, &office.settings.site.directory))
+        {
             tracing::warn!("flow `{}`: {fault}", flow.name);
         }
     }

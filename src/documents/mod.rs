@@ -109,6 +109,11 @@ fn within_limit(text: String) -> Result<String> {
     Ok(text)
 }
 
+/// A text file, in whichever encoding it was saved.
+pub fn read_text(path: &Path) -> Result<String> {
+    decode(&at_most(File::open(path)?, MAX_FILE_BYTES)?)
+}
+
 fn decode(bytes: &[u8]) -> Result<String> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);

@@ -17,7 +17,7 @@ impl Verb {
         use Exit::*;
         match self {
             Verb::Collect(_) => &[Next, NoInput, NoMatch],
-            Verb::Converse(_) => &[Next, NoInput, NotFound],
+            Verb::Converse(_) | Verb::Directory(_) => &[Next, NoInput, NotFound],
             Verb::Transfer(_) => &[Busy, NoAnswer, Failed],
             Verb::Approve(_) => &[Next, Refused, NoAnswer, Failed],
             Verb::Record(_) => &[Next, Refused],
@@ -67,6 +67,7 @@ impl Verb {
                 other,
                 GoTo | Branch(_)
                     | Collect(_)
+                    | Directory(_)
                     | Message(_)
                     | Transfer(_)
                     | Hangup(_)
@@ -145,6 +146,7 @@ impl Verb {
     pub(super) fn spoken(&self) -> Vec<&Text> {
         let texts = match self {
             Verb::Collect(collect) => [&collect.prompt, &None],
+            Verb::Directory(find) => [&find.prompt, &None],
             Verb::Message(message) => [&message.prompt, &None],
             Verb::Staff(staff) => [&staff.prompt, &None],
             Verb::Hangup(hangup) => [&hangup.say, &None],
@@ -219,6 +221,7 @@ impl Verb {
             }
             Verb::Extract(fields) => return fields.keys().map(|name| name.0.clone()).collect(),
             Verb::Collect(collect) => (Some(&collect.into), &[""]),
+            Verb::Directory(find) => (Some(&find.into), &[""]),
             Verb::Message(message) => (message.into.as_ref(), &[""]),
             Verb::Lookup(lookup) => (Some(&lookup.into), &["", "_rows"]),
             Verb::Request(request) => (request.into.as_ref(), &["", "_status", "_error"]),

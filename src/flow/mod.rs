@@ -26,7 +26,7 @@ mod voices;
 mod walk;
 pub mod yaml;
 
-pub use check::{Fault, Faults, Severity, check};
+pub use check::{Fault, Faults, Severity, check, check_people};
 pub use condition::same;
 pub use document::{Flow, Routing};
 pub use knowledge::Knowledge;

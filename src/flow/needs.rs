@@ -8,7 +8,7 @@ use super::phrases::Phrase;
 use super::template::{Template, Text};
 use super::vars::{Taint, Var};
 use super::verbs::Input;
-use super::walk::site_vars;
+use super::walk::{emergency_instruction, site_vars};
 use crate::language::{Intent, Voice, speakable};
 use crate::site::Site;
 
@@ -30,11 +30,17 @@ pub struct Needs {
 }
 
 impl Flow {
-    pub fn needs(&self, site: &Site) -> Needs {
+    /// The variables that are the same on every call.
+    pub(super) fn known_vars(&self, site: &Site) -> super::Vars {
         let mut known = site_vars(site);
         for (name, data) in &self.vars.0 {
             known.set(&name.0, data.evaluate(&known).unwrap_or_default());
         }
+        known
+    }
+
+    pub fn needs(&self, site: &Site) -> Needs {
+        let known = self.known_vars(site);
         let voices: Vec<Voice> = self
             .languages()
             .into_iter()
@@ -77,9 +83,13 @@ impl Flow {
             (Phrase::ALL.iter())
                 .map(move |phrase| (phrase.language(code), phrase.with(code, &[UNKNOWN; 2])))
         });
+        let instructions = languages
+            .iter()
+            .map(|code| emergency_instruction(site, code));
         let mut seen = BTreeSet::new();
         let pieces = written
             .chain(texts)
+            .chain(instructions)
             .chain(phrases)
             .flat_map(|(code, line)| {
                 let voice = self.voice_for(code);
@@ -110,7 +120,7 @@ impl Flow {
         self.verbs().any(|verb| match verb {
             Verb::Collect(collect) => collect.input != Input::Keys,
             Verb::Record(record) => record.consent.is_some(),
-            other => matches!(other, Verb::Message(_)),
+            other => matches!(other, Verb::Message(_) | Verb::Directory(_)),
         })
     }
 

@@ -82,6 +82,7 @@ node_keys! {
         branch: Branch(Vec<Marked<Edge>>),
         message: Message(Short<verbs::Message>),
         transfer: Transfer(Short<verbs::Transfer>),
+        directory: Directory(Short<verbs::Find>),
         hangup: Hangup(Short<verbs::Hangup>),
         press: Press(Template),
         record: Record(Short<verbs::Record>),
@@ -166,6 +167,7 @@ impl Node {
         let given = self.exits.iter().find(|(given, _)| *given == exit);
         given.or_else(|| match exit {
             Exit::Busy | Exit::NoAnswer => self.link(Exit::Failed),
+            Exit::NoInput if matches!(self.verb, Verb::Directory(_)) => self.link(Exit::NotFound),
             Exit::Failed if self.verb.acts() => self.link(Exit::Next),
             Exit::Refused if matches!(self.verb, Verb::Record(_)) => self.link(Exit::Next),
             _ => None,

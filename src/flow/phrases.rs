@@ -103,6 +103,23 @@ phrases! {
     CalledFrom: "They called from {}.", "Llamó desde el {}.";
     GreetingNamed: "The {} greeting is:", "El saludo {} es:";
     CannotPlay: "Sorry, I can't play that.", "Lo siento, no puedo reproducirlo.";
+    DidYouMean: "Did you mean {}?", "¿Quiere decir {}?";
+    InDepartment: "{} in {}", "{}, de {}";
+    OnExtension: "{} on extension {}", "{}, en la extensión {}";
+    PlaceKeys: "Press 1 for the first, 2 for the second, and so on.", "Pulse 1 para la primera opción, 2 para la segunda, y así.";
+    SeveralPeople: "I have several people by that name. Please say their full name, or their department.", "Hay varias personas con ese nombre. Diga su nombre completo, o su departamento.";
+    NoSuchName: "Sorry, I couldn't find that name.", "Perdón, no encuentro ese nombre.";
+    NoSuchExtension: "Sorry, I couldn't find that extension.", "Perdón, no encuentro esa extensión.";
+    SayOrSpell: "Please say their first and last name, or spell it.", "Diga su nombre y apellido, o deletréelo.";
+    SpellName: "Please spell their last name, out loud or with the letters on your keypad.", "Deletree su apellido, en voz alta o con las letras del teclado.";
+    KeyName: "Please spell their last name with the letters on your keypad.", "Deletree su apellido con las letras del teclado.";
+    NobodyAvailable: "Sorry, I can't put you through to anyone right now.", "Perdón, ahora no puedo pasarle con nadie.";
+    ToOnCall: "I'll try the person who is on call.", "Voy a llamar a la persona de guardia.";
+    CallNumber: "If someone's life is in danger, hang up now and call {}.", "Si hay una vida en peligro, cuelgue ahora y llame al {}.";
+    CallEmergencyServices: "If someone's life is in danger, hang up now and call your local emergency number.", "Si hay una vida en peligro, cuelgue ahora y llame al número de emergencias.";
+    PressOne: "To continue your call, please press 1.", "Para continuar con su llamada, pulse 1.";
+    Blocked: "Sorry, we can't take your call. Goodbye.", "Perdón, no podemos atender su llamada. Adiós.";
+    NoWithheld: "Sorry, we can't take calls that show no number. Goodbye.", "Perdón, no atendemos llamadas con número oculto. Adiós.";
     Goodbye: "Thank you for calling. Goodbye.", "Gracias por llamar. Adiós.";
     Broken: "Sorry, something has gone wrong on our side. Please call again later. Goodbye.", "Perdón, algo ha fallado. Llame de nuevo más tarde. Adiós.";
 }

@@ -2,18 +2,21 @@
 
 mod answer;
 mod brief;
+mod command;
 mod expect;
 pub mod extract;
 mod grounding;
 mod heard;
 pub mod intent;
 pub mod knowledge;
+pub mod names;
 mod negation;
 pub mod speakable;
 mod tongue;
 mod voice;
 
 pub use brief::{Brief, Clause, Prompt, Role};
+pub use command::{Command, Phrases};
 pub use expect::{Ending, Expect, Kind, Prefer, Reading};
 pub use extract::{Field, Transcript};
 pub use grounding::{Grounds, Ungrounded};

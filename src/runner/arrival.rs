@@ -44,7 +44,7 @@ pub enum Origin {
     Placed,
 }
 
-fn calling_code(country: Country) -> u16 {
+pub(super) fn calling_code(country: Country) -> u16 {
     match country {
         Country::Us => 1,
         Country::Fr => 33,
@@ -124,7 +124,7 @@ impl Arrival {
                 .filter(|_| self.origin == Origin::Seized),
         };
         let occasion = Occasion {
-            home_code: site.calling_code.unwrap_or(calling_code(country)),
+            home_code: office.settings.home_code(),
             site,
             call_id,
             caller_number: self.caller.number,

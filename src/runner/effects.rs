@@ -200,6 +200,18 @@ impl Jobs {
                     .push(format!("a run was not started: a call may have {MAX_RUNS}"));
             }
             Deed::Run(walk) => drop(walks.spawn(self.clone().spawnable(*walk))),
+            Deed::Alert(what) => self.alert(&what).await,
+            Deed::Discard(number) => {
+                let head = self.head.clone();
+                let erased = self
+                    .office
+                    .store
+                    .run(move |store| store.discard_message(&head.id, number))
+                    .await;
+                lock(&self.shared.background)
+                    .faults
+                    .extend(erased.err().map(|error| error.to_string()));
+            }
             Deed::Recording(_) => {}
         }
     }

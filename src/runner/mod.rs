@@ -1,6 +1,7 @@
 //! Carries out one call's actions. The daemon, `flow test` and chat all run calls through it.
 
 mod alarms;
+mod alert;
 mod arrival;
 mod board;
 mod effects;

@@ -87,7 +87,14 @@ impl Settings {
         site.directory = Arc::new(Directory::new(store.people()?));
         (site.holidays, site.overridden) = (Arc::new(store.holidays()?), store.hours_override()?);
         site.greetings = store.greetings()?;
+        site.callers = store.listed_callers()?.into();
         Ok(settings)
+    }
+
+    /// The telephone code of the site's country.
+    pub fn home_code(&self) -> u16 {
+        let of_line = super::arrival::calling_code(self.line.country);
+        self.site.calling_code.unwrap_or(of_line)
     }
 
     /// Every key with its value.

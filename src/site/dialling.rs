@@ -17,6 +17,10 @@ pub enum DialError {
     NotAllowed,
     #[error("a secret is never dialled")]
     Secret,
+    #[error("it is neither a number nor one person, role or department in the directory")]
+    Nobody,
+    #[error("the person has no extension or number in the directory")]
+    NoPhone,
 }
 
 /// A number without the spaces and marks that people write in it.
@@ -38,11 +42,21 @@ pub fn dialable(written: &str) -> Result<String, DialError> {
     }
 }
 
+/// As [`dialable`], for a number copied from a card or a page. The `(0)` of `+44 (0)20 …` is not dialled.
+pub fn written_number(written: &str) -> Result<String, DialError> {
+    let plain = deunicode::deunicode(written).replace('/', "");
+    match plain.trim_start_matches([' ', '(']).starts_with('+') {
+        true => dialable(&plain.replace("(0)", "")),
+        false => dialable(&plain),
+    }
+}
+
 impl Site {
-    /// The keys for a number, if the flow's author wrote it or the allow-list matches it.
+    /// The keys for a number, if the flow's author wrote it, it is in the directory, or the allow-list matches it.
     pub fn permit(&self, number: &str, authors: bool) -> Result<String, DialError> {
         let keys = dialable(number)?;
         let allowed = authors
+            || self.directory.has_phone(&keys)
             || self
                 .allow_dialling
                 .iter()

@@ -2,9 +2,11 @@
 
 mod dialling;
 mod directory;
+mod emergency;
 mod greeting;
 mod hours;
 mod numbers;
+mod screening;
 mod texting;
 
 use std::collections::BTreeMap;
@@ -14,14 +16,16 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::language::Lexicon;
-pub use dialling::{DialError, dialable};
-pub use directory::{Directory, ON_CALL, OPERATOR, Person};
+pub use dialling::{DialError, dialable, written_number};
+pub use directory::{Clues, Directory, Found, Listing, ON_CALL, OPERATOR, Person};
+pub use emergency::emergency_number;
 pub use greeting::{Greeting, check_greeting_name, tidy_greeting};
 pub use hours::{
     Holiday, Hours, Import, MAX_HOLIDAYS, Override, Repeat, read_icalendar, spoken_moment,
     spoken_opening, time_of_day,
 };
 pub use numbers::PhoneNumber;
+pub use screening::{Admission, ListedCaller, caller_pattern, same_spelling};
 pub use texting::{for_texting, is_domestic_mobile};
 
 /// The office's own facts and rules.
@@ -41,6 +45,17 @@ pub struct Site {
     pub lexicon: Lexicon,
     /// Patterns for the numbers that may be dialled although no flow names them.
     pub allow_dialling: Vec<String>,
+    /// What a caller says when a life is in danger.
+    pub emergency_phrases: emergency::LifeThreatening,
+    /// What they are then told. By default, to call the emergency number of `calling_code`.
+    pub emergency_instruction: Option<String>,
+    /// What a caller says who should go to whoever is on call.
+    pub urgent_phrases: emergency::Urgent,
+    /// Whether a caller who is neither on the allow list nor in the directory must press 1.
+    pub screen_unknown_callers: bool,
+    /// The block and allow lists, from a table of their own.
+    #[serde(skip)]
+    pub callers: Arc<[ListedCaller]>,
     /// From a table of its own.
     #[serde(skip)]
     pub directory: Arc<Directory>,

@@ -5,7 +5,7 @@ const COSTLY_NANP: &str = "242 246 264 268 284 345 441 473 500 521 522 533 544 5
     784 809 829 849 868 869 876 900 976";
 
 /// The digits of a home number without its country code or trunk prefix.
-fn national(number: &str, home_code: u16) -> Option<&str> {
+pub(super) fn national(number: &str, home_code: u16) -> Option<&str> {
     let national = match number
         .strip_prefix('+')
         .or_else(|| number.strip_prefix("00"))

@@ -232,6 +232,13 @@ impl Store {
             .write(|db| db.execute(sql, (from, to.map(|it| it.id), to.map(|it| &it.name))))
     }
 
+    /// Erases what a call stored that turned out to be no message.
+    pub fn discard_message(&self, call: &str, number_in_call: u32) -> Result<(), StoreError> {
+        let sql = "DELETE FROM messages WHERE call = ? AND number_in_call = ?";
+        self.calls
+            .write(|db| db.execute(sql, (call, number_in_call)).map(drop))
+    }
+
     pub fn delete_message(&self, id: i64) -> Result<(), StoreError> {
         self.change_message(id, "DELETE FROM messages WHERE id = ?", [id])
     }

@@ -4,6 +4,7 @@
 const KNOWN = {
   say: ["talk", "Say", "Thank you for calling."],
   collect: ["talk", "Ask", { prompt: "How can I help?", into: "answer" }],
+  directory: ["talk", "Find a person", { prompt: "Who would you like to speak to?", into: "who" }],
   message: ["talk", "Take a message", "Please leave a message."],
   answer: ["talk", "Answer from knowledge"],
   converse: ["talk", "Converse"],

@@ -1,6 +1,7 @@
 //! `tipring evaluate`: how well calls are understood, measured through the same code as a call.
 
 mod answers;
+mod directory;
 mod fields;
 mod intents;
 mod knowledge;
@@ -45,6 +46,7 @@ enum Measure {
     Languages,
     Knowledge,
     Fields,
+    Directory,
 }
 
 /// A row of a data set, by column.
@@ -85,6 +87,7 @@ impl Evaluate {
                 Measure::Sentences => lab.sentences().await?,
                 Measure::Languages => lab.languages().await?,
                 Measure::Knowledge => lab.knowledge(self.site.as_deref()).await?,
+                Measure::Directory => lab.directory().await?,
                 Measure::Fields => lab.fields().await?,
             }
         }

@@ -40,7 +40,7 @@ impl Edit {
             return Ok(console.verbatim(&source)?);
         }
         let faults = Flow::parse(&source, "")
-            .map_or_else(|faults| faults.0, |flow| flow::check(&flow, true));
+            .map_or_else(|faults| Ok(faults.0), |flow| super::warnings(&flow, data))?;
         let read = Tree::parse(&source)
             .ok()
             .map(|tree| (tree.value(), tree))

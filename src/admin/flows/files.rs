@@ -125,7 +125,7 @@ impl FlowFile {
             Ok(flow) => self.with_knowledge(data, flow, source)?.flow,
             Err(faults) => return Ok(self.report(&faults.0, console).map(|()| false)?),
         };
-        self.report(&flow::check(&flow, true), console)?;
+        self.report(&super::warnings(&flow, data)?, console)?;
         let (file, name, nodes) = (self.file.display(), &flow.name, flow.nodes().count());
         console.item(&json!({ "name": name, "nodes": nodes }), |_| {
             format!("{file}: flow `{name}` can run, with {nodes} nodes")

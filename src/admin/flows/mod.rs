@@ -121,7 +121,7 @@ impl Command {
             Command::Try(trial) => trial.execute(data, console).await?,
             Command::Save { file, base } => {
                 let draft = file.draft(data)?;
-                file.report(&flow::check(&draft.flow, true), console)?;
+                file.report(&warnings(&draft.flow, data)?, console)?;
                 let version = data
                     .change(|store| Ok(store.save_flow(&draft, base)?))
                     .await?;
@@ -182,4 +182,14 @@ impl Command {
         }
         Ok(true)
     }
+}
+
+/// With those that depend on who is in the site's directory.
+fn warnings(flow: &Flow, data: &Data) -> anyhow::Result<Vec<flow::Fault>> {
+    let directory = crate::site::Directory::new(data.people()?);
+    Ok([
+        flow::check(flow, true),
+        flow::check_people(flow, &directory),
+    ]
+    .concat())
 }

@@ -161,10 +161,14 @@ impl Report<'_> {
                 .err()
                 .map(|error| format!("`to`: {error}"))
         };
+        let target_fault = |to: &crate::flow::Template| {
+            let is_name = |to: &str| to.trim().starts_with(char::is_alphabetic);
+            number_fault(to).filter(|_| !to.literal().is_some_and(is_name))
+        };
         let own = match verb {
             Verb::Collect(collect) => collect_fault(collect).map(str::to_owned),
-            Verb::Transfer(transfer) => number_fault(&transfer.to),
-            Verb::Converse(converse) => converse.transfer.as_ref().and_then(number_fault),
+            Verb::Transfer(transfer) => target_fault(&transfer.to),
+            Verb::Converse(converse) => converse.transfer.as_ref().and_then(target_fault),
             Verb::Sms(sms) => sms.to.as_ref().and_then(number_fault),
             Verb::Request(request) => request_fault(request),
             Verb::Tool(tool) => tool_fault(self.flow, tool),

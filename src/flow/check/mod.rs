@@ -2,12 +2,14 @@
 
 mod errors;
 mod languages;
+mod people;
 mod reach;
 mod warnings;
 
 use std::fmt;
 
 pub(super) use errors::errors;
+pub use people::check_people;
 pub use warnings::check;
 
 use super::document::Flow;

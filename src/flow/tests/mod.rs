@@ -1,5 +1,6 @@
 mod acting;
 mod checking;
+mod directory;
 mod editing;
 mod reading;
 mod templates;
@@ -56,6 +57,7 @@ struct Trip {
     said: Vec<String>,
     faults: Vec<String>,
     effects: Vec<Effect>,
+    alerts: usize,
     vars: Vars,
     last: Option<Step>,
 }
@@ -72,7 +74,11 @@ impl Trip {
 
 /// An answer of `""` is silence, and one that starts with `>` is keys. No intent matches, but "both" is close to two.
 fn trip(source: &str, answers: &[&str]) -> Trip {
-    let (mut walk, mut trip, mut answers) = (walk(source), Trip::default(), answers.iter());
+    trip_of(walk(source), answers)
+}
+
+fn trip_of(mut walk: Walk, answers: &[&str]) -> Trip {
+    let (mut trip, mut answers) = (Trip::default(), answers.iter());
     while let Some(stride) = walk.step() {
         trip.path.extend(stride.entered);
         trip.faults.extend(stride.faults);
@@ -93,6 +99,7 @@ fn trip(source: &str, answers: &[&str]) -> Trip {
                 })))
             }
             Step::Consult(_) => walk.found(Err("not available".into())),
+            Step::Do(Deed::Alert(_)) => trip.alerts += 1,
             Step::Act { effect, .. } => {
                 trip.effects.push((**effect).clone());
                 walk.acted(effect::Reply {

@@ -41,7 +41,7 @@ fn each_kind_of_error_names_its_cause() {
             "cannot name a variable",
         ),
         ("a: { collect: { prompt: Hi } }", "`into` is missing"),
-        ("a: { transfer: reception }", "not a number to dial"),
+        ("a: { transfer: 70o1 }", "not a number to dial"),
         (
             "a: { branch: [{ when: { equals: 1 }, next: a }] }",
             "needs `var`",

@@ -154,7 +154,7 @@ pub struct Message {
     pub prompt: Option<Text>,
     /// The variable that takes the transcript.
     pub into: Option<Name>,
-    /// Whom the message is for.
+    /// Whom the message is for: a name, role, department or extension in the directory.
     #[serde(rename = "for")]
     pub recipient: Option<Template>,
     /// What to ask for first, and store with it.
@@ -176,10 +176,22 @@ impl Message {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Transfer {
-    /// An extension or a number.
+    /// An extension or a number, or a name, role or department in the directory.
     pub to: Template,
     #[serde(default)]
     pub mode: Mode,
+}
+
+/// Finds the person or department that the caller wants.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Find {
+    /// The variable that takes the name, for a `transfer` or a `message`.
+    pub into: Name,
+    /// Without one, the caller's last answer is searched.
+    pub prompt: Option<Text>,
+    /// Extra tries after silence or a name that is not found.
+    pub retries: Option<u32>,
 }
 
 /// Whether a transfer waits for an answer.

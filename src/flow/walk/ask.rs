@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::branch::Ahead;
 use super::consult::{Purpose, typed};
 use super::{Answer, Company, Done, Question, Source, State, Step, Walk};
 use crate::flow::node::{Exit, Verb};
@@ -47,8 +48,21 @@ struct Held {
 }
 
 impl Asking {
+    /// The flow's own question, if it is one.
+    pub(super) fn collect(&self) -> Option<&Collect> {
+        (self.aim == Aim::Variable).then_some(&self.collect)
+    }
+
+    pub(super) fn is_read_back(&self) -> bool {
+        self.held.is_some()
+    }
+
+    pub(super) fn is_for_presence(&self) -> bool {
+        self.aim == Aim::Presence
+    }
+
     /// What is listened for now: the answer, or a yes or no about it.
-    fn current(&self) -> Question {
+    pub(super) fn current(&self) -> Question {
         match self.held {
             None => self.question.clone(),
             Some(_) => Question {
@@ -66,6 +80,7 @@ impl Asking {
                 starts_with: None,
                 ends_with: None,
                 menu: Vec::new(),
+                directory: None,
                 ..self.question
             },
         }
@@ -92,9 +107,33 @@ impl Walk {
             self.leave(Exit::Next);
             return Ok(());
         }
-        let mut ahead = self.look_ahead(&collect.into.0);
-        ahead.contains.extend(ahead.equals.iter().cloned());
-        self.ask(collect.clone(), Aim::Variable, ahead.equals, ahead.contains)
+        self.ask(
+            collect.clone(),
+            Aim::Variable,
+            self.look_ahead(&collect.into.0),
+        )
+    }
+
+    /// A question that takes speech or keys, on the flow's own timing.
+    pub(super) fn plain_question(&self, kind: Kind) -> Question {
+        Question {
+            expect: self.expect(kind),
+            speech: true,
+            keys: true,
+            secret: false,
+            deliberate: false,
+            zero: self.takes_orders(),
+            timeout_ms: self.flow.timeout.map_or(TIMEOUT_MS, |span| span.ms),
+            end_silence_ms: self.flow.end_silence.map(|span| span.ms),
+            starts_with: None,
+            ends_with: None,
+            menu: Vec::new(),
+            directory: None,
+        }
+    }
+
+    pub(super) fn retries(&self, own: Option<u32>) -> u32 {
+        own.or(self.flow.retries).unwrap_or(RETRIES)
     }
 
     /// Asks a question that is not a `collect` of the flow's.
@@ -108,16 +147,16 @@ impl Walk {
             .filter(|_| kind == Kind::Text)
             .map(String::from)
             .collect();
-        self.ask(collect, aim, keys, Vec::new())
+        let ahead = Ahead {
+            equals: keys,
+            ..Ahead::default()
+        };
+        self.ask(collect, aim, ahead)
     }
 
-    fn ask(
-        &mut self,
-        collect: Collect,
-        aim: Aim,
-        menu: Vec<String>,
-        mut hints: Vec<String>,
-    ) -> Done {
+    fn ask(&mut self, collect: Collect, aim: Aim, ahead: Ahead) -> Done {
+        let (is_menu, menu) = (ahead.is_menu(), ahead.equals);
+        let mut hints = [ahead.contains, menu.clone()].concat();
         hints.retain(|word| word.contains(char::is_alphabetic));
         let Collect {
             length,
@@ -133,24 +172,27 @@ impl Walk {
             prefer,
             ..self.expect(collect.kind)
         };
-        let question = Question {
+        let plain = self.plain_question(collect.kind);
+        let mut question = Question {
             speech: collect.input != Input::Keys,
             keys: collect.input != Input::Speech && expect.accepts_keys(),
             secret: collect.secret,
             deliberate: aim == Aim::Consent,
-            timeout_ms: collect
-                .timeout
-                .or(self.flow.timeout)
-                .map_or(TIMEOUT_MS, |span| span.ms),
+            timeout_ms: collect.timeout.map_or(plain.timeout_ms, |span| span.ms),
             end_silence_ms: collect
                 .end_silence
-                .or(self.flow.end_silence)
-                .map(|span| span.ms),
+                .map(|span| span.ms)
+                .or(plain.end_silence_ms),
             starts_with: collect.starts_with.map(|key| key.0),
             ends_with: collect.ends_with.map(|key| key.0),
             menu,
             expect,
+            ..plain
         };
+        question.zero &= matches!(aim, Aim::Which(_)) || question.leaves_zero_free(is_menu);
+        if ahead.directory && collect.kind == Kind::Text && length.or(max_length).is_none() {
+            question.expect_names(&self.site().directory);
+        }
         let source = if matches!(aim, Aim::Which(_)) {
             Source::Retry
         } else {
@@ -180,15 +222,36 @@ impl Walk {
 
     /// Takes the caller's answer, and says how finished it sounds.
     pub fn answer(&mut self, answer: &Answer) -> Ending {
-        let State::Asking(asking) = self.state.clone() else {
-            return Ending::Whole;
-        };
+        if let Some(ending) = self.obey(answer) {
+            return ending;
+        }
         self.listened();
         self.missed = false;
         match answer {
             Answer::Silence => self.heard_nothing(),
             _ => self.company = Company::Heard,
         }
+        self.last_keys = match (answer, &self.state) {
+            (_, State::Asking(asking)) if asking.collect.secret => None,
+            (_, State::Asking(asking)) if asking.held.is_some() => self.last_keys.take(),
+            (Answer::Keys(keys), State::Asking(_) | State::Seeking(_)) => {
+                Some(keys.replace('#', ""))
+            }
+            _ => None,
+        };
+        let mut ending = Ending::Whole;
+        let asking = match self.state.clone() {
+            State::Asking(asking) => asking,
+            State::Seeking(seeking) => {
+                self.attempt(|walk| walk.sought(*seeking, answer).map(|found| ending = found));
+                return ending;
+            }
+            State::Screening { tries } => {
+                self.screened(tries, answer);
+                return answer.words().map_or(ending, |_| Ending::Open);
+            }
+            _ => return ending,
+        };
         let open_to_asides =
             self.flow.answer_anytime && !asking.collect.secret && !self.flow.is_hidden(self.node);
         if let Answer::Words(heard) = answer
@@ -202,7 +265,6 @@ impl Walk {
             );
             return self.expect(Kind::Text).read(heard).ending;
         }
-        let mut ending = Ending::Whole;
         self.attempt(|walk| {
             walk.weigh_answer(*asking, answer)
                 .map(|found| ending = found)
@@ -371,11 +433,7 @@ impl Walk {
             ..
         } = asking.current();
         let deaf = apology == Phrase::Deaf;
-        let retries = asking
-            .collect
-            .retries
-            .or(self.flow.retries)
-            .unwrap_or(RETRIES);
+        let retries = self.retries(asking.collect.retries);
         if asking.failures > retries || (deaf && !keys && asking.failures > 1) {
             return self.give_up_asking(&asking, apology);
         }

@@ -1,6 +1,7 @@
 //! Chooses a branch's edge, and looks ahead at one to learn what an answer is likely to be.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::ask::Aim;
 use super::consult::Purpose;
@@ -8,7 +9,7 @@ use super::{Company, Done, Place, Query, Walk};
 use crate::flow::condition::{Condition, Test, Undecided};
 use crate::flow::converse::is_built_in;
 use crate::flow::document::Flow;
-use crate::flow::node::{Exit, Verb, edge_label};
+use crate::flow::node::{Exit, Node, Verb, edge_label};
 use crate::flow::phrases::Phrase;
 use crate::language::{Intent, Kind, Verdict, fold};
 
@@ -23,6 +24,28 @@ const OPENINGS: &[&str] = &[
 pub(super) struct Ahead {
     pub equals: Vec<String>,
     pub contains: Vec<String>,
+    /// The branches themselves.
+    pub nodes: Vec<Arc<Node>>,
+    /// A `directory` may look for a name in the answer.
+    pub directory: bool,
+}
+
+impl Ahead {
+    /// Whether the answer only chooses among edges, by a word, a key or an intent.
+    pub fn is_menu(&self) -> bool {
+        let mut conditions = self.nodes.iter().flat_map(|node| node.verb.conditions());
+        let has_intents = self.nodes.iter().any(|node| !node.verb.menu().is_empty());
+        (self.directory || has_intents || !self.equals.is_empty() || !self.contains.is_empty())
+            && !conditions.any(|condition| {
+                matches!(
+                    condition,
+                    Condition::Compare {
+                        test: Test::Matches(_) | Test::Order(..),
+                        ..
+                    }
+                )
+            })
+    }
 }
 
 fn label(intent: &Intent) -> String {
@@ -247,15 +270,27 @@ impl Walk {
                 .iter()
                 .find(|edge| edge.when.is_none())
                 .and_then(|edge| edge.link());
+            let onward = if node.verb.seeks_in_answer() {
+                Exit::NotFound
+            } else {
+                Exit::Next
+            };
             let Some(index) = otherwise
-                .or(node.link(Exit::Next).map(|(_, link)| link))
+                .or(node.link(onward).map(|(_, link)| link))
                 .and_then(|link| self.flow.index_of(link))
             else {
                 break;
             };
             node = &self.flow.nodes[index];
-            if matches!(node.verb, Verb::Collect(_) | Verb::Message(_)) {
-                break;
+            let seeks = |index: usize| self.flow.nodes[index].verb.seeks_in_answer();
+            match node.verb {
+                _ if seeks(index) => ahead.directory = true,
+                Verb::Collect(_) | Verb::Message(_) | Verb::Directory(_) => break,
+                Verb::Branch(_) => {
+                    ahead.directory |= self.flow.successors(index).any(seeks);
+                    ahead.nodes.push(node.value.clone());
+                }
+                _ => {}
             }
             for condition in node.verb.conditions() {
                 let Condition::Compare { var, test } = condition else {

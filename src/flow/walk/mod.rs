@@ -5,12 +5,15 @@ mod act;
 mod after;
 mod ask;
 mod branch;
+mod command;
 mod consult;
 mod desk;
 mod memory;
 mod occasion;
 mod people;
 mod question;
+mod screen;
+mod seek;
 mod speak;
 mod step;
 
@@ -25,6 +28,7 @@ use super::vars::Vars;
 use crate::language::Transcript;
 use crate::site::Site;
 use ask::Asking;
+pub(super) use command::emergency_instruction;
 pub use occasion::Occasion;
 pub(super) use occasion::site_vars;
 pub use question::{Answer, Question};
@@ -55,6 +59,8 @@ pub struct Walk {
     /// Actions to run before the node's own verb, and the one now running.
     sides: VecDeque<Arc<Node>>,
     side: Option<Arc<Node>>,
+    /// A transfer that the caller has asked for, which runs in place of the node.
+    detour: Option<Arc<Node>>,
     state: State,
     ready: VecDeque<Stride>,
     entered: Vec<String>,
@@ -63,6 +69,13 @@ pub struct Walk {
     /// What has been said, apart from secrets.
     dialogue: Arc<Transcript>,
     last_line: String,
+    /// The lines since the caller was last listened to, and those before that, without apologies.
+    spoken: Vec<Line>,
+    repeatable: Arc<[Line]>,
+    /// The caller has been given the emergency instruction.
+    instructed: bool,
+    /// The latest answer, if it was keys that are no secret.
+    last_keys: Option<String>,
     /// The latest answer, if it was speech that may be shown to a model.
     last_words: Option<String>,
     /// Variables that were found in the caller's words, and not asked for.
@@ -89,6 +102,10 @@ pub struct Walk {
 enum State {
     Walking,
     Asking(Box<Asking>),
+    Seeking(Box<seek::Seeking>),
+    Screening {
+        tries: u32,
+    },
     Consulting(consult::Purpose),
     Acting,
     /// `instead` is set when the message is not the flow's own, but stands in for a transfer.
@@ -137,6 +154,7 @@ impl Walk {
             arrived: false,
             sides: VecDeque::new(),
             side: None,
+            detour: None,
             state: State::Walking,
             ready: VecDeque::new(),
             entered: Vec::new(),
@@ -144,6 +162,10 @@ impl Walk {
             faults: Vec::new(),
             dialogue: Arc::default(),
             last_line: String::new(),
+            spoken: Vec::new(),
+            repeatable: Arc::default(),
+            instructed: false,
+            last_keys: None,
             last_words: None,
             unconfirmed: BTreeSet::new(),
             directions: Vec::new(),
@@ -162,6 +184,7 @@ impl Walk {
             walk.vars.set(name, var.clone());
         }
         walk.begin(flow);
+        walk.screen();
         if walk.occasion.rang_back_from.is_some() {
             walk.sides.clear();
             walk.phrase(Phrase::NobodyFree, Source::Fixed);
@@ -233,8 +256,8 @@ impl Walk {
 
     /// The side action that is running, or else the node.
     fn current(&self) -> Arc<Node> {
-        self.side
-            .clone()
+        (self.side.as_ref().or(self.detour.as_ref()))
+            .cloned()
             .unwrap_or_else(|| self.flow.nodes[self.node].value.clone())
     }
 
@@ -388,6 +411,7 @@ impl Walk {
 
     fn move_to(&mut self, node: usize) {
         (self.node, self.arrived, self.state) = (node, false, State::Walking);
+        self.detour = None;
     }
 
     /// A fallback that leads back to itself would hold a silent line for ever, so it is tried once.
@@ -417,6 +441,9 @@ impl Walk {
     }
 
     fn wait(&mut self, step: Step, state: State) {
+        if matches!(step, Step::Listen(_) | Step::Record { .. }) && !self.spoken.is_empty() {
+            self.repeatable = std::mem::take(&mut self.spoken).into();
+        }
         self.push(step);
         self.state = state;
     }

@@ -14,6 +14,7 @@ impl Walk {
     pub(super) fn run_with_caller(&mut self, verb: &Verb) -> Done {
         match verb {
             Verb::Collect(collect) => self.collect(collect)?,
+            Verb::Directory(find) => self.seek(find)?,
             Verb::Answer(answer) => self.answer_from_knowledge(answer)?,
             Verb::Converse(converse) => {
                 converse
@@ -74,6 +75,7 @@ impl Walk {
         };
         self.listened();
         match stored {
+            Ok(Some(transcript)) if self.obey_in_message(&transcript) => {}
             Ok(Some(transcript)) => {
                 if let Verb::Message(message) = &self.current().verb
                     && let Some(into) = message.into.as_ref().filter(|_| !instead)
@@ -86,6 +88,7 @@ impl Walk {
                         ),
                     );
                 }
+                self.heed_message(&transcript);
                 self.note_words(Some(transcript));
                 self.actions.insert("message");
                 (self.fell_back, self.company) = (false, Company::Heard);
@@ -120,6 +123,7 @@ impl Walk {
         if self.current().link(exit).is_some() {
             return self.leave(exit);
         }
+        self.note_failed_detour(exit);
         self.phrase(Phrase::CannotTransfer, Source::Fixed);
         if self.flow.fallback.is_some() && !self.fell_back {
             self.leave(exit)
@@ -131,6 +135,12 @@ impl Walk {
     pub(super) fn take_message_instead(&mut self) {
         self.phrase(Phrase::LeaveMessage, Source::Fixed);
         self.attempt(|walk| walk.record(0, true));
+    }
+
+    pub(super) fn record_again(&mut self) {
+        if let State::Recording { tries, instead } = self.state {
+            self.attempt(|walk| walk.record(tries, instead));
+        }
     }
 
     pub(super) fn record(&mut self, tries: u32, instead: bool) -> Done {
@@ -180,8 +190,23 @@ impl Walk {
         )
     }
 
+    /// The keys for a number, or for whom the directory gives for a name.
+    pub(super) fn destination(&self, to: &Rendered) -> Result<String, DialError> {
+        match self.permit(to) {
+            Err(DialError::NotANumber) if to.text().contains(char::is_alphabetic) => {
+                let person = self
+                    .site()
+                    .directory
+                    .find(&to.text())
+                    .ok_or(DialError::Nobody)?;
+                person.phone().map(str::to_owned).ok_or(DialError::NoPhone)
+            }
+            keys => keys,
+        }
+    }
+
     pub(super) fn transfer(&mut self, transfer: &verbs::Transfer) -> Done {
-        match self.permit(&transfer.to.render(&self.vars)?) {
+        match self.destination(&transfer.to.render(&self.vars)?) {
             Ok(_) if !self.occasion.can_transfer => self.fault("this line cannot transfer"),
             // Staff should not be rung by a dead line or a dialling machine.
             Ok(_) if self.company == Company::Unknown => {

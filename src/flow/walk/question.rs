@@ -1,7 +1,10 @@
 //! How one answer is listened for and read.
 
+use std::sync::Arc;
+
 use crate::flow::condition::same;
 use crate::language::{Ending, Expect, Heard, Kind, Reading};
+use crate::site::Directory;
 
 /// How to listen for one answer.
 #[derive(Clone, Debug)]
@@ -12,12 +15,16 @@ pub struct Question {
     pub secret: bool,
     /// Consent, or a read-back: a key typed ahead does not answer it.
     pub deliberate: bool,
+    /// No answer begins with 0, so that key asks for the operator at once.
+    pub zero: bool,
     pub timeout_ms: u64,
     pub end_silence_ms: Option<u64>,
     pub(super) starts_with: Option<char>,
     pub(super) ends_with: Option<char>,
     /// The values that the next branch tests for.
     pub(super) menu: Vec<String>,
+    /// Its extensions may be dialled.
+    pub(super) directory: Option<Arc<Directory>>,
 }
 
 /// What the caller did about a question.
@@ -40,9 +47,34 @@ impl Answer {
 }
 
 impl Question {
+    /// Listens for the directory's names and extensions as well.
+    pub(super) fn expect_names(&mut self, directory: &Arc<Directory>) {
+        self.expect.hints.extend_from_slice(directory.favoured());
+        self.zero &= !directory.may_extend("0") && directory.extension("0").is_none();
+        self.directory = Some(directory.clone());
+    }
+
+    /// Whether no answer can begin with 0. `is_menu` is set when only a branch reads the answer.
+    pub(super) fn leaves_zero_free(&self, is_menu: bool) -> bool {
+        let is_entry = |value: &String| {
+            value.starts_with('0')
+                || (value.len() > 1 && value.bytes().all(|key| key.is_ascii_digit()))
+        };
+        let is_sized =
+            self.expect.length.or(self.expect.max_length).is_some() || self.ends_with.is_some();
+        !self.keys
+            || self.starts_with.is_some()
+            || self.expect.kind == Kind::YesNo
+            || (self.expect.kind == Kind::Text
+                && is_menu
+                && !is_sized
+                && !self.secret
+                && !self.menu.iter().chain(&self.expect.choices).any(is_entry))
+    }
+
     /// Whether this first key is part of an answer. A `#` left over from the entry before is not.
     pub fn opens_with(&self, key: char) -> bool {
-        self.keys
+        (self.keys || (self.zero && key == '0'))
             && (key != '#'
                 || [self.starts_with, self.ends_with].contains(&Some('#'))
                 || self.offers("#"))
@@ -50,6 +82,12 @@ impl Question {
 
     /// Whether no further key can belong to these.
     pub fn keys_are_whole(&self, keys: &str) -> bool {
+        match &self.directory {
+            _ if self.zero && keys == "0" => return true,
+            Some(directory) if directory.may_extend(keys) => return false,
+            Some(directory) if directory.extension(keys).is_some() => return true,
+            _ => {}
+        }
         let Some(body) = self.after_opening(keys) else {
             return keys.ends_with('#');
         };

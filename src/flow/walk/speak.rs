@@ -41,7 +41,12 @@ impl Walk {
     }
 
     pub(super) fn phrase(&mut self, phrase: Phrase, source: Source) {
+        use Phrase::*;
         self.phrase_with(phrase, &[], source);
+        // An apology is not what a caller wants to hear again.
+        if matches!(phrase, NoInput | NoMatch | BadKeys | SayAgain | TryAgain) {
+            self.spoken.pop();
+        }
     }
 
     pub(super) fn phrase_with(&mut self, phrase: Phrase, values: &[&str], source: Source) {
@@ -65,6 +70,13 @@ impl Walk {
     /// The warning that a message is about to be cut off.
     pub fn warning_line(&self) -> Line {
         self.phrase_line(Phrase::MessageEnding, &[], Source::Fixed)
+    }
+
+    pub(super) fn fixed_line(&self, words: &str, language: &str) -> Line {
+        self.in_language(
+            self.plain_line(Wording::Fixed(one_line(words)), Source::Fixed),
+            language,
+        )
     }
 
     pub(super) fn phrase_line(&self, phrase: Phrase, values: &[&str], source: Source) -> Line {
@@ -106,6 +118,7 @@ impl Walk {
                 otherwise: words, ..
             }) = &line.wording;
             self.last_line.clone_from(words);
+            self.spoken.push(line.clone());
             self.push(Step::Say(line));
         }
     }

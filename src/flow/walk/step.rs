@@ -60,6 +60,10 @@ pub enum Deed {
     },
     /// Starts or pauses the call's recording.
     Recording(bool),
+    /// Erases the call's message of this number, which was only a command.
+    Discard(u32),
+    /// Tells staff at once that the caller has done this.
+    Alert(String),
     /// Goes on with this walk in the background.
     Run(Box<Walk>),
 }

@@ -10,7 +10,7 @@ mod gloss;
 mod listen;
 mod name;
 mod number;
-mod spelling;
+pub(super) mod spelling;
 #[cfg(test)]
 mod tests;
 mod time;

@@ -113,7 +113,7 @@ pub fn join_letters(words: &[Word]) -> Vec<Word> {
 }
 
 /// The letters and digits that the caller settled on, in capitals.
-pub fn read(words: &[Word], expect: &Expect) -> Option<Found> {
+pub(super) fn read(words: &[Word], expect: &Expect) -> Option<Found> {
     let mut value = String::new();
     let mut guessed = false;
     for attempt in words::attempts(words) {

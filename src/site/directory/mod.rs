@@ -1,11 +1,15 @@
 //! The people whom callers ask for, and whom flows name.
 
+mod index;
 mod person;
+mod search;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use index::Index;
 pub use person::Person;
 use person::key;
+pub use search::{Clues, Found, Listing};
 
 /// The role of whoever takes the callers who press 0 or ask for a person.
 pub const OPERATOR: &str = "operator";
@@ -21,6 +25,11 @@ pub struct Directory {
     labels: Vec<String>,
     /// All that a flow may write for somebody, to those it stands for.
     names: HashMap<String, Vec<usize>>,
+    /// To the first person on each.
+    extensions: BTreeMap<String, usize>,
+    numbers: HashSet<String>,
+    index: Index,
+    favoured: Vec<String>,
 }
 
 impl Directory {
@@ -48,7 +57,17 @@ impl Directory {
                 names.entry(name).or_insert(holders);
             }
         }
+        let extensions = people.iter().enumerate().rev();
         Directory {
+            extensions: extensions
+                .filter_map(|(at, person)| Some((person.extension.clone()?, at)))
+                .collect(),
+            numbers: people
+                .iter()
+                .filter_map(|person| person.number.clone())
+                .collect(),
+            index: Index::new(&people),
+            favoured: search::favoured(&people),
             people,
             labels,
             names,
@@ -57,6 +76,11 @@ impl Directory {
 
     pub fn people(&self) -> &[Person] {
         &self.people
+    }
+
+    /// Whether these very keys are somebody's extension or number.
+    pub fn has_phone(&self, keys: &str) -> bool {
+        self.extensions.contains_key(keys) || self.numbers.contains(keys)
     }
 
     pub fn person(&self, id: i64) -> Option<&Person> {

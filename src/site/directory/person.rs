@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::language::fold;
-use crate::site::dialable;
+use crate::site::written_number;
 
 const MAX_TEXT_CHARS: usize = 100;
 const MAX_LIST_ITEMS: usize = 20;
@@ -68,7 +68,7 @@ impl Person {
         };
         Ok(Person {
             id: self.id,
-            name,
+            name: in_spoken_order(name),
             nicknames: list("nickname", self.nicknames)?,
             department: text("department", self.department)?,
             roles: list("role", self.roles)?,
@@ -76,10 +76,25 @@ impl Person {
                 .map(|written| extension(&written))
                 .transpose()?,
             number: text("number", self.number)?
-                .map(|written| number(&written))
+                .map(|written| {
+                    written_number(&written).map_err(|error| format!("`{written}`: {error}"))
+                })
                 .transpose()?,
             email: text("email address", self.email)?.map(email).transpose()?,
         })
+    }
+}
+
+/// "Smith, Ann" is said as "Ann Smith", but "Ann Smith, MD" as it stands.
+fn in_spoken_order(name: String) -> String {
+    const SUFFIXES: [&str; 12] = [
+        "jr", "sr", "ii", "iii", "md", "phd", "dds", "esq", "rn", "inc", "ltd", "llc",
+    ];
+    match name.split(',').map(str::trim).collect::<Vec<_>>()[..] {
+        [last, first] if !SUFFIXES.contains(&&*key(first)) => {
+            format!("{first} {last}").trim().to_owned()
+        }
+        _ => name,
     }
 }
 
@@ -131,14 +146,4 @@ fn extension(written: &str) -> Result<String, String> {
             "`{written}` is not an extension, which has up to {MAX_EXTENSION_DIGITS} digits; give anything else as the number"
         )
     })
-}
-
-/// The `(0)` of `+44 (0)20 …` is not dialled.
-fn number(written: &str) -> Result<String, String> {
-    let whole = match written.starts_with('+') {
-        true => written.replace("(0)", ""),
-        false => written.to_owned(),
-    };
-    dialable(&whole.replace(['\u{2010}', '\u{2011}', '\u{2013}'], "-"))
-        .map_err(|error| format!("`{written}`: {error}"))
 }

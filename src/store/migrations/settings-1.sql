@@ -63,6 +63,13 @@ CREATE TABLE greetings (
     audio BLOB
 ) STRICT;
 
+-- The block list and the allow list.
+CREATE TABLE callers (
+    number TEXT PRIMARY KEY,
+    blocked INTEGER NOT NULL,
+    note TEXT
+) STRICT;
+
 CREATE TABLE lines (
     spec TEXT PRIMARY KEY
 ) STRICT;

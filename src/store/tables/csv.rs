@@ -42,7 +42,7 @@ impl Row {
 }
 
 /// The headings, and the rows below them.
-pub(super) fn read(text: &str) -> Result<(Vec<String>, Vec<Vec<String>>), String> {
+pub fn read(text: &str) -> Result<(Vec<String>, Vec<Vec<String>>), String> {
     if text.len() > MAX_BYTES {
         return Err(format!("the limit for a table is {} MB", MAX_BYTES >> 20));
     }

@@ -1,5 +1,7 @@
 //! The directory's entries.
 
+mod sheet;
+
 use std::collections::HashSet;
 
 use rusqlite::{Row, Transaction};
@@ -7,9 +9,10 @@ use serde_json::Value;
 
 use super::{Store, StoreError};
 use crate::site::Person;
+pub use sheet::Sheet;
 
 /// The most that a directory holds.
-pub const MAX_PEOPLE: usize = 20_000;
+const MAX_PEOPLE: usize = 20_000;
 
 fn person(row: &Row) -> rusqlite::Result<Person> {
     let list = |at| {

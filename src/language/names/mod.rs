@@ -1,0 +1,29 @@
+//! Names as callers say and spell them.
+
+mod nicknames;
+mod request;
+mod sound;
+
+pub use nicknames::other_forms;
+pub use request::{Cue, Request, ordinal};
+pub use sound::{Part, align_letters, align_sounds};
+
+use super::answer::words;
+
+/// What comes before a name, or after it, and is no part of it.
+const TITLES: &str = "mr mister mrs missus ms miss mx dr doctor prof professor sir dame rev reverend nurse \
+    senor senora senorita doctora monsieur madame herr herrn frau jr sr phd md dds esq";
+
+/// The words of a name that a caller would say.
+pub fn parts(name: &str) -> Vec<Part> {
+    let all = words::split(name);
+    let is_said = |word: &&words::Word| !word.is(TITLES) && !word.is(request::PADDING);
+    let mut said: Vec<&words::Word> = all.iter().filter(is_said).collect();
+    if said.iter().any(|word| word.text.len() > 1) {
+        said.retain(|word| word.text.len() > 1 || word.is_figure());
+    }
+    if said.is_empty() {
+        said = all.iter().collect();
+    }
+    said.into_iter().map(|word| Part::new(&word.text)).collect()
+}
