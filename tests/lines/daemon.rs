@@ -73,3 +73,26 @@ fn a_transfer_that_rings_back_goes_to_a_message_and_a_killed_daemon_frees_the_li
     stage.daemon.process.kill().unwrap();
     assert!(stage.modem.wait(|modem| !modem.off_hook(), PATIENCE));
 }
+
+#[test]
+fn a_closed_office_answers_on_its_own_ring() {
+    let stage = start(TRANSFER);
+    run(&stage.daemon, &["settings", "set", "line.rings", "20"]);
+    run(
+        &stage.daemon,
+        &["settings", "set", "site.rings_when_closed", "1"],
+    );
+    stage.modem.ring(CallerId::default());
+    let after_three_rings = stage.modem.now_sample() + 5 * 8000;
+    assert!(
+        stage
+            .modem
+            .wait(|modem| modem.now_sample() > after_three_rings, PATIENCE)
+    );
+    assert!(!stage.modem.off_hook());
+    let another_day = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(72);
+    let hours = format!("{{ {}: 09:00-17:00 }}", another_day.strftime("%a")).to_lowercase();
+    run(&stage.daemon, &["settings", "set", "site.hours", &hours]);
+    // The twentieth ring would come after 38 s.
+    assert!(stage.modem.wait(Modem::streaming, PATIENCE / 2));
+}
