@@ -1,0 +1,17 @@
+- { question: What are your opening hours?, answer: "Monday to Thursday from 8 am to 5 pm, and Friday from 8 am to 1 pm. We are closed at weekends." }
+- { question: Where are you?, answer: "At 22 Birch Street, on the second floor, above the pharmacy." }
+- { question: Do you see children?, answer: "We do." }
+- { question: Are you taking new patients?, answer: "Yes. The wait for a first visit is about two weeks." }
+- { question: Is the first consultation free?, answer: "It is free." }
+- { question: How much is a filling for an adult?, answer: "$140." }
+- { question: How much is a cleaning?, answer: "It costs $95 and takes 45 minutes." }
+- { question: Which insurance do you accept?, answer: "Delta Dental, Cigna and Aetna. We do not accept Medicaid." }
+- { question: Do you offer teeth whitening?, answer: "Yes, for $350." }
+- { question: Do you do braces?, answer: "No, we refer you to an orthodontist." }
+- { question: What if I have a dental emergency?, answer: "Call the on-call dentist on 555-0177." }
+- { question: What is your cancellation policy?, answer: "Please give two days' notice. A missed appointment costs $50." }
+- { question: Do you have payment plans?, answer: "Yes, interest-free over six months, for treatment above $500." }
+- { question: Is there parking?, answer: "Only on the street, at meters." }
+- text: Nervous patients can have nitrous oxide sedation.
+- text: For your first visit, bring photo ID, your insurance card and a list of your medicines.
+- text: Our dentists are Dr. Amin and Dr. Castillo. Dr. Castillo speaks Spanish.

@@ -1,0 +1,12 @@
+- text: Brightwell Plumbing and Heating covers Ashford, Kenley and anywhere within 20 miles of them.
+- text: The office is open weekdays from 7 am to 6 pm. Engineers also work on Saturday mornings.
+- text: Emergency call-outs are available 24 hours a day and cost $180 for the first hour.
+- text: Quotes for new installations are free.
+- text: All our engineers are licensed and insured.
+- text: Our work is guaranteed for two years. New boilers carry a ten year manufacturer's warranty.
+- text: If you smell gas, leave the house and call the gas company on 555-0199.
+- text: We do not do electrical work, roofing or septic tanks.
+- text: We give a two-hour arrival window, and the engineer texts when on the way.
+- text: Payment is by card or bank transfer when the job is finished. Veterans get 10% off labor.
+- text: The care plan is $19 a month, and includes a yearly boiler service and priority booking.
+- file: prices.csv

@@ -1,0 +1,3 @@
+- file: welcome.txt
+- file: faq.md
+- file: rates.csv
