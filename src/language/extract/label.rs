@@ -1,6 +1,6 @@
 //! What a field's name and description say of it.
 
-use super::{Field, Turn};
+use super::{Field, Turn, whose};
 use crate::language::Kind;
 use crate::language::answer::words::{self, Word};
 use crate::language::knowledge::terms::terms;
@@ -87,6 +87,17 @@ impl<'a> Label<'a> {
         }
     }
 
+    /// Whether it wants the name of someone other than the caller.
+    pub fn is_anothers(&self) -> bool {
+        let description = words::split(&self.field.description);
+        let is_other = |word: &Word| whose::is_other(word) && !word.is("their his her he she");
+        self.name.iter().chain(&description).any(is_other)
+            || words::contains(
+                &description,
+                "speak to, talk to, to reach, message is for, asked for",
+            )
+    }
+
     /// How many of the field's own terms are among the words.
     pub fn shared(&self, words: &[Word]) -> usize {
         let said = terms(&words::written(words));
@@ -113,8 +124,15 @@ impl<'a> Label<'a> {
                 "phone, telephone, mobile, cell, reach you, call you, callback, call back, your number, what number",
             ),
             Kind::Name => {
-                has("name, who, whom, whos, surname")
-                    && !has("company, business, pet, pets, street, dog, dogs, cat, cats")
+                let other = turn.asked.iter().find(|word| whose::is_other(word));
+                let seeks = has(
+                    "speak to, speak with, talk to, to see, to reach, message for, looking for, calling for",
+                );
+                let is_ours = match self.is_anothers() {
+                    true => self.shared(&turn.asked) > 0,
+                    false => other.is_none() && !seeks && !has("company, business, street"),
+                };
+                has("name, who, whom, whos, surname") && is_ours
             }
             Kind::Number if self.role.is_some() => role == self.role,
             Kind::Number | Kind::Digits | Kind::Spelling => self.shared(&turn.asked) > 0,

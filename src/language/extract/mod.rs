@@ -11,6 +11,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod typed;
+mod whose;
 
 pub use open::Search;
 pub use summary::summary;

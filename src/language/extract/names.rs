@@ -1,7 +1,7 @@
 //! The caller's name, where it was asked for or they gave it as theirs.
 
-use super::Turn;
 use super::label::Label;
+use super::{Turn, whose};
 use crate::language::answer::words::{self, Word};
 use crate::language::knowledge::terms::telling;
 use crate::language::speakable::{is_month, is_weekday};
@@ -24,10 +24,23 @@ pub fn value(label: &Label, turns: &[Turn]) -> Option<String> {
     };
     let read = |text: &str| expect.read(&Heard::typed(text)).value;
     let wanted = part(&label.name);
+    // A booking's holder is taken for the caller only if the caller gives no name of their own.
+    let is_named = |turn: &Turn| label.is_asked(turn) || introduced(&turn.words).is_some();
+    let own_only = turns.iter().any(is_named) || label.field.description.contains("caller");
     let names = turns.iter().filter_map(|turn| {
         let asked = label.is_asked(turn);
-        let said = introduced(&turn.words).and_then(|name| read(&words::written(name)));
-        let whole = || read(turn.text).filter(|_| asked);
+        let said = match label.is_anothers() {
+            true => related(label, &turn.words),
+            false => introduced(&turn.words)
+                .or_else(|| holder(&turn.words).filter(|_| asked || !own_only)),
+        };
+        let said = said.and_then(|name| read(&words::written(name)));
+        let is_theirs = label.is_anothers()
+            || !turn
+                .words
+                .iter()
+                .any(|word| whose::is_other(word) && !is_written_as_name(word));
+        let whole = || read(turn.text).filter(|_| asked && is_theirs);
         // A spelling that follows the name is in the whole turn only.
         let name = match (said, whole()) {
             (Some(said), Some(whole)) if whole.split(' ').count() == said.split(' ').count() => {
@@ -86,9 +99,13 @@ fn introduced(all: &[Word]) -> Option<&[Word]> {
             let clause = rest.chunk_by(|_, next| !next.starts_clause()).next();
             return capitalised(rest).or(clause);
         }
-        // "His name is Rex" and "my dog's name is Rex" give no caller's name.
-        let is_anothers =
-            at > 0 && (all[at - 1].is("his her their") || all[at - 1].raw.ends_with("'s"));
+        // "His name is Rex" and "my dentist, it's Dr. Lee" give no caller's name.
+        let earlier = &all[at.saturating_sub(4)..at];
+        let is_anothers = earlier.iter().any(whose::is_other) && !all[at].is("im i")
+            || earlier
+                .last()
+                .is_some_and(|word| word.raw.ends_with("'s") && !word.is("its thats"))
+            || after("under dr, under doctor").is_some();
         let ahead = || {
             let name = capitalised(&all[at..]).filter(|_| at == 0 || all[at].starts_clause())?;
             words::starts_with(
@@ -97,19 +114,38 @@ fn introduced(all: &[Word]) -> Option<&[Word]> {
             )
             .map(|_| name)
         };
-        let holder = || {
-            let name = after("for, by")
-                .and_then(capitalised)
-                .filter(|name| name.len() == 2);
-            name.or_else(|| uncapitalised(after("under")?))
-                .filter(|_| words::contains(all, BOOKINGS))
-        };
         after(WEAK_INTRODUCTIONS)
             .filter(|_| !is_anothers)
             .and_then(capitalised)
             .or_else(ahead)
-            .or_else(holder)
     })
+}
+
+/// The name that a booking is for.
+fn holder(all: &[Word]) -> Option<&[Word]> {
+    let name = (0..all.len()).rev().find_map(|at| {
+        let rest = &all[at + 1..];
+        match all[at].text.as_str() {
+            _ if rest.first()?.is("dr doctor") => None,
+            "for" | "by" => capitalised(rest).filter(|name| name.len() == 2),
+            "under" => uncapitalised(rest),
+            _ => None,
+        }
+    });
+    name.filter(|_| words::contains(all, BOOKINGS))
+}
+
+/// The name in "my son Tom" or "my son's name is Tom", for a field about that person.
+fn related<'a>(label: &Label, all: &'a [Word]) -> Option<&'a [Word]> {
+    (0..all.len()).rev().find_map(|at| {
+        let fits = whose::is_other(&all[at]) && label.shared(&all[at..=at]) > 0;
+        let rest = words::after_leading(&all[at + 1..], "name, is, called, named");
+        capitalised(rest).filter(|_| fits)
+    })
+}
+
+fn is_written_as_name(word: &Word) -> bool {
+    word.raw.starts_with(char::is_uppercase) && !word.is("his her their hes shes she")
 }
 
 /// One or two words, typed in lower case, that are all there is before a pause or a small word.
@@ -131,10 +167,16 @@ fn capitalised(all: &[Word]) -> Option<&[Word]> {
             && word.raw.chars().any(char::is_lowercase)
             && !word.raw.ends_with("'s")
             && !is_weekday(&word.text)
-            && !word.is("im ive id ill hi hello mon tue wed thu fri sat")
+            && !word.is("im ive id ill is was hi hello mon tue wed thu fri sat")
             && (*at == 0 || !word.starts_clause() || all[at - 1].is("mr mrs ms dr"))
     };
     let name = &all[..all.iter().enumerate().take_while(is_name).count()];
     let is_date = matches!(name, [only] if is_month(&only.text) || only.is("may march"));
-    (!is_date && !telling(&words::written(name)).is_empty()).then_some(name)
+    // "This is Anna Lee's husband."
+    let owns = all.get(name.len()).is_some_and(|next| {
+        next.raw.ends_with("'s")
+            && next.raw.starts_with(char::is_uppercase)
+            && !next.starts_clause()
+    });
+    (!is_date && !owns && !telling(&words::written(name)).is_empty()).then_some(name)
 }

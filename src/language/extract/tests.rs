@@ -95,6 +95,42 @@ fn what_the_call_does_not_hold_is_empty() {
 }
 
 #[test]
+fn what_is_another_persons_or_another_occasions_fills_nothing() {
+    let fields = [
+        ("name", Kind::Name),
+        ("date", Kind::Date),
+        ("phone", Kind::Phone),
+        ("date_of_birth", Kind::Date),
+    ];
+    for turn in [
+        ("", "My wife Anna asked me to call"),
+        ("", "This is Anna Lee's husband"),
+        ("", "Is Anna here?"),
+        ("", "I saw my dentist, it's Dr. Lee"),
+        ("Who would you like to speak to?", "Anna Lee"),
+        ("May I have your name?", "Her name is Anna"),
+        ("", "I called on Monday and my sister was in on Tuesday"),
+        ("", "I'm away on Friday"),
+        ("", "My son was born on May 3rd 2015"),
+        ("", "My landlord's number is 555 0123"),
+        ("", "I had a call from 555 0123"),
+    ] {
+        assert_eq!(values(&fields, &[turn]), ["-"; 4], "{turn:?}");
+    }
+    let said = "This is Ann Lee, about the appointment for Tom Reed. Can my son Tom come on Friday? I rang on Tuesday.";
+    let fields = [
+        fields[0],
+        fields[1],
+        ("son", Kind::Name),
+        ("doctor", Kind::Name),
+    ];
+    assert_eq!(
+        values(&fields, &[("", said)]),
+        ["Ann Lee", "2027-01-08", "Tom", "-"]
+    );
+}
+
+#[test]
 fn a_bare_answer_belongs_to_its_question_and_a_correction_wins() {
     let turns = [
         ("How many people?", "six"),

@@ -1,7 +1,7 @@
 //! Gives each date, time, address and number that a caller said to the field that it belongs to.
 
 use super::label::{Label, Role, role};
-use super::{Turn, spans};
+use super::{Turn, spans, whose};
 use crate::language::answer::words::{self, Word};
 use crate::language::{Expect, Heard, Kind};
 
@@ -16,6 +16,8 @@ struct Mention<'a> {
     kind: Kind,
     text: &'a str,
     before: Vec<Word>,
+    /// All of its clause that comes before it.
+    clause: Vec<Word>,
     after: Vec<Word>,
 }
 
@@ -25,10 +27,13 @@ pub fn values(labels: &[Label], turns: &[Turn]) -> Vec<Option<String>> {
     let mut fits = Vec::new();
     for (field, label) in labels.iter().enumerate() {
         for (at, mention) in mentions.iter().enumerate() {
+            // What is said in passing fills a field only as the answer to its question, and then last.
+            let aside = whose::is_aside(label, &mention.clause);
             if let Some(fit) = mention.fit(label)
+                && (!aside || label.is_asked(mention.turn))
                 && let Some(value) = mention.read(label)
             {
-                fits.push((at, fit, field, value));
+                fits.push((at, if aside { 0 } else { fit }, field, value));
             }
         }
     }
@@ -68,7 +73,8 @@ fn mentions<'a>(turn: &'a Turn<'a>) -> Vec<Mention<'a>> {
         Mention {
             turn,
             kind: spans[at].kind,
-            text: &turn.text[range],
+            text: &turn.text[range.clone()],
+            clause: clause_before(&turn.text[..range.start]),
             before,
             after: after
                 .take_while(|word| !word.starts_clause())
@@ -80,6 +86,16 @@ fn mentions<'a>(turn: &'a Turn<'a>) -> Vec<Mention<'a>> {
         .map(mention)
         .filter(|mention| !mention.is_denied())
         .collect()
+}
+
+fn clause_before(text: &str) -> Vec<Word> {
+    const MOST_BYTES: usize = 200;
+    let start = text.ceil_char_boundary(text.len().saturating_sub(MOST_BYTES));
+    // A word stands in for the mention, which may itself open a clause.
+    let all = words::split(&format!("{} x", &text[start..]));
+    whose::last_clause(&all)
+        .split_last()
+        .map_or(Vec::new(), |(_, clause)| clause.to_vec())
 }
 
 impl Mention<'_> {
