@@ -1,6 +1,8 @@
 //! Flows that reach beyond the call, through the daemon and against servers on loopback.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 use serde_json::json;
 use tipring::demo::Stage;
@@ -99,6 +101,60 @@ nodes:
         recording.iter().any(|sample| *sample > 1_000)
             && signal::decode(&recording).keys.is_empty()
     );
+}
+
+#[test]
+fn a_pin_reaches_no_model() {
+    let _cores = cores();
+    // Workers are found beside the program, so beside this link each one's input is copied on its way.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let inside = |name: &str| folder.path().join(name);
+    fs::hard_link(program(), inside("tipring")).unwrap();
+    for worker in ["tipring-llm", "tipring-speech"] {
+        let real = program().with_file_name(worker);
+        let script = format!(
+            "#!/bin/bash\nexec '{}' < <(tee -a \"$0.input\")\n",
+            real.display()
+        );
+        fs::write(inside(worker), script).unwrap();
+        fs::set_permissions(inside(worker), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let flow = "knowledge: [text: A lost card costs $5.]
+nodes:
+  ask: { collect: { prompt: 'Your PIN?', into: pin, as: digits, length: 8, secret: true }, next: check }
+  check:
+    also: [set: { token: 'x{{ pin }}' }, steer: 'Be brief about {{ pin }}.']
+    request: { url: 'http://localhost/check', json: { pin: '{{ pin }}' }, into: reply }
+    next: tell
+  tell:
+    say: { generate: 'Thank the caller for {{ token }} and {{ reply.sent }}. They said: {{ call.words }}', examples: ['Thanks for {{ pin }}.'] }
+    next: find
+  find: { answer: { query: 'Is a lost card {{ pin }} dear?' }, next: talk, not_found: talk }
+  talk: { converse: { persona: A teller, reword: true } }";
+    let case = |step: &str| {
+        format!(
+            "- {{ name: pin, replies: [body: {{ sent: '{PIN}' }}], caller: [{step}: '{PIN}', say: My purse is blue, say: How much is a lost card?] }}\n"
+        )
+    };
+    fs::write(inside("flow.yaml"), flow).unwrap();
+    fs::write(inside("cases.yaml"), case("keys") + &case("say")).unwrap();
+    let ran = Command::new(inside("tipring"))
+        .current_dir(folder.path())
+        .args(["--data", ".", "flow", "test", "flow.yaml", "cases.yaml"])
+        .output()
+        .unwrap();
+    assert!(ran.status.success(), "{ran:?}");
+    for (worker, sent) in [
+        ("tipring-llm.input", "Thank the caller for"),
+        ("tipring-speech.input", "Is a lost card"),
+    ] {
+        let input = fs::read(inside(worker)).unwrap();
+        assert!(holds(&input, sent), "{worker}");
+        assert!(
+            !holds(&input, PIN) && !holds(&input, "seven three nine"),
+            "{worker}"
+        );
+    }
 }
 
 #[test]

@@ -51,7 +51,7 @@ impl Grounds {
         let mut graph = Graph::new();
         let site = site::add(&mut graph, &sources);
         if sources.concerns_caller || site.notes {
-            report::add(&mut graph, &sources.caller, site.notes);
+            report::add(&mut graph, &sources.reported, site.notes);
         }
         let caller = Caller::of(&sources.caller);
         courtesy::add(&mut graph, &sources, &site, &caller, &brief.actions);

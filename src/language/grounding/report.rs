@@ -295,13 +295,22 @@ fn add_question(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize
     // Where the subject ends is unsure only before the noun or adjective that follows "is".
     let shortest = 1 + usize::from(is_at(rest, verb + 1, "a an the my your our"));
     let unsure = rest[verb].is("is are was were") && !is_at(rest, verb + 1, SUBJECTS);
-    for end in (verb + 1 + shortest..=rest.len()).take(if unsure { 3 } else { 1 }) {
+    for end in (verb + 1 + shortest..=rest.len()).take(if unsure { 4 } else { 1 }) {
         let subject = &rest[verb + 1..end];
         if subject
             .iter()
             .any(|word| word.is_mark() || word.is(NEVER_REPEATED) || word.is(UNDOING))
         {
             break;
+        }
+        // "What the rate is on my account", and never "what the interest is rate".
+        let cuts_subject = !subject.last().is_some_and(Word::is_content)
+            || verb > 0
+                && rest.get(end).is_some_and(|next| {
+                    next.is_content() && !next.text.ends_with("ed") && !next.is("open due ready")
+                });
+        if unsure && cuts_subject {
+            continue;
         }
         let of_site = rest[verb].is("are do") && subject[0].is("you");
         let subject = if of_site {
@@ -351,7 +360,7 @@ fn add_topic(graph: &mut Graph, frames: &Frames, sentence: &[Word], at: usize) {
             length - 1,
         ),
         "about" => (String::new(), rest, length),
-        "your" => ("(a|an|the|my|our)".to_owned(), rest, length),
+        "your" => ("(a|an|the|our)".to_owned(), rest, length),
         "a" | "an" | "the" | "my" | "our" => (turned(&sentence[at..=at]), rest, length),
         "this" | "that" if !is_at(sentence, at.wrapping_sub(1), "say said think") => {
             ("(that|the)".to_owned(), rest, length)

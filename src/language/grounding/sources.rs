@@ -17,6 +17,8 @@ pub(super) struct Sources {
     pub examples: Vec<Vec<Word>>,
     /// The caller's turns, oldest first.
     pub caller: Vec<Vec<Word>>,
+    /// Those of them that the line is about. An earlier turn said back would pass for this one.
+    pub reported: Vec<Vec<Word>>,
     /// The model is shown more than the instruction.
     pub supplemented: bool,
     /// The line is about what the caller said.
@@ -72,7 +74,19 @@ impl Sources {
                 chunk.contains(|c: char| c.is_ascii_digit() || c == '@')
                     && !known.any(|text| text.contains(chunk))
             });
-        caller.splice(..0, typed.take(MAX_TURNS).map(read));
+        let typed: Vec<_> = typed.take(MAX_TURNS).map(read).collect();
+        let whole = format!(" {} ", words::joined(&instruction));
+        let is_quoted = |turn: &&Vec<Word>| {
+            whole.contains(&format!(" {} ", words::joined(words::trim(turn, ""))))
+        };
+        let earlier = caller.iter().rev().skip(1).filter(is_quoted);
+        let reported = typed
+            .iter()
+            .chain(earlier)
+            .chain(caller.last())
+            .cloned()
+            .collect();
+        caller.splice(..0, typed);
 
         let mut site = facts;
         if let Some(first) = site.first_mut() {
@@ -84,6 +98,7 @@ impl Sources {
             site,
             examples,
             caller,
+            reported,
             concerns_caller: brief.concerns_caller(),
             supplemented: !brief.examples.is_empty() || !brief.directions.is_empty(),
         }

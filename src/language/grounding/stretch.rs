@@ -39,6 +39,8 @@ pub(super) fn chain(graph: &mut Graph, mut at: Node, words: &[Word], most: usize
             }
             Some(next) if next.is("please thank thanks") => !word.is(CONJUNCTIONS),
             Some(_) if !word.is_content() && !word.is("it me") => false,
+            // What was said must follow.
+            Some(_) if word.is("said says say think thought heard") => false,
             // A topic is only a noun phrase, so it may stop before its verb.
             Some(next) if is_topic => {
                 index + 1 == most
@@ -70,7 +72,7 @@ pub(super) fn turned(words: &[Word]) -> String {
         "mine" | "ours" => "yours".to_owned(),
         "myself" => "yourself".to_owned(),
         "you" => "(i|we|me|us)".to_owned(),
-        "your" => "(my|our)".to_owned(),
+        "your" => "our".to_owned(),
         "am" | "are" => "(am|are)".to_owned(),
         "was" | "were" => "(was|were)".to_owned(),
         "this" => "(this|that|the)".to_owned(),

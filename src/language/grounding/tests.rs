@@ -115,6 +115,18 @@ fn the_callers_words_stay_theirs() {
 }
 
 #[test]
+fn only_the_turn_in_hand_is_said_back() {
+    let mut brief = brief(ACKNOWLEDGE, "What is the interest rate on your loans?");
+    brief.caller_words.insert(0, "I lost my key.".to_owned());
+    assert_verdicts(
+        &brief,
+        "+ You're asking what the interest rate is on our loans.
+        - You're asking what the interest is rate on our loans.
+        - You said you lost your key.",
+    );
+}
+
+#[test]
 fn only_actions_that_ran_or_that_the_author_states_are_claimed() {
     let mut noted = brief(
         "Confirm you noted {} and say goodbye.",
