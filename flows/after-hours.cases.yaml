@@ -28,3 +28,31 @@
 - name: everyday requests are not refused or hung up on
   caller: [say: Where can I park?, say: "No, I need to cancel my appointment tomorrow"]
   expect: { said: ["leave a message"], unsaid: ["can't help", "Goodbye"] }
+
+- name: small talk
+  caller:
+    - say: Hello? Can you hear me?
+    - say: How are you today?
+    - say: Hang on a second
+    - say: What can you do?
+    - say: Okay, I'll call back tomorrow
+  expect:
+    outcome: hangup
+    said: [Thank you for asking, Take your time, common questions, Goodbye]
+    unsaid: ["don't have that", leave a message]
+
+- name: a question leans on the one before
+  caller: [say: Are you open on Friday?, say: And on Saturday?, say: Is there parking?, say: Is it free?, say: Great thanks]
+  expect: { outcome: hangup, said: [Monday to Friday, free parking], unsaid: ["don't have that"] }
+
+- name: two questions at once, and a repeat
+  caller: [say: When are you open and where can I park?, say: "Sorry, say that again?"]
+  expect: { said: [Monday to Friday, "5 pm. There is free parking"] }
+
+- name: of two questions, one is not covered
+  caller: [say: "How much is a check-up, and do you do implants?"]
+  expect: { said: [$60, your other question, leave a message] }
+
+- name: a bare subject is a question
+  caller: [say: Um, say: Opening hours]
+  expect: { said: [Monday to Friday, anything else], unsaid: [leave a message] }

@@ -6,7 +6,7 @@ use std::process::{Command, Output};
 
 use tipring::engines::Ticket;
 use tipring::flow::{Knowledge, yaml};
-use tipring::language::knowledge::Passage;
+use tipring::language::knowledge::{Inquiry, Passage};
 use tipring::language::{Expect, Field, Transcript};
 use tipring::runner::Office;
 use tipring::store::Store;
@@ -26,9 +26,10 @@ fn passages(site: &str) -> Vec<Passage> {
 async fn ask(office: &Office, flows: &[&str], question: &str) -> String {
     let flows: Vec<String> = flows.iter().map(|flow| (*flow).to_owned()).collect();
     office
-        .find(TICKET, &flows, question, 1)
+        .find(TICKET, &flows, &Inquiry::new(question))
         .await
         .unwrap()
+        .passages
         .concat()
 }
 
@@ -90,11 +91,45 @@ async fn questions_get_stored_words_or_nothing() {
         .contains("$49")
     );
     let both = office
-        .find(TICKET, &["vet".to_owned()], "How much is neutering?", 2)
+        .find(
+            TICKET,
+            &["vet".to_owned()],
+            &Inquiry {
+                count: 2,
+                ..Inquiry::new("How much is neutering?")
+            },
+        )
         .await
         .unwrap()
+        .passages
         .concat();
     assert!(both.contains("$120") && both.contains("$260"), "{both}");
+}
+
+#[tokio::test]
+async fn an_answer_about_something_else_is_withheld_or_names_its_subject() {
+    let office = Office::new(Store::empty()).unwrap();
+    for site in ["vet", "dental"] {
+        office.store.save_knowledge(site, &passages(site)).unwrap();
+    }
+    office.embed_knowledge().await.unwrap();
+    for (site, question, subject) in [
+        ("dental", "Do you see dogs?", "children"),
+        ("dental", "Is the second consultation free?", "first"),
+        ("dental", "How much is a child's filling?", "adult"),
+        ("vet", "How much to neuter a rabbit?", "neutering"),
+    ] {
+        let flows = [site.to_owned()];
+        let found = office
+            .find(TICKET, &flows, &Inquiry::new(question))
+            .await
+            .unwrap();
+        let named = found.passages.iter().all(|said| said.contains(subject));
+        assert!(
+            named && (found.missed || found.doubtful),
+            "{question}: {found:?}"
+        );
+    }
 }
 
 #[tokio::test]
@@ -108,11 +143,17 @@ async fn saved_knowledge_needs_no_file_and_a_bad_save_changes_nothing() {
     fs::write(&notes, "Delivery costs $5.").unwrap();
     assert!(run("save").status.success());
     fs::remove_file(&notes).unwrap();
+    fs::write(
+        folder.join("flows/shop.yaml"),
+        flow.replace("notes.md", "lost.md"),
+    )
+    .unwrap();
     for verb in ["check", "save"] {
         let ran = run(verb);
         assert_eq!(ran.status.code(), Some(1));
-        assert!(String::from_utf8_lossy(&ran.stderr).contains("notes.md"));
+        assert!(String::from_utf8_lossy(&ran.stderr).contains("lost.md"));
     }
+    fs::write(folder.join("flows/shop.yaml"), flow).unwrap();
 
     let office = Office::new(Store::open(&folder.join("site")).unwrap()).unwrap();
     office.embed_knowledge().await.unwrap();

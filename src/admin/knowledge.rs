@@ -13,6 +13,7 @@ use crate::documents;
 use crate::engines::{Engine, Priority, Ticket};
 use crate::flow::{Flow, Knowledge, edit};
 use crate::language::Language;
+use crate::language::knowledge::Inquiry;
 use crate::runner::saved_flow;
 
 #[derive(Subcommand)]
@@ -115,11 +116,16 @@ impl Command {
                     priority: Priority::Live,
                     limit: Duration::from_secs(60),
                 };
-                let mut answers = match language.is_english() {
-                    true => office.find(ticket, &[flow], &question, 1).await?,
+                let answers = match language.is_english() {
+                    true => {
+                        office
+                            .find(ticket, &[flow], &Inquiry::new(&question))
+                            .await?
+                            .passages
+                    }
                     false => office.find_foreign(ticket, &[flow], &question, 1).await?,
                 };
-                let answer = answers.pop();
+                let answer = Some(answers.join(" ")).filter(|words| !words.is_empty());
                 Ok(console.item(&json!({ "answer": answer }), |_| {
                     answer
                         .clone()

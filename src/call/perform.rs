@@ -91,6 +91,9 @@ impl Call {
             self.record.path.append(&mut item.stride.entered);
             self.record.links.append(&mut item.stride.links);
             self.plan.faults.append(&mut item.stride.faults);
+            if let Some(matched) = item.stride.matched {
+                self.record.turn().unmatched = !matched;
+            }
             self.record.vars = item.stride.vars.shown();
             self.vars = item.stride.vars.clone();
         }

@@ -122,6 +122,7 @@ impl Plan {
             stride.entered.splice(..0, asked.entered);
             stride.links.splice(..0, asked.links);
             stride.faults.splice(..0, asked.faults);
+            stride.matched = stride.matched.or(asked.matched);
         }
     }
 

@@ -60,6 +60,8 @@ pub struct Turn {
     pub stages: Stages,
     /// How often a reply had begun and was taken back, because the caller went on.
     pub cut_offs: u32,
+    /// What was heard was put to intents or to knowledge, and nothing matched it.
+    pub unmatched: bool,
 }
 
 /// Where the time before a reply went. The pause runs alongside the others.

@@ -1,24 +1,26 @@
 //! Writes a `converse` node out as ordinary nodes. The conversation is thus a graph like any other:
 //! scores choose among edges that exist before the call, and no model can add one.
 
+mod builder;
+
 use std::sync::Arc;
 
 use super::condition::Condition;
-use super::node::{Exit, Link, Node, Verb};
+use super::node::{Exit, Node, Verb};
 use super::phrases::Phrase;
-use super::scalars::Name;
-use super::template::Text;
-use super::verbs::{Answer, Collect, Converse, Edge, Say, Transfer};
-use super::yaml::{self, Mark, Marked, Short};
-use crate::language::{Intent, Kind};
+use super::verbs::{Answer, Converse, Edge, Say, Transfer};
+use super::yaml::{Marked, Short};
+use crate::language::{Intent, Wish};
+use builder::Builder;
 
 /// Parts a hidden node's id from that of its `converse` node.
 pub(super) const INSIDE: char = '\u{1f}';
 
-/// What callers ask of any receptionist, with the node that deals with each.
+/// Wishes in words that [`Wish`] does not know, each with where it leads if the knowledge has no
+/// answer. Likeness is only a hint, so none of them acts without asking.
 const WISHES: [(&str, &str, &[&str]); 5] = [
     (
-        "person",
+        "offer person",
         "does the caller want to speak to a person?",
         &[
             "can I speak to someone",
@@ -32,7 +34,7 @@ const WISHES: [(&str, &str, &[&str]); 5] = [
         ],
     ),
     (
-        "message",
+        "offer",
         "does the caller want to leave a message?",
         &[
             "I'd like to leave a message",
@@ -43,7 +45,7 @@ const WISHES: [(&str, &str, &[&str]); 5] = [
         ],
     ),
     (
-        "done",
+        "more",
         "is the caller saying goodbye?",
         &[
             "that's all, thanks",
@@ -56,7 +58,7 @@ const WISHES: [(&str, &str, &[&str]); 5] = [
     ),
     // It has no answer of its own, but keeps everyday requests from being taken for a refused subject.
     (
-        "answer",
+        "unanswered",
         "does the caller have everyday business?",
         &[
             "I'd like to book an appointment",
@@ -79,11 +81,22 @@ const WISHES: [(&str, &str, &[&str]); 5] = [
     ),
 ];
 
-struct Builder<'a> {
-    owner: &'a str,
-    mark: Mark,
-    nodes: Vec<(String, Node)>,
-}
+/// Where each wish leads. An errand is left to the knowledge, which may inform it.
+const ROUTES: [(Wish, &str); 13] = [
+    (Wish::Emergency, "emergency"),
+    (Wish::Machine, "robot"),
+    (Wish::Person, "person"),
+    (Wish::Message, "message"),
+    (Wish::Goodbye, "done"),
+    (Wish::Repeat, "repeat"),
+    (Wish::Wait, "wait"),
+    (Wish::HowAreYou, "well"),
+    (Wish::Abilities, "abilities"),
+    (Wish::Greeting, "help"),
+    (Wish::Thanks, "welcome"),
+    (Wish::Place, "open"),
+    (Wish::Declines, "more"),
+];
 
 /// Gives the hidden nodes. The conversation begins at the first.
 pub(super) fn expand(
@@ -109,10 +122,37 @@ pub(super) fn expand(
         exit(Exit::NoInput),
     );
     b.ask("help", said(Phrase::HowCanIHelp), "route", None);
-    b.ask("more", said(Phrase::AnythingElse), "more?", None);
-    b.yes_or_no("more?", "help", "done");
+    b.ask("go ahead", said(Phrase::GoAhead), "route", None);
+    b.ask(
+        "wait",
+        said(Phrase::TakeYourTime),
+        "route",
+        Some(b.link("help")),
+    );
+    let first_time = [
+        ("answered", "''", "anything else"),
+        ("answered", "1", "anything else"),
+    ];
+    b.branch("more", &first_time, "any more");
+    b.ask("anything else", said(Phrase::AnythingElse), "more?", None);
+    b.ask("any more", said(Phrase::AnyMore), "more?", None);
+    // Anything but a plain yes or no is a new request.
+    let replies = [
+        ("yes_no", "yes", "go ahead"),
+        ("yes_no", "no", "done"),
+        ("wish", "thanks", "done"),
+    ];
+    b.branch("more?", &replies, "route");
+    let replies = |yes| {
+        [
+            ("wish", "goodbye", "done"),
+            ("yes_no", "yes", yes),
+            ("yes_no", "no", "more"),
+            ("wish", "agrees", yes),
+        ]
+    };
     b.ask("offer", said(Phrase::OfferMessage), "offer?", None);
-    b.yes_or_no("offer?", "message", "more");
+    b.branch("offer?", &replies("message"), "route");
 
     let mut routes = Vec::new();
     for (index, edge) in converse.exits.iter().enumerate() {
@@ -126,22 +166,29 @@ pub(super) fn expand(
             },
         });
     }
+    routes.push(b.when("words", "0", "person"));
+    routes.extend(ROUTES.map(|(wish, to)| b.when("wish", &wish.name(), to)));
+    let answer = |only_sure| Answer {
+        query: None,
+        count: None,
+        reword: converse.reword,
+        only_sure,
+    };
     for (index, refusal) in converse.refuse.iter().enumerate() {
-        let id = format!("refuse {index}");
+        let (id, refuse) = (format!("near refusal {index}"), format!("refuse {index}"));
         let intent = Intent {
             question: format!("is it about {}?", refusal.about),
             examples: refusal.examples.clone(),
         };
         routes.push(b.edge(Some(Condition::Intent(intent)), &id));
-        b.say(
-            &id,
-            refusal.say.clone().unwrap_or_else(|| said(Phrase::Refuse)),
-            "scope",
-        );
+        // What the author has plainly answered is not what they meant to refuse.
+        b.answer(&id, answer(true), "answered", &refuse);
+        let line = refusal.say.clone().unwrap_or_else(|| said(Phrase::Refuse));
+        b.say(&refuse, line, "scope");
     }
-    for (id, question, examples) in WISHES
+    for (then, question, examples) in WISHES
         .into_iter()
-        .filter(|(id, ..)| *id != "answer" || !converse.refuse.is_empty())
+        .filter(|(then, ..)| *then != "unanswered" || !converse.refuse.is_empty())
     {
         let intent = Intent {
             question: question.to_owned(),
@@ -150,51 +197,60 @@ pub(super) fn expand(
                 .map(|example| (*example).to_owned())
                 .collect(),
         };
-        routes.push(b.edge(Some(Condition::Intent(intent)), id));
+        let id = format!("answer or {then}");
+        let when = Condition::All(vec![Condition::Intent(intent), b.is("asked", "false")]);
+        routes.push(b.edge(Some(when), &id));
+        b.answer(&id, answer(false), "answered", then);
     }
-    routes.extend([
-        b.edge(Some(b.read("{ var: call.words, equals: 0 }")), "person"),
-        b.edge(Some(b.read("{ var: call.greeted, equals: true }")), "help"),
-        b.edge(None, "answer"),
-    ]);
+    routes.push(b.edge(None, "answer"));
     b.add("route", Verb::Branch(routes), []);
 
     b.say("robot", said(Phrase::Automated), "help");
+    b.say("well", said(Phrase::ThanksForAsking), "help");
+    b.say("welcome", said(Phrase::Welcome), "more");
+    let abilities = converse.scope.clone();
+    b.say(
+        "abilities",
+        abilities.unwrap_or_else(|| said(Phrase::Abilities)),
+        "help",
+    );
+    b.branch("repeat", &[("answer", "''", "help")], "again");
+    b.say(
+        "again",
+        b.read("{ en: '{{ call.answer }}', es: '{{ call.answer }}' }"),
+        "more",
+    );
+    b.say("emergency", said(Phrase::Emergency), "emergency advice");
+    let advice = Answer {
+        query: Some(b.read("'Who do I call in an emergency?'")),
+        reword: false,
+        ..answer(true)
+    };
+    let then = converse.transfer.as_ref().map_or("offer", |_| "connecting");
+    b.answer("emergency advice", advice, then, then);
     match &converse.scope {
         Some(scope) => b.say("scope", scope.clone(), "offer"),
         None => b.add("scope", Verb::GoTo, [(Exit::Next, b.link("offer"))]),
     }
-    let answer = Verb::Answer(Short(Answer {
-        query: None,
-        count: None,
-        reword: converse.reword,
-    }));
-    b.add(
-        "answer",
-        answer,
-        [
-            (Exit::Next, b.link("answered")),
-            (Exit::NotFound, b.link("unanswered")),
-        ],
-    );
+    b.answer("answer", answer(false), "answered", "unanswered");
     // Stored words can inform a request, but cannot carry it out.
-    b.add(
-        "answered",
-        Verb::Branch(vec![
-            b.edge(Some(b.read("{ var: call.asked, equals: true }")), "more"),
-            b.edge(None, "offer"),
-        ]),
-        [],
-    );
-    b.add(
-        "unanswered",
-        Verb::Branch(vec![
-            b.edge(Some(b.read("{ var: call.asked, equals: true }")), "unknown"),
-            b.edge(None, "told"),
-        ]),
-        [],
-    );
+    let after = [
+        ("wish", "errand", "offer"),
+        ("found", "partly", "offer"),
+        ("found", "perhaps", "perhaps"),
+        ("wish", "topic", "more"),
+        ("asked", "false", "offer"),
+    ];
+    b.branch("answered", &after, "more");
+    b.say("perhaps", said(Phrase::IfNotThat), "any more");
+    let after = [
+        ("asked", "false", "told"),
+        ("wish", "errand", "told"),
+        ("unanswered", "2", "unknown again"),
+    ];
+    b.branch("unanswered", &after, "unknown");
     b.say("unknown", said(Phrase::Unknown), "not found");
+    b.say("unknown again", said(Phrase::UnknownAgain), "not found");
     let mut told = Say::fixed(said(Phrase::CannotDoThat));
     if converse.persona.is_some() {
         told.otherwise = told.text.replace(said(Phrase::Acknowledge));
@@ -232,6 +288,13 @@ pub(super) fn expand(
     b.say("nobody", said(Phrase::CannotTransfer), "offer");
     let first = match &converse.transfer {
         Some(to) => {
+            b.ask(
+                "offer person",
+                said(Phrase::OfferTransfer),
+                "offer person?",
+                None,
+            );
+            b.branch("offer person?", &replies("person"), "route");
             b.say("connecting", said(Phrase::PuttingThrough), "transfer");
             b.add(
                 "transfer",
@@ -243,7 +306,10 @@ pub(super) fn expand(
             );
             b.gather("person", converse, Some(b.link("connecting")))
         }
-        None => Some(b.link("nobody")),
+        None => {
+            b.add("offer person", Verb::GoTo, [(Exit::Next, b.link("offer"))]);
+            Some(b.link("nobody"))
+        }
     };
     b.add("person", Verb::GoTo, first.map(|link| (Exit::Next, link)));
 
@@ -263,117 +329,6 @@ pub(super) fn expand(
         )],
     );
     b.nodes
-}
-
-impl Builder<'_> {
-    fn link(&self, id: &str) -> Link {
-        Marked {
-            mark: self.mark,
-            value: format!("{}{INSIDE}{id}", self.owner),
-        }
-    }
-
-    fn read<T: serde::de::DeserializeOwned>(&self, source: &str) -> T {
-        yaml::from_str(source).expect("every conversation is built from the same, tested text")
-    }
-
-    fn add(&mut self, id: &str, verb: Verb, exits: impl IntoIterator<Item = (Exit, Link)>) {
-        self.nodes.push((
-            self.link(id).value,
-            Node {
-                verb,
-                exits: exits.into_iter().collect(),
-                also: Vec::new(),
-            },
-        ));
-    }
-
-    fn edge(&self, when: Option<Condition>, to: &str) -> Marked<Edge> {
-        Marked {
-            mark: self.mark,
-            value: Edge {
-                when,
-                next: Some(self.link(to)),
-                otherwise: None,
-                also: Vec::new(),
-            },
-        }
-    }
-
-    fn say(&mut self, id: &str, text: Text, next: &str) {
-        self.add(
-            id,
-            Verb::Say(Short(Say::fixed(text))),
-            [(Exit::Next, self.link(next))],
-        );
-    }
-
-    fn ask(&mut self, id: &str, prompt: Text, next: &str, silent: Option<Link>) {
-        let collect = Collect {
-            retries: Some(1),
-            ..Collect::asking(Name("call.words".to_owned()), Kind::Text, prompt)
-        };
-        let silent = silent.unwrap_or_else(|| self.link("bye"));
-        self.add(
-            id,
-            Verb::Collect(Short(collect)),
-            [
-                (Exit::Next, self.link(next)),
-                (Exit::NoInput, silent),
-                (Exit::NoMatch, self.link("message")),
-            ],
-        );
-    }
-
-    /// Anything but a plain yes or no is a new request.
-    fn yes_or_no(&mut self, id: &str, yes: &str, no: &str) {
-        let is = |word| Some(self.read(&format!("{{ var: call.yes_no, equals: {word} }}")));
-        self.add(
-            id,
-            Verb::Branch(vec![
-                self.edge(is("yes"), yes),
-                self.edge(is("no"), no),
-                self.edge(None, "route"),
-            ]),
-            [],
-        );
-    }
-
-    /// Takes each field from what has been said, asks for the rest, and goes on to `then`. Gives the way in.
-    fn gather(&mut self, id: &str, converse: &Converse, then: Option<Link>) -> Option<Link> {
-        let mut next = then?;
-        for (name, field) in converse.gather.iter().rev() {
-            let ask = format!("{id} asks {}", name.0);
-            let kind = field.kind(name);
-            let prompt = field.prompt.clone().unwrap_or_else(|| match kind {
-                Kind::Name => Phrase::AskName.written(&[]),
-                Kind::Phone => Phrase::AskPhone.written(&[]),
-                _ => Phrase::AskFor.written(&[&name.0.replace('_', " ")]),
-            });
-            let collect = Collect {
-                choices: field.choices.clone(),
-                prefer: field.prefer,
-                gathers: true,
-                ..Collect::asking(name.clone(), kind, prompt)
-            };
-            self.add(
-                &ask,
-                Verb::Collect(Short(collect)),
-                [Exit::Next, Exit::NoInput, Exit::NoMatch].map(|exit| (exit, next.clone())),
-            );
-            next = self.link(&ask);
-        }
-        if converse.gather.is_empty() {
-            return Some(next);
-        }
-        let extract = format!("{id} extracts");
-        self.add(
-            &extract,
-            Verb::Extract(converse.gather.clone()),
-            [(Exit::Next, next)],
-        );
-        Some(self.link(&extract))
-    }
 }
 
 /// Whether an intent is one of those that every conversation has.

@@ -14,6 +14,7 @@ mod negation;
 pub mod speakable;
 mod tongue;
 mod voice;
+mod wish;
 
 pub use brief::{Brief, Clause, Prompt, Role};
 pub use command::{Command, Phrases};
@@ -25,3 +26,4 @@ pub use intent::{Intent, Verdict};
 pub use knowledge::question::is_question;
 pub use speakable::Lexicon;
 pub use voice::{Language, UnknownLanguage, Voice};
+pub use wish::Wish;

@@ -13,6 +13,7 @@ use crate::call::Record;
 use crate::engines::{Priority, Ticket};
 use crate::flow::effect::Reply;
 use crate::flow::{Deed, Effect, Finding, Query, Step, Walk};
+use crate::language::knowledge::Answers;
 use crate::store::Store;
 
 /// Runs may start runs, so one call's are counted.
@@ -81,7 +82,11 @@ impl Jobs {
                 language,
             } => {
                 let office = office.in_language(language);
-                Finding::Passages(office.find_foreign(ticket, &flows, &said, count).await?)
+                let passages = office.find_foreign(ticket, &flows, &said, count).await?;
+                Finding::Answers(Answers {
+                    passages,
+                    ..Answers::default()
+                })
             }
             Query::Rows { table, filter } => Finding::Rows(
                 office
@@ -95,11 +100,9 @@ impl Jobs {
                     .run(move |store| super::saved_flow(store, &store.versions(&name)?[0]))
                     .await?,
             ),
-            Query::Knowledge {
-                flows,
-                query,
-                count,
-            } => Finding::Passages(office.find(ticket, &flows, &query, count).await?),
+            Query::Knowledge { flows, inquiry } => {
+                Finding::Answers(office.find(ticket, &flows, &inquiry).await?)
+            }
             Query::Fields { fields, dialogue } => {
                 Finding::Fields(office.extract(ticket, &fields, &dialogue).await?)
             }

@@ -2,7 +2,9 @@
 
 use super::Office;
 use crate::engines::Ticket;
-use crate::language::knowledge::{Asked, Candidate, Passage, Query, Vectors, choose, shortlist};
+use crate::language::knowledge::{
+    Answers, Asked, Candidate, Inquiry, Passage, Query, Vectors, choose, shortlist,
+};
 use crate::language::{Language, speakable};
 
 /// How many passages each of the two searches puts forward.
@@ -15,25 +17,48 @@ const KEYS_PER_JOB: usize = 8;
 const READIED: u32 = 200;
 
 impl Office {
-    /// Stored words to speak from the knowledge of the named flows, best first. Empty when the
-    /// question is not covered.
+    /// Stored words to speak from the knowledge of the named flows.
     pub async fn find(
         &self,
         t: Ticket,
         flows: &[String],
-        query: &str,
-        count: usize,
-    ) -> anyhow::Result<Vec<String>> {
-        let query = Query::new(query);
-        if query.text.is_empty() {
-            return Ok(Vec::new());
+        inquiry: &Inquiry,
+    ) -> anyhow::Result<Answers> {
+        let mut answers = Answers::default();
+        let mut given = Vec::new();
+        for query in inquiry.queries() {
+            let mut chosen = self.candidates(t, flows, &query, inquiry.count).await?;
+            chosen.retain(|found| found.is_sure() || !inquiry.only_sure);
+            answers.missed |= chosen.is_empty();
+            answers.doubtful |= chosen.first().is_some_and(|best| !best.is_sure());
+            for Candidate { passage, .. } in chosen {
+                if !given.contains(&passage) {
+                    answers.passages.push(passage.spoken(&query));
+                    given.push(passage);
+                }
+            }
         }
+        // With two questions, a bare "yes" might be taken for the answer to the other.
+        if given.len() + usize::from(answers.missed) > 1 {
+            answers.passages = given.iter().map(Passage::standing_alone).collect();
+        }
+        Ok(answers)
+    }
+
+    /// Up to `count` passages that answer one question, best first.
+    async fn candidates(
+        &self,
+        t: Ticket,
+        flows: &[String],
+        query: &Query,
+        count: usize,
+    ) -> anyhow::Result<Vec<Candidate>> {
         let asked = Asked::new(&self.engines.embed(t, query.texts()).await?);
         let mut candidates = Vec::new();
         for flow in flows {
             let (flow, words, embedder, near) = (
                 flow.clone(),
-                query.keywords(),
+                query.search_words(),
                 self.engines.embedder(),
                 asked.whole.clone(),
             );
@@ -47,18 +72,18 @@ impl Office {
                     // The flow has just been saved, and the work ahead has not yet come to this.
                     None => self.embed_passage(t, &stored.passage).await?,
                 };
-                candidates.push(Candidate::new(&query, &asked, stored.passage, &vectors));
+                candidates.push(Candidate::new(query, &asked, stored.passage, &vectors));
             }
         }
         shortlist(&mut candidates, count);
-        for candidate in &mut candidates {
+        for candidate in candidates.iter_mut().filter(|found| found.lacks_words()) {
             let words = self
                 .engines
                 .vectors(t, &candidate.passage.vocabulary())
                 .await?;
             candidate.compare_words(&asked, &Vectors::new(&words));
         }
-        Ok(choose(&query, candidates, count))
+        Ok(choose(candidates, count))
     }
 
     /// Embeds every saved passage in its language that has no vectors yet, giving way to any call.

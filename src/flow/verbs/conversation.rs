@@ -24,6 +24,9 @@ pub struct Answer {
     /// Has the language model word the answer, in place of the stored words.
     #[serde(default)]
     pub reword: bool,
+    /// Leaves out a passage that may be beside the point.
+    #[serde(skip)]
+    pub only_sure: bool,
 }
 
 /// Values to find in what the caller has said.

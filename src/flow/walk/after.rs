@@ -19,12 +19,11 @@ impl Walk {
 
     /// The flow's `after_call` work. `vars` are those that the call had really reached.
     pub fn after_call(&self, vars: &Vars, outcome: &str, transcript: String) -> Option<Walk> {
-        let after = self
-            .flow
-            .after_call
-            .as_ref()
-            .filter(|_| !Walk::was_turned_away(vars))?;
+        let flow = self.closing.as_ref();
+        let flow = flow.filter(|_| !Walk::was_turned_away(vars))?;
+        let after = flow.after_call.as_ref()?;
         let mut walk = self.in_background();
+        walk.flow = flow.clone();
         walk.vars = vars.clone();
         walk.vars
             .set("call.outcome", Var::new(outcome, Taint::default()));

@@ -11,6 +11,7 @@ use crate::flow::scalars::Name;
 use crate::flow::template::{TemplateError, Text};
 use crate::flow::vars::{Taint, Var, text_of};
 use crate::flow::verbs::{Collect, Input};
+use crate::language::knowledge::{Answers, Inquiry};
 use crate::language::{Ending, Expect, Kind, Reading, fold, is_question};
 
 const TIMEOUT_MS: u64 = 5_000;
@@ -259,8 +260,7 @@ impl Walk {
             && is_question(&self.language().gloss(&heard.text))
         {
             self.search(
-                heard.text.clone(),
-                1,
+                Inquiry::new(&heard.text),
                 Purpose::Aside(asking, answer.clone()),
             );
             return self.expect(Kind::Text).read(heard).ending;
@@ -273,14 +273,9 @@ impl Walk {
     }
 
     /// Answers a question of the caller's, and asks again.
-    pub(super) fn answer_aside(
-        &mut self,
-        asking: Asking,
-        answer: &Answer,
-        passages: Vec<String>,
-    ) -> Done {
+    pub(super) fn answer_aside(&mut self, asking: Asking, answer: &Answer, found: Answers) -> Done {
         self.note_words(answer.words());
-        self.speak_passages(passages, false);
+        self.speak_answers(found, false);
         self.put(&asking, Source::Fixed)?;
         self.listen(asking);
         Ok(())

@@ -129,6 +129,10 @@ impl Walk {
 
     pub(super) fn judged(&mut self, verdict: Verdict, clarified: bool) -> Done {
         let contenders = self.contenders();
+        // A conversation goes on to its knowledge.
+        if !self.flow.is_hidden(self.node) {
+            self.matched = Some(verdict != Verdict::None);
+        }
         let index = match verdict {
             Verdict::Between(first, second)
                 if !clarified && self.worth_asking(&contenders[first].0, &contenders[second].0) =>
@@ -234,7 +238,7 @@ impl Walk {
             break;
         }
         if undecided
-            || (chosen.is_none()
+            || ((chosen.is_none() || self.flow.is_hidden(self.node))
                 && winner.is_none()
                 && self
                     .contenders()

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::act::{render_pairs, texts};
 use super::ask::Asking;
-use super::{Answer, Deed, Done, Finding, Query, Source, State, Step, Walk};
+use super::{Answer, Deed, Done, Finding, Query, State, Step, Walk};
 use crate::flow::document::Flow;
 use crate::flow::node::{Exit, Verb};
 use crate::flow::scalars::Name;
@@ -33,16 +33,14 @@ impl Walk {
     pub(super) fn consult(&mut self, query: Query, purpose: Purpose) {
         let language = self.language();
         let query = match query {
-            Query::Knowledge {
-                flows,
-                query,
-                count,
-            } if !language.is_english() => Query::ForeignKnowledge {
-                flows,
-                said: query,
-                count,
-                language,
-            },
+            Query::Knowledge { flows, inquiry } if !language.is_english() => {
+                Query::ForeignKnowledge {
+                    flows,
+                    said: inquiry.said,
+                    count: inquiry.count,
+                    language,
+                }
+            }
             query => query,
         };
         self.wait(Step::Consult(query), State::Consulting(purpose));
@@ -70,43 +68,6 @@ impl Walk {
             Purpose::Verb,
         );
         Ok(())
-    }
-
-    pub(super) fn answer_from_knowledge(&mut self, answer: &verbs::Answer) -> Done {
-        let query = answer
-            .query
-            .as_ref()
-            .map(|query| query.render(&self.vars))
-            .transpose()?
-            .map(|query| query.masked());
-        match query
-            .or_else(|| self.last_words.clone())
-            .filter(|query| !query.trim().is_empty())
-        {
-            Some(query) => self.search(query, answer.count.unwrap_or(1), Purpose::Verb),
-            None => self.leave(Exit::NotFound),
-        }
-        Ok(())
-    }
-
-    pub(super) fn search(&mut self, query: String, count: usize, purpose: Purpose) {
-        let flows = [&self.flow]
-            .into_iter()
-            .chain(&self.included)
-            .filter(|flow| !flow.knowledge.is_empty());
-        let flows: Vec<_> = flows.map(|flow| flow.name.clone()).collect();
-        if flows.is_empty() {
-            self.state = State::Consulting(purpose);
-            return self.found(Ok(Finding::Passages(Vec::new())));
-        }
-        self.consult(
-            Query::Knowledge {
-                flows,
-                query,
-                count,
-            },
-            purpose,
-        );
     }
 
     pub(super) fn extract(&mut self, fields: &Fields) -> Done {
@@ -152,10 +113,10 @@ impl Walk {
                 walk.judged(verdict, clarified)
             }
             (Purpose::Intent { clarified }, _) => walk.judged(Verdict::None, clarified),
-            (Purpose::Aside(asking, answer), Some(Finding::Passages(passages)))
-                if !passages.is_empty() =>
+            (Purpose::Aside(asking, answer), Some(Finding::Answers(found)))
+                if !found.passages.is_empty() =>
             {
-                walk.answer_aside(*asking, &answer, passages)
+                walk.answer_aside(*asking, &answer, found)
             }
             (Purpose::Aside(asking, answer), _) => walk.weigh_answer(*asking, &answer).map(drop),
             (Purpose::AfterCall, finding) => {
@@ -198,11 +159,8 @@ impl Walk {
         match (&node.verb, finding) {
             (Verb::Lookup(lookup), Some(Finding::Rows(rows))) => self.found_rows(lookup, Ok(rows)),
             (Verb::Lookup(lookup), _) => self.found_rows(lookup, Err(())),
-            (Verb::Answer(answer), Some(Finding::Passages(passages))) if !passages.is_empty() => {
-                self.speak_passages(passages, answer.reword);
-                self.leave(Exit::Next);
-            }
-            (Verb::Answer(_), _) => self.leave(Exit::NotFound),
+            (Verb::Answer(answer), Some(Finding::Answers(found))) => self.answered(answer, found),
+            (Verb::Answer(answer), _) => self.answered(answer, Default::default()),
             (verb, finding) if let Some(fields) = verb.fields() => {
                 let values = if let Some(Finding::Fields(values)) = finding {
                     values
@@ -257,15 +215,6 @@ impl Walk {
         }
         self.leave(Exit::Next);
         Ok(())
-    }
-
-    pub(super) fn speak_passages(&mut self, passages: Vec<String>, reword: bool) {
-        match self.last_words.clone().filter(|_| reword) {
-            Some(question) => self.reword(&passages.join(" "), &question),
-            None => passages
-                .into_iter()
-                .for_each(|passage| self.fixed(passage, Source::Fixed)),
-        }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::flow::scalars::Name;
 use crate::flow::template::TemplateError;
 use crate::flow::vars::{Taint, Var, text_of};
 use crate::flow::verbs::Assignments;
-use crate::language::{Expect, Heard, Kind, fold, is_question};
+use crate::language::{Expect, Heard, Kind, Wish, fold, is_question};
 
 /// A list that is appended to on every call keeps its latest items.
 const MAX_ITEMS: usize = 1_000;
@@ -17,21 +17,6 @@ const MAX_TURNS: usize = 200;
 const PLAIN: &str = "yes yeah yep yup no nope nah sure okay ok alright please thanks thank you very much um uh oh well i id im would \
     like love to do dont not that thats it is all be fine good great of course certainly why now right really today for so think go ahead \
     correct";
-const GREETINGS: &[&str] = &[
-    "hello",
-    "hi",
-    "hey",
-    "there",
-    "good",
-    "morning",
-    "afternoon",
-    "evening",
-    "yes",
-    "yeah",
-    "um",
-    "uh",
-    "oh",
-];
 
 impl Walk {
     /// Sets a variable. One under `contact.` is also remembered, unless the number is withheld.
@@ -131,7 +116,6 @@ impl Walk {
         let thanks = folded.contains("thank") && !folded.starts_with("ye");
         let plain = only(&PLAIN.split(' ').collect::<Vec<_>>())
             && !(thanks && yes_no.as_deref() == Some("yes"));
-        let greeted = words.is_some() && only(GREETINGS);
         self.vars
             .set("call.words", Var::new(words.clone(), Taint::CALLER));
         self.vars.set(
@@ -140,8 +124,8 @@ impl Walk {
         );
         self.vars
             .set("call.asked", Var::new(is_question(said), Taint::CALLER));
-        self.vars
-            .set("call.greeted", Var::new(greeted, Taint::CALLER));
+        let wish = words.as_deref().and_then(Wish::of).map(Wish::name);
+        self.vars.set("call.wish", Var::new(wish, Taint::CALLER));
         if let Some(words) = &words {
             let turns = &mut Arc::make_mut(&mut self.dialogue).turns;
             turns.drain(..turns.len().saturating_sub(MAX_TURNS - 1));

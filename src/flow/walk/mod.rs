@@ -8,6 +8,7 @@ mod branch;
 mod command;
 mod consult;
 mod desk;
+mod knowledge;
 mod memory;
 mod occasion;
 mod people;
@@ -66,6 +67,9 @@ pub struct Walk {
     entered: Vec<String>,
     links: Vec<(String, String)>,
     faults: Vec<String>,
+    matched: Option<bool>,
+    /// The latest question that was put to the knowledge, made whole.
+    last_asked: String,
     /// What has been said, apart from secrets.
     dialogue: Arc<Transcript>,
     last_line: String,
@@ -85,6 +89,8 @@ pub struct Walk {
     /// Flows whose intents and knowledge count here too.
     included: Vec<Arc<Flow>>,
     last_question: usize,
+    /// The latest flow begun that has `after_call` work, which a hand-over does not cancel.
+    closing: Option<Arc<Flow>>,
     /// The question to go back to when an included flow has run its course.
     host: Option<Place>,
     /// Since the caller was last listened to, by flow and node.
@@ -160,6 +166,8 @@ impl Walk {
             entered: Vec::new(),
             links: Vec::new(),
             faults: Vec::new(),
+            matched: None,
+            last_asked: String::new(),
             dialogue: Arc::default(),
             last_line: String::new(),
             spoken: Vec::new(),
@@ -172,6 +180,7 @@ impl Walk {
             actions: BTreeSet::new(),
             included: Vec::new(),
             last_question: 0,
+            closing: None,
             host: None,
             visits: HashMap::new(),
             all_visits: 0,
@@ -237,6 +246,9 @@ impl Walk {
     /// Starts on a flow. Variables that are already set keep their values.
     fn begin(&mut self, flow: Arc<Flow>) {
         self.switch_to(flow.clone());
+        if flow.after_call.is_some() {
+            self.closing = Some(flow.clone());
+        }
         self.sides
             .extend(flow.also.iter().map(|side| side.value.clone()));
         flow.start.iter().for_each(|start| self.go_to(start));
@@ -460,6 +472,7 @@ impl Walk {
             entered,
             links,
             faults,
+            matched: self.matched.take(),
             vars: self.vars.clone(),
         });
     }

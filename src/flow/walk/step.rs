@@ -10,6 +10,7 @@ use crate::flow::document::Flow;
 use crate::flow::effect::{Outgoing, Reply, Request, ToolCall};
 use crate::flow::vars::{Var, Vars};
 use crate::flow::verbs::Mode;
+use crate::language::knowledge::{Answers, Inquiry};
 use crate::language::{Brief, Field, Intent, Language, Transcript, Verdict, Voice};
 
 /// A step, with the state that the flow is in once the call reaches it.
@@ -21,6 +22,8 @@ pub struct Stride {
     /// The links taken since the step before, as node and label.
     pub links: Vec<(String, String)>,
     pub faults: Vec<String>,
+    /// Whether the caller's words were matched, if intents or knowledge were tried since the step before.
+    pub matched: Option<bool>,
     pub vars: Vars,
 }
 
@@ -154,8 +157,7 @@ pub enum Query {
     Flow(String),
     Knowledge {
         flows: Vec<String>,
-        query: String,
-        count: usize,
+        inquiry: Inquiry,
     },
     Fields {
         fields: Vec<Field>,
@@ -170,7 +172,7 @@ pub enum Finding {
     Verdict(Verdict),
     Rows(Vec<Map<String, Value>>),
     Flow(Arc<Flow>),
-    Passages(Vec<String>),
+    Answers(Answers),
     Fields(Vec<Option<String>>),
     Summary(Option<String>),
 }

@@ -1,20 +1,21 @@
 //! Which passages answer a question, if any does.
 //!
-//! The weights and the floor were set on the `vet` and `garage` sites of `evaluation/knowledge`.
+//! A score is the log of the odds that the passage answers. Its weights are a logistic regression
+//! on every site in `evaluation/knowledge` but `hotel`.
 
 use indexmap::IndexSet;
 
-use super::terms::{telling, terms};
+use super::overlap::Overlap;
+use super::terms::telling;
 use super::{Passage, Query, Vectors, facts};
 
-/// The least score that is an answer.
-const FLOOR: f32 = 0.54;
+/// The least score that is an answer. It is under even odds, since a true passage that is beside
+/// the point does less harm than an answer withheld.
+const FLOOR: f32 = -1.25;
+/// The least that is very seldom beside the point: with every word accounted for, and without.
+const SURE: [f32; 2] = [0.7, 2.5];
 /// A further passage is given only if it scores this close to the best.
-const COMPANY: f32 = 0.15;
-/// The weight of how well the passage accounts for the caller's least matched word.
-const WEAKEST_WORD: f32 = 0.25;
-/// Stands for that when the question has no telling word, as in "where are you?".
-const NO_WORD: f32 = 0.6;
+const COMPANY: f32 = 3.0;
 /// How many passages beyond those wanted have their words compared.
 const RIVALS: usize = 3;
 const MOST_WORDS: usize = 80;
@@ -22,8 +23,7 @@ const MOST_WORDS: usize = 80;
 /// A question's vectors, made from [`Query::texts`].
 pub struct Asked {
     pub whole: Vectors,
-    keywords: Vectors,
-    words: Vec<Vectors>,
+    points: Vec<Vectors>,
 }
 
 impl Asked {
@@ -32,26 +32,16 @@ impl Asked {
         let mut each = vectors.chunks(1).map(Vectors::new);
         Asked {
             whole: each.next().unwrap_or_default(),
-            keywords: each.next().unwrap_or_default(),
-            words: each.collect(),
+            points: each.collect(),
         }
     }
 }
 
 impl Query {
-    /// The texts to embed: the question, its keywords together, and each word of its subject.
+    /// The texts to embed: the question, and each word that an answer should account for.
     pub fn texts(&self) -> Vec<String> {
-        let keywords = Some(self.keywords().join(" ")).filter(|words| !words.is_empty());
-        let mut texts = vec![
-            self.text.clone(),
-            keywords.unwrap_or_else(|| self.text.clone()),
-        ];
-        texts.extend(
-            self.keywords()
-                .into_iter()
-                .filter(|word| !facts::names_kind(word)),
-        );
-        texts
+        let points = self.points().into_iter().map(|at| &self.words[at].text);
+        [&self.text].into_iter().chain(points).cloned().collect()
     }
 }
 
@@ -73,33 +63,54 @@ impl Passage {
 #[derive(Clone, Debug)]
 pub struct Candidate {
     pub passage: Passage,
+    nearness: f32,
+    missing: Vec<usize>,
     score: f32,
 }
 
 impl Candidate {
     /// Scores a passage, given the vectors of its keys.
     pub fn new(query: &Query, asked: &Asked, passage: Passage, keys: &Vectors) -> Candidate {
-        let text = passage.searchable();
-        let own = terms(&text);
-        let shared = query.terms.iter().filter(|term| own.contains(term)).count();
-        let (asked_days, own_days) = (facts::days(&query.text), facts::days(&text));
-        let other_days = asked_days != 0 && own_days != 0 && asked_days & own_days == 0;
+        let (overlap, nearness) = (Overlap::new(query, &passage), keys.nearness(&asked.whole));
+        let doubts = [
+            (5.9, facts::lacks(&passage.written(), &query.text)),
+            (5.0, overlap.contrasts),
+            (4.1, facts::needs_a_person(&query.text)),
+            (1.2, overlap.narrower),
+            (0.7, overlap.narrowed),
+            (0.7, facts::other_days(&passage.written(), &query.text)),
+        ];
+        let doubt: f32 = doubts
+            .iter()
+            .map(|(weight, holds)| weight * f32::from(*holds))
+            .sum();
         let foreseen = passage.questions.iter().any(|own| query.is_same_as(own));
-        let doubt = 0.25 * f32::from(other_days)
-            + 0.6 * f32::from(facts::lacks(&passage.written(), &query.text))
-            + 0.15 * f32::from(facts::is_personal(&query.text));
-        let score = 0.7 * keys.nearness(&asked.whole)
-            + 0.3 * keys.nearness(&asked.keywords)
-            + 0.1 * shared as f32 / query.terms.len().max(1) as f32
-            - if foreseen { 0.0 } else { doubt };
-        Candidate { passage, score }
+        let score = 6.8 * nearness + 2.5 * overlap.share - 0.4 - if foreseen { 0.0 } else { doubt };
+        Candidate {
+            passage,
+            nearness,
+            missing: overlap.missing,
+            score,
+        }
     }
 
-    /// Completes the score, given the vectors of [`Passage::vocabulary`]. A question on the right
-    /// subject is still not covered if it turns on a word, like "grooming", that is near none of these.
+    /// Whether it is very seldom beside the point.
+    pub fn is_sure(&self) -> bool {
+        self.score >= SURE[usize::from(self.lacks_words())]
+    }
+
+    /// Whether [`Candidate::compare_words`] has anything to do.
+    pub fn lacks_words(&self) -> bool {
+        !self.missing.is_empty()
+    }
+
+    /// Completes the score, given the vectors of [`Passage::vocabulary`]. A missing word costs
+    /// more as the question turns on it, and as it is far from all of these.
     pub fn compare_words(&mut self, asked: &Asked, vocabulary: &Vectors) {
-        let matches = asked.words.iter().map(|word| vocabulary.nearness(word));
-        self.score += WEAKEST_WORD * matches.reduce(f32::min).unwrap_or(NO_WORD);
+        for word in self.missing.iter().filter_map(|at| asked.points.get(*at)) {
+            self.score -=
+                6.4 * asked.whole.nearness(word).max(0.1) * (1.0 - vocabulary.nearness(word));
+        }
     }
 }
 
@@ -107,21 +118,28 @@ fn rank(candidates: &mut [Candidate]) {
     candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
 }
 
-/// Keeps the candidates that comparing words could still make one of `count` answers.
+/// Weighs the candidates against each other, and keeps those that could be one of `count` answers.
 pub fn shortlist(candidates: &mut Vec<Candidate>, count: usize) {
+    candidates.sort_by(|a, b| b.nearness.total_cmp(&a.nearness));
+    let nearness = |place: usize| candidates.get(place).map_or(0.0, |found| found.nearness);
+    // A question that is near many passages shares only their trade. The bounds keep the size of
+    // the knowledge from deciding.
+    let (nearest, crowd) = (nearness(0), nearness(2).clamp(0.25, 0.45));
+    for found in candidates.iter_mut() {
+        found.score -= 10.8 * (nearest - found.nearness) + 7.9 * crowd;
+    }
     rank(candidates);
-    let best = candidates.first().map_or(0.0, |best| best.score);
-    candidates.retain(|other| other.score + WEAKEST_WORD >= FLOOR.max(best));
+    candidates.retain(|found| found.score >= FLOOR);
     candidates.truncate(count.saturating_add(RIVALS));
 }
 
-/// The words to speak from up to `count` candidates, best first. None if the question is not covered.
-pub fn choose(query: &Query, mut candidates: Vec<Candidate>, count: usize) -> Vec<String> {
+/// Up to `count` candidates, best first. None if the question is not covered.
+pub fn choose(mut candidates: Vec<Candidate>, count: usize) -> Vec<Candidate> {
     rank(&mut candidates);
     let floor = candidates
         .first()
         .map_or(FLOOR, |best| FLOOR.max(best.score - COMPANY));
-    let answers = candidates.iter().take_while(|found| found.score >= floor);
-    let spoken: IndexSet<String> = answers.map(|found| found.passage.spoken(query)).collect();
-    spoken.into_iter().take(count).collect()
+    candidates.retain(|found| found.score >= floor);
+    candidates.truncate(count);
+    candidates
 }

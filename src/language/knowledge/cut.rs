@@ -67,6 +67,10 @@ struct Cutter {
     headings: Vec<(usize, String)>,
     /// A question that the next block answers.
     question: Option<String>,
+    /// The question that is being answered, for the passages of its answer after the first.
+    answering: Option<String>,
+    /// That question is a heading, so its answer runs on to the next.
+    under_question: bool,
     /// Words such as "We accept:", which the next block completes.
     lead: Option<String>,
     /// Where the passages under the present heading start.
@@ -85,6 +89,7 @@ impl Cutter {
         let empty = terms(EMPTY_HEADINGS);
         if text.ends_with('?') {
             self.question = Some(unlabelled(topic).to_owned());
+            self.under_question = true;
         } else if terms(topic).iter().any(|term| !empty.contains(term)) {
             let topic = topic.trim_end_matches([':', '.']);
             self.headings.push((level, topic.to_owned()));
@@ -96,11 +101,15 @@ impl Cutter {
         if let Some(lead) = self.lead.take() {
             self.push(&lead);
         }
+        (self.answering, self.under_question) = (None, false);
         self.section = self.passages.len();
     }
 
     fn paragraph(&mut self, text: &str) {
         let mut all = sentences::split(unlabelled(text));
+        if !self.under_question && self.lead.is_none() {
+            self.answering = None;
+        }
         if all.first().is_some_and(|first| first.ends_with('?')) {
             self.end_section();
             self.question = Some(all.remove(0).to_owned());
@@ -153,8 +162,9 @@ impl Cutter {
 
     fn table(&mut self, table: &[Vec<String>]) {
         let lead = self.lead.take();
-        self.question = None;
+        let asked = self.question.take().or(self.answering.take());
         for row in rows::read(table) {
+            self.answering = asked.clone().filter(|_| row.question.is_none());
             self.question = row.question;
             self.push_after(&lead, &row.words);
         }
@@ -175,11 +185,15 @@ impl Cutter {
             .chunks(MOST_WORDS)
             .filter(|part| part.concat().contains(char::is_alphanumeric))
         {
+            let question = self.question.take();
+            let subject = self.answering.as_deref().filter(|_| question.is_none());
+            let headings: Vec<&str> = headings.iter().copied().chain(subject).collect();
             self.passages.push(Passage {
                 heading: headings.join(", "),
-                questions: self.question.take().into_iter().collect(),
+                questions: question.iter().cloned().collect(),
                 words: part.join(" "),
             });
+            self.answering = question.or(self.answering.take());
         }
     }
 }

@@ -34,9 +34,7 @@ static USUAL: LazyLock<[([Regex; 2], &[&str]); 3]> = LazyLock::new(|| {
         ),
         (
             [
-                pattern(
-                    r"\b(?:located|address|find us|is at|are at|re at|is on|are on|location)\b",
-                ),
+                pattern(r"(?:\b(?:located|address|find us|at|on|location|where)\b|^\W*[0-9])"),
                 pattern(
                     r"\b[0-9]+\w? (?:[\w.']+ ){1,3}(?:street|st|road|rd|avenue|ave|lane|drive|way|boulevard|blvd|place|square|court|parkway|highway)\b",
                 ),
@@ -45,6 +43,7 @@ static USUAL: LazyLock<[([Regex; 2], &[&str]); 3]> = LazyLock::new(|| {
                 "Where are you located?",
                 "What is your address?",
                 "How do I get to you?",
+                "Where is your office?",
             ],
         ),
         (
@@ -58,23 +57,30 @@ static USUAL: LazyLock<[([Regex; 2], &[&str]); 3]> = LazyLock::new(|| {
 });
 
 /// What a question asks for, and what any answer to it must then hold.
-static NEEDED: LazyLock<[(Regex, Regex); 8]> = LazyLock::new(|| {
+static NEEDED: LazyLock<[(Regex, Regex); 15]> = LazyLock::new(|| {
     let span = r"\b(?:seconds?|min(?:ute)?s?|hours?|days?|nights?|weeks?|months?|years?)\b";
     let when = format!(
         r"{CLOCK}|{span}|[0-9]|\b(?:{DAY}|week\w+|morning|afternoon|evening|daily|before|after|when|time|until|during|from|always|spring|summer|autumn|fall|winter)s?\b"
     );
     [
         (
-            r"\bhow much\b(?: (?:is|are|does|do|for|to|would|will|was|extra)\b|\?)|\b(?:costs?|prices?|pricing|expensive|bucks|dollars)\b|\byou charge\b",
+            r"\bhow much\b(?: (?:is|are|does|do|for|to|would|will|was|extra)\b|\?)|\b(?:costs?|prices?|pricing|expensive|bucks|dollars)\b|\byou charge\b|^what do.* charge\b",
             r"[$£€¥₹%]|\b(?:free|costs?|prices?|fees?|charges?d?|rates?|dollars|pounds|euros|included|complimentary|quote|how much)\b",
         ),
-        (r"\bhow long\b", &format!(r"{span}|\b(?:how long|until|since|overnight|lifetime)\b")),
+        (r"\bhow long\b", &format!(r"{span}|\b(?:long|until|since|overnight|lifetime)\b")),
         (r"^(?:when|what time)\b", &when),
         (r"\b(?:your|the|an?) e-?mail\b", r"@|\be-?mail\b"),
         (r"\b(?:phone|telephone|fax) number\b", r"[0-9]{3}"),
         (r"\bfax\b", r"\bfax\b"),
         (r"\bhow (?:many|old|big|far|tall|deep|large|heavy)\b", r"[0-9]|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|hundred|any|no limit|how)\b"),
         (r"\b(?:discount|coupon)", r"%|\b(?:discount\w*|coupons?|off|less|reduced|half|percent|free|concessions?|save)\b"),
+        (r"^who(?:.s| is| are| owns| runs| teaches)\b", r"\b(?:who|dr|doctor|mr|mrs|ms|is the|are the|is our|are our|our \w+ (?:\w+ )?(?:is|are)|run by|owne[dr]|manager|taught by|led by|eligible|anyone)\b"),
+        (r"\bhow often\b", r"\b(?:every|each|once|twice|times|daily|weekly|monthly|yearly|annual\w*|how often|\w+days)\b"),
+        (r"\bhow long have\b|\bwhen (?:was|were|did)\b", r"\b(?:since|[12][0-9]{3}|years|founded|established|built)\b"),
+        (r"\b(?:another|other|more) (?:branch|location|office|store|shop|site)", r"\b(?:branch\w*|locations?|offices|stores|shops|sites)\b"),
+        (r"\bhow deep\b", r"\b(?:deep|depth)\b"),
+        (r"\bpassword\b", r"\b(?:password|code)\b"),
+        (r"\bbrands?\b", r"\b(?:brands?|makes?|stock|use|sell|carry)\b"),
     ]
     .map(|(asked, held)| (pattern(asked), pattern(held)))
 });
@@ -93,6 +99,11 @@ pub fn lacks(text: &str, question: &str) -> bool {
     NEEDED
         .iter()
         .any(|(asked, held)| asked.is_match(question) && !held.is_match(text))
+}
+
+/// Whether a question asks what something costs.
+pub fn asks_price(question: &str) -> bool {
+    NEEDED[0].0.is_match(question)
 }
 
 /// The days of the week that a text speaks of, as bits from Monday up.
@@ -120,17 +131,29 @@ pub fn days(text: &str) -> u8 {
     })
 }
 
-/// Whether a word says only what kind of fact is wanted, which [`lacks`] looks for.
-pub fn names_kind(word: &str) -> bool {
-    listed("cost costs price prices pricing long time old", word)
+/// Whether a question names days of the week, and a text only others.
+pub fn other_days(text: &str, question: &str) -> bool {
+    let (asked, own) = (days(question), days(text));
+    asked != 0 && own != 0 && asked & own == 0
 }
 
-/// Whether a question is about the caller's own affairs, of which a site's knowledge seldom tells.
-pub fn is_personal(question: &str) -> bool {
+/// Whether a word says only what kind of fact is wanted, which [`lacks`] looks for.
+pub fn names_kind(word: &str) -> bool {
+    listed(
+        "cost costs price prices pricing long time times hours old policy",
+        word,
+    )
+}
+
+/// Whether a question is about the caller's own affairs or wants advice, which a site's knowledge seldom holds.
+pub fn needs_a_person(question: &str) -> bool {
     static PERSONAL: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"^(?:is|are|has|was|were|did|what.s|what is) my\b|^why (?:was|did|has|have)|^you(?: already| said|.ve \w+ed)\b",
-        )
+        pattern(concat!(
+            r"^(?:is|are|what.s|what is|when.s|when is|where.s|where is|when does) my\b|^(?:why|has|did|was|were)\b",
+            r"|^you(?: already|.ve \w+ed|.ll)\b|\bsaid\b|^(?:i.m|my \w+ is|\w+.s) (?:booked|moved|confirmed)|^my \w+ has \w+ed",
+            r"|\bstatus of my\b|\bi owe\b|^is (?:dr|doctor|mr|mrs|ms)\b.*\b(?:in|working|there|available)\b",
+            r"|\b(?:best (?:\w+ )?(?:for|treatment)|is best|recommend|is it safe|risky|side effects?|bad for)\b|\b(?:how much|how often|which \w+) should\b",
+        ))
     });
     PERSONAL.is_match(question)
 }

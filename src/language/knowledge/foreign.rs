@@ -131,7 +131,7 @@ impl Question {
             let subject = Question::new(self.language, question).map(|own| own.keywords);
             !self.language.has_answers()
                 || yes_no.read(&Heard::typed(opening)).value.is_some()
-                || share(&subject.unwrap_or_default(), words) == 0.0
+                || share(&subject.unwrap_or_default(), words) < 1.0
         };
         let body = match questions.first().filter(|_| !is_foreseen).filter(leans) {
             Some(question) => format!("{}? {words}", question.trim_end_matches(['?', '.', ' '])),

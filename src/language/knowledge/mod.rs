@@ -4,9 +4,12 @@ mod choose;
 mod cut;
 mod facts;
 pub mod foreign;
+mod inquiry;
+mod overlap;
 pub(super) mod question;
 mod rows;
 pub(super) mod sentences;
+mod statement;
 pub(super) mod terms;
 #[cfg(test)]
 mod tests;
@@ -18,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub use choose::{Asked, Candidate, choose, shortlist};
 pub use cut::{Block, passages};
+pub use inquiry::{Answers, Inquiry};
 pub use question::Query;
 pub use vectors::Vectors;
 

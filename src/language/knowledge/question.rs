@@ -1,16 +1,17 @@
 //! Whether a caller asks something, and what it comes to without the way that they put it.
 
-use super::terms::{telling, terms};
+use super::facts;
+use super::terms::telling;
 use crate::language::answer::words::{self, Word};
 
 pub(super) const AUXILIARIES: &str =
     "am is are was were do does did have has had can could will would may might shall should must";
 pub const DENIED_AUXILIARIES: &str = "isnt arent wasnt werent dont doesnt didnt havent hasnt cant cannot couldnt wont wouldnt shouldnt";
-pub(super) const QUESTION_WORDS: &str =
+pub const QUESTION_WORDS: &str =
     "what whats when whens where wheres whereabouts which who whos whose why how hows";
 const SUBJECTS: &str = "i you we they he she it there this that these those the a an my your our any anyone \
     anybody someone somebody yall";
-const PLEASANTRIES: &str = "hi, hello, hey, hi there, good morning, good afternoon, good evening, yes, yeah, no, okay, ok, \
+pub const PLEASANTRIES: &str = "hi, hello, hey, hi there, good morning, good afternoon, good evening, yes, yeah, no, okay, ok, \
     well, so, oh, and, but, also, sorry, excuse me, please, great, thanks, thank you, right, alright, actually, just, \
     quick question, one more thing, one more question, another question, i have a question, by the way";
 /// Words that introduce a question without being one.
@@ -28,7 +29,9 @@ const TAGS: &str =
 /// What a caller wants done, not told, even when it is put as a question.
 const REQUESTS: &str = "speak to, speak with, talk to, talk with, put me through, transfer me, connect me, call me back, \
     leave a message, take a message, leave a voicemail, repeat that, say that again, hear me";
-/// Nothing after this many words is read.
+/// Words whose presence changes no question.
+const UNCOUNTED: &str = "a an the any on please guys um uh er";
+/// Only so many of a turn's last words are read.
 const MOST_WORDS: usize = 60;
 
 /// Whether the words ask for information, with or without a question mark.
@@ -48,7 +51,7 @@ fn sentences(all: &[Word]) -> impl DoubleEndedIterator<Item = &[Word]> {
     })
 }
 
-fn asks(sentence: &[Word]) -> bool {
+pub(super) fn asks(sentence: &[Word]) -> bool {
     let mut clauses = sentence.chunk_by(|_, next| !next.starts_clause() && !next.is("and but so"));
     words::contains(sentence, FRAMES)
         || words::contains(
@@ -58,7 +61,7 @@ fn asks(sentence: &[Word]) -> bool {
         || clauses.any(|clause| opens_question(words::after_leading(clause, PLEASANTRIES)))
 }
 
-fn opens_question(clause: &[Word]) -> bool {
+pub(super) fn opens_question(clause: &[Word]) -> bool {
     match clause {
         // "When I called yesterday" and "what I need is" ask nothing.
         [first, second, ..] if first.is(QUESTION_WORDS) => !second.is("i we im id"),
@@ -96,24 +99,27 @@ fn untagged(sentence: &[Word]) -> &[Word] {
     if is_tag { &sentence[..comma] } else { sentence }
 }
 
+/// As much of a turn as is read.
+pub(super) fn last_words(said: &str) -> Vec<Word> {
+    let mut all = words::split(said);
+    all.drain(..all.len().saturating_sub(MOST_WORDS));
+    all
+}
+
 /// A caller's question.
 #[derive(Clone, Debug)]
 pub struct Query {
     /// The question without greetings, "I was wondering" or a closing ", right".
     pub text: String,
     pub(super) words: Vec<Word>,
-    pub(super) terms: Vec<String>,
-    denies: bool,
+    /// Some of its words were taken from an earlier question, and may not be what was meant.
+    guessed: bool,
 }
 
 impl Query {
     /// Reads a caller's words, which need not be put as a question.
     pub fn new(said: &str) -> Query {
-        let mut all = words::split(said);
-        all.drain(..all.len().saturating_sub(MOST_WORDS));
-        let denies = all
-            .iter()
-            .any(|word| word.is(DENIED_AUXILIARIES) || word.is("not no never without"));
+        let all = last_words(said);
         let mut core = untagged(words::after_leading(&all, PLEASANTRIES));
         let frame =
             (0..core.len()).find_map(|at| Some(at + words::starts_with(&core[at..], FRAMES)?));
@@ -132,47 +138,47 @@ impl Query {
         }
         let text = words::written(core);
         Query {
-            terms: terms(&text),
             text: if text.is_empty() {
                 text
             } else {
                 format!("{text}?")
             },
             words: core.to_vec(),
-            denies,
+            guessed: false,
         }
     }
 
-    /// The words to look up in a full-text index.
-    pub fn keywords(&self) -> Vec<String> {
+    pub(super) fn guessed(whole: &str) -> Query {
+        Query {
+            guessed: true,
+            ..Query::new(whole)
+        }
+    }
+
+    /// The keywords that say what it is about, and not what kind of fact is wanted.
+    pub(super) fn subject(&self) -> Vec<String> {
+        let mut words = self.keywords();
+        words.retain(|word| !facts::names_kind(word));
+        words
+    }
+
+    /// The words that are not small.
+    pub(super) fn keywords(&self) -> Vec<String> {
         telling(&self.text)
             .into_iter()
             .map(|word| word.text)
             .collect()
     }
 
-    /// Whether any answer to `other`, even a bare yes, is as true of this.
+    /// Whether any answer to `other`, even a bare yes, is as true of this. Small words count:
+    /// "do you take insurance?" is not "do you offer insurance?".
     pub(super) fn is_same_as(&self, other: &str) -> bool {
-        let other = Query::new(other);
-        let form = |query: &Query| {
-            let asked = query.words.iter().find(|word| word.is(QUESTION_WORDS));
-            // "Must I" and "may I" have opposite answers.
-            let obliges = words::contains(&query.words, "need, must, have to, should");
-            (
-                asked.map(|word| word.text.trim_end_matches('s').to_owned()),
-                obliges,
-            )
+        let form = |query: &Query| -> Vec<String> {
+            let kept = query.words.iter().filter(|word| !word.is(UNCOUNTED));
+            // Only a plural is the same word: "opening" is not "open".
+            kept.map(|word| word.text.trim_end_matches('s').to_owned())
+                .collect()
         };
-        let same_words = self
-            .words
-            .iter()
-            .map(|word| &word.text)
-            .eq(other.words.iter().map(|word| &word.text));
-        self.denies == other.denies
-            && (same_words
-                || !self.denies
-                    && form(self) == form(&other)
-                    && self.terms.len() == other.terms.len()
-                    && self.terms.iter().all(|term| other.terms.contains(term)))
+        !self.guessed && form(self) == form(&Query::new(other))
     }
 }

@@ -86,10 +86,14 @@ fn sentence(header: &[String], row: &[String], skipped: Option<usize>) -> String
     let mut cells: Vec<_> = cells
         .filter(|(at, cell)| !cell.is_empty() && Some(*at) != skipped)
         .collect();
-    // The first cell in words is what the row is about.
+    // The first cell in words is what the row is about, though a price may be "from $90" or "free".
+    let is_price = |at: usize| {
+        let name = header.get(at).map(|name| words::split(name));
+        name.is_some_and(|name| words::contains(&name, "price, cost, fee, rate, charge"))
+    };
     if let Some(subject) = cells
         .iter()
-        .position(|(_, cell)| cell.starts_with(char::is_alphabetic))
+        .position(|(at, cell)| cell.starts_with(char::is_alphabetic) && !is_price(*at))
     {
         cells[..=subject].rotate_right(1);
     }

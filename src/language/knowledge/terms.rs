@@ -22,12 +22,14 @@ pub fn telling(text: &str) -> Vec<Word> {
     all
 }
 
+/// A word without its ending.
+pub fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into_owned()
+}
+
 /// The stems of the words that are not small, each once.
 pub fn terms(text: &str) -> Vec<String> {
-    let stemmer = Stemmer::create(Algorithm::English);
-    let stems = telling(text)
-        .into_iter()
-        .map(|word| stemmer.stem(&word.text).into_owned());
+    let stems = telling(text).into_iter().map(|word| stem(&word.text));
     stems
         .collect::<indexmap::IndexSet<_>>()
         .into_iter()

@@ -59,6 +59,91 @@ fn a_yes_is_spoken_only_to_its_own_question() {
     }
     let needed = reply("Can I book ahead?", "Yes.", "Do I need to book ahead?");
     assert_eq!(needed, "You can book ahead.");
+    let offered = reply("Do you take insurance?", "Yes.", "Do you offer insurance?");
+    assert_eq!(offered, "We take insurance.");
+}
+
+#[test]
+fn every_part_of_a_long_answer_keeps_its_question() {
+    let said = spoken(&[
+        Block::Heading(2, "Do you treat adults?".to_owned()),
+        Block::Paragraph("Yes.".to_owned()),
+        Block::Paragraph("A filling is $140.".to_owned()),
+    ]);
+    assert_eq!(
+        said,
+        [
+            "We treat adults.",
+            "Do you treat adults? A filling is $140."
+        ]
+    );
+}
+
+#[test]
+fn a_turn_is_cut_into_whole_questions() {
+    for (before, said, whole) in [
+        (
+            "",
+            "When are you open and where do I park?",
+            "When are you open?|where do I park?",
+        ),
+        (
+            "",
+            "Do you sell nuts and bolts?",
+            "Do you sell nuts and bolts?",
+        ),
+        (
+            "",
+            "How are you? Do you do repairs? Can you help?",
+            "Do you do repairs?",
+        ),
+        (
+            "",
+            "Is there parking, and is it free?",
+            "Is there parking?|is parking free?",
+        ),
+        (
+            "Are you open on Friday?",
+            "And on Saturday?",
+            "Are you open on Saturday?",
+        ),
+        (
+            "How much is a filling for an adult?",
+            "What about for a child?",
+            "How much is a filling for a child?",
+        ),
+        (
+            "What does a filling cost?",
+            "And a crown?",
+            "How much is a crown?",
+        ),
+        (
+            "Do you do whitening?",
+            "How much?",
+            "How much is whitening?",
+        ),
+        (
+            "Do you do whitening?",
+            "Is it possible to park?",
+            "Is it possible to park?",
+        ),
+        (
+            "Do you do whitening?",
+            "My tap drips, can you fix it?",
+            "My tap drips, can you fix it?",
+        ),
+    ] {
+        let inquiry = Inquiry {
+            before: before.to_owned(),
+            ..Inquiry::new(said)
+        };
+        let texts: Vec<String> = inquiry
+            .queries()
+            .into_iter()
+            .map(|query| query.text)
+            .collect();
+        assert_eq!(texts.join("|"), whole);
+    }
 }
 
 #[test]
@@ -85,7 +170,30 @@ fn an_answer_stands_alone_for_any_other_question() {
             "No referral is needed.",
             "No referral is needed.",
         ),
-        ("Is parking free?", "Yes.", "Is parking free? Yes."),
+        ("Is parking free?", "Yes.", "Parking is free."),
+        ("Do you see children?", "We do.", "We see children."),
+        (
+            "Is there a lift?",
+            "Sorry, there isn't.",
+            "There is not a lift.",
+        ),
+        ("Must I book?", "No.", "You need not book."),
+        ("Can children come?", "They can't.", "Children cannot come."),
+        (
+            "Is the first visit free?",
+            "It is free.",
+            "The first visit is free.",
+        ),
+        (
+            "How much is an adult's filling?",
+            "A filling is $140.",
+            "How much is an adult's filling? A filling is $140.",
+        ),
+        (
+            "Does the bus stop there?",
+            "No.",
+            "To the question \"Does the bus stop there\", the answer is no.",
+        ),
         ("When do you open?", "At 9.", "When do you open? At 9."),
     ] {
         assert_eq!(reply(question, answer, "something else"), alone);
@@ -136,6 +244,16 @@ fn a_passage_keeps_the_headings_that_it_needs() {
 }
 
 #[test]
+fn a_price_is_never_a_rows_subject() {
+    let table = [["Price", "Job"], ["from $90", "New tap"]];
+    let table = table.map(|row| row.map(str::to_owned).to_vec());
+    assert_eq!(
+        spoken(&[Block::Table(table.to_vec())]),
+        ["New tap: price from $90."]
+    );
+}
+
+#[test]
 fn days_are_read_from_ranges() {
     assert_eq!(facts::days("Mon-Wed and on weekends"), 0b110_0111);
     assert_eq!(facts::days("Saturday through Monday"), 0b110_0001);
@@ -158,6 +276,10 @@ proptest! {
         let said = reply(&question, &format!("Yes{rest}"), &format!("not zzz {asked}"));
         prop_assert!(!said.starts_with("Yes"), "{said}");
         is_question(&asked);
+        crate::language::Wish::of(&asked);
+        for query in (Inquiry { before: question.clone(), ..Inquiry::new(&format!("and {asked}")) }).queries() {
+            overlap::Overlap::new(&query, &Passage::pair(std::slice::from_ref(&question), &rest));
+        }
         for passage in passages(&[Block::Heading(1, asked.clone()), Block::Paragraph(format!("{question} {rest}")), Block::Item(asked)]) {
             prop_assert!(!passage.keys().is_empty());
         }

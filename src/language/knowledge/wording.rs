@@ -1,25 +1,32 @@
 //! The words to speak from a passage, so that they stay true whatever was asked.
 //!
-//! "Yes, until noon" is true only in reply to its own question. To any other it is given as
-//! "We are open on Saturday, until noon".
+//! "Yes, until noon" and "$140" are true only in reply to their own questions. To any other, an
+//! answer is spoken with its subject: as a statement where one can be made, and else after its question.
 
+use super::statement::Asking;
 use super::terms::terms;
 use super::{Passage, Query, question};
 use crate::language::answer::words::{self, Word};
 
-const YES: &str = "yes, yeah, yep, sure, certainly, absolutely, of course, definitely, correct";
-const NO: &str =
-    "no, nope, unfortunately not, sadly not, im afraid not, sorry no, unfortunately no";
+const YES: &str =
+    "yes, yeah, yep, sure, certainly, absolutely, of course, definitely, correct, always";
+const NO: &str = "no, nope, not at all, of course not, certainly not, absolutely not, definitely not, \
+    unfortunately not, sadly not, afraid not, im afraid not, never";
+const REGRETS: &str = "sorry, im sorry, unfortunately, sadly, im afraid";
 /// Words that carry on the statement which a "yes" stands for.
 const CONTINUATIONS: &str = "from until till at on in for with by between except but only if unless \
-    when during before after every up as and behind near next opposite through to within";
-/// Openings of an answer that has a subject of its own.
-const SUBJECTS: &str = "we were weve our you your there theres the all please";
+    when during before after every up as and behind near next opposite through to within free";
+const MARKS: [char; 8] = [',', '.', '!', ';', ':', '—', '–', '-'];
 
 impl Passage {
     /// What to say to a caller who asked `query`.
     pub fn spoken(&self, query: &Query) -> String {
         self.worded(self.questions.iter().any(|own| query.is_same_as(own)))
+    }
+
+    /// What is true in reply to any question.
+    pub fn standing_alone(&self) -> String {
+        self.worded(false)
     }
 
     /// What may be said: in reply to its own question, and to any other.
@@ -28,13 +35,16 @@ impl Passage {
     }
 
     fn worded(&self, as_asked: bool) -> String {
-        let body = match self.questions.first() {
-            Some(question) if !as_asked => standing_alone(question, &self.words),
-            _ => self.words.clone(),
+        let body = match (self.questions.first(), verdict(&self.words)) {
+            (Some(_), _) if as_asked => self.words.clone(),
+            (Some(question), _) => standing_alone(question, &self.words),
+            (None, Some((_, rest))) if !rest.is_empty() => capitalised(rest),
+            (None, _) => self.words.clone(),
         };
         let said = terms(&body);
         match terms(&self.heading).iter().all(|term| said.contains(term)) {
             true => body,
+            false if self.heading.ends_with('?') => format!("{} {body}", self.heading),
             false => format!("{}: {body}", self.heading),
         }
     }
@@ -42,51 +52,73 @@ impl Passage {
 
 /// An answer, in words that do not depend on its question having been asked.
 fn standing_alone(question: &str, answer: &str) -> String {
-    let (asked, said) = (terms(question), terms(answer));
-    let shared = asked.iter().filter(|term| said.contains(term)).count();
-    let quoted = || format!("{}? {answer}", question.trim_end_matches(['?', '.']));
+    let question = question.trim_end_matches(['?', '.']);
+    let asking = Asking::read(question);
     let Some((affirms, rest)) = verdict(answer) else {
-        let has_subject = words::split(answer)
-            .first()
-            .is_some_and(|word| word.is(SUBJECTS));
-        return match shared > 0 || has_subject {
-            true => answer.to_owned(),
-            false => quoted(),
+        let named = asking.and_then(|asking| asking.in_place_of_pronoun(answer));
+        return match named {
+            _ if names_subject(question, answer) => answer.to_owned(),
+            Some(named) => named,
+            None => format!("{question}? {answer}"),
         };
     };
-    let opening = words::split(rest);
-    let opens_with = |list| opening.first().is_some_and(|word| word.is(list));
-    if shared == asked.len() && opens_with(SUBJECTS) {
+    let continues = (words::split(rest).first()).is_some_and(|word| word.is(CONTINUATIONS));
+    if !continues && names_subject(question, rest) {
         return capitalised(rest);
     }
-    match statement(question, affirms) {
-        None => quoted(),
-        Some(statement) if opening.is_empty() => format!("{statement}."),
-        Some(statement) if affirms && opens_with(CONTINUATIONS) => format!("{statement}, {rest}"),
+    match asking.map(|asking| asking.statement(affirms)) {
+        Some(statement) if rest.is_empty() => format!("{statement}."),
+        Some(statement) if affirms && continues => format!("{statement}, {rest}"),
         Some(statement) => format!("{statement}. {}", capitalised(rest)),
+        None => {
+            let verdict = if affirms { "yes" } else { "no" };
+            let framed = format!("To the question \"{question}\", the answer is {verdict}.");
+            format!("{framed} {}", capitalised(rest))
+                .trim_end()
+                .to_owned()
+        }
     }
 }
 
-/// Whether an answer opens with a yes or a no, and what follows that and any "we do".
-fn verdict(answer: &str) -> Option<(bool, &str)> {
-    const MARKS: [char; 8] = [',', '.', '!', ';', ':', '—', '–', '-'];
+/// Whether an answer's first clause names all that its question is about.
+fn names_subject(question: &str, answer: &str) -> bool {
     let all = words::split(answer);
-    let (affirms, mut length) = (words::starts_with(&all, YES).map(|length| (true, length)))
-        .or_else(|| words::starts_with(&all, NO).map(|length| (false, length)))?;
+    let first = all.chunk_by(|_, next| !next.starts_clause()).next();
+    let said = terms(&words::written(first.unwrap_or_default()));
+    let asked = terms(&Query::new(question).subject().join(" "));
+    let leans = |word: &Word| word.is("it its they theyre that thats only not");
+    all.first().is_some_and(|word| !leans(word))
+        && !said.is_empty()
+        && asked.iter().all(|term| said.contains(term))
+}
+
+/// Whether an answer opens with a yes, a no or a "we do", and what follows that.
+fn verdict(answer: &str) -> Option<(bool, &str)> {
+    let all = words::split(answer);
     let ends_at = |at: usize| all.get(at).is_none_or(|word| word.gap.contains(MARKS));
-    // "No appointment is needed" is no verdict.
-    if !ends_at(length) && !affirms && !all[length].is("we you it there they i sorry but") {
-        return None;
-    }
-    if let [subject, verb, ..] = &all[length..]
-        && subject.is("we you it there they")
-        && (verb.is(question::AUXILIARIES) || verb.is(question::DENIED_AUXILIARIES))
-    {
-        let tag = length + 2 + usize::from(all.get(length + 2).is_some_and(|word| word.is("not")));
-        if ends_at(tag) {
-            length = tag;
+    let after =
+        |at: usize, phrases| words::starts_with(&all[at..], phrases).map(|length| at + length);
+    let start = after(0, REGRETS).unwrap_or(0);
+    let word = (after(0, NO).or(after(start, NO)).map(|end| (false, end)))
+        .or(after(start, YES).map(|end| (true, end)))
+        // "No appointment is needed" and "always bring it" are no verdicts.
+        .filter(|(_, end)| {
+            ends_at(*end)
+                || all[start].is("yes")
+                || all[*end].is("we you it there they i sorry but")
+        });
+    let at = word.map_or(start, |(_, end)| end);
+    let tag = match &all[at..] {
+        [subject, verb, rest @ ..] if subject.is("we you it there they he she") => {
+            let not = rest.first().is_some_and(|word| word.is("not"));
+            let denied = not || verb.is(question::DENIED_AUXILIARIES);
+            let is_tag = verb.is(question::AUXILIARIES) || verb.is(question::DENIED_AUXILIARIES);
+            Some((!denied, at + 2 + usize::from(not))).filter(|(_, end)| is_tag && ends_at(*end))
         }
-    }
+        _ => None,
+    };
+    let (affirms, _) = word.or(tag)?;
+    let (_, length) = tag.or(word)?;
     let bytes = all[..length]
         .iter()
         .map(|word| word.gap.len() + word.raw.len());
@@ -97,58 +129,7 @@ fn verdict(answer: &str) -> Option<(bool, &str)> {
     ))
 }
 
-/// "Are you open on Saturday?" as "We are open on Saturday", if it has so simple a form.
-fn statement(question: &str, affirms: bool) -> Option<String> {
-    let all = words::split(question);
-    let [verb, subject, rest @ ..] = &all[..] else {
-        return None;
-    };
-    // A second "you" might be a subject or an object.
-    let is_tangled = |word: &Word| {
-        word.is("you or not no") || word.gap.contains(['?', '.']) && word.gap.contains(' ')
-    };
-    let subject = match subject.text.as_str() {
-        _ if !verb.is(question::AUXILIARIES) || rest.iter().any(is_tangled) => return None,
-        "you" => "We",
-        "i" | "we" => "You",
-        "there" => "There",
-        "it" => "It",
-        _ => return None,
-    };
-    let verb = match (verb.text.as_str(), affirms) {
-        ("do", true) => String::new(),
-        ("am", true) => " are".to_owned(),
-        ("am", false) => " are not".to_owned(),
-        ("can", false) => " cannot".to_owned(),
-        (verb, true) => format!(" {verb}"),
-        (verb, false) => format!(" {verb} not"),
-    };
-    let turned = rest.iter().map(|word| {
-        let raw = match word.text.as_str() {
-            "i" | "me" | "we" | "us" if word.raw != "US" => "you",
-            "im" => "you're",
-            "am" if word.gap == " " && question.contains("I am") => "are",
-            "my" | "our" => "your",
-            "myself" => "yourself",
-            "mine" => "yours",
-            "your" => "our",
-            "any" if affirms => "some",
-            _ => &word.raw,
-        };
-        format!("{}{raw}", word.gap)
-    });
-    let tail = question
-        .rsplit(char::is_alphanumeric)
-        .next()
-        .unwrap_or_default();
-    let tail = tail.matches(['%', ')', '+', '"', '”']).collect::<String>();
-    Some(format!(
-        "{subject}{verb}{}{tail}",
-        turned.collect::<String>()
-    ))
-}
-
-fn capitalised(text: &str) -> String {
+pub(super) fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     let first = letters.next().into_iter().flat_map(char::to_uppercase);
     first.chain(letters).collect()
