@@ -75,7 +75,7 @@ impl Office {
                 candidates.push(Candidate::new(query, &asked, stored.passage, &vectors));
             }
         }
-        shortlist(&mut candidates, count);
+        shortlist(&asked, &mut candidates, count);
         for candidate in candidates.iter_mut().filter(|found| found.lacks_words()) {
             let words = self
                 .engines

@@ -10,18 +10,13 @@ use crate::flow::{Knowledge, Source, yaml};
 
 macro_rules! site_files {
     ($($name:literal),*) => {
-        [$(($name, include_str!(concat!("../../../evaluation/knowledge/hotel/", $name)))),*]
+        [$(($name, include_str!(concat!("../../../evaluation/knowledge/preschool/", $name)))),*]
     };
 }
 
 /// The site that nothing was tuned on.
-const SITE: [(&str, &str); 5] = site_files!(
-    "knowledge.yaml",
-    "welcome.txt",
-    "faq.md",
-    "rates.csv",
-    "questions.tsv"
-);
+const SITE: [(&str, &str); 4] =
+    site_files!("knowledge.yaml", "handbook.md", "fees.csv", "questions.tsv");
 
 /// Each flow answers from the knowledge saved under its name. The list only says that it has some.
 const FLOWS: [(&str, &str); 2] = [

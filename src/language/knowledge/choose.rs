@@ -1,7 +1,7 @@
 //! Which passages answer a question, if any does.
 //!
 //! A score is the log of the odds that the passage answers. Its weights are a logistic regression
-//! on every site in `evaluation/knowledge` but `hotel`.
+//! on every site in `evaluation/knowledge` but `preschool`.
 
 use indexmap::IndexSet;
 
@@ -11,13 +11,15 @@ use super::{Passage, Query, Vectors, facts};
 
 /// The least score that is an answer. It is under even odds, since a true passage that is beside
 /// the point does less harm than an answer withheld.
-const FLOOR: f32 = -1.25;
+const FLOOR: f32 = -1.4;
 /// The least that is very seldom beside the point: with every word accounted for, and without.
-const SURE: [f32; 2] = [0.7, 2.5];
+const SURE: [f32; 2] = [0.9, 2.5];
 /// A further passage is given only if it scores this close to the best.
 const COMPANY: f32 = 3.0;
 /// How many passages beyond those wanted have their words compared.
 const RIVALS: usize = 3;
+/// So many of the nearest passages decide whether a word is common.
+const NEAREST: usize = 6;
 const MOST_WORDS: usize = 80;
 
 /// A question's vectors, made from [`Query::texts`].
@@ -73,10 +75,10 @@ impl Candidate {
     pub fn new(query: &Query, asked: &Asked, passage: Passage, keys: &Vectors) -> Candidate {
         let (overlap, nearness) = (Overlap::new(query, &passage), keys.nearness(&asked.whole));
         let doubts = [
-            (5.9, facts::lacks(&passage.written(), &query.text)),
+            (6.9, facts::lacks(&passage.written(), &query.text)),
             (5.0, overlap.contrasts),
-            (4.1, facts::needs_a_person(&query.text)),
-            (1.2, overlap.narrower),
+            (5.2, facts::needs_a_person(&query.text)),
+            (1.3, overlap.narrower),
             (0.7, overlap.narrowed),
             (0.7, facts::other_days(&passage.written(), &query.text)),
         ];
@@ -85,7 +87,7 @@ impl Candidate {
             .map(|(weight, holds)| weight * f32::from(*holds))
             .sum();
         let foreseen = passage.questions.iter().any(|own| query.is_same_as(own));
-        let score = 6.8 * nearness + 2.5 * overlap.share - 0.4 - if foreseen { 0.0 } else { doubt };
+        let score = 8.1 * nearness + overlap.share - 2.4 - if foreseen { 0.0 } else { doubt };
         Candidate {
             passage,
             nearness,
@@ -109,7 +111,7 @@ impl Candidate {
     pub fn compare_words(&mut self, asked: &Asked, vocabulary: &Vectors) {
         for word in self.missing.iter().filter_map(|at| asked.points.get(*at)) {
             self.score -=
-                6.4 * asked.whole.nearness(word).max(0.1) * (1.0 - vocabulary.nearness(word));
+                5.1 * asked.whole.nearness(word).max(0.1) * (1.0 - vocabulary.nearness(word));
         }
     }
 }
@@ -119,14 +121,28 @@ fn rank(candidates: &mut [Candidate]) {
 }
 
 /// Weighs the candidates against each other, and keeps those that could be one of `count` answers.
-pub fn shortlist(candidates: &mut Vec<Candidate>, count: usize) {
+pub fn shortlist(asked: &Asked, candidates: &mut Vec<Candidate>, count: usize) {
     candidates.sort_by(|a, b| b.nearness.total_cmp(&a.nearness));
     let nearness = |place: usize| candidates.get(place).map_or(0.0, |found| found.nearness);
     // A question that is near many passages shares only their trade. The bounds keep the size of
     // the knowledge from deciding.
     let (nearest, crowd) = (nearness(0), nearness(2).clamp(0.25, 0.45));
+    // A word that only one of them holds tells more than "room" does of a hotel.
+    let holds = |found: &Candidate, at: &usize| !found.missing.contains(at);
+    let is_telling = |at: &usize| {
+        candidates
+            .iter()
+            .take(NEAREST)
+            .filter(|found| holds(found, at))
+            .count()
+            <= 1
+    };
+    let telling: Vec<usize> = (0..asked.points.len()).filter(is_telling).collect();
     for found in candidates.iter_mut() {
-        found.score -= 10.8 * (nearest - found.nearness) + 7.9 * crowd;
+        let alone = telling.iter().filter(|at| holds(found, at)).count();
+        found.score += 3.3 * alone as f32 / asked.points.len().max(1) as f32
+            - 8.0 * (nearest - found.nearness)
+            - 5.0 * crowd;
     }
     rank(candidates);
     candidates.retain(|found| found.score >= FLOOR);

@@ -17,7 +17,7 @@ const VAGUE: &str = "use using used bring give put keep let see find look ask sa
     twenty thirty forty fifty sixty eighty ninety hundred dollars bucks pounds euros mother mom mum father dad husband wife \
     sister brother myself place stuff way option options method methods form forms number details information charge handle \
     deal work works run play buy sell per each hes shes theyre whether because necessary required item items area areas \
-    visit visits service services fix show sure chance bit little";
+    visit visits service services fix show sure chance bit little trying friendly";
 /// Sets of things of which a fact about one says nothing of another.
 const CONTRASTS: [&str; 9] = [
     "first initial|second|third|follow",
@@ -129,6 +129,23 @@ impl Overlap {
         let (asked, own) = (stems(&query.words), stems(&all));
         let mut matched: Vec<bool> = asked.iter().map(|stem| own.contains(stem)).collect();
         let mut used = asked.clone();
+        // "Checkout" and "check-out" are one word.
+        let joined = |pair: &[Word]| stem(&format!("{}{}", pair[0].text, pair[1].text));
+        for pair in all.windows(2) {
+            if let Some(at) = asked
+                .iter()
+                .position(|own| own.starts_with(&pair[0].text) && *own == joined(pair))
+            {
+                matched[at] = true;
+                used.extend(stems(pair));
+            }
+        }
+        for (at, pair) in query.words.windows(2).enumerate() {
+            if own.contains(&joined(pair)) {
+                matched[at..at + 2].fill(true);
+                used.push(joined(pair));
+            }
+        }
         for kin in KIN.iter() {
             for place in kin.asked.iter().filter_map(|said| said.place_in(&asked)) {
                 for found in kin

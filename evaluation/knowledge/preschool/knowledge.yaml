@@ -1,0 +1,10 @@
+- file: handbook.md
+- file: fees.csv
+- { question: Do you have places available?, answer: "Yes, for toddlers. There is a waiting list for babies." }
+- { question: Can I visit before I decide?, answer: "You can. Tours are on Wednesdays at 10 am." }
+- { question: Do you provide diapers?, answer: "No, please bring your own, with wipes." }
+- { question: Is there a uniform?, answer: "There isn't." }
+- { question: Do you take state subsidies?, answer: "We do." }
+- { question: Can I watch on a camera?, answer: "No, but we post photos in our app every day." }
+- { question: Where do I park at drop-off?, answer: "In the marked bays on Elm Lane, for up to ten minutes." }
+- { question: Does my child need to be potty trained?, answer: "No." }
