@@ -57,7 +57,7 @@ static USUAL: LazyLock<[([Regex; 2], &[&str]); 3]> = LazyLock::new(|| {
 });
 
 /// What a question asks for, and what any answer to it must then hold.
-static NEEDED: LazyLock<[(Regex, Regex); 15]> = LazyLock::new(|| {
+static NEEDED: LazyLock<[(Regex, Regex); 16]> = LazyLock::new(|| {
     let span = r"\b(?:seconds?|min(?:ute)?s?|hours?|days?|nights?|weeks?|months?|years?)\b";
     let when = format!(
         r"{CLOCK}|{span}|[0-9]|\b(?:{DAY}|week\w+|morning|afternoon|evening|daily|before|after|when|time|until|during|from|always|spring|summer|autumn|fall|winter)s?\b"
@@ -74,11 +74,12 @@ static NEEDED: LazyLock<[(Regex, Regex); 15]> = LazyLock::new(|| {
         (r"\bfax\b", r"\bfax\b"),
         (r"\bhow (?:many|old|big|far|tall|deep|large|heavy)\b", r"[0-9]|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|hundred|any|no limit|how)\b"),
         (r"\b(?:discount|coupon)", r"%|\b(?:discount\w*|coupons?|off|less|reduced|half|percent|free|concessions?|save)\b"),
-        (r"^who(?:.s| is| are| owns| runs| teaches)\b", r"\b(?:who|dr|doctor|mr|mrs|ms|is the|are the|is our|are our|our \w+ (?:\w+ )?(?:is|are)|run by|owne[dr]|manager|taught by|led by|eligible|anyone)\b"),
+        (r"^who(?:(?:.s| is| are) (?:the|your)| owns| runs| teaches)\b", r"\b(?:who|dr|doctor|mr|mrs|ms|is the|are the|is our|are our|our \w+ (?:\w+ )?(?:is|are)|run by|owne[dr]|manager|taught by|led by|eligible|anyone)\b"),
         (r"\bhow often\b", r"\b(?:every|each|once|twice|times|daily|weekly|monthly|yearly|annual\w*|how often|\w+days)\b"),
         (r"\bhow long have\b|\bwhen (?:was|were|did)\b", r"\b(?:since|[12][0-9]{3}|years|founded|established|built)\b"),
         (r"\b(?:another|other|more) (?:branch|location|office|store|shop|site)", r"\b(?:branch\w*|locations?|offices|stores|shops|sites)\b"),
         (r"\bhow deep\b", r"\b(?:deep|depth)\b"),
+        (r"\b(?:licen[sc]e|registration|tax) number\b", r"[0-9]{4}"),
         (r"\bpassword\b", r"\b(?:password|code)\b"),
         (r"\bbrands?\b", r"\b(?:brands?|makes?|stock|use|sell|carry)\b"),
     ]
@@ -151,7 +152,7 @@ pub fn needs_a_person(question: &str) -> bool {
         pattern(concat!(
             r"^(?:is|are|what.s|what is|when.s|when is|where.s|where is|when does) my\b|^(?:why|has|did|was|were)\b",
             r"|^you(?: already|.ve \w+ed|.ll)\b|\bsaid\b|^(?:i.m|my \w+ is|\w+.s) (?:booked|moved|confirmed)|^my \w+ has \w+ed",
-            r"|\bstatus of my\b|\bi owe\b|^is (?:dr|doctor|mr|mrs|ms)\b.*\b(?:in|working|there|available)\b",
+            r"|\bstatus of my\b|\bi owe\b|^how(?:.s| is) my\b|^where am i\b|^is (?:dr|doctor|mr|mrs|ms)\b.*\b(?:in|working|there|available)\b",
             r"|\b(?:best (?:\w+ )?(?:for|treatment)|is best|recommend|is it safe|risky|side effects?|bad for)\b|\b(?:how much|how often|which \w+) should\b",
         ))
     });
