@@ -137,6 +137,7 @@ async fn intents_take_what_is_theirs_and_refuse_the_rest() {
         (1, "Sales, please.", Some(0)),
         (1, "How much does it cost?", Some(0)),
         (1, "Support.", None),
+        (1, "Billing, please.", None),
         (1, "I need support.", None),
         (1, "I want to leave a message.", None),
         (3, "Not sales, support.", Some(1)),

@@ -1,6 +1,6 @@
 //! What a question expects, and what an answer to it comes to.
 
-use jiff::civil::Date;
+use jiff::civil::{Date, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +33,7 @@ pub enum Prefer {
 }
 
 /// All that is known about an answer before it is given.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Expect {
     pub kind: Kind,
     /// The only values allowed, in the author's spelling. Empty allows any.
@@ -45,9 +45,15 @@ pub struct Expect {
     pub hints: Vec<String>,
     /// The site's date.
     pub today: Date,
+    /// The site's time of day.
+    pub now: Time,
     pub prefer: Prefer,
     /// The site's telephone country code, such as 1 or 44, if it has set one.
     pub calling_code: Option<u16>,
+    /// Whether the words are only stored, so that the pause after them is free for hearing them well.
+    pub is_only_kept: bool,
+    /// The number that the call is from, if the line gave it.
+    pub caller_number: Option<String>,
     pub language: Language,
 }
 

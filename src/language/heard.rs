@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Language;
+use super::{Expect, Language};
 
 /// How to listen to one stretch of speech. The default transcribes freely.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,8 +15,12 @@ pub struct Listen {
     pub leading_context: Option<String>,
     /// Words and names to prefer over others that sound much the same.
     pub favoured: Vec<String>,
-    /// Whether an error in one word spoils the answer, so that doubt is worth a second look.
-    pub exact: bool,
+    /// The question, if an error in one word spoils its answer, so that doubt is worth a second opinion.
+    pub exact: Option<Box<Expect>>,
+    /// The contexts that give those opinions, best first.
+    pub other_contexts: Vec<String>,
+    /// Whether there is time to hear free speech on a wider context, and doubtful speech again.
+    pub thorough: bool,
     /// Gives the encoder its full 30 s, as the yardstick for a trimmed context.
     pub untrimmed: bool,
     pub language: Language,
@@ -46,6 +50,9 @@ pub struct Heard {
 }
 
 impl Heard {
+    /// The most confidence that speech can have.
+    pub const MOST_CONFIDENCE: f32 = 0.999;
+
     /// Text as if it had been recognised, with full confidence.
     pub fn typed(text: &str) -> Heard {
         Heard {

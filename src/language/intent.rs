@@ -8,7 +8,7 @@ const QUESTION_OPENINGS: &str = "does, do, did, is, are, was, has, have, would, 
     the person, the call, caller, they, it, this, want, wants, need, needs, like, wish, to, asking, ask, calling, about, for, \
     looking, trying, interested in, speak to, speak with, talk to, a question, know";
 /// What a caller starts with that says nothing of their purpose.
-const PLEASANTRIES: &str = "hi, hello, hey, hi there, good morning, good afternoon, good evening, yes, yeah, okay, ok, well, so, oh";
+const PLEASANTRIES: &str = "hi, hello, hey, hi there, hello there, hey there, good morning, good afternoon, good evening, yes, yeah, okay, ok, well, so, oh";
 
 /// Common purposes of a call. A weak match gives way to one of these that fits far better, so that a
 /// short menu does not take in everything that is said to an office.
@@ -30,6 +30,8 @@ pub const OTHER_PURPOSES: [&str; 14] = [
 ];
 const WEAK: f32 = 0.42;
 const FAR_BETTER: f32 = 0.3;
+/// An intent that fits one of those purposes this much better than it fits the caller is that purpose.
+const ITS_OWN_PURPOSE: f32 = 0.35;
 /// Any two short phrases are somewhat alike, so a word or two must fit this much better.
 const SHORT_EXTRA: f32 = 0.05;
 /// The multilingual embedder finds unrelated texts this much more alike.
@@ -38,6 +40,8 @@ const MULTILINGUAL_EXTRA: f32 = 0.07;
 const CLEAR: f32 = 0.12;
 /// Two fits this close are a tie.
 const TIE: f32 = 0.015;
+/// A question without examples says less of what is meant.
+const BARE_TIE: f32 = 0.035;
 
 /// One thing that a caller may want.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -89,6 +93,10 @@ impl Request {
     pub fn new(text: &str) -> Option<Request> {
         let parted = negation::part(&words::split(text));
         let purpose: &[Word] = words::after_leading(&parted.wanted, PLEASANTRIES);
+        let purpose = match purpose {
+            [purpose @ .., last] if last.is("please thanks") => purpose,
+            _ => purpose,
+        };
         let wanted = if purpose.is_empty() {
             &parted.wanted
         } else {
@@ -133,19 +141,34 @@ impl Request {
         };
         let other = nearest(wanted, others);
         let extra = self.extra + if self.is_short { SHORT_EXTRA } else { 0.0 };
+        let fits: Vec<f32> = menu.iter().map(|texts| fit(wanted, texts)).collect();
+        let background = background(&fits);
         let margin = |(index, texts): (usize, &Vec<V>)| {
-            let own = fit(wanted, texts);
-            let floor = floor(texts.len().saturating_sub(1), menu.len());
+            let own = fits[index];
+            let floor = floor(texts, menu.len(), background);
+            // "Billing" is a fair fit to sales, but each is plainly a purpose of its own.
+            let is_apart = || {
+                others
+                    .iter()
+                    .any(|purpose| fit(purpose.as_ref(), texts) > own + ITS_OWN_PURPOSE)
+            };
             let is_refused = own < floor + extra
-                || (own < WEAK && other > own + FAR_BETTER)
+                || (other > own + FAR_BETTER && (own < WEAK || is_apart()))
                 || denied.iter().any(|denied| fit(denied, texts) > own);
             (!is_refused).then_some((index, own - floor))
         };
         let mut margins: Vec<(usize, f32)> = menu.iter().enumerate().filter_map(margin).collect();
         margins.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let tie = |a: usize, b: usize| {
+            if menu[a].len().min(menu[b].len()) > 1 {
+                TIE
+            } else {
+                BARE_TIE
+            }
+        };
         match margins[..] {
             [] => Verdict::None,
-            [(index, best), (second, next), ..] if best - next < TIE => {
+            [(index, best), (second, next), ..] if best - next < tie(index, second) => {
                 Verdict::Between(index, second)
             }
             [(index, best), ..] => Verdict::Match {
@@ -156,22 +179,47 @@ impl Request {
     }
 }
 
-/// The least fit that is a match. Unrelated words fit better by chance when an intent has more
-/// examples, and when there are more intents.
-fn floor(examples: usize, intents: usize) -> f32 {
-    let by_examples = 0.365 - 0.11 / (1 + examples) as f32;
-    by_examples + 0.025 * (intents as f32 / 6.0).ln().max(0.0)
+/// How well the words fit the intents that they do not mean, on average.
+fn background(fits: &[f32]) -> f32 {
+    const USUAL: f32 = 0.07;
+    /// More than this comes of the intents being neighbours, and says nothing of the words.
+    const MOST: f32 = 0.15;
+    if fits.len() < 2 {
+        return USUAL;
+    }
+    let best = fits.iter().copied().fold(f32::MIN, f32::max);
+    ((fits.iter().sum::<f32>() - best) / (fits.len() - 1) as f32).min(MOST)
 }
 
-/// The cosine to the mean of the texts. Examples may have little in common, which puts their mean
-/// far from each, so being nearly one of them counts too.
-fn fit<V: AsRef<[f32]>>(said: &[f32], texts: &[V]) -> f32 {
-    let mut sum = vec![0.0; said.len()];
+/// The least fit that is a match. Unrelated words fit better by chance when an intent has more
+/// examples, when there are more intents, and when the words fit everything a little. Examples that
+/// are much alike mark out a narrow subject, which a true match fits more closely.
+fn floor<V: AsRef<[f32]>>(texts: &[V], intents: usize, background: f32) -> f32 {
+    let count = texts.len() as f32;
+    let by_counts = 0.334 - 0.07 / count + 0.025 * (intents as f32 / 6.0).ln().max(0.0);
+    if texts.len() < 2 {
+        return by_counts;
+    }
+    // The length of the texts' mean, beside what it is when each pair has the usual cosine of a half.
+    let sum = sum(texts);
+    let narrowness = dot(&sum, &sum).sqrt() / count - ((count + 1.0) / (2.0 * count)).sqrt();
+    by_counts + 0.2 * narrowness + 0.3 * background
+}
+
+fn sum<V: AsRef<[f32]>>(texts: &[V]) -> Vec<f32> {
+    let mut sum = vec![0.0; texts.first().map_or(0, |text| text.as_ref().len())];
     for text in texts {
         sum.iter_mut()
             .zip(text.as_ref())
             .for_each(|(total, value)| *total += value);
     }
+    sum
+}
+
+/// The cosine to the mean of the texts. Examples may have little in common, which puts their mean
+/// far from each, so being nearly one of them counts too.
+fn fit<V: AsRef<[f32]>>(said: &[f32], texts: &[V]) -> f32 {
+    let sum = sum(texts);
     let to_mean = dot(said, &sum) / dot(&sum, &sum).sqrt().max(f32::MIN_POSITIVE);
     to_mean.max(1.5 * nearest(said, texts) - 0.5)
 }
@@ -223,6 +271,11 @@ mod tests {
             texts("Hello, my screen is not working"),
             ["my screen is not working"]
         );
+        assert_eq!(
+            texts("I no longer need my table"),
+            ["I no longer need my table"]
+        );
+        assert!(texts("I don't want to cancel my table anymore.").is_empty());
         assert!(texts("I don't want to cancel.").is_empty());
     }
 }

@@ -16,6 +16,7 @@ mod tongue;
 mod voice;
 mod wish;
 
+pub use answer::Ballot;
 pub use brief::{Brief, Clause, Prompt, Role};
 pub use command::{Command, Phrases};
 pub use expect::{Ending, Expect, Kind, Prefer, Reading};

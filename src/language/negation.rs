@@ -9,10 +9,10 @@ const REFUSALS: &str = "dont want, do not want, dont wanna, dont need, do not ne
     nothing to do with, no longer need, no longer want";
 /// These rule out what follows only at the start of a clause: "not sales", "don't cancel it".
 const OPENING_REFUSALS: &str = "not, dont, do not, please dont, please do not";
-const NOT_REFUSALS: &str = "not sure, not working, not able, not only, not yet, dont know, do not know, dont you, dont have";
+const NOT_REFUSALS: &str = "not sure, not working, not able, not only, not yet, dont know, do not know, dont you, dont have, \
+    dont forget, do not forget";
 /// Words at which a refusal has ended, even with no comma before them.
-const RESUMPTIONS: &str =
-    "but, i want, i need, i just, id like, i would like, im calling, just, give me, get me";
+const RESUMPTIONS: &str = "but, i want, i need, i just, id like, i would like, im calling, just, give me, get me, please cancel";
 const RETRACTIONS: &str = "no wait, wait no, i mean, i meant, no sorry, sorry no, scratch that, make that, no actually, actually no";
 
 /// An answer in two parts.
@@ -22,6 +22,12 @@ pub struct Parted {
     pub wanted: Vec<Word>,
     /// Each thing ruled out.
     pub denied: Vec<Vec<Word>>,
+}
+
+/// Whether a refusal of `length` words starts a request to end something: "I no longer need my booking".
+fn gives_up(words: &[Word], length: usize) -> bool {
+    words.get(length).is_some_and(|word| word.is("my our the"))
+        && words::contains(words, "no longer, anymore, any more")
 }
 
 /// Parts "not sales, support" into what is wanted and what is denied.
@@ -38,7 +44,9 @@ pub fn part(words: &[Word]) -> Parted {
             && !words[0].is("im its is am are was thats why do did does");
         let refusal = words::starts_with(rest, REFUSALS)
             .or_else(|| words::starts_with(rest, OPENING_REFUSALS).filter(|_| opens || contrasts))
-            .filter(|_| words::starts_with(rest, NOT_REFUSALS).is_none());
+            .filter(|length| {
+                words::starts_with(rest, NOT_REFUSALS).is_none() && !gives_up(rest, *length)
+            });
         if let Some(length) =
             words::starts_with(rest, RETRACTIONS).filter(|length| *length < rest.len())
         {

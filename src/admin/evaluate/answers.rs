@@ -8,8 +8,8 @@ use crate::call::Record;
 use crate::flow::{Flow, text_of};
 
 const KINDS: [&str; 4] = [
-    "right",
-    "right, but read back",
+    "right at once",
+    "right and read back",
     "asked again",
     "wrong and not asked again",
 ];
@@ -82,7 +82,12 @@ impl Lab<'_> {
                 ),
             )?;
         }
-        self.report(title, &tally)
+        self.report(title, &tally)?;
+        let right = tally.0[KINDS[0]] + tally.0[KINDS[1]];
+        let share = 100.0 * right as f64 / tally.0.values().sum::<usize>().max(1) as f64;
+        Ok(self
+            .console
+            .line(format_args!("  right at the first try: {share:.1} %"))?)
     }
 
     fn manifest(&self, set: &str) -> anyhow::Result<Vec<Row>> {
@@ -141,6 +146,16 @@ impl Lab<'_> {
 
     pub(super) async fn dates(&mut self) -> anyhow::Result<()> {
         self.an4("Dates", "date", "as: date, prefer: past").await
+    }
+
+    pub(super) async fn codes(&mut self) -> anyhow::Result<()> {
+        self.an4("ZIP codes, of no set length", "zip_code", "as: digits")
+            .await
+    }
+
+    pub(super) async fn spellings(&mut self) -> anyhow::Result<()> {
+        self.an4("Spelled surnames", "spelled_last_name", "as: spelling")
+            .await
     }
 
     /// The set has words and no values, so the value wanted is what its transcript gives when typed.

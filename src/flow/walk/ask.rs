@@ -93,6 +93,7 @@ impl Walk {
         Expect {
             kind,
             today: self.occasion.began.date(),
+            now: self.occasion.began.time(),
             calling_code: self.site().calling_code,
             language: self.language(),
             ..Expect::default()
@@ -171,6 +172,8 @@ impl Walk {
             max_length,
             hints,
             prefer,
+            is_only_kept: aim == Aim::Variable && !ahead.weighs,
+            caller_number: self.occasion.caller_number.clone(),
             ..self.expect(collect.kind)
         };
         let plain = self.plain_question(collect.kind);
@@ -465,7 +468,10 @@ impl Walk {
     fn put(&mut self, asking: &Asking, source: Source) -> Result<bool, TemplateError> {
         match (&asking.held, &asking.collect.prompt) {
             (Some(held), _) => {
-                let value = asking.question.expect.read_back(&held.value);
+                let value = asking
+                    .question
+                    .expect
+                    .read_back_as_given(&held.value, held.words.as_deref());
                 self.phrase_with(Phrase::ReadBack, &[&value], source)
             }
             (None, Some(prompt)) => self.text(prompt, source)?,

@@ -24,6 +24,8 @@ const OPENINGS: &[&str] = &[
 pub(super) struct Ahead {
     pub equals: Vec<String>,
     pub contains: Vec<String>,
+    /// Whether the reply depends on what the words mean.
+    pub weighs: bool,
     /// The branches themselves.
     pub nodes: Vec<Arc<Node>>,
     /// A `directory` may look for a name in the answer.
@@ -296,6 +298,9 @@ impl Walk {
                 }
                 _ => {}
             }
+            ahead.weighs |= ahead.directory
+                || node.verb.generates()
+                || matches!(node.verb, Verb::Branch(_) | Verb::Answer(_));
             for condition in node.verb.conditions() {
                 let Condition::Compare { var, test } = condition else {
                     continue;

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::words::{self, Word};
 use super::{Found, figures};
-use crate::language::{Ending, Expect};
+use crate::language::{Ending, Expect, negation, speakable};
 
 /// ITU-T E.164.
 pub const LONGEST_PHONE: usize = 15;
@@ -158,20 +158,57 @@ fn usual_lengths(digits: &str, calling_code: Option<u16>) -> RangeInclusive<usiz
     }
 }
 
-/// Digits one by one, with a comma after each group of three or four.
+/// The number that the call is from, if the caller asks for it.
+pub fn own_number(words: &[Word], expect: &Expect) -> Option<Found> {
+    const OWN: &str = "this number, this one, this phone, this line, same number, same one, calling from, \
+        calling you from, calling on, ringing from, phoning from, im on, i am on, im using, caller id, \
+        your screen, your display";
+    const OTHER: &str = "different, another, other, cant, cannot, wont, isnt, doesnt";
+    let wanted = negation::part(words).wanted;
+    // "I'm on" starts many sentences, and "I'm calling from Acme" gives no number.
+    let ends_phrase = |at: usize| {
+        words::starts_with(&wanted[at..], OWN).is_some_and(|length| {
+            let is_open = wanted[at + length - 1].is("from on using");
+            !is_open
+                || wanted[..at]
+                    .iter()
+                    .any(|word| word.is("one number phone line where what"))
+        })
+    };
+    let is_asked = (0..wanted.len()).any(ends_phrase)
+        && !words::contains(&wanted, OTHER)
+        && !words::contains(&wanted, "not")
+        && !holds_any(
+            &wanted
+                .iter()
+                .filter(|word| !word.is("one"))
+                .cloned()
+                .collect::<Vec<_>>(),
+        );
+    let number = expect.caller_number.as_ref().filter(|_| is_asked)?;
+    let digits: String = number.chars().filter(char::is_ascii_digit).collect();
+    // The line's word for it is not doubted, even at an unusual length.
+    let anywhere = Expect {
+        calling_code: None,
+        ..expect.clone()
+    };
+    phone(&digits, &anywhere).map(|found| Found::new(found.value, Ending::Likely))
+}
+
+/// Digits one by one, with a comma after each group.
 pub fn in_groups(value: &str) -> String {
-    let digits: Vec<String> = value.chars().map(String::from).collect();
-    let mut rest = digits.as_slice();
-    let mut groups = Vec::new();
-    while !rest.is_empty() {
-        let size = match rest.len() {
-            11 if value.starts_with('1') && groups.is_empty() => 1,
-            left @ ..=5 => left,
-            8 | 11 => 4,
-            _ => 3,
-        };
-        groups.push(rest[..size].join(" "));
-        rest = &rest[size..];
+    // A choice is stored as its author wrote it.
+    let digits: String = value.chars().filter(char::is_ascii_digit).collect();
+    if digits.is_empty() {
+        return value.to_owned();
     }
+    let spaced = |group: &str| {
+        group
+            .chars()
+            .map(String::from)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    let groups: Vec<_> = speakable::groups(&digits).into_iter().map(spaced).collect();
     groups.join(", ")
 }

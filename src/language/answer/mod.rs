@@ -1,5 +1,6 @@
 //! Reading an answer as its question expects. `docs/answers.md` lists what each kind accepts.
 
+mod ballot;
 mod choice;
 mod date;
 mod digits;
@@ -18,6 +19,7 @@ pub(super) mod words;
 mod yes_no;
 
 use super::{Ending, Expect, Heard, Kind, Reading};
+pub use ballot::Ballot;
 use words::Word;
 
 /// The least probability at which a scored answer stands in for a transcript that is no answer.
@@ -30,6 +32,8 @@ struct Found {
     ending: Ending,
     /// The words allow another value too, however well they were heard.
     guessed: bool,
+    /// It is not in the transcript, but scored well.
+    scored: bool,
 }
 
 impl Found {
@@ -38,6 +42,7 @@ impl Found {
             value: value.into(),
             ending,
             guessed: false,
+            scored: false,
         }
     }
 
@@ -52,38 +57,18 @@ impl Expect {
     pub fn read(&self, heard: &Heard) -> Reading {
         let words = gloss::words(self.language, &heard.text);
         let phrasing = ending::of_phrase(heard, &words);
-        let (found, confidence) = match (self.find(&heard.text), self.best_scored(heard)) {
-            (Some(found), Some((scored, score))) if scored.value == found.value => {
-                (found, heard.confidence.max(score))
-            }
-            // A lone word that is not among the scored answers may be any other word, misheard.
-            (Some(found), None) if self.kind == Kind::YesNo && words.len() == 1 => {
-                (found.guessed_if(heard.confidence < 0.6), heard.confidence)
-            }
-            (Some(found), _) => (found, heard.confidence),
-            (None, Some((scored, score))) => {
-                // The transcript may be right, and the first word of something longer.
-                let ending = scored.ending.max(phrasing.min(Ending::Likely));
-                return Reading {
-                    value: Some(scored.value),
-                    sure: score >= self.confidence_needed(),
-                    ending,
-                };
-            }
-            (None, None) => {
-                let ending = phrasing.max(self.ending_without_value(&words));
-                return Reading {
-                    value: None,
-                    sure: false,
-                    ending,
-                };
-            }
+        let Some((found, confidence)) = self.weigh(heard) else {
+            return Reading {
+                value: None,
+                sure: false,
+                ending: phrasing.max(self.ending_without_value(&words)),
+            };
         };
         let is_free_text = self.kind == Kind::Text && self.choices.is_empty();
         let needed = if found.guessed {
             1.0
         } else {
-            self.confidence_needed()
+            self.confidence_needed(&found.value)
         };
         // A spelled "A" is no article, and a dictated "for" no preposition.
         let ends_in_value = match self.kind {
@@ -93,6 +78,9 @@ impl Expect {
         let ending = if is_free_text || (found.ending == Ending::Likely && self.kind == Kind::Text)
         {
             phrasing
+        } else if found.scored {
+            // The transcript may be right, and the first word of something longer.
+            found.ending.max(phrasing.min(Ending::Likely))
         } else if ending::dangles(&heard.text, &words) && !ends_in_value {
             Ending::Open
         } else {
@@ -103,6 +91,38 @@ impl Expect {
             sure: is_free_text || confidence >= needed,
             ending,
         }
+    }
+
+    /// The value in the transcript or else among the scores, with the confidence in it.
+    fn weigh(&self, heard: &Heard) -> Option<(Found, f32)> {
+        let words = || gloss::words(self.language, &heard.text);
+        Some(match (self.find(&heard.text), self.best_scored(heard)) {
+            (Some(found), Some((scored, score))) if scored.value == found.value => {
+                (found, heard.confidence.max(score))
+            }
+            // Words that are not among the scored answers may be any others, misheard.
+            (Some(found), None) if self.kind == Kind::YesNo => {
+                let needed = match words().as_slice() {
+                    [_] => 0.6,
+                    words if yes_no::is_plain(words) => 0.0,
+                    _ => 0.2,
+                };
+                (
+                    found.guessed_if(heard.confidence < needed),
+                    heard.confidence,
+                )
+            }
+            (Some(found), _) => (found, heard.confidence),
+            (None, Some((found, score))) => (
+                Found {
+                    scored: true,
+                    guessed: false,
+                    ..found
+                },
+                score,
+            ),
+            (None, None) => return None,
+        })
     }
 
     /// Reads keys as an answer to this question. The ending is whole when no further key can belong.
@@ -161,6 +181,14 @@ impl Expect {
         }
     }
 
+    /// As [`Expect::read_back`], with any part of a name that the caller spelled in `said` spelled too.
+    pub fn read_back_as_given(&self, value: &str, said: Option<&str>) -> String {
+        match (self.kind, said) {
+            (Kind::Name, Some(said)) => name::as_given(value, &words::split(said)),
+            _ => self.read_back(value),
+        }
+    }
+
     /// Whether the keypad can give an answer of this kind.
     pub fn accepts_keys(&self) -> bool {
         let is_keys = |choice: &String| choice.chars().all(|c| "0123456789*#".contains(c));
@@ -193,10 +221,11 @@ impl Expect {
             }
             Kind::YesNo => yes_no::read(&words),
             Kind::Digits => digits::read(&words, &|digits| digits::sized(digits, self)),
-            Kind::Phone => digits::read(&words, &|digits| digits::phone(digits, self)),
+            Kind::Phone => digits::read(&words, &|digits| digits::phone(digits, self))
+                .or_else(|| digits::own_number(&words, self)),
             Kind::Number => corrected(&number::read),
             Kind::Date => date::read(&words, self),
-            Kind::Time => time::read(&words),
+            Kind::Time => time::read(&words, self.now),
             Kind::Name => corrected(&|attempt| name::read(attempt, &self.hints)),
             Kind::Spelling => spelling::read(&words, self),
             Kind::Email => corrected(&email::read),
@@ -248,11 +277,18 @@ impl Expect {
     }
 
     /// The confidence below which a value is read back.
-    fn confidence_needed(&self) -> f32 {
+    fn confidence_needed(&self, value: &str) -> f32 {
+        let is_known = self
+            .choices
+            .iter()
+            .chain(&self.hints)
+            .any(|known| known == value);
         match self.kind {
             Kind::YesNo => SCORE_FLOOR,
             Kind::Text => 0.1,
-            Kind::Name => 0.1,
+            // A lone first name has many spellings to share its probability, and a known name has other evidence.
+            Kind::Name if is_known || !value.contains(' ') => 0.1,
+            Kind::Name => 0.4,
             Kind::Digits | Kind::Number | Kind::Date | Kind::Time => 0.4,
             Kind::Phone => 0.6,
             Kind::Spelling | Kind::Email => 0.8,

@@ -6,7 +6,11 @@ use crate::language::Ending;
 
 /// A number with more digits than this is no quantity, and would not survive as a float.
 const MOST_DIGITS: usize = 15;
-const NAMED: [(&str, &str); 6] = [
+/// What a figure counts, when that marks it out from a date or a time beside it.
+const COUNTED: &str = "people persons guests adults children kids tickets seats rooms nights items";
+const NAMED: [(&str, &str); 8] = [
+    ("half a million, half million", "500000"),
+    ("quarter of a million, quarter million", "250000"),
     ("half a dozen", "6"),
     ("a half, half", "0.5"),
     ("a dozen, dozen", "12"),
@@ -15,14 +19,35 @@ const NAMED: [(&str, &str); 6] = [
     ("none, nil, nothing", "0"),
 ];
 
-/// The first quantity in the words, in plain decimal notation.
+/// The quantity in the words, in plain decimal notation.
 pub fn read(words: &[Word]) -> Option<Found> {
-    let words = figures::convert(words);
-    let Some(start) = words.iter().position(Word::is_figure) else {
-        let (_, value) = NAMED
+    let named = |table: &[(&str, &str)]| {
+        let (_, value) = table
             .iter()
-            .find(|(phrases, _)| words::contains(&words, phrases))?;
-        return Some(Found::new(*value, Ending::Likely));
+            .find(|(phrases, _)| words::contains(words, phrases))?;
+        Some(Found::new(*value, Ending::Likely))
+    };
+    if let Some(found) = named(&NAMED[..2]) {
+        return Some(found);
+    }
+    // The scale of "one point five million" belongs to the whole, and not to the five.
+    let point = words
+        .iter()
+        .position(|word| word.is("point"))
+        .unwrap_or(words.len());
+    let scale = (point..words.len()).find(|at| figures::scale(&words[*at]).is_some());
+    let (digits, scale) = words.split_at(scale.unwrap_or(words.len()));
+    let words = [figures::convert(digits), scale.to_vec()].concat();
+    let counting = words.windows(3).position(|three| {
+        !three[0].is_figure()
+            && !three[0].is("point and")
+            && three[1].is_figure()
+            && three[2].is(COUNTED)
+    });
+    let first = words.iter().position(Word::is_figure);
+    let Some(start) = counting.map(|at| at + 1).or(first) else {
+        // "Just me and my wife" is not one.
+        return named(&NAMED).filter(|_| !words::contains(&words, "and, with, plus"));
     };
     let before = start.checked_sub(1).map(|at| &words[at]);
     let dash_is_sign =
@@ -41,7 +66,8 @@ pub fn read(words: &[Word]) -> Option<Found> {
         if word.is("point") && whole_so_far && after.first().is_some_and(Word::is_figure) {
             text.push('.');
         } else if word.is_figure() {
-            if word.gap == "/" && whole_so_far {
+            // A fraction, such as "1/5" or "one fifth".
+            if whole_so_far && (word.gap == "/" || figures::is_ordinal(word)) {
                 return None;
             } else if word.gap == "." && whole_so_far {
                 text.push('.');
@@ -59,6 +85,10 @@ pub fn read(words: &[Word]) -> Option<Found> {
     }
     let mut value: f64 = text.parse().ok()?;
     if let Some(length) = words::starts_with(rest, "and a half") {
+        // After "a million" it is half of another.
+        if value >= 1000.0 && value % 1000.0 == 0.0 {
+            return None;
+        }
         value += 0.5;
         rest = &rest[length..];
     }
@@ -77,7 +107,17 @@ pub fn read(words: &[Word]) -> Option<Found> {
         [unit, ..] if unit.is("dozen") => value *= 12.0,
         [unit, ..] if unit.is("k grand") => value *= 1000.0,
         // Better no value than the first figure of a fraction or of something vast.
-        [unit, ..] if unit.is("over thirds quarters trillion lakh crore") => return None,
+        [unit, ..] if unit.is("over thirds quarters trillion quadrillion lakh crore") => {
+            return None;
+        }
+        [unit, ..]
+            if unit.is(
+                "fourths fifths sixths sevenths eighths ninths tenths hundredths thousandths",
+            ) =>
+        {
+            return None;
+        }
+        _ if words::starts_with(rest, "and a quarter, and a third").is_some() => return None,
         [unit, ..] if unit.is("hundred") => value *= 100.0,
         [unit, ..] => value *= figures::scale(unit).unwrap_or(1) as f64,
         [] => {}

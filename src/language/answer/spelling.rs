@@ -81,23 +81,14 @@ fn single(words: &[Word]) -> Option<(String, usize)> {
     }
 }
 
-/// The words with each run of three or more spelled letters as one word, whose `raw` is empty.
+/// The words with each run of spelled letters as one word, whose `raw` is empty.
 pub fn join_letters(words: &[Word]) -> Vec<Word> {
     let mut out = Vec::new();
     let mut rest = words;
     while let Some(first) = rest.first() {
-        let (mut text, mut taken) = (String::new(), 0);
-        while let Some((letters, length)) =
-            leading(&rest[taken..]).filter(|_| !rest[taken].is_figure())
-        {
-            // A letter's name by itself, such as "Jay" or "Mike", is not taken to start a spelling.
-            if taken == 0 && length == 1 && first.text.len() > 1 {
-                break;
-            }
-            text.push_str(&letters);
-            taken += length;
-        }
-        if text.len() >= 3 {
+        let (text, taken) = run_of_letters(rest);
+        // Two letters may be initials, unless they are written as a spelling is.
+        if taken > 1 && (text.len() >= 3 || rest[1].gap == "-") {
             out.push(Word {
                 text,
                 raw: String::new(),
@@ -110,6 +101,33 @@ pub fn join_letters(words: &[Word]) -> Vec<Word> {
         }
     }
     out
+}
+
+/// The one spelled word that `words` starts with, and the number of words that give it.
+fn run_of_letters(words: &[Word]) -> (String, usize) {
+    let is_dashed = |at: usize| words.get(at).is_some_and(|word| word.gap == "-");
+    let is_letter = |at: usize| words.get(at).is_some_and(|word| word.text.len() == 1);
+    let (mut text, mut taken) = (String::new(), 0);
+    while let Some(word) = words.get(taken).filter(|word| !word.is_figure()) {
+        // "A-N-N L-E-E" is two words.
+        if taken > 1 && is_dashed(taken - 1) && !is_dashed(taken) && is_dashed(taken + 1) {
+            break;
+        }
+        // The recogniser runs some letters together: "ST-O-N-E".
+        let is_lump = word.text.len() > 1
+            && word.raw.chars().all(char::is_uppercase)
+            && (taken > 0 || (is_letter(1) && (is_dashed(1) || is_letter(2))));
+        let (letters, length) = match leading(&words[taken..]) {
+            _ if is_lump => (word.text.clone(), 1),
+            // A letter's name by itself, such as "Jay" or "Mike", is not taken to start a spelling.
+            Some((_, 1)) if taken == 0 && !is_letter(0) => break,
+            Some(letters) => letters,
+            None => break,
+        };
+        text.push_str(&letters);
+        taken += length;
+    }
+    (text, taken)
 }
 
 /// The letters and digits that the caller settled on, in capitals.
@@ -165,7 +183,8 @@ fn letters(words: &[Word]) -> Option<(String, bool)> {
         _ if spelled.len() <= others.len() => None,
         _ => Some((
             spelled.clone(),
-            others.iter().any(|word| word.text != spelled),
+            // The recogniser writes "and" for an N.
+            others.iter().any(|word| word.text != spelled) || words::contains(&words, "and"),
         )),
     }
 }

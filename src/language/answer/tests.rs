@@ -1,4 +1,4 @@
-use jiff::civil::date;
+use jiff::civil::{date, time};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -9,6 +9,7 @@ fn expect(kind: Kind) -> Expect {
     Expect {
         kind,
         today: date(2027, 1, 4),
+        now: time(10, 5, 0, 0),
         ..Expect::default()
     }
 }
@@ -101,6 +102,24 @@ fn phone_numbers_survive_corrections_and_other_figures() {
 }
 
 #[test]
+fn this_number_is_the_one_that_the_line_gave() {
+    reads(
+        &Expect {
+            caller_number: Some("+12025550143".into()),
+            ..expect(Kind::Phone)
+        },
+        "The one I'm calling from. => 12025550143
+        Just use this number, please. => 12025550143
+        Not this number, 555 0199. => 5550199
+        Don't use this number. => -
+        You can't reach me on this one. => -
+        This number is 555 => -
+        I'm calling from Acme. => -",
+    );
+    reads(&expect(Kind::Phone), "This number. => -");
+}
+
+#[test]
 fn numbers_take_scales_fractions_and_signs() {
     reads(
         &expect(Kind::Number),
@@ -111,6 +130,11 @@ fn numbers_take_scales_fractions_and_signs() {
         1.5 million => 1500000
         four, no, five of us => 5
         a dozen => 12
+        one point two five million => 1250000
+        half a million => 500000
+        On May 17 for 3 people => 3
+        one fifth => -
+        just me and my wife => -
         lots => -",
     );
 }
@@ -130,6 +154,14 @@ fn dates_are_named_counted_or_given_in_figures() {
         in three days => 2027-01-07
         the 15th => 2027-01-15
         2027-02-01 => 2027-02-01
+        two weeks before May 13th => 2027-04-29
+        in a month and 2 days => 2027-02-06
+        Friday for two days => 2027-01-08
+        a table for 6 on the 7th => 2027-01-07
+        Saturday at quarter past 5 => 2027-01-09
+        Friday in two weeks => 2027-01-22
+        Christmas Eve => 2027-12-24
+        two days after Easter => -
         February 30th => -
         March 1985 => -",
     );
@@ -142,6 +174,8 @@ fn dates_are_named_counted_or_given_in_figures() {
         "July twenty first nineteen oh five => 1905-07-21
         four eighteen eighty three => 1983-04-18
         418-83 => 1983-04-18
+        O-C-T-O-B-R 9, 1971 => 1971-10-09
+        28th 1996 => -
         25/12/2001 => 2001-12-25
         Friday => 2027-01-01",
     );
@@ -167,6 +201,10 @@ fn times_default_to_office_hours() {
         fourteen hundred => 14:00
         3 pm, sorry, 4 => 16:00
         for 2 people at 10 => 10:00
+        2027/01/05 1:00 PM => 13:00
+        in half an hour => 10:35
+        an hour and a half from now => 11:35
+        for two hours => -
         25:00 => -",
     );
 }
@@ -181,6 +219,12 @@ fn names_lose_their_wrapping() {
         Will May => Will May
         It's Jon Smith, that's S-M-Y-T-H. => Jon Smyth
         Tom, sorry, Tim. => Tim
+        My first name is Ann and my last name is Lee. => Ann Lee
+        Ann, last name Lee. => Ann Lee
+        A-N-N ST-O-N-E => Ann Stone
+        Ana Sales => Ana Sales
+        Table for 4. => -
+        Next Thursday, please. => -
         I'd rather not say. => -
         Do you need it? => -
         My name is => -",
@@ -249,8 +293,30 @@ fn scores_rescue_a_short_answer_and_doubt_asks_for_a_read_back() {
         Some("no")
     );
     assert_eq!(expect(Kind::YesNo).read(&heard("Go.", 0.001)).value, None);
+    let faint = |text| Heard {
+        confidence: 0.1,
+        ..heard(text, 0.0)
+    };
+    assert!(!expect(Kind::YesNo).read(&faint("That's fine.")).sure);
+    assert!(expect(Kind::YesNo).read(&faint("Yes, that's fine.")).sure);
     assert!(!expect(Kind::Phone).read(&heard("555-0143", 0.0)).sure);
     assert!(expect(Kind::Text).read(&heard("Anything.", 0.0)).sure);
+}
+
+#[test]
+fn a_name_is_read_back_if_it_was_doubtful_spelled_or_taken_for_other_words() {
+    let is_sure = |text: &str, confidence| {
+        let heard = Heard {
+            confidence,
+            ..Heard::typed(text)
+        };
+        expect(Kind::Name).read(&heard).sure
+    };
+    assert!(is_sure("Ann Lee.", 0.6));
+    assert!(is_sure("Ann Lee, L-E-E.", 0.6));
+    assert!(!is_sure("Ann Lee.", 0.2));
+    assert!(!is_sure("Ann L-E-A.", 0.9));
+    assert!(!is_sure("Build broccoli.", 0.9));
 }
 
 #[test]
@@ -324,6 +390,10 @@ fn values_are_read_back_in_a_form_that_can_be_checked() {
         expect(Kind::Date).read_back("2027-01-22"),
         "Friday, January 22nd"
     );
+    assert_eq!(
+        expect(Kind::Name).read_back_as_given("Jon Smyth", Some("Jon S-M-Y-T-H")),
+        "Jon Smyth, S, M, Y, T, H"
+    );
     assert_eq!(expect(Kind::Time).read_back("14:05"), "2:05 PM");
     assert_eq!(
         expect(Kind::Email).read_back("jo@ab.com"),
@@ -344,7 +414,7 @@ const KINDS: [Kind; 10] = [
     Kind::Email,
 ];
 const BABBLE: &str = "((double|oh|no|not|sorry|a|hundred|billion|twenty|first|may|at|dot|to|past|half|as in|in|days|\
-    name is|point|[0-9]{1,22}|[a-zA-Z]|\\PC{1,3})[ ,.:'@-]{0,2}){0,12}";
+    name is|last name|hours|ago|this number|christmas|point|[0-9]{1,22}|[a-zA-Z]|\\PC{1,3})[ ,.:'@-]{0,2}){0,12}";
 
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(600) })]

@@ -9,11 +9,15 @@ use crate::language::Ending;
 const DAY_MINUTES: i32 = 24 * 60;
 
 /// The time that the caller settled on. A correction keeps the "p.m." of what it corrects.
-pub fn read(words: &[Word]) -> Option<Found> {
+pub fn read(words: &[Word], now: Time) -> Option<Found> {
     let attempts: Vec<Vec<Word>> = words::attempts(words)
         .iter()
         .map(|words| figures::convert(words))
         .collect();
+    if let Some(minutes) = attempts.last().and_then(|words| minutes_ahead(words)) {
+        let now = i32::from(now.hour()) * 60 + i32::from(now.minute());
+        return Some(found(now + minutes, Ending::Likely));
+    }
     let afternoon = attempts
         .iter()
         .rev()
@@ -41,7 +45,9 @@ pub fn read(words: &[Word]) -> Option<Found> {
     } else {
         Ending::Unclear
     };
-    Some(found(hour * 60 + minutes, ending).guessed_if(guessed))
+    // With no minutes, such a word shows that they were misheard.
+    let lacks_minutes = minutes == 0 && words::contains(words, "past, half, quarter");
+    Some(found(hour * 60 + minutes, ending).guessed_if(guessed || lacks_minutes))
 }
 
 /// Hours and minutes on the 24-hour clock: 930 or 1430.
@@ -75,6 +81,42 @@ pub fn in_words(value: &str) -> String {
 fn found(minutes: i32, ending: Ending) -> Found {
     let minutes = minutes.rem_euclid(DAY_MINUTES);
     Found::new(format!("{:02}:{:02}", minutes / 60, minutes % 60), ending)
+}
+
+/// The minutes in "in half an hour" or "two hours from now", if they are less than a day.
+fn minutes_ahead(words: &[Word]) -> Option<i32> {
+    const PARTS: [(&str, i32); 4] = [
+        ("half an hour, a half hour, half hour", 30),
+        ("a quarter of an hour, quarter of an hour", 15),
+        ("an hour", 60),
+        ("a couple of hours, a couple hours", 120),
+    ];
+    let part = |words: &[Word]| match words {
+        [count, unit, ..] if count.is_figure() => {
+            let each = [("hour hours", 60), ("minute minutes min mins", 1)];
+            let (_, each) = each.iter().find(|(names, _)| unit.is(names))?;
+            Some((i32::from(count.text.parse::<u8>().ok()?) * each, 2))
+        }
+        _ => PARTS
+            .iter()
+            .find_map(|(phrases, minutes)| Some((*minutes, words::starts_with(words, phrases)?))),
+    };
+    (0..words.len()).find_map(|at| {
+        let (mut minutes, length) = part(&words[at..])?;
+        let mut rest = &words[at + length..];
+        let more = words::after_leading(rest, "and");
+        let half = words::starts_with(more, "a half").map(|length| (30, length));
+        if let Some((extra, length)) = part(more).or(half) {
+            (minutes, rest) = (minutes + extra, &more[length..]);
+        }
+        let mut before = words[..at]
+            .iter()
+            .rev()
+            .filter(|word| !word.is("about around like"));
+        let is_ahead = before.next().is_some_and(|word| word.is("in"))
+            || words::starts_with(rest, "from now").is_some();
+        (is_ahead && minutes < DAY_MINUTES).then_some(minutes)
+    })
 }
 
 fn is_afternoon(words: &[Word]) -> Option<bool> {
@@ -124,24 +166,33 @@ fn clock(words: &[Word]) -> Option<(String, i32)> {
             .position(|word| word.is("noon midday midnight"))
             .and_then(hour_at)
     };
-    from_hour.or_else(|| Some((named()?, 0))).or_else(|| {
-        let starts = (0..words.len())
-            .filter(|at| hour_at(*at).is_some() && (*at == 0 || hour_at(at - 1).is_none()));
-        let times = starts.filter_map(|at| {
-            let parts: Vec<String> = (at..).map_while(hour_at).collect();
-            let next = words.get(at + parts.len());
-            if next.is_some_and(|word| word.is("people guests adults of minutes days weeks")) {
-                return None;
-            }
-            let marked = next.is_some_and(|word| word.is("am pm a p oclock"))
-                || parts.len() > 1
-                || (at > 0 && words[at - 1].is("at around about by"));
-            Some((marked, hour_and_minutes(&parts)?))
-        });
-        times
-            .min_by_key(|(marked, _)| !marked)
-            .map(|(_, time)| time)
-    })
+    let written = || {
+        let colon = (1..words.len()).find(|at| words[*at].gap == ":")?;
+        hour_and_minutes(&[hour_at(colon - 1)?, hour_at(colon)?])
+    };
+    from_hour
+        .or_else(written)
+        .or_else(|| Some((named()?, 0)))
+        .or_else(|| {
+            let starts = (0..words.len())
+                .filter(|at| hour_at(*at).is_some() && (*at == 0 || hour_at(at - 1).is_none()));
+            let times = starts.filter_map(|at| {
+                let parts: Vec<String> = (at..).map_while(hour_at).collect();
+                let next = words.get(at + parts.len());
+                if next
+                    .is_some_and(|word| word.is("people guests adults of minutes hours days weeks"))
+                {
+                    return None;
+                }
+                let marked = next.is_some_and(|word| word.is("am pm a p oclock o"))
+                    || parts.len() > 1
+                    || (at > 0 && words[at - 1].is("at around about by"));
+                Some((marked, hour_and_minutes(&parts)?))
+            });
+            times
+                .min_by_key(|(marked, _)| !marked)
+                .map(|(_, time)| time)
+        })
 }
 
 fn hour_and_minutes(parts: &[String]) -> Option<(String, i32)> {

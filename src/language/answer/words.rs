@@ -120,7 +120,7 @@ pub fn attempts(words: &[Word]) -> Vec<Vec<Word>> {
             length
         } else if rest[0].is("not") {
             let resumes = |word: &Word| {
-                word.starts_clause() || word.is("but its since until till before after")
+                word.starts_clause() || word.is("but its next since until till before after")
             };
             // With no mark to end it, an opening "not" denies one word: "not Monday Tuesday".
             let unmarked = if at == 0 && rest.len() == 3 {

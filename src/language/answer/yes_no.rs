@@ -39,6 +39,11 @@ pub fn from_keys(keys: &str) -> Option<Found> {
     }
 }
 
+/// Whether the words hold an outright yes or no.
+pub fn is_plain(words: &[Word]) -> bool {
+    words::contains(words, YES) || words::contains(words, NO)
+}
+
 /// What one clause says; the later variants outweigh the earlier.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Force {

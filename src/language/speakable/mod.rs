@@ -17,7 +17,7 @@ mod tests;
 use super::Language;
 pub(super) use calendar::{is_month, is_weekday};
 pub use lexicon::Lexicon;
-pub(super) use numbers::is_number_word;
+pub(super) use numbers::{groups, is_number_word};
 
 /// The longest piece, in characters: about ten seconds of speech.
 pub const MAX_PIECE_CHARS: usize = 160;

@@ -91,8 +91,8 @@ pub(super) fn spelled(text: &str) -> String {
     names.collect::<Vec<_>>().join(" ")
 }
 
-/// A run of ASCII digits or letters, spelled in groups that a listener can write down.
-pub(super) fn grouped(mut run: &str) -> String {
+/// A run of ASCII digits or letters, cut into groups that a listener can write down.
+pub(in crate::language) fn groups(mut run: &str) -> Vec<&str> {
     let mut groups = Vec::new();
     while !run.is_empty() {
         let size = match run.len() {
@@ -101,10 +101,16 @@ pub(super) fn grouped(mut run: &str) -> String {
             length if length % 4 == 0 => 4,
             length => length.min(3),
         };
-        groups.push(spelled(&run[..size]));
+        groups.push(&run[..size]);
         run = &run[size..];
     }
-    groups.join(", ")
+    groups
+}
+
+/// Such a run, spelled group by group.
+pub(super) fn grouped(run: &str) -> String {
+    let spelled: Vec<_> = groups(run).into_iter().map(spelled).collect();
+    spelled.join(", ")
 }
 
 /// A quantity such as "1,250.75". One too large to name is spelled.

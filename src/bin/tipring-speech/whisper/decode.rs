@@ -148,7 +148,11 @@ fn starts_over(text: &[u8], next: &[u8], end: f32, speech: Extent) -> bool {
     } else {
         1
     };
-    let is_long_enough = (length(&said) + 2) * 100 >= speech.frames * SLOW_LETTERS_PER_SECOND;
+    // Spelled letters take any time at all.
+    let is_spelled =
+        said.len() > 1 && !is_digits(&said) && !text.iter().any(u8::is_ascii_lowercase);
+    let is_long_enough =
+        is_spelled || (length(&said) + 2) * 100 >= speech.frames * SLOW_LETTERS_PER_SECOND;
     (is_new_word && speech.is_one_word() && (is_closed || speech.syllables <= syllables))
         || (is_closed && is_long_enough && end > END_BEFORE_REPEAT)
 }

@@ -7,6 +7,8 @@ const LEAST_LETTERS: usize = 3;
 /// How much likelier a token is taken to be when it starts a favoured word, and when it carries one on.
 const STARTS: f32 = 6.0;
 const CONTINUES: f32 = 20.0;
+/// The hiss that tells a spelled S from an F lies above a telephone's band, so the model hears too many Fs.
+const SPELLED_S: f32 = 6.0;
 
 /// Favoured words, folded and sorted.
 pub struct Favoured(Vec<String>);
@@ -24,6 +26,9 @@ impl Favoured {
 
     /// The factor on the probability of `token` after `text`.
     pub fn weight(&self, text: &[u8], token: &[u8]) -> f32 {
+        if token == b"S" && text.ends_with(b"-") {
+            return SPELLED_S;
+        }
         if self.0.is_empty() || !token.last().is_some_and(u8::is_ascii_alphabetic) {
             return 1.0;
         }
@@ -59,5 +64,6 @@ mod tests {
         assert_eq!(favoured.weight(b" For Pri", b"ya"), CONTINUES);
         assert_eq!(favoured.weight(b" For Pri", b"or"), 1.0);
         assert_eq!(favoured.weight(b" For", b" R"), 1.0);
+        assert_eq!(favoured.weight(b" R-O-", b"S"), SPELLED_S);
     }
 }

@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use tipring::language::{Heard, Listen};
+use tipring::language::{Ballot, Heard, Listen};
 use tipring::signal::FRAME_SAMPLES;
 
 use favour::Favoured;
@@ -27,22 +27,27 @@ const PADDING: usize = 64;
 const EXACT_PADDING: usize = 160;
 /// The padding for a second look.
 const WIDE_PADDING: usize = 384;
+/// Free speech with less confidence than this, and short enough to gain, is heard again with this padding.
+const DOUBTFUL: f32 = 0.5;
+const SHORT_SPEECH_FRAMES: usize = 800;
+const THOROUGH_PADDING: usize = 640;
 const FULL_PADDING: usize = 1500;
 /// Lengths are rounded up to this, since each change of length has a cost.
 const POSITION_STEP: usize = 32;
-/// An exact answer with less confidence than this gets a second look.
-const DOUBTFUL: f32 = 0.6;
+/// The contexts that are tried again on that padding.
+const WIDE_CONTEXTS: usize = 2;
 /// A word whose answers score in this range is settled by a look with the leading context and this padding.
 const UNSETTLED: Range<f32> = 0.015..0.3;
 const LEADING_PADDING: usize = 192;
-/// What a leading context adds to an answer's score, even for another word.
-const LEADING_GAIN: f32 = 0.35;
+/// What a leading context adds to the answers' scores in all, even for another word.
+const LEADING_GAIN: f32 = 0.4;
 /// With more probability than these, by the model's two ways of saying so, the sound is not words.
 const WORDLESS: f32 = 0.6;
 const SILENT: f32 = 0.92;
+const SILENT_FOR_ANSWERS: f32 = 0.95;
 /// One noisy word can look nearly as silent as noise does. Above this, it must be recognised this clearly.
 const NEARLY_SILENT: f32 = 0.85;
-const CLEAR_WORD: f32 = 0.25;
+const CLEAR_WORD: f32 = 0.2;
 
 /// A whisper model, ready to hear.
 pub struct Whisper {
@@ -112,12 +117,13 @@ impl Whisper {
         let speech = Extent::of(part.spectra);
         let padding = if part.listen.untrimmed {
             FULL_PADDING
-        } else if part.listen.exact && !speech.is_one_word() {
+        } else if part.listen.thorough || (part.listen.exact.is_some() && !speech.is_one_word()) {
             EXACT_PADDING
         } else {
             PADDING
         };
-        let first = self.look(part, speech, &part.listen.context, padding)?;
+        let silent = self.encode(part, padding)?;
+        let first = self.transcribe(part, speech, silent, &part.listen.context)?;
         let total: f32 = first.scores.iter().map(|(_, score)| score).sum();
         if let Some(leading) = part
             .listen
@@ -125,39 +131,96 @@ impl Whisper {
             .as_ref()
             .filter(|_| UNSETTLED.contains(&total))
         {
-            let led = self.look(part, speech, leading, LEADING_PADDING)?.scores;
+            let silent = self.encode(part, LEADING_PADDING)?;
+            let led = self.transcribe(part, speech, silent, leading)?.scores;
+            let total: f32 = led.iter().map(|(_, score)| score).sum();
+            let kept = 1.0 - LEADING_GAIN / total;
             let scores = led
                 .into_iter()
-                .map(|(answer, score)| (answer, score - LEADING_GAIN));
+                .map(|(answer, score)| (answer, score * kept));
             return Ok(Heard {
                 scores: scores.filter(|(_, score)| *score > 0.0).collect(),
                 ..first
             });
         }
-        if !part.listen.exact || first.text.is_empty() || first.confidence >= DOUBTFUL {
+        if first.text.is_empty() {
             return Ok(first);
         }
-        let second = self.look(part, speech, &part.listen.context, WIDE_PADDING)?;
-        Ok(if second.confidence > first.confidence {
-            second
-        } else {
-            first
-        })
+        if let Some(question) = &part.listen.exact {
+            return self.poll(part, speech, silent, Ballot::new(question, first));
+        }
+        if part.listen.thorough
+            && first.confidence < DOUBTFUL
+            && part.spectra.len() < SHORT_SPEECH_FRAMES
+        {
+            let silent = self.encode(part, THOROUGH_PADDING)?;
+            let second = self.transcribe(part, speech, silent, &part.listen.context)?;
+            // A transcript that ran away, or was lost, has no confidence at all.
+            if second.confidence > 0.0 {
+                return Ok(second);
+            }
+        }
+        Ok(first)
     }
 
-    fn look(
+    /// Adds transcripts to the first until they settle the answer. Those that share its encoding are cheap.
+    fn poll(
         &mut self,
         part: &Part,
         speech: Extent,
-        context: &str,
-        padding: usize,
+        silent: f32,
+        mut ballot: Ballot,
     ) -> Result<Heard> {
+        let Listen {
+            context,
+            other_contexts,
+            ..
+        } = part.listen;
+        for context in other_contexts {
+            if !ballot.is_settled() {
+                ballot.add(self.transcribe(part, speech, silent, context)?);
+            }
+        }
+        if ballot.is_split() {
+            let silent = self.encode(part, WIDE_PADDING)?;
+            for context in [context]
+                .into_iter()
+                .chain(other_contexts)
+                .take(WIDE_CONTEXTS)
+            {
+                if ballot.is_split() {
+                    ballot.add(self.transcribe(part, speech, silent, context)?);
+                }
+            }
+        }
+        Ok(ballot.winner())
+    }
+
+    /// Runs the encoder, and gives the probability that the sound holds no speech.
+    fn encode(&mut self, part: &Part, padding: usize) -> Result<f32> {
         ensure!(!(part.cancelled)(), "cancelled");
-        let model = &mut self.model;
         let positions = (part.spectra.len() / 2 + padding).next_multiple_of(POSITION_STEP);
-        model.encode(part.samples, part.spectra, &self.analyser, positions)?;
-        let silent = model.no_speech()?;
-        if silent > SILENT {
+        self.model
+            .encode(part.samples, part.spectra, &self.analyser, positions)?;
+        self.model.no_speech()
+    }
+
+    /// What the encoded sound says after `context`.
+    fn transcribe(
+        &mut self,
+        part: &Part,
+        speech: Extent,
+        silent: f32,
+        context: &str,
+    ) -> Result<Heard> {
+        let model = &mut self.model;
+        // Expected answers can still prove themselves below, as a word cut short must.
+        let most_silent = if part.listen.answers.is_empty() {
+            SILENT
+        } else {
+            SILENT_FOR_ANSWERS
+        };
+        if silent > most_silent {
             return Ok(Heard::default());
         }
         let first = model.begin(context, part.listen.language)?;
@@ -204,6 +267,9 @@ impl Whisper {
         let best_score = scores.iter().map(|(_, score)| *score).fold(0.0, f32::max);
         let clarity = if context.is_empty() {
             confidence
+        } else if part.listen.leading_context.is_some() {
+            // "Yes" and "yeah" share one answer's probability.
+            scores.iter().map(|(_, score)| score).sum()
         } else {
             best_score
         };

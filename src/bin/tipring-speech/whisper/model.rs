@@ -90,6 +90,7 @@ impl Model {
     /// The probability that the encoded sound holds no speech. It is asked with no context, which would hide it.
     pub fn no_speech(&mut self) -> Result<f32> {
         self.decode(&[self.context.token_sot()], 0)?;
+        self.prompt_length = 1;
         let wanted = self.context.token_nosp();
         let all = probabilities(self.state.get_logits()?);
         Ok(all
@@ -98,7 +99,7 @@ impl Model {
             .map_or(0.0, |(_, p)| *p))
     }
 
-    /// Starts a transcript that follows `context`, straight after [`Model::no_speech`].
+    /// Starts a transcript of the encoded sound that follows `context`.
     pub fn begin(&mut self, context: &str, language: Language) -> Result<Step> {
         ensure!(
             language.is_english() || self.context.is_multilingual(),
@@ -110,10 +111,13 @@ impl Model {
             let tokens = self.context.tokenize(&text, text.len())?;
             earlier.push(self.context.token_prev());
             earlier.extend(&tokens[tokens.len().saturating_sub(MOST_CONTEXT_TOKENS)..]);
-            earlier.push(self.context.token_sot());
+        }
+        earlier.push(self.context.token_sot());
+        // After `no_speech`, a bare start is in place already.
+        if !(context.is_empty() && self.prompt_length == 1) {
             self.decode(&earlier, 0)?;
         }
-        self.prompt_length = earlier.len().max(1);
+        self.prompt_length = earlier.len();
         if self.context.is_multilingual() {
             let id = whisper_rs::get_lang_id(language.code())
                 .with_context(|| format!("whisper does not hear `{language}`"))?;
@@ -141,7 +145,11 @@ impl Model {
     }
 
     fn decode(&mut self, tokens: &[Token], position: usize) -> Result<()> {
-        Ok(self.threads.run(Work::Decode, tokens.len(), |threads| {
+        let work = match tokens {
+            [_] => Work::Step,
+            _ => Work::Prompt,
+        };
+        Ok(self.threads.run(work, tokens.len(), |threads| {
             self.state.decode(tokens, position, threads)
         })?)
     }

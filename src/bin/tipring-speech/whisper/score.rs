@@ -1,7 +1,7 @@
 //! What the model's probabilities say: of a transcript, and of the answers that were expected.
 
 use anyhow::Result;
-use tipring::language::fold;
+use tipring::language::{Heard, fold};
 
 use super::decode::{Transcript, key};
 use super::model::{Model, Step};
@@ -46,7 +46,7 @@ pub fn confidence(model: &Model, transcript: &Transcript) -> f32 {
         }
         agreeing / (agreeing + against).max(f32::MIN_POSITIVE)
     });
-    agreements.fold(0.999, f32::min)
+    agreements.fold(Heard::MOST_CONFIDENCE, f32::min)
 }
 
 /// The probability that a sentence ends after the transcript's last word.
