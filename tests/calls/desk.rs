@@ -18,13 +18,10 @@ fn inbox(store: &Store) -> Vec<Message> {
 #[test]
 fn a_message_cut_off_by_a_kill_is_kept_and_rung_through_by_the_next_daemon() {
     let _cores = cores();
-    let [words, hello] = speech([
-        "This is Maria about the umbrella that I left with you last week when I came in with my brother and his two children",
-        "Hello.",
-    ]);
+    let [words] = speech(["Please call Maria back tomorrow."]);
     let mut stage = modem::answered(MESSAGE, Options::default());
     let (data, store) = (stage.daemon.data(), stage.daemon.store().unwrap());
-    stage.modem.say(&words.repeat(4));
+    stage.modem.say(&words.repeat(20));
     eventually(|| inbox(&store).pop().filter(|it| it.audio_ms > 1_000));
     stage.daemon.process.kill().unwrap();
     stage.daemon.process.wait().unwrap();
@@ -52,23 +49,25 @@ fn a_message_cut_off_by_a_kill_is_kept_and_rung_through_by_the_next_daemon() {
     stage.daemon.process = again.spawn().unwrap();
     let stage = Stage { modem, ..stage };
     eventually(|| (signal::decode(&stage.modem.heard()).keys == "7003").then_some(()));
-    let answered = stage.modem.say(&[vec![0; 16_000], hello].concat());
-    stage.modem.wait(
-        |modem| {
-            modem.heard()[answered as usize..]
-                .iter()
-                .any(|sample| sample.abs() > 2_000)
-                && modem.now_sample() > answered + 32_000
-        },
-        PATIENCE,
-    );
-    stage.modem.say(&dtmf::dial("1"));
+    let answered = stage.modem.say(&[vec![0; 48_000], words].concat()) as usize + 48_000;
+    let is_speaking = |heard: &[i16]| heard.iter().any(|sample| sample.unsigned_abs() > 1_000);
     eventually(|| {
-        site(&["notices", "list", "--json"])
-            .json()
-            .pop()
-            .filter(|it| it["ring"] == "confirmed")
+        stage
+            .modem
+            .heard()
+            .get(answered..)
+            .filter(|it| is_speaking(it))
+            .map(drop)
     });
+    stage.modem.say(&dtmf::dial("1"));
+    let ring = eventually(|| {
+        store
+            .notice(1)
+            .unwrap()
+            .ring
+            .filter(|ring| ring != "waiting")
+    });
+    assert_eq!(ring, "confirmed");
 
     let said = Vec::from_iter(stage.daemon.last_call().unwrap().said()).join(" ");
     assert!(

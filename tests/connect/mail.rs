@@ -170,6 +170,7 @@ fn a_message_is_mailed_with_its_sound_or_as_a_bare_notice() {
             ..Default::default()
         };
         site.store.save_message_part(&head, &part).unwrap();
+        let _inside = site.runtime.enter();
         let office = tipring::runner::Office::new(site.store.clone()).unwrap();
         let office = tipring::runner::Office {
             connect: site.connect.clone(),

@@ -27,6 +27,7 @@ const KNOWN = {
   increment: ["data", "Count"],
   delete: ["data", "Forget variables"],
   extract: ["data", "Extract fields"],
+  staff: ["more", "Staff menu", {}],
   press: ["more", "Press keys"],
   run: ["more", "Run a flow"],
   include: ["more", "Include a flow"],
