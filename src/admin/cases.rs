@@ -18,6 +18,7 @@ pub(super) struct Case {
     pub name: String,
     pub caller_id: Option<String>,
     pub caller_name: Option<String>,
+    #[serde(default, deserialize_with = "site_time")]
     pub now: Option<DateTime>,
     /// False plays a box that has started offline, with no clock of its own.
     pub time_known: Option<bool>,
@@ -50,6 +51,16 @@ pub(super) enum Step {
     Audio(PathBuf),
     Keys(String),
     Silence(Span),
+}
+
+fn site_time<'de, D: serde::Deserializer<'de>>(reader: D) -> Result<Option<DateTime>, D::Error> {
+    let read = |text: String| {
+        let fault = |_| format!("`{text}` is not a date and time; write it as 2027-01-04T10:00");
+        text.parse()
+            .map_err(fault)
+            .map_err(serde::de::Error::custom)
+    };
+    Option::<String>::deserialize(reader)?.map(read).transpose()
 }
 
 #[derive(Deserialize)]

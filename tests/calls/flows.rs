@@ -142,7 +142,8 @@ fn routes_and_other_flows_follow_a_rename_and_prevent_a_delete() {
 fn knowledge_files_are_kept_with_each_version() {
     let site = Site::new();
     fs::remove_dir_all(site.0.path().join("facts")).unwrap();
-    assert!(site.ok("flow save desk.yaml").out.contains("version 1"));
+    let saved = site.ok("flow save desk.yaml").out;
+    assert!(saved.contains("parking.txt is not beside the flow") && saved.contains("version 1"));
     site.write("parking.txt", "Parking costs two pounds.");
     site.ok("knowledge add Réception --file parking.txt");
     site.ok("knowledge add Réception --question 'Do you sell gift cards?' --answer 'We do, at the desk.'");

@@ -1,5 +1,6 @@
 // A flow's graph, with pan and zoom. Only what is in view is in the page, so that a flow of any size stays quick.
 
+import { plain } from "../lib/api.js";
 import { fill, h, stylesheet, svg } from "../lib/dom.js";
 import { HEIGHT, WIDTH, labelWidth, layOut, pathsOf, pointsOf, straighten } from "./layout.js";
 import { about } from "./verbs.js";
@@ -169,7 +170,7 @@ export class Drawing {
     // A finger's drag would end if what it began on were replaced.
     if (element.dataset.look === look) return element;
     element.dataset.look = look;
-    const messages = faults.map((fault) => fault.message).join("\n");
+    const messages = faults.map((fault) => plain(fault.message)).join("\n");
     fill(
       element,
       h("div", { class: "node-head" }, h("span", { class: "node-verb" }, title), h("strong", {}, card.id)),

@@ -109,6 +109,21 @@ impl FlowFile {
         })?)
     }
 
+    /// A file that has been moved would otherwise go stale unnoticed.
+    pub fn report_absent(
+        &self,
+        data: &Data,
+        draft: &Draft,
+        console: &mut Console,
+    ) -> io::Result<()> {
+        let is_absent = |path: &&String| !data.beside(&self.file, Path::new(path)).exists();
+        (draft.files.keys().filter(is_absent)).try_for_each(|path| {
+            console.line(format_args!(
+                "{path} is not beside the flow, so it stays as it was last saved"
+            ))
+        })
+    }
+
     fn line(&self, fault: &Fault) -> String {
         format!("{}: {fault}", self.file.display())
     }

@@ -121,6 +121,7 @@ impl Command {
             Command::Try(trial) => trial.execute(data, console).await?,
             Command::Save { file, base } => {
                 let draft = file.draft(data)?;
+                file.report_absent(data, &draft, console)?;
                 file.report(&warnings(&draft.flow, data)?, console)?;
                 let version = data
                     .change(|store| Ok(store.save_flow(&draft, base)?))

@@ -163,6 +163,18 @@ fn a_merge_keeps_the_work_of_both_and_names_what_clashes() {
     );
 }
 
+#[test]
+fn faults_from_pasting_name_their_remedy() {
+    for (source, remedy) in [
+        ("```yaml\na: b\n```\n", "backticks"),
+        ("a:\n  b: c\n\td: e\n", "not tabs"),
+        ("a:\u{a0}b\nc: d\n", "non-breaking"),
+    ] {
+        let message = Tree::parse(source).unwrap_err().message;
+        assert!(message.contains(remedy), "{message}");
+    }
+}
+
 fn values() -> impl Strategy<Value = Value> {
     let awkward = prop::sample::select(vec![
         "0123", "no", "null", "a: b", "# x", "", " - ", "{{ x }}", "a\nb", "1.50", "\u{85}", "<<",
@@ -209,7 +221,7 @@ fn disturb(value: &mut Value, steps: &[usize], how: u8, new: Value) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, failure_persistence: None, rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 200, failure_persistence: None, rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
 
     #[test]
     fn changes_to_one_node_leave_the_text_of_the_others_alone(

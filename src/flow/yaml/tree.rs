@@ -70,10 +70,9 @@ impl Tree {
         let mut root = None;
         for event in Parser::new_from_str(source.trim_start_matches('\u{feff}')) {
             let (event, span) = event.map_err(|error| {
-                YamlError::at(
-                    mark_of(*error.marker()),
-                    format!("not valid YAML: {}", error.info()),
-                )
+                let mark = mark_of(*error.marker());
+                let remedy = remedy(source, mark.line).unwrap_or_default();
+                YamlError::at(mark, format!("not valid YAML: {}{remedy}", error.info()))
             })?;
             let mark = mark_of(span.start);
             let (tree, extent, anchor) = match event {
@@ -251,6 +250,19 @@ fn entries(children: Vec<Tree>) -> Result<Vec<(Tree, Tree)>, YamlError> {
             .cloned(),
     );
     Ok(entries)
+}
+
+/// For the faults that pasting brings, which are hard to see. The parser may notice a line before or after.
+fn remedy(source: &str, line: usize) -> Option<&'static str> {
+    let mut near = source.lines().skip(line.saturating_sub(2)).take(3);
+    near.find_map(|line| match line.trim_start_matches(' ') {
+        rest if rest.starts_with("```") => Some("; remove the lines of backticks"),
+        rest if rest.starts_with('\t') => Some("; indent with spaces, not tabs"),
+        rest if rest.starts_with('\u{a0}') || rest.contains(":\u{a0}") => {
+            Some("; replace the non-breaking spaces here with plain ones")
+        }
+        _ => None,
+    })
 }
 
 fn mark_of(marker: Marker) -> Mark {
