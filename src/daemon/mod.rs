@@ -75,9 +75,11 @@ struct Orders {
 }
 
 /// Answers calls until it is told to stop. `serving` is called once it has started.
-pub async fn run(options: Options, serving: impl FnOnce(Control)) -> anyhow::Result<Ending> {
+pub async fn run(mut options: Options, serving: impl FnOnce(Control)) -> anyhow::Result<Ending> {
     crate::engines::worker::panic_discreetly();
     let started = start::start(&options).await?;
+    // It is saved now, and its files may be large.
+    options.flow = None;
     let (mut terminate, mut interrupt) = (
         signal(SignalKind::terminate())?,
         signal(SignalKind::interrupt())?,

@@ -33,7 +33,7 @@ pub use knowledge::Knowledge;
 pub use merge::{Clash, merge};
 pub use needs::Needs;
 pub use node::{Exit, Node};
-pub use outline::{Outline, intents};
+pub use outline::{Card, Outline, intents};
 pub use scalars::Span;
 pub use template::{Data, MAX_OUTPUT_BYTES, Part, Rendered, Template, TemplateError, Text};
 pub use vars::{MASK, Taint, Var, Vars, text_of};

@@ -128,6 +128,8 @@ fn routes_and_other_flows_follow_a_rename_and_prevent_a_delete() {
         site.ok("route list").out,
         "dialled:100  -  (staged: late)\n"
     );
+    let stale = &site.ok("flow edit desk.yaml --json").json()[0]["faults"][0];
+    assert_eq!(stale["message"], "no saved flow is called `night`");
     site.refused("flow delete late", "needed by other flows (Réception)");
     site.ok("flow delete Réception");
     site.ok("route apply");

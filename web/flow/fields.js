@@ -29,6 +29,9 @@ const USUAL = {
   Knowledge: ["question", "answer"],
   Flow: ["start", "fallback", "routing"],
 };
+/** Keys that take the place of the usual ones. @type {Record<string, string[]>} */
+const INSTEAD = { Knowledge: ["text", "file"], Say: ["generate"] };
+const MOST_ITEMS = 100;
 /** @type {Record<string, string>} */
 const LABELS = { into: "Keep it as", as: "Kind of answer", also: "Side actions", url: "URL", json: "JSON", via: "Connection", vars: "Variables", start: "Entry", generate: "Generate from", do: "Action" };
 /** Text that goes to a model or a screen, and not to the caller's ear. */
@@ -183,8 +186,9 @@ export function nodeMenu(draft, value, choose, attributes) {
 export function record(sheet, shape, given, { usual, without = [] } = {}) {
   const keys = Object.keys(shape.keys);
   const place = shape.isShort ? asRecord(given, keys) : given;
-  const always = [...(usual ?? USUAL[shape.name] ?? keys.slice(0, 1)), ...shape.required];
   const written = Object.keys(isMap(place.get()) ? place.get() : {});
+  const isInstead = written.some((key) => INSTEAD[shape.name]?.includes(key));
+  const always = [...(isInstead ? [] : (usual ?? USUAL[shape.name] ?? keys.slice(0, 1))), ...shape.required];
   const shown = new Set([...always, ...written, ...keys.filter((key) => sheet.opened.has(`${place.id}/${key}`))]);
   const fields = [...shown].filter((key) => !without.includes(key)).map((key) => {
     const [inner, label] = [keyOf(place, key), labelOf(key)];
@@ -212,6 +216,7 @@ function moreMenu(label, choices, choose) {
 /** @param {Sheet} sheet @param {Shape} shape @param {Place} place @param {string} label */
 function list(sheet, shape, place, label) {
   const [inner, items] = [shapeOf(shape.inner), /** @type {unknown[]} */ (place.get())];
+  if (items.length > MOST_ITEMS) return h("p", { class: "muted" }, `There are ${items.length.toLocaleString()} of these. Change them in the YAML.`);
   const rows = items.map((_, index) =>
     h(
       "div",

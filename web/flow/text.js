@@ -11,6 +11,7 @@ export function textView(draft) {
   const oninput = () => {
     // A text box turns every line end into a bare line feed.
     const source = draft.source.includes("\r\n") ? box.value.replaceAll("\n", "\r\n") : box.value;
+    number();
     draft.typed("text", () => draft.write(source, { origin: box, run: "text" }));
   };
   /** @param {KeyboardEvent} event */
@@ -34,7 +35,8 @@ export function textView(draft) {
   function number() {
     const [first, tones] = [Math.floor(box.scrollTop / LINE_PX), new Map(draft.reading.faults.map((fault) => [fault.line, fault.severity]))];
     const chosen = draft.card(draft.chosen?.id)?.line;
-    const lines = Array.from({ length: Math.ceil(box.clientHeight / LINE_PX) + 1 }, (_, at) => first + at + 1);
+    const length = Math.min(Math.ceil(box.clientHeight / LINE_PX) + 1, box.value.split("\n").length - first);
+    const lines = Array.from({ length }, (_, at) => first + at + 1);
     const tone = (/** @type {number} */ line) => (tones.has(line) ? (tones.get(line) === "error" ? "bad" : "warn") : line === chosen && "info");
     fill(numbers, h("div", { style: { "margin-top": `${first * LINE_PX - box.scrollTop}px` } }, lines.map((line) => h("div", { class: tone(line) }, line))));
   }

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::files::{FlowFile, fault_item, read_text};
 use super::version;
 use crate::admin::{Console, Data};
-use crate::flow::yaml::Tree;
-use crate::flow::{self, Flow, Outline, edit};
+use crate::flow::yaml::{Mark, Tree};
+use crate::flow::{self, Fault, Flow, Outline, Severity, edit};
 
 #[derive(Args)]
 pub(in crate::admin) struct Edit {
@@ -26,6 +26,28 @@ pub(in crate::admin) struct Merge {
     /// The version that the file was made from
     #[arg(long, value_name = "VERSION")]
     base: u32,
+}
+
+/// A warning for each node that names a flow which the site does not have.
+fn unsaved_flows(data: &Data, outline: &Outline, document: &Value) -> anyhow::Result<Vec<Fault>> {
+    let saved = data.read()?.flows()?;
+    let is_known =
+        |name: &str| document["name"] == name || saved.iter().any(|flow| flow.name == name);
+    let naming =
+        (outline.nodes.iter()).filter(|card| ["run", "handover", "include"].contains(&&*card.verb));
+    let warning = |card: &flow::Card| Fault {
+        severity: Severity::Warning,
+        node: Some(card.id.clone()),
+        mark: Mark {
+            line: card.line,
+            column: 1,
+        },
+        message: format!("no saved flow is called `{}`", card.summary),
+    };
+    Ok(naming
+        .filter(|card| !is_known(&card.summary))
+        .map(warning)
+        .collect())
 }
 
 impl Edit {
@@ -56,7 +78,14 @@ impl Edit {
             outline: Option<Outline>,
             faults: Vec<Value>,
         }
-        let faults = faults.iter().map(fault_item).collect();
+        let mut faults: Vec<_> = faults.iter().map(fault_item).collect();
+        if let Some((outline, document)) = outline.as_ref().zip(document.as_ref()) {
+            faults.extend(
+                unsaved_flows(data, outline, document)?
+                    .iter()
+                    .map(fault_item),
+            );
+        }
         Ok(console.json(&Edited {
             source,
             document,
