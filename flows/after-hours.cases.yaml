@@ -47,7 +47,7 @@
 
 - name: two questions at once, and a repeat
   caller: [say: When are you open and where can I park?, say: "Sorry, say that again?"]
-  expect: { said: [Monday to Friday, "5 pm. There is free parking"] }
+  expect: { said: [Monday to Friday, free parking], unsaid: [leave a message] }
 
 - name: of two questions, one is not covered
   caller: [say: "How much is a check-up, and do you do implants?"]

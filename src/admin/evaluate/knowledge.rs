@@ -14,7 +14,7 @@ macro_rules! site_files {
     };
 }
 
-/// The site that nothing was tuned on.
+/// The site that the score's weights were not fitted on.
 const SITE: [(&str, &str); 4] =
     site_files!("knowledge.yaml", "handbook.md", "fees.csv", "questions.tsv");
 
