@@ -18,7 +18,7 @@ pub(super) enum Command {
         /// At the site, as in "2027-01-04 9:30am", or with its offset, as in 2027-01-04T14:30:00Z
         #[arg(required = true)]
         time: Vec<String>,
-        /// Take a time that is over half a year from the one that the clock shows
+        /// Take a time that is over half a year from the system's
         #[arg(long)]
         sure: bool,
     },
@@ -70,15 +70,15 @@ fn set(store: &Store, written: &str, sure: bool) -> anyhow::Result<()> {
             now.time_zone().to_timestamp(date.to_datetime(time))?
         }
     };
-    let days = time.duration_since(now.timestamp()).as_hours().abs() / 24;
+    let days = time.duration_since(Timestamp::now()).as_hours().abs() / 24;
     ensure!(
         store.clock().source != Some(TimeSource::Ntp),
         "NTP keeps this clock; if the time looks wrong, check `site.time_zone`"
     );
     ensure!(
         sure || days <= 183,
-        "that is {days} days from the clock's {}, and old calls are erased by this clock; if it is right, add --sure",
-        now.date()
+        "that is {days} days from the system's {}, and old calls are erased by this clock; if it is right, an administrator adds --sure",
+        Timestamp::now().strftime("%F")
     );
     ensure!(
         time.duration_since(Timestamp::UNIX_EPOCH).as_hours() < 230 * 365 * 24

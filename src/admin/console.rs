@@ -126,6 +126,17 @@ impl Console {
         }
     }
 
+    /// One of the numbered lines just shown. Enter alone gives the first.
+    pub fn choose(&mut self, count: usize) -> anyhow::Result<usize> {
+        self.ask("Which", "1", |answer| {
+            let number = answer
+                .parse()
+                .ok()
+                .filter(|number| (1..=count).contains(number));
+            number.ok_or_else(|| anyhow::anyhow!("type a number from 1 to {count}"))
+        })
+    }
+
     /// With no default, so that a stray Enter decides nothing.
     pub fn confirm(&mut self, question: &str) -> anyhow::Result<bool> {
         self.ask(

@@ -3,6 +3,7 @@
 mod alarms;
 mod approvals;
 mod backup;
+mod bundle;
 mod callers;
 mod calls;
 mod cases;
@@ -59,7 +60,7 @@ pub use login::{Gate, Refusal, Source};
 pub use remote::{Desk, Forbidden, Order, Reply};
 
 /// Parsing and running a command overflows a thread's usual 2 MB. Only what is touched takes memory.
-const STACK_BYTES: usize = 16 << 20;
+const STACK_BYTES: usize = 32 << 20;
 
 /// Answers an office's phone, with no cloud.
 #[derive(Parser)]
@@ -77,6 +78,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Ask a few questions, and make a whole receptionist
+    Init(Box<init::Init>),
     /// Answer calls
     Run(run::Run),
     /// Put a spoken call through the daemon on an emulated modem
@@ -160,6 +163,9 @@ enum Command {
     Web(web::Command),
     /// Check the whole box, and say how to mend what is wrong
     Doctor(doctor::Doctor),
+    /// Carry the whole set-up between boxes, as text
+    #[command(subcommand)]
+    Bundle(bundle::Command),
     /// Write the whole site to one file, while calls run
     Backup(backup::Backup),
     /// Replace the site with a backup
@@ -223,6 +229,10 @@ impl Command {
             Command::Alarms(_) => Access::Desk,
             Command::Unmatched(_) => Access::Desk,
             Command::Restart | Command::Doctor(_) => Access::Admin,
+            // The clock decides what retention erases.
+            Command::Clock(clock::Command::Set { sure: true, .. }) | Command::Init(_) => {
+                Access::Admin
+            }
             Command::Hours(_) | Command::Greetings(_) | Command::Clock(_) | Command::Notices(_) => {
                 Access::Desk
             }
@@ -233,6 +243,7 @@ impl Command {
             Command::Settings(command) => command.access(),
             Command::Users(_) | Command::Tokens(_) | Command::Web(_) => Access::Admin,
             Command::Run(_)
+            | Command::Bundle(_)
             | Command::Backup(_)
             | Command::Restore(_)
             | Command::Network(_)
@@ -249,6 +260,16 @@ impl Command {
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
+    let thread = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(command_line);
+    thread
+        .expect("a thread can be started")
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn command_line() -> ExitCode {
     let Arguments {
         data,
         json,
@@ -296,9 +317,17 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// Runs one command as a step of another.
+async fn perform(words: &[&str], data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+    let command = Arguments::try_parse_from([&["tipring"], words].concat())?.command;
+    Box::pin(execute(command, data, console)).await
+}
+
 /// False when the command ran, and found something wrong.
 async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
     match command {
+        Command::Init(init) => return init.execute(data, console).await,
+        Command::Bundle(command) => return command.execute(data, console).await,
         Command::Run(run) => run.execute(data).await?,
         Command::Backup(backup) => backup.execute(data, console)?,
         Command::Restore(restore) => restore.execute(data, console).await?,

@@ -86,6 +86,13 @@ impl Desk {
     }
 }
 
+/// In memory, so that neither a password nor a page's polling reaches the disk, and a full disk stops nothing.
+pub(super) fn tray() -> io::Result<tempfile::TempDir> {
+    tempfile::Builder::new()
+        .permissions(fs::Permissions::from_mode(0o700))
+        .tempdir_in("/dev/shm")
+}
+
 async fn carry_out(
     data: PathBuf,
     control: Control,
@@ -105,9 +112,7 @@ async fn carry_out(
         }
     };
     arguments.command.permit(access)?;
-    // In memory, so that neither a password nor a page's polling reaches the disk.
-    let tray = (tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)))
-        .tempdir_in("/dev/shm")?;
+    let tray = tray()?;
     let printed = Printed::default();
     for (name, bytes) in &order.files {
         ensure!(

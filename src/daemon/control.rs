@@ -70,7 +70,7 @@ pub async fn ask(data: &Path, request: &Request) -> anyhow::Result<Option<String
 #[derive(Clone)]
 pub struct Control {
     offices: watch::Sender<Office>,
-    orders: Orders,
+    pub(super) orders: Orders,
     restart: Arc<Notify>,
 }
 
@@ -86,6 +86,31 @@ impl Control {
     /// Changes when settings do.
     pub fn office(&self) -> watch::Receiver<Office> {
         self.offices.subscribe()
+    }
+
+    /// Each line, and whether it can take a call.
+    pub fn lines(&self) -> Vec<(String, bool)> {
+        let (open, closing) = (
+            self.offices.borrow().board.glance().lines,
+            *self.orders.closing.borrow(),
+        );
+        let state = |name: String| (open.get(&name) == Some(&None) && !closing, name);
+        self.orders
+            .roster
+            .names()
+            .into_iter()
+            .map(state)
+            .map(|(is_up, name)| (name, is_up))
+            .collect()
+    }
+
+    /// In Prometheus's text format. It reads the store.
+    pub fn metrics(&self, data: &Path) -> String {
+        let (office, tally) = (
+            self.offices.borrow().clone(),
+            self.orders.tally.borrow().clone(),
+        );
+        tally.exposition(&office, &self.lines(), data)
     }
 
     pub(super) async fn restart_wanted(&self) {

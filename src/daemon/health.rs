@@ -57,7 +57,7 @@ pub(super) async fn watch(data: PathBuf, mut mishaps: UnboundedReceiver<Mishap>,
                 }
                 // A model that was missing may have been put back.
                 if office.alarms.borrow().iter().any(|alarm| prepare::ALARMS.contains(&alarm.key.as_str())) {
-                    drop(control.carry_out(&Request::Reload).await);
+                    drop(prepare::routed(&control.orders).await);
                 }
             }
         }

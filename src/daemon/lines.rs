@@ -128,6 +128,7 @@ async fn take_call(line: String, leg: Leg, origin: Origin, orders: Orders) -> En
         vars: Vec::new(),
     };
     let record = converse(office, arrival, leg, orders.stop).await;
+    orders.tally.send_modify(|tally| tally.count(&record));
     tracing::info!(
         "{line}: ended in {} after {} s, with {} faults",
         record.outcome,

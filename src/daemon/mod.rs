@@ -7,6 +7,7 @@ mod dial;
 mod health;
 mod library;
 mod lines;
+mod metrics;
 mod prepare;
 mod ring_back;
 mod rings;
@@ -66,6 +67,7 @@ struct Orders {
     office: watch::Receiver<Office>,
     library: Arc<Library>,
     roster: Roster,
+    tally: watch::Sender<metrics::Tally>,
     /// Held by each call that tipring places, so that its line stays open.
     placing: Arc<RwLock<()>>,
     /// Answer no more calls.
@@ -96,6 +98,7 @@ pub async fn run(mut options: Options, serving: impl FnOnce(Control)) -> anyhow:
         office: offices.subscribe(),
         library: Arc::default(),
         roster: Roster::default(),
+        tally: watch::Sender::default(),
         placing: Arc::default(),
         closing: closing.subscribe(),
         stop: stop.subscribe(),

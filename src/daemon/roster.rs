@@ -8,12 +8,14 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 
 use super::{Orders, dial, lines, texts};
-use crate::line::Line;
+use crate::line::{Line, LineState};
 use crate::runner::Office;
 
 const RETRY: Duration = Duration::from_secs(1);
 /// A USB device may appear this long after the daemon starts, or a line that was removed may still hold it.
 const PATIENCE: Duration = Duration::from_secs(5);
+
+const SELF_MENDING: Duration = Duration::from_secs(15);
 
 /// The lines in service, by name. A clone shares them.
 #[derive(Clone, Default)]
@@ -116,7 +118,11 @@ async fn attend(name: String, mut opened: Option<Line>, mut duty: Duty, orders: 
             Ok(line) => {
                 office.all_clear(&key);
                 texts::add_sender(&office.connect, &name, &line, &orders.roster.names());
-                lines::answer(name.clone(), line, &mut duty, orders.clone()).await;
+                let states = line.state();
+                tokio::select! {
+                    () = lines::answer(name.clone(), line, &mut duty, orders.clone()) => {}
+                    () = raise_when_down(&name, &key, states, &office) => {}
+                }
             }
             Err(error) if began.elapsed() >= PATIENCE => {
                 office.alarm(
@@ -133,4 +139,29 @@ async fn attend(name: String, mut opened: Option<Line>, mut duty: Duty, orders: 
     if !*orders.closing.borrow() {
         orders.office.borrow().all_clear(&key);
     }
+}
+
+/// Never ends. A line that mends itself at once is not worth an alarm.
+async fn raise_when_down(
+    name: &str,
+    key: &str,
+    mut states: watch::Receiver<LineState>,
+    office: &Office,
+) {
+    let is_ready = |state: &LineState| *state == LineState::Ready;
+    while states.wait_for(|state| !is_ready(state)).await.is_ok() {
+        if tokio::time::timeout(SELF_MENDING, states.wait_for(is_ready))
+            .await
+            .is_ok()
+        {
+            continue;
+        }
+        if let LineState::Down(cause) = &*states.borrow() {
+            office.alarm(key, format_args!("{name} is not being answered: {cause}"));
+        }
+        if states.wait_for(is_ready).await.is_ok() {
+            office.all_clear(key);
+        }
+    }
+    std::future::pending().await
 }

@@ -8,6 +8,9 @@ use tokio::sync::watch;
 
 use super::Office;
 
+/// Begins the key of a caller's emergency, of which the call itself tells staff.
+pub const EMERGENCY: &str = "emergency";
+
 /// Something that staff must know.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Alarm {

@@ -1,5 +1,6 @@
 //! Tells staff at once of a caller who may need help.
 
+use super::EMERGENCY;
 use super::effects::lock;
 use super::jobs::Jobs;
 use crate::site::ON_CALL;
@@ -12,7 +13,7 @@ impl Jobs {
         if self.shared.script.is_none() {
             // An alarm is logged, so it holds nothing of the caller's.
             let text = format!("a caller may need help at once; see call {call}");
-            office.alarm(&format!("emergency {call}"), text);
+            office.alarm(&format!("{EMERGENCY} {call}"), text);
             let caller = self.head.caller.as_deref().unwrap_or("withheld");
             let on_call = office.settings.site.directory.find(ON_CALL);
             let notice = Notice {

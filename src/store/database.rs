@@ -60,7 +60,7 @@ impl Database {
 
     /// The same data on a connection of its own, for slow work that must hold nothing else up.
     pub fn apart(&self) -> Database {
-        let mut apart = Database::file(self.path.clone(), self.migrations, None);
+        let mut apart = Database::file(self.path.clone(), self.migrations, self.snapshot.clone());
         if self.path.as_os_str() == MEMORY {
             apart.connection = self.connection.clone();
         }
@@ -144,7 +144,7 @@ impl Database {
         copy: &Database,
         edit: impl FnOnce() -> Result<(), E>,
     ) -> Result<bool, E> {
-        let watcher = self.connect()?;
+        let (watcher, mut to) = (self.connect()?, self.connect()?);
         let edition =
             || watcher.pragma_query_value(None, "data_version", |row| row.get::<_, i64>(0));
         let before = edition().map_err(|cause| self.error(cause))?;
@@ -157,7 +157,8 @@ impl Database {
                 && edition()? == before
                 && backup.step(-1)? == StepResult::Done)
         };
-        Ok(self.with(|to| Ok(copy.with(|from| replace(from, to))))??)
+        // On a connection of its own, so that the others see a new `data_version`.
+        Ok(copy.with(|from| replace(from, &mut to))?)
     }
 
     /// Fills an empty file, on a connection of its own so that no call waits.
@@ -175,16 +176,17 @@ impl Database {
         recovery::write_whole(snapshot, |draft| Ok(self.copy_to_file(draft.path())?))
     }
 
+    /// Reads the whole file, on a connection of its own so that no call waits.
     pub fn verify(&self) -> Result<(), StoreError> {
-        self.with(|connection| {
-            match connection
-                .query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))?
-                == "ok"
-            {
-                true => Ok(()),
-                false => Err(failure(ffi::SQLITE_CORRUPT)),
-            }
-        })
+        self.with(|_| Ok(()))?;
+        let verdict = self
+            .apart()
+            .rows("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0));
+        match verdict {
+            Ok(lines) if lines == ["ok"] => Ok(()),
+            Ok(_) | Err(StoreError::Damaged(_)) => self.with(|_| Err(failure(ffi::SQLITE_CORRUPT))),
+            Err(error) => Err(error),
+        }
     }
 
     fn good_copy(&self) -> Option<&Path> {
@@ -205,7 +207,8 @@ impl Database {
         self.mend(slot, &error);
         match (self.good_copy(), &error) {
             _ if slot.is_some() => Ok(None),
-            (Some(snapshot), StoreError::Sqlite { .. }) => {
+            (Some(_), StoreError::Damaged(_)) if self.guard.get().is_none() => Err(error),
+            (Some(snapshot), StoreError::Sqlite { .. } | StoreError::Damaged(_)) => {
                 open_to_read(snapshot).map(Some).or(Err(error))
             }
             _ => Err(error),

@@ -156,9 +156,9 @@ impl Store {
         edit: impl FnOnce(&Store) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
         let draft = Store {
-            keeper: self.keeper.clone(),
-            clock: self.clock.clone(),
-            ..Store::empty()
+            settings: Arc::new(Database::memory(SETTINGS.1)),
+            shelves: Arc::default(),
+            ..self.clone()
         };
         let mut result = None;
         let stored = self

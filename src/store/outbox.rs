@@ -232,6 +232,15 @@ impl Store {
     }
 
     /// One item.
+    /// How many items are in each state.
+    pub fn outbox_counts(&self) -> Result<Vec<(String, u32)>, StoreError> {
+        self.calls.rows(
+            "SELECT state, count(*) FROM outbox GROUP BY state",
+            [],
+            |row| row.try_into(),
+        )
+    }
+
     pub fn outbox_item(&self, id: i64) -> Result<OutboxItem, StoreError> {
         let sql = format!("{LISTED} WHERE id = ?");
         let found = self.calls.rows(&sql, [id], listed)?.pop();

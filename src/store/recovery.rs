@@ -5,7 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::types::Value;
+use rusqlite::{Connection, ErrorCode, OpenFlags, params_from_iter};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
 use super::{Store, StoreError};
@@ -133,14 +134,31 @@ impl Guard {
     }
 }
 
+/// Reads each table from both ends, as far as the damage.
 pub(super) fn salvage(fresh: &Connection, damaged: &Path) -> rusqlite::Result<()> {
-    fresh.execute("ATTACH ? AS damaged", [damaged.to_string_lossy()])?;
-    fresh.pragma_update(None, "foreign_keys", false)?;
+    let damaged = Connection::open_with_flags(damaged, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    let copy = |table: &str, order: &str| {
+        let mut select =
+            damaged.prepare(&format!("SELECT * FROM {table} ORDER BY rowid {order}"))?;
+        let columns = select.column_count();
+        let mut insert = fresh.prepare(&format!(
+            "INSERT OR IGNORE INTO {table} VALUES ({})",
+            vec!["?"; columns].join(",")
+        ))?;
+        let mut rows = select.query([])?;
+        while let Some(row) = rows.next()? {
+            let values: Vec<Value> = (0..columns)
+                .map(|at| row.get(at))
+                .collect::<Result<_, _>>()?;
+            let _garbled = insert.execute(params_from_iter(values));
+        }
+        rusqlite::Result::<()>::Ok(())
+    };
+    fresh.execute_batch("BEGIN")?;
     for table in SALVAGED {
-        let sql = format!("INSERT OR IGNORE INTO main.{table} SELECT * FROM damaged.{table}");
-        let _unreadable = fresh.execute(&sql, []);
+        let _unreadable = copy(table, "ASC").or_else(|_| copy(table, "DESC"));
     }
-    fresh.execute_batch("PRAGMA foreign_keys = ON; DETACH damaged")
+    fresh.execute_batch("COMMIT")
 }
 
 impl Store {

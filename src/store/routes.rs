@@ -47,6 +47,12 @@ impl Store {
         })
     }
 
+    /// At once.
+    pub fn remove_route(&self, line: &str) -> Result<(), StoreError> {
+        self.change_routes("DELETE FROM routes WHERE line = ?", [line])
+            .map(drop)
+    }
+
     /// Routes a line, or with `None` removes its route, when [`Store::apply_routes`] is next called.
     pub fn stage_route(&self, line: &str, flow: Option<&str>) -> Result<(), StoreError> {
         flow.map(|flow| self.latest_flow(flow)).transpose()?;

@@ -1,8 +1,10 @@
 //! Settings by key, and the lines to answer.
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Store, StoreError};
+use super::{Store, StoreError, from_json, to_json};
 
 impl Store {
     /// Each setting that has been changed from its default.
@@ -23,6 +25,27 @@ impl Store {
             None => transaction.execute("DELETE FROM settings WHERE key = ?", [key]),
         })?;
         Ok(())
+    }
+
+    /// What was noted of the last site bundle. Under a key that has been lost, it counts as none.
+    pub fn applied_bundle<T: DeserializeOwned>(&self) -> Result<Option<T>, StoreError> {
+        let sealed: Option<Vec<u8>> = self
+            .settings
+            .rows("SELECT sealed FROM applied_bundle", [], |row| row.get(0))?
+            .pop();
+        sealed
+            .and_then(|sealed| self.unseal(&sealed).ok())
+            .map(|json| from_json(&json))
+            .transpose()
+    }
+
+    pub fn set_applied_bundle(&self, noted: &impl Serialize) -> Result<(), StoreError> {
+        let sealed = self.seal(to_json(noted)?.as_bytes())?;
+        self.settings.write(|transaction| {
+            transaction
+                .execute("REPLACE INTO applied_bundle VALUES (1, ?)", [sealed])
+                .map(drop)
+        })
     }
 
     pub fn lines(&self) -> Result<Vec<String>, StoreError> {

@@ -242,7 +242,6 @@ fn it_keeps_roles_logs_out_the_idle_slows_guesses_and_recovers_a_lost_password()
     let _cores = shared_cores();
     let (site, mut cable) = staffed();
     site.until("the daemon", || site.path("data/control.sock").exists());
-    site.ok(&["settings", "set", "console.idle_s", "5"]);
     cable.log_in("desk");
     assert!(
         cable
@@ -254,6 +253,10 @@ fn it_keeps_roles_logs_out_the_idle_slows_guesses_and_recovers_a_lost_password()
             .command("say hello --out /etc/hello.wav\r")
             .contains("not a plain file name")
     );
+    site.ok(&["settings", "set", "console.idle_s", "5"]);
+    cable.send("logout\r");
+    cable.answer("login: ", "desk");
+    cable.answer("Password: ", PASSWORD);
     cable.expect("Logged out, as nothing was typed");
     site.ok(&["settings", "unset", "console.idle_s"]);
     for password in ["a", "b", "c", "d", "e", PASSWORD] {
@@ -273,4 +276,60 @@ fn it_keeps_roles_logs_out_the_idle_slows_guesses_and_recovers_a_lost_password()
             .contains("ALARM: the password of `admin` was reset")
     );
     assert!(!site.path("data/reset-password").exists());
+}
+
+#[test]
+fn an_empty_box_is_set_up_through_the_cable_alone_and_takes_a_call() {
+    let _cores = crate::CORES.write();
+    let (mut site, mut cable) = (Site::empty(), Cable::new());
+    site.start_inside("true", &["--console", &cable.path]);
+    let line = site.line();
+    for (question, answer) in [
+        ("Press Enter", ""),
+        ("New password: ", PASSWORD),
+        ("again: ", PASSWORD),
+        ("Country", "Narnia"),
+        ("Country", "uk"),
+        ("[Europe/London]: ", ""),
+    ] {
+        cable.answer(question, answer);
+    }
+    // A clock that NTP keeps is shown, and not asked for.
+    if cable.expect(": ").contains("date and time") {
+        cable.send("\r");
+    }
+    for (question, answer) in [
+        ("\nLine", line.as_str()),
+        ("Which", "1"),
+        ("hear it: ", "Acme Dental"),
+        ("Opening hours", "always"),
+        ("Person: ", "Maria Lopez, 200, maria@example.com"),
+        ("Person: ", "Robert Smith, 201, Accounts"),
+        ("Person: ", ""),
+        ("other callers", "maria lopez"),
+        ("Make this receptionist", "yes"),
+        ("Which", "2"),
+        ("user name", ""),
+        ("password: ", PASSWORD),
+        ("again: ", PASSWORD),
+        ("show the test notice", "yes"),
+        ("Make a test call", "yes"),
+    ] {
+        cable.answer(question, answer);
+    }
+    cable.expect("hang up.");
+    let from = site.ring();
+    site.until("the greeting", || {
+        site.modem
+            .heard()
+            .iter()
+            .skip(from as usize)
+            .any(|sample| *sample > 1_000)
+    });
+    site.modem.say(&tipring::signal::dtmf::dial("201#"));
+    site.until("the transfer", || site.keys_since(from).contains("201"));
+    site.modem.unplug().unwrap();
+    cable.expect("Thank you for calling Acme Dental.");
+    cable.expect("tipring> ");
+    assert!(cable.command("directory list maria\r").contains("operator"));
 }

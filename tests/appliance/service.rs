@@ -105,3 +105,47 @@ fn the_doctor_calls_itself_and_its_bundle_holds_no_caller() {
         "{findings}"
     );
 }
+
+#[test]
+fn a_monitor_sees_the_calls_and_a_line_that_is_down() {
+    let _cores = shared_cores();
+    let mut site = Site::with_flow(FLOW);
+    fs::write(site.path("password"), "correct horse battery").unwrap();
+    site.ok(&["users", "add", "monitor", "--password-file", "password"]);
+    let token = site.ok(&["tokens", "add", "prometheus", "--user", "monitor"]);
+    site.spawn(site.command(PROGRAM).args(["run", "--web", "127.0.0.1:0"]));
+    site.logs("is at http://");
+    let address = site
+        .log()
+        .split("is at http://")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .next()
+        .unwrap()
+        .to_owned();
+    let get = |path: &str, token: &str| {
+        let mut stream = std::net::TcpStream::connect(&address).unwrap();
+        let request = format!(
+            "GET {path} HTTP/1.1\r\nHost: {address}\r\nAuthorization: Bearer {}\r\nConnection: close\r\n\r\n",
+            token.trim()
+        );
+        io::Write::write_all(&mut stream, request.as_bytes()).unwrap();
+        io::read_to_string(stream).unwrap()
+    };
+    assert_eq!(site.leave_message(), "198");
+    assert!(
+        get("/health", "").starts_with("HTTP/1.1 200")
+            && get("/metrics", "wrong").starts_with("HTTP/1.1 401")
+    );
+    site.until("the count", || {
+        get("/metrics", &token).contains("tipring_calls_total{outcome=\"hangup\"} 1\n")
+    });
+    site.modem.unplug().unwrap();
+    site.until("the bad news", || {
+        get("/health", "").starts_with("HTTP/1.1 503")
+    });
+    site.until("the notice", || {
+        site.ok(&["notices", "list"]).contains("raised an alarm")
+    });
+}

@@ -67,3 +67,197 @@ fn a_backup_made_during_a_call_restores_onto_a_replacement_box() {
     assert_eq!(new.store().outbox().unwrap()[0].state, "unknown");
     assert!(new.run(&restore).unwrap_err().contains("--replace"));
 }
+
+fn bundle(site: &Site, words: &str) -> Result<String, String> {
+    site.run(&Vec::from_iter(
+        ["bundle"].into_iter().chain(words.split(' ')),
+    ))
+}
+
+#[test]
+fn a_bundle_carries_a_site_to_a_branch_and_never_erases_the_desk_s_edits() {
+    let _cores = shared_cores();
+    let (head, north) = (Site::empty(), Site::empty());
+    fs::write(
+        head.path("people.csv"),
+        "Name;Extension;Department\nAnn Lee;0200;Sales\nAnn Lee;201;Stores\n",
+    )
+    .unwrap();
+    head.ok(&[
+        "init",
+        "--name",
+        "Acme: #1",
+        "--country",
+        "gb",
+        "--hours",
+        "Mon-Fri 9-5",
+        "--people",
+        "people.csv",
+        "--operator",
+        "0200",
+    ]);
+    fs::write(
+        head.path("faq.txt"),
+        "Parking is free. \r\n\r\n\tWe close at 5 pm.",
+    )
+    .unwrap();
+    fs::write(
+        head.path("faq.yaml"),
+        "freeform: { greeting: Hello. }\nknowledge: [{ file: faq.txt }]",
+    )
+    .unwrap();
+    for command in [
+        "flow save faq.yaml",
+        "callers block 0900*",
+        "hours holidays add Christmas 2030-12-25 --yearly",
+        "greetings set closed no",
+    ] {
+        head.ok(&Vec::from_iter(command.split(' ')));
+    }
+    with_secret(&head);
+    bundle(&head, "export site.yaml").unwrap();
+    assert!(
+        bundle(&head, "diff site.yaml")
+            .unwrap()
+            .contains("as the bundle says")
+    );
+    let file = north.path("site.yaml");
+    let text = fs::read_to_string(head.path("site.yaml")).unwrap();
+    assert!(
+        !text.contains("hunter2") && text.contains("\n      name: reception\n"),
+        "{text}"
+    );
+
+    for (faulty, cause) in [
+        (&text[..text.len() / 2], "site.yaml"),
+        (&text.replace("next: is_staff", "next: nowhere"), "nowhere"),
+    ] {
+        fs::write(&file, faulty).unwrap();
+        assert!(
+            bundle(&north, "apply site.yaml")
+                .unwrap_err()
+                .contains(cause)
+        );
+        assert!(north.store().settings().unwrap().is_empty());
+    }
+    fs::write(&file, &text).unwrap();
+    assert!(
+        bundle(&north, "apply site.yaml")
+            .unwrap()
+            .contains("`pbx` has no password")
+    );
+    bundle(&north, "export again.yaml").unwrap();
+    assert_eq!(fs::read_to_string(north.path("again.yaml")).unwrap(), text);
+
+    north.ok(&["settings", "set", "site.name", "Acme North"]);
+    bundle(&north, "export site.yaml --branch north").unwrap();
+    assert!(
+        bundle(&head, &format!("diff {}", file.display()))
+            .unwrap_err()
+            .contains("--branch")
+    );
+    bundle(&north, "apply site.yaml --branch north").unwrap();
+    north.ok(&["directory", "add", "Raj Patel", "--extension", "300"]);
+    north.ok(&["greetings", "set", "closed", "Closed for snow."]);
+    let newer = fs::read_to_string(&file)
+        .unwrap()
+        .replace("Europe/London", "Europe/Dublin");
+    fs::write(&file, newer.replace("text: \"no\"", "text: Shut.")).unwrap();
+    assert!(
+        bundle(&north, "diff site.yaml")
+            .unwrap_err()
+            .contains("+text: Shut.")
+    );
+    assert!(
+        bundle(&north, "apply site.yaml")
+            .unwrap_err()
+            .contains("greetings: closed")
+    );
+    assert!(north.ok(&["settings", "list"]).contains("London"));
+    assert!(
+        bundle(&north, "apply site.yaml --prefer site")
+            .unwrap()
+            .contains("kept: people: Raj Patel")
+    );
+    let settings = north.ok(&["settings", "list"]);
+    assert!(
+        settings.contains("Dublin")
+            && settings.contains("Acme North")
+            && north.ok(&["greetings", "list"]).contains("snow")
+    );
+    assert_eq!(
+        (
+            north.store().people().unwrap().len(),
+            north.store().latest_flow("faq").unwrap().version
+        ),
+        (3, 1)
+    );
+
+    let (locked, passphrase) = (
+        head.path("locked.yaml").display().to_string(),
+        head.path("passphrase").display().to_string(),
+    );
+    bundle(
+        &head,
+        &format!("export {locked} --secrets --passphrase-file {passphrase}"),
+    )
+    .unwrap();
+    assert!(!fs::read_to_string(&locked).unwrap().contains("hunter2"));
+    bundle(
+        &north,
+        &format!("apply {locked} --prefer site --passphrase-file {passphrase}"),
+    )
+    .unwrap();
+    assert_eq!(
+        north.store().connection("pbx").unwrap().1.0,
+        "hunter2-hunter2"
+    );
+}
+
+#[test]
+fn the_receptionist_that_init_makes_serves_each_kind_of_caller() {
+    let _cores = shared_cores();
+    let site = Site::empty();
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/src/admin/init");
+    fs::write(
+        site.path("people.csv"),
+        "Name,Extension,Department\nMaria Lopez,200,\nRobert Smith,201,Accounts\n",
+    )
+    .unwrap();
+    let init = [
+        "init",
+        "--name",
+        "Acme Dental",
+        "--time-zone",
+        "chicago",
+        "--people",
+        "people.csv",
+        "--operator",
+        "Maria Lopez",
+        "--hours",
+    ];
+    assert!(
+        site.run(&[&init[..], &["8-10"]].concat())
+            .unwrap_err()
+            .contains("--hours")
+            && !site.path("data").exists()
+    );
+    let init = [&init[..], &["Mon-Fri 9-5"]].concat();
+    site.ok(&init);
+    assert!(site.run(&init).unwrap_err().contains("--replace"));
+    site.ok(&[
+        "hours",
+        "holidays",
+        "add",
+        "Christmas",
+        "2030-12-25",
+        "--greeting",
+        "We are closed for Christmas.",
+    ]);
+    site.ok(&[
+        "flow",
+        "test",
+        &format!("{folder}/reception.yaml"),
+        &format!("{folder}/reception.cases.yaml"),
+    ]);
+}

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::language::fold;
 use crate::runner::saved_flow;
 use crate::site::{Directory, Person};
-use crate::store::{Sheet, Store};
+use crate::store::Store;
 
 /// Something that two entries for one person share.
 type Sign<'a> = &'a dyn Fn(&Person) -> Option<String>;
@@ -35,10 +35,14 @@ pub(super) enum Change {
     },
 }
 
-/// The changes that make the directory what the file says.
-pub(super) fn to_match(sheet: &Sheet, known: &[Person]) -> Vec<Change> {
+/// The changes that make the directory `wanted`. `over` lays an entry over the one that it replaces.
+pub(super) fn to_match(
+    wanted: &[Person],
+    known: &[Person],
+    over: impl Fn(Person, &Person) -> Person,
+) -> Vec<Change> {
     let mut known: Vec<Option<&Person>> = known.iter().map(Some).collect();
-    let mut partners: Vec<Option<&Person>> = vec![None; sheet.people.len()];
+    let mut partners: Vec<Option<&Person>> = vec![None; wanted.len()];
     let first_name = |person: &Person| fold(person.name.split(' ').next().unwrap_or_default());
     // From the surest sign of being the same person. An address or an extension alone is none: it may have
     // passed to a successor, who must not get the account and the PIN as well.
@@ -70,8 +74,7 @@ pub(super) fn to_match(sheet: &Sheet, known: &[Person]) -> Vec<Change> {
     ];
     for sign in signs {
         let mut holders: HashMap<String, [Vec<usize>; 2]> = HashMap::new();
-        let rows = sheet
-            .people
+        let rows = wanted
             .iter()
             .zip(&partners)
             .map(|(row, partner)| partner.is_none().then_some(row));
@@ -95,7 +98,7 @@ pub(super) fn to_match(sheet: &Sheet, known: &[Person]) -> Vec<Change> {
                 person: row.clone(),
             });
         };
-        let person = sheet.over(row.clone(), &before);
+        let person = over(row.clone(), &before);
         (person != before).then_some(Change::Changed {
             person,
             before,
@@ -103,8 +106,7 @@ pub(super) fn to_match(sheet: &Sheet, known: &[Person]) -> Vec<Change> {
         })
     };
     let removals = known.into_iter().flatten().cloned().map(Change::removal);
-    sheet
-        .people
+    wanted
         .iter()
         .zip(partners)
         .filter_map(change)

@@ -166,6 +166,19 @@ impl Command {
     }
 }
 
+/// Whoever is still there keeps their id, and so their account, PIN and messages.
+pub(super) fn replace_all(store: &crate::store::Store, wanted: &[Person]) -> anyhow::Result<()> {
+    let over = |person, known: &Person| Person {
+        id: known.id,
+        ..person
+    };
+    changes::apply(
+        store,
+        &mut changes::to_match(wanted, &store.people()?, over),
+        None,
+    )
+}
+
 /// The people in a CSV file.
 pub(super) fn read_sheet(file: &Path) -> anyhow::Result<Sheet> {
     let sheet = crate::documents::read_text(file).and_then(|text| Ok(Sheet::read(&text)?));
@@ -181,7 +194,9 @@ async fn import(
     let sheet = read_sheet(&data.path(file)?)?;
     let applied = apply || data.people()?.is_empty();
     let plan = |store: &crate::store::Store| {
-        let mut all = changes::to_match(&sheet, &store.people()?);
+        let mut all = changes::to_match(&sheet.people, &store.people()?, |row, known| {
+            sheet.over(row, known)
+        });
         changes::find_flows(store, &mut all)?;
         if applied {
             changes::apply(store, &mut all, None)?;

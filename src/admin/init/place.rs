@@ -100,9 +100,19 @@ impl Place {
         })
     }
 
+    pub fn zone_name(&self) -> &str {
+        self.time_zone
+            .as_ref()
+            .and_then(TimeZone::iana_name)
+            .unwrap_or("UTC")
+    }
+
     pub fn save(&self, store: &Store) -> anyhow::Result<()> {
         Settings::change(store, "line.country", self.country.map(code).as_deref())?;
-        let zone = self.time_zone.as_ref().and_then(TimeZone::iana_name);
-        Ok(Settings::change(store, "site.time_zone", zone)?)
+        Ok(Settings::change(
+            store,
+            "site.time_zone",
+            Some(self.zone_name()),
+        )?)
     }
 }

@@ -71,7 +71,7 @@ impl Session {
         account: Account,
         access: Access,
     ) -> anyhow::Result<Session> {
-        let tray = tempfile::tempdir()?;
+        let tray = crate::admin::remote::tray()?;
         let remote = Remote {
             control: desk.control.clone(),
             tray: tray.path().to_owned(),

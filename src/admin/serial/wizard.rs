@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 
 use super::kind;
 use super::session::Session;
 use crate::admin::{Console, calls, init, network};
 use crate::call::{Outcome, Record};
 use crate::line::{self, LineSpec};
+use crate::store::TimeSource;
 
 const STEPS: [&str; 6] = [
     "Network",
@@ -88,19 +89,18 @@ async fn set_place(session: &mut Session, console: &mut Console) -> anyhow::Resu
         .now()
         .strftime("%Y-%m-%d %H:%M")
         .to_string();
-    let time = console.ask("The date and time here", &now, anything)?;
+    if session.data.read()?.clock().source == Some(TimeSource::Ntp) {
+        return session.command(&["clock", "show"]).await.map(drop);
+    }
+    let mut time = console.ask("The date and time here", &now, anything)?;
     // Enter alone vouches for the clock, which has moved on since it was shown.
-    let time = if time == now {
-        session
-            .data
-            .office()?
-            .now()
-            .strftime("%Y-%m-%d %H:%M:%S")
-            .to_string()
-    } else {
-        time
-    };
-    session.command(&["clock", "set", &time]).await.map(drop)
+    if time == now {
+        time = session.data.office()?.now().timestamp().to_string();
+    }
+    session
+        .command(&["clock", "set", "--sure", &time])
+        .await
+        .map(drop)
 }
 
 async fn choose_line(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
@@ -158,11 +158,8 @@ async fn choose_line(session: &mut Session, console: &mut Console) -> anyhow::Re
 
 async fn make_site(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
     console.line("1  Answer a few questions\n2  Apply a site bundle\n3  Restore a backup")?;
-    let choice = console.ask("Which", "1", |answer| {
-        ensure!(["1", "2", "3"].contains(&answer), "type 1, 2 or 3");
-        anything(answer)
-    })?;
-    if choice == "1" {
+    let choice = console.choose(3)?;
+    if choice == 1 {
         let office = session.data.office()?;
         let country = serde_json::json!(office.settings.line.country);
         let zone = office
@@ -192,7 +189,7 @@ async fn make_site(session: &mut Session, console: &mut Console) -> anyhow::Resu
         file = "site".to_owned();
         session.command(&["files", way.1, &file]).await?;
     }
-    if choice == "3" {
+    if choice == 3 {
         return session.command(&["restore", &file]).await.map(drop);
     }
     let branch = console.ask("This branch's name in it, if it has branches", "", anything)?;
@@ -204,34 +201,30 @@ async fn make_site(session: &mut Session, console: &mut Console) -> anyhow::Resu
     let command = |verb| [&["bundle", verb, &file][..], &branch].concat();
     session.command(&command("diff")).await?;
     if console.confirm("Apply it, over the answers given so far?")? {
+        let probed = session.data.read()?.lines()?;
         session
             .command(&[&command("apply")[..], &["--prefer", "bundle"]].concat())
             .await?;
+        // The bundle's devices are another box's.
+        if !probed.is_empty() {
+            session
+                .data
+                .change(|store| Ok(store.set_lines(&probed)?))
+                .await?;
+        }
     }
     Ok(())
 }
 
 async fn open_desk(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
-    if !console.confirm("Will staff use the web console, from other computers?")? {
-        return Ok(());
+    let has_desk = session.data.read()?.accounts()?.len() > 1;
+    if has_desk && session.data.office()?.settings.web.lan {
+        return Ok(console.line("The desk has its login, and the web console is on the network.")?);
     }
-    let name = console.ask("The desk's user name", "desk", anything)?;
-    let verb = if session.data.read()?.find_account(&name)?.is_some() {
-        "password"
-    } else {
-        "add"
-    };
-    session.command(&["users", verb, "--", &name]).await?;
-    if session.data.office()?.settings.web.port.is_none() {
-        session
-            .command(&["settings", "set", "web.port", &init::WEB_PORT.to_string()])
-            .await?;
+    if console.confirm("Will staff use the web console, from other computers?")? {
+        init::open_to_lan(&session.data, console).await?;
     }
-    session
-        .command(&["settings", "set", "web.lan", "true"])
-        .await?;
-    session.command(&["web", "show"]).await?;
-    session.command(&["network", "show"]).await.map(drop)
+    Ok(())
 }
 
 async fn test_call(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {

@@ -7,6 +7,7 @@ mod command;
 mod failure;
 mod guard;
 mod listener;
+mod monitor;
 mod sessions;
 mod visit;
 
@@ -137,6 +138,8 @@ async fn open(web: &Arc<Web>, place: &Place) -> anyhow::Result<()> {
     };
     web.office().all_clear(ALARM);
     let routes = Router::new()
+        .route("/health", get(monitor::health))
+        .route("/metrics", get(monitor::metrics))
         .route("/api/run", post(api::run))
         .route(
             "/api/session",

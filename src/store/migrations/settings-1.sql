@@ -70,6 +70,12 @@ CREATE TABLE callers (
     note TEXT
 ) STRICT;
 
+-- Sealed, since it holds the hashes of secrets.
+CREATE TABLE applied_bundle (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    sealed BLOB NOT NULL
+) STRICT;
+
 CREATE TABLE lines (
     spec TEXT PRIMARY KEY
 ) STRICT;

@@ -1,0 +1,326 @@
+//! A site's items, out of the store and into it.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, ensure};
+use serde_json::{Value, from_value, json};
+
+use super::file::{
+    Closure, Entry, Items, Listed, SECRETS, Spoken, Written, from_base64, terse, to_base64,
+};
+use crate::admin::directory;
+use crate::connect;
+use crate::documents::{Draft, Files};
+use crate::flow::text_of;
+use crate::line::LineSpec;
+use crate::runner::Settings;
+use crate::site::{Holiday, ListedCaller, Person, Repeat, caller_pattern, tidy_greeting};
+use crate::store::{Secret, Service, Store};
+
+/// Listed with the settings, since their order counts.
+const LINES: &str = "lines";
+
+pub fn read(store: &Store, with_secrets: bool) -> anyhow::Result<Items> {
+    let mut items = Items::new();
+    let mut add =
+        |section: &str, name: String, value| drop(items.insert((section.to_owned(), name), value));
+    let (mut settings, lines) = (store.settings()?, store.lines()?);
+    settings.extend((!lines.is_empty()).then(|| (LINES.to_owned(), json!(lines))));
+    settings.sort_by(|a, b| a.0.cmp(&b.0));
+    settings
+        .into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .for_each(|(key, value)| add("settings", key, value));
+    for route in store.routes()? {
+        route
+            .flow
+            .into_iter()
+            .for_each(|flow| add("routes", route.line.clone(), flow.into()));
+    }
+    for connection in store.connections()? {
+        if with_secrets
+            && let (_, Secret(secret)) = store.connection(&connection.name)?
+            && !secret.is_empty()
+        {
+            add(SECRETS, connection.name.clone(), secret.into());
+        }
+        add("connections", connection.name, terse(connection.service));
+    }
+    let (people, mut named) = (store.people()?, HashMap::<String, usize>::new());
+    people
+        .iter()
+        .for_each(|person| *named.entry(person.name.clone()).or_default() += 1);
+    for Person {
+        name,
+        nicknames,
+        department,
+        roles,
+        extension,
+        number,
+        email,
+        ..
+    } in people
+    {
+        let own = (named[&name] > 1).then(|| name.clone());
+        let apart = [&department, &extension]
+            .into_iter()
+            .flatten()
+            .filter(|_| own.is_some());
+        let key = apart.fold(name, |key, part| format!("{key}, {part}"));
+        add(
+            "people",
+            key,
+            terse(Entry {
+                name: own,
+                nicknames,
+                department,
+                roles,
+                extension,
+                number,
+                email,
+            }),
+        );
+    }
+    for ListedCaller {
+        number,
+        blocked,
+        note,
+    } in store.listed_callers()?.into_iter().rev()
+    {
+        add("callers", number, terse(Listed { blocked, note }));
+    }
+    for holiday in store.holidays()? {
+        let (
+            key,
+            Holiday {
+                name,
+                from,
+                until,
+                repeat,
+                greeting,
+                uid,
+                ..
+            },
+        ) = (holiday_key(&holiday), holiday);
+        let repeat = Some(repeat).filter(|it| *it != Repeat::Never);
+        add(
+            "holidays",
+            key,
+            terse(Closure {
+                name,
+                from,
+                until,
+                repeat,
+                greeting,
+                uid,
+            }),
+        );
+    }
+    for (name, greeting) in store.greetings()? {
+        let audio = greeting
+            .recording_ms
+            .map(|_| store.greeting_audio(&name))
+            .transpose()?;
+        add(
+            "greetings",
+            name,
+            terse(Spoken {
+                text: greeting.text,
+                mulaw: audio.as_deref().map(to_base64),
+            }),
+        );
+    }
+    let mut flows = store.flows()?;
+    flows.sort_by(|a, b| a.name.cmp(&b.name));
+    for saved in flows {
+        let mut flow = Written {
+            source: store.flow_source(&saved)?,
+            files: Default::default(),
+            binary_files: Default::default(),
+        };
+        for (path, bytes) in store.flow_files(&saved)? {
+            match str::from_utf8(&bytes)
+                .ok()
+                .filter(|text| !text.contains('\0'))
+            {
+                Some(text) => flow.files.insert(path, text.to_owned()),
+                None => flow.binary_files.insert(path, to_base64(&bytes)),
+            };
+        }
+        add("flows", saved.name, terse(flow));
+    }
+    Ok(items)
+}
+
+fn holiday_key(holiday: &Holiday) -> String {
+    format!("{} {}", holiday.from.strftime("%F %R"), holiday.name).replacen(" 00:00", "", 1)
+}
+
+/// Makes the site that `now` describes into the one that `wanted` does. What is the same is left alone.
+pub fn write(store: &Store, now: &Items, wanted: &Items) -> anyhow::Result<()> {
+    let changed = wanted
+        .iter()
+        .filter(|(key, value)| now.get(*key) != Some(value))
+        .map(|(key, value)| (key, Some(value)));
+    let mut changes = Vec::from_iter(
+        changed.chain(
+            now.keys()
+                .filter(|key| !wanted.contains_key(*key))
+                .map(|key| (key, None)),
+        ),
+    );
+    // A route needs its flow, a secret its connection, and a flow cannot go while it is routed.
+    changes.sort_by_key(|((section, _), value)| match (section.as_str(), value) {
+        ("flows", None) => 2,
+        ("routes" | SECRETS, _) => 1,
+        _ => 0,
+    });
+    for ((section, name), value) in &changes {
+        write_item(store, section, name, *value)
+            .with_context(|| format!("`{name}`, in {section}"))?;
+    }
+    if changes.iter().any(|((section, _), _)| section == "people") {
+        let entries = wanted
+            .iter()
+            .filter(|((section, _), _)| section == "people");
+        let people = entries.map(|((_, key), value)| {
+            let Entry {
+                name,
+                nicknames,
+                department,
+                roles,
+                extension,
+                number,
+                email,
+            } = from_value(value.clone())?;
+            let person = Person {
+                id: 0,
+                name: name.unwrap_or_else(|| key.clone()),
+                nicknames,
+                department,
+                roles,
+                extension,
+                number,
+                email,
+            };
+            person
+                .checked()
+                .map_err(|why| anyhow::anyhow!("`{key}`, in people: {why}"))
+        });
+        directory::replace_all(store, &people.collect::<anyhow::Result<Vec<_>>>()?)?;
+    }
+    Ok(())
+}
+
+fn write_item(
+    store: &Store,
+    section: &str,
+    name: &str,
+    value: Option<&Value>,
+) -> anyhow::Result<()> {
+    match (section, value.cloned()) {
+        ("settings", lines) if name == LINES => {
+            let lines: Vec<String> = from_value(lines.unwrap_or(json!([])))?;
+            let checked = lines
+                .iter()
+                .map(|line| Ok(line.parse::<LineSpec>()?.to_string()));
+            store.set_lines(&checked.collect::<anyhow::Result<Vec<_>>>()?)?;
+        }
+        ("settings", _) => Settings::change(store, name, value.map(text_of).as_deref())?,
+        ("routes", Some(flow)) => store.route(name, &store.latest_flow(&text_of(&flow))?.name)?,
+        ("routes", None) => store.remove_route(name)?,
+        ("connections", Some(service)) => {
+            let service: Service = from_value(service)?;
+            connect::check_service(&service)?;
+            let is_new = store.connections()?.iter().all(|it| it.name != name);
+            let secret = if is_new {
+                Secret::default()
+            } else {
+                store.connection(name)?.1
+            };
+            store.save_connection(name, &service, &secret)?;
+        }
+        ("connections", None) => store.remove_connection(name)?,
+        (SECRETS, secret) => {
+            if let Ok((service, _)) = store.connection(name) {
+                store.save_connection(
+                    name,
+                    &service,
+                    &Secret(secret.as_ref().map(text_of).unwrap_or_default()),
+                )?;
+            }
+        }
+        ("callers", listed) => {
+            let (number, listed) = (
+                caller_pattern(name).map_err(anyhow::Error::msg)?,
+                listed.map(from_value).transpose()?,
+            );
+            let entry = listed.map(|Listed { blocked, note }| ListedCaller {
+                number: number.clone(),
+                blocked,
+                note,
+            });
+            store.list_caller(&number, 0, entry.as_ref())?;
+        }
+        ("holidays", closure) => {
+            let old = Vec::from_iter(
+                store
+                    .holidays()?
+                    .iter()
+                    .filter(|it| holiday_key(it) == name)
+                    .map(|it| it.id),
+            );
+            let holiday = |Closure {
+                               name,
+                               from,
+                               until,
+                               repeat,
+                               greeting,
+                               uid,
+                           }| Holiday {
+                id: 0,
+                name,
+                from,
+                until,
+                repeat: repeat.unwrap_or(Repeat::Never),
+                greeting,
+                uid,
+            };
+            store.change_holidays(
+                Vec::from_iter(closure.map(from_value).transpose()?.map(holiday)),
+                &old,
+            )?;
+        }
+        ("greetings", spoken) => {
+            store.remove_greeting(name, false)?;
+            if let Some(Spoken { text, mulaw }) = spoken.map(from_value).transpose()? {
+                tidy_greeting(text)
+                    .map_err(anyhow::Error::msg)?
+                    .map(|text| store.write_greeting(name, &text))
+                    .transpose()?;
+                mulaw
+                    .map(|audio| anyhow::Ok(store.record_greeting(name, &from_base64(&audio)?)?))
+                    .transpose()?;
+            }
+        }
+        ("flows", Some(flow)) => {
+            let Written {
+                source,
+                files,
+                binary_files,
+            } = from_value(flow)?;
+            let binary = binary_files
+                .into_iter()
+                .map(|(path, text)| Ok((path, from_base64(&text)?)));
+            let files: anyhow::Result<Files> = files
+                .into_iter()
+                .map(|(path, text)| Ok((path, text.into_bytes())))
+                .chain(binary)
+                .collect();
+            store.save_flow(&Draft::named(name, source, &files?)?, None)?;
+        }
+        ("flows", None) => store.delete_flow(name)?,
+        _ => ensure!(section == "people", "there is no such section"),
+    }
+    Ok(())
+}
