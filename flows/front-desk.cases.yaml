@@ -34,6 +34,11 @@
   caller: [say: "Could you repeat that?", keys: "0"]
   expect: { to: "200" }
 
+- name: a message for someone, and then 0 in place of it
+  directory: *people
+  caller: [say: "I'd like to leave a message for Priya", keys: "0"]
+  expect: { to: "200", vars: { who: Priya Raman } }
+
 - name: urgent
   directory: *people
   caller: [say: "It's an emergency, our system is down"]

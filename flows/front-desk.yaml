@@ -9,7 +9,12 @@ nodes:
     next: named
     no_input: message
   # With no prompt, it looks in the last answer, and says nothing if that asks for nobody.
-  named: { directory: who, next: connect, not_found: ask_who }
+  named: { directory: who, next: wish, not_found: ask_who }
+  wish:
+    branch:
+      - when: { var: reason, contains: message }
+        next: message
+      - else: connect
   ask_who:
     directory: { prompt: "Who would you like to speak to?", into: who }
     next: connect

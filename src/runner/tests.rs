@@ -423,3 +423,22 @@ async fn staff_close_and_open_by_phone() {
     desk.call(STAFF, "", &[SIGN_IN, ">4 *"]).await;
     assert!(desk.office().is_open());
 }
+
+#[tokio::test]
+async fn a_command_is_not_kept_as_a_message_and_danger_rings_staff() {
+    let desk = Desk::new(true);
+    let flow = "{ start: a, nodes: { a: { message: Speak., next: b }, b: { hangup: {} } } }";
+    let said = desk
+        .call(flow, "2025550123", &["Repeat that", "He is not breathing"])
+        .await;
+    assert!(
+        said.starts_with("Speak. Speak. If someone's life is in danger"),
+        "{said}"
+    );
+    let messages = desk.store.messages_after(0, &Default::default()).unwrap();
+    assert!(matches!(&messages[..], [only] if only.transcript == "He is not breathing"));
+    let rings = desk.store.due_rings(false).unwrap();
+    assert!(
+        matches!(&rings[..], [told] if told.notice.urgent && told.notice.details.contains("2025550123"))
+    );
+}

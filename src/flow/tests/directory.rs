@@ -135,7 +135,7 @@ fn nobody_is_reached_on_a_guess() {
         "Jane Park|no",
         "Robert Smith",
         "My name is John Park",
-        "Jon Parker|yes but no",
+        "Jon Parker|yes but the other one",
     ] {
         assert_eq!(call(ASK, answers).to(), None, "{answers}");
     }
@@ -195,6 +195,12 @@ fn zero_or_a_word_reaches_the_operator_or_a_message() {
                 "{collect}: {answer}"
             );
         }
+    }
+    for answer in [">0", "operator"] {
+        assert_eq!(
+            call("freeform: { greeting: Hi. }", answer).to(),
+            Some("200")
+        );
     }
     let alone = call_at(
         Site::default(),

@@ -16,7 +16,7 @@ use crate::language::{Ending, Expect, Kind, Reading, fold, is_question};
 
 const TIMEOUT_MS: u64 = 5_000;
 const RETRIES: u32 = 2;
-const HEDGES: &[&str] = &[
+pub(super) const HEDGES: &[&str] = &[
     "but", "almost", "nearly", "except", "actually", "instead", "close", "though", "better",
     "rather",
 ];

@@ -38,15 +38,20 @@ impl Ahead {
         let mut conditions = self.nodes.iter().flat_map(|node| node.verb.conditions());
         let has_intents = self.nodes.iter().any(|node| !node.verb.menu().is_empty());
         (self.directory || has_intents || !self.equals.is_empty() || !self.contains.is_empty())
-            && !conditions.any(|condition| {
-                matches!(
-                    condition,
-                    Condition::Compare {
-                        test: Test::Matches(_) | Test::Order(..),
-                        ..
-                    }
-                )
-            })
+            && !conditions.any(may_test_digits)
+    }
+}
+
+fn may_test_digits(condition: &Condition) -> bool {
+    let Condition::Compare { test, .. } = condition else {
+        return false;
+    };
+    match test {
+        Test::Matches(Ok(regex)) => {
+            let signs = ["0", ".", "[", r"\d", r"\w", r"\S"];
+            signs.iter().any(|sign| regex.as_str().contains(sign))
+        }
+        test => matches!(test, Test::Order(..)),
     }
 }
 

@@ -130,6 +130,7 @@ impl Walk {
             _ if question.zero => true,
             _ if asking.is_read_back() => false,
             None => false,
+            Some(collect) if self.is_conversing(collect) => self.prefers_sites_operator(),
             Some(_) if !is_value => true,
             Some(collect) => {
                 collect.kind == Kind::Text
@@ -224,7 +225,7 @@ impl Walk {
                     is_free && word != OPERATOR && self.last_line.to_lowercase().contains(&word);
                 is_offered
                     || (ahead.directory && is_listed())
-                    || (self.flow.is_hidden(self.node) && collect.into.0 == "call.words")
+                    || (self.is_conversing(collect) && !self.prefers_sites_operator())
             }
         }
     }
@@ -271,6 +272,24 @@ impl Walk {
         self.detour_to(Template::fixed(ON_CALL), Mode::Warm, Phrase::ToOnCall)
     }
 
+    fn has_operator(&self) -> bool {
+        let is_open = self
+            .vars
+            .get("site.open")
+            .is_none_or(|open| open.value != false);
+        is_open && self.site().directory.find(OPERATOR).is_some()
+    }
+
+    /// A conversation has its own way with a caller who wants a person.
+    fn is_conversing(&self, collect: &Collect) -> bool {
+        self.flow.is_hidden(self.node) && collect.into.0 == "call.words"
+    }
+
+    fn prefers_sites_operator(&self) -> bool {
+        matches!(self.owner(), Some(Verb::Converse(converse)) if converse.transfer.is_none())
+            && self.has_operator()
+    }
+
     fn put_to_operator(&mut self) -> Done {
         if let State::Screening { .. } = self.state {
             self.pass_screen();
@@ -280,16 +299,7 @@ impl Walk {
         self.fell_back = !fallback.is_some_and(|node| {
             flow.id(node) != flow.id(self.node) && matches!(flow.nodes[node].verb, Verb::Message(_))
         });
-        let is_open = self
-            .vars
-            .get("site.open")
-            .is_none_or(|open| open.value != false);
-        let sites = self
-            .site()
-            .directory
-            .find(OPERATOR)
-            .filter(|_| is_open)
-            .map(|_| Template::fixed(OPERATOR));
+        let sites = self.has_operator().then(|| Template::fixed(OPERATOR));
         let own = match self.owner() {
             Some(Verb::Converse(converse)) => converse.transfer.clone(),
             _ => None,

@@ -1,5 +1,6 @@
 //! The dialogue that finds whom a caller wants: asking, telling namesakes apart, reading back and spelling.
 
+use super::ask::HEDGES;
 use super::{Answer, Done, Question, Source, State, Step, Walk};
 use crate::flow::node::{Exit, Verb};
 use crate::flow::phrases::Phrase;
@@ -159,7 +160,18 @@ impl Walk {
             _ if request.spelled.is_some() => Ending::Open,
             _ => self.expect(Kind::Text).read(heard).ending,
         };
-        let said = yes_no.value.as_deref().filter(|_| yes_no.sure);
+        // "Yes, but the other one" confirms nothing.
+        let is_hedged = |said: &str| {
+            said == "yes"
+                && heard
+                    .text
+                    .split(|c: char| !c.is_alphabetic())
+                    .any(|word| HEDGES.contains(&word))
+        };
+        let said = yes_no
+            .value
+            .as_deref()
+            .filter(|said| yes_no.sure && !is_hedged(said));
         let (asked, is_new) = match &seeking.stage {
             Stage::Name | Stage::Spelling => (&[][..], true),
             Stage::Whether(offers) => (&offers[..1], false),
