@@ -21,6 +21,8 @@ pub struct Needs {
     pub hearing: bool,
     pub llm: bool,
     pub knowledge: bool,
+    /// It searches the directory by sound.
+    pub directory: bool,
     /// The intents of each branch that has any.
     pub menus: Vec<Vec<Intent>>,
     /// Speech that is the same on every call, the flow's own first.
@@ -99,6 +101,7 @@ impl Flow {
         Needs {
             hearing: self.hears(),
             llm: self.generates() && voices.iter().any(|voice| voice.language.is_english()),
+            directory: self.verbs().any(|verb| matches!(verb, Verb::Directory(_))),
             knowledge: !self.knowledge.is_empty(),
             menus: self
                 .verbs()

@@ -121,6 +121,10 @@ impl Office {
 
     /// Loads the engines that a flow needs for listening and deciding.
     pub async fn warm_understanding(&self, needs: &Needs) -> Result<(), EngineError> {
+        if needs.directory {
+            let directory = self.settings.site.directory.clone();
+            self.store.run(move |_| directory.prepare()).await;
+        }
         for voice in &needs.voices {
             let engines = self.engines.in_language(voice.language);
             if needs.hearing {

@@ -5,6 +5,7 @@ mod person;
 mod search;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::OnceLock;
 
 use index::Index;
 pub use person::Person;
@@ -28,7 +29,8 @@ pub struct Directory {
     /// To the first person on each.
     extensions: BTreeMap<String, usize>,
     numbers: HashSet<String>,
-    index: Index,
+    /// Made on first use, since most commands and many flows never search by sound.
+    index: OnceLock<Index>,
     favoured: Vec<String>,
 }
 
@@ -66,12 +68,21 @@ impl Directory {
                 .iter()
                 .filter_map(|person| person.number.clone())
                 .collect(),
-            index: Index::new(&people),
+            index: OnceLock::new(),
             favoured: search::favoured(&people),
             people,
             labels,
             names,
         }
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::new(&self.people))
+    }
+
+    /// Does ahead of a call what its first search would have to.
+    pub fn prepare(&self) {
+        self.index();
     }
 
     pub fn people(&self) -> &[Person] {

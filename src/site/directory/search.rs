@@ -43,7 +43,7 @@ pub struct Clues {
 
 impl Directory {
     pub fn request(&self, words: &str) -> Request {
-        Request::read(words, |part| self.index.is_listed(part))
+        Request::read(words, |part| self.index().is_listed(part))
     }
 
     /// `prompted` is false for words that may be about anything at all.
@@ -60,15 +60,21 @@ impl Directory {
             // One misheard digit is somebody else's extension.
             return Found::Perhaps(vec![listing]);
         }
-        let mut shortlist = self.index.shortlist(clues.earlier.iter().chain([request]));
+        let mut shortlist = self
+            .index()
+            .shortlist(clues.earlier.iter().chain([request]));
         shortlist.retain(is_open);
-        let mut sharing: Vec<usize> = self.index.sharing_a_word(request).filter(is_open).collect();
+        let mut sharing: Vec<usize> = self
+            .index()
+            .sharing_a_word(request)
+            .filter(is_open)
+            .collect();
         sharing.extend(&shortlist);
         sharing.sort_unstable();
         sharing.dedup();
         let covered = sharing
             .into_iter()
-            .filter_map(|at| Some((at, self.index.cover(at, request)?)));
+            .filter_map(|at| Some((at, self.index().cover(at, request)?)));
         let mut exact: Vec<(usize, Cover)> =
             covered.filter(|(_, cover)| *cover > Cover::Group).collect();
         // "Sales" is that department, and not After Sales as well.
@@ -98,10 +104,10 @@ impl Directory {
                     Cue::Loose => !is_lone || prompted || request.titled,
                     Cue::Plain => true,
                 };
-                let needed = self.index.weigh(at, request) - RIVAL;
+                let needed = self.index().weigh(at, request) - RIVAL;
                 let rivals = shortlist
                     .into_iter()
-                    .filter(|other| *other != at && self.index.weigh(*other, request) > needed);
+                    .filter(|other| *other != at && self.index().weigh(*other, request) > needed);
                 let offers: Vec<Listing> = [at]
                     .into_iter()
                     .chain(rivals)
@@ -138,7 +144,7 @@ impl Directory {
     fn weigh_earlier(&self, at: usize, clues: &Clues) -> i32 {
         let earlier = clues.earlier.iter();
         earlier
-            .map(|request| self.index.weigh(at, request).max(0) / 2)
+            .map(|request| self.index().weigh(at, request).max(0) / 2)
             .sum()
     }
 
@@ -157,10 +163,10 @@ impl Directory {
     ) -> Found {
         // A short department or role is too like a word of some other sentence.
         shortlist.retain(|at| {
-            *at < self.people.len() || self.index.weigh(*at, request) >= WORTH_INTERRUPTING
+            *at < self.people.len() || self.index().weigh(*at, request) >= WORTH_INTERRUPTING
         });
         let ranked = self.ranked(shortlist, |at| {
-            self.index.weigh(at, request) + self.weigh_earlier(at, clues)
+            self.index().weigh(at, request) + self.weigh_earlier(at, clues)
         });
         let floor = if prompted {
             WORTH_OFFERING
@@ -187,7 +193,7 @@ impl Directory {
                 .people
                 .get(*at)
                 .is_some_and(|person| person.extension.as_ref() == Some(digits)),
-            None => self.index.cover(*at, request).is_some(),
+            None => self.index().cover(*at, request).is_some(),
         };
         namesakes.iter().copied().filter(fits).collect()
     }
@@ -208,9 +214,9 @@ impl Directory {
     /// Those whose names the keys begin to spell.
     pub fn keyed(&self, keys: &str, clues: &Clues) -> Found {
         let fits = |at: &usize| {
-            self.index.entries[*at].is_keyed_by(keys) && !clues.refused.contains(&Listing(*at))
+            self.index().entries[*at].is_keyed_by(keys) && !clues.refused.contains(&Listing(*at))
         };
-        let found: Vec<usize> = (0..self.index.entries.len()).filter(fits).collect();
+        let found: Vec<usize> = (0..self.index().entries.len()).filter(fits).collect();
         match found[..] {
             _ if keys.len() < FEWEST_SPELLING_KEYS => Found::Nobody,
             [] => Found::Nobody,
@@ -221,7 +227,7 @@ impl Directory {
 
     /// The words that [`Directory::find`] knows it by.
     pub fn label_of(&self, Listing(at): Listing) -> &str {
-        self.index.entries[at]
+        self.index().entries[at]
             .group
             .as_ref()
             .unwrap_or_else(|| &self.labels[at])
@@ -236,10 +242,10 @@ impl Directory {
         let Some(person) = self.people.get(listing.0) else {
             return (self.label_of(listing), None, None);
         };
-        let sounds = self.index.entries[listing.0].sounds();
+        let sounds = self.index().entries[listing.0].sounds();
         let alike = others
             .iter()
-            .filter(|other| **other != listing && self.index.entries[other.0].sounds() == sounds);
+            .filter(|other| **other != listing && self.index().entries[other.0].sounds() == sounds);
         let alike: Vec<_> = alike.filter_map(|other| self.people.get(other.0)).collect();
         let department = person.department.as_deref().filter(|own| {
             let shares =
