@@ -61,6 +61,25 @@ pub fn user(uri: &Uri) -> Option<String> {
     plain(if is_number { &number } else { &user })
 }
 
+/// The stack's own parser takes a `<` inside a quoted name for the start of the address.
+fn identity(text: &str) -> Option<typed::From> {
+    let Some(quoted) = text.strip_prefix('"') else {
+        return typed::From::parse(text).ok();
+    };
+    let (mut name, mut chars) = (String::new(), quoted.chars());
+    loop {
+        match chars.next()? {
+            '"' => break,
+            '\\' => name.push(chars.next()?),
+            c => name.push(c),
+        }
+    }
+    Some(typed::From {
+        display_name: Some(name),
+        ..typed::From::parse(chars.as_str()).ok()?
+    })
+}
+
 /// The caller, by P-Asserted-Identity (RFC 3325) or else From. One who asks for privacy gets it.
 pub fn caller(invite: &Request) -> CallerId {
     let privacy = invite
@@ -75,9 +94,7 @@ pub fn caller(invite: &Request) -> CallerId {
     }
     let texts =
         values(&invite.headers, &["P-Asserted-Identity"]).chain(values(&invite.headers, &["From"]));
-    let identities: Vec<typed::From> = texts
-        .filter_map(|text| typed::From::parse(text).ok())
-        .collect();
+    let identities: Vec<typed::From> = texts.filter_map(identity).collect();
     let number = identities.iter().find_map(|identity| user(&identity.uri));
     let name = identities
         .iter()
