@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 use clap::{Args, Subcommand};
 use tokio::task::block_in_place;
 
-use super::{Console, Data};
+use super::{Access, Console, Data};
 use crate::line::{self, Line, LineSettings, LineSpec};
 use crate::runner::Settings;
 use crate::signal::Tone;
@@ -52,6 +52,13 @@ pub(super) struct Test {
 }
 
 impl Command {
+    pub fn access(&self) -> Access {
+        match self {
+            Command::Probe { port: Some(_) } | Command::Test(_) => Access::Shell,
+            _ => Access::Admin,
+        }
+    }
+
     /// False if nothing usable was found, or the line failed its test.
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
         match self {
@@ -62,7 +69,7 @@ impl Command {
                     console
                         .line("No modem or sound device was found. A `sip:` line needs neither.")?;
                 }
-                found.iter().try_for_each(|device| console.line(device))?;
+                console.list(&found, ToString::to_string)?;
                 Ok(found.iter().any(|device| device.usable))
             }
             Command::List => Ok(console

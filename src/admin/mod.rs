@@ -39,6 +39,7 @@ mod secret;
 mod serial;
 mod settings;
 mod sound;
+mod status;
 mod tables;
 mod test;
 mod unmatched;
@@ -104,6 +105,8 @@ enum Command {
     /// Find devices, test them, and choose the lines to answer
     #[command(subcommand)]
     Line(line::Command),
+    /// Show the lines, the calls in progress, and what waits for staff
+    Status,
     /// Read the call log
     #[command(subcommand)]
     Calls(calls::Command),
@@ -227,7 +230,7 @@ impl Command {
             }
             Command::Directory(_) | Command::Callers(_) => Access::Desk,
             Command::Alarms(_) => Access::Desk,
-            Command::Unmatched(_) => Access::Desk,
+            Command::Status | Command::Unmatched(_) => Access::Desk,
             Command::Restart | Command::Doctor(_) => Access::Admin,
             // The clock decides what retention erases.
             Command::Clock(clock::Command::Set { sure: true, .. }) | Command::Init(_) => {
@@ -239,6 +242,7 @@ impl Command {
             Command::Pins(_) => Access::Admin,
             Command::Flow(command) => command.access(),
             Command::Knowledge(_) => Access::Admin,
+            Command::Line(command) => command.access(),
             Command::Connections(command) => command.access(),
             Command::Settings(command) => command.access(),
             Command::Users(_) | Command::Tokens(_) | Command::Web(_) => Access::Admin,
@@ -250,7 +254,6 @@ impl Command {
             | Command::Manual(_)
             | Command::Demo { .. }
             | Command::Chat(_)
-            | Command::Line(_)
             | Command::Models(_)
             | Command::Decode(_)
             | Command::Evaluate(_) => Access::Shell,
@@ -366,6 +369,7 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Tables(command) => command.execute(data, console).await?,
         Command::Approvals(command) => command.execute(data, console)?,
         Command::Settings(command) => command.execute(data, console).await?,
+        Command::Status => status::execute(data, console).await?,
         Command::Unmatched(command) => command.execute(data, console)?,
         Command::Users(command) => command.execute(data, console).await?,
         Command::Tokens(command) => command.execute(data, console)?,

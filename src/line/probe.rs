@@ -5,7 +5,7 @@ use std::fmt;
 use super::{audio, cellular, modem};
 
 /// A device on this machine.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Found {
     /// The spec that would open it, or the part of one that names it.
     pub spec: String,

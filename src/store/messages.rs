@@ -153,6 +153,18 @@ impl Store {
         Ok(found.pop().unwrap_or(0))
     }
 
+    /// The latest that are not done, newest first.
+    pub fn messages_to_do(&self, most: u32) -> Result<Vec<Message>, StoreError> {
+        let ids =
+            "SELECT id FROM messages WHERE state IN ('new', 'heard') ORDER BY +id DESC LIMIT ?";
+        self.select_messages(&format!("id IN ({ids}) ORDER BY id DESC"), [most])
+    }
+
+    pub fn new_messages(&self) -> Result<u32, StoreError> {
+        let sql = "SELECT count(*) FROM messages WHERE state = 'new'";
+        Ok(self.calls.rows(sql, [], |row| row.get(0))?[0])
+    }
+
     pub fn message(&self, id: i64) -> Result<Message, StoreError> {
         self.select_messages("id = ?", [id])?
             .pop()
