@@ -2,16 +2,22 @@
 
 import { fill, h } from "./lib/dom.js";
 import { icon } from "./lib/icons.js";
+import { follow, refresh, status } from "./lib/live.js";
 import { button, empty } from "./lib/parts.js";
-import { startRouter } from "./lib/router.js";
+import { remember, startRouter } from "./lib/router.js";
 import { messageOf } from "./lib/toast.js";
 import { brand, changePassword, logIn, logInAgain, logOut } from "./login.js";
 import { routes } from "./routes.js";
 
+/** @import { Status } from "./lib/live.js" */
+/** @import { Route } from "./lib/router.js" */
+
 const root = /** @type {HTMLElement} */ (document.getElementById("app"));
 
 /** @param {import("./lib/api.js").User} user */
-function start(user) {
+async function start(user) {
+  await refresh();
+  if (!status().set_up && user.role === "admin" && /^#?\/?$/.test(location.hash)) remember("#/setup");
   const listed = routes.filter((route) => route.icon && (!route.admin || user.role === "admin"));
   const links = new Map(listed.map((it) => [it.path, h("a", { href: `#/${it.path}` }, it.icon && icon(it.icon), it.title)]));
   const groups = [...new Set(listed.map((route) => route.group))].map((group) => [
@@ -33,8 +39,12 @@ function start(user) {
   const skip = h("button", { class: "button skip", onclick: () => main.focus() }, "Skip to the page");
   fill(root, skip, h("div", { class: "shell" }, h("header", { class: "side" }, brand(), toggle, menu), main));
 
+  const showNews = news(links);
+  /** @type {Route | undefined} */
+  let shown;
+  follow((status, error) => showNews(shown, status, error));
   startRouter(routes, main, user, (route) => {
-    document.title = `${route?.title ?? "Not found"} · tipring`;
+    showNews((shown = route), status());
     for (const [path, link] of links) link.ariaCurrent = path === route?.path.split("/")[0] ? "page" : null;
   });
 
@@ -43,11 +53,36 @@ function start(user) {
     if (isAsking) return;
     isAsking = true;
     await logInAgain(user);
+    // Requests from before the log-in may still be refused.
+    await refresh();
     isAsking = false;
   });
 }
 
-logIn(root).then(start, (error) => {
+/**
+ * Keeps what needs the desk in view on every page: in the menu, the title and the corner.
+ * @param {Map<string, HTMLElement>} links
+ */
+function news(links) {
+  const [needs, unheard] = ["", "messages"].map((path) => links.get(path)?.appendChild(h("span", { class: "tally" })));
+  const waiting = h("a", { class: "toast", href: "#/", hidden: true }, icon("phone"), "A caller is holding for your decision");
+  const trouble = h("div", { class: "toast bad", hidden: true });
+  document.getElementById("notices")?.append(waiting, trouble);
+  /** @type {(element: Element | undefined, text: string | number) => void} */
+  const write = (element, text) => void (element && element.textContent !== String(text) && fill(element, text));
+  /** @type {(route: Route | undefined, status: Status, error?: unknown) => void} */
+  return (route, { approvals, alarms, new_messages, site }, error) => {
+    const all = approvals.length + alarms.length + new_messages;
+    write(needs, approvals.length + alarms.length || "");
+    write(unheard, new_messages || "");
+    write(trouble, error ? `Not up to date. ${messageOf(error)}` : "");
+    trouble.hidden = !error;
+    waiting.hidden = !approvals.length || route?.path === "";
+    document.title = `${all ? `(${all}) ` : ""}${route ? `${route.title} · ` : ""}${site || "tipring"}`;
+  };
+}
+
+logIn(root).then(start).catch((error) => {
   const retry = button("Try again", () => location.reload());
   fill(root, h("main", { class: "door" }, empty("alarm", "The console cannot start", messageOf(error), retry)));
 });

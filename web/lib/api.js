@@ -35,6 +35,12 @@ export async function run(command, values = [], options = {}, beside = []) {
 }
 
 /**
+ * The same, also for a command that ran and found something wrong.
+ * @type {typeof run}
+ */
+export const runAnyway = (...given) => run(...given).catch((error) => (error.items?.length ? error.items : Promise.reject(error)));
+
+/**
  * Runs a command, and gives the file that it writes under `name`.
  * @param {string} name
  * @param {string | string[]} command

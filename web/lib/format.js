@@ -2,9 +2,15 @@
 
 /** @type {string | undefined} */
 let timeZone;
+let aheadMs = 0;
 
-/** Times are shown as the site's own clock has them. @param {string | null} name */
-export function useTimeZone(name) {
+/**
+ * Times are shown as the site's own clock has them.
+ * @param {string | null} name
+ * @param {string} now
+ */
+export function useTimeZone(name, now) {
+  aheadMs = Date.parse(now) - Date.now();
   try {
     timeZone = new Intl.DateTimeFormat("en", { timeZone: name ?? undefined }).resolvedOptions().timeZone;
   } catch {
@@ -12,8 +18,8 @@ export function useTimeZone(name) {
   }
 }
 
-/** The date at the site, as 2027-01-04. @param {Date} moment */
-export function isoDay(moment) {
+/** The date at the site, as 2027-01-04. By default, today's. */
+export function isoDay(moment = new Date(Date.now() + aheadMs)) {
   return moment.toLocaleDateString("sv", { timeZone });
 }
 
@@ -24,14 +30,14 @@ export function addDays(day, days) {
 
 /** @param {string} day Such as 2027-01-04. */
 export function date(day) {
-  const year = day.slice(0, 4) === isoDay(new Date()).slice(0, 4) ? undefined : "numeric";
+  const year = day.slice(0, 4) === isoDay().slice(0, 4) ? undefined : "numeric";
   return new Date(day).toLocaleDateString([], { timeZone: "UTC", weekday: "short", day: "numeric", month: "short", year });
 }
 
 /** Such as "Today, 9:15". @param {string} timestamp RFC 3339. */
 export function when(timestamp) {
   const moment = new Date(timestamp.replace(/\[.*/, ""));
-  const [day, today] = [isoDay(moment), isoDay(new Date())];
+  const [day, today] = [isoDay(moment), isoDay()];
   const near = { [today]: "Today", [addDays(today, -1)]: "Yesterday", [addDays(today, 1)]: "Tomorrow" };
   return `${near[day] ?? date(day)}, ${moment.toLocaleTimeString([], { timeZone, timeStyle: "short" })}`;
 }
@@ -45,4 +51,9 @@ export function duration(ms) {
 /** Such as "2 calls". @param {number} number @param {string} one */
 export function count(number, one, many = `${one}s`) {
   return `${number.toLocaleString()} ${number === 1 ? one : many}`;
+}
+
+/** Such as "9:15 AM". @param {string} time Such as 09:15. */
+export function clockTime(time) {
+  return new Date(`2000-01-01T${time}Z`).toLocaleTimeString([], { timeZone: "UTC", timeStyle: "short" });
 }

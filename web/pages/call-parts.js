@@ -1,0 +1,118 @@
+// How a call is shown, wherever it appears.
+
+import { h } from "../lib/dom.js";
+import { duration, when } from "../lib/format.js";
+import { badge, table } from "../lib/parts.js";
+import { link } from "../lib/router.js";
+
+/** @typedef {{ heard: string | null, said: string, latency_ms: number | null, unmatched?: boolean, stages: Record<string, number> }} Turn */
+/**
+ * @typedef {object} Call
+ * @property {string} id
+ * @property {string} began
+ * @property {string} line
+ * @property {string} flow
+ * @property {number} flow_version
+ * @property {string | null} caller
+ * @property {string | null} caller_name
+ * @property {Turn[]} turns
+ */
+/**
+ * @typedef {Call & { outcome: string, to: string | null, duration_ms: number, path: string[], vars: Record<string, unknown>,
+ *   actions: string[], faults: string[], messages: number[], recorded: boolean }} LoggedCall
+ */
+
+/** @type {Record<string, string>} */
+export const OUTCOMES = {
+  transfer: "Put through",
+  hangup: "Said goodbye",
+  caller_hung_up: "Caller hung up",
+  not_answered: "Not answered",
+  unfinished: "Unfinished",
+};
+
+/** In the order in which they happen. What is left of a delay is the wait to be sure that the caller had finished. */
+const STAGES = { hear: "Hearing", decide: "Deciding", generate: "Wording", speak: "Voicing", pause: "Waiting for more" };
+
+/** @param {{ caller: string | null, caller_name: string | null }} call */
+export function callerOf({ caller, caller_name }) {
+  return caller_name || caller || "Number withheld";
+}
+
+/** @param {LoggedCall} call */
+export function outcomeBadges({ outcome, to, messages, faults }) {
+  const words = outcome === "transfer" && to ? `Put through to ${to}` : (OUTCOMES[outcome] ?? outcome);
+  return [
+    messages.length ? badge("Left a message", "info") : badge(words, outcome === "transfer" ? "good" : ""),
+    messages.length > 0 && outcome === "transfer" && [" ", badge(words, "good")],
+    faults.length > 0 && [" ", badge("Fault", "bad")],
+  ];
+}
+
+/**
+ * @param {LoggedCall[]} calls
+ * @param {{ brief?: boolean }} [how]
+ */
+export function callTable(calls, { brief } = {}) {
+  /** @param {LoggedCall} call */
+  const words = (call) => call.turns.flatMap((turn) => turn.heard ?? []).join(" · ");
+  return table(calls, {
+    Caller: (call) => [
+      h("a", { class: "name", href: link(["calls", call.id]) }, callerOf(call)),
+      !brief && call.caller_name && h("small", {}, call.caller),
+    ],
+    When: (call) => h("span", { class: "plain figures muted" }, when(call.began)),
+    ...(!brief && {
+      Length: (call) => h("span", { class: "plain figures muted" }, duration(call.duration_ms)),
+      Said: (call) => h("span", { class: "plain excerpt" }, words(call)),
+    }),
+    Outcome: outcomeBadges,
+  });
+}
+
+/**
+ * Each thing that was said, in order.
+ * @param {Turn[]} turns
+ */
+export function remarks(turns) {
+  return turns.flatMap((turn, index) => [
+    ...(index ? [{ id: `${index} heard`, isCaller: true, text: turn.heard, turn }] : []),
+    ...(turn.said ? [{ id: `${index} said`, isCaller: false, text: turn.said, turn }] : []),
+  ]);
+}
+
+/**
+ * @param {{ isCaller: boolean, text: string | null }} remark
+ * @param {import("../lib/dom.js").Child} [under]
+ */
+export function bubble({ isCaller, text }, under) {
+  const who = h("span", { class: "unseen" }, isCaller ? "Caller: " : "Receptionist: ");
+  return h("div", { class: isCaller ? "remark caller" : "remark" }, h("p", {}, who, text ?? h("em", { class: "muted" }, "Silence")), under);
+}
+
+/**
+ * Where the time before a reply went.
+ * @param {Turn} turn
+ * @param {number} fullMs What the whole width stands for.
+ */
+export function timingBar({ latency_ms, stages }, fullMs) {
+  if (!latency_ms) return null;
+  let left = latency_ms;
+  const parts = Object.entries(STAGES).map(([stage, name]) => {
+    const ms = Math.min(left, stage === "pause" ? left : stages[`${stage}_ms`]);
+    left -= ms;
+    return { stage, ms, title: `${name}: ${ms} ms` };
+  }).filter((part) => part.ms);
+  const bar = parts.map(({ stage, ms, title }) => h("i", { class: `stage-${stage}`, title, style: { width: `${(100 * ms) / fullMs}%` } }));
+  const label = parts.map((part) => part.title).join(", ");
+  return h("div", { class: "timing" }, h("span", { class: "bar", role: "img", "aria-label": label }, bar), h("small", { class: "figures" }, `${latency_ms} ms`));
+}
+
+export function timingLegend() {
+  return legend(Object.entries(STAGES).map(([stage, name]) => [`stage-${stage}`, name]));
+}
+
+/** @param {string[][]} entries Each colour's class, with its meaning. */
+export function legend(entries) {
+  return h("ul", { class: "legend" }, entries.map(([colour, name]) => h("li", {}, h("i", { class: colour }), name)));
+}

@@ -1,0 +1,90 @@
+import { drawing } from "../flow/drawing.js";
+import { fileFrom, run } from "../lib/api.js";
+import { confirm } from "../lib/dialog.js";
+import { h } from "../lib/dom.js";
+import { duration, when } from "../lib/format.js";
+import { badge, banner, button, card, facts, heading, player } from "../lib/parts.js";
+import { messageOf, toast } from "../lib/toast.js";
+import { bubble, callerOf, outcomeBadges, remarks, timingBar, timingLegend } from "./call-parts.js";
+
+/** @import { LoggedCall } from "./call-parts.js" */
+
+/** @param {import("../lib/router.js").Page} page */
+export default async function call({ params, user }) {
+  /** @type {LoggedCall[]} */
+  const [call] = await run("calls show", [params.id]);
+  /** @type {(label: string, command: string, id: string | number) => HTMLElement} */
+  const sound = (label, command, id) => player(label, () => fileFrom("sound.wav", command, [id, "sound.wav"]));
+  const sounds = [
+    ...(call.recorded ? [sound("Play the recording", "calls recording", call.id)] : []),
+    ...call.messages.map((id) => sound("Play the message", "messages export", id)),
+  ];
+  const learnt = Object.entries(call.vars).map(([name, value]) => /** @type {[string, string]} */ ([name, typeof value === "string" ? value : JSON.stringify(value)]));
+  const about = facts([
+    ["Outcome", outcomeBadges(call)],
+    ["Number", call.caller ?? "Withheld"],
+    ["Length", duration(call.duration_ms)],
+    ["Line", call.line],
+    ["Flow", `${call.flow}, version ${call.flow_version}`],
+  ]);
+  return [
+    heading(callerOf(call), when(call.began), call.caller && callerActions(call.caller, user.role === "admin")),
+    call.faults.length > 0 && banner("bad", [h("strong", {}, "Something went wrong in this call"), bullets(call.faults)]),
+    h(
+      "div",
+      { class: "columns" },
+      conversation(call),
+      h(
+        "div",
+        { class: "stack" },
+        card("About the call", about, sounds.length > 0 && h("div", { class: "actions" }, sounds)),
+        learnt.length > 0 && card("What was noted", facts(learnt)),
+        call.actions.length > 0 && card("What was done", bullets(call.actions)),
+      ),
+    ),
+    card("Path through the flow", await path(call)),
+  ];
+}
+
+/** @param {string[]} items */
+function bullets(items) {
+  return h("ul", { class: "bullets" }, items.map((item) => h("li", {}, item)));
+}
+
+/** @param {LoggedCall} call */
+function conversation({ turns }) {
+  const fullMs = Math.max(500, ...turns.map((turn) => turn.latency_ms ?? 0));
+  const said = remarks(turns).map((it) => bubble(it, it.isCaller ? it.turn.unmatched && badge("Nothing matched", "warn") : timingBar(it.turn, fullMs)));
+  return card(
+    "Conversation",
+    said.length ? h("div", { class: "transcript" }, said) : h("p", { class: "muted" }, "Nothing was said."),
+    turns.some((turn) => turn.latency_ms) && [h("small", {}, "Each bar is the caller’s wait for the reply."), timingLegend()],
+  );
+}
+
+/** @param {LoggedCall} call */
+async function path({ flow, flow_version, path }) {
+  const steps = h("small", {}, path.join(" → "));
+  try {
+    const [outline] = await run("flow graph", [flow], { version: flow_version });
+    return [drawing(outline, path), steps];
+  } catch (error) {
+    return [h("p", { class: "muted" }, `The flow cannot be drawn. ${messageOf(error)}`), steps];
+  }
+}
+
+/**
+ * @param {string} number
+ * @param {boolean} isAdmin
+ */
+function callerActions(number, isAdmin) {
+  const block = async () => {
+    await run("callers block", [number]);
+    toast(`Calls from ${number} are now blocked.`, () => run("callers remove", [number]));
+  };
+  const erase = async () => {
+    const consequence = "Every call, message and recording from this number is gone for good, with all that was remembered of them.";
+    if (await confirm(`Erase ${number}?`, consequence, "Erase", () => run("calls erase", [number]))) location.hash = "#/calls";
+  };
+  return [button("Block this number", block), isAdmin && button("Erase this caller", erase, { kind: "danger" })];
+}

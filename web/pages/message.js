@@ -1,0 +1,70 @@
+// One message, on Today and in the inbox.
+
+import { fileFrom, run } from "../lib/api.js";
+import { ask, confirm } from "../lib/dialog.js";
+import { fill, h } from "../lib/dom.js";
+import { select } from "../lib/form.js";
+import { duration, when } from "../lib/format.js";
+import { refresh } from "../lib/live.js";
+import { badge, button, player } from "../lib/parts.js";
+import { link } from "../lib/router.js";
+import { toast } from "../lib/toast.js";
+import { callerOf } from "./call-parts.js";
+
+/**
+ * @typedef {{ id: number, call: string, left_at: string, state: "new" | "heard" | "done", caller: string | null, caller_name: string | null,
+ *   name: string | null, callback: string | null, for: string | null, person: number | null, transcript: string, audio_ms: number }} Message
+ */
+
+/**
+ * @param {Message} message
+ * @param {{ brief?: boolean, changed?: () => Promise<unknown> }} [how]
+ */
+export function messageRow(message, { brief, changed } = {}) {
+  const { id } = message;
+  const redraw = () => Promise.all([refresh(), changed?.()]);
+  /** @param {string} verb */
+  const mark = (verb) => run(["messages", verb], [id]).then(redraw);
+  const toggle = async () => {
+    if (message.state === "done") return mark("reopen");
+    await mark("done");
+    toast("Marked as done.", () => mark("reopen"));
+  };
+  const assign = async () => {
+    const people = (await run("directory list")).map((it) => /** @type {const} */ ([it.id, it.name]));
+    await ask(
+      { title: "Pass this message on", action: "Pass on", submit: ({ to }) => run("messages assign", to ? [id, `id:${to}`] : [id]) },
+      select("To", "to", [["", "The desk"], ...people], { value: message.person ?? "", hint: "They are told of it, as of any new message." }),
+    );
+    await redraw();
+  };
+  const erase = () => confirm("Erase this message?", "Its sound and its words are gone for good.", "Erase", () => run("messages delete", [id])).then(redraw);
+
+  const name = `message-${id}.wav`;
+  const play = player("Play", () => fileFrom(name, "messages export", [id, name]), () => message.state === "new" && mark("heard"));
+  const [words, done] = [h("div", { class: "words" }), button("", toggle)];
+  const quiet = { kind: "quiet small" };
+  const more = !brief && [
+    h("span", { class: "spacer" }),
+    h("a", { class: "button quiet small", href: link(["calls", message.call]) }, "See the call"),
+    button("Pass on", assign, quiet),
+    button("Erase", erase, quiet),
+  ];
+  const element = h("article", { class: brief ? "message" : "message card" }, words, h("div", { class: "actions" }, play, done, more));
+
+  /** @param {Message} latest */
+  const update = (latest) => {
+    message = latest;
+    const [who, number] = [message.name || callerOf(message), message.callback ?? message.caller];
+    const phone = number && h("a", { href: `tel:${number.replace(/[^\d+]/g, "")}` }, number);
+    const details = [message.for && `For ${message.for}`, phone && [message.callback ? "Call back on " : "Called from ", phone], duration(message.audio_ms)];
+    fill(done, message.state === "done" ? "Reopen" : "Mark done");
+    fill(
+      words,
+      h("header", {}, h("strong", {}, who), message.state === "new" && badge("New", "info"), h("small", {}, when(message.left_at))),
+      h("p", { class: brief && "clamped" }, message.transcript || h("em", { class: "muted" }, "No words were made out. Play it to hear it.")),
+      h("small", {}, details.filter(Boolean).map((detail, index) => [index > 0 && " · ", detail])),
+    );
+  };
+  return { element, update };
+}

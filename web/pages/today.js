@@ -1,0 +1,121 @@
+import { run } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { count, date, duration, isoDay, when } from "../lib/format.js";
+import { liveList } from "../lib/list.js";
+import { follow, refresh, status, whenChanged } from "../lib/live.js";
+import { badge, banner, button, card, empty, heading, region } from "../lib/parts.js";
+import { link } from "../lib/router.js";
+import { toast } from "../lib/toast.js";
+import { bubble, callerOf, callTable, remarks } from "./call-parts.js";
+import { linesCard } from "./lines.js";
+import { messageRow } from "./message.js";
+import { openState } from "./opening.js";
+
+/** @import { Status } from "../lib/live.js" */
+/** @import { Message } from "./message.js" */
+
+const RECENT_CALLS = 6;
+/** More would bury the rest of the page. */
+const MOST_LIVE_CALLS = 4;
+
+/** @param {import("../lib/router.js").Page} page */
+export default async function today({ user, signal }) {
+  const isAdmin = user.role === "admin";
+  const approvals = liveList((it) => it.id, approvalRow);
+  const alarms = liveList((it) => it.key + it.raised_at, alarmRow);
+  const calls = liveList((it) => it.id, liveCall);
+  const messages = liveList((/** @type {Message} */ it) => it.id, (it) => messageRow(it, { brief: true }), () =>
+    empty("check", "All caught up", "New messages appear here as they are left."),
+  );
+  const notices = liveList((it) => it.id, noticeRow);
+  const noticesCard = card("Notices", notices.element);
+  approvals.element.ariaLive = alarms.element.ariaLive = "polite";
+  messages.element.className = notices.element.className = "divided";
+  follow((now) => {
+    approvals.show(now.approvals);
+    alarms.show(now.alarms);
+    calls.show(now.calls.slice(0, MOST_LIVE_CALLS));
+    messages.show(now.messages);
+    notices.show(now.notices);
+    noticesCard.hidden = !now.notices.length;
+  }, signal);
+
+  const [head, recent] = await Promise.all([region(header), region(recentCalls)]);
+  whenChanged((now) => now.now.slice(0, "2027-01-04T09:00".length), head.redraw, signal);
+  whenChanged((now) => [now.calls.map((call) => call.id), isoDay()], recent.redraw, signal);
+  const setUp = isAdmin ? h("a", { class: "button primary", href: "#/setup" }, "Set it up") : "An administrator can do that.";
+  return [
+    head.element,
+    !status().set_up && banner("info", "Your receptionist is not set up yet.", setUp),
+    alarms.element,
+    approvals.element,
+    h(
+      "div",
+      { class: "columns" },
+      h("div", { class: "stack" }, calls.element, recent.element, linesCard(signal, { canAdd: isAdmin })),
+      h("div", { class: "stack" }, noticesCard, card({ title: "Messages", actions: h("a", { href: "#/messages" }, "All messages") }, messages.element)),
+    ),
+  ];
+}
+
+/** @param {() => Promise<void>} redraw */
+async function header(redraw) {
+  const { words, actions, warning } = await openState(redraw);
+  return [heading("Today", [status().site, date(isoDay())].filter(Boolean).join(" · "), words, actions), warning];
+}
+
+async function recentCalls() {
+  const live = status().calls.map((call) => call.id);
+  const [calls, [stats]] = await Promise.all([
+    run("calls list", [], { last: RECENT_CALLS + live.length }),
+    run("calls stats", [], { from: isoDay(), to: isoDay() }),
+  ]);
+  const ended = calls.reverse().filter((call) => !live.includes(call.id)).slice(0, RECENT_CALLS);
+  return card(
+    { title: "Recent calls", actions: h("a", { href: "#/calls" }, `${count(stats.calls, "call")} today`) },
+    ended.length ? callTable(ended, { brief: true }) : empty("phone", "No calls yet", "Ring the office, and watch the call here as it happens."),
+  );
+}
+
+/** @param {Status["approvals"][0]} approval */
+function approvalRow({ id, call, question }) {
+  /** @type {(verb: string, done: string) => () => Promise<void>} */
+  const decide = (verb, done) => () => run(["approvals", verb], [id]).then(() => toast(done)).finally(refresh);
+  const [live, left] = [status().calls.find((it) => it.id === call), h("span", { class: "figures", "aria-hidden": true })];
+  const element = banner(
+    "warn",
+    [h("strong", { class: "question" }, question), h("small", {}, `${live ? callerOf(live) : "A caller"} is holding`, left)],
+    button("Approve", decide("approve", "Approved."), { kind: "primary", icon: "check" }),
+    button("Refuse", decide("refuse", "Refused.")),
+  );
+  return { element, update: (/** @type {Status["approvals"][0]} */ it) => fill(left, ` · ${duration(it.seconds_left * 1000)} left`) };
+}
+
+/** @param {Status["alarms"][0]} alarm */
+function alarmRow({ key, text, raised_at }) {
+  const clear = button("Clear", () => run("alarms clear", [key]).then(refresh), { title: "It comes back if its cause remains" });
+  return { element: banner("bad", [h("strong", { class: "question" }, text), h("small", {}, when(raised_at))], clear) };
+}
+
+/** @param {Status["notices"][0]} notice */
+function noticeRow({ at, summary, details, call }) {
+  const head = h("header", {}, h("strong", {}, summary), h("small", {}, when(at)));
+  const words = h("div", { class: "words" }, head, h("p", { class: "verbatim" }, details), call && h("a", { href: link(["calls", call]) }, "See the call"));
+  return { element: h("div", { class: "message" }, words) };
+}
+
+/** @param {Status["calls"][0]} call */
+function liveCall(call) {
+  const clock = h("span", { class: "figures" });
+  const said = liveList((/** @type {ReturnType<typeof remarks>[0]} */ it) => it.id + it.text, (it) => ({ element: bubble(it) }));
+  const scroller = Object.assign(said.element, { className: "transcript live", role: "log", tabIndex: 0, ariaLabel: "What is being said" });
+  const element = card({ title: callerOf(call), actions: badge([h("i", { class: "pulse" }), "Live ", clock], "good") }, scroller);
+  /** @param {Status["calls"][0]} latest */
+  const update = ({ seconds, turns }) => {
+    const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
+    fill(clock, duration(seconds * 1000));
+    said.show(remarks(turns));
+    if (isAtEnd) requestAnimationFrame(() => (scroller.scrollTop = scroller.scrollHeight));
+  };
+  return { element, update };
+}
