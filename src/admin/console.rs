@@ -48,7 +48,11 @@ pub(super) fn wrapped(text: &str, columns: usize) -> String {
             .unwrap_or(lead)
             .min(columns / 2);
         let mut row = String::new();
-        for word in line.split_inclusive(' ') {
+        // A long list breaks at its commas.
+        let words = line
+            .split_inclusive(' ')
+            .flat_map(|word| word.split_inclusive(move |c| c == ',' && word.len() > columns / 2));
+        for word in words {
             if row.chars().count() + word.trim_end().chars().count() > columns
                 && !row.trim().is_empty()
             {

@@ -63,20 +63,20 @@ impl Cable {
                 "no {text:?} in:\n{}",
                 String::from_utf8_lossy(&self.screen)
             );
-            if poll(
-                &mut [PollFd::new(
-                    std::os::fd::AsFd::as_fd(&self.end),
-                    PollFlags::POLLIN,
-                )],
-                100_u8,
-            ) == Ok(1)
-            {
-                let mut byte = [0];
-                self.end.read_exact(&mut byte).unwrap();
-                self.unread.extend(byte);
-                self.screen.extend(byte);
-            }
+            self.arrives(100);
         }
+    }
+
+    fn arrives(&mut self, wait_ms: u16) -> bool {
+        let end = std::os::fd::AsFd::as_fd(&self.end);
+        let is_ready = poll(&mut [PollFd::new(end, PollFlags::POLLIN)], wait_ms) == Ok(1);
+        if is_ready {
+            let mut byte = [0];
+            self.end.read_exact(&mut byte).unwrap();
+            self.unread.extend(byte);
+            self.screen.extend(byte);
+        }
+        is_ready
     }
 
     #[track_caller]
@@ -107,6 +107,15 @@ impl Cable {
             .stdin(self.end.try_clone().unwrap())
             .stdout(self.end.try_clone().unwrap());
         assert!(command.stderr(Stdio::null()).status().unwrap().success());
+        // It may swallow what the console says next, and the console what is typed too soon.
+        site.until("the prompt", || {
+            self.send("\r");
+            while self.arrives(500) {}
+            self.unread.ends_with(b"tipring> ")
+        });
+        self.send("nonsense\r");
+        self.expect("'nonsense'");
+        self.expect("tipring> ");
     }
 }
 
@@ -219,17 +228,23 @@ fn files_cross_by_paste_and_by_xmodem() {
 
     let bytes: Vec<u8> = (0..40_000_u32).map(|n| (n * 7 % 251) as u8).collect();
     fs::write(site.path("in.bin"), &bytes).unwrap();
-    for options in [&["in.bin"][..], &["--1k", "in.bin"]] {
-        cable.send("files receive data.bin\r\n");
+    for (name, options) in [
+        ("small.bin", &["in.bin"][..]),
+        ("data.bin", &["--1k", "in.bin"]),
+    ] {
+        cable.send(format!("files receive {name}\r\n"));
         cable.expect("cancels.\r\n");
         cable.lend(&site, "sx", options);
-        assert!(cable.expect("tipring> ").contains("40000 bytes"));
+        assert!(
+            cable
+                .command("files list\r")
+                .contains(&format!("{name}  40000 bytes"))
+        );
     }
     for options in [&["sum.bin"][..], &["--with-crc", "crc.bin"]] {
         cable.send("files send data.bin\r");
         cable.expect("cancels.\r\n");
         cable.lend(&site, "rx", options);
-        cable.command("\r");
         assert_eq!(
             fs::read(site.path(options[options.len() - 1])).unwrap()[..bytes.len()],
             bytes
