@@ -44,7 +44,7 @@ pub enum Origin {
     Placed,
 }
 
-pub(super) fn calling_code(country: Country) -> u16 {
+pub fn calling_code(country: Country) -> u16 {
     match country {
         Country::Us => 1,
         Country::Fr => 33,

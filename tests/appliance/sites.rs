@@ -228,6 +228,8 @@ fn the_receptionist_that_init_makes_serves_each_kind_of_caller() {
         "init",
         "--name",
         "Acme Dental",
+        "--country",
+        "us",
         "--time-zone",
         "chicago",
         "--people",

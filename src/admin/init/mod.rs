@@ -12,7 +12,7 @@ use serde_json::json;
 use super::{Console, Data, directory};
 use crate::documents::{Draft, Files};
 use crate::runner::Settings;
-use crate::site::{Hours, OPERATOR, Person};
+use crate::site::{Hours, ON_CALL, OPERATOR, Person};
 use crate::store::{ANY_LINE, Store};
 pub(super) use place::Place;
 pub(super) use staff::open_to_lan;
@@ -148,6 +148,14 @@ impl Init {
         ))?;
         if data.read()?.lines()?.is_empty() {
             console.line("It has no line yet: `tipring line probe` finds one, and `tipring line add` takes it.")?;
+        }
+        if !data
+            .read()?
+            .people()?
+            .iter()
+            .any(|person| person.has_role(ON_CALL))
+        {
+            console.line("Urgent calls go to whoever has the role on-call in the directory, which nobody has yet.")?;
         }
         self.staff.prove(data, console).await
     }

@@ -5,7 +5,7 @@ use clap::Args;
 use jiff::tz::{self, TimeZone};
 
 use crate::admin::Console;
-use crate::runner::Settings;
+use crate::runner::{Settings, calling_code};
 use crate::signal::Country;
 use crate::store::Store;
 
@@ -71,7 +71,9 @@ impl Place {
                 &code(settings.line.country),
                 country,
             )?,
-            given => given.unwrap_or(settings.line.country),
+            given => given
+                .or(settings.site.calling_code.map(|_| settings.line.country))
+                .context("give --country, as in us or gb")?,
         };
         let only = COUNTRIES
             .iter()
@@ -109,6 +111,11 @@ impl Place {
 
     pub fn save(&self, store: &Store) -> anyhow::Result<()> {
         Settings::change(store, "line.country", self.country.map(code).as_deref())?;
+        // It chooses the emergency number that callers are told, so it is never guessed.
+        let calling = self
+            .country
+            .map(|country| calling_code(country).to_string());
+        Settings::change(store, "site.calling_code", calling.as_deref())?;
         Ok(Settings::change(
             store,
             "site.time_zone",

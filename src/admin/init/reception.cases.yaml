@@ -24,6 +24,14 @@
   caller_id: "2025550123"
   caller: [say: "Robert Smith, please.", say: Ann Lee, say: "Yes.", say: The invoice is wrong.]
   expect: { outcome: hangup, said: [We open again tomorrow at 9 am, I have your message], vars: { name: Ann Lee, callback: "2025550123" } }
+- name: a message for a person is not put through
+  now: 2030-01-07T10:00:00
+  caller: [say: I would like to leave a message for Robert Smith.]
+  expect: { outcome: caller_hung_up, said: [name] }
+- name: an emergency
+  now: 2030-01-07T20:00:00
+  caller: [say: My husband is not breathing.]
+  expect: { said: ["911"] }
 - name: a holiday
   now: 2030-12-25T10:00:00
   caller: [say: "Sorry, wrong number."]
