@@ -130,7 +130,7 @@ fn a_bundle_carries_a_site_to_a_branch_and_never_erases_the_desk_s_edits() {
 
     for (faulty, cause) in [
         (&text[..text.len() / 2], "site.yaml"),
-        (&text.replace("next: is_staff", "next: nowhere"), "nowhere"),
+        (&text.replace("next: sort", "next: nowhere"), "nowhere"),
     ] {
         fs::write(&file, faulty).unwrap();
         assert!(
