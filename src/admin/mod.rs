@@ -222,6 +222,8 @@ impl Command {
     fn access(&self) -> Access {
         match self {
             Command::Calls(calls::Command::Erase { .. }) => Access::Admin,
+            // A voice can be any file on the box.
+            Command::Say(say) if say.voice.is_some() => Access::Admin,
             Command::Calls(_) | Command::Messages(_) | Command::Approvals(_) | Command::Say(_) => {
                 Access::Desk
             }

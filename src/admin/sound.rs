@@ -33,7 +33,7 @@ pub(super) struct Say {
     language: Language,
     /// A Piper voice, by its file's full path or its name in the cache [default: the site's]
     #[arg(long)]
-    voice: Option<String>,
+    pub voice: Option<String>,
 }
 
 pub(super) fn read_wav(file: &Path) -> anyhow::Result<Vec<i16>> {

@@ -42,6 +42,7 @@ test("the API gives each kind of failure its status", async () => {
     ["nobody", "calls list", 401],
     ["desk", "settings set site.name Acme", 403],
     ["admin", "settings set site.name Acme", 200],
+    ["desk", "say Hello --voice other", 403],
     ["admin", "models pull", 403],
     ["desk", "calls show none", 422],
     ["desk", `calls export ${join(site.folder, "calls.csv")}`, 422],

@@ -45,6 +45,7 @@ export const SECTIONS = {
     "web.lan": { label: "Open it to the office network", hint: "It is then encrypted, and its address starts with https." },
     "web.port": { label: "Port", hint: "Leave it empty to turn the console off." },
     "web.names": { label: "Its other names", hint: "Any that your network has given it. One on each line." },
+    "console.idle_s": { label: "Log out of the serial console after, in seconds" },
   },
   Dialling: {
     "site.calling_code": { label: "Country calling code", hint: "Leave it empty for that of the country above." },
