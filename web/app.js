@@ -19,12 +19,19 @@ async function start(user) {
   await refresh();
   if (!status().set_up && user.role === "admin" && /^#?\/?$/.test(location.hash)) remember("#/setup");
   const listed = routes.filter((route) => route.icon && (!route.admin || user.role === "admin"));
-  const links = new Map(listed.map((it) => [it.path, h("a", { href: `#/${it.path}` }, it.icon && icon(it.icon), it.title)]));
+  const links = new Map(
+    listed.map((it) => [it.path, h("a", { href: `#/${it.path}` }, it.icon && icon(it.icon), it.title)]),
+  );
   const groups = [...new Set(listed.map((route) => route.group))].map((group) => [
     group && h("p", { class: "group" }, group),
     listed.filter((route) => route.group === group).map((route) => links.get(route.path)),
   ]);
-  const toggle = h("button", { class: "button quiet", "aria-expanded": false, onclick: () => openMenu(toggle.ariaExpanded !== "true") }, icon("menu"), "Menu");
+  const toggle = h(
+    "button",
+    { class: "button quiet", "aria-expanded": false, onclick: () => openMenu(toggle.ariaExpanded !== "true") },
+    icon("menu"),
+    "Menu",
+  );
   /** @param {boolean} isOpen */
   const openMenu = (isOpen) => void (toggle.ariaExpanded = String(isOpen));
   const account = h(
@@ -65,7 +72,12 @@ async function start(user) {
  */
 function news(links) {
   const [needs, unheard] = ["", "messages"].map((path) => links.get(path)?.appendChild(h("span", { class: "tally" })));
-  const waiting = h("a", { class: "toast", href: "#/", hidden: true }, icon("phone"), "A caller is holding for your decision");
+  const waiting = h(
+    "a",
+    { class: "toast", href: "#/", hidden: true },
+    icon("phone"),
+    "A caller is holding for your decision",
+  );
   const trouble = h("div", { class: "toast bad", hidden: true });
   document.getElementById("notices")?.append(waiting, trouble);
   /** @type {(element: Element | undefined, text: string | number) => void} */
@@ -82,7 +94,9 @@ function news(links) {
   };
 }
 
-logIn(root).then(start).catch((error) => {
-  const retry = button("Try again", () => location.reload());
-  fill(root, h("main", { class: "door" }, empty("alarm", "The console cannot start", messageOf(error), retry)));
-});
+logIn(root)
+  .then(start)
+  .catch((error) => {
+    const retry = button("Try again", () => location.reload());
+    fill(root, h("main", { class: "door" }, empty("alarm", "The console cannot start", messageOf(error), retry)));
+  });

@@ -47,13 +47,30 @@ export async function logIn(root) {
     /** @type {(path: string, values: Values) => Promise<void>} */
     const enter = async (path, values) => resolve((await (await send("POST", path, values)).json()).user);
     const content = session.has_admin
-      ? [h("h1", {}, "Log in"), form({ action: "Log in", submit: (values) => enter("session", values) }, userName(), currentPassword("Password"))]
+      ? [
+          h("h1", {}, "Log in"),
+          form(
+            { action: "Log in", submit: (values) => enter("session", values) },
+            userName(),
+            currentPassword("Password"),
+          ),
+        ]
       : [
           h("h1", {}, "Welcome"),
-          h("p", { class: "muted" }, "Make the first administrator’s account. You can add the rest of the staff later."),
+          h(
+            "p",
+            { class: "muted" },
+            "Make the first administrator’s account. You can add the rest of the staff later.",
+          ),
           form(
-            { action: "Make my account", submit: (values) => enter("first-admin", { ...values, password: typedTwice(values) }) },
-            input("Set-up code", "code", { required: true, hint: ["On the box, ", h("code", {}, "tipring web show"), " prints it."] }),
+            {
+              action: "Make my account",
+              submit: (values) => enter("first-admin", { ...values, password: typedTwice(values) }),
+            },
+            input("Set-up code", "code", {
+              required: true,
+              hint: ["On the box, ", h("code", {}, "tipring web show"), " prints it."],
+            }),
             userName(),
             newPassword("Password"),
           ),
@@ -74,7 +91,11 @@ export function logInAgain(user) {
       await send("POST", "session", { name: user.name, password });
       close();
     };
-    const beside = h("button", { type: "button", class: "button", onclick: () => location.reload() }, "I am someone else");
+    const beside = h(
+      "button",
+      { type: "button", class: "button", onclick: () => location.reload() },
+      "I am someone else",
+    );
     const why = h("p", {}, `The session of ${user.name} has ended. This page is as you left it.`);
     return form({ action: "Log in", submit, beside }, why, currentPassword("Password"));
   });

@@ -20,17 +20,24 @@ after(() => site.stop());
 
 /** A request with whatever headers a test wants, which `fetch` would not send. */
 async function request(path, body, { url = site.url, ...options } = {}) {
-  const sent = (url.startsWith("https") ? https : http).request(url + path, { method: "POST", agent: false, ...options });
+  const sent = (url.startsWith("https") ? https : http).request(url + path, {
+    method: "POST",
+    agent: false,
+    ...options,
+  });
   sent.end(typeof body === "object" ? JSON.stringify(body) : body);
   const [response] = await once(sent, "response");
   const text = Buffer.concat(await response.toArray()).toString();
   return { status: response.statusCode, headers: response.headers, text, json: () => JSON.parse(text) };
 }
 
-const run = (role, body, query = "") => request(`/api/run${query}`, body, { headers: { Authorization: `Bearer ${tokens[role]}` } });
-const logIn = (name, password, options) => request("/api/session", { name, password }, { headers: { "Content-Type": "application/json" }, ...options });
+const run = (role, body, query = "") =>
+  request(`/api/run${query}`, body, { headers: { Authorization: `Bearer ${tokens[role]}` } });
+const logIn = (name, password, options) =>
+  request("/api/session", { name, password }, { headers: { "Content-Type": "application/json" }, ...options });
 const cookieOf = (response) => response.headers["set-cookie"][0].split(";")[0];
-const withCookie = (Cookie, headers = { Origin: site.url }) => request("/api/run", "calls list", { headers: { Cookie, ...headers } });
+const withCookie = (Cookie, headers = { Origin: site.url }) =>
+  request("/api/run", "calls list", { headers: { Cookie, ...headers } });
 
 test("the API gives each kind of failure its status", async () => {
   for (const [role, body, status] of [
@@ -99,7 +106,11 @@ test("wrong passwords slow their source, and no other", async () => {
 
 test("one source cannot take every connection", async () => {
   const options = { port: new URL(site.url).port, host: "127.0.0.1", localAddress: "127.0.0.3" };
-  const sockets = Array.from({ length: 140 }, () => connect(options).resume().on("error", () => {}));
+  const sockets = Array.from({ length: 140 }, () =>
+    connect(options)
+      .resume()
+      .on("error", () => {}),
+  );
   await until(() => sockets.filter((socket) => socket.closed).length >= 108);
   assert.equal((await run("desk", "status")).status, 200);
   sockets.forEach((socket) => socket.destroy());
@@ -118,7 +129,8 @@ test("an administrator adds a user, who sees only the desk's pages and is put ou
   const desk = await site.open("users", { user: "evening" });
   await desk.getByText("This page is for administrators").waitFor();
   assert.equal(await desk.getByRole("link", { name: "Users" }).count(), 0);
-  const status = (body) => desk.evaluate(async (body) => (await fetch("api/run", { method: "POST", body })).status, body);
+  const status = (body) =>
+    desk.evaluate(async (body) => (await fetch("api/run", { method: "POST", body })).status, body);
   assert.deepEqual([await status("calls list"), await status("users list")], [200, 403]);
 
   await row.getByRole("button", { name: "Remove" }).click();
@@ -140,9 +152,22 @@ test("for the LAN the console moves to TLS, with its own certificate or the site
   await site.open("", { user: "desk", ignoreHTTPSErrors: true });
 
   const [chain, key] = ["chain.pem", "key.pem"].map((name) => join(site.folder, name));
-  const made = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=desk", "-addext", "subjectAltName=IP:127.0.0.1"];
+  const made = [
+    "req",
+    "-x509",
+    "-newkey",
+    "rsa:2048",
+    "-nodes",
+    "-subj",
+    "/CN=desk",
+    "-addext",
+    "subjectAltName=IP:127.0.0.1",
+  ];
   execFileSync("openssl", [...made, "-out", chain, "-keyout", key], { stdio: "pipe" });
-  assert.throws(() => site.command(["web", "certificate", chain, join(site.data, "web-self-signed.pem")]), /does not belong/);
+  assert.throws(
+    () => site.command(["web", "certificate", chain, join(site.data, "web-self-signed.pem")]),
+    /does not belong/,
+  );
   site.command(["web", "certificate", chain, key]);
   await until(() => site.log.includes(stored(chain).fingerprint256));
   assert.equal((await logIn("desk", PASSWORD, { ca: String(stored(chain)) })).status, 200);

@@ -78,12 +78,22 @@ test("the call is found, drawn on its flow, and exported as text", async () => {
   await desk.getByText("No calls match").waitFor();
   await desk.getByRole("searchbox").fill("555-0123");
   await desk.getByRole("link", { name: MARKUP }).waitFor();
-  const [download] = await Promise.all([desk.waitForEvent("download"), desk.getByRole("button", { name: "Export" }).click()]);
+  const [download] = await Promise.all([
+    desk.waitForEvent("download"),
+    desk.getByRole("button", { name: "Export" }).click(),
+  ]);
   assert(readFileSync(await download.path(), "utf8").includes(`'${MARKUP}`));
 
   await desk.getByRole("link", { name: MARKUP }).click();
-  await desk.getByRole("img", { name: /: \d+ ms/ }).first().waitFor();
-  await desk.getByRole("region", { name: "Path through the flow" }).locator(".lit", { hasText: "check" }).first().waitFor();
+  await desk
+    .getByRole("img", { name: /: \d+ ms/ })
+    .first()
+    .waitFor();
+  await desk
+    .getByRole("region", { name: "Path through the flow" })
+    .locator(".lit", { hasText: "check" })
+    .first()
+    .waitFor();
   await desk.getByRole("link", { name: "Charts" }).click();
   await desk.getByRole("heading", { name: "1 call" }).waitFor();
 });

@@ -32,14 +32,19 @@ async function measure(name) {
     return Math.round(times.sort((a, b) => a - b)[2]);
   };
   const go = (path, selector) => ((location.hash = `#/${path}`), shown(selector));
-  const openMs = await median(() => go(`flows/${name}`, ".node[data-id=n0]"), () => go("routing", ".flow-rows"));
+  const openMs = await median(
+    () => go(`flows/${name}`, ".node[data-id=n0]"),
+    () => go("routing", ".flow-rows"),
+  );
   find(".node[data-id=n0]").click();
   await shown("[data-place=id]");
   const renameMs = await median((turn) => {
     Object.assign(find("[data-place=id]"), { value: `first${turn}` }).dispatchEvent(new Event("change"));
     return shown(`.node[data-id=first${turn}]`);
   });
-  const panFrameMs = await median(() => (find(".drawing").dispatchEvent(new WheelEvent("wheel", { deltaY: 100 })), frame()));
+  const panFrameMs = await median(
+    () => (find(".drawing").dispatchEvent(new WheelEvent("wheel", { deltaY: 100 })), frame()),
+  );
   return { name, openMs, renameMs, panFrameMs };
 }
 

@@ -38,7 +38,9 @@ test("a flow is built on the canvas, tested, saved and routed", async () => {
   await page.getByLabel("Input", { exact: true }).selectOption("keys");
   await addAfter(page, "collect", "branch");
   await addAfter(page, "branch", "transfer", "A new condition");
-  await node(page, "branch").getByRole("img", { name: /needs a question/ }).waitFor();
+  await node(page, "branch")
+    .getByRole("img", { name: /needs a question/ })
+    .waitFor();
   await page.getByLabel("To", { exact: true }).fill("0123");
   await node(page, "branch").click();
   await page.getByLabel("Condition", { exact: true }).selectOption("var");
@@ -77,7 +79,8 @@ test("a flow is built on the canvas, tested, saved and routed", async () => {
 });
 
 test("two people's edits are merged, and comments survive them", async () => {
-  const source = '# Ours.\nname: shared\nnodes:\n  a: { say: One, next: b } # first\n  b: { say: no, next: c }\n  c: { transfer: 0123 }\n';
+  const source =
+    "# Ours.\nname: shared\nnodes:\n  a: { say: One, next: b } # first\n  b: { say: no, next: c }\n  c: { transfer: 0123 }\n";
   site.command(["flow", "save", site.write("shared.yaml", source)]);
   const page = await site.open("flows/shared");
   await node(page, "a").click();
@@ -100,7 +103,8 @@ test("two people's edits are merged, and comments survive them", async () => {
   await press(page, "Save");
   await page.getByText("Saved as version 3").waitFor();
   const merged = saved("shared").source;
-  for (const kept of ["# Ours.", "a: { say: Mine, next: b } # first", "say: no,", "0456", "fallback: c"]) assert(merged.includes(kept), merged);
+  for (const kept of ["# Ours.", "a: { say: Mine, next: b } # first", "say: no,", "0456", "fallback: c"])
+    assert(merged.includes(kept), merged);
 
   await press(page, "Versions");
   await page.getByText("Version 1").click();
@@ -113,7 +117,11 @@ test("knowledge is uploaded and asked, and a console reaches no file of the box"
   site.command(["flow", "save", site.write("facts.yaml", "freeform: Hello\n")]);
   const page = await site.open("knowledge?flow=facts");
   await press(page, "Upload a file");
-  await page.getByLabel("File", { exact: true }).setInputFiles({ name: "faq.csv", mimeType: "text/csv", buffer: Buffer.from("question,answer\nIs there parking?,Park behind the shop.\n") });
+  await page.getByLabel("File", { exact: true }).setInputFiles({
+    name: "faq.csv",
+    mimeType: "text/csv",
+    buffer: Buffer.from("question,answer\nIs there parking?,Park behind the shop.\n"),
+  });
   await press(page, "Upload");
   await page.getByText("faq.csv").waitFor();
   await page.getByLabel("Try a question").fill("Is there parking?");
@@ -121,6 +129,7 @@ test("knowledge is uploaded and asked, and a console reaches no file of the box"
   await page.getByText("Park behind the shop.").waitFor();
 
   const flow = `knowledge: [{ file: "${site.write("private.txt", "This is private.")}" }]\nfreeform: Hello\n`;
-  const check = async (flow) => (await import("./lib/api.js")).run("flow check", [new File([flow], "flow.yaml")]).catch((error) => error.message);
+  const check = async (flow) =>
+    (await import("./lib/api.js")).run("flow check", [new File([flow], "flow.yaml")]).catch((error) => error.message);
   assert.match(await page.evaluate(check, flow), /not beside the flow/);
 });

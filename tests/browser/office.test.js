@@ -14,7 +14,12 @@ after(() => site.stop());
 const press = (name, within = page) => within.getByRole("button", { name, exact: true }).click();
 const type = (label, text) => page.getByLabel(label, { exact: true }).fill(text);
 const sees = (text) => page.getByText(text).first().waitFor();
-const post = (path, body) => fetch(`${site.url}/api/${path}`, { method: "POST", body: JSON.stringify(body), headers: { "Content-Type": "application/json" } });
+const post = (path, body) =>
+  fetch(`${site.url}/api/${path}`, {
+    method: "POST",
+    body: JSON.stringify(body),
+    headers: { "Content-Type": "application/json" },
+  });
 const dialog = () => page.getByRole("dialog");
 
 async function visit(name) {
@@ -41,7 +46,9 @@ test("a new site is set up in the browser, given the code from the box", async (
   await type("Office name", "Acme Dental");
   await press("Add hours on Saturday");
   await type("Saturday closes", "13:00");
-  await page.getByLabel("Staff list").setInputFiles(site.write("staff.csv", "Name,Extension\nAnn Lee,101\nBob Ray,102\n"));
+  await page
+    .getByLabel("Staff list")
+    .setInputFiles(site.write("staff.csv", "Name,Extension\nAnn Lee,101\nBob Ray,102\n"));
   await type("Who takes other callers", "101");
   await press("Make my receptionist");
   await press("Add a line");
@@ -84,7 +91,9 @@ test("the desk's hours, holidays, greetings and block list are kept", async () =
   await sees("Founders’ day");
   await press("Import a calendar");
   const event = ["BEGIN:VEVENT", "UID:1", "SUMMARY:Stocktaking", `DTSTART;VALUE=DATE:${nextYear}0402`, "END:VEVENT"];
-  await page.getByLabel("File").setInputFiles(site.write("days.ics", ["BEGIN:VCALENDAR", ...event, "END:VCALENDAR"].join("\r\n")));
+  await page
+    .getByLabel("File")
+    .setInputFiles(site.write("days.ics", ["BEGIN:VCALENDAR", ...event, "END:VCALENDAR"].join("\r\n")));
   await press("See what it holds");
   await finish("Import");
   await page.getByRole("row", { name: "Stocktaking" }).waitFor();

@@ -47,7 +47,15 @@ export async function ring(line, { name = "", number = "2025550123" } = {}) {
     ];
     signalling.send(`${headers.join("\r\n")}\r\n\r\n${body}`, port, "127.0.0.1");
   };
-  const offer = ["v=0", "o=- 1 1 IN IP4 127.0.0.1", "s=-", "c=IN IP4 127.0.0.1", "t=0 0", `m=audio ${media.address().port} RTP/AVP 0`, ""];
+  const offer = [
+    "v=0",
+    "o=- 1 1 IN IP4 127.0.0.1",
+    "s=-",
+    "c=IN IP4 127.0.0.1",
+    "t=0 0",
+    `m=audio ${media.address().port} RTP/AVP 0`,
+    "",
+  ];
   send("INVITE", 1, offer.join("\r\n"));
   await until(() => answer, "the call to be answered");
   to = answer.match(/^To: (.*)$/m)[1];

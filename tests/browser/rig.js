@@ -47,13 +47,22 @@ export class Site {
 
   /** Runs a command in the box's shell, and gives its items. */
   command(words, input = "") {
-    const output = execFileSync(PROGRAM, ["--data", this.data, "--json", ...words], { input, encoding: "utf8", stdio: "pipe" });
-    return output.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+    const output = execFileSync(PROGRAM, ["--data", this.data, "--json", ...words], {
+      input,
+      encoding: "utf8",
+      stdio: "pipe",
+    });
+    return output
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => JSON.parse(line));
   }
 
   /** Starts the daemon, and waits until it has logged `ready`. */
   async run(options = [], { web = ["--web", "127.0.0.1:0"], ready = "web console is at" } = {}) {
-    this.daemon = spawn(PROGRAM, ["run", "--data", this.data, ...web, ...options], { stdio: ["ignore", "ignore", "pipe"] });
+    this.daemon = spawn(PROGRAM, ["run", "--data", this.data, ...web, ...options], {
+      stdio: ["ignore", "ignore", "pipe"],
+    });
     this.daemon.stderr.on("data", (text) => (this.log += text));
     await until(() => {
       assert.equal(this.daemon.exitCode, null, this.log);
@@ -73,7 +82,9 @@ export class Site {
     context.setDefaultTimeout(PATIENCE_MS);
     // With TIPRING_WEB set, a change to the pages needs no build.
     if (process.env.TIPRING_WEB) {
-      await context.route(/\.(js|css)$/, (route) => route.fulfill({ path: join(ROOT, "web", new URL(route.request().url()).pathname) }));
+      await context.route(/\.(js|css)$/, (route) =>
+        route.fulfill({ path: join(ROOT, "web", new URL(route.request().url()).pathname) }),
+      );
     }
     const page = await context.newPage();
     page.on("pageerror", (error) => this.faults.push(error.stack));
@@ -97,8 +108,17 @@ export class Site {
 }
 
 function launch() {
-  const executablePath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);
+  const executablePath = process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, "chromium"))
+    .find(existsSync);
   assert(executablePath, "chromium is not on PATH; scripts/test installs it");
   // No name but localhost is looked up, so nothing leaves this machine.
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"] });
+  return chromium.launch({
+    executablePath,
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
+    ],
+  });
 }

@@ -25,15 +25,27 @@ const snapped = (x, y) => [Math.round(x / GRID) * GRID, Math.round(y / GRID) * G
 export function canvas(draft, inspect) {
   const drawing = new Drawing(true);
   const { element, view } = drawing;
-  Object.assign(element, { tabIndex: 0, role: "application", ariaDescription: "Arrow keys choose a step. Enter edits it, A adds one after it, and Delete removes it." });
+  Object.assign(element, {
+    tabIndex: 0,
+    role: "application",
+    ariaDescription: "Arrow keys choose a step. Enter edits it, A adds one after it, and Delete removes it.",
+  });
 
   /** @param {Box} [after] @param {Point} [at] */
-  const add = (after, at) => attempt(async () => (await draft.settled(), (await addStep(draft, draft.card(after?.card.id), at)) && inspect(true)));
+  const add = (after, at) =>
+    attempt(
+      async () => (await draft.settled(), (await addStep(draft, draft.card(after?.card.id), at)) && inspect(true)),
+    );
   /** @param {Box} box @param {Point} value */
-  const place = (box, value) => draft.change([{ do: "set", path: ["layout", box.card.id], value }], { run: `move ${box.card.id}`, choose: { id: box.card.id } });
+  const place = (box, value) =>
+    draft.change([{ do: "set", path: ["layout", box.card.id], value }], {
+      run: `move ${box.card.id}`,
+      choose: { id: box.card.id },
+    });
   const chosenBox = () => drawing.boxes.get(draft.chosen?.id ?? "");
   /** @param {EventTarget | null} target */
-  const partOf = (target) => /** @type {HTMLElement | null} */ (/** @type {Element} */ (target).closest("[data-id]"))?.dataset;
+  const partOf = (target) =>
+    /** @type {HTMLElement | null} */ (/** @type {Element} */ (target).closest("[data-id]"))?.dataset;
 
   /** Follows one pointer that went down on a node. @param {PointerEvent} down @param {Box} box @param {boolean} isPort */
   function drag(down, box, isPort) {
@@ -46,7 +58,10 @@ export function canvas(draft, inspect) {
       if (!hasMoved || event.pointerId !== down.pointerId) return;
       const [x, y] = view.pointAt(event);
       if (!isPort) return drawing.move(box, snapped(was[0] + x - began[0], was[1] + y - began[1]));
-      lead.setAttribute("d", `M${box.x + WIDTH / 2} ${box.y + HEIGHT}c0 50 ${x - box.x - WIDTH / 2} ${y - box.y - HEIGHT - 40} ${x - box.x - WIDTH / 2} ${y - box.y - HEIGHT}`);
+      lead.setAttribute(
+        "d",
+        `M${box.x + WIDTH / 2} ${box.y + HEIGHT}c0 50 ${x - box.x - WIDTH / 2} ${y - box.y - HEIGHT - 40} ${x - box.x - WIDTH / 2} ${y - box.y - HEIGHT}`,
+      );
       drawing.plane.append(lead);
     };
     const end = () => (done.abort(), lead.remove(), element.classList.remove("dragging", "connecting"));
@@ -57,7 +72,9 @@ export function canvas(draft, inspect) {
       if (!hasMoved) return;
       if (!isPort) return place(box, [box.x, box.y]);
       const [x, y] = view.pointAt(event);
-      const target = [...drawing.boxes.values()].findLast((other) => x >= other.x && x <= other.x + WIDTH && y >= other.y && y <= other.y + HEIGHT);
+      const target = [...drawing.boxes.values()].findLast(
+        (other) => x >= other.x && x <= other.x + WIDTH && y >= other.y && y <= other.y + HEIGHT,
+      );
       if (!target) add(box, draft.reading.document.layout && snapped(x - WIDTH / 2, y));
       else if (target !== box) attempt(() => connect(draft, box.card, target.card.id).then(() => inspect(false)));
     };
@@ -85,22 +102,29 @@ export function canvas(draft, inspect) {
     await draft.choose(part?.id ? { id: part.id, link: part.link } : null);
     if (part) inspect(false);
   });
-  element.addEventListener("dblclick", (event) => (partOf(event.target) ? inspect(true) : event.target === element && add()));
+  element.addEventListener("dblclick", (event) =>
+    partOf(event.target) ? inspect(true) : event.target === element && add(),
+  );
 
   /** @param {Box} from @param {Point} way */
   function nearest(from, [dx, dy]) {
     const cost = (/** @type {Box} */ box) => {
-      const [ahead, aside] = [(box.x - from.x) * dx + (box.y - from.y) * dy, Math.abs((box.x - from.x) * dy + (box.y - from.y) * dx)];
+      const [ahead, aside] = [
+        (box.x - from.x) * dx + (box.y - from.y) * dy,
+        Math.abs((box.x - from.x) * dy + (box.y - from.y) * dx),
+      ];
       return ahead > 20 ? ahead + aside * (dx ? 4 : 0.5) : Infinity;
     };
     return [...drawing.boxes.values()].reduce((best, box) => (cost(box) < cost(best) ? box : best), from);
   }
 
   element.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || view.tools.contains(/** @type {Node} */ (event.target))) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || view.tools.contains(/** @type {Node} */ (event.target)))
+      return;
     const [box, way] = [chosenBox(), ARROWS[event.key]];
     const step = () => {
-      if (!box || !event.shiftKey) return draft.choose({ id: box ? nearest(box, way).card.id : (drawing.outline?.entry ?? "") });
+      if (!box || !event.shiftKey)
+        return draft.choose({ id: box ? nearest(box, way).card.id : (drawing.outline?.entry ?? "") });
       drawing.move(box, snapped(box.x + way[0] * 2 * GRID, box.y + way[1] * 2 * GRID));
       const at = /** @type {Point} */ ([box.x, box.y]);
       draft.typed(`move ${box.card.id}`, () => place(box, at));
@@ -129,9 +153,24 @@ export function canvas(draft, inspect) {
     find.ariaInvalid = String(Boolean(wanted && !card));
     if (wanted && card) await draft.choose({ id: card.id }).then(() => drawing.reveal(card.id));
   };
-  const find = h("input", { type: "search", list: "flow-nodes", placeholder: "Find a step", "aria-label": "Find a step", onchange });
-  const tidy = button("Tidy", () => draft.change([{ do: "remove", path: ["layout"] }]), { kind: "small", title: "Lay out every step automatically" });
-  const bar = h("div", { class: "canvas-bar" }, button("Add step", () => add(chosenBox()), { kind: "small", icon: "add" }), tidy, find);
+  const find = h("input", {
+    type: "search",
+    list: "flow-nodes",
+    placeholder: "Find a step",
+    "aria-label": "Find a step",
+    onchange,
+  });
+  const tidy = button("Tidy", () => draft.change([{ do: "remove", path: ["layout"] }]), {
+    kind: "small",
+    title: "Lay out every step automatically",
+  });
+  const bar = h(
+    "div",
+    { class: "canvas-bar" },
+    button("Add step", () => add(chosenBox()), { kind: "small", icon: "add" }),
+    tidy,
+    find,
+  );
   const notice = h("p", { class: "canvas-notice" });
 
   let [shown, followed] = /** @type {unknown[]} */ ([]);
@@ -143,11 +182,16 @@ export function canvas(draft, inspect) {
     else drawing.draw();
     if (draft.chosen && followed !== draft.chosen && !draft.chosen.link) drawing.reveal(draft.chosen.id);
     followed = draft.chosen;
-    if (hadFocus) /** @type {HTMLElement} */ (element.querySelector(".node.chosen") ?? element).focus({ preventScroll: true });
+    if (hadFocus)
+      /** @type {HTMLElement} */ (element.querySelector(".node.chosen") ?? element).focus({ preventScroll: true });
     element.inert = bar.inert = !outline;
     element.classList.toggle("dormant", !outline || outline.freeform);
     tidy.hidden = !document?.layout;
-    notice.textContent = !outline ? "The YAML has a fault. Mend it, or undo, to go on here." : outline.freeform ? "Freeform answers the calls. The graph is kept for when you switch back." : "";
+    notice.textContent = !outline
+      ? "The YAML has a fault. Mend it, or undo, to go on here."
+      : outline.freeform
+        ? "Freeform answers the calls. The graph is kept for when you switch back."
+        : "";
   };
   draft.watch(update);
   return { drawing, element: h("div", { class: "canvas" }, bar, element, notice) };

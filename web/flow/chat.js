@@ -27,7 +27,10 @@ export function testChat(draft, drawing) {
     (queue = queue.then(async () => {
       log.ariaBusy = "true";
       problem = "";
-      await ask().then(([next]) => (call = next), (error) => (problem = messageOf(error)));
+      await ask().then(
+        ([next]) => (call = next),
+        (error) => (problem = messageOf(error)),
+      );
       log.ariaBusy = null;
       draw();
       if (call?.path.length) drawing.reveal(call.path.at(-1));
@@ -39,7 +42,9 @@ export function testChat(draft, drawing) {
     inTurn(async () => {
       await draft.settled();
       [call, turns, tried] = [null, say, draft.source];
-      const given = Object.fromEntries([...new FormData(options)].filter(([, value]) => value).map(([name, value]) => [name, value === "on" || value]));
+      const given = Object.fromEntries(
+        [...new FormData(options)].filter(([, value]) => value).map(([name, value]) => [name, value === "on" || value]),
+      );
       return run("flow try", [asFile(draft.source)], { ...given, name: draft.name, say, hold: true }, draft.files);
     });
 
@@ -55,12 +60,22 @@ export function testChat(draft, drawing) {
   const options = h(
     "form",
     { class: "form", onsubmit: (/** @type {Event} */ event) => event.preventDefault() },
-    h("div", { class: "fields" }, input("Caller's number", "caller-id", { type: "tel" }), input("Time of the call", "now", { type: "datetime-local" })),
+    h(
+      "div",
+      { class: "fields" },
+      input("Caller's number", "caller-id", { type: "tel" }),
+      input("Time of the call", "now", { type: "datetime-local" }),
+    ),
     checkbox("Nobody answers a transfer", "unanswered"),
     checkbox("Staff approve when asked", "approved"),
     checkbox("Really send requests to other hosts", "live"),
   );
-  const box = h("input", { "aria-label": "What the caller says", placeholder: "Say something, or key digits", autocomplete: "off", maxlength: 1000 });
+  const box = h("input", {
+    "aria-label": "What the caller says",
+    placeholder: "Say something, or key digits",
+    autocomplete: "off",
+    maxlength: 1000,
+  });
   /** @param {Event} event */
   const onsubmit = (event) => {
     event.preventDefault();
@@ -73,28 +88,63 @@ export function testChat(draft, drawing) {
     "div",
     { class: "reply" },
     h("form", { class: "row", onsubmit }, box, h("button", { class: "button primary" }, "Send")),
-    h("div", { class: "actions" }, button("Stay silent", () => say(""), small), button("Hang up", hangUp, small), button("Start again", () => begin([]), small)),
+    h(
+      "div",
+      { class: "actions" },
+      button("Stay silent", () => say(""), small),
+      button("Hang up", hangUp, small),
+      button("Start again", () => begin([]), small),
+    ),
   );
   const [log, stale] = [h("div", { class: "log", role: "log", "aria-label": "Test call", tabindex: 0 }), h("div")];
-  const element = h("div", { class: "chat" }, h("details", {}, h("summary", {}, "About the call"), options), log, stale, reply);
+  const element = h(
+    "div",
+    { class: "chat" },
+    h("details", {}, h("summary", {}, "About the call"), options),
+    log,
+    stale,
+    reply,
+  );
 
   function draw() {
     const bubbles = call?.turns.map((/** @type {any} */ turn, /** @type {number} */ at) => [
       at > 0 && h("p", { class: "bubble caller" }, turn.heard ?? "(silence)"),
-      turn.said && h("div", { class: "bubble" }, h("p", {}, turn.said), listenButton(draft, () => turn.said)),
+      turn.said &&
+        h(
+          "div",
+          { class: "bubble" },
+          h("p", {}, turn.said),
+          listenButton(draft, () => turn.said),
+        ),
     ]);
-    const vars = Object.entries(call?.vars ?? {}).map(([name, value]) => /** @type {[string, string]} */ ([name, typeof value === "string" ? value : JSON.stringify(value)]));
-    const start = button(call ? "Call again" : "Start a test call", () => begin([]), { kind: "primary", icon: "phone" });
+    const vars = Object.entries(call?.vars ?? {}).map(
+      ([name, value]) =>
+        /** @type {[string, string]} */ ([name, typeof value === "string" ? value : JSON.stringify(value)]),
+    );
+    const start = button(call ? "Call again" : "Start a test call", () => begin([]), {
+      kind: "primary",
+      icon: "phone",
+    });
     const hadFocus = element.contains(document.activeElement);
     fill(
       log,
       bubbles,
       call?.actions.map((/** @type {string} */ action) => h("small", {}, action)),
       call?.faults.map((/** @type {string} */ fault) => h("p", { class: "fault warn" }, plain(fault))),
-      call && !call.held && h("p", { class: "outcome" }, OUTCOMES[call.outcome] ?? "The call is over", call.to && ` to ${call.to}`),
+      call &&
+        !call.held &&
+        h("p", { class: "outcome" }, OUTCOMES[call.outcome] ?? "The call is over", call.to && ` to ${call.to}`),
       problem && h("p", { class: "problem", role: "alert" }, problem),
-      call && h("details", {}, h("summary", {}, "Path and variables"), facts([["Path", call.path.join(" → ")], ...vars])),
-      call ? !call.held && start : empty("phone", "Try the flow as it is now", "It need not be saved. Nothing is stored, and no message is sent.", start),
+      call &&
+        h("details", {}, h("summary", {}, "Path and variables"), facts([["Path", call.path.join(" → ")], ...vars])),
+      call
+        ? !call.held && start
+        : empty(
+            "phone",
+            "Try the flow as it is now",
+            "It need not be saved. Nothing is stored, and no message is sent.",
+            start,
+          ),
     );
     reply.hidden = !call?.held;
     if (hadFocus) (call?.held ? box : start).focus();

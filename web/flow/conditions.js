@@ -44,7 +44,13 @@ function kindOf(when) {
   const keys = Object.keys(when);
   const tests = keys.filter((key) => key !== "var");
   if ("intent" in when && keys.every((key) => key === "intent" || key === "examples")) return "intent";
-  if ("var" in when && tests.length === 1 && tests[0] in COMPARATORS && (!tests[0].startsWith("is_") || when[tests[0]] === true)) return "var";
+  if (
+    "var" in when &&
+    tests.length === 1 &&
+    tests[0] in COMPARATORS &&
+    (!tests[0].startsWith("is_") || when[tests[0]] === true)
+  )
+    return "var";
   if (keys.length === 1 && typeof when.open === "boolean") return when.open ? "open" : "closed";
   return keys.length === 1 && ["all", "any", "not"].includes(keys[0]) ? keys[0] : "other";
 }
@@ -56,7 +62,10 @@ export function conditionField(sheet, shape, place) {
   /** @param {string} key @param {string} label */
   const part = (key, label) => control(sheet, shapeOf(shape.keys[key]), kept(keyOf(place, key)), label);
   const kinds = Object.entries(KINDS).map(([kind, [wording]]) => [kind, wording]);
-  const choice = menu(kinds, kind, (to) => (place.set(KINDS[to][1]), sheet.redraw()), { "aria-label": "Condition", "data-place": place.id });
+  const choice = menu(kinds, kind, (to) => (place.set(KINDS[to][1]), sheet.redraw()), {
+    "aria-label": "Condition",
+    "data-place": place.id,
+  });
   const parts = [];
   if (kind === "intent") {
     const examples = { ...shapeOf(shape.keys.examples), hint: "" };
@@ -70,8 +79,13 @@ export function conditionField(sheet, shape, place) {
       place.set({ var: place.get().var, [to]: to.startsWith("is_") || operand });
       sheet.redraw();
     };
-    const comparator = menu(Object.entries(COMPARATORS), test, choose, { "aria-label": "Comparison", "data-place": `${place.id}?` });
-    parts.push(h("div", { class: "row" }, Object.assign(part("var", "Variable"), { placeholder: "variable" }), comparator));
+    const comparator = menu(Object.entries(COMPARATORS), test, choose, {
+      "aria-label": "Comparison",
+      "data-place": `${place.id}?`,
+    });
+    parts.push(
+      h("div", { class: "row" }, Object.assign(part("var", "Variable"), { placeholder: "variable" }), comparator),
+    );
     if (!test.startsWith("is_")) parts.push(Object.assign(part(test, "Value"), { placeholder: "value" }));
   } else if (kind === "other") {
     parts.push(record(sheet, shape, place, { usual: [] }));
@@ -87,13 +101,18 @@ export function edgeList(sheet, shape, list) {
   /** @param {unknown[]} to @param {string} focus */
   const change = (to, focus) => (list.set(to), sheet.redraw(focus));
   /** @param {number} from @param {number} to */
-  const swap = (from, to) => change(list.get().with(from, list.get()[to]).with(to, list.get()[from]), `${list.id}/${to}`);
+  const swap = (from, to) =>
+    change(list.get().with(from, list.get()[to]).with(to, list.get()[from]), `${list.id}/${to}`);
   const cards = edges.map((edge, index) => {
     const [place, name] = [itemOf(list, index), `edge ${index + 1}`];
     const key = isMap(edge) && "else" in edge ? "else" : "next";
     return h(
       "div",
-      { class: `edge ${sheet.draft.chosen?.link === name ? "chosen" : ""}`, role: "group", "aria-label": `Edge ${index + 1}` },
+      {
+        class: `edge ${sheet.draft.chosen?.link === name ? "chosen" : ""}`,
+        role: "group",
+        "aria-label": `Edge ${index + 1}`,
+      },
       h(
         "div",
         { class: "field-head" },
@@ -103,7 +122,12 @@ export function edgeList(sheet, shape, list) {
         tool("close", `Remove ${name}`, () => change(list.get().toSpliced(index, 1), `${list.id}+`)),
       ),
       edge?.when && control(sheet, shapeOf(shape.keys.when), keyOf(place, "when"), "Condition"),
-      h("label", { class: "exit" }, "Go to", control(sheet, shapeOf(shape.keys[key]), kept(keyOf(place, key)), "Go to")),
+      h(
+        "label",
+        { class: "exit" },
+        "Go to",
+        control(sheet, shapeOf(shape.keys[key]), kept(keyOf(place, key)), "Go to"),
+      ),
       record(sheet, shape, place, { usual: [], without: ["when", "next", "else"] }),
     );
   });
@@ -112,6 +136,15 @@ export function edgeList(sheet, shape, list) {
     change(list.get().toSpliced(at, 0, { when: firstCondition(sheet.draft), next: "" }), `${list.id}/${at}/when`);
   };
   const lacksElse = list.id.endsWith("/branch") && edges.every((edge) => edge?.when);
-  const otherwise = lacksElse && adder("Add otherwise", "Otherwise", list, () => change([...list.get(), { else: "" }], `${list.id}/${edges.length}`));
-  return h("div", { class: "rows" }, cards, h("div", { class: "chips" }, adder("Add a condition", "Condition", list, add), otherwise));
+  const otherwise =
+    lacksElse &&
+    adder("Add otherwise", "Otherwise", list, () =>
+      change([...list.get(), { else: "" }], `${list.id}/${edges.length}`),
+    );
+  return h(
+    "div",
+    { class: "rows" },
+    cards,
+    h("div", { class: "chips" }, adder("Add a condition", "Condition", list, add), otherwise),
+  );
 }

@@ -17,7 +17,10 @@ export const asFile = (source) => new File([source], "flow.yaml");
  * @returns {Promise<Reading>}
  */
 export async function read(source, edits) {
-  const [reading] = await run("flow edit", [asFile(source), ...(edits ? [new File([JSON.stringify(edits)], "edits.json")] : [])]);
+  const [reading] = await run("flow edit", [
+    asFile(source),
+    ...(edits ? [new File([JSON.stringify(edits)], "edits.json")] : []),
+  ]);
   return reading;
 }
 

@@ -45,13 +45,20 @@ export class Drawing {
   #wires = svg("g");
   #nodes = h("div");
   plane = svg("svg", { "aria-hidden": true }, this.#shapes, this.#wires);
-  view = new Viewport(() => this.draw(), () => this.frame(), this.plane, this.#nodes);
+  view = new Viewport(
+    () => this.draw(),
+    () => this.frame(),
+    this.plane,
+    this.#nodes,
+  );
   element = this.view.element;
 
   /** @param {boolean} [isEditable] */
   constructor(isEditable = false) {
     this.isEditable = isEditable;
-    this.view.tools.append(this.view.tool("Fit", "Show the whole flow", () => this.view.fit(this.#bounds([...this.boxes.values()]))));
+    this.view.tools.append(
+      this.view.tool("Fit", "Show the whole flow", () => this.view.fit(this.#bounds([...this.boxes.values()]))),
+    );
     this.view.wheelNeedsKey = !isEditable;
   }
 
@@ -82,7 +89,10 @@ export class Drawing {
   frame() {
     const lit = [...this.boxes.values()].filter((box) => this.#lit.nodes.has(box.card.id));
     const entry = this.boxes.get(this.outline?.entry ?? "");
-    this.view.fit(this.#bounds(lit.length ? lit : [...this.boxes.values()]), [(entry?.x ?? 0) + WIDTH / 2, entry?.y ?? 0]);
+    this.view.fit(this.#bounds(lit.length ? lit : [...this.boxes.values()]), [
+      (entry?.x ?? 0) + WIDTH / 2,
+      entry?.y ?? 0,
+    ]);
   }
 
   /** @param {string} id */
@@ -101,20 +111,34 @@ export class Drawing {
   /** @param {Box[]} boxes */
   #bounds(boxes) {
     const within = new Set(boxes.length > 1 ? boxes : []);
-    const labels = this.wires.filter((wire) => within.has(wire.from) && (wire.isStub || (wire.to && within.has(wire.to))));
-    const xs = [...boxes.flatMap(({ x }) => [x, x + WIDTH]), ...labels.flatMap(({ label: [x], text }) => [x - labelWidth(text) / 2, x + labelWidth(text) / 2])];
+    const labels = this.wires.filter(
+      (wire) => within.has(wire.from) && (wire.isStub || (wire.to && within.has(wire.to))),
+    );
+    const xs = [
+      ...boxes.flatMap(({ x }) => [x, x + WIDTH]),
+      ...labels.flatMap(({ label: [x], text }) => [x - labelWidth(text) / 2, x + labelWidth(text) / 2]),
+    ];
     const ys = boxes.map((box) => box.y);
-    const [least, most] = [Math.min, Math.max].map((pick) => (/** @type {number[]} */ all) => all.reduce((a, b) => pick(a, b), all[0] ?? 0));
+    const [least, most] = [Math.min, Math.max].map(
+      (pick) => (/** @type {number[]} */ all) => all.reduce((a, b) => pick(a, b), all[0] ?? 0),
+    );
     return { left: least(xs), top: least(ys), right: most(xs), bottom: most(ys) + HEIGHT + 48 };
   }
 
   draw() {
     const { left, top, right, bottom } = this.view.visible(120);
-    let boxes = [...this.boxes.values()].filter(({ x, y }) => x < right && x + WIDTH > left && y < bottom && y + HEIGHT > top);
+    let boxes = [...this.boxes.values()].filter(
+      ({ x, y }) => x < right && x + WIDTH > left && y < bottom && y + HEIGHT > top,
+    );
     const isFar = boxes.length > MAX_IN_DETAIL || this.view.zoom < LEAST_IN_DETAIL;
     const isNear = (/** @type {Wire} */ wire) => {
       const points = pointsOf(wire);
-      return points.some(([x]) => x < right) && points.some(([x]) => x > left) && points.some(([, y]) => y < bottom) && points.some(([, y]) => y > top);
+      return (
+        points.some(([x]) => x < right) &&
+        points.some(([x]) => x > left) &&
+        points.some(([, y]) => y < bottom) &&
+        points.some(([, y]) => y > top)
+      );
     };
     const wires = isFar ? [] : this.wires.filter(isNear).slice(0, 4 * MAX_IN_DETAIL);
     // The chosen node stays, since it may have the keyboard's focus.
@@ -136,15 +160,27 @@ export class Drawing {
     for (const box of boxes) {
       const { id, verb, summary, roles, links } = box.card;
       const faults = this.#faults.get(id) ?? [];
-      const state = [this.#lit.nodes.has(id) && "lit", this.#lit.last === id && "last", box === chosen && !this.chosen?.link && "chosen"];
+      const state = [
+        this.#lit.nodes.has(id) && "lit",
+        this.#lit.last === id && "last",
+        box === chosen && !this.chosen?.link && "chosen",
+      ];
       const from = [box.x, box.y, verb, summary, roles, links.length, faults, state, id === this.outline?.entry];
       keep(`node ${id}`, this.#nodes, from, (old) => this.#node(box, faults, state, old));
     }
     for (const wire of wires) {
       const [id, label] = [wire.from.card.id, wire.link.label];
       const isChosen = this.chosen?.id === id && this.chosen.link === label;
-      const state = [this.#lit.links.has(`${id}\n${label}`) && "lit", isChosen && "chosen", !wire.to && "broken", wire.isBack && "back", wire.isStub && "stub"];
-      keep(`wire ${id}\n${label}`, this.#wires, [pointsOf(wire), wire.label, wire.text, state], (old) => drawWire(wire, state, old));
+      const state = [
+        this.#lit.links.has(`${id}\n${label}`) && "lit",
+        isChosen && "chosen",
+        !wire.to && "broken",
+        wire.isBack && "back",
+        wire.isStub && "stub",
+      ];
+      keep(`wire ${id}\n${label}`, this.#wires, [pointsOf(wire), wire.label, wire.text, state], (old) =>
+        drawWire(wire, state, old),
+      );
     }
     for (const key of stale) {
       this.#drawn.get(key)?.element.remove();
@@ -160,7 +196,9 @@ export class Drawing {
 
   /** @param {Box} box @param {Fault[]} faults @param {(string | false)[]} state @param {Element} [old] */
   #node({ card, x, y }, faults, state, old) {
-    const element = /** @type {HTMLElement} */ (old ?? h("div", { "data-id": card.id, role: "group", "aria-label": card.id, tabindex: this.isEditable && -1 }));
+    const element = /** @type {HTMLElement} */ (
+      old ?? h("div", { "data-id": card.id, role: "group", "aria-label": card.id, tabindex: this.isEditable && -1 })
+    );
     const { group, title } = about(card.verb);
     const tone = faults.length > 0 && (faults.some((fault) => fault.severity === "error") ? "bad" : "warn");
     const tags = [...(card.id === this.outline?.entry ? ["entry"] : []), ...card.roles];
@@ -174,10 +212,21 @@ export class Drawing {
     fill(
       element,
       h("div", { class: "node-head" }, h("span", { class: "node-verb" }, title), h("strong", {}, card.id)),
-      h("p", {}, card.summary || (card.verb === "branch" ? `${card.links.length} ${card.links.length === 1 ? "way" : "ways"} out` : "")),
-      h("div", { class: "node-tags" }, tags.map((tag) => h("span", { class: tag === "entry" && "entry" }, tag[0].toUpperCase() + tag.slice(1)))),
+      h(
+        "p",
+        {},
+        card.summary ||
+          (card.verb === "branch" ? `${card.links.length} ${card.links.length === 1 ? "way" : "ways"} out` : ""),
+      ),
+      h(
+        "div",
+        { class: "node-tags" },
+        tags.map((tag) => h("span", { class: tag === "entry" && "entry" }, tag[0].toUpperCase() + tag.slice(1))),
+      ),
       tone && h("span", { class: "node-fault", title: messages, role: "img", "aria-label": messages }, "!"),
-      this.isEditable && card.exits.length > 0 && h("span", { class: "node-port", title: "Drag to connect, or click to add the next step" }, "+"),
+      this.isEditable &&
+        card.exits.length > 0 &&
+        h("span", { class: "node-port", title: "Drag to connect, or click to add the next step" }, "+"),
     );
     return element;
   }
@@ -194,7 +243,10 @@ function drawWire(wire, state, old) {
     svg("path", { class: "reach", d: line }),
     svg("path", { class: "line", d: line }),
     svg("path", { class: "head", d: head }),
-    wire.text && [svg("rect", { x: x - width / 2, y: y - 10, width, height: 20, rx: 10 }), svg("text", { x, y: y + 4 }, wire.text)],
+    wire.text && [
+      svg("rect", { x: x - width / 2, y: y - 10, width, height: 20, rx: 10 }),
+      svg("text", { x, y: y + 4 }, wire.text),
+    ],
   );
   return element;
 }

@@ -33,7 +33,18 @@ const USUAL = {
 const INSTEAD = { Knowledge: ["text", "file"], Say: ["generate"] };
 const MOST_ITEMS = 100;
 /** @type {Record<string, string>} */
-const LABELS = { into: "Keep it as", as: "Kind of answer", also: "Side actions", url: "URL", json: "JSON", via: "Connection", vars: "Variables", start: "Entry", generate: "Generate from", do: "Action" };
+const LABELS = {
+  into: "Keep it as",
+  as: "Kind of answer",
+  also: "Side actions",
+  url: "URL",
+  json: "JSON",
+  via: "Connection",
+  vars: "Variables",
+  start: "Entry",
+  generate: "Generate from",
+  do: "Action",
+};
 /** Text that goes to a model or a screen, and not to the caller's ear. */
 const UNSPOKEN = /\/(generate|persona|steer|sms|email|notify|approve\/question)(\/|$)/;
 
@@ -94,17 +105,30 @@ export function control(sheet, shape, place, label) {
   const typed = (tag, parse, more) => {
     const oninput = () => place.set(box.value === "" ? undefined : parse(box.value));
     const text = typeof value === "object" && value ? JSON.stringify(value) : (value ?? "");
-    const box = h(tag, { ...common, value: String(text), autocomplete: "off", placeholder: shape.usual, oninput, ...more });
+    const box = h(tag, {
+      ...common,
+      value: String(text),
+      autocomplete: "off",
+      placeholder: shape.usual,
+      oninput,
+      ...more,
+    });
     return box;
   };
   if (shape.name === "Condition") return conditionField(sheet, shape, place);
   if (shape.name === "Node") return action(sheet, place);
   switch (shape.kind) {
     case "text":
-      return isMap(value) ? map(sheet, { ...shape, inner: { $ref: "#/$defs/Text" } }, place, "Language") : typed("textarea", String, { rows: 2 });
+      return isMap(value)
+        ? map(sheet, { ...shape, inner: { $ref: "#/$defs/Text" } }, place, "Language")
+        : typed("textarea", String, { rows: 2 });
     case "word":
-      if (/\/(text|answer|body)$/.test(place.id) || String(value).includes("\n")) return typed("textarea", String, { rows: 2 });
-      return typed("input", String, { list: suggestions(place.id), ...(shape.name === "Span" && { placeholder: "Such as 5s" }) });
+      if (/\/(text|answer|body)$/.test(place.id) || String(value).includes("\n"))
+        return typed("textarea", String, { rows: 2 });
+      return typed("input", String, {
+        list: suggestions(place.id),
+        ...(shape.name === "Span" && { placeholder: "Such as 5s" }),
+      });
     case "number":
       return typed("input", datum, { inputmode: "numeric" });
     case "data":
@@ -113,14 +137,27 @@ export function control(sheet, shape, place, label) {
       return nodeMenu(sheet.draft, value, (id) => place.set(id), common);
     case "truth": {
       const now = value == null ? "" : String(/^(true|yes|on)$/i.test(value));
-      return menu([unset(shape), ["true", "Yes"], ["false", "No"]], now, (to) => place.set(to ? to === "true" : undefined), common);
+      return menu(
+        [unset(shape), ["true", "Yes"], ["false", "No"]],
+        now,
+        (to) => place.set(to ? to === "true" : undefined),
+        common,
+      );
     }
     case "choice": {
-      const now = shape.choices.find((choice) => choice.toLowerCase() === String(value).toLowerCase()) ?? String(value ?? "");
-      return menu([unset(shape), ...shape.choices.map((choice) => [choice, choiceWords(choice)])], now, (to) => place.set(to || undefined), common);
+      const now =
+        shape.choices.find((choice) => choice.toLowerCase() === String(value).toLowerCase()) ?? String(value ?? "");
+      return menu(
+        [unset(shape), ...shape.choices.map((choice) => [choice, choiceWords(choice)])],
+        now,
+        (to) => place.set(to || undefined),
+        common,
+      );
     }
     case "list":
-      return shapeOf(shape.inner).name === "Edge" ? edgeList(sheet, shapeOf(shape.inner), asList(place)) : list(sheet, shape, asList(place), label);
+      return shapeOf(shape.inner).name === "Edge"
+        ? edgeList(sheet, shapeOf(shape.inner), asList(place))
+        : list(sheet, shape, asList(place), label);
     case "map":
       return map(sheet, shape, place, "Name");
     case "record":
@@ -143,7 +180,9 @@ function suggestions(id) {
 function datum(text) {
   try {
     const value = JSON.parse(text);
-    return value !== null && (typeof value === "object" || (String(value) === text && text.length <= 15)) ? value : text;
+    return value !== null && (typeof value === "object" || (String(value) === text && text.length <= 15))
+      ? value
+      : text;
   } catch {
     return text;
   }
@@ -170,9 +209,21 @@ export function menu(choices, value, choose, attributes) {
  */
 export function nodeMenu(draft, value, choose, attributes) {
   const ids = draft.reading.outline?.nodes.map((card) => card.id) ?? [];
-  if (ids.length <= 100) return menu([["", "Not set"], ...ids.map((id) => [id, id])], String(value ?? ""), (id) => choose(id || undefined), attributes);
+  if (ids.length <= 100)
+    return menu(
+      [["", "Not set"], ...ids.map((id) => [id, id])],
+      String(value ?? ""),
+      (id) => choose(id || undefined),
+      attributes,
+    );
   const onchange = () => choose(box.value || undefined);
-  const box = h("input", { ...attributes, value: String(value ?? ""), list: "flow-nodes", placeholder: "Not set", onchange });
+  const box = h("input", {
+    ...attributes,
+    value: String(value ?? ""),
+    list: "flow-nodes",
+    placeholder: "Not set",
+    onchange,
+  });
   return box;
 }
 
@@ -190,16 +241,34 @@ export function record(sheet, shape, given, { usual, without = [] } = {}) {
   const isInstead = written.some((key) => INSTEAD[shape.name]?.includes(key));
   const always = [...(isInstead ? [] : (usual ?? USUAL[shape.name] ?? keys.slice(0, 1))), ...shape.required];
   const shown = new Set([...always, ...written, ...keys.filter((key) => sheet.opened.has(`${place.id}/${key}`))]);
-  const fields = [...shown].filter((key) => !without.includes(key)).map((key) => {
-    const [inner, label] = [keyOf(place, key), labelOf(key)];
-    const remove = () => (sheet.opened.delete(inner.id), inner.set(undefined), sheet.redraw());
-    const tools = !always.includes(key) && tool("close", `Remove ${label}`, remove);
-    return labelled(sheet, label, shapeOf(shape.keys[key] ?? {}), shape.required.includes(key) ? kept(inner) : inner, tools);
-  });
+  const fields = [...shown]
+    .filter((key) => !without.includes(key))
+    .map((key) => {
+      const [inner, label] = [keyOf(place, key), labelOf(key)];
+      const remove = () => (sheet.opened.delete(inner.id), inner.set(undefined), sheet.redraw());
+      const tools = !always.includes(key) && tool("close", `Remove ${label}`, remove);
+      return labelled(
+        sheet,
+        label,
+        shapeOf(shape.keys[key] ?? {}),
+        shape.required.includes(key) ? kept(inner) : inner,
+        tools,
+      );
+    });
   const rest = keys.filter((key) => !shown.has(key) && !without.includes(key));
   /** @param {string} key */
   const open = (key) => (sheet.opened.add(`${place.id}/${key}`), sheet.redraw(`${place.id}/${key}`));
-  return h("div", { class: "record" }, fields, rest.length > 0 && moreMenu("Add an option", rest.map((key) => [key, labelOf(key)]), open));
+  return h(
+    "div",
+    { class: "record" },
+    fields,
+    rest.length > 0 &&
+      moreMenu(
+        "Add an option",
+        rest.map((key) => [key, labelOf(key)]),
+        open,
+      ),
+  );
 }
 
 /**
@@ -209,20 +278,29 @@ export function record(sheet, shape, given, { usual, without = [] } = {}) {
  * @param {(value: string) => unknown} choose
  */
 function moreMenu(label, choices, choose) {
-  const buttons = choices.map(([value, text]) => h("button", { type: "button", class: "chip", onclick: () => choose(value) }, `+ ${text}`));
-  return choices.length < 3 ? h("div", { class: "chips" }, buttons) : h("details", { class: "more" }, h("summary", {}, label), h("div", { class: "chips" }, buttons));
+  const buttons = choices.map(([value, text]) =>
+    h("button", { type: "button", class: "chip", onclick: () => choose(value) }, `+ ${text}`),
+  );
+  return choices.length < 3
+    ? h("div", { class: "chips" }, buttons)
+    : h("details", { class: "more" }, h("summary", {}, label), h("div", { class: "chips" }, buttons));
 }
 
 /** @param {Sheet} sheet @param {Shape} shape @param {Place} place @param {string} label */
 function list(sheet, shape, place, label) {
   const [inner, items] = [shapeOf(shape.inner), /** @type {unknown[]} */ (place.get())];
-  if (items.length > MOST_ITEMS) return h("p", { class: "muted" }, `There are ${items.length.toLocaleString()} of these. Change them in the YAML.`);
+  if (items.length > MOST_ITEMS)
+    return h("p", { class: "muted" }, `There are ${items.length.toLocaleString()} of these. Change them in the YAML.`);
   const rows = items.map((_, index) =>
     h(
       "div",
       { class: `row ${inner.kind === "record" ? "boxed" : ""}` },
       control(sheet, inner, itemOf(place, index), `${label} ${index + 1}`),
-      tool("close", `Remove ${label} ${index + 1}`, () => (place.set(place.get().toSpliced(index, 1)), sheet.redraw(`${place.id}+`))),
+      tool(
+        "close",
+        `Remove ${label} ${index + 1}`,
+        () => (place.set(place.get().toSpliced(index, 1)), sheet.redraw(`${place.id}+`)),
+      ),
     ),
   );
   const add = () => (place.set([...place.get(), blank(inner)]), sheet.redraw(`${place.id}/${items.length}`));
@@ -231,7 +309,11 @@ function list(sheet, shape, place, label) {
 
 /** @param {string} label @param {string} text @param {Place} place @param {() => unknown} onclick */
 export function adder(label, text, place, onclick) {
-  return h("button", { type: "button", class: "chip", "aria-label": label, "data-place": `${place.id}+`, onclick }, `+ ${text}`);
+  return h(
+    "button",
+    { type: "button", class: "chip", "aria-label": label, "data-place": `${place.id}+`, onclick },
+    `+ ${text}`,
+  );
 }
 
 /** @param {Sheet} sheet @param {Shape} shape @param {Place} place @param {string} heading */
@@ -241,7 +323,11 @@ function map(sheet, shape, place, heading) {
   const rows = Object.keys(all()).map((first, index) => {
     let key = first;
     /** @type {Place} */
-    const value = { id: `${place.id}/${index}/value`, get: () => keyOf(place, key).get(), set: (to) => kept(keyOf(place, key)).set(to) };
+    const value = {
+      id: `${place.id}/${index}/value`,
+      get: () => keyOf(place, key).get(),
+      set: (to) => kept(keyOf(place, key)).set(to),
+    };
     const onchange = () => {
       const to = name.value.trim();
       if (!to || (to !== key && Object.hasOwn(all(), to))) {
@@ -251,10 +337,33 @@ function map(sheet, shape, place, heading) {
       place.set(Object.fromEntries(Object.entries(all()).map(([old, kept]) => [old === key ? to : old, kept])));
       key = to;
     };
-    const name = h("input", { class: "key", value: key, "aria-label": `${heading} ${index + 1}`, "data-place": `${place.id}/${index}/key`, onchange });
-    const listen = inner.kind === "text" && listenButton(sheet.draft, () => String(value.get()), () => key);
-    const remove = tool("close", `Remove ${heading} ${index + 1}`, () => (keyOf(place, key).set(undefined), sheet.redraw(`${place.id}+`)));
-    return h("div", { class: `row ${inner.kind === "record" ? "boxed named" : ""}` }, name, control(sheet, inner, value, `Value ${index + 1}`), listen, remove);
+    const name = h("input", {
+      class: "key",
+      value: key,
+      "aria-label": `${heading} ${index + 1}`,
+      "data-place": `${place.id}/${index}/key`,
+      onchange,
+    });
+    const listen =
+      inner.kind === "text" &&
+      listenButton(
+        sheet.draft,
+        () => String(value.get()),
+        () => key,
+      );
+    const remove = tool(
+      "close",
+      `Remove ${heading} ${index + 1}`,
+      () => (keyOf(place, key).set(undefined), sheet.redraw(`${place.id}+`)),
+    );
+    return h(
+      "div",
+      { class: `row ${inner.kind === "record" ? "boxed named" : ""}` },
+      name,
+      control(sheet, inner, value, `Value ${index + 1}`),
+      listen,
+      remove,
+    );
   });
   const add = () => {
     let number = rows.length + 1;
@@ -268,7 +377,9 @@ function map(sheet, shape, place, heading) {
 /** A verb's own keys, with no heading where they are a record. @param {Sheet} sheet @param {string} verb @param {Place} node */
 export function verbField(sheet, verb, node) {
   const [shape, place] = [shapeOf(NODE.keys[verb] ?? {}), kept(keyOf(node, verb))];
-  return shape.kind === "record" || verb === "branch" ? control(sheet, shape, place, verb) : labelled(sheet, about(verb).title, shape, place);
+  return shape.kind === "record" || verb === "branch"
+    ? control(sheet, shape, place, verb)
+    : labelled(sheet, about(verb).title, shape, place);
 }
 
 /** A side action. @param {Sheet} sheet @param {Place} place */
@@ -276,6 +387,11 @@ function action(sheet, place) {
   const verb = Object.keys(isMap(place.get()) ? place.get() : {})[0] ?? "";
   /** @param {string} to */
   const choose = (to) => (place.set({ [to]: blank(shapeOf(NODE.keys[to])) }), sheet.redraw());
-  const verbs = menu(VERBS.map((verb) => [verb, about(verb).title]), verb, choose, { "aria-label": "Action", "data-place": place.id });
+  const verbs = menu(
+    VERBS.map((verb) => [verb, about(verb).title]),
+    verb,
+    choose,
+    { "aria-label": "Action", "data-place": place.id },
+  );
   return h("div", { class: "record" }, verbs, verb && verbField(sheet, verb, place));
 }

@@ -25,7 +25,11 @@ const PATHS = {
  * @param {() => unknown} work
  */
 export function tool(glyph, label, work) {
-  const picture = svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: PATHS[glyph] }));
+  const picture = svg(
+    "svg",
+    { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true },
+    svg("path", { d: PATHS[glyph] }),
+  );
   const onclick = () => whileBusy(element, () => attempt(work));
   /** @type {HTMLButtonElement} */
   const element = h("button", { type: "button", class: "tool", title: label, "aria-label": label, onclick }, picture);

@@ -22,9 +22,16 @@ const MOST_FAULTS = 30;
  * @param {(fault: Fault) => unknown} [go]
  */
 export function faultList(faults, where, go) {
-  const items = faults.slice(0, MOST_FAULTS).map((fault) =>
-    h(go ? "button" : "p", { class: `fault ${fault.severity === "error" ? "bad" : "warn"}`, onclick: go && (() => go(fault)) }, where && h("strong", {}, where(fault), " "), plain(fault.message)),
-  );
+  const items = faults
+    .slice(0, MOST_FAULTS)
+    .map((fault) =>
+      h(
+        go ? "button" : "p",
+        { class: `fault ${fault.severity === "error" ? "bad" : "warn"}`, onclick: go && (() => go(fault)) },
+        where && h("strong", {}, where(fault), " "),
+        plain(fault.message),
+      ),
+    );
   return [items, faults.length > MOST_FAULTS && h("small", {}, `And ${faults.length - MOST_FAULTS} more.`)];
 }
 
@@ -33,7 +40,9 @@ export function faultList(faults, where, go) {
  * @param {(line: number) => void} showLine
  */
 export function inspector(draft, showLine) {
-  const [head, faults, fields, exits] = ["head", "faults", "fields", "exits"].map((part) => h("div", { class: `inspector-${part}` }));
+  const [head, faults, fields, exits] = ["head", "faults", "fields", "exits"].map((part) =>
+    h("div", { class: `inspector-${part}` }),
+  );
   const element = h("div", { class: "inspector" }, head, fields, faults);
   /** @type {Sheet} */
   const sheet = { draft, opened: new Set(), redraw: (focus) => keepingFocus(drawFields, focus) };
@@ -50,7 +59,11 @@ export function inspector(draft, showLine) {
       value = to;
       const active = /** @type {HTMLElement} */ (document.activeElement);
       const run = active.matches("input, textarea") ? `${id} ${active.dataset.place}` : "";
-      const work = () => draft.change([to === undefined ? { do: "remove", path } : { do: "set", path, value: to }], { origin: element, run });
+      const work = () =>
+        draft.change([to === undefined ? { do: "remove", path } : { do: "set", path, value: to }], {
+          origin: element,
+          run,
+        });
       if (run) draft.typed(run, work);
       else work();
     };
@@ -60,8 +73,17 @@ export function inspector(draft, showLine) {
   /** The top of the file, of which each key is edited alone. @returns {Place} */
   function top() {
     const keys = () => [...new Set([...Object.keys(draft.reading.document), ...Object.keys(FLOW.properties)])];
-    const get = () => Object.fromEntries(keys().map((key) => [key, root([key]).get()]).filter(([, value]) => value !== undefined));
-    return { id: "", get, set: (to) => keys().forEach((key) => to[key] !== root([key]).get() && root([key]).set(to[key])) };
+    const get = () =>
+      Object.fromEntries(
+        keys()
+          .map((key) => [key, root([key]).get()])
+          .filter(([, value]) => value !== undefined),
+      );
+    return {
+      id: "",
+      get,
+      set: (to) => keys().forEach((key) => to[key] !== root([key]).get() && root([key]).set(to[key])),
+    };
   }
 
   /** @param {() => void} draw @param {string} [wanted] The place to put the focus at, or in. */
@@ -72,7 +94,8 @@ export function inspector(draft, showLine) {
     if (wanted === undefined && (had === undefined || active.isConnected)) return;
     const all = [.../** @type {NodeListOf<HTMLInputElement>} */ (element.querySelectorAll("[data-place]"))];
     const place = String(wanted ?? had);
-    const next = all.find((it) => it.dataset.place === place) ?? all.find((it) => place && it.dataset.place?.startsWith(place));
+    const next =
+      all.find((it) => it.dataset.place === place) ?? all.find((it) => place && it.dataset.place?.startsWith(place));
     (next ?? element).focus();
     if (wanted?.endsWith("/key")) next?.select();
   }
@@ -83,19 +106,33 @@ export function inspector(draft, showLine) {
     if (!card) {
       const without = ["name", "mode", "freeform", "nodes", "layout"];
       const { freeform } = draft.reading.outline;
-      const conversation = freeform && [record(sheet, shapeOf(FLOW.properties.freeform), root(["freeform"])), h("h3", {}, "The whole flow")];
-      return fill(fields, conversation, record(sheet, { ...shapeOf(FLOW), name: "Flow" }, top(), { without, usual: freeform ? [] : undefined }));
+      const conversation = freeform && [
+        record(sheet, shapeOf(FLOW.properties.freeform), root(["freeform"])),
+        h("h3", {}, "The whole flow"),
+      ];
+      return fill(
+        fields,
+        conversation,
+        record(sheet, { ...shapeOf(FLOW), name: "Flow" }, top(), { without, usual: freeform ? [] : undefined }),
+      );
     }
     const node = root(["nodes", card.id]);
     // A second verb is a fault, and is shown so that it can be removed.
-    const isStray = (/** @type {string} */ key) => VERBS.includes(key) && key !== card.verb && isMap(node.get()) && key in node.get();
+    const isStray = (/** @type {string} */ key) =>
+      VERBS.includes(key) && key !== card.verb && isMap(node.get()) && key in node.get();
     const without = Object.keys(NODE.keys).filter((key) => key !== "also" && key !== "parallel" && !isStray(key));
-    fill(fields, VERBS.includes(card.verb) && verbField(sheet, card.verb, node), exits, record(sheet, NODE, node, { usual: [], without }));
+    fill(
+      fields,
+      VERBS.includes(card.verb) && verbField(sheet, card.verb, node),
+      exits,
+      record(sheet, NODE, node, { usual: [], without }),
+    );
   }
 
   /** @param {Card | undefined} card */
   function drawExits(card) {
-    const written = card?.links.filter((link) => link.path.length === 1 && link.label !== "parallel").map((link) => link.label) ?? [];
+    const written =
+      card?.links.filter((link) => link.path.length === 1 && link.label !== "parallel").map((link) => link.label) ?? [];
     const names = [...new Set([...(card?.verb === "branch" ? [] : (card?.exits ?? [])), ...written])];
     if (drawnExits === (drawnExits = names.join())) return;
     const rows = names.map((exit) => {
@@ -103,14 +140,23 @@ export function inspector(draft, showLine) {
       const menu = nodeMenu(draft, place.get(), place.set, { "data-place": place.id, "aria-label": words(exit) });
       return h("label", { class: `exit ${draft.chosen?.link === exit ? "chosen" : ""}` }, words(exit), menu);
     });
-    fill(exits, rows.length > 0 && [h("h3", {}, "Then"), rows, h("small", {}, "An exit that is needed and not set goes to the flow's fallback.")]);
+    fill(
+      exits,
+      rows.length > 0 && [
+        h("h3", {}, "Then"),
+        rows,
+        h("small", {}, "An exit that is needed and not set goes to the flow's fallback."),
+      ],
+    );
   }
 
   /** @param {Card | undefined} card */
   function drawHead(card) {
     if (!card) {
       const { freeform } = draft.reading.outline ?? {};
-      const lead = freeform ? "It answers from its knowledge, takes messages and transfers." : "Choose a step on the canvas to change it.";
+      const lead = freeform
+        ? "It answers from its knowledge, takes messages and transfers."
+        : "Choose a step on the canvas to change it.";
       return fill(head, h("h2", {}, freeform ? "Freeform" : "The whole flow"), h("small", {}, lead));
     }
     const { id } = card;
@@ -118,7 +164,13 @@ export function inspector(draft, showLine) {
       const to = name.value.trim();
       draft.change([{ do: "rename_node", id, to }], { choose: { id: to } });
     };
-    const name = h("input", { value: id, "aria-label": "Step name", "data-place": "id", spellcheck: "false", onchange: rename });
+    const name = h("input", {
+      value: id,
+      "aria-label": "Step name",
+      "data-place": "id",
+      spellcheck: "false",
+      onchange: rename,
+    });
     const { group, title } = about(card.verb);
     fill(
       head,
@@ -126,7 +178,8 @@ export function inspector(draft, showLine) {
         "div",
         { class: `field-head verb-${group}` },
         h("h2", {}, title),
-        id !== draft.reading.outline?.entry && tool("flag", "Make it the entry", () => draft.change([{ do: "set", path: ["start"], value: id }])),
+        id !== draft.reading.outline?.entry &&
+          tool("flag", "Make it the entry", () => draft.change([{ do: "set", path: ["start"], value: id }])),
         tool("copy", "Duplicate the step", () => duplicate(draft, id)),
         tool("trash", "Delete the step", () => draft.choose({ id }).then(() => removeChosen(draft))),
       ),
@@ -138,7 +191,8 @@ export function inspector(draft, showLine) {
     const card = draft.card(draft.chosen?.id);
     const own = draft.reading.faults.filter((fault) => !card || fault.node === card.id);
     /** @param {Fault} fault */
-    const go = (fault) => (draft.card(fault.node ?? undefined) ? draft.choose({ id: String(fault.node) }) : showLine(fault.line));
+    const go = (fault) =>
+      draft.card(fault.node ?? undefined) ? draft.choose({ id: String(fault.node) }) : showLine(fault.line);
     fill(faults, card ? faultList(own) : faultList(own, (fault) => fault.node ?? `Line ${fault.line}`, go));
     if (origin === element || origin === draft) return keepingFocus(() => drawExits(card));
     // What has been typed since the change was sent is taken in first, and then all is drawn.
@@ -152,7 +206,9 @@ export function inspector(draft, showLine) {
 
   element.tabIndex = -1;
   const focus = () => {
-    const first = /** @type {HTMLInputElement | null} */ ((fields.querySelector(".chosen") ?? fields).querySelector("[data-place]"));
+    const first = /** @type {HTMLInputElement | null} */ (
+      (fields.querySelector(".chosen") ?? fields).querySelector("[data-place]")
+    );
     (first ?? element).focus();
     first?.select?.();
   };

@@ -72,7 +72,10 @@ export function layOut(outline) {
     const points = (at) => {
       const [x, y] = [Math.round(at.x - origin) + WIDTH / 2, (at.row / 2) * PITCH + HEIGHT / 2];
       const reach = (at.row % 2 ? 4 : HEIGHT / 2) * (route.isBack ? -1 : 1);
-      return [[x, y - reach], [x, y + reach]];
+      return [
+        [x, y - reach],
+        [x, y + reach],
+      ];
     };
     const bends = way.flatMap(points);
     /** @type {Wire} */
@@ -97,7 +100,7 @@ function rank(outline, boxes) {
   const rows = /** @type {Map<Box, number>} */ (new Map());
   for (const root of roots) {
     const stack = [{ box: boxes.get(root), next: 0 }];
-    for (let top; (top = stack.at(-1)); ) {
+    for (let top; (top = stack.at(-1));) {
       const { box } = top;
       if (!box || (top.next === 0 && rows.has(box))) {
         stack.pop();
@@ -145,15 +148,25 @@ function spread(grid) {
     const side = pass % 2 ? "below" : "above";
     for (const row of pass % 2 ? grid.toReversed() : grid) {
       let packed = 0;
-      const offsets = row.map((slot, at) => (packed += at && (row[at - 1].width + slot.width) / 2 + (slot.isBox ? GAP : GAP / 2)));
+      const offsets = row.map(
+        (slot, at) => (packed += at && (row[at - 1].width + slot.width) / 2 + (slot.isBox ? GAP : GAP / 2)),
+      );
       // Slots that press on each other move as one block, to the mean of what they want.
       /** @type {{ sum: number, weight: number, count: number }[]} */
       const blocks = [];
       row.forEach((slot, at) => {
         const weight = slot[side].length ? 1 : 0.01;
-        const block = { sum: weight * ((slot[side].length ? median(slot[side]) : slot.x) - offsets[at]), weight, count: 1 };
+        const block = {
+          sum: weight * ((slot[side].length ? median(slot[side]) : slot.x) - offsets[at]),
+          weight,
+          count: 1,
+        };
         for (let last; (last = blocks.at(-1)) && last.sum / last.weight > block.sum / block.weight; blocks.pop()) {
-          [block.sum, block.weight, block.count] = [block.sum + last.sum, block.weight + last.weight, block.count + last.count];
+          [block.sum, block.weight, block.count] = [
+            block.sum + last.sum,
+            block.weight + last.weight,
+            block.count + last.count,
+          ];
         }
         blocks.push(block);
       });
@@ -172,7 +185,7 @@ function placeByHand(boxes) {
   const covers = (a, b) => a !== b && Math.abs(a.x - b.x) < WIDTH && Math.abs(a.y - b.y) < HEIGHT;
   const byHand = [...moved];
   for (const box of boxes.filter((box) => !box.card.at && byHand.some((other) => covers(box, other)))) {
-    for (let other; (other = boxes.find((other) => covers(box, other))); ) box.x = other.x + WIDTH + GAP;
+    for (let other; (other = boxes.find((other) => covers(box, other)));) box.x = other.x + WIDTH + GAP;
     moved.add(box);
   }
   return moved;
@@ -229,5 +242,8 @@ export function pathsOf(wire) {
     return `C${fromX} ${fromY + pull} ${x} ${y - pull} ${x} ${y}`;
   });
   const [x, y] = /** @type {Point} */ (points.at(-1));
-  return [`M${points[0].join(" ")}${curves.join("")}`, wire.isStub ? "" : `M${x - 4.5} ${y - down}h9l-4.5 ${8 * down}z`];
+  return [
+    `M${points[0].join(" ")}${curves.join("")}`,
+    wire.isStub ? "" : `M${x - 4.5} ${y - down}h9l-4.5 ${8 * down}z`,
+  ];
 }

@@ -11,7 +11,10 @@ export function keyOf(parent, key) {
   return {
     id: `${parent.id}/${key}`,
     get: () => (Object.hasOwn(map(), key) ? map()[key] : undefined),
-    set: (value) => parent.set(Object.fromEntries(Object.entries({ ...map(), [key]: value }).filter(([, kept]) => kept !== undefined))),
+    set: (value) =>
+      parent.set(
+        Object.fromEntries(Object.entries({ ...map(), [key]: value }).filter(([, kept]) => kept !== undefined)),
+      ),
   };
 }
 
@@ -32,7 +35,9 @@ export function asList(place) {
 /** A record that may be written as the value of its first key. @param {Place} place @param {string[]} keys @returns {Place} */
 export function asRecord(place, keys) {
   /** @param {unknown} value */
-  const isShort = (value) => !isMap(value) || (Object.keys(value).length > 0 && Object.keys(value).every((key) => key.length === 2 && !keys.includes(key)));
+  const isShort = (value) =>
+    !isMap(value) ||
+    (Object.keys(value).length > 0 && Object.keys(value).every((key) => key.length === 2 && !keys.includes(key)));
   return {
     id: place.id,
     get() {
@@ -43,7 +48,11 @@ export function asRecord(place, keys) {
     set(record) {
       const [was, given] = [place.get(), Object.keys(record)];
       const staysShort = isShort(was) || Object.keys(was).length === 0;
-      place.set(staysShort && given.length === 1 && given[0] === keys[0] && !Array.isArray(record[keys[0]]) ? record[keys[0]] : record);
+      place.set(
+        staysShort && given.length === 1 && given[0] === keys[0] && !Array.isArray(record[keys[0]])
+          ? record[keys[0]]
+          : record,
+      );
     },
   };
 }

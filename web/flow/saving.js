@@ -62,11 +62,18 @@ function saveCopy(draft, exists) {
   const submit = async (values) => {
     const name = values.name.trim();
     // A copy of the saved flow brings its knowledge files.
-    if (exists && draft.saved.version && made !== name) made = (await run("flow duplicate", [draft.name, name]))[0].name;
+    if (exists && draft.saved.version && made !== name)
+      made = (await run("flow duplicate", [draft.name, name]))[0].name;
     await store(draft, name, made ? 1 : 0);
   };
-  const why = !exists ? "This flow has been renamed or deleted since you opened it." : !draft.saved.version && "Another flow now has this name.";
-  return ask({ title: "Save as a new flow", action: "Save", submit }, why && h("p", {}, why), input("Name", "name", { required: true, value: exists ? `${draft.name} copy` : draft.name }));
+  const why = !exists
+    ? "This flow has been renamed or deleted since you opened it."
+    : !draft.saved.version && "Another flow now has this name.";
+  return ask(
+    { title: "Save as a new flow", action: "Save", submit },
+    why && h("p", {}, why),
+    input("Name", "name", { required: true, value: exists ? `${draft.name} copy` : draft.name }),
+  );
 }
 
 /** @param {Draft} draft @param {{ version: number, source: string, saved_at: string }} theirs */
@@ -79,7 +86,18 @@ async function conflict(draft, theirs) {
     (close) => {
       const choose = (/** @type {() => unknown} */ work) => () => ((chosen = work), close());
       const said = `Version ${theirs.version} was saved while you were editing (${when(theirs.saved_at)}). Yours is not saved yet. They changed this:`;
-      const actions = [button("Merge with mine", choose(() => merge(draft)), { kind: "primary" }), button("Save mine as a copy", choose(() => saveCopy(draft, true))), button("Cancel", close)];
+      const actions = [
+        button(
+          "Merge with mine",
+          choose(() => merge(draft)),
+          { kind: "primary" },
+        ),
+        button(
+          "Save mine as a copy",
+          choose(() => saveCopy(draft, true)),
+        ),
+        button("Cancel", close),
+      ];
       return h("div", { class: "form" }, h("p", {}, said), changes, h("div", { class: "actions" }, actions));
     },
     { wide: true },
@@ -89,19 +107,44 @@ async function conflict(draft, theirs) {
 
 /** @param {Draft} draft */
 async function merge(draft) {
-  const [{ source, version, clashes }] = await run("flow merge", [asFile(draft.source)], { name: draft.name, base: draft.saved.version });
+  const [{ source, version, clashes }] = await run("flow merge", [asFile(draft.source)], {
+    name: draft.name,
+    base: draft.saved.version,
+  });
   const all = /** @type {{ path: Path, mine?: unknown, theirs?: unknown }[]} */ (clashes);
-  const shown = (/** @type {unknown} */ value) => (value === undefined ? "(removed)" : typeof value === "string" ? value : JSON.stringify(value));
+  const shown = (/** @type {unknown} */ value) =>
+    value === undefined ? "(removed)" : typeof value === "string" ? value : JSON.stringify(value);
   const sides = all.map((clash, at) => {
     const side = (/** @type {"mine" | "theirs"} */ whose) =>
-      h("label", { class: "checkbox" }, h("input", { type: "radio", name: at, value: whose, required: true }), h("span", {}, h("strong", {}, whose === "mine" ? "Mine: " : "Theirs: "), shown(clash[whose])));
-    return h("fieldset", { class: "form" }, h("legend", {}, clash.path.slice(Number(clash.path[0] === "nodes")).join(" › ")), side("mine"), side("theirs"));
+      h(
+        "label",
+        { class: "checkbox" },
+        h("input", { type: "radio", name: at, value: whose, required: true }),
+        h("span", {}, h("strong", {}, whose === "mine" ? "Mine: " : "Theirs: "), shown(clash[whose])),
+      );
+    return h(
+      "fieldset",
+      { class: "form" },
+      h("legend", {}, clash.path.slice(Number(clash.path[0] === "nodes")).join(" › ")),
+      side("mine"),
+      side("theirs"),
+    );
   });
   /** @type {Record<string, string>} */
   let taken = {};
   const lead = h("p", {}, `The rest merges by itself. Theirs also stays in version ${version}.`);
-  if (all.length && !(await ask({ title: "You both changed these", action: "Merge", submit: (values) => (taken = values), wide: true }, lead, sides))) return;
-  const edits = all.filter((_, at) => taken[at] === "theirs").map(({ path, theirs }) => (theirs === undefined ? { do: "remove", path } : { do: "set", path, value: theirs }));
+  if (
+    all.length &&
+    !(await ask(
+      { title: "You both changed these", action: "Merge", submit: (values) => (taken = values), wide: true },
+      lead,
+      sides,
+    ))
+  )
+    return;
+  const edits = all
+    .filter((_, at) => taken[at] === "theirs")
+    .map(({ path, theirs }) => (theirs === undefined ? { do: "remove", path } : { do: "set", path, value: theirs }));
   const [saved] = await run("flow show", [draft.name], { version });
   await draft.write(source);
   await draft.change(edits);
@@ -121,17 +164,24 @@ export function rename(draft, value = draft.name) {
       const [{ version }] = await run("flow rename", [draft.name, name]);
       if (before?.version === was) [draft.saved] = await run("flow show", [name], { version });
     }
-    const isClean = was && draft.saved.version !== was && draft.source === (await run("flow show", [name], { version: was }))[0].source;
+    const isClean =
+      was &&
+      draft.saved.version !== was &&
+      draft.source === (await run("flow show", [name], { version: was }))[0].source;
     draft.name = name;
     remember(link(["flows", name], { new: was ? null : 1 }));
     if (isClean) await draft.write(draft.saved.source);
-    else await draft.change(() => (draft.reading.document?.name == null ? [] : [{ do: "set", path: ["name"], value: name }]));
+    else
+      await draft.change(() =>
+        draft.reading.document?.name == null ? [] : [{ do: "set", path: ["name"], value: name }],
+      );
   };
   return ask({ title: "Rename the flow", action: "Rename", submit }, nameField(value));
 }
 
 /** @param {string} value */
-export const nameField = (value) => input("Name", "name", { required: true, maxlength: 100, value, hint: "Routes, and flows that name it, follow." });
+export const nameField = (value) =>
+  input("Name", "name", { required: true, maxlength: 100, value, hint: "Routes, and flows that name it, follow." });
 
 /** Downloads the draft, and the knowledge files that go beside it. @param {Draft} draft */
 export async function exportFlow(draft) {

@@ -24,12 +24,19 @@ export function shapeOf(schema) {
   if (schema.$ref) {
     const name = schema.$ref.split("/").at(-1);
     const shape = shapeOf(FLOW.$defs[name]);
-    return { ...shape, ...(name === "Text" && { kind: "text" }), ...(shape.kind !== "record" && { hint: "" }), name, ...own };
+    return {
+      ...shape,
+      ...(name === "Text" && { kind: "text" }),
+      ...(shape.kind !== "record" && { hint: "" }),
+      name,
+      ...own,
+    };
   }
   const plain = { name: "", hint, usual: schema.default, choices: [], inner: {}, keys: {}, required: [] };
   const options = (schema.anyOf ?? schema.oneOf)?.filter((/** @type {any} */ option) => option.type !== "null");
   const choices = schema.enum ?? options?.flatMap((/** @type {any} */ option) => option.enum ?? option.const ?? [null]);
-  if (choices?.every((/** @type {unknown} */ choice) => typeof choice === "string")) return { ...plain, kind: "choice", choices };
+  if (choices?.every((/** @type {unknown} */ choice) => typeof choice === "string"))
+    return { ...plain, kind: "choice", choices };
   if (options) {
     const shapes = /** @type {Shape[]} */ (options.map(shapeOf));
     const list = shapes.find((shape) => shape.kind === "list");
@@ -52,6 +59,9 @@ export const VERBS = Object.keys(NODE.keys).filter((key) => key !== "also" && sh
 export function blank(shape) {
   if (shape.name === "Name") return "result";
   if (shape.name === "Node") return { set: {} };
-  if (shape.kind === "record") return Object.fromEntries(shape.required.map((key) => [key, blank(shapeOf(shape.keys[key]))]));
-  return { list: [], map: {}, truth: true, number: 0, choice: shape.choices[0] }[/** @type {string} */ (shape.kind)] ?? "";
+  if (shape.kind === "record")
+    return Object.fromEntries(shape.required.map((key) => [key, blank(shapeOf(shape.keys[key]))]));
+  return (
+    { list: [], map: {}, truth: true, number: 0, choice: shape.choices[0] }[/** @type {string} */ (shape.kind)] ?? ""
+  );
 }

@@ -27,19 +27,38 @@ async function pick(title, options) {
     const list = h("div", { class: "palette" });
     const draw = () => {
       const wanted = search.value.trim().toLowerCase();
-      const having = (/** @type {"title" | "hint"} */ key) => options.filter((option) => option[key]?.toLowerCase().includes(wanted));
+      const having = (/** @type {"title" | "hint"} */ key) =>
+        options.filter((option) => option[key]?.toLowerCase().includes(wanted));
       const found = [...new Set([...having("title"), ...having("hint")])];
       const buttons = found.map((option, at) => [
         !wanted && option.group !== found[at - 1]?.group && h("h3", {}, GROUPS[option.group ?? ""]),
-        h("button", { type: "button", class: `verb-${option.group ?? "more"}`, onclick: () => ((picked = option), close()) }, h("strong", {}, option.title), h("small", {}, option.hint)),
+        h(
+          "button",
+          { type: "button", class: `verb-${option.group ?? "more"}`, onclick: () => ((picked = option), close()) },
+          h("strong", {}, option.title),
+          h("small", {}, option.hint),
+        ),
       ]);
       fill(list, found.length ? buttons : h("p", { class: "muted" }, "Nothing matches."));
     };
     /** @param {KeyboardEvent} event */
-    const onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), list.querySelector("button")?.click());
-    const search = h("input", { "aria-label": "Search", placeholder: "Search", hidden: !isLong, oninput: draw, onkeydown });
+    const onkeydown = (event) =>
+      event.key === "Enter" && (event.preventDefault(), list.querySelector("button")?.click());
+    const search = h("input", {
+      "aria-label": "Search",
+      placeholder: "Search",
+      hidden: !isLong,
+      oninput: draw,
+      onkeydown,
+    });
     draw();
-    return h("div", { class: "form" }, search, list, h("div", { class: "actions" }, h("button", { class: "button", onclick: close }, "Cancel")));
+    return h(
+      "div",
+      { class: "form" },
+      search,
+      list,
+      h("div", { class: "actions" }, h("button", { class: "button", onclick: close }, "Cancel")),
+    );
   };
   await dialog(title, content, { wide: isLong });
   return picked;
@@ -58,16 +77,30 @@ async function wayOut(draft, card) {
   if (card.verb === "branch") {
     const edges = /** @type {any[]} */ ([draft.reading.document.nodes[card.id].branch ?? []].flat());
     /** @param {string} title @param {number} at @param {(to: string) => object} edge @returns {Way} */
-    const added = (title, at, edge) => ({ title, link: `edge ${at + 1}`, edits: (to) => [{ do: "set", path: [...node, "branch"], value: edges.toSpliced(at, 0, edge(to)) }] });
+    const added = (title, at, edge) => ({
+      title,
+      link: `edge ${at + 1}`,
+      edits: (to) => [{ do: "set", path: [...node, "branch"], value: edges.toSpliced(at, 0, edge(to)) }],
+    });
     const loose = card.links.filter((link) => !draft.card(link.to));
     ways = [
-      ...loose.map((link) => ({ title: words(link.caption || link.label), link: link.label, edits: (/** @type {string} */ value) => [{ do: "set", path: [...node, ...link.path], value }] })),
-      added("A new condition", edges.findLastIndex((edge) => edge?.when) + 1, (next) => ({ when: firstCondition(draft), next })),
+      ...loose.map((link) => ({
+        title: words(link.caption || link.label),
+        link: link.label,
+        edits: (/** @type {string} */ value) => [{ do: "set", path: [...node, ...link.path], value }],
+      })),
+      added("A new condition", edges.findLastIndex((edge) => edge?.when) + 1, (next) => ({
+        when: firstCondition(draft),
+        next,
+      })),
       ...(edges.every((edge) => edge?.when) ? [added("Otherwise", edges.length, (to) => ({ else: to }))] : []),
     ];
   }
   if (ways.length <= 1 || (ways[0].link === "next" && !ways[0].was)) return ways[0];
-  return pick(`Which way out of ${card.id}?`, ways.map((way) => ({ ...way, hint: way.was && `Now leads to ${way.was}` })));
+  return pick(
+    `Which way out of ${card.id}?`,
+    ways.map((way) => ({ ...way, hint: way.was && `Now leads to ${way.was}` })),
+  );
 }
 
 /** @param {Draft} draft @param {string} stem */
@@ -94,7 +127,10 @@ export async function addStep(draft, after, at) {
   if (way === undefined) return;
   const options = VERBS.map((verb) => ({ verb, ...about(verb), shape: shapeOf(NODE.keys[verb]) }));
   const grouped = Object.keys(GROUPS).flatMap((group) => options.filter((option) => option.group === group));
-  const picked = await pick(way ? `Add a step after ${after?.id}` : "Add a step", grouped.map((option) => ({ ...option, hint: HINTS[option.verb] ?? option.shape.hint })));
+  const picked = await pick(
+    way ? `Add a step after ${after?.id}` : "Add a step",
+    grouped.map((option) => ({ ...option, hint: HINTS[option.verb] ?? option.shape.hint })),
+  );
   if (!picked) return;
   const id = freeId(draft, picked.verb);
   /** @type {Record<string, unknown>} */
@@ -102,14 +138,18 @@ export async function addStep(draft, after, at) {
   if (way?.was && picked.verb === "branch") node.branch = [{ else: way.was }];
   else if (way?.was && picked.group !== "end") node.next = way.was;
   const place = at ? [{ do: "set", path: ["layout", id], value: at }] : [];
-  await draft.change([{ do: "set", path: ["nodes", id], value: node }, ...(way?.edits(id) ?? []), ...place], { choose: { id } });
+  await draft.change([{ do: "set", path: ["nodes", id], value: node }, ...(way?.edits(id) ?? []), ...place], {
+    choose: { id },
+  });
   return id;
 }
 
 /** @param {Draft} draft @param {string} of */
 export function duplicate(draft, of) {
   const id = freeId(draft, of);
-  return draft.change(() => [{ do: "set", path: ["nodes", id], value: draft.reading.document.nodes[of] }], { choose: { id } });
+  return draft.change(() => [{ do: "set", path: ["nodes", id], value: draft.reading.document.nodes[of] }], {
+    choose: { id },
+  });
 }
 
 /** Removes the chosen node or link. @param {Draft} draft */

@@ -28,23 +28,48 @@ export function textView(draft) {
     const card = draft.reading.outline?.nodes.findLast((card) => card.line <= line);
     draft.choose(card ? { id: card.id } : null, box);
   };
-  const box = h("textarea", { class: "code", "aria-label": "YAML", wrap: "off", spellcheck: "false", autocapitalize: "off", oninput, onkeydown, onclick, onscroll: () => number() });
-  const [numbers, faults] = [h("div", { class: "numbers code", "aria-hidden": true }), h("div", { class: "inspector-faults" })];
+  const box = h("textarea", {
+    class: "code",
+    "aria-label": "YAML",
+    wrap: "off",
+    spellcheck: "false",
+    autocapitalize: "off",
+    oninput,
+    onkeydown,
+    onclick,
+    onscroll: () => number(),
+  });
+  const [numbers, faults] = [
+    h("div", { class: "numbers code", "aria-hidden": true }),
+    h("div", { class: "inspector-faults" }),
+  ];
   const element = h("div", { class: "text-view" }, h("div", { class: "lines" }, numbers, box), faults);
 
   function number() {
-    const [first, tones] = [Math.floor(box.scrollTop / LINE_PX), new Map(draft.reading.faults.map((fault) => [fault.line, fault.severity]))];
+    const [first, tones] = [
+      Math.floor(box.scrollTop / LINE_PX),
+      new Map(draft.reading.faults.map((fault) => [fault.line, fault.severity])),
+    ];
     const chosen = draft.card(draft.chosen?.id)?.line;
     const length = Math.min(Math.ceil(box.clientHeight / LINE_PX) + 1, box.value.split("\n").length - first);
     const lines = Array.from({ length }, (_, at) => first + at + 1);
-    const tone = (/** @type {number} */ line) => (tones.has(line) ? (tones.get(line) === "error" ? "bad" : "warn") : line === chosen && "info");
-    fill(numbers, h("div", { style: { "margin-top": `${first * LINE_PX - box.scrollTop}px` } }, lines.map((line) => h("div", { class: tone(line) }, line))));
+    const tone = (/** @type {number} */ line) =>
+      tones.has(line) ? (tones.get(line) === "error" ? "bad" : "warn") : line === chosen && "info";
+    fill(
+      numbers,
+      h(
+        "div",
+        { style: { "margin-top": `${first * LINE_PX - box.scrollTop}px` } },
+        lines.map((line) => h("div", { class: tone(line) }, line)),
+      ),
+    );
   }
 
   /** @param {number} line */
   function scrollTo(line) {
     const top = (line - 1) * LINE_PX;
-    if (top < box.scrollTop || top > box.scrollTop + box.clientHeight - 3 * LINE_PX) box.scrollTop = top - box.clientHeight / 3;
+    if (top < box.scrollTop || top > box.scrollTop + box.clientHeight - 3 * LINE_PX)
+      box.scrollTop = top - box.clientHeight / 3;
   }
 
   /** @param {number} line */
@@ -63,7 +88,14 @@ export function textView(draft) {
       if (box.value !== draft.source) box.value = draft.source;
       if (card) scrollTo(card.line);
     }
-    fill(faults, faultList(draft.reading.faults, (fault) => `Line ${fault.line}`, (fault) => showLine(fault.line)));
+    fill(
+      faults,
+      faultList(
+        draft.reading.faults,
+        (fault) => `Line ${fault.line}`,
+        (fault) => showLine(fault.line),
+      ),
+    );
     number();
   }
   draft.watch(update);

@@ -34,7 +34,14 @@ const KNOWN = {
 };
 
 /** @type {Record<string, string>} */
-export const GROUPS = { talk: "Talk", decide: "Decide", end: "Pass on or end", send: "Send", data: "Data", more: "More" };
+export const GROUPS = {
+  talk: "Talk",
+  decide: "Decide",
+  end: "Pass on or end",
+  send: "Send",
+  data: "Data",
+  more: "More",
+};
 
 /** For the verbs that the schema does not describe. @type {Record<string, string>} */
 export const HINTS = {

@@ -11,11 +11,22 @@ const [MOST_LINES, PAGE] = [1000, 30];
 
 /** @param {string} name @param {number} from @param {number} to */
 export async function diff(name, from, to) {
-  const lines = String((await run("flow diff", [name, from, to]))[0].text).split("\n").filter(Boolean);
-  const rows = lines.slice(0, MOST_LINES).map((line) =>
-    line.startsWith("@@") ? h("div", { class: "gap" }, `Line ${line.match(/\+(\d+)/)?.[1]}`) : h("div", { class: { "+": "good", "-": "bad" }[line[0]] }, line),
+  const lines = String((await run("flow diff", [name, from, to]))[0].text)
+    .split("\n")
+    .filter(Boolean);
+  const rows = lines
+    .slice(0, MOST_LINES)
+    .map((line) =>
+      line.startsWith("@@")
+        ? h("div", { class: "gap" }, `Line ${line.match(/\+(\d+)/)?.[1]}`)
+        : h("div", { class: { "+": "good", "-": "bad" }[line[0]] }, line),
+    );
+  return h(
+    "div",
+    { class: "diff code", tabindex: 0 },
+    rows,
+    lines.length > MOST_LINES && h("div", { class: "gap" }, `And ${lines.length - MOST_LINES} more lines`),
   );
-  return h("div", { class: "diff code", tabindex: 0 }, rows, lines.length > MOST_LINES && h("div", { class: "gap" }, `And ${lines.length - MOST_LINES} more lines`));
 }
 
 /** @param {import("./draft.js").Draft} draft */
@@ -35,22 +46,44 @@ export function versions(draft) {
     };
     const unsaved = draft.isUnsaved && " Your unsaved changes are put aside; Undo brings them back.";
     const said = h("p", {}, "It is saved as a new version, and the next call uses it.", unsaved);
-    await ask({ title: `Roll back to version ${version}?`, action: "Roll back", submit, wide: true }, said, await diff(draft.name, latest, version));
+    await ask(
+      { title: `Roll back to version ${version}?`, action: "Roll back", submit, wide: true },
+      said,
+      await diff(draft.name, latest, version),
+    );
   }
 
   async function update() {
     if (!element.checkVisibility()) return;
-    if (!draft.saved.version) return fill(element, empty("clock", "No versions yet", "Each save is kept, and can be brought back."));
+    if (!draft.saved.version)
+      return fill(element, empty("clock", "No versions yet", "Each save is kept, and can be brought back."));
     const all = await run("flow versions", [draft.name]);
     const rows = all.slice(0, shown).map(({ version, saved_at }, at) => {
       const body = h("div", { class: "rows" });
-      const changes = async () => (version > 1 ? diff(draft.name, version - 1, version) : h("p", { class: "muted" }, "The first version."));
-      const back = at > 0 && h("div", {}, button("Roll back to this", () => restore(version, all[0].version), { kind: "small" }));
+      const changes = async () =>
+        version > 1 ? diff(draft.name, version - 1, version) : h("p", { class: "muted" }, "The first version.");
+      const back =
+        at > 0 &&
+        h(
+          "div",
+          {},
+          button("Roll back to this", () => restore(version, all[0].version), { kind: "small" }),
+        );
       const ontoggle = () => body.firstChild || attempt(async () => fill(body, await changes(), back));
-      const summary = h("summary", {}, `Version ${version} `, at === 0 && badge("Current", "good"), h("small", {}, when(saved_at)));
+      const summary = h(
+        "summary",
+        {},
+        `Version ${version} `,
+        at === 0 && badge("Current", "good"),
+        h("small", {}, when(saved_at)),
+      );
       return h("details", { ontoggle, open: at === 0 }, summary, body);
     });
-    fill(element, rows, all.length > shown && button("Show older", () => ((shown += PAGE), update()), { kind: "quiet" }));
+    fill(
+      element,
+      rows,
+      all.length > shown && button("Show older", () => ((shown += PAGE), update()), { kind: "quiet" }),
+    );
   }
   return { element, update: () => attempt(update) };
 }

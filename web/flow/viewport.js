@@ -29,8 +29,18 @@ export class Viewport {
   constructor(changed, shown, ...layers) {
     this.changed = changed;
     this.world = h("div", { class: "world" }, layers);
-    this.tools = h("div", { class: "drawing-tools" }, this.tool("−", "Zoom out", () => this.zoomBy(0.8)), this.tool("+", "Zoom in", () => this.zoomBy(1.25)));
-    const element = (this.element = h("div", { class: "drawing", role: "group", "aria-label": "The flow's graph" }, this.world, this.tools));
+    this.tools = h(
+      "div",
+      { class: "drawing-tools" },
+      this.tool("−", "Zoom out", () => this.zoomBy(0.8)),
+      this.tool("+", "Zoom in", () => this.zoomBy(1.25)),
+    );
+    const element = (this.element = h(
+      "div",
+      { class: "drawing", role: "group", "aria-label": "The flow's graph" },
+      this.world,
+      this.tools,
+    ));
     let width = 0;
     new ResizeObserver(() => {
       if (!element.clientHeight) return;
@@ -66,7 +76,9 @@ export class Viewport {
   /** @param {number} margin @returns {Bounds} */
   visible(margin) {
     const [left, top] = [-this.x / this.zoom - margin, -this.y / this.zoom - margin];
-    const [width, height] = [this.element.clientWidth, this.element.clientHeight].map((side) => side / this.zoom + 2 * margin);
+    const [width, height] = [this.element.clientWidth, this.element.clientHeight].map(
+      (side) => side / this.zoom + 2 * margin,
+    );
     return { left, top, right: left + width, bottom: top + height };
   }
 
@@ -104,7 +116,11 @@ export class Viewport {
     event.preventDefault();
     const { left, top } = this.element.getBoundingClientRect();
     const scale = event.deltaMode ? 16 : 1;
-    if (zooms) return this.zoomBy(2 ** (-Math.max(-30, Math.min(30, event.deltaY * scale)) / 100), [event.clientX - left, event.clientY - top]);
+    if (zooms)
+      return this.zoomBy(2 ** (-Math.max(-30, Math.min(30, event.deltaY * scale)) / 100), [
+        event.clientX - left,
+        event.clientY - top,
+      ]);
     [this.x, this.y] = [this.x - event.deltaX * scale, this.y - event.deltaY * scale];
     this.#apply();
   }

@@ -15,9 +15,11 @@ addEventListener("hashchange", () => player.pause());
 export function listenButton(draft, text, language = () => draft.reading.document?.language) {
   return tool("listen", "Listen", async () => {
     const known = draft.reading.document?.vars ?? {};
-    const line = text().replace(/\{%.*?%\}|\{\{\s*(?:if|else|for|end)\b.*?\}\}/g, "").replace(/\{\{\s*(?:vars\.)?([\w.]*).*?\}\}/g, (_, name) =>
-      String(Object.hasOwn(known, name) ? known[name] : name.replace(/[._]/g, " ")),
-    );
+    const line = text()
+      .replace(/\{%.*?%\}|\{\{\s*(?:if|else|for|end)\b.*?\}\}/g, "")
+      .replace(/\{\{\s*(?:vars\.)?([\w.]*).*?\}\}/g, (_, name) =>
+        String(Object.hasOwn(known, name) ? known[name] : name.replace(/[._]/g, " ")),
+      );
     const sound = await fileFrom("line.wav", "say", [line], { out: "line.wav", language: language() });
     URL.revokeObjectURL(player.src);
     player.src = URL.createObjectURL(sound);

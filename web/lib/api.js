@@ -38,7 +38,8 @@ export async function run(command, values = [], options = {}, beside = []) {
  * The same, also for a command that ran and found something wrong.
  * @type {typeof run}
  */
-export const runAnyway = (...given) => run(...given).catch((error) => (error.items?.length ? error.items : Promise.reject(error)));
+export const runAnyway = (...given) =>
+  run(...given).catch((error) => (error.items?.length ? error.items : Promise.reject(error)));
 
 /**
  * Runs a command, and gives the file that it writes under `name`.
@@ -48,7 +49,11 @@ export const runAnyway = (...given) => run(...given).catch((error) => (error.ite
  * @param {Options} [options]
  */
 export async function fileFrom(name, command, values = [], options = {}) {
-  const response = await send("POST", `run?${new URLSearchParams({ file: name })}`, await order(command, values, options));
+  const response = await send(
+    "POST",
+    `run?${new URLSearchParams({ file: name })}`,
+    await order(command, values, options),
+  );
   return new File([await response.blob()], name, { type: name.endsWith(".wav") ? "audio/wav" : "" });
 }
 

@@ -18,7 +18,12 @@ export function dialog(title, content, { wide } = {}) {
       element.remove();
       resolve();
     };
-    const element = h("dialog", { class: wide && "wide", "aria-labelledby": id, onclose }, h("h2", { id }, title), content(close));
+    const element = h(
+      "dialog",
+      { class: wide && "wide", "aria-labelledby": id, onclose },
+      h("h2", { id }, title),
+      content(close),
+    );
     document.body.append(element);
     element.showModal();
   });
@@ -63,6 +68,11 @@ export function confirm(title, consequence, action, submit) {
  */
 export function tell(title, ...children) {
   return dialog(title, (onclick) =>
-    h("div", { class: "form" }, children, h("div", { class: "actions" }, h("button", { class: "button", onclick }, "Close"))),
+    h(
+      "div",
+      { class: "form" },
+      children,
+      h("div", { class: "actions" }, h("button", { class: "button", onclick }, "Close")),
+    ),
   );
 }

@@ -14,7 +14,13 @@ export function field(label, control, hint) {
   const hintId = newId();
   control.id ||= newId();
   if (hint) control.setAttribute("aria-describedby", hintId);
-  return h("div", { class: "field" }, h("label", { for: control.id }, label), control, hint && h("small", { id: hintId }, hint));
+  return h(
+    "div",
+    { class: "field" },
+    h("label", { for: control.id }, label),
+    control,
+    hint && h("small", { id: hintId }, hint),
+  );
 }
 
 /**
@@ -67,7 +73,13 @@ export function form({ action, submit, danger, beside }, ...children) {
       }
     });
   };
-  const element = h("form", { class: "form", onsubmit }, children, problem, h("div", { class: "actions" }, button, beside));
+  const element = h(
+    "form",
+    { class: "form", onsubmit },
+    children,
+    problem,
+    h("div", { class: "actions" }, button, beside),
+  );
   return element;
 }
 

@@ -31,7 +31,13 @@ export function addDays(day, days) {
 /** @param {string} day Such as 2027-01-04. */
 export function date(day) {
   const year = day.slice(0, 4) === isoDay().slice(0, 4) ? undefined : "numeric";
-  return new Date(day).toLocaleDateString([], { timeZone: "UTC", weekday: "short", day: "numeric", month: "short", year });
+  return new Date(day).toLocaleDateString([], {
+    timeZone: "UTC",
+    weekday: "short",
+    day: "numeric",
+    month: "short",
+    year,
+  });
 }
 
 /** Such as "Today, 9:15". @param {string} timestamp RFC 3339. */

@@ -38,7 +38,12 @@ export function card(head, ...children) {
 export function button(label, work, { kind = "", icon: name, ...attributes } = {}) {
   const onclick = () => whileBusy(element, () => attempt(work));
   /** @type {HTMLButtonElement} */
-  const element = h("button", { type: "button", class: `button ${kind}`, onclick, ...attributes }, name && icon(name), label);
+  const element = h(
+    "button",
+    { type: "button", class: `button ${kind}`, onclick, ...attributes },
+    name && icon(name),
+    label,
+  );
   return element;
 }
 
@@ -56,7 +61,12 @@ export function badge(text, tone = "") {
  * @param {Children} actions
  */
 export function banner(tone, text, ...actions) {
-  return h("div", { class: `banner ${tone}` }, h("div", {}, text), actions.length > 0 && h("div", { class: "actions" }, actions));
+  return h(
+    "div",
+    { class: `banner ${tone}` },
+    h("div", {}, text),
+    actions.length > 0 && h("div", { class: "actions" }, actions),
+  );
 }
 
 /**
@@ -81,7 +91,9 @@ export function table(rows, columns) {
   const head = cells.map(([name]) => h("th", { scope: "col" }, name || h("span", { class: "unseen" }, "Actions")));
   /** @param {Row} row */
   const line = (row) =>
-    cells.map(([name, cell]) => h("td", { "data-label": name }, name ? cell(row) : h("div", { class: "actions" }, cell(row))));
+    cells.map(([name, cell]) =>
+      h("td", { "data-label": name }, name ? cell(row) : h("div", { class: "actions" }, cell(row))),
+    );
   const body = rows.map((row) => h("tr", {}, line(row)));
   return h("table", { class: "table" }, h("thead", {}, h("tr", {}, head)), h("tbody", {}, body));
 }
@@ -92,7 +104,11 @@ export function table(rows, columns) {
  */
 export function facts(pairs) {
   const given = pairs.filter(([, value]) => value != null && value !== false && value !== "");
-  return h("dl", { class: "facts" }, given.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+  return h(
+    "dl",
+    { class: "facts" },
+    given.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+  );
 }
 
 /**

@@ -107,7 +107,10 @@ function paramsOf(route, path) {
   const pattern = new RegExp(`^${route.path.replace(/:(\w+)/g, "(?<$1>[^/]+)")}$`);
   const match = path.match(pattern);
   try {
-    return match && Object.fromEntries(Object.entries(match.groups ?? {}).map(([name, part]) => [name, decodeURIComponent(part)]));
+    return (
+      match &&
+      Object.fromEntries(Object.entries(match.groups ?? {}).map(([name, part]) => [name, decodeURIComponent(part)]))
+    );
   } catch {
     return null;
   }

@@ -32,7 +32,13 @@ export const OUTCOMES = {
 };
 
 /** In the order in which they happen. What is left of a delay is the wait to be sure that the caller had finished. */
-const STAGES = { hear: "Hearing", decide: "Deciding", generate: "Wording", speak: "Voicing", pause: "Waiting for more" };
+const STAGES = {
+  hear: "Hearing",
+  decide: "Deciding",
+  generate: "Wording",
+  speak: "Voicing",
+  pause: "Waiting for more",
+};
 
 /** @param {{ caller: string | null, caller_name: string | null }} call */
 export function callerOf({ caller, caller_name }) {
@@ -87,7 +93,12 @@ export function remarks(turns) {
  */
 export function bubble({ isCaller, text }, under) {
   const who = h("span", { class: "unseen" }, isCaller ? "Caller: " : "Receptionist: ");
-  return h("div", { class: isCaller ? "remark caller" : "remark" }, h("p", {}, who, text ?? h("em", { class: "muted" }, "Silence")), under);
+  return h(
+    "div",
+    { class: isCaller ? "remark caller" : "remark" },
+    h("p", {}, who, text ?? h("em", { class: "muted" }, "Silence")),
+    under,
+  );
 }
 
 /**
@@ -98,14 +109,23 @@ export function bubble({ isCaller, text }, under) {
 export function timingBar({ latency_ms, stages }, fullMs) {
   if (!latency_ms) return null;
   let left = latency_ms;
-  const parts = Object.entries(STAGES).map(([stage, name]) => {
-    const ms = Math.min(left, stage === "pause" ? left : stages[`${stage}_ms`]);
-    left -= ms;
-    return { stage, ms, title: `${name}: ${ms} ms` };
-  }).filter((part) => part.ms);
-  const bar = parts.map(({ stage, ms, title }) => h("i", { class: `stage-${stage}`, title, style: { width: `${(100 * ms) / fullMs}%` } }));
+  const parts = Object.entries(STAGES)
+    .map(([stage, name]) => {
+      const ms = Math.min(left, stage === "pause" ? left : stages[`${stage}_ms`]);
+      left -= ms;
+      return { stage, ms, title: `${name}: ${ms} ms` };
+    })
+    .filter((part) => part.ms);
+  const bar = parts.map(({ stage, ms, title }) =>
+    h("i", { class: `stage-${stage}`, title, style: { width: `${(100 * ms) / fullMs}%` } }),
+  );
   const label = parts.map((part) => part.title).join(", ");
-  return h("div", { class: "timing" }, h("span", { class: "bar", role: "img", "aria-label": label }, bar), h("small", { class: "figures" }, `${latency_ms} ms`));
+  return h(
+    "div",
+    { class: "timing" },
+    h("span", { class: "bar", role: "img", "aria-label": label }, bar),
+    h("small", { class: "figures" }, `${latency_ms} ms`),
+  );
 }
 
 export function timingLegend() {
@@ -114,5 +134,9 @@ export function timingLegend() {
 
 /** @param {string[][]} entries Each colour's class, with its meaning. */
 export function legend(entries) {
-  return h("ul", { class: "legend" }, entries.map(([colour, name]) => h("li", {}, h("i", { class: colour }), name)));
+  return h(
+    "ul",
+    { class: "legend" },
+    entries.map(([colour, name]) => h("li", {}, h("i", { class: colour }), name)),
+  );
 }

@@ -19,7 +19,10 @@ export default async function call({ params, user }) {
     ...(call.recorded ? [sound("Play the recording", "calls recording", call.id)] : []),
     ...call.messages.map((id) => sound("Play the message", "messages export", id)),
   ];
-  const learnt = Object.entries(call.vars).map(([name, value]) => /** @type {[string, string]} */ ([name, typeof value === "string" ? value : JSON.stringify(value)]));
+  const learnt = Object.entries(call.vars).map(
+    ([name, value]) =>
+      /** @type {[string, string]} */ ([name, typeof value === "string" ? value : JSON.stringify(value)]),
+  );
   const about = facts([
     ["Outcome", outcomeBadges(call)],
     ["Number", call.caller ?? "Withheld"],
@@ -29,7 +32,8 @@ export default async function call({ params, user }) {
   ]);
   return [
     heading(callerOf(call), when(call.began), call.caller && callerActions(call.caller, user.role === "admin")),
-    call.faults.length > 0 && banner("bad", [h("strong", {}, "Something went wrong in this call"), bullets(call.faults)]),
+    call.faults.length > 0 &&
+      banner("bad", [h("strong", {}, "Something went wrong in this call"), bullets(call.faults)]),
     h(
       "div",
       { class: "columns" },
@@ -48,17 +52,26 @@ export default async function call({ params, user }) {
 
 /** @param {string[]} items */
 function bullets(items) {
-  return h("ul", { class: "bullets" }, items.map((item) => h("li", {}, item)));
+  return h(
+    "ul",
+    { class: "bullets" },
+    items.map((item) => h("li", {}, item)),
+  );
 }
 
 /** @param {LoggedCall} call */
 function conversation({ turns }) {
   const fullMs = Math.max(500, ...turns.map((turn) => turn.latency_ms ?? 0));
-  const said = remarks(turns).map((it) => bubble(it, it.isCaller ? it.turn.unmatched && badge("Nothing matched", "warn") : timingBar(it.turn, fullMs)));
+  const said = remarks(turns).map((it) =>
+    bubble(it, it.isCaller ? it.turn.unmatched && badge("Nothing matched", "warn") : timingBar(it.turn, fullMs)),
+  );
   return card(
     "Conversation",
     said.length ? h("div", { class: "transcript" }, said) : h("p", { class: "muted" }, "Nothing was said."),
-    turns.some((turn) => turn.latency_ms) && [h("small", {}, "Each bar is the caller’s wait for the reply."), timingLegend()],
+    turns.some((turn) => turn.latency_ms) && [
+      h("small", {}, "Each bar is the caller’s wait for the reply."),
+      timingLegend(),
+    ],
   );
 }
 
@@ -83,8 +96,10 @@ function callerActions(number, isAdmin) {
     toast(`Calls from ${number} are now blocked.`, () => run("callers remove", [number]));
   };
   const erase = async () => {
-    const consequence = "Every call, message and recording from this number is gone for good, with all that was remembered of them.";
-    if (await confirm(`Erase ${number}?`, consequence, "Erase", () => run("calls erase", [number]))) location.hash = "#/calls";
+    const consequence =
+      "Every call, message and recording from this number is gone for good, with all that was remembered of them.";
+    if (await confirm(`Erase ${number}?`, consequence, "Erase", () => run("calls erase", [number])))
+      location.hash = "#/calls";
   };
   return [button("Block this number", block), isAdmin && button("Erase this caller", erase, { kind: "danger" })];
 }

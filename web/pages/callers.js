@@ -14,7 +14,9 @@ export default async function callers() {
     /** @param {{ number: string, blocked: boolean, note: string | null }} entry */
     const remove = async ({ number, blocked, note }) => {
       await run("callers remove", [number]).then(redraw);
-      toast(`${number} is off the list.`, () => run(["callers", blocked ? "block" : "allow"], [number], { note }).then(redraw));
+      toast(`${number} is off the list.`, () =>
+        run(["callers", blocked ? "block" : "allow"], [number], { note }).then(redraw),
+      );
     };
     const rows = table(listed.slice(0, shown), {
       Number: (it) => h("strong", { class: "figures" }, it.number === "withheld" ? "Withheld numbers" : it.number),
@@ -26,16 +28,34 @@ export default async function callers() {
       shown += PAGE;
       return redraw();
     };
-    const none = empty("shield", "No numbers are listed", "Block a nuisance caller here, or from the page of their call.");
-    return [card(null, listed.length ? rows : none), listed.length > shown && h("div", { class: "actions" }, button("Show more", more))];
+    const none = empty(
+      "shield",
+      "No numbers are listed",
+      "Block a nuisance caller here, or from the page of their call.",
+    );
+    return [
+      card(null, listed.length ? rows : none),
+      listed.length > shown && h("div", { class: "actions" }, button("Show more", more)),
+    ];
   });
   /** @type {(verb: string, action: string) => () => Promise<void>} */
   const add = (verb, action) => () =>
     ask(
       { title: `${action} a number`, action, submit: ({ number, note }) => run(["callers", verb], [number], { note }) },
-      input("Number", "number", { required: true, hint: "A whole number, the start of one as in 0900*, or the word “withheld”." }),
+      input("Number", "number", {
+        required: true,
+        hint: "A whole number, the start of one as in 0900*, or the word “withheld”.",
+      }),
       input("Note", "note", { hint: "Who it is, or why." }),
     ).then(redraw);
   const lead = "Blocked callers are turned away. Allowed ones are never asked to press 1.";
-  return [heading("Screening", lead, button("Allow a number", add("allow", "Allow")), button("Block a number", add("block", "Block"), { kind: "primary" })), element];
+  return [
+    heading(
+      "Screening",
+      lead,
+      button("Allow a number", add("allow", "Allow")),
+      button("Block a number", add("block", "Block"), { kind: "primary" }),
+    ),
+    element,
+  ];
 }

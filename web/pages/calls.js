@@ -27,7 +27,11 @@ export default async function calls({ query, signal }) {
       scrollTo(0, 0);
     };
     const none = Object.values(filter).some(Boolean)
-      ? empty("search", "No calls match", "Try a name, a few of the caller’s words, or the last four digits of their number.")
+      ? empty(
+          "search",
+          "No calls match",
+          "Try a name, a few of the caller’s words, or the last four digits of their number.",
+        )
       : empty("phone", "No calls yet", "Each call is listed here, with all that was said.");
     return [
       card(null, found.length ? callTable(found.slice(0, PAGE)) : none),
@@ -50,12 +54,19 @@ export default async function calls({ query, signal }) {
   const onchange = ({ target }) => attempt(() => narrow(target.name, target.value));
   const name = `calls-${isoDay()}.csv`;
   return [
-    heading("Calls", null, button("Export", () => fileFrom(name, "calls export", [name], filter).then(save), { icon: "download" })),
+    heading(
+      "Calls",
+      null,
+      button("Export", () => fileFrom(name, "calls export", [name], filter).then(save), { icon: "download" }),
+    ),
     h(
       "div",
       { class: "toolbar filters" },
       searchBox("Search by name, number or words", filter.search ?? "", (text) => narrow("search", text)),
-      select("Outcome", "outcome", [["", "Any"], ...Object.entries(OUTCOMES)], { value: filter.outcome ?? "", onchange }),
+      select("Outcome", "outcome", [["", "Any"], ...Object.entries(OUTCOMES)], {
+        value: filter.outcome ?? "",
+        onchange,
+      }),
       input("From", "from", { type: "date", max: "9999-12-31", value: filter.from, onchange }),
       input("To", "to", { type: "date", max: "9999-12-31", value: filter.to, onchange }),
     ),

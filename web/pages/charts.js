@@ -22,15 +22,22 @@ export default async function charts({ query }) {
     const [length, to] = [Number(days), isoDay()];
     const from = addDays(to, 1 - length);
     const [stats] = await run("calls stats", [], { from, to });
-    if (!stats.calls) return card(null, empty("chart", "No calls in this time", "Charts appear once the phone has rung."));
-    const outcomes = [...new Set([...Object.keys(OUTCOMES), ...Object.keys(stats.outcomes)])].filter((it) => stats.outcomes[it]);
+    if (!stats.calls)
+      return card(null, empty("chart", "No calls in this time", "Charts appear once the phone has rung."));
+    const outcomes = [...new Set([...Object.keys(OUTCOMES), ...Object.keys(stats.outcomes)])].filter(
+      (it) => stats.outcomes[it],
+    );
     const shares = outcomes.map((outcome) => {
       const [calls, share] = [stats.outcomes[outcome], stats.outcomes[outcome] / stats.calls];
       return h(
         "div",
         { class: "share" },
         h("a", { href: link(["calls"], { outcome, from, to }) }, OUTCOMES[outcome] ?? outcome),
-        svg("svg", { height: 12, "aria-hidden": true }, svg("rect", { class: `outcome-${outcome}`, width: `${100 * share}%`, height: 12, rx: 3 })),
+        svg(
+          "svg",
+          { height: 12, "aria-hidden": true },
+          svg("rect", { class: `outcome-${outcome}`, width: `${100 * share}%`, height: 12, rx: 3 }),
+        ),
         h("span", { class: "figures" }, calls.toLocaleString(), h("small", {}, ` ${Math.round(100 * share)}%`)),
       );
     });
@@ -45,7 +52,10 @@ export default async function charts({ query }) {
     remember(link(["charts"], { days: (days = chosen) }));
     return redraw();
   };
-  return [heading("Charts", "When the phone rings, and how calls end.", switcher("Period", PERIODS, days, choose)), element];
+  return [
+    heading("Charts", "When the phone rings, and how calls end.", switcher("Period", PERIODS, days, choose)),
+    element,
+  ];
 }
 
 /** @param {Tally[]} hours */
@@ -70,9 +80,12 @@ function byDay(days, from, length) {
     /** @type {Tally} */
     const tally = {};
     for (let day = 0; day < span; day++) {
-      for (const [outcome, calls] of Object.entries(days[addDays(first, day)] ?? {})) tally[outcome] = (tally[outcome] ?? 0) + calls;
+      for (const [outcome, calls] of Object.entries(days[addDays(first, day)] ?? {}))
+        tally[outcome] = (tally[outcome] ?? 0) + calls;
     }
-    const tick = index % every === Math.floor((every - 1) / 2) && new Date(first).toLocaleDateString([], { timeZone: "UTC", day: "numeric", month: "short" });
+    const tick =
+      index % every === Math.floor((every - 1) / 2) &&
+      new Date(first).toLocaleDateString([], { timeZone: "UTC", day: "numeric", month: "short" });
     return { name: span > 1 ? `Week from ${date(first)}` : date(first), tick, tally };
   });
 }
@@ -97,16 +110,34 @@ function columnChart(columns, outcomes) {
     const present = outcomes.filter((outcome) => tally[outcome]);
     const parts = present.map((outcome) => {
       const height = tally[outcome] * scale;
-      return svg("rect", { class: `outcome-${outcome}`, x: `${(index + 0.14) * width}%`, width: `${0.72 * width}%`, y: (y -= height), height });
+      return svg("rect", {
+        class: `outcome-${outcome}`,
+        x: `${(index + 0.14) * width}%`,
+        width: `${0.72 * width}%`,
+        y: (y -= height),
+        height,
+      });
     });
-    const label = [`${name}: ${count(total(tally), "call")}`, ...present.map((it) => `${OUTCOMES[it] ?? it}: ${tally[it]}`)].join("\n");
+    const label = [
+      `${name}: ${count(total(tally), "call")}`,
+      ...present.map((it) => `${OUTCOMES[it] ?? it}: ${tally[it]}`),
+    ].join("\n");
     return [
       parts.length > 0 && svg("g", { role: "img" }, svg("title", {}, label), parts),
-      tick && svg("text", { x: `${(index + 0.5) * width}%`, y: HEIGHT - 4, "text-anchor": "middle", "aria-hidden": true }, tick),
+      tick &&
+        svg(
+          "text",
+          { x: `${(index + 0.5) * width}%`, y: HEIGHT - 4, "text-anchor": "middle", "aria-hidden": true },
+          tick,
+        ),
     ];
   });
   return [
-    h("div", { class: "chart" }, svg("svg", { width: "100%", height: HEIGHT }, svg("g", { "aria-hidden": true }, grid), bars)),
+    h(
+      "div",
+      { class: "chart" },
+      svg("svg", { width: "100%", height: HEIGHT }, svg("g", { "aria-hidden": true }, grid), bars),
+    ),
     legend(outcomes.map((outcome) => [`outcome-${outcome}`, OUTCOMES[outcome] ?? outcome])),
   ];
 }

@@ -9,47 +9,95 @@ import { toast } from "../lib/toast.js";
 /** @import { Values } from "../lib/form.js" */
 
 /** @type {(label: string, attributes?: object) => Child} */
-const secret = (label, attributes) => input(label, "secret", { type: "password", autocomplete: "new-password", ...attributes });
+const secret = (label, attributes) =>
+  input(label, "secret", { type: "password", autocomplete: "new-password", ...attributes });
 /** @type {(label: string, name: string, it: Values, attributes?: object) => Child} */
 const option = (label, name, it, attributes) => input(label, name, { value: it[name], required: true, ...attributes });
 const optional = { required: false };
-const hook = () => secret("Webhook address", { required: true, hint: "It is stored as a secret, and not shown again." });
+const hook = () =>
+  secret("Webhook address", { required: true, hint: "It is stored as a secret, and not shown again." });
 
 /** @param {Values} it */
 function auth(it) {
-  const ways = { "": "None", bearer: "A bearer token", user: "A user name and password", header: "A key in a header", query: "A key in the address" };
+  const ways = {
+    "": "None",
+    bearer: "A bearer token",
+    user: "A user name and password",
+    header: "A key in a header",
+    query: "A key in the address",
+  };
   const chosen = Object.keys(ways).find((way) => it[way]) ?? "";
   const rest = h("div", { class: "fields" });
   /** @param {string} way */
   const show = (way) => {
     const named = { user: "User name", header: "Header’s name", query: "Parameter’s name" }[way];
-    fill(rest, named && option(named, way, it), way ? secret(way === "user" ? "Password" : "Token or key", { required: true }) : it.kind === "sms" && secret("Key, if a template uses one"));
+    fill(
+      rest,
+      named && option(named, way, it),
+      way
+        ? secret(way === "user" ? "Password" : "Token or key", { required: true })
+        : it.kind === "sms" && secret("Key, if a template uses one"),
+    );
   };
   show(chosen);
-  return [select("Sign-in", "way", Object.entries(ways), { value: chosen, onchange: (/** @type {any} */ event) => show(event.target.value) }), rest];
+  return [
+    select("Sign-in", "way", Object.entries(ways), {
+      value: chosen,
+      onchange: (/** @type {any} */ event) => show(event.target.value),
+    }),
+    rest,
+  ];
 }
 
 /** Each kind's name, and the options of its `connections add`. @type {Record<string, [string, (it: Values) => Child]>} */
 export const KINDS = {
-  email: ["Mail server", (it) => [
-    h("div", { class: "fields" }, option("Server", "host", it, { placeholder: "smtp.example.com" }), option("Port", "port", it, { ...optional, type: "number", placeholder: "587" })),
-    select("Security", "security", [["", "The usual for the port"], ["starttls", "STARTTLS"], ["tls", "TLS"], ["none", "None"]], { value: it.security ?? "" }),
-    option("Sender", "from", it, { placeholder: "Front desk <desk@example.com>" }),
-    h("div", { class: "fields" }, option("User name", "user", it, optional), secret("Password")),
-    it.ca_file && h("input", { type: "hidden", name: "ca-file", value: it.ca_file }),
-  ]],
-  twilio: ["Texts by Twilio", (it) => [
-    option("Account SID", "account", it),
-    option("Sender’s number", "from", it),
-    secret("Auth token", { required: true }),
-    it.url && h("input", { type: "hidden", name: "url", value: it.url }),
-  ]],
-  sms: ["Texts by another gateway", (it) => [
-    option("Address", "url", it, { placeholder: "https://sms.example.com/send?to={{ to }}&text={{ text }}" }),
-    field("Body to post", h("textarea", { name: "body", class: "code", rows: 2, value: it.body }), "Leave it empty for a GET request."),
-    option("Sender", "from", it, optional),
-    auth(it),
-  ]],
+  email: [
+    "Mail server",
+    (it) => [
+      h(
+        "div",
+        { class: "fields" },
+        option("Server", "host", it, { placeholder: "smtp.example.com" }),
+        option("Port", "port", it, { ...optional, type: "number", placeholder: "587" }),
+      ),
+      select(
+        "Security",
+        "security",
+        [
+          ["", "The usual for the port"],
+          ["starttls", "STARTTLS"],
+          ["tls", "TLS"],
+          ["none", "None"],
+        ],
+        { value: it.security ?? "" },
+      ),
+      option("Sender", "from", it, { placeholder: "Front desk <desk@example.com>" }),
+      h("div", { class: "fields" }, option("User name", "user", it, optional), secret("Password")),
+      it.ca_file && h("input", { type: "hidden", name: "ca-file", value: it.ca_file }),
+    ],
+  ],
+  twilio: [
+    "Texts by Twilio",
+    (it) => [
+      option("Account SID", "account", it),
+      option("Sender’s number", "from", it),
+      secret("Auth token", { required: true }),
+      it.url && h("input", { type: "hidden", name: "url", value: it.url }),
+    ],
+  ],
+  sms: [
+    "Texts by another gateway",
+    (it) => [
+      option("Address", "url", it, { placeholder: "https://sms.example.com/send?to={{ to }}&text={{ text }}" }),
+      field(
+        "Body to post",
+        h("textarea", { name: "body", class: "code", rows: 2, value: it.body }),
+        "Leave it empty for a GET request.",
+      ),
+      option("Sender", "from", it, optional),
+      auth(it),
+    ],
+  ],
   slack: ["Slack channel", hook],
   teams: ["Teams channel", hook],
   webhook: ["Webhook", hook],
@@ -63,21 +111,41 @@ export default async function connections() {
     const all = await run("connections list");
     const small = { kind: "quiet small" };
     /** @param {string} name */
-    const remove = (name) => confirm(`Remove ${name}?`, "Its secret is erased, and flows that use it can no longer send.", "Remove", () => run("connections remove", [name]));
+    const remove = (name) =>
+      confirm(`Remove ${name}?`, "Its secret is erased, and flows that use it can no longer send.", "Remove", () =>
+        run("connections remove", [name]),
+      );
     const rows = table(all, {
       Name: (it) => h("strong", {}, it.name),
       Kind: (it) => badge(KINDS[it.kind]?.[0] ?? it.kind),
-      Reaches: (it) => h("span", { class: "plain muted" }, it.host ?? it.account ?? it.url ?? it.user ?? it.command?.join(" ")),
+      Reaches: (it) =>
+        h("span", { class: "plain muted" }, it.host ?? it.account ?? it.url ?? it.user ?? it.command?.join(" ")),
       "": (it) => [
         it.kind !== "login" && button("Test", () => test(it), small),
         !it.command?.length && button("Edit", () => edit(all, it).then(redraw), small),
         button("Remove", () => remove(it.name).then(redraw), small),
       ],
     });
-    return card(null, all.length ? rows : empty("plug", "No connections yet", "Add a mail server to have messages emailed. The phone is answered with or without one."));
+    return card(
+      null,
+      all.length
+        ? rows
+        : empty(
+            "plug",
+            "No connections yet",
+            "Add a mail server to have messages emailed. The phone is answered with or without one.",
+          ),
+    );
   });
   const add = async () => edit(await run("connections list")).then(redraw);
-  return [heading("Connections", "The mail servers, text gateways and other services that flows can use.", button("Add a connection", add, { kind: "primary", icon: "add" })), element];
+  return [
+    heading(
+      "Connections",
+      "The mail servers, text gateways and other services that flows can use.",
+      button("Add a connection", add, { kind: "primary", icon: "add" }),
+    ),
+    element,
+  ];
 }
 
 /**
@@ -91,7 +159,8 @@ function edit(all, old) {
   show(old?.kind ?? "email");
   /** @param {Values} values */
   const submit = (values) => {
-    if (!old && all.some((it) => it.name === values.name)) throw new Error(`There is already a connection “${values.name}”.`);
+    if (!old && all.some((it) => it.name === values.name))
+      throw new Error(`There is already a connection “${values.name}”.`);
     return saveConnection({ name: old?.name, kind: old?.kind, ...values });
   };
   const kinds = Object.entries(KINDS).map(([kind, [name]]) => /** @type {const} */ ([kind, name]));
@@ -112,7 +181,11 @@ function edit(all, old) {
 /** @param {Values} values */
 function saveConnection({ name, kind, way, secret, ...options }) {
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value));
-  return run(["connections", "add", name, kind], [], { ...given, bearer: way === "bearer", "secret-file": secret ? new Blob([secret]) : null });
+  return run(["connections", "add", name, kind], [], {
+    ...given,
+    bearer: way === "bearer",
+    "secret-file": secret ? new Blob([secret]) : null,
+  });
 }
 
 /** @param {Values} connection */
@@ -120,6 +193,9 @@ async function test({ name, kind }) {
   /** @param {Values} values */
   const submit = async ({ to }) => toast(plain((await run("connections test", [name], { to: to || null }))[0].note));
   if (!["email", "twilio", "sms"].includes(kind)) return submit({});
-  const to = kind === "email" ? input("Send a test mail to", "to", { type: "email", required: true }) : input("Send a test text to", "to", { type: "tel", required: true });
+  const to =
+    kind === "email"
+      ? input("Send a test mail to", "to", { type: "email", required: true })
+      : input("Send a test text to", "to", { type: "tel", required: true });
   await ask({ title: `Test ${name}`, action: "Send", submit }, to);
 }

@@ -12,7 +12,11 @@ import { toast } from "../lib/toast.js";
 
 const PAGE = 50;
 const CHANGES_SHOWN = 200;
-const CHANGES = /** @type {const} */ ({ removed: ["Remove", "bad"], changed: ["Change", "warn"], added: ["Add", "good"] });
+const CHANGES = /** @type {const} */ ({
+  removed: ["Remove", "bad"],
+  changed: ["Change", "warn"],
+  added: ["Add", "good"],
+});
 
 /** @param {import("../lib/router.js").Page} page */
 export default async function directory({ user }) {
@@ -23,7 +27,11 @@ export default async function directory({ user }) {
     const people = await run("directory list", [search], { limit: shown + 1 });
     const small = { kind: "quiet small" };
     const rows = table(people.slice(0, shown), {
-      Name: (it) => [h("strong", {}, it.name), it.roles.map((role) => [" ", badge(role, "info")]), h("small", {}, it.nicknames.join(", "))],
+      Name: (it) => [
+        h("strong", {}, it.name),
+        it.roles.map((role) => [" ", badge(role, "info")]),
+        h("small", {}, it.nicknames.join(", ")),
+      ],
       Department: (it) => it.department && h("span", { class: "plain" }, it.department),
       Phone: (it) => it.extension ?? it.number,
       Email: (it) => it.email && h("span", { class: "plain muted" }, it.email),
@@ -35,8 +43,20 @@ export default async function directory({ user }) {
     });
     const none = search
       ? empty("search", "Nobody matches")
-      : empty("people", "Nobody is listed yet", "Add your colleagues, or import them from Excel or Outlook, and callers can ask for them by name.");
-    return [card(null, people.length ? rows : none), people.length > shown && h("div", { class: "actions" }, button("Show more", () => show(search, shown + PAGE)))];
+      : empty(
+          "people",
+          "Nobody is listed yet",
+          "Add your colleagues, or import them from Excel or Outlook, and callers can ask for them by name.",
+        );
+    return [
+      card(null, people.length ? rows : none),
+      people.length > shown &&
+        h(
+          "div",
+          { class: "actions" },
+          button("Show more", () => show(search, shown + PAGE)),
+        ),
+    ];
   });
   /** @type {(text: string, most?: number) => Promise<void>} */
   const show = (text, most = PAGE) => {
@@ -45,23 +65,36 @@ export default async function directory({ user }) {
   };
   const actions = [
     button("Import", () => load().then(redraw), { icon: "upload" }),
-    button("Export", () => fileFrom("directory.csv", "directory export", ["directory.csv"]).then(save), { icon: "download" }),
+    button("Export", () => fileFrom("directory.csv", "directory export", ["directory.csv"]).then(save), {
+      icon: "download",
+    }),
     button("Add a person", () => edit().then(redraw), { kind: "primary", icon: "add" }),
   ];
-  return [heading("Directory", "The people whom callers can ask for.", actions), h("div", { class: "toolbar" }, searchBox("Search the directory", "", show)), element];
+  return [
+    heading("Directory", "The people whom callers can ask for.", actions),
+    h("div", { class: "toolbar" }, searchBox("Search the directory", "", show)),
+    element,
+  ];
 }
 
 /** @param {Person} [person] */
 function edit(person) {
   /** @param {Values} values */
-  const submit = ({ name, ...fields }) => (person ? run("directory edit", [person.id], { name, ...fields }) : run("directory add", [name], fields));
+  const submit = ({ name, ...fields }) =>
+    person ? run("directory edit", [person.id], { name, ...fields }) : run("directory add", [name], fields);
   /** @type {(label: string, name: keyof Person, attributes?: object) => HTMLElement} */
-  const entry = (label, name, attributes) => input(label, name, { value: [person?.[name] ?? []].flat().join(", "), ...attributes });
+  const entry = (label, name, attributes) =>
+    input(label, name, { value: [person?.[name] ?? []].flat().join(", "), ...attributes });
   return ask(
     { title: person ? `Edit ${person.name}` : "Add a person", action: "Save", submit },
     entry("Name", "name", { required: true }),
     entry("Also known as", "nicknames", { hint: "Nicknames, or the name spelt as it sounds, with commas between." }),
-    h("div", { class: "fields" }, entry("Extension", "extension", { inputmode: "tel" }), entry("Or phone number", "number", { type: "tel" })),
+    h(
+      "div",
+      { class: "fields" },
+      entry("Extension", "extension", { inputmode: "tel" }),
+      entry("Or phone number", "number", { type: "tel" }),
+    ),
     entry("Email", "email", { type: "email", hint: "Their messages are sent here." }),
     entry("Department", "department"),
     entry("Roles", "roles", { hint: "“operator” takes callers who press 0, and “on-call” takes urgent calls." }),
@@ -72,26 +105,52 @@ function edit(person) {
 async function remove({ id, name }) {
   /** @type {string[]} */
   let flows = [];
-  const consequence = "Callers can no longer ask for them. Their log-in and PIN stop working, and their messages pass to someone else.";
-  await confirm(`Remove ${name}?`, consequence, "Remove", async () => ([{ flows }] = await run("directory remove", [id])));
-  if (flows.length) await tell("Some flows need a change", h("p", {}, `These still name ${name}, so an administrator should edit them: ${flows.join(", ")}.`));
+  const consequence =
+    "Callers can no longer ask for them. Their log-in and PIN stop working, and their messages pass to someone else.";
+  await confirm(
+    `Remove ${name}?`,
+    consequence,
+    "Remove",
+    async () => ([{ flows }] = await run("directory remove", [id])),
+  );
+  if (flows.length)
+    await tell(
+      "Some flows need a change",
+      h("p", {}, `These still name ${name}, so an administrator should edit them: ${flows.join(", ")}.`),
+    );
 }
 
 /** @param {Person} person */
 async function setPin({ id, name }) {
   const held = (await run("pins list")).find((it) => it.person === id);
   /** @param {Values} values */
-  const submit = async ({ pin }) => toast(plain((await run("pins set", [`id:${id}`], { "pin-file": new Blob([pin]) }))[0].note));
+  const submit = async ({ pin }) =>
+    toast(plain((await run("pins set", [`id:${id}`], { "pin-file": new Blob([pin]) }))[0].note));
   await ask(
     { title: `A PIN for ${name}`, action: held ? "Replace the PIN" : "Set the PIN", submit },
-    h("p", { class: "muted" }, "With a PIN they can ring in to hear their messages, record a greeting, or close the office."),
-    input("New PIN", "pin", { type: "password", inputmode: "numeric", autocomplete: "new-password", required: true, hint: "6 to 12 digits." }),
+    h(
+      "p",
+      { class: "muted" },
+      "With a PIN they can ring in to hear their messages, record a greeting, or close the office.",
+    ),
+    input("New PIN", "pin", {
+      type: "password",
+      inputmode: "numeric",
+      autocomplete: "new-password",
+      required: true,
+      hint: "6 to 12 digits.",
+    }),
     held &&
       h(
         "div",
         { class: "actions" },
-        held.locked && button("End the lock-out", () => run("pins unlock").then(() => toast("Every lock-out is ended."))),
-        button("Take their PIN away", () => run("pins remove", [`id:${id}`]).then(() => document.querySelector("dialog")?.close()), { kind: "danger" }),
+        held.locked &&
+          button("End the lock-out", () => run("pins unlock").then(() => toast("Every lock-out is ended."))),
+        button(
+          "Take their PIN away",
+          () => run("pins remove", [`id:${id}`]).then(() => document.querySelector("dialog")?.close()),
+          { kind: "danger" },
+        ),
       ),
   );
 }
@@ -104,28 +163,62 @@ async function load() {
   const isFirst = !(await run("directory list", [], { limit: 1 })).length;
   const hint = "A CSV file, as Excel or Outlook saves it, with a name and an extension or number for each person.";
   const chosen = await ask(
-    { title: "Import the directory", action: isFirst ? "Import" : "See what would change", submit: async (values) => (items = await run("directory import", [(file = values.file)])) },
+    {
+      title: "Import the directory",
+      action: isFirst ? "Import" : "See what would change",
+      submit: async (values) => (items = await run("directory import", [(file = values.file)])),
+    },
     input("File", "file", { type: "file", accept: ".csv,.tsv,.txt", required: true, hint }),
   );
   if (!chosen) return;
   /** @type {Change[]} */
   const changes = items.filter((item) => item.change);
-  const notes = items.flatMap((item) => item.note ?? []).slice(0, 10).map((note) => h("p", { class: "muted" }, plain(note)));
+  const notes = items
+    .flatMap((item) => item.note ?? [])
+    .slice(0, 10)
+    .map((note) => h("p", { class: "muted" }, plain(note)));
   if (isFirst || !changes.length) {
-    return tell(isFirst ? "Imported" : "Nothing to change", h("p", {}, isFirst ? `${count(changes.length, "person", "people")} added.` : "The directory already matches the file."), notes);
+    return tell(
+      isFirst ? "Imported" : "Nothing to change",
+      h(
+        "p",
+        {},
+        isFirst ? `${count(changes.length, "person", "people")} added.` : "The directory already matches the file.",
+      ),
+      notes,
+    );
   }
-  const kinds = /** @type {Change["change"][]} */ (Object.keys(CHANGES)).map((kind) => ({ kind, all: changes.filter((it) => it.change === kind) }));
+  const kinds = /** @type {Change["change"][]} */ (Object.keys(CHANGES)).map((kind) => ({
+    kind,
+    all: changes.filter((it) => it.change === kind),
+  }));
   const listed = kinds.flatMap(({ all }) => all.slice(0, CHANGES_SHOWN));
-  const submit = () => run("directory import", [file], { apply: true }).then(() => toast("The directory is up to date."));
+  const submit = () =>
+    run("directory import", [file], { apply: true }).then(() => toast("The directory is up to date."));
   await ask(
     { title: "What would change", action: "Make these changes", submit, wide: true, danger: kinds[0].all.length > 0 },
-    h("p", {}, kinds.map(({ kind, all }) => `${CHANGES[kind][0]} ${all.length}`).join(" · "), listed.length < changes.length && ` (the first ${CHANGES_SHOWN} of each are listed)`),
+    h(
+      "p",
+      {},
+      kinds.map(({ kind, all }) => `${CHANGES[kind][0]} ${all.length}`).join(" · "),
+      listed.length < changes.length && ` (the first ${CHANGES_SHOWN} of each are listed)`,
+    ),
     notes,
-    h("div", { class: "scroller", tabindex: 0 }, table(listed, {
-      Person: (it) => h("strong", {}, it.person.name),
-      Change: (it) => badge(CHANGES[it.change][0], CHANGES[it.change][1]),
-      Details: (it) => h("span", { class: "plain" }, details(it), !!it.flows?.length && h("small", {}, `Named in ${it.flows.join(", ")}`)),
-    })),
+    h(
+      "div",
+      { class: "scroller", tabindex: 0 },
+      table(listed, {
+        Person: (it) => h("strong", {}, it.person.name),
+        Change: (it) => badge(CHANGES[it.change][0], CHANGES[it.change][1]),
+        Details: (it) =>
+          h(
+            "span",
+            { class: "plain" },
+            details(it),
+            !!it.flows?.length && h("small", {}, `Named in ${it.flows.join(", ")}`),
+          ),
+      }),
+    ),
   );
 }
 
@@ -133,7 +226,13 @@ async function load() {
 function details({ change, person, before }) {
   if (change === "removed") return "Not in the file. Loses any log-in and PIN.";
   const fields = /** @type {const} */ (["name", "department", "extension", "number", "email", "nicknames", "roles"]);
-  if (!before) return fields.slice(1).flatMap((field) => person[field] ?? []).join(", ");
+  if (!before)
+    return fields
+      .slice(1)
+      .flatMap((field) => person[field] ?? [])
+      .join(", ");
   const changed = fields.filter((field) => String(before[field]) !== String(person[field]));
-  return changed.map((field) => `${field}: ${String(before[field] ?? "") || "none"} → ${String(person[field] ?? "") || "none"}`).join("; ");
+  return changed
+    .map((field) => `${field}: ${String(before[field] ?? "") || "none"} → ${String(person[field] ?? "") || "none"}`)
+    .join("; ");
 }

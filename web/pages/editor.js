@@ -37,7 +37,10 @@ function setMode(draft, mode) {
   return draft.change(() => {
     const { document, outline } = draft.reading;
     const lacking = mode === "flow" ? !outline?.nodes.length : !("freeform" in document);
-    const first = mode === "flow" ? { path: ["nodes", "greet"], value: { say: GREETING } } : { path: ["freeform"], value: { greeting: `${GREETING} How can I help?` } };
+    const first =
+      mode === "flow"
+        ? { path: ["nodes", "greet"], value: { say: GREETING } }
+        : { path: ["freeform"], value: { greeting: `${GREETING} How can I help?` } };
     return [{ do: "set", path: ["mode"], value: mode }, ...(lacking ? [{ do: "set", ...first }] : [])];
   });
 }
@@ -49,10 +52,17 @@ function suggestions(draft, flows) {
   draft.watch(() => {
     const { document, outline } = draft.reading;
     const nodes = Object.values(document?.nodes ?? {});
-    const written = nodes.flatMap((node) => [...Object.values(node ?? {}).map((verb) => verb?.into), ...Object.keys(node?.set ?? {})]);
+    const written = nodes.flatMap((node) => [
+      ...Object.values(node ?? {}).map((verb) => verb?.into),
+      ...Object.keys(node?.set ?? {}),
+    ]);
     const variables = [...new Set([...written.filter(Boolean), ...Object.keys(document?.vars ?? {}), ...GIVEN])];
     [flows, outline?.nodes.map((card) => card.id) ?? [], variables].forEach((values, at) => {
-      if (shown[at] !== (shown[at] = values.join("\n"))) fill(lists[at], values.slice(0, 5000).map((value) => h("option", { value })));
+      if (shown[at] !== (shown[at] = values.join("\n")))
+        fill(
+          lists[at],
+          values.slice(0, 5000).map((value) => h("option", { value })),
+        );
     });
   });
   return lists;
@@ -69,8 +79,15 @@ export default async function editor({ params, query, guard, signal }) {
     if (draft.chosen) board.drawing.reveal(draft.chosen.id);
   });
   const form = inspector(draft, (line) => (show("text"), panels.text.showLine(line)));
-  const panels = { edit: { element: form.element, update() {} }, text: textView(draft), test: testChat(draft, board.drawing), versions: versions(draft) };
-  const tabs = Object.entries(TABS).map(([tab, text]) => h("button", { type: "button", "data-tab": tab, onclick: () => draft.settled().then(() => show(tab)) }, text));
+  const panels = {
+    edit: { element: form.element, update() {} },
+    text: textView(draft),
+    test: testChat(draft, board.drawing),
+    versions: versions(draft),
+  };
+  const tabs = Object.entries(TABS).map(([tab, text]) =>
+    h("button", { type: "button", "data-tab": tab, onclick: () => draft.settled().then(() => show(tab)) }, text),
+  );
 
   /** @param {string} tab */
   function show(tab) {
@@ -81,25 +98,51 @@ export default async function editor({ params, query, guard, signal }) {
   }
 
   const showFaults = () => draft.choose(null).then(() => show(draft.reading.outline ? "edit" : "text"));
-  const saveButton = button("Save", async () => {
-    await draft.settled();
-    if (draft.reading.faults.some((fault) => fault.severity === "error")) return showFaults().then(() => toast("It cannot be saved until its errors are mended."));
-    await save(draft);
-    panels.versions.update();
-  }, { kind: "primary" });
+  const saveButton = button(
+    "Save",
+    async () => {
+      await draft.settled();
+      if (draft.reading.faults.some((fault) => fault.severity === "error"))
+        return showFaults().then(() => toast("It cannot be saved until its errors are mended."));
+      await save(draft);
+      panels.versions.update();
+    },
+    { kind: "primary" },
+  );
   const importFlow = async () => {
     const chosen = await chooseImport();
     if (!chosen) return;
     const { document } = await read(chosen.source);
     draft.files = chosen.files;
-    await draft.write(document?.name == null ? chosen.source : (await read(chosen.source, [{ do: "set", path: ["name"], value: draft.name }])).source);
+    await draft.write(
+      document?.name == null
+        ? chosen.source
+        : (await read(chosen.source, [{ do: "set", path: ["name"], value: draft.name }])).source,
+    );
     board.drawing.frame();
   };
   const [undo, redo] = [tool("undo", "Undo", draft.undo), tool("redo", "Redo", draft.redo)];
-  const [title, state] = [h("button", { type: "button", title: "Rename", onclick: () => rename(draft) }), h("div", { class: "actions editor-state" })];
-  const modes = switcher("Mode", { flow: "Flow", freeform: "Freeform" }, "", (mode) => draft.choose(null).then(() => setMode(draft, mode)));
-  const files = [button("Import", importFlow, { kind: "quiet small" }), button("Export", () => exportFlow(draft), { kind: "quiet small" })];
-  const back = h("a", { class: "tool", href: sessionStorage.getItem("flow list") ?? "#/flows", "aria-label": "All flows", title: "All flows" }, icon("back"));
+  const [title, state] = [
+    h("button", { type: "button", title: "Rename", onclick: () => rename(draft) }),
+    h("div", { class: "actions editor-state" }),
+  ];
+  const modes = switcher("Mode", { flow: "Flow", freeform: "Freeform" }, "", (mode) =>
+    draft.choose(null).then(() => setMode(draft, mode)),
+  );
+  const files = [
+    button("Import", importFlow, { kind: "quiet small" }),
+    button("Export", () => exportFlow(draft), { kind: "quiet small" }),
+  ];
+  const back = h(
+    "a",
+    {
+      class: "tool",
+      href: sessionStorage.getItem("flow list") ?? "#/flows",
+      "aria-label": "All flows",
+      title: "All flows",
+    },
+    icon("back"),
+  );
 
   draft.watch(() => {
     const { outline, faults } = draft.reading;
@@ -110,7 +153,8 @@ export default async function editor({ params, query, guard, signal }) {
       state,
       draft.isUnsaved || !draft.saved.version ? badge("Unsaved", "info") : badge(`Version ${draft.saved.version}`),
       outline?.strict && badge("Strict"),
-      faults.length > 0 && h("button", { type: "button", class: `badge ${errors ? "bad" : "warn"}`, onclick: showFaults }, summary),
+      faults.length > 0 &&
+        h("button", { type: "button", class: `badge ${errors ? "bad" : "warn"}`, onclick: showFaults }, summary),
     );
     [undo.ariaDisabled, redo.ariaDisabled] = [draft.past, draft.future].map((stack) => String(!stack.length));
     [...modes.children].forEach((mode, at) => (mode.ariaPressed = String(outline?.freeform === (at === 1))));
@@ -124,7 +168,9 @@ export default async function editor({ params, query, guard, signal }) {
     if (document.querySelector("dialog")) return;
     if (key === "escape" && form.element.contains(target)) board.drawing.element.focus();
     if (!event.ctrlKey && !event.metaKey) return;
-    const travels = !target.matches("input, textarea") && (key === "y" || (key === "z" && event.shiftKey) ? draft.redo : key === "z" && draft.undo);
+    const travels =
+      !target.matches("input, textarea") &&
+      (key === "y" || (key === "z" && event.shiftKey) ? draft.redo : key === "z" && draft.undo);
     const work = key === "s" ? () => saveButton.click() : travels;
     if (work) (event.preventDefault(), work());
   };
@@ -133,11 +179,24 @@ export default async function editor({ params, query, guard, signal }) {
   const element = h(
     "div",
     { class: "editor" },
-    h("header", {}, h("div", { class: "editor-name" }, back, h("h1", {}, title), state), h("div", { class: "actions editor-tools" }, modes, undo, redo, files), saveButton),
+    h(
+      "header",
+      {},
+      h("div", { class: "editor-name" }, back, h("h1", {}, title), state),
+      h("div", { class: "actions editor-tools" }, modes, undo, redo, files),
+      saveButton,
+    ),
     board.element,
     h("nav", { class: "editor-tabs", "aria-label": "Views" }, tabs),
-    h("aside", {}, Object.values(panels).map((panel) => panel.element)),
-    suggestions(draft, flows.map((flow) => flow.name)),
+    h(
+      "aside",
+      {},
+      Object.values(panels).map((panel) => panel.element),
+    ),
+    suggestions(
+      draft,
+      flows.map((flow) => flow.name),
+    ),
   );
   show(matchMedia("(width < 52rem)").matches && !draft.reading.outline?.freeform ? "canvas" : "edit");
   draft.tell();

@@ -14,7 +14,13 @@ import { about } from "../flow/verbs.js";
 await Promise.all(["drawing", "pages"].map((name) => stylesheet(new URL(`../flow/${name}.css`, import.meta.url))));
 
 const PER_PAGE = 9;
-const UNITS = /** @type {const} */ ([["year", 525_600], ["month", 43_200], ["day", 1440], ["hour", 60], ["minute", 1]]);
+const UNITS = /** @type {const} */ ([
+  ["year", 525_600],
+  ["month", 43_200],
+  ["day", 1440],
+  ["hour", 60],
+  ["minute", 1],
+]);
 
 /** @param {string} timestamp */
 function ago(timestamp) {
@@ -47,19 +53,37 @@ function flowCard(flow, redraw) {
     const [{ changed }] = await run("flow rename", [name, values.name]);
     if (changed.length) toast(`Also changed in: ${changed.join(", ")}.`);
   };
-  const remove = () => confirm(`Delete ${name}?`, "Every version of it goes, with its knowledge.", "Delete", () => run("flow delete", [name]));
-  const dots = flow.verbs.map((/** @type {string} */ verb) => h("i", { class: `verb-${about(verb).group}`, title: about(verb).title }));
+  const remove = () =>
+    confirm(`Delete ${name}?`, "Every version of it goes, with its knowledge.", "Delete", () =>
+      run("flow delete", [name]),
+    );
+  const dots = flow.verbs.map((/** @type {string} */ verb) =>
+    h("i", { class: `verb-${about(verb).group}`, title: about(verb).title }),
+  );
   return h(
     "article",
     { class: "card flow-card", "aria-label": name },
     h("h2", {}, h("a", { href: link(["flows", name]) }, name)),
-    h("div", { class: "actions" }, h("span", { class: "muted" }, flow.freeform && !flow.nodes ? "No graph" : `${count(flow.nodes, "step")} · ${count(flow.links, "link")}`), flow.routed.length > 0 && badge("Routed", "good"), flow.strict && badge("Strict", "info"), flow.freeform && badge("Freeform")),
+    h(
+      "div",
+      { class: "actions" },
+      h(
+        "span",
+        { class: "muted" },
+        flow.freeform && !flow.nodes ? "No graph" : `${count(flow.nodes, "step")} · ${count(flow.links, "link")}`,
+      ),
+      flow.routed.length > 0 && badge("Routed", "good"),
+      flow.strict && badge("Strict", "info"),
+      flow.freeform && badge("Freeform"),
+    ),
     h("div", { class: "dots", "aria-hidden": true }, dots),
     h(
       "footer",
       {},
       h("small", {}, `Changed ${ago(flow.saved_at)}`),
-      tool("pen", "Rename", () => ask({ title: `Rename ${name}`, action: "Rename", submit }, nameField(name)).then(redraw)),
+      tool("pen", "Rename", () =>
+        ask({ title: `Rename ${name}`, action: "Rename", submit }, nameField(name)).then(redraw),
+      ),
       tool("copy", "Duplicate", () => run("flow duplicate", [name]).then(redraw)),
       tool("trash", "Delete", () => remove().then(redraw)),
     ),
@@ -77,17 +101,46 @@ export default async function flows({ query, signal }) {
     if (!signal.aborted) remember(address);
     sessionStorage.setItem("flow list", address);
     const pages = Math.ceil((found[0]?.total ?? 0) / PER_PAGE);
-    const turn = (/** @type {string} */ label, /** @type {number} */ to) => button(label, () => ((page = to), redraw()), { kind: "small", disabled: to < 1 || to > pages });
-    const none = search ? empty("search", "No flow has such a name") : empty("flow", "No flows yet", "A flow is what callers hear: what is said, what is asked, and where the call goes.");
+    const turn = (/** @type {string} */ label, /** @type {number} */ to) =>
+      button(label, () => ((page = to), redraw()), { kind: "small", disabled: to < 1 || to > pages });
+    const none = search
+      ? empty("search", "No flow has such a name")
+      : empty(
+          "flow",
+          "No flows yet",
+          "A flow is what callers hear: what is said, what is asked, and where the call goes.",
+        );
     return [
       applyBanner(routes, redraw),
-      found.length ? h("div", { class: "flow-cards" }, found.map((flow) => flowCard(flow, redraw))) : card(null, none),
-      pages > 1 && h("div", { class: "actions flow-pages" }, turn("Previous", page - 1), h("span", { class: "muted" }, `Page ${page} of ${pages}`), turn("Next", page + 1)),
+      found.length
+        ? h(
+            "div",
+            { class: "flow-cards" },
+            found.map((flow) => flowCard(flow, redraw)),
+          )
+        : card(null, none),
+      pages > 1 &&
+        h(
+          "div",
+          { class: "actions flow-pages" },
+          turn("Previous", page - 1),
+          h("span", { class: "muted" }, `Page ${page} of ${pages}`),
+          turn("Next", page + 1),
+        ),
     ];
   });
   return [
-    heading("Flows", "A saved flow is used from the next call on.", button("Import", importFlow, { icon: "upload" }), button("New flow", create, { kind: "primary", icon: "add" })),
-    h("div", { class: "toolbar" }, searchBox("Search for a flow", search, (text) => (([search, page] = [text, 1]), redraw()))),
+    heading(
+      "Flows",
+      "A saved flow is used from the next call on.",
+      button("Import", importFlow, { icon: "upload" }),
+      button("New flow", create, { kind: "primary", icon: "add" }),
+    ),
+    h(
+      "div",
+      { class: "toolbar" },
+      searchBox("Search for a flow", search, (text) => (([search, page] = [text, 1]), redraw())),
+    ),
     element,
   ];
 }

@@ -18,15 +18,27 @@ export async function greetings(redraw) {
   const all = await run("greetings list");
   const rows = all.map((it) => {
     const [{ name }, text, isRecorded] = [it, it.text ?? it.default ?? "", it.recording_ms != null];
-    const sound = () => (isRecorded ? fileFrom("sound.wav", "greetings export", [name, "sound.wav"]) : fileFrom("sound.wav", "say", [spoken(text)], { out: "sound.wav" }));
-    const reset = () => confirm(`Reset “${titleOf(name)}”?`, "Your own words and recording are erased.", "Reset", () => run("greetings remove", [name]));
+    const sound = () =>
+      isRecorded
+        ? fileFrom("sound.wav", "greetings export", [name, "sound.wav"])
+        : fileFrom("sound.wav", "say", [spoken(text)], { out: "sound.wav" });
+    const reset = () =>
+      confirm(`Reset “${titleOf(name)}”?`, "Your own words and recording are erased.", "Reset", () =>
+        run("greetings remove", [name]),
+      );
     return h(
       "article",
       { class: "message", "aria-label": titleOf(name) },
       h(
         "div",
         { class: "words" },
-        h("header", {}, h("strong", {}, titleOf(name)), isRecorded && badge("Recorded", "info"), !it.flows.length && badge("Not in use", "warn")),
+        h(
+          "header",
+          {},
+          h("strong", {}, titleOf(name)),
+          isRecorded && badge("Recorded", "info"),
+          !it.flows.length && badge("Not in use", "warn"),
+        ),
         h("p", { class: "muted" }, isRecorded ? `A recording, ${duration(it.recording_ms ?? 0)} long.` : spoken(text)),
       ),
       h(
@@ -38,23 +50,38 @@ export async function greetings(redraw) {
       ),
     );
   });
-  return card("Greetings", all.length ? h("div", { class: "divided" }, rows) : empty("message", "No greetings to change", "A flow chooses which of its lines the desk may reword."));
+  return card(
+    "Greetings",
+    all.length
+      ? h("div", { class: "divided" }, rows)
+      : empty("message", "No greetings to change", "A flow chooses which of its lines the desk may reword."),
+  );
 }
 
 /** A template, with the name of each value that a call fills in. @param {string} text */
 function spoken(text) {
-  return text.replace(/\{%.*?%\}/g, "").replace(/\{\{\s*([\w.]+).*?\}\}/g, (_, name) => `(${name.replace(/[._]/g, " ")})`);
+  return text
+    .replace(/\{%.*?%\}/g, "")
+    .replace(/\{\{\s*([\w.]+).*?\}\}/g, (_, name) => `(${name.replace(/[._]/g, " ")})`);
 }
 
 /** @param {Greeting} greeting */
 function edit(greeting) {
   const text = greeting.text ?? greeting.default ?? "";
   /** @param {import("../lib/form.js").Values} values */
-  const submit = ({ words, audio }) => run("greetings set", audio && words === text ? [greeting.name] : [greeting.name, words], { audio });
-  const hint = greeting.recording_ms == null ? "Anything in {{ braces }} is filled in at each call." : "Saving words alone erases the recording.";
+  const submit = ({ words, audio }) =>
+    run("greetings set", audio && words === text ? [greeting.name] : [greeting.name, words], { audio });
+  const hint =
+    greeting.recording_ms == null
+      ? "Anything in {{ braces }} is filled in at each call."
+      : "Saving words alone erases the recording.";
   return ask(
     { title: titleOf(greeting.name), action: "Save", submit },
     field("What callers are told", h("textarea", { name: "words", rows: 4, value: text }), hint),
-    input("Or a recording", "audio", { type: "file", accept: ".wav", hint: "A WAV file, played in place of the words. Staff with a PIN can also record one by phone." }),
+    input("Or a recording", "audio", {
+      type: "file",
+      accept: ".wav",
+      hint: "A WAV file, played in place of the words. Staff with a PIN can also record one by phone.",
+    }),
   );
 }

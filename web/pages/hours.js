@@ -15,18 +15,35 @@ import { DAYS, isAlwaysOpen, timesOf, weekEditor } from "./week.js";
 const HOLIDAYS_SHOWN = 12;
 
 /** @type {Record<string, string>} */
-const TIME_SOURCES = { ntp: "The network", desk: "Someone at the desk", system: "The box’s own clock", cellular: "The cellular network", caller_id: "Caller ID" };
+const TIME_SOURCES = {
+  ntp: "The network",
+  desk: "Someone at the desk",
+  system: "The box’s own clock",
+  cellular: "The cellular network",
+  caller_id: "Caller ID",
+};
 
 export default async function hours() {
   let shown = HOLIDAYS_SHOWN;
   const greetingsCard = await region(greetings);
   const { element } = await region(async (redraw) => {
-    const [{ hours, words, actions, warning }, holidays, [clock]] = await Promise.all([openState(redraw), run("hours holidays list"), run("clock show")]);
+    const [{ hours, words, actions, warning }, holidays, [clock]] = await Promise.all([
+      openState(redraw),
+      run("hours holidays list"),
+      run("clock show"),
+    ]);
     /** @type {(label: string, work: () => Promise<unknown>, kind?: string) => HTMLElement} */
     const change = (label, work, kind = "small") => button(label, () => work().then(redraw), { kind });
     const rows = table(holidays.slice(0, shown), {
-      Holiday: (it) => [h("strong", {}, it.name), h("small", {}, it.when), it.greeting && h("small", {}, `“${it.greeting}”`)],
-      "": (it) => [change("Greeting", () => editGreeting(it), "quiet small"), change("Remove", () => removeHoliday(it), "quiet small")],
+      Holiday: (it) => [
+        h("strong", {}, it.name),
+        h("small", {}, it.when),
+        it.greeting && h("small", {}, `“${it.greeting}”`),
+      ],
+      "": (it) => [
+        change("Greeting", () => editGreeting(it), "quiet small"),
+        change("Remove", () => removeHoliday(it), "quiet small"),
+      ],
     });
     const clockFacts = facts([
       ["Time", when(clock.now)],
@@ -39,13 +56,23 @@ export default async function hours() {
       h(
         "div",
         { class: "columns" },
-        card({ title: "Usual week", actions: change("Edit", () => editWeek(hours.week)) }, weekFacts(hours.week), hours.spoken && h("small", {}, `Callers hear: “${hours.spoken}”`)),
+        card(
+          { title: "Usual week", actions: change("Edit", () => editWeek(hours.week)) },
+          weekFacts(hours.week),
+          hours.spoken && h("small", {}, `Callers hear: “${hours.spoken}”`),
+        ),
         h(
           "div",
           { class: "stack" },
           card(
             { title: "Holidays", actions: [change("Import a calendar", importHolidays), change("Add", addHoliday)] },
-            holidays.length ? rows : empty("sun", "No holidays ahead", "Add the days on which you are closed, and callers are told when you open again."),
+            holidays.length
+              ? rows
+              : empty(
+                  "sun",
+                  "No holidays ahead",
+                  "Add the days on which you are closed, and callers are told when you open again.",
+                ),
             holidays.length > shown && change(`Show all ${holidays.length}`, async () => (shown = Infinity)),
           ),
           card({ title: "Clock", actions: clock.source !== "ntp" && change("Set the clock", setClock) }, clockFacts),
@@ -60,7 +87,10 @@ export default async function hours() {
 function weekFacts(week) {
   if (isAlwaysOpen(week)) return h("p", {}, "Always open.");
   /** @param {string[]} spans */
-  const times = (spans) => (spans.length ? spans.map((span) => h("div", {}, timesOf(span).map(clockTime).join(" – "))) : h("span", { class: "muted" }, "Closed"));
+  const times = (spans) =>
+    spans.length
+      ? spans.map((span) => h("div", {}, timesOf(span).map(clockTime).join(" – ")))
+      : h("span", { class: "muted" }, "Closed");
   return facts(Object.entries(DAYS).map(([day, name]) => [name, times(week[day] ?? [])]));
 }
 
@@ -73,8 +103,16 @@ function editWeek(week) {
 function addHoliday() {
   /** @param {Values} values */
   const submit = ({ name, from, start, to, yearly, greeting }) =>
-    run("hours holidays add", [name, `${from} ${start}`.trim(), ...(to ? [to] : [])], { yearly: yearly || null, greeting: greeting || null });
-  const repeats = { "": "Only this once", date: "Every year, on the same date", weekday: "Every year, on the same weekday of the month", "last-weekday": "Every year, on the month’s last such weekday" };
+    run("hours holidays add", [name, `${from} ${start}`.trim(), ...(to ? [to] : [])], {
+      yearly: yearly || null,
+      greeting: greeting || null,
+    });
+  const repeats = {
+    "": "Only this once",
+    date: "Every year, on the same date",
+    weekday: "Every year, on the same weekday of the month",
+    "last-weekday": "Every year, on the month’s last such weekday",
+  };
   return ask(
     { title: "Add a holiday", action: "Add holiday", submit },
     input("Name", "name", { required: true, placeholder: "New Year’s Day" }),
@@ -92,12 +130,21 @@ function addHoliday() {
 
 /** @param {{ id: number, name: string, greeting: string | null }} holiday */
 function editGreeting({ id, name, greeting }) {
-  return ask({ title: name, action: "Save", submit: ({ greeting }) => run("hours holidays greeting", greeting ? [id, greeting] : [id]) }, greetingField(greeting ?? ""));
+  return ask(
+    {
+      title: name,
+      action: "Save",
+      submit: ({ greeting }) => run("hours holidays greeting", greeting ? [id, greeting] : [id]),
+    },
+    greetingField(greeting ?? ""),
+  );
 }
 
 /** @param {{ id: number, name: string }} holiday */
 function removeHoliday({ id, name }) {
-  return confirm(`Remove ${name}?`, "The usual hours will hold on that day.", "Remove", () => run("hours holidays remove", [id]));
+  return confirm(`Remove ${name}?`, "The usual hours will hold on that day.", "Remove", () =>
+    run("hours holidays remove", [id]),
+  );
 }
 
 async function importHolidays() {
@@ -106,13 +153,26 @@ async function importHolidays() {
   /** @type {any[]} */
   let items = [];
   /** @param {Values} values */
-  const preview = async (values) => (items = await run("hours holidays import", [(file = values.file)], { preview: true }));
-  const chooser = input("File", "file", { type: "file", accept: ".ics", required: true, hint: "An .ics file from Outlook, Google Calendar or the like. You close for each event in it." });
+  const preview = async (values) =>
+    (items = await run("hours holidays import", [(file = values.file)], { preview: true }));
+  const chooser = input("File", "file", {
+    type: "file",
+    accept: ".ics",
+    required: true,
+    hint: "An .ics file from Outlook, Google Calendar or the like. You close for each event in it.",
+  });
   if (!(await ask({ title: "Import a calendar", action: "See what it holds", submit: preview }, chooser))) return;
   const found = items.filter((item) => item.name);
   await ask(
-    { title: `Close for ${count(found.length, "holiday")}?`, action: "Import", submit: () => run("hours holidays import", [file]).then(() => toast("The holidays are imported.")) },
-    items.filter((item) => item.note).slice(0, -1).map((item) => h("p", { class: "muted" }, plain(item.note))),
+    {
+      title: `Close for ${count(found.length, "holiday")}?`,
+      action: "Import",
+      submit: () => run("hours holidays import", [file]).then(() => toast("The holidays are imported.")),
+    },
+    items
+      .filter((item) => item.note)
+      .slice(0, -1)
+      .map((item) => h("p", { class: "muted" }, plain(item.note))),
     h("div", { class: "scroller", tabindex: 0 }, facts(found.map((it) => [it.name, it.when]))),
   );
 }

@@ -14,14 +14,23 @@ await stylesheet(new URL("../flow/pages.css", import.meta.url));
 const MOST_SHOWN = 100;
 
 /** @param {string} label @param {string} name @param {string | undefined} value @param {string} hint */
-const lines = (label, name, value, hint) => field(label, h("textarea", { name, rows: 4, required: true, value: value ?? "" }), hint);
+const lines = (label, name, value, hint) =>
+  field(label, h("textarea", { name, rows: 4, required: true, value: value ?? "" }), hint);
 /** @param {string} flow @param {Partial<Item>} item @param {import("../lib/api.js").Options} options */
-const put = (flow, item, options) => run("knowledge add", [flow], { ...options, replace: item.number, base: item.version });
+const put = (flow, item, options) =>
+  run("knowledge add", [flow], { ...options, replace: item.number, base: item.version });
 
 /** @param {string} flow @param {Partial<Item>} item */
 function editAnswer(flow, item) {
   /** @param {Record<string, string>} values */
-  const submit = ({ questions, answer }) => put(flow, item, { question: questions.split(/\r?\n/).map((line) => line.trim()).filter(Boolean), answer: answer.trim() });
+  const submit = ({ questions, answer }) =>
+    put(flow, item, {
+      question: questions
+        .split(/\r?\n/)
+        .map((line) => line.trim())
+        .filter(Boolean),
+      answer: answer.trim(),
+    });
   return ask(
     { title: item.number ? "Change the answer" : "Add an answer", action: "Save", submit },
     lines("Question", "questions", item.questions?.join("\n"), "Put other ways to ask it on lines of their own."),
@@ -33,14 +42,29 @@ function editAnswer(flow, item) {
 function editFacts(flow, item) {
   /** @param {Record<string, string>} values */
   const submit = ({ text }) => put(flow, item, { text: text.trim() });
-  return ask({ title: item.number ? "Change the facts" : "Add facts", action: "Save", submit }, lines("Facts", "text", item.text, "Whole sentences, in the words that are to be spoken."));
+  return ask(
+    { title: item.number ? "Change the facts" : "Add facts", action: "Save", submit },
+    lines("Facts", "text", item.text, "Whole sentences, in the words that are to be spoken."),
+  );
 }
 
 /** @param {string} flow @param {Partial<Item>} item */
 function upload(flow, item) {
   const hint = `PDF, Word (.docx), CSV, Markdown or text.${item.file ? "" : " It replaces a file of the same name."}`;
-  const chooser = input("File", "file", { type: "file", required: true, accept: ".pdf,.docx,.csv,.tsv,.txt,.md", hint });
-  return ask({ title: item.file ? `Replace ${item.file}` : "Upload a file", action: "Upload", submit: ({ file }) => put(flow, item, { file }) }, chooser);
+  const chooser = input("File", "file", {
+    type: "file",
+    required: true,
+    accept: ".pdf,.docx,.csv,.tsv,.txt,.md",
+    hint,
+  });
+  return ask(
+    {
+      title: item.file ? `Replace ${item.file}` : "Upload a file",
+      action: "Upload",
+      submit: ({ file }) => put(flow, item, { file }),
+    },
+    chooser,
+  );
 }
 
 /** @param {string} flow @param {Item} item @param {() => Promise<void>} redraw */
@@ -50,50 +74,113 @@ function row(flow, item, redraw) {
   const edit = file ? upload : item.text ? editFacts : editAnswer;
   const title = file ?? item.questions?.join(" · ");
   const text = file ? `File, ${Math.ceil(bytes / 1024).toLocaleString()} KB` : (item.answer ?? item.text);
-  const remove = () => confirm(`Remove ${file ?? "this"}?`, "Callers are no longer told it. The flow's earlier versions keep it.", "Remove", () => run("knowledge remove", [flow, number], { base: item.version }));
+  const remove = () =>
+    confirm(
+      `Remove ${file ?? "this"}?`,
+      "Callers are no longer told it. The flow's earlier versions keep it.",
+      "Remove",
+      () => run("knowledge remove", [flow, number], { base: item.version }),
+    );
   const actions = [
     file && button("Download", () => exportFile(flow, { file, number }), small),
     button(file ? "Replace" : "Edit", () => edit(flow, item).then(redraw), small),
     button("Remove", () => remove().then(redraw), small),
   ];
-  return h("li", {}, h("div", {}, title && h("strong", {}, title), h("p", { class: title && "muted" }, text)), h("div", { class: "actions" }, actions));
+  return h(
+    "li",
+    {},
+    h("div", {}, title && h("strong", {}, title), h("p", { class: title && "muted" }, text)),
+    h("div", { class: "actions" }, actions),
+  );
 }
 
 /** @param {import("../lib/router.js").Page} page */
 export default async function knowledge({ query }) {
   const flows = await run("flow list", [], { "per-page": 1000 });
   const lead = "What a flow answers callers' questions from.";
-  if (!flows.length) return [heading("Knowledge", lead), card(null, empty("book", "Knowledge belongs to a flow", null, h("a", { href: link(["flows"]) }, "Make one")))];
+  if (!flows.length)
+    return [
+      heading("Knowledge", lead),
+      card(null, empty("book", "Knowledge belongs to a flow", null, h("a", { href: link(["flows"]) }, "Make one"))),
+    ];
   const first = flows.find((it) => it.name === query.get("flow")) ?? flows.find((it) => it.routed.length) ?? flows[0];
   let [flow, search] = [String(first.name), ""];
-  const finder = h("div", { class: "toolbar" }, searchBox("Search the knowledge", "", (text) => ((search = text.toLowerCase()), redraw())));
+  const finder = h(
+    "div",
+    { class: "toolbar" },
+    searchBox("Search the knowledge", "", (text) => ((search = text.toLowerCase()), redraw())),
+  );
 
   const { element, redraw } = await region(async (redraw) => {
     const all = /** @type {Item[]} */ (await run("knowledge list", [flow]));
-    const found = all.filter((item) => [item.text, item.answer, item.file, item.questions].join(" ").toLowerCase().includes(search));
+    const found = all.filter((item) =>
+      [item.text, item.answer, item.file, item.questions].join(" ").toLowerCase().includes(search),
+    );
     finder.hidden = all.length <= 10 && !search;
-    if (!found.length) return search ? empty("search", "Nothing matches") : empty("book", "Nothing to answer from yet", "Add answers, facts or files. A flow speaks them in freeform mode, or at a step that answers or converses.");
-    return [h("ul", { class: "flow-rows" }, found.slice(0, MOST_SHOWN).map((item) => row(flow, item, redraw))), found.length > MOST_SHOWN && h("small", {}, `And ${found.length - MOST_SHOWN} more. Search to find them.`)];
+    if (!found.length)
+      return search
+        ? empty("search", "Nothing matches")
+        : empty(
+            "book",
+            "Nothing to answer from yet",
+            "Add answers, facts or files. A flow speaks them in freeform mode, or at a step that answers or converses.",
+          );
+    return [
+      h(
+        "ul",
+        { class: "flow-rows" },
+        found.slice(0, MOST_SHOWN).map((item) => row(flow, item, redraw)),
+      ),
+      found.length > MOST_SHOWN && h("small", {}, `And ${found.length - MOST_SHOWN} more. Search to find them.`),
+    ];
   });
 
   const reply = h("div", { role: "status" });
   /** @param {Record<string, string>} values */
   const submit = async ({ question }) => {
     const [{ answer }] = await run("knowledge ask", [flow, question]);
-    const add = button("Add an answer to it", async () => (await editAnswer(flow, { questions: [question] })) && (await redraw(), submit({ question })), { kind: "small" });
-    fill(reply, answer ? h("p", { class: "flow-answer" }, answer) : h("div", { class: "actions" }, h("span", { class: "muted" }, "The knowledge does not cover this."), add));
+    const add = button(
+      "Add an answer to it",
+      async () => (await editAnswer(flow, { questions: [question] })) && (await redraw(), submit({ question })),
+      { kind: "small" },
+    );
+    fill(
+      reply,
+      answer
+        ? h("p", { class: "flow-answer" }, answer)
+        : h("div", { class: "actions" }, h("span", { class: "muted" }, "The knowledge does not cover this."), add),
+    );
   };
   const onchange = () => {
     remember(link(["knowledge"], { flow: (flow = menu.value) }));
     fill(reply);
     attempt(redraw);
   };
-  const menu = h("select", { value: flow, onchange }, flows.map((it) => h("option", { value: it.name }, it.name)));
+  const menu = h(
+    "select",
+    { value: flow, onchange },
+    flows.map((it) => h("option", { value: it.name }, it.name)),
+  );
   const adding = (/** @type {typeof upload} */ add) => () => add(flow, {}).then(redraw);
-  const actions = [button("Add an answer", adding(editAnswer), { kind: "primary", icon: "add" }), button("Add facts", adding(editFacts)), button("Upload a file", adding(upload), { icon: "upload" })];
+  const actions = [
+    button("Add an answer", adding(editAnswer), { kind: "primary", icon: "add" }),
+    button("Add facts", adding(editFacts)),
+    button("Upload a file", adding(upload), { icon: "upload" }),
+  ];
   return [
     heading("Knowledge", lead, h("label", { class: "checkbox" }, "Flow", menu)),
-    card(null, h("div", { class: "flow-ask" }, form({ action: "Ask", submit }, input("Try a question", "question", { required: true, maxlength: 500, placeholder: "Is there parking?" }))), reply),
+    card(
+      null,
+      h(
+        "div",
+        { class: "flow-ask" },
+        form(
+          { action: "Ask", submit },
+          input("Try a question", "question", { required: true, maxlength: 500, placeholder: "Is there parking?" }),
+        ),
+      ),
+      reply,
+    ),
     card({ title: "Answers, facts and files", actions }, finder, element),
   ];
 }

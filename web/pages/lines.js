@@ -26,9 +26,22 @@ export function linesCard(signal, { canAdd, canRemove }) {
   const row = ({ name, state, flow, cause }) => {
     const [words, tone] = STATES[state];
     const about = h("div", {}, h("strong", {}, name), h("small", {}, cause ?? (flow && `Answered by “${flow}”`)));
-    return { element: h("div", { class: "line" }, about, badge(words, tone), canRemove && button("Remove", () => remove(name), { kind: "quiet small" })) };
+    return {
+      element: h(
+        "div",
+        { class: "line" },
+        about,
+        badge(words, tone),
+        canRemove && button("Remove", () => remove(name), { kind: "quiet small" }),
+      ),
+    };
   };
-  const none = () => empty("phone", "No phone line yet", canAdd ? "Plug a modem into the box, or use SIP, and add the line." : "An administrator can add one.");
+  const none = () =>
+    empty(
+      "phone",
+      "No phone line yet",
+      canAdd ? "Plug a modem into the box, or use SIP, and add the line." : "An administrator can add one.",
+    );
   const list = liveList((it) => JSON.stringify(it), row, none);
   list.element.className = "divided";
   const adder = button("Add a line", add, { kind: "small", icon: "add" });
@@ -40,11 +53,19 @@ export function linesCard(signal, { canAdd, canRemove }) {
 }
 
 function add() {
-  const [box, found] = [h("input", { name: "line", required: true, autocomplete: "off" }), h("div", { class: "form", role: "status" })];
+  const [box, found] = [
+    h("input", { name: "line", required: true, autocomplete: "off" }),
+    h("div", { class: "form", role: "status" }),
+  ];
   const search = async () => {
     const devices = (await runAnyway("line probe")).filter((it) => it.spec && !it.spec.startsWith("port="));
     const rows = devices.map(({ spec, about, usable }) =>
-      h("div", { class: "line" }, h("div", {}, h("strong", {}, spec), h("small", {}, about)), usable && button("Use", () => (box.value = spec), { kind: "small" })),
+      h(
+        "div",
+        { class: "line" },
+        h("div", {}, h("strong", {}, spec), h("small", {}, about)),
+        usable && button("Use", () => (box.value = spec), { kind: "small" }),
+      ),
     );
     fill(found, rows.length ? rows : h("p", { class: "muted" }, "No modem or sound device was found."));
   };
@@ -58,5 +79,7 @@ function add() {
 
 /** @param {string} name */
 function remove(name) {
-  return confirm("Stop answering this line?", `Once its calls have ended, ${name} is left to ring.`, "Remove", () => run("line remove", [name]).then(refresh));
+  return confirm("Stop answering this line?", `Once its calls have ended, ${name} is left to ring.`, "Remove", () =>
+    run("line remove", [name]).then(refresh),
+  );
 }

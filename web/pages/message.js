@@ -33,15 +33,29 @@ export function messageRow(message, { brief, changed } = {}) {
   const assign = async () => {
     const people = (await run("directory list")).map((it) => /** @type {const} */ ([it.id, it.name]));
     await ask(
-      { title: "Pass this message on", action: "Pass on", submit: ({ to }) => run("messages assign", to ? [id, `id:${to}`] : [id]) },
-      select("To", "to", [["", "The desk"], ...people], { value: message.person ?? "", hint: "They are told of it, as of any new message." }),
+      {
+        title: "Pass this message on",
+        action: "Pass on",
+        submit: ({ to }) => run("messages assign", to ? [id, `id:${to}`] : [id]),
+      },
+      select("To", "to", [["", "The desk"], ...people], {
+        value: message.person ?? "",
+        hint: "They are told of it, as of any new message.",
+      }),
     );
     await redraw();
   };
-  const erase = () => confirm("Erase this message?", "Its sound and its words are gone for good.", "Erase", () => run("messages delete", [id])).then(redraw);
+  const erase = () =>
+    confirm("Erase this message?", "Its sound and its words are gone for good.", "Erase", () =>
+      run("messages delete", [id]),
+    ).then(redraw);
 
   const name = `message-${id}.wav`;
-  const play = player("Play", () => fileFrom(name, "messages export", [id, name]), () => message.state === "new" && mark("heard"));
+  const play = player(
+    "Play",
+    () => fileFrom(name, "messages export", [id, name]),
+    () => message.state === "new" && mark("heard"),
+  );
   const [words, done] = [h("div", { class: "words" }), button("", toggle)];
   const quiet = { kind: "quiet small" };
   const more = !brief && [
@@ -50,20 +64,43 @@ export function messageRow(message, { brief, changed } = {}) {
     button("Pass on", assign, quiet),
     button("Erase", erase, quiet),
   ];
-  const element = h("article", { class: brief ? "message" : "message card" }, words, h("div", { class: "actions" }, play, done, more));
+  const element = h(
+    "article",
+    { class: brief ? "message" : "message card" },
+    words,
+    h("div", { class: "actions" }, play, done, more),
+  );
 
   /** @param {Message} latest */
   const update = (latest) => {
     message = latest;
     const [who, number] = [message.name || callerOf(message), message.callback ?? message.caller];
     const phone = number && h("a", { href: `tel:${number.replace(/[^\d+]/g, "")}` }, number);
-    const details = [message.for && `For ${message.for}`, phone && [message.callback ? "Call back on " : "Called from ", phone], duration(message.audio_ms)];
+    const details = [
+      message.for && `For ${message.for}`,
+      phone && [message.callback ? "Call back on " : "Called from ", phone],
+      duration(message.audio_ms),
+    ];
     fill(done, message.state === "done" ? "Reopen" : "Mark done");
     fill(
       words,
-      h("header", {}, h("strong", {}, who), message.state === "new" && badge("New", "info"), h("small", {}, when(message.left_at))),
-      h("p", { class: brief && "clamped" }, message.transcript || h("em", { class: "muted" }, "No words were made out. Play it to hear it.")),
-      h("small", {}, details.filter(Boolean).map((detail, index) => [index > 0 && " · ", detail])),
+      h(
+        "header",
+        {},
+        h("strong", {}, who),
+        message.state === "new" && badge("New", "info"),
+        h("small", {}, when(message.left_at)),
+      ),
+      h(
+        "p",
+        { class: brief && "clamped" },
+        message.transcript || h("em", { class: "muted" }, "No words were made out. Play it to hear it."),
+      ),
+      h(
+        "small",
+        {},
+        details.filter(Boolean).map((detail, index) => [index > 0 && " · ", detail]),
+      ),
     );
   };
   return { element, update };

@@ -14,14 +14,20 @@ const PAGE = 25;
 export default async function messages({ query, signal }) {
   let [view, shown, asked] = [query.get("show") === "done" ? "done" : "open", PAGE, 0];
   const lists = {
-    open: list(() => empty("check", "All caught up", "Messages that callers leave appear here, with their words written out.")),
+    open: list(() =>
+      empty("check", "All caught up", "Messages that callers leave appear here, with their words written out."),
+    ),
     done: list(() => empty("message", "Nothing is marked done yet")),
   };
   const more = button("Show older messages", () => load((shown += PAGE)));
 
   /** @param {() => HTMLElement} none */
   function list(none) {
-    return liveList((/** @type {Message} */ it) => it.id, (it) => messageRow(it, { changed: load }), () => card(null, none()));
+    return liveList(
+      (/** @type {Message} */ it) => it.id,
+      (it) => messageRow(it, { changed: load }),
+      () => card(null, none()),
+    );
   }
 
   async function load(most = shown) {
@@ -43,5 +49,10 @@ export default async function messages({ query, signal }) {
   await load();
   whenChanged((status) => [status.new_messages, status.messages], load, signal);
   const views = switcher("Show", { open: "To do", done: "Done" }, view, choose);
-  return [heading("Messages", null, views), lists.open.element, lists.done.element, h("div", { class: "actions" }, more)];
+  return [
+    heading("Messages", null, views),
+    lists.open.element,
+    lists.done.element,
+    h("div", { class: "actions" }, more),
+  ];
 }

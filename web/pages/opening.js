@@ -24,13 +24,21 @@ export async function openState(redraw) {
       : button("Open now", () => run("hours open").then(redraw));
   const warning =
     !hours.now &&
-    banner("warn", "The box does not know the time, so no caller is told that you are closed.", button("Set the clock", () => setClock().then(redraw)));
+    banner(
+      "warn",
+      "The box does not know the time, so no caller is told that you are closed.",
+      button("Set the clock", () => setClock().then(redraw)),
+    );
   return { hours, words: badge(state, open ? "good" : "warn"), actions, warning };
 }
 
 /** @param {string} [value] */
 export function greetingField(value = "") {
-  return field("What callers are told", h("textarea", { name: "greeting", rows: 3, value }), "Leave it empty for the usual words.");
+  return field(
+    "What callers are told",
+    h("textarea", { name: "greeting", rows: 3, value }),
+    "Leave it empty for the usual words.",
+  );
 }
 
 function closeNow() {
@@ -38,7 +46,8 @@ function closeNow() {
     {
       title: "Close the office now",
       action: "Close now",
-      submit: ({ until, greeting }) => run("hours close", [], { until: until.replace("T", " ") || null, greeting: greeting || null }),
+      submit: ({ until, greeting }) =>
+        run("hours close", [], { until: until.replace("T", " ") || null, greeting: greeting || null }),
     },
     input("Until", "until", { type: "datetime-local", hint: "Leave it empty to open again at the next usual time." }),
     greetingField(),
@@ -49,6 +58,9 @@ export async function setClock() {
   const now = new Date().toLocaleString([], { dateStyle: "full", timeStyle: "long" });
   // The user has just read the date, which is what `--sure` asks of them.
   const submit = () => run("clock set", [new Date().toISOString()], { sure: true });
-  await ask({ title: "Set the clock", action: "Use this time", submit }, h("p", {}, "This computer says that it is ", h("strong", {}, now), "."));
+  await ask(
+    { title: "Set the clock", action: "Use this time", submit },
+    h("p", {}, "This computer says that it is ", h("strong", {}, now), "."),
+  );
   await refresh();
 }

@@ -14,14 +14,20 @@ const [ANY, DIALLED] = ["*", "dialled:"];
 /** @param {string} line */
 function named(line) {
   if (line === ANY) return ["All calls", "Unless a line or a number below has its own flow"];
-  return line.startsWith(DIALLED) ? [`Calls to ${line.slice(DIALLED.length)}`, "The number dialled, on a SIP line"] : [line, "A line"];
+  return line.startsWith(DIALLED)
+    ? [`Calls to ${line.slice(DIALLED.length)}`, "The number dialled, on a SIP line"]
+    : [line, "A line"];
 }
 
 export default async function routing() {
   const { element } = await region(async (redraw) => {
     const [routes, flows] = await Promise.all([run("route list"), run("flow list", [], { "per-page": 1000 })]);
     const names = flows.map((flow) => String(flow.name)).sort((a, b) => a.localeCompare(b));
-    if (!names.length) return card(null, empty("route", "There is no flow to route calls to", null, h("a", { href: link(["flows"]) }, "Make one")));
+    if (!names.length)
+      return card(
+        null,
+        empty("route", "There is no flow to route calls to", null, h("a", { href: link(["flows"]) }, "Make one")),
+      );
     if (routes[0]?.line !== ANY) routes.unshift({ line: ANY, flow: null, staged_flow: null });
 
     const rows = routes.map(({ line, flow, staged_flow: staged }) => {
@@ -31,9 +37,21 @@ export default async function routing() {
           await (menu.value ? run("route set", [menu.value], { line }) : run("route unset", [line])).finally(redraw);
           [...element.querySelectorAll("select")].find((other) => other.ariaLabel === title)?.focus();
         });
-      const none = h("option", { value: "", disabled: line === ANY }, line === ANY ? "Choose a flow" : "The same as all calls");
-      const menu = h("select", { "aria-label": title, value: staged ?? flow ?? "", onchange }, none, names.map((name) => h("option", { value: name }, name)));
-      const state = staged !== null ? badge(flow ? `Still ${flow}` : "Not applied", "warn") : flow && h("a", { href: link(["flows", flow]), "aria-label": `Open ${flow}` }, "Open");
+      const none = h(
+        "option",
+        { value: "", disabled: line === ANY },
+        line === ANY ? "Choose a flow" : "The same as all calls",
+      );
+      const menu = h(
+        "select",
+        { "aria-label": title, value: staged ?? flow ?? "", onchange },
+        none,
+        names.map((name) => h("option", { value: name }, name)),
+      );
+      const state =
+        staged !== null
+          ? badge(flow ? `Still ${flow}` : "Not applied", "warn")
+          : flow && h("a", { href: link(["flows", flow]), "aria-label": `Open ${flow}` }, "Open");
       return h("li", {}, h("div", {}, h("strong", {}, title), h("small", {}, hint)), state, menu);
     });
     /** @param {Record<string, string>} values */
@@ -42,9 +60,19 @@ export default async function routing() {
       ask(
         { title: "Route a dialled number", action: "Stage", submit },
         input("Number", "number", { required: true, hint: "As the SIP line sends it, such as +15550100." }),
-        select("Flow", "flow", names.map((name) => [name, name])),
+        select(
+          "Flow",
+          "flow",
+          names.map((name) => [name, name]),
+        ),
       ).then(redraw);
-    return [applyBanner(routes, redraw), card({ title: "Who answers", actions: button("Add a number", add, { icon: "add" }) }, h("ul", { class: "flow-rows" }, rows))];
+    return [
+      applyBanner(routes, redraw),
+      card(
+        { title: "Who answers", actions: button("Add a number", add, { icon: "add" }) },
+        h("ul", { class: "flow-rows" }, rows),
+      ),
+    ];
   });
   return [heading("Routing", "Which flow answers each call. A change waits until you apply it."), element];
 }

@@ -2,10 +2,21 @@
 
 /** @typedef {{ label: string, hint?: string, choices?: () => (readonly [string, string])[] }} About */
 
-export const COUNTRIES = { us: "United States or Canada", gb: "United Kingdom", au: "Australia", br: "Brazil", fr: "France", de: "Germany", in: "India", jp: "Japan", es: "Spain" };
+export const COUNTRIES = {
+  us: "United States or Canada",
+  gb: "United Kingdom",
+  au: "Australia",
+  br: "Brazil",
+  fr: "France",
+  de: "Germany",
+  in: "India",
+  jp: "Japan",
+  es: "Spain",
+};
 
 /** @returns {(readonly [string, string])[]} */
-export const timeZones = () => ["UTC", ...Intl.supportedValuesOf("timeZone")].map((zone) => [zone, zone.replaceAll("_", " ")]);
+export const timeZones = () =>
+  ["UTC", ...Intl.supportedValuesOf("timeZone")].map((zone) => [zone, zone.replaceAll("_", " ")]);
 
 const EACH_LINE = "One on each line.";
 
@@ -13,22 +24,35 @@ const EACH_LINE = "One on each line.";
 export const SECTIONS = {
   Office: {
     "site.name": { label: "Name", hint: "As callers should hear it." },
-    "line.country": { label: "Country", hint: "For its tones and phone numbers.", choices: () => Object.entries(COUNTRIES) },
+    "line.country": {
+      label: "Country",
+      hint: "For its tones and phone numbers.",
+      choices: () => Object.entries(COUNTRIES),
+    },
     "site.time_zone": { label: "Time zone", choices: () => [["", "The box’s own"], ...timeZones()] },
     "line.rings": { label: "Answer on ring" },
     "site.rings_when_closed": { label: "Answer on ring, when closed", hint: "Leave it empty for the same." },
-    "site.screen_unknown_callers": { label: "Ask unknown callers to press 1", hint: "It keeps out most recorded sales calls." },
+    "site.screen_unknown_callers": {
+      label: "Ask unknown callers to press 1",
+      hint: "It keeps out most recorded sales calls.",
+    },
     "site.lexicon": { label: "Pronunciations", hint: "One on each line, as in “Siobhan: Shivawn”." },
   },
   "Telling staff": {
-    "staff.email": { label: "The desk’s email address", hint: "For alarms, and for messages that are for nobody in particular." },
+    "staff.email": {
+      label: "The desk’s email address",
+      hint: "For alarms, and for messages that are for nobody in particular.",
+    },
     "staff.via": { label: "Mail server", hint: "The name of a connection. Leave it empty for the first." },
     "staff.bare": { label: "Keep callers’ details out of mail", hint: "Mail then says only that there is a message." },
     "staff.extension": { label: "Extension to ring", hint: "It announces messages and alarms with no network at all." },
   },
   Emergencies: {
     "site.emergency_phrases": { label: "Life-threatening phrases", hint: EACH_LINE },
-    "site.emergency_instruction": { label: "What the caller is then told", hint: "Leave it empty to name your country’s emergency number." },
+    "site.emergency_instruction": {
+      label: "What the caller is then told",
+      hint: "Leave it empty to name your country’s emergency number.",
+    },
     "site.urgent_phrases": { label: "Urgent phrases", hint: "These go to whoever is on call. One on each line." },
   },
   "How long things are kept": {
@@ -42,14 +66,20 @@ export const SECTIONS = {
     "keep.outbox_days": { label: "Sent mail and texts, in days" },
   },
   "This console": {
-    "web.lan": { label: "Open it to the office network", hint: "It is then encrypted, and its address starts with https." },
+    "web.lan": {
+      label: "Open it to the office network",
+      hint: "It is then encrypted, and its address starts with https.",
+    },
     "web.port": { label: "Port", hint: "Leave it empty to turn the console off." },
     "web.names": { label: "Its other names", hint: "Any that your network has given it. One on each line." },
     "console.idle_s": { label: "Log out of the serial console after, in seconds" },
   },
   Dialling: {
     "site.calling_code": { label: "Country calling code", hint: "Leave it empty for that of the country above." },
-    "site.allow_dialling": { label: "Numbers that may be dialled", hint: "Besides those that a flow or the directory names. One on each line." },
+    "site.allow_dialling": {
+      label: "Numbers that may be dialled",
+      hint: "Besides those that a flow or the directory names. One on each line.",
+    },
     "line.flash_ms": { label: "Hook flash, in milliseconds" },
   },
   SIP: {
@@ -59,7 +89,13 @@ export const SECTIONS = {
     "sip.peers": { label: "Addresses that need no password", hint: EACH_LINE },
     "sip.max_calls": { label: "Calls at once" },
     "sip.spoken_calls": { label: "Spoken calls at once", hint: "Leave it empty for four on each core." },
-    "sip.when_full": { label: "A call past that", choices: () => [["keypad", "Uses the keypad only"], ["busy", "Hears busy"]] },
+    "sip.when_full": {
+      label: "A call past that",
+      choices: () => [
+        ["keypad", "Uses the keypad only"],
+        ["busy", "Hears busy"],
+      ],
+    },
     "sip.rtp_ports": { label: "Ports for sound", hint: "The first and the last, on a line each." },
     "sip.media_timeout_s": { label: "End a call with no sound after, in seconds" },
   },

@@ -21,8 +21,16 @@ export default async function settings({ guard, signal }) {
   /** @type {Map<string, unknown>} */
   const values = new Map(listed.filter(([key]) => !ELSEWHERE.test(key)));
   const others = [...values.keys()].filter((key) => !Object.values(SECTIONS).some((section) => key in section));
-  const sections = Object.entries({ ...SECTIONS, Other: Object.fromEntries(others.map((key) => [key, { label: key }])) })
-    .map(([title, section]) => ({ title, rows: Object.entries(section).filter(([key]) => values.has(key)).map(([key, about]) => setting(key, about, values.get(key))) }))
+  const sections = Object.entries({
+    ...SECTIONS,
+    Other: Object.fromEntries(others.map((key) => [key, { label: key }])),
+  })
+    .map(([title, section]) => ({
+      title,
+      rows: Object.entries(section)
+        .filter(([key]) => values.has(key))
+        .map(([key, about]) => setting(key, about, values.get(key))),
+    }))
     .filter(({ rows }) => rows.length);
   guard(() => sections.some(({ rows }) => rows.some((row) => row.isChanged())));
 
@@ -30,10 +38,23 @@ export default async function settings({ guard, signal }) {
   const beside = { "Telling staff": button("Send a test notice", testNotice) };
   const cards = sections.map(({ title, rows }, index) => {
     const submit = () => (title === "This console" ? saveConsole(rows) : saveAll(rows));
-    const body = form({ action: "Save", submit, beside: beside[title] }, rows.map((row) => row.element));
-    return h("details", { class: "card section", open: index < SHOWN_OPEN }, h("summary", {}, h("h2", {}, title)), body, title === "This console" && certificateFacts.element);
+    const body = form(
+      { action: "Save", submit, beside: beside[title] },
+      rows.map((row) => row.element),
+    );
+    return h(
+      "details",
+      { class: "card section", open: index < SHOWN_OPEN },
+      h("summary", {}, h("h2", {}, title)),
+      body,
+      title === "This console" && certificateFacts.element,
+    );
   });
-  return [heading("Settings", null, button("Check the box", checkUp)), linesCard(signal, { canAdd: true, canRemove: true }), cards];
+  return [
+    heading("Settings", null, button("Check the box", checkUp)),
+    linesCard(signal, { canAdd: true, canRemove: true }),
+    cards,
+  ];
 }
 
 /**
@@ -45,14 +66,24 @@ function setting(key, { label, hint, choices }, value) {
   const [id, hintId, isList] = [newId(), newId(), Array.isArray(value)];
   const isMap = !isList && value != null && typeof value === "object";
   const attributes = { id, "aria-describedby": hint && hintId };
-  const text = isList ? value.join("\n") : isMap ? Object.entries(value).map((pair) => pair.join(": ")).join("\n") : String(value ?? "");
+  const text = isList
+    ? value.join("\n")
+    : isMap
+      ? Object.entries(value)
+          .map((pair) => pair.join(": "))
+          .join("\n")
+      : String(value ?? "");
   /** @type {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} */
   let control;
   if (typeof value === "boolean") {
     control = h("input", { type: "checkbox", checked: value, ...attributes });
   } else if (choices) {
     const all = new Map(choices());
-    control = h("select", { value: text, ...attributes }, [...all.set(text, all.get(text) ?? text)].map(([value, words]) => h("option", { value }, words)));
+    control = h(
+      "select",
+      { value: text, ...attributes },
+      [...all.set(text, all.get(text) ?? text)].map(([value, words]) => h("option", { value }, words)),
+    );
   } else if (isList || isMap) {
     control = h("textarea", { value: text, rows: Math.min(6, text.split("\n").length + 1), ...attributes });
   } else {
@@ -62,7 +93,10 @@ function setting(key, { label, hint, choices }, value) {
   /** As `settings set` takes it. Empty stands for the default. */
   const written = () => {
     if (typeof value === "boolean" && "checked" in control) return String(control.checked);
-    const items = control.value.split("\n").map((item) => item.trim()).filter(Boolean);
+    const items = control.value
+      .split("\n")
+      .map((item) => item.trim())
+      .filter(Boolean);
     if (isMap) return JSON.stringify(Object.fromEntries(items.map((item) => item.split(/\s*:\s*(.*)/))));
     return isList ? JSON.stringify(items) : control.value.trim();
   };
@@ -75,7 +109,12 @@ function setting(key, { label, hint, choices }, value) {
     });
     saved = now;
   };
-  const element = h("div", { class: "setting" }, h("div", {}, h("label", { for: id }, label), hint && h("small", { id: hintId }, hint)), control);
+  const element = h(
+    "div",
+    { class: "setting" },
+    h("div", {}, h("label", { for: id }, label), hint && h("small", { id: hintId }, hint)),
+    control,
+  );
   return { key, element, written, save, isChanged: () => written() !== saved };
 }
 
@@ -98,14 +137,28 @@ async function saveConsole(rows) {
   if (!moves.length) return;
   const [isLan, number] = [lan?.written() === "true", port?.written()];
   if (!number && port?.isChanged()) {
-    return confirm("Turn the console off?", "Only a command on the box can turn it on again.", "Turn it off", port.save);
+    return confirm(
+      "Turn the console off?",
+      "Only a command on the box can turn it on again.",
+      "Turn it off",
+      port.save,
+    );
   }
   const address = `${isLan ? `https://${location.hostname}` : "http://localhost"}:${port?.isChanged() ? number : location.port}/`;
   const [{ fingerprint }] = await run("web show");
   const advice = isLan
-    ? ["Your browser will warn that it does not know the certificate. Go on if it shows this SHA-256 fingerprint: ", h("code", { class: "verbatim" }, fingerprint)]
+    ? [
+        "Your browser will warn that it does not know the certificate. Go on if it shows this SHA-256 fingerprint: ",
+        h("code", { class: "verbatim" }, fingerprint),
+      ]
     : "It can be opened only on the box itself.";
-  if (await ask({ title: "Move the console?", action: "Move it", submit: moves[0].save }, h("p", {}, `Its address will be ${address}`), h("p", {}, advice))) {
+  if (
+    await ask(
+      { title: "Move the console?", action: "Move it", submit: moves[0].save },
+      h("p", {}, `Its address will be ${address}`),
+      h("p", {}, advice),
+    )
+  ) {
     await tell("The console has moved", h("a", { href: address }, address));
   }
 }
@@ -115,8 +168,16 @@ async function certificate(redraw) {
   const [{ address, own_certificate, fingerprint }] = await run("web show");
   const install = () =>
     ask(
-      { title: "Use your own certificate", action: "Use it", submit: ({ chain, key }) => run("web certificate", [chain, key]) },
-      input("Certificate", "chain", { type: "file", required: true, hint: "A PEM file, with any intermediates after it." }),
+      {
+        title: "Use your own certificate",
+        action: "Use it",
+        submit: ({ chain, key }) => run("web certificate", [chain, key]),
+      },
+      input("Certificate", "chain", {
+        type: "file",
+        required: true,
+        hint: "A PEM file, with any intermediates after it.",
+      }),
       input("Private key", "key", { type: "file", required: true, hint: "A PEM file with no passphrase." }),
     );
   return [
@@ -147,15 +208,27 @@ function report(title, meanwhile, result) {
 }
 
 function testNotice() {
-  const result = runAnyway("notices test").then(([{ result }]) => result.map((/** @type {string} */ line) => h("p", {}, plain(line))));
-  return report("Test notice", "Sending, by the settings that are saved. If an extension rings, answer it and press 1.", result);
+  const result = runAnyway("notices test").then(([{ result }]) =>
+    result.map((/** @type {string} */ line) => h("p", {}, plain(line))),
+  );
+  return report(
+    "Test notice",
+    "Sending, by the settings that are saved. If an extension rings, answer it and press 1.",
+    result,
+  );
 }
 
 function checkUp() {
   /** @type {Record<string, [string, "good" | "warn" | "bad"]>} */
   const levels = { ok: ["Fine", "good"], warning: ["Warning", "warn"], fault: ["Fault", "bad"] };
   const result = runAnyway("doctor", [], { quick: true }).then((found) =>
-    table(found.filter((it) => it.level), { Check: (it) => [h("strong", {}, it.check), h("small", {}, it.text)], Result: (it) => badge(...levels[it.level]) }),
+    table(
+      found.filter((it) => it.level),
+      {
+        Check: (it) => [h("strong", {}, it.check), h("small", {}, it.text)],
+        Result: (it) => badge(...levels[it.level]),
+      },
+    ),
   );
   return report("The state of the box", "Checking. This can take half a minute.", result);
 }

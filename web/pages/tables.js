@@ -16,18 +16,34 @@ export default async function tables() {
     const all = await run("tables list");
     const small = { kind: "quiet small" };
     /** @param {string} name */
-    const erase = (name) => confirm(`Erase ${name}?`, "Flows that look things up in it will fail.", "Erase", () => run("tables delete", [name]));
+    const erase = (name) =>
+      confirm(`Erase ${name}?`, "Flows that look things up in it will fail.", "Erase", () =>
+        run("tables delete", [name]),
+      );
     const rows = table(all, {
       Name: (it) => [h("strong", {}, it.name), h("small", {}, it.columns.join(", "))],
       Size: (it) => h("span", { class: "plain figures" }, count(it.rows, "row")),
       "": (it) => [
         button("View", () => view(it), small),
         button("Replace", () => load(it.name).then(redraw), small),
-        button("Download", () => fileFrom(`${it.name}.csv`, "tables export", [it.name, `${it.name}.csv`]).then(save), small),
+        button(
+          "Download",
+          () => fileFrom(`${it.name}.csv`, "tables export", [it.name, `${it.name}.csv`]).then(save),
+          small,
+        ),
         button("Erase", () => erase(it.name).then(redraw), small),
       ],
     });
-    return card(null, all.length ? rows : empty("table", "No tables yet", "Import a spreadsheet, such as a list of orders, and a flow can look things up in it."));
+    return card(
+      null,
+      all.length
+        ? rows
+        : empty(
+            "table",
+            "No tables yet",
+            "Import a spreadsheet, such as a list of orders, and a flow can look things up in it.",
+          ),
+    );
   });
   const add = button("Import a table", () => load().then(redraw), { kind: "primary", icon: "upload" });
   return [heading("Tables", "Spreadsheets that flows read and write.", add), element];
@@ -36,19 +52,42 @@ export default async function tables() {
 /** @param {string} [replaced] */
 function load(replaced) {
   /** @param {import("../lib/form.js").Values} values */
-  const submit = async ({ name = replaced, file, encoding }) => toast(plain((await run("tables import", [name, file], { encoding }))[0].note));
+  const submit = async ({ name = replaced, file, encoding }) =>
+    toast(plain((await run("tables import", [name, file], { encoding }))[0].note));
   return ask(
     { title: replaced ? `Replace all of ${replaced}` : "Import a table", action: "Import", submit },
-    !replaced && input("Name", "name", { required: true, hint: "What flows call it. A table of the same name is replaced." }),
-    input("File", "file", { type: "file", accept: ".csv,.tsv,.txt", required: true, hint: "A CSV file with a row of headings." }),
-    select("Saved as", "encoding", [["utf-8", "CSV UTF-8"], ["windows-1252", "CSV, by an older Excel"]]),
+    !replaced &&
+      input("Name", "name", { required: true, hint: "What flows call it. A table of the same name is replaced." }),
+    input("File", "file", {
+      type: "file",
+      accept: ".csv,.tsv,.txt",
+      required: true,
+      hint: "A CSV file with a row of headings.",
+    }),
+    select("Saved as", "encoding", [
+      ["utf-8", "CSV UTF-8"],
+      ["windows-1252", "CSV, by an older Excel"],
+    ]),
   );
 }
 
 /** @param {Table} shown */
 async function view({ name, columns, rows }) {
   const found = await run("tables show", [name], { limit: ROWS_SHOWN });
-  const cells = table(found, Object.fromEntries(columns.map((column) => [column, (/** @type {any} */ row) => row[column]])));
-  const footer = (/** @type {() => void} */ close) => h("div", { class: "actions" }, button("Close", close), rows > ROWS_SHOWN && h("small", {}, `The first ${ROWS_SHOWN} of ${count(rows, "row")}.`));
-  await dialog(name, (close) => h("div", { class: "form" }, h("div", { class: "scroller", tabindex: 0 }, cells), footer(close)), { wide: true });
+  const cells = table(
+    found,
+    Object.fromEntries(columns.map((column) => [column, (/** @type {any} */ row) => row[column]])),
+  );
+  const footer = (/** @type {() => void} */ close) =>
+    h(
+      "div",
+      { class: "actions" },
+      button("Close", close),
+      rows > ROWS_SHOWN && h("small", {}, `The first ${ROWS_SHOWN} of ${count(rows, "row")}.`),
+    );
+  await dialog(
+    name,
+    (close) => h("div", { class: "form" }, h("div", { class: "scroller", tabindex: 0 }, cells), footer(close)),
+    { wide: true },
+  );
 }

@@ -24,8 +24,10 @@ export default async function today({ user, signal }) {
   const approvals = liveList((it) => it.id, approvalRow);
   const alarms = liveList((it) => it.key + it.raised_at, alarmRow);
   const calls = liveList((it) => it.id, liveCall);
-  const messages = liveList((/** @type {Message} */ it) => it.id, (it) => messageRow(it, { brief: true }), () =>
-    empty("check", "All caught up", "New messages appear here as they are left."),
+  const messages = liveList(
+    (/** @type {Message} */ it) => it.id,
+    (it) => messageRow(it, { brief: true }),
+    () => empty("check", "All caught up", "New messages appear here as they are left."),
   );
   const notices = liveList((it) => it.id, noticeRow);
   const noticesCard = card("Notices", notices.element);
@@ -43,7 +45,9 @@ export default async function today({ user, signal }) {
   const [head, recent] = await Promise.all([region(header), region(recentCalls)]);
   whenChanged((now) => now.now.slice(0, "2027-01-04T09:00".length), head.redraw, signal);
   whenChanged((now) => [now.calls.map((call) => call.id), isoDay()], recent.redraw, signal);
-  const setUp = isAdmin ? h("a", { class: "button primary", href: "#/setup" }, "Set it up") : "An administrator can do that.";
+  const setUp = isAdmin
+    ? h("a", { class: "button primary", href: "#/setup" }, "Set it up")
+    : "An administrator can do that.";
   return [
     head.element,
     !status().set_up && banner("info", "Your receptionist is not set up yet.", setUp),
@@ -53,7 +57,12 @@ export default async function today({ user, signal }) {
       "div",
       { class: "columns" },
       h("div", { class: "stack" }, calls.element, recent.element, linesCard(signal, { canAdd: isAdmin })),
-      h("div", { class: "stack" }, noticesCard, card({ title: "Messages", actions: h("a", { href: "#/messages" }, "All messages") }, messages.element)),
+      h(
+        "div",
+        { class: "stack" },
+        noticesCard,
+        card({ title: "Messages", actions: h("a", { href: "#/messages" }, "All messages") }, messages.element),
+      ),
     ),
   ];
 }
@@ -70,46 +79,82 @@ async function recentCalls() {
     run("calls list", [], { last: RECENT_CALLS + live.length }),
     run("calls stats", [], { from: isoDay(), to: isoDay() }),
   ]);
-  const ended = calls.reverse().filter((call) => !live.includes(call.id)).slice(0, RECENT_CALLS);
+  const ended = calls
+    .reverse()
+    .filter((call) => !live.includes(call.id))
+    .slice(0, RECENT_CALLS);
   return card(
     { title: "Recent calls", actions: h("a", { href: "#/calls" }, `${count(stats.calls, "call")} today`) },
-    ended.length ? callTable(ended, { brief: true }) : empty("phone", "No calls yet", "Ring the office, and watch the call here as it happens."),
+    ended.length
+      ? callTable(ended, { brief: true })
+      : empty("phone", "No calls yet", "Ring the office, and watch the call here as it happens."),
   );
 }
 
 /** @param {Status["approvals"][0]} approval */
 function approvalRow({ id, call, question }) {
   /** @type {(verb: string, done: string) => () => Promise<void>} */
-  const decide = (verb, done) => () => run(["approvals", verb], [id]).then(() => toast(done)).finally(refresh);
-  const [live, left] = [status().calls.find((it) => it.id === call), h("span", { class: "figures", "aria-hidden": true })];
+  const decide = (verb, done) => () =>
+    run(["approvals", verb], [id])
+      .then(() => toast(done))
+      .finally(refresh);
+  const [live, left] = [
+    status().calls.find((it) => it.id === call),
+    h("span", { class: "figures", "aria-hidden": true }),
+  ];
   const element = banner(
     "warn",
-    [h("strong", { class: "question" }, question), h("small", {}, `${live ? callerOf(live) : "A caller"} is holding`, left)],
+    [
+      h("strong", { class: "question" }, question),
+      h("small", {}, `${live ? callerOf(live) : "A caller"} is holding`, left),
+    ],
     button("Approve", decide("approve", "Approved."), { kind: "primary", icon: "check" }),
     button("Refuse", decide("refuse", "Refused.")),
   );
-  return { element, update: (/** @type {Status["approvals"][0]} */ it) => fill(left, ` · ${duration(it.seconds_left * 1000)} left`) };
+  return {
+    element,
+    update: (/** @type {Status["approvals"][0]} */ it) => fill(left, ` · ${duration(it.seconds_left * 1000)} left`),
+  };
 }
 
 /** @param {Status["alarms"][0]} alarm */
 function alarmRow({ key, text, raised_at }) {
-  const clear = button("Clear", () => run("alarms clear", [key]).then(refresh), { title: "It comes back if its cause remains" });
+  const clear = button("Clear", () => run("alarms clear", [key]).then(refresh), {
+    title: "It comes back if its cause remains",
+  });
   return { element: banner("bad", [h("strong", { class: "question" }, text), h("small", {}, when(raised_at))], clear) };
 }
 
 /** @param {Status["notices"][0]} notice */
 function noticeRow({ at, summary, details, call }) {
   const head = h("header", {}, h("strong", {}, summary), h("small", {}, when(at)));
-  const words = h("div", { class: "words" }, head, h("p", { class: "verbatim" }, details), call && h("a", { href: link(["calls", call]) }, "See the call"));
+  const words = h(
+    "div",
+    { class: "words" },
+    head,
+    h("p", { class: "verbatim" }, details),
+    call && h("a", { href: link(["calls", call]) }, "See the call"),
+  );
   return { element: h("div", { class: "message" }, words) };
 }
 
 /** @param {Status["calls"][0]} call */
 function liveCall(call) {
   const clock = h("span", { class: "figures" });
-  const said = liveList((/** @type {ReturnType<typeof remarks>[0]} */ it) => it.id + it.text, (it) => ({ element: bubble(it) }));
-  const scroller = Object.assign(said.element, { className: "transcript live", role: "log", tabIndex: 0, ariaLabel: "What is being said" });
-  const element = card({ title: callerOf(call), actions: badge([h("i", { class: "pulse" }), "Live ", clock], "good") }, scroller);
+  const said = liveList(
+    (/** @type {ReturnType<typeof remarks>[0]} */ it) => it.id + it.text,
+    (it) => ({ element: bubble(it) }),
+  );
+  const scroller = Object.assign(said.element, {
+    className: "transcript live",
+    role: "log",
+    tabIndex: 0,
+    ariaLabel: "What is being said",
+  });
+  const element = card(
+    { title: callerOf(call), actions: badge([h("i", { class: "pulse" }), "Live ", clock], "good") },
+    scroller,
+  );
   /** @param {Status["calls"][0]} latest */
   const update = ({ seconds, turns }) => {
     const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;

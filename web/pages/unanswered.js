@@ -19,23 +19,39 @@ export default async function unanswered({ user }) {
     const found = await run("unmatched list", [], { limit: shown + 1 });
     /** @type {(label: string, it: Unmatched, teach?: (it: Unmatched) => Promise<boolean>) => HTMLElement} */
     const action = (label, it, teach) =>
-      button(label, async () => {
-        if (teach && !(await teach(it))) return;
-        if (teach) toast("Saved. The next caller who asks will be understood.");
-        await run("unmatched dismiss", [it.id]).finally(redraw);
-      }, { kind: "quiet small" });
+      button(
+        label,
+        async () => {
+          if (teach && !(await teach(it))) return;
+          if (teach) toast("Saved. The next caller who asks will be understood.");
+          await run("unmatched dismiss", [it.id]).finally(redraw);
+        },
+        { kind: "quiet small" },
+      );
     const rows = table(found.slice(0, shown), {
       "The caller said": (it) => [h("strong", {}, `“${it.words}”`), h("small", {}, `To “${it.flow}”`)],
       Asked: (it) => h("span", { class: "plain figures" }, it.times === 1 ? "Once" : count(it.times, "time")),
       Last: (it) => h("a", { class: "plain figures", href: link(["calls", it.call]) }, when(it.began)),
-      "": (it) => [user.role === "admin" && [action("Write an answer", it, answer), action("Use as an example", it, example)], action("Dismiss", it)],
+      "": (it) => [
+        user.role === "admin" && [action("Write an answer", it, answer), action("Use as an example", it, example)],
+        action("Dismiss", it),
+      ],
     });
     const more = () => {
       shown += PAGE;
       return redraw();
     };
     return [
-      card(null, found.length ? rows : empty("check", "Nothing has gone unanswered", "When the receptionist does not know what a caller means, their words are listed here.")),
+      card(
+        null,
+        found.length
+          ? rows
+          : empty(
+              "check",
+              "Nothing has gone unanswered",
+              "When the receptionist does not know what a caller means, their words are listed here.",
+            ),
+      ),
       found.length > shown && h("div", { class: "actions" }, button("Show more", more)),
     ];
   });
@@ -46,8 +62,16 @@ export default async function unanswered({ user }) {
 /** @param {Unmatched} said */
 function answer({ flow, words }) {
   return ask(
-    { title: "Write an answer", action: "Save the answer", submit: ({ question, answer }) => run("knowledge add", [flow], { question, answer }) },
-    input("When a caller asks", "question", { value: words, required: true, hint: "Take out anything personal: this is kept with the flow." }),
+    {
+      title: "Write an answer",
+      action: "Save the answer",
+      submit: ({ question, answer }) => run("knowledge add", [flow], { question, answer }),
+    },
+    input("When a caller asks", "question", {
+      value: words,
+      required: true,
+      hint: "Take out anything personal: this is kept with the flow.",
+    }),
     field("The receptionist says", h("textarea", { name: "answer", rows: 3, required: true, autofocus: true })),
   );
 }
@@ -55,10 +79,24 @@ function answer({ flow, words }) {
 /** @param {Unmatched} said */
 async function example({ flow, words }) {
   const intents = [...new Set((await run("flow intents", [flow])).map((it) => it.intent))];
-  if (!intents.length) throw new Error(`“${flow}” offers callers no choices that take examples. Write an answer instead.`);
+  if (!intents.length)
+    throw new Error(`“${flow}” offers callers no choices that take examples. Write an answer instead.`);
   return ask(
-    { title: "Use as an example", action: "Save the example", submit: ({ intent, example }) => run("flow example", [flow, intent, example]) },
-    input("When a caller says", "example", { value: words, required: true, hint: "Take out anything personal: this is kept with the flow." }),
-    select("It is a yes to", "intent", intents.map((intent) => [intent, intent]), { autofocus: true }),
+    {
+      title: "Use as an example",
+      action: "Save the example",
+      submit: ({ intent, example }) => run("flow example", [flow, intent, example]),
+    },
+    input("When a caller says", "example", {
+      value: words,
+      required: true,
+      hint: "Take out anything personal: this is kept with the flow.",
+    }),
+    select(
+      "It is a yes to",
+      "intent",
+      intents.map((intent) => [intent, intent]),
+      { autofocus: true },
+    ),
   );
 }

@@ -32,25 +32,44 @@ export default async function users({ user }) {
     const small = { kind: "quiet small" };
     return [
       card(
-        { title: "People who can log in", actions: button("Add a user", andRedraw(addUser), { kind: "primary", icon: "add" }) },
+        {
+          title: "People who can log in",
+          actions: button("Add a user", andRedraw(addUser), { kind: "primary", icon: "add" }),
+        },
         table(accounts, {
           Name: (it) => h("strong", {}, it.name, it.name === user.name && h("span", { class: "muted" }, " (you)")),
           Role: roleBadge,
           "": ({ name }) => [
             button("New password", () => resetPassword(name), small),
-            button("Remove", andRedraw(() => removeUser(name)), small),
+            button(
+              "Remove",
+              andRedraw(() => removeUser(name)),
+              small,
+            ),
           ],
         }),
       ),
       card(
-        { title: "Tokens", actions: button("Make a token", andRedraw(() => addToken(user)), { icon: "add" }) },
+        {
+          title: "Tokens",
+          actions: button(
+            "Make a token",
+            andRedraw(() => addToken(user)),
+            { icon: "add" },
+          ),
+        },
         tokens.length
           ? table(tokens, {
               Name: (it) => h("strong", {}, it.name),
               Role: roleBadge,
               "Belongs to": (it) => it.user,
               Made: (it) => when(it.made_at),
-              "": ({ name }) => button("Revoke", andRedraw(() => revoke(name)), small),
+              "": ({ name }) =>
+                button(
+                  "Revoke",
+                  andRedraw(() => revoke(name)),
+                  small,
+                ),
             })
           : empty("key", "No tokens", "A token lets another program use the same commands as these pages."),
       ),
@@ -62,13 +81,16 @@ export default async function users({ user }) {
 async function addUser() {
   const people = (await run("directory list")).map((it) => /** @type {const} */ ([it.id, it.name]));
   /** @param {Values} values */
-  const submit = (values) => run("users add", [values.name], { role: values.role, person: values.person || null, ...passwordFile(values) });
+  const submit = (values) =>
+    run("users add", [values.name], { role: values.role, person: values.person || null, ...passwordFile(values) });
   await ask(
     { title: "Add a user", action: "Add user", submit },
     input("Name", "name", { required: true, hint: "What they type to log in." }),
     roleField(),
     people.length > 0 &&
-      select("In the directory as", "person", [["", "Nobody"], ...people], { hint: "Removing them from the directory also removes this user." }),
+      select("In the directory as", "person", [["", "Nobody"], ...people], {
+        hint: "Removing them from the directory also removes this user.",
+      }),
     newPassword("Password"),
   );
 }
@@ -84,7 +106,9 @@ async function resetPassword(name) {
 
 /** @param {string} name */
 function removeUser(name) {
-  return confirm(`Remove ${name}?`, "They are logged out at once, and their tokens stop working.", "Remove", () => run("users remove", [name]));
+  return confirm(`Remove ${name}?`, "They are logged out at once, and their tokens stop working.", "Remove", () =>
+    run("users remove", [name]),
+  );
 }
 
 /** @param {User} user */
@@ -92,7 +116,13 @@ async function addToken(user) {
   let token = "";
   /** @param {Values} values */
   const submit = async ({ name, role }) => ([{ token }] = await run("tokens add", [name], { role, user: user.name }));
-  if (await ask({ title: "Make a token", action: "Make token", submit }, input("What it is for", "name", { required: true }), roleField())) {
+  if (
+    await ask(
+      { title: "Make a token", action: "Make token", submit },
+      input("What it is for", "name", { required: true }),
+      roleField(),
+    )
+  ) {
     const box = h("textarea", { class: "code", readonly: true, rows: 2, value: token, onfocus: () => box.select() });
     await tell("Copy the token now", field("Token", box, "It will not be shown again."));
   }
@@ -100,5 +130,7 @@ async function addToken(user) {
 
 /** @param {string} name */
 function revoke(name) {
-  return confirm(`Revoke ${name}?`, "Whatever uses this token stops working at once.", "Revoke", () => run("tokens remove", [name]));
+  return confirm(`Revoke ${name}?`, "Whatever uses this token stops working at once.", "Revoke", () =>
+    run("tokens remove", [name]),
+  );
 }

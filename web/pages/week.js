@@ -7,9 +7,21 @@ import { button } from "../lib/parts.js";
 
 /** Each day's spans, such as `{ mon: ["09:00-17:00"] }`. With none at all, the office is always open. @typedef {Record<string, string[]>} Week */
 
-export const DAYS = { mon: "Monday", tue: "Tuesday", wed: "Wednesday", thu: "Thursday", fri: "Friday", sat: "Saturday", sun: "Sunday" };
+export const DAYS = {
+  mon: "Monday",
+  tue: "Tuesday",
+  wed: "Wednesday",
+  thu: "Thursday",
+  fri: "Friday",
+  sat: "Saturday",
+  sun: "Sunday",
+};
 /** @type {Week} */
-export const USUAL_WEEK = Object.fromEntries(Object.keys(DAYS).slice(0, 5).map((day) => [day, ["09:00-17:00"]]));
+export const USUAL_WEEK = Object.fromEntries(
+  Object.keys(DAYS)
+    .slice(0, 5)
+    .map((day) => [day, ["09:00-17:00"]]),
+);
 
 /** @param {Week} week */
 export const isAlwaysOpen = (week) => !Object.values(week).flat().length;
@@ -26,23 +38,40 @@ export function weekEditor(week) {
     const spans = h("div", { class: "spans" });
     /** @param {string} span */
     const add = (span) => {
-      const [from, to] = timesOf(span).map((value, index) => h("input", { type: "time", value, required: true, "aria-label": `${name} ${index ? "closes" : "opens"}` }));
+      const [from, to] = timesOf(span).map((value, index) =>
+        h("input", { type: "time", value, required: true, "aria-label": `${name} ${index ? "closes" : "opens"}` }),
+      );
       const onclick = () => {
         row.remove();
         more.focus();
       };
-      const remove = h("button", { type: "button", class: "button quiet small", "aria-label": `Remove these hours from ${name}`, onclick }, icon("close"));
+      const remove = h(
+        "button",
+        { type: "button", class: "button quiet small", "aria-label": `Remove these hours from ${name}`, onclick },
+        icon("close"),
+      );
       const row = spans.appendChild(h("div", { class: "span" }, from, "to", to, remove));
       return from;
     };
     ((isAlwaysOpen(week) ? USUAL_WEEK : week)[day] ?? []).forEach(add);
-    const more = button("", () => add(spans.childElementCount ? "-" : "09:00-17:00").focus(), { kind: "quiet small", icon: "add", "aria-label": `Add hours on ${name}` });
+    const more = button("", () => add(spans.childElementCount ? "-" : "09:00-17:00").focus(), {
+      kind: "quiet small",
+      icon: "add",
+      "aria-label": `Add hours on ${name}`,
+    });
     return { name, spans, element: h("div", { class: "day" }, h("strong", {}, name), spans, more) };
   });
-  const grid = h("fieldset", { class: "divided close", "aria-label": "Opening hours" }, days.map((day) => day.element));
+  const grid = h(
+    "fieldset",
+    { class: "divided close", "aria-label": "Opening hours" },
+    days.map((day) => day.element),
+  );
   /** @param {boolean} isAlways */
   const setAlways = (isAlways) => void (grid.hidden = grid.disabled = isAlways);
-  const always = checkbox("Always open", "always", { checked: isAlwaysOpen(week), onchange: (/** @type {any} */ event) => setAlways(event.target.checked) });
+  const always = checkbox("Always open", "always", {
+    checked: isAlwaysOpen(week),
+    onchange: (/** @type {any} */ event) => setAlways(event.target.checked),
+  });
   setAlways(isAlwaysOpen(week));
 
   const written = () => {
