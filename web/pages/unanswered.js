@@ -23,7 +23,7 @@ export default async function unanswered({ user }) {
         label,
         async () => {
           if (teach && !(await teach(it))) return;
-          if (teach) toast("Saved. The next caller who asks will be understood.");
+          if (teach) toast("Saved. It counts from the next call.");
           await run("unmatched dismiss", [it.id]).finally(redraw);
         },
         { kind: "quiet small" },
