@@ -7,7 +7,7 @@ use tipring::line::LineState;
 use tipring::line::sip::{Access, Login, SipSettings};
 
 use super::line::{only, proof};
-use super::phone::{PATIENCE, Phone, until};
+use super::phone::{PATIENCE, Phone, eventually, until};
 use super::rig::Rig;
 
 fn login(user: &str, password: &str) -> Login {
@@ -99,4 +99,38 @@ fn a_tcp_stranger_is_cut_off_at_its_ration_and_a_peer_is_not() {
     };
     assert!(pongs("127.0.0.3") < 500);
     assert_eq!(pongs("127.0.0.1"), 1000);
+}
+
+#[test]
+fn tcp_gateways_that_have_given_a_password_leave_room_for_the_next() {
+    let rig = Rig::with(Access {
+        settings: SipSettings {
+            gateways: vec!["gateway".into()],
+            ..only("127.0.0.3")
+        },
+        gateways: vec![login("fxo", "right")],
+        login: None,
+    });
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let is_served = |mut stream: &TcpStream| {
+        stream.write_all(b"\r\n\r\n").is_ok() && stream.read_exact(&mut [0; 2]).is_ok()
+    };
+    let connect_from = |host: &str| {
+        let socket = tokio::net::TcpSocket::new_v4().unwrap();
+        socket.bind(format!("{host}:0").parse().unwrap()).unwrap();
+        let connected = runtime.block_on(async { socket.connect(rig.address).await?.into_std() });
+        let stream = connected.ok()?;
+        stream.set_nonblocking(false).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        Some(stream).filter(is_served)
+    };
+    let gateways = Vec::from_iter((10..27).map(|last| {
+        let host = format!("127.0.0.{last}");
+        let stream = eventually(|| connect_from(&host));
+        let mut phone = Phone::new(&host, "fxo", rig.address);
+        let proof = proof(&phone.request("REGISTER", "", ""), "REGISTER", "right");
+        assert_eq!(phone.request("REGISTER", &proof, "").status(), 200);
+        stream
+    }));
+    assert!(gateways.iter().all(is_served));
 }

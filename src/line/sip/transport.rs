@@ -15,7 +15,7 @@ use rsipstack::transport::udp::UdpConnection;
 use rsipstack::transport::{SipAddr, SipConnection};
 use tokio::io::AsyncReadExt;
 use tokio::net::{TcpListener, TcpStream, UdpSocket};
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
 use super::framing::{Framer, Piece};
@@ -29,6 +29,8 @@ const MOST_CONNECTIONS: usize = 128;
 /// Strangers have room of their own, and this long to give a password.
 const MOST_STRANGERS: usize = 16;
 const STRANGER_TIME: Duration = Duration::from_secs(10);
+/// How soon a stranger who has given one makes room for the next.
+const STRANGER_CHECK: Duration = Duration::from_millis(50);
 const IDLE: Duration = Duration::from_secs(3600);
 /// A write that takes this long shows that the peer does not read. It is looked for as often.
 const WRITE_TIME: Duration = Duration::from_secs(2);
@@ -139,24 +141,49 @@ async fn connections(board: &Arc<Switchboard>, listener: TcpListener) {
             sleep(ACCEPT_PAUSE).await;
             continue;
         };
-        let room = if board.standing(from.ip()) == Standing::Stranger {
-            &strangers
-        } else {
-            &peers
-        };
+        let is_stranger = board.standing(from.ip()) == Standing::Stranger;
+        let room = if is_stranger { &strangers } else { &peers };
         if let Ok(place) = room.clone().try_acquire_owned()
             && is_within_ration(board, from)
         {
-            let board = board.clone();
-            tokio::spawn(async move { drop((serve_stream(&board, stream, from).await, place)) });
+            let (board, next_room) = (board.clone(), is_stranger.then(|| peers.clone()));
+            tokio::spawn(async move {
+                let welcome = hold_place(&board, from, place, next_room);
+                let _broken = serve_stream(&board, stream, from, welcome).await;
+            });
         }
     }
+}
+
+/// Ends when a connection has no more right to a place. A stranger moves to `next_room` once known.
+async fn hold_place(
+    board: &Switchboard,
+    from: SocketAddr,
+    mut place: OwnedSemaphorePermit,
+    next_room: Option<Arc<Semaphore>>,
+) -> Option<()> {
+    let is_stranger = || board.standing(from.ip()) == Standing::Stranger;
+    if let Some(room) = next_room {
+        let known = async {
+            while is_stranger() {
+                sleep(STRANGER_CHECK).await;
+            }
+        };
+        timeout(STRANGER_TIME, known).await.ok()?;
+        place = room.try_acquire_owned().ok()?;
+    }
+    while !is_stranger() {
+        sleep(STRANGER_TIME).await;
+    }
+    drop(place);
+    None
 }
 
 async fn serve_stream(
     board: &Arc<Switchboard>,
     stream: TcpStream,
     from: SocketAddr,
+    welcome: impl Future<Output = Option<()>>,
 ) -> anyhow::Result<()> {
     stream.set_nodelay(true)?;
     let local = SipAddr::new(Transport::Tcp, stream.local_addr()?.into());
@@ -174,16 +201,10 @@ async fn serve_stream(
             sleep(WRITE_TIME).await;
         }
     };
-    let unknown = async {
-        sleep(STRANGER_TIME).await;
-        while board.standing(from.ip()) != Standing::Stranger {
-            sleep(STRANGER_TIME).await;
-        }
-    };
     tokio::select! {
         _ended = read_stream(board, &tcp, from) => {}
         () = stuck => {}
-        () = unknown => {}
+        _over = welcome => {}
     }
     // This fails any write that is still waiting.
     Ok(socket.shutdown(Shutdown::Both)?)
