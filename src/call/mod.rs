@@ -40,8 +40,17 @@ pub struct Wire {
     pub country: Country,
     /// The line transfers by its own signalling, and needs no flash.
     pub refer: bool,
-    /// The number to dial before the flow begins, on a line that has just gone off hook.
-    pub dial: Option<String>,
+    /// What must happen before the flow begins, on a call that we place.
+    pub reaching: Option<Reaching>,
+}
+
+/// How far the line has got with a call that we place.
+#[derive(Clone, Debug)]
+pub enum Reaching {
+    /// It has just gone off hook, and this number is to be dialled.
+    Dial(String),
+    /// It has been answered, but perhaps only by a gateway.
+    Connected,
 }
 
 /// One call, from the greeting to the hang-up.
@@ -66,8 +75,8 @@ pub struct Call {
     /// The last question was for a secret, which the caller may not have finished.
     hushed: bool,
     messages: u32,
-    /// Tones until then are left over from a failed transfer.
-    deaf_to_tones_until_ms: u64,
+    /// Dial tone until then is left over from a failed transfer.
+    stale_dial_tone_until_ms: u64,
     /// The caller is no longer there, and the call ends so once its work is stored.
     lost: Option<Outcome>,
     diverted: Option<Diversion>,
@@ -88,9 +97,11 @@ impl Call {
             keys: Keys::default(),
             speaker: Speaker::default(),
             plan: Plan::new(walk),
-            doing: wire.dial.as_ref().map_or(Doing::Nothing, |number| {
-                Doing::Flashing(Flash::dial(number, wire.country))
-            }),
+            doing: match &wire.reaching {
+                Some(Reaching::Dial(number)) => Doing::Flashing(Flash::dial(number, wire.country)),
+                Some(Reaching::Connected) => Doing::Flashing(Flash::connected(wire.country)),
+                None => Doing::Nothing,
+            },
             turns: Turns::default(),
             record: Record {
                 turns: vec![Turn::default()],
@@ -103,7 +114,7 @@ impl Call {
             tape: Tape::default(),
             hushed: false,
             messages: 0,
-            deaf_to_tones_until_ms: 0,
+            stale_dial_tone_until_ms: 0,
             lost: None,
             diverted: None,
         };
@@ -210,6 +221,9 @@ impl Call {
                 &self.plan.walk.site().lexicon,
             ));
         }
+        if let Doing::Flashing(flash) = &mut self.doing {
+            flash.hear(sound);
+        }
         // Dial tone is recognised once, but may come to matter only later.
         let lasting = self.ear.hears_dial_tone().then_some(Tone::Dial);
         match (
@@ -222,9 +236,8 @@ impl Call {
             (Doing::Nothing | Doing::Listening { .. } | Doing::Recording(_), Some(Tone::Fax)) => {
                 self.divert(Diversion::Fax, Walk::fax)
             }
-            (_, Some(Tone::Busy | Tone::Congestion | Tone::Dial))
-                if self.now_ms >= self.deaf_to_tones_until_ms =>
-            {
+            (_, Some(Tone::Dial)) if self.now_ms < self.stale_dial_tone_until_ms => {}
+            (_, Some(Tone::Busy | Tone::Congestion | Tone::Dial)) => {
                 self.lose_caller(Outcome::CallerHungUp)
             }
             _ => {}

@@ -12,8 +12,8 @@ use super::{Call, pace};
 use crate::flow::verbs::Mode;
 use crate::flow::{Answer, Deed, Exit, Step};
 
-/// A tone detector may still be counting the PBX's tone after the caller is back.
-const TONE_MEMORY_MS: u64 = 2_000;
+/// A PBX's dial tone may outlast the flash that takes the caller back, and is soon recognised.
+const STALE_DIAL_TONE_MS: u64 = 2_000;
 const MAX_FAULTS: usize = 100;
 
 /// How far the plan's front item has got.
@@ -46,7 +46,7 @@ impl Call {
     /// True when the front item is finished, so that there may be more to do.
     fn advance(&mut self) -> bool {
         match self.plan.front() {
-            _ if self.wire.dial.is_some() => self.dial_out(),
+            _ if self.wire.reaching.is_some() => self.dial_out(),
             None | Some(Step::Consult(_)) => false,
             // What comes straight after the caller's last words is done even if they have gone.
             Some(Step::Do(_)) => self.put_by(),
@@ -169,7 +169,7 @@ impl Call {
             Some(Step::Listen(_))
         );
         match result {
-            None if listens_first && dialling.is_answered(&self.utterance) => {}
+            None if listens_first && dialling.is_answered() => {}
             None => return false,
             Some(Ok(())) => self.utterance.forget(),
             Some(Err(exit)) => {
@@ -179,7 +179,7 @@ impl Call {
                 self.finish(Outcome::NotAnswered);
             }
         }
-        (self.wire.dial, self.doing) = (None, Doing::Nothing);
+        (self.wire.reaching, self.doing) = (None, Doing::Nothing);
         true
     }
 
@@ -327,7 +327,8 @@ impl Call {
                     transfer.to,
                     exit.name()
                 ));
-                self.deaf_to_tones_until_ms = self.now_ms + TONE_MEMORY_MS;
+                self.ear.forget_tones();
+                self.stale_dial_tone_until_ms = self.now_ms + STALE_DIAL_TONE_MS;
                 self.utterance.forget();
                 self.plan.walk.not_transferred(exit);
                 self.resume_walk();

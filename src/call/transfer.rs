@@ -1,19 +1,17 @@
-//! Dialling on an analog line: a transfer by hook flash, or a call of our own.
+//! Reaching a number on the call's own leg: a transfer by hook flash, or a call of our own.
 
 use std::sync::Arc;
 
 use super::io::{Action, Job, JobId, Outbound, Output, Pending, Urgency};
-use super::pick_up::{GREETING_PAUSE_MS, LONGEST_GREETING_MS, RINGING_MS};
+use super::pick_up::{FarEnd, refusal};
 use super::speaker::Speaker;
 use super::utterance::Utterance;
 use crate::flow::verbs::Mode;
 use crate::flow::{Exit, Transfer};
 use crate::language::{Lexicon, speakable};
-use crate::signal::{Country, Tone, dtmf};
+use crate::signal::{Country, Sound, Tone, dtmf};
 
 const DIAL_TONE_MS: u64 = 4_000;
-/// Long enough to know a busy tone. Ringing or a voice ends the wait sooner.
-const SETTLE_MS: u64 = 4_000;
 /// By now an exchange that has heard the number has stopped its dial tone, and we have noticed.
 const DIAL_TONE_ENDS_MS: u64 = 1_000;
 
@@ -21,7 +19,9 @@ pub(super) struct Flash {
     keys: String,
     /// `None` for a call of our own, which has no caller to take back.
     mode: Option<Mode>,
+    country: Country,
     stage: Stage,
+    far_end: FarEnd,
     dialled_ms: u64,
     job: Option<Pending>,
     announcement: Option<Arc<[i16]>>,
@@ -32,8 +32,8 @@ enum Stage {
     Flashing,
     AwaitingDialTone { until_ms: u64 },
     Dialling,
-    Settling { until_ms: u64 },
-    Ringing { until_ms: u64 },
+    Settling,
+    Ringing,
     Announcing,
     TakingBack(Exit),
     Over(Result<(), Exit>),
@@ -72,12 +72,10 @@ impl Flash {
         };
         let job = (transfer.mode == Mode::Warm).then(|| out.start(announce(), Urgency::Now));
         Flash {
-            keys: keys_for(&transfer.to, country),
             mode: Some(transfer.mode),
             stage: Stage::Flashing,
-            dialled_ms: 0,
             job,
-            announcement: None,
+            ..Flash::dial(&transfer.to, country)
         }
     }
 
@@ -89,15 +87,26 @@ impl Flash {
         Flash {
             keys: keys_for(number, country),
             mode: None,
+            country,
             stage,
+            far_end: FarEnd::default(),
             dialled_ms: 0,
             job: None,
             announcement: None,
         }
     }
 
-    pub fn is_answered(&self, utterance: &Utterance) -> bool {
-        matches!(self.stage, Stage::Ringing { .. }) && utterance.has_words()
+    /// For a line that has dialled by itself, and says that the number has answered.
+    pub fn connected(country: Country) -> Flash {
+        Flash {
+            stage: Stage::Ringing,
+            far_end: FarEnd::connected(),
+            ..Flash::dial("", country)
+        }
+    }
+
+    pub fn is_answered(&self) -> bool {
+        matches!(self.stage, Stage::Ringing) && self.far_end.has_spoken()
     }
 
     pub fn flashed(&mut self, ok: bool, now_ms: u64) {
@@ -111,6 +120,12 @@ impl Flash {
         };
     }
 
+    pub fn hear(&mut self, sound: &Sound) {
+        if matches!(self.stage, Stage::Settling | Stage::Ringing) {
+            self.far_end.push(sound);
+        }
+    }
+
     pub fn tone(&mut self, tone: Tone, now_ms: u64, speaker: &mut Speaker, out: &mut Outbound) {
         match (self.stage, tone) {
             (Stage::AwaitingDialTone { .. }, Tone::Dial) => {
@@ -118,20 +133,16 @@ impl Flash {
                 self.stage = Stage::Dialling;
             }
             // The number was not heard, or not taken. Hanging up now could drop the caller.
-            (Stage::Settling { .. } | Stage::Ringing { .. } | Stage::Announcing, Tone::Dial)
-                if now_ms >= self.dialled_ms + DIAL_TONE_ENDS_MS =>
+            (Stage::Settling | Stage::Ringing | Stage::Announcing, Tone::Dial)
+                if !self.far_end.is_connected && now_ms >= self.dialled_ms + DIAL_TONE_ENDS_MS =>
             {
-                self.take_back(Exit::Failed, out)
+                self.take_back(Exit::Failed, speaker, out)
             }
-            (Stage::Settling { .. }, Tone::Ringback) => self.stage = Stage::Over(Ok(())),
-            (Stage::Settling { .. } | Stage::Ringing { .. } | Stage::Announcing, Tone::Busy) => {
-                self.take_back(Exit::Busy, out)
-            }
-            (
-                Stage::Settling { .. } | Stage::Ringing { .. },
-                Tone::Congestion | Tone::Special | Tone::Fax,
-            ) => {
-                self.take_back(Exit::Failed, out);
+            // A tone is reported once, so one that comes before the last digit cannot be left for later.
+            (Stage::Dialling | Stage::Settling | Stage::Ringing | Stage::Announcing, _)
+                if let Some(exit) = refusal(tone) =>
+            {
+                self.take_back(exit, speaker, out)
             }
             _ => {}
         }
@@ -156,38 +167,29 @@ impl Flash {
         speaker: &mut Speaker,
         out: &mut Outbound,
     ) -> Option<Result<(), Exit>> {
-        let greeted =
-            utterance.pause_ms >= GREETING_PAUSE_MS || utterance.length_ms() >= LONGEST_GREETING_MS;
         match self.stage {
             // Hanging up now would drop the caller, as a plain line cannot transfer.
             Stage::AwaitingDialTone { until_ms } if now_ms >= until_ms => {
-                self.take_back(Exit::Failed, out)
+                self.take_back(Exit::Failed, speaker, out)
             }
             Stage::Dialling if speaker.is_idle() => {
                 self.dialled_ms = now_ms;
                 self.stage = match self.mode {
-                    Some(Mode::Blind) => Stage::Settling {
-                        until_ms: now_ms + SETTLE_MS,
-                    },
-                    _ => Stage::Ringing {
-                        until_ms: now_ms + RINGING_MS,
-                    },
+                    Some(Mode::Blind) => Stage::Settling,
+                    _ => Stage::Ringing,
                 };
             }
-            Stage::Settling { until_ms } => {
-                return (now_ms >= until_ms || utterance.has_words()).then_some(Ok(()));
-            }
-            Stage::Ringing { .. } if utterance.has_words() => {
-                if greeted && self.job.is_none() {
+            Stage::Settling if self.far_end.is_reached(self.country) => return Some(Ok(())),
+            Stage::Ringing => match self.far_end.is_listening() {
+                Ok(true) if self.job.is_none() => {
                     speaker.play(self.announcement.as_deref().unwrap_or_default(), out);
                     self.stage = Stage::Announcing;
                 }
-                return None;
-            }
-            Stage::Ringing { until_ms } if now_ms >= until_ms => {
-                self.take_back(Exit::NoAnswer, out)
-            }
-            Stage::Ringing { .. } => return None,
+                // The flow may want the first words, but not a click that passed for one.
+                Ok(_) if self.far_end.may_be_speaking() || !utterance.has_words() => return None,
+                Ok(_) => {}
+                Err(exit) => self.take_back(exit, speaker, out),
+            },
             Stage::Announcing if speaker.is_idle() => return Some(Ok(())),
             Stage::Over(result) => return Some(result),
             _ => {}
@@ -196,7 +198,8 @@ impl Flash {
         None
     }
 
-    fn take_back(&mut self, exit: Exit, out: &mut Outbound) {
+    fn take_back(&mut self, exit: Exit, speaker: &mut Speaker, out: &mut Outbound) {
+        speaker.stop(out);
         self.stage = Stage::Over(Err(exit));
         if self.mode.is_some() {
             out.push(Action::Flash);

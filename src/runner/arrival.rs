@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::ZonedDateTime;
 
 use super::{Office, Seat};
-use crate::call::{Call, Wire};
+use crate::call::{Call, Reaching, Wire};
 use crate::flow::{Flow, Occasion, Var, Walk};
 use crate::line::Abilities;
 use crate::signal::{CallerId, Country};
@@ -117,11 +117,12 @@ impl Arrival {
         let wire = Wire {
             country,
             refer: self.abilities.refer,
-            dial: self
-                .caller
-                .number
-                .clone()
-                .filter(|_| self.origin == Origin::Seized),
+            reaching: match self.origin {
+                Origin::Seized => self.caller.number.clone().map(Reaching::Dial),
+                // A SIP peer may be a gateway. A cellular network answers only when the number does.
+                Origin::Placed if self.abilities.refer => Some(Reaching::Connected),
+                _ => None,
+            },
         };
         let occasion = Occasion {
             home_code: office.settings.home_code(),

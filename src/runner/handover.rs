@@ -73,11 +73,15 @@ async fn reach(
     transfer: &Transfer,
     caller: CallerId,
 ) -> Result<Option<Leg>, Unreached> {
+    let country = office.settings.line.country;
     if transfer.mode == Mode::Blind {
         return match session.refer(&transfer.to).await {
             Referral::Done => Ok(None),
             Referral::Unreached(unreached) => Err(unreached),
-            Referral::Refused => session.place(&transfer.to, caller).await.map(Some),
+            Referral::Refused => {
+                let mut other = session.place(&transfer.to, caller).await?;
+                settle(&mut other, country).await.map(|()| Some(other))
+            }
         };
     }
     let speech = async {
@@ -89,7 +93,7 @@ async fn reach(
             .unwrap_or_default())
     };
     let (mut other, speech) = tokio::try_join!(session.place(&transfer.to, caller), speech)?;
-    let announcing = announce(&mut other, &speech, office.settings.line.country);
+    let announcing = announce(&mut other, &speech, country);
     tokio::time::timeout(LONGEST_ANNOUNCEMENT, announcing)
         .await
         .unwrap_or(Err(Unreached::NoAnswer))?;
@@ -134,6 +138,30 @@ async fn ring(leg: &mut Leg, country: Country, played_samples: &mut u64) -> End 
     }
 }
 
+fn unreached(exit: Exit) -> Unreached {
+    match exit {
+        Exit::NoAnswer => Unreached::NoAnswer,
+        Exit::Busy => Unreached::Busy,
+        _ => Unreached::Failed("a tone answered".into()),
+    }
+}
+
+/// Waits until a leg that a gateway may have answered is known not to carry a busy tone.
+async fn settle(leg: &mut Leg, country: Country) -> Result<(), Unreached> {
+    let mut far_end = PickUp::new(country);
+    while !far_end.is_reached() {
+        match leg.next().await {
+            // A gateway that hears the busy tone first hangs up.
+            LegEvent::Ended(_) => return Err(Unreached::Busy),
+            LegEvent::Audio { heard, played, .. } => {
+                far_end.push(&heard, &played).map_err(unreached)?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 /// Lets the person who answered finish their greeting, and then says who is calling.
 async fn announce(leg: &mut Leg, speech: &[i16], country: Country) -> Result<(), Unreached> {
     let (mut far_end, mut is_due, mut sent) = (PickUp::new(country), false, 0);
@@ -150,9 +178,7 @@ async fn announce(leg: &mut Leg, speech: &[i16], country: Country) -> Result<(),
                 is_due |= match far_end.push(&heard, &played) {
                     Ok(is_due) => is_due,
                     Err(Exit::NoAnswer) if is_due => true,
-                    Err(Exit::NoAnswer) => return Err(Unreached::NoAnswer),
-                    Err(Exit::Busy) => return Err(Unreached::Busy),
-                    Err(_) => return Err(Unreached::Failed("a tone answered".into())),
+                    Err(exit) => return Err(unreached(exit)),
                 };
                 if is_due {
                     sent += leg.play(&speech[sent..]);

@@ -66,6 +66,11 @@ impl Ear {
         self.tones.expects_ringing = expected;
     }
 
+    /// Starts afresh on tones, when the line has been switched to another party.
+    pub fn forget_tones(&mut self) {
+        self.tones.forget();
+    }
+
     /// Whether a dial tone that has been reported is still going on.
     pub fn hears_dial_tone(&self) -> bool {
         self.tones.hears_dial_tone()

@@ -66,6 +66,14 @@ fn a_blind_transfer_is_referred_or_else_bridged_and_each_failure_keeps_the_calle
     caller.reply_to("REFER", 501);
     desk.reply_to("INVITE", 486);
     choose_after(&appliance, 4, &caller, "1#");
+    // A gateway that has answered passes on the number's congestion tone.
+    caller.reply_to("REFER", 501);
+    desk.answer();
+    desk.audio
+        .say(&tones::synthesise(Tone::Congestion, Country::Us, 3_000));
+    desk.reply_to("BYE", 200);
+    until(|| desk.audio.is_idle());
+    choose_after(&appliance, 5, &caller, "1#");
     caller.reply_to("REFER", 202);
     caller.notify(200);
     caller.reply_to("BYE", 200);
@@ -76,7 +84,7 @@ fn a_blind_transfer_is_referred_or_else_bridged_and_each_failure_keeps_the_calle
     );
     assert_eq!(
         call.vars["exits"].as_str().unwrap().trim(),
-        "busy no_answer failed busy"
+        "busy no_answer failed busy failed"
     );
 
     let mut caller = calling(&appliance, "1#");

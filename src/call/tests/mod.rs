@@ -33,14 +33,18 @@ struct Bench {
 
 impl Bench {
     fn new(flow: &str) -> Bench {
+        Bench::on(
+            flow,
+            Wire {
+                refer: true,
+                ..Wire::default()
+            },
+        )
+    }
+
+    fn on(flow: &str, wire: Wire) -> Bench {
         let mut bench = Bench {
-            call: Call::new(
-                walk(flow),
-                Wire {
-                    refer: true,
-                    ..Wire::default()
-                },
-            ),
+            call: Call::new(walk(flow), wire),
             at_sample: 0,
             sent_samples: 0,
             taken_samples: 0,

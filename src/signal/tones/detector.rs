@@ -7,6 +7,8 @@ use crate::signal::Block;
 
 /// Enough for the longest match, and to trace a tone back to its first burst.
 const BURSTS_KEPT: usize = 8;
+/// The bursts that show a busy, congestion or stuttered tone.
+const CADENCE_BURSTS: usize = 3;
 /// A fit in the listener's own country beats any fit elsewhere.
 const FOREIGN_MISFIT: f32 = 1.0;
 /// How far into a burst it is certain to have been noticed, if its cadence is a little slow.
@@ -45,6 +47,12 @@ impl Detector {
             current: None,
             unproven: None,
         }
+    }
+
+    /// Forgets the bursts so far, so that a tone which goes on is counted and reported anew.
+    pub fn forget(&mut self) {
+        self.ended.clear();
+        (self.current, self.unproven) = (None, None);
     }
 
     /// Whether a long, steady tone is on the line.
@@ -111,6 +119,13 @@ impl Detector {
     }
 }
 
+/// The longest that a country's busy or congestion tone takes to recognise, wherever its cadence is entered.
+pub fn refusal_ms(country: Country) -> u64 {
+    let steps = [Tone::Busy, Tone::Congestion].map(|tone| plan(tone, country));
+    let longest_ms = (steps.into_iter().flatten()).fold(0, |ms, it| ms.max(it.on_ms + it.off_ms));
+    CADENCE_BURSTS as u64 * longest_ms + NOTICED_MS
+}
+
 /// Spain's congestion tone opens with three bursts of its busy tone, and then pauses for longer.
 fn is_ambiguous(reading: &Reading) -> bool {
     reading.tone == Tone::Busy
@@ -139,7 +154,7 @@ fn read_dial(burst: &Burst, expects_ringing: bool) -> Option<Reading> {
 /// Reads the latest bursts as one cadence, entered at whichever step fits best.
 fn read(tone: Tone, steps: &'static [Step], bursts: &[Burst]) -> Option<Reading> {
     let (needed, entries) = match tone {
-        Tone::Busy | Tone::Congestion | Tone::Dial => (3, steps.len()),
+        Tone::Busy | Tone::Congestion | Tone::Dial => (CADENCE_BURSTS, steps.len()),
         Tone::Ringback | Tone::Fax | Tone::Special => (steps.len(), 1),
     };
     // A fourth burst that fits as well only moves the start back.

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::math::{quantise, sine};
 use super::samples_in;
 pub(super) use detector::Detector;
+pub use detector::refusal_ms;
 pub use plans::COUNTRIES;
 
 /// The level of a synthesised tone's strongest part.
