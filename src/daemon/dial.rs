@@ -129,5 +129,5 @@ pub(super) async fn call(
             },
         )
     };
-    Ok(converse(office, arrival, leg, orders.stop.clone()).await)
+    Ok(converse(office, arrival, leg, orders.stop.clone(), |_| ()).await)
 }

@@ -48,7 +48,7 @@ impl Roster {
         &self,
         names: &[String],
         opened: &mut IndexMap<String, Line>,
-        tasks: &mut JoinSet<()>,
+        tasks: &mut JoinSet<Option<String>>,
         orders: &Orders,
     ) {
         let mut posts = self.posts();
@@ -72,7 +72,8 @@ impl Roster {
     }
 }
 
-/// Starts the lines' tasks. The future ends when the daemon is closing and the last call is over.
+/// Starts the lines' tasks. The future ends when the daemon is closing and the last call is over,
+/// or when the last line has come to its own end.
 pub(super) fn keep(
     names: &[String],
     mut opened: IndexMap<String, Line>,
@@ -81,15 +82,26 @@ pub(super) fn keep(
     let mut tasks = JoinSet::new();
     orders.roster.fill(names, &mut opened, &mut tasks, &orders);
     async move {
+        // These stay closed for as long as they stay saved.
+        let mut spent: Vec<String> = Vec::new();
         loop {
             tokio::select! {
                 Ok(()) = orders.office.changed() => {
                     let store = orders.office.borrow().store.clone();
-                    if let Ok(names) = store.run(|store| store.lines()).await {
+                    if let Ok(mut names) = store.run(|store| store.lines()).await {
+                        spent.retain(|name| names.contains(name));
+                        names.retain(|name| !spent.contains(name));
                         orders.roster.fill(&names, &mut opened, &mut tasks, &orders);
                     }
                 }
-                Some(ended) = tasks.join_next() => ended?,
+                Some(ended) = tasks.join_next() => if let Some(name) = ended? {
+                    let mut posts = orders.roster.posts();
+                    posts.shift_remove(&name);
+                    if posts.is_empty() {
+                        break;
+                    }
+                    spent.push(name);
+                },
                 _ = orders.closing.changed() => break,
             }
         }
@@ -105,7 +117,13 @@ pub(super) async fn open(name: String, office: &Office) -> anyhow::Result<Line> 
 }
 
 /// Opens the line, however long that takes, and answers it until its post is dropped.
-async fn attend(name: String, mut opened: Option<Line>, mut duty: Duty, orders: Orders) {
+/// Gives its name if it comes to its own end first.
+async fn attend(
+    name: String,
+    mut opened: Option<Line>,
+    mut duty: Duty,
+    orders: Orders,
+) -> Option<String> {
     let (key, began) = (format!("line {name}"), Instant::now());
     while !duty.dials.is_closed() {
         duty.beat.send_replace(Instant::now());
@@ -119,9 +137,12 @@ async fn attend(name: String, mut opened: Option<Line>, mut duty: Duty, orders: 
                 office.all_clear(&key);
                 texts::add_sender(&office.connect, &name, &line, &orders.roster.names());
                 let states = line.state();
-                tokio::select! {
-                    () = lines::answer(name.clone(), line, &mut duty, orders.clone()) => {}
-                    () = raise_when_down(&name, &key, states, &office) => {}
+                let is_spent = tokio::select! {
+                    is_spent = lines::answer(name.clone(), line, &mut duty, orders.clone()) => is_spent,
+                    () = raise_when_down(&name, &key, states, &office) => false,
+                };
+                if is_spent {
+                    return Some(name);
                 }
             }
             Err(error) if began.elapsed() >= PATIENCE => {
@@ -139,6 +160,7 @@ async fn attend(name: String, mut opened: Option<Line>, mut duty: Duty, orders: 
     if !*orders.closing.borrow() {
         orders.office.borrow().all_clear(&key);
     }
+    None
 }
 
 /// Never ends. A line that mends itself at once is not worth an alarm.

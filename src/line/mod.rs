@@ -229,6 +229,20 @@ impl Line {
         Ok(leg)
     }
 
+    /// Puts the line on hook, and waits for that. False if its driver had panicked.
+    pub fn close(mut self) -> bool {
+        self.stop()
+    }
+
+    fn stop(&mut self) -> bool {
+        self.request(Request::Close);
+        let panicked = (self.thread.take()).is_some_and(|thread| thread.join().is_err());
+        if panicked {
+            tracing::error!("the line's driver panicked");
+        }
+        !panicked
+    }
+
     fn request(&self, request: Request) {
         // A driver that has ended has nothing left to be asked.
         let _ = self.requests.send(request);
@@ -238,14 +252,7 @@ impl Line {
 
 impl Drop for Line {
     fn drop(&mut self) {
-        self.request(Request::Close);
-        if self
-            .thread
-            .take()
-            .is_some_and(|thread| thread.join().is_err())
-        {
-            tracing::error!("the line's driver panicked");
-        }
+        self.stop();
     }
 }
 

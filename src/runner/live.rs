@@ -61,11 +61,13 @@ impl Live {
 
 /// Runs a call on a real line until it ends, or until `stop` turns true.
 /// A call that was put through by a bridge is logged at once, and carried until someone hangs up.
+/// `leaving` sees the record before the line is freed, and so before any after-call work.
 pub async fn converse(
     office: Office,
     arrival: Arrival,
     leg: Leg,
     mut stop: watch::Receiver<bool>,
+    leaving: impl FnOnce(&Record),
 ) -> Record {
     let mut runner = Runner::new(office.clone(), arrival, true, None).await;
     let mut live = Live {
@@ -105,6 +107,7 @@ pub async fn converse(
         connected &= !matches!(event, Event::Ended { .. });
         runner.handle(event, &mut live);
     }
+    leaving(runner.call.record());
     let carried = async {
         let (leg, _on_the_line) = (live.leg, posting);
         if let Some(other) = bridged {
