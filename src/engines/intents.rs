@@ -70,7 +70,7 @@ impl Engines {
         };
         let (menu, others) = self.menu(ticket, intents).await?;
         let own = self.embed(ticket, request.texts.clone()).await?;
-        Ok(request.contest(&own, &menu, &others))
+        Ok(request.review(request.contest(&own, &menu, &others), intents))
     }
 
     /// Embeds a menu when the cores are free, so that no caller waits for it.

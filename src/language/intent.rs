@@ -1,7 +1,7 @@
 //! Which of a branch's intents a caller's words express.
 
 use super::answer::words::{self, Word};
-use super::{Language, negation};
+use super::{Language, literal, negation};
 
 /// What a question about the caller starts with, before its subject.
 const QUESTION_OPENINGS: &str = "does, do, did, is, are, was, has, have, would, will, the caller, the customer, the user, \
@@ -67,14 +67,17 @@ pub enum Verdict {
 impl Intent {
     /// The texts to embed: the question's subject ("sales"), then the examples.
     pub fn texts(&self) -> Vec<String> {
+        std::iter::once(self.subject())
+            .chain(self.examples.iter().cloned())
+            .collect()
+    }
+
+    pub(super) fn subject(&self) -> String {
         let words = words::split(&self.question);
         let opening = words.len() - words::after_leading(&words, QUESTION_OPENINGS).len();
         // The last word is kept whatever it is, and so is a department called IT.
         let is_subject = |at: &usize| *at + 1 == words.len() || (*at > 1 && words[*at].raw == "IT");
-        let subject = words::written(&words[(0..opening).find(is_subject).unwrap_or(opening)..]);
-        std::iter::once(subject)
-            .chain(self.examples.iter().cloned())
-            .collect()
+        words::written(&words[(0..opening).find(is_subject).unwrap_or(opening)..])
     }
 }
 
@@ -126,6 +129,12 @@ impl Request {
             is_short: wanted.len() <= 2,
             extra: MULTILINGUAL_EXTRA,
         })
+    }
+
+    /// The verdict of [`Request::contest`], checked against the words themselves.
+    pub fn review(&self, verdict: Verdict, intents: &[Intent]) -> Verdict {
+        let wanted = self.texts.first().map_or("", String::as_str);
+        literal::review(verdict, &words::split(wanted), intents)
     }
 
     /// Decides between intents, given the vectors of this request's texts, of each intent's
@@ -277,5 +286,10 @@ mod tests {
         );
         assert!(texts("I don't want to cancel my table anymore.").is_empty());
         assert!(texts("I don't want to cancel.").is_empty());
+        assert!(texts("I never asked to cancel my appointment").is_empty());
+        assert_eq!(
+            texts("I'd rather move it than cancel"),
+            ["I'd rather move it", "cancel"]
+        );
     }
 }

@@ -9,6 +9,7 @@ mod grounding;
 mod heard;
 pub mod intent;
 pub mod knowledge;
+mod literal;
 pub mod names;
 mod negation;
 pub mod speakable;

@@ -6,7 +6,9 @@ use super::answer::words::{self, Word};
 const REFUSALS: &str = "dont want, do not want, dont wanna, dont need, do not need, dont wish, do not wish, didnt want, \
     didnt ask for, didnt say, dont mean, didnt mean, no need, not interested in, not looking, not trying, not calling, \
     not here, not about, isnt about, rather not, instead of, rather than, anything but, other than, never mind, \
-    nothing to do with, no longer need, no longer want";
+    nothing to do with, no longer need, no longer want, never asked to, never asked for, never asked you to, \
+    never wanted to, never meant to, never said to, didnt ask to, didnt ask you to, did not ask to, did not ask for, \
+    did not want, did not mean";
 /// These rule out what follows only at the start of a clause: "not sales", "don't cancel it".
 const OPENING_REFUSALS: &str = "not, dont, do not, please dont, please do not";
 const NOT_REFUSALS: &str = "not sure, not working, not able, not only, not yet, dont know, do not know, dont you, dont have, \
@@ -42,7 +44,18 @@ pub fn part(words: &[Word]) -> Parted {
             && at == 1
             && words.len() <= 4
             && !words[0].is("im its is am are was thats why do did does");
+        // "I'd rather move it than cancel", but not "I'd rather pay less than that".
+        let is_passed_over = rest[0].is("than")
+            && parted
+                .wanted
+                .iter()
+                .rev()
+                .skip(1)
+                .take(8)
+                .any(|word| word.is("rather sooner"))
+            && !words[at - 1].is("more less fewer earlier later sooner");
         let refusal = words::starts_with(rest, REFUSALS)
+            .or(is_passed_over.then_some(1))
             .or_else(|| words::starts_with(rest, OPENING_REFUSALS).filter(|_| opens || contrasts))
             .filter(|length| {
                 words::starts_with(rest, NOT_REFUSALS).is_none() && !gives_up(rest, *length)
@@ -60,10 +73,11 @@ pub fn part(words: &[Word]) -> Parted {
             };
             let end = (1..scope.len()).find(ends).unwrap_or(scope.len());
             // The subject goes with its verb.
-            while parted
-                .wanted
-                .last()
-                .is_some_and(|word| word.is("i we im am its it is this id would really no"))
+            while !is_passed_over
+                && parted
+                    .wanted
+                    .last()
+                    .is_some_and(|word| word.is("i we im am its it is this id would really no"))
             {
                 parted.wanted.pop();
             }

@@ -16,8 +16,53 @@ const MARKS: [(&str, char); 5] = [
 /// Domains that everyone knows, so that they are read back as words.
 const FAMILIAR: &str = "gmail yahoo hotmail outlook icloud com org net gov";
 
-/// An address, written or spoken, in lower case.
+/// What callers say of an address, in the midst of it.
+const ASIDES: &str = "all one word, all in one word, as one word, one word, all together, all lower case, all lowercase, \
+    all in lower case, all in lowercase, lower case, lowercase, no spaces, no space, with no spaces, no caps, no capitals, no dots";
+/// What may follow a "no" or a "sorry" that takes nothing back.
+const NO_CORRECTIONS: &str =
+    "about, for, thats it, thats all, thats right, problem, worries, thanks, thank you, its long";
+
+/// The address that the caller settled on, in lower case. One that was taken back never stands.
 pub fn read(words: &[Word]) -> Option<Found> {
+    let is_at = |word: &Word| word.is("at") || word.gap.contains('@');
+    let mut settled: Vec<Word> = Vec::new();
+    let mut guessed = false;
+    for attempt in words::attempts(&without_asides(words)) {
+        let is_whole = address(&attempt).is_some();
+        if !is_whole && words::starts_with(&attempt, NO_CORRECTIONS).is_some() {
+            continue;
+        }
+        // "No, at yahoo dot com" keeps the part before the "at".
+        let rest = words::after_leading(&attempt, "its, it is, thats");
+        let user = (settled.iter().rposition(is_at))
+            .filter(|_| !is_whole && rest.first().is_some_and(is_at));
+        guessed = user.is_some();
+        settled = match user {
+            Some(length) => [&settled[..length], rest].concat(),
+            None => attempt,
+        };
+    }
+    Some(address(&settled)?.guessed_if(guessed))
+}
+
+fn without_asides(words: &[Word]) -> Vec<Word> {
+    // The "lowercase" of "lowercase@example.com" is no aside.
+    let is_apart = |at: usize| at == 0 || words.get(at).is_none_or(|word| word.gap.contains(' '));
+    let (mut kept, mut at) = (Vec::new(), 0);
+    while at < words.len() {
+        let aside = words::starts_with(&words[at..], ASIDES)
+            .filter(|length| is_apart(at) && is_apart(at + length));
+        if aside.is_none() {
+            kept.push(words[at].clone());
+        }
+        at += aside.unwrap_or(1);
+    }
+    kept
+}
+
+/// The address in one attempt, written or spoken.
+fn address(words: &[Word]) -> Option<Found> {
     let is_written = |at: usize| {
         words
             .get(at)

@@ -101,6 +101,11 @@ pub fn is_ordinal(word: &Word) -> bool {
     word.is_figure() && word.raw.ends_with("th")
 }
 
+/// Whether a word that is not yet converted is a number, or part of one.
+pub fn is_number(word: &Word) -> bool {
+    word.is_figure() || small(word).is_some() || word.is("oh double triple hundred thousand")
+}
+
 /// The factor of "thousand" and the like.
 pub fn scale(word: &Word) -> Option<u64> {
     SCALES

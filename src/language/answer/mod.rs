@@ -11,6 +11,8 @@ mod gloss;
 mod listen;
 mod name;
 mod number;
+mod offer;
+mod pronoun;
 pub(super) mod spelling;
 #[cfg(test)]
 mod tests;
@@ -208,8 +210,9 @@ impl Expect {
 
     fn parse(&self, text: &str) -> Option<Found> {
         let words = gloss::for_kind(self.language, self.kind, text)?;
-        let corrected = |read: &dyn Fn(&[Word]) -> Option<Found>| {
-            words::attempts(&words)
+        let counted = || pronoun::resolved(&words);
+        let corrected = |words: &[Word], read: &dyn Fn(&[Word]) -> Option<Found>| {
+            words::attempts(words)
                 .iter()
                 .rev()
                 .find_map(|attempt| read(attempt))
@@ -220,15 +223,15 @@ impl Expect {
                 (!text.is_empty()).then(|| Found::new(text, Ending::Likely))
             }
             Kind::YesNo => yes_no::read(&words),
-            Kind::Digits => digits::read(&words, &|digits| digits::sized(digits, self)),
-            Kind::Phone => digits::read(&words, &|digits| digits::phone(digits, self))
+            Kind::Digits => digits::read(&counted(), &|digits| digits::sized(digits, self)),
+            Kind::Phone => digits::read(&counted(), &|digits| digits::phone(digits, self))
                 .or_else(|| digits::own_number(&words, self)),
-            Kind::Number => corrected(&number::read),
-            Kind::Date => date::read(&words, self),
-            Kind::Time => time::read(&words, self.now),
-            Kind::Name => corrected(&|attempt| name::read(attempt, &self.hints)),
+            Kind::Number => corrected(&counted(), &number::read),
+            Kind::Date => date::read(&offer::offered(&counted()), self),
+            Kind::Time => time::read(&offer::offered(&counted()), self.now),
+            Kind::Name => corrected(&words, &|attempt| name::read(attempt, &self.hints)),
             Kind::Spelling => spelling::read(&words, self),
-            Kind::Email => corrected(&email::read),
+            Kind::Email => email::read(&words),
         }
     }
 

@@ -30,6 +30,7 @@ pub fn read(words: &[Word]) -> Option<Found> {
     if let Some(found) = named(&NAMED[..2]) {
         return Some(found);
     }
+    let words = &with_couples(words)?;
     // The scale of "one point five million" belongs to the whole, and not to the five.
     let point = words
         .iter()
@@ -135,6 +136,21 @@ pub fn read(words: &[Word]) -> Option<Found> {
         Found::new(format!("{sign}{rounded}"), ending)
             .guessed_if(pieced || rest.iter().any(Word::is_figure)),
     )
+}
+
+/// The words with "a couple hundred" as "a two hundred". `None` for "a few hundred".
+fn with_couples(words: &[Word]) -> Option<Vec<Word>> {
+    let mut words = words.to_vec();
+    let is_large = |word: &Word| word.is("hundred dozen") || figures::scale(word).is_some();
+    let Some(large) = words.iter().position(is_large) else {
+        return Some(words);
+    };
+    match words[..large].iter().rposition(|word| !word.is("of")) {
+        Some(at) if words[at].is("few several") => return None,
+        Some(at) if words[at].is("couple") => drop(words.splice(at..large, words::split(" two"))),
+        _ => {}
+    }
+    Some(words)
 }
 
 /// Keyed digits as a quantity.

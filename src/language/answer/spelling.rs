@@ -33,6 +33,8 @@ const LETTERS: [&str; 26] = [
     "why yankee",
     "zee zed zulu",
 ];
+/// Letters that are said for one another.
+const SLIPS: &str = "aeiouy bp dt mn fs sz ck gj";
 const LEAD_INS: &str = "its, it is, thats, that is, spelled, spelt, you spell it, i spell it, okay, ok, yes, yeah, sure, so";
 
 /// The letter or digits that `words` starts with, and the number of words that give them.
@@ -139,16 +141,28 @@ pub(super) fn read(words: &[Word], expect: &Expect) -> Option<Found> {
             continue;
         };
         // A correction that does not start from the top replaces the last letter.
-        let restarts = value.is_empty()
+        let shared = letters
+            .chars()
+            .zip(value.chars())
+            .filter(|(new, old)| new == old)
+            .count();
+        let is_again = value.len() <= 1
             || (letters.len() > 1 && letters.chars().next() == value.chars().next())
-            || letters.len() >= value.len();
+            || (letters.len() >= value.len() && 2 * shared >= value.len());
+        // As many new letters may be another word, or the rest of this one after a slip.
+        let mends = expect.length != Some(letters.len())
+            && !words::contains(words, "start again, start over")
+            && SLIPS.split(' ').any(|set| {
+                value.ends_with(|c| set.contains(c)) && letters.starts_with(|c| set.contains(c))
+            });
+        let restarts = is_again || (letters.len() >= value.len() && !mends);
         if restarts {
             value.clear();
         } else {
             value.pop();
         }
         value.push_str(&letters);
-        guessed = doubtful || !restarts;
+        guessed = doubtful || !is_again;
     }
     Some(digits::sized(&value.to_uppercase(), expect)?.guessed_if(guessed))
 }

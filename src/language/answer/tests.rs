@@ -210,6 +210,124 @@ fn times_default_to_office_hours() {
 }
 
 #[test]
+fn what_is_ruled_out_is_not_the_day_or_the_time() {
+    reads(
+        &expect(Kind::Date),
+        "any day but Friday => -
+        tomorrow doesn't work => -
+        Friday, March 5th is no good. => -
+        Tomorrow morning won't really work, how about Friday? => 2027-01-08
+        I can't do Tuesday, Friday works => 2027-01-08
+        I can't make it tomorrow but Friday is fine => 2027-01-08
+        Friday instead of tomorrow => 2027-01-08
+        Friday is fine but tomorrow isn't good => 2027-01-08
+        I can't come until Friday => 2027-01-08
+        Friday is no problem => 2027-01-08
+        Friday, any time but three => 2027-01-08
+        Tomorrow, my heater doesn't work => 2027-01-05",
+    );
+    reads(
+        &expect(Kind::Time),
+        "any time except 3 => -
+        anything but 3 p.m. => -
+        three doesn't work => -
+        3 p.m. is too late, make it two => 14:00
+        three, if that works => 15:00",
+    );
+}
+
+#[test]
+fn qualifiers_move_a_day_or_a_time_or_leave_it_open() {
+    reads(
+        &expect(Kind::Date),
+        "the last Friday in March => 2027-03-26
+        the first Monday of next month => 2027-02-01
+        the second Tuesday of March 2028 => 2028-03-14
+        the first Friday of the month => 2027-02-05
+        the fifth Monday in February => -
+        the day before Christmas => 2027-12-24
+        the day after tomorrow => 2027-01-06
+        day after tomorrow => 2027-01-06
+        the Friday after the 15th => 2027-01-22
+        the Monday after next => 2027-01-18
+        the Friday after Easter => -
+        after the 15th => -
+        any day before March 3rd please => -
+        on or after the 15th => 2027-01-15
+        Friday after 3 => 2027-01-08
+        after lunch tomorrow => 2027-01-05
+        Friday or Monday => -
+        Tuesday, no, March 3rd or 4th => -
+        Friday at 3 or 4 => 2027-01-08",
+    );
+    reads(
+        &expect(Kind::Time),
+        "half an hour before noon => 11:30
+        an hour and a half after 2 pm => 15:30
+        ten minutes before three => 14:50
+        two or three => -
+        three or so => 15:00",
+    );
+}
+
+#[test]
+fn the_pronoun_one_is_no_figure() {
+    for kind in [Kind::Number, Kind::Digits, Kind::Time, Kind::Date] {
+        reads(
+            &expect(kind),
+            "one moment please => -
+            Hang on a second. => -
+            I don't have one => -
+            no one => -
+            which one? => -",
+        );
+    }
+    reads(
+        &expect(Kind::Number),
+        "just the one => 1
+        No, one. => 1
+        two, make that one => 1
+        I have one => 1
+        one minute => 1",
+    );
+    reads(
+        &expect(Kind::Digits),
+        "one second, it's 4 5 6 7 => 4567\nno one two three => 123",
+    );
+    reads(&expect(Kind::Time), "the one o'clock => 13:00");
+    reads(
+        &expect(Kind::Phone),
+        "my old number was 415 555 0111, the new one is 415 555 0122 => 4155550122
+        the new one is one eight hundred 555 0122 => 18005550122",
+    );
+}
+
+#[test]
+fn corrections_and_asides_leave_what_was_meant() {
+    reads(
+        &expect(Kind::Email),
+        "jo dot lee at example dot com, no, at example dot org => jo.lee@example.org
+        jo at example dot com, sorry, dot org => -
+        jo at example dot com, sorry about that => jo@example.com
+        ann lee all one word at example dot com => annlee@example.com
+        ann lee, no spaces, at example dot com => annlee@example.com
+        lowercase@example.com => lowercase@example.com",
+    );
+    reads(
+        &expect(Kind::Spelling),
+        "S M I, no, Y, T H => SMYTH
+        B E L, no, D E L L => DELL
+        A B C, no, X Y Z => XYZ",
+    );
+    reads(
+        &expect(Kind::Number),
+        "a couple hundred => 200
+        a couple of thousand => 2000
+        a few hundred => -",
+    );
+}
+
+#[test]
 fn names_lose_their_wrapping() {
     reads(
         &expect(Kind::Name),
@@ -414,7 +532,7 @@ const KINDS: [Kind; 10] = [
     Kind::Email,
 ];
 const BABBLE: &str = "((double|oh|no|not|sorry|a|hundred|billion|twenty|first|may|at|dot|to|past|half|as in|in|days|\
-    name is|last name|hours|ago|this number|christmas|point|[0-9]{1,22}|[a-zA-Z]|\\PC{1,3})[ ,.:'@-]{0,2}){0,12}";
+    name is|one|or|except|doesnt work|last friday in|the day before|couple|last name|hours|ago|this number|christmas|point|[0-9]{1,22}|[a-zA-Z]|\\PC{1,3})[ ,.:'@-]{0,2}){0,12}";
 
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(600) })]

@@ -3,7 +3,7 @@
 use jiff::civil::Time;
 
 use super::words::{self, Word};
-use super::{Found, figures};
+use super::{Found, figures, offer};
 use crate::language::Ending;
 
 const DAY_MINUTES: i32 = 24 * 60;
@@ -14,6 +14,17 @@ pub fn read(words: &[Word], now: Time) -> Option<Found> {
         .iter()
         .map(|words| figures::convert(words))
         .collect();
+    let alone = |words: &[Word]| settle(&[words.to_vec()], now);
+    if attempts
+        .last()
+        .is_some_and(|words| offer::is_undecided(words, alone))
+    {
+        return None;
+    }
+    settle(&attempts, now)
+}
+
+fn settle(attempts: &[Vec<Word>], now: Time) -> Option<Found> {
     if let Some(minutes) = attempts.last().and_then(|words| minutes_ahead(words)) {
         let now = i32::from(now.hour()) * 60 + i32::from(now.minute());
         return Some(found(now + minutes, Ending::Likely));
@@ -25,7 +36,7 @@ pub fn read(words: &[Word], now: Time) -> Option<Found> {
     let (words, (hour, minutes)) = attempts
         .iter()
         .rev()
-        .find_map(|words| Some((words, clock(words)?)))?;
+        .find_map(|words| Some((words, shifted(words).or_else(|| clock(words))?)))?;
     let is_24_hour = hour.starts_with('0') || words::contains(words, "noon, midday, midnight");
     let hour: i32 = hour.parse().ok().filter(|hour| *hour <= 24)?;
     let at_night = words::contains(words, "night, tonight");
@@ -47,7 +58,12 @@ pub fn read(words: &[Word], now: Time) -> Option<Found> {
     };
     // With no minutes, such a word shows that they were misheard.
     let lacks_minutes = minutes == 0 && words::contains(words, "past, half, quarter");
-    Some(found(hour * 60 + minutes, ending).guessed_if(guessed || lacks_minutes))
+    // "After three" is a bound, which the caller may or may not take as the time.
+    let is_bound = minutes == 0
+        && words.windows(2).any(|pair| {
+            pair[0].is("before after between") && (pair[1].is_figure() || pair[1].is("noon midday"))
+        });
+    Some(found(hour * 60 + minutes, ending).guessed_if(guessed || lacks_minutes || is_bound))
 }
 
 /// Hours and minutes on the 24-hour clock: 930 or 1430.
@@ -83,8 +99,8 @@ fn found(minutes: i32, ending: Ending) -> Found {
     Found::new(format!("{:02}:{:02}", minutes / 60, minutes % 60), ending)
 }
 
-/// The minutes in "in half an hour" or "two hours from now", if they are less than a day.
-fn minutes_ahead(words: &[Word]) -> Option<i32> {
+/// The minutes in the "an hour and a half" that the words start with, and the words after it.
+fn duration(words: &[Word]) -> Option<(i32, &[Word])> {
     const PARTS: [(&str, i32); 4] = [
         ("half an hour, a half hour, half hour", 30),
         ("a quarter of an hour, quarter of an hour", 15),
@@ -101,14 +117,32 @@ fn minutes_ahead(words: &[Word]) -> Option<i32> {
             .iter()
             .find_map(|(phrases, minutes)| Some((*minutes, words::starts_with(words, phrases)?))),
     };
+    let (minutes, length) = part(words)?;
+    let more = words::after_leading(&words[length..], "and");
+    let half = words::starts_with(more, "a half").map(|length| (30, length));
+    Some(match part(more).or(half) {
+        Some((extra, length)) => (minutes + extra, &more[length..]),
+        None => (minutes, &words[length..]),
+    })
+}
+
+/// As [`clock`], for "half an hour before noon".
+fn shifted(words: &[Word]) -> Option<(String, i32)> {
+    let (shift, rest) = (0..words.len()).find_map(|at| duration(&words[at..]))?;
+    let (link, rest) = rest
+        .split_first()
+        .filter(|(link, _)| link.is("before after past"))?;
+    let (hour, minutes) = clock(rest)?;
+    Some((
+        hour,
+        minutes + if link.is("before") { -shift } else { shift },
+    ))
+}
+
+/// The minutes in "in half an hour" or "two hours from now", if they are less than a day.
+fn minutes_ahead(words: &[Word]) -> Option<i32> {
     (0..words.len()).find_map(|at| {
-        let (mut minutes, length) = part(&words[at..])?;
-        let mut rest = &words[at + length..];
-        let more = words::after_leading(rest, "and");
-        let half = words::starts_with(more, "a half").map(|length| (30, length));
-        if let Some((extra, length)) = part(more).or(half) {
-            (minutes, rest) = (minutes + extra, &more[length..]);
-        }
+        let (minutes, rest) = duration(&words[at..])?;
         let mut before = words[..at]
             .iter()
             .rev()

@@ -86,8 +86,13 @@ pub(super) fn expand(word: &str, around: &Around) -> Option<(String, bool)> {
     // "Main St. We" follows a name in mid-clause, and "Ask Dr. Lee" and "see Dr. Lee" do not.
     let earlier = around.before.iter().rev().nth(1);
     let mid_clause = earlier.is_some_and(|word| !word.ends_with(super::CLAUSE_MARKS));
+    // "1200 St. John" follows a house's number, and "5th St. We" a street's.
+    let is_saint = word == "St"
+        && capital(next)
+        && !previous.ends_with("th")
+        && !listed("first second third", previous);
     let after_name = capital(previous) && (mid_clause || !capital(next))
-        || is_number_word(previous) && listed("St Ave", word)
+        || is_number_word(previous) && listed("St Ave", word) && !is_saint
         || listed("and", previous) && word == "Co";
     let numbered = around
         .before

@@ -4,15 +4,15 @@ use std::sync::LazyLock;
 
 use regex::Captures;
 
-use super::listed;
-use super::numbers::{cardinal, ordinal, second_pair, year};
+use super::numbers::{amount, cardinal, ordinal, second_pair, year};
 use super::scan::{Around, Form};
+use super::{abbreviations, listed};
 
 const MONTHS: &str =
     "January February March April May June July August September October November December";
 const WEEKDAYS: &str = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday";
 
-pub(super) static FORMS: LazyLock<[Form; 8]> = LazyLock::new(|| {
+pub(super) static FORMS: LazyLock<[Form; 9]> = LazyLock::new(|| {
     [
         Form::new(
             r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?\b",
@@ -21,6 +21,10 @@ pub(super) static FORMS: LazyLock<[Form; 8]> = LazyLock::new(|| {
         Form::new(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4})\b", numeric_date),
         Form::new(r"(\d\d?)/(\d\d?)/(\d\d)\b", numeric_date),
         Form::new(r"(\d\d?)/(\d\d?)\b", without_year),
+        Form::new(
+            r"(\d\d?)\.(00|15|30|45) ?- ?(\d\d?)\.(00|15|30|45)(?: ?([ap])m)?\b",
+            dotted_hours,
+        ),
         Form::new(
             r"(\d\d?)(?:[:.](\d\d)(?::\d\d)?)? ?(?:([ap])m|(?<short>[ap])\.m)\b",
             twelve_hour,
@@ -125,11 +129,48 @@ fn without_year(found: &Captures, around: &Around) -> Option<String> {
             .nth(number(found, months)?.checked_sub(1)? as usize)?;
         Some(format!("{month} {}", day(found, days)?))
     };
-    let is_date = (cued || is_weekday(around.previous())) && &found[0] != "24/7";
+    // "7/4 and 1/2" and "12/24-12/26" are dates throughout.
+    let mut earlier = around.before.iter().rev().peekable();
+    let is_linked = earlier.next_if(|word| listed("and or to", word)).is_some()
+        || earlier.peek().is_some_and(|word| word.ends_with(','));
+    let follows_date = is_linked && earlier.take(3).any(|word| is_month(word));
+    let until = around
+        .after
+        .trim_start()
+        .strip_prefix('-')
+        .and_then(|after| after.trim_start().split_once('/'));
+    let opens_range = until.is_some_and(|(month, _)| month.parse::<u8>().is_ok())
+        && !listed("2 3 4 8 16", &found[2]);
+    let is_date = (cued || follows_date || opens_range || is_weekday(around.previous()))
+        && &found[0] != "24/7";
     let is_share = listed("of off hour inch mile", around.next()) || around.after.starts_with('/');
     date(1, 2)
         .or_else(|| date(2, 1))
         .filter(|_| is_date && !is_share)
+}
+
+/// "9.30-17.00" is a range of times, unless its unit or its small figures make it one of amounts.
+fn dotted_hours(found: &Captures, around: &Around) -> Option<String> {
+    let next = around.next();
+    let is_amount = listed("dollars euros pounds percent each per USD EUR GBP", next)
+        || abbreviations::unit(next, true).is_some_and(|unit| unit != "hour")
+        || around.after.trim_start().starts_with(['%', '€', '£', '/']);
+    let (from, until) = (number(found, 1)?, number(found, 3)?);
+    if found.get(5).is_none() && (is_amount || from < 6) {
+        let (low, high) = found[0].split_once('-')?;
+        return Some(format!("{} to {}", amount(low.trim()), amount(high.trim())));
+    }
+    let of_24_hours = until > 12 || found[1].starts_with('0') && until > from;
+    let end = match found.get(5) {
+        Some(half) => format!(
+            "{} {} M",
+            hour_and_minute(until, number(found, 4)?)?,
+            half.as_str().to_uppercase()
+        ),
+        None => clock(until, number(found, 4)?, of_24_hours)?,
+    };
+    let start = clock(from, number(found, 2)?, of_24_hours)?;
+    Some(format!("{start} to {end}"))
 }
 
 fn month_first(found: &Captures, around: &Around) -> Option<String> {

@@ -231,6 +231,20 @@ fn is_code(around: &Around) -> bool {
     cue.is_some_and(|word| listed(CODE_CUES, word)) && !counts_something(around)
 }
 
+/// Whether this is the next in a list of numbers that are read digit by digit: "999, 112 or 988".
+fn continues_digits(around: &Around) -> bool {
+    let mut earlier = around.before.iter().rev().peekable();
+    let is_linked = earlier.next_if(|word| listed("or and", word)).is_some()
+        || earlier.peek().is_some_and(|word| word.ends_with(','));
+    let is_digit = |word: &&String| {
+        listed(
+            "zero one two three four five six seven eight nine",
+            word.trim_end_matches(','),
+        )
+    };
+    is_linked && earlier.take(3).filter(is_digit).count() == 3 && !counts_something(around)
+}
+
 /// Whether a plural or a unit follows, as in "1250 people".
 fn counts_something(around: &Around) -> bool {
     let next = around.next();
@@ -254,7 +268,12 @@ fn quantity(found: &Captures, around: &Around) -> Option<String> {
         {
             grouped(written)
         }
-        Ok(911 | 999 | 112 | 411 | 311 | 988) if listed("call ring", previous) => spelled(written),
+        Ok(911 | 999 | 112 | 411 | 311 | 988)
+            if listed("call ring", previous) || continues_digits(around) =>
+        {
+            spelled(written)
+        }
+        Ok(100..) if previous == "or" && continues_digits(around) => grouped(written),
         Ok(911) if !counts_something(around) => spelled(written),
         Ok(n) if n < 1000 || counts_something(around) || previous == "minus" => amount(written),
         Ok(n @ 1900..2100) => year(n),

@@ -26,10 +26,21 @@ const NUMBERED: &str =
     "phase part level class type stage title schedule chapter section grade tier war";
 const ROMAN: &str = "II III IV V VI VII VIII IX X XI XII";
 
-pub(super) static FORMS: LazyLock<[Form; 16]> = LazyLock::new(|| {
+pub(super) static FORMS: LazyLock<[Form; 17]> = LazyLock::new(|| {
     [
         Form::new(r"(?:w/o|n/a|c/o|b/c)\b|w/ ", |found, _| {
             look_up(SLASHED, found[0].trim_end())
+        }),
+        Form::new(r"(?-i:M ?- ?(F|Th|Sa|Su))\b", |found, around| {
+            // Among other letters it is part of a spelling.
+            let previous = around.previous();
+            let is_spelled = previous.len() == 1 && previous != "M"
+                || around
+                    .after
+                    .strip_prefix('-')
+                    .is_some_and(|after| after.starts_with(char::is_alphabetic));
+            let last = look_up("F=Friday Th=Thursday Sa=Saturday Su=Sunday", &found[1])?;
+            (!is_spelled).then(|| format!("Monday to {last}"))
         }),
         Form::new(r"p\.? ?o\.? box\b", |_, _| Some("P O Box".to_owned())),
         Form::new(r"(?<short>ph\.?d)\b", |_, _| Some("P H D".to_owned())),

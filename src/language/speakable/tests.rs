@@ -96,6 +96,25 @@ fn dates_and_times() {
 }
 
 #[test]
+fn lists_and_ranges_are_read_alike_throughout() {
+    assert_spoken(
+        "Closed 12/24-12/26 => Closed December twenty fourth to December twenty sixth
+        Shut 12/24-12/26 => Shut December twenty fourth to December twenty sixth
+        Closed 7/4 and 1/2 => Closed July fourth and January second
+        1/4 or 1/2 => one quarter or one half
+        Dial 999 or 112 or 988 => Dial nine nine nine or one one two or nine eight eight
+        Room 101 or 102 => Room one zero one or one zero two
+        9.30-17.00 => nine thirty A M to five P M
+        9.30-5.30pm => nine thirty to five thirty P M
+        9.30-17.00 euros => nine point three zero to seventeen point zero zero euros
+        M-F 9-5 => Monday to Friday nine to five
+        A-M-F => A M F
+        1200 St. John St. => one thousand two hundred Saint John Street.
+        On 5th St. We deliver. => On fifth Street. We deliver.",
+    );
+}
+
+#[test]
 fn addresses_and_abbreviations() {
     assert_spoken(
         "jo.lee7@example.com. => jo dot lee seven, at example dot com.

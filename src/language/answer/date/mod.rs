@@ -1,5 +1,6 @@
 //! Calendar dates, named outright or relative to today.
 
+mod placed;
 mod relative;
 mod stated;
 
@@ -7,7 +8,7 @@ use jiff::ToSpan;
 use jiff::civil::{Date, Weekday};
 
 use super::words::{self, Word};
-use super::{Found, figures};
+use super::{Found, figures, offer};
 use crate::language::{Ending, Expect, Prefer};
 
 const MONTHS: [&str; 12] = [
@@ -69,6 +70,13 @@ pub fn read(words: &[Word], expect: &Expect) -> Option<Found> {
         let attempt = without_times(&figures::convert(&attempt));
         let attempt = amend(&settled, &attempt).unwrap_or(attempt);
         let parse = |words: &[Word]| parse(words, expect);
+        // No part of "Friday or Monday" or "after the 15th" is the answer, nor is what it corrects.
+        let is_qualified =
+            placed::bound(&attempt).is_some() || placed::in_month(&attempt, expect).is_some();
+        if offer::is_undecided(&attempt, parse) || (is_qualified && parse(&attempt).is_none()) {
+            (settled, found) = (Vec::new(), None);
+            continue;
+        }
         // The recogniser is apt to write the last figure twice.
         let shortened = |less: usize| {
             parse(&attempt[..attempt.len().checked_sub(less).filter(|kept| *kept >= 3)?])
@@ -86,13 +94,30 @@ pub fn read(words: &[Word], expect: &Expect) -> Option<Found> {
 }
 
 fn parse(words: &[Word], expect: &Expect) -> Option<Found> {
+    let exactly = |date: Date| Found::new(date.to_string(), Ending::Likely);
     let plain = |words: &[Word]| {
+        if let Some(date) = placed::in_month(words, expect) {
+            return date.map(exactly);
+        }
         stated::named(words, expect)
             .or_else(|| stated::numeric(words, expect))
             .or_else(|| relative::day(words, expect))
     };
     let Some(offset) = relative::offset(words, expect) else {
-        return plain(words);
+        let Some(link) = placed::bound(words) else {
+            return plain(words);
+        };
+        // A bound gives a day only with a weekday: "the Friday after Christmas".
+        let day = weekday(words[..link].last()?)?;
+        let start = plain(&words[link + 1..])?;
+        let step = if words[link].is("after") { 1 } else { -1 };
+        let date = start
+            .value
+            .parse::<Date>()
+            .ok()?
+            .nth_weekday(step, day)
+            .ok()?;
+        return Some(exactly(date).guessed_if(start.guessed));
     };
     // "Monday in two weeks" is the Monday of that week.
     let said_weekday = offset.rest.iter().find_map(weekday);
@@ -100,9 +125,9 @@ fn parse(words: &[Word], expect: &Expect) -> Option<Found> {
         let near = expect.today.checked_add(offset.span).ok()?;
         let days = day.to_monday_zero_offset() - near.weekday().to_monday_zero_offset();
         let date = near.checked_add(i32::from(days).days()).ok()?;
-        return Some(Found::new(date.to_string(), Ending::Likely));
+        return Some(exactly(date));
     }
-    let today = || Found::new(expect.today.to_string(), Ending::Likely);
+    let today = || exactly(expect.today);
     // "Two days after Easter" is not counted from today.
     let start = plain(&offset.rest).or_else(|| offset.may_be_from_today.then(today))?;
     let date = start
@@ -111,7 +136,7 @@ fn parse(words: &[Word], expect: &Expect) -> Option<Found> {
         .ok()?
         .checked_add(offset.span)
         .ok()?;
-    Some(Found::new(date.to_string(), Ending::Likely).guessed_if(start.guessed))
+    Some(exactly(date).guessed_if(start.guessed))
 }
 
 /// The words with each feast as its date, and with a month that was spelled out as its name.

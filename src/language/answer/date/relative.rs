@@ -147,6 +147,9 @@ pub fn offset(words: &[Word], expect: &Expect) -> Option<Offset> {
 
 /// The "three days" that the words start with, in days or months, and the words after it.
 fn span(words: &[Word]) -> Option<(Span, &[Word])> {
+    if words::starts_with(words, "the day before, the day after, the night before").is_some() {
+        return Some((1.day(), &words[2..]));
+    }
     let (count, rest) = match words::starts_with(words, "a couple of, a couple") {
         Some(length) => (2, &words[length..]),
         None => match words.split_first()? {
