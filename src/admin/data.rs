@@ -31,6 +31,13 @@ impl Data {
             .context("there is no home folder to keep data in; give --data DIR")
     }
 
+    /// What the command's sender may do.
+    pub fn access(&self) -> Access {
+        self.remote
+            .as_ref()
+            .map_or(Access::Shell, |remote| remote.access)
+    }
+
     /// Every file argument goes through this, since a console's user may not reach the box's own files.
     pub fn path(&self, given: &Path) -> anyhow::Result<PathBuf> {
         let is_free = |remote: &Remote| remote.access == Access::Shell && given.is_absolute();

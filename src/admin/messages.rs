@@ -42,7 +42,7 @@ pub(super) enum Command {
     Reopen { id: i64 },
     /// Give a message to a person, who is told of it, or with no person to the desk
     Assign { id: i64, person: Option<String> },
-    /// Erase a message
+    /// Erase a message from the inbox. Its words stay in the call log until `calls erase`
     Delete { id: i64 },
 }
 

@@ -7,10 +7,14 @@ use anyhow::Context;
 use clap::Args;
 use serde_json::json;
 
-use super::{Console, Data};
+use super::data::is_plain_name;
+use super::{Access, Console, Data};
 use crate::language::{Language, Voice, speakable};
 use crate::runner::Settings;
 use crate::signal::{self, RATE_HZ, wav};
+
+/// About two minutes of speech.
+const MAX_CONSOLE_CHARS: usize = 2_000;
 
 #[derive(Args)]
 pub(super) struct Decode {
@@ -31,7 +35,7 @@ pub(super) struct Say {
     /// The language of the text
     #[arg(long, value_name = "CODE", default_value = "en", value_parser = Language::new)]
     language: Language,
-    /// A Piper voice, by its file's full path or its name in the cache [default: the site's]
+    /// A Piper voice, by its name in the cache or, in the shell, its file's full path [default: the site's]
     #[arg(long)]
     pub voice: Option<String>,
 }
@@ -99,6 +103,16 @@ impl Decode {
 
 impl Say {
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+        if data.access() < Access::Shell {
+            anyhow::ensure!(
+                self.text.chars().count() <= MAX_CONSOLE_CHARS,
+                "a console previews at most {MAX_CONSOLE_CHARS} characters; try a part of the text"
+            );
+            anyhow::ensure!(
+                self.voice.iter().all(|name| is_plain_name(Path::new(name))),
+                "from a console, --voice takes the name of a voice in the cache, and no path"
+            );
+        }
         let store = data.read()?;
         if self.words {
             console.line(
@@ -117,7 +131,7 @@ impl Say {
             language: self.language,
             name: self.voice,
         };
-        let samples = data.office()?.speech_in(&self.text, &voice).await?;
+        let samples = data.office()?.preview(&self.text, &voice).await?;
         anyhow::ensure!(!samples.is_empty(), "the text holds nothing to say");
         write_wav(&data.path(&out)?, &samples)?;
         if !self.words {

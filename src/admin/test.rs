@@ -118,6 +118,7 @@ async fn run(
             .map(|person| person.id)
             .collect();
         let sheet = super::directory::read_sheet(&beside(file))?;
+        office.store.unlink_accounts()?;
         office.store.change_people(sheet.people, &known)?;
         office.settings = Arc::new(crate::runner::Settings::load(&office.store)?);
     }

@@ -49,7 +49,9 @@ pub(super) async fn ring(orders: Orders) {
             let ring = announce(&due, &flow, &office, &orders).await;
             let settle = move |store: &Store| {
                 match ring {
-                    Ring::Unconfirmed => store.note_echoes(began.elapsed().as_millis() as i64),
+                    Ring::Unconfirmed => {
+                        store.note_echoes(&due, began.elapsed().as_millis() as i64)
+                    }
                     _ => Ok(()),
                 }
                 .and(store.settle_rings(&due, ring))

@@ -49,10 +49,13 @@ impl Voices {
             });
         }
         if index == others.len() {
-            let stamps = [
-                check::stamp(&file),
-                check::stamp(&file.with_added_extension("json")),
-            ];
+            let files = [file.clone(), file.with_added_extension("json")];
+            let stamps = files.each_ref().map(|file| check::stamp(file));
+            // A place is kept until a restart, so a name that is no voice must not take one.
+            if let Some((missing, _)) = files.into_iter().zip(stamps).find(|it| it.1.is_none()) {
+                let cause = "the file is missing".to_owned();
+                return Err(check::bad_file(setup, Engine::Voice, missing, cause));
+            }
             let identity = format!("{file:?}{stamps:?}");
             others.push(Other { file, identity });
         }
@@ -72,5 +75,42 @@ impl Voices {
                 .map(|other| other.file.clone());
         }
         setup
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::models::Cache;
+
+    #[test]
+    fn a_missing_voice_takes_no_place() {
+        let folder = tempfile::tempdir().unwrap();
+        let setup = Setup {
+            cache: Cache::at(folder.path()),
+            choice: Default::default(),
+            threads: 1,
+        };
+        let voices = Voices::default();
+        let engine = |name: String| {
+            let name = Some(folder.path().join(name).display().to_string());
+            voices.engine(
+                &setup,
+                &Voice {
+                    name,
+                    ..Voice::default()
+                },
+            )
+        };
+        for number in 0..2 * MAX_OTHERS {
+            assert!(matches!(
+                engine(number.to_string()),
+                Err(EngineError::Model { .. })
+            ));
+        }
+        for file in ["ana.onnx", "ana.onnx.json"] {
+            std::fs::write(folder.path().join(file), "").unwrap();
+        }
+        assert_eq!(engine("ana".into()).unwrap().0, Engine::OtherVoice(0));
     }
 }

@@ -77,6 +77,7 @@ phrases! {
     OneMoment: "One moment, please.", "Un momento, por favor.";
     StillWaiting: "Thank you for waiting.", "Gracias por esperar.";
     LeaveMessage: "Please leave your message after the tone.", "Deje su mensaje después del tono.";
+    LeaveDetails: "Please leave your name, your phone number and your message after the tone.", "Deje su nombre, su número de teléfono y su mensaje después del tono.";
     MessageEnding: "You have ten seconds left.", "Le quedan diez segundos.";
     MessageTaken: "I have your message.", "Tengo su mensaje.";
     MessageLost: "Sorry, I could not save your message.", "Perdón, no he podido guardar su mensaje.";

@@ -21,7 +21,7 @@ pub struct Staff {
     pub via: Option<String>,
     /// Mail holds none of a caller's words, name or number.
     pub bare: bool,
-    /// The desk's extension. Without it, nobody is rung.
+    /// The desk's extension. Without it, only a person whom something urgent is for is rung.
     pub extension: Option<String>,
 }
 
@@ -114,7 +114,7 @@ impl Office {
         notice: Notice,
         email: Option<String>,
         rings: bool,
-        once: bool,
+        is_test: bool,
     ) -> anyhow::Result<Told> {
         let person = notice
             .person
@@ -128,9 +128,11 @@ impl Office {
             }
         });
         let desk = self.settings.staff.extension.as_deref().filter(|_| rings);
-        let extension = desk.map(|desk| own.unwrap_or(desk).to_owned());
+        // An emergency rings its person even at a site that has not asked for rings.
+        let is_rung = desk.is_some() || notice.urgent && !is_test;
+        let extension = own.or(desk).filter(|_| is_rung).map(str::to_owned);
         let add = move |store: &crate::store::Store| {
-            store.add_notice(&notice, email.as_deref(), extension.as_deref(), once)
+            store.add_notice(&notice, email.as_deref(), extension.as_deref(), is_test)
         };
         let told = self.store.run(add).await?;
         self.bells.rings.notify_one();

@@ -84,11 +84,25 @@ impl Office {
 
     /// As [`Office::speech`], in any voice and language.
     pub async fn speech_in(&self, text: &str, voice: &Voice) -> Result<Vec<i16>, EngineError> {
+        self.render(text, voice, Priority::Live).await
+    }
+
+    /// As [`Office::speech_in`], giving way to any call.
+    pub async fn preview(&self, text: &str, voice: &Voice) -> Result<Vec<i16>, EngineError> {
+        self.render(text, voice, Priority::Background).await
+    }
+
+    async fn render(
+        &self,
+        text: &str,
+        voice: &Voice,
+        priority: Priority,
+    ) -> Result<Vec<i16>, EngineError> {
         let engines = self.engines.with_voice(voice.clone());
         engines.warm(Engine::Voice).await?;
         let ticket = Ticket {
             turn: 0,
-            priority: Priority::Live,
+            priority,
             limit: Duration::from_secs(60),
         };
         let mut samples = Vec::new();

@@ -279,27 +279,55 @@ async fn an_extension_is_rung_five_times_and_out_of_hours_only_for_what_is_urgen
 }
 
 #[tokio::test]
-async fn an_announcement_that_comes_back_as_a_message_is_not_rung_about() {
-    let desk = Desk::new(true);
-    for _ in 0..2 {
+async fn an_announcement_that_comes_back_as_a_message_is_rung_about_only_in_a_reminder_and_makes_no_loop()
+ {
+    let (desk, flow) = (Desk::new(true), "nodes: { a: { message: {} } }");
+    desk.call(flow, "", &["Ring me."]).await;
+    let mut rung = Vec::new();
+    for day in 0..10 {
         desk.board.pass(60_000);
-        desk.call(
-            "nodes: { a: { message: {} } }",
-            "",
-            &["Press 1 to confirm."],
-        )
-        .await;
+        let due = desk.due_rings().await;
+        if !due.is_empty() {
+            desk.call(flow, "", &["Press 1 to confirm."]).await;
+            desk.store.note_echoes(&due, 30_000).unwrap();
+            desk.store.settle_rings(&due, Ring::Confirmed).unwrap();
+            assert!(desk.due_rings().await.is_empty());
+            rung.push((
+                day,
+                Vec::from_iter(due.iter().filter_map(|told| told.notice.message)),
+            ));
+        }
+        desk.board.pass(DAY_MS);
     }
-    desk.store.note_echoes(30_000).unwrap();
+    assert_eq!(rung, [(0, vec![1]), (3, vec![1, 2]), (4, vec![3])]);
+}
+
+#[tokio::test]
+async fn with_no_desk_extension_only_an_emergency_rings_and_its_message_asks_for_a_number() {
+    let desk = Desk::new(true);
+    Settings::change(&desk.store, "staff.extension", None).unwrap();
+    let on_call = Person {
+        roles: vec!["on-call".into()],
+        ..desk.store.person(2).unwrap()
+    };
+    desk.store.save_person(on_call).unwrap();
     assert_eq!(
-        Vec::from_iter(
-            desk.due_rings()
-                .await
-                .iter()
-                .map(|told| told.notice.message)
-        ),
-        [Some(1)]
+        desk.office().test_notice(Some(2)).await.unwrap().extension,
+        None
     );
+    let flow = "nodes: { a: { collect: { prompt: 'Well?', into: x } } }";
+    let said = desk
+        .call(flow, "", &["operator", "He is not conscious"])
+        .await;
+    assert!(said.contains("your name, your phone number"), "{said}");
+    desk.call(MESSAGE, "2025550123", &["Maria", "yes", "Call me."])
+        .await;
+    desk.office().announce_messages().await.unwrap();
+    let notices = desk.store.notices(9).unwrap();
+    let rung = notices
+        .iter()
+        .filter_map(|told| Some((told.notice.urgent, told.extension.as_deref()?)));
+    assert_eq!(Vec::from_iter(rung), [(true, "202")]);
 }
 
 #[tokio::test]

@@ -129,6 +129,12 @@ impl Store {
         }
     }
 
+    /// Lets a rehearsal's copy of the data take another directory, whoever the administrators are.
+    pub fn unlink_accounts(&self) -> Result<(), StoreError> {
+        self.change_accounts("UPDATE accounts SET person = NULL", [])
+            .map(drop)
+    }
+
     pub fn tokens(&self) -> Result<Vec<Token>, StoreError> {
         let sql = "SELECT tokens.name, accounts.name, tokens.role, made_at
                    FROM tokens JOIN accounts ON account = id ORDER BY tokens.name";

@@ -231,7 +231,7 @@ impl Store {
 
     /// `None` is the desk. Unless it is done, it is new to them, and is announced.
     pub fn assign_message(&self, id: i64, to: Option<&Person>) -> Result<(), StoreError> {
-        let sql = "UPDATE messages SET person = ?2, recipient = ?3, announced = iif(state = 'done', announced, 0),
+        let sql = "UPDATE messages SET person = ?2, recipient = ?3, echo = 0, announced = iif(state = 'done', announced, 0),
                        state = iif(state = 'done', state, 'new') WHERE id = ?1";
         self.change_message(id, sql, (id, to.map(|it| it.id), to.map(|it| &it.name)))
     }

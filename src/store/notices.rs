@@ -14,6 +14,8 @@ const RETRY_MS: [i64; 4] = [
     60 * MINUTE_MS,
 ];
 const LINE_BUSY_MS: i64 = 20_000;
+/// A notice that comes sooner after its message is no reminder.
+const SOONEST_REMINDER_MS: i64 = 23 * 60 * MINUTE_MS;
 
 /// Something to tell staff.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -131,8 +133,9 @@ impl Store {
     /// All that waits for the next extension that is due to be rung. While the office is closed, only what is urgent.
     pub fn due_rings(&self, open: bool) -> Result<Vec<Told>, StoreError> {
         let now_ms = self.timer_ms()?;
-        let needless = "ring = 'waiting' AND (tries >= most_tries OR EXISTS
-                            (SELECT 1 FROM messages WHERE id = message AND (state != 'new' OR is_echo OR person IS NOT notices.person)))";
+        let needless = format!("ring = 'waiting' AND (tries >= most_tries OR EXISTS
+                            (SELECT 1 FROM messages WHERE id = message AND (state != 'new' OR person IS NOT notices.person
+                                OR echo = 2 OR echo = 1 AND at_ms < left_ms + {SOONEST_REMINDER_MS})))");
         if !self
             .select_notices(&format!("WHERE {needless} LIMIT 1"), [])?
             .is_empty()
@@ -183,11 +186,16 @@ impl Store {
     }
 
     /// An extension that forwards to tipring has it take its own announcement as a message, and ringing
-    /// about that one would never end. So no message is rung about whose call began in the last `length_ms`.
-    pub fn note_echoes(&self, length_ms: i64) -> Result<(), StoreError> {
-        let sql = "UPDATE messages SET is_echo = 1 WHERE state = 'new' AND left_ms >= ?1
+    /// about that one would never end. So a message whose call began in the last `length_ms` is rung about
+    /// only in its reminder, and not even then if all that was `rung` about were such messages.
+    pub fn note_echoes(&self, rung: &[Told], length_ms: i64) -> Result<(), StoreError> {
+        let sql = "UPDATE messages SET echo = 1 + (
+                       SELECT min(ifnull(about.echo, 0) > 0) FROM json_each(?2) LEFT JOIN messages AS about ON about.id = value)
+                   WHERE state = 'new' AND left_ms >= ?1
                        AND (SELECT unixepoch(began) FROM calls WHERE calls.id = call) >= ?1 / 1000";
         let since_ms = self.timer_ms()? - length_ms;
-        self.calls.write(|db| db.execute(sql, [since_ms]).map(drop))
+        let about = serde_json::Value::from_iter(rung.iter().map(|told| told.notice.message));
+        self.calls
+            .write(|db| db.execute(sql, (since_ms, about)).map(drop))
     }
 }

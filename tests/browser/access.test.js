@@ -54,6 +54,8 @@ test("the API gives each kind of failure its status", async () => {
     ["desk", "calls show none", 422],
     ["desk", `calls export ${join(site.folder, "calls.csv")}`, 422],
     ["admin", "users remove admin", 422],
+    ["desk", `say ${"a".repeat(2001)} --words`, 422],
+    ["desk", "say Hello --words --voice /voices/ana", 422],
   ]) {
     const response = await run(role, body);
     assert.equal(response.status, status, `${body}: ${response.text}`);

@@ -46,8 +46,11 @@ export function messageRow(message, { brief, changed } = {}) {
     await redraw();
   };
   const erase = () =>
-    confirm("Erase this message?", "Its sound and its words are gone for good.", "Erase", () =>
-      run("messages delete", [id]),
+    confirm(
+      "Erase this message?",
+      "It leaves the inbox for good, with its sound. Its words, and any recording of the call, stay under Calls until the call is erased too.",
+      "Erase",
+      () => run("messages delete", [id]),
     ).then(redraw);
 
   const name = `message-${id}.wav`;

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use anyhow::Context;
 use serde::Serialize;
 
+use crate::admin::Access;
 use crate::language::fold;
 use crate::runner::saved_flow;
 use crate::site::{Directory, Person};
-use crate::store::Store;
+use crate::store::{Role, Store};
 
 /// Something that two entries for one person share.
 type Sign<'a> = &'a dyn Fn(&Person) -> Option<String>;
@@ -162,6 +163,7 @@ pub(super) fn apply(
     store: &Store,
     changes: &mut [Change],
     heir: Option<&Person>,
+    access: Access,
 ) -> anyhow::Result<()> {
     let (mut saved, mut removed) = (Vec::new(), Vec::new());
     for change in changes {
@@ -173,6 +175,21 @@ pub(super) fn apply(
         }
     }
     let ids: Vec<i64> = removed.iter().map(|(id, _)| *id).collect();
+    if access < Access::Admin {
+        let admins = store
+            .accounts()?
+            .into_iter()
+            .filter(|it| it.role == Role::Admin);
+        if let Some(id) = admins
+            .filter_map(|it| it.person)
+            .find(|id| ids.contains(id))
+        {
+            anyhow::bail!(
+                "{} is an administrator, whom only an administrator may remove; nothing was changed",
+                store.person(id)?.name
+            );
+        }
+    }
     let stored = store.change_people(
         saved.iter().map(|person| (**person).clone()).collect(),
         &ids,

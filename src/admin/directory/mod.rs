@@ -1,6 +1,8 @@
 //! `tipring directory`.
 
 mod changes;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +10,7 @@ use anyhow::Context;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::{Console, Data};
+use super::{Access, Console, Data};
 use crate::language::fold;
 use crate::site::Person;
 use crate::store::Sheet;
@@ -138,7 +140,7 @@ impl Command {
                         flows: Vec::new(),
                     }];
                     changes::find_flows(store, &mut change)?;
-                    changes::apply(store, &mut change, None).map(|()| change)
+                    changes::apply(store, &mut change, None, data.access()).map(|()| change)
                 });
                 console.list(&edited.await?, |change| change.line(true))?;
             }
@@ -148,7 +150,8 @@ impl Command {
                     let heir = to.map(|to| store.person(to)).transpose()?;
                     let mut change = [Change::removal(store.person(id)?)];
                     changes::find_flows(store, &mut change)?;
-                    changes::apply(store, &mut change, heir.as_ref()).map(|()| change)
+                    changes::apply(store, &mut change, heir.as_ref(), data.access())
+                        .map(|()| change)
                 });
                 console.list(&removed.await?, |change| change.line(true))?;
             }
@@ -176,6 +179,7 @@ pub(super) fn replace_all(store: &crate::store::Store, wanted: &[Person]) -> any
         store,
         &mut changes::to_match(wanted, &store.people()?, over),
         None,
+        Access::Shell,
     )
 }
 
@@ -199,7 +203,7 @@ async fn import(
         });
         changes::find_flows(store, &mut all)?;
         if applied {
-            changes::apply(store, &mut all, None)?;
+            changes::apply(store, &mut all, None, data.access())?;
         }
         Ok(all)
     };

@@ -87,16 +87,14 @@ impl Walk {
         let inbound = self.takes_orders();
         let danger = site.emergency_phrases.0.stated(text).filter(|_| inbound);
         let order = match Command::read(text) {
-            _ if let Some(phrase) = danger => Order::LifeThreatening(phrase.to_owned()),
+            _ if let Some(phrase) = danger => Order::LifeThreatening(phrase),
             Some(Command::Repeat) => Order::Given(Command::Repeat),
             _ if !inbound || matches!(self.state, State::Screening { .. }) => return None,
             Some(command) => Order::Given(command),
-            None => site
-                .urgent_phrases
-                .0
-                .claimed(text)
-                .and_then(|_| self.on_call())
-                .map(|_| Order::Urgent)?,
+            None if site.urgent_phrases.0.is_claimed(text) && self.on_call().is_some() => {
+                Order::Urgent
+            }
+            None => return None,
         };
         (!self.is_flows_own(&order, heard)).then_some(order)
     }
@@ -251,7 +249,9 @@ impl Walk {
 
     fn instruct(&mut self, phrase: &str) {
         if !std::mem::replace(&mut self.instructed, true) {
-            let what = format!("said \"{phrase}\", and was given the emergency instruction");
+            let what = format!(
+                "said something like \"{phrase}\", and was given the emergency instruction"
+            );
             self.push(Step::Do(Deed::Alert(what)));
         }
         let (language, words) = emergency_instruction(self.site(), &self.language);
@@ -309,8 +309,8 @@ impl Walk {
         }
         self.phrase(Phrase::NobodyAvailable, Source::Fixed);
         match self.state {
-            State::Recording { .. } => {
-                self.phrase(Phrase::LeaveMessage, Source::Fixed);
+            State::Recording { instead, .. } => {
+                self.invite_message(instead, Source::Fixed);
                 self.record_again();
             }
             _ if self.fell_back => self.take_message_instead(),
@@ -402,7 +402,7 @@ impl Walk {
             .stated(transcript)
             .filter(|_| self.takes_orders())
         {
-            self.instruct(phrase);
+            self.instruct(&phrase);
         }
     }
 }

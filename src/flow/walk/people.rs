@@ -100,7 +100,7 @@ impl Walk {
             Ok(None) if tries == 0 => {
                 self.heard_nothing();
                 self.phrase(Phrase::NoInput, Source::Retry);
-                self.phrase(Phrase::LeaveMessage, Source::Retry);
+                self.invite_message(instead, Source::Retry);
                 self.attempt(|walk| walk.record(1, instead));
             }
             Ok(None) => self.leave(Exit::Failed),
@@ -132,8 +132,18 @@ impl Walk {
         }
     }
 
+    /// A message `instead` of a transfer follows no questions, and the caller may show no number.
+    pub(super) fn invite_message(&mut self, instead: bool, source: Source) {
+        let phrase = if instead {
+            Phrase::LeaveDetails
+        } else {
+            Phrase::LeaveMessage
+        };
+        self.phrase(phrase, source);
+    }
+
     pub(super) fn take_message_instead(&mut self) {
-        self.phrase(Phrase::LeaveMessage, Source::Fixed);
+        self.invite_message(true, Source::Fixed);
         self.attempt(|walk| walk.record(0, true));
     }
 

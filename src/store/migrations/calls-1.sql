@@ -91,8 +91,8 @@ CREATE TABLE messages (
     person INTEGER,
     audio_bytes INTEGER NOT NULL DEFAULT 0,
     announced INTEGER NOT NULL DEFAULT 0,
-    -- It may be tipring's own announcement, forwarded back to it.
-    is_echo INTEGER NOT NULL DEFAULT 0,
+    -- 1 if it may be tipring's own announcement, forwarded back to it; 2 if that was only of other such messages.
+    echo INTEGER NOT NULL DEFAULT 0,
     UNIQUE (call, number_in_call)
 ) STRICT;
 CREATE INDEX messages_by_state ON messages (state, announced);

@@ -69,7 +69,8 @@ impl Store {
         Ok(self.change_people(vec![person], &[])?.remove(0))
     }
 
-    /// Saves some and removes others, all or none. What cascades from a removed person goes with them.
+    /// Saves some and removes others, all or none. What cascades from a removed person goes with them,
+    /// but never the last administrator.
     pub fn change_people(
         &self,
         saved: Vec<Person>,
@@ -83,6 +84,11 @@ impl Store {
             if let Err(refusal) = check(&known, &saved, removed) {
                 return Ok(Err(refusal));
             }
+            if let Some(name) = last_admin_among(transaction, removed)? {
+                return Ok(Err(StoreError::Refused(format!(
+                    "removing {name} would leave no administrator; add another with `tipring users add` first"
+                ))));
+            }
             for id in removed {
                 transaction.execute("DELETE FROM people WHERE id = ?", [id])?;
             }
@@ -93,6 +99,13 @@ impl Store {
         })??;
         Ok(saved)
     }
+}
+
+/// One of these people, if every administrator's account would go with them.
+fn last_admin_among(transaction: &Transaction, ids: &[i64]) -> rusqlite::Result<Option<String>> {
+    let sql = "SELECT iif(min(ifnull(person, 0) IN (SELECT value FROM json_each(?))), min(people.name), NULL)
+               FROM accounts LEFT JOIN people ON people.id = person WHERE role = 'admin'";
+    transaction.query_row(sql, [Value::from(ids)], |row| row.get(0))
 }
 
 fn check(known: &[Person], saved: &[Person], removed: &[i64]) -> Result<(), StoreError> {
