@@ -39,5 +39,5 @@ nodes:
     next: tell
     failed: chat
   tell: { hangup: "We have {{ stands.free }} stands free. Goodbye." }
-  prices: { answer: { query: "How much is a service?", count: 2 }, next: ask, not_found: chat }
+  prices: { answer: { query: "How much is a service?", count: 2 }, next: ask }
   chat: { handover: workshop-desk }

@@ -55,7 +55,8 @@ pub(super) fn serve(desk: Desk, Port { path, baud }: Port) {
         .spawn(move || {
             let (gate, mut reported) = (Gate::default(), false);
             loop {
-                match serialport::new(&path, baud).open_native() {
+                // The port is still locked. Exclusive mode could outlast this process, and keep the next one out.
+                match serialport::new(&path, baud).exclusive(false).open_native() {
                     Ok(port) => runtime.block_on(attend(&desk, &gate, Terminal::new(port))),
                     Err(error) if !std::mem::replace(&mut reported, true) => {
                         tracing::warn!("the console waits for {path}: {error}");
