@@ -111,7 +111,7 @@ async fn choose_line(session: &mut Session, console: &mut Console) -> anyhow::Re
     }
     console.line("Looking for devices...")?;
     let mut found = line::probe();
-    found.retain(|device| device.usable);
+    found.retain(|device| device.usable && device.spec.parse::<LineSpec>().is_ok());
     for (number, device) in (1..).zip(&found) {
         console.line(format_args!("{number}  {device}"))?;
     }
