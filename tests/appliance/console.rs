@@ -101,6 +101,8 @@ impl Cable {
 
     /// Hands the cable to one of lrzsz's programs, as minicom and screen do.
     fn lend(&mut self, site: &Site, program: &str, arguments: &[&str]) {
+        // The console ignores what comes straight after Enter, and a person is never that quick.
+        std::thread::sleep(std::time::Duration::from_millis(300));
         let mut command = site.command(program);
         command
             .args(arguments)

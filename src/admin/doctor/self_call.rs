@@ -4,26 +4,27 @@ use anyhow::Context;
 use tokio::task::block_in_place;
 
 use super::Finding;
+use crate::call::Turn;
 use crate::demo::{self, Daemon, Stage};
 use crate::flow::Source;
 use crate::line::emulator::{Modem, Options};
 use crate::signal::CallerId;
 use crate::store::Store;
 
+/// Every answer leads on, since it is the time that is wanted.
 const FLOW: &str = r#"
 name: self-call
-fallback: end
+start: ready
 nodes:
-  ready: { collect: { prompt: "Ready?", into: ready, as: yes_no, confirm: false, timeout: 20s }, next: ask }
+  ready: { collect: { prompt: "Ready?", into: ready, as: yes_no, confirm: false, retries: 0, timeout: 20s }, next: ask, no_match: ask }
   ask: { collect: { prompt: "Go on.", into: reason, timeout: 20s }, next: route }
   route:
     branch:
       - when: { intent: "does the caller want an appointment?", examples: ["I want to book a visit"] }
         next: more
-      - else: end
+      - else: more
   more: { collect: { prompt: "Tell me more.", into: more, timeout: 20s }, next: reply }
-  reply: { say: { generate: "Say in one short sentence what the caller needs.", otherwise: "Noted." }, next: end }
-  end: { hangup: {} }
+  reply: { say: { generate: "Say in one short sentence what the caller needs.", otherwise: "Noted." }, next: more }
 "#;
 const CALLER: [&str; 3] = [
     "Yes, please.",
@@ -57,15 +58,15 @@ pub(super) async fn run(site: &Store) -> anyhow::Result<Vec<Finding>> {
             .map(|samples| stage.say(samples).context("the call got no reply"));
         let delays_ms = delays.collect::<anyhow::Result<Vec<i64>>>()?;
         let call = stage.daemon.last_call()?;
+        let has_words = |turn: &Turn| turn.heard.as_ref().is_some_and(|words| !words.is_empty());
         anyhow::ensure!(
-            call.path.iter().any(|node| node == "reply"),
-            "the call was not understood: {}",
-            call.transcript()
+            call.turns.iter().any(has_words),
+            "no word of the call was recognised"
         );
         let is_generated = call
             .turns
-            .last()
-            .is_some_and(|turn| turn.source == Source::Generated);
+            .iter()
+            .any(|turn| turn.source == Source::Generated);
         Ok(verdicts(
             delays_ms[0],
             delays_ms[1],
