@@ -31,7 +31,10 @@ class Handler:
             "to": envelope.rcpt_tos,
             "headers": dict(mail),
             "text": mail.get_body().get_content(),
-            "files": [[it.get_filename(), it.get_content_type(), len(it.get_content())] for it in mail.iter_attachments()],
+            "files": [
+                [it.get_filename(), it.get_content_type(), len(it.get_content())]
+                for it in mail.iter_attachments()
+            ],
             "tls": server.transport.get_extra_info("ssl_object") is not None,
             "login": bool(session.authenticated),
         }
