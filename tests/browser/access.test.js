@@ -55,7 +55,7 @@ test("the API gives each kind of failure its status", async () => {
     ["desk", `calls export ${join(site.folder, "calls.csv")}`, 422],
     ["admin", "users remove admin", 422],
     ["desk", `say ${"a".repeat(2001)} --words`, 422],
-    ["desk", "say Hello --words --voice /voices/ana", 422],
+    ["admin", "say Hello --words --voice /voices/ana", 422],
   ]) {
     const response = await run(role, body);
     assert.equal(response.status, status, `${body}: ${response.text}`);
