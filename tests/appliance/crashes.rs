@@ -46,6 +46,9 @@ fn crash(site: &mut Site, seed: u64, rounds: usize, mut cut: impl FnMut()) -> Pr
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
+        if round % 4 == 1 {
+            save.wait().unwrap();
+        }
         sleep(Duration::from_micros(random.random_range(0..150_000)));
         save.kill().unwrap();
         site.kill();
@@ -106,7 +109,7 @@ fn in_parallel(boxes: u64, each: impl Fn(u64) -> Promised + Sync) {
         sum(|it| it.saves.len()),
     );
     println!("kept: {messages} confirmed messages, {mails} mails and {saves} saves");
-    assert!(messages > 0 && mails > 0);
+    assert!(messages > 0 && mails > 0 && saves > 0);
 }
 
 #[test]
@@ -116,7 +119,7 @@ fn a_kill_loses_nothing_that_was_confirmed() {
 }
 
 #[test]
-#[ignore = "takes three minutes"]
+#[ignore = "takes four minutes"]
 fn two_hundred_kills_lose_nothing_that_was_confirmed() {
     in_parallel(8, |seed| crash(&mut Site::empty(), seed, 25, || {}));
 }
