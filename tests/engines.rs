@@ -129,12 +129,12 @@ async fn what_is_spoken_is_heard_and_understood() {
     for engine in [Engine::Hearing, Engine::Voice, Engine::Embedder] {
         engines.warm(engine).await.unwrap();
     }
-    let speech = engines
-        .speak(LIVE, "I would like to know the price of a ticket.")
+    let line = ["I would like to know the price of a ticket."];
+    let speech = tipring::demo::clear_speech(&line, <[i16]>::to_vec)
         .await
         .unwrap();
     let heard = engines
-        .hear(LIVE, speech.to_vec(), Listen::default())
+        .hear(LIVE, speech.concat(), Listen::default())
         .await
         .unwrap();
     assert!(heard.text.to_lowercase().contains("price"), "{heard:?}");

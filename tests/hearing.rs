@@ -30,8 +30,9 @@ async fn engines() -> (Engines, MutexGuard<'static, ()>) {
 }
 
 /// The text spoken, after a lead-in.
-async fn say(engines: &Engines, text: &str) -> Vec<i16> {
-    [&[0; 1600], &*engines.speak(LIVE, text).await.unwrap()].concat()
+async fn say(text: &str) -> Vec<i16> {
+    let spoken = tipring::demo::clear_speech(&[text], <[i16]>::to_vec).await;
+    [vec![0; 1600], spoken.unwrap().remove(0)].concat()
 }
 
 async fn read(engines: &Engines, kind: Kind, samples: Vec<i16>) -> Reading {
@@ -51,7 +52,7 @@ async fn spoken_answers_are_read_by_their_kind() {
         (Kind::YesNo, "I have no idea.", None),
         (Kind::Digits, "Four, seven, one, nine.", Some("4719")),
     ] {
-        let reading = read(&engines, kind, say(&engines, said).await).await;
+        let reading = read(&engines, kind, say(said).await).await;
         assert_eq!(reading.value.as_deref(), value, "{said}");
     }
 }
@@ -65,7 +66,7 @@ async fn speech_longer_than_the_encoder_is_heard_to_its_end() {
         "Please send someone in the morning.",
         "My number is on the letter.",
     ] {
-        samples.extend(say(&engines, sentence).await);
+        samples.extend(say(sentence).await);
         samples.extend([0; 12 * 8000]);
     }
     let text = fold(&read(&engines, Kind::Text, samples).await.value.unwrap());

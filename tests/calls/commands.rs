@@ -70,10 +70,8 @@ fn flow_test_hears_audio_and_never_takes_noise_for_words() {
         wav::encode(&noise.collect::<Vec<_>>()),
     )
     .unwrap();
-    assert_eq!(
-        tipring(folder.path(), &["say", "No, thank you.", "--out", "no.wav"]).code,
-        0
-    );
+    let [no] = crate::speech(["No, thank you."]);
+    fs::write(folder.path().join("no.wav"), wav::encode(&no)).unwrap();
 
     let ran = tipring(
         folder.path(),
