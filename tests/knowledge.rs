@@ -167,7 +167,7 @@ async fn saved_knowledge_needs_no_file_and_a_bad_save_changes_nothing() {
     let pending = |embedder: &str| {
         office
             .store
-            .unembedded(Default::default(), embedder, 9)
+            .unembedded(None, Default::default(), embedder, 9)
             .unwrap()
             .len()
     };

@@ -61,8 +61,10 @@ impl Command {
             "a note has at most {MAX_NOTE_CHARS} characters"
         );
         let changed = data.change(|store| {
-            let was_listed =
-                store.list_caller(&number, Settings::load(store)?.home_code(), entry.as_ref())?;
+            let was_listed = store.list_callers(
+                &[(number.clone(), entry.clone())],
+                Settings::load(store)?.home_code(),
+            )?;
             ensure!(
                 was_listed || entry.is_some(),
                 "{number} is on neither list; `tipring callers list` shows them"

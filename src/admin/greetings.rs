@@ -9,7 +9,6 @@ use serde::Serialize;
 
 use super::{Console, Data, sound};
 use crate::flow::Template;
-use crate::runner::saved_flow;
 use crate::signal::g711;
 use crate::site::{Greeting, tidy_greeting};
 use crate::store::Store;
@@ -108,7 +107,7 @@ fn list(store: &Store) -> anyhow::Result<Vec<Listed>> {
     for saved in store.flows()? {
         // Reading a large flow is slow, and most name none.
         let names_any = store.flow_source(&saved)?.contains("greeting");
-        let Some(flow) = names_any.then(|| saved_flow(store, &saved).ok()).flatten() else {
+        let Some(flow) = names_any.then(|| store.flow(&saved).ok()).flatten() else {
             continue;
         };
         for (name, text) in flow.greetings() {

@@ -14,7 +14,6 @@ use crate::engines::{Engine, Priority, Ticket};
 use crate::flow::{Flow, Knowledge, edit};
 use crate::language::Language;
 use crate::language::knowledge::Inquiry;
-use crate::runner::saved_flow;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -106,11 +105,11 @@ impl Command {
             }
             Command::Ask { flow, question } => {
                 let office = data.office()?;
-                let saved = saved_flow(&office.store, &office.store.latest_flow(&flow)?)?;
+                let saved = office.store.flow(&office.store.latest_flow(&flow)?)?;
                 let language = Language::new(&saved.language)?;
                 let office = office.in_language(language);
                 office.engines.warm(Engine::Embedder).await?;
-                office.embed_knowledge().await?;
+                office.ready_knowledge(&flow).await?;
                 let ticket = Ticket {
                     turn: 0,
                     priority: Priority::Live,

@@ -8,7 +8,7 @@ use super::{Data, flows};
 use crate::documents::Draft;
 use crate::engines::Engine;
 use crate::flow::{Flow, Needs};
-use crate::runner::{Office, saved_flow};
+use crate::runner::Office;
 
 /// Gives the flow, and an office on a throwaway copy of the site in which it is saved.
 /// A flow that it names is taken from the file of that name beside it, or else from the site.
@@ -44,7 +44,7 @@ pub(super) async fn prepare_draft(
                     .save_flow(&Draft::named(name, read.source, &read.files)?, None)?;
             }
             if let Ok(saved) = office.store.latest_flow(name) {
-                waiting.push(saved_flow(&office.store, &saved)?);
+                waiting.push(office.store.flow(&saved)?);
             }
         }
         let needs = next.needs(&office.settings.site);
@@ -56,7 +56,10 @@ pub(super) async fn prepare_draft(
             ..needs
         };
         office.warm_understanding(&needs).await?;
-        office.embed_knowledge_for(&needs).await?;
+        for voice in &needs.voices {
+            let office = office.in_language(voice.language);
+            office.ready_knowledge(&next.name).await?;
+        }
     }
     Ok((office, flow))
 }

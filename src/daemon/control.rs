@@ -11,10 +11,11 @@ use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Mutex, Notify, watch};
 
 use super::{Dial, Orders, dial, prepare};
 use crate::runner::{Office, Settings};
+use crate::store::Store;
 
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
 
@@ -72,6 +73,8 @@ pub struct Control {
     offices: watch::Sender<Office>,
     pub(super) orders: Orders,
     restart: Arc<Notify>,
+    /// Held from reading the settings to publishing them, so that older ones never replace newer.
+    reloading: Arc<Mutex<()>>,
 }
 
 impl Control {
@@ -80,6 +83,7 @@ impl Control {
             offices,
             orders,
             restart: Arc::default(),
+            reloading: Arc::default(),
         }
     }
 
@@ -151,9 +155,16 @@ impl Control {
     }
 
     async fn reload(&self, mut office: Office) -> anyhow::Result<()> {
-        office.settings = Arc::new(office.store.run(Settings::load).await?);
+        let reloading = self.reloading.lock().await;
+        let by_sound = office.settings.site.directory.is_indexed();
+        // Calls keep the old directory until the new one is as ready.
+        let load = move |store: &Store| {
+            Settings::load(store).inspect(|it| it.site.directory.prepare(by_sound))
+        };
+        office.settings = Arc::new(office.store.run(load).await?);
         office.connect.wake();
         self.offices.send_replace(office);
+        drop(reloading);
         prepare::routed(&self.orders).await
     }
 }

@@ -56,7 +56,7 @@ pub(super) async fn watch(data: PathBuf, mut mishaps: UnboundedReceiver<Mishap>,
                     copied = edition;
                 }
                 // A model that was missing may have been put back.
-                if office.alarms.borrow().iter().any(|alarm| prepare::ALARMS.contains(&alarm.key.as_str())) {
+                if prepare::is_wanting(&office) {
                     drop(prepare::routed(&control.orders).await);
                 }
             }

@@ -6,12 +6,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::Context;
 
 use crate::flow::Flow;
-use crate::runner::saved_flow;
-use crate::store::{SavedFlow, Store};
+use crate::store::Store;
 
 #[derive(Default)]
 pub(super) struct Library {
-    by_line: Mutex<HashMap<String, (SavedFlow, Arc<Flow>)>>,
+    by_line: Mutex<HashMap<String, (Arc<Flow>, u32)>>,
 }
 
 impl Library {
@@ -23,7 +22,7 @@ impl Library {
             .unwrap_or_else(PoisonError::into_inner)
             .get(line)
             .cloned();
-        let (saved, flow) = match (read(store, line, known.as_ref()), known) {
+        let (flow, version) = match (read(store, line), known) {
             (Ok(latest), _) => latest,
             (Err(error), Some(known)) => {
                 tracing::error!("{line} keeps its last flow: {error:#}");
@@ -31,11 +30,10 @@ impl Library {
             }
             (Err(error), None) => return Err(error),
         };
-        let version = saved.version;
         self.by_line
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
-            .insert(line.to_owned(), (saved, flow.clone()));
+            .insert(line.to_owned(), (flow.clone(), version));
         Ok((flow, version))
     }
 }
@@ -44,25 +42,15 @@ pub(super) fn unrouted(line: &str) -> String {
     format!("no flow answers {line}; run `tipring init`, or give one with `--flow FILE`")
 }
 
-fn read(
-    store: &Store,
-    line: &str,
-    known: Option<&(SavedFlow, Arc<Flow>)>,
-) -> anyhow::Result<(SavedFlow, Arc<Flow>)> {
+fn read(store: &Store, line: &str) -> anyhow::Result<(Arc<Flow>, u32)> {
     let name = store.routed_flow(line)?.with_context(|| unrouted(line))?;
-    let latest = store.versions(&name)?.swap_remove(0);
-    if let Some(known) =
-        known.filter(|(saved, _)| saved.id == latest.id && saved.name == latest.name)
-    {
-        return Ok(known.clone());
-    }
-    Ok((latest.clone(), saved_flow(store, &latest)?))
+    latest(store, &name)
 }
 
 /// A saved flow's latest version, with its number.
 pub(super) fn latest(store: &Store, name: &str) -> anyhow::Result<(Arc<Flow>, u32)> {
-    let saved = store.versions(name)?.swap_remove(0);
-    Ok((saved_flow(store, &saved)?, saved.version))
+    let saved = store.latest_flow(name)?;
+    Ok((store.flow(&saved)?, saved.version))
 }
 
 /// These flows, and each saved one that they can lead to.

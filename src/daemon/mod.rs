@@ -23,7 +23,7 @@ use std::time::Duration;
 
 use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{RwLock, watch};
+use tokio::sync::{Mutex, RwLock, watch};
 use tokio::task::JoinSet;
 
 use crate::documents::Draft;
@@ -66,6 +66,7 @@ struct Orders {
     /// Changes when settings do.
     office: watch::Receiver<Office>,
     library: Arc<Library>,
+    readied: Arc<Mutex<prepare::Readied>>,
     roster: Roster,
     tally: watch::Sender<metrics::Tally>,
     /// Held by each call that tipring places, so that its line stays open.
@@ -97,6 +98,7 @@ pub async fn run(mut options: Options, serving: impl FnOnce(Control)) -> anyhow:
     let orders = Orders {
         office: offices.subscribe(),
         library: Arc::default(),
+        readied: Arc::default(),
         roster: Roster::default(),
         tally: watch::Sender::default(),
         placing: Arc::default(),

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+
 use super::{Orders, library};
 use crate::engines::Engine;
 use crate::flow::{Flow, Needs};
@@ -9,8 +12,6 @@ use crate::runner::Office;
 
 const FLOWS: &str = "flows";
 const LLM: &str = "language model";
-/// The keys of the alarms that another try may clear.
-pub(super) const ALARMS: [&str; 2] = [FLOWS, LLM];
 
 /// Flows, each with what it needs.
 pub(super) struct Wants(Vec<(Arc<Flow>, Needs)>);
@@ -36,7 +37,9 @@ impl Wants {
         Ok(())
     }
 
-    pub async fn work_ahead(self, office: Office) {
+    /// False if any of it could not be done.
+    pub async fn work_ahead(self, office: Office) -> bool {
+        let mut is_done = true;
         for (flow, needs) in self.0 {
             let work = async {
                 office.work_ahead(&needs).await?;
@@ -44,16 +47,48 @@ impl Wants {
             };
             if let Err(error) = work.await {
                 tracing::warn!("cannot prepare flow `{}`: {error}", flow.name);
+                is_done = false;
             }
         }
+        is_done
     }
+}
+
+/// What the engines were last readied for. A change to anything else, such as the directory, leaves them alone.
+#[derive(Default)]
+pub(super) struct Readied {
+    /// Held here, so that a call which hands over to one finds it read.
+    flows: Vec<Arc<Flow>>,
+    /// All else that goes into speech and vectors.
+    words: Value,
+    by_sound: bool,
+    is_sound: bool,
+    /// Dropping it stops the work, so no two rounds do the same.
+    ahead: JoinSet<bool>,
+}
+
+impl Readied {
+    fn serves(&mut self, flows: &[Arc<Flow>], words: &Value) -> bool {
+        self.is_sound &= !matches!(self.ahead.try_join_next(), Some(Ok(false) | Err(_)));
+        let same = (self.flows.iter().map(Arc::as_ptr)).eq(flows.iter().map(Arc::as_ptr));
+        self.is_sound && same && self.words == *words
+    }
+}
+
+/// Whether a model is at fault, and another try may find it mended.
+pub(super) fn is_wanting(office: &Office) -> bool {
+    let alarms = office.alarms.borrow();
+    alarms
+        .iter()
+        .any(|alarm| [FLOWS, LLM].contains(&alarm.key.as_str()))
 }
 
 /// Readies every routed flow. With a model at fault, calls go on with what is left.
 pub(super) async fn routed(orders: &Orders) -> anyhow::Result<()> {
+    let mut readied = orders.readied.lock().await;
     let (office, library) = (orders.office.borrow().clone(), orders.library.clone());
-    let wanted = office.clone();
-    let wants = office.store.run(move |store| {
+    let (site, by_sound) = (office.settings.site.clone(), readied.by_sound);
+    let read = office.store.run(move |store| {
         let routes = store
             .lines()?
             .into_iter()
@@ -64,15 +99,30 @@ pub(super) async fn routed(orders: &Orders) -> anyhow::Result<()> {
                 flows.push(library.routed(store, &line)?.0);
             }
         }
-        anyhow::Ok(Wants::of(&wanted, library::with_related(store, flows)))
+        site.directory.prepare(by_sound);
+        let words = json!([site, site.greetings, store.knowledge_edition()?]);
+        anyhow::Ok((library::with_related(store, flows), words))
     });
     let ready = async {
-        let wants = wants.await?;
+        let (flows, words) = read.await?;
+        if readied.serves(&flows, &words) {
+            return Ok(());
+        }
+        let (wanted, held) = (office.clone(), flows.clone());
+        let wants = office.store.run(move |_| Wants::of(&wanted, held)).await;
         let warmed = wants.warm(&office).await;
-        tokio::spawn(wants.work_ahead(office.clone()));
+        *readied = Readied {
+            flows,
+            words,
+            by_sound: wants.0.iter().any(|(_, needs)| needs.directory),
+            is_sound: true,
+            ahead: JoinSet::new(),
+        };
+        readied.ahead.spawn(wants.work_ahead(office.clone()));
         warmed
     };
     let ready = ready.await;
     office.alarm_unless(FLOWS, ready.as_ref().map(drop));
+    readied.is_sound &= !is_wanting(&office);
     ready
 }

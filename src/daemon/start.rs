@@ -62,7 +62,7 @@ pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
         let flows = library::with_related(&office.store, vec![flow.clone()]);
         let wants = Wants::of(&office, flows);
         wants.warm(&office).await?;
-        let ahead = tokio::spawn(wants.work_ahead(office.clone()));
+        let ahead = wants.work_ahead(office.clone());
         let _unfinished = tokio::time::timeout(HEAD_START, ahead).await;
     } else if !has_console {
         for line in &names {

@@ -97,7 +97,7 @@ impl Jobs {
             Query::Flow(name) => Finding::Flow(
                 office
                     .store
-                    .run(move |store| super::saved_flow(store, &store.versions(&name)?[0]))
+                    .run(move |store| store.flow(&store.latest_flow(&name)?))
                     .await?,
             ),
             Query::Knowledge { flows, inquiry } => {

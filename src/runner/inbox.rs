@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::effects::lock;
 use super::jobs::linear;
-use super::{Bells, Office, saved_flow};
+use super::{Bells, Office};
 use crate::engines::{Priority, Ticket};
 use crate::language::{Language, Listen};
 use crate::store::{Message, Notice, Store};
@@ -145,8 +145,8 @@ impl Office {
                 continue;
             }
             let language = move |store: &Store| {
-                let flow = store.versions(&store.call(&call).ok()?.head.flow).ok()?;
-                Language::new(&saved_flow(store, flow.first()?).ok()?.language).ok()
+                let flow = store.latest_flow(&store.call(&call).ok()?.head.flow).ok()?;
+                Language::new(&store.flow(&flow).ok()?.language).ok()
             };
             let language = self.store.run(language).await.unwrap_or_default();
             for (part, mulaw) in self

@@ -88,12 +88,31 @@ impl Office {
 
     /// Embeds every saved passage in its language that has no vectors yet, giving way to any call.
     pub async fn embed_knowledge(&self) -> anyhow::Result<()> {
+        self.embed_passages(None).await
+    }
+
+    /// Does all that a flow's first question in its language would have to, and nothing for any other flow.
+    pub async fn ready_knowledge(&self, flow: &str) -> anyhow::Result<()> {
+        self.embed_passages(Some(flow)).await?;
+        let (flow, language, embedder) = (
+            flow.to_owned(),
+            self.engines.language(),
+            self.engines.embedder(),
+        );
+        let shelved = self
+            .store
+            .run(move |store| store.shelve(&flow, language, &embedder));
+        Ok(shelved.await?)
+    }
+
+    async fn embed_passages(&self, flow: Option<&str>) -> anyhow::Result<()> {
         loop {
+            let flow = flow.map(str::to_owned);
             let (embedder, mut done) = (self.engines.embedder(), Vec::new());
             let (name, language) = (embedder.clone(), self.engines.language());
             for (id, passage) in self
                 .store
-                .run(move |store| store.unembedded(language, &name, BATCH))
+                .run(move |store| store.unembedded(flow.as_deref(), language, &name, BATCH))
                 .await?
             {
                 done.push((id, self.embed_passage(Ticket::BACKGROUND, &passage).await?));
@@ -109,6 +128,7 @@ impl Office {
 
     /// Embeds a flow's words and renders how each of its answers opens. The rest is made while that plays.
     pub async fn render_knowledge(&self, flow: &str) -> anyhow::Result<()> {
+        self.ready_knowledge(flow).await?;
         let flow = flow.to_owned();
         let passages = self
             .store

@@ -39,7 +39,7 @@ use jobs::Jobs;
 use keeper::{Chore, Keeper};
 pub use live::converse;
 pub use notices::{Bells, Staff};
-pub use office::{Office, saved_flow};
+pub use office::Office;
 pub use seats::{Seat, Seats};
 pub use settings::{Settings, SettingsError, WebSettings};
 pub use simulated::{Rehearsal, Simulation};

@@ -3,16 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
 use jiff::ZonedDateTime;
 
 use super::{Alarms, Bells, Seats, Settings};
 use crate::connect::Connect;
 use crate::engines::{Engine, EngineError, Engines, Priority, Ticket};
-use crate::flow::{Flow, Needs};
+use crate::flow::Needs;
 use crate::language::{Voice, speakable};
 use crate::models::Cache;
-use crate::store::{SavedFlow, Store};
+use crate::store::Store;
 
 /// The site's data, settings and engines. A clone is cheap.
 #[derive(Clone)]
@@ -137,7 +136,7 @@ impl Office {
     pub async fn warm_understanding(&self, needs: &Needs) -> Result<(), EngineError> {
         if needs.directory {
             let directory = self.settings.site.directory.clone();
-            self.store.run(move |_| directory.prepare()).await;
+            self.store.run(move |_| directory.prepare(true)).await;
         }
         for voice in &needs.voices {
             let engines = self.engines.in_language(voice.language);
@@ -167,23 +166,9 @@ impl Office {
                 .render_ahead(piece)
                 .await?;
         }
-        self.embed_knowledge_for(needs).await
-    }
-
-    /// Embeds any new knowledge in each of a flow's languages.
-    pub async fn embed_knowledge_for(&self, needs: &Needs) -> anyhow::Result<()> {
         for voice in &needs.voices {
             self.in_language(voice.language).embed_knowledge().await?;
         }
         Ok(())
     }
-}
-
-/// Reads one version of a flow from the store.
-pub fn saved_flow(store: &Store, saved: &SavedFlow) -> anyhow::Result<Arc<Flow>> {
-    let name = &saved.name;
-    let mut flow = Flow::parse(&store.flow_source(saved)?, name)
-        .with_context(|| format!("the saved flow `{name}` cannot run"))?;
-    flow.name.clone_from(name);
-    Ok(Arc::new(flow))
 }

@@ -9,7 +9,7 @@ use crate::flow::yaml;
 use crate::line::LineSettings;
 use crate::line::sip::SipSettings;
 use crate::models::Choice;
-use crate::site::{Directory, Site};
+use crate::site::Site;
 use crate::store::{Retention, Store, StoreError};
 
 /// Everything that `tipring settings` can change.
@@ -84,7 +84,7 @@ impl Settings {
     pub fn load(store: &Store) -> Result<Settings, SettingsError> {
         let mut settings: Settings = serde_json::from_value(stored(store)?)?;
         let site = Arc::make_mut(&mut settings.site);
-        site.directory = Arc::new(Directory::new(store.people()?));
+        site.directory = store.directory()?;
         (site.holidays, site.overridden) = (Arc::new(store.holidays()?), store.hours_override()?);
         site.greetings = store.greetings()?;
         site.callers = store.listed_callers()?.into();

@@ -1,5 +1,7 @@
 //! The block list and the allow list.
 
+use indexmap::IndexMap;
+
 use super::{Store, StoreError};
 use crate::site::{ListedCaller, same_spelling};
 
@@ -20,31 +22,33 @@ impl Store {
         })
     }
 
-    /// Takes a number off the lists, however it was spelled, and puts `entry` in its place. False if it was on neither.
-    pub fn list_caller(
+    /// Takes each number off the lists, however it was spelled, and puts any entry in its place.
+    /// False if none of them was on either.
+    pub fn list_callers(
         &self,
-        number: &str,
+        changes: &[(String, Option<ListedCaller>)],
         home_code: u16,
-        entry: Option<&ListedCaller>,
     ) -> Result<bool, StoreError> {
-        let (known, wanted) = (self.listed_callers()?, same_spelling(number, home_code));
-        let (same, others): (Vec<_>, Vec<_>) = known
-            .iter()
-            .partition(|listed| same_spelling(&listed.number, home_code) == wanted);
-        if entry.is_some() && others.len() >= MAX_CALLERS {
+        let spelled = |number: &str| same_spelling(number, home_code);
+        let changes: IndexMap<_, _> = (changes.iter())
+            .map(|(number, entry)| (spelled(number), entry))
+            .collect();
+        let (same, others): (Vec<_>, Vec<_>) = (self.listed_callers()?.into_iter())
+            .partition(|listed| changes.contains_key(&spelled(&listed.number)));
+        let entries = Vec::from_iter(changes.into_values().flatten());
+        if !entries.is_empty() && others.len() + entries.len() > MAX_CALLERS {
             return Err(StoreError::Refused(format!(
                 "the lists hold at most {MAX_CALLERS} entries; use a prefix, such as `0900*`"
             )));
         }
         self.settings.write(|transaction| {
+            let mut remove = transaction.prepare("DELETE FROM callers WHERE number = ?")?;
             for listed in &same {
-                transaction.execute("DELETE FROM callers WHERE number = ?", [&listed.number])?;
+                remove.execute([&listed.number])?;
             }
-            if let Some(entry) = entry {
-                transaction.execute(
-                    "REPLACE INTO callers VALUES (?, ?, ?)",
-                    (&entry.number, entry.blocked, &entry.note),
-                )?;
+            let mut put = transaction.prepare("REPLACE INTO callers VALUES (?, ?, ?)")?;
+            for entry in entries {
+                put.execute((&entry.number, entry.blocked, &entry.note))?;
             }
             Ok(!same.is_empty())
         })

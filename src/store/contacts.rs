@@ -1,11 +1,30 @@
 //! What flows remember about a caller from one call to the next.
 
-use super::{Store, StoreError, from_json, to_json};
+use std::collections::HashSet;
+use std::sync::Mutex;
+
+use super::{Store, StoreError, from_json, lock, to_json};
 use crate::flow::{Taint, Var};
+
+/// The store from which a throwaway copy takes each caller's memory, when it first meets their number.
+pub(super) struct Lender {
+    store: Store,
+    lent: Mutex<HashSet<String>>,
+}
+
+impl Lender {
+    pub fn new(store: Store) -> Lender {
+        Lender {
+            store,
+            lent: Mutex::default(),
+        }
+    }
+}
 
 impl Store {
     /// All that is remembered under this number, by name.
     pub fn contact_memory(&self, number: &str) -> Result<Vec<(String, Var)>, StoreError> {
+        self.borrow_memory(number)?;
         let sql = "SELECT name, taint, value FROM contact_memory WHERE number = ? ORDER BY name";
         let rows: Vec<(String, String, Vec<u8>)> =
             self.calls.rows(sql, [number], |row| row.try_into())?;
@@ -27,6 +46,7 @@ impl Store {
                 "a withheld number has no contact memory".into(),
             ));
         }
+        self.borrow_memory(number)?;
         let mut value = var.value.to_string().into_bytes();
         if var.taint.secret {
             value = self.seal(&value)?;
@@ -45,11 +65,19 @@ impl Store {
         Ok(())
     }
 
-    pub(super) fn copy_contact_memory(&self, into: &Store) -> Result<(), StoreError> {
+    fn borrow_memory(&self, number: &str) -> Result<(), StoreError> {
+        let Some(Lender { store, lent }) = self.lender.as_deref() else {
+            return Ok(());
+        };
+        let mut lent = lock(lent);
+        if !lent.insert(number.to_owned()) {
+            return Ok(());
+        }
+        store.borrow_memory(number)?;
+        let sql = "SELECT * FROM contact_memory WHERE number = ?";
         let rows: Vec<(String, String, String, Vec<u8>, i64)> =
-            self.calls
-                .rows("SELECT * FROM contact_memory", [], |row| row.try_into())?;
-        into.calls.write(|transaction| {
+            store.calls.rows(sql, [number], |row| row.try_into())?;
+        self.calls.write(|transaction| {
             let mut insert =
                 transaction.prepare("INSERT INTO contact_memory VALUES (?, ?, ?, ?, ?)")?;
             rows.into_iter()

@@ -3,14 +3,14 @@
 use std::fs::OpenOptions;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior, ffi};
 
-use super::StoreError;
 use super::recovery::{self, Guard};
+use super::{StoreError, lock};
 
 const MEMORY: &str = ":memory:";
 /// Erasing a caller rewrites the file, and a message must outwait that on a slow card.
@@ -23,6 +23,10 @@ pub(super) struct Database {
     migrations: &'static [&'static str],
     /// Where its last good copy is kept, if it has one.
     snapshot: Option<PathBuf>,
+    /// What it reads as, until it is first changed.
+    origin: Option<Arc<Database>>,
+    /// Reads while `connection` is busy. It closes first, since it cannot fold the journal into the file.
+    spare: Mutex<Option<Connection>>,
     connection: Arc<Mutex<Option<Connection>>>,
     guard: OnceLock<Guard>,
 }
@@ -35,6 +39,10 @@ fn open_to_read(path: &Path) -> rusqlite::Result<Connection> {
     Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
 }
 
+fn copy(from: &Connection, to: &mut Connection) -> rusqlite::Result<()> {
+    Backup::new(from, to)?.run_to_completion(i32::MAX, Duration::from_millis(10), None)
+}
+
 impl Database {
     pub fn file(
         path: PathBuf,
@@ -45,6 +53,8 @@ impl Database {
             path,
             migrations,
             snapshot,
+            origin: None,
+            spare: Mutex::default(),
             connection: Arc::default(),
             guard: OnceLock::new(),
         }
@@ -52,6 +62,14 @@ impl Database {
 
     pub fn memory(migrations: &'static [&'static str]) -> Database {
         Database::file(MEMORY.into(), migrations, None)
+    }
+
+    /// A copy in memory, which is not made until it is first changed.
+    pub fn copy_of(origin: &Arc<Database>) -> Database {
+        Database {
+            origin: Some(origin.clone()),
+            ..Database::memory(origin.migrations)
+        }
     }
 
     pub fn guard(&self, guard: Guard) {
@@ -62,7 +80,7 @@ impl Database {
     pub fn apart(&self) -> Database {
         let mut apart = Database::file(self.path.clone(), self.migrations, self.snapshot.clone());
         if self.path.as_os_str() == MEMORY {
-            apart.connection = self.connection.clone();
+            (apart.connection, apart.origin) = (self.connection.clone(), self.origin.clone());
         }
         apart
     }
@@ -82,15 +100,38 @@ impl Database {
         &self,
         work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
     ) -> Result<T, StoreError> {
-        let mut slot = self
-            .connection
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        let mut stand_in = self.open(&mut slot)?;
+        self.with_slot(&mut lock(&self.connection), work)
+    }
+
+    /// For work that changes nothing. It does not wait for a writer, so that no caller waits for an import.
+    pub fn read<T>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
+        if let Some(origin) = &self.origin
+            && lock(&self.connection).is_none()
+        {
+            return origin.read(work);
+        }
+        if let Ok(mut slot) = self.connection.try_lock() {
+            return self.with_slot(&mut slot, work);
+        }
+        if let Some(spare) = lock(&self.spare).as_mut() {
+            return work(spare).map_err(|cause| self.error(cause));
+        }
+        self.with(work)
+    }
+
+    fn with_slot<T>(
+        &self,
+        slot: &mut Option<Connection>,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
+        let mut stand_in = self.open(slot)?;
         let connection = slot.as_mut().or(stand_in.as_mut()).expect("one is open");
         work(connection)
             .map_err(|cause| self.error(cause))
-            .inspect_err(|error| self.mend(&mut slot, error))
+            .inspect_err(|error| self.mend(slot, error))
     }
 
     /// Makes all of the changes or none, and returns once they are on the disk.
@@ -121,7 +162,7 @@ impl Database {
         params: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>, StoreError> {
-        self.with(|connection| {
+        self.read(|connection| {
             connection
                 .prepare_cached(sql)?
                 .query_map(params, read)?
@@ -129,26 +170,18 @@ impl Database {
         })
     }
 
-    pub fn copy_into(&self, other: &Database) -> Result<(), StoreError> {
-        self.with(|from| {
-            Ok(other.with(|to| {
-                Backup::new(from, to)?.run_to_completion(i32::MAX, Duration::from_millis(10), None)
-            }))
-        })?
-    }
-
     /// Lets `edit` change a copy in memory, which then replaces the file's contents in one transaction.
     /// False, with nothing changed, if anyone else has written meanwhile.
     pub fn edit_copy<E: From<StoreError>>(
         &self,
-        copy: &Database,
+        draft: &Database,
         edit: impl FnOnce() -> Result<(), E>,
     ) -> Result<bool, E> {
         let (watcher, mut to) = (self.connect()?, self.connect()?);
         let edition =
             || watcher.pragma_query_value(None, "data_version", |row| row.get::<_, i64>(0));
         let before = edition().map_err(|cause| self.error(cause))?;
-        self.copy_into(copy)?;
+        self.read(|from| Ok(draft.with(|to| copy(from, to))))??;
         edit()?;
         let replace = |from: &Connection, to: &mut Connection| {
             let backup = Backup::new(from, to)?;
@@ -158,7 +191,7 @@ impl Database {
                 && backup.step(-1)? == StepResult::Done)
         };
         // On a connection of its own, so that the others see a new `data_version`.
-        Ok(copy.with(|from| replace(from, &mut to))?)
+        Ok(draft.with(|from| replace(from, &mut to))?)
     }
 
     /// Fills an empty file, on a connection of its own so that no call waits.
@@ -201,7 +234,7 @@ impl Database {
             return Ok(None);
         }
         let error = match self.connect() {
-            Ok(connection) => return Ok(slot.replace(connection)),
+            Ok(connection) => return self.install(slot, connection).map(|()| None),
             Err(error) => error,
         };
         self.mend(slot, &error);
@@ -215,6 +248,21 @@ impl Database {
         }
     }
 
+    fn install(
+        &self,
+        slot: &mut Option<Connection>,
+        mut connection: Connection,
+    ) -> Result<(), StoreError> {
+        if let Some(origin) = &self.origin {
+            origin.read(|from| copy(from, &mut connection))?;
+        }
+        if self.path.as_os_str() != MEMORY {
+            *lock(&self.spare) = open_to_read(&self.path).ok();
+        }
+        *slot = Some(connection);
+        Ok(())
+    }
+
     fn mend(&self, slot: &mut Option<Connection>, error: &StoreError) {
         let Some(guard) = self.guard.get() else {
             return;
@@ -222,13 +270,16 @@ impl Database {
         let StoreError::Damaged(_) = error else {
             return guard.note(&self.path, error);
         };
+        *lock(&self.spare) = None;
         *slot = None;
         match guard.set_aside(&self.path, self.good_copy()) {
             Ok(kept) => {
-                *slot = self.connect().ok();
-                if let Some(fresh) = slot.as_ref().filter(|_| self.snapshot.is_none()) {
-                    let _unreadable = recovery::salvage(fresh, &kept);
-                }
+                let _tried_again_later = self.connect().and_then(|fresh| {
+                    if self.snapshot.is_none() {
+                        let _unreadable = recovery::salvage(&fresh, &kept);
+                    }
+                    self.install(slot, fresh)
+                });
             }
             Err(cause) => guard.note(
                 &self.path,

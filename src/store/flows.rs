@@ -1,20 +1,23 @@
 //! Flows, with every version and its knowledge files.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use anyhow::Context;
 use rusqlite::{OptionalExtension, Row, Transaction};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::{Store, StoreError, knowledge};
+use super::{Store, StoreError, knowledge, lock};
 use crate::documents::{Draft, Files};
+use crate::flow::Flow;
 
 const MAX_NAME_CHARS: usize = 100;
 const LATEST: &str =
     "SELECT id, name, version, saved_at FROM flows WHERE name = ? ORDER BY version DESC LIMIT 1";
 
 /// One version of a flow.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SavedFlow {
     /// Never used again, even after a flow is deleted.
     #[serde(skip)]
@@ -194,11 +197,10 @@ impl Store {
 
     /// The latest version of each flow, the last changed first.
     pub fn flows(&self) -> Result<Vec<SavedFlow>, StoreError> {
-        self.settings.rows(
-            "SELECT max(id), name, version, saved_at FROM flows GROUP BY name ORDER BY 1 DESC",
-            [],
-            saved_flow,
-        )
+        // The inner query reads only the index. Reaching a row's date means passing over its whole text.
+        let sql = "SELECT id, name, version, saved_at FROM flows
+                   WHERE id IN (SELECT max(id) FROM flows GROUP BY name) ORDER BY id DESC";
+        self.settings.rows(sql, [], saved_flow)
     }
 
     /// A flow's versions, the latest first. It has at least one.
@@ -218,11 +220,34 @@ impl Store {
     }
 
     pub fn flow_source(&self, flow: &SavedFlow) -> Result<String, StoreError> {
-        self.settings.with(|connection| {
+        self.settings.read(|connection| {
             connection.query_row("SELECT source FROM flows WHERE id = ?", [flow.id], |row| {
                 row.get(0)
             })
         })
+    }
+
+    /// A version, ready to run. All who use it at one time share it, so a call does not wait for it to be read.
+    pub fn flow(&self, saved: &SavedFlow) -> anyhow::Result<Arc<Flow>> {
+        let in_use = || {
+            let mut all = lock(&self.in_use.flows);
+            all.retain(|(_, flow)| flow.strong_count() > 0);
+            let found = all.iter().find(|(known, _)| known == saved);
+            (found.and_then(|(_, flow)| flow.upgrade()), all)
+        };
+        if let (Some(flow), _) = in_use() {
+            return Ok(flow);
+        }
+        let name = &saved.name;
+        let mut flow = Flow::parse(&self.flow_source(saved)?, name)
+            .with_context(|| format!("the saved flow `{name}` cannot run"))?;
+        flow.name.clone_from(name);
+        let (read_meanwhile, mut all) = in_use();
+        Ok(read_meanwhile.unwrap_or_else(|| {
+            let flow = Arc::new(flow);
+            all.push((saved.clone(), Arc::downgrade(&flow)));
+            flow
+        }))
     }
 
     /// The knowledge files that were saved with a version.

@@ -1,18 +1,24 @@
 //! Each flow's passages, with a full-text index and their vectors.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rusqlite::{Row, Transaction};
 use serde_json::json;
 
-use super::{Store, StoreError};
+use super::{Store, StoreError, lock};
 use crate::language::Language;
 use crate::language::knowledge::{Passage, Vectors, foreign};
 
 /// The vectors of the knowledge in use, by its flow and language, so that a question does not read them all again.
 #[derive(Default)]
 pub(super) struct Shelves(Mutex<HashMap<(String, Language), Arc<Shelf>>>);
+
+impl Shelves {
+    pub fn copy(&self) -> Shelves {
+        Shelves(Mutex::new(lock(&self.0).clone()))
+    }
+}
 
 struct Shelf {
     knowledge: i64,
@@ -41,6 +47,19 @@ pub(super) fn replace(
     passages: &[Passage],
     languages: &[Language],
 ) -> rusqlite::Result<()> {
+    let codes = foreign::languages(passages, languages).into_iter();
+    let wanted: Vec<(String, String)> = (passages.iter().zip(codes))
+        .map(|(passage, language)| (json!(passage).to_string(), language.code().to_owned()))
+        .collect();
+    let sql = "SELECT json, language FROM passages
+               WHERE knowledge = (SELECT id FROM knowledge WHERE flow = ?) ORDER BY id";
+    let stored: Vec<(String, String)> = transaction
+        .prepare(sql)?
+        .query_map([flow], |row| row.try_into())?
+        .collect::<Result<_, _>>()?;
+    if stored == wanted {
+        return Ok(());
+    }
     let sql = "SELECT json, embedder, vectors FROM passages
                        WHERE knowledge = (SELECT id FROM knowledge WHERE flow = ?)";
     let embedded: HashMap<String, (String, Vec<u8>)> = transaction
@@ -53,10 +72,9 @@ pub(super) fn replace(
     let mut add = transaction.prepare("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)")?;
     let mut index =
         transaction.prepare("INSERT INTO passage_words (rowid, words) VALUES (?, ?)")?;
-    for (passage, language) in passages.iter().zip(foreign::languages(passages, languages)) {
-        let json = json!(passage).to_string();
+    for (passage, (json, language)) in passages.iter().zip(wanted) {
         let (embedder, vectors) = embedded.get(&json).cloned().unwrap_or_default();
-        let id = add.insert((knowledge, json, language.code(), embedder, vectors))?;
+        let id = add.insert((knowledge, json, language, embedder, vectors))?;
         index.execute((id, passage.searchable()))?;
     }
     Ok(())
@@ -78,18 +96,26 @@ impl Store {
             .rows(sql, (flow, count), |row| passage(row, 0))
     }
 
-    /// Up to `count` passages in a language, of any flow, that `embedder` has not embedded.
+    /// Differs whenever any flow has been given new knowledge.
+    pub fn knowledge_edition(&self) -> Result<i64, StoreError> {
+        let sql = "SELECT ifnull(max(id), 0) FROM knowledge";
+        Ok(self.settings.rows(sql, [], |row| row.get(0))?[0])
+    }
+
+    /// Up to `count` passages in a language, of one flow or of any, that `embedder` has not embedded.
     pub fn unembedded(
         &self,
+        flow: Option<&str>,
         language: Language,
         embedder: &str,
         count: u32,
     ) -> Result<Vec<(i64, Passage)>, StoreError> {
         // Two ranges use the index, which `!=` would not.
         let sql = "SELECT id, json FROM passages
-                   WHERE language = ?3 AND embedder < ?1 OR language = ?3 AND embedder > ?1 LIMIT ?2";
+                   WHERE (language = ?3 AND embedder < ?1 OR language = ?3 AND embedder > ?1)
+                   AND (?4 IS NULL OR knowledge = (SELECT id FROM knowledge WHERE flow = ?4)) LIMIT ?2";
         self.settings
-            .rows(sql, (embedder, count, language.code()), |row| {
+            .rows(sql, (embedder, count, language.code(), flow), |row| {
                 Ok((row.get(0)?, passage(row, 1)?))
             })
     }
@@ -160,6 +186,11 @@ impl Store {
             .rows(sql, (pattern, knowledge, count as i64), |row| row.get(0))
     }
 
+    /// Reads a flow's vectors into memory, so that its first question does not have to.
+    pub fn shelve(&self, flow: &str, language: Language, embedder: &str) -> Result<(), StoreError> {
+        self.shelf(flow, language, embedder).map(drop)
+    }
+
     fn shelf(
         &self,
         flow: &str,
@@ -167,12 +198,7 @@ impl Store {
         embedder: &str,
     ) -> Result<Option<Arc<Shelf>>, StoreError> {
         let key = (flow.to_owned(), language);
-        let shelves = || {
-            self.shelves
-                .0
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-        };
+        let shelves = || lock(&self.shelves.0);
         let sql = "SELECT id FROM knowledge WHERE flow = ?";
         let Some(knowledge) = self.settings.rows(sql, [flow], |row| row.get(0))?.pop() else {
             shelves().remove(&key);

@@ -1,5 +1,7 @@
 //! The inbox.
 
+use std::collections::HashSet;
+
 use rusqlite::{Params, Row};
 use serde::Serialize;
 
@@ -234,6 +236,13 @@ impl Store {
         let sql = "UPDATE messages SET person = ?2, recipient = ?3, echo = 0, announced = iif(state = 'done', announced, 0),
                        state = iif(state = 'done', state, 'new') WHERE id = ?1";
         self.change_message(id, sql, (id, to.map(|it| it.id), to.map(|it| &it.name)))
+    }
+
+    /// The ids of the people who have any message.
+    pub fn recipients(&self) -> Result<HashSet<i64>, StoreError> {
+        let sql = "SELECT DISTINCT person FROM messages WHERE person IS NOT NULL";
+        let ids = self.calls.rows(sql, [], |row| row.get(0))?;
+        Ok(ids.into_iter().collect())
     }
 
     /// Gives all of a person's messages to another, or to the desk, and says how many there were.

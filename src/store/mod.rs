@@ -34,7 +34,7 @@ mod unmatched;
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 pub use accounts::{Account, Role};
 pub use approvals::Approval;
@@ -95,6 +95,16 @@ pub struct Store {
     keeper: Arc<Keeper>,
     clock: Arc<Clock>,
     shelves: Arc<knowledge::Shelves>,
+    in_use: Arc<InUse>,
+    /// Of a throwaway copy.
+    lender: Option<Arc<contacts::Lender>>,
+}
+
+/// What was slow to make from the settings, for as long as anything else holds it.
+#[derive(Default)]
+struct InUse {
+    flows: Mutex<Vec<(SavedFlow, Weak<crate::flow::Flow>)>>,
+    directory: Mutex<Weak<crate::site::Directory>>,
 }
 
 impl Store {
@@ -115,6 +125,8 @@ impl Store {
             keeper: Arc::new(Keeper::in_folder(folder)),
             clock: Arc::new(Clock::new(Some(folder))),
             shelves: Arc::default(),
+            in_use: Arc::default(),
+            lender: None,
         })
     }
 
@@ -135,19 +147,21 @@ impl Store {
             keeper: Arc::default(),
             clock: Arc::new(Clock::new(None)),
             shelves: Arc::default(),
+            in_use: Arc::default(),
+            lender: None,
         }
     }
 
     /// A copy in memory of all that a flow can read, for calls that must change nothing.
     pub fn throwaway_copy(&self) -> Result<Store, StoreError> {
-        let copy = Store {
+        Ok(Store {
+            settings: Arc::new(Database::copy_of(&self.settings)),
+            shelves: Arc::new(self.shelves.copy()),
+            lender: Some(Arc::new(contacts::Lender::new(self.clone()))),
             keeper: Arc::new(self.keeper.throwaway()?),
             clock: Arc::new(self.clock.throwaway()),
             ..Store::empty()
-        };
-        self.settings.copy_into(&copy.settings)?;
-        self.copy_contact_memory(&copy)?;
-        Ok(copy)
+        })
     }
 
     /// Makes many changes to the settings as one: `edit` works on a draft, and all of it is stored or none.
@@ -158,6 +172,7 @@ impl Store {
         let draft = Store {
             settings: Arc::new(Database::memory(SETTINGS.1)),
             shelves: Arc::default(),
+            in_use: Arc::default(),
             ..self.clone()
         };
         let mut result = None;
@@ -187,6 +202,10 @@ pub fn holds_site(folder: &Path) -> bool {
     [SETTINGS.0, SNAPSHOT]
         .iter()
         .any(|name| folder.join(name).exists())
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn to_json(value: &impl serde::Serialize) -> Result<String, StoreError> {

@@ -283,3 +283,77 @@ fn the_lock_out_outlasts_a_restart_and_a_change_of_clock() {
         [PinCheck::Wrong, PinCheck::Right]
     );
 }
+
+#[test]
+fn what_a_call_reads_does_not_wait_for_a_writer_and_is_only_what_is_committed() {
+    let (_folder, _board, store) = site(true);
+    store.route("*", "old").unwrap();
+    let sql = "UPDATE routes SET flow = 'new'";
+    let meanwhile = |db: &rusqlite::Transaction| {
+        db.execute(sql, [])?;
+        Ok(store.routed_flow("line").unwrap())
+    };
+    assert_eq!(store.settings.write(meanwhile).unwrap().unwrap(), "old");
+    assert_eq!(store.routed_flow("line").unwrap().unwrap(), "new");
+}
+
+fn save(store: &Store, name: &str, fact: &str, farewell: &str) -> SavedFlow {
+    let source = format!("knowledge: [text: {fact}]\nnodes: {{ a: {{ say: {farewell} }} }}");
+    let draft = crate::documents::Draft::named(name, source, &Default::default());
+    store.save_flow(&draft.unwrap(), None).unwrap();
+    store.latest_flow(name).unwrap()
+}
+
+#[test]
+fn what_has_not_changed_is_not_made_again() {
+    let store = Store::empty();
+    let first = save(&store, "shop", "We open at nine.", "Bye.");
+    let (flow, edition) = (store.flow(&first).unwrap(), store.knowledge_edition());
+    let second = save(&store, "shop", "We open at nine.", "Goodbye.");
+    assert!(Arc::ptr_eq(&flow, &store.flow(&first).unwrap()));
+    assert!(!Arc::ptr_eq(&flow, &store.flow(&second).unwrap()));
+    let is_same = |old: &i64| store.knowledge_edition().unwrap() == *old;
+    let edition = edition.unwrap();
+    assert!(is_same(&edition));
+    let third = save(&store, "shop", "We open at ten.", "Goodbye.");
+    assert!(!is_same(&edition));
+    let other = save(&store, "depot", "We never close.", "Bye.");
+    assert_eq!(store.flows().unwrap(), [other, third]);
+    let waiting = |flow| store.unembedded(flow, Default::default(), "model", 9);
+    let counts = [None, Some("shop"), Some("none")].map(|flow| waiting(flow).unwrap().len());
+    assert_eq!(counts, [2, 1, 0]);
+
+    let nobody = store.directory().unwrap();
+    assert!(Arc::ptr_eq(&nobody, &store.directory().unwrap()));
+    let ann = Person {
+        name: "Ann Lee".into(),
+        ..Person::default()
+    };
+    store.save_person(ann).unwrap();
+    assert!(store.directory().unwrap().find("Ann Lee").is_some());
+}
+
+#[test]
+fn a_copy_of_a_copy_has_the_changes_of_both_and_passes_none_back() {
+    let (_folder, _board, store) = site(true);
+    let (number, one) = ("2025550101", Var::new(1, Taint::default()));
+    store.route("a", "site").unwrap();
+    store.remember(number, "kept", &one).unwrap();
+    store.remember(number, "forgotten", &one).unwrap();
+    let first = store.throwaway_copy().unwrap();
+    first.route("b", "first").unwrap();
+    let second = first.throwaway_copy().unwrap();
+    assert_eq!(second.routes().unwrap().len(), 2);
+    second.route("c", "second").unwrap();
+    second
+        .remember(number, "forgotten", &Var::default())
+        .unwrap();
+    let sizes = |store: &Store| {
+        let memory = store.contact_memory(number).unwrap();
+        (store.routes().unwrap().len(), memory.len())
+    };
+    assert_eq!(
+        [&store, &first, &second].map(sizes),
+        [(1, 2), (2, 2), (3, 1)]
+    );
+}

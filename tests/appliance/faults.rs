@@ -115,32 +115,49 @@ fn with_no_model_it_takes_keys_until_the_models_are_back() {
     site.until("the all-clear", || site.ok(&["alarms", "list"]).is_empty());
 }
 
+fn speech_worker(site: &Site) -> Pid {
+    let mut worker = None;
+    site.until("a worker", || {
+        let tasks =
+            fs::read_dir(format!("/proc/{}/task", site.daemon.as_ref().unwrap().id())).unwrap();
+        let children: String = tasks
+            .filter_map(|task| fs::read_to_string(task.ok()?.path().join("children")).ok())
+            .collect();
+        let is_loaded = |id: &i32| {
+            fs::read_to_string(format!("/proc/{id}/maps"))
+                .is_ok_and(|maps| maps.contains("onnxruntime"))
+        };
+        worker = children
+            .split_whitespace()
+            .filter_map(|id| id.parse().ok())
+            .find(is_loaded);
+        worker.is_some()
+    });
+    Pid::from_raw(worker.unwrap())
+}
+
+#[test]
+fn a_change_to_the_directory_waits_for_no_engine() {
+    let _cores = shared_cores();
+    let mut site = Site::with_flow(FLOW);
+    site.start();
+    let worker = speech_worker(&site);
+    site.ok(&["settings", "set", "site.name", "Acme"]);
+    kill(worker, Signal::SIGSTOP).unwrap();
+    site.ok(&["directory", "add", "Ann Lee"]);
+    kill(worker, Signal::SIGCONT).expect("a worker that is waited for in vain is killed");
+}
+
 #[test]
 fn a_worker_that_aborts_or_hangs_costs_no_message() {
     let _cores = shared_cores();
     let mut site = Site::with_flow(FLOW);
     site.start();
     for signal in [Signal::SIGABRT, Signal::SIGSTOP] {
-        let mut worker = None;
-        site.until("a worker", || {
-            let tasks =
-                fs::read_dir(format!("/proc/{}/task", site.daemon.as_ref().unwrap().id())).unwrap();
-            let children: String = tasks
-                .filter_map(|task| fs::read_to_string(task.ok()?.path().join("children")).ok())
-                .collect();
-            let is_loaded = |id: &i32| {
-                fs::read_to_string(format!("/proc/{id}/maps"))
-                    .is_ok_and(|maps| maps.contains("onnxruntime"))
-            };
-            worker = children
-                .split_whitespace()
-                .filter_map(|id| id.parse().ok())
-                .find(is_loaded);
-            worker.is_some()
-        });
+        let worker = speech_worker(&site);
         // Killed while it loads, a worker would put the blame on its model.
         site.ok(&["settings", "set", "site.name", "Acme"]);
-        kill(Pid::from_raw(worker.unwrap()), signal).unwrap();
+        kill(worker, signal).unwrap();
         assert_eq!(site.leave_message(), "198", "{signal}");
         site.until("the alarm", || {
             site.run(&["alarms", "clear", "worker"]).is_ok()

@@ -1,8 +1,8 @@
 //! A site's items, out of the store and into it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail};
 use serde_json::{Value, from_value, json};
 
 use super::file::{
@@ -175,10 +175,24 @@ pub fn write(store: &Store, now: &Items, wanted: &Items) -> anyhow::Result<()> {
         ("routes" | SECRETS, _) => 1,
         _ => 0,
     });
+    // Each of the long lists is stored at one go, since every change to it is held against all of it.
+    let (mut callers, mut holidays, mut replaced) = (Vec::new(), Vec::new(), HashSet::new());
     for ((section, name), value) in &changes {
-        write_item(store, section, name, *value)
-            .with_context(|| format!("`{name}`, in {section}"))?;
+        match section.as_str() {
+            "people" => Ok(()),
+            "callers" => caller(name, *value).map(|change| callers.push(change)),
+            "holidays" => {
+                replaced.insert(name);
+                value.map(holiday).transpose().map(|it| holidays.extend(it))
+            }
+            _ => write_item(store, section, name, *value),
+        }
+        .with_context(|| format!("`{name}`, in {section}"))?;
     }
+    store.list_callers(&callers, 0)?;
+    let old = store.holidays()?.into_iter();
+    let old = old.filter(|it| replaced.contains(&holiday_key(it)));
+    store.change_holidays(holidays, &Vec::from_iter(old.map(|it| it.id)))?;
     if changes.iter().any(|((section, _), _)| section == "people") {
         let entries = wanted
             .iter()
@@ -210,6 +224,31 @@ pub fn write(store: &Store, now: &Items, wanted: &Items) -> anyhow::Result<()> {
         directory::replace_all(store, &people.collect::<anyhow::Result<Vec<_>>>()?)?;
     }
     Ok(())
+}
+
+fn caller(name: &str, listed: Option<&Value>) -> anyhow::Result<(String, Option<ListedCaller>)> {
+    let number = caller_pattern(name).map_err(anyhow::Error::msg)?;
+    let listed = listed.cloned().map(from_value).transpose()?;
+    let entry = listed.map(|Listed { blocked, note }| ListedCaller {
+        number: number.clone(),
+        blocked,
+        note,
+    });
+    Ok((number, entry))
+}
+
+fn holiday(closure: &Value) -> anyhow::Result<Holiday> {
+    let closure: Closure = from_value(closure.clone())?;
+    let holiday = Holiday {
+        id: 0,
+        name: closure.name,
+        from: closure.from,
+        until: closure.until,
+        repeat: closure.repeat.unwrap_or(Repeat::Never),
+        greeting: closure.greeting,
+        uid: closure.uid,
+    };
+    holiday.checked().map_err(anyhow::Error::msg)
 }
 
 fn write_item(
@@ -250,47 +289,6 @@ fn write_item(
                 )?;
             }
         }
-        ("callers", listed) => {
-            let (number, listed) = (
-                caller_pattern(name).map_err(anyhow::Error::msg)?,
-                listed.map(from_value).transpose()?,
-            );
-            let entry = listed.map(|Listed { blocked, note }| ListedCaller {
-                number: number.clone(),
-                blocked,
-                note,
-            });
-            store.list_caller(&number, 0, entry.as_ref())?;
-        }
-        ("holidays", closure) => {
-            let old = Vec::from_iter(
-                store
-                    .holidays()?
-                    .iter()
-                    .filter(|it| holiday_key(it) == name)
-                    .map(|it| it.id),
-            );
-            let holiday = |Closure {
-                               name,
-                               from,
-                               until,
-                               repeat,
-                               greeting,
-                               uid,
-                           }| Holiday {
-                id: 0,
-                name,
-                from,
-                until,
-                repeat: repeat.unwrap_or(Repeat::Never),
-                greeting,
-                uid,
-            };
-            store.change_holidays(
-                Vec::from_iter(closure.map(from_value).transpose()?.map(holiday)),
-                &old,
-            )?;
-        }
         ("greetings", spoken) => {
             store.remove_greeting(name, false)?;
             if let Some(Spoken { text, mulaw }) = spoken.map(from_value).transpose()? {
@@ -320,7 +318,7 @@ fn write_item(
             store.save_flow(&Draft::named(name, source, &files?)?, None)?;
         }
         ("flows", None) => store.delete_flow(name)?,
-        _ => ensure!(section == "people", "there is no such section"),
+        _ => bail!("there is no such section"),
     }
     Ok(())
 }

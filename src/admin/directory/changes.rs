@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use crate::admin::Access;
 use crate::language::fold;
-use crate::runner::saved_flow;
 use crate::site::{Directory, Person};
 use crate::store::{Role, Store};
 
@@ -123,12 +122,10 @@ pub(super) fn find_flows(store: &Store, changes: &mut [Change]) -> anyhow::Resul
     {
         return Ok(());
     }
-    let mut people: HashMap<i64, Person> = store
-        .people()?
-        .into_iter()
-        .map(|person| (person.id, person))
+    let before = store.directory()?;
+    let mut people: HashMap<i64, Person> = (before.people().iter())
+        .map(|person| (person.id, person.clone()))
         .collect();
-    let before = Directory::new(people.values().cloned().collect());
     for change in &*changes {
         if let Change::Changed { person, .. } = change {
             people.insert(person.id, person.clone());
@@ -137,7 +134,7 @@ pub(super) fn find_flows(store: &Store, changes: &mut [Change]) -> anyhow::Resul
     let after = Directory::new(people.into_values().collect());
     for saved in store.flows()? {
         // A flow that cannot be read names nobody, and must not keep anyone from being removed.
-        let Ok(flow) = saved_flow(store, &saved) else {
+        let Ok(flow) = store.flow(&saved) else {
             continue;
         };
         let (named, still_named) = (flow.people_named(&before), flow.people_named(&after));
@@ -199,8 +196,13 @@ pub(super) fn apply(
         .zip(stored)
         .for_each(|(person, stored)| *person = stored);
     // Last, so that a damaged inbox cannot leave anyone their access.
+    const STRANDED: &str = "the directory is changed, but messages could not be passed on; use `tipring messages assign`";
+    if !removed.is_empty() {
+        let recipients = store.recipients().context(STRANDED)?;
+        removed.retain(|(id, _)| recipients.contains(id));
+    }
     for (id, messages) in removed {
-        *messages = store.reassign_messages(id, heir).context("the directory is changed, but messages could not be passed on; use `tipring messages assign`")?;
+        *messages = store.reassign_messages(id, heir).context(STRANDED)?;
     }
     Ok(())
 }

@@ -196,7 +196,7 @@ async fn import(
     console: &mut Console,
 ) -> anyhow::Result<()> {
     let sheet = read_sheet(&data.path(file)?)?;
-    let applied = apply || data.people()?.is_empty();
+    let applied = apply || data.directory()?.people().is_empty();
     let plan = |store: &crate::store::Store| {
         let mut all = changes::to_match(&sheet.people, &store.people()?, |row, known| {
             sheet.over(row, known)

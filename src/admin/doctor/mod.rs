@@ -15,7 +15,7 @@ use super::{Console, Data, alarms};
 use crate::daemon::{self, Request};
 use crate::engines::{self, Engine};
 use crate::line::Line;
-use crate::runner::{Office, saved_flow};
+use crate::runner::Office;
 use crate::store::Store;
 
 #[derive(Args)]
@@ -191,9 +191,7 @@ fn processor() -> impl Iterator<Item = Finding> {
 
 fn flows(store: &Store) -> anyhow::Result<Vec<Finding>> {
     let saved = store.flows()?;
-    let faults = saved
-        .iter()
-        .filter_map(|flow| saved_flow(store, flow).err());
+    let faults = saved.iter().filter_map(|flow| store.flow(flow).err());
     let mut findings: Vec<_> = faults.map(|error| Finding::fault("flows", error)).collect();
     findings.push(match saved.len() - findings.len() {
         0 => Finding::warning(

@@ -92,11 +92,13 @@ pub(super) struct Version {
 }
 
 fn version(store: &Store, name: &str, version: Option<u32>) -> anyhow::Result<SavedFlow> {
+    let Some(version) = version else {
+        return Ok(store.latest_flow(name)?);
+    };
     let mut all = store.versions(name)?.into_iter();
-    all.find(|saved| version.is_none_or(|version| saved.version == version))
-        .with_context(|| {
-            format!("`{name}` has no such version; `tipring flow versions` lists them")
-        })
+    all.find(|saved| saved.version == version).with_context(|| {
+        format!("`{name}` has no such version; `tipring flow versions` lists them")
+    })
 }
 
 /// Reports a version that has just been saved.
@@ -187,7 +189,7 @@ impl Command {
 
 /// With those that depend on who is in the site's directory.
 fn warnings(flow: &Flow, data: &Data) -> anyhow::Result<Vec<flow::Fault>> {
-    let directory = crate::site::Directory::new(data.people()?);
+    let directory = data.directory()?;
     Ok([
         flow::check(flow, true),
         flow::check_people(flow, &directory),

@@ -22,10 +22,8 @@ pub const ON_CALL: &str = "on-call";
 pub struct Directory {
     /// In the order of their ids.
     people: Vec<Person>,
-    /// For each person, the shortest words that are theirs alone.
-    labels: Vec<String>,
-    /// All that a flow may write for somebody, to those it stands for.
-    names: HashMap<String, Vec<usize>>,
+    /// Made on first use, since most commands name nobody.
+    naming: OnceLock<Naming>,
     /// To the first person on each.
     extensions: BTreeMap<String, usize>,
     numbers: HashSet<String>,
@@ -34,10 +32,17 @@ pub struct Directory {
     favoured: Vec<String>,
 }
 
-impl Directory {
-    pub fn new(mut people: Vec<Person>) -> Directory {
-        people.sort_by_key(|person| person.id);
-        let labels = labels(&people);
+#[derive(Debug)]
+struct Naming {
+    /// For each person, the shortest words that are theirs alone.
+    labels: Vec<String>,
+    /// All that a flow may write for somebody, to those it stands for.
+    names: HashMap<String, Vec<usize>>,
+}
+
+impl Naming {
+    fn new(people: &[Person]) -> Naming {
+        let labels = labels(people);
         let mut names: HashMap<String, Vec<usize>> = HashMap::new();
         // A word that has two meanings keeps the earlier one.
         let meanings: [&dyn Fn(usize) -> Vec<String>; 5] = [
@@ -59,6 +64,13 @@ impl Directory {
                 names.entry(name).or_insert(holders);
             }
         }
+        Naming { labels, names }
+    }
+}
+
+impl Directory {
+    pub fn new(mut people: Vec<Person>) -> Directory {
+        people.sort_by_key(|person| person.id);
         let extensions = people.iter().enumerate().rev();
         Directory {
             extensions: extensions
@@ -71,8 +83,7 @@ impl Directory {
             index: OnceLock::new(),
             favoured: search::favoured(&people),
             people,
-            labels,
-            names,
+            naming: OnceLock::new(),
         }
     }
 
@@ -80,9 +91,21 @@ impl Directory {
         self.index.get_or_init(|| Index::new(&self.people))
     }
 
-    /// Does ahead of a call what its first search would have to.
-    pub fn prepare(&self) {
-        self.index();
+    fn naming(&self) -> &Naming {
+        self.naming.get_or_init(|| Naming::new(&self.people))
+    }
+
+    /// Does ahead of a call what its first look-up would have to, and with `by_sound` its first search.
+    pub fn prepare(&self, by_sound: bool) {
+        self.naming();
+        if by_sound {
+            self.index();
+        }
+    }
+
+    /// Whether it is ready to be searched by sound.
+    pub fn is_indexed(&self) -> bool {
+        self.index.get().is_some()
     }
 
     pub fn people(&self) -> &[Person] {
@@ -101,7 +124,7 @@ impl Directory {
     /// The person's name, with their department or extension if they have a namesake.
     /// [`Directory::find`] gives them back for it.
     pub fn label(&self, id: i64) -> Option<&str> {
-        self.place(id).map(|at| self.labels[at].as_str())
+        self.place(id).map(|at| self.naming().labels[at].as_str())
     }
 
     fn place(&self, id: i64) -> Option<usize> {
@@ -111,7 +134,7 @@ impl Directory {
 
     /// Everyone with this name, or else this role, department, extension or number.
     pub fn all(&self, written: &str) -> impl Iterator<Item = &Person> {
-        let holders = self.names.get(&key(written)).into_iter().flatten();
+        let holders = self.naming().names.get(&key(written)).into_iter().flatten();
         holders.map(|at| &self.people[*at])
     }
 

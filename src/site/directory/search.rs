@@ -230,7 +230,7 @@ impl Directory {
         self.index().entries[at]
             .group
             .as_ref()
-            .unwrap_or_else(|| &self.labels[at])
+            .unwrap_or_else(|| &self.naming().labels[at])
     }
 
     /// Its name, with the department or extension that tells it from any of the others that sounds the same.
@@ -252,7 +252,7 @@ impl Directory {
                 |other: &&super::Person| other.department.as_deref().map(key) == Some(key(own));
             !alike.iter().any(shares)
         });
-        match alike.is_empty() && self.labels[listing.0] == person.name {
+        match alike.is_empty() && self.naming().labels[listing.0] == person.name {
             true => (&person.name, None, None),
             false => (
                 &person.name,

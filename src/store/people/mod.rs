@@ -3,12 +3,13 @@
 mod sheet;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use rusqlite::{Row, Transaction};
 use serde_json::Value;
 
-use super::{Store, StoreError};
-use crate::site::Person;
+use super::{Store, StoreError, lock};
+use crate::site::{Directory, Person};
 pub use sheet::Sheet;
 
 /// The most that a directory holds.
@@ -56,6 +57,16 @@ impl Store {
     /// In the order in which they were added.
     pub fn people(&self) -> Result<Vec<Person>, StoreError> {
         self.settings.rows(EVERYONE, [], person)
+    }
+
+    /// The one in use, with its indexes, unless somebody has changed.
+    pub fn directory(&self) -> Result<Arc<Directory>, StoreError> {
+        let people = self.people()?;
+        let mut in_use = lock(&self.in_use.directory);
+        let same = in_use.upgrade().filter(|it| it.people() == people);
+        let directory = same.unwrap_or_else(|| Arc::new(Directory::new(people)));
+        *in_use = Arc::downgrade(&directory);
+        Ok(directory)
     }
 
     pub fn person(&self, id: i64) -> Result<Person, StoreError> {

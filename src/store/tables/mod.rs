@@ -288,7 +288,7 @@ impl Store {
         filter: &Pairs,
         most: usize,
     ) -> Result<(Table, Vec<Vec<String>>), StoreError> {
-        let read = self.settings.with(|db| {
+        let read = self.settings.read(|db| {
             // One snapshot, since another process may be importing.
             let db = db.transaction()?;
             let placed =
