@@ -15,7 +15,7 @@ use super::node::{Link, Node, Verb};
 use super::scalars::Span;
 use super::verbs::{AfterCall, Assignments, Converse, Definition};
 use super::voices::Voices;
-use super::yaml::{Mark, Marked, Short, Tree};
+use super::yaml::{Mark, Marked, Short, Tree, YamlError};
 
 const MAX_NODES: usize = 50_000;
 /// The id of the one node that runs in freeform mode.
@@ -106,10 +106,18 @@ pub enum FlowMode {
     Freeform,
 }
 
+fn unreadable(error: YamlError) -> Faults {
+    Faults(vec![Fault::unreadable(None, error)])
+}
+
 impl Flow {
     /// Reads a flow, and refuses one that has any error. `default_name` serves if it has no name.
     pub fn parse(source: &str, default_name: &str) -> Result<Flow, Faults> {
-        let unreadable = |error| Faults(vec![Fault::unreadable(None, error)]);
+        Flow::read(Tree::parse(source).map_err(unreadable)?, default_name)
+    }
+
+    /// As [`Flow::parse`], for a text that has been read as YAML.
+    pub fn read(mut tree: Tree, default_name: &str) -> Result<Flow, Faults> {
         let refused = |mark, message| {
             Faults(vec![Fault {
                 severity: Severity::Error,
@@ -118,7 +126,6 @@ impl Flow {
                 message,
             }])
         };
-        let mut tree = Tree::parse(source).map_err(unreadable)?;
         let written = tree.take_entries("nodes");
         if written.len() > MAX_NODES {
             return Err(refused(

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::outline::{self, TOP_LINKS};
-use super::yaml::{Tree, YamlError, splice};
+use super::yaml::{Tree, YamlError, splice_read};
 
 /// Why a change cannot be made.
 #[derive(Debug, thiserror::Error)]
@@ -49,7 +49,15 @@ pub fn rewrite(
     source: &str,
     change: impl FnOnce(&mut Value) -> Result<(), EditError>,
 ) -> Result<String, EditError> {
-    let mut document = Tree::parse(source)?.value();
+    rewrite_and_read(source, change).map(|(text, ..)| text)
+}
+
+fn rewrite_and_read(
+    source: &str,
+    change: impl FnOnce(&mut Value) -> Result<(), EditError>,
+) -> Result<(String, Tree, Value), EditError> {
+    let tree = Tree::parse(source)?;
+    let mut document = tree.value();
     if !document.is_object() {
         return refused("a flow is a map of keys to values".to_owned());
     }
@@ -62,12 +70,17 @@ pub fn rewrite(
             top.insert(key.to_owned(), value);
         }
     }
-    Ok(splice(source, &document)?)
+    Ok(splice_read(source, tree, &document)?)
 }
 
 /// Makes the edits in order. A flow with no `start` is given one if its first node would no longer be plain.
 pub fn edit(source: &str, edits: &[Edit]) -> Result<String, EditError> {
-    rewrite(source, |document| {
+    edit_and_read(source, edits).map(|(text, ..)| text)
+}
+
+/// As [`edit`], with the new text's tree and value, which a large flow is slow to give again.
+pub fn edit_and_read(source: &str, edits: &[Edit]) -> Result<(String, Tree, Value), EditError> {
+    rewrite_and_read(source, |document| {
         let implied = document
             .get("start")
             .is_none()

@@ -14,6 +14,8 @@ use crate::site::Site;
 
 /// Stands for a value that is not known until the call.
 pub(super) const UNKNOWN: &str = "zzvaluezz";
+/// About as much speech as its cache holds. More would only push out what was rendered first.
+const MOST_AHEAD_BYTES: usize = 100_000;
 
 /// The engines and speech that a flow uses.
 #[derive(Debug, Default)]
@@ -80,6 +82,12 @@ impl Flow {
                     text.pick(code).outline(&known[code], UNKNOWN),
                 )
             })
+        });
+        let (mut lines, mut bytes) = (BTreeSet::new(), 0);
+        let texts = texts.filter(|line| lines.insert(line.clone()));
+        let texts = texts.take_while(|(_, line)| {
+            bytes += line.len();
+            bytes <= MOST_AHEAD_BYTES
         });
         let phrases = languages.iter().flat_map(|code| {
             (Phrase::ALL.iter())

@@ -45,6 +45,8 @@ macro_rules! node_keys {
         }
 
         impl Exit {
+            pub(super) const NAMES: &[&str] = &[$(stringify!($exit_key),)*];
+
             /// Its key in a flow file.
             pub fn name(self) -> &'static str {
                 match self {

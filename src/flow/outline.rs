@@ -81,7 +81,7 @@ pub(super) fn nodes(document: &Value) -> impl Iterator<Item = (&String, &Value)>
 }
 
 fn is_exit(key: &str) -> bool {
-    Exit::deserialize(json!(key)).is_ok()
+    Exit::NAMES.contains(&key)
 }
 
 fn verb(node: &Value) -> Option<(&String, &Value)> {

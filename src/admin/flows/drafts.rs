@@ -53,20 +53,24 @@ fn unsaved_flows(data: &Data, outline: &Outline, document: &Value) -> anyhow::Re
 impl Edit {
     pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         let mut source = read_text(&data.path(&self.file)?)?;
+        let mut read = None;
         if let Some(file) = &self.edits {
             let edits: Vec<edit::Edit> = serde_json::from_str(&read_text(&data.path(file)?)?)
                 .with_context(|| format!("{} is not a list of edits", file.display()))?;
-            source = edit::edit(&source, &edits)?;
+            let (text, tree, document) = edit::edit_and_read(&source, &edits)?;
+            (source, read) = (text, Some((document, tree)));
         }
         if !console.is_json {
             return Ok(console.verbatim(&source)?);
         }
-        let faults = Flow::parse(&source, "")
-            .map_or_else(|faults| Ok(faults.0), |flow| super::warnings(&flow, data))?;
-        let read = Tree::parse(&source)
-            .ok()
-            .map(|tree| (tree.value(), tree))
-            .filter(|(document, _)| document.is_object());
+        let read = read.or_else(|| Tree::parse(&source).ok().map(|tree| (tree.value(), tree)));
+        let flow = match &read {
+            Some((_, tree)) => Flow::read(tree.clone(), ""),
+            None => Flow::parse(&source, ""),
+        };
+        let faults =
+            flow.map_or_else(|faults| Ok(faults.0), |flow| super::warnings(&flow, data))?;
+        let read = read.filter(|(document, _)| document.is_object());
         let (outline, document) = read
             .map(|(document, tree)| (Outline::new(tree, &document), document))
             .unzip();

@@ -135,6 +135,21 @@ fn fixed_speech_is_known_ahead_and_a_callers_is_not() {
     assert!(needs.hearing && needs.llm && needs.menus.len() == 1);
 }
 
+#[test]
+fn a_huge_flow_has_its_first_lines_and_the_usual_phrases_rendered_ahead() {
+    let words = "and so on ".repeat(20);
+    let node = |at| format!("  n{at}: {{ say: Line {at} {words}, next: n{} }}\n", at + 1);
+    let nodes = String::from_iter((0..600).map(node));
+    let pieces = |nodes: &str| {
+        let flow = Flow::parse(&format!("nodes:\n{nodes}  n600: {{ next: n600 }}"), "");
+        flow.unwrap().needs(&Site::default()).pieces
+    };
+    let (many, phrases) = (pieces(&nodes), pieces(""));
+    let has = |start: &str| many.iter().any(|piece| piece.1.starts_with(start));
+    assert!(has("Line zero") && has("Line four hundred") && !has("Line five hundred"));
+    assert!(many.ends_with(&phrases));
+}
+
 proptest! {
     #![proptest_config(seeded(400))]
 

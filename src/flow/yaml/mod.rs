@@ -11,7 +11,7 @@ use std::fmt;
 
 use serde::de::DeserializeOwned;
 
-pub use splice::splice;
+pub use splice::{splice, splice_read};
 pub use tree::{MAX_BYTES, Tree};
 pub use wrappers::{Marked, OneOrMany, Short, spelled};
 pub(crate) use {de::is_language, wrappers::TEXT};

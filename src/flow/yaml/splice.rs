@@ -11,9 +11,19 @@ use super::{Tree, YamlError};
 
 /// The text of `source`, changed to read as `wanted`. A new key follows the one before it in `wanted`.
 pub fn splice(source: &str, wanted: &Value) -> Result<String, YamlError> {
-    let old = Tree::parse(source)?.value();
+    let tree = Tree::parse(source)?;
+    splice_read(source, tree, wanted).map(|(text, ..)| text)
+}
+
+/// As [`splice`], for a text that has been read as `tree`. Gives the new text's tree and value too.
+pub fn splice_read(
+    source: &str,
+    tree: Tree,
+    wanted: &Value,
+) -> Result<(String, Tree, Value), YamlError> {
+    let old = tree.value();
     if old == *wanted {
-        return Ok(source.to_owned());
+        return Ok((source.to_owned(), tree, old));
     }
     let root = spans::read(source);
     let attempt = |coarse| {
@@ -28,9 +38,10 @@ pub fn splice(source: &str, wanted: &Value) -> Result<String, YamlError> {
             .inside(root.as_ref()?, &old, wanted, 1)
             .then_some(())?;
         // YAML has too many forms to be sure of them all, so the result is read back.
-        splicer
-            .finish()
-            .filter(|text| Tree::parse(text).is_ok_and(|tree| tree.value() == *wanted))
+        let text = splicer.finish()?;
+        let tree = Tree::parse(&text).ok()?;
+        let new = tree.value();
+        (new == *wanted).then_some((text, tree, new))
     };
     attempt(false)
         .or_else(|| attempt(true))
