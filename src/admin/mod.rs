@@ -57,6 +57,7 @@ use crate::daemon::Request;
 use crate::models::{self, Cache};
 use console::Console;
 use data::Data;
+pub use evaluate::read_set;
 pub use login::{Gate, Refusal, Source};
 pub use remote::{Desk, Forbidden, Order, Reply};
 

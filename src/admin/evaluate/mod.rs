@@ -109,19 +109,23 @@ fn read_rows(file: &Path) -> anyhow::Result<Vec<Row>> {
         .with_context(|| format!("cannot read {}", file.display()))
 }
 
+/// The rows of a data set's file, which must have these columns.
+pub fn read_set(folder: &Path, file: &str, columns: &[&str]) -> anyhow::Result<Vec<Row>> {
+    let rows = read_rows(&folder.join(file))?;
+    let complete = rows
+        .first()
+        .is_some_and(|row| columns.iter().all(|column| row.contains_key(*column)));
+    anyhow::ensure!(
+        complete,
+        "{file} needs rows with the columns {}",
+        columns.join(", ")
+    );
+    Ok(rows)
+}
+
 impl Lab<'_> {
-    /// The rows of a file, which must have these columns.
     fn rows(&self, file: &str, columns: &[&str]) -> anyhow::Result<Vec<Row>> {
-        let rows = read_rows(&self.folder.join(file))?;
-        let complete = rows
-            .first()
-            .is_some_and(|row| columns.iter().all(|column| row.contains_key(*column)));
-        anyhow::ensure!(
-            complete,
-            "{file} needs rows with the columns {}",
-            columns.join(", ")
-        );
-        Ok(rows)
+        read_set(&self.folder, file, columns)
     }
 
     async fn flow(&self, source: &str) -> anyhow::Result<Arc<Flow>> {

@@ -14,7 +14,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::signal::{CallerId, RATE_HZ, dtmf};
+use crate::signal::{CallerId, Frame, RATE_HZ, dtmf};
 pub use cellular::CellularModem;
 use firmware::Firmware;
 pub use options::{Chipset, Echo, HangUp, Options, Pbx, Quirk};
@@ -110,6 +110,17 @@ impl Modem {
     /// All that the host has played down the line, indexed by position.
     pub fn heard(&self) -> Vec<i16> {
         self.with(|f| f.wire.heard.clone())
+    }
+
+    /// One frame of [`Modem::heard`], once the line has come that far.
+    pub fn heard_at(&self, position: u64) -> Option<Frame> {
+        self.with(|f| {
+            f.wire
+                .heard
+                .get(position as usize..)?
+                .first_chunk()
+                .copied()
+        })
     }
 
     /// The far end's side, with the exchange's tones but no noise or echo, indexed by position.
