@@ -15,16 +15,29 @@ const REGRETS: &str = "by mistake, by accident, in error, accidentally, mistaken
 const TERMS: &str =
     "fee, fees, a charge, any charge, you charge, be charged, penalty, cost, what happens";
 
+/// Actions that alter what a caller has arranged.
+const ALTERATIONS: &str = "reschedule rescheduling rebook rebooking cancel cancelling canceling cancellation \
+    cancellations change changing move moving postpone postponing";
+const ARRANGEMENTS: &str = "book schedule reserve make";
+/// With one of these after it, a question is about what the caller has already.
+const FACTS: &str = "what time, what day, what date, which day, when, whens, where, wheres, who, whos, how long, \
+    check, check on, confirm, time of, date of";
+const THEIRS: &str = "my, our, is my, is our, was my, are my, am i, are we, do i have, i am booked, im booked, \
+    is the appointment, is the booking, is the reservation";
+
 /// The verdict on the words `said`, unless they leave the choice open or do not ask for what they name.
 pub fn review(verdict: Verdict, said: &[Word], intents: &[Intent]) -> Verdict {
     let (Verdict::Match { index, .. } | Verdict::Between(index, _)) = verdict else {
         return verdict;
     };
-    if intents
-        .get(index)
-        .is_none_or(|intent| only_mentions(said, intent))
-    {
-        return Verdict::None;
+    let is_asked_for = |at: usize| intents.get(at).is_some_and(|it| !only_mentions(said, it));
+    if !is_asked_for(index) {
+        return match verdict {
+            Verdict::Between(_, index) if is_asked_for(index) => {
+                Verdict::Match { index, sure: false }
+            }
+            _ => Verdict::None,
+        };
     }
     let subjects: Vec<Vec<Word>> = (intents.iter())
         .map(|intent| words::split(&intent.subject()))
@@ -46,21 +59,50 @@ fn holds(words: &[Word], word: &Word) -> bool {
     words.iter().any(|own| own.text == word.text)
 }
 
+/// Whether the words ask about something that is arranged: "what time is my appointment?".
+fn enquires(words: &[Word]) -> bool {
+    let asks = |at: usize| {
+        words::starts_with(&words[at..], FACTS)
+            .is_some_and(|length| words::starts_with(&words[at + length..], THEIRS).is_some())
+    };
+    words::starts_with(
+        words,
+        "is my, is our, do i have a, do i have an, do i still have, am i booked, am i still",
+    )
+    .is_some()
+        || (0..words.len()).any(asks)
+}
+
 /// Whether the caller speaks of the intent's action without asking for it: "I cancelled by mistake",
 /// "is there a fee to cancel?".
 fn only_mentions(said: &[Word], intent: &Intent) -> bool {
     let question = words::split(&intent.question);
     let verb = (0..question.len())
         .find_map(|at| question.get(at + words::starts_with(&question[at..], WISHES)?));
-    let Some(verb) = verb.filter(|verb| !verb.is("know ask speak talk find hear check")) else {
-        return false;
-    };
     // The author may have meant just such calls.
     let own = words::split(&format!(
         "{} {}",
         intent.question,
         intent.examples.join(" ")
     ));
+    let subject = words::split(&intent.subject());
+    let acts = verb.is_some_and(|verb| verb.is(ARRANGEMENTS))
+        || verb
+            .or(subject.first())
+            .is_some_and(|word| word.is(ALTERATIONS));
+    let wants_action = said.iter().any(|word| {
+        word.is(ALTERATIONS)
+            || word.is(ARRANGEMENTS)
+            || word.is("moved changed cancelled canceled rescheduled another different")
+    });
+    let is_meant = words::contains(&own, "check, confirm")
+        || (intent.examples.iter()).any(|example| enquires(&words::split(example)));
+    if acts && enquires(said) && !wants_action && !is_meant {
+        return true;
+    }
+    let Some(verb) = verb.filter(|verb| !verb.is("know ask speak talk find hear check")) else {
+        return false;
+    };
     let only_said = |phrases| words::contains(said, phrases) && !words::contains(&own, phrases);
     let is_past = |word: &Word| {
         let ending = word.text.strip_prefix(&verb.text);
@@ -131,6 +173,10 @@ mod tests {
             "I cancelled by mistake",
             "Why was my appointment canceled?",
             "Is there a fee to cancel?",
+            "What time is my appointment?",
+            "Could you tell me when my appointment is?",
+            "Do I have an appointment tomorrow?",
+            "Is my appointment still on?",
         ] {
             assert_eq!(reviewed(said, &[]), Verdict::None, "{said}");
         }
@@ -138,6 +184,7 @@ mod tests {
             "I want my appointment cancelled",
             "I booked by mistake, cancel it",
             "Can I cancel?",
+            "When is my appointment? I have to cancel it",
             "Cancel it, I'll pay the fee",
             "I need an appointment",
         ] {
@@ -147,6 +194,20 @@ mod tests {
             reviewed("Is there a fee to cancel?", &["what is the fee"]),
             CANCEL
         );
+    }
+
+    #[test]
+    fn a_question_matches_an_intent_that_would_answer_it() {
+        let intents = ["change", "track"].map(|verb| Intent {
+            question: format!("does the caller want to {verb} an order?"),
+            examples: Vec::new(),
+        });
+        let verdict = review(
+            Verdict::Between(0, 1),
+            &words::split("Where is my order?"),
+            &intents,
+        );
+        assert!(matches!(verdict, Verdict::Match { index: 1, .. }));
     }
 
     #[test]

@@ -3,7 +3,7 @@
 //! These are told by their words, not by likeness: a near miss here would hang up on a caller, or
 //! put one through who only asked who the manager is.
 
-use super::answer::words::{self, FILLERS, Word};
+use super::answer::words::{self, FILLERS, Word, ends_with};
 use super::knowledge::question::{PLEASANTRIES, QUESTION_WORDS};
 use super::{is_question, negation};
 
@@ -184,10 +184,6 @@ fn comes_to(mut all: &[Word], phrases: &str, more_padding: &str) -> bool {
         all = &all[phrase.unwrap_or(1)..];
     }
     found
-}
-
-fn ends_with(all: &[Word], phrases: &str) -> bool {
-    (0..all.len()).any(|at| words::starts_with(&all[at..], phrases) == Some(all.len() - at))
 }
 
 fn is_name(word: &Word) -> bool {

@@ -1,6 +1,7 @@
 //! Reading an answer as its question expects. `docs/answers.md` lists what each kind accepts.
 
 mod ballot;
+pub(super) mod bound;
 mod choice;
 mod date;
 mod digits;
@@ -11,7 +12,8 @@ mod gloss;
 mod listen;
 mod name;
 mod number;
-mod offer;
+pub(super) mod offer;
+mod party;
 mod pronoun;
 pub(super) mod spelling;
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Quantities.
 
 use super::words::{self, Word};
-use super::{Found, figures};
+use super::{Found, bound, figures, party};
 use crate::language::Ending;
 
 /// A number with more digits than this is no quantity, and would not survive as a float.
@@ -39,6 +39,10 @@ pub fn read(words: &[Word]) -> Option<Found> {
     let scale = (point..words.len()).find(|at| figures::scale(&words[*at]).is_some());
     let (digits, scale) = words.split_at(scale.unwrap_or(words.len()));
     let words = [figures::convert(digits), scale.to_vec()].concat();
+    if let Some(size) = party::size(&words) {
+        // The question may have been about only some of them.
+        return size.map(|size| Found::new(size.to_string(), Ending::Likely).guessed_if(true));
+    }
     let counting = words.windows(3).position(|three| {
         !three[0].is_figure()
             && !three[0].is("point and")
@@ -47,9 +51,12 @@ pub fn read(words: &[Word]) -> Option<Found> {
     });
     let first = words.iter().position(Word::is_figure);
     let Some(start) = counting.map(|at| at + 1).or(first) else {
-        // "Just me and my wife" is not one.
+        // "Just me and the dog" is not one.
         return named(&NAMED).filter(|_| !words::contains(&words, "and, with, plus"));
     };
+    if is_open(&words, start) {
+        return None;
+    }
     let before = start.checked_sub(1).map(|at| &words[at]);
     let dash_is_sign =
         words[start].gap.ends_with(" -") || (start == 0 && words[0].gap.ends_with('-'));
@@ -136,6 +143,23 @@ pub fn read(words: &[Word]) -> Option<Found> {
         Found::new(format!("{sign}{rounded}"), ending)
             .guessed_if(pieced || rest.iter().any(Word::is_figure)),
     )
+}
+
+/// Whether the figure at `at` is only a limit, or one end of a range: "at least five", "five or six".
+fn is_open(words: &[Word], at: usize) -> bool {
+    let (before, after) = (&words[..at], &words[at + 1..]);
+    let is_link = |word: &Word| word.is("or") || word.is(bound::THROUGH);
+    let uncounted = words::after_leading(after, &COUNTED.replace(' ', ","));
+    let is_dashed = |pair: &[Word]| {
+        let [first, second] = [&pair[0], &pair[1]].map(|word| word.text.parse::<u8>().ok());
+        pair[1].gap == "-" && first.is_some() && first < second
+    };
+    bound::limits_quantity(before, uncounted)
+        || matches!(before, [.., other, link] if other.is_figure() && is_link(link))
+        || matches!(uncounted, [link, rest @ ..] if is_link(link)
+            && words::after_leading(rest, "maybe").first().is_some_and(Word::is_figure))
+        || (words.iter().filter(|word| word.is_figure()).count() == 2
+            && words.windows(2).any(is_dashed))
 }
 
 /// The words with "a couple hundred" as "a two hundred". `None` for "a few hundred".

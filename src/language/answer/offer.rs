@@ -4,7 +4,7 @@ use super::words::{self, Word};
 use super::{Found, date, figures};
 
 /// Phrases that rule out what follows them.
-const EXCLUSIONS: &str = "except, other than, apart from, instead of, rather than, cant do, cant make, cant come, \
+const EXCLUSIONS: &str = "except, excluding, neither, never on, dont want, do not want, other than, apart from, instead of, rather than, cant do, cant make, cant come, \
     cannot do, cannot make, cannot come, cant on, im busy, i am busy, im away, i am away, im not free, im not available";
 /// After one of these, "but" is "except".
 const ANY: &str = "any anything anytime every whenever";
@@ -27,7 +27,7 @@ pub fn offered(words: &[Word]) -> Vec<Word> {
     while at < words.len() {
         let rest = &words[at..];
         let excepts = rest[0].is("but")
-            && kept.iter().rev().take(4).any(|word| word.is(ANY))
+            && offers_any(&kept)
             && words::after_leading(&rest[1..], "on, at, the, this, next")
                 .first()
                 .is_some_and(tells_when);
@@ -48,8 +48,25 @@ pub fn offered(words: &[Word]) -> Vec<Word> {
     kept
 }
 
+/// Whether the words on either side of a value rule it out.
+pub fn rules_out(before: &[Word], after: &[Word]) -> bool {
+    let lead_ins = before
+        .iter()
+        .rev()
+        .take_while(|word| word.is("the on at for"));
+    let before = &before[..before.len() - lead_ins.count()];
+    matches!(before, [rest @ .., last] if last.is("not nor never") || last.is("but") && offers_any(rest))
+        || words::ends_with(before, EXCLUSIONS)
+        || words::starts_with(after, "doesnt, wont, isnt, is no, does not").is_some()
+        || rejection(after).is_some()
+}
+
+fn offers_any(before: &[Word]) -> bool {
+    before.iter().rev().take(4).any(|word| word.is(ANY))
+}
+
 /// Whether the words give one value before an "or" and another after it.
-pub fn is_undecided(words: &[Word], read: impl Fn(&[Word]) -> Option<Found>) -> bool {
+pub(super) fn is_undecided(words: &[Word], read: impl Fn(&[Word]) -> Option<Found>) -> bool {
     let mut values = words
         .split(|word| word.is("or"))
         .filter_map(read)

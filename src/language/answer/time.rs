@@ -3,7 +3,7 @@
 use jiff::civil::Time;
 
 use super::words::{self, Word};
-use super::{Found, figures, offer};
+use super::{Found, bound, figures, offer};
 use crate::language::Ending;
 
 const DAY_MINUTES: i32 = 24 * 60;
@@ -17,11 +17,59 @@ pub fn read(words: &[Word], now: Time) -> Option<Found> {
     let alone = |words: &[Word]| settle(&[words.to_vec()], now);
     if attempts
         .last()
-        .is_some_and(|words| offer::is_undecided(words, alone))
+        .is_some_and(|words| offer::is_undecided(words, alone) || is_open(words))
     {
         return None;
     }
     settle(&attempts, now)
+}
+
+fn is_hour(word: &Word) -> bool {
+    word.is_figure() && !figures::is_ordinal(word) || word.is("noon midday midnight")
+}
+
+/// Whether the words give only a limit or a range: "after three", "two to four".
+fn is_open(words: &[Word]) -> bool {
+    const MARKS: &str =
+        "am, pm, a m, p m, oclock, o clock, ish, in the, morning, afternoon, evening";
+    let is_mark = |word: &Word| word.is("am pm a p m oclock o clock");
+    // "Ten to three" and "an hour before noon" are times, but "two thirty to four" is not.
+    let is_shift = |lead: &[Word]| match lead {
+        [.., unit] if unit.is("quarter half minute minutes min mins hour hours") => true,
+        [.., other, _] if is_hour(other) || other.is("from") => false,
+        [.., minutes] => {
+            is_hour(minutes) && minutes.text.parse::<u8>().is_ok_and(|count| count % 5 == 0)
+        }
+        [] => false,
+    };
+    let opens = |at: usize| {
+        let (before, word) = (&words[..at], &words[at]);
+        let length = words[at..].iter().take_while(|word| is_hour(word)).count();
+        let after = words::after_leading(&words[at + length.max(1)..], MARKS);
+        let (lead, link) = match before {
+            [lead @ .., link] => (lead, Some(link)),
+            [] => (before, None),
+        };
+        let is_shifted =
+            link.is_some_and(|link| link.is("before after to till til")) && is_shift(lead);
+        let ends_range = link.is_some_and(|link| link.is(bound::THROUGH))
+            && lead
+                .iter()
+                .rfind(|word| !is_mark(word))
+                .is_some_and(is_hour);
+        // The recogniser also writes 9:30 as "9-30".
+        let ends_dash = word.gap.contains(['-', '–'])
+            && link.is_some_and(|link| {
+                is_mark(link)
+                    || link.gap == ":"
+                    || is_hour(link) && link.gap != "-" && word.is("11 12")
+            });
+        ends_dash
+            || words::ends_with(before, "between, between the, between about")
+            || bound::of_moment(&[], after).is_some()
+            || !is_shifted && (ends_range || bound::of_moment(before, &[]).is_some())
+    };
+    (0..words.len()).any(|at| (is_hour(&words[at]) || words[at].is("half quarter")) && opens(at))
 }
 
 fn settle(attempts: &[Vec<Word>], now: Time) -> Option<Found> {
@@ -58,11 +106,7 @@ fn settle(attempts: &[Vec<Word>], now: Time) -> Option<Found> {
     };
     // With no minutes, such a word shows that they were misheard.
     let lacks_minutes = minutes == 0 && words::contains(words, "past, half, quarter");
-    // "After three" is a bound, which the caller may or may not take as the time.
-    let is_bound = minutes == 0
-        && words.windows(2).any(|pair| {
-            pair[0].is("before after between") && (pair[1].is_figure() || pair[1].is("noon midday"))
-        });
+    let is_bound = (0..words.len()).any(|at| is_hour(&words[at]) && bound::may_limit(&words[..at]));
     Some(found(hour * 60 + minutes, ending).guessed_if(guessed || lacks_minutes || is_bound))
 }
 

@@ -86,6 +86,11 @@ pub fn contains(words: &[Word], phrases: &str) -> bool {
     (0..words.len()).any(|at| starts_with(&words[at..], phrases).is_some())
 }
 
+/// Whether the words end with one of the comma-separated `phrases`.
+pub fn ends_with(words: &[Word], phrases: &str) -> bool {
+    (0..words.len()).any(|at| starts_with(&words[at..], phrases) == Some(words.len() - at))
+}
+
 /// What is left after any number of the comma-separated `phrases` and fillers at the start.
 pub fn after_leading<'a>(mut words: &'a [Word], phrases: &str) -> &'a [Word] {
     while let Some(first) = words.first() {
@@ -118,12 +123,16 @@ pub fn attempts(words: &[Word]) -> Vec<Vec<Word>> {
         at += if let Some(length) = starts_with(rest, CORRECTIONS) {
             attempts.push(Vec::new());
             length
+        } else if starts_with(rest, "not until, not till, not before, not after").is_some() {
+            // What follows is a limit, and is not denied.
+            1
         } else if rest[0].is("not") {
             let resumes = |word: &Word| {
                 word.starts_clause() || word.is("but its next since until till before after")
             };
-            // With no mark to end it, an opening "not" denies one word: "not Monday Tuesday".
-            let unmarked = if at == 0 && rest.len() == 3 {
+            // With no mark to end it, "not Monday Tuesday" denies one day. "Not on Monday" offers none.
+            let is_day = |word: &Word| word.text.ends_with("day") || word.is("tomorrow");
+            let unmarked = if rest.len() == 3 && rest[1..].iter().all(is_day) {
                 2
             } else {
                 rest.len()

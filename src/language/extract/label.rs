@@ -2,6 +2,7 @@
 
 use super::{Field, Turn, whose};
 use crate::language::Kind;
+use crate::language::answer::bound::Bound;
 use crate::language::answer::words::{self, Word};
 use crate::language::knowledge::terms::terms;
 
@@ -60,6 +61,8 @@ pub struct Label<'a> {
     /// The field's own, or for plain text the kind that its name implies.
     pub kind: Kind,
     pub role: Option<Role>,
+    /// Set if it asks for a limit, as a deadline does.
+    pub bound: Option<Bound>,
     /// The words of its name.
     pub name: Vec<Word>,
     /// The stems that tell it from other fields: those of its name, then of its description.
@@ -78,7 +81,16 @@ impl<'a> Label<'a> {
         let general = terms(GENERAL);
         let mut own = terms(&format!("{} {}", words::written(&name), field.description));
         own.retain(|term| !general.contains(term));
+        let says =
+            |phrases| words::contains(&name, phrases) || words::contains(&description, phrases);
+        let bounds = [
+            ("earliest, not before", Bound::Least),
+            ("latest, deadline, due, needed by, need by", Bound::Most),
+        ];
         Label {
+            bound: bounds
+                .into_iter()
+                .find_map(|(names, bound)| says(names).then_some(bound)),
             role: role(&name, kind).or_else(|| role(&description, kind)),
             terms: own,
             field,

@@ -95,6 +95,44 @@ fn what_the_call_does_not_hold_is_empty() {
 }
 
 #[test]
+fn a_limit_a_range_or_a_choice_fills_only_a_field_that_asks_for_it() {
+    for turn in [
+        ("", "not before three"),
+        ("", "Any time after 3 pm"),
+        ("", "no later than 4:30"),
+        ("", "3 pm at the earliest"),
+        ("", "I need it by Friday"),
+        ("What time?", "between two and four"),
+        ("", "from 2 to 4 pm"),
+        ("", "2pm-4pm"),
+        ("", "at two or three"),
+        ("", "Monday or Tuesday"),
+        ("", "Monday through Wednesday"),
+        ("", "any day but Friday"),
+        ("", "neither Monday nor Tuesday"),
+        ("", "some time after the 15th"),
+        ("", "a table for four or five people"),
+        ("", "at least six people"),
+        ("How many people?", "me and my two sisters"),
+        ("How many people?", "three people and myself"),
+    ] {
+        assert_eq!(values(&BOOKING, &[turn]), ["-"; 4], "{turn:?}");
+    }
+    assert_eq!(
+        values(
+            &BOOKING,
+            &[("", "Move it from Monday to Friday, after 3 pm")]
+        ),
+        ["2027-01-08", "-", "-", "-"]
+    );
+    let fields = [("earliest_time", Kind::Time), ("deadline", Kind::Date)];
+    assert_eq!(
+        values(&fields, &[("", "Not before 3 pm, and I need it by Friday")]),
+        ["15:00", "2027-01-08"]
+    );
+}
+
+#[test]
 fn what_is_another_persons_or_another_occasions_fills_nothing() {
     let fields = [
         ("name", Kind::Name),

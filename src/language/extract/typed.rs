@@ -2,6 +2,8 @@
 
 use super::label::{Label, Role, role};
 use super::{Turn, spans, whose};
+use crate::language::answer::bound;
+use crate::language::answer::offer;
 use crate::language::answer::words::{self, Word};
 use crate::language::{Expect, Heard, Kind};
 
@@ -9,6 +11,19 @@ use crate::language::{Expect, Heard, Kind};
 const REACH: usize = 5;
 /// What a count of people may be followed by, when nothing says what is counted.
 const AFTER_COUNT: &str = "at on in for please and with this next tomorrow today tonight from under to is if around instead outside inside outdoors indoors total altogether i we then";
+
+/// With one of these, "from Monday to Friday" is no range.
+const CHANGES: &str = "change, changed, changing, move, moved, moving, switch, push, pushed, reschedule, rescheduled, \
+    amend, modify, update, increase, reduce";
+
+/// How a mention is tied to the one beside it.
+#[derive(Clone, Copy, PartialEq)]
+enum Tie {
+    /// "Monday or Tuesday".
+    Choice,
+    /// The start or the end of a range.
+    Range(Role),
+}
 
 /// One thing that the caller said, with the words around it.
 struct Mention<'a> {
@@ -19,6 +34,9 @@ struct Mention<'a> {
     /// All of its clause that comes before it.
     clause: Vec<Word>,
     after: Vec<Word>,
+    /// All of its clause that comes after it, up to the next mention.
+    rest: Vec<Word>,
+    tie: Option<Tie>,
 }
 
 /// A value or none for each field. One mention fills one field, and a later one corrects an earlier.
@@ -69,23 +87,61 @@ fn mentions<'a>(turn: &'a Turn<'a>) -> Vec<Mention<'a>> {
             .max(range.end);
         let mut before = words::split(&turn.text[from..range.start]);
         before.drain(..before.len().saturating_sub(REACH));
-        let after = words::split(&turn.text[range.end..to]).into_iter();
+        let mut rest = words::split(&turn.text[range.end..to]);
+        rest.truncate(
+            rest.iter()
+                .position(Word::starts_clause)
+                .unwrap_or(rest.len()),
+        );
         Mention {
             turn,
             kind: spans[at].kind,
             text: &turn.text[range.clone()],
             clause: clause_before(&turn.text[..range.start]),
             before,
-            after: after
-                .take_while(|word| !word.starts_clause())
-                .take(2)
-                .collect(),
+            after: rest.iter().take(2).cloned().collect(),
+            rest,
+            tie: None,
         }
     };
-    (0..spans.len())
-        .map(mention)
-        .filter(|mention| !mention.is_denied())
-        .collect()
+    let mut all: Vec<Mention> = (0..spans.len()).map(mention).collect();
+    let is_change = words::contains(&turn.words, CHANGES);
+    for at in 1..all.len() {
+        let gap = turn
+            .text
+            .get(spans[at - 1].range.end..spans[at].range.start);
+        if let Some(ties) = ties(&all[at - 1], gap.unwrap_or_default(), &all[at], is_change) {
+            all[at - 1].tie.get_or_insert(ties[0]);
+            all[at].tie = Some(ties[1]);
+        }
+    }
+    all.retain(|mention| !offer::rules_out(&mention.before, &mention.rest));
+    all
+}
+
+/// What the text between two mentions makes of them.
+fn ties(first: &Mention, gap: &str, second: &Mention, is_change: bool) -> Option<[Tie; 2]> {
+    let kinds = [first.kind, second.kind];
+    if kinds
+        .iter()
+        .any(|kind| matches!(kind, Kind::Phone | Kind::Email))
+        || (first.kind != second.kind && !kinds.contains(&Kind::Number))
+    {
+        return None;
+    }
+    let range = [Role::Start, Role::End].map(Tie::Range);
+    let mut links = words::split(gap);
+    links.retain(|word| !word.is(bound::LEAD_INS));
+    match &links[..] {
+        [] if gap.contains(['-', '–']) && !gap.contains(' ') => Some(range),
+        [link] if link.is("or") => Some([Tie::Choice; 2]),
+        [link] if link.is(bound::THROUGH) && !is_change => Some(range),
+        // "Arriving between two and four" gives no time of leaving.
+        [link] if link.is("and") && first.follows("between") => {
+            Some(role(&first.before, Kind::Date).map_or(range, |_| [Tie::Choice; 2]))
+        }
+        _ => None,
+    }
 }
 
 fn clause_before(text: &str) -> Vec<Word> {
@@ -102,18 +158,6 @@ impl Mention<'_> {
     fn follows(&self, list: &str) -> bool {
         let mut before = self.before.iter().rev().skip_while(|word| word.is("the a"));
         before.next().is_some_and(|word| word.is(list))
-    }
-
-    fn is_denied(&self) -> bool {
-        let mut before = self.before.clone();
-        while before.pop_if(|word| word.is("the on at for")).is_some() {}
-        let last = &before[before.len().saturating_sub(2)..];
-        last.last().is_some_and(|word| word.is("not except"))
-            || words::contains(
-                last,
-                "instead of, rather than, cant do, cant make, cannot do",
-            )
-            || words::starts_with(&self.after, "doesnt, wont, isnt, is no, does not").is_some()
     }
 
     fn corrects(&self) -> bool {
@@ -140,7 +184,10 @@ impl Mention<'_> {
                     && (asked || !words::contains(&self.turn.asked, other))
             }
             (Kind::Digits, Kind::Number | Kind::Phone) => asked || named > 0,
-            (Kind::Time | Kind::Date, Kind::Number) => asked && is_bare && !self.follows("for of"),
+            (Kind::Time | Kind::Date, Kind::Number) => {
+                asked && is_bare && !self.follows("for of") && !self.is_open_for(label)
+            }
+            (Kind::Number, Kind::Number) if self.tie.is_some() || self.limits_quantity() => false,
             (Kind::Number, Kind::Number) => {
                 let counts = role(&self.after, Kind::Number);
                 let is_party = is_bare
@@ -151,7 +198,8 @@ impl Mention<'_> {
                         ));
                 // "Two adults and a child" and "me and three others" state no total, and none is worked out.
                 let is_part = self.follows("add adding plus another remove")
-                    || self.follows("and") && words::contains(&self.before, "me, myself")
+                    || words::contains(&self.before, "me and, myself and, myself with")
+                    || words::contains(&self.rest, "and me, and myself, plus me, plus myself")
                     || words::contains(&self.after, "other, others, more, extra, plus")
                     || counts != Some(Role::People)
                         && counts.is_some()
@@ -176,8 +224,32 @@ impl Mention<'_> {
         belongs.then_some(1 + named.min(1) + usize::from(asked))
     }
 
+    fn limits_quantity(&self) -> bool {
+        bound::limits_quantity(&self.before, &self.rest) && !self.follows("to")
+    }
+
+    /// Whether it is only a limit, a choice or one end of a range, and the field asks for no such thing.
+    fn is_open_for(&self, label: &Label) -> bool {
+        let limit = bound::of_moment(&self.before, &self.rest);
+        match self.tie {
+            Some(Tie::Choice) => true,
+            Some(Tie::Range(end)) => label.role != Some(end),
+            None if limit.is_some() => label.bound != limit,
+            None => {
+                self.follows("by until till between")
+                    && label.role.is_none()
+                    && label.bound.is_none()
+            }
+        }
+    }
+
     fn moment_fit(&self, label: &Label, asked: bool) -> Option<usize> {
-        let said = if self.follows("to until till through") {
+        if self.is_open_for(label) {
+            return None;
+        }
+        let said = if let Some(Tie::Range(end)) = self.tie {
+            Some(end)
+        } else if self.follows("to until till through") {
             Some(Role::End)
         } else if self.follows("from between") {
             Some(Role::Start)

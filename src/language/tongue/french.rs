@@ -49,6 +49,9 @@ quarter: quart, le quart, un quart
 oclock: heure, heures, h
 minutes: minute, minutes
 morning: matin
+before: avant
+after: apres
+between: entre
 afternoon: apres midi, lapres midi
 evening: soir
 night: nuit

@@ -50,6 +50,9 @@ quarter: viertel
 quarter before: dreiviertel, drei viertel
 before: vor
 after: nach
+between: zwischen
+until: bis
+or: oder
 oclock: uhr
 minutes: minute, minuten
 morning: morgens, am morgen, fruh, vormittag, vormittags

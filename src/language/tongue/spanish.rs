@@ -46,7 +46,11 @@ a dozen: una docena
 half a dozen: media docena
 and a half: y media, y medio
 quarter: cuarto, un cuarto
-before: para las, para la, antes de
+to: para las, para la
+before: antes de, antes del
+after: despues de, despues del
+between: entre
+or: o
 oclock: horas, hora, h, en punto
 minutes: minuto, minutos
 am: am, a m

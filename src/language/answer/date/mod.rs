@@ -8,7 +8,7 @@ use jiff::ToSpan;
 use jiff::civil::{Date, Weekday};
 
 use super::words::{self, Word};
-use super::{Found, figures, offer};
+use super::{Found, bound, figures, offer};
 use crate::language::{Ending, Expect, Prefer};
 
 const MONTHS: [&str; 12] = [
@@ -73,7 +73,10 @@ pub fn read(words: &[Word], expect: &Expect) -> Option<Found> {
         // No part of "Friday or Monday" or "after the 15th" is the answer, nor is what it corrects.
         let is_qualified =
             placed::bound(&attempt).is_some() || placed::in_month(&attempt, expect).is_some();
-        if offer::is_undecided(&attempt, parse) || (is_qualified && parse(&attempt).is_none()) {
+        if offer::is_undecided(&attempt, parse)
+            || placed::is_open(&attempt)
+            || (is_qualified && parse(&attempt).is_none())
+        {
             (settled, found) = (Vec::new(), None);
             continue;
         }
@@ -87,6 +90,7 @@ pub fn read(words: &[Word], expect: &Expect) -> Option<Found> {
                 .map(|found| found.guessed_if(true))
         };
         if let Some(date) = parse(&attempt).or_else(salvaged) {
+            let date = date.guessed_if(placed::may_limit(&attempt));
             (settled, found) = (attempt, Some(date));
         }
     }
@@ -242,6 +246,24 @@ fn without_times(words: &[Word]) -> Vec<Word> {
                 .get(at + 1)
                 .is_some_and(|next| next.is_figure() && next.text.len() == 4)
     };
+    // Beside a named day, "from 2 to 4" and "after ten fifteen" are hours.
+    let names_day = words
+        .iter()
+        .all(|word| month(word).is_none() && word.gap != "/")
+        && words
+            .iter()
+            .any(|word| weekday(word).is_some() || word.is("today tomorrow"));
+    let is_hours = |at: usize| {
+        let lead = words[..at].iter().rfind(|word| !word.is_figure());
+        let next = words[at..].iter().find(|word| !word.is_figure());
+        names_day
+            && !next.is_some_and(|word| word.is("day days week weeks month months year years"))
+            && (lead.is_some_and(|word| word.is("at around after before from between and or"))
+                || lead
+                    .into_iter()
+                    .chain(next)
+                    .any(|word| word.is(bound::THROUGH)))
+    };
     let is_other = |at: usize| {
         let follows = |list| at > 0 && words[at - 1].is(list);
         let precedes = |phrases| words::starts_with(&words[at + 1..], phrases).is_some();
@@ -249,6 +271,7 @@ fn without_times(words: &[Word]) -> Vec<Word> {
             && !figures::is_ordinal(&words[at])
             && (is_colon(at)
                 || is_colon(at + 1)
+                || is_hours(at)
                 || follows("at past")
                 || precedes(
                     "am, pm, a m, p m, oclock, o clock, past, people, guests, adults, nights, of us",

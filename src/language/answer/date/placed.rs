@@ -4,6 +4,7 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 
 use super::{month, weekday};
+use crate::language::answer::bound::{self, LEAD_INS, THROUGH};
 use crate::language::answer::figures;
 use crate::language::answer::words::{self, Word};
 use crate::language::{Expect, Prefer};
@@ -66,23 +67,66 @@ pub fn in_month(words: &[Word], expect: &Expect) -> Option<Option<Date>> {
     })
 }
 
+/// Whether the words start with a day, and not with a time or a count.
+fn starts_date(words: &[Word]) -> bool {
+    let Some((first, rest)) = words.split_first() else {
+        return false;
+    };
+    let goes_on = |next: &Word| month(next).is_some() || next.gap == "/";
+    figures::is_ordinal(first)
+        || weekday(first).is_some()
+        || month(first).is_some()
+        || first.is("today tomorrow yesterday easter thanksgiving")
+        || (first.is_figure() && rest.first().is_some_and(goes_on))
+}
+
 /// Where a "before" or an "after" leads to a date. In "Friday after 3" it leads to a time.
 pub fn bound(words: &[Word]) -> Option<usize> {
     (0..words.len())
         .filter(|at| words[*at].is("before after"))
         .find(|at| {
-            let rest = words::after_leading(&words[at + 1..], "the, this, next");
-            let Some(first) = rest.first().filter(|_| !words[at + 1].starts_clause()) else {
-                return false;
-            };
-            let follows = |list| words[..*at].last().is_some_and(|word| word.is(list));
-            let is_date = figures::is_ordinal(first)
-                || weekday(first).is_some()
-                || month(first).is_some()
-                || (first.is_figure() && rest.get(1).and_then(month).is_some())
-                || first.is("today easter thanksgiving")
-                || (first.is("tomorrow yesterday") && !follows("day"));
-            // "On or after the 15th" allows the day itself.
-            is_date && !follows("or")
+            let (before, after) = (&words[..*at], &words[at + 1..]);
+            let rest = words::after_leading(after, "the, this, next");
+            let names_day = words::starts_with(rest, "tomorrow, yesterday").is_some()
+                && words::ends_with(before, "day")
+                && !words::ends_with(before, "any day, some day");
+            starts_date(rest) && !after[0].starts_clause() && !names_day
         })
+}
+
+/// Whether the words give a range, or a limit that [`bound`] does not: "Monday to Friday", "the 15th or later".
+pub fn is_open(words: &[Word]) -> bool {
+    let ends_date = |words: &[Word]| match words {
+        [.., name, day] if month(name).is_some() && day.is_figure() => true,
+        [.., last] => starts_date(std::slice::from_ref(last)) || last.gap == "/",
+        [] => false,
+    };
+    (1..words.len()).any(|at| {
+        let (before, rest) = words.split_at(at);
+        let (last, word) = (&before[at - 1], &rest[0]);
+        let lead_ins = rest[1..].iter().take_while(|word| word.is(LEAD_INS));
+        let end = &rest[1 + lead_ins.count()..];
+        // "March 3 to 5", where a year would have more figures.
+        let is_day =
+            |end: &Word| end.is_figure() && end.text.parse().is_ok_and(|day: u8| day <= 31);
+        let is_linked = word.is(THROUGH) && matches!(end, [end] if is_day(end))
+            || (word.is(THROUGH) || word.is("and")) && starts_date(end);
+        let is_dashed = word.gap.contains(['-', '–'])
+            && (figures::is_ordinal(word) && last.is_figure()
+                || weekday(word).and(weekday(last)).is_some());
+        let is_compared = !words::contains(before, "before, after")
+            && starts_date(rest)
+            && bound::of_moment(before, &[]).is_some();
+        is_compared
+            || is_dashed
+            || (last.is("between") && starts_date(words::after_leading(rest, "the, now and")))
+            || ends_date(before) && (is_linked || bound::of_moment(&[], rest).is_some())
+    })
+}
+
+/// Whether a "by" or an "until" leads to the date.
+pub fn may_limit(words: &[Word]) -> bool {
+    let first = (0..words.len()).find(|at| starts_date(&words[*at..]));
+    // "A week from Friday" is exact.
+    first.is_some_and(|at| bound::may_limit(&words[..at]) && !words::contains(words, "from"))
 }

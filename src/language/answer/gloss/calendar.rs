@@ -13,7 +13,7 @@ static CLOCK: LazyLock<[Regex; 4]> = LazyLock::new(|| {
         "(?<hour>[0-9]{1,2}|noon|midnight)",
         "(?<minutes>[0-9]{1,2}|quarter|a half)",
     );
-    let lead = format!("{minutes}(?: minutes)? (?<link>before|after)");
+    let lead = format!("{minutes}(?: minutes)? (?<link>before|to|after)");
     [
         format!("(?:{lead} )?(?<short>halfway) {hour}(?: oclock)?"),
         format!("(?:{lead}|(?<short>quarter)) {hour}(?: oclock)?"),
@@ -58,7 +58,7 @@ fn time(found: &Captures) -> Option<String> {
         "quarter" => 45,
         _ => 0,
     };
-    let sign = if matches!(part("link"), "before" | "minus") {
+    let sign = if matches!(part("link"), "before" | "to" | "minus") {
         -1
     } else {
         1

@@ -1,0 +1,58 @@
+//! The words that make a day, a time or a number only a limit, or one end of a range.
+
+use super::words::{self, Word};
+
+/// What joins the two ends of a range.
+pub const THROUGH: &str = "to till til until through thru";
+/// What may stand between such words and their value.
+pub const LEAD_INS: &str = "the a this next on at about around like say maybe";
+
+/// The side from which a value limits what the caller means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    Least,
+    Most,
+}
+
+/// The limit that the words on either side make of a day or a time.
+pub fn of_moment(before: &[Word], after: &[Word]) -> Option<Bound> {
+    let is = |leads, trails| is_marked(before, leads, after, trails);
+    if is(
+        "not before, no earlier than, not earlier than, no sooner than, not sooner than",
+        "",
+    ) {
+        Some(Bound::Least)
+    } else if is(
+        "before, earlier than, sooner than, prior to, not after, no later than, not later than",
+        "or earlier, or before, or sooner, at the latest, at latest",
+    ) {
+        Some(Bound::Most)
+    } else {
+        is(
+            "after, later than, time past, anytime past, anything past",
+            "or later, or after, and later, onward, onwards, at the earliest, at earliest",
+        )
+        .then_some(Bound::Least)
+    }
+}
+
+/// Whether the words on either side make a quantity only a limit.
+pub fn limits_quantity(before: &[Word], after: &[Word]) -> bool {
+    is_marked(
+        before,
+        "more than, less than, fewer than, at least, at most, up to, over, under, between",
+        after,
+        "or more, or less, or fewer, at least, at most, at the most",
+    )
+}
+
+/// Whether a "by", "until" or "from" leads to the value. It is exact only if the question asked for that limit.
+pub fn may_limit(before: &[Word]) -> bool {
+    is_marked(before, "by, until, till, til, from", &[], "")
+}
+
+fn is_marked(before: &[Word], leads: &str, after: &[Word], trails: &str) -> bool {
+    let lead_ins = before.iter().rev().take_while(|word| word.is(LEAD_INS));
+    words::ends_with(&before[..before.len() - lead_ins.count()], leads)
+        || words::starts_with(after, trails).is_some()
+}
