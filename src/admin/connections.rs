@@ -60,6 +60,9 @@ impl Command {
                 secret_file,
                 mut service,
             } => {
+                if data.access() < Access::Shell {
+                    keeps_ca_file(&name, &service, data)?;
+                }
                 anchor(&mut service)?;
                 connect::check_service(&service)?;
                 let secret = secret(&service, secret_file.as_deref(), data, console)?;
@@ -81,6 +84,23 @@ impl Command {
         }
         Ok(())
     }
+}
+
+/// The file is one of the box's own, so a console may keep the one that a connection has, and name no other.
+fn keeps_ca_file(name: &str, service: &Service, data: &Data) -> anyhow::Result<()> {
+    let ca_file = |service: &Service| match service {
+        Service::Email(smtp) => smtp.ca_file.clone(),
+        _ => None,
+    };
+    let (given, saved) = (ca_file(service), data.read()?.connections()?);
+    anyhow::ensure!(
+        given.is_none()
+            || saved
+                .iter()
+                .any(|it| it.name == name && ca_file(&it.service) == given),
+        "--ca-file names a file on the box, so give it in the box's own shell"
+    );
+    Ok(())
 }
 
 /// The daemon runs in another folder, so paths are stored whole.
