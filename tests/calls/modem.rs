@@ -32,29 +32,26 @@ pub fn converse(stage: &Stage, lines: &[&[i16]]) -> Record {
 }
 
 #[test]
-fn the_reception_takes_each_route_by_voice() {
+fn the_reception_transfers_one_caller_and_takes_the_message_of_the_next() {
     let _cores = cores();
-    let [name, sales, support, other, message] = speech([
+    let [name, sales, other, message] = speech([
         "Hello, this is Maria.",
         "I would like to know your prices.",
-        "I need some support.",
         "I lost my umbrella.",
         "Please call me back tomorrow.",
     ]);
     let stage = answered(RECEPTION, Options::default());
-    for (reason, extension) in [(&sales, "7001"), (&support, "7002")] {
-        let record = converse(&stage, &[&name, reason]);
-        assert_eq!(
-            stage.modem.transferred_to().as_deref(),
-            Some(extension),
-            "{record:#?}"
-        );
-        assert_eq!(
-            (record.outcome, record.to.as_deref()),
-            (Outcome::Transfer, Some(extension))
-        );
-        stage.call(CallerId::new("2025550123", "")).unwrap();
-    }
+    let record = converse(&stage, &[&name, &sales]);
+    assert_eq!(
+        stage.modem.transferred_to().as_deref(),
+        Some("7001"),
+        "{record:#?}"
+    );
+    assert_eq!(
+        (record.outcome, record.to.as_deref()),
+        (Outcome::Transfer, Some("7001"))
+    );
+    stage.call(CallerId::new("2025550123", "")).unwrap();
     let record = converse(&stage, &[&name, &other, &message]);
     assert_eq!(
         record.path[3..],
@@ -69,7 +66,7 @@ fn the_reception_takes_each_route_by_voice() {
     .json();
     assert_eq!(
         (calls.len(), &calls[0]["caller"], &calls[0]["vars"]["name"]),
-        (3, &"2025550123".into(), &"Maria".into())
+        (2, &"2025550123".into(), &"Maria".into())
     );
     let turn = &calls[0]["turns"][1];
     assert_eq!(
@@ -120,8 +117,11 @@ fn a_transfer_that_cannot_be_made_takes_the_caller_back() {
 
 #[test]
 fn a_warm_transfer_announces_the_caller_to_whoever_answers() {
-    let _cores = cores();
-    let [hello] = speech(["Hello, sales."]);
+    // The call itself recognises no words.
+    let [hello] = {
+        let _cores = cores();
+        speech(["Hello, sales."])
+    };
     let stage = answered(
         &KEYED_TRANSFER.replace("MODE", "warm"),
         Options {

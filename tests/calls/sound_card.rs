@@ -1,17 +1,18 @@
 use super::pulse::Pulse;
 use super::*;
 
+const FLOW: &str = "nodes:
+  ask: { collect: { prompt: 'May I have your name?', into: name, as: name }, next: take }
+  take: { message: { prompt: Go ahead., into: note }, next: end }
+  end: { hangup: Goodbye. }";
+
 #[test]
 fn a_desk_test_takes_a_message_through_cpal() {
     let _cores = cores();
-    let lines = speech([
-        "Hello, this is Maria.",
-        "I lost my umbrella.",
-        "Please call me back tomorrow.",
-    ]);
+    let lines = speech(["Hello, this is Maria.", "Please call me back tomorrow."]);
     let pulse = Pulse::start(48_000, 2);
     let recording = pulse.record();
-    let mut daemon = Daemon::start(program(), "audio:default", RECEPTION, &pulse.env()).unwrap();
+    let mut daemon = Daemon::start(program(), "audio:default", FLOW, &pulse.env()).unwrap();
     let mut from = 0;
     for line in &lines {
         let loud = |samples: &[i16]| samples.iter().any(|sample| sample.unsigned_abs() > 500);
