@@ -1,34 +1,28 @@
-//! The dialogue of one question: asking, asking again, and reading back.
+//! Putting a question, and what is listened for while it stands.
 
 use std::sync::Arc;
 
 use super::branch::Ahead;
-use super::consult::{Purpose, typed};
-use super::{Answer, Company, Done, Question, Source, State, Step, Walk};
-use crate::flow::node::{Exit, Verb};
+use super::{Done, Question, Source, State, Step, Walk};
+use crate::flow::node::Exit;
 use crate::flow::phrases::Phrase;
 use crate::flow::scalars::Name;
 use crate::flow::template::{TemplateError, Text};
-use crate::flow::vars::{Taint, Var, text_of};
+use crate::flow::vars::text_of;
 use crate::flow::verbs::{Collect, Input};
-use crate::language::knowledge::{Answers, Inquiry};
-use crate::language::{Ending, Expect, Kind, Reading, fold, is_question};
+use crate::language::{Expect, Kind};
 
 const TIMEOUT_MS: u64 = 5_000;
 const RETRIES: u32 = 2;
-pub(super) const HEDGES: &[&str] = &[
-    "but", "almost", "nearly", "except", "actually", "instead", "close", "though", "better",
-    "rather",
-];
 
 #[derive(Clone)]
 pub(super) struct Asking {
-    collect: Arc<Collect>,
-    aim: Aim,
-    question: Question,
-    failures: u32,
+    pub collect: Arc<Collect>,
+    pub aim: Aim,
+    pub question: Question,
+    pub failures: u32,
     /// The value that is being read back.
-    held: Option<Held>,
+    pub held: Option<Held>,
 }
 
 /// What a question is for.
@@ -43,9 +37,9 @@ pub(super) enum Aim {
 }
 
 #[derive(Clone)]
-struct Held {
-    value: String,
-    words: Option<String>,
+pub(super) struct Held {
+    pub value: String,
+    pub words: Option<String>,
 }
 
 impl Asking {
@@ -224,248 +218,8 @@ impl Walk {
         Ok(())
     }
 
-    /// Takes the caller's answer, and says how finished it sounds.
-    pub fn answer(&mut self, answer: &Answer) -> Ending {
-        if let Some(ending) = self.obey(answer) {
-            return ending;
-        }
-        self.listened();
-        self.missed = false;
-        match answer {
-            Answer::Silence => self.heard_nothing(),
-            _ => self.company = Company::Heard,
-        }
-        self.last_keys = match (answer, &self.state) {
-            (_, State::Asking(asking)) if asking.collect.secret => None,
-            (_, State::Asking(asking)) if asking.held.is_some() => self.last_keys.take(),
-            (Answer::Keys(keys), State::Asking(_) | State::Seeking(_)) => {
-                Some(keys.replace('#', ""))
-            }
-            _ => None,
-        };
-        let mut ending = Ending::Whole;
-        let asking = match self.state.clone() {
-            State::Asking(asking) => asking,
-            State::Seeking(seeking) => {
-                self.attempt(|walk| walk.sought(*seeking, answer).map(|found| ending = found));
-                return ending;
-            }
-            State::Screening { tries } => {
-                self.screened(tries, answer);
-                return answer.words().map_or(ending, |_| Ending::Open);
-            }
-            _ => return ending,
-        };
-        let open_to_asides =
-            self.flow.answer_anytime && !asking.collect.secret && !self.flow.is_hidden(self.node);
-        if let Answer::Words(heard) = answer
-            && open_to_asides
-            && is_question(&self.language().gloss(&heard.text))
-        {
-            self.search(
-                Inquiry::new(&heard.text),
-                Purpose::Aside(asking, answer.clone()),
-            );
-            return self.expect(Kind::Text).read(heard).ending;
-        }
-        self.attempt(|walk| {
-            walk.weigh_answer(*asking, answer)
-                .map(|found| ending = found)
-        });
-        ending
-    }
-
-    /// Answers a question of the caller's, and asks again.
-    pub(super) fn answer_aside(&mut self, asking: Asking, answer: &Answer, found: Answers) -> Done {
-        self.note_words(answer.words());
-        self.speak_answers(found, false);
-        self.put(&asking, Source::Fixed)?;
-        self.listen(asking);
-        Ok(())
-    }
-
-    pub(super) fn weigh_answer(
-        &mut self,
-        asking: Asking,
-        answer: &Answer,
-    ) -> Result<Ending, TemplateError> {
-        let reading = asking.current().read(answer);
-        let ending = reading.ending;
-        let Some(held) = asking.held.clone() else {
-            return self.weigh(asking, answer, reading).map(|()| ending);
-        };
-        // "No, it's 555 0124" holds a new answer, and so does the number said again.
-        let correctable = matches!(answer, Answer::Words(_))
-            && !matches!(
-                asking.collect.kind,
-                Kind::Text | Kind::Name | Kind::Spelling | Kind::YesNo
-            );
-        let again =
-            Some(asking.question.read(answer)).filter(|again| correctable && again.value.is_some());
-        // "Yes, but it ends in 24" and "almost right" confirm nothing.
-        let words = fold(&answer.words().unwrap_or_default());
-        let hedged = words.split(|c: char| !c.is_alphanumeric()).any(|word| {
-            HEDGES.contains(&word) || (again.is_none() && word.contains(char::is_numeric))
-        });
-        match (reading.value.as_deref(), again) {
-            (_, Some(again)) if again.value.as_ref() != Some(&held.value) => {
-                let ending = again.ending;
-                return self
-                    .weigh(
-                        Asking {
-                            held: None,
-                            ..asking
-                        },
-                        answer,
-                        again,
-                    )
-                    .map(|()| ending);
-            }
-            (None, Some(_)) if !hedged => self.accept(&asking, held)?,
-            (Some("yes"), _) if !hedged => self.accept(&asking, held)?,
-            (Some(_), _) => self.retry(
-                Asking {
-                    held: None,
-                    ..asking
-                },
-                Phrase::TryAgain,
-            )?,
-            (None, _) => self.retry(asking, apology(answer))?,
-        }
-        Ok(ending)
-    }
-
-    fn weigh(&mut self, asking: Asking, answer: &Answer, reading: Reading) -> Done {
-        let Collect {
-            secret,
-            confirm,
-            kind,
-            ..
-        } = *asking.collect;
-        // A secret cannot be read back, and "I heard no, is that right?" has no clear answer.
-        let doubtful = !reading.sure && confirm.is_none() && (secret || kind == Kind::YesNo);
-        let Some(value) = reading.value.filter(|_| !doubtful) else {
-            return self.retry(asking, apology(answer));
-        };
-        let held = Held {
-            value,
-            words: answer.words().filter(|_| !secret),
-        };
-        if !confirm.unwrap_or(!reading.sure) {
-            return self.accept(&asking, held);
-        }
-        let asking = Asking {
-            held: Some(held),
-            ..asking
-        };
-        let source = if confirm.is_some() {
-            Source::Fixed
-        } else {
-            Source::Retry
-        };
-        self.put(&asking, source)?;
-        if !asking.question.speech {
-            self.phrase(Phrase::YesOrNoKeys, source);
-        }
-        self.listen(asking);
-        Ok(())
-    }
-
-    fn accept(&mut self, asking: &Asking, held: Held) -> Done {
-        self.fell_back = false;
-        match (asking.aim, &self.current().verb) {
-            (Aim::Which(pair), _) => return self.chose(pair, &held.value, held.words),
-            (Aim::Presence, Verb::Transfer(transfer)) => return self.transfer(transfer),
-            (Aim::Consent, _) if held.value == "yes" => self.set_recording(true, Exit::Next),
-            (Aim::Consent, _) => self.set_recording(false, Exit::Refused),
-            _ => {
-                let Collect {
-                    into, kind, secret, ..
-                } = &*asking.collect;
-                self.note_words(held.words);
-                self.keep(
-                    into,
-                    Var::new(
-                        typed(held.value, *kind),
-                        Taint {
-                            secret: *secret,
-                            ..Taint::CALLER
-                        },
-                    ),
-                );
-                self.leave(Exit::Next);
-            }
-        }
-        Ok(())
-    }
-
-    fn give_up_asking(&mut self, asking: &Asking, apology: Phrase) -> Done {
-        self.missed = true;
-        match (asking.aim, &self.current().verb) {
-            (Aim::Which(_), _) => return self.branch(Some(None)),
-            (Aim::Presence, Verb::Transfer(transfer)) if self.company == Company::Heard => {
-                return self.transfer(transfer);
-            }
-            (Aim::Presence, _) => self.end(Some(Phrase::Goodbye)),
-            (Aim::Consent, _) => self.set_recording(false, Exit::Refused),
-            (Aim::Variable, _) => {
-                // An answer left from an earlier visit would pass for this one.
-                self.vars.unset(&asking.collect.into.0);
-                self.note_words(None);
-                self.leave(if apology == Phrase::NoInput {
-                    Exit::NoInput
-                } else {
-                    Exit::NoMatch
-                });
-            }
-        }
-        Ok(())
-    }
-
-    fn retry(&mut self, mut asking: Asking, apology: Phrase) -> Done {
-        asking.failures += 1;
-        let Question {
-            speech,
-            keys,
-            expect,
-            ..
-        } = asking.current();
-        let deaf = apology == Phrase::Deaf;
-        let retries = self.retries(asking.collect.retries);
-        if asking.failures > retries || (deaf && !keys && asking.failures > 1) {
-            return self.give_up_asking(&asking, apology);
-        }
-        self.phrase(
-            if deaf && !keys {
-                Phrase::NoMatch
-            } else {
-                apology
-            },
-            Source::Retry,
-        );
-        if !self.put(&asking, Source::Retry)? && !matches!(apology, Phrase::TryAgain | Phrase::Deaf)
-        {
-            self.phrase(Phrase::SayAgain, Source::Retry);
-        }
-        let help = match expect.kind {
-            Kind::YesNo if keys && (deaf || !speech) => Some(Phrase::YesOrNoKeys),
-            Kind::Name if apology == Phrase::TryAgain => Some(Phrase::OfferSpelling),
-            _ if asking.failures < 2 || deaf || !speech => None,
-            Kind::YesNo if keys => Some(Phrase::YesOrNo),
-            Kind::Digits | Kind::Phone | Kind::Number | Kind::Date | Kind::Time if keys => {
-                Some(Phrase::OfferKeys)
-            }
-            Kind::Name | Kind::Email if apology != Phrase::NoInput => Some(Phrase::OfferSpelling),
-            _ => None,
-        };
-        help.into_iter()
-            .for_each(|phrase| self.phrase(phrase, Source::Retry));
-        self.listen(asking);
-        Ok(())
-    }
-
     /// Says the read-back, or else the prompt. False if there is neither.
-    fn put(&mut self, asking: &Asking, source: Source) -> Result<bool, TemplateError> {
+    pub(super) fn put(&mut self, asking: &Asking, source: Source) -> Result<bool, TemplateError> {
         match (&asking.held, &asking.collect.prompt) {
             (Some(held), _) => {
                 let value = asking
@@ -480,19 +234,10 @@ impl Walk {
         Ok(true)
     }
 
-    fn listen(&mut self, asking: Asking) {
+    pub(super) fn listen(&mut self, asking: Asking) {
         self.wait(
             Step::Listen(asking.current()),
             State::Asking(Box::new(asking)),
         );
-    }
-}
-
-fn apology(answer: &Answer) -> Phrase {
-    match answer {
-        Answer::Words(_) => Phrase::NoMatch,
-        Answer::Keys(_) => Phrase::BadKeys,
-        Answer::Silence => Phrase::NoInput,
-        Answer::Unheard => Phrase::Deaf,
     }
 }

@@ -11,6 +11,7 @@ use crate::flow::converse::is_built_in;
 use crate::flow::document::Flow;
 use crate::flow::node::{Exit, Node, Verb, edge_label};
 use crate::flow::phrases::Phrase;
+use crate::language::names::ordinal;
 use crate::language::{Intent, Kind, Verdict, fold};
 
 /// How authors begin an intent's question. What follows names the intent to a caller.
@@ -188,22 +189,8 @@ impl Walk {
     /// Takes the caller's choice between two intents.
     pub(super) fn chose(&mut self, pair: [usize; 2], choice: &str, words: Option<String>) -> Done {
         let (contenders, choice) = (self.contenders(), fold(choice));
-        let ordinals = [
-            ["1", "one", "first", "former"],
-            ["2", "two", "second", "latter"],
-        ];
-        let plain: Vec<_> = choice
-            .split(' ')
-            .filter(|word| !["the", "please", "option"].contains(word))
-            .collect();
-        let picks = |which: &usize| {
-            plain.len() <= 2
-                && plain
-                    .first()
-                    .is_some_and(|word| ordinals[*which].contains(word))
-                || choice == fold(&label(&contenders[pair[*which]].0))
-        };
-        match (0..2).find(picks) {
+        let is_named = |which: &usize| choice == fold(&label(&contenders[pair[*which]].0));
+        match ordinal(&choice, 2).or_else(|| (0..2).find(is_named)) {
             Some(which) => self.judged(
                 Verdict::Match {
                     index: pair[which],

@@ -1,6 +1,6 @@
 //! The dialogue that finds whom a caller wants: asking, telling namesakes apart, reading back and spelling.
 
-use super::ask::HEDGES;
+use super::weigh::HEDGES;
 use super::{Answer, Done, Question, Source, State, Step, Walk};
 use crate::flow::node::{Exit, Verb};
 use crate::flow::phrases::Phrase;
