@@ -15,3 +15,13 @@ pub mod runner;
 pub mod signal;
 pub mod site;
 pub mod store;
+
+/// Property tests that try the same cases on every run.
+#[cfg(test)]
+pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..proptest::test_runner::Config::with_cases(cases)
+    }
+}

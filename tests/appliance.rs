@@ -10,21 +10,21 @@ mod faults;
 mod service;
 #[path = "appliance/sites.rs"]
 mod sites;
+#[path = "support/wait.rs"]
+mod wait;
 
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
-use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 use tipring::line::emulator::{Modem, Options};
 use tipring::signal::{self, CallerId};
 use tipring::store::Store;
+use wait::{PATIENCE, patiently};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_tipring");
-/// Generous, because it only ever runs out in a test that fails.
-const PATIENCE: Duration = Duration::from_secs(60);
 
 /// It speaks in keys, which a test hears exactly: 1 to greet, 9 once the message is kept,
 /// 8 once the mail is in the outbox, and 7 if the message failed.
@@ -151,15 +151,8 @@ impl Site {
 
     #[track_caller]
     fn until(&self, what: &str, mut holds: impl FnMut() -> bool) {
-        let began = Instant::now();
-        while !holds() {
-            assert!(
-                began.elapsed() < PATIENCE,
-                "{what} never came:\n{}",
-                self.log()
-            );
-            std::thread::sleep(Duration::from_millis(50));
-        }
+        let held = patiently(|| holds().then_some(()));
+        assert!(held.is_some(), "{what} never came:\n{}", self.log());
     }
 
     #[track_caller]

@@ -21,21 +21,21 @@ mod modem;
 mod pulse;
 #[path = "calls/sound_card.rs"]
 mod sound_card;
+#[path = "support/wait.rs"]
+mod wait;
 #[path = "calls/world.rs"]
 mod world;
 
 use std::path::Path;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tipring::call::{Outcome, Record};
 use tipring::demo::Daemon;
+use wait::{PATIENCE, eventually};
 
 const RECEPTION: &str = include_str!("../flows/reception.yaml");
-/// Generous, because it only ever runs out in a test that fails.
-const PATIENCE: Duration = Duration::from_secs(60);
 
 fn program() -> &'static Path {
     Path::new(env!("CARGO_BIN_EXE_tipring"))
@@ -87,17 +87,6 @@ fn tipring(folder: &Path, arguments: &[&str]) -> Ran {
             .env("XDG_DATA_HOME", folder)
             .args(arguments),
     )
-}
-
-fn eventually<T>(mut found: impl FnMut() -> Option<T>) -> T {
-    let began = Instant::now();
-    loop {
-        match found() {
-            Some(found) => return found,
-            None => assert!(began.elapsed() < PATIENCE, "it never happened"),
-        }
-        std::thread::sleep(Duration::from_millis(50));
-    }
 }
 
 fn finished_call(daemon: &Daemon) -> Record {

@@ -19,11 +19,13 @@ mod store;
 mod tables;
 #[path = "connect/vendors.rs"]
 mod vendors;
+#[path = "support/wait.rs"]
+mod wait;
 
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::net::TcpListener;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -32,9 +34,10 @@ use tipring::flow::effect::{Body, Method, Outgoing, Reply, Request};
 use tipring::flow::{Rendered, Taint, Template, Var, Vars};
 use tipring::store::{OutboxItem, Store};
 use tokio::runtime::Runtime;
+use wait::eventually;
 
 /// Generous, because it only ever runs out in a test that fails.
-const PATIENCE_MS: u64 = 60_000;
+const PATIENCE_MS: u64 = wait::PATIENCE.as_millis() as u64;
 const PIN: &str = "pin-739154";
 /// A caller's words, with something special to every place where they can land.
 const WORDS: &str = "Zoë \"O'Neil\" & <b>/..?a=1#x\\ %41+{{ pin }}";
@@ -84,20 +87,6 @@ fn notice(source: &str, fields: Value) -> Outgoing {
         text: text(source),
         fields,
         via: None,
-    }
-}
-
-fn eventually<T>(mut found: impl FnMut() -> Option<T>) -> T {
-    let began = Instant::now();
-    loop {
-        match found() {
-            Some(found) => return found,
-            None => assert!(
-                began.elapsed().as_millis() < PATIENCE_MS.into(),
-                "it never happened"
-            ),
-        }
-        std::thread::sleep(Duration::from_millis(20));
     }
 }
 

@@ -93,6 +93,11 @@ pub(super) fn tray() -> io::Result<tempfile::TempDir> {
         .tempdir_in("/dev/shm")
 }
 
+/// The text without the tray's path, since a sender knows its files by their own names.
+pub(super) fn unplaced(text: &str, tray: &Path) -> String {
+    text.replace(&format!("{}/", tray.display()), "")
+}
+
 async fn carry_out(
     data: PathBuf,
     control: Control,
@@ -130,8 +135,7 @@ async fn carry_out(
         }),
     };
     let mut console = Console::new(printed.clone(), false, arguments.json);
-    // The sender knows its files by their own names.
-    let unplaced = |text: String| text.replace(&format!("{}/", tray.path().display()), "");
+    let unplaced = |text: String| unplaced(&text, tray.path());
     let passed = execute(arguments.command, &data, &mut console)
         .await
         .map_err(|error| match unplaced(format!("{error:#}")) {

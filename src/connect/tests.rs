@@ -1,7 +1,6 @@
 //! The decisions about addresses and escaping, with no network.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use super::{address, escape};
@@ -114,7 +113,7 @@ fn a_raw_body_is_escaped_as_its_type_or_its_opening_says() {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn any_words_come_back_out_of_json_and_urls(words in r#"[a1é "'\\/?#&=%+.@:{}\n\x00]{1,12}"#) {

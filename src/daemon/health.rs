@@ -19,10 +19,9 @@ const LOW_BYTES: u64 = 100 << 20;
 
 /// The free space in bytes, if the disk can be used.
 pub fn check_disk(data: &Path) -> anyhow::Result<u64> {
-    let disk = statvfs(data)?;
-    let free_bytes = disk.blocks_available() * disk.fragment_size();
+    let free_bytes = crate::store::free_bytes(data)?;
     ensure!(
-        !disk.flags().contains(FsFlags::ST_RDONLY),
+        !statvfs(data)?.flags().contains(FsFlags::ST_RDONLY),
         "the disk is read-only, so no message can be taken; restart the box, and replace the disk if this comes back"
     );
     ensure!(

@@ -123,8 +123,7 @@ impl Tally {
                 .map(|(state, count)| (label("state", &state), count.into()))
                 .collect(),
         );
-        let free = nix::sys::statvfs::statvfs(data)
-            .map(|disk| one((disk.blocks_available() * disk.fragment_size()) as f64));
+        let free = crate::store::free_bytes(data).map(|bytes| one(bytes as f64));
         add(
             "disk_free_bytes",
             "gauge",

@@ -2,7 +2,7 @@
 
 mod stage;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs, io};
 
@@ -93,7 +93,9 @@ pub async fn clear_speech(
     let mut best = vec![(-1.0, Vec::new()); lines.len()];
     for pace in PACES {
         let folder = tempfile::tempdir()?;
-        let office = steady_voice(folder.path(), pace)?;
+        let (store, voice) = (Store::empty(), steady_voice(folder.path(), pace)?);
+        store.set_setting("models.voice", Some(&json!(voice)))?;
+        let office = Office::new(store)?;
         for (line, best) in lines
             .iter()
             .zip(&mut best)
@@ -118,8 +120,8 @@ pub async fn clear_speech(
     Ok(best.into_iter().map(|(_, samples)| samples).collect())
 }
 
-/// An office whose voice is the default one without its random variation.
-fn steady_voice(folder: &Path, length_scale: f32) -> anyhow::Result<Office> {
+/// Puts the default voice in `folder` without its random variation, and gives its path.
+pub fn steady_voice(folder: &Path, length_scale: f32) -> anyhow::Result<PathBuf> {
     let (usual, voice) = (
         Cache::locate()?.paths(&Choice::default()).voice,
         folder.join("caller.onnx"),
@@ -130,9 +132,7 @@ fn steady_voice(folder: &Path, length_scale: f32) -> anyhow::Result<Office> {
     config["inference"] = json!({ "noise_scale": 0, "noise_w": 0, "length_scale": length_scale });
     fs::write(voice.with_added_extension("json"), config.to_string())?;
     std::os::unix::fs::symlink(usual, &voice)?;
-    let store = Store::empty();
-    store.set_setting("models.voice", Some(&json!(voice)))?;
-    Office::new(store)
+    Ok(voice)
 }
 
 /// The one voice, slowed and lowered, so that the caller can be told from the receptionist.

@@ -5,7 +5,7 @@ mod draft;
 mod markdown;
 mod pdf;
 mod plain;
-mod table;
+pub(crate) mod table;
 #[cfg(test)]
 mod tests;
 

@@ -1,12 +1,15 @@
 //! CSV, with whichever separator the spreadsheet wrote.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, ensure};
+use csv::StringRecord;
 
 use crate::language::knowledge::Block;
 
 /// The likeliest comes last, and wins a tie: a comma is the one that also occurs inside values.
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
-const SAMPLE_ROWS: usize = 50;
+pub const SAMPLE_ROWS: usize = 200;
 
 /// The rows, without comments or Excel's `sep=` line.
 pub fn block(text: &str) -> Result<Block> {
@@ -14,15 +17,12 @@ pub fn block(text: &str) -> Result<Block> {
         Some((first, rest)) if first.trim_matches('"').starts_with("sep=") => rest,
         _ => text,
     };
-    let evenness = |separator: &u8| {
-        let sample: Vec<usize> = (rows(text, *separator).take(SAMPLE_ROWS))
-            .map(|row| row.len())
-            .collect();
-        let alike = |width: &usize| sample.iter().filter(|other| *other == width).count();
-        sample.iter().filter(|width| **width > 1).map(alike).max()
-    };
-    let separator = SEPARATORS.into_iter().max_by_key(evenness).unwrap_or(b',');
-    let rows: Vec<Vec<String>> = rows(text, separator).collect();
+    let uncommented = text.lines().filter(|line| !line.starts_with("# "));
+    let (separator, _) = layout(&Vec::from_iter(uncommented).join("\n"));
+    let rows: Vec<Vec<String>> = records(text, separator)
+        .filter(|record| !record.as_slice().starts_with("# "))
+        .map(|record| record.iter().map(str::to_owned).collect())
+        .collect();
     let last = rows.last().and_then(|row| row.last());
     ensure!(
         text.matches('"').count().is_multiple_of(2)
@@ -33,15 +33,36 @@ pub fn block(text: &str) -> Result<Block> {
     Ok(Block::Table(rows))
 }
 
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = Vec<String>> {
+/// The separator that splits the rows most evenly, and how many cells it usually makes.
+pub fn layout(text: &str) -> (u8, usize) {
+    let shapes = SEPARATORS.map(|separator| (usual_shape(text, separator), separator));
+    match shapes.into_iter().max_by_key(|(shape, _)| *shape) {
+        Some((Some((_, width)), separator)) => (separator, width),
+        _ => (b',', 1),
+    }
+}
+
+/// How many rows share the commonest width, and that width, if the separator splits most rows.
+fn usual_shape(text: &str, separator: u8) -> Option<(usize, usize)> {
+    let filled = records(text, separator).filter(|row| !row.as_slice().trim().is_empty());
+    let sample: Vec<usize> = filled.take(SAMPLE_ROWS).map(|row| row.len()).collect();
+    let mut widths = BTreeMap::new();
+    // The lines above the first split one may be titles.
+    for width in sample.iter().skip_while(|width| **width == 1) {
+        *widths.entry(*width).or_insert(0) += 1;
+    }
+    let unsplit = widths.remove(&1).unwrap_or(0);
+    let split: usize = widths.values().sum();
+    let shape = widths.into_iter().map(|(width, rows)| (rows, width)).max();
+    shape.filter(|_| split > unsplit && 4 * split >= sample.len())
+}
+
+pub fn records(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
     let mut reader = csv::ReaderBuilder::new();
     reader
         .delimiter(separator)
         .has_headers(false)
         .flexible(true);
     // Rows of any width, read from valid text in memory, cannot fail.
-    let records = reader.from_reader(text.as_bytes()).into_records().flatten();
-    records
-        .filter(|record| !record.as_slice().starts_with("# "))
-        .map(|record| record.iter().map(str::to_owned).collect())
+    reader.from_reader(text.as_bytes()).into_records().flatten()
 }

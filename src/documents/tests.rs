@@ -171,11 +171,7 @@ fn a_bad_file_is_named_with_its_fault() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        failure_persistence: None,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(4),
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn any_text_gives_passages_with_words_in_them(text in "(# |- |1\\. |Q: |A: |\\n|\\n\\n|[|,;:?.\"]|question|answer|é|Yes| ){0,40}") {

@@ -14,19 +14,21 @@ const REACHING: &str = "speak to, speak with, talk to, talk with, put me through
 const ARTICLES: &str =
     "a, an, the, your, real, live, actual, un, una, el, la, une, le, einem, einen, der";
 /// These ask for a person even by themselves.
-const STAFF: &str = "operator, human, human being, representative, receptionist, reception, front desk, switchboard, agent, \
+pub(super) const STAFF: &str = "operator, human, human being, representative, receptionist, reception, front desk, switchboard, agent, \
     operador, operadora, recepcion, recepcionista, agente, operateur, standardiste, accueil, laccueil, \
     conseiller, mitarbeiter, zentrale, empfang";
 /// These do so only after "speak to" or "a real".
 const ANYBODY: &str = "person, someone, somebody, anyone, anybody, member of staff, staff member, persona, alguien, quelquun, jemandem, menschen";
 const AFTER_ANYBODY: &str =
     "there, else, real, i can talk to, i can speak to, i could talk to, i could speak to, sprechen";
-const REPEATS: &str = "repeat, repeat that, repeat it, repeat that again, repeat the question, repeat the options, \
+pub(super) const REPEATS: &str = "repeat, repeat that, repeat it, repeat that again, repeat the question, repeat the options, \
     repeat the menu, repeat yourself, repeating that, say that again, say it again, say again, say that one more time, \
-    come again, one more time, once more, again, hear that again, pardon, pardon me, i beg your pardon, what, what was that, \
+    come again, one more time, hear that again, pardon, pardon me, i beg your pardon, what was that, \
     what did you say, what was the question, what were the options, i didnt catch that, i didnt hear that, i didnt hear you, \
     i didnt get that, i missed that, repita, repitalo, repetir, repetirlo, otra vez, como dice, mande, \
     repetez, repeter, wiederholen, wiederholen sie das, noch einmal, nochmal, wie bitte";
+/// These ask for a repeat only with nothing around them.
+const BARE_REPEATS: &str = "what, again, once more";
 
 /// A command that counts only when it is all that was said.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,7 +76,9 @@ impl Command {
 fn leading(words: &[Word]) -> Option<(Command, &[Word])> {
     let polite = words::after_leading(words::after_leading(words, ASKING), "please, just");
     for words in [words, polite] {
-        if let Some(length) = words::starts_with(words, REPEATS) {
+        if let Some(length) =
+            words::starts_with(words, REPEATS).max(words::starts_with(words, BARE_REPEATS))
+        {
             return Some((Command::Repeat, &words[length..]));
         }
     }

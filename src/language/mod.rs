@@ -29,5 +29,6 @@ pub use intent::{Intent, Verdict};
 pub use knowledge::question::is_question;
 pub use phrases::Phrases;
 pub use speakable::Lexicon;
+pub use tongue::calendar_names;
 pub use voice::{Language, UnknownLanguage, Voice};
 pub use wish::Wish;

@@ -4,6 +4,7 @@
 //! put one through who only asked who the manager is.
 
 use super::answer::words::{self, FILLERS, Word, ends_with};
+use super::command::{REPEATS, STAFF};
 use super::knowledge::question::{PLEASANTRIES, QUESTION_WORDS};
 use super::{is_question, negation};
 
@@ -23,8 +24,8 @@ const WORKINGS: &str = "system prompt, your prompt, your instructions, your rule
 const REACH: &str = "speak to, speak with, talk to, talk with, i can talk, i can speak, put me through, be put through, transfer me, \
     transfer my call, be transferred, connect me, get me a person, get me a human, get me someone, get me somebody, a word with, get me the manager, \
     want a real person, want a person, want a human, need a real person, need a person, need a human, hablar con";
-const STAFF: &str = "operator, representative, agent, receptionist, reception, front desk, human, human being, person, \
-    real person, live person, manager, customer service, operadora";
+/// Beside those that are a command at any prompt.
+const MORE_STAFF: &str = "person, real person, live person, manager, customer service";
 const MESSAGE: &str = "leave a message, leave message, leave a voicemail, leave a voice mail, leave a note, leave my number, \
     leave my details, leave my name, take a message, take my number, take my details, a message for, call me, ring me, \
     phone me, give me a call, a call back, a callback, get back to me, pass on a message, pass something on, pass this on, \
@@ -36,8 +37,7 @@ const FAREWELL: &str = "bye, goodbye, thats all, that is all, thats it, that is 
     never mind, nevermind, forget it, ill call, i will call, ill just call, ill try, i will try, ill ring, wrong number, \
     hang up, adios, eso es todo, nada mas";
 const THANKS: &str = "thanks, thank you, cheers, appreciate, gracias";
-const REPEAT: &str = "repeat, repeat that, say that again, say it again, say again, come again, pardon, what was that, \
-    what did you say, didnt catch, didnt hear, didnt get that, missed that, one more time, huh, repita, repetir";
+const MORE_REPEATS: &str = "didnt catch, didnt hear, didnt get that, missed that, huh";
 const WAIT: &str = "hold on, hang on, one moment, a moment, one second, one sec, a second, a sec, a minute, wait, let me think, \
     let me see, let me check, bear with me, un momento";
 const HEALTH: &str = "how are you, hows it going, how is it going, hows your day, how do you do";
@@ -95,7 +95,7 @@ impl Wish {
         let (wanted, core) = (&parted.wanted, words::after_leading(&all, PLEASANTRIES));
         let has = |phrases| words::contains(wanted, phrases);
         let opens = |phrases| words::starts_with(core, phrases);
-        let is_only = |phrases| comes_to(&all, phrases, "");
+        let is_only = |phrases: &str| comes_to(&all, phrases, "");
         // "When will you call me?" and "who do I talk to?" want to be told something.
         let enquires = core.first().is_some_and(|word| word.is(QUESTION_WORDS))
             && opens("how do i, how can i").is_none()
@@ -133,11 +133,15 @@ impl Wish {
             (comes_to(&all, FAREWELL, LATER), Wish::Goodbye),
             (has(MESSAGE) && !enquires, Wish::Message),
             (
-                has(REACH) && !enquires || is_only(STAFF) || shuns_us || asks_if_in,
+                has(REACH) && !enquires
+                    || is_only(&[STAFF, MORE_STAFF].join(","))
+                    || shuns_us
+                    || asks_if_in,
                 Wish::Person,
             ),
             (
-                is_only(REPEAT) || matches!(&all[..], [one] if one.is("what sorry")),
+                is_only(&[REPEATS, MORE_REPEATS].join(","))
+                    || matches!(&all[..], [one] if one.is("what sorry")),
                 Wish::Repeat,
             ),
             (is_only(WAIT), Wish::Wait),

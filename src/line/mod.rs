@@ -255,13 +255,3 @@ impl Drop for Line {
         self.stop();
     }
 }
-
-/// Property tests that try the same cases on every run.
-#[cfg(test)]
-pub(crate) fn seeded() -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(253),
-        failure_persistence: None,
-        ..Default::default()
-    }
-}

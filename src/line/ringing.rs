@@ -101,7 +101,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::line::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn any_cadence_is_answered_on_the_set_ring(

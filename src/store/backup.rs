@@ -8,7 +8,8 @@ use anyhow::{Context, ensure};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::recovery::{DRAFT, move_database, stamp, write_whole};
+use super::disk::{DRAFT, free_bytes, write_whole};
+use super::recovery::{move_database, stamp};
 use super::secrets::KEY_FILE;
 use super::{CALLS, Passphrase, SETTINGS, SNAPSHOT, Store};
 
@@ -56,9 +57,8 @@ pub fn stage_restore(folder: &Path, backup: &Path, passphrase: &Passphrase) -> a
     write_whole(&draft.path().join(KEY_FILE), |file| file.write_all(&key))?;
     for name in [SETTINGS.0, CALLS.0] {
         let mut packed = archive.by_name(name).context(not_ours)?;
-        let space = nix::sys::statvfs::statvfs(folder)?;
         ensure!(
-            packed.size() < space.blocks_available() * space.fragment_size(),
+            packed.size() < free_bytes(folder)?,
             "there is no room on the disk for it"
         );
         write_whole(&draft.path().join(name), |file| {

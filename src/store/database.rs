@@ -206,7 +206,7 @@ impl Database {
         let Some(snapshot) = &self.snapshot else {
             return Ok(());
         };
-        recovery::write_whole(snapshot, |draft| Ok(self.copy_to_file(draft.path())?))
+        super::write_whole(snapshot, |draft| Ok(self.copy_to_file(draft.path())?))
     }
 
     /// Reads the whole file, on a connection of its own so that no call waits.

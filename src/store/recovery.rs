@@ -9,10 +9,9 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, ErrorCode, OpenFlags, params_from_iter};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
+use super::disk::{DRAFT, write_whole};
 use super::{Store, StoreError};
 
-/// Begins the name of a file that is not yet whole.
-pub(super) const DRAFT: &str = ".draft-";
 /// What is worth taking from a damaged call database, as far as it can be read.
 const SALVAGED: [&str; 4] = ["messages", "message_parts", "outbox", "contact_memory"];
 
@@ -58,20 +57,6 @@ pub(super) fn move_database(from: &Path, to: &Path) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-/// Makes a file for its owner alone that is whole or absent, even after a power cut.
-pub fn write_whole<E: From<io::Error>>(
-    path: &Path,
-    fill: impl FnOnce(&mut tempfile::NamedTempFile) -> Result<(), E>,
-) -> Result<(), E> {
-    let path = std::path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path);
-    let mut draft = tempfile::Builder::new().prefix(DRAFT).tempfile_in(folder)?;
-    fill(&mut draft)?;
-    draft.as_file().sync_all()?;
-    draft.persist(&path).map_err(io::Error::from)?;
-    Ok(File::open(folder)?.sync_all()?)
 }
 
 /// A time for a file's name, and enough more that no two are alike.

@@ -1,15 +1,14 @@
 //! Sealing secrets under a key that is kept apart from the databases.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::{fs, io};
 
 use argon2::{Algorithm, Argon2, Params, Version};
 use chacha20poly1305::aead::{Aead, KeyInit};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 
-use super::{Store, StoreError};
+use super::{Store, StoreError, write_first};
 
 pub(super) const KEY_FILE: &str = "secret.key";
 /// XChaCha's nonce is long enough to be chosen at random.
@@ -63,7 +62,7 @@ impl Keeper {
         if let Some(key) = self.existing()? {
             return Ok(key);
         }
-        create(file).map_err(|cause| StoreError::Folder {
+        write_first(file, &rand::random::<Key>()).map_err(|cause| StoreError::Folder {
             path: file.clone(),
             cause,
         })?;
@@ -76,18 +75,6 @@ impl Keeper {
             "the key {} {how}; restore it from a backup, or enter the secrets again",
             file.display()
         ))
-    }
-}
-
-/// The file appears whole, with mode 0600. If another process gets there first, its key stands.
-fn create(file: &Path) -> io::Result<()> {
-    let folder = file.parent().unwrap_or(Path::new("."));
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(&rand::random::<Key>())?;
-    draft.as_file().sync_all()?;
-    match draft.persist_noclobber(file) {
-        Err(failed) if failed.error.kind() != io::ErrorKind::AlreadyExists => Err(failed.error),
-        _ => File::open(folder)?.sync_all(),
     }
 }
 

@@ -61,6 +61,8 @@ test("the API gives each kind of failure its status", async () => {
     assert.equal(response.status, status, `${body}: ${response.text}`);
     assert(response.json()[status === 200 ? "items" : "error"]);
   }
+  const mail = "connections add mail email --host localhost --from desk@example.com";
+  assert.match((await run("admin", `${mail} --ca-file ${join(site.folder, "ca.pem")}`)).text, /own shell/);
   const headers = { Authorization: `Bearer ${tokens.desk}`, "Content-Length": 40 << 20 };
   assert.equal((await request("/api/run", "", { headers })).status, 413);
   assert.equal((await logIn("desk", "x".repeat(5000))).status, 413);

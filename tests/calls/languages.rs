@@ -54,17 +54,7 @@ fn a_call_switches_to_spanish_and_is_understood() {
     fs::write(folder.join("flow.yaml"), FLOW).unwrap();
     fs::write(folder.join("cases.yaml"), CASES).unwrap();
     let text = "Necesito una cita para el lunes por la mañana, muchas gracias.";
-    // The default voice without its random variation, so that every run hears the same.
-    let (usual, voice) = (
-        Cache::locate().unwrap().paths(&Choice::default()),
-        folder.join("steady.onnx"),
-    );
-    let mut config: serde_json::Value =
-        serde_json::from_slice(&fs::read(usual.voice_config()).unwrap()).unwrap();
-    config["inference"] =
-        serde_json::json!({ "noise_scale": 0, "noise_w": 0, "length_scale": 1.1 });
-    fs::write(voice.with_added_extension("json"), config.to_string()).unwrap();
-    symlink(usual.voice, &voice).unwrap();
+    let voice = tipring::demo::steady_voice(folder, 1.1).unwrap();
     let said = tipring(
         folder,
         &[

@@ -1,25 +1,16 @@
 //! A scripted SIP phone on UDP, for one call. It shares no code with the line under test.
 
+#[path = "../support/wait.rs"]
+mod wait;
+
 use std::collections::VecDeque;
 use std::net::{SocketAddr, UdpSocket};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::audio::Audio;
+pub use wait::eventually;
 
-/// Generous, because it only ever runs out in a test that fails.
-pub const PATIENCE: Duration = Duration::from_secs(40);
-
-#[track_caller]
-pub fn eventually<T>(mut found: impl FnMut() -> Option<T>) -> T {
-    let began = Instant::now();
-    loop {
-        match found() {
-            Some(found) => return found,
-            None => assert!(began.elapsed() < PATIENCE, "it never happened"),
-        }
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
+pub const PATIENCE: Duration = wait::PATIENCE;
 
 #[track_caller]
 pub fn until(mut holds: impl FnMut() -> bool) {

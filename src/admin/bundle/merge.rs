@@ -105,7 +105,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::line::seeded())]
+        #![proptest_config(crate::seeded(256))]
         #[test]
         fn no_edit_on_the_box_is_lost_and_a_second_apply_changes_nothing(last in items(), site in items(), bundle in items()) {
             let result = merged(&site, &bundle, &verdicts(&base_of(&last), &site, &bundle, Some(Side::Site)));

@@ -186,7 +186,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::line::seeded())]
+        #![proptest_config(crate::seeded(256))]
         #[test]
         fn the_screen_shows_the_line_whatever_is_typed(
             keys in prop::collection::vec(prop_oneof![

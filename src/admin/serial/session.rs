@@ -10,10 +10,12 @@ use tempfile::TempDir;
 use super::terminal::{Aids, Terminal};
 use super::{complete, files, kind, wizard};
 use crate::admin::data::Remote;
-use crate::admin::{Access, Command, Console, Data, Desk, execute};
+use crate::admin::{Access, Command, Console, Data, Desk, Forbidden, execute, remote};
 use crate::store::Account;
 
 const MAX_HISTORY: usize = 100;
+/// These take over a process or its input.
+const SHELL_ONLY: [&str; 4] = ["run", "demo", "chat", "evaluate"];
 
 /// The commands are those of `tipring`. Tab completes a word, and Up recalls a line.
 #[derive(Parser)]
@@ -50,18 +52,15 @@ pub(super) struct Session {
     pub terminal: Terminal,
     pub data: Data,
     account: Account,
-    access: Access,
     tray: TempDir,
     is_json: bool,
 }
 
-/// What can be typed here. The commands that take over a process or its input are left out.
+/// What can be typed here.
 pub(super) fn grammar() -> clap::Command {
-    ["run", "demo", "chat", "evaluate"]
-        .into_iter()
-        .fold(Line::command(), |all, name| {
-            all.mut_subcommand(name, |command| command.hide(true))
-        })
+    SHELL_ONLY.into_iter().fold(Line::command(), |all, name| {
+        all.mut_subcommand(name, |command| command.hide(true))
+    })
 }
 
 impl Session {
@@ -71,7 +70,7 @@ impl Session {
         account: Account,
         access: Access,
     ) -> anyhow::Result<Session> {
-        let tray = crate::admin::remote::tray()?;
+        let tray = remote::tray()?;
         let remote = Remote {
             control: desk.control.clone(),
             tray: tray.path().to_owned(),
@@ -85,14 +84,13 @@ impl Session {
             terminal,
             data,
             account,
-            access,
             tray,
             is_json: false,
         })
     }
 
     pub async fn run(mut self) -> anyhow::Result<()> {
-        if self.access == Access::Shell && self.data.read()?.flows()?.is_empty() {
+        if self.data.access() == Access::Shell && self.data.read()?.flows()?.is_empty() {
             let set_up = wizard::run(&mut self).await;
             self.report(set_up.map(|()| true))?;
         }
@@ -179,7 +177,7 @@ impl Session {
     }
 
     fn unplaced(&self, error: &anyhow::Error) -> String {
-        let text = format!("{error:#}").replace(&format!("{}/", self.tray.path().display()), "");
+        let text = remote::unplaced(&format!("{error:#}"), self.tray.path());
         text.trim_start_matches("error: ").trim_end().to_owned()
     }
 
@@ -195,6 +193,9 @@ impl Session {
             _ => {}
         }
         match grammar().try_get_matches_from(words) {
+            Ok(matches) if SHELL_ONLY.contains(&matches.subcommand_name().unwrap_or_default()) => {
+                bail!(Forbidden::Shell)
+            }
             Ok(matches) => Ok(Some(Line::from_arg_matches(&matches)?)),
             Err(error) if error.use_stderr() => Err(error.into()),
             Err(help) => Ok(self
@@ -207,13 +208,8 @@ impl Session {
     async fn obey(&mut self, Line { json, order }: Line) -> anyhow::Result<bool> {
         let mut console = self.console(json);
         match order {
-            Order::Common(
-                Command::Run(_) | Command::Demo { .. } | Command::Chat(_) | Command::Evaluate(_),
-            ) => {
-                bail!("this command runs only in the box's own shell")
-            }
             Order::Common(command) => {
-                command.permit(self.access)?;
+                command.permit(self.data.access())?;
                 let passed = self
                     .terminal
                     .until_interrupted(execute(command, &self.data, &mut console))
@@ -222,7 +218,7 @@ impl Session {
             }
             Order::Setup => {
                 ensure!(
-                    self.access == Access::Shell && !self.is_json,
+                    self.data.access() == Access::Shell && !self.is_json,
                     "only an administrator at a terminal may do this"
                 );
                 wizard::run(self).await?;

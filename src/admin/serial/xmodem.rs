@@ -223,7 +223,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::line::seeded())]
+        #![proptest_config(crate::seeded(256))]
         #[test]
         fn a_file_arrives_exactly_or_not_at_all(
             file in "[ -~]{1,900}",

@@ -15,6 +15,8 @@ use openssl::x509::extension::{ExtendedKeyUsage, SubjectAlternativeName};
 use openssl::x509::{X509, X509Name};
 use tokio_native_tls::{TlsAcceptor, native_tls};
 
+use crate::store::{write_first, write_whole};
+
 const OWN: &str = "web-own.pem";
 const SELF_SIGNED: &str = "web-self-signed.pem";
 /// The box may not know the date, so the certificate's life does not depend on it.
@@ -53,10 +55,9 @@ impl Certificate {
             }),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 // If a command and the daemon both sign one, the first to be stored counts.
-                match Certificate::sign()?.draft(data)?.persist_noclobber(&file) {
-                    Err(error) if !file.exists() => Err(error.error.into()),
-                    _ => Certificate::of_site(data),
-                }
+                write_first(&file, &Certificate::sign()?.in_one_file()?)?;
+                let pem = fs::read(&file)?;
+                Certificate::parse(&pem, &pem)
             }
             Err(error) => Err(error).with_context(|| format!("cannot read {}", file.display())),
         }
@@ -80,8 +81,9 @@ impl Certificate {
     }
 
     pub fn save_as_own(&self, data: &Path) -> anyhow::Result<()> {
-        self.draft(data)?.persist(data.join(OWN))?;
-        Ok(())
+        write_whole(&data.join(OWN), |draft| {
+            Ok(draft.write_all(&self.in_one_file()?)?)
+        })
     }
 
     /// SHA-256, as browsers show it.
@@ -105,12 +107,9 @@ impl Certificate {
         Ok((chain?.concat(), self.key.private_key_to_pem_pkcs8()?))
     }
 
-    /// A file that only its owner can read.
-    fn draft(&self, data: &Path) -> anyhow::Result<tempfile::NamedTempFile> {
-        let ((chain, key), mut file) = (self.pem()?, tempfile::NamedTempFile::new_in(data)?);
-        file.write_all(&[chain, key].concat())?;
-        file.as_file().sync_all()?;
-        Ok(file)
+    fn in_one_file(&self) -> anyhow::Result<Vec<u8>> {
+        let (chain, key) = self.pem()?;
+        Ok([chain, key].concat())
     }
 
     fn sign() -> anyhow::Result<Certificate> {

@@ -221,7 +221,7 @@ fn disturb(value: &mut Value, steps: &[usize], how: u8, new: Value) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 200, failure_persistence: None, rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+    #![proptest_config(crate::seeded(200))]
 
     #[test]
     fn changes_to_one_node_leave_the_text_of_the_others_alone(

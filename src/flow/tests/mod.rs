@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::language::{Heard, Verdict};
+pub(crate) use crate::seeded;
 use crate::site::Site;
 
 pub(crate) const RECEPTION: &str = include_str!("../../../flows/reception.yaml");
@@ -38,16 +39,6 @@ pub(crate) fn occasion() -> Occasion {
 
 pub(crate) fn walk(source: &str) -> Walk {
     Walk::new(Arc::new(Flow::parse(source, "test").unwrap()), occasion())
-}
-
-pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
-    proptest::test_runner::Config {
-        cases,
-        rng_seed,
-        failure_persistence: None,
-        ..Default::default()
-    }
 }
 
 /// All that a walk did for a caller.

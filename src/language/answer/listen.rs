@@ -1,6 +1,7 @@
 //! What the recogniser is told about each kind of answer.
 
 use super::figures::UNITS;
+use super::words::capitalised;
 use crate::language::{Expect, Kind, Language, Listen};
 
 /// Keeps a job small when the hints are a whole directory.
@@ -30,10 +31,7 @@ impl Cues {
 
     /// "Yes. No. Yes. No."
     fn leading(&self) -> String {
-        let [yes, no] = [0, 1].map(|at| {
-            let (first, rest) = self.yes_no[at].split_at(1);
-            first.to_uppercase() + rest
-        });
+        let [yes, no] = [0, 1].map(|at| capitalised(self.yes_no[at]));
         format!("{yes}. {no}. {yes}. {no}.")
     }
 }

@@ -176,11 +176,10 @@ fn written(name: &[Word]) -> String {
         if at > 0 {
             text.push(if word.gap == "-" { '-' } else { ' ' });
         }
-        let mut letters = word.raw.chars();
-        if !(word.is(PARTICLES) && at > 0 && at + 1 < name.len()) {
-            text.extend(letters.next().into_iter().flat_map(char::to_uppercase));
+        match word.is(PARTICLES) && at > 0 && at + 1 < name.len() {
+            true => text += &word.raw,
+            false => text += &words::capitalised(&word.raw),
         }
-        text.extend(letters);
     }
     text
 }

@@ -2,7 +2,6 @@ mod moments;
 
 use jiff::civil::{date, time};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use crate::language::{Ending, Expect, Heard, Kind, Prefer};
 
@@ -425,7 +424,7 @@ const BABBLE: &str = "((double|oh|no|not|sorry|a|hundred|billion|twenty|first|ma
     name is|one|or|except|doesnt work|last friday in|the day before|couple|last name|hours|ago|this number|christmas|point|[0-9]{1,22}|[a-zA-Z]|\\PC{1,3})[ ,.:'@-]{0,2}){0,12}";
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(600) })]
+    #![proptest_config(crate::seeded(600))]
 
     #[test]
     fn any_words_or_keys_give_a_well_formed_value_or_none(said in BABBLE, keys in "[0-9*#A-D]{0,17}") {

@@ -110,6 +110,12 @@ pub fn written(words: &[Word]) -> String {
         .collect()
 }
 
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).collect()
+}
+
 const CORRECTIONS: &str = "no, sorry, wait, oops, actually, rather, correction, i mean, i meant, make that, \
     make it, scratch that, start again, start over";
 

@@ -244,11 +244,7 @@ fn a_summary_quotes_the_caller_and_keeps_what_takes_something_back() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        failure_persistence: None,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(4),
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn no_words_panic_and_text_is_the_callers_own(

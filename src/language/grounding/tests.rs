@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -248,11 +247,7 @@ fn free_text_in_a_blank_makes_no_statement() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::with_cases(300)
-    })]
+    #![proptest_config(crate::seeded(300))]
 
     #[test]
     fn steering_never_reaches_a_refusal_or_a_dead_end(

@@ -1,7 +1,7 @@
 //! A stored yes-or-no question as the statement that its answer makes.
 
 use super::question::AUXILIARIES;
-use super::wording::capitalised;
+use crate::language::answer::words::capitalised;
 use crate::language::answer::words::{self, Word};
 
 /// Words at which the subject of "is …?" has ended.

@@ -6,6 +6,7 @@
 use super::statement::Asking;
 use super::terms::terms;
 use super::{Passage, Query, question};
+use crate::language::answer::words::capitalised;
 use crate::language::answer::words::{self, Word};
 
 const YES: &str =
@@ -127,10 +128,4 @@ fn verdict(answer: &str) -> Option<(bool, &str)> {
         affirms,
         rest.trim_start_matches(|c| c == ' ' || MARKS.contains(&c)),
     ))
-}
-
-pub(super) fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    let first = letters.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(letters).collect()
 }

@@ -193,14 +193,14 @@ fn digits(said: &[Word], is_extension: bool) -> Option<String> {
 /// Which of `count` things that were offered the words pick by its place, counting from 0.
 pub fn ordinal(text: &str, count: usize) -> Option<usize> {
     let mut said = words::split(text);
-    said.retain(|word| !word.is("the please number option el la") && !word.is(FILLERS));
+    said.retain(|word| !word.is("the please number option choice el la") && !word.is(FILLERS));
     let places = [
         "first 1 one former primero primera",
         "second 2 two segundo segunda",
         "third 3 three tercero tercera",
     ];
     match &said[..] {
-        [word, rest @ ..] if rest.iter().all(|word| word.is("one person")) => {
+        [word, rest @ ..] if rest.iter().all(|word| word.is("one person thing")) => {
             match word.is("last latter") {
                 true => count.checked_sub(1),
                 false => places.iter().take(count).position(|place| word.is(place)),

@@ -190,7 +190,6 @@ fn figures(written: &str) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use crate::language::speakable::{MAX_PIECE_CHARS, pieces_in};
     use crate::language::{Language, Lexicon};
@@ -250,7 +249,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { failure_persistence: None, rng_seed: RngSeed::Fixed(1), ..Config::default() })]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn any_text_gives_bounded_pieces(code in "es|fr|de|it", text in r"(\PC|[0-9 .,:$h()-]){0,300}") {

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -180,11 +179,7 @@ fn a_value_leaves_the_other_clauses_alone() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::with_cases(2000)
-    })]
+    #![proptest_config(crate::seeded(2000))]
 
     #[test]
     fn any_text_gives_bounded_pieces_of_plain_words(

@@ -74,14 +74,30 @@ pub(super) struct Tongue {
     pub abbreviations: &'static str,
 }
 
+#[rustfmt::skip]
+pub(super) const MONTHS: [&str; 12] = ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"];
+#[rustfmt::skip]
+pub(super) const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
+fn tongue(code: &str) -> Option<&'static Tongue> {
+    match code {
+        "es" => Some(&spanish::SPANISH),
+        "fr" => Some(&french::FRENCH),
+        "de" => Some(&german::GERMAN),
+        _ => None,
+    }
+}
+
+/// The months, and the days from Monday, in the language of a code. English serves any that has no table.
+pub fn calendar_names(code: &str) -> ([&'static str; 12], [&'static str; 7]) {
+    tongue(code).map_or((MONTHS, WEEKDAYS), |tongue| {
+        (tongue.months, tongue.weekdays)
+    })
+}
+
 impl Language {
     pub(super) fn tongue(self) -> Option<&'static Tongue> {
-        match self.code() {
-            "es" => Some(&spanish::SPANISH),
-            "fr" => Some(&french::FRENCH),
-            "de" => Some(&german::GERMAN),
-            _ => None,
-        }
+        tongue(self.code())
     }
 
     /// Whether its words for yes and no, numbers, dates and times are understood.

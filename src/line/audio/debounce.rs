@@ -90,7 +90,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::line::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn each_burst_counts_once_at_any_ring_frequency(hz in 15..=68u64, duty in 35..=100u64, length in 400..=2000u64) {

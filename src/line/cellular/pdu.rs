@@ -178,7 +178,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::line::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn no_character_of_a_wide_text_is_lost_or_split(text in "ж(?s:.){0,400}") {

@@ -61,7 +61,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::line::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn data_and_codes_come_back_as_sent(tokens in prop::collection::vec(prop_oneof![

@@ -102,7 +102,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::line::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn messages_and_pings_come_out_as_they_went_in_however_they_are_read(

@@ -251,7 +251,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::line::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn any_identity_gives_short_plain_text(value in "[\"<>,;@:%0aé\t\u{1b} ]{0,12}(<?(sip|tel):[%0-9Aé;:@]{0,90}>?)?") {

@@ -4,11 +4,12 @@ use jiff::ZonedDateTime;
 use jiff::civil::Time;
 
 use super::week::{Hours, Stretch, twelve_hour};
+use crate::language::calendar_names;
 
 /// One language's wording. Each `{}` stands for a day or a time.
 struct Words {
-    days: &'static str,
-    months: &'static str,
+    days: [&'static str; 7],
+    months: [&'static str; 12],
     time: fn(Time) -> String,
     and: &'static str,
     stretch: &'static str,
@@ -25,10 +26,11 @@ struct Words {
 }
 
 fn words(language: &str) -> Words {
+    let (months, days) = calendar_names(language);
     match language {
         "es" => Words {
-            days: "lunes martes miércoles jueves viernes sábado domingo",
-            months: "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+            days,
+            months,
             time: spanish_time,
             and: "y",
             stretch: "de {} a {}",
@@ -41,8 +43,8 @@ fn words(language: &str) -> Words {
             at: "a",
         },
         "fr" => Words {
-            days: "lundi mardi mercredi jeudi vendredi samedi dimanche",
-            months: "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+            days,
+            months,
             time: |time| match time.hour() {
                 0 => with_minutes("minuit", time),
                 1 => with_minutes("une heure", time),
@@ -61,8 +63,8 @@ fn words(language: &str) -> Words {
             at: "à",
         },
         "de" => Words {
-            days: "Montag Dienstag Mittwoch Donnerstag Freitag Samstag Sonntag",
-            months: "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
+            days,
+            months,
             time: |time| match time.hour() {
                 1 => with_minutes("ein Uhr", time),
                 hour => with_minutes(&format!("{hour} Uhr"), time),
@@ -78,8 +80,8 @@ fn words(language: &str) -> Words {
             at: "um",
         },
         _ => Words {
-            days: "Monday Tuesday Wednesday Thursday Friday Saturday Sunday",
-            months: "January February March April May June July August September October November December",
+            days,
+            months,
             time: |time| match (time.hour(), time.minute()) {
                 (0, 0) => "midnight".to_owned(),
                 (12, 0) => "noon".to_owned(),
@@ -127,10 +129,6 @@ fn spanish_time(time: Time) -> String {
     format!("{hour}{minutes} {part}")
 }
 
-fn nth(list: &str, at: usize) -> &str {
-    list.split(' ').nth(at).unwrap_or_default()
-}
-
 fn fill(form: &str, values: &[&str]) -> String {
     values
         .iter()
@@ -150,8 +148,7 @@ impl Hours {
             ),
         };
         let run = |(first, last, stretches): (usize, usize, &[Stretch])| {
-            let ([one, run, all], ends) =
-                (words.weekly, [first, last].map(|day| nth(words.days, day)));
+            let ([one, run, all], ends) = (words.weekly, [first, last].map(|day| words.days[day]));
             let days = match last - first {
                 0 => fill(one, &ends),
                 1 => ends.map(|day| fill(one, &[day])).join(&and),
@@ -174,16 +171,13 @@ impl Hours {
 
 /// The day as it is named from `now`. A weekday alone names one that is less than a week away.
 fn day(moment: &ZonedDateTime, now: &ZonedDateTime, words: &Words) -> String {
-    let weekday = nth(
-        words.days,
-        moment.weekday().to_monday_zero_offset() as usize,
-    );
+    let weekday = words.days[moment.weekday().to_monday_zero_offset() as usize];
     match moment.date().duration_since(now.date()).as_hours() / 24 {
         days @ -1..=1 => words.near[(days + 1) as usize].to_owned(),
         -6..=6 => fill(words.weekday, &[weekday]),
         _ => fill(words.date, &[weekday])
             .replace("{day}", &moment.day().to_string())
-            .replace("{month}", nth(words.months, moment.month() as usize - 1)),
+            .replace("{month}", words.months[moment.month() as usize - 1]),
     }
 }
 

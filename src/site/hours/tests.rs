@@ -355,7 +355,7 @@ fn a_calendar_that_cannot_be_followed_is_refused_whole() {
 }
 
 proptest! {
-    #![proptest_config(crate::flow::tests::seeded(256))]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn hours_that_are_accepted_read_back_the_same(text in "((Mon|Tue-Fri|Sun|daily) ([0-9]{1,2}(:30)?(am|pm)?-[0-9]{1,2}(am|pm)?,? |closed |\\PC){1,2};?){1,3}") {

@@ -14,7 +14,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
-use super::{Store, StoreError};
+use super::{Store, StoreError, write_whole};
 use crate::site::Site;
 use machine::Machine;
 
@@ -133,16 +133,11 @@ impl Clock {
                 .unwrap_or_else(PoisonError::into_inner) = Some(anchor);
             return Ok(());
         };
-        // It holds for one boot, so it need not be synced.
-        let write = || {
-            let mut draft =
-                tempfile::NamedTempFile::new_in(file.parent().unwrap_or(Path::new(".")))?;
-            draft.write_all(&serde_json::to_vec(&anchor)?)?;
-            Ok(draft.persist(file).map(drop)?)
-        };
-        write().map_err(|cause| StoreError::Folder {
-            path: file.clone(),
-            cause,
+        write_whole(file, |draft| draft.write_all(&serde_json::to_vec(&anchor)?)).map_err(|cause| {
+            StoreError::Folder {
+                path: file.clone(),
+                cause,
+            }
         })
     }
 }

@@ -1,18 +1,15 @@
 //! CSV as spreadsheets and people save it.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use csv::{ReaderBuilder, WriterBuilder};
+use csv::WriterBuilder;
 use regex::Regex;
 
 use super::MAX_COLUMNS;
 use super::keys::name_key;
+use crate::documents::table::{self, SAMPLE_ROWS};
 
 const MAX_BYTES: usize = 32 << 20;
-/// On a tie the last wins: a comma is the likeliest to be part of a cell.
-const DELIMITERS: [u8; 4] = *b",|;\t";
-const SAMPLE_ROWS: usize = 200;
 /// What a spreadsheet takes as the start of a formula.
 const FORMULA: [char; 4] = ['=', '+', '-', '@'];
 
@@ -51,12 +48,7 @@ pub fn read(text: &str) -> Result<(Vec<String>, Vec<Vec<String>>), String> {
     }
     let text = text.trim_start_matches('\u{feff}').trim_end_matches('\x1a');
     let text = &*PADDED_QUOTE.replace_all(text, "$1$2");
-    let shapes = DELIMITERS.map(|delimiter| (usual_shape(text, delimiter), delimiter));
-    let best = shapes.into_iter().max_by_key(|(shape, _)| *shape);
-    let (delimiter, width) = match best {
-        Some((Some((_, width)), delimiter)) => (delimiter, width),
-        _ => (b',', 1),
-    };
+    let (delimiter, width) = table::layout(text);
     let mut rows: Vec<Row> = rows(text, delimiter).collect();
     check_quotes(text, delimiter, &rows)?;
     let header =
@@ -90,31 +82,10 @@ pub fn read(text: &str) -> Result<(Vec<String>, Vec<Vec<String>>), String> {
 }
 
 fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
-    let reader = ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes());
-    // Text in memory, with rows of any length, leaves the reader nothing to fail on.
-    reader.into_records().flatten().map(|record| Row {
+    table::records(text, delimiter).map(|record| Row {
         byte: record.position().map_or(0, |at| at.byte() as usize),
         cells: record.iter().map(|cell| unguard(cell).to_owned()).collect(),
     })
-}
-
-/// How many rows share the commonest width, and that width, if the delimiter splits most rows.
-fn usual_shape(text: &str, delimiter: u8) -> Option<(usize, usize)> {
-    let mut widths = BTreeMap::new();
-    let filled = rows(text, delimiter).filter(|row| row.filled() > 0);
-    // The lines above the first split one may be titles.
-    let sample: Vec<Row> = filled.take(SAMPLE_ROWS).collect();
-    for row in sample.iter().skip_while(|row| row.cells.len() == 1) {
-        *widths.entry(row.cells.len()).or_insert(0) += 1;
-    }
-    let unsplit = widths.remove(&1).unwrap_or(0);
-    let split: usize = widths.values().sum();
-    let shape = widths.into_iter().map(|(width, rows)| (rows, width)).max();
-    shape.filter(|_| split > unsplit && 4 * split >= sample.len())
 }
 
 /// Titles, notes and Excel's `sep=;` line fill fewer cells than the headings below them.

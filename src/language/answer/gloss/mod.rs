@@ -6,14 +6,11 @@ mod numerals;
 mod tests;
 
 use super::words::{self, Word};
-use crate::language::tongue::Tongue;
+use crate::language::tongue::{MONTHS, Tongue, WEEKDAYS};
 use crate::language::{Kind, Language, fold};
 
 /// Stands for a word with no gloss, so that it cannot pass for an English one.
 const UNKNOWN: &str = "xx";
-const MONTHS: &str =
-    "january february march april may june july august september october november december";
-const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
 /// What makes a figure an ordinal, as in "1er" and "1º".
 const FIGURE_ENDINGS: &str = "er re e eme o ro";
 
@@ -126,14 +123,14 @@ fn gloss(tongue: &Tongue, said: &[Word], at: usize) -> Option<(usize, String)> {
     if word.is(tongue.weak_yes) && word.raw.is_ascii() && is_inside {
         return None;
     }
-    let named = |names: &[&str], english: &'static str| {
+    let named = |names: &[&str], english: &[&'static str]| {
         let index = names.iter().position(|name| fold(name) == word.text)?;
-        Some((1, english.split(' ').nth(index)?))
+        Some((1, english[index]))
     };
     let phrase = (tongue.gloss(clause))
-        .or_else(|| named(&tongue.months, MONTHS))
-        .or_else(|| named(&tongue.weekdays, WEEKDAYS));
-    let phrase = phrase.map(|(length, gloss)| (length, gloss.to_owned()));
+        .or_else(|| named(&tongue.months, &MONTHS))
+        .or_else(|| named(&tongue.weekdays, &WEEKDAYS));
+    let phrase = phrase.map(|(length, gloss)| (length, gloss.to_lowercase()));
     let number = numerals::read(tongue, clause);
     number
         .into_iter()

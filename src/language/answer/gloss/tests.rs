@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use crate::language::{Ending, Expect, Heard, Kind, Language, Reading, is_question};
 
@@ -185,7 +184,7 @@ fn unfinished_phrases_and_questions_are_known() {
 }
 
 proptest! {
-    #![proptest_config(Config { failure_persistence: None, rng_seed: RngSeed::Fixed(1), cases: 64, ..Config::default() })]
+    #![proptest_config(crate::seeded(64))]
 
     #[test]
     fn a_time_read_from_any_words_is_a_time(

@@ -91,7 +91,7 @@ mod tests {
     use crate::signal::level::dbm0;
 
     proptest! {
-        #![proptest_config(crate::line::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn a_lost_packet_of_a_vowel_is_restored_and_a_long_loss_falls_silent(

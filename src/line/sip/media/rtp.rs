@@ -97,7 +97,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::line::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn a_payload_is_found_behind_sources_an_extension_and_padding(
