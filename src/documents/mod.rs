@@ -9,12 +9,15 @@ pub(crate) mod table;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, bail, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use sha2::{Digest, Sha256};
 
 use crate::flow::Knowledge;
 use crate::language::knowledge::{Block, Passage, passages};
@@ -24,6 +27,12 @@ const MAX_FILE_BYTES: u64 = 50 << 20;
 /// About 2,500 pages.
 const MAX_TEXT_BYTES: usize = 8 << 20;
 const MAX_PASSAGES: usize = 50_000;
+
+/// Files' passages, by their names and the hashes of their contents.
+type Cuttings = HashMap<(PathBuf, [u8; 32]), Arc<Vec<Passage>>>;
+
+/// Those of the last flow that had any file. The editor saves and tries one flow over and over.
+static LATEST: Mutex<Option<Cuttings>> = Mutex::new(None);
 
 /// Why a flow's knowledge cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -44,13 +53,21 @@ fn read_with(
     knowledge: &[Knowledge],
     mut fetch: impl FnMut(&Path) -> Result<Vec<u8>>,
 ) -> Result<Vec<Passage>, DocumentError> {
-    let mut all = Vec::new();
+    let latest = || LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+    let (mut all, mut cuttings) = (Vec::new(), Cuttings::new());
+    let mut cut = |path: &Path, bytes: Vec<u8>| {
+        let key = (path.to_owned(), Sha256::digest(&bytes).into());
+        let known = latest().as_ref().and_then(|all| all.get(&key).cloned());
+        let found = known.map_or_else(|| read_file(path, bytes).map(Arc::new), Ok)?;
+        cuttings.insert(key, found.clone());
+        Ok(found.to_vec())
+    };
     for source in knowledge {
         match source {
             Knowledge::Text(text) => all.extend(passages(&plain::blocks(text))),
             Knowledge::Pair { questions, answer } => all.push(Passage::pair(questions, answer)),
             Knowledge::File(path) => {
-                let found = fetch(path).and_then(|bytes| read_file(path, bytes));
+                let found = fetch(path).and_then(|bytes| cut(path, bytes));
                 all.extend(found.map_err(|error| DocumentError::File {
                     cause: format!("{error:#}"),
                     path: path.clone(),
@@ -60,6 +77,9 @@ fn read_with(
         if all.len() > MAX_PASSAGES {
             return Err(DocumentError::TooMuch);
         }
+    }
+    if !cuttings.is_empty() {
+        *latest() = Some(cuttings);
     }
     Ok(all)
 }

@@ -1,5 +1,7 @@
 //! A document's blocks as passages that can each be spoken alone.
 
+use std::sync::LazyLock;
+
 use super::sentences::{self, closed, tidy};
 use super::terms::terms;
 use super::{Passage, rows};
@@ -86,11 +88,11 @@ impl Cutter {
             .strip_prefix(' ')
             .filter(|_| text.contains(". "))
             .unwrap_or(text);
-        let empty = terms(EMPTY_HEADINGS);
+        static EMPTY: LazyLock<Vec<String>> = LazyLock::new(|| terms(EMPTY_HEADINGS));
         if text.ends_with('?') {
             self.question = Some(unlabelled(topic).to_owned());
             self.under_question = true;
-        } else if terms(topic).iter().any(|term| !empty.contains(term)) {
+        } else if terms(topic).iter().any(|term| !EMPTY.contains(term)) {
             let topic = topic.trim_end_matches([':', '.']);
             self.headings.push((level, topic.to_owned()));
         }
