@@ -46,6 +46,41 @@ fn falls_back(flow: &Flow, index: usize) -> bool {
         .any(|exit| node.link(*exit).is_none())
 }
 
+/// Where a call can go from a node.
+fn onward(flow: &Flow, index: usize) -> Vec<usize> {
+    let fallback = flow
+        .fallback
+        .iter()
+        .filter(|_| falls_back(flow, index))
+        .filter_map(|link| flow.index_of(link));
+    // A conversation leaves through its hidden nodes, which hold the same links.
+    flow.opening(index).map_or_else(
+        || flow.successors(index).chain(fallback).collect(),
+        |opening| vec![opening],
+    )
+}
+
+/// The nodes that a call can reach, each before those that it leads to, unless by a loop.
+fn in_order(flow: &Flow, entries: &[usize]) -> Vec<usize> {
+    let (mut seen, mut finished) = (vec![false; flow.nodes.len()], Vec::new());
+    let mut stack = Vec::from_iter(entries.iter().map(|index| (*index, false)));
+    while let Some((index, is_finished)) = stack.pop() {
+        if is_finished {
+            finished.push(index);
+        } else if !std::mem::replace(&mut seen[index], true) {
+            stack.push((index, true));
+            stack.extend(
+                onward(flow, index)
+                    .into_iter()
+                    .rev()
+                    .map(|next| (next, false)),
+            );
+        }
+    }
+    finished.reverse();
+    finished
+}
+
 /// For each node, the facts that may hold on entering it, or `None` if no call can. `apply` gives a verb's effect.
 pub(super) fn spread(
     flow: &Flow,
@@ -55,40 +90,28 @@ pub(super) fn spread(
     flow.also
         .iter()
         .for_each(|side| apply(&side.verb, &mut start));
-    let mut at: Vec<Option<Facts>> = vec![None; flow.nodes.len()];
-    // Whole sweeps, in the order that nodes are found, settle sooner than following each change as it comes.
-    let (mut order, mut stale) = (Vec::new(), vec![false; flow.nodes.len()]);
-    let entries = flow
-        .entries()
-        .into_iter()
-        .chain(flow.fax.iter().filter_map(|link| flow.index_of(link)));
-    let (mut next, mut facts, mut place): (Vec<_>, _, _) = (entries.collect(), start, 0);
-    loop {
-        for &index in &next {
-            let first = at[index].is_none();
-            order.extend(first.then_some(index));
-            stale[index] |= at[index].get_or_insert_default().absorb(&facts) || first;
-        }
-        let Some(found) = (place..order.len())
-            .chain(0..place)
-            .find(|place| stale[order[*place]])
-        else {
-            return at;
-        };
-        let index = order[found];
-        (place, stale[index], facts) = (found + 1, false, at[index].clone().unwrap_or_default());
-        flow.nodes[index]
-            .verbs()
-            .for_each(|verb| apply(verb, &mut facts));
-        let fallback = flow
-            .fallback
-            .iter()
-            .filter(|_| falls_back(flow, index))
-            .filter_map(|link| flow.index_of(link));
-        // A conversation leaves through its hidden nodes, which hold the same links.
-        next = flow.opening(index).map_or_else(
-            || flow.successors(index).chain(fallback).collect(),
-            |opening| vec![opening],
-        );
+    let mut entries = flow.entries();
+    entries.extend(flow.fax.iter().filter_map(|link| flow.index_of(link)));
+    let (mut at, mut stale) = (vec![None; flow.nodes.len()], vec![false; flow.nodes.len()]);
+    for &index in &entries {
+        (at[index], stale[index]) = (Some(start.clone()), true);
     }
+    // In this order a fact goes as far as it can in one sweep, and only loops call for more.
+    let order = in_order(flow, &entries);
+    while stale.contains(&true) {
+        for &index in &order {
+            if !std::mem::take(&mut stale[index]) {
+                continue;
+            }
+            let mut facts: Facts = at[index].clone().unwrap_or_default();
+            flow.nodes[index]
+                .verbs()
+                .for_each(|verb| apply(verb, &mut facts));
+            for next in onward(flow, index) {
+                let is_first = at[next].is_none();
+                stale[next] |= at[next].get_or_insert_default().absorb(&facts) || is_first;
+            }
+        }
+    }
+    at
 }
