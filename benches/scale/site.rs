@@ -36,6 +36,8 @@ impl Site {
             site.make()?;
             site.write("made", "")?;
         }
+        // A run that was cut short may have left the flow changed.
+        site.run("flow save front.yaml")?;
         if !site.path("embedded").exists() {
             let embedding = timed(|| site.run("knowledge ask front parking"))?;
             show("embedding the knowledge", &[embedding]);
