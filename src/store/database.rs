@@ -4,7 +4,7 @@ use std::fs::OpenOptions;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior, ffi};
@@ -90,8 +90,17 @@ impl Database {
         self.with(|connection| {
             // Writers wait for as long as this does.
             connection.busy_timeout(CHECKPOINT_PATIENCE)?;
-            let busy: bool =
-                connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+            let began = Instant::now();
+            let busy = loop {
+                let sql = "PRAGMA wal_checkpoint(TRUNCATE)";
+                let (busy, frames): (bool, i64) =
+                    connection.query_row(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+                // SQLite does not wait for another checkpoint, which a call's write begins on a long journal.
+                if !busy || frames >= 0 || began.elapsed() > WRITER_PATIENCE {
+                    break busy;
+                }
+                std::thread::sleep(Duration::from_millis(50));
+            };
             connection.busy_timeout(WRITER_PATIENCE).map(|()| !busy)
         })
     }
