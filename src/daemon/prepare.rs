@@ -28,13 +28,16 @@ impl Wants {
             office.warm_voices(needs).await?;
             office.warm_understanding(needs).await?;
         }
-        let loaded = match self.0.iter().any(|(_, needs)| needs.llm) {
-            true => office.engines.warm(Engine::Llm).await,
-            false => Ok(()),
-        };
-        let said = |error| format!("generated lines use their fixed text: {error}");
-        office.alarm_unless(LLM, loaded.map_err(said));
+        if self.wants_llm() {
+            let loaded = office.engines.warm(Engine::Llm).await;
+            let said = |error| format!("generated lines use their fixed text: {error}");
+            office.alarm_unless(LLM, loaded.map_err(said));
+        }
         Ok(())
+    }
+
+    fn wants_llm(&self) -> bool {
+        self.0.iter().any(|(_, needs)| needs.llm)
     }
 
     /// False if any of it could not be done.
@@ -110,6 +113,9 @@ pub(super) async fn routed(orders: &Orders) -> anyhow::Result<()> {
         }
         let (wanted, held) = (office.clone(), flows.clone());
         let wants = office.store.run(move |_| Wants::of(&wanted, held)).await;
+        if !wants.wants_llm() {
+            office.all_clear(LLM);
+        }
         let warmed = wants.warm(&office).await;
         *readied = Readied {
             flows,
