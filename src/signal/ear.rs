@@ -158,7 +158,6 @@ pub fn decode(samples: &[i16]) -> Decoded {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::signal::wav;
@@ -184,12 +183,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 64,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded(64))]
 
         #[test]
         fn no_audio_leaves_the_ear_deaf(caller in extremes(), played in extremes(), echoes: bool) {

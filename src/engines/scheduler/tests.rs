@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::Action::{Expire, Kill, Load, Run, Stop};
 use super::*;
@@ -179,11 +178,7 @@ fn restarts_back_off_until_the_worker_is_steady() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn jobs_never_overlap_and_none_is_forgotten(

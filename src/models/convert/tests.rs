@@ -3,7 +3,6 @@ use std::path::PathBuf;
 
 use half::f16;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 use serde_json::json;
@@ -187,11 +186,7 @@ fn misshapen_or_short_weights_are_errors() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn quantised_values_stay_within_a_step(block in prop::array::uniform32(-4.0f32..4.0)) {

@@ -1,7 +1,6 @@
 use std::f32::consts::TAU;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::signal::testing::{at_level, babble, floats, line, mix, silence, sines, white_noise};
@@ -158,11 +157,7 @@ fn in_a_recording_a_caller_s_own_keys_are_not_caller_id() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn any_fields_give_printable_text_or_nothing(
