@@ -22,6 +22,9 @@ const TAIL_LINES: usize = 3;
 /// A worker whose pipes have closed is left this long to exit, so that its status is its own.
 const EXIT_WAIT: Duration = Duration::from_millis(500);
 const PANIC_STATUS: i32 = 101;
+/// How long ggml's threads spin for each other before they sleep. Spinning on while another program
+/// holds a core makes them tens of times slower.
+const SPINS: &str = "1000";
 
 /// An encoded request.
 pub type Frame = Arc<Vec<u8>>;
@@ -62,6 +65,7 @@ impl Process {
             // A backtrace would push the reason for a crash out of the last lines.
             .env("RUST_BACKTRACE", "0")
             .env("GGML_NO_BACKTRACE", "1")
+            .env("GOMP_SPINCOUNT", SPINS)
             // In a group of its own, a terminal's Ctrl-C passes it by. It ends when stdin closes.
             .process_group(0)
             .kill_on_drop(true)

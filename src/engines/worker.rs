@@ -7,6 +7,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::thread;
+use std::time::Duration;
 
 use nix::sys::resource::{Resource, setrlimit};
 use nix::{libc, unistd};
@@ -18,6 +19,9 @@ use crate::models::Paths;
 
 /// Enough that the daemon's audio threads win a core, and little enough to keep our share.
 const NICENESS: i32 = 3;
+
+/// Longer than the gaps between the jobs of one reply.
+const REST_AFTER: Duration = Duration::from_millis(600);
 
 /// The argument that asks a worker for its vector instructions.
 pub(super) const DESCRIBE: &str = "--describe";
@@ -38,6 +42,9 @@ pub trait Worker {
 
     /// Does one job. Once `cancelled` has returned true, the result is discarded.
     fn run(&mut self, work: Work, cancelled: &dyn Fn() -> bool) -> Result<Output, Self::Error>;
+
+    /// Lets go of what only the last jobs needed. It is called when there has been none for a moment.
+    fn rest(&mut self) {}
 }
 
 /// A panic's message may quote what a caller said, so only its place is told, and words that are fixed.
@@ -88,7 +95,11 @@ pub fn serve(mut worker: impl Worker) -> io::Result<()> {
             unsafe { libc::_exit(i32::from(!orphaned)) }
         })?;
 
-    for request in requests {
+    while let Ok(request) = requests.recv_timeout(REST_AFTER).or_else(|_| {
+        worker.rest();
+        return_memory();
+        requests.recv()
+    }) {
         let reply = match request {
             Request::Load(engine, setup) => load(&mut worker, engine, &setup),
             Request::Run(work) => run(&mut worker, work),
@@ -124,13 +135,18 @@ fn load(worker: &mut impl Worker, engine: Engine, setup: &Setup) -> Reply {
         }
     }
     let loaded = worker.load(engine, &paths, setup.threads);
-    // Loaders parse into buffers as large as the model, which malloc would keep.
+    // Loaders parse into buffers as large as the model.
+    return_memory();
+    reply(loaded.map(|()| Output::Done))
+}
+
+/// malloc would keep what has been freed.
+fn return_memory() {
     #[cfg(target_env = "gnu")]
     // SAFETY: `malloc_trim` takes no pointers and is thread-safe.
     unsafe {
         libc::malloc_trim(0)
     };
-    reply(loaded.map(|()| Output::Done))
 }
 
 fn run(worker: &mut impl Worker, work: Work) -> Reply {

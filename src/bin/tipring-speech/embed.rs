@@ -7,6 +7,8 @@ use ort::session::Session;
 use ort::value::Tensor;
 use tokenizers::{EncodeOptions, Override, Tokenizer};
 
+use crate::onnx;
+
 /// A sentence model of the MiniLM family.
 pub struct Embedder {
     session: Session,
@@ -17,12 +19,7 @@ impl Embedder {
     /// Loads the model and its `tokenizer.json`.
     pub fn load(model: &Path, tokenizer: &Path, threads: usize) -> Result<Embedder> {
         let tokenizer = tokenizers::from_file(tokenizer).map_err(|error| anyhow!("{error}"))?;
-        // Threads that spin after a job would take the cores from the next engine.
-        let session = Session::builder()?
-            .with_intra_threads(threads)
-            .and_then(|builder| builder.with_intra_op_spinning(false))
-            .map_err(|error| anyhow!("{error}"))?
-            .commit_from_file(model)?;
+        let session = onnx::session(threads)?.commit_from_file(model)?;
         Ok(Embedder { session, tokenizer })
     }
 

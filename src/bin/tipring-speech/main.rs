@@ -1,18 +1,14 @@
 //! The worker that hears, speaks and embeds. tipring starts and supervises it.
 
 mod accent;
-#[allow(clippy::result_large_err, reason = "ort's errors carry their builder")]
 mod embed;
+mod onnx;
 mod piper;
 mod whisper;
 
 use std::collections::HashMap;
-use std::ffi::{CStr, CString};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
-use anyhow::{Context, Result, bail};
-use nix::libc;
+use anyhow::{Result, bail};
 use tipring::engines::Engine;
 use tipring::engines::worker::{self, Output, Work, Worker};
 use tipring::models::Paths;
@@ -40,14 +36,14 @@ impl Worker for Speech {
     fn load(&mut self, engine: Engine, paths: &Paths, threads: usize) -> Result<()> {
         let whisper = |model| Whisper::load(model, threads).map(Box::new);
         let embedder = |model, tokenizer| {
-            start_onnxruntime(&paths.onnxruntime)?;
+            onnx::start(&paths.onnxruntime)?;
             Embedder::load(model, tokenizer, threads).map(Box::new)
         };
         let loaded = match engine {
             Engine::Hearing => Loaded::Whisper(whisper(&paths.whisper)?),
             Engine::MultilingualHearing => Loaded::Whisper(whisper(&paths.multilingual_whisper)?),
             Engine::Voice | Engine::OtherVoice(_) => {
-                start_onnxruntime(&paths.onnxruntime)?;
+                onnx::start(&paths.onnxruntime)?;
                 Loaded::Voice(Box::new(Voice::load(&paths.voice, threads)?))
             }
             Engine::Embedder => {
@@ -81,21 +77,17 @@ impl Worker for Speech {
             _ => bail!("the {engine} is not loaded"),
         })
     }
-}
 
-/// Does nothing after its first success.
-fn start_onnxruntime(library: &Path) -> Result<()> {
-    // ort needs the library in order to report that the library would not load, and deadlocks.
-    let name = CString::new(library.as_os_str().as_bytes())?;
-    // SAFETY: the name is a C string, and the file has been checked against its pin.
-    if unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY) }.is_null() {
-        // SAFETY: after a failed `dlopen`, `dlerror` gives this thread a C string.
-        let cause = unsafe { CStr::from_ptr(libc::dlerror()) };
-        bail!("{}", cause.to_string_lossy());
+    fn rest(&mut self) {
+        for loaded in self.0.values_mut() {
+            // A state that cannot be replaced still works.
+            if let Loaded::Whisper(whisper) = loaded
+                && let Err(error) = whisper.rest()
+            {
+                eprintln!("{error:#}");
+            }
+        }
     }
-    let runtime = ort::init_from(library).context("cannot start ONNX Runtime")?;
-    runtime.with_telemetry(false).commit();
-    Ok(())
 }
 
 fn main() -> Result<()> {

@@ -8,9 +8,10 @@ use ort::session::Session;
 use piper_rs::{ModelConfig, Piper};
 use tipring::language::Language;
 use tipring::language::speakable::{CLAUSE_MARKS, MAX_PIECE_CHARS};
+use tipring::models::convert;
 use tipring::signal::{RATE_HZ, level, resample};
 
-use crate::accent;
+use crate::{accent, onnx};
 
 const ESPEAK_VARIABLE: &str = "PIPER_ESPEAKNG_DATA_DIRECTORY";
 
@@ -139,15 +140,9 @@ impl Voice {
     }
 }
 
-fn session(path: &Path, threads: usize) -> ort::Result<Session> {
-    // An arena would keep for ever the memory that the longest piece needed.
-    let cpu = ort::ep::CPU::default().with_arena_allocator(false).build();
-    Session::builder()?
-        .with_execution_providers([cpu])?
-        .with_memory_pattern(false)?
-        .with_intra_threads(threads)?
-        .with_intra_op_spinning(false)?
-        .commit_from_file(path)
+fn session(path: &Path, threads: usize) -> Result<Session> {
+    let model = convert::slim_voice(&std::fs::read(path)?)?;
+    Ok(onnx::session(threads)?.commit_from_memory(&model)?)
 }
 
 /// espeak-ng's built-in path points into the build folder, so it is shown the system's data.

@@ -7,7 +7,9 @@ mod gguf;
 mod llama;
 mod mel;
 mod onnx;
+mod protobuf;
 mod quantise;
+mod voice;
 mod weights;
 mod whisper;
 
@@ -17,6 +19,7 @@ use std::path::Path;
 pub use bert::bert;
 pub use llama::{LlamaFiles, llama};
 pub use quantise::Quantisation;
+pub use voice::slim_voice;
 pub use whisper::whisper;
 
 fn invalid(message: impl ToString) -> io::Error {

@@ -1,6 +1,8 @@
-//! As much of the ONNX file format as a graph of named nodes needs.
+//! As much of the ONNX file format as a graph of named nodes needs. The field numbers are those of `onnx.proto`.
 
 use std::io::{self, Write};
+
+use super::protobuf::Message;
 
 const IR_VERSION: usize = 8;
 const OPSET: usize = 17;
@@ -12,6 +14,7 @@ pub const RUNTIME: &str = "com.microsoft";
 pub enum Element {
     F32 = 1,
     U8 = 2,
+    I8 = 3,
     I64 = 7,
 }
 
@@ -19,43 +22,6 @@ pub enum Element {
 pub enum Attribute {
     Int(&'static str, usize),
     Float(&'static str, f32),
-}
-
-/// A protocol buffer. The field numbers here are those of `onnx.proto`.
-#[derive(Default)]
-struct Message(Vec<u8>);
-
-impl Message {
-    fn varint(mut self, mut value: usize) -> Message {
-        while value >= 0x80 {
-            self.0.push(value as u8 | 0x80);
-            value >>= 7;
-        }
-        self.0.push(value as u8);
-        self
-    }
-
-    fn number(self, field: usize, value: usize) -> Message {
-        self.varint(field << 3).varint(value)
-    }
-
-    fn float(self, field: usize, value: f32) -> Message {
-        self.varint(field << 3 | 5).raw(&value.to_le_bytes())
-    }
-
-    /// Opens a field whose bytes follow.
-    fn length(self, field: usize, bytes: usize) -> Message {
-        self.varint(field << 3 | 2).varint(bytes)
-    }
-
-    fn bytes(self, field: usize, bytes: impl AsRef<[u8]>) -> Message {
-        self.length(field, bytes.as_ref().len()).raw(bytes.as_ref())
-    }
-
-    fn raw(mut self, bytes: &[u8]) -> Message {
-        self.0.extend_from_slice(bytes);
-        self
-    }
 }
 
 /// A graph under construction. Each method gives the name of the value that it adds.
@@ -90,8 +56,21 @@ impl Graph {
         attributes: &[Attribute],
     ) -> String {
         let name = self.name();
+        self.named_node(&name, domain, operator, inputs, attributes);
+        name
+    }
+
+    /// The same, for a value that is already wanted under a name.
+    pub fn named_node(
+        &mut self,
+        name: &str,
+        domain: &str,
+        operator: &str,
+        inputs: &[&str],
+        attributes: &[Attribute],
+    ) {
         let mut node = (inputs.iter()).fold(Message::default(), |node, input| node.bytes(1, input));
-        node = node.bytes(2, &name).bytes(4, operator).bytes(7, domain);
+        node = node.bytes(2, name).bytes(4, operator).bytes(7, domain);
         for attribute in attributes {
             let named = |name: &str| Message::default().bytes(1, name);
             let attribute = match *attribute {
@@ -101,7 +80,15 @@ impl Graph {
             node = node.bytes(5, attribute.0);
         }
         self.add(1, node);
-        name
+    }
+
+    /// Copies a field of another graph.
+    pub fn copy(&mut self, field: &[u8]) {
+        self.body.0.extend_from_slice(field);
+    }
+
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.body.0
     }
 
     /// Writes the model whose one output is the floats in `output`.

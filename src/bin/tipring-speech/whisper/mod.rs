@@ -5,7 +5,6 @@ mod favour;
 mod model;
 mod score;
 mod spectrum;
-mod threads;
 
 use std::ops::Range;
 use std::path::Path;
@@ -108,6 +107,11 @@ impl Whisper {
             }
         }
         Ok(whole)
+    }
+
+    /// Gives back the memory that a long hearing needed.
+    pub fn rest(&mut self) -> Result<()> {
+        self.model.shrink()
     }
 
     fn hear_part(&mut self, part: &Part) -> Result<Heard> {
@@ -248,7 +252,7 @@ impl Whisper {
         } else {
             score::confidence(model, &transcript)
         };
-        let finished = score::finished(model, &transcript);
+        let finished = score::finished(model, &transcript, speech.fade_db);
         // An answer's score says only how the speech starts, so it must not stand for a longer one.
         let words = text.split_whitespace().count();
         let may_be_all = |answer: &&String| {

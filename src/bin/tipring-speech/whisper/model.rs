@@ -10,13 +10,14 @@ use whisper_rs::{
 };
 
 use super::spectrum::{Analyser, MEL_BANDS, Power};
-use super::threads::{Threads, Work};
 
 pub type Token = i32;
 
 /// Tokens this far below the best one, in nats, are never looked at.
 const NEGLIGIBLE: f32 = 10.0;
 const MOST_CONTEXT_TOKENS: usize = 64;
+/// Enough for a few words. Scratch memory grows faster than the length.
+const USUAL_POSITIONS: usize = 160;
 
 /// What may come next.
 #[derive(Clone, Default)]
@@ -31,9 +32,11 @@ pub struct Step {
 pub struct Model {
     context: WhisperContext,
     state: WhisperState,
-    threads: Threads,
+    threads: usize,
     /// The encoder's length as whisper.cpp has it now, in positions of 20 ms.
     positions: usize,
+    /// The longest that it has been in this state.
+    most_positions: usize,
     /// The number of tokens before the transcript.
     prompt_length: usize,
 }
@@ -47,8 +50,9 @@ impl Model {
         Ok(Model {
             context,
             state,
-            threads: Threads::new(threads),
+            threads,
             positions: 0,
+            most_positions: 0,
             prompt_length: 0,
         })
     }
@@ -70,6 +74,7 @@ impl Model {
             params.set_n_threads(1);
             self.state.full(params, &[0.0; 256])?;
             self.positions = positions;
+            self.most_positions = self.most_positions.max(positions);
         }
         if self.context.model_n_mels() as usize == MEL_BANDS {
             self.state.set_mel(&analyser.mel(spectra, 2 * positions))?;
@@ -82,9 +87,16 @@ impl Model {
             self.state
                 .pcm_to_mel(&resample::whole(&samples, RATE_HZ, 16_000), 1)?;
         }
-        Ok(self.threads.run(Work::Encode, positions, |threads| {
-            self.state.encode(0, threads)
-        })?)
+        Ok(self.state.encode(0, self.threads)?)
+    }
+
+    /// A state keeps all the scratch memory that it has touched, so one that has grown is made anew.
+    pub fn shrink(&mut self) -> Result<()> {
+        if self.most_positions > USUAL_POSITIONS {
+            self.state = self.context.create_state()?;
+            (self.positions, self.most_positions) = (0, 0);
+        }
+        Ok(())
     }
 
     /// The probability that the encoded sound holds no speech. It is asked with no context, which would hide it.
@@ -145,13 +157,7 @@ impl Model {
     }
 
     fn decode(&mut self, tokens: &[Token], position: usize) -> Result<()> {
-        let work = match tokens {
-            [_] => Work::Step,
-            _ => Work::Prompt,
-        };
-        Ok(self.threads.run(work, tokens.len(), |threads| {
-            self.state.decode(tokens, position, threads)
-        })?)
+        Ok(self.state.decode(tokens, position, self.threads)?)
     }
 
     /// whisper.cpp gives the right logits only after a token that is fed alone.

@@ -10,6 +10,9 @@ use super::model::{Model, Step};
 const LEAST_PATH: f32 = 0.003;
 /// The most decoder steps spent on scoring.
 const MOST_STEPS: usize = 12;
+/// A fade of this much tells neither way, and each decibel more makes the end of a turn this much likelier.
+const USUAL_FADE_DB: f32 = 12.0;
+const NATS_PER_FADE_DB: f32 = 0.3;
 const DIGIT_WORDS: [&str; 10] = [
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine",
 ];
@@ -49,8 +52,10 @@ pub fn confidence(model: &Model, transcript: &Transcript) -> f32 {
     agreements.fold(Heard::MOST_CONFIDENCE, f32::min)
 }
 
-/// The probability that a sentence ends after the transcript's last word.
-pub fn finished(model: &Model, transcript: &Transcript) -> f32 {
+/// The probability that a sentence ends after the transcript's last word, and that the speaker has done.
+///
+/// A voice dies away at the end of a turn, and holds up where more is coming. The model's full stops tell only of sentences.
+pub fn finished(model: &Model, transcript: &Transcript, fade_db: f32) -> f32 {
     let marks = transcript
         .tokens
         .iter()
@@ -58,11 +63,10 @@ pub fn finished(model: &Model, transcript: &Transcript) -> f32 {
         .take_while(|(token, _)| key(model.bytes(*token)).is_empty());
     let step = marks.last().map_or(&transcript.after, |(_, step)| step);
     let closes = |token: i32| matches!(model.bytes(token), b"." | b"?" | b"!" | b".\"" | b"?\"");
-    step.tokens
-        .iter()
-        .filter(|(token, _)| closes(*token))
-        .map(|(_, p)| p)
-        .sum()
+    let stops = step.tokens.iter().filter(|(token, _)| closes(*token));
+    let stop: f32 = stops.map(|(_, p)| p).sum();
+    let weighed = stop * ((fade_db - USUAL_FADE_DB).clamp(-6.0, 4.0) * NATS_PER_FADE_DB).exp();
+    weighed / (weighed + (1.0 - stop).max(0.0))
 }
 
 /// The probability that the speech starts with each answer, over all its spellings. It rewinds the decoder.

@@ -113,25 +113,33 @@ fn levels(spectra: &[Power]) -> Vec<f32> {
         .collect()
 }
 
-/// How much speech some sound holds, by two rough measures.
+/// Rough measures of the speech that some sound holds.
 #[derive(Clone, Copy)]
 pub struct Extent {
     /// The frames that are within 30 dB of the loudest and clear of the noise.
     pub frames: usize,
     /// The strong swells of the vowels' band. Weak syllables go uncounted.
     pub syllables: usize,
+    /// How far its last 300 ms lie below its loud parts.
+    pub fade_db: f32,
 }
 
 impl Extent {
     pub fn of(spectra: &[Power]) -> Extent {
-        let mut levels = levels(spectra);
-        levels.sort_by(f32::total_cmp);
-        let noise = levels.get(levels.len() / 10).unwrap_or(&0.0);
-        let loudest = levels.last().unwrap_or(&0.0);
+        let levels = levels(spectra);
+        let mut sorted = levels.clone();
+        sorted.sort_by(f32::total_cmp);
+        let noise = sorted.get(sorted.len() / 10).unwrap_or(&0.0);
+        let loudest = sorted.last().unwrap_or(&0.0);
         let least = (loudest / 1000.0).max((noise * 4.0).min(loudest / 30.0));
+        let speech = &sorted[sorted.partition_point(|level| *level < least)..];
+        let end = levels.iter().rposition(|level| *level >= least);
         Extent {
-            frames: levels.len() - levels.partition_point(|level| *level < least),
+            frames: speech.len(),
             syllables: syllables(spectra),
+            fade_db: end.map_or(0.0, |end| {
+                fade_db(&levels[..=end], speech[speech.len() * 9 / 10])
+            }),
         }
     }
 
@@ -139,6 +147,17 @@ impl Extent {
     pub fn is_one_word(self) -> bool {
         self.frames < 80 && self.syllables <= 2
     }
+}
+
+fn fade_db(levels: &[f32], loud: f32) -> f32 {
+    const FRAMES: usize = 30;
+    /// A stop's silence would count for more on a quiet line than on a noisy one.
+    const DEEPEST_DB: f32 = 40.0;
+    let last = &levels[levels.len().saturating_sub(FRAMES)..];
+    let drops = last
+        .iter()
+        .map(|level| (10.0 * (loud / level).log10()).min(DEEPEST_DB));
+    drops.sum::<f32>() / last.len() as f32
 }
 
 fn syllables(spectra: &[Power]) -> usize {
@@ -207,4 +226,25 @@ pub fn quiet_point(spectra: &[Power]) -> usize {
     sums.enumerate()
         .min_by(|a, b| a.1.total_cmp(&b.1))
         .map_or(spectra.len(), |(at, _)| half + at + SPAN / 2)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_voice_that_dies_away_has_a_fade_however_long_the_silence_after_it() {
+        let fade_db = |loss_db: f32, silent_samples: usize| {
+            let sound = (0..8_000).map(|n| {
+                let lost_db = loss_db * (n - 4_800).max(0) as f32 / 3_200.0;
+                (8_000.0 * 10f32.powf(-lost_db / 20.0) * (n as f32 * 0.5).sin()) as i16
+            });
+            let samples = [vec![0; 1_600], sound.collect(), vec![0; silent_samples]].concat();
+            Extent::of(&Analyser::new().spectra(&samples).unwrap()).fade_db
+        };
+        for silent_samples in [320, 4_000] {
+            assert!(fade_db(0.0, silent_samples) < 3.0);
+            assert!((14.0..19.0).contains(&fade_db(25.0, silent_samples)));
+        }
+    }
 }
