@@ -1,6 +1,7 @@
 //! One call as a state machine: [`Call::handle`] an event, then [`Call::poll`] until it gives nothing.
 
 mod act;
+mod guess;
 mod io;
 mod keys;
 mod pace;

@@ -7,6 +7,8 @@ use crate::language::{Ending, Kind};
 pub(super) const SURE_MS: u64 = 800;
 /// A caller who goes on within this long of the reply's start was cut off.
 pub(super) const OVERLAP_MS: u64 = 400;
+/// The pause at which a hasty hearing that was not clear is repeated.
+pub(super) const SECOND_LOOK_MS: u64 = 240;
 /// The wait for another key, when the entry could be longer.
 pub(super) const NEXT_KEY_MS: u64 = 3_000;
 /// Added to each pause after a caller has been cut off in this turn.
@@ -29,12 +31,22 @@ fn is_dictated(question: &Question) -> bool {
     ) && question.expect.length != Some(1)
 }
 
+/// Whether the first hearing is a quick one, which a longer pause gives time to repeat.
+pub(super) fn is_heard_hastily(question: &Question) -> bool {
+    let expect = &question.expect;
+    match expect.kind {
+        Kind::YesNo => true,
+        Kind::Text => expect.choices.is_empty() && !expect.is_only_kept,
+        _ => false,
+    }
+}
+
 /// The pause at which recognition starts, before it is known whether the turn is over.
 pub(super) fn guess_ms(question: Option<&Question>) -> u64 {
     match question {
-        Some(question) if question.expect.kind == Kind::YesNo => 40,
+        Some(question) if is_heard_hastily(question) => 40,
         // Dictation is heard better with silence after it, and is waited for anyway.
-        Some(question) if !is_dictated(question) => 70,
+        Some(question) if !is_dictated(question) => 40,
         _ => 220,
     }
 }
@@ -43,17 +55,20 @@ pub(super) fn guess_ms(question: Option<&Question>) -> u64 {
 pub(super) fn end_ms(question: &Question, ending: Ending, pointed: bool, cut_offs: u32) -> u64 {
     let dictated = is_dictated(question);
     let usual = match ending {
-        Ending::Whole if question.expect.kind == Kind::YesNo => 120,
-        Ending::Whole if !dictated => 160,
+        Ending::Whole if question.expect.kind == Kind::YesNo => 100,
+        Ending::Whole if !dictated => 150,
         Ending::Whole => 250,
-        Ending::Likely if dictated => 500,
-        Ending::Likely if pointed => 230,
+        Ending::Likely if dictated => 420,
+        Ending::Likely if pointed => 150,
         Ending::Likely if question.expect.kind != Kind::Text => 250,
         // An open question invites more than one sentence, and most pauses between them are shorter than this.
-        Ending::Likely => 400,
+        Ending::Likely => 350,
+        Ending::Fair if dictated => 800,
+        Ending::Fair => 420,
         Ending::Unclear if dictated => 1_200,
         Ending::Unclear => 750,
-        Ending::Open if dictated => 2_000,
+        Ending::Trailing | Ending::Open if dictated => 2_000,
+        Ending::Trailing => 950,
         Ending::Open => 1_400,
     };
     question

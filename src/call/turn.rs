@@ -1,13 +1,14 @@
 //! Turn-taking. At each pause the words so far are recognised and a reply is made ready. The reply
 //! starts once the pause is long enough for those words, and is taken back if the caller goes on.
 
-use super::io::{Job, JobId, Output, Pending, Urgency};
+use super::guess::{Guess, Reply};
+use super::io::Urgency;
 use super::perform::Doing;
 use super::plan::{Item, Plan};
 use super::record::{Bookmark, Stages, Turn};
 use super::{Call, pace};
-use crate::flow::{Answer, MASK, Question, Step, Walk};
-use crate::language::{Ending, Expect, Heard, Kind, Listen, fold};
+use crate::flow::{Answer, Question, Step, Walk};
+use crate::language::{Ending, Heard};
 
 /// Voiced frames that make a line give way, and that show a caller to be going on.
 const BARGE_IN_FRAMES: u32 = 8;
@@ -17,21 +18,13 @@ const OUTDATING_VOICED: u32 = 2;
 const OUTDATING_SOUND: u32 = 6;
 /// The pause after which words that answer nothing are let go.
 const ASIDE_MS: u64 = 500;
-const SECOND_LOOK_MS: u64 = 240;
-const CLEAR_SCORE: f32 = 0.4;
 const LONGEST_ANSWER_MS: u64 = 29_000;
 const MAX_CUT_OFFS: u32 = 8;
 /// A call with no good answer for this long is ended.
 const FRUITLESS_MS: u64 = 90_000;
-/// Noises of a listener, which ask for nothing.
-const MURMURS: &[&str] = &[
-    "mm", "mmm", "hm", "hmm", "mhm", "mmhmm", "uh", "huh", "um", "ah", "oh", "ok", "okay", "right",
-    "yeah", "yep", "sure",
-];
-
 #[derive(Default)]
 pub(super) struct Turns {
-    guess: Option<Guess>,
+    pub guess: Option<Guess>,
     undo: Option<Undo>,
     /// A line has stopped for the caller.
     yielding: bool,
@@ -39,29 +32,6 @@ pub(super) struct Turns {
     last_sound_ms: Option<u64>,
     /// When the caller last gave a good answer, or was last kept waiting.
     pub last_good_ms: u64,
-}
-
-/// What the caller's words so far would come to.
-enum Guess {
-    /// `hasty` is set for a yes or no that is heard with hardly any silence after it.
-    Hearing {
-        job: Option<Pending>,
-        hasty: bool,
-    },
-    /// A hasty hearing was not clear, so it is repeated when the pause is longer.
-    Doubtful,
-    /// Noise, or a murmur over a line.
-    Nothing,
-    /// Words over a line that asks nothing.
-    Aside(String),
-    Reply(Box<Reply>),
-}
-
-struct Reply {
-    plan: Plan,
-    heard: Option<String>,
-    ending: Ending,
-    hear_ms: u64,
 }
 
 /// The way back to a question whose answer may not have been finished.
@@ -155,7 +125,7 @@ impl Call {
     }
 
     /// The question that speech would now answer.
-    fn question_asked(&self) -> Option<&Question> {
+    pub(super) fn question_asked(&self) -> Option<&Question> {
         self.plan
             .question()
             .filter(|question| question.speech && self.plan.is_asking())
@@ -176,10 +146,10 @@ impl Call {
 
     fn follow_guess(&mut self, pause_ms: u64) {
         match self.turns.guess.take() {
-            None if pause_ms >= pace::guess_ms(self.question_asked()) => {
-                self.start_hearing(pause_ms)
+            None if pause_ms >= pace::guess_ms(self.question_asked()) => self.first_look(pause_ms),
+            Some(Guess::Doubtful(listen)) if pause_ms >= pace::SECOND_LOOK_MS => {
+                self.start_hearing(*listen, false)
             }
-            Some(Guess::Doubtful) if pause_ms >= SECOND_LOOK_MS => self.start_hearing(pause_ms),
             Some(Guess::Nothing) if pause_ms >= ASIDE_MS => self.drop_speech(),
             Some(Guess::Aside(words)) if pause_ms >= ASIDE_MS => {
                 self.drop_speech();
@@ -211,7 +181,7 @@ impl Call {
                     }
                     _ => {
                         // Half a sentence is seldom the whole turn, so the cores are left free for the rest.
-                        let worth_it = reply.ending <= Ending::Likely || pause_ms >= 300;
+                        let worth_it = reply.ending <= Ending::Fair || pause_ms >= 300;
                         if worth_it || matches!(reply.plan.front(), Some(Step::Consult(_))) {
                             reply.plan.prepare(Urgency::Guess, &mut self.out);
                         }
@@ -220,99 +190,6 @@ impl Call {
                 }
             }
             waiting => self.turns.guess = waiting,
-        }
-    }
-
-    fn start_hearing(&mut self, pause_ms: u64) {
-        let expect = self.question_asked().map(|question| &question.expect);
-        let hasty =
-            pause_ms < SECOND_LOOK_MS && expect.is_some_and(|expect| expect.kind == Kind::YesNo);
-        let job = Job::Hear {
-            listen: expect
-                .map_or_else(|| Listen::freely(self.plan.walk.language()), Expect::listen),
-            samples: self.utterance.snapshot(),
-        };
-        self.turns.guess = Some(Guess::Hearing {
-            job: Some(self.out.start(job, Urgency::Guess)),
-            hasty,
-        });
-    }
-
-    pub(super) fn guess_done(&mut self, job: JobId, took_ms: u64, result: Result<Output, String>) {
-        match &mut self.turns.guess {
-            Some(Guess::Reply(reply)) if reply.plan.awaits(job) => reply.plan.done(took_ms, result),
-            Some(Guess::Hearing {
-                job: pending,
-                hasty,
-            }) if Pending::is(pending, job) => {
-                let unclear = |heard: &Heard| {
-                    *hasty
-                        && heard.confidence < 1.0
-                        && heard.scores.iter().map(|(_, score)| score).sum::<f32>() < CLEAR_SCORE
-                };
-                self.turns.guess = Some(match result {
-                    Ok(Output::Heard(heard)) if unclear(&heard) => Guess::Doubtful,
-                    Ok(Output::Heard(heard)) => self.interpret(heard, took_ms),
-                    failed => {
-                        self.plan.faults.extend(failed.err());
-                        match self.question_asked() {
-                            Some(_) => {
-                                Guess::Reply(Box::new(self.try_answer(&Answer::Unheard, took_ms)))
-                            }
-                            None => Guess::Nothing,
-                        }
-                    }
-                });
-            }
-            _ => {}
-        }
-    }
-
-    fn interpret(&self, heard: Heard, hear_ms: u64) -> Guess {
-        let over_line = matches!(self.plan.front(), Some(Step::Say(_)));
-        let murmur = fold(&heard.text)
-            .split(|c: char| !c.is_alphanumeric())
-            .all(|word| word.is_empty() || MURMURS.contains(&word));
-        match self.question_asked().map(|question| &question.expect) {
-            _ if heard.text.trim().is_empty() => Guess::Nothing,
-            _ if over_line && self.plan.may_be_cut_short() && self.plan.walk.is_order(&heard) => {
-                Guess::Reply(Box::new(self.try_answer(&Answer::Words(heard), hear_ms)))
-            }
-            Some(expect)
-                if over_line
-                    && (expect.read(&heard).value.is_none()
-                        || (murmur && expect.kind != Kind::YesNo)) =>
-            {
-                Guess::Nothing
-            }
-            Some(_) => Guess::Reply(Box::new(self.try_answer(&Answer::Words(heard), hear_ms))),
-            None if murmur => Guess::Nothing,
-            None if self.hushed => Guess::Aside(MASK.to_owned()),
-            None => Guess::Aside(self.shown(heard.text)),
-        }
-    }
-
-    fn try_answer(&self, answer: &Answer, hear_ms: u64) -> Reply {
-        let mut walk = self.plan.walk.clone();
-        let ending = walk.answer(answer);
-        let heard = match answer {
-            Answer::Words(heard) => Some(self.shown(heard.text.clone())),
-            Answer::Keys(keys) => Some(self.shown(keys.clone())),
-            Answer::Silence | Answer::Unheard => None,
-        };
-        Reply {
-            plan: Plan::new(walk),
-            heard,
-            ending,
-            hear_ms,
-        }
-    }
-
-    fn shown(&self, input: String) -> String {
-        if self.plan.question().is_some_and(|question| question.secret) {
-            MASK.to_owned()
-        } else {
-            input
         }
     }
 

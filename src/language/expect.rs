@@ -64,8 +64,12 @@ pub enum Ending {
     Whole,
     /// It reads as finished: a full sentence, or a number of a usual length.
     Likely,
+    /// It reads as finished, but does not sound so, or was hard to make out.
+    Fair,
     /// It may or may not go on: a greeting, a fragment.
     Unclear,
+    /// It sounds like one item of a list.
+    Trailing,
     /// It is plainly unfinished: a trailing "and", or too few digits.
     Open,
 }

@@ -43,7 +43,7 @@ pub struct Heard {
     pub text: String,
     /// The probability of the most doubtful word. Only typed text reaches 1.
     pub confidence: f32,
-    /// The probability that a sentence ends where the speech does.
+    /// The probability that a sentence ends where the speech does, and that the speaker has done.
     pub finished: f32,
     /// Those of [`Listen::answers`] that the whole of the speech may have been, with their probabilities.
     pub scores: Vec<(String, f32)>,

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 
 use super::*;
 use crate::flow::tests::walk;
-use crate::language::{Clause, Heard, Verdict};
+use crate::language::{Clause, Heard, Listen, Verdict};
 use crate::signal::{Frame, RATE_HZ, dtmf};
 
 /// How long each piece of speech lasts.
@@ -23,6 +23,9 @@ struct Bench {
     taken_samples: u64,
     /// What the recogniser will make of any sound. `None` makes it fail.
     words: Option<String>,
+    /// How finished it will think them, and how it has been asked to listen.
+    finished: Option<f32>,
+    hearings: Vec<Listen>,
     clauses: VecDeque<&'static str>,
     disk_full: bool,
     saved: Vec<MessagePart>,
@@ -49,6 +52,8 @@ impl Bench {
             sent_samples: 0,
             taken_samples: 0,
             words: Some(String::new()),
+            finished: None,
+            hearings: Vec::new(),
             clauses: VecDeque::new(),
             disk_full: false,
             saved: Vec::new(),
@@ -98,11 +103,14 @@ impl Bench {
 
     fn work(&mut self, job: Job) -> Result<Output, String> {
         Ok(match job {
-            Job::Hear { samples, .. } => {
+            Job::Hear { samples, listen } => {
                 self.heard_samples = samples.len();
-                Output::Heard(Heard::typed(
-                    self.words.as_deref().ok_or("the worker died")?,
-                ))
+                self.hearings.push(listen);
+                let mut heard = Heard::typed(self.words.as_deref().ok_or("the worker died")?);
+                if let Some(finished) = self.finished {
+                    (heard.finished, heard.confidence) = (finished, 0.9);
+                }
+                Output::Heard(heard)
             }
             Job::Consult(_) => Output::Finding(crate::flow::Finding::Verdict(Verdict::None)),
             Job::Speak(..) | Job::Fetch(..) => {

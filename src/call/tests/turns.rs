@@ -26,6 +26,45 @@ fn a_whole_answer_is_answered_sooner_than_an_unfinished_one() {
 }
 
 #[test]
+fn the_less_finished_a_sentence_sounds_the_longer_it_is_waited_on_and_the_better_it_is_heard() {
+    let menu = "start: ask\nnodes:
+  ask: { collect: x, next: route }
+  route: { branch: [{ when: { intent: 'is it about a card?' }, next: reply }, { else: reply }] }
+  reply: { say: Noted., next: ask }";
+    let [sure, fair, unclear] = [0.95, 0.7, 0.2].map(|finished| {
+        let mut bench = Bench::listening(menu);
+        bench.finished = Some(finished);
+        bench.say("I lost my card.", 900);
+        bench.wait(1_500);
+        let thorough = Vec::from_iter(bench.hearings.iter().map(|listen| listen.thorough));
+        (bench.call.record().turns[1].latency_ms.unwrap(), thorough)
+    });
+    assert!(2 * sure.0 < fair.0 && fair.0 < unclear.0);
+    assert_eq!(
+        [sure.1, fair.1, unclear.1],
+        [vec![false], vec![false], vec![false, true]]
+    );
+}
+
+#[test]
+fn a_correction_is_waited_for_and_heard_as_the_number_was() {
+    let mut bench = Bench::listening(
+        "nodes: { a: { collect: { into: x, as: phone, confirm: true }, next: b }, b: { collect: y } }",
+    );
+    bench.finished = Some(0.9);
+    bench.say("555 0143", 900);
+    bench.wait(1_000);
+    bench.until_listening();
+    bench.say("No, it's 555", 900);
+    bench.wait(900);
+    assert!(!bench.is_speaking());
+    bench.say("No, it's 555 0124", 900);
+    bench.wait(1_000);
+    assert_eq!(bench.hearings.last(), bench.hearings.first());
+    assert!(bench.said().last().unwrap().contains("0 1 2 4"));
+}
+
+#[test]
 fn a_caller_who_goes_on_stops_the_reply_and_is_heard_whole() {
     let mut bench = Bench::listening(ECHO);
     bench.say("I lost my card.", 1_000);

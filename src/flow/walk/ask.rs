@@ -56,6 +56,14 @@ impl Asking {
         self.aim == Aim::Presence
     }
 
+    /// "No, it's 555 0124" holds a new answer. To a question that takes any words, it would hold a wrong one.
+    pub(super) fn is_correctable(&self) -> bool {
+        !matches!(
+            self.collect.kind,
+            Kind::Text | Kind::Name | Kind::Spelling | Kind::YesNo
+        )
+    }
+
     /// What is listened for now: the answer, or a yes or no about it.
     pub(super) fn current(&self) -> Question {
         match self.held {
@@ -69,6 +77,9 @@ impl Asking {
                     max_length: None,
                     ..self.question.expect.clone()
                 },
+                correction: self
+                    .is_correctable()
+                    .then(|| self.question.expect.clone().into()),
                 keys: true,
                 deliberate: true,
                 end_silence_ms: None,
@@ -114,6 +125,7 @@ impl Walk {
     pub(super) fn plain_question(&self, kind: Kind) -> Question {
         Question {
             expect: self.expect(kind),
+            correction: None,
             speech: true,
             keys: true,
             secret: false,

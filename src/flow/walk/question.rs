@@ -10,6 +10,8 @@ use crate::site::Directory;
 #[derive(Clone, Debug)]
 pub struct Question {
     pub expect: Expect,
+    /// In a read-back, what the caller may say again in place of a no.
+    pub correction: Option<Box<Expect>>,
     pub speech: bool,
     pub keys: bool,
     pub secret: bool,
@@ -112,7 +114,7 @@ impl Question {
                 || self.expect.read_keys(body).ending == Ending::Whole)
     }
 
-    pub(super) fn read(&self, answer: &Answer) -> Reading {
+    pub fn read(&self, answer: &Answer) -> Reading {
         let mut reading = match answer {
             Answer::Words(heard) => self.expect.read(heard),
             Answer::Keys(keys) => {

@@ -87,14 +87,14 @@ impl Walk {
         let Some(held) = asking.held.clone() else {
             return self.weigh(asking, answer, reading).map(|()| ending);
         };
-        // "No, it's 555 0124" holds a new answer, and so does the number said again.
-        let correctable = matches!(answer, Answer::Words(_))
-            && !matches!(
-                asking.collect.kind,
-                Kind::Text | Kind::Name | Kind::Spelling | Kind::YesNo
-            );
-        let again =
-            Some(asking.question.read(answer)).filter(|again| correctable && again.value.is_some());
+        let correctable = matches!(answer, Answer::Words(_)) && asking.is_correctable();
+        let again = correctable.then(|| asking.question.read(answer));
+        // "No, it's 555" has only begun.
+        let ending = match &again {
+            Some(again) if again.ending == Ending::Open => Ending::Open,
+            _ => ending,
+        };
+        let again = again.filter(|again| again.value.is_some());
         // "Yes, but it ends in 24" and "almost right" confirm nothing.
         let words = fold(&answer.words().unwrap_or_default());
         let hedged = words.split(|c: char| !c.is_alphanumeric()).any(|word| {

@@ -24,6 +24,11 @@ const STALLS: &str = "hold on, hang on, one moment, one second, just a moment, j
 const THANKS: &str = "thank thanks you too very much so for calling okay ok great";
 const FAREWELLS: &str = "bye goodbye";
 
+/// Of [`Heard::finished`]. Few sentences that a speaker goes on from reach the first.
+const SURELY_FINISHED: f32 = 0.88;
+const FAIRLY_FINISHED: f32 = 0.45;
+const CLEAR_FAREWELL: f32 = 0.55;
+
 /// Whether the phrase stops where no answer can: at an "and", an "um" or a "let me see".
 pub fn dangles(text: &str, words: &[Word]) -> bool {
     let Some((last, before)) = words.split_last() else {
@@ -52,38 +57,35 @@ pub fn dangles(text: &str, words: &[Word]) -> bool {
         && !is_short_answer
 }
 
-/// How finished the phrase sounds, from its last words and the recogniser's punctuation.
+/// How finished the phrase sounds, from its last words and the way that they were said.
 pub fn of_phrase(heard: &Heard, words: &[Word]) -> Ending {
     let Some(last) = words.last() else {
         return Ending::Unclear;
     };
     let text = heard.text.trim_end();
-    if dangles(text, words) || text.ends_with("...") || text.ends_with([',', '-', '—']) {
+    // Digits read out one by one come in groups, with long pauses between them.
+    let is_digit = |word: &Word| word.raw.len() == 1 && word.raw.starts_with(char::is_numeric);
+    if dangles(text, words) || text.ends_with("...") || text.ends_with(['-', '—']) {
         Ending::Open
-    } else if words.len() > 1
-        && words
-            .iter()
-            .all(|word| word.raw.len() == 1 && word.raw.starts_with(char::is_numeric))
-    {
-        // Digits read out one by one come in groups, with long pauses between them.
-        Ending::Open
+    } else if text.ends_with(',') || (words.len() > 1 && words.iter().all(is_digit)) {
+        Ending::Trailing
     } else if last.is(FAREWELLS) {
-        Ending::Whole
+        // A lone "hi" or "my" is easily taken for one.
+        match words.len() > 1 || heard.confidence >= CLEAR_FAREWELL {
+            true => Ending::Whole,
+            false => Ending::Unclear,
+        }
     } else if words::after_leading(words, GREETINGS).is_empty()
         || only_introduces(words)
         || words.iter().all(|word| word.is(THANKS))
     {
         Ending::Unclear
     } else {
-        let needed = if last.is(SOMETIMES_LAST) || last.is(SELDOM_LAST) {
-            0.8
-        } else {
-            0.3
-        };
-        if heard.finished >= needed {
-            Ending::Likely
-        } else {
-            Ending::Unclear
+        let may_go_on = last.is(SOMETIMES_LAST) || last.is(SELDOM_LAST);
+        match heard.finished {
+            SURELY_FINISHED.. => Ending::Likely,
+            FAIRLY_FINISHED.. if !may_go_on => Ending::Fair,
+            _ => Ending::Unclear,
         }
     }
 }

@@ -90,10 +90,15 @@ impl Expect {
         } else {
             found.ending
         };
+        let sure = is_free_text || confidence >= needed;
         Reading {
             value: Some(found.value),
-            sure: is_free_text || confidence >= needed,
-            ending,
+            sure,
+            // Half a number is often misheard as a whole one, but seldom with confidence.
+            ending: match ending {
+                Ending::Likely if !sure => Ending::Fair,
+                ending => ending,
+            },
         }
     }
 
