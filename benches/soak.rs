@@ -30,8 +30,8 @@ const AT_ONCE: usize = 48;
 /// The daemon is read between rounds, when it has no call.
 const ROUNDS: usize = 5;
 const MOST_GROWTH_KB: u64 = 10 << 10;
-/// Threads for blocking work come and go with the load.
-const MOST_MORE_THREADS: usize = AT_ONCE;
+/// Longer than tokio keeps an idle thread for blocking work.
+const SETTLING: Duration = Duration::from_secs(11);
 
 const FLOW: &str = r#"
 start: menu
@@ -110,7 +110,7 @@ fn main() -> ExitCode {
         };
         scope(|scope| (0..AT_ONCE).for_each(|_| drop(scope.spawn(caller))));
         until(|| appliance.daemon.log().matches("ended in").count() == end);
-        sleep(Duration::from_millis(300));
+        sleep(SETTLING);
         let held = process_tree::held(appliance.daemon.process.id());
         let (seconds, mb) = (began.elapsed().as_secs(), held.pss_kb >> 10);
         println!(
@@ -152,7 +152,7 @@ fn main() -> ExitCode {
     // The first round fills the caches.
     let (early, last) = (held[1], held[ROUNDS - 1]);
     let is_flat = last.pss_kb <= early.pss_kb + MOST_GROWTH_KB
-        && last.threads <= early.threads + MOST_MORE_THREADS
+        && last.threads <= early.threads + 2
         && last.files <= early.files + 2;
     let is_whole = counts.iter().all(|(_, count, of)| count == of);
     ExitCode::from(u8::from(!(is_flat && is_whole)))

@@ -155,8 +155,8 @@ fn a_worker_that_aborts_or_hangs_costs_no_message() {
     site.start();
     for signal in [Signal::SIGABRT, Signal::SIGSTOP] {
         let worker = speech_worker(&site);
-        // Killed while it loads, a worker would put the blame on its model.
-        site.ok(&["settings", "set", "site.name", "Acme"]);
+        // Killed while it loads, a worker would put the blame on its model. A change of name waits for it.
+        site.ok(&["settings", "set", "site.name", signal.as_str()]);
         kill(worker, signal).unwrap();
         assert_eq!(site.leave_message(), "198", "{signal}");
         site.until("the alarm", || {

@@ -65,6 +65,19 @@ fn a_correction_is_waited_for_and_heard_as_the_number_was() {
 }
 
 #[test]
+fn a_bare_yes_to_a_read_back_is_not_taken_for_the_start_of_a_correction() {
+    let mut bench = Bench::listening(
+        "nodes: { a: { collect: { into: x, as: email, confirm: true }, next: b }, b: { hangup: Thanks. } }",
+    );
+    bench.say("ann at example dot com", 900);
+    bench.wait(1_000);
+    bench.until_listening();
+    bench.say("Yes.", 300);
+    bench.wait(300);
+    assert!(bench.is_speaking());
+}
+
+#[test]
 fn a_caller_who_goes_on_stops_the_reply_and_is_heard_whole() {
     let mut bench = Bench::listening(ECHO);
     bench.say("I lost my card.", 1_000);

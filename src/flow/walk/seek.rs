@@ -230,7 +230,10 @@ impl Walk {
             }
         };
         let ending = match found {
-            Found::Sure(_) if request.spelled.is_none() && ending == Ending::Unclear => {
+            Found::Sure(_)
+                if request.spelled.is_none()
+                    && matches!(ending, Ending::Fair | Ending::Unclear) =>
+            {
                 Ending::Likely
             }
             _ => ending,

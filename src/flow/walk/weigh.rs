@@ -91,7 +91,7 @@ impl Walk {
         let again = correctable.then(|| asking.question.read(answer));
         // "No, it's 555" has only begun.
         let ending = match &again {
-            Some(again) if again.ending == Ending::Open => Ending::Open,
+            Some(again) if again.ending == Ending::Open && ending != Ending::Whole => Ending::Open,
             _ => ending,
         };
         let again = again.filter(|again| again.value.is_some());
