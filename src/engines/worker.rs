@@ -96,6 +96,8 @@ pub fn serve(mut worker: impl Worker) -> io::Result<()> {
         })?;
 
     while let Ok(request) = requests.recv_timeout(REST_AFTER).or_else(|_| {
+        // What resting allocates would otherwise pin pages that the last job has dirtied.
+        return_memory();
         worker.rest();
         return_memory();
         requests.recv()

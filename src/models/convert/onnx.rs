@@ -82,11 +82,7 @@ impl Graph {
         self.add(1, node);
     }
 
-    /// Copies a field of another graph.
-    pub fn copy(&mut self, field: &[u8]) {
-        self.body.0.extend_from_slice(field);
-    }
-
+    /// Its fields, to be joined to those of another graph.
     pub fn into_bytes(self) -> Vec<u8> {
         self.body.0
     }

@@ -41,17 +41,19 @@ fn slim_graph(graph: &[Field]) -> io::Result<Vec<u8>> {
     for input in all(graph, 11) {
         kernels.remove(text(&fields(input.bytes)?, 1).as_bytes());
     }
-    let mut slim = Graph::default();
+    let (mut narrowed, mut kept) = (Graph::default(), Vec::new());
     for field in graph {
         let is_narrowed = field.id == 5 && {
             let tensor = fields(field.bytes)?;
-            kernels.contains(text(&tensor, 8).as_bytes()) && narrow(&tensor, &mut slim).is_some()
+            kernels.contains(text(&tensor, 8).as_bytes())
+                && narrow(&tensor, &mut narrowed).is_some()
         };
         if !is_narrowed {
-            slim.copy(field.whole);
+            kept.extend_from_slice(field.whole);
         }
     }
-    Ok(slim.into_bytes())
+    // With these nodes first, ONNX Runtime widens each kernel as it is needed, and not all at the start.
+    Ok([narrowed.into_bytes(), kept].concat())
 }
 
 /// Adds a kernel at 8 bits, if it is one of plain floats.
