@@ -152,19 +152,18 @@ pub fn send(wire: &mut dyn Wire, mut from: impl Read) -> anyhow::Result<()> {
                 break;
             }
             data.resize(128, PAD);
-            deliver(
-                wire,
-                &[&[SOH, number, !number], &data[..], &trailer(&data, is_crc)].concat(),
-            )?;
+            let packet = [&[SOH, number, !number], &data[..], &trailer(&data, is_crc)].concat();
+            deliver(wire, &packet, &[ACK, NAK])?;
         }
-        deliver(wire, &[EOT])
+        // A receiver's last acknowledgement is often lost as it exits. Enter shows that the person is back.
+        deliver(wire, &[EOT], &[ACK, NAK, b'\r', b'\n'])
     })
 }
 
-fn deliver(wire: &mut dyn Wire, packet: &[u8]) -> anyhow::Result<()> {
+fn deliver(wire: &mut dyn Wire, packet: &[u8], answers: &[u8]) -> anyhow::Result<()> {
     for _ in 0..MAX_RETRIES {
         wire.put(packet)?;
-        if answer(wire, REPLY, &[ACK, NAK])? == Some(ACK) {
+        if answer(wire, REPLY, answers)?.is_some_and(|byte| byte != NAK) {
             return Ok(());
         }
     }
@@ -215,6 +214,20 @@ mod tests {
             self.arriving.extend(packet);
             Ok(())
         }
+    }
+
+    #[test]
+    fn enter_stands_for_the_last_acknowledgement_and_for_no_other() {
+        let is_sent = |answers: &[u8]| {
+            let mut receiver = Sender {
+                packets: VecDeque::new(),
+                faults: Vec::new(),
+                arriving: answers.iter().copied().collect(),
+            };
+            send(&mut receiver, &b"one block"[..]).is_ok()
+        };
+        assert!(is_sent(&[WANT_CRC, ACK, b'\r']));
+        assert!(!is_sent(&[WANT_CRC, b'\r', b'\r']));
     }
 
     #[test]
