@@ -46,7 +46,7 @@ pub(super) fn guess_ms(question: Option<&Question>) -> u64 {
     match question {
         Some(question) if is_heard_hastily(question) => 40,
         // Dictation is heard better with silence after it, and is waited for anyway.
-        Some(question) if !is_dictated(question) => 40,
+        Some(question) if !is_dictated(question) => 70,
         _ => 220,
     }
 }
