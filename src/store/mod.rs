@@ -63,8 +63,27 @@ pub use secrets::Passphrase;
 pub use tables::csv::write as write_csv;
 pub use tables::{MAX_ROWS_FOUND, TableSummary};
 
-const SETTINGS: (&str, &[&str]) = ("settings.db", &[include_str!("migrations/settings-1.sql")]);
-const CALLS: (&str, &[&str]) = ("calls.db", &[include_str!("migrations/calls-1.sql")]);
+const SETTINGS: (&str, &[&str]) = (
+    "settings.db",
+    &[
+        include_str!("migrations/settings-1.sql"),
+        concat!(
+            include_str!("migrations/settings-2-flows.sql"),
+            include_str!("migrations/settings-2-site.sql"),
+        ),
+    ],
+);
+const CALLS: (&str, &[&str]) = (
+    "calls.db",
+    &[
+        include_str!("migrations/calls-1.sql"),
+        concat!(
+            include_str!("migrations/calls-2-requests.sql"),
+            include_str!("migrations/calls-2-notices.sql"),
+            include_str!("migrations/calls-2-other.sql"),
+        ),
+    ],
+);
 
 const SNAPSHOT: &str = "settings.snapshot";
 
