@@ -104,7 +104,8 @@ impl Store {
             },
         ) = (self.timer_ms()?, notice);
         let most_tries = if once { 1 } else { RETRY_MS.len() as i64 + 1 };
-        let sql = "INSERT INTO notices VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, iif(?9 IS NULL, NULL, 'waiting'), 0, ?10, ?1) RETURNING id";
+        let sql = "INSERT INTO notices (at_ms, summary, details, person, urgent, call, message, email, extension, ring, tries, most_tries, due_ms)
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, iif(?9 IS NULL, NULL, 'waiting'), 0, ?10, ?1) RETURNING id";
         let values = (
             now_ms, summary, details, person, urgent, call, message, email, extension, most_tries,
         );

@@ -1,0 +1,41 @@
+-- The notice that this is the mail of. It is no foreign key, so that mail outlives damage to the notices.
+ALTER TABLE outbox ADD COLUMN notice INTEGER;
+-- Why the last try failed, with nothing of a caller's, since an alarm repeats it.
+ALTER TABLE outbox ADD COLUMN cause TEXT;
+-- A digest of the mail connections as they were when one refused it.
+ALTER TABLE outbox ADD COLUMN refused_by TEXT;
+-- Staff have cleared the alarm that it raised.
+ALTER TABLE outbox ADD COLUMN dismissed INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX outbox_by_notice ON outbox (notice) WHERE notice IS NOT NULL;
+
+-- The state of its outbox item, which it outlives, or 'erased' if that went while it waited.
+ALTER TABLE notices ADD COLUMN mail TEXT;
+-- The key of the alarm that it tells of.
+ALTER TABLE notices ADD COLUMN alarm TEXT;
+-- How many times running there was no line to ring on.
+ALTER TABLE notices ADD COLUMN put_off INTEGER NOT NULL DEFAULT 0;
+-- Set while its ring is the cause of an alarm.
+ALTER TABLE notices ADD COLUMN ring_fault TEXT CHECK (ring_fault IN ('unconfirmed', 'no line', 'busy'));
+CREATE INDEX notices_with_ring_fault ON notices (extension) WHERE ring_fault IS NOT NULL;
+
+-- Version 1 posted a notice's mail just before it stored the notice.
+CREATE INDEX notices_by_time ON notices (at_ms);
+UPDATE outbox SET notice = (
+    SELECT id FROM notices
+    WHERE at_ms BETWEEN posted_ms AND posted_ms + 60000 AND email = shown ->> 'to' AND ifnull(notices.call, '') = outbox.call
+        AND instr(shown ->> '$.content.text', summary || char(10, 10)) = 1
+    ORDER BY at_ms, id LIMIT 1
+) WHERE lane LIKE 'email %';
+DROP INDEX notices_by_time;
+UPDATE outbox SET lane = 'staff mail', due_ms = iif(state = 'refused', 0, due_ms) WHERE notice IS NOT NULL;
+UPDATE notices SET mail = (SELECT state FROM outbox WHERE notice = notices.id) WHERE email IS NOT NULL;
+
+CREATE TRIGGER notice_going AFTER DELETE ON notices BEGIN
+    DELETE FROM outbox WHERE notice = old.id;
+END;
+CREATE TRIGGER notice_mail_changed AFTER UPDATE OF state ON outbox WHEN new.notice IS NOT NULL BEGIN
+    UPDATE notices SET mail = new.state WHERE id = new.notice;
+END;
+CREATE TRIGGER notice_mail_going AFTER DELETE ON outbox WHEN old.notice IS NOT NULL AND old.state IN ('waiting', 'sending') BEGIN
+    UPDATE notices SET mail = iif(old.state = 'sending', 'unknown', 'erased') WHERE id = old.notice;
+END;
