@@ -13,7 +13,8 @@ import { useTimeZone } from "./format.js";
  * @property {(import("../pages/call-parts.js").Call & { seconds: number })[]} calls
  * @property {{ id: number, call: string, question: string, seconds_left: number }[]} approvals
  * @property {{ key: string, text: string, raised_at: string }[]} alarms
- * @property {{ id: number, at: string, summary: string, details: string, call: string | null }[]} notices
+ * @property {{ about: "staff" | "connections" | "directory", text: string }[]} warnings Gaps in how staff are reached.
+ * @property {{ id: number, at: string, summary: string, details: string, call: string | null, outcome: string }[]} notices
  * @property {number} new_messages
  * @property {import("../pages/message.js").Message[]} messages The latest that are not done.
  */
@@ -33,7 +34,8 @@ export async function refresh() {
   clearTimeout(timer);
   const { status, error } = await run("status").then(
     ([status]) => ({ status, error: undefined }),
-    (error) => ({ status: latest, error }),
+    // Nobody is known to be on the line while the daemon does not answer.
+    (error) => ({ status: latest && { ...latest, calls: [], approvals: [] }, error }),
   );
   if (!status) throw error;
   if (mine !== asked) return;

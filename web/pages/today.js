@@ -1,11 +1,10 @@
 import { run } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { count, date, duration, isoDay, when } from "../lib/format.js";
+import { count, date, duration, isoDay } from "../lib/format.js";
 import { liveList } from "../lib/list.js";
-import { follow, refresh, status, whenChanged } from "../lib/live.js";
-import { badge, banner, button, card, empty, heading, region } from "../lib/parts.js";
-import { link } from "../lib/router.js";
-import { toast } from "../lib/toast.js";
+import { follow, status, whenChanged } from "../lib/live.js";
+import { badge, banner, card, empty, heading, region } from "../lib/parts.js";
+import { alarmRow, approvalRow, noticeRow, warningRow } from "./attention.js";
 import { bubble, callerOf, callTable, remarks } from "./call-parts.js";
 import { linesCard } from "./lines.js";
 import { messageRow } from "./message.js";
@@ -23,6 +22,10 @@ export default async function today({ user, signal }) {
   const isAdmin = user.role === "admin";
   const approvals = liveList((it) => it.id, approvalRow);
   const alarms = liveList((it) => it.key + it.raised_at, alarmRow);
+  const warnings = liveList(
+    (/** @type {Status["warnings"][0]} */ it) => it.text,
+    (it) => warningRow(it, isAdmin),
+  );
   const calls = liveList((it) => it.id, liveCall);
   const messages = liveList(
     (/** @type {Message} */ it) => it.id,
@@ -36,6 +39,7 @@ export default async function today({ user, signal }) {
   follow((now) => {
     approvals.show(now.approvals);
     alarms.show(now.alarms);
+    warnings.show(now.set_up ? (now.warnings ?? []) : []);
     calls.show(now.calls.slice(0, MOST_LIVE_CALLS));
     messages.show(now.messages);
     notices.show(now.notices);
@@ -53,6 +57,7 @@ export default async function today({ user, signal }) {
     !status().set_up && banner("info", "Your receptionist is not set up yet.", setUp),
     alarms.element,
     approvals.element,
+    warnings.element,
     h(
       "div",
       { class: "columns" },
@@ -89,53 +94,6 @@ async function recentCalls() {
       ? callTable(ended, { brief: true })
       : empty("phone", "No calls yet", "Ring the office, and watch the call here as it happens."),
   );
-}
-
-/** @param {Status["approvals"][0]} approval */
-function approvalRow({ id, call, question }) {
-  /** @type {(verb: string, done: string) => () => Promise<void>} */
-  const decide = (verb, done) => () =>
-    run(["approvals", verb], [id])
-      .then(() => toast(done))
-      .finally(refresh);
-  const [live, left] = [
-    status().calls.find((it) => it.id === call),
-    h("span", { class: "figures", "aria-hidden": true }),
-  ];
-  const element = banner(
-    "warn",
-    [
-      h("strong", { class: "question" }, question),
-      h("small", {}, `${live ? callerOf(live) : "A caller"} is holding`, left),
-    ],
-    button("Approve", decide("approve", "Approved."), { kind: "primary", icon: "check" }),
-    button("Refuse", decide("refuse", "Refused.")),
-  );
-  return {
-    element,
-    update: (/** @type {Status["approvals"][0]} */ it) => fill(left, ` · ${duration(it.seconds_left * 1000)} left`),
-  };
-}
-
-/** @param {Status["alarms"][0]} alarm */
-function alarmRow({ key, text, raised_at }) {
-  const clear = button("Clear", () => run("alarms clear", [key]).then(refresh), {
-    title: "It comes back if its cause remains",
-  });
-  return { element: banner("bad", [h("strong", { class: "question" }, text), h("small", {}, when(raised_at))], clear) };
-}
-
-/** @param {Status["notices"][0]} notice */
-function noticeRow({ at, summary, details, call }) {
-  const head = h("header", {}, h("strong", {}, summary), h("small", {}, when(at)));
-  const words = h(
-    "div",
-    { class: "words" },
-    head,
-    h("p", { class: "verbatim" }, details),
-    call && h("a", { href: link(["calls", call]) }, "See the call"),
-  );
-  return { element: h("div", { class: "message" }, words) };
 }
 
 /** @param {Status["calls"][0]} call */

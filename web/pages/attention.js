@@ -1,0 +1,86 @@
+// What Today asks staff to act on, or to know.
+
+import { run } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { duration, when } from "../lib/format.js";
+import { refresh, status } from "../lib/live.js";
+import { banner, button } from "../lib/parts.js";
+import { link } from "../lib/router.js";
+import { toast } from "../lib/toast.js";
+import { callerOf } from "./call-parts.js";
+
+/** @import { Status } from "../lib/live.js" */
+
+/** Where each kind of warning is mended, and whether only an administrator may go there. */
+const REMEDIES = {
+  staff: { page: "settings", label: "Open Settings", admin: true },
+  connections: { page: "connections", label: "Open Connections", admin: true },
+  directory: { page: "directory", label: "Open the directory", admin: false },
+};
+
+/** @param {Status["approvals"][0]} approval */
+export function approvalRow({ id, call, question }) {
+  /** @type {(verb: string, done: string) => () => Promise<void>} */
+  const decide = (verb, done) => () =>
+    run(["approvals", verb], [id])
+      .then(() => toast(done))
+      .finally(refresh);
+  const about = h("small", { class: "figures" });
+  const element = banner(
+    "warn",
+    [h("strong", { class: "question" }, question), about],
+    button("Approve", decide("approve", "Approved."), { kind: "primary", icon: "check" }),
+    button("Refuse", decide("refuse", "Refused.")),
+  );
+  const [who, left] = [about.appendChild(h("span")), about.appendChild(h("span", { "aria-hidden": true }))];
+  /** @param {Status["approvals"][0]} it */
+  const update = (it) => {
+    const live = status().calls.find((it) => it.id === call);
+    // A flow can also ask after its call.
+    const words = live ? `${callerOf(live)} is holding` : "The call has ended";
+    if (who.textContent !== words) fill(who, words);
+    fill(left, ` · ${duration(it.seconds_left * 1000)} left`);
+  };
+  return { element, update };
+}
+
+/** @param {Status["alarms"][0]} alarm */
+export function alarmRow({ key, raised_at }) {
+  const clear = button("Clear", () => run("alarms clear", [key]).then(refresh), {
+    title: "It comes back if its cause remains",
+  });
+  const words = h("strong", { class: "question" });
+  return {
+    element: banner("bad", [words, h("small", {}, when(raised_at))], clear),
+    update: (/** @type {Status["alarms"][0]} */ it) => fill(words, it.text),
+  };
+}
+
+/**
+ * @param {Status["warnings"][0]} warning
+ * @param {boolean} isAdmin
+ */
+export function warningRow({ about, text }, isAdmin) {
+  const { page, label, admin } = REMEDIES[about];
+  const remedy =
+    admin && !isAdmin ? "An administrator can mend that." : h("a", { class: "button", href: link([page]) }, label);
+  return { element: banner("warn", `${text[0].toUpperCase()}${text.slice(1)}.`, remedy) };
+}
+
+/** @param {Status["notices"][0]} notice */
+export function noticeRow({ at, summary, details, call }) {
+  const head = h("header", {}, h("strong", {}, summary), h("small", {}, when(at)));
+  const outcome = h("small");
+  const words = h(
+    "div",
+    { class: "words" },
+    head,
+    h("p", { class: "verbatim" }, details),
+    outcome,
+    call && h("a", { href: link(["calls", call]) }, "See the call"),
+  );
+  return {
+    element: h("div", { class: "message" }, words),
+    update: (/** @type {Status["notices"][0]} */ it) => fill(outcome, it.outcome),
+  };
+}
