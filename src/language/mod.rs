@@ -19,6 +19,7 @@ mod voice;
 mod wish;
 
 pub use answer::Ballot;
+pub use answer::copies::{copies, lone_number, words_beside};
 pub use brief::{Brief, Clause, Prompt, Role};
 pub use command::Command;
 pub use expect::{Ending, Expect, Kind, Prefer, Reading};

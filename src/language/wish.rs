@@ -166,6 +166,11 @@ impl Wish {
         .find_map(|(holds, wish)| holds.then_some(wish))
     }
 
+    /// Whether the caller only says who they are.
+    pub fn introduces(said: &str) -> bool {
+        only_introduces(words::after_leading(&words::split(said), PLEASANTRIES))
+    }
+
     /// As `call.wish` holds it.
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()

@@ -64,7 +64,7 @@ fn amend(
 }
 
 /// Each unbroken run of figures.
-fn runs(words: &[Word]) -> Vec<Vec<String>> {
+pub fn runs(words: &[Word]) -> Vec<Vec<String>> {
     let words = figures::convert(words);
     let alike = |word: &Word| {
         SOUND_ALIKES

@@ -3,6 +3,7 @@
 mod ballot;
 pub(super) mod bound;
 mod choice;
+pub(super) mod copies;
 mod date;
 mod digits;
 mod email;
