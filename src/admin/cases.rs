@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use jiff::civil::DateTime;
-use serde::Deserialize;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::call::{Outcome, Record};
 use crate::flow::effect::Reply;
 use crate::flow::{Exit, Span, same, text_of, yaml};
 use crate::runner::{Rehearsal, Script};
+use crate::store::Message;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -193,12 +194,70 @@ pub(super) struct Expectation {
     unsaid: Vec<String>,
     /// Each must be part of some action in the call's log.
     actions: Vec<String>,
+    /// An item for each entry. `text` must be a part of its words.
+    inbox: Option<Vec<Entry>>,
+}
+
+/// What a call left for staff.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Entry {
+    #[serde(rename = "for")]
+    recipient: Option<String>,
+    name: Option<String>,
+    callback: Option<String>,
+    text: Option<String>,
+    urgent: Option<bool>,
+}
+
+impl From<Message> for Entry {
+    fn from(message: Message) -> Entry {
+        Entry {
+            recipient: message.recipient,
+            name: message.name,
+            callback: message
+                .callback
+                .or(message.caller.filter(|_| !message.caller_declined)),
+            text: Some(message.transcript),
+            urgent: Some(message.urgent),
+        }
+    }
+}
+
+impl Entry {
+    fn is_met_by(&self, got: &Entry) -> bool {
+        let holds =
+            |wanted: &Option<String>, got: &Option<String>, test: fn(&str, &str) -> bool| {
+                wanted
+                    .as_ref()
+                    .is_none_or(|wanted| got.as_ref().is_some_and(|got| test(got, wanted)))
+            };
+        holds(&self.recipient, &got.recipient, same)
+            && holds(&self.name, &got.name, same)
+            && holds(&self.callback, &got.callback, same)
+            && holds(&self.text, &got.text, |got, wanted| got.contains(wanted))
+            && self.urgent.is_none_or(|urgent| got.urgent == Some(urgent))
+    }
 }
 
 impl Expectation {
     /// Each way in which the call was not as expected.
-    pub fn misses(&self, record: &Record) -> Vec<String> {
+    pub fn misses(&self, record: &Record, inbox: &[Entry]) -> Vec<String> {
         let mut misses = Vec::new();
+        let is_met = |wanted: &&Vec<Entry>| {
+            wanted.len() == inbox.len()
+                && wanted
+                    .iter()
+                    .zip(inbox)
+                    .all(|(wanted, got)| wanted.is_met_by(got))
+        };
+        if let Some(wanted) = self.inbox.as_ref().filter(|wanted| !is_met(wanted)) {
+            misses.push(format!(
+                "inbox: expected {}, got {}",
+                json!(wanted),
+                json!(inbox)
+            ));
+        }
         if let Some(outcome) = self.outcome.filter(|outcome| *outcome != record.outcome) {
             misses.push(format!(
                 "outcome: expected {outcome}, got {}",

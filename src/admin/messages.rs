@@ -80,7 +80,12 @@ impl Command {
                 )?
             }
             Command::Export { id, file } => {
-                sound::write_mulaw(&data.path(&file)?, store.message_audio(id)?)?
+                let audio = store.message_audio(id)?;
+                anyhow::ensure!(
+                    !audio.is_empty(),
+                    "message {id} has only words, and no sound"
+                );
+                sound::write_mulaw(&data.path(&file)?, audio)?
             }
             Command::Heard { id } => store.mark_message(id, MessageState::Heard)?,
             Command::Done { id } => store.mark_message(id, MessageState::Done)?,
@@ -117,14 +122,23 @@ fn summary(message: &Message, zone: &TimeZone) -> String {
             .map(|it| format!("{before}{it}"))
             .unwrap_or_default()
     };
+    let marks = [
+        (message.urgent, ", urgent"),
+        (!message.voicemail, ", missed call"),
+        (message.recording, ", still being recorded"),
+    ];
+    let marks = marks
+        .into_iter()
+        .filter_map(|(holds, mark)| holds.then_some(mark));
+    let state = String::from_iter([message.state.as_str()].into_iter().chain(marks));
     format!(
         "{}  {}  {}  from {}{}{}{}  {} s\n    {}",
         message.id,
         zone.to_datetime(message.left_at).strftime("%F %H:%M"),
-        message.state,
+        state,
         message.caller.as_deref().unwrap_or("withheld"),
         part(", ", &message.name),
-        part(", call back on ", &message.callback),
+        part(", call back on ", &message.callback_shown()),
         part(", for ", &message.recipient),
         message.audio_ms / 1000,
         message.transcript

@@ -8,7 +8,7 @@ use anyhow::Context;
 use clap::Args;
 use serde_json::json;
 
-use super::cases::{Case, Step};
+use super::cases::{Case, Entry, Step};
 use super::{Console, Data, flows, rehearsal, sound};
 use crate::call::Record;
 use crate::flow::{Flow, Taint, Var, yaml};
@@ -41,12 +41,12 @@ impl Test {
 
         let (mut failed, mut reached) = (0, Reached::default());
         for case in &cases {
-            let record = run(office.for_rehearsal(self.live)?, &flow, case, beside)
+            let (record, inbox) = run(office.for_rehearsal(self.live)?, &flow, case, beside)
                 .await
                 .with_context(|| format!("case `{}`", case.name))?;
-            let misses = case.expect.misses(&record);
+            let misses = case.expect.misses(&record, &inbox);
             failed += usize::from(!misses.is_empty());
-            self.report(case, &record, &misses, console)?;
+            self.report(case, &record, &inbox, &misses, console)?;
             reached.nodes.extend(record.path);
             reached.links.extend(record.links);
         }
@@ -64,6 +64,7 @@ impl Test {
         &self,
         case: &Case,
         record: &Record,
+        inbox: &[Entry],
         misses: &[String],
         console: &mut Console,
     ) -> std::io::Result<()> {
@@ -81,7 +82,7 @@ impl Test {
             let passed = misses.is_empty();
             return console.json(&json!({
                 "name": case.name, "passed": passed, "outcome": outcome, "to": to, "path": path, "vars": vars,
-                "said": said, "turns": record.turns, "actions": actions, "misses": misses, "faults": faults,
+                "said": said, "turns": record.turns, "actions": actions, "misses": misses, "faults": faults, "inbox": inbox,
             }));
         }
         console.line(format_args!(
@@ -105,7 +106,7 @@ async fn run(
     flow: &Arc<Flow>,
     case: &Case,
     beside: impl Fn(&Path) -> PathBuf,
-) -> anyhow::Result<Record> {
+) -> anyhow::Result<(Record, Vec<Entry>)> {
     let caller = CallerId::new(
         case.caller_id.as_deref().unwrap_or(""),
         case.caller_name.as_deref().unwrap_or(""),
@@ -141,6 +142,7 @@ async fn run(
     arrival.time_known = case
         .time_known
         .unwrap_or(case.now.is_some() || arrival.time_known);
+    let store = office.store.clone();
     let mut call = Simulation::begin(office, arrival, case.rehearsal()).await;
     for step in &case.caller {
         match step {
@@ -150,7 +152,14 @@ async fn run(
             Step::Silence(span) => call.stay_silent(span.ms).await,
         }
     }
-    Ok(call.hang_up().await)
+    let id = call.id().to_owned();
+    let record = call.hang_up().await;
+    let inbox = store
+        .left_by_call(&id)?
+        .0
+        .into_iter()
+        .map(|id| store.message(id).map(Entry::from));
+    Ok((record, inbox.collect::<Result<_, _>>()?))
 }
 
 /// What the cases have been through.

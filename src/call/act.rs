@@ -38,7 +38,7 @@ impl Call {
     pub(super) fn act(&mut self) -> bool {
         self.begin_item();
         // Filler can be taken back, so it need not wait for the turn to be sure.
-        let speaking = self.lost.is_none() && !self.play_front();
+        let speaking = self.parting.is_none() && !self.play_front();
         let Some(Step::Act { effect, filler }) = self.plan.front() else {
             return false;
         };
@@ -60,7 +60,7 @@ impl Call {
             return false;
         }
         // Staff are not asked about a caller who has gone.
-        let moot = self.lost.is_some() && matches!(**effect, Effect::Approve { .. });
+        let moot = self.parting.is_some() && matches!(**effect, Effect::Approve { .. });
         if let Some(reply) = acting.reply.take().or(moot.then(Reply::default)) {
             self.record.note_action(effect.describe(&reply));
             self.plan.walk.acted(reply);

@@ -156,7 +156,7 @@ impl Call {
         if self.plan.question().is_some_and(|question| question.secret) {
             MASK.to_owned()
         } else {
-            input
+            self.plan.walk.secrets().masked(&input)
         }
     }
 }

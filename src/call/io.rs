@@ -19,6 +19,10 @@ pub enum Event {
         played: Frame,
         taken_samples: u64,
     },
+    /// The line has come so far while a transfer had its sound.
+    Waited {
+        at_sample: u64,
+    },
     /// A key that the line reports out of band.
     Key(char),
     /// Text that counts as recognised speech.

@@ -5,6 +5,7 @@ mod guess;
 mod io;
 mod keys;
 mod pace;
+mod parting;
 mod perform;
 mod pick_up;
 mod plan;
@@ -17,11 +18,12 @@ mod transfer;
 mod turn;
 mod utterance;
 
-use crate::flow::{Deed, Question, Step, Vars, Walk};
+use crate::flow::{CallerRequest, Deed, Question, Step, Vars, Walk};
 use crate::signal::{Country, Ear, FRAME_MS, FRAME_SAMPLES, Sound, Tone};
 use io::Outbound;
 pub use io::{Action, Event, Job, JobId, MessagePart, Output, Urgency};
 use keys::Keys;
+use parting::Parting;
 use perform::Doing;
 pub use pick_up::PickUp;
 use plan::Plan;
@@ -78,8 +80,7 @@ pub struct Call {
     messages: u32,
     /// Dial tone until then is left over from a failed transfer.
     stale_dial_tone_until_ms: u64,
-    /// The caller is no longer there, and the call ends so once its work is stored.
-    lost: Option<Outcome>,
+    parting: Option<Parting>,
     diverted: Option<Diversion>,
 }
 
@@ -116,7 +117,7 @@ impl Call {
             hushed: false,
             messages: 0,
             stale_dial_tone_until_ms: 0,
-            lost: None,
+            parting: None,
             diverted: None,
         };
         call.perform();
@@ -134,7 +135,7 @@ impl Call {
                 played,
                 taken_samples,
             } => {
-                self.now_ms = (at_sample / FRAME_SAMPLES as u64 + 1) * FRAME_MS;
+                self.set_clock(at_sample);
                 self.speaker.taken(taken_samples, &mut self.out);
                 self.ear
                     .expect_ringing(matches!(self.doing, Doing::Flashing(_)));
@@ -142,10 +143,14 @@ impl Call {
                 let secret =
                     self.hushed || self.plan.question().is_some_and(|question| question.secret);
                 let played = Some(&played).filter(|_| !matches!(self.doing, Doing::Pressing));
+                // A copy of a secret is known only once it has been recognised.
+                self.tape.is_held =
+                    self.utterance.has_words() && !self.plan.walk.secrets().is_empty();
                 self.tape
                     .push(&sound, played, secret, self.now_ms, &mut self.out);
                 self.sound(&sound);
             }
+            Event::Waited { at_sample } => self.set_clock(at_sample),
             Event::Key(key) => self.key(key, false),
             Event::Typed(text) => self.typed(text),
             Event::Flashed { ok } => {
@@ -177,11 +182,17 @@ impl Call {
         &self.record
     }
 
+    /// What staff must see if the call ends now, or as it has ended.
+    pub fn request(&self) -> Option<CallerRequest> {
+        let request = self.plan.walk.request();
+        request.filter(|it| it.has_voicemail || self.record.outcome != Outcome::Transfer)
+    }
+
     /// The flow's work for when the call is over.
     pub fn after_call(&self) -> Option<Walk> {
         self.plan.walk.after_call(
             &self.vars,
-            &self.record.outcome.to_string(),
+            &self.record.ending.to_string(),
             self.record.transcript(),
         )
     }
@@ -204,6 +215,12 @@ impl Call {
     /// Whether the question now asked can be answered on the keypad.
     pub fn takes_keys(&self) -> bool {
         self.plan.question().is_some_and(|question| question.keys)
+    }
+
+    fn set_clock(&mut self, at_sample: u64) {
+        self.now_ms = self
+            .now_ms
+            .max((at_sample / FRAME_SAMPLES as u64 + 1) * FRAME_MS);
     }
 
     fn sound(&mut self, sound: &Sound) {
@@ -291,21 +308,21 @@ impl Call {
     fn done(&mut self, job: JobId, took_ms: u64, result: Result<Output, String>) {
         self.out.finished(job);
         match &mut self.doing {
-            Doing::Recording(recorder) if recorder.awaits(job) => recorder.done(result),
+            Doing::Recording(recorder) if recorder.awaits(job) => {
+                recorder.done(result, self.plan.walk.secrets())
+            }
             Doing::Flashing(flash) if flash.awaits(job) => flash.done(result),
             Doing::Acting(acting) if io::Pending::is(&acting.job, job) => acting.done(result),
+            _ if self
+                .parting
+                .as_ref()
+                .is_some_and(|it| io::Pending::is(&it.job, job)) =>
+            {
+                self.heard_last_words(result)
+            }
             _ if self.plan.awaits(job) => self.plan.done(took_ms, result),
             _ => self.guess_done(job, took_ms, result),
         }
-    }
-
-    fn lose_caller(&mut self, outcome: Outcome) {
-        self.lost.get_or_insert(outcome);
-        if let Doing::Recording(recorder) = &mut self.doing {
-            recorder.close(&mut self.utterance);
-        }
-        self.drop_speech();
-        self.speaker.stop(&mut self.out);
     }
 
     fn give_up(&mut self, cause: &str) {
@@ -324,14 +341,9 @@ impl Call {
         }
     }
 
-    fn finish(&mut self, outcome: Outcome) {
-        self.record.outcome = outcome;
-        self.tape.finish(&mut self.out);
-        self.log();
-    }
-
     fn log(&mut self) {
         self.record.duration_ms = self.now_ms;
+        self.record.mask(self.plan.walk.secrets());
         self.out.push(Action::Log);
     }
 }

@@ -47,6 +47,7 @@ impl Call {
     fn advance(&mut self) -> bool {
         match self.plan.front() {
             _ if self.wire.reaching.is_some() => self.dial_out(),
+            _ if self.parting.as_ref().is_some_and(|it| it.job.is_some()) => false,
             None | Some(Step::Consult(_)) => false,
             // What comes straight after the caller's last words is done even if they have gone.
             Some(Step::Do(_)) => self.put_by(),
@@ -54,8 +55,8 @@ impl Call {
             Some(Step::Record { .. }) if matches!(self.doing, Doing::Recording(_)) => {
                 self.record_message()
             }
-            Some(_) if let Some(outcome) = self.lost => {
-                self.finish(outcome);
+            Some(_) if let Some(parting) = &self.parting => {
+                self.finish(parting.ending);
                 false
             }
             Some(Step::Say(_)) => self.speak(),
@@ -155,7 +156,7 @@ impl Call {
         let Doing::Flashing(dialling) = &mut self.doing else {
             return false;
         };
-        let result = match self.lost {
+        let result = match self.parting {
             Some(_) => Some(Err(Exit::Failed)),
             None => dialling.work(
                 self.now_ms,
@@ -249,16 +250,14 @@ impl Call {
         let Some(stored) = recorder.work(self.plan.walk.language(), &mut self.out) else {
             return false;
         };
+        let is_cough = stored == Ok(None) && recorder.has_only_noise();
         self.plan.faults.append(&mut recorder.faults);
         let transcript = stored.clone().ok().flatten();
-        if self.lost.is_none()
-            && transcript
-                .as_ref()
-                .is_some_and(|words| self.plan.walk.is_order_alone(words))
-        {
+        let is_order = |words: &String| self.plan.walk.is_order_alone(words);
+        if is_cough || self.parting.is_none() && transcript.as_ref().is_some_and(is_order) {
             self.deeds.push(Deed::Discard(self.messages));
         }
-        if transcript.is_some() || self.lost.is_none() {
+        if transcript.is_some() || self.parting.is_none() {
             let pause_ms = transcript.as_ref().map_or(0, |_| self.utterance.pause_ms);
             self.begin_turn(
                 transcript.clone(),
@@ -272,7 +271,7 @@ impl Call {
         self.plan.walk.recorded(stored);
         self.resume_walk();
         // The transcript belongs in the log even if the call goes no further.
-        if let Some(item) = self.plan.items.front().filter(|_| self.lost.is_some()) {
+        if let Some(item) = self.plan.items.front().filter(|_| self.parting.is_some()) {
             self.record.vars = item.stride.vars.shown();
             self.vars = item.stride.vars.clone();
         }

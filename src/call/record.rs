@@ -3,14 +3,17 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::flow::Source;
+use crate::flow::{Secrets, Source};
 
 /// A call so far. Secrets are masked before they get here.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
     pub outcome: Outcome,
-    /// Where the call was transferred.
+    /// As `outcome`, but for a call that was missed or abandoned, who hung up.
+    #[serde(skip)]
+    pub ending: Outcome,
+    /// Where the call was transferred, or was ringing when it was abandoned.
     pub to: Option<String>,
     pub duration_ms: u64,
     /// Node ids, with repeats.
@@ -40,6 +43,10 @@ pub enum Outcome {
     Transfer,
     Hangup,
     CallerHungUp,
+    /// The caller had no answer, reached nobody, and left no voicemail.
+    Missed,
+    /// As `Missed`, while they waited for a person.
+    Abandoned,
     /// A call that tipring placed, and that nobody took.
     NotAnswered,
 }
@@ -102,6 +109,21 @@ impl Record {
             heard.chain(turn.said.lines().map(|line| format!("Reception: {line}")))
         });
         lines.collect::<Vec<_>>().join("\n")
+    }
+
+    /// Masks the copies that were made before a secret was known, or that run over several turns.
+    pub(super) fn mask(&mut self, secrets: &Secrets) {
+        if secrets.is_empty() {
+            return;
+        }
+        secrets.mask_in_turn(self.turns.iter_mut().filter_map(|turn| turn.heard.as_mut()));
+        let said = self.turns.iter_mut().map(|turn| &mut turn.said);
+        for text in said.chain(&mut self.actions) {
+            *text = secrets.masked(text);
+        }
+        self.vars
+            .values_mut()
+            .for_each(|value| secrets.mask_value(value));
     }
 
     pub(super) fn turn(&mut self) -> &mut Turn {

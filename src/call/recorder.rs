@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::io::{Job, JobId, MessagePart, Outbound, Output, Pending, Urgency};
 use super::utterance::Utterance;
-use crate::flow::Envelope;
+use crate::flow::{Envelope, Secrets};
 use crate::language::{Language, Listen};
 use crate::signal::{FRAME_MS, RATE_HZ, level};
 
@@ -125,6 +125,14 @@ impl Recorder {
         self.samples >= COUGH_SAMPLES || !self.transcript.is_empty()
     }
 
+    /// Whether sound was stored, and the recogniser found no word in it.
+    pub fn has_only_noise(&self) -> bool {
+        self.parts > 0
+            && self.transcript.is_empty()
+            && self.faults.is_empty()
+            && !self.envelope.is_draft
+    }
+
     pub fn typed(&mut self, text: String) {
         self.add(Vec::new(), text, Stage::SaveText);
         self.closed = true;
@@ -190,7 +198,7 @@ impl Recorder {
         Pending::is(&self.job, job)
     }
 
-    pub fn done(&mut self, result: Result<Output, String>) {
+    pub fn done(&mut self, result: Result<Output, String>, secrets: &Secrets) {
         self.job = None;
         let Some((mut part, stage)) = self.queue.pop_front() else {
             return;
@@ -202,7 +210,7 @@ impl Recorder {
             (Stage::SaveAudio, Ok(_)) => self.queue.push_front((part, Stage::Transcribe)),
             (Stage::SaveAudio, Err(error)) => self.failure = Some(error),
             (Stage::Transcribe, Ok(Output::Heard(heard))) if !heard.text.is_empty() => {
-                part.transcript = heard.text;
+                part.transcript = secrets.masked(&heard.text);
                 self.queue.push_front((part, Stage::SaveText));
             }
             (Stage::SaveText, Err(error)) if part.samples.is_empty() => self.failure = Some(error),

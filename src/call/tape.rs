@@ -13,6 +13,8 @@ const AFTER_SECRET_MS: u64 = 1_500;
 #[derive(Default)]
 pub(super) struct Tape {
     pub running: bool,
+    /// What the caller is saying may yet have to be muted.
+    pub is_held: bool,
     samples: Vec<i16>,
     caller_muted_until_ms: u64,
 }
@@ -35,8 +37,7 @@ impl Tape {
                     AFTER_KEY_MS
                 };
             if now_ms > self.caller_muted_until_ms {
-                let held = self.samples.len().saturating_sub(HELD_SAMPLES);
-                self.samples[held..].fill(0);
+                self.mute_last(0);
             }
             self.caller_muted_until_ms = self.caller_muted_until_ms.max(until_ms);
         }
@@ -47,9 +48,15 @@ impl Tape {
         self.samples.extend((0..sound.clean.len()).map(|n| {
             (caller * sound.clean[n]).saturating_add(played.map_or(0, |played| played[n]))
         }));
-        if self.samples.len() >= PART_SAMPLES + HELD_SAMPLES {
+        if !self.is_held && self.samples.len() >= PART_SAMPLES + HELD_SAMPLES {
             out.push(Action::Keep(self.samples.drain(..PART_SAMPLES).collect()));
         }
+    }
+
+    /// Mutes so many samples, and the moment before them.
+    pub fn mute_last(&mut self, samples: usize) {
+        let from = self.samples.len().saturating_sub(samples + HELD_SAMPLES);
+        self.samples[from..].fill(0);
     }
 
     pub fn finish(&mut self, out: &mut Outbound) {

@@ -7,7 +7,7 @@ use super::perform::Doing;
 use super::plan::{Item, Plan};
 use super::record::{Bookmark, Stages, Turn};
 use super::{Call, pace};
-use crate::flow::{Answer, Question, Step, Walk};
+use crate::flow::{Answer, MASK, Question, Step, Walk};
 use crate::language::{Ending, Heard};
 
 /// Voiced frames that make a line give way, and that show a caller to be going on.
@@ -69,7 +69,7 @@ impl Turns {
 impl Call {
     pub(super) fn take_turns(&mut self) {
         if self.is_over()
-            || self.lost.is_some()
+            || self.parting.is_some()
             || !matches!(self.doing, Doing::Nothing | Doing::Listening { .. })
         {
             return;
@@ -117,7 +117,10 @@ impl Call {
     fn is_open_to_speech(&mut self) -> bool {
         let keypad_only = self.plan.is_asking() && self.question_asked().is_none();
         let leaving = self.diverted.is_some();
-        let before_message = matches!(self.plan.last(), Some(Step::Record { .. }));
+        // Words that run on into a message are part of it. A sentence that has ended is heard for the request.
+        let is_sentence_over = self.utterance.pause_ms >= ASIDE_MS && self.utterance.is_under_way();
+        let before_message =
+            matches!(self.plan.last(), Some(Step::Record { .. })) && !is_sentence_over;
         match self.plan.speech() {
             Some(speech) => speech.interruptible && !keypad_only && !before_message && !leaving,
             None => self.question_asked().is_some() && self.keys.entry.is_empty(),
@@ -152,6 +155,8 @@ impl Call {
             }
             Some(Guess::Nothing) if pause_ms >= ASIDE_MS => self.drop_speech(),
             Some(Guess::Aside(words)) if pause_ms >= ASIDE_MS => {
+                self.plan.walk.overhear(&words);
+                self.keep_sound(Some(&words));
                 self.drop_speech();
                 self.begin_turn(
                     Some(words),
@@ -203,9 +208,19 @@ impl Call {
             bookmark: self.record.bookmark(),
             until_ms,
         });
+        let heard = reply.heard.clone();
         self.adopt(reply, Some(self.utterance.pause_ms), pause_ms);
+        self.keep_sound(heard.as_deref());
         if self.utterance.length_ms() >= LONGEST_ANSWER_MS {
             self.commit();
+        }
+    }
+
+    /// Gives the request the sound of the words that it has just taken, and the recording none of a secret.
+    fn keep_sound(&mut self, heard: Option<&str>) {
+        match heard.is_some_and(|words| words.contains(MASK)) {
+            true => self.tape.mute_last(self.utterance.samples().len()),
+            false => self.plan.walk.keep_sound(self.utterance.samples()),
         }
     }
 
@@ -229,7 +244,7 @@ impl Call {
     pub(super) fn typed(&mut self, text: String) {
         self.drop_speech();
         if let Doing::Recording(recorder) = &mut self.doing {
-            recorder.typed(text);
+            recorder.typed(self.plan.walk.secrets().masked(&text));
         } else if self.question_asked().is_some() {
             self.answer_now(Answer::Words(Heard::typed(&text)), 0);
         }
@@ -300,7 +315,7 @@ impl Call {
         self.doing = Doing::Nothing;
     }
 
-    fn commit(&mut self) {
+    pub(super) fn commit(&mut self) {
         if self.turns.undo.take().is_some() {
             self.utterance.forget_snapshot();
             self.turns.cut_offs = 0;

@@ -112,6 +112,7 @@ phrases! {
     MessageFrom: "From {}.", "De {}.";
     MessageLeft: "Left {}.", "Recibido {}.";
     CallBackOn: "Call back on {}.", "Devuelva la llamada al {}.";
+    UnconfirmedNumber: "They gave the number {}, which was not confirmed.", "Dio el número {}, que no se confirmó.";
     CalledFrom: "They called from {}.", "Llamó desde el {}.";
     GreetingNamed: "The {} greeting is:", "El saludo {} es:";
     CannotPlay: "Sorry, I can't play that.", "Lo siento, no puedo reproducirlo.";

@@ -99,6 +99,13 @@ impl Request {
         self.remarks[self.matter..].last_mut()
     }
 
+    /// The last remark only asked for a repeat.
+    pub fn drop_latest(&mut self) {
+        if let Some(remark) = self.latest() {
+            (remark.need, remark.shown) = (Need::Nothing, None);
+        }
+    }
+
     /// Gives the last remark its sound.
     pub fn add_samples(&mut self, samples: &[i16]) {
         let kept: usize = self

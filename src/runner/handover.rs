@@ -30,12 +30,20 @@ pub(super) enum Handover {
     Ended(End),
 }
 
-/// Tries a transfer, and adds the ringing that it played to `played_samples`.
+/// What transfers have done with the caller's leg, unseen by the call.
+#[derive(Default)]
+pub(super) struct Borrowed {
+    /// Of ringing.
+    pub played_samples: u64,
+    /// The last frame that was taken from the leg.
+    pub at_sample: u64,
+}
+
 pub(super) async fn attempt(
     office: &Office,
     leg: &mut Leg,
     transfer: &Transfer,
-    played_samples: &mut u64,
+    borrowed: &mut Borrowed,
 ) -> Handover {
     let Some(session) = leg.session.clone() else {
         return Handover::Failed(Exit::Failed);
@@ -44,7 +52,7 @@ pub(super) async fn attempt(
     let outcome = tokio::select! {
         biased;
         outcome = &mut reaching => outcome,
-        end = ring(leg, office.settings.line.country, played_samples) => {
+        end = ring(leg, office.settings.line.country, borrowed) => {
             return match tokio::time::timeout(LAST_WORD, reaching).await {
                 Ok(Ok(None)) => Handover::Done(None),
                 _ => Handover::Ended(end),
@@ -113,13 +121,14 @@ async fn reach(
 }
 
 /// Plays ringing to the caller until their leg ends.
-async fn ring(leg: &mut Leg, country: Country, played_samples: &mut u64) -> End {
+async fn ring(leg: &mut Leg, country: Country, borrowed: &mut Borrowed) -> End {
     let ringing = tones::synthesise(Tone::Ringback, country, RINGING_MS);
     let (mut frames, mut waited) = (ringing.chunks(FRAME_SAMPLES).cycle(), 0);
     loop {
         match leg.next().await {
             LegEvent::Ended(end) => return end,
-            LegEvent::Audio { .. } => {
+            LegEvent::Audio { at_sample, .. } => {
+                borrowed.at_sample = at_sample;
                 waited += 1;
                 // The first frames go together, as a lead that rides out jitter.
                 let count = match waited {
@@ -127,7 +136,7 @@ async fn ring(leg: &mut Leg, country: Country, played_samples: &mut u64) -> End 
                     QUIET_FRAMES => 20,
                     _ => 1,
                 };
-                *played_samples += frames
+                borrowed.played_samples += frames
                     .by_ref()
                     .take(count)
                     .map(|frame| leg.play(frame) as u64)

@@ -1,43 +1,34 @@
 //! Tells staff of each message once its call is over, and again if it stays unheard.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
+use super::Office;
 use super::effects::lock;
 use super::jobs::linear;
-use super::{Bells, Office};
 use crate::engines::{Priority, Ticket};
 use crate::language::{Language, Listen};
 use crate::store::{Message, Notice, Store};
 
-/// Holds back a call's messages until it is dropped, however the call ends. A daemon that is killed
-/// holds none, so the next one announces what it finds.
-pub(super) struct UnderWay(Arc<Bells>, String);
-
-impl UnderWay {
-    pub fn begin(office: &Office, call: &str) -> UnderWay {
-        lock(&office.bells.live).insert(call.to_owned());
-        UnderWay(office.bells.clone(), call.to_owned())
-    }
-}
-
-impl Drop for UnderWay {
-    fn drop(&mut self) {
-        lock(&self.0.live).remove(&self.1);
-        self.0.messages.notify_one();
-    }
-}
-
 impl Office {
+    /// Puts in the inbox what calls left when their daemon died, or their disk failed.
+    async fn close_lost_calls(&self) -> anyhow::Result<()> {
+        let bells = self.bells.clone();
+        let close = move |store: &Store| {
+            // A call that ends after this is read closes itself.
+            let live = lock(&bells.live).clone();
+            let lost = store.unclosed_calls()?.into_iter();
+            lost.filter(|(call, _)| !live.contains(call) && !lock(&bells.live).contains(call))
+                .try_for_each(|(call, request)| store.close_call(&call, request.as_ref()))
+        };
+        Ok(self.store.run(close).await?)
+    }
+
     /// Announces what is due, and writes nothing if nothing is.
     pub async fn announce_messages(&self) -> anyhow::Result<()> {
-        let mut due = self
-            .store
-            .run(|store| store.unheard_messages(0, Timestamp::MAX))
-            .await?;
-        due.retain(|message| !lock(&self.bells.live).contains(&message.call));
+        self.close_lost_calls().await?;
+        let mut due = self.store.run(Store::unannounced_messages).await?;
         if let Some(now) = self.trusted_now() {
             // No working day is shorter than this, even when the clocks go forward.
             let left_by = now
@@ -50,7 +41,7 @@ impl Office {
                 due.is_some_and(|due| due <= now)
             };
             let overdue = move |store: &Store| {
-                let old = store.unheard_messages(1, left_by)?.into_iter();
+                let old = store.unheard_messages(left_by)?.into_iter();
                 anyhow::Ok(Vec::from_iter(old.filter(is_overdue)))
             };
             due.extend(self.store.run(overdue).await?);
@@ -85,11 +76,13 @@ impl Office {
         let caller_id = Vec::from_iter(caller_id.map(String::as_str)).join(" ");
         let lines = [
             ("From", message.name.clone()),
-            ("Call back on", message.callback.clone()),
+            ("Call back on", message.callback_shown()),
             (
                 "Caller ID",
                 Some(if caller_id.is_empty() {
                     "withheld".to_owned()
+                } else if message.caller_declined {
+                    format!("{caller_id} (not the number to call)")
                 } else {
                     caller_id
                 }),
@@ -113,17 +106,21 @@ impl Office {
             .into_iter()
             .filter_map(|(label, value)| Some(format!("{label}: {}\n", value?)));
         let words = match message.transcript.as_str() {
+            "" if !message.voicemail && message.audio_ms == 0 => {
+                "The caller gave no reason.".to_owned()
+            }
             "" => "There is no transcript.".to_owned(),
             words => format!("As transcribed, perhaps with mistakes:\n{words}"),
         };
         Notice {
             summary: match message.announced {
+                0 if !message.voicemail => format!("There is a missed call{owner}."),
                 0 => format!("There is a new message{owner}."),
                 _ => format!("A message{owner} is still unheard after a working day."),
             },
             details: format!("{}\n{words}", String::from_iter(lines)),
             person: message.person,
-            urgent: false,
+            urgent: message.urgent && message.announced == 0 && message.state == "new",
             call: Some(message.call.clone()),
             message: Some(message.id),
         }
@@ -136,14 +133,8 @@ impl Office {
             priority: Priority::Background,
             limit: Duration::from_secs(120),
         };
-        for Message { id, call, .. } in self
-            .store
-            .run(|store| store.unheard_messages(0, Timestamp::MAX))
-            .await?
-        {
-            if lock(&self.bells.live).contains(&call) {
-                continue;
-            }
+        self.close_lost_calls().await?;
+        for Message { id, call, .. } in self.store.run(Store::unannounced_messages).await? {
             let language = move |store: &Store| {
                 let flow = store.latest_flow(&store.call(&call).ok()?.head.flow).ok()?;
                 Language::new(&store.flow(&flow).ok()?.language).ok()

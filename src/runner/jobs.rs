@@ -7,6 +7,7 @@ use super::{Office, Seat, Shared};
 use crate::call::{Job, MessagePart, Output, Urgency};
 use crate::engines::{Priority, Ticket};
 use crate::signal::{RATE_HZ, g711};
+use crate::site::Site;
 use crate::store::{CallHead, NewPart};
 
 /// How long a caller is kept waiting for any one result, on the slowest box.
@@ -30,6 +31,20 @@ pub(super) fn mulaw(samples: &[i16]) -> Vec<u8> {
 
 pub(super) fn linear(mulaw: &[u8]) -> Vec<i16> {
     mulaw.iter().copied().map(g711::mulaw_decode).collect()
+}
+
+/// Whom a message is for, as staff see it, and their id if they are in the directory.
+pub(super) fn addressee<'a>(
+    site: &'a Site,
+    written: Option<&'a str>,
+) -> (Option<&'a str>, Option<i64>) {
+    let person = written
+        .and_then(|written| site.directory.find(written))
+        .map(|it| it.id);
+    (
+        person.and_then(|id| site.directory.label(id)).or(written),
+        person,
+    )
 }
 
 impl Jobs {
@@ -106,17 +121,14 @@ impl Jobs {
         }
         let (head, site) = (self.head.clone(), self.office.settings.site.clone());
         let saved = self.office.store.run(move |store| {
-            let recipient = part.envelope.recipient.as_deref();
-            let person = recipient.and_then(|written| site.directory.find(written));
+            let (recipient, person) = addressee(&site, part.envelope.recipient.as_deref());
             store.save_message_part(
                 &head,
                 &NewPart {
                     number_in_call: part.message,
                     part: part.part,
-                    recipient: person
-                        .and_then(|it| site.directory.label(it.id))
-                        .or(recipient),
-                    person: person.map(|it| it.id),
+                    recipient,
+                    person,
                     name: part.envelope.name.as_deref(),
                     callback: part.envelope.callback.as_deref(),
                     transcript: &part.transcript,

@@ -5,12 +5,17 @@ use tokio::task::{JoinHandle, JoinSet};
 
 use super::effects::lock;
 use super::jobs::{Jobs, mulaw};
-use crate::call::Record;
-use crate::flow::{Deed, Walk};
+use super::request::UnderWay;
+use crate::call::{Outcome, Record};
+use crate::flow::{CallerRequest, Deed, Walk};
 
 pub(super) enum Chore {
     Deed(Deed),
     Recording(Vec<i16>),
+    /// What staff must see if the call goes no further.
+    Request(Option<Box<CallerRequest>>),
+    /// The call is over, and this is its record.
+    Close(Box<Record>),
 }
 
 pub(super) struct Keeper {
@@ -27,7 +32,11 @@ impl Keeper {
             (watch::channel(record), mpsc::unbounded_channel());
         let (logger, worker) = (
             tokio::spawn(keep_log(jobs.clone(), to_log)),
-            tokio::spawn(do_chores(jobs.clone(), to_do)),
+            tokio::spawn(do_chores(
+                UnderWay::begin(jobs.clone()),
+                records.clone(),
+                to_do,
+            )),
         );
         Keeper {
             jobs,
@@ -38,8 +47,13 @@ impl Keeper {
         }
     }
 
-    pub fn log(&self, record: &Record) {
-        self.records.send_replace(record.clone());
+    /// A call is logged as over only once the inbox has what it left.
+    pub fn log(&self, record: &Record, request: Option<CallerRequest>) {
+        self.take(Chore::Request(request.map(Box::new)));
+        match record.outcome {
+            Outcome::Unfinished => drop(self.records.send_replace(record.clone())),
+            _ => self.take(Chore::Close(Box::new(record.clone()))),
+        }
     }
 
     pub fn take(&self, chore: Chore) {
@@ -67,11 +81,20 @@ impl Keeper {
     }
 }
 
-async fn do_chores(jobs: Jobs, mut chores: mpsc::UnboundedReceiver<Chore>) {
-    let mut walks = JoinSet::new();
+async fn do_chores(
+    mut call: UnderWay,
+    records: watch::Sender<Record>,
+    mut chores: mpsc::UnboundedReceiver<Chore>,
+) {
+    let (jobs, mut walks) = (call.jobs.clone(), JoinSet::new());
     while let Some(chore) = chores.recv().await {
         match chore {
             Chore::Deed(deed) => jobs.carry_out(deed, &mut walks).await,
+            Chore::Request(request) => call.update(request.map(|it| *it)).await,
+            Chore::Close(record) => {
+                call.close().await;
+                records.send_replace(*record);
+            }
             Chore::Recording(samples) => {
                 let head = jobs.head.clone();
                 if let Err(error) = jobs
@@ -85,6 +108,8 @@ async fn do_chores(jobs: Jobs, mut chores: mpsc::UnboundedReceiver<Chore>) {
             }
         }
     }
+    // The call's own task may have panicked.
+    call.close().await;
     walks.join_all().await;
 }
 

@@ -2,7 +2,7 @@
 
 use tokio::sync::watch;
 
-use super::handover::{self, Handover};
+use super::handover::{self, Borrowed, Handover};
 use super::{Arrival, Office, Outlet, Runner};
 use crate::call::{Event, Record};
 use crate::flow::Transfer;
@@ -13,8 +13,7 @@ struct Live {
     leg: Leg,
     /// A transfer that the call has asked for, and that has not begun.
     wanted: Option<Transfer>,
-    /// Sound that a transfer played, which the call must not count as its own.
-    borrowed_samples: u64,
+    borrowed: Borrowed,
 }
 
 impl Outlet for Live {
@@ -48,7 +47,7 @@ impl Live {
                 at_sample,
                 heard,
                 played,
-                taken_samples: taken_samples.saturating_sub(self.borrowed_samples),
+                taken_samples: taken_samples.saturating_sub(self.borrowed.played_samples),
             },
             LegEvent::Key(key) => Event::Key(key),
             LegEvent::Flashed { ok } => Event::Flashed { ok },
@@ -73,7 +72,7 @@ pub async fn converse(
     let mut live = Live {
         leg,
         wanted: None,
-        borrowed_samples: 0,
+        borrowed: Borrowed::default(),
     };
     runner.act(&mut live);
     let (mut connected, mut bridged) = (true, None);
@@ -82,9 +81,11 @@ pub async fn converse(
         posting.show(&runner.call.record().turns);
         let event = if let Some(transfer) = live.wanted.take() {
             let handover = tokio::select! {
-                handover = handover::attempt(&office, &mut live.leg, &transfer, &mut live.borrowed_samples) => handover,
+                handover = handover::attempt(&office, &mut live.leg, &transfer, &mut live.borrowed) => handover,
                 _ = stop.wait_for(|stop| *stop) => Handover::Ended(End::DeviceLost),
             };
+            let at_sample = live.borrowed.at_sample;
+            runner.handle(Event::Waited { at_sample }, &mut live);
             match handover {
                 Handover::Done(other) => {
                     bridged = other;

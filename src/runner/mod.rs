@@ -15,6 +15,7 @@ mod knowledge;
 mod live;
 mod notices;
 mod office;
+mod request;
 mod seats;
 mod settings;
 mod simulated;
@@ -59,7 +60,6 @@ struct Runner {
     running: JoinSet<Event>,
     aborts: HashMap<JobId, AbortHandle>,
     keeper: Keeper,
-    under_way: inbox::UnderWay,
     /// When the caller last paused, until they hear something.
     waiting_since: Option<Instant>,
 }
@@ -69,7 +69,6 @@ impl Runner {
     async fn new(office: Office, arrival: Arrival, voiced: bool, script: Option<Script>) -> Runner {
         let (head, seat) = (Arc::new(arrival.head()), arrival.seat.clone());
         let call = arrival.begin(&office, head.id.clone()).await;
-        let under_way = inbox::UnderWay::begin(&office, &head.id);
         let jobs = Jobs {
             office,
             head,
@@ -91,7 +90,6 @@ impl Runner {
             aborts: HashMap::new(),
             waiting_since: None,
             keeper,
-            under_way,
         }
     }
 
@@ -137,7 +135,7 @@ impl Runner {
                 Action::Cancel(id) => self.aborts.remove(&id).iter().for_each(AbortHandle::abort),
                 Action::Do(deed) => self.keeper.take(Chore::Deed(deed)),
                 Action::Keep(samples) => self.keeper.take(Chore::Recording(samples)),
-                Action::Log => self.keeper.log(self.call.record()),
+                Action::Log => self.keeper.log(self.call.record(), self.call.request()),
             }
         }
     }
@@ -158,7 +156,7 @@ impl Runner {
 
     /// Waits for all that the call has set going to be done and stored.
     async fn finish(self) -> Record {
-        drop((self.running, self.jobs, self.under_way));
+        drop((self.running, self.jobs));
         self.keeper
             .finish(self.call.record().clone(), self.call.after_call())
             .await

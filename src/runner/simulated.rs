@@ -74,6 +74,10 @@ impl Simulation {
         self.runner.call.record()
     }
 
+    pub fn id(&self) -> &str {
+        &self.runner.jobs.head.id
+    }
+
     pub fn is_over(&self) -> bool {
         self.runner.call.is_over()
     }
@@ -109,9 +113,14 @@ impl Simulation {
         self.await_turn(None).await;
     }
 
+    /// A script that runs out has not rung in vain, so the outcome says only who ended the call.
     pub async fn hang_up(mut self) -> Record {
         self.send(Event::Ended { by_caller: true }).await;
-        self.runner.finish().await
+        let record = self.runner.finish().await;
+        Record {
+            outcome: record.ending,
+            ..record
+        }
     }
 
     /// Lets time pass until the call listens in a later turn than `past`.

@@ -47,6 +47,14 @@ impl Jobs {
             }
             Clip::Message { id, heading } => {
                 let audio = store.run(move |store| store.message_audio(id)).await?;
+                // A request that was keyed, or that outlived its daemon, has only words.
+                let heading = match audio.is_empty() {
+                    true => format!(
+                        "{heading} {}",
+                        store.run(move |store| store.message(id)).await?.transcript
+                    ),
+                    false => heading,
+                };
                 // With no voice, the message is still worth hearing.
                 let heading = self
                     .office
@@ -79,10 +87,11 @@ impl Jobs {
                 }
                 Task::Fetch { message, language } => Ok(store.message(message).map_or(Value::Null, |it| {
                     let left = now.map(|now| spoken_moment(&it.left_at.to_zoned_datetime(site.zone()), &now, &language));
-                    json!({ "id": it.id, "name": it.name, "callback": it.callback, "caller": it.caller, "left": left })
+                    json!({ "id": it.id, "name": it.name, "callback": it.callback, "callback_confirmed": it.callback_confirmed, "caller": it.caller, "left": left })
                 })),
                 Task::Mark { message, done } => {
                     store.mark_message(message, if done { MessageState::Done } else { MessageState::Heard })?;
+                    store.note_picked_up(message)?;
                     Ok(Value::Null)
                 }
                 Task::KeepDraft { greeting } => {

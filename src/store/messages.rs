@@ -21,8 +21,12 @@ pub struct Message {
     pub caller_name: Option<String>,
     /// As the caller gave it.
     pub name: Option<String>,
-    /// The number that the caller confirmed.
+    /// The number that the caller gave.
     pub callback: Option<String>,
+    /// It was read back, and they agreed.
+    pub callback_confirmed: bool,
+    /// They said that `caller` is not the number to call.
+    pub caller_declined: bool,
     #[serde(rename = "for")]
     pub recipient: Option<String>,
     /// The recipient's id, if they are in the directory.
@@ -31,6 +35,23 @@ pub struct Message {
     pub audio_ms: i64,
     /// How often staff have been told of it.
     pub announced: u32,
+    pub urgent: bool,
+    /// Otherwise the caller left before they recorded one, and this is what they had said.
+    pub voicemail: bool,
+    /// Its call is still going on.
+    pub recording: bool,
+}
+
+impl Message {
+    /// The number to call back, with any doubt about it.
+    pub fn callback_shown(&self) -> Option<String> {
+        let doubt = if self.callback_confirmed {
+            ""
+        } else {
+            " (unconfirmed)"
+        };
+        Some(format!("{}{doubt}", self.callback.as_ref()?))
+    }
 }
 
 /// How far staff have got with a message.
@@ -71,7 +92,7 @@ pub struct NewPart<'a> {
 
 const SELECT: &str = "SELECT id, call, left_ms, state, caller, caller_name, name, callback, recipient, person,
     (SELECT ifnull(group_concat(nullif(transcript, ''), ' ' ORDER BY part), '') FROM message_parts WHERE message = id),
-    audio_bytes / 8, announced FROM messages";
+    audio_bytes / 8, announced, callback_confirmed, caller_declined, urgent, number_in_call > 0, recording FROM messages";
 
 const FILTER: &str =
     "(?1 = '' OR instr(?1, state)) AND (?2 IS NULL OR person = ?2) AND id < ifnull(?3, 1 << 62)";
@@ -91,6 +112,11 @@ fn message(row: &Row) -> rusqlite::Result<Message> {
         transcript: row.get(10)?,
         audio_ms: row.get(11)?,
         announced: row.get(12)?,
+        callback_confirmed: row.get(13)?,
+        caller_declined: row.get(14)?,
+        urgent: row.get(15)?,
+        voicemail: row.get(16)?,
+        recording: row.get(17)?,
     })
 }
 
@@ -107,8 +133,8 @@ impl Store {
         let now_ms = self.timer_ms()?;
         self.calls.write(|db| {
             db.execute(
-                "INSERT INTO messages (call, number_in_call, left_ms, caller, caller_name, name, callback, recipient, person)
-                 SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9 WHERE NOT EXISTS (SELECT 1 FROM messages WHERE call = ?1 AND number_in_call = ?2)",
+                "INSERT INTO messages (call, number_in_call, left_ms, caller, caller_name, name, callback, recipient, person, callback_confirmed, recording)
+                 SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?7 IS NOT NULL, 1 WHERE NOT EXISTS (SELECT 1 FROM messages WHERE call = ?1 AND number_in_call = ?2)",
                 (&call.id, part.number_in_call, now_ms, &call.caller, &call.caller_name, part.name, part.callback, part.recipient, part.person),
             )?;
             db.execute(
@@ -173,22 +199,26 @@ impl Store {
             .ok_or_else(|| no_message(id))
     }
 
-    /// What a person may hear by phone: their own and the desk's that are not done. The new ones
-    /// come first, each with `true`.
+    /// What a person may hear by phone: their own and the desk's that are not done, and what was
+    /// passed to them. The new ones come first, each with `true`.
     pub fn mailbox(&self, person: i64) -> Result<Vec<(i64, bool)>, StoreError> {
-        let sql = "SELECT id, state = 'new' FROM messages WHERE state IN ('new', 'heard') AND ifnull(person, ?1) = ?1
-                   ORDER BY 2 DESC, iif(state = 'new', id, -id) LIMIT 500";
+        let sql = "SELECT id, state = 'new' OR passed_on AS is_new FROM messages
+                   WHERE id IN (SELECT id FROM messages WHERE state IN ('new', 'heard') UNION SELECT id FROM messages WHERE passed_on)
+                       AND ifnull(person, ?1) = ?1 AND NOT recording
+                   ORDER BY is_new DESC, iif(is_new, id, -id) LIMIT 500";
         self.calls.rows(sql, [person], |row| row.try_into())
     }
 
-    /// The new messages that have been announced so often, and were left no later than this.
-    pub fn unheard_messages(
-        &self,
-        announced: u32,
-        left_by: jiff::Timestamp,
-    ) -> Result<Vec<Message>, StoreError> {
-        let rest = "state = 'new' AND announced = ? AND left_ms <= ? ORDER BY id LIMIT 256";
-        self.select_messages(rest, (announced, left_by.as_millisecond()))
+    /// Those that nobody has been told of. One that was passed on counts whatever the desk has done with it since.
+    pub fn unannounced_messages(&self) -> Result<Vec<Message>, StoreError> {
+        let rest = "(state = 'new' AND announced = 0 OR passed_on AND announced = 0) AND NOT recording ORDER BY id LIMIT 256";
+        self.select_messages(rest, [])
+    }
+
+    /// The new messages that have been announced once, and were left no later than this.
+    pub fn unheard_messages(&self, left_by: jiff::Timestamp) -> Result<Vec<Message>, StoreError> {
+        let rest = "state = 'new' AND announced = 1 AND left_ms <= ? ORDER BY id LIMIT 256";
+        self.select_messages(rest, [left_by.as_millisecond()])
     }
 
     pub fn note_announced(&self, message: &Message) -> Result<(), StoreError> {
@@ -199,42 +229,46 @@ impl Store {
         })
     }
 
-    /// A message's sound, as mu-law.
+    /// A message's sound, as mu-law. A request may have none.
     pub fn message_audio(&self, id: i64) -> Result<Vec<u8>, StoreError> {
         let parts: Vec<Vec<u8>> = self.calls.rows(
             "SELECT audio FROM message_parts WHERE message = ? ORDER BY part",
             [id],
             |row| row.get(0),
         )?;
-        if parts.is_empty() {
-            Err(no_message(id))
-        } else {
-            Ok(parts.concat())
-        }
+        self.message(id).map(|_| parts.concat())
     }
 
     /// The stretches that have sound and no words, by number.
-    pub fn untranscribed_parts(&self, id: i64) -> Result<Vec<(u32, Vec<u8>)>, StoreError> {
+    pub fn untranscribed_parts(&self, id: i64) -> Result<Vec<(i32, Vec<u8>)>, StoreError> {
         let sql = "SELECT part, audio FROM message_parts WHERE message = ? AND transcript = '' AND length(audio) > 0";
         self.calls.rows(sql, [id], |row| row.try_into())
     }
 
-    pub fn transcribe_part(&self, id: i64, part: u32, transcript: &str) -> Result<(), StoreError> {
+    pub fn transcribe_part(&self, id: i64, part: i32, transcript: &str) -> Result<(), StoreError> {
         let sql = "UPDATE message_parts SET transcript = ? WHERE message = ? AND part = ?";
         self.calls
             .write(|db| db.execute(sql, (transcript, id, part)).map(drop))
     }
 
-    /// Hearing a message that is done leaves it done.
+    /// Hearing a message again changes nothing.
     pub fn mark_message(&self, id: i64, state: MessageState) -> Result<(), StoreError> {
-        let sql = "UPDATE messages SET state = iif(?2 = 'heard' AND state = 'done', state, ?2) WHERE id = ?1";
-        self.change_message(id, sql, (id, state.name()))
+        let is_dealt_with = state != MessageState::New && self.clock().source.is_some();
+        let dealt_ms = is_dealt_with.then(|| self.timer_ms()).transpose()?;
+        let sql = "UPDATE messages SET state = iif(?2 = 'heard' AND state = 'done', state, ?2),
+                       dealt_ms = iif(?2 = 'heard' AND state != 'new', dealt_ms, ?3) WHERE id = ?1";
+        self.change_message(id, sql, (id, state.name(), dealt_ms))
     }
 
-    /// `None` is the desk. Unless it is done, it is new to them, and is announced.
+    /// Its person has heard it by phone.
+    pub fn note_picked_up(&self, id: i64) -> Result<(), StoreError> {
+        self.change_message(id, "UPDATE messages SET passed_on = 0 WHERE id = ?", [id])
+    }
+
+    /// `None` is the desk. It is announced to them, and unless it is done it is new again.
     pub fn assign_message(&self, id: i64, to: Option<&Person>) -> Result<(), StoreError> {
-        let sql = "UPDATE messages SET person = ?2, recipient = ?3, echo = 0, announced = iif(state = 'done', announced, 0),
-                       state = iif(state = 'done', state, 'new') WHERE id = ?1";
+        let sql = "UPDATE messages SET person = ?2, recipient = ?3, echo = 0, announced = 0, passed_on = ?2 IS NOT NULL,
+                       state = iif(state = 'done' AND ?2 IS NOT NULL, state, 'new'), dealt_ms = NULL WHERE id = ?1";
         self.change_message(id, sql, (id, to.map(|it| it.id), to.map(|it| &it.name)))
     }
 
@@ -248,7 +282,7 @@ impl Store {
     /// Gives all of a person's messages to another, or to the desk, and says how many there were.
     /// The new ones are announced again.
     pub fn reassign_messages(&self, from: i64, to: Option<&Person>) -> Result<usize, StoreError> {
-        let sql = "UPDATE messages SET person = ?2, recipient = ?3, announced = iif(state = 'new', 0, announced) WHERE person = ?1";
+        let sql = "UPDATE messages SET person = ?2, recipient = ?3, announced = iif(state = 'new', 0, announced), passed_on = 0 WHERE person = ?1";
         self.calls
             .write(|db| db.execute(sql, (from, to.map(|it| it.id), to.map(|it| &it.name))))
     }
@@ -265,6 +299,11 @@ impl Store {
     }
 
     fn change_message(&self, id: i64, sql: &str, values: impl Params) -> Result<(), StoreError> {
+        if self.message(id)?.recording {
+            let cause =
+                format!("message {id} is still being recorded; try again when its call has ended");
+            return Err(StoreError::Refused(cause));
+        }
         match self.calls.write(|db| db.execute(sql, values))? {
             0 => Err(no_message(id)),
             _ => Ok(()),

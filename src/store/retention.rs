@@ -89,7 +89,7 @@ fn batches(keep: &Retention, now_ms: i64) -> Vec<Batch> {
             "(SELECT {key} FROM (SELECT {key}, sum(bytes) OVER (ORDER BY {order} DESC) AS total FROM ({rows})) WHERE total > ?1)"
         )
     };
-    let heard = "SELECT id, audio_bytes AS bytes FROM messages WHERE state != 'new'";
+    let heard = "SELECT id, dealt_ms, audio_bytes AS bytes FROM messages WHERE state != 'new'";
     vec![
         batch(
             "recordings",
@@ -110,13 +110,16 @@ fn batches(keep: &Retention, now_ms: i64) -> Vec<Batch> {
         ),
         batch(
             "messages",
-            "state IN ('heard', 'done') AND left_ms < ?1",
+            "state IN ('heard', 'done') AND dealt_ms < ?1",
             3,
             ago(keep.messages_days),
         ),
         batch(
             "messages",
-            &format!("id IN {} ORDER BY id", oversized(heard, "id", "id")),
+            &format!(
+                "id IN {} ORDER BY id",
+                oversized(heard, "id", "dealt_ms DESC, id")
+            ),
             3,
             mb(keep.messages_mb),
         ),
@@ -178,6 +181,13 @@ impl Store {
         let (now_ms, reading) = (self.timer_ms()?, self.clock());
         let is_sure =
             reading.source.is_some() && reading.told_ms_ago.is_none_or(|ago_ms| ago_ms >= DOUBT_MS);
+        // What was dealt with while the time was not known begins to age now.
+        let undated = "state IN ('heard', 'done') AND dealt_ms IS NULL";
+        let any = format!("SELECT id FROM messages WHERE {undated} LIMIT 1");
+        if is_sure && !self.calls.rows(&any, [], |_| Ok(()))?.is_empty() {
+            let sql = format!("UPDATE messages SET dealt_ms = ? WHERE {undated}");
+            self.calls.write(|db| db.execute(&sql, [now_ms]))?;
+        }
         let mut batches = batches(keep, now_ms);
         batches.reverse();
         Ok(is_sure.then(|| Sweep {

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{Done, Effect, State, Step, Walk};
 use crate::flow::effect::{Body, Method, Outgoing, Reply, Request, ToolCall};
 use crate::flow::node::{Exit, Verb};
+use crate::flow::request::Response;
 use crate::flow::scalars::{Name, Span};
 use crate::flow::template::{Rendered, TemplateError};
 use crate::flow::vars::{Var, Vars};
@@ -162,6 +163,7 @@ impl Walk {
             (verb, ..) => {
                 self.actions
                     .extend((wait != Some(false)).then(|| verb.name()));
+                self.request.respond(Response::Acted);
                 Exit::Next
             }
         };

@@ -21,6 +21,8 @@ pub(super) struct Asking {
     pub aim: Aim,
     pub question: Question,
     pub failures: u32,
+    /// It asks what the caller wants, and not for a detail of it.
+    pub is_routing: bool,
     /// The value that is being read back.
     pub held: Option<Held>,
 }
@@ -163,6 +165,10 @@ impl Walk {
     }
 
     fn ask(&mut self, collect: Collect, aim: Aim, ahead: Ahead) -> Done {
+        let rest = (aim == Aim::Variable)
+            .then(|| self.rest_at(&collect, &ahead))
+            .flatten();
+        rest.into_iter().for_each(|rest| self.request.rest(rest));
         let (is_menu, menu) = (ahead.is_menu(), ahead.equals);
         let mut hints = [ahead.contains, menu.clone()].concat();
         hints.retain(|word| word.contains(char::is_alphabetic));
@@ -214,7 +220,8 @@ impl Walk {
             value: text_of(&var.value),
             words: None,
         });
-        if held.is_some() {
+        if let Some(held) = &held {
+            self.hold_detail(&collect, &held.value);
             self.vars.unset(&collect.into.0);
         }
         self.unconfirmed.remove(&collect.into.0);
@@ -223,6 +230,7 @@ impl Walk {
             aim,
             question,
             failures: 0,
+            is_routing: rest.is_some(),
             held,
         };
         self.put(&asking, source)?;

@@ -11,6 +11,7 @@ use crate::flow::converse::is_built_in;
 use crate::flow::document::Flow;
 use crate::flow::node::{Exit, Node, Verb, edge_label};
 use crate::flow::phrases::Phrase;
+use crate::flow::request::Response;
 use crate::language::names::ordinal;
 use crate::language::{Intent, Kind, Verdict, fold};
 
@@ -31,6 +32,8 @@ pub(super) struct Ahead {
     pub nodes: Vec<Arc<Node>>,
     /// A `directory` may look for a name in the answer.
     pub directory: bool,
+    /// The answer may be put to the knowledge.
+    pub answers: bool,
 }
 
 impl Ahead {
@@ -139,6 +142,9 @@ impl Walk {
         let contenders = self.contenders();
         // A conversation goes on to its knowledge.
         if !self.flow.is_hidden(self.node) {
+            if verdict == Verdict::None {
+                self.request.respond(Response::Failed);
+            }
             self.matched = Some(verdict != Verdict::None);
         }
         let index = match verdict {
@@ -288,6 +294,7 @@ impl Walk {
                     ahead.directory |= self.flow.successors(index).any(seeks);
                     ahead.nodes.push(node.value.clone());
                 }
+                Verb::Answer(_) => ahead.answers = true,
                 _ => {}
             }
             ahead.weighs |= ahead.directory

@@ -64,7 +64,10 @@ impl Walk {
         self.company = Company::Heard;
         let is_second_warning = self.instructed;
         match &order {
-            Order::Given(Command::Repeat) => self.say_again(usize::MAX),
+            Order::Given(Command::Repeat) => {
+                self.request.drop_latest();
+                self.say_again(usize::MAX)
+            }
             Order::Given(Command::Operator) => self.attempt(Walk::put_to_operator),
             Order::Urgent => self.attempt(Walk::put_to_on_call),
             Order::LifeThreatening(phrase) => {
@@ -100,7 +103,7 @@ impl Walk {
     }
 
     /// The question that is waiting for its answer.
-    fn question(&self) -> Option<Question> {
+    pub(super) fn question(&self) -> Option<Question> {
         match &self.state {
             State::Asking(asking) => Some(asking.current()),
             State::Seeking(seeking) => Some(self.name_question(seeking)),
@@ -248,6 +251,7 @@ impl Walk {
     }
 
     fn instruct(&mut self, phrase: &str) {
+        self.note_urgency();
         if !std::mem::replace(&mut self.instructed, true) {
             let what = format!(
                 "said something like \"{phrase}\", and was given the emergency instruction"
@@ -262,13 +266,14 @@ impl Walk {
         });
     }
 
-    fn on_call(&self) -> Option<&str> {
+    pub(super) fn on_call(&self) -> Option<&str> {
         self.site().directory.find(ON_CALL).map(|_| ON_CALL)
     }
 
     fn put_to_on_call(&mut self) -> Done {
         // A message for whoever is on call must not wait in the flow's general one.
         self.fell_back = true;
+        self.note_urgency();
         self.detour_to(Template::fixed(ON_CALL), Mode::Warm, Phrase::ToOnCall)
     }
 
@@ -281,7 +286,7 @@ impl Walk {
     }
 
     /// A conversation has its own way with a caller who wants a person.
-    fn is_conversing(&self, collect: &Collect) -> bool {
+    pub(super) fn is_conversing(&self, collect: &Collect) -> bool {
         self.flow.is_hidden(self.node) && collect.into.0 == "call.words"
     }
 
@@ -294,6 +299,7 @@ impl Walk {
         if let State::Screening { .. } = self.state {
             self.pass_screen();
         }
+        self.request.seek_staff(None);
         let flow = self.flow.clone();
         let fallback = flow.fallback.as_ref().and_then(|link| flow.index_of(link));
         self.fell_back = !fallback.is_some_and(|node| {

@@ -9,6 +9,7 @@ use super::ask::Asking;
 use super::{Answer, Deed, Done, Finding, Query, State, Step, Walk};
 use crate::flow::document::Flow;
 use crate::flow::node::{Exit, Verb};
+use crate::flow::request::Response;
 use crate::flow::scalars::Name;
 use crate::flow::template::Rendered;
 use crate::flow::vars::{Taint, Var};
@@ -159,7 +160,10 @@ impl Walk {
         match (&node.verb, finding) {
             (Verb::Lookup(lookup), Some(Finding::Rows(rows))) => self.found_rows(lookup, Ok(rows)),
             (Verb::Lookup(lookup), _) => self.found_rows(lookup, Err(())),
-            (Verb::Answer(answer), Some(Finding::Answers(found))) => self.answered(answer, found),
+            (Verb::Answer(answer), Some(Finding::Answers(found))) => {
+                self.note_answers(&found);
+                self.answered(answer, found)
+            }
             (Verb::Answer(answer), _) => self.answered(answer, Default::default()),
             (verb, finding) if let Some(fields) = verb.fields() => {
                 let values = if let Some(Finding::Fields(values)) = finding {
@@ -204,6 +208,7 @@ impl Walk {
                 }
                 walk.begin(flow);
                 self.push(Step::Do(Deed::Run(Box::new(walk))));
+                self.request.respond(Response::Acted);
             }
             Verb::Include(_) if self.included.iter().any(|known| known.name == flow.name) => {}
             Verb::Include(_) => self.included.push(flow),

@@ -224,11 +224,17 @@ impl Walk {
         let given = |key: &str| Some(text_of(&message[key])).filter(|text| !text.is_empty());
         let number = |key| given(key).map(|digits| self.expect(Kind::Phone).read_back(&digits));
         let (callback, name) = (number("callback"), given("name"));
-        let caller = number("caller").filter(|_| callback.is_none());
+        let is_sure = callback.is_some() && message["callback_confirmed"] == true;
+        let caller = number("caller").filter(|_| !is_sure);
+        let call_back = if is_sure {
+            Phrase::CallBackOn
+        } else {
+            Phrase::UnconfirmedNumber
+        };
         let parts = [
             (Phrase::MessageFrom, name),
             (Phrase::MessageLeft, given("left")),
-            (Phrase::CallBackOn, callback),
+            (call_back, callback),
             (Phrase::CalledFrom, caller),
         ];
         let said = parts

@@ -10,6 +10,7 @@ impl Walk {
             self.state = State::Walking;
             return;
         }
+        self.note_exit(exit);
         match self.current().link(exit) {
             _ if matches!(self.state, State::Recording { instead: true, .. }) => {
                 self.end(Some(Phrase::Goodbye))

@@ -97,9 +97,8 @@ impl Walk {
         Ok(())
     }
 
-    /// Notes the caller's latest answer: its words, or `None` for keys, silence or a secret.
-    pub(super) fn note_words(&mut self, words: Option<String>) {
-        let said = &self.language().gloss(words.as_deref().unwrap_or_default());
+    /// The yes or no of words that say nothing else. `said` has been glossed.
+    pub(super) fn plain_yes_no(&self, said: &str) -> Option<String> {
         let yes_no = Expect {
             kind: Kind::YesNo,
             ..Expect::default()
@@ -116,11 +115,18 @@ impl Walk {
         let thanks = folded.contains("thank") && !folded.starts_with("ye");
         let plain = only(&PLAIN.split(' ').collect::<Vec<_>>())
             && !(thanks && yes_no.as_deref() == Some("yes"));
+        yes_no.filter(|_| plain)
+    }
+
+    /// Notes the caller's latest answer: its words, or `None` for keys, silence or a secret.
+    pub(super) fn note_words(&mut self, words: Option<String>) {
+        let words = words.map(|words| self.secrets.masked(&words));
+        let said = &self.language().gloss(words.as_deref().unwrap_or_default());
         self.vars
             .set("call.words", Var::new(words.clone(), Taint::CALLER));
         self.vars.set(
             "call.yes_no",
-            Var::new(yes_no.filter(|_| plain), Taint::CALLER),
+            Var::new(self.plain_yes_no(said), Taint::CALLER),
         );
         self.vars
             .set("call.asked", Var::new(is_question(said), Taint::CALLER));

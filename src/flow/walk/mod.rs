@@ -14,6 +14,7 @@ mod memory;
 mod occasion;
 mod people;
 mod question;
+mod request;
 mod screen;
 mod seek;
 mod speak;
@@ -26,6 +27,8 @@ use std::sync::Arc;
 use super::document::Flow;
 use super::node::{Exit, Node, Verb};
 use super::phrases::Phrase;
+use super::request::{Request, Response, Rest};
+use super::secrets::Secrets;
 use super::template::TemplateError;
 use super::vars::Vars;
 use crate::language::Transcript;
@@ -104,6 +107,12 @@ pub struct Walk {
     fell_back: bool,
     company: Company,
     session: desk::Session,
+    request: Request,
+    /// The request has words whose sound the call may give it.
+    awaits_sound: bool,
+    /// The branches that the caller has been offered.
+    menus: Vec<Arc<Node>>,
+    secrets: Secrets,
 }
 
 #[derive(Clone)]
@@ -189,6 +198,10 @@ impl Walk {
             missed: false,
             fell_back: false,
             session: Default::default(),
+            request: Request::default(),
+            awaits_sound: false,
+            menus: Vec::new(),
+            secrets: Secrets::default(),
         };
         walk.occasion.tell_hours(&mut walk.vars, &walk.language);
         for (name, var) in walk.occasion.clone().vars.iter() {
@@ -196,7 +209,8 @@ impl Walk {
         }
         walk.begin(flow);
         walk.screen();
-        if walk.occasion.rang_back_from.is_some() {
+        if let Some(extension) = walk.occasion.rang_back_from.clone() {
+            walk.request.seek_staff(Some(extension));
             walk.sides.clear();
             walk.phrase(Phrase::NobodyFree, Source::Fixed);
             walk.take_message_instead();
@@ -239,6 +253,9 @@ impl Walk {
                 self.end(None);
             }
         }
+        // Its tones may have passed for words.
+        self.request = Request::default();
+        self.request.help();
     }
 
     fn drop_plans(&mut self) {
@@ -334,7 +351,13 @@ impl Walk {
     fn run(&mut self, verb: &Verb) -> Done {
         match verb {
             Verb::GoTo => {}
-            Verb::Say(say) => self.say(say)?,
+            Verb::Say(say) => {
+                self.say(say)?;
+                // A conversation's own lines only keep it going.
+                if !self.flow.is_hidden(self.node) {
+                    self.request.respond(Response::Spoke);
+                }
+            }
             Verb::Set(values) => self.assign(values)?,
             Verb::Append(values) => self.append(values)?,
             Verb::Increment(values) => self.increment(values)?,
@@ -380,6 +403,7 @@ impl Walk {
     }
 
     fn end(&mut self, farewell: Option<Phrase>) {
+        self.request.rest(Rest::End);
         farewell
             .into_iter()
             .for_each(|phrase| self.phrase(phrase, Source::Fixed));
@@ -412,6 +436,9 @@ impl Walk {
     }
 
     fn fault(&mut self, cause: impl std::fmt::Display) {
+        if self.side.is_none() {
+            self.request.respond(Response::Failed);
+        }
         self.faults.push(match self.flow.id(self.node) {
             "" => format!("after the call: {cause}"),
             id => format!("node `{id}`: {cause}"),

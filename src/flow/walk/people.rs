@@ -4,6 +4,7 @@ use super::ask::Aim;
 use super::{Company, Deed, Done, Envelope, Source, State, Step, Transfer, Walk};
 use crate::flow::node::{Exit, Verb};
 use crate::flow::phrases::Phrase;
+use crate::flow::request::Response;
 use crate::flow::template::{Rendered, TemplateError};
 use crate::flow::vars::{Taint, Var, text_of};
 use crate::flow::verbs::{self, Detail, Recording};
@@ -28,10 +29,17 @@ impl Walk {
                 );
             }
             Verb::Errand(errand) => self.run_errand(*errand)?,
-            Verb::Staff(_) | Verb::Message(_) if let Some(first) = self.flow.opening(self.node) => {
+            Verb::Staff(_) if let Some(first) = self.flow.opening(self.node) => {
+                self.request.help();
                 self.move_to(first)
             }
             Verb::Message(message) => {
+                let is_chosen = !self.missed && !message.has_asked;
+                self.request.offer_voicemail(self.recipient()?, is_chosen);
+                if let Some(first) = self.flow.opening(self.node) {
+                    self.move_to(first);
+                    return Ok(());
+                }
                 match &message.prompt {
                     Some(prompt) => self.text(prompt, Source::Fixed)?,
                     None => self.phrase(Phrase::LeaveMessage, Source::Fixed),
@@ -77,6 +85,7 @@ impl Walk {
         match stored {
             Ok(Some(transcript)) if self.obey_in_message(&transcript) => {}
             Ok(Some(transcript)) => {
+                self.note_voicemail(&transcript);
                 if let Verb::Message(message) = &self.current().verb
                     && let Some(into) = message.into.as_ref().filter(|_| !instead)
                 {
@@ -120,6 +129,7 @@ impl Walk {
 
     /// Goes on after a transfer that did not happen. With nowhere to go, it takes a message.
     pub fn not_transferred(&mut self, exit: Exit) {
+        self.request.respond(Response::Failed);
         if self.current().link(exit).is_some() {
             return self.leave(exit);
         }
@@ -153,7 +163,8 @@ impl Walk {
         }
     }
 
-    pub(super) fn record(&mut self, tries: u32, instead: bool) -> Done {
+    /// Whom the present message or transfer is for.
+    fn recipient(&self) -> Result<Option<String>, TemplateError> {
         let node = self.current();
         let recipient = match &node.verb {
             Verb::Message(message) => message.recipient.as_ref(),
@@ -164,7 +175,11 @@ impl Walk {
             .map(|template| template.render(&self.vars))
             .transpose()?
             .map(|text| text.masked());
-        let recipient = self.occasion.rang_back_from.clone().or(recipient);
+        Ok(self.occasion.rang_back_from.clone().or(recipient))
+    }
+
+    pub(super) fn record(&mut self, tries: u32, instead: bool) -> Done {
+        let (node, recipient) = (self.current(), self.recipient()?);
         let given = |detail, name| {
             let asked =
                 matches!(&node.verb, Verb::Message(message) if message.ask.contains(&detail));
@@ -216,6 +231,9 @@ impl Walk {
     }
 
     pub(super) fn transfer(&mut self, transfer: &verbs::Transfer) -> Done {
+        if self.company == Company::Heard {
+            self.request.seek_staff(self.recipient()?);
+        }
         match self.destination(&transfer.to.render(&self.vars)?) {
             Ok(_) if !self.occasion.can_transfer => self.fault("this line cannot transfer"),
             // Staff should not be rung by a dead line or a dialling machine.

@@ -278,8 +278,9 @@ impl Walk {
 
     fn found_person(&mut self, seeking: &Seeking, listing: Listing) {
         // The words are the directory's, but the choice of them is the caller's.
-        let label = Var::new(self.site().directory.label_of(listing), Taint::CALLER);
-        self.keep(&seeking.find.into, label);
+        let label = self.site().directory.label_of(listing).to_owned();
+        self.request.address(Some(label.clone()));
+        self.keep(&seeking.find.into, Var::new(label, Taint::CALLER));
         self.fell_back = false;
         self.leave(Exit::Next);
     }

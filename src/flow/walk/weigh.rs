@@ -6,7 +6,7 @@ use super::{Answer, Company, Done, Question, Source, State, Walk};
 use crate::flow::node::{Exit, Verb};
 use crate::flow::phrases::Phrase;
 use crate::flow::template::TemplateError;
-use crate::flow::vars::{Taint, Var};
+use crate::flow::vars::{MASK, Taint, Var};
 use crate::flow::verbs::Collect;
 use crate::language::knowledge::{Answers, Inquiry};
 use crate::language::{Ending, Kind, Reading, fold, is_question};
@@ -19,6 +19,7 @@ pub(super) const HEDGES: &[&str] = &[
 impl Walk {
     /// Takes the caller's answer, and says how finished it sounds.
     pub fn answer(&mut self, answer: &Answer) -> Ending {
+        self.note_remark(answer);
         if let Some(ending) = self.obey(answer) {
             return ending;
         }
@@ -71,6 +72,7 @@ impl Walk {
     /// Answers a question of the caller's, and asks again.
     pub(super) fn answer_aside(&mut self, asking: Asking, answer: &Answer, found: Answers) -> Done {
         self.note_words(answer.words());
+        self.note_answers(&found);
         self.speak_answers(found, false);
         self.put(&asking, Source::Fixed)?;
         self.listen(asking);
@@ -140,11 +142,14 @@ impl Walk {
         let Some(value) = reading.value.filter(|_| !doubtful) else {
             return self.retry(asking, apology(answer));
         };
+        self.note_value(&asking, &value);
+        let is_secret = secret || self.secrets.masked(&value) == MASK;
         let held = Held {
             value,
             words: answer.words().filter(|_| !secret),
         };
-        if !confirm.unwrap_or(!reading.sure) {
+        // A copy of a secret is not spoken unasked.
+        if !confirm.unwrap_or(!reading.sure && !is_secret) {
             return self.accept(&asking, held);
         }
         let asking = Asking {
@@ -176,15 +181,13 @@ impl Walk {
                     into, kind, secret, ..
                 } = &*asking.collect;
                 self.note_words(held.words);
+                let taint = Taint {
+                    secret: *secret,
+                    ..Taint::CALLER
+                };
                 self.keep(
                     into,
-                    Var::new(
-                        typed(held.value, *kind),
-                        Taint {
-                            secret: *secret,
-                            ..Taint::CALLER
-                        },
-                    ),
+                    self.guarded(Var::new(typed(held.value, *kind), taint)),
                 );
                 self.leave(Exit::Next);
             }
