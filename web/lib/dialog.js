@@ -1,5 +1,6 @@
 import { h, newId } from "./dom.js";
 import { form } from "./form.js";
+import { expectChange } from "./presses.js";
 
 /** @import { Child, Children } from "./dom.js" */
 /** @import { Values } from "./form.js" */
@@ -13,7 +14,11 @@ import { form } from "./form.js";
  */
 export function dialog(title, content, { wide } = {}) {
   return new Promise((resolve) => {
-    const [id, close] = [newId(), () => element.close()];
+    const id = newId();
+    const close = () => {
+      expectChange();
+      element.close();
+    };
     const onclose = () => {
       element.remove();
       resolve();
@@ -24,6 +29,7 @@ export function dialog(title, content, { wide } = {}) {
       h("h2", { id }, title),
       content(close),
     );
+    expectChange();
     document.body.append(element);
     element.showModal();
   });

@@ -1,5 +1,7 @@
 // The only way in which pages make elements. A string is always text, and never markup.
 
+import { expectChange } from "./presses.js";
+
 /** @typedef {Node | string | number | false | null | undefined | Children} Child */
 /** @typedef {Child[]} Children */
 /**
@@ -34,6 +36,7 @@ export function svg(tag, attributes = {}, ...children) {
  * @param {Children} children
  */
 export function fill(element, ...children) {
+  if (element.isConnected) expectChange();
   element.replaceChildren(...flatten(children));
 }
 

@@ -1,4 +1,5 @@
 import { fill, h } from "./dom.js";
+import { expectChange } from "./presses.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -15,6 +16,7 @@ export function liveList(key, make, none) {
   let rows = new Map();
   /** @param {Item[]} items */
   const show = (items) => {
+    expectChange();
     const before = rows;
     rows = new Map(items.map((item) => [key(item), before.get(key(item)) ?? make(item)]));
     before.forEach((row, id) => rows.has(id) || row.element.remove());

@@ -3,6 +3,7 @@
 import { fill, h } from "./dom.js";
 import { whileBusy } from "./form.js";
 import { icon } from "./icons.js";
+import { nameOf } from "./presses.js";
 import { attempt } from "./toast.js";
 
 /** @import { Attributes, Child, Children } from "./dom.js" */
@@ -36,7 +37,15 @@ export function card(head, ...children) {
  * @param {Attributes & { kind?: string, icon?: IconName }} [attributes] `kind` is any of `primary`, `quiet`, `danger` and `small`.
  */
 export function button(label, work, { kind = "", icon: name, ...attributes } = {}) {
-  const onclick = () => whileBusy(element, () => attempt(work));
+  let isRequest = false;
+  const start = () => {
+    const result = work();
+    isRequest = result instanceof Promise;
+    return result;
+  };
+  // A double click is one request, however soon the first is answered.
+  /** @param {MouseEvent} event */
+  const onclick = (event) => (isRequest && event.detail === 2) || whileBusy(element, () => attempt(start));
   /** @type {HTMLButtonElement} */
   const element = h(
     "button",
@@ -156,11 +165,16 @@ export async function region(draw) {
     const mine = ++latest;
     const content = await draw(redraw);
     if (mine !== latest) return;
-    const focused = [...element.querySelectorAll("a, button")].indexOf(/** @type {Element} */ (document.activeElement));
+    const controls = () => [.../** @type {NodeListOf<HTMLElement>} */ (element.querySelectorAll("a, button"))];
+    const old = controls();
+    const focused = old.find((control) => control === document.activeElement);
+    const name = focused && nameOf(focused);
     fill(element, content);
-    // The keyboard keeps its place.
-    const controls = /** @type {NodeListOf<HTMLElement>} */ (element.querySelectorAll("a, button"));
-    if (focused >= 0) (controls[focused] ?? element).focus({ preventScroll: true });
+    if (!focused) return;
+    // The keyboard stays with its row. It goes on to the next only when its own press has dealt with that one.
+    const inItsPlace = controls()[old.indexOf(focused)];
+    const same = [inItsPlace, ...controls()].find((control) => control && nameOf(control) === name);
+    (same ?? ((focused.ariaBusy && inItsPlace) || element)).focus({ preventScroll: true });
   };
   await redraw();
   return { element, redraw };

@@ -1,5 +1,6 @@
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
+import { expectChange } from "./presses.js";
 
 const SHOWN_MS = 6000;
 const MOST_SHOWN = 3;
@@ -15,7 +16,10 @@ export function toast(text, undo) {
     attempt(() => undo?.());
   };
   const note = show(h("div", { class: "toast" }, h("span", {}, text), undo && h("button", { onclick }, "Undo")));
-  setTimeout(() => note.remove(), SHOWN_MS);
+  setTimeout(() => {
+    expectChange();
+    note.remove();
+  }, SHOWN_MS);
 }
 
 /**
@@ -48,6 +52,7 @@ export function messageOf(error) {
 /** @param {HTMLElement} note */
 function show(note) {
   const tray = /** @type {HTMLElement} */ (document.getElementById("toasts"));
+  expectChange();
   tray.append(note);
   if (tray.childElementCount > MOST_SHOWN) tray.firstElementChild?.remove();
   return note;
