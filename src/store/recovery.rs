@@ -13,7 +13,13 @@ use super::disk::{DRAFT, write_whole};
 use super::{Store, StoreError};
 
 /// What is worth taking from a damaged call database, as far as it can be read.
-const SALVAGED: [&str; 4] = ["messages", "message_parts", "outbox", "contact_memory"];
+const SALVAGED: [&str; 5] = [
+    "messages",
+    "message_parts",
+    "notices",
+    "outbox",
+    "contact_memory",
+];
 
 /// Something that has befallen one of the two files.
 #[derive(Debug)]
@@ -126,8 +132,10 @@ pub(super) fn salvage(fresh: &Connection, damaged: &Path) -> rusqlite::Result<()
         let mut select =
             damaged.prepare(&format!("SELECT * FROM {table} ORDER BY rowid {order}"))?;
         let columns = select.column_count();
+        // By name, since the damaged file may be of an earlier version.
         let mut insert = fresh.prepare(&format!(
-            "INSERT OR IGNORE INTO {table} VALUES ({})",
+            "INSERT OR IGNORE INTO {table} ({}) VALUES ({})",
+            select.column_names().join(","),
             vec!["?"; columns].join(",")
         ))?;
         let mut rows = select.query([])?;
@@ -143,7 +151,9 @@ pub(super) fn salvage(fresh: &Connection, damaged: &Path) -> rusqlite::Result<()
     for table in SALVAGED {
         let _unreadable = copy(table, "ASC").or_else(|_| copy(table, "DESC"));
     }
-    fresh.execute_batch("COMMIT")
+    fresh.execute_batch(
+        "UPDATE outbox SET notice = NULL WHERE notice NOT IN (SELECT id FROM notices); COMMIT",
+    )
 }
 
 impl Store {
