@@ -1,7 +1,11 @@
 //! Connections, the outbox and the site's data, against real peers on loopback.
 
+#[path = "connect/approvals.rs"]
+mod approvals;
 #[path = "connect/commands.rs"]
 mod commands;
+#[path = "connect/delivery.rs"]
+mod delivery;
 #[allow(dead_code, reason = "the call tests use the rest")]
 #[path = "support/http.rs"]
 mod http;
@@ -32,6 +36,7 @@ use tempfile::TempDir;
 use tipring::connect::{Connect, ConnectError};
 use tipring::flow::effect::{Body, Method, Outgoing, Reply, Request};
 use tipring::flow::{Rendered, Taint, Template, Var, Vars};
+use tipring::line::emulator::Modem;
 use tipring::store::{OutboxItem, Store};
 use tokio::runtime::Runtime;
 use wait::eventually;
@@ -195,6 +200,31 @@ impl Site {
             true => Ok(String::from_utf8(output.stdout).unwrap()),
             false => Err(String::from_utf8(output.stderr).unwrap()),
         }
+    }
+
+    /// The real daemon, in place of [`Site::run_outbox`]. Dropping it kills it.
+    fn start_daemon(&self) -> Peer {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tipring"));
+        let arguments = ["--data", ".", "run", "--web", "127.0.0.1:0"];
+        let daemon = Peer::start(command.current_dir(&self.folder).args(arguments));
+        eventually(|| (self.status()["running"] == true).then_some(()));
+        daemon
+    }
+
+    /// A line that this flow answers at the first ring.
+    fn add_modem(&self, flow: &str) -> Modem {
+        let modem = Modem::open(Default::default()).unwrap();
+        std::fs::write(self.folder.path().join("front.yaml"), flow).unwrap();
+        self.tipring("flow save front.yaml").unwrap();
+        self.store.route("*", "front").unwrap();
+        self.tipring("settings set line.rings 1").unwrap();
+        let line = format!("modem:{}", modem.path().display());
+        self.store.set_lines(&[line]).unwrap();
+        modem
+    }
+
+    fn status(&self) -> Value {
+        serde_json::from_str(&self.tipring("status --json").unwrap()).unwrap()
     }
 
     /// For arguments with no space in them.

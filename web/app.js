@@ -83,13 +83,13 @@ function news(links) {
   /** @type {(element: Element | undefined, text: string | number) => void} */
   const write = (element, text) => void (element && element.textContent !== String(text) && fill(element, text));
   /** @type {(route: Route | undefined, status: Status, error?: unknown) => void} */
-  return (route, { approvals, alarms, new_messages, site }, error) => {
+  return (route, { approvals, alarms, calls, new_messages, site }, error) => {
     const all = approvals.length + alarms.length + new_messages;
     write(needs, approvals.length + alarms.length || "");
     write(unheard, new_messages || "");
     write(trouble, error ? `Not up to date. ${messageOf(error)}` : "");
     trouble.hidden = !error;
-    waiting.hidden = !approvals.length || route?.path === "";
+    waiting.hidden = !approvals.some((it) => calls.some((call) => call.id === it.call)) || route?.path === "";
     document.title = `${all ? `(${all}) ` : ""}${route ? `${route.title} · ` : ""}${site || "tipring"}`;
   };
 }

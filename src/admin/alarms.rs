@@ -6,6 +6,7 @@ use clap::Subcommand;
 use super::{Console, Data};
 use crate::daemon::{self, Request};
 use crate::runner::Alarm;
+use crate::store::Store;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -15,18 +16,41 @@ pub(super) enum Command {
     Clear { key: String },
 }
 
-/// The running daemon's alarms, or else those that it left.
+/// The running daemon's alarms, or else those that it left, with what is undelivered now.
 pub(super) async fn standing(data: &Data) -> anyhow::Result<Vec<Alarm>> {
-    let folder = data.folder()?;
-    Ok(match data.ask(&Request::Alarms).await? {
-        Some(reply) => serde_json::from_str(&reply)?,
-        None => daemon::stored_alarms(&folder),
-    })
+    if let Some(reply) = data.ask(&Request::Alarms).await? {
+        return Ok(serde_json::from_str(&reply)?);
+    }
+    let mut alarms = daemon::stored_alarms(&data.folder()?);
+    // The alarms must be readable even if the databases are not.
+    if let Ok(store) = data.read()
+        && let Ok(undelivered) = store.undelivered()
+    {
+        Alarm::follow_undelivered(&mut alarms, undelivered, store.clock().now);
+    }
+    Ok(alarms)
+}
+
+async fn clear(key: String, data: &Data) -> anyhow::Result<()> {
+    if Store::is_delivery_alarm(&key) {
+        let store = data.read()?;
+        store.dismiss_undelivered(&key)?;
+        ensure!(
+            store.undelivered()?.iter().all(|it| it.0 != key),
+            "it is still failing, so the alarm stays until that is mended, or what waits is erased from the outbox"
+        );
+    }
+    if data.ask(&Request::Clear(key.clone())).await?.is_none() {
+        let mut stored = daemon::stored_alarms(&data.folder()?);
+        stored.retain(|alarm| alarm.key != key);
+        daemon::store_alarms(&data.folder()?, &stored)?;
+    }
+    Ok(())
 }
 
 impl Command {
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let mut alarms = standing(data).await?;
+        let alarms = standing(data).await?;
         match self {
             Command::List => console.list(&alarms, |alarm| {
                 format!("{}  {:.0}\n    {}", alarm.key, alarm.raised_at, alarm.text)
@@ -36,10 +60,7 @@ impl Command {
                     alarms.iter().any(|alarm| alarm.key == key),
                     "there is no alarm `{key}`; `tipring alarms list` shows them"
                 );
-                alarms.retain(|alarm| alarm.key != key);
-                if data.ask(&Request::Clear(key)).await?.is_none() {
-                    daemon::store_alarms(&data.folder()?, &alarms)?;
-                }
+                clear(key, data).await?;
             }
         }
         Ok(())

@@ -1,8 +1,12 @@
 //! `tipring approvals`.
 
+use anyhow::ensure;
 use clap::Subcommand;
 
-use super::{Console, Data};
+use super::{Console, Data, status};
+use crate::daemon::Request;
+use crate::runner::Glance;
+use crate::store::{Approval, Store, StoreError};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -14,17 +18,37 @@ pub(super) enum Command {
     Refuse { id: i64 },
 }
 
+/// Those for which the daemon says that a call is waiting.
+pub(super) fn open(store: &Store, glance: &Glance) -> Result<Vec<Approval>, StoreError> {
+    let mut asked = store.approvals()?;
+    asked.retain(|it| glance.approvals.contains(&it.id));
+    Ok(asked)
+}
+
 impl Command {
     pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+        let runtime = tokio::runtime::Handle::current();
+        tokio::task::block_in_place(|| runtime.block_on(self.ask_daemon(data, console)))
+    }
+
+    async fn ask_daemon(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         let store = data.read()?;
-        match self {
-            Command::List => console.list(&store.approvals()?, |it| {
-                let (id, call, seconds) = (it.id, &it.call, it.seconds_left);
-                format!("{id}  call {call}  {seconds} s left\n    {}", it.question)
-            })?,
-            Command::Approve { id } => store.decide_approval(id, true)?,
-            Command::Refuse { id } => store.decide_approval(id, false)?,
-        }
+        let (id, approved) = match self {
+            Command::List => {
+                let glance = status::glance(data).await?.unwrap_or_default();
+                return Ok(console.list(&open(&store, &glance)?, |it| {
+                    let (id, call, seconds) = (it.id, &it.call, it.seconds_left);
+                    format!("{id}  call {call}  {seconds} s left\n    {}", it.question)
+                })?);
+            }
+            Command::Approve { id } => (id, true),
+            Command::Refuse { id } => (id, false),
+        };
+        let reply = data.ask(&Request::Decide { id, approved }).await?;
+        ensure!(
+            reply.as_deref() == Some("true"),
+            "no call is waiting on approval {id}, so this changed nothing: the call has ended, its time ran out, or it was already decided; `tipring approvals list` shows those that are open"
+        );
         Ok(())
     }
 }

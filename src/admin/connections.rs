@@ -7,6 +7,7 @@ use clap::Subcommand;
 use serde_json::{Value, json};
 
 use super::secret::Wanted;
+use super::status::warnings;
 use super::{Access, Console, Data};
 use crate::connect::{self, Connect};
 use crate::flow::text_of;
@@ -76,6 +77,9 @@ impl Command {
             Command::Remove { name } => {
                 data.change(|store| Ok(store.remove_connection(&name)?))
                     .await?;
+                for fault in warnings::faults(&data.read()?)? {
+                    console.line(format_args!("removed, and note that {fault}"))?;
+                }
             }
             Command::Test { name, to } => {
                 let connect = Connect::new(data.read()?);

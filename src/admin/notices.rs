@@ -15,7 +15,7 @@ const RING_LIMIT: Duration = Duration::from_secs(100);
 
 #[derive(Subcommand)]
 pub(super) enum Command {
-    /// List what staff have been told, oldest first
+    /// List the notices to staff and what came of each, oldest first
     List {
         /// How many of the latest
         #[arg(long, value_name = "N", default_value_t = 50)]
@@ -29,7 +29,7 @@ pub(super) enum Command {
 }
 
 impl Command {
-    /// False if a test rang and nobody confirmed it.
+    /// False if a way failed its test.
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
         match self {
             Command::List { last } => console.list(&data.read()?.notices(last)?, summary)?,
@@ -40,18 +40,11 @@ impl Command {
 }
 
 fn summary(told: &Told) -> String {
-    let email = told.email.as_ref().map(|to| format!("  posted to {to}"));
-    let ring = told.extension.as_ref().zip(told.ring.as_ref());
-    let ring = ring.map(|(extension, ring)| format!("  ringing {extension}: {ring}"));
     let urgent = if told.notice.urgent { "urgent  " } else { "" };
-    format!(
-        "{}  {}  {urgent}{}{}{}",
-        told.id,
-        told.at,
-        told.notice.summary,
-        email.unwrap_or_default(),
-        ring.unwrap_or_default()
-    )
+    let Told {
+        id, at, outcome, ..
+    } = told;
+    format!("{id}  {at}  {urgent}{}  {outcome}", told.notice.summary)
 }
 
 pub(super) async fn test(
@@ -63,15 +56,21 @@ pub(super) async fn test(
     let person = person
         .map(|written| messages::person(&office.settings.site, written))
         .transpose()?;
-    let mut told = office
+    let (mut told, unmailed) = office
         .test_notice(person.map(|it| it.id))
         .await
         .context("the test notice was not sent")?;
-    let mut seen = Vec::from_iter(
-        told.email
-            .iter()
-            .map(|to| format!("the mail server took a test mail to {to}; check that it arrives")),
-    );
+    let mut seen = Vec::new();
+    match (unmailed, &told.email) {
+        (Some(error), _) if told.extension.is_none() => {
+            return Err(error).context("the test notice was not sent");
+        }
+        (Some(error), _) => seen.push(format!("the test mail was not sent: {error}")),
+        (None, Some(to)) => seen.push(format!(
+            "the mail server took a test mail to {to}; check that it arrives"
+        )),
+        (None, None) => {}
+    }
     let is_running = data
         .ask(&Request::Reload)
         .await
@@ -91,7 +90,7 @@ pub(super) async fn test(
         }
         seen.push(match told.ring.as_deref() {
             Some("confirmed") => format!("{extension} was rung, and confirmed the notice"),
-            Some("waiting") if is_running => format!("no line was free; {extension} will be rung when one is"),
+            Some("waiting") if is_running => format!("{extension} has not been rung, as no line was free or able to dial it; it will be when one is"),
             Some("waiting") => format!("{extension} will be rung once `tipring run` has started; `tipring notices list` shows the result"),
             _ => format!("nobody at {extension} pressed 1; check the extension, and that the line can dial it"),
         });
@@ -99,8 +98,9 @@ pub(super) async fn test(
     if seen.is_empty() {
         seen.push("staff will see messages and alarms only on the console; to be mailed or rung, set `staff.email` or `staff.extension`".to_owned());
     }
-    let passed = !is_running || told.ring.as_deref().is_none_or(|ring| ring == "confirmed");
-    let result = json!({ "passed": passed, "email": told.email, "extension": told.extension, "ring": told.ring, "result": seen });
+    let is_rung = !is_running || told.ring.as_deref().is_none_or(|ring| ring == "confirmed");
+    let passed = is_rung && (told.email.is_none() || told.is_mailed());
+    let result = json!({ "passed": passed, "email": told.email, "mail": told.mail, "extension": told.extension, "ring": told.ring, "result": seen });
     console.item(&result, |_: &Value| seen.join("\n"))?;
     Ok(passed)
 }

@@ -51,6 +51,18 @@ impl Command {
                     let items = store.outbox()?.into_iter();
                     id.extend(items.filter(|it| it.state == "refused").map(|it| it.id));
                 }
+                // Correcting an address or a connection sends refused mail, perhaps just before this.
+                let has_mended = |it: OutboxItem| {
+                    it.shown["kind"] == "email"
+                        && (it.state == "sending" || it.state == "sent" && it.attempts > 1)
+                };
+                let (gone, id): (Vec<i64>, Vec<i64>) =
+                    (id.into_iter()).partition(|id| store.outbox_item(*id).is_ok_and(has_mended));
+                for id in gone {
+                    console.line(format_args!(
+                        "item {id} has already been tried again by itself"
+                    ))?;
+                }
                 // The daemon is told even if one id is wrong, since those before it are now due.
                 let retry = |store: &Store| Ok(id.iter().try_for_each(|id| store.retry_item(*id)));
                 data.change(retry).await??;

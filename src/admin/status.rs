@@ -1,12 +1,15 @@
 //! `tipring status`. An open page asks for it often, so it reads little and writes nothing.
 
+pub(super) mod warnings;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Console, Data, alarms};
+use super::{Console, Data, alarms, approvals};
 use crate::daemon::Request;
 use crate::runner::{Alarm, Glance, LiveCall};
 use crate::store::{Approval, Message, Store, StoreError, Told};
+use warnings::Warning;
 
 const LATEST_MESSAGES: u32 = 5;
 const LATEST_NOTICES: usize = 3;
@@ -23,6 +26,7 @@ struct Status {
     lines: Vec<Line>,
     calls: Vec<LiveCall>,
     alarms: Vec<Alarm>,
+    warnings: Vec<Warning>,
     #[serde(flatten)]
     waiting: Waiting,
 }
@@ -46,10 +50,16 @@ struct Line {
     cause: Option<String>,
 }
 
+/// `None` if no daemon is running.
+pub(super) async fn glance(data: &Data) -> anyhow::Result<Option<Glance>> {
+    let reply = data.ask(&Request::Glance).await?;
+    Ok(reply.map(|it| serde_json::from_str(&it)).transpose()?)
+}
+
 pub(super) async fn execute(data: &Data, console: &mut Console) -> anyhow::Result<()> {
-    let (office, reply) = (data.office()?, data.ask(&Request::Glance).await?);
-    let (store, running, now) = (&office.store, reply.is_some(), office.now());
-    let glance: Glance = reply.map_or(Ok(Glance::default()), |it| serde_json::from_str(&it))?;
+    let (office, glance) = (data.office()?, glance(data).await?);
+    let (store, running, now) = (&office.store, glance.is_some(), office.now());
+    let glance = glance.unwrap_or_default();
     let line = |name: String| {
         let flow = store.routed_flow(&name)?;
         let (state, cause) = match glance.lines.get(&name) {
@@ -66,7 +76,7 @@ pub(super) async fn execute(data: &Data, console: &mut Console) -> anyhow::Resul
         })
     };
     // Damage to the calls' file has its own alarm, which must still be seen.
-    let waiting = waiting(store, now.timestamp()).unwrap_or_default();
+    let waiting = waiting(store, &glance, now.timestamp()).unwrap_or_default();
     let status = Status {
         running,
         site: office.settings.site.name.clone(),
@@ -76,18 +86,19 @@ pub(super) async fn execute(data: &Data, console: &mut Console) -> anyhow::Resul
         lines: (store.lines()?.into_iter().map(line)).collect::<Result<_, _>>()?,
         calls: glance.calls,
         alarms: alarms::standing(data).await?,
+        warnings: warnings::of(store, &office.settings)?,
         waiting,
     };
     Ok(console.item(&status, Status::summary)?)
 }
 
-fn waiting(store: &Store, now: Timestamp) -> Result<Waiting, StoreError> {
+fn waiting(store: &Store, glance: &Glance, now: Timestamp) -> Result<Waiting, StoreError> {
     let is_recent = |at: Timestamp| now.duration_since(at).as_hours() < 24;
     let notices = store.notices(NOTICES_READ)?.into_iter().rev();
     let notices =
         notices.filter(|it| it.notice.message.is_none() && it.at.parse().is_ok_and(is_recent));
     Ok(Waiting {
-        approvals: store.approvals()?,
+        approvals: approvals::open(store, glance)?,
         notices: notices.take(LATEST_NOTICES).collect(),
         new_messages: store.new_messages()?,
         messages: store.messages_to_do(LATEST_MESSAGES)?,
@@ -112,6 +123,7 @@ impl Status {
                 .map(|it| format!("approval {}: {}", it.id, it.question)),
         );
         text.extend(self.alarms.iter().map(|it| format!("alarm: {}", it.text)));
+        text.extend((self.warnings.iter()).map(|it| format!("warning: {}", it.text)));
         text.push(format!("new messages: {}", self.waiting.new_messages));
         text.join("\n")
     }

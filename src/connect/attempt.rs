@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use super::{Connect, ConnectError};
 use crate::flow::effect::Reply;
 use crate::flow::text_of;
-use crate::store::{NewItem, Store};
+use crate::store::{NewItem, Store, StoreError};
 
 const MAX_QUOTED_CHARS: usize = 300;
 
@@ -28,6 +28,8 @@ pub(super) enum Cause {
     /// The site has no connection that can send it.
     NoConnection,
     Refused,
+    /// The mail server refused the connection itself, as for a wrong password, and would refuse any item.
+    Barred,
     /// It went out, and no reply came.
     Cut,
 }
@@ -54,6 +56,14 @@ impl Failure {
 
     pub fn timed_out(cause: Cause, timeout_ms: u64) -> Failure {
         Failure::new(cause, format!("timed out after {timeout_ms} ms"))
+    }
+
+    /// `refused` is what it means if the store has no such thing to give.
+    pub fn of_store(error: StoreError, refused: Cause) -> Failure {
+        match error {
+            StoreError::Refused(why) => Failure::new(refused, why),
+            other => Failure::new(Cause::Busy, other.to_string()),
+        }
     }
 
     /// An HTTP status other than success.
@@ -191,8 +201,7 @@ impl Attempt {
             Journal::Probe => {}
             &Journal::Stored(id) => {
                 let begun = self.store.run(move |store| store.begin_sending(id, &run));
-                let busy =
-                    |error: crate::store::StoreError| Failure::new(Cause::Busy, error.to_string());
+                let busy = |error: StoreError| Failure::new(Cause::Busy, error.to_string());
                 begun.await.map_err(busy)?;
                 self.writing.get_or_init(|| id);
             }

@@ -134,6 +134,25 @@ impl Item {
         })
     }
 
+    /// For mail with several recipients: an item for each, as [`crate::store::Store::split_item`] takes them.
+    pub fn split(&self) -> Option<Vec<(Option<String>, Vec<u8>)>> {
+        let Content::Email(mail) = &self.content else {
+            return None;
+        };
+        let part = |(to, mail)| {
+            let item = Item {
+                holds_secret: self.holds_secret,
+                ..Item::message(Content::Email(mail), &self.via)
+            };
+            (Some(to).filter(|_| !self.holds_secret), item.payload())
+        };
+        Some(mail.split()?.into_iter().map(part).collect())
+    }
+
+    fn payload(&self) -> Vec<u8> {
+        json!(self).to_string().into_bytes()
+    }
+
     /// The item as a row of the outbox.
     pub fn row(&self, call_id: &str, key: String) -> NewItem {
         let kind = self.content.kind();
@@ -150,7 +169,7 @@ impl Item {
             call: call_id.to_owned(),
             lane: format!("{kind} {}", place.unwrap_or_default()),
             shown: json!({ "kind": kind, "via": self.via, "to": self.shown_to, "content": self.shown_content }),
-            payload: json!(self).to_string().into_bytes(),
+            payload: self.payload(),
             texts_caller: match &self.content {
                 Content::Sms(sms) if sms.to_caller => Some(sms.to.clone()),
                 _ => None,

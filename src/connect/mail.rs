@@ -4,6 +4,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use lettre::Message;
+use lettre::address::Envelope;
 use lettre::message::header::ContentType;
 use lettre::message::{Attachment, Mailbox, Mailboxes, MultiPart, SinglePart};
 use lettre::transport::smtp::authentication::{Credentials, Mechanism};
@@ -22,10 +23,15 @@ use crate::store::{Secret, Security, Smtp};
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const QUIT_LIMIT: Duration = Duration::from_secs(2);
 const MAX_SUBJECT_CHARS: usize = 250;
+/// The server wants a login or TLS before it takes any mail (RFC 4954, 6; RFC 3207, 4).
+const LOGIN_REQUIRED: u16 = 530;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Mail {
     to: Vec<String>,
+    /// The one of them that this copy is delivered to.
+    #[serde(default)]
+    only: Option<String>,
     subject: String,
     text: String,
     /// Sound to attach, as mu-law in Base64, which is half the size of what is sent.
@@ -65,6 +71,7 @@ impl Mail {
         let subject = escape::one_line(&subject.text()).replace("=?", "= ?");
         Ok(Mail {
             to: all,
+            only: None,
             subject: subject.chars().take(MAX_SUBJECT_CHARS).collect(),
             text: text.text().replace("\r\n", "\n").replace('\r', "\n"),
             sound: String::new(),
@@ -75,15 +82,38 @@ impl Mail {
         self.sound = BASE64_STANDARD.encode(mulaw);
     }
 
+    /// A copy for each recipient, with their address, if it has several.
+    pub fn split(&self) -> Option<Vec<(String, Mail)>> {
+        let copy = |to: &String| {
+            let only = Some(to.clone());
+            (
+                to.clone(),
+                Mail {
+                    only,
+                    ..self.clone()
+                },
+            )
+        };
+        (self.only.is_none() && self.to.len() > 1).then(|| self.to.iter().map(copy).collect())
+    }
+
     fn message(&self, attempt: &Attempt, smtp: &Smtp) -> Result<Message, ConnectError> {
         let from = sender(smtp)?;
         let mut message = Message::builder()
             .message_id(Some(format!("<{}@{}>", attempt.key, from.email.domain())))
             .date(UNIX_EPOCH + attempt.posted.as_duration().unsigned_abs())
-            .from(from)
+            .from(from.clone())
             .subject(&self.subject);
+        let mailbox = |to: &str| {
+            to.parse::<Mailbox>()
+                .map_err(|_| invalid("not an email address"))
+        };
         for to in &self.to {
-            message = message.to(to.parse().map_err(|_| invalid("not an email address"))?);
+            message = message.to(mailbox(to)?);
+        }
+        if let Some(only) = &self.only {
+            let envelope = Envelope::new(Some(from.email), vec![mailbox(only)?.email]);
+            message = message.envelope(envelope.map_err(|error| invalid(error.to_string()))?);
         }
         let mulaw = BASE64_STANDARD.decode(&self.sound).unwrap_or_default();
         let whole = if mulaw.is_empty() {
@@ -108,7 +138,14 @@ impl Mail {
         secret: &Secret,
     ) -> Result<Reply, Failure> {
         let message = self.message(attempt, smtp)?;
-        let mut session = open(attempt, smtp, secret).await?;
+        let barred = |failure: Failure| match failure.cause {
+            Cause::Refused => Failure {
+                cause: Cause::Barred,
+                ..failure
+            },
+            _ => failure,
+        };
+        let mut session = open(attempt, smtp, secret).await.map_err(barred)?;
         attempt.begin_write().await?;
         let bytes = message.formatted();
         let sent = attempt.within(Cause::Cut, session.send(message.envelope(), &bytes));
@@ -207,7 +244,9 @@ fn failure(smtp: &Smtp, secret: &Secret, silent: Cause, error: &smtp::Error) -> 
         };
         return Failure::new(cause, format!("cannot send through {}: {said}", smtp.host));
     };
-    let cause = if error.is_permanent() {
+    let cause = if u16::from(code) == LOGIN_REQUIRED {
+        Cause::Barred
+    } else if error.is_permanent() {
         Cause::Refused
     } else {
         Cause::Busy

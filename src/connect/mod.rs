@@ -110,11 +110,7 @@ impl Connect {
 
     /// Puts something in the outbox, and returns once it is on the disk.
     pub async fn post(&self, call_id: &str, outgoing: Outgoing) -> Result<(), ConnectError> {
-        self.post_item(call_id, Item::new(&outgoing)?).await
-    }
-
-    async fn post_item(&self, call_id: &str, item: Item) -> Result<(), ConnectError> {
-        let row = item.row(call_id, random_key());
+        let row = Item::new(&outgoing)?.row(call_id, random_key());
         let shared = self.shared.clone();
         // One step, so that dropping this future cannot leave a stored item unannounced.
         let post = move |store: &Store| store.post(&row).map(|_| shared.posted.notify_one());

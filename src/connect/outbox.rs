@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 
-use super::Connect;
 use super::attempt::{Attempt, Cause, Failure, Journal};
-use super::item::Item;
-use crate::store::{DueItem, Fate, Store, StoreError};
+use super::item::{Content, Item};
+use super::{Connect, letter};
+use crate::store::{DueItem, Fate, Store};
 
 const MAX_LANES_AT_ONCE: usize = 8;
 const FIRST_WAIT_MS: i64 = 2_000;
@@ -16,6 +16,23 @@ const LONGEST_WAIT_MS: i64 = 600_000;
 /// A service that says "at once" must not be asked in a tight loop.
 const SHORTEST_PAUSE_MS: i64 = 1_000;
 const AFTER_STORE_FAULT: Duration = Duration::from_secs(30);
+const FIRST_WAIT_REFUSED_MS: i64 = 30_000;
+const LONGEST_WAIT_BARRED_MS: i64 = 1_800_000;
+/// Mail that has been put off this often may be held up by only one of its recipients.
+const SPLIT_AFTER_ATTEMPTS: u32 = 2;
+
+/// Why an attempt failed, as [`Store::record_attempt`] takes it.
+#[derive(Clone)]
+struct Setback {
+    note: String,
+    cause: String,
+    mail_digest: Option<String>,
+}
+
+/// It grows quickly, since servers shut out those who keep trying what was refused.
+fn refused_wait_ms(earlier_attempts: u32) -> i64 {
+    FIRST_WAIT_REFUSED_MS << (2 * earlier_attempts.min(10))
+}
 
 /// Doubles with each failure. `jitter`, from 0 to 1, takes off up to a quarter.
 fn back_off_ms(earlier_attempts: u32, jitter: f64) -> i64 {
@@ -23,8 +40,8 @@ fn back_off_ms(earlier_attempts: u32, jitter: f64) -> i64 {
     full_ms - (full_ms as f64 * jitter / 4.0) as i64
 }
 
-fn fate(cause: Cause, wrote: bool, earlier_attempts: u32) -> Fate {
-    let wait_ms = back_off_ms(earlier_attempts, rand::random());
+fn fate(cause: Cause, wrote: bool, due: &DueItem) -> Fate {
+    let wait_ms = back_off_ms(due.attempts, rand::random());
     match cause {
         Cause::Cut if wrote => Fate::Unknown,
         Cause::Cut | Cause::Busy => Fate::Later { wait_ms },
@@ -34,6 +51,13 @@ fn fate(cause: Cause, wrote: bool, earlier_attempts: u32) -> Fate {
             wait_ms: (pause.as_millis().try_into().unwrap_or(i64::MAX)).max(SHORTEST_PAUSE_MS),
         },
         Cause::NoConnection => Fate::NoConnection,
+        Cause::Barred => Fate::Barred {
+            wait_ms: refused_wait_ms(due.attempts).min(LONGEST_WAIT_BARRED_MS),
+        },
+        // A mailbox that is missing or full is mended on the server, where tipring cannot see it.
+        Cause::Refused if due.notice.is_some() => Fate::RefusedForNow {
+            wait_ms: refused_wait_ms(due.attempts),
+        },
         Cause::Refused => Fate::Refused,
     }
 }
@@ -95,11 +119,20 @@ impl Connect {
     async fn send(self, due: DueItem) -> bool {
         let changes = self.shared.changed.subscribe();
         let id = due.id;
-        let (fate, note) = self.try_item(&due).await;
-        if matches!(fate, Fate::Refused | Fate::Unknown) {
+        let Some((fate, setback)) = self.try_item(&due).await else {
+            return false;
+        };
+        if matches!(
+            fate,
+            Fate::Refused | Fate::RefusedForNow { .. } | Fate::Barred { .. } | Fate::Unknown
+        ) {
             tracing::warn!("outbox item {id} needs attention; see `tipring outbox show {id}`");
         }
-        let settle = move |store: &Store| store.settle_item(id, fate, note.as_deref());
+        let settle = move |store: &Store| {
+            let why = setback.as_ref().map(|it| (&*it.note, &*it.cause));
+            let refused_by = setback.as_ref().and_then(|it| it.mail_digest.as_deref());
+            store.record_attempt(id, fate, why, refused_by)
+        };
         while let Err(error) = self.store.run(settle.clone()).await {
             tracing::warn!("cannot record what came of outbox item {id}: {error}");
             tokio::time::sleep(AFTER_STORE_FAULT).await;
@@ -107,32 +140,69 @@ impl Connect {
         changes.has_changed().unwrap_or(false)
     }
 
-    async fn try_item(&self, due: &DueItem) -> (Fate, Option<String>) {
-        let id = due.id;
-        let item: Item = match self.store.run(move |store| store.item_payload(id)).await {
-            Ok(item) => item,
-            Err(StoreError::Refused(why)) => return (Fate::Refused, Some(why)),
-            Err(error) => {
-                return (
-                    fate(Cause::Busy, false, due.attempts),
-                    Some(error.to_string()),
-                );
+    /// `None` if it has given way to an item for each of its recipients.
+    async fn try_item(&self, due: &DueItem) -> Option<(Fate, Option<Setback>)> {
+        let (id, notice) = (due.id, due.notice);
+        let load = move |store: &Store| {
+            let item: Item = match notice {
+                Some(notice) => letter::as_it_now_is(store, notice)?,
+                None => store
+                    .item_payload(id)
+                    .map_err(|error| Failure::of_store(error, Cause::Refused))?,
+            };
+            let is_mail = matches!(item.content, Content::Email(_));
+            Ok::<_, Failure>((item, store.mail_digest().ok().filter(|_| is_mail)))
+        };
+        let (item, mail_digest) = match self.store.run(load).await {
+            Ok(loaded) => loaded,
+            Err(Failure { cause, why, .. }) => {
+                let setback = Setback {
+                    note: why.clone(),
+                    cause: why,
+                    mail_digest: None,
+                };
+                return Some((fate(cause, false, due), Some(setback)));
             }
         };
         let (key, journal) = (due.key.clone(), Journal::Stored(id));
         let mut attempt = Attempt::new(self, &due.call, key, journal, item.timeout_ms);
         attempt.posted = jiff::Timestamp::from_millisecond(due.posted_ms).unwrap_or(attempt.posted);
-        let failure: Failure = match self.deliver(&item, &attempt).await {
-            Ok(_) => return (Fate::Sent, None),
-            Err(failure) => failure,
+        let Err(failure) = self.deliver(&item, &attempt).await else {
+            return Some((Fate::Sent, None));
         };
-        let fate = fate(failure.cause, attempt.writing().is_some(), due.attempts);
+        let wrote = attempt.writing().is_some();
+        let is_held_up = failure.cause == Cause::Refused
+            || failure.cause == Cause::Busy && due.attempts >= SPLIT_AFTER_ATTEMPTS;
+        if wrote
+            && is_held_up
+            && let Some(parts) = item.split()
+            && self
+                .store
+                .run(move |store| store.split_item(id, &parts))
+                .await
+                .is_ok()
+        {
+            return None;
+        }
+        let fate = fate(failure.cause, wrote, due);
         let note = match fate {
             Fate::Unknown => failure.unknown_note(),
-            _ if item.holds_secret => failure.why,
+            _ if item.holds_secret => failure.why.clone(),
             _ => failure.quoting(),
         };
-        (fate, Some(note))
+        // A server that bars the connection has seen nothing of a caller's to quote.
+        let cause = match failure.cause {
+            Cause::Barred => failure.quoting(),
+            _ => failure.why,
+        };
+        Some((
+            fate,
+            Some(Setback {
+                note,
+                cause,
+                mail_digest,
+            }),
+        ))
     }
 }
 

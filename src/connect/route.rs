@@ -53,10 +53,7 @@ fn choose(item: &Item, connections: &[Connection], lines: &[String]) -> Result<S
 }
 
 fn unusable(error: StoreError) -> Failure {
-    match error {
-        StoreError::Refused(why) => Failure::new(Cause::NoConnection, why),
-        other => Failure::new(Cause::Busy, other.to_string()),
-    }
+    Failure::of_store(error, Cause::NoConnection)
 }
 
 impl Connect {

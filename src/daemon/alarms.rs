@@ -9,11 +9,12 @@ use std::time::{Duration, Instant};
 use tokio::sync::watch;
 
 use crate::runner::{Alarm, EMERGENCY, Office};
-use crate::store::{Notice, write_whole};
+use crate::store::{Store, write_whole};
 
 const FILE: &str = "alarms.json";
 /// A fault that comes and goes must not fill an inbox.
 const TELL_AGAIN: Duration = Duration::from_secs(3_600);
+const CHECK_DELIVERY: Duration = Duration::from_secs(2);
 
 /// The alarms that stood when the daemon last ran.
 pub fn stored_alarms(data: &Path) -> Vec<Alarm> {
@@ -35,12 +36,16 @@ pub(super) async fn keep(data: PathBuf, office: watch::Receiver<Office>) {
         if standing != known {
             let (data, office) = (data.clone(), office.borrow().clone());
             told.retain(|_, at| at.elapsed() < TELL_AGAIN);
-            for alarm in standing
-                .iter()
-                .filter(|alarm| !known.contains(alarm) && !alarm.key.starts_with(EMERGENCY))
-            {
+            for key in lacking(&known, &standing).map(|alarm| alarm.key.clone()) {
+                let about = key.clone();
+                let end = move |store: &Store| store.drop_rings_about(&about);
+                if Store::is_delivery_alarm(&key) && office.store.run(end).await.unwrap_or(false) {
+                    told.remove(&key);
+                }
+            }
+            for alarm in lacking(&standing, &known).filter(|it| !it.key.starts_with(EMERGENCY)) {
                 told.entry(alarm.key.clone()).or_insert_with(|| {
-                    tokio::spawn(tell(office.clone(), alarm.text.clone()));
+                    tokio::spawn(tell(office.clone(), alarm.clone()));
                     Instant::now()
                 });
             }
@@ -56,13 +61,29 @@ pub(super) async fn keep(data: PathBuf, office: watch::Receiver<Office>) {
     }
 }
 
-async fn tell(office: Office, text: String) {
-    let notice = Notice {
-        summary: "The phone system has raised an alarm.".to_owned(),
-        details: text,
-        ..Notice::default()
-    };
-    if let Err(error) = office.tell_staff(notice).await {
+/// Those of `these` that are not among `others`. An alarm stays the same one when its text changes.
+fn lacking<'a>(these: &'a [Alarm], others: &'a [Alarm]) -> impl Iterator<Item = &'a Alarm> {
+    let is_same = |a: &Alarm, b: &Alarm| (&a.key, a.raised_at) == (&b.key, b.raised_at);
+    (these.iter()).filter(move |alarm| !others.iter().any(|other| is_same(alarm, other)))
+}
+
+/// Raises an alarm for what is not getting through, tries another way, and clears it once it is mended.
+pub(super) async fn watch_delivery(mut offices: watch::Receiver<Office>) {
+    loop {
+        let office = offices.borrow_and_update().clone();
+        // A database that cannot be used has an alarm of its own.
+        let _unwritable = office.follow_up_notices().await;
+        if let Ok(undelivered) = office.store.run(Store::undelivered).await {
+            office.alarm_undelivered(undelivered);
+        }
+        if let Ok(Err(_)) = tokio::time::timeout(CHECK_DELIVERY, offices.changed()).await {
+            return;
+        }
+    }
+}
+
+async fn tell(office: Office, alarm: Alarm) {
+    if let Err(error) = office.tell_of_alarm(&alarm).await {
         tracing::warn!("staff could not be told of an alarm: {error:#}");
     }
 }

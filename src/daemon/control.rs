@@ -27,11 +27,18 @@ pub enum Request {
     Dial(Dial),
     /// Start again, once the calls in progress have ended.
     Restart,
+    /// A message is due to be announced.
+    Announce,
     Alarms,
     /// The lines' states, and the calls in progress.
     Glance,
     /// Clears the alarm with this key.
     Clear(String),
+    /// Replies `true` if a call was waiting on this approval.
+    Decide {
+        id: i64,
+        approved: bool,
+    },
 }
 
 /// Calls `with` on a short path to the socket, since a socket's path is limited to 108 bytes.
@@ -148,9 +155,14 @@ impl Control {
                 self.restart.notify_one();
                 Ok(String::new())
             }
+            Request::Announce => {
+                office.bells.messages.notify_one();
+                Ok(String::new())
+            }
             Request::Alarms => Ok(serde_json::to_string(&*office.alarms.borrow())?),
             Request::Glance => Ok(serde_json::to_string(&office.board.glance())?),
             Request::Clear(key) => Ok(office.all_clear(key).to_string()),
+            &Request::Decide { id, approved } => Ok(office.board.decide(id, approved).to_string()),
         }
     }
 

@@ -47,7 +47,7 @@ pub(super) async fn reach(line: &mut Line, (number, reply): Wanted) {
             let placed = sip
                 .place(&number)
                 .await
-                .map_err(|unreached| anyhow::anyhow!("the call was not answered: {unreached:?}"));
+                .context("the call was not answered");
             let _gone = reply.send(placed.map(|leg| (leg, Origin::Placed)));
         })),
         None => drop(

@@ -34,6 +34,7 @@ pub use control::{Control, Request, ask};
 pub use dial::Dial;
 pub use health::check_disk;
 use library::Library;
+pub use rings::can_ring;
 use roster::Roster;
 pub use sip::DIALLED;
 pub use start::lock;
@@ -112,6 +113,7 @@ pub async fn run(mut options: Options, serving: impl FnOnce(Control)) -> anyhow:
     let mut chores = JoinSet::new();
     chores.spawn(office.connect.clone().run_outbox());
     chores.spawn(alarms::keep(options.data.clone(), orders.office.clone()));
+    chores.spawn(alarms::watch_delivery(orders.office.clone()));
     chores.spawn(health::watch(
         options.data.clone(),
         started.mishaps,

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use super::{Orders, dial};
 use crate::flow::{Flow, Taint, Var};
 use crate::line::LineError;
+use crate::line::sip::Unreached;
 use crate::runner::Office;
 use crate::store::{Ring, Store, Told};
 
@@ -88,11 +89,10 @@ fn news(due: &[Told]) -> String {
 
 async fn announce(due: &[Told], flow: &Arc<Flow>, office: &Office, orders: &Orders) -> Ring {
     let Ok(number) = crate::site::dialable(due[0].extension.as_deref().unwrap_or_default()) else {
-        return Ring::Unconfirmed;
+        return Ring::Failed;
     };
-    let can_reach =
-        |line: &String| number.len() >= SHORTEST_PUBLIC_NUMBER || !line.starts_with("cellular:");
-    for line in orders.roster.names().into_iter().filter(can_reach) {
+    let mut ring = Ring::NoLine;
+    for line in (orders.roster.names().into_iter()).filter(|line| can_ring(line, &number)) {
         let vars = vec![("news".to_owned(), Var::new(news(due), Taint::OUTSIDE))];
         match dial::call(
             office.clone(),
@@ -105,11 +105,23 @@ async fn announce(due: &[Told], flow: &Arc<Flow>, office: &Office, orders: &Orde
         .await
         {
             Ok(record) if record.vars.contains_key("confirmed") => return Ring::Confirmed,
-            Err(error)
-                if matches!(error.downcast_ref(), Some(LineError::InUse))
-                    || error.is::<dial::OutOfService>() => {}
-            _ => return Ring::Unconfirmed,
+            Ok(_) => return Ring::Unconfirmed,
+            Err(error) => match (error.downcast_ref(), error.downcast_ref()) {
+                (Some(LineError::InUse), _) => ring = Ring::Busy,
+                (Some(LineError::NotConnected(_)), _)
+                | (_, Some(Unreached::Busy | Unreached::NoAnswer)) => return Ring::Unconfirmed,
+                _ if error.is::<dial::OutOfService>() || ring == Ring::Busy => {}
+                _ => {
+                    tracing::warn!("staff cannot be rung: {error:#}");
+                    ring = Ring::Failed;
+                }
+            },
         }
     }
-    Ring::NoLine
+    ring
+}
+
+/// Whether a line, by its spec, may dial these keys.
+pub fn can_ring(line: &str, keys: &str) -> bool {
+    keys.len() >= SHORTEST_PUBLIC_NUMBER || !line.starts_with("cellular:")
 }

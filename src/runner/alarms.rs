@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
 use super::Office;
+use crate::store::Store;
 
 /// Begins the key of a caller's emergency, of which the call itself tells staff.
 pub const EMERGENCY: &str = "emergency";
@@ -18,6 +19,29 @@ pub struct Alarm {
     pub key: String,
     pub text: String,
     pub raised_at: Timestamp,
+}
+
+impl Alarm {
+    /// Makes the alarms about delivery those that [`Store::undelivered`] has given.
+    pub fn follow_undelivered(
+        alarms: &mut Vec<Alarm>,
+        undelivered: Vec<(String, String)>,
+        now: Timestamp,
+    ) {
+        alarms.retain(|alarm| {
+            !Store::is_delivery_alarm(&alarm.key) || undelivered.iter().any(|it| it.0 == alarm.key)
+        });
+        for (key, text) in undelivered {
+            match alarms.iter_mut().find(|alarm| alarm.key == key) {
+                Some(alarm) => alarm.text = text,
+                None => alarms.push(Alarm {
+                    key,
+                    text,
+                    raised_at: now,
+                }),
+            }
+        }
+    }
 }
 
 /// The alarms that stand, oldest first. A clone shares them.
@@ -47,6 +71,17 @@ impl Office {
             alarms.retain(|alarm| alarm.key != key);
             alarms.len() < before
         })
+    }
+
+    /// Raises, rewords and clears the alarms about mail, the outbox and rings.
+    pub fn alarm_undelivered(&self, undelivered: Vec<(String, String)>) {
+        // So that a new one is logged.
+        (undelivered.iter()).for_each(|(key, text)| self.alarm(key, text));
+        self.alarms.send_if_modified(|alarms| {
+            let before = alarms.clone();
+            Alarm::follow_undelivered(alarms, undelivered, self.now().timestamp());
+            *alarms != before
+        });
     }
 
     /// Raises an alarm or clears it, by the result of a check.

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
 
 use crate::call::Turn;
 use crate::line::LineState;
@@ -19,6 +19,7 @@ pub struct Board(Arc<Mutex<Entries>>);
 struct Entries {
     lines: IndexMap<String, watch::Receiver<LineState>>,
     calls: IndexMap<String, (Instant, LiveCall)>,
+    approvals: IndexMap<i64, oneshot::Sender<bool>>,
 }
 
 /// The board at one moment.
@@ -27,6 +28,9 @@ pub struct Glance {
     /// Each line that is open, with the cause if it cannot take a call.
     pub lines: IndexMap<String, Option<String>>,
     pub calls: Vec<LiveCall>,
+    /// The ids of the approvals for which something waits.
+    #[serde(default)]
+    pub approvals: Vec<i64>,
 }
 
 /// A call in progress.
@@ -54,6 +58,7 @@ impl Board {
     pub fn glance(&self) -> Glance {
         let mut entries = self.entries();
         entries.lines.retain(|_, state| state.has_changed().is_ok());
+        entries.approvals.retain(|_, waiter| !waiter.is_closed());
         let fault = |state: &watch::Receiver<LineState>| match &*state.borrow() {
             LineState::Ready => None,
             LineState::Down(cause) => Some(cause.clone()),
@@ -66,7 +71,22 @@ impl Board {
         Glance {
             lines: lines.map(|(name, it)| (name.clone(), fault(it))).collect(),
             calls: calls.collect(),
+            approvals: entries.approvals.keys().copied().collect(),
         }
+    }
+
+    /// The approval can be decided until what this gives is closed or dropped.
+    pub(super) fn await_decision(&self, id: i64) -> oneshot::Receiver<bool> {
+        let ((waiter, decision), mut entries) = (oneshot::channel(), self.entries());
+        entries.approvals.retain(|_, waiter| !waiter.is_closed());
+        entries.approvals.insert(id, waiter);
+        decision
+    }
+
+    /// True if the call was waiting, and now has the decision.
+    pub fn decide(&self, id: i64, approved: bool) -> bool {
+        let waiter = self.entries().approvals.shift_remove(&id);
+        waiter.is_some_and(|waiter| waiter.send(approved).is_ok())
     }
 
     pub(super) fn post(&self, head: &CallHead) -> Posting {

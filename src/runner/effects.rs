@@ -18,7 +18,6 @@ use crate::store::Store;
 
 /// Runs may start runs, so one call's are counted.
 const MAX_RUNS: u32 = 100;
-const APPROVAL_POLL: Duration = Duration::from_millis(250);
 /// Work in the background yields to every call, so it may wait long on a busy box.
 const BACKGROUND_LIMIT: Duration = Duration::from_secs(600);
 
@@ -173,15 +172,16 @@ impl Jobs {
             .run(move |store| store.ask_approval(&head.id, &question, limit_ms))
             .await?;
         let _withdrawal = Withdrawal(store.clone(), id);
+        let mut decision = self.office.board.await_decision(id);
         tracing::info!("approval {id} is waiting; `tipring approvals list` shows it");
-        let deadline = tokio::time::Instant::now() + Duration::from_millis(limit_ms);
-        loop {
-            let overdue = tokio::time::Instant::now() > deadline;
-            match store.run(move |store| store.approval(id)).await? {
-                None if !overdue => tokio::time::sleep(APPROVAL_POLL).await,
-                decision => return Ok(decision),
-            }
+        if let Ok(decided) =
+            tokio::time::timeout(Duration::from_millis(limit_ms), &mut decision).await
+        {
+            return Ok(decided.ok());
         }
+        // Staff have been told that a decision at the last moment counts.
+        decision.close();
+        Ok(decision.try_recv().ok())
     }
 
     /// Does a deed. A walk that it starts joins `walks`.

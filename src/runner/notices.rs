@@ -6,10 +6,10 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
-use super::Office;
-use crate::connect::Letter;
-use crate::site::dialable;
-use crate::store::{Notice, Service, Told};
+use super::{Alarm, Office};
+use crate::connect::{ConnectError, Letter};
+use crate::site::{OPERATOR, dialable};
+use crate::store::{Notice, Store, StoreError, Told};
 
 /// How staff learn of messages and alarms.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ pub struct Staff {
     pub via: Option<String>,
     /// Mail holds none of a caller's words, name or number.
     pub bare: bool,
-    /// The desk's extension. Without it, only a person whom something urgent is for is rung.
+    /// The desk's extension. Without it, somebody is rung only for what is urgent, or when mail fails.
     pub extension: Option<String>,
 }
 
@@ -55,127 +55,136 @@ impl Office {
     /// Mails the notice to its person, or else to the desk. With no mail, or if it is urgent, an extension is
     /// rung. The console always shows it. Returns once it is on the disk; an error means that nobody will be told.
     pub async fn tell_staff(&self, notice: Notice) -> anyhow::Result<Told> {
-        let letter = self.letter(&notice).await?;
-        let call = notice.call.clone().unwrap_or_default();
-        if let Some(letter) = &letter
-            && let Err(error) = self.connect.post_letter(&call, letter).await
-        {
-            // A full or damaged disk is just what staff must hear of. A message waits for the outbox.
-            anyhow::ensure!(notice.message.is_none(), error);
-            self.connect.send_letter(letter).await?;
-        }
-        let rings = letter.is_none() || notice.urgent;
-        let (email, unlisted) = (letter.map(|it| it.to), notice.clone());
-        match self.list_notice(notice, email.clone(), rings, false).await {
-            Err(_) if email.is_some() => {
-                let at = format!("{:.0}", self.now().timestamp());
-                Ok(Told {
-                    id: 0,
-                    at,
-                    notice: unlisted,
-                    email,
-                    extension: None,
-                    ring: None,
-                    tries: 0,
-                })
+        self.tell(Told::of(notice)).await
+    }
+
+    /// As [`Office::tell_staff`], but never relying on the way that the alarm is about.
+    pub async fn tell_of_alarm(&self, alarm: &Alarm) -> anyhow::Result<Told> {
+        let notice = Notice {
+            summary: "The phone system has raised an alarm.".to_owned(),
+            details: alarm.text.clone(),
+            ..Notice::default()
+        };
+        let alarm = Some(alarm.key.clone());
+        self.tell(Told {
+            alarm,
+            ..Told::of(notice)
+        })
+        .await
+    }
+
+    async fn tell(&self, mut told: Told) -> anyhow::Result<Told> {
+        let Some(letter) = self.letter(told.notice.clone()).await? else {
+            return Ok(self.list_notice(told).await?);
+        };
+        told.email = Some(letter.to.clone());
+        // In the outbox, the alarm about mail would be one more of the mails that it is about.
+        if !told.is_about_mail() {
+            told.extension = self.extension_for(&told, false);
+            match self.connect.post_letter(told.clone(), &letter).await {
+                Ok(told) => {
+                    self.bells.rings.notify_one();
+                    return Ok(told);
+                }
+                // A full or damaged disk is just what staff must hear of. A message waits for the outbox.
+                Err(error) => anyhow::ensure!(told.notice.message.is_none(), error),
             }
-            listed => listed,
+        }
+        let sent = self.mail_now(&mut told, &letter).await;
+        match self.list_notice(told.clone()).await {
+            Err(_) if sent.is_ok() => Ok(told),
+            listed => Ok(listed?),
         }
     }
 
-    /// Tries each way that the site has. The mail is sent before this returns, and the extension is rung once.
-    pub async fn test_notice(&self, person: Option<i64>) -> anyhow::Result<Told> {
+    /// Tries each way that the site has. The mail is tried before this returns, and the extension is rung once.
+    /// Gives the mail's error beside the notice.
+    pub async fn test_notice(
+        &self,
+        person: Option<i64>,
+    ) -> anyhow::Result<(Told, Option<ConnectError>)> {
         let notice = Notice {
             summary: "This is a test notice.".to_owned(),
             details: "Messages and alarms will reach you in the same way.".to_owned(),
             person,
-            urgent: true,
             ..Notice::default()
         };
-        let letter = self
-            .letter(&Notice {
-                urgent: false,
-                ..notice.clone()
+        let letter = self.letter(notice.clone()).await?;
+        let mut told = Told {
+            is_test: true,
+            ..Told::of(Notice {
+                urgent: true,
+                ..notice
             })
-            .await?;
-        match &letter {
-            Some(letter) => self.connect.send_letter(letter).await?,
-            None => anyhow::ensure!(
-                self.settings.staff.email.is_none(),
-                "`staff.email` is set, but there is no email connection; add one with `tipring connections add`"
-            ),
-        }
-        self.list_notice(notice, letter.map(|it| it.to), true, true)
+        };
+        let failure = match &letter {
+            Some(letter) => self.mail_now(&mut told, letter).await.err(),
+            None => None,
+        };
+        Ok((self.list_notice(told).await?, failure))
+    }
+
+    /// Rings with each notice whose mail is failing, and moves each ring whose extension has been corrected.
+    pub async fn follow_up_notices(&self) -> Result<(), StoreError> {
+        let office = self.clone();
+        let follow_up = move |store: &Store| {
+            for told in store.unreached_notices()? {
+                let extension = office.extension_for(&told, true);
+                if extension != told.extension {
+                    let is_over = told.is_test && told.ring.as_deref() != Some("waiting");
+                    store.redirect_ring(told.id, extension.as_deref().filter(|_| !is_over))?;
+                    office.bells.rings.notify_one();
+                }
+            }
+            Ok(())
+        };
+        self.store.run(follow_up).await
+    }
+
+    async fn letter(&self, notice: Notice) -> Result<Option<Letter>, StoreError> {
+        self.store
+            .run(move |store| Letter::of(store, &notice))
             .await
     }
 
-    async fn list_notice(
-        &self,
-        notice: Notice,
-        email: Option<String>,
-        rings: bool,
-        is_test: bool,
-    ) -> anyhow::Result<Told> {
-        let person = notice
-            .person
-            .and_then(|id| self.settings.site.directory.person(id));
+    async fn mail_now(&self, told: &mut Told, letter: &Letter) -> Result<(), ConnectError> {
+        let sent = self.connect.send_letter(letter).await;
+        told.email = Some(letter.to.clone());
+        told.mail = Some(if sent.is_ok() { "sent" } else { "failed" }.to_owned());
+        sent
+    }
+
+    /// Stores a notice that has no mail still to come.
+    async fn list_notice(&self, mut told: Told) -> Result<Told, StoreError> {
+        told.extension = self.extension_for(&told, true);
+        let told = self
+            .store
+            .run(move |store| store.save_notice(&told, None))
+            .await?;
+        self.bells.rings.notify_one();
+        Ok(told)
+    }
+
+    /// What to ring with a notice, if anything. With `is_due`, mail that has not gone counts as having failed.
+    fn extension_for(&self, told: &Told, is_due: bool) -> Option<String> {
+        let (directory, urgent) = (&self.settings.site.directory, told.notice.urgent);
+        let mail_failed = is_due && told.email.is_some() && !told.is_mailed() && !told.is_test;
+        let desk = self.settings.staff.extension.as_deref();
+        // An emergency, or mail that fails, rings even at a site that has not asked for rings.
+        let is_rung = mail_failed
+            || urgent && !told.is_test
+            || desk.is_some() && (urgent || told.email.is_none());
+        let person = told.notice.person.and_then(|id| directory.person(id));
         // Only what is urgent follows a person to their own number.
         let own = person.and_then(|it| {
-            if notice.urgent {
+            if urgent {
                 it.phone()
             } else {
                 it.extension.as_deref()
             }
         });
-        let desk = self.settings.staff.extension.as_deref().filter(|_| rings);
-        // An emergency rings its person even at a site that has not asked for rings.
-        let is_rung = desk.is_some() || notice.urgent && !is_test;
-        let extension = own.or(desk).filter(|_| is_rung).map(str::to_owned);
-        let add = move |store: &crate::store::Store| {
-            store.add_notice(&notice, email.as_deref(), extension.as_deref(), is_test)
-        };
-        let told = self.store.run(add).await?;
-        self.bells.rings.notify_one();
-        Ok(told)
-    }
-
-    /// `None` if the site has no address for it, or no way to send mail.
-    async fn letter(&self, notice: &Notice) -> anyhow::Result<Option<Letter>> {
-        let (site, staff) = (&self.settings.site, &self.settings.staff);
-        let person = notice.person.and_then(|id| site.directory.person(id));
-        let Some(to) = person
-            .and_then(|it| it.email.clone())
-            .or(staff.email.clone())
-        else {
-            return Ok(None);
-        };
-        let connections = self.store.run(|store| store.connections()).await?;
-        let first = connections
-            .into_iter()
-            .find(|it| matches!(it.service, Service::Email(_)));
-        let Some(via) = first.map(|first| staff.via.clone().unwrap_or(first.name)) else {
-            return Ok(None);
-        };
-        let mulaw = match notice.message.filter(|_| !staff.bare) {
-            Some(id) => self.store.run(move |store| store.message_audio(id)).await?,
-            None => Vec::new(),
-        };
-        let details = match staff.bare && notice.call.is_some() {
-            true => "The details are on the console.",
-            false => &notice.details,
-        };
-        let urgency = if notice.urgent { "Urgent: " } else { "" };
-        let from = if site.name.is_empty() {
-            "tipring"
-        } else {
-            &site.name
-        };
-        Ok(Some(Letter {
-            to,
-            subject: format!("[{from}] {urgency}{}", notice.summary.trim_end_matches('.')),
-            text: format!("{}\n\n{details}\n", notice.summary),
-            mulaw,
-            via,
-        }))
+        let operator = || directory.find(OPERATOR).filter(|_| mail_failed)?.phone();
+        let extension = own.or(desk).or_else(operator).filter(|_| is_rung)?;
+        (!told.is_about_ringing(extension)).then(|| extension.to_owned())
     }
 }

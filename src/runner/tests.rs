@@ -279,6 +279,44 @@ async fn an_extension_is_rung_five_times_and_out_of_hours_only_for_what_is_urgen
 }
 
 #[tokio::test]
+async fn a_ring_that_is_not_confirmed_is_an_alarm_until_it_is_or_its_extension_is_corrected() {
+    let desk = Desk::new(true);
+    let alarms = || Vec::from_iter(desk.store.undelivered().unwrap().into_iter().map(|it| it.0));
+    let ring = async |result| {
+        desk.board.pass(HOUR_MS / 5);
+        let due = desk.due_rings().await;
+        desk.store.settle_rings(&due, Ring::Begun).unwrap();
+        desk.store.settle_rings(&due, result).unwrap();
+        due[0].extension.clone().unwrap()
+    };
+    desk.office().tell_staff(Notice::default()).await.unwrap();
+    for result in [Ring::Busy, Ring::Busy, Ring::Unconfirmed] {
+        ring(result).await;
+        assert_eq!(alarms(), [""; 0]);
+    }
+    ring(Ring::Unconfirmed).await;
+    assert_eq!(alarms(), ["ring 200"]);
+
+    Settings::change(&desk.store, "staff.extension", Some("300")).unwrap();
+    desk.office().follow_up_notices().await.unwrap();
+    assert_eq!(alarms(), [""; 0]);
+    assert_eq!(ring(Ring::Failed).await, "300");
+    assert_eq!(alarms(), ["ring 300"]);
+    ring(Ring::Confirmed).await;
+    assert_eq!(alarms(), [""; 0]);
+
+    let urgent = Notice {
+        urgent: true,
+        ..Notice::default()
+    };
+    desk.office().tell_staff(urgent).await.unwrap();
+    ring(Ring::Unconfirmed).await;
+    assert_eq!(alarms(), ["ring 300"]);
+    desk.store.dismiss_undelivered("ring 300").unwrap();
+    assert_eq!(alarms(), [""; 0]);
+}
+
+#[tokio::test]
 async fn an_announcement_that_comes_back_as_a_message_is_rung_about_only_in_a_reminder_and_makes_no_loop()
  {
     let (desk, flow) = (Desk::new(true), "nodes: { a: { message: {} } }");
@@ -312,7 +350,12 @@ async fn with_no_desk_extension_only_an_emergency_rings_and_its_message_asks_for
     };
     desk.store.save_person(on_call).unwrap();
     assert_eq!(
-        desk.office().test_notice(Some(2)).await.unwrap().extension,
+        desk.office()
+            .test_notice(Some(2))
+            .await
+            .unwrap()
+            .0
+            .extension,
         None
     );
     let flow = "nodes: { a: { collect: { prompt: 'Well?', into: x } } }";

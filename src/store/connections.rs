@@ -166,6 +166,13 @@ impl Store {
         rows.into_iter().map(read).collect()
     }
 
+    /// The names of those that can send mail, in order.
+    pub fn mail_connections(&self) -> Result<Vec<String>, StoreError> {
+        let all = self.connections()?.into_iter();
+        let mail = all.filter(|it| matches!(it.service, Service::Email(_)));
+        Ok(mail.map(|it| it.name).collect())
+    }
+
     /// One connection, with its secret unsealed.
     pub fn connection(&self, name: &str) -> Result<(Service, Secret), StoreError> {
         let sql = "SELECT service, secret FROM connections WHERE name = ?";

@@ -1,21 +1,15 @@
-//! What staff have been told, and the extensions that are still to be rung with it.
+//! What staff are told, and what has come of it.
+
+mod rings;
+mod undelivered;
 
 use rusqlite::{Params, Row};
 use serde::Serialize;
 
-use super::{Store, StoreError};
-
-const MINUTE_MS: i64 = 60_000;
-/// The wait after each ring that nobody confirms. After the last there is no other.
-const RETRY_MS: [i64; 4] = [
-    2 * MINUTE_MS,
-    10 * MINUTE_MS,
-    30 * MINUTE_MS,
-    60 * MINUTE_MS,
-];
-const LINE_BUSY_MS: i64 = 20_000;
-/// A notice that comes sooner after its message is no reminder.
-const SOONEST_REMINDER_MS: i64 = 23 * 60 * MINUTE_MS;
+use super::outbox::insert_item;
+use super::{NewItem, Store, StoreError};
+use rings::MOST_TRIES;
+pub use rings::Ring;
 
 /// Something to tell staff.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -34,84 +28,136 @@ pub struct Notice {
 }
 
 /// A notice, and what has come of it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Told {
     pub id: i64,
     pub at: String,
     #[serde(flatten)]
     pub notice: Notice,
-    /// The address to which it was posted.
+    /// The key of the alarm that it tells of.
+    pub alarm: Option<String>,
+    /// It is rung only once.
+    pub is_test: bool,
+    /// The address of its mail, which may not have gone.
     pub email: Option<String>,
+    /// The state of its outbox item, or `erased`. Mail that was tried without the outbox is `sent` or `failed`.
+    pub mail: Option<String>,
     pub extension: Option<String>,
     /// `waiting`, `confirmed`, `unanswered`, or `dropped` once there is no more need.
     pub ring: Option<String>,
     pub tries: u32,
+    /// What is known of each way, in words.
+    pub outcome: String,
 }
 
-/// What came of ringing an extension.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ring {
-    /// It counts as a try from the start.
-    Begun,
-    Confirmed,
-    Unconfirmed,
-    /// Nobody was rung, so it does not count as a try.
-    NoLine,
+impl Told {
+    /// Before anything has been tried.
+    pub fn of(notice: Notice) -> Told {
+        Told {
+            notice,
+            ..Told::default()
+        }
+    }
+
+    pub fn is_mailed(&self) -> bool {
+        self.mail.as_deref() == Some("sent")
+    }
+
+    /// `cause` is why the mail's last try failed.
+    fn describe(&self, cause: Option<String>) -> String {
+        let cause = cause.map(|it| format!(" ({it})")).unwrap_or_default();
+        let mail = (self.email.as_ref()).map(|to| match self.mail.as_deref() {
+            Some("sent") => format!("mailed to {to}"),
+            Some("unknown") | None => format!("mail to {to}: it is not known if it arrived"),
+            Some("sending") => format!("mail to {to}: waiting{cause}"),
+            Some(state) => format!("mail to {to}: {state}{cause}"),
+        });
+        let ring = self.extension.as_ref().zip(self.ring.as_ref());
+        let ring = ring.map(|(extension, ring)| format!("ringing {extension}: {ring}"));
+        match Vec::from_iter(mail.into_iter().chain(ring)) {
+            ways if ways.is_empty() => "only on the console".to_owned(),
+            ways => ways.join("; "),
+        }
+    }
 }
 
 const SELECT: &str = "SELECT id, strftime('%FT%TZ', at_ms / 1000, 'unixepoch'), summary, details, person, urgent, call, message,
-    email, extension, ring, tries FROM notices";
+    alarm, most_tries = 1, email, mail, extension, ring, tries, (SELECT cause FROM outbox WHERE notice = notices.id) FROM notices";
 
 fn told(row: &Row) -> rusqlite::Result<Told> {
-    let (id, at, summary, details, person, urgent, call, message, email, extension, ring, tries) =
-        row.try_into()?;
-    Ok(Told {
-        id,
-        at,
+    let told = Told {
+        id: row.get(0)?,
+        at: row.get(1)?,
         notice: Notice {
-            summary,
-            details,
-            person,
-            urgent,
-            call,
-            message,
+            summary: row.get(2)?,
+            details: row.get(3)?,
+            person: row.get(4)?,
+            urgent: row.get(5)?,
+            call: row.get(6)?,
+            message: row.get(7)?,
         },
-        email,
-        extension,
-        ring,
-        tries,
+        alarm: row.get(8)?,
+        is_test: row.get(9)?,
+        email: row.get(10)?,
+        mail: row.get(11)?,
+        extension: row.get(12)?,
+        ring: row.get(13)?,
+        tries: row.get(14)?,
+        outcome: String::new(),
+    };
+    Ok(Told {
+        outcome: told.describe(row.get(15)?),
+        ..told
     })
 }
 
 impl Store {
-    /// With `once`, the extension is rung only once.
+    /// Stores a notice, and in the same step puts its `letter` in the outbox. Its extension is then due to be rung.
+    pub fn save_notice(&self, told: &Told, letter: Option<&NewItem>) -> Result<Told, StoreError> {
+        let (now_ms, notice) = (self.timer_ms()?, &told.notice);
+        let sealed = letter.map(|it| self.seal(&it.payload)).transpose()?;
+        let sql = "INSERT INTO notices (at_ms, summary, details, person, urgent, call, message, alarm, email, mail, extension, most_tries, ring, tries, due_ms)
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, iif(?11 IS NULL, NULL, 'waiting'), 0, ?1) RETURNING id";
+        let values = (
+            now_ms,
+            &notice.summary,
+            &notice.details,
+            notice.person,
+            notice.urgent,
+            &notice.call,
+            notice.message,
+            &told.alarm,
+            &told.email,
+            letter.map(|_| "waiting").or(told.mail.as_deref()),
+            &told.extension,
+            if told.is_test { 1 } else { MOST_TRIES },
+        );
+        self.notice(self.calls.write(|db| {
+            let id = db.query_row(sql, values, |row| row.get(0))?;
+            if let Some((letter, sealed)) = letter.zip(sealed) {
+                insert_item(db, letter, &sealed, now_ms, None, Some(id))?;
+            }
+            Ok(id)
+        })?)
+    }
+
+    #[cfg(test)]
     pub fn add_notice(
         &self,
         notice: &Notice,
         email: Option<&str>,
         extension: Option<&str>,
-        once: bool,
+        is_test: bool,
     ) -> Result<Told, StoreError> {
-        let (
-            now_ms,
-            Notice {
-                summary,
-                details,
-                person,
-                urgent,
-                call,
-                message,
+        let (email, extension) = (email.map(str::to_owned), extension.map(str::to_owned));
+        self.save_notice(
+            &Told {
+                email,
+                extension,
+                is_test,
+                ..Told::of(notice.clone())
             },
-        ) = (self.timer_ms()?, notice);
-        let most_tries = if once { 1 } else { RETRY_MS.len() as i64 + 1 };
-        let sql = "INSERT INTO notices (at_ms, summary, details, person, urgent, call, message, email, extension, ring, tries, most_tries, due_ms)
-                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, iif(?9 IS NULL, NULL, 'waiting'), 0, ?10, ?1) RETURNING id";
-        let values = (
-            now_ms, summary, details, person, urgent, call, message, email, extension, most_tries,
-        );
-        self.notice(
-            self.calls
-                .write(|db| db.query_row(sql, values, |row| row.get(0)))?,
+            None,
         )
     }
 
@@ -131,72 +177,16 @@ impl Store {
         Ok(latest)
     }
 
-    /// All that waits for the next extension that is due to be rung. While the office is closed, only what is urgent.
-    pub fn due_rings(&self, open: bool) -> Result<Vec<Told>, StoreError> {
-        let now_ms = self.timer_ms()?;
-        let needless = format!("ring = 'waiting' AND (tries >= most_tries OR EXISTS
-                            (SELECT 1 FROM messages WHERE id = message AND (state != 'new' OR person IS NOT notices.person
-                                OR echo = 2 OR echo = 1 AND at_ms < left_ms + {SOONEST_REMINDER_MS})))");
-        if !self
-            .select_notices(&format!("WHERE {needless} LIMIT 1"), [])?
-            .is_empty()
-        {
-            self.calls.write(|db| {
-                db.execute(
-                    &format!("UPDATE notices SET ring = 'dropped' WHERE {needless}"),
-                    [],
-                )
-            })?;
-        }
-        // A time further off than any wait was set by a clock that has since gone back.
-        let rest = "WHERE ring = 'waiting' AND (?2 OR urgent) AND extension = (
-                        SELECT extension FROM notices WHERE ring = 'waiting' AND (?2 OR urgent) AND due_ms NOT BETWEEN ?1 + 1 AND ?1 + ?3
-                        ORDER BY urgent DESC, due_ms LIMIT 1)
-                    ORDER BY urgent DESC, id";
-        self.select_notices(rest, (now_ms, open, RETRY_MS[RETRY_MS.len() - 1]))
-    }
-
-    /// `rung` is as it was before the try, so a later result takes the place of an earlier one.
-    pub fn settle_rings(&self, rung: &[Told], ring: Ring) -> Result<(), StoreError> {
-        let now_ms = self.timer_ms()?;
-        let sql = "UPDATE notices SET tries = ?2, due_ms = ?3,
-                       ring = CASE WHEN ?4 = 'confirmed' THEN ?4 WHEN ?2 >= most_tries THEN ?4 ELSE 'waiting' END WHERE id = ?1";
-        let end = match ring {
-            Ring::Confirmed => "confirmed",
-            Ring::Begun => "waiting",
-            _ => "unanswered",
-        };
+    /// Records what a notice's mail now is, as the outbox shows it.
+    pub fn readdress_mail(&self, notice: i64, shown: &serde_json::Value) -> Result<(), StoreError> {
         self.calls.write(|db| {
-            rung.iter().try_for_each(|told| {
-                let wait_ms = match ring {
-                    Ring::NoLine => LINE_BUSY_MS,
-                    _ => RETRY_MS[(told.tries as usize).min(RETRY_MS.len() - 1)],
-                };
-                db.execute(
-                    sql,
-                    (
-                        told.id,
-                        told.tries + u32::from(ring != Ring::NoLine),
-                        now_ms + wait_ms,
-                        end,
-                    ),
-                )
-                .map(drop)
-            })
+            for sql in [
+                "UPDATE outbox SET shown = ?2 WHERE notice = ?1 AND shown != ?2",
+                "UPDATE notices SET email = ?2 ->> 'to' WHERE id = ?1 AND email != ?2 ->> 'to'",
+            ] {
+                db.execute(sql, (notice, shown))?;
+            }
+            Ok(())
         })
-    }
-
-    /// An extension that forwards to tipring has it take its own announcement as a message, and ringing
-    /// about that one would never end. So a message whose call began in the last `length_ms` is rung about
-    /// only in its reminder, and not even then if all that was `rung` about were such messages.
-    pub fn note_echoes(&self, rung: &[Told], length_ms: i64) -> Result<(), StoreError> {
-        let sql = "UPDATE messages SET echo = 1 + (
-                       SELECT min(ifnull(about.echo, 0) > 0) FROM json_each(?2) LEFT JOIN messages AS about ON about.id = value)
-                   WHERE state = 'new' AND left_ms >= ?1
-                       AND (SELECT unixepoch(began) FROM calls WHERE calls.id = call) >= ?1 / 1000";
-        let since_ms = self.timer_ms()? - length_ms;
-        let about = serde_json::Value::from_iter(rung.iter().map(|told| told.notice.message));
-        self.calls
-            .write(|db| db.execute(sql, (since_ms, about)).map(drop))
     }
 }

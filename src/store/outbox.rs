@@ -4,8 +4,12 @@ use rusqlite::Row;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::{Store, StoreError, from_json};
+
+/// The lane of every notice's mail, whose connection may change.
+pub(super) const STAFF_MAIL: &str = "staff mail";
 
 const HOUR_MS: i64 = 3_600_000;
 const DAY_MS: i64 = 24 * HOUR_MS;
@@ -60,6 +64,8 @@ pub struct DueItem {
     pub call: String,
     pub posted_ms: i64,
     pub attempts: u32,
+    /// The notice that it is the mail of.
+    pub notice: Option<i64>,
 }
 
 /// What an attempt came to.
@@ -81,6 +87,14 @@ pub enum Fate {
     /// It waits until the site's connections change.
     NoConnection,
     Refused,
+    /// It is refused, but is tried again at this time, or when the site changes.
+    RefusedForNow {
+        wait_ms: i64,
+    },
+    /// The same for the whole lane, as after a wrong password, until something in it gets through.
+    Barred {
+        wait_ms: i64,
+    },
     /// It went out, and no reply came.
     Unknown,
 }
@@ -98,20 +112,9 @@ impl Store {
 
     fn add_item(&self, item: &NewItem, run: Option<&str>) -> Result<i64, StoreError> {
         let (payload, now) = (self.seal(&item.payload)?, self.timer_ms()?);
-        let life_ms = match item.texts_caller {
-            Some(_) => CALLER_TEXT_LIFE_MS,
-            None => LIFE_MS,
-        };
-        let added = self.calls.write(|db| {
-            if let Some(why) = over_limit(db, item, now)? {
-                return Ok(Err(why));
-            }
-            db.execute(
-                "INSERT INTO outbox (key, call, lane, shown, payload, texts_caller, posted_ms, due_ms, expires_ms, run, state)
-                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?7 + ?8, ?9, iif(?9 IS NULL, 'waiting', 'sending'))",
-                (&item.key, &item.call, &item.lane, &item.shown, payload, &item.texts_caller, now, life_ms, run),
-            )?;
-            Ok(Ok(db.last_insert_rowid()))
+        let added = self.calls.write(|db| match over_limit(db, item, now)? {
+            Some(why) => Ok(Err(why)),
+            None => insert_item(db, item, &payload, now, run, None).map(Ok),
         })?;
         added.map_err(StoreError::Refused)
     }
@@ -121,7 +124,12 @@ impl Store {
         let now = self.timer_ms()?;
         self.calls.write(|db| {
             db.execute(
-                "UPDATE outbox SET state = 'expired', note = 'not sent in time' || coalesce(': ' || note, '')
+                "UPDATE outbox SET state = 'waiting' WHERE state = 'refused' AND due_ms NOT BETWEEN ?1 + 1 AND ?1 + ?2",
+                (now, MAX_WAIT_MS),
+            )?;
+            db.execute(
+                "UPDATE outbox SET state = 'expired', note = 'not sent in time' || coalesce(': ' || note, ''),
+                     cause = 'given up' || coalesce(': ' || cause, '')
                  WHERE state = 'waiting' AND expires_ms <= ?",
                 [now],
             )?;
@@ -130,17 +138,17 @@ impl Store {
                 (now, MAX_WAIT_MS),
             )?;
             let mut due = db.prepare_cached(
-                "SELECT min(id), lane, key, call, posted_ms, attempts FROM outbox
+                "SELECT min(id), lane, key, call, posted_ms, attempts, notice FROM outbox
                  WHERE state = 'waiting' AND due_ms <= ?1 AND lane NOT IN
                      (SELECT lane FROM outbox WHERE state = 'waiting' AND held = 'throttled' AND due_ms > ?1)
                  GROUP BY lane ORDER BY 1",
             )?;
             let due = due.query_map([now], |row| {
-                let (id, lane, key, call, posted_ms, attempts) = row.try_into()?;
-                Ok(DueItem { id, lane, key, call, posted_ms, attempts })
+                let (id, lane, key, call, posted_ms, attempts, notice) = row.try_into()?;
+                Ok(DueItem { id, lane, key, call, posted_ms, attempts, notice })
             })?;
-            let next = "SELECT min(iif(due_ms > ?1, min(due_ms, expires_ms), expires_ms)) - ?1
-                        FROM outbox WHERE state = 'waiting'";
+            let next = "SELECT min(iif(state = 'refused', due_ms, iif(due_ms > ?1, min(due_ms, expires_ms), expires_ms))) - ?1
+                        FROM outbox WHERE state = 'waiting' OR state = 'refused' AND due_ms IS NOT NULL";
             let wait_ms = db.query_row(next, [now], |row| row.get(0))?;
             Ok((due.collect::<Result<_, _>>()?, wait_ms))
         })
@@ -162,8 +170,20 @@ impl Store {
         }
     }
 
-    /// Records an attempt. A sent item loses its payload.
+    /// As [`Store::record_attempt`], with a note that holds nothing of a caller's.
     pub fn settle_item(&self, id: i64, fate: Fate, note: Option<&str>) -> Result<(), StoreError> {
+        self.record_attempt(id, fate, note.zip(note), None)
+    }
+
+    /// A sent item loses its payload. `why` is the note for the outbox, and the cause for an alarm, which quotes no caller.
+    /// Refused mail goes again once [`Store::mail_digest`] is no longer `refused_by`.
+    pub fn record_attempt(
+        &self,
+        id: i64,
+        fate: Fate,
+        why: Option<(&str, &str)>,
+        refused_by: Option<&str>,
+    ) -> Result<(), StoreError> {
         let now = self.timer_ms()?;
         let (state, held, wait_ms) = match fate {
             Fate::Sent => ("sent", None, None),
@@ -172,44 +192,84 @@ impl Store {
             Fate::Unreachable { wait_ms } => ("waiting", Some("unreachable"), Some(wait_ms)),
             Fate::NoConnection => ("waiting", Some("connection"), None),
             Fate::Refused => ("refused", None, None),
+            Fate::RefusedForNow { wait_ms } => ("refused", None, Some(wait_ms)),
+            Fate::Barred { wait_ms } => ("refused", Some("connection"), Some(wait_ms)),
             Fate::Unknown => ("unknown", None, None),
         };
         let due_ms = wait_ms.map(|wait_ms| now + wait_ms.min(MAX_WAIT_MS));
-        let in_lane = "state = 'waiting' AND lane = (SELECT lane FROM outbox WHERE id = ?1)";
+        let (note, cause) = why.unzip();
+        let lane = "lane = (SELECT lane FROM outbox WHERE id = ?1)";
+        let barred = "state = 'refused' AND held = 'connection'";
         self.calls.write(|db| {
             db.execute(
-                "UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, attempts = attempts + ?6 WHERE id = ?1",
-                (id, state, held, due_ms, note, fate != Fate::NoConnection),
+                "UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, attempts = attempts + ?6, cause = ?7, refused_by = ?8
+                 WHERE id = ?1",
+                (id, state, held, due_ms, note, fate != Fate::NoConnection, cause, refused_by),
             )?;
+            let hold = |those: &str| {
+                let sql = format!("UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, cause = ?6 WHERE {lane} AND ({those})");
+                db.execute(&sql, (id, state, held, due_ms, note, cause))
+            };
             match fate {
                 Fate::Sent => {
                     db.execute("UPDATE outbox SET payload = x'' WHERE id = ?", [id])?;
-                    let sql = format!("UPDATE outbox SET held = NULL, due_ms = ?2 WHERE {in_lane} AND held = 'unreachable'");
+                    let sql = format!(
+                        "UPDATE outbox SET state = 'waiting', held = NULL, due_ms = ?2
+                         WHERE {lane} AND (state = 'waiting' AND held = 'unreachable' OR {barred})"
+                    );
                     db.execute(&sql, (id, now))
                 }
-                Fate::Unreachable { .. } => {
-                    let sql = format!("UPDATE outbox SET held = ?2, due_ms = ?3, note = ?4 WHERE {in_lane} AND due_ms < ?3");
-                    db.execute(&sql, (id, held, due_ms, note))
-                }
+                Fate::Unreachable { .. } => hold("state = 'waiting' AND due_ms < ?4"),
+                Fate::Barred { .. } => hold(&format!("state = 'waiting' OR {barred}")),
                 _ => Ok(0),
             }
         })?;
         Ok(())
     }
 
+    /// Replaces an item with one for each of its recipients: the address to show, if it may be, and the payload.
+    pub fn split_item(
+        &self,
+        id: i64,
+        parts: &[(Option<String>, Vec<u8>)],
+    ) -> Result<(), StoreError> {
+        let sql = "INSERT INTO outbox (state, lane, due_ms, expires_ms, posted_ms, attempts, key, call, cause, shown, payload)
+                   SELECT 'waiting', lane, ?2, expires_ms, posted_ms, attempts, key, call, cause,
+                       json_set(shown, '$.to', ifnull(?3, shown ->> 'to')), ?4 FROM outbox WHERE id = ?1";
+        let now = self.timer_ms()?;
+        let sealed = parts
+            .iter()
+            .map(|(to, it)| Ok((id, now, to, self.seal(it)?)));
+        let rows = sealed.collect::<Result<Vec<_>, StoreError>>()?;
+        self.calls.write(|db| {
+            (rows.into_iter()).try_for_each(|row| db.execute(sql, row).map(drop))?;
+            db.execute("DELETE FROM outbox WHERE id = ?", [id])
+                .map(drop)
+        })
+    }
+
+    /// It differs once a mail connection has been added, removed, or saved with other options or a secret.
+    pub fn mail_digest(&self) -> Result<String, StoreError> {
+        let sql = "SELECT name || service || hex(secret) FROM connections WHERE service ->> 'kind' = 'email' ORDER BY name";
+        let rows: Vec<String> = self.settings.rows(sql, [], |row| row.get(0))?;
+        Ok(hex::encode(Sha256::digest(rows.concat())))
+    }
+
     /// What an earlier run left half sent may have arrived, so it is for staff to decide.
     pub fn recover_outbox(&self, run: &str) -> Result<(), StoreError> {
         let sql = "UPDATE outbox SET state = 'unknown', attempts = attempts + 1,
-                       note = 'tipring stopped while it was being sent, so it may have arrived'
+                       note = 'tipring stopped while it was being sent, so it may have arrived', cause = 'tipring stopped just then'
                    WHERE state = 'sending' AND run != ?";
         self.calls.write(|db| db.execute(sql, [run]).map(drop))
     }
 
-    /// Makes due all that waits on a connection or on the network.
+    /// Makes due all that waits on a connection or on the network, and the refused mail that a change may have mended.
     pub fn release_outbox(&self) -> Result<(), StoreError> {
-        let sql = "UPDATE outbox SET held = NULL, due_ms = ? WHERE state = 'waiting' AND held IN ('connection', 'unreachable')";
-        let now = self.timer_ms()?;
-        self.calls.write(|db| db.execute(sql, [now]).map(drop))
+        let sql = "UPDATE outbox SET state = 'waiting', held = NULL, due_ms = ?1
+                   WHERE state = 'waiting' AND held IN ('connection', 'unreachable')
+                       OR state = 'refused' AND (due_ms IS NOT NULL OR refused_by != ?2 AND expires_ms > ?1)";
+        let values = (self.timer_ms()?, self.mail_digest()?);
+        self.calls.write(|db| db.execute(sql, values).map(drop))
     }
 
     /// The outbox, oldest first.
@@ -231,7 +291,6 @@ impl Store {
         Ok(items)
     }
 
-    /// One item.
     /// How many items are in each state.
     pub fn outbox_counts(&self) -> Result<Vec<(String, u32)>, StoreError> {
         self.calls.rows(
@@ -249,7 +308,7 @@ impl Store {
 
     /// Makes an item due at once, under the same idempotency key and with a new span of life.
     pub fn retry_item(&self, id: i64) -> Result<(), StoreError> {
-        let sql = "UPDATE outbox SET state = 'waiting', held = NULL, note = NULL, due_ms = ?2,
+        let sql = "UPDATE outbox SET state = 'waiting', held = NULL, note = NULL, dismissed = 0, due_ms = ?2,
                        expires_ms = ?2 + iif(texts_caller IS NULL, ?3, ?4)
                    WHERE id = ?1 AND state NOT IN ('sent', 'sending')";
         let values = (id, self.timer_ms()?, LIFE_MS, CALLER_TEXT_LIFE_MS);
@@ -273,7 +332,7 @@ impl Store {
 }
 
 const LISTED: &str = "SELECT id, state, call, strftime('%FT%TZ', posted_ms / 1000, 'unixepoch'), attempts, note,
-    iif(state = 'waiting', strftime('%FT%TZ', due_ms / 1000, 'unixepoch'), NULL), key, shown FROM outbox";
+    iif(state IN ('waiting', 'refused'), strftime('%FT%TZ', due_ms / 1000, 'unixepoch'), NULL), key, shown FROM outbox";
 
 fn listed(row: &Row) -> rusqlite::Result<OutboxItem> {
     let (id, state, call, posted_at, attempts, note, next_try_at, key, shown) = row.try_into()?;
@@ -288,6 +347,28 @@ fn listed(row: &Row) -> rusqlite::Result<OutboxItem> {
         key,
         shown,
     })
+}
+
+/// With `run`, the item is already being sent.
+pub(super) fn insert_item(
+    db: &rusqlite::Connection,
+    item: &NewItem,
+    sealed: &[u8],
+    now_ms: i64,
+    run: Option<&str>,
+    notice: Option<i64>,
+) -> rusqlite::Result<i64> {
+    let life_ms = match item.texts_caller {
+        Some(_) => CALLER_TEXT_LIFE_MS,
+        None => LIFE_MS,
+    };
+    let lane = notice.map_or(&*item.lane, |_| STAFF_MAIL);
+    db.execute(
+        "INSERT INTO outbox (key, call, lane, shown, payload, texts_caller, posted_ms, due_ms, expires_ms, run, state, notice)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?7 + ?8, ?9, iif(?9 IS NULL, 'waiting', 'sending'), ?10)",
+        (&item.key, &item.call, lane, &item.shown, sealed, &item.texts_caller, now_ms, life_ms, run, notice),
+    )?;
+    Ok(db.last_insert_rowid())
 }
 
 fn over_limit(

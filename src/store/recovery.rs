@@ -13,9 +13,10 @@ use super::disk::{DRAFT, write_whole};
 use super::{Store, StoreError};
 
 /// What is worth taking from a damaged call database, as far as it can be read.
-const SALVAGED: [&str; 5] = [
+const SALVAGED: [&str; 6] = [
     "messages",
     "message_parts",
+    "requests",
     "notices",
     "outbox",
     "contact_memory",
@@ -135,7 +136,7 @@ pub(super) fn salvage(fresh: &Connection, damaged: &Path) -> rusqlite::Result<()
         // By name, since the damaged file may be of an earlier version.
         let mut insert = fresh.prepare(&format!(
             "INSERT OR IGNORE INTO {table} ({}) VALUES ({})",
-            select.column_names().join(","),
+            Vec::from_iter(select.column_names()).join(","),
             vec!["?"; columns].join(",")
         ))?;
         let mut rows = select.query([])?;

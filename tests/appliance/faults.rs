@@ -111,7 +111,8 @@ fn with_no_model_it_takes_keys_until_the_models_are_back() {
         .join("models");
     fs::create_dir_all(site.path("cache")).unwrap();
     std::os::unix::fs::symlink(models, site.path("cache/models")).unwrap();
-    site.ok(&["settings", "set", "site.name", "Acme"]);
+    // The flow's mail has no connection, which is an alarm of its own.
+    site.ok(&["outbox", "delete", "1"]);
     site.until("the all-clear", || site.ok(&["alarms", "list"]).is_empty());
 }
 

@@ -73,6 +73,8 @@ fn the_doctor_calls_itself_and_its_bundle_holds_no_caller() {
     site.start();
     assert_eq!(site.leave_message(), "198");
     assert!(site.ok(&["calls", "list"]).contains("5550123"));
+    // The flow's mail has no connection, which would be an alarm.
+    site.ok(&["outbox", "delete", "1"]);
     let findings = site.ok(&["doctor", "--support-bundle", "support.json"]);
     for finding in [
         "tipring-llm uses",

@@ -4,15 +4,15 @@ use serde_json::json;
 
 use super::*;
 
-const LOGIN: &str = "--user desk --ca-file cert.pem";
+pub const LOGIN: &str = "--user desk --ca-file cert.pem";
 
-struct Mailbox {
+pub struct Mailbox {
     peer: Peer,
-    port: String,
+    pub port: String,
 }
 
 impl Mailbox {
-    fn start(site: &Site, security: &str) -> Mailbox {
+    pub fn start(site: &Site, security: &str) -> Mailbox {
         let arguments = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem \
                          -out cert.pem -subj /CN=peer -addext subjectAltName=IP:127.0.0.1";
         let mut openssl = Command::new("openssl");
@@ -30,7 +30,7 @@ impl Mailbox {
         Mailbox { peer, port }
     }
 
-    fn connect(&self, site: &Site, options: &str, password: &str) {
+    pub fn connect(&self, site: &Site, options: &str, password: &str) {
         let server = format!(
             "--host 127.0.0.1 --port {} --from desk@example.com",
             self.port
@@ -38,18 +38,39 @@ impl Mailbox {
         site.add(format!("mail email {server} {options}").trim(), password);
     }
 
-    fn next(&mut self) -> Value {
+    pub fn next(&mut self) -> Value {
         serde_json::from_str(&self.peer.line()).unwrap()
     }
 }
 
-fn mail(to: Rendered) -> Outgoing {
+pub fn mail(to: Rendered) -> Outgoing {
     Outgoing::Email {
         to: vec![to],
         subject: text_with("Call from {{ words }}", "Zoë\r\nBcc: x@example.com"),
         text: text("{{ words }}\n.\n{{ pin }}"),
         via: None,
     }
+}
+
+/// A second of sound, and its words.
+pub fn leave_message(site: &Site, call: &str, person: Option<i64>) {
+    let head = tipring::store::CallHead {
+        id: call.into(),
+        began: String::new(),
+        line: String::new(),
+        flow: String::new(),
+        flow_version: 1,
+        caller: Some("2025550123".into()),
+        caller_name: None,
+    };
+    let part = tipring::store::NewPart {
+        person,
+        name: Some("Zoë"),
+        transcript: WORDS,
+        mulaw: &[0; 8_000],
+        ..Default::default()
+    };
+    site.store.save_message_part(&head, &part).unwrap();
 }
 
 #[test]
@@ -99,7 +120,6 @@ fn nothing_is_sent_without_the_tls_or_the_login_that_was_asked_for() {
     mailbox.connect(&site, &options, "wrong");
     assert_has(site.last_item("refused").note, "SMTP 535");
     mailbox.connect(&site, &options, "correct horse");
-    site.tipring("outbox retry --refused").unwrap();
     site.last_item("sent");
     assert_eq!(mailbox.next()["to"], json!(["ann@example.com"]));
 }
@@ -117,6 +137,26 @@ fn the_servers_answer_decides_between_later_refused_and_unknown() {
         site.post(mail(text(&format!("{to}@example.com")))).unwrap();
         assert_eq!(site.last_item(state).attempts, attempts, "{to}");
     }
+}
+
+#[test]
+fn a_refused_recipient_holds_up_no_other_and_gets_it_once_the_connection_changes() {
+    let site = Site::sending();
+    let mut mailbox = Mailbox::start(&site, "none");
+    mailbox.connect(&site, "", "");
+    site.post(mail(text("ann@example.com, nobody@example.com")))
+        .unwrap();
+    let got = mailbox.next();
+    assert_eq!(got["to"], json!(["ann@example.com"]));
+    assert_eq!(got["headers"]["To"], "ann@example.com, nobody@example.com");
+    assert_eq!(site.last_item("refused").shown["to"], "nobody@example.com");
+
+    std::fs::write(site.folder.path().join("nobody@example.com"), "").unwrap();
+    let mut other = Mailbox::start(&site, "none");
+    other.connect(&site, "", "");
+    assert_eq!(other.next()["to"], json!(["nobody@example.com"]));
+    site.last_item("sent");
+    assert_eq!(site.store.outbox().unwrap().len(), 2);
 }
 
 #[test]
@@ -153,23 +193,7 @@ fn a_message_is_mailed_with_its_sound_or_as_a_bare_notice() {
         .unwrap();
 
     let mut leave = |call: &str, person| {
-        let head = tipring::store::CallHead {
-            id: call.into(),
-            began: String::new(),
-            line: String::new(),
-            flow: String::new(),
-            flow_version: 1,
-            caller: Some("2025550123".into()),
-            caller_name: None,
-        };
-        let part = tipring::store::NewPart {
-            person,
-            name: Some("Zoë"),
-            transcript: WORDS,
-            mulaw: &[0; 8_000],
-            ..Default::default()
-        };
-        site.store.save_message_part(&head, &part).unwrap();
+        leave_message(&site, call, person);
         let _inside = site.runtime.enter();
         let office = tipring::runner::Office::new(site.store.clone()).unwrap();
         let office = tipring::runner::Office {

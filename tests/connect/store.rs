@@ -90,33 +90,3 @@ fn a_throwaway_copy_has_all_but_the_outbox_and_changes_nothing() {
     let rows = |store: &Store| store.look_up("orders", &[]).unwrap().len();
     assert_eq!((rows(&copy), rows(&site.store)), (2, 1));
 }
-
-#[test]
-fn an_approval_is_decided_once_and_only_while_the_call_waits() {
-    let site = Site::new();
-    let ask = |limit_ms| {
-        site.store
-            .ask_approval("call-1", "Refund?", limit_ms)
-            .unwrap()
-    };
-    let [yes, no, withdrawn, expired] = [PATIENCE_MS, u64::MAX, PATIENCE_MS, 0].map(ask);
-    site.store.withdraw_approval(withdrawn).unwrap();
-    assert_eq!(
-        site.tipring("approvals list --json")
-            .unwrap()
-            .lines()
-            .count(),
-        2
-    );
-    assert_eq!(site.store.approval(yes).unwrap(), None);
-    site.tipring(&format!("approvals approve {yes}")).unwrap();
-    site.tipring(&format!("approvals refuse {no}")).unwrap();
-    for closed in [no, withdrawn, expired] {
-        assert_has(
-            site.tipring(&format!("approvals approve {closed}")),
-            "no call is waiting",
-        );
-    }
-    let decisions = [yes, no, withdrawn, expired].map(|id| site.store.approval(id).unwrap());
-    assert_eq!(decisions, [Some(true), Some(false), None, None]);
-}

@@ -3,7 +3,7 @@ import { ask, confirm } from "../lib/dialog.js";
 import { fill, h } from "../lib/dom.js";
 import { field, input, select } from "../lib/form.js";
 import { badge, button, card, empty, heading, region, table } from "../lib/parts.js";
-import { toast } from "../lib/toast.js";
+import { toast, toastError } from "../lib/toast.js";
 
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Values } from "../lib/form.js" */
@@ -110,10 +110,13 @@ export default async function connections() {
   const { element, redraw } = await region(async (redraw) => {
     const all = await run("connections list");
     const small = { kind: "quiet small" };
-    /** @param {string} name */
-    const remove = (name) =>
-      confirm(`Remove ${name}?`, "Its secret is erased, and flows that use it can no longer send.", "Remove", () =>
-        run("connections remove", [name]),
+    /** @param {Values} connection */
+    const remove = ({ name, kind }) =>
+      confirm(
+        `Remove ${name}?`,
+        `Its secret is erased, and flows that use it can no longer send.${kind === "email" ? " Mail to staff that goes by it stops too." : ""}`,
+        "Remove",
+        () => run("connections remove", [name]).then((items) => items.forEach((it) => toastError(plain(it.note)))),
       );
     const rows = table(all, {
       Name: (it) => h("strong", {}, it.name),
@@ -123,7 +126,7 @@ export default async function connections() {
       "": (it) => [
         it.kind !== "login" && button("Test", () => test(it), small),
         !it.command?.length && button("Edit", () => edit(all, it).then(redraw), small),
-        button("Remove", () => remove(it.name).then(redraw), small),
+        button("Remove", () => remove(it).then(redraw), small),
       ],
     });
     return card(

@@ -1,11 +1,14 @@
-import { run } from "../lib/api.js";
+import { plain, run } from "../lib/api.js";
 import { confirm, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
 import { badge, button, card, empty, facts, heading, region, switcher, table } from "../lib/parts.js";
-import { toast } from "../lib/toast.js";
+import { toast, toastError } from "../lib/toast.js";
 
 const PAGE = 40;
+const REFRESH_MS = 2000;
+/** How long "Send again" waits for the result, and how often it looks. */
+const [RESULT_MS, LOOK_MS] = [5000, 250];
 const VIEWS = { "": "All", "waiting,sending": "Waiting", "refused,unknown,expired": "Needs attention", sent: "Sent" };
 
 /** @type {Record<string, [string, "" | "good" | "warn" | "bad" | "info"]>} */
@@ -22,10 +25,13 @@ const STATES = {
 const text = (value) =>
   typeof value === "object" && !Array.isArray(value) ? JSON.stringify(value) : [value].flat().join(", ");
 
-export default async function outbox() {
-  let [state, shown] = ["", PAGE];
+/** @param {import("../lib/router.js").Page} page */
+export default async function outbox({ signal }) {
+  let [state, shown, drawn] = ["", PAGE, ""];
+  const list = async () => (await run("outbox list", [], { state: state || null, last: shown + 1 })).reverse();
   const { element, redraw } = await region(async (redraw) => {
-    const items = (await run("outbox list", [], { state: state || null, last: shown + 1 })).reverse();
+    const items = await list();
+    drawn = JSON.stringify(items);
     const small = { kind: "quiet small" };
     /** @param {number} id */
     const erase = (id) =>
@@ -34,7 +40,7 @@ export default async function outbox() {
       );
     const rows = table(items.slice(0, shown), {
       What: (it) => [h("strong", {}, it.kind, it.to && ` to ${text(it.to)}`), h("small", {}, it.note)],
-      Posted: (it) => h("span", { class: "plain figures muted" }, when(it.posted_at)),
+      Queued: (it) => h("span", { class: "plain figures muted" }, when(it.posted_at)),
       State: (it) => badge(...STATES[it.state]),
       "": (it) => [
         !["sent", "sending"].includes(it.state) &&
@@ -46,7 +52,7 @@ export default async function outbox() {
     const none = empty(
       "send",
       "Nothing here",
-      "Mail, texts and notices wait here until they are sent, however long the network is down.",
+      "Mail, texts and notices wait here until they are sent: for up to 30 days, or a day for a text to a caller.",
     );
     return [
       card(null, items.length ? rows : none),
@@ -58,6 +64,14 @@ export default async function outbox() {
         ),
     ];
   });
+  // The frame says when the daemon does not answer.
+  const follow = () =>
+    list()
+      .then((items) => (JSON.stringify(items) === drawn ? undefined : redraw()))
+      .catch(() => {});
+  const timer = setInterval(follow, REFRESH_MS);
+  signal.addEventListener("abort", () => clearInterval(timer));
+  if (signal.aborted) clearInterval(timer);
   /** @type {(chosen: string, most?: number) => Promise<void>} */
   const show = (chosen, most = PAGE) => {
     [state, shown] = [chosen, most];
@@ -76,10 +90,24 @@ export default async function outbox() {
 
 /** @param {{ id: number, state: string }} item */
 async function retry({ id, state }) {
-  const send = () => run("outbox retry", [id]).then(() => toast("It is being sent."));
+  const send = () => run("outbox retry", [id]).then(() => report(id));
   await (state === "unknown"
     ? confirm("Send it again?", "It may have arrived already, and would then arrive twice.", "Send again", send)
     : send());
+}
+
+/**
+ * Says what has come of trying an item again.
+ * @param {number} id
+ */
+async function report(id) {
+  for (const began = Date.now(); Date.now() - began < RESULT_MS;) {
+    const [{ state, note }] = await run("outbox show", [id]);
+    if (state === "sent") return toast("Sent.");
+    if (note && state !== "sending") return toastError(`${STATES[state][0]}: ${plain(note)}`);
+    await new Promise((wake) => setTimeout(wake, LOOK_MS));
+  }
+  toast("It is being tried. The list will show what comes of it.");
 }
 
 /** @param {Record<string, any>} item */
@@ -89,7 +117,7 @@ function details(item) {
     "Outbox item",
     facts(
       shown.map(([name, value]) => [
-        name.replaceAll("_", " "),
+        name.replace("posted", "queued").replaceAll("_", " "),
         h("span", { class: "verbatim" }, name.endsWith("_at") ? when(value) : text(value)),
       ]),
     ),

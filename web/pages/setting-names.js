@@ -1,6 +1,7 @@
 // What each setting is called on the page. One that is not listed is shown under its key.
 
-/** @typedef {{ label: string, hint?: string, choices?: () => (readonly [string, string])[] }} About */
+/** @typedef {{ label: string, hint?: string, choices?: (connections: Connection[]) => (readonly [string, string])[] }} About */
+/** @typedef {{ name: string, kind: string }} Connection */
 
 export const COUNTRIES = {
   us: "United States or Canada",
@@ -43,7 +44,16 @@ export const SECTIONS = {
       label: "The desk’s email address",
       hint: "For alarms, and for messages that are for nobody in particular.",
     },
-    "staff.via": { label: "Mail server", hint: "The name of a connection. Leave it empty for the first." },
+    "staff.via": {
+      label: "Mail server",
+      hint: "One of those under Connections.",
+      choices: (connections) => {
+        const names = connections.filter((it) => it.kind === "email").map((it) => it.name);
+        /** @type {[string, string][]} */
+        const each = names.map((name) => [name, name]);
+        return [["", names.length ? `The first (${names[0]})` : "There is none yet"], ...each];
+      },
+    },
     "staff.bare": { label: "Keep callers’ details out of mail", hint: "Mail then says only that there is a message." },
     "staff.extension": { label: "Extension to ring", hint: "It announces messages and alarms with no network at all." },
   },

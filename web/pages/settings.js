@@ -4,7 +4,7 @@ import { fill, h, newId } from "../lib/dom.js";
 import { form, input } from "../lib/form.js";
 import { refresh } from "../lib/live.js";
 import { badge, button, facts, heading, region, table } from "../lib/parts.js";
-import { messageOf, toast } from "../lib/toast.js";
+import { messageOf, toast, toastError } from "../lib/toast.js";
 import { linesCard } from "./lines.js";
 import { SECTIONS } from "./setting-names.js";
 
@@ -17,7 +17,11 @@ const SHOWN_OPEN = 2;
 
 /** @param {import("../lib/router.js").Page} page */
 export default async function settings({ guard, signal }) {
-  const [listed, certificateFacts] = await Promise.all([run("settings list"), region(certificate)]);
+  const [listed, connections, certificateFacts] = await Promise.all([
+    run("settings list"),
+    run("connections list"),
+    region(certificate),
+  ]);
   /** @type {Map<string, unknown>} */
   const values = new Map(listed.filter(([key]) => !ELSEWHERE.test(key)));
   const others = [...values.keys()].filter((key) => !Object.values(SECTIONS).some((section) => key in section));
@@ -29,7 +33,7 @@ export default async function settings({ guard, signal }) {
       title,
       rows: Object.entries(section)
         .filter(([key]) => values.has(key))
-        .map(([key, about]) => setting(key, about, values.get(key))),
+        .map(([key, about]) => setting(key, about, values.get(key), connections)),
     }))
     .filter(({ rows }) => rows.length);
   guard(() => sections.some(({ rows }) => rows.some((row) => row.isChanged())));
@@ -61,8 +65,9 @@ export default async function settings({ guard, signal }) {
  * @param {string} key
  * @param {About} about
  * @param {any} value
+ * @param {import("./setting-names.js").Connection[]} connections
  */
-function setting(key, { label, hint, choices }, value) {
+function setting(key, { label, hint, choices }, value, connections) {
   const [id, hintId, isList] = [newId(), newId(), Array.isArray(value)];
   const isMap = !isList && value != null && typeof value === "object";
   const attributes = { id, "aria-describedby": hint && hintId };
@@ -78,11 +83,13 @@ function setting(key, { label, hint, choices }, value) {
   if (typeof value === "boolean") {
     control = h("input", { type: "checkbox", checked: value, ...attributes });
   } else if (choices) {
-    const all = new Map(choices());
+    const all = new Map(choices(connections));
     control = h(
       "select",
       { value: text, ...attributes },
-      [...all.set(text, all.get(text) ?? text)].map(([value, words]) => h("option", { value }, words)),
+      [...all.set(text, all.get(text) ?? (key === "staff.via" ? `${text} (missing)` : text))].map(([value, words]) =>
+        h("option", { value }, words),
+      ),
     );
   } else if (isList || isMap) {
     control = h("textarea", { value: text, rows: Math.min(6, text.split("\n").length + 1), ...attributes });
@@ -103,11 +110,12 @@ function setting(key, { label, hint, choices }, value) {
   let saved = written();
   const save = async () => {
     const now = written();
-    await (now ? run("settings set", [key, now]) : run("settings unset", [key])).catch((error) => {
+    const items = await (now ? run("settings set", [key, now]) : run("settings unset", [key])).catch((error) => {
       control.focus();
       throw new Error(`${label}: ${messageOf(error).replace(`${key}: `, "")}`);
     });
     saved = now;
+    return /** @type {string | undefined} */ (items[0]?.note);
   };
   const element = h(
     "div",
@@ -120,8 +128,11 @@ function setting(key, { label, hint, choices }, value) {
 
 /** @param {ReturnType<typeof setting>[]} rows */
 async function saveAll(rows) {
-  for (const row of rows) if (row.isChanged()) await row.save();
-  toast("Saved.");
+  // A setting that is saved and cannot work says so.
+  let caveat;
+  for (const row of rows) if (row.isChanged()) caveat = await row.save();
+  if (caveat) toastError(plain(caveat));
+  else toast("Saved.");
   await refresh();
 }
 

@@ -1,6 +1,7 @@
 //! `tipring doctor`.
 
 mod self_call;
+mod staff;
 mod support;
 
 use std::fmt::Display;
@@ -146,6 +147,9 @@ impl Doctor {
         }
         report.add([clock(&office)])?;
         report.add(lines(data, &office).await?)?;
+        if !self.installation {
+            report.add(staff::check(&office).await?)?;
+        }
         let standing = alarms::standing(data).await?.into_iter();
         report.add(standing.map(|alarm| {
             Finding::fault(

@@ -9,8 +9,8 @@ const JUMP_MS: i64 = 2_000;
 
 /// `?1` is the jump.
 const DEADLINES: [&str; 4] = [
-    "UPDATE outbox SET due_ms = due_ms + ?1 WHERE state = 'waiting'",
-    "UPDATE approvals SET expires_ms = expires_ms + ?1 WHERE approved IS NULL",
+    "UPDATE outbox SET due_ms = due_ms + ?1 WHERE state IN ('waiting', 'refused')",
+    "UPDATE approvals SET expires_ms = expires_ms + ?1",
     "UPDATE notices SET due_ms = due_ms + ?1 WHERE ring = 'waiting'",
     "UPDATE pin_failures SET at_ms = at_ms + ?1",
 ];
@@ -69,7 +69,7 @@ fn follow(db: &Connection, jump_ms: i64, now_ms: i64, was_trusted: bool) -> rusq
     // What was posted before an offline boot was dated rightly.
     db.execute(
         "UPDATE outbox SET expires_ms = expires_ms + ?1, posted_ms = posted_ms + ?1
-         WHERE iif(?2, state IN ('waiting', 'sending') OR texts_caller IS NOT NULL, id > (SELECT last_item FROM reckoning))",
+         WHERE iif(?2, state IN ('waiting', 'sending') OR state = 'refused' AND due_ms IS NOT NULL OR texts_caller IS NOT NULL, id > (SELECT last_item FROM reckoning))",
         (jump_ms, was_trusted),
     )?;
     for sql in GUESSES.iter().filter(|_| !was_trusted) {

@@ -9,6 +9,7 @@ ALTER TABLE outbox ADD COLUMN dismissed INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX outbox_by_notice ON outbox (notice) WHERE notice IS NOT NULL;
 
 -- The state of its outbox item, which it outlives, or 'erased' if that went while it waited.
+-- Mail that was tried without the outbox is 'sent' or 'failed'.
 ALTER TABLE notices ADD COLUMN mail TEXT;
 -- The key of the alarm that it tells of.
 ALTER TABLE notices ADD COLUMN alarm TEXT;
@@ -39,3 +40,6 @@ END;
 CREATE TRIGGER notice_mail_going AFTER DELETE ON outbox WHEN old.notice IS NOT NULL AND old.state IN ('waiting', 'sending') BEGIN
     UPDATE notices SET mail = iif(old.state = 'sending', 'unknown', 'erased') WHERE id = old.notice;
 END;
+
+-- A decision goes straight to the call that waits for it.
+ALTER TABLE approvals DROP COLUMN approved;

@@ -4,6 +4,7 @@ import asyncio
 import email
 import email.policy
 import json
+import os
 import ssl
 import sys
 
@@ -17,8 +18,11 @@ greylisted = set()
 
 class Handler:
     async def handle_RCPT(self, server, session, envelope, address, options):
-        if address.startswith("nobody@"):
+        # A test makes the mailbox by making a file of that name.
+        if address.startswith("nobody@") and not os.path.exists(address):
             return "550 5.1.1 No such user"
+        if address.startswith("full@"):
+            return "452 4.2.2 Mailbox full"
         if address.startswith("grey@") and address not in greylisted:
             greylisted.add(address)
             return "451 4.7.1 Try again later"

@@ -1,0 +1,111 @@
+//! Gaps in how staff are reached, which can be seen in the settings before anything is lost in them.
+
+use serde::Serialize;
+
+use crate::daemon::can_ring;
+use crate::runner::{Settings, Staff};
+use crate::site::{ON_CALL, OPERATOR, Site, dialable};
+use crate::store::{Store, StoreError};
+
+/// Where a gap is mended.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum About {
+    Staff,
+    Connections,
+    Directory,
+}
+
+/// Its text ends with its remedy, in words that suit both a page and a shell.
+#[derive(Serialize)]
+pub struct Warning {
+    pub about: About,
+    pub text: String,
+    /// A way that the site has asked for cannot work.
+    pub is_fault: bool,
+}
+
+pub fn of(store: &Store, settings: &Settings) -> Result<Vec<Warning>, StoreError> {
+    let mut warnings = of_ways(&settings.staff, &store.mail_connections()?, &store.lines()?);
+    warnings.extend(of_roles(&settings.site));
+    Ok(warnings)
+}
+
+fn of_ways(staff: &Staff, mail: &[String], lines: &[String]) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    let mut warn = |about, is_fault, text: String| {
+        warnings.push(Warning {
+            about,
+            text,
+            is_fault,
+        })
+    };
+    match &staff.via {
+        Some(via) if !mail.contains(via) => warn(
+            About::Staff,
+            true,
+            format!(
+                "no mail reaches staff, as there is no email connection named {via}; choose another mail server for staff (staff.via), or add that one"
+            ),
+        ),
+        None if mail.is_empty() && staff.email.is_some() => warn(
+            About::Connections,
+            true,
+            "no mail reaches staff, as there is no email connection; add one".to_owned(),
+        ),
+        _ => {}
+    }
+    let keys = staff.extension.as_deref().and_then(|it| dialable(it).ok());
+    if let Some(keys) = keys
+        && !lines.is_empty()
+        && !lines.iter().any(|line| can_ring(line, &keys))
+    {
+        let text = format!(
+            "a cellular line cannot ring extension {keys}; give the desk's whole number instead (staff.extension)"
+        );
+        warn(About::Staff, true, text);
+    }
+    if staff.email.is_none() && staff.extension.is_none() {
+        let text = "the desk is told of messages and alarms only on the console; give it an email address or an extension to ring (staff.email, staff.extension)";
+        warn(About::Staff, false, text.to_owned());
+    }
+    warnings
+}
+
+fn of_roles(site: &Site) -> impl Iterator<Item = Warning> {
+    let roles = [
+        (
+            OPERATOR,
+            "there is no operator",
+            "the operator",
+            "a caller who presses 0 reaches nobody",
+        ),
+        (
+            ON_CALL,
+            "nobody is on call",
+            "who is on call",
+            "an urgent caller is put through to nobody",
+        ),
+    ];
+    roles.into_iter().filter_map(|(role, unfilled, title, loss)| {
+        let text = match site.directory.find(role) {
+            Some(person) if person.phone().is_some() => return None,
+            Some(person) => format!(
+                "no extension or number is known for {}, {title}, so {loss}; add one in the directory",
+                person.name
+            ),
+            None => format!("{unfilled}, so {loss}; give somebody the role {role} in the directory"),
+        };
+        Some(Warning {
+            about: About::Directory,
+            text,
+            is_fault: false,
+        })
+    })
+}
+
+/// For a command that has changed how staff are told: a line for each way that now cannot work.
+pub fn faults(store: &Store) -> anyhow::Result<Vec<String>> {
+    let faults = of(store, &Settings::load(store)?)?.into_iter();
+    Ok(faults.filter(|it| it.is_fault).map(|it| it.text).collect())
+}
