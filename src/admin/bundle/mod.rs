@@ -201,7 +201,14 @@ impl Target {
                 is_export: true,
             })?;
         }
-        Ok(console.line(format_args!("The site is in {}.", self.file.display()))?)
+        let locked = match secrets {
+            true => "Only the connections' secrets are under the passphrase. ",
+            false => "",
+        };
+        Ok(console.line(format_args!(
+            "The site is in {}. {locked}Anyone who has the file can read its flows, directory and block list. It holds no calls or messages.",
+            self.file.display()
+        ))?)
     }
 
     /// Stores the bundle in an empty site and reads it back, which checks all of it and evens out its spelling.
