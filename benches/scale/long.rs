@@ -114,7 +114,8 @@ impl Caller {
             &format!("a message of {minutes} minutes: {seconds} s, {words} words kept"),
             &[time],
         );
-        Ok(store.delete_message(message.id)?)
+        store.erase(&store.plan_erasure(store.message_subject(message.id)?)?)?;
+        Ok(())
     }
 }
 

@@ -20,7 +20,7 @@ pub(super) struct Backup {
 #[derive(Args)]
 pub(super) struct Restore {
     file: PathBuf,
-    /// Replace a site that has flows already. Its files are set aside
+    /// Replace a site that has flows already. Its files are set aside, and what still waits in them is carried over
     #[arg(long)]
     replace: bool,
     #[command(flatten)]
@@ -65,7 +65,7 @@ impl Backup {
             .back_up(&file, &passphrase)
             .with_context(|| format!("cannot write {}", file.display()))?;
         Ok(console.line(format_args!(
-            "The site is in {}. It holds callers' messages, so keep it safe.",
+            "The site is in {}, encrypted. Nothing can open it without the passphrase.",
             file.display()
         ))?)
     }
@@ -82,16 +82,19 @@ impl Restore {
             "this box has a site already; add --replace to set it aside"
         );
         let passphrase = self.passphrase.read(false, data, console)?;
-        store::stage_restore(&folder, &file, &passphrase)
-            .with_context(|| format!("cannot restore {}", file.display()))?;
+        store::stage_restore(&folder, &file, &passphrase).with_context(|| {
+            format!(
+                "nothing was changed, as {} cannot be restored",
+                file.display()
+            )
+        })?;
         let then = match data.ask(&Request::Restart).await? {
-            Some(_) => {
-                "The daemon takes it up once its calls have ended, with the backup's users and lines."
-            }
+            Some(_) => "The daemon takes it up once its calls have ended, with the backup's users and lines, and carries over what they leave.".to_owned(),
             None => {
                 let _lock = daemon::lock(&folder)?;
-                store::finish_restore(&folder)?;
-                "It is in place."
+                let restored = store::finish_restore(&folder)?;
+                let restored = restored.context("another restore has taken its place")?;
+                restored.report().map_err(anyhow::Error::msg)?
             }
         };
         Ok(console.line(format_args!("The backup is sound. {then}"))?)

@@ -10,9 +10,8 @@ use clap::{Args, Subcommand};
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::{Console, Data, sound};
+use super::{Console, Data, erase, sound};
 use crate::call::{Outcome, Record, Stages};
-use crate::site::PhoneNumber;
 use crate::store::{CallFilter, CallHead, LoggedCall, Store};
 use report::Stats;
 
@@ -48,12 +47,8 @@ pub(super) enum Command {
         #[arg(value_name = "FILE.wav")]
         file: PathBuf,
     },
-    /// Erase all that is kept of a caller, for good
-    Erase {
-        /// In any spelling
-        #[arg(required = true)]
-        number: Vec<String>,
-    },
+    /// Erase a caller's calls, or single calls, with all that they left, for good
+    Erase(erase::Erase),
 }
 
 #[derive(Args)]
@@ -135,7 +130,7 @@ impl Whole {
 }
 
 impl Command {
-    pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         let store = data.read()?;
         match self {
             Command::List { last, which } => {
@@ -162,16 +157,7 @@ impl Command {
             Command::Recording { id, file } => {
                 sound::write_mulaw(&data.path(&file)?, store.recording(&id)?)?
             }
-            Command::Erase { number } => {
-                let number = PhoneNumber::read(&number.join(" "))
-                    .context("give a phone number, such as 202-555-0123")?;
-                console.item(&store.erase_caller(&number)?, |it| {
-                    format!(
-                        "erased {} calls, {} messages, {} recordings, {} remembered values, {} outbox items, {} approvals and {} notices",
-                        it.calls, it.messages, it.recordings, it.contact_values, it.outbox_items, it.approvals, it.notices
-                    )
-                })?
-            }
+            Command::Erase(erase) => erase.execute(data, console).await?,
             Command::Show { id } => {
                 let call = Whole::read(&store, store.call(&id)?)?;
                 console.item(&call, Whole::summary)?;

@@ -6,7 +6,7 @@ use anyhow::Context;
 use clap::Subcommand;
 use jiff::tz::TimeZone;
 
-use super::{Console, Data, sound};
+use super::{Console, Data, erase, sound};
 use crate::runner::Settings;
 use crate::site::{Person, Site};
 use crate::store::{Message, MessageFilter, MessageState, Store};
@@ -42,7 +42,7 @@ pub(super) enum Command {
     Reopen { id: i64 },
     /// Give a message to a person, who is told of it, or with no person to the desk
     Assign { id: i64, person: Option<String> },
-    /// Erase a message from the inbox. Its words stay in the call log until `calls erase`
+    /// Erase a message for good, with all that was said in its call. The call stays in the log
     Delete { id: i64 },
 }
 
@@ -57,7 +57,7 @@ pub(super) fn person<'a>(site: &'a Site, written: &str) -> anyhow::Result<&'a Pe
 }
 
 impl Command {
-    pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         let store = data.read()?;
         let id_of = |written: &String| person(&Settings::load(&store)?.site, written).cloned();
         match self {
@@ -93,7 +93,7 @@ impl Command {
             Command::Assign { id, person } => {
                 store.assign_message(id, person.as_ref().map(id_of).transpose()?.as_ref())?
             }
-            Command::Delete { id } => store.delete_message(id)?,
+            Command::Delete { id } => erase::message(id, data, console).await?,
         }
         Ok(())
     }

@@ -15,6 +15,7 @@ mod data;
 mod dial;
 mod directory;
 mod doctor;
+mod erase;
 mod evaluate;
 mod flows;
 mod greetings;
@@ -170,7 +171,7 @@ enum Command {
     /// Carry the whole set-up between boxes, as text
     #[command(subcommand)]
     Bundle(bundle::Command),
-    /// Write the whole site to one file, while calls run
+    /// Write the whole site to one encrypted file, while calls run
     Backup(backup::Backup),
     /// Replace the site with a backup
     Restore(backup::Restore),
@@ -222,7 +223,7 @@ pub enum Access {
 impl Command {
     fn access(&self) -> Access {
         match self {
-            Command::Calls(calls::Command::Erase { .. }) => Access::Admin,
+            Command::Calls(calls::Command::Erase(_)) => Access::Admin,
             // A voice can be any file on the box.
             Command::Say(say) if say.voice.is_some() => Access::Admin,
             Command::Calls(_) | Command::Messages(_) | Command::Approvals(_) | Command::Say(_) => {
@@ -358,8 +359,8 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Route(command) => command.execute(data, console).await?,
         Command::Knowledge(command) => command.execute(data, console).await?,
         Command::Line(command) => return command.execute(data, console).await,
-        Command::Calls(command) => command.execute(data, console)?,
-        Command::Messages(command) => command.execute(data, console)?,
+        Command::Calls(command) => command.execute(data, console).await?,
+        Command::Messages(command) => command.execute(data, console).await?,
         Command::Hours(command) => command.execute(data, console).await?,
         Command::Greetings(command) => command.execute(data, console).await?,
         Command::Clock(command) => command.execute(data, console).await?,

@@ -48,6 +48,9 @@ pub(super) async fn follow_phone_changes(control: Control) {
 pub(super) async fn sweep(offices: watch::Receiver<Office>) {
     loop {
         let office = offices.borrow().clone();
+        if let Err(error) = office.store.run(Store::finish_erasing).await {
+            tracing::warn!("traces of an erasure are still in the file: {error:#}");
+        }
         let swept = async {
             let keep = office.settings.keep;
             let mut pass = office.store.run(move |store| store.sweep(&keep)).await?;

@@ -33,21 +33,19 @@ pub(super) struct Started {
 pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
     let data = &options.data;
     let early_lock = data.exists().then(|| lock(data)).transpose()?;
+    let mut restored = None;
     if early_lock.is_some() {
         store::sweep_drafts(data);
-        if let Some(old) =
-            store::finish_restore(data).context("cannot finish restoring the backup")?
-        {
-            tracing::info!(
-                "the backup is restored, and the site before it is in {}",
-                old.display()
-            );
-        }
+        restored = store::finish_restore(data).context("cannot finish restoring the backup")?;
     }
     let (is_new, store) = (!store::holds_site(data), Store::open(data)?);
     let mut mishaps = store.guard();
     let mut office = Office::new(store)?;
     office.alarms.send_replace(stored_alarms(data));
+    if let Some(restored) = restored {
+        let report = restored.report().map(|report| tracing::info!("{report}"));
+        office.alarm_unless("restore", report);
+    }
     let given: Vec<String> = options.lines.iter().map(LineSpec::to_string).collect();
     let names = match given.is_empty() {
         true => office.store.lines()?,

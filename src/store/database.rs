@@ -13,7 +13,7 @@ use super::recovery::{self, Guard};
 use super::{StoreError, lock};
 
 const MEMORY: &str = ":memory:";
-/// Erasing a caller rewrites the file, and a message must outwait that on a slow card.
+/// A message must outwait any other writer, even on a slow card.
 const WRITER_PATIENCE: Duration = Duration::from_secs(60);
 const CHECKPOINT_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -70,6 +70,13 @@ impl Database {
             origin: Some(origin.clone()),
             ..Database::memory(origin.migrations)
         }
+    }
+
+    /// `None` if it is in memory.
+    pub fn folder(&self) -> Option<&Path> {
+        self.path
+            .parent()
+            .filter(|_| self.path.as_os_str() != MEMORY)
     }
 
     pub fn guard(&self, guard: Guard) {
@@ -204,7 +211,7 @@ impl Database {
     }
 
     /// Fills an empty file, on a connection of its own so that no call waits.
-    pub fn copy_to_file(&self, to: &Path) -> Result<(), StoreError> {
+    fn copy_to_file(&self, to: &Path) -> Result<(), StoreError> {
         let copied = self
             .connect()?
             .execute("VACUUM INTO ?", [to.to_string_lossy()]);
@@ -300,7 +307,8 @@ impl Database {
         }
     }
 
-    fn connect(&self) -> Result<Connection, StoreError> {
+    /// A connection for the caller alone.
+    pub fn connect(&self) -> Result<Connection, StoreError> {
         if self.path.as_os_str() != MEMORY && self.path.metadata().map_or(0, |file| file.len()) == 0
         {
             // An empty file is a new database to SQLite, and would replace the good copy.

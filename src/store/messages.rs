@@ -294,10 +294,6 @@ impl Store {
             .write(|db| db.execute(sql, (call, number_in_call)).map(drop))
     }
 
-    pub fn delete_message(&self, id: i64) -> Result<(), StoreError> {
-        self.change_message(id, "DELETE FROM messages WHERE id = ?", [id])
-    }
-
     fn change_message(&self, id: i64, sql: &str, values: impl Params) -> Result<(), StoreError> {
         if self.message(id)?.recording {
             let cause =

@@ -163,6 +163,7 @@ fn batches(keep: &Retention, now_ms: i64) -> Vec<Batch> {
             MAX_SETTLED_ITEMS,
         ),
         batch("approvals", "expires_ms < ?1", 100, ago(1)),
+        batch("table_writes", "at_ms < ?1", 100, ago(1)),
     ]
 }
 

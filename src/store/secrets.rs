@@ -109,7 +109,7 @@ impl Store {
     }
 }
 
-/// Protects secrets that leave the box.
+/// Protects what leaves the box.
 pub struct Passphrase(String);
 
 impl Passphrase {
@@ -120,6 +120,10 @@ impl Passphrase {
                 "a passphrase has {SHORTEST_PASSPHRASE} characters or more"
             ))),
         }
+    }
+
+    pub(super) fn secret(&self) -> age::secrecy::SecretString {
+        self.0.as_str().into()
     }
 
     pub fn lock(&self, plain: &[u8]) -> Result<Vec<u8>, StoreError> {

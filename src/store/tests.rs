@@ -1,4 +1,4 @@
-//! Retention, erasure and the lock-out, on real files.
+//! Retention and the lock-out, on real files.
 
 use std::fs;
 use std::path::Path;
@@ -10,9 +10,9 @@ pub(crate) use super::clock::tests::{Board, DAY_MS, HOUR_MS};
 use super::clock::tests::{head, item};
 use super::*;
 use crate::flow::{Taint, Var};
-use crate::site::{Person, PhoneNumber};
+use crate::site::Person;
 
-fn site(kept_time: bool) -> (TempDir, Board, Store) {
+pub(super) fn site(kept_time: bool) -> (TempDir, Board, Store) {
     let (folder, board) = (
         tempfile::tempdir().unwrap(),
         Board::at("2027-01-04T10:00Z", kept_time),
@@ -22,7 +22,13 @@ fn site(kept_time: bool) -> (TempDir, Board, Store) {
 }
 
 /// A call that leaves `words` everywhere that a call can. Gives its message.
-fn call(store: &Store, id: &str, caller: &str, callback: Option<&str>, words: &str) -> i64 {
+pub(super) fn call(
+    store: &Store,
+    id: &str,
+    caller: &str,
+    callback: Option<&str>,
+    words: &str,
+) -> i64 {
     let (head, sound) = (head(store, id, caller), format!("{words} ").repeat(500));
     store.log_call(&head, "{}").unwrap();
     let record = json!({ "turns": [{ "heard": words, "said": "Or call us on 202 555 0100.", "unmatched": true }] });
@@ -34,6 +40,7 @@ fn call(store: &Store, id: &str, caller: &str, callback: Option<&str>, words: &s
         ..NewPart::default()
     };
     store.save_message_part(&head, &part).unwrap();
+    store.close_call(id, None).unwrap();
     store.extend_recording(id, sound.as_bytes()).unwrap();
     store
         .remember(caller, "note", &Var::new(words, Taint::CALLER))
@@ -54,7 +61,7 @@ fn call(store: &Store, id: &str, caller: &str, callback: Option<&str>, words: &s
         .unwrap()[0]
 }
 
-fn bytes(folder: &Path) -> Vec<u8> {
+pub(super) fn bytes(folder: &Path) -> Vec<u8> {
     let files = fs::read_dir(folder)
         .unwrap()
         .map(|file| file.unwrap().path());
@@ -65,14 +72,14 @@ fn bytes(folder: &Path) -> Vec<u8> {
         .collect()
 }
 
-fn holds(bytes: &[u8], text: &str) -> bool {
+pub(super) fn holds(bytes: &[u8], text: &str) -> bool {
     regex::bytes::Regex::new(&regex::escape(text))
         .unwrap()
         .is_match(bytes)
 }
 
 /// Calls, recordings, messages, contact values, outbox items, notices and approvals.
-fn swept(store: &Store, keep: &Retention) -> [u32; 7] {
+pub(super) fn swept(store: &Store, keep: &Retention) -> [u32; 7] {
     if let Some(mut sweep) = store.sweep(keep).unwrap() {
         while sweep.step().unwrap() {}
     }
@@ -168,67 +175,6 @@ fn nothing_is_erased_on_a_guess_or_straight_after_the_clock_is_set() {
     assert_eq!(swept(&store, &keep), [1; 7]);
     board.pass(HOUR_MS);
     assert_eq!(swept(&store, &keep), [1, 0, 1, 0, 0, 0, 0]);
-}
-
-#[test]
-fn an_erased_caller_leaves_no_byte_behind_and_takes_nobody_else() {
-    let (folder, board, store) = site(true);
-    // Enough others for rows to move between pages.
-    for n in 0..60 {
-        match n {
-            3 => call(&store, "own", "+12025550177", None, "zebrawood"),
-            20 => call(
-                &store,
-                "callback",
-                "3035550111",
-                Some("2025550177"),
-                "quagga",
-            ),
-            40 => call(
-                &store,
-                "spoken",
-                "3035550112",
-                None,
-                "okapi, on 202-555-0177",
-            ),
-            _ => call(
-                &store,
-                &format!("call {n}"),
-                &format!("30355502{n:02}"),
-                None,
-                "walrus",
-            ),
-        };
-    }
-    let private = ["zebrawood", "5550177", "555-0177"];
-    assert!(
-        private
-            .iter()
-            .all(|text| holds(&bytes(folder.path()), text))
-    );
-    let erase = |number| {
-        board
-            .store(folder.path())
-            .erase_caller(&PhoneNumber::read(number).unwrap())
-            .unwrap()
-    };
-    assert_eq!(erase("202 555 0100"), Erased::default());
-    let erased = erase("(202) 555-0177");
-    assert_eq!(
-        (erased.calls, erased.messages, erased.contact_values),
-        (3, 3, 2)
-    );
-    let left = bytes(folder.path());
-    assert!(
-        private
-            .iter()
-            .chain(&["okapi", "quagga quagga"])
-            .all(|text| !holds(&left, text))
-    );
-    assert_eq!(
-        swept(&store, &Retention::default()),
-        [57, 57, 57, 58, 57, 57, 57]
-    );
 }
 
 #[test]

@@ -1,11 +1,11 @@
 import { drawing } from "../flow/drawing.js";
 import { fileFrom, run } from "../lib/api.js";
-import { confirm } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { duration, when } from "../lib/format.js";
 import { badge, banner, button, card, facts, heading, player } from "../lib/parts.js";
 import { messageOf, toast } from "../lib/toast.js";
 import { bubble, callerOf, outcomeBadges, remarks, timingBar, timingLegend } from "./call-parts.js";
+import { eraseCalls } from "./erase.js";
 
 /** @import { LoggedCall } from "./call-parts.js" */
 
@@ -31,7 +31,7 @@ export default async function call({ params, user }) {
     ["Flow", `${call.flow}, version ${call.flow_version}`],
   ]);
   return [
-    heading(callerOf(call), when(call.began), call.caller && callerActions(call.caller, user.role === "admin")),
+    heading(callerOf(call), when(call.began), actions(call, user.role === "admin")),
     call.faults.length > 0 &&
       banner("bad", [h("strong", {}, "Something went wrong in this call"), bullets(call.faults)]),
     h(
@@ -87,19 +87,21 @@ async function path({ flow, flow_version, path }) {
 }
 
 /**
- * @param {string} number
+ * @param {LoggedCall} call
  * @param {boolean} isAdmin
  */
-function callerActions(number, isAdmin) {
-  const block = async () => {
+function actions({ id, caller }, isAdmin) {
+  /** @param {string} number */
+  const block = async (number) => {
     await run("callers block", [number]);
     toast(`Calls from ${number} are now blocked.`, () => run("callers remove", [number]));
   };
-  const erase = async () => {
-    const consequence =
-      "Every call, message and recording from this number is gone for good, with all that was remembered of them.";
-    if (await confirm(`Erase ${number}?`, consequence, "Erase", () => run("calls erase", [number])))
-      location.hash = "#/calls";
-  };
-  return [button("Block this number", block), isAdmin && button("Erase this caller", erase, { kind: "danger" })];
+  /** @type {(label: string, title: string, what: string) => HTMLElement} */
+  const erase = (label, title, what) =>
+    button(label, async () => (await eraseCalls(title, what)) && (location.hash = "#/calls"), { kind: "danger" });
+  return [
+    caller && button("Block this number", () => block(caller)),
+    isAdmin && erase("Erase this call", "Erase this call?", id),
+    isAdmin && caller && erase("Erase this caller", `Erase ${caller}?`, caller),
+  ];
 }

@@ -10,6 +10,7 @@ import { badge, button, player } from "../lib/parts.js";
 import { link } from "../lib/router.js";
 import { toast } from "../lib/toast.js";
 import { callerOf } from "./call-parts.js";
+import { reportErased } from "./erase.js";
 
 /**
  * @typedef {{ id: number, call: string, left_at: string, state: "new" | "heard" | "done", caller: string | null, caller_name: string | null,
@@ -45,13 +46,18 @@ export function messageRow(message, { brief, changed } = {}) {
     );
     await redraw();
   };
-  const erase = () =>
-    confirm(
+  const erase = async () => {
+    /** @type {{ note: string }[]} */
+    let unreached = [];
+    const isErased = await confirm(
       "Erase this message?",
-      "It leaves the inbox for good, with its sound. Its words, and any recording of the call, stay under Calls until the call is erased too.",
+      "Its words and sound are gone for good, with the call’s conversation and recording. Mail that has already been sent is not reached.",
       "Erase",
-      () => run("messages delete", [id]),
-    ).then(redraw);
+      async () => (unreached = await run("messages delete", [id])),
+    );
+    await redraw();
+    if (isErased) await reportErased(unreached.map((it) => it.note));
+  };
 
   const name = `message-${id}.wav`;
   const play = player(
