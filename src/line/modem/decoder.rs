@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
+use super::caller_text::CallerText;
 use super::dle::{ETX, Token, Unshield};
 use crate::line::at::{Lines, Outcome};
-use crate::signal::CallerId;
-use crate::signal::caller_id::{Message, Stamp};
+use crate::signal::caller_id::Message;
 
 /// A text report inside the stream that has not closed by now never will.
 const LONGEST_REPORT: usize = 256;
@@ -19,7 +19,7 @@ pub enum Report {
     /// Any other line of text.
     Text(String),
     Ring,
-    /// One field of a caller ID.
+    /// Some or all of a caller ID.
     Caller(Message),
     Key(char),
     LoopBreak,
@@ -51,8 +51,7 @@ pub struct Decoder {
     mode: Mode,
     /// Between a press's start and end marks: the key reported for it so far.
     press: Option<Option<u8>>,
-    /// A caller ID's date, until its time comes.
-    date: String,
+    caller: CallerText,
 }
 
 impl Decoder {
@@ -64,10 +63,14 @@ impl Decoder {
     pub fn push(&mut self, bytes: &[u8], out: &mut VecDeque<Report>) {
         for &byte in bytes {
             for token in self.unshield.push(byte) {
-                out.extend(match token {
+                let report = match token {
                     Token::Data(byte) => self.data(byte),
                     Token::Code(code) => self.code(code),
-                });
+                };
+                if report == Some(Report::Ring) {
+                    self.caller.forget();
+                }
+                out.extend(report);
             }
         }
     }
@@ -105,7 +108,11 @@ impl Decoder {
         {
             return Some(Report::Ring);
         }
-        Some(caller_field(&line, &mut self.date).map_or(Report::Text(line), Report::Caller))
+        Some(
+            self.caller
+                .read(&line)
+                .map_or(Report::Text(line), Report::Caller),
+        )
     }
 
     fn code(&mut self, code: u8) -> Option<Report> {
@@ -139,39 +146,14 @@ impl Decoder {
     }
 }
 
-/// Reads a line of formatted caller ID, in any maker's wording.
-fn caller_field(line: &str, date: &mut String) -> Option<Message> {
-    let (label, value) = line.split_once(['=', ':'])?;
-    let only = |kept: fn(&char) -> bool| value.chars().filter(kept).collect::<String>();
-    Some(match label.trim().to_uppercase().as_str() {
-        "NMBR" | "DDN_NMBR" | "DDN" | "NBR" | "CALLER NUMBER" => {
-            let number = only(|c| c.is_ascii_digit() || matches!(c, '+' | '*' | '#'));
-            CallerId::new(&number, "").into()
-        }
-        "NAME" | "CALLER NAME" => CallerId::new("", value).into(),
-        "DATE" => {
-            *date = only(char::is_ascii_digit);
-            Message::default()
-        }
-        "TIME" => Message {
-            stamp: Stamp::read((std::mem::take(date) + &only(char::is_ascii_digit)).as_bytes()),
-            ..Message::default()
-        },
-        // What the modem could not put into words.
-        "MESG" => {
-            let bytes = hex::decode(only(|c| !c.is_whitespace())).unwrap_or_default();
-            Message::from_modem(&bytes).unwrap_or_default()
-        }
-        _ => return None,
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
     use crate::line::modem::dle::{DLE, shield};
+    use crate::signal::CallerId;
+    use crate::signal::caller_id::Stamp;
 
     fn decode(mut decoder: Decoder, bytes: &[u8], read_size: usize) -> Vec<Report> {
         let mut out = VecDeque::new();
@@ -206,6 +188,10 @@ mod tests {
             ("MESG = 0G\r\n", &caller(None, None)),
             ("CALLER NAME: RING OK\r\n", &caller(None, Some("RING OK"))),
             ("NAME = A=B: C\r\n", &caller(None, Some("A=B: C"))),
+            (
+                "NAME=LEE A   NMBR=5550123\r\n",
+                &caller(Some("5550123"), Some("LEE A")),
+            ),
             ("NMBR = P\r\n", &caller(None, None)),
             ("NMBR = anonymous\r\n", &caller(None, None)),
             ("NAME = Out-of-area\r\n", &caller(None, None)),

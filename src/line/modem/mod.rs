@@ -1,6 +1,7 @@
 //! `modem:` drives an ITU-T V.253 voice modem, whose audio travels in its serial stream.
 
 mod call;
+mod caller_text;
 mod decoder;
 mod device;
 pub(super) mod dle;
