@@ -4,7 +4,6 @@ use anyhow::{anyhow, ensure};
 use clap::{Args, Subcommand};
 
 use super::{Console, Data};
-use crate::runner::Settings;
 use crate::site::{ListedCaller, caller_pattern};
 
 const MAX_NOTE_CHARS: usize = 200;
@@ -61,10 +60,7 @@ impl Command {
             "a note has at most {MAX_NOTE_CHARS} characters"
         );
         let changed = data.change(|store| {
-            let was_listed = store.list_callers(
-                &[(number.clone(), entry.clone())],
-                Settings::load(store)?.home_code(),
-            )?;
+            let was_listed = store.list_callers(&[(number.clone(), entry.clone())], 0)?;
             ensure!(
                 was_listed || entry.is_some(),
                 "{number} is on neither list; `tipring callers list` shows them"

@@ -11,6 +11,7 @@ mod chat;
 mod clock;
 mod connections;
 mod console;
+mod countries;
 mod data;
 mod dial;
 mod directory;
@@ -83,6 +84,8 @@ struct Arguments {
 enum Command {
     /// Ask a few questions, and make a whole receptionist
     Init(Box<init::Init>),
+    /// List the countries that a site can be in
+    Countries(countries::Countries),
     /// Answer calls
     Run(run::Run),
     /// Put a spoken call through the daemon on an emulated modem
@@ -234,7 +237,7 @@ impl Command {
             }
             Command::Directory(_) | Command::Callers(_) => Access::Desk,
             Command::Alarms(_) => Access::Desk,
-            Command::Status | Command::Unmatched(_) => Access::Desk,
+            Command::Status | Command::Unmatched(_) | Command::Countries(_) => Access::Desk,
             Command::Restart | Command::Doctor(_) => Access::Admin,
             // The clock decides what retention erases.
             Command::Clock(clock::Command::Set { sure: true, .. }) | Command::Init(_) => {
@@ -373,6 +376,7 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Tables(command) => command.execute(data, console).await?,
         Command::Approvals(command) => command.execute(data, console)?,
         Command::Settings(command) => command.execute(data, console).await?,
+        Command::Countries(command) => command.execute(console)?,
         Command::Status => status::execute(data, console).await?,
         Command::Unmatched(command) => command.execute(data, console)?,
         Command::Users(command) => command.execute(data, console).await?,

@@ -1,12 +1,14 @@
 //! `tipring route`.
 
+use anyhow::Context;
 use clap::Subcommand;
 use serde_json::json;
 
 use super::{Console, Data};
 use crate::daemon::DIALLED;
 use crate::line::LineSpec;
-use crate::store::{ANY_LINE, Route};
+use crate::site::{listed_spelling, written_number};
+use crate::store::{ANY_LINE, Route, Store};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -15,7 +17,7 @@ pub(super) enum Command {
     /// Stage a route. Calls follow the old one until `route apply`
     Set {
         flow: String,
-        /// A line, or dialled:NUMBER. By default, each line that has no route of its own
+        /// A line, or dialled:NUMBER in any spelling. By default, each line that has no route of its own
         #[arg(long, default_value = ANY_LINE, value_name = "KIND:TARGET")]
         line: String,
     },
@@ -27,16 +29,25 @@ pub(super) enum Command {
     Discard,
 }
 
-fn spelled(line: String) -> anyhow::Result<String> {
-    if let Some(number) = line.strip_prefix(DIALLED) {
-        anyhow::ensure!(
-            !number.is_empty() && !number.contains(char::is_whitespace),
-            "give the number as the line sends it, with no spaces, as in `{DIALLED}+15550100`"
-        );
-    } else if line != ANY_LINE {
-        return Ok(line.parse::<LineSpec>()?.to_string());
-    }
-    Ok(line)
+/// The line as routes name it. A number that has a route already keeps that route's spelling.
+pub(super) fn spelled(store: &Store, line: &str) -> anyhow::Result<String> {
+    let Some(number) = line.strip_prefix(DIALLED) else {
+        return Ok(match line {
+            ANY_LINE => line.to_owned(),
+            _ => line.parse::<LineSpec>()?.to_string(),
+        });
+    };
+    let routes = store.routes()?;
+    let numbers = routes
+        .iter()
+        .filter_map(|route| route.line.strip_prefix(DIALLED));
+    let keys = written_number(number)
+        .ok()
+        .filter(|keys| !keys.contains(','));
+    let found = listed_spelling(numbers, number, store.country()?).or(keys.as_deref());
+    let number =
+        found.with_context(|| format!("`{number}` is not a phone number or an extension"))?;
+    Ok(format!("{DIALLED}{number}"))
 }
 
 impl Command {
@@ -63,8 +74,7 @@ impl Command {
                 })?);
             }
         };
-        let line = spelled(line)?;
-        data.change(|store| Ok(store.stage_route(&line, flow.as_deref())?))
+        data.change(|store| Ok(store.stage_route(&spelled(store, &line)?, flow.as_deref())?))
             .await?;
         Ok(console.line("staged; `tipring route apply` puts it into effect")?)
     }

@@ -10,6 +10,7 @@ use crate::flow::verbs::Mode;
 use crate::flow::{Exit, Transfer};
 use crate::language::{Lexicon, speakable};
 use crate::signal::{Country, Sound, Tone, dtmf};
+use crate::site::keys_to_dial;
 
 const DIAL_TONE_MS: u64 = 4_000;
 /// By now an exchange that has heard the number has stopped its dial tone, and we have noticed.
@@ -37,18 +38,6 @@ enum Stage {
     Announcing,
     TakingBack(Exit),
     Over(Result<(), Exit>),
-}
-
-/// A number as it is keyed in a country, where no key gives `+`.
-fn keys_for(number: &str, country: Country) -> String {
-    let prefix = match country {
-        Country::Us if number.starts_with("+1") => "",
-        Country::Us => "011",
-        Country::Au => "0011",
-        Country::Jp => "010",
-        _ => "00",
-    };
-    number.replace('+', prefix)
 }
 
 impl Flash {
@@ -85,7 +74,7 @@ impl Flash {
             until_ms: DIAL_TONE_MS,
         };
         Flash {
-            keys: keys_for(number, country),
+            keys: keys_to_dial(number, country),
             mode: None,
             country,
             stage,

@@ -103,6 +103,7 @@ pub(super) async fn routed(orders: &Orders) -> anyhow::Result<()> {
             }
         }
         site.directory.prepare(by_sound);
+        crate::site::Numbering::of(site.country);
         let words = json!([site, site.greetings, store.knowledge_edition()?]);
         anyhow::Ok((library::with_related(store, flows), words))
     });

@@ -5,6 +5,7 @@ use crate::flow::Flow;
 use crate::line::Leg;
 use crate::line::sip::{Access, Login, SipLine, WhenFull};
 use crate::runner::{Office, Seat};
+use crate::site::listed_spelling;
 use crate::store::{Service, Store};
 
 /// A route whose line is this and then a number takes the calls that dialled the number.
@@ -70,10 +71,12 @@ pub(super) fn numbered_routes(store: &Store) -> impl Iterator<Item = String> {
         .filter(|line| line.starts_with(DIALLED))
 }
 
-/// The route for the number that was dialled, if it has one. A leading `+` does not count.
+/// The route for the number that was dialled, if it has one in any spelling.
 pub(super) fn route_for(store: &Store, dialled: Option<&str>) -> Option<String> {
-    let dialled = dialled?.trim_start_matches('+');
-    numbered_routes(store).find(|route| route[DIALLED.len()..].trim_start_matches('+') == dialled)
+    let routes = Vec::from_iter(numbered_routes(store));
+    let numbers = routes.iter().map(|route| &route[DIALLED.len()..]);
+    let number = listed_spelling(numbers, dialled?, store.country().unwrap_or_default())?;
+    Some(format!("{DIALLED}{number}"))
 }
 
 /// A call's standing with the engines, or `None` if it is to be refused.

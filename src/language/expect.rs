@@ -48,8 +48,8 @@ pub struct Expect {
     /// The site's time of day.
     pub now: Time,
     pub prefer: Prefer,
-    /// The site's telephone country code, such as 1 or 44, if it has set one.
-    pub calling_code: Option<u16>,
+    /// The site's.
+    pub country: crate::signal::Country,
     /// Whether the words are only stored, so that the pause after them is free for hearing them well.
     pub is_only_kept: bool,
     /// The number that the call is from, if the line gave it.

@@ -8,7 +8,7 @@ use super::{Office, Seat};
 use crate::call::{Call, Reaching, Wire};
 use crate::flow::{Flow, Occasion, Var, Walk};
 use crate::line::Abilities;
-use crate::signal::{CallerId, Country};
+use crate::signal::CallerId;
 use crate::store::CallHead;
 
 /// Who is on which line, and the flow that answers.
@@ -42,20 +42,6 @@ pub enum Origin {
     Seized,
     /// The line has placed the call, and it has been answered.
     Placed,
-}
-
-pub fn calling_code(country: Country) -> u16 {
-    match country {
-        Country::Us => 1,
-        Country::Fr => 33,
-        Country::Es => 34,
-        Country::Gb => 44,
-        Country::De => 49,
-        Country::Br => 55,
-        Country::Au => 61,
-        Country::Jp => 81,
-        Country::In => 91,
-    }
 }
 
 impl Arrival {
@@ -125,7 +111,6 @@ impl Arrival {
             },
         };
         let occasion = Occasion {
-            home_code: office.settings.home_code(),
             site,
             call_id,
             caller_number: self.caller.number,

@@ -32,7 +32,7 @@ use tokio::task::{AbortHandle, JoinSet};
 use crate::call::{Action, Call, Event, Job, JobId, Record};
 use crate::flow::Transfer;
 pub use alarms::{Alarm, Alarms, EMERGENCY};
-pub use arrival::{Arrival, Origin, calling_code};
+pub use arrival::{Arrival, Origin};
 pub use board::{Board, Glance, LiveCall};
 pub use effects::Script;
 use effects::Shared;

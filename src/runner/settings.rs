@@ -9,6 +9,7 @@ use crate::flow::yaml;
 use crate::line::LineSettings;
 use crate::line::sip::SipSettings;
 use crate::models::Choice;
+use crate::signal::Country;
 use crate::site::Site;
 use crate::store::{Retention, Store, StoreError};
 
@@ -77,24 +78,38 @@ fn stored(store: &Store) -> Result<Value, SettingsError> {
             .into_iter()
             .for_each(|slot| *slot = value.clone());
     }
+    if tree["site"]["calling_code"].is_null() {
+        tree["site"]["calling_code"] = store.country()?.calling_code().into();
+    }
     Ok(tree)
+}
+
+/// A calling code that only repeats the country's does not outlast a change of country.
+fn put(store: &Store, key: &str, value: Option<&Value>) -> Result<(), StoreError> {
+    if key == "line.country" {
+        let stored = serde_json::Map::from_iter(store.settings()?);
+        let old = stored.get(key).and_then(|it| Country::deserialize(it).ok());
+        let code = old.and_then(Country::calling_code).map(Value::from);
+        if stored.get(key) != value && code.as_ref() == stored.get("site.calling_code") {
+            store.set_setting("site.calling_code", None)?;
+        }
+    }
+    store.set_setting(key, value)
 }
 
 impl Settings {
     pub fn load(store: &Store) -> Result<Settings, SettingsError> {
         let mut settings: Settings = serde_json::from_value(stored(store)?)?;
         let site = Arc::make_mut(&mut settings.site);
+        site.country = store.country()?;
+        if settings.line.country == Country::Unset {
+            settings.line.country = site.country;
+        }
         site.directory = store.directory()?;
         (site.holidays, site.overridden) = (Arc::new(store.holidays()?), store.hours_override()?);
         site.greetings = store.greetings()?;
         site.callers = store.listed_callers()?.into();
         Ok(settings)
-    }
-
-    /// The telephone code of the site's country.
-    pub fn home_code(&self) -> u16 {
-        let of_line = super::arrival::calling_code(self.line.country);
-        self.site.calling_code.unwrap_or(of_line)
     }
 
     /// Every key with its value.
@@ -123,7 +138,7 @@ impl Settings {
             });
         }
         let Some(text) = text else {
-            return Ok(store.set_setting(key, None)?);
+            return Ok(put(store, key, None)?);
         };
         let bad = |cause: String| SettingsError::Value {
             key: key.to_owned(),
@@ -142,7 +157,11 @@ impl Settings {
         let alone: Settings = yaml::from_str(&format!("{{{group}: {{{name}: {written}}}}}"))
             .map_err(|error| bad(error.message))?;
         alone.check().map_err(bad)?;
-        Ok(store.set_setting(key, serde_json::to_value(alone)?.pointer(&pointer(key)))?)
+        Ok(put(
+            store,
+            key,
+            serde_json::to_value(alone)?.pointer(&pointer(key)),
+        )?)
     }
 
     fn check(&self) -> Result<(), String> {
@@ -161,6 +180,11 @@ impl Settings {
         within(self.line.rings.into(), 1, 20)?;
         within(self.site.rings_when_closed.unwrap_or(1).into(), 1, 20)?;
         within(self.line.flash_ms, 50, 1_250)?;
-        within(self.site.calling_code.unwrap_or(1).into(), 1, 999)
+        match self.site.calling_code {
+            Some(code) if Country::with_calling_code(code).is_none() => {
+                Err(format!("no country has the calling code {code}"))
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! Telephone audio: samples in, events out. `docs/signals.md` gives the detectors' limits.
 
 pub mod caller_id;
+mod countries;
+mod country;
 pub mod dtmf;
 mod ear;
 mod echo;
@@ -16,8 +18,9 @@ mod voice;
 pub mod wav;
 
 pub use caller_id::CallerId;
+pub use countries::Country;
 pub use ear::{Decoded, Ear, Sound, decode};
-pub use tones::{Country, HeardTone, Tone};
+pub use tones::{HeardTone, Tone};
 
 /// The telephone network's sample rate.
 pub const RATE_HZ: u32 = 8000;

@@ -1,6 +1,6 @@
 //! Which numbers may be dialled, so that a caller cannot run up the office's bill.
 
-use super::Site;
+use super::{PhoneNumber, Site};
 
 const MAX_KEYS: usize = 40;
 
@@ -23,9 +23,12 @@ pub enum DialError {
     NoPhone,
 }
 
-/// A number without the spaces and marks that people write in it.
+/// A number without the spaces and marks that people write in it. The `(0)` of `+44 (0)20 …` is not dialled.
 pub fn dialable(written: &str) -> Result<String, DialError> {
+    let is_international =
+        written.trim_start_matches([' ', '(']).starts_with('+') || written.starts_with("00");
     let keys: String = written
+        .replacen("(0)", "", is_international.into())
         .chars()
         .filter(|c| !c.is_whitespace() && !"-.()".contains(*c))
         .collect();
@@ -42,13 +45,9 @@ pub fn dialable(written: &str) -> Result<String, DialError> {
     }
 }
 
-/// As [`dialable`], for a number copied from a card or a page. The `(0)` of `+44 (0)20 …` is not dialled.
+/// As [`dialable`], for a number copied from a card or a page.
 pub fn written_number(written: &str) -> Result<String, DialError> {
-    let plain = deunicode::deunicode(written).replace('/', "");
-    match plain.trim_start_matches([' ', '(']).starts_with('+') {
-        true => dialable(&plain.replace("(0)", "")),
-        false => dialable(&plain),
-    }
+    dialable(&deunicode::deunicode(written).replace('/', ""))
 }
 
 impl Site {
@@ -62,10 +61,15 @@ impl Site {
                 .iter()
                 .any(|pattern| matches(pattern, &keys));
         if allowed {
-            Ok(keys)
-        } else {
-            Err(DialError::NotAllowed)
+            return Ok(keys);
         }
+        // The directory's own spelling is the one that is known to get through.
+        let spellings = PhoneNumber::read_in(&keys, self.country).map(|it| it.spellings());
+        let listed = spellings
+            .into_iter()
+            .flatten()
+            .find(|it| self.directory.has_phone(it));
+        listed.ok_or(DialError::NotAllowed)
     }
 }
 

@@ -84,20 +84,6 @@ impl Default for Urgent {
     }
 }
 
-/// The number for an ambulance in the country with this telephone code.
-pub fn emergency_number(calling_code: u16) -> Option<&'static str> {
-    Some(match calling_code {
-        1 | 52 => "911",
-        44 | 353 => "999",
-        30..=34 | 36 | 39..=41 | 43 | 45..=49 | 91 | 351 | 352 | 358 | 420 => "112",
-        55 => "192",
-        61 => "000",
-        64 => "111",
-        81 | 82 => "119",
-        _ => return None,
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

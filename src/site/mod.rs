@@ -5,6 +5,7 @@ mod directory;
 mod emergency;
 mod greeting;
 mod hours;
+mod numbering;
 mod numbers;
 mod screening;
 mod texting;
@@ -16,15 +17,16 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::language::Lexicon;
+use crate::signal::Country;
 pub use dialling::{DialError, dialable, written_number};
 pub use directory::{Clues, Directory, Found, Listing, ON_CALL, OPERATOR, Person};
-pub use emergency::emergency_number;
 pub use greeting::{Greeting, check_greeting_name, tidy_greeting};
 pub use hours::{
     Holiday, Hours, Import, MAX_HOLIDAYS, Override, Repeat, read_icalendar, spoken_moment,
     spoken_opening, time_of_day,
 };
-pub use numbers::PhoneNumber;
+pub use numbering::Numbering;
+pub use numbers::{PhoneNumber, keys_to_dial, listed_spelling, same_number};
 pub use screening::{Admission, ListedCaller, caller_pattern, same_spelling};
 pub use texting::{for_texting, is_domestic_mobile};
 
@@ -36,8 +38,11 @@ pub struct Site {
     /// By default, the system's.
     #[serde(with = "jiff::fmt::serde::tz::optional")]
     pub time_zone: Option<TimeZone>,
-    /// The country's telephone code, such as 1 or 44.
+    /// The country's telephone code, such as 1 or 44. By default, that of the line's country.
     pub calling_code: Option<u16>,
+    /// The line's, unless `calling_code` is another's.
+    #[serde(skip)]
+    pub country: Country,
     pub hours: Hours,
     /// The ring on which to answer outside the hours. By default, as inside them.
     pub rings_when_closed: Option<u32>,
@@ -47,7 +52,7 @@ pub struct Site {
     pub allow_dialling: Vec<String>,
     /// What a caller says when a life is in danger.
     pub emergency_phrases: emergency::LifeThreatening,
-    /// What they are then told. By default, to call the emergency number of `calling_code`.
+    /// What they are then told. By default, to call the emergency number of the country.
     pub emergency_instruction: Option<String>,
     /// What a caller says who should go to whoever is on call.
     pub urgent_phrases: emergency::Urgent,

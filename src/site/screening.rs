@@ -3,7 +3,9 @@
 use serde::Serialize;
 
 use super::Site;
-use super::texting::national;
+use super::numbering::Numbering;
+use super::numbers::canonical;
+use crate::signal::Country;
 
 /// Stands for every call that shows no number.
 pub const WITHHELD: &str = "withheld";
@@ -48,38 +50,39 @@ pub fn caller_pattern(written: &str) -> Result<String, String> {
     }
 }
 
-/// The one spelling that all of a number's or a pattern's share, in the country with this telephone code.
-pub fn same_spelling(pattern: &str, home_code: u16) -> String {
-    let (number, star) = pattern
-        .strip_suffix('*')
-        .map_or((pattern, ""), |prefix| (prefix, "*"));
-    let exit_code = match home_code {
-        1 => "011",
-        61 => "0011",
-        81 => "010",
-        _ => "00",
-    };
-    if let Some(digits) = number.strip_prefix('+').or(number.strip_prefix(exit_code)) {
-        return format!("+{digits}{star}");
-    }
-    match national(number, home_code) {
-        // Some networks leave out the `+`. Where numbers have a trunk prefix, one without it is then international.
-        Some(digits) if digits == number && digits.len() > 10 && home_code != 55 => {
-            format!("+{digits}{star}")
-        }
-        Some(digits) => format!("+{home_code}{digits}{star}"),
-        None => pattern.to_owned(),
+/// The one spelling that all of a number's or a pattern's share.
+pub fn same_spelling(pattern: &str, country: Country) -> String {
+    let numbering = Numbering::of(country);
+    match pattern.strip_suffix('*') {
+        None if pattern == WITHHELD => pattern.to_owned(),
+        None => canonical(pattern, numbering),
+        // A bare exit code is the start of every foreign number.
+        Some(prefix) => match numbering.international(&format!("{prefix}1")) {
+            Some(digits) => format!("+{}*", &digits[..digits.len() - 1]),
+            None => format!(
+                "+{}{}*",
+                numbering.calling_code,
+                numbering.without_trunk(prefix)
+            ),
+        },
     }
 }
 
 impl Site {
     /// The entry that says most about the number decides. Staff are known without one.
-    pub fn admission(&self, caller: Option<&str>, home_code: u16) -> Admission {
+    pub fn admission(&self, caller: Option<&str>) -> Admission {
+        let country = self.country;
         let shown = caller.map(|number| caller_pattern(number).unwrap_or_default());
-        let number = same_spelling(shown.as_deref().unwrap_or(WITHHELD), home_code);
+        let number = same_spelling(shown.as_deref().unwrap_or(WITHHELD), country);
+        let keys = shown.unwrap_or_default();
+        // An extension has no country, and is held against a prefix as that was written.
+        let is_short = !number.starts_with('+');
         let fit = |listed: &ListedCaller| {
-            let pattern = same_spelling(&listed.number, home_code);
+            let pattern = same_spelling(&listed.number, country);
             match pattern.strip_suffix('*') {
+                Some(prefix) if is_short => keys
+                    .starts_with(listed.number.trim_end_matches('*'))
+                    .then_some(prefix.len()),
                 Some(prefix) => number.starts_with(prefix).then_some(prefix.len()),
                 None => (pattern == number).then_some(usize::MAX),
             }
@@ -94,7 +97,7 @@ impl Site {
                 .people()
                 .iter()
                 .flat_map(|person| person.extension.iter().chain(&person.number));
-            phones.any(|phone| same_spelling(phone, home_code) == number)
+            phones.any(|phone| same_spelling(phone, country) == number)
         };
         match fitting.max() {
             Some((_, false)) => Admission::Blocked,

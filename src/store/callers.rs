@@ -27,9 +27,10 @@ impl Store {
     pub fn list_callers(
         &self,
         changes: &[(String, Option<ListedCaller>)],
-        home_code: u16,
+        _: u16,
     ) -> Result<bool, StoreError> {
-        let spelled = |number: &str| same_spelling(number, home_code);
+        let country = self.country()?;
+        let spelled = |number: &str| same_spelling(number, country);
         let changes: IndexMap<_, _> = (changes.iter())
             .map(|(number, entry)| (spelled(number), entry))
             .collect();

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use super::{Store, StoreError, from_json, lock, to_json};
 use crate::flow::{Taint, Var};
+use crate::site::PhoneNumber;
 
 /// The store from which a throwaway copy takes each caller's memory, when it first meets their number.
 pub(super) struct Lender {
@@ -24,7 +25,7 @@ impl Lender {
 impl Store {
     /// All that is remembered under this number, by name.
     pub fn contact_memory(&self, number: &str) -> Result<Vec<(String, Var)>, StoreError> {
-        self.borrow_memory(number)?;
+        let number = &self.remembered_as(number)?;
         let sql = "SELECT name, taint, value FROM contact_memory WHERE number = ? ORDER BY name";
         let rows: Vec<(String, String, Vec<u8>)> =
             self.calls.rows(sql, [number], |row| row.try_into())?;
@@ -46,7 +47,7 @@ impl Store {
                 "a withheld number has no contact memory".into(),
             ));
         }
-        self.borrow_memory(number)?;
+        let number = &self.remembered_as(number)?;
         let mut value = var.value.to_string().into_bytes();
         if var.taint.secret {
             value = self.seal(&value)?;
@@ -63,6 +64,22 @@ impl Store {
             ),
         })?;
         Ok(())
+    }
+
+    /// Lines spell one caller's number in different ways. Their memory stays under the first.
+    fn remembered_as(&self, number: &str) -> Result<String, StoreError> {
+        let others = PhoneNumber::read_in(number, self.country()?).map(|it| it.spellings());
+        for spelling in [number.to_owned()]
+            .into_iter()
+            .chain(others.into_iter().flatten())
+        {
+            self.borrow_memory(&spelling)?;
+            let sql = "SELECT 1 FROM contact_memory WHERE number = ? LIMIT 1";
+            if !self.calls.rows(sql, [&spelling], |_| Ok(()))?.is_empty() {
+                return Ok(spelling);
+            }
+        }
+        Ok(number.to_owned())
     }
 
     fn borrow_memory(&self, number: &str) -> Result<(), StoreError> {

@@ -55,11 +55,14 @@ export default async function routing() {
       return h("li", {}, h("div", {}, h("strong", {}, title), h("small", {}, hint)), state, menu);
     });
     /** @param {Record<string, string>} values */
-    const submit = ({ number, flow }) => run("route set", [flow], { line: DIALLED + number.replace(/[\s()]/g, "") });
+    const submit = ({ number, flow }) => run("route set", [flow], { line: DIALLED + number });
     const add = () =>
       ask(
         { title: "Route a dialled number", action: "Stage", submit },
-        input("Number", "number", { required: true, hint: "As the SIP line sends it, such as +15550100." }),
+        input("Number", "number", {
+          required: true,
+          hint: "The number that callers dial, in any spelling, or an extension.",
+        }),
         select(
           "Flow",
           "flow",

@@ -1,44 +1,23 @@
 //! The country and the time zone.
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::Args;
 use jiff::tz::{self, TimeZone};
 
 use crate::admin::Console;
-use crate::runner::{Settings, calling_code};
+use crate::admin::countries::{country_of_zone, described, zone_of_country};
+use crate::runner::Settings;
 use crate::signal::Country;
 use crate::store::Store;
 
 #[derive(Args, Default)]
 pub(in crate::admin) struct Place {
-    /// us (also for Canada), gb, de, fr, es, in, au, br or jp
-    #[arg(long, value_parser = country)]
+    /// Its name or its two letters, such as Ireland or ie
+    #[arg(long)]
     country: Option<Country>,
     /// Such as Europe/London, or just its city
     #[arg(long, value_name = "ZONE", value_parser = zone)]
     time_zone: Option<TimeZone>,
-}
-
-/// Each with other ways to write it, and its time zone if it has only one.
-const COUNTRIES: [(Country, &str, Option<&str>); 9] = [
-    (Country::Us, "usa, united states, ca, canada", None),
-    (Country::Gb, "uk, united kingdom", Some("Europe/London")),
-    (Country::De, "germany", Some("Europe/Berlin")),
-    (Country::Fr, "france", Some("Europe/Paris")),
-    (Country::Es, "spain", Some("Europe/Madrid")),
-    (Country::In, "india", Some("Asia/Kolkata")),
-    (Country::Au, "australia", None),
-    (Country::Br, "brazil", None),
-    (Country::Jp, "japan", Some("Asia/Tokyo")),
-];
-
-fn country(text: &str) -> anyhow::Result<Country> {
-    let named = COUNTRIES.iter().find(|(_, names, _)| {
-        names
-            .split(", ")
-            .any(|name| name.eq_ignore_ascii_case(text))
-    });
-    Ok(named.map_or_else(|| text.parse(), |(country, ..)| Ok(*country))?)
 }
 
 fn zone(text: &str) -> anyhow::Result<TimeZone> {
@@ -57,32 +36,49 @@ fn zone(text: &str) -> anyhow::Result<TimeZone> {
     })
 }
 
-fn code(country: Country) -> String {
-    format!("{country:?}").to_lowercase()
-}
-
 impl Place {
     /// Asks for what was not given. With nobody to ask, what the site has stands.
     pub fn complete(self, store: &Store, console: &mut Console) -> anyhow::Result<Place> {
-        let settings = Settings::load(store)?;
-        let country = match self.country {
-            None if console.can_ask() => console.ask(
-                "Country (us, gb, de, fr, es, in, au, br or jp)",
-                &code(settings.line.country),
-                country,
-            )?,
-            given => given
-                .or(settings.site.calling_code.map(|_| settings.line.country))
-                .context("give --country, as in us or gb")?,
-        };
-        let only = COUNTRIES
-            .iter()
-            .find(|(it, ..)| *it == country)
-            .and_then(|(.., zone)| TimeZone::get((*zone)?).ok());
+        let (stored, site) = (store.country()?, Settings::load(store)?.site);
+        let stored = Some(stored).filter(|it| *it != Country::Unset);
         // A new box is on UTC, wherever it stands.
         let system = Some(TimeZone::system())
             .filter(|zone| zone.iana_name().is_some_and(|name| !name.contains("UTC")));
-        let usual = settings.site.time_zone.clone().or(only).or(system);
+        let known_zone = [&self.time_zone, &site.time_zone, &system]
+            .into_iter()
+            .flatten()
+            .next();
+        let suggested = stored.or_else(|| country_of_zone(known_zone?.iana_name()?));
+        let country = match self.country {
+            None if console.can_ask() => {
+                let usual = suggested.and_then(Country::name).unwrap_or_default();
+                console.ask("Country", usual, |answer| {
+                    ensure!(!answer.is_empty(), "give its name, or its two letters");
+                    Ok(answer.parse()?)
+                })?
+            }
+            // It chooses the emergency number that callers are told, so it is never guessed.
+            given => given.or(stored).with_context(|| {
+                let example = suggested.and_then(Country::code);
+                format!(
+                    "give --country, as in {}",
+                    example.as_deref().unwrap_or("us or gb")
+                )
+            })?,
+        };
+        console.line(format_args!("The site is in {}.", described(country)))?;
+        if country.emergency_number().is_none() {
+            console.line("Callers in danger are told to call their local emergency number. To name it, set `site.emergency_instruction`.")?;
+        }
+        let only = zone_of_country(country).and_then(|name| TimeZone::get(&name).ok());
+        let has_moved = stored.is_some_and(|stored| stored != country);
+        let own = site.time_zone.clone();
+        let usual = if has_moved {
+            only.or(own)
+        } else {
+            own.or(only)
+        }
+        .or(system);
         let time_zone = match self.time_zone {
             None if console.can_ask() => console.ask(
                 "Time zone, or a large city in it",
@@ -110,12 +106,9 @@ impl Place {
     }
 
     pub fn save(&self, store: &Store) -> anyhow::Result<()> {
-        Settings::change(store, "line.country", self.country.map(code).as_deref())?;
-        // It chooses the emergency number that callers are told, so it is never guessed.
-        let calling = self
-            .country
-            .map(|country| calling_code(country).to_string());
-        Settings::change(store, "site.calling_code", calling.as_deref())?;
+        let code = self.country.and_then(Country::code);
+        Settings::change(store, "line.country", code.as_deref())?;
+        Settings::change(store, "site.calling_code", None)?;
         Ok(Settings::change(
             store,
             "site.time_zone",

@@ -9,6 +9,7 @@ use super::session::Session;
 use crate::admin::{Console, calls, init, network};
 use crate::call::{Outcome, Record};
 use crate::line::{self, LineSpec};
+use crate::runner::Settings;
 use crate::store::TimeSource;
 
 const STEPS: [&str; 6] = [
@@ -160,22 +161,16 @@ async fn make_site(session: &mut Session, console: &mut Console) -> anyhow::Resu
     console.line("1  Answer a few questions\n2  Apply a site bundle\n3  Restore a backup")?;
     let choice = console.choose(3)?;
     if choice == 1 {
-        let office = session.data.office()?;
-        let country = serde_json::json!(office.settings.line.country);
-        let zone = office
-            .now()
-            .time_zone()
-            .iana_name()
-            .unwrap_or("UTC")
-            .to_owned();
-        let words = [
-            "init",
-            "--country",
-            country.as_str().unwrap_or_default(),
-            "--time-zone",
-            &zone,
-        ];
-        return session.command(&words).await.map(drop);
+        // If the step that sets them was skipped, `init` asks.
+        let site = Settings::load(&session.data.read()?)?.site;
+        let country = site.country.code().map(|code| format!("--country={code}"));
+        let zone = site.time_zone.as_ref().and_then(|zone| zone.iana_name());
+        let zone = zone.map(|name| format!("--time-zone={name}"));
+        let words = [Some("init"), country.as_deref(), zone.as_deref()];
+        return session
+            .command(&Vec::from_iter(words.into_iter().flatten()))
+            .await
+            .map(drop);
     }
     let mut file = console.ask(
         "Its path, as on a USB stick, or `xmodem` or `paste`",

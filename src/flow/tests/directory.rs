@@ -32,7 +32,7 @@ fn site() -> Site {
         directory: Arc::new(Directory::new(
             (1..).zip(STAFF.split(';')).map(person).collect(),
         )),
-        calling_code: Some(44),
+        country: crate::signal::Country::Gb,
         ..Site::default()
     }
 }
@@ -341,9 +341,9 @@ fn the_closest_entry_blocks_or_allows_in_any_spelling() {
         ("02079460123", Screened),
         ("201", Admitted),
     ] {
-        assert_eq!(site.admission(Some(caller), 44), admission, "{caller}");
+        assert_eq!(site.admission(Some(caller)), admission, "{caller}");
     }
-    assert_eq!(site.admission(None, 44), Blocked);
+    assert_eq!(site.admission(None), Blocked);
     let flow = "{ start: a, also: [notify: Rang], nodes: { a: { hangup: Hello. } } }";
     for (answers, passes) in [
         (&["press one", ">1"][..], true),

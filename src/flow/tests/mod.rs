@@ -30,7 +30,6 @@ pub(crate) fn occasion() -> Occasion {
         time_known: true,
         can_transfer: true,
         outbound: false,
-        home_code: 1,
         caller_present: true,
         rang_back_from: None,
         vars: Vec::new(),

@@ -10,7 +10,7 @@ use crate::flow::scalars::{Name, Span};
 use crate::flow::template::{Rendered, TemplateError};
 use crate::flow::vars::{Var, Vars};
 use crate::flow::verbs::{self, Pairs};
-use crate::site::{for_texting, is_domestic_mobile};
+use crate::site::{for_texting, is_domestic_mobile, same_number};
 
 const REQUEST_MS: u64 = 10_000;
 const APPROVAL_MS: u64 = 120_000;
@@ -239,21 +239,18 @@ impl Walk {
             caller
         };
         let number = number.ok_or_else(|| TemplateError::new("there is no number to text"))?;
-        let to_caller = Some(number) == caller;
+        let to_caller =
+            caller.is_some_and(|it| it == number || same_number(it, number, self.site().country));
         let permitted = match &given {
             _ if to_caller
-                && (self.occasion.outbound
-                    || is_domestic_mobile(number, self.occasion.home_code)) =>
+                && (self.occasion.outbound || is_domestic_mobile(number, self.site().country)) =>
             {
                 self.site().permit(number, true)
             }
             Some(given) => self.permit(given),
             None => self.site().permit(number, false),
         };
-        let to = for_texting(
-            permitted.map_err(TemplateError::new)?,
-            self.occasion.home_code,
-        );
+        let to = for_texting(permitted.map_err(TemplateError::new)?, self.site().country);
         // A number that a caller gave is rate-limited like their own.
         let to_caller = to_caller || given.is_some_and(|given| given.taint.caller);
         Ok(Outgoing::Sms {

@@ -101,7 +101,7 @@ impl Walk {
             kind,
             today: self.occasion.began.date(),
             now: self.occasion.began.time(),
-            calling_code: self.site().calling_code,
+            country: self.site().country,
             language: self.language(),
             ..Expect::default()
         }

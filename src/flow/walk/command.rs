@@ -12,7 +12,7 @@ use crate::flow::vars::{Taint, Var};
 use crate::flow::verbs::{Collect, Mode, Transfer};
 use crate::flow::yaml::Short;
 use crate::language::{Command, Ending, Heard, Kind};
-use crate::site::{Found, ON_CALL, OPERATOR, Site, emergency_number};
+use crate::site::{Found, ON_CALL, OPERATOR, Site};
 
 #[derive(Clone, PartialEq)]
 enum Order {
@@ -34,7 +34,7 @@ pub(in crate::flow) fn emergency_instruction<'a>(
     {
         return (language, own.clone());
     }
-    let number = site.calling_code.and_then(emergency_number);
+    let number = site.country.emergency_number();
     let phrase = number.map_or(Phrase::CallEmergencyServices, |_| Phrase::CallNumber);
     (
         phrase.language(language),

@@ -25,8 +25,6 @@ pub struct Occasion {
     pub dialled: Option<String>,
     /// The engines are full, so speech will not be understood.
     pub keypad_only: bool,
-    /// The telephone code of the line's country.
-    pub home_code: u16,
     /// Somebody is known to be on the line.
     pub caller_present: bool,
     /// The extension from which an unanswered transfer has rung back.
@@ -39,6 +37,10 @@ pub struct Occasion {
 pub(in crate::flow) fn site_vars(site: &Site) -> Vars {
     let mut vars = Vars::default();
     vars.set("site.name", Var::new(site.name.clone(), Taint::default()));
+    vars.set(
+        "site.country",
+        Var::new(site.country.code(), Taint::default()),
+    );
     vars
 }
 

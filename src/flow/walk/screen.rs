@@ -17,7 +17,7 @@ impl Walk {
         if occasion.outbound || occasion.rang_back_from.is_some() {
             return;
         }
-        match occasion.site.admission(caller, occasion.home_code) {
+        match occasion.site.admission(caller) {
             Admission::Admitted => {}
             Admission::Blocked => {
                 self.vars.set(SCREEN, Var::new("blocked", Taint::default()));

@@ -118,18 +118,18 @@ pub fn phone(digits: &str, expect: &Expect) -> Option<Found> {
     if !(SHORTEST_PHONE.min(most)..=most).contains(&count) {
         return None;
     }
-    let usual = usual_lengths(digits, expect.calling_code);
-    let is_known = expect.calling_code.is_some() && usual.start() == usual.end();
-    let is_local = count == 7
-        && matches!(expect.calling_code, None | Some(1))
-        && !digits.starts_with(['0', '1']);
+    let calling_code = expect.country.calling_code();
+    let usual = usual_lengths(digits, calling_code);
+    let is_known = calling_code.is_some() && usual.start() == usual.end();
+    let is_local =
+        count == 7 && matches!(calling_code, None | Some(1)) && !digits.starts_with(['0', '1']);
     let ending = if count == most || (is_known && usual.contains(&count)) {
         Ending::Whole
     } else if is_local || count >= *usual.end() {
         Ending::Likely
     } else if count < *usual.start() {
         // North America has no numbers of eight or nine digits; elsewhere local ones vary.
-        if expect.calling_code == Some(1) {
+        if calling_code == Some(1) {
             return None;
         }
         Ending::Open
@@ -189,7 +189,7 @@ pub fn own_number(words: &[Word], expect: &Expect) -> Option<Found> {
     let digits: String = number.chars().filter(char::is_ascii_digit).collect();
     // The line's word for it is not doubted, even at an unusual length.
     let anywhere = Expect {
-        calling_code: None,
+        country: Default::default(),
         ..expect.clone()
     };
     phone(&digits, &anywhere).map(|found| Found::new(found.value, Ending::Likely))

@@ -95,7 +95,7 @@ fn phone_numbers_survive_corrections_and_other_figures() {
     );
     reads(
         &Expect {
-            calling_code: Some(1),
+            country: crate::signal::Country::Us,
             ..expect(Kind::Phone)
         },
         "202 555 01 => -",
@@ -343,7 +343,7 @@ fn endings_wait_for_what_is_unfinished() {
     assert_eq!(ending(&expect(Kind::YesNo), "Yes."), Ending::Whole);
     assert_eq!(ending(&expect(Kind::YesNo), "Yes, but"), Ending::Open);
     let phone = Expect {
-        calling_code: Some(1),
+        country: crate::signal::Country::Us,
         ..expect(Kind::Phone)
     };
     assert_eq!(ending(&phone, "202 555"), Ending::Open);

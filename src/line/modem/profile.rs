@@ -51,10 +51,9 @@ impl Profile {
     }
 }
 
-/// The ITU-T T.35 code for `+GCI`. None for the default, which must not undo a modem's own setting.
+/// The ITU-T T.35 code for `+GCI`. With none, the modem keeps the setting that it was sold with.
 pub fn country_code(country: Country) -> Option<&'static str> {
     Some(match country {
-        Country::Us => return None,
         Country::Gb => "B4",
         Country::De => "42",
         Country::Fr => "3D",
@@ -63,6 +62,7 @@ pub fn country_code(country: Country) -> Option<&'static str> {
         Country::Au => "09",
         Country::Br => "16",
         Country::Jp => "00",
+        _ => return None,
     })
 }
 

@@ -1,4 +1,4 @@
-//! Matches bursts against every country's cadences.
+//! Matches bursts against the cadences of the site's country, and of the commonest others.
 
 use super::bursts::{Burst, Bursts};
 use super::plans::{COUNTRIES, STUTTERS, Step, Timbre, plan};
@@ -85,7 +85,10 @@ impl Detector {
                 }
                 (reading, end_ms)
             }
-            Some(burst) => (read_dial(&burst, self.expects_ringing)?, burst.end_ms),
+            Some(burst) => (
+                read_dial(&burst, self.countries(), self.expects_ringing)?,
+                burst.end_ms,
+            ),
             None => {
                 let due = self.unproven.take_if(|(_, due_ms)| *due_ms <= now_ms);
                 due.filter(|_| self.bursts.has_begun())?
@@ -101,12 +104,24 @@ impl Detector {
         })
     }
 
+    fn countries(&self) -> impl Iterator<Item = Country> + use<> {
+        let own = self.country.filter(|own| !COUNTRIES.contains(own));
+        COUNTRIES.into_iter().chain(own)
+    }
+
     fn read_cadence(&self) -> Option<Reading> {
         use Tone::{Busy, Congestion, Dial, Fax, Ringback, Special};
         let national = [Busy, Congestion, Ringback, Fax, Special]
             .into_iter()
-            .flat_map(|tone| COUNTRIES.map(|country| (tone, plan(tone, country), Some(country))));
+            .flat_map(|tone| {
+                self.countries()
+                    .map(move |country| (tone, plan(tone, country), Some(country)))
+            });
+        let own_dial = self
+            .country
+            .map(|country| (Dial, plan(Dial, country), Some(country)));
         national
+            .chain(own_dial.filter(|(_, steps, _)| steps.len() > 1))
             .chain(STUTTERS.map(|steps| (Dial, steps, None)))
             .filter_map(|(tone, steps, country)| {
                 let mut reading = read(tone, steps, &self.ended)?;
@@ -133,10 +148,14 @@ fn is_ambiguous(reading: &Reading) -> bool {
 }
 
 /// Reads a burst that still sounds as dial tone, once it has outlasted the other tones.
-fn read_dial(burst: &Burst, expects_ringing: bool) -> Option<Reading> {
-    let (misfit, steps) = COUNTRIES
-        .iter()
-        .map(|&country| plan(Tone::Dial, country))
+fn read_dial(
+    burst: &Burst,
+    countries: impl Iterator<Item = Country>,
+    expects_ringing: bool,
+) -> Option<Reading> {
+    let (misfit, steps) = countries
+        .map(|country| plan(Tone::Dial, country))
+        .filter(|steps| steps.len() == 1)
         .map(|steps| (pitch_misfit(steps[0].timbre, &burst.hz), steps))
         .min_by(|a, b| a.0.total_cmp(&b.0))?;
     let least_ms = match expects_ringing {

@@ -4,58 +4,16 @@ mod bursts;
 mod detector;
 mod plans;
 
-use std::str::FromStr;
-
-use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
 use super::math::{quantise, sine};
-use super::samples_in;
+use super::{Country, samples_in};
 pub(super) use detector::Detector;
 pub use detector::refusal_ms;
 pub use plans::COUNTRIES;
 
 /// The level of a synthesised tone's strongest part.
 const SENT_DBM0: f32 = -16.0;
-
-/// A country whose tones are known.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Country {
-    /// The United States and Canada.
-    #[default]
-    Us,
-    /// The United Kingdom.
-    Gb,
-    /// Germany.
-    De,
-    /// France.
-    Fr,
-    /// Spain.
-    Es,
-    /// India.
-    In,
-    /// Australia.
-    Au,
-    /// Brazil.
-    Br,
-    /// Japan.
-    Jp,
-}
-
-/// A country code that has no tone plan.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown country {0:?}; use us, gb, de, fr, es, in, au, br or jp")]
-pub struct UnknownCountry(String);
-
-impl FromStr for Country {
-    type Err = UnknownCountry;
-
-    fn from_str(code: &str) -> Result<Self, Self::Err> {
-        Self::deserialize(code.to_ascii_lowercase().into_deserializer())
-            .map_err(|_: serde::de::value::Error| UnknownCountry(code.into()))
-    }
-}
 
 /// What a tone means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,9 +1,9 @@
 //! Each country's frequencies and cadences.
 
-use super::Country::{self, Au, Br, De, Es, Fr, Gb, In, Jp, Us};
+use super::Country::{self, *};
 use super::Tone;
 
-/// Every country whose tones are known.
+/// The countries whose tones are listened for everywhere, besides the site's own.
 pub const COUNTRIES: [Country; 9] = [Us, Gb, De, Fr, Es, In, Au, Br, Jp];
 
 /// The sines that sound together, lowest first, as (Hz, dB).
@@ -20,6 +20,7 @@ pub struct Step {
 const HZ_400: Timbre = &[(400.0, 0.0)];
 const HZ_425: Timbre = &[(425.0, 0.0)];
 const HZ_440: Timbre = &[(440.0, 0.0)];
+const HZ_450: Timbre = &[(450.0, 0.0)];
 const US_DIAL: Timbre = &[(350.0, 0.0), (440.0, 0.0)];
 const US_BUSY: Timbre = &[(480.0, 0.0), (620.0, 0.0)];
 const US_RING: Timbre = &[(440.0, 0.0), (480.0, 0.0)];
@@ -39,45 +40,94 @@ macro_rules! cadence {
 /// Dial tone that starts in short bursts, as after a flash or when a message waits.
 pub const STUTTERS: [&[Step]; 2] = [cadence![US_DIAL, 100 / 100], cadence![HZ_425, 100 / 100]];
 
-/// One cycle of a tone. For dial tone, which has no cadence, `on_ms` is how long it must last to
+/// A tone that is none of the [`COUNTRIES`]', from ITU-T E.180 Supplement 2.
+fn particular(tone: Tone, country: Country) -> Option<&'static [Step]> {
+    use Tone::{Busy, Congestion, Dial, Ringback};
+    Some(match (tone, country) {
+        (Dial, It) => cadence![HZ_425, 200 / 200; HZ_425, 600 / 1000],
+        (Dial, Cz) => cadence![HZ_425, 330 / 330; HZ_425, 660 / 660],
+        (Dial, Gr) => cadence![HZ_425, 200 / 300; HZ_425, 700 / 800],
+        (Dial, Cn) => cadence![HZ_450, 1300 / 0],
+
+        (Busy, Ee | Fi | Gr) | (Busy | Congestion, Hu) => cadence![HZ_425, 300 / 300],
+        (Busy, Cz | Lt | Ru) => cadence![HZ_425, 340 / 340],
+        (Busy, Sg) => cadence![HZ_425, 750 / 750],
+        (Busy, Cn) => cadence![HZ_450, 350 / 350],
+
+        (Congestion, Be | Cz | Ru) => cadence![HZ_425, 170 / 170],
+        (Congestion, Ch | Dk | Ee | Fi | Gr | It | Lt | No | Pt) => cadence![HZ_425, 200 / 200],
+        (Congestion, Se) => cadence![HZ_425, 250 / 750],
+        (Congestion, Cl) => cadence![HZ_400, 200 / 200],
+        (Congestion, Th) => cadence![HZ_400, 300 / 300],
+        (Congestion, Cn) => cadence![HZ_450, 700 / 700],
+
+        (Ringback, Hu) => cadence![HZ_425, 1250 / 3750],
+        (Ringback, My) => cadence![HZ_425, 400 / 200; HZ_425, 400 / 2000],
+        (Ringback, Cl | Il) => cadence![HZ_400, 1000 / 3000],
+        (Ringback, Cn) => cadence![HZ_450, 1000 / 4000],
+        (Ringback, Tw) => cadence![US_RING, 1000 / 2000],
+        _ => return None,
+    })
+}
+
+/// Which of the [`COUNTRIES`] sends this tone as the country does. Most follow ITU-T E.180, as Germany does.
+fn model(tone: Tone, country: Country) -> Country {
+    use Tone::{Busy, Congestion, Dial, Ringback};
+    match (tone, country) {
+        (Ringback, Ie | Nz) => Gb,
+        (Ringback, Za) => In,
+        (Dial | Busy, Cl | Il | Nz | Th) | (Busy, Za) => Jp,
+        (Dial, Za) | (Congestion, Il | Nz | Za) => In,
+        (Busy, Mx | Se) => Br,
+        (Busy | Congestion, Ph) | (_, Tw | Unset) => Us,
+        _ => (COUNTRIES.into_iter())
+            .find(|known| known.calling_code() == country.calling_code())
+            .unwrap_or(De),
+    }
+}
+
+/// One cycle of a tone. For a steady dial tone, `on_ms` is how long it must last to
 /// be told from the longest ringback or busy burst of the same timbre.
 pub fn plan(tone: Tone, country: Country) -> &'static [Step] {
     use Tone::{Busy, Congestion, Dial, Fax, Ringback, Special};
-    match (tone, country) {
+    if let Some(steps) = particular(tone, country) {
+        return steps;
+    }
+    match (tone, model(tone, country)) {
         (Dial, Us | Gb) => cadence![US_DIAL, 500 / 0],
-        (Dial, De | Es | Br) => cadence![HZ_425, 1800 / 0],
         (Dial, Fr) => cadence![HZ_440, 1800 / 0],
         (Dial, In) => cadence![IN_PURR, 600 / 0],
         (Dial, Au) => cadence![AU_PAIR, 600 / 0],
         (Dial, Jp) => cadence![HZ_400, 1300 / 0],
+        (Dial, _) => cadence![HZ_425, 1800 / 0],
 
         (Busy, Us) => cadence![US_BUSY, 500 / 500],
         (Busy, Gb) => cadence![HZ_400, 375 / 375],
-        (Busy, De) => cadence![HZ_425, 480 / 480],
         (Busy, Fr) => cadence![HZ_440, 500 / 500],
         (Busy, Es) => cadence![HZ_425, 200 / 200],
         (Busy, In) => cadence![HZ_400, 750 / 750],
         (Busy, Au) => cadence![HZ_425, 375 / 375],
         (Busy, Br) => cadence![HZ_425, 250 / 250],
         (Busy | Congestion, Jp) => cadence![HZ_400, 500 / 500],
+        (Busy, _) => cadence![HZ_425, 480 / 480],
 
         (Congestion, Us) => cadence![US_BUSY, 250 / 250],
         (Congestion, Gb) => cadence![HZ_400, 400 / 350; HZ_400, 225 / 525],
-        (Congestion, De) => cadence![HZ_425, 240 / 240],
         (Congestion, Fr) => cadence![HZ_440, 250 / 250],
         (Congestion, Es) => cadence![HZ_425, 200 / 200; HZ_425, 200 / 200; HZ_425, 200 / 600],
         (Congestion, In) => cadence![HZ_400, 250 / 250],
         (Congestion, Au) => cadence![HZ_425, 375 / 375; AU_SOFT, 375 / 375],
         (Congestion, Br) => cadence![HZ_425, 250 / 250; HZ_425, 750 / 250],
+        (Congestion, _) => cadence![HZ_425, 240 / 240],
 
         (Ringback, Us) => cadence![US_RING, 2000 / 4000],
         (Ringback, Gb) => cadence![GB_RING, 400 / 200; GB_RING, 400 / 2000],
-        (Ringback, De | Br) => cadence![HZ_425, 1000 / 4000],
         (Ringback, Fr) => cadence![HZ_440, 1500 / 3500],
         (Ringback, Es) => cadence![HZ_425, 1500 / 3000],
         (Ringback, In) => cadence![IN_PURR, 400 / 200; IN_PURR, 400 / 2000],
         (Ringback, Au) => cadence![AU_PAIR, 400 / 200; AU_PAIR, 400 / 2000],
         (Ringback, Jp) => cadence![JP_PURR, 1000 / 2000],
+        (Ringback, _) => cadence![HZ_425, 1000 / 4000],
 
         (Fax, _) => cadence![&[(1100.0, 0.0)], 500 / 3000],
         (Special, _) => cadence![

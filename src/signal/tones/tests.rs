@@ -145,8 +145,22 @@ fn speech_rhythmic_keys_and_beeps_are_not_tones() {
 }
 
 #[test]
-fn a_country_is_read_from_its_code() {
-    assert_eq!("GB".parse(), Ok(Country::Gb));
-    let error = "uk".parse::<Country>().unwrap_err();
-    assert!(error.to_string().contains("use us, gb"));
+fn a_country_with_tones_of_its_own_hears_them() {
+    use Country::*;
+    for country in [
+        Ie, Nz, It, Cz, Gr, Cn, Fi, Ru, Sg, Se, Be, Za, Mx, Tw, My, Cl, Jm, Ke,
+    ] {
+        for tone in [Dial, Busy, Congestion, Ringback] {
+            let heard = kinds(country, &floats(&synthesise(tone, country, 5000)));
+            let refusals = [Busy, Congestion];
+            let is_right =
+                |it: &Tone| *it == tone || (refusals.contains(it) && refusals.contains(&tone));
+            assert!(
+                !heard.is_empty() && heard.iter().all(is_right),
+                "{tone:?} in {country:?}: {heard:?}"
+            );
+        }
+    }
+    assert_eq!(synthesise(Ringback, Ie, 500), synthesise(Ringback, Gb, 500));
+    assert_eq!(synthesise(Busy, Ca, 500), synthesise(Busy, Us, 500));
 }

@@ -217,7 +217,7 @@ pub fn in_words(value: &str, today: Date) -> String {
 
 fn month_first(expect: &Expect) -> bool {
     match expect.language.code() {
-        "en" => matches!(expect.calling_code, None | Some(1 | 81)),
+        "en" => expect.country.is_month_first(),
         code => matches!(code, "hu" | "ja" | "ko" | "lt" | "zh"),
     }
 }

@@ -44,7 +44,7 @@ fn dates_are_named_counted_or_given_in_figures() {
     );
     reads(
         &Expect {
-            calling_code: Some(44),
+            country: crate::signal::Country::Gb,
             ..birth
         },
         "4/5/83 => 1983-05-04",
