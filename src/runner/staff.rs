@@ -11,7 +11,7 @@ use crate::call::MessagePart;
 use crate::flow::{Clip, Task, Var, text_of};
 use crate::language::Voice;
 use crate::signal::RATE_HZ;
-use crate::site::{Person, spoken_moment, spoken_opening};
+use crate::site::{Person, Switch, spoken_moment, spoken_opening};
 use crate::store::{MessageState, Notice, PinCheck, Secret, Store};
 
 const AFTER_HEADING: [i16; RATE_HZ as usize / 2] = [0; RATE_HZ as usize / 2];
@@ -107,7 +107,8 @@ impl Jobs {
                         return Ok(Value::Null);
                     };
                     let mut site = crate::site::Site::clone(site);
-                    site.overridden = site.override_from(&now, open);
+                    let switch = if open { Switch::Open } else { Switch::CloseForTheDay };
+                    site.overridden = site.override_from(&now, switch);
                     store.override_hours(site.overridden.as_ref())?;
                     changed(json!({ "opening": site.next_opening(&now).map(|it| spoken_opening(&it, &now, &language)) }))
                 }

@@ -22,7 +22,7 @@ pub use dialling::{DialError, dialable, written_number};
 pub use directory::{Clues, Directory, Found, Listing, ON_CALL, OPERATOR, Person};
 pub use greeting::{Greeting, check_greeting_name, tidy_greeting};
 pub use hours::{
-    Holiday, Hours, Import, MAX_HOLIDAYS, Override, Repeat, read_icalendar, spoken_moment,
+    Holiday, Hours, Import, MAX_HOLIDAYS, Override, Repeat, Switch, read_icalendar, spoken_moment,
     spoken_opening, time_of_day,
 };
 pub use numbering::Numbering;

@@ -3,7 +3,7 @@
 import { run } from "../lib/api.js";
 import { ask } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
-import { field, input } from "../lib/form.js";
+import { field } from "../lib/form.js";
 import { when } from "../lib/format.js";
 import { refresh } from "../lib/live.js";
 import { badge, banner, button } from "../lib/parts.js";
@@ -17,11 +17,13 @@ export async function openState(redraw) {
   const { open, override, holiday, next_opening } = hours;
   const until = override?.until ?? (open ? null : next_opening);
   const state = `${open ? "Open" : "Closed"}${holiday && !open ? ` for ${holiday}` : ""}${until ? ` until ${midSentence(until)}` : ""}`;
+  /** @param {string} label @param {string} title */
+  const close = (label, title) => button(label, () => askToClose(title, label).then(redraw));
   const actions = override
     ? button("Back to usual hours", () => run("hours resume").then(redraw))
     : open
-      ? button("Close now", () => closeNow().then(redraw))
-      : button("Open now", () => run("hours open").then(redraw));
+      ? close("Close now", "Close the office now")
+      : [close("Stay closed", "Keep the office closed"), button("Open now", () => run("hours open").then(redraw))];
   const warning =
     !hours.now &&
     banner(
@@ -41,15 +43,23 @@ export function greetingField(value = "") {
   );
 }
 
-function closeNow() {
+/** @param {string} title @param {string} action */
+async function askToClose(title, action) {
+  const [{ if_closed: ends }] = await run("hours show");
+  const until = h("input", { type: "datetime-local", name: "until" });
+  const usual = `Leave it empty for the rest of the day${ends ? `, to open again ${midSentence(ends.until)}` : ""}.`;
+  // The stamp is on the site's clock, as the control is.
+  const soon = () => void (until.value = ends.sooner.slice(0, "2027-01-04T09:00".length));
   return ask(
     {
-      title: "Close the office now",
-      action: "Close now",
+      title,
+      action,
       submit: ({ until, greeting }) =>
         run("hours close", [], { until: until.replace("T", " ") || null, greeting: greeting || null }),
     },
-    input("Until", "until", { type: "datetime-local", hint: "Leave it empty to open again at the next usual time." }),
+    field("Until", until, usual),
+    ends?.sooner &&
+      h("div", { class: "actions" }, button(`Only until ${midSentence(ends.sooner)}`, soon, { kind: "small" })),
     greetingField(),
   );
 }

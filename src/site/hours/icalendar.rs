@@ -1,6 +1,7 @@
-//! Holidays from an iCalendar file, as Google, Outlook and Apple write it.
+//! Holidays from an iCalendar file, as Outlook, Exchange, Google, Apple and Thunderbird write it.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 
 use icalendar::parser::{Component, Property, read_components, unfold};
 use jiff::civil::{Date, DateTime, Time};
@@ -9,7 +10,7 @@ use jiff::{Span, ToSpan, ZonedDateTime};
 use serde::Serialize;
 
 use super::recurrence::Rule;
-use super::{Holiday, MAX_HOLIDAYS};
+use super::{Holiday, MAX_HOLIDAYS, zones};
 
 /// How far an event is written out, if it repeats in a way that a holiday cannot.
 const YEARS_AHEAD: i16 = 3;
@@ -17,13 +18,15 @@ const YEARS_AHEAD: i16 = 3;
 const MAX_DEPTH: i32 = 8;
 /// Following a rule takes a time that grows with its age.
 const MAX_RULES: usize = 500;
+/// And so does following a zone's.
+const MAX_ZONES: usize = 500;
 const EARLIEST_RULE: i16 = 1900;
 
 /// What a calendar comes to.
 #[derive(Debug, Default, Serialize)]
 pub struct Import {
     pub holidays: Vec<Holiday>,
-    /// Every event of the file, so that what has been cancelled since the last import goes.
+    /// Every event that could be read, so that what has been cancelled since the last import goes.
     #[serde(skip)]
     pub uids: Vec<String>,
     /// What was left out or cut short, and why.
@@ -32,107 +35,162 @@ pub struct Import {
 
 struct Reader<'a> {
     now: &'a ZonedDateTime,
-    zones: Vec<&'a Component<'a>>,
+    described: HashMap<String, &'a Component<'a>>,
+    /// Those that have been looked up.
+    zones: RefCell<HashMap<String, Option<TimeZone>>>,
     /// For each event, the days that another entry moves or cancels.
     replaced: HashMap<&'a str, Vec<&'a Property<'a>>>,
     rules: usize,
 }
 
-fn all<'a>(of: &'a Component, name: &'a str) -> impl Iterator<Item = &'a Property<'a>> {
+pub(super) fn all<'a>(of: &'a Component, name: &'a str) -> impl Iterator<Item = &'a Property<'a>> {
     of.properties
         .iter()
         .filter(move |it| it.name.as_str().eq_ignore_ascii_case(name))
 }
 
-fn text<'a>(of: &'a Component, name: &'a str) -> &'a str {
+pub(super) fn text<'a>(of: &'a Component, name: &'a str) -> &'a str {
     all(of, name).next().map_or("", |it| it.val.as_str().trim())
 }
 
-fn is(component: &Component, name: &str) -> bool {
-    component.name.as_str().eq_ignore_ascii_case(name)
+fn starts(line: &str, with: &str) -> bool {
+    line.get(..with.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(with))
 }
 
-/// Every event that is still to come closes the office. `now` is in the site's time zone.
-pub fn read_icalendar(source: &str, now: &ZonedDateTime) -> Result<Import, String> {
+/// The text of each component of the calendar. Each is parsed alone, so that a bad line costs only its own.
+fn components(source: &str) -> Result<Vec<String>, String> {
     let unfolded = unfold(&source.replace("\r\n", "\n").replace('\r', "\n"));
-    let lines = Vec::from_iter(
-        unfolded
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty()),
-    );
-    let starts = |line: &str, with: &str| {
-        line.get(..with.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(with))
-    };
+    let lines = unfolded.lines().map(str::trim);
+    let mut lines = lines.filter(|line| !line.is_empty()).peekable();
     if !lines
-        .first()
+        .peek()
         .is_some_and(|line| starts(line, "BEGIN:VCALENDAR"))
     {
         return Err("it is not an iCalendar file; export the calendar as .ics, and unpack it if it is a .zip".into());
     }
-    let depth = lines.iter().try_fold(0, |depth, line| {
-        let depth = depth + i32::from(starts(line, "BEGIN:")) - i32::from(starts(line, "END:"));
-        (0..=MAX_DEPTH).contains(&depth).then_some(depth)
-    });
-    let (tidy, damaged) = (
-        lines.join("\n") + "\n",
-        "the file is damaged or cut short; export the calendar again",
-    );
-    let calendars = (depth == Some(0))
-        .then(|| read_components(&tidy).ok())
-        .flatten()
-        .ok_or(damaged)?;
-    let inside = |name| {
-        calendars
-            .iter()
-            .flat_map(|it| &it.components)
-            .filter(move |it| is(it, name))
-    };
+    let (mut found, mut text, mut depth) = (Vec::new(), String::new(), 0);
+    for line in lines {
+        depth += i32::from(starts(line, "BEGIN:"));
+        if depth > 1 {
+            text.extend([line, "\n"]);
+        }
+        depth -= i32::from(starts(line, "END:"));
+        if !(0..=MAX_DEPTH).contains(&depth) {
+            break;
+        } else if depth == 1 && !text.is_empty() {
+            found.push(std::mem::take(&mut text));
+        }
+    }
+    match depth {
+        0 => Ok(found),
+        _ => Err("the file is damaged or cut short; export the calendar again".into()),
+    }
+}
+
+fn name(summary: &str) -> String {
+    let name = Some(summary).filter(|it| !it.is_empty());
+    name.unwrap_or("Closed").chars().take(100).collect()
+}
+
+/// A `TZID` is escaped as a property, and quoted as a parameter.
+fn zone_id(written: &str) -> String {
+    written.replace(['\\', '"'], "")
+}
+
+/// Google's calendars of public holidays give each event an id such as `20270101_abc@google.com`.
+fn is_googles_holiday(event: &Component) -> bool {
+    let id = text(event, "UID").strip_suffix("@google.com");
+    let parts = id.and_then(|id| id.split_once('_'));
+    parts.is_some_and(|(day, _)| Date::strptime("%Y%m%d", day).is_ok())
+}
+
+/// Those calendars also list days on which everybody works. In every language, such a day's
+/// description is its kind, and then a line on where in Google's settings to hide them.
+fn is_observance(event: &Component) -> bool {
+    let description = text(event, "DESCRIPTION").replace("\\n", "\n");
+    let (kind, rest) = description.split_once('\n').unwrap_or((&description, ""));
+    let is_menu_path = rest.contains('>') && !rest.contains(['<', '/']);
+    kind == "Observance" || (rest.contains("Google") && (is_menu_path || is_googles_holiday(event)))
+}
+
+/// Every event that is still to come closes the office. `now` is in the site's time zone.
+pub fn read_icalendar(source: &str, now: &ZonedDateTime) -> Result<Import, String> {
+    let texts = components(source)?;
+    let (mut events, mut zones, mut unread) = (Vec::new(), Vec::new(), Vec::new());
+    for text in &texts {
+        let parsed = read_components(text).ok().and_then(|mut it| it.pop());
+        if starts(text, "BEGIN:VTIMEZONE") {
+            zones.extend(parsed);
+        } else if !starts(text, "BEGIN:VEVENT") {
+            continue;
+        } else if let Some(event) = parsed {
+            events.push(event);
+        } else {
+            let summary = text.lines().find(|line| starts(line, "SUMMARY"));
+            let summary = summary.and_then(|line| line.split_once(':'));
+            let name = name(summary.unwrap_or_default().1);
+            unread.push(format!("{name} is left out: one of its lines is damaged"));
+        }
+    }
     let mut reader = Reader {
         now,
-        zones: inside("VTIMEZONE").collect(),
+        described: HashMap::from_iter(
+            zones
+                .iter()
+                .take(MAX_ZONES)
+                .map(|it| (zone_id(text(it, "TZID")), it)),
+        ),
+        zones: RefCell::default(),
         replaced: HashMap::new(),
         rules: 0,
     };
-    for event in inside("VEVENT") {
-        reader
-            .replaced
-            .entry(text(event, "UID"))
-            .or_default()
-            .extend(all(event, "RECURRENCE-ID"));
+    for event in &events {
+        let replaced = reader.replaced.entry(text(event, "UID")).or_default();
+        replaced.extend(all(event, "RECURRENCE-ID"));
     }
-    if inside("VEVENT").next().is_none() {
-        return Err("the calendar has no events".into());
-    }
-    let mut import = Import::default();
-    for event in inside("VEVENT") {
-        let summary = text(event, "SUMMARY");
-        let name: String = if summary.is_empty() {
-            "Closed"
-        } else {
-            summary
+    let (mut import, mut is_any_read) = (Import::default(), false);
+    let mut unread_uids = HashSet::new();
+    for event in &events {
+        let (name, uid) = (name(text(event, "SUMMARY")), text(event, "UID"));
+        match reader.event(event, &name, &mut import) {
+            Ok(()) => {
+                is_any_read = true;
+                import
+                    .uids
+                    .extend((!uid.is_empty()).then(|| uid.to_owned()));
+            }
+            Err(fault) => {
+                unread.push(format!("{name} is left out: {fault}"));
+                unread_uids.insert(uid);
+            }
         }
-        .chars()
-        .take(100)
-        .collect();
-        reader
-            .event(event, &name, &mut import)
-            .map_err(|fault| format!("{name}: {fault}"))?;
         if import.holidays.len() > MAX_HOLIDAYS || reader.rules > MAX_RULES {
             return Err(format!(
                 "it holds over {MAX_HOLIDAYS} closures or {MAX_RULES} repeating events; import a calendar of closures only"
             ));
         }
     }
+    if !is_any_read {
+        let first = unread.into_iter().next();
+        return Err(first.unwrap_or("the calendar has no events".into()));
+    }
+    // What an earlier import made of such an event stands.
+    import
+        .uids
+        .retain(|uid| !unread_uids.contains(uid.as_str()));
+    if events.iter().any(is_googles_holiday) && !events.iter().any(is_observance) {
+        import.notes.push("it cannot be told whether some of these are observances, on which offices stay open; check the list".into());
+    }
     import.holidays.sort_by_key(|it| it.next(now.datetime()));
+    import.notes.extend(unread);
     import.notes.sort();
     import.notes.dedup();
     Ok(import)
 }
 
 /// A date or time as it is written, and whether it has a time.
-fn civil(written: &str) -> Result<(DateTime, bool), String> {
+pub(super) fn civil(written: &str) -> Result<(DateTime, bool), String> {
     let bare = written.trim().trim_end_matches('Z').replace(['-', ':'], "");
     let read = match bare.contains('T') {
         true => DateTime::strptime("%Y%m%dT%H%M%S", &bare).map(|time| (time, true)),
@@ -160,29 +218,15 @@ impl Reader<'_> {
             .find(|it| it.key.as_str().eq_ignore_ascii_case("TZID"));
         let name = match named.and_then(|it| it.val.as_ref()) {
             _ if property.val.as_str().trim().ends_with('Z') => return Ok(TimeZone::UTC),
-            Some(name) => name.as_str().trim_matches('"'),
+            Some(name) => zone_id(name.as_str()),
             None => return Ok(home.clone()),
         };
-        if let Ok(zone) = TimeZone::get(name) {
-            return Ok(zone);
-        }
-        // Outlook has names of its own for zones, so the site's is known by its offsets.
-        let described = self.zones.iter().filter(|it| text(it, "TZID") == name);
-        let offsets = Vec::from_iter(
-            described
-                .flat_map(|it| &it.components)
-                .map(|it| text(it, "TZOFFSETTO")),
-        );
-        let is_home = [0, 6].into_iter().all(|months| {
-            let offset = self
-                .now
-                .saturating_add(months.months())
-                .strftime("%z")
-                .to_string();
-            offsets.contains(&offset.as_str())
-        });
-        is_home.then(|| home.clone()).ok_or_else(|| {
-            format!("its time zone `{name}` is not the site's; check `site.time_zone`, or make it an all-day event")
+        let mut known = self.zones.borrow_mut();
+        let zone = known
+            .entry(name.clone())
+            .or_insert_with(|| zones::zone(&name, self.described.get(&name).copied(), self.now));
+        zone.clone().ok_or_else(|| {
+            format!("its time zone `{name}` is not known, and the file does not give its rules")
         })
     }
 
@@ -197,9 +241,6 @@ impl Reader<'_> {
 
     fn event(&mut self, event: &Component, name: &str, import: &mut Import) -> Result<(), String> {
         let (home, uid) = (self.now.time_zone(), text(event, "UID"));
-        import
-            .uids
-            .extend((!uid.is_empty()).then(|| uid.to_owned()));
         if text(event, "STATUS").eq_ignore_ascii_case("CANCELLED") {
             return Ok(());
         }
@@ -314,18 +355,19 @@ impl Reader<'_> {
         );
         found.retain(|it| it.next(self.now.datetime()).is_some());
 
-        // Google's calendars of public holidays also list the days on which everybody works.
-        let why_not = if text(event, "DESCRIPTION").starts_with("Observance") {
+        let why_not = if !timed && is_observance(event) {
             "it is an observance, not a public holiday"
         } else if end == start {
             "it has no length"
         } else {
+            let checked = found.into_iter().map(Holiday::checked);
+            import
+                .holidays
+                .extend(checked.collect::<Result<Vec<_>, _>>()?);
             import.notes.extend(horizon.map(|limit| {
                 format!("{name} is entered up to {limit}; import it again before then")
             }));
-            return found
-                .into_iter()
-                .try_for_each(|it| it.checked().map(|it| import.holidays.push(it)));
+            return Ok(());
         };
         import
             .notes

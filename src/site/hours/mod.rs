@@ -1,5 +1,7 @@
 //! When the office is open: its week, its holidays, and what staff have said of today.
 
+#[cfg(test)]
+mod calendar_tests;
 mod holiday;
 mod icalendar;
 mod recurrence;
@@ -8,6 +10,7 @@ mod spoken;
 mod tests;
 mod week;
 mod written;
+mod zones;
 
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
@@ -31,6 +34,15 @@ pub struct Override {
     pub until: Timestamp,
     /// Takes the place of a holiday's.
     pub greeting: Option<String>,
+}
+
+/// What staff can say of today without naming a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Switch {
+    Open,
+    CloseForTheDay,
+    /// On a split day, that may be after lunch.
+    CloseUntilNextOpening,
 }
 
 /// When the wall clock first shows this time. One that daylight saving skips comes as the clocks change.
@@ -129,23 +141,53 @@ impl Site {
         }
     }
 
-    /// Closing now lasts until the next opening, and opening now no later than midnight. So does
-    /// closing an office that never closes.
-    pub fn override_from(&self, now: &ZonedDateTime, open: bool) -> Option<Override> {
-        if open && self.is_due_open(now.datetime()) {
-            return None;
-        }
-        let midnight = now.tomorrow().and_then(|day| day.start_of_day()).ok();
-        let opening = self.next_due_opening(now);
-        let until = match open {
-            true => opening.into_iter().chain(midnight).min(),
-            false => opening.filter(|_| !self.hours.is_unset()).or(midnight),
+    /// The end of the working day. A night's hours belong to the day on which they begin.
+    fn end_of_day(&self, now: &ZonedDateTime) -> Option<ZonedDateTime> {
+        let last_end = |date: Date| self.hours.on(date).iter().map(|it| it.on(date).1).max();
+        let last_night = last_end(now.date().yesterday().ok()?).filter(|end| *end > now.datetime());
+        let midnight = now.date().tomorrow().ok()?.to_datetime(Time::midnight());
+        let today = last_end(now.date()).map_or(midnight, |end| end.max(midnight));
+        reached(last_night.unwrap_or(today), now.time_zone())
+    }
+
+    /// A closing lasts until the office is next due to open, and an opening no later than midnight.
+    /// `None` if there is nothing to overrule.
+    pub fn override_from(&self, now: &ZonedDateTime, switch: Switch) -> Option<Override> {
+        let after_today = || {
+            let end = self.end_of_day(now)?;
+            let is_closed = !self.is_due_open(end.datetime());
+            is_closed
+                .then(|| self.next_due(true, &end))
+                .flatten()
+                .or(Some(end))
         };
-        until.map(|until| Override {
-            open,
-            until: until.timestamp(),
+        let latest = match switch {
+            Switch::Open if self.is_due_open(now.datetime()) => return None,
+            Switch::Open => now.tomorrow().and_then(|day| day.start_of_day()).ok(),
+            _ => after_today(),
+        };
+        let opening = self
+            .next_due_opening(now)
+            .filter(|_| switch != Switch::CloseForTheDay);
+        Some(Override {
+            open: switch == Switch::Open,
+            until: opening.into_iter().chain(latest).min()?.timestamp(),
             greeting: None,
         })
+    }
+
+    /// When closing now would end, and a sooner opening that staff may have meant instead.
+    pub fn reopenings(
+        &self,
+        now: &ZonedDateTime,
+    ) -> Option<(ZonedDateTime, Option<ZonedDateTime>)> {
+        let until = |switch| {
+            let until = self.override_from(now, switch)?.until;
+            Some(until.to_zoned_datetime(now.time_zone().clone()))
+        };
+        let usual = until(Switch::CloseForTheDay)?;
+        let sooner = until(Switch::CloseUntilNextOpening).filter(|sooner| *sooner < usual);
+        Some((usual, sooner))
     }
 
     /// When something that came at this moment has had a whole working day in which to be seen to.

@@ -89,6 +89,8 @@ impl<'a> Rule<'a> {
                 ("BYDAY", _) => {
                     rule.weekdays = value.split(',').take(50).map(day).collect::<Option<_>>()?
                 }
+                // Some calendars repeat the start's time of day here.
+                ("BYHOUR" | "BYMINUTE" | "BYSECOND", _) if !value.contains(',') => {}
                 ("WKST", _) => rule.week_start = weekday(value)?,
                 _ => return None,
             }
@@ -97,6 +99,10 @@ impl<'a> Rule<'a> {
             && rule.months.is_empty()
             && rule.weekdays.iter().any(|(nth, _)| *nth != 0);
         (text.contains("FREQ=") && !counts_in_year).then_some(rule)
+    }
+
+    pub fn is_yearly(&self) -> bool {
+        self.period == Period::Year
     }
 
     pub fn is_endless(&self) -> bool {

@@ -6,7 +6,7 @@ use super::*;
 
 const WEEK: &str = "Mon-Fri 9-12:30, 2-5pm; Sat 9-1";
 
-fn at(time: &str) -> ZonedDateTime {
+pub(super) fn at(time: &str) -> ZonedDateTime {
     let time: DateTime = time.parse().unwrap();
     time.in_tz("America/New_York").unwrap()
 }
@@ -219,11 +219,38 @@ fn hours_follow_the_wall_clock_through_daylight_saving() {
 }
 
 #[test]
-fn closing_now_lapses_at_the_next_opening_and_opening_now_at_midnight() {
+fn closing_is_for_the_rest_of_the_working_day_unless_the_next_opening_is_asked_for() {
+    let bar = "daily 11am-2pm, 6pm-2am";
+    for (hours, now, usual, sooner) in [
+        (WEEK, "04T10:00", "05T09:00", Some("04T14:00")),
+        (WEEK, "04T06:30", "05T09:00", Some("04T09:00")),
+        (WEEK, "04T13:00", "05T09:00", Some("04T14:00")),
+        (WEEK, "09T10:00", "11T09:00", None),
+        (bar, "04T12:00", "05T11:00", Some("04T18:00")),
+        (bar, "04T23:00", "05T11:00", None),
+        (bar, "05T01:00", "05T11:00", None),
+        (bar, "05T03:00", "06T11:00", Some("05T11:00")),
+        ("Mon-Fri 24 hours", "04T10:00", "05T00:00", None),
+    ] {
+        let at = |time| at(&format!("2027-01-{time}"));
+        let ends = site(hours, Vec::new()).reopenings(&at(now));
+        assert_eq!(ends, Some((at(usual), sooner.map(at))), "{hours} at {now}");
+    }
+}
+
+#[test]
+fn closing_now_lapses_at_an_opening_and_opening_now_at_midnight() {
     let said = |hours, now, open| {
         let site = site(hours, Vec::new());
         Site {
-            overridden: site.override_from(&at(now), open),
+            overridden: site.override_from(
+                &at(now),
+                if open {
+                    Switch::Open
+                } else {
+                    Switch::CloseForTheDay
+                },
+            ),
             ..site
         }
     };
@@ -333,13 +360,13 @@ fn events_are_read_as_each_calendar_writes_them() {
 }
 
 #[test]
-fn a_calendar_that_cannot_be_followed_is_refused_whole() {
+fn a_calendar_with_nothing_that_can_be_followed_is_refused() {
     for (event, why) in [
         (
             "SUMMARY:Fair\nDTSTART;VALUE=DATE:20270231",
-            "Fair: `20270231` is not a date",
+            "Fair is left out: `20270231` is not a date",
         ),
-        ("DTSTART;TZID=Elsewhere:20270706T130000", "not the site's"),
+        ("DTSTART;TZID=Elsewhere:20270706T130000", "is not known"),
         (
             "DTSTART;VALUE=DATE:20270706\nRRULE:FREQ=HOURLY",
             "cannot be followed",
