@@ -10,6 +10,8 @@ mod faults;
 mod service;
 #[path = "appliance/sites.rs"]
 mod sites;
+#[path = "appliance/upgrade.rs"]
+mod upgrade;
 #[path = "support/wait.rs"]
 mod wait;
 
