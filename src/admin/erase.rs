@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::{Console, Data};
 use crate::daemon::Request;
+use crate::runner::Glance;
 use crate::site::PhoneNumber;
 use crate::store::{Erased, Erasure, Mention, Store, Subject};
 
@@ -99,8 +100,7 @@ pub(super) async fn message(id: i64, data: &Data, console: &mut Console) -> anyh
 async fn until_ended(data: &Data, plan: &Erasure) -> anyhow::Result<()> {
     let mut polls = 0;
     while let Some(reply) = data.ask(&Request::Glance).await? {
-        let glance: crate::runner::Glance = serde_json::from_str(&reply)?;
-        let unfinished = Vec::from_iter(glance.calls.into_iter().map(|call| call.head.id));
+        let Glance { unfinished, .. } = serde_json::from_str(&reply)?;
         let Some(id) = unfinished.iter().find(|id| plan.calls.contains(id)) else {
             break;
         };

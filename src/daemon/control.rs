@@ -6,6 +6,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,8 @@ use crate::runner::{Office, Settings};
 use crate::store::Store;
 
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
+const RESTART_POLL: Duration = Duration::from_millis(300);
+const RESTART_PATIENCE: Duration = Duration::from_secs(600);
 
 /// What a daemon can be asked.
 #[derive(Debug, Serialize, Deserialize)]
@@ -127,7 +130,12 @@ impl Control {
     pub(super) async fn restart_wanted(&self) {
         self.restart.notified().await;
         // Whoever asked is told first.
-        tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+        tokio::time::sleep(RESTART_POLL).await;
+        // Lines go on answering until there is a moment with no call, so that nobody is cut off.
+        let (board, began) = (self.offices.borrow().board.clone(), Instant::now());
+        while !board.glance().calls.is_empty() && began.elapsed() < RESTART_PATIENCE {
+            tokio::time::sleep(RESTART_POLL).await;
+        }
     }
 
     pub(super) async fn serve(self, listener: UnixListener) {

@@ -1,6 +1,6 @@
 //! What is happening on the lines at this moment. It is kept in memory, for the consoles.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Instant;
 
 use indexmap::IndexMap;
@@ -20,6 +20,8 @@ struct Entries {
     lines: IndexMap<String, watch::Receiver<LineState>>,
     calls: IndexMap<String, (Instant, LiveCall)>,
     approvals: IndexMap<i64, oneshot::Sender<bool>>,
+    /// Each task of a call holds its head, so this lives until the last has ended.
+    heads: Vec<Weak<CallHead>>,
 }
 
 /// The board at one moment.
@@ -31,6 +33,9 @@ pub struct Glance {
     /// The ids of the approvals for which something waits.
     #[serde(default)]
     pub approvals: Vec<i64>,
+    /// The ids of the calls that may yet store something: those on a line, and those with after-call work left.
+    #[serde(default)]
+    pub unfinished: Vec<String>,
 }
 
 /// A call in progress.
@@ -68,7 +73,9 @@ impl Board {
             seconds: began.elapsed().as_secs(),
             ..call.clone()
         });
+        let heads = entries.heads.iter().filter_map(Weak::upgrade);
         Glance {
+            unfinished: heads.map(|head| head.id.clone()).collect(),
             lines: lines.map(|(name, it)| (name.clone(), fault(it))).collect(),
             calls: calls.collect(),
             approvals: entries.approvals.keys().copied().collect(),
@@ -89,14 +96,17 @@ impl Board {
         waiter.is_some_and(|waiter| waiter.send(approved).is_ok())
     }
 
-    pub(super) fn post(&self, head: &CallHead) -> Posting {
+    pub(super) fn post(&self, head: &Arc<CallHead>) -> Posting {
         let call = LiveCall {
-            head: head.clone(),
+            head: CallHead::clone(head),
             seconds: 0,
             turns: Vec::new(),
         };
         let id = head.id.clone();
-        (self.entries().calls).insert(id.clone(), (Instant::now(), call));
+        let mut entries = self.entries();
+        entries.calls.insert(id.clone(), (Instant::now(), call));
+        entries.heads.retain(|head| head.strong_count() > 0);
+        entries.heads.push(Arc::downgrade(head));
         Posting {
             board: self.clone(),
             id,

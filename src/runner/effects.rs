@@ -145,7 +145,10 @@ impl Jobs {
             } => self
                 .office
                 .store
-                .run(move |store| store.write_row(&table, &filter, &values))
+                .run({
+                    let call = call.to_owned();
+                    move |store| store.write_row_for(&call, &table, &filter, &values)
+                })
                 .await
                 .map(|()| None)
                 .map_err(Into::into),

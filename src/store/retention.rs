@@ -64,7 +64,10 @@ impl Retention {
 struct Batch(&'static str, String, i64);
 
 const UNHEARD_CALLS: &str = "(SELECT call FROM messages WHERE state = 'new')";
-const SETTLED: &str = "state NOT IN ('waiting', 'sending')";
+const SETTLED: &str =
+    "state NOT IN ('waiting', 'sending') AND (state != 'refused' OR due_ms IS NULL)";
+/// A notice would take its mail with it.
+const NO_MAIL: &str = "id NOT IN (SELECT notice FROM outbox WHERE notice IS NOT NULL)";
 
 fn batches(keep: &Retention, now_ms: i64) -> Vec<Batch> {
     let ago = |days: u32| now_ms - i64::from(days) * DAY_MS;
@@ -155,10 +158,15 @@ fn batches(keep: &Retention, now_ms: i64) -> Vec<Batch> {
             ago(keep.outbox_days),
         ),
         batch("outbox", &beyond("outbox", SETTLED), 10, MAX_SETTLED_ITEMS),
-        batch("notices", "at_ms < ?1", 100, ago(keep.outbox_days)),
         batch(
             "notices",
-            &beyond("notices", "ring IS NOT 'waiting'"),
+            &format!("at_ms < ?1 AND {NO_MAIL}"),
+            100,
+            ago(keep.outbox_days),
+        ),
+        batch(
+            "notices",
+            &beyond("notices", &format!("ring IS NOT 'waiting' AND {NO_MAIL}")),
             100,
             MAX_SETTLED_ITEMS,
         ),

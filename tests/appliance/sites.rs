@@ -68,6 +68,42 @@ fn a_backup_made_during_a_call_restores_onto_a_replacement_box() {
     assert!(new.run(&restore).unwrap_err().contains("--replace"));
 }
 
+#[test]
+fn a_message_left_during_a_restore_is_carried_over_and_its_call_is_not_erased_under_it() {
+    let _cores = shared_cores();
+    let mut site = Site::with_flow(FLOW);
+    with_secret(&site);
+    site.ok(&[&["backup", "site.backup"][..], &PASSPHRASE].concat());
+    site.ok(&["directory", "add", "Not In The Backup"]);
+    site.start();
+    assert_eq!(site.leave_message(), "198");
+
+    let (speech, from) = (crate::speech(), site.ring_for_beep());
+    let live = site.store().calls_after(1).unwrap().remove(0).head.id;
+    // The caller goes on speaking for as long as the commands take.
+    let words = &speech[4_000..speech.len() - 3_000];
+    std::thread::scope(|scope| {
+        let commands = scope.spawn(|| {
+            site.ok(&[&["restore", "site.backup", "--replace"][..], &PASSPHRASE].concat());
+            site.run(&["calls", "erase", &live]).unwrap_err()
+        });
+        while !commands.is_finished() {
+            let start = site.modem.say(words);
+            site.until("the words", || site.modem.now_sample() >= start);
+        }
+        assert!(commands.join().unwrap().contains("still in progress"));
+    });
+    site.modem.say(speech);
+    site.logs("Calls carried over from it: 2");
+    assert_eq!(site.keys_since(from), "198");
+    let store = site.store();
+    assert!(store.people().unwrap().is_empty());
+    assert!(store.message(2).unwrap().transcript.contains("call me"));
+    assert_eq!(site.ok(&["calls", "list"]).matches("hangup").count(), 2);
+    let outbox = store.outbox().unwrap();
+    assert_eq!(outbox.iter().filter(|it| it.state == "waiting").count(), 2);
+}
+
 fn bundle(site: &Site, words: &str) -> Result<String, String> {
     site.run(&Vec::from_iter(
         ["bundle"].into_iter().chain(words.split(' ')),
