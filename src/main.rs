@@ -3,5 +3,5 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    tipring::admin::main()
+    tipring::documents::serve().unwrap_or_else(tipring::admin::main)
 }

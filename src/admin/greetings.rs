@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use clap::Subcommand;
 use serde::Serialize;
 
 use super::{Console, Data, sound};
-use crate::flow::Template;
+use crate::flow::Flow;
 use crate::signal::g711;
-use crate::site::{Greeting, tidy_greeting};
+use crate::site::Greeting;
 use crate::store::Store;
 
 #[derive(Subcommand)]
@@ -60,16 +61,13 @@ impl Command {
                 let samples = audio
                     .map(|file| sound::read_wav(&data.path(&file)?))
                     .transpose()?;
-                let text = tidy_greeting(text).map_err(anyhow::Error::msg)?;
+                let text = Greeting::tidy_template(text).map_err(anyhow::Error::msg)?;
                 ensure!(
                     text.is_some() || samples.is_some(),
                     "the text is empty; `tipring greetings remove` goes back to the flow's own"
                 );
-                text.clone()
-                    .map(Template::try_from)
-                    .transpose()
-                    .context("the text cannot be used")?;
                 let listed = data.change(|store| {
+                    text.iter().try_for_each(|text| check(store, &name, text))?;
                     text.iter()
                         .try_for_each(|text| store.write_greeting(&name, text))?;
                     if let Some(samples) = samples {
@@ -99,23 +97,35 @@ impl Command {
     }
 }
 
+fn flows_with_greetings(store: &Store) -> anyhow::Result<Vec<Arc<Flow>>> {
+    let mut flows = Vec::new();
+    for saved in store.flows()? {
+        // Reading a large flow is slow, and most name none.
+        let names_any = store.flow_source(&saved)?.contains("greeting");
+        flows.extend(names_any.then(|| store.flow(&saved).ok()).flatten());
+    }
+    Ok(flows)
+}
+
+/// Refuses a text that reads a value which is not there when it is spoken.
+pub(super) fn check(store: &Store, name: &str, text: &str) -> anyhow::Result<()> {
+    let mut flows = flows_with_greetings(store)?;
+    flows.retain(|flow| flow.greetings().contains_key(name));
+    Flow::check_greeting(&flows, name, text).map_err(anyhow::Error::msg)
+}
+
 fn list(store: &Store) -> anyhow::Result<Vec<Listed>> {
     let mut all: BTreeMap<String, Listed> = BTreeMap::new();
     for (name, greeting) in store.greetings()? {
         all.entry(name).or_default().greeting = greeting;
     }
-    for saved in store.flows()? {
-        // Reading a large flow is slow, and most name none.
-        let names_any = store.flow_source(&saved)?.contains("greeting");
-        let Some(flow) = names_any.then(|| store.flow(&saved).ok()).flatten() else {
-            continue;
-        };
+    for flow in flows_with_greetings(store)? {
         for (name, text) in flow.greetings() {
             let listed = all.entry(name).or_default();
             listed
                 .default
                 .get_or_insert_with(|| text.source().to_owned());
-            listed.flows.push(saved.name.clone());
+            listed.flows.push(flow.name.clone());
         }
     }
     Ok(all

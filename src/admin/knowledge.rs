@@ -1,5 +1,7 @@
 //! `tipring knowledge`: what a saved flow answers from. Each change is a new version of the flow.
 
+mod delivery;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,11 +11,12 @@ use serde_json::{Value, json};
 
 use super::flows::Revision;
 use super::{Console, Data};
-use crate::documents;
+use crate::documents::{self, Draft};
 use crate::engines::{Engine, Priority, Ticket};
 use crate::flow::{Flow, Knowledge, edit};
 use crate::language::Language;
 use crate::language::knowledge::Inquiry;
+use delivery::Delivery;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -35,8 +38,12 @@ pub(super) enum Command {
         number: usize,
         out: PathBuf,
     },
-    /// Show what a caller who asked this would be told
+    /// Show what the knowledge answers to a question, and whether callers get it
     Ask { flow: String, question: String },
+    /// Show whether callers get a flow's knowledge
+    Check { flow: String },
+    /// Give a flow a step that answers from its knowledge
+    AddStep { flow: String },
 }
 
 #[derive(Args)]
@@ -103,7 +110,14 @@ impl Command {
                 std::fs::write(data.path(&out)?, contents(&revision, file))
                     .with_context(|| format!("cannot write {}", out.display()))
             }
+            Command::Check { flow } => {
+                let delivery = Delivery::of(&data.read()?, &flow)?;
+                Ok(console.item(&delivery, |it| it.advice(&flow))?)
+            }
+            Command::AddStep { flow } => add_step(data, &flow, console).await,
             Command::Ask { flow, question } => {
+                let delivery = Delivery::of(&data.read()?, &flow)?;
+                let warning = warning(&delivery, &flow);
                 let office = data.office()?;
                 let saved = office.store.flow(&office.store.latest_flow(&flow)?)?;
                 let language = Language::new(&saved.language)?;
@@ -125,14 +139,64 @@ impl Command {
                     false => office.find_foreign(ticket, &[flow], &question, 1).await?,
                 };
                 let answer = Some(answers.join(" ")).filter(|words| !words.is_empty());
-                Ok(console.item(&json!({ "answer": answer }), |_| {
-                    answer
-                        .clone()
-                        .unwrap_or_else(|| "(the knowledge does not cover this)".to_owned())
-                })?)
+                Ok(
+                    console.item(&json!({ "answer": answer, "delivery": delivery }), |_| {
+                        let answer = answer
+                            .as_deref()
+                            .unwrap_or("(the knowledge does not cover this)");
+                        format!("{answer}{warning}")
+                    })?,
+                )
             }
         }
     }
+}
+
+/// A line to follow a command's own, if callers do not get the knowledge.
+fn warning(delivery: &Delivery, flow: &str) -> String {
+    match delivery.reaches_callers {
+        true => String::new(),
+        false => format!("\nwarning: {}", delivery.advice(flow)),
+    }
+}
+
+async fn add_step(data: &Data, name: &str, console: &mut Console) -> anyhow::Result<()> {
+    let store = data.read()?;
+    let mut revision = Revision::latest(&store, name)?;
+    if Delivery::of(&store, name)?.has_step {
+        bail!("`{name}` has a step that answers already");
+    }
+    let (source, change) = store
+        .flow(&revision.saved)?
+        .with_answering(&revision.source)?;
+    revision.source = source;
+    let (version, _) = save(data, &revision, None).await?;
+    let delivery = Delivery::of(&data.read()?, name)?;
+    let item = json!({ "name": name, "version": version, "change": change, "delivery": delivery });
+    Ok(console.item(&item, |_| {
+        format!(
+            "`{name}` is saved as version {version}: {change}{}",
+            warning(&delivery, name)
+        )
+    })?)
+}
+
+/// Gives the new version, and what of its files could not be read.
+async fn save(
+    data: &Data,
+    revision: &Revision,
+    base: Option<u32>,
+) -> anyhow::Result<(u32, Vec<String>)> {
+    let draft = Draft::named(
+        &revision.saved.name,
+        revision.source.clone(),
+        &revision.files,
+    )?;
+    let base = base.or(Some(revision.saved.version));
+    let version = data
+        .change(|store| Ok(store.save_flow(&draft, base)?))
+        .await?;
+    Ok((version, draft.unread))
 }
 
 fn list(revision: &Revision, console: &mut Console) -> anyhow::Result<()> {
@@ -199,6 +263,7 @@ impl Add {
             (None, [question]) => json!({ "question": question, "answer": self.answer }),
             (None, questions) => json!({ "question": questions, "answer": self.answer }),
         };
+        let file = item["file"].as_str().map(|path| format!("{path}: "));
         // Read alone, so that a fault is told without a line of a file that the user has not seen.
         crate::flow::yaml::from_str::<Knowledge>(&item.to_string())
             .map_err(|error| anyhow::anyhow!(error.message))?;
@@ -209,6 +274,17 @@ impl Add {
             }
             Ok(())
         })?;
-        revision.save(data, self.base, console).await
+        let (version, mut unread) = save(data, &revision, self.base).await?;
+        unread.retain(|note| file.as_ref().is_some_and(|file| note.starts_with(file)));
+        let (name, delivery) = (&self.flow, Delivery::of(&data.read()?, &self.flow)?);
+        let item =
+            json!({ "name": name, "version": version, "unread": unread, "delivery": delivery });
+        Ok(console.item(&item, |_| {
+            let unread = String::from_iter(unread.iter().map(|note| format!("\nwarning: {note}")));
+            format!(
+                "`{name}` is saved as version {version}{unread}{}",
+                warning(&delivery, name)
+            )
+        })?)
     }
 }

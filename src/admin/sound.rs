@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::data::is_plain_name;
 use super::{Access, Console, Data};
+use crate::language::speakable::MAX_LINE_CHARS;
 use crate::language::{Language, Voice, speakable};
 use crate::runner::Settings;
 use crate::signal::{self, RATE_HZ, wav};
@@ -114,15 +115,14 @@ impl Say {
             );
         }
         let store = data.read()?;
+        let lexicon = &Settings::load(&store)?.site.lexicon;
+        let words = speakable::pieces_in(self.language, &self.text, lexicon).join(" ");
+        anyhow::ensure!(
+            words.chars().count() <= MAX_LINE_CHARS || self.words && self.out.is_none(),
+            "written out in words, the text is over the limit of {MAX_LINE_CHARS} characters; try a part of it"
+        );
         if self.words {
-            console.line(
-                speakable::pieces_in(
-                    self.language,
-                    &self.text,
-                    &Settings::load(&store)?.site.lexicon,
-                )
-                .join(" "),
-            )?;
+            console.line(words)?;
         }
         let Some(out) = self.out.or_else(|| (!self.words).then(|| "say.wav".into())) else {
             return Ok(());

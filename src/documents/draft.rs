@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{DocumentError, read_with};
+use super::{DocumentError, Reading, check_line, read_with};
 use crate::flow::Flow;
 use crate::language::knowledge::Passage;
 
@@ -17,6 +17,8 @@ pub struct Draft {
     pub source: String,
     pub files: Files,
     pub passages: Vec<Passage>,
+    /// A sentence for each part of its files that could not be read.
+    pub unread: Vec<String>,
 }
 
 impl Draft {
@@ -27,7 +29,8 @@ impl Draft {
         mut fetch: impl FnMut(&Path) -> anyhow::Result<Vec<u8>>,
     ) -> Result<Draft, DocumentError> {
         let mut files = Files::new();
-        let passages = read_with(&flow.knowledge, |path| {
+        flow.spoken_texts().try_for_each(check_line)?;
+        let Reading { passages, unread } = read_with(&flow.knowledge, |path| {
             let bytes = fetch(path)?;
             files.insert(path.to_string_lossy().into_owned(), bytes.clone());
             Ok(bytes)
@@ -37,6 +40,7 @@ impl Draft {
             source,
             files,
             passages,
+            unread,
         })
     }
 

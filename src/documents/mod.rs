@@ -1,7 +1,9 @@
 //! Reads a flow's knowledge, and the files that it names, into passages.
 
+mod child;
 mod docx;
 mod draft;
+mod format;
 mod markdown;
 mod pdf;
 mod plain;
@@ -15,21 +17,36 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::flow::Knowledge;
-use crate::language::knowledge::{Block, Passage, passages};
+use crate::language::knowledge::{Passage, passages};
+use crate::language::speakable::MAX_LINE_CHARS;
+pub use child::serve;
 pub use draft::{Draft, Files};
+use format::Format;
 
 const MAX_FILE_BYTES: u64 = 50 << 20;
 /// About 2,500 pages.
 const MAX_TEXT_BYTES: usize = 8 << 20;
 const MAX_PASSAGES: usize = 50_000;
 
-/// Files' passages, by their names and the hashes of their contents.
-type Cuttings = HashMap<(PathBuf, [u8; 32]), Arc<Vec<Passage>>>;
+/// Of a file's passages, each of which repeats its headings.
+const MAX_PASSAGE_BYTES: usize = 4 * MAX_TEXT_BYTES;
+
+/// What some knowledge says.
+#[derive(Default, Serialize, Deserialize)]
+struct Reading {
+    passages: Vec<Passage>,
+    /// A sentence for each part that could not be read.
+    unread: Vec<String>,
+}
+
+/// Files' readings, by their names and the hashes of their contents.
+type Cuttings = HashMap<(PathBuf, [u8; 32]), Arc<Reading>>;
 
 /// Those of the last flow that had any file. The editor saves and tries one flow over and over.
 static LATEST: Mutex<Option<Cuttings>> = Mutex::new(None);
@@ -41,26 +58,32 @@ pub enum DocumentError {
     File { path: PathBuf, cause: String },
     #[error("the knowledge is over the limit of {MAX_PASSAGES} passages; leave some of it out")]
     TooMuch,
+    #[error(
+        "the text that starts \"{0}\" is over the limit of {MAX_LINE_CHARS} characters for what is spoken at once; split it"
+    )]
+    TooLong(String),
 }
 
 /// The passages of a flow's `knowledge:`, whose files are relative to `folder`.
 pub fn read(knowledge: &[Knowledge], folder: &Path) -> Result<Vec<Passage>, DocumentError> {
-    read_with(knowledge, |file| file_bytes(&folder.join(file)))
+    read_with(knowledge, |file| file_bytes(&folder.join(file))).map(|all| all.passages)
 }
 
 /// `fetch` gives the contents of each file that is named.
 fn read_with(
     knowledge: &[Knowledge],
     mut fetch: impl FnMut(&Path) -> Result<Vec<u8>>,
-) -> Result<Vec<Passage>, DocumentError> {
+) -> Result<Reading, DocumentError> {
     let latest = || LATEST.lock().unwrap_or_else(PoisonError::into_inner);
-    let (mut all, mut cuttings) = (Vec::new(), Cuttings::new());
+    let (mut all, mut unread, mut cuttings) = (Vec::new(), Vec::new(), Cuttings::new());
+    // cargo builds no program for the library's own tests.
+    let read = if cfg!(test) { read_file } else { child::read };
     let mut cut = |path: &Path, bytes: Vec<u8>| {
         let key = (path.to_owned(), Sha256::digest(&bytes).into());
         let known = latest().as_ref().and_then(|all| all.get(&key).cloned());
-        let found = known.map_or_else(|| read_file(path, bytes).map(Arc::new), Ok)?;
+        let found = known.map_or_else(|| read(path, bytes).map(Arc::new), Ok)?;
         cuttings.insert(key, found.clone());
-        Ok(found.to_vec())
+        Ok(found)
     };
     for source in knowledge {
         match source {
@@ -68,10 +91,17 @@ fn read_with(
             Knowledge::Pair { questions, answer } => all.push(Passage::pair(questions, answer)),
             Knowledge::File(path) => {
                 let found = fetch(path).and_then(|bytes| cut(path, bytes));
-                all.extend(found.map_err(|error| DocumentError::File {
+                let found = found.map_err(|error| DocumentError::File {
                     cause: format!("{error:#}"),
                     path: path.clone(),
-                })?);
+                })?;
+                all.extend_from_slice(&found.passages);
+                unread.extend(
+                    found
+                        .unread
+                        .iter()
+                        .map(|note| format!("{}: {note}", path.display())),
+                );
             }
         }
         if all.len() > MAX_PASSAGES {
@@ -81,7 +111,24 @@ fn read_with(
     if !cuttings.is_empty() {
         *latest() = Some(cuttings);
     }
-    Ok(all)
+    for passage in &all {
+        let mut texts = passage
+            .questions
+            .iter()
+            .chain([&passage.heading, &passage.words]);
+        texts.try_for_each(|text| check_line(text))?;
+    }
+    Ok(Reading {
+        passages: all,
+        unread,
+    })
+}
+
+fn check_line(text: &str) -> Result<(), DocumentError> {
+    match text.chars().nth(MAX_LINE_CHARS) {
+        Some(_) => Err(DocumentError::TooLong(text.chars().take(40).collect())),
+        None => Ok(()),
+    }
 }
 
 /// A knowledge file's contents, within the limit.
@@ -91,22 +138,36 @@ pub fn file_bytes(path: &Path) -> Result<Vec<u8>> {
     at_most(File::open(path)?, MAX_FILE_BYTES)
 }
 
-fn read_file(path: &Path, bytes: Vec<u8>) -> Result<Vec<Passage>> {
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let blocks: Vec<Block> = match extension.to_str().unwrap_or_default() {
-        "txt" | "text" => plain::blocks(&decode(&bytes)?),
-        "md" | "markdown" => markdown::blocks(&decode(&bytes)?),
-        "csv" | "tsv" => vec![table::block(&decode(&bytes)?)?],
-        "pdf" => plain::blocks(&within_limit(pdf::text(bytes)?)?),
-        "docx" => docx::blocks(bytes)?,
-        _ => bail!("its kind is not one that is read; save it as .txt, .md, .csv, .pdf or .docx"),
+fn read_file(path: &Path, bytes: Vec<u8>) -> Result<Reading> {
+    let (blocks, unread) = match format::of(path, &bytes)? {
+        Format::Plain => (plain::blocks(&decode(&bytes)?), Vec::new()),
+        Format::Markdown => markdown::blocks(&decode(&bytes)?),
+        Format::Table => (vec![table::block(&decode(&bytes)?)?], Vec::new()),
+        Format::Pdf => pdf::text(bytes).map(|(text, unread)| (plain::blocks(&text), unread))?,
+        Format::Word => docx::blocks(bytes)?,
     };
-    let found = passages(&blocks);
+    let passages = passages(&blocks);
     ensure!(
-        !found.is_empty(),
-        "it holds no text to answer from; fill it in or, if it is a scan, have its text recognised"
+        !passages.is_empty(),
+        "it holds no text to answer from{}; fill it in or, if it is a scan, have its text recognised",
+        String::from_iter(unread.iter().map(|note| format!(" ({note})")))
     );
-    Ok(found)
+    ensure!(passages.len() <= MAX_PASSAGES, DocumentError::TooMuch);
+    let sizes = passages.iter().map(|it| it.heading.len() + it.words.len());
+    ensure!(
+        sizes.sum::<usize>() <= MAX_PASSAGE_BYTES,
+        "its passages are over the limit of {} MiB; split it, or shorten its headings",
+        MAX_PASSAGE_BYTES >> 20
+    );
+    Ok(Reading { passages, unread })
+}
+
+/// A digit as a superscript, which is not spoken. A footnote's mark would otherwise make "$50" into "$501".
+fn raised(c: char) -> char {
+    let digit = c
+        .to_digit(10)
+        .and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize));
+    digit.unwrap_or(c)
 }
 
 fn at_most(source: impl Read, limit_bytes: u64) -> Result<Vec<u8>> {
@@ -120,13 +181,13 @@ fn at_most(source: impl Read, limit_bytes: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn within_limit(text: String) -> Result<String> {
+fn check_text_size(bytes: usize) -> Result<()> {
     ensure!(
-        text.len() <= MAX_TEXT_BYTES,
+        bytes <= MAX_TEXT_BYTES,
         "its text is over the limit of {} MiB; split it",
         MAX_TEXT_BYTES >> 20
     );
-    Ok(text)
+    Ok(())
 }
 
 /// A text file, in whichever encoding it was saved.
@@ -142,9 +203,9 @@ fn decode(bytes: &[u8]) -> Result<String> {
         .guess(Some(b"uk"), Utf8Detection::Allow)
         .decode(bytes);
     ensure!(!text.contains('\0'), "it is not text; save it as UTF-8");
-    within_limit(
-        text.replace("\r\n", "\n")
-            .replace('\r', "\n")
-            .replace('\u{a0}', " "),
-    )
+    check_text_size(text.len())?;
+    Ok(text
+        .replace("\r\n", "\n")
+        .replace(['\r', '\u{b}', '\u{c}', '\u{2028}', '\u{2029}'], "\n")
+        .replace('\u{a0}', " "))
 }

@@ -6,34 +6,55 @@ const MOST_HEADING_WORDS: usize = 7;
 /// A line this long that does not end a sentence was probably wrapped.
 const WRAPPED_CHARS: usize = 55;
 
-/// Joins wrapped lines, and tells headings and list items from paragraphs.
+/// Joins wrapped lines, and tells headings, list items and tables from paragraphs.
 pub fn blocks(text: &str) -> Vec<Block> {
-    let mut blocks: Vec<Block> = Vec::new();
+    // Each with whether a blank line comes before it.
+    let mut blocks: Vec<(Block, bool)> = Vec::new();
     let (mut before, mut parted) = ("", true);
-    for line in text.lines().map(str::trim) {
+    let mut lines = text.lines().map(str::trim).peekable();
+    while let Some(line) = lines.next() {
         if !line.contains(char::is_alphanumeric) {
             parted = true;
             continue;
         }
+        let is_wrapped = !parted && before.chars().count() >= WRAPPED_CHARS && !line.contains('\t');
         let wraps = !is_finished(before)
             && (line.starts_with(char::is_lowercase)
+                || before.ends_with([',', '-', '–', '—']) && !parted
                 || before.ends_with(',')
-                || (!parted && before.chars().count() >= WRAPPED_CHARS));
-        match (blocks.last_mut(), without_bullet(line)) {
-            (_, Some(item)) => blocks.push(Block::Item(item.to_owned())),
+                || is_wrapped);
+        let row = cells(line);
+        let open = blocks.last_mut().map(|(block, _)| block);
+        match (open, without_bullet(line)) {
+            (Some(Block::Table(rows)), None) if rows[0].len() == row.len() => rows.push(row),
+            // A range that was wrapped at its dash.
+            (Some(Block::Paragraph(open)), Some(_))
+                if wraps && is_wrapped && line.starts_with('–') =>
+            {
+                join(open, line)
+            }
+            (_, Some(item)) => blocks.push((Block::Item(item.to_owned()), parted)),
+            _ if row.len() > 2 && {
+                while lines.next_if(|next| next.is_empty()).is_some() {}
+                lines
+                    .peek()
+                    .is_some_and(|next| cells(next).len() == row.len())
+            } =>
+            {
+                blocks.push((Block::Table(vec![row]), parted))
+            }
             (Some(Block::Paragraph(open) | Block::Item(open)), _) if wraps => join(open, line),
             (Some(Block::Paragraph(open)), _) if !parted && continues(before, line) => {
                 join(open, line)
             }
-            _ => blocks.push(Block::Paragraph(line.to_owned())),
+            _ => blocks.push((Block::Paragraph(line.to_owned()), parted)),
         }
         (before, parted) = (line, false);
     }
-    let last = blocks.len().saturating_sub(1);
-    let blocks = blocks.into_iter().enumerate();
-    blocks
-        .map(|(at, block)| match block {
-            Block::Paragraph(text) if at < last && is_heading(&text) => {
+    let headings = headings(&blocks);
+    (blocks.into_iter().zip(headings))
+        .map(|((block, _), is_heading)| match block {
+            Block::Paragraph(text) if is_heading => {
                 let marks = text.chars().take_while(|c| *c == '#').count();
                 let level = if marks == 0 { 7 } else { marks };
                 Block::Heading(level, text[marks..].trim().to_owned())
@@ -45,6 +66,36 @@ pub fn blocks(text: &str) -> Vec<Block> {
             other => other,
         })
         .collect()
+}
+
+fn cells(line: &str) -> Vec<String> {
+    let cells = line
+        .split('\t')
+        .map(str::trim)
+        .filter(|cell| !cell.is_empty());
+    cells.map(str::to_owned).collect()
+}
+
+/// Which blocks are headings. A short answer and the lines of a list look like them, but have nothing under them.
+fn headings(blocks: &[(Block, bool)]) -> Vec<bool> {
+    let text = |at: usize| match blocks.get(at) {
+        Some((Block::Paragraph(text), _)) => text.as_str(),
+        _ => "",
+    };
+    let is_short = |at: usize| !text(at).is_empty() && is_heading(text(at));
+    let is_heading = |at: usize| {
+        let is_parted = blocks[at].1;
+        let leads_on =
+            at + 1 < blocks.len() && (!is_short(at + 1) || is_parted && !blocks[at + 1].1);
+        match at.checked_sub(1) {
+            _ if !is_short(at) || at + 1 == blocks.len() => false,
+            _ if text(at).starts_with('#') => true,
+            Some(before) if text(before).ends_with(['?', ':']) => false,
+            Some(before) if is_short(before) => leads_on && (is_parted || before == 0),
+            _ => true,
+        }
+    };
+    (0..blocks.len()).map(is_heading).collect()
 }
 
 fn is_finished(line: &str) -> bool {
@@ -80,9 +131,9 @@ pub fn is_heading(line: &str) -> bool {
 
 fn without_bullet(line: &str) -> Option<&str> {
     // Word's PDFs draw their bullets from the Symbol font.
-    let bulleted = line.strip_prefix(['•', '●', '▪', '◦', '\u{f0b7}']);
+    let bulleted = line.strip_prefix(['•', '●', '▪', '◦', '■', '○', '➢', '\u{f0b7}']);
     let marked = || {
-        let (mark, rest) = line.split_once(' ')?;
+        let (mark, rest) = line.split_once([' ', '\t'])?;
         let number = mark.strip_suffix(['.', ')']);
         let is_numbered = number.is_some_and(|n| n.len() <= 2 && n.parse::<u8>().is_ok());
         (is_numbered || ["-", "*", "–"].contains(&mark)).then_some(rest)

@@ -1,5 +1,7 @@
 //! A flow's `knowledge:` list.
 
+mod answering;
+
 use std::path::PathBuf;
 
 use schemars::JsonSchema;

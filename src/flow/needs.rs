@@ -145,6 +145,14 @@ impl Flow {
         self.verbs().filter_map(Verb::flow)
     }
 
+    /// Each text that it may speak word for word, as it is written.
+    pub fn spoken_texts(&self) -> impl Iterator<Item = &str> {
+        let texts = self.verbs().flat_map(Verb::spoken);
+        texts
+            .flat_map(|text| text.templates())
+            .map(|template| template.source())
+    }
+
     /// The language that it starts in, and then those that it can switch to.
     pub fn languages(&self) -> Vec<&str> {
         let switched = self.verbs().filter_map(|verb| match verb {

@@ -26,12 +26,28 @@ pub fn check_greeting_name(name: &str) -> Result<(), String> {
     }
 }
 
-/// A greeting's text on one line, or `None` if it is empty.
+/// A greeting's text on one line, or `None` if it is empty. It is spoken as it is written.
 pub fn tidy_greeting(text: Option<String>) -> Result<Option<String>, String> {
-    let text = Vec::from_iter(text.as_deref().unwrap_or_default().split_whitespace()).join(" ");
-    match text.chars().count() {
-        0 => Ok(None),
-        1..=MAX_TEXT_CHARS => Ok(Some(text)),
-        _ => Err(format!("a greeting is at most {MAX_TEXT_CHARS} characters")),
+    text.as_deref().into_iter().try_for_each(check_plain)?;
+    Greeting::tidy_template(text)
+}
+
+/// Refuses what looks like a template, in text that is none.
+pub(super) fn check_plain(text: &str) -> Result<(), String> {
+    match text.contains(['{', '}']) {
+        true => Err("this is spoken as it is written, and nothing in braces is filled in; write the words themselves".to_owned()),
+        false => Ok(()),
+    }
+}
+
+impl Greeting {
+    /// As [`tidy_greeting`], for text whose values are filled in.
+    pub fn tidy_template(text: Option<String>) -> Result<Option<String>, String> {
+        let text = Vec::from_iter(text.as_deref().unwrap_or_default().split_whitespace()).join(" ");
+        match text.chars().count() {
+            0 => Ok(None),
+            1..=MAX_TEXT_CHARS => Ok(Some(text)),
+            _ => Err(format!("a greeting is at most {MAX_TEXT_CHARS} characters")),
+        }
     }
 }

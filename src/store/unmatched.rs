@@ -24,6 +24,10 @@ pub struct Unmatched {
 
 /// Takes in the turns that a logged call has marked as unmatched.
 pub(super) fn note(db: &Connection, call_id: &str) -> rusqlite::Result<()> {
+    // A call is also logged in the middle of a turn, which something may go on to answer.
+    let sql = "DELETE FROM unmatched WHERE call = (SELECT serial FROM calls WHERE id = ?1)
+               AND (SELECT record ->> format('$.turns[%d].unmatched', turn) FROM calls WHERE id = ?1) IS NOT 1";
+    db.prepare_cached(sql)?.execute([call_id])?;
     let mut turns = db.prepare_cached(
         "SELECT serial, key, flow, value ->> 'heard' FROM calls, json_each(record, '$.turns')
          WHERE calls.id = ? AND value ->> 'unmatched' AND value ->> 'heard' IS NOT NULL",

@@ -73,7 +73,7 @@ function edit(greeting) {
     run("greetings set", audio && words === text ? [greeting.name] : [greeting.name, words], { audio });
   const hint =
     greeting.recording_ms == null
-      ? "Anything in {{ braces }} is filled in at each call."
+      ? "{{ site.name }}, {{ site.hours }} and {{ site.next_opening }} are filled in at each call."
       : "Saving words alone erases the recording.";
   return ask(
     { title: titleOf(greeting.name), action: "Save", submit },

@@ -1,4 +1,4 @@
-import { run } from "../lib/api.js";
+import { plain, run } from "../lib/api.js";
 import { ask, confirm } from "../lib/dialog.js";
 import { fill, h, stylesheet } from "../lib/dom.js";
 import { field, form, input } from "../lib/form.js";
@@ -6,6 +6,7 @@ import { button, card, empty, heading, region, searchBox } from "../lib/parts.js
 import { link, remember } from "../lib/router.js";
 import { attempt } from "../lib/toast.js";
 import { exportFile } from "../flow/saving.js";
+import { tellUnread, undelivered } from "./delivery.js";
 
 await stylesheet(new URL("../flow/pages.css", import.meta.url));
 
@@ -49,7 +50,7 @@ function editFacts(flow, item) {
 }
 
 /** @param {string} flow @param {Partial<Item>} item */
-function upload(flow, item) {
+async function upload(flow, item) {
   const hint = `PDF, Word (.docx), CSV, Markdown or text.${item.file ? "" : " It replaces a file of the same name."}`;
   const chooser = input("File", "file", {
     type: "file",
@@ -57,14 +58,18 @@ function upload(flow, item) {
     accept: ".pdf,.docx,.csv,.tsv,.txt,.md",
     hint,
   });
-  return ask(
+  /** @type {string[]} */
+  let unread = [];
+  const isSaved = await ask(
     {
       title: item.file ? `Replace ${item.file}` : "Upload a file",
       action: "Upload",
-      submit: ({ file }) => put(flow, item, { file }),
+      submit: async ({ file }) => ([{ unread }] = await put(flow, item, { file })),
     },
     chooser,
   );
+  await tellUnread(unread);
+  return isSaved;
 }
 
 /** @param {string} flow @param {Item} item @param {() => Promise<void>} redraw */
@@ -111,8 +116,15 @@ export default async function knowledge({ query }) {
     searchBox("Search the knowledge", "", (text) => ((search = text.toLowerCase()), redraw())),
   );
 
+  const [warning, reply] = [h("div"), h("div", { role: "status" })];
   const { element, redraw } = await region(async (redraw) => {
     const all = /** @type {Item[]} */ (await run("knowledge list", [flow]));
+    const [delivery] = await run("knowledge check", [flow]);
+    fill(
+      warning,
+      undelivered(flow, delivery, () => (fill(reply), redraw())),
+    );
+    warning.hidden = delivery.reaches_callers;
     const found = all.filter((item) =>
       [item.text, item.answer, item.file, item.questions].join(" ").toLowerCase().includes(search),
     );
@@ -135,10 +147,9 @@ export default async function knowledge({ query }) {
     ];
   });
 
-  const reply = h("div", { role: "status" });
   /** @param {Record<string, string>} values */
   const submit = async ({ question }) => {
-    const [{ answer }] = await run("knowledge ask", [flow, question]);
+    const [{ answer, delivery }] = await run("knowledge ask", [flow, question]);
     const add = button(
       "Add an answer to it",
       async () => (await editAnswer(flow, { questions: [question] })) && (await redraw(), submit({ question })),
@@ -147,7 +158,16 @@ export default async function knowledge({ query }) {
     fill(
       reply,
       answer
-        ? h("p", { class: "flow-answer" }, answer)
+        ? [
+            h("p", { class: "flow-answer" }, answer),
+            h(
+              "small",
+              {},
+              delivery.reaches_callers
+                ? plain(delivery.text)
+                : "Callers do not get this answer yet. The warning above says why.",
+            ),
+          ]
         : h("div", { class: "actions" }, h("span", { class: "muted" }, "The knowledge does not cover this."), add),
     );
   };
@@ -169,6 +189,7 @@ export default async function knowledge({ query }) {
   ];
   return [
     heading("Knowledge", lead, h("label", { class: "checkbox" }, "Flow", menu)),
+    warning,
     card(
       null,
       h(

@@ -1,11 +1,12 @@
 import { run } from "../lib/api.js";
-import { ask } from "../lib/dialog.js";
+import { ask, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { field, input, select } from "../lib/form.js";
 import { count, when } from "../lib/format.js";
 import { button, card, empty, heading, region, table } from "../lib/parts.js";
 import { link } from "../lib/router.js";
 import { toast } from "../lib/toast.js";
+import { undelivered } from "./delivery.js";
 
 /** @typedef {{ id: number, flow: string, words: string, times: number, call: string, began: string }} Unmatched */
 
@@ -23,8 +24,8 @@ export default async function unanswered({ user }) {
         label,
         async () => {
           if (teach && !(await teach(it))) return;
-          if (teach) toast("Saved. It counts from the next call.");
           await run("unmatched dismiss", [it.id]).finally(redraw);
+          if (teach) await tellEffect(it.flow, teach === answer);
         },
         { kind: "quiet small" },
       );
@@ -55,8 +56,22 @@ export default async function unanswered({ user }) {
       found.length > shown && h("div", { class: "actions" }, button("Show more", more)),
     ];
   });
-  const lead = `What callers asked that nothing matched. ${user.role === "admin" ? "Teach it once, and it is known from the next call." : "An administrator can teach the answers."}`;
+  const lead = `What callers asked that nothing matched. ${user.role === "admin" ? "Write an answer, or use the words as an example." : "An administrator can teach the answers."}`;
   return [heading("Unanswered", lead), element];
+}
+
+/**
+ * Says whether callers get what has just been saved.
+ * @param {string} flow
+ * @param {boolean} isAnswer Otherwise it is an example, which needs no step that answers.
+ */
+async function tellEffect(flow, isAnswer) {
+  const [delivery] = await run("knowledge check", [flow]);
+  if (isAnswer ? delivery.reaches_callers : delivery.is_routed) return toast("Saved. It counts from the next call.");
+  await tell(
+    "Saved, but callers do not get it yet",
+    isAnswer ? undelivered(flow, delivery) : h("p", {}, `No line is routed to “${flow}”.`),
+  );
 }
 
 /** @param {Unmatched} said */

@@ -115,3 +115,12 @@ pub(super) fn spread(
     }
     at
 }
+
+impl Flow {
+    /// For each node, whether a call may have run a verb that passes `test` on its way there, or `None` if no call gets there.
+    pub(in crate::flow) fn may_follow(&self, test: impl Fn(&Verb) -> bool) -> Vec<Option<bool>> {
+        let apply = |verb: &Verb, facts: &mut Facts| facts.set(0, facts.has(0) || test(verb));
+        let all = spread(self, Facts::default(), apply).into_iter();
+        all.map(|facts| Some(facts?.has(0))).collect()
+    }
+}

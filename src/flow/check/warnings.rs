@@ -58,6 +58,17 @@ pub fn check(flow: &Flow, can_transfer: bool) -> Vec<Fault> {
     report.finish()
 }
 
+impl Template {
+    /// Each value that it reads and that not every call is given, as its variable and that variable's root.
+    pub(in crate::flow) fn reads_from_flow(&self) -> impl Iterator<Item = [&str; 2]> {
+        reads([self]).filter(|[name, root]| {
+            !GIVEN.split(' ').any(|given| given == *name)
+                && *root != "contact"
+                && !ROOTS.contains(name)
+        })
+    }
+}
+
 /// The variable that a path such as `reply.items` or `contact.name.first` is inside.
 fn variable(path: &str) -> &str {
     let parts = if ROOTS.contains(&path.split('.').next().unwrap_or("")) {

@@ -145,7 +145,7 @@ impl Walk {
             if verdict == Verdict::None {
                 self.request.respond(Response::Failed);
             }
-            self.matched = Some(verdict != Verdict::None);
+            self.note_match(verdict != Verdict::None);
         }
         let index = match verdict {
             Verdict::Between(first, second)
@@ -248,6 +248,10 @@ impl Walk {
             self.judge(false);
             return Ok(());
         }
+        let when = chosen.and_then(|(_, edge)| edge.when.as_ref());
+        if self.matched == Some(false) && when.is_some_and(|when| self.tests_words(when)) {
+            self.note_match(true);
+        }
         let chosen = chosen
             .or_else(|| edges().find(|(_, edge)| edge.otherwise.is_some()))
             .or_else(|| edges().find(|(_, edge)| edge.when.is_none()));
@@ -260,6 +264,22 @@ impl Walk {
             None => self.leave(Exit::Next),
         }
         Ok(())
+    }
+
+    /// Whether a condition looks for something in what the caller said.
+    fn tests_words(&self, condition: &Condition) -> bool {
+        match condition {
+            Condition::Compare {
+                var,
+                test: Test::Equals(_) | Test::Contains(_) | Test::Matches(_),
+            } => var
+                .render(&self.vars)
+                .is_ok_and(|value| Some(value.text()) == self.last_words),
+            Condition::All(each) | Condition::Any(each) => {
+                each.iter().any(|inner| self.tests_words(inner))
+            }
+            _ => false,
+        }
     }
 
     /// Follows `next` and `else` from the present node for as long as nothing listens.

@@ -35,10 +35,15 @@ impl Walk {
     pub(super) fn greet(&self, line: Line, key: &str) -> Line {
         let greeting = self.site().greetings.get(key);
         let written = greeting.and_then(|it| {
-            Template::try_from(it.text.clone()?)
-                .ok()?
-                .render(&self.vars)
-                .ok()
+            let template = Template::try_from(it.text.clone()?).ok()?;
+            let rendered = template.render(&self.vars).ok()?;
+            // The flow may have changed since the greeting was written for it.
+            let has_gap = rendered
+                .parts
+                .iter()
+                .any(|part| part.filled && part.text.is_empty())
+                && (template.reads_from_flow()).any(|[name, _]| self.vars.get(name).is_none());
+            (!has_gap).then_some(rendered)
         });
         let changed = self.session.changed.iter().rfind(|(name, _)| name == key);
         let is_recorded = changed.map_or(

@@ -52,13 +52,16 @@ impl Walk {
         self.vars.unset("call.found");
         // Words that get no sure answer have somewhere else to go.
         if !answer.only_sure {
-            self.matched = Some(false);
+            self.note_match(false);
             self.count("call.unanswered");
         }
         self.leave(Exit::NotFound);
     }
 
     pub(super) fn speak_answers(&mut self, found: Answers, reword: bool) {
+        // Before the answer is spoken, since the caller may hang up during it.
+        self.is_answered |= !found.missed;
+        self.note_match(!found.missed);
         let stored = found.passages.join(" ");
         match self.last_words.clone().filter(|_| reword) {
             Some(question) => self.reword(&stored, &question),
@@ -69,7 +72,6 @@ impl Walk {
             Answers { doubtful: true, .. } => "perhaps",
             _ => "surely",
         };
-        self.matched = Some(!found.missed);
         if found.missed {
             self.phrase(Phrase::RestUnknown, Source::Fixed);
         }

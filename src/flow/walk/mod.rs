@@ -73,6 +73,8 @@ pub struct Walk {
     links: Vec<(String, String)>,
     faults: Vec<String>,
     matched: Option<bool>,
+    /// The caller's latest words have had their answer, whatever they are put to next.
+    is_answered: bool,
     /// The latest question that was put to the knowledge, made whole.
     last_asked: String,
     /// What has been said, apart from secrets.
@@ -178,6 +180,7 @@ impl Walk {
             links: Vec::new(),
             faults: Vec::new(),
             matched: None,
+            is_answered: false,
             last_asked: String::new(),
             dialogue: Arc::default(),
             last_line: String::new(),
@@ -445,7 +448,12 @@ impl Walk {
         });
     }
 
+    fn note_match(&mut self, matched: bool) {
+        self.matched = Some(matched || self.is_answered);
+    }
+
     fn listened(&mut self) {
+        self.is_answered = false;
         self.visits.clear();
         self.all_visits = 0;
     }

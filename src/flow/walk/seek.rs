@@ -282,6 +282,8 @@ impl Walk {
         self.request.address(Some(label.clone()));
         self.keep(&seeking.find.into, Var::new(label, Taint::CALLER));
         self.fell_back = false;
+        self.is_answered = true;
+        self.note_match(true);
         self.leave(Exit::Next);
     }
 

@@ -9,6 +9,7 @@ use crate::flow::phrases::Phrase;
 use crate::flow::template::{Part, Rendered, TemplateError, Text};
 use crate::flow::vars::{Taint, Var};
 use crate::flow::verbs::Say;
+use crate::language::speakable::MAX_LINE_CHARS;
 use crate::language::{Brief, Language, Prompt};
 
 /// Each direction is read by the model before each line, so only the latest are kept.
@@ -31,7 +32,13 @@ impl Walk {
 
     /// A secret is masked before it can reach the voice, a model or the log.
     pub(super) fn words_of(&self, text: &Text) -> Result<String, TemplateError> {
-        Ok(one_line(&self.render(text)?.masked()))
+        let words = one_line(&self.render(text)?.masked());
+        match words.chars().nth(MAX_LINE_CHARS) {
+            Some(_) => Err(TemplateError::new(format_args!(
+                "the line is over the limit of {MAX_LINE_CHARS} characters"
+            ))),
+            None => Ok(words),
+        }
     }
 
     pub(super) fn text(&mut self, text: &Text, source: Source) -> Done {

@@ -116,7 +116,15 @@ impl Grounds {
         next
     }
 
+    /// A line passes as it will be spoken, or else word by word, since an unfinished one lacks the words that follow.
     fn walk(&self, line: &str) -> Result<Vec<Node>, Ungrounded> {
+        self.walk_words(line).or_else(|error| {
+            self.walk_words(&speakable::written_out(line))
+                .or(Err(error))
+        })
+    }
+
+    fn walk_words(&self, line: &str) -> Result<Vec<Node>, Ungrounded> {
         let mut at = self.graph.start();
         let mut position = 0;
         for word in words::read_line(line) {

@@ -3,6 +3,7 @@
 use super::caller::asks_at;
 use super::words::{self, BLANK, PREPOSITIONS, Word};
 use crate::language::Brief;
+use crate::language::speakable;
 
 /// Only this many words of one text are sources, which bounds the graph.
 pub(super) const MAX_WORDS: usize = 600;
@@ -129,7 +130,7 @@ fn read(text: &str) -> Vec<Word> {
         whole += line.trim_start_matches(['-', '*', ' ']);
     }
     let chunks: Vec<_> = whole.split_whitespace().take(MAX_WORDS).collect();
-    words::read(&chunks.join(" "))
+    words::read(&speakable::written_out(&chunks.join(" ")))
 }
 
 /// The instruction, if it is `fact` with nothing but names, numbers and dates in its blanks.

@@ -267,3 +267,21 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_figure_is_checked_as_its_sentence_has_it_spoken() {
+    let facts = "We close at 17.30 on Sat/Sun. Ring +44 (0)20 7946 0123. Fillings cost $50 — $75. \
+                 The deposit is 1.500 €. We open on Monday — 9am sharp.";
+    assert_verdicts(
+        &brief(facts, "Tell me everything."),
+        "+ We close at 17.30 on Sat/Sun.
+        + We close at 5:30 pm on Saturday and Sunday.
+        + Fillings cost $50 — $75.
+        + Fillings cost fifty dollars to seventy five dollars.
+        + The deposit is one thousand five hundred euros.
+        - We close at seventeen point three zero
+        - The deposit is one point five
+        - We open on Monday to 9am
+        - Ring plus forty four",
+    );
+}

@@ -126,9 +126,6 @@ fn read_with(text: &str, unfinished: bool) -> Vec<Word> {
                 .any(|piece| piece.ends_with('.'))
         };
         match chunk {
-            "-" | "–" | "—" if words.last().is_some_and(Word::is_value) => {
-                push(&mut words, "to")
-            }
             "-" | "–" | "—" => push_mark(&mut words, ","),
             _ if shortened && unfinished => words.push(Word::new(MAYBE_STOP, false)),
             _ if shortened && !chunks.peek().is_some_and(stops) => {}

@@ -23,6 +23,8 @@ pub enum Block {
     Item(String),
     /// Rows of cells, with any title and header rows.
     Table(Vec<Vec<String>>),
+    /// What follows is under none of the headings before.
+    Break,
 }
 
 /// Cuts one document.
@@ -31,7 +33,18 @@ pub fn passages(blocks: &[Block]) -> Vec<Passage> {
     let mut blocks = without_title(blocks).iter().peekable();
     while let Some(block) = blocks.next() {
         match block {
+            // A fact that is set as a heading has nothing under it to be spoken with.
+            Block::Heading(level, text)
+                if states_something(text)
+                    && blocks.peek().is_none_or(
+                        |next| matches!(next, Block::Heading(next, _) if next <= level),
+                    ) =>
+            {
+                cutter.heading(*level, "");
+                cutter.paragraph(&tidy(text));
+            }
             Block::Heading(level, text) => cutter.heading(*level, &tidy(text)),
+            Block::Break => cutter.heading(0, ""),
             Block::Paragraph(text) => cutter.paragraph(&tidy(text)),
             Block::Item(first) => {
                 let mut items = vec![tidy(first)];
@@ -46,6 +59,22 @@ pub fn passages(blocks: &[Block]) -> Vec<Passage> {
     }
     cutter.end_section();
     cutter.passages
+}
+
+fn states_something(heading: &str) -> bool {
+    let text = unnumbered(heading.trim());
+    text.ends_with(['.', '!'])
+        || text.contains(|c: char| c.is_ascii_digit() || c == '@')
+        || count(text) > 3
+}
+
+/// Without a section's number, as in "2.1. Fees".
+fn unnumbered(heading: &str) -> &str {
+    let is_number = |word: &str| word.chars().all(|c| c.is_ascii_digit() || c == '.');
+    let parts = heading
+        .split_once(". ")
+        .filter(|(number, _)| is_number(number));
+    parts.map_or(heading, |(_, topic)| topic)
 }
 
 /// A first heading that stands over all the others names the site, which a caller need not be told.
@@ -83,11 +112,7 @@ impl Cutter {
     fn heading(&mut self, level: usize, text: &str) {
         self.end_section();
         self.headings.retain(|(outer, _)| *outer < level);
-        let topic = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let topic = topic
-            .strip_prefix(' ')
-            .filter(|_| text.contains(". "))
-            .unwrap_or(text);
+        let topic = unnumbered(text);
         static EMPTY: LazyLock<Vec<String>> = LazyLock::new(|| terms(EMPTY_HEADINGS));
         if text.ends_with('?') {
             self.question = Some(unlabelled(topic).to_owned());

@@ -2,9 +2,13 @@
 
 use super::sentences::{closed, tidy};
 use crate::language::answer::words;
+use crate::language::speakable::is_weekday;
 
 /// Headers that add nothing to the value under them.
 const PLAIN_HEADERS: &str = "name item service product topic subject text fact facts description details value note notes answer information";
+/// Other words that show a first row to be a header.
+const USUAL_HEADERS: &str = "question questions q answers a price prices cost fee fees rate day days hours time times \
+    type category size phone number email address location role department id";
 
 /// What one row says.
 pub struct Row {
@@ -16,7 +20,7 @@ pub struct Row {
 pub fn read(table: &[Vec<String>]) -> Vec<Row> {
     let filled = |row: &Vec<String>| row.iter().filter(|cell| !cell.is_empty()).count();
     let mut rows: Vec<Vec<String>> = (table.iter())
-        .map(|row| row.iter().map(|cell| tidy(cell)).collect())
+        .map(|row| row.iter().map(|cell| worded(cell)).collect())
         .filter(|row| filled(row) > 0)
         .collect();
     // A title above the header fills fewer cells than it.
@@ -25,7 +29,9 @@ pub fn read(table: &[Vec<String>]) -> Vec<Row> {
         .iter()
         .position(|row| 2 * filled(row) > widest)
         .unwrap_or(0);
-    let has_header = rows.get(first).is_some_and(|row| is_header(row));
+    let has_header = rows
+        .get(first)
+        .is_some_and(|row| is_header(row) && (widest != 2 || heads_pairs(row, &rows[first + 1..])));
     let header = match has_header {
         true => rows.drain(..=first).next_back().unwrap_or_default(),
         false => Vec::new(),
@@ -66,6 +72,31 @@ pub fn read(table: &[Vec<String>]) -> Vec<Row> {
     let read = rows.iter().filter_map(read_row);
     read.filter(|row| row.words.contains(char::is_alphanumeric))
         .collect()
+}
+
+/// A cell's text, with a lone tick or cross as the word that it stands for.
+fn worded(cell: &str) -> String {
+    match cell.trim().trim_end_matches('\u{FE0F}') {
+        "✓" | "✔" | "✅" | "☑" | "☒" => "yes".to_owned(),
+        "✗" | "✘" | "✕" | "❌" | "☐" => "no".to_owned(),
+        _ => tidy(cell),
+    }
+}
+
+/// A list of names with their values often has no header, and its first row would be lost as one.
+fn heads_pairs(row: &[String], below: &[Vec<String>]) -> bool {
+    let is_named = |cell: &String| {
+        let last = words::split(cell).pop();
+        last.is_some_and(|word| word.is(PLAIN_HEADERS) || word.is(USUAL_HEADERS))
+    };
+    let cells: Vec<_> = row.iter().filter(|cell| !cell.is_empty()).collect();
+    let is_over_figures = below
+        .iter()
+        .all(|row| row.concat().contains(|c: char| c.is_ascii_digit()) || !is_header(row))
+        && cells.iter().all(|cell| words::split(cell).len() <= 2);
+    cells.iter().all(|cell| is_named(cell))
+        || !cells.iter().any(|cell| is_weekday(cell))
+            && (is_over_figures || cells.last().is_some_and(|cell| is_named(cell)))
 }
 
 /// A header names things: it asks nothing, and holds no sentence, price or time.

@@ -42,8 +42,11 @@ pub fn split(text: &str) -> Vec<&str> {
         let stops = word
             .strip_suffix('.')
             .is_some_and(|word| !is_shortened(word));
+        let is_label = word.eq_ignore_ascii_case("no.")
+            && word_start > start
+            && text[at + 1..].starts_with(char::is_numeric);
         word_start = at + 1;
-        if stops || word.ends_with(['?', '!']) {
+        if stops && !is_label || word.ends_with(['?', '!']) {
             sentences.push(&text[start..at]);
             start = word_start;
         }

@@ -9,19 +9,25 @@ const TITLES: &str = "Mr=Mister Mrs=Missus Ms=Miz Mx=Mix Dr=Doctor Prof=Professo
                       Sgt=Sergeant Capt=Captain Lt=Lieutenant St=Saint Mt=Mount Ft=Fort vs=versus";
 /// These come after a name.
 const STREETS: &str = "St=Street Dr=Drive Ave=Avenue Rd=Road Blvd=Boulevard Ln=Lane Ct=Court \
-                       Pl=Place Sq=Square Hwy=Highway Pkwy=Parkway Co=Company Cir=Circle Ter=Terrace";
+                       Pl=Place Sq=Square Hwy=Highway Pkwy=Parkway Co=Company Cir=Circle Ter=Terrace \
+                       Tce=Terrace Cres=Crescent Pde=Parade Gdns=Gardens";
 /// These come before a number.
 const LABELS: &str = "ext=extension no=number apt=apartment ste=suite rm=room fl=floor ref=reference tel=telephone \
-     rt=route rte=route hwy=highway";
+     extn=extension exts=extensions ph=phone mob=mobile lvl=level rt=route rte=route hwy=highway";
 const ANYWHERE: &str = "Jr=Junior Sr=Senior Inc=Incorporated Ltd=Limited Corp=Corporation \
                         dept=department approx=approximately appt=appointment acct=account \
                         bldg=building etc=et_cetera asap=as_soon_as_possible ok=okay attn=attention mgr=manager \
-                        asst=assistant qty=quantity incl=including excl=excluding";
+                        asst=assistant qty=quantity incl=including excl=excluding Pty=Proprietary hols=holidays \
+                        thru=through appts=appointments wknd=weekend wknds=weekends wkdays=weekdays";
 /// These come after a number.
 const UNITS: &str = "hr=hour hrs=hour min=minute mins=minute sec=second secs=second wk=week \
                      wks=week mo=month yr=year yrs=year km=kilometer cm=centimeter mm=millimeter \
                      mi=mile kg=kilogram mg=milligram ml=milliliter lb=pound lbs=pound oz=ounce \
                      mb=megabyte gb=gigabyte ft=foot mph=mile_per_hour";
+
+/// Beside these, "Sat", "Sun" and "Wed" are days.
+const BEFORE_A_DAY: &str = "every each closed open until till except excluding next this last";
+const AFTER_A_DAY: &str = "to through closed open from by only morning mornings afternoon afternoons evening evenings night nights";
 
 /// The entry for `word` in a table of `short=full`.
 pub(super) fn look_up(table: &str, word: &str) -> Option<String> {
@@ -62,8 +68,10 @@ fn shortened_date(word: &str) -> Option<&'static str> {
 pub(super) fn expand(word: &str, around: &Around) -> Option<(String, bool)> {
     let (previous, next) = (around.previous(), around.next());
     let stop = around.after.starts_with('.');
-    let figure_next = (around.after.trim_start_matches(['.', ' ', '#']))
-        .starts_with(|c: char| c.is_ascii_digit());
+    let figure_next = (around
+        .after
+        .trim_start_matches(['.', ':', ' ', '#', '(', '+']))
+    .starts_with(|c: char| c.is_ascii_digit());
     let capital = |word: &str| word.starts_with(char::is_uppercase);
     let in_passing = |full: String| Some((full, around.stop_only_shortens()));
 
@@ -78,7 +86,16 @@ pub(super) fn expand(word: &str, around: &Around) -> Option<(String, bool)> {
             || stop && (word != "no" || listed(super::figures::CODE_CUES, previous)))
         && let Some(label) = look_up(LABELS, word)
     {
-        return Some((label, stop));
+        return Some((label, stop || around.after.starts_with(':')));
+    }
+    if listed("VAT GST tax", next)
+        && let Some(word) = look_up("inc=including ex=excluding exc=excluding", word)
+    {
+        return Some((word, stop));
+    }
+    // "Co. Cork" opens its part of an address, and "Smith & Co." ends a name.
+    if word == "Co" && capital(next) && (previous.is_empty() || listed("in of", previous)) {
+        return Some(("County".to_owned(), stop));
     }
     if word == "Fl" && is_number_word(previous) {
         return in_passing("floor".to_owned());
@@ -122,13 +139,15 @@ pub(super) fn expand(word: &str, around: &Around) -> Option<(String, bool)> {
             .after
             .trim_start_matches(['.', ' '])
             .strip_prefix(['-', '&', ','])
-            .is_some_and(|after| dated(Around { before: &[], after }.next()));
+            .is_some_and(|after| dated(around.with_after(after).next()));
         let after_date = earlier.is_some_and(|word| dated(word)) || dated(previous);
         let among_dates = figure_next
             || ranged
             || after_date
             || dated(next)
-            || listed("to through", next) && calendar::is_weekday(word);
+            || calendar::is_weekday(word)
+                && (listed(AFTER_A_DAY, next) || listed(BEFORE_A_DAY, previous))
+            || calendar::is_weekday(word) && around.after.starts_with(':');
         if among_dates
             || !listed("Jan Mar Jun Sun Sat Wed", word)
             || (listed("on M noon", previous) || is_number_word(previous) && capital(word))

@@ -1,17 +1,17 @@
-//! Addresses, money, phone numbers, codes and quantities.
+//! Addresses, codes and quantities.
 
 use std::sync::LazyLock;
 
 use regex::Captures;
 
-use super::numbers::{amount, cardinal, grouped, ordinal, spelled, year};
+use super::numbers::{amount, cardinal, grouped, ordinal, year};
 use super::scan::{Around, Form};
-use super::{abbreviations, calendar, listed};
+use super::{abbreviations, calendar, listed, phones};
 
 const AMOUNT: &str = r"(?:\d{1,3}(?:,\d{3})+\b|\d+)(?:\.\d+)?";
 
 /// Words after which a number names something, and is read digit by digit.
-pub(super) const CODE_CUES: &str = "account booking box case code confirmation dial extension flight id invoice \
+pub(super) const CODE_CUES: &str = "account booking box case code confirmation dial extension extensions flight id invoice \
                          mailbox number order passcode password pin policy postcode press reference \
                          room suite ticket zip";
 
@@ -32,42 +32,8 @@ pub(super) static ADDRESSES: LazyLock<[Form; 3]> = LazyLock::new(|| {
     ]
 });
 
-pub(super) static FORMS: LazyLock<[Form; 12]> = LazyLock::new(|| {
-    let scale = r"(?: ?(thousand|million|billion)\b|(k|m|bn)\b)?";
+pub(super) static FORMS: LazyLock<[Form; 6]> = LazyLock::new(|| {
     [
-        Form::new(
-            &format!(r"((?u:[$£€¥₹])|(?:USD|GBP|EUR) ?)({AMOUNT}|\.\d+)(?:-({AMOUNT}))?{scale}"),
-            |found, around| {
-                let scale = found.get(4).or(found.get(5)).map(|scale| scale.as_str());
-                let until = found.get(3).map(|until| until.as_str());
-                let spoken = money(&found[1], until.unwrap_or(&found[2]), scale, around)?;
-                Some(match until {
-                    Some(_) => format!("{} to {spoken}", amount(&found[2])),
-                    None => spoken,
-                })
-            },
-        ),
-        Form::new(
-            &format!(r"({AMOUNT}) ?((?u:[£€])|(?:USD|GBP|EUR)\b)"),
-            |found, around| {
-                let prefixes_next = around.after.starts_with(|c: char| c.is_ascii_digit());
-                money(&found[2], &found[1], None, around).filter(|_| !prefixes_next)
-            },
-        ),
-        Form::new(r"\d{1,3}(?:\.\d{1,3}){2,3}\b", |found, around| {
-            let parts: Vec<_> = found[0].split('.').map(spelled).collect();
-            let goes_on = around
-                .after
-                .strip_prefix('.')
-                .is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit()));
-            (!goes_on).then(|| parts.join(" dot "))
-        }),
-        Form::new(
-            r"(?:\+?\d{1,3}[ .-]?)?\(\d{2,5}\)[ .-]?\d+(?:[ .-]\d{2,})*\b",
-            phone,
-        ),
-        Form::new(r"\+?\d+(?:[ .-]\d{2,})+\b|\+\d+\b", phone),
-        Form::new(r"\d+(?:-\d+)+\b", phone),
         Form::new(r"(\d{1,15})(?:st|nd|rd|th)\b", |found, _| {
             Some(ordinal(found[1].parse().ok()?))
         }),
@@ -122,79 +88,9 @@ fn address(found: &Captures, _: &Around) -> Option<String> {
     Some(spoken)
 }
 
-fn money(currency: &str, written: &str, scale: Option<&str>, around: &Around) -> Option<String> {
-    let [unit, units, cent, cents] = match currency.trim().to_uppercase().as_str() {
-        "$" | "USD" => ["dollar", "dollars", "cent", "cents"],
-        "£" | "GBP" => ["pound", "pounds", "penny", "pence"],
-        "€" | "EUR" => ["euro", "euros", "cent", "cents"],
-        "₹" => ["rupee", "rupees", "paisa", "paise"],
-        _ => ["yen", "yen", "sen", "sen"],
-    };
-    // "$5 dollars" names its unit once.
-    let (unit, units) = if around.next() == units {
-        ("", "")
-    } else {
-        (unit, units)
-    };
-    let (whole, fraction) = written.split_once('.').unwrap_or((written, ""));
-    if scale.is_some() || fraction.len() > 2 || units.is_empty() {
-        let scale = match scale.unwrap_or("").to_lowercase().as_str() {
-            "k" => "thousand".to_owned(),
-            "m" => "million".to_owned(),
-            "bn" => "billion".to_owned(),
-            word => word.to_owned(),
-        };
-        return Some(format!("{} {scale} {units}", amount(written)));
-    }
-    let small: u64 = format!("{fraction:0<2}").parse().ok()?;
-    let large = format!(
-        "{} {}",
-        amount(whole),
-        if whole == "1" { unit } else { units }
-    );
-    let change = format!(
-        "{} {}",
-        cardinal(small),
-        if small == 1 { cent } else { cents }
-    );
-    Some(match (whole.trim_matches('0'), small) {
-        (_, 0) => large,
-        ("", _) => change,
-        _ => format!("{large} and {change}"),
-    })
-}
-
-/// Digits in groups that have a phone number's shape, or follow a word such as "account".
-fn phone(found: &Captures, around: &Around) -> Option<String> {
-    let written = &found[0];
-    let groups: Vec<_> = written
-        .split(|c: char| !c.is_ascii_digit())
-        .filter(|group| !group.is_empty())
-        .collect();
-    let sizes: Vec<_> = groups.iter().map(|group| group.len()).collect();
-    let long = sizes.iter().sum::<usize>() >= 7;
-    let decimal = sizes.len() == 2 && written.contains('.');
-    let shaped = match sizes[..] {
-        [3, 4] => !(counts_something(around) && groups.iter().all(|group| group.ends_with('0'))),
-        [3, 3, 4] | [1, 3, 3, 4] | [5, 4] => true,
-        [_, _, _, ..] if !written.contains(' ') => true,
-        [4, 4..=6, 4..=6, ..] => true,
-        _ => written.starts_with(['+', '0']) || written.contains('('),
-    };
-    let named = long && shaped || is_code(around) && (long || !written.contains(' '));
-    let plus = if written.starts_with('+') {
-        "plus "
-    } else {
-        ""
-    };
-    let groups: Vec<_> = groups.into_iter().map(grouped).collect();
-    (named && !decimal).then(|| format!("{plus}{}", groups.join(", ")))
-}
-
 fn fraction(found: &Captures, around: &Around) -> Option<String> {
     let (above, below): (u64, u64) = (found[2].parse().ok()?, found[3].parse().ok()?);
     let part = match (above, below) {
-        (24, 7) if found.get(1).is_none() => return Some("twenty four seven".to_owned()),
         // "On 1/4" is a date.
         _ if above >= below || listed("on by until from", around.previous()) => return None,
         (_, 2) => "half".to_owned(),
@@ -224,7 +120,7 @@ fn code(found: &Captures, _: &Around) -> Option<String> {
     Some(format!("{word} {}", groups.join(", ")))
 }
 
-fn is_code(around: &Around) -> bool {
+pub(super) fn is_code(around: &Around) -> bool {
     let words = around.before.iter().rev().take(3);
     let mut words = words.map(|word| word.trim_end_matches(':'));
     let cue = words.find(|word| !listed("is was", word));
@@ -234,7 +130,7 @@ fn is_code(around: &Around) -> bool {
 /// Whether this is the next in a list of numbers that are read digit by digit: "999, 112 or 988".
 fn continues_digits(around: &Around) -> bool {
     let mut earlier = around.before.iter().rev().peekable();
-    let is_linked = earlier.next_if(|word| listed("or and", word)).is_some()
+    let is_linked = earlier.next_if(|word| listed("or and to", word)).is_some()
         || earlier.peek().is_some_and(|word| word.ends_with(','));
     let is_digit = |word: &&String| {
         listed(
@@ -246,13 +142,14 @@ fn continues_digits(around: &Around) -> bool {
 }
 
 /// Whether a plural or a unit follows, as in "1250 people".
-fn counts_something(around: &Around) -> bool {
+pub(super) fn counts_something(around: &Around) -> bool {
     let next = around.next();
     let plural = next.ends_with('s')
         && next.starts_with(char::is_lowercase)
-        && !listed("is was has as does", next);
+        && !listed("is was has as does unless its this us plus", next);
     around.after.starts_with('%')
-        || around.after.starts_with(' ') && (plural || listed("people feet percent", next))
+        || around.after.starts_with(' ')
+            && (plural || listed("people children staff men women feet percent", next))
 }
 
 fn quantity(found: &Captures, around: &Around) -> Option<String> {
@@ -268,13 +165,10 @@ fn quantity(found: &Captures, around: &Around) -> Option<String> {
         {
             grouped(written)
         }
-        Ok(911 | 999 | 112 | 411 | 311 | 988)
-            if listed("call ring", previous) || continues_digits(around) =>
-        {
-            spelled(written)
+        Ok(10..) if suffix.is_empty() && phones::is_short_number(written, around) => {
+            grouped(written)
         }
-        Ok(100..) if previous == "or" && continues_digits(around) => grouped(written),
-        Ok(911) if !counts_something(around) => spelled(written),
+        Ok(100..) if listed("or to", previous) && continues_digits(around) => grouped(written),
         Ok(n) if n < 1000 || counts_something(around) || previous == "minus" => amount(written),
         Ok(n @ 1900..2100) => year(n),
         Ok(n @ 1000..1900) if listed("in since", previous) || calendar::is_month(previous) => {

@@ -28,7 +28,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         "[$€£%&+@°.?!,;:]".to_owned(),
         // A key, and not Markdown.
         " [#*](?:[ .,?]|$)".to_owned(),
-        "(?<other>.)".to_owned(),
+        "(?<other>- |.)".to_owned(),
     ];
     Regex::new(&format!("^(?:{})", forms.join("|"))).expect("a fixed pattern")
 });
@@ -80,6 +80,13 @@ fn in_tongue(
             format!("{word}{}", if ends { "." } else { "" }),
         ));
     }
+    if let Some(days) = day_range(tongue, rest) {
+        return Some(days);
+    }
+    let opens_figure = |text: &str| {
+        let digits = text.chars().take_while(char::is_ascii_digit).count();
+        (1..=4).contains(&digits) && !text.starts_with('0') || text.starts_with(['$', '€', '£'])
+    };
     let numbers: Vec<usize> = (token.split(['-', '.', '/']))
         .filter_map(|part| part.parse().ok())
         .collect();
@@ -119,8 +126,26 @@ fn in_tongue(
         [day] if after.strip_prefix(". ").is_some_and(opens_with_month) => {
             return Some((token.len() + 1, (tongue.day)(day, before)));
         }
-        [from, to] if token.contains('-') && from < to && to < 100 && token.len() <= 5 => {
+        [from, to]
+            if token.contains('-')
+                && from < to
+                && (to < 100 && token.len() <= 5
+                    || from % 10 + to % 10 == 0 && opens_figure(token)) =>
+        {
             format!("{from} {} {to}", tongue.to)
+        }
+        [from]
+            if opens_figure(token)
+                && (after.strip_prefix(" - "))
+                    .is_some_and(|to| to.starts_with(char::is_numeric) && opens_figure(to)) =>
+        {
+            return Some((token.len() + 2, format!("{from} {}", tongue.to)));
+        }
+        _ if token.starts_with('-')
+            && (["$", "€", "£"].contains(&before) && opens_figure(after.trim_start())
+                || opens_with_month(before) && opens_with_month(after.trim_start())) =>
+        {
+            tongue.to.to_owned()
         }
         _ if token == "." && after.starts_with(char::is_lowercase) => tongue.dot.to_owned(),
         _ => return None,
@@ -128,14 +153,31 @@ fn in_tongue(
     Some((token.len(), spoken))
 }
 
+/// "Montag - Freitag" and "lun.-ven.".
+fn day_range(tongue: &Tongue, text: &str) -> Option<(usize, String)> {
+    static RANGE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(\p{L}{2,10})\.? ?- ?(\p{L}{2,10})\b").expect("a fixed pattern")
+    });
+    let found = RANGE.captures(text)?;
+    let day = |written: &str| {
+        let mut days = tongue.weekdays.iter();
+        days.find(|day| fold(day).starts_with(&fold(written)))
+    };
+    let (from, to) = (day(&found[1])?, day(&found[2])?);
+    let takes_stop = found[0].contains('.') && text[found[0].len()..].starts_with(". ");
+    Some((
+        found[0].len() + usize::from(takes_stop),
+        format!("{from} {} {to}", tongue.to),
+    ))
+}
+
 fn spoken(found: &Captures) -> String {
     if let Some(digits) = found.name("digits").or(found.name("groups")) {
         return figures(digits.as_str());
     }
     if let Some(other) = found.name("other") {
-        let is_pause = other
-            .as_str()
-            .starts_with(['(', ')', '—', '|', '、', '،', '।']);
+        let is_pause =
+            other.as_str() == "- " || other.as_str().starts_with(['(', ')', '|', '、', '،', '।']);
         return if is_pause { "," } else { "" }.to_owned();
     }
     if let Some(amount) = found.name("amount") {
@@ -242,6 +284,17 @@ mod tests {
                 "9-17 Uhr, z. B. 8.30 Uhr",
                 "9 bis 17 Uhr,|zum Beispiel 8 Uhr 30",
             ),
+            (
+                "de",
+                "Mo.–Fr. 9 – 17 Uhr",
+                "Montag bis Freitag 9 bis 17 Uhr",
+            ),
+            (
+                "fr",
+                "Lundi — vendredi, 50 € — 75 €",
+                "lundi à vendredi,|50 € à 75 €",
+            ),
+            ("es", "Abierto — de 100-200", "Abierto,|de 100 a 200"),
             ("it", "Il 2027-03-05 alle 09:30", "Il 5 3 2027 alle 9 30"),
         ];
         let spoken = cases.map(|(code, text, _)| pieces(code, text).join("|"));

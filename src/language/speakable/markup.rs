@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-static REWRITES: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
+static REWRITES: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
     [
         (r"</(?:p|li|h[1-6]|div|tr)>|<br ?/?>", ". "),
         (r"</?[A-Za-z][A-Za-z0-9:-]*(?:[ \t][^<>\n]*)?/?>", " "),
@@ -12,6 +12,9 @@ static REWRITES: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
         // Headings and list items end with their lines, which prose does not.
         (r"(?m)^[ \t]*(?:#{1,6}|[-*•])[ \t]+(.*)$", ". $1. "),
         (r"\n[ \t\r]*\n", ". "),
+        // A long dash is written close up, though it parts words as a spaced one does.
+        (r"([0-9])(?:[—―]|--+)([0-9])", "$1-$2"),
+        (r"([^,.\-])(?:[—―]|--+)([^>\-])|—", "$1 - $2"),
     ]
     .map(|(pattern, with)| (Regex::new(pattern).expect("a fixed pattern"), with))
 });
@@ -26,7 +29,7 @@ pub(super) fn strip(text: &str) -> String {
     for c in text.chars() {
         match c {
             '’' | '‘' | 'ʼ' => plain.push('\''),
-            '‐' | '‑' | '‒' | '–' | '−' => plain.push('-'),
+            '‐' | '‑' | '‒' | '–' | '―' | '−' => plain.push('-'),
             '…' | '。' => plain.push_str(". "),
             // Full-width forms of ASCII.
             '！'..='～' => plain.extend(char::from_u32(u32::from(c) - 0xFEE0)),

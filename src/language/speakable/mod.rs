@@ -4,15 +4,20 @@
 
 mod abbreviations;
 mod calendar;
+mod days;
 mod figures;
 mod foreign;
 mod lexicon;
 mod markup;
+mod money;
 mod numbers;
+mod phones;
+mod ranges;
 mod scan;
 mod shorthand;
 #[cfg(test)]
 mod tests;
+mod times;
 
 use super::Language;
 pub(super) use calendar::{is_month, is_weekday};
@@ -21,6 +26,9 @@ pub(super) use numbers::{groups, is_number_word};
 
 /// The longest piece, in characters: about ten seconds of speech.
 pub const MAX_PIECE_CHARS: usize = 160;
+
+/// The longest text that is spoken as one line, in characters: about ten minutes of speech.
+pub const MAX_LINE_CHARS: usize = 10_000;
 
 /// The marks that end a piece.
 pub const CLAUSE_MARKS: [char; 6] = ['.', '?', '!', ',', ';', ':'];
@@ -49,6 +57,11 @@ pub fn pieces_in(language: Language, text: &str, lexicon: &Lexicon) -> Vec<Strin
         }
     }
     pieces
+}
+
+/// English text with its figures and abbreviations in words, and its own punctuation.
+pub(super) fn written_out(text: &str) -> String {
+    scan::written_out(&markup::strip(text))
 }
 
 /// Whether a speaker could draw breath before this word.

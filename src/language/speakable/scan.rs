@@ -2,19 +2,43 @@
 
 use regex::{Captures, Regex};
 
-use super::{CLAUSE_MARKS, Lexicon, abbreviations, calendar, figures, listed, shorthand};
+use super::{
+    CLAUSE_MARKS, Lexicon, abbreviations, calendar, days, figures, listed, money, phones, ranges,
+    shorthand, times,
+};
 
 /// A longer run of letters is no word, and is broken so that pieces stay bounded.
 pub(super) const MAX_WORD_CHARS: usize = 40;
 
+/// How far back a word can change the reading of a figure.
+const MAX_CONTEXT_WORDS: usize = 12;
+
 /// What surrounds the text being read.
+#[derive(Clone, Copy)]
 pub(super) struct Around<'a> {
     /// The words so far, each with its clause mark.
     pub before: &'a [String],
     pub after: &'a str,
+    pub lexicon: &'a Lexicon,
 }
 
-impl Around<'_> {
+impl<'a> Around<'a> {
+    pub fn with_after(&self, after: &'a str) -> Around<'a> {
+        Around { after, ..*self }
+    }
+
+    /// The last words of the sentence so far, the latest first, without their marks.
+    pub fn sentence(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let words = self.before.iter().rev().take(MAX_CONTEXT_WORDS);
+        let words = words.take_while(|word| !word.ends_with(['.', '?', '!']));
+        words.map(|word| word.trim_end_matches(CLAUSE_MARKS))
+    }
+
+    /// Whether one of `cues` is among the sentence's last `count` words.
+    pub fn follows(&self, cues: &str, count: usize) -> bool {
+        self.sentence().take(count).any(|word| listed(cues, word))
+    }
+
     /// The word before, or nothing at the start of a clause.
     pub fn previous(&self) -> &str {
         let word = self.before.last().filter(|w| !w.ends_with(CLAUSE_MARKS));
@@ -49,17 +73,65 @@ impl Form {
     /// The pattern is matched at the scanner's position, in any case, with ASCII classes.
     /// A group named `short` marks an ending that may take a full stop, as "p.m" does.
     pub fn new(pattern: &str, read: fn(&Captures, &Around) -> Option<String>) -> Form {
-        let pattern = Regex::new(&format!("^(?i-u:{pattern})")).expect("a fixed pattern");
+        let pattern = anchored(pattern);
         Form { pattern, read }
     }
+
+    /// How much of `around.after` it takes, and its words.
+    fn try_at(&self, around: &Around) -> Option<(usize, String)> {
+        let rest = around.after;
+        // No form is longer, and the limit keeps a long run without spaces from being read repeatedly.
+        let found = self
+            .pattern
+            .captures(&rest[..rest.floor_char_boundary(256)])?;
+        let length = found[0].len();
+        let around = around.with_after(&rest[length..]);
+        let spoken = (self.read)(&found, &around)?;
+        let takes_stop = found.name("short").is_some() && around.stop_only_shortens();
+        Some((length + usize::from(takes_stop), spoken))
+    }
+}
+
+/// A pattern for the start of a text, in any case, with ASCII classes.
+pub(super) fn anchored(pattern: &str) -> Regex {
+    Regex::new(&format!("^(?i-u:{pattern})")).expect("a fixed pattern")
 }
 
 /// The words of `text`, which has no markup, with each clause mark on the word before it.
 pub(super) fn words(text: &str, lexicon: &Lexicon) -> Vec<String> {
+    scan(text, lexicon, |_, _| {})
+}
+
+/// `text`, which has no markup, with words in place of all that is said otherwise than it is written.
+pub(super) fn written_out(text: &str) -> String {
+    let (mut out, mut is_open) = (String::new(), false);
+    scan(text, &Lexicon::default(), |written, spoken| {
+        let is_dash = written == "-" && spoken == ",";
+        if is_dash {
+            out = format!("{}, ", out.trim_end());
+        } else if written != spoken && spoken.contains(is_letter) {
+            // The pauses inside a number are not the author's.
+            out += &format!(" {}", spoken.replace(',', "").trim());
+        } else {
+            out.extend((is_open && written.starts_with(is_letter)).then_some(' '));
+            out += written;
+        }
+        is_open = written != spoken && spoken.contains(is_letter);
+    });
+    out
+}
+
+/// Gives the words, and shows `visit` each stretch as it is written and as it is spoken.
+fn scan(text: &str, lexicon: &Lexicon, mut visit: impl FnMut(&str, &str)) -> Vec<String> {
     let mut words = Vec::new();
     let mut at = 0;
     while at < text.len() {
         let rest = &text[at..];
+        let around = Around {
+            before: &words,
+            after: rest,
+            lexicon,
+        };
         let (length, spoken) = if rest.starts_with(' ') {
             (1, String::new())
         } else if let Some((length, respelling)) = lexicon.longest(rest) {
@@ -69,10 +141,11 @@ pub(super) fn words(text: &str, lexicon: &Lexicon) -> Vec<String> {
                 _ => (length, respelled),
             }
         } else {
-            form(rest, &words)
-                .or_else(|| word(rest, &words))
-                .unwrap_or_else(|| symbol(&text[..at], rest, &words))
+            form(&around)
+                .or_else(|| word(&around))
+                .unwrap_or_else(|| symbol(&text[..at], &around))
         };
+        visit(&rest[..length], &spoken);
         append(&mut words, &spoken);
         at += length;
     }
@@ -100,20 +173,16 @@ pub(super) fn append(words: &mut Vec<String>, spoken: &str) {
     }
 }
 
-fn form(rest: &str, before: &[String]) -> Option<(usize, String)> {
-    // No form is longer, and the limit keeps a long run without spaces from being read repeatedly.
-    let window = &rest[..rest.floor_char_boundary(256)];
-    let forms = figures::ADDRESSES.iter().chain(&*calendar::FORMS);
-    let forms = forms.chain(&*shorthand::FORMS);
-    forms.chain(&*figures::FORMS).find_map(|form| {
-        let found = form.pattern.captures(window)?;
-        let length = found[0].len();
-        let after = &rest[length..];
-        let around = Around { before, after };
-        let spoken = (form.read)(&found, &around)?;
-        let takes_stop = found.name("short").is_some() && around.stop_only_shortens();
-        Some((length + usize::from(takes_stop), spoken))
-    })
+fn form(around: &Around) -> Option<(usize, String)> {
+    let among = |forms: &[Form]| forms.iter().find_map(|form| form.try_at(around));
+    among(&*figures::ADDRESSES)
+        .or_else(|| days::read(around))
+        .or_else(|| among(&*calendar::FORMS))
+        .or_else(|| among(&*money::FORMS))
+        .or_else(|| among(&*times::FORMS))
+        .or_else(|| among(&*shorthand::FORMS))
+        .or_else(|| phones::read(around))
+        .or_else(|| among(&*figures::FORMS))
 }
 
 fn is_letter(c: char) -> bool {
@@ -129,11 +198,12 @@ fn word_at(text: &str) -> &str {
     &text[..last.last().map_or(0, |(at, c)| at + c.len_utf8())]
 }
 
-fn word(rest: &str, before: &[String]) -> Option<(usize, String)> {
+fn word(around: &Around) -> Option<(usize, String)> {
+    let rest = around.after;
     let word = Some(word_at(rest)).filter(|word| !word.is_empty())?;
     let after = &rest[word.len()..];
     Some(
-        match abbreviations::expand(word, &Around { before, after }) {
+        match abbreviations::expand(word, &around.with_after(after)) {
             Some((spoken, takes_stop)) => (word.len() + usize::from(takes_stop), spoken),
             None => (word.len(), word.to_owned()),
         },
@@ -141,12 +211,11 @@ fn word(rest: &str, before: &[String]) -> Option<(usize, String)> {
 }
 
 /// Reads one character that is neither a letter nor part of a form. Most are silent.
-fn symbol(read: &str, rest: &str, before: &[String]) -> (usize, String) {
+fn symbol(read: &str, around: &Around) -> (usize, String) {
+    let rest = around.after;
     let symbol = rest.chars().next().unwrap_or(' ');
     let after = &rest[symbol.len_utf8()..];
-    let around = Around { before, after };
     let (previous, next) = (around.previous(), word_at(after.trim_start()));
-    let is_value = |word| calendar::is_weekday(word) || calendar::is_month(word);
     let figure_next =
         (after.trim_start()).starts_with(|c: char| c.is_ascii_digit() || "$£€".contains(c));
     let figure_before = read
@@ -158,8 +227,16 @@ fn symbol(read: &str, rest: &str, before: &[String]) -> (usize, String) {
         && !read.ends_with('*')
         && !after.starts_with('*');
     let spoken = match symbol {
-        '-' if figure_before && (figure_next || next == "noon") => "to",
-        '-' if is_value(previous) && is_value(next) => "to",
+        '-' | '~' | '→' if ranges::joins(read, after) => {
+            let opening = around
+                .sentence()
+                .find(|word| listed("between and to", word));
+            match opening.is_some_and(|word| listed("between", word)) {
+                true => "and",
+                false => "to",
+            }
+        }
+        '-' if figure_before && read.ends_with(' ') && figure_next => ",",
         '-' if after.starts_with(|c: char| c.is_ascii_digit() || "$£€".contains(c))
             && (read.is_empty() || read.ends_with([' ', '('])) =>
         {
@@ -168,14 +245,18 @@ fn symbol(read: &str, rest: &str, before: &[String]) -> (usize, String) {
         '-' if read.ends_with([' ', '-']) && after.starts_with(' ') || after.starts_with('-') => {
             ","
         }
-        '(' | ')' | '—' | '|' => ",",
+        '(' | ')' | '|' | '•' | '·' => ",",
         '#' if after.starts_with(|c: char| c.is_ascii_digit()) && !is_key => match previous {
             "number" => "",
             _ => "number",
         },
-        '#' if is_key || figure_before => "pound",
+        '#' if (is_key || figure_before) && !around.lexicon.says_hash => "pound",
+        '#' if is_key || figure_before => "hash",
         '*' if is_key => "star",
-        '/' if figure_before && !next.is_empty() => "per",
+        '/' if figure_next && phones::are_alternatives(read, after) => "or",
+        '/' if read.ends_with(' ') && !next.starts_with(char::is_lowercase) => ",",
+        '/' if figure_before && calendar::is_weekday(next) => ",",
+        '/' if (figure_before || money::is_unit(previous)) && !next.is_empty() => "per",
         '/' if figure_before && figure_next => "slash",
         '<' if figure_next => "under",
         '>' if figure_next && !read.ends_with(['-', '=']) => "over",

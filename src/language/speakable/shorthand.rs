@@ -26,21 +26,10 @@ const NUMBERED: &str =
     "phase part level class type stage title schedule chapter section grade tier war";
 const ROMAN: &str = "II III IV V VI VII VIII IX X XI XII";
 
-pub(super) static FORMS: LazyLock<[Form; 17]> = LazyLock::new(|| {
+pub(super) static FORMS: LazyLock<[Form; 15]> = LazyLock::new(|| {
     [
         Form::new(r"(?:w/o|n/a|c/o|b/c)\b|w/ ", |found, _| {
             look_up(SLASHED, found[0].trim_end())
-        }),
-        Form::new(r"(?-i:M ?- ?(F|Th|Sa|Su))\b", |found, around| {
-            // Among other letters it is part of a spelling.
-            let previous = around.previous();
-            let is_spelled = previous.len() == 1 && previous != "M"
-                || around
-                    .after
-                    .strip_prefix('-')
-                    .is_some_and(|after| after.starts_with(char::is_alphabetic));
-            let last = look_up("F=Friday Th=Thursday Sa=Saturday Su=Sunday", &found[1])?;
-            (!is_spelled).then(|| format!("Monday to {last}"))
         }),
         Form::new(r"p\.? ?o\.? box\b", |_, _| Some("P O Box".to_owned())),
         Form::new(r"(?<short>ph\.?d)\b", |_, _| Some("P H D".to_owned())),
@@ -62,7 +51,7 @@ pub(super) static FORMS: LazyLock<[Form; 17]> = LazyLock::new(|| {
         ),
         Form::new(r"(?-i:([NS][EW]?|[EW]))\b(\. )?", compass),
         Form::new(
-            r"(?-i:[EMP][SD]?T|C[SD]T|GMT|UTC|BST|CET)\b",
+            r"(?-i:[EMP][SD]?T|C[SD]T|A[ECW][SD]T|CEST|GMT|UTC|BST|CET)\b",
             |found, around| listed("M noon o'clock", around.previous()).then(|| spelled(&found[0])),
         ),
         Form::new(r"(?-i:[IVX]{1,4})\b", |found, around| {
@@ -73,20 +62,11 @@ pub(super) static FORMS: LazyLock<[Form; 17]> = LazyLock::new(|| {
             let is_letter = found[0].len() == 1;
             (listed(NUMBERED, around.previous()) && !is_letter).then(|| cardinal(value))
         }),
-        Form::new(r"(1-)?(8\d\d)-(?-i:([A-Z][A-Z-]{3,}))\b", |found, _| {
-            let one = found.get(1).map_or("", |_| "one,");
-            Some(format!(
-                "{one} {}, {}",
-                spelled(&found[2]),
-                found[3].to_lowercase().replace('-', " ")
-            ))
-        }),
-        Form::new(r"(\d\d?) ?(?u:¢)", |found, _| {
-            Some(format!(
-                "{} cent{}",
-                amount(&found[1]),
-                if &found[1] == "1" { "" } else { "s" }
-            ))
+        Form::new(r"\d{1,3}(?:\.\d{1,3}){2,3}\b", |found, around| {
+            let parts: Vec<_> = found[0].split('.').map(spelled).collect();
+            let goes_on = (around.after.strip_prefix(['.', ',']))
+                .is_some_and(|after| after.starts_with(|c: char| c.is_ascii_alphanumeric()));
+            (!goes_on && !found[0].starts_with('0')).then(|| parts.join(" dot "))
         }),
         Form::new(r#"(\d)' ?(\d\d?)""#, |found, _| {
             Some(format!("{} foot {}", amount(&found[1]), amount(&found[2])))

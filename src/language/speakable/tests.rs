@@ -193,3 +193,62 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn what_offices_write_is_spoken_as_people_read_it() {
+    let rows = include_str!("offices.txt")
+        .lines()
+        .map(|row| row.split_once(" => ").unwrap());
+    let wrong: Vec<_> = rows
+        .map(|(written, wanted)| {
+            (
+                written,
+                wanted,
+                cut(written)
+                    .join(" ")
+                    .replace(CLAUSE_MARKS, "")
+                    .to_lowercase(),
+            )
+        })
+        .filter(|(_, wanted, spoken)| wanted != spoken)
+        .collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn dates_and_keys_are_read_as_in_the_sites_country() {
+    let mut lexicon = Lexicon::default();
+    (lexicon.day_first, lexicon.says_hash) = (true, true);
+    assert_eq!(
+        pieces("Closed 3/4 and 01/05/2027. Press #.", &lexicon).join(" "),
+        "Closed April third and May first, twenty twenty seven. Press hash."
+    );
+}
+
+#[test]
+fn a_pronunciation_is_read_or_refused_with_its_reason() {
+    let read = |text| {
+        let entries = Lexicon::read_lines(text)?;
+        Lexicon::check(entries.iter().copied()).map(|()| entries)
+    };
+    for line in [
+        "Siobhan: Shi-vawn",
+        "Siobhan = Shi-vawn",
+        " Siobhan=Shi-vawn\r",
+        "Siobhan -> Shi-vawn",
+        "Siobhan\tShi-vawn",
+        "Siobhan - Shi-vawn",
+    ] {
+        assert_eq!(read(line), Ok(vec![("Siobhan", "Shi-vawn")]));
+    }
+    for (text, reason) in [
+        ("Siobhan Shivawn", "does not say how"),
+        ("Siobhan =", "does not say how"),
+        ("= Shivawn", "no written word"),
+        ("Niamh: Neev, Siobhan: Shivawn", "a line of its own"),
+        ("Niamh: Neev\nniamh: Nee-uv", "two pronunciations"),
+        ("Siobhan: ʃɪˈvɔːn", "phonetic"),
+    ] {
+        assert!(read(text).unwrap_err().contains(reason), "{text}");
+    }
+}

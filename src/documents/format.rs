@@ -1,0 +1,89 @@
+//! What kind of file it is. Programs save one kind under another's name, so its first bytes count before its name.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+/// The kinds that are read.
+pub enum Format {
+    Plain,
+    Markdown,
+    Table,
+    Pdf,
+    Word,
+}
+
+const AS_DOCX: &str = "save it as .docx";
+const AS_CSV: &str = "save each sheet as .csv, which keeps prices and times as they are shown";
+const RECOGNISE: &str = "have its text recognised, or type it in";
+
+/// The kinds that people offer and that are not read: their endings, what they are, and what to do.
+const OTHERS: [(&str, &str, &str); 7] = [
+    ("doc dot", "an old Word document", AS_DOCX),
+    (
+        "rtf",
+        "a rich text file",
+        "save it as .docx, or as plain text",
+    ),
+    (
+        "odt ott pages wpd",
+        "another word processor's document",
+        AS_DOCX,
+    ),
+    (
+        "html htm mht mhtml xml",
+        "a web page",
+        "print it to PDF, or paste its words into a .txt file",
+    ),
+    ("xlsx xlsm xls ods numbers", "a spreadsheet", AS_CSV),
+    ("pptx ppt odp key", "a presentation", "export it as .pdf"),
+    (
+        "jpg jpeg png heic tif tiff gif webp",
+        "a picture",
+        RECOGNISE,
+    ),
+];
+
+fn refusal(ending: &str) -> anyhow::Error {
+    let is_named = |(endings, ..): &&(&str, _, _)| endings.split(' ').any(|known| known == ending);
+    match OTHERS.iter().find(is_named) {
+        Some((_, kind, remedy)) => anyhow::anyhow!("it is {kind}, which is not read; {remedy}"),
+        None => anyhow::anyhow!(
+            "its kind is not one that is read; save it as .txt, .md, .csv, .pdf or .docx"
+        ),
+    }
+}
+
+pub fn of(name: &Path, bytes: &[u8]) -> Result<Format> {
+    let ending = name
+        .extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(256)]).to_lowercase();
+    let start = start.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']);
+    let is_markdown = ["md", "markdown"].contains(&&*ending);
+    let is_page = ["<!doctype html", "<html", "<?xml"]
+        .iter()
+        .any(|tag| start.starts_with(tag));
+    Ok(match (bytes, &*ending) {
+        _ if start.starts_with("%pdf-") => Format::Pdf,
+        _ if start.starts_with(r"{\rtf") => return Err(refusal("rtf")),
+        _ if is_page && !is_markdown => return Err(refusal("html")),
+        ([b'P', b'K', 3, 4, ..], "csv" | "tsv") => return Err(refusal("xlsx")),
+        ([b'P', b'K', 3, 4, ..], _) if start.contains("opendocument.text") => {
+            return Err(refusal("odt"));
+        }
+        ([b'P', b'K', 3, 4, ..], "doc" | "txt") => Format::Word,
+        // Word keeps a document with a password in the container of its old format.
+        ([0xD0, 0xCF, 0x11, 0xE0, ..], "docx") => {
+            bail!("it has a password, or is an old Word document; {AS_DOCX}, with no password")
+        }
+        (_, "txt" | "text") => Format::Plain,
+        _ if is_markdown => Format::Markdown,
+        (_, "csv" | "tsv") => Format::Table,
+        (_, "pdf") => Format::Pdf,
+        (_, "docx" | "docm" | "dotx") => Format::Word,
+        _ => return Err(refusal(&ending)),
+    })
+}

@@ -1,0 +1,97 @@
+//! Whether a dash joins the two ends of a range, or is a pause: "9am - 5pm", but "Saturday - 9am".
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::days::DAY;
+use super::scan::anchored;
+
+/// What stands at one side of a dash.
+#[derive(Clone, Copy, PartialEq)]
+enum End {
+    Money,
+    Time,
+    Date,
+    Month,
+    /// A number with a unit, or of things.
+    Measure,
+    Number,
+}
+
+const MONTH: &str = "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|\
+                     sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)";
+const NTH: &str = "(?:st|nd|rd|th)";
+const UNIT: &str = "(?:sec|second|min|minute|hr|hour|day|night|wk|week|month|yr|year|kg|g|lb|oz|km|m|cm|mm|mile|ft|ml|l)s?";
+/// No end of a range is longer.
+const END_BYTES: usize = 48;
+
+fn at_end(pattern: &str) -> Regex {
+    Regex::new(&format!("(?i-u:{pattern})$")).expect("a fixed pattern")
+}
+
+static LEFT: LazyLock<[(End, Regex); 6]> = LazyLock::new(|| {
+    [
+        (End::Money, r"(?:(?u:[$£€¥₹])|\b(?-i:[A-Z]{2}D|EUR|GBP|CHF)) ?[\d.,']+[km]?|\d ?(?:(?u:[£€¢])|euros?|eur|chf|kr)|\d\d[pc]".to_owned()),
+        (End::Time, r"\d ?(?:[ap]\.?m\.?|h)|\d[ap]|\d[:h]\d\d|\d{4} ?hrs|noon|midday|midnight|o'clock".to_owned()),
+        (End::Date, format!(r"\b{MONTH}\.? \d\d?{NTH}?(?:,? \d{{4}})?|\d{NTH}? (?:of )?{MONTH}\.?(?: \d{{4}})?|\d/\d+|\d{NTH}|\d{{4}}-\d\d-\d\d|\d\.\d\d?\.\d{{4}}")),
+        (End::Month, format!(r"\b{MONTH}\.?(?: \d{{4}})?")),
+        (End::Measure, format!(r"\d ?{UNIT}\.?|(?u:°) ?[cf]?")),
+        (End::Number, r"[\d%]|(?u:[½¼¾])".to_owned()),
+    ]
+    .map(|(end, pattern)| (end, at_end(&pattern)))
+});
+
+static RIGHT: LazyLock<[(End, Regex); 6]> = LazyLock::new(|| {
+    let day = format!(r"(?:{DAY}\.?,? )?");
+    [
+        (End::Money, r"(?:(?-i:[A-Z]{0,2})(?u:[$£€¥₹])|(?-i:[A-Z]{2}D|EUR|GBP|CHF)) ?[\d.]|\d\d[pc]\b".to_owned()),
+        (End::Date, format!(r"{day}(?:{MONTH}\.? \d\d?{NTH}?\b|\d\d?{NTH}? (?:of )?{MONTH}\b|\d\d?{NTH}\b|\d+/\d|\d{{4}}-\d\d-\d\d|\d\d?\.\d\d?\.\d{{4}})")),
+        (End::Time, format!(r"{day}(?:\d[\d:.]* ?(?:[ap]\.?m|h)\b|\d[\d.]*[ap]\b|\d\d?[:h]\d\d|\d{{4}} ?hrs|(?:12 ?)?(?:noon|midday|midnight)\b)|(?:close|closing|late|dusk)(?:[,.;)]|$| (?:{DAY}|daily|on|every)\b)")),
+        (End::Month, format!(r"{MONTH}\b")),
+        (End::Measure, format!(r"\d[\d.,]*(?:[ -]?{UNIT}\b|(?-i: [a-z]{{3,}}s\b))")),
+        (End::Number, r"\d".to_owned()),
+    ]
+    .map(|(end, pattern)| (end, anchored(&pattern)))
+});
+
+/// What comes before is whole already: a range, a phone number, or a numbered thing.
+static WHOLE: LazyLock<Regex> = LazyLock::new(|| {
+    at_end(
+        r"(?:(?:\d|\d ?[ap]\.?m?\.?|\dh|noon) ?-| to) ?(?u:[$£€])?\d[\d:.,h]*(?: ?[ap]\.?m?\.?)?|\d[ )]\d{3,}|\d{7}|\b(?:option|step|press|room|suite|level|floor|line|zone|band|tier|plan|ext\.?|extension) \d+",
+    )
+});
+/// What comes after is a range of its own.
+static OPENS: LazyLock<Regex> = LazyLock::new(|| {
+    anchored(&format!(
+        r"(?:{DAY}\.? )?(?u:[$£€])?\d[\d:.,h]*(?: ?[ap]\.?m?\.?)?(?:-| to )(?u:[$£€])?\d"
+    ))
+});
+/// "Surnames A-K".
+static LETTER: LazyLock<Regex> =
+    LazyLock::new(|| at_end(r"\b(?:(?:sur)?names|letters|rows|from) (?-i:[A-Y])"));
+
+/// Whether the dash between `before` and `after` is said as "to".
+pub(super) fn joins(before: &str, after: &str) -> bool {
+    let is_tight = !before.ends_with(' ') && !after.starts_with(' ');
+    let (before, after) = (before.trim_end(), after.trim_start());
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(END_BYTES))..];
+    let after = &after[..after.floor_char_boundary(END_BYTES)];
+    let kind = |kinds: &[(End, Regex)], text| {
+        let found = kinds.iter().find(|(_, pattern)| pattern.is_match(text));
+        found.map(|(end, _)| *end)
+    };
+    let Some((left, right)) = kind(&*LEFT, before).zip(kind(&*RIGHT, after)) else {
+        let word = after.split(|c: char| !c.is_alphanumeric()).next();
+        return LETTER.is_match(before) && word.is_some_and(|word| word.len() == 1);
+    };
+    match (left, right) {
+        (End::Date | End::Month, End::Date | End::Month) => true,
+        (End::Month, _) | (_, End::Month) => false,
+        _ if is_tight => left != End::Measure || right != End::Money,
+        _ if WHOLE.is_match(before) || OPENS.is_match(after) => false,
+        (End::Number, _) => right != End::Money,
+        (End::Time | End::Money, End::Number) => true,
+        _ => left == right,
+    }
+}
