@@ -1,19 +1,18 @@
 // What each setting is called on the page. One that is not listed is shown under its key.
 
+import { run } from "../lib/api.js";
+
 /** @typedef {{ label: string, hint?: string, choices?: (connections: Connection[]) => (readonly [string, string])[] }} About */
 /** @typedef {{ name: string, kind: string }} Connection */
 
-export const COUNTRIES = {
-  us: "United States or Canada",
-  gb: "United Kingdom",
-  au: "Australia",
-  br: "Brazil",
-  fr: "France",
-  de: "Germany",
-  in: "India",
-  jp: "Japan",
-  es: "Spain",
-};
+/** @type {{ code: string, name: string, calling_code: number, emergency_number: string | null }[]} */
+export const COUNTRIES = await run("countries");
+
+/** @returns {(readonly [string, string])[]} */
+export const countryChoices = () => [
+  ["", "Choose a country"],
+  ...COUNTRIES.map((it) => /** @type {const} */ ([it.code, it.name])),
+];
 
 /** @returns {(readonly [string, string])[]} */
 export const timeZones = () =>
@@ -27,8 +26,8 @@ export const SECTIONS = {
     "site.name": { label: "Name", hint: "As callers should hear it." },
     "line.country": {
       label: "Country",
-      hint: "For its tones and phone numbers.",
-      choices: () => Object.entries(COUNTRIES),
+      hint: "For the emergency number that callers are told, phone numbers, dates and tones.",
+      choices: countryChoices,
     },
     "site.time_zone": { label: "Time zone", choices: () => [["", "The box’s own"], ...timeZones()] },
     "line.rings": { label: "Answer on ring" },
@@ -85,7 +84,7 @@ export const SECTIONS = {
     "console.idle_s": { label: "Log out of the serial console after, in seconds" },
   },
   Dialling: {
-    "site.calling_code": { label: "Country calling code", hint: "Leave it empty for that of the country above." },
+    "site.calling_code": { label: "Country calling code", hint: "It follows the country, unless you change it." },
     "site.allow_dialling": {
       label: "Numbers that may be dialled",
       hint: "Besides those that a flow or the directory names. One on each line.",

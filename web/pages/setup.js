@@ -5,12 +5,13 @@ import { fill, h } from "../lib/dom.js";
 import { form, input, select } from "../lib/form.js";
 import { refresh, status } from "../lib/live.js";
 import { banner, card, empty, heading } from "../lib/parts.js";
+import { attempt } from "../lib/toast.js";
 import { linesCard } from "./lines.js";
-import { COUNTRIES, timeZones } from "./setting-names.js";
+import { COUNTRIES, countryChoices, timeZones } from "./setting-names.js";
 import { USUAL_WEEK, weekEditor } from "./week.js";
 
 /** @param {import("../lib/router.js").Page} page */
-export default function setup({ signal }) {
+export default async function setup({ signal }) {
   if (status().set_up)
     return empty(
       "check",
@@ -19,7 +20,7 @@ export default function setup({ signal }) {
       h("a", { href: "#/" }, "Go to Today"),
     );
   const [root, week] = [h("div", { class: "stack narrow" }), weekEditor(USUAL_WEEK)];
-  const region = new Intl.Locale(navigator.language).maximize().region?.toLowerCase() ?? "";
+  const place = await placeFields();
 
   /** @param {import("../lib/form.js").Values} values */
   const submit = async ({ name, country, zone, people, operator }) => {
@@ -55,15 +56,7 @@ export default function setup({ signal }) {
       card(
         "The office",
         input("Office name", "name", { required: true, value: status().site, hint: "As callers should hear it." }),
-        h(
-          "div",
-          { class: "fields" },
-          select("Country", "country", Object.entries(COUNTRIES), { value: region in COUNTRIES ? region : "us" }),
-          select("Time zone", "zone", timeZones(), {
-            value: Intl.DateTimeFormat().resolvedOptions().timeZone,
-            required: true,
-          }),
-        ),
+        place,
       ),
       card("Opening hours", week.element),
       card(
@@ -80,4 +73,43 @@ export default function setup({ signal }) {
     ),
   );
   return root;
+}
+
+/** The country chooses the emergency number that callers are told, so it is only ever suggested, and in plain view. */
+async function placeFields() {
+  const [hint, settings] = [h("span", { role: "status" }), Object.fromEntries(await run("settings list"))];
+  let isChosen = Boolean(settings["line.country"]);
+  const explain = () => {
+    const found = COUNTRIES.find((it) => it.code === country.value);
+    const number = found?.emergency_number ?? "their local emergency number";
+    fill(hint, found && [!isChosen && "Suggested by the time zone. ", `Callers in danger are told to call ${number}.`]);
+  };
+  const suggest = async () => {
+    const asked = zone.value;
+    const [found] = asked && !isChosen ? await run("countries", [], { "time-zone": asked }) : [];
+    if (!isChosen && asked === zone.value) country.value = found?.code ?? "";
+    explain();
+  };
+  const choose = () => {
+    isChosen = true;
+    explain();
+  };
+  const element = h(
+    "div",
+    { class: "fields" },
+    select("Country", "country", countryChoices(), {
+      value: settings["line.country"] ?? "",
+      required: true,
+      hint,
+      onchange: choose,
+    }),
+    select("Time zone", "zone", timeZones(), {
+      value: Intl.DateTimeFormat().resolvedOptions().timeZone,
+      required: true,
+      onchange: () => attempt(suggest),
+    }),
+  );
+  const [country, zone] = element.querySelectorAll("select");
+  await suggest();
+  return element;
 }
