@@ -9,7 +9,8 @@ use super::request::{Prepared, form};
 use super::{Connect, ConnectError, address, escape, invalid, route};
 use crate::flow::effect::Reply;
 use crate::flow::{Taint, Template, Var, Vars, text_of};
-use crate::site::dialable;
+use crate::signal::Country;
+use crate::site::{dialable, same_number};
 use crate::store::{Auth, Gateway, Secret, Service};
 
 /// Twilio's limit, which is about ten segments.
@@ -78,7 +79,14 @@ impl Sms {
             Service::Sms(gateway) => gateway.from.as_ref(),
             _ => None,
         };
-        (own.zip(self.from.as_ref())).is_some_and(|(own, asked)| sender(own) == sender(asked))
+        (own.zip(self.from.as_ref())).is_some_and(|(own, asked)| is_same_sender(own, asked))
+    }
+
+    /// A service's own number is sent as the service spells it.
+    fn sender(&self, own: Option<&str>) -> String {
+        let is_other = |asked: &&str| own.is_none_or(|own| !is_same_sender(own, asked));
+        let from = self.from.as_deref().filter(is_other).or(own);
+        from.map(sender).unwrap_or_default()
     }
 
     pub async fn send_on_line(
@@ -99,7 +107,7 @@ impl Sms {
     }
 
     fn for_twilio(&self, base: &str, account: &str, from: &str) -> Prepared {
-        let from = sender(self.from.as_deref().unwrap_or(from));
+        let from = self.sender(Some(from));
         let is_service = from.len() == 34 && from.starts_with("MG");
         let from_field = if is_service {
             "MessagingServiceSid"
@@ -117,8 +125,7 @@ impl Sms {
         id: &str,
         secret: &Secret,
     ) -> Result<Prepared, ConnectError> {
-        let from = self.from.as_ref().or(gateway.from.as_ref());
-        let from = from.map(|from| sender(from)).unwrap_or_default();
+        let from = self.sender(gateway.from.as_deref());
         let mut vars = Vars::default();
         let values: [&str; 5] = [&self.to, &from, &self.text, id, &secret.0];
         for (name, value) in GATEWAY_VALUES.into_iter().zip(values) {
@@ -145,6 +152,11 @@ impl Sms {
 /// A number without its spaces, or a sender's name as it is.
 fn sender(written: &str) -> String {
     dialable(written).unwrap_or_else(|_| written.to_owned())
+}
+
+/// A sender need not be in the site's country.
+fn is_same_sender(own: &str, asked: &str) -> bool {
+    sender(own) == sender(asked) || same_number(own, asked, Country::Unset)
 }
 
 pub(super) fn twilio_account(base: &str, account: &str) -> String {

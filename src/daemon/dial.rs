@@ -13,7 +13,7 @@ use crate::flow::{Flow, Taint, Var};
 use crate::line::{Leg, Line};
 use crate::runner::{Arrival, Office, Origin, converse};
 use crate::signal::CallerId;
-use crate::site::dialable;
+use crate::site::{dialable, same_number};
 
 /// A call to place.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,11 +72,11 @@ pub(super) async fn place(dial: Dial, orders: &Orders) -> anyhow::Result<String>
         .number
         .or(flow.dial.clone())
         .context("give a number, or write one under `dial` in the flow")?;
-    let written = flow
-        .dial
-        .as_deref()
-        .is_some_and(|own| dialable(own) == dialable(&number));
-    let number = office.settings.site.permit(&number, written)?;
+    let site = &office.settings.site;
+    let is_given =
+        |own: &&str| dialable(own) == dialable(&number) || same_number(own, &number, site.country);
+    let written = flow.dial.as_deref().filter(is_given);
+    let number = site.permit(written.unwrap_or(&number), written.is_some())?;
     let vars = (dial.vars.into_iter()).map(|(name, value)| (name, Var::new(value, Taint::OUTSIDE)));
     let record = call(
         office,

@@ -131,9 +131,10 @@ impl PhoneNumber {
             let prefixes = ["+", "", "00"].into_iter().chain(numbering.exit_code);
             all.extend(prefixes.map(|prefix| format!("{prefix}{digits}")));
             if let Some(national) = digits.strip_prefix(&numbering.calling_code) {
-                all.extend(
-                    [numbering.trunk_prefix, ""].map(|prefix| format!("{prefix}{national}")),
-                );
+                let (code, trunk) = (&numbering.calling_code, numbering.trunk_prefix);
+                // The last is what is left of `+44 (0)20 …` without its marks.
+                let prefixes = [trunk, "", &format!("{code}{trunk}")];
+                all.extend(prefixes.map(|prefix| format!("{prefix}{national}")));
             }
         }
         Vec::from_iter(all)
