@@ -135,7 +135,7 @@ impl Item {
     }
 
     /// For mail with several recipients: an item for each, as [`crate::store::Store::split_item`] takes them.
-    pub fn split(&self) -> Option<Vec<(Option<String>, Vec<u8>)>> {
+    pub fn split(&self) -> Option<Vec<(String, Vec<u8>)>> {
         let Content::Email(mail) = &self.content else {
             return None;
         };
@@ -144,7 +144,7 @@ impl Item {
                 holds_secret: self.holds_secret,
                 ..Item::message(Content::Email(mail), &self.via)
             };
-            (Some(to).filter(|_| !self.holds_secret), item.payload())
+            (to, item.payload())
         };
         Some(mail.split()?.into_iter().map(part).collect())
     }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{Store, StoreError, from_json};
+use crate::flow::MASK;
 
 /// The lane of every notice's mail, whose connection may change.
 pub(super) const STAFF_MAIL: &str = "staff mail";
@@ -200,14 +201,16 @@ impl Store {
         let (note, cause) = why.unzip();
         let lane = "lane = (SELECT lane FROM outbox WHERE id = ?1)";
         let barred = "state = 'refused' AND held = 'connection'";
+        // A flow's text may wait for its line to open, but mail to staff waits only for a person to act.
+        let stuck = "stuck = stuck OR ?2 != 'waiting' OR ?3 IS 'connection' AND notice IS NOT NULL";
         self.calls.write(|db| {
             db.execute(
-                "UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, attempts = attempts + ?6, cause = ?7, refused_by = ?8
-                 WHERE id = ?1",
+                &format!("UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, attempts = attempts + ?6, cause = ?7,
+                              refused_by = ?8, {stuck} WHERE id = ?1"),
                 (id, state, held, due_ms, note, fate != Fate::NoConnection, cause, refused_by),
             )?;
             let hold = |those: &str| {
-                let sql = format!("UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, cause = ?6 WHERE {lane} AND ({those})");
+                let sql = format!("UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, cause = ?6, {stuck} WHERE {lane} AND ({those})");
                 db.execute(&sql, (id, state, held, due_ms, note, cause))
             };
             match fate {
@@ -227,19 +230,16 @@ impl Store {
         Ok(())
     }
 
-    /// Replaces an item with one for each of its recipients: the address to show, if it may be, and the payload.
-    pub fn split_item(
-        &self,
-        id: i64,
-        parts: &[(Option<String>, Vec<u8>)],
-    ) -> Result<(), StoreError> {
+    /// Replaces an item with one for each of its recipients: the address, and the payload.
+    /// A list of addresses that held a secret stays as it was shown.
+    pub fn split_item(&self, id: i64, parts: &[(String, Vec<u8>)]) -> Result<(), StoreError> {
         let sql = "INSERT INTO outbox (state, lane, due_ms, expires_ms, posted_ms, attempts, key, call, cause, shown, payload)
                    SELECT 'waiting', lane, ?2, expires_ms, posted_ms, attempts, key, call, cause,
-                       json_set(shown, '$.to', ifnull(?3, shown ->> 'to')), ?4 FROM outbox WHERE id = ?1";
+                       json_set(shown, '$.to', iif(instr(shown ->> 'to', ?5), shown ->> 'to', ?3)), ?4 FROM outbox WHERE id = ?1";
         let now = self.timer_ms()?;
         let sealed = parts
             .iter()
-            .map(|(to, it)| Ok((id, now, to, self.seal(it)?)));
+            .map(|(to, it)| Ok((id, now, to, self.seal(it)?, MASK)));
         let rows = sealed.collect::<Result<Vec<_>, StoreError>>()?;
         self.calls.write(|db| {
             (rows.into_iter()).try_for_each(|row| db.execute(sql, row).map(drop))?;
@@ -263,10 +263,10 @@ impl Store {
         self.calls.write(|db| db.execute(sql, [run]).map(drop))
     }
 
-    /// Makes due all that waits on a connection or on the network, and the refused mail that a change may have mended.
+    /// Makes due all that waits on a connection or on the network, and the mail that a change may have mended.
     pub fn release_outbox(&self) -> Result<(), StoreError> {
         let sql = "UPDATE outbox SET state = 'waiting', held = NULL, due_ms = ?1
-                   WHERE state = 'waiting' AND held IN ('connection', 'unreachable')
+                   WHERE state = 'waiting' AND (held IN ('connection', 'unreachable') OR notice IS NOT NULL OR refused_by != ?2)
                        OR state = 'refused' AND (due_ms IS NOT NULL OR refused_by != ?2 AND expires_ms > ?1)";
         let values = (self.timer_ms()?, self.mail_digest()?);
         self.calls.write(|db| db.execute(sql, values).map(drop))

@@ -10,9 +10,9 @@ import { ring, sipLine } from "./phone.js";
 import { ROOT, Site } from "./rig.js";
 
 const HOLD =
-  "{ name: front, nodes: { a: { approve: { question: Refund?, timeout: 10m }, next: b }, b: { hangup: {} } } }";
+  "{ name: front, start: a, nodes: { a: { approve: { question: Refund?, timeout: 10m }, next: b }, b: { hangup: {} } } }";
 const MAIL =
-  "{ name: front, nodes: { a: { email: { to: nobody@example.com, subject: Hi, text: Hi }, next: b }, b: { hangup: {} } } }";
+  "{ name: front, start: a, nodes: { a: { email: { to: nobody@example.com, subject: Hi, text: Hi }, next: b }, b: { hangup: {} } } }";
 
 async function start(t, flow) {
   const line = await sipLine();

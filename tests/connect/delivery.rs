@@ -8,7 +8,7 @@ use super::http::{Answer, Server};
 use super::mail::{LOGIN, Mailbox, leave_message, mail};
 use super::*;
 
-const FLOW: &str = "{ name: front, nodes: { end: { hangup: {} } } }";
+const FLOW: &str = "{ name: front, start: end, nodes: { end: { hangup: {} } } }";
 
 impl Site {
     /// With a message for the desk, which is mailed to this address.
@@ -54,10 +54,11 @@ impl Site {
         Vec::from_iter(findings.lines().filter(is_wanted)).join("\n")
     }
 
-    /// Makes the first failure of what is in the outbox an old one.
+    /// Makes the first failure of what is in the outbox an old one, and its next try far off.
     fn keep_failing(&self) {
         self.last_item("waiting");
-        self.pass_hours(1);
+        let sql = "UPDATE outbox SET posted_ms = posted_ms - 3600000, attempts = 9, due_ms = due_ms + 600000";
+        self.calls_db().execute(sql, []).unwrap();
     }
 }
 
@@ -205,7 +206,6 @@ fn a_server_that_is_down_untrusted_or_always_busy_raises_the_alarm_and_rings_the
             &format!("--security starttls {LOGIN}"),
             "correct horse",
         );
-        site.pass_hours(1);
         assert_eq!(mailbox.next()["to"], json!(["desk@example.com"]), "{cause}");
         site.clears("mail");
     }
@@ -321,6 +321,8 @@ fn what_a_flow_cannot_send_raises_an_alarm_that_holds_nothing_of_the_callers() {
     site.tipring("outbox retry 1").unwrap();
     site.clears("outbox sms");
     site.pass_hours(31 * 24);
+    // Any change wakes the outbox.
+    site.tipring("settings set site.name Acme").unwrap();
     site.raises(&requests, "given up");
     site.run(&["alarms", "clear", &requests], "").unwrap();
     site.tipring("outbox delete 3").unwrap();

@@ -64,6 +64,7 @@ pub fn leave_message(site: &Site, call: &str, person: Option<i64>) {
         caller_name: None,
     };
     let part = tipring::store::NewPart {
+        number_in_call: 1,
         person,
         name: Some("Zoë"),
         transcript: WORDS,

@@ -4,6 +4,9 @@ ALTER TABLE outbox ADD COLUMN notice INTEGER;
 ALTER TABLE outbox ADD COLUMN cause TEXT;
 -- A digest of the mail connections as they were when one refused it.
 ALTER TABLE outbox ADD COLUMN refused_by TEXT;
+-- It has failed in a way that does not pass, so its alarm stands through any later try.
+ALTER TABLE outbox ADD COLUMN stuck INTEGER NOT NULL DEFAULT 0;
+UPDATE outbox SET stuck = 1 WHERE state IN ('refused', 'unknown', 'expired');
 -- Staff have cleared the alarm that it raised.
 ALTER TABLE outbox ADD COLUMN dismissed INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX outbox_by_notice ON outbox (notice) WHERE notice IS NOT NULL;

@@ -12,8 +12,8 @@ const MOST_ADDRESSES_NAMED: usize = 3;
 
 /// Of an outbox item at time `?1`. A passing failure is given 15 s for mail to staff, and a minute for the rest.
 pub(super) const FAILING: &str = "state IN ('waiting', 'sending', 'refused', 'unknown', 'expired') AND NOT dismissed
-    AND (state NOT IN ('waiting', 'sending') OR cause IS NOT NULL AND
-        (notice IS NOT NULL AND held IS 'connection' OR posted_ms NOT BETWEEN ?1 - iif(notice IS NULL, 60000, 15000) AND ?1))";
+    AND (state NOT IN ('waiting', 'sending') OR stuck
+        OR cause IS NOT NULL AND posted_ms NOT BETWEEN ?1 - iif(notice IS NULL, 60000, 15000) AND ?1)";
 
 /// Of an outbox item: it will be tried again by itself.
 const RETRIED: &str = "state IN ('waiting', 'sending') OR state = 'refused' AND due_ms IS NOT NULL";
