@@ -26,12 +26,7 @@ pub(super) fn open(store: &Store, glance: &Glance) -> Result<Vec<Approval>, Stor
 }
 
 impl Command {
-    pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let runtime = tokio::runtime::Handle::current();
-        tokio::task::block_in_place(|| runtime.block_on(self.ask_daemon(data, console)))
-    }
-
-    async fn ask_daemon(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
         let store = data.read()?;
         let (id, approved) = match self {
             Command::List => {

@@ -374,7 +374,7 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Connections(command) => command.execute(data, console).await?,
         Command::Outbox(command) => command.execute(data, console).await?,
         Command::Tables(command) => command.execute(data, console).await?,
-        Command::Approvals(command) => command.execute(data, console)?,
+        Command::Approvals(command) => command.execute(data, console).await?,
         Command::Settings(command) => command.execute(data, console).await?,
         Command::Countries(command) => command.execute(console)?,
         Command::Status => status::execute(data, console).await?,

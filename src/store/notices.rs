@@ -141,26 +141,6 @@ impl Store {
         })?)
     }
 
-    #[cfg(test)]
-    pub fn add_notice(
-        &self,
-        notice: &Notice,
-        email: Option<&str>,
-        extension: Option<&str>,
-        is_test: bool,
-    ) -> Result<Told, StoreError> {
-        let (email, extension) = (email.map(str::to_owned), extension.map(str::to_owned));
-        self.save_notice(
-            &Told {
-                email,
-                extension,
-                is_test,
-                ..Told::of(notice.clone())
-            },
-            None,
-        )
-    }
-
     fn select_notices(&self, rest: &str, values: impl Params) -> Result<Vec<Told>, StoreError> {
         self.calls.rows(&format!("{SELECT} {rest}"), values, told)
     }

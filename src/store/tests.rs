@@ -54,7 +54,7 @@ pub(super) fn call(
         call: Some(id.into()),
         ..Notice::default()
     };
-    store.add_notice(&notice, None, None, false).unwrap();
+    store.save_notice(&Told::of(notice), None).unwrap();
     store
         .calls
         .rows("SELECT max(id) FROM messages", [], |row| row.get(0))

@@ -31,7 +31,7 @@ UPDATE outbox SET notice = (
     ORDER BY at_ms, id LIMIT 1
 ) WHERE lane LIKE 'email %';
 DROP INDEX notices_by_time;
-UPDATE outbox SET lane = 'staff mail', due_ms = iif(state = 'refused', 0, due_ms) WHERE notice IS NOT NULL;
+UPDATE outbox SET lane = 'staff mail', due_ms = iif(state = 'refused', posted_ms, due_ms) WHERE notice IS NOT NULL;
 UPDATE notices SET mail = (SELECT state FROM outbox WHERE notice = notices.id) WHERE email IS NOT NULL;
 
 CREATE TRIGGER notice_going AFTER DELETE ON notices BEGIN
