@@ -1,27 +1,28 @@
 //! `tipring tables`.
 
-use std::fs::{File, OpenOptions};
-use std::io::{Read, Write};
+use std::fs::OpenOptions;
+use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use clap::Subcommand;
 use encoding_rs::Encoding;
+use serde_json::json;
 
 use super::{Console, Data};
+use crate::documents::table::{self, Grid, Note, Table};
 use crate::flow::text_of;
-
-/// Enough to pass the store's own limit in any encoding, so that the store refuses what is cut here.
-const MAX_READ_BYTES: u64 = 128 << 20;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
-    /// Fill a table from a CSV file with a row of headings, replacing what it held
+    /// Fill a table from a CSV file or a workbook with a row of headings, replacing what it held
     Import {
         table: String,
-        #[arg(value_name = "FILE.csv")]
         file: PathBuf,
+        /// Of a workbook [default: the first]
+        #[arg(long, value_name = "NAME")]
+        sheet: Option<String>,
         /// Of a file with no byte order mark, such as windows-1252
         #[arg(long, default_value = "utf-8")]
         encoding: String,
@@ -50,13 +51,17 @@ impl Command {
             Command::Import {
                 table,
                 file,
+                sheet,
                 encoding,
             } => {
                 let failed = || format!("cannot import {}", file.display());
-                let text = read(&data.path(&file)?, &encoding).with_context(failed)?;
+                let rows = read_table(&data.path(&file)?, sheet.as_deref(), &encoding)
+                    .with_context(failed)?;
                 let import =
-                    data.change(|store| store.import_table(&table, &text).with_context(failed));
-                console.line(format_args!("rows imported: {}", import.await?))?;
+                    data.change(|store| store.replace_table(&table, rows).with_context(failed));
+                let (count, notes) = import.await?;
+                console.line(format_args!("rows imported: {count}"))?;
+                show_notes(&notes, console)?;
             }
             Command::Export { table, file } => {
                 let csv = data.read()?.export_table(&table)?;
@@ -79,14 +84,36 @@ impl Command {
     }
 }
 
-pub(super) fn read(file: &Path, label: &str) -> anyhow::Result<String> {
+pub(super) fn read_table(
+    file: &Path,
+    sheet: Option<&str>,
+    encoding: &str,
+) -> anyhow::Result<Table> {
+    let bytes = table::file_bytes(file)?;
+    let grids = match table::is_workbook(&bytes) {
+        true => table::workbook(&bytes)?,
+        false => vec![Grid::from_csv(&decode(&bytes, encoding)?)?],
+    };
+    Table::choose(grids, sheet, |grid| Some(grid.header_index()))
+}
+
+/// As JSON, each is a `note` like any other line, with its `kind` and its `text` besides.
+pub(super) fn show_notes(notes: &[Note], console: &mut Console) -> std::io::Result<()> {
+    notes.iter().try_for_each(|note| {
+        let mut item = json!(note);
+        item["note"] = json!(note.to_string());
+        console.item(&item, |_| note.to_string())
+    })
+}
+
+pub(super) fn read(file: &Path, encoding: &str) -> anyhow::Result<String> {
+    decode(&table::file_bytes(file)?, encoding)
+}
+
+fn decode(bytes: &[u8], label: &str) -> anyhow::Result<String> {
     let encoding = Encoding::for_label(label.as_bytes())
         .with_context(|| format!("`{label}` is not an encoding; try windows-1252"))?;
-    let mut bytes = Vec::new();
-    File::open(file)?
-        .take(MAX_READ_BYTES)
-        .read_to_end(&mut bytes)?;
-    let (text, used, malformed) = encoding.decode(&bytes);
+    let (text, used, malformed) = encoding.decode(bytes);
     anyhow::ensure!(
         !malformed,
         "it is not {} text; save it as UTF-8, or name its encoding, as in --encoding windows-1252",

@@ -118,7 +118,7 @@ async fn run(
             .iter()
             .map(|person| person.id)
             .collect();
-        let sheet = super::directory::read_sheet(&beside(file))?;
+        let sheet = super::directory::read_sheet(&beside(file), None, office.store.country()?)?;
         office.store.unlink_accounts()?;
         office.store.change_people(sheet.people, &known)?;
         office.settings = Arc::new(crate::runner::Settings::load(&office.store)?);
@@ -130,9 +130,9 @@ async fn run(
         .map(|(name, value)| (name.clone(), Var::new(value.clone(), Taint::OUTSIDE)))
         .collect();
     for (table, file) in &case.tables {
-        office
-            .store
-            .import_table(table, &flows::read_text(&beside(file))?)?;
+        let rows = super::tables::read_table(&beside(file), None, "utf-8")
+            .with_context(|| format!("cannot read {}", file.display()))?;
+        office.store.replace_table(table, rows)?;
     }
     if let Some(now) = case.now {
         arrival.began = now.to_zoned_datetime(arrival.began.time_zone().clone())?;

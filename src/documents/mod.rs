@@ -7,10 +7,11 @@ mod format;
 mod markdown;
 mod pdf;
 mod plain;
-pub(crate) mod table;
+pub mod table;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
@@ -190,12 +191,8 @@ fn check_text_size(bytes: usize) -> Result<()> {
     Ok(())
 }
 
-/// A text file, in whichever encoding it was saved.
-pub fn read_text(path: &Path) -> Result<String> {
-    decode(&at_most(File::open(path)?, MAX_FILE_BYTES)?)
-}
-
-fn decode(bytes: &[u8]) -> Result<String> {
+/// Text, in whichever encoding it was saved.
+pub fn text_of(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
     // With no hint of a Western origin, a lone "£" is taken for a Polish letter.
@@ -203,6 +200,11 @@ fn decode(bytes: &[u8]) -> Result<String> {
         .guess(Some(b"uk"), Utf8Detection::Allow)
         .decode(bytes);
     ensure!(!text.contains('\0'), "it is not text; save it as UTF-8");
+    Ok(text)
+}
+
+fn decode(bytes: &[u8]) -> Result<String> {
+    let text = text_of(bytes)?;
     check_text_size(text.len())?;
     Ok(text
         .replace("\r\n", "\n")

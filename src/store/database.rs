@@ -357,6 +357,7 @@ impl Database {
             for script in self.migrations.iter().skip(version(&transaction)?) {
                 transaction.execute_batch(script)?;
             }
+            super::tables::reindex(&transaction)?;
             transaction.pragma_update(None, "user_version", self.migrations.len() as u32)?;
             transaction.commit()?;
         }

@@ -1,5 +1,10 @@
 //! The directory's commands.
 
+#[path = "directory/changes.rs"]
+mod changes;
+#[path = "directory/files.rs"]
+mod files;
+
 use std::fs;
 use std::path::Path;
 

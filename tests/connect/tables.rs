@@ -88,6 +88,10 @@ fn csv_is_read_as_people_save_it() {
         "Orders, January;\n;\nid;total\n007;1,50\nid;total\n8;\n",
         "Orders\n\nid|total\n007|1,50\n8|\n",
         ",id,total\n0,007,\"1,50\"\n1,8,\n",
+        "```csv\nid,total\n007,\"1,50\"\n8,\n```\n",
+        "Report,Orders\nMade by,Ann\n\nid,total\n007,\"1,50\"\n8,\n",
+        "Order,Order\nid,total\n007,\"1,50\"\n8,\n",
+        "id,total\r\r\n007,\"1,50\"\r\r\n8,\r\r\n",
         "id, total\n007, \"1,50\"\n8, \n",
     ] {
         let store = Store::empty();
@@ -150,4 +154,131 @@ proptest! {
             Err(error) => prop_assert!(matches!(error, tipring::store::StoreError::Refused(_))),
         }
     }
+}
+
+/// The cells that a look-up finds in a column that holds these.
+fn found(column: &[&str], wanted: &str) -> Vec<String> {
+    let store = Store::empty();
+    let rows = column
+        .iter()
+        .map(|cell| format!("\"{}\",x\n", cell.replace('"', "\"\"")));
+    store
+        .import_table("t", &format!("id,state\n{}", String::from_iter(rows)))
+        .unwrap();
+    let rows = store.look_up("t", &pairs(&[("id", wanted)])).unwrap();
+    rows.iter()
+        .map(|row| row["id"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn a_key_is_found_however_a_spreadsheet_saved_it() {
+    for (wanted, spellings) in [
+        (
+            "10234",
+            "10,234|10.234|10 234|10\u{a0}234|10\u{202f}234|10'234|10’234|10234.0|10234,00|10,234.00|10.234,00|1.0234E+04|１０２３４",
+        ),
+        (
+            "1234567",
+            "1,234,567|1.234.567|12,34,567|1234567.0|1,234567E+06",
+        ),
+        ("001234", "1234|1,234|1234.0"),
+        ("07700900123", "7700900123|07700 900123"),
+        ("2025550123", "202.555.0123|2,025,550,123"),
+        ("10234.0", "10234|10,234"),
+    ] {
+        for spelling in spellings.split('|') {
+            assert_eq!(found(&["999", spelling], wanted), [spelling]);
+        }
+    }
+    assert_eq!(found(&["'00123", "=\"00124\""], "00123"), ["00123"]);
+    assert_eq!(found(&["'00123", "=\"00124\""], "00124"), ["00124"]);
+    assert_eq!(
+        found(&["10,234", "7", "10234"], "10234"),
+        ["10,234", "10234"]
+    );
+}
+
+#[test]
+fn no_other_number_is_taken_for_the_key() {
+    for (column, wanted) in [
+        (
+            &[
+                "10.5", "10,5", "1.05", "1,05", "10 5", "1050", "-105", "0105",
+            ][..],
+            "105",
+        ),
+        (&["105", "10", "1.05"], "10.5"),
+        (&[".5", "0.5", "5.5"], "5"),
+        (&["1.250", "2.75"], "1250"),
+        (&["1,250", "2,75"], "1250"),
+        (&["999", "1.000", "1,000"], "1"),
+        (&["0.234", "0,234"], "234"),
+        (&["4.47701E+11"], "447701000000"),
+        (&["1E5"], "100000"),
+    ] {
+        assert_eq!(found(column, wanted), [""; 0], "{wanted}");
+    }
+    assert_eq!(found(&["10.234", "10234"], "10234"), ["10234"]);
+    assert_eq!(found(&["7", "007"], "007"), ["007"]);
+}
+
+#[test]
+fn a_table_of_the_first_version_is_searched_in_the_same_way() {
+    let folder = tempfile::tempdir().unwrap();
+    let old = rusqlite::Connection::open(folder.path().join("settings.db")).unwrap();
+    old.execute_batch(include_str!("../../src/store/migrations/settings-1.sql"))
+        .unwrap();
+    old.execute_batch(
+        r#"PRAGMA user_version = 1;
+        INSERT INTO tables VALUES (1, 't', '["id"]');
+        INSERT INTO table_rows VALUES (1, 0, '["10234.0"]'), (1, 1, '["10,235"]'), (1, 2, '["10.5"]');
+        INSERT INTO table_index VALUES (1, 0, '10234.0', 0), (1, 0, '10,235', 1), (1, 0, '10.5', 2);"#,
+    )
+    .unwrap();
+    drop(old);
+    let store = Store::open(folder.path()).unwrap();
+    let count = |id| store.look_up("t", &pairs(&[("id", id)])).unwrap().len();
+    assert_eq!(["10234", "10235", "10.5", "105"].map(count), [1, 1, 1, 0]);
+    store
+        .write_row(
+            "t",
+            &pairs(&[("id", "10234")]),
+            &pairs(&[("state", "paid")]),
+        )
+        .unwrap();
+    assert_eq!(all(&store)[0], json!({ "id": "10234.0", "state": "paid" }));
+}
+
+#[test]
+fn a_workbook_s_cells_are_read_as_they_show_and_lost_digits_are_reported() {
+    use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
+
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet();
+    let format = |code| Format::new().set_num_format(code);
+    sheet
+        .write_row(0, 0, ["id", "total", "off", "day", "at", "card"])
+        .unwrap();
+    for (column, value, code) in [
+        (0, 123.0, "00000"),
+        (1, 0.1 + 0.2, "#,##0.00"),
+        (2, 0.15, "0%"),
+        (4, 9.5 / 24.0, "h:mm"),
+        (5, 1234567890123456.0, "0"),
+    ] {
+        sheet
+            .write_with_format(1, column, value, &format(code))
+            .unwrap();
+    }
+    let day = ExcelDateTime::from_ymd(2027, 1, 4).unwrap();
+    sheet
+        .write_with_format(1, 3, &day, &format("dd/mm/yyyy"))
+        .unwrap();
+    let site = Site::new();
+    book.save(site.folder.path().join("t.xlsx")).unwrap();
+    let report = site.tipring("tables import t t.xlsx").unwrap();
+    let row = json!({ "id": "00123", "total": "0.30", "off": "15%", "day": "2027-01-04", "at": "09:30", "card": "1.23456789012346E+15" });
+    assert_eq!(all(&site.store), json!([row]));
+    assert!(report.contains("warning: column `card`, row 2"), "{report}");
 }

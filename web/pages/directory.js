@@ -3,17 +3,20 @@ import { ask, confirm, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { input } from "../lib/form.js";
 import { count } from "../lib/format.js";
-import { badge, button, card, empty, heading, region, save, searchBox, table } from "../lib/parts.js";
+import { badge, banner, button, card, empty, heading, region, save, searchBox, table } from "../lib/parts.js";
 import { toast } from "../lib/toast.js";
+import { importNotes, PEOPLE_FILES } from "./import-notes.js";
 
 /** @import { Values } from "../lib/form.js" */
 /** @typedef {{ id: number, name: string, nicknames: string[], department: string | null, roles: string[], extension: string | null, number: string | null, email: string | null }} Person */
-/** @typedef {{ change: "added" | "changed" | "removed", person: Person, before?: Person, flows?: string[] }} Change */
+/** The saved flows that break, those that follow, and those that follow but still say the old name. @typedef {{ flows?: string[], followed?: string[], mentions?: string[] }} Effects */
+/** @typedef {Effects & { change: keyof typeof CHANGES, person: Person, before?: Person }} Change */
 
 const PAGE = 50;
 const CHANGES_SHOWN = 200;
 const CHANGES = /** @type {const} */ ({
   removed: ["Remove", "bad"],
+  kept: ["Keep", "info"],
   changed: ["Change", "warn"],
   added: ["Add", "good"],
 });
@@ -46,7 +49,7 @@ export default async function directory({ user }) {
       : empty(
           "people",
           "Nobody is listed yet",
-          "Add your colleagues, or import them from Excel or Outlook, and callers can ask for them by name.",
+          "Add your colleagues, or import them from Excel, Outlook or your phone system, and callers can ask for them by name.",
         );
     return [
       card(null, people.length ? rows : none),
@@ -78,14 +81,18 @@ export default async function directory({ user }) {
 }
 
 /** @param {Person} [person] */
-function edit(person) {
+async function edit(person) {
+  /** @type {Effects[]} */
+  let changes = [];
   /** @param {Values} values */
-  const submit = ({ name, ...fields }) =>
-    person ? run("directory edit", [person.id], { name, ...fields }) : run("directory add", [name], fields);
+  const submit = async ({ name, ...fields }) =>
+    (changes = await (person
+      ? run("directory edit", [person.id], { name, ...fields })
+      : run("directory add", [name], fields)));
   /** @type {(label: string, name: keyof Person, attributes?: object) => HTMLElement} */
   const entry = (label, name, attributes) =>
     input(label, name, { value: [person?.[name] ?? []].flat().join(", "), ...attributes });
-  return ask(
+  await ask(
     { title: person ? `Edit ${person.name}` : "Add a person", action: "Save", submit },
     entry("Name", "name", { required: true }),
     entry("Also known as", "nicknames", { hint: "Nicknames, or the name spelt as it sounds, with commas between." }),
@@ -99,25 +106,41 @@ function edit(person) {
     entry("Department", "department"),
     entry("Roles", "roles", { hint: "“operator” takes callers who press 0, and “on-call” takes urgent calls." }),
   );
+  await tellOfFlows(changes);
+}
+
+/**
+ * @param {Effects[]} changes
+ * @param {keyof Effects} effect
+ */
+const flowsOf = (changes, effect) => [...new Set(changes.flatMap((it) => it[effect] ?? []))].join(", ");
+
+/**
+ * What changes that have been made did to the flows, if anything.
+ * @param {Effects[]} changes
+ */
+async function tellOfFlows(changes) {
+  const [broken, followed, mentions] = /** @type {const} */ (["flows", "followed", "mentions"]).map((effect) =>
+    flowsOf(changes, effect),
+  );
+  if (!broken && !followed) return;
+  await tell(
+    broken ? "Some flows need a change" : "The flows have followed",
+    broken &&
+      banner("bad", `These no longer reach the person they name, so an administrator should edit them: ${broken}.`),
+    followed && h("p", {}, `These have a new version with the new name: ${followed}.`),
+    mentions && banner("warn", `These still have the old name in other text, such as what they say: ${mentions}.`),
+  );
 }
 
 /** @param {Person} person */
 async function remove({ id, name }) {
-  /** @type {string[]} */
-  let flows = [];
+  /** @type {Effects[]} */
+  let changes = [];
   const consequence =
     "Callers can no longer ask for them. Their log-in and PIN stop working, and their messages pass to someone else.";
-  await confirm(
-    `Remove ${name}?`,
-    consequence,
-    "Remove",
-    async () => ([{ flows }] = await run("directory remove", [id])),
-  );
-  if (flows.length)
-    await tell(
-      "Some flows need a change",
-      h("p", {}, `These still name ${name}, so an administrator should edit them: ${flows.join(", ")}.`),
-    );
+  await confirm(`Remove ${name}?`, consequence, "Remove", async () => (changes = await run("directory remove", [id])));
+  await tellOfFlows(changes);
 }
 
 /** @param {Person} person */
@@ -156,46 +179,46 @@ async function setPin({ id, name }) {
 }
 
 async function load() {
-  /** @type {File} */
-  let file;
+  /** @type {(apply: boolean) => Promise<any[]>} */
+  let send;
   /** @type {any[]} */
   let items = [];
   const isFirst = !(await run("directory list", [], { limit: 1 })).length;
-  const hint = "A CSV file, as Excel or Outlook saves it, with a name and an extension or number for each person.";
+  const hint = "A spreadsheet, CSV or vCard file, with a name and an extension or number for each person.";
+  /** @param {Values} values */
+  const read = async ({ file, sheet }) => {
+    send = (apply) => run("directory import", [file], { sheet: sheet.trim() || null, apply });
+    items = await send(false);
+  };
   const chosen = await ask(
-    {
-      title: "Import the directory",
-      action: isFirst ? "Import" : "See what would change",
-      submit: async (values) => (items = await run("directory import", [(file = values.file)])),
-    },
-    input("File", "file", { type: "file", accept: ".csv,.tsv,.txt", required: true, hint }),
+    { title: "Import the directory", action: isFirst ? "Import" : "See what would change", submit: read },
+    input("File", "file", { type: "file", accept: PEOPLE_FILES, required: true, hint }),
+    input("Sheet", "sheet", { hint: "Optional. Of a workbook, the first sheet that lists people is read." }),
   );
   if (!chosen) return;
   /** @type {Change[]} */
   const changes = items.filter((item) => item.change);
-  const notes = items
-    .flatMap((item) => item.note ?? [])
-    .slice(0, 10)
-    .map((note) => h("p", { class: "muted" }, plain(note)));
-  if (isFirst || !changes.length) {
+  const { applied } = items.at(-1);
+  if (applied || changes.every((it) => it.change === "kept")) {
+    const kept = changes.map((it) => it.person.name).join(", ");
     return tell(
-      isFirst ? "Imported" : "Nothing to change",
+      applied ? "Imported" : "Nothing to change",
       h(
         "p",
         {},
-        isFirst ? `${count(changes.length, "person", "people")} added.` : "The directory already matches the file.",
+        applied ? `${count(changes.length, "person", "people")} added.` : "The directory already matches the file.",
       ),
-      notes,
+      !applied && kept && h("p", {}, `Not in the file, but kept for their role: ${kept}.`),
+      importNotes(items),
     );
   }
-  const kinds = /** @type {Change["change"][]} */ (Object.keys(CHANGES)).map((kind) => ({
-    kind,
-    all: changes.filter((it) => it.change === kind),
-  }));
+  const kinds = /** @type {Change["change"][]} */ (Object.keys(CHANGES))
+    .map((kind) => ({ kind, all: changes.filter((it) => it.change === kind) }))
+    .filter(({ kind, all }) => kind !== "kept" || all.length);
   const listed = kinds.flatMap(({ all }) => all.slice(0, CHANGES_SHOWN));
-  const submit = () =>
-    run("directory import", [file], { apply: true }).then(() => toast("The directory is up to date."));
-  await ask(
+  const broken = flowsOf(changes, "flows");
+  const submit = async () => (items = await send(true));
+  const isDone = await ask(
     { title: "What would change", action: "Make these changes", submit, wide: true, danger: kinds[0].all.length > 0 },
     h(
       "p",
@@ -203,7 +226,7 @@ async function load() {
       kinds.map(({ kind, all }) => `${CHANGES[kind][0]} ${all.length}`).join(" · "),
       listed.length < changes.length && ` (the first ${CHANGES_SHOWN} of each are listed)`,
     ),
-    notes,
+    broken && banner("bad", `These flows would no longer reach the person they name: ${broken}.`),
     h(
       "div",
       { class: "scroller", tabindex: 0 },
@@ -216,15 +239,21 @@ async function load() {
             { class: "plain" },
             details(it),
             !!it.flows?.length && h("small", {}, `Named in ${it.flows.join(", ")}`),
+            !!it.followed?.length && h("small", {}, `Flows that will follow: ${it.followed.join(", ")}`),
           ),
       }),
     ),
+    importNotes(items),
   );
+  if (!isDone) return;
+  toast("The directory is up to date.");
+  await tellOfFlows(items);
 }
 
 /** @param {Change} change */
 function details({ change, person, before }) {
   if (change === "removed") return "Not in the file. Loses any log-in and PIN.";
+  if (change === "kept") return `Not in the file, but still needed as ${person.roles.join(", ")}.`;
   const fields = /** @type {const} */ (["name", "department", "extension", "number", "email", "nicknames", "roles"]);
   if (!before)
     return fields

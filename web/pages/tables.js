@@ -1,10 +1,11 @@
 import { fileFrom, plain, run } from "../lib/api.js";
-import { ask, confirm, dialog } from "../lib/dialog.js";
+import { ask, confirm, dialog, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { input, select } from "../lib/form.js";
 import { count } from "../lib/format.js";
 import { button, card, empty, heading, region, save, table } from "../lib/parts.js";
 import { toast } from "../lib/toast.js";
+import { importNotes, SHEETS } from "./import-notes.js";
 
 /** @typedef {{ name: string, columns: string[], rows: number }} Table */
 
@@ -50,25 +51,32 @@ export default async function tables() {
 }
 
 /** @param {string} [replaced] */
-function load(replaced) {
+async function load(replaced) {
+  /** @type {any[]} */
+  let items = [];
   /** @param {import("../lib/form.js").Values} values */
-  const submit = async ({ name = replaced, file, encoding }) =>
-    toast(plain((await run("tables import", [name, file], { encoding }))[0].note));
-  return ask(
+  const submit = async ({ name = replaced, file, sheet, encoding }) =>
+    (items = await run("tables import", [name, file], { sheet: sheet.trim() || null, encoding }));
+  const isDone = await ask(
     { title: replaced ? `Replace all of ${replaced}` : "Import a table", action: "Import", submit },
     !replaced &&
       input("Name", "name", { required: true, hint: "What flows call it. A table of the same name is replaced." }),
     input("File", "file", {
       type: "file",
-      accept: ".csv,.tsv,.txt",
+      accept: SHEETS,
       required: true,
-      hint: "A CSV file with a row of headings.",
+      hint: "A spreadsheet or a CSV file, with a row of headings.",
     }),
+    input("Sheet", "sheet", { hint: "Optional. Of a workbook, the first sheet is read." }),
     select("Saved as", "encoding", [
-      ["utf-8", "CSV UTF-8"],
+      ["utf-8", "A workbook, or CSV UTF-8"],
       ["windows-1252", "CSV, by an older Excel"],
     ]),
   );
+  if (!isDone) return;
+  const summary = plain(items[0].note);
+  if (items.length > 1) await tell("Imported", h("p", {}, summary), importNotes(items));
+  else toast(summary);
 }
 
 /** @param {Table} shown */

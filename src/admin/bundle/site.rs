@@ -157,7 +157,8 @@ fn holiday_key(holiday: &Holiday) -> String {
 }
 
 /// Makes the site that `now` describes into the one that `wanted` does. What is the same is left alone.
-pub fn write(store: &Store, now: &Items, wanted: &Items) -> anyhow::Result<()> {
+/// Gives the changes to the directory.
+pub fn write(store: &Store, now: &Items, wanted: &Items) -> anyhow::Result<Vec<directory::Change>> {
     let changed = wanted
         .iter()
         .filter(|(key, value)| now.get(*key) != Some(value))
@@ -221,9 +222,9 @@ pub fn write(store: &Store, now: &Items, wanted: &Items) -> anyhow::Result<()> {
                 .checked()
                 .map_err(|why| anyhow::anyhow!("`{key}`, in people: {why}"))
         });
-        directory::replace_all(store, &people.collect::<anyhow::Result<Vec<_>>>()?)?;
+        return directory::replace_all(store, &people.collect::<anyhow::Result<Vec<_>>>()?);
     }
-    Ok(())
+    Ok(Vec::new())
 }
 
 fn caller(name: &str, listed: Option<&Value>) -> anyhow::Result<(String, Option<ListedCaller>)> {

@@ -5,42 +5,50 @@ use std::collections::HashMap;
 use anyhow::Context;
 use serde::Serialize;
 
+use super::duties::Matched;
+use super::flows::Affected;
 use crate::admin::Access;
 use crate::language::fold;
-use crate::site::{Directory, Person};
+use crate::site::Person;
 use crate::store::{Role, Store};
 
 /// Something that two entries for one person share.
 type Sign<'a> = &'a dyn Fn(&Person) -> Option<String>;
 
-/// What becomes of one person.
-#[derive(Serialize)]
-#[serde(tag = "change", rename_all = "snake_case")]
-pub(super) enum Change {
-    Added {
-        person: Person,
-    },
-    Changed {
-        person: Person,
-        before: Person,
-        /// The saved flows that name them in a way that will no longer hold.
-        flows: Vec<String>,
-    },
-    Removed {
-        person: Person,
-        /// How many of their messages have passed to somebody else.
-        messages: usize,
-        /// The saved flows that name them.
-        flows: Vec<String>,
-    },
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Kind {
+    Added,
+    Changed,
+    Removed,
+    /// They are not in the file, but the site needs their role.
+    Kept,
 }
 
-/// The changes that make the directory `wanted`. `over` lays an entry over the one that it replaces.
-pub(super) fn to_match(
+/// What becomes of one person.
+#[derive(Serialize)]
+pub(in crate::admin) struct Change {
+    pub(super) change: Kind,
+    pub(super) person: Person,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    before: Option<Person>,
+    /// How many of their messages have passed to somebody else.
+    messages: usize,
+    /// The saved flows that no longer reach them.
+    pub(super) flows: Vec<String>,
+    /// Those that get a new version, with their new name.
+    pub(super) followed: Vec<String>,
+    /// Those of them that have the old name in other text too.
+    pub(super) mentions: Vec<String>,
+}
+
+/// Each of `wanted` with the entry that is the same person, and the entries that are left.
+/// `over` lays a person over their entry.
+pub(super) fn match_up<'a>(
     wanted: &[Person],
-    known: &[Person],
+    known: &'a [Person],
     over: impl Fn(Person, &Person) -> Person,
-) -> Vec<Change> {
+) -> (Vec<Matched<'a>>, Vec<&'a Person>) {
     let mut known: Vec<Option<&Person>> = known.iter().map(Some).collect();
     let mut partners: Vec<Option<&Person>> = vec![None; wanted.len()];
     let first_name = |person: &Person| fold(person.name.split(' ').next().unwrap_or_default());
@@ -92,86 +100,41 @@ pub(super) fn to_match(
             }
         }
     }
-    let change = |(row, partner): (&Person, Option<&Person>)| {
-        let Some(before) = partner.cloned() else {
-            return Some(Change::Added {
-                person: row.clone(),
-            });
-        };
-        let person = over(row.clone(), &before);
-        (person != before).then_some(Change::Changed {
-            person,
-            before,
-            flows: Vec::new(),
-        })
-    };
-    let removals = known.into_iter().flatten().cloned().map(Change::removal);
-    wanted
+    let matched = wanted
         .iter()
+        .cloned()
         .zip(partners)
-        .filter_map(change)
-        .chain(removals)
-        .collect()
+        .map(|(row, partner)| match partner {
+            Some(before) => (over(row, before), partner),
+            None => (row, None),
+        });
+    (matched.collect(), known.into_iter().flatten().collect())
 }
 
-/// Fills in the flows that each change affects.
-pub(super) fn find_flows(store: &Store, changes: &mut [Change]) -> anyhow::Result<()> {
-    if changes
-        .iter()
-        .all(|change| matches!(change, Change::Added { .. }))
-    {
-        return Ok(());
-    }
+/// Fills in the flows that each change would affect.
+pub(super) fn preview(store: &Store, changes: &mut [Change]) -> anyhow::Result<()> {
     let before = store.directory()?;
-    let mut people: HashMap<i64, Person> = (before.people().iter())
-        .map(|person| (person.id, person.clone()))
-        .collect();
-    for change in &*changes {
-        if let Change::Changed { person, .. } = change {
-            people.insert(person.id, person.clone());
-        }
-    }
-    let after = Directory::new(people.into_values().collect());
-    for saved in store.flows()? {
-        // A flow that cannot be read names nobody, and must not keep anyone from being removed.
-        let Ok(flow) = store.flow(&saved) else {
-            continue;
-        };
-        let (named, still_named) = (flow.people_named(&before), flow.people_named(&after));
-        for change in &mut *changes {
-            match change {
-                Change::Changed { person, flows, .. }
-                    if named.contains(&person.id) && !still_named.contains(&person.id) =>
-                {
-                    flows.push(saved.name.clone())
-                }
-                Change::Removed { person, flows, .. } if named.contains(&person.id) => {
-                    flows.push(saved.name.clone())
-                }
-                _ => {}
-            }
-        }
-    }
+    Affected::find(store, changes)?.note(&before, changes);
     Ok(())
 }
 
-/// Makes all of the changes or none. The messages of those who are removed go to `heir`, or else to the desk.
+/// Makes all of the changes or none, and has the flows follow.
+/// The messages of those who are removed go to `heir`, or else to the desk.
 pub(super) fn apply(
     store: &Store,
     changes: &mut [Change],
     heir: Option<&Person>,
     access: Access,
 ) -> anyhow::Result<()> {
-    let (mut saved, mut removed) = (Vec::new(), Vec::new());
-    for change in changes {
-        match change {
-            Change::Added { person } | Change::Changed { person, .. } => saved.push(person),
-            Change::Removed {
-                person, messages, ..
-            } => removed.push((person.id, messages)),
-        }
-    }
-    let ids: Vec<i64> = removed.iter().map(|(id, _)| *id).collect();
+    let before = store.directory()?;
+    let mut flows = Affected::find(store, changes)?;
+    let is_saved = |it: &Change| matches!(it.change, Kind::Added | Kind::Changed);
+    let is_removed = |it: &Change| it.change == Kind::Removed;
+    let ids: Vec<i64> = changes
+        .iter()
+        .filter(|it| is_removed(it))
+        .map(|it| it.person.id)
+        .collect();
     if access < Access::Admin {
         let admins = store
             .accounts()?
@@ -187,70 +150,102 @@ pub(super) fn apply(
             );
         }
     }
-    let stored = store.change_people(
-        saved.iter().map(|person| (**person).clone()).collect(),
-        &ids,
-    )?;
-    saved
-        .into_iter()
-        .zip(stored)
-        .for_each(|(person, stored)| *person = stored);
+    let saved = changes.iter().filter(|it| is_saved(it));
+    let stored = store.change_people(saved.map(|it| it.person.clone()).collect(), &ids)?;
+    for (change, stored) in changes.iter_mut().filter(|it| is_saved(it)).zip(stored) {
+        change.person = stored;
+    }
+    flows.save(store);
+    flows.note(&before, changes);
     // Last, so that a damaged inbox cannot leave anyone their access.
     const STRANDED: &str = "the directory is changed, but messages could not be passed on; use `tipring messages assign`";
-    if !removed.is_empty() {
+    if !ids.is_empty() {
         let recipients = store.recipients().context(STRANDED)?;
-        removed.retain(|(id, _)| recipients.contains(id));
-    }
-    for (id, messages) in removed {
-        *messages = store.reassign_messages(id, heir).context(STRANDED)?;
+        let has_messages = |it: &Change| is_removed(it) && recipients.contains(&it.person.id);
+        for change in changes.iter_mut().filter(|it| has_messages(it)) {
+            change.messages = store
+                .reassign_messages(change.person.id, heir)
+                .context(STRANDED)?;
+        }
     }
     Ok(())
 }
 
 impl Change {
-    pub fn removal(person: Person) -> Change {
-        Change::Removed {
+    /// An addition, if there is nobody `before`.
+    pub(super) fn to(person: Person, before: Option<Person>) -> Change {
+        Change {
+            change: before.as_ref().map_or(Kind::Added, |_| Kind::Changed),
             person,
+            before,
             messages: 0,
             flows: Vec::new(),
+            followed: Vec::new(),
+            mentions: Vec::new(),
         }
     }
 
-    pub fn line(&self, is_made: bool) -> String {
-        let verb = |made, planned| if is_made { made } else { planned };
-        let list = |flows: &[String], what: &str| match flows {
-            [] => String::new(),
-            _ => format!("\n    {what}: {}", flows.join(", ")),
-        };
-        match self {
-            Change::Added { person } => {
-                format!("{}  {}", verb("added", "add"), super::describe(person))
-            }
-            Change::Changed {
-                person,
-                before,
-                flows,
-            } => format!(
-                "{}  {}\n    from: {}{}",
-                verb("changed", "change"),
-                super::describe(person),
-                super::describe(before),
-                list(flows, "flows that no longer reach them")
-            ),
-            Change::Removed {
-                person,
-                messages,
-                flows,
-            } => format!(
-                "{}  {}{}{}",
-                verb("removed", "remove"),
-                super::describe(person),
-                list(
-                    (*messages > 0).then(|| messages.to_string()).as_slice(),
-                    "messages passed on"
-                ),
-                list(flows, "flows that name them")
-            ),
+    pub(super) fn removal(person: Person) -> Change {
+        Change {
+            change: Kind::Removed,
+            ..Change::to(person, None)
         }
+    }
+
+    /// For those who differ from their entry, and those who are `absent`.
+    pub(super) fn all(rows: Vec<Matched>, absent: &[&Person]) -> Vec<Change> {
+        let differing = rows
+            .into_iter()
+            .filter(|(person, before)| Some(person) != *before);
+        let saved = differing.map(|(person, before)| Change::to(person, before.cloned()));
+        let removed = absent.iter().map(|it| Change::removal((*it).clone()));
+        saved.chain(removed).collect()
+    }
+
+    pub fn affects_flows(&self) -> bool {
+        !self.flows.is_empty() || !self.followed.is_empty()
+    }
+
+    /// What it does to flows and messages, on lines that go under the person's.
+    pub(super) fn effects(&self) -> String {
+        let passed = Vec::from_iter((self.messages > 0).then(|| self.messages.to_string()));
+        let broken = match self.change {
+            Kind::Removed => "flows that need an edit, as they name them",
+            Kind::Added => "flows that need an edit, as they name a namesake",
+            _ => "flows that need an edit, as they no longer reach them",
+        };
+        let lists = [
+            ("messages passed on", &passed),
+            ("flows that follow, as a new version", &self.followed),
+            (
+                "flows with the old name still in their other text",
+                &self.mentions,
+            ),
+            (broken, &self.flows),
+        ];
+        let lists = lists.into_iter().filter(|(_, items)| !items.is_empty());
+        String::from_iter(lists.map(|(what, items)| format!("\n    {what}: {}", items.join(", "))))
+    }
+
+    pub fn line(&self, is_made: bool) -> String {
+        let [made, planned] = match self.change {
+            Kind::Added => ["added", "add"],
+            Kind::Changed => ["changed", "change"],
+            Kind::Removed => ["removed", "remove"],
+            Kind::Kept => ["kept", "keep"],
+        };
+        let detail = match &self.before {
+            Some(before) => format!("\n    from: {}", super::describe(before)),
+            None if self.change == Kind::Kept => {
+                "\n    not in the file, which gives their role to nobody else".to_owned()
+            }
+            None => String::new(),
+        };
+        let verb = if is_made { made } else { planned };
+        format!(
+            "{verb}  {}{detail}{}",
+            super::describe(&self.person),
+            self.effects()
+        )
     }
 }

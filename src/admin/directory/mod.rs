@@ -1,20 +1,24 @@
 //! `tipring directory`.
 
 mod changes;
+mod duties;
+mod flows;
+mod import;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::{Args, Subcommand};
-use serde_json::json;
 
 use super::{Access, Console, Data};
 use crate::language::fold;
 use crate::site::Person;
-use crate::store::Sheet;
-use changes::Change;
+use crate::store::{Sheet, Store};
+pub(super) use changes::Change;
+pub(super) use import::{read_sheet, with_sheet};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -50,14 +54,8 @@ pub(super) enum Command {
         #[arg(long, value_name = "ID")]
         to: Option<i64>,
     },
-    /// Make the directory what a CSV file says. Unless it is empty, the changes are only shown
-    Import {
-        #[arg(value_name = "FILE.csv")]
-        file: PathBuf,
-        /// Make the changes, and remove those who are not in the file
-        #[arg(long)]
-        apply: bool,
-    },
+    /// Make the directory what a file says. Unless it is empty, the changes are only shown
+    Import(import::Import),
     /// Write the directory as CSV, to a file or else to standard output
     Export {
         #[arg(value_name = "FILE.csv")]
@@ -125,8 +123,18 @@ impl Command {
                     name,
                     ..Person::default()
                 });
-                let saved = data.change(|store| Ok(store.save_person(person)?));
-                console.item(&saved.await?, line)?;
+                let person = person.checked().map_err(anyhow::Error::msg)?;
+                let added = data.change(|store| {
+                    let mut change = [Change::to(person, None)];
+                    changes::apply(store, &mut change, None, data.access()).map(|()| change)
+                });
+                let [added] = added.await?;
+                let mut item = serde_json::json!(added.person);
+                if added.affects_flows() {
+                    item["flows"] = added.flows.clone().into();
+                    item["followed"] = added.followed.clone().into();
+                }
+                console.item(&item, |_| line(&added.person) + &added.effects())?;
             }
             Command::Edit { id, name, fields } => {
                 let edited = data.change(|store| {
@@ -134,12 +142,7 @@ impl Command {
                     let mut person = fields.over(before.clone());
                     person.name = name.unwrap_or(person.name);
                     let person = person.checked().map_err(anyhow::Error::msg)?;
-                    let mut change = [Change::Changed {
-                        person,
-                        before,
-                        flows: Vec::new(),
-                    }];
-                    changes::find_flows(store, &mut change)?;
+                    let mut change = [Change::to(person, Some(before))];
                     changes::apply(store, &mut change, None, data.access()).map(|()| change)
                 });
                 console.list(&edited.await?, |change| change.line(true))?;
@@ -149,13 +152,12 @@ impl Command {
                 let removed = data.change(|store| {
                     let heir = to.map(|to| store.person(to)).transpose()?;
                     let mut change = [Change::removal(store.person(id)?)];
-                    changes::find_flows(store, &mut change)?;
                     changes::apply(store, &mut change, heir.as_ref(), data.access())
                         .map(|()| change)
                 });
                 console.list(&removed.await?, |change| change.line(true))?;
             }
-            Command::Import { file, apply } => import(&file, apply, data, console).await?,
+            Command::Import(import) => import.execute(data, console).await?,
             Command::Export { file } => {
                 let csv = Sheet::write(&data.read()?.people()?)?;
                 match file {
@@ -170,64 +172,35 @@ impl Command {
 }
 
 /// Whoever is still there keeps their id, and so their account, PIN and messages.
-pub(super) fn replace_all(store: &crate::store::Store, wanted: &[Person]) -> anyhow::Result<()> {
+pub(super) fn replace_all(store: &Store, wanted: &[Person]) -> anyhow::Result<Vec<Change>> {
     let over = |person, known: &Person| Person {
         id: known.id,
         ..person
     };
-    changes::apply(
-        store,
-        &mut changes::to_match(wanted, &store.people()?, over),
-        None,
-        Access::Shell,
-    )
+    let known = store.people()?;
+    let (rows, absent) = changes::match_up(wanted, &known, over);
+    let mut all = Change::all(rows, &absent);
+    changes::apply(store, &mut all, None, Access::Shell).map(|()| all)
 }
 
-/// The people in a CSV file.
-pub(super) fn read_sheet(file: &Path) -> anyhow::Result<Sheet> {
-    let sheet = crate::documents::read_text(file).and_then(|text| Ok(Sheet::read(&text)?));
-    sheet.with_context(|| format!("cannot import {}", file.display()))
+/// Adds those whose id is 0, and changes the others.
+pub(super) fn save_all(store: &Store, people: Vec<Person>) -> anyhow::Result<Vec<Change>> {
+    let known = store.people()?;
+    let known = HashMap::<i64, &Person>::from_iter(known.iter().map(|it| (it.id, it)));
+    let rows = people
+        .into_iter()
+        .map(|it| (known.get(&it.id).copied(), it));
+    let mut all = Change::all(rows.map(|(before, it)| (it, before)).collect(), &[]);
+    changes::apply(store, &mut all, None, Access::Shell).map(|()| all)
 }
 
-async fn import(
-    file: &Path,
-    apply: bool,
-    data: &Data,
+/// For a command whose own report is about something else.
+pub(super) fn show_affected_flows(
+    changes: &[Change],
     console: &mut Console,
-) -> anyhow::Result<()> {
-    let sheet = read_sheet(&data.path(file)?)?;
-    let applied = apply || data.directory()?.people().is_empty();
-    let plan = |store: &crate::store::Store| {
-        let mut all = changes::to_match(&sheet.people, &store.people()?, |row, known| {
-            sheet.over(row, known)
-        });
-        changes::find_flows(store, &mut all)?;
-        if applied {
-            changes::apply(store, &mut all, None, data.access())?;
-        }
-        Ok(all)
-    };
-    let all = match applied {
-        true => data.change(plan).await?,
-        false => plan(&data.read()?)?,
-    };
-    console.list(&all, |change| change.line(applied))?;
-    for skipped in &sheet.skipped {
-        console.line(format_args!("skipped: {skipped}"))?;
-    }
-    let count = |is: fn(&Change) -> bool| all.iter().filter(|change| is(change)).count();
-    let (added, removed) = (
-        count(|it| matches!(it, Change::Added { .. })),
-        count(|it| matches!(it, Change::Removed { .. })),
-    );
-    let changed = all.len() - added - removed;
-    let summary =
-        json!({ "applied": applied, "added": added, "changed": changed, "removed": removed });
-    Ok(console.item(&summary, |_| match (applied, all.is_empty()) {
-        (_, true) => "the directory is already as the file says".to_owned(),
-        (true, _) => format!("{added} added, {changed} changed, {removed} removed"),
-        (false, _) => format!("{added} to add, {changed} to change, {removed} to remove. Nothing is changed yet; to go ahead, import it again with --apply"),
-    })?)
+) -> std::io::Result<()> {
+    let mut affecting = changes.iter().filter(|change| change.affects_flows());
+    affecting.try_for_each(|change| console.line(change.line(true)))
 }
 
 fn line(person: &Person) -> String {

@@ -9,9 +9,11 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use serde_json::json;
 
+use super::tables::show_notes;
 use super::{Console, Data, directory};
 use crate::documents::{Draft, Files};
 use crate::runner::Settings;
+use crate::signal::Country;
 use crate::site::{Hours, ON_CALL, OPERATOR, Person};
 use crate::store::{ANY_LINE, Store};
 pub(super) use place::Place;
@@ -29,8 +31,8 @@ pub(super) struct Init {
     /// Such as "Mon-Fri 9-12:30, 2-5pm; Sat 9-1", or "always"
     #[arg(long)]
     hours: Option<String>,
-    /// People for the directory
-    #[arg(long, value_name = "FILE.csv")]
+    /// People for the directory: CSV, a workbook or vCards
+    #[arg(long, value_name = "FILE")]
     people: Option<PathBuf>,
     /// Who takes the callers who ask for nobody: one of those people, or an extension
     #[arg(long, value_name = "NAME|EXT")]
@@ -97,17 +99,17 @@ impl Init {
             |hours| hours.parse().map_err(anyhow::Error::msg),
         )?;
         let mut people = before.people()?;
-        let added = match &self.people {
-            Some(file) => from_file(file, data, console)?,
-            None if console.can_ask() => ask_people(data, console)?,
-            None => Vec::new(),
-        };
-        let known = Vec::from_iter(people.iter().map(Person::identity));
-        people.extend(
-            added
-                .into_iter()
-                .filter(|person| !known.contains(&person.identity())),
-        );
+        // Numbers are read as the chosen country writes them.
+        let trial = Store::empty();
+        place.save(&trial)?;
+        let country = trial.country()?;
+        if let Some(file) = &self.people {
+            let sheet = directory::read_sheet(&data.path(file)?, None, country)?;
+            show_notes(&sheet.notes, console)?;
+            people = directory::with_sheet(&people, &sheet);
+        } else if console.can_ask() {
+            people = ask_people(people, country, data, console)?;
+        }
         let usual = people
             .iter()
             .find(|person| person.has_role(OPERATOR))
@@ -136,12 +138,13 @@ impl Init {
             place.save(store)?;
             store.set_setting("site.name", Some(&json!(name)))?;
             store.set_setting("site.hours", Some(&json!(hours)))?;
-            store.change_people(people, &[])?;
+            let changes = directory::save_all(store, people)?;
             store.save_flow(&draft, None)?;
             store.route(ANY_LINE, FLOW.0)?;
-            self.staff.save(store)
+            self.staff.save(store).map(|()| changes)
         };
-        data.change(|store| store.atomically(save)).await?;
+        let changes = data.change(|store| store.atomically(save)).await?;
+        directory::show_affected_flows(&changes, console)?;
         console.line(format_args!(
             "The flow `{}` answers for {name}, and can be edited like any other.",
             FLOW.0
@@ -161,33 +164,34 @@ impl Init {
     }
 }
 
-fn from_file(
-    file: &std::path::Path,
+fn ask_people(
+    mut people: Vec<Person>,
+    country: Country,
     data: &Data,
     console: &mut Console,
 ) -> anyhow::Result<Vec<Person>> {
-    let sheet = directory::read_sheet(&data.path(file)?)?;
-    for skipped in &sheet.skipped {
-        console.line(format_args!("skipped: {skipped}"))?;
-    }
-    Ok(sheet.people)
-}
-
-fn ask_people(data: &Data, console: &mut Console) -> anyhow::Result<Vec<Person>> {
-    console.line("Whom can callers ask for? Give a line for each, with a name and any of an extension, a department and an email address, between commas. Or name a .csv file. An empty line ends the list.")?;
-    let mut people = Vec::new();
+    const FILES: [&str; 8] = ["csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods", "vcf"];
+    console.line("Whom can callers ask for? Give a line for each, with a name and any of an extension, a department and an email address, between commas. Or name a .csv, .xlsx or .vcf file. An empty line ends the list.")?;
     loop {
-        let more = console.ask("Person", "", |line| match line {
-            "" => Ok(Vec::new()),
-            file if file.to_lowercase().ends_with(".csv") => {
-                Ok(directory::read_sheet(&data.path(file.as_ref())?)?.people)
+        let notes = console.ask("Person", "", |line| {
+            let ending = line.rsplit_once('.').unwrap_or_default().1.to_lowercase();
+            if line.is_empty() {
+                Ok(None)
+            } else if FILES.contains(&&*ending) {
+                let sheet = directory::read_sheet(&data.path(line.as_ref())?, None, country)?;
+                people = directory::with_sheet(&people, &sheet);
+                Ok(Some(sheet.notes))
+            } else {
+                let person = typed_person(line)?;
+                let is_new = people.iter().all(|it| it.identity() != person.identity());
+                people.extend(is_new.then_some(person));
+                Ok(Some(Vec::new()))
             }
-            line => Ok(vec![typed_person(line)?]),
         })?;
-        if more.is_empty() {
-            return Ok(people);
+        match notes {
+            Some(notes) => show_notes(&notes, console)?,
+            None => return Ok(people),
         }
-        people.extend(more);
     }
 }
 

@@ -1,7 +1,5 @@
 //! Whom a flow names, held against the directory.
 
-use std::collections::HashSet;
-
 use super::{Fault, Report, Severity};
 use crate::flow::document::Flow;
 use crate::flow::needs::UNKNOWN;
@@ -9,7 +7,7 @@ use crate::flow::node::Verb;
 use crate::flow::template::Template;
 use crate::flow::vars::Vars;
 use crate::flow::yaml::nearest;
-use crate::site::{Directory, Person, dialable};
+use crate::site::{Directory, dialable};
 
 /// Each suggestion compares with every name.
 const MAX_SUGGESTIONS: usize = 20;
@@ -38,8 +36,8 @@ fn fixed(template: &Template, known: &Vars) -> Option<String> {
 }
 
 impl Flow {
-    /// The ids of those whom it reaches by name, role, department, extension, number or address.
-    pub fn people_named(&self, directory: &Directory) -> HashSet<i64> {
+    /// Whom it dials or writes to, where that is the same on every call.
+    pub(in crate::flow) fn fixed_recipients(&self) -> Vec<String> {
         let known = self.known_vars(&Default::default());
         let addressed = |verb: &Verb| match verb {
             Verb::Email(email) => email.to.clone(),
@@ -54,18 +52,7 @@ impl Flow {
             .verbs()
             .flat_map(addressed)
             .filter_map(|to| fixed(&to, &known));
-        let written: HashSet<String> = written.map(|to| to.trim().to_lowercase()).collect();
-        let is_emailed = |person: &&Person| {
-            person
-                .email
-                .as_ref()
-                .is_some_and(|email| written.contains(&email.to_lowercase()))
-        };
-        let named = written.iter().filter_map(|to| directory.find(to));
-        named
-            .chain(directory.people().iter().filter(is_emailed))
-            .map(|person| person.id)
-            .collect()
+        written.map(|to| to.trim().to_owned()).collect()
     }
 }
 

@@ -3,6 +3,7 @@
 mod index;
 mod person;
 mod search;
+mod stale;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::OnceLock;

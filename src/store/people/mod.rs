@@ -1,6 +1,12 @@
 //! The directory's entries.
 
+mod columns;
+mod entry;
+mod export;
+mod headings;
+mod phones;
 mod sheet;
+mod vcard;
 
 use std::collections::HashSet;
 use std::sync::Arc;

@@ -1,224 +1,67 @@
-//! The directory as CSV: as a spreadsheet, Outlook or Google Contacts saves it, and as it is exported.
+//! The people in a file, as a spreadsheet, an address book or a PBX saves them.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use anyhow::{Result, bail, ensure};
+use indexmap::IndexMap;
+use indexmap::map::Entry::{Occupied, Vacant};
 
-use super::MAX_PEOPLE;
+use super::columns::{self, Columns, MAX_COLUMNS};
+use super::entry::Entry;
+use super::headings::{Field, Kind};
+use super::{MAX_PEOPLE, phones, vcard};
+use crate::documents;
+use crate::documents::table::{self, Grid, Note, Row, Table, places};
 use crate::language::fold;
+use crate::signal::Country;
 use crate::site::Person;
-use crate::store::StoreError;
-use crate::store::tables::csv;
 
 const MAX_FAULTS: usize = 10;
-/// In a file with no column of extensions, a phone number this short is one.
-const EXTENSION_DIGITS: usize = 5;
-
-/// For each field, its headings with only their letters and digits. The earlier are preferred.
-const NAME: &str = "name fullname displayname contactname employeename staffname employee person contact staffmember nombre nom";
-const FIRST: &str = "firstname givenname forename first vorname prenom";
-const LAST: &str = "lastname familyname surname last nachname apellidos apellido nomdefamille";
-const COMPANY: &str = "company organizationname organization1name";
-const NICKNAMES: &str = "nicknames nickname knownas preferredname aka alias spitzname apodo surnom";
-const DEPARTMENT: &str = "department dept organizationdepartment organization1department team division abteilung departamento service";
-const ROLES: &str = "roles role";
-const EXTENSION: &str = "extension ext extn extno extensionno extensionnumber phoneextension phoneext internal ipphone durchwahl nebenstelle poste";
-const NUMBER: &str = "number businessphone workphone officephone directdial directline ddi phone phonenumber phoneno telephone \
-    telephonenumber tel primaryphone businessphone2 telefongeschaftlich telefon telefono telefonodeltrabajo telephonebureau \
-    phone1value mobilephone mobile mobilenumber cell cellphone mobiltelefon";
-const EMAIL: &str = "email emailaddress mail workemail email1value emailadresse adressedemessagerie correo correoelectronico \
-    direcciondecorreoelectronico userprincipalname";
 
 /// The people in a file.
 pub struct Sheet {
     pub people: Vec<Person>,
-    /// Each row that was passed over, and why.
-    pub skipped: Vec<String>,
+    /// What each column was read as, and every column and row that was not used.
+    pub notes: Vec<Note>,
     columns: Columns,
 }
 
-/// For each field, the columns that may hold it.
-struct Columns(HashMap<&'static str, Vec<usize>>);
-
-impl Columns {
-    fn new(headings: &[String]) -> Columns {
-        let plain = |heading: &String| fold(heading).replace(|c: char| !c.is_alphanumeric(), "");
-        let headings: Vec<String> = headings.iter().map(plain).collect();
-        let find = |field: &'static str| {
-            let names = field.split_ascii_whitespace();
-            (
-                field,
-                names
-                    .filter_map(|name| headings.iter().position(|heading| heading == name))
-                    .collect(),
-            )
-        };
-        Columns(
-            [
-                NAME, FIRST, LAST, COMPANY, NICKNAMES, DEPARTMENT, ROLES, EXTENSION, NUMBER, EMAIL,
-            ]
-            .map(find)
-            .into(),
-        )
-    }
-
-    fn has(&self, field: &str) -> bool {
-        !self.0[field].is_empty()
-    }
-
-    /// Google parts the values of one cell with `:::`.
-    fn cell<'a>(&self, field: &str, row: &'a [String]) -> Option<&'a str> {
-        let is_blank = |cell: &str| {
-            let is_code = [EXTENSION, NUMBER, EMAIL].contains(&field);
-            let word = cell.to_lowercase();
-            !cell.contains(char::is_alphanumeric)
-                || ["n/a", "#n/a"].contains(&&*word)
-                || (is_code && ["na", "none", "null", "nan", "tbc", "tbd"].contains(&&*word))
-        };
-        let mut cells = self.0[field]
-            .iter()
-            .filter_map(|at| Some(row[*at].split(":::").next()?.trim()));
-        cells.find(|cell| !is_blank(cell))
-    }
-
-    fn name(&self, row: &[String]) -> Option<String> {
-        // Beside a first name or a last name, "Name" is the other, unless it holds both.
-        Some(
-            match [NAME, FIRST, LAST].map(|field| self.cell(field, row)) {
-                [_, Some(first), Some(last)] => format!("{first} {last}"),
-                [Some(name), Some(first), None] if !name.contains(first) => {
-                    format!("{first} {name}")
-                }
-                [Some(name), None, Some(last)] if !name.contains(last) => format!("{name} {last}"),
-                [name, first, last] => name
-                    .or(first)
-                    .or(last)
-                    .or(self.cell(COMPANY, row))?
-                    .to_owned(),
-            },
-        )
-    }
-
-    fn person(&self, name: String, row: &[String]) -> Result<Person, String> {
-        static WITH_EXTENSION: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i)^(.*?)[ ,;]*(?:x|ext|extn|extension)[.:= ]*([0-9]+)$")
-                .expect("a valid pattern")
-        });
-        static SHORTENED: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i)^[0-9][.,]?[0-9]*e\+?[0-9]+$").expect("a valid pattern")
-        });
-        let text = |field| self.cell(field, row).map(str::to_owned);
-        let [extension, number] = [EXTENSION, NUMBER].map(|field| {
-            // A column of numbers may have been given decimals.
-            let cell = self.cell(field, row)?.trim_start_matches('\'');
-            let whole = [".0", ".00", ",0", ",00"]
-                .iter()
-                .find_map(|decimals| cell.strip_suffix(decimals));
-            Some(
-                whole
-                    .filter(|whole| whole.bytes().all(|digit| digit.is_ascii_digit()))
-                    .unwrap_or(cell),
-            )
-        });
-        if let Some(cell) = [extension, number]
-            .into_iter()
-            .flatten()
-            .find(|cell| SHORTENED.is_match(cell))
-        {
-            return Err(format!(
-                "the spreadsheet has shortened a number to `{cell}`; format its column as text, and type it again"
-            ));
-        }
-        let is_short = |number: &str| {
-            number.len() <= EXTENSION_DIGITS && number.bytes().all(|digit| digit.is_ascii_digit())
-        };
-        let (extension, number) = match number.and_then(|number| WITH_EXTENSION.captures(number)) {
-            Some(parts) => {
-                let (_, [number, own]) = parts.extract();
-                (extension.or(Some(own)), Some(number))
-            }
-            None if !self.has(EXTENSION) && number.is_some_and(is_short) => (number, None),
-            None => (extension, number),
-        };
-        let person = Person {
-            id: 0,
-            name,
-            nicknames: text(NICKNAMES).into_iter().collect(),
-            department: text(DEPARTMENT),
-            roles: text(ROLES).into_iter().collect(),
-            extension: extension.map(str::to_owned),
-            number: number.map(str::to_owned),
-            // Outlook gives a colleague's address in Exchange's own form, which takes no mail.
-            email: text(EMAIL).filter(|email| !email.to_lowercase().starts_with("/o=")),
-        };
-        person.checked()
-    }
-}
-
 impl Sheet {
-    /// Refuses a file with any entry that is wrong, and names the first few.
-    pub fn read(text: &str) -> Result<Sheet, StoreError> {
-        let (headings, rows) = csv::read(text).map_err(StoreError::Refused)?;
-        let columns = Columns::new(&headings);
-        let refused = |why: String| Err(StoreError::Refused(why));
-        if ![NAME, FIRST, LAST].iter().any(|field| columns.has(field)) {
-            return refused(
-                "no column holds names; head one `Name`, or two `First name` and `Last name`"
-                    .to_owned(),
-            );
-        } else if ![EXTENSION, NUMBER, EMAIL]
-            .iter()
-            .any(|field| columns.has(field))
-            && headings.len() > 1
-        {
-            return refused(
-                "no column says how to reach people; head one `Extension`, `Phone` or `Email`"
-                    .to_owned(),
-            );
-        } else if rows.len() > MAX_PEOPLE {
-            return refused(format!("a directory holds at most {MAX_PEOPLE} people"));
-        }
-        let (mut people, mut skipped, mut faults) =
-            (indexmap::IndexMap::new(), Vec::new(), Vec::new());
-        for row in &rows {
-            let filled: Vec<&str> = row
-                .iter()
-                .map(String::as_str)
-                .filter(|cell| !cell.is_empty())
-                .collect();
-            let is_footer = |name: &String| {
-                ["total", "totals", "grand total"].contains(&&*fold(name))
-                    || (filled.len() == 1
-                        && headings.len() > 1
-                        && (name.contains(|c: char| c.is_ascii_digit() || c == ':')
-                            || name.starts_with('#')))
-            };
-            let Some(name) = columns.name(row).filter(|name| !is_footer(name)) else {
-                let start: String = filled.join(", ").chars().take(60).collect();
-                skipped.push(format!("the row `{start}` names nobody"));
-                continue;
-            };
-            let shown: String = name.chars().take(60).collect();
-            match columns.person(name, row) {
-                Ok(person) if *people.entry(person.identity()).or_insert_with(|| person.clone()) == person => {}
-                Ok(_) => faults.push(format!("{shown}: two rows differ; remove one, or give a namesake another department or extension")),
-                Err(fault) => faults.push(format!("{shown}: {fault}")),
-            }
-        }
-        if faults.len() > MAX_FAULTS {
-            faults[MAX_FAULTS] = format!("and {} more", faults.len() - MAX_FAULTS);
-            faults.truncate(MAX_FAULTS + 1);
-        }
-        match (faults.is_empty(), people.is_empty()) {
-            (false, _) => refused(faults.join("\n")),
-            (_, true) => refused("it has headings, but no people below them".to_owned()),
-            _ => Ok(Sheet {
-                people: people.into_values().collect(),
-                skipped,
-                columns,
-            }),
-        }
+    /// From CSV, a workbook or vCards. Refuses a file with any entry that is wrong, and names the first few.
+    /// `country` is the site's.
+    pub fn read(bytes: &[u8], sheet: Option<&str>, country: Country) -> Result<Sheet> {
+        let choose = |grids| Table::choose(grids, sheet, columns::find_header);
+        let table = match table::is_workbook(bytes) {
+            true => choose(table::workbook(bytes)?)?,
+            false => match documents::text_of(bytes)? {
+                text if vcard::is_vcard(&text) => vcard::table(&text)?,
+                text => choose(vec![Grid::from_csv(&text)?])?,
+            },
+        };
+        ensure!(
+            table.rows.len() <= MAX_PEOPLE && table.header.cells.len() <= MAX_COLUMNS,
+            "a directory holds at most {MAX_PEOPLE} people, from at most {MAX_COLUMNS} columns"
+        );
+        let columns = Columns::new(&table);
+        let has_any = |fields: [Field; 3]| fields.iter().any(|field| columns.has(*field));
+        // A file with no headings may begin with a password, so its first row is not shown.
+        ensure!(
+            has_any([Field::Name, Field::FirstName, Field::LastName]),
+            "no column is headed as names are; the first row needs headings, such as `Name`, or `First name` and `Last name`"
+        );
+        ensure!(
+            has_any([Field::Extension, Field::Number, Field::Email])
+                || table.header.filled().count() == 1,
+            "no column says how to reach people; head one `Extension`, `Phone` or `Email`"
+        );
+        let mut reading = Reading::new(&table, &columns, country);
+        table.rows.iter().for_each(|row| reading.add(row));
+        let (people, notes) = reading.finish()?;
+        Ok(Sheet {
+            people,
+            notes,
+            columns,
+        })
     }
 
     /// A row's person, with what the file has no column for kept from their entry.
@@ -228,63 +71,143 @@ impl Sheet {
             true => new,
             false => new.or(old.clone()),
         };
-        let list = |field, new, old: &Vec<String>| {
-            if self.columns.has(field) {
-                new
-            } else {
-                old.clone()
-            }
+        let list = |field, new, old: &Vec<String>| match self.columns.has(field) {
+            true => new,
+            false => old.clone(),
         };
         Person {
             id: known.id,
             name: row.name,
-            nicknames: list(NICKNAMES, row.nicknames, &known.nicknames),
-            department: pick(DEPARTMENT, row.department, &known.department),
-            roles: list(ROLES, row.roles, &known.roles),
-            extension: pick(EXTENSION, row.extension, &known.extension),
-            number: pick(NUMBER, row.number, &known.number),
-            email: pick(EMAIL, row.email, &known.email),
+            nicknames: list(Field::Nicknames, row.nicknames, &known.nicknames),
+            department: pick(Field::Department, row.department, &known.department),
+            roles: list(Field::Roles, row.roles, &known.roles),
+            extension: pick(Field::Extension, row.extension, &known.extension),
+            number: pick(Field::Number, row.number, &known.number),
+            email: pick(Field::Email, row.email, &known.email),
+        }
+    }
+}
+
+/// What the rows so far have given.
+struct Reading<'a> {
+    table: &'a Table,
+    columns: &'a Columns,
+    country: Country,
+    /// How many rows have each.
+    companies: HashMap<&'a str, usize>,
+    /// By identity, each with their row's number.
+    people: IndexMap<[String; 3], (usize, Person)>,
+    /// For each column, whether any row has used it.
+    taken: Vec<bool>,
+    /// Rows' numbers, by why they were not used.
+    skipped: IndexMap<&'static str, Vec<usize>>,
+    /// Names, by what should be checked.
+    warnings: IndexMap<&'static str, Vec<String>>,
+    faults: Vec<String>,
+}
+
+impl<'a> Reading<'a> {
+    fn new(table: &'a Table, columns: &'a Columns, country: Country) -> Reading<'a> {
+        let mut companies = HashMap::new();
+        for row in &table.rows {
+            let company = Entry::new(columns, row).take(Field::Company);
+            *companies.entry(company.unwrap_or_default()).or_default() += 1;
+        }
+        Reading {
+            table,
+            columns,
+            country,
+            companies,
+            people: IndexMap::new(),
+            taken: vec![false; table.header.cells.len()],
+            skipped: IndexMap::new(),
+            warnings: IndexMap::new(),
+            faults: Vec::new(),
         }
     }
 
-    /// CSV that reads as these people, and that holds no formula.
-    pub fn write(people: &[Person]) -> Result<String, StoreError> {
-        let headings = [
-            "Name",
-            "Nicknames",
-            "Department",
-            "Roles",
-            "Extension",
-            "Number",
-            "Email",
-        ];
-        // As a number, a spreadsheet would drop a leading zero, or round a long one.
-        let as_text = |number: &String| match number.starts_with('0')
-            || (number.len() > 11 && !number.starts_with('+'))
-        {
-            true if number.len() > 5 => format!("{} {}", &number[..5], &number[5..]),
-            _ => number.clone(),
+    fn skip(&mut self, row: &Row, why: &'static str) {
+        self.skipped.entry(why).or_default().push(row.number);
+    }
+
+    fn is_footer(&self, name: &str, row: &Row) -> bool {
+        let is_alone = row.filled().count() == 1 && self.table.header.filled().count() > 1;
+        ["total", "totals", "grand total"].contains(&&*fold(name))
+            || (is_alone && name.contains(|c: char| c.is_ascii_digit() || ":#".contains(c)))
+    }
+
+    fn add(&mut self, row: &'a Row) {
+        let mut entry = Entry::new(self.columns, row);
+        // An address book lists a firm by its name alone. The firm that several work for names none of them.
+        let name = entry.name().or_else(|| {
+            let company = entry.take(Field::Company)?;
+            (self.companies[company] == 1).then(|| company.to_owned())
+        });
+        let name = match name {
+            None => return self.skip(row, "no name"),
+            Some(name) if self.is_footer(&name, row) => return self.skip(row, "a total or a note"),
+            Some(name) => name,
         };
-        let row = |person: &Person| {
-            let cells = [
-                Some(person.name.clone()),
-                Some(person.nicknames.join(", ")),
-                person.department.clone(),
-                Some(person.roles.join(", ")),
-                person.extension.as_ref().map(|digits| {
-                    if digits.starts_with('0') {
-                        format!("x{digits}")
-                    } else {
-                        digits.clone()
-                    }
-                }),
-                person.number.as_ref().map(as_text),
-                person.email.clone(),
-            ];
-            cells.map(Option::unwrap_or_default).to_vec()
+        let shown = String::from_iter(name.chars().take(60));
+        let place = format!("{} {}, {shown}", self.table.unit, row.number);
+        let mut person = match entry.person(name) {
+            Ok(person) => person,
+            Err(fault) => return self.faults.push(format!("{place}: {fault}")),
         };
-        let rows: Vec<Vec<String>> = people.iter().map(row).collect();
-        csv::write(&headings.map(String::from), &rows)
-            .map_err(|error| StoreError::Refused(error.to_string()))
+        let number = person.number.as_deref();
+        let lost = number.and_then(|number| phones::with_lost_prefix(number, self.country));
+        let warning = match (person.phone(), entry.number_kind) {
+            (None, _) => Some("the file has no extension or number to put callers through to for"),
+            (_, Some(Kind::Home)) => Some(
+                "callers will be put through to a home number, the only one that the file has, for",
+            ),
+            _ => None,
+        };
+        let restored = lost
+            .as_ref()
+            .map(|_| "the 0 or + that a spreadsheet drops from a number is put back for");
+        person.number = lost.or(person.number);
+        match self.people.entry(person.identity()) {
+            Occupied(first) if first.get().1 == person => self.skip(row, "the same as an earlier one"),
+            Occupied(first) => self.faults.push(format!(
+                "{place}: {} {} has them too, and differs; remove one, or give a namesake another department or extension",
+                self.table.unit,
+                first.get().0
+            )),
+            Vacant(place) => {
+                for warning in warning.into_iter().chain(restored) {
+                    self.warnings.entry(warning).or_default().push(person.name.clone());
+                }
+                place.insert((row.number, person));
+                entry.taken.iter().for_each(|at| self.taken[*at] = true);
+            }
+        }
+    }
+
+    fn finish(mut self) -> Result<(Vec<Person>, Vec<Note>)> {
+        if self.faults.len() > MAX_FAULTS {
+            self.faults[MAX_FAULTS] = format!("and {} more", self.faults.len() - MAX_FAULTS);
+            self.faults.truncate(MAX_FAULTS + 1);
+        }
+        if !self.faults.is_empty() {
+            bail!(self.faults.join("\n"));
+        }
+        ensure!(
+            !self.people.is_empty(),
+            "it has headings, but no names below them"
+        );
+        let mut notes = self.columns.notes(self.table, &self.taken);
+        notes.extend(self.table.notes.iter().cloned());
+        for (why, numbers) in &self.skipped {
+            notes.push(Note::Skipped(format!(
+                "{}: {why}",
+                places(self.table.unit, numbers)
+            )));
+        }
+        for (what, names) in &self.warnings {
+            notes.push(Note::Warning(format!("{what} {}", names.join(", "))));
+        }
+        let people = self.people.into_values().map(|(_, person)| person);
+        Ok((people.collect(), notes))
     }
 }

@@ -1,6 +1,10 @@
 //! The forms in which names and cells are compared.
 
-use crate::flow::same;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::documents::table::Figure;
 use crate::language::fold;
 
 const MIN_PHONE_DIGITS: usize = 7;
@@ -13,21 +17,110 @@ pub(super) fn name_key(name: &str) -> String {
     words.join("_")
 }
 
-/// Cells that match have the same key.
-pub(super) fn cell_key(text: &str) -> String {
-    grouped_digits(text).unwrap_or_else(|| fold(text))
+/// A cell, or a value that is looked up.
+pub(super) struct Cell {
+    /// All sure spellings of a value have the same one. Empty for a cell that matches nothing.
+    pub key: String,
+    pub figure: Option<Figure>,
 }
 
-/// Whether two cells with the same key match.
-pub(super) fn cells_match(a: &str, b: &str) -> bool {
-    same(a, b) || (grouped_digits(a).is_some() && grouped_digits(a) == grouped_digits(b))
+impl Cell {
+    pub fn new(text: &str) -> Cell {
+        let text = String::from_iter(text.trim().chars().map(narrow));
+        let mut folded = fold(&text);
+        // Folding drops the point of `.5`.
+        if let Some(mark) = text.trim_start_matches(['-', '+']).chars().next()
+            && ".,".contains(mark)
+            && folded.starts_with(|c: char| c.is_ascii_digit())
+        {
+            folded = format!("0{mark}{folded}");
+        }
+        let figure = Figure::read(&folded);
+        let plain = match &figure {
+            Some(Figure::Whole(digits, _)) => digits.clone(),
+            _ => phone_digits(&text).unwrap_or(folded),
+        };
+        // A minus, and the keys `*` and `#`, count even at the ends, where folding drops them.
+        let minus = text.starts_with('-').then_some('-').into_iter();
+        let signs = minus.chain(text.chars().filter(|c| "*#".contains(*c)));
+        Cell {
+            key: String::from_iter(signs) + &plain,
+            figure,
+        }
+    }
+
+    /// Its own key, and one that tells which decimal mark its column has.
+    pub fn index_keys(self) -> impl Iterator<Item = String> {
+        let mark = self.figure.and_then(|figure| figure.decimal_mark());
+        let own = Some(self.key).filter(|key| !key.is_empty());
+        own.into_iter().chain(mark.map(decimal_mark_key))
+    }
+
+    /// The keys of the cells that this value stands for, in a column of which `has` tells whether it holds a key.
+    /// A less sure spelling counts only if the column has no surer one.
+    pub fn keys_in<E>(
+        self,
+        mut has: impl FnMut(&str) -> Result<bool, E>,
+    ) -> Result<Vec<String>, E> {
+        let groups_with_commas = !has(&decimal_mark_key(','))?;
+        let whole = match &self.figure {
+            Some(Figure::Grouped(_, ',')) if groups_with_commas => self.key.replace(',', ""),
+            _ => self.key.clone(),
+        };
+        let (sign, digits) = whole.split_at(usize::from(whole.starts_with('-')));
+        if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Ok(vec![self.key]);
+        }
+        let groups_with_points = !has(&decimal_mark_key('.'))?;
+        // A spreadsheet drops the zeros that lead a number. It adds none.
+        let bare = &digits[digits.len() - digits.trim_start_matches('0').len().max(1)..];
+        for digits in [digits, bare] {
+            let grouped = |mark: char, is_used: bool| {
+                let (thousands, rest) = digits.split_at(digits.len().saturating_sub(3));
+                let fits = (1..=3).contains(&thousands.len()) && !digits.starts_with('0');
+                (fits && is_used).then(|| format!("{sign}{thousands}{mark}{rest}"))
+            };
+            let sure = [
+                Some(format!("{sign}{digits}")),
+                grouped(',', groups_with_commas),
+            ];
+            for keys in [sure, [grouped('.', groups_with_points), None]] {
+                let mut held = Vec::new();
+                for key in keys.into_iter().flatten() {
+                    held.extend(has(&key)?.then_some(key));
+                }
+                if !held.is_empty() {
+                    return Ok(held);
+                }
+            }
+        }
+        Ok(Vec::new())
+    }
+}
+
+/// No cell has it as its own key, since those are in lower case.
+fn decimal_mark_key(mark: char) -> String {
+    format!("DECIMAL{mark}")
+}
+
+/// Full-width forms, and the dashes that word processors put for a hyphen or a minus.
+fn narrow(letter: char) -> char {
+    match letter {
+        '\u{ff01}'..='\u{ff5e}' => char::from((letter as u32 - 0xfee0) as u8),
+        '\u{2010}'..='\u{2013}' | '\u{2212}' => '-',
+        _ => letter,
+    }
 }
 
 /// People write a telephone number in groups, and callers key it without them.
-fn grouped_digits(text: &str) -> Option<String> {
-    let text = text.trim();
+fn phone_digits(text: &str) -> Option<String> {
+    // Other groups with points between them are decimals, dates or addresses.
+    static DOTTED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(\+?1\.)?[0-9]{3}\.[0-9]{3}\.[0-9]{4}$|^([0-9]{2}\.){4}[0-9]{2}$")
+            .expect("a valid pattern")
+    });
     let grouping = |c: char| c.is_ascii_digit() || c.is_whitespace() || "+-()".contains(c);
-    if text.starts_with('-') || !text.chars().all(grouping) {
+    if text.starts_with('-') || !(text.chars().all(grouping) || DOTTED.is_match(text)) {
         return None;
     }
     let digits: String = text.chars().filter(char::is_ascii_digit).collect();

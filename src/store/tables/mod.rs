@@ -1,6 +1,7 @@
 //! Site tables. Names and cells are only ever bound values, so none of them can be read as SQL.
 
 pub(super) mod csv;
+mod import;
 mod keys;
 
 use rusqlite::{Connection, OptionalExtension};
@@ -8,11 +9,12 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{Store, StoreError};
-use keys::{cell_key, cells_match, name_key};
+use keys::{Cell, name_key};
 
 /// The most rows that a look-up gives.
 pub const MAX_ROWS_FOUND: usize = 100;
 const MAX_COLUMNS: usize = 200;
+const ADD_KEY: &str = "INSERT INTO table_index VALUES (?, ?, ?, ?)";
 
 type Pairs = [(String, String)];
 /// A refusal, inside a query that itself succeeded.
@@ -91,12 +93,21 @@ impl Table {
         let mut fetch = db.prepare_cached(
             "SELECT row, cells FROM table_rows WHERE table_id = ? AND row >= ? ORDER BY row LIMIT 1",
         )?;
-        let keys = filter.iter().map(|(at, text)| (*at as i64, cell_key(text)));
-        let keys: Vec<_> = keys.collect();
+        let mut first = |at: usize, key: &str, from: i64| {
+            let place = (self.id, at as i64, key, from);
+            seek.query_row(place, |row| row.get::<_, Option<i64>>(0))
+        };
+        let mut conditions = Vec::new();
+        for (at, text) in filter {
+            let has = |key: &str| first(*at, key, 0).map(|row| row.is_some());
+            conditions.push((*at, Cell::new(text).keys_in(has)?));
+        }
         let (mut found, mut from) = (Vec::new(), 0);
         'rows: while found.len() < most {
-            for (at, key) in &keys {
-                match seek.query_row((self.id, at, key, from), |row| row.get(0))? {
+            for (at, keys) in &conditions {
+                let rows = keys.iter().map(|key| first(*at, key, from));
+                let rows: Vec<Option<i64>> = rows.collect::<Result<_, _>>()?;
+                match rows.into_iter().flatten().min() {
                     None => break 'rows,
                     Some(next) if next > from => {
                         from = next;
@@ -111,12 +122,7 @@ impl Table {
             };
             let mut cells = strings(cells);
             cells.resize(self.headings.len(), String::new());
-            if filter
-                .iter()
-                .all(|(at, text)| cells_match(&cells[*at], text))
-            {
-                found.push((row, cells));
-            }
+            found.push((row, cells));
             from = row + 1;
         }
         Ok(found)
@@ -125,12 +131,7 @@ impl Table {
     fn put(&self, db: &Connection, row: i64, cells: &[String]) -> rusqlite::Result<()> {
         db.prepare_cached("REPLACE INTO table_rows VALUES (?, ?, ?)")?
             .execute((self.id, row, Value::from(cells)))?;
-        self.index(
-            db,
-            "INSERT INTO table_index VALUES (?, ?, ?, ?)",
-            row,
-            cells,
-        )
+        self.index(db, ADD_KEY, row, cells)
     }
 
     fn unindex(&self, db: &Connection, row: i64, cells: &[String]) -> rusqlite::Result<()> {
@@ -149,10 +150,25 @@ impl Table {
     ) -> rusqlite::Result<()> {
         let mut change = db.prepare_cached(sql)?;
         (0i64..)
-            .zip(cells.iter().map(|cell| cell_key(cell)))
-            .filter(|(_, key)| !key.is_empty())
+            .zip(cells)
+            .flat_map(|(at, cell)| Cell::new(cell).index_keys().map(move |key| (at, key)))
             .try_for_each(|(at, key)| change.execute((self.id, at, key, row)).map(drop))
     }
+}
+
+/// Builds the index again in a file from an earlier version, which compared cells in another form.
+pub(super) fn reindex(db: &Connection) -> rusqlite::Result<()> {
+    if !db.table_exists(None, "table_index")? {
+        return Ok(());
+    }
+    db.execute("DELETE FROM table_index", [])?;
+    let mut all = db.prepare("SELECT table_id, row, cells FROM table_rows")?;
+    for stored in all.query_map([], |row| <(i64, i64, Value)>::try_from(row))? {
+        let (id, row, cells) = stored?;
+        let headings = Vec::new();
+        Table { id, headings }.index(db, ADD_KEY, row, &strings(cells))?;
+    }
+    Ok(())
 }
 
 fn check_name(name: &str) -> Result<(), StoreError> {
@@ -234,20 +250,6 @@ impl Store {
         self.settings
             .write(|db| write_row(db, table, filter, values))?
             .map_err(StoreError::Refused)
-    }
-
-    /// Replaces a table, wholly or not at all. Gives the number of rows.
-    pub fn import_table(&self, table: &str, csv_text: &str) -> Result<usize, StoreError> {
-        check_name(table)?;
-        let (headings, rows) = csv::read(csv_text).map_err(StoreError::Refused)?;
-        self.settings.write(|db| {
-            db.execute("DELETE FROM tables WHERE name = ?", [name_key(table)])?;
-            let table = Table::define(db, table, headings)?;
-            (0..)
-                .zip(&rows)
-                .try_for_each(|(row, cells)| table.put(db, row, cells))
-        })?;
-        Ok(rows.len())
     }
 
     /// The table as CSV that is safe to open in a spreadsheet.

@@ -1,0 +1,65 @@
+//! Tells a sheet's headings from the titles and notes above them.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::Row;
+
+/// The most rows of export details that are looked past.
+const MAX_PREAMBLE_ROWS: usize = 20;
+
+pub(super) fn find(rows: &[Row]) -> usize {
+    let width = usual_width(rows);
+    let filled = |row: &Row| row.filled().count();
+    let fullest = rows.iter().map(filled).max().unwrap_or(0).min(width);
+    // Some programs leave an empty line after every row.
+    let has_gaps = rows.iter().skip(1).any(|row| !row.is_after_gap);
+    let is_after_gap = |at: usize| has_gaps && rows.get(at).is_some_and(|row| row.is_after_gap);
+    let is_title = |at: usize| {
+        let (row, count) = (&rows[at], filled(&rows[at]));
+        let is_set_apart = row.cells.len() < width || is_after_gap(at + 1);
+        count < fullest && (count == 1 || is_set_apart)
+    };
+    let Some(first) = (0..rows.len()).find(|at| !is_title(*at)) else {
+        return 0;
+    };
+    // Names of groups of columns leave cells empty, or repeat.
+    let is_grouping = HashSet::<&str>::from_iter(rows[first].filled()).len() < fullest;
+    let is_labelled = rows[first].cell(0).ends_with(':') || rows[first].cell(0).starts_with("# ");
+    let takes_over = |at: &usize| {
+        let is_set_apart = is_after_gap(*at) || (is_grouping && *at == first + 1);
+        let row = &rows[*at];
+        filled(row) >= fullest
+            && !row.filled().any(is_figure)
+            && !row.cell(0).ends_with(':')
+            && match is_set_apart {
+                true => is_labelled || heads_figures(&rows[first..=*at], &rows[at + 1..]),
+                false => is_labelled && heads_figures(&rows[*at..=*at], &rows[at + 1..]),
+            }
+    };
+    let mut later = first + 1..rows.len().min(first + MAX_PREAMBLE_ROWS);
+    later.find(takes_over).unwrap_or(first)
+}
+
+/// The commonest among rows of several cells, unless those are few.
+fn usual_width(rows: &[Row]) -> usize {
+    let mut counts = BTreeMap::new();
+    for row in rows.iter().filter(|row| row.cells.len() > 1) {
+        *counts.entry(row.cells.len()).or_insert(0) += 1;
+    }
+    let is_split = 4 * counts.values().sum::<usize>() >= rows.len();
+    let commonest = counts.into_iter().max_by_key(|(_, count)| *count);
+    commonest.filter(|_| is_split).map_or(1, |(width, _)| width)
+}
+
+fn is_figure(cell: &str) -> bool {
+    cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic)
+}
+
+/// Whether some column holds only figures `below`, and none `above`.
+fn heads_figures(above: &[Row], below: &[Row]) -> bool {
+    let width = below.first().map_or(0, |row| row.cells.len());
+    (0..width).any(|at| {
+        let has_figure = |row: &Row| is_figure(row.cell(at));
+        below.iter().all(has_figure) && !above.iter().any(has_figure)
+    })
+}

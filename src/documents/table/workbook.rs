@@ -1,0 +1,239 @@
+//! Excel's and LibreOffice's own files.
+
+use std::io::{self, Cursor};
+use std::panic::catch_unwind;
+
+use anyhow::{Context, Result, anyhow};
+use calamine::{
+    Data, Dimensions, ExcelDateTime, Ods, Range, Reader, SheetType, SheetVisible, Xls, XlsError,
+    XlsOptions, Xlsx,
+};
+use zip::ZipArchive;
+
+use super::delimited::unguard;
+use super::limits::{self, Budget, MAX_CELLS};
+use super::{Grid, Row};
+
+pub(super) const UNREADABLE: &str =
+    "it is not a workbook that can be read; save it again as .xlsx or CSV, with no password";
+const ZIP: &[u8] = b"PK\x03\x04";
+/// Of `.xls`, and of any Office file that has a password.
+const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
+/// A spreadsheet keeps no more digits of a number than this.
+const PRECISION: usize = 15;
+
+type Source<'a> = Cursor<&'a [u8]>;
+
+/// By its contents, since a file's name is often wrong or lost.
+pub fn is_workbook(bytes: &[u8]) -> bool {
+    bytes.starts_with(ZIP) || bytes.starts_with(COMPOUND_FILE)
+}
+
+/// Every sheet, with each cell as the text that it shows.
+pub fn workbook(bytes: &[u8]) -> Result<Vec<Grid>> {
+    // The library panics on some damaged files.
+    catch_unwind(|| read(Cursor::new(bytes))).map_err(|_| anyhow!(UNREADABLE))?
+}
+
+fn read(source: Source) -> Result<Vec<Grid>> {
+    if source.get_ref().starts_with(COMPOUND_FILE) {
+        let mut options = XlsOptions::default();
+        options.max_cells = MAX_CELLS;
+        let book = Xls::new_with_options(source, options);
+        if let Err(XlsError::CellLimitExceeded { requested, .. }) = book {
+            Budget::default().spend(requested, 0)?;
+        }
+        return each_sheet(book.context(UNREADABLE)?, |book, name, sheet| {
+            sheet.add_range(&book.worksheet_range(name).context(UNREADABLE)?)?;
+            sheet.fill_merged(&book.merge_cells_by_sheet_name(name).context(UNREADABLE)?)
+        });
+    }
+    let mut archive = ZipArchive::new(source.clone()).context(UNREADABLE)?;
+    limits::check_unpacked(&mut archive)?;
+    if let Ok(content) = archive.by_name("content.xml") {
+        limits::check_repeats(&io::read_to_string(content).context(UNREADABLE)?)?;
+        return each_sheet(
+            Ods::new(source).context(UNREADABLE)?,
+            |book, name, sheet| sheet.add_range(&book.worksheet_range(name).context(UNREADABLE)?),
+        );
+    }
+    each_sheet(Xlsx::new(source).context(UNREADABLE)?, xlsx_sheet)
+}
+
+/// Cell by cell, so that one cell far from the rest costs nothing.
+fn xlsx_sheet(book: &mut Xlsx<Source>, name: &str, sheet: &mut Sheet) -> Result<()> {
+    let mut cells = book.worksheet_cells_reader(name).context(UNREADABLE)?;
+    while let Some((cell, style)) = cells.next_cell_with_style_id().context(UNREADABLE)? {
+        let style = cells.styles().get(style);
+        let format = style.and_then(|style| style.number_format.as_ref());
+        let format = format.map_or("", |format| &format.format_code);
+        let (row, column) = cell.get_position();
+        let shown = text(&cell.get_value().clone().into(), format);
+        sheet.put(row as usize, column as usize, &shown)?;
+    }
+    drop(cells);
+    sheet.fill_merged(&book.merge_cells_by_sheet_name(name).context(UNREADABLE)?)
+}
+
+fn each_sheet<'a, Book: Reader<Source<'a>>>(
+    mut book: Book,
+    read: impl Fn(&mut Book, &str, &mut Sheet) -> Result<()>,
+) -> Result<Vec<Grid>> {
+    let (mut sheet, mut grids) = (Sheet::default(), Vec::new());
+    for listed in book.sheets_metadata().to_owned() {
+        if listed.typ == SheetType::WorkSheet {
+            read(&mut book, &listed.name, &mut sheet)?;
+            grids.push(Grid {
+                name: Some(listed.name),
+                unit: "row",
+                separator: None,
+                is_hidden: listed.visible != SheetVisible::Visible,
+                rows: sheet.take_rows(),
+            });
+        }
+    }
+    Ok(grids)
+}
+
+/// The sheet that is being read. Its budget is the whole workbook's.
+#[derive(Default)]
+struct Sheet {
+    rows: std::collections::BTreeMap<usize, Vec<String>>,
+    budget: Budget,
+}
+
+impl Sheet {
+    fn put(&mut self, row: usize, column: usize, text: &str) -> Result<()> {
+        let text = unguard(text);
+        if !text.is_empty() {
+            let cells = self.rows.entry(row).or_default();
+            let added = (column + 1).saturating_sub(cells.len());
+            self.budget.spend(added, text.len())?;
+            cells.resize(cells.len() + added, String::new());
+            text.clone_into(&mut cells[column]);
+        }
+        Ok(())
+    }
+
+    fn add_range(&mut self, range: &Range<Data>) -> Result<()> {
+        let (top, left) = range.start().unwrap_or_default();
+        range.used_cells().try_for_each(|(row, column, value)| {
+            self.put(top as usize + row, left as usize + column, &text(value, ""))
+        })
+    }
+
+    /// A cell that is merged down several rows, such as a department's, belongs to each of them.
+    fn fill_merged(&mut self, regions: &[Dimensions]) -> Result<()> {
+        for region in regions.iter().filter(|it| it.start.0 < it.end.0) {
+            let (top, column) = (region.start.0 as usize, region.start.1 as usize);
+            let first = self.rows.get(&top).and_then(|cells| cells.get(column));
+            let Some(text) = first.filter(|text| !text.is_empty()).cloned() else {
+                continue;
+            };
+            let below = self.rows.range(top + 1..=region.end.0 as usize);
+            for row in Vec::from_iter(below.map(|(row, _)| *row)) {
+                self.put(row, column, &text)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Without the empty columns to the left of everything.
+    fn take_rows(&mut self) -> Vec<Row> {
+        let rows = std::mem::take(&mut self.rows);
+        let indent = |cells: &Vec<String>| cells.iter().take_while(|it| it.is_empty()).count();
+        let margin = rows.values().map(indent).min().unwrap_or(0);
+        let mut next = 0;
+        let row = |(at, mut cells): (usize, Vec<String>)| {
+            cells.drain(..margin);
+            Row {
+                number: at + 1,
+                is_after_gap: at > std::mem::replace(&mut next, at + 1),
+                cells,
+            }
+        };
+        rows.into_iter().map(row).collect()
+    }
+}
+
+fn text(value: &Data, format: &str) -> String {
+    match value {
+        Data::Float(value) => number(*value, format),
+        Data::Int(value) => number(*value as f64, format),
+        Data::DateTime(value) => moment(value),
+        Data::DateTimeIso(written) => short_moment(&written.replace('T', " ")),
+        Data::DurationIso(written) => match written.parse::<jiff::SignedDuration>() {
+            Ok(duration) => clock(duration.as_secs()),
+            Err(_) => written.clone(),
+        },
+        other => other.to_string(),
+    }
+}
+
+/// With the leading zeros, the decimals and the percent sign of its format, and with no digit rounded away.
+fn number(value: f64, format: &str) -> String {
+    if value.abs() >= 10_f64.powi(PRECISION as i32) {
+        // The last digits are lost, and this spelling says so.
+        return format!("{value:.*E}", PRECISION - 1).replace('E', "E+");
+    }
+    let format = placeholders(format);
+    let percent = if format.contains('%') { "%" } else { "" };
+    let size = value.abs() * if percent.is_empty() { 1.0 } else { 100.0 };
+    // Sums leave noise in the digits that a spreadsheet never shows.
+    let size: f64 = format!("{size:.*e}", PRECISION - 1).parse().unwrap_or(size);
+    let size = size.to_string();
+    let (whole, fraction) = size.split_once('.').unwrap_or((&size, ""));
+    let (before, after) = format.split_once('.').unwrap_or((&format, ""));
+    let width = before.trim_start_matches('#').replace('%', "").len();
+    let decimals = after.matches('0').count();
+    let sign = if value < 0.0 { "-" } else { "" };
+    let point = if decimals + fraction.len() > 0 {
+        "."
+    } else {
+        ""
+    };
+    format!("{sign}{whole:0>width$}{point}{fraction:0<decimals$}{percent}")
+}
+
+/// The `0`, `#`, `.` and `%` of a number format's first section (ECMA-376, part 1, 18.8.31).
+fn placeholders(format: &str) -> String {
+    let (mut kept, mut letters) = (String::new(), format.chars().take(255));
+    while let Some(letter) = letters.next() {
+        match letter {
+            ';' => break,
+            '"' => _ = letters.find(|c| *c == '"'),
+            '[' => _ = letters.find(|c| *c == ']'),
+            '\\' | '_' | '*' => _ = letters.next(),
+            // Scientific notation and fractions are read as the plain number.
+            'E' | 'e' | '/' => return String::new(),
+            '0' | '#' | '.' | '%' => kept.push(letter),
+            _ => {}
+        }
+    }
+    kept
+}
+
+/// As a flow writes dates and times: `2027-01-04`, `09:30`, or both.
+fn moment(value: &ExcelDateTime) -> String {
+    if value.is_duration() || value.as_f64() < 1.0 {
+        return clock((value.as_f64() * 86_400.0).round() as i64);
+    }
+    let (year, month, day, hour, minute, second, _) = value.to_ymd_hms_milli();
+    short_moment(&format!(
+        "{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}"
+    ))
+}
+
+fn short_moment(whole: &str) -> String {
+    let short = whole.strip_suffix(" 00:00:00");
+    short.or(whole.strip_suffix(":00")).unwrap_or(whole).into()
+}
+
+fn clock(seconds: i64) -> String {
+    let (sign, seconds) = (if seconds < 0 { "-" } else { "" }, seconds.unsigned_abs());
+    let (hours, minutes) = (seconds / 3600, seconds / 60 % 60);
+    short_moment(&format!(
+        "{sign}{hours:02}:{minutes:02}:{:02}",
+        seconds % 60
+    ))
+}

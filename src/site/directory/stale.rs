@@ -1,0 +1,85 @@
+//! What becomes of the words that stand for somebody, when the directory changes.
+
+use super::person::key;
+use super::{Directory, ON_CALL, OPERATOR, Person, ways_to_name};
+
+/// Words that no longer stand for the person whom they stood for.
+#[derive(Clone, Debug)]
+pub struct Stale {
+    pub person: i64,
+    /// The words that do so now, if any do.
+    pub renamed: Option<String>,
+}
+
+impl Directory {
+    /// Of a name, role, department, extension, number or email address, if this directory becomes `after`.
+    /// `None` if it still reaches that person, or another in the same role or department, or stood for nobody.
+    pub fn stale(&self, written: &str, is_dialled: bool, after: &Directory) -> Option<Stale> {
+        let person = self.find(written).or_else(|| self.with_email(written))?;
+        let is_written = |text: &String| key(text) == key(written);
+        let is_name = ways_to_name(person).iter().any(is_written);
+        let is_group = !is_name
+            && person
+                .roles
+                .iter()
+                .chain(&person.department)
+                .any(is_written);
+        let will_do = |other: &Person| {
+            let has_lost_phone = is_dialled && person.phone().is_some() && other.phone().is_none();
+            !has_lost_phone && (is_group || other.id == person.id)
+        };
+        if after
+            .find(written)
+            .or_else(|| after.with_email(written))
+            .is_some_and(will_do)
+        {
+            return None;
+        }
+        // A number or an address is used as it is written, whoever has it.
+        let renamed = match is_group {
+            true => self.new_group_name(written, after),
+            false => after.label(person.id).filter(|_| is_name),
+        };
+        let renamed = renamed.filter(|name| after.find(name).is_some_and(will_do));
+        Some(Stale {
+            person: person.id,
+            renamed: renamed.map(str::to_owned),
+        })
+    }
+
+    fn with_email(&self, written: &str) -> Option<&Person> {
+        let is_theirs = |email: &String| email.eq_ignore_ascii_case(written);
+        let people = written.contains('@').then_some(&self.people)?;
+        people
+            .iter()
+            .find(|person| person.email.as_ref().is_some_and(is_theirs))
+    }
+
+    /// The one new name that all who stay of a role or department have in its place, if it stands for one of them.
+    fn new_group_name<'a>(&self, written: &str, after: &'a Directory) -> Option<&'a str> {
+        // tipring itself uses these two, so another word is another role.
+        let is_fixed = |name: &str| {
+            [OPERATOR, ON_CALL]
+                .iter()
+                .any(|role| key(role) == key(name))
+        };
+        let successor = |(old, new): (&Person, &'a Person)| match old.has_role(written) {
+            true => match Vec::from_iter(new.roles.iter().filter(|role| !old.has_role(role)))[..] {
+                [only] => Some(only.as_str()),
+                _ => None,
+            },
+            false => new.department.as_deref(),
+        };
+        let staying = self
+            .all(written)
+            .filter_map(|old| Some((old, after.person(old.id)?)));
+        let names: Vec<&str> = staying.map(successor).collect::<Option<_>>()?;
+        let name = *names.first()?;
+        let reached = after.find(name)?.id;
+        let is_rename = names.iter().all(|other| key(other) == key(name))
+            && self.all(written).any(|old| old.id == reached)
+            && !is_fixed(written)
+            && !is_fixed(name);
+        is_rename.then_some(name)
+    }
+}
