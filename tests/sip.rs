@@ -16,6 +16,8 @@ mod line;
 mod peers;
 #[path = "sip/phone.rs"]
 mod phone;
+#[path = "sip/requests.rs"]
+mod requests;
 #[path = "sip/rig.rs"]
 mod rig;
 #[path = "sip/transfers.rs"]

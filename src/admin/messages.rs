@@ -1,15 +1,23 @@
 //! `tipring messages`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Context;
 use clap::Subcommand;
 use jiff::tz::TimeZone;
+use serde_json::json;
 
 use super::{Console, Data, erase, sound};
+use crate::daemon::Request;
+use crate::flow::text_of;
 use crate::runner::Settings;
 use crate::site::{Person, Site};
 use crate::store::{Message, MessageFilter, MessageState, Store};
+
+const ANNOUNCING_POLL: Duration = Duration::from_millis(25);
+const ANNOUNCING_POLLS: u32 = 120;
+const RECENT_NOTICES: u32 = 50;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -91,12 +99,34 @@ impl Command {
             Command::Done { id } => store.mark_message(id, MessageState::Done)?,
             Command::Reopen { id } => store.mark_message(id, MessageState::New)?,
             Command::Assign { id, person } => {
-                store.assign_message(id, person.as_ref().map(id_of).transpose()?.as_ref())?
+                store.assign_message(id, person.as_ref().map(id_of).transpose()?.as_ref())?;
+                let told = json!({ "told": announced(id, data, &store).await? });
+                console.item(&told, |told| text_of(&told["told"]))?
             }
             Command::Delete { id } => erase::message(id, data, console).await?,
         }
         Ok(())
     }
+}
+
+/// Has the daemon announce a message now, and says what is known of that.
+async fn announced(id: i64, data: &Data, store: &Store) -> anyhow::Result<String> {
+    if data.ask(&Request::Announce).await?.is_none() {
+        return Ok("Nobody is told until the daemon runs.".to_owned());
+    }
+    for _ in 0..ANNOUNCING_POLLS {
+        tokio::time::sleep(ANNOUNCING_POLL).await;
+        if store.message(id)?.announced > 0 {
+            let notices = store.notices(RECENT_NOTICES)?;
+            if let Some(told) = notices
+                .into_iter()
+                .rfind(|it| it.notice.message == Some(id))
+            {
+                return Ok(told.outcome);
+            }
+        }
+    }
+    Ok("Nobody has been told yet.".to_owned())
 }
 
 fn list(

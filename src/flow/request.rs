@@ -19,9 +19,11 @@ pub(super) enum Need {
     Choice,
     /// Being told something meets it.
     Question,
+    /// "Can I", "could you": it may ask to be told something, or to have it done.
+    QuestionOrErrand,
     /// An answer to a question of the flow's.
     Detail,
-    /// Words that may be either a question or an errand.
+    /// Any other words.
     Statement,
     /// Only a person or an action meets it.
     Errand,
@@ -50,7 +52,7 @@ pub(super) enum Rest {
 
 #[derive(Clone)]
 pub(super) struct Remark {
-    /// What tipring had said last.
+    /// What tipring had asked, if it was for a name or a number.
     pub asked: String,
     pub words: String,
     /// As staff read it, if they need to.
@@ -67,6 +69,8 @@ pub(super) struct Request {
     /// Where the remarks on the matter in hand begin.
     matter: usize,
     response: Response,
+    /// The flow went by a weak likeness, so its response may be beside the point.
+    pub is_guessing: bool,
     /// The caller has had something of the call, or has said goodbye.
     is_helped: bool,
     /// The caller has tried to reach a person.
@@ -135,16 +139,21 @@ impl Request {
     }
 
     /// Stored words have answered the last remark, if it was a question.
-    pub fn answer_question(&mut self) {
+    pub fn answer_question(&mut self, is_sure: bool) {
         self.is_helped = true;
-        if let Some(remark) = self.latest().filter(|it| it.need == Need::Question) {
+        let met = if is_sure {
+            Need::QuestionOrErrand
+        } else {
+            Need::Question
+        };
+        if let Some(remark) = self.latest().filter(|it| it.need <= met) {
             remark.is_met = true;
         }
     }
 
     /// The caller left before the reply to their last words began.
     pub fn forget_reply(&mut self) {
-        let is_free = |it: &&mut Remark| matches!(it.need, Need::Question | Need::Statement);
+        let is_free = |it: &&mut Remark| !matches!(it.need, Need::Detail | Need::Errand);
         if let Some(remark) = self.remarks.last_mut().filter(is_free) {
             remark.is_met = false;
         }
@@ -178,6 +187,8 @@ impl Request {
         let met = match (self.response, rest) {
             (Response::Failed, _) => None,
             (Response::Acted, Rest::Done | Rest::End) => Some(Need::Errand),
+            (Response::None, Rest::End) if self.is_guessing && !has_details => Some(Need::Choice),
+            (Response::Spoke, _) if self.is_guessing && !has_details => Some(Need::Question),
             (Response::Spoke, Rest::Done | Rest::End) => Some(Need::Statement),
             // A bare goodbye may be a misunderstanding, unless it closes the flow's own questions.
             (Response::None, Rest::End) if has_details => Some(Need::Statement),
@@ -194,7 +205,7 @@ impl Request {
         if rest != Rest::NewMenu || met.is_none() {
             self.matter = self.remarks.len();
         }
-        self.response = Response::None;
+        (self.response, self.is_guessing) = (Response::None, false);
     }
 
     fn is_open(&self) -> bool {
@@ -222,7 +233,7 @@ impl Request {
                 let words = remark
                     .shown
                     .clone()
-                    .filter(|_| !remark.is_met || remark.need > Need::Question)?;
+                    .filter(|_| !remark.is_met || remark.need >= Need::Detail)?;
                 let samples = remark
                     .samples
                     .clone()

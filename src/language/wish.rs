@@ -171,6 +171,16 @@ impl Wish {
         only_introduces(words::after_leading(&words::split(said), PLEASANTRIES))
     }
 
+    /// Whether a question is put as a request is.
+    pub fn may_ask_for_something(said: &str) -> bool {
+        let all = words::split(said);
+        let opens = |clause| {
+            words::starts_with(words::after_leading(clause, PLEASANTRIES), ASKS_FOR).is_some()
+        };
+        all.chunk_by(|_, next| !next.starts_clause())
+            .any(|clause| opens(clause) && !words::contains(clause, "tell me, ask, know"))
+    }
+
     /// As `call.wish` holds it.
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()

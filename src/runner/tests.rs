@@ -1,5 +1,7 @@
 //! The desk's side of calls, in simulated time and with no engine.
 
+mod requests;
+
 use std::sync::Arc;
 
 use tempfile::TempDir;
@@ -144,14 +146,14 @@ async fn templates_are_told_the_hours_and_no_closing_is_claimed_on_a_guess() {
 }
 
 #[tokio::test]
-async fn a_message_holds_a_name_and_only_a_number_that_was_confirmed() {
+async fn a_message_holds_a_name_and_says_whether_its_number_was_confirmed() {
     let desk = Desk::new(true);
     for (id, (number, steps, callback)) in (1..).zip([
-        ("2025550123", &["yes"][..], Some("2025550123")),
+        ("2025550123", &["yes"][..], "2025550123"),
         (
             "2025550123",
             &["no", ">3035550111#", "no", "303 555 0112", "yes"],
-            Some("3035550112"),
+            "3035550112",
         ),
         (
             "",
@@ -163,7 +165,7 @@ async fn a_message_holds_a_name_and_only_a_number_that_was_confirmed() {
                 "303 555 0112",
                 "no",
             ],
-            None,
+            "3035550112 (unconfirmed)",
         ),
     ]) {
         let said = desk
@@ -179,8 +181,8 @@ async fn a_message_holds_a_name_and_only_a_number_that_was_confirmed() {
         );
         let message = desk.store.message(id).unwrap();
         assert_eq!(
-            (message.name.as_deref(), message.callback.as_deref()),
-            (Some("Maria Lopez"), callback)
+            (message.name.as_deref(), message.callback_shown().as_deref()),
+            (Some("Maria Lopez"), Some(callback))
         );
         assert_eq!(
             (message.person, message.transcript.as_str()),

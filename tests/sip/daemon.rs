@@ -25,7 +25,7 @@ fn sipp_completes_its_calls_over_udp_and_tcp() {
         sipp_uac(appliance.address, "-m 20 -r 50 -d 100 -t t1"),
         [20, 0]
     );
-    assert_eq!(appliance.finished(40).outcome, Outcome::CallerHungUp);
+    assert_eq!(appliance.finished(40).outcome, Outcome::Missed);
     assert!(
         !appliance.daemon.log().contains("INVITE"),
         "messages are logged"

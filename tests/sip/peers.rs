@@ -33,8 +33,15 @@ pub struct Appliance {
 
 impl Appliance {
     pub fn start(host: &str, flow: &str) -> Appliance {
+        Appliance::start_in(tempfile::tempdir().unwrap(), host, flow)
+    }
+
+    /// On the site that is in `folder/data`.
+    pub fn start_in(folder: TempDir, host: &str, flow: &str) -> Appliance {
         let (program, address) = (Path::new(env!("CARGO_BIN_EXE_tipring")), free_address(host));
-        let daemon = Daemon::start::<&str>(program, &format!("sip:{address}"), flow, &[]).unwrap();
+        let daemon =
+            Daemon::start_in::<&str>(folder, program, &[format!("sip:{address}")], flow, &[])
+                .unwrap();
         Appliance { daemon, address }
     }
 

@@ -111,7 +111,7 @@ fn a_blind_transfer_is_referred_or_else_bridged_and_each_failure_keeps_the_calle
     });
     caller.hang_up();
     desk.reply_to("CANCEL", 200);
-    assert_eq!(appliance.finished(4).outcome, Outcome::CallerHungUp);
+    assert_eq!(appliance.finished(4).outcome, Outcome::Abandoned);
 }
 
 #[test]

@@ -27,9 +27,14 @@ export const OUTCOMES = {
   transfer: "Put through",
   hangup: "Said goodbye",
   caller_hung_up: "Caller hung up",
+  missed: "Missed",
+  abandoned: "Gave up waiting",
   not_answered: "Not answered",
   unfinished: "Unfinished",
 };
+
+/** The outcomes of callers who rang in vain. */
+export const UNSERVED = ["missed", "abandoned"];
 
 /** In the order in which they happen. What is left of a delay is the wait to be sure that the caller had finished. */
 const STAGES = {
@@ -47,10 +52,12 @@ export function callerOf({ caller, caller_name }) {
 
 /** @param {LoggedCall} call */
 export function outcomeBadges({ outcome, to, messages, faults }) {
-  const words = outcome === "transfer" && to ? `Put through to ${to}` : (OUTCOMES[outcome] ?? outcome);
+  const words = [OUTCOMES[outcome] ?? outcome, to && (outcome === "transfer" ? " to " : " for ") + to];
+  const isUnserved = UNSERVED.includes(outcome);
+  const hasVoicemail = messages.length > 0 && !isUnserved;
   return [
-    messages.length ? badge("Left a message", "info") : badge(words, outcome === "transfer" ? "good" : ""),
-    messages.length > 0 && outcome === "transfer" && [" ", badge(words, "good")],
+    hasVoicemail ? badge("Left a message", "info") : badge(words, isUnserved ? "warn" : to ? "good" : ""),
+    hasVoicemail && outcome === "transfer" && [" ", badge(words, "good")],
     faults.length > 0 && [" ", badge("Fault", "bad")],
   ];
 }

@@ -14,8 +14,17 @@ import { reportErased } from "./erase.js";
 
 /**
  * @typedef {{ id: number, call: string, left_at: string, state: "new" | "heard" | "done", caller: string | null, caller_name: string | null,
- *   name: string | null, callback: string | null, for: string | null, person: number | null, transcript: string, audio_ms: number }} Message
+ *   name: string | null, callback: string | null, callback_confirmed: boolean, caller_declined: boolean, for: string | null,
+ *   person: number | null, transcript: string, audio_ms: number, urgent: boolean, voicemail: boolean, recording: boolean }} Message
  */
+
+const NO_WORDS = "No words were made out. Play it to hear it.";
+const NO_REASON = "The caller gave no reason.";
+
+/** @param {string} number */
+function phone(number) {
+  return h("a", { href: `tel:${number.replace(/[^\d+]/g, "")}` }, number);
+}
 
 /**
  * @param {Message} message
@@ -37,12 +46,10 @@ export function messageRow(message, { brief, changed } = {}) {
       {
         title: "Pass this message on",
         action: "Pass on",
-        submit: ({ to }) => run("messages assign", to ? [id, `id:${to}`] : [id]),
+        submit: ({ to }) =>
+          run("messages assign", to ? [id, `id:${to}`] : [id]).then(([{ told }]) => toast(`Passed on. ${told}`)),
       },
-      select("To", "to", [["", "The desk"], ...people], {
-        value: message.person ?? "",
-        hint: "They are told of it, as of any new message.",
-      }),
+      select("To", "to", [["", "The desk"], ...people], { value: message.person ?? "" }),
     );
     await redraw();
   };
@@ -73,37 +80,36 @@ export function messageRow(message, { brief, changed } = {}) {
     button("Pass on", assign, quiet),
     button("Erase", erase, quiet),
   ];
-  const element = h(
-    "article",
-    { class: brief ? "message" : "message card" },
-    words,
-    h("div", { class: "actions" }, play, done, more),
-  );
+  const actions = h("div", { class: "actions" }, play, done, more);
+  const element = h("article", { class: brief ? "message" : "message card" }, words, actions);
 
   /** @param {Message} latest */
   const update = (latest) => {
     message = latest;
-    const [who, number] = [message.name || callerOf(message), message.callback ?? message.caller];
-    const phone = number && h("a", { href: `tel:${number.replace(/[^\d+]/g, "")}` }, number);
+    const { callback, callback_confirmed, caller, caller_declined, audio_ms, recording } = message;
     const details = [
       message.for && `For ${message.for}`,
-      phone && [message.callback ? "Call back on " : "Called from ", phone],
-      duration(message.audio_ms),
+      callback && ["Call back on ", phone(callback), !callback_confirmed && " (unconfirmed)"],
+      caller && !callback_confirmed && ["Called from ", phone(caller), caller_declined && " (not the number to call)"],
+      audio_ms > 0 && !recording && duration(audio_ms),
     ];
+    [actions.hidden, play.hidden] = [recording, !audio_ms];
     fill(done, message.state === "done" ? "Reopen" : "Mark done");
     fill(
       words,
       h(
         "header",
         {},
-        h("strong", {}, who),
-        message.state === "new" && badge("New", "info"),
+        h("strong", {}, message.name || callerOf(message)),
+        message.urgent && badge("Urgent", "bad"),
+        recording ? badge("Still being recorded", "good") : message.state === "new" && badge("New", "info"),
+        !message.voicemail && badge("Missed call", "warn"),
         h("small", {}, when(message.left_at)),
       ),
       h(
         "p",
         { class: brief && "clamped" },
-        message.transcript || h("em", { class: "muted" }, "No words were made out. Play it to hear it."),
+        message.transcript || (!recording && h("em", { class: "muted" }, audio_ms ? NO_WORDS : NO_REASON)),
       ),
       h(
         "small",

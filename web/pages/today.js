@@ -4,8 +4,9 @@ import { count, date, duration, isoDay } from "../lib/format.js";
 import { liveList } from "../lib/list.js";
 import { follow, status, whenChanged } from "../lib/live.js";
 import { badge, banner, card, empty, heading, region } from "../lib/parts.js";
+import { link } from "../lib/router.js";
 import { alarmRow, approvalRow, noticeRow, warningRow } from "./attention.js";
-import { bubble, callerOf, callTable, remarks } from "./call-parts.js";
+import { bubble, callerOf, callTable, OUTCOMES, remarks, UNSERVED } from "./call-parts.js";
 import { linesCard } from "./lines.js";
 import { messageRow } from "./message.js";
 import { openState } from "./opening.js";
@@ -88,8 +89,15 @@ async function recentCalls() {
     .reverse()
     .filter((call) => !live.includes(call.id))
     .slice(0, RECENT_CALLS);
+  const unserved = UNSERVED.filter((outcome) => stats.outcomes[outcome]).map((outcome) =>
+    h(
+      "a",
+      { class: "badge warn", href: link(["calls"], { outcome, from: isoDay(), to: isoDay() }) },
+      `${stats.outcomes[outcome]} ${OUTCOMES[outcome].toLowerCase()}`,
+    ),
+  );
   return card(
-    { title: "Recent calls", actions: h("a", { href: "#/calls" }, `${count(stats.calls, "call")} today`) },
+    { title: "Recent calls", actions: [unserved, h("a", { href: "#/calls" }, `${count(stats.calls, "call")} today`)] },
     ended.length
       ? callTable(ended, { brief: true })
       : empty("phone", "No calls yet", "Ring the office, and watch the call here as it happens."),

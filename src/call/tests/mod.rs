@@ -3,6 +3,7 @@
 mod keys;
 mod messages;
 mod random;
+mod requests;
 mod transfers;
 mod turns;
 
@@ -32,6 +33,10 @@ struct Bench {
     heard_samples: usize,
     referred: Vec<String>,
     flushes: u32,
+    /// A transfer rings until the test ends it.
+    is_ringing_out: bool,
+    recording: Vec<i16>,
+    alerts: u32,
 }
 
 impl Bench {
@@ -60,6 +65,9 @@ impl Bench {
             heard_samples: 0,
             referred: Vec::new(),
             flushes: 0,
+            is_ringing_out: false,
+            recording: Vec::new(),
+            alerts: 0,
         };
         bench.act();
         bench
@@ -84,6 +92,9 @@ impl Bench {
                 Action::Flush => {
                     (self.taken_samples, self.flushes) = (self.sent_samples, self.flushes + 1)
                 }
+                Action::Keep(samples) => self.recording.extend(samples),
+                Action::Do(Deed::Alert(_)) => self.alerts += 1,
+                Action::Refer(_) if self.is_ringing_out => {}
                 Action::Refer(transfer) => {
                     self.referred.push(transfer.to);
                     self.call.handle(Event::Referred(Ok(())));

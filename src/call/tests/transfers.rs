@@ -78,7 +78,7 @@ fn a_caller_who_left_during_a_failed_transfer_does_not_hold_the_line() {
     bench.sound(&synthesise(Tone::Dial, Country::Us, 3_000));
     bench.handle(Event::Flashed { ok: true });
     bench.sound(&synthesise(Tone::Dial, Country::Us, 2_500));
-    assert_eq!(bench.call.record().outcome, Outcome::CallerHungUp);
+    assert_eq!(bench.call.record().ending, Outcome::CallerHungUp);
 }
 
 impl Bench {
@@ -180,7 +180,7 @@ fn after_a_take_back_a_tone_that_goes_on_frees_the_line_and_its_tail_does_not() 
         bench.handle(Event::Flashed { ok: true });
         bench.sound(&synthesise(tone, Country::Us, after_ms));
         bench.wait(1_500);
-        let outcome = bench.call.record().outcome;
+        let outcome = bench.call.record().ending;
         let expected = if is_over {
             Outcome::CallerHungUp
         } else {

@@ -203,7 +203,7 @@ fn a_silent_line_is_let_go_whatever_the_flow_does() {
     let mut bench =
         Bench::new("start: a\nnodes: { a: { collect: { into: x, retries: 0 }, no_input: a } }");
     bench.wait(100_000);
-    assert_eq!(bench.call.record().outcome, Outcome::Hangup);
+    assert_eq!(bench.call.record().ending, Outcome::Hangup);
 }
 
 #[test]
@@ -227,7 +227,10 @@ fn answers_that_never_fit_end_the_call_after_90_s_and_one_that_fits_starts_them_
         "{}",
         record.duration_ms
     );
-    assert_eq!(record.outcome, Outcome::Hangup);
+    assert_eq!(
+        (record.ending, record.outcome),
+        (Outcome::Hangup, Outcome::Missed)
+    );
 }
 
 #[test]

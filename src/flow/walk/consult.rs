@@ -111,6 +111,7 @@ impl Walk {
         self.attempt(|walk| match (purpose, finding) {
             (Purpose::Verb, finding) => walk.found_for_verb(finding),
             (Purpose::Intent { clarified }, Some(Finding::Verdict(verdict))) => {
+                walk.request.is_guessing = !matches!(verdict, Verdict::Match { sure: true, .. });
                 walk.judged(verdict, clarified)
             }
             (Purpose::Intent { clarified }, _) => walk.judged(Verdict::None, clarified),

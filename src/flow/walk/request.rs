@@ -117,6 +117,10 @@ impl Walk {
         if !self.takes_orders() {
             return;
         }
+        // "Who would you like?" asks for no name of the caller's.
+        let is_for_detail = question
+            .as_ref()
+            .is_some_and(|it| matches!(it.expect.kind, Kind::Name | Kind::Phone | Kind::Digits));
         let (words, need) = match answer {
             Answer::Silence => return,
             Answer::Keys(keys) => (keys.replace('#', ""), Need::Choice),
@@ -138,7 +142,11 @@ impl Walk {
         // Sound with no transcript cannot be searched for a secret.
         self.awaits_sound = !words.is_empty() || self.secrets.is_empty();
         self.request.add(Remark {
-            asked: self.last_line.clone(),
+            asked: if is_for_detail {
+                self.last_line.clone()
+            } else {
+                String::new()
+            },
             shown: (need > Need::Choice).then(|| words.clone()),
             words,
             need,
@@ -162,8 +170,11 @@ impl Walk {
                 self.request.help();
                 Need::Nothing
             }
-            None | Some(Wish::Agrees) if is_question(&said) => Need::Question,
-            None | Some(Wish::Agrees) => Need::Statement,
+            None | Some(Wish::Agrees) if !is_question(&said) => Need::Statement,
+            None | Some(Wish::Agrees) if Wish::may_ask_for_something(&said) => {
+                Need::QuestionOrErrand
+            }
+            None | Some(Wish::Agrees) => Need::Question,
             Some(_) => Need::Nothing,
         }
     }
@@ -227,10 +238,10 @@ impl Walk {
         true
     }
 
-    /// Words that are only near the question, or answer a part of it, leave it open.
+    /// An answer to only a part of a question leaves it open.
     pub(super) fn note_answers(&mut self, found: &Answers) {
-        if !found.passages.is_empty() && !found.missed && !found.doubtful {
-            self.request.answer_question();
+        if !found.passages.is_empty() && !found.missed {
+            self.request.answer_question(!found.doubtful);
         }
     }
 

@@ -1,0 +1,128 @@
+use super::*;
+
+const ASKS: &str = "nodes: { a: { say: Welcome., next: b }, b: { collect: { prompt: 'How can I help?', into: reason }, next: c },
+    c: { message: Go on. } }";
+
+fn words(bench: &Bench) -> Vec<String> {
+    let parts = bench.call.request().into_iter().flat_map(|it| it.parts);
+    parts.map(|(words, _)| words).collect()
+}
+
+fn hang_up(bench: &mut Bench) {
+    bench.handle(Event::Ended { by_caller: true });
+}
+
+#[test]
+fn words_are_kept_with_their_sound_however_soon_the_caller_hangs_up() {
+    for pause_ms in [0, 60, 200, 500, 900, 1_500, 4_000] {
+        let mut bench = Bench::listening(ASKS);
+        bench.say("Please call me back.", 1_500);
+        bench.wait(pause_ms);
+        hang_up(&mut bench);
+        assert_eq!(words(&bench), ["Please call me back."], "{pause_ms}");
+        assert!(bench.call.request().unwrap().parts[0].1.len() >= 1_500 * 8);
+        let record = bench.call.record();
+        assert_eq!((record.outcome, record.turns.len()), (Outcome::Missed, 2));
+    }
+}
+
+#[test]
+fn words_over_the_greeting_and_before_the_tone_are_kept() {
+    let mut bench = Bench::new(ASKS);
+    bench.say("My boiler is leaking.", 700);
+    bench.wait(700);
+    hang_up(&mut bench);
+    assert_eq!(words(&bench), ["My boiler is leaking."]);
+
+    let mut bench = Bench::new(
+        "nodes: { a: { message: 'We are closed. Sorry. Do leave a message. Speak now.' } }",
+    );
+    bench.say("My boiler is leaking.", 1_000);
+    bench.until_listening();
+    hang_up(&mut bench);
+    assert_eq!(words(&bench), ["My boiler is leaking."]);
+}
+
+#[test]
+fn speech_that_could_not_be_recognised_is_kept_as_sound() {
+    let mut bench = Bench::listening(ASKS);
+    bench.words = None;
+    bench.say("", 1_500);
+    hang_up(&mut bench);
+    assert!(bench.call.request().unwrap().parts[0].1.len() >= 1_500 * 8);
+}
+
+#[test]
+fn last_words_raise_an_alert_and_set_nothing_else_going() {
+    let mut bench = Bench::listening(ASKS);
+    bench.say("My husband is not breathing", 1_500);
+    hang_up(&mut bench);
+    assert!(bench.call.request().unwrap().urgent && bench.alerts == 1);
+
+    let mut bench = Bench::listening(
+        "nodes: { a: { collect: { prompt: 'Order it?', into: x, as: yes_no }, next: b }, b: { write: { table: t, values: { x: y } } } }",
+    );
+    bench.say("Yes", 400);
+    hang_up(&mut bench);
+    assert_eq!(bench.call.record().actions, [""; 0]);
+}
+
+#[test]
+fn a_caller_who_gives_up_on_a_transfer_is_logged_with_its_number_and_length() {
+    let mut bench = Bench::listening(
+        "nodes: { a: { collect: { prompt: 'Why?', into: x }, next: b }, b: { transfer: '7001' } }",
+    );
+    bench.is_ringing_out = true;
+    bench.say("I have a question about my bill.", 1_500);
+    bench.wait(2_000);
+    bench.handle(Event::Waited {
+        at_sample: 30 * 8_000,
+    });
+    hang_up(&mut bench);
+    let record = bench.call.record();
+    assert_eq!(
+        (
+            record.outcome,
+            record.to.as_deref(),
+            record.duration_ms / 1_000
+        ),
+        (Outcome::Abandoned, Some("7001"), 30)
+    );
+    assert_eq!(
+        bench.call.request().unwrap().recipient.as_deref(),
+        Some("7001")
+    );
+}
+
+#[test]
+fn a_silent_caller_is_missed_and_leaves_nothing() {
+    let mut bench = Bench::listening(ASKS);
+    hang_up(&mut bench);
+    assert_eq!(
+        (bench.call.record().outcome, bench.call.request()),
+        (Outcome::Missed, None)
+    );
+}
+
+#[test]
+fn a_spoken_copy_of_a_secret_is_in_neither_the_request_nor_the_recording() {
+    let mut bench = Bench::listening(
+        "nodes: { r: { record: start, next: a }, a: { collect: { prompt: 'PIN?', into: pin, as: digits, length: 6, secret: true }, next: b },
+            b: { collect: { prompt: 'Why?', into: reason }, next: c }, c: { collect: { prompt: 'And?', into: more } } }",
+    );
+    bench.press("480913");
+    bench.until_listening();
+    bench.wait(3_000);
+    bench.say(
+        "I said four eight zero nine one three and I want my balance.",
+        7_000,
+    );
+    bench.wait(2_500);
+    hang_up(&mut bench);
+    assert_eq!(words(&bench), ["I said **** and I want my balance."]);
+    assert!(bench.call.request().unwrap().parts[0].1.is_empty());
+    assert!(
+        bench.recording.len() > 10 * 8_000
+            && bench.recording.iter().all(|sample| sample.abs() < 100)
+    );
+}
