@@ -84,7 +84,7 @@ nodes:
   ask: {{ collect: {{ prompt: And?, into: question }}, next: reply }}
   reply: {{ answer: {{}}, next: ask, not_found: ask }}
   leave: {{ message: Go ahead., next: end }}
-  order: {{ lookup: {{ table: orders, where: {{ number: 9000 }}, into: order }}, next: menu, not_found: end }}
+  order: {{ lookup: {{ table: orders, where: {{ number: 9000 }}, into: order }}, next: menu, not_found: end, failed: end }}
   tape: {{ record: start, next: ask }}
   end: {{ hangup: Bye. }}
 "

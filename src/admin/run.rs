@@ -45,12 +45,14 @@ impl Run {
         if env::var_os(RESTARTED).is_some() {
             (self.line, self.flow, self.wait) = (Vec::new(), None, true);
         }
-        let flow = self.flow.map(|file| flows::read(data, &file)).transpose()?;
+        let drafts = self.flow.map(|file| flows::read_to_answer(data, &file));
+        let mut drafts = drafts.transpose()?.unwrap_or_default().into_iter();
         let (data, program) = (data.folder()?, env::current_exe()?);
         let options = daemon::Options {
             data: data.clone(),
             lines: self.line,
-            flow,
+            flow: drafts.next(),
+            related: drafts.collect(),
             has_console: self.wait || self.web.is_some() || !self.console.is_empty(),
         };
         let serving = |control| {

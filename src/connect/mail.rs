@@ -39,7 +39,7 @@ pub(super) struct Mail {
 }
 
 /// The flow's own text may list several addresses. Any other value is one bare address.
-fn recipients(to: &Rendered) -> Result<Vec<Mailbox>, ConnectError> {
+pub(super) fn recipients(to: &Rendered) -> Result<Vec<Mailbox>, ConnectError> {
     let values = || (to.parts.iter()).filter(|it| it.filled && it.taint != Taint::default());
     let structure = |c: char| c.is_whitespace() || c.is_control() || ",;:<>()[]\"\\%!".contains(c);
     let parsed = escape::one_line(&to.text()).replace(';', ",");

@@ -59,10 +59,7 @@ impl Prepared {
         }
         let mut headers = Vec::new();
         for (name, value) in &request.headers {
-            let Ok(name) = HeaderName::try_from(name.trim()) else {
-                return Err(invalid(format!("`{name}` is not a header's name")));
-            };
-            match name.as_str() {
+            match header_name(name)?.as_str() {
                 "host" if value.taint != Taint::default() => {
                     return Err(invalid("only the flow's own text can set the Host header"));
                 }
@@ -92,6 +89,11 @@ impl Prepared {
             read_only: request.read_only,
         })
     }
+}
+
+pub(super) fn header_name(name: &str) -> Result<HeaderName, ConnectError> {
+    HeaderName::try_from(name.trim())
+        .map_err(|_| invalid(format!("`{name}` is not a header's name")))
 }
 
 pub(super) fn form(fields: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> String {

@@ -4,22 +4,30 @@ use super::attempt::{Attempt, Cause, Failure};
 use super::item::{Content, Item};
 use super::request::Prepared;
 use super::{Connect, ConnectError, address, http, invalid, lock, mail, sms};
+use crate::flow::Carried;
 use crate::flow::effect::Reply;
 use crate::store::{Auth, Connection, Secret, Service, Store, StoreError};
 
-fn carries(service: &Service, content: &Content) -> bool {
-    match content {
-        Content::Request(_) => matches!(service, Service::Http { .. }),
-        Content::Tool { .. } => matches!(service, Service::Mcp(_)),
-        Content::Sms(_) => matches!(service, Service::Twilio { .. } | Service::Sms(_)),
-        Content::Email(_) => matches!(service, Service::Email(_)),
-        Content::Notice(_) => matches!(service, Service::Slack | Service::Teams | Service::Webhook),
+pub(super) fn carries(service: &Service, kind: Carried) -> bool {
+    match kind {
+        Carried::Request => matches!(service, Service::Http { .. }),
+        Carried::Tool => matches!(service, Service::Mcp(_)),
+        Carried::Sms => matches!(service, Service::Twilio { .. } | Service::Sms(_)),
+        Carried::Email => matches!(service, Service::Email(_)),
+        Carried::Notice => matches!(service, Service::Slack | Service::Teams | Service::Webhook),
     }
 }
 
 /// The name of the connection or line that sends this item.
 fn choose(item: &Item, connections: &[Connection], lines: &[String]) -> Result<String, Failure> {
-    let fitting = || (connections.iter()).filter(|it| carries(&it.service, &item.content));
+    let kind = match &item.content {
+        Content::Request(_) => Carried::Request,
+        Content::Tool { .. } => Carried::Tool,
+        Content::Sms(_) => Carried::Sms,
+        Content::Email(_) => Carried::Email,
+        Content::Notice(_) => Carried::Notice,
+    };
+    let fitting = || (connections.iter()).filter(|it| carries(&it.service, kind));
     let mut names: Vec<&str> = fitting().map(|it| it.name.as_str()).collect();
     if let Content::Sms(sms) = &item.content {
         names.extend(lines.iter().map(String::as_str));
@@ -28,14 +36,24 @@ fn choose(item: &Item, connections: &[Connection], lines: &[String]) -> Result<S
             names = vec![&sender.name];
         }
     }
-    let wanted = match &item.content {
-        Content::Request(_) => "http",
-        Content::Tool { .. } => "mcp",
-        Content::Sms(_) => "twilio or sms",
-        Content::Email(_) => "email",
-        Content::Notice(_) => "slack, teams or webhook",
+    choose_among(&names, kind, item.via.as_deref())
+        .map_err(|why| Failure::new(Cause::NoConnection, why))
+}
+
+/// `names` are those that can carry this kind.
+pub(super) fn choose_among(
+    names: &[&str],
+    kind: Carried,
+    via: Option<&str>,
+) -> Result<String, String> {
+    let wanted = match kind {
+        Carried::Request => "http",
+        Carried::Tool => "mcp",
+        Carried::Sms => "twilio or sms",
+        Carried::Email => "email",
+        Carried::Notice => "slack, teams or webhook",
     };
-    let why = match (item.via.as_deref(), names.as_slice()) {
+    Err(match (via, names) {
         (Some(via), _) if names.contains(&via) => return Ok(via.to_owned()),
         (None, [only]) => return Ok((*only).to_owned()),
         (Some(via), _) => format!(
@@ -48,8 +66,7 @@ fn choose(item: &Item, connections: &[Connection], lines: &[String]) -> Result<S
             "more than one connection could send it ({}); name one with `via`",
             several.join(", ")
         ),
-    };
-    Err(Failure::new(Cause::NoConnection, why))
+    })
 }
 
 fn unusable(error: StoreError) -> Failure {

@@ -49,6 +49,8 @@ pub struct Options {
     pub lines: Vec<LineSpec>,
     /// A flow to save and to route the lines to.
     pub flow: Option<Draft>,
+    /// Flows that it names, to be saved with it.
+    pub related: Vec<Draft>,
     /// Someone can set the site up while it runs, so it needs no line or flow to start.
     pub has_console: bool,
 }
@@ -83,7 +85,7 @@ pub async fn run(mut options: Options, serving: impl FnOnce(Control)) -> anyhow:
     crate::engines::worker::panic_discreetly();
     let started = start::start(&options).await?;
     // It is saved now, and its files may be large.
-    options.flow = None;
+    (options.flow, options.related) = (None, Vec::new());
     let (mut terminate, mut interrupt) = (
         signal(SignalKind::terminate())?,
         signal(SignalKind::interrupt())?,

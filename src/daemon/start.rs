@@ -57,7 +57,11 @@ pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
         "there is no line to answer; name one, as in `--line modem:/dev/ttyACM0`"
     );
     if let Some(Draft { flow, .. }) = &options.flow {
-        let flows = library::with_related(&office.store, vec![flow.clone()]);
+        let given = options.related.iter().map(|draft| draft.flow.clone());
+        let flows = library::with_related(
+            &office.store,
+            [flow.clone()].into_iter().chain(given).collect(),
+        );
         let wants = Wants::of(&office, flows);
         wants.warm(&office).await?;
         let ahead = wants.work_ahead(office.clone());
@@ -83,7 +87,9 @@ pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
         office.store.set_lines(&given)?;
     }
     if let Some(draft @ Draft { flow, .. }) = &options.flow {
-        office.store.save_flow(draft, None)?;
+        for draft in options.related.iter().chain([draft]) {
+            office.store.save_flow(draft, None)?;
+        }
         for line in names.iter().map(String::as_str).chain([ANY_LINE]) {
             office.store.route(line, &flow.name)?;
         }

@@ -265,7 +265,7 @@ fn number(text: &str) -> Option<f64> {
 }
 
 /// Numbers have an order, and so do dates and times, whose stored forms sort as text.
-fn order(a: &str, b: &str) -> Option<Ordering> {
+pub(super) fn order(a: &str, b: &str) -> Option<Ordering> {
     if let (Some(a), Some(b)) = (number(a), number(b)) {
         return a.partial_cmp(&b);
     }

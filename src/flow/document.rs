@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::check::{Fault, Faults, Severity, errors};
+use super::check::{Fault, Faults, Severity, check_steps, errors};
 use super::connectors::CONNECTORS;
 use super::converse::{self, INSIDE};
 use super::knowledge::Knowledge;
@@ -111,7 +111,7 @@ fn unreadable(error: YamlError) -> Faults {
 }
 
 impl Flow {
-    /// Reads a flow, and refuses one that has any error. `default_name` serves if it has no name.
+    /// Reads a flow, and refuses one that no call could be walked through. `default_name` serves if it has no name.
     pub fn parse(source: &str, default_name: &str) -> Result<Flow, Faults> {
         Flow::read(Tree::parse(source).map_err(unreadable)?, default_name)
     }
@@ -154,6 +154,11 @@ impl Flow {
             faults = errors(&flow);
         }
         if !faults.is_empty() {
+            // These alone would not stop it being read, but its author should hear of all at once.
+            let told: HashSet<_> = faults.iter().map(|fault| fault.node.clone()).collect();
+            let more = check_steps(&flow).into_iter();
+            faults.extend(more.filter(|fault| !told.contains(&fault.node)));
+            faults.sort_by_key(|fault| fault.mark);
             return Err(Faults(faults));
         }
         flow.start = flow.entries().first().map(|index| Marked {

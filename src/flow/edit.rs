@@ -1,10 +1,14 @@
 //! Changes to a flow's text that leave the rest as its author wrote it.
 
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+pub(super) mod relink;
+mod rollback;
 
-use super::outline::{self, TOP_LINKS};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::outline;
 use super::yaml::{Tree, YamlError, splice_read};
+pub use rollback::{KeptKnowledge, KnowledgeChanges, roll_back};
 
 /// Why a change cannot be made.
 #[derive(Debug, thiserror::Error)]
@@ -57,12 +61,21 @@ fn rewrite_and_read(
     change: impl FnOnce(&mut Value) -> Result<(), EditError>,
 ) -> Result<(String, Tree, Value), EditError> {
     let tree = Tree::parse(source)?;
-    let mut document = tree.value();
-    if !document.is_object() {
-        return refused("a flow is a map of keys to values".to_owned());
-    }
+    let mut document = flow_value(&tree)?;
     change(&mut document)?;
-    // The graph and its positions stay at the end of the file, below any key that has been added.
+    put_graph_last(&mut document);
+    Ok(splice_read(source, tree, &document)?)
+}
+
+pub(super) fn flow_value(tree: &Tree) -> Result<Value, EditError> {
+    match tree.value() {
+        document if document.is_object() => Ok(document),
+        _ => refused("a flow is a map of keys to values".to_owned()),
+    }
+}
+
+/// The graph and its positions stay at the end of the file, below any key that has been added.
+pub(super) fn put_graph_last(document: &mut Value) {
     for key in ["nodes", "layout"] {
         if let Some(top) = document.as_object_mut()
             && let Some(value) = top.shift_remove(key)
@@ -70,7 +83,6 @@ fn rewrite_and_read(
             top.insert(key.to_owned(), value);
         }
     }
-    Ok(splice_read(source, tree, &document)?)
 }
 
 /// Makes the edits in order. A flow with no `start` is given one if its first node would no longer be plain.
@@ -94,13 +106,6 @@ pub fn edit_and_read(source: &str, edits: &[Edit]) -> Result<(String, Tree, Valu
             document["start"] = json!(entry);
         }
         Ok(())
-    })
-}
-
-fn find<'a>(value: &'a mut Value, path: &[Value]) -> Option<&'a mut Value> {
-    path.iter().try_fold(value, |value, step| match step {
-        Value::String(key) => value.get_mut(key),
-        index => value.get_mut(index.as_u64()? as usize),
     })
 }
 
@@ -136,51 +141,6 @@ pub(super) fn reach<'a>(
     Ok(value)
 }
 
-fn remove(document: &mut Value, path: &[Value]) {
-    let Some((last, parent)) = path.split_last() else {
-        return;
-    };
-    match (find(document, parent), last.as_str(), last.as_u64()) {
-        (Some(Value::Object(map)), Some(key), _) => drop(map.shift_remove(key)),
-        (Some(Value::Array(items)), _, Some(index)) if (index as usize) < items.len() => {
-            drop(items.remove(index as usize))
-        }
-        _ => {}
-    }
-}
-
-fn rename(map: Option<&mut Value>, from: &str, to: &str) -> Result<(), EditError> {
-    let Some(Value::Object(map)) = map else {
-        return Ok(());
-    };
-    if to.trim().is_empty() || to.contains(char::is_control) {
-        return refused("a name is one line, and cannot be empty".to_owned());
-    }
-    if from != to && map.contains_key(to) {
-        return refused(format!("`{to}` is taken; choose another name"));
-    }
-    let renamed = |(key, value)| (if key == from { to.to_owned() } else { key }, value);
-    *map = std::mem::take(map)
-        .into_iter()
-        .map(renamed)
-        .collect::<Map<_, _>>();
-    Ok(())
-}
-
-/// The path of each link to a node, in the file's order.
-fn links_to(document: &Value, id: &str) -> Vec<Vec<Value>> {
-    let top = TOP_LINKS
-        .iter()
-        .filter(|key| outline::text(&document[*key]).as_deref() == Some(id));
-    let inner = outline::nodes(document).flat_map(|(from, node)| {
-        let links = outline::links(node)
-            .into_iter()
-            .filter(|link| link.to == id);
-        links.map(move |link| [vec![json!("nodes"), json!(from)], link.path].concat())
-    });
-    top.map(|key| vec![json!(key)]).chain(inner).collect()
-}
-
 impl Edit {
     fn make(&self, document: &mut Value) -> Result<(), EditError> {
         if let Edit::RenameNode { id, .. } | Edit::RemoveNode { id } = self
@@ -190,41 +150,17 @@ impl Edit {
         }
         match self {
             Edit::Set { path, value } => *reach(document, path)? = value.clone(),
-            Edit::Remove { path } => remove(document, path),
+            Edit::Remove { path } => relink::remove(document, path),
             Edit::RenameNode { id, to } => {
-                for path in links_to(document, id) {
-                    *reach(document, &path)? = json!(to);
+                if to.trim().is_empty() || to.contains(char::is_control) {
+                    return refused("a name is one line, and cannot be empty".to_owned());
                 }
-                rename(document.get_mut("nodes"), id, to)?;
-                if id != to {
-                    remove(document, &[json!("layout"), json!(to)]);
+                if id != to && document["nodes"].get(to).is_some() {
+                    return refused(format!("`{to}` is taken; choose another name"));
                 }
-                rename(document.get_mut("layout"), id, to)?;
+                relink::rename_nodes(document, &[(id.clone(), to.clone())].into());
             }
-            Edit::RemoveNode { id } => {
-                let next = outline::text(&document["nodes"][id]["next"]).filter(|next| next != id);
-                for path in links_to(document, id).iter().rev() {
-                    match (&path[..], &next) {
-                        ([key], Some(next)) if key == "start" => document["start"] = json!(next),
-                        ([edge @ .., Value::Number(index), _], _)
-                            if find(document, edge).is_some_and(|edges| {
-                                edges[index.as_u64().unwrap_or(0) as usize]
-                                    .get("when")
-                                    .is_none()
-                            }) =>
-                        {
-                            remove(document, &path[..path.len() - 1])
-                        }
-                        _ => remove(document, path),
-                    }
-                }
-                for key in ["nodes", "layout"] {
-                    remove(document, &[json!(key), json!(id)]);
-                }
-                if document["layout"] == json!({}) {
-                    remove(document, &[json!("layout")]);
-                }
-            }
+            Edit::RemoveNode { id } => relink::remove_nodes(document, &[id.clone()].into()),
         }
         Ok(())
     }

@@ -1,37 +1,115 @@
 //! Joins two people's changes to one version of a flow.
+//!
+//! Each step first gets one name in all three versions, and deleted steps are settled. What is left is
+//! joined value by value.
+
+mod deletions;
+mod identity;
+mod insertions;
+mod lists;
+#[cfg(test)]
+mod random_edits;
+#[cfg(test)]
+mod tests;
+mod values;
+mod words;
+
+use std::collections::HashMap;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use similar::{MergeResolution, TextMerge};
 
-use super::yaml::{Tree, YamlError, splice};
+use super::edit::{self, EditError, relink};
+use super::outline;
+use super::yaml::{Tree, splice};
+pub(super) use lists::align;
 
-/// A value that both changed, each in their own way. `None` is a value removed.
+/// Something that both changed, each in their own way, in words for whoever must choose.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Clash {
-    pub path: Vec<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub mine: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub theirs: Option<Value>,
+    /// What [`merge`] is given, to take their side.
+    pub id: String,
+    pub about: String,
+    pub mine: String,
+    pub theirs: String,
 }
 
-/// Gives a text with the changes of both. Where they clash it has mine.
-pub fn merge(base: &str, mine: &str, theirs: &str) -> Result<(String, Vec<Clash>), YamlError> {
-    let value = |source| Tree::parse(source).map(|tree| tree.value());
-    let (mut clashes, values) = (Vec::new(), [value(base)?, value(mine)?, value(theirs)?]);
-    let wanted =
-        join(values.each_ref().map(Some), &mut Vec::new(), &mut clashes).unwrap_or_default();
+/// The clashes so far, and how each is to be settled.
+struct Clashes<'a> {
+    found: Vec<Clash>,
+    take_theirs: &'a [String],
+    /// Each step's name in the base, by its name now. An id made of these stays the same whichever name is chosen.
+    base_names: HashMap<String, String>,
+}
+
+impl Clashes<'_> {
+    /// Notes a clash. True if their side is taken.
+    fn settle(&mut self, clash: Clash) -> bool {
+        let is_theirs = self.take_theirs.contains(&clash.id);
+        self.found.push(clash);
+        is_theirs
+    }
+
+    fn base_name<'a>(&'a self, step: &'a str) -> &'a str {
+        self.base_names.get(step).map_or(step, String::as_str)
+    }
+}
+
+/// Gives a text with the changes of both. Where they clash it has mine, unless the clash's id is in `take_theirs`.
+pub fn merge(
+    base: &str,
+    mine: &str,
+    theirs: &str,
+    take_theirs: &[String],
+) -> Result<(String, Vec<Clash>), EditError> {
+    let read = |source| edit::flow_value(&Tree::parse(source)?);
+    let mut versions = [read(base)?, read(mine)?, read(theirs)?];
+    let mut clashes = Clashes {
+        found: Vec::new(),
+        take_theirs,
+        base_names: HashMap::new(),
+    };
+    let names = identity::common_names(&versions, &mut clashes);
+    let mut texts = [base, mine, theirs].map(str::to_owned);
+    for ((version, text), names) in versions.iter_mut().zip(&mut texts).zip(&names) {
+        if !names.is_empty() {
+            relink::rename_nodes(version, names);
+            *text = splice(text, version)?;
+        }
+    }
+    let wanted = join_flows(versions, &mut clashes);
     // Values decide what the flow is. Merging lines first only brings the comments of both.
-    let text = splice(&join_lines(base, mine, theirs, true), &wanted)
-        .or_else(|_| splice(&join_lines(base, mine, theirs, false), &wanted))
-        .or_else(|_| splice(mine, &wanted))?;
-    Ok((text, clashes))
+    let text = splice(&join_lines(&texts, true), &wanted)
+        .or_else(|_| splice(&join_lines(&texts, false), &wanted))
+        .or_else(|_| splice(&texts[1], &wanted))?;
+    Ok((text, clashes.found))
+}
+
+fn join_flows(mut versions: [Value; 3], clashes: &mut Clashes) -> Value {
+    let names_start = versions[1..].iter().any(|it| it.get("start").is_some());
+    // Which step is first is merged like any other link, whether or not it is written.
+    for version in &mut versions {
+        if let (None, [entry]) = (version.get("start"), &outline::entries(version)[..]) {
+            version["start"] = json!(entry);
+        }
+    }
+    deletions::settle(&mut versions, clashes);
+    let mut joined = values::join(&versions, clashes);
+    if !names_start && let Some(start) = outline::text(&joined["start"]) {
+        relink::remove(&mut joined, &[json!("start")]);
+        if outline::entries(&joined) != [start.as_str()] {
+            joined["start"] = json!(start);
+        }
+    }
+    edit::put_graph_last(&mut joined);
+    joined
 }
 
 /// Where lines clash it takes mine, except that with `both`, what each added in one place is kept.
-fn join_lines(base: &str, mine: &str, theirs: &str, both: bool) -> String {
-    let (lines, mut text) = (TextMerge::from_lines(base, mine, theirs), String::new());
+fn join_lines([base, mine, theirs]: &[String; 3], both: bool) -> String {
+    let lines = TextMerge::from_lines(base.as_str(), mine.as_str(), theirs.as_str());
+    let mut text = String::new();
     for region in lines.regions() {
         let ours = region.ours_range().filter_map(|at| lines.ours_line(at));
         let others = region.theirs_range().filter_map(|at| lines.theirs_line(at));
@@ -44,72 +122,4 @@ fn join_lines(base: &str, mine: &str, theirs: &str, both: bool) -> String {
         }
     }
     text
-}
-
-fn join(
-    [base, mine, theirs]: [Option<&Value>; 3],
-    path: &mut Vec<Value>,
-    clashes: &mut Vec<Clash>,
-) -> Option<Value> {
-    if base == mine {
-        return theirs.cloned();
-    }
-    match (mine, theirs) {
-        _ if theirs == base || theirs == mine => return mine.cloned(),
-        // Two new nodes of one name are not halves of one node.
-        (Some(Value::Object(a)), Some(Value::Object(b)))
-            if base.map_or(path.len() < 2, Value::is_object) =>
-        {
-            let keys = a.keys().chain(b.keys().filter(|key| !a.contains_key(*key)));
-            let entries = keys.filter_map(|key| {
-                path.push(key.as_str().into());
-                let joined = join(
-                    [base.and_then(|base| base.get(key)), a.get(key), b.get(key)],
-                    path,
-                    clashes,
-                );
-                path.pop();
-                Some((key.clone(), joined?))
-            });
-            return Some(Value::Object(entries.collect()));
-        }
-        (Some(Value::Array(a)), Some(Value::Array(b))) => {
-            let was = base
-                .and_then(Value::as_array)
-                .map_or(&[][..], Vec::as_slice);
-            // A position is two numbers, and not a list that grows.
-            if path.first().is_none_or(|key| key != "layout")
-                && let Some(joined) = join_lists(was, a, b)
-            {
-                return Some(Value::Array(joined));
-            }
-        }
-        _ => {}
-    }
-    clashes.push(Clash {
-        path: path.clone(),
-        mine: mine.cloned(),
-        theirs: theirs.cloned(),
-    });
-    mine.cloned()
-}
-
-/// `None` if both changed the same items. What both added in one place is all kept.
-fn join_lists(base: &[Value], mine: &[Value], theirs: &[Value]) -> Option<Vec<Value>> {
-    let [base, mine, theirs] = [base, mine, theirs].map(|items| {
-        items
-            .iter()
-            .map(|item| format!("{item}\n"))
-            .collect::<String>()
-    });
-    let lines = TextMerge::from_lines(&base, &mine, &theirs);
-    if lines
-        .conflicts()
-        .any(|region| !region.base_range().is_empty())
-    {
-        return None;
-    }
-    (join_lines(&base, &mine, &theirs, true).lines())
-        .map(|item| serde_json::from_str(item).ok())
-        .collect()
 }

@@ -28,7 +28,9 @@ mod voices;
 mod walk;
 pub mod yaml;
 
-pub use check::{Fault, Faults, Severity, check, check_people};
+pub use check::{
+    Carried, Fault, Faults, Resource, Severity, Use, check, check_people, check_steps,
+};
 pub use condition::same;
 pub use document::{Flow, Routing};
 pub use knowledge::Knowledge;

@@ -84,7 +84,7 @@ fn is_exit(key: &str) -> bool {
     Exit::NAMES.contains(&key)
 }
 
-fn verb(node: &Value) -> Option<(&String, &Value)> {
+pub(super) fn verb(node: &Value) -> Option<(&String, &Value)> {
     node.as_object()?
         .iter()
         .find(|(key, _)| *key != "also" && !is_exit(key))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Context;
-use rusqlite::{OptionalExtension, Row, Transaction};
+use rusqlite::{Connection, OptionalExtension, Row, Transaction};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -52,26 +52,70 @@ fn check_name(name: &str) -> Result<(), StoreError> {
     )))
 }
 
-fn latest(transaction: &Transaction, name: &str) -> rusqlite::Result<Option<SavedFlow>> {
-    transaction.query_row(LATEST, [name], saved_flow).optional()
+fn latest(db: &Connection, name: &str) -> rusqlite::Result<Option<SavedFlow>> {
+    db.query_row(LATEST, [name], saved_flow).optional()
+}
+
+fn source_of(db: &Connection, flow: &SavedFlow) -> rusqlite::Result<String> {
+    let sql = "SELECT source FROM flows WHERE id = ?";
+    db.query_row(sql, [flow.id], |row| row.get(0))
+}
+
+/// What stands now where a version of a flow once did.
+#[derive(Debug)]
+pub struct Successor {
+    /// That flow's latest version, under its name now. If it was deleted, that of any flow that has its name.
+    pub latest: Option<SavedFlow>,
+    pub was_deleted: bool,
+}
+
+fn successor(db: &Connection, name: &str, version: u32) -> rusqlite::Result<Successor> {
+    let sql = "SELECT (SELECT name FROM flows WHERE id = flow) FROM former_flows
+               WHERE name = ? AND last_version >= ? ORDER BY last_version LIMIT 1";
+    let now: Option<Option<String>> = db
+        .query_row(sql, (name, version), |row| row.get(0))
+        .optional()?;
+    let was_deleted = now == Some(None);
+    let latest = latest(db, now.flatten().as_deref().unwrap_or(name))?;
+    Ok(Successor {
+        was_deleted: was_deleted || latest.is_none(),
+        latest,
+    })
+}
+
+/// The last version that any earlier flow of this name had, or 0.
+fn last_former_version(db: &Connection, name: &str) -> rusqlite::Result<u32> {
+    let sql = "SELECT coalesce(max(last_version), 0) FROM former_flows WHERE name = ?";
+    db.query_row(sql, [name], |row| row.get(0))
+}
+
+fn give_up_name(transaction: &Transaction, name: &str) -> rusqlite::Result<()> {
+    let sql = "INSERT INTO former_flows SELECT name, version, id FROM flows
+               WHERE name = ? ORDER BY version DESC LIMIT 1";
+    transaction.execute(sql, [name]).map(drop)
 }
 
 /// Why a change to version `base` cannot be saved, if it cannot. Version 0 is a flow that is not yet there.
-fn overtaken(name: &str, base: u32, latest: Option<&SavedFlow>) -> Option<StoreError> {
-    Some(StoreError::Refused(match (base, latest) {
-        (0, None) => return None,
-        (_, Some(latest)) if latest.version == base => return None,
-        (0, Some(_)) => format!("a flow is already called `{name}`; choose another name"),
-        (_, None) => format!("`{name}` has been renamed or deleted since version {base} was read"),
-        (
-            _,
-            Some(SavedFlow {
-                version, saved_at, ..
-            }),
-        ) => format!(
+fn overtaken(db: &Connection, name: &str, base: u32) -> rusqlite::Result<Option<StoreError>> {
+    if base == 0 {
+        let taken = format!("a flow is already called `{name}`; choose another name");
+        return Ok(latest(db, name)?.map(|_| StoreError::Refused(taken)));
+    }
+    let now = successor(db, name, base)?;
+    let since = format!("since version {base} was read; nothing is saved");
+    Ok(Some(StoreError::Refused(match now.latest {
+        None => format!("`{name}` has been deleted {since}"),
+        Some(_) if now.was_deleted => format!("`{name}` has been deleted and made again {since}"),
+        Some(latest) if latest.name != name => {
+            format!("`{name}` has been renamed to `{}` {since}", latest.name)
+        }
+        Some(latest) if latest.version == base => return Ok(None),
+        Some(SavedFlow {
+            version, saved_at, ..
+        }) => format!(
             "version {version} of `{name}` was saved at {saved_at}, and this change was made to version {base}; nothing is saved"
         ),
-    }))
+    })))
 }
 
 fn add_version(
@@ -112,7 +156,9 @@ impl Store {
             .collect();
         self.settings.write(|transaction| {
             let latest = latest(transaction, name)?;
-            if let Some(refusal) = base.and_then(|base| overtaken(name, base, latest.as_ref())) {
+            if let Some(base) = base
+                && let Some(refusal) = overtaken(transaction, name, base)?
+            {
                 return Ok(Err(refusal));
             }
             let codes = draft.flow.languages().into_iter();
@@ -122,7 +168,8 @@ impl Store {
                 Some(latest) if holds(transaction, &latest, &draft.source, &digests)? => {
                     return Ok(Ok(latest.version));
                 }
-                latest => latest.map_or(1, |latest| latest.version + 1),
+                Some(latest) => latest.version + 1,
+                None => last_former_version(transaction, name)? + 1,
             };
             let id = add_version(transaction, name, version, &draft.source, self.now())?;
             for ((path, digest), bytes) in digests.iter().zip(draft.files.values()) {
@@ -151,21 +198,23 @@ impl Store {
                 .iter()
                 .map(|(saved, _)| (&*saved.name, saved.version));
             for (name, base) in bases.chain([(to, 0)]) {
-                if let Some(refusal) = overtaken(name, base, latest(transaction, name)?.as_ref()) {
+                if let Some(refusal) = overtaken(transaction, name, base)? {
                     return Ok(Err(refusal));
                 }
             }
-            for (saved, source) in reworded {
-                let id = add_version(
-                    transaction,
-                    &saved.name,
-                    saved.version + 1,
-                    source,
-                    self.now(),
-                )?;
+            let follow = |saved: &SavedFlow, version, source: &str| {
+                let id = add_version(transaction, &saved.name, version, source, self.now())?;
                 let sql =
                     "INSERT INTO flow_files SELECT ?, path, sha256 FROM flow_files WHERE flow = ?";
-                transaction.execute(sql, [id, saved.id])?;
+                transaction.execute(sql, [id, saved.id])
+            };
+            give_up_name(transaction, from)?;
+            for (saved, source) in reworded {
+                follow(saved, saved.version + 1, source)?;
+            }
+            let used = last_former_version(transaction, to)?;
+            if let Some(own) = latest(transaction, from)?.filter(|own| own.version <= used) {
+                follow(&own, used + 1, &source_of(transaction, &own)?)?;
             }
             for sql in [
                 "UPDATE flows SET name = ?2 WHERE name = ?1",
@@ -187,6 +236,7 @@ impl Store {
                     "`{name}` is routed ({lines}); route those calls to another flow, and apply that first"
                 ))));
             }
+            give_up_name(transaction, name)?;
             if transaction.execute("DELETE FROM flows WHERE name = ?", [name])? == 0 {
                 return Ok(Err(unknown(name)));
             }
@@ -219,12 +269,22 @@ impl Store {
         latest.ok_or_else(|| unknown(name))
     }
 
-    pub fn flow_source(&self, flow: &SavedFlow) -> Result<String, StoreError> {
-        self.settings.read(|connection| {
-            connection.query_row("SELECT source FROM flows WHERE id = ?", [flow.id], |row| {
-                row.get(0)
+    /// What has become of the flow that had this name at this version.
+    pub fn flow_successor(&self, name: &str, version: u32) -> Result<Successor, StoreError> {
+        self.settings.read(|db| successor(db, name, version))
+    }
+
+    /// What has become of the last flow to give up this name, if any has.
+    pub fn former_flow(&self, name: &str) -> Result<Option<Successor>, StoreError> {
+        self.settings
+            .read(|db| match last_former_version(db, name)? {
+                0 => Ok(None),
+                version => successor(db, name, version).map(Some),
             })
-        })
+    }
+
+    pub fn flow_source(&self, flow: &SavedFlow) -> Result<String, StoreError> {
+        self.settings.read(|db| source_of(db, flow))
     }
 
     /// A version, ready to run. All who use it at one time share it, so a call does not wait for it to be read.

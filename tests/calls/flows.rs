@@ -4,6 +4,8 @@ use std::fs;
 
 use serde_json::json;
 use tempfile::TempDir;
+use tipring::documents::Draft;
+use tipring::store::Store;
 
 use super::{Ran, tipring};
 
@@ -129,7 +131,17 @@ fn routes_and_other_flows_follow_a_rename_and_prevent_a_delete() {
         "dialled:100  -  (staged: late)\n"
     );
     let stale = &site.ok("flow edit desk.yaml --json").json()[0]["faults"][0];
-    assert_eq!(stale["message"], "no saved flow is called `night`");
+    assert_eq!(stale["message"], "the flow `night` is now called `late`");
+    site.refused(
+        "flow save desk.yaml",
+        "node `other`: the flow `night` is now called `late`",
+    );
+    site.ok("flow restore Réception 1");
+    assert!(
+        site.ok("flow show Réception")
+            .out
+            .contains("handover: late")
+    );
     site.refused("flow delete late", "needed by other flows (Réception)");
     site.ok("flow delete Réception");
     site.ok("route apply");
@@ -160,7 +172,7 @@ fn knowledge_files_are_kept_with_each_version() {
     );
     site.ok("flow duplicate Réception");
     site.ok("flow rename Réception front");
-    site.ok("flow restore front 1");
+    site.ok("flow restore front 1 --knowledge old");
     assert_eq!(
         site.ok("flow show front").out,
         DESK.replace("Réception", "front")
@@ -173,6 +185,179 @@ fn knowledge_files_are_kept_with_each_version() {
                 .contains(word)
         );
     }
+}
+
+#[test]
+fn a_step_that_cannot_run_does_not_go_live() {
+    let site = Site::new();
+    site.write("orders.csv", "number\n1\n");
+    site.ok("tables import orders orders.csv");
+    site.ok("connections add shop http --url http://localhost");
+    for (step, cause) in [
+        ("lookup: { table: '', into: x }", "`table` is blank"),
+        ("lookup: { table: ordres, into: x }", "no table `ordres`"),
+        (
+            "lookup: { table: orders, where: { id: 1 }, into: x }",
+            "no column `id`",
+        ),
+        ("request: example.com/stock", "must start with https://"),
+        ("request: 'example.com/{{ x }}'", "must start with https://"),
+        (
+            "request: { url: 'http://localhost/', headers: { 'a b': c } }",
+            "not a header's name",
+        ),
+        (
+            "request: { url: /stock, via: shpo }",
+            "no http connection named `shpo`",
+        ),
+        ("notify: { text: Hi, via: shop }", "connection named `shop`"),
+        (
+            "email: { to: desk, subject: Hi, text: Hi }",
+            "not an email address",
+        ),
+        ("handover: nihgt", "did you mean `night`?"),
+        ("say: Hi, also: [run: nowhere]", "no saved flow"),
+    ] {
+        site.write("bad.yaml", &format!("nodes:\n  a: {{ {step} }}\n"));
+        site.refused("flow save bad.yaml", cause);
+        site.refused("run --wait --flow bad.yaml", cause);
+        let checked = site.run("flow check bad.yaml");
+        assert!(
+            checked.code == 1 && checked.out.contains("node `a`"),
+            "{step}"
+        );
+        let fault = &site.ok("flow edit bad.yaml --json").json()[0]["faults"][0];
+        assert_eq!(
+            json!([fault["severity"], fault["node"]]),
+            json!(["error", "a"])
+        );
+    }
+    site.refused("flow show bad", "no flow is called");
+}
+
+#[test]
+fn a_stored_flow_with_a_blank_still_opens_and_is_not_brought_back() {
+    let site = Site::new();
+    let source = "nodes:\n  a: { say: Open., next: b }\n  b: { steer: '' }\n";
+    let store = Store::open(&site.0.path().join("tipring")).unwrap();
+    let draft = Draft::named("old", source.to_owned(), &Default::default()).unwrap();
+    store.save_flow(&draft, None).unwrap();
+    site.write("front.yaml", "nodes: { a: { handover: old } }");
+    assert!(site.ok("flow try front.yaml").out.contains("Open."));
+    site.ok("knowledge add old --text 'We open at nine.'");
+    site.refused("flow duplicate old", "`steer` is blank");
+    site.write("old.yaml", &source.replace("''", "Be brief."));
+    site.ok("flow save old.yaml");
+    site.refused("flow restore old 1", "node `b`: `steer` is blank");
+}
+
+#[test]
+fn a_bundle_brings_no_step_that_cannot_run() {
+    let site = Site::new();
+    site.ok("bundle export site.yaml");
+    site.ok("bundle apply site.yaml");
+    let text = fs::read_to_string(site.0.path().join("site.yaml")).unwrap();
+    for (from, to, cause) in [
+        ("say: Closed.", "say: ' '", "`text` is blank"),
+        (
+            "handover: night",
+            "handover: day",
+            "no saved flow is called `day`",
+        ),
+        ("\n  night:", "\n  late:", "the flow `Réception` needs it"),
+    ] {
+        site.write("site.yaml", &text.replace(from, to));
+        site.refused("bundle apply site.yaml", cause);
+    }
+    assert!(site.ok("flow show night").out.contains("Closed."));
+}
+
+#[test]
+fn flows_that_name_each_other_are_saved_together() {
+    let site = Site::new();
+    site.write("one.yaml", "nodes: { a: { handover: two } }");
+    site.write(
+        "two.yaml",
+        "nodes: { a: { collect: x, next: b }, b: { handover: one } }",
+    );
+    assert!(
+        site.ok("flow save one.yaml")
+            .out
+            .contains("`two` is saved as version 1")
+    );
+    site.ok("flow delete Réception");
+    site.ok("flow delete night");
+    site.refused("flow save desk.yaml", "`night` has been deleted");
+}
+
+#[test]
+fn a_change_is_never_saved_over_another_flow_of_the_same_name() {
+    let site = Site::new();
+    site.write("mine.yaml", &DESK.replace("Bye.", "Farewell."));
+    let since = || site.ok("flow since Réception 1 --json").json()[0]["change"].clone();
+    assert_eq!(since(), "none");
+    site.ok("flow rename Réception front");
+    assert_eq!(since(), "renamed");
+    site.refused("flow save mine.yaml --base 1", "renamed to `front`");
+    let merged = site.ok("flow merge mine.yaml --base 1").out;
+    assert_eq!(
+        merged,
+        DESK.replace("Bye.", "Farewell.")
+            .replace("Réception", "front")
+    );
+
+    site.ok("flow delete front");
+    assert_eq!(since(), "deleted");
+    site.write("theirs.yaml", &DESK.replace("Which?", "Well?"));
+    site.ok("flow save theirs.yaml");
+    assert_eq!(since(), "replaced");
+    site.refused("flow save mine.yaml --base 1", "deleted and made again");
+    site.refused(
+        "knowledge remove Réception 1 --base 1",
+        "deleted and made again",
+    );
+    let merged = site
+        .ok("flow merge mine.yaml --base 1 --base-file desk.yaml")
+        .out;
+    assert!(merged.contains("Well?") && merged.contains("Farewell."));
+
+    // Another flow, at the same version, is given the name.
+    site.ok("flow delete Réception");
+    site.ok("flow rename night Réception");
+    site.refused(
+        "flow save night.yaml --name Réception --base 1",
+        "deleted and made again",
+    );
+    assert_eq!(
+        site.ok("flow show Réception --json").json()[0]["version"],
+        3
+    );
+}
+
+#[test]
+fn rolling_back_keeps_the_knowledge_that_was_added_since() {
+    let site = Site::new();
+    site.write("desk.yaml", &DESK.replace("Bye.", "Farewell."));
+    site.write("facts/parking.txt", "Parking costs two pounds.");
+    site.ok("flow save desk.yaml");
+    site.write("prices.txt", "A visit costs forty pounds.");
+    site.ok("knowledge add Réception --file prices.txt");
+    site.ok("knowledge add Réception --question 'Gift cards?' --answer 'At the desk.'");
+    let file = |number| {
+        site.ok(&format!("knowledge export Réception {number} out.txt"));
+        fs::read_to_string(site.0.path().join("out.txt")).unwrap()
+    };
+    site.ok("flow restore Réception 1 --knowledge current");
+    assert!(file(1).contains("two pounds"));
+    let said = site.ok("flow restore Réception 1").out;
+    assert!(said.contains("is kept: prices.txt; Gift cards?"), "{said}");
+    assert!(
+        said.contains("goes back to how it was: facts/parking.txt"),
+        "{said}"
+    );
+    let shown = site.ok("flow show Réception").out;
+    assert!(shown.contains("Bye.") && shown.contains("At the desk."));
+    assert!(file(1).contains("free") && file(2).contains("forty"));
 }
 
 #[test]

@@ -148,11 +148,13 @@ fn apply(
         "nothing was changed, as these conflict with edits made on this box:\n  {}\n`bundle diff` shows how. Add `--prefer site` or `--prefer bundle`",
         conflicts.join("\n  ")
     );
+    let flows_before = draft.flows()?;
     site::write(
         draft,
         &site,
         &merge::merged(&site, &wanted.items, &verdicts),
     )?;
+    flows::check_changed(draft, &flows_before)?;
     last.base
         .retain(|label, _| !wanted.has_secrets && label.starts_with(SECRETS));
     last.base.extend(merge::base_of(&wanted.items));

@@ -195,15 +195,22 @@ fn processor() -> impl Iterator<Item = Finding> {
 
 fn flows(store: &Store) -> anyhow::Result<Vec<Finding>> {
     let saved = store.flows()?;
-    let faults = saved.iter().filter_map(|flow| store.flow(flow).err());
-    let mut findings: Vec<_> = faults.map(|error| Finding::fault("flows", error)).collect();
-    findings.push(match saved.len() - findings.len() {
-        0 => Finding::warning(
+    let finding = |flow| match super::flows::errors_of_saved(store, flow) {
+        Err(error) => Some(Finding::fault("flows", error)),
+        Ok(errors) => errors.first().map(|first| {
+            let text = format!("a step of `{}` cannot run: {first}", flow.name);
+            Finding::warning("flows", text, "mend it in the editor")
+        }),
+    };
+    let mut findings: Vec<_> = saved.iter().filter_map(finding).collect();
+    findings.extend(match saved.len() - findings.len() {
+        _ if saved.is_empty() => Some(Finding::warning(
             "flows",
             "there is none to answer with",
             "run `tipring init`",
-        ),
-        count => Finding::fine("flows", format_args!("{count} can run")),
+        )),
+        0 => None,
+        count => Some(Finding::fine("flows", format_args!("{count} can run"))),
     });
     Ok(findings)
 }

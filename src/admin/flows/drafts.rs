@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use clap::Args;
 use serde_json::{Value, json};
 
 use super::files::{FlowFile, fault_item, read_text};
-use super::version;
+use super::{fitness, version};
 use crate::admin::{Console, Data};
-use crate::flow::yaml::{Mark, Tree};
-use crate::flow::{self, Fault, Flow, Outline, Severity, edit};
+use crate::flow::yaml::Tree;
+use crate::flow::{self, Flow, Outline, edit};
 
 #[derive(Args)]
 pub(in crate::admin) struct Edit {
@@ -26,28 +26,12 @@ pub(in crate::admin) struct Merge {
     /// The version that the file was made from
     #[arg(long, value_name = "VERSION")]
     base: u32,
-}
-
-/// A warning for each node that names a flow which the site does not have.
-fn unsaved_flows(data: &Data, outline: &Outline, document: &Value) -> anyhow::Result<Vec<Fault>> {
-    let saved = data.read()?.flows()?;
-    let is_known =
-        |name: &str| document["name"] == name || saved.iter().any(|flow| flow.name == name);
-    let naming =
-        (outline.nodes.iter()).filter(|card| ["run", "handover", "include"].contains(&&*card.verb));
-    let warning = |card: &flow::Card| Fault {
-        severity: Severity::Warning,
-        node: Some(card.id.clone()),
-        mark: Mark {
-            line: card.line,
-            column: 1,
-        },
-        message: format!("no saved flow is called `{}`", card.summary),
-    };
-    Ok(naming
-        .filter(|card| !is_known(&card.summary))
-        .map(warning)
-        .collect())
+    /// That version's text, for when its flow has been deleted and made again
+    #[arg(long, value_name = "FILE")]
+    base_file: Option<PathBuf>,
+    /// Settle this clash their way. Give it again for each other
+    #[arg(long, value_name = "ID")]
+    theirs: Vec<String>,
 }
 
 impl Edit {
@@ -68,8 +52,10 @@ impl Edit {
             Some((_, tree)) => Flow::read(tree.clone(), ""),
             None => Flow::parse(&source, ""),
         };
-        let faults =
-            flow.map_or_else(|faults| Ok(faults.0), |flow| super::warnings(&flow, data))?;
+        let faults = match flow {
+            Ok(flow) => fitness::all_faults(&flow, &fitness::site(data)?, &[])?,
+            Err(faults) => faults.0,
+        };
         let read = read.filter(|(document, _)| document.is_object());
         let (outline, document) = read
             .map(|(document, tree)| (Outline::new(tree, &document), document))
@@ -82,14 +68,7 @@ impl Edit {
             outline: Option<Outline>,
             faults: Vec<Value>,
         }
-        let mut faults: Vec<_> = faults.iter().map(fault_item).collect();
-        if let Some((outline, document)) = outline.as_ref().zip(document.as_ref()) {
-            faults.extend(
-                unsaved_flows(data, outline, document)?
-                    .iter()
-                    .map(fault_item),
-            );
-        }
+        let faults = faults.iter().map(fault_item).collect();
         Ok(console.json(&Edited {
             source,
             document,
@@ -107,31 +86,37 @@ impl Merge {
             Some(name) => name.clone(),
             None => self.file.parse(&mine)?.name,
         };
-        let (base, latest) = (
-            version(&store, &name, Some(self.base))?,
-            store.latest_flow(&name)?,
-        );
-        let (source, clashes) = flow::merge(
-            &store.flow_source(&base)?,
-            &mine,
-            &store.flow_source(&latest)?,
-        )?;
+        let now = store.flow_successor(&name, self.base)?;
+        let Some(latest) = now.latest else {
+            bail!("no flow is called `{name}` now, so there is nothing to merge with");
+        };
+        let base = match &self.base_file {
+            Some(file) => read_text(&data.path(file)?)?,
+            None if now.was_deleted => bail!(
+                "`{name}` has been deleted and made again, so version {} is gone; give its text with --base-file",
+                self.base
+            ),
+            None => store.flow_source(&version(&store, &latest.name, Some(self.base))?)?,
+        };
+        let theirs = store.flow_source(&latest)?;
+        let (source, clashes) = flow::merge(&base, &mine, &theirs, &self.theirs)?;
         if console.is_json {
-            console.json(
-                &json!({ "source": source, "version": latest.version, "clashes": clashes }),
-            )?;
+            console.json(&json!({
+                "source": source, "name": latest.name, "version": latest.version, "clashes": clashes,
+            }))?;
             return Ok(true);
         }
+        let mut clashes = clashes;
+        clashes.retain(|clash| !self.theirs.contains(&clash.id));
         for clash in &clashes {
-            let theirs = clash
-                .theirs
-                .as_ref()
-                .map_or("nothing".to_owned(), Value::to_string);
-            console.line(format_args!(
-                "# Both changed {}. Version {} has {theirs}",
-                json!(clash.path),
-                latest.version
-            ))?;
+            let option = shlex::try_quote(&clash.id)?;
+            for line in [
+                format!("{}.", clash.about),
+                format!("  Yours, as below: {}", clash.mine),
+                format!("  Theirs, with --theirs {option}: {}", clash.theirs),
+            ] {
+                console.line(format_args!("# {}", line.replace(char::is_control, " ")))?;
+            }
         }
         console.verbatim(&source)?;
         Ok(clashes.is_empty())

@@ -13,7 +13,7 @@ use crate::documents::{self, Draft};
 use crate::flow::{self, Fault, Faults, Flow, Severity, yaml};
 use crate::store::Store;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(in crate::admin) struct FlowFile {
     pub file: PathBuf,
     /// Take it as the flow of this name, whatever the file says
@@ -75,16 +75,27 @@ impl FlowFile {
     }
 
     pub fn draft(&self, data: &Data) -> anyhow::Result<Draft> {
+        self.draft_with(data, None)
+    }
+
+    /// As [`FlowFile::draft`], with the knowledge files of another saved flow.
+    pub fn draft_with(&self, data: &Data, lender: Option<&str>) -> anyhow::Result<Draft> {
         let source = self.text(data)?;
         let flow = self.parse(&source).map_err(|faults| {
             let lines: Vec<_> = faults.0.iter().map(|fault| self.line(fault)).collect();
             anyhow!(lines.join("\n"))
         })?;
-        self.with_knowledge(data, flow, source)
+        self.with_knowledge(data, flow, source, lender)
     }
 
-    /// A knowledge file that is not beside the flow is taken from the saved flow of the same name.
-    fn with_knowledge(&self, data: &Data, flow: Flow, mut source: String) -> anyhow::Result<Draft> {
+    /// A knowledge file that is not beside the flow is taken from the saved flow of the same name, or from `lender`.
+    pub fn with_knowledge(
+        &self,
+        data: &Data,
+        flow: Flow,
+        mut source: String,
+        lender: Option<&str>,
+    ) -> anyhow::Result<Draft> {
         let name = flow.name.clone();
         if self.name.is_some() {
             source = flow::edit::with_name(&source, &name)?;
@@ -104,7 +115,8 @@ impl FlowFile {
                 );
                 return documents::file_bytes(&beside);
             }
-            let saved = Store::open(&data.folder()?)?.flow_file(&name, &named.to_string_lossy())?;
+            let saved = Store::open(&data.folder()?)?
+                .flow_file(lender.unwrap_or(&name), &named.to_string_lossy())?;
             saved.context("it is not beside the flow, and was never saved with it")
         })?)
     }
@@ -124,7 +136,7 @@ impl FlowFile {
         })
     }
 
-    fn line(&self, fault: &Fault) -> String {
+    pub fn line(&self, fault: &Fault) -> String {
         format!("{}: {fault}", self.file.display())
     }
 
@@ -132,19 +144,5 @@ impl FlowFile {
         faults
             .iter()
             .try_for_each(|fault| console.item(&fault_item(fault), |_| self.line(fault)))
-    }
-
-    pub fn check(&self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
-        let source = self.text(data)?;
-        let flow = match self.parse(&source) {
-            Ok(flow) => self.with_knowledge(data, flow, source)?.flow,
-            Err(faults) => return Ok(self.report(&faults.0, console).map(|()| false)?),
-        };
-        self.report(&super::warnings(&flow, data)?, console)?;
-        let (file, name, nodes) = (self.file.display(), &flow.name, flow.nodes().count());
-        console.item(&json!({ "name": name, "nodes": nodes }), |_| {
-            format!("{file}: flow `{name}` can run, with {nodes} nodes")
-        })?;
-        Ok(true)
     }
 }

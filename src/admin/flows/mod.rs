@@ -2,7 +2,10 @@
 
 mod drafts;
 mod files;
+mod fitness;
 mod list;
+mod publish;
+mod restore;
 mod saved;
 mod trial;
 
@@ -15,6 +18,8 @@ use crate::flow::{self, Flow};
 use crate::store::{SavedFlow, Store};
 use files::FlowFile;
 pub(super) use files::{read, read_text};
+pub(super) use fitness::{check_changed, errors_of_saved};
+pub(super) use publish::read_to_answer;
 pub(super) use saved::{Revision, document};
 
 #[derive(Subcommand)]
@@ -26,13 +31,7 @@ pub(super) enum Command {
     /// Put typed turns through a flow, and show the path. Nothing is stored
     Try(trial::Trial),
     /// Save a new version of a flow, with its knowledge files. The next call uses it
-    Save {
-        #[command(flatten)]
-        file: FlowFile,
-        /// Refuse unless this is still the latest version. 0 is for a new flow
-        #[arg(long, value_name = "VERSION")]
-        base: Option<u32>,
-    },
+    Save(publish::Save),
     /// List the saved flows, the last changed first
     List(list::List),
     /// Print the JSON Schema of a flow file
@@ -43,6 +42,8 @@ pub(super) enum Command {
     Graph(Version),
     /// List a saved flow's versions
     Versions { name: String },
+    /// Say whether a flow has been saved, renamed or deleted since a version of it was read
+    Since { name: String, version: u32 },
     /// Show what changed from one version to another
     Diff {
         name: String,
@@ -50,14 +51,8 @@ pub(super) enum Command {
         /// By default, the latest
         to: Option<u32>,
     },
-    /// Save an old version again, with its knowledge files, as the latest
-    Restore {
-        name: String,
-        version: u32,
-        /// Refuse unless this is still the latest version
-        #[arg(long, value_name = "VERSION")]
-        base: Option<u32>,
-    },
+    /// Save an old version again, as the latest. Knowledge that has been added since is kept
+    Restore(restore::Restore),
     /// Rename a flow. Its routes, and the flows that name it, follow
     Rename { name: String, new_name: String },
     /// Copy a flow's latest version, with its knowledge
@@ -118,18 +113,10 @@ impl Command {
 
     pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
         match self {
-            Command::Check(file) => return file.check(data, console),
+            Command::Check(file) => return publish::check(&file, data, console),
             Command::Test(test) => return test.execute(data, console).await,
             Command::Try(trial) => trial.execute(data, console).await?,
-            Command::Save { file, base } => {
-                let draft = file.draft(data)?;
-                file.report_absent(data, &draft, console)?;
-                file.report(&warnings(&draft.flow, data)?, console)?;
-                let version = data
-                    .change(|store| Ok(store.save_flow(&draft, base)?))
-                    .await?;
-                report(&draft.flow.name, version, console)?;
-            }
+            Command::Save(save) => save.execute(data, console).await?,
             Command::List(list) => list.execute(&data.read()?, console)?,
             Command::Schema => {
                 let text = serde_json::to_string_pretty(&Flow::schema())?;
@@ -140,18 +127,13 @@ impl Command {
             Command::Versions { name } => console.list(&data.read()?.versions(&name)?, |flow| {
                 format!("{}  {}", flow.version, flow.saved_at)
             })?,
+            Command::Since { name, version } => {
+                saved::since(&data.read()?, &name, version, console)?
+            }
             Command::Diff { name, from, to } => {
                 saved::diff(&data.read()?, &name, from, to, console)?
             }
-            Command::Restore {
-                name,
-                version: old,
-                base,
-            } => {
-                let store = data.read()?;
-                let revision = Revision::of(&store, version(&store, &name, Some(old))?)?;
-                report(&name, revision.save_as(data, &name, base).await?, console)?;
-            }
+            Command::Restore(restore) => restore.execute(data, console).await?,
             Command::Rename { name, new_name } => {
                 saved::rename(data, &name, new_name.trim(), console).await?
             }
@@ -185,14 +167,4 @@ impl Command {
         }
         Ok(true)
     }
-}
-
-/// With those that depend on who is in the site's directory.
-fn warnings(flow: &Flow, data: &Data) -> anyhow::Result<Vec<flow::Fault>> {
-    let directory = data.directory()?;
-    Ok([
-        flow::check(flow, true),
-        flow::check_people(flow, &directory),
-    ]
-    .concat())
 }

@@ -6,11 +6,11 @@ use anyhow::{bail, ensure};
 use serde_json::{Value, json};
 use similar::TextDiff;
 
-use super::{Version, report, version};
+use super::{Version, errors_of_saved, report, version};
 use crate::admin::{Console, Data};
 use crate::documents::{Draft, Files};
 use crate::flow::yaml::Tree;
-use crate::flow::{Flow, Outline, edit};
+use crate::flow::{Faults, Flow, Outline, edit};
 use crate::store::{SavedFlow, Store};
 
 /// A saved version, to be changed and saved again.
@@ -33,6 +33,21 @@ impl Revision {
         Revision::of(store, store.latest_flow(name)?)
     }
 
+    /// As a unified diff.
+    pub fn changes_to(&self, new: &Revision) -> String {
+        let mut text = TextDiff::from_lines(&self.source, &new.source)
+            .unified_diff()
+            .missing_newline_hint(false)
+            .to_string();
+        for (path, bytes) in &new.files {
+            if self.files.get(path).is_some_and(|was| was != bytes) {
+                text += &format!("The file {path} was replaced.\n");
+            }
+        }
+        text
+    }
+
+    /// Its steps are not checked again, so that an old fault in one does not hold up a change to something else.
     pub async fn save_as(&self, data: &Data, name: &str, base: Option<u32>) -> anyhow::Result<u32> {
         let draft = Draft::named(name, edit::with_name(&self.source, name)?, &self.files)?;
         data.change(|store| Ok(store.save_flow(&draft, base)?))
@@ -103,16 +118,25 @@ pub(super) fn diff(
 ) -> anyhow::Result<()> {
     let old = Revision::of(store, version(store, name, Some(from))?)?;
     let new = Revision::of(store, version(store, name, to)?)?;
-    let mut text = TextDiff::from_lines(&old.source, &new.source)
-        .unified_diff()
-        .missing_newline_hint(false)
-        .to_string();
-    for (path, bytes) in &new.files {
-        if old.files.get(path).is_some_and(|was| was != bytes) {
-            text += &format!("The file {path} was replaced.\n");
-        }
-    }
-    Ok(console.verbatim(&text)?)
+    Ok(console.verbatim(&old.changes_to(&new))?)
+}
+
+pub(super) fn since(
+    store: &Store,
+    name: &str,
+    version: u32,
+    console: &mut Console,
+) -> anyhow::Result<()> {
+    let now = store.flow_successor(name, version)?;
+    let (change, words) = match &now.latest {
+        None => ("deleted", "has been deleted".to_owned()),
+        Some(_) if now.was_deleted => ("replaced", "has been deleted and made again".to_owned()),
+        Some(it) if it.name != name => ("renamed", format!("has been renamed to `{}`", it.name)),
+        Some(it) if it.version != version => ("saved", format!("is now at version {}", it.version)),
+        Some(_) => ("none", "has not changed".to_owned()),
+    };
+    let item = json!({ "change": change, "latest": now.latest });
+    Ok(console.item(&item, |_| format!("`{name}` {words}"))?)
 }
 
 /// The latest version of each flow that runs, includes or hands over to this one, with its text.
@@ -183,9 +207,12 @@ pub(super) async fn duplicate(
     let new_name = new_name
         .or_else(|| copies.find(|copy| !taken.contains(copy)))
         .unwrap_or_default();
-    let version = Revision::latest(&store, name)?
-        .save_as(data, new_name.trim(), Some(0))
-        .await?;
+    let original = Revision::latest(&store, name)?;
+    let errors = errors_of_saved(&store, &original.saved)?;
+    if !errors.is_empty() {
+        bail!("`{name}` has errors to mend first:\n{}", Faults(errors));
+    }
+    let version = original.save_as(data, new_name.trim(), Some(0)).await?;
     Ok(report(new_name.trim(), version, console)?)
 }
 

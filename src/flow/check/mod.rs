@@ -1,15 +1,22 @@
 //! Finds what is wrong with a flow before a caller does.
 
+mod conditions;
 mod errors;
 mod languages;
 mod people;
 mod reach;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod uses;
 mod warnings;
 
 use std::fmt;
 
 pub(super) use errors::errors;
 pub use people::check_people;
+pub use steps::check_steps;
+pub use uses::{Carried, Resource, Use};
 pub use warnings::check;
 
 use super::document::Flow;
@@ -60,6 +67,12 @@ impl fmt::Display for Fault {
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{}", .0.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n"))]
 pub struct Faults(pub Vec<Fault>);
+
+/// Whether there is nothing to see in it. Pasting brings spaces of no width.
+fn is_blank(text: &str) -> bool {
+    let is_unseen = |c| matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
+    text.chars().all(|c| c.is_whitespace() || is_unseen(c))
+}
 
 /// Gathers faults of one severity.
 struct Report<'a> {

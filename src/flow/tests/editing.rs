@@ -146,7 +146,7 @@ fn a_merge_keeps_the_work_of_both_and_names_what_clashes() {
         change("mine", "One").replace("First", "My"),
         change("theirs", "Two").replace("Staff", "Theirs"),
     );
-    let (source, clashes) = merge(BY_HAND, &mine, &theirs).unwrap();
+    let (source, clashes) = merge(BY_HAND, &mine, &theirs, &[]).unwrap();
     let merged = value(&source);
     assert!(merged["nodes"]["mine"].is_object() && merged["nodes"]["theirs"].is_object());
     assert_eq!(
@@ -159,7 +159,9 @@ fn a_merge_keeps_the_work_of_both_and_names_what_clashes() {
     );
     assert_eq!(
         json!(clashes),
-        json!([{ "path": ["nodes", "idle", "say"], "mine": "One", "theirs": "Two" }])
+        json!([{
+            "id": "nodes/idle/say", "about": "You both changed the step “idle” › say", "mine": "One", "theirs": "Two",
+        }])
     );
 }
 

@@ -212,6 +212,16 @@ pub struct Hangup {
     pub say: Option<Text>,
 }
 
+/// The keys that `press` sends for this text.
+pub(in crate::flow) fn pressed_keys(text: &str) -> Result<String, &'static str> {
+    let keys: String = text.split_whitespace().collect();
+    let is_key = |key: char| key.is_ascii_digit() || "*#ABCD,".contains(key);
+    match keys.chars().all(is_key) && keys.len() <= 100 {
+        true => Ok(keys),
+        false => Err("`press` takes up to 100 keys, and `,` for a pause"),
+    }
+}
+
 /// Starts or pauses the call's one recording.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -53,13 +53,7 @@ impl Walk {
             },
             Verb::Press(keys) => {
                 let keys = keys.render(&self.vars)?;
-                let valid = |key: char| key.is_ascii_digit() || "*#ABCD,".contains(key);
-                let pressed: String = keys.text().split_whitespace().collect();
-                if !pressed.chars().all(valid) || pressed.len() > 100 {
-                    return Err(TemplateError::new(
-                        "`press` takes up to 100 keys, and `,` for a pause",
-                    ));
-                }
+                let pressed = verbs::pressed_keys(&keys.text()).map_err(TemplateError::new)?;
                 self.push(Step::Press {
                     keys: pressed,
                     shown: keys.masked(),

@@ -1,0 +1,160 @@
+//! Whether a flow can run on this site. Every way of making a flow live asks here first.
+
+use std::collections::HashSet;
+
+use anyhow::bail;
+
+use crate::admin::Data;
+use crate::connect;
+use crate::flow::{self, Fault, Faults, Flow, Resource, Severity, Use, yaml};
+use crate::store::{SavedFlow, Store, StoreError};
+
+/// Each suggestion compares with every name.
+const MAX_SUGGESTIONS: usize = 20;
+
+/// The site, or an empty one if its folder is not there yet.
+pub(super) fn site(data: &Data) -> anyhow::Result<Store> {
+    match data.folder().is_ok_and(|folder| folder.is_dir()) {
+        true => data.read(),
+        false => Ok(Store::empty()),
+    }
+}
+
+pub(super) fn is_error(fault: &Fault) -> bool {
+    fault.severity == Severity::Error
+}
+
+/// The faults of its steps, and of what they rely on. `saved_with` names the flows that are saved along with it.
+pub(super) fn step_faults(
+    flow: &Flow,
+    store: &Store,
+    saved_with: &[&str],
+) -> anyhow::Result<Vec<Fault>> {
+    let (mut faults, uses) = (flow::check_steps(flow), flow.uses());
+    if uses.is_empty() {
+        return Ok(faults);
+    }
+    let (saved, connections, lines) = (store.flows()?, store.connections()?, store.lines()?);
+    let mut flows: HashSet<&str> = saved.iter().map(|saved| &*saved.name).collect();
+    flows.extend(saved_with.iter().copied().chain([&*flow.name]));
+    let written = HashSet::<&str>::from_iter(uses.iter().filter_map(|it| match it.resource {
+        Resource::WrittenTable(table) => Some(table),
+        _ => None,
+    }));
+    let mut has_tables = None;
+    for it in &uses {
+        let error = |message| it.fault(Severity::Error, message);
+        faults.extend(match &it.resource {
+            Resource::Flow(name) if flows.contains(name) => None,
+            Resource::Flow(name) => {
+                let known = flows.iter().copied();
+                let known = known.filter(|_| faults.len() < MAX_SUGGESTIONS);
+                Some(error(missing_flow(store, name, known)?))
+            }
+            Resource::WrittenTable(_) => None,
+            Resource::Table(table, _) if written.contains(table) => None,
+            Resource::Table(table, columns) => {
+                table_fault(it, store, table, columns, &mut has_tables)?
+            }
+            Resource::Connection(kind, via) => {
+                connect::carrier_fault(*kind, *via, &connections, &lines)
+                    .map(|(severity, why)| it.fault(severity, why))
+            }
+            Resource::Request(url, headers) => {
+                (connect::check_request(*url, headers).err()).map(|why| error(why.to_string()))
+            }
+            Resource::Mailbox(to) => {
+                (connect::check_mailbox(to).err()).map(|why| error(why.to_string()))
+            }
+        });
+    }
+    faults.sort_by_key(|fault| fault.mark);
+    Ok(faults)
+}
+
+fn missing_flow<'a>(
+    store: &Store,
+    name: &str,
+    known: impl Iterator<Item = &'a str>,
+) -> anyhow::Result<String> {
+    Ok(match store.former_flow(name)?.map(|now| now.latest) {
+        Some(Some(now)) => format!("the flow `{name}` is now called `{}`", now.name),
+        Some(None) => format!("the flow `{name}` has been deleted; choose another"),
+        None => match yaml::nearest(name, known) {
+            Some(near) => format!("no saved flow is called `{name}`; did you mean `{near}`?"),
+            None => format!("no saved flow is called `{name}`; save that one first"),
+        },
+    })
+}
+
+/// An error if callers would be hung up on. A site that has no table at all is still being set up.
+fn table_fault(
+    it: &Use,
+    store: &Store,
+    table: &str,
+    columns: &[&str],
+    has_tables: &mut Option<bool>,
+) -> anyhow::Result<Option<Fault>> {
+    let filter = Vec::from_iter(columns.iter().map(|name| (name.to_string(), String::new())));
+    let why = match store.named_rows(table, &filter, 0) {
+        Ok(_) => return Ok(None),
+        Err(StoreError::Refused(why)) => why,
+        Err(error) => return Err(error.into()),
+    };
+    if has_tables.is_none() {
+        *has_tables = Some(!store.tables()?.is_empty());
+    }
+    Ok(Some(match it.has_way_out || *has_tables == Some(false) {
+        true => it.fault(Severity::Warning, why),
+        false => it.fault(
+            Severity::Error,
+            format!("with no `failed` exit, callers would be hung up on: {why}"),
+        ),
+    }))
+}
+
+/// Every error and warning, the errors first.
+pub(super) fn all_faults(
+    flow: &Flow,
+    store: &Store,
+    saved_with: &[&str],
+) -> anyhow::Result<Vec<Fault>> {
+    let mut faults = step_faults(flow, store, saved_with)?;
+    faults.extend(flow::check(flow, true));
+    faults.extend(flow::check_people(flow, &*store.directory()?));
+    faults.sort_by_key(|fault| !is_error(fault));
+    Ok(faults)
+}
+
+/// What would stop a saved version from being saved today.
+pub(in crate::admin) fn errors_of_saved(
+    store: &Store,
+    saved: &SavedFlow,
+) -> anyhow::Result<Vec<Fault>> {
+    let mut faults = step_faults(&*store.flow(saved)?, store, &[])?;
+    faults.retain(is_error);
+    Ok(faults)
+}
+
+/// Refuses a site whose flows were `before`, if one saved since has an error, or one deleted since is needed.
+pub(in crate::admin) fn check_changed(store: &Store, before: &[SavedFlow]) -> anyhow::Result<()> {
+    let now = store.flows()?;
+    let unchanged: HashSet<i64> = before.iter().map(|saved| saved.id).collect();
+    let mut deleted: HashSet<&str> = before.iter().map(|saved| &*saved.name).collect();
+    now.iter()
+        .for_each(|saved| _ = deleted.remove(&*saved.name));
+    for saved in &now {
+        let name = &saved.name;
+        if !unchanged.contains(&saved.id) {
+            let errors = errors_of_saved(store, saved)?;
+            if !errors.is_empty() {
+                bail!("`{name}`, in flows: {}", Faults(errors));
+            }
+        } else if !deleted.is_empty()
+            && let Some(needed) = store.flow(saved)?.related().find(|it| deleted.contains(it))
+        {
+            bail!("`{needed}` cannot be removed, since the flow `{name}` needs it");
+        }
+    }
+    Ok(())
+}
