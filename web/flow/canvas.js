@@ -5,11 +5,11 @@ import { button } from "../lib/parts.js";
 import { attempt } from "../lib/toast.js";
 import { Drawing } from "./drawing.js";
 import { HEIGHT, WIDTH } from "./layout.js";
-import { addStep, connect, duplicate, removeChosen } from "./steps.js";
+import { addStep, connect, duplicate, remove } from "./steps.js";
 
 /** @import { Draft } from "./draft.js" */
 /** @import { Box } from "./layout.js" */
-/** @import { Point } from "./types.js" */
+/** @import { Point, Step } from "./types.js" */
 
 const GRID = 10;
 /** @type {Record<string, Point>} */
@@ -31,17 +31,12 @@ export function canvas(draft, inspect) {
     ariaDescription: "Arrow keys choose a step. Enter edits it, A adds one after it, and Delete removes it.",
   });
 
-  /** @param {Box} [after] @param {Point} [at] */
+  /** @param {string} [after] @param {Point} [at] */
   const add = (after, at) =>
-    attempt(
-      async () => (await draft.settled(), (await addStep(draft, draft.card(after?.card.id), at)) && inspect(true)),
-    );
-  /** @param {Box} box @param {Point} value */
-  const place = (box, value) =>
-    draft.change([{ do: "set", path: ["layout", box.card.id], value }], {
-      run: `move ${box.card.id}`,
-      choose: { id: box.card.id },
-    });
+    attempt(async () => (await addStep(draft, await draft.current(after), at)) && inspect(true));
+  /** @param {Step | undefined} step @param {Point} value */
+  const place = (step, value) =>
+    draft.changeStep(step, (id) => [{ do: "set", path: ["layout", id], value }], { run: `move ${step?.id}` });
   const chosenBox = () => drawing.boxes.get(draft.chosen?.id ?? "");
   /** @param {EventTarget | null} target */
   const partOf = (target) =>
@@ -51,6 +46,7 @@ export function canvas(draft, inspect) {
   function drag(down, box, isPort) {
     const [began, was, done] = [view.pointAt(down), [box.x, box.y], new AbortController()];
     const lead = svg("path", { class: "lead" });
+    const step = draft.step(box.card.id);
     let hasMoved = false;
     /** @param {PointerEvent} event */
     const move = (event) => {
@@ -70,13 +66,15 @@ export function canvas(draft, inspect) {
       end();
       view.hasMoved = hasMoved;
       if (!hasMoved) return;
-      if (!isPort) return place(box, [box.x, box.y]);
+      if (!step) return;
+      if (!isPort) return (place(step, [box.x, box.y]), draft.choose({ id: step.id }));
       const [x, y] = view.pointAt(event);
       const target = [...drawing.boxes.values()].findLast(
         (other) => x >= other.x && x <= other.x + WIDTH && y >= other.y && y <= other.y + HEIGHT,
       );
-      if (!target) add(box, draft.reading.document.layout && snapped(x - WIDTH / 2, y));
-      else if (target !== box) attempt(() => connect(draft, box.card, target.card.id).then(() => inspect(false)));
+      if (!target) add(step.id, draft.reading.document.layout && snapped(x - WIDTH / 2, y));
+      else if (target.card.id !== step.id)
+        attempt(() => connect(draft, step.id, target.card.id).then(() => inspect(false)));
     };
     element.classList.add(isPort ? "connecting" : "dragging");
     addEventListener("pointermove", move, done);
@@ -98,7 +96,7 @@ export function canvas(draft, inspect) {
   element.addEventListener("click", async ({ target }) => {
     const part = partOf(target);
     if (view.hasMoved || view.tools.contains(/** @type {Node} */ (target))) return;
-    if (/** @type {Element} */ (target).matches(".node-port")) return add(drawing.boxes.get(part?.id ?? ""));
+    if (/** @type {Element} */ (target).matches(".node-port")) return add(part?.id);
     await draft.choose(part?.id ? { id: part.id, link: part.link } : null);
     if (part) inspect(false);
   });
@@ -127,15 +125,16 @@ export function canvas(draft, inspect) {
         return draft.choose({ id: box ? nearest(box, way).card.id : (drawing.outline?.entry ?? "") });
       drawing.move(box, snapped(box.x + way[0] * 2 * GRID, box.y + way[1] * 2 * GRID));
       const at = /** @type {Point} */ ([box.x, box.y]);
-      draft.typed(`move ${box.card.id}`, () => place(box, at));
+      const moved = draft.step(box.card.id);
+      draft.typed(`move ${box.card.id}`, () => place(moved, at));
     };
     /** @type {Record<string, () => unknown>} */
     const keys = {
       enter: () => inspect(true),
       escape: () => draft.choose(null),
-      delete: () => removeChosen(draft),
-      backspace: () => removeChosen(draft),
-      a: () => add(box),
+      delete: () => remove(draft, draft.chosen),
+      backspace: () => remove(draft, draft.chosen),
+      a: () => add(box?.card.id),
       d: () => box && duplicate(draft, box.card.id),
       "/": () => find.focus(),
       "+": () => view.zoomBy(1.25),
@@ -167,7 +166,7 @@ export function canvas(draft, inspect) {
   const bar = h(
     "div",
     { class: "canvas-bar" },
-    button("Add step", () => add(chosenBox()), { kind: "small", icon: "add" }),
+    button("Add step", () => add(draft.chosen?.id), { kind: "small", icon: "add" }),
     tidy,
     find,
   );

@@ -5,7 +5,7 @@ import { fill, h } from "../lib/dom.js";
 import { checkbox, input } from "../lib/form.js";
 import { banner, button, empty, facts } from "../lib/parts.js";
 import { messageOf } from "../lib/toast.js";
-import { asFile } from "./draft.js";
+import { asFile } from "./reader.js";
 import { listenButton } from "./voice.js";
 
 /** @type {Record<string, string>} */
@@ -40,7 +40,7 @@ export function testChat(draft, drawing) {
   /** @param {string[]} say */
   const begin = (say) =>
     inTurn(async () => {
-      await draft.settled();
+      await draft.ready();
       [call, turns, tried] = [null, say, draft.source];
       const given = Object.fromEntries(
         [...new FormData(options)].filter(([, value]) => value).map(([name, value]) => [name, value === "on" || value]),

@@ -1,6 +1,6 @@
 // A field for any part of a flow, made from its schema, so that a new verb or key needs no code here.
 
-import { h, newId } from "../lib/dom.js";
+import { fill, h, newId } from "../lib/dom.js";
 import { toastError } from "../lib/toast.js";
 import { conditionField, edgeList } from "./conditions.js";
 import { tool } from "./glyphs.js";
@@ -195,10 +195,28 @@ function datum(text) {
  * @param {object} attributes
  */
 export function menu(choices, value, choose, attributes) {
-  const all = choices.some(([known]) => known === value) ? choices : [...choices, [value, value]];
-  const options = all.map(([value, text]) => h("option", { value }, text));
-  const select = h("select", { ...attributes, value, onchange: () => choose(select.value) }, options);
+  const select = h("select", { ...attributes, value, onchange: () => choose(select.value) }, options(choices, value));
   return select;
+}
+
+/** @param {string[][]} choices @param {string} value */
+function options(choices, value) {
+  const all = choices.some(([known]) => known === value) ? choices : [...choices, [value, value]];
+  return all.map(([value, text]) => h("option", { value }, text));
+}
+
+/** @param {import("./draft.js").Draft} draft */
+const nodeChoices = (draft) => [["", "Not set"], ...(draft.reading.outline?.nodes ?? []).map(({ id }) => [id, id])];
+
+/** Brings the menus of steps up to date in place. @param {import("./draft.js").Draft} draft @param {HTMLElement} within */
+export function updateNodeMenus(draft, within) {
+  for (const select of /** @type {NodeListOf<HTMLSelectElement>} */ (within.querySelectorAll("select[data-nodes]"))) {
+    const { value } = select;
+    const wanted = options(nodeChoices(draft), value);
+    if (wanted.length === select.length && wanted.every((it, at) => it.value === select.options[at].value)) continue;
+    fill(select, wanted);
+    select.value = value;
+  }
 }
 
 /**
@@ -208,14 +226,9 @@ export function menu(choices, value, choose, attributes) {
  * @param {object} attributes
  */
 export function nodeMenu(draft, value, choose, attributes) {
-  const ids = draft.reading.outline?.nodes.map((card) => card.id) ?? [];
-  if (ids.length <= 100)
-    return menu(
-      [["", "Not set"], ...ids.map((id) => [id, id])],
-      String(value ?? ""),
-      (id) => choose(id || undefined),
-      attributes,
-    );
+  const choices = nodeChoices(draft);
+  if (choices.length <= MOST_ITEMS + 1)
+    return menu(choices, String(value ?? ""), (id) => choose(id || undefined), { ...attributes, "data-nodes": true });
   const onchange = () => choose(box.value || undefined);
   const box = h("input", {
     ...attributes,

@@ -2,17 +2,18 @@
 
 import { plain } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { nodeMenu, record, verbField } from "./fields.js";
+import { copies } from "./copies.js";
+import { nodeMenu, record, updateNodeMenus, verbField } from "./fields.js";
 import { tool } from "./glyphs.js";
 import { isMap, keyOf } from "./places.js";
 import { FLOW, NODE, VERBS, shapeOf } from "./schema.js";
-import { duplicate, removeChosen } from "./steps.js";
+import { duplicate, remove } from "./steps.js";
 import { about, words } from "./verbs.js";
 
 /** @import { Draft } from "./draft.js" */
 /** @import { Sheet } from "./fields.js" */
 /** @import { Place } from "./places.js" */
-/** @import { Card, Fault, Path } from "./types.js" */
+/** @import { Card, Fault, Step } from "./types.js" */
 
 const MOST_FAULTS = 30;
 
@@ -46,29 +47,18 @@ export function inspector(draft, showLine) {
   const element = h("div", { class: "inspector" }, head, fields, faults);
   /** @type {Sheet} */
   const sheet = { draft, opened: new Set(), redraw: (focus) => keepingFocus(drawFields, focus) };
-  /** The form works on a copy, so that typing never waits for the daemon. @type {Map<string, Place>} */
-  const roots = new Map();
-  let [drawnExits, drawnFor] = /** @type {unknown[]} */ ([]);
-
-  /** @param {Path} path @returns {Place} */
-  function root(path) {
-    const id = `/${path.join("/")}`;
-    let value = path.reduce((parent, key) => parent?.[key], draft.reading.document);
-    /** @param {unknown} to */
-    const set = (to) => {
-      value = to;
-      const active = /** @type {HTMLElement} */ (document.activeElement);
-      const run = active.matches("input, textarea") ? `${id} ${active.dataset.place}` : "";
-      const work = () =>
-        draft.change([to === undefined ? { do: "remove", path } : { do: "set", path, value: to }], {
-          origin: element,
-          run,
-        });
-      if (run) draft.typed(run, work);
-      else work();
-    };
-    return roots.get(id) ?? /** @type {Place} */ (roots.set(id, { id, get: () => value, set }).get(id));
-  }
+  const roots = copies(draft);
+  /** What each part was last drawn for. @type {Record<string, unknown[]>} */
+  const drawn = {};
+  /** Notes what a part is now to show. True if that is new. @param {string} part @param {unknown[]} of */
+  const isNew = (part, of) => {
+    const was = drawn[part];
+    drawn[part] = of;
+    return !was || of.some((it, at) => it !== was[at]);
+  };
+  const chosenCard = () => (draft.awaitsStep ? undefined : draft.card(draft.chosen?.id));
+  /** @param {Card} card */
+  const stepOf = (card) => /** @type {Step} */ (draft.step(card.id));
 
   /** The top of the file, of which each key is edited alone. @returns {Place} */
   function top() {
@@ -76,13 +66,13 @@ export function inspector(draft, showLine) {
     const get = () =>
       Object.fromEntries(
         keys()
-          .map((key) => [key, root([key]).get()])
+          .map((key) => [key, roots.of(key).get()])
           .filter(([, value]) => value !== undefined),
       );
     return {
       id: "",
       get,
-      set: (to) => keys().forEach((key) => to[key] !== root([key]).get() && root([key]).set(to[key])),
+      set: (to) => keys().forEach((key) => to[key] !== roots.of(key).get() && roots.of(key).set(to[key])),
     };
   }
 
@@ -90,6 +80,7 @@ export function inspector(draft, showLine) {
   function keepingFocus(draw, wanted) {
     const active = /** @type {HTMLInputElement} */ (document.activeElement);
     const had = element.contains(active) ? (active.dataset.place ?? "") : undefined;
+    const { selectionStart, selectionEnd } = active;
     draw();
     if (wanted === undefined && (had === undefined || active.isConnected)) return;
     const all = [.../** @type {NodeListOf<HTMLInputElement>} */ (element.querySelectorAll("[data-place]"))];
@@ -98,16 +89,17 @@ export function inspector(draft, showLine) {
       all.find((it) => it.dataset.place === place) ?? all.find((it) => place && it.dataset.place?.startsWith(place));
     (next ?? element).focus();
     if (wanted?.endsWith("/key")) next?.select();
+    else if (wanted === undefined && selectionStart != null) next?.setSelectionRange?.(selectionStart, selectionEnd);
   }
 
   function drawFields() {
-    const card = draft.card(draft.chosen?.id);
-    if (!draft.reading.outline) return fill(fields);
+    const card = chosenCard();
+    if (!draft.reading.outline || draft.awaitsStep) return fill(fields);
     if (!card) {
       const without = ["name", "mode", "freeform", "nodes", "layout"];
       const { freeform } = draft.reading.outline;
       const conversation = freeform && [
-        record(sheet, shapeOf(FLOW.properties.freeform), root(["freeform"])),
+        record(sheet, shapeOf(FLOW.properties.freeform), roots.of("freeform")),
         h("h3", {}, "The whole flow"),
       ];
       return fill(
@@ -116,7 +108,7 @@ export function inspector(draft, showLine) {
         record(sheet, { ...shapeOf(FLOW), name: "Flow" }, top(), { without, usual: freeform ? [] : undefined }),
       );
     }
-    const node = root(["nodes", card.id]);
+    const node = roots.of(stepOf(card));
     // A second verb is a fault, and is shown so that it can be removed.
     const isStray = (/** @type {string} */ key) =>
       VERBS.includes(key) && key !== card.verb && isMap(node.get()) && key in node.get();
@@ -134,9 +126,9 @@ export function inspector(draft, showLine) {
     const written =
       card?.links.filter((link) => link.path.length === 1 && link.label !== "parallel").map((link) => link.label) ?? [];
     const names = [...new Set([...(card?.verb === "branch" ? [] : (card?.exits ?? [])), ...written])];
-    if (drawnExits === (drawnExits = names.join())) return;
+    if (!isNew("exits", [names.join()]) || !card) return;
     const rows = names.map((exit) => {
-      const place = keyOf(root(["nodes", String(card?.id)]), exit);
+      const place = keyOf(roots.of(stepOf(card)), exit);
       const menu = nodeMenu(draft, place.get(), place.set, { "data-place": place.id, "aria-label": words(exit) });
       return h("label", { class: `exit ${draft.chosen?.link === exit ? "chosen" : ""}` }, words(exit), menu);
     });
@@ -152,6 +144,7 @@ export function inspector(draft, showLine) {
 
   /** @param {Card | undefined} card */
   function drawHead(card) {
+    if (draft.awaitsStep) return fill(head, h("h2", {}, "Adding the step…"));
     if (!card) {
       const { freeform } = draft.reading.outline ?? {};
       const lead = freeform
@@ -159,18 +152,20 @@ export function inspector(draft, showLine) {
         : "Choose a step on the canvas to change it.";
       return fill(head, h("h2", {}, freeform ? "Freeform" : "The whole flow"), h("small", {}, lead));
     }
-    const { id } = card;
+    const step = stepOf(card);
     const rename = () => {
       const to = name.value.trim();
-      draft.change([{ do: "rename_node", id, to }], { choose: { id: to } });
+      draft.changeStep(step, (id) => [{ do: "rename_node", id, to }]);
     };
     const name = h("input", {
-      value: id,
+      value: step.id,
       "aria-label": "Step name",
       "data-place": "id",
       spellcheck: "false",
       onchange: rename,
+      onblur: () => draft.isBusy || (name.value = step.id),
     });
+    const makeEntry = () => draft.changeStep(step, (value) => [{ do: "set", path: ["start"], value }]);
     const { group, title } = about(card.verb);
     fill(
       head,
@@ -178,30 +173,50 @@ export function inspector(draft, showLine) {
         "div",
         { class: `field-head verb-${group}` },
         h("h2", {}, title),
-        id !== draft.reading.outline?.entry &&
-          tool("flag", "Make it the entry", () => draft.change([{ do: "set", path: ["start"], value: id }])),
-        tool("copy", "Duplicate the step", () => duplicate(draft, id)),
-        tool("trash", "Delete the step", () => draft.choose({ id }).then(() => removeChosen(draft))),
+        step.id !== draft.reading.outline?.entry && tool("flag", "Make it the entry", makeEntry),
+        tool("copy", "Duplicate the step", () => duplicate(draft, step.id)),
+        tool("trash", "Delete the step", () => remove(draft, { id: step.id })),
       ),
       name,
     );
   }
 
-  draft.watch((origin) => {
-    const card = draft.card(draft.chosen?.id);
-    const own = draft.reading.faults.filter((fault) => !card || fault.node === card.id);
+  /** Takes in what has been typed in a box that acts only when it is left. */
+  function commit() {
+    const active = document.activeElement;
+    if (!(active instanceof HTMLInputElement) || !element.contains(active)) return;
+    active.blur();
+    active.focus({ preventScroll: true });
+  }
+
+  // A part is drawn again only if it would differ, since that interrupts whoever is typing or clicking in it.
+  draft.watch(() => {
+    const [card, { outline, faults: all }] = [chosenCard(), draft.reading];
+    const own = draft.awaitsStep ? [] : all.filter((fault) => !card || fault.node === card.id);
     /** @param {Fault} fault */
     const go = (fault) =>
       draft.card(fault.node ?? undefined) ? draft.choose({ id: String(fault.node) }) : showLine(fault.line);
     fill(faults, card ? faultList(own) : faultList(own, (fault) => fault.node ?? `Line ${fault.line}`, go));
-    if (origin === element || origin === draft) return keepingFocus(() => drawExits(card));
-    // What has been typed since the change was sent is taken in first, and then all is drawn.
-    if (draft.isBusy) return void draft.settled().then(() => draft.tell());
-    if (drawnFor !== card?.id) sheet.opened.clear();
-    [drawnFor, drawnExits] = [card?.id, undefined];
-    roots.clear();
-    keepingFocus(() => (drawHead(card), drawFields(), drawExits(card)));
-    element.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
+
+    const subject = [card && stepOf(card), draft.awaitsStep, Boolean(outline), !card && outline?.freeform];
+    const isOther = isNew("subject", subject);
+    const isMoved = isNew("fields", [...subject, card?.verb, draft.chosen?.link]);
+    const isNewHead = isNew("head", [...subject, card?.verb, Boolean(card) && card?.id === outline?.entry]);
+    const isStale = !draft.isBusy && roots.areStale();
+    if (isMoved || isNewHead || (isStale && !head.contains(document.activeElement))) commit();
+    // A copy may hold typing that the draft does not have yet.
+    const isFresh = (isMoved || isStale) && !draft.isBusy;
+    if (isFresh) roots.forget();
+    if (isOther) sheet.opened.clear();
+    keepingFocus(() => {
+      if (isNewHead) drawHead(card);
+      if (isMoved || isFresh) (drawFields(), fill(exits), delete drawn.exits);
+      drawExits(card);
+    });
+    updateNodeMenus(draft, element);
+    const name = head.querySelector("input");
+    if (card && name && !draft.isBusy && name !== document.activeElement) name.value = card.id;
+    if (isMoved) element.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
   });
 
   element.tabIndex = -1;
@@ -212,5 +227,5 @@ export function inspector(draft, showLine) {
     (first ?? element).focus();
     first?.select?.();
   };
-  return { element, focus };
+  return { element, focus, commit };
 }

@@ -1,18 +1,17 @@
 // Saving a draft, also when someone else has saved first, and taking it in and out of files.
 
 import { fileFrom, run } from "../lib/api.js";
-import { ask, dialog } from "../lib/dialog.js";
+import { ask } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { input } from "../lib/form.js";
-import { when } from "../lib/format.js";
-import { button, save as download } from "../lib/parts.js";
+import { save as download } from "../lib/parts.js";
 import { link, remember } from "../lib/router.js";
-import { toast } from "../lib/toast.js";
-import { asFile } from "./draft.js";
-import { diff } from "./versions.js";
+import { messageOf, toast } from "../lib/toast.js";
+import { askAboutConflict, merge, since, sinceWords } from "./conflicts.js";
+import { asFile, isRefusal } from "./reader.js";
 
+/** @import { Since } from "./conflicts.js" */
 /** @import { Draft } from "./draft.js" */
-/** @import { Path } from "./types.js" */
 
 /** The latest version, or null if no flow has the name. @param {string} name */
 export async function latest(name) {
@@ -20,161 +19,113 @@ export async function latest(name) {
   return listed.some((flow) => flow.name === name) ? (await run("flow show", [name]))[0] : null;
 }
 
-/** @param {Draft} draft @param {string} name @param {number} base */
-async function store(draft, name, base) {
-  const sent = draft.source;
-  const { version } = (await run("flow save", [asFile(sent)], { name, base }, draft.files)).at(-1);
-  await adopt(draft, name, version, sent);
-  toast(`Saved as version ${version}.`);
-}
+/** @param {Draft} draft */
+const hasErrors = (draft) => draft.reading.faults.some((fault) => fault.severity === "error");
 
-/** @param {Draft} draft @param {string} name @param {number} version @param {string} sent */
-async function adopt(draft, name, version, sent) {
-  const [saved] = await run("flow show", [name], { version });
-  Object.assign(draft, { name, saved, files: [] });
+/** @param {Draft} draft @param {string} name @param {number} base @param {string} [lender] Has its knowledge files. */
+async function store(draft, name, base, lender) {
+  const [sent, files] = [draft.source, draft.files];
+  let saved;
+  try {
+    const { version } = (await run("flow save", [asFile(sent)], { name, base, "files-from": lender }, files)).at(-1);
+    [saved] = await run("flow show", [name], { version });
+  } catch (error) {
+    // A refusal may also come after the save, from a daemon that cannot use it.
+    draft.unconfirmed = sent;
+    if (isRefusal(error)) throw error;
+    throw new Error(`${messageOf(error)} It may not have been saved, so save again.`, { cause: error });
+  }
+  Object.assign(draft, { name, saved, unconfirmed: null, files: draft.files === files ? [] : draft.files });
   remember(link(["flows", name]));
   if (draft.source === sent && sent !== saved.source && !draft.isBusy) await draft.write(saved.source);
   else draft.tell(draft);
+  toast(`Saved as version ${saved.version}.${draft.isUnsaved ? " What you have changed since is not saved yet." : ""}`);
 }
 
-/** @param {Draft} draft */
+/**
+ * What someone else has done to the flow, if anything. A save of this draft's own, whose reply was lost, is taken in.
+ * @param {Draft} draft
+ * @returns {Promise<Since | undefined>}
+ */
+async function othersChange(draft) {
+  /** @type {Since} */
+  const found = draft.saved.version ? await since(draft) : { change: "saved", latest: await latest(draft.name) };
+  if (found.change === "none" || (found.change === "saved" && !found.latest)) return;
+  if (found.change !== "saved") return found;
+  const [theirs] = await run("flow show", [draft.name], { version: found.latest.version });
+  if (![draft.unconfirmed, draft.source].includes(theirs.source)) return found;
+  draft.saved = theirs;
+  draft.tell(draft);
+}
+
+/** @param {Draft} draft @param {Since} found */
+async function resolve(draft, found) {
+  const chosen = draft.saved.version && found.latest ? await askAboutConflict(draft, found) : "copy";
+  if (chosen === "copy") await saveCopy(draft, found);
+  if (chosen === "merge" && (await merge(draft))) toast("Merged. Look it over, then save.");
+}
+
+/** False if it has errors that must be mended first. @param {Draft} draft */
 export async function save(draft) {
-  await draft.settled();
-  const named = String(draft.reading.document?.name ?? "").trim();
-  if (named && named !== draft.name && !(await rename(draft, named))) return;
-  const sent = draft.source;
-  try {
-    await store(draft, draft.name, draft.saved.version);
-  } catch (error) {
-    const now = await latest(draft.name);
-    if ((now?.version ?? 0) === draft.saved.version) throw error;
-    if (now?.source !== sent) return now && draft.saved.version ? conflict(draft, now) : saveCopy(draft, now);
-    // It was saved after all, but the daemon has a complaint, or its reply was lost.
-    await adopt(draft, draft.name, now.version, sent);
-    throw error;
+  await draft.ready();
+  if (!draft.reading.outline) return false;
+  // Merging comes first, since it may be what mends an error.
+  let found = await othersChange(draft);
+  if (!found) {
+    if (hasErrors(draft)) draft.recheck();
+    await draft.ready();
+    if (hasErrors(draft)) return false;
+    const named = String(draft.reading.document?.name ?? "").trim();
+    if (named && named !== draft.name && !(await rename(draft, named))) return true;
+    try {
+      await store(draft, draft.name, draft.saved.version);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      draft.recheck();
+      await draft.ready();
+      if (!(found = await othersChange(draft)) && hasErrors(draft)) return false;
+      if (!found) throw error;
+    }
   }
+  if (found) await resolve(draft, found);
+  return true;
 }
 
-/** @param {Draft} draft @param {unknown} exists Whether a flow still has the draft's name. */
-function saveCopy(draft, exists) {
-  let made = "";
+/** @param {Draft} draft @param {Since} found */
+function saveCopy(draft, found) {
+  const lender = draft.saved.version ? found.latest?.name : undefined;
+  const why = draft.saved.version ? sinceWords(found) : "Another flow now has this name.";
   /** @param {Record<string, string>} values */
-  const submit = async (values) => {
-    const name = values.name.trim();
-    // A copy of the saved flow brings its knowledge files.
-    if (exists && draft.saved.version && made !== name)
-      made = (await run("flow duplicate", [draft.name, name]))[0].name;
-    await store(draft, name, made ? 1 : 0);
-  };
-  const why = !exists
-    ? "This flow has been renamed or deleted since you opened it."
-    : !draft.saved.version && "Another flow now has this name.";
+  const submit = (values) => store(draft, values.name.trim(), 0, lender);
   return ask(
     { title: "Save as a new flow", action: "Save", submit },
-    why && h("p", {}, why),
-    input("Name", "name", { required: true, value: exists ? `${draft.name} copy` : draft.name }),
+    h("p", {}, why, " A new flow answers no calls until you choose it under Routing."),
+    input("Name", "name", { required: true, value: found.latest ? `${draft.name} copy` : draft.name }),
   );
-}
-
-/** @param {Draft} draft @param {{ version: number, source: string, saved_at: string }} theirs */
-async function conflict(draft, theirs) {
-  const changes = await diff(draft.name, draft.saved.version, theirs.version);
-  /** @type {(() => unknown) | undefined} */
-  let chosen;
-  await dialog(
-    "Someone else has saved this flow",
-    (close) => {
-      const choose = (/** @type {() => unknown} */ work) => () => ((chosen = work), close());
-      const said = `Version ${theirs.version} was saved while you were editing (${when(theirs.saved_at)}). Yours is not saved yet. They changed this:`;
-      const actions = [
-        button(
-          "Merge with mine",
-          choose(() => merge(draft)),
-          { kind: "primary" },
-        ),
-        button(
-          "Save mine as a copy",
-          choose(() => saveCopy(draft, true)),
-        ),
-        button("Cancel", close),
-      ];
-      return h("div", { class: "form" }, h("p", {}, said), changes, h("div", { class: "actions" }, actions));
-    },
-    { wide: true },
-  );
-  await chosen?.();
-}
-
-/** @param {Draft} draft */
-async function merge(draft) {
-  const [{ source, version, clashes }] = await run("flow merge", [asFile(draft.source)], {
-    name: draft.name,
-    base: draft.saved.version,
-  });
-  const all = /** @type {{ path: Path, mine?: unknown, theirs?: unknown }[]} */ (clashes);
-  const shown = (/** @type {unknown} */ value) =>
-    value === undefined ? "(removed)" : typeof value === "string" ? value : JSON.stringify(value);
-  const sides = all.map((clash, at) => {
-    const side = (/** @type {"mine" | "theirs"} */ whose) =>
-      h(
-        "label",
-        { class: "checkbox" },
-        h("input", { type: "radio", name: at, value: whose, required: true }),
-        h("span", {}, h("strong", {}, whose === "mine" ? "Mine: " : "Theirs: "), shown(clash[whose])),
-      );
-    return h(
-      "fieldset",
-      { class: "form" },
-      h("legend", {}, clash.path.slice(Number(clash.path[0] === "nodes")).join(" › ")),
-      side("mine"),
-      side("theirs"),
-    );
-  });
-  /** @type {Record<string, string>} */
-  let taken = {};
-  const lead = h("p", {}, `The rest merges by itself. Theirs also stays in version ${version}.`);
-  if (
-    all.length &&
-    !(await ask(
-      { title: "You both changed these", action: "Merge", submit: (values) => (taken = values), wide: true },
-      lead,
-      sides,
-    ))
-  )
-    return;
-  const edits = all
-    .filter((_, at) => taken[at] === "theirs")
-    .map(({ path, theirs }) => (theirs === undefined ? { do: "remove", path } : { do: "set", path, value: theirs }));
-  const [saved] = await run("flow show", [draft.name], { version });
-  await draft.write(source);
-  await draft.change(edits);
-  // Undoing past this point would drop their work unawares.
-  Object.assign(draft, { saved, past: [], future: [] });
-  draft.tell();
-  toast("Merged. Look it over, then save.");
 }
 
 /** Asks for a new name. True once the flow has it. @param {Draft} draft @param {string} [value] */
 export function rename(draft, value = draft.name) {
   /** @param {Record<string, string>} values */
   const submit = async (values) => {
-    const [name, was] = [values.name.trim(), draft.saved.version];
-    if (was && name !== draft.name) {
-      const before = await latest(draft.name);
-      const [{ version }] = await run("flow rename", [draft.name, name]);
-      if (before?.version === was) [draft.saved] = await run("flow show", [name], { version });
+    const name = values.name.trim();
+    await draft.ready();
+    if (!draft.reading.outline) throw new Error("The YAML has a fault. Mend it first.");
+    const isMoving = draft.saved.version > 0 && name !== draft.name;
+    if (isMoving) {
+      const found = await othersChange(draft);
+      if (found) throw new Error(`${sinceWords(found)} Press Save to settle that first.`);
+      await run("flow rename", [draft.name, name]);
     }
-    const isClean =
-      was &&
-      draft.saved.version !== was &&
-      draft.source === (await run("flow show", [name], { version: was }))[0].source;
+    if (draft.reading.document.name != null) await draft.change([{ do: "set", path: ["name"], value: name }]);
+    // The rename may have made a version, in which the flow's own name is changed wherever it stands.
+    if (isMoving) {
+      if (!(await merge(draft))) throw new Error("It is renamed. Press Save to merge your changes with it.");
+      return;
+    }
     draft.name = name;
-    remember(link(["flows", name], { new: was ? null : 1 }));
-    if (isClean) await draft.write(draft.saved.source);
-    else
-      await draft.change(() =>
-        draft.reading.document?.name == null ? [] : [{ do: "set", path: ["name"], value: name }],
-      );
+    remember(link(["flows", name], { new: draft.saved.version ? null : 1 }));
+    draft.tell(draft);
   };
   return ask({ title: "Rename the flow", action: "Rename", submit }, nameField(value));
 }
@@ -185,7 +136,7 @@ export const nameField = (value) =>
 
 /** Downloads the draft, and the knowledge files that go beside it. @param {Draft} draft */
 export async function exportFlow(draft) {
-  await draft.settled();
+  await draft.ready();
   download(new File([draft.source], `${draft.name}.yaml`));
   for (const item of draft.saved.version ? await run("knowledge list", [draft.name]) : []) {
     if (item.file) await exportFile(draft.name, item);

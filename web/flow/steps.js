@@ -8,7 +8,7 @@ import { NODE, VERBS, blank, shapeOf } from "./schema.js";
 import { GROUPS, HINTS, about, words } from "./verbs.js";
 
 /** @import { Draft } from "./draft.js" */
-/** @import { Card, Edit, Point } from "./types.js" */
+/** @import { Card, Choice, Edit, Point } from "./types.js" */
 /** A way out of a node. `was` is where it leads now. @typedef {{ title: string, was?: string, link: string, edits: (to: string) => Edit[] }} Way */
 
 /**
@@ -110,14 +110,15 @@ function freeId(draft, stem) {
   return id;
 }
 
-/** @param {Draft} draft @param {Card} from @param {string} to */
-export async function connect(draft, from, to) {
-  const way = await wayOut(draft, from);
-  if (way) await draft.change(way.edits(to), { choose: { id: from.id, link: way.link } });
+/** @param {Draft} draft @param {string} fromId @param {string} toId */
+export async function connect(draft, fromId, toId) {
+  const [from, to] = await Promise.all([draft.current(fromId), draft.current(toId)]);
+  const way = from && to && (await wayOut(draft, from));
+  if (way) await draft.change(way.edits(to.id), { choose: { id: from.id, link: way.link } });
 }
 
 /**
- * Adds a node. After one that already leads somewhere, it goes between the two. Gives its id.
+ * Adds a node. After one that already leads somewhere, it goes between the two. True if it is then the chosen one.
  * @param {Draft} draft
  * @param {Card} [after]
  * @param {Point} [at]
@@ -138,30 +139,32 @@ export async function addStep(draft, after, at) {
   if (way?.was && picked.verb === "branch") node.branch = [{ else: way.was }];
   else if (way?.was && picked.group !== "end") node.next = way.was;
   const place = at ? [{ do: "set", path: ["layout", id], value: at }] : [];
+  const choose = { id };
   await draft.change([{ do: "set", path: ["nodes", id], value: node }, ...(way?.edits(id) ?? []), ...place], {
-    choose: { id },
+    choose,
   });
-  return id;
+  return draft.chosen?.id === id;
 }
 
 /** @param {Draft} draft @param {string} of */
-export function duplicate(draft, of) {
-  const id = freeId(draft, of);
-  return draft.change(() => [{ do: "set", path: ["nodes", id], value: draft.reading.document.nodes[of] }], {
-    choose: { id },
-  });
+export async function duplicate(draft, of) {
+  const card = await draft.current(of);
+  if (!card) return;
+  const id = freeId(draft, card.id);
+  const value = draft.reading.document.nodes[card.id];
+  await draft.change([{ do: "set", path: ["nodes", id], value }], { choose: { id } });
 }
 
-/** Removes the chosen node or link. @param {Draft} draft */
-export async function removeChosen(draft) {
-  await draft.settled();
-  const card = draft.card(draft.chosen?.id);
+/** Removes a node, or one of its links. @param {Draft} draft @param {Choice | null} chosen */
+export async function remove(draft, chosen) {
+  const card = await draft.current(chosen?.id);
   if (!card) return;
-  const link = card.links.find((link) => link.label === draft.chosen?.link);
+  const link = card.links.find((link) => link.label === chosen?.link);
   if (link) {
     const path = ["nodes", card.id, ...(link.path.length > 1 ? link.path.slice(0, -1) : link.path)];
     return draft.change([{ do: "remove", path }], { choose: { id: card.id } });
   }
+  if (chosen?.link) return;
   await draft.change([{ do: "remove_node", id: card.id }]);
   const source = draft.source;
   if (!draft.card(card.id)) toast(`${card.id} is deleted.`, () => draft.source === source && draft.undo());

@@ -19,5 +19,7 @@
 /** `document` and `outline` are null while the text is not YAML. @typedef {{ source: string, document: any, outline: Outline | null, faults: Fault[] }} Reading */
 /** @typedef {{ do: string, path?: Path, value?: unknown, id?: string, to?: string, index?: number }} Edit */
 /** A node, or with `link` one of its links, by label. @typedef {{ id: string, link?: string }} Choice */
+/** One step for as long as it is in the draft. `id` follows its renames. @typedef {{ id: string, isGone: boolean }} Step */
+/** @typedef {{ version: number, source: string }} Saved */
 
 export {};

@@ -1,32 +1,45 @@
 // A flow's saved versions: what each changed, and the way back to it.
 
-import { run } from "../lib/api.js";
+import { plain, run } from "../lib/api.js";
 import { ask } from "../lib/dialog.js";
 import { fill, h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
 import { badge, button, empty } from "../lib/parts.js";
 import { attempt, toast } from "../lib/toast.js";
+import { since, sinceWords } from "./conflicts.js";
+import { diff, diffView } from "./diff.js";
+import { faultList } from "./inspector.js";
 
-const [MOST_LINES, PAGE] = [1000, 30];
+/** @import { Fault } from "./types.js" */
+/** What `flow restore --dry-run` prints. @typedef {{ source: string, diff: string, knowledge: string[], faults: Fault[] }} Plan */
 
-/** @param {string} name @param {number} from @param {number} to */
-export async function diff(name, from, to) {
-  const lines = String((await run("flow diff", [name, from, to]))[0].text)
-    .split("\n")
-    .filter(Boolean);
-  const rows = lines
-    .slice(0, MOST_LINES)
-    .map((line) =>
-      line.startsWith("@@")
-        ? h("div", { class: "gap" }, `Line ${line.match(/\+(\d+)/)?.[1]}`)
-        : h("div", { class: { "+": "good", "-": "bad" }[line[0]] }, line),
+const PAGE = 30;
+const KNOWLEDGE = {
+  both: "Bring back its knowledge, and keep what has been added since",
+  current: "Leave the knowledge as it is now",
+  old: "Use only its knowledge, and remove what has been added since",
+};
+
+/** What a roll-back would do, with a choice of knowledge if that has changed. @param {Record<string, Plan>} plans */
+function planView(plans) {
+  const effects = h("div", { class: "form" });
+  const show = (/** @type {string} */ kept) =>
+    fill(
+      effects,
+      plans[kept].knowledge.map((line) => h("p", {}, plain(line))),
+      diffView(plans[kept].diff),
     );
-  return h(
-    "div",
-    { class: "diff code", tabindex: 0 },
-    rows,
-    lines.length > MOST_LINES && h("div", { class: "gap" }, `And ${lines.length - MOST_LINES} more lines`),
+  const choices = Object.entries(KNOWLEDGE).map(([value, words]) =>
+    h(
+      "label",
+      { class: "checkbox" },
+      h("input", { type: "radio", name: "knowledge", value, checked: value === "both", onchange: () => show(value) }),
+      words,
+    ),
   );
+  show("both");
+  const legend = h("legend", {}, "The knowledge has changed since that version");
+  return [plans.current && h("fieldset", { class: "form" }, legend, choices), effects];
 }
 
 /** @param {import("./draft.js").Draft} draft */
@@ -36,32 +49,45 @@ export function versions(draft) {
 
   /** @param {number} version @param {number} latest */
   async function restore(version, latest) {
-    await draft.settled();
-    const submit = async () => {
-      await run("flow restore", [draft.name, version], { base: latest });
-      [draft.saved] = await run("flow show", [draft.name]);
+    await draft.ready();
+    /** @type {(knowledge: string) => Promise<Plan>} */
+    const plan = async (knowledge) =>
+      (await run("flow restore", [draft.name, version], { knowledge, "dry-run": true }))[0];
+    /** @type {Record<string, Plan>} */
+    const plans = { both: await plan("both") };
+    const unsaved = draft.isUnsaved && " Your unsaved changes are put aside; Undo brings them back.";
+    const faults = faultList(plans.both.faults, (fault) => fault.node ?? `Line ${fault.line}`);
+    if (plans.both.faults.some((fault) => fault.severity === "error")) {
+      const submit = () => draft.write(plans.both.source);
+      const said = h("p", {}, "Open it here, mend its errors, and then save it.", unsaved);
+      return ask({ title: `Version ${version} cannot run as it is`, action: "Open it", submit }, said, faults);
+    }
+    if (plans.both.knowledge.length) [plans.current, plans.old] = await Promise.all([plan("current"), plan("old")]);
+    /** @param {Record<string, string>} values */
+    const submit = async ({ knowledge }) => {
+      const made = (await run("flow restore", [draft.name, version], { base: latest, knowledge })).at(-1);
+      [draft.saved] = await run("flow show", [draft.name], { version: made.version });
       await draft.write(draft.saved.source);
-      toast(`Version ${version} is back, as version ${draft.saved.version}.`);
+      toast(`Version ${version} is back, as version ${made.version}.`);
       await update();
     };
-    const unsaved = draft.isUnsaved && " Your unsaved changes are put aside; Undo brings them back.";
     const said = h("p", {}, "It is saved as a new version, and the next call uses it.", unsaved);
-    await ask(
-      { title: `Roll back to version ${version}?`, action: "Roll back", submit, wide: true },
-      said,
-      await diff(draft.name, latest, version),
-    );
+    const how = { title: `Roll back to version ${version}?`, action: "Roll back", submit, wide: true };
+    return ask(how, said, planView(plans), faults);
   }
 
   async function update() {
     if (!element.checkVisibility()) return;
     if (!draft.saved.version)
       return fill(element, empty("clock", "No versions yet", "Each save is kept, and can be brought back."));
+    const found = await since(draft);
+    if (!["none", "saved"].includes(found.change))
+      return fill(element, empty("clock", sinceWords(found), "Press Save to settle that first."));
     const all = await run("flow versions", [draft.name]);
     const rows = all.slice(0, shown).map(({ version, saved_at }, at) => {
       const body = h("div", { class: "rows" });
       const changes = async () =>
-        version > 1 ? diff(draft.name, version - 1, version) : h("p", { class: "muted" }, "The first version.");
+        all[at + 1] ? diff(draft.name, all[at + 1].version, version) : h("p", { class: "muted" }, "The first version.");
       const back =
         at > 0 &&
         h(

@@ -3,12 +3,13 @@ import { fill, h, stylesheet } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { badge, button, switcher } from "../lib/parts.js";
-import { toast } from "../lib/toast.js";
+import { attempt, toast } from "../lib/toast.js";
 import { canvas } from "../flow/canvas.js";
 import { testChat } from "../flow/chat.js";
-import { Draft, read } from "../flow/draft.js";
+import { Draft } from "../flow/draft.js";
 import { tool } from "../flow/glyphs.js";
 import { inspector } from "../flow/inspector.js";
+import { read } from "../flow/reader.js";
 import { chooseImport, exportFlow, imported, latest, rename, save } from "../flow/saving.js";
 import { textView } from "../flow/text.js";
 import { versions } from "../flow/versions.js";
@@ -19,13 +20,13 @@ const GREETING = "Thank you for calling.";
 const TABS = { canvas: "Canvas", edit: "Edit", text: "YAML", test: "Test", versions: "Versions" };
 const GIVEN = ["caller.number", "caller.name", "call.words", "call.dialled", "call.time", "call.weekday"];
 
-/** @param {string} name @param {boolean} mayBeNew */
-async function open(name, mayBeNew) {
+/** @param {string} name @param {boolean} mayBeNew @param {AbortSignal} signal */
+async function open(name, mayBeNew, signal) {
   const saved = (mayBeNew ? await latest(name) : (await run("flow show", [name]))[0]) ?? { version: 0, source: "" };
   const brought = imported.get(name);
   imported.delete(name);
   const first = `name: ${JSON.stringify(name)}\nstart: greet\nnodes:\n  greet:\n    say: "${GREETING}"\n`;
-  const draft = new Draft(name, saved, await read(brought?.source ?? (saved.source || first)));
+  const draft = new Draft(name, saved, await read(brought?.source ?? (saved.source || first)), signal);
   draft.files = brought?.files ?? [];
   if (!saved.version && !brought) saved.source = first;
   if (saved.version && brought) toast(`A flow is already called ${name}. Saving makes this its next version.`);
@@ -70,7 +71,7 @@ function suggestions(draft, flows) {
 
 /** @param {import("../lib/router.js").Page} page */
 export default async function editor({ params, query, guard, signal }) {
-  const [draft, flows] = await Promise.all([open(params.name, query.has("new")), run("flow list")]);
+  const [draft, flows] = await Promise.all([open(params.name, query.has("new"), signal), run("flow list")]);
   guard(() => draft.isUnsaved);
 
   const board = canvas(draft, (focus) => {
@@ -86,7 +87,7 @@ export default async function editor({ params, query, guard, signal }) {
     versions: versions(draft),
   };
   const tabs = Object.entries(TABS).map(([tab, text]) =>
-    h("button", { type: "button", "data-tab": tab, onclick: () => draft.settled().then(() => show(tab)) }, text),
+    h("button", { type: "button", "data-tab": tab, onclick: () => attempt(() => switchTo(tab)) }, text),
   );
 
   /** @param {string} tab */
@@ -97,14 +98,16 @@ export default async function editor({ params, query, guard, signal }) {
     Object.values(panels).forEach((panel) => panel.update());
   }
 
+  /** The YAML is shown only once it holds every change. @param {string} tab */
+  const switchTo = (tab) => (tab === "canvas" ? show(tab) : draft.ready().then(() => show(tab)));
+
   const showFaults = () => draft.choose(null).then(() => show(draft.reading.outline ? "edit" : "text"));
   const saveButton = button(
     "Save",
     async () => {
-      await draft.settled();
-      if (draft.reading.faults.some((fault) => fault.severity === "error"))
+      form.commit();
+      if (!(await save(draft)))
         return showFaults().then(() => toast("It cannot be saved until its errors are mended."));
-      await save(draft);
       panels.versions.update();
     },
     { kind: "primary" },
@@ -144,18 +147,26 @@ export default async function editor({ params, query, guard, signal }) {
     icon("back"),
   );
 
-  draft.watch(() => {
+  const trouble = h("p", { class: "editor-trouble", role: "alert" });
+  let shownState = "";
+  draft.onstate = () => {
     const { outline, faults } = draft.reading;
     const errors = faults.filter((fault) => fault.severity === "error").length;
     const summary = errors ? count(errors, "error") : count(faults.length, "warning");
+    const version = !draft.isUnsaved && draft.saved.version;
+    if (shownState === (shownState = [draft.name, version, outline?.strict, summary, draft.trouble].join("\n"))) return;
     fill(title, draft.name);
+    fill(trouble, draft.trouble && `${draft.trouble} Your changes are kept in this page, and will be tried again.`);
     fill(
       state,
-      draft.isUnsaved || !draft.saved.version ? badge("Unsaved", "info") : badge(`Version ${draft.saved.version}`),
+      version ? badge(`Version ${version}`) : badge("Unsaved", "info"),
       outline?.strict && badge("Strict"),
       faults.length > 0 &&
         h("button", { type: "button", class: `badge ${errors ? "bad" : "warn"}`, onclick: showFaults }, summary),
     );
+  };
+  draft.watch(() => {
+    const { outline } = draft.reading;
     [undo.ariaDisabled, redo.ariaDisabled] = [draft.past, draft.future].map((stack) => String(!stack.length));
     [...modes.children].forEach((mode, at) => (mode.ariaPressed = String(outline?.freeform === (at === 1))));
     modes.inert = !outline;
@@ -186,6 +197,7 @@ export default async function editor({ params, query, guard, signal }) {
       h("div", { class: "actions editor-tools" }, modes, undo, redo, files),
       saveButton,
     ),
+    trouble,
     board.element,
     h("nav", { class: "editor-tabs", "aria-label": "Views" }, tabs),
     h(

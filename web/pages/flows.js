@@ -5,7 +5,7 @@ import { count } from "../lib/format.js";
 import { badge, button, card, empty, heading, region, searchBox } from "../lib/parts.js";
 import { link, remember } from "../lib/router.js";
 import { toast } from "../lib/toast.js";
-import { read } from "../flow/draft.js";
+import { read } from "../flow/reader.js";
 import { tool } from "../flow/glyphs.js";
 import { chooseImport, imported, nameField } from "../flow/saving.js";
 import { applyBanner } from "../flow/staged.js";

@@ -1,0 +1,104 @@
+// What someone else has done to a flow while it was open here, and merging with it.
+
+import { run } from "../lib/api.js";
+import { ask, dialog } from "../lib/dialog.js";
+import { h } from "../lib/dom.js";
+import { when } from "../lib/format.js";
+import { button } from "../lib/parts.js";
+import { link, remember } from "../lib/router.js";
+import { diff } from "./diff.js";
+import { asFile, read } from "./reader.js";
+
+/** @import { Draft } from "./draft.js" */
+/** @typedef {{ id: string, about: string, mine: string, theirs: string }} Clash */
+/** What `flow since` prints. @typedef {{ change: "none" | "saved" | "renamed" | "replaced" | "deleted", latest: any }} Since */
+
+/** @param {Draft} draft One that has been saved. @returns {Promise<Since>} */
+export const since = async (draft) => (await run("flow since", [draft.name, draft.saved.version]))[0];
+
+/** @param {Since} since */
+export const sinceWords = ({ change, latest }) =>
+  ({
+    none: "",
+    saved: `Version ${latest?.version} was saved while you were editing (${latest && when(latest.saved_at)}).`,
+    renamed: `This flow was renamed to “${latest?.name}” while you were editing.`,
+    replaced: "This flow was deleted while you were editing, and another has been made with its name.",
+    deleted: "This flow was deleted while you were editing.",
+  })[change];
+
+/**
+ * Asks what to do about another's version.
+ * @param {Draft} draft
+ * @param {Since} since
+ * @returns {Promise<"merge" | "copy" | undefined>}
+ */
+export async function askAboutConflict(draft, since) {
+  const { change, latest } = since;
+  const isComparable = change !== "replaced" && latest.version > draft.saved.version;
+  const changes = isComparable && (await diff(latest.name, draft.saved.version, latest.version));
+  /** @type {"merge" | "copy" | undefined} */
+  let chosen;
+  /** @param {() => void} close */
+  const content = (close) =>
+    h(
+      "div",
+      { class: "form" },
+      h("p", {}, sinceWords(since), " Yours is not saved yet.", changes && " They changed this:"),
+      changes,
+      h(
+        "div",
+        { class: "actions" },
+        button("Merge with mine", () => ((chosen = "merge"), close()), { kind: "primary" }),
+        button("Save mine as a copy", () => ((chosen = "copy"), close())),
+        button("Cancel", close),
+      ),
+    );
+  await dialog(`Someone else has ${change} this flow`, content, { wide: true });
+  return chosen;
+}
+
+/** Notes whose side of each is taken. False if the user thinks better of it. @param {Clash[]} clashes @param {Map<string, string>} sides */
+function askAboutClashes(clashes, sides) {
+  const fields = clashes.map((clash, at) => {
+    const side = (/** @type {"mine" | "theirs"} */ whose) =>
+      h(
+        "label",
+        { class: "checkbox" },
+        h("input", { type: "radio", name: `clash${at}`, value: whose, required: true }),
+        h("span", {}, h("strong", {}, whose === "mine" ? "Mine: " : "Theirs: "), clash[whose]),
+      );
+    return h("fieldset", { class: "form" }, h("legend", {}, clash.about), side("mine"), side("theirs"));
+  });
+  /** @param {Record<string, string>} values */
+  const submit = (values) => clashes.forEach((clash, at) => sides.set(clash.id, values[`clash${at}`]));
+  const lead = h("p", {}, "The rest merges by itself. Theirs also stays under Versions.");
+  return ask({ title: "You both changed these", action: "Merge", submit, wide: true }, lead, fields);
+}
+
+/** Joins the draft with its flow as that is now. False if the user thinks better of it. @param {Draft} draft */
+export async function merge(draft) {
+  /** @type {Map<string, string>} */
+  const sides = new Map();
+  let askedAbout = 0;
+  // An answer can bring up another clash, and either side can change meanwhile.
+  for (;;) {
+    await draft.ready();
+    const from = draft.source;
+    const [{ source, name, version, clashes }] = await run("flow merge", [asFile(from)], {
+      name: draft.name,
+      base: draft.saved.version,
+      "base-file": new File([draft.saved.source], "base.yaml"),
+      theirs: [...sides].filter(([, side]) => side === "theirs").map(([id]) => id),
+    });
+    const open = /** @type {Clash[]} */ (clashes).filter((clash) => !sides.has(clash.id));
+    if (sides.size && askedAbout !== version) {
+      sides.clear();
+    } else if (open.length) {
+      askedAbout = version;
+      if (!(await askAboutClashes(open, sides))) return false;
+    } else {
+      const [[saved], merged] = await Promise.all([run("flow show", [name], { version }), read(source)]);
+      if (draft.rebase(from, merged, saved)) return (remember(link(["flows", name])), true);
+    }
+  }
+}

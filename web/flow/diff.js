@@ -1,0 +1,28 @@
+// What changed from one version of a flow to another, line by line.
+
+import { run } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+
+const MOST_LINES = 1000;
+
+/** @param {string} name @param {number} from @param {number} to */
+export const diff = async (name, from, to) => diffView((await run("flow diff", [name, from, to]))[0]?.text ?? "");
+
+/** @param {string} text A unified diff. */
+export function diffView(text) {
+  const lines = text.split("\n").filter(Boolean);
+  if (!lines.length) return h("p", { class: "muted" }, "The text is the same.");
+  const rows = lines
+    .slice(0, MOST_LINES)
+    .map((line) =>
+      line.startsWith("@@")
+        ? h("div", { class: "gap" }, `Line ${line.match(/\+(\d+)/)?.[1]}`)
+        : h("div", { class: { "+": "good", "-": "bad" }[line[0]] }, line),
+    );
+  return h(
+    "div",
+    { class: "diff code", tabindex: 0 },
+    rows,
+    lines.length > MOST_LINES && h("div", { class: "gap" }, `And ${lines.length - MOST_LINES} more lines`),
+  );
+}
