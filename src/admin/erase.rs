@@ -48,7 +48,7 @@ fn is_like_call_id(word: &str) -> bool {
 impl Erase {
     fn subject(&self, store: &Store) -> anyhow::Result<Subject> {
         if !self.what.iter().any(|word| is_like_call_id(word)) {
-            return PhoneNumber::read(&self.what.join(" "))
+            return PhoneNumber::read(&self.what.join(" "), store.country()?)
                 .map(Subject::Caller)
                 .context("give a phone number, such as 202-555-0123, or a call's id");
         }

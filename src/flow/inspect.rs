@@ -215,7 +215,7 @@ impl Verb {
                 return values.0.keys().map(|name| name.0.clone()).collect();
             }
             Verb::Errand(_) => {
-                return ["call.new_messages", "call.opening"]
+                return ["call.new_messages", "call.opening", "call.sooner"]
                     .map(String::from)
                     .into();
             }

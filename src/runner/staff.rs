@@ -11,7 +11,7 @@ use crate::call::MessagePart;
 use crate::flow::{Clip, Task, Var, text_of};
 use crate::language::Voice;
 use crate::signal::RATE_HZ;
-use crate::site::{Person, Switch, spoken_moment, spoken_opening};
+use crate::site::{Person, spoken_moment, spoken_opening};
 use crate::store::{MessageState, Notice, PinCheck, Secret, Store};
 
 const AFTER_HEADING: [i16; RATE_HZ as usize / 2] = [0; RATE_HZ as usize / 2];
@@ -102,15 +102,16 @@ impl Jobs {
                     store.remove_greeting(&greeting, true)?;
                     changed(Value::Null)
                 }
-                Task::Override { open, language } => {
+                Task::Override { switch, language } => {
                     let Some(now) = now else {
                         return Ok(Value::Null);
                     };
                     let mut site = crate::site::Site::clone(site);
-                    let switch = if open { Switch::Open } else { Switch::CloseForTheDay };
                     site.overridden = site.override_from(&now, switch);
                     store.override_hours(site.overridden.as_ref())?;
-                    changed(json!({ "opening": site.next_opening(&now).map(|it| spoken_opening(&it, &now, &language)) }))
+                    let spoken = |opening| spoken_opening(&opening, &now, &language);
+                    let sooner = site.reopenings(&now).and_then(|(_, sooner)| sooner);
+                    changed(json!({ "opening": site.next_opening(&now).map(spoken), "sooner": sooner.map(spoken) }))
                 }
             }
         }).await

@@ -64,7 +64,7 @@ impl Site {
             return Ok(keys);
         }
         // The directory's own spelling is the one that is known to get through.
-        let spellings = PhoneNumber::read_in(&keys, self.country).map(|it| it.spellings());
+        let spellings = PhoneNumber::read(&keys, self.country).map(|it| it.spellings());
         let listed = spellings
             .into_iter()
             .flatten()

@@ -49,7 +49,7 @@ pub(super) fn canonical(keys: &str, numbering: &Numbering) -> String {
 
 /// Whether two texts are one phone number.
 pub fn same_number(one: &str, other: &str, country: Country) -> bool {
-    PhoneNumber::read_in(one, country).is_some_and(|number| number.is(other))
+    PhoneNumber::read(one, country).is_some_and(|number| number.is(other))
 }
 
 /// The listed number that is written as this one is, or else one that is another spelling of it.
@@ -81,13 +81,8 @@ pub fn keys_to_dial(number: &str, country: Country) -> String {
 }
 
 impl PhoneNumber {
-    /// As [`PhoneNumber::read_in`], where the country is not known.
-    pub fn read(written: &str) -> Option<PhoneNumber> {
-        PhoneNumber::read_in(written, Country::Unset)
-    }
-
     /// `None` unless it is digits, with the marks that people write among them.
-    pub fn read_in(written: &str, country: Country) -> Option<PhoneNumber> {
+    pub fn read(written: &str, country: Country) -> Option<PhoneNumber> {
         let keys =
             number_keys(written).filter(|keys| keys.trim_start_matches(['+', '0']).len() >= 3)?;
         let numbering = Numbering::of(country);
@@ -108,7 +103,7 @@ impl PhoneNumber {
                 && national.len() >= NATIONAL_DIGITS
                 && code.is_some_and(|code| code.len() <= "+".len() + COUNTRY_CODE_DIGITS)
         };
-        PhoneNumber::read_in(written, self.country).is_some_and(|other| {
+        PhoneNumber::read(written, self.country).is_some_and(|other| {
             other.canonical == self.canonical
                 || adds_country(self, &other)
                 || adds_country(&other, self)
@@ -219,7 +214,7 @@ mod tests {
             ),
         ] {
             for written in same.split("; ") {
-                let number = PhoneNumber::read_in(written, country).unwrap();
+                let number = PhoneNumber::read(written, country).unwrap();
                 for it in same.split("; ") {
                     let text = format!("after 5, {}, 2 times", it.replace("/ ", ""));
                     assert!(number.is(it) && number.is_in(&text), "{number:?} {it}");
@@ -231,7 +226,7 @@ mod tests {
             !same_number("1200", "200", Country::Us) && !same_number("0200", "200", Country::Gb)
         );
         for text in ["", "Maria", "%", "00", "1+2345678", "202,555"] {
-            assert!(PhoneNumber::read_in(text, Country::Us).is_none(), "{text}");
+            assert!(PhoneNumber::read(text, Country::Us).is_none(), "{text}");
         }
     }
 

@@ -102,7 +102,7 @@ impl Store {
         }
         last = last.min(filter.before.map_or(i64::MAX, |serial| serial - 1));
         // The numbering plan is read only for a search that is a number.
-        let number = PhoneNumber::read_in(&filter.search, self.country()?);
+        let number = PhoneNumber::read(&filter.search, self.country()?);
         let (source, serial, wanted) = match (filter.search.trim(), &filter.outcome) {
             ("", None) => ("calls WHERE ?1 = ''", "serial", String::new()),
             ("", Some(outcome)) => ("calls WHERE outcome = ?1", "serial", outcome.clone()),

@@ -68,7 +68,7 @@ impl Store {
 
     /// Lines spell one caller's number in different ways. Their memory stays under the first.
     fn remembered_as(&self, number: &str) -> Result<String, StoreError> {
-        let others = PhoneNumber::read_in(number, self.country()?).map(|it| it.spellings());
+        let others = PhoneNumber::read(number, self.country()?).map(|it| it.spellings());
         for spelling in [number.to_owned()]
             .into_iter()
             .chain(others.into_iter().flatten())

@@ -16,7 +16,7 @@ use crate::language::Language;
 /// The variables that every call is given.
 const GIVEN: &str = "caller.number caller.name call.id call.direction call.began call.date call.time call.weekday call.words \
     call.yes_no call.asked call.wish call.answer call.found call.answered call.unanswered \
-    call.dialled call.keypad_only call.screen site.name site.time_zone site.open \
+    call.dialled call.keypad_only call.screen site.name site.country site.time_zone site.open \
     site.hours site.next_opening site.holiday site.holiday_greeting";
 
 /// The warnings for a flow. `can_transfer` is false when it will run on a line that cannot.

@@ -204,7 +204,30 @@ kept:
   next: greeting
 "!drop_recording": { next: "!play_greeting", failed: broken }
 
-"!close": { next: closed, refused: no time, failed: broken }
+# It is closed for the day before the question, so that hanging up leaves it so.
+"!close": { next: sooner?, refused: no time, failed: broken }
+sooner?:
+  branch:
+    - { when: { var: call.sooner, is_set: true }, next: until }
+    - else: closed
+until:
+  collect:
+    prompt:
+      en: "Until when? For the rest of the day, press 1. To open again {{ call.sooner }}, press 2."
+      es: "¿Hasta cuándo? Para el resto del día, pulse 1. Para volver a abrir {{ call.sooner }}, pulse 2."
+      fr: "Jusqu'à quand ? Pour le reste de la journée, tapez 1. Pour rouvrir {{ call.sooner }}, tapez 2."
+      de: "Bis wann? Für den Rest des Tages die 1. Um {{ call.sooner }} wieder zu öffnen, die 2."
+    into: _key
+    input: keys
+    max_length: 1
+  next: until?
+  no_input: closed
+  no_match: closed
+until?:
+  branch:
+    - { when: { var: call.key, equals: "2" }, next: "!close_briefly" }
+    - else: closed
+"!close_briefly": { next: closed, refused: no time, failed: broken }
 closed:
   say:
     en: "The office is now closed.{% if call.opening %} It opens {{ call.opening }}.{% endif %}"

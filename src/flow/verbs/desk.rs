@@ -40,5 +40,6 @@ pub enum Errand {
     KeepDraft,
     DropRecording,
     Close,
+    CloseBriefly,
     Open,
 }

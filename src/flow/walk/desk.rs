@@ -12,6 +12,7 @@ use crate::flow::template::Template;
 use crate::flow::vars::{Taint, Var, text_of};
 use crate::flow::verbs::Errand;
 use crate::language::Kind;
+use crate::site::Switch;
 
 /// The lock-out is the real limit. This keeps one call from using it all up.
 const MAX_TRIES: u32 = 3;
@@ -85,8 +86,12 @@ impl Walk {
             },
             Errand::KeepDraft => Task::KeepDraft { greeting },
             Errand::DropRecording => Task::DropRecording { greeting },
-            Errand::Close | Errand::Open => Task::Override {
-                open: errand == Errand::Open,
+            Errand::Close | Errand::CloseBriefly | Errand::Open => Task::Override {
+                switch: match errand {
+                    Errand::Close => Switch::CloseForTheDay,
+                    Errand::CloseBriefly => Switch::CloseUntilNextOpening,
+                    _ => Switch::Open,
+                },
                 language: self.language.clone(),
             },
             Errand::NextGreeting => return self.next_greeting(),
@@ -214,8 +219,9 @@ impl Walk {
                     .push((self.session.greeting.1.clone(), errand == Errand::KeepDraft));
                 Exit::Next
             }
-            Errand::Close | Errand::Open if body.is_null() => Exit::Refused,
-            Errand::Close => {
+            Errand::Close | Errand::CloseBriefly | Errand::Open if body.is_null() => Exit::Refused,
+            Errand::Close | Errand::CloseBriefly => {
+                self.vars.set("call.sooner", own(&body["sooner"]));
                 self.vars.set("call.opening", own(&body["opening"]));
                 Exit::Next
             }

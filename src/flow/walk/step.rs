@@ -12,6 +12,7 @@ use crate::flow::vars::{Var, Vars};
 use crate::flow::verbs::Mode;
 use crate::language::knowledge::{Answers, Inquiry};
 use crate::language::{Brief, Field, Intent, Language, Transcript, Verdict, Voice};
+use crate::site::Switch;
 
 /// A step, with the state that the flow is in once the call reaches it.
 #[derive(Clone, Debug)]
@@ -99,7 +100,7 @@ pub enum Task {
     Mark { message: i64, done: bool },
     KeepDraft { greeting: String },
     DropRecording { greeting: String },
-    Override { open: bool, language: String },
+    Override { switch: Switch, language: String },
 }
 
 /// What is stored with a message.
@@ -251,8 +252,9 @@ impl Effect {
                 Task::Override { .. } if reply.body.is_null() => {
                     "left the hours as they were".to_owned()
                 }
-                Task::Override { open, .. } => {
-                    format!("{} the office", if *open { "opened" } else { "closed" })
+                Task::Override { switch, .. } => {
+                    let open = *switch == Switch::Open;
+                    format!("{} the office", if open { "opened" } else { "closed" })
                 }
             },
             Effect::Write { table, .. } => format!("write to {table}"),

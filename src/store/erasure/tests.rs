@@ -12,7 +12,7 @@ fn erase(store: &Store, subject: Subject) {
 }
 
 fn caller(number: &str) -> Subject {
-    Subject::Caller(PhoneNumber::read(number).unwrap())
+    Subject::Caller(PhoneNumber::read(number, crate::signal::Country::Unset).unwrap())
 }
 
 fn found(store: &Store, words: &str) -> usize {

@@ -116,7 +116,7 @@ pub(super) fn with_lost_prefix(digits: &str, country: Country) -> Option<String>
     if !is_bare || digits.len() < NATIONAL_DIGITS || country.calling_code()? == 1 {
         return None;
     }
-    let spellings = PhoneNumber::read_in(digits, country)?.spellings();
+    let spellings = PhoneNumber::read(digits, country)?.spellings();
     let international = spellings.into_iter().find(|it| it.starts_with('+'))?;
     let national = keys_to_dial(&international, country);
     let mut both = [national, international].into_iter();
