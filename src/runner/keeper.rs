@@ -21,6 +21,8 @@ pub(super) enum Chore {
 pub(super) struct Keeper {
     jobs: Jobs,
     records: watch::Sender<Record>,
+    /// Whether the log has the call's end.
+    pub is_logged: watch::Receiver<bool>,
     chores: mpsc::UnboundedSender<Chore>,
     logger: JoinHandle<()>,
     worker: JoinHandle<()>,
@@ -30,8 +32,9 @@ impl Keeper {
     pub fn start(jobs: Jobs, record: Record) -> Keeper {
         let ((records, to_log), (chores, to_do)) =
             (watch::channel(record), mpsc::unbounded_channel());
+        let (logged, is_logged) = watch::channel(false);
         let (logger, worker) = (
-            tokio::spawn(keep_log(jobs.clone(), to_log)),
+            tokio::spawn(keep_log(jobs.clone(), to_log, logged)),
             tokio::spawn(do_chores(
                 UnderWay::begin(jobs.clone()),
                 records.clone(),
@@ -41,6 +44,7 @@ impl Keeper {
         Keeper {
             jobs,
             records,
+            is_logged,
             chores,
             logger,
             worker,
@@ -114,10 +118,13 @@ async fn do_chores(
 }
 
 /// Only the latest state of the record is written, so a slow disk builds up no queue.
-async fn keep_log(jobs: Jobs, mut records: watch::Receiver<Record>) {
+async fn keep_log(jobs: Jobs, mut records: watch::Receiver<Record>, logged: watch::Sender<bool>) {
     loop {
-        let record =
-            serde_json::to_string(&*records.borrow_and_update()).expect("a record is plain data");
+        let (record, is_over) = {
+            let record = records.borrow_and_update();
+            let json = serde_json::to_string(&*record).expect("a record is plain data");
+            (json, record.outcome != Outcome::Unfinished)
+        };
         let head = jobs.head.clone();
         if let Err(error) = jobs
             .office
@@ -127,6 +134,7 @@ async fn keep_log(jobs: Jobs, mut records: watch::Receiver<Record>) {
         {
             tracing::error!("cannot log the call: {error}");
         }
+        logged.send_replace(is_over);
         if records.changed().await.is_err() {
             return;
         }

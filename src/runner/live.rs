@@ -109,14 +109,18 @@ pub async fn converse(
         runner.handle(event, &mut live);
     }
     leaving(runner.call.record());
+    let mut is_logged = runner.keeper.is_logged.clone();
     let carried = async {
         let (leg, _on_the_line) = (live.leg, posting);
-        if let Some(other) = bridged {
-            tokio::select! {
+        match bridged {
+            Some(other) => tokio::select! {
                 () = handover::bridge([leg, *other]) => {}
                 _ = stop.wait_for(|stop| *stop) => {}
-            }
+            },
+            None => drop(leg),
         }
+        // Pages read the log when a call leaves the board.
+        let _unlogged = is_logged.wait_for(|is_logged| *is_logged).await.is_err();
     };
     tokio::join!(biased; carried, runner.finish()).1
 }
