@@ -172,16 +172,16 @@ async fn raise_when_down(
 ) {
     let is_ready = |state: &LineState| *state == LineState::Ready;
     while states.wait_for(|state| !is_ready(state)).await.is_ok() {
-        if tokio::time::timeout(SELF_MENDING, states.wait_for(is_ready))
+        // Raised again and again, so that it comes back if staff clear it.
+        while tokio::time::timeout(SELF_MENDING, states.wait_for(is_ready))
             .await
-            .is_ok()
+            .is_err()
         {
-            continue;
+            if let LineState::Down(cause) = &*states.borrow() {
+                office.alarm(key, format_args!("{name} is not being answered: {cause}"));
+            }
         }
-        if let LineState::Down(cause) = &*states.borrow() {
-            office.alarm(key, format_args!("{name} is not being answered: {cause}"));
-        }
-        if states.wait_for(is_ready).await.is_ok() {
+        if is_ready(&states.borrow()) {
             office.all_clear(key);
         }
     }

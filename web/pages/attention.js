@@ -60,11 +60,11 @@ export function alarmRow({ key, raised_at }) {
  * @param {Status["warnings"][0]} warning
  * @param {boolean} isAdmin
  */
-export function warningRow({ about, text }, isAdmin) {
+export function warningRow({ about, text, is_fault }, isAdmin) {
   const { page, label, admin } = REMEDIES[about];
   const remedy =
     admin && !isAdmin ? "An administrator can mend that." : h("a", { class: "button", href: link([page]) }, label);
-  return { element: banner("warn", `${text[0].toUpperCase()}${text.slice(1)}.`, remedy) };
+  return { element: banner(is_fault ? "warn" : "info", `${text[0].toUpperCase()}${text.slice(1)}.`, remedy) };
 }
 
 /** @param {Status["notices"][0]} notice */

@@ -102,7 +102,10 @@ async function edit(person) {
       entry("Extension", "extension", { inputmode: "tel" }),
       entry("Or phone number", "number", { type: "tel" }),
     ),
-    entry("Email", "email", { type: "email", hint: "Their messages are sent here." }),
+    entry("Email", "email", {
+      type: "email",
+      hint: "Their messages are mailed here, if there is a mail server under Connections.",
+    }),
     entry("Department", "department"),
     entry("Roles", "roles", { hint: "“operator” takes callers who press 0, and “on-call” takes urgent calls." }),
   );
