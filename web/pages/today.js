@@ -40,7 +40,7 @@ export default async function today({ user, signal }) {
   follow((now) => {
     approvals.show(now.approvals);
     alarms.show(now.alarms);
-    warnings.show(now.set_up ? (now.warnings ?? []) : []);
+    warnings.show(now.set_up ? now.warnings : []);
     calls.show(now.calls.slice(0, MOST_LIVE_CALLS));
     messages.show(now.messages);
     notices.show(now.notices);
