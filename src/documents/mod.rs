@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::flow::Knowledge;
-use crate::language::knowledge::{Passage, passages};
+use crate::language::knowledge::{Block, Passage, passages};
 use crate::language::speakable::MAX_LINE_CHARS;
 pub use child::serve;
 pub use draft::{Draft, Files};
@@ -144,7 +144,7 @@ fn read_file(path: &Path, bytes: Vec<u8>) -> Result<Reading> {
         Format::Plain => (plain::blocks(&decode(&bytes)?), Vec::new()),
         Format::Markdown => markdown::blocks(&decode(&bytes)?),
         Format::Table => (vec![table::block(&decode(&bytes)?)?], Vec::new()),
-        Format::Pdf => pdf::text(bytes).map(|(text, unread)| (plain::blocks(&text), unread))?,
+        Format::Pdf => pdf::blocks(bytes)?,
         Format::Word => docx::blocks(bytes)?,
     };
     let passages = passages(&blocks);
@@ -161,6 +161,22 @@ fn read_file(path: &Path, bytes: Vec<u8>) -> Result<Reading> {
         MAX_PASSAGE_BYTES >> 20
     );
     Ok(Reading { passages, unread })
+}
+
+/// The lines of running headers and footers, once each. They hold addresses, phone numbers and conditions.
+fn letterhead(lines: impl IntoIterator<Item = String>) -> impl Iterator<Item = Block> {
+    let lines = indexmap::IndexSet::<String>::from_iter(lines).into_iter();
+    let is_name = |line: &String| {
+        let mut words = line.split_whitespace();
+        words.all(|word| {
+            !word.starts_with(char::is_lowercase)
+                && !word.contains(|c: char| c.is_numeric() || c == '@')
+        })
+    };
+    let facts = lines.filter(move |line| !is_name(line));
+    [Block::Break]
+        .into_iter()
+        .chain(facts.map(Block::Paragraph))
 }
 
 /// A digit as a superscript, which is not spoken. A footnote's mark would otherwise make "$50" into "$501".

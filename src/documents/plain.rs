@@ -83,19 +83,21 @@ fn headings(blocks: &[(Block, bool)]) -> Vec<bool> {
         _ => "",
     };
     let is_short = |at: usize| !text(at).is_empty() && is_heading(text(at));
-    let is_heading = |at: usize| {
-        let is_parted = blocks[at].1;
-        let leads_on =
-            at + 1 < blocks.len() && (!is_short(at + 1) || is_parted && !blocks[at + 1].1);
-        match at.checked_sub(1) {
+    let mut found: Vec<bool> = Vec::new();
+    for (at, (_, is_parted)) in blocks.iter().enumerate() {
+        found.push(match at.checked_sub(1) {
             _ if !is_short(at) || at + 1 == blocks.len() => false,
             _ if text(at).starts_with('#') => true,
             Some(before) if text(before).ends_with(['?', ':']) => false,
-            Some(before) if is_short(before) => leads_on && (is_parted || before == 0),
+            Some(before) if is_short(before) => {
+                // Under a title, or after a list, a list may have a heading of its own.
+                let heads_list = *is_parted && !blocks[at + 1].1 && (before == 0 || !found[before]);
+                heads_list || !is_short(at + 1) && (*is_parted || before == 0)
+            }
             _ => true,
-        }
-    };
-    (0..blocks.len()).map(is_heading).collect()
+        });
+    }
+    found
 }
 
 fn is_finished(line: &str) -> bool {

@@ -233,6 +233,13 @@ fn a_pdfs_margins_stay_out_of_its_sentences_and_its_tables_keep_their_columns() 
 }
 
 #[test]
+fn a_range_of_a_fonts_widths_parts_no_price() {
+    // As browsers write it: each character placed by itself, and the digits' widths as one range.
+    let page = "BT /Wide 10 Tf 50 700 Td <0034> Tj 6 0 Td <0035> Tj ET";
+    assert_eq!(spoken("a.pdf", pdf(page)).unwrap(), ["45."]);
+}
+
+#[test]
 fn a_word_documents_parts_are_found_by_their_relationships() {
     let related = |all: &[(&str, &str)]| {
         let each = all

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::flow::yaml;
+use crate::language::Lexicon;
 use crate::line::LineSettings;
 use crate::line::sip::SipSettings;
 use crate::models::Choice;
@@ -97,6 +99,20 @@ fn put(store: &Store, key: &str, value: Option<&Value>) -> Result<(), StoreError
     store.set_setting(key, value)
 }
 
+/// The setting's value for pronunciations that are written a line each, or as a map.
+fn lexicon(text: &str) -> Result<Value, String> {
+    let map: IndexMap<String, String>;
+    let entries = match text.starts_with('{') {
+        true => {
+            map = yaml::from_str(text).map_err(|error| error.message)?;
+            Vec::from_iter(map.iter().map(|(written, said)| (&**written, &**said)))
+        }
+        false => Lexicon::read_lines(text)?,
+    };
+    Lexicon::check(entries.iter().copied())?;
+    Ok(Value::from_iter(entries))
+}
+
 impl Settings {
     pub fn load(store: &Store) -> Result<Settings, SettingsError> {
         let mut settings: Settings = serde_json::from_value(stored(store)?)?;
@@ -105,6 +121,8 @@ impl Settings {
         if settings.line.country == Country::Unset {
             settings.line.country = site.country;
         }
+        site.lexicon.day_first = !site.country.is_month_first();
+        site.lexicon.says_hash = site.country.calling_code().is_some_and(|code| code != 1);
         site.directory = store.directory()?;
         (site.holidays, site.overridden) = (Arc::new(store.holidays()?), store.hours_override()?);
         site.greetings = store.greetings()?;
@@ -145,15 +163,29 @@ impl Settings {
             cause,
         };
         let (group, name) = key.split_once('.').unwrap_or_default();
+        let is_list = (known.iter()).any(|(known, value)| known == key && value.is_array());
         let written = match text {
+            _ if key == "site.lexicon" => lexicon(text).map_err(bad)?.to_string(),
             _ if text.starts_with(['[', '{']) => text.to_owned(),
             file if group == "models" => {
                 let found =
                     std::fs::canonicalize(file).map_err(|cause| bad(format!("{file}: {cause}")))?;
                 serde_json::to_string(&found)?
             }
+            lines if is_list && lines.contains('\n') => {
+                Value::from_iter(lines.lines().map(str::trim).filter(|line| !line.is_empty()))
+                    .to_string()
+            }
             _ => Value::from(text).to_string(),
         };
+        if name.ends_with("_phrases") {
+            let phrases: Vec<String> =
+                yaml::from_str(&written).map_err(|error| bad(error.message))?;
+            phrases
+                .iter()
+                .try_for_each(|phrase| Site::check_phrase(phrase))
+                .map_err(bad)?;
+        }
         let alone: Settings = yaml::from_str(&format!("{{{group}: {{{name}: {written}}}}}"))
             .map_err(|error| bad(error.message))?;
         alone.check().map_err(bad)?;
@@ -172,6 +204,17 @@ impl Settings {
                 Err(format!("must be from {least} to {most}"))
             }
         };
+        self.site.check()?;
+        if let Some(name) = self
+            .web
+            .names
+            .iter()
+            .find(|name| name.contains([' ', ',', ';', '/']))
+        {
+            return Err(format!(
+                "`{name}` is not one name, such as `phone.example.org`; put each on a line of its own"
+            ));
+        }
         self.sip.check()?;
         within(self.console.idle_s.into(), 5, 86_400)?;
         self.staff.check()?;

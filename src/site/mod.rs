@@ -1,5 +1,6 @@
 //! What is true of the office, whichever flow answers.
 
+mod check;
 mod dialling;
 mod directory;
 mod emergency;

@@ -28,12 +28,22 @@ pub fn pdf(content: &str) -> Vec<u8> {
     pdf_of(vec![plain_stream(content)], 1)
 }
 
-/// With `copies` pages for each stream. They have the font `F`, the font `Odd` that the parser panics at,
-/// the picture `Scan`, the form `Form` that writes "bikes.", and the form `Loop` that draws itself.
+/// With `copies` pages for each stream. They have the fonts `F` and `Wide`, the font `Odd` that
+/// the parser panics at, the picture `Scan`, the form `Form` that writes "bikes.", and the form `Loop` that draws itself.
 pub fn pdf_of(contents: Vec<Stream>, copies: usize) -> Vec<u8> {
     let mut document = Document::with_version("1.5");
     let font = dictionary! { "Type" => "Font", "Subtype" => "Type1", "BaseFont" => "Helvetica" };
     let odd = dictionary! { "Type" => "Font", "Subtype" => "Type0", "BaseFont" => "Odd" };
+    let digits = dictionary! {
+        "Type" => "Font", "Subtype" => "CIDFontType2", "CIDSystemInfo" => dictionary! {},
+        "FontDescriptor" => dictionary! {}, "DW" => 0, "W" => [48, 57, 600].map(Object::from).to_vec(),
+    };
+    let map = "1 beginbfrange <0030> <0039> <0030> endbfrange";
+    let wide = dictionary! {
+        "Type" => "Font", "Subtype" => "Type0", "BaseFont" => "Wide", "Encoding" => "Identity-H",
+        "DescendantFonts" => vec![document.add_object(digits).into()],
+        "ToUnicode" => document.add_object(plain_stream(map)),
+    };
     let scan = dictionary! { "Subtype" => "Image", "Width" => 1700, "Height" => 2200 };
     let form = dictionary! {
         "Subtype" => "Form",
@@ -53,7 +63,7 @@ pub fn pdf_of(contents: Vec<Stream>, copies: usize) -> Vec<u8> {
     let tree = dictionary! {
         "Type" => "Pages", "Count" => kids.len() as i64, "Kids" => kids,
         "MediaBox" => [0, 0, 600, 800].map(Object::from).to_vec(),
-        "Resources" => dictionary! { "Font" => dictionary! { "F" => font, "Odd" => odd }, "XObject" => objects },
+        "Resources" => dictionary! { "Font" => dictionary! { "F" => font, "Odd" => odd, "Wide" => wide }, "XObject" => objects },
     };
     document.objects.insert(pages, tree.into());
     let root = document.add_object(dictionary! { "Type" => "Catalog", "Pages" => pages });

@@ -104,7 +104,6 @@ function setting(key, { label, hint, choices }, value, connections) {
       .split("\n")
       .map((item) => item.trim())
       .filter(Boolean);
-    if (isMap) return JSON.stringify(Object.fromEntries(items.map((item) => item.split(/\s*:\s*(.*)/))));
     return isList ? JSON.stringify(items) : control.value.trim();
   };
   let saved = written();

@@ -14,7 +14,7 @@ use crate::documents::{Draft, Files};
 use crate::flow::text_of;
 use crate::line::LineSpec;
 use crate::runner::Settings;
-use crate::site::{Holiday, ListedCaller, Person, Repeat, caller_pattern, tidy_greeting};
+use crate::site::{Greeting, Holiday, ListedCaller, Person, Repeat, caller_pattern};
 use crate::store::{Secret, Service, Store};
 
 /// Listed with the settings, since their order counts.
@@ -170,10 +170,10 @@ pub fn write(store: &Store, now: &Items, wanted: &Items) -> anyhow::Result<Vec<d
                 .map(|key| (key, None)),
         ),
     );
-    // A route needs its flow, a secret its connection, and a flow cannot go while it is routed.
+    // A route or a greeting needs its flow, a secret its connection, and a flow cannot go while it is routed.
     changes.sort_by_key(|((section, _), value)| match (section.as_str(), value) {
         ("flows", None) => 2,
-        ("routes" | SECRETS, _) => 1,
+        ("routes" | "greetings" | SECRETS, _) => 1,
         _ => 0,
     });
     // Each of the long lists is stored at one go, since every change to it is held against all of it.
@@ -293,10 +293,10 @@ fn write_item(
         ("greetings", spoken) => {
             store.remove_greeting(name, false)?;
             if let Some(Spoken { text, mulaw }) = spoken.map(from_value).transpose()? {
-                tidy_greeting(text)
-                    .map_err(anyhow::Error::msg)?
-                    .map(|text| store.write_greeting(name, &text))
-                    .transpose()?;
+                if let Some(text) = Greeting::tidy_template(text).map_err(anyhow::Error::msg)? {
+                    crate::admin::greetings::check(store, name, &text)?;
+                    store.write_greeting(name, &text)?;
+                }
                 mulaw
                     .map(|audio| anyhow::Ok(store.record_greeting(name, &from_base64(&audio)?)?))
                     .transpose()?;

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 use roxmltree::Node;
 
-use super::{plain, raised};
+use super::{letterhead, plain, raised};
 use crate::language::knowledge::Block;
 use package::{Package, UNREADABLE, parse};
 
@@ -24,7 +24,7 @@ pub fn blocks(bytes: Vec<u8>) -> Result<(Vec<Block>, Vec<String>)> {
         .into_iter()
         .find(|(kind, _)| kind == "officeDocument");
     let main = main.map_or("word/document.xml".to_owned(), |(_, name)| name);
-    let (mut reader, mut letterhead) = (Reader::default(), Vec::new());
+    let (mut reader, mut margins) = (Reader::default(), Vec::new());
     for (kind, part) in package.related(&main)? {
         if ["styles", "footnotes", "endnotes", "header", "footer"].contains(&&*kind)
             && let Some(xml) = package.xml(&part)?
@@ -32,7 +32,7 @@ pub fn blocks(bytes: Vec<u8>) -> Result<(Vec<Block>, Vec<String>)> {
             let part = parse(&xml)?;
             match &*kind {
                 "styles" => reader.learn_styles(part.root_element()),
-                "header" | "footer" => letterhead.extend(reader.contact_lines(part.root_element())),
+                "header" | "footer" => margins.extend(reader.margin_lines(part.root_element())),
                 _ => reader.learn_notes(part.root_element()),
             }
         }
@@ -42,11 +42,7 @@ pub fn blocks(bytes: Vec<u8>) -> Result<(Vec<Block>, Vec<String>)> {
     ensure!(name(&document.root_element()) == "document", UNREADABLE);
     let mut blocks = Vec::new();
     reader.gather(document.root(), &mut blocks);
-    if !letterhead.is_empty() {
-        let lines = indexmap::IndexSet::<String>::from_iter(letterhead);
-        blocks.push(Block::Break);
-        blocks.extend(lines.into_iter().map(Block::Paragraph));
-    }
+    blocks.extend(letterhead(margins));
     Ok((blocks, unread(document.root())))
 }
 
@@ -109,15 +105,14 @@ impl Reader {
         self.notes.extend(Vec::from_iter(notes));
     }
 
-    /// The lines of a header or footer that may hold an address or a number, apart from the page's own.
-    fn contact_lines(&self, root: Node) -> Vec<String> {
+    /// The lines of a header or footer, apart from those with a field such as the page's number.
+    fn margin_lines(&self, root: Node) -> Vec<String> {
         let is_field = |node: Node| ["fldChar", "fldSimple"].contains(&name(&node));
         let lines = root
             .descendants()
             .filter(|node| name(node) == "p" && !node.descendants().any(is_field));
-        let lines = lines.map(|line| self.text(line).trim().to_owned());
         lines
-            .filter(|line| line.contains(|c: char| c.is_ascii_digit() || c == '@'))
+            .map(|line| self.text(line).trim().to_owned())
             .collect()
     }
 
@@ -217,9 +212,7 @@ impl Reader {
             }
             "pPr" | "txbxContent" => String::new(),
             _ if is_left_out(node) => String::new(),
-            "r" if setting(node, "rPr", "vertAlign").and_then(value) == Some("superscript")
-                && children(node, "t").next().is_some() =>
-            {
+            "r" if is_raised(node) && children(node, "t").next().is_some() => {
                 inner().collect::<String>().chars().map(raised).collect()
             }
             "p" => inner().chain([" ".to_owned()]).collect(),
@@ -238,6 +231,12 @@ fn is_left_out(node: Node) -> bool {
         "sdt" => setting(node, "sdtPr", "showingPlcHdr").is_some(),
         _ => false,
     }
+}
+
+fn is_raised(run: Node) -> bool {
+    let given = |key| setting(run, "rPr", key).and_then(value);
+    let half_points = given("position").and_then(|height| height.parse::<i32>().ok());
+    given("vertAlign") == Some("superscript") || half_points.is_some_and(|height| height >= 6)
 }
 
 /// Whether a table only frames paragraphs, or sets them side by side.

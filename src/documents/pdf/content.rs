@@ -61,6 +61,35 @@ pub fn has_fields(document: &Document, page: ObjectId) -> bool {
     })
 }
 
+/// Writes out each range of a font's widths as a list (section 9.7.4.3). The parser misreads
+/// ranges, and the gaps that follow would part a word or a price.
+pub fn list_widths(document: &mut Document) {
+    let listed = document.objects.iter().filter_map(|(id, font)| {
+        let font = font
+            .as_dict()
+            .ok()
+            .filter(|font| font.has(b"CIDSystemInfo"))?;
+        let (mut rest, mut widths) = (&get(document, font, b"W")?.as_array().ok()?[..], Vec::new());
+        while let [first, second, more @ ..] = rest {
+            let (list, more) = match (first, second, more) {
+                (Object::Integer(first), Object::Integer(last), [width, more @ ..]) => {
+                    let count = last.saturating_sub(*first).clamp(0, u16::MAX.into()) + 1;
+                    (Object::Array(vec![width.clone(); count as usize]), more)
+                }
+                _ => (second.clone(), more),
+            };
+            widths.extend([first.clone(), list]);
+            rest = more;
+        }
+        Some((*id, widths))
+    });
+    for (id, widths) in Vec::from_iter(listed) {
+        if let Ok(font) = document.get_dictionary_mut(id) {
+            font.set("W", widths);
+        }
+    }
+}
+
 impl Pages {
     pub fn fonts(&self, drawing: &Drawing) -> Dictionary {
         let named = drawing

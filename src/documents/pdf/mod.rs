@@ -4,13 +4,16 @@ mod content;
 mod layout;
 mod streams;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use pdf_extract::{Document, LoadOptions, Object, ObjectId, Stream, dictionary};
+use regex::Regex;
 
-use super::check_text_size;
+use super::{check_text_size, letterhead, plain};
+use crate::language::knowledge::Block;
 use content::{Drawing, Pages};
 use layout::Lines;
 use streams::Failure;
@@ -19,6 +22,10 @@ const MAX_PAGES: usize = 5_000;
 const REMEDY: &str = "export it again, or save it as .docx or .txt";
 /// A page of a picture and no more letters than this is a scan with a stamp or a caption.
 const CAPTION_CHARS: usize = 60;
+
+/// The date that a browser prints above each page.
+static PRINTED_ON: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^\d+[/.]\d+[/.]\d+, \d+:\d\d").expect("a fixed pattern"));
 
 /// Why a page was not read, or not all of it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,8 +53,8 @@ impl Gap {
     }
 }
 
-/// The text, with a blank line for each gap down a page and a tab for each across it, and what was not read.
-pub fn text(bytes: Vec<u8>) -> Result<(String, Vec<String>)> {
+/// What the pages say, and what was not read.
+pub fn blocks(bytes: Vec<u8>) -> Result<(Vec<Block>, Vec<String>)> {
     let mut document = load(bytes)?;
     let ids: Vec<ObjectId> = document.page_iter().take(MAX_PAGES + 1).collect();
     ensure!(
@@ -57,6 +64,7 @@ pub fn text(bytes: Vec<u8>) -> Result<(String, Vec<String>)> {
     streams::check_sizes(&document, &ids)?;
     ensure!(!ids.is_empty(), "the PDF is damaged; {REMEDY}");
 
+    content::list_widths(&mut document);
     let (mut source, stage) = (Pages::default(), Stage::new(&mut document));
     let (mut pages, mut text_bytes) = (Vec::new(), 0);
     let mut gaps: BTreeMap<Gap, Vec<usize>> = BTreeMap::new();
@@ -150,23 +158,24 @@ impl Stage {
 }
 
 /// The pages as one text. Page numbers and running headers would land in the middle of its sentences.
-fn joined(pages: &[String]) -> String {
+fn joined(pages: &[String]) -> Vec<Block> {
     let pages: Vec<Vec<&str>> = (pages.iter())
         .map(|page| page.trim().lines().collect())
         .collect();
-    // The first and last lines, where a gap sets them apart.
-    let margins = |lines: &[&str]| match lines.len() {
-        0..3 => Vec::new(),
-        count => [(0, 1), (count - 1, count - 2)]
-            .into_iter()
-            .filter(|(_, inner)| lines[*inner].is_empty())
-            .map(|(at, _)| at)
-            .collect(),
+    // Up to two lines at each end, where gaps set them apart. A header may be drawn last.
+    let margins = |lines: &[&str]| {
+        let is_gap = |at: usize| lines.get(at).is_none_or(|line| line.is_empty());
+        let is_alone = |at: &usize| lines.len() > 2 && is_gap(at.wrapping_sub(1)) && is_gap(at + 1);
+        let (first, last) = (0..lines.len(), (0..lines.len()).rev());
+        let ends = first.step_by(2).take(2).take_while(is_alone);
+        BTreeSet::from_iter(ends.chain(last.step_by(2).take(2).take_while(is_alone)))
     };
     let unnumbered = |line: &str, number: usize| {
         let number = number.to_string();
-        let mut words: Vec<_> = line.split([' ', '\t', '/', '|']).collect();
-        let at = words.iter().position(|word| *word == number);
+        let is_number =
+            |word: &&str| word.split('/').next() == Some(&number) && word.matches('/').count() < 2;
+        let mut words: Vec<_> = line.split([' ', '\t', '|']).collect();
+        let at = words.iter().position(is_number);
         at.into_iter().for_each(|at| words[at] = "#");
         words.join(" ")
     };
@@ -176,7 +185,7 @@ fn joined(pages: &[String]) -> String {
             *counts.entry(unnumbered(lines[at], number)).or_insert(0) += 1;
         }
     }
-    let (mut text, mut running) = (String::new(), indexmap::IndexSet::new());
+    let (mut text, mut running) = (String::new(), Vec::new());
     for (number, mut lines) in (1..).zip(pages.iter().cloned()) {
         for at in margins(&lines) {
             let line = unnumbered(lines[at], number);
@@ -184,14 +193,18 @@ fn joined(pages: &[String]) -> String {
                 && (line.split(|c: char| !c.is_alphabetic()))
                     .all(|word| ["", "page", "of"].contains(&&*word.to_lowercase()));
             let is_running = counts[&line] > 1 && counts[&line] * 2 >= pages.len();
-            if is_folio || is_running {
-                running.extend((!is_folio && !line.contains('#')).then_some(lines[at]));
+            if is_folio || is_running || PRINTED_ON.is_match(&line) {
+                running.extend(
+                    (is_running && !line.contains('#') && !PRINTED_ON.is_match(&line))
+                        .then(|| lines[at].to_owned()),
+                );
                 lines[at] = "";
             }
         }
         text += &format!("{}\n\n", lines.join("\n").trim());
     }
-    // A letterhead holds the address and the phone number, so it is kept once.
-    running.retain(|line| line.contains(|c: char| c.is_ascii_digit() || c == '@'));
-    text + &Vec::from_iter(running).join("\n\n")
+    plain::blocks(&text)
+        .into_iter()
+        .chain(letterhead(running))
+        .collect()
 }

@@ -48,7 +48,9 @@ pub(super) fn read(around: &Around) -> Option<(usize, String)> {
     {
         // In "Sat - We open at ten", the dash is a pause.
         let is_alike = (name.len() > 2) == (names[0].len() > 2);
-        if link[0].contains(' ') && !is_alike || link.get(2).is_some() && name.len() < 2 {
+        if link[0].contains(' ') && !is_alike
+            || link.get(2).is_some() && (name.len() < 2 || text.starts_with(char::is_lowercase))
+        {
             break;
         }
         links.push(link.get(1).or(link.get(2))?.as_str());

@@ -144,12 +144,13 @@ fn continues_digits(around: &Around) -> bool {
 /// Whether a plural or a unit follows, as in "1250 people".
 pub(super) fn counts_something(around: &Around) -> bool {
     let next = around.next();
+    let is_unit = abbreviations::unit(next, true).is_some();
     let plural = next.ends_with('s')
         && next.starts_with(char::is_lowercase)
         && !listed("is was has as does unless its this us plus", next);
     around.after.starts_with('%')
         || around.after.starts_with(' ')
-            && (plural || listed("people children staff men women feet percent", next))
+            && (plural || is_unit || listed("people children staff men women feet percent", next))
 }
 
 fn quantity(found: &Captures, around: &Around) -> Option<String> {

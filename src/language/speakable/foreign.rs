@@ -49,7 +49,9 @@ pub(super) fn words(language: Language, text: &str, lexicon: &Lexicon) -> Vec<St
         };
         rest = &rest[length..];
         // The stop in an address ends no clause.
-        let is_inner = spoken.starts_with(CLAUSE_MARKS) && rest.starts_with(char::is_lowercase);
+        let is_inner = spoken.starts_with(CLAUSE_MARKS)
+            && !found[0].ends_with(' ')
+            && rest.starts_with(char::is_lowercase);
         append(&mut words, if is_inner { "" } else { &spoken });
     }
     words

@@ -257,6 +257,8 @@ fn symbol(read: &str, around: &Around) -> (usize, String) {
         '/' if read.ends_with(' ') && !next.starts_with(char::is_lowercase) => ",",
         '/' if figure_before && calendar::is_weekday(next) => ",",
         '/' if (figure_before || money::is_unit(previous)) && !next.is_empty() => "per",
+        '/' if money::is_unit(previous) && after.starts_with(char::is_numeric) => "per",
+        '/' if listed("M noon", previous) => ",",
         '/' if figure_before && figure_next => "slash",
         '<' if figure_next => "under",
         '>' if figure_next && !read.ends_with(['-', '=']) => "over",

@@ -14,3 +14,7 @@ CREATE TABLE table_writes (
     change TEXT NOT NULL
 ) STRICT;
 CREATE INDEX table_writes_by_call ON table_writes (call);
+
+-- Turns that were listed as unanswered in the middle of a call, and then answered.
+DELETE FROM unmatched
+WHERE (SELECT record ->> format('$.turns[%d].unmatched', turn) FROM calls WHERE serial = call) IS NOT 1;
