@@ -282,3 +282,24 @@ fn a_workbook_s_cells_are_read_as_they_show_and_lost_digits_are_reported() {
     assert_eq!(all(&site.store), json!([row]));
     assert!(report.contains("warning: column `card`, row 2"), "{report}");
 }
+
+#[test]
+fn a_date_or_a_time_is_found_unless_its_day_and_month_cannot_be_told_apart() {
+    for (column, wanted) in [
+        (["04/01/2027", "01/04/2027", "31/01/2027"], "2027-01-04"),
+        (["1/4/2027", "4/1/2027", "1/31/2027"], "2027-01-04"),
+        (["04.01.2027", "01.04.2027", ""], "2027-01-04"),
+        (["4 Jan 2027", "4 Jan 27", "1 Apr 2027"], "2027-01-04"),
+        (["2027/01/04", "2027/04/01", ""], "2027-01-04"),
+        (["2027-01-04 00:00:00", "2027-04-01", ""], "2027-01-04"),
+        (["9:30 AM", "9:30 PM", "09:30:15"], "09:30"),
+        (["9:30:00", "19:30", ""], "09:30"),
+    ] {
+        assert_eq!(found(&column, wanted), [column[0]]);
+    }
+    assert_eq!(found(&["04/01/2027", "01/04/2027"], "2027-01-04"), [""; 0]);
+    assert_eq!(
+        found(&["04/01/2027", "01/04/2027"], "04/01/2027"),
+        ["04/01/2027"]
+    );
+}

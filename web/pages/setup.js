@@ -6,6 +6,7 @@ import { form, input, select } from "../lib/form.js";
 import { refresh, status } from "../lib/live.js";
 import { banner, card, empty, heading } from "../lib/parts.js";
 import { attempt } from "../lib/toast.js";
+import { importNotes, PEOPLE_FILES } from "./import-notes.js";
 import { linesCard } from "./lines.js";
 import { COUNTRIES, countryChoices, timeZones } from "./setting-names.js";
 import { USUAL_WEEK, weekEditor } from "./week.js";
@@ -24,7 +25,7 @@ export default async function setup({ signal }) {
 
   /** @param {import("../lib/form.js").Values} values */
   const submit = async ({ name, country, zone, people, operator }) => {
-    await run("init", [], {
+    const items = await run("init", [], {
       name,
       country,
       "time-zone": zone,
@@ -41,6 +42,7 @@ export default async function setup({ signal }) {
         `${name} has a receptionist`,
         "Two things remain: a line for it to answer, and a way to tell you of messages.",
       ),
+      items.some((item) => item.kind === "read") && card("The staff list", importNotes(items)),
       linesCard(signal, { canAdd: true, canRemove: true }),
       banner("info", staff, h("a", { class: "button", href: "#/settings" }, "Open Settings")),
       h("div", { class: "actions" }, h("a", { class: "button primary", href: "#/" }, "Go to Today")),
@@ -63,8 +65,8 @@ export default async function setup({ signal }) {
         "People",
         input("Staff list", "people", {
           type: "file",
-          accept: ".csv,.tsv,.txt",
-          hint: "Optional. A CSV file from Excel or Outlook, with names and extensions.",
+          accept: PEOPLE_FILES,
+          hint: "Optional. A spreadsheet, CSV or vCard file, with names and extensions.",
         }),
         input("Who takes other callers", "operator", {
           hint: "An extension, or a name from the list. With nobody, callers leave a message.",

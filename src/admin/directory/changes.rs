@@ -40,6 +40,8 @@ pub(in crate::admin) struct Change {
     pub(super) followed: Vec<String>,
     /// Those of them that have the old name in other text too.
     pub(super) mentions: Vec<String>,
+    /// The tables in which a flow looks them up by words that no longer reach them.
+    pub(super) tables: Vec<String>,
 }
 
 /// Each of `wanted` with the entry that is the same person, and the entries that are left.
@@ -182,6 +184,7 @@ impl Change {
             flows: Vec::new(),
             followed: Vec::new(),
             mentions: Vec::new(),
+            tables: Vec::new(),
         }
     }
 
@@ -203,7 +206,7 @@ impl Change {
     }
 
     pub fn affects_flows(&self) -> bool {
-        !self.flows.is_empty() || !self.followed.is_empty()
+        !self.flows.is_empty() || !self.followed.is_empty() || !self.tables.is_empty()
     }
 
     /// What it does to flows and messages, on lines that go under the person's.
@@ -222,6 +225,10 @@ impl Change {
                 &self.mentions,
             ),
             (broken, &self.flows),
+            (
+                "tables that need an edit, as a flow takes their old name from them",
+                &self.tables,
+            ),
         ];
         let lists = lists.into_iter().filter(|(_, items)| !items.is_empty());
         String::from_iter(lists.map(|(what, items)| format!("\n    {what}: {}", items.join(", "))))

@@ -1,6 +1,6 @@
 //! Has the saved flows follow a change to the directory, and finds those that cannot.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::changes::{Change, Kind};
 use crate::documents::Draft;
@@ -8,8 +8,13 @@ use crate::flow::verbs::people::{Naming, Outcome, Variables};
 use crate::site::{Directory, Person};
 use crate::store::{SavedFlow, Store};
 
-/// The flows that some changes affect, each with what becomes of it.
-pub(super) struct Affected(Vec<(SavedFlow, Outcome)>);
+/// What some changes do to the saved flows.
+#[derive(Default)]
+pub(super) struct Affected {
+    flows: Vec<(SavedFlow, Outcome)>,
+    /// Those from which a flow takes whom to reach, with the people whom they no longer stand for.
+    tables: BTreeMap<String, BTreeSet<i64>>,
+}
 
 impl Affected {
     /// Before the changes are made.
@@ -19,7 +24,7 @@ impl Affected {
         let is_harmless =
             |it: &Change| it.change == Kind::Added && before.all(&it.person.name).next().is_none();
         if flows.is_empty() || changes.iter().all(is_harmless) {
-            return Ok(Affected(Vec::new()));
+            return Ok(Affected::default());
         }
         let after = changed(&before, changes);
         let mut all = Vec::new();
@@ -43,23 +48,40 @@ impl Affected {
             .flat_map(|(.., naming)| naming.variables())
             .collect();
         let none = Variables::new();
-        let outcomes = all.iter().map(|(saved, flow, naming)| {
+        let (mut affected, mut columns) = (Affected::default(), BTreeSet::new());
+        for (saved, flow, naming) in &all {
             let variables = if linked.contains(&*saved.name) {
                 &shared
             } else {
                 &none
             };
-            (
-                saved.clone(),
-                naming.follow(flow, variables, &before, &after),
-            )
-        });
-        Ok(Affected(outcomes.collect()))
+            let outcome = naming.follow(flow, variables, &before, &after);
+            affected.flows.push((saved.clone(), outcome));
+            columns.extend(naming.columns(variables));
+        }
+        let touched = changes.iter().filter_map(|it| before.person(it.person.id));
+        let words = touched.flat_map(|it| it.roles.iter().chain(&it.department).chain([&it.name]));
+        for word in BTreeSet::from_iter(words.filter(|_| !columns.is_empty())) {
+            let Some(stale) = before.stale(word, true, &after) else {
+                continue;
+            };
+            for (table, column) in &columns {
+                let rows = store.named_rows(table, &[(column.clone(), word.clone())], 1);
+                if rows.is_ok_and(|rows| !rows.is_empty()) {
+                    affected
+                        .tables
+                        .entry(table.clone())
+                        .or_default()
+                        .insert(stale.person);
+                }
+            }
+        }
+        Ok(affected)
     }
 
     /// Saves a new version of each flow that needs one. One that cannot be saved counts as broken.
     pub fn save(&mut self, store: &Store) {
-        for (saved, outcome) in &mut self.0 {
+        for (saved, outcome) in &mut self.flows {
             let Some(source) = outcome.source.take() else {
                 continue;
             };
@@ -91,7 +113,12 @@ impl Affected {
                     .map(|id| by_id.get(id).copied().unwrap_or_else(|| namesake(*id))),
             )
         };
-        for (saved, outcome) in &self.0 {
+        for (table, ids) in &self.tables {
+            for at in causes(ids, changes) {
+                changes[at].tables.push(table.clone());
+            }
+        }
+        for (saved, outcome) in &self.flows {
             for at in causes(&outcome.lost, changes) {
                 changes[at].flows.push(saved.name.clone());
             }

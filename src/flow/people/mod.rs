@@ -43,6 +43,11 @@ impl Naming {
         places::find(&self.document, &Variables::new()).1
     }
 
+    /// The tables' columns from which it takes whom to reach, each as the table and the column.
+    pub fn columns(&self, shared: &Variables) -> Vec<(String, String)> {
+        places::columns(&self.document, &places::find(&self.document, shared).1)
+    }
+
     /// `flow` is what the text reads as, and `shared` the variables of the flows that it shares a call with.
     pub fn follow(
         &self,

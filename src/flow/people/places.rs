@@ -205,3 +205,18 @@ pub(super) fn words(template: &str) -> Vec<Words<'_>> {
     found.retain(|words| !words.text.is_empty());
     found
 }
+
+/// The table and the column of each look-up that fills one of `variables`.
+pub(super) fn columns(document: &Value, variables: &Variables) -> Vec<(String, String)> {
+    let mut columns = Vec::new();
+    for step in steps(document) {
+        let text = |key| outline::text(document.pointer(&format!("{step}/lookup/{key}"))?);
+        if let (Some(table), Some(into)) = (text("table"), text("into")) {
+            let paths = variables.iter().filter_map(|path| path.split_once('.'));
+            let parts = paths.filter(|(name, _)| *name == bare(&into));
+            let names = parts.filter_map(|(_, rest)| rest.rsplit('.').next());
+            columns.extend(names.map(|column| (table.clone(), column.to_owned())));
+        }
+    }
+    columns
+}

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use super::keys::{Cell, name_key};
+use super::moments::Moment;
 use super::{MAX_COLUMNS, Table as Stored, check_name};
 use crate::documents::table::{Figure, Grid, MAX_CELLS, Note, Table, is_error, places};
 use crate::store::{Store, StoreError};
@@ -86,10 +87,19 @@ fn columns(file: &Table) -> Result<Vec<Column>> {
 
 fn warnings(file: &Table, (at, heading): &Column) -> Vec<Note> {
     let (mut shortened, mut failed, mut pointed) = (Vec::new(), Vec::new(), Vec::new());
-    let mut has_decimal_points = false;
+    let (mut has_decimal_points, mut unsure, mut orders) = (false, Vec::new(), Vec::new());
     for row in &file.rows {
         let cell = row.cell(*at);
-        match Cell::new(cell).figure {
+        let Cell { figure, moment, .. } = Cell::new(cell);
+        if let Some(Moment::EitherDate(_)) = moment {
+            unsure.push((row.number, cell));
+        }
+        orders.extend(
+            moment
+                .and_then(Moment::order)
+                .filter(|it| !orders.contains(it)),
+        );
+        match figure {
             Some(Figure::Shortened) => shortened.push((row.number, cell)),
             Some(Figure::Grouped(_, '.')) => pointed.push((row.number, cell)),
             Some(figure) => has_decimal_points |= figure.decimal_mark() == Some('.'),
@@ -98,6 +108,7 @@ fn warnings(file: &Table, (at, heading): &Column) -> Vec<Note> {
         }
     }
     pointed.retain(|_| !has_decimal_points);
+    unsure.retain(|_| orders.len() != 1);
     let is_data = heading.len() > 4 && Figure::read(heading).is_some();
     let headless = Vec::from_iter(is_data.then_some((file.header.number, &**heading)));
     let warn = |(cells, what): (Vec<(usize, &str)>, &str)| {
@@ -121,6 +132,10 @@ fn warnings(file: &Table, (at, heading): &Column) -> Vec<Note> {
         (
             pointed,
             "is looked up as a whole number, with a point between its thousands",
+        ),
+        (
+            unsure,
+            "may have its day or its month first, so a look-up of a date cannot find it; save dates as 2027-01-31, or the sheet as .xlsx",
         ),
         (
             headless,

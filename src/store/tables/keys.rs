@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::moments::{Moment, Order};
 use crate::documents::table::Figure;
 use crate::language::fold;
 
@@ -22,6 +23,7 @@ pub(super) struct Cell {
     /// All sure spellings of a value have the same one. Empty for a cell that matches nothing.
     pub key: String,
     pub figure: Option<Figure>,
+    pub moment: Option<Moment>,
 }
 
 impl Cell {
@@ -46,14 +48,23 @@ impl Cell {
         Cell {
             key: String::from_iter(signs) + &plain,
             figure,
+            moment: Moment::read(&text),
         }
     }
 
-    /// Its own key, and one that tells which decimal mark its column has.
+    /// Its own keys, and any that tells how its column writes numbers or dates.
     pub fn index_keys(self) -> impl Iterator<Item = String> {
         let mark = self.figure.and_then(|figure| figure.decimal_mark());
         let own = Some(self.key).filter(|key| !key.is_empty());
-        own.into_iter().chain(mark.map(decimal_mark_key))
+        let order = self.moment.and_then(Moment::order).map(Order::key);
+        [
+            own,
+            self.moment.map(Moment::key),
+            mark.map(decimal_mark_key),
+            order,
+        ]
+        .into_iter()
+        .flatten()
     }
 
     /// The keys of the cells that this value stands for, in a column of which `has` tells whether it holds a key.
@@ -62,6 +73,19 @@ impl Cell {
         self,
         mut has: impl FnMut(&str) -> Result<bool, E>,
     ) -> Result<Vec<String>, E> {
+        if let Some(moment) = self.moment {
+            let order = match (has(&Order::DayFirst.key())?, has(&Order::MonthFirst.key())?) {
+                (true, false) => Some(Order::DayFirst),
+                (false, true) => Some(Order::MonthFirst),
+                _ => None,
+            };
+            let unsure = order.and_then(|order| moment.written_in(order));
+            let keys = [Some(moment), unsure]
+                .into_iter()
+                .flatten()
+                .map(Moment::key);
+            return Ok(keys.chain([self.key]).collect());
+        }
         let groups_with_commas = !has(&decimal_mark_key(','))?;
         let whole = match &self.figure {
             Some(Figure::Grouped(_, ',')) if groups_with_commas => self.key.replace(',', ""),

@@ -3,6 +3,7 @@
 pub(super) mod csv;
 mod import;
 mod keys;
+mod moments;
 
 use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;

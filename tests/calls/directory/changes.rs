@@ -204,3 +204,15 @@ fn a_name_that_one_flow_sets_and_another_dials_follows_too() {
     directory(folder, &["edit", "2", "--name", "Bo Fox"]);
     assert!(saved(folder, "desk").1.contains("Bo Fox"));
 }
+
+#[test]
+fn a_table_from_which_a_flow_takes_the_old_name_is_named() {
+    let site = imported(STAFF);
+    let folder = site.path();
+    fs::write(folder.join("rota.csv"), "day,person\nmon,Bo Chan\n").unwrap();
+    run(folder, &["tables", "import", "rota", "rota.csv"]);
+    let flow = "nodes: { a: { lookup: { table: rota, where: { day: mon }, into: row }, next: b }, b: { transfer: '{{ row.person }}' } }";
+    save(folder, "desk", flow);
+    assert!(!directory(folder, &["edit", "1", "--name", "Ann Fox"]).contains("rota"));
+    assert!(directory(folder, &["edit", "2", "--name", "Bo Fox"]).contains("from them: rota"));
+}
