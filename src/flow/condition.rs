@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::template::{Template, TemplateError};
 use super::vars::{Vars, text_of};
-use crate::language::{Intent, fold};
+use crate::language::{Figure, Intent, fold};
 
 /// A condition as it is written. Several keys in one map must all hold.
 #[derive(Deserialize, JsonSchema)]
@@ -261,6 +261,7 @@ fn number(text: &str) -> Option<f64> {
     text.trim()
         .parse()
         .ok()
+        .or_else(|| Figure::amount(text))
         .filter(|number: &f64| number.is_finite())
 }
 

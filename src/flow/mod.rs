@@ -15,6 +15,7 @@ mod merge;
 mod needs;
 mod node;
 mod outline;
+pub mod people;
 mod phrases;
 mod request;
 mod scalars;

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::backup::PassphraseFile;
-use super::{Console, Data, flows};
+use super::{Console, Data, directory, flows};
 use crate::connect;
 use crate::store::{Store, write_whole};
 use file::{Bundle, Items, SECRETS};
@@ -52,6 +52,9 @@ pub(super) struct Target {
     passphrase: PassphraseFile,
 }
 
+/// What becomes of each item, by its section and name.
+type Verdicts = Vec<((String, String), Verdict)>;
+
 /// What the site remembers of the last `apply`.
 #[derive(Default, Serialize, Deserialize)]
 struct Applied {
@@ -62,12 +65,7 @@ struct Applied {
 }
 
 impl Applied {
-    fn verdicts(
-        &self,
-        site: &Items,
-        bundle: &Items,
-        prefer: Option<Side>,
-    ) -> Vec<((String, String), Verdict)> {
+    fn verdicts(&self, site: &Items, bundle: &Items, prefer: Option<Side>) -> Verdicts {
         let mut verdicts = merge::verdicts(&self.base, site, bundle, prefer);
         for (_, verdict) in verdicts
             .iter_mut()
@@ -106,7 +104,7 @@ impl Command {
             }
             Command::Apply { target, prefer } => {
                 let wanted = target.wanted(&Store::open(&data.folder()?)?, data, console)?;
-                let verdicts = data
+                let (verdicts, people) = data
                     .change(|store| store.atomically(|draft| apply(draft, &wanted, prefer)))
                     .await?;
                 let store = data.read()?;
@@ -120,7 +118,9 @@ impl Command {
                         ))?;
                     }
                 }
-                report(&verdicts, None, console)
+                let is_settled = report(&verdicts, None, console)?;
+                directory::show_affected_flows(&people, console)?;
+                Ok(is_settled)
             }
         }
     }
@@ -134,7 +134,7 @@ fn apply(
     draft: &Store,
     wanted: &Wanted,
     prefer: Option<Side>,
-) -> anyhow::Result<Vec<((String, String), Verdict)>> {
+) -> anyhow::Result<(Verdicts, Vec<directory::Change>)> {
     let (mut last, site) = (applied(draft)?, site::read(draft, wanted.has_secrets)?);
     let verdicts = last.verdicts(&site, &wanted.items, prefer);
     let conflicts = Vec::from_iter(
@@ -149,7 +149,7 @@ fn apply(
         conflicts.join("\n  ")
     );
     let flows_before = draft.flows()?;
-    site::write(
+    let people = site::write(
         draft,
         &site,
         &merge::merged(&site, &wanted.items, &verdicts),
@@ -163,7 +163,7 @@ fn apply(
         base: last.base,
         is_export: false,
     })?;
-    Ok(verdicts)
+    Ok((verdicts, people))
 }
 
 impl Target {

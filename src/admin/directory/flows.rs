@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::changes::{Change, Kind};
 use crate::documents::Draft;
-use crate::flow::verbs::people::{Naming, Outcome, Variables};
+use crate::flow::people::{Naming, Outcome, Variables};
 use crate::site::{Directory, Person};
 use crate::store::{SavedFlow, Store};
 

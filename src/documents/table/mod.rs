@@ -1,7 +1,6 @@
 //! Rows of text, from CSV or a workbook, as people save them.
 
 mod delimited;
-mod figures;
 mod header;
 mod limits;
 mod workbook;
@@ -10,7 +9,6 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
 pub use delimited::{block, needs_guard};
-pub use figures::Figure;
 pub use limits::{MAX_CELLS, file_bytes};
 pub use workbook::{is_workbook, workbook};
 

@@ -30,6 +30,8 @@ fn comparators_read_text_as_it_was_heard() {
         ("{ var: x, contains: support }", "I need SUPPORT.", "sales"),
         ("{ var: x, matches: '^b\\w+g$' }", "Billing?", "my billing"),
         ("{ var: x, greater_than: 9 }", "10", "9"),
+        ("{ var: x, greater_than: 1000 }", "$1,234.50", "999,50 €"),
+        ("{ var: x, at_least: 1000 }", "1.234,50", "-1,234"),
         ("{ var: x, less_than: 9.5 }", "9", "many"),
         ("{ var: x, at_least: 2, at_most: 4 }", "4", "5"),
         ("{ var: x, at_least: '9:30' }", "10:00", "09:00"),

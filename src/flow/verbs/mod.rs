@@ -9,6 +9,3 @@ pub use self::core::*;
 pub use conversation::*;
 pub use desk::*;
 pub use outside::*;
-
-#[path = "../people/mod.rs"]
-pub mod people;

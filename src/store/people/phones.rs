@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::headings::{Heading, Kind};
-use crate::documents::table::Figure;
+use crate::language::Figure;
 use crate::signal::Country;
 use crate::site::{PhoneNumber, keys_to_dial};
 

@@ -5,7 +5,8 @@ use anyhow::{Result, bail, ensure};
 use super::keys::{Cell, name_key};
 use super::moments::Moment;
 use super::{MAX_COLUMNS, Table as Stored, check_name};
-use crate::documents::table::{Figure, Grid, MAX_CELLS, Note, Table, is_error, places};
+use crate::documents::table::{Grid, MAX_CELLS, Note, Table, is_error, places};
+use crate::language::Figure;
 use crate::store::{Store, StoreError};
 
 /// The most rows that one warning lists.

@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::moments::{Moment, Order};
-use crate::documents::table::Figure;
-use crate::language::fold;
+use crate::language::{Figure, fold};
 
 const MIN_PHONE_DIGITS: usize = 7;
 

@@ -153,7 +153,7 @@ fn flows_follow_a_new_name_department_or_role_as_a_new_version() {
         folder,
         &["bundle", "apply", "site.yaml", "--prefer", "bundle"],
     );
-    assert!(report.contains("Ann Fox"), "{report}");
+    assert!(report.contains("new version: "), "{report}");
     assert_eq!(saved(folder, "desk").1.matches("Ann Fox").count(), 4);
 }
 

@@ -1,4 +1,4 @@
-//! Whole numbers, in the spellings that spreadsheets give them in any locale.
+//! Numbers, in the spellings that spreadsheets give them in any locale.
 
 use std::sync::LazyLock;
 
@@ -51,6 +51,23 @@ impl Figure {
             true => Figure::Whole(digits(whole), Some(mark)),
             false => Figure::Fraction(mark),
         })
+    }
+
+    /// The value of an amount such as `-$1,234.50` or `12,5 €`. In `1,234` the comma parts thousands.
+    pub fn amount(text: &str) -> Option<f64> {
+        let is_unit = |c: char| c.is_whitespace() || "$€£¥₹".contains(c);
+        let text = text.trim_matches(is_unit);
+        let (sign, size) = text
+            .strip_prefix('-')
+            .map_or((1.0, text), |rest| (-1.0, rest.trim_start_matches(is_unit)));
+        let plain = match Figure::read(size)? {
+            Figure::Whole(digits, _) | Figure::Grouped(digits, ',') => digits,
+            Figure::Fraction(mark) => size
+                .replace(|c: char| !c.is_ascii_digit() && c != mark, "")
+                .replace(mark, "."),
+            Figure::Grouped(..) | Figure::Shortened => return None,
+        };
+        Some(sign * plain.parse::<f64>().ok()?)
     }
 
     /// The mark that it shows to be the decimal mark.
