@@ -1,14 +1,12 @@
 //! The site that a command is about, and the files that it may reach.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 
 use super::Access;
 use crate::daemon::{self, Control, Request};
 use crate::runner::Office;
-use crate::site::Directory;
 use crate::store::Store;
 
 pub(super) struct Data {
@@ -79,14 +77,6 @@ impl Data {
             folder.display()
         );
         Ok(Store::open(&folder)?)
-    }
-
-    /// A folder that is not there yet holds nobody.
-    pub fn directory(&self) -> anyhow::Result<Arc<Directory>> {
-        match self.folder().is_ok_and(|folder| folder.is_dir()) {
-            true => Ok(self.read()?.directory()?),
-            false => Ok(Arc::default()),
-        }
     }
 
     /// Inside the daemon, its own warm engines are used.

@@ -9,7 +9,7 @@ import { importNotes, PEOPLE_FILES } from "./import-notes.js";
 
 /** @import { Values } from "../lib/form.js" */
 /** @typedef {{ id: number, name: string, nicknames: string[], department: string | null, roles: string[], extension: string | null, number: string | null, email: string | null }} Person */
-/** The saved flows that break, those that follow, and those that follow but still say the old name. @typedef {{ flows?: string[], followed?: string[], mentions?: string[] }} Effects */
+/** The saved flows that break, those that follow, and those that follow but still say the old name; the tables that name them. @typedef {{ flows?: string[], followed?: string[], mentions?: string[], tables?: string[] }} Effects */
 /** @typedef {Effects & { change: keyof typeof CHANGES, person: Person, before?: Person }} Change */
 
 const PAGE = 50;
@@ -123,14 +123,15 @@ const flowsOf = (changes, effect) => [...new Set(changes.flatMap((it) => it[effe
  * @param {Effects[]} changes
  */
 async function tellOfFlows(changes) {
-  const [broken, followed, mentions] = /** @type {const} */ (["flows", "followed", "mentions"]).map((effect) =>
-    flowsOf(changes, effect),
+  const [broken, followed, mentions, tables] = /** @type {const} */ (["flows", "followed", "mentions", "tables"]).map(
+    (effect) => flowsOf(changes, effect),
   );
-  if (!broken && !followed) return;
+  if (!broken && !followed && !tables) return;
   await tell(
-    broken ? "Some flows need a change" : "The flows have followed",
+    broken || tables ? "Some flows need a change" : "The flows have followed",
     broken &&
       banner("bad", `These no longer reach the person they name, so an administrator should edit them: ${broken}.`),
+    tables && banner("bad", `Flows take whom to reach from these tables, which still have the old name: ${tables}.`),
     followed && h("p", {}, `These have a new version with the new name: ${followed}.`),
     mentions && banner("warn", `These still have the old name in other text, such as what they say: ${mentions}.`),
   );
@@ -242,6 +243,7 @@ async function load() {
             { class: "plain" },
             details(it),
             !!it.flows?.length && h("small", {}, `Named in ${it.flows.join(", ")}`),
+            !!it.tables?.length && h("small", {}, `Named in the tables ${it.tables.join(", ")}`),
             !!it.followed?.length && h("small", {}, `Flows that will follow: ${it.followed.join(", ")}`),
           ),
       }),
