@@ -1,6 +1,7 @@
 //! A database as the pages of its file, which can be streamed with no copy on the disk.
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,8 @@ use super::Database;
 /// How long a reader of an earlier state is waited for.
 const READER_PATIENCE: Duration = Duration::from_secs(20);
 const RETRY: Duration = Duration::from_millis(30);
+/// Ends the name of a database's journal.
+pub(super) const JOURNAL: &str = "-wal";
 pub(super) const IN_USE: &str = "a backup or another program is reading the file";
 
 /// The file in a read transaction, from a moment when it held all that was committed. It cannot change until
@@ -20,6 +23,8 @@ pub(super) struct Pages {
     connection: Connection,
     page_bytes: i32,
     count: i64,
+    /// On a full or read-only disk, where the rest is. It is not begun again while it has a reader.
+    pub journal: Option<PathBuf>,
 }
 
 impl Pages {
@@ -30,12 +35,19 @@ impl Pages {
         loop {
             connection.execute_batch("BEGIN")?;
             let count = connection.pragma_query_value(None, "page_count", |row| row.get(0))?;
-            let (is_busy, frames, copied): (bool, i64, i64) =
-                other.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |row| row.try_into())?;
-            if !is_busy && frames == copied {
+            let is_whole = other.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |row| {
+                let (is_busy, frames, copied): (bool, i64, i64) = row.try_into()?;
+                Ok(!is_busy && frames == copied)
+            });
+            if !matches!(is_whole, Ok(false)) {
+                let journal = format!("{}{JOURNAL}", connection.path().unwrap_or_default());
                 return Ok(Pages {
                     page_bytes: connection
                         .pragma_query_value(None, "page_size", |row| row.get(0))?,
+                    journal: is_whole
+                        .err()
+                        .map(|_| journal.into())
+                        .filter(|it: &PathBuf| it.exists()),
                     count,
                     connection,
                 });
@@ -47,7 +59,7 @@ impl Pages {
     }
 
     /// Reads through SQLite's own handle, because closing another would drop this process's locks on the file.
-    pub fn copy_to(self, out: &mut impl Write) -> anyhow::Result<()> {
+    pub fn copy_to(&self, out: &mut impl Write) -> anyhow::Result<()> {
         let mut file: *mut ffi::sqlite3_file = std::ptr::null_mut();
         // SAFETY: this control writes one pointer, to a file that lives as long as the connection.
         let read = unsafe {

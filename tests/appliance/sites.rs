@@ -104,6 +104,39 @@ fn a_message_left_during_a_restore_is_carried_over_and_its_call_is_not_erased_un
     assert_eq!(outbox.iter().filter(|it| it.state == "waiting").count(), 2);
 }
 
+#[test]
+fn a_backup_can_be_made_from_a_full_or_read_only_disk() {
+    let _cores = shared_cores();
+    let site = Site::with_flow(FLOW);
+    with_secret(&site);
+    // While the store is open, this is only in the journal.
+    let (store, sound) = (site.store(), vec![7; 300_000]);
+    store.extend_recording("call", &sound).unwrap();
+    store.verify().unwrap();
+    for (name, fail) in [
+        ("full", "! cp /dev/zero disk/fill"),
+        ("read-only", "mount -o remount,bind,ro disk"),
+    ] {
+        let script = format!(
+            "mkdir -p disk && mount -t tmpfs -o size=4m none disk && cp -r data disk && {fail} &&
+             exec \"$0\" --data disk/data backup site.backup --passphrase-file passphrase"
+        );
+        let inside = [
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-c",
+            &script,
+            crate::PROGRAM,
+        ];
+        let ran = site.command("unshare").args(inside).output().unwrap();
+        assert!(ran.status.success(), "{name}: {ran:?}");
+        site.ok(&[&["--data", name, "restore", "site.backup"][..], &PASSPHRASE].concat());
+        let restored = tipring::store::Store::open(&site.path(name)).unwrap();
+        assert!(restored.recording("call").unwrap() == sound, "{name}");
+    }
+}
+
 fn bundle(site: &Site, words: &str) -> Result<String, String> {
     site.run(&Vec::from_iter(
         ["bundle"].into_iter().chain(words.split(' ')),

@@ -12,7 +12,7 @@ use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use crate::store::disk::{free_bytes, write_whole};
-use crate::store::pages::Pages;
+use crate::store::pages::{JOURNAL, Pages};
 use crate::store::secrets::KEY_FILE;
 use crate::store::{CALLS, Passphrase, SETTINGS, Store};
 
@@ -60,6 +60,10 @@ impl Store {
         for (name, pages) in [(SETTINGS.0, settings), (CALLS.0, calls)] {
             archive.start_file(name, options)?;
             pages.copy_to(&mut archive)?;
+            if let Some(journal) = &pages.journal {
+                archive.start_file(format!("{name}{JOURNAL}"), options)?;
+                io::copy(&mut File::open(journal)?, &mut archive)?;
+            }
         }
         archive.start_file(KEY_FILE, options)?;
         archive.write_all(&self.keeper.existing_or_new()?)?;
@@ -116,7 +120,10 @@ impl Archive {
     /// Fills an empty folder with the site's files.
     pub fn unpack(mut self, folder: &Path) -> anyhow::Result<()> {
         write_whole(&folder.join(KEY_FILE), |file| file.write_all(&self.key))?;
-        for name in [SETTINGS.0, CALLS.0] {
+        let databases = [SETTINGS.0, CALLS.0].map(str::to_owned);
+        let mut journals = Vec::from_iter(databases.iter().map(|name| format!("{name}{JOURNAL}")));
+        journals.retain(|name| self.zip.index_for_name(name).is_some());
+        for name in databases.iter().chain(&journals) {
             let mut packed = self.zip.by_name(name).context(DAMAGED)?;
             ensure!(
                 packed.size() < free_bytes(folder)?,
