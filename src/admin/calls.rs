@@ -32,6 +32,7 @@ pub(super) enum Command {
     },
     /// Write calls to a file for a spreadsheet
     Export {
+        /// CSV, or a workbook if it ends in .xlsx
         #[arg(value_name = "FILE.csv")]
         file: PathBuf,
         #[command(flatten)]

@@ -41,6 +41,7 @@ mod secret;
 mod serial;
 mod settings;
 mod sound;
+mod spreadsheet;
 mod status;
 mod tables;
 mod test;

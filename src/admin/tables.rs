@@ -1,8 +1,5 @@
 //! `tipring tables`.
 
-use std::fs::OpenOptions;
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -30,6 +27,7 @@ pub(super) enum Command {
     /// Write a table as CSV, to a file or else to standard output
     Export {
         table: String,
+        /// CSV, or a workbook if it ends in .xlsx
         #[arg(value_name = "FILE.csv")]
         file: Option<PathBuf>,
     },
@@ -63,13 +61,17 @@ impl Command {
                 console.line(format_args!("rows imported: {count}"))?;
                 show_notes(&notes, console)?;
             }
-            Command::Export { table, file } => {
+            Command::Export { table, file: None } => {
                 let csv = data.read()?.export_table(&table)?;
-                match file {
-                    Some(file) => write(&data.path(&file)?, &csv)
-                        .with_context(|| format!("cannot write {}", file.display()))?,
-                    None => console.line(csv.strip_suffix('\n').unwrap_or(&csv))?,
-                }
+                console.line(csv.strip_suffix('\n').unwrap_or(&csv))?
+            }
+            Command::Export {
+                table,
+                file: Some(file),
+            } => {
+                let (headings, rows) = data.read()?.whole_table(&table)?;
+                super::spreadsheet::write(&data.path(&file)?, &headings, [Ok(rows)])
+                    .with_context(|| format!("cannot write {}", file.display()))?
             }
             Command::List => console.list(&data.read()?.tables()?, |it| {
                 format!("{}  {} rows  {}", it.name, it.rows, it.columns.join(", "))
@@ -120,11 +122,4 @@ fn decode(bytes: &[u8], label: &str) -> anyhow::Result<String> {
         used.name()
     );
     Ok(text.into_owned())
-}
-
-/// Excel reads a file as UTF-8 only if it starts with a byte order mark.
-pub(super) fn write(file: &Path, csv: &str) -> std::io::Result<()> {
-    let mut options = OpenOptions::new();
-    let options = options.write(true).create(true).truncate(true).mode(0o600);
-    write!(options.open(file)?, "\u{feff}{csv}")
 }

@@ -41,6 +41,7 @@ pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
     let (is_new, store) = (!store::holds_site(data), Store::open(data)?);
     let mut mishaps = store.guard();
     let mut office = Office::new(store)?;
+    crate::site::Numbering::of(office.settings.site.country);
     office.alarms.send_replace(stored_alarms(data));
     if let Some(restored) = restored {
         let report = restored.report().map(|report| tracing::info!("{report}"));

@@ -485,6 +485,26 @@ async fn a_greeting_is_the_recording_then_staffs_text_then_the_flows() {
 }
 
 #[tokio::test]
+async fn staff_who_close_a_split_day_by_phone_are_asked_until_when() {
+    for (keys, opening) in [
+        (">3", "on Monday at 9 am"),
+        (">3 1", "on Monday at 9 am"),
+        (">3 2", "today at 6 pm"),
+    ] {
+        let desk = Desk::new(true);
+        let hours: crate::site::Hours = "Mon-Fri 9am-4pm, 6pm-8pm".parse().unwrap();
+        let hours = serde_json::json!(hours);
+        desk.store.set_setting("site.hours", Some(&hours)).unwrap();
+        let said = desk.call(STAFF, "", &[SIGN_IN, keys]).await;
+        assert!(
+            said.contains("To open again today at 6 pm, press 2."),
+            "{said}"
+        );
+        assert_eq!(desk.call(HOURS, "", &[]).await, format!("Back {opening}."));
+    }
+}
+
+#[tokio::test]
 async fn staff_close_and_open_by_phone() {
     let desk = Desk::new(true);
     assert!(

@@ -108,6 +108,6 @@ fn an_export_holds_no_formula_and_imports_as_itself() {
     let site = imported(b"Name,Nicknames,Extension,Number\n=SUM(A1),\"Al, @b\",012,+442079460123\nAnn Lee,,,07700900123\nBo Chan,,,\n");
     directory(site.path(), &["export", "out.csv"]);
     let csv = fs::read_to_string(site.path().join("out.csv")).unwrap();
-    assert!(csv.contains("'=SUM") && csv.contains("'+44"), "{csv}");
+    assert!(csv.contains("'=SUM") && csv.contains("\t+44"), "{csv}");
     assert_eq!(people(imported(csv.as_bytes()).path()), people(site.path()));
 }

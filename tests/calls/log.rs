@@ -119,9 +119,43 @@ fn counts_and_the_export_follow_the_log() {
     assert_eq!(stats["days"]["2027-01-05"], json!({ "caller_hung_up": 1 }));
     log.run("calls export out.csv --outcome hangup");
     let csv = fs::read_to_string(log.0.path().join("out.csv")).unwrap();
-    let row = "b,2027-01-04,17:30:00,2025550199,'=1+1,line,reception,0,hangup,,\
+    let row = "b,2027-01-04,17:30:00,2025550199,'=1+1,line,reception,0,Said goodbye,,\
                \"Reception: Hello.\nCaller: Do you sell zebras?\"\n";
     assert_eq!(csv.split_once('\n').unwrap().1, row);
+    log.run("calls export out.csv --outcome transfer");
+    let csv = fs::read_to_string(log.0.path().join("out.csv")).unwrap();
+    assert!(
+        csv.contains("\"\t+442079460123\"") && csv.contains("Put through"),
+        "{csv}"
+    );
+}
+
+#[test]
+fn a_call_is_found_by_any_spelling_of_a_number_that_was_given_in_it() {
+    let log = Log::new();
+    log.add(
+        "d",
+        "06T09",
+        "3035550100",
+        "",
+        "hangup",
+        "ring 202-555-0177",
+    );
+    log.add("e", "06T10", "3035550100", "", "hangup", "my other number");
+    let calls = rusqlite::Connection::open(log.0.path().join("tipring/calls.db")).unwrap();
+    let sql = "INSERT INTO messages (call, number_in_call, left_ms, callback) VALUES ('e', 0, 0, '2025550188')";
+    calls.execute(sql, []).unwrap();
+    for (options, ids) in [
+        ("--search 2025550188", "e"),
+        ("--search '+1 (202) 555-0188'", "e"),
+        ("--search 555-0188", "e"),
+        ("--search 2025550188 --outcome transfer", ""),
+        ("--search 2025550188 --to 2027-01-05", ""),
+        ("--search 2025550188 --before e", ""),
+        ("--search +12025550177", "d"),
+    ] {
+        assert_eq!(log.ids(options), ids, "{options}");
+    }
 }
 
 #[test]

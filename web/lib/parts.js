@@ -191,6 +191,20 @@ export function save(file) {
 }
 
 /**
+ * Buttons that download rows as CSV, and as a workbook, which holds each number exactly.
+ * @param {string} label
+ * @param {string} name The file's, without its ending.
+ * @param {(file: string) => Promise<File>} make
+ * @param {Attributes} [attributes]
+ */
+export function exportButtons(label, name, make, attributes = { icon: "download" }) {
+  return [
+    button(label, () => make(`${name}.csv`).then(save), attributes),
+    button("As .xlsx", () => make(`${name}.xlsx`).then(save), attributes),
+  ];
+}
+
+/**
  * A button that fetches a sound, and then becomes its player.
  * @param {string} label
  * @param {() => Promise<Blob>} load

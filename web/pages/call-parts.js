@@ -4,6 +4,7 @@ import { h } from "../lib/dom.js";
 import { duration, when } from "../lib/format.js";
 import { badge, table } from "../lib/parts.js";
 import { link } from "../lib/router.js";
+import { OUTCOMES, REMARKS } from "./outcomes.js";
 
 /** @typedef {{ heard: string | null, said: string, latency_ms: number | null, unmatched?: boolean, stages: Record<string, number> }} Turn */
 /**
@@ -22,16 +23,7 @@ import { link } from "../lib/router.js";
  *   actions: string[], faults: string[], messages: number[], recorded: boolean }} LoggedCall
  */
 
-/** @type {Record<string, string>} */
-export const OUTCOMES = {
-  transfer: "Put through",
-  hangup: "Said goodbye",
-  caller_hung_up: "Caller hung up",
-  missed: "Missed",
-  abandoned: "Gave up waiting",
-  not_answered: "Not answered",
-  unfinished: "Unfinished",
-};
+export { OUTCOMES };
 
 /** The outcomes of callers who rang in vain. */
 export const UNSERVED = ["missed", "abandoned"];
@@ -56,7 +48,7 @@ export function outcomeBadges({ outcome, to, messages, faults }) {
   const isUnserved = UNSERVED.includes(outcome);
   const hasVoicemail = messages.length > 0 && !isUnserved;
   return [
-    hasVoicemail ? badge("Left a message", "info") : badge(words, isUnserved ? "warn" : to ? "good" : ""),
+    hasVoicemail ? badge(REMARKS.voicemail, "info") : badge(words, isUnserved ? "warn" : to ? "good" : ""),
     hasVoicemail && outcome === "transfer" && [" ", badge(words, "good")],
     faults.length > 0 && [" ", badge("Fault", "bad")],
   ];

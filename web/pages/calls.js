@@ -3,7 +3,7 @@ import { h } from "../lib/dom.js";
 import { input, select } from "../lib/form.js";
 import { isoDay } from "../lib/format.js";
 import { whenChanged } from "../lib/live.js";
-import { button, card, empty, heading, region, save, searchBox } from "../lib/parts.js";
+import { button, card, empty, exportButtons, heading, region, searchBox } from "../lib/parts.js";
 import { link, remember } from "../lib/router.js";
 import { attempt } from "../lib/toast.js";
 import { callTable, OUTCOMES } from "./call-parts.js";
@@ -52,12 +52,11 @@ export default async function calls({ query, signal }) {
   };
   /** @param {{ target: HTMLInputElement }} event */
   const onchange = ({ target }) => attempt(() => narrow(target.name, target.value));
-  const name = `calls-${isoDay()}.csv`;
   return [
     heading(
       "Calls",
       null,
-      button("Export", () => fileFrom(name, "calls export", [name], filter).then(save), { icon: "download" }),
+      exportButtons("Export", `calls-${isoDay()}`, (file) => fileFrom(file, "calls export", [file], filter)),
     ),
     h(
       "div",

@@ -3,7 +3,7 @@ import { ask, confirm, dialog, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { input, select } from "../lib/form.js";
 import { count } from "../lib/format.js";
-import { button, card, empty, heading, region, save, table } from "../lib/parts.js";
+import { button, card, empty, exportButtons, heading, region, table } from "../lib/parts.js";
 import { toast } from "../lib/toast.js";
 import { importNotes, SHEETS } from "./import-notes.js";
 
@@ -27,11 +27,7 @@ export default async function tables() {
       "": (it) => [
         button("View", () => view(it), small),
         button("Replace", () => load(it.name).then(redraw), small),
-        button(
-          "Download",
-          () => fileFrom(`${it.name}.csv`, "tables export", [it.name, `${it.name}.csv`]).then(save),
-          small,
-        ),
+        exportButtons("Download", it.name, (file) => fileFrom(file, "tables export", [it.name, file]), small),
         button("Erase", () => erase(it.name).then(redraw), small),
       ],
     });

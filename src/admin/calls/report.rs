@@ -1,39 +1,53 @@
 //! The call log as a spreadsheet, and as counts.
 
 use std::collections::BTreeMap;
-use std::fs::OpenOptions;
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::PAGE;
-use crate::call::Record;
-use crate::store::{CallCount, LoggedCall, Store, write_csv};
+use crate::admin::spreadsheet;
+use crate::call::{Outcome, Record};
+use crate::store::{CallCount, LoggedCall, Store};
 
-/// Excel reads a file as UTF-8 only if it starts with a byte order mark.
-const HEADINGS: &str = "\u{feff}id,date,time,caller,name,line,flow,seconds,outcome,to,transcript\n";
+const HEADINGS: &str = "id date time caller name line flow seconds outcome to transcript";
 /// A spreadsheet's cell holds 32,767.
 const MAX_CELL_CHARS: usize = 16_000;
 
 pub(super) fn export(store: &Store, serials: &[i64], file: &Path) -> anyhow::Result<()> {
-    let mut options = OpenOptions::new();
-    let options = options.write(true).create(true).truncate(true).mode(0o600);
-    let mut file = options.open(file)?;
-    file.write_all(HEADINGS.as_bytes())?;
-    for page in serials.chunks(PAGE) {
-        let rows = store.calls_at(page)?.into_iter().map(row);
-        if let [first, rest @ ..] = &rows.collect::<Result<Vec<_>, _>>()?[..] {
-            file.write_all(write_csv(first, rest)?.as_bytes())?;
-        }
-    }
-    Ok(())
+    let page = |serials| {
+        store
+            .calls_at(serials)?
+            .into_iter()
+            .map(|call| row(store, call))
+            .collect()
+    };
+    let headings = Vec::from_iter(HEADINGS.split(' ').map(String::from));
+    spreadsheet::write(file, &headings, serials.chunks(PAGE).map(page))
 }
 
-fn row(LoggedCall { head, record, .. }: LoggedCall) -> serde_json::Result<Vec<String>> {
+/// The pages' words for an outcome or a remark.
+fn in_words(key: &str) -> &str {
+    let mut pairs = include_str!("../../../web/pages/outcomes.js").lines();
+    let words = pairs.find_map(|line| line.trim().strip_prefix(key)?.strip_prefix(": "));
+    words.map_or(key, |quoted| quoted.trim_matches(['"', ',']))
+}
+
+/// As the Calls page has it.
+fn outcome(store: &Store, id: &str, outcome: Outcome) -> anyhow::Result<String> {
+    let (key, voicemail) = (outcome.to_string(), in_words("voicemail"));
+    let is_unserved = matches!(outcome, Outcome::Missed | Outcome::Abandoned);
+    Ok(match outcome {
+        _ if is_unserved || store.left_by_call(id)?.0.is_empty() => in_words(&key).to_owned(),
+        Outcome::Transfer => format!("{voicemail}, {}", in_words(&key)),
+        _ => voicemail.to_owned(),
+    })
+}
+
+fn row(store: &Store, LoggedCall { head, record, .. }: LoggedCall) -> anyhow::Result<Vec<String>> {
     let record: Record = serde_json::from_str(&record)?;
     let [date, time] = [0..10, 11..19].map(|part| head.began.get(part).unwrap_or_default());
+    let outcome = outcome(store, &head.id, record.outcome)?;
     Ok(vec![
         head.id,
         date.to_owned(),
@@ -43,7 +57,7 @@ fn row(LoggedCall { head, record, .. }: LoggedCall) -> serde_json::Result<Vec<St
         head.line,
         head.flow,
         (record.duration_ms / 1000).to_string(),
-        record.outcome.to_string(),
+        outcome,
         record.to.clone().unwrap_or_default(),
         record.transcript().chars().take(MAX_CELL_CHARS).collect(),
     ])

@@ -58,6 +58,7 @@ pub(super) enum Command {
     Import(import::Import),
     /// Write the directory as CSV, to a file or else to standard output
     Export {
+        /// CSV, or a workbook if it ends in .xlsx
         #[arg(value_name = "FILE.csv")]
         file: Option<PathBuf>,
     },
@@ -159,11 +160,13 @@ impl Command {
             }
             Command::Import(import) => import.execute(data, console).await?,
             Command::Export { file } => {
-                let csv = Sheet::write(&data.read()?.people()?)?;
+                let (headings, rows) = Sheet::rows(&data.read()?.people()?);
                 match file {
-                    Some(file) => super::tables::write(&data.path(&file)?, &csv)
-                        .with_context(|| format!("cannot write {}", file.display()))?,
-                    None => console.verbatim(&csv)?,
+                    Some(file) => {
+                        super::spreadsheet::write(&data.path(&file)?, &headings, [Ok(rows)])
+                            .with_context(|| format!("cannot write {}", file.display()))?
+                    }
+                    None => console.verbatim(&crate::store::write_csv(&headings, &rows)?)?,
                 }
             }
         }
