@@ -17,6 +17,8 @@ mod languages;
 mod log;
 #[path = "calls/modem.rs"]
 mod modem;
+#[path = "calls/numbers.rs"]
+mod numbers;
 #[path = "support/pulse.rs"]
 mod pulse;
 #[path = "calls/sound_card.rs"]

@@ -67,7 +67,7 @@ impl Site {
             };
             (entry.number.clone(), Some(entry))
         });
-        store.list_callers(&Vec::from_iter(blocked), 1)?;
+        store.list_callers(&Vec::from_iter(blocked))?;
         for (key, value) in [
             ("keep.calls", 2 * self.calls()),
             ("keep.calls_days", 9_999),

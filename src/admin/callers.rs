@@ -60,7 +60,7 @@ impl Command {
             "a note has at most {MAX_NOTE_CHARS} characters"
         );
         let changed = data.change(|store| {
-            let was_listed = store.list_callers(&[(number.clone(), entry.clone())], 0)?;
+            let was_listed = store.list_callers(&[(number.clone(), entry.clone())])?;
             ensure!(
                 was_listed || entry.is_some(),
                 "{number} is on neither list; `tipring callers list` shows them"

@@ -10,6 +10,9 @@ use serde_json::Value;
 use super::template::{Template, TemplateError};
 use super::vars::{Vars, text_of};
 use crate::language::{Figure, Intent, fold};
+use crate::site::PhoneNumber;
+
+const PHONE_VARS: [&str; 2] = ["caller.number", "call.dialled"];
 
 /// A condition as it is written. Several keys in one map must all hold.
 #[derive(Deserialize, JsonSchema)]
@@ -182,7 +185,10 @@ impl Condition {
                 .unwrap_or(Ok(!wanted))
         };
         match self {
-            Condition::Compare { var, test } => Ok(test.holds(&var.evaluate(vars)?.value, vars)?),
+            Condition::Compare { var, test } => {
+                let is_phone = (var.reads().iter()).any(|name| PHONE_VARS.contains(&name.as_str()));
+                Ok(test.holds(&var.evaluate(vars)?.value, is_phone, vars)?)
+            }
             Condition::Intent(intent) => Ok(winner.ok_or(Undecided::NeedsIntent)? == Some(intent)),
             Condition::All(conditions) => first(conditions, false),
             Condition::Any(conditions) => first(conditions, true),
@@ -212,7 +218,7 @@ impl Test {
         }
     }
 
-    fn holds(&self, value: &Value, vars: &Vars) -> Result<bool, TemplateError> {
+    fn holds(&self, value: &Value, is_phone: bool, vars: &Vars) -> Result<bool, TemplateError> {
         let text = text_of(value);
         let operand = self
             .operand()
@@ -220,11 +226,13 @@ impl Test {
             .transpose()?
             .unwrap_or_default()
             .text();
+        let is_operand =
+            |text: &str| same(text, &operand) || same_phone(text, &operand, is_phone, vars);
         Ok(match (self, value) {
             (Test::Equals(_), Value::Number(_)) => number(&text) == number(&operand),
-            (Test::Equals(_), _) => same(&text, &operand),
+            (Test::Equals(_), _) => is_operand(&text),
             (Test::Contains(_), Value::Array(items)) => {
-                items.iter().any(|item| same(&text_of(item), &operand))
+                items.iter().any(|item| is_operand(&text_of(item)))
             }
             (Test::Contains(_), _) => match fold(&operand) {
                 folded if folded.is_empty() => !operand.is_empty() && text.contains(&operand),
@@ -242,6 +250,18 @@ impl Test {
             (Test::IsSet, _) => !text.trim().is_empty(),
         })
     }
+}
+
+/// Bare digits may be an order's, so they count as a phone number only if the other side is surely one.
+fn same_phone(a: &str, b: &str, is_phone: bool, vars: &Vars) -> bool {
+    let country = vars
+        .get("site.country")
+        .and_then(|it| it.value.as_str()?.parse().ok());
+    let read = |text: &str| PhoneNumber::read(text, country.unwrap_or_default());
+    let is_sure = |text: &str| {
+        text.contains(['+', '(', ' ', '-']) && read(text).is_some_and(|it| it.is_whole())
+    };
+    (is_phone || is_sure(a) || is_sure(b)) && read(a).is_some_and(|number| number.is(b))
 }
 
 /// Whether two texts are the same to a listener. `*`, `#` and a minus sign are not mere punctuation.

@@ -86,15 +86,10 @@ fn stored(store: &Store) -> Result<Value, SettingsError> {
     Ok(tree)
 }
 
-/// A calling code that only repeats the country's does not outlast a change of country.
+/// A calling code would overrule a country that is chosen after it, so it goes.
 fn put(store: &Store, key: &str, value: Option<&Value>) -> Result<(), StoreError> {
-    if key == "line.country" {
-        let stored = serde_json::Map::from_iter(store.settings()?);
-        let old = stored.get(key).and_then(|it| Country::deserialize(it).ok());
-        let code = old.and_then(Country::calling_code).map(Value::from);
-        if stored.get(key) != value && code.as_ref() == stored.get("site.calling_code") {
-            store.set_setting("site.calling_code", None)?;
-        }
+    if key == "line.country" && serde_json::Map::from_iter(store.settings()?).get(key) != value {
+        store.set_setting("site.calling_code", None)?;
     }
     store.set_setting(key, value)
 }

@@ -27,7 +27,6 @@ impl Store {
     pub fn list_callers(
         &self,
         changes: &[(String, Option<ListedCaller>)],
-        _: u16,
     ) -> Result<bool, StoreError> {
         let country = self.country()?;
         let spelled = |number: &str| same_spelling(number, country);

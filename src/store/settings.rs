@@ -1,11 +1,28 @@
 //! Settings by key, and the lines to answer.
 
+use rusqlite::Connection;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Store, StoreError, from_json, to_json};
 use crate::signal::Country;
+
+/// The site's country: the line's, unless `site.calling_code` has been set to another's.
+pub(super) fn country(db: &Connection) -> rusqlite::Result<Country> {
+    let sql = "SELECT (SELECT json ->> '$' FROM settings WHERE key = 'line.country'),
+                      (SELECT json ->> '$' FROM settings WHERE key = 'site.calling_code')";
+    let (of_line, code): (Option<String>, Option<u16>) = db
+        .prepare_cached(sql)?
+        .query_row([], |row| row.try_into())?;
+    let of_line: Country = of_line.and_then(|it| it.parse().ok()).unwrap_or_default();
+    Ok(match code {
+        Some(code) if Some(code) != of_line.calling_code() => {
+            Country::with_calling_code(code).unwrap_or_default()
+        }
+        _ => of_line,
+    })
+}
 
 impl Store {
     /// Each setting that has been changed from its default.
@@ -16,19 +33,8 @@ impl Store {
             })
     }
 
-    /// The site's country: the line's, unless `site.calling_code` has been set to another's.
     pub fn country(&self) -> Result<Country, StoreError> {
-        let sql = "SELECT (SELECT json ->> '$' FROM settings WHERE key = 'line.country'),
-                          (SELECT json ->> '$' FROM settings WHERE key = 'site.calling_code')";
-        let mut rows = self.settings.rows(sql, [], |row| row.try_into())?;
-        let (of_line, code): (Option<String>, Option<u16>) = rows.pop().unwrap_or_default();
-        let of_line: Country = of_line.and_then(|it| it.parse().ok()).unwrap_or_default();
-        Ok(match code {
-            Some(code) if Some(code) != of_line.calling_code() => {
-                Country::with_calling_code(code).unwrap_or_default()
-            }
-            _ => of_line,
-        })
+        self.settings.read(|db| country(db))
     }
 
     /// `None` restores the default.

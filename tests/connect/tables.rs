@@ -128,7 +128,9 @@ fn an_export_holds_no_formula() {
     }
     assert_eq!(
         store.export_table("t").unwrap(),
-        "a\n'=1+1\n'@SUM(A1)\n'+15550123\n'-2+3\n-2.5\n"
+        ["a", "'=1+1", "'@SUM(A1)", "\t+15550123", "'-2+3", "-2.5"]
+            .map(|cell| format!("\"{cell}\"\n"))
+            .concat()
     );
 }
 

@@ -3,7 +3,7 @@ import { ask, confirm, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { input } from "../lib/form.js";
 import { count } from "../lib/format.js";
-import { badge, banner, button, card, empty, heading, region, save, searchBox, table } from "../lib/parts.js";
+import { badge, banner, button, card, empty, exportButtons, heading, region, searchBox, table } from "../lib/parts.js";
 import { toast } from "../lib/toast.js";
 import { importNotes, PEOPLE_FILES } from "./import-notes.js";
 
@@ -68,9 +68,7 @@ export default async function directory({ user }) {
   };
   const actions = [
     button("Import", () => load().then(redraw), { icon: "upload" }),
-    button("Export", () => fileFrom("directory.csv", "directory export", ["directory.csv"]).then(save), {
-      icon: "download",
-    }),
+    exportButtons("Export", "directory", (file) => fileFrom(file, "directory export", [file])),
     button("Add a person", () => edit().then(redraw), { kind: "primary", icon: "add" }),
   ];
   return [

@@ -190,7 +190,7 @@ pub fn write(store: &Store, now: &Items, wanted: &Items) -> anyhow::Result<Vec<d
         }
         .with_context(|| format!("`{name}`, in {section}"))?;
     }
-    store.list_callers(&callers, 0)?;
+    store.list_callers(&callers)?;
     let old = store.holidays()?.into_iter();
     let old = old.filter(|it| replaced.contains(&holiday_key(it)));
     store.change_holidays(holidays, &Vec::from_iter(old.map(|it| it.id)))?;

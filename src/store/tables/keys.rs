@@ -17,6 +17,14 @@ pub(super) fn name_key(name: &str) -> String {
     words.join("_")
 }
 
+/// Whether a value that is looked up in a column is a phone number. An order's has only one spelling.
+pub(super) fn is_phone(heading: &str, value: &str) -> bool {
+    let (heading, starts) = (name_key(heading), ["tel", "mobil", "cell", "call"]);
+    let is_phones =
+        |word: &str| word.contains("phone") || starts.iter().any(|it| word.starts_with(it));
+    value.starts_with('+') || heading == "number" || heading.split('_').any(is_phones)
+}
+
 /// A cell, or a value that is looked up.
 pub(super) struct Cell {
     /// All sure spellings of a value have the same one. Empty for a cell that matches nothing.

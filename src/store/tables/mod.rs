@@ -10,7 +10,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{Store, StoreError};
-use keys::{Cell, name_key};
+use crate::site::PhoneNumber;
+use keys::{Cell, is_phone, name_key};
 
 /// The most rows that a look-up gives.
 pub const MAX_ROWS_FOUND: usize = 100;
@@ -101,7 +102,13 @@ impl Table {
         let mut conditions = Vec::new();
         for (at, text) in filter {
             let has = |key: &str| first(*at, key, 0).map(|row| row.is_some());
-            conditions.push((*at, Cell::new(text).keys_in(has)?));
+            let mut keys = Cell::new(text).keys_in(has)?;
+            if is_phone(&self.headings[*at], text) {
+                let number = PhoneNumber::read(text, super::settings::country(db)?);
+                let spellings = number.iter().flat_map(PhoneNumber::spellings);
+                keys.extend(spellings.map(|it| Cell::new(&it).key));
+            }
+            conditions.push((*at, keys));
         }
         let (mut found, mut from) = (Vec::new(), 0);
         'rows: while found.len() < most {
