@@ -42,9 +42,10 @@ impl<'a> Entry<'a> {
         cell.split(":::").next().map(str::trim)
     }
 
-    /// What the row's label says of a number or an address, or else what its heading does.
-    fn kind(&self, column: &Column) -> Kind {
-        match column.labels.map(|at| self.row.cell(at)) {
+    /// What the row's label says of a cell's `nth` number or address, or else what its heading does.
+    fn kind(&self, column: &Column, nth: usize) -> Kind {
+        let labels = column.labels.map(|at| self.row.cell(at));
+        match labels.map(|all| all.split(":::").nth(nth).unwrap_or(all)) {
             Some(label) => Heading::read(label).kind().unwrap_or(Kind::Other),
             None => column.kind,
         }
@@ -104,9 +105,13 @@ impl<'a> Entry<'a> {
         let mut extension = extension.transpose()?;
         let mut all: Vec<(Kind, usize, Phone)> = Vec::new();
         for (column, cell) in self.cells(Field::Number) {
-            let kind = self.kind(column);
-            let each = phones::in_cell(cell).into_iter();
-            all.extend(each.map(|phone| (phone.kind.unwrap_or(kind), column.at, phone)));
+            // Microsoft Graph gives them as a JSON list.
+            let cell = serde_json::from_str::<Vec<String>>(cell)
+                .map_or(cell.to_owned(), |all| all.join(";"));
+            for (nth, part) in cell.split(":::").enumerate() {
+                let (kind, each) = (self.kind(column, nth), phones::in_cell(part).into_iter());
+                all.extend(each.map(|phone| (phone.kind.unwrap_or(kind), column.at, phone)));
+            }
         }
         all.retain(|(kind, ..)| *kind != Kind::Never);
         all.sort_by_key(|(kind, ..)| *kind);
@@ -155,7 +160,7 @@ impl<'a> Entry<'a> {
                 .map(|parts| parts.extract::<1>().1[0]);
             (
                 address.is_none(),
-                self.kind(column),
+                self.kind(column, 0),
                 column.at,
                 address.unwrap_or(cell),
             )

@@ -37,6 +37,7 @@ enum Word {
     Office,
     Mobile,
     Inbound,
+    Main,
     Other,
     Home,
     NoVoice,
@@ -50,7 +51,7 @@ enum Word {
 use Word::*;
 
 const VOCABULARY: &[(Word, &str)] = &[
-    (Name, "name names nombre nom"),
+    (Name, "name nombre nom"),
     (
         Whole,
         "full display complete complet completo anzeige vollstandiger real",
@@ -58,7 +59,7 @@ const VOCABULARY: &[(Word, &str)] = &[
     (First, "first given forename christian fname vorname prenom"),
     (
         Last,
-        "last family surname secondname lname nachname familien apellido apellidos famille",
+        "last family surname secondname lname nachname familien apellido famille",
     ),
     (Nick, "nick known aka spitzname rufname apodo surnom"),
     (Preferred, "preferred"),
@@ -73,9 +74,9 @@ const VOCABULARY: &[(Word, &str)] = &[
     ),
     (
         Department,
-        "department departments dept team division abteilung departamento departement service",
+        "department dept team division abteilung departamento departement service",
     ),
-    (Role, "role roles rolle rol"),
+    (Role, "role rolle rol"),
     (
         Extension,
         "extension ext extn exten internal intern interne interno ipphone durchwahl nebenstelle poste anexo",
@@ -104,9 +105,10 @@ const VOCABULARY: &[(Word, &str)] = &[
         "mobile mob cell cellular iphone gsm mobil handy portable movil celular",
     ),
     (Inbound, "did"),
+    (Main, "main primary haupt"),
     (
         Other,
-        "other alternate alternative alt secondary second primary main car haupt weiteres auto autre voiture otro",
+        "other alternate alternative alt secondary second car weiteres auto autre voiture otro",
     ),
     (
         Home,
@@ -280,10 +282,12 @@ impl Heading {
             _ if self.has_any(&[NoVoice, SomeoneElse]) => Kind::Never,
             _ if self.has(Mobile) && self.has(Home) => Kind::OwnMobile,
             _ if self.has(Mobile) => Kind::Mobile,
-            _ if self.has_any(&[Work, Office]) && !self.has_any(&[Home, Inbound]) => Kind::Work,
+            _ if self.has_any(&[Work, Office]) && !self.has_any(&[Home, Inbound, Other]) => {
+                Kind::Work
+            }
             _ if self.has(Home) => Kind::Home,
             _ if self.has(Inbound) => Kind::Inbound,
-            _ if self.has_any(&[Other, Principal]) => Kind::Other,
+            _ if self.has_any(&[Main, Other, Principal]) => Kind::Other,
             _ => return None,
         })
     }
@@ -291,14 +295,16 @@ impl Heading {
     /// Whether all of it says what kind of number follows, as `Work phone` or `Fax` does.
     pub fn is_phone_label(&self) -> bool {
         self.is(
-            &[Phone, Work, Office, Mobile, Inbound, Other, Home, NoVoice],
+            &[
+                Phone, Work, Office, Mobile, Inbound, Main, Other, Home, NoVoice,
+            ],
             &[Number],
         )
     }
 
     pub fn meaning(&self) -> Meaning {
         use Certainty::*;
-        const KINDS: [Word; 6] = [Work, Office, Mobile, Inbound, Other, Home];
+        const KINDS: [Word; 7] = [Work, Office, Mobile, Inbound, Main, Other, Home];
         const WHOSE: [Word; 3] = [Person, Contact, Preferred];
         let kind = self.kind().unwrap_or(Kind::Plain);
         let holds = |field, certainty| Meaning::Holds(field, kind, certainty);
@@ -344,7 +350,7 @@ impl Heading {
                 holds(Field::Extension, sure_unless(self.has(Pbx)))
             }
             // The company's own number would bring the caller back here.
-            _ if self.has(Company) && self.is(&[Phone], &[Company, Other, Principal, Number]) => {
+            _ if self.has(Company) && self.is(&[Phone], &[Company, Main, Principal, Number]) => {
                 Meaning::SomeoneElses
             }
             _ if self.is(&[Phone, Mobile], &with(&[Number, Principal, Company])) => {
@@ -366,6 +372,7 @@ impl Heading {
             Extension => Some(Field::Extension),
             Email => Some(Field::Email),
             Account if self.words.len() == 1 => Some(Field::Email),
+            Unknown if self.has(Email) && !self.has(Name) => Some(Field::Email),
             Phone | Mobile if !self.has(Pbx) => Some(Field::Number),
             // Makers cut their own words short, as in `cell_dis`.
             Unknown if self.words == [Mobile, Unknown] => Some(Field::Number),
@@ -384,7 +391,9 @@ fn known(word: &str) -> Option<Word> {
         };
         VOCABULARY.iter().flat_map(each).collect()
     });
-    WORDS.get(word).copied()
+    // A short word and an `s` turn up inside too many others.
+    let singular = || word.strip_suffix('s').filter(|it| it.len() > 3);
+    WORDS.get(word).or_else(|| WORDS.get(singular()?)).copied()
 }
 
 /// The fewest known words that make up a run of letters, as `mobiltelefon` and `vmpin` are made.

@@ -72,6 +72,8 @@ fn a_work_or_mobile_number_comes_before_a_home_one_and_a_fax_is_never_taken() {
         "Name,Emergency contact phone,Teams phone\nAnn,5550100001,5550100003",
         "Name,Phone\nAnn,Fax: 555-010-0001; 555-010-0002 (home); Cell 555-010-0003",
         "Name,Phone\nAnn,555-010-0003 / 555-010-0001",
+        "Name,Phone 1 - Label,Phone 1 - Value\nAnn,Work Fax ::: Mobile,5550100001 ::: 5550100003",
+        "displayName,businessPhones\nAnn,\"[\"\"5550100003\"\",\"\"5550100002\"\"]\"",
         "Employee No.,Name,Contact No.\nE17,Ann,5550100003",
         "Name,Home Phone,Work phone (London)\nAnn,5550100002,5550100003",
         "Name,Phone\nAnn,\"555-010-0003\n555-010-0001\"",
@@ -142,6 +144,11 @@ fn each_pbx_s_export_is_read_by_the_words_of_its_headings_and_shows_no_secret() 
         (
             "First Name [Required],Last Name [Required],Email Address [Required],Password [Required],Recovery Email,Recovery Phone [MUST BE IN THE E.164 FORMAT],Work Phone,Manager Email\n\
           Ann,Lee,ann@example.com,hunter2,a@example.org,+15550100002,201,m@example.com",
+            "",
+        ),
+        ("Names,Extensions,Mail ID\nAnn Lee,201,ann@example.com", ""),
+        (
+            "Name,Ext,Email Address,Work Secondary Email\nAnn Lee,201,ann@example.com,old@example.com",
             "",
         ),
         (
