@@ -143,7 +143,7 @@ fn read_file(path: &Path, bytes: Vec<u8>) -> Result<Reading> {
     let (blocks, unread) = match format::of(path, &bytes)? {
         Format::Plain => (plain::blocks(&decode(&bytes)?), Vec::new()),
         Format::Markdown => markdown::blocks(&decode(&bytes)?),
-        Format::Table => (vec![table::block(&decode(&bytes)?)?], Vec::new()),
+        Format::Table => without_errors(table::block(&decode(&bytes)?)?),
         Format::Pdf => pdf::blocks(bytes)?,
         Format::Word => docx::blocks(bytes)?,
     };
@@ -161,6 +161,27 @@ fn read_file(path: &Path, bytes: Vec<u8>) -> Result<Reading> {
         MAX_PASSAGE_BYTES >> 20
     );
     Ok(Reading { passages, unread })
+}
+
+/// A table without the cells in which its spreadsheet shows an error, such as `#REF!`, and a note of the first.
+fn without_errors(mut table: Block) -> (Vec<Block>, Vec<String>) {
+    let is_error = |cell: &&mut String| {
+        *cell == "#N/A"
+            || cell.starts_with('#') && cell.ends_with(['!', '?']) && !cell.contains(' ')
+    };
+    let errors = match &mut table {
+        Block::Table(rows) => Vec::from_iter(
+            rows.iter_mut()
+                .flatten()
+                .filter(is_error)
+                .map(std::mem::take),
+        ),
+        _ => Vec::new(),
+    };
+    let note = errors
+        .first()
+        .map(|first| format!("cells that show an error, such as {first}, were not read"));
+    (vec![table], Vec::from_iter(note))
 }
 
 /// The lines of running headers and footers, once each. They hold addresses, phone numbers and conditions.

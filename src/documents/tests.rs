@@ -365,6 +365,20 @@ fn no_ordinary_layout_loses_words() {
 }
 
 #[test]
+fn a_price_list_keeps_its_sections_and_loses_its_errors() {
+    let text =
+        "Details,,Values\nService,Price,Minutes\n,,-\nCats,,\nJab,$40,5\nDogs,,\nJab,$60,#REF!\n";
+    assert_eq!(
+        spoken("a.csv", text).unwrap(),
+        ["Cats: Jab: price $40, minutes 5.", "Dogs: Jab: price $60."]
+    );
+    assert_eq!(
+        unread("a.csv", text.into()),
+        ["cells that show an error, such as #REF!, were not read"]
+    );
+}
+
+#[test]
 fn cutting_leaves_figures_to_be_spoken_as_they_were_written() {
     let words = |text: &str| {
         let pieces = speakable::pieces(text, &Lexicon::default()).join(" ");

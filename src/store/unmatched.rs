@@ -25,7 +25,7 @@ pub struct Unmatched {
 /// Takes in the turns that a logged call has marked as unmatched.
 pub(super) fn note(db: &Connection, call_id: &str) -> rusqlite::Result<()> {
     // A call is also logged in the middle of a turn, which something may go on to answer.
-    let sql = "DELETE FROM unmatched WHERE call = (SELECT serial FROM calls WHERE id = ?1)
+    let sql = "DELETE FROM unmatched WHERE key IS NOT NULL AND call = (SELECT serial FROM calls WHERE id = ?1)
                AND (SELECT record ->> format('$.turns[%d].unmatched', turn) FROM calls WHERE id = ?1) IS NOT 1";
     db.prepare_cached(sql)?.execute([call_id])?;
     let mut turns = db.prepare_cached(

@@ -1,5 +1,8 @@
 //! Saved flows, their knowledge and their routes, at the command line.
 
+#[path = "knowledge.rs"]
+mod knowledge;
+
 use std::fs;
 
 use serde_json::json;
@@ -41,7 +44,7 @@ impl Site {
         site
     }
 
-    fn write(&self, name: &str, text: &str) {
+    fn write(&self, name: &str, text: impl AsRef<[u8]>) {
         fs::write(self.0.path().join(name), text).unwrap();
     }
 
@@ -95,13 +98,13 @@ fn the_list_is_searched_and_paged() {
 fn a_save_that_was_overtaken_is_refused_and_can_be_merged() {
     let site = Site::new();
     site.ok("flow example Réception 'Does the caller want to go' 'I am off'");
-    site.write("desk.yaml", &DESK.replace("Bye.", "Farewell."));
+    site.write("desk.yaml", DESK.replace("Bye.", "Farewell."));
     site.refused(
         "flow save desk.yaml --base 1",
         "version 2 of `Réception` was saved at 2",
     );
     site.refused("flow save desk.yaml --base 0", "already called");
-    site.write("desk.yaml", &site.ok("flow merge desk.yaml --base 1").out);
+    site.write("desk.yaml", site.ok("flow merge desk.yaml --base 1").out);
     site.ok("flow save desk.yaml --base 2");
     let saved = site.ok("flow show Réception").out;
     assert!(
@@ -218,7 +221,7 @@ fn a_step_that_cannot_run_does_not_go_live() {
         ("handover: nihgt", "did you mean `night`?"),
         ("say: Hi, also: [run: nowhere]", "no saved flow"),
     ] {
-        site.write("bad.yaml", &format!("nodes:\n  a: {{ {step} }}\n"));
+        site.write("bad.yaml", format!("nodes:\n  a: {{ {step} }}\n"));
         site.refused("flow save bad.yaml", cause);
         site.refused("run --wait --flow bad.yaml", cause);
         let checked = site.run("flow check bad.yaml");
@@ -293,7 +296,7 @@ fn flows_that_name_each_other_are_saved_together() {
 #[test]
 fn a_change_is_never_saved_over_another_flow_of_the_same_name() {
     let site = Site::new();
-    site.write("mine.yaml", &DESK.replace("Bye.", "Farewell."));
+    site.write("mine.yaml", DESK.replace("Bye.", "Farewell."));
     let since = || site.ok("flow since Réception 1 --json").json()[0]["change"].clone();
     assert_eq!(since(), "none");
     site.ok("flow rename Réception front");
@@ -308,7 +311,7 @@ fn a_change_is_never_saved_over_another_flow_of_the_same_name() {
 
     site.ok("flow delete front");
     assert_eq!(since(), "deleted");
-    site.write("theirs.yaml", &DESK.replace("Which?", "Well?"));
+    site.write("theirs.yaml", DESK.replace("Which?", "Well?"));
     site.ok("flow save theirs.yaml");
     assert_eq!(since(), "replaced");
     site.refused("flow save mine.yaml --base 1", "deleted and made again");
@@ -337,7 +340,7 @@ fn a_change_is_never_saved_over_another_flow_of_the_same_name() {
 #[test]
 fn rolling_back_keeps_the_knowledge_that_was_added_since() {
     let site = Site::new();
-    site.write("desk.yaml", &DESK.replace("Bye.", "Farewell."));
+    site.write("desk.yaml", DESK.replace("Bye.", "Farewell."));
     site.write("facts/parking.txt", "Parking costs two pounds.");
     site.ok("flow save desk.yaml");
     site.write("prices.txt", "A visit costs forty pounds.");

@@ -7,6 +7,7 @@ import { input } from "../lib/form.js";
 import { save as download } from "../lib/parts.js";
 import { link, remember } from "../lib/router.js";
 import { messageOf, toast } from "../lib/toast.js";
+import { tellUnread } from "../pages/delivery.js";
 import { askAboutConflict, merge, since, sinceWords } from "./conflicts.js";
 import { asFile, isRefusal } from "./reader.js";
 
@@ -27,7 +28,9 @@ async function store(draft, name, base, lender) {
   const [sent, files] = [draft.source, draft.files];
   let saved;
   try {
-    const { version } = (await run("flow save", [asFile(sent)], { name, base, "files-from": lender }, files)).at(-1);
+    const items = await run("flow save", [asFile(sent)], { name, base, "files-from": lender }, files);
+    const { version } = items.at(-1);
+    if (files.length) void tellUnread(items.flatMap((item) => item.unread ?? []));
     [saved] = await run("flow show", [name], { version });
   } catch (error) {
     // A refusal may also come after the save, from a daemon that cannot use it.

@@ -59,6 +59,13 @@ impl Batch {
         Ok(Batch(all))
     }
 
+    fn report_unread(&self, console: &mut Console) -> std::io::Result<()> {
+        let mut notes = self.0.iter().flat_map(|(_, draft)| &draft.unread);
+        notes.try_for_each(|note| {
+            console.item(&json!({ "unread": note }), |_| format!("warning: {note}"))
+        })
+    }
+
     fn faults(
         &self,
         store: &Store,
@@ -101,6 +108,7 @@ pub(super) fn check(file: &FlowFile, data: &Data, console: &mut Console) -> anyh
         let of_site = HashSet::<_>::from_iter(of_site.iter().map(|(_, fault)| &fault.message));
         faults.retain(|(_, fault)| is_error(fault) || !of_site.contains(&fault.message));
     }
+    batch.report_unread(console)?;
     report_faults(&faults, console)?;
     if faults.iter().any(|(_, fault)| is_error(fault)) {
         return Ok(false);
@@ -121,6 +129,7 @@ impl Save {
         let batch = Batch::gather(data, &store, file, draft)?;
         let faults = batch.faults(&store, fitness::all_faults)?;
         refuse_errors(&faults)?;
+        batch.report_unread(console)?;
         report_faults(&faults, console)?;
         let is_new = store.latest_flow(&name).is_err();
         let renamed = store.former_flow(&name)?.and_then(|now| now.latest);
@@ -172,6 +181,9 @@ pub(in crate::admin) fn read_to_answer(data: &Data, file: &Path) -> anyhow::Resu
     }
     for (file, fault) in &faults {
         tracing::warn!("{}", file.line(fault));
+    }
+    for note in batch.0.iter().flat_map(|(_, draft)| &draft.unread) {
+        tracing::warn!("{note}");
     }
     Ok(batch.0.into_iter().map(|(_, draft)| draft).collect())
 }

@@ -29,6 +29,11 @@ pub fn read(table: &[Vec<String>]) -> Vec<Row> {
         .iter()
         .position(|row| 2 * filled(row) > widest)
         .unwrap_or(0);
+    // So may a row that groups the columns.
+    let names_columns =
+        |row: &Vec<String>| is_header(row) && row.iter().filter(|cell| is_named(cell)).count() > 1;
+    let is_grouped = matches!(&rows[first..], [upper, lower, ..] if filled(upper) < filled(lower) && is_header(upper) && names_columns(lower));
+    let first = first + usize::from(is_grouped);
     let has_header = rows
         .get(first)
         .is_some_and(|row| is_header(row) && (widest != 2 || heads_pairs(row, &rows[first + 1..])));
@@ -38,8 +43,8 @@ pub fn read(table: &[Vec<String>]) -> Vec<Row> {
     };
     rows.retain(|row| *row != header);
     let column = |names: &str| {
-        let is_named = |cell: &String| words::split(cell).last().is_some_and(|word| word.is(names));
-        header.iter().position(is_named)
+        let is_it = |cell: &String| words::split(cell).last().is_some_and(|word| word.is(names));
+        header.iter().position(is_it)
     };
     let pair = column("question questions q").zip(column("answer answers a response reply"));
     let skipped = column("id");
@@ -69,7 +74,28 @@ pub fn read(table: &[Vec<String>]) -> Vec<Row> {
             }),
         }
     };
-    let read = rows.iter().filter_map(read_row);
+    // A price list is parted by rows such as "Cats" and "Dogs", without which its prices cannot be told apart.
+    let opens_section = |at: usize| {
+        let name = &rows[at][0];
+        pair.is_none()
+            && filled(&rows[at]) == 1
+            && (1..=4).contains(&name.split_whitespace().count())
+            && !name.ends_with(['.', '?'])
+            && rows.get(at + 1).is_some_and(|next| filled(next) > 1)
+    };
+    let has_sections = !rows.is_empty() && opens_section(0) && (1..rows.len()).any(opens_section);
+    let mut section = String::new();
+    let read = rows.iter().enumerate().filter_map(|(at, row)| {
+        if has_sections && opens_section(at) {
+            section = format!("{}: ", row[0].trim_end_matches(':'));
+            return None;
+        }
+        let Row { question, words } = read_row(row)?;
+        Some(Row {
+            question,
+            words: format!("{section}{words}"),
+        })
+    });
     read.filter(|row| row.words.contains(char::is_alphanumeric))
         .collect()
 }
@@ -79,16 +105,18 @@ fn worded(cell: &str) -> String {
     match cell.trim().trim_end_matches('\u{FE0F}') {
         "✓" | "✔" | "✅" | "☑" | "☒" => "yes".to_owned(),
         "✗" | "✘" | "✕" | "❌" | "☐" => "no".to_owned(),
+        "-" | "–" | "—" => String::new(),
         _ => tidy(cell),
     }
 }
 
+fn is_named(cell: &str) -> bool {
+    let last = words::split(cell).pop();
+    last.is_some_and(|word| word.is(PLAIN_HEADERS) || word.is(USUAL_HEADERS))
+}
+
 /// A list of names with their values often has no header, and its first row would be lost as one.
 fn heads_pairs(row: &[String], below: &[Vec<String>]) -> bool {
-    let is_named = |cell: &String| {
-        let last = words::split(cell).pop();
-        last.is_some_and(|word| word.is(PLAIN_HEADERS) || word.is(USUAL_HEADERS))
-    };
     let cells: Vec<_> = row.iter().filter(|cell| !cell.is_empty()).collect();
     let is_over_figures = below
         .iter()
