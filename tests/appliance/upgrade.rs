@@ -124,10 +124,30 @@ fn its_bundle_still_describes_it() {
     let site = old_site();
     let differences = ok(&site, "bundle diff site.yaml --passphrase-file passphrase");
     assert!(differences.contains("as the bundle says"), "{differences}");
-    ok(
-        &site,
-        "--data branch bundle apply site.yaml --passphrase-file passphrase",
-    );
+    let apply = "bundle apply site.yaml --passphrase-file passphrase";
+    ok(&site, apply);
+
+    // On another box its flows are new, so the steps that cannot run must go first.
+    let apply = format!("--data branch {apply}");
+    let refused = site.run(&Vec::from_iter(apply.split(' '))).unwrap_err();
+    assert!(refused.contains("`keys`, in flows"), "{refused}");
+    let text = fs::read_to_string(site.path("site.yaml")).unwrap();
+    let broken = [
+        "next: find",
+        " find:",
+        " fetch:",
+        " note: { write",
+        " blank:",
+        " away:",
+        " order: { lookup",
+    ];
+    let lines = text
+        .lines()
+        .filter(|line| !broken.iter().any(|step| line.contains(step)));
+    let mended =
+        String::from_iter(lines.map(|line| line.replace("else: order", "else: greet") + "\n"));
+    fs::write(site.path("site.yaml"), mended).unwrap();
+    ok(&site, &apply);
     assert_eq!(items(&site, "--data branch flow list").len(), 3);
 }
 
