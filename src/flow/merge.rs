@@ -14,7 +14,7 @@ mod tests;
 mod values;
 mod words;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -41,6 +41,8 @@ struct Clashes<'a> {
     take_theirs: &'a [String],
     /// Each step's name in the base, by its name now. An id made of these stays the same whichever name is chosen.
     base_names: HashMap<String, String>,
+    /// The steps that either side has renamed, and not just the merge, by their names now.
+    renamed: HashSet<String>,
 }
 
 impl Clashes<'_> {
@@ -69,6 +71,7 @@ pub fn merge(
         found: Vec::new(),
         take_theirs,
         base_names: HashMap::new(),
+        renamed: HashSet::new(),
     };
     let names = identity::common_names(&versions, &mut clashes);
     let mut texts = [base, mine, theirs].map(str::to_owned);

@@ -8,12 +8,20 @@ use super::{Clash, Clashes};
 use crate::flow::edit::relink;
 use crate::flow::outline;
 
-/// The steps that `side` has more links to, from any one place, than `base` has.
+/// The steps that `side` has a link to that `base` has not.
 fn newly_linked(base: &Value, side: &Value) -> HashSet<String> {
     let mut gained: HashMap<_, i32> = HashMap::new();
     for (version, each) in [(base, -1), (side, 1)] {
         for link in relink::links(version) {
-            *gained.entry((link.from, link.to)).or_default() += each;
+            let (key, edge) = link.path.split_last().unwrap_or((&Value::Null, &[]));
+            let edge = edge
+                .iter()
+                .fold(version, |value, step| match step.as_u64() {
+                    Some(index) => &value[index as usize],
+                    None => &value[step.as_str().unwrap_or_default()],
+                });
+            let place = format!("{:?} {key} {}", link.from, edge["when"]);
+            *gained.entry((place, link.to)).or_default() += each;
         }
     }
     let gained = gained.into_iter().filter(|(_, count)| *count > 0);
@@ -43,17 +51,21 @@ pub(super) fn settle(versions: &mut [Value; 3], clashes: &mut Clashes) {
             let work = match (*node != base["nodes"][id], linked.contains(id)) {
                 (true, _) => "changed it",
                 (_, true) => "linked to it",
-                _ if clashes.base_name(id) != id => "renamed it",
+                _ if clashes.renamed.contains(id) => "renamed it",
                 _ => continue,
             };
-            let (keep, delete) = (format!("Keep “{id}”"), format!("Delete “{id}”"));
+            let name = clashes.base_name(id);
+            let (keep, delete) = match name == id {
+                true => (format!("Keep “{id}”"), format!("Delete “{id}”")),
+                false => (format!("Keep it, as “{id}”"), format!("Delete “{name}”")),
+            };
             let (deleter, other, mine, theirs) = match is_mine {
                 true => ("They", "you", keep, delete),
                 false => ("You", "they", delete, keep),
             };
             let clash = Clash {
-                id: format!("deleted/{}", clashes.base_name(id)),
-                about: format!("{deleter} deleted the step “{id}”, and {other} {work}"),
+                id: format!("deleted/{name}"),
+                about: format!("{deleter} deleted the step “{name}”, and {other} {work}"),
                 mine,
                 theirs,
             };

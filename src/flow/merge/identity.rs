@@ -19,6 +19,8 @@ const SAME_POSITION: u32 = 2;
 const SAME_WAYS_OUT: u32 = 1;
 /// No one sign is enough. A rename that is missed counts as a deletion, which is asked about if it matters.
 const RENAMED: u32 = 5;
+/// A deleted step's name is the first that the editor gives to a new one, so a name is not enough either.
+const NOT_REPLACED: u32 = 5;
 /// A sign that more new steps than this share picks out none of them.
 const MAX_ALIKE: usize = 16;
 /// Each round can see past the renames that the last one found.
@@ -32,6 +34,8 @@ struct Signs {
     content: String,
     /// The last step above it that both versions name, and how far above.
     position: String,
+    /// The first such step below it.
+    below: Option<String>,
     /// The step that each link to it comes from, which is empty at the top of the file, and the link's key.
     ways_in: BTreeSet<(String, String)>,
     ways_out: Vec<String>,
@@ -47,7 +51,11 @@ impl Signs {
         let signs = [
             (SAME_CONTENT, self.content == other.content),
             (SAME_WAY_IN, !self.ways_in.is_disjoint(&other.ways_in)),
-            (SAME_POSITION, self.position == other.position),
+            (
+                SAME_POSITION,
+                self.position == other.position
+                    || self.below.is_some() && self.below == other.below,
+            ),
             (SAME_WAYS_OUT, self.ways_out == other.ways_out),
         ];
         let shown = signs.iter().filter(|(_, holds)| *holds);
@@ -62,7 +70,7 @@ fn signs(
     names: &HashMap<String, String>,
 ) -> IndexMap<String, Signs> {
     let named = |id: &str| names.get(id).map_or(id, String::as_str).to_owned();
-    let (mut all, mut above, mut distance) = (IndexMap::new(), String::new(), 0);
+    let (mut all, mut above, mut distance) = (IndexMap::<_, Signs>::new(), String::new(), 0);
     for (id, node) in outline::nodes(version) {
         let (links, mut bare) = (outline::links(node), node.clone());
         (links.iter()).for_each(|link| relink::remove(&mut bare, &link.path));
@@ -71,6 +79,7 @@ fn signs(
             verb: verb.map(|(name, _)| name.clone()).unwrap_or_default(),
             content: json!(verb).to_string(),
             position: format!("{distance} after {above}"),
+            below: None,
             ways_in: BTreeSet::new(),
             ways_out: links.iter().map(|link| named(&link.to)).collect(),
         };
@@ -79,6 +88,11 @@ fn signs(
         if other["nodes"].get(named(id)).is_some() {
             (above, distance) = (named(id), 0);
         }
+    }
+    let mut below = None;
+    for (id, signs) in all.iter_mut().rev() {
+        signs.below.clone_from(&below);
+        below = other["nodes"].get(named(id)).map(|_| named(id)).or(below);
     }
     let links = relink::links(version).into_iter().map(|link| {
         let key = link.path.last().and_then(outline::text);
@@ -122,6 +136,7 @@ fn pair(old: &IndexMap<String, Signs>, new: &IndexMap<String, Signs>) -> HashMap
     let mut candidates = Vec::new();
     for (was, signs) in old {
         let namesake = new.get(was).map(|now| SAME_NAME + signs.likeness(now));
+        let namesake = namesake.filter(|likeness| *likeness >= NOT_REPLACED);
         candidates.extend(namesake.map(|likeness| (likeness, was, was)));
         let alike = signs.keys().filter_map(|key| newly_named.get(&key));
         for now in alike.filter(|ids| ids.len() <= MAX_ALIKE).flatten() {
@@ -224,6 +239,9 @@ pub(super) fn common_names(
         for (renames, old) in renames.iter_mut().zip(step.names) {
             let old = old.filter(|old| **old != name);
             renames.extend(old.map(|old| (old.clone(), name.clone())));
+        }
+        if step.names[0].is_some_and(|was| was != step.wanted) {
+            clashes.renamed.insert(name.clone());
         }
         (clashes.base_names).extend(step.names[0].map(|was| (name, was.clone())));
     }

@@ -59,19 +59,52 @@ fn pair_by(old: &[&Value], new: &[&Value], keys: &[Key]) -> Vec<Option<usize>> {
     pairs
 }
 
-/// For each of `new`, the index of the item of `old` that it was, changed or not.
-pub(in crate::flow) fn align(old: &[&Value], new: &[&Value]) -> Vec<Option<usize>> {
-    let mut pairs = pair_by(old, new, &[whole, subject, outcome]);
-    let mut taken: HashSet<usize> = pairs.iter().flatten().copied().collect();
-    let mut next = 0;
-    for (pair, item) in pairs.iter_mut().zip(new) {
-        let gone = (next..old.len()).take_while(|at| !taken.contains(at));
-        *pair = pair.or_else(|| (gone.take(MAX_COMPARED)).find(|at| is_reworded(old[*at], item)));
-        if let Some(at) = *pair {
-            taken.insert(at);
-            next = at + 1;
+/// Pairs each item that is not paired yet with the one of `old` that `candidates` gives for it, given the index after
+/// that of the last item paired. Where there is any doubt it makes no pair, which at worst brings a question.
+fn pair_the_rest(pairs: &mut [Option<usize>], candidates: impl Fn(usize, usize) -> Vec<usize>) {
+    let (mut claims, mut next) = (HashMap::<usize, Vec<Option<usize>>>::new(), 0);
+    for (at, pair) in pairs.iter().enumerate() {
+        if let Some(was) = pair {
+            next = was + 1;
+            continue;
+        }
+        let all = candidates(at, next);
+        for was in &all {
+            claims
+                .entry(*was)
+                .or_default()
+                .push((all.len() == 1).then_some(at));
         }
     }
+    for (was, claims) in claims {
+        if let [Some(at)] = claims[..] {
+            pairs[at] = Some(was);
+        }
+    }
+}
+
+/// For each of `new`, the index of the item of `old` that it was, changed or not.
+pub(in crate::flow) fn align(old: &[&Value], new: &[&Value]) -> Vec<Option<usize>> {
+    let mut pairs = pair_by(old, new, &[whole, subject]);
+    let taken = |pairs: &[Option<usize>]| HashSet::<_>::from_iter(pairs.iter().flatten().copied());
+    let (paired, mut by_outcome) = (taken(&pairs), HashMap::<_, Vec<usize>>::new());
+    for at in (0..old.len()).filter(|at| !paired.contains(at)) {
+        by_outcome.entry(outcome(old[at])).or_default().push(at);
+    }
+    by_outcome.retain(|outcome, all| outcome.is_some() && all.len() == 1);
+    pair_the_rest(&mut pairs, |at, _| {
+        by_outcome
+            .get(&outcome(new[at]))
+            .cloned()
+            .unwrap_or_default()
+    });
+    let paired = taken(&pairs);
+    pair_the_rest(&mut pairs, |at, next| {
+        let gone = (next..old.len()).take_while(|was| !paired.contains(was));
+        (gone.take(MAX_COMPARED))
+            .filter(|was| is_reworded(old[*was], new[at]))
+            .collect()
+    });
     pairs
 }
 

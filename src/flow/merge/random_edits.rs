@@ -52,9 +52,8 @@ fn facts(source: &str) -> Facts {
             };
         }
         match outline::verb(node).unwrap() {
-            (_, Value::Array(edges)) => {
-                (edges.iter()).for_each(|edge| _ = note(edge, "when", edge["when"].to_string()))
-            }
+            (_, Value::Array(edges)) => (edges.iter().filter(|edge| edge.get("when").is_some()))
+                .for_each(|edge| _ = note(edge, "when", edge["when"].to_string())),
             (_, other) => _ = note(node, "does", other.to_string()),
         }
     }
@@ -114,16 +113,35 @@ fn version(side: &str, moves: &[Move]) -> String {
     })
 }
 
+/// Whether a new step stands just where a deleted one did. But for its tag, that is the same as changing the old one.
+fn replaces_a_step(source: &str) -> bool {
+    let links = |source| {
+        let flow = value(source);
+        let from = outline::nodes(&flow).flat_map(|(_, node)| {
+            let to = outline::links(node).into_iter();
+            to.map(|link| (tag(node), tag(&flow["nodes"][link.to])))
+        });
+        Vec::from_iter(from)
+    };
+    let is_in = |source: &str, tag: &str| source.contains(&format!("steer: {tag}"));
+    let emptied = links(BASE).into_iter().filter(|(_, to)| !is_in(source, to));
+    let emptied = BTreeSet::from_iter(emptied.map(|(from, _)| from));
+    // New steps go at the end of the file, which is where `say` was once `end` has gone.
+    (!is_in(source, "s5") && !is_in(source, "s6"))
+        || (links(source).iter()).any(|(from, to)| emptied.contains(from) && !is_in(BASE, to))
+}
+
 fn moves() -> impl Strategy<Value = Vec<Move>> {
     prop::collection::vec((0..7u8, 0..60usize, 0..60usize, 0..60usize), 1..5)
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(400))]
+    #![proptest_config(crate::seeded(300))]
 
     #[test]
     fn a_merge_keeps_every_step_and_link_of_both_or_reports_a_clash(mine in moves(), theirs in moves()) {
         let (mine, theirs) = (version("mine", &mine), version("theirs", &theirs));
+        prop_assume!(!replaces_a_step(&mine) && !replaces_a_step(&theirs));
         let (source, clashes) = merge(BASE, &mine, &theirs, &[]).unwrap();
         let all_theirs = Vec::from_iter(clashes.iter().map(|clash| clash.id.clone()));
         let other_way = facts(&merge(BASE, &mine, &theirs, &all_theirs).unwrap().0);

@@ -56,7 +56,9 @@ fn say_after(from: &str, text: &str, then: &str) -> [Value; 2] {
 
 fn merged(mine: &[Value], theirs: &[Value], take_theirs: &[&str]) -> (Value, Vec<Clash>) {
     let take_theirs = Vec::from_iter(take_theirs.iter().map(|id| id.to_string()));
-    let (mine, theirs) = (edited(DESK, mine), edited(DESK, theirs));
+    // One at a time, as the editor sends them.
+    let [mine, theirs] = [mine, theirs]
+        .map(|edits| (edits.chunks(1)).fold(DESK.to_owned(), |source, edit| edited(&source, edit)));
     let (source, clashes) = merge(DESK, &mine, &theirs, &take_theirs).unwrap();
     assert!(source.contains("# First words."), "{source}");
     (value(&source), clashes)
@@ -169,6 +171,21 @@ fn a_rename_merges_with_an_edit_and_a_new_link() {
 }
 
 #[test]
+fn a_step_is_known_after_its_words_and_both_its_links_have_changed() {
+    let mut a = say_after("greet", "Before.", "ask").to_vec();
+    a.extend([
+        set("ask.collect.prompt", json!("Well?")),
+        set("ask.next", json!("help")),
+    ]);
+    for nodes in clean(&a, &[set("ask.collect.retries", json!(1))]) {
+        assert_eq!(
+            nodes["ask"]["collect"],
+            json!({ "prompt": "Well?", "into": "key", "retries": 1 })
+        );
+    }
+}
+
+#[test]
 fn a_verb_merges_however_it_is_shortened() {
     let in_full = [set(
         "greet.say",
@@ -195,6 +212,23 @@ fn a_deleted_step_that_the_other_needs_is_asked_about() {
         merged(&mine, &theirs, &[&clashes[0].id]).0,
         value(&edited(DESK, &theirs))
     );
+}
+
+#[test]
+fn a_new_step_is_not_taken_for_the_deleted_one_whose_name_it_has() {
+    let reused = [
+        remove("help"),
+        set("route.branch.1.next", json!("end")),
+        set("help", json!({ "say": "New.", "next": "ask" })),
+        set("greet.next", json!("help")),
+    ];
+    for nodes in clean(&reused, &[set("sales.say", json!("We sell."))]) {
+        assert_eq!(nodes["help"]["say"], "New.");
+    }
+    let (flow, clashes) = merged(&[set("help.say", json!("Old."))], &reused, &[]);
+    assert_eq!(clashes[0].mine, "Keep it, as “help_2”");
+    assert_eq!(said(&flow["nodes"], "greet"), ["Hello.", "New."]);
+    assert_eq!(said(&flow["nodes"], "help_2"), ["Old.", "Bye."]);
 }
 
 #[test]
