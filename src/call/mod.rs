@@ -18,7 +18,7 @@ mod transfer;
 mod turn;
 mod utterance;
 
-use crate::flow::{CallerRequest, Deed, Question, Step, Vars, Walk};
+use crate::flow::{CallerRequest, Deed, Question, Secrets, Step, Vars, Walk};
 use crate::signal::{Country, Ear, FRAME_MS, FRAME_SAMPLES, Sound, Tone};
 use io::Outbound;
 pub use io::{Action, Event, Job, JobId, MessagePart, Output, Urgency};
@@ -77,6 +77,8 @@ pub struct Call {
     tape: Tape,
     /// The last question was for a secret, which the caller may not have finished.
     hushed: bool,
+    /// The secrets that the whole record has been searched for.
+    masked: Secrets,
     messages: u32,
     /// Dial tone until then is left over from a failed transfer.
     stale_dial_tone_until_ms: u64,
@@ -115,6 +117,7 @@ impl Call {
             deeds: Vec::new(),
             tape: Tape::default(),
             hushed: false,
+            masked: Secrets::default(),
             messages: 0,
             stale_dial_tone_until_ms: 0,
             parting: None,
@@ -343,7 +346,11 @@ impl Call {
 
     fn log(&mut self) {
         self.record.duration_ms = self.now_ms;
-        self.record.mask(self.plan.walk.secrets());
+        let secrets = self.plan.walk.secrets();
+        if !secrets.is_empty() {
+            self.record.mask(secrets, *secrets != self.masked);
+            self.masked = secrets.clone();
+        }
         self.out.push(Action::Log);
     }
 }

@@ -5,6 +5,9 @@ use serde_json::{Map, Value};
 
 use crate::flow::{Secrets, Source};
 
+/// A secret that is keyed into menus takes a turn for each digit.
+const SECRET_TURNS: usize = 20;
+
 /// A call so far. Secrets are masked before they get here.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -111,19 +114,27 @@ impl Record {
         lines.collect::<Vec<_>>().join("\n")
     }
 
-    /// Masks the copies that were made before a secret was known, or that run over several turns.
-    pub(super) fn mask(&mut self, secrets: &Secrets) {
-        if secrets.is_empty() {
-            return;
+    /// Masks a secret that runs over the last turns. When one is new, so are the copies that came before it.
+    /// The flow's own words are left, since a gap in them would give the secret away.
+    pub(super) fn mask(&mut self, secrets: &Secrets, is_new: bool) {
+        let from = if is_new {
+            0
+        } else {
+            self.turns.len().saturating_sub(SECRET_TURNS)
+        };
+        let turns = &mut self.turns[from..];
+        let before = Vec::from_iter(turns.iter().map(|turn| turn.heard.clone()));
+        secrets.mask_in_turn(turns.iter_mut().filter_map(|turn| turn.heard.as_mut()));
+        let mut has_copy = false;
+        for (turn, before) in turns.iter_mut().zip(before) {
+            has_copy |= turn.heard != before;
+            if has_copy && is_new {
+                turn.said = secrets.masked(&turn.said);
+            }
         }
-        secrets.mask_in_turn(self.turns.iter_mut().filter_map(|turn| turn.heard.as_mut()));
-        let said = self.turns.iter_mut().map(|turn| &mut turn.said);
-        for text in said.chain(&mut self.actions) {
-            *text = secrets.masked(text);
+        for action in self.actions.iter_mut().filter(|_| has_copy && is_new) {
+            *action = secrets.masked(action);
         }
-        self.vars
-            .values_mut()
-            .for_each(|value| secrets.mask_value(value));
     }
 
     pub(super) fn turn(&mut self) -> &mut Turn {

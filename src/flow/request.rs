@@ -4,27 +4,32 @@ use std::sync::Arc;
 
 use super::secrets::Secrets;
 use crate::language::extract::{Finding, findings};
-use crate::language::{Expect, Field, Transcript};
+use crate::language::{Expect, Field, Kind, Transcript, Wish};
 
 /// Past these, the first remarks and the latest are kept.
 const MOST_REMARKS: usize = 60;
 const MOST_SAMPLES: usize = 120 * crate::signal::RATE_HZ as usize;
 
 /// What a turn of the caller's asks of the office.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Need {
     /// A greeting, thanks, or a goodbye.
+    #[default]
     Nothing,
     /// A key, a yes or a no.
     Choice,
+    /// A subject and no more. Stored words about it may not be what was wanted.
+    Topic,
     /// Being told something meets it.
     Question,
-    /// "Can I", "could you": it may ask to be told something, or to have it done.
+    /// "Can I", "may we": it may ask to be told something, or to have it done.
     QuestionOrErrand,
-    /// An answer to a question of the flow's.
+    /// A value that the flow asked for, or the caller's name.
     Detail,
     /// Any other words.
     Statement,
+    /// A sentence that the flow asked for, and did not route. It is met only once it has been put to use.
+    Reason,
     /// Only a person or an action meets it.
     Errand,
 }
@@ -36,7 +41,6 @@ pub(super) enum Response {
     None,
     Failed,
     Spoke,
-    Acted,
 }
 
 /// A point at which the flow needs no more from the caller.
@@ -50,7 +54,7 @@ pub(super) enum Rest {
     End,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Remark {
     /// What tipring had asked, if it was for a name or a number.
     pub asked: String,
@@ -60,6 +64,8 @@ pub(super) struct Remark {
     pub need: Need,
     pub samples: Option<Arc<[i16]>>,
     pub is_met: bool,
+    /// How many voicemails the caller had left by then.
+    pub voicemails: usize,
 }
 
 /// The request so far.
@@ -69,18 +75,23 @@ pub(super) struct Request {
     /// Where the remarks on the matter in hand begin.
     matter: usize,
     response: Response,
+    /// An edge has fitted the last remark, so what the flow says is no mere apology.
+    pub is_matched: bool,
     /// The flow went by a weak likeness, so its response may be beside the point.
     pub is_guessing: bool,
+    /// The flow has fetched something since the last remark.
+    pub has_looked_up: bool,
     /// The caller has had something of the call, or has said goodbye.
     is_helped: bool,
     /// The caller has tried to reach a person.
     wants_staff: bool,
-    pub has_voicemail: bool,
+    voicemails: usize,
     pub is_urgent: bool,
     pub recipient: Option<String>,
     /// As they were heard, which no read-back has confirmed.
     pub heard_name: Option<String>,
     pub heard_number: Option<String>,
+    pub confirmed_number: Option<String>,
 }
 
 impl Request {
@@ -95,7 +106,31 @@ impl Request {
             self.remarks.remove(at);
             self.matter -= usize::from(at < self.matter);
         }
-        self.remarks.push(remark);
+        self.remarks.push(Remark {
+            voicemails: self.voicemails,
+            ..remark
+        });
+        (self.is_matched, self.has_looked_up) = (false, false);
+    }
+
+    /// A voicemail is stored by itself, but its words may hold the caller's name and number.
+    pub fn add_voicemail(&mut self, transcript: &str) {
+        self.add(Remark {
+            words: transcript.to_owned(),
+            ..Remark::default()
+        });
+        (self.voicemails, self.recipient) = (self.voicemails + 1, None);
+    }
+
+    /// The caller has said no to the read-back of the last value.
+    pub fn deny_detail(&mut self) {
+        if let Some(remark) = self.remarks[self.matter..]
+            .iter_mut()
+            .rfind(|it| it.need == Need::Detail)
+        {
+            remark.words.clear();
+            remark.shown.take_if(|shown| shown.starts_with('('));
+        }
     }
 
     /// The caller's last remark, unless the flow has finished with it.
@@ -146,14 +181,38 @@ impl Request {
         } else {
             Need::Question
         };
-        if let Some(remark) = self.latest().filter(|it| it.need <= met) {
+        if let Some(remark) = self
+            .latest()
+            .filter(|it| (Need::Question..=met).contains(&it.need))
+        {
             remark.is_met = true;
         }
     }
 
+    /// Settles what the matter in hand needs, up to `met`.
+    pub fn meet(&mut self, met: Need) {
+        for remark in self.remarks[self.matter..]
+            .iter_mut()
+            .filter(|it| it.need <= met)
+        {
+            (remark.is_met, self.is_helped) = (true, true);
+        }
+        self.wants_staff &= met != Need::Errand;
+    }
+
+    /// What the caller gave on the way to an answer needs nothing more.
+    pub fn meet_details(&mut self) {
+        let details = self.remarks[self.matter..]
+            .iter_mut()
+            .filter(|it| it.need == Need::Detail);
+        details.for_each(|it| it.is_met = true);
+    }
+
     /// The caller left before the reply to their last words began.
     pub fn forget_reply(&mut self) {
-        let is_free = |it: &&mut Remark| !matches!(it.need, Need::Detail | Need::Errand);
+        let is_free = |it: &&mut Remark| {
+            (Need::Topic..Need::Detail).contains(&it.need) || it.need == Need::Statement
+        };
         if let Some(remark) = self.remarks.last_mut().filter(is_free) {
             remark.is_met = false;
         }
@@ -182,26 +241,43 @@ impl Request {
 
     /// Settles what the flow's response has met. The rest of the matter is left for staff.
     pub fn rest(&mut self, rest: Rest) {
-        let matter = &mut self.remarks[self.matter..];
-        let has_details = matter.iter().any(|it| it.need == Need::Detail);
+        let matter = &self.remarks[self.matter..];
+        let has_details = matter
+            .iter()
+            .any(|it| matches!(it.need, Need::Detail | Need::Reason));
+        let is_farewell = || {
+            matter
+                .last()
+                .is_none_or(|it| self.is_helped || Wish::mentions_farewell(&it.words))
+        };
+        let is_sure = self.is_matched && !self.is_guessing;
         let met = match (self.response, rest) {
             (Response::Failed, _) => None,
-            (Response::Acted, Rest::Done | Rest::End) => Some(Need::Errand),
-            (Response::None, Rest::End) if self.is_guessing && !has_details => Some(Need::Choice),
-            (Response::Spoke, _) if self.is_guessing && !has_details => Some(Need::Question),
-            (Response::Spoke, Rest::Done | Rest::End) => Some(Need::Statement),
-            // A bare goodbye may be a misunderstanding, unless it closes the flow's own questions.
-            (Response::None, Rest::End) if has_details => Some(Need::Statement),
-            (Response::None, Rest::End) | (Response::Spoke | Response::Acted, Rest::NewMenu) => {
+            (Response::None, Rest::NewMenu | Rest::Done) => return,
+            (Response::Spoke, Rest::NewMenu | Rest::Done) if matter.is_empty() => None,
+            (Response::Spoke, Rest::NewMenu) if has_details || self.is_matched => {
                 Some(Need::Question)
             }
-            (Response::None, _) => return,
+            _ if has_details => Some(Need::Statement),
+            (Response::Spoke, _) if is_sure => Some(Need::Statement),
+            (Response::Spoke, _) if self.is_matched => Some(Need::Question),
+            // A bare goodbye may be a misunderstanding, unless the caller seemed to be going.
+            (Response::None, Rest::End)
+                if is_farewell() && matter.last().is_none_or(|it| it.need == Need::Statement) =>
+            {
+                Some(Need::Statement)
+            }
+            (_, Rest::End) => Some(if is_sure {
+                Need::Question
+            } else {
+                Need::Choice
+            }),
+            _ => None,
         };
-        for remark in matter.iter_mut().filter(|it| Some(it.need) <= met) {
-            remark.is_met = true;
+        if let Some(met) = met {
+            self.meet(met);
+            self.is_helped |= rest == Rest::End;
         }
-        self.is_helped |= met.is_some() && (rest == Rest::End || !matter.is_empty());
-        self.wants_staff &= met != Some(Need::Errand);
         if rest != Rest::NewMenu || met.is_none() {
             self.matter = self.remarks.len();
         }
@@ -215,12 +291,12 @@ impl Request {
 
     /// Whether a caller who left now would have had neither what they rang for nor a voicemail.
     pub fn is_missed(&self) -> bool {
-        !self.has_voicemail && (self.is_open() || !self.is_helped)
+        self.voicemails == 0 && (self.is_open() || !self.is_helped)
     }
 
     /// What staff must see if the caller leaves now. `details` has what the call's variables hold.
     pub fn for_staff(&self, details: CallerRequest, secrets: &Secrets) -> Option<CallerRequest> {
-        if !self.is_open() && !self.has_voicemail {
+        if !self.is_open() && self.voicemails == 0 {
             return None;
         }
         let mut remarks = self.remarks.clone();
@@ -238,14 +314,21 @@ impl Request {
                     .samples
                     .clone()
                     .filter(|_| remark.words == unmasked.words);
-                Some((words, samples.unwrap_or_default()))
+                Some(Said {
+                    words,
+                    samples: samples.unwrap_or_default(),
+                    voicemails: remark.voicemails,
+                })
             });
         let plain = |heard: &Option<String>| heard.clone().filter(|it| secrets.masked(it) == *it);
         Some(CallerRequest {
             recipient: self.recipient.clone(),
             name: plain(&details.name.clone().or(self.heard_name.clone())),
             callback: plain(&details.callback.clone().or(self.heard_number.clone())),
+            callback_confirmed: details.callback_confirmed
+                || details.callback.is_some() && details.callback == self.confirmed_number,
             urgent: self.is_urgent,
+            has_voicemail: self.voicemails > 0,
             parts: parts.collect(),
             dialogue: remarks.into_iter().map(|it| (it.asked, it.words)).collect(),
             ..details
@@ -264,18 +347,26 @@ pub struct CallerRequest {
     /// The number that they rang from is not the one to call.
     pub caller_declined: bool,
     pub urgent: bool,
-    /// The caller's words, each with its sound. A voicemail is not among them.
-    pub parts: Vec<(String, Arc<[i16]>)>,
+    /// A voicemail is not among them.
+    pub parts: Vec<Said>,
     pub has_voicemail: bool,
     pub(super) dialogue: Vec<(String, String)>,
     /// How a name is read at this site.
     pub(super) expect: Expect,
 }
 
+/// One turn of a request.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Said {
+    pub words: String,
+    pub samples: Arc<[i16]>,
+    /// How many voicemails came before it.
+    pub voicemails: usize,
+}
+
 impl CallerRequest {
     /// Takes a name and a number that were not asked for from the caller's words. It is too slow for a call's own task.
     pub fn completed(self) -> CallerRequest {
-        use crate::language::Kind;
         let field = |name: &str, kind| Field {
             name: name.to_owned(),
             description: format!("the caller's {name}"),

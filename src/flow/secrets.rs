@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
-use super::vars::{MASK, text_of};
+use super::vars::MASK;
 use crate::language::copies;
 
 /// A secret of a digit or two is in every other number, and masking those would betray it.
@@ -12,7 +10,7 @@ const SHORTEST: usize = 3;
 const MOST: usize = 32;
 
 /// A clone is cheap.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Secrets(Arc<Vec<String>>);
 
 impl Secrets {
@@ -51,21 +49,6 @@ impl Secrets {
         let masked = self.masked(&lines.join("\n"));
         for (text, line) in texts.into_iter().zip(masked.split('\n')) {
             line.clone_into(text);
-        }
-    }
-
-    pub fn mask_value(&self, value: &mut Value) {
-        match value {
-            _ if self.is_empty() => {}
-            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_value(item)),
-            Value::Object(map) => map.values_mut().for_each(|item| self.mask_value(item)),
-            _ => {
-                let text = text_of(value);
-                let masked = self.masked(&text);
-                if masked != text {
-                    *value = masked.into();
-                }
-            }
         }
     }
 }

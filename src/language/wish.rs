@@ -55,6 +55,8 @@ const PADDING: &str = "yes yeah yep no nope ok okay alright all right well oh so
 /// What may also follow a farewell.
 const LATER: &str = "tomorrow later back day evening night weekend monday morning in on";
 const ASKS_FOR: &str = "can i, could i, may i, can we, can you, could you, would you, like to, want to, need to, please";
+const ASKS_US: &str = "can you, could you, would you";
+const ASKS_TO_KNOW: &str = "tell me, tell us, ask, know, remind me, explain";
 const ERRANDS: &str = "book, schedule, reschedule, rebook, reserve, cancel, move my, change my, confirm my, \
     make an appointment, make a booking, make a reservation, get an appointment, place an order";
 
@@ -171,20 +173,45 @@ impl Wish {
         only_introduces(words::after_leading(&words::split(said), PLEASANTRIES))
     }
 
-    /// Whether a question is put as a request is.
+    /// Whether a question is put as a request may be.
     pub fn may_ask_for_something(said: &str) -> bool {
-        let all = words::split(said);
-        let opens = |clause| {
-            words::starts_with(words::after_leading(clause, PLEASANTRIES), ASKS_FOR).is_some()
-        };
-        all.chunk_by(|_, next| !next.starts_clause())
-            .any(|clause| opens(clause) && !words::contains(clause, "tell me, ask, know"))
+        let opens = |clause: &Vec<Word>| words::starts_with(clause, ASKS_FOR).is_some();
+        clauses_that_may_ask(said).iter().any(opens)
+    }
+
+    /// Whether some clause asks the office to do something, or names an errand of the caller's own.
+    pub fn asks_for_action(said: &str) -> bool {
+        clauses_that_may_ask(said).iter().any(|clause| {
+            let is_own =
+                words::contains(clause, "my, our") || !is_question(&words::written(clause));
+            words::starts_with(clause, ASKS_US).is_some()
+                || is_own && words::contains(clause, ERRANDS)
+        })
+    }
+
+    pub fn mentions_farewell(said: &str) -> bool {
+        words::contains(&words::split(said), FAREWELL)
     }
 
     /// As `call.wish` holds it.
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
+}
+
+/// The wanted clauses, apart from those that plainly ask to be told something.
+fn clauses_that_may_ask(said: &str) -> Vec<Vec<Word>> {
+    let wanted = negation::part(&words::split(said)).wanted;
+    let clauses = wanted.chunk_by(|_, next| !next.starts_clause());
+    let enquires = |clause: &[Word]| {
+        clause.first().is_some_and(|word| word.is(QUESTION_WORDS))
+            || words::contains(clause, ASKS_TO_KNOW)
+    };
+    clauses
+        .map(|clause| words::after_leading(clause, PLEASANTRIES))
+        .filter(|clause| !enquires(clause))
+        .map(<[Word]>::to_vec)
+        .collect()
 }
 
 /// Whether the words are one or more of the phrases, and padding.

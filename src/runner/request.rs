@@ -82,21 +82,25 @@ impl Jobs {
     fn as_stored(&self, request: CallerRequest) -> NewRequest {
         let (recipient, person) =
             addressee(&self.office.settings.site, request.recipient.as_deref());
-        let part = |(words, samples): (String, std::sync::Arc<[i16]>)| RequestPart {
-            words,
-            mulaw: mulaw(&samples),
-        };
+        let parts = request.parts.into_iter().map(|said| RequestPart {
+            mulaw: mulaw(&said.samples),
+            words: said.words,
+            voicemails: said.voicemails,
+        });
         NewRequest {
             caller: self.head.caller.clone(),
             caller_name: self.head.caller_name.clone(),
             recipient: recipient.map(str::to_owned),
             person,
-            name: request.name,
+            // "This is Acme, right?" reads as an introduction.
+            name: request
+                .name
+                .filter(|name| *name != self.office.settings.site.name),
             callback: request.callback,
             callback_confirmed: request.callback_confirmed,
             caller_declined: request.caller_declined,
             urgent: request.urgent,
-            parts: request.parts.into_iter().map(part).collect(),
+            parts: parts.collect(),
         }
     }
 }

@@ -146,7 +146,7 @@ async fn templates_are_told_the_hours_and_no_closing_is_claimed_on_a_guess() {
 }
 
 #[tokio::test]
-async fn a_message_holds_a_name_and_says_whether_its_number_was_confirmed() {
+async fn a_message_holds_a_name_and_no_number_that_the_caller_denied() {
     let desk = Desk::new(true);
     for (id, (number, steps, callback)) in (1..).zip([
         ("2025550123", &["yes"][..], "2025550123"),
@@ -165,7 +165,7 @@ async fn a_message_holds_a_name_and_says_whether_its_number_was_confirmed() {
                 "303 555 0112",
                 "no",
             ],
-            "3035550112 (unconfirmed)",
+            "",
         ),
     ]) {
         let said = desk
@@ -181,8 +181,11 @@ async fn a_message_holds_a_name_and_says_whether_its_number_was_confirmed() {
         );
         let message = desk.store.message(id).unwrap();
         assert_eq!(
-            (message.name.as_deref(), message.callback_shown().as_deref()),
-            (Some("Maria Lopez"), Some(callback))
+            (
+                message.name.as_deref(),
+                message.callback.as_deref().unwrap_or_default()
+            ),
+            (Some("Maria Lopez"), callback)
         );
         assert_eq!(
             (message.person, message.transcript.as_str()),

@@ -1,12 +1,14 @@
 //! What a caller wants, kept while the call goes on, and put in the inbox when it ends.
 
-use rusqlite::{OptionalExtension, Transaction};
+use rusqlite::Transaction;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, StoreError};
 
 /// Stands for the message of a call that left no voicemail.
 const NO_VOICEMAIL: u32 = 0;
+/// A voicemail's own parts count from 0, and never come near this.
+const AFTER_VOICEMAIL: i64 = 1_000_000;
 
 /// A call's request, as [`Message`](super::Message) shows it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,6 +30,8 @@ pub struct NewRequest {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RequestPart {
     pub words: String,
+    /// How many voicemails came before it.
+    pub voicemails: usize,
     /// It reaches the disk only with the inbox entry.
     #[serde(skip)]
     pub mulaw: Vec<u8>,
@@ -59,7 +63,8 @@ impl Store {
         })
     }
 
-    /// Hands staff what an ended call left. Its request joins its first voicemail, or else is a message by itself.
+    /// Hands staff what an ended call left. Each part of its request joins the voicemail that it led to.
+    /// The rest joins the last, unless it is for somebody else, or there is none.
     pub fn close_call(&self, call: &str, request: Option<&NewRequest>) -> Result<(), StoreError> {
         let now_ms = self.timer_ms()?;
         self.calls.write(|db| {
@@ -77,11 +82,18 @@ impl Store {
 }
 
 fn add(db: &Transaction, call: &str, request: &NewRequest, now_ms: i64) -> rusqlite::Result<()> {
-    let sql = "SELECT id FROM messages WHERE call = ? ORDER BY number_in_call LIMIT 1";
-    let id: i64 = match db.query_row(sql, [call], |row| row.get(0)).optional()? {
-        Some(id) => id,
+    let mut voicemails =
+        db.prepare("SELECT id, recipient FROM messages WHERE call = ? ORDER BY number_in_call")?;
+    let voicemails: Vec<(i64, Option<String>)> = voicemails
+        .query_map([call], |row| row.try_into())?
+        .collect::<Result<_, _>>()?;
+    let is_for_another = |recipient: &Option<String>| {
+        request.recipient.is_some() && request.recipient != *recipient && !request.urgent
+    };
+    let rest = match voicemails.last() {
+        Some((id, recipient)) if !is_for_another(recipient) => *id,
         // A daemon that died may start again long after the call.
-        None => db.query_row(
+        _ => db.query_row(
             "INSERT INTO messages (call, number_in_call, left_ms, caller, caller_name, recipient, person)
              VALUES (?1, ?2, min(?3, ifnull((SELECT (unixepoch(began) + 1) * 1000 + (record ->> 'duration_ms') FROM calls WHERE id = ?1), ?3)),
                      ?4, ?5, ?6, ?7) RETURNING id",
@@ -89,8 +101,10 @@ fn add(db: &Transaction, call: &str, request: &NewRequest, now_ms: i64) -> rusql
             |row| row.get(0),
         )?,
     };
-    // They were said first, and a voicemail's parts count from 0.
-    for (part, number) in request.parts.iter().zip(-(request.parts.len() as i64)..) {
+    for (part, before) in request.parts.iter().zip(-(request.parts.len() as i64)..) {
+        let (id, number) = voicemails
+            .get(part.voicemails)
+            .map_or((rest, AFTER_VOICEMAIL + before), |(id, _)| (*id, before));
         db.execute(
             "REPLACE INTO message_parts VALUES (?, ?, ?, ?)",
             (id, number, &part.words, &part.mulaw),
@@ -100,8 +114,8 @@ fn add(db: &Transaction, call: &str, request: &NewRequest, now_ms: i64) -> rusql
         "UPDATE messages SET name = ifnull(name, ?2), callback = ifnull(callback, ?3),
              callback_confirmed = iif(callback IS NULL, ?4, callback_confirmed), caller_declined = ?5, urgent = ?6,
              audio_bytes = (SELECT ifnull(sum(length(audio)), 0) FROM message_parts WHERE message = id)
-         WHERE id = ?1",
-        (id, &request.name, &request.callback, request.callback_confirmed, request.caller_declined, request.urgent),
+         WHERE call = ?1",
+        (call, &request.name, &request.callback, request.callback_confirmed, request.caller_declined, request.urgent),
     )
     .map(drop)
 }

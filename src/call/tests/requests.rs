@@ -5,7 +5,7 @@ const ASKS: &str = "nodes: { a: { say: Welcome., next: b }, b: { collect: { prom
 
 fn words(bench: &Bench) -> Vec<String> {
     let parts = bench.call.request().into_iter().flat_map(|it| it.parts);
-    parts.map(|(words, _)| words).collect()
+    parts.map(|part| part.words).collect()
 }
 
 fn hang_up(bench: &mut Bench) {
@@ -20,7 +20,7 @@ fn words_are_kept_with_their_sound_however_soon_the_caller_hangs_up() {
         bench.wait(pause_ms);
         hang_up(&mut bench);
         assert_eq!(words(&bench), ["Please call me back."], "{pause_ms}");
-        assert!(bench.call.request().unwrap().parts[0].1.len() >= 1_500 * 8);
+        assert!(bench.call.request().unwrap().parts[0].samples.len() >= 1_500 * 8);
         let record = bench.call.record();
         assert_eq!((record.outcome, record.turns.len()), (Outcome::Missed, 2));
     }
@@ -49,7 +49,7 @@ fn speech_that_could_not_be_recognised_is_kept_as_sound() {
     bench.words = None;
     bench.say("", 1_500);
     hang_up(&mut bench);
-    assert!(bench.call.request().unwrap().parts[0].1.len() >= 1_500 * 8);
+    assert!(bench.call.request().unwrap().parts[0].samples.len() >= 1_500 * 8);
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn a_spoken_copy_of_a_secret_is_in_neither_the_request_nor_the_recording() {
     bench.wait(2_500);
     hang_up(&mut bench);
     assert_eq!(words(&bench), ["I said **** and I want my balance."]);
-    assert!(bench.call.request().unwrap().parts[0].1.is_empty());
+    assert!(bench.call.request().unwrap().parts[0].samples.is_empty());
     assert!(
         bench.recording.len() > 10 * 8_000
             && bench.recording.iter().all(|sample| sample.abs() < 100)

@@ -5,7 +5,6 @@ use serde_json::Value;
 use super::{Done, Effect, State, Step, Walk};
 use crate::flow::effect::{Body, Method, Outgoing, Reply, Request, ToolCall};
 use crate::flow::node::{Exit, Verb};
-use crate::flow::request::Response;
 use crate::flow::scalars::{Name, Span};
 use crate::flow::template::{Rendered, TemplateError};
 use crate::flow::vars::{Var, Vars};
@@ -39,6 +38,14 @@ pub(super) fn texts(
         .collect()
 }
 
+impl verbs::Request {
+    pub(super) fn method(&self) -> Method {
+        let has_body = self.json.is_some() || self.form.is_some() || self.body.is_some();
+        self.method
+            .unwrap_or(if has_body { Method::Post } else { Method::Get })
+    }
+}
+
 /// With `sparse`, what is unset is left out.
 fn build(written: &verbs::Request, vars: &Vars, sparse: bool) -> Result<Request, TemplateError> {
     let pairs = |pairs| {
@@ -56,11 +63,7 @@ fn build(written: &verbs::Request, vars: &Vars, sparse: bool) -> Result<Request,
         (.., Some(body)) => Body::Raw(body.render(vars)?),
         _ => Body::None,
     };
-    let method = written.method.unwrap_or(if matches!(body, Body::None) {
-        Method::Get
-    } else {
-        Method::Post
-    });
+    let method = written.method();
     Ok(Request {
         url: written.url.render(vars)?,
         headers: pairs(&written.headers)?,
@@ -163,7 +166,7 @@ impl Walk {
             (verb, ..) => {
                 self.actions
                     .extend((wait != Some(false)).then(|| verb.name()));
-                self.request.respond(Response::Acted);
+                self.note_action(verb);
                 Exit::Next
             }
         };

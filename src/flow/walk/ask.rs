@@ -246,6 +246,7 @@ impl Walk {
                     .question
                     .expect
                     .read_back_as_given(&held.value, held.words.as_deref());
+                let value = self.secrets.masked(&value);
                 self.phrase_with(Phrase::ReadBack, &[&value], source)
             }
             (None, Some(prompt)) => self.text(prompt, source)?,

@@ -249,6 +249,7 @@ impl Walk {
             return Ok(());
         }
         let when = chosen.and_then(|(_, edge)| edge.when.as_ref());
+        self.request.is_matched |= when.is_some_and(|when| self.heeds_caller(when));
         if self.matched == Some(false) && when.is_some_and(|when| self.tests_words(when)) {
             self.note_match(true);
         }

@@ -9,7 +9,6 @@ use super::ask::Asking;
 use super::{Answer, Deed, Done, Finding, Query, State, Step, Walk};
 use crate::flow::document::Flow;
 use crate::flow::node::{Exit, Verb};
-use crate::flow::request::Response;
 use crate::flow::scalars::Name;
 use crate::flow::template::Rendered;
 use crate::flow::vars::{Taint, Var};
@@ -194,6 +193,7 @@ impl Walk {
             Ok(_) => Exit::Next,
             Err(()) => Exit::Failed,
         };
+        self.request.has_looked_up |= exit == Exit::Next;
         let rows = rows.unwrap_or_default();
         self.take_in(lookup.into.0.clone(), rows.first().cloned().into());
         self.take_in(format!("{}_rows", lookup.into.0), rows.into());
@@ -209,7 +209,7 @@ impl Walk {
                 }
                 walk.begin(flow);
                 self.push(Step::Do(Deed::Run(Box::new(walk))));
-                self.request.respond(Response::Acted);
+                self.note_action(verb);
             }
             Verb::Include(_) if self.included.iter().any(|known| known.name == flow.name) => {}
             Verb::Include(_) => self.included.push(flow),

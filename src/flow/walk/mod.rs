@@ -27,7 +27,7 @@ use std::sync::Arc;
 use super::document::Flow;
 use super::node::{Exit, Node, Verb};
 use super::phrases::Phrase;
-use super::request::{Request, Response, Rest};
+use super::request::{Request, Response};
 use super::secrets::Secrets;
 use super::template::TemplateError;
 use super::vars::Vars;
@@ -356,10 +356,7 @@ impl Walk {
             Verb::GoTo => {}
             Verb::Say(say) => {
                 self.say(say)?;
-                // A conversation's own lines only keep it going.
-                if !self.flow.is_hidden(self.node) {
-                    self.request.respond(Response::Spoke);
-                }
+                self.note_said();
             }
             Verb::Set(values) => self.assign(values)?,
             Verb::Append(values) => self.append(values)?,
@@ -406,7 +403,7 @@ impl Walk {
     }
 
     fn end(&mut self, farewell: Option<Phrase>) {
-        self.request.rest(Rest::End);
+        self.note_end();
         farewell
             .into_iter()
             .for_each(|phrase| self.phrase(phrase, Source::Fixed));

@@ -1,23 +1,25 @@
 //! Keeps the call's request up to date as the caller speaks and the flow responds.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::ask::{Aim, Asking};
 use super::branch::Ahead;
-use super::{Answer, Deed, Question, Step, Walk};
+use super::consult::Purpose;
+use super::{Answer, Deed, Question, State, Step, Walk};
+use crate::flow::condition::Condition;
+use crate::flow::effect::Method;
 use crate::flow::node::{Exit, Node, Verb};
 use crate::flow::request::{CallerRequest, Need, Remark, Response, Rest};
 use crate::flow::secrets::Secrets;
 use crate::flow::vars::{MASK, Taint, Var, text_of};
-use crate::flow::verbs::Collect;
+use crate::flow::verbs::{self, Collect};
 use crate::language::knowledge::Answers;
 use crate::language::{Heard, Kind, Wish, is_question, lone_number, words_beside};
 use crate::site::ON_CALL;
 
 /// An answer with more words than these beside its value says something else too.
 const FRAMING_WORDS: usize = 4;
-/// How far the flow is followed, to see what a yes or a no leads to.
-const NODES_AHEAD: usize = 8;
 
 impl Walk {
     /// What staff must see if the caller leaves now.
@@ -31,11 +33,11 @@ impl Walk {
         };
         let callback = given("callback").filter(|it| it.contains(|c: char| c.is_ascii_digit()));
         let details = CallerRequest {
-            name: given("name"),
-            callback_confirmed: callback.is_some() && !self.unconfirmed.contains("callback"),
+            // A flow may keep whom the caller asked for under that name.
+            name: given("name").filter(|name| Some(name) != self.request.recipient.as_ref()),
+            callback_confirmed: callback.is_some() && callback == self.occasion.caller_number,
             callback,
             caller_declined: given("call.same_number").is_some_and(|it| it == "no"),
-            has_voicemail: self.request.has_voicemail,
             expect: self.expect(Kind::Name),
             ..CallerRequest::default()
         };
@@ -97,6 +99,11 @@ impl Walk {
                 .read(answer)
                 .value
                 .filter(|_| question.expect.kind != Kind::YesNo);
+            // The words cannot be kept, but staff can hear that the caller wanted something.
+            let is_plea = |words: String| words_beside(&words, "") > FRAMING_WORDS;
+            if value.is_none() && self.takes_orders() && answer.words().is_some_and(is_plea) {
+                self.request.seek_staff(None);
+            }
             // A try that did not fit is mostly the secret, and a date is not stored as it is said.
             let tried = match answer {
                 Answer::Keys(keys) => lone_number(keys),
@@ -150,8 +157,7 @@ impl Walk {
             shown: (need > Need::Choice).then(|| words.clone()),
             words,
             need,
-            samples: None,
-            is_met: false,
+            ..Remark::default()
         });
     }
 
@@ -160,12 +166,13 @@ impl Walk {
         match Wish::of(words) {
             _ if self.plain_yes_no(&said).is_some() => Need::Choice,
             Some(Wish::Emergency) => {
-                self.note_urgency();
+                self.note_claimed_emergency(words);
                 Need::Errand
             }
             Some(Wish::Person | Wish::Message | Wish::Errand) => Need::Errand,
-            Some(Wish::Topic) => Need::Question,
-            Some(Wish::Greeting) if Wish::introduces(words) => Need::Question,
+            None | Some(Wish::Agrees | Wish::Topic) if Wish::asks_for_action(&said) => Need::Errand,
+            Some(Wish::Topic) => Need::Topic,
+            Some(Wish::Greeting) if Wish::introduces(words) => Need::Detail,
             Some(Wish::Goodbye) => {
                 self.request.help();
                 Need::Nothing
@@ -179,18 +186,19 @@ impl Walk {
         }
     }
 
-    /// A voicemail is stored by itself, but may hold the caller's name and number.
     pub(super) fn note_voicemail(&mut self, transcript: &str) {
         if self.takes_orders() {
-            self.request.has_voicemail = true;
-            self.request.add(Remark {
-                asked: String::new(),
-                words: transcript.to_owned(),
-                shown: None,
-                need: Need::Nothing,
-                samples: None,
-                is_met: true,
-            });
+            if Wish::of(transcript) == Some(Wish::Emergency) {
+                self.note_claimed_emergency(transcript);
+            }
+            self.request.add_voicemail(transcript);
+        }
+    }
+
+    /// The site's phrases know an emergency from an emergency contact.
+    fn note_claimed_emergency(&mut self, words: &str) {
+        if self.site().urgent_phrases.0.is_claimed(words) {
+            self.note_urgency();
         }
     }
 
@@ -210,20 +218,27 @@ impl Walk {
         }
         self.request.respond(Response::None);
         let own_field = self.hold_detail(&asking.collect, value);
+        // "It's for Ann Lee" passes for a name, so staff must see the words.
+        let is_staff =
+            own_field && *kind == Kind::Name && self.site().directory.find(value).is_some();
         let Some(remark) = self.request.latest() else {
             return;
         };
-        let is_bare = words_beside(&remark.words, value) <= FRAMING_WORDS;
+        let is_bare = words_beside(&remark.words, value) <= FRAMING_WORDS && !is_staff;
+        let is_sentence = words_beside(&remark.words, "") > FRAMING_WORDS;
         if *kind == Kind::Text && remark.need == Need::Nothing || remark.need == Need::Errand {
             return;
         }
-        remark.need = Need::Detail;
+        let is_free = *kind == Kind::Text && asking.collect.choices.is_empty();
+        remark.need = if is_free && is_sentence {
+            Need::Reason
+        } else {
+            Need::Detail
+        };
         let label = into.0.trim_start_matches("contact.").replace('_', " ");
-        remark.shown = (!own_field || !is_bare).then(|| {
-            match own_field || words_beside(&remark.words, "") > FRAMING_WORDS {
-                true => remark.words.clone(),
-                false => format!("({label}: {value})"),
-            }
+        remark.shown = (!own_field || !is_bare).then(|| match own_field || is_sentence {
+            true => remark.words.clone(),
+            false => format!("({label}: {value})"),
         });
     }
 
@@ -238,10 +253,59 @@ impl Walk {
         true
     }
 
+    /// Takes the caller's yes or no to the read-back of a value.
+    pub(super) fn note_read_back(&mut self, collect: &Collect, value: &str, is_right: bool) {
+        match (collect.into.0.as_str(), is_right) {
+            ("callback", true) => self.request.confirmed_number = Some(value.to_owned()),
+            (_, true) => {}
+            (into, false) => {
+                self.request.deny_detail();
+                self.request.heard_name.take_if(|_| into == "name");
+                self.request.heard_number.take_if(|_| into == "callback");
+            }
+        }
+    }
+
+    /// A line of the flow's own has been planned.
+    pub(super) fn note_said(&mut self) {
+        // A conversation's own lines only keep it going.
+        if self.flow.is_hidden(self.node) {
+            return;
+        }
+        self.request.respond(Response::Spoke);
+        // What was fetched is being told, unless it is a step towards something else.
+        if self.request.has_looked_up && !self.may_act() {
+            self.request.meet(Need::Reason);
+        }
+    }
+
+    /// An action of the flow's has succeeded. One that is done on the side is seldom what the caller rang for.
+    pub(super) fn note_action(&mut self, verb: &Verb) {
+        match self.side {
+            Some(_) => {}
+            None if self.changes_something(verb) => self.request.meet(Need::Errand),
+            None => self.request.has_looked_up = true,
+        }
+    }
+
+    pub(super) fn note_end(&mut self) {
+        let after = self
+            .closing
+            .as_ref()
+            .and_then(|flow| flow.after_call.as_ref());
+        if after.is_some_and(|after| !after.also.is_empty()) && !self.missed {
+            self.request.meet(Need::Reason);
+        }
+        self.request.rest(Rest::End);
+    }
+
     /// An answer to only a part of a question leaves it open.
     pub(super) fn note_answers(&mut self, found: &Answers) {
         if !found.passages.is_empty() && !found.missed {
             self.request.answer_question(!found.doubtful);
+            if !matches!(self.state, State::Consulting(Purpose::Aside(..))) {
+                self.request.meet_details();
+            }
         }
     }
 
@@ -263,11 +327,7 @@ impl Walk {
             return self.is_conversing(collect).then_some(Rest::Done);
         }
         if collect.kind == Kind::YesNo {
-            let acts = ahead
-                .nodes
-                .iter()
-                .any(|branch| self.leads_to_action(branch));
-            return (!ahead.nodes.is_empty() && !acts).then_some(Rest::Done);
+            return (!ahead.nodes.is_empty() && !self.may_act()).then_some(Rest::Done);
         }
         if collect.kind != Kind::Text && collect.choices.is_empty()
             || !ahead.is_menu() && !ahead.answers
@@ -285,19 +345,53 @@ impl Walk {
         })
     }
 
-    fn leads_to_action(&self, branch: &Node) -> bool {
-        let node_at = |link| Some(&*self.flow.nodes[self.flow.index_of(link)?].value);
-        branch.links().any(|(_, link)| {
-            let onward = |node: &&Node| match node.verb {
-                Verb::Collect(_) | Verb::Directory(_) => None,
-                _ => node
-                    .link(Exit::Next)
-                    .and_then(|(_, link)| self.flow.index_of(link))
-                    .map(|at| &*self.flow.nodes[at].value),
+    /// Whether the flow may yet change something for this matter, before it is back at a menu.
+    /// A text only repeats what the caller has been told.
+    fn may_act(&self) -> bool {
+        let (mut waiting, mut seen) = (vec![self.node], HashSet::from([self.node]));
+        while let Some(index) = waiting.pop() {
+            let Some((_, node)) = self.flow.nodes.get_index(index) else {
+                continue;
             };
-            let mut nodes = std::iter::successors(node_at(link), onward).take(NODES_AHEAD);
-            nodes.any(|node| node.verbs().any(Verb::acts))
-        })
+            if self.changes_something(&node.verb) && !matches!(node.verb, Verb::Sms(_)) {
+                return true;
+            }
+            if !self.menus.iter().any(|menu| Arc::ptr_eq(menu, &node.value)) {
+                waiting.extend(
+                    self.flow
+                        .successors(index)
+                        .filter(|next| seen.insert(*next)),
+                );
+            }
+        }
+        false
+    }
+
+    fn changes_something(&self, verb: &Verb) -> bool {
+        let only_reads =
+            |request: &verbs::Request| request.read_only || request.method() == Method::Get;
+        match verb {
+            Verb::Request(request) => !only_reads(request),
+            Verb::Tool(tool) => !self
+                .flow
+                .definition(&tool.name)
+                .is_some_and(|it| only_reads(&it.request)),
+            verb => verb.acts(),
+        }
+    }
+
+    /// Whether an edge goes by what the caller said or keyed.
+    pub(super) fn heeds_caller(&self, condition: &Condition) -> bool {
+        match condition {
+            Condition::Intent(_) => true,
+            Condition::Compare { var, .. } => {
+                var.render(&self.vars).is_ok_and(|value| value.taint.caller)
+            }
+            Condition::All(each) | Condition::Any(each) => {
+                each.iter().any(|inner| self.heeds_caller(inner))
+            }
+            _ => false,
+        }
     }
 
     /// Masks what the caller said of a secret before it was asked for.

@@ -118,13 +118,18 @@ impl Walk {
             }
             (None, Some(_)) if !hedged => self.accept(&asking, held)?,
             (Some("yes"), _) if !hedged => self.accept(&asking, held)?,
-            (Some(_), _) => self.retry(
-                Asking {
-                    held: None,
-                    ..asking
-                },
-                Phrase::TryAgain,
-            )?,
+            (Some(said), _) => {
+                if said == "no" {
+                    self.note_read_back(&asking.collect, &held.value, false);
+                }
+                self.retry(
+                    Asking {
+                        held: None,
+                        ..asking
+                    },
+                    Phrase::TryAgain,
+                )?
+            }
             (None, _) => self.retry(asking, apology(answer))?,
         }
         Ok(ending)
@@ -180,6 +185,9 @@ impl Walk {
                 let Collect {
                     into, kind, secret, ..
                 } = &*asking.collect;
+                if asking.is_read_back() {
+                    self.note_read_back(&asking.collect, &held.value, true);
+                }
                 self.note_words(held.words);
                 let taint = Taint {
                     secret: *secret,

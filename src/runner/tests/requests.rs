@@ -110,6 +110,10 @@ async fn only_what_the_flow_has_not_dealt_with_is_left() {
             &["I need to cancel, as my hours changed."],
             Some("|||I need to cancel, as my hours changed."),
         ),
+        (
+            &["Would you move it, as my hours changed?"],
+            Some("|||Would you move it, as my hours changed?"),
+        ),
         (&[">7#"], Some("Ann Lee|||")),
         (
             &["This is Maria Lopez, ring me on 303 555 0112."],
@@ -124,6 +128,87 @@ async fn only_what_the_flow_has_not_dealt_with_is_left() {
             "{steps:?}"
         );
     }
+}
+
+#[tokio::test]
+async fn talk_and_side_actions_do_not_serve_a_request_and_a_look_up_serves_an_enquiry() {
+    let flow = |nodes: &str| {
+        format!(
+            "start: a\nnodes: {{ a: {{ collect: {{ prompt: 'Yes?', into: x }}, next: b }}, z: {{ hangup: Bye. }}, {nodes} }}"
+        )
+    };
+    let note = "{ write: { table: bookings, values: { size: '1' } } }";
+    let leak = "My boiler is leaking into the kitchen.";
+    for (nodes, steps, entries) in [
+        ("b: { say: Nobody is free., next: z }".to_owned(), &[leak][..], 1),
+        ("b: { write: { table: bookings, values: { size: '{{ x }}' } }, next: z }".to_owned(), &[leak], 0),
+        ("b: { branch: [{ when: { var: x, contains: hours }, next: z }, { else: c }] }, c: { say: Pardon?, next: a }".to_owned(), &[leak], 1),
+        (format!("b: {{ say: We are closed., also: [{note}], next: z }}"), &["Please call me back."], 1),
+        (
+            "b: { lookup: { table: bookings, where: { size: '{{ x }}' }, into: row }, next: c, not_found: z }, c: { say: 'It is {{ row.size }}.', next: a }".to_owned(),
+            &[">2#"],
+            0,
+        ),
+        (
+            "b: { write: { table: bookings, values: { size: '{{ x }}' } }, next: c }, c: { collect: { prompt: Comments?, into: y }, next: z }".to_owned(),
+            &[">4#"],
+            0,
+        ),
+    ] {
+        assert_eq!(left_by(&flow(&nodes), steps).await.len(), entries, "{nodes}");
+    }
+}
+
+#[tokio::test]
+async fn each_person_gets_what_was_said_for_them() {
+    let flow = "start: a\nnodes: { a: { directory: { prompt: 'Who?', into: who }, next: b }, b: { message: { for: '{{ who }}' }, next: a } }";
+    let desk = Desk::new(true);
+    desk.call(
+        flow,
+        "2025550123",
+        &["Ann Lee", "The bill is wrong.", "Bo Diaz"],
+    )
+    .await;
+    let left = desk
+        .inbox()
+        .into_iter()
+        .map(|it| (it.recipient.unwrap(), it.transcript));
+    let wanted = [
+        ("Ann Lee", "Ann Lee The bill is wrong."),
+        ("Bo Diaz", "Bo Diaz"),
+    ];
+    assert_eq!(
+        Vec::from_iter(left),
+        wanted.map(|(to, words)| (to.to_owned(), words.to_owned()))
+    );
+}
+
+#[tokio::test]
+async fn only_a_claimed_emergency_is_urgent_and_only_a_read_back_confirms() {
+    for (words, is_urgent) in [
+        ("This is an emergency, my tooth is out.", true),
+        ("I have an emergency contact to update.", false),
+    ] {
+        let desk = Desk::new(true);
+        let flow =
+            "nodes: { a: { collect: { into: callback, as: phone }, next: b }, b: { message: {} } }";
+        desk.call(flow, "2025550123", &[">3035550112#", words])
+            .await;
+        let message = desk.inbox().remove(0);
+        assert_eq!(
+            (message.urgent, message.callback_shown().unwrap().as_str()),
+            (is_urgent, "3035550112 (unconfirmed)")
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_flows_own_words_are_not_masked_where_they_happen_to_hold_a_secret() {
+    let flow = "nodes: { a: { collect: { prompt: 'Since 2030. PIN?', into: pin, as: digits, length: 4, secret: true }, next: b }, b: { hangup: Call 2030. } }";
+    assert_eq!(
+        Desk::new(true).call(flow, "", &[">2030"]).await,
+        "Since 2030. PIN? Call 2030."
+    );
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ CREATE TABLE requests (
     echo INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
--- A message that is only a request has the `number_in_call` 0. A request's parts count up to -1.
+-- A message that is only a request has the `number_in_call` 0.
 -- Its call is still going on, so there may be more of it.
 ALTER TABLE messages ADD COLUMN recording INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE messages ADD COLUMN urgent INTEGER NOT NULL DEFAULT 0;
