@@ -140,7 +140,8 @@ fn what_calls_leave_around_a_restore_is_carried_over_to_a_site_with_another_key(
     assert_eq!(people, [None, Some(ann.id)]);
     assert_eq!(store.message_audio(during).unwrap().len(), 3_000);
     assert_eq!(store.recording("during").unwrap().len(), 3_000);
-    assert_eq!(store.unmatched(9, 0).unwrap().len(), 3);
+    let asked = store.unmatched(9, 0).unwrap().into_iter().map(|it| it.call);
+    assert_eq!(Vec::from_iter(asked), ["during", "backed up"]);
     assert_eq!(store.notices(9).unwrap().len(), 3);
     assert!(
         store
