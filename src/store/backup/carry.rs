@@ -216,9 +216,13 @@ impl Carrier<'_> {
             repoint(&mut notice, "message", messages);
             ids.extend([self.add("notices", notice)?]);
         }
-        for mut item in self.read("outbox", "call = ?", [call])? {
+        let items = self.read("outbox", "call = ?", [call])?;
+        // All before any is added, since the copies of a mail for each of its recipients share a key.
+        for item in &items {
             let sql = "DELETE FROM outbox WHERE call = ? AND key = ?";
             self.new.execute(sql, (call, &item["key"]))?;
+        }
+        for mut item in items {
             repoint(&mut item, "notice", &ids);
             self.reseal(&mut item["payload"])?;
             self.add("outbox", item)?;

@@ -197,6 +197,22 @@ fn a_call_that_the_backup_caught_half_way_is_made_whole() {
 }
 
 #[test]
+fn each_recipients_copy_of_a_mail_is_carried() {
+    let (folder, board, store) = site(true);
+    let whole = store.post(&item("mailed", "")).unwrap();
+    let (_stick, file) = backup_of(&store);
+    let addresses = ["ann@example.com", "bo@example.com"];
+    let copies = addresses.map(|to| (to.to_owned(), Vec::new()));
+    store.split_item(whole, &copies).unwrap();
+    let before = store.outbox().unwrap();
+    stage_restore(folder.path(), &file, &passphrase("right")).unwrap();
+    drop(store);
+    finish_restore(folder.path()).unwrap();
+    let after = board.store(folder.path()).outbox().unwrap();
+    assert_eq!((before.len(), json!(after)), (2, json!(before)));
+}
+
+#[test]
 fn a_damaged_log_does_not_stop_a_restore_and_is_reported() {
     let (folder, board, store) = site(true);
     call(&store, "one", "2025550101", None, "walrus");
