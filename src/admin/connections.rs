@@ -11,7 +11,7 @@ use super::status::warnings;
 use super::{Access, Console, Data};
 use crate::connect::{self, Connect};
 use crate::flow::text_of;
-use crate::store::{Connection, Secret, Service};
+use crate::store::{Connection, Secret, Service, Store};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -67,8 +67,14 @@ impl Command {
                 anchor(&mut service)?;
                 connect::check_service(&service)?;
                 let secret = secret(&service, secret_file.as_deref(), data, console)?;
-                data.change(|store| Ok(store.save_connection(&name, &service, &secret)?))
-                    .await?;
+                let save = |store: &Store| {
+                    store.save_connection(&name, &service, &secret)?;
+                    if let Service::Email(_) = service {
+                        let _has_its_own_alarm = store.hasten_mail();
+                    }
+                    Ok(())
+                };
+                data.change(save).await?;
                 console.line(format_args!(
                     "saved; try it with `tipring connections test {name}`"
                 ))?;

@@ -71,6 +71,9 @@ pub(super) async fn test(
         )),
         (None, None) => {}
     }
+    if told.is_mailed() {
+        let _has_its_own_alarm = office.store.hasten_mail();
+    }
     let is_running = data
         .ask(&Request::Reload)
         .await

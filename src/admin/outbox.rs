@@ -59,9 +59,8 @@ impl Command {
                 let (gone, id): (Vec<i64>, Vec<i64>) =
                     (id.into_iter()).partition(|id| store.outbox_item(*id).is_ok_and(has_mended));
                 for id in gone {
-                    console.line(format_args!(
-                        "item {id} has already been tried again by itself"
-                    ))?;
+                    let state = store.outbox_item(id)?.state;
+                    console.line(format_args!("item {id} is already {state}"))?;
                 }
                 // The daemon is told even if one id is wrong, since those before it are now due.
                 let retry = |store: &Store| Ok(id.iter().try_for_each(|id| store.retry_item(*id)));

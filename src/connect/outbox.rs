@@ -71,6 +71,7 @@ impl Connect {
         let mut lanes = HashMap::new();
         let mut changed = true;
         tokio::spawn(self.clone().warm_servers());
+        let _reported_below = self.store.run(Store::hasten_mail).await;
         loop {
             let run = self.shared.run.clone();
             let due = self.store.run(move |store| {
@@ -151,7 +152,8 @@ impl Connect {
                     .map_err(|error| Failure::of_store(error, Cause::Refused))?,
             };
             let is_mail = matches!(item.content, Content::Email(_));
-            Ok::<_, Failure>((item, store.mail_digest().ok().filter(|_| is_mail)))
+            let digest = is_mail.then(|| store.mail_digest(notice.is_some()));
+            Ok::<_, Failure>((item, digest.and_then(Result::ok)))
         };
         let (item, mail_digest) = match self.store.run(load).await {
             Ok(loaded) => loaded,

@@ -12,6 +12,9 @@ use crate::flow::MASK;
 /// The lane of every notice's mail, whose connection may change.
 pub(super) const STAFF_MAIL: &str = "staff mail";
 
+/// Of an item: it was refused, and has a time at which it is tried again.
+const REFUSED_FOR_NOW: &str = "state = 'refused' AND due_ms IS NOT NULL";
+
 const HOUR_MS: i64 = 3_600_000;
 const DAY_MS: i64 = 24 * HOUR_MS;
 /// How long an item is tried for.
@@ -210,15 +213,17 @@ impl Store {
                 (id, state, held, due_ms, note, fate != Fate::NoConnection, cause, refused_by),
             )?;
             let hold = |those: &str| {
-                let sql = format!("UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, cause = ?6, {stuck} WHERE {lane} AND ({those})");
-                db.execute(&sql, (id, state, held, due_ms, note, cause))
+                let sql = format!("UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, cause = ?6, refused_by = ?7, {stuck} WHERE {lane} AND ({those})");
+                db.execute(&sql, (id, state, held, due_ms, note, cause, refused_by))
             };
             match fate {
                 Fate::Sent => {
                     db.execute("UPDATE outbox SET payload = x'' WHERE id = ?", [id])?;
+                    // A mailbox that takes this mail has been mended.
                     let sql = format!(
                         "UPDATE outbox SET state = 'waiting', held = NULL, due_ms = ?2
-                         WHERE {lane} AND (state = 'waiting' AND held = 'unreachable' OR {barred})"
+                         WHERE {lane} AND (state = 'waiting' AND held = 'unreachable' OR {barred}
+                             OR {REFUSED_FOR_NOW} AND shown ->> 'to' = (SELECT shown ->> 'to' FROM outbox WHERE id = ?1))"
                     );
                     db.execute(&sql, (id, now))
                 }
@@ -249,9 +254,12 @@ impl Store {
     }
 
     /// It differs once a mail connection has been added, removed, or saved with other options or a secret.
-    pub fn mail_digest(&self) -> Result<String, StoreError> {
-        let sql = "SELECT name || service || hex(secret) FROM connections WHERE service ->> 'kind' = 'email' ORDER BY name";
-        let rows: Vec<String> = self.settings.rows(sql, [], |row| row.get(0))?;
+    /// For mail `to_staff`, it also differs with their addresses and the settings for their mail.
+    pub fn mail_digest(&self, to_staff: bool) -> Result<String, StoreError> {
+        let sql = "SELECT name || service || hex(secret) FROM connections WHERE service ->> 'kind' = 'email'
+                   UNION ALL SELECT key || json FROM settings WHERE ?1 AND key IN ('staff.email', 'staff.via', 'staff.bare')
+                   UNION ALL SELECT id || email FROM people WHERE ?1 AND email IS NOT NULL ORDER BY 1";
+        let rows: Vec<String> = self.settings.rows(sql, [to_staff], |row| row.get(0))?;
         Ok(hex::encode(Sha256::digest(rows.concat())))
     }
 
@@ -264,12 +272,28 @@ impl Store {
     }
 
     /// Makes due all that waits on a connection or on the network, and the mail that a change may have mended.
+    /// Other changes leave refused mail alone, since servers shut out those who keep trying it.
     pub fn release_outbox(&self) -> Result<(), StoreError> {
-        let sql = "UPDATE outbox SET state = 'waiting', held = NULL, due_ms = ?1
-                   WHERE state = 'waiting' AND (held IN ('connection', 'unreachable') OR notice IS NOT NULL OR refused_by != ?2)
-                       OR state = 'refused' AND (due_ms IS NOT NULL OR refused_by != ?2 AND expires_ms > ?1)";
-        let values = (self.timer_ms()?, self.mail_digest()?);
-        self.calls.write(|db| db.execute(sql, values).map(drop))
+        let digest = "iif(notice IS NULL, ?2, ?3)";
+        let sql = format!(
+            "UPDATE outbox SET state = 'waiting', held = NULL, due_ms = ?1
+             WHERE state = 'waiting' AND (held IN ('connection', 'unreachable') OR refused_by != {digest})
+                 OR {REFUSED_FOR_NOW} AND refused_by IS NOT {digest}
+                 OR state = 'refused' AND refused_by != {digest} AND expires_ms > ?1 AND NOT dismissed"
+        );
+        let (of_flows, of_staff) = (self.mail_digest(false)?, self.mail_digest(true)?);
+        let values = (self.timer_ms()?, of_flows, of_staff);
+        self.calls.write(|db| db.execute(&sql, values).map(drop))
+    }
+
+    /// Makes due the mail that waits to be tried again, for when the server itself may have been mended.
+    pub fn hasten_mail(&self) -> Result<(), StoreError> {
+        let sql = format!(
+            "UPDATE outbox SET state = 'waiting', held = NULL, due_ms = ?
+             WHERE {REFUSED_FOR_NOW} OR state = 'waiting' AND notice IS NOT NULL"
+        );
+        let now = self.timer_ms()?;
+        self.calls.write(|db| db.execute(&sql, [now]).map(drop))
     }
 
     /// The outbox, oldest first.

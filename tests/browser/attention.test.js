@@ -2,12 +2,13 @@
 
 import assert from "node:assert/strict";
 import { spawn, execFileSync } from "node:child_process";
+import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { ring, sipLine } from "./phone.js";
-import { ROOT, Site } from "./rig.js";
+import { ROOT, Site, until } from "./rig.js";
 
 const HOLD =
   "{ name: front, start: a, nodes: { a: { approve: { question: Refund?, timeout: 10m }, next: b }, b: { hangup: {} } } }";
@@ -79,6 +80,41 @@ test("refused mail is an alarm on Today, and Send again says what came of it", a
   await page.getByRole("link", { name: "Today" }).click();
   await page.getByText("Recent calls").waitFor();
   await alarm.waitFor({ state: "detached" });
+});
+
+test("the Outbox page follows what is queued and sent, with no press", async (t) => {
+  const { site, line } = await start(t, MAIL);
+  await addMail(t, site);
+  const page = await site.open("outbox");
+  await page.getByText("Nothing here").waitFor();
+  await until(() => site.log.includes("answering"));
+  await ring(line);
+  const row = page.getByRole("row", { name: "nobody@example.com" });
+  await row.getByText("Refused", { exact: true }).waitFor();
+  site.write("nobody@example.com", "");
+  site.command(["outbox", "retry", "--refused"]);
+  await row.getByText("Sent", { exact: true }).waitFor();
+});
+
+test("the alarm of a line that is still down comes back after Clear", async (t) => {
+  const { site } = await start(t, HOLD);
+  const pbx = createSocket("udp4").bind(0, "127.0.0.1");
+  t.after(() => pbx.close());
+  pbx.on("message", (request, { port, address }) =>
+    pbx.send(String(request).replace(/^.*/, "SIP/2.0 403 Forbidden"), port, address),
+  );
+  await once(pbx, "listening");
+  site.command("connections add pbx login --user 200".split(" "), "secret");
+  site.command("settings set sip.login pbx".split(" "));
+  site.command(["settings", "set", "sip.server", `127.0.0.1:${pbx.address().port}`]);
+  const page = await site.open();
+  const alarm = page.locator(".banner", { hasText: "is not being answered" });
+  const raisedAt = () => site.command(["alarms", "list"])[0]?.raised_at;
+  await alarm.waitFor();
+  const first = raisedAt();
+  await alarm.getByRole("button", { name: "Clear" }).click();
+  await until(() => raisedAt() > first);
+  await alarm.waitFor();
 });
 
 test("Settings offers only mail servers that exist, and says when an address cannot be used", async (t) => {

@@ -289,6 +289,56 @@ fn refused_mail_goes_once_the_server_is_mended_and_a_wrong_password_is_not_tried
 }
 
 #[test]
+fn refused_mail_is_tried_early_only_when_something_may_have_mended_it() {
+    let site = Site::with_message("nobody@example.com");
+    let mut mailbox = Mailbox::start(&site, "none");
+    mailbox.connect(&site, "", "");
+    site.post(mail(text("nobody@example.net"))).unwrap();
+    let daemon = site.start_daemon();
+    site.raises("outbox email", "SMTP 550");
+    // Once the alarm about the flow's mail has been refused too, nothing is due for hours.
+    eventually(|| site.store.outbox_item(3).ok()?.note);
+    site.run(&["alarms", "clear", "outbox email"], "").unwrap();
+    let is_at_rest = || {
+        let items = site.store.outbox().unwrap();
+        (items.iter().all(|it| it.state == "refused")).then_some(())
+    };
+    let put_off = || {
+        eventually(is_at_rest);
+        let sql = "UPDATE outbox SET attempts = 9, due_ms = due_ms + 36000000";
+        site.calls_db().execute(sql, []).unwrap();
+    };
+    let tries = |id| site.store.outbox_item(id).unwrap().attempts - 9;
+    let is_tried = || eventually(|| (tries(2) > 0).then_some(()));
+
+    put_off();
+    site.tipring("settings set site.name Acme").unwrap();
+    site.tipring("directory add Bo --extension 202").unwrap();
+    site.store.release_outbox().unwrap();
+    assert_eq!((is_at_rest(), tries(2)), (Some(()), 0));
+
+    mailbox.connect(&site, "", "");
+    is_tried();
+    put_off();
+    drop(daemon);
+    let _daemon = site.start_daemon();
+    is_tried();
+    put_off();
+    mailbox.connect(&site, "--security none", "");
+    is_tried();
+    eventually(is_at_rest);
+    assert_eq!(tries(1), 0, "staff had dealt with the flow's mail");
+
+    put_off();
+    std::fs::write(site.folder.path().join("nobody@example.com"), "").unwrap();
+    site.tipring("outbox retry 3").unwrap();
+    for _ in 0..2 {
+        assert_eq!(mailbox.next()["to"], json!(["nobody@example.com"]));
+    }
+    site.clears("mail");
+}
+
+#[test]
 fn what_a_flow_cannot_send_raises_an_alarm_that_holds_nothing_of_the_callers() {
     let site = Site::new();
     let server = Server::scripted([
@@ -375,6 +425,15 @@ fn a_site_says_whom_it_has_no_way_to_reach() {
     site.tipring("settings unset staff.email").unwrap();
     site.tipring("settings set staff.extension 200").unwrap();
     says(&[]);
+
+    site.add("pbx login --user 200", "secret");
+    for setting in ["server 127.0.0.1:9", "login pbx", "gateways [pbx]"] {
+        site.tipring(&format!("settings set sip.{setting}"))
+            .unwrap();
+    }
+    says(&[]);
+    assert_has(site.tipring("connections remove pbx"), "cannot log in");
+    says(&["correct sip.login", "correct sip.gateways"]);
 }
 
 #[test]

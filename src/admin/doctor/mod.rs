@@ -155,7 +155,7 @@ impl Doctor {
             Finding::fault(
                 "alarms",
                 format_args!(
-                    "{}. Then run `tipring alarms clear '{}'`",
+                    "{}. If the alarm then stays, run `tipring alarms clear '{}'`",
                     alarm.text, alarm.key
                 ),
             )

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::daemon::can_ring;
 use crate::runner::{Settings, Staff};
 use crate::site::{ON_CALL, OPERATOR, Site, dialable};
-use crate::store::{Store, StoreError};
+use crate::store::{Service, Store, StoreError};
 
 /// Where a gap is mended.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -27,8 +27,28 @@ pub struct Warning {
 
 pub fn of(store: &Store, settings: &Settings) -> Result<Vec<Warning>, StoreError> {
     let mut warnings = of_ways(&settings.staff, &store.mail_connections()?, &store.lines()?);
+    warnings.extend(of_logins(store, settings)?);
     warnings.extend(of_roles(&settings.site));
     Ok(warnings)
+}
+
+/// A SIP line whose login is missing still counts as ready, though it can neither be called nor ring anyone.
+fn of_logins(store: &Store, settings: &Settings) -> Result<Vec<Warning>, StoreError> {
+    let (sip, mut logins) = (&settings.sip, store.connections()?);
+    logins.retain(|it| matches!(it.service, Service::Login { .. }));
+    let own = sip.login.iter().filter(|_| sip.server.is_some());
+    let own = own.map(|name| (name, "tipring cannot log in to the SIP server", "sip.login"));
+    let gateways =
+        (sip.gateways.iter()).map(|name| (name, "a gateway cannot log in", "sip.gateways"));
+    let missing =
+        (own.chain(gateways)).filter(|(name, ..)| logins.iter().all(|it| it.name != **name));
+    Ok(Vec::from_iter(missing.map(|(name, loss, key)| Warning {
+        about: About::Connections,
+        text: format!(
+            "{loss}, as there is no login connection named {name}; add it, or correct {key}"
+        ),
+        is_fault: true,
+    })))
 }
 
 fn of_ways(staff: &Staff, mail: &[String], lines: &[String]) -> Vec<Warning> {
@@ -84,7 +104,7 @@ fn of_roles(site: &Site) -> impl Iterator<Item = Warning> {
             ON_CALL,
             "nobody is on call",
             "who is on call",
-            "an urgent caller is put through to nobody",
+            "no urgent caller is put straight through",
         ),
     ];
     roles.into_iter().filter_map(|(role, unfilled, title, loss)| {
