@@ -37,7 +37,7 @@ struct Search<'a> {
     places: Vec<Place>,
 }
 
-fn children<'a>(document: &'a Value, pointer: &str) -> Vec<(String, String)> {
+fn children(document: &Value, pointer: &str) -> Vec<(String, String)> {
     let keys = match document.pointer(pointer) {
         Some(Value::Object(map)) => map.keys().cloned().collect(),
         Some(Value::Array(items)) => Vec::from_iter((0..items.len()).map(|at| at.to_string())),
