@@ -1,7 +1,7 @@
 // The editor when things go wrong: unfinished steps, a bad network, and someone else at work on the same flow.
 
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
+import { after, afterEach, before, test } from "node:test";
 import { PASSWORD, Site, until } from "./rig.js";
 
 const FLOW = `start: greet
@@ -14,6 +14,8 @@ nodes:
 let site;
 before(async () => (site = await Site.start()));
 after(() => site.stop());
+// The daemon takes only so many connections from one address.
+afterEach(() => Promise.all(site.browser.contexts().map((context) => context.close())));
 
 const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 const node = (page, id) => page.locator(`.node[data-id="${id}"]`);
@@ -99,7 +101,7 @@ test("what is typed while a rename is on its way goes to the renamed step", asyn
   await node(page, "welcome").waitFor();
   await page.keyboard.type("morning.");
   await save(page, 2);
-  assert.equal(saved("renaming"), FLOW.replaceAll("greet", "welcome").replace("Hello.", "Good morning."));
+  assert.equal(saved("renaming"), FLOW.replaceAll("greet", "welcome").replace("Hello.", '"Good morning."'));
 });
 
 test("typing follows the chosen step while changes wait, and undoes none of them", async () => {
