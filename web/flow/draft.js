@@ -160,7 +160,10 @@ export class Draft {
     if (this.isBusy || this.source !== from) return false;
     // Undoing past this point would drop their work unawares.
     Object.assign(this, { name: saved.name, saved, source: merged.source, past: [], future: [] });
+    const summary = this.card(this.chosen?.id)?.summary;
     this.#show(merged);
+    // The chosen name may now be that of a new step of theirs.
+    if (this.card(this.chosen?.id)?.summary !== summary) this.chosen = null;
     this.tell();
     return true;
   }

@@ -5,11 +5,13 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use crate::flow::node::{Exit, Node, Verb};
-use crate::flow::{outline, yaml};
+use crate::flow::{caption, outline, yaml};
 
 /// The new steps that one side's link leads to.
 pub(super) struct Insertion {
     pub first: String,
+    /// With its words, since the merge may have given it another name.
+    label: String,
     /// The paths of the links by which a call goes on from them, as it did before they were there.
     pub onward: Vec<Vec<Value>>,
 }
@@ -24,7 +26,11 @@ impl Insertion {
     /// `None` unless `first` is a step that `side` has and `other` has not. The link used to lead to `was`.
     pub fn find(side: &Value, other: &Value, first: String, was: Option<&str>) -> Option<Self> {
         let own = |id: &str| (side["nodes"].get(id)).filter(|_| other["nodes"].get(id).is_none());
-        own(&first)?;
+        let summary = outline::verb(own(&first)?).map(|(verb, value)| caption::verb(verb, value));
+        let label = match summary.filter(|summary| !summary.is_empty()) {
+            Some(summary) => format!("“{first}” ({summary})"),
+            None => format!("“{first}”"),
+        };
         let (mut waiting, mut seen, mut onward) = (vec![first.clone()], HashSet::new(), Vec::new());
         while let Some(id) = waiting.pop() {
             let Some(node) = own(&id).filter(|_| seen.insert(id.clone())) else {
@@ -41,15 +47,19 @@ impl Insertion {
                 }
             }
         }
-        Some(Insertion { first, onward })
+        Some(Insertion {
+            first,
+            label,
+            onward,
+        })
     }
 
     /// What callers get if this one comes first.
     pub fn words(&self, other: &Insertion) -> String {
-        let (first, second) = (&self.first, &other.first);
+        let (first, second) = (&self.label, &other.label);
         match self.onward.is_empty() {
-            true => format!("“{first}” only. “{second}” is kept, but this does not lead to it"),
-            false => format!("“{first}” first, and then “{second}”"),
+            true => format!("{first} only. {second} is kept, but this does not lead to it"),
+            false => format!("{first} first, and then {second}"),
         }
     }
 }

@@ -109,7 +109,14 @@ fn new_steps_on_one_link_both_run_in_the_order_chosen() {
         said(&flow["nodes"], "sales"),
         ["Sales.", "Mine.", "Theirs.", "Bye."]
     );
-    assert_eq!(clashes[0].mine, "“say_2” first, and then “say”");
+    assert_eq!(
+        clashes[0].mine,
+        "“say_2” (Mine.) first, and then “say” (Theirs.)"
+    );
+    assert_eq!(
+        clashes[0].about,
+        "You both added a step after the step “sales”"
+    );
     let (flow, _) = merged(&mine, &theirs, &[&clashes[0].id]);
     assert_eq!(
         said(&flow["nodes"], "sales"),

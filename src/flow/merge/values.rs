@@ -175,7 +175,14 @@ impl Joiner<'_, '_> {
         if let Some(a) = inserted(my_flow, their_flow, my_step)
             && let Some(b) = inserted(their_flow, my_flow, their_step)
         {
-            let is_theirs = self.settle("You both added a step at", a.words(&b), b.words(&a));
+            let what = match key.as_str() {
+                "next" | "else" => {
+                    self.place.last_mut().into_iter().for_each(String::clear);
+                    "You both added a step after"
+                }
+                _ => "You both added a step for",
+            };
+            let is_theirs = self.settle(what, a.words(&b), b.words(&a));
             let (first, second) = if is_theirs { (b, a) } else { (a, b) };
             let onward = first.onward.into_iter();
             (self.redirected).extend(onward.map(|path| (path, second.first.clone())));
