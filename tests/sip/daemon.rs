@@ -39,7 +39,7 @@ fn a_number_has_its_own_flow_and_a_full_box_takes_keys_or_is_busy() {
     let file = appliance.daemon.data().with_file_name("spoken.yaml");
     std::fs::write(&file, SPOKEN).unwrap();
     appliance.run(&["flow", "save", file.to_str().unwrap()]);
-    appliance.run(&["route", "set", "spoken", "--line", "dialled:+15550100"]);
+    appliance.run(&["route", "set", "spoken", "--line", "dialled:(202) 555-0100"]);
     appliance.run(&["route", "apply"]);
     appliance.run(&["settings", "set", "sip.spoken_calls", "1"]);
     let asked = |number| {
@@ -48,7 +48,7 @@ fn a_number_has_its_own_flow_and_a_full_box_takes_keys_or_is_busy() {
         eventually(|| phone.audio.first_sound_after(began));
         phone
     };
-    let (mut first, mut second) = (asked("15550100"), asked("+15550100"));
+    let (mut first, mut second) = (asked("2025550100"), asked("+12025550100"));
     second.audio.say(&[vec![0; 8000], yes].concat());
     until(|| {
         appliance
@@ -69,7 +69,7 @@ fn a_number_has_its_own_flow_and_a_full_box_takes_keys_or_is_busy() {
 
     appliance.run(&["settings", "set", "sip.when_full", "busy"]);
     assert_eq!(
-        Phone::new("127.0.0.1", "15550100", appliance.address)
+        Phone::new("127.0.0.1", "2025550100", appliance.address)
             .call("")
             .status(),
         486
@@ -82,10 +82,10 @@ fn a_number_has_its_own_flow_and_a_full_box_takes_keys_or_is_busy() {
     let call = appliance.finished(1);
     assert_eq!(
         [&call.vars["number"], &call.vars["ready"]],
-        ["15550100", "yes"]
+        ["2025550100", "yes"]
     );
     assert_eq!(call.vars["full"].to_string().replace('"', ""), "false");
-    let mut next = Phone::new("127.0.0.1", "15550100", appliance.address);
+    let mut next = Phone::new("127.0.0.1", "2025550100", appliance.address);
     until(|| next.call("").status() == 200);
 }
 
