@@ -28,7 +28,7 @@ pub(super) enum Need {
     Detail,
     /// Any other words.
     Statement,
-    /// A sentence that the flow asked for, and did not route. It is met only once it has been put to use.
+    /// A sentence that the flow took, and did not route. It is met only once it has been put to use.
     Reason,
     /// Only a person or an action meets it.
     Errand,
@@ -145,6 +145,13 @@ impl Request {
         }
     }
 
+    /// The last remark fitted none of a menu's choices, so whatever is chosen next does not answer it.
+    pub fn pass_over_latest(&mut self) {
+        if let Some(remark) = self.latest().filter(|it| it.need == Need::Statement) {
+            remark.need = Need::Reason;
+        }
+    }
+
     /// Gives the last remark its sound.
     pub fn add_samples(&mut self, samples: &[i16]) {
         let kept: usize = self
@@ -248,7 +255,7 @@ impl Request {
         let is_farewell = || {
             matter
                 .last()
-                .is_none_or(|it| self.is_helped || Wish::mentions_farewell(&it.words))
+                .is_none_or(|it| Wish::opens_as_farewell(&it.words, self.is_helped))
         };
         let is_sure = self.is_matched && !self.is_guessing;
         let met = match (self.response, rest) {

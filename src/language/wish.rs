@@ -189,8 +189,15 @@ impl Wish {
         })
     }
 
-    pub fn mentions_farewell(said: &str) -> bool {
-        words::contains(&words::split(said), FAREWELL)
+    /// Whether the first thing said is a leave-taking. Once the caller `is_helped`, a no is one too.
+    pub fn opens_as_farewell(said: &str, is_helped: bool) -> bool {
+        let all = words::split(said);
+        let mut clauses =
+            words::after_leading(&all, PLEASANTRIES).chunk_by(|_, next| !next.starts_clause());
+        is_helped && words::starts_with(&all, "no, nope").is_some()
+            || clauses
+                .next()
+                .is_some_and(|first| words::contains(first, FAREWELL))
     }
 
     /// As `call.wish` holds it.

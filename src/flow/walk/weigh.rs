@@ -228,6 +228,9 @@ impl Walk {
 
     fn retry(&mut self, mut asking: Asking, apology: Phrase) -> Done {
         asking.failures += 1;
+        if asking.is_routing && apology == Phrase::NoMatch {
+            self.request.pass_over_latest();
+        }
         let Question {
             speech,
             keys,

@@ -180,7 +180,10 @@ impl Mention<'_> {
             (Kind::Phone, Kind::Phone) => {
                 let other =
                     "account, order, reference, card, policy, invoice, member, id, tracking";
-                !words::contains(&self.before, other)
+                let mut sentences = self
+                    .before
+                    .chunk_by(|_, next| !next.gap.contains(['.', '?', '!']));
+                !words::contains(sentences.next_back().unwrap_or_default(), other)
                     && (asked || !words::contains(&self.turn.asked, other))
             }
             (Kind::Digits, Kind::Number | Kind::Phone) => asked || named > 0,
