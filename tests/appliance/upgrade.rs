@@ -68,12 +68,15 @@ fn assert_reads_the_same(site: &Site, but: &str) {
     for (command, then) in [
         ("messages export 1", "message.wav"),
         (&format!("calls recording {FIRST_CALL}"), "recording.wav"),
-        ("tables export orders", "orders.out.csv"),
     ] {
         ok(site, &format!("{command} again.{then}"));
         let [then, now] = [then, &format!("again.{then}")].map(|it| fs::read(site.path(it)));
         assert!(then.unwrap() == now.unwrap(), "{command}");
     }
+    let mut exported = csv::Reader::from_path(site.path("orders.out.csv")).unwrap();
+    let rows = exported.records().map(Result::unwrap);
+    let rows = rows.map(|row| json!({ "order": row[0], "status": row[1] }));
+    assert_eq!(items(site, "tables show orders"), Vec::from_iter(rows));
     let store = site.store();
     assert_eq!(store.connection("pbx").unwrap().1.0, "hunter2-hunter2");
     let pin = store.check_pin(Some(1), &Secret("482157".into()));
