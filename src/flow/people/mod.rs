@@ -114,8 +114,13 @@ impl Naming {
         };
         let is_mentioned = |id: &i64| {
             let names = before.person(*id).zip(after.person(*id));
+            let remains =
+                |old: &str, new: &str| old != new && source.replace(new, "").contains(old);
             names.is_some_and(|(old, new)| {
-                old.name != new.name && source.replace(&new.name, "").contains(&old.name)
+                let departments = old.department.as_deref().zip(new.department.as_deref());
+                remains(&old.name, &new.name)
+                    || departments
+                        .is_some_and(|(old, new)| replaced.contains(&old) && remains(old, new))
             })
         };
         outcome.mentioned = outcome

@@ -78,6 +78,8 @@ impl Directory {
         let reached = after.find(name)?.id;
         let is_rename = names.iter().all(|other| key(other) == key(name))
             && self.all(written).any(|old| old.id == reached)
+            // To join others who have that name already is a move, and their callers want something else.
+            && self.all(name).next().is_none()
             && !is_fixed(written)
             && !is_fixed(name);
         is_rename.then_some(name)

@@ -216,3 +216,23 @@ fn a_table_from_which_a_flow_takes_the_old_name_is_named() {
     assert!(!directory(folder, &["edit", "1", "--name", "Ann Fox"]).contains("rota"));
     assert!(directory(folder, &["edit", "2", "--name", "Bo Fox"]).contains("from them: rota"));
 }
+
+#[test]
+fn a_flow_follows_a_department_that_is_renamed_and_not_a_person_who_moves() {
+    let site = imported(
+        b"Name,Department,Extension\nAnn Lee,Sales,201\nBo Chan,Support,202\nCy Dee,Accounts,203\n",
+    );
+    let folder = site.path();
+    save(folder, "buy", "nodes: { a: { transfer: Sales } }");
+    let report = directory(folder, &["edit", "1", "--department", "Support"]);
+    assert!(report.contains("no longer reach them: buy"), "{report}");
+    assert_eq!(saved(folder, "buy").0, 1);
+
+    let flow = "nodes: { a: { say: Here is Accounts., next: b }, b: { transfer: Accounts } }";
+    save(folder, "pay", flow);
+    let report = directory(folder, &["edit", "3", "--department", "Finance"]);
+    assert!(
+        report.contains("new version: pay") && report.contains("other text: pay"),
+        "{report}"
+    );
+}
