@@ -122,7 +122,7 @@ impl Columns {
             if has_cells && (it.field != Field::Number || it.kind < Kind::Home) {
                 filled.push(it.field);
             }
-            reasons[it.at] = is_spare.then_some(BETTER);
+            reasons[it.at] = is_spare.then_some(if has_cells { SPARE } else { EMPTY });
             !is_spare
         });
         Columns { used, reasons }
@@ -176,12 +176,27 @@ impl Columns {
             Note::Skipped(format!("the column{plural} {}: {reason}", names.join(", ")))
         });
         let read = Note::Read(Vec::from_iter(read).join(", "));
-        std::iter::once(read).chain(skipped).collect()
+        let is_guess = |it: &&&Column| {
+            it.certainty == Certainty::LastResort
+                && [Field::Extension, Field::Number].contains(&it.field)
+        };
+        let guesses = used.iter().filter(is_guess).map(|it| {
+            Note::Warning(format!(
+                "callers will be put through to the column {}, though not all of its heading is understood",
+                name(it.at)
+            ))
+        });
+        std::iter::once(read)
+            .chain(skipped)
+            .chain(guesses)
+            .collect()
     }
 }
 
 const EMPTY: &str = "empty";
 const BETTER: &str = "no row needs it";
+const SPARE: &str =
+    "another column is read in its place; if this one is meant, give it a plainer heading";
 
 fn wording(field: Field) -> &'static str {
     match field {

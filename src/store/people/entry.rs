@@ -46,7 +46,7 @@ impl<'a> Entry<'a> {
     fn kind(&self, column: &Column, nth: usize) -> Kind {
         let labels = column.labels.map(|at| self.row.cell(at));
         match labels.map(|all| all.split(":::").nth(nth).unwrap_or(all)) {
-            Some(label) => Heading::read(label).kind().unwrap_or(Kind::Other),
+            Some(label) => Heading::read(label).label_kind(),
             None => column.kind,
         }
     }
@@ -100,7 +100,7 @@ impl<'a> Entry<'a> {
         let extension = self.take(Field::Extension).map(|cell| {
             let has_more = digit_count(cell) > OUTSIDE_DIGITS + 1
                 && is_short(first_word(cell), EXTENSION_DIGITS);
-            phones::unformatted(if has_more { first_word(cell) } else { cell })
+            phones::one_extension(if has_more { first_word(cell) } else { cell })
         });
         let mut extension = extension.transpose()?;
         let mut all: Vec<(Kind, usize, Phone)> = Vec::new();

@@ -97,7 +97,7 @@ const VOCABULARY: &[(Word, &str)] = &[
     (No, "no nr num ndeg"),
     (
         Work,
-        "work business direct ddi geschaftlich dienstlich trabajo travail professionnel",
+        "work business direct daytime ddi geschaftlich dienstlich trabajo travail professionnel",
     ),
     (Office, "office desk buro bureau oficina"),
     (
@@ -112,7 +112,7 @@ const VOCABULARY: &[(Word, &str)] = &[
     ),
     (
         Home,
-        "home personal private privat domicile personnel particular casa",
+        "home personal private residence evening privat domicile personnel particular casa",
     ),
     (
         NoVoice,
@@ -125,7 +125,7 @@ const VOCABULARY: &[(Word, &str)] = &[
     ),
     (
         SomeoneElse,
-        "assistant secretary manager supervisor spouse partner parent guardian kin emergency ice recovery forward forwarding fwd outbound switchboard assistent asistente notfall urgence emergencia",
+        "assistant secretary manager supervisor spouse wife husband partner parent mother father guardian kin emergency ice recovery forward forwarding fwd outbound switchboard assistent asistente notfall urgence emergencia",
     ),
     (
         Pbx,
@@ -160,6 +160,8 @@ pub(super) enum Kind {
     Mobile,
     Other,
     OwnMobile,
+    /// Under a label of somebody's own making.
+    Unsure,
     /// An outside number that the PBX sends to their extension.
     Inbound,
     Home,
@@ -289,6 +291,14 @@ impl Heading {
             _ if self.has(Inbound) => Kind::Inbound,
             _ if self.has_any(&[Main, Other, Principal]) => Kind::Other,
             _ => return None,
+        })
+    }
+
+    /// As the label of one number or address.
+    pub fn label_kind(&self) -> Kind {
+        self.kind().unwrap_or(match self.has(Unknown) {
+            true => Kind::Unsure,
+            false => Kind::Other,
         })
     }
 

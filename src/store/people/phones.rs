@@ -31,11 +31,24 @@ pub(super) fn digit_count(text: &str) -> usize {
 pub(super) fn unformatted(cell: &str) -> Result<String, String> {
     let cell = deunicode::deunicode(cell.trim_start_matches('\''));
     match Figure::read(&cell) {
+        // `201,202` is as likely to be two extensions.
+        Some(Figure::Grouped(digits, ',')) if digits.len() == 6 => Ok(cell),
         Some(Figure::Whole(digits, _) | Figure::Grouped(digits, _)) => Ok(digits),
         Some(Figure::Shortened) => Err(format!(
             "the spreadsheet has shortened a number to `{cell}`; format its column as text, and type it again"
         )),
         _ => Ok(cell),
+    }
+}
+
+/// Refuses a list or a range, whose digits together would be dialled as one extension.
+pub(super) fn one_extension(cell: &str) -> Result<String, String> {
+    let groups = cell.split(|c: char| !c.is_ascii_digit());
+    match Vec::from_iter(groups.map(str::len).filter(|len| *len > 0))[..] {
+        [first, second] if first == second && first >= 3 => Err(format!(
+            "`{cell}` may be two extensions; give one, with nothing between its digits"
+        )),
+        _ => unformatted(cell),
     }
 }
 

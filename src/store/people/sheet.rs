@@ -161,6 +161,9 @@ impl<'a> Reading<'a> {
             (_, Some(Kind::Home)) => Some(
                 "callers will be put through to a home number, the only one that the file has, for",
             ),
+            (_, Some(Kind::Unsure)) => Some(
+                "callers will be put through to a number whose label does not say that it is their own, for",
+            ),
             _ => None,
         };
         let restored = lost

@@ -165,11 +165,14 @@ fn cells(card: &VCard) -> Vec<(String, String)> {
 
 /// Version 2.1 writes them with no `TYPE=`.
 fn kinds(entry: &VCardEntry) -> impl Iterator<Item = String> {
-    entry.params.iter().filter_map(|param| match &param.name {
+    let all = entry.params.iter().filter_map(|param| match &param.name {
         VCardParameterName::Type => param.value.as_text().map(str::to_owned),
         VCardParameterName::Other(name) => Some(name.clone()),
         _ => None,
-    })
+    });
+    // These say what a line can carry, or which is preferred, and not whose it is.
+    let neutral = ["voice", "text", "msg", "video", "pref"];
+    all.filter(move |kind| !neutral.iter().any(|it| kind.eq_ignore_ascii_case(it)))
 }
 
 /// Of a `tel:` address (RFC 3966), the number and the extension.

@@ -354,3 +354,37 @@ fn a_small_workbook_that_grows_is_refused_at_the_limit() {
         refusal(&include_bytes!("staff.xls")[..2000]).contains("not a workbook that can be read")
     );
 }
+
+#[test]
+fn two_extensions_in_a_cell_are_not_joined() {
+    for cell in ["203,204", "205 206", "2071-2072"] {
+        let why = refusal(format!("Name,Ext\nAnn,\"{cell}\"\nBo,209\n"));
+        assert!(why.contains("may be two extensions"), "{why}");
+    }
+    assert_eq!(people("Name,Ext\nAnn,\"1,203\"\n"), ["Ann||1203||"]);
+    assert_eq!(people("Name,Phone\nAnn,\"201,202\"\n"), ["Ann|||201,202|"]);
+}
+
+#[test]
+fn a_number_under_words_that_are_not_understood_is_reported() {
+    for (file, warning) in [
+        (
+            "Name,Old Extension,New Extension\nAnn,101,201\n",
+            "put through to the column `Old Extension`",
+        ),
+        (
+            "Name,Phone 1 - Label,Phone 1 - Value\nAnn,Dentist,5550100001\n",
+            "that it is their own, for Ann",
+        ),
+    ] {
+        let (_, notes) = read_in(file.as_bytes(), None);
+        assert!(notes.contains(warning), "{notes}");
+    }
+    let card = "BEGIN:VCARD\nVERSION:3.0\nFN:Ann\nTEL;TYPE=VOICE,PREF:5550100001\nEND:VCARD\n";
+    let (_, notes) = read_in(card.as_bytes(), None);
+    assert!(!notes.contains("warning"), "{notes}");
+    assert_eq!(
+        people("Name,Evening Phone,Daytime Phone\nAnn,5550100001,5550100002\n"),
+        ["Ann|||5550100002|"]
+    );
+}
