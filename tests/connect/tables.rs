@@ -305,3 +305,68 @@ fn a_date_or_a_time_is_found_unless_its_day_and_month_cannot_be_told_apart() {
         ["04/01/2027"]
     );
 }
+
+/// Both files were saved by LibreOffice.
+#[test]
+fn number_formats_are_read_from_ods_and_their_loss_from_xls_is_reported() {
+    let site = Site::new();
+    let import = |bytes: &[u8]| {
+        std::fs::write(site.folder.path().join("book"), bytes).unwrap();
+        site.tipring("tables import t book --sheet Orders").unwrap()
+    };
+    let report = import(include_bytes!("formats.ods"));
+    assert!(!report.contains("warning"), "{report}");
+    assert_eq!(
+        site.store.whole_table("t").unwrap().1,
+        [
+            ["North", "00123", "1234.50", "15%", "15%", "3"],
+            ["North", "00007", "0.333333333333", "12.5%", "100%", "2.5"]
+        ]
+    );
+    let report = import(include_bytes!("formats.xls"));
+    assert!(report.contains("without their formats"), "{report}");
+}
+
+#[test]
+fn a_row_that_may_be_units_is_kept_and_reported() {
+    let site = Site::new();
+    for (row, is_reported) in [
+        (",kg,", true),
+        ("(code),(kg),", true),
+        ("code,kg,EUR", true),
+        ("washer,none,1", false),
+        ("washer,tbc,", false),
+    ] {
+        let csv = format!("item,weight,price\n{row}\nbolt,2,3.50\nnut,1,2\n");
+        std::fs::write(site.folder.path().join("t.csv"), csv).unwrap();
+        let report = site.tipring("tables import t t.csv").unwrap();
+        assert!(report.contains("rows imported: 3"), "{report}");
+        assert_eq!(report.contains("line 2 is kept"), is_reported, "{row}");
+    }
+}
+
+#[test]
+fn a_first_row_with_no_figure_is_not_taken_for_the_headings() {
+    let store = Store::empty();
+    let rows = "A,late,none\nB,ok,2\nC,ok,3\n";
+    let import = |header: &str| store.import_table("t", &format!("{header}\n{rows}"));
+    assert_eq!(import("id,note,count\n").unwrap(), 3);
+    assert_has(import("id,note,note"), "two columns are named `note`");
+}
+
+#[test]
+fn a_write_leaves_the_row_whose_short_key_lacks_the_zeros() {
+    let store = Store::empty();
+    store
+        .import_table("t", "id,state\n7,open\n7700900123,open\n")
+        .unwrap();
+    for id in ["007", "07700900123"] {
+        store
+            .write_row("t", &pairs(&[("id", id)]), &pairs(&[("state", "paid")]))
+            .unwrap();
+    }
+    assert_eq!(
+        store.whole_table("t").unwrap().1,
+        [["7", "open"], ["7700900123", "paid"], ["007", "paid"]]
+    );
+}

@@ -78,6 +78,7 @@ pub(super) fn grid(text: &str) -> Result<Grid> {
         unit: "line",
         separator: Some(char::from(separator)),
         is_hidden: false,
+        lacks_formats: false,
         rows,
     })
 }

@@ -1,6 +1,6 @@
 //! Tells a sheet's headings from the titles and notes above them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use super::Row;
 
@@ -22,11 +22,15 @@ pub(super) fn find(rows: &[Row]) -> usize {
     let Some(first) = (0..rows.len()).find(|at| !is_title(*at)) else {
         return 0;
     };
-    // Names of groups of columns leave cells empty, or repeat.
-    let is_grouping = HashSet::<&str>::from_iter(rows[first].filled()).len() < fullest;
+    // Names of groups of columns leave cells empty, or repeat from the start. A later repeat may be a slip.
+    let is_grouping = filled(&rows[first]) < fullest || rows[first].cell(0) == rows[first].cell(1);
     let is_labelled = rows[first].cell(0).ends_with(':') || rows[first].cell(0).starts_with("# ");
     let takes_over = |at: &usize| {
-        let is_set_apart = is_after_gap(*at) || (is_grouping && *at == first + 1);
+        let is_set_apart = match *at == first + 1 {
+            // A label and its value fill a row of two. Only headings fill a wider one.
+            true => is_grouping || (is_after_gap(*at) && (is_labelled || fullest <= 2)),
+            false => is_after_gap(*at),
+        };
         let row = &rows[*at];
         filled(row) >= fullest
             && !row.filled().any(is_figure)
@@ -62,4 +66,16 @@ fn heads_figures(above: &[Row], below: &[Row]) -> bool {
         let has_figure = |row: &Row| is_figure(row.cell(at));
         below.iter().all(has_figure) && !above.iter().any(has_figure)
     })
+}
+
+/// Whether it has no figure, and words where the rows `below` have figures. One such word alone may be `none`.
+pub(super) fn looks_like_units(row: &Row, below: &[Row]) -> bool {
+    let is_over_figures = |at: &usize| {
+        let cells = below.iter().map(|row| row.cell(*at));
+        let mut cells = cells.filter(|cell| !cell.is_empty()).peekable();
+        !row.cell(*at).is_empty() && cells.peek().is_some() && cells.all(is_figure)
+    };
+    let is_marked = row.cell(0).is_empty() || row.filled().all(|it| it.starts_with(['(', '[']));
+    let count = (0..row.cells.len()).filter(is_over_figures).count();
+    !row.filled().any(is_figure) && count > usize::from(!is_marked)
 }

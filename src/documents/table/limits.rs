@@ -3,10 +3,8 @@
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
-use regex::Regex;
 use zip::ZipArchive;
 
 use super::workbook::UNREADABLE;
@@ -64,58 +62,6 @@ pub(super) fn check_unpacked(archive: &mut ZipArchive<Cursor<&[u8]>>) -> Result<
             MAX_STYLE_BYTES >> 20
         );
         left -= size;
-    }
-    Ok(())
-}
-
-/// OpenDocument writes a run of equal rows, cells or spaces once, with a count, and the reader makes each of them.
-pub(super) fn check_repeats(content: &str) -> Result<()> {
-    static COUNT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?:-repeated|text:c)\s*=\s*["']([^"']*)"#).expect("a valid pattern")
-    });
-    // Either could hide what looks like a tag, and no spreadsheet writes them.
-    ensure!(
-        !content.contains("<!--") && !content.contains("<![CDATA["),
-        UNREADABLE
-    );
-    let mut budget = Budget::default();
-    // The reader fills the rectangle around the cells that hold anything.
-    let (mut height, mut width) = (0_usize, 0_usize);
-    let (mut row, mut column, mut row_repeats, mut copies) = (0_usize, 0_usize, 1, 0);
-    for piece in content.split('<') {
-        let count = || {
-            let counts = COUNT.captures_iter(piece);
-            let counts = counts.map(|found| found[1].parse().unwrap_or(usize::MAX));
-            counts.max().unwrap_or(1).max(1)
-        };
-        let name = piece.split([' ', '\t', '\r', '\n', '>']).next();
-        let text_bytes = match name.unwrap_or_default().trim_end_matches('/') {
-            "table:table" => {
-                (height, width, row, copies) = (0, 0, 0, 0);
-                0
-            }
-            "table:table-row" => {
-                (row_repeats, column, copies) = (count(), 0, 0);
-                row = row.saturating_add(row_repeats);
-                0
-            }
-            "table:table-cell" | "table:covered-table-cell" => {
-                let repeats = count();
-                column = column.saturating_add(repeats);
-                let is_filled = piece.contains("value") || piece.contains("table:formula");
-                copies = repeats.saturating_mul(row_repeats) * usize::from(is_filled);
-                if is_filled {
-                    let before = height * width;
-                    (height, width) = (row, width.max(column));
-                    budget.spend(height.saturating_mul(width) - before, 0)?;
-                }
-                // A value or a formula may be long. The rest of a tag is not.
-                piece.len().saturating_sub(256)
-            }
-            "text:s" => count().saturating_add(piece.len()),
-            _ => piece.split_once('>').map_or(0, |(_, text)| text.len()),
-        };
-        budget.spend(0, text_bytes.saturating_mul(copies))?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod delimited;
 mod header;
 mod limits;
+mod ods;
 mod workbook;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -33,6 +34,8 @@ pub struct Grid {
     pub unit: &'static str,
     pub separator: Option<char>,
     pub is_hidden: bool,
+    /// It has numbers, and the library does not give their formats.
+    pub lacks_formats: bool,
     pub rows: Vec<Row>,
 }
 
@@ -118,6 +121,10 @@ impl Grid {
             repeats.map(|row| row.number).collect(),
             "the headings again",
         );
+        if self.lacks_formats {
+            let text = "the numbers of an .xls file are read without their formats, so 15% is 0.15 and 007 is 7; if that matters, save it as .xlsx and import that";
+            notes.push(Note::Warning(text.to_owned()));
+        }
         let written_width = header.cells.len();
         for row in rows.iter().filter(|row| row.cells.len() > written_width) {
             let is_stray = |at: &usize| header.cell(*at).is_empty() && !row.cell(*at).is_empty();
@@ -145,6 +152,12 @@ impl Grid {
 }
 
 impl Table {
+    /// The first row, if it may be units or a second line of headings.
+    pub fn units_row(&self) -> Option<&Row> {
+        let (first, below) = self.rows[..self.rows.len().min(SAMPLE_ROWS)].split_first()?;
+        header::looks_like_units(first, below).then_some(first)
+    }
+
     /// From the sheet named `wanted`, or else from the first that is shown and in which `find_header` finds one.
     pub fn choose(
         mut grids: Vec<Grid>,

@@ -12,7 +12,7 @@ use zip::ZipArchive;
 
 use super::delimited::unguard;
 use super::limits::{self, Budget, MAX_CELLS};
-use super::{Grid, Row};
+use super::{Grid, Row, ods};
 
 pub(super) const UNREADABLE: &str =
     "it is not a workbook that can be read; save it again as .xlsx or CSV, with no password";
@@ -44,17 +44,31 @@ fn read(source: Source) -> Result<Vec<Grid>> {
             Budget::default().spend(requested, 0)?;
         }
         return each_sheet(book.context(UNREADABLE)?, |book, name, sheet| {
-            sheet.add_range(&book.worksheet_range(name).context(UNREADABLE)?)?;
+            let range = book.worksheet_range(name).context(UNREADABLE)?;
+            let is_number = |value: &Data| matches!(value, Data::Float(_) | Data::Int(_));
+            sheet.lacks_formats = range.used_cells().any(|(.., value)| is_number(value));
+            sheet.add_range(&range)?;
             sheet.fill_merged(&book.merge_cells_by_sheet_name(name).context(UNREADABLE)?)
         });
     }
     let mut archive = ZipArchive::new(source.clone()).context(UNREADABLE)?;
     limits::check_unpacked(&mut archive)?;
     if let Ok(content) = archive.by_name("content.xml") {
-        limits::check_repeats(&io::read_to_string(content).context(UNREADABLE)?)?;
+        let layouts = ods::layouts(&io::read_to_string(content).context(UNREADABLE)?)?;
+        let mut layouts = layouts.into_iter();
         return each_sheet(
             Ods::new(source).context(UNREADABLE)?,
-            |book, name, sheet| sheet.add_range(&book.worksheet_range(name).context(UNREADABLE)?),
+            |book, name, sheet| {
+                let layout = layouts.next().context(UNREADABLE)?;
+                sheet.add_range(&book.worksheet_range(name).context(UNREADABLE)?)?;
+                for (Dimensions { start, end }, text) in &layout.numbers {
+                    for row in start.0..=end.0 {
+                        (start.1..=end.1)
+                            .try_for_each(|at| sheet.put(row as usize, at as usize, text))?;
+                    }
+                }
+                sheet.fill_merged(&layout.merged)
+            },
         );
     }
     each_sheet(Xlsx::new(source).context(UNREADABLE)?, xlsx_sheet)
@@ -77,7 +91,7 @@ fn xlsx_sheet(book: &mut Xlsx<Source>, name: &str, sheet: &mut Sheet) -> Result<
 
 fn each_sheet<'a, Book: Reader<Source<'a>>>(
     mut book: Book,
-    read: impl Fn(&mut Book, &str, &mut Sheet) -> Result<()>,
+    mut read: impl FnMut(&mut Book, &str, &mut Sheet) -> Result<()>,
 ) -> Result<Vec<Grid>> {
     let (mut sheet, mut grids) = (Sheet::default(), Vec::new());
     for listed in book.sheets_metadata().to_owned() {
@@ -88,6 +102,7 @@ fn each_sheet<'a, Book: Reader<Source<'a>>>(
                 unit: "row",
                 separator: None,
                 is_hidden: listed.visible != SheetVisible::Visible,
+                lacks_formats: sheet.lacks_formats,
                 rows: sheet.take_rows(),
             });
         }
@@ -99,6 +114,7 @@ fn each_sheet<'a, Book: Reader<Source<'a>>>(
 #[derive(Default)]
 struct Sheet {
     rows: std::collections::BTreeMap<usize, Vec<String>>,
+    lacks_formats: bool,
     budget: Budget,
 }
 
@@ -171,7 +187,7 @@ fn text(value: &Data, format: &str) -> String {
 }
 
 /// With the leading zeros, the decimals and the percent sign of its format, and with no digit rounded away.
-fn number(value: f64, format: &str) -> String {
+pub(super) fn number(value: f64, format: &str) -> String {
     if value.abs() >= 10_f64.powi(PRECISION as i32) {
         // The last digits are lost, and this spelling says so.
         return format!("{value:.*E}", PRECISION - 1).replace('E', "E+");

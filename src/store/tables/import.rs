@@ -29,6 +29,12 @@ impl Store {
         let columns = columns(&file).map_err(refused)?;
         let mut notes = file.notes.clone();
         notes.extend(columns.iter().flat_map(|column| warnings(&file, column)));
+        notes.extend(file.units_row().map(|row| {
+            Note::Warning(format!(
+                "{} {} is kept as data; if it holds units or more headings, delete it and import again",
+                file.unit, row.number
+            ))
+        }));
         if file.rows.is_empty() {
             let text = "it has headings and no rows, so the table is now empty";
             notes.push(Note::Warning(text.to_owned()));

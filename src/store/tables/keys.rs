@@ -25,6 +25,13 @@ pub(super) fn is_phone(heading: &str, value: &str) -> bool {
     value.starts_with('+') || heading == "number" || heading.split('_').any(is_phones)
 }
 
+/// Why rows are searched for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Read,
+    Write,
+}
+
 /// A cell, or a value that is looked up.
 pub(super) struct Cell {
     /// All sure spellings of a value have the same one. Empty for a cell that matches nothing.
@@ -78,6 +85,7 @@ impl Cell {
     /// A less sure spelling counts only if the column has no surer one.
     pub fn keys_in<E>(
         self,
+        purpose: Purpose,
         mut has: impl FnMut(&str) -> Result<bool, E>,
     ) -> Result<Vec<String>, E> {
         if let Some(moment) = self.moment {
@@ -105,7 +113,9 @@ impl Cell {
         let groups_with_points = !has(&decimal_mark_key('.'))?;
         // A spreadsheet drops the zeros that lead a number. It adds none.
         let bare = &digits[digits.len() - digits.trim_start_matches('0').len().max(1)..];
-        for digits in [digits, bare] {
+        // `007` and `7` may be two keys, and a write to the wrong one cannot be undone.
+        let tries_bare = purpose == Purpose::Read || bare.len() >= MIN_PHONE_DIGITS;
+        for digits in std::iter::once(digits).chain(tries_bare.then_some(bare)) {
             let grouped = |mark: char, is_used: bool| {
                 let (thousands, rest) = digits.split_at(digits.len().saturating_sub(3));
                 let fits = (1..=3).contains(&thousands.len()) && !digits.starts_with('0');

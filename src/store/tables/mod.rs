@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use super::{Store, StoreError};
 use crate::site::PhoneNumber;
-use keys::{Cell, is_phone, name_key};
+use keys::{Cell, Purpose, is_phone, name_key};
 
 /// The most rows that a look-up gives.
 pub const MAX_ROWS_FOUND: usize = 100;
@@ -88,6 +88,7 @@ impl Table {
         db: &Connection,
         filter: &[(usize, &str)],
         most: usize,
+        purpose: Purpose,
     ) -> rusqlite::Result<Vec<(i64, Vec<String>)>> {
         let mut seek = db.prepare_cached(
             "SELECT min(row) FROM table_index WHERE table_id = ? AND position = ? AND key = ? AND row >= ?",
@@ -102,7 +103,7 @@ impl Table {
         let mut conditions = Vec::new();
         for (at, text) in filter {
             let has = |key: &str| first(*at, key, 0).map(|row| row.is_some());
-            let mut keys = Cell::new(text).keys_in(has)?;
+            let mut keys = Cell::new(text).keys_in(purpose, has)?;
             if is_phone(&self.headings[*at], text) {
                 let number = PhoneNumber::read(text, super::settings::country(db)?);
                 let spellings = number.iter().flat_map(PhoneNumber::spellings);
@@ -206,7 +207,7 @@ fn write_row(db: &Connection, name: &str, filter: &Pairs, values: &Pairs) -> Che
         (Err(why), _) | (_, Err(why)) => return Ok(Err(why)),
     };
     let most = if filter.is_empty() { 0 } else { usize::MAX };
-    let mut rows = table.matching(db, &filter, most)?;
+    let mut rows = table.matching(db, &filter, most, Purpose::Write)?;
     if rows.is_empty() {
         let sql = "SELECT coalesce(max(row) + 1, 0) FROM table_rows WHERE table_id = ?";
         let row = db.query_row(sql, [table.id], |row| row.get(0))?;
@@ -307,7 +308,9 @@ impl Store {
                 Ok(placed) => placed,
                 Err(why) => return Ok(Err(why)),
             };
-            let rows = table.matching(&db, &filter, most)?.into_iter();
+            let rows = table
+                .matching(&db, &filter, most, Purpose::Read)?
+                .into_iter();
             Ok(Ok((table, rows.map(|(_, cells)| cells).collect())))
         })?;
         read.map_err(StoreError::Refused)
