@@ -25,7 +25,7 @@ pub(super) enum Command {
     },
     /// Close now, by default for the rest of the day
     Close {
-        /// Such as "3pm", "tomorrow 1pm", "2027-01-11", "next opening" or "end of day"
+        /// Such as "3pm", "tomorrow 1pm", "Monday", "2027-01-11", "next opening" or "end of day"
         #[arg(long, value_name = "WHEN")]
         until: Option<String>,
         /// What callers are told, as with a holiday
@@ -122,7 +122,7 @@ fn override_until(
         return Ok(site.override_from(now, switch));
     }
     let (written, tomorrow) = (until.unwrap_or_default(), now.date().tomorrow()?);
-    let (date, time) = when::read(&written.replace("tomorrow", &tomorrow.to_string()))?;
+    let (date, time) = when::read_coming(written, now.datetime())?;
     let time = time.unwrap_or(Time::midnight());
     // After noon, a morning's time is the coming morning's.
     let is_overnight = now.hour() >= 12 && time.hour() < 12;

@@ -43,11 +43,6 @@ pub(super) async fn start(options: &Options) -> anyhow::Result<Started> {
     let mut office = Office::new(store)?;
     // No call is to wait for the plan to be read.
     crate::site::Numbering::of(office.settings.site.country);
-    if office.settings.site.country.code().is_none() {
-        tracing::info!(
-            "`line.country` is not set, so callers are told no emergency number, and numbers, dates and tones are North American"
-        );
-    }
     office.alarms.send_replace(stored_alarms(data));
     if let Some(restored) = restored {
         let report = restored.report().map(|report| tracing::info!("{report}"));

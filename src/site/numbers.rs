@@ -11,7 +11,6 @@ use crate::signal::Country;
 const SHORTEST_LOCAL: usize = 7;
 /// With fewer digits than this, a number that ends as another does is not known to be the same.
 const NATIONAL_DIGITS: usize = 8;
-const COUNTRY_CODE_DIGITS: usize = 3;
 const MAX_DIGITS: usize = 20;
 
 /// A number, as it is understood in the site's country.
@@ -96,12 +95,23 @@ impl PhoneNumber {
     }
 
     pub fn is(&self, written: &str) -> bool {
+        // A home number has been read as one already, so only another country's code can be missing.
+        let home = &Numbering::of(self.country).calling_code;
+        let is_foreign_code = |code: &str| {
+            code != home
+                && code
+                    .parse()
+                    .is_ok_and(|it| Country::with_calling_code(it).is_some())
+        };
         let adds_country = |whole: &PhoneNumber, part: &PhoneNumber| {
             let national = part.keys.trim_start_matches('0');
-            let code = whole.canonical.strip_suffix(national);
+            let code = whole
+                .canonical
+                .trim_start_matches('+')
+                .strip_suffix(national);
             part.is_unplaced
                 && national.len() >= NATIONAL_DIGITS
-                && code.is_some_and(|code| code.len() <= "+".len() + COUNTRY_CODE_DIGITS)
+                && code.is_some_and(is_foreign_code)
         };
         PhoneNumber::read(written, self.country).is_some_and(|other| {
             other.canonical == self.canonical
@@ -228,6 +238,22 @@ mod tests {
         for text in ["", "Maria", "%", "00", "1+2345678", "202,555"] {
             assert!(PhoneNumber::read(text, Country::Us).is_none(), "{text}");
         }
+    }
+
+    #[test]
+    fn a_number_that_only_ends_as_another_does_is_not_that_one() {
+        for country in [Country::Unset, Country::Us] {
+            assert!(same_number("020 7946 0018", "+442079460018", country));
+            for (one, other) in [
+                ("020 7946 0018", "(207) 946-0018"),
+                ("2555 0123", "(202) 555-0123"),
+                ("025550123", "(302) 555-0123"),
+            ] {
+                assert!(!same_number(one, other, country), "{one} {other}");
+                assert!(!same_number(other, one, country), "{one} {other}");
+            }
+        }
+        assert!(!same_number("7946 0018", "+1 207 946 0018", Country::Gb));
     }
 
     #[test]

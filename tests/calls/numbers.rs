@@ -107,6 +107,17 @@ fn no_country_or_emergency_number_is_guessed() {
 }
 
 #[test]
+fn where_the_police_answer_112_the_ambulances_own_number_is_told() {
+    for country in ["ch", "at", "li"] {
+        let told = Site::after(&[&format!("settings set line.country {country}")]).told_in_danger();
+        assert!(
+            told.contains("144") || told.contains("one four four"),
+            "{country}: {told}"
+        );
+    }
+}
+
+#[test]
 fn a_stored_country_is_kept_and_its_calling_code_follows_a_change() {
     for (line, code, meant) in [("gb", 44, "gb"), ("us", 353, "ie"), ("ca", 1, "ca")] {
         let site = Site::after(&["settings set site.time_zone UTC"]);

@@ -39,7 +39,7 @@ impl Site {
         eventually(|| self.alarm(key).is_none().then_some(()));
     }
 
-    /// Its findings about staff and alarms. It is given no models, which would only take time.
+    /// Its findings about staff, alarms and the country. It is given no models, which would only take time.
     fn doctor(&self) -> String {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tipring"));
         command
@@ -50,7 +50,8 @@ impl Site {
             .output()
             .unwrap();
         let findings = String::from_utf8(ran.stdout).unwrap();
-        let is_wanted = |line: &&str| matches!(line.split(' ').nth(1), Some("staff" | "alarms"));
+        let is_wanted =
+            |line: &&str| matches!(line.split(' ').nth(1), Some("staff" | "alarms" | "country"));
         Vec::from_iter(findings.lines().filter(is_wanted)).join("\n")
     }
 
@@ -409,7 +410,9 @@ fn a_site_says_whom_it_has_no_way_to_reach() {
         "only on the console",
         "there is no operator",
         "nobody is on call",
+        "no country, so a caller in danger is told no emergency number",
     ]);
+    site.tipring("settings set line.country ie").unwrap();
     site.tipring("directory add Ann --role operator --role on-call")
         .unwrap();
     assert_has(

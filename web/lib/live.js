@@ -13,7 +13,7 @@ import { useTimeZone } from "./format.js";
  * @property {(import("../pages/call-parts.js").Call & { seconds: number })[]} calls
  * @property {{ id: number, call: string, question: string, seconds_left: number }[]} approvals
  * @property {{ key: string, text: string, raised_at: string }[]} alarms
- * @property {{ about: "staff" | "connections" | "directory", text: string, is_fault: boolean }[]} warnings
+ * @property {{ about: "staff" | "connections" | "directory" | "country", text: string, is_fault: boolean }[]} warnings
  * @property {{ id: number, at: string, summary: string, details: string, call: string | null, outcome: string }[]} notices
  * @property {number} new_messages
  * @property {import("../pages/message.js").Message[]} messages The latest that are not done.

@@ -16,6 +16,7 @@ const REMEDIES = {
   staff: { page: "settings", label: "Open Settings", admin: true },
   connections: { page: "connections", label: "Open Connections", admin: true },
   directory: { page: "directory", label: "Open the directory", admin: false },
+  country: { page: "settings", label: "Choose the country", admin: true },
 };
 
 /** @param {Status["approvals"][0]} approval */

@@ -12,7 +12,10 @@ const CHECK: &str = "staff";
 pub(super) async fn check(office: &Office) -> anyhow::Result<Vec<Finding>> {
     let (store, settings) = (&office.store, &office.settings);
     let finding = |warning: warnings::Warning| Finding {
-        check: CHECK,
+        check: match warning.about {
+            warnings::About::Country => "country",
+            _ => CHECK,
+        },
         level: if warning.is_fault {
             Level::Fault
         } else {

@@ -1,9 +1,10 @@
-//! Gaps in how staff are reached, which can be seen in the settings before anything is lost in them.
+//! Gaps in how staff are reached and what callers are told, which can be seen in the settings before anything is lost in them.
 
 use serde::Serialize;
 
 use crate::daemon::can_ring;
 use crate::runner::{Settings, Staff};
+use crate::signal::Country;
 use crate::site::{ON_CALL, OPERATOR, Site, dialable};
 use crate::store::{Service, Store, StoreError};
 
@@ -14,6 +15,7 @@ pub enum About {
     Staff,
     Connections,
     Directory,
+    Country,
 }
 
 /// Its text ends with its remedy, in words that suit both a page and a shell.
@@ -29,7 +31,23 @@ pub fn of(store: &Store, settings: &Settings) -> Result<Vec<Warning>, StoreError
     let mut warnings = of_ways(&settings.staff, &store.mail_connections()?, &store.lines()?);
     warnings.extend(of_logins(store, settings)?);
     warnings.extend(of_roles(&settings.site));
+    warnings.extend(of_country(&settings.site));
     Ok(warnings)
+}
+
+fn of_country(site: &Site) -> Option<Warning> {
+    let own = site.emergency_instruction.as_deref().unwrap_or_default();
+    let untold = match own.trim() {
+        "" => "a caller in danger is told no emergency number, and ",
+        _ => "",
+    };
+    (site.country == Country::Unset).then(|| Warning {
+        about: About::Country,
+        text: format!(
+            "the site has no country, so {untold}phone numbers, dates and tones are taken to be North American; choose its country (line.country)"
+        ),
+        is_fault: false,
+    })
 }
 
 /// A SIP line whose login is missing still counts as ready, though it can neither be called nor ring anyone.
