@@ -5,7 +5,14 @@ use std::sync::Mutex;
 
 use super::{Store, StoreError, from_json, lock, to_json};
 use crate::flow::{Taint, Var};
+use crate::signal::Country;
 use crate::site::PhoneNumber;
+
+/// Where a caller's memory may be kept: under the number as it is, or as another line spelt it.
+pub(super) fn spellings(number: &str, country: Country) -> impl Iterator<Item = String> + use<> {
+    let others = PhoneNumber::read(number, country).map(|it| it.spellings());
+    std::iter::once(number.to_owned()).chain(others.into_iter().flatten())
+}
 
 /// The store from which a throwaway copy takes each caller's memory, when it first meets their number.
 pub(super) struct Lender {
@@ -67,12 +74,8 @@ impl Store {
     }
 
     /// Lines spell one caller's number in different ways. Their memory stays under the first.
-    fn remembered_as(&self, number: &str) -> Result<String, StoreError> {
-        let others = PhoneNumber::read(number, self.country()?).map(|it| it.spellings());
-        for spelling in [number.to_owned()]
-            .into_iter()
-            .chain(others.into_iter().flatten())
-        {
+    pub(super) fn remembered_as(&self, number: &str) -> Result<String, StoreError> {
+        for spelling in spellings(number, self.country()?) {
             self.borrow_memory(&spelling)?;
             let sql = "SELECT 1 FROM contact_memory WHERE number = ? LIMIT 1";
             if !self.calls.rows(sql, [&spelling], |_| Ok(()))?.is_empty() {

@@ -9,6 +9,7 @@ use rusqlite::{Connection, Params, params_from_iter};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::store::contacts::spellings;
 use crate::store::{CALLS, Store, StoreError, from_json, to_json};
 
 type Pairs = [(String, String)];
@@ -243,9 +244,8 @@ impl Carrier<'_> {
                 (question["id"], question["call"]) = (Value::Null, serial.into());
                 self.put("REPLACE", "unmatched", &question)?;
             }
-            for mut value in self.read("contact_memory", "number = ?", [&call["caller"]])? {
-                self.reseal(&mut value["value"])?;
-                self.put("REPLACE", "contact_memory", &value)?;
+            if let Value::Text(caller) = &call["caller"] {
+                self.contact_memory(caller)?;
             }
         }
         let parts = self.read("recordings", "call = ?", [id])?;
@@ -255,6 +255,20 @@ impl Carrier<'_> {
         for mut part in parts {
             part["part"] = Value::Null;
             self.put("INSERT", "recordings", &part)?;
+        }
+        Ok(())
+    }
+
+    /// Each site may keep it under another spelling of the number, and only one is ever read.
+    fn contact_memory(&self, caller: &str) -> anyhow::Result<()> {
+        let numbers = json!(Vec::from_iter(spellings(caller, self.to.country()?)));
+        let only = "number IN (SELECT value FROM json_each(?))";
+        for mut value in self.read("contact_memory", only, [numbers])? {
+            if let Value::Text(number) = &mut value["number"] {
+                *number = self.to.remembered_as(number)?;
+            }
+            self.reseal(&mut value["value"])?;
+            self.put("REPLACE", "contact_memory", &value)?;
         }
         Ok(())
     }

@@ -197,6 +197,31 @@ fn a_call_that_the_backup_caught_half_way_is_made_whole() {
 }
 
 #[test]
+fn contact_memory_is_carried_however_each_site_spelt_the_number() {
+    let said = |words: &str| Var::new(words, Taint::CALLER);
+    let (_elsewhere, _board, source) = site(true);
+    source
+        .remember("12025550101", "pet", &said("heron"))
+        .unwrap();
+    let (_stick, file) = backup_of(&source);
+
+    let (folder, board, store) = site(true);
+    store
+        .remember("+12025550101", "seat", &said("window"))
+        .unwrap();
+    call(&store, "unheard", "2025550101", None, "walrus");
+    stage_restore(folder.path(), &file, &passphrase("right")).unwrap();
+    drop(store);
+    finish_restore(folder.path()).unwrap();
+    let memory = board.store(folder.path()).contact_memory("2025550101");
+    let wanted = [("note", "walrus"), ("pet", "heron"), ("seat", "window")];
+    assert_eq!(
+        memory.unwrap(),
+        wanted.map(|(name, words)| (name.to_owned(), said(words)))
+    );
+}
+
+#[test]
 fn each_recipients_copy_of_a_mail_is_carried() {
     let (folder, board, store) = site(true);
     let whole = store.post(&item("mailed", "")).unwrap();

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use super::Erased;
 use crate::language::fold;
+use crate::signal::Country;
 use crate::store::Store;
+use crate::store::contacts::spellings;
 
 /// Stands in a call's transcript for what was said.
 const ERASED: &str = "[erased]";
@@ -57,14 +59,29 @@ fn record(db: &Connection, id: &str) -> rusqlite::Result<Option<Value>> {
 }
 
 /// The rowids and values that are remembered under the call's number, and that the caller chose.
-fn contact_values(db: &Connection, id: &str) -> rusqlite::Result<Vec<(i64, Value)>> {
+fn contact_values(
+    db: &Connection,
+    id: &str,
+    country: Country,
+) -> rusqlite::Result<Vec<(i64, Value)>> {
+    let sql =
+        "SELECT caller FROM calls WHERE id = ?1 UNION SELECT caller FROM messages WHERE call = ?1";
+    let callers: Vec<Option<String>> = all(db, sql, [id], |row| row.get(0))?;
+    let numbers = callers
+        .iter()
+        .flatten()
+        .flat_map(|it| spellings(it, country));
     let sql = "SELECT rowid, CAST(value AS TEXT) FROM contact_memory WHERE taint ->> 'caller' AND NOT taint ->> 'secret'
-               AND number IN (SELECT caller FROM calls WHERE id = ?1 UNION SELECT caller FROM messages WHERE call = ?1)";
-    all(db, sql, [id], |row| row.try_into())
+               AND number IN (SELECT value FROM json_each(?))";
+    all(db, sql, [Value::from_iter(numbers)], |row| row.try_into())
 }
 
 /// The rowids of the contact values that the caller gave in this call.
-pub(super) fn remembered(db: &Connection, id: &str) -> rusqlite::Result<Vec<i64>> {
+pub(super) fn remembered(
+    db: &Connection,
+    id: &str,
+    country: Country,
+) -> rusqlite::Result<Vec<i64>> {
     let record = record(db, id)?.unwrap_or_default();
     let turns = record["turns"].as_array().into_iter().flatten();
     let vars = record["vars"].as_object().into_iter().flatten();
@@ -76,7 +93,7 @@ pub(super) fn remembered(db: &Connection, id: &str) -> rusqlite::Result<Vec<i64>
     let sql = "SELECT transcript FROM message_parts JOIN messages ON id = message WHERE call = ?";
     let left: Vec<String> = all(db, sql, [id], |row| row.get(0))?;
     let given = json!([Value::from_iter(given.cloned()), left]);
-    let values = contact_values(db, id)?.into_iter();
+    let values = contact_values(db, id, country)?.into_iter();
     let values = values.filter(|(_, value)| quotes(&given, &words(value)));
     Ok(values.map(|(row, _)| row).collect())
 }
@@ -112,8 +129,8 @@ fn delete_from(db: &Connection, tables: &[&str], id: &str) -> rusqlite::Result<(
 /// They go with a message too, since they hold what the caller said in the call.
 const SPOKEN_IN: [&str; 4] = ["recordings", "requests", "approvals", "table_writes"];
 
-pub(super) fn erase(db: &Connection, id: &str) -> rusqlite::Result<()> {
-    for row in remembered(db, id)? {
+pub(super) fn erase(db: &Connection, id: &str, country: Country) -> rusqlite::Result<()> {
+    for row in remembered(db, id, country)? {
         db.execute("DELETE FROM contact_memory WHERE rowid = ?", [row])?;
     }
     delete_from(db, &SPOKEN_IN, id)?;
@@ -149,13 +166,14 @@ pub(super) fn erase_message(
     db: &Connection,
     id: &str,
     number_in_call: u32,
+    country: Country,
 ) -> rusqlite::Result<()> {
     let sql = "SELECT transcript FROM message_parts JOIN messages ON id = message
                WHERE call = ? AND number_in_call = ? ORDER BY part";
     let parts: Vec<String> = all(db, sql, (id, number_in_call), |row| row.get(0))?;
     let said = words(&json!(parts));
 
-    for (row, _) in contact_values(db, id)?
+    for (row, _) in contact_values(db, id, country)?
         .iter()
         .filter(|(_, value)| quotes(value, &said))
     {

@@ -14,6 +14,7 @@ use serde::Serialize;
 use super::backup::SET_ASIDE;
 use super::pages::{IN_USE, Pages};
 use super::{CALLS, Store, StoreError};
+use crate::signal::Country;
 use crate::site::PhoneNumber;
 pub use search::Mention;
 
@@ -52,6 +53,8 @@ pub struct Erased {
 /// An erasure that has been looked into, and not yet carried out.
 pub struct Erasure {
     subject: Subject,
+    /// It decides which spellings are one number.
+    country: Country,
     /// The calls that it erases or changes.
     pub calls: Vec<String>,
     /// The rows that belong to no call, by table and rowid.
@@ -82,8 +85,13 @@ impl Store {
 
     /// Changes nothing.
     pub fn plan_erasure(&self, subject: Subject) -> Result<Erasure, StoreError> {
+        self.plan_in(subject, self.country()?)
+    }
+
+    fn plan_in(&self, subject: Subject, country: Country) -> Result<Erasure, StoreError> {
         let mut plan = Erasure {
             subject: subject.clone(),
+            country,
             calls: Vec::new(),
             loose_rows: Vec::new(),
             mentions: Vec::new(),
@@ -107,7 +115,7 @@ impl Store {
             let mut count = call::count(db, &plan.calls)?;
             let mut rows = plan.loose_rows.clone();
             for id in &plan.calls {
-                let values = call::remembered(db, id)?.into_iter();
+                let values = call::remembered(db, id, plan.country)?.into_iter();
                 rows.extend(values.map(|row| ("contact_memory", row)));
             }
             rows.sort();
@@ -136,7 +144,7 @@ impl Store {
             if name.starts_with(SET_ASIDE) && path.join(CALLS.0).exists() {
                 let erase = || {
                     let old = Store::create(&path)?;
-                    old.delete(&old.plan_erasure(plan.subject.clone())?)?;
+                    old.delete(&old.plan_in(plan.subject.clone(), plan.country)?)?;
                     old.finish_erasing()
                 };
                 unreached.extend(erase().err().map(|why| {
@@ -168,7 +176,7 @@ impl Store {
             number_in_call,
         } = &plan.subject
         {
-            return write(&|db| call::erase_message(self, db, call, *number_in_call));
+            return write(&|db| call::erase_message(self, db, call, *number_in_call, plan.country));
         }
         write(&|db| {
             plan.loose_rows.iter().try_for_each(|(table, row)| {
@@ -177,13 +185,18 @@ impl Store {
             })
         })?;
         for batch in plan.calls.chunks(CALLS_AT_A_TIME) {
-            write(&|db| batch.iter().try_for_each(|id| call::erase(db, id)))?;
+            write(&|db| {
+                batch
+                    .iter()
+                    .try_for_each(|id| call::erase(db, id, plan.country))
+            })?;
             sleep(PAUSE);
         }
         Ok(())
     }
 
-    /// `secure_delete` zeroes what is deleted, but the journal holds the pages as they were. This clears it
+    /// `secure_delete` zeroes what is deleted, and in the bundled SQLite also the place that a row moved from,
+    /// so the file needs no rewriting. But the journal holds the pages as they were. This clears it
     /// of every erasure so far, such as one that a power cut stopped. Cheap if there is none.
     pub fn finish_erasing(&self) -> anyhow::Result<()> {
         let sql = "SELECT max(id) FROM unfinished_erasures";

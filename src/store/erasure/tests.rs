@@ -124,6 +124,25 @@ fn only_a_caller_s_own_calls_go_and_others_that_hold_the_number_are_listed() {
     assert!(store.holds_call("stranger").unwrap() && !store.holds_call("spoken").unwrap());
 }
 
+#[test]
+fn what_was_remembered_under_another_spelling_of_the_number_goes_too() {
+    for is_whole_call in [true, false] {
+        let (folder, _board, store) = site(true);
+        let seat = Var::new("window", Taint::CALLER);
+        store.remember("+12025550177", "seat", &seat).unwrap();
+        let message = call(&store, "own", "2025550177", None, "my okapi has a rash");
+        assert_eq!(store.contact_memory("+12025550177").unwrap().len(), 2);
+        let subject = match is_whole_call {
+            true => Subject::Calls(vec!["own".into()]),
+            false => store.message_subject(message).unwrap(),
+        };
+        erase(&store, subject);
+        assert!(!holds(&bytes(folder.path()), "okapi"), "{is_whole_call}");
+        let left = store.contact_memory("2025550177").unwrap();
+        assert_eq!(left, [("seat".into(), seat)]);
+    }
+}
+
 /// Calls whose records grow in turn, so that rows move between pages. Each says its own word.
 fn crowd(store: &Store, calls: usize) {
     let sql =
