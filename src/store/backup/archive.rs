@@ -18,8 +18,8 @@ use crate::store::{CALLS, Passphrase, SETTINGS, Store};
 
 /// scrypt takes 128 MB at this cost. The library's default follows the machine, and may not fit on another.
 const WORK_FACTOR: u8 = 17;
-/// 1 GB, for a backup that has been encrypted again with age's own tools.
-const MAX_WORK_FACTOR: u8 = 20;
+/// 256 MB, as the `age` command encrypts. A small box would run out of memory not far above it.
+const MAX_WORK_FACTOR: u8 = 18;
 /// XMODEM fills its last block with this, which one receiver keeps and another takes off.
 const PADDING: u8 = 0x1a;
 const MAX_PADDING_BYTES: u64 = 1_024;

@@ -52,11 +52,15 @@ fn a_backup_is_an_age_file_and_one_that_is_not_whole_changes_nothing() {
     let before = bytes(other.path());
     let mut flipped = whole.clone();
     flipped[whole.len() / 2] ^= 1;
+    let mut costly = whole.clone();
+    let cost = whole.windows(4).position(|it| it == b" 17\n").unwrap();
+    costly[cost..][..4].copy_from_slice(b" 20\n");
     for (content, phrase, cause) in [
         (&whole[..], "wrong", "passphrase is wrong"),
         (&whole[..whole.len() - 1], "right", "cut short"),
         (&whole[..60], "right", "cut short"),
         (&flipped, "right", "damaged"),
+        (&costly, "right", "too much memory"),
         (&[], "right", "not a tipring backup"),
     ] {
         fs::write(&file, content).unwrap();
