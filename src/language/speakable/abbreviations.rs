@@ -132,6 +132,10 @@ pub(super) fn expand(word: &str, around: &Around) -> Option<(String, bool)> {
     {
         return Some((title, stop && !next.is_empty()));
     }
+    // After a rate, capitals that could be a month are initials: "0% APR".
+    if previous == "percent" && !word.contains(char::is_lowercase) && calendar::is_month(word) {
+        return Some((spelled(word), false));
+    }
     if let Some(full) = shortened_date(word) {
         // Jan is a name and Sun is a star, except among other dates.
         let dated = |word: &str| calendar::is_weekday(word) || calendar::is_month(word);

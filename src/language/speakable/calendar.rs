@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Captures;
 
+use super::figures::counts_something;
 use super::listed;
 use super::numbers::{ordinal, year};
 use super::scan::{Around, Form};
@@ -13,7 +14,7 @@ const MONTHS: &str =
     "January February March April May June July August September October November December";
 pub(super) const WEEKDAYS: &str = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday";
 
-pub(super) static FORMS: LazyLock<[Form; 6]> = LazyLock::new(|| {
+pub(super) static FORMS: LazyLock<[Form; 7]> = LazyLock::new(|| {
     [
         Form::new(
             r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?\b",
@@ -22,6 +23,10 @@ pub(super) static FORMS: LazyLock<[Form; 6]> = LazyLock::new(|| {
         Form::new(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4})\b", numeric_date),
         Form::new(r"(\d\d?)/(\d\d?)/(\d\d)\b", numeric_date),
         Form::new(r"(\d\d?)/(\d\d?)\b", without_year),
+        Form::new(
+            r"([a-z]{3,9})(\.?) (\d\d?)(?:st|nd|rd|th)? - (\d\d?)(?:st|nd|rd|th)?\b",
+            spaced_days,
+        ),
         Form::new(
             r"([a-z]{3,9})(\.?) (\d\d?)(?:st|nd|rd|th)?(?:-(\d\d?)(?:st|nd|rd|th)?)?\b",
             month_first,
@@ -141,6 +146,16 @@ fn without_year(found: &Captures, around: &Around) -> Option<String> {
     date(month, day)
         .or_else(|| date(day, month))
         .filter(|_| is_date && !is_share)
+}
+
+/// "Dec 24 - 26", unless the dash is a pause before hours or a count.
+fn spaced_days(found: &Captures, around: &Around) -> Option<String> {
+    let next = around.next();
+    let goes_on = around.after.trim_start().starts_with(['-', '/'])
+        || around.after.starts_with(' ')
+            && (listed("a p to till until noon o'clock", next) || is_month(next))
+        || counts_something(around);
+    month_first(found, around).filter(|_| number(found, 3) < number(found, 4) && !goes_on)
 }
 
 fn month_first(found: &Captures, around: &Around) -> Option<String> {

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::calendar::WEEKDAYS;
+use super::figures::counts_something;
 use super::scan::{Around, anchored};
 
 /// A weekday's name in full, or in three letters or more.
@@ -19,7 +20,7 @@ static LINK: LazyLock<Regex> =
 static INITIALS: LazyLock<Regex> = LazyLock::new(|| anchored(r"(?-i:MWF|MTWT?h?F|TuTh|TTh)\b"));
 /// The start of a range of times.
 static HOURS: LazyLock<Regex> =
-    LazyLock::new(|| anchored(r"\.?:? ?\d\d?(?:[:.h]\d\d)? ?(?:[ap]m?|h)? ?- ?\d"));
+    LazyLock::new(|| anchored(r"\.?:? ?\d\d?(?:[:.h]\d\d)? ?(?:[ap]m?|h)? ?- ?\d+"));
 
 /// The day that starts so, counted from Monday, with its name.
 fn day(written: &str) -> Option<(usize, String)> {
@@ -60,7 +61,12 @@ pub(super) fn read(around: &Around) -> Option<(usize, String)> {
     let days: Vec<_> = names.iter().map(|name| day(name)).collect::<Option<_>>()?;
     let rest = around.with_after(&text[end..]);
     let is_plain = match names[..] {
-        [alone] => (2..=5).contains(&alone.len()) && HOURS.is_match(rest.after),
+        [alone] => HOURS.find(rest.after).is_some_and(|hours| {
+            // "We sat 2-3 people".
+            let is_verb = alone.starts_with(char::is_lowercase)
+                && counts_something(&rest.with_after(&rest.after[hours.end()..]));
+            (2..=5).contains(&alone.len()) && !is_verb
+        }),
         _ if names.iter().all(|name| name.len() > 1) => true,
         // Letters may be a spelling, and "M/F" is male or female.
         _ => {

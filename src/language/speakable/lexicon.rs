@@ -10,6 +10,12 @@ const MAX_RESPELLING_CHARS: usize = 200;
 /// What people put between a word and its pronunciation. The first that a line holds counts.
 const SEPARATORS: [&str; 10] = [": ", "=>", "->", "→", "=", "\t", ":", " - ", " – ", "—"];
 
+/// Whether a respelling runs on into a second entry. A dash alone may only part its syllables.
+fn holds_another(said: &str) -> bool {
+    let rest = said.split_once([',', ';']).map_or("", |(_, rest)| rest);
+    said.contains(['=', ':', '>', '→']) || SEPARATORS.iter().any(|mark| rest.contains(mark))
+}
+
 /// The form in which a written word is looked up.
 fn key(written: &str) -> String {
     let key = super::markup::strip(written);
@@ -40,7 +46,7 @@ impl Lexicon {
         let entries = lines.map(|line| {
             let parts = SEPARATORS.iter().find_map(|mark| line.split_once(mark));
             match parts.map(|(written, said)| (written.trim(), said.trim())) {
-                Some((_, said)) if said.contains(['=', ':']) => Err(format!(
+                Some((_, said)) if holds_another(said) => Err(format!(
                     "`{line}` holds more than one pronunciation; put each on a line of its own"
                 )),
                 Some(entry) => Ok(entry),

@@ -101,7 +101,7 @@ pub(super) fn is_unit(word: &str) -> bool {
 }
 
 /// A figure with no mark in it but a decimal point.
-fn with_point(written: &str, stop_groups_thousands: bool) -> String {
+pub(super) fn with_point(written: &str, stop_groups_thousands: bool) -> String {
     let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
     let Some(at) = written.rfind(['.', ',']) else {
         return digits(written);

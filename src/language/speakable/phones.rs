@@ -16,8 +16,9 @@ const CALL_CUES: &str = "call calling dial dialling dialing ring phone telephone
 /// Words after which a number is a quantity, whatever came before them.
 const QUANTITY_CUES: &str = "about around over under than of only nearly almost all have has minus";
 /// Emergency, health and information lines of North America, Europe and Australasia.
-const SERVICES: &str =
-    "101 105 106 110 111 112 113 116 117 118 119 211 311 411 511 611 711 811 911 988 999";
+const SERVICES: &str = "111 112 211 311 411 511 611 711 811 911 988 999";
+/// More such lines, whose numbers are as often a temperature, a count or a road.
+const LESSER_SERVICES: &str = "101 105 106 110 113 116 117 118 119";
 /// E.164's limit, with room for a dialling prefix or a card's number.
 const MAX_DIGITS: usize = 19;
 
@@ -112,9 +113,11 @@ pub(super) fn read(around: &Around) -> Option<(usize, String)> {
     } else {
         ""
     };
+    let is_spelled = count == 3 && digit_count(&groups[..count]) == 3;
+    let pause = if is_spelled { " " } else { ", " };
     Some((
         groups[count - 1].end + more.unwrap_or(0),
-        format!("{plus}{}", Vec::from_iter(spoken.chain(tail)).join(", ")),
+        format!("{plus}{}", Vec::from_iter(spoken.chain(tail)).join(pause)),
     ))
 }
 
@@ -144,6 +147,8 @@ fn is_number(written: &str, groups: &[Group], around: &Around) -> bool {
                 && !is_round
                 && !counts_something(around)
         }
+        // "9-1-1".
+        [1, 1, 1] if listed(SERVICES, &written.replace('-', "")) => true,
         [3, 4] => !is_round,
         [4, 4] => {
             !all(|digits| digits.starts_with("19") || digits.starts_with("20"))
@@ -196,20 +201,27 @@ fn vanity(groups: &[Group], after: &str) -> Option<(usize, String)> {
 /// Whether a lone number is one to call, as "988" and "text 60300" are.
 pub(super) fn is_short_number(digits: &str, around: &Around) -> bool {
     let previous = around.previous();
-    let is_service = listed(SERVICES, digits);
+    let is_service = listed(SERVICES, digits)
+        || listed(LESSER_SERVICES, digits) && around.follows(CALL_CUES, usize::MAX);
     let is_in_range = around.after.starts_with('-')
         && !around.after[1..].starts_with(char::is_alphabetic)
         || previous == "to" && around.sentence().nth(1).is_some_and(is_number_word);
     let is_quantity = counts_something(around)
         || is_in_range
         || listed(QUANTITY_CUES, previous)
-        || around.follows(PRICE_CUES, 3);
+        || around.follows(PRICE_CUES, 3)
+        || !is_service
+            && around.after.starts_with(' ')
+            && listed("a an per each plus", around.next());
     let is_year = digits.len() == 4 && listed("in since", previous);
     let is_dialled = listed("call ring dial text", previous);
+    let is_house = around.after.starts_with(' ') && around.next().starts_with(char::is_uppercase);
     let is_cued = match digits.len() {
         2 => is_dialled && abbreviations::unit(around.next(), true).is_none(),
         // "Line 400" and "number 120" are places in a list.
         3 if listed("line number", previous) => false,
+        // "Call us at 250 Park Avenue".
+        3 if !is_dialled && is_house => false,
         _ => around.follows(CALL_CUES, 4),
     };
     is_service && is_dialled || !is_quantity && !is_year && (is_service || is_cued)
@@ -224,5 +236,5 @@ pub(super) fn are_alternatives(before: &str, after: &str) -> bool {
     ];
     ends.into_iter()
         .flatten()
-        .all(|digits| listed(SERVICES, digits))
+        .all(|digits| listed(SERVICES, digits) || listed(LESSER_SERVICES, digits))
 }

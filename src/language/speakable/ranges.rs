@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::days::DAY;
+use super::money::with_point;
 use super::scan::anchored;
 
 /// What stands at one side of a dash.
@@ -71,6 +72,24 @@ static OPENS: LazyLock<Regex> = LazyLock::new(|| {
 static LETTER: LazyLock<Regex> =
     LazyLock::new(|| at_end(r"\b(?:(?:sur)?names|letters|rows|from) (?-i:[A-Y])"));
 
+/// The figures at the two sides of a dash. One with a scale, or in pence, cannot be compared as it is written.
+static LAST_FIGURE: LazyLock<Regex> =
+    LazyLock::new(|| at_end(r"(\d(?:[\d.,']| \d{3})*)(?: ?(?u:[£€%])| [a-z]+)?"));
+static FIRST_FIGURE: LazyLock<Regex> = LazyLock::new(|| {
+    anchored(r"(?u:\D*)(\d(?:[.,']?\d| \d{3})*)(?<scale> ?(?:k|m|bn|thousand|million|billion)\b)?")
+});
+
+/// Whether the second figure is the smaller, as in "$25 - $10 of it is refundable".
+fn falls(before: &str, after: &str, left: End, right: End) -> Option<bool> {
+    let value = |found: Captures| with_point(&found[1], true).parse::<f64>().ok();
+    let from = value(LAST_FIGURE.captures(before)?)?;
+    let until = value((FIRST_FIGURE.captures(after)).filter(|it| it.name("scale").is_none())?)?;
+    // Hours begin again, and a year may lose its century.
+    let wraps = (left, right) == (End::Number, End::Number)
+        && (from <= 24.0 || from >= 1900.0 && until > from % 100.0 && until < 100.0);
+    Some(until < from && !wraps)
+}
+
 /// Whether the dash between `before` and `after` is said as "to".
 pub(super) fn joins(before: &str, after: &str) -> bool {
     let is_tight = !before.ends_with(' ') && !after.starts_with(' ');
@@ -90,6 +109,18 @@ pub(super) fn joins(before: &str, after: &str) -> bool {
         (End::Month, _) | (_, End::Month) => false,
         _ if is_tight => left != End::Measure || right != End::Money,
         _ if WHOLE.is_match(before) || OPENS.is_match(after) => false,
+        (End::Number | End::Money, End::Number | End::Money | End::Measure)
+            if falls(before, after, left, right) == Some(true) =>
+        {
+            false
+        }
+        (End::Time | End::Money, End::Number)
+            if after.split(' ').take(1).any(|word| word.contains('%')) =>
+        {
+            false
+        }
+        // "1/2 - 1 tablet" and "12/24 - 26".
+        (End::Date, End::Number) => before.rsplit(' ').take(1).any(|word| word.contains('/')),
         (End::Number, _) => right != End::Money,
         (End::Time | End::Money, End::Number) => true,
         _ => left == right,

@@ -3,8 +3,8 @@
 use regex::{Captures, Regex};
 
 use super::{
-    CLAUSE_MARKS, Lexicon, abbreviations, calendar, days, figures, listed, money, phones, ranges,
-    shorthand, times,
+    CLAUSE_MARKS, Lexicon, abbreviations, calendar, days, figures, is_number_word, listed, money,
+    phones, ranges, shorthand, times,
 };
 
 /// A longer run of letters is no word, and is broken so that pieces stay bounded.
@@ -81,9 +81,9 @@ impl Form {
     fn try_at(&self, around: &Around) -> Option<(usize, String)> {
         let rest = around.after;
         // No form is longer, and the limit keeps a long run without spaces from being read repeatedly.
-        let found = self
-            .pattern
-            .captures(&rest[..rest.floor_char_boundary(256)])?;
+        let start = &rest[..rest.floor_char_boundary(256)];
+        // Few forms match, and `captures` allocates before it looks.
+        let found = (self.pattern.is_match(start)).then(|| self.pattern.captures(start))??;
         let length = found[0].len();
         let around = around.with_after(&rest[length..]);
         let spoken = (self.read)(&found, &around)?;
@@ -260,6 +260,13 @@ fn symbol(read: &str, around: &Around) -> (usize, String) {
         '/' if money::is_unit(previous) && after.starts_with(char::is_numeric) => "per",
         '/' if listed("M noon", previous) => ",",
         '/' if figure_before && figure_next => "slash",
+        '/' if listed("hour day night week month year", next)
+            && around.sentence().take(2).any(is_number_word) =>
+        {
+            "per"
+        }
+        // "Cash/check" is a list. Short words, as in "and/or", run together.
+        '/' if previous.len() > 3 && next.len() > 3 && read.ends_with(is_letter) => ",",
         '<' if figure_next => "under",
         '>' if figure_next && !read.ends_with(['-', '=']) => "over",
         '~' if figure_next => "about",

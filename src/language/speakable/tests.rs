@@ -246,9 +246,19 @@ fn a_pronunciation_is_read_or_refused_with_its_reason() {
         ("Siobhan =", "does not say how"),
         ("= Shivawn", "no written word"),
         ("Niamh: Neev, Siobhan: Shivawn", "a line of its own"),
+        ("Xu - Shoo, Ng - Ing", "a line of its own"),
+        ("Xu -> Shoo Ng -> Ing", "a line of its own"),
         ("Niamh: Neev\nniamh: Nee-uv", "two pronunciations"),
         ("Siobhan: ʃɪˈvɔːn", "phonetic"),
     ] {
         assert!(read(text).unwrap_err().contains(reason), "{text}");
     }
+}
+
+#[test]
+fn a_slash_between_words_is_a_pause() {
+    assert_eq!(
+        cut("Cash/check and/or card"),
+        ["Cash,", "check and or card"]
+    );
 }

@@ -65,11 +65,14 @@ fn is_amount(around: &Around) -> bool {
         ""
     };
     let is_day = listed("weekdays weekends mornings afternoons evenings", next);
-    listed("euro percent each per USD EUR GBP CHF kr m l g", next)
-        || abbreviations::unit(next, true).is_some_and(|unit| unit != "hour")
+    listed(
+        "euro percent each per USD EUR GBP CHF kr m l g inch mile acre metre meter litre liter",
+        next,
+    ) || abbreviations::unit(next, true).is_some_and(|unit| unit != "hour")
         || counts_something(&end) && !is_day && !listed("hrs", next)
         || end.after.trim_start().starts_with(['%', '€', '£', '$'])
         || end.after.starts_with('/')
+        || listed("plus minus", around.previous())
         || around.follows(PRICE_CUES, 6) && !is_about_time(around)
 }
 
@@ -108,8 +111,17 @@ fn dotted(found: &Captures, around: &Around) -> Option<String> {
         return None;
     }
     let is_led = listed(LEADS, around.previous());
-    let is_round = minute % 5 == 0;
-    if is_marked || is_padded || is_about_time(around) && (is_round || is_led) {
+    // Grades and measures end in 05, 25 or 35 more often than times do.
+    let is_round = minute % 10 == 0 || minute % 15 == 0 || minute % 5 == 0 && is_about_time(around);
+    // A day's name also stands before a price: "Saturday admission: 18.50".
+    let is_placed = is_led
+        || listed("to and", around.previous())
+        || UNTIL.is_match(around.after)
+        || around.sentence().take(1).any(is_weekday)
+        || around.follows(TIME_CUES, 2);
+    let is_exact = listed("at by until till til before after", around.previous());
+    let is_time = is_about_time(around) && (is_exact || is_placed && minute % 15 == 0);
+    if is_marked || is_padded || is_time {
         return unsuffixed(hour, minute, is_padded || is_marked, around);
     }
     match minute {
