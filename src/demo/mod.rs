@@ -10,6 +10,7 @@ use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
 
+use crate::call::Outcome;
 use crate::engines::Ticket;
 use crate::language::Listen;
 use crate::line::emulator::Options;
@@ -51,10 +52,14 @@ pub async fn run(out: &Path, mut show: impl FnMut(String) -> io::Result<()>) -> 
             let delay_ms = stage.say(samples).context("the daemon did not reply")?;
             show(format!("tipring: {}   [after {delay_ms} ms]", new_lines()?))?;
         }
+        // The inbox is whole once the call is logged as over.
+        let is_over =
+            || (stage.daemon.last_call()).is_ok_and(|call| call.outcome != Outcome::Unfinished);
         ensure!(
-            stage
-                .modem
-                .wait(|modem| !modem.off_hook(), Duration::from_secs(20)),
+            stage.modem.wait(
+                |modem| !modem.off_hook() && is_over(),
+                Duration::from_secs(20)
+            ),
             "the daemon did not hang up"
         );
         for message in stage
