@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { after, before, beforeEach, test } from "node:test";
+import { after, afterEach, before, beforeEach, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ring, sipLine } from "./phone.js";
 import { Site, until } from "./rig.js";
@@ -23,6 +23,8 @@ before(async () => {
 });
 // The latest is listed first.
 beforeEach(() => NUMBERS.toReversed().forEach((number) => site.command(["callers", "block", number])));
+// The server takes only so many connections from one address.
+afterEach(() => Promise.all((site.browser?.contexts() ?? []).map((it) => it.close())));
 after(() => site.stop());
 
 const listed = () => site.command(["callers", "list"]).map((it) => it.number);
@@ -40,13 +42,14 @@ async function watched(path, options) {
     const [, verb] = request.postDataJSON()?.command ?? [];
     if (["remove", "approve", "refuse", "open", "resume"].includes(verb)) sent.push(verb);
   });
+  // It starts the page's count of time again, so it comes before anything is held.
+  await page.clock.install();
   await sleep(1000);
   return { page, sent };
 }
 
 /** Stops the page's clock, so that the next press comes as soon after a change as a hand's would. */
 async function stopClock(page) {
-  await page.clock.install();
   await page.clock.pauseAt(Date.now() + 2000);
 }
 
