@@ -70,21 +70,14 @@ const SETTINGS: (&str, &[&str]) = (
     "settings.db",
     &[
         include_str!("migrations/settings-1.sql"),
-        concat!(
-            include_str!("migrations/settings-2-flows.sql"),
-            include_str!("migrations/settings-2-site.sql"),
-        ),
+        include_str!("migrations/settings-2.sql"),
     ],
 );
 const CALLS: (&str, &[&str]) = (
     "calls.db",
     &[
         include_str!("migrations/calls-1.sql"),
-        concat!(
-            include_str!("migrations/calls-2-requests.sql"),
-            include_str!("migrations/calls-2-notices.sql"),
-            include_str!("migrations/calls-2-other.sql"),
-        ),
+        include_str!("migrations/calls-2.sql"),
     ],
 );
 

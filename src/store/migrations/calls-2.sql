@@ -1,3 +1,27 @@
+-- What each call in progress would leave for staff if it ended now. It becomes a part of the call's voicemail,
+-- or else a message whose `number_in_call` is 0.
+CREATE TABLE requests (
+    call TEXT PRIMARY KEY,
+    -- JSON, or null while there is nothing to leave.
+    request TEXT,
+    -- As a message's.
+    echo INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+-- Its call is still going on, so there may be more of it.
+ALTER TABLE messages ADD COLUMN recording INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE messages ADD COLUMN urgent INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE messages ADD COLUMN callback_confirmed INTEGER NOT NULL DEFAULT 0;
+-- The caller said that the number they rang from is not the one to call.
+ALTER TABLE messages ADD COLUMN caller_declined INTEGER NOT NULL DEFAULT 0;
+-- It was passed to its person, who has yet to hear it by phone.
+ALTER TABLE messages ADD COLUMN passed_on INTEGER NOT NULL DEFAULT 0;
+-- When it was last marked heard or done. Null while it is new, or the time is not known.
+ALTER TABLE messages ADD COLUMN dealt_ms INTEGER;
+UPDATE messages SET callback_confirmed = callback IS NOT NULL, dealt_ms = iif(state = 'new', NULL, left_ms);
+CREATE INDEX messages_recording ON messages (call) WHERE recording;
+CREATE INDEX messages_passed_on ON messages (announced) WHERE passed_on;
+
 -- The notice that this is the mail of. It is no foreign key, so that mail outlives damage to the notices.
 ALTER TABLE outbox ADD COLUMN notice INTEGER;
 -- Why the last try failed, with nothing of a caller's, since an alarm repeats it.
@@ -46,3 +70,23 @@ END;
 
 -- A decision goes straight to the call that waits for it.
 ALTER TABLE approvals DROP COLUMN approved;
+
+CREATE INDEX outbox_by_call ON outbox (call);
+CREATE INDEX notices_by_call ON notices (call);
+
+-- A row for each erasure whose traces may still be in the file or its journal.
+CREATE TABLE unfinished_erasures (id INTEGER PRIMARY KEY AUTOINCREMENT) STRICT;
+
+-- What calls have lately written to tables, so that a restore can write it again.
+CREATE TABLE table_writes (
+    key TEXT PRIMARY KEY,
+    call TEXT NOT NULL,
+    at_ms INTEGER NOT NULL,
+    -- JSON: the table, the filter and the values.
+    change TEXT NOT NULL
+) STRICT;
+CREATE INDEX table_writes_by_call ON table_writes (call);
+
+-- Turns that were listed as unanswered in the middle of a call, and then answered.
+DELETE FROM unmatched
+WHERE (SELECT record ->> format('$.turns[%d].unmatched', turn) FROM calls WHERE serial = call) IS NOT 1;
