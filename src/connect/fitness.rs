@@ -4,7 +4,7 @@ use super::mail::recipients;
 use super::request::header_name;
 use super::route::{carries, choose_among};
 use super::{ConnectError, address};
-use crate::flow::{Carried, Rendered, Severity, Template};
+use crate::flow::{Carried, Rendered, Severity, Template, yaml};
 use crate::store::Connection;
 
 /// `url` is an address that is not under a connection. Of one that varies, only its beginning is known.
@@ -29,7 +29,7 @@ pub fn check_mailbox(to: &str) -> Result<(), ConnectError> {
     recipients(&Rendered::fixed(to)).map(drop)
 }
 
-/// Why no connection would carry it. A site with none of the kind is still being set up, so that is only a warning.
+/// Why no connection would carry it. One that may yet be added is only a warning.
 pub fn carrier_fault(
     kind: Carried,
     via: Option<&str>,
@@ -46,9 +46,16 @@ pub fn carrier_fault(
         let may_go = has_line || (via.is_none() && !names.is_empty());
         return (!may_go).then_some((Severity::Warning, why));
     }
+    if let Some(meant) = via.and_then(|via| yaml::misspelt(via, names.iter().copied())) {
+        return Some((
+            Severity::Error,
+            format!("{why}, or did you mean `{meant}`?"),
+        ));
+    }
     let is_another_kind = connections.iter().any(|it| Some(it.name.as_str()) == via);
-    match names.is_empty() && !is_another_kind {
-        true => Some((Severity::Warning, why)),
-        false => Some((Severity::Error, why)),
+    let is_one_of_several = via.is_none() && !names.is_empty();
+    match is_another_kind || is_one_of_several {
+        true => Some((Severity::Error, why)),
+        false => Some((Severity::Warning, why)),
     }
 }

@@ -219,7 +219,12 @@ fn a_step_that_cannot_run_does_not_go_live() {
             "not an email address",
         ),
         ("handover: nihgt", "did you mean `night`?"),
+        ("handover: sales", "save that one first"),
         ("say: Hi, also: [run: nowhere]", "no saved flow"),
+        (
+            "lookup: { table: orders, where: { id: 1 }, into: x }, also: [write: { table: orders, values: { number: 2 } }]",
+            "no column `id`",
+        ),
     ] {
         site.write("bad.yaml", format!("nodes:\n  a: {{ {step} }}\n"));
         site.refused("flow save bad.yaml", cause);
@@ -290,7 +295,37 @@ fn flows_that_name_each_other_are_saved_together() {
     );
     site.ok("flow delete Réception");
     site.ok("flow delete night");
+    let again = site.ok("flow save desk.yaml").out;
+    assert!(again.contains("`night` is saved as version 2"), "{again}");
+    site.ok("flow delete Réception");
+    site.ok("flow delete night");
+    fs::remove_file(site.0.path().join("night.yaml")).unwrap();
     site.refused("flow save desk.yaml", "`night` has been deleted");
+}
+
+#[test]
+fn a_flow_is_saved_ahead_of_what_can_be_added_later() {
+    let site = Site::new();
+    site.write("orders.csv", "number\n1\n");
+    site.ok("tables import orders orders.csv");
+    site.ok("connections add shop http --url http://localhost");
+    for (step, warning) in [
+        ("request: { url: /a, via: accounts }", "named `accounts`"),
+        ("request: { url: /a, via: shop2 }", "named `shop2`"),
+        ("handover: sales, failed: b", "`sales` yet"),
+        (
+            "lookup: { table: seen, where: { n: 1 }, into: x }, not_found: b",
+            "until the first write",
+        ),
+    ] {
+        let write = "write: { table: seen, values: { n: 1 } }";
+        site.write(
+            "early.yaml",
+            format!("start: a\nnodes:\n  a: {{ {step} }}\n  b: {{ {write} }}\n"),
+        );
+        let said = site.ok("flow save early.yaml").out;
+        assert!(said.contains(warning), "{step}: {said}");
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Whether a flow can run on this site. Every way of making a flow live asks here first.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::bail;
 
@@ -37,10 +37,15 @@ pub(super) fn step_faults(
     let (saved, connections, lines) = (store.flows()?, store.connections()?, store.lines()?);
     let mut flows: HashSet<&str> = saved.iter().map(|saved| &*saved.name).collect();
     flows.extend(saved_with.iter().copied().chain([&*flow.name]));
-    let written = HashSet::<&str>::from_iter(uses.iter().filter_map(|it| match it.resource {
-        Resource::WrittenTable(table) => Some(table),
-        _ => None,
-    }));
+    let mut written = HashMap::<&str, HashSet<&str>>::new();
+    for it in &uses {
+        if let Resource::WrittenTable(table, columns) = &it.resource {
+            written
+                .entry(*table)
+                .or_default()
+                .extend(columns.iter().copied());
+        }
+    }
     let mut has_tables = None;
     for it in &uses {
         let error = |message| it.fault(Severity::Error, message);
@@ -49,13 +54,16 @@ pub(super) fn step_faults(
             Resource::Flow(name) => {
                 let known = flows.iter().copied();
                 let known = known.filter(|_| faults.len() < MAX_SUGGESTIONS);
-                Some(error(missing_flow(store, name, known)?))
+                Some(missing_flow(it, store, name, known)?)
             }
-            Resource::WrittenTable(_) => None,
-            Resource::Table(table, _) if written.contains(table) => None,
-            Resource::Table(table, columns) => {
-                table_fault(it, store, table, columns, &mut has_tables)?
-            }
+            Resource::WrittenTable(..) => None,
+            Resource::Table(table, columns) => table_fault(
+                it,
+                store,
+                (*table, &columns[..]),
+                written.get(table),
+                &mut has_tables,
+            )?,
             Resource::Connection(kind, via) => {
                 connect::carrier_fault(*kind, *via, &connections, &lines)
                     .map(|(severity, why)| it.fault(severity, why))
@@ -72,34 +80,66 @@ pub(super) fn step_faults(
     Ok(faults)
 }
 
+/// A flow that the site has never had may be saved next, if the step says what is to happen until then.
 fn missing_flow<'a>(
+    it: &Use,
     store: &Store,
     name: &str,
     known: impl Iterator<Item = &'a str>,
-) -> anyhow::Result<String> {
-    Ok(match store.former_flow(name)?.map(|now| now.latest) {
+) -> anyhow::Result<Fault> {
+    let why = match store.former_flow(name)?.map(|now| now.latest) {
         Some(Some(now)) => format!("the flow `{name}` is now called `{}`", now.name),
-        Some(None) => format!("the flow `{name}` has been deleted; choose another"),
-        None => match yaml::nearest(name, known) {
+        Some(None) => {
+            format!("the flow `{name}` has been deleted; save it again, or choose another")
+        }
+        None => match yaml::misspelt(name, known) {
             Some(near) => format!("no saved flow is called `{name}`; did you mean `{near}`?"),
+            None if it.expects_failure => {
+                let why =
+                    format!("no saved flow is called `{name}` yet, so this step always fails");
+                return Ok(it.fault(Severity::Warning, why));
+            }
             None => format!("no saved flow is called `{name}`; save that one first"),
         },
-    })
+    };
+    Ok(it.fault(Severity::Error, why))
+}
+
+/// Why a search of these columns would fail today.
+fn search_fault(store: &Store, table: &str, columns: &[&str]) -> anyhow::Result<Option<String>> {
+    let filter = Vec::from_iter(columns.iter().map(|name| (name.to_string(), String::new())));
+    match store.named_rows(table, &filter, 0) {
+        Ok(_) => Ok(None),
+        Err(StoreError::Refused(why)) => Ok(Some(why)),
+        Err(error) => Err(error.into()),
+    }
 }
 
 /// An error if callers would be hung up on. A site that has no table at all is still being set up.
+/// `written` are the columns of this table that the flow itself makes.
 fn table_fault(
     it: &Use,
     store: &Store,
-    table: &str,
-    columns: &[&str],
+    (table, columns): (&str, &[&str]),
+    written: Option<&HashSet<&str>>,
     has_tables: &mut Option<bool>,
 ) -> anyhow::Result<Option<Fault>> {
-    let filter = Vec::from_iter(columns.iter().map(|name| (name.to_string(), String::new())));
-    let why = match store.named_rows(table, &filter, 0) {
-        Ok(_) => return Ok(None),
-        Err(StoreError::Refused(why)) => why,
-        Err(error) => return Err(error.into()),
+    let mut unwritten = columns.to_vec();
+    unwritten.retain(|column| written.is_none_or(|made| !made.contains(column)));
+    let lasting = match written.is_some() && unwritten.is_empty() {
+        true => None,
+        false => search_fault(store, table, &unwritten)?,
+    };
+    let Some(why) = lasting else {
+        if written.is_none() || it.has_way_out || it.may_follow_write {
+            return Ok(None);
+        }
+        return Ok(search_fault(store, table, columns)?.map(|why| {
+            let why = format!(
+                "with no `failed` exit, callers are hung up on until the first write: {why}"
+            );
+            it.fault(Severity::Warning, why)
+        }));
     };
     if has_tables.is_none() {
         *has_tables = Some(!store.tables()?.is_empty());

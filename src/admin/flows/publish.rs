@@ -32,7 +32,7 @@ pub(in crate::admin) struct Save {
 struct Batch(Vec<(FlowFile, Draft)>);
 
 impl Batch {
-    /// A flow that it names, and that the site has never had, is taken from the file of that name beside it.
+    /// A flow that it names, and that the site has under no name, is taken from the file of that name beside it.
     /// Two that name each other could not be saved otherwise.
     fn gather(data: &Data, store: &Store, file: &FlowFile, draft: Draft) -> anyhow::Result<Batch> {
         let mut seen = HashSet::from([draft.flow.name.clone()]);
@@ -48,7 +48,9 @@ impl Batch {
                     && beside.file != file.file
                     && data.path(&beside.file).is_ok_and(|path| path.is_file())
                     && store.latest_flow(name).is_err()
-                    && store.former_flow(name)?.is_none()
+                    && store
+                        .former_flow(name)?
+                        .is_none_or(|now| now.latest.is_none())
                 {
                     let draft = beside.draft(data)?;
                     all.extend((draft.flow.name == name).then_some((beside, draft)));

@@ -24,8 +24,8 @@ pub enum Resource<'a> {
     Flow(&'a str),
     /// One that is read, with the columns that are searched.
     Table(&'a str, Vec<&'a str>),
-    /// One that is written to, and so made if it is missing.
-    WrittenTable(&'a str),
+    /// One that is written to, with the columns that are made if they are missing.
+    WrittenTable(&'a str, Vec<&'a str>),
     /// With no name, the site's one connection of its kind.
     Connection(Carried, Option<&'a str>),
     /// The request's address, unless it is under a connection, and its headers' names.
@@ -39,6 +39,10 @@ pub struct Use<'a> {
     pub resource: Resource<'a>,
     /// Whether the call has somewhere to go if the step fails.
     pub has_way_out: bool,
+    /// Whether its author has given the step a `failed` exit of its own.
+    pub expects_failure: bool,
+    /// Whether a call may have written to a table on its way to the step.
+    pub may_follow_write: bool,
     node: Option<&'a str>,
     mark: Mark,
 }
@@ -71,6 +75,7 @@ impl Flow {
     /// Leaves out what is blank, which [`super::check_steps`] tells of.
     pub fn uses(&self) -> Vec<Use<'_>> {
         let mut uses = Vec::new();
+        let after_write = self.may_follow(|verb| matches!(verb, Verb::Write(_)));
         for (index, node) in written(self) {
             let is_side = index.is_none_or(|index| !std::ptr::eq(&self.nodes[index], node));
             let falls_back = (self.fallback.iter()).any(|link| self.index_of(link) != index);
@@ -78,7 +83,7 @@ impl Flow {
             let named = resources.filter(|resource| match resource {
                 Resource::Flow(name)
                 | Resource::Table(name, _)
-                | Resource::WrittenTable(name)
+                | Resource::WrittenTable(name, _)
                 | Resource::Connection(_, Some(name))
                 | Resource::Mailbox(name) => !is_blank(name),
                 Resource::Connection(_, None) | Resource::Request(..) => true,
@@ -86,6 +91,8 @@ impl Flow {
             uses.extend(named.map(|resource| Use {
                 resource,
                 has_way_out: is_side || falls_back || node.link(Exit::Failed).is_some(),
+                expects_failure: node.exits.iter().any(|(exit, _)| *exit == Exit::Failed),
+                may_follow_write: index.is_some_and(|index| after_write[index] == Some(true)),
                 node: index.map(|index| self.id(index)),
                 mark: node.mark,
             }));
@@ -103,7 +110,13 @@ impl Flow {
                 let columns = lookup.filter.keys().map(String::as_str).collect();
                 vec![Resource::Table(&lookup.table, columns)]
             }
-            Verb::Write(write) => vec![Resource::WrittenTable(&write.table)],
+            Verb::Write(write) => {
+                let columns = write.filter.keys().chain(write.values.keys());
+                vec![Resource::WrittenTable(
+                    &write.table,
+                    columns.map(String::as_str).collect(),
+                )]
+            }
             Verb::Request(request) => of_request(request, None),
             Verb::Tool(tool) => (self.definition(&tool.name).into_iter())
                 .flat_map(|definition| of_request(&definition.request, tool.via.as_deref()))

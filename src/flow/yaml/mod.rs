@@ -59,6 +59,15 @@ pub fn from_str<T: DeserializeOwned>(source: &str) -> Result<T, YamlError> {
     Tree::parse(source)?.read()
 }
 
+/// The name that `word` is one slip of a finger from. Names that are numbered differently are meant to differ.
+pub fn misspelt<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let digits = |name: &str| String::from_iter(name.chars().filter(char::is_ascii_digit));
+    nearest(word, names).filter(|name| {
+        digits(word) == digits(name)
+            && strsim::osa_distance(&word.to_lowercase(), &name.to_lowercase()) <= 1
+    })
+}
+
 /// The candidate that a mistyped word most likely stands for.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word: String = word.to_lowercase().chars().take(64).collect();
