@@ -254,7 +254,7 @@ fn a_stored_flow_with_a_blank_still_opens_and_is_not_brought_back() {
     assert!(site.ok("flow try front.yaml").out.contains("Open."));
     site.ok("knowledge add old --text 'We open at nine.'");
     site.refused("flow duplicate old", "`steer` is blank");
-    site.write("old.yaml", &source.replace("''", "Be brief."));
+    site.write("old.yaml", source.replace("''", "Be brief."));
     site.ok("flow save old.yaml");
     site.refused("flow restore old 1", "node `b`: `steer` is blank");
 }
@@ -274,7 +274,7 @@ fn a_bundle_brings_no_step_that_cannot_run() {
         ),
         ("\n  night:", "\n  late:", "the flow `Réception` needs it"),
     ] {
-        site.write("site.yaml", &text.replace(from, to));
+        site.write("site.yaml", text.replace(from, to));
         site.refused("bundle apply site.yaml", cause);
     }
     assert!(site.ok("flow show night").out.contains("Closed."));
