@@ -12,10 +12,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use tipring::call::{Outcome, Record};
-use tipring::demo::{Daemon, Stage, clear_speech};
-use tipring::line::emulator::{CellularModem, Echo, Modem, Options, Quirk};
-use tipring::signal::{CallerId, Country, RATE_HZ, Tone, dtmf, level, resample, tones};
+use tipring_call::{Outcome, Record};
+use tipring_demo::{Daemon, Stage, clear_speech};
+use tipring_line::emulator::{CellularModem, Echo, Modem, Options, Quirk};
+use tipring_signal::{CallerId, Country, RATE_HZ, Tone, dtmf, level, resample, tones};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_tipring");
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -22,7 +22,7 @@ use peers::{Appliance, sipp_uac, speech};
 use phone::{Phone, eventually, until};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use tipring::flow::Source;
+use tipring_flow::Source;
 
 const TURN: Duration = Duration::from_secs(6);
 /// A whole number of rounds of the answers.

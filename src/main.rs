@@ -3,5 +3,5 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    tipring::documents::serve().unwrap_or_else(tipring::admin::main)
+    tipring_documents::serve().unwrap_or_else(tipring_commands::main)
 }

@@ -21,9 +21,9 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use tempfile::TempDir;
-use tipring::line::emulator::{Modem, Options};
-use tipring::signal::{self, CallerId};
-use tipring::store::Store;
+use tipring_line::emulator::{Modem, Options};
+use tipring_signal::CallerId;
+use tipring_store::Store;
 use wait::{PATIENCE, patiently};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_tipring");
@@ -197,7 +197,7 @@ impl Site {
     }
 
     fn keys_since(&self, from: u64) -> String {
-        signal::decode(self.modem.heard().get(from as usize..).unwrap_or_default()).keys
+        tipring_signal::decode(self.modem.heard().get(from as usize..).unwrap_or_default()).keys
     }
 
     /// Leaves a message with [`FLOW`], and gives the keys that were heard.
@@ -220,14 +220,14 @@ impl Drop for Site {
 fn speech() -> &'static [i16] {
     static SPEECH: std::sync::LazyLock<Vec<i16>> = std::sync::LazyLock::new(|| {
         let runtime = tokio::runtime::Runtime::new().unwrap();
-        let spoken = runtime.block_on(tipring::demo::clear_speech(
+        let spoken = runtime.block_on(tipring_demo::clear_speech(
             &["Please call me back."],
             <[i16]>::to_vec,
         ));
         [
             vec![0; 4_000],
             spoken.unwrap().remove(0),
-            signal::dtmf::dial("#"),
+            tipring_signal::dtmf::dial("#"),
         ]
         .concat()
     });

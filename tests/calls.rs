@@ -33,8 +33,8 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
-use tipring::call::{Outcome, Record};
-use tipring::demo::Daemon;
+use tipring_call::{Outcome, Record};
+use tipring_demo::Daemon;
 use wait::{PATIENCE, eventually};
 
 const RECEPTION: &str = include_str!("../flows/reception.yaml");
@@ -52,7 +52,7 @@ fn cores() -> MutexGuard<'static, ()> {
 /// A caller's lines, in the default voice.
 fn speech<const N: usize>(lines: [&str; N]) -> [Vec<i16>; N] {
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let speech = runtime.block_on(tipring::demo::clear_speech(&lines, <[i16]>::to_vec));
+    let speech = runtime.block_on(tipring_demo::clear_speech(&lines, <[i16]>::to_vec));
     speech.unwrap().try_into().unwrap()
 }
 

@@ -33,11 +33,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
-use tipring::connect::{Connect, ConnectError};
-use tipring::flow::effect::{Body, Method, Outgoing, Reply, Request};
-use tipring::flow::{Rendered, Taint, Template, Var, Vars};
-use tipring::line::emulator::Modem;
-use tipring::store::{OutboxItem, Store};
+use tipring_connect::{Connect, ConnectError};
+use tipring_flow::effect::{Body, Method, Outgoing, Reply, Request};
+use tipring_flow::{Rendered, Taint, Template, Var, Vars};
+use tipring_line::emulator::Modem;
+use tipring_store::{OutboxItem, Store};
 use tokio::runtime::Runtime;
 use wait::eventually;
 

@@ -10,9 +10,9 @@ use std::time::Duration;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpgid};
 use tempfile::TempDir;
-use tipring::engines::{Engine, EngineError, Engines, Priority, Ticket};
-use tipring::language::{Listen, Prompt, Role};
-use tipring::models::{Cache, Choice, Paths};
+use tipring_engines::{Engine, EngineError, Engines, Priority, Ticket};
+use tipring_language::{Listen, Prompt, Role};
+use tipring_models::{Cache, Choice, Paths};
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::{sleep, timeout};
 
@@ -130,7 +130,7 @@ async fn what_is_spoken_is_heard_and_understood() {
         engines.warm(engine).await.unwrap();
     }
     let line = ["I would like to know the price of a ticket."];
-    let speech = tipring::demo::clear_speech(&line, <[i16]>::to_vec)
+    let speech = tipring_demo::clear_speech(&line, <[i16]>::to_vec)
         .await
         .unwrap();
     let heard = engines

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use tipring::engines::{Engines, Priority, Ticket};
-use tipring::language::{Expect, Intent, Kind, Reading, Verdict, fold};
-use tipring::models::{Cache, Choice};
-use tipring::signal::{Country, Tone, tones};
+use tipring_engines::{Engines, Priority, Ticket};
+use tipring_language::{Expect, Intent, Kind, Reading, Verdict, fold};
+use tipring_models::{Cache, Choice};
+use tipring_signal::{Country, Tone, tones};
 use tokio::sync::{Mutex, MutexGuard};
 
 const LIVE: Ticket = Ticket {
@@ -31,7 +31,7 @@ async fn engines() -> (Engines, MutexGuard<'static, ()>) {
 
 /// The text spoken, after a lead-in.
 async fn say(text: &str) -> Vec<i16> {
-    let spoken = tipring::demo::clear_speech(&[text], <[i16]>::to_vec).await;
+    let spoken = tipring_demo::clear_speech(&[text], <[i16]>::to_vec).await;
     [vec![0; 1600], spoken.unwrap().remove(0)].concat()
 }
 

@@ -4,12 +4,12 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use tipring::engines::Ticket;
-use tipring::flow::{Knowledge, yaml};
-use tipring::language::knowledge::{Inquiry, Passage};
-use tipring::language::{Expect, Field, Transcript};
-use tipring::runner::Office;
-use tipring::store::Store;
+use tipring_engines::Ticket;
+use tipring_flow::{Knowledge, yaml};
+use tipring_language::knowledge::{Inquiry, Passage};
+use tipring_language::{Expect, Field, Transcript};
+use tipring_runner::Office;
+use tipring_store::Store;
 
 const TICKET: Ticket = Ticket::BACKGROUND;
 
@@ -19,7 +19,7 @@ fn passages(site: &str) -> Vec<Passage> {
         .join(site);
     let source = fs::read_to_string(folder.join("knowledge.yaml")).unwrap();
     let knowledge: Vec<Knowledge> = yaml::from_str(&source).unwrap();
-    tipring::documents::read(&knowledge, &folder).unwrap()
+    tipring_documents::read(&knowledge, &folder).unwrap()
 }
 
 /// The best answer, or nothing.

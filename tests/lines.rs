@@ -15,8 +15,8 @@ mod pulse;
 
 use std::time::Duration;
 
-use tipring::line::{End, Leg, LegEvent, Line, LineSettings};
-use tipring::signal::{self, dtmf};
+use tipring_line::{End, Leg, LegEvent, Line, LineSettings};
+use tipring_signal::dtmf;
 
 /// Generous, because it only ever runs out in a test that fails.
 const PATIENCE: Duration = Duration::from_secs(40);
@@ -36,7 +36,7 @@ async fn soon<T>(future: impl Future<Output = T>) -> T {
 }
 
 fn keys_in(samples: &[i16]) -> String {
-    signal::decode(samples).keys
+    tipring_signal::decode(samples).keys
 }
 
 /// A leg, and all that it has reported.

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, bail};
 use serde::{Deserialize, Serialize};
-use tipring::signal::{FRAME_SAMPLES, RATE_HZ, level};
+use tipring_signal::{FRAME_SAMPLES, RATE_HZ, level};
 
 use crate::clips::Clip;
 use crate::lines::Line;
@@ -34,7 +34,7 @@ pub struct Turn {
     pub latency_ms: Option<f64>,
     /// What tipring's call log holds for this clip: the words heard, the reply and its stages.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub logged: Vec<tipring::call::Turn>,
+    pub logged: Vec<tipring_call::Turn>,
 }
 
 pub struct Caller<'a> {

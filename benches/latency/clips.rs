@@ -7,9 +7,9 @@ use anyhow::{Context, ensure};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use sha2::{Digest, Sha256};
-use tipring::admin::read_set;
-use tipring::demo::clear_speech;
-use tipring::signal::{FRAME_SAMPLES, RATE_HZ, dtmf, level, wav};
+use tipring_commands::read_set;
+use tipring_demo::clear_speech;
+use tipring_signal::{FRAME_SAMPLES, RATE_HZ, dtmf, level, wav};
 
 use crate::scenario::Scenario;
 

@@ -9,8 +9,8 @@ use clap::ValueEnum;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
-use tipring::line::emulator::{Modem, Options};
-use tipring::signal::{FRAME_MS, FRAME_SAMPLES, Frame, RATE_HZ, level};
+use tipring_line::emulator::{Modem, Options};
+use tipring_signal::{FRAME_MS, FRAME_SAMPLES, Frame, RATE_HZ, level};
 
 use crate::phone::Phone;
 

@@ -3,7 +3,7 @@
 use std::{fmt, fs, thread};
 
 use serde::{Deserialize, Serialize};
-use tipring::flow::Source;
+use tipring_flow::Source;
 
 use crate::caller::Outcome;
 use crate::lines::LineKind;

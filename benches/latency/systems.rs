@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow, ensure};
 use serde::{Deserialize, Serialize};
-use tipring::call::{Outcome, Record};
-use tipring::demo::Daemon;
-use tipring::line::emulator::Modem;
-use tipring::models::{Cache, Choice};
-use tipring::signal::CallerId;
+use tipring_call::{Outcome, Record};
+use tipring_demo::Daemon;
+use tipring_line::emulator::Modem;
+use tipring_models::{Cache, Choice};
+use tipring_signal::CallerId;
 
 use crate::caller::{Caller, Turn};
 use crate::clips::Clip;

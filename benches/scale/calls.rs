@@ -5,8 +5,8 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use tipring::line::emulator::{Modem, Options};
-use tipring::signal::{CallerId, FRAME_MS, FRAME_SAMPLES};
+use tipring_line::emulator::{Modem, Options};
+use tipring_signal::{CallerId, FRAME_MS, FRAME_SAMPLES};
 
 use crate::audio::is_audible;
 use crate::contents::{self, ANSWER, QUESTION};

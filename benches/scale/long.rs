@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use tipring::call::Record;
-use tipring::flow::Flow;
-use tipring::runner::{Arrival, Office, Rehearsal, Simulation};
-use tipring::signal::{CallerId, RATE_HZ, dtmf};
+use tipring_call::Record;
+use tipring_flow::Flow;
+use tipring_runner::{Arrival, Office, Rehearsal, Simulation};
+use tipring_signal::{CallerId, RATE_HZ, dtmf};
 
 use crate::contents::{self, ANSWER, QUESTION};
 use crate::peers::speech;

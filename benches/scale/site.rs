@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use tipring::documents::Draft;
-use tipring::site::ListedCaller;
-use tipring::store::{Role, Store};
+use tipring_documents::Draft;
+use tipring_site::ListedCaller;
+use tipring_store::{Role, Store};
 
 use crate::phone::until;
 use crate::{contents, log, process_tree, show, timed};

@@ -5,7 +5,7 @@ use std::thread::scope;
 use std::time::Duration;
 
 use anyhow::Result;
-use tipring::runner::Settings;
+use tipring_runner::Settings;
 
 use crate::calls::greeted;
 use crate::peers::free_address;

@@ -182,7 +182,7 @@ fn it_edits_completes_and_ignores_noise() {
     // Caller ID comes after the first ring.
     cable.command("settings unset line.rings\r");
     site.until("the modem", || site.modem.ready());
-    site.modem.ring(tipring::signal::CallerId {
+    site.modem.ring(tipring_signal::CallerId {
         number: Some("2025550123".into()),
         name: Some("\x1b[2J\u{9b}2J".into()),
     });
@@ -343,7 +343,7 @@ fn an_empty_box_is_set_up_through_the_cable_alone_and_takes_a_call() {
             .skip(from as usize)
             .any(|sample| *sample > 1_000)
     });
-    site.modem.say(&tipring::signal::dtmf::dial("201#"));
+    site.modem.say(&tipring_signal::dtmf::dial("201#"));
     site.until("the transfer", || site.keys_since(from).contains("201"));
     site.modem.unplug().unwrap();
     cable.expect("Thank you for calling Acme Dental.");

@@ -132,7 +132,7 @@ fn a_backup_can_be_made_from_a_full_or_read_only_disk() {
         let ran = site.command("unshare").args(inside).output().unwrap();
         assert!(ran.status.success(), "{name}: {ran:?}");
         site.ok(&[&["--data", name, "restore", "site.backup"][..], &PASSPHRASE].concat());
-        let restored = tipring::store::Store::open(&site.path(name)).unwrap();
+        let restored = tipring_store::Store::open(&site.path(name)).unwrap();
         assert!(restored.recording("call").unwrap() == sound, "{name}");
     }
 }
@@ -287,7 +287,7 @@ fn a_bundle_carries_a_site_to_a_branch_and_never_erases_the_desk_s_edits() {
 fn the_receptionist_that_init_makes_serves_each_kind_of_caller() {
     let _cores = shared_cores();
     let site = Site::empty();
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/src/admin/init");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/crates/commands/src/init");
     fs::write(
         site.path("people.csv"),
         "Name,Extension,Department\nMaria Lopez,200,\nRobert Smith,201,Accounts\n",

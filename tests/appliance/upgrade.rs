@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 
 use serde_json::{Map, Value, json};
-use tipring::store::{PinCheck, Secret};
+use tipring_store::{PinCheck, Secret};
 
 use crate::{PROGRAM, Site, shared_cores};
 

@@ -1,7 +1,7 @@
 use std::fs;
 
 use tempfile::TempDir;
-use tipring::signal::{dtmf, wav};
+use tipring_signal::{dtmf, wav};
 
 use super::*;
 

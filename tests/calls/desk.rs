@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use tipring::demo::Stage;
-use tipring::line::emulator::{Modem, Options, Pbx};
-use tipring::signal::{self, dtmf};
-use tipring::store::{Message, Store};
+use tipring_demo::Stage;
+use tipring_line::emulator::{Modem, Options, Pbx};
+use tipring_signal::dtmf;
+use tipring_store::{Message, Store};
 
 use super::*;
 
@@ -48,7 +48,7 @@ fn a_message_cut_off_by_a_kill_is_kept_and_rung_through_by_the_next_daemon() {
         .stderr(fs::File::create(&log).unwrap());
     stage.daemon.process = again.spawn().unwrap();
     let stage = Stage { modem, ..stage };
-    eventually(|| (signal::decode(&stage.modem.heard()).keys == "7003").then_some(()));
+    eventually(|| (tipring_signal::decode(&stage.modem.heard()).keys == "7003").then_some(()));
     let answered = stage.modem.say(&[vec![0; 48_000], words].concat()) as usize + 48_000;
     let is_speaking = |heard: &[i16]| heard.iter().any(|sample| sample.unsigned_abs() > 1_000);
     eventually(|| {

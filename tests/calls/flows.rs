@@ -7,8 +7,8 @@ use std::fs;
 
 use serde_json::json;
 use tempfile::TempDir;
-use tipring::documents::Draft;
-use tipring::store::Store;
+use tipring_documents::Draft;
+use tipring_store::Store;
 
 use super::{Ran, tipring};
 

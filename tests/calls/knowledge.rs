@@ -10,7 +10,7 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use pdf_extract::{Object, Stream, dictionary};
 use samples::{docx, pdf_of, plain_stream};
-use tipring::line::emulator::Options;
+use tipring_line::emulator::Options;
 
 use super::Site;
 use crate::{cores, modem, speech, tipring};

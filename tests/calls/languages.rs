@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use tipring::models::{Cache, Choice};
+use tipring_models::{Cache, Choice};
 
 use super::{cores, finish, program, tipring};
 
@@ -54,7 +54,7 @@ fn a_call_switches_to_spanish_and_is_understood() {
     fs::write(folder.join("flow.yaml"), FLOW).unwrap();
     fs::write(folder.join("cases.yaml"), CASES).unwrap();
     let text = "Necesito una cita para el lunes por la mañana, muchas gracias.";
-    let voice = tipring::demo::steady_voice(folder, 1.1).unwrap();
+    let voice = tipring_demo::steady_voice(folder, 1.1).unwrap();
     let said = tipring(
         folder,
         &[

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tipring::store::{CallHead, Store};
+use tipring_store::{CallHead, Store};
 
 use crate::tipring;
 

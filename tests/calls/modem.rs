@@ -2,9 +2,9 @@ use std::fs;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use tipring::demo::Stage;
-use tipring::line::emulator::{Echo, HangUp, Options, Pbx};
-use tipring::signal::{CallerId, dtmf};
+use tipring_demo::Stage;
+use tipring_line::emulator::{Echo, HangUp, Options, Pbx};
+use tipring_signal::{CallerId, dtmf};
 
 use super::*;
 
@@ -130,7 +130,7 @@ fn a_warm_transfer_announces_the_caller_to_whoever_answers() {
         },
     );
     stage.modem.say(&dtmf::dial("1"));
-    eventually(|| (tipring::signal::decode(&stage.modem.heard()).keys == "7001").then_some(()));
+    eventually(|| (tipring_signal::decode(&stage.modem.heard()).keys == "7001").then_some(()));
     let ringing_until = stage.modem.now_sample() + 40_000;
     stage
         .modem

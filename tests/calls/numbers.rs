@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tipring::flow::{Taint, Var};
-use tipring::store::Store;
+use tipring_flow::{Taint, Var};
+use tipring_store::Store;
 
 use crate::{Ran, tipring};
 

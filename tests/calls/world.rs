@@ -5,9 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use serde_json::json;
-use tipring::demo::Stage;
-use tipring::line::emulator::{Modem, Options};
-use tipring::signal::{self, CallerId, Country, Tone, dtmf, tones, wav};
+use tipring_demo::Stage;
+use tipring_line::emulator::{Modem, Options};
+use tipring_signal::{CallerId, Country, Tone, dtmf, tones, wav};
 
 use super::http::{Answer, Server};
 use super::modem::{answered, converse};
@@ -99,7 +99,7 @@ nodes:
     let recording = wav::decode(fs::read(stage.daemon.data().join("call.wav")).unwrap()).unwrap();
     assert!(
         recording.iter().any(|sample| *sample > 1_000)
-            && signal::decode(&recording).keys.is_empty()
+            && tipring_signal::decode(&recording).keys.is_empty()
     );
 }
 
@@ -215,7 +215,7 @@ fn an_outbound_call_dials_listens_and_presses_keys() {
         program(),
         flow,
         Options {
-            pbx: tipring::line::emulator::Pbx::Answers,
+            pbx: tipring_line::emulator::Pbx::Answers,
             ..Options::default()
         },
     )
@@ -228,7 +228,7 @@ fn an_outbound_call_dials_listens_and_presses_keys() {
     );
     let ran = std::thread::scope(|scope| {
         let dialling = scope.spawn(|| site(&stage, &["dial", "out", "--var", "account=41"]));
-        eventually(|| (signal::decode(&stage.modem.heard()).keys == "7003").then_some(()));
+        eventually(|| (tipring_signal::decode(&stage.modem.heard()).keys == "7003").then_some(()));
         stage.modem.say(&[vec![0; 48_000], menu].concat());
         dialling.join().unwrap()
     });
@@ -238,7 +238,10 @@ fn an_outbound_call_dials_listens_and_presses_keys() {
         ran.out,
         ran.err
     );
-    assert_eq!(signal::decode(&stage.modem.heard()).keys, "7003241#");
+    assert_eq!(
+        tipring_signal::decode(&stage.modem.heard()).keys,
+        "7003241#"
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A decision counts only if a call is there to take it.
 
-use tipring::signal::CallerId;
+use tipring_signal::CallerId;
 
 use super::*;
 
@@ -54,7 +54,7 @@ fn an_approval_goes_with_a_daemon_that_is_killed_and_is_decided_only_once() {
     site.tipring(&format!("approvals refuse {second}")).unwrap();
     assert_closed(&site, second);
     eventually(|| {
-        tipring::signal::decode(&modem.heard())
+        tipring_signal::decode(&modem.heard())
             .keys
             .ends_with('2')
             .then_some(())

@@ -1,8 +1,8 @@
 //! What does not reach staff raises an alarm, goes by another way, and goes again once it is mended.
 
 use serde_json::json;
-use tipring::runner::Office;
-use tipring::store::{Notice, Store};
+use tipring_runner::Office;
+use tipring_store::{Notice, Store};
 
 use super::http::{Answer, Server};
 use super::mail::{LOGIN, Mailbox, leave_message, mail};
@@ -87,7 +87,7 @@ fn a_wrong_password_raises_an_alarm_rings_the_desk_and_mends_by_itself() {
         "still failing",
     );
     eventually(|| {
-        tipring::signal::decode(&modem.heard())
+        tipring_signal::decode(&modem.heard())
             .keys
             .starts_with("200")
             .then_some(())
@@ -443,8 +443,10 @@ fn a_site_says_whom_it_has_no_way_to_reach() {
 fn mail_that_version_1_left_refused_is_known_as_its_notices() {
     let folder = tempfile::tempdir().unwrap();
     let old = rusqlite::Connection::open(folder.path().join("calls.db")).unwrap();
-    old.execute_batch(include_str!("../../src/store/migrations/calls-1.sql"))
-        .unwrap();
+    old.execute_batch(include_str!(
+        "../../crates/store/src/migrations/calls-1.sql"
+    ))
+    .unwrap();
     old.execute_batch(
         r#"PRAGMA user_version = 1;
         INSERT INTO outbox (state, lane, expires_ms, posted_ms, key, call, shown, payload) VALUES

@@ -54,7 +54,7 @@ pub fn mail(to: Rendered) -> Outgoing {
 
 /// A second of sound, and its words.
 pub fn leave_message(site: &Site, call: &str, person: Option<i64>) {
-    let head = tipring::store::CallHead {
+    let head = tipring_store::CallHead {
         id: call.into(),
         began: String::new(),
         line: String::new(),
@@ -63,7 +63,7 @@ pub fn leave_message(site: &Site, call: &str, person: Option<i64>) {
         caller: Some("2025550123".into()),
         caller_name: None,
     };
-    let part = tipring::store::NewPart {
+    let part = tipring_store::NewPart {
         number_in_call: 1,
         person,
         name: Some("Zoë"),
@@ -196,8 +196,8 @@ fn a_message_is_mailed_with_its_sound_or_as_a_bare_notice() {
     let mut leave = |call: &str, person| {
         leave_message(&site, call, person);
         let _inside = site.runtime.enter();
-        let office = tipring::runner::Office::new(site.store.clone()).unwrap();
-        let office = tipring::runner::Office {
+        let office = tipring_runner::Office::new(site.store.clone()).unwrap();
+        let office = tipring_runner::Office {
             connect: site.connect.clone(),
             ..office
         };

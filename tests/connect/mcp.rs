@@ -1,7 +1,7 @@
 //! Tool calls, against a server built on the official SDK.
 
 use serde_json::json;
-use tipring::flow::effect::ToolCall;
+use tipring_flow::effect::ToolCall;
 
 use super::*;
 

@@ -111,8 +111,8 @@ fn an_item_waits_visibly_for_one_connection_of_its_kind() {
         "no slack, teams or webhook connection",
     );
     for name in ["a", "b"] {
-        let secret = tipring::store::Secret(server.url("/hook"));
-        let service = tipring::store::Service::Webhook;
+        let secret = tipring_store::Secret(server.url("/hook"));
+        let service = tipring_store::Service::Webhook;
         site.store.save_connection(name, &service, &secret).unwrap();
     }
     site.connect.wake();

@@ -208,7 +208,7 @@ fn a_failing_reply_keeps_its_status_and_body_and_a_huge_one_is_refused() {
     let server = Server::scripted([
         Answer::json(409, json!({ "status": "error" })),
         Answer::text(500, "no such key: api-token"),
-        Answer::text(200, &"x".repeat(tipring::connect::MAX_REPLY_BYTES + 1)),
+        Answer::text(200, &"x".repeat(tipring_connect::MAX_REPLY_BYTES + 1)),
         Answer::text(204, ""),
     ]);
     site.add(

@@ -153,7 +153,7 @@ proptest! {
         let store = Store::empty();
         match store.import_table("t", &csv) {
             Ok(rows) => prop_assert_eq!(store.look_up("t", &[]).unwrap().len(), rows),
-            Err(error) => prop_assert!(matches!(error, tipring::store::StoreError::Refused(_))),
+            Err(error) => prop_assert!(matches!(error, tipring_store::StoreError::Refused(_))),
         }
     }
 }
@@ -229,8 +229,10 @@ fn no_other_number_is_taken_for_the_key() {
 fn a_table_of_the_first_version_is_searched_in_the_same_way() {
     let folder = tempfile::tempdir().unwrap();
     let old = rusqlite::Connection::open(folder.path().join("settings.db")).unwrap();
-    old.execute_batch(include_str!("../../src/store/migrations/settings-1.sql"))
-        .unwrap();
+    old.execute_batch(include_str!(
+        "../../crates/store/src/migrations/settings-1.sql"
+    ))
+    .unwrap();
     old.execute_batch(
         r#"PRAGMA user_version = 1;
         INSERT INTO tables VALUES (1, 't', '["id"]');

@@ -4,7 +4,7 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 
 use serde_json::json;
-use tipring::connect::{SmsError, SmsSender};
+use tipring_connect::{SmsError, SmsSender};
 
 use super::http::{Answer, Server};
 use super::*;

@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use tipring::line::emulator::{Modem, Options};
-use tipring::line::{Abilities, ControlLines, End, Line, LineError, Sensed};
-use tipring::signal::dtmf;
+use tipring_line::emulator::{Modem, Options};
+use tipring_line::{Abilities, ControlLines, End, Line, LineError, Sensed};
+use tipring_signal::dtmf;
 
 use crate::pulse::Pulse;
 use crate::{Call, carries, on_ring, soon};

@@ -1,10 +1,10 @@
 //! `cellular:` against its emulator, with PulseAudio as the modem's sound card.
 
-use tipring::call::{Outcome, Record};
-use tipring::demo::Daemon;
-use tipring::line::emulator::CellularModem;
-use tipring::line::{Abilities, End, Line, LineError, LineState, NetworkTime, TextError};
-use tipring::signal::dtmf;
+use tipring_call::{Outcome, Record};
+use tipring_demo::Daemon;
+use tipring_line::emulator::CellularModem;
+use tipring_line::{Abilities, End, Line, LineError, LineState, NetworkTime, TextError};
+use tipring_signal::dtmf;
 
 use crate::pulse::Pulse;
 use crate::{Call, PATIENCE, carries, on_ring, soon};

@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use tipring::line::emulator::{CellularModem, Echo, Modem, Options, Pbx, Quirk};
-use tipring::signal::{CallerId, level, survey};
+use tipring_line::emulator::{CellularModem, Echo, Modem, Options, Pbx, Quirk};
+use tipring_signal::{CallerId, level, survey};
 
 use crate::PATIENCE;
 

@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use tipring::call::{Outcome, Record};
-use tipring::demo::{Daemon, Stage};
-use tipring::line::emulator::{Modem, Options};
-use tipring::signal::CallerId;
+use tipring_call::{Outcome, Record};
+use tipring_demo::{Daemon, Stage};
+use tipring_line::emulator::{Modem, Options};
+use tipring_signal::CallerId;
 
 use crate::PATIENCE;
 

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use tipring::line::emulator::{Chipset, Echo, Modem, Options, Pbx, Quirk};
-use tipring::line::{
+use tipring_line::emulator::{Chipset, Echo, Modem, Options, Pbx, Quirk};
+use tipring_line::{
     End, Line, LineError, LineSettings, LineState, NetworkTime, QUEUE_SAMPLES, probe_modem,
 };
-use tipring::signal::caller_id::Stamp;
-use tipring::signal::{self, CallerId, Country, Tone, dtmf};
+use tipring_signal::caller_id::Stamp;
+use tipring_signal::{CallerId, Country, Tone, dtmf};
 
 use crate::{Call, PATIENCE, carries, on_ring, onset, soon};
 
@@ -215,7 +215,10 @@ async fn a_busy_extension_is_heard_and_the_caller_taken_back() {
     // The modem's own report of the tone must not end a call that is being transferred.
     modem.report(b'b');
     soon(async {
-        while !signal::decode(&call.heard).tones.contains(&Tone::Busy) {
+        while !tipring_signal::decode(&call.heard)
+            .tones
+            .contains(&Tone::Busy)
+        {
             call.listen(500).await;
         }
     })
@@ -303,7 +306,7 @@ async fn a_seized_line_has_dial_tone_and_is_put_on_hook_when_dropped() {
     let mut call = Call::new(soon(line.seize()).await.unwrap());
     assert!(matches!(soon(line.seize()).await, Err(LineError::InUse)));
     call.listen(1800).await;
-    assert_eq!(signal::decode(&call.heard).tones, [Tone::Dial]);
+    assert_eq!(tipring_signal::decode(&call.heard).tones, [Tone::Dial]);
     drop(line);
     assert!(!modem.off_hook());
     assert_eq!(call.ended().await, End::DeviceLost);

@@ -3,8 +3,8 @@
 use std::io::{ErrorKind, Read, Write};
 use std::net::TcpStream;
 
-use tipring::line::LineState;
-use tipring::line::sip::{Access, Login, SipSettings};
+use tipring_line::LineState;
+use tipring_line::sip::{Access, Login, SipSettings};
 
 use super::line::{only, proof};
 use super::phone::{PATIENCE, Phone, eventually, until};

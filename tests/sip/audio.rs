@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use nix::poll::{PollFd, PollFlags, ppoll};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use tipring::signal::{dtmf, g711, level};
+use tipring_signal::{dtmf, g711, level};
 
 pub const PERIOD: Duration = Duration::from_millis(20);
 const AUDIBLE_DBM0: f32 = -45.0;

@@ -6,8 +6,8 @@ use std::net::{SocketAddr, TcpStream};
 use std::process::Command;
 use std::time::Instant;
 
-use tipring::call::Outcome;
-use tipring::signal::{dtmf, wav};
+use tipring_call::Outcome;
+use tipring_signal::{dtmf, wav};
 
 use super::peers::{Appliance, Program, free_address, speech};
 use super::phone::{Phone, eventually};

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use tipring::call::Outcome;
+use tipring_call::Outcome;
 
 use super::KEYPAD;
 use super::line::proof;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use tipring::line::sip::{Access, Login, SipSettings, Unreached};
+use tipring_line::sip::{Access, Login, SipSettings, Unreached};
 
 use super::KEYPAD;
 use super::peers::{Appliance, Program, free_address};

@@ -9,9 +9,9 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rsipstack::dialog::authenticate::compute_digest;
 use rsipstack::sip::headers::auth::Algorithm;
-use tipring::line::sip::{Access, Login, SipSettings, Unreached};
-use tipring::line::{End, Line};
-use tipring::signal::decode;
+use tipring_line::sip::{Access, Login, SipSettings, Unreached};
+use tipring_line::{End, Line};
+use tipring_signal::decode;
 
 use super::audio::Audio;
 use super::phone::{Message, PATIENCE, Phone, until};

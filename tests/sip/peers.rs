@@ -9,8 +9,8 @@ use std::process::{Child, Command, Stdio};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use tempfile::TempDir;
-use tipring::call::{Outcome, Record};
-use tipring::demo::{Daemon, clear_speech};
+use tipring_call::{Outcome, Record};
+use tipring_demo::{Daemon, clear_speech};
 
 use super::phone::{eventually, until};
 

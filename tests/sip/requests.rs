@@ -3,13 +3,13 @@
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use tipring::call::{Outcome, Record};
-use tipring::store::Message;
+use tipring_call::{Outcome, Record};
+use tipring_store::Message;
 
 use super::peers::{Appliance, speech};
 use super::phone::{Phone, eventually, until};
 
-const FLOW: &str = include_str!("../../src/admin/init/reception.yaml");
+const FLOW: &str = include_str!("../../crates/commands/src/init/reception.yaml");
 const PACKETS_A_SECOND: usize = 50;
 
 struct Office(Appliance);

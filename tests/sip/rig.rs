@@ -3,9 +3,9 @@
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use tipring::line::sip::{Access, SipLine, SipSettings};
-use tipring::line::{End, Leg, LegEvent, Line, LineSettings};
-use tipring::signal::CallerId;
+use tipring_line::sip::{Access, SipLine, SipSettings};
+use tipring_line::{End, Leg, LegEvent, Line, LineSettings};
+use tipring_signal::CallerId;
 use tokio::runtime::Runtime;
 
 use super::phone::{PATIENCE, eventually};

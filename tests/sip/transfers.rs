@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use tipring::call::Outcome;
-use tipring::signal::{Country, Tone, decode, tones};
+use tipring_call::Outcome;
+use tipring_signal::{Country, Tone, decode, tones};
 
 use super::KEYPAD;
 use super::peers::{Appliance, speech};

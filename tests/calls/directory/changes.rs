@@ -24,7 +24,7 @@ fn save(folder: &Path, name: &str, source: &str) {
 
 /// The latest version's number and text.
 fn saved(folder: &Path, name: &str) -> (u32, String) {
-    let store = tipring::store::Store::open(&folder.join("tipring")).unwrap();
+    let store = tipring_store::Store::open(&folder.join("tipring")).unwrap();
     let latest = store.latest_flow(name).unwrap();
     (latest.version, store.flow_source(&latest).unwrap())
 }

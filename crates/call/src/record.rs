@@ -1,0 +1,177 @@
+//! What is logged of a call.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use tipring_flow::{Secrets, Source};
+
+/// A secret that is keyed into menus takes a turn for each digit.
+const SECRET_TURNS: usize = 20;
+
+/// A call so far. Secrets are masked before they get here.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub outcome: Outcome,
+    /// As `outcome`, but for a call that was missed or abandoned, who hung up.
+    #[serde(skip)]
+    pub ending: Outcome,
+    /// Where the call was transferred, or was ringing when it was abandoned.
+    pub to: Option<String>,
+    pub duration_ms: u64,
+    /// Node ids, with repeats.
+    pub path: Vec<String>,
+    pub vars: Map<String, Value>,
+    /// The first is the greeting.
+    pub turns: Vec<Turn>,
+    /// What the flow sent, wrote or pressed.
+    pub actions: Vec<String>,
+    /// What went wrong on our side.
+    pub faults: Vec<String>,
+    /// The transfer was made without waiting for an answer.
+    #[serde(skip)]
+    pub blind: bool,
+    /// The links taken, as node and label.
+    #[serde(skip)]
+    pub links: Vec<(String, String)>,
+}
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// It is still going on, or the daemon stopped during it.
+    #[default]
+    Unfinished,
+    Transfer,
+    Hangup,
+    CallerHungUp,
+    /// The caller had no answer, reached nobody, and left no voicemail.
+    Missed,
+    /// As `Missed`, while they waited for a person.
+    Abandoned,
+    /// A call that tipring placed, and that nobody took.
+    NotAnswered,
+}
+
+/// What the caller said or keyed, and the reply.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Turn {
+    /// When the reply was decided, from the start of the call.
+    pub at_ms: u64,
+    /// `None` for the greeting and for silence.
+    pub heard: Option<String>,
+    /// A line break parts each line from the next.
+    pub said: String,
+    /// From the caller's last sound until the reply was handed to the line.
+    pub latency_ms: Option<u64>,
+    pub source: Source,
+    pub stages: Stages,
+    /// How often a reply had begun and was taken back, because the caller went on.
+    pub cut_offs: u32,
+    /// What was heard was put to intents or to knowledge, and nothing matched it.
+    pub unmatched: bool,
+}
+
+/// Where the time before a reply went. The pause runs alongside the others.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stages {
+    /// The silence that was waited for, to be sure that the caller had finished.
+    pub pause_ms: u64,
+    pub hear_ms: u64,
+    pub decide_ms: u64,
+    pub generate_ms: u64,
+    pub speak_ms: u64,
+}
+
+/// A point to which a record can be taken back.
+pub(super) struct Bookmark {
+    lengths: [usize; 4],
+    vars: Map<String, Value>,
+}
+
+impl Record {
+    /// Every line, in order.
+    pub fn said(&self) -> impl Iterator<Item = &str> {
+        self.turns.iter().flat_map(|turn| turn.said.lines())
+    }
+
+    /// A long action is cut short, and a call of very many keeps the first.
+    pub fn note_action(&mut self, action: String) {
+        if self.actions.len() < 1_000 {
+            self.actions.push(action.chars().take(2_000).collect());
+        }
+    }
+
+    /// Who said what, a line each.
+    pub fn transcript(&self) -> String {
+        let lines = self.turns.iter().flat_map(|turn| {
+            let heard = turn.heard.iter().map(|heard| format!("Caller: {heard}"));
+            heard.chain(turn.said.lines().map(|line| format!("Reception: {line}")))
+        });
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    /// Masks a secret that runs over the last turns. When one is new, so are the copies that came before it.
+    /// The flow's own words are left, since a gap in them would give the secret away.
+    pub(super) fn mask(&mut self, secrets: &Secrets, is_new: bool) {
+        let from = if is_new {
+            0
+        } else {
+            self.turns.len().saturating_sub(SECRET_TURNS)
+        };
+        let turns = &mut self.turns[from..];
+        let before = Vec::from_iter(turns.iter().map(|turn| turn.heard.clone()));
+        secrets.mask_in_turn(turns.iter_mut().filter_map(|turn| turn.heard.as_mut()));
+        let mut has_copy = false;
+        for (turn, before) in turns.iter_mut().zip(before) {
+            has_copy |= turn.heard != before;
+            if has_copy && is_new {
+                turn.said = secrets.masked(&turn.said);
+            }
+        }
+        for action in self.actions.iter_mut().filter(|_| has_copy && is_new) {
+            *action = secrets.masked(action);
+        }
+    }
+
+    pub(super) fn turn(&mut self) -> &mut Turn {
+        self.turns
+            .last_mut()
+            .expect("a call begins with the greeting's turn")
+    }
+
+    pub(super) fn bookmark(&self) -> Bookmark {
+        Bookmark {
+            lengths: [
+                self.path.len(),
+                self.links.len(),
+                self.turns.len(),
+                self.faults.len(),
+            ],
+            vars: self.vars.clone(),
+        }
+    }
+
+    pub(super) fn return_to(
+        &mut self,
+        Bookmark {
+            lengths: [path, links, turns, faults],
+            vars,
+        }: Bookmark,
+    ) {
+        self.path.truncate(path);
+        self.links.truncate(links);
+        self.turns.truncate(turns);
+        self.faults.truncate(faults);
+        self.vars = vars;
+    }
+}
+
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,221 @@
+//! Turn-taking in simulated time. The test plays the engines, so it decides what is heard and when.
+
+mod keys;
+mod messages;
+mod random;
+mod requests;
+mod transfers;
+mod turns;
+
+use std::collections::VecDeque;
+
+use super::*;
+use tipring_flow::{Flow, Occasion};
+
+const RECEPTION: &str = include_str!("../../../../flows/reception.yaml");
+
+fn walk(source: &str) -> Walk {
+    let began = "2027-01-04T10:00[UTC]".parse().unwrap();
+    let occasion = Occasion {
+        caller_number: Some("2025550123".into()),
+        ..Occasion::new(Default::default(), "call-1".into(), began)
+    };
+    Walk::new(Flow::parse(source, "test").unwrap().into(), occasion)
+}
+use tipring_language::{Clause, Heard, Listen, Verdict};
+use tipring_signal::{Frame, RATE_HZ, dtmf};
+
+/// How long each piece of speech lasts.
+const PIECE_MS: u64 = 1_000;
+
+struct Bench {
+    call: Call,
+    at_sample: u64,
+    sent_samples: u64,
+    taken_samples: u64,
+    /// What the recogniser will make of any sound. `None` makes it fail.
+    words: Option<String>,
+    /// How finished it will think them, and how it has been asked to listen.
+    finished: Option<f32>,
+    hearings: Vec<Listen>,
+    clauses: VecDeque<&'static str>,
+    disk_full: bool,
+    saved: Vec<MessagePart>,
+    heard_samples: usize,
+    referred: Vec<String>,
+    flushes: u32,
+    /// A transfer rings until the test ends it.
+    is_ringing_out: bool,
+    recording: Vec<i16>,
+    alerts: u32,
+}
+
+impl Bench {
+    fn new(flow: &str) -> Bench {
+        Bench::on(
+            flow,
+            Wire {
+                refer: true,
+                ..Wire::default()
+            },
+        )
+    }
+
+    fn on(flow: &str, wire: Wire) -> Bench {
+        let mut bench = Bench {
+            call: Call::new(walk(flow), wire),
+            at_sample: 0,
+            sent_samples: 0,
+            taken_samples: 0,
+            words: Some(String::new()),
+            finished: None,
+            hearings: Vec::new(),
+            clauses: VecDeque::new(),
+            disk_full: false,
+            saved: Vec::new(),
+            heard_samples: 0,
+            referred: Vec::new(),
+            flushes: 0,
+            is_ringing_out: false,
+            recording: Vec::new(),
+            alerts: 0,
+        };
+        bench.act();
+        bench
+    }
+
+    /// A call that has finished its greeting.
+    fn listening(flow: &str) -> Bench {
+        let mut bench = Bench::new(flow);
+        bench.until_listening();
+        bench
+    }
+
+    fn handle(&mut self, event: Event) {
+        self.call.handle(event);
+        self.act();
+    }
+
+    fn act(&mut self) {
+        while let Some(action) = self.call.poll() {
+            match action {
+                Action::Play(samples) => self.sent_samples += samples.len() as u64,
+                Action::Flush => {
+                    (self.taken_samples, self.flushes) = (self.sent_samples, self.flushes + 1)
+                }
+                Action::Keep(samples) => self.recording.extend(samples),
+                Action::Do(Deed::Alert(_)) => self.alerts += 1,
+                Action::Refer(_) if self.is_ringing_out => {}
+                Action::Refer(transfer) => {
+                    self.referred.push(transfer.to);
+                    self.call.handle(Event::Referred(Ok(())));
+                }
+                Action::Start { id, job, .. } => {
+                    let result = self.work(job);
+                    self.call.handle(Event::Done {
+                        job: id,
+                        took_ms: 0,
+                        result,
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn work(&mut self, job: Job) -> Result<Output, String> {
+        Ok(match job {
+            Job::Hear { samples, listen } => {
+                self.heard_samples = samples.len();
+                self.hearings.push(listen);
+                let mut heard = Heard::typed(self.words.as_deref().ok_or("the worker died")?);
+                if let Some(finished) = self.finished {
+                    (heard.finished, heard.confidence) = (finished, 0.9);
+                }
+                Output::Heard(heard)
+            }
+            Job::Consult(_) => Output::Finding(tipring_flow::Finding::Verdict(Verdict::None)),
+            Job::Speak(..) | Job::Fetch(..) => {
+                Output::Speech(vec![0; PIECE_MS as usize * 8].into())
+            }
+            Job::Generate { .. } => {
+                let text = self
+                    .clauses
+                    .pop_front()
+                    .ok_or("the worker died")?
+                    .to_owned();
+                Output::Clause(Clause {
+                    text,
+                    last: self.clauses.is_empty(),
+                })
+            }
+            Job::SaveMessage(_) if self.disk_full => return Err("the disk is full".into()),
+            Job::SaveMessage(part) => {
+                self.saved.push(part);
+                Output::Done
+            }
+            _ => Output::Done,
+        })
+    }
+
+    fn sound(&mut self, samples: &[i16]) {
+        for chunk in samples.chunks_exact(FRAME_SAMPLES) {
+            self.taken_samples = self
+                .sent_samples
+                .min(self.taken_samples + FRAME_SAMPLES as u64);
+            let (heard, played): (Frame, Frame) = (chunk.try_into().unwrap(), [0; FRAME_SAMPLES]);
+            self.handle(Event::Audio {
+                at_sample: self.at_sample,
+                heard,
+                played,
+                taken_samples: self.taken_samples,
+            });
+            self.at_sample += FRAME_SAMPLES as u64;
+        }
+    }
+
+    fn wait(&mut self, ms: u64) {
+        self.sound(&vec![0; ms as usize * 8]);
+    }
+
+    fn until_listening(&mut self) {
+        while self.call.listening().is_none() && !self.call.is_over() {
+            self.wait(10);
+        }
+    }
+
+    /// A sound that the recogniser will take for `words`.
+    fn say(&mut self, words: &str, ms: u64) {
+        self.words = self.words.as_ref().map(|_| words.to_owned());
+        self.sound(&vowel(ms));
+    }
+
+    fn press(&mut self, keys: &str) {
+        self.sound(&dtmf::dial(keys));
+    }
+
+    fn is_speaking(&self) -> bool {
+        self.sent_samples > self.taken_samples
+    }
+
+    fn said(&self) -> Vec<&str> {
+        self.call.record().said().collect()
+    }
+
+    fn var(&self, name: &str) -> Option<&str> {
+        self.call.record().vars.get(name)?.as_str()
+    }
+}
+
+/// A vowel with a gliding pitch.
+fn vowel(ms: u64) -> Vec<i16> {
+    let vowel = (0..ms * 8).map(|n| {
+        let seconds = n as f32 / RATE_HZ as f32;
+        let phase = std::f32::consts::TAU * 130.0 * seconds + 6.0 * (seconds * 19.0).sin();
+        let loudness = 1_500.0 + 900.0 * (seconds * 25.0).sin();
+        (2..20)
+            .map(|k| loudness * (k as f32 * phase).sin() / (1.0 + (k as f32 - 4.0).abs()))
+            .sum::<f32>() as i16
+    });
+    vowel.collect()
+}

@@ -1,0 +1,156 @@
+//! Gathers the sound of what the caller is saying.
+
+use tipring_signal::{FRAME_MS, FRAME_SAMPLES, Sound, level};
+
+/// Kept from before the first sound, where a weak consonant may lie.
+const LEAD_SAMPLES: usize = 1_600;
+/// Fewer voiced frames than this are a click or a breath.
+const WORD_FRAMES: u32 = 2;
+/// More voiced frames than an "okay" has.
+const PHRASE_FRAMES: u32 = 60;
+/// A sound with no voice is forgotten after this pause.
+const NOISE_PAUSE_MS: u64 = 200;
+/// Unvoiced sound this long after the last voice is noise, not the end of a word.
+const CONSONANT_MS: u64 = 450;
+
+/// Sound this far above what came before the words, and loud enough to hear, may be their weak end.
+const LINGERING_DB: f32 = 6.0;
+const AUDIBLE_DBM0: f32 = -48.0;
+const SETTLED_MS: u64 = 50;
+
+/// Counts of frames.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Frames {
+    pub sound: u32,
+    pub voiced: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Utterance {
+    samples: Vec<i16>,
+    pub all: Frames,
+    /// Since the last [`Utterance::snapshot`].
+    pub fresh: Frames,
+    snapshot_samples: usize,
+    /// Since the caller's last sound.
+    pub pause_ms: u64,
+    unvoiced_ms: u64,
+    /// The level before the first sound, and the time since the line was last well above it.
+    before_dbm0: f32,
+    settled_ms: u64,
+}
+
+impl Utterance {
+    pub fn push(&mut self, sound: &Sound) {
+        if sound.speech && self.all.sound == 0 {
+            let mut levels: Vec<f32> = self
+                .samples
+                .chunks(FRAME_SAMPLES)
+                .map(level::dbm0)
+                .collect();
+            levels.sort_by(f32::total_cmp);
+            self.before_dbm0 = levels
+                .get(levels.len() / 2)
+                .copied()
+                .unwrap_or(AUDIBLE_DBM0);
+        }
+        let lingers = level::dbm0(&sound.clean) > AUDIBLE_DBM0.max(self.before_dbm0 + LINGERING_DB);
+        self.settled_ms = if lingers {
+            0
+        } else {
+            self.settled_ms + FRAME_MS
+        };
+        // A key's tone may be part of a secret, and is no use to the recogniser.
+        self.samples.extend(if sound.keying {
+            [0; FRAME_SAMPLES]
+        } else {
+            sound.clean
+        });
+        self.unvoiced_ms = if sound.voiced {
+            0
+        } else {
+            self.unvoiced_ms + FRAME_MS
+        };
+        if sound.speech && !(self.has_words() && self.unvoiced_ms > CONSONANT_MS) {
+            self.pause_ms = 0;
+            for frames in [&mut self.all, &mut self.fresh] {
+                frames.sound += 1;
+                frames.voiced += u32::from(sound.voiced);
+            }
+        } else {
+            self.pause_ms += FRAME_MS;
+        }
+        if !self.has_words() && (self.pause_ms >= NOISE_PAUSE_MS || self.all.sound == 0) {
+            self.forget();
+        } else if !self.has_words() && self.unvoiced_ms > CONSONANT_MS {
+            self.keep_last(2 * LEAD_SAMPLES);
+        }
+    }
+
+    pub fn has_words(&self) -> bool {
+        self.all.voiced >= WORD_FRAMES
+    }
+
+    /// Whether a weak sound, too faint to count as speech, is still going on after the words.
+    pub fn lingers(&self) -> bool {
+        self.settled_ms < SETTLED_MS && self.pause_ms < CONSONANT_MS
+    }
+
+    /// Whether a word may be just beginning.
+    pub fn may_have_words(&self) -> bool {
+        self.has_words() || (1..=30).contains(&self.all.sound)
+    }
+
+    /// Whether the caller is in the middle of something, or has said more than an "okay".
+    pub fn is_under_way(&self) -> bool {
+        self.has_words() && (self.pause_ms < NOISE_PAUSE_MS / 2 || self.all.voiced >= PHRASE_FRAMES)
+    }
+
+    pub fn length_ms(&self) -> u64 {
+        (self.samples.len() / FRAME_SAMPLES) as u64 * FRAME_MS
+    }
+
+    pub fn is_voiced(&self) -> bool {
+        self.unvoiced_ms == 0
+    }
+
+    pub fn samples(&self) -> &[i16] {
+        &self.samples
+    }
+
+    /// The sound so far.
+    pub fn snapshot(&mut self) -> Vec<i16> {
+        self.fresh = Frames::default();
+        self.snapshot_samples = self.samples.len();
+        self.samples.clone()
+    }
+
+    /// Forgets what the last snapshot held, and keeps any sound since.
+    pub fn forget_snapshot(&mut self) {
+        self.keep_last(self.samples.len().saturating_sub(self.snapshot_samples));
+        self.all = self.fresh;
+    }
+
+    /// Gives the sound without the pause after it, and begins afresh.
+    pub fn take(&mut self) -> Vec<i16> {
+        let pause_samples = (self.pause_ms / FRAME_MS) as usize * FRAME_SAMPLES;
+        let length = self
+            .samples
+            .len()
+            .saturating_sub(pause_samples.saturating_sub(2 * LEAD_SAMPLES));
+        let taken = self.samples.drain(..length).collect();
+        self.forget();
+        taken
+    }
+
+    pub fn forget(&mut self) {
+        self.keep_last(LEAD_SAMPLES);
+        (self.all, self.fresh) = Default::default();
+    }
+
+    fn keep_last(&mut self, samples: usize) {
+        self.samples
+            .drain(..self.samples.len().saturating_sub(samples));
+        self.snapshot_samples = 0;
+    }
+}

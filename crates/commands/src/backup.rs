@@ -1,0 +1,102 @@
+//! `tipring backup` and `tipring restore`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use clap::Args;
+
+use super::secret::Wanted;
+use super::{Console, Data};
+use tipring_daemon::Request;
+use tipring_store::Passphrase;
+
+#[derive(Args)]
+pub(super) struct Backup {
+    file: PathBuf,
+    #[command(flatten)]
+    passphrase: PassphraseFile,
+}
+
+#[derive(Args)]
+pub(super) struct Restore {
+    file: PathBuf,
+    /// Replace a site that has flows already. Its files are set aside, and what still waits in them is carried over
+    #[arg(long)]
+    replace: bool,
+    #[command(flatten)]
+    passphrase: PassphraseFile,
+}
+
+#[derive(Args)]
+pub(super) struct PassphraseFile {
+    /// Read the passphrase from this file. By default it is asked for, or read from standard input
+    #[arg(long, value_name = "FILE")]
+    pub passphrase_file: Option<PathBuf>,
+}
+
+impl PassphraseFile {
+    pub fn read(
+        &self,
+        is_new: bool,
+        data: &Data,
+        console: &mut Console,
+    ) -> anyhow::Result<Passphrase> {
+        let wanted = Wanted {
+            name: "passphrase",
+            option: "--passphrase-file",
+            file: self.passphrase_file.as_deref(),
+            is_new,
+        };
+        Ok(Passphrase::new(wanted.read(data, console)?)?)
+    }
+}
+
+impl Backup {
+    pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+        let (store, folder) = (data.read()?, data.folder()?);
+        ensure!(
+            tipring_store::holds_site(&folder),
+            "{} holds no site; check --data",
+            folder.display()
+        );
+        let file = data.path(&self.file)?;
+        let passphrase = self.passphrase.read(true, data, console)?;
+        store
+            .back_up(&file, &passphrase)
+            .with_context(|| format!("cannot write {}", file.display()))?;
+        Ok(console.line(format_args!(
+            "The site is in {}, encrypted. Nothing can open it without the passphrase.",
+            file.display()
+        ))?)
+    }
+}
+
+impl Restore {
+    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+        let (folder, file) = (data.folder()?, data.path(&self.file)?);
+        let in_use = tipring_store::Store::open(&folder)?
+            .flows()
+            .is_ok_and(|flows| !flows.is_empty());
+        ensure!(
+            self.replace || !in_use,
+            "this box has a site already; add --replace to set it aside"
+        );
+        let passphrase = self.passphrase.read(false, data, console)?;
+        tipring_store::stage_restore(&folder, &file, &passphrase).with_context(|| {
+            format!(
+                "nothing was changed, as {} cannot be restored",
+                file.display()
+            )
+        })?;
+        let then = match data.ask(&Request::Restart).await? {
+            Some(_) => "The daemon takes it up once its calls have ended, with the backup's users and lines, and carries over what they leave.".to_owned(),
+            None => {
+                let _lock = tipring_daemon::lock(&folder)?;
+                let restored = tipring_store::finish_restore(&folder)?;
+                let restored = restored.context("another restore has taken its place")?;
+                restored.report().map_err(anyhow::Error::msg)?
+            }
+        };
+        Ok(console.line(format_args!("The backup is sound. {then}"))?)
+    }
+}

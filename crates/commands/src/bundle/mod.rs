@@ -1,0 +1,280 @@
+//! `tipring bundle`: a whole site as one text file.
+
+mod file;
+mod merge;
+mod site;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::{Args, Subcommand};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::backup::PassphraseFile;
+use super::{Console, Data, directory, flows};
+use file::{Bundle, Items, SECRETS};
+use merge::{Base, Side, Verdict};
+use tipring_store::{Store, write_whole};
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Write the settings, flows, knowledge and directory. With --branch, write only how this box differs from the file
+    Export {
+        #[command(flatten)]
+        target: Target,
+        /// Include the connections' secrets, under a passphrase
+        #[arg(long)]
+        secrets: bool,
+    },
+    /// Show what `apply` would do
+    Diff(Target),
+    /// Make the site what the bundle says, wholly or not at all
+    Apply {
+        #[command(flatten)]
+        target: Target,
+        /// Settle the conflicts
+        #[arg(long)]
+        prefer: Option<Side>,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct Target {
+    #[arg(value_name = "FILE.yaml")]
+    file: PathBuf,
+    /// This box's name among the bundle's branches. By default, the one that it was last given
+    #[arg(long)]
+    branch: Option<String>,
+    #[command(flatten)]
+    passphrase: PassphraseFile,
+}
+
+/// What becomes of each item, by its section and name.
+type Verdicts = Vec<((String, String), Verdict)>;
+
+/// What the site remembers of the last `apply`.
+#[derive(Default, Serialize, Deserialize)]
+struct Applied {
+    branch: Option<String>,
+    base: Base,
+    /// Until a first `apply`, edits are counted from the first export. That is no licence to remove anything.
+    is_export: bool,
+}
+
+impl Applied {
+    fn verdicts(&self, site: &Items, bundle: &Items, prefer: Option<Side>) -> Verdicts {
+        let mut verdicts = merge::verdicts(&self.base, site, bundle, prefer);
+        for (_, verdict) in verdicts
+            .iter_mut()
+            .filter(|(_, it)| self.is_export && *it == Verdict::Remove)
+        {
+            *verdict = match prefer {
+                None => Verdict::Conflict,
+                Some(Side::Site) => Verdict::Keep,
+                Some(Side::Bundle) => Verdict::Remove,
+            };
+        }
+        verdicts
+    }
+}
+
+/// A bundle's items for this box, as the store would hold them.
+struct Wanted {
+    branch: Option<String>,
+    items: Items,
+    has_secrets: bool,
+}
+
+impl Command {
+    /// False if there is a conflict.
+    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+        match self {
+            Command::Export { target, secrets } => {
+                target.export(secrets, data, console).map(|()| true)
+            }
+            Command::Diff(target) => {
+                let store = Store::open(&data.folder()?)?;
+                let wanted = target.wanted(&store, data, console)?;
+                let site = site::read(&store, wanted.has_secrets)?;
+                let verdicts = applied(&store)?.verdicts(&site, &wanted.items, None);
+                report(&verdicts, Some((&site, &wanted.items)), console)
+            }
+            Command::Apply { target, prefer } => {
+                let wanted = target.wanted(&Store::open(&data.folder()?)?, data, console)?;
+                let (verdicts, people) = data
+                    .change(|store| store.atomically(|draft| apply(draft, &wanted, prefer)))
+                    .await?;
+                let store = data.read()?;
+                for it in store.connections()? {
+                    if let Some(name) = tipring_connect::secret_name(&it.service)
+                        && store.connection(&it.name)?.1.0.is_empty()
+                    {
+                        console.line(format_args!(
+                            "`{}` has no {name} yet; give it with `tipring connections add`",
+                            it.name
+                        ))?;
+                    }
+                }
+                let is_settled = report(&verdicts, None, console)?;
+                directory::show_affected_flows(&people, console)?;
+                Ok(is_settled)
+            }
+        }
+    }
+}
+
+fn applied(store: &Store) -> anyhow::Result<Applied> {
+    Ok(store.applied_bundle()?.unwrap_or_default())
+}
+
+fn apply(
+    draft: &Store,
+    wanted: &Wanted,
+    prefer: Option<Side>,
+) -> anyhow::Result<(Verdicts, Vec<directory::Change>)> {
+    let (mut last, site) = (applied(draft)?, site::read(draft, wanted.has_secrets)?);
+    let verdicts = last.verdicts(&site, &wanted.items, prefer);
+    let conflicts = Vec::from_iter(
+        verdicts
+            .iter()
+            .filter(|(_, it)| *it == Verdict::Conflict)
+            .map(|(key, _)| merge::label(key)),
+    );
+    anyhow::ensure!(
+        conflicts.is_empty(),
+        "nothing was changed, as these conflict with edits made on this box:\n  {}\n`bundle diff` shows how. Add `--prefer site` or `--prefer bundle`",
+        conflicts.join("\n  ")
+    );
+    let flows_before = draft.flows()?;
+    let people = site::write(
+        draft,
+        &site,
+        &merge::merged(&site, &wanted.items, &verdicts),
+    )?;
+    flows::check_changed(draft, &flows_before)?;
+    last.base
+        .retain(|label, _| !wanted.has_secrets && label.starts_with(SECRETS));
+    last.base.extend(merge::base_of(&wanted.items));
+    draft.set_applied_bundle(&Applied {
+        branch: wanted.branch.clone(),
+        base: last.base,
+        is_export: false,
+    })?;
+    Ok((verdicts, people))
+}
+
+impl Target {
+    fn read(&self, data: &Data) -> anyhow::Result<Bundle> {
+        let text = flows::read_text(&data.path(&self.file)?)?;
+        Bundle::parse(&text).with_context(|| self.file.display().to_string())
+    }
+
+    fn branch(&self, bundle: &Bundle, store: &Store) -> anyhow::Result<Option<String>> {
+        Ok(self
+            .branch
+            .clone()
+            .or(applied(store)?.branch.filter(|_| bundle.has_branches())))
+    }
+
+    fn export(&self, secrets: bool, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+        let (store, file) = (data.read()?, data.path(&self.file)?);
+        let bundle = if file.exists() {
+            self.read(data)?
+        } else {
+            Bundle::default()
+        };
+        let passphrase = secrets
+            .then(|| self.passphrase.read(true, data, console))
+            .transpose()?;
+        let (site, branch) = (site::read(&store, secrets)?, self.branch(&bundle, &store)?);
+        let base = merge::base_of(&site);
+        let text = bundle
+            .put(site, branch.as_deref(), passphrase.as_ref())?
+            .text()?;
+        write_whole(&file, |draft| draft.write_all(text.as_bytes()))
+            .with_context(|| format!("cannot write {}", file.display()))?;
+        if store.applied_bundle::<Applied>()?.is_none() {
+            store.set_applied_bundle(&Applied {
+                branch,
+                base,
+                is_export: true,
+            })?;
+        }
+        let locked = match secrets {
+            true => "Only the connections' secrets are under the passphrase. ",
+            false => "",
+        };
+        Ok(console.line(format_args!(
+            "The site is in {}. {locked}Anyone who has the file can read its flows, directory and block list. It holds no calls or messages.",
+            self.file.display()
+        ))?)
+    }
+
+    /// Stores the bundle in an empty site and reads it back, which checks all of it and evens out its spelling.
+    fn wanted(&self, store: &Store, data: &Data, console: &mut Console) -> anyhow::Result<Wanted> {
+        let bundle = self.read(data)?;
+        let branch = self.branch(&bundle, store)?;
+        let has_secrets = bundle.has_secrets(branch.as_deref());
+        let passphrase = has_secrets
+            .then(|| self.passphrase.read(false, data, console))
+            .transpose()?;
+        let trial = Store::empty();
+        let items = bundle.items(branch.as_deref(), passphrase.as_ref());
+        items
+            .and_then(|items| site::write(&trial, &Items::new(), &items))
+            .with_context(|| self.file.display().to_string())?;
+        Ok(Wanted {
+            branch,
+            items: site::read(&trial, has_secrets)?,
+            has_secrets,
+        })
+    }
+}
+
+/// With `both`, the site's items and the bundle's, each difference is shown line by line.
+fn report(
+    verdicts: &[((String, String), Verdict)],
+    both: Option<(&Items, &Items)>,
+    console: &mut Console,
+) -> anyhow::Result<bool> {
+    let text = |value: Option<&Value>| {
+        value
+            .and_then(|it| serde_saphyr::to_string(it).ok())
+            .unwrap_or_default()
+    };
+    for (key, verdict) in verdicts {
+        let shown = both.filter(|(site, bundle)| {
+            key.0 != SECRETS && site.contains_key(key) && bundle.contains_key(key)
+        });
+        let diff = shown.map(|(site, bundle)| {
+            let (ours, theirs) = (text(site.get(key)), text(bundle.get(key)));
+            let patient = similar::TextDiff::configure()
+                .timeout(std::time::Duration::from_secs(1))
+                .diff_lines(&ours, &theirs);
+            patient.unified_diff().context_radius(1).to_string()
+        });
+        let word = match verdict {
+            Verdict::Add => "add",
+            Verdict::Change => "change",
+            Verdict::Remove => "remove",
+            Verdict::Keep => "conflict: edited on this box, and kept:",
+            Verdict::Conflict => "conflict: edited on this box and in the bundle:",
+        };
+        let item = json!({ "section": key.0, "name": key.1, "verdict": verdict, "diff": diff });
+        let lines = diff
+            .iter()
+            .flat_map(|diff| diff.lines())
+            .map(|line| format!("\n    {line}"));
+        console.item(&item, |_| {
+            format!("{word} {}{}", merge::label(key), String::from_iter(lines))
+        })?;
+    }
+    if verdicts.is_empty() && !console.is_json {
+        console.line("The site is as the bundle says.")?;
+    }
+    Ok(verdicts
+        .iter()
+        .all(|(_, verdict)| *verdict != Verdict::Conflict))
+}

@@ -1,0 +1,171 @@
+//! `tipring flow`.
+
+mod drafts;
+mod files;
+mod fitness;
+mod list;
+mod publish;
+mod restore;
+mod saved;
+mod trial;
+
+use anyhow::Context;
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use super::{Access, Console, Data, test};
+use files::FlowFile;
+pub(super) use files::{read, read_text};
+pub(super) use fitness::{check_changed, errors_of_saved};
+pub(super) use publish::read_to_answer;
+pub(super) use saved::{Revision, document};
+use tipring_flow::Flow;
+use tipring_store::{SavedFlow, Store};
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Find a flow's faults
+    Check(FlowFile),
+    /// Run scripted callers through a flow, on the real engines
+    Test(test::Test),
+    /// Put typed turns through a flow, and show the path. Nothing is stored
+    Try(trial::Trial),
+    /// Save a new version of a flow, with its knowledge files. The next call uses it
+    Save(publish::Save),
+    /// List the saved flows, the last changed first
+    List(list::List),
+    /// Print the JSON Schema of a flow file
+    Schema,
+    /// Print a saved flow
+    Show(Version),
+    /// Print a saved flow's nodes and links
+    Graph(Version),
+    /// List a saved flow's versions
+    Versions { name: String },
+    /// Say whether a flow has been saved, renamed or deleted since a version of it was read
+    Since { name: String, version: u32 },
+    /// Show what changed from one version to another
+    Diff {
+        name: String,
+        from: u32,
+        /// By default, the latest
+        to: Option<u32>,
+    },
+    /// Save an old version again, as the latest. Knowledge that has been added since is kept
+    Restore(restore::Restore),
+    /// Rename a flow. Its routes, and the flows that name it, follow
+    Rename { name: String, new_name: String },
+    /// Copy a flow's latest version, with its knowledge
+    Duplicate {
+        name: String,
+        /// By default, the name with "copy" after it
+        new_name: Option<String>,
+    },
+    /// Delete every version of a flow that no route and no other flow needs
+    Delete { name: String },
+    /// List a saved flow's intents, with their examples
+    Intents { name: String },
+    /// Add something that a caller might say to an intent of a saved flow
+    Example {
+        name: String,
+        /// Its question, as `flow intents` gives it
+        intent: String,
+        example: String,
+    },
+    /// Print a flow file with edits made, keeping its comments. With --json, also its graph and faults
+    Edit(drafts::Edit),
+    /// Print a flow file joined with what has been saved since the version that it was made from
+    Merge(drafts::Merge),
+}
+
+#[derive(Args)]
+pub(super) struct Version {
+    name: String,
+    /// By default, the latest
+    #[arg(long)]
+    version: Option<u32>,
+}
+
+fn version(store: &Store, name: &str, version: Option<u32>) -> anyhow::Result<SavedFlow> {
+    let Some(version) = version else {
+        return Ok(store.latest_flow(name)?);
+    };
+    let mut all = store.versions(name)?.into_iter();
+    all.find(|saved| saved.version == version).with_context(|| {
+        format!("`{name}` has no such version; `tipring flow versions` lists them")
+    })
+}
+
+/// Reports a version that has just been saved.
+pub(super) fn report(name: &str, version: u32, console: &mut Console) -> std::io::Result<()> {
+    console.item(&json!({ "name": name, "version": version }), |_| {
+        format!("`{name}` is saved as version {version}")
+    })
+}
+
+impl Command {
+    pub fn access(&self) -> Access {
+        match self {
+            Command::Graph(_) => Access::Desk,
+            _ => Access::Admin,
+        }
+    }
+
+    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+        match self {
+            Command::Check(file) => return publish::check(&file, data, console),
+            Command::Test(test) => return test.execute(data, console).await,
+            Command::Try(trial) => trial.execute(data, console).await?,
+            Command::Save(save) => save.execute(data, console).await?,
+            Command::List(list) => list.execute(&data.read()?, console)?,
+            Command::Schema => {
+                let text = serde_json::to_string_pretty(&Flow::schema())?;
+                console.item(&Flow::schema(), |_| text)?;
+            }
+            Command::Show(wanted) => saved::show(&data.read()?, &wanted, console)?,
+            Command::Graph(wanted) => saved::graph(&data.read()?, &wanted, console)?,
+            Command::Versions { name } => console.list(&data.read()?.versions(&name)?, |flow| {
+                format!("{}  {}", flow.version, flow.saved_at)
+            })?,
+            Command::Since { name, version } => {
+                saved::since(&data.read()?, &name, version, console)?
+            }
+            Command::Diff { name, from, to } => {
+                saved::diff(&data.read()?, &name, from, to, console)?
+            }
+            Command::Restore(restore) => restore.execute(data, console).await?,
+            Command::Rename { name, new_name } => {
+                saved::rename(data, &name, new_name.trim(), console).await?
+            }
+            Command::Duplicate { name, new_name } => {
+                saved::duplicate(data, &name, new_name, console).await?
+            }
+            Command::Delete { name } => saved::delete(data, &name, console).await?,
+            Command::Intents { name } => {
+                let store = data.read()?;
+                let intents = tipring_flow::intents(&document(&store, &store.latest_flow(&name)?)?);
+                console.list(&intents, |asked| {
+                    format!(
+                        "{}  {}  ({})",
+                        asked.node,
+                        asked.intent,
+                        asked.examples.join("; ")
+                    )
+                })?;
+            }
+            Command::Example {
+                name,
+                intent,
+                example,
+            } => {
+                let mut revision = Revision::latest(&data.read()?, &name)?;
+                revision.source =
+                    tipring_flow::edit::add_example(&revision.source, &intent, &example)?;
+                revision.save(data, None, console).await?;
+            }
+            Command::Edit(edit) => edit.execute(data, console)?,
+            Command::Merge(merge) => return merge.execute(data, console),
+        }
+        Ok(true)
+    }
+}

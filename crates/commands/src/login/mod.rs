@@ -1,0 +1,119 @@
+//! Passwords, and the throttled check of one that every console uses.
+
+mod throttle;
+
+use std::net::IpAddr;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, ensure};
+use argon2::Argon2;
+use argon2::password_hash::{PasswordHasher, PasswordVerifier};
+use tokio::sync::{Mutex, oneshot};
+
+use super::Access;
+use throttle::Throttle;
+use tipring_store::{Account, Role, Store};
+
+const PASSWORD_CHARS: (usize, usize) = (10, 256);
+const FEWEST_DIFFERENT_CHARS: usize = 5;
+
+/// Where a try comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    Serial,
+    Network(IpAddr),
+}
+
+/// Why someone is not let in.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("the name or the password is wrong")]
+    Wrong,
+    #[error("too many wrong tries; wait {} seconds, and try again", .0.as_secs() + 1)]
+    Wait(Duration),
+}
+
+impl From<Role> for Access {
+    fn from(role: Role) -> Access {
+        match role {
+            Role::Desk => Access::Desk,
+            Role::Admin => Access::Admin,
+        }
+    }
+}
+
+/// Checks one password at a time, so tries sent together gain nothing and use one hash's memory.
+#[derive(Default)]
+pub struct Gate(Mutex<Throttle>);
+
+impl Gate {
+    /// Fails with a [`Refusal`], unless the store does.
+    pub async fn log_in(
+        &self,
+        store: &Store,
+        source: Source,
+        name: &str,
+        password: &str,
+    ) -> anyhow::Result<Account> {
+        let (name, password) = (name.trim().to_ascii_lowercase(), password.to_owned());
+        let mut throttle = self.0.lock().await;
+        // Counted as wrong beforehand, so that hanging up on a slow answer does not undo it.
+        throttle
+            .admit(source, &name, Instant::now())
+            .map_err(Refusal::Wait)?;
+        let wanted = name.clone();
+        let account = store.run(move |store| store.find_account(&wanted)).await?;
+        let check = move || match account {
+            Some(account) => Argon2::default()
+                .verify_password(password.as_bytes(), account.password_hash.as_str())
+                .is_ok()
+                .then_some(account),
+            None => {
+                // An unknown name takes as long as a known one.
+                let _unused =
+                    std::hint::black_box(Argon2::default().hash_password(password.as_bytes()));
+                None
+            }
+        };
+        let account = behind_calls(check).await?.ok_or(Refusal::Wrong)?;
+        throttle.succeeded(source, &name);
+        Ok(account)
+    }
+}
+
+/// Refuses a password that is too easily guessed.
+pub async fn hash_password(password: &str) -> anyhow::Result<String> {
+    let (least, most) = PASSWORD_CHARS;
+    let mut chars: Vec<char> = password.chars().collect();
+    ensure!(
+        (least..=most).contains(&chars.len()),
+        "a password needs {least} to {most} characters; a few words make a good one"
+    );
+    chars.sort_unstable();
+    chars.dedup();
+    ensure!(
+        chars.len() >= FEWEST_DIFFERENT_CHARS,
+        "that password is too repetitive; a few words make a good one"
+    );
+    let password = password.to_owned();
+    let hash = behind_calls(move || Argon2::default().hash_password(password.as_bytes())).await?;
+    Ok(hash.context("cannot hash the password")?.to_string())
+}
+
+/// 256 random bits, as text.
+pub fn new_secret() -> String {
+    hex::encode(rand::random::<[u8; 32]>())
+}
+
+/// Works on a thread of the lowest priority.
+async fn behind_calls<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> anyhow::Result<T> {
+    let (done, result) = oneshot::channel();
+    std::thread::Builder::new().spawn(move || {
+        // SAFETY: `nice` takes no pointers, and on Linux it affects only this thread.
+        unsafe { nix::libc::nice(19) };
+        let _nobody_waits = done.send(work());
+    })?;
+    Ok(result.await?)
+}

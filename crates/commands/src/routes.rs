@@ -1,0 +1,109 @@
+//! `tipring route`.
+
+use anyhow::Context;
+use clap::Subcommand;
+use serde_json::json;
+
+use super::{Console, Data};
+use tipring_daemon::DIALLED;
+use tipring_line::LineSpec;
+use tipring_site::{listed_spelling, written_number};
+use tipring_store::{ANY_LINE, Route, Store};
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Show which flow answers each line, and what is staged
+    List,
+    /// Stage a route. Calls follow the old one until `route apply`
+    Set {
+        flow: String,
+        /// A line, or dialled:NUMBER in any spelling. By default, each line that has no route of its own
+        #[arg(long, default_value = ANY_LINE, value_name = "KIND:TARGET")]
+        line: String,
+    },
+    /// Stage the removal of a line's or a dialled number's own route
+    Unset { line: String },
+    /// Put the staged routes into effect
+    Apply,
+    /// Forget the staged routes
+    Discard,
+}
+
+/// The line as routes name it. A number that has a route already keeps that route's spelling.
+pub(super) fn spelled(store: &Store, line: &str) -> anyhow::Result<String> {
+    let Some(number) = line.strip_prefix(DIALLED) else {
+        return Ok(match line {
+            ANY_LINE => line.to_owned(),
+            _ => line.parse::<LineSpec>()?.to_string(),
+        });
+    };
+    let routes = store.routes()?;
+    let numbers = routes
+        .iter()
+        .filter_map(|route| route.line.strip_prefix(DIALLED));
+    let keys = written_number(number)
+        .ok()
+        .filter(|keys| !keys.contains(','));
+    let found = listed_spelling(numbers, number, store.country()?).or(keys.as_deref());
+    let number =
+        found.with_context(|| format!("`{number}` is not a phone number or an extension"))?;
+    Ok(format!("{DIALLED}{number}"))
+}
+
+impl Command {
+    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+        let (line, flow) = match self {
+            Command::List => return list(data, console),
+            Command::Set { flow, line } => (line, Some(flow)),
+            Command::Unset { line } if line == ANY_LINE => {
+                anyhow::bail!("some flow must answer the lines that have no route; set another")
+            }
+            Command::Unset { line } => (line, None),
+            Command::Apply => {
+                let count = data.change(|store| Ok(store.apply_routes()?)).await?;
+                return Ok(console.item(&json!({ "applied": count }), |_| {
+                    format!("routes applied: {count}")
+                })?);
+            }
+            Command::Discard => {
+                let count = data
+                    .change(|store| Ok(store.discard_staged_routes()?))
+                    .await?;
+                return Ok(console.item(&json!({ "discarded": count }), |_| {
+                    format!("routes discarded: {count}")
+                })?);
+            }
+        };
+        data.change(|store| Ok(store.stage_route(&spelled(store, &line)?, flow.as_deref())?))
+            .await?;
+        Ok(console.line("staged; `tipring route apply` puts it into effect")?)
+    }
+}
+
+/// A line that has no route is listed too.
+fn list(data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    let store = data.read()?;
+    let mut routes = store.routes()?;
+    for line in store.lines()? {
+        if routes.iter().all(|route| route.line != line) {
+            routes.push(Route {
+                line,
+                flow: None,
+                staged_flow: None,
+            });
+        }
+    }
+    routes.sort_by(|a, b| a.line.cmp(&b.line));
+    Ok(console.list(&routes, |route| {
+        let staged = match route.staged_flow.as_deref() {
+            None => String::new(),
+            Some("") => "  (staged: no route)".to_owned(),
+            Some(flow) => format!("  (staged: {flow})"),
+        };
+        format!(
+            "{}  {}{staged}",
+            route.line,
+            route.flow.as_deref().unwrap_or("-")
+        )
+    })?)
+}

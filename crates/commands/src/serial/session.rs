@@ -1,0 +1,237 @@
+//! The commands of one visitor, from log-in to log-out.
+
+use std::io::{ErrorKind, Write};
+
+use anyhow::{Context, bail, ensure};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::terminal::{Aids, Terminal};
+use super::{complete, files, kind, wizard};
+use crate::data::Remote;
+use crate::{Access, Command, Console, Data, Desk, Forbidden, execute, remote};
+use tipring_store::Account;
+
+const MAX_HISTORY: usize = 100;
+/// These take over a process or its input.
+const SHELL_ONLY: [&str; 4] = ["run", "demo", "chat", "evaluate"];
+
+/// The commands are those of `tipring`. Tab completes a word, and Up recalls a line.
+#[derive(Parser)]
+#[command(
+    name = "",
+    no_binary_name = true,
+    override_usage = "COMMAND [ARGUMENTS], or help COMMAND"
+)]
+struct Line {
+    /// Print JSON, a line for each item
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    order: Order,
+}
+
+#[derive(Subcommand)]
+enum Order {
+    /// Set the box up, step by step
+    Setup,
+    #[command(flatten)]
+    Common(Command),
+    /// Move files over the cable. Other commands name them by their plain names
+    #[command(subcommand)]
+    Files(files::Command),
+    /// For scripts: stop the echo and the prompts, and end each reply with a line that has "ok"
+    Json,
+    /// Log out
+    #[command(aliases = ["exit", "quit"])]
+    Logout,
+}
+
+pub(super) struct Session {
+    pub terminal: Terminal,
+    pub data: Data,
+    account: Account,
+    tray: TempDir,
+    is_json: bool,
+}
+
+/// What can be typed here.
+pub(super) fn grammar() -> clap::Command {
+    SHELL_ONLY.into_iter().fold(Line::command(), |all, name| {
+        all.mut_subcommand(name, |command| command.hide(true))
+    })
+}
+
+impl Session {
+    pub fn new(
+        desk: &Desk,
+        terminal: Terminal,
+        account: Account,
+        access: Access,
+    ) -> anyhow::Result<Session> {
+        let tray = remote::tray()?;
+        let remote = Remote {
+            control: desk.control.clone(),
+            tray: tray.path().to_owned(),
+            access,
+        };
+        let data = Data {
+            given: Some(desk.data.clone()),
+            remote: Some(remote),
+        };
+        Ok(Session {
+            terminal,
+            data,
+            account,
+            tray,
+            is_json: false,
+        })
+    }
+
+    pub async fn run(mut self) -> anyhow::Result<()> {
+        if self.data.access() == Access::Shell && self.data.read()?.flows()?.is_empty() {
+            let set_up = wizard::run(&mut self).await;
+            self.report(set_up.map(|()| true))?;
+        }
+        let (alarms, mut console) = (
+            self.data.office()?.alarms.borrow().clone(),
+            self.console(false),
+        );
+        console.list(&alarms, |alarm| format!("ALARM: {}", alarm.text))?;
+        console.line("Type `help` for the commands.")?;
+        let mut history = Vec::new();
+        loop {
+            let complete = |text: &str| complete::words(grammar(), text, self.tray.path());
+            let aids = Aids {
+                history: history.clone(),
+                complete: Some(&complete),
+                is_hidden: false,
+            };
+            let line = match self
+                .terminal
+                .read_line(if self.is_json { "" } else { "tipring> " }, aids)
+            {
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
+                line => line?,
+            };
+            if line.trim().is_empty() {
+                continue;
+            }
+            history.retain(|old| *old != line);
+            history.push(line.clone());
+            history.drain(..history.len().saturating_sub(MAX_HISTORY));
+            let current = self.data.read()?.find_account(&self.account.name)?;
+            ensure!(
+                current.is_some_and(|it| it.password_hash == self.account.password_hash),
+                "This user has been removed or has a new password. Log in again."
+            );
+            let done = match self.parse(&line) {
+                Ok(Some(Line {
+                    order: Order::Logout,
+                    ..
+                })) => return Ok(()),
+                Ok(Some(line)) => self.obey(line).await,
+                Ok(None) => Ok(true),
+                Err(error) => Err(error),
+            };
+            self.report(done)?;
+        }
+    }
+
+    /// Runs one of the commands that every front has. Ctrl-C stops it.
+    pub async fn command(&mut self, words: &[&str]) -> anyhow::Result<bool> {
+        let line = Line::try_parse_from(words)?;
+        Box::pin(self.obey(line)).await
+    }
+
+    pub fn console(&self, is_json: bool) -> Console {
+        let console = Console::new(self.terminal.clone(), true, is_json || self.is_json);
+        match self.is_json {
+            true => console,
+            false => console.with_keyboard(self.terminal.clone()).wrapping_at(79),
+        }
+    }
+
+    /// Shows how a command ended. Fails if the visit cannot go on.
+    pub fn report(&mut self, done: anyhow::Result<bool>) -> anyhow::Result<()> {
+        let mut console = self.console(false);
+        match done {
+            Err(error)
+                if matches!(
+                    kind(&error),
+                    Some(ErrorKind::BrokenPipe | ErrorKind::TimedOut)
+                ) =>
+            {
+                return Err(error);
+            }
+            Err(error) if self.is_json => {
+                console.json(&json!({ "ok": false, "error": self.unplaced(&error) }))?
+            }
+            Err(error) => console.line(format_args!("error: {}", self.unplaced(&error)))?,
+            Ok(ok) if self.is_json => console.json(&json!({ "ok": ok }))?,
+            Ok(_) => {}
+        }
+        Ok(())
+    }
+
+    fn unplaced(&self, error: &anyhow::Error) -> String {
+        let text = remote::unplaced(&format!("{error:#}"), self.tray.path());
+        text.trim_start_matches("error: ").trim_end().to_owned()
+    }
+
+    /// `None` if it asked for help, which has been shown.
+    fn parse(&mut self, line: &str) -> anyhow::Result<Option<Line>> {
+        let mut words = match line.trim_start().starts_with('[') {
+            true => serde_json::from_str(line).context("a JSON command is a list of strings")?,
+            false => shlex::split(line).context("a quotation mark is not closed")?,
+        };
+        match words.first().map(String::as_str) {
+            Some("tipring") => drop(words.remove(0)),
+            Some("?") => words[0] = "help".to_owned(),
+            _ => {}
+        }
+        match grammar().try_get_matches_from(words) {
+            Ok(matches) if SHELL_ONLY.contains(&matches.subcommand_name().unwrap_or_default()) => {
+                bail!(Forbidden::Shell)
+            }
+            Ok(matches) => Ok(Some(Line::from_arg_matches(&matches)?)),
+            Err(error) if error.use_stderr() => Err(error.into()),
+            Err(help) => Ok(self
+                .console(false)
+                .line(help.render().to_string().trim_end())
+                .map(|()| None)?),
+        }
+    }
+
+    async fn obey(&mut self, Line { json, order }: Line) -> anyhow::Result<bool> {
+        let mut console = self.console(json);
+        match order {
+            Order::Common(command) => {
+                command.permit(self.data.access())?;
+                let passed = self
+                    .terminal
+                    .until_interrupted(execute(command, &self.data, &mut console))
+                    .await?;
+                return Ok(console.flush().map(|()| passed)?);
+            }
+            Order::Setup => {
+                ensure!(
+                    self.data.access() == Access::Shell && !self.is_json,
+                    "only an administrator at a terminal may do this"
+                );
+                wizard::run(self).await?;
+            }
+            Order::Files(command) => {
+                command.execute(self.tray.path(), &mut self.terminal, &mut console)?
+            }
+            Order::Json => {
+                self.is_json = true;
+                self.terminal.set_echo(false);
+            }
+            Order::Logout => {}
+        }
+        Ok(self.terminal.flush().map(|()| true)?)
+    }
+}

@@ -1,0 +1,245 @@
+//! The steps from an empty box to a test call. Each is made of commands, and can be skipped or done again.
+
+use std::time::Duration;
+
+use anyhow::Context;
+
+use super::kind;
+use super::session::Session;
+use crate::{Console, calls, init, network};
+use tipring_call::{Outcome, Record};
+use tipring_line::LineSpec;
+use tipring_runner::Settings;
+use tipring_store::TimeSource;
+
+const STEPS: [&str; 6] = [
+    "Network",
+    "Country and clock",
+    "Phone line",
+    "Site",
+    "Desk",
+    "Test call",
+];
+
+pub(super) async fn run(session: &mut Session) -> anyhow::Result<()> {
+    let console = &mut session.console(false);
+    console.line("Enter takes the answer in brackets. Ctrl-C leaves a step, and `setup` starts again at any time.")?;
+    for (index, title) in STEPS.iter().enumerate() {
+        console.line(format_args!("\n{} of {}: {title}", index + 1, STEPS.len()))?;
+        loop {
+            let done = match index {
+                0 => set_network(session, console).await,
+                1 => set_place(session, console).await,
+                2 => choose_line(session, console).await,
+                3 => make_site(session, console).await,
+                4 => open_desk(session, console).await,
+                _ => test_call(session, console).await,
+            };
+            let Err(error) = done else { break };
+            let is_cancelled = kind(&error) == Some(std::io::ErrorKind::Interrupted);
+            session.report(Err(error))?;
+            if is_cancelled && !console.confirm("Go on with the set-up?")? {
+                return Ok(());
+            }
+            if is_cancelled || !console.confirm("Try this step again?")? {
+                break;
+            }
+        }
+    }
+    Ok(console.line("\nThe set-up is over. `doctor` checks the whole box.")?)
+}
+
+fn anything(answer: &str) -> anyhow::Result<String> {
+    Ok(answer.to_owned())
+}
+
+async fn set_network(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+    let Some(first) = network::interfaces()?.into_iter().next() else {
+        return Ok(console.line("This box has no network. The phone needs none.")?);
+    };
+    session.command(&["network", "show"]).await?;
+    if !console.confirm("Change the network?")? {
+        return Ok(());
+    }
+    let interface = console.ask("Interface", &first.name, anything)?;
+    let mut words = vec!["network".to_owned(), "set".to_owned(), interface.clone()];
+    let mut option = |name: &str, question: &str| {
+        let answer = console.ask(question, "", anything)?;
+        words.extend((!answer.is_empty()).then(|| format!("--{name}={answer}")));
+        anyhow::Ok(!answer.is_empty())
+    };
+    if interface.starts_with("wl") {
+        option("wifi", "Wi-Fi network")?;
+    }
+    if option("address", "Address, as 192.168.1.20/24, or Enter for DHCP")? {
+        option("gateway", "Gateway, if any")?;
+        option("dns", "Name server, if any")?;
+    }
+    session
+        .command(&Vec::from_iter(words.iter().map(String::as_str)))
+        .await
+        .map(drop)
+}
+
+async fn set_place(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+    let place = init::Place::default().complete(&session.data.read()?, console)?;
+    session.data.change(|store| place.save(store)).await?;
+    let now = session
+        .data
+        .office()?
+        .now()
+        .strftime("%Y-%m-%d %H:%M")
+        .to_string();
+    if session.data.read()?.clock().source == Some(TimeSource::Ntp) {
+        return session.command(&["clock", "show"]).await.map(drop);
+    }
+    let mut time = console.ask("The date and time here", &now, anything)?;
+    // Enter alone vouches for the clock, which has moved on since it was shown.
+    if time == now {
+        time = session.data.office()?.now().timestamp().to_string();
+    }
+    session
+        .command(&["clock", "set", "--sure", &time])
+        .await
+        .map(drop)
+}
+
+async fn choose_line(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+    let saved = session.data.read()?.lines()?;
+    console.list(&saved, |line| format!("{line} is being answered."))?;
+    if !saved.is_empty() && !console.confirm("Add another line?")? {
+        return Ok(());
+    }
+    console.line("Looking for devices...")?;
+    let mut found = tipring_line::probe();
+    found.retain(|device| device.usable && device.spec.parse::<LineSpec>().is_ok());
+    for (number, device) in (1..).zip(&found) {
+        console.line(format_args!("{number}  {device}"))?;
+    }
+    console.line(
+        "Give a device's number, or a line such as modem:/dev/ttyACM0 or sip:0.0.0.0:5060.",
+    )?;
+    let modem = found
+        .iter()
+        .position(|device| !device.spec.starts_with("audio:"));
+    let default = modem
+        .map(|index| (index + 1).to_string())
+        .unwrap_or_default();
+    let spec: LineSpec = console.ask("Line", &default, |answer| {
+        let listed = answer
+            .parse()
+            .ok()
+            .and_then(|number: usize| found.get(number.checked_sub(1)?));
+        Ok(listed.map_or(answer, |device| &device.spec).parse()?)
+    })?;
+    if spec.is_sip() {
+        let gateway = console.ask(
+            "The address of the gateway or PBX that sends calls",
+            "",
+            |answer| {
+                answer
+                    .parse::<std::net::IpAddr>()
+                    .context("give an IP address")
+            },
+        )?;
+        session
+            .command(&["settings", "set", "sip.peers", &format!("['{gateway}']")])
+            .await?;
+    } else {
+        drop(tipring_line::Line::open(
+            &spec,
+            session.data.office()?.settings.line,
+        )?);
+    }
+    session
+        .command(&["line", "add", &spec.to_string()])
+        .await
+        .map(drop)
+}
+
+async fn make_site(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+    console.line("1  Answer a few questions\n2  Apply a site bundle\n3  Restore a backup")?;
+    let choice = console.choose(3)?;
+    if choice == 1 {
+        // If the step that sets them was skipped, `init` asks.
+        let site = Settings::load(&session.data.read()?)?.site;
+        let country = site.country.code().map(|code| format!("--country={code}"));
+        let zone = site.time_zone.as_ref().and_then(|zone| zone.iana_name());
+        let zone = zone.map(|name| format!("--time-zone={name}"));
+        let words = [Some("init"), country.as_deref(), zone.as_deref()];
+        return session
+            .command(&Vec::from_iter(words.into_iter().flatten()))
+            .await
+            .map(drop);
+    }
+    let mut file = console.ask(
+        "Its path, as on a USB stick, or `xmodem` or `paste`",
+        "xmodem",
+        anything,
+    )?;
+    if let Some(way) = [("xmodem", "receive"), ("paste", "paste")]
+        .iter()
+        .find(|(name, _)| *name == file)
+    {
+        file = "site".to_owned();
+        session.command(&["files", way.1, &file]).await?;
+    }
+    if choice == 3 {
+        return session.command(&["restore", &file]).await.map(drop);
+    }
+    let branch = console.ask("This branch's name in it, if it has branches", "", anything)?;
+    let branch = if branch.is_empty() {
+        vec![]
+    } else {
+        vec!["--branch", &branch]
+    };
+    let command = |verb| [&["bundle", verb, &file][..], &branch].concat();
+    session.command(&command("diff")).await?;
+    if console.confirm("Apply it, over the answers given so far?")? {
+        let probed = session.data.read()?.lines()?;
+        session
+            .command(&[&command("apply")[..], &["--prefer", "bundle"]].concat())
+            .await?;
+        // The bundle's devices are another box's.
+        if !probed.is_empty() {
+            session
+                .data
+                .change(|store| Ok(store.set_lines(&probed)?))
+                .await?;
+        }
+    }
+    Ok(())
+}
+
+async fn open_desk(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+    let has_desk = session.data.read()?.accounts()?.len() > 1;
+    if has_desk && session.data.office()?.settings.web.lan {
+        return Ok(console.line("The desk has its login, and the web console is on the network.")?);
+    }
+    if console.confirm("Will staff use the web console, from other computers?")? {
+        init::open_to_lan(&session.data, console).await?;
+    }
+    Ok(())
+}
+
+async fn test_call(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+    let store = session.data.read()?;
+    if store.lines()?.is_empty() || !console.confirm("Make a test call?")? {
+        return Ok(());
+    }
+    let before = store.serial_before_last(0)?;
+    console.line("Call the line from another phone, say something, and hang up.")?;
+    let ended = async {
+        loop {
+            tokio::time::sleep(Duration::from_millis(250)).await;
+            for call in store.calls_after(before)? {
+                let record: Record = serde_json::from_str(&call.record)?;
+                if record.outcome != Outcome::Unfinished {
+                    return anyhow::Ok(record);
+                }
+            }
+        }
+    };
+    let record = session.terminal.until_interrupted(ended).await?;
+    Ok(calls::transcript(&record, "", console)?)
+}

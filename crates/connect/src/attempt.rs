@@ -1,0 +1,250 @@
+//! One try at sending something, and the ways in which it can fail.
+
+use std::error::Error;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::{Connect, ConnectError};
+use tipring_flow::effect::Reply;
+use tipring_flow::text_of;
+use tipring_store::{NewItem, Store, StoreError};
+
+const MAX_QUOTED_CHARS: usize = 300;
+
+/// What a failure says about trying again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cause {
+    /// Nothing went out.
+    Unreachable,
+    /// The service failed on this item for now.
+    Busy,
+    /// The service wants a pause, of this length if it said.
+    Throttled(Option<Duration>),
+    /// The site has no connection that can send it.
+    NoConnection,
+    Refused,
+    /// The mail server refused the connection itself, as for a wrong password, and would refuse any item.
+    Barred,
+    /// It went out, and no reply came.
+    Cut,
+}
+
+#[derive(Debug)]
+pub(super) struct Failure {
+    pub cause: Cause,
+    /// In our own words, so it holds no secret.
+    pub why: String,
+    pub status: Option<u16>,
+    /// The service's words, which may repeat what it was sent.
+    pub body: Box<Value>,
+}
+
+impl Failure {
+    pub fn new(cause: Cause, why: impl Into<String>) -> Failure {
+        Failure {
+            cause,
+            why: why.into(),
+            status: None,
+            body: Box::default(),
+        }
+    }
+
+    pub fn timed_out(cause: Cause, timeout_ms: u64) -> Failure {
+        Failure::new(cause, format!("timed out after {timeout_ms} ms"))
+    }
+
+    /// `refused` is what it means if the store has no such thing to give.
+    pub fn of_store(error: StoreError, refused: Cause) -> Failure {
+        match error {
+            StoreError::Refused(why) => Failure::new(refused, why),
+            other => Failure::new(Cause::Busy, other.to_string()),
+        }
+    }
+
+    /// An HTTP status other than success.
+    pub fn of_status(status: u16, retry_after: Option<&str>) -> Failure {
+        let pause = retry_after.and_then(|header| pause(header, Timestamp::now()));
+        let cause = match status {
+            // A gateway gave up on a server that may still be working on the request.
+            504 | 524 => Cause::Cut,
+            429 => Cause::Throttled(pause),
+            501 | 505 => Cause::Refused,
+            408 | 425 | 500..=599 if pause.is_some() => Cause::Throttled(pause),
+            408 | 425 | 500..=599 => Cause::Busy,
+            _ => Cause::Refused,
+        };
+        let code = reqwest::StatusCode::from_u16(status).ok();
+        let reason = code.and_then(|code| code.canonical_reason());
+        let why = format!("HTTP {status} {}", reason.unwrap_or_default());
+        Failure {
+            status: Some(status),
+            ..Failure::new(cause, why.trim_end())
+        }
+    }
+
+    pub fn saying(self, body: impl Into<Value>) -> Failure {
+        Failure {
+            body: Box::new(body.into()),
+            ..self
+        }
+    }
+
+    /// The reason, with the start of what the service said.
+    pub fn quoting(&self) -> String {
+        let said = text_of(self.body.get("message").unwrap_or(&self.body));
+        let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
+        match said.chars().take(MAX_QUOTED_CHARS).collect::<String>() {
+            said if said.is_empty() => self.why.clone(),
+            said => format!("{}: {said}", self.why),
+        }
+    }
+
+    pub fn unknown_note(&self) -> String {
+        format!("{}; it was sent, so it may have taken effect", self.why)
+    }
+
+    pub fn into_reply(self) -> Reply {
+        Reply {
+            status: self.status,
+            body: *self.body,
+            error: Some(self.why),
+        }
+    }
+}
+
+impl From<ConnectError> for Failure {
+    fn from(error: ConnectError) -> Failure {
+        Failure::new(Cause::Refused, error.to_string())
+    }
+}
+
+/// `Retry-After` is a count of seconds or a date (RFC 9110, 10.2.3).
+fn pause(header: &str, now: Timestamp) -> Option<Duration> {
+    let seconds = header.trim().parse::<f64>().ok();
+    let seconds = seconds.or_else(|| {
+        let date = DateTimeParser::new().parse_timestamp(header.trim()).ok()?;
+        Some(now.duration_until(date).as_secs_f64().max(0.0))
+    });
+    Duration::try_from_secs_f64(seconds?).ok()
+}
+
+/// The innermost cause, which names the fault. The outer ones quote the address.
+pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
+    let causes = std::iter::successors(Some(error), |error| (*error).source());
+    causes.last().unwrap_or(error).to_string()
+}
+
+/// Where the start of a write is recorded.
+pub(super) enum Journal {
+    /// In the item's row of the outbox.
+    Stored(i64),
+    /// In this new row, which stays only if the write's fate is unknown.
+    Waited(NewItem),
+    /// Nowhere: a person is watching.
+    Probe,
+}
+
+pub(super) struct Attempt {
+    pub call: String,
+    /// The idempotency key.
+    pub key: String,
+    pub posted: Timestamp,
+    pub timeout_ms: u64,
+    deadline: Instant,
+    store: Store,
+    run: String,
+    journal: Journal,
+    writing: OnceLock<i64>,
+}
+
+impl Attempt {
+    pub fn new(
+        connect: &Connect,
+        call: &str,
+        key: String,
+        journal: Journal,
+        timeout_ms: u64,
+    ) -> Attempt {
+        // A little early, so that the failure with its cause reaches a waiting call in time.
+        let limit = Duration::from_millis(timeout_ms - (timeout_ms / 50).min(20));
+        Attempt {
+            call: call.to_owned(),
+            key,
+            posted: Timestamp::now(),
+            timeout_ms,
+            deadline: Instant::now() + limit,
+            store: connect.store.clone(),
+            run: connect.shared.run.clone(),
+            journal,
+            writing: OnceLock::new(),
+        }
+    }
+
+    pub fn is_waited(&self) -> bool {
+        matches!(self.journal, Journal::Waited(_))
+    }
+
+    /// The row that records this attempt's write, once one has begun.
+    pub fn writing(&self) -> Option<i64> {
+        self.writing.get().copied()
+    }
+
+    /// Call just before sending what must not be repeated.
+    pub async fn begin_write(&self) -> Result<(), Failure> {
+        let run = self.run.clone();
+        match &self.journal {
+            Journal::Probe => {}
+            &Journal::Stored(id) => {
+                let begun = self.store.run(move |store| store.begin_sending(id, &run));
+                let busy = |error: StoreError| Failure::new(Cause::Busy, error.to_string());
+                begun.await.map_err(busy)?;
+                self.writing.get_or_init(|| id);
+            }
+            Journal::Waited(row) => {
+                let row = row.clone();
+                let add = move |store: &Store| store.post_as_sending(&row, &run);
+                // A full disk must not stop a call.
+                match self.store.run(add).await {
+                    Ok(id) => _ = self.writing.set(id),
+                    Err(error) => tracing::warn!("a request goes out unrecorded: {error}"),
+                }
+            }
+        }
+        match Instant::now() < self.deadline {
+            true => Ok(()),
+            false => Err(Failure::timed_out(Cause::Busy, self.timeout_ms)),
+        }
+    }
+
+    /// Runs one stage. `cause` is what it means if the time runs out there.
+    pub async fn within<T>(
+        &self,
+        cause: Cause,
+        stage: impl Future<Output = T>,
+    ) -> Result<T, Failure> {
+        let timed = tokio::time::timeout_at(self.deadline, stage).await;
+        timed.map_err(|_| Failure::timed_out(cause, self.timeout_ms))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date() {
+        let now = "2027-01-04T10:00:00Z".parse().unwrap();
+        let seconds = |header| pause(header, now).map(|pause| pause.as_secs());
+        assert_eq!(seconds(" 120"), Some(120));
+        assert_eq!(seconds("Mon, 04 Jan 2027 10:05:00 GMT"), Some(300));
+        assert_eq!(seconds("Mon, 04 Jan 2027 09:00:00 GMT"), Some(0));
+        for nonsense in ["soon", "-1", "NaN", "1e400", ""] {
+            assert_eq!(seconds(nonsense), None, "{nonsense}");
+        }
+    }
+}

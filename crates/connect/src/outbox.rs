@@ -1,0 +1,221 @@
+//! The task that empties the outbox.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use tokio::task::JoinSet;
+
+use super::attempt::{Attempt, Cause, Failure, Journal};
+use super::item::{Content, Item};
+use super::{Connect, letter};
+use tipring_store::{DueItem, Fate, Store};
+
+const MAX_LANES_AT_ONCE: usize = 8;
+const FIRST_WAIT_MS: i64 = 2_000;
+const LONGEST_WAIT_MS: i64 = 600_000;
+/// A service that says "at once" must not be asked in a tight loop.
+const SHORTEST_PAUSE_MS: i64 = 1_000;
+const AFTER_STORE_FAULT: Duration = Duration::from_secs(30);
+const FIRST_WAIT_REFUSED_MS: i64 = 30_000;
+const LONGEST_WAIT_BARRED_MS: i64 = 1_800_000;
+/// Mail that has been put off this often may be held up by only one of its recipients.
+const SPLIT_AFTER_ATTEMPTS: u32 = 2;
+
+/// Why an attempt failed, as [`Store::record_attempt`] takes it.
+#[derive(Clone)]
+struct Setback {
+    note: String,
+    cause: String,
+    mail_digest: Option<String>,
+}
+
+/// It grows quickly, since servers shut out those who keep trying what was refused.
+fn refused_wait_ms(earlier_attempts: u32) -> i64 {
+    FIRST_WAIT_REFUSED_MS << (2 * earlier_attempts.min(10))
+}
+
+/// Doubles with each failure. `jitter`, from 0 to 1, takes off up to a quarter.
+fn back_off_ms(earlier_attempts: u32, jitter: f64) -> i64 {
+    let full_ms = (FIRST_WAIT_MS << earlier_attempts.min(20)).min(LONGEST_WAIT_MS);
+    full_ms - (full_ms as f64 * jitter / 4.0) as i64
+}
+
+fn fate(cause: Cause, wrote: bool, due: &DueItem) -> Fate {
+    let wait_ms = back_off_ms(due.attempts, rand::random());
+    match cause {
+        Cause::Cut if wrote => Fate::Unknown,
+        Cause::Cut | Cause::Busy => Fate::Later { wait_ms },
+        Cause::Unreachable => Fate::Unreachable { wait_ms },
+        Cause::Throttled(None) => Fate::Throttled { wait_ms },
+        Cause::Throttled(Some(pause)) => Fate::Throttled {
+            wait_ms: (pause.as_millis().try_into().unwrap_or(i64::MAX)).max(SHORTEST_PAUSE_MS),
+        },
+        Cause::NoConnection => Fate::NoConnection,
+        Cause::Barred => Fate::Barred {
+            wait_ms: refused_wait_ms(due.attempts).min(LONGEST_WAIT_BARRED_MS),
+        },
+        // A mailbox that is missing or full is mended on the server, where tipring cannot see it.
+        Cause::Refused if due.notice.is_some() => Fate::RefusedForNow {
+            wait_ms: refused_wait_ms(due.attempts),
+        },
+        Cause::Refused => Fate::Refused,
+    }
+}
+
+impl Connect {
+    /// Sends what is in the outbox, for ever, and keeps the MCP servers warm. Run one for a store.
+    /// With nothing waiting it sleeps until [`Connect::post`] or [`Connect::wake`].
+    pub async fn run_outbox(self) {
+        let mut changes = self.shared.changed.subscribe();
+        let mut sending = JoinSet::new();
+        let mut lanes = HashMap::new();
+        let mut changed = true;
+        tokio::spawn(self.clone().warm_servers());
+        let _reported_below = self.store.run(Store::hasten_mail).await;
+        loop {
+            let run = self.shared.run.clone();
+            let due = self.store.run(move |store| {
+                if changed {
+                    store.recover_outbox(&run)?;
+                    store.release_outbox()?;
+                }
+                store.due_items()
+            });
+            let wait = match due.await {
+                Ok((due, wait_ms)) => {
+                    changed = false;
+                    for item in due {
+                        let lane = item.lane.clone();
+                        if lanes.len() < MAX_LANES_AT_ONCE && lanes.values().all(|it| *it != lane) {
+                            lanes.insert(sending.spawn(self.clone().send(item)).id(), lane);
+                        }
+                    }
+                    wait_ms.map(|wait_ms| Duration::from_millis(wait_ms.unsigned_abs()))
+                }
+                Err(error) => {
+                    tracing::warn!("cannot read the outbox: {error}");
+                    Some(AFTER_STORE_FAULT)
+                }
+            };
+            tokio::select! {
+                () = self.shared.posted.notified() => {}
+                _ = changes.changed() => {
+                    changed = true;
+                    tokio::spawn(self.clone().warm_servers());
+                }
+                Some(ended) = sending.join_next_with_id() => match ended {
+                    Ok((task, changed_meanwhile)) => {
+                        lanes.remove(&task);
+                        changed |= changed_meanwhile;
+                    }
+                    // The lane stays shut, since the same item would panic again.
+                    Err(_) => tracing::error!("sending from the outbox panicked"),
+                },
+                () = tokio::time::sleep(wait.unwrap_or_default()), if wait.is_some() => {}
+            }
+        }
+    }
+
+    /// True if the site changed meanwhile, so that the item may be held for what is no longer so.
+    async fn send(self, due: DueItem) -> bool {
+        let changes = self.shared.changed.subscribe();
+        let id = due.id;
+        let Some((fate, setback)) = self.try_item(&due).await else {
+            return false;
+        };
+        if matches!(
+            fate,
+            Fate::Refused | Fate::RefusedForNow { .. } | Fate::Barred { .. } | Fate::Unknown
+        ) {
+            tracing::warn!("outbox item {id} needs attention; see `tipring outbox show {id}`");
+        }
+        let settle = move |store: &Store| {
+            let why = setback.as_ref().map(|it| (&*it.note, &*it.cause));
+            let refused_by = setback.as_ref().and_then(|it| it.mail_digest.as_deref());
+            store.record_attempt(id, fate, why, refused_by)
+        };
+        while let Err(error) = self.store.run(settle.clone()).await {
+            tracing::warn!("cannot record what came of outbox item {id}: {error}");
+            tokio::time::sleep(AFTER_STORE_FAULT).await;
+        }
+        changes.has_changed().unwrap_or(false)
+    }
+
+    /// `None` if it has given way to an item for each of its recipients.
+    async fn try_item(&self, due: &DueItem) -> Option<(Fate, Option<Setback>)> {
+        let (id, notice) = (due.id, due.notice);
+        let load = move |store: &Store| {
+            let item: Item = match notice {
+                Some(notice) => letter::as_it_now_is(store, notice)?,
+                None => store
+                    .item_payload(id)
+                    .map_err(|error| Failure::of_store(error, Cause::Refused))?,
+            };
+            let is_mail = matches!(item.content, Content::Email(_));
+            let digest = is_mail.then(|| store.mail_digest(notice.is_some()));
+            Ok::<_, Failure>((item, digest.and_then(Result::ok)))
+        };
+        let (item, mail_digest) = match self.store.run(load).await {
+            Ok(loaded) => loaded,
+            Err(Failure { cause, why, .. }) => {
+                let setback = Setback {
+                    note: why.clone(),
+                    cause: why,
+                    mail_digest: None,
+                };
+                return Some((fate(cause, false, due), Some(setback)));
+            }
+        };
+        let (key, journal) = (due.key.clone(), Journal::Stored(id));
+        let mut attempt = Attempt::new(self, &due.call, key, journal, item.timeout_ms);
+        attempt.posted = jiff::Timestamp::from_millisecond(due.posted_ms).unwrap_or(attempt.posted);
+        let Err(failure) = self.deliver(&item, &attempt).await else {
+            return Some((Fate::Sent, None));
+        };
+        let wrote = attempt.writing().is_some();
+        let is_held_up = failure.cause == Cause::Refused
+            || failure.cause == Cause::Busy && due.attempts >= SPLIT_AFTER_ATTEMPTS;
+        if wrote
+            && is_held_up
+            && let Some(parts) = item.split()
+            && self
+                .store
+                .run(move |store| store.split_item(id, &parts))
+                .await
+                .is_ok()
+        {
+            return None;
+        }
+        let fate = fate(failure.cause, wrote, due);
+        let note = match fate {
+            Fate::Unknown => failure.unknown_note(),
+            _ if item.holds_secret => failure.why.clone(),
+            _ => failure.quoting(),
+        };
+        // A server that bars the connection has seen nothing of a caller's to quote.
+        let cause = match failure.cause {
+            Cause::Barred => failure.quoting(),
+            _ => failure.why,
+        };
+        Some((
+            fate,
+            Some(Setback {
+                note,
+                cause,
+                mail_digest,
+            }),
+        ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waits_double_up_to_ten_minutes() {
+        let waits = [0, 1, 2, 8, 9, u32::MAX].map(|attempts| back_off_ms(attempts, 0.0) / 1000);
+        assert_eq!(waits, [2, 4, 8, 512, 600, 600]);
+        assert_eq!(back_off_ms(1, 1.0), 3000);
+    }
+}

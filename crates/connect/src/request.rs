@@ -1,0 +1,140 @@
+//! A flow's request with its values escaped, ready to be stored or sent.
+
+use reqwest::header::HeaderName;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{ConnectError, address, escape, invalid};
+use tipring_flow::effect::{Body, Method, Request};
+use tipring_flow::{MASK, Rendered, Taint};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Prepared {
+    pub method: Method,
+    /// With its query. It may be a path under a connection.
+    pub url: String,
+    /// Names are in lower case.
+    pub headers: Vec<(String, String)>,
+    pub body: Option<String>,
+    pub read_only: bool,
+}
+
+impl Prepared {
+    pub fn new(request: &Request) -> Result<Prepared, ConnectError> {
+        Prepared::build(request, Rendered::clone)
+    }
+
+    pub fn get(url: String) -> Prepared {
+        Prepared {
+            method: Method::Get,
+            url,
+            headers: Vec::new(),
+            body: None,
+            read_only: true,
+        }
+    }
+
+    pub fn post(url: String, content_type: &str, body: String) -> Prepared {
+        Prepared {
+            method: Method::Post,
+            url,
+            headers: vec![("content-type".into(), content_type.into())],
+            body: Some(body),
+            read_only: false,
+        }
+    }
+
+    /// `view` gives each text as it is, or masked.
+    fn build(request: &Request, view: fn(&Rendered) -> Rendered) -> Result<Prepared, ConnectError> {
+        let mut url = address::fill(&view(&request.url), request.via.is_some())?;
+        if request.via.is_none() {
+            address::parse(&url)?;
+        }
+        url.truncate(url.find('#').unwrap_or(url.len()));
+        for (name, value) in &request.query {
+            url.push(if url.contains('?') { '&' } else { '?' });
+            url += &escape::percent(name);
+            url += "=";
+            url += &escape::percent(&view(value).text());
+        }
+        let mut headers = Vec::new();
+        for (name, value) in &request.headers {
+            match header_name(name)?.as_str() {
+                "host" if value.taint != Taint::default() => {
+                    return Err(invalid("only the flow's own text can set the Host header"));
+                }
+                "content-length" | "transfer-encoding" => {}
+                name => headers.push((name.to_owned(), escape::header(name, &view(value)))),
+            }
+        }
+        let stated = headers.iter().find(|(name, _)| name == "content-type");
+        let stated = stated.map(|(_, value)| value.as_str());
+        let body = match &request.body {
+            Body::None => None,
+            Body::Json(var) => Some((var.value.to_string(), escape::JSON)),
+            Body::Form(fields) => {
+                let fields = fields.iter().map(|(name, text)| (name, view(text).text()));
+                Some((form(fields), escape::FORM))
+            }
+            Body::Raw(text) => Some(escape::body(&view(text), stated)),
+        };
+        if let (Some((_, content_type)), None) = (&body, stated) {
+            headers.push(("content-type".into(), (*content_type).into()));
+        }
+        Ok(Prepared {
+            method: request.method,
+            url,
+            headers,
+            body: body.map(|(text, _)| text),
+            read_only: request.read_only,
+        })
+    }
+}
+
+pub(super) fn header_name(name: &str) -> Result<HeaderName, ConnectError> {
+    HeaderName::try_from(name.trim())
+        .map_err(|_| invalid(format!("`{name}` is not a header's name")))
+}
+
+pub(super) fn form(fields: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> String {
+    url::form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(fields)
+        .finish()
+}
+
+/// Where a request goes and what it carries, as staff may see them.
+/// Headers and a user name are left out, since they so often hold a key.
+pub(super) fn shown(request: &Request) -> Result<(String, Value), ConnectError> {
+    let masked = Prepared::build(request, escape::masked)?;
+    let url = match address::parse(&masked.url) {
+        Ok(url) => address::origin(&url) + &url[url::Position::BeforePath..],
+        Err(_) => masked.url,
+    };
+    let body = match &request.body {
+        Body::Json(var) => var.shown(),
+        _ => json!(masked.body),
+    };
+    let url = url.replace(&escape::percent(MASK), MASK);
+    Ok((format!("{} {url}", method(request.method)), body))
+}
+
+pub(super) fn holds_secret(request: &Request) -> bool {
+    let any = |pairs: &[(String, Rendered)]| pairs.iter().any(|(_, text)| text.taint.secret);
+    let in_body = match &request.body {
+        Body::None => false,
+        Body::Json(var) => var.taint.secret,
+        Body::Form(fields) => any(fields),
+        Body::Raw(text) => text.taint.secret,
+    };
+    in_body || request.url.taint.secret || any(&request.headers) || any(&request.query)
+}
+
+pub(super) fn method(method: Method) -> reqwest::Method {
+    match method {
+        Method::Get => reqwest::Method::GET,
+        Method::Post => reqwest::Method::POST,
+        Method::Put => reqwest::Method::PUT,
+        Method::Patch => reqwest::Method::PATCH,
+        Method::Delete => reqwest::Method::DELETE,
+    }
+}

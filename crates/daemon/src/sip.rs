@@ -1,0 +1,96 @@
+//! What the daemon does for a SIP line besides answering it: logins, routes by number, and limits.
+
+use super::Orders;
+use tipring_flow::Flow;
+use tipring_line::Leg;
+use tipring_line::sip::{Access, Login, SipLine, WhenFull};
+use tipring_runner::{Office, Seat};
+use tipring_site::listed_spelling;
+use tipring_store::{Service, Store};
+
+/// A route whose line is this and then a number takes the calls that dialled the number.
+pub const DIALLED: &str = "dialled:";
+const SPOKEN_CALLS_PER_CORE: usize = 4;
+
+/// Gives a SIP line its settings.
+pub(super) async fn configure(line: Option<&SipLine>, orders: &Orders) {
+    let Some(line) = line else { return };
+    let office = orders.office.borrow().clone();
+    let settings = office.settings.sip.clone();
+    let read = office.store.run(move |store| Access {
+        login: settings
+            .login
+            .as_deref()
+            .and_then(|name| login(store, name)),
+        gateways: settings
+            .gateways
+            .iter()
+            .filter_map(|name| login(store, name))
+            .collect(),
+        settings,
+    });
+    let access = read.await;
+    if !access.settings.names_callers() && !line.address().ip().is_loopback() {
+        tracing::warn!(
+            "sip:{} takes no calls until `sip.server`, `sip.peers` or `sip.gateways` is set",
+            line.address()
+        );
+    }
+    if access.login.is_some() && access.settings.server.is_none() {
+        tracing::warn!("`sip.login` is not used until `sip.server` is set");
+    }
+    line.configure(access);
+}
+
+/// A login that cannot be read lets nobody in, and leaves the others working.
+fn login(store: &Store, name: &str) -> Option<Login> {
+    match store.connection(name) {
+        Ok((Service::Login { user }, secret)) if !secret.0.is_empty() => {
+            return Some(Login {
+                user,
+                password: secret.0,
+            });
+        }
+        Ok(_) => tracing::error!(
+            "SIP cannot use `{name}`: it must be a `login` connection with a password"
+        ),
+        Err(error) => tracing::error!("SIP cannot use `{name}`: {error}"),
+    }
+    None
+}
+
+/// If the store fails there are none, and each call gets its line's flow.
+pub(super) fn numbered_routes(store: &Store) -> impl Iterator<Item = String> {
+    let applied = store
+        .routes()
+        .unwrap_or_default()
+        .into_iter()
+        .filter(|route| route.flow.is_some());
+    applied
+        .map(|route| route.line)
+        .filter(|line| line.starts_with(DIALLED))
+}
+
+/// The route for the number that was dialled, if it has one in any spelling.
+pub(super) fn route_for(store: &Store, dialled: Option<&str>) -> Option<String> {
+    let routes = Vec::from_iter(numbered_routes(store));
+    let numbers = routes.iter().map(|route| &route[DIALLED.len()..]);
+    let number = listed_spelling(numbers, dialled?, store.country().unwrap_or_default())?;
+    Some(format!("{DIALLED}{number}"))
+}
+
+/// A call's standing with the engines, or `None` if it is to be refused.
+pub(super) fn seat(office: &Office, leg: &Leg, flow: &Flow) -> Option<Seat> {
+    let settings = &office.settings.sip;
+    let usual =
+        || SPOKEN_CALLS_PER_CORE * std::thread::available_parallelism().map_or(1, usize::from);
+    match leg.session {
+        _ if !flow.hears() && !flow.generates() => Some(Seat::default()),
+        // Any other line has answered already, and carries only this call.
+        None => office.seats.take(usize::MAX),
+        Some(_) => office
+            .seats
+            .take(settings.spoken_calls.unwrap_or_else(usual))
+            .or((settings.when_full == WhenFull::Keypad).then_some(Seat::KEYPAD_ONLY)),
+    }
+}

@@ -1,0 +1,297 @@
+//! The engines as the rest of tipring sees them.
+
+use std::num::NonZero;
+use std::sync::Arc;
+use std::thread;
+use std::time::Instant;
+
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::task::spawn_blocking;
+
+use super::order::{Answer, Command, Order};
+use super::protocol::{Output, Setup, Work};
+use super::rendered::{Disk, Memory};
+use super::voices::Voices;
+use super::{Engine, EngineError, Ticket, check, supervisor};
+use tipring_language::{Clause, Heard, Language, Listen, Prompt, Voice};
+use tipring_models::{Cache, Choice};
+
+/// Models this small gain nothing from more.
+const MAX_THREADS: usize = 4;
+
+/// A handle on the workers, which end when its last clone is dropped.
+///
+/// Dropping a job's future cancels the job.
+#[derive(Clone)]
+pub struct Engines {
+    commands: mpsc::UnboundedSender<Command>,
+    setup: Arc<Setup>,
+    memory: Arc<Memory>,
+    disk: Arc<Disk>,
+    since: Option<Instant>,
+    voices: Arc<Voices>,
+    ends: watch::Receiver<String>,
+    /// What this handle speaks with, and the language that it embeds and judges.
+    pub(super) voice: Voice,
+    pub(super) menus: Arc<super::intents::Menus>,
+}
+
+impl Engines {
+    /// Call it inside tokio. Each worker starts, and each model loads, on first use.
+    pub fn new(cache: &Cache, choice: &Choice) -> Engines {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let threads = cores.min(MAX_THREADS);
+        let setup = Setup {
+            cache: cache.clone(),
+            choice: choice.clone(),
+            threads,
+        };
+        let memory = Arc::new(Memory::default());
+        let disk = Arc::new(Disk::new(cache, &setup.paths()));
+        let voices = Arc::new(Voices::default());
+        let (commands, inbox) = mpsc::unbounded_channel();
+        let (ended, ends) = watch::channel(String::new());
+        tokio::spawn(supervisor::supervise(
+            setup.clone(),
+            cores,
+            voices.clone(),
+            memory.clone(),
+            inbox,
+            ended,
+        ));
+        Engines {
+            commands,
+            setup: Arc::new(setup),
+            memory,
+            disk,
+            since: None,
+            ends,
+            voices,
+            voice: Voice::default(),
+            menus: Arc::default(),
+        }
+    }
+
+    /// A handle whose jobs take their place in the queue from `since`, when their turn began to wait.
+    pub fn waiting_since(&self, since: Option<Instant>) -> Engines {
+        Engines {
+            since,
+            ..self.clone()
+        }
+    }
+
+    /// The same engines, warming, speaking and embedding for a voice and its language.
+    pub fn with_voice(&self, voice: Voice) -> Engines {
+        Engines {
+            voice,
+            ..self.clone()
+        }
+    }
+
+    /// As [`Engines::with_voice`], with the site's voice for the language.
+    pub fn in_language(&self, language: Language) -> Engines {
+        self.with_voice(Voice {
+            language,
+            name: None,
+        })
+    }
+
+    /// The language that this handle embeds and judges.
+    pub fn language(&self) -> Language {
+        self.voice.language
+    }
+
+    /// Loads an engine and runs it once. A missing or damaged model is named here.
+    pub async fn warm(&self, engine: Engine) -> Result<(), EngineError> {
+        let engine = match engine {
+            Engine::Voice => self.voices.engine(&self.setup, &self.voice)?.0,
+            other => other.for_language(self.voice.language),
+        };
+        match self.run(Ticket::BACKGROUND, Work::rehearsal(engine)).await {
+            Ok(_) => Ok(()),
+            // A file of the right format may hold a model for some other job.
+            Err(EngineError::Failed { cause, .. }) => Err(check::unusable(
+                &self.voices.setup(&self.setup, engine),
+                engine,
+                cause,
+            )),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Recognises one stretch of 8 kHz speech.
+    pub async fn hear(
+        &self,
+        ticket: Ticket,
+        samples: Vec<i16>,
+        listen: Listen,
+    ) -> Result<Heard, EngineError> {
+        match self.run(ticket, Work::Hear { samples, listen }).await? {
+            Output::Heard(heard) => Ok(heard),
+            _ => Err(mismatch(Engine::Hearing)),
+        }
+    }
+
+    /// Names the model behind [`Engines::embed`], whose vectors compare with no other's.
+    pub fn embedder(&self) -> String {
+        let paths = self.setup.paths();
+        let file = match self.language().is_english() {
+            true => paths.embedder,
+            false => paths.multilingual_embedder,
+        };
+        file.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    }
+
+    /// One vector for each text.
+    pub async fn embed(
+        &self,
+        ticket: Ticket,
+        texts: Vec<String>,
+    ) -> Result<Vec<Vec<f32>>, EngineError> {
+        let language = self.voice.language;
+        match self.run(ticket, Work::Embed { language, texts }).await? {
+            Output::Vectors(vectors) => Ok(vectors),
+            _ => Err(mismatch(Engine::Embedder)),
+        }
+    }
+
+    /// A piece as 8 kHz speech: from memory, else from the disk, else from the voice.
+    ///
+    /// It is never written to the disk, since it may hold a caller's words.
+    pub async fn speak(&self, ticket: Ticket, piece: &str) -> Result<Arc<[i16]>, EngineError> {
+        let (key, work) = self.speech(piece)?;
+        if let Some(samples) = self.memory.get(&key) {
+            return Ok(samples);
+        }
+        match self.recall(&key).await {
+            Some(samples) => Ok(samples),
+            None => self.render(ticket, &key, work).await,
+        }
+    }
+
+    /// Renders a fixed piece when the cores are free, and keeps it in memory and on the disk.
+    pub async fn render_ahead(&self, piece: &str) -> Result<(), EngineError> {
+        let (key, work) = self.speech(piece)?;
+        if self.recall(&key).await.is_some() {
+            return Ok(());
+        }
+        let samples = self.render(Ticket::BACKGROUND, &key, work).await?;
+        let disk = self.disk.clone();
+        spawn_blocking(move || disk.put(&key, &samples))
+            .await
+            .map_err(|_| EngineError::ShutDown)
+    }
+
+    /// Evaluates a prompt, so that a later one that starts the same way is quick.
+    pub async fn prefill(&self, ticket: Ticket, prompt: Prompt) -> Result<(), EngineError> {
+        self.run(ticket, Work::Prefill(prompt)).await.map(drop)
+    }
+
+    /// The clause that follows `said` in the reply to a prompt.
+    pub async fn generate(
+        &self,
+        ticket: Ticket,
+        prompt: Prompt,
+        said: String,
+    ) -> Result<Clause, EngineError> {
+        match self.run(ticket, Work::Generate { prompt, said }).await? {
+            Output::Clause(clause) => Ok(clause),
+            _ => Err(mismatch(Engine::Llm)),
+        }
+    }
+
+    /// Changes, to the cause, whenever a worker dies or is killed for hanging.
+    pub fn worker_ends(&self) -> watch::Receiver<String> {
+        self.ends.clone()
+    }
+
+    /// The process id of an engine's worker, if that is running.
+    pub async fn process_id(&self, engine: Engine) -> Option<u32> {
+        let (to, answer) = oneshot::channel();
+        self.commands
+            .send(Command::ProcessId(engine.host(), to))
+            .ok()?;
+        answer.await.ok()?
+    }
+
+    /// A piece's key in the caches, and the job that renders it.
+    fn speech(&self, piece: &str) -> Result<(String, Work), EngineError> {
+        let (voice, prefix) = self.voices.engine(&self.setup, &self.voice)?;
+        let work = Work::Speak {
+            voice,
+            language: self.voice.language,
+            piece: piece.to_owned(),
+        };
+        Ok((prefix + piece, work))
+    }
+
+    /// Brings a piece from the disk into memory.
+    async fn recall(&self, key: &str) -> Option<Arc<[i16]>> {
+        let (disk, text) = (self.disk.clone(), key.to_owned());
+        let samples = spawn_blocking(move || disk.get(&text)).await.ok()??;
+        self.memory.put(key, samples.clone());
+        Some(samples)
+    }
+
+    async fn render(
+        &self,
+        ticket: Ticket,
+        key: &str,
+        work: Work,
+    ) -> Result<Arc<[i16]>, EngineError> {
+        let (to, answer) = oneshot::channel();
+        let order = Order::new(ticket, work, Some(to))?;
+        match self.submit(order.rendering(key), answer).await? {
+            Output::Samples(samples) => Ok(samples),
+            _ => Err(mismatch(Engine::Voice)),
+        }
+    }
+
+    async fn run(&self, ticket: Ticket, work: Work) -> Answer {
+        let (to, answer) = oneshot::channel();
+        self.submit(Order::new(ticket, work, Some(to))?, answer)
+            .await
+    }
+
+    async fn submit(&self, order: Order, answer: oneshot::Receiver<Answer>) -> Answer {
+        let mut pending = Pending {
+            answer,
+            commands: &self.commands,
+        };
+        self.commands
+            .send(Command::Submit(Order {
+                since: self.since,
+                ..order
+            }))
+            .map_err(|_| EngineError::ShutDown)?;
+        (&mut pending.answer)
+            .await
+            .map_err(|_| EngineError::ShutDown)?
+    }
+}
+
+/// Cancels a job that is dropped unanswered.
+struct Pending<'a> {
+    answer: oneshot::Receiver<Answer>,
+    commands: &'a mpsc::UnboundedSender<Command>,
+}
+
+impl Drop for Pending<'_> {
+    fn drop(&mut self) {
+        if !self.answer.is_terminated() {
+            self.answer.close();
+            let _ = self.commands.send(Command::Sweep);
+        }
+    }
+}
+
+fn mismatch(engine: Engine) -> EngineError {
+    let cause = "its worker is from another build; install tipring and its workers together";
+    EngineError::Failed {
+        engine,
+        cause: cause.into(),
+    }
+}

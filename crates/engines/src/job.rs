@@ -1,0 +1,102 @@
+//! Which engine a job needs, and how urgent it is.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use tipring_language::Language;
+
+/// One model and the code that runs it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Engine {
+    Hearing,
+    Voice,
+    Embedder,
+    Llm,
+    /// Hears every language but English.
+    MultilingualHearing,
+    /// Embeds every language but English.
+    MultilingualEmbedder,
+    /// A voice besides the site's, numbered in order of first use.
+    OtherVoice(u8),
+}
+
+impl Engine {
+    /// The engine that does this one's job in a language.
+    pub fn for_language(self, language: Language) -> Engine {
+        match self {
+            Engine::Hearing if !language.is_english() => Engine::MultilingualHearing,
+            Engine::Embedder if !language.is_english() => Engine::MultilingualEmbedder,
+            engine => engine,
+        }
+    }
+
+    pub(super) fn host(self) -> Host {
+        if self == Engine::Llm {
+            Host::Llm
+        } else {
+            Host::Speech
+        }
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Engine::Hearing => "speech recogniser",
+            Engine::Voice | Engine::OtherVoice(_) => "voice",
+            Engine::MultilingualHearing => "multilingual speech recogniser",
+            Engine::MultilingualEmbedder => "multilingual intent model",
+            Engine::Embedder => "intent model",
+            Engine::Llm => "language model",
+        })
+    }
+}
+
+/// A worker program. There are two because whisper.cpp and llama.cpp cannot be linked together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Host {
+    Speech,
+    Llm,
+}
+
+impl Host {
+    pub const BOTH: [Host; 2] = [Host::Speech, Host::Llm];
+
+    pub fn program(self) -> &'static str {
+        match self {
+            Host::Speech => "tipring-speech",
+            Host::Llm => "tipring-llm",
+        }
+    }
+}
+
+/// Who waits for a job, most urgent first. A job gives way to any that is more urgent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    /// A caller is waiting.
+    Live,
+    /// A caller may soon be.
+    Speculative,
+    Background,
+}
+
+/// The terms on which a job runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ticket {
+    /// The turn that it serves, for the log.
+    pub turn: u32,
+    pub priority: Priority,
+    /// Counted from submission, so waiting for the cores or for a model to load uses it up.
+    pub limit: Duration,
+}
+
+impl Ticket {
+    /// For work that belongs to no call, and may queue behind a whole flow's prompts.
+    pub const BACKGROUND: Ticket = Ticket {
+        turn: 0,
+        priority: Priority::Background,
+        limit: Duration::from_secs(3600),
+    };
+}

@@ -1,0 +1,116 @@
+//! Which file speaks for a voice, and what its speech is cached under.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use super::protocol::Setup;
+use super::{Engine, EngineError, check};
+use tipring_language::Voice;
+
+/// Each stays loaded, at about 100 MB.
+const MAX_OTHERS: usize = 16;
+
+/// The voices besides the site's that have been asked for. [`Engine::OtherVoice`] indexes them.
+#[derive(Default)]
+pub(super) struct Voices(Mutex<Vec<Other>>);
+
+struct Other {
+    file: PathBuf,
+    /// Differs for a file that has been replaced.
+    identity: String,
+}
+
+impl Voices {
+    /// The engine for a voice, and what goes before a piece in the caches' keys.
+    pub fn engine(&self, setup: &Setup, voice: &Voice) -> Result<(Engine, String), EngineError> {
+        let language = voice.language;
+        let name = voice.name.as_ref().or(setup.choice.voices.get(&language));
+        let file = name.map(|name| setup.cache.voice(name));
+        let Some(file) = file.filter(|file| *file != setup.paths().voice) else {
+            let prefix = if language.is_english() {
+                String::new()
+            } else {
+                format!("{language}\0")
+            };
+            return Ok((Engine::Voice, prefix));
+        };
+        let mut others = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let index = others
+            .iter()
+            .position(|other| other.file == file)
+            .unwrap_or(others.len());
+        if index == MAX_OTHERS {
+            let cause = format!(
+                "more than {MAX_OTHERS} voices are in use; have flows share them, and restart"
+            );
+            return Err(EngineError::Failed {
+                engine: Engine::Voice,
+                cause,
+            });
+        }
+        if index == others.len() {
+            let files = [file.clone(), file.with_added_extension("json")];
+            let stamps = files.each_ref().map(|file| check::stamp(file));
+            // A place is kept until a restart, so a name that is no voice must not take one.
+            if let Some((missing, _)) = files.into_iter().zip(stamps).find(|it| it.1.is_none()) {
+                let cause = "the file is missing".to_owned();
+                return Err(check::bad_file(setup, Engine::Voice, missing, cause));
+            }
+            let identity = format!("{file:?}{stamps:?}");
+            others.push(Other { file, identity });
+        }
+        Ok((
+            Engine::OtherVoice(index as u8),
+            format!("{}{language}\0", others[index].identity),
+        ))
+    }
+
+    /// The setup that an engine loads from: for another voice, with its file as the chosen one.
+    pub fn setup(&self, setup: &Setup, engine: Engine) -> Setup {
+        let mut setup = setup.clone();
+        if let Engine::OtherVoice(index) = engine {
+            let others = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            setup.choice.voice = others
+                .get(usize::from(index))
+                .map(|other| other.file.clone());
+        }
+        setup
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use tipring_models::Cache;
+
+    #[test]
+    fn a_missing_voice_takes_no_place() {
+        let folder = tempfile::tempdir().unwrap();
+        let setup = Setup {
+            cache: Cache::at(folder.path()),
+            choice: Default::default(),
+            threads: 1,
+        };
+        let voices = Voices::default();
+        let engine = |name: String| {
+            let name = Some(folder.path().join(name).display().to_string());
+            voices.engine(
+                &setup,
+                &Voice {
+                    name,
+                    ..Voice::default()
+                },
+            )
+        };
+        for number in 0..2 * MAX_OTHERS {
+            assert!(matches!(
+                engine(number.to_string()),
+                Err(EngineError::Model { .. })
+            ));
+        }
+        for file in ["ana.onnx", "ana.onnx.json"] {
+            std::fs::write(folder.path().join(file), "").unwrap();
+        }
+        assert_eq!(engine("ana".into()).unwrap().0, Engine::OtherVoice(0));
+    }
+}

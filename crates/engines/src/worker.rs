@@ -1,0 +1,171 @@
+//! A worker process's side of the protocol.
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, IsTerminal, Read, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use nix::sys::resource::{Resource, setrlimit};
+use nix::{libc, unistd};
+
+use super::protocol::{self, Prefix, Reply, Request, Setup};
+pub use super::protocol::{Output, Work};
+use super::{Engine, check};
+use tipring_models::Paths;
+
+/// Enough that the daemon's audio threads win a core, and little enough to keep our share.
+const NICENESS: i32 = 3;
+
+/// Longer than the gaps between the jobs of one reply.
+const REST_AFTER: Duration = Duration::from_millis(600);
+
+/// The argument that asks a worker for its vector instructions.
+pub(super) const DESCRIBE: &str = "--describe";
+
+/// Set by the reader thread while the main thread is inside an engine.
+static STOP: AtomicBool = AtomicBool::new(false);
+
+/// The engines in one worker program.
+pub trait Worker {
+    /// Shown with `{:#}`.
+    type Error: Display;
+
+    /// ggml's own account of its build, as in `AVX2 = 1 | FMA = 1`.
+    fn system_info(&self) -> String;
+
+    /// Loads an engine whose files have been checked. It precedes that engine's first job.
+    fn load(&mut self, engine: Engine, paths: &Paths, threads: usize) -> Result<(), Self::Error>;
+
+    /// Does one job. Once `cancelled` has returned true, the result is discarded.
+    fn run(&mut self, work: Work, cancelled: &dyn Fn() -> bool) -> Result<Output, Self::Error>;
+
+    /// Lets go of what only the last jobs needed. It is called when there has been none for a moment.
+    fn rest(&mut self) {}
+}
+
+/// A panic's message may quote what a caller said, so only its place is told, and words that are fixed.
+pub fn panic_discreetly() {
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic
+            .location()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let fixed = panic.payload().downcast_ref::<&str>().unwrap_or(&"");
+        eprintln!("panicked at {place} {fixed}");
+    }));
+}
+
+/// Answers requests on stdin and stdout, and ends the process when the daemon goes.
+pub fn serve(mut worker: impl Worker) -> io::Result<()> {
+    if std::env::args().nth(1).as_deref() == Some(DESCRIBE) {
+        let info = worker.system_info();
+        let used = info
+            .split(['|', ':'])
+            .filter_map(|part| part.trim().strip_suffix(" = 1"));
+        return writeln!(io::stdout(), "{}", Vec::from_iter(used).join(" "));
+    }
+    if io::stdin().is_terminal() {
+        return Err(io::Error::other(
+            "this program is started by tipring; run that instead",
+        ));
+    }
+    // The engines print as they please, so stdout becomes stderr and replies use a private copy.
+    let mut replies = File::from(unistd::dup(io::stdout())?);
+    unistd::dup2_stdout(io::stderr())?;
+    panic_discreetly();
+    // A core file would hold callers' speech, and fill a small disk.
+    setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
+    // SAFETY: `nice` takes no pointers. Threads started from here on inherit its effect.
+    unsafe { libc::nice(NICENESS) };
+
+    let (sender, requests) = mpsc::channel();
+    thread::Builder::new()
+        .name("requests".into())
+        .spawn(move || {
+            let Err(error) = listen(&sender);
+            let orphaned = error.kind() == io::ErrorKind::UnexpectedEof;
+            if !orphaned {
+                let _ = writeln!(io::stderr(), "{error}");
+            }
+            // SAFETY: `_exit` runs no destructors, which would race with an engine that is at work.
+            unsafe { libc::_exit(i32::from(!orphaned)) }
+        })?;
+
+    while let Ok(request) = requests.recv_timeout(REST_AFTER).or_else(|_| {
+        // What resting allocates would otherwise pin pages that the last job has dirtied.
+        return_memory();
+        worker.rest();
+        return_memory();
+        requests.recv()
+    }) {
+        let reply = match request {
+            Request::Load(engine, setup) => load(&mut worker, engine, &setup),
+            Request::Run(work) => run(&mut worker, work),
+            Request::Stop => continue,
+        };
+        let frame = protocol::encode(&reply)
+            .or_else(|error| protocol::encode(&Reply::Failed(error.to_string())))?;
+        replies.write_all(&frame)?;
+    }
+    Ok(())
+}
+
+fn listen(requests: &mpsc::Sender<Request>) -> io::Result<std::convert::Infallible> {
+    let mut stdin = io::stdin().lock();
+    loop {
+        let mut prefix = Prefix::default();
+        stdin.read_exact(&mut prefix)?;
+        let mut body = protocol::body(prefix)?;
+        stdin.read_exact(&mut body)?;
+        let request = protocol::decode(&body)?;
+        // A stop that crossed its job's reply is cleared here by the next request.
+        STOP.store(request == Request::Stop, Ordering::Relaxed);
+        // The main thread is gone only when it has panicked, and it then ends the process.
+        let _ = requests.send(request);
+    }
+}
+
+fn load(worker: &mut impl Worker, engine: Engine, setup: &Setup) -> Reply {
+    let paths = setup.paths();
+    for (path, kind) in check::files(engine, &paths) {
+        if let Err(cause) = check::file(&setup.cache, &path, kind) {
+            return Reply::BadFile { path, cause };
+        }
+    }
+    let loaded = worker.load(engine, &paths, setup.threads);
+    // Loaders parse into buffers as large as the model.
+    return_memory();
+    reply(loaded.map(|()| Output::Done))
+}
+
+/// malloc would keep what has been freed.
+fn return_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: `malloc_trim` takes no pointers and is thread-safe.
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}
+
+fn run(worker: &mut impl Worker, work: Work) -> Reply {
+    // An engine that never saw the stop has a whole result, which is worth keeping.
+    let seen = Cell::new(false);
+    let cancelled = || {
+        seen.set(STOP.load(Ordering::Relaxed));
+        seen.get()
+    };
+    let result = worker.run(work, &cancelled);
+    if seen.get() {
+        Reply::Stopped
+    } else {
+        reply(result)
+    }
+}
+
+fn reply(result: Result<Output, impl Display>) -> Reply {
+    result.map_or_else(|error| Reply::Failed(format!("{error:#}")), Reply::Output)
+}

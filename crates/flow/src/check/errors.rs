@@ -1,0 +1,318 @@
+//! Faults with which a flow cannot run.
+
+use std::sync::Arc;
+
+use super::{Fault, Report, Severity};
+use crate::condition::Condition;
+use crate::connectors::CONNECTORS;
+use crate::document::{Flow, Routing};
+use crate::node::{Exit, Link, Node, Verb};
+use crate::verbs::{Collect, Input, Recording, Request, Say, Tool};
+use crate::yaml::{Mark, Marked, is_language, nearest};
+use tipring_language::Expect;
+use tipring_site::dialable;
+
+/// Each suggestion compares with every id, so a flow full of faults gets only the first few.
+const MAX_SUGGESTIONS: usize = 20;
+
+pub(crate) fn errors(flow: &Flow) -> Vec<Fault> {
+    let mut report = Report::new(flow, Severity::Error);
+    for (key, link) in [
+        ("start", &flow.start),
+        ("fallback", &flow.fallback),
+        ("fax", &flow.fax),
+    ] {
+        link.iter().for_each(|link| report.link(None, key, link));
+    }
+    let undialable = flow
+        .dial
+        .as_deref()
+        .map(dialable)
+        .and_then(Result::err)
+        .map(|error| format!("`dial`: {error}"));
+    let unsure = (flow.answer_anytime && flow.routing == Routing::Strict)
+        .then(|| "`routing: strict` forbids `answer_anytime`".to_owned());
+    for message in [
+        language_fault(&flow.language),
+        undialable,
+        unsure,
+        entry_fault(flow),
+    ]
+    .into_iter()
+    .flatten()
+    {
+        report.at(None, flow.top(), message);
+    }
+    for definition in flow.requests.values() {
+        request_fault(&definition.request)
+            .into_iter()
+            .for_each(|message| report.at(None, definition.mark, message));
+    }
+    let outside = flow
+        .also
+        .iter()
+        .chain(flow.after_call.iter().flat_map(|after| &after.also));
+    outside.for_each(|side| report.side(None, side));
+    for (index, node) in flow.nodes.values().enumerate() {
+        node.links()
+            .for_each(|(label, link)| report.link(Some(index), &label, link));
+        for (exit, link) in node
+            .exits
+            .iter()
+            .filter(|(exit, _)| *exit != Exit::Parallel && !node.verb.exits().contains(exit))
+        {
+            let exits: Vec<_> = node.verb.exits().iter().map(|exit| exit.name()).collect();
+            let has = if exits.is_empty() {
+                "it has none".to_owned()
+            } else {
+                format!("it has {}", exits.join(", "))
+            };
+            report.at(
+                Some(index),
+                link.mark,
+                format!(
+                    "`{}` has no `{}` exit; {has}",
+                    node.verb.name(),
+                    exit.name()
+                ),
+            );
+        }
+        report.edges(index, &node.verb);
+        report.verb(Some(index), node.mark, &node.verb);
+        node.sides().for_each(|side| report.side(Some(index), side));
+    }
+    report.finish()
+}
+
+impl Report<'_> {
+    fn link(&mut self, node: Option<usize>, label: &str, link: &Link) {
+        if self.flow.index_of(link).is_none() {
+            let ids = self.flow.nodes.keys().map(String::as_str);
+            let near = (self.faults.len() < MAX_SUGGESTIONS)
+                .then(|| nearest(link, ids))
+                .flatten();
+            let hint = near
+                .map(|near| format!("; did you mean `{near}`?"))
+                .unwrap_or_default();
+            self.at(
+                node,
+                link.mark,
+                format!(
+                    "`{label}` leads to `{}`, which is not a node{hint}",
+                    link.value
+                ),
+            );
+        }
+    }
+
+    fn side(&mut self, node: Option<usize>, side: &Marked<Arc<Node>>) {
+        if side.verb.leads() {
+            self.at(
+                node,
+                side.mark,
+                format!(
+                    "`{}` cannot be under `also`; give it a node",
+                    side.verb.name()
+                ),
+            );
+        } else if !side.exits.is_empty() || !side.also.is_empty() {
+            self.at(
+                node,
+                side.mark,
+                "an action under `also` is one verb, with no exits",
+            );
+        }
+        self.verb(node, side.mark, &side.verb);
+    }
+
+    fn edges(&mut self, index: usize, verb: &Verb) {
+        let mut has_else = false;
+        for (number, edge) in (1..).zip(verb.edges()) {
+            let mut fault =
+                |message: &str| self.at(Some(index), edge.mark, format!("edge {number} {message}"));
+            match (&edge.when, &edge.next, &edge.otherwise) {
+                (None, ..) if matches!(verb, Verb::Converse(_)) => {
+                    fault("needs `when`; a conversation ends by `next`")
+                }
+                (_, Some(_), None) => {}
+                (None, None, Some(_)) if !std::mem::replace(&mut has_else, true) => {}
+                (None, None, Some(_)) => fault("is a second `else`"),
+                _ => fault("must be `when` with `next`, a bare `next`, or `else` alone"),
+            }
+            let has_intent = edge
+                .when
+                .iter()
+                .flat_map(Condition::leaves)
+                .any(|leaf| matches!(leaf, Condition::Intent(_)));
+            if has_intent && self.flow.routing == Routing::Strict {
+                let to = edge.link().map_or("", |link| link.as_str());
+                let message = format!(
+                    "edge {number}, to `{to}`, uses an `intent`, which `routing: strict` forbids; compare a variable"
+                );
+                self.at(Some(index), edge.mark, message);
+            }
+        }
+    }
+
+    fn verb(&mut self, node: Option<usize>, mark: Mark, verb: &Verb) {
+        let number_fault = |to: &crate::Template| {
+            to.literal()
+                .map(dialable)?
+                .err()
+                .map(|error| format!("`to`: {error}"))
+        };
+        let target_fault = |to: &crate::Template| {
+            let is_name = |to: &str| to.trim().starts_with(char::is_alphabetic);
+            number_fault(to).filter(|_| !to.literal().is_some_and(is_name))
+        };
+        let own = match verb {
+            Verb::Collect(collect) => collect_fault(collect).map(str::to_owned),
+            Verb::Transfer(transfer) => target_fault(&transfer.to),
+            Verb::Converse(converse) => converse.transfer.as_ref().and_then(target_fault),
+            Verb::Sms(sms) => sms.to.as_ref().and_then(number_fault),
+            Verb::Request(request) => request_fault(request),
+            Verb::Tool(tool) => tool_fault(self.flow, tool),
+            Verb::Language(language) => language_fault(language),
+            Verb::Email(email) if email.to.is_empty() => Some("`to` is empty".to_owned()),
+            Verb::Answer(answer)
+                if answer.count.is_some_and(|count| !(1..=10).contains(&count)) =>
+            {
+                Some("`count` must be from 1 to 10".to_owned())
+            }
+            Verb::Record(record)
+                if record.consent.is_some() && record.action == Recording::Pause =>
+            {
+                Some("pausing needs no `consent`".to_owned())
+            }
+            _ => None,
+        };
+        let guesses = match verb {
+            Verb::Converse(_) | Verb::Include(_) | Verb::Extract(_) => Some(verb.name()),
+            _ if verb.fields().is_some() => Some("fill"),
+            Verb::Answer(answer) => answer.reword.then_some("reword"),
+            _ => verb.generates().then_some("generate"),
+        };
+        let strict = guesses
+            .filter(|_| self.flow.routing == Routing::Strict)
+            .map(|key| format!("`routing: strict` forbids `{key}`, which leaves it to a model"));
+        for message in [
+            own,
+            strict,
+            verb.say().and_then(greeting_fault),
+            verb.say().and_then(say_fault).map(str::to_owned),
+        ]
+        .into_iter()
+        .flatten()
+        {
+            self.at(node, mark, message);
+        }
+    }
+}
+
+fn entry_fault(flow: &Flow) -> Option<String> {
+    let entries: Vec<_> = flow
+        .entries()
+        .into_iter()
+        .take(5)
+        .map(|index| format!("`{}`", flow.id(index)))
+        .collect();
+    match entries.len() {
+        _ if flow.nodes.is_empty() => Some("a flow needs `nodes` or `freeform`".to_owned()),
+        _ if flow.start.is_some() => None,
+        0 => Some("no node is plainly the first; name it with `start`".to_owned()),
+        1 => None,
+        _ => Some(format!(
+            "a call could begin at {}; name one with `start`",
+            entries.join(" or ")
+        )),
+    }
+}
+
+fn language_fault(language: &str) -> Option<String> {
+    (!is_language(language))
+        .then(|| format!("`{language}` is not a language code such as `en` or `es`"))
+}
+
+fn greeting_fault(say: &Say) -> Option<String> {
+    match say.greeting.as_deref()? {
+        _ if say.text.is_none() => {
+            Some("`greeting` needs `text`, which is said until staff replace it".to_owned())
+        }
+        name => tipring_site::check_greeting_name(name).err(),
+    }
+}
+
+fn say_fault(say: &Say) -> Option<&'static str> {
+    match (&say.text, &say.generate) {
+        (Some(_), None) if say.otherwise.is_some() || !say.examples.is_empty() => {
+            Some("`otherwise` and `examples` go with `generate`, not with `text`")
+        }
+        (Some(_), None) | (None, Some(_)) => None,
+        _ => Some("a line needs either `text` or `generate`"),
+    }
+}
+
+fn collect_fault(collect: &Collect) -> Option<&'static str> {
+    let expect = Expect {
+        kind: collect.kind,
+        choices: collect.choices.clone(),
+        ..Expect::default()
+    };
+    if collect.input == Input::Keys && !expect.accepts_keys() {
+        Some("this type of answer cannot be keyed; remove `input: keys`")
+    } else if [collect.length, collect.max_length].contains(&Some(0)) {
+        Some("a length must be 1 or more")
+    } else if collect
+        .length
+        .zip(collect.max_length)
+        .is_some_and(|(length, most)| length > most)
+    {
+        Some("`length` is more than `max_length`")
+    } else {
+        (collect.secret && collect.confirm == Some(true))
+            .then_some("a secret is never read back; remove `confirm`")
+    }
+}
+
+fn request_fault(request: &Request) -> Option<String> {
+    let bodies = [
+        request.json.is_some(),
+        request.form.is_some(),
+        request.body.is_some(),
+    ];
+    (bodies.iter().filter(|given| **given).count() > 1)
+        .then(|| "a request has one of `json`, `form` and `body`".to_owned())
+}
+
+fn tool_fault(flow: &Flow, tool: &Tool) -> Option<String> {
+    let Some(definition) = flow.definition(&tool.name) else {
+        let near = nearest(
+            &tool.name,
+            flow.requests
+                .keys()
+                .chain(CONNECTORS.keys())
+                .map(String::as_str),
+        )
+        .unwrap_or_default();
+        return Some(format!(
+            "`{}` is not under `requests`, and is no connector; did you mean `{near}`?",
+            tool.name
+        ));
+    };
+    let given: Vec<_> = tool.with.0.keys().chain(tool.fill.keys()).collect();
+    let known: Vec<_> = definition.needs.iter().chain(&definition.takes).collect();
+    if let Some(unknown) = given.iter().find(|name| !known.contains(name)) {
+        let known: Vec<_> = known.iter().map(|name| name.0.as_str()).collect();
+        return Some(format!(
+            "`{}` has no parameter `{}`; it has: {}",
+            tool.name,
+            unknown.0,
+            known.join(", ")
+        ));
+    }
+    definition
+        .needs
+        .iter()
+        .find(|name| !given.contains(name))
+        .map(|name| format!("`{}` needs `{}`, under `with` or `fill`", tool.name, name.0))
+}

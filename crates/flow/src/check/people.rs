@@ -1,0 +1,109 @@
+//! Whom a flow names, held against the directory.
+
+use super::{Fault, Report, Severity};
+use crate::document::Flow;
+use crate::needs::UNKNOWN;
+use crate::node::Verb;
+use crate::template::Template;
+use crate::vars::Vars;
+use crate::yaml::nearest;
+use tipring_site::{Directory, dialable};
+
+/// Each suggestion compares with every name.
+const MAX_SUGGESTIONS: usize = 20;
+
+fn dialled(verb: &Verb) -> Option<&Template> {
+    match verb {
+        Verb::Transfer(transfer) => Some(&transfer.to),
+        Verb::Converse(converse) => converse.transfer.as_ref(),
+        _ => None,
+    }
+}
+
+fn recipient(verb: &Verb) -> Option<&Template> {
+    match verb {
+        Verb::Message(message) => message.recipient.as_ref(),
+        _ => None,
+    }
+}
+
+/// What a template comes to on every call, if that is known.
+fn fixed(template: &Template, known: &Vars) -> Option<String> {
+    let text = template.outline(known, UNKNOWN);
+    let is_fixed =
+        template.literal().is_some() || (!text.contains(UNKNOWN) && !text.starts_with(' '));
+    (is_fixed && !text.trim().is_empty()).then_some(text)
+}
+
+impl Flow {
+    /// Whom it dials or writes to, where that is the same on every call.
+    pub(crate) fn fixed_recipients(&self) -> Vec<String> {
+        let known = self.known_vars(&Default::default());
+        let addressed = |verb: &Verb| match verb {
+            Verb::Email(email) => email.to.clone(),
+            Verb::Sms(sms) => sms.to.iter().cloned().collect(),
+            _ => dialled(verb)
+                .or(recipient(verb))
+                .into_iter()
+                .cloned()
+                .collect(),
+        };
+        let written = self
+            .verbs()
+            .flat_map(addressed)
+            .filter_map(|to| fixed(&to, &known));
+        written.map(|to| to.trim().to_owned()).collect()
+    }
+}
+
+/// A warning for each name that stands for nobody whom the node can reach.
+pub fn check_people(flow: &Flow, directory: &Directory) -> Vec<Fault> {
+    let mut report = Report::new(flow, Severity::Warning);
+    let known = flow.known_vars(&Default::default());
+    for (index, node) in flow
+        .nodes
+        .values()
+        .enumerate()
+        .filter(|(index, _)| !flow.is_hidden(*index))
+    {
+        // At a site with no directory, `for` is only a label.
+        let labelled = recipient(&node.verb).filter(|_| !directory.people().is_empty());
+        let Some(name) = dialled(&node.verb)
+            .or(labelled)
+            .and_then(|to| fixed(to, &known))
+        else {
+            continue;
+        };
+        let fault = match directory.find(&name) {
+            _ if dialable(&name).is_ok() => continue,
+            Some(person) if person.phone().is_some() || labelled.is_some() => continue,
+            Some(person) => format!(
+                "{} has no extension or number, so callers will leave by `failed`",
+                person.name
+            ),
+            None if let Some(first) = directory.all(&name).next() => {
+                let label = directory.label(first.id).unwrap_or_default();
+                format!("`{name}` is the name of more than one person; say which, as in `{label}`")
+            }
+            None => {
+                let people = directory.people().iter();
+                let names = people.flat_map(|person| {
+                    person
+                        .roles
+                        .iter()
+                        .chain(&person.department)
+                        .chain([&person.name])
+                });
+                let near = (report.faults.len() < MAX_SUGGESTIONS)
+                    .then(|| nearest(&name, names.map(String::as_str)));
+                let remedy = match near.flatten() {
+                    Some(near) => format!("did you mean `{near}`?"),
+                    None => "add them with `tipring directory add`".to_owned(),
+                };
+                format!("`{name}` names nobody in the directory; {remedy}")
+            }
+        };
+        report.node(index, fault);
+    }
+    report.finish()
+}

@@ -1,0 +1,389 @@
+//! Steps that can be read, but cannot do their job: something in them is blank, or can never be right.
+//!
+//! These bar a flow from being saved, and not from being opened. Each verb is taken apart in full, so a new
+//! verb or key does not compile until it is checked here.
+
+use std::sync::Arc;
+
+use super::conditions::condition_fault;
+use super::{Fault, Report, Severity, is_blank};
+use crate::document::Flow;
+use crate::node::{Exit, Node, Verb};
+use crate::scalars::Span;
+use crate::template::{Data, Template, Text};
+use crate::verbs::*;
+use crate::yaml::{Mark, Marked};
+use tipring_language::{Expect, Heard, Kind, fold};
+
+/// Every verb that the author wrote, with the node that it is or belongs to, and where it is.
+pub(super) fn written(flow: &Flow) -> impl Iterator<Item = (Option<usize>, &Marked<Arc<Node>>)> {
+    let after_call = flow.after_call.iter().flat_map(|after| &after.also);
+    let nodes = (flow.nodes.values().enumerate()).filter(|(index, _)| !flow.is_hidden(*index));
+    let nodes =
+        nodes.flat_map(|(index, node)| node.sides().chain([node]).map(move |it| (Some(index), it)));
+    (flow.also.iter().chain(after_call))
+        .map(|side| (None, side))
+        .chain(nodes)
+}
+
+/// An error for each step that cannot run on any site.
+pub fn check_steps(flow: &Flow) -> Vec<Fault> {
+    let mut report = Report::new(flow, Severity::Error);
+    for (index, node) in written(flow) {
+        report.part(index, node.mark).verb(&node.verb);
+        let parallel = node.link(Exit::Parallel);
+        if let Some((_, link)) = parallel
+            && let Some(first) = flow.index_of(link)
+        {
+            let verb = &flow.nodes[first].verb;
+            report.part(index, link.mark).no_caller("parallel", verb);
+        }
+    }
+    for definition in flow.requests.values() {
+        (report.part(None, definition.mark)).request(&definition.request);
+    }
+    if let Some(after) = &flow.after_call {
+        report.part(None, flow.top()).fields(&after.fields);
+        for side in &after.also {
+            (report.part(None, side.mark)).no_caller("after_call", &side.verb);
+        }
+    }
+    report.finish()
+}
+
+impl<'a> Report<'a> {
+    fn part(&mut self, node: Option<usize>, mark: Mark) -> Part<'_, 'a> {
+        Part {
+            report: self,
+            node,
+            mark,
+        }
+    }
+}
+
+/// The part of a flow that is being checked.
+struct Part<'r, 'a> {
+    report: &'r mut Report<'a>,
+    node: Option<usize>,
+    mark: Mark,
+}
+
+/// A field that must not be blank, if it is there.
+trait Words {
+    fn has_blank(&self) -> bool;
+}
+
+impl Words for String {
+    fn has_blank(&self) -> bool {
+        is_blank(self)
+    }
+}
+
+impl Words for Template {
+    fn has_blank(&self) -> bool {
+        is_blank(self.source())
+    }
+}
+
+impl Words for Text {
+    fn has_blank(&self) -> bool {
+        self.templates().into_iter().any(Template::has_blank)
+    }
+}
+
+impl Part<'_, '_> {
+    fn fault_if(&mut self, is_faulty: bool, message: impl Into<String>) {
+        if is_faulty {
+            self.report.at(self.node, self.mark, message);
+        }
+    }
+
+    fn needed(&mut self, key: &str, words: &impl Words) {
+        self.fault_if(words.has_blank(), format!("`{key}` is blank; fill it in"));
+    }
+
+    fn optional(&mut self, key: &str, words: &Option<impl Words>) {
+        let message = format!("`{key}` is blank; fill it in, or remove it");
+        self.fault_if(words.iter().any(Words::has_blank), message);
+    }
+
+    fn each(&mut self, key: &str, items: &[impl Words]) {
+        let message = format!("`{key}` has a blank item; fill it in, or remove it");
+        self.fault_if(items.iter().any(Words::has_blank), message);
+    }
+
+    fn keys(&mut self, key: &str, pairs: &Pairs) {
+        let message = format!("`{key}` has a value with no name");
+        self.fault_if(pairs.keys().any(|name| is_blank(name)), message);
+    }
+
+    fn limit(&mut self, timeout: &Option<Span>) {
+        let is_zero = timeout.is_some_and(|span| span.ms == 0);
+        self.fault_if(is_zero, "with a `timeout` of nothing, it always fails");
+    }
+
+    fn no_caller(&mut self, place: &str, verb: &Verb) {
+        use Verb::*;
+        let needs_one = matches!(
+            verb,
+            Collect(_)
+                | Directory(_)
+                | Message(_)
+                | Transfer(_)
+                | Converse(_)
+                | Staff(_)
+                | Press(_)
+                | Record(_)
+                | Answer(_)
+        );
+        let message = format!("`{}` needs a caller, and `{place}` has none", verb.name());
+        self.fault_if(needs_one, message);
+    }
+
+    #[rustfmt::skip]
+    fn verb(&mut self, verb: &Verb) {
+        match verb {
+            // These hold nothing that reading the flow has not checked.
+            Verb::GoTo | Verb::Errand(_) | Verb::Language(_) => {}
+            Verb::Say(say) => self.say(say),
+            Verb::Collect(collect) => {
+                let Collect {
+                    prompt, choices, kind, into: _, input: _, length: _, max_length: _, starts_with: _, ends_with: _,
+                    timeout: _, end_silence: _, retries: _, confirm: _, secret: _, prefer: _, gathers: _,
+                } = &collect.0;
+                self.optional("prompt", prompt);
+                self.choices(choices, *kind);
+            }
+            Verb::Branch(edges) => {
+                self.fault_if(edges.is_empty(), "the branch has no edges; add a condition");
+                self.edges(edges);
+            }
+            Verb::Message(message) => {
+                let Message { prompt, recipient, into: _, ask: _, has_asked: _ } = &message.0;
+                self.optional("prompt", prompt);
+                self.optional("for", recipient);
+            }
+            Verb::Transfer(transfer) => {
+                let Transfer { to, mode: _ } = &transfer.0;
+                self.needed("to", to);
+            }
+            Verb::Directory(find) => {
+                let Find { prompt, into: _, retries: _ } = &find.0;
+                self.optional("prompt", prompt);
+            }
+            Verb::Hangup(hangup) => {
+                let Hangup { say } = &hangup.0;
+                self.optional("say", say);
+            }
+            Verb::Press(keys) => {
+                self.needed("press", keys);
+                if let Some(Err(why)) = keys.literal().map(pressed_keys) {
+                    self.fault_if(true, why);
+                }
+            }
+            Verb::Record(record) => {
+                let Record { consent, action: _ } = &record.0;
+                self.optional("consent", consent);
+            }
+            Verb::Set(values) | Verb::Append(values) | Verb::Increment(values) => self.assignments(verb, values),
+            Verb::Delete(names) => self.fault_if(names.0.is_empty(), "`delete` names no variable; add one"),
+            Verb::Answer(answer) => {
+                let Answer { query, count: _, reword: _, only_sure: _ } = &answer.0;
+                self.optional("query", query);
+            }
+            Verb::Converse(converse) => {
+                let Converse { greeting, persona, scope, refuse, gather, transfer, exits, reword: _ } = &converse.0;
+                self.optional("greeting", greeting);
+                self.optional("persona", persona);
+                self.optional("scope", scope);
+                self.optional("transfer", transfer);
+                self.fields(gather);
+                self.edges(exits);
+                for Refusal { about, examples, say } in refuse.iter().map(|refusal| &refusal.0) {
+                    self.needed("about", about);
+                    self.each("examples", examples);
+                    self.optional("say", say);
+                }
+            }
+            Verb::Extract(fields) => {
+                self.fault_if(fields.is_empty(), "`extract` names no field; add one");
+                self.fields(fields);
+            }
+            Verb::Steer(text) => self.needed("steer", text),
+            Verb::Request(request) => self.request(request),
+            Verb::Tool(tool) | Verb::Mcp(tool) => {
+                let Tool { name, fill, via, timeout, filler, with, into: _, wait: _ } = &tool.0;
+                self.needed("name", name);
+                self.fields(fill);
+                self.optional("via", via);
+                self.limit(timeout);
+                self.filler(filler.as_deref());
+                let definition = self.report.flow.definition(name).filter(|_| matches!(verb, Verb::Tool(_)));
+                for name in definition.iter().flat_map(|definition| &definition.needs) {
+                    let is_blank = with.0.get(name).is_some_and(is_nothing);
+                    self.fault_if(is_blank, format!("`{}` is blank; fill it in", name.0));
+                }
+            }
+            Verb::Sms(sms) => {
+                let Sms { text, to, from, via } = &sms.0;
+                self.needed("text", text);
+                self.optional("to", to);
+                self.optional("from", from);
+                self.optional("via", via);
+            }
+            Verb::Email(Email { to, subject, text, via }) => {
+                self.each("to", to);
+                self.needed("subject", subject);
+                self.needed("text", text);
+                self.optional("via", via);
+            }
+            Verb::Notify(notify) => {
+                let Notify { text, via, fields: _ } = &notify.0;
+                self.needed("text", text);
+                self.optional("via", via);
+            }
+            Verb::Lookup(Lookup { table, filter, into: _ }) => self.table(table, filter, &Pairs::new()),
+            Verb::Write(Write { table, filter, values }) => {
+                self.table(table, filter, values);
+                // With `where`, a blank value empties a cell.
+                let writes = values.values().any(|value| !filter.is_empty() || !value.has_blank());
+                self.fault_if(!writes, "`values` has nothing to write; give a column and its value");
+            }
+            Verb::Approve(approve) => {
+                let Approve { question, timeout, filler } = &approve.0;
+                self.needed("question", question);
+                self.limit(timeout);
+                self.filler(filler.as_deref());
+            }
+            Verb::Run(run) => {
+                let Run { flow, with: _ } = &run.0;
+                self.needed("flow", flow);
+            }
+            Verb::Handover(flow) | Verb::Include(flow) => {
+                self.fault_if(is_blank(flow), format!("`{}` names no flow; choose one", verb.name()));
+            }
+            Verb::Staff(staff) => {
+                let Staff { prompt } = &staff.0;
+                self.optional("prompt", prompt);
+            }
+        }
+    }
+
+    #[rustfmt::skip]
+    fn say(&mut self, say: &Say) {
+        let Say { text, generate, otherwise, examples, greeting, interruptible: _, until_heard: _ } = say;
+        // A greeting may be silent until staff give it words.
+        if let (Some(text), None) = (text, greeting) {
+            self.needed("text", text);
+        }
+        self.optional("generate", generate);
+        self.optional("otherwise", otherwise);
+        self.each("examples", examples);
+    }
+
+    /// A blank one is the way to have the caller wait in silence.
+    fn filler(&mut self, filler: Option<&Say>) {
+        if let Some(say) = filler.filter(|say| say.text.is_none()) {
+            self.say(say);
+        }
+    }
+
+    #[rustfmt::skip]
+    fn request(&mut self, request: &Request) {
+        let Request {
+            url, headers, query, form, via, timeout, filler, method: _, json: _, body: _, read_only: _, into: _, wait: _,
+        } = request;
+        self.needed("url", url);
+        self.keys("headers", headers);
+        self.keys("query", query);
+        form.iter().for_each(|form| self.keys("form", form));
+        self.optional("via", via);
+        self.limit(timeout);
+        self.filler(filler.as_deref());
+    }
+
+    fn table(&mut self, table: &String, filter: &Pairs, values: &Pairs) {
+        self.needed("table", table);
+        let names = (filter.keys().chain(values.keys())).chain((!is_blank(table)).then_some(table));
+        for name in names.filter(|name| !fold(name).contains(char::is_alphanumeric)) {
+            let message = format!("`{name}` cannot name a table or column; use letters or digits");
+            self.fault_if(true, message);
+        }
+        for (column, value) in filter {
+            let message = format!("`where` has a blank value for `{column}`, which matches no row");
+            self.fault_if(value.has_blank(), message);
+        }
+    }
+
+    fn assignments(&mut self, verb: &Verb, values: &Assignments) {
+        let message = format!("`{}` names no variable; add one", verb.name());
+        self.fault_if(values.0.is_empty(), message);
+        for (name, data) in &values.0 {
+            let (is_faulty, needs) = match verb {
+                Verb::Append(_) => (is_nothing(data), "a value"),
+                Verb::Increment(_) => (!may_be_number(data), "a number"),
+                _ => continue,
+            };
+            self.fault_if(is_faulty, format!("`{}` needs {needs} to add", name.0));
+        }
+    }
+
+    #[rustfmt::skip]
+    fn fields(&mut self, fields: &Fields) {
+        for (name, field) in fields {
+            let Field { about, prompt, choices, kind: _, prefer: _ } = &field.0;
+            self.optional("about", about);
+            self.optional("prompt", prompt);
+            self.choices(choices, field.kind(name));
+        }
+    }
+
+    fn choices(&mut self, choices: &[String], kind: Kind) {
+        self.each("choices", choices);
+        if !matches!(kind, Kind::Digits | Kind::Number | Kind::Phone) {
+            return;
+        }
+        let can_be_given = |choice: &&String| {
+            let mut languages = self.report.flow.languages().into_iter();
+            !choice.contains(char::is_alphabetic)
+                || languages.any(|code| {
+                    let expect = Expect {
+                        kind,
+                        language: tipring_language::Language::new(code).unwrap_or_default(),
+                        ..Expect::default()
+                    };
+                    expect.read(&Heard::typed(choice)).value.is_some()
+                })
+        };
+        if let Some(choice) = choices.iter().find(|choice| !can_be_given(choice)) {
+            let message = format!("the answer is a number, so it can never be `{choice}`");
+            self.fault_if(true, message);
+        }
+    }
+
+    #[rustfmt::skip]
+    fn edges(&mut self, edges: &[Marked<Edge>]) {
+        for (number, edge) in (1..).zip(edges) {
+            let Edge { when, next: _, otherwise: _, also: _ } = &edge.value;
+            if let Some(why) = when.as_ref().and_then(condition_fault) {
+                self.report.at(self.node, edge.mark, format!("edge {number} {why}"));
+            }
+        }
+    }
+}
+
+fn is_nothing(data: &Data) -> bool {
+    match data {
+        Data::Constant(value) => value.is_null(),
+        Data::Text(text) => text.has_blank(),
+        Data::List(_) | Data::Map(_) => false,
+    }
+}
+
+fn may_be_number(data: &Data) -> bool {
+    match data {
+        Data::Constant(value) => value.is_number(),
+        Data::Text(text) => (text.literal()).is_none_or(|text| text.trim().parse::<f64>().is_ok()),
+        Data::List(_) | Data::Map(_) => false,
+    }
+}

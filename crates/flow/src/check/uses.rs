@@ -1,0 +1,155 @@
+//! What a flow's steps rely on outside it, for whoever knows the site to check.
+
+use super::steps::written;
+use super::{Fault, Severity, is_blank};
+use crate::document::Flow;
+use crate::node::{Exit, Verb};
+use crate::template::Template;
+use crate::verbs::Request;
+use crate::yaml::Mark;
+
+/// What kind of thing a connection must carry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Carried {
+    Request,
+    Tool,
+    Sms,
+    Email,
+    Notice,
+}
+
+/// Something outside a flow.
+#[derive(Debug)]
+pub enum Resource<'a> {
+    Flow(&'a str),
+    /// One that is read, with the columns that are searched.
+    Table(&'a str, Vec<&'a str>),
+    /// One that is written to, with the columns that are made if they are missing.
+    WrittenTable(&'a str, Vec<&'a str>),
+    /// With no name, the site's one connection of its kind.
+    Connection(Carried, Option<&'a str>),
+    /// The request's address, unless it is under a connection, and its headers' names.
+    Request(Option<&'a Template>, Vec<&'a str>),
+    Mailbox(&'a str),
+}
+
+/// One step's use of a resource.
+#[derive(Debug)]
+pub struct Use<'a> {
+    pub resource: Resource<'a>,
+    /// Whether the call has somewhere to go if the step fails.
+    pub has_way_out: bool,
+    /// Whether its author has given the step a `failed` exit of its own.
+    pub expects_failure: bool,
+    /// Whether a call may have written to a table on its way to the step.
+    pub may_follow_write: bool,
+    node: Option<&'a str>,
+    mark: Mark,
+}
+
+impl Use<'_> {
+    pub fn fault(&self, severity: Severity, message: String) -> Fault {
+        Fault {
+            severity,
+            node: self.node.map(str::to_owned),
+            mark: self.mark,
+            message,
+        }
+    }
+}
+
+fn of_request<'a>(request: &'a Request, via: Option<&'a str>) -> Vec<Resource<'a>> {
+    let via = via.or(request.via.as_deref());
+    let url = Some(&request.url).filter(|url| via.is_none() && !is_blank(url.source()));
+    let headers = request.headers.keys().map(String::as_str);
+    let headers = headers.filter(|name| !is_blank(name)).collect();
+    let connection = via.map(|via| Resource::Connection(Carried::Request, Some(via)));
+    Vec::from_iter(
+        connection
+            .into_iter()
+            .chain([Resource::Request(url, headers)]),
+    )
+}
+
+impl Flow {
+    /// Leaves out what is blank, which [`super::check_steps`] tells of.
+    pub fn uses(&self) -> Vec<Use<'_>> {
+        let mut uses = Vec::new();
+        let after_write = self.may_follow(|verb| matches!(verb, Verb::Write(_)));
+        for (index, node) in written(self) {
+            let is_side = index.is_none_or(|index| !std::ptr::eq(&self.nodes[index], node));
+            let falls_back = (self.fallback.iter()).any(|link| self.index_of(link) != index);
+            let resources = self.resources(&node.verb).into_iter();
+            let named = resources.filter(|resource| match resource {
+                Resource::Flow(name)
+                | Resource::Table(name, _)
+                | Resource::WrittenTable(name, _)
+                | Resource::Connection(_, Some(name))
+                | Resource::Mailbox(name) => !is_blank(name),
+                Resource::Connection(_, None) | Resource::Request(..) => true,
+            });
+            uses.extend(named.map(|resource| Use {
+                resource,
+                has_way_out: is_side || falls_back || node.link(Exit::Failed).is_some(),
+                expects_failure: node.exits.iter().any(|(exit, _)| *exit == Exit::Failed),
+                may_follow_write: index.is_some_and(|index| after_write[index] == Some(true)),
+                node: index.map(|index| self.id(index)),
+                mark: node.mark,
+            }));
+        }
+        uses
+    }
+
+    fn resources<'a>(&'a self, verb: &'a Verb) -> Vec<Resource<'a>> {
+        let connection = |kind, via: &'a Option<String>| Resource::Connection(kind, via.as_deref());
+        match verb {
+            Verb::Run(_) | Verb::Handover(_) | Verb::Include(_) => {
+                verb.flow().map(Resource::Flow).into_iter().collect()
+            }
+            Verb::Lookup(lookup) => {
+                let columns = lookup.filter.keys().map(String::as_str).collect();
+                vec![Resource::Table(&lookup.table, columns)]
+            }
+            Verb::Write(write) => {
+                let columns = write.filter.keys().chain(write.values.keys());
+                vec![Resource::WrittenTable(
+                    &write.table,
+                    columns.map(String::as_str).collect(),
+                )]
+            }
+            Verb::Request(request) => of_request(request, None),
+            Verb::Tool(tool) => (self.definition(&tool.name).into_iter())
+                .flat_map(|definition| of_request(&definition.request, tool.via.as_deref()))
+                .collect(),
+            Verb::Mcp(tool) => vec![connection(Carried::Tool, &tool.via)],
+            Verb::Sms(sms) => vec![connection(Carried::Sms, &sms.via)],
+            Verb::Notify(notify) => vec![connection(Carried::Notice, &notify.via)],
+            Verb::Email(email) => (email.to.iter().filter_map(Template::literal))
+                .map(Resource::Mailbox)
+                .chain([connection(Carried::Email, &email.via)])
+                .collect(),
+            Verb::GoTo
+            | Verb::Errand(_)
+            | Verb::Say(_)
+            | Verb::Collect(_)
+            | Verb::Branch(_)
+            | Verb::Message(_)
+            | Verb::Transfer(_)
+            | Verb::Directory(_)
+            | Verb::Hangup(_)
+            | Verb::Press(_)
+            | Verb::Record(_)
+            | Verb::Language(_)
+            | Verb::Set(_)
+            | Verb::Append(_)
+            | Verb::Increment(_)
+            | Verb::Delete(_)
+            | Verb::Answer(_)
+            | Verb::Converse(_)
+            | Verb::Extract(_)
+            | Verb::Steer(_)
+            | Verb::Approve(_)
+            | Verb::Staff(_) => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,312 @@
+//! Faults with which a flow runs, but seldom as its author meant.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexSet;
+
+use super::reach::{Facts, spread};
+use super::{Fault, Report, Severity};
+use crate::condition::{Condition, Test};
+use crate::document::Flow;
+use crate::node::{Exit, Verb};
+use crate::template::{Template, Text};
+use crate::vars::ROOTS;
+use tipring_language::Language;
+
+/// The variables that every call is given.
+const GIVEN: &str = "caller.number caller.name call.id call.direction call.began call.date call.time call.weekday call.words \
+    call.yes_no call.asked call.wish call.answer call.found call.answered call.unanswered \
+    call.dialled call.keypad_only call.screen site.name site.country site.time_zone site.open \
+    site.hours site.next_opening site.holiday site.holiday_greeting";
+
+/// The warnings for a flow. `can_transfer` is false when it will run on a line that cannot.
+pub fn check(flow: &Flow, can_transfer: bool) -> Vec<Fault> {
+    let mut report = Report::new(flow, Severity::Warning);
+    for (index, node) in flow.nodes.values().enumerate() {
+        for condition in node.verb.conditions() {
+            if let Condition::Compare {
+                test: Test::Matches(Err(error)),
+                ..
+            } = condition
+            {
+                report.node(
+                    index,
+                    format!(
+                        "`matches` is not a valid regular expression ({error}), so it never matches"
+                    ),
+                );
+            }
+        }
+        match &node.verb {
+            Verb::Transfer(_) if !can_transfer => report.node(
+                index,
+                "this line cannot transfer, so callers will leave by `failed`",
+            ),
+            Verb::Branch(edges)
+                if edges.iter().all(|edge| edge.when.is_some())
+                    && node.link(Exit::Next).is_none() =>
+            {
+                report.node(index, "the branch has no `else`, so a caller whom no edge matches goes to the fallback, or is hung up on");
+            }
+            _ => {}
+        }
+    }
+    report.unreachable_and_unset();
+    report.translations();
+    report.secrets();
+    report.unlocked();
+    report.finish()
+}
+
+impl Template {
+    /// Each value that it reads and that not every call is given, as its variable and that variable's root.
+    pub(crate) fn reads_from_flow(&self) -> impl Iterator<Item = [&str; 2]> {
+        reads([self]).filter(|[name, root]| {
+            !GIVEN.split(' ').any(|given| given == *name)
+                && *root != "contact"
+                && !ROOTS.contains(name)
+        })
+    }
+}
+
+/// The variable that a path such as `reply.items` or `contact.name.first` is inside.
+fn variable(path: &str) -> &str {
+    let parts = if ROOTS.contains(&path.split('.').next().unwrap_or("")) {
+        2
+    } else {
+        1
+    };
+    path.match_indices('.')
+        .nth(parts - 1)
+        .map_or(path, |(end, _)| &path[..end])
+}
+
+/// Each variable read, and also the root of its path, which a flow may use as a name of its own.
+fn reads<'a>(
+    templates: impl IntoIterator<Item = &'a Template>,
+) -> impl Iterator<Item = [&'a str; 2]> {
+    templates
+        .into_iter()
+        .flat_map(Template::reads)
+        .map(|path| [variable(path), path.split('.').next().unwrap_or("")])
+}
+
+/// The variables that may hold anything made from those for which `is_source` holds.
+fn derived(
+    flow: &Flow,
+    mut found: HashSet<String>,
+    is_source: impl Fn(&str) -> bool,
+) -> HashSet<String> {
+    let mut feeds: HashMap<&str, Vec<&str>> = HashMap::new();
+    for verb in flow.verbs() {
+        let (Verb::Set(values) | Verb::Append(values) | Verb::Increment(values)) = verb else {
+            continue;
+        };
+        for (name, data) in &values.0 {
+            reads(data.templates())
+                .flatten()
+                .for_each(|read| feeds.entry(read).or_default().push(&name.0));
+        }
+    }
+    let mut fresh: Vec<&str> = feeds
+        .keys()
+        .copied()
+        .filter(|name| found.contains(*name) || is_source(name))
+        .collect();
+    while let Some(name) = fresh.pop() {
+        fresh.extend(
+            feeds
+                .get(name)
+                .into_iter()
+                .flatten()
+                .filter(|fed| found.insert((**fed).to_owned())),
+        );
+    }
+    found
+}
+
+fn secrets(flow: &Flow) -> HashSet<String> {
+    let collected = flow
+        .verbs()
+        .filter(|verb| matches!(verb, Verb::Collect(collect) if collect.secret));
+    derived(flow, collected.flat_map(Verb::writes).collect(), |_| false)
+}
+
+impl Report<'_> {
+    /// Calls `visit` with each verb that a call can reach, and what may be true just before it runs.
+    fn visit(
+        &mut self,
+        start: Facts,
+        apply: impl Fn(&Verb, &mut Facts),
+        mut visit: impl FnMut(&mut Self, usize, &Verb, &Facts),
+    ) -> Vec<bool> {
+        let (flow, mut reached) = (self.flow, Vec::new());
+        for (index, facts) in spread(flow, start, &apply).into_iter().enumerate() {
+            reached.push(facts.is_some());
+            let Some(mut facts) = facts else { continue };
+            for verb in flow.nodes[index].verbs() {
+                visit(self, index, verb, &facts);
+                apply(verb, &mut facts);
+            }
+        }
+        reached
+    }
+
+    fn unreachable_and_unset(&mut self) {
+        let flow = self.flow;
+        let names: IndexSet<String> = flow.verbs().flat_map(Verb::writes).collect();
+        let apply = |verb: &Verb, facts: &mut Facts| {
+            verb.writes()
+                .iter()
+                .filter_map(|name| names.get_index_of(name))
+                .for_each(|name| facts.set(name, true))
+        };
+        let given: HashSet<&str> = GIVEN
+            .split(' ')
+            .chain(["vars", "variables"])
+            .chain(flow.vars.0.keys().map(|name| name.0.as_str()))
+            .collect();
+        let reached = self.visit(Facts::default(), apply, |report, index, verb, facts| {
+            // One `set` may build on its own earlier lines, and a conversation reads what it gathers.
+            let own = if matches!(verb, Verb::Set(values) if values.0.len() > 1) {
+                verb.writes()
+            } else {
+                Vec::new()
+            };
+            let is_set = |name: &str| {
+                given.contains(name)
+                    || own.iter().any(|own| own == name)
+                    || names.get_index_of(name).is_some_and(|name| facts.has(name))
+            };
+            for [name, root] in reads(verb.shown().into_iter().chain(verb.inputs())) {
+                if !is_set(name)
+                    && !is_set(root)
+                    && root != "contact"
+                    && !ROOTS.contains(&name)
+                    && !matches!(verb, Verb::Converse(_))
+                {
+                    report.node(index, format!("`{name}` is read before any path sets it"));
+                }
+            }
+        });
+        let is_fallback = |index| {
+            flow.fallback
+                .iter()
+                .any(|link| flow.index_of(link) == Some(index))
+        };
+        for index in (0..reached.len()).filter(|index| {
+            !reached[*index]
+                && flow.is_awake(flow.id(*index))
+                && !flow.is_hidden(*index)
+                && !is_fallback(*index)
+        }) {
+            self.node(
+                index,
+                "it is unreachable: no path from the start leads here",
+            );
+        }
+    }
+
+    fn translations(&mut self) {
+        let flow = self.flow;
+        let switched = flow.languages();
+        let mut all: IndexSet<&str> = switched.iter().copied().collect();
+        for text in flow
+            .nodes()
+            .flat_map(|(_, node)| node.verbs())
+            .flat_map(Verb::spoken)
+        {
+            if let Text::ByLanguage(map) = text {
+                all.extend(map.keys().map(String::as_str));
+            }
+        }
+        let mut start = Facts::default();
+        start.set(0, true);
+        let apply = |verb: &Verb, facts: &mut Facts| {
+            if let Verb::Language(language) = verb {
+                (0..switched.len()).for_each(|index| facts.set(index, switched[index] == language));
+            }
+        };
+        self.visit(start, apply, |report, index, verb, facts| {
+            let reached = (0..switched.len()).filter(|position| facts.has(*position));
+            for language in reached.filter_map(|position| Language::new(switched[position]).ok()) {
+                if let Some(text) =
+                    super::languages::shortfall(verb, language, flow.is_hidden(index))
+                {
+                    report.node(index, text);
+                }
+            }
+            for text in verb.spoken() {
+                let lacks = |(position, language): &(usize, &&str)| match text {
+                    Text::ByLanguage(map) => {
+                        !map.contains_key(**language)
+                            && (facts.has(*position) || !flow.is_hidden(index))
+                    }
+                    Text::Any(_) => *position > 0 && facts.has(*position),
+                };
+                for (_, language) in all.iter().enumerate().filter(lacks) {
+                    report.node(
+                        index,
+                        format!("a translation is missing: the text has no `{language}`"),
+                    );
+                }
+            }
+        });
+    }
+
+    fn secrets(&mut self) {
+        let (flow, secrets) = (self.flow, secrets(self.flow));
+        for (index, node) in flow.nodes.values().enumerate() {
+            for name in reads(node.verbs().flat_map(Verb::shown))
+                .flatten()
+                .filter(|name| secrets.contains(*name))
+            {
+                self.node(index, format!("the secret `{name}` would be spoken, written down or sent to the model; it will be masked"));
+            }
+        }
+    }
+
+    /// Caller ID can be forged, so it should not be all that stands before someone's details.
+    fn unlocked(&mut self) {
+        let flow = self.flow;
+        let is_id = |name: &str| name.starts_with("caller.");
+        let from_id = derived(flow, HashSet::new(), is_id);
+        let is_id = |name: &str| is_id(name) || from_id.contains(name);
+        let asked: HashSet<_> = flow
+            .verbs()
+            .filter(|verb| matches!(verb, Verb::Collect(_)))
+            .flat_map(Verb::writes)
+            .collect();
+        let by_id_alone = |verb: &&Verb| {
+            let inputs: Vec<_> = reads(verb.inputs()).map(|[name, _]| name).collect();
+            (verb.acts() || matches!(verb, Verb::Lookup(_)))
+                && inputs.iter().any(|name| is_id(name))
+                && !inputs.iter().any(|name| asked.contains(*name))
+        };
+        let is_memory = |name: &str| name.starts_with("contact.");
+        let stored = derived(
+            flow,
+            flow.verbs()
+                .filter(by_id_alone)
+                .flat_map(Verb::writes)
+                .collect(),
+            is_memory,
+        );
+        let mut unproven = Facts::default();
+        unproven.set(0, true);
+        let apply = |verb: &Verb, facts: &mut Facts| {
+            if matches!(verb, Verb::Approve(_))
+                || matches!(verb, Verb::Collect(collect) if collect.secret)
+            {
+                facts.set(0, false);
+            }
+        };
+        self.visit(unproven, apply, |report, index, verb, facts| {
+            let spoken = verb.say().map_or_else(|| verb.spoken(), |say| say.texts().collect());
+            let details = reads(spoken.into_iter().flat_map(Text::templates)).filter(|[name, root]| is_memory(name) || stored.contains(*root));
+            for [name, _] in details.filter(|_| facts.has(0)) {
+                report.node(index, format!("`{name}` is a stored detail unlocked by caller ID alone, which can be forged; ask for a secret first"));
+            }
+        });
+    }
+}

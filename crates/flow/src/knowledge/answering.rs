@@ -1,0 +1,205 @@
+//! Where a flow puts a caller's words to its knowledge, and how one that never does is given such a step.
+
+use indexmap::IndexSet;
+use serde_json::{Value, json};
+
+use crate::document::Flow;
+use crate::edit::{self, EditError};
+use crate::node::{Exit, Verb};
+use crate::phrases::Phrase;
+use crate::verbs::{Collect, Input};
+use tipring_language::Kind;
+
+fn hears_words(collect: &Collect) -> bool {
+    collect.input != Input::Keys && !collect.secret
+}
+
+impl Flow {
+    /// Each verb that a call can reach, with its node, and whether the caller may have spoken by then.
+    fn reached(&self, has_spoken: bool) -> Vec<(usize, &Verb, bool)> {
+        let listens = |verb: &Verb| matches!(verb, Verb::Collect(collect) if hears_words(collect));
+        let nodes = self.may_follow(listens).into_iter().enumerate();
+        let nodes = nodes.filter_map(|(index, follows)| Some((index, follows? || has_spoken)));
+        nodes
+            .flat_map(|(index, spoken)| {
+                self.nodes[index]
+                    .verbs()
+                    .map(move |verb| (index, verb, spoken))
+            })
+            .collect()
+    }
+
+    /// The steps that a call can reach at which the caller's own words are put to the knowledge.
+    /// `has_spoken` is for a call that another flow began.
+    pub fn answering_steps(&self, has_spoken: bool) -> Vec<&str> {
+        let reached = self.reached(has_spoken).into_iter();
+        let answering = reached.filter(|(index, verb, spoken)| match verb {
+            Verb::Answer(answer) => {
+                *spoken && answer.query.iter().all(|query| query.literal().is_none())
+            }
+            Verb::Collect(collect) => {
+                self.answer_anytime && hears_words(collect) && !self.is_hidden(*index)
+            }
+            _ => false,
+        });
+        Vec::from_iter(IndexSet::<&str>::from_iter(
+            answering.map(|(index, ..)| self.id(index)),
+        ))
+    }
+
+    /// Whether it has a step that answers, whether or not a caller's words can get there.
+    pub fn has_answer_step(&self) -> bool {
+        self.verbs()
+            .any(|verb| matches!(verb, Verb::Answer(_) | Verb::Converse(_)))
+    }
+
+    /// The flows that a call can be handed over to, and those that it can include.
+    pub fn onward_flows(&self) -> (Vec<&str>, Vec<&str>) {
+        let (mut handed, mut included) = (Vec::new(), Vec::new());
+        let reached = self.reached(false).into_iter().map(|(_, verb, _)| verb);
+        for verb in reached.chain(self.also.iter().map(|side| &side.verb)) {
+            match verb {
+                Verb::Handover(name) => handed.push(name.as_str()),
+                Verb::Include(name) => included.push(name.as_str()),
+                _ => {}
+            }
+        }
+        (handed, included)
+    }
+
+    /// `source`, which this flow was read from, changed so that callers get its knowledge, and a sentence that says how.
+    pub fn with_answering(&self, source: &str) -> Result<(String, String), EditError> {
+        let reached = self.reached(false).into_iter();
+        let questions: Vec<_> = reached
+            .filter_map(|(index, verb, _)| match verb {
+                Verb::Collect(collect) if hears_words(collect) && !self.is_hidden(index) => {
+                    Some((index, collect))
+                }
+                _ => None,
+            })
+            .collect();
+        let open = questions.iter().find_map(|(index, collect)| {
+            let branch = self.index_of(&self.nodes[*index].link(Exit::Next)?.1)?;
+            let edges = self.nodes[branch].verb.edges();
+            let edge = edges.iter().position(|edge| edge.otherwise.is_some())?;
+            (collect.kind == Kind::Text && collect.choices.is_empty())
+                .then_some((*collect, branch, edge))
+        });
+        let mut how = String::new();
+        let source = edit::rewrite(source, |document| {
+            let start = self.start.as_ref().map(|start| start.value.as_str());
+            let [ask, answer] = ["question", "answer"].map(|name| self.unused_id(name));
+            match open {
+                Some((collect, branch, edge)) => {
+                    let branch = self.id(branch);
+                    let edges = &mut document["nodes"][branch]["branch"];
+                    let edge = if edges.is_array() {
+                        &mut edges[edge]
+                    } else {
+                        edges
+                    };
+                    let old = std::mem::replace(&mut edge["else"], json!(answer));
+                    self.add_answer(document, &answer, &collect.into.0, branch, old, None);
+                    document["start"] = json!(start);
+                    how = format!(
+                        "what no edge of `{branch}` matches now goes to the step `{answer}`"
+                    );
+                }
+                None if !questions.is_empty() => {
+                    document["answer_anytime"] = json!(true);
+                    how =
+                        "a caller's question is now answered at each step that listens".to_owned();
+                }
+                None => {
+                    // After the greeting, if the flow opens with one.
+                    let greets = |id: &&str| {
+                        matches!(self.nodes[*id].verb, Verb::Say(_))
+                            && self.nodes[*id].link(Exit::Next).is_some()
+                    };
+                    let link = match start.filter(greets) {
+                        Some(greeting) => {
+                            document["start"] = json!(greeting);
+                            &mut document["nodes"][greeting]["next"]
+                        }
+                        None => &mut document["start"],
+                    };
+                    let old =
+                        Some(std::mem::replace(link, json!(ask))).filter(|old| !old.is_null());
+                    let old = old.unwrap_or(json!(start));
+                    document["nodes"][&ask] = json!({
+                        "collect": { "prompt": self.wording(Phrase::HowCanIHelp), "into": "question", "retries": 0 },
+                        "next": answer, "no_input": old, "no_match": old,
+                    });
+                    self.add_answer(
+                        document,
+                        &answer,
+                        "question",
+                        &answer,
+                        old.clone(),
+                        Some(old),
+                    );
+                    how = format!(
+                        "the step `{ask}` now asks how it can help, and `{answer}` answers"
+                    );
+                }
+            }
+            Ok(())
+        })?;
+        Ok((source, how))
+    }
+
+    /// Adds the step `id`, and those that ask for more. The caller's next words go to `again`.
+    /// One who has no more goes to `done`, or is bid goodbye.
+    fn add_answer(
+        &self,
+        document: &mut Value,
+        id: &str,
+        into: &str,
+        again: &str,
+        not_found: Value,
+        done: Option<Value>,
+    ) {
+        let [more, is_done, go_ahead, goodbye] =
+            ["anything_else", "is_done", "go_ahead", "goodbye"].map(|name| self.unused_id(name));
+        let nodes = &mut document["nodes"];
+        let end = done.clone().unwrap_or(json!(goodbye));
+        let ask = |phrase, next: &str| {
+            json!({
+                "collect": { "prompt": self.wording(phrase), "into": into, "retries": 0 },
+                "next": next, "no_input": end, "no_match": end,
+            })
+        };
+        let reply = |var: &str, word: &str, next: Value| json!({ "when": { "var": var, "equals": word }, "next": next });
+        nodes[id] = json!({ "answer": {}, "next": more, "not_found": not_found });
+        nodes[&more] = ask(Phrase::AnythingElse, &is_done);
+        nodes[&is_done] = json!({ "branch": [
+            reply("call.yes_no", "no", end.clone()),
+            reply("call.wish", "goodbye", end.clone()),
+            reply("call.wish", "thanks", end.clone()),
+            reply("call.yes_no", "yes", json!(go_ahead)),
+            { "else": again },
+        ] });
+        nodes[&go_ahead] = ask(Phrase::GoAhead, again);
+        if done.is_none() {
+            nodes[&goodbye] = json!({ "hangup": { "say": self.wording(Phrase::Goodbye) } });
+        }
+    }
+
+    fn unused_id(&self, name: &str) -> String {
+        let numbered = (2..).map(|number| format!("{name}_{number}"));
+        let mut ids = [name.to_owned()].into_iter().chain(numbered);
+        ids.find(|id| !self.nodes.contains_key(id))
+            .unwrap_or_default()
+    }
+
+    /// A built-in line as a flow's text, in each of its languages.
+    fn wording(&self, phrase: Phrase) -> Value {
+        match &self.languages()[..] {
+            [only] => json!(phrase.text(only)),
+            all => Value::from_iter(
+                all.iter()
+                    .map(|language| (*language, phrase.text(language))),
+            ),
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Tells which steps of three versions are the same step. A name does not say: steps are renamed,
+//! and two people's new steps often get the same one.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use super::{Clash, Clashes};
+use crate::edit::relink;
+use crate::outline;
+
+/// What each sign of being the same step counts for.
+const SAME_CONTENT: u32 = 4;
+const SAME_NAME: u32 = 3;
+const SAME_WAY_IN: u32 = 3;
+const SAME_POSITION: u32 = 2;
+const SAME_WAYS_OUT: u32 = 1;
+/// No one sign is enough. A rename that is missed counts as a deletion, which is asked about if it matters.
+const RENAMED: u32 = 5;
+/// A deleted step's name is the first that the editor gives to a new one, so a name is not enough either.
+const NOT_REPLACED: u32 = 5;
+/// A sign that more new steps than this share picks out none of them.
+const MAX_ALIKE: usize = 16;
+/// Each round can see past the renames that the last one found.
+const MAX_ROUNDS: usize = 4;
+
+/// What a step can be known by, besides its name.
+#[derive(Default)]
+struct Signs {
+    verb: String,
+    /// Its verb's value, without links.
+    content: String,
+    /// The last step above it that both versions name, and how far above.
+    position: String,
+    /// The first such step below it.
+    below: Option<String>,
+    /// The step that each link to it comes from, which is empty at the top of the file, and the link's key.
+    ways_in: BTreeSet<(String, String)>,
+    ways_out: Vec<String>,
+}
+
+impl Signs {
+    fn keys(&self) -> impl Iterator<Item = String> {
+        let ways_in = self.ways_in.iter().map(|way| format!("{way:?}"));
+        ways_in.chain([self.content.clone(), self.position.clone()])
+    }
+
+    fn likeness(&self, other: &Signs) -> u32 {
+        let signs = [
+            (SAME_CONTENT, self.content == other.content),
+            (SAME_WAY_IN, !self.ways_in.is_disjoint(&other.ways_in)),
+            (
+                SAME_POSITION,
+                self.position == other.position
+                    || self.below.is_some() && self.below == other.below,
+            ),
+            (SAME_WAYS_OUT, self.ways_out == other.ways_out),
+        ];
+        let shown = signs.iter().filter(|(_, holds)| *holds);
+        shown.map(|(weight, _)| weight).sum()
+    }
+}
+
+/// The signs of each step of `version`, beside `other`. Steps in `names` are spoken of by those names.
+fn signs(
+    version: &Value,
+    other: &Value,
+    names: &HashMap<String, String>,
+) -> IndexMap<String, Signs> {
+    let named = |id: &str| names.get(id).map_or(id, String::as_str).to_owned();
+    let (mut all, mut above, mut distance) = (IndexMap::<_, Signs>::new(), String::new(), 0);
+    for (id, node) in outline::nodes(version) {
+        let (links, mut bare) = (outline::links(node), node.clone());
+        (links.iter()).for_each(|link| relink::remove(&mut bare, &link.path));
+        let verb = outline::verb(&bare);
+        let signs = Signs {
+            verb: verb.map(|(name, _)| name.clone()).unwrap_or_default(),
+            content: json!(verb).to_string(),
+            position: format!("{distance} after {above}"),
+            below: None,
+            ways_in: BTreeSet::new(),
+            ways_out: links.iter().map(|link| named(&link.to)).collect(),
+        };
+        all.insert(id.clone(), signs);
+        distance += 1;
+        if other["nodes"].get(named(id)).is_some() {
+            (above, distance) = (named(id), 0);
+        }
+    }
+    let mut below = None;
+    for (id, signs) in all.iter_mut().rev() {
+        signs.below.clone_from(&below);
+        below = other["nodes"].get(named(id)).map(|_| named(id)).or(below);
+    }
+    let links = relink::links(version).into_iter().map(|link| {
+        let key = link.path.last().and_then(outline::text);
+        (link.to, link.from, key.unwrap_or_default())
+    });
+    let entries = (version.get("start").is_none()).then(|| outline::entries(version));
+    let entry = entries.filter(|all| all.len() == 1).into_iter().flatten();
+    for (to, from, key) in links.chain(entry.map(|id| (id, None, "start".to_owned()))) {
+        if let Some(signs) = all.get_mut(&to) {
+            let from = from.as_deref().map(named).unwrap_or_default();
+            signs.ways_in.insert((from, key));
+        }
+    }
+    all
+}
+
+/// The base's name for each step of `side` that is not new.
+fn origins(base: &Value, side: &Value) -> HashMap<String, String> {
+    let mut found = HashMap::new();
+    for _ in 0..MAX_ROUNDS {
+        let mut survivors = json!({ "nodes": {} });
+        for (id, _) in outline::nodes(side) {
+            survivors["nodes"][found.get(id).unwrap_or(id)] = json!(true);
+        }
+        let old = signs(base, &survivors, &HashMap::new());
+        let pairs = pair(&old, &signs(side, base, &found));
+        let is_settled = pairs == found || pairs.iter().all(|(now, was)| now == was);
+        found = pairs;
+        if is_settled {
+            break;
+        }
+    }
+    found
+}
+
+fn pair(old: &IndexMap<String, Signs>, new: &IndexMap<String, Signs>) -> HashMap<String, String> {
+    let mut newly_named: HashMap<String, Vec<&String>> = HashMap::new();
+    for (id, signs) in new.iter().filter(|(id, _)| !old.contains_key(*id)) {
+        (signs.keys()).for_each(|key| newly_named.entry(key).or_default().push(id));
+    }
+    let mut candidates = Vec::new();
+    for (was, signs) in old {
+        let namesake = new.get(was).map(|now| SAME_NAME + signs.likeness(now));
+        let namesake = namesake.filter(|likeness| *likeness >= NOT_REPLACED);
+        candidates.extend(namesake.map(|likeness| (likeness, was, was)));
+        let alike = signs.keys().filter_map(|key| newly_named.get(&key));
+        for now in alike.filter(|ids| ids.len() <= MAX_ALIKE).flatten() {
+            let likeness = signs.likeness(&new[*now]);
+            if likeness >= RENAMED && signs.verb == new[*now].verb {
+                candidates.push((likeness, was, *now));
+            }
+        }
+    }
+    candidates.sort_by_key(|(likeness, was, now)| (Reverse(*likeness), was != now));
+    let (mut pairs, mut taken) = (HashMap::new(), HashSet::new());
+    for (_, was, now) in candidates {
+        if !pairs.contains_key(now) && taken.insert(was) {
+            pairs.insert(now.clone(), was.clone());
+        }
+    }
+    pairs
+}
+
+/// The new steps that both added, just alike and in the same place.
+fn twins(sides: [&Value; 2], origins: &[HashMap<String, String>; 2]) -> HashSet<String> {
+    let is_new = |id: &str| {
+        [0, 1].map(|at| sides[at]["nodes"].get(id).is_some() && !origins[at].contains_key(id))
+    };
+    let [mine, theirs] = sides.map(|side| signs(side, side, &HashMap::new()));
+    let is_twin = |id: &&String| {
+        is_new(id) == [true; 2]
+            && sides[0]["nodes"][*id] == sides[1]["nodes"][*id]
+            && mine[*id].ways_in == theirs[*id].ways_in
+    };
+    let mut twins: HashSet<String> = mine.keys().filter(is_twin).cloned().collect();
+    // One that is linked to a step of one side's own belongs with that step.
+    let mut apart: Vec<&String> = (mine.keys().chain(theirs.keys()))
+        .filter(|id| is_new(id).contains(&true) && !twins.contains(*id))
+        .collect();
+    while let Some(id) = apart.pop() {
+        for signs in [mine.get(id), theirs.get(id)].into_iter().flatten() {
+            let linked = signs.ways_in.iter().map(|(from, _)| from);
+            apart.extend(linked.chain(&signs.ways_out).filter(|id| twins.remove(*id)));
+        }
+    }
+    twins
+}
+
+/// One step, with the name that it should have, and its name in each version that has it.
+struct Step<'a> {
+    wanted: &'a String,
+    names: [Option<&'a String>; 3],
+}
+
+/// For each version, the steps to rename so that a name means one step in all three.
+pub(super) fn common_names(
+    [base, mine, theirs]: &[Value; 3],
+    clashes: &mut Clashes,
+) -> [HashMap<String, String>; 3] {
+    let origins = [mine, theirs].map(|side| origins(base, side));
+    let later: [HashMap<&String, &String>; 2] =
+        (origins.each_ref()).map(|pairs| pairs.iter().map(|(now, was)| (was, now)).collect());
+    let mut steps = Vec::new();
+    for (was, _) in outline::nodes(base) {
+        let [a, b] = later.each_ref().map(|names| names.get(was).copied());
+        let wanted = match [a, b].map(|name| name.filter(|name| *name != was)) {
+            [Some(a), Some(b)] if a != b => {
+                let clash = Clash {
+                    id: format!("name/{was}"),
+                    about: format!("You both renamed the step “{was}”"),
+                    mine: a.clone(),
+                    theirs: b.clone(),
+                };
+                if clashes.settle(clash) { b } else { a }
+            }
+            [a, b] => a.or(b).unwrap_or(was),
+        };
+        let names = [Some(was), a, b];
+        steps.push(Step { wanted, names });
+    }
+    let twins = twins([mine, theirs], &origins);
+    for (id, _) in outline::nodes(theirs).filter(|(id, _)| !origins[1].contains_key(*id)) {
+        let names = [None, twins.contains(id).then_some(id), Some(id)];
+        steps.push(Step { wanted: id, names });
+    }
+    let is_my_own = |id: &String| !origins[0].contains_key(id) && !twins.contains(id);
+    for (id, _) in outline::nodes(mine).filter(|(id, _)| is_my_own(id)) {
+        let names = [None, Some(id), None];
+        steps.push(Step { wanted: id, names });
+    }
+    // A name that is saved stays, and a step that either has deleted has the least claim to one.
+    steps.sort_by_key(|step| {
+        let is_deleted = step.names[0].is_some() && step.names.contains(&None);
+        (is_deleted, step.names[2] != Some(step.wanted))
+    });
+    let wanted: HashSet<&String> = steps.iter().map(|step| step.wanted).collect();
+    let (mut given, mut renames) = (HashSet::new(), [(); 3].map(|()| HashMap::new()));
+    for step in &steps {
+        let numbered = (2..).map(|number| format!("{}_{number}", step.wanted));
+        let name = std::iter::once(step.wanted.clone())
+            .chain(numbered.filter(|name| !wanted.contains(name)))
+            .find(|name| given.insert(name.clone()))
+            .unwrap_or_default();
+        for (renames, old) in renames.iter_mut().zip(step.names) {
+            let old = old.filter(|old| **old != name);
+            renames.extend(old.map(|old| (old.clone(), name.clone())));
+        }
+        if step.names[0].is_some_and(|was| was != step.wanted) {
+            clashes.renamed.insert(name.clone());
+        }
+        (clashes.base_names).extend(step.names[0].map(|was| (name, was.clone())));
+    }
+    renames
+}

@@ -1,0 +1,65 @@
+//! Steps that both sides have put on the same link.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use crate::node::{Exit, Node, Verb};
+use crate::{caption, outline, yaml};
+
+/// The new steps that one side's link leads to.
+pub(super) struct Insertion {
+    pub first: String,
+    /// With its words, since the merge may have given it another name.
+    label: String,
+    /// The paths of the links by which a call goes on from them, as it did before they were there.
+    pub onward: Vec<Vec<Value>>,
+}
+
+fn goes_on(node: &Value) -> bool {
+    yaml::from_str::<Node>(&node.to_string()).is_ok_and(|node| {
+        node.verb.exits().contains(&Exit::Next) && !matches!(node.verb, Verb::Branch(_))
+    })
+}
+
+impl Insertion {
+    /// `None` unless `first` is a step that `side` has and `other` has not. The link used to lead to `was`.
+    pub fn find(side: &Value, other: &Value, first: String, was: Option<&str>) -> Option<Self> {
+        let own = |id: &str| (side["nodes"].get(id)).filter(|_| other["nodes"].get(id).is_none());
+        let summary = outline::verb(own(&first)?).map(|(verb, value)| caption::verb(verb, value));
+        let label = match summary.filter(|summary| !summary.is_empty()) {
+            Some(summary) => format!("“{first}” ({summary})"),
+            None => format!("“{first}”"),
+        };
+        let (mut waiting, mut seen, mut onward) = (vec![first.clone()], HashSet::new(), Vec::new());
+        while let Some(id) = waiting.pop() {
+            let Some(node) = own(&id).filter(|_| seen.insert(id.clone())) else {
+                continue;
+            };
+            let path = |inner: &[Value]| [&[json!("nodes"), json!(id)], inner].concat();
+            if was.is_none() && node.get("next").is_none() && goes_on(node) {
+                onward.push(path(&[json!("next")]));
+            }
+            for link in outline::links(node) {
+                match was == Some(link.to.as_str()) {
+                    true => onward.push(path(&link.path)),
+                    false => waiting.push(link.to),
+                }
+            }
+        }
+        Some(Insertion {
+            first,
+            label,
+            onward,
+        })
+    }
+
+    /// What callers get if this one comes first.
+    pub fn words(&self, other: &Insertion) -> String {
+        let (first, second) = (&self.label, &other.label);
+        match self.onward.is_empty() {
+            true => format!("{first} only. {second} is kept, but this does not lead to it"),
+            false => format!("{first} first, and then {second}"),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Keeps a flow reaching the same people when the directory changes.
+
+mod places;
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde_json::Value;
+
+use crate::document::Flow;
+use crate::edit::{self, EditError};
+use crate::yaml::Tree;
+use places::Use;
+pub use places::Variables;
+use tipring_site::Directory;
+
+/// A flow's text, read for whom it names.
+pub struct Naming {
+    source: String,
+    document: Value,
+}
+
+/// What a change to the directory does to a flow. People are given by their ids from before it.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// The flow with the new names, if it needs any.
+    pub source: Option<String>,
+    /// Those whom it then reaches as before.
+    pub followed: BTreeSet<i64>,
+    /// Those whom it no longer reaches even so.
+    pub lost: BTreeSet<i64>,
+    /// Those whose old name is still elsewhere in it, as in what it says.
+    pub mentioned: BTreeSet<i64>,
+}
+
+impl Naming {
+    pub fn read(source: String) -> Result<Naming, EditError> {
+        let document = Tree::parse(&source)?.value();
+        Ok(Naming { source, document })
+    }
+
+    /// Those that say whom it reaches.
+    pub fn variables(&self) -> Variables {
+        places::find(&self.document, &Variables::new()).1
+    }
+
+    /// The tables' columns from which it takes whom to reach, each as the table and the column.
+    pub fn columns(&self, shared: &Variables) -> Vec<(String, String)> {
+        places::columns(&self.document, &places::find(&self.document, shared).1)
+    }
+
+    /// `flow` is what the text reads as, and `shared` the variables of the flows that it shares a call with.
+    pub fn follow(
+        &self,
+        flow: &Flow,
+        shared: &Variables,
+        before: &Directory,
+        after: &Directory,
+    ) -> Outcome {
+        let (places, _) = places::find(&self.document, shared);
+        let mut found = HashMap::new();
+        let mut stale = |text: &str, is_dialled: bool| {
+            let known = found.entry((text.to_owned(), is_dialled));
+            known
+                .or_insert_with(|| before.stale(text, is_dialled, after))
+                .clone()
+        };
+        let offered = places.iter().filter(|place| place.usage == Use::Offered);
+        let offered = Vec::from_iter(offered.map(|place| &place.text));
+        let (mut outcome, mut rewritten, mut replaced) =
+            (Outcome::default(), Vec::new(), Vec::new());
+        for place in &places {
+            let mut text = place.text.clone();
+            for words in places::words(&place.text).into_iter().rev() {
+                // A condition on a caller's choice must go on matching that choice.
+                let is_offered = place.usage != Use::Dialled
+                    && offered.iter().any(|it| crate::same(it, words.text));
+                let Some(stale) = stale(words.text, place.usage != Use::Named) else {
+                    continue;
+                };
+                let renamed = stale.renamed.filter(|_| !is_offered);
+                match renamed.and_then(|name| written(&name, words.is_quoted)) {
+                    Some(new) => {
+                        text.replace_range(words.span, &new);
+                        outcome.followed.insert(stale.person);
+                        replaced.push(words.text);
+                    }
+                    None => _ = outcome.lost.insert(stale.person),
+                }
+            }
+            rewritten.extend((text != place.text).then_some((&place.pointer, text)));
+        }
+        // A name that is put together from several values is in no one place.
+        for whole in flow.fixed_recipients() {
+            if let Some(stale) = stale(&whole, false)
+                && !replaced.contains(&&*whole)
+            {
+                outcome.lost.insert(stale.person);
+            }
+        }
+        if rewritten.is_empty() {
+            return outcome;
+        }
+        let source = edit::rewrite(&self.source, |document| {
+            for (pointer, text) in rewritten {
+                document
+                    .pointer_mut(pointer)
+                    .into_iter()
+                    .for_each(|old| *old = text.clone().into());
+            }
+            Ok(())
+        });
+        let Ok(source) = source else {
+            return outcome.unsaved();
+        };
+        let is_mentioned = |id: &i64| {
+            let names = before.person(*id).zip(after.person(*id));
+            let remains =
+                |old: &str, new: &str| old != new && source.replace(new, "").contains(old);
+            names.is_some_and(|(old, new)| {
+                let departments = old.department.as_deref().zip(new.department.as_deref());
+                remains(&old.name, &new.name)
+                    || departments
+                        .is_some_and(|(old, new)| replaced.contains(&old) && remains(old, new))
+            })
+        };
+        outcome.mentioned = outcome
+            .followed
+            .iter()
+            .copied()
+            .filter(is_mentioned)
+            .collect();
+        outcome.source = Some(source);
+        outcome
+    }
+}
+
+impl Outcome {
+    /// What it comes to if the new text cannot be used.
+    pub fn unsaved(mut self) -> Outcome {
+        self.lost.append(&mut self.followed);
+        Outcome {
+            lost: self.lost,
+            ..Outcome::default()
+        }
+    }
+}
+
+/// `None` for a name that a template would read as more than text.
+fn written(name: &str, is_quoted: bool) -> Option<String> {
+    match is_quoted {
+        _ if name.contains(['{', '}', '\\']) => None,
+        false => Some(name.to_owned()),
+        true => {
+            let quote = ['\'', '"']
+                .into_iter()
+                .find(|quote| !name.contains(*quote))?;
+            Some(format!("{quote}{name}{quote}"))
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! What a caller has said to `secret` questions, so that a copy is masked wherever else it turns up.
+
+use std::sync::Arc;
+
+use super::vars::MASK;
+use tipring_language::copies;
+
+/// A secret of a digit or two is in every other number, and masking those would betray it.
+const SHORTEST: usize = 3;
+const MOST: usize = 32;
+
+/// A clone is cheap.
+#[derive(Clone, Default, PartialEq)]
+pub struct Secrets(Arc<Vec<String>>);
+
+impl Secrets {
+    pub(super) fn add(&mut self, secret: String) {
+        let length = secret.chars().filter(|c| c.is_alphanumeric()).count();
+        if length >= SHORTEST && !self.0.contains(&secret) {
+            let known = Arc::make_mut(&mut self.0);
+            known.drain(..known.len().saturating_sub(MOST - 1));
+            known.push(secret);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The text keeps its number of lines.
+    pub fn masked(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for secret in self.0.iter() {
+            for copy in copies(&text, secret).into_iter().rev() {
+                let masks = vec![MASK; text[copy.clone()].split('\n').count()];
+                text.replace_range(copy, &masks.join("\n"));
+            }
+        }
+        text
+    }
+
+    /// Masks texts that were said one after another, since a secret may run from one into the next.
+    pub fn mask_in_turn<'a>(&self, texts: impl Iterator<Item = &'a mut String>) {
+        if self.is_empty() {
+            return;
+        }
+        let texts = Vec::from_iter(texts);
+        let lines = Vec::from_iter(texts.iter().map(|text| text.replace('\n', " ")));
+        let masked = self.masked(&lines.join("\n"));
+        for (text, line) in texts.into_iter().zip(masked.split('\n')) {
+            line.clone_into(text);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Secrets;
+
+    fn masked(secret: &str, text: &str) -> String {
+        let mut secrets = Secrets::default();
+        secrets.add(secret.to_owned());
+        secrets.masked(text)
+    }
+
+    #[test]
+    fn a_copy_is_masked_however_it_is_said() {
+        for (secret, text, wanted) in [
+            ("480913", "480913", "****"),
+            ("480913", "It was 480-913, I think", "It was ****, I think"),
+            (
+                "480913",
+                "four eight oh, nine one three please",
+                "**** please",
+            ),
+            ("480913", "forty eight zero nine thirteen", "****"),
+            ("480913", "four eight zero dash nine one three", "****"),
+            ("480913", "14809132", "****"),
+            ("480913", "80913", "****"),
+            ("480913", "4\n8\n0913\nhello", "****\n****\n****\nhello"),
+            ("5521", "double five two one", "****"),
+            ("5521", "55215521", "****"),
+            ("5521", "I need 5521 for Tuesday", "I need **** for Tuesday"),
+            ("Blue Heron", "I said blue heron.", "I said ****."),
+            ("AB12", "it's A B one two", "it's ****"),
+        ] {
+            assert_eq!(masked(secret, text), wanted);
+        }
+    }
+
+    #[test]
+    fn other_numbers_and_words_are_left() {
+        for (secret, text) in [
+            ("0123", "Call me on 202-555-0123"),
+            ("480913", "at 4:30 on the 9th, room 13"),
+            ("12", "12 people"),
+            ("Blue Heron", "the blue one"),
+        ] {
+            assert_eq!(masked(secret, text), text);
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! minijinja, watched so that each stretch of output inherits from the values behind it.
+
+use std::collections::HashSet;
+use std::io;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+
+use minijinja::value::{Enumerator, Object, Serde, ValueKind};
+use minijinja::{Environment, ErrorKind, UndefinedBehavior, Value};
+
+use super::{Part, Rendered, TemplateError, filters};
+use crate::vars::{ROOTS, Taint, Var, Vars};
+
+/// The most that one template may make.
+pub const MAX_OUTPUT_BYTES: usize = 256 << 10;
+const MAX_INSTRUCTIONS: u64 = 200_000;
+/// How the formatter finds the trace. No template can spell it.
+const TRACE: &str = "\0trace";
+
+static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Chainable);
+    environment.set_fuel(Some(MAX_INSTRUCTIONS));
+    environment.set_debug(false);
+    environment.add_filter("utc", filters::utc);
+    environment.add_filter("add_days", filters::add_days);
+    environment.set_formatter(|out, state, value| {
+        let text = match value.kind() {
+            ValueKind::None | ValueKind::Undefined => String::new(),
+            ValueKind::Bool => value.is_true().to_string(),
+            _ => value.to_string(),
+        };
+        let trace = state
+            .lookup(TRACE)
+            .and_then(|trace| trace.downcast_object::<Trace>());
+        let trace = trace.ok_or(ErrorKind::UndefinedError)?;
+        trace.lock().filling = true;
+        let written = out.write_str(&text);
+        trace.lock().end_value();
+        written.map_err(Into::into)
+    });
+    environment
+});
+
+#[derive(Debug, Default)]
+struct Trace(Mutex<Progress>);
+
+#[derive(Debug, Default)]
+struct Progress {
+    rendered: Rendered,
+    bytes: usize,
+    /// Of the values read since the last one was written.
+    recent: Taint,
+    filling: bool,
+    /// A block can carry a value, or its effect, to any later point.
+    has_blocks: bool,
+}
+
+impl Trace {
+    fn lock(&self) -> MutexGuard<'_, Progress> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Object for Trace {}
+
+impl Progress {
+    fn end_value(&mut self) {
+        self.filling = false;
+        if !self.has_blocks {
+            self.recent = Taint::default();
+        }
+    }
+}
+
+impl io::Write for &Trace {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut progress = self.lock();
+        progress.bytes += bytes.len();
+        if progress.bytes > MAX_OUTPUT_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let filled = progress.filling;
+        // The author's words are never the caller's, but which of them appear can betray a secret.
+        let taint = Taint {
+            caller: filled && progress.recent.caller,
+            outside: filled && progress.recent.outside,
+            ..progress.recent
+        };
+        progress.rendered.parts.push(Part {
+            text: String::from_utf8_lossy(bytes).into_owned(),
+            filled,
+            taint,
+        });
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The variables under one prefix. The outermost scope has none.
+#[derive(Debug)]
+struct Scope {
+    vars: Vars,
+    prefix: Option<String>,
+    trace: Arc<Trace>,
+}
+
+impl Scope {
+    fn under(&self, prefix: String) -> Value {
+        Value::from_object(Scope {
+            vars: self.vars.clone(),
+            prefix: Some(prefix),
+            trace: self.trace.clone(),
+        })
+    }
+}
+
+impl Object for Scope {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        let key = key.as_str()?;
+        if let Some(var) = self
+            .vars
+            .get(&format!("{}{key}", self.prefix.as_deref().unwrap_or("")))
+        {
+            let mut progress = self.trace.lock();
+            progress.recent |= var.taint;
+            progress.rendered.taint |= var.taint;
+            return Some(Serde(&var.value).into());
+        }
+        match key {
+            _ if self.prefix.is_some() => None,
+            TRACE => Some(Value::from_dyn_object(self.trace.clone())),
+            "vars" | "variables" => Some(self.under(String::new())),
+            root if ROOTS.contains(&root) => Some(self.under(format!("{root}."))),
+            _ => None,
+        }
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Values(
+            self.vars
+                .names_under(self.prefix.as_deref().unwrap_or(""))
+                .map(Value::from)
+                .collect(),
+        )
+    }
+}
+
+fn context(vars: &Vars, trace: &Arc<Trace>) -> Value {
+    Value::from_object(Scope {
+        vars: vars.clone(),
+        prefix: None,
+        trace: trace.clone(),
+    })
+}
+
+pub(super) fn reads(source: &str) -> Result<HashSet<String>, TemplateError> {
+    let template = ENVIRONMENT.template_from_str(source).map_err(|error| {
+        TemplateError(format!(
+            "not a valid template: {}",
+            error.detail().unwrap_or("bad syntax")
+        ))
+    })?;
+    let mut reads = template.undeclared_variables(true);
+    reads.retain(|path| ENVIRONMENT.globals().all(|(name, _)| name != path));
+    Ok(reads)
+}
+
+pub(super) fn render(
+    source: &str,
+    has_blocks: bool,
+    vars: &Vars,
+) -> Result<Rendered, TemplateError> {
+    let trace = Arc::new(Trace(Mutex::new(Progress {
+        has_blocks,
+        ..Progress::default()
+    })));
+    let template = ENVIRONMENT.template_from_str(source).map_err(failed)?;
+    template
+        .render_captured_to(context(vars, &trace), &*trace)
+        .map_err(failed)?;
+    Ok(std::mem::take(&mut trace.lock().rendered))
+}
+
+pub(super) fn evaluate(expression: &str, vars: &Vars) -> Result<Var, TemplateError> {
+    let trace = Arc::new(Trace::default());
+    let value = ENVIRONMENT
+        .compile_expression(expression)
+        .and_then(|compiled| compiled.eval(context(vars, &trace)))
+        .map_err(failed)?;
+    let value = serde_json::from_slice(&bounded_json(&value)?)
+        .map_err(|_| failed(ErrorKind::BadSerialization.into()))?;
+    Ok(Var {
+        value,
+        taint: trace.lock().rendered.taint,
+    })
+}
+
+pub(super) fn bounded_json(value: &impl serde::Serialize) -> Result<Vec<u8>, TemplateError> {
+    let mut json = Bounded(Vec::new());
+    serde_json::to_writer(&mut json, value).map_err(|_| failed(ErrorKind::WriteFailure.into()))?;
+    Ok(json.0)
+}
+
+struct Bounded(Vec<u8>);
+
+impl io::Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.0.len() + bytes.len() > MAX_OUTPUT_BYTES {
+            true => Err(io::ErrorKind::FileTooLarge.into()),
+            false => self.0.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn failed(error: minijinja::Error) -> TemplateError {
+    TemplateError(match error.kind() {
+        ErrorKind::WriteFailure => format!(
+            "a template made more than the limit of {} KB",
+            MAX_OUTPUT_BYTES >> 10
+        ),
+        ErrorKind::OutOfFuel => {
+            format!("a template ran for more than the limit of {MAX_INSTRUCTIONS} steps")
+        }
+        kind => format!("a template failed: {kind}"),
+    })
+}

@@ -1,0 +1,172 @@
+//! How one answer is listened for and read.
+
+use std::sync::Arc;
+
+use crate::condition::same;
+use tipring_language::{Ending, Expect, Heard, Kind, Reading};
+use tipring_site::Directory;
+
+/// How to listen for one answer.
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub expect: Expect,
+    /// In a read-back, what the caller may say again in place of a no.
+    pub correction: Option<Box<Expect>>,
+    pub speech: bool,
+    pub keys: bool,
+    pub secret: bool,
+    /// Consent, or a read-back: a key typed ahead does not answer it.
+    pub deliberate: bool,
+    /// No answer begins with 0, so that key asks for the operator at once.
+    pub zero: bool,
+    pub timeout_ms: u64,
+    pub end_silence_ms: Option<u64>,
+    pub(super) starts_with: Option<char>,
+    pub(super) ends_with: Option<char>,
+    /// The values that the next branch tests for.
+    pub(super) menu: Vec<String>,
+    /// Its extensions may be dialled.
+    pub(super) directory: Option<Arc<Directory>>,
+}
+
+/// What the caller did about a question.
+#[derive(Clone, Debug)]
+pub enum Answer {
+    Words(Heard),
+    Keys(String),
+    Silence,
+    /// The caller spoke, but the recogniser failed.
+    Unheard,
+}
+
+impl Answer {
+    pub(super) fn words(&self) -> Option<String> {
+        match self {
+            Answer::Words(heard) => Some(heard.text.clone()),
+            _ => None,
+        }
+    }
+}
+
+impl Question {
+    /// Listens for the directory's names and extensions as well.
+    pub(super) fn expect_names(&mut self, directory: &Arc<Directory>) {
+        self.expect.hints.extend_from_slice(directory.favoured());
+        self.zero &= !directory.may_extend("0") && directory.extension("0").is_none();
+        self.directory = Some(directory.clone());
+    }
+
+    /// Whether no answer can begin with 0. `is_menu` is set when only a branch reads the answer.
+    pub(super) fn leaves_zero_free(&self, is_menu: bool) -> bool {
+        let is_entry = |value: &String| {
+            value.starts_with('0')
+                || (value.len() > 1 && value.bytes().all(|key| key.is_ascii_digit()))
+        };
+        let is_sized =
+            self.expect.length.or(self.expect.max_length).is_some() || self.ends_with.is_some();
+        !self.keys
+            || self.starts_with.is_some()
+            || self.expect.kind == Kind::YesNo
+            || (self.expect.kind == Kind::Text
+                && is_menu
+                && !is_sized
+                && !self.secret
+                && !self.menu.iter().chain(&self.expect.choices).any(is_entry))
+    }
+
+    /// Whether this first key is part of an answer. A `#` left over from the entry before is not.
+    pub fn opens_with(&self, key: char) -> bool {
+        (self.keys || (self.zero && key == '0'))
+            && (key != '#'
+                || [self.starts_with, self.ends_with].contains(&Some('#'))
+                || self.offers("#"))
+    }
+
+    /// Whether no further key can belong to these.
+    pub fn keys_are_whole(&self, keys: &str) -> bool {
+        match &self.directory {
+            _ if self.zero && keys == "0" => return true,
+            Some(directory) if directory.may_extend(keys) => return false,
+            Some(directory) if directory.extension(keys).is_some() => return true,
+            _ => {}
+        }
+        let Some(body) = self.after_opening(keys) else {
+            return keys.ends_with('#');
+        };
+        if let Some(closing) = self.ends_with {
+            return body.ends_with(closing);
+        }
+        let longer = |value: &String| value.len() > body.len() && value.starts_with(body);
+        let sized = self.expect.length.is_some();
+        let is_key_menu = !sized
+            && self.menu.iter().any(|value| {
+                value
+                    .chars()
+                    .all(|c| c.is_ascii_digit() || "*#".contains(c))
+            });
+        let on_menu = self.expect.kind == Kind::Text
+            && is_key_menu
+            && !self.menu.iter().any(longer)
+            && self.offers(body);
+        !body.is_empty()
+            && (body.ends_with('#')
+                || on_menu
+                || self.expect.read_keys(body).ending == Ending::Whole)
+    }
+
+    pub fn read(&self, answer: &Answer) -> Reading {
+        let mut reading = match answer {
+            Answer::Words(heard) => self.expect.read(heard),
+            Answer::Keys(keys) => {
+                return Reading {
+                    value: self.read_keys(keys),
+                    sure: true,
+                    ending: Ending::Whole,
+                };
+            }
+            Answer::Silence | Answer::Unheard => Reading {
+                value: None,
+                sure: true,
+                ending: Ending::Unclear,
+            },
+        };
+        match &reading.value {
+            Some(value)
+                if self.expect.kind == Kind::Text
+                    && self.menu.iter().any(|item| same(item, value)) =>
+            {
+                reading.ending = Ending::Whole
+            }
+            Some(_) => {}
+            // An answer that does not fit may yet turn into one that does.
+            None => reading.ending = reading.ending.max(Ending::Unclear),
+        }
+        reading
+    }
+
+    /// The value of a finished keypad entry.
+    fn read_keys(&self, keys: &str) -> Option<String> {
+        let body = self.after_opening(keys)?;
+        let body = match self.ends_with {
+            Some(closing) => body.strip_suffix(closing)?,
+            None if matches!(body, "*" | "#") && self.offers(body) => return Some(body.to_owned()),
+            None => body.strip_suffix('#').unwrap_or(body),
+        };
+        self.expect
+            .read_keys(body)
+            .value
+            .filter(|_| !body.is_empty())
+    }
+
+    fn after_opening<'a>(&self, keys: &'a str) -> Option<&'a str> {
+        self.starts_with
+            .map_or(Some(keys), |opening| keys.strip_prefix(opening))
+    }
+
+    fn offers(&self, keys: &str) -> bool {
+        self.menu
+            .iter()
+            .chain(&self.expect.choices)
+            .any(|value| value == keys)
+    }
+}

@@ -1,0 +1,129 @@
+//! Types that ask the reader for more than serde's model holds. Each asks by a reserved name.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
+
+use super::Mark;
+
+pub(super) const MARKED: &str = "$marked";
+pub(super) const SHORT: &str = "$short";
+pub(super) const SPELLED: &str = "$spelled";
+/// Asks for a scalar's spelling, or for a map.
+pub(crate) const TEXT: &str = "$text";
+
+/// A value with the place where it was written.
+#[derive(Clone, Debug)]
+pub struct Marked<T> {
+    pub mark: Mark,
+    pub value: T,
+}
+
+/// A map that may be written as the value of its first key alone.
+#[derive(Clone, Debug)]
+pub struct Short<T>(pub T);
+
+/// For the schema of a list, which may be written as its one item.
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+pub enum OneOrMany<T> {
+    One(T),
+    Many(Vec<T>),
+}
+
+/// Reads free-form data, keeping as text each number whose spelling would change.
+pub fn spelled<'de, D: Deserializer<'de>, T: Deserialize<'de>>(reader: D) -> Result<T, D::Error> {
+    reader.deserialize_newtype_struct(SPELLED, Inner(PhantomData))
+}
+
+struct Inner<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for Inner<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a value")
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, reader: D) -> Result<T, D::Error> {
+        T::deserialize(reader)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<T, A::Error> {
+        T::deserialize(SeqAccessDeserializer::new(items))
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Marked<T> {
+    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+        let (line, column, value) =
+            reader.deserialize_newtype_struct(MARKED, Inner(PhantomData))?;
+        Ok(Marked {
+            mark: Mark { line, column },
+            value,
+        })
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Short<T> {
+    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+        reader
+            .deserialize_newtype_struct(SHORT, Inner(PhantomData))
+            .map(Short)
+    }
+}
+
+impl<T> Deref for Marked<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T> Deref for Short<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Marked<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let mut schema = generator.subschema_for::<T>();
+        // Only a link is text with a place. The editor offers the flow's nodes for it.
+        if T::schema_id() == String::schema_id() {
+            schema.insert("format".to_owned(), "node".into());
+        }
+        schema
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Short<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        format!("Short{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let text = generator.subschema_for::<crate::Text>();
+        json_schema!({ "anyOf": [generator.subschema_for::<T>(), text, { "type": "null" }] })
+    }
+}

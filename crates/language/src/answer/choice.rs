@@ -1,0 +1,113 @@
+//! One of the author's choices, named anywhere in an answer.
+
+use super::words::{self, Word};
+use super::{Found, figures};
+use crate::Ending;
+use crate::negation;
+
+/// How alike words must sound to count as a choice, and to count without a read-back.
+const NEAR: f64 = 0.78;
+const SAME: f64 = 0.9;
+/// Words that tell no choice from another.
+const COMMON: &str = "the a an of and or to for in on my i it is you please";
+
+/// The one choice that the caller asks for.
+pub fn read(words: &[Word], choices: &[String]) -> Option<Found> {
+    let choices: Vec<(&String, Vec<Word>)> = choices
+        .iter()
+        .map(|choice| (choice, figures::convert(&words::split(choice))))
+        .collect();
+    let all = figures::convert(words);
+    let texts = |words: &[Word]| {
+        words
+            .iter()
+            .map(|word| word.text.clone())
+            .collect::<Vec<_>>()
+    };
+    let bare = texts(words::after_leading(&all, ""));
+    if let Some((choice, _)) = choices
+        .iter()
+        .find(|(_, name)| !name.is_empty() && texts(name) == bare)
+    {
+        let may_grow = choices
+            .iter()
+            .any(|(_, other)| other.len() > bare.len() && texts(other).starts_with(&bare));
+        return Some(Found::new(
+            *choice,
+            if may_grow {
+                Ending::Unclear
+            } else {
+                Ending::Whole
+            },
+        ));
+    }
+    // A choice such as "not sure" or "no thanks" is no denial.
+    let denials = choices
+        .iter()
+        .filter(|(_, name)| !negation::part(name).denied.is_empty() || words::contains(name, "no"));
+    pick(&all, denials).or_else(|| {
+        pick(
+            &figures::convert(&negation::part(words).wanted),
+            choices.iter(),
+        )
+    })
+}
+
+fn pick<'a>(
+    said: &[Word],
+    choices: impl Iterator<Item = &'a (&'a String, Vec<Word>)>,
+) -> Option<Found> {
+    let mut fits: Vec<(&String, &[Word], f64)> = choices
+        .map(|(choice, name)| (*choice, name.as_slice(), fit(said, name)))
+        .filter(|(.., fit)| *fit >= NEAR)
+        .collect();
+    fits.sort_by(|a, b| b.2.total_cmp(&a.2).then(b.1.len().cmp(&a.1.len())));
+    let (choice, name, best) = *fits.first()?;
+    // "New York City" outranks the "York" inside it, but "red or blue" is no answer.
+    let is_inside = |other: &[Word]| {
+        other
+            .iter()
+            .all(|word| name.iter().any(|own| own.text == word.text))
+    };
+    let rivalled = fits[1..]
+        .iter()
+        .any(|(_, other, fit)| *fit >= best && !(best == 1.0 && is_inside(other)));
+    (!rivalled).then(|| Found::new(choice, Ending::Likely).guessed_if(best < SAME))
+}
+
+/// How well some stretch of what was said matches the name, or failing that one word of it.
+fn fit(said: &[Word], name: &[Word]) -> f64 {
+    let joined = |words: &[Word]| {
+        words
+            .iter()
+            .map(|word| word.text.as_str())
+            .collect::<String>()
+    };
+    let wanted = joined(name);
+    let is_literal = wanted.len() < 4 || name.iter().any(Word::is_figure);
+    let stretches = (name.len().saturating_sub(1).max(1)..=name.len() + 1)
+        .flat_map(|length| said.windows(length));
+    let whole = stretches
+        .map(joined)
+        .map(|stretch| match stretch == wanted {
+            true => 1.0,
+            false if is_literal || stretch.len().abs_diff(wanted.len()) > 3 => 0.0,
+            false => words::likeness(&stretch, &wanted).min(0.99),
+        });
+    let telling: Vec<&Word> = name.iter().filter(|word| !word.is(COMMON)).collect();
+    let shared = telling
+        .iter()
+        .filter(|word| said.iter().any(|other| other.text == word.text))
+        .count();
+    // "John Brown" is not the choice "John Smith", though "John" alone may be.
+    let is_all_said = said
+        .iter()
+        .all(|word| word.is(COMMON) || name.iter().any(|own| own.text == word.text));
+    let base = if is_all_said { SAME } else { NEAR };
+    let partial = if shared == 0 {
+        0.0
+    } else {
+        base + 0.05 * shared as f64 / telling.len() as f64
+    };
+    whole.fold(partial, f64::max)
+}

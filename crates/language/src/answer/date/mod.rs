@@ -1,0 +1,331 @@
+//! Calendar dates, named outright or relative to today.
+
+mod placed;
+mod relative;
+mod stated;
+
+use jiff::ToSpan;
+use jiff::civil::{Date, Weekday};
+
+use super::words::{self, Word};
+use super::{Found, bound, figures, offer};
+use crate::{Ending, Expect, Prefer};
+
+const MONTHS: [&str; 12] = [
+    "january jan",
+    "february feb",
+    "march mar",
+    "april apr",
+    "may",
+    "june jun",
+    "july jul",
+    "august aug",
+    "september sep sept",
+    "october oct",
+    "november nov",
+    "december dec",
+];
+const WEEKDAYS: [&str; 7] = [
+    "monday mon",
+    "tuesday tue tues",
+    "wednesday wed",
+    "thursday thu thur thurs",
+    "friday fri",
+    "saturday sat",
+    "sunday sun",
+];
+/// Days that keep their date every year. A longer name comes before any that it starts with.
+const FEASTS: [(&str, &str); 7] = [
+    ("christmas eve", "december 24"),
+    ("christmas day, christmas", "december 25"),
+    ("boxing day", "december 26"),
+    ("new years eve", "december 31"),
+    ("new years day", "january 1"),
+    ("valentines day", "february 14"),
+    ("halloween", "october 31"),
+];
+/// How alike spelled letters must be to a month's name.
+const SAME_MONTH: f64 = 0.7;
+/// A year of two digits is taken to be ahead only within this many years.
+const YEARS_AHEAD: i16 = 15;
+
+/// The number of the month that the word names.
+pub fn month(word: &Word) -> Option<i8> {
+    (1..)
+        .zip(MONTHS)
+        .find(|(_, names)| word.is(names))
+        .map(|(number, _)| number)
+}
+
+pub fn weekday(word: &Word) -> Option<Weekday> {
+    let (offset, _) = (0..).zip(WEEKDAYS).find(|(_, names)| word.is(names))?;
+    Weekday::from_monday_zero_offset(offset).ok()
+}
+
+/// The date that the caller settled on.
+pub fn read(words: &[Word], expect: &Expect) -> Option<Found> {
+    let mut settled: Vec<Word> = Vec::new();
+    let mut found = None;
+    for attempt in words::attempts(&with_months(words)) {
+        let attempt = without_times(&figures::convert(&attempt));
+        let attempt = amend(&settled, &attempt).unwrap_or(attempt);
+        let parse = |words: &[Word]| parse(words, expect);
+        // No part of "Friday or Monday" or "after the 15th" is the answer, nor is what it corrects.
+        let is_qualified =
+            placed::bound(&attempt).is_some() || placed::in_month(&attempt, expect).is_some();
+        if offer::is_undecided(&attempt, parse)
+            || placed::is_open(&attempt)
+            || (is_qualified && parse(&attempt).is_none())
+        {
+            (settled, found) = (Vec::new(), None);
+            continue;
+        }
+        // The recogniser is apt to write the last figure twice.
+        let shortened = |less: usize| {
+            parse(&attempt[..attempt.len().checked_sub(less).filter(|kept| *kept >= 3)?])
+        };
+        let salvaged = || {
+            (1..=2)
+                .find_map(shortened)
+                .map(|found| found.guessed_if(true))
+        };
+        if let Some(date) = parse(&attempt).or_else(salvaged) {
+            let date = date.guessed_if(placed::may_limit(&attempt));
+            (settled, found) = (attempt, Some(date));
+        }
+    }
+    found
+}
+
+fn parse(words: &[Word], expect: &Expect) -> Option<Found> {
+    let exactly = |date: Date| Found::new(date.to_string(), Ending::Likely);
+    let plain = |words: &[Word]| {
+        if let Some(date) = placed::in_month(words, expect) {
+            return date.map(exactly);
+        }
+        stated::named(words, expect)
+            .or_else(|| stated::numeric(words, expect))
+            .or_else(|| relative::day(words, expect))
+    };
+    let Some(offset) = relative::offset(words, expect) else {
+        let Some(link) = placed::bound(words) else {
+            return plain(words);
+        };
+        // A bound gives a day only with a weekday: "the Friday after Christmas".
+        let day = weekday(words[..link].last()?)?;
+        let start = plain(&words[link + 1..])?;
+        let step = if words[link].is("after") { 1 } else { -1 };
+        let date = start
+            .value
+            .parse::<Date>()
+            .ok()?
+            .nth_weekday(step, day)
+            .ok()?;
+        return Some(exactly(date).guessed_if(start.guessed));
+    };
+    // "Monday in two weeks" is the Monday of that week.
+    let said_weekday = offset.rest.iter().find_map(weekday);
+    if let Some(day) = said_weekday.filter(|_| offset.may_be_from_today) {
+        let near = expect.today.checked_add(offset.span).ok()?;
+        let days = day.to_monday_zero_offset() - near.weekday().to_monday_zero_offset();
+        let date = near.checked_add(i32::from(days).days()).ok()?;
+        return Some(exactly(date));
+    }
+    let today = || exactly(expect.today);
+    // "Two days after Easter" is not counted from today.
+    let start = plain(&offset.rest).or_else(|| offset.may_be_from_today.then(today))?;
+    let date = start
+        .value
+        .parse::<Date>()
+        .ok()?
+        .checked_add(offset.span)
+        .ok()?;
+    Some(exactly(date).guessed_if(start.guessed))
+}
+
+/// The words with each feast as its date, and with a month that was spelled out as its name.
+fn with_months(mut words: &[Word]) -> Vec<Word> {
+    let mut out = Vec::new();
+    while let Some(first) = words.first() {
+        let is_letters = |word: &&Word| {
+            !word.is_figure() && (word.raw.len() == 1 || word.raw.chars().all(char::is_uppercase))
+        };
+        let letters: Vec<&str> = words
+            .iter()
+            .take_while(is_letters)
+            .map(|word| word.text.as_str())
+            .collect();
+        let names = MONTHS.iter().filter_map(|names| names.split(' ').next());
+        let likeness = |name: &str| strsim::normalized_levenshtein(name, &letters.concat());
+        let spelled = names
+            .filter(|name| letters.len() > 1 && likeness(name) >= SAME_MONTH)
+            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+            .map(|name| (name, letters.len()));
+        let feast = || {
+            FEASTS
+                .iter()
+                .find_map(|(names, date)| Some((*date, words::starts_with(words, names)?)))
+        };
+        let length = match spelled.or_else(feast) {
+            Some((text, length)) => {
+                out.extend(words::split(&format!(" {text}")));
+                length
+            }
+            None => {
+                out.push(first.clone());
+                1
+            }
+        };
+        words = &words[length..];
+    }
+    out
+}
+
+/// Month and day in the site's order, then perhaps a year of two or four digits.
+pub fn from_keys(digits: &str, expect: &Expect) -> Option<Found> {
+    if !matches!(digits.len(), 4 | 6 | 8) {
+        return None;
+    }
+    let (first, second, year) = (&digits[..2], &digits[2..4], &digits[4..]);
+    let (month, day) = if month_first(expect) {
+        (first, second)
+    } else {
+        (second, first)
+    };
+    let date = resolve(month.parse().ok()?, day.parse().ok()?, year, expect)?;
+    Some(Found::new(date.to_string(), Ending::Unclear))
+}
+
+/// "Tuesday, March 3rd", with the year in place of the weekday when it is not this one.
+pub fn in_words(value: &str, today: Date) -> String {
+    let Ok(date) = value.parse::<Date>() else {
+        return value.to_owned();
+    };
+    let suffix = match date.day() {
+        1 | 21 | 31 => "st",
+        2 | 22 => "nd",
+        3 | 23 => "rd",
+        _ => "th",
+    };
+    let day = format!("{} {}{suffix}", date.strftime("%B"), date.day());
+    if date.year() == today.year() {
+        format!("{}, {day}", date.strftime("%A"))
+    } else {
+        format!("{day}, {}", date.year())
+    }
+}
+
+fn month_first(expect: &Expect) -> bool {
+    match expect.language.code() {
+        "en" => expect.country.is_month_first(),
+        code => matches!(code, "hu" | "ja" | "ko" | "lt" | "zh"),
+    }
+}
+
+/// "March 3rd, sorry, the 4th" keeps its month, and "..., sorry, 1985" its day too.
+fn amend(settled: &[Word], correction: &[Word]) -> Option<Vec<Word>> {
+    let [new] = words::after_leading(correction, "the, its, on, in") else {
+        return None;
+    };
+    settled.iter().find_map(month)?;
+    let same_part = |old: &Word| match new.is_figure() {
+        true => old.is_figure() && (old.text.len() > 2) == (new.text.len() > 2),
+        false => month(old).is_some() && month(new).is_some(),
+    };
+    let mut amended = settled.to_vec();
+    *amended.iter_mut().find(|old| same_part(old))? = new.clone();
+    Some(amended)
+}
+
+/// Drops the figures that tell a time of day or count something else.
+fn without_times(words: &[Word]) -> Vec<Word> {
+    // "13:05 1990" is a date that the recogniser took for a time.
+    let is_colon = |at: usize| {
+        words.get(at).is_some_and(|word| word.gap == ":")
+            && !words
+                .get(at + 1)
+                .is_some_and(|next| next.is_figure() && next.text.len() == 4)
+    };
+    // Beside a named day, "from 2 to 4" and "after ten fifteen" are hours.
+    let names_day = words
+        .iter()
+        .all(|word| month(word).is_none() && word.gap != "/")
+        && words
+            .iter()
+            .any(|word| weekday(word).is_some() || word.is("today tomorrow"));
+    let is_hours = |at: usize| {
+        let lead = words[..at].iter().rfind(|word| !word.is_figure());
+        let next = words[at..].iter().find(|word| !word.is_figure());
+        names_day
+            && !next.is_some_and(|word| word.is("day days week weeks month months year years"))
+            && (lead.is_some_and(|word| word.is("at around after before from between and or"))
+                || lead
+                    .into_iter()
+                    .chain(next)
+                    .any(|word| word.is(bound::THROUGH)))
+    };
+    let is_other = |at: usize| {
+        let follows = |list| at > 0 && words[at - 1].is(list);
+        let precedes = |phrases| words::starts_with(&words[at + 1..], phrases).is_some();
+        words[at].is_figure()
+            && !figures::is_ordinal(&words[at])
+            && (is_colon(at)
+                || is_colon(at + 1)
+                || is_hours(at)
+                || follows("at past")
+                || precedes(
+                    "am, pm, a m, p m, oclock, o clock, past, people, guests, adults, nights, of us",
+                )
+                || (follows("for of") && precedes("on, for, at, in")))
+    };
+    (0..words.len())
+        .filter(|at| !is_other(*at))
+        .map(|at| words[at].clone())
+        .collect()
+}
+
+fn resolve(month: i8, day: i8, year: &str, expect: &Expect) -> Option<Date> {
+    let this_year = expect.today.year();
+    let past = expect.prefer == Prefer::Past;
+    match year.len() {
+        // Eight years always hold a 29th of February.
+        0 => (0..=8)
+            .filter_map(|years| {
+                Date::new(
+                    if past {
+                        this_year - years
+                    } else {
+                        this_year + years
+                    },
+                    month,
+                    day,
+                )
+                .ok()
+            })
+            .find(|date| {
+                if past {
+                    *date <= expect.today
+                } else {
+                    *date >= expect.today
+                }
+            }),
+        2 => {
+            let latest = this_year + if past { 0 } else { YEARS_AHEAD };
+            Date::new(
+                latest - (latest - year.parse::<i16>().ok()?).rem_euclid(100),
+                month,
+                day,
+            )
+            .ok()
+        }
+        4 => Date::new(
+            year.parse()
+                .ok()
+                .filter(|year| (1800..2200).contains(year))?,
+            month,
+            day,
+        )
+        .ok(),
+        _ => None,
+    }
+}

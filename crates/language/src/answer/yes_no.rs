@@ -1,0 +1,155 @@
+//! Yes, no, or neither.
+
+use super::Found;
+use super::words::{self, Word};
+use crate::Ending;
+
+const YES: &str = "yes, yeah, yea, yep, yup, yeap, ya, yah, aye, affirmative, uh huh, mm hmm, mhm";
+const NO: &str = "no, nope, nah, naw, nay, negative, negatory, uh uh";
+/// Agreement that a "not" reverses.
+const AGREES: &str = "correct, right, true, truth, accurate, exactly, precisely, agree, agreed, confirm, \
+    confirmed, approve, approved, accept, fact, facts, valid, good, great, fine, perfect, lovely, works, \
+    go ahead, go for it, do it, please do, id like, i would like, id love, i would love, thats it, \
+    that is it, thats the one, you got it, think so, believe so, guess so, suppose so, the case, makes sense";
+/// Agreement that yields to anything else: "okay, no", "absolutely wrong".
+const ASSENTS: &str = "ok, okay, alright, all right, sure, certainly, definitely, absolutely, of course, indeed, \
+    totally, positive, roger, you bet, by all means, for sure, gladly, naturally, sure thing";
+const DISAGREES: &str = "wrong, incorrect, false, falsehood, untrue, inaccurate, invalid, mistaken, mistake, \
+    erroneous, disagree, decline, refuse, deny, denied, reject, a lie, ill pass, forget it, nevermind";
+const NEGATIONS: &str = "not, never, dont, doesnt, didnt, isnt, wasnt, arent, wont, wouldnt, cant, cannot, \
+    havent, hasnt, aint, shouldnt";
+/// Idioms whose "no" or "not" does not refuse.
+const AGREEING_IDIOMS: &str = "no problem, no worries, no doubt, why not, dont mind, do not mind, not a problem, \
+    without a doubt";
+const REFUSING_IDIOMS: &str = "im good, im fine, im all set, by no means";
+const UNDECIDED: &str = "maybe, perhaps, possibly, possibility, might, unsure, uncertain, undecided, depends, either, \
+    both, dunno, no idea, no clue, no opinion, no preference, could be, who knows, yes and no, yes or no";
+/// A negation before one of these says that the caller cannot answer.
+const KNOWING: &str = "know sure certain positive confident idea clue knowledge remember recall say tell answer \
+    decide decided understand hear catch foggiest faintest care clear information";
+const ASKING: &str = "what is, whats, what do, what did, pardon, who, why do, how, which, can you, could you, is it, is that, do you, are you, do i";
+const SHORT_YES: &str = "i do, i am, it is, i have, i did, i will, i would, i can, we do, we are, it was, it does, please";
+
+/// Keys 1 and 2.
+pub fn from_keys(keys: &str) -> Option<Found> {
+    match keys {
+        "1" => Some(Found::new("yes", Ending::Whole)),
+        "2" => Some(Found::new("no", Ending::Whole)),
+        _ => None,
+    }
+}
+
+/// Whether the words hold an outright yes or no.
+pub fn is_plain(words: &[Word]) -> bool {
+    words::contains(words, YES) || words::contains(words, NO)
+}
+
+/// What one clause says; the later variants outweigh the earlier.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Force {
+    Assent,
+    Implied,
+    Undecided,
+    Plain,
+}
+
+/// The caller's last plain yes or no; failing that, what the rest implies.
+pub fn read(words: &[Word]) -> Option<Found> {
+    let retracts =
+        |word: &Word| word.is("wait mean") || (word.is("actually") && word.starts_clause());
+    let last_try = words.iter().rposition(retracts).map(|at| &words[at + 1..]);
+    let (force, agrees) = last_try.and_then(weigh).or_else(|| weigh(words))?;
+    let opens = words::after_leading(words, "oh, well");
+    if force == Force::Undecided
+        || (force < Force::Plain && words::starts_with(opens, ASKING).is_some())
+    {
+        return None;
+    }
+    let is_bare = words::after_leading(
+        opens,
+        &[YES, NO, "please, thanks, thank you, correct"].join(","),
+    )
+    .is_empty();
+    let ending = if is_bare {
+        Ending::Whole
+    } else {
+        Ending::Likely
+    };
+    // A lone "right" may be a direction, or only the start of a sentence.
+    let is_lone_right = matches!(words, [word] if word.is("right"));
+    Some(Found::new(if agrees { "yes" } else { "no" }, ending).guessed_if(is_lone_right))
+}
+
+fn weigh(words: &[Word]) -> Option<(Force, bool)> {
+    let mut signs = Vec::new();
+    let mut negated = false;
+    let mut at = 0;
+    while at < words.len() {
+        let rest = &words[at..];
+        negated &= !(rest[0].starts_clause() || rest[0].is("but"));
+        // "No, problem solved" holds no idiom.
+        let clause = &rest[..rest
+            .iter()
+            .skip(1)
+            .position(Word::starts_clause)
+            .map_or(rest.len(), |end| end + 1)];
+        let phrase = |phrases| words::starts_with(clause, phrases);
+        let cannot_say = || clause.iter().skip(1).take(4).any(|word| word.is(KNOWING));
+        let (length, sign) = if let Some(length) = phrase(UNDECIDED) {
+            // "Not sure if it's a yes" and "maybe yes" stay undecided.
+            (length.max(clause.len()), Some((Force::Undecided, false)))
+        } else if let Some(length) = phrase(AGREEING_IDIOMS) {
+            (length, Some((Force::Implied, true)))
+        } else if let Some(length) = phrase(REFUSING_IDIOMS) {
+            (length, Some((Force::Implied, false)))
+        } else if (phrase(NEGATIONS).is_some()
+            || rest[0].is("unable")
+            || (at > 0 && words[at - 1].is("have") && rest[0].is("no")))
+            && cannot_say()
+        {
+            (clause.len(), Some((Force::Undecided, false)))
+        } else if let Some(length) = phrase(NEGATIONS) {
+            negated = true;
+            (length, Some((Force::Implied, false)))
+        } else if let Some(length) = phrase(YES) {
+            (length, Some((Force::Plain, !negated)))
+        } else if let Some(length) = phrase(NO) {
+            // In "yes, I have no insurance" the "no" belongs to its noun.
+            let qualifies = clause.len() > 1
+                && at > 0
+                && words[at - 1].is("have has had got is are theres with");
+            (
+                length,
+                Some((
+                    if qualifies {
+                        Force::Assent
+                    } else {
+                        Force::Plain
+                    },
+                    false,
+                )),
+            )
+        } else if let Some(length) = phrase(ASSENTS) {
+            (length, Some((Force::Assent, true)))
+        } else if let Some(length) = phrase(DISAGREES) {
+            (length, Some((Force::Implied, negated)))
+        } else if let Some(length) = phrase(AGREES) {
+            // "Good morning" and "right now" agree to nothing.
+            let greets = rest
+                .get(1)
+                .is_some_and(|next| next.is("morning afternoon evening day bye now away"));
+            (length, (!greets).then_some((Force::Implied, !negated)))
+        } else {
+            let is_all =
+                phrase(SHORT_YES) == Some(words.len() - at) && (at == 0 || rest[0].starts_clause());
+            (1, is_all.then_some((Force::Assent, true)))
+        };
+        signs.extend(sign);
+        at += length;
+    }
+    // Doubt that follows a plain answer takes it back: "yes, well, maybe".
+    let last_doubt = signs.last().filter(|(force, _)| *force == Force::Undecided);
+    last_doubt
+        .or_else(|| signs.iter().max_by_key(|(force, _)| *force))
+        .copied()
+}

@@ -1,0 +1,85 @@
+//! What a question expects, and what an answer to it comes to.
+
+use jiff::civil::{Date, Time};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Language;
+
+/// The type of an answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Text,
+    YesNo,
+    Digits,
+    Phone,
+    Number,
+    Date,
+    Time,
+    Name,
+    Spelling,
+    Email,
+}
+
+/// Which way a date without a year, or a bare weekday, is resolved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Prefer {
+    Past,
+    #[default]
+    Future,
+}
+
+/// All that is known about an answer before it is given.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Expect {
+    pub kind: Kind,
+    /// The only values allowed, in the author's spelling. Empty allows any.
+    pub choices: Vec<String>,
+    /// The exact number of digits or letters.
+    pub length: Option<usize>,
+    pub max_length: Option<usize>,
+    /// Words that are likely but not required: the next branch's keywords, and names.
+    pub hints: Vec<String>,
+    /// The site's date.
+    pub today: Date,
+    /// The site's time of day.
+    pub now: Time,
+    pub prefer: Prefer,
+    /// The site's.
+    pub country: tipring_signal::Country,
+    /// Whether the words are only stored, so that the pause after them is free for hearing them well.
+    pub is_only_kept: bool,
+    /// The number that the call is from, if the line gave it.
+    pub caller_number: Option<String>,
+    pub language: Language,
+}
+
+/// How finished an answer sounds, which sets the pause that ends the turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ending {
+    /// Nothing more can belong to it: a yes, or the last digit of a known length.
+    Whole,
+    /// It reads as finished: a full sentence, or a number of a usual length.
+    Likely,
+    /// It reads as finished, but does not sound so, or was hard to make out.
+    Fair,
+    /// It may or may not go on: a greeting, a fragment.
+    Unclear,
+    /// It sounds like one item of a list.
+    Trailing,
+    /// It is plainly unfinished: a trailing "and", or too few digits.
+    Open,
+}
+
+/// An answer, read as its question expects.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    /// `None` when the answer is none of the things expected.
+    pub value: Option<String>,
+    /// False when the value should be read back before it is trusted.
+    pub sure: bool,
+    pub ending: Ending,
+}

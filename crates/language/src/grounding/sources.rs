@@ -1,0 +1,223 @@
+//! Sorts a brief's texts by whose words they are.
+
+use super::caller::asks_at;
+use super::words::{self, BLANK, PREPOSITIONS, Word};
+use crate::Brief;
+use crate::speakable;
+
+/// Only this many words of one text are sources, which bounds the graph.
+pub(super) const MAX_WORDS: usize = 600;
+/// Only the caller's latest turns can be repeated.
+const MAX_TURNS: usize = 8;
+
+/// A brief as spoken words.
+pub(super) struct Sources {
+    /// The author's instruction, and then the site's other facts.
+    pub site: Vec<Vec<Word>>,
+    /// Lines that the author wrote for saying as they are.
+    pub examples: Vec<Vec<Word>>,
+    /// The caller's turns, oldest first.
+    pub caller: Vec<Vec<Word>>,
+    /// Those of them that the line is about. An earlier turn said back would pass for this one.
+    pub reported: Vec<Vec<Word>>,
+    /// The model is shown more than the instruction.
+    pub supplemented: bool,
+    /// The line is about what the caller said.
+    pub concerns_caller: bool,
+}
+
+impl Sources {
+    pub fn of(brief: &Brief) -> Sources {
+        let instruction = read(&brief.instruction);
+        let facts: Vec<_> = brief
+            .facts
+            .iter()
+            .filter(|fact| !brief.examples.contains(fact))
+            .map(|fact| read(fact))
+            .collect();
+        let turns = brief.caller_words.iter().map(|turn| read(turn));
+        let mut caller: Vec<_> = turns.rev().take(MAX_TURNS).rev().collect();
+
+        // A template may have put the caller's words in a direction, where they are still theirs.
+        let quotes_caller = |text: &Vec<Word>| {
+            let turns = caller.iter().map(|turn| words::trim(turn, ""));
+            let mut turns = turns.filter(|turn| turn.iter().any(Word::is_content));
+            turns.any(|turn| words::joined(text).contains(&words::joined(turn)))
+        };
+        let authored = |texts: &[String]| -> Vec<_> {
+            let texts = texts.iter().map(|text| read(text));
+            texts.filter(|text| !quotes_caller(text)).collect()
+        };
+        let (directions, mut examples) = (authored(&brief.directions), authored(&brief.examples));
+
+        // When the line is about this caller, an example's names and values are some other caller's.
+        if !facts.contains(&instruction) {
+            let stated = |word: &Word| facts.iter().flatten().any(|fact| fact.text == word.text);
+            let general = |sentence: &&[Word]| {
+                let mut specific = sentence
+                    .iter()
+                    .skip(1)
+                    .filter(|word| word.is_name() || word.is_value());
+                specific.all(stated)
+            };
+            let sentences = examples.iter().flat_map(|line| words::sentences(line));
+            examples = sentences.filter(general).map(<[Word]>::to_vec).collect();
+        }
+
+        // A typed value, such as a date, is written otherwise than the caller said it.
+        let typed = brief
+            .instruction
+            .split_whitespace()
+            .take(MAX_WORDS)
+            .map(words::bare)
+            .filter(|chunk| {
+                let mut known = brief.facts.iter().chain(&brief.caller_words);
+                chunk.contains(|c: char| c.is_ascii_digit() || c == '@')
+                    && !known.any(|text| text.contains(chunk))
+            });
+        let typed: Vec<_> = typed.take(MAX_TURNS).map(read).collect();
+        let whole = format!(" {} ", words::joined(&instruction));
+        let is_quoted = |turn: &&Vec<Word>| {
+            whole.contains(&format!(" {} ", words::joined(words::trim(turn, ""))))
+        };
+        let earlier = caller.iter().rev().skip(1).filter(is_quoted);
+        let reported = typed
+            .iter()
+            .chain(earlier)
+            .chain(caller.last())
+            .cloned()
+            .collect();
+        caller.splice(..0, typed);
+
+        let mut site = facts;
+        if let Some(first) = site.first_mut() {
+            *first = with_values(first, &instruction)
+                .unwrap_or_else(|| with_blanks(first, &instruction));
+        }
+        site.extend(directions);
+        Sources {
+            site,
+            examples,
+            caller,
+            reported,
+            concerns_caller: brief.concerns_caller(),
+            supplemented: !brief.examples.is_empty() || !brief.directions.is_empty(),
+        }
+    }
+
+    /// The caller's last turn, if it asks something and the instruction is to answer it.
+    pub fn question(&self) -> Option<&[Word]> {
+        let answers = self.site.first()?.iter().any(|word| word.is("answer"));
+        let turn = self.caller.last()?;
+        let asks = (0..turn.len()).any(|at| {
+            turn[at].is("? right") || turn[at].is(words::QUESTION_WORDS) || asks_at(turn, at)
+        });
+        (answers && asks && self.concerns_caller).then_some(turn)
+    }
+}
+
+/// A line break ends a sentence too, unless the next line plainly carries it on.
+fn read(text: &str) -> Vec<Word> {
+    let mut whole = String::new();
+    for line in text.lines().map(str::trim) {
+        whole += if line.starts_with(|c: char| c.is_lowercase() || c.is_ascii_digit())
+            || whole.ends_with(':')
+        {
+            " "
+        } else {
+            " . "
+        };
+        whole += line.trim_start_matches(['-', '*', ' ']);
+    }
+    let chunks: Vec<_> = whole.split_whitespace().take(MAX_WORDS).collect();
+    words::read(&speakable::written_out(&chunks.join(" ")))
+}
+
+/// The instruction, if it is `fact` with nothing but names, numbers and dates in its blanks.
+///
+/// An author who writes "we will call you on {{ day }}" makes that statement whatever the day.
+fn with_values(fact: &[Word], instruction: &[Word]) -> Option<Vec<Word>> {
+    let mut wanted = fact.iter().filter(|word| !word.is_mark()).peekable();
+    let mut filled: Vec<Word> = Vec::new();
+    let mut in_blank = false;
+    for word in instruction {
+        if word.is_mark() || wanted.next_if(|next| next.text == word.text).is_some() {
+            in_blank = false;
+        } else {
+            let plain =
+                word.is_value() || word.is_name() || in_blank && word.is("oh and at the of");
+            let led = filled.last().is_some_and(|last| {
+                last.is(PREPOSITIONS) || last.is("is call greet thank tell number")
+            });
+            if !plain || word.is_value() && !(in_blank || led) {
+                return None;
+            }
+            in_blank |= led;
+            if !in_blank {
+                continue;
+            }
+        }
+        filled.push(word.clone());
+    }
+    wanted.peek().is_none().then_some(filled)
+}
+
+/// `fact` with a `BLANK` wherever the instruction has more. Only the author's words are kept.
+fn with_blanks(fact: &[Word], instruction: &[Word]) -> Vec<Word> {
+    let same = |(a, b): &(&Word, &Word)| a.text == b.text;
+    let head = fact.iter().zip(instruction).take_while(same).count();
+    let (middle, mut rest) = (&fact[head..], &instruction[head..]);
+    let tail = middle
+        .iter()
+        .rev()
+        .zip(rest.iter().rev())
+        .take_while(same)
+        .count();
+    let (middle, end) = middle.split_at(middle.len() - tail);
+    rest = &rest[..rest.len() - tail];
+
+    let mut marked = fact[..head].to_vec();
+    let blank = |skipped: &[Word]| {
+        skipped
+            .iter()
+            .any(|word| !word.is_mark())
+            .then(|| Word::new(BLANK, false))
+    };
+    for word in middle {
+        match rest.iter().position(|other| other.text == word.text) {
+            Some(at) => {
+                marked.extend(blank(&rest[..at]));
+                rest = &rest[at + 1..];
+            }
+            None if word.is_mark() => {}
+            None => return fact.to_vec(),
+        }
+        marked.push(word.clone());
+    }
+    marked.extend(blank(rest));
+    marked.extend_from_slice(end);
+    tidied(marked)
+}
+
+/// Settles the two blanks whose place in the sentence is plain whatever fills them.
+fn tidied(marked: Vec<Word>) -> Vec<Word> {
+    let mut tidy: Vec<Word> = Vec::new();
+    for word in marked {
+        match &tidy[..] {
+            // "Someone will call you about {{ it }} today" holds without its topic.
+            [.., whom, about]
+                if word.is(BLANK)
+                    && about.is("about regarding")
+                    && whom.is("call back them you touch") =>
+            {
+                tidy.pop();
+            }
+            // In "The caller said: {{ it }} Thank them", the caller's words bring their own stop.
+            [.., colon, blank] if colon.is(",") && blank.is(BLANK) && word.capital => {
+                tidy.extend([Word::new(".", false), word]);
+            }
+            _ => tidy.push(word),
+        }
+    }
+    tidy
+}

@@ -1,0 +1,139 @@
+//! A cellular modem on its AT port, which takes one command at a time.
+
+use std::collections::VecDeque;
+use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::report::Report;
+use crate::LineError;
+use crate::at::{Lines, Outcome, Reply};
+use crate::driver::Waker;
+use crate::serial::Serial;
+
+/// How long the modem may take over a command of its own.
+pub const PATIENCE: Duration = Duration::from_secs(3);
+/// How long it may take over one that waits for the network.
+pub const NETWORK_PATIENCE: Duration = Duration::from_secs(30);
+/// These end a text's body: one sends it, and the other drops it.
+pub const SEND: u8 = 0x1A;
+pub const ESCAPE: u8 = 0x1B;
+
+/// A command whose result has not come.
+struct Pending {
+    lines: Vec<String>,
+    /// What to send at the modem's prompt.
+    body: Option<String>,
+    /// For a command that makes a call, the call's end is a result.
+    connects: bool,
+    deadline: Instant,
+}
+
+/// The port, and what has been heard on it.
+pub struct Device {
+    /// What the modem has said besides replies, oldest first.
+    pub reports: VecDeque<Report>,
+    pending: Option<Pending>,
+    lines: Lines,
+    serial: Serial,
+    waker: Arc<Waker>,
+}
+
+impl Device {
+    /// Opens the port, and checks that a modem answers on it.
+    pub fn open(path: &str, waker: Arc<Waker>) -> Result<Self, LineError> {
+        let mut device = Self {
+            reports: VecDeque::new(),
+            pending: None,
+            lines: Lines::default(),
+            serial: Serial::open(path)?,
+            waker,
+        };
+        // A host that crashed may have left it in the middle of a text or a command.
+        device.serial.write(&[ESCAPE, b'\r'])?;
+        let drained = Instant::now() + Duration::from_millis(150);
+        while Instant::now() < drained {
+            device.receive(drained)?;
+        }
+        device.command("ATE0V1Q0", PATIENCE)?;
+        device.reports.clear();
+        Ok(device)
+    }
+
+    /// Sends a command. [`Device::receive`] gives its reply.
+    pub fn begin(
+        &mut self,
+        command: &str,
+        body: Option<String>,
+        patience: Duration,
+    ) -> Result<(), LineError> {
+        self.pending = Some(Pending {
+            lines: Vec::new(),
+            body,
+            connects: command == "ATA" || command.starts_with("ATD"),
+            deadline: Instant::now() + patience,
+        });
+        self.serial.write(format!("{command}\r").as_bytes())
+    }
+
+    /// Sends a command, and waits for its reply.
+    pub fn command(&mut self, command: &str, patience: Duration) -> Result<Reply, LineError> {
+        self.begin(command, None, patience)?;
+        loop {
+            if let Some(reply) = self.receive(Instant::now() + patience)? {
+                return Ok(reply);
+            }
+        }
+    }
+
+    /// Whether the latest command's body has yet to go to the modem.
+    pub fn holds_body(&self) -> bool {
+        (self.pending.as_ref()).is_some_and(|pending| pending.body.is_some())
+    }
+
+    /// Sleeps until bytes arrive, the driver is woken or the deadline. Gives any reply that ended.
+    pub fn receive(&mut self, deadline: Instant) -> Result<Option<Reply>, LineError> {
+        let overdue = self.pending.as_ref().map(|pending| pending.deadline);
+        let deadline = overdue.map_or(deadline, |overdue| overdue.min(deadline));
+        let mut buffer = [0; 1024];
+        let count = match self.waker.sleep(Some(self.serial.as_fd()), deadline) {
+            true => self.serial.read(&mut buffer)?,
+            false => 0,
+        };
+        let mut reply = None;
+        for &byte in &buffer[..count] {
+            if let Some(line) = self.lines.push(byte) {
+                reply = self.line(line).or(reply);
+            } else if self.lines.take_prompt()
+                && let Some(body) = self.pending.as_mut().and_then(|it| it.body.take())
+            {
+                self.serial.write(&[body.as_bytes(), &[SEND]].concat())?;
+            }
+        }
+        if reply.is_none() && overdue.is_some_and(|overdue| Instant::now() >= overdue) {
+            return Err(LineError::NoModem(self.serial.path.clone()));
+        }
+        Ok(reply)
+    }
+
+    /// The error for a modem that answers, but cannot serve a line.
+    pub fn unfit(&self, fault: &str) -> LineError {
+        LineError::Cellular {
+            path: self.serial.path.clone(),
+            fault: fault.into(),
+        }
+    }
+
+    fn line(&mut self, line: String) -> Option<Reply> {
+        let report = Report::of(&line);
+        self.reports.extend(report);
+        let pending = self.pending.as_mut()?;
+        let outcome = Outcome::of(&line).filter(|_| report.is_none() || pending.connects);
+        if report.is_none() && outcome != Some(Outcome::Ok) {
+            pending.lines.push(line);
+        }
+        let outcome = outcome?;
+        let lines = self.pending.take()?.lines;
+        Some(Reply { lines, outcome })
+    }
+}

@@ -1,0 +1,140 @@
+//! Reads what a cellular modem says of its calls (3GPP TS 27.007).
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+
+use crate::at::Reply;
+use tipring_signal::CallerId;
+
+/// Something that the modem said unasked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Report {
+    Ring,
+    Key(char),
+    /// Some call is over, which may be a second caller's.
+    Cleared {
+        busy: bool,
+    },
+}
+
+impl Report {
+    pub fn of(line: &str) -> Option<Self> {
+        match line.split_once(':') {
+            Some(("+CRING", _)) => Some(Self::Ring),
+            Some(("+QTONEDET", code)) => {
+                let key = char::from(code.trim().parse::<u8>().ok()?);
+                matches!(key, '0'..='9' | '*' | '#' | 'A'..='D').then_some(Self::Key(key))
+            }
+            _ => match line {
+                "RING" => Some(Self::Ring),
+                "BUSY" => Some(Self::Cleared { busy: true }),
+                "NO CARRIER" | "NO ANSWER" | "NO DIALTONE" => Some(Self::Cleared { busy: false }),
+                _ => None,
+            },
+        }
+    }
+}
+
+/// How far a call has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Connected,
+    Dialling,
+    Ringing,
+}
+
+/// A row of the modem's list of calls.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listed {
+    pub state: State,
+    pub caller: CallerId,
+}
+
+/// The voice calls in a reply to `AT+CLCC`, but for those that wait behind another.
+pub fn calls(reply: &Reply) -> Vec<Listed> {
+    reply.fields("+CLCC").filter_map(|row| call(&row)).collect()
+}
+
+/// Whether a reply to `AT+CLCC` has a call of ours to hang up. One that rings is the next caller's.
+pub fn holds_call(reply: &Reply) -> bool {
+    calls(reply).iter().any(|call| call.state != State::Ringing)
+}
+
+/// The time in a reply to `AT+QLTS=1`. The zone after it is the network's, and is not applied.
+pub fn time(reply: &Reply) -> Option<Timestamp> {
+    let row = reply.fields("+QLTS").next()?;
+    let text = format!("{} {}", row.first()?, row.get(1)?.get(..8)?);
+    let utc = DateTime::strptime("%Y/%m/%d %H:%M:%S", text).ok()?;
+    Some(utc.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp())
+}
+
+fn call(row: &[&str]) -> Option<Listed> {
+    // The other modes are data connections.
+    let [_, _, state, "0", _, party @ ..] = row else {
+        return None;
+    };
+    let state = match *state {
+        "0" | "1" => State::Connected,
+        "2" | "3" => State::Dialling,
+        "4" => State::Ringing,
+        _ => return None,
+    };
+    let number = match party {
+        [number, "145", ..] if number.starts_with(|c: char| c.is_ascii_digit()) => {
+            format!("+{number}")
+        }
+        [number, ..] => (*number).to_owned(),
+        [] => String::new(),
+    };
+    Some(Listed {
+        state,
+        caller: CallerId::new(&number, ""),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::at::Outcome;
+
+    #[test]
+    fn only_voice_calls_are_listed_and_a_number_keeps_its_plus() {
+        let lines = [
+            r#"+CLCC: 1,1,0,1,0,"",128"#,
+            r#"+CLCC: 2,1,4,0,0,"15551234567",145"#,
+            r#"+CLCC: 3,1,5,0,0,"5550123",129"#,
+            r#"+CLCC: 4,1,0,0,0,"",128"#,
+            "+CLCC: 5",
+        ];
+        let reply = Reply {
+            lines: lines.map(String::from).into(),
+            outcome: Outcome::Ok,
+        };
+        let listed = calls(&reply).into_iter();
+        assert_eq!(
+            Vec::from_iter(listed.map(|call| (call.state, call.caller.number))),
+            [
+                (State::Ringing, Some("+15551234567".into())),
+                (State::Connected, None)
+            ]
+        );
+    }
+
+    #[test]
+    fn the_network_s_time_is_utc_or_absent() {
+        let read = |line: &str| {
+            let (lines, outcome) = (vec![line.into()], Outcome::Ok);
+            time(&Reply { lines, outcome })
+        };
+        let told = read(r#"+QLTS: "2027/01/13,03:40:48+32,0""#);
+        assert_eq!(told, "2027-01-13T03:40:48Z".parse().ok());
+        assert_eq!([read("+QLTS: \"\""), read("+QLTS: 1,é")], [None; 2]);
+    }
+
+    #[test]
+    fn a_reported_tone_is_a_key_only_if_a_keypad_has_it() {
+        assert_eq!(Report::of("+QTONEDET: 56"), Some(Report::Key('8')));
+        assert_eq!(Report::of("+QTONEDET: 69"), None);
+    }
+}

@@ -1,0 +1,125 @@
+//! The modem, line and exchange to emulate.
+
+use tipring_signal::Country;
+
+/// What to emulate. The default is a sound Conexant modem on a quiet PBX extension.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Whose commands and codecs the modem has.
+    pub chipset: Chipset,
+    /// Its departures from the standard.
+    pub quirks: Vec<Quirk>,
+    /// White noise on the line.
+    pub noise_dbm0: Option<f32>,
+    /// The host's own audio coming back to it.
+    pub echo: Option<Echo>,
+    /// The time between rings. The default, 2 s, is brisker than any real exchange.
+    pub ring_period_ms: u64,
+    /// How the line shows that the caller has gone.
+    pub hang_up: HangUp,
+    /// What a flash and a number lead to.
+    pub pbx: Pbx,
+    /// The exchange does not notice a flash that is shorter than this.
+    pub shortest_flash_ms: u64,
+    /// Whose tones the exchange plays.
+    pub country: Country,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            chipset: Chipset::Conexant,
+            quirks: Vec::new(),
+            noise_dbm0: Some(-60.0),
+            echo: None,
+            ring_period_ms: 2000,
+            hang_up: HangUp::LoopBreak,
+            pbx: Pbx::Rings,
+            shortest_flash_ms: 0,
+            country: Country::default(),
+        }
+    }
+}
+
+impl Options {
+    pub(super) fn has(&self, quirk: Quirk) -> bool {
+        self.quirks.contains(&quirk)
+    }
+}
+
+/// How much of the host's audio comes back, and how late.
+#[derive(Clone, Copy, Debug)]
+pub struct Echo {
+    /// The echo return loss.
+    pub loss_db: f32,
+    /// The delay on the line, beside that of the modem's buffers.
+    pub delay_ms: u64,
+}
+
+/// A family of modems. All refuse to say whether they can stream, and to stream 16-bit samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chipset {
+    /// A Conexant CX93001.
+    Conexant,
+    /// A USRobotics 5637.
+    UsRobotics,
+    /// A nameless V.253 modem that has only 8-bit linear audio.
+    Generic,
+}
+
+/// A way in which real modems are reported to misbehave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quirk {
+    /// It starts off hook and streaming, as after a crash of the host.
+    LeftStreaming,
+    /// It heeds a stop code only after three DLEs.
+    ThreeDles,
+    /// It reports a lifted handset just after going off hook.
+    FalseHandset,
+    /// It refuses `+VTS` in every form.
+    NoVts,
+    /// It refuses to flash in a dial string.
+    NoDialFlash,
+    /// It refuses `+VTR`.
+    HalfDuplex,
+    /// It has no voice mode at all.
+    DataOnly,
+    /// It gives caller ID only after `AT!4886=00`, like the Dell RD02-D400.
+    CallerIdLocked,
+    /// It gives the caller ID before the first ring, as in Britain.
+    CallerIdFirst,
+    /// It reports both bursts of a double ring.
+    DoubleRing,
+    /// It reports no ring.
+    NoRing,
+    /// It repeats a key while it is held, between a start mark and an end mark.
+    RepeatedKeys,
+    /// It says `OK` to its first `+VLS=1`, and stays on hook.
+    MissedPickUp,
+}
+
+/// The sign of a caller's hanging up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HangUp {
+    /// The modem reports a break in the loop current.
+    LoopBreak,
+    /// Busy tone, which the modem does not report.
+    BusyTone,
+    /// Dial tone, which the modem does not report.
+    DialTone,
+    /// None.
+    Silence,
+}
+
+/// What lies behind the line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pbx {
+    /// A PBX whose extensions ring for ever.
+    Rings,
+    /// A PBX whose extensions answer after one ring. `say` then speaks for the extension.
+    Answers,
+    /// A PBX whose extensions are busy.
+    Busy,
+    /// A plain line: a flash does nothing.
+    Absent,
+}

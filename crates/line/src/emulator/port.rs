@@ -1,0 +1,195 @@
+//! The emulator's pseudo-terminal, and the thread that keeps its time.
+
+use std::fs::OpenOptions;
+use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use nix::fcntl::OFlag;
+use nix::poll::{PollFd, PollFlags, ppoll};
+use nix::pty::{self, PtyMaster};
+use nix::sys::termios::{self, ControlFlags, SetArg};
+
+use crate::driver::raise_priority;
+use tipring_signal::FRAME_MS;
+
+/// An emulated device: bytes and time go in, and bytes come out.
+pub trait Machine: Send + 'static {
+    /// Runs the next 10 ms.
+    fn step(&mut self);
+    /// Takes bytes from the host.
+    fn receive(&mut self, bytes: &[u8]);
+    /// The bytes that wait for the host.
+    fn output(&mut self) -> &mut Vec<u8>;
+    /// Runs while the host's DTR is down.
+    fn lose_dtr(&mut self) {}
+    /// Forgets all that a power cut would lose.
+    fn lose_power(&mut self);
+}
+
+/// All that the thread shares with its [`Rig`].
+struct Bench<M> {
+    firmware: M,
+    pty: Option<Arc<Pty>>,
+    closed: bool,
+}
+
+fn lock<M>(bench: &Mutex<Bench<M>>) -> MutexGuard<'_, Bench<M>> {
+    bench.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A machine that runs in real time behind a port of its own.
+pub struct Rig<M> {
+    bench: Arc<Mutex<Bench<M>>>,
+    path: PathBuf,
+    thread: Option<JoinHandle<()>>,
+    _folder: tempfile::TempDir,
+}
+
+impl<M: Machine> Rig<M> {
+    pub fn open(firmware: M) -> io::Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("modem");
+        let bench = Arc::new(Mutex::new(Bench {
+            firmware,
+            pty: Some(Arc::new(Pty::open(&path)?)),
+            closed: false,
+        }));
+        let shared = bench.clone();
+        let thread = std::thread::Builder::new()
+            .name("emulator".into())
+            .spawn(move || run(&shared))?;
+        Ok(Self {
+            bench,
+            path,
+            thread: Some(thread),
+            _folder: folder,
+        })
+    }
+
+    pub fn with<T>(&self, act: impl FnOnce(&mut M) -> T) -> T {
+        act(&mut lock(&self.bench).firmware)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn unplug(&self) -> io::Result<()> {
+        let mut bench = lock(&self.bench);
+        bench.pty = None;
+        bench.firmware.lose_power();
+        std::fs::remove_file(&self.path)
+    }
+
+    pub fn replug(&self) -> io::Result<()> {
+        lock(&self.bench).pty = Some(Arc::new(Pty::open(&self.path)?));
+        Ok(())
+    }
+}
+
+impl<M> Drop for Rig<M> {
+    fn drop(&mut self) {
+        lock(&self.bench).closed = true;
+        if (self.thread.take()).is_some_and(|thread| thread.join().is_err()) {
+            tracing::error!("the modem emulator panicked");
+        }
+    }
+}
+
+/// Blocks until `condition` holds. False if it does not within `limit`.
+pub fn wait(mut condition: impl FnMut() -> bool, limit: Duration) -> bool {
+    let started = Instant::now();
+    while !condition() {
+        if started.elapsed() > limit {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    true
+}
+
+struct Pty {
+    master: PtyMaster,
+}
+
+impl Pty {
+    /// Makes a raw terminal, with a link to it at `link` that can outlive it.
+    fn open(link: &Path) -> io::Result<Self> {
+        let master = pty::posix_openpt(
+            OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK,
+        )?;
+        pty::grantpt(&master)?;
+        pty::unlockpt(&master)?;
+        let name = pty::ptsname_r(&master)?;
+        let slave = OpenOptions::new()
+            .read(true)
+            .write(true)
+            .custom_flags(OFlag::O_NOCTTY.bits())
+            .open(&name)?;
+        let mut mode = termios::tcgetattr(&slave)?;
+        termios::cfmakeraw(&mut mode);
+        termios::tcsetattr(&slave, SetArg::TCSANOW, &mode)?;
+        std::os::unix::fs::symlink(name, link)?;
+        Ok(Self { master })
+    }
+
+    /// Whether any host has the port open.
+    fn has_host(&self) -> bool {
+        let mut master = [PollFd::new(self.master.as_fd(), PollFlags::empty())];
+        ppoll(&mut master, Some(Duration::ZERO.into()), None) != Ok(1)
+    }
+
+    /// A terminal has no pins, but keeps the flag that makes a real port drop DTR when it is closed.
+    fn drops_dtr(&self) -> bool {
+        let mode = termios::tcgetattr(&self.master);
+        mode.is_ok_and(|mode| mode.control_flags.contains(ControlFlags::HUPCL))
+    }
+}
+
+/// Steps the modem in real time until it is closed.
+fn run(bench: &Mutex<Bench<impl Machine>>) {
+    raise_priority();
+    let mut next_step = Instant::now();
+    let mut buffer = [0; 4096];
+    loop {
+        let pty = {
+            let Bench {
+                firmware,
+                pty,
+                closed,
+            } = &mut *lock(bench);
+            if *closed {
+                return;
+            }
+            // Overdue steps come before any input, so that audio is never played before it was sent.
+            while next_step <= Instant::now() {
+                firmware.step();
+                next_step += Duration::from_millis(FRAME_MS);
+            }
+            // A port that is not ready is tried again on the next round.
+            let mut sent = firmware.output().len();
+            let open = pty.clone().filter(|pty| pty.has_host());
+            if let Some(pty) = pty {
+                let count = (&pty.master).read(&mut buffer).unwrap_or(0);
+                firmware.receive(&buffer[..count]);
+                if open.is_some() {
+                    sent = (&pty.master).write(firmware.output()).unwrap_or(0);
+                } else if pty.drops_dtr() {
+                    firmware.lose_dtr();
+                }
+            }
+            firmware.output().drain(..sent);
+            open
+        };
+        let mut input = pty
+            .as_ref()
+            .map(|pty| PollFd::new(pty.master.as_fd(), PollFlags::POLLIN));
+        let pause = next_step.saturating_duration_since(Instant::now());
+        let _ = ppoll(input.as_mut_slice(), Some(pause.into()), None);
+    }
+}

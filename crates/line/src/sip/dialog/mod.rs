@@ -1,0 +1,276 @@
+//! One call's signalling, from its INVITE to its BYE.
+
+mod requests;
+mod terms;
+
+use std::io;
+use std::net::{SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rsipstack::dialog::dialog::{DialogState, DialogStateReceiver, TerminatedReason};
+use rsipstack::dialog::invite_dialog::InviteDialog;
+use rsipstack::sip::{Response, StatusCode};
+use rsipstack::transaction::transaction::Transaction;
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::task::{JoinHandle, JoinSet};
+use tokio::time::{Instant, sleep_until};
+
+use super::headers::SessionTimer;
+use super::media::{self, Cue, Port};
+use super::sdp::{Agreement, Negotiator};
+use super::session::{Order, Referral, Session};
+use super::switchboard::{Peer, Switchboard, raised};
+use crate::{Leg, leg};
+use terms::Terms;
+pub use terms::{Reply, capabilities, negotiate};
+
+/// A call that nobody takes up is refused after this.
+const ANSWER_WITHIN: Duration = Duration::from_secs(10);
+const WAITING_REQUESTS: usize = 32;
+
+/// The end of an exchange that ran beside the call.
+enum Finished {
+    /// The ACK of the peer's re-INVITE, with its body, and whether that should be an answer.
+    Acknowledged {
+        body: Option<Vec<u8>>,
+        answers: bool,
+    },
+    Refreshed(Option<Response>),
+    Referred(Option<Response>),
+}
+
+/// Why the call is over.
+enum Over {
+    /// No BYE is owed.
+    PeerLeft,
+    /// The peer has stopped keeping the call alive.
+    PeerLost,
+    WeLeave,
+}
+
+/// A REFER whose outcome someone waits for.
+struct Referring {
+    reply: oneshot::Sender<Referral>,
+    accepted: bool,
+    until: Instant,
+}
+
+pub struct Conversation {
+    board: Arc<Switchboard>,
+    dialog: InviteDialog,
+    states: DialogStateReceiver,
+    requests: mpsc::Receiver<Transaction>,
+    orders: mpsc::UnboundedReceiver<Order>,
+    closing: watch::Receiver<bool>,
+    cues: mpsc::UnboundedSender<Cue>,
+    audio: JoinHandle<()>,
+    sdp: Negotiator,
+    exchanges: JoinSet<Finished>,
+    timer: Option<(SessionTimer, Instant)>,
+    refreshing: bool,
+    referring: Option<Referring>,
+    /// The sequence number of the last request that changed the session.
+    changed_by: u32,
+}
+
+impl Conversation {
+    /// Finds a port for a call's audio.
+    pub fn prepare(board: &Switchboard, peer: &Peer) -> io::Result<(UdpSocket, Negotiator)> {
+        let socket = media::bind(board.address.ip(), board.access().settings.rtp_ports)?;
+        let local = SocketAddr::new(board.address_for(peer)?.ip(), socket.local_addr()?.port());
+        Ok((
+            socket,
+            Negotiator::new(local, peer.address.ip(), rand::random::<u32>() >> 1),
+        ))
+    }
+
+    pub fn new(
+        board: &Arc<Switchboard>,
+        dialog: InviteDialog,
+        states: DialogStateReceiver,
+        peer: Peer,
+        socket: UdpSocket,
+        sdp: Negotiator,
+    ) -> (Conversation, Leg) {
+        let (mut leg, reporter, playback) = leg::open(super::ABILITIES, board.waker.clone());
+        let ((cues, heeded), (ordered, orders)) =
+            (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        let (inbox, requests) = mpsc::channel(WAITING_REQUESTS);
+        board.state().calls.insert(dialog.id(), inbox);
+        let (address, timeout) = (
+            peer.address.ip(),
+            Duration::from_secs(board.access().settings.media_timeout_s),
+        );
+        let audio = board.audio.spawn(async move {
+            match Port::new(socket, address) {
+                Ok(port) => media::carry(port, reporter, playback, heeded, timeout).await,
+                Err(error) => tracing::error!("a call has no audio: {error}"),
+            }
+        });
+        leg.session = Some(Session {
+            board: board.clone(),
+            dialog: dialog.clone(),
+            peer,
+            answered: false,
+            orders: ordered,
+        });
+        let conversation = Conversation {
+            board: board.clone(),
+            dialog,
+            states,
+            requests,
+            orders,
+            closing: board.closing.subscribe(),
+            cues,
+            audio,
+            sdp,
+            exchanges: JoinSet::new(),
+            timer: None,
+            refreshing: false,
+            referring: None,
+            changed_by: 0,
+        };
+        (conversation, leg)
+    }
+
+    /// Runs a call that has come in.
+    pub async fn ring(mut self, terms: Terms) {
+        let over = match self.answer(terms).await {
+            Ok(()) => self.converse().await,
+            Err(over) => over,
+        };
+        self.end(over).await;
+    }
+
+    /// Runs a call of ours that has been answered.
+    pub async fn placed(mut self, agreement: Option<Agreement>, timer: Option<SessionTimer>) {
+        self.start_timer(timer);
+        let over = match self.agree(agreement) {
+            Ok(()) => self.converse().await,
+            Err(over) => over,
+        };
+        self.end(over).await;
+    }
+
+    /// Waits for the leg to be taken up, and then for the ACK.
+    async fn answer(&mut self, terms: Terms) -> Result<(), Over> {
+        let (overdue, mut reply) = (
+            Instant::now() + ANSWER_WITHIN,
+            Some((terms.headers, terms.body)),
+        );
+        let refusal = loop {
+            tokio::select! {
+                biased;
+                Some(state) = self.states.recv() => match state {
+                    DialogState::Confirmed(..) => {
+                        self.start_timer(terms.timer);
+                        return self.agree(terms.agreement.or_else(|| self.sdp.answered(&self.dialog.last_remote_ack()?.body)));
+                    }
+                    DialogState::Terminated(..) => return Err(Over::PeerLeft),
+                    _ => {}
+                },
+                order = self.orders.recv(), if reply.is_some() => match order {
+                    Some(Order::Answer) => {
+                        let (headers, body) = reply.take().unwrap_or_default();
+                        self.dialog.accept(Some(headers), body).map_err(|_| Over::PeerLeft)?;
+                    }
+                    Some(_) => {}
+                    None => break StatusCode::BusyHere,
+                },
+                Some(request) = self.requests.recv() => self.serve(request).await?,
+                () = sleep_until(overdue), if reply.is_some() => break StatusCode::TemporarilyUnavailable,
+                () = raised(&mut self.closing) => match reply {
+                    Some(_) => break StatusCode::ServiceUnavailable,
+                    None => return Err(Over::WeLeave),
+                },
+            }
+        };
+        let _already_over = self.dialog.reject(Some(refusal), None);
+        Err(Over::PeerLeft)
+    }
+
+    async fn converse(&mut self) -> Over {
+        loop {
+            let step = tokio::select! {
+                biased;
+                Some(Ok(finished)) = self.exchanges.join_next() => self.finished(finished),
+                Some(request) = self.requests.recv() => self.serve(request).await,
+                Some(order) = self.orders.recv() => {
+                    match order {
+                        Order::Answer => {}
+                        Order::Press(key) => self.cue(Cue::Press(key)),
+                        Order::Refer(target, reply) => self.refer(target, reply),
+                    }
+                    Ok(())
+                }
+                Some(state) = self.states.recv() => {
+                    if let DialogState::Terminated(_, TerminatedReason::ProxyAuthRequired) = state {
+                        self.revive();
+                    }
+                    Ok(())
+                }
+                Some(()) = after(self.timer.map(|(_, due)| due)) => self.timer_due(),
+                Some(()) = after(self.referring.as_ref().map(|referring| referring.until)) => {
+                    self.referred(Referral::Unreached(super::Unreached::NoAnswer));
+                    Ok(())
+                }
+                _ = &mut self.audio => Err(Over::WeLeave),
+                () = raised(&mut self.closing) => Err(Over::WeLeave),
+            };
+            if let Err(over) = step {
+                return over;
+            }
+        }
+    }
+
+    async fn end(mut self, over: Over) {
+        // A PBX that has accepted a transfer may hang up without saying how it went.
+        if matches!(over, Over::PeerLeft)
+            && self
+                .referring
+                .as_ref()
+                .is_some_and(|referring| referring.accepted)
+        {
+            self.referred(Referral::Done);
+        }
+        if !matches!(over, Over::WeLeave) {
+            self.cue(Cue::PeerLeft);
+        }
+        let (dialog, _awaited) = (self.dialog.clone(), self.closing.clone());
+        drop(self);
+        if !matches!(over, Over::PeerLeft) {
+            let _unanswered = dialog.bye().await;
+        }
+    }
+
+    /// An offer that is not met with a usable answer ends the call (RFC 3261 section 13.2.2.4).
+    fn agree(&self, agreement: Option<Agreement>) -> Result<(), Over> {
+        agreement
+            .map(|agreement| self.cue(Cue::Agreed(agreement)))
+            .ok_or(Over::WeLeave)
+    }
+
+    fn start_timer(&mut self, timer: Option<SessionTimer>) {
+        self.timer = timer.map(|timer| (timer, Instant::now() + timer.wait()));
+    }
+
+    fn cue(&self, cue: Cue) {
+        // Audio that has ended is noticed through its task.
+        let _ = self.cues.send(cue);
+    }
+}
+
+impl Drop for Conversation {
+    fn drop(&mut self) {
+        let id = self.dialog.id();
+        self.board.state().calls.remove(&id);
+        self.board.dialogs.remove_dialog(&id);
+    }
+}
+
+/// Waits for a time, if there is one.
+async fn after(at: Option<Instant>) -> Option<()> {
+    sleep_until(at?).await;
+    Some(())
+}

@@ -1,0 +1,157 @@
+//! Places a call.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rsipstack::dialog::dialog::DialogState;
+use rsipstack::dialog::invitation::InviteOption;
+use rsipstack::sip::{StatusCode, Uri};
+use rsipstack::transport::SipAddr;
+use tokio::sync::{mpsc, oneshot};
+
+use super::dialog::{Conversation, capabilities};
+use super::headers::SessionTimer;
+use super::switchboard::{Peer, Switchboard, uri_of, with_user};
+use super::{Server, registration};
+use crate::Leg;
+use tipring_signal::CallerId;
+
+/// How long a number may ring.
+const RINGING: Duration = Duration::from_secs(25);
+
+/// Why a number was not reached.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unreached {
+    /// It is busy, or declined the call.
+    #[error("the number is busy")]
+    Busy,
+    /// Nobody picked up.
+    #[error("nobody answered")]
+    NoAnswer,
+    /// Anything else, with its cause.
+    #[error("the call failed: {0}")]
+    Failed(String),
+}
+
+impl Unreached {
+    pub(super) fn of(status: StatusCode) -> Unreached {
+        match status.code() {
+            486 | 600 | 603 => Unreached::Busy,
+            408 | 480 | 487 => Unreached::NoAnswer,
+            code => Unreached::Failed(format!("the peer replied {code}")),
+        }
+    }
+}
+
+fn failed(cause: impl ToString) -> Unreached {
+    Unreached::Failed(cause.to_string())
+}
+
+/// The host at which numbers are found: the server, or else the peer.
+pub(super) fn host_for(server: Option<&Server>, peer: &Peer) -> Uri {
+    server.map_or_else(
+        || uri_of(peer.address, peer.transport),
+        |server| server.0.clone(),
+    )
+}
+
+/// Calls a user who is registered with us, or else through the server, `peer` or a gateway.
+pub(super) async fn place(
+    board: &Arc<Switchboard>,
+    peer: Option<Peer>,
+    number: &str,
+    caller: CallerId,
+) -> Result<Leg, Unreached> {
+    let (mut reply, outcome) = oneshot::channel();
+    let (line, number) = (board.clone(), number.to_owned());
+    // Its sockets and timers must belong to the line, which outlives whoever asks.
+    board.signalling.spawn(async move {
+        tokio::select! {
+            leg = invite(&line, peer, &number, caller) => drop(reply.send(leg)),
+            () = reply.closed() => {}
+        }
+    });
+    outcome.await.map_err(|_| failed("the line has closed"))?
+}
+
+async fn invite(
+    board: &Arc<Switchboard>,
+    peer: Option<Peer>,
+    number: &str,
+    caller: CallerId,
+) -> Result<Leg, Unreached> {
+    let access = board.access();
+    let registered = board.state().registrar.find(number, Instant::now());
+    let server = access
+        .settings
+        .server
+        .as_ref()
+        .filter(|_| registered.is_none());
+    let gateway = || {
+        board
+            .state()
+            .registrar
+            .gateway(&access.gateways, Instant::now())
+    };
+    let peer = match server {
+        Some(server) => registration::locate(board, server).await.map_err(failed)?,
+        None => registered
+            .or(peer)
+            .or_else(gateway)
+            .ok_or_else(|| failed("no gateway is registered, and `sip.server` is not set"))?,
+    };
+    board.state().gate.know(peer.address.ip(), Instant::now());
+    let (host, contact) = (
+        host_for(server, &peer),
+        board.contact(&peer).map_err(failed)?,
+    );
+    let (socket, mut sdp) = Conversation::prepare(board, &peer).map_err(failed)?;
+    sdp.offer();
+    let login = access.login.as_ref().filter(|_| server.is_some());
+    // A PBX knows an extension by its From, so there the caller can be shown only as a name.
+    let from = match (login, &caller.number) {
+        (Some(login), _) => with_user(&host, &login.user),
+        (None, Some(number)) => with_user(&contact, number),
+        (None, None) => contact.clone(),
+    };
+    let option = InviteOption {
+        caller_display_name: caller
+            .name
+            .or(caller.number)
+            .map(|name| name.replace(['"', '\\', '<', '>'], "")),
+        caller: Uri {
+            params: Vec::new(),
+            ..from
+        },
+        callee: with_user(&host, number),
+        destination: Some(SipAddr::new(peer.transport, peer.address.into())),
+        offer: Some(sdp.description()),
+        contact,
+        credential: login.map(|login| login.credential()),
+        headers: Some(capabilities()),
+        ..InviteOption::default()
+    };
+    let (sender, mut states) = mpsc::unbounded_channel();
+    let Ok(outcome) = tokio::time::timeout(RINGING, board.dialogs.do_invite(option, sender)).await
+    else {
+        let mut seen = std::iter::from_fn(|| states.try_recv().ok());
+        let rang =
+            seen.any(|state| matches!(state, DialogState::Trying(_) | DialogState::Early(..)));
+        return Err(if rang {
+            Unreached::NoAnswer
+        } else {
+            failed(format!("{} did not reply", peer.address))
+        });
+    };
+    let (dialog, response) = outcome.map_err(failed)?;
+    let response = response.ok_or_else(|| failed(format!("{} did not reply", peer.address)))?;
+    if response.status_code != StatusCode::OK {
+        return Err(Unreached::of(response.status_code));
+    }
+    let agreement = sdp.answered(&response.body);
+    let (conversation, leg) = Conversation::new(board, dialog, states, peer, socket, sdp);
+    tokio::spawn(conversation.placed(agreement, SessionTimer::granted(&response.headers)));
+    agreement
+        .map(|_| leg)
+        .ok_or_else(|| failed("the peer offers neither PCMU nor PCMA"))
+}

@@ -1,0 +1,173 @@
+//! Keeps the server's address known, and the line registered there as an extension.
+
+use std::io;
+use std::time::Duration;
+
+use rsipstack::dialog::registration::Registration;
+use rsipstack::sip::prelude::*;
+use rsipstack::sip::{StatusCode, typed};
+
+use super::switchboard::{Peer, Switchboard, raised};
+use super::{Login, Server};
+use crate::LineState;
+
+const ASKED_S: u32 = 120;
+/// A PBX that restarts may forget us, so we come back this often whatever it granted.
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(30);
+/// A PBX bans an address that repeats a wrong password quickly.
+const REFUSED_PAUSE: Duration = Duration::from_secs(300);
+const LEAVING: Duration = Duration::from_secs(1);
+
+/// Looks the server up, and trusts the addresses that it has now.
+pub async fn locate(board: &Switchboard, server: &Server) -> io::Result<Peer> {
+    let port = server
+        .0
+        .host_with_port
+        .port
+        .map_or(5060, |port| port.value().to_owned());
+    let host = server.address().map_or_else(
+        || server.0.host().to_string(),
+        |address| address.to_string(),
+    );
+    let found = tokio::net::lookup_host((host.as_str(), port)).await?;
+    let found: Vec<_> = found
+        .filter(|address| address.is_ipv4() == board.address.is_ipv4())
+        .collect();
+    let address = *found.first().ok_or_else(|| {
+        io::Error::other(format!("{host} has no address that this line can reach"))
+    })?;
+    board.state().gate.server = found.iter().map(|address| address.ip()).collect();
+    Ok(Peer {
+        address,
+        transport: server.transport(),
+    })
+}
+
+/// Follows the settings until the line drains.
+pub async fn keep(board: &Switchboard) {
+    let (_awaited, mut draining, mut changes) = (
+        board.closing.subscribe(),
+        board.draining.subscribe(),
+        board.access.subscribe(),
+    );
+    while !*draining.borrow() {
+        let access = board.access();
+        let (server, login) = (&access.settings.server, &access.login);
+        board.state().gate.server = Vec::from_iter(server.as_ref().and_then(Server::address));
+        if server.is_none() {
+            board.news.set(LineState::Ready);
+        }
+        let mut registration = Registration::new(
+            board.endpoint.inner.clone(),
+            login.as_ref().map(Login::credential),
+        );
+        let changed = async {
+            let _closed = changes
+                .wait_for(|new| {
+                    new.as_ref()
+                        .is_some_and(|new| (&new.settings.server, &new.login) != (server, login))
+                })
+                .await;
+        };
+        tokio::select! {
+            Some(()) = async { stay(board, server.as_ref()?, &mut registration).await } => {}
+            () = changed => {}
+            () = raised(&mut draining) => {}
+        }
+        if let Some(server) = server
+            .as_ref()
+            .filter(|_| registration.granted_expires.is_some())
+        {
+            let _expires_anyway =
+                tokio::time::timeout(LEAVING, registration.register(server.0.clone(), Some(0)))
+                    .await;
+        }
+    }
+}
+
+/// Never returns.
+async fn stay(board: &Switchboard, server: &Server, registration: &mut Registration) -> Option<()> {
+    let (mut asked_s, mut retry, mut first) = (ASKED_S, FIRST_RETRY, true);
+    loop {
+        let outcome = refresh(board, server, registration, &mut asked_s).await;
+        let pause = match &outcome {
+            Ok(pause) => {
+                retry = FIRST_RETRY;
+                *pause
+            }
+            Err(Fault::Refused(_)) => REFUSED_PAUSE,
+            Err(Fault::Other(_)) => {
+                retry = (retry * 2).min(LONGEST_RETRY);
+                retry / 2
+            }
+        };
+        let state = match outcome {
+            Ok(_) => LineState::Ready,
+            Err(fault) => {
+                LineState::Down(format!("cannot reach or register at {}: {fault}", server.0))
+            }
+        };
+        let is_first = std::mem::take(&mut first);
+        if board.news.set(state.clone()) || is_first {
+            match state {
+                LineState::Down(cause) => tracing::warn!("{cause}"),
+                _ if registration.credential.is_some() => {
+                    tracing::info!("registered at {}", server.0)
+                }
+                LineState::Ready => {}
+            }
+        }
+        tokio::time::sleep(pause).await;
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Fault {
+    #[error(
+        "it refused the login with {0}; check the user and password in the connection that `sip.login` names"
+    )]
+    Refused(u16),
+    #[error("{0}")]
+    Other(String),
+}
+
+/// Gives the time until it is next due.
+async fn refresh(
+    board: &Switchboard,
+    server: &Server,
+    registration: &mut Registration,
+    asked_s: &mut u32,
+) -> Result<Duration, Fault> {
+    let other = |error: &dyn std::error::Error| Fault::Other(error.to_string());
+    let peer = locate(board, server).await.map_err(|error| other(&error))?;
+    if registration.credential.is_none() {
+        return Ok(LONGEST_PAUSE);
+    }
+    registration.outbound_proxy = Some(peer.address);
+    if registration.granted_expires.is_none() {
+        registration.contact = Some(typed::Contact::from(
+            board.contact(&peer).map_err(|error| other(&error))?,
+        ));
+    }
+    loop {
+        let response = registration
+            .register(server.0.clone(), Some(*asked_s))
+            .await
+            .map_err(|error| other(&error))?;
+        let least_s = response
+            .header_value("Min-Expires")
+            .and_then(|value| value.parse().ok());
+        match (response.status_code.code(), least_s) {
+            _ if response.status_code == StatusCode::OK => {
+                return Ok((Duration::from_secs(registration.expires().into()) / 2)
+                    .clamp(FIRST_RETRY, LONGEST_PAUSE));
+            }
+            (423, Some(least_s)) if least_s > *asked_s => *asked_s = least_s,
+            (code @ (401 | 403 | 407), _) => return Err(Fault::Refused(code)),
+            (408, _) => return Err(Fault::Other("it does not reply".into())),
+            (code, _) => return Err(Fault::Other(format!("it replied {code}"))),
+        }
+    }
+}

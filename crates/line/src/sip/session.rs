@@ -1,0 +1,118 @@
+//! What a call can ask of a SIP leg besides audio.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Instant;
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use rsipstack::dialog::DialogId;
+use rsipstack::dialog::invite_dialog::InviteDialog;
+use tokio::sync::{mpsc, oneshot};
+
+use super::outbound::{self, Unreached};
+use super::switchboard::{Peer, Switchboard, with_user};
+use crate::Leg;
+use tipring_signal::CallerId;
+
+/// What came of asking the peer to transfer a call.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Referral {
+    /// The caller has been put through.
+    Done,
+    /// The peer will not do it, so only a bridge can.
+    Refused,
+    /// The peer tried, and the caller is still here.
+    Unreached(Unreached),
+}
+
+/// What a leg tells its signalling.
+pub(super) enum Order {
+    Answer,
+    Press(char),
+    Refer(String, oneshot::Sender<Referral>),
+}
+
+/// The signalling of one SIP leg. A clone is cheap.
+#[derive(Clone)]
+pub struct Session {
+    pub(super) board: Arc<Switchboard>,
+    pub(super) dialog: InviteDialog,
+    pub(super) peer: Peer,
+    pub(super) answered: bool,
+    pub(super) orders: mpsc::UnboundedSender<Order>,
+}
+
+impl Session {
+    pub(crate) fn answer(&mut self) {
+        if !std::mem::replace(&mut self.answered, true) {
+            self.order(Order::Answer);
+        }
+    }
+
+    /// Sends a key, as an event if the peer takes them and otherwise as sound.
+    pub fn press(&self, key: char) {
+        self.order(Order::Press(key));
+    }
+
+    /// Calls a number, showing `caller`. Without a server it goes through this leg's peer.
+    /// Dropping the future cancels the call.
+    pub async fn place(&self, number: &str, caller: CallerId) -> Result<Leg, Unreached> {
+        outbound::place(&self.board, Some(self.peer.clone()), number, caller).await
+    }
+
+    /// Asks the peer to transfer the call to a number (RFC 3515).
+    pub async fn refer(&self, number: &str) -> Referral {
+        // Only we know the way to a phone that is registered with us.
+        if self
+            .board
+            .state()
+            .registrar
+            .find(number, Instant::now())
+            .is_some()
+        {
+            return Referral::Refused;
+        }
+        let host = outbound::host_for(self.board.access().settings.server.as_ref(), &self.peer);
+        self.refer_to(format!("<{}>", with_user(&host, number)))
+            .await
+    }
+
+    /// Asks the peer to take our place in another call (RFC 3891).
+    pub async fn refer_replacing(&self, other: &Session) -> Referral {
+        let other = other.dialog.snapshot();
+        let DialogId {
+            call_id,
+            local_tag,
+            remote_tag,
+        } = other.id;
+        let replaces = format!("{call_id};to-tag={remote_tag};from-tag={local_tag}");
+        const ESCAPED: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+        self.refer_to(format!(
+            "<{}?Replaces={}>",
+            other.remote_uri,
+            utf8_percent_encode(&replaces, ESCAPED)
+        ))
+        .await
+    }
+
+    async fn refer_to(&self, target: String) -> Referral {
+        let (reply, outcome) = oneshot::channel();
+        self.order(Order::Refer(target, reply));
+        outcome
+            .await
+            .unwrap_or(Referral::Unreached(Unreached::Failed(
+                "the call ended".into(),
+            )))
+    }
+
+    fn order(&self, order: Order) {
+        // A call that has ended has nothing left to be asked.
+        let _ = self.orders.send(order);
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Session({})", self.dialog.id())
+    }
+}

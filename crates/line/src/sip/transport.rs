@@ -1,0 +1,235 @@
+//! Reads the line's UDP and TCP sockets. rsipstack's own readers queue without limit, so these
+//! take their place: each message passes the gate, and is dealt with before the next is read.
+
+use std::io;
+use std::net::{Shutdown, SocketAddr};
+use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rsipstack::platform::CancellationToken;
+use rsipstack::sip::{SipMessage, Transport};
+use rsipstack::transport::stream::StreamConnection;
+use rsipstack::transport::tcp::TcpConnection;
+use rsipstack::transport::udp::UdpConnection;
+use rsipstack::transport::{SipAddr, SipConnection};
+use tokio::io::AsyncReadExt;
+use tokio::net::{TcpListener, TcpStream, UdpSocket};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::{sleep, timeout};
+
+use super::framing::{Framer, Piece};
+use super::gate::Standing;
+use super::switchboard::Switchboard;
+use super::{inbound, registration};
+use crate::LineState;
+
+const DATAGRAM_BYTES: usize = 8192;
+const MOST_CONNECTIONS: usize = 128;
+/// Strangers have room of their own, and this long to give a password.
+const MOST_STRANGERS: usize = 16;
+const STRANGER_TIME: Duration = Duration::from_secs(10);
+/// How soon a stranger who has given one makes room for the next.
+const STRANGER_CHECK: Duration = Duration::from_millis(50);
+const IDLE: Duration = Duration::from_secs(3600);
+/// A write that takes this long shows that the peer does not read. It is looked for as often.
+const WRITE_TIME: Duration = Duration::from_secs(2);
+/// The pause after a failed `accept`, which would otherwise fail again at once.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+pub struct Sockets {
+    pub address: SocketAddr,
+    udp: std::net::UdpSocket,
+    tcp: std::net::TcpListener,
+}
+
+impl Sockets {
+    pub fn bind(address: SocketAddr) -> io::Result<Sockets> {
+        let tcp = std::net::TcpListener::bind(address)?;
+        let address = tcp.local_addr()?;
+        let udp = std::net::UdpSocket::bind(address)?;
+        udp.set_nonblocking(true)?;
+        tcp.set_nonblocking(true)?;
+        Ok(Sockets { address, udp, tcp })
+    }
+}
+
+pub async fn serve(board: Arc<Switchboard>, sockets: Sockets) {
+    let listen = async {
+        let udp = Arc::new(UdpSocket::from_std(sockets.udp)?);
+        let connection =
+            SipConnection::from(UdpConnection::from_socket(udp.clone(), None, None).await?);
+        // Added after the endpoint has started, so that it only sends on this socket.
+        board
+            .endpoint
+            .inner
+            .transport_layer
+            .add_transport(connection.clone());
+        board.access.subscribe().wait_for(Option::is_some).await?;
+        let tcp = TcpListener::from_std(sockets.tcp)?;
+        let mut requests = board.endpoint.incoming_transactions()?;
+        // These came over connections that we opened, which rsipstack reads.
+        let returned = async {
+            while let Some(transaction) = requests.recv().await {
+                let (request, connection) =
+                    (transaction.original.clone(), transaction.connection.clone());
+                drop(transaction);
+                let from = connection
+                    .as_ref()
+                    .and_then(|c| c.get_remote_addr()?.get_socketaddr().ok());
+                if let Some((connection, from)) = connection.zip(from) {
+                    hand_on(&board, request.into(), connection, from).await;
+                }
+            }
+        };
+        tokio::join!(biased; registration::keep(&board), datagrams(&board, &udp, connection), connections(&board, tcp), returned);
+        anyhow::Ok(())
+    };
+    tokio::select! {
+        biased;
+        () = board.endpoint.serve() => {}
+        Err(error) = listen => {
+            let cause = format!("sip:{} cannot take calls: {error}", board.address);
+            tracing::error!("{cause}");
+            board.news.set(LineState::Down(cause));
+        }
+    }
+}
+
+/// Runs as a task of its own, so that a message which makes rsipstack panic costs only itself.
+async fn hand_on(
+    board: &Arc<Switchboard>,
+    message: SipMessage,
+    connection: SipConnection,
+    from: SocketAddr,
+) {
+    let _unreadable =
+        tokio::spawn(inbound::receive(board.clone(), message, connection, from)).await;
+}
+
+fn is_within_ration(board: &Switchboard, from: SocketAddr) -> bool {
+    board.standing(from.ip()) != Standing::Stranger
+        || board.state().gate.strangers.take(Instant::now())
+}
+
+fn parse(bytes: &[u8], from: SocketAddr, transport: Transport) -> Option<SipMessage> {
+    let parse = || {
+        SipConnection::update_msg_received(SipMessage::try_from(bytes).ok()?, from, transport).ok()
+    };
+    std::panic::catch_unwind(parse).ok()?
+}
+
+async fn datagrams(board: &Arc<Switchboard>, socket: &UdpSocket, connection: SipConnection) {
+    let mut buffer = vec![0; DATAGRAM_BYTES];
+    loop {
+        let Ok((length, from)) = socket.recv_from(&mut buffer).await else {
+            continue;
+        };
+        if is_within_ration(board, from)
+            && let Some(message) = parse(&buffer[..length], from, Transport::Udp)
+        {
+            hand_on(board, message, connection.clone(), from).await;
+        }
+    }
+}
+
+async fn connections(board: &Arc<Switchboard>, listener: TcpListener) {
+    let [peers, strangers] =
+        [MOST_CONNECTIONS, MOST_STRANGERS].map(|room| Arc::new(Semaphore::new(room)));
+    loop {
+        let Ok((stream, from)) = listener.accept().await else {
+            sleep(ACCEPT_PAUSE).await;
+            continue;
+        };
+        let is_stranger = board.standing(from.ip()) == Standing::Stranger;
+        let room = if is_stranger { &strangers } else { &peers };
+        if let Ok(place) = room.clone().try_acquire_owned()
+            && is_within_ration(board, from)
+        {
+            let (board, next_room) = (board.clone(), is_stranger.then(|| peers.clone()));
+            tokio::spawn(async move {
+                let welcome = hold_place(&board, from, place, next_room);
+                let _broken = serve_stream(&board, stream, from, welcome).await;
+            });
+        }
+    }
+}
+
+/// Ends when a connection has no more right to a place. A stranger moves to `next_room` once known.
+async fn hold_place(
+    board: &Switchboard,
+    from: SocketAddr,
+    mut place: OwnedSemaphorePermit,
+    next_room: Option<Arc<Semaphore>>,
+) -> Option<()> {
+    let is_stranger = || board.standing(from.ip()) == Standing::Stranger;
+    if let Some(room) = next_room {
+        let known = async {
+            while is_stranger() {
+                sleep(STRANGER_CHECK).await;
+            }
+        };
+        timeout(STRANGER_TIME, known).await.ok()?;
+        place = room.try_acquire_owned().ok()?;
+    }
+    while !is_stranger() {
+        sleep(STRANGER_TIME).await;
+    }
+    drop(place);
+    None
+}
+
+async fn serve_stream(
+    board: &Arc<Switchboard>,
+    stream: TcpStream,
+    from: SocketAddr,
+    welcome: impl Future<Output = Option<()>>,
+) -> anyhow::Result<()> {
+    stream.set_nodelay(true)?;
+    let local = SipAddr::new(Transport::Tcp, stream.local_addr()?.into());
+    let socket = std::net::TcpStream::from(stream.as_fd().try_clone_to_owned()?);
+    // Once this is cancelled, a dialog opens a new connection for its requests.
+    let open = CancellationToken::new();
+    let _closes = open.clone().drop_guard();
+    let tcp = TcpConnection::from_stream(stream, local, Some(open))?;
+    // rsipstack writes from many tasks with no time limit, and each holds this lock meanwhile.
+    let stuck = async {
+        while timeout(WRITE_TIME, tcp.inner.write_half.lock())
+            .await
+            .is_ok()
+        {
+            sleep(WRITE_TIME).await;
+        }
+    };
+    tokio::select! {
+        _ended = read_stream(board, &tcp, from) => {}
+        () = stuck => {}
+        _over = welcome => {}
+    }
+    // This fails any write that is still waiting.
+    Ok(socket.shutdown(Shutdown::Both)?)
+}
+
+/// Every read and every piece of a stranger's stream is rationed, and one past the ration ends it.
+async fn read_stream(
+    board: &Arc<Switchboard>,
+    tcp: &TcpConnection,
+    from: SocketAddr,
+) -> Option<()> {
+    let mut reader = tcp.inner.read_half.lock().await.take()?;
+    let (mut framer, mut buffer) = (Framer::default(), vec![0; DATAGRAM_BYTES]);
+    while is_within_ration(board, from) {
+        match framer.pop().ok()? {
+            Some(Piece::Message(bytes)) => {
+                let message = parse(&bytes, from, Transport::Tcp)?;
+                hand_on(board, message, SipConnection::Tcp(tcp.clone()), from).await;
+            }
+            Some(Piece::Ping) => tcp.send_raw(b"\r\n").await.ok()?,
+            None => match timeout(IDLE, reader.read(&mut buffer)).await.ok()?.ok()? {
+                0 => break,
+                length => framer.push(&buffer[..length]),
+            },
+        }
+    }
+    None
+}

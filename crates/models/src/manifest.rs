@@ -1,0 +1,163 @@
+//! `models/manifest.json`, compiled in.
+
+use std::env::consts::ARCH;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::convert::Quantisation;
+use super::pin::Pin;
+
+/// The job that a file does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Whisper,
+    Llm,
+    Voice,
+    VoiceConfig,
+    Embedder,
+    EmbedderTokenizer,
+    Onnxruntime,
+    MultilingualWhisper,
+    MultilingualEmbedder,
+    MultilingualTokenizer,
+}
+
+impl Part {
+    /// Whether only calls in a language other than English need it.
+    pub fn is_multilingual(self) -> bool {
+        matches!(
+            self,
+            Part::MultilingualWhisper | Part::MultilingualEmbedder | Part::MultilingualTokenizer
+        )
+    }
+}
+
+/// One file of a filled cache. Conversion is deterministic, so converted files are pinned too.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Product {
+    pub part: Part,
+    /// The only processor that it serves, as Rust names it.
+    pub arch: Option<String>,
+    pub file: String,
+    pub licence: String,
+    pub pin: Pin,
+    pub origin: Origin,
+}
+
+/// A publisher's file.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Source {
+    pub url: String,
+    pub pin: Pin,
+}
+
+/// How a product is made.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Origin {
+    Download(String),
+    Unzip {
+        archive: Source,
+        member: String,
+    },
+    Whisper {
+        weights: Source,
+        config: Source,
+        vocabulary: Source,
+    },
+    Bert {
+        weights: Source,
+        config: Source,
+    },
+    Llama {
+        quantisation: Quantisation,
+        pre_tokenizer: String,
+        weights: Source,
+        config: Source,
+        tokenizer: Source,
+        tokenizer_config: Source,
+    },
+}
+
+impl Product {
+    /// The publisher's files that it is made from.
+    pub fn sources(&self) -> Vec<Source> {
+        match self.origin.clone() {
+            Origin::Download(url) => vec![Source {
+                url,
+                pin: self.pin.clone(),
+            }],
+            Origin::Unzip { archive, .. } => vec![archive],
+            Origin::Whisper {
+                weights,
+                config,
+                vocabulary,
+            } => vec![config, vocabulary, weights],
+            Origin::Bert { weights, config } => vec![config, weights],
+            Origin::Llama {
+                weights,
+                config,
+                tokenizer,
+                tokenizer_config,
+                ..
+            } => {
+                vec![config, tokenizer, tokenizer_config, weights]
+            }
+        }
+    }
+}
+
+/// The products for this processor.
+pub fn products() -> &'static [Product] {
+    static PRODUCTS: LazyLock<Vec<Product>> = LazyLock::new(|| {
+        let mut all: Vec<Product> =
+            serde_json::from_str(include_str!("../../../models/manifest.json"))
+                .expect("the manifest is compiled in, and tested");
+        all.retain(|product| product.arch.as_deref().is_none_or(|arch| arch == ARCH));
+        all
+    });
+    &PRODUCTS
+}
+
+/// The default for a part. Only ONNX Runtime can lack one, on an unsupported processor.
+pub fn product(part: Part) -> Option<&'static Product> {
+    products().iter().find(|product| product.part == part)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_part_has_one_pinned_file_from_https() {
+        use Part::*;
+        for part in [
+            Whisper,
+            Llm,
+            Voice,
+            VoiceConfig,
+            Embedder,
+            EmbedderTokenizer,
+            Onnxruntime,
+            MultilingualWhisper,
+            MultilingualEmbedder,
+            MultilingualTokenizer,
+        ] {
+            assert_eq!(
+                products().iter().filter(|p| p.part == part).count(),
+                1,
+                "{part:?}"
+            );
+        }
+        for source in products().iter().flat_map(Product::sources) {
+            assert!(source.url.starts_with("https://"), "{}", source.url);
+            assert_eq!(hex::decode(&source.pin.sha256).unwrap().len(), 32);
+        }
+        let file = |part| &product(part).unwrap().file;
+        assert_eq!(*file(VoiceConfig), format!("{}.json", file(Voice)));
+    }
+}

@@ -1,0 +1,94 @@
+//! What is wrong at the site. Alarms are held in memory, so that they work when the disk does not.
+
+use std::fmt::Display;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+
+use super::Office;
+use tipring_store::Store;
+
+/// Begins the key of a caller's emergency, of which the call itself tells staff.
+pub const EMERGENCY: &str = "emergency";
+
+/// Something that staff must know.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Alarm {
+    /// Names the thing that is wrong. Each has at most one alarm.
+    pub key: String,
+    pub text: String,
+    pub raised_at: Timestamp,
+}
+
+impl Alarm {
+    /// Makes the alarms about delivery those that [`Store::undelivered`] has given.
+    pub fn follow_undelivered(
+        alarms: &mut Vec<Alarm>,
+        undelivered: Vec<(String, String)>,
+        now: Timestamp,
+    ) {
+        alarms.retain(|alarm| {
+            !Store::is_delivery_alarm(&alarm.key) || undelivered.iter().any(|it| it.0 == alarm.key)
+        });
+        for (key, text) in undelivered {
+            match alarms.iter_mut().find(|alarm| alarm.key == key) {
+                Some(alarm) => alarm.text = text,
+                None => alarms.push(Alarm {
+                    key,
+                    text,
+                    raised_at: now,
+                }),
+            }
+        }
+    }
+}
+
+/// The alarms that stand, oldest first. A clone shares them.
+pub type Alarms = watch::Sender<Vec<Alarm>>;
+
+impl Office {
+    /// Raises an alarm, unless it stands already. The text is logged, so it must hold no caller's words or number.
+    pub fn alarm(&self, key: &str, text: impl Display) {
+        self.alarms.send_if_modified(|alarms| {
+            let is_new = alarms.iter().all(|alarm| alarm.key != key);
+            if is_new {
+                tracing::error!("alarm: {text}");
+                alarms.push(Alarm {
+                    key: key.to_owned(),
+                    text: text.to_string(),
+                    raised_at: self.now().timestamp(),
+                });
+            }
+            is_new
+        });
+    }
+
+    /// False if there was no such alarm.
+    pub fn all_clear(&self, key: &str) -> bool {
+        self.alarms.send_if_modified(|alarms| {
+            let before = alarms.len();
+            alarms.retain(|alarm| alarm.key != key);
+            alarms.len() < before
+        })
+    }
+
+    /// Raises, rewords and clears the alarms about mail, the outbox and rings.
+    pub fn alarm_undelivered(&self, undelivered: Vec<(String, String)>) {
+        // So that a new one is logged.
+        (undelivered.iter()).for_each(|(key, text)| self.alarm(key, text));
+        self.alarms.send_if_modified(|alarms| {
+            let before = alarms.clone();
+            Alarm::follow_undelivered(alarms, undelivered, self.now().timestamp());
+            *alarms != before
+        });
+    }
+
+    /// Raises an alarm or clears it, by the result of a check.
+    pub fn alarm_unless(&self, key: &str, checked: Result<(), impl Display>) {
+        match checked {
+            Ok(()) => drop(self.all_clear(key)),
+            Err(error) => self.alarm(key, format_args!("{error:#}")),
+        }
+    }
+}

@@ -1,0 +1,550 @@
+//! The desk's side of calls, in simulated time and with no engine.
+
+mod requests;
+
+use std::sync::Arc;
+
+use tempfile::TempDir;
+
+use super::*;
+use tipring_flow::Flow;
+use tipring_signal::{CallerId, dtmf};
+use tipring_site::{Holiday, Person};
+use tipring_store::SimulatedClock;
+use tipring_store::{MessageState, Notice, Ring, Secret, Store, Told};
+
+const PIN: &str = "482157";
+const SIGN_IN: &str = ">201#482157#";
+const STAFF: &str =
+    "nodes: { a: { say: { text: Hello., greeting: welcome }, next: b }, b: { staff: {} } }";
+const MESSAGE: &str = "nodes: { a: { message: { for: Ann Lee, ask: [name, number] }, next: b }, b: { hangup: Got it. } }";
+const HOURS: &str = "nodes:
+  a: { branch: [{ when: { open: true }, next: open }, { else: closed }] }
+  open: { hangup: 'Open {{ site.hours }}.{{ site.next_opening }}' }
+  closed: { hangup: '{{ site.holiday_greeting }} Back {{ site.next_opening }}.' }";
+
+const HOUR_MS: i64 = 3_600_000;
+const DAY_MS: i64 = 24 * HOUR_MS;
+
+/// Three seconds that pass for speech: a buzz that swells and falls in pitch five times a second.
+fn syllables() -> Vec<i16> {
+    let sample = |n: u32| {
+        let part = (n % 1600) as f32 / 1600.0;
+        let cycles = 30.0 * part - 4.0 * part * part;
+        ((cycles.fract() - 0.5) * 8000.0 * (std::f32::consts::PI * part).sin()) as i16
+    };
+    (0..24_000).map(sample).collect()
+}
+
+struct Desk {
+    folder: TempDir,
+    board: SimulatedClock,
+    store: Store,
+}
+
+impl Desk {
+    /// On a Friday afternoon.
+    fn new(kept_time: bool) -> Desk {
+        let (folder, board) = (
+            tempfile::tempdir().unwrap(),
+            SimulatedClock::at("2027-01-08T15:00Z", kept_time),
+        );
+        let store = board.store(folder.path());
+        let hours: tipring_site::Hours = "Mon-Fri 9-5".parse().unwrap();
+        store
+            .set_setting("site.hours", Some(&serde_json::json!(hours)))
+            .unwrap();
+        for (key, value) in [("site.time_zone", "UTC"), ("staff.extension", "200")] {
+            Settings::change(&store, key, Some(value)).unwrap();
+        }
+        for (name, extension) in [("Ann Lee", "201"), ("Bo Diaz", "202")] {
+            let person = Person {
+                name: name.into(),
+                extension: Some(extension.into()),
+                ..Person::default()
+            };
+            store.save_person(person).unwrap();
+        }
+        store.set_pin(1, &Secret(PIN.into())).unwrap();
+        Desk {
+            folder,
+            board,
+            store,
+        }
+    }
+
+    fn office(&self) -> Office {
+        Office::new(self.store.clone()).unwrap()
+    }
+
+    /// A step that starts with `>` is keys, and `~` is three seconds of a voice.
+    async fn begin(&self, office: Office, flow: &str, number: &str, steps: &[&str]) -> Simulation {
+        let flow = Arc::new(Flow::parse(flow, "test").unwrap());
+        assert_eq!(
+            Vec::from_iter(
+                tipring_flow::check(&flow, true)
+                    .iter()
+                    .map(ToString::to_string)
+            ),
+            [""; 0]
+        );
+        let arrival = Arrival::rehearsed(&office, flow, CallerId::new(number, ""));
+        let mut call = Simulation::begin(
+            office,
+            arrival,
+            Rehearsal {
+                mute: true,
+                ..Rehearsal::default()
+            },
+        )
+        .await;
+        for step in steps {
+            match step.strip_prefix('>') {
+                Some(keys) => {
+                    for entry in keys.split_inclusive(['#', ' ']) {
+                        call.play(&dtmf::dial(entry.trim())).await;
+                    }
+                }
+                None if *step == "~" => call.play(&syllables()).await,
+                None => call.say(step).await,
+            }
+        }
+        call
+    }
+
+    async fn call(&self, flow: &str, number: &str, steps: &[&str]) -> String {
+        let record = self
+            .begin(self.office(), flow, number, steps)
+            .await
+            .hang_up()
+            .await;
+        assert_eq!(record.faults, [""; 0]);
+        Vec::from_iter(record.said()).join(" ")
+    }
+
+    async fn due_rings(&self) -> Vec<Told> {
+        let office = self.office();
+        office.announce_messages().await.unwrap();
+        self.store.due_rings(office.is_open()).unwrap()
+    }
+}
+
+#[tokio::test]
+async fn templates_are_told_the_hours_and_no_closing_is_claimed_on_a_guess() {
+    let desk = Desk::new(false);
+    let monday = "2027-01-11".parse().unwrap();
+    let holiday = Holiday {
+        greeting: Some("It is Founders' Day.".into()),
+        ..Holiday::days("Founders", monday, monday)
+    };
+    desk.store.change_holidays(vec![holiday], &[]).unwrap();
+    desk.board.pass(3 * DAY_MS);
+    assert_eq!(
+        desk.call(HOURS, "", &[]).await,
+        "Open Monday to Friday from 9 am to 5 pm."
+    );
+    assert!(
+        desk.call(STAFF, "", &[SIGN_IN, ">3"])
+            .await
+            .contains("I don't know the time")
+    );
+    desk.board.step(0, true);
+    assert_eq!(
+        desk.call(HOURS, "", &[]).await,
+        "It is Founders' Day. Back tomorrow at 9 am."
+    );
+}
+
+#[tokio::test]
+async fn a_message_holds_a_name_and_no_number_that_the_caller_denied() {
+    let desk = Desk::new(true);
+    for (id, (number, steps, callback)) in (1..).zip([
+        ("2025550123", &["yes"][..], "2025550123"),
+        (
+            "2025550123",
+            &["no", ">3035550111#", "no", "303 555 0112", "yes"],
+            "3035550112",
+        ),
+        (
+            "",
+            &[
+                "303 555 0112",
+                "no",
+                "303 555 0112",
+                "no",
+                "303 555 0112",
+                "no",
+            ],
+            "",
+        ),
+    ]) {
+        let said = desk
+            .call(
+                MESSAGE,
+                number,
+                &[&["Maria Lopez"], steps, &["Call me."]].concat(),
+            )
+            .await;
+        assert!(
+            said.ends_with("Got it.") && said.contains("calling from") != number.is_empty(),
+            "{said}"
+        );
+        let message = desk.store.message(id).unwrap();
+        assert_eq!(
+            (
+                message.name.as_deref(),
+                message.callback.as_deref().unwrap_or_default()
+            ),
+            (Some("Maria Lopez"), callback)
+        );
+        assert_eq!(
+            (message.person, message.transcript.as_str()),
+            (Some(1), "Call me.")
+        );
+    }
+    let plain = desk
+        .call(
+            "nodes: { a: { message: Speak. } }",
+            "2025550123",
+            &["Hello."],
+        )
+        .await;
+    assert_eq!(plain, "Speak. Thank you for calling. Goodbye.");
+}
+
+#[tokio::test]
+async fn a_message_is_announced_when_its_call_ends_and_once_more_after_a_working_day() {
+    let desk = Desk::new(true);
+    let (office, flow) = (
+        desk.office(),
+        "nodes: { a: { message: { for: Bo Diaz }, next: b }, b: { collect: { into: x } } }",
+    );
+    let call = desk
+        .begin(office.clone(), flow, "2025550123", &["It is Maria."])
+        .await;
+    office.announce_messages().await.unwrap();
+    assert!(desk.store.notices(9).unwrap().is_empty());
+    call.hang_up().await;
+    let first = desk.due_rings().await;
+    assert_eq!(
+        (
+            first[0].notice.summary.as_str(),
+            first[0].extension.as_deref()
+        ),
+        ("There is a new message for Bo Diaz.", Some("202"))
+    );
+    desk.store.settle_rings(&first, Ring::Confirmed).unwrap();
+    desk.board.pass(3 * DAY_MS - HOUR_MS);
+    assert!(desk.due_rings().await.is_empty());
+    desk.board.pass(HOUR_MS);
+    assert!(
+        desk.due_rings().await[0]
+            .notice
+            .summary
+            .contains("still unheard")
+    );
+    desk.store.mark_message(1, MessageState::Heard).unwrap();
+    assert!(desk.due_rings().await.is_empty());
+    desk.store.mark_message(1, MessageState::New).unwrap();
+    desk.board.pass(7 * DAY_MS);
+    assert!(desk.due_rings().await.is_empty());
+    desk.store.reassign_messages(2, None).unwrap();
+    assert_eq!(desk.due_rings().await[0].extension.as_deref(), Some("200"));
+}
+
+#[tokio::test]
+async fn an_extension_is_rung_five_times_and_out_of_hours_only_for_what_is_urgent() {
+    let desk = Desk::new(true);
+    desk.board.pass(DAY_MS);
+    for (summary, urgent) in [("Plain.", false), ("Urgent.", true)] {
+        let notice = Notice {
+            summary: summary.into(),
+            urgent,
+            ..Notice::default()
+        };
+        desk.office().tell_staff(notice).await.unwrap();
+    }
+    let mut rung = Vec::new();
+    for hour in 0..60 {
+        for ring in [Ring::NoLine, Ring::Unconfirmed] {
+            let due = desk.due_rings().await;
+            desk.store.settle_rings(&due, Ring::Begun).unwrap();
+            desk.store.settle_rings(&due, ring).unwrap();
+            assert!(desk.due_rings().await.is_empty());
+            rung.extend(
+                due.iter()
+                    .filter(|_| ring != Ring::NoLine)
+                    .map(|told| (hour, told.notice.urgent)),
+            );
+            desk.board.pass(HOUR_MS / 2);
+        }
+    }
+    let hours = |urgent| Vec::from_iter(rung.iter().filter(|it| it.1 == urgent).map(|it| it.0));
+    assert_eq!(
+        (hours(true).len(), hours(false).len(), hours(false)[0]),
+        (5, 5, 42)
+    );
+    assert!(
+        desk.store
+            .notices(9)
+            .unwrap()
+            .iter()
+            .all(|told| told.ring.as_deref() == Some("unanswered"))
+    );
+}
+
+#[tokio::test]
+async fn a_ring_that_is_not_confirmed_is_an_alarm_until_it_is_or_its_extension_is_corrected() {
+    let desk = Desk::new(true);
+    let alarms = || Vec::from_iter(desk.store.undelivered().unwrap().into_iter().map(|it| it.0));
+    let ring = async |result| {
+        desk.board.pass(HOUR_MS / 5);
+        let due = desk.due_rings().await;
+        desk.store.settle_rings(&due, Ring::Begun).unwrap();
+        desk.store.settle_rings(&due, result).unwrap();
+        due[0].extension.clone().unwrap()
+    };
+    desk.office().tell_staff(Notice::default()).await.unwrap();
+    for result in [Ring::Busy, Ring::Busy, Ring::Unconfirmed] {
+        ring(result).await;
+        assert_eq!(alarms(), [""; 0]);
+    }
+    ring(Ring::Unconfirmed).await;
+    assert_eq!(alarms(), ["ring 200"]);
+
+    Settings::change(&desk.store, "staff.extension", Some("300")).unwrap();
+    desk.office().follow_up_notices().await.unwrap();
+    assert_eq!(alarms(), [""; 0]);
+    assert_eq!(ring(Ring::Failed).await, "300");
+    assert_eq!(alarms(), ["ring 300"]);
+    ring(Ring::Confirmed).await;
+    assert_eq!(alarms(), [""; 0]);
+
+    let urgent = Notice {
+        urgent: true,
+        ..Notice::default()
+    };
+    desk.office().tell_staff(urgent).await.unwrap();
+    ring(Ring::Unconfirmed).await;
+    assert_eq!(alarms(), ["ring 300"]);
+    desk.store.dismiss_undelivered("ring 300").unwrap();
+    assert_eq!(alarms(), [""; 0]);
+}
+
+#[tokio::test]
+async fn an_announcement_that_comes_back_as_a_message_is_rung_about_only_in_a_reminder_and_makes_no_loop()
+ {
+    let (desk, flow) = (Desk::new(true), "nodes: { a: { message: {} } }");
+    desk.call(flow, "", &["Ring me."]).await;
+    let mut rung = Vec::new();
+    for day in 0..10 {
+        desk.board.pass(60_000);
+        let due = desk.due_rings().await;
+        if !due.is_empty() {
+            desk.call(flow, "", &["Press 1 to confirm."]).await;
+            desk.store.note_echoes(&due, 30_000).unwrap();
+            desk.store.settle_rings(&due, Ring::Confirmed).unwrap();
+            assert!(desk.due_rings().await.is_empty());
+            rung.push((
+                day,
+                Vec::from_iter(due.iter().filter_map(|told| told.notice.message)),
+            ));
+        }
+        desk.board.pass(DAY_MS);
+    }
+    assert_eq!(rung, [(0, vec![1]), (3, vec![1, 2]), (4, vec![3])]);
+}
+
+#[tokio::test]
+async fn with_no_desk_extension_only_an_emergency_rings_and_its_message_asks_for_a_number() {
+    let desk = Desk::new(true);
+    Settings::change(&desk.store, "staff.extension", None).unwrap();
+    let on_call = Person {
+        roles: vec!["on-call".into()],
+        ..desk.store.person(2).unwrap()
+    };
+    desk.store.save_person(on_call).unwrap();
+    assert_eq!(
+        desk.office()
+            .test_notice(Some(2))
+            .await
+            .unwrap()
+            .0
+            .extension,
+        None
+    );
+    let flow = "nodes: { a: { collect: { prompt: 'Well?', into: x } } }";
+    let said = desk
+        .call(flow, "", &["operator", "He is not conscious"])
+        .await;
+    assert!(said.contains("your name, your phone number"), "{said}");
+    desk.call(MESSAGE, "2025550123", &["Maria", "yes", "Call me."])
+        .await;
+    desk.office().announce_messages().await.unwrap();
+    let notices = desk.store.notices(9).unwrap();
+    let rung = notices
+        .iter()
+        .filter_map(|told| Some((told.notice.urgent, told.extension.as_deref()?)));
+    assert_eq!(Vec::from_iter(rung), [(true, "202")]);
+}
+
+#[tokio::test]
+async fn staff_hear_their_own_messages_and_the_desks_and_leave_no_pin_or_caller_in_the_log() {
+    let desk = Desk::new(true);
+    for recipient in ["Ann Lee", "Bo Diaz", "the desk", "Ann Lee"] {
+        desk.call(
+            &MESSAGE.replace("Ann Lee", recipient),
+            "2025550123",
+            &["Maria", "yes", "Call me."],
+        )
+        .await;
+    }
+    let record = desk
+        .begin(desk.office(), STAFF, "", &[SIGN_IN, ">1 2 3 1"])
+        .await
+        .hang_up()
+        .await;
+    let played = Vec::from_iter(record.said().filter(|line| line.starts_with(['(', 'Y'])));
+    assert_eq!(
+        played,
+        [
+            "You have 3 new messages.",
+            "(message 1)",
+            "(message 1)",
+            "(message 3)",
+            "(message 4)"
+        ]
+    );
+    assert_eq!(
+        [1, 2, 3, 4].map(|id| desk.store.message(id).unwrap().state),
+        ["done", "new", "heard", "new"]
+    );
+    let logged = serde_json::to_string(&record).unwrap();
+    assert!(
+        ![PIN, "Maria", "555"]
+            .iter()
+            .any(|private| logged.contains(private)),
+        "{logged}"
+    );
+    for file in std::fs::read_dir(&desk.folder).unwrap() {
+        assert!(
+            !String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap()).contains(PIN)
+        );
+    }
+}
+
+#[tokio::test]
+async fn wrong_pins_lock_out_whatever_the_call_and_staff_are_told() {
+    let desk = Desk::new(true);
+    let said = desk.call(STAFF, "2025550101", &[">201#111111#"; 3]).await;
+    assert!(
+        said.matches("do not match").count() == 2 && said.ends_with("later. Goodbye."),
+        "{said}"
+    );
+    desk.call(
+        STAFF,
+        "2025550102",
+        &[">202#482157#", ">201#222222#", ">201#333333#"],
+    )
+    .await;
+    assert!(
+        desk.call(STAFF, "", &[SIGN_IN])
+            .await
+            .contains("can't sign you in")
+    );
+    assert!(
+        desk.store.notices(9).unwrap()[0]
+            .notice
+            .summary
+            .contains("wrong PINs")
+    );
+}
+
+#[tokio::test]
+async fn a_greeting_is_the_recording_then_staffs_text_then_the_flows() {
+    let desk = Desk::new(true);
+    assert!(desk.call(STAFF, "", &[]).await.starts_with("Hello."));
+    desk.store
+        .write_greeting("welcome", "Back {{ site.next_opening }}.")
+        .unwrap();
+    assert!(
+        desk.call(STAFF, "", &[SIGN_IN, ">2 2", "~", ">*"])
+            .await
+            .contains("(the new recording)")
+    );
+    assert!(
+        desk.call(STAFF, "", &[SIGN_IN, ">2 2", "~", ">2", "~", ">1"])
+            .await
+            .starts_with("Back on Monday at 9 am.")
+    );
+    assert!(
+        (2_000..4_000).contains(
+            &desk.store.greetings().unwrap()["welcome"]
+                .recording_ms
+                .unwrap()
+        )
+    );
+    let said = desk.call(STAFF, "", &[SIGN_IN, ">2 3"]).await;
+    assert!(
+        said.starts_with("(the recorded greeting `welcome`)") && said.contains("Back on Monday"),
+        "{said}"
+    );
+    assert!(
+        desk.call(STAFF, "", &[])
+            .await
+            .starts_with("Back on Monday")
+            && desk.store.message(1).is_err()
+    );
+}
+
+#[tokio::test]
+async fn staff_who_close_a_split_day_by_phone_are_asked_until_when() {
+    for (keys, opening) in [
+        (">3", "on Monday at 9 am"),
+        (">3 1", "on Monday at 9 am"),
+        (">3 2", "today at 6 pm"),
+    ] {
+        let desk = Desk::new(true);
+        let hours: tipring_site::Hours = "Mon-Fri 9am-4pm, 6pm-8pm".parse().unwrap();
+        let hours = serde_json::json!(hours);
+        desk.store.set_setting("site.hours", Some(&hours)).unwrap();
+        let said = desk.call(STAFF, "", &[SIGN_IN, keys]).await;
+        assert!(
+            said.contains("To open again today at 6 pm, press 2."),
+            "{said}"
+        );
+        assert_eq!(desk.call(HOURS, "", &[]).await, format!("Back {opening}."));
+    }
+}
+
+#[tokio::test]
+async fn staff_close_and_open_by_phone() {
+    let desk = Desk::new(true);
+    assert!(
+        desk.call(STAFF, "", &[SIGN_IN, ">3"])
+            .await
+            .contains("now closed. It opens on Monday at 9 am.")
+    );
+    assert_eq!(desk.call(HOURS, "", &[]).await, "Back on Monday at 9 am.");
+    desk.call(STAFF, "", &[SIGN_IN, ">4 *"]).await;
+    assert!(desk.office().is_open());
+}
+
+#[tokio::test]
+async fn a_command_is_not_kept_as_a_message_and_danger_rings_staff() {
+    let desk = Desk::new(true);
+    let flow = "{ start: a, nodes: { a: { message: Speak., next: b }, b: { hangup: {} } } }";
+    let said = desk
+        .call(flow, "2025550123", &["Repeat that", "He is not breathing"])
+        .await;
+    assert!(
+        said.starts_with("Speak. Speak. If someone's life is in danger"),
+        "{said}"
+    );
+    let messages = desk.store.messages_after(0, &Default::default()).unwrap();
+    assert!(matches!(&messages[..], [only] if only.transcript == "He is not breathing"));
+    let rings = desk.store.due_rings(false).unwrap();
+    assert!(
+        matches!(&rings[..], [told] if told.notice.urgent && told.notice.details.contains("2025550123"))
+    );
+}

@@ -1,0 +1,107 @@
+//! A 1200 bit/s receiver for Bell 202 and V.23, whose tones lie either side of the same 1700 Hz.
+
+use std::f32::consts::TAU;
+
+use realfft::num_complex::Complex32;
+
+use super::{Message, message};
+use crate::math::{HighPass, slide};
+use crate::{FRAME_SAMPLES, Frame, RATE_HZ, level};
+
+const CENTRE_HZ: f32 = 1700.0;
+const BIT_SAMPLES: f32 = RATE_HZ as f32 / 1200.0;
+/// Passes the two tones once they are shifted down, and stops their mirror images.
+const LOW_PASS: [f32; 9] = [-0.02, 0.0, 0.11, 0.25, 0.32, 0.25, 0.11, 0.0, -0.02];
+const LEAST_DBM0: f32 = -50.0;
+
+/// A byte on its way in.
+struct Character {
+    /// Samples until the middle of the next bit.
+    due: f32,
+    /// The start bit, eight data bits and the stop bit, first lowest.
+    bits: u16,
+    count: u32,
+}
+
+pub struct Receiver {
+    /// Keeps out hum and the ringing voltage.
+    high_pass: HighPass,
+    /// A frame holds a whole number of the centre frequency's periods.
+    oscillator: [Complex32; FRAME_SAMPLES],
+    shifted: [Complex32; LOW_PASS.len()],
+    previous: Complex32,
+    /// The latest turns of phase: positive for a space, negative for a mark.
+    turns: [f32; 4],
+    was_mark: bool,
+    character: Option<Character>,
+    bytes: Vec<u8>,
+}
+
+impl Receiver {
+    pub fn new() -> Self {
+        let step = -TAU * CENTRE_HZ / RATE_HZ as f32;
+        Self {
+            high_pass: HighPass::new(500.0),
+            oscillator: std::array::from_fn(|n| Complex32::cis(step * n as f32)),
+            shifted: Default::default(),
+            previous: Complex32::ZERO,
+            turns: [0.0; 4],
+            was_mark: false,
+            character: None,
+            bytes: Vec::new(),
+        }
+    }
+
+    pub fn push(&mut self, frame: &Frame) -> Option<Message> {
+        if level::dbm0(frame) < LEAST_DBM0 && self.character.is_none() {
+            self.bytes.clear();
+            return None;
+        }
+        let mut found = None;
+        for (n, &sample) in frame.iter().enumerate() {
+            let mark = self.is_mark(sample, n);
+            if let Some(byte) = self.assemble(mark) {
+                if self.bytes.len() == message::LONGEST_BYTES {
+                    self.bytes.remove(0);
+                }
+                self.bytes.push(byte);
+                found = found.or_else(|| message::ending(&self.bytes));
+            }
+        }
+        found
+    }
+
+    fn is_mark(&mut self, sample: i16, n: usize) -> bool {
+        let shifted = self.oscillator[n] * self.high_pass.next(sample.into());
+        slide(&mut self.shifted, &[shifted]);
+        let now: Complex32 = self.shifted.iter().zip(LOW_PASS).map(|(s, w)| s * w).sum();
+        // The angle alone, so that a line which weakens one tone does not favour the other.
+        slide(&mut self.turns, &[(now * self.previous.conj()).arg()]);
+        self.previous = now;
+        self.turns.iter().sum::<f32>() < 0.0
+    }
+
+    /// Frames bits as a serial port does, timing each byte from the edge of its start bit.
+    fn assemble(&mut self, mark: bool) -> Option<u8> {
+        let falling = std::mem::replace(&mut self.was_mark, mark) && !mark;
+        let Some(character) = &mut self.character else {
+            self.character = falling.then_some(Character {
+                due: BIT_SAMPLES / 2.0 - 0.5,
+                bits: 0,
+                count: 0,
+            });
+            return None;
+        };
+        character.due -= 1.0;
+        if character.due > 0.5 {
+            return None;
+        }
+        character.due += BIT_SAMPLES;
+        character.bits |= u16::from(mark) << character.count;
+        character.count += 1;
+        let false_start = character.count == 1 && mark;
+        let done = self.character.take_if(|c| false_start || c.count == 10)?;
+        // The stop bit is not checked: some exchanges cut the last one, and the checksum decides.
+        (!false_start).then_some((done.bits >> 1) as u8)
+    }
+}

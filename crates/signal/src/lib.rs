@@ -1,0 +1,42 @@
+//! Telephone audio: samples in, events out. `docs/signals.md` gives the detectors' limits.
+
+#![deny(clippy::disallowed_methods, clippy::disallowed_types)]
+
+pub mod caller_id;
+mod countries;
+mod country;
+pub mod dtmf;
+mod ear;
+mod echo;
+pub mod g711;
+pub mod level;
+mod math;
+pub mod resample;
+pub mod survey;
+#[cfg(test)]
+pub(crate) mod testing;
+pub mod tones;
+mod voice;
+pub mod wav;
+
+pub use caller_id::CallerId;
+pub use countries::Country;
+pub use ear::{Decoded, Ear, Sound, decode};
+pub use tones::{HeardTone, Tone};
+
+/// The telephone network's sample rate.
+pub const RATE_HZ: u32 = 8000;
+/// The samples in one [`Frame`].
+pub const FRAME_SAMPLES: usize = 80;
+/// The length of one [`Frame`].
+pub const FRAME_MS: u64 = 10;
+/// The unit in which lines deliver audio and detectors read it.
+pub type Frame = [i16; FRAME_SAMPLES];
+
+/// A frame on the same 16-bit scale, for arithmetic.
+type Block = [f32; FRAME_SAMPLES];
+
+/// The number of samples in a stretch of time.
+const fn samples_in(ms: u64) -> usize {
+    (ms * RATE_HZ as u64 / 1000) as usize
+}

@@ -1,0 +1,208 @@
+//! Cuts the signal into bursts of steady sines, and measures each one.
+
+use std::ops::RangeInclusive;
+
+use crate::math::{Fourier, hann, power, slide, strongest, take_peak};
+use crate::{Block, FRAME_MS, FRAME_SAMPLES, RATE_HZ, level, samples_in};
+
+/// The short look that finds a burst's edges. Its bins are 25 Hz wide.
+const GLANCE: usize = samples_in(40);
+/// 275 to 700 Hz, where every dial, busy and ringing tone lies.
+const LOW_BINS: RangeInclusive<usize> = 11..=28;
+/// The long look that measures its frequencies.
+const STUDY: usize = samples_in(400);
+const STUDY_FFT: usize = 4096;
+/// A burst is over once the glance has left it, so its last samples are this old.
+const EDGE: usize = samples_in(50);
+const LEAST_DBM0: f32 = -45.0;
+const SHORTEST_MS: u64 = 70;
+/// A burst that goes on is studied at this interval, in frames.
+const STUDY_EVERY: u64 = 5;
+/// The share of the power that the sines must hold: a voice's pitch wanders too much for it.
+const LEAST_PURITY: f32 = 0.9;
+
+/// A stretch of one to three steady sines.
+#[derive(Clone)]
+pub struct Burst {
+    pub start_ms: u64,
+    pub end_ms: u64,
+    /// Lowest first.
+    pub hz: Vec<f32>,
+    pub dbm0: f32,
+    /// False while it still sounds.
+    pub ended: bool,
+}
+
+/// A stretch of frames whose power stays in one narrow band.
+struct Run {
+    /// The strongest bin, or 0 for all of [`LOW_BINS`].
+    band: usize,
+    first_frame: u64,
+    /// The power of the first and of the latest glances, which place the edges.
+    opening: Vec<f32>,
+    closing: [f32; 8],
+    /// What the latest study found.
+    studied: Option<Burst>,
+    /// Set once a study has failed: the run's start is then not the burst's.
+    impure: bool,
+    /// Whether any frame of it was too loud to be our own echo.
+    foreign: bool,
+}
+
+pub struct Bursts {
+    history: Vec<f32>,
+    window: Vec<f32>,
+    glance: Fourier,
+    study: Fourier,
+    frames: u64,
+    run: Option<Run>,
+}
+
+impl Bursts {
+    pub fn new() -> Self {
+        Self {
+            history: vec![0.0; STUDY + EDGE],
+            window: hann(GLANCE),
+            glance: Fourier::new(GLANCE),
+            study: Fourier::new(STUDY_FFT),
+            frames: 0,
+            run: None,
+        }
+    }
+
+    pub fn now_ms(&self) -> u64 {
+        self.frames * FRAME_MS
+    }
+
+    /// Whether a burst has been confirmed and still sounds.
+    pub fn sounding(&self) -> bool {
+        self.run.as_ref().is_some_and(|run| run.studied.is_some())
+    }
+
+    /// Whether a burst may be under way, though it is too young to be studied.
+    pub fn has_begun(&self) -> bool {
+        self.run.is_some()
+    }
+
+    /// Gives a burst when it ends, and a long one also from time to time while it lasts.
+    pub fn push(&mut self, block: &Block, above_echo: bool) -> Option<Burst> {
+        slide(&mut self.history, block);
+        self.frames += 1;
+        let seen = self.glance();
+        let goes_on = |run: &Run| seen.is_some_and(|(band, _)| band.abs_diff(run.band) <= 1);
+        let over = self.run.take_if(|run| !goes_on(run));
+        let ended = over.and_then(|run| self.finish(&run));
+        let Some((band, power)) = seen else {
+            return ended;
+        };
+        let mut run = self.run.take().unwrap_or_else(|| Run {
+            band,
+            first_frame: self.frames,
+            opening: Vec::new(),
+            closing: [0.0; 8],
+            studied: None,
+            impure: false,
+            foreign: false,
+        });
+        if run.opening.len() < run.closing.len() {
+            run.opening.push(power);
+        }
+        run.foreign |= above_echo;
+        slide(&mut run.closing, &[power]);
+        let lasting = self.follow(&mut run);
+        self.run = Some(run);
+        ended.or(lasting)
+    }
+
+    /// The band that holds nearly all of the last 40 ms, if one does, and its power.
+    fn glance(&self) -> Option<(usize, f32)> {
+        let latest = &self.history[self.history.len() - GLANCE..];
+        if level::of_power(power(latest)) < LEAST_DBM0 {
+            return None;
+        }
+        let bins = self.glance.powers(latest, &self.window);
+        let (band, within) = match strongest(&bins) {
+            peak if LOW_BINS.contains(&peak) => (0, bins.get(LOW_BINS)?),
+            peak if peak > *LOW_BINS.end() => (peak, bins.get(peak - 2..=peak + 2)?),
+            _ => return None,
+        };
+        let within: f32 = within.iter().sum();
+        (within > 0.8 * bins.iter().sum::<f32>()).then_some((band, within))
+    }
+
+    fn follow(&self, run: &mut Run) -> Option<Burst> {
+        let age = self.frames - run.first_frame;
+        if !run.foreign || age * FRAME_MS < 450 || !age.is_multiple_of(STUDY_EVERY) {
+            return None;
+        }
+        let start_ms = match &run.studied {
+            Some(burst) => burst.start_ms,
+            None if run.impure => self.now_ms() - (STUDY / FRAME_SAMPLES) as u64 * FRAME_MS,
+            None => run.start_ms(),
+        };
+        run.studied = self.study(STUDY, 0).map(|(hz, dbm0)| Burst {
+            start_ms,
+            end_ms: self.now_ms(),
+            hz,
+            dbm0,
+            ended: false,
+        });
+        run.impure |= run.studied.is_none();
+        run.studied.clone()
+    }
+
+    fn finish(&self, run: &Run) -> Option<Burst> {
+        let faded = edge(run.closing.iter().rev()) as u64;
+        let end_ms = centre_ms(self.frames - faded);
+        let start_ms = run.studied.as_ref().map_or(run.start_ms(), |b| b.start_ms);
+        let length_ms = end_ms.checked_sub(start_ms)?;
+        if !run.foreign || length_ms < SHORTEST_MS {
+            return None;
+        }
+        let ago = samples_in(self.now_ms() - end_ms).min(EDGE);
+        let (hz, dbm0) = self.study(samples_in(length_ms).min(STUDY), ago)?;
+        Some(Burst {
+            start_ms,
+            end_ms,
+            hz,
+            dbm0,
+            ended: true,
+        })
+    }
+
+    /// The frequencies and level of `length` samples that ended `ago`, if they are steady sines.
+    fn study(&self, length: usize, ago: usize) -> Option<(Vec<f32>, f32)> {
+        let end = self.history.len() - ago;
+        let samples = &self.history[end - length..end];
+        let mut bins = self.study.powers(samples, &hann(length));
+        let total: f32 = bins.iter().sum();
+        let lobe = (2 * STUDY_FFT).div_ceil(length);
+        let peaks = [(); 3].map(|()| take_peak(&mut bins, lobe));
+        let parts = peaks.iter().filter(|(_, power)| *power > 0.05 * peaks[0].1);
+        let held: f32 = parts.clone().map(|(_, power)| power).sum();
+        let bin_hz = RATE_HZ as f32 / STUDY_FFT as f32;
+        let mut hz: Vec<f32> = parts.map(|&(bin, _)| bin as f32 * bin_hz).collect();
+        hz.sort_by(f32::total_cmp);
+        // A struck or plucked note is as pure as a tone, but dies away.
+        let (early, late) = samples.split_at(length / 2);
+        let steady = (0.5..2.0).contains(&(power(early) / power(late)));
+        (steady && held > LEAST_PURITY * total).then(|| (hz, level::of_power(power(samples))))
+    }
+}
+
+impl Run {
+    fn start_ms(&self) -> u64 {
+        centre_ms(self.first_frame + edge(self.opening.iter()) as u64)
+    }
+}
+
+/// How many glances, from a run's edge inwards, lie mostly outside the burst.
+fn edge<'a>(mut powers: impl Iterator<Item = &'a f32> + Clone) -> usize {
+    let peak = powers.clone().fold(0.0, |peak, power| power.max(peak));
+    powers.position(|&power| power > 0.3 * peak).unwrap_or(0)
+}
+
+/// The time at the middle of a frame's glance.
+fn centre_ms(frame: u64) -> u64 {
+    (frame * FRAME_MS).saturating_sub(20)
+}

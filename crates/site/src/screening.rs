@@ -1,0 +1,108 @@
+//! Which callers are turned away, and which must show that they are people.
+
+use serde::Serialize;
+
+use super::Site;
+use super::numbering::Numbering;
+use super::numbers::canonical;
+use tipring_signal::Country;
+
+/// Stands for every call that shows no number.
+pub const WITHHELD: &str = "withheld";
+const MAX_DIGITS: usize = 20;
+
+/// An entry of the block list or the allow list.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ListedCaller {
+    /// Digits after any `+`, ending in `*` if they are a prefix; or [`WITHHELD`].
+    pub number: String,
+    pub blocked: bool,
+    pub note: Option<String>,
+}
+
+/// What becomes of a call before its flow begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Admission {
+    Admitted,
+    /// The caller must press 1.
+    Screened,
+    Blocked,
+}
+
+/// A number or a prefix as the lists keep it.
+pub fn caller_pattern(written: &str) -> Result<String, String> {
+    let written = written.trim();
+    if ["withheld", "anonymous", "private"].contains(&written.to_lowercase().as_str()) {
+        return Ok(WITHHELD.to_owned());
+    }
+    let (number, star) = written
+        .strip_suffix('*')
+        .map_or((written, ""), |prefix| (prefix, "*"));
+    let number = super::written_number(number).unwrap_or_default();
+    let digits = number.strip_prefix('+').unwrap_or(&number);
+    match (1..=MAX_DIGITS).contains(&digits.len())
+        && digits.bytes().all(|digit| digit.is_ascii_digit())
+    {
+        true => Ok(format!("{number}{star}")),
+        false => Err(format!(
+            "`{written}` is not a caller's number; give its digits, a prefix such as `0900*`, or `{WITHHELD}`"
+        )),
+    }
+}
+
+/// The one spelling that all of a number's or a pattern's share.
+pub fn same_spelling(pattern: &str, country: Country) -> String {
+    let numbering = Numbering::of(country);
+    match pattern.strip_suffix('*') {
+        None if pattern == WITHHELD => pattern.to_owned(),
+        None => canonical(pattern, numbering),
+        // A bare exit code is the start of every foreign number.
+        Some(prefix) => match numbering.international(&format!("{prefix}1")) {
+            Some(digits) => format!("+{}*", &digits[..digits.len() - 1]),
+            None => format!(
+                "+{}{}*",
+                numbering.calling_code,
+                numbering.without_trunk(prefix)
+            ),
+        },
+    }
+}
+
+impl Site {
+    /// The entry that says most about the number decides. Staff are known without one.
+    pub fn admission(&self, caller: Option<&str>) -> Admission {
+        let country = self.country;
+        let shown = caller.map(|number| caller_pattern(number).unwrap_or_default());
+        let number = same_spelling(shown.as_deref().unwrap_or(WITHHELD), country);
+        let keys = shown.unwrap_or_default();
+        // An extension has no country, and is held against a prefix as that was written.
+        let is_short = !number.starts_with('+');
+        let fit = |listed: &ListedCaller| {
+            let pattern = same_spelling(&listed.number, country);
+            match pattern.strip_suffix('*') {
+                Some(prefix) if is_short => keys
+                    .starts_with(listed.number.trim_end_matches('*'))
+                    .then_some(prefix.len()),
+                Some(prefix) => number.starts_with(prefix).then_some(prefix.len()),
+                None => (pattern == number).then_some(usize::MAX),
+            }
+        };
+        let fitting = self
+            .callers
+            .iter()
+            .filter_map(|listed| Some((fit(listed)?, !listed.blocked)));
+        let is_staff = || {
+            let mut phones = self
+                .directory
+                .people()
+                .iter()
+                .flat_map(|person| person.extension.iter().chain(&person.number));
+            phones.any(|phone| same_spelling(phone, country) == number)
+        };
+        match fitting.max() {
+            Some((_, false)) => Admission::Blocked,
+            None if self.screen_unknown_callers && !is_staff() => Admission::Screened,
+            _ => Admission::Admitted,
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! The time, on a box that may not know it. tipring may not set the system's clock, so it keeps an offset.
+
+mod machine;
+pub(crate) mod simulated;
+#[cfg(test)]
+pub(crate) mod tests;
+mod timers;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use jiff::civil::{Date, Time};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
+use serde::{Deserialize, Serialize};
+
+use super::{Store, StoreError, write_whole};
+use machine::Machine;
+use tipring_site::Site;
+
+const FILE: &str = "clock.json";
+/// Caller ID gives whole minutes, so a smaller difference is no news.
+const CLOSE_ENOUGH_MS: i64 = 90_000;
+/// How far from the last known time a date with no year is believed. An exchange that has lost
+/// its own date would otherwise put the box most of a year ahead.
+const EARLIEST: SignedDuration = SignedDuration::from_hours(-2 * 24);
+const LATEST: SignedDuration = SignedDuration::from_hours(183 * 24);
+
+/// Where the time came from. Each outranks the ones before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TimeSource {
+    CallerId,
+    Cellular,
+    /// The machine's own clock, which runs while it is off.
+    System,
+    Desk,
+    Ntp,
+}
+
+/// What the clock shows.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    /// With no source, only a guess.
+    pub now: Timestamp,
+    pub source: Option<TimeSource>,
+    /// How long ago the source gave it, unless that is the machine.
+    pub told_ms_ago: Option<i64>,
+}
+
+/// A time that was given in this boot, tied to the uptime, which never jumps.
+#[derive(Clone, Serialize, Deserialize)]
+struct Anchor {
+    boot: String,
+    up_ms: i64,
+    time_ms: i64,
+    source: TimeSource,
+}
+
+/// The anchor is a file of its own, which every process reads afresh and no database's damage reaches.
+pub(super) struct Clock {
+    file: Option<PathBuf>,
+    in_memory: Mutex<Option<Anchor>>,
+    machine: Arc<dyn Fn() -> Machine + Send + Sync>,
+}
+
+impl Clock {
+    pub fn new(folder: Option<&Path>) -> Clock {
+        Clock {
+            file: folder.map(|folder| folder.join(FILE)),
+            in_memory: Mutex::default(),
+            machine: Arc::new(Machine::read),
+        }
+    }
+
+    /// Shows what this one does, and never makes a file.
+    pub fn throwaway(&self) -> Clock {
+        Clock {
+            file: None,
+            in_memory: Mutex::new(self.anchor()),
+            machine: self.machine.clone(),
+        }
+    }
+
+    fn anchor(&self) -> Option<Anchor> {
+        match &self.file {
+            Some(file) => serde_json::from_slice(&std::fs::read(file).ok()?).ok(),
+            None => self
+                .in_memory
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .clone(),
+        }
+    }
+
+    fn read(&self, machine: &Machine) -> Reading {
+        let anchor = self
+            .anchor()
+            .filter(|it| it.boot == machine.boot && it.up_ms <= machine.up_ms);
+        let (now_ms, source, told_ms_ago) = match anchor {
+            _ if machine.synchronised => (machine.system_ms, Some(TimeSource::Ntp), None),
+            // The system's clock was right, and is better kept than the uptime.
+            Some(Anchor {
+                source: TimeSource::Ntp,
+                ..
+            }) => (machine.system_ms, Some(TimeSource::System), None),
+            Some(it) => {
+                let ago_ms = machine.up_ms - it.up_ms;
+                (
+                    it.time_ms.saturating_add(ago_ms),
+                    Some(it.source),
+                    Some(ago_ms),
+                )
+            }
+            None => (
+                machine.system_ms,
+                machine.kept_time.then_some(TimeSource::System),
+                None,
+            ),
+        };
+        Reading {
+            now: Timestamp::from_millisecond(now_ms).unwrap_or_default(),
+            source,
+            told_ms_ago,
+        }
+    }
+
+    fn keep(&self, anchor: Anchor) -> Result<(), StoreError> {
+        let Some(file) = &self.file else {
+            *self
+                .in_memory
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner) = Some(anchor);
+            return Ok(());
+        };
+        write_whole(file, |draft| draft.write_all(&serde_json::to_vec(&anchor)?)).map_err(|cause| {
+            StoreError::Folder {
+                path: file.clone(),
+                cause,
+            }
+        })
+    }
+}
+
+impl Store {
+    pub fn clock(&self) -> Reading {
+        self.clock.read(&(self.clock.machine)())
+    }
+
+    /// The time at the site, as far as it is known.
+    pub fn time(&self, site: &Site) -> ZonedDateTime {
+        self.clock().now.to_zoned_datetime(site.zone())
+    }
+
+    /// The time at the site, unless it is only a guess.
+    pub fn trusted_time(&self, site: &Site) -> Option<ZonedDateTime> {
+        let Reading { now, source, .. } = self.clock();
+        source.map(|_| now.to_zoned_datetime(site.zone()))
+    }
+
+    /// For a stamp. What waits for a time reads [`Store::timer_ms`].
+    pub(super) fn now(&self) -> String {
+        format!("{:.0}", self.clock().now)
+    }
+
+    /// Takes the time until the next boot, unless a better source has given it. True if it did.
+    pub fn learn_time(&self, time: Timestamp, source: TimeSource) -> Result<bool, StoreError> {
+        let machine = (self.clock.machine)();
+        let (known, time_ms) = (self.clock.read(&machine), time.as_millisecond());
+        let is_close = (known.now.as_millisecond() - time_ms).abs() < CLOSE_ENOUGH_MS;
+        let is_repeat = known.source == Some(source) && source < TimeSource::Desk && is_close;
+        if known.source > Some(source) || is_repeat || time_ms < machine::EARLIEST_MS {
+            return Ok(false);
+        }
+        // The timers are followed on either side of the jump. They catch up later if the log is damaged now.
+        let _damaged = self.timer_ms();
+        self.clock.keep(Anchor {
+            boot: machine.boot,
+            up_ms: machine.up_ms,
+            time_ms,
+            source,
+        })?;
+        let _damaged = self.timer_ms();
+        Ok(true)
+    }
+
+    /// Takes the time from caller ID, in the year that puts it soon after the last time known.
+    pub fn learn_time_of_year(
+        &self,
+        (month, day): (i8, i8),
+        time: Time,
+        zone: &TimeZone,
+    ) -> Result<bool, StoreError> {
+        // Time does not go back past the last call.
+        let sql = "SELECT began FROM calls ORDER BY serial DESC LIMIT 1";
+        let logged = self
+            .calls
+            .rows(sql, [], |row| row.get::<_, String>(0))
+            .unwrap_or_default();
+        let logged = logged.iter().filter_map(|began| began.parse().ok());
+        let known = logged.fold(self.clock().now, Timestamp::max);
+        let in_year = |year| {
+            zone.to_timestamp(Date::new(year, month, day).ok()?.to_datetime(time))
+                .ok()
+        };
+        let year = zone.to_datetime(known).year();
+        let mut times = (year - 1..=year + 1).filter_map(in_year);
+        match times.find(|time| (EARLIEST..=LATEST).contains(&time.duration_since(known))) {
+            Some(time) => self.learn_time(time, TimeSource::CallerId),
+            None => Ok(false),
+        }
+    }
+
+    /// For the daemon to call now and then. It writes only when the clock has changed.
+    pub fn follow_clock(&self) -> Result<(), StoreError> {
+        let machine = (self.clock.machine)();
+        let anchor = self.clock.anchor().filter(|it| it.boot == machine.boot);
+        // The kernel forgets that it was synchronised after some hours with no network.
+        if machine.synchronised
+            && anchor.map_or(!machine.kept_time, |it| it.source != TimeSource::Ntp)
+        {
+            let Machine {
+                boot,
+                up_ms,
+                system_ms: time_ms,
+                ..
+            } = machine;
+            self.clock.keep(Anchor {
+                boot,
+                up_ms,
+                time_ms,
+                source: TimeSource::Ntp,
+            })?;
+        }
+        self.timer_ms().map(drop)
+    }
+}

@@ -1,0 +1,238 @@
+//! The site's two SQLite files: settings and flows in one, and what calls leave behind in the other.
+
+mod accounts;
+mod approvals;
+mod backup;
+mod call_search;
+mod callers;
+mod calls;
+mod clock;
+mod connections;
+mod contacts;
+mod database;
+mod disk;
+mod erasure;
+mod flows;
+mod greetings;
+mod hours;
+mod knowledge;
+mod messages;
+mod notices;
+mod outbox;
+mod pages;
+mod people;
+mod pins;
+mod recordings;
+mod recovery;
+mod requests;
+mod retention;
+mod routes;
+mod secrets;
+mod settings;
+mod tables;
+#[cfg(test)]
+pub(crate) mod tests;
+mod unmatched;
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+pub use accounts::{Account, Role};
+pub use approvals::Approval;
+pub use backup::{Restored, finish_restore, stage_restore};
+pub use call_search::{CallCount, CallFilter};
+pub use calls::{CallHead, LoggedCall};
+use clock::Clock;
+pub use clock::simulated::SimulatedClock;
+pub use clock::{Reading, TimeSource};
+pub use connections::{Auth, Connection, Gateway, McpServer, Secret, Security, Service, Smtp};
+use database::Database;
+pub use disk::{free_bytes, write_first, write_whole};
+pub use erasure::{Erased, Erasure, Mention, Subject};
+pub use flows::SavedFlow;
+pub use knowledge::StoredPassage;
+pub use messages::{Message, MessageFilter, MessageState, NewPart};
+pub use notices::{Notice, Ring, Told};
+pub use outbox::{DueItem, Fate, NewItem, OutboxItem};
+pub use people::Sheet;
+pub use pins::PinCheck;
+pub use recovery::{Mishap, sweep_drafts};
+pub use requests::{NewRequest, RequestPart};
+pub use retention::{Retention, Sweep};
+pub use routes::{ANY_LINE, Route};
+use secrets::Keeper;
+pub use secrets::Passphrase;
+pub use tables::csv::write as write_csv;
+pub use tables::{MAX_ROWS_FOUND, TableSummary};
+
+const SETTINGS: (&str, &[&str]) = (
+    "settings.db",
+    &[
+        include_str!("migrations/settings-1.sql"),
+        include_str!("migrations/settings-2.sql"),
+    ],
+);
+const CALLS: (&str, &[&str]) = (
+    "calls.db",
+    &[
+        include_str!("migrations/calls-1.sql"),
+        include_str!("migrations/calls-2.sql"),
+    ],
+);
+
+const SNAPSHOT: &str = "settings.snapshot";
+
+/// Why the store could not be read or changed.
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("cannot use {}: {cause}; choose a folder that you can write to with --data", path.display())]
+    Folder {
+        path: PathBuf,
+        cause: std::io::Error,
+    },
+    #[error("{}: {cause}", path.display())]
+    Sqlite {
+        path: PathBuf,
+        cause: rusqlite::Error,
+    },
+    #[error("{} was written by a newer tipring; upgrade this one", .0.display())]
+    TooNew(PathBuf),
+    #[error("{} is damaged; the daemon sets it aside and carries on when it next uses it", .0.display())]
+    Damaged(PathBuf),
+    #[error("{0}")]
+    Refused(String),
+}
+
+/// A handle to the data folder. Its methods block, so tasks go through [`Store::run`].
+#[derive(Clone)]
+pub struct Store {
+    settings: Arc<Database>,
+    calls: Arc<Database>,
+    keeper: Arc<Keeper>,
+    clock: Arc<Clock>,
+    shelves: Arc<knowledge::Shelves>,
+    in_use: Arc<InUse>,
+    /// Of a throwaway copy.
+    lender: Option<Arc<contacts::Lender>>,
+}
+
+/// What was slow to make from the settings, for as long as anything else holds it.
+#[derive(Default)]
+struct InUse {
+    flows: Mutex<Vec<(SavedFlow, Weak<tipring_flow::Flow>)>>,
+    directory: Mutex<Weak<tipring_site::Directory>>,
+}
+
+impl Store {
+    /// Makes the folder, for its owner alone, if it is missing. Each file is opened when first used,
+    /// so that damage to one does not reach the other.
+    pub fn create(folder: &Path) -> Result<Store, StoreError> {
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+        made.map_err(|cause| StoreError::Folder {
+            path: folder.to_owned(),
+            cause,
+        })?;
+        let open = |(name, migrations): (&str, _), snapshot| {
+            Arc::new(Database::file(folder.join(name), migrations, snapshot))
+        };
+        Ok(Store {
+            settings: open(SETTINGS, Some(folder.join(SNAPSHOT))),
+            calls: open(CALLS, None),
+            keeper: Arc::new(Keeper::in_folder(folder)),
+            clock: Arc::new(Clock::new(Some(folder))),
+            shelves: Arc::default(),
+            in_use: Arc::default(),
+            lender: None,
+        })
+    }
+
+    /// For reading: a folder that holds no site reads as an empty one, and is left as it is.
+    pub fn open(folder: &Path) -> Result<Store, StoreError> {
+        if holds_site(folder) {
+            Store::create(folder)
+        } else {
+            Ok(Store::empty())
+        }
+    }
+
+    /// A site in memory.
+    pub fn empty() -> Store {
+        Store {
+            settings: Arc::new(Database::memory(SETTINGS.1)),
+            calls: Arc::new(Database::memory(CALLS.1)),
+            keeper: Arc::default(),
+            clock: Arc::new(Clock::new(None)),
+            shelves: Arc::default(),
+            in_use: Arc::default(),
+            lender: None,
+        }
+    }
+
+    /// A copy in memory of all that a flow can read, for calls that must change nothing.
+    pub fn throwaway_copy(&self) -> Result<Store, StoreError> {
+        Ok(Store {
+            settings: Arc::new(Database::copy_of(&self.settings)),
+            shelves: Arc::new(self.shelves.copy()),
+            lender: Some(Arc::new(contacts::Lender::new(self.clone()))),
+            keeper: Arc::new(self.keeper.throwaway()?),
+            clock: Arc::new(self.clock.throwaway()),
+            ..Store::empty()
+        })
+    }
+
+    /// Makes many changes to the settings as one: `edit` works on a draft, and all of it is stored or none.
+    pub fn atomically<T>(
+        &self,
+        edit: impl FnOnce(&Store) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let draft = Store {
+            settings: Arc::new(Database::memory(SETTINGS.1)),
+            shelves: Arc::default(),
+            in_use: Arc::default(),
+            ..self.clone()
+        };
+        let mut result = None;
+        let stored = self
+            .settings
+            .edit_copy(&draft.settings, || edit(&draft).map(|it| result = Some(it)))?;
+        let busy = || {
+            anyhow::anyhow!(
+                "someone else changed the site meanwhile, so nothing was changed; try again"
+            )
+        };
+        result.filter(|_| stored).ok_or_else(busy)
+    }
+
+    /// Runs blocking work off the calling task.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Store) -> T + Send + 'static,
+    ) -> T {
+        let store = self.clone();
+        let finished = tokio::task::spawn_blocking(move || work(&store)).await;
+        finished.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+    }
+}
+
+pub fn holds_site(folder: &Path) -> bool {
+    [SETTINGS.0, SNAPSHOT]
+        .iter()
+        .any(|name| folder.join(name).exists())
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn to_json(value: &impl serde::Serialize) -> Result<String, StoreError> {
+    serde_json::to_string(value).map_err(|error| StoreError::Refused(error.to_string()))
+}
+
+/// The parser's own message is left out, since it may quote a secret.
+fn from_json<T: serde::de::DeserializeOwned>(json: &[u8]) -> Result<T, StoreError> {
+    serde_json::from_slice(json).map_err(|_| {
+        StoreError::Refused("a stored value is damaged, or was written by a newer tipring".into())
+    })
+}

@@ -1,0 +1,152 @@
+//! What should have reached somebody, and has not. Each is an alarm for as long as it is listed here.
+
+use super::rings::needless;
+use super::{Store, StoreError, Told};
+use crate::outbox::STAFF_MAIL;
+
+/// An alarm's key, or how it begins.
+const MAIL_ALARM: &str = "mail";
+const OUTBOX_ALARM: &str = "outbox ";
+const RING_ALARM: &str = "ring ";
+const MOST_ADDRESSES_NAMED: usize = 3;
+
+/// Of an outbox item at time `?1`. A passing failure is given 15 s for mail to staff, and a minute for the rest.
+pub(super) const FAILING: &str = "state IN ('waiting', 'sending', 'refused', 'unknown', 'expired') AND NOT dismissed
+    AND (state NOT IN ('waiting', 'sending') OR stuck
+        OR cause IS NOT NULL AND posted_ms NOT BETWEEN ?1 - iif(notice IS NULL, 60000, 15000) AND ?1)";
+
+/// Of an outbox item: it will be tried again by itself.
+const RETRIED: &str = "state IN ('waiting', 'sending') OR state = 'refused' AND due_ms IS NOT NULL";
+
+fn ring_alarm(extension: &str) -> String {
+    format!("{RING_ALARM}{extension}")
+}
+
+impl Told {
+    /// It tells of the alarm that mail to staff is failing.
+    pub fn is_about_mail(&self) -> bool {
+        self.alarm.as_deref() == Some(MAIL_ALARM)
+    }
+
+    /// It tells of the alarm that rings to this extension are failing.
+    pub fn is_about_ringing(&self, extension: &str) -> bool {
+        self.alarm == Some(ring_alarm(extension))
+    }
+}
+
+/// The failing items of one lane.
+struct Lane {
+    name: String,
+    count: u32,
+    /// How many will be tried again by themselves.
+    retried: u32,
+    /// How many may have arrived.
+    doubtful: u32,
+    /// The latest item's.
+    cause: Option<String>,
+    /// Staff's, with commas between them.
+    addresses: Option<String>,
+}
+
+impl Lane {
+    fn alarm(self) -> (String, String) {
+        let Lane { count, .. } = self;
+        let fate = match self.doubtful {
+            0 => "did not get through",
+            _ if self.doubtful == count => "may not have got through",
+            _ => "did not get through, or may not have",
+        };
+        let cause = self.cause.map(|it| format!(" ({it})")).unwrap_or_default();
+        let remedy = match self.retried {
+            0 => "Check the outbox, and send again what is still wanted",
+            _ => {
+                "Check the connection and the address; what waits in the outbox then goes by itself"
+            }
+        };
+        let plural = if count == 1 { "" } else { "s" };
+        if self.name == STAFF_MAIL {
+            let mut addresses = Vec::from_iter(self.addresses.iter().flat_map(|it| it.split(',')));
+            if addresses.len() > MOST_ADDRESSES_NAMED {
+                addresses.splice(MOST_ADDRESSES_NAMED.., ["others"]);
+            }
+            let to = addresses.join(", ");
+            let text = format!("{count} mail{plural} to staff ({to}) {fate}{cause}. {remedy}");
+            return (MAIL_ALARM.to_owned(), text);
+        }
+        let (kind, place) = self.name.split_once(' ').unwrap_or_default();
+        let kind = match kind {
+            "email" => "mail",
+            "sms" => "text",
+            "tool" => "tool call",
+            other => other,
+        };
+        let via = if place.is_empty() { "" } else { " via " };
+        let text =
+            format!("{count} {kind}{plural} from a flow{via}{place} {fate}{cause}. {remedy}");
+        (format!("{OUTBOX_ALARM}{}", self.name.trim_end()), text)
+    }
+}
+
+fn unrung(extension: &str, fault: &str) -> (String, String) {
+    let text = match fault {
+        "unconfirmed" => format!(
+            "{extension} was rung with a notice, and nobody pressed 1. Check the messages and notices, and that it is the right extension"
+        ),
+        "busy" => format!(
+            "{extension} has not been rung with a notice, as every line stays busy. Check the messages and notices"
+        ),
+        _ => format!(
+            "no line can ring {extension} with a notice. Check the messages and notices, the lines and the extension"
+        ),
+    };
+    (ring_alarm(extension), text)
+}
+
+impl Store {
+    /// Whether [`Store::undelivered`] decides if this alarm stands.
+    pub fn is_delivery_alarm(key: &str) -> bool {
+        key == MAIL_ALARM || key.starts_with(OUTBOX_ALARM) || key.starts_with(RING_ALARM)
+    }
+
+    /// The key and text of each alarm. They hold nothing of a caller's.
+    pub fn undelivered(&self) -> Result<Vec<(String, String)>, StoreError> {
+        let sql = format!(
+            "SELECT lane, count(*), sum({RETRIED}), sum(state = 'unknown'), cause,
+                 group_concat(DISTINCT iif(lane = '{STAFF_MAIL}', shown ->> 'to', NULL)), max(id)
+             FROM outbox WHERE {FAILING} GROUP BY lane"
+        );
+        let mut alarms = self.calls.rows(&sql, [self.timer_ms()?], |row| {
+            let lane = Lane {
+                name: row.get(0)?,
+                count: row.get(1)?,
+                retried: row.get(2)?,
+                doubtful: row.get(3)?,
+                cause: row.get(4)?,
+                addresses: row.get(5)?,
+            };
+            Ok(lane.alarm())
+        })?;
+        let sql = format!(
+            "SELECT extension, ring_fault, max(due_ms) FROM notices WHERE ring_fault IS NOT NULL AND NOT {} GROUP BY extension",
+            needless()
+        );
+        alarms.extend(self.calls.rows(&sql, [], |row| {
+            Ok(unrung(&row.get::<_, String>(0)?, &row.get::<_, String>(1)?))
+        })?);
+        Ok(alarms)
+    }
+
+    /// Staff have dealt with this alarm. What is still being tried goes on counting.
+    pub fn dismiss_undelivered(&self, key: &str) -> Result<(), StoreError> {
+        let items = format!(
+            "UPDATE outbox SET dismissed = 1 WHERE state IN ('refused', 'unknown', 'expired') AND NOT ({RETRIED})
+                 AND ?1 = iif(lane = '{STAFF_MAIL}', '{MAIL_ALARM}', '{OUTBOX_ALARM}' || rtrim(lane))"
+        );
+        let rings = format!(
+            "UPDATE notices SET ring_fault = NULL WHERE ring_fault IS NOT NULL AND ?1 = '{RING_ALARM}' || extension"
+        );
+        self.calls
+            .write(|db| db.execute(&items, [key]).and(db.execute(&rings, [key])))?;
+        Ok(())
+    }
+}

@@ -1,0 +1,5 @@
+//! The `tipring-llm` worker, which `tipring` starts and supervises.
+
+fn main() -> anyhow::Result<()> {
+    tipring_llm_worker::serve()
+}
