@@ -12,9 +12,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use tipring_call::{Outcome, Record};
-use tipring_demo::{Daemon, Stage, clear_speech};
-use tipring_line::emulator::{CellularModem, Echo, Modem, Options, Quirk};
+use tipring_call::{CallOutcome, CallRecord};
+use tipring_demo::{DaemonProcess, ModemHarness, clear_speech};
+use tipring_line::emulator::{CellularModem, EmulatedModem, LineEcho, ModemOptions, Quirk};
 use tipring_signal::{CallerId, Country, RATE_HZ, Tone, dtmf, level, resample, tones};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_tipring");
@@ -63,33 +63,33 @@ const CYCLES_MS: [(Country, usize, usize); 9] = [
 
 /// One daemon that answers modems with each of [`ECHOES`] in turn.
 struct Exchange {
-    daemon: Daemon,
-    modems: Vec<Modem>,
+    daemon: DaemonProcess,
+    modems: Vec<EmulatedModem>,
 }
 
 /// A call, and where its greeting began.
 struct Call<'a> {
-    modem: &'a Modem,
+    modem: &'a EmulatedModem,
     began: usize,
 }
 
 impl Exchange {
     fn start(flow: &str, lines: usize) -> anyhow::Result<Self> {
         let open = |echo: Option<(f32, u64)>| {
-            Modem::open(Options {
-                echo: echo.map(|(loss_db, delay_ms)| Echo { loss_db, delay_ms }),
+            EmulatedModem::open(ModemOptions {
+                echo: echo.map(|(loss_db, delay_ms)| LineEcho { loss_db, delay_ms }),
                 quirks: vec![Quirk::CallerIdFirst],
-                ..Options::default()
+                ..ModemOptions::default()
             })
         };
         let echoes = ECHOES.into_iter().cycle().take(lines);
-        let modems: Vec<Modem> = echoes.map(open).collect::<Result<_, _>>()?;
+        let modems: Vec<EmulatedModem> = echoes.map(open).collect::<Result<_, _>>()?;
         let specs = Vec::from_iter(
             modems
                 .iter()
                 .map(|it| format!("modem:{}", it.path().display())),
         );
-        let daemon = Daemon::start_on::<&str>(Path::new(PROGRAM), &specs, flow, &[])?;
+        let daemon = DaemonProcess::start_on::<&str>(Path::new(PROGRAM), &specs, flow, &[])?;
         let mut set = Command::new(PROGRAM);
         set.args(["settings", "set", "line.rings", "1", "--data"]);
         ensure!(set.arg(daemon.data()).output()?.status.success());
@@ -97,7 +97,7 @@ impl Exchange {
     }
 
     /// Runs a script on every line at once.
-    fn on_each<T: Send>(&self, script: impl Fn(&Modem) -> T + Sync) -> Vec<T> {
+    fn on_each<T: Send>(&self, script: impl Fn(&EmulatedModem) -> T + Sync) -> Vec<T> {
         thread::scope(|scope| {
             let runs = Vec::from_iter(self.modems.iter().map(|it| scope.spawn(|| script(it))));
             runs.into_iter().map(|run| run.join().unwrap()).collect()
@@ -105,14 +105,14 @@ impl Exchange {
     }
 
     /// The record of a line's latest call, once it is over.
-    fn record(&self, modem: &Modem) -> Record {
+    fn record(&self, modem: &EmulatedModem) -> CallRecord {
         let (store, mut found) = (self.daemon.store().unwrap(), None);
-        let is_logged = |_: &Modem| {
+        let is_logged = |_: &EmulatedModem| {
             let calls = store.calls_after(store.serial_before_last(50).unwrap());
             let ours = |line: &str| line.ends_with(modem.path().to_str().unwrap());
             let call = calls.unwrap().into_iter().rfind(|it| ours(&it.head.line));
-            found = call.map(|it| serde_json::from_str::<Record>(&it.record).unwrap());
-            (found.as_ref()).is_some_and(|record| record.outcome != Outcome::Unfinished)
+            found = call.map(|it| serde_json::from_str::<CallRecord>(&it.record).unwrap());
+            (found.as_ref()).is_some_and(|record| record.outcome != CallOutcome::Unfinished)
         };
         assert!(modem.wait(is_logged, PATIENCE), "{}", self.daemon.log());
         found.unwrap()
@@ -129,13 +129,13 @@ impl Exchange {
 }
 
 impl<'a> Call<'a> {
-    fn place(modem: &'a Modem) -> Self {
-        assert!(modem.wait(Modem::ready, PATIENCE));
+    fn place(modem: &'a EmulatedModem) -> Self {
+        assert!(modem.wait(EmulatedModem::ready, PATIENCE));
         let rang = modem.now_sample() as usize;
         modem.ring(CallerId::default());
-        assert!(modem.wait(Modem::streaming, PATIENCE));
+        assert!(modem.wait(EmulatedModem::streaming, PATIENCE));
         let mut onset = None;
-        let has_begun = |modem: &Modem| {
+        let has_begun = |modem: &EmulatedModem| {
             onset = modem.heard()[rang..].iter().position(|&sample| sample != 0);
             onset.is_some()
         };
@@ -227,7 +227,7 @@ fn sentences() -> anyhow::Result<Vec<Vec<i16>>> {
     let as_caller = |samples: &[i16]| {
         let gain = level::rms(-20.0) / level::rms(level::dbm0(samples));
         let samples = Vec::from_iter(samples.iter().map(|&it| gain * f32::from(it)));
-        let deeper = resample::whole(&samples, RATE_HZ, 9_000);
+        let deeper = resample::convert(&samples, RATE_HZ, 9_000);
         deeper.into_iter().map(|it| it as i16).collect()
     };
     tokio::runtime::Runtime::new()?.block_on(clear_speech(&SENTENCES, as_caller))
@@ -363,11 +363,11 @@ fn time_until(mut condition: impl FnMut() -> bool) -> u128 {
 /// An idle modem fails just after a check, which is the worst moment.
 fn recovery() -> anyhow::Result<()> {
     println!("Until the modem is set up again, in ms. The limit is 10000.");
-    let mut stage = Stage::start(Path::new(PROGRAM), GREETING, Options::default())?;
+    let mut stage = ModemHarness::start(Path::new(PROGRAM), GREETING, ModemOptions::default())?;
     let modem = &stage.modem;
     for (name, fail) in [
-        ("stuck", Modem::stick as fn(&Modem)),
-        ("restarted", Modem::restart),
+        ("stuck", EmulatedModem::stick as fn(&EmulatedModem)),
+        ("restarted", EmulatedModem::restart),
     ] {
         let before = modem.commands().len();
         time_until(|| modem.commands()[before..].ends_with(&["AT+VCID?".into()]));
@@ -390,7 +390,7 @@ fn recovery() -> anyhow::Result<()> {
 
     let (pulse, modem) = (pulse::Pulse::start(8000, 1), CellularModem::open()?);
     let spec = format!("cellular:{},audio=default", modem.path().display());
-    let daemon = Daemon::start(Path::new(PROGRAM), &spec, GREETING, &pulse.env())?;
+    let daemon = DaemonProcess::start(Path::new(PROGRAM), &spec, GREETING, &pulse.env())?;
     modem.ring("");
     time_until(|| daemon.last_call().is_ok());
     modem.set_stuck(true);

@@ -22,7 +22,7 @@ use peers::{Appliance, sipp_uac, speech};
 use phone::{Phone, eventually, until};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use tipring_flow::Source;
+use tipring_flow::ReplySource;
 
 const TURN: Duration = Duration::from_secs(6);
 /// A whole number of rounds of the answers.
@@ -158,7 +158,7 @@ fn spoken(calls: usize) -> bool {
     let logged = appliance.calls();
     let turns = logged.iter().flat_map(|call| &call.turns[1..]);
     let (understood, others): (Vec<_>, Vec<_>) = turns.partition(|turn| {
-        turn.heard.is_some() && turn.source == Source::Fixed && !turn.said.contains("Sorry")
+        turn.heard.is_some() && turn.source == ReplySource::Fixed && !turn.said.contains("Sorry")
     });
     let (text, p95) = summary(replies.concat());
     let asked = calls * TURNS as usize;

@@ -24,7 +24,7 @@ use std::time::{Duration, Instant};
 use peers::{Appliance, speech};
 use phone::{Phone, eventually, until};
 use process_tree::Held;
-use tipring_call::Outcome;
+use tipring_call::CallOutcome;
 
 const AT_ONCE: usize = 48;
 /// The daemon is read between rounds, when it has no call.
@@ -122,8 +122,8 @@ fn main() -> ExitCode {
     let held: Vec<Held> = (0..ROUNDS).map(round).collect();
 
     let (logged, store) = (appliance.calls(), appliance.daemon.store().unwrap());
-    let is_faulty = |call: &&tipring_call::Record| {
-        call.outcome == Outcome::Unfinished || !call.faults.is_empty()
+    let is_faulty = |call: &&tipring_call::CallRecord| {
+        call.outcome == CallOutcome::Unfinished || !call.faults.is_empty()
     };
     let placed = |wanted| (0..each * ROUNDS).filter(|at| kind(*at) == wanted).count();
     let understood = logged

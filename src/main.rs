@@ -3,5 +3,5 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    tipring_documents::serve().unwrap_or_else(tipring_commands::main)
+    tipring_documents::serve_if_child().unwrap_or_else(tipring_commands::main)
 }

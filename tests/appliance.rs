@@ -21,7 +21,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use tempfile::TempDir;
-use tipring_line::emulator::{Modem, Options};
+use tipring_line::emulator::{EmulatedModem, ModemOptions};
 use tipring_signal::CallerId;
 use tipring_store::Store;
 use wait::{PATIENCE, patiently};
@@ -44,7 +44,7 @@ nodes:
 /// A data folder and a modem, which outlast any one daemon.
 struct Site {
     daemon: Option<Child>,
-    modem: Modem,
+    modem: EmulatedModem,
     folder: TempDir,
 }
 
@@ -52,7 +52,7 @@ impl Site {
     fn empty() -> Site {
         Site {
             daemon: None,
-            modem: Modem::open(Options::default()).unwrap(),
+            modem: EmulatedModem::open(ModemOptions::default()).unwrap(),
             folder: tempfile::tempdir().unwrap(),
         }
     }

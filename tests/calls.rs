@@ -2,8 +2,6 @@
 
 #[path = "calls/commands.rs"]
 mod commands;
-#[path = "calls/desk.rs"]
-mod desk;
 #[path = "calls/directory.rs"]
 mod directory;
 #[path = "calls/flows.rs"]
@@ -11,10 +9,14 @@ mod flows;
 #[allow(dead_code, reason = "the tests of connections use the rest")]
 #[path = "support/http.rs"]
 mod http;
+#[path = "calls/integrations.rs"]
+mod integrations;
 #[path = "calls/languages.rs"]
 mod languages;
 #[path = "calls/log.rs"]
 mod log;
+#[path = "calls/messages.rs"]
+mod messages;
 #[path = "calls/modem.rs"]
 mod modem;
 #[path = "calls/numbers.rs"]
@@ -25,16 +27,14 @@ mod pulse;
 mod sound_card;
 #[path = "support/wait.rs"]
 mod wait;
-#[path = "calls/world.rs"]
-mod world;
 
 use std::path::Path;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
-use tipring_call::{Outcome, Record};
-use tipring_demo::Daemon;
+use tipring_call::{CallOutcome, CallRecord};
+use tipring_demo::DaemonProcess;
 use wait::{PATIENCE, eventually};
 
 const RECEPTION: &str = include_str!("../flows/reception.yaml");
@@ -44,7 +44,7 @@ fn program() -> &'static Path {
 }
 
 /// The recogniser uses every core, and calls run in real time, so the tests that need it take turns.
-fn cores() -> MutexGuard<'static, ()> {
+fn lock_cores() -> MutexGuard<'static, ()> {
     static CORES: Mutex<()> = Mutex::new(());
     CORES.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -56,13 +56,13 @@ fn speech<const N: usize>(lines: [&str; N]) -> [Vec<i16>; N] {
     speech.unwrap().try_into().unwrap()
 }
 
-struct Ran {
+struct CommandOutput {
     code: i32,
     out: String,
     err: String,
 }
 
-impl Ran {
+impl CommandOutput {
     fn json(&self) -> Vec<Value> {
         self.out
             .lines()
@@ -71,10 +71,10 @@ impl Ran {
     }
 }
 
-fn finish(command: &mut Command) -> Ran {
+fn run_to_end(command: &mut Command) -> CommandOutput {
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran {
+    CommandOutput {
         code: output.status.code().unwrap(),
         out: text(output.stdout),
         err: text(output.stderr),
@@ -82,8 +82,8 @@ fn finish(command: &mut Command) -> Ran {
 }
 
 /// Runs a command with `folder` as the working folder.
-fn tipring(folder: &Path, arguments: &[&str]) -> Ran {
-    finish(
+fn tipring(folder: &Path, arguments: &[&str]) -> CommandOutput {
+    run_to_end(
         Command::new(program())
             .current_dir(folder)
             .env("XDG_DATA_HOME", folder)
@@ -91,11 +91,11 @@ fn tipring(folder: &Path, arguments: &[&str]) -> Ran {
     )
 }
 
-fn finished_call(daemon: &Daemon) -> Record {
+fn finished_call(daemon: &DaemonProcess) -> CallRecord {
     eventually(|| {
         daemon
             .last_call()
             .ok()
-            .filter(|record| record.outcome != Outcome::Unfinished)
+            .filter(|record| record.outcome != CallOutcome::Unfinished)
     })
 }

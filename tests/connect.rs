@@ -34,9 +34,9 @@ use std::time::Duration;
 use serde_json::Value;
 use tempfile::TempDir;
 use tipring_connect::{Connect, ConnectError};
-use tipring_flow::effect::{Body, Method, Outgoing, Reply, Request};
+use tipring_flow::effect::{EffectResult, HttpBody, HttpRequest, Method, Outgoing};
 use tipring_flow::{Rendered, Taint, Template, Var, Vars};
-use tipring_line::emulator::Modem;
+use tipring_line::emulator::EmulatedModem;
 use tipring_store::{OutboxItem, Store};
 use tokio::runtime::Runtime;
 use wait::eventually;
@@ -64,13 +64,13 @@ fn text(source: &str) -> Rendered {
     text_with(source, WORDS)
 }
 
-fn request(method: Method, url: &str) -> Request {
-    Request {
+fn request(method: Method, url: &str) -> HttpRequest {
+    HttpRequest {
         method,
         url: text(url),
         headers: Vec::new(),
         query: Vec::new(),
-        body: Body::None,
+        body: HttpBody::None,
         via: None,
         timeout_ms: PATIENCE_MS,
         read_only: method == Method::Get,
@@ -212,8 +212,8 @@ impl Site {
     }
 
     /// A line that this flow answers at the first ring.
-    fn add_modem(&self, flow: &str) -> Modem {
-        let modem = Modem::open(Default::default()).unwrap();
+    fn add_modem(&self, flow: &str) -> EmulatedModem {
+        let modem = EmulatedModem::open(Default::default()).unwrap();
         std::fs::write(self.folder.path().join("front.yaml"), flow).unwrap();
         self.tipring("flow save front.yaml").unwrap();
         self.store.route("*", "front").unwrap();
@@ -238,7 +238,7 @@ impl Site {
         self.run(&arguments, &format!("{secret}\n")).unwrap();
     }
 
-    fn request(&self, request: &Request) -> Reply {
+    fn request(&self, request: &HttpRequest) -> EffectResult {
         self.runtime
             .block_on(self.connect.request("call-1", request))
     }

@@ -10,31 +10,31 @@ use std::time::Duration;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpgid};
 use tempfile::TempDir;
-use tipring_engines::{Engine, EngineError, Engines, Priority, Ticket};
-use tipring_language::{Listen, Prompt, Role};
-use tipring_models::{Cache, Choice, Paths};
+use tipring_engines::{Engine, EngineError, Engines, JobOptions, Priority};
+use tipring_language::{ChatPrompt, ChatRole, RecognitionOptions};
+use tipring_models::{ModelCache, ModelChoice, ModelPaths};
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::{sleep, timeout};
 
 const PATIENCE: Duration = Duration::from_secs(120);
-const LIVE: Ticket = Ticket {
+const LIVE: JobOptions = JobOptions {
     turn: 1,
     priority: Priority::Live,
-    limit: PATIENCE,
+    timeout: PATIENCE,
 };
 
 /// A throwaway cache of links to the real models.
-struct Site {
-    cache: Cache,
+struct Fixture {
+    cache: ModelCache,
     folder: TempDir,
     /// Each test's workers take every core, and spin if they have to share.
     _turn: MutexGuard<'static, ()>,
 }
 
-impl Site {
-    async fn new() -> Site {
+impl Fixture {
+    async fn new() -> Fixture {
         static TURN: Mutex<()> = Mutex::const_new(());
-        let real = Cache::locate().unwrap();
+        let real = ModelCache::locate().unwrap();
         assert!(
             real.is_filled(),
             "these tests need the models: run `tipring models pull`"
@@ -45,19 +45,19 @@ impl Site {
         for entry in fs::read_dir(real.root().join("models")).unwrap().flatten() {
             std::os::unix::fs::symlink(entry.path(), models.join(entry.file_name())).unwrap();
         }
-        Site {
-            cache: Cache::at(folder.path()),
+        Fixture {
+            cache: ModelCache::at(folder.path()),
             folder,
             _turn: TURN.lock().await,
         }
     }
 
     fn engines(&self) -> Engines {
-        Engines::new(&self.cache, &Choice::default())
+        Engines::new(&self.cache, &ModelChoice::default())
     }
 
-    fn paths(&self) -> Paths {
-        self.cache.paths(&Choice::default())
+    fn paths(&self) -> ModelPaths {
+        self.cache.paths(&ModelChoice::default())
     }
 
     /// A file of the user's own, holding the start of another.
@@ -76,15 +76,15 @@ impl Site {
     }
 }
 
-fn ask(question: &str) -> Prompt {
-    Prompt {
-        messages: vec![(Role::User, question.to_owned())],
-        ..Prompt::default()
+fn ask(question: &str) -> ChatPrompt {
+    ChatPrompt {
+        messages: vec![(ChatRole::User, question.to_owned())],
+        ..ChatPrompt::default()
     }
 }
 
-async fn embed(engines: &Engines, ticket: Ticket) -> Result<Vec<Vec<f32>>, EngineError> {
-    engines.embed(ticket, vec!["hello".into()]).await
+async fn embed(engines: &Engines, options: JobOptions) -> Result<Vec<Vec<f32>>, EngineError> {
+    engines.embed(options, vec!["hello".into()]).await
 }
 
 async fn worker(engines: &Engines, engine: Engine) -> Option<Pid> {
@@ -124,7 +124,7 @@ async fn eventually(holds: impl AsyncFn() -> bool) {
 
 #[tokio::test]
 async fn what_is_spoken_is_heard_and_understood() {
-    let site = Site::new().await;
+    let site = Fixture::new().await;
     let engines = site.engines();
     for engine in [Engine::Hearing, Engine::Voice, Engine::Embedder] {
         engines.warm(engine).await.unwrap();
@@ -134,7 +134,7 @@ async fn what_is_spoken_is_heard_and_understood() {
         .await
         .unwrap();
     let heard = engines
-        .hear(LIVE, speech.concat(), Listen::default())
+        .hear(LIVE, speech.concat(), RecognitionOptions::default())
         .await
         .unwrap();
     assert!(heard.text.to_lowercase().contains("price"), "{heard:?}");
@@ -158,7 +158,7 @@ async fn what_is_spoken_is_heard_and_understood() {
 
 #[tokio::test]
 async fn the_language_model_answers_clause_by_clause() {
-    let site = Site::new().await;
+    let site = Fixture::new().await;
     let engines = site.engines();
     let prompt = ask("What is the capital of France?");
     engines.prefill(LIVE, prompt.clone()).await.unwrap();
@@ -178,7 +178,7 @@ async fn the_language_model_answers_clause_by_clause() {
 
 #[tokio::test]
 async fn a_piece_is_rendered_once_and_only_fixed_ones_reach_the_disk() {
-    let site = Site::new().await;
+    let site = Fixture::new().await;
     let engines = site.engines();
     let name = || engines.speak(LIVE, "Maria,");
     let (first, second) = tokio::try_join!(name(), name()).unwrap();
@@ -198,7 +198,7 @@ async fn a_piece_is_rendered_once_and_only_fixed_ones_reach_the_disk() {
 
 #[tokio::test]
 async fn a_kill_costs_one_job() {
-    let site = Site::new().await;
+    let site = Fixture::new().await;
     let engines = site.engines();
     let pid = freeze(&engines, Engine::Embedder).await;
     let (mut lost, mut queued) = (
@@ -215,7 +215,7 @@ async fn a_kill_costs_one_job() {
 
 #[tokio::test]
 async fn an_idle_worker_that_dies_is_warmed_again_unasked() {
-    let site = Site::new().await;
+    let site = Fixture::new().await;
     let engines = site.engines();
     engines.warm(Engine::Embedder).await.unwrap();
     let first = worker(&engines, Engine::Embedder).await.unwrap();
@@ -232,15 +232,15 @@ async fn an_idle_worker_that_dies_is_warmed_again_unasked() {
 
 #[tokio::test]
 async fn a_hang_costs_one_job() {
-    let site = Site::new().await;
+    let site = Fixture::new().await;
     let engines = site.engines();
     let pid = freeze(&engines, Engine::Embedder).await;
     // More than a pipe holds, so that the write hangs too.
     let texts = vec!["word ".repeat(100_000)];
     let hung = engines
         .embed(
-            Ticket {
-                limit: Duration::from_secs(1),
+            JobOptions {
+                timeout: Duration::from_secs(1),
                 ..LIVE
             },
             texts,
@@ -258,7 +258,7 @@ async fn a_hang_costs_one_job() {
 
 #[tokio::test]
 async fn a_dropped_job_is_cancelled_and_a_live_one_overtakes_the_rest() {
-    let site = Site::new().await;
+    let site = Fixture::new().await;
     let engines = site.engines();
     let long = || ask(&"Please repeat this sentence. ".repeat(40));
 
@@ -269,7 +269,7 @@ async fn a_dropped_job_is_cancelled_and_a_live_one_overtakes_the_rest() {
     kill(pid, Signal::SIGCONT).unwrap();
 
     freeze(&engines, Engine::Llm).await;
-    let mut background = Box::pin(engines.prefill(Ticket::BACKGROUND, long()));
+    let mut background = Box::pin(engines.prefill(JobOptions::BACKGROUND, long()));
     begin(&engines, &mut background).await;
     let mut live = Box::pin(engines.prefill(LIVE, ask("Hello?")));
     begin(&engines, &mut live).await;
@@ -285,7 +285,7 @@ async fn a_dropped_job_is_cancelled_and_a_live_one_overtakes_the_rest() {
 
 #[tokio::test]
 async fn a_bad_file_in_the_cache_is_named_and_works_once_mended() {
-    let site = Site::new().await;
+    let site = Fixture::new().await;
     let (engines, model) = (site.engines(), site.paths().embedder);
     let mut bytes = fs::read(&model).unwrap();
     let refused = async |cause: &str| {
@@ -310,7 +310,7 @@ async fn a_bad_file_in_the_cache_is_named_and_works_once_mended() {
 
 #[tokio::test]
 async fn a_bad_file_of_the_users_own_is_named() {
-    let site = Site::new().await;
+    let site = Fixture::new().await;
     let paths = site.paths();
     let whisper_bytes = fs::metadata(&paths.whisper).unwrap().len();
     let with_settings = |voice: PathBuf| {
@@ -362,11 +362,11 @@ async fn a_bad_file_of_the_users_own_is_named() {
         ),
     ] {
         let own = |of| (engine == of).then(|| file.clone());
-        let choice = Choice {
+        let choice = ModelChoice {
             whisper: own(Engine::Hearing),
             llm: own(Engine::Llm),
             voice: own(Engine::Voice),
-            ..Choice::default()
+            ..ModelChoice::default()
         };
         let error = Engines::new(&site.cache, &choice)
             .warm(engine)
@@ -382,9 +382,9 @@ async fn a_bad_file_of_the_users_own_is_named() {
     let whisper = Some(site.start_of(&paths.whisper, whisper_bytes));
     let sound = Engines::new(
         &site.cache,
-        &Choice {
+        &ModelChoice {
             whisper,
-            ..Choice::default()
+            ..ModelChoice::default()
         },
     );
     sound.warm(Engine::Hearing).await.unwrap();
@@ -392,7 +392,7 @@ async fn a_bad_file_of_the_users_own_is_named() {
 
 #[tokio::test]
 async fn a_worker_is_out_of_the_terminals_reach_and_ends_with_its_engines() {
-    let site = Site::new().await;
+    let site = Fixture::new().await;
     let engines = site.engines();
     engines.warm(Engine::Embedder).await.unwrap();
     let pid = worker(&engines, Engine::Embedder).await.unwrap();

@@ -5,28 +5,28 @@ use std::time::Duration;
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use tipring_engines::{Engines, Priority, Ticket};
-use tipring_language::{Expect, Intent, Kind, Reading, Verdict, fold};
-use tipring_models::{Cache, Choice};
+use tipring_engines::{Engines, JobOptions, Priority};
+use tipring_language::{Expect, Intent, IntentMatch, Kind, ParsedAnswer, fold};
+use tipring_models::{ModelCache, ModelChoice};
 use tipring_signal::{Country, Tone, tones};
 use tokio::sync::{Mutex, MutexGuard};
 
-const LIVE: Ticket = Ticket {
+const LIVE: JobOptions = JobOptions {
     turn: 1,
     priority: Priority::Live,
-    limit: Duration::from_secs(120),
+    timeout: Duration::from_secs(120),
 };
 
 /// The engines, for one test at a time: each one's workers take every core.
 async fn engines() -> (Engines, MutexGuard<'static, ()>) {
     static TURN: Mutex<()> = Mutex::const_new(());
-    let cache = Cache::locate().unwrap();
+    let cache = ModelCache::locate().unwrap();
     assert!(
         cache.is_filled(),
         "these tests need the models: run `tipring models pull`"
     );
     let turn = TURN.lock().await;
-    (Engines::new(&cache, &Choice::default()), turn)
+    (Engines::new(&cache, &ModelChoice::default()), turn)
 }
 
 /// The text spoken, after a lead-in.
@@ -35,12 +35,17 @@ async fn say(text: &str) -> Vec<i16> {
     [vec![0; 1600], spoken.unwrap().remove(0)].concat()
 }
 
-async fn read(engines: &Engines, kind: Kind, samples: Vec<i16>) -> Reading {
+async fn read(engines: &Engines, kind: Kind, samples: Vec<i16>) -> ParsedAnswer {
     let expect = Expect {
         kind,
         ..Expect::default()
     };
-    expect.read(&engines.hear(LIVE, samples, expect.listen()).await.unwrap())
+    expect.read(
+        &engines
+            .hear(LIVE, samples, expect.recognition_options())
+            .await
+            .unwrap(),
+    )
 }
 
 #[tokio::test]
@@ -147,8 +152,8 @@ async fn intents_take_what_is_theirs_and_refuse_the_rest() {
         (3, "Will it rain tomorrow?", None),
     ] {
         let matched = match engines.judge(LIVE, said, &menu[..intents]).await.unwrap() {
-            Verdict::Match { index, .. } => Some(index),
-            Verdict::None => None,
+            IntentMatch::Match { index, .. } => Some(index),
+            IntentMatch::None => None,
             tie => panic!("{said}: {tie:?}"),
         };
         assert_eq!(matched, wanted, "{said}");
@@ -156,6 +161,6 @@ async fn intents_take_what_is_theirs_and_refuse_the_rest() {
     let twins = [menu[0].clone(), menu[0].clone()];
     assert_eq!(
         engines.judge(LIVE, "Sales.", &twins).await.unwrap(),
-        Verdict::Between(0, 1)
+        IntentMatch::Between(0, 1)
     );
 }

@@ -4,14 +4,14 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use tipring_engines::Ticket;
+use tipring_engines::JobOptions;
 use tipring_flow::{Knowledge, yaml};
-use tipring_language::knowledge::{Inquiry, Passage};
-use tipring_language::{Expect, Field, Transcript};
-use tipring_runner::Office;
+use tipring_language::knowledge::{KnowledgeSearch, Passage};
+use tipring_language::{Expect, Slot, Transcript};
+use tipring_runner::Services;
 use tipring_store::Store;
 
-const TICKET: Ticket = Ticket::BACKGROUND;
+const TICKET: JobOptions = JobOptions::BACKGROUND;
 
 fn passages(site: &str) -> Vec<Passage> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -23,10 +23,10 @@ fn passages(site: &str) -> Vec<Passage> {
 }
 
 /// The best answer, or nothing.
-async fn ask(office: &Office, flows: &[&str], question: &str) -> String {
+async fn ask(services: &Services, flows: &[&str], question: &str) -> String {
     let flows: Vec<String> = flows.iter().map(|flow| (*flow).to_owned()).collect();
-    office
-        .find(TICKET, &flows, &Inquiry::new(question))
+    services
+        .search_knowledge(TICKET, &flows, &KnowledgeSearch::new(question))
         .await
         .unwrap()
         .passages
@@ -45,16 +45,19 @@ fn tipring(folder: &Path, arguments: &[&str]) -> Output {
 
 #[tokio::test]
 async fn questions_get_stored_words_or_nothing() {
-    let office = Office::new(Store::empty()).unwrap();
+    let services = Services::new(Store::empty()).unwrap();
     for site in ["vet", "garage"] {
-        office.store.save_knowledge(site, &passages(site)).unwrap();
+        services
+            .store
+            .save_knowledge(site, &passages(site))
+            .unwrap();
     }
     // Nothing has been embedded yet.
     assert_eq!(
-        ask(&office, &["vet"], "how much is a nail trim").await,
+        ask(&services, &["vet"], "how much is a nail trim").await,
         "Nail trim: price $15."
     );
-    office.embed_knowledge().await.unwrap();
+    services.embed_knowledge().await.unwrap();
     for (question, answer) in [
         ("I was wondering what time you shut", "8 am to 6 pm"),
         ("What's the address?", "48 Mill Road"),
@@ -68,7 +71,7 @@ async fn questions_get_stored_words_or_nothing() {
             "notice to cancel. Otherwise we charge",
         ),
     ] {
-        let said = ask(&office, &["vet"], question).await;
+        let said = ask(&services, &["vet"], question).await;
         assert!(said.contains(answer), "{question}: {said}");
     }
     for question in [
@@ -79,24 +82,24 @@ async fn questions_get_stored_words_or_nothing() {
         "",
         "\" OR NEAR(zebra* ^ words:\0",
     ] {
-        assert_eq!(ask(&office, &["vet"], question).await, "", "{question}");
+        assert_eq!(ask(&services, &["vet"], question).await, "", "{question}");
     }
     assert!(
         ask(
-            &office,
+            &services,
             &["vet", "garage", "none"],
             "How much for an oil change?"
         )
         .await
         .contains("$49")
     );
-    let both = office
-        .find(
+    let both = services
+        .search_knowledge(
             TICKET,
             &["vet".to_owned()],
-            &Inquiry {
+            &KnowledgeSearch {
                 count: 2,
-                ..Inquiry::new("How much is neutering?")
+                ..KnowledgeSearch::new("How much is neutering?")
             },
         )
         .await
@@ -108,11 +111,14 @@ async fn questions_get_stored_words_or_nothing() {
 
 #[tokio::test]
 async fn an_answer_about_something_else_is_withheld_or_names_its_subject() {
-    let office = Office::new(Store::empty()).unwrap();
+    let services = Services::new(Store::empty()).unwrap();
     for site in ["vet", "dental"] {
-        office.store.save_knowledge(site, &passages(site)).unwrap();
+        services
+            .store
+            .save_knowledge(site, &passages(site))
+            .unwrap();
     }
-    office.embed_knowledge().await.unwrap();
+    services.embed_knowledge().await.unwrap();
     for (site, question, subject) in [
         ("dental", "Do you see dogs?", "children"),
         ("dental", "Is the second consultation free?", "first"),
@@ -120,8 +126,8 @@ async fn an_answer_about_something_else_is_withheld_or_names_its_subject() {
         ("vet", "How much to neuter a rabbit?", "neutering"),
     ] {
         let flows = [site.to_owned()];
-        let found = office
-            .find(TICKET, &flows, &Inquiry::new(question))
+        let found = services
+            .search_knowledge(TICKET, &flows, &KnowledgeSearch::new(question))
             .await
             .unwrap();
         let named = found.passages.iter().all(|said| said.contains(subject));
@@ -155,39 +161,39 @@ async fn saved_knowledge_needs_no_file_and_a_bad_save_changes_nothing() {
     }
     fs::write(folder.join("flows/shop.yaml"), flow).unwrap();
 
-    let office = Office::new(Store::open(&folder.join("site")).unwrap()).unwrap();
-    office.embed_knowledge().await.unwrap();
+    let services = Services::new(Store::open(&folder.join("site")).unwrap()).unwrap();
+    services.embed_knowledge().await.unwrap();
     assert_eq!(
-        ask(&office, &["shop"], "How much is delivery?").await,
+        ask(&services, &["shop"], "How much is delivery?").await,
         "Delivery costs $5."
     );
 
     fs::write(&notes, "Delivery costs $7.").unwrap();
     assert!(run("save").status.success());
     let pending = |embedder: &str| {
-        office
+        services
             .store
-            .unembedded(None, Default::default(), embedder, 9)
+            .passages_to_embed(None, Default::default(), embedder, 9)
             .unwrap()
             .len()
     };
     assert_eq!(
         (
-            pending(&office.engines.embedder()),
+            pending(&services.engines.embedder()),
             pending("another model")
         ),
         (1, 2)
     );
     assert_eq!(
-        ask(&office, &["shop"], "How much is delivery?").await,
+        ask(&services, &["shop"], "How much is delivery?").await,
         "Delivery costs $7."
     );
 }
 
 #[tokio::test]
 async fn a_choice_is_made_by_meaning_or_left_empty() {
-    let office = Office::new(Store::empty()).unwrap();
-    let field = Field {
+    let services = Services::new(Store::empty()).unwrap();
+    let field = Slot {
         name: "department".to_owned(),
         description: String::new(),
         expect: Expect {
@@ -206,7 +212,7 @@ async fn a_choice_is_made_by_meaning_or_left_empty() {
         let call = Transcript {
             turns: vec![("How can I help?".to_owned(), said.to_owned())],
         };
-        let values = office
+        let values = services
             .extract(TICKET, std::slice::from_ref(&field), &call)
             .await
             .unwrap();

@@ -15,7 +15,7 @@ mod pulse;
 
 use std::time::Duration;
 
-use tipring_line::{End, Leg, LegEvent, Line, LineSettings};
+use tipring_line::{Leg, LegEnd, LegEvent, Line, LineSettings};
 use tipring_signal::dtmf;
 
 /// Generous, because it only ever runs out in a test that fails.
@@ -46,7 +46,7 @@ struct Call {
     played: Vec<i16>,
     keys: String,
     flashes: Vec<bool>,
-    end: Option<End>,
+    end: Option<LegEnd>,
     accepted: u64,
     taken: u64,
     next_sample: u64,
@@ -135,7 +135,7 @@ impl Call {
         self.flashes[before]
     }
 
-    async fn ended(&mut self) -> End {
+    async fn ended(&mut self) -> LegEnd {
         self.until(|call| call.end.is_some()).await;
         self.end.unwrap()
     }

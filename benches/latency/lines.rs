@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
-use tipring_line::emulator::{Modem, Options};
+use tipring_line::emulator::{EmulatedModem, ModemOptions};
 use tipring_signal::{FRAME_MS, FRAME_SAMPLES, Frame, RATE_HZ, level};
 
 use crate::phone::Phone;
@@ -32,16 +32,16 @@ pub trait Line {
     fn hear(&mut self, position: u64) -> anyhow::Result<Frame>;
 }
 
-pub fn open_modem() -> std::io::Result<Modem> {
-    Modem::open(Options {
+pub fn open_modem() -> std::io::Result<EmulatedModem> {
+    EmulatedModem::open(ModemOptions {
         noise_dbm0: Some(NOISE_DBM0),
-        ..Options::default()
+        ..ModemOptions::default()
     })
 }
 
-impl Line for Modem {
+impl Line for EmulatedModem {
     fn say(&mut self, samples: &[i16]) -> u64 {
-        Modem::say(self, samples)
+        EmulatedModem::say(self, samples)
     }
 
     fn hear(&mut self, position: u64) -> anyhow::Result<Frame> {

@@ -3,7 +3,7 @@
 use std::{fmt, fs, thread};
 
 use serde::{Deserialize, Serialize};
-use tipring_flow::Source;
+use tipring_flow::ReplySource;
 
 use crate::caller::Outcome;
 use crate::lines::LineKind;
@@ -81,7 +81,7 @@ impl Report {
         times.sort_by(f64::total_cmp);
         let last = times.len().checked_sub(1);
         let stand_ins = (call.turns.iter().flat_map(|turn| &turn.logged))
-            .filter(|logged| matches!(logged.source, Source::Retry | Source::Otherwise));
+            .filter(|logged| matches!(logged.source, ReplySource::Retry | ReplySource::Otherwise));
         self.rows.push(Row {
             scenario,
             system,

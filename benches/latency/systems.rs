@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow, ensure};
 use serde::{Deserialize, Serialize};
-use tipring_call::{Outcome, Record};
-use tipring_demo::Daemon;
-use tipring_line::emulator::Modem;
-use tipring_models::{Cache, Choice};
+use tipring_call::{CallOutcome, CallRecord};
+use tipring_demo::DaemonProcess;
+use tipring_line::emulator::EmulatedModem;
+use tipring_models::{ModelCache, ModelChoice};
 use tipring_signal::CallerId;
 
 use crate::caller::{Caller, Turn};
@@ -45,7 +45,8 @@ pub struct Tipring<'a> {
 
 impl Tipring<'_> {
     pub fn call(&self, scenario: Scenario, clips: &[Clip]) -> anyhow::Result<Call> {
-        let start = |line: String| Daemon::start::<&str>(self.program, &line, scenario.flow(), &[]);
+        let start =
+            |line: String| DaemonProcess::start::<&str>(self.program, &line, scenario.flow(), &[]);
         match self.line {
             LineKind::Modem => {
                 let mut modem = open_modem()?;
@@ -69,7 +70,7 @@ impl Tipring<'_> {
     }
 
     /// Adds what only tipring can give: its log of the call, and its load when idle.
-    fn finish(&self, call: anyhow::Result<Call>, daemon: &Daemon) -> anyhow::Result<Call> {
+    fn finish(&self, call: anyhow::Result<Call>, daemon: &DaemonProcess) -> anyhow::Result<Call> {
         let mut call = call.map_err(|error| with_log(&error, &daemon.log()))?;
         let record = finished_call(daemon)?;
         let (greeting, replies) = record.turns.split_first().context("no turn is logged")?;
@@ -88,11 +89,11 @@ impl Tipring<'_> {
     }
 }
 
-fn finished_call(daemon: &Daemon) -> anyhow::Result<Record> {
+fn finished_call(daemon: &DaemonProcess) -> anyhow::Result<CallRecord> {
     let began = Instant::now();
     loop {
         let record = daemon.last_call()?;
-        if record.outcome != Outcome::Unfinished {
+        if record.outcome != CallOutcome::Unfinished {
             return Ok(record);
         }
         ensure!(began.elapsed() < PATIENCE, "the call's end is not logged");
@@ -120,7 +121,7 @@ impl Pipecat {
     pub fn call(&self, scenario: Scenario, clips: &[Clip]) -> anyhow::Result<Call> {
         let mut modem = open_modem()?;
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/latency/peer/peer.py");
-        let gguf = path::absolute(Cache::locate()?.paths(&Choice::default()).llm)?;
+        let gguf = path::absolute(ModelCache::locate()?.paths(&ModelChoice::default()).llm)?;
         let mut command = Command::new(&self.python);
         command
             .args(["-B", script, &scenario.to_string()])
@@ -144,15 +145,19 @@ fn with_log(error: &anyhow::Error, log: &str) -> anyhow::Error {
     anyhow!("{error:#}. Its output:\n{log}")
 }
 
-fn call_modem(modem: &mut Modem, process: &mut Child, clips: &[Clip]) -> anyhow::Result<Call> {
-    let mut reaches = |state: fn(&Modem) -> bool| {
+fn call_modem(
+    modem: &mut EmulatedModem,
+    process: &mut Child,
+    clips: &[Clip],
+) -> anyhow::Result<Call> {
+    let mut reaches = |state: fn(&EmulatedModem) -> bool| {
         modem.wait(|modem| state(modem) || !is_running(process), PATIENCE) && state(modem)
     };
-    ensure!(reaches(Modem::ready), "it did not set the modem up");
+    ensure!(reaches(EmulatedModem::ready), "it did not set the modem up");
     sleep(SETTLE);
     let rang_at = modem.now_sample();
     modem.ring(CallerId::new("2025550123", ""));
-    ensure!(reaches(Modem::streaming), "it did not answer");
+    ensure!(reaches(EmulatedModem::streaming), "it did not answer");
     converse(modem, rang_at, process, clips)
 }
 

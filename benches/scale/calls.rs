@@ -5,7 +5,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use tipring_line::emulator::{Modem, Options};
+use tipring_line::emulator::{EmulatedModem, ModemOptions};
 use tipring_signal::{CallerId, FRAME_MS, FRAME_SAMPLES};
 
 use crate::audio::is_audible;
@@ -62,7 +62,7 @@ fn ask(site: &Site, address: SocketAddr, question: &[i16]) -> Result<Duration> {
     time
 }
 
-fn key_by_modem(modem: &Modem) -> Result<Duration> {
+fn key_by_modem(modem: &EmulatedModem) -> Result<Duration> {
     let frames_to_reply = |from: u64| {
         let quiet = (QUIET.as_millis() as u64 / FRAME_MS) as usize;
         eventually(|| {
@@ -73,7 +73,7 @@ fn key_by_modem(modem: &Modem) -> Result<Duration> {
         })
     };
     ensure!(
-        modem.wait(Modem::ready, PATIENCE),
+        modem.wait(EmulatedModem::ready, PATIENCE),
         "the modem was not set up"
     );
     modem.ring(CallerId::new("2025550123", ""));
@@ -86,7 +86,10 @@ fn key_by_modem(modem: &Modem) -> Result<Duration> {
 
 pub fn time(site: &Site) -> Result<()> {
     let [question] = speech([QUESTION]);
-    let (modem, address) = (Modem::open(Options::default())?, free_address("127.0.0.1"));
+    let (modem, address) = (
+        EmulatedModem::open(ModemOptions::default())?,
+        free_address("127.0.0.1"),
+    );
     let port = modem.path().display();
     let daemon = site.serve(&format!("--line sip:{address} --line modem:{port}"))?;
 

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use tipring_call::Record;
+use tipring_call::CallRecord;
 use tipring_flow::Flow;
-use tipring_runner::{Arrival, Office, Rehearsal, Simulation};
+use tipring_runner::{CallSetup, Services, SimulatedCall, SimulationOptions};
 use tipring_signal::{CallerId, RATE_HZ, dtmf};
 
 use crate::contents::{self, ANSWER, QUESTION};
@@ -20,20 +20,20 @@ const COMMON_QUESTION: &str = "How much does a boiler repair cost at the Oak dep
 
 struct Caller {
     runtime: tokio::runtime::Runtime,
-    office: Office,
+    services: Services,
     flow: std::sync::Arc<Flow>,
 }
 
 impl Caller {
-    fn call(&self, key: &str, mute: bool) -> Simulation {
-        let (office, caller) = (self.office.clone(), CallerId::new("2025550123", ""));
-        let arrival = Arrival::rehearsed(&office, self.flow.clone(), caller);
-        let rehearsal = Rehearsal {
+    fn call(&self, key: &str, mute: bool) -> SimulatedCall {
+        let (services, caller) = (self.services.clone(), CallerId::new("2025550123", ""));
+        let arrival = CallSetup::rehearsed(&services, self.flow.clone(), caller);
+        let rehearsal = SimulationOptions {
             mute,
-            ..Rehearsal::default()
+            ..SimulationOptions::default()
         };
         self.runtime.block_on(async {
-            let mut call = Simulation::begin(office, arrival, rehearsal).await;
+            let mut call = SimulatedCall::begin(services, arrival, rehearsal).await;
             call.play(&dtmf::dial(key)).await;
             call
         })
@@ -45,7 +45,7 @@ impl Caller {
         began.elapsed()
     }
 
-    fn hang_up(&self, call: Simulation) -> Record {
+    fn hang_up(&self, call: SimulatedCall) -> CallRecord {
         self.runtime.block_on(call.hang_up())
     }
 
@@ -90,7 +90,7 @@ impl Caller {
         let what = format!("{minutes} minutes, {count} turns: in all; the first; the last");
         show(&what, &[turns.iter().sum(), first?, last?]);
 
-        let store = &self.office.store;
+        let store = &self.services.store;
         let logged = store.calls_after(store.serial_before_last(1)?)?.remove(0);
         let varied = log::record(&mut StdRng::seed_from_u64(2), count);
         let rewrite = |_| timed(|| Ok(store.log_call(&logged.head, &varied)?));
@@ -104,7 +104,7 @@ impl Caller {
         let mut call = self.call("4", false);
         let time = self.time(call.play(&sound));
         self.hang_up(call);
-        let store = &self.office.store;
+        let store = &self.services.store;
         let message = store.messages_to_do(1)?.remove(0);
         let (seconds, words) = (
             message.audio_ms / 1_000,
@@ -123,16 +123,16 @@ pub fn time(site: &Site) -> Result<()> {
     let [sentence] = speech([SENTENCE]);
     let (runtime, store) = (tokio::runtime::Runtime::new()?, site.store()?);
     let flow = store.flow(&store.latest_flow("front")?)?;
-    let office = runtime.block_on(async {
-        let office = Office::new(store)?;
-        let needs = flow.needs(&office.settings.site);
-        office.warm_voices(&needs).await?;
-        office.warm_understanding(&needs).await?;
-        office.ready_knowledge("front").await.map(|()| office)
+    let services = runtime.block_on(async {
+        let services = Services::new(store)?;
+        let needs = flow.requirements(&services.settings.site);
+        services.warm_voices(&needs).await?;
+        services.warm_recognition(&needs).await?;
+        services.prepare_knowledge("front").await.map(|()| services)
     })?;
     let caller = Caller {
         runtime,
-        office,
+        services,
         flow,
     };
     caller.typed_turns()?;

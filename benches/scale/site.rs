@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use tipring_documents::Draft;
+use tipring_documents::FlowDraft;
 use tipring_site::ListedCaller;
 use tipring_store::{Role, Store};
 
@@ -57,7 +57,10 @@ impl Site {
         self.write("password", PASSWORD)?;
         for version in 0..10 * times {
             let source = format!("# Draft {version}\n{}", flow("back", "front"));
-            store.save_flow(&Draft::named("back", source, &Default::default())?, None)?;
+            store.save_flow(
+                &FlowDraft::named("back", source, &Default::default())?,
+                None,
+            )?;
         }
         let blocked = (0..999 * times).map(|at| {
             let entry = ListedCaller {

@@ -105,7 +105,7 @@ fn with_no_model_it_takes_keys_until_the_models_are_back() {
     );
     assert_eq!(site.leave_message(), "198");
     assert!(site.ok(&["alarms", "list"]).contains("models pull"));
-    let models = tipring_models::Cache::locate()
+    let models = tipring_models::ModelCache::locate()
         .unwrap()
         .root()
         .join("models");

@@ -17,7 +17,7 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
 
 #[test]
 fn every_example_passes_its_cases_and_they_reach_every_edge() {
-    let _cores = cores();
+    let _cores = lock_cores();
     let flows = Path::new(env!("CARGO_MANIFEST_DIR")).join("flows");
     let names = fs::read_dir(&flows)
         .unwrap()
@@ -53,7 +53,7 @@ fn every_example_passes_its_cases_and_they_reach_every_edge() {
 
 #[test]
 fn flow_test_hears_audio_and_never_takes_noise_for_words() {
-    let _cores = cores();
+    let _cores = lock_cores();
     let cases = "
       - { name: spoken, caller: [audio: no.wav], expect: { vars: { x: no } } }
       - { name: noise, caller: [audio: noise.wav], expect: { vars: { x: null } } }
@@ -114,7 +114,7 @@ fn chat_takes_typed_words_and_keys() {
     ]);
     for (input, value) in [("words", "yes"), ("keys", "no")] {
         let typed = fs::File::open(folder.path().join(input)).unwrap();
-        let ran = finish(
+        let ran = run_to_end(
             Command::new(program())
                 .current_dir(&folder)
                 .args(["chat", "flow.yaml"])
@@ -157,7 +157,7 @@ fn a_faulty_flow_or_a_missing_model_is_named_and_nothing_is_stored() {
             "--flow",
             flow,
         ];
-        let ran = finish(
+        let ran = run_to_end(
             Command::new(program())
                 .current_dir(&folder)
                 .args(arguments)

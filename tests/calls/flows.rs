@@ -7,10 +7,10 @@ use std::fs;
 
 use serde_json::json;
 use tempfile::TempDir;
-use tipring_documents::Draft;
+use tipring_documents::FlowDraft;
 use tipring_store::Store;
 
-use super::{Ran, tipring};
+use super::{CommandOutput, tipring};
 
 const DESK: &str = "# Ours.
 name: Réception
@@ -48,7 +48,7 @@ impl Site {
         fs::write(self.0.path().join(name), text).unwrap();
     }
 
-    fn run(&self, command: &str) -> Ran {
+    fn run(&self, command: &str) -> CommandOutput {
         let words = shlex::split(command).unwrap();
         tipring(
             self.0.path(),
@@ -56,7 +56,7 @@ impl Site {
         )
     }
 
-    fn ok(&self, command: &str) -> Ran {
+    fn ok(&self, command: &str) -> CommandOutput {
         let ran = self.run(command);
         assert_eq!(ran.code, 0, "{command}: {}", ran.err);
         ran
@@ -248,7 +248,7 @@ fn a_stored_flow_with_a_blank_still_opens_and_is_not_brought_back() {
     let site = Site::new();
     let source = "nodes:\n  a: { say: Open., next: b }\n  b: { steer: '' }\n";
     let store = Store::open(&site.0.path().join("tipring")).unwrap();
-    let draft = Draft::named("old", source.to_owned(), &Default::default()).unwrap();
+    let draft = FlowDraft::named("old", source.to_owned(), &Default::default()).unwrap();
     store.save_flow(&draft, None).unwrap();
     site.write("front.yaml", "nodes: { a: { handover: old } }");
     assert!(site.ok("flow try front.yaml").out.contains("Open."));

@@ -10,10 +10,10 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use pdf_extract::{Object, Stream, dictionary};
 use samples::{docx, pdf_of, plain_stream};
-use tipring_line::emulator::Options;
+use tipring_line::emulator::ModemOptions;
 
 use super::Site;
-use crate::{cores, modem, speech, tipring};
+use crate::{lock_cores, modem, speech, tipring};
 
 const PAIR: &str = "--question 'Is there parking?' --answer 'Park behind the shop.'";
 const LINE: &str = "BT /F 10 Tf 50 700 Td (We fix bikes.) Tj ET ";
@@ -104,7 +104,7 @@ fn too_much_to_say_is_refused() {
 
 #[test]
 fn staff_are_told_when_callers_get_no_answer_and_the_added_step_gives_it() {
-    let _cores = cores();
+    let _cores = lock_cores();
     let site = Site::new();
     let ask = "a: { collect: { prompt: Yes?, into: why }, next: b }";
     let end = "z: { hangup: Bye. }";
@@ -193,7 +193,7 @@ fn a_flow_that_is_handed_calls_or_included_reaches_callers() {
 
 #[test]
 fn a_turn_that_the_knowledge_answers_is_not_listed_as_unanswered() {
-    let _cores = cores();
+    let _cores = lock_cores();
     let [covered, other] = speech(["Is there parking?", "Do you sell umbrellas?"]);
     let sort = |next| {
         format!(
@@ -212,8 +212,8 @@ nodes:
         sort("answer"),
         sort("ask"),
     );
-    let stage = modem::answered(&flow, Options::default());
-    let record = modem::converse(&stage, &[&covered, &other]);
+    let stage = modem::answered(&flow, ModemOptions::default());
+    let record = modem::speak_lines(&stage, &[&covered, &other]);
     let listed = tipring(&stage.daemon.data(), &["--data", ".", "unmatched", "list"]).out;
     assert!(
         record.said().any(|line| line.contains("behind the shop")),

@@ -4,9 +4,9 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use tipring_models::{Cache, Choice};
+use tipring_models::{ModelCache, ModelChoice};
 
-use super::{cores, finish, program, tipring};
+use super::{lock_cores, program, run_to_end, tipring};
 
 const FLOW: &str = r#"
 nodes:
@@ -48,7 +48,7 @@ const CASES: &str = r#"
 
 #[test]
 fn a_call_switches_to_spanish_and_is_understood() {
-    let _cores = cores();
+    let _cores = lock_cores();
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     fs::write(folder.join("flow.yaml"), FLOW).unwrap();
@@ -81,11 +81,11 @@ fn a_call_switches_to_spanish_and_is_understood() {
 
 #[test]
 fn a_flow_speaks_in_its_own_voice_and_a_missing_model_is_named() {
-    let _cores = cores();
+    let _cores = lock_cores();
     let folder = tempfile::tempdir().unwrap();
     let (folder, full) = (
         folder.path(),
-        Cache::locate().unwrap().paths(&Choice::default()),
+        ModelCache::locate().unwrap().paths(&ModelChoice::default()),
     );
     // A cache with one voice, under another name, and nothing to hear with.
     let models = folder.join("cache/models");
@@ -99,7 +99,7 @@ fn a_flow_speaks_in_its_own_voice_and_a_missing_model_is_named() {
     symlink(full.voice_config(), models.join("ana.onnx.json")).unwrap();
     let run = |arguments: &[&str]| {
         let mut command = Command::new(program());
-        finish(
+        run_to_end(
             command
                 .current_dir(folder)
                 .env("TIPRING_CACHE", "cache")

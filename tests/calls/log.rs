@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tipring_store::{CallHead, Store};
+use tipring_store::{CallHeader, Store};
 
 use crate::tipring;
 
@@ -45,7 +45,7 @@ impl Log {
 
     /// Logs the call as it begins and as it ends, as the daemon does.
     fn add(&self, id: &str, at: &str, number: &str, name: &str, outcome: &str, heard: &str) {
-        let head = CallHead {
+        let head = CallHeader {
             id: id.into(),
             began: format!("2027-01-{at}:30:00-06:00"),
             line: "line".into(),

@@ -2,8 +2,8 @@ use std::fs;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use tipring_demo::Stage;
-use tipring_line::emulator::{Echo, HangUp, Options, Pbx};
+use tipring_demo::ModemHarness;
+use tipring_line::emulator::{HangUpSignal, LineEcho, ModemOptions, Pbx};
 use tipring_signal::{CallerId, dtmf};
 
 use super::*;
@@ -14,8 +14,8 @@ const KEYED_TRANSFER: &str = "nodes:
   engaged: { hangup: They are busy. }
   sorry: { hangup: That did not work. }";
 
-pub fn answered(flow: &str, options: Options) -> Stage {
-    let stage = Stage::start(program(), flow, options).unwrap();
+pub fn answered(flow: &str, options: ModemOptions) -> ModemHarness {
+    let stage = ModemHarness::start(program(), flow, options).unwrap();
     stage
         .call(CallerId::new("2025550123", "TEST CALLER"))
         .unwrap();
@@ -23,7 +23,7 @@ pub fn answered(flow: &str, options: Options) -> Stage {
 }
 
 /// Says each line in turn, and waits for the call to end.
-pub fn converse(stage: &Stage, lines: &[&[i16]]) -> Record {
+pub fn speak_lines(stage: &ModemHarness, lines: &[&[i16]]) -> CallRecord {
     for line in lines {
         stage.say(line);
     }
@@ -33,15 +33,15 @@ pub fn converse(stage: &Stage, lines: &[&[i16]]) -> Record {
 
 #[test]
 fn the_reception_transfers_one_caller_and_takes_the_message_of_the_next() {
-    let _cores = cores();
+    let _cores = lock_cores();
     let [name, sales, other, message] = speech([
         "Hello, this is Maria.",
         "I would like to know your prices.",
         "I lost my umbrella.",
         "Please call me back tomorrow.",
     ]);
-    let stage = answered(RECEPTION, Options::default());
-    let record = converse(&stage, &[&name, &sales]);
+    let stage = answered(RECEPTION, ModemOptions::default());
+    let record = speak_lines(&stage, &[&name, &sales]);
     assert_eq!(
         stage.modem.transferred_to().as_deref(),
         Some("7001"),
@@ -49,10 +49,10 @@ fn the_reception_transfers_one_caller_and_takes_the_message_of_the_next() {
     );
     assert_eq!(
         (record.outcome, record.to.as_deref()),
-        (Outcome::Transfer, Some("7001"))
+        (CallOutcome::Transfer, Some("7001"))
     );
     stage.call(CallerId::new("2025550123", "")).unwrap();
-    let record = converse(&stage, &[&name, &other, &message]);
+    let record = speak_lines(&stage, &[&name, &other, &message]);
     assert_eq!(
         record.path[3..],
         ["route", "take_message", "goodbye", "end"],
@@ -101,12 +101,12 @@ fn a_transfer_that_cannot_be_made_takes_the_caller_back() {
     ] {
         let stage = answered(
             &KEYED_TRANSFER.replace("MODE", mode),
-            Options {
+            ModemOptions {
                 pbx,
-                ..Options::default()
+                ..ModemOptions::default()
             },
         );
-        let record = converse(&stage, &[&dtmf::dial("1")]);
+        let record = speak_lines(&stage, &[&dtmf::dial("1")]);
         assert_eq!(
             (record.path.last().unwrap().as_str(), stage.modem.flashes()),
             (last, 2)
@@ -119,14 +119,14 @@ fn a_transfer_that_cannot_be_made_takes_the_caller_back() {
 fn a_warm_transfer_announces_the_caller_to_whoever_answers() {
     // The call itself recognises no words.
     let [hello] = {
-        let _cores = cores();
+        let _cores = lock_cores();
         speech(["Hello, sales."])
     };
     let stage = answered(
         &KEYED_TRANSFER.replace("MODE", "warm"),
-        Options {
+        ModemOptions {
             pbx: Pbx::Answers,
-            ..Options::default()
+            ..ModemOptions::default()
         },
     );
     stage.modem.say(&dtmf::dial("1"));
@@ -136,24 +136,24 @@ fn a_warm_transfer_announces_the_caller_to_whoever_answers() {
         .modem
         .wait(|modem| modem.now_sample() > ringing_until, PATIENCE);
     assert!(stage.say(&hello).is_some_and(|delay_ms| delay_ms > 0));
-    let record = converse(&stage, &[]);
+    let record = speak_lines(&stage, &[]);
     assert_eq!(
         (record.outcome, stage.modem.transferred_to().as_deref()),
-        (Outcome::Transfer, Some("7001"))
+        (CallOutcome::Transfer, Some("7001"))
     );
 }
 
 #[test]
 fn on_an_echoing_line_a_message_survives_a_hang_up_by_busy_tone() {
-    let _cores = cores();
+    let _cores = lock_cores();
     let [message] = speech(["The delivery will be late."]);
-    let options = Options {
-        echo: Some(Echo {
+    let options = ModemOptions {
+        echo: Some(LineEcho {
             loss_db: 10.0,
             delay_ms: 60,
         }),
-        hang_up: HangUp::BusyTone,
-        ..Options::default()
+        hang_up: HangUpSignal::BusyTone,
+        ..ModemOptions::default()
     };
     let stage = answered(
         "nodes: { a: { say: Nobody can come to the phone., next: b }, b: { message: { into: note } } }",
@@ -165,10 +165,10 @@ fn on_an_echoing_line_a_message_survives_a_hang_up_by_busy_tone() {
         PATIENCE,
     );
     stage.modem.hang_up();
-    let record = converse(&stage, &[]);
+    let record = speak_lines(&stage, &[]);
     assert_eq!(
         (record.outcome, record.turns.len()),
-        (Outcome::CallerHungUp, 2),
+        (CallOutcome::CallerHungUp, 2),
         "{record:#?}"
     );
     assert!(
@@ -190,7 +190,7 @@ fn a_call_keeps_its_version_and_the_next_call_takes_the_one_just_saved() {
             "name: desk\nnodes: {{ a: {{ collect: {{ prompt: Go on., into: x, input: keys, length: 1, timeout: 30s }}, next: b }}, b: {{ hangup: {last} }} }}"
         )
     };
-    let stage = answered(&flow("First."), Options::default());
+    let stage = answered(&flow("First."), ModemOptions::default());
     fs::write(stage.daemon.data().join("new.yaml"), flow("Second.")).unwrap();
     assert!(
         tipring(
@@ -201,23 +201,23 @@ fn a_call_keeps_its_version_and_the_next_call_takes_the_one_just_saved() {
         .contains("version 2")
     );
     assert_eq!(
-        converse(&stage, &[&dtmf::dial("1")]).said().last(),
+        speak_lines(&stage, &[&dtmf::dial("1")]).said().last(),
         Some("First.")
     );
     stage.call(CallerId::default()).unwrap();
     assert_eq!(
-        converse(&stage, &[&dtmf::dial("1")]).said().last(),
+        speak_lines(&stage, &[&dtmf::dial("1")]).said().last(),
         Some("Second.")
     );
 }
 
 #[test]
 fn a_killed_worker_costs_at_most_a_turn_and_sigterm_lets_the_call_finish() {
-    let _cores = cores();
+    let _cores = lock_cores();
     let [yes] = speech(["Yes, please."]);
     let mut stage = answered(
         "nodes: { a: { collect: { prompt: 'Ready?', into: x, as: yes_no, timeout: 30s }, next: b }, b: { hangup: Good. } }",
-        Options::default(),
+        ModemOptions::default(),
     );
     let daemon = stage.daemon.process.id();
     let tasks = fs::read_dir(format!("/proc/{daemon}/task")).unwrap();
@@ -229,16 +229,16 @@ fn a_killed_worker_costs_at_most_a_turn_and_sigterm_lets_the_call_finish() {
         .split_whitespace()
         .for_each(|pid| kill(Pid::from_raw(pid.parse().unwrap()), Signal::SIGKILL).unwrap());
     kill(Pid::from_raw(daemon as i32), Signal::SIGTERM).unwrap();
-    assert_eq!(converse(&stage, &[&yes, &yes]).vars["x"], "yes");
+    assert_eq!(speak_lines(&stage, &[&yes, &yes]).vars["x"], "yes");
     assert!(eventually(|| stage.daemon.process.try_wait().unwrap()).success());
 }
 
 #[test]
 fn a_busy_port_is_named_and_nothing_is_stored() {
-    let stage = Stage::start(
+    let stage = ModemHarness::start(
         program(),
         "nodes: { a: { say: Hello. } }",
-        Options::default(),
+        ModemOptions::default(),
     )
     .unwrap();
     let (folder, port) = (

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use tipring_flow::{Taint, Var};
 use tipring_store::Store;
 
-use crate::{Ran, tipring};
+use crate::{CommandOutput, tipring};
 
 const FLOW: &str = "
 nodes:
@@ -25,7 +25,7 @@ impl Site {
         site
     }
 
-    fn run(&self, command: &str) -> Ran {
+    fn run(&self, command: &str) -> CommandOutput {
         let words = shlex::split(&format!("--json {command}")).unwrap();
         tipring(
             self.0.path(),

@@ -8,11 +8,11 @@ const FLOW: &str = "nodes:
 
 #[test]
 fn a_desk_test_takes_a_message_through_cpal() {
-    let _cores = cores();
+    let _cores = lock_cores();
     let lines = speech(["Hello, this is Maria.", "Please call me back tomorrow."]);
     let pulse = Pulse::start(48_000, 2);
     let recording = pulse.record();
-    let mut daemon = Daemon::start(program(), "audio:default", FLOW, &pulse.env()).unwrap();
+    let mut daemon = DaemonProcess::start(program(), "audio:default", FLOW, &pulse.env()).unwrap();
     let mut from = 0;
     for line in &lines {
         let loud = |samples: &[i16]| samples.iter().any(|sample| sample.unsigned_abs() > 500);

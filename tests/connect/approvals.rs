@@ -13,7 +13,7 @@ nodes:
   end: { hangup: {} }";
 
 /// The call goes on to a request that gets no reply, so it outlasts its approval.
-fn site_with(limit: &str) -> (Site, Modem, TcpListener) {
+fn site_with(limit: &str) -> (Site, EmulatedModem, TcpListener) {
     let (site, silent) = (Site::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     let url = format!("http://{}/", silent.local_addr().unwrap());
     let modem = site.add_modem(&FLOW.replace("LIMIT", limit).replace("URL", &url));
@@ -21,7 +21,7 @@ fn site_with(limit: &str) -> (Site, Modem, TcpListener) {
 }
 
 /// Rings, and gives the approval on which the call holds.
-fn hold(site: &Site, modem: &Modem) -> i64 {
+fn hold(site: &Site, modem: &EmulatedModem) -> i64 {
     eventually(|| (modem.ready() && site.status()["lines"][0]["state"] == "ready").then_some(()));
     modem.ring(CallerId::new("2025550123", ""));
     eventually(|| site.status()["approvals"][0]["id"].as_i64())

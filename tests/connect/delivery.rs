@@ -1,7 +1,7 @@
 //! What does not reach staff raises an alarm, goes by another way, and goes again once it is mended.
 
 use serde_json::json;
-use tipring_runner::Office;
+use tipring_runner::Services;
 use tipring_store::{Notice, Store};
 
 use super::http::{Answer, Server};
@@ -255,13 +255,13 @@ fn refused_mail_goes_once_the_server_is_mended_and_a_wrong_password_is_not_tried
     let options = format!("--security starttls {LOGIN}");
     mailbox.connect(&site, &options, "wrong");
     let _inside = site.runtime.enter();
-    let office = Office {
+    let services = Services {
         connect: site.connect.clone(),
-        ..Office::new(site.store.clone()).unwrap()
+        ..Services::new(site.store.clone()).unwrap()
     };
     let tell = || {
         site.runtime
-            .block_on(office.tell_staff(Notice::default()))
+            .block_on(services.notify_staff(Notice::default()))
             .unwrap()
     };
     let _three = [tell(), tell(), tell()];

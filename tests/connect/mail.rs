@@ -54,7 +54,7 @@ pub fn mail(to: Rendered) -> Outgoing {
 
 /// A second of sound, and its words.
 pub fn leave_message(site: &Site, call: &str, person: Option<i64>) {
-    let head = tipring_store::CallHead {
+    let head = tipring_store::CallHeader {
         id: call.into(),
         began: String::new(),
         line: String::new(),
@@ -63,7 +63,7 @@ pub fn leave_message(site: &Site, call: &str, person: Option<i64>) {
         caller: Some("2025550123".into()),
         caller_name: None,
     };
-    let part = tipring_store::NewPart {
+    let part = tipring_store::NewMessagePart {
         number_in_call: 1,
         person,
         name: Some("Zoë"),
@@ -196,12 +196,12 @@ fn a_message_is_mailed_with_its_sound_or_as_a_bare_notice() {
     let mut leave = |call: &str, person| {
         leave_message(&site, call, person);
         let _inside = site.runtime.enter();
-        let office = tipring_runner::Office::new(site.store.clone()).unwrap();
-        let office = tipring_runner::Office {
+        let services = tipring_runner::Services::new(site.store.clone()).unwrap();
+        let services = tipring_runner::Services {
             connect: site.connect.clone(),
-            ..office
+            ..services
         };
-        site.runtime.block_on(office.announce_messages()).unwrap();
+        site.runtime.block_on(services.announce_messages()).unwrap();
         mailbox.next()
     };
     let whole = leave("first", Some(1));

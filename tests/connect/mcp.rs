@@ -35,7 +35,7 @@ fn tool(name: &str, arguments: Value, timeout_ms: u64) -> ToolCall {
     }
 }
 
-fn call(site: &Site, call: &ToolCall) -> Reply {
+fn call(site: &Site, call: &ToolCall) -> EffectResult {
     site.runtime
         .block_on(site.connect.call_tool("call-1", call))
 }

@@ -64,7 +64,7 @@ fn a_refused_item_stays_until_it_is_sent_again_and_its_secret_stays_sealed() {
     ]);
     let mut sent = request(Method::Put, &server.url("/cards?pin={{ pin }}"));
     sent.headers = vec![("Authorization".into(), text("own-key"))];
-    sent.body = Body::Raw(text(r#"{"pin": "{{ pin }}"}"#));
+    sent.body = HttpBody::Raw(text(r#"{"pin": "{{ pin }}"}"#));
     site.post(Outgoing::Request(sent)).unwrap();
     let item = site.last_item("refused");
     assert_eq!(item.shown["content"], r#"{"pin": "****"}"#);

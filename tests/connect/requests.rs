@@ -9,8 +9,8 @@ fn ok() -> Server {
     Server::scripted([Answer::json(200, json!({ "total": 1 }))])
 }
 
-fn via(name: &str, request: Request) -> Request {
-    Request {
+fn via(name: &str, request: HttpRequest) -> HttpRequest {
+    HttpRequest {
         via: Some(name.into()),
         ..request
     }
@@ -28,15 +28,15 @@ fn a_callers_words_arrive_as_text_in_every_place() {
         "X-Name".into(),
         text_with("{{ words }}", "Zoë\r\nX-Admin: 1"),
     )];
-    sent.body = Body::Form(vec![("name".into(), text("{{ words }}"))]);
+    sent.body = HttpBody::Form(vec![("name".into(), text("{{ words }}"))]);
     let reply = site.request(&sent);
     assert_eq!(
         (reply.status, reply.body, reply.error),
         (Some(200), json!({ "total": 1 }), None)
     );
-    sent.body = Body::Raw(text(r#"{"name": "Dr {{ words }}", "bare": {{ words }}}"#));
+    sent.body = HttpBody::Raw(text(r#"{"name": "Dr {{ words }}", "bare": {{ words }}}"#));
     site.request(&sent);
-    sent.body = Body::Json(Var::new(json!({ "name": WORDS, "n": 2 }), Taint::CALLER));
+    sent.body = HttpBody::Json(Var::new(json!({ "name": WORDS, "n": 2 }), Taint::CALLER));
     site.request(&sent);
 
     let [form, raw, typed] = server.seen().try_into().unwrap();
@@ -123,7 +123,7 @@ fn a_redirect_to_another_origin_carries_no_header_and_no_body() {
     );
     let mut sent = via("crm", request(Method::Post, "/book"));
     sent.headers = vec![("X-Own".into(), text("{{ pin }}"))];
-    sent.body = Body::Raw(text("{{ pin }}"));
+    sent.body = HttpBody::Raw(text("{{ pin }}"));
     assert_eq!(site.request(&sent).body, json!({ "total": 1 }));
     let moved = &api.seen()[1];
     assert_eq!((&*moved.method, &*moved.body), ("POST", PIN));

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use tipring_line::emulator::{Modem, Options};
-use tipring_line::{Abilities, ControlLines, End, Line, LineError, Sensed};
+use tipring_line::emulator::{EmulatedModem, ModemOptions};
+use tipring_line::{ControlLines, DriverCapabilities, LegEnd, Line, LineError, LineInputs};
 use tipring_signal::dtmf;
 
 use crate::pulse::Pulse;
@@ -42,10 +42,10 @@ impl ControlLines for Interface {
         Ok(())
     }
 
-    fn sense(&mut self) -> Result<Sensed, LineError> {
+    fn sense(&mut self) -> Result<LineInputs, LineError> {
         let pins = self.0.lock().unwrap();
         let ms = pins.ringing_since.map(|since| since.elapsed().as_millis());
-        Ok(Sensed {
+        Ok(LineInputs {
             ring: ms.is_some_and(|ms| ms % 2000 < 1000 && ms % 50 < 25),
             loop_current: pins.hook.last() == Some(&true) && !pins.caller_gone,
         })
@@ -64,7 +64,7 @@ fn press(pulse: &Pulse, keys: &str) {
 async fn desk_test(pulse: Pulse) {
     let recording = pulse.record();
     let mut line = open("audio:default").unwrap();
-    assert_eq!(line.abilities(), Abilities::default());
+    assert_eq!(line.capabilities(), DriverCapabilities::default());
     assert!(matches!(line.seize().await, Err(LineError::CannotDial)));
     let mut call = Call::accept(&mut line).await;
     press(&pulse, "42");
@@ -110,7 +110,7 @@ async fn a_wired_line_reads_caller_id_answers_flashes_and_sees_the_loop_break() 
     call.listen(1000).await;
     assert!(carries(&call.played, "71"));
     interface.0.lock().unwrap().caller_gone = true;
-    assert_eq!(call.ended().await, End::CallerHungUp);
+    assert_eq!(call.ended().await, LegEnd::CallerHungUp);
     assert_eq!(interface.hook(), [false, true, false, true, false]);
 }
 
@@ -124,7 +124,7 @@ async fn a_vanished_sound_device_frees_the_line_and_comes_back() {
     let mut call = Call::new(soon(line.seize()).await.unwrap());
     call.listen(100).await;
     pulse.unplug();
-    assert_eq!(call.ended().await, End::DeviceLost);
+    assert_eq!(call.ended().await, LegEnd::DeviceLost);
     assert!(matches!(
         soon(line.seize()).await,
         Err(LineError::OutOfService)
@@ -151,7 +151,7 @@ fn an_unknown_device_is_refused_with_those_that_exist() {
 
 #[test]
 fn a_port_without_control_lines_is_refused() {
-    let pty = Modem::open(Options::default()).unwrap();
+    let pty = EmulatedModem::open(ModemOptions::default()).unwrap();
     let error = open(&format!("audio:default,port={}", pty.path().display())).unwrap_err();
     assert!(matches!(error, LineError::ControlLines { .. }), "{error}");
 }

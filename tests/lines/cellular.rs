@@ -1,9 +1,11 @@
 //! `cellular:` against its emulator, with PulseAudio as the modem's sound card.
 
-use tipring_call::{Outcome, Record};
-use tipring_demo::Daemon;
+use tipring_call::{CallOutcome, CallRecord};
+use tipring_demo::DaemonProcess;
 use tipring_line::emulator::CellularModem;
-use tipring_line::{Abilities, End, Line, LineError, LineState, NetworkTime, TextError};
+use tipring_line::{
+    DriverCapabilities, LegEnd, Line, LineError, LineState, NetworkTime, TextError,
+};
 use tipring_signal::dtmf;
 
 use crate::pulse::Pulse;
@@ -31,7 +33,7 @@ async fn a_call_carries_audio_keys_and_a_text_and_ends_from_either_side() {
         return;
     };
     let (recording, cellular) = (pulse.record(), line.cellular().unwrap().clone());
-    assert_eq!(line.abilities(), Abilities::default());
+    assert_eq!(line.capabilities(), DriverCapabilities::default());
     modem.ring(TO);
     let mut call = Call::accept(&mut line).await;
     assert_eq!(call.leg.caller.number.as_deref(), Some(TO));
@@ -60,7 +62,7 @@ async fn a_call_carries_audio_keys_and_a_text_and_ends_from_either_side() {
         let mut call = Call::accept(&mut line).await;
         assert_eq!(call.leg.caller.number, None);
         modem.hang_up(report);
-        assert_eq!(call.ended().await, End::CallerHungUp);
+        assert_eq!(call.ended().await, LegEnd::CallerHungUp);
     }
 }
 
@@ -119,7 +121,7 @@ async fn a_modem_or_its_sound_card_that_vanishes_in_a_call_comes_back() {
     modem.ring(TO);
     let mut call = Call::accept(&mut line).await;
     modem.unplug().unwrap();
-    assert_eq!(call.ended().await, End::DeviceLost);
+    assert_eq!(call.ended().await, LegEnd::DeviceLost);
     let unsent = soon(line.cellular().unwrap().send_text(TO, "hello")).await;
     assert!(matches!(unsent, Err(TextError::Later(_))));
     modem.replug().unwrap();
@@ -128,7 +130,7 @@ async fn a_modem_or_its_sound_card_that_vanishes_in_a_call_comes_back() {
     modem.ring(TO);
     let mut call = Call::accept(&mut line).await;
     pulse.unplug();
-    assert_eq!(call.ended().await, End::DeviceLost);
+    assert_eq!(call.ended().await, LegEnd::DeviceLost);
     assert!(modem.wait(|modem| !modem.in_call(), PATIENCE));
     pulse.replug();
     modem.ring(TO);
@@ -154,7 +156,7 @@ async fn a_modem_that_sticks_or_has_no_network_is_down_and_comes_back() {
     modem.ring(TO);
     let mut call = Call::accept(&mut line).await;
     modem.set_stuck(true);
-    assert_eq!(call.ended().await, End::DeviceLost);
+    assert_eq!(call.ended().await, LegEnd::DeviceLost);
     down("no modem answers").await;
     modem.set_coverage(false);
     modem.set_stuck(false);
@@ -188,7 +190,7 @@ fn the_daemon_takes_a_whole_call_texts_the_caller_and_places_a_call() {
     let recording = pulse.record();
     let spec = format!("cellular:{},audio=default", modem.path().display());
     let program = env!("CARGO_BIN_EXE_tipring").as_ref();
-    let daemon = Daemon::start(program, &spec, BOOKING, &pulse.env()).unwrap();
+    let daemon = DaemonProcess::start(program, &spec, BOOKING, &pulse.env()).unwrap();
     modem.ring(TO);
     assert!(recording.wait(|heard| heard.iter().any(|sample| sample.unsigned_abs() > 500)));
     modem.press('4');
@@ -197,7 +199,7 @@ fn the_daemon_takes_a_whole_call_texts_the_caller_and_places_a_call() {
         modem.ready()
             && daemon
                 .last_call()
-                .is_ok_and(|it| it.outcome == Outcome::Hangup)
+                .is_ok_and(|it| it.outcome == CallOutcome::Hangup)
     };
     assert!(modem.wait(is_over, PATIENCE), "{}", daemon.log());
     let record = daemon.last_call().unwrap();
@@ -210,7 +212,8 @@ fn the_daemon_takes_a_whole_call_texts_the_caller_and_places_a_call() {
         scope.spawn(|| crate::daemon::run(&daemon, &["dial", "booking"]));
         assert!(modem.wait(|modem| modem.dialled() == ["5550199"], PATIENCE));
         modem.answer();
-        let is_asking = |call: Record| call.outcome == Outcome::Unfinished && call.path == ["ask"];
+        let is_asking =
+            |call: CallRecord| call.outcome == CallOutcome::Unfinished && call.path == ["ask"];
         assert!(modem.wait(|_| daemon.last_call().is_ok_and(is_asking), PATIENCE));
         "73".chars().for_each(|key| modem.press(key));
     });

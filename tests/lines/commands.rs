@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use tipring_line::emulator::{CellularModem, Echo, Modem, Options, Pbx, Quirk};
-use tipring_signal::{CallerId, level, survey};
+use tipring_line::emulator::{CellularModem, EmulatedModem, LineEcho, ModemOptions, Pbx, Quirk};
+use tipring_signal::{CallerId, level, measure};
 
 use crate::PATIENCE;
 
@@ -15,7 +15,7 @@ fn tipring_line() -> Command {
 }
 
 /// Calls the line and follows the test's instructions. Gives its verdict and what it printed.
-fn test(modem: &Modem, gains: &str, arguments: &[&str]) -> (bool, String) {
+fn test(modem: &EmulatedModem, gains: &str, arguments: &[&str]) -> (bool, String) {
     let data = tempfile::tempdir().unwrap();
     let mut child = tipring_line()
         .args(["test", &format!("modem:{}{gains}", modem.path().display())])
@@ -30,10 +30,10 @@ fn test(modem: &Modem, gains: &str, arguments: &[&str]) -> (bool, String) {
         if line.starts_with("Call this line") {
             modem.ring(CallerId::new("2025550123", ""));
         } else if line.starts_with("Speak") {
-            let gain = level::rms(-30.0) / level::rms(survey::SOUNDING_DBM0);
+            let gain = level::rms(-30.0) / level::rms(measure::TEST_SIGNAL_DBM0);
             let quieter = |&sample: &i16| (f32::from(sample) * gain) as i16;
             modem.say(&[0; 16_000]);
-            modem.say(&Vec::from_iter(survey::sounding().iter().map(quieter)));
+            modem.say(&Vec::from_iter(measure::test_signal().iter().map(quieter)));
         }
         printed += &(line + "\n");
     }
@@ -52,14 +52,14 @@ fn assert_figure(printed: &str, after: &str, range: std::ops::RangeInclusive<i32
 
 #[test]
 fn a_test_finds_the_line_s_figures_and_flash_time_and_transfers() {
-    let modem = Modem::open(Options {
+    let modem = EmulatedModem::open(ModemOptions {
         noise_dbm0: Some(-52.0),
-        echo: Some(Echo {
+        echo: Some(LineEcho {
             loss_db: 19.0,
             delay_ms: 90,
         }),
         shortest_flash_ms: 200,
-        ..Options::default()
+        ..ModemOptions::default()
     })
     .unwrap();
     let (passed, printed) = test(&modem, "", &["--transfer-to", "7001"]);
@@ -86,9 +86,9 @@ fn a_test_finds_the_line_s_figures_and_flash_time_and_transfers() {
 
 #[test]
 fn advised_gains_take_effect_and_a_busy_extension_fails_the_test() {
-    let modem = Modem::open(Options {
+    let modem = EmulatedModem::open(ModemOptions {
         pbx: Pbx::Busy,
-        ..Options::default()
+        ..ModemOptions::default()
     })
     .unwrap();
     let (passed, printed) = test(&modem, ",rx=10,tx=-6", &["--transfer-to", "7001"]);
@@ -103,10 +103,10 @@ fn advised_gains_take_effect_and_a_busy_extension_fails_the_test() {
 
 #[test]
 fn a_plain_line_and_a_half_duplex_modem_are_named() {
-    let modem = Modem::open(Options {
+    let modem = EmulatedModem::open(ModemOptions {
         pbx: Pbx::Absent,
         quirks: vec![Quirk::HalfDuplex],
-        ..Options::default()
+        ..ModemOptions::default()
     })
     .unwrap();
     let (passed, printed) = test(&modem, "", &[]);
@@ -126,7 +126,7 @@ fn a_probe_tells_a_cellular_modem_from_a_voice_modem() {
     };
     let (cellular, voice) = (
         CellularModem::open().unwrap(),
-        Modem::open(Options::default()).unwrap(),
+        EmulatedModem::open(ModemOptions::default()).unwrap(),
     );
     let (usable, said) = probe(cellular.path());
     assert!(

@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use tipring_call::{Outcome, Record};
-use tipring_demo::{Daemon, Stage};
-use tipring_line::emulator::{Modem, Options};
+use tipring_call::{CallOutcome, CallRecord};
+use tipring_demo::{DaemonProcess, ModemHarness};
+use tipring_line::emulator::{EmulatedModem, ModemOptions};
 use tipring_signal::CallerId;
 
 use crate::PATIENCE;
@@ -13,13 +13,13 @@ const TRANSFER: &str = "nodes:
   ask: { collect: { prompt: Go., into: key, input: keys, length: 1, timeout: 30s }, next: through }
   through: { transfer: '7001' }";
 
-fn start(flow: &str) -> Stage {
+fn start(flow: &str) -> ModemHarness {
     let program = env!("CARGO_BIN_EXE_tipring").as_ref();
-    Stage::start(program, flow, Options::default()).unwrap()
+    ModemHarness::start(program, flow, ModemOptions::default()).unwrap()
 }
 
 /// Runs a command on the daemon's data.
-pub fn run(daemon: &Daemon, words: &[&str]) -> String {
+pub fn run(daemon: &DaemonProcess, words: &[&str]) -> String {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tipring"));
     let output = command.arg("--data").arg(daemon.data()).args(words);
     let output = output.output().unwrap();
@@ -27,19 +27,19 @@ pub fn run(daemon: &Daemon, words: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn ring(stage: &Stage, number: &str) {
-    assert!(stage.modem.wait(Modem::ready, PATIENCE));
+fn ring(stage: &ModemHarness, number: &str) {
+    assert!(stage.modem.wait(EmulatedModem::ready, PATIENCE));
     stage.modem.ring(CallerId::new(number, ""));
     assert!(
-        stage.modem.wait(Modem::streaming, PATIENCE),
+        stage.modem.wait(EmulatedModem::streaming, PATIENCE),
         "{}",
         stage.daemon.log()
     );
 }
 
 /// The latest call, once this holds of it.
-fn logged(stage: &Stage, holds: impl Fn(&Record) -> bool) -> Record {
-    let is_logged = |_: &Modem| stage.daemon.last_call().is_ok_and(|call| holds(&call));
+fn logged(stage: &ModemHarness, holds: impl Fn(&CallRecord) -> bool) -> CallRecord {
+    let is_logged = |_: &EmulatedModem| stage.daemon.last_call().is_ok_and(|call| holds(&call));
     assert!(
         stage.modem.wait(is_logged, PATIENCE),
         "{:#?}",
@@ -53,7 +53,7 @@ fn a_transfer_that_rings_back_goes_to_a_message_and_a_killed_daemon_frees_the_li
     let mut stage = start(TRANSFER);
     ring(&stage, "2025550123");
     stage.modem.press('1');
-    logged(&stage, |call| call.outcome == Outcome::Transfer);
+    logged(&stage, |call| call.outcome == CallOutcome::Transfer);
     assert!(
         stage
             .modem
@@ -61,7 +61,7 @@ fn a_transfer_that_rings_back_goes_to_a_message_and_a_killed_daemon_frees_the_li
     );
     ring(&stage, "7001");
     let call = logged(&stage, |call| {
-        call.outcome == Outcome::Unfinished && call.said().count() > 0
+        call.outcome == CallOutcome::Unfinished && call.said().count() > 0
     });
     assert!(!call.path.contains(&"ask".into()), "{call:#?}");
     assert!(
@@ -94,5 +94,5 @@ fn a_closed_office_answers_on_its_own_ring() {
     let hours = format!("{{ {}: 09:00-17:00 }}", another_day.strftime("%a")).to_lowercase();
     run(&stage.daemon, &["settings", "set", "site.hours", &hours]);
     // The twentieth ring would come after 38 s.
-    assert!(stage.modem.wait(Modem::streaming, PATIENCE / 2));
+    assert!(stage.modem.wait(EmulatedModem::streaming, PATIENCE / 2));
 }

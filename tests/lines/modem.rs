@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use tipring_line::emulator::{Chipset, Echo, Modem, Options, Pbx, Quirk};
+use tipring_line::emulator::{Chipset, EmulatedModem, LineEcho, ModemOptions, Pbx, Quirk};
 use tipring_line::{
-    End, Line, LineError, LineSettings, LineState, NetworkTime, QUEUE_SAMPLES, probe_modem,
+    LegEnd, Line, LineError, LineSettings, LineState, NetworkTime, QUEUE_SAMPLES, probe_modem,
 };
-use tipring_signal::caller_id::Stamp;
+use tipring_signal::caller_id::CallerIdTime;
 use tipring_signal::{CallerId, Country, Tone, dtmf};
 
 use crate::{Call, PATIENCE, carries, on_ring, onset, soon};
@@ -15,10 +15,10 @@ fn caller() -> CallerId {
     CallerId::new("2025550123", "RING OK LTD")
 }
 
-fn with(quirks: &[Quirk]) -> Options {
-    Options {
+fn with(quirks: &[Quirk]) -> ModemOptions {
+    ModemOptions {
         quirks: quirks.into(),
-        ..Options::default()
+        ..ModemOptions::default()
     }
 }
 
@@ -31,14 +31,18 @@ fn open(target: impl AsRef<Path>, settings: LineSettings) -> Result<Line, LineEr
     )
 }
 
-fn plug_in(options: Options, rings: u32) -> (Modem, Line) {
-    let modem = Modem::open(options).unwrap();
+fn plug_in(options: ModemOptions, rings: u32) -> (EmulatedModem, Line) {
+    let modem = EmulatedModem::open(options).unwrap();
     let line = open(modem.path(), on_ring(rings)).unwrap();
     (modem, line)
 }
 
-async fn ring(modem: &Modem, line: &mut Line) -> Call {
-    assert!(modem.wait(Modem::ready, PATIENCE), "{:?}", modem.commands());
+async fn ring(modem: &EmulatedModem, line: &mut Line) -> Call {
+    assert!(
+        modem.wait(EmulatedModem::ready, PATIENCE),
+        "{:?}",
+        modem.commands()
+    );
     await_calls(line).await;
     modem.ring(caller());
     Call::accept(line).await
@@ -50,13 +54,13 @@ async fn await_calls(line: &mut Line) {
     assert!(none.await.is_err());
 }
 
-fn pass(modem: &Modem, ms: u64) {
+fn pass(modem: &EmulatedModem, ms: u64) {
     let until = modem.now_sample() + ms * 8;
     assert!(modem.wait(|modem| modem.now_sample() >= until, PATIENCE));
 }
 
 /// Answers, hears a key, and transfers by flash.
-async fn transfers(options: Options) {
+async fn transfers(options: ModemOptions) {
     let (modem, mut line) = plug_in(options, 1);
     let mut call = ring(&modem, &mut line).await;
     modem.press('5');
@@ -65,7 +69,7 @@ async fn transfers(options: Options) {
     call.dial("71").await;
     assert_eq!(call.keys, "5");
     drop(call);
-    assert!(modem.wait(Modem::ready, PATIENCE));
+    assert!(modem.wait(EmulatedModem::ready, PATIENCE));
     let mut number: Vec<char> = modem
         .transferred_to()
         .expect("no transfer")
@@ -84,27 +88,30 @@ async fn a_call_is_answered_on_the_set_ring_and_carries_audio_both_ways() {
     assert!(modem.now_sample() - rang_at >= 16_000);
     assert_eq!(call.leg.caller, caller());
     let told = line.time().borrow().map(|told| told.time);
-    assert_eq!(told, Stamp::read(b"10151310").map(NetworkTime::CallerId));
+    assert_eq!(
+        told,
+        CallerIdTime::parse(b"10151310").map(NetworkTime::CallerId)
+    );
     modem.say(&dtmf::dial("42"));
     call.dial("987").await;
     call.until_heard("42").await;
     call.until(|call| call.taken == call.accepted).await;
     modem.hang_up();
-    assert_eq!(call.ended().await, End::CallerHungUp);
-    assert!(modem.wait(Modem::ready, PATIENCE));
+    assert_eq!(call.ended().await, LegEnd::CallerHungUp);
+    assert!(modem.wait(EmulatedModem::ready, PATIENCE));
     assert!(carries(&modem.heard(), "987") && carries(&call.played, "987"));
 }
 
 #[tokio::test]
 async fn the_echo_reference_is_never_later_than_its_echo() {
-    let echo = Some(Echo {
+    let echo = Some(LineEcho {
         loss_db: 0.0,
         delay_ms: 0,
     });
     let (modem, mut line) = plug_in(
-        Options {
+        ModemOptions {
             echo,
-            ..Options::default()
+            ..ModemOptions::default()
         },
         1,
     );
@@ -117,7 +124,7 @@ async fn the_echo_reference_is_never_later_than_its_echo() {
 
 #[tokio::test]
 async fn a_flush_drops_queued_audio_and_counts_it_as_taken() {
-    let (modem, mut line) = plug_in(Options::default(), 1);
+    let (modem, mut line) = plug_in(ModemOptions::default(), 1);
     let mut call = ring(&modem, &mut line).await;
     let late_key = [vec![0; QUEUE_SAMPLES - 800], dtmf::dial("12")].concat();
     assert_eq!(call.leg.play(&late_key), QUEUE_SAMPLES);
@@ -131,7 +138,7 @@ async fn a_flush_drops_queued_audio_and_counts_it_as_taken() {
 
 #[tokio::test]
 async fn a_stream_that_the_modem_ends_by_itself_is_restarted() {
-    let (modem, mut line) = plug_in(Options::default(), 1);
+    let (modem, mut line) = plug_in(ModemOptions::default(), 1);
     let mut call = ring(&modem, &mut line).await;
     modem.end_stream();
     call.listen(200).await;
@@ -141,12 +148,12 @@ async fn a_stream_that_the_modem_ends_by_itself_is_restarted() {
 
 #[tokio::test]
 async fn a_conexant_transfers() {
-    transfers(Options::default()).await;
+    transfers(ModemOptions::default()).await;
 }
 
 #[tokio::test]
 async fn a_usrobotics_with_a_false_handset_and_repeated_keys_transfers() {
-    transfers(Options {
+    transfers(ModemOptions {
         chipset: Chipset::UsRobotics,
         ..with(&[Quirk::FalseHandset, Quirk::RepeatedKeys])
     })
@@ -155,7 +162,7 @@ async fn a_usrobotics_with_a_false_handset_and_repeated_keys_transfers() {
 
 #[tokio::test]
 async fn a_half_duplex_modem_with_linear_audio_transfers() {
-    transfers(Options {
+    transfers(ModemOptions {
         chipset: Chipset::Generic,
         ..with(&[Quirk::HalfDuplex])
     })
@@ -203,9 +210,9 @@ async fn half_duplex_reports_keys_over_a_prompt_and_listens_after_it() {
 #[tokio::test]
 async fn a_busy_extension_is_heard_and_the_caller_taken_back() {
     let (modem, mut line) = plug_in(
-        Options {
+        ModemOptions {
             pbx: Pbx::Busy,
-            ..Options::default()
+            ..ModemOptions::default()
         },
         1,
     );
@@ -230,22 +237,22 @@ async fn a_busy_extension_is_heard_and_the_caller_taken_back() {
 
 #[tokio::test]
 async fn a_lifted_handset_or_a_reported_tone_frees_the_line() {
-    let (modem, mut line) = plug_in(Options::default(), 1);
+    let (modem, mut line) = plug_in(ModemOptions::default(), 1);
     let mut call = ring(&modem, &mut line).await;
     modem.lift_handset();
-    assert_eq!(call.ended().await, End::HandsetLifted);
+    assert_eq!(call.ended().await, LegEnd::HandsetLifted);
     let mut call = ring(&modem, &mut line).await;
     modem.report(b'b');
-    assert_eq!(call.ended().await, End::CallerHungUp);
-    assert!(modem.wait(Modem::ready, PATIENCE));
+    assert_eq!(call.ended().await, LegEnd::CallerHungUp);
+    assert!(modem.wait(EmulatedModem::ready, PATIENCE));
 }
 
 #[tokio::test]
 async fn a_call_that_stops_ringing_is_never_answered() {
     let (modem, mut line) = plug_in(
-        Options {
+        ModemOptions {
             ring_period_ms: 60_000,
-            ..Options::default()
+            ..ModemOptions::default()
         },
         2,
     );
@@ -261,7 +268,7 @@ async fn a_call_that_stops_ringing_is_never_answered() {
 
 #[tokio::test]
 async fn a_line_is_left_on_hook_until_somebody_is_ready_for_calls() {
-    let (modem, mut line) = plug_in(Options::default(), 1);
+    let (modem, mut line) = plug_in(ModemOptions::default(), 1);
     modem.ring(caller());
     pass(&modem, 1000);
     assert!(!modem.commands().contains(&"AT+VLS=1".into()));
@@ -279,7 +286,7 @@ async fn a_modem_that_reports_no_ring_is_not_answered_on_caller_id_alone() {
 
 #[tokio::test]
 async fn caller_id_is_unlocked_by_the_specs_command_and_kept_from_before_the_first_ring() {
-    let modem = Modem::open(with(&[Quirk::CallerIdLocked, Quirk::CallerIdFirst])).unwrap();
+    let modem = EmulatedModem::open(with(&[Quirk::CallerIdLocked, Quirk::CallerIdFirst])).unwrap();
     let settings = LineSettings {
         country: Country::Gb,
         ..on_ring(1)
@@ -301,7 +308,7 @@ async fn caller_id_is_unlocked_by_the_specs_command_and_kept_from_before_the_fir
 
 #[tokio::test]
 async fn a_seized_line_has_dial_tone_and_is_put_on_hook_when_dropped() {
-    let (modem, mut line) = plug_in(Options::default(), 1);
+    let (modem, mut line) = plug_in(ModemOptions::default(), 1);
     drop(soon(line.seize()).await.unwrap());
     let mut call = Call::new(soon(line.seize()).await.unwrap());
     assert!(matches!(soon(line.seize()).await, Err(LineError::InUse)));
@@ -309,15 +316,15 @@ async fn a_seized_line_has_dial_tone_and_is_put_on_hook_when_dropped() {
     assert_eq!(tipring_signal::decode(&call.heard).tones, [Tone::Dial]);
     drop(line);
     assert!(!modem.off_hook());
-    assert_eq!(call.ended().await, End::DeviceLost);
+    assert_eq!(call.ended().await, LegEnd::DeviceLost);
 }
 
 #[tokio::test]
 async fn a_modem_that_is_unplugged_or_sticks_in_a_call_comes_back() {
-    let (modem, mut line) = plug_in(Options::default(), 1);
+    let (modem, mut line) = plug_in(ModemOptions::default(), 1);
     let mut call = ring(&modem, &mut line).await;
     modem.unplug().unwrap();
-    assert_eq!(call.ended().await, End::DeviceLost);
+    assert_eq!(call.ended().await, LegEnd::DeviceLost);
     assert!(matches!(
         soon(line.seize()).await,
         Err(LineError::OutOfService)
@@ -330,14 +337,14 @@ async fn a_modem_that_is_unplugged_or_sticks_in_a_call_comes_back() {
     let mut call = ring(&modem, &mut line).await;
     assert_eq!(*state.borrow(), LineState::Ready);
     modem.stick();
-    assert_eq!(call.ended().await, End::DeviceLost);
+    assert_eq!(call.ended().await, LegEnd::DeviceLost);
     ring(&modem, &mut line).await.listen(100).await;
 }
 
 #[tokio::test]
 async fn an_idle_modem_that_sticks_or_restarts_comes_back() {
-    let mut lines = [Modem::stick, Modem::restart].map(|fail| {
-        let (modem, line) = plug_in(Options::default(), 1);
+    let mut lines = [EmulatedModem::stick, EmulatedModem::restart].map(|fail| {
+        let (modem, line) = plug_in(ModemOptions::default(), 1);
         fail(&modem);
         assert!(!modem.ready());
         (modem, line)
@@ -350,7 +357,7 @@ async fn an_idle_modem_that_sticks_or_restarts_comes_back() {
 #[test]
 fn a_port_that_cannot_serve_gets_one_clear_error() {
     let error = |path: &Path| open(path, on_ring(1)).unwrap_err();
-    let (modem, _line) = plug_in(Options::default(), 1);
+    let (modem, _line) = plug_in(ModemOptions::default(), 1);
     assert!(matches!(error(modem.path()), LineError::Busy(_)));
     assert!(matches!(
         error(&modem.path().with_file_name("absent")),
@@ -360,7 +367,7 @@ fn a_port_that_cannot_serve_gets_one_clear_error() {
         error(tempfile::NamedTempFile::new().unwrap().path()),
         LineError::Port { .. }
     ));
-    let data_only = Modem::open(with(&[Quirk::DataOnly])).unwrap();
+    let data_only = EmulatedModem::open(with(&[Quirk::DataOnly])).unwrap();
     assert!(
         error(data_only.path())
             .to_string()
@@ -371,7 +378,7 @@ fn a_port_that_cannot_serve_gets_one_clear_error() {
         error(&nix::unistd::ttyname(&silent.slave).unwrap()),
         LineError::NoModem(_)
     ));
-    let fussy = Modem::open(Options::default()).unwrap();
+    let fussy = EmulatedModem::open(ModemOptions::default()).unwrap();
     let target = format!("{},init=AT+NONE", fussy.path().display());
     assert!(matches!(
         error(target.as_ref()),
@@ -386,9 +393,9 @@ fn probing_finds_each_profile_and_its_codec() {
         (Chipset::UsRobotics, "USRobotics profile, mu-law"),
         (Chipset::Generic, "generic V.253 profile, 8-bit linear"),
     ] {
-        let modem = Modem::open(Options {
+        let modem = EmulatedModem::open(ModemOptions {
             chipset,
-            ..Options::default()
+            ..ModemOptions::default()
         })
         .unwrap();
         let found = probe_modem(modem.path().to_str().unwrap());

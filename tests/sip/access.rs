@@ -4,14 +4,14 @@ use std::io::{ErrorKind, Read, Write};
 use std::net::TcpStream;
 
 use tipring_line::LineState;
-use tipring_line::sip::{Access, Login, SipSettings};
+use tipring_line::sip::{SipAccess, SipLogin, SipSettings};
 
 use super::line::{only, proof};
 use super::phone::{PATIENCE, Phone, eventually, until};
-use super::rig::Rig;
+use super::rig::SipFixture;
 
-fn login(user: &str, password: &str) -> Login {
-    Login {
+fn login(user: &str, password: &str) -> SipLogin {
+    SipLogin {
         user: user.into(),
         password: password.into(),
     }
@@ -19,7 +19,7 @@ fn login(user: &str, password: &str) -> Login {
 
 #[test]
 fn a_user_with_a_password_is_registered_only_by_its_owner() {
-    let rig = Rig::with(Access {
+    let rig = SipFixture::with(SipAccess {
         settings: SipSettings {
             gateways: vec!["gateway".into(), "desk".into()],
             ..only("127.0.0.3")
@@ -41,9 +41,9 @@ fn a_user_with_a_password_is_registered_only_by_its_owner() {
 
 #[test]
 fn a_registration_is_lengthened_on_423_and_the_line_is_down_while_it_fails() {
-    let mut rig = Rig::new(SipSettings::default());
+    let mut rig = SipFixture::new(SipSettings::default());
     let mut pbx = Phone::new("127.0.0.1", "", rig.address);
-    rig.sip().configure(Access {
+    rig.sip().configure(SipAccess {
         settings: SipSettings {
             server: Some(pbx.address().to_string().try_into().unwrap()),
             ..SipSettings::default()
@@ -63,7 +63,7 @@ fn a_registration_is_lengthened_on_423_and_the_line_is_down_while_it_fails() {
     rig.answer(|| pbx.call(""));
 }
 
-fn connect(rig: &Rig) -> TcpStream {
+fn connect(rig: &SipFixture) -> TcpStream {
     let stream = TcpStream::connect(rig.address).unwrap();
     stream.set_read_timeout(Some(PATIENCE)).unwrap();
     stream.set_write_timeout(Some(PATIENCE)).unwrap();
@@ -72,7 +72,7 @@ fn connect(rig: &Rig) -> TcpStream {
 
 #[test]
 fn a_tcp_peer_that_never_reads_is_cut_off() {
-    let rig = Rig::new(SipSettings::default());
+    let rig = SipFixture::new(SipSettings::default());
     let mut phone = Phone::new("127.0.0.1", "200", rig.address);
     // A reply repeats this, and so fills the buffers sooner.
     let id = format!("Call-ID: {}", "x".repeat(50_000));
@@ -90,7 +90,7 @@ fn a_tcp_peer_that_never_reads_is_cut_off() {
 #[test]
 fn a_tcp_stranger_is_cut_off_at_its_ration_and_a_peer_is_not() {
     let pongs = |peer| {
-        let rig = Rig::new(only(peer));
+        let rig = SipFixture::new(only(peer));
         let mut stream = connect(&rig);
         stream.write_all(&b"\r\n\r\n".repeat(1000)).unwrap();
         let mut replies = Vec::new();
@@ -103,7 +103,7 @@ fn a_tcp_stranger_is_cut_off_at_its_ration_and_a_peer_is_not() {
 
 #[test]
 fn tcp_gateways_that_have_given_a_password_leave_room_for_the_next() {
-    let rig = Rig::with(Access {
+    let rig = SipFixture::with(SipAccess {
         settings: SipSettings {
             gateways: vec!["gateway".into()],
             ..only("127.0.0.3")

@@ -6,7 +6,7 @@ use std::net::{SocketAddr, TcpStream};
 use std::process::Command;
 use std::time::Instant;
 
-use tipring_call::Outcome;
+use tipring_call::CallOutcome;
 use tipring_signal::{dtmf, wav};
 
 use super::peers::{Appliance, Program, free_address, speech};
@@ -87,7 +87,7 @@ fn baresip_speaks_presses_keys_and_is_transferred() {
     let call = appliance.finished(1);
     assert_eq!(
         (call.outcome, &call.vars["tones"], &call.vars["events"]),
-        (Outcome::Transfer, &"123".into(), &"334".into())
+        (CallOutcome::Transfer, &"123".into(), &"334".into())
     );
     assert!(
         call.vars["reason"]

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use tipring_call::Outcome;
+use tipring_call::CallOutcome;
 
 use super::KEYPAD;
 use super::line::proof;
@@ -25,7 +25,7 @@ fn sipp_completes_its_calls_over_udp_and_tcp() {
         sipp_uac(appliance.address, "-m 20 -r 50 -d 100 -t t1"),
         [20, 0]
     );
-    assert_eq!(appliance.finished(40).outcome, Outcome::Missed);
+    assert_eq!(appliance.finished(40).outcome, CallOutcome::Missed);
     assert!(
         !appliance.daemon.log().contains("INVITE"),
         "messages are logged"
@@ -129,7 +129,7 @@ fn a_stored_login_lets_a_gateway_in_and_a_phone_that_registers_is_rung_by_its_nu
     eventually(|| gateway.audio.first_sound_after(began));
     "1#".chars().for_each(|key| gateway.info(key));
     desk.answer();
-    assert_eq!(appliance.finished(1).outcome, Outcome::Transfer);
+    assert_eq!(appliance.finished(1).outcome, CallOutcome::Transfer);
     desk.hang_up();
     gateway.reply_to("BYE", 200);
     assert!(!appliance.daemon.log().contains("opensesame"));

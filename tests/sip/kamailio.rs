@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use tipring_line::sip::{Access, Login, SipSettings, Unreached};
+use tipring_line::sip::{DialFailure, SipAccess, SipLogin, SipSettings};
 
 use super::KEYPAD;
 use super::peers::{Appliance, Program, free_address};
 use super::phone::{Phone, eventually, until};
-use super::rig::Rig;
+use super::rig::SipFixture;
 
 fn kamailio(config: &str, address: SocketAddr, hosts: &str) -> Program {
     let folder = tempfile::tempdir().unwrap();
@@ -44,12 +44,12 @@ fn the_line_registers_over_udp_and_tcp_and_comes_back_after_an_outage() {
     for transport in ["", ";transport=tcp"] {
         let address = free_address("127.0.0.4");
         let pbx = kamailio("tests/sip/registrar.cfg", address, "");
-        let mut rig = Rig::with(Access {
+        let mut rig = SipFixture::with(SipAccess {
             settings: SipSettings {
                 server: Some(format!("{address}{transport}").try_into().unwrap()),
                 ..SipSettings::default()
             },
-            login: Some(Login {
+            login: Some(SipLogin {
                 user: "200".into(),
                 password: "opensesame".into(),
             }),
@@ -75,7 +75,7 @@ fn the_line_registers_over_udp_and_tcp_and_comes_back_after_an_outage() {
         call.end();
         // The PBX says that a number is unknown only once our INVITE has met its challenge.
         let unknown = rig.runtime.block_on(rig.sip().place("999")).unwrap_err();
-        assert_eq!(unknown, Unreached::Failed("the peer replied 404".into()));
+        assert_eq!(unknown, DialFailure::Failed("the peer replied 404".into()));
         rig.sip().drain();
         until(|| {
             Phone::new("127.0.0.2", "200", address)

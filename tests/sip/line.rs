@@ -9,13 +9,13 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rsipstack::dialog::authenticate::compute_digest;
 use rsipstack::sip::headers::auth::Algorithm;
-use tipring_line::sip::{Access, Login, SipSettings, Unreached};
-use tipring_line::{End, Line};
+use tipring_line::sip::{DialFailure, SipAccess, SipLogin, SipSettings};
+use tipring_line::{LegEnd, Line};
 use tipring_signal::decode;
 
 use super::audio::Audio;
 use super::phone::{Message, PATIENCE, Phone, until};
-use super::rig::Rig;
+use super::rig::SipFixture;
 
 pub fn only(peer: &str) -> SipSettings {
     SipSettings {
@@ -32,7 +32,7 @@ fn assert_echoes(phone: &Phone, key: &str) {
 
 #[test]
 fn a_call_in_a_law_carries_sound_keys_and_the_asserted_caller() {
-    let mut rig = Rig::new(SipSettings::default());
+    let mut rig = SipFixture::new(SipSettings::default());
     let mut phone = Phone::new("127.0.0.2", "200", rig.address);
     phone.audio.state().alaw = true;
     let asserted = "P-Asserted-Identity: \"Lee\" <tel:+1-555-0100>\r\n";
@@ -44,7 +44,7 @@ fn a_call_in_a_law_carries_sound_keys_and_the_asserted_caller() {
     until(|| call.seen().keys == "11#");
     "22".chars().for_each(|key| phone.info(key));
     phone.hang_up();
-    assert_eq!(call.end(), End::CallerHungUp);
+    assert_eq!(call.end(), LegEnd::CallerHungUp);
     let seen = call.seen();
     assert_eq!(
         (seen.keys.as_str(), seen.dialled.as_deref()),
@@ -75,7 +75,7 @@ fn a_call_in_a_law_carries_sound_keys_and_the_asserted_caller() {
 
 #[test]
 fn an_invite_without_sdp_gets_an_offer_and_the_call_survives_hold_and_a_move() {
-    let mut rig = Rig::new(SipSettings::default());
+    let mut rig = SipFixture::new(SipSettings::default());
     let mut phone = Phone::new("127.0.0.1", "200", rig.address);
     let (call, offer) = rig.answer(|| phone.invite("", "", &phone.sdp("0", "sendrecv")));
     assert_eq!(offer.between("RTP/AVP ", '\r'), "0 8 101");
@@ -112,7 +112,7 @@ fn an_invite_without_sdp_gets_an_offer_and_the_call_survives_hold_and_a_move() {
 
 #[test]
 fn what_cannot_be_served_is_refused_with_its_reason() {
-    let mut rig = Rig::new(SipSettings {
+    let mut rig = SipFixture::new(SipSettings {
         max_calls: 1,
         ..SipSettings::default()
     });
@@ -142,7 +142,7 @@ fn what_cannot_be_served_is_refused_with_its_reason() {
     impatient.send(&impatient.compose("CANCEL", "", ""));
     assert_eq!(impatient.response_to("CANCEL", "").status(), 200);
     assert_eq!(impatient.response_to("INVITE", &invite).status(), 487);
-    assert_eq!(rig.echo(ringing).end(), End::CallerHungUp);
+    assert_eq!(rig.echo(ringing).end(), LegEnd::CallerHungUp);
 
     assert_eq!(phone().request("OPTIONS", "", "").status(), 200);
     rig.sip().drain();
@@ -162,7 +162,7 @@ fn what_cannot_be_served_is_refused_with_its_reason() {
 
 #[test]
 fn a_session_timer_is_granted_and_refreshed_and_dead_audio_ends_the_call() {
-    let mut rig = Rig::new(SipSettings {
+    let mut rig = SipFixture::new(SipSettings {
         media_timeout_s: 2,
         ..SipSettings::default()
     });
@@ -184,13 +184,13 @@ fn a_session_timer_is_granted_and_refreshed_and_dead_audio_ends_the_call() {
     );
     phone.audio.state().to = None;
     phone.reply_to("BYE", 200);
-    assert_eq!(call.end(), End::CallerHungUp);
+    assert_eq!(call.end(), LegEnd::CallerHungUp);
 }
 
 #[test]
 #[ignore = "takes a minute, as the shortest session lasts 90 s"]
 fn we_refresh_a_session_when_asked_to_and_end_one_that_is_not_refreshed() {
-    let mut rig = Rig::new(SipSettings::default());
+    let mut rig = SipFixture::new(SipSettings::default());
     let [(kept, mut ours), (lapsed, mut theirs)] = ["uas", "uac"].map(|refresher| {
         let mut phone = Phone::new("127.0.0.1", "200", rig.address);
         let timer = format!("Supported: timer\r\nSession-Expires: 90;refresher={refresher}\r\n");
@@ -204,13 +204,16 @@ fn we_refresh_a_session_when_asked_to_and_end_one_that_is_not_refreshed() {
     assert_eq!(lapsed.seen().end, None);
     theirs.reply_to("BYE", 200);
     assert_echoes(&ours, "1");
-    assert_eq!((kept.seen().end, lapsed.end()), (None, End::CallerHungUp));
+    assert_eq!(
+        (kept.seen().end, lapsed.end()),
+        (None, LegEnd::CallerHungUp)
+    );
 }
 
 #[test]
 #[ignore = "takes the 25 s for which a number may ring"]
 fn a_number_that_only_rings_is_cancelled_and_has_not_answered() {
-    let rig = Rig::new(SipSettings::default());
+    let rig = SipFixture::new(SipSettings::default());
     let mut desk = Phone::new("127.0.0.1", "7001", rig.address);
     assert_eq!(desk.request("REGISTER", "", "").status(), 200);
     let (sip, began) = (rig.sip(), Instant::now());
@@ -220,12 +223,12 @@ fn a_number_that_only_rings_is_cancelled_and_has_not_answered() {
     assert!(began.elapsed() >= Duration::from_secs(25));
     desk.respond(&invite, 487, "");
     let outcome = rig.runtime.block_on(placed).unwrap();
-    assert_eq!(outcome.unwrap_err(), Unreached::NoAnswer);
+    assert_eq!(outcome.unwrap_err(), DialFailure::NoAnswer);
 }
 
 #[test]
 fn with_5_percent_loss_and_40_ms_of_jitter_no_key_is_lost_or_doubled() {
-    let mut rig = Rig::new(SipSettings::default());
+    let mut rig = SipFixture::new(SipSettings::default());
     let address = rig.address;
     let (call, phone) = rig.answer(|| Phone::calling("200", address));
     phone.audio.state().loss = 0.05;
@@ -240,7 +243,7 @@ fn with_5_percent_loss_and_40_ms_of_jitter_no_key_is_lost_or_doubled() {
 
 #[test]
 fn only_a_named_peer_may_call_and_only_its_audio_is_heard() {
-    let mut rig = Rig::new(only("127.0.0.1"));
+    let mut rig = SipFixture::new(only("127.0.0.1"));
     let address = rig.address;
     let mut stranger = Phone::new("127.0.0.2", "200", address);
     for method in ["INVITE", "REGISTER", "OPTIONS"] {
@@ -284,12 +287,12 @@ pub fn proof(challenge: &Message, method: &str, password: &str) -> String {
 
 #[test]
 fn a_gateway_with_its_password_registers_calls_and_is_called() {
-    let mut rig = Rig::with(Access {
+    let mut rig = SipFixture::with(SipAccess {
         settings: SipSettings {
             gateways: vec!["gateway".into()],
             ..SipSettings::default()
         },
-        gateways: vec![Login {
+        gateways: vec![SipLogin {
             user: "fxo".into(),
             password: "right".into(),
         }],
@@ -298,7 +301,7 @@ fn a_gateway_with_its_password_registers_calls_and_is_called() {
     let sip = rig.sip();
     assert!(matches!(
         rig.runtime.block_on(sip.place("5550199")),
-        Err(Unreached::Failed(_))
+        Err(DialFailure::Failed(_))
     ));
     let mut gateway = Phone::new("127.0.0.2", "fxo", rig.address);
     let challenge = gateway.request("REGISTER", "", "");
@@ -317,7 +320,7 @@ fn a_gateway_with_its_password_registers_calls_and_is_called() {
     let challenge = gateway.call("");
     let (call, _) = rig.answer(|| gateway.call(&proof(&challenge, "INVITE", "right")));
     gateway.hang_up();
-    assert_eq!(call.end(), End::CallerHungUp);
+    assert_eq!(call.end(), LegEnd::CallerHungUp);
 
     let place = || {
         let sip = sip.clone();
@@ -327,7 +330,7 @@ fn a_gateway_with_its_password_registers_calls_and_is_called() {
     gateway.reply_to("INVITE", 486);
     assert_eq!(
         rig.runtime.block_on(busy).unwrap().unwrap_err(),
-        Unreached::Busy
+        DialFailure::Busy
     );
     let abandoned = place();
     let invite = gateway.reply_to("INVITE", 180);
@@ -344,12 +347,12 @@ fn a_gateway_with_its_password_registers_calls_and_is_called() {
     let call = rig.echo(rig.runtime.block_on(answered).unwrap().unwrap());
     assert_echoes(&gateway, "5");
     gateway.hang_up();
-    assert_eq!(call.end(), End::CallerHungUp);
+    assert_eq!(call.end(), LegEnd::CallerHungUp);
 }
 
 #[test]
 fn malformed_and_flooding_packets_leave_a_call_alone() {
-    let mut rig = Rig::new(only("127.0.0.1"));
+    let mut rig = SipFixture::new(only("127.0.0.1"));
     let address = rig.address;
     let mut phone = Phone::new("127.0.0.1", "200", address);
     let (call, answer) = rig.answer(|| phone.call(""));

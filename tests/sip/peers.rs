@@ -9,8 +9,8 @@ use std::process::{Child, Command, Stdio};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use tempfile::TempDir;
-use tipring_call::{Outcome, Record};
-use tipring_demo::{Daemon, clear_speech};
+use tipring_call::{CallOutcome, CallRecord};
+use tipring_demo::{DaemonProcess, clear_speech};
 
 use super::phone::{eventually, until};
 
@@ -27,7 +27,7 @@ pub fn free_address(host: &str) -> SocketAddr {
 
 /// `tipring run` on a SIP line.
 pub struct Appliance {
-    pub daemon: Daemon,
+    pub daemon: DaemonProcess,
     pub address: SocketAddr,
 }
 
@@ -39,9 +39,14 @@ impl Appliance {
     /// On the site that is in `folder/data`.
     pub fn start_in(folder: TempDir, host: &str, flow: &str) -> Appliance {
         let (program, address) = (Path::new(env!("CARGO_BIN_EXE_tipring")), free_address(host));
-        let daemon =
-            Daemon::start_in::<&str>(folder, program, &[format!("sip:{address}")], flow, &[])
-                .unwrap();
+        let daemon = DaemonProcess::start_in::<&str>(
+            folder,
+            program,
+            &[format!("sip:{address}")],
+            flow,
+            &[],
+        )
+        .unwrap();
         Appliance { daemon, address }
     }
 
@@ -60,7 +65,7 @@ impl Appliance {
         );
     }
 
-    pub fn calls(&self) -> Vec<Record> {
+    pub fn calls(&self) -> Vec<CallRecord> {
         let (store, mut calls) = (self.daemon.store().unwrap(), Vec::new());
         let mut serial = 0;
         loop {
@@ -71,7 +76,7 @@ impl Appliance {
             serial = last.serial;
             calls.extend(
                 page.iter()
-                    .map(|call| serde_json::from_str::<Record>(&call.record).unwrap()),
+                    .map(|call| serde_json::from_str::<CallRecord>(&call.record).unwrap()),
             );
         }
     }
@@ -92,12 +97,12 @@ impl Appliance {
 
     /// The call with this number, counting from 1, once it has ended.
     #[track_caller]
-    pub fn finished(&self, number: usize) -> Record {
+    pub fn finished(&self, number: usize) -> CallRecord {
         eventually(|| {
             self.calls()
                 .into_iter()
                 .nth(number - 1)
-                .filter(|call| call.outcome != Outcome::Unfinished)
+                .filter(|call| call.outcome != CallOutcome::Unfinished)
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use tipring_call::{Outcome, Record};
+use tipring_call::{CallOutcome, CallRecord};
 use tipring_store::Message;
 
 use super::peers::{Appliance, speech};
@@ -12,11 +12,11 @@ use super::phone::{Phone, eventually, until};
 const FLOW: &str = include_str!("../../crates/commands/src/init/reception.yaml");
 const PACKETS_A_SECOND: usize = 50;
 
-struct Office(Appliance);
+struct Services(Appliance);
 
-impl Office {
+impl Services {
     /// With the phone that its transfers ring.
-    fn start(is_open: bool) -> (Office, Phone) {
+    fn start(is_open: bool) -> (Services, Phone) {
         let folder = tempfile::tempdir().unwrap();
         let people = folder.path().join("people.csv");
         std::fs::write(
@@ -53,7 +53,7 @@ impl Office {
                 &until.strftime("%F 9am").to_string(),
             ]);
         }
-        (Office(appliance), desk)
+        (Services(appliance), desk)
     }
 
     fn ring(&self) -> Caller<'_> {
@@ -105,7 +105,7 @@ impl Caller<'_> {
     }
 
     /// Gives the call as the desk finds it, once any entry of its has been announced.
-    fn hang_up(mut self) -> (Record, Option<Message>) {
+    fn hang_up(mut self) -> (CallRecord, Option<Message>) {
         self.phone.hang_up();
         let record = self.appliance.finished(self.number);
         let store = self.appliance.daemon.store().unwrap();
@@ -124,7 +124,11 @@ impl Caller<'_> {
 }
 
 #[track_caller]
-fn entry((record, message): (Record, Option<Message>), outcome: Outcome, words: &str) -> Message {
+fn entry(
+    (record, message): (CallRecord, Option<Message>),
+    outcome: CallOutcome,
+    words: &str,
+) -> Message {
     let message = message.unwrap_or_else(|| panic!("{record:#?}"));
     assert!(
         record.outcome == outcome && message.transcript.contains(words),
@@ -140,22 +144,22 @@ fn while_closed_the_desk_finds_a_caller_who_hangs_up_at_any_step() {
         "My name is Maria.",
         "The total is wrong.",
     ]);
-    let (office, _desk) = Office::start(false);
-    let (record, message) = office.ring().hang_up();
-    assert!(record.outcome == Outcome::Missed && message.is_none());
+    let (services, _desk) = Services::start(false);
+    let (record, message) = services.ring().hang_up();
+    assert!(record.outcome == CallOutcome::Missed && message.is_none());
 
-    let asked = || office.ring().hear("how can I help").say(&request);
-    let message = entry(asked().hang_up(), Outcome::Missed, "invoice");
+    let asked = || services.ring().hear("how can I help").say(&request);
+    let message = entry(asked().hang_up(), CallOutcome::Missed, "invoice");
     assert!(message.audio_ms > 1_000 && message.caller.as_deref() == Some("5550123"));
     let message = entry(
         asked().hear("your name").hang_up(),
-        Outcome::Missed,
+        CallOutcome::Missed,
         "invoice",
     );
     assert_eq!(message.recipient.as_deref(), Some("Maria Lopez"));
 
     let named = || asked().hear("your name").say(&name).hear("calling from");
-    let message = entry(named().hang_up(), Outcome::Missed, "invoice");
+    let message = entry(named().hang_up(), CallOutcome::Missed, "invoice");
     assert_eq!(message.name.as_deref(), Some("Maria"));
 
     let numbered = || {
@@ -165,18 +169,18 @@ fn while_closed_the_desk_finds_a_caller_who_hangs_up_at_any_step() {
             .press("2025550188#")
             .hear("Is that right")
     };
-    let message = entry(numbered().hang_up(), Outcome::Missed, "invoice");
+    let message = entry(numbered().hang_up(), CallOutcome::Missed, "invoice");
     assert_eq!(
         message.callback_shown().unwrap(),
         "2025550188 (unconfirmed)"
     );
 
     let at_tone = || named().press("1").hear("tone");
-    let message = entry(at_tone().hang_up(), Outcome::Missed, "invoice");
+    let message = entry(at_tone().hang_up(), CallOutcome::Missed, "invoice");
     assert!(message.callback_confirmed && !message.voicemail);
     let message = entry(
         at_tone().say(&voicemail).hang_up(),
-        Outcome::CallerHungUp,
+        CallOutcome::CallerHungUp,
         "total is wrong",
     );
     assert!(message.voicemail && message.transcript.contains("invoice"));
@@ -185,13 +189,13 @@ fn while_closed_the_desk_finds_a_caller_who_hangs_up_at_any_step() {
 #[test]
 fn while_open_the_desk_finds_a_caller_who_hangs_up_at_any_step() {
     let [request, name] = speech(["Can I speak to Robert Smith, please?", "My name is Maria."]);
-    let (office, mut desk) = Office::start(true);
-    let asked = || office.ring().hear("how can I help");
+    let (services, mut desk) = Services::start(true);
+    let asked = || services.ring().hear("how can I help");
     let (record, message) = asked().hang_up();
-    assert!(record.outcome == Outcome::Missed && message.is_none());
+    assert!(record.outcome == CallOutcome::Missed && message.is_none());
     // The transfer may or may not have been decided by then.
     let (record, message) = asked().say(&request).hang_up();
-    assert!([Outcome::Missed, Outcome::Abandoned].contains(&record.outcome));
+    assert!([CallOutcome::Missed, CallOutcome::Abandoned].contains(&record.outcome));
     assert_eq!(message.unwrap().recipient.as_deref(), Some("Robert Smith"));
 
     let caller = asked().say(&request);
@@ -205,14 +209,14 @@ fn while_open_the_desk_finds_a_caller_who_hangs_up_at_any_step() {
         record.to.as_deref() == Some("201") && record.duration_ms + 1_500 > heard_ms,
         "{record:#?}"
     );
-    entry((record, message), Outcome::Abandoned, "Robert Smith");
+    entry((record, message), CallOutcome::Abandoned, "Robert Smith");
 
     let mut refused = || {
         let caller = asked().press("201");
         desk.reply_to("INVITE", 486);
         caller.hear("your name")
     };
-    let message = entry(refused().hang_up(), Outcome::Missed, "");
+    let message = entry(refused().hang_up(), CallOutcome::Missed, "");
     assert_eq!(message.recipient.as_deref(), Some("Robert Smith"));
     let at_tone = refused()
         .say(&name)
@@ -220,7 +224,7 @@ fn while_open_the_desk_finds_a_caller_who_hangs_up_at_any_step() {
         .press("1")
         .hear("tone");
     assert_eq!(
-        entry(at_tone.hang_up(), Outcome::Missed, "")
+        entry(at_tone.hang_up(), CallOutcome::Missed, "")
             .name
             .as_deref(),
         Some("Maria")

@@ -3,14 +3,14 @@
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use tipring_line::sip::{Access, SipLine, SipSettings};
-use tipring_line::{End, Leg, LegEvent, Line, LineSettings};
+use tipring_line::sip::{SipAccess, SipLine, SipSettings};
+use tipring_line::{Leg, LegEnd, LegEvent, Line, LineSettings};
 use tipring_signal::CallerId;
 use tokio::runtime::Runtime;
 
 use super::phone::{PATIENCE, eventually};
 
-pub struct Rig {
+pub struct SipFixture {
     pub runtime: Runtime,
     pub line: Line,
     pub address: SocketAddr,
@@ -23,36 +23,36 @@ pub struct Seen {
     pub keys: String,
     pub heard: Vec<i16>,
     pub played: Vec<i16>,
-    pub end: Option<End>,
+    pub end: Option<LegEnd>,
 }
 
 /// A call that plays back what it hears, and keeps all that happens.
-pub struct Echo(Arc<Mutex<Seen>>);
+pub struct EchoCall(Arc<Mutex<Seen>>);
 
-impl Echo {
+impl EchoCall {
     pub fn seen(&self) -> MutexGuard<'_, Seen> {
         self.0.lock().unwrap()
     }
 
-    pub fn end(&self) -> End {
+    pub fn end(&self) -> LegEnd {
         eventually(|| self.seen().end)
     }
 }
 
-impl Rig {
-    pub fn new(settings: SipSettings) -> Rig {
-        Rig::with(Access {
+impl SipFixture {
+    pub fn new(settings: SipSettings) -> SipFixture {
+        SipFixture::with(SipAccess {
             settings,
-            ..Access::default()
+            ..SipAccess::default()
         })
     }
 
-    pub fn with(access: Access) -> Rig {
+    pub fn with(access: SipAccess) -> SipFixture {
         let spec = format!("sip:{}", super::peers::free_address("127.0.0.1"));
         let line = Line::open(&spec.parse().unwrap(), LineSettings::default()).unwrap();
         let sip = line.sip().unwrap();
         sip.configure(access);
-        Rig {
+        SipFixture {
             runtime: Runtime::new().unwrap(),
             address: sip.address(),
             line,
@@ -69,7 +69,7 @@ impl Rig {
     }
 
     /// Answers the call that `place` makes.
-    pub fn answer<T: Send>(&mut self, place: impl FnOnce() -> T + Send) -> (Echo, T) {
+    pub fn answer<T: Send>(&mut self, place: impl FnOnce() -> T + Send) -> (EchoCall, T) {
         std::thread::scope(|scope| {
             let placed = scope.spawn(place);
             let leg = self.accept();
@@ -77,13 +77,13 @@ impl Rig {
         })
     }
 
-    pub fn echo(&self, mut leg: Leg) -> Echo {
+    pub fn echo(&self, mut leg: Leg) -> EchoCall {
         let seen = Arc::new(Mutex::new(Seen {
             caller: leg.caller.clone(),
             dialled: leg.dialled.clone(),
             ..Seen::default()
         }));
-        let echo = Echo(seen.clone());
+        let echo = EchoCall(seen.clone());
         self.runtime.spawn(async move {
             loop {
                 let event = leg.next().await;

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use tipring_call::Outcome;
+use tipring_call::CallOutcome;
 use tipring_signal::{Country, Tone, decode, tones};
 
 use super::KEYPAD;
@@ -80,7 +80,7 @@ fn a_blind_transfer_is_referred_or_else_bridged_and_each_failure_keeps_the_calle
     let call = appliance.finished(1);
     assert_eq!(
         (call.outcome, call.to.as_deref()),
-        (Outcome::Transfer, Some("7001"))
+        (CallOutcome::Transfer, Some("7001"))
     );
     assert_eq!(
         call.vars["exits"].as_str().unwrap().trim(),
@@ -90,13 +90,13 @@ fn a_blind_transfer_is_referred_or_else_bridged_and_each_failure_keeps_the_calle
     let mut caller = calling(&appliance, "1#");
     caller.reply_to("REFER", 202);
     caller.hang_up();
-    assert_eq!(appliance.finished(2).outcome, Outcome::Transfer);
+    assert_eq!(appliance.finished(2).outcome, CallOutcome::Transfer);
 
     // A peer that demands a password which we do not have has refused, too.
     let mut caller = calling(&appliance, "1#");
     caller.reply_to("REFER", 407);
     assert!(desk.answer().header("From").contains("sip:5550123@"));
-    assert_eq!(appliance.finished(3).outcome, Outcome::Transfer);
+    assert_eq!(appliance.finished(3).outcome, CallOutcome::Transfer);
     assert_bridged(&caller, &desk);
     desk.hang_up();
     caller.reply_to("BYE", 200);
@@ -111,7 +111,7 @@ fn a_blind_transfer_is_referred_or_else_bridged_and_each_failure_keeps_the_calle
     });
     caller.hang_up();
     desk.reply_to("CANCEL", 200);
-    assert_eq!(appliance.finished(4).outcome, Outcome::Abandoned);
+    assert_eq!(appliance.finished(4).outcome, CallOutcome::Abandoned);
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn a_warm_transfer_is_announced_and_then_replaces_our_leg_or_is_bridged() {
     let call = appliance.finished(1);
     assert_eq!(
         (call.outcome, call.vars["exits"].as_str().unwrap().trim()),
-        (Outcome::Transfer, "busy")
+        (CallOutcome::Transfer, "busy")
     );
 
     let mut caller = calling(&appliance, "2#");

@@ -3,15 +3,17 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
-use tipring_flow::effect::Reply;
-use tipring_flow::{Clip, Deed, Effect, Envelope, Exit, Finding, Query, Transfer};
-use tipring_language::{Clause, Heard, Listen, Prompt, Voice};
+use tipring_flow::effect::EffectResult;
+use tipring_flow::{
+    BackgroundEffect, Clip, Effect, Exit, Query, QueryResult, TransferRequest, VoicemailDetails,
+};
+use tipring_language::{ChatPrompt, Clause, Recognition, RecognitionOptions, Voice};
 use tipring_signal::Frame;
 
 /// Something that happened. A call's only clock is `at_sample`.
 #[derive(Debug)]
 #[expect(clippy::large_enum_variant, reason = "nearly every event is audio")]
-pub enum Event {
+pub enum CallEvent {
     /// `played` is the echo reference, and `taken_samples` counts what has left the line's queue.
     Audio {
         at_sample: u64,
@@ -20,7 +22,7 @@ pub enum Event {
         taken_samples: u64,
     },
     /// The line has come so far while a transfer had its sound.
-    Waited {
+    TimePassed {
         at_sample: u64,
     },
     /// A key that the line reports out of band.
@@ -30,7 +32,7 @@ pub enum Event {
     Flashed {
         ok: bool,
     },
-    /// The result of [`Action::Refer`].
+    /// The result of [`CallAction::Refer`].
     Referred(Result<(), Exit>),
     /// The call cannot go on: the caller has left, or else the line or the daemon has.
     Ended {
@@ -39,28 +41,28 @@ pub enum Event {
     Done {
         job: JobId,
         took_ms: u64,
-        result: Result<Output, String>,
+        result: Result<JobOutput, String>,
     },
 }
 
 /// Something to do.
 #[derive(Debug)]
-pub enum Action {
+pub enum CallAction {
     Play(Vec<i16>),
     Flush,
     Flash,
     /// Asks the line to transfer the call by its own signalling.
-    Refer(Transfer),
+    Refer(TransferRequest),
     Start {
         id: JobId,
         turn: u32,
         urgency: Urgency,
-        job: Job,
+        job: CallJob,
     },
     Cancel(JobId),
-    Do(Deed),
+    Do(BackgroundEffect),
     /// Adds to the call's recording.
-    Keep(Vec<i16>),
+    SaveRecording(Vec<i16>),
     /// The record holds something new, and nothing in it can be taken back.
     Log,
 }
@@ -74,29 +76,35 @@ pub enum Urgency {
     /// The caller.
     Now,
     /// The caller, unless they go on speaking.
-    Guess,
-    Nobody,
+    Speculative,
+    Background,
 }
 
 /// Work that takes time.
 #[derive(Debug)]
-pub enum Job {
-    Hear { samples: Vec<i16>, listen: Listen },
+pub enum CallJob {
+    Hear {
+        samples: Vec<i16>,
+        listen: RecognitionOptions,
+    },
     Consult(Query),
     Act(Box<Effect>),
     Speak(String, Voice),
-    Fetch(Clip, Voice),
-    Prefill(Prompt),
-    Generate { prompt: Prompt, said: String },
+    FetchClip(Clip, Voice),
+    Prefill(ChatPrompt),
+    Generate {
+        prompt: ChatPrompt,
+        said: String,
+    },
     SaveMessage(MessagePart),
 }
 
 /// What a job came to.
 #[derive(Debug)]
-pub enum Output {
-    Heard(Heard),
-    Finding(Finding),
-    Reply(Reply),
+pub enum JobOutput {
+    Heard(Recognition),
+    Finding(QueryResult),
+    Reply(EffectResult),
     Speech(Arc<[i16]>),
     Clause(Clause),
     Done,
@@ -108,64 +116,64 @@ pub struct MessagePart {
     /// Which of the call's messages.
     pub message: u32,
     pub part: u32,
-    pub envelope: Envelope,
+    pub envelope: VoicemailDetails,
     pub samples: Vec<i16>,
     pub transcript: String,
 }
 
 /// A job that has been started. Dropping this cancels it.
 #[derive(Debug)]
-pub(super) struct Pending(Arc<JobId>);
+pub(super) struct JobHandle(Arc<JobId>);
 
-impl Pending {
+impl JobHandle {
     /// Stands for a job that turned out not to be needed.
-    pub fn none() -> Pending {
-        Pending(Arc::new(0))
+    pub fn none() -> JobHandle {
+        JobHandle(Arc::new(0))
     }
 
-    pub fn is(pending: &Option<Pending>, job: JobId) -> bool {
+    pub fn is(pending: &Option<JobHandle>, job: JobId) -> bool {
         pending.as_ref().is_some_and(|pending| *pending.0 == job)
     }
 }
 
 /// The actions not yet polled, and the jobs under way.
 #[derive(Default)]
-pub(super) struct Outbound {
-    actions: VecDeque<Action>,
+pub(super) struct ActionQueue {
+    actions: VecDeque<CallAction>,
     running: Vec<(JobId, Weak<JobId>)>,
     started: JobId,
     pub turn: u32,
 }
 
-impl Outbound {
-    pub fn push(&mut self, action: Action) {
+impl ActionQueue {
+    pub fn push(&mut self, action: CallAction) {
         self.actions.push_back(action);
     }
 
-    pub fn start(&mut self, job: Job, urgency: Urgency) -> Pending {
+    pub fn start(&mut self, job: CallJob, urgency: Urgency) -> JobHandle {
         self.started += 1;
         let pending = Arc::new(self.started);
         self.running.push((self.started, Arc::downgrade(&pending)));
-        self.push(Action::Start {
+        self.push(CallAction::Start {
             id: self.started,
             turn: self.turn,
             urgency,
             job,
         });
-        Pending(pending)
+        JobHandle(pending)
     }
 
     pub fn finished(&mut self, job: JobId) {
         self.running.retain(|(id, _)| *id != job);
     }
 
-    pub fn poll(&mut self) -> Option<Action> {
+    pub fn poll(&mut self) -> Option<CallAction> {
         self.actions.pop_front().or_else(|| {
             let dropped = self
                 .running
                 .iter()
                 .position(|(_, pending)| pending.strong_count() == 0)?;
-            Some(Action::Cancel(self.running.swap_remove(dropped).0))
+            Some(CallAction::Cancel(self.running.swap_remove(dropped).0))
         })
     }
 }

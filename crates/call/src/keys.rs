@@ -9,25 +9,25 @@ const BURST_MS: u64 = 700;
 const MAX_WAITING: usize = 64;
 
 #[derive(Default)]
-pub(super) struct Keys {
+pub(super) struct KeyBuffer {
     /// Pressed, and not yet taken by a question.
     pub waiting: VecDeque<char>,
     /// Taken by the present question.
     pub entry: String,
     pub last_ms: u64,
     /// The last entry ended by its length, and the caller may still close it with `#`.
-    unclosed: bool,
+    may_end_with_hash: bool,
     /// Presses that only one source has told of.
-    unpaired: Vec<Press>,
+    unpaired: Vec<KeyPress>,
 }
 
-struct Press {
+struct KeyPress {
     key: char,
     in_band: bool,
     until_ms: u64,
 }
 
-impl Keys {
+impl KeyBuffer {
     /// Whether this is a new press, and not the other source's report of one already counted.
     pub fn is_new(&mut self, key: char, in_band: bool, now_ms: u64) -> bool {
         self.unpaired.retain(|press| press.until_ms >= now_ms);
@@ -39,7 +39,7 @@ impl Keys {
             Some(index) => drop(self.unpaired.remove(index)),
             None if self.unpaired.len() == MAX_WAITING => {}
             None => {
-                self.unpaired.push(Press {
+                self.unpaired.push(KeyPress {
                     key,
                     in_band,
                     until_ms: now_ms + SAME_PRESS_MS,
@@ -51,7 +51,7 @@ impl Keys {
     }
 
     /// The latest key's tone is still sounding.
-    pub fn held(&mut self, now_ms: u64) {
+    pub fn extend_press(&mut self, now_ms: u64) {
         if let Some(press) = self
             .unpaired
             .last_mut()
@@ -64,7 +64,7 @@ impl Keys {
     /// A `deliberate` question takes no key that only runs on from an earlier one.
     pub fn push(&mut self, key: char, deliberate: bool, now_ms: u64) {
         let runs_on = self.last_ms > 0 && now_ms < self.last_ms + BURST_MS;
-        let closes = std::mem::take(&mut self.unclosed) && key == '#';
+        let closes = std::mem::take(&mut self.may_end_with_hash) && key == '#';
         if !(runs_on && (deliberate || closes))
             && self.waiting.len() + self.entry.len() < MAX_WAITING
         {
@@ -74,7 +74,7 @@ impl Keys {
     }
 
     pub fn finish_entry(&mut self) -> String {
-        self.unclosed = self.entry.len() > 1 && !self.entry.ends_with('#');
+        self.may_end_with_hash = self.entry.len() > 1 && !self.entry.ends_with('#');
         std::mem::take(&mut self.entry)
     }
 }

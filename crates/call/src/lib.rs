@@ -2,39 +2,39 @@
 
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
-mod act;
-mod guess;
+mod answer_detection;
+mod dialler;
+mod effects;
+mod endpointing;
+mod hang_up;
 mod io;
 mod keys;
-mod pace;
-mod parting;
-mod perform;
-mod pick_up;
 mod plan;
+mod playback;
 mod record;
-mod recorder;
-mod speaker;
+mod recording;
+mod speculation;
 mod speech;
-mod tape;
-mod transfer;
+mod steps;
 mod turn;
 mod utterance;
+mod voicemail;
 
-use io::Outbound;
-pub use io::{Action, Event, Job, JobId, MessagePart, Output, Urgency};
-use keys::Keys;
-use parting::Parting;
-use perform::Doing;
-pub use pick_up::PickUp;
+pub use answer_detection::AnswerDetector;
+use dialler::Dialler;
+use hang_up::Disconnect;
+use io::ActionQueue;
+pub use io::{CallAction, CallEvent, CallJob, JobId, JobOutput, MessagePart, Urgency};
+use keys::KeyBuffer;
 use plan::Plan;
-pub use record::{Outcome, Record, Stages, Turn};
-use speaker::Speaker;
+use playback::Playback;
+pub use record::{CallOutcome, CallRecord, StageTimes, Turn};
+use recording::CallRecording;
 use speech::Speech;
-use tape::Tape;
-use tipring_flow::{CallerRequest, Deed, Question, Secrets, Step, Vars, Walk};
-use tipring_signal::{Country, Ear, FRAME_MS, FRAME_SAMPLES, Sound, Tone};
-use transfer::Flash;
-use turn::Turns;
+use steps::StepState;
+use tipring_flow::{BackgroundEffect, CallerRequest, Question, Secrets, Step, Vars, Walk};
+use tipring_signal::{Country, Detectors, FRAME_MS, FRAME_SAMPLES, FrameAnalysis, Tone};
+use turn::TurnTaking;
 use utterance::Utterance;
 
 const LONGEST_CALL_MS: u64 = 3_600_000;
@@ -44,14 +44,14 @@ const LONGEST_CALL_MS: u64 = 3_600_000;
 pub struct Wire {
     pub country: Country,
     /// The line transfers by its own signalling, and needs no flash.
-    pub refer: bool,
+    pub can_refer: bool,
     /// What must happen before the flow begins, on a call that we place.
-    pub reaching: Option<Reaching>,
+    pub outbound: Option<OutboundStart>,
 }
 
 /// How far the line has got with a call that we place.
 #[derive(Clone, Debug)]
-pub enum Reaching {
+pub enum OutboundStart {
     /// It has just gone off hook, and this number is to be dialled.
     Dial(String),
     /// It has been answered, but perhaps only by a gateway.
@@ -60,31 +60,31 @@ pub enum Reaching {
 
 /// One call, from the greeting to the hang-up.
 pub struct Call {
-    wire: Wire,
+    line: Wire,
     now_ms: u64,
-    ear: Ear,
+    detectors: Detectors,
     utterance: Utterance,
-    keys: Keys,
-    speaker: Speaker,
+    keys: KeyBuffer,
+    playback: Playback,
     plan: Plan,
     /// The state of the plan's front item.
-    doing: Doing,
-    turns: Turns,
-    record: Record,
-    out: Outbound,
+    step_state: StepState,
+    turns: TurnTaking,
+    record: CallRecord,
+    out: ActionQueue,
     /// The variables that the call has reached, secrets and all.
     vars: Vars,
     /// Waiting for the turn to be sure.
-    deeds: Vec<Deed>,
-    tape: Tape,
+    pending_effects: Vec<BackgroundEffect>,
+    recording: CallRecording,
     /// The last question was for a secret, which the caller may not have finished.
-    hushed: bool,
+    secret_pending: bool,
     /// The secrets that the whole record has been searched for.
-    masked: Secrets,
-    messages: u32,
+    masked_secrets: Secrets,
+    message_count: u32,
     /// Dial tone until then is left over from a failed transfer.
     stale_dial_tone_until_ms: u64,
-    parting: Option<Parting>,
+    disconnect: Option<Disconnect>,
     diverted: Option<Diversion>,
 }
 
@@ -95,102 +95,107 @@ enum Diversion {
 }
 
 impl Call {
-    pub fn new(walk: Walk, wire: Wire) -> Call {
+    pub fn new(walk: Walk, line: Wire) -> Call {
         let mut call = Call {
             now_ms: 0,
-            ear: Ear::new(wire.country),
+            detectors: Detectors::new(line.country),
             utterance: Utterance::default(),
-            keys: Keys::default(),
-            speaker: Speaker::default(),
+            keys: KeyBuffer::default(),
+            playback: Playback::default(),
             plan: Plan::new(walk),
-            doing: match &wire.reaching {
-                Some(Reaching::Dial(number)) => Doing::Flashing(Flash::dial(number, wire.country)),
-                Some(Reaching::Connected) => Doing::Flashing(Flash::connected(wire.country)),
-                None => Doing::Nothing,
+            step_state: match &line.outbound {
+                Some(OutboundStart::Dial(number)) => {
+                    StepState::Dialling(Dialler::dial(number, line.country))
+                }
+                Some(OutboundStart::Connected) => {
+                    StepState::Dialling(Dialler::connected(line.country))
+                }
+                None => StepState::Idle,
             },
-            turns: Turns::default(),
-            record: Record {
+            turns: TurnTaking::default(),
+            record: CallRecord {
                 turns: vec![Turn::default()],
-                ..Record::default()
+                ..CallRecord::default()
             },
-            out: Outbound::default(),
-            wire,
+            out: ActionQueue::default(),
+            line,
             vars: Vars::default(),
-            deeds: Vec::new(),
-            tape: Tape::default(),
-            hushed: false,
-            masked: Secrets::default(),
-            messages: 0,
+            pending_effects: Vec::new(),
+            recording: CallRecording::default(),
+            secret_pending: false,
+            masked_secrets: Secrets::default(),
+            message_count: 0,
             stale_dial_tone_until_ms: 0,
-            parting: None,
+            disconnect: None,
             diverted: None,
         };
-        call.perform();
+        call.run_plan();
         call
     }
 
-    pub fn handle(&mut self, event: Event) {
+    pub fn handle(&mut self, event: CallEvent) {
         if self.is_over() {
             return;
         }
         match event {
-            Event::Audio {
+            CallEvent::Audio {
                 at_sample,
                 heard,
                 played,
                 taken_samples,
             } => {
-                self.set_clock(at_sample);
-                self.speaker.taken(taken_samples, &mut self.out);
-                self.ear
-                    .expect_ringing(matches!(self.doing, Doing::Flashing(_)));
-                let sound = self.ear.push(&heard, &played);
-                let secret =
-                    self.hushed || self.plan.question().is_some_and(|question| question.secret);
-                let played = Some(&played).filter(|_| !matches!(self.doing, Doing::Pressing));
+                self.advance_clock(at_sample);
+                self.playback.top_up(taken_samples, &mut self.out);
+                self.detectors
+                    .expect_ringing(matches!(self.step_state, StepState::Dialling(_)));
+                let sound = self.detectors.push(&heard, &played);
+                let secret = self.secret_pending
+                    || self.plan.question().is_some_and(|question| question.secret);
+                let played =
+                    Some(&played).filter(|_| !matches!(self.step_state, StepState::Pressing));
                 // A copy of a secret is known only once it has been recognised.
-                self.tape.is_held =
+                self.recording.is_held =
                     self.utterance.has_words() && !self.plan.walk.secrets().is_empty();
-                self.tape
+                self.recording
                     .push(&sound, played, secret, self.now_ms, &mut self.out);
-                self.sound(&sound);
+                self.handle_sound(&sound);
             }
-            Event::Waited { at_sample } => self.set_clock(at_sample),
-            Event::Key(key) => self.key(key, false),
-            Event::Typed(text) => self.typed(text),
-            Event::Flashed { ok } => {
-                if let Doing::Flashing(flash) = &mut self.doing {
+            CallEvent::TimePassed { at_sample } => self.advance_clock(at_sample),
+            CallEvent::Key(key) => self.handle_key(key, false),
+            CallEvent::Typed(text) => self.handle_typed(text),
+            CallEvent::Flashed { ok } => {
+                if let StepState::Dialling(flash) = &mut self.step_state {
                     flash.flashed(ok, self.now_ms);
                 }
             }
-            Event::Referred(result) => self.transferred(result),
-            Event::Ended { by_caller } => self.lose_caller(if by_caller {
-                Outcome::CallerHungUp
+            CallEvent::Referred(result) => self.transferred(result),
+            CallEvent::Ended { by_caller } => self.handle_hang_up(if by_caller {
+                CallOutcome::CallerHungUp
             } else {
-                Outcome::Hangup
+                CallOutcome::Hangup
             }),
-            Event::Done {
+            CallEvent::Done {
                 job,
                 took_ms,
                 result,
-            } => self.done(job, took_ms, result),
+            } => self.handle_job_done(job, took_ms, result),
         }
-        self.take_turns();
-        self.perform();
+        self.update_turn();
+        self.run_plan();
     }
 
-    pub fn poll(&mut self) -> Option<Action> {
+    pub fn poll(&mut self) -> Option<CallAction> {
         self.out.poll()
     }
 
-    pub fn record(&self) -> &Record {
+    pub fn record(&self) -> &CallRecord {
         &self.record
     }
 
     /// What staff must see if the call ends now, or as it has ended.
     pub fn request(&self) -> Option<CallerRequest> {
         let request = self.plan.walk.request();
-        request.filter(|it| it.has_voicemail || self.record.outcome != Outcome::Transfer)
+        request.filter(|it| it.has_voicemail || self.record.outcome != CallOutcome::Transfer)
     }
 
     /// The flow's work for when the call is over.
@@ -204,14 +209,16 @@ impl Call {
 
     /// Whether the line should now be hung up.
     pub fn is_over(&self) -> bool {
-        self.record.outcome != Outcome::Unfinished
+        self.record.outcome != CallOutcome::Unfinished
     }
 
     /// The number of the present turn, if the call has finished speaking and waits for the caller to begin.
-    pub fn listening(&self) -> Option<usize> {
-        let waiting = match &self.doing {
-            Doing::Listening { .. } => self.turns.is_settled() && self.keys.entry.is_empty(),
-            Doing::Recording(recorder) => recorder.is_waiting_for_words() && self.speaker.is_idle(),
+    pub fn listening_turn(&self) -> Option<usize> {
+        let waiting = match &self.step_state {
+            StepState::Listening { .. } => self.turns.is_settled() && self.keys.entry.is_empty(),
+            StepState::Recording(recorder) => {
+                recorder.is_waiting_for_words() && self.playback.is_idle()
+            }
             _ => false,
         };
         (waiting && !self.utterance.has_words()).then_some(self.record.turns.len())
@@ -222,46 +229,47 @@ impl Call {
         self.plan.question().is_some_and(|question| question.keys)
     }
 
-    fn set_clock(&mut self, at_sample: u64) {
+    fn advance_clock(&mut self, at_sample: u64) {
         self.now_ms = self
             .now_ms
             .max((at_sample / FRAME_SAMPLES as u64 + 1) * FRAME_MS);
     }
 
-    fn sound(&mut self, sound: &Sound) {
+    fn handle_sound(&mut self, sound: &FrameAnalysis) {
         self.utterance.push(sound);
         if let Some(key) = sound.key {
-            self.key(key, true);
+            self.handle_key(key, true);
         }
-        if sound.keying {
-            self.keys.held(self.now_ms);
+        if sound.key_down {
+            self.keys.extend_press(self.now_ms);
         }
-        if let Doing::Recording(recorder) = &mut self.doing
+        if let StepState::Recording(recorder) = &mut self.step_state
             && recorder.tick(&mut self.utterance)
         {
             self.plan.items[0].speech = Some(Speech::new(
-                &self.plan.walk.warning_line(),
+                &self.plan.walk.time_limit_warning(),
                 &self.plan.walk.site().lexicon,
             ));
         }
-        if let Doing::Flashing(flash) = &mut self.doing {
+        if let StepState::Dialling(flash) = &mut self.step_state {
             flash.hear(sound);
         }
         // Dial tone is recognised once, but may come to matter only later.
-        let lasting = self.ear.hears_dial_tone().then_some(Tone::Dial);
+        let lasting = self.detectors.hears_dial_tone().then_some(Tone::Dial);
         match (
-            &mut self.doing,
+            &mut self.step_state,
             sound.tone.map(|heard| heard.tone).or(lasting),
         ) {
-            (Doing::Flashing(flash), Some(tone)) => {
-                flash.tone(tone, self.now_ms, &mut self.speaker, &mut self.out)
+            (StepState::Dialling(flash), Some(tone)) => {
+                flash.tone(tone, self.now_ms, &mut self.playback, &mut self.out)
             }
-            (Doing::Nothing | Doing::Listening { .. } | Doing::Recording(_), Some(Tone::Fax)) => {
-                self.divert(Diversion::Fax, Walk::fax)
-            }
+            (
+                StepState::Idle | StepState::Listening { .. } | StepState::Recording(_),
+                Some(Tone::Fax),
+            ) => self.divert_flow(Diversion::Fax, Walk::handle_fax),
             (_, Some(Tone::Dial)) if self.now_ms < self.stale_dial_tone_until_ms => {}
             (_, Some(Tone::Busy | Tone::Congestion | Tone::Dial)) => {
-                self.lose_caller(Outcome::CallerHungUp)
+                self.handle_hang_up(CallOutcome::CallerHungUp)
             }
             _ => {}
         }
@@ -272,37 +280,38 @@ impl Call {
         }
     }
 
-    fn key(&mut self, key: char, in_band: bool) {
+    fn handle_key(&mut self, key: char, in_band: bool) {
         if !self.keys.is_new(key, in_band, self.now_ms) {
             return;
         }
-        match &mut self.doing {
-            Doing::Recording(recorder) if key == '#' => recorder.close(&mut self.utterance),
-            Doing::Recording(recorder)
+        match &mut self.step_state {
+            StepState::Recording(recorder) if key == '#' => recorder.close(&mut self.utterance),
+            StepState::Recording(recorder)
                 if key == '0'
                     && recorder.is_waiting_for_words()
                     && !self.utterance.has_words()
-                    && self.plan.walk.takes_orders() =>
+                    && self.plan.walk.allows_global_commands() =>
             {
-                self.begin_turn(Some(key.into()), Some(0), Stages::default());
-                self.plan.walk.zero_for_message();
+                self.begin_turn(Some(key.into()), Some(0), StageTimes::default());
+                self.plan.walk.handle_zero_before_voicemail();
                 self.resume_walk();
             }
-            Doing::Recording(_)
-            | Doing::Flashing(_)
-            | Doing::Referring
-            | Doing::Pressing
-            | Doing::Acting(_) => {}
+            StepState::Recording(_)
+            | StepState::Dialling(_)
+            | StepState::Referring
+            | StepState::Pressing
+            | StepState::Acting(_) => {}
             _ if self
                 .plan
                 .question()
-                .is_some_and(|question| !question.keys && !question.opens_with(key)) => {}
+                .is_some_and(|question| !question.keys && !question.accepts_first_key(key)) => {}
             _ => {
-                self.drop_speech();
+                self.discard_utterance();
                 // The 0 at the end of a number that was too long asks for nobody.
                 let is_first = self.keys.entry.is_empty() && self.keys.waiting.is_empty();
                 let is_deliberate = |question: &Question| {
-                    question.deliberate || (question.zero && key == '0' && is_first)
+                    question.ignores_type_ahead
+                        || (question.zero_is_operator && key == '0' && is_first)
                 };
                 let deliberate = self.plan.question().is_some_and(is_deliberate);
                 self.keys.push(key, deliberate, self.now_ms);
@@ -310,39 +319,39 @@ impl Call {
         }
     }
 
-    fn done(&mut self, job: JobId, took_ms: u64, result: Result<Output, String>) {
+    fn handle_job_done(&mut self, job: JobId, took_ms: u64, result: Result<JobOutput, String>) {
         self.out.finished(job);
-        match &mut self.doing {
-            Doing::Recording(recorder) if recorder.awaits(job) => {
+        match &mut self.step_state {
+            StepState::Recording(recorder) if recorder.awaits(job) => {
                 recorder.done(result, self.plan.walk.secrets())
             }
-            Doing::Flashing(flash) if flash.awaits(job) => flash.done(result),
-            Doing::Acting(acting) if io::Pending::is(&acting.job, job) => acting.done(result),
+            StepState::Dialling(flash) if flash.awaits(job) => flash.done(result),
+            StepState::Acting(acting) if io::JobHandle::is(&acting.job, job) => acting.done(result),
             _ if self
-                .parting
+                .disconnect
                 .as_ref()
-                .is_some_and(|it| io::Pending::is(&it.job, job)) =>
+                .is_some_and(|it| io::JobHandle::is(&it.job, job)) =>
             {
-                self.heard_last_words(result)
+                self.last_words_recognized(result)
             }
             _ if self.plan.awaits(job) => self.plan.done(took_ms, result),
-            _ => self.guess_done(job, took_ms, result),
+            _ => self.speculation_job_done(job, took_ms, result),
         }
     }
 
     fn give_up(&mut self, cause: &str) {
-        self.divert(Diversion::GivingUp, |walk| walk.give_up(cause));
+        self.divert_flow(Diversion::GivingUp, |walk| walk.give_up(cause));
     }
 
     /// Leaves the flow's own course. Each reason is acted on once.
-    fn divert(&mut self, reason: Diversion, turn_aside: impl FnOnce(&mut Walk)) {
+    fn divert_flow(&mut self, reason: Diversion, turn_aside: impl FnOnce(&mut Walk)) {
         if self.diverted < Some(reason) {
             self.diverted = Some(reason);
-            self.drop_speech();
-            self.speaker.stop(&mut self.out);
+            self.discard_utterance();
+            self.playback.stop(&mut self.out);
             let mut walk = self.plan.walk.clone();
             turn_aside(&mut walk);
-            (self.plan, self.doing) = (Plan::new(walk), Doing::Nothing);
+            (self.plan, self.step_state) = (Plan::new(walk), StepState::Idle);
         }
     }
 
@@ -350,10 +359,10 @@ impl Call {
         self.record.duration_ms = self.now_ms;
         let secrets = self.plan.walk.secrets();
         if !secrets.is_empty() {
-            self.record.mask(secrets, *secrets != self.masked);
-            self.masked = secrets.clone();
+            self.record.mask(secrets, *secrets != self.masked_secrets);
+            self.masked_secrets = secrets.clone();
         }
-        self.out.push(Action::Log);
+        self.out.push(CallAction::Log);
     }
 }
 

@@ -2,34 +2,34 @@
 
 use std::collections::VecDeque;
 
-use super::io::{Job, JobId, Outbound, Output, Pending, Urgency};
-use super::record::Stages;
+use super::io::{ActionQueue, CallJob, JobHandle, JobId, JobOutput, Urgency};
+use super::record::StageTimes;
 use super::speech::Speech;
-use tipring_flow::{Finding, Question, Source, Step, Stride, Walk};
+use tipring_flow::{QueryResult, Question, ReplySource, Step, TracedStep, Walk};
 
 pub(super) struct Plan {
     /// At the end of `items`.
     pub walk: Walk,
-    pub items: VecDeque<Item>,
+    pub items: VecDeque<PlanItem>,
     /// One at a time and in order, since the engines share the cores anyway.
-    job: Option<Pending>,
-    prefill: Option<Pending>,
-    pub weighed_intents: bool,
-    pub stages: Stages,
+    job: Option<JobHandle>,
+    prefill: Option<JobHandle>,
+    pub compared_intents: bool,
+    pub stages: StageTimes,
     pub faults: Vec<String>,
 }
 
-pub(super) struct Item {
-    pub stride: Stride,
+pub(super) struct PlanItem {
+    pub traced: TracedStep,
     pub speech: Option<Speech>,
     /// The call has reached it.
     pub begun: bool,
 }
 
-impl Item {
-    fn job(&self) -> Option<Job> {
-        match &self.stride.step {
-            Step::Consult(query) => Some(Job::Consult(query.clone())),
+impl PlanItem {
+    fn job(&self) -> Option<CallJob> {
+        match &self.traced.step {
+            Step::Query(query) => Some(CallJob::Consult(query.clone())),
             _ => self.speech.as_ref()?.job(),
         }
     }
@@ -42,8 +42,8 @@ impl Plan {
             items: VecDeque::new(),
             job: None,
             prefill: None,
-            weighed_intents: false,
-            stages: Stages::default(),
+            compared_intents: false,
+            stages: StageTimes::default(),
             faults: Vec::new(),
         };
         plan.extend();
@@ -52,16 +52,16 @@ impl Plan {
 
     /// Takes the walk's steps, after it has been told a result.
     pub fn extend(&mut self) {
-        while let Some(stride) = self.walk.step() {
-            let speech = match &stride.step {
+        while let Some(traced) = self.walk.step() {
+            let speech = match &traced.step {
                 Step::Say(line)
                 | Step::Act {
                     filler: Some(line), ..
                 } => Some(Speech::new(line, &self.walk.site().lexicon)),
                 _ => None,
             };
-            self.items.push_back(Item {
-                stride,
+            self.items.push_back(PlanItem {
+                traced,
                 speech,
                 begun: false,
             });
@@ -69,14 +69,14 @@ impl Plan {
     }
 
     /// Starts the next job, if none is running.
-    pub fn prepare(&mut self, urgency: Urgency, out: &mut Outbound) {
+    pub fn start_next_job(&mut self, urgency: Urgency, out: &mut ActionQueue) {
         if self.job.is_some() {
             return;
         }
         self.job = self
             .items
             .iter()
-            .find_map(Item::job)
+            .find_map(PlanItem::job)
             .map(|job| out.start(job, urgency));
         if self.job.is_none()
             && self.prefill.is_none()
@@ -84,24 +84,24 @@ impl Plan {
             && self.question().is_some()
         {
             self.prefill = Some(match self.walk.likely_prompt() {
-                Some(prompt) => out.start(Job::Prefill(prompt), Urgency::Nobody),
-                None => Pending::none(),
+                Some(prompt) => out.start(CallJob::Prefill(prompt), Urgency::Background),
+                None => JobHandle::none(),
             });
         }
     }
 
     pub fn awaits(&self, job: JobId) -> bool {
-        Pending::is(&self.job, job)
+        JobHandle::is(&self.job, job)
     }
 
-    pub fn done(&mut self, took_ms: u64, result: Result<Output, String>) {
+    pub fn done(&mut self, took_ms: u64, result: Result<JobOutput, String>) {
         self.job = None;
         let Some(index) = self.items.iter().position(|item| item.job().is_some()) else {
             return;
         };
         match &result {
-            Ok(Output::Finding(_)) => self.stages.decide_ms += took_ms,
-            Ok(Output::Clause(_)) => self.stages.generate_ms += took_ms,
+            Ok(JobOutput::Finding(_)) => self.stages.decide_ms += took_ms,
+            Ok(JobOutput::Clause(_)) => self.stages.generate_ms += took_ms,
             _ => self.stages.speak_ms += took_ms,
         }
         if let Some(speech) = &mut self.items[index].speech {
@@ -110,19 +110,19 @@ impl Plan {
                 .extend(speech.done(result, &self.walk.site().lexicon).err());
         }
         let finding = result.map(|output| match output {
-            Output::Finding(finding) => finding,
+            JobOutput::Finding(finding) => finding,
             _ => unreachable!("each job has its own kind of output"),
         });
-        self.weighed_intents |= matches!(finding, Ok(Finding::Verdict(_)));
-        self.walk.found(finding);
-        let asked = self.items.remove(index).map(|item| item.stride);
+        self.compared_intents |= matches!(finding, Ok(QueryResult::Verdict(_)));
+        self.walk.handle_query_result(finding);
+        let asked = self.items.remove(index).map(|item| item.traced);
         self.extend();
         // A query is no step of the call, so the step after it reports the way there.
-        if let (Some(asked), Some(Item { stride, .. })) = (asked, self.items.get_mut(index)) {
-            stride.entered.splice(..0, asked.entered);
-            stride.links.splice(..0, asked.links);
-            stride.faults.splice(..0, asked.faults);
-            stride.matched = stride.matched.or(asked.matched);
+        if let (Some(asked), Some(PlanItem { traced, .. })) = (asked, self.items.get_mut(index)) {
+            traced.entered.splice(..0, asked.entered);
+            traced.links.splice(..0, asked.links);
+            traced.faults.splice(..0, asked.faults);
+            traced.matched = traced.matched.or(asked.matched);
         }
     }
 
@@ -138,18 +138,18 @@ impl Plan {
     }
 
     pub fn front(&self) -> Option<&Step> {
-        self.items.front().map(|item| &item.stride.step)
+        self.items.front().map(|item| &item.traced.step)
     }
 
     pub fn last(&self) -> Option<&Step> {
-        self.items.back().map(|item| &item.stride.step)
+        self.items.back().map(|item| &item.traced.step)
     }
 
     /// The line at the front.
     pub fn speech(&mut self) -> Option<&mut Speech> {
         self.items
             .front_mut()
-            .filter(|item| matches!(item.stride.step, Step::Say(_)))?
+            .filter(|item| matches!(item.traced.step, Step::Say(_)))?
             .speech
             .as_mut()
     }
@@ -169,7 +169,7 @@ impl Plan {
             .iter()
             .take(self.items.len().saturating_sub(1))
             .skip(1);
-        self.may_be_cut_short() && later_lines.all(|item| item.stride.entered.is_empty())
+        self.may_be_cut_short() && later_lines.all(|item| item.traced.entered.is_empty())
     }
 
     /// Whether nothing is left before a question but lines that a caller may talk over.
@@ -180,8 +180,8 @@ impl Plan {
     }
 
     /// Whether the answer before it did not fit. A flow may ask again by a loop of its own.
-    pub fn follows_a_miss(&self) -> bool {
-        self.is_retry() || self.walk.missed()
+    pub fn follows_no_match(&self) -> bool {
+        self.is_retry() || self.walk.ran_out_of_retries()
     }
 
     /// Whether it begins by asking again.
@@ -189,6 +189,6 @@ impl Plan {
         self.items
             .front()
             .and_then(|item| item.speech.as_ref())
-            .is_some_and(|speech| speech.source == Source::Retry)
+            .is_some_and(|speech| speech.source == ReplySource::Retry)
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use tipring_flow::{Secrets, Source};
+use tipring_flow::{ReplySource, Secrets};
 
 /// A secret that is keyed into menus takes a turn for each digit.
 const SECRET_TURNS: usize = 20;
@@ -11,11 +11,11 @@ const SECRET_TURNS: usize = 20;
 /// A call so far. Secrets are masked before they get here.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Record {
-    pub outcome: Outcome,
+pub struct CallRecord {
+    pub outcome: CallOutcome,
     /// As `outcome`, but for a call that was missed or abandoned, who hung up.
     #[serde(skip)]
-    pub ending: Outcome,
+    pub ending: CallOutcome,
     /// Where the call was transferred, or was ringing when it was abandoned.
     pub to: Option<String>,
     pub duration_ms: u64,
@@ -39,7 +39,7 @@ pub struct Record {
 /// How a call ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum CallOutcome {
     /// It is still going on, or the daemon stopped during it.
     #[default]
     Unfinished,
@@ -66,8 +66,8 @@ pub struct Turn {
     pub said: String,
     /// From the caller's last sound until the reply was handed to the line.
     pub latency_ms: Option<u64>,
-    pub source: Source,
-    pub stages: Stages,
+    pub source: ReplySource,
+    pub stages: StageTimes,
     /// How often a reply had begun and was taken back, because the caller went on.
     pub cut_offs: u32,
     /// What was heard was put to intents or to knowledge, and nothing matched it.
@@ -77,7 +77,7 @@ pub struct Turn {
 /// Where the time before a reply went. The pause runs alongside the others.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Stages {
+pub struct StageTimes {
     /// The silence that was waited for, to be sure that the caller had finished.
     pub pause_ms: u64,
     pub hear_ms: u64,
@@ -87,19 +87,19 @@ pub struct Stages {
 }
 
 /// A point to which a record can be taken back.
-pub(super) struct Bookmark {
+pub(super) struct Checkpoint {
     lengths: [usize; 4],
     vars: Map<String, Value>,
 }
 
-impl Record {
+impl CallRecord {
     /// Every line, in order.
     pub fn said(&self) -> impl Iterator<Item = &str> {
         self.turns.iter().flat_map(|turn| turn.said.lines())
     }
 
     /// A long action is cut short, and a call of very many keeps the first.
-    pub fn note_action(&mut self, action: String) {
+    pub fn log_action(&mut self, action: String) {
         if self.actions.len() < 1_000 {
             self.actions.push(action.chars().take(2_000).collect());
         }
@@ -124,7 +124,7 @@ impl Record {
         };
         let turns = &mut self.turns[from..];
         let before = Vec::from_iter(turns.iter().map(|turn| turn.heard.clone()));
-        secrets.mask_in_turn(turns.iter_mut().filter_map(|turn| turn.heard.as_mut()));
+        secrets.mask_sequence(turns.iter_mut().filter_map(|turn| turn.heard.as_mut()));
         let mut has_copy = false;
         for (turn, before) in turns.iter_mut().zip(before) {
             has_copy |= turn.heard != before;
@@ -137,14 +137,14 @@ impl Record {
         }
     }
 
-    pub(super) fn turn(&mut self) -> &mut Turn {
+    pub(super) fn current_turn(&mut self) -> &mut Turn {
         self.turns
             .last_mut()
             .expect("a call begins with the greeting's turn")
     }
 
-    pub(super) fn bookmark(&self) -> Bookmark {
-        Bookmark {
+    pub(super) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
             lengths: [
                 self.path.len(),
                 self.links.len(),
@@ -155,12 +155,12 @@ impl Record {
         }
     }
 
-    pub(super) fn return_to(
+    pub(super) fn roll_back_to(
         &mut self,
-        Bookmark {
+        Checkpoint {
             lengths: [path, links, turns, faults],
             vars,
-        }: Bookmark,
+        }: Checkpoint,
     ) {
         self.path.truncate(path);
         self.links.truncate(links);
@@ -170,7 +170,7 @@ impl Record {
     }
 }
 
-impl std::fmt::Display for Outcome {
+impl std::fmt::Display for CallOutcome {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         self.serialize(f)
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::io::{Job, Output};
-use tipring_flow::{Clip, Line, Source, Wording};
+use super::io::{CallJob, JobOutput};
+use tipring_flow::{Clip, ReplySource, SpokenText, Wording};
 use tipring_language::{Brief, Clause, Lexicon, Voice, speakable};
 
 /// How often a line that must be heard is begun again before it stops yielding.
@@ -14,14 +14,14 @@ const MAX_PAUSES: u32 = 3;
 pub(super) struct Speech {
     pub interruptible: bool,
     pub until_heard: bool,
-    pub source: Source,
+    pub source: ReplySource,
     voice: Voice,
     pieces: Vec<Piece>,
     /// The pieces before this one have been played.
     next: usize,
     restarts: u32,
     pauses: u32,
-    writing: Option<Writing>,
+    generation: Option<Generation>,
     /// A recording that is still to be fetched, and the words to say if it cannot be.
     clip: Option<(Clip, String)>,
 }
@@ -30,32 +30,32 @@ struct Piece {
     words: String,
     audio: Option<Arc<[i16]>>,
     /// What the log gains when this piece is first played.
-    entry: Option<Entry>,
+    entry: Option<LogText>,
 }
 
 /// Words for the log.
-pub(super) struct Entry {
+pub(super) struct LogText {
     pub text: String,
-    pub source: Source,
+    pub source: ReplySource,
     pub new_line: bool,
 }
 
 /// A generated line that is not finished.
-struct Writing {
+struct Generation {
     brief: Box<Brief>,
     said: String,
     otherwise: String,
 }
 
-pub(super) enum Next {
-    Play(Arc<[i16]>, Option<Entry>),
+pub(super) enum NextPiece {
+    Play(Arc<[i16]>, Option<LogText>),
     Wait,
     Finished,
 }
 
 impl Speech {
-    pub fn new(line: &Line, lexicon: &Lexicon) -> Speech {
-        let Line {
+    pub fn new(line: &SpokenText, lexicon: &Lexicon) -> Speech {
+        let SpokenText {
             source,
             interruptible,
             until_heard,
@@ -70,7 +70,7 @@ impl Speech {
             next: 0,
             restarts: 0,
             pauses: 0,
-            writing: None,
+            generation: None,
             clip: None,
         };
         match line.wording.clone() {
@@ -78,7 +78,7 @@ impl Speech {
                 speech.clip = Some((clip.clone(), text))
             }
             Wording::Fixed(text) => speech.add(
-                Entry {
+                LogText {
                     text,
                     source,
                     new_line: true,
@@ -86,7 +86,7 @@ impl Speech {
                 lexicon,
             ),
             Wording::Generated { brief, otherwise } => {
-                speech.writing = Some(Writing {
+                speech.generation = Some(Generation {
                     brief,
                     said: String::new(),
                     otherwise,
@@ -96,7 +96,7 @@ impl Speech {
         speech
     }
 
-    fn add(&mut self, entry: Entry, lexicon: &Lexicon) {
+    fn add(&mut self, entry: LogText, lexicon: &Lexicon) {
         let pieces = speakable::pieces_in(self.voice.language, &entry.text, lexicon);
         let mut entry = Some(entry);
         self.pieces.extend(pieces.into_iter().map(|words| Piece {
@@ -107,16 +107,16 @@ impl Speech {
     }
 
     /// The work that it needs next. A clause is synthesised before the next is written, to be heard sooner.
-    pub fn job(&self) -> Option<Job> {
+    pub fn job(&self) -> Option<CallJob> {
         if let Some((clip, _)) = &self.clip {
-            return Some(Job::Fetch(clip.clone(), self.voice.clone()));
+            return Some(CallJob::FetchClip(clip.clone(), self.voice.clone()));
         }
         match (
             self.pieces.iter().find(|piece| piece.audio.is_none()),
-            &self.writing,
+            &self.generation,
         ) {
-            (Some(piece), _) => Some(Job::Speak(piece.words.clone(), self.voice.clone())),
-            (None, Some(writing)) => Some(Job::Generate {
+            (Some(piece), _) => Some(CallJob::Speak(piece.words.clone(), self.voice.clone())),
+            (None, Some(writing)) => Some(CallJob::Generate {
                 prompt: writing.brief.prompt(),
                 said: writing.said.clone(),
             }),
@@ -127,17 +127,17 @@ impl Speech {
     /// Takes the result of [`Speech::job`]. An error is for the log: the line has already made do.
     pub fn done(
         &mut self,
-        result: Result<Output, String>,
+        result: Result<JobOutput, String>,
         lexicon: &Lexicon,
     ) -> Result<(), String> {
         if let Some((clip, text)) = self.clip.take() {
-            let entry = |text| Entry {
+            let entry = |text| LogText {
                 text,
-                source: Source::Fixed,
+                source: ReplySource::Fixed,
                 new_line: true,
             };
             match &result {
-                Ok(Output::Speech(audio)) => self.pieces.push(Piece {
+                Ok(JobOutput::Speech(audio)) => self.pieces.push(Piece {
                     words: String::new(),
                     audio: Some(audio.clone()),
                     entry: Some(entry(clip.to_string())),
@@ -148,20 +148,20 @@ impl Speech {
         }
         let unspoken = self.pieces.iter().position(|piece| piece.audio.is_none());
         match (result, unspoken) {
-            (Ok(Output::Speech(audio)), Some(index)) => self.pieces[index].audio = Some(audio),
-            (Ok(Output::Clause(clause)), None) => {
+            (Ok(JobOutput::Speech(audio)), Some(index)) => self.pieces[index].audio = Some(audio),
+            (Ok(JobOutput::Clause(clause)), None) => {
                 return self
                     .accept(clause, lexicon)
-                    .inspect_err(|_| self.stand_in(lexicon));
+                    .inspect_err(|_| self.use_fallback(lexicon));
             }
             (Err(error), None) => {
-                self.stand_in(lexicon);
+                self.use_fallback(lexicon);
                 return Err(error);
             }
             // A line with a hole in it could mean something else, so it ends here.
             (Err(error), Some(index)) => {
                 self.pieces.truncate(index);
-                self.writing = None;
+                self.generation = None;
                 return Err(error);
             }
             (Ok(_), _) => unreachable!("each job has its own kind of output"),
@@ -170,7 +170,7 @@ impl Speech {
     }
 
     fn accept(&mut self, clause: Clause, lexicon: &Lexicon) -> Result<(), String> {
-        let Some(writing) = &mut self.writing else {
+        let Some(writing) = &mut self.generation else {
             return Ok(());
         };
         let (first, blank) = (writing.said.is_empty(), clause.text.trim().is_empty());
@@ -183,7 +183,7 @@ impl Speech {
             .map_err(|why| format!("a generated clause was not spoken: {why}"))?;
         writing.said.push_str(&clause.text);
         if clause.last || blank {
-            self.writing = None;
+            self.generation = None;
         }
         let text = if first {
             clause.text.trim_start()
@@ -191,9 +191,9 @@ impl Speech {
             &clause.text
         };
         self.add(
-            Entry {
+            LogText {
                 text: text.trim_end().replace('\n', " "),
-                source: Source::Generated,
+                source: ReplySource::Generated,
                 new_line: first,
             },
             lexicon,
@@ -201,12 +201,12 @@ impl Speech {
         Ok(())
     }
 
-    fn stand_in(&mut self, lexicon: &Lexicon) {
-        if let Some(writing) = self.writing.take() {
+    fn use_fallback(&mut self, lexicon: &Lexicon) {
+        if let Some(writing) = self.generation.take() {
             self.add(
-                Entry {
+                LogText {
                     text: writing.otherwise,
-                    source: Source::Otherwise,
+                    source: ReplySource::Otherwise,
                     new_line: true,
                 },
                 lexicon,
@@ -214,7 +214,7 @@ impl Speech {
         }
     }
 
-    pub fn next(&mut self) -> Next {
+    pub fn next(&mut self) -> NextPiece {
         match self.pieces.get_mut(self.next) {
             Some(Piece {
                 audio: Some(audio),
@@ -222,14 +222,14 @@ impl Speech {
                 ..
             }) => {
                 self.next += 1;
-                Next::Play(audio.clone(), entry.take())
+                NextPiece::Play(audio.clone(), entry.take())
             }
-            None if self.writing.is_none() && self.clip.is_none() => Next::Finished,
-            _ => Next::Wait,
+            None if self.generation.is_none() && self.clip.is_none() => NextPiece::Finished,
+            _ => NextPiece::Wait,
         }
     }
 
-    pub fn will_pause(&self) -> bool {
+    pub fn can_pause(&self) -> bool {
         self.pauses < MAX_PAUSES
     }
 

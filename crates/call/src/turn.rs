@@ -1,48 +1,48 @@
 //! Turn-taking. At each pause the words so far are recognised and a reply is made ready. The reply
 //! starts once the pause is long enough for those words, and is taken back if the caller goes on.
 
-use super::guess::{Guess, Reply};
 use super::io::Urgency;
-use super::perform::Doing;
-use super::plan::{Item, Plan};
-use super::record::{Bookmark, Stages, Turn};
-use super::{Call, pace};
-use tipring_flow::{Answer, MASK, Question, Step, Walk};
-use tipring_language::{Ending, Heard};
+use super::plan::{Plan, PlanItem};
+use super::record::{Checkpoint, StageTimes, Turn};
+use super::speculation::{PreparedReply, Speculation};
+use super::steps::StepState;
+use super::{Call, endpointing};
+use tipring_flow::{CallerAnswer, MASK, Question, Step, Walk};
+use tipring_language::{Completeness, Recognition};
 
 /// Voiced frames that make a line give way, and that show a caller to be going on.
 const BARGE_IN_FRAMES: u32 = 8;
-const GOING_ON_FRAMES: u32 = 6;
+const RESUMED_SPEECH_FRAMES: u32 = 6;
 /// New sound, in frames, that outdates a guess: a little voice, or a consonant's worth of hiss.
-const OUTDATING_VOICED: u32 = 2;
-const OUTDATING_SOUND: u32 = 6;
+const STALE_VOICED_FRAMES: u32 = 2;
+const STALE_SOUND_FRAMES: u32 = 6;
 /// The pause after which words that answer nothing are let go.
-const ASIDE_MS: u64 = 500;
+const ASIDE_PAUSE_MS: u64 = 500;
 const LONGEST_ANSWER_MS: u64 = 29_000;
 const MAX_CUT_OFFS: u32 = 8;
 /// A call with no good answer for this long is ended.
-const FRUITLESS_MS: u64 = 90_000;
+const NO_ANSWER_LIMIT_MS: u64 = 90_000;
 #[derive(Default)]
-pub(super) struct Turns {
-    pub guess: Option<Guess>,
+pub(super) struct TurnTaking {
+    pub guess: Option<Speculation>,
     undo: Option<Undo>,
     /// A line has stopped for the caller.
     yielding: bool,
     cut_offs: u32,
     last_sound_ms: Option<u64>,
     /// When the caller last gave a good answer, or was last kept waiting.
-    pub last_good_ms: u64,
+    pub last_progress_ms: u64,
 }
 
 /// The way back to a question whose answer may not have been finished.
 struct Undo {
     walk: Walk,
-    listen: Item,
-    bookmark: Bookmark,
+    listen: PlanItem,
+    bookmark: Checkpoint,
     until_ms: u64,
 }
 
-impl Turns {
+impl TurnTaking {
     /// Nothing that the call has begun can be taken back.
     pub fn is_committed(&self) -> bool {
         self.undo.is_none()
@@ -60,31 +60,40 @@ impl Turns {
     pub fn reply_began(&mut self, now_ms: u64) -> Option<u64> {
         let last_sound_ms = self.last_sound_ms.take()?;
         if let Some(undo) = &mut self.undo {
-            undo.until_ms = undo.until_ms.max(now_ms + pace::OVERLAP_MS);
+            undo.until_ms = undo.until_ms.max(now_ms + endpointing::OVERLAP_MS);
         }
         Some(now_ms - last_sound_ms)
     }
 }
 
 impl Call {
-    pub(super) fn take_turns(&mut self) {
+    pub(super) fn update_turn(&mut self) {
         if self.is_over()
-            || self.parting.is_some()
-            || !matches!(self.doing, Doing::Nothing | Doing::Listening { .. })
+            || self.disconnect.is_some()
+            || !matches!(
+                self.step_state,
+                StepState::Idle | StepState::Listening { .. }
+            )
         {
             return;
         }
         if let Some(undo) = &self.turns.undo {
             // A reply that is not ready yet can still be dropped at no cost.
             let preparing = self.turns.last_sound_ms.is_some()
-                && matches!(self.plan.front(), Some(Step::Say(_) | Step::Consult(_)));
-            if self.utterance.fresh.voiced >= GOING_ON_FRAMES && self.turns.cut_offs < MAX_CUT_OFFS
+                && matches!(self.plan.front(), Some(Step::Say(_) | Step::Query(_)));
+            if self.utterance.since_snapshot.voiced >= RESUMED_SPEECH_FRAMES
+                && self.turns.cut_offs < MAX_CUT_OFFS
             {
-                self.take_back();
+                self.roll_back();
             } else if !preparing
                 && self.now_ms
                     >= undo.until_ms
-                        + u64::from(self.utterance.fresh.voiced.min(GOING_ON_FRAMES)) * 30
+                        + u64::from(
+                            self.utterance
+                                .since_snapshot
+                                .voiced
+                                .min(RESUMED_SPEECH_FRAMES),
+                        ) * 30
             {
                 self.commit();
             }
@@ -95,73 +104,76 @@ impl Call {
             return;
         }
         let overlong = self.utterance.length_ms() >= LONGEST_ANSWER_MS;
-        if !self.is_open_to_speech() {
+        if !self.accepts_speech() {
             // Words that run on past the line's end are kept for what follows it.
-            if self.utterance.pause_ms >= ASIDE_MS || overlong {
-                self.drop_speech();
+            if self.utterance.pause_ms >= ASIDE_PAUSE_MS || overlong {
+                self.discard_utterance();
             }
             return;
         }
-        self.give_way();
-        let fresh = self.utterance.fresh;
-        if !overlong && (fresh.voiced >= OUTDATING_VOICED || fresh.sound >= OUTDATING_SOUND) {
+        self.barge_in();
+        let fresh = self.utterance.since_snapshot;
+        if !overlong && (fresh.voiced >= STALE_VOICED_FRAMES || fresh.sound >= STALE_SOUND_FRAMES) {
             self.turns.guess = None;
         }
-        self.follow_guess(if overlong {
+        self.follow_speculation(if overlong {
             u64::MAX
         } else {
             self.utterance.pause_ms
         });
     }
 
-    fn is_open_to_speech(&mut self) -> bool {
-        let keypad_only = self.plan.is_asking() && self.question_asked().is_none();
+    fn accepts_speech(&mut self) -> bool {
+        let keypad_only = self.plan.is_asking() && self.open_question().is_none();
         let leaving = self.diverted.is_some();
         // Words that run on into a message are part of it. A sentence that has ended is heard for the request.
-        let is_sentence_over = self.utterance.pause_ms >= ASIDE_MS && self.utterance.is_under_way();
+        let is_sentence_over =
+            self.utterance.pause_ms >= ASIDE_PAUSE_MS && self.utterance.is_under_way();
         let before_message =
             matches!(self.plan.last(), Some(Step::Record { .. })) && !is_sentence_over;
         match self.plan.speech() {
             Some(speech) => speech.interruptible && !keypad_only && !before_message && !leaving,
-            None => self.question_asked().is_some() && self.keys.entry.is_empty(),
+            None => self.open_question().is_some() && self.keys.entry.is_empty(),
         }
     }
 
     /// The question that speech would now answer.
-    pub(super) fn question_asked(&self) -> Option<&Question> {
+    pub(super) fn open_question(&self) -> Option<&Question> {
         self.plan
             .question()
             .filter(|question| question.speech && self.plan.is_asking())
     }
 
-    fn give_way(&mut self) {
+    fn barge_in(&mut self) {
         if !self.turns.yielding
             && self.utterance.all.voiced >= BARGE_IN_FRAMES
-            && let Some(speech) = self.plan.speech().filter(|speech| speech.will_pause())
+            && let Some(speech) = self.plan.speech().filter(|speech| speech.can_pause())
         {
             self.turns.yielding = true;
-            if !self.speaker.is_idle() {
+            if !self.playback.is_idle() {
                 speech.repeat_piece();
-                self.speaker.stop(&mut self.out);
+                self.playback.stop(&mut self.out);
             }
         }
     }
 
-    fn follow_guess(&mut self, pause_ms: u64) {
+    fn follow_speculation(&mut self, pause_ms: u64) {
         match self.turns.guess.take() {
-            None if pause_ms >= pace::guess_ms(self.question_asked()) => self.first_look(pause_ms),
-            Some(Guess::Doubtful(listen)) if pause_ms >= pace::SECOND_LOOK_MS => {
-                self.start_hearing(*listen, false)
+            None if pause_ms >= endpointing::recognition_pause_ms(self.open_question()) => {
+                self.start_first_pass(pause_ms)
             }
-            Some(Guess::Nothing) if pause_ms >= ASIDE_MS => self.drop_speech(),
-            Some(Guess::Aside(words)) if pause_ms >= ASIDE_MS => {
-                self.plan.walk.overhear(&words);
-                self.keep_sound(Some(&words));
-                self.drop_speech();
+            Some(Speculation::Unclear(listen)) if pause_ms >= endpointing::SECOND_PASS_MS => {
+                self.start_recognition(*listen, false)
+            }
+            Some(Speculation::Nothing) if pause_ms >= ASIDE_PAUSE_MS => self.discard_utterance(),
+            Some(Speculation::Aside(words)) if pause_ms >= ASIDE_PAUSE_MS => {
+                self.plan.walk.note_unprompted_words(&words);
+                self.store_utterance_audio(Some(&words));
+                self.discard_utterance();
                 self.begin_turn(
                     Some(words),
                     Some(self.utterance.pause_ms),
-                    Stages::default(),
+                    StageTimes::default(),
                 );
                 match self.plan.speech() {
                     Some(speech) if speech.until_heard => speech.restart(),
@@ -169,28 +181,36 @@ impl Call {
                     None => {}
                 }
             }
-            Some(Guess::Reply(mut reply)) => {
+            Some(Speculation::PreparedReply(mut reply)) => {
                 let asked = reply
                     .heard
                     .as_ref()
                     .is_some_and(|words| words.ends_with('?'));
-                let pointed = asked || reply.plan.weighed_intents;
-                let needed_ms =
-                    |question| pace::end_ms(question, reply.ending, pointed, self.turns.cut_offs);
+                let pointed = asked || reply.plan.compared_intents;
+                let needed_ms = |question| {
+                    endpointing::endpoint_pause_ms(
+                        question,
+                        reply.ending,
+                        pointed,
+                        self.turns.cut_offs,
+                    )
+                };
                 match self.plan.question().map(needed_ms) {
                     Some(needed_ms)
                         if pause_ms >= needed_ms
-                            && (pause_ms == u64::MAX || !self.utterance.lingers()) =>
+                            && (pause_ms == u64::MAX || !self.utterance.has_faint_tail()) =>
                     {
                         self.reply(*reply, needed_ms)
                     }
                     _ => {
                         // Half a sentence is seldom the whole turn, so the cores are left free for the rest.
-                        let worth_it = reply.ending <= Ending::Fair || pause_ms >= 300;
-                        if worth_it || matches!(reply.plan.front(), Some(Step::Consult(_))) {
-                            reply.plan.prepare(Urgency::Guess, &mut self.out);
+                        let worth_it = reply.ending <= Completeness::Fair || pause_ms >= 300;
+                        if worth_it || matches!(reply.plan.front(), Some(Step::Query(_))) {
+                            reply
+                                .plan
+                                .start_next_job(Urgency::Speculative, &mut self.out);
                         }
-                        self.turns.guess = Some(Guess::Reply(reply));
+                        self.turns.guess = Some(Speculation::PreparedReply(reply));
                     }
                 }
             }
@@ -199,81 +219,81 @@ impl Call {
     }
 
     /// Starts a reply that can still be taken back.
-    fn reply(&mut self, reply: Reply, pause_ms: u64) {
+    fn reply(&mut self, reply: PreparedReply, pause_ms: u64) {
         let (walk, listen) = self.leave_question();
-        let until_ms = self.now_ms + pace::SURE_MS.saturating_sub(self.utterance.pause_ms);
+        let until_ms = self.now_ms + endpointing::COMMIT_MS.saturating_sub(self.utterance.pause_ms);
         self.turns.undo = listen.map(|listen| Undo {
             walk,
             listen,
-            bookmark: self.record.bookmark(),
+            bookmark: self.record.checkpoint(),
             until_ms,
         });
         let heard = reply.heard.clone();
-        self.adopt(reply, Some(self.utterance.pause_ms), pause_ms);
-        self.keep_sound(heard.as_deref());
+        self.adopt_reply(reply, Some(self.utterance.pause_ms), pause_ms);
+        self.store_utterance_audio(heard.as_deref());
         if self.utterance.length_ms() >= LONGEST_ANSWER_MS {
             self.commit();
         }
     }
 
     /// Gives the request the sound of the words that it has just taken, and the recording none of a secret.
-    fn keep_sound(&mut self, heard: Option<&str>) {
+    fn store_utterance_audio(&mut self, heard: Option<&str>) {
         match heard.is_some_and(|words| words.contains(MASK)) {
-            true => self.tape.mute_last(self.utterance.samples().len()),
-            false => self.plan.walk.keep_sound(self.utterance.samples()),
+            true => self.recording.mute_last(self.utterance.samples().len()),
+            false => self.plan.walk.attach_audio(self.utterance.samples()),
         }
     }
 
     /// Replies to an answer that is plainly finished. It ended `age_ms` ago.
-    pub(super) fn answer_now(&mut self, answer: Answer, age_ms: u64) {
-        let reply = self.try_answer(&answer, 0);
+    pub(super) fn answer_now(&mut self, answer: CallerAnswer, age_ms: u64) {
+        let reply = self.prepare_reply(&answer, 0);
         self.leave_question();
         if reply.plan.is_retry()
             || reply
                 .plan
                 .question()
-                .is_some_and(|question| question.deliberate)
+                .is_some_and(|question| question.ignores_type_ahead)
         {
             self.keys.waiting.clear();
         }
         let age_ms = reply.heard.as_ref().map(|_| age_ms);
-        self.adopt(reply, age_ms, age_ms.unwrap_or(0));
-        self.end_if_fruitless();
+        self.adopt_reply(reply, age_ms, age_ms.unwrap_or(0));
+        self.give_up_if_stuck();
     }
 
-    pub(super) fn typed(&mut self, text: String) {
-        self.drop_speech();
-        if let Doing::Recording(recorder) = &mut self.doing {
+    pub(super) fn handle_typed(&mut self, text: String) {
+        self.discard_utterance();
+        if let StepState::Recording(recorder) = &mut self.step_state {
             recorder.typed(self.plan.walk.secrets().masked(&text));
-        } else if self.question_asked().is_some() {
-            self.answer_now(Answer::Words(Heard::typed(&text)), 0);
+        } else if self.open_question().is_some() {
+            self.answer_now(CallerAnswer::Words(Recognition::typed(&text)), 0);
         }
     }
 
-    fn leave_question(&mut self) -> (Walk, Option<Item>) {
-        self.hushed = self.plan.question().is_some_and(|question| question.secret);
+    fn leave_question(&mut self) -> (Walk, Option<PlanItem>) {
+        self.secret_pending = self.plan.question().is_some_and(|question| question.secret);
         while self.plan.items.len() > 1 {
             self.skip_item();
         }
         self.begin_item();
-        self.doing = Doing::Nothing;
+        self.step_state = StepState::Idle;
         self.turns.yielding = false;
         (self.plan.walk.clone(), self.plan.items.pop_front())
     }
 
-    fn adopt(&mut self, mut reply: Reply, age_ms: Option<u64>, pause_ms: u64) {
-        if reply.heard.is_some() && !reply.plan.follows_a_miss() {
-            self.turns.last_good_ms = self.now_ms;
+    fn adopt_reply(&mut self, mut reply: PreparedReply, age_ms: Option<u64>, pause_ms: u64) {
+        if reply.heard.is_some() && !reply.plan.follows_no_match() {
+            self.turns.last_progress_ms = self.now_ms;
         }
         reply.plan.faults.splice(..0, self.plan.faults.drain(..));
         self.plan = reply.plan;
         self.begin_turn(
             reply.heard,
             age_ms,
-            Stages {
+            StageTimes {
                 pause_ms,
                 hear_ms: reply.hear_ms,
-                ..Stages::default()
+                ..StageTimes::default()
             },
         );
     }
@@ -283,7 +303,7 @@ impl Call {
         &mut self,
         heard: Option<String>,
         age_ms: Option<u64>,
-        stages: Stages,
+        stages: StageTimes,
     ) {
         self.turns.last_sound_ms = age_ms.map(|age_ms| self.now_ms.saturating_sub(age_ms));
         self.record.turns.push(Turn {
@@ -296,7 +316,7 @@ impl Call {
         self.out.turn += 1;
     }
 
-    fn take_back(&mut self) {
+    fn roll_back(&mut self) {
         let Some(Undo {
             walk,
             listen,
@@ -306,42 +326,42 @@ impl Call {
         else {
             return;
         };
-        self.speaker.stop(&mut self.out);
-        self.record.return_to(bookmark);
-        self.deeds.clear();
+        self.playback.stop(&mut self.out);
+        self.record.roll_back_to(bookmark);
+        self.pending_effects.clear();
         self.turns.cut_offs += u32::from(self.turns.last_sound_ms.take().is_none());
         self.plan = Plan::new(walk);
         self.plan.items.push_back(listen);
-        self.doing = Doing::Nothing;
+        self.step_state = StepState::Idle;
     }
 
     pub(super) fn commit(&mut self) {
         if self.turns.undo.take().is_some() {
-            self.utterance.forget_snapshot();
+            self.utterance.drop_snapshot();
             self.turns.cut_offs = 0;
-            self.do_deeds();
+            self.run_pending_effects();
             self.log();
-            self.end_if_fruitless();
+            self.give_up_if_stuck();
         }
     }
 
-    fn end_if_fruitless(&mut self) {
+    fn give_up_if_stuck(&mut self) {
         // An author who allows long silences is not overruled.
         let limit_ms = self
             .plan
             .question()
-            .map(|question| FRUITLESS_MS.max(4 * question.timeout_ms));
-        if limit_ms.is_some_and(|limit_ms| self.now_ms - self.turns.last_good_ms >= limit_ms)
-            && (self.plan.follows_a_miss() || self.record.turn().heard.is_none())
+            .map(|question| NO_ANSWER_LIMIT_MS.max(4 * question.timeout_ms));
+        if limit_ms.is_some_and(|limit_ms| self.now_ms - self.turns.last_progress_ms >= limit_ms)
+            && (self.plan.follows_no_match() || self.record.current_turn().heard.is_none())
         {
             self.give_up("the caller gave no answer that fitted for 90 s");
         }
     }
 
     /// Settles the last turn, and lets go of any words since.
-    pub(super) fn drop_speech(&mut self) {
+    pub(super) fn discard_utterance(&mut self) {
         self.commit();
-        self.utterance.forget();
+        self.utterance.clear();
         self.turns.guess = None;
         self.turns.yielding = false;
     }

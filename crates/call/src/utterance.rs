@@ -1,6 +1,6 @@
 //! Gathers the sound of what the caller is saying.
 
-use tipring_signal::{FRAME_MS, FRAME_SAMPLES, Sound, level};
+use tipring_signal::{FRAME_MS, FRAME_SAMPLES, FrameAnalysis, level};
 
 /// Kept from before the first sound, where a weak consonant may lie.
 const LEAD_SAMPLES: usize = 1_600;
@@ -14,13 +14,13 @@ const NOISE_PAUSE_MS: u64 = 200;
 const CONSONANT_MS: u64 = 450;
 
 /// Sound this far above what came before the words, and loud enough to hear, may be their weak end.
-const LINGERING_DB: f32 = 6.0;
+const FAINT_TAIL_DB: f32 = 6.0;
 const AUDIBLE_DBM0: f32 = -48.0;
 const SETTLED_MS: u64 = 50;
 
 /// Counts of frames.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Frames {
+pub(super) struct FrameCounts {
     pub sound: u32,
     pub voiced: u32,
 }
@@ -28,20 +28,20 @@ pub(super) struct Frames {
 #[derive(Default)]
 pub(super) struct Utterance {
     samples: Vec<i16>,
-    pub all: Frames,
+    pub all: FrameCounts,
     /// Since the last [`Utterance::snapshot`].
-    pub fresh: Frames,
+    pub since_snapshot: FrameCounts,
     snapshot_samples: usize,
     /// Since the caller's last sound.
     pub pause_ms: u64,
     unvoiced_ms: u64,
     /// The level before the first sound, and the time since the line was last well above it.
-    before_dbm0: f32,
+    noise_floor_dbm0: f32,
     settled_ms: u64,
 }
 
 impl Utterance {
-    pub fn push(&mut self, sound: &Sound) {
+    pub fn push(&mut self, sound: &FrameAnalysis) {
         if sound.speech && self.all.sound == 0 {
             let mut levels: Vec<f32> = self
                 .samples
@@ -49,19 +49,20 @@ impl Utterance {
                 .map(level::dbm0)
                 .collect();
             levels.sort_by(f32::total_cmp);
-            self.before_dbm0 = levels
+            self.noise_floor_dbm0 = levels
                 .get(levels.len() / 2)
                 .copied()
                 .unwrap_or(AUDIBLE_DBM0);
         }
-        let lingers = level::dbm0(&sound.clean) > AUDIBLE_DBM0.max(self.before_dbm0 + LINGERING_DB);
+        let lingers =
+            level::dbm0(&sound.clean) > AUDIBLE_DBM0.max(self.noise_floor_dbm0 + FAINT_TAIL_DB);
         self.settled_ms = if lingers {
             0
         } else {
             self.settled_ms + FRAME_MS
         };
         // A key's tone may be part of a secret, and is no use to the recogniser.
-        self.samples.extend(if sound.keying {
+        self.samples.extend(if sound.key_down {
             [0; FRAME_SAMPLES]
         } else {
             sound.clean
@@ -73,7 +74,7 @@ impl Utterance {
         };
         if sound.speech && !(self.has_words() && self.unvoiced_ms > CONSONANT_MS) {
             self.pause_ms = 0;
-            for frames in [&mut self.all, &mut self.fresh] {
+            for frames in [&mut self.all, &mut self.since_snapshot] {
                 frames.sound += 1;
                 frames.voiced += u32::from(sound.voiced);
             }
@@ -81,7 +82,7 @@ impl Utterance {
             self.pause_ms += FRAME_MS;
         }
         if !self.has_words() && (self.pause_ms >= NOISE_PAUSE_MS || self.all.sound == 0) {
-            self.forget();
+            self.clear();
         } else if !self.has_words() && self.unvoiced_ms > CONSONANT_MS {
             self.keep_last(2 * LEAD_SAMPLES);
         }
@@ -92,7 +93,7 @@ impl Utterance {
     }
 
     /// Whether a weak sound, too faint to count as speech, is still going on after the words.
-    pub fn lingers(&self) -> bool {
+    pub fn has_faint_tail(&self) -> bool {
         self.settled_ms < SETTLED_MS && self.pause_ms < CONSONANT_MS
     }
 
@@ -120,15 +121,15 @@ impl Utterance {
 
     /// The sound so far.
     pub fn snapshot(&mut self) -> Vec<i16> {
-        self.fresh = Frames::default();
+        self.since_snapshot = FrameCounts::default();
         self.snapshot_samples = self.samples.len();
         self.samples.clone()
     }
 
     /// Forgets what the last snapshot held, and keeps any sound since.
-    pub fn forget_snapshot(&mut self) {
+    pub fn drop_snapshot(&mut self) {
         self.keep_last(self.samples.len().saturating_sub(self.snapshot_samples));
-        self.all = self.fresh;
+        self.all = self.since_snapshot;
     }
 
     /// Gives the sound without the pause after it, and begins afresh.
@@ -139,13 +140,13 @@ impl Utterance {
             .len()
             .saturating_sub(pause_samples.saturating_sub(2 * LEAD_SAMPLES));
         let taken = self.samples.drain(..length).collect();
-        self.forget();
+        self.clear();
         taken
     }
 
-    pub fn forget(&mut self) {
+    pub fn clear(&mut self) {
         self.keep_last(LEAD_SAMPLES);
-        (self.all, self.fresh) = Default::default();
+        (self.all, self.since_snapshot) = Default::default();
     }
 
     fn keep_last(&mut self, samples: usize) {

@@ -3,9 +3,9 @@
 use anyhow::ensure;
 use clap::Subcommand;
 
-use super::{Console, Data, status};
-use tipring_daemon::Request;
-use tipring_runner::Glance;
+use super::{CommandIo, SiteData, status};
+use tipring_daemon::ControlRequest;
+use tipring_runner::LiveSnapshot;
 use tipring_store::{Approval, Store, StoreError};
 
 #[derive(Subcommand)]
@@ -19,19 +19,19 @@ pub(super) enum Command {
 }
 
 /// Those for which the daemon says that a call is waiting.
-pub(super) fn open(store: &Store, glance: &Glance) -> Result<Vec<Approval>, StoreError> {
+pub(super) fn pending(store: &Store, glance: &LiveSnapshot) -> Result<Vec<Approval>, StoreError> {
     let mut asked = store.approvals()?;
     asked.retain(|it| glance.approvals.contains(&it.id));
     Ok(asked)
 }
 
 impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let store = data.read()?;
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let store = data.store()?;
         let (id, approved) = match self {
             Command::List => {
-                let glance = status::glance(data).await?.unwrap_or_default();
-                return Ok(console.list(&open(&store, &glance)?, |it| {
+                let glance = status::live_status(data).await?.unwrap_or_default();
+                return Ok(console.list(&pending(&store, &glance)?, |it| {
                     let (id, call, seconds) = (it.id, &it.call, it.seconds_left);
                     format!("{id}  call {call}  {seconds} s left\n    {}", it.question)
                 })?);
@@ -39,7 +39,9 @@ impl Command {
             Command::Approve { id } => (id, true),
             Command::Refuse { id } => (id, false),
         };
-        let reply = data.ask(&Request::Decide { id, approved }).await?;
+        let reply = data
+            .ask_daemon(&ControlRequest::Decide { id, approved })
+            .await?;
         ensure!(
             reply.as_deref() == Some("true"),
             "no call is waiting on approval {id}, so this changed nothing: the call has ended, its time ran out, or it was already decided; `tipring approvals list` shows those that are open"

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use clap::Args;
 
-use super::secret::Wanted;
-use super::{Console, Data};
-use tipring_daemon::Request;
+use super::secret::SecretInput;
+use super::{CommandIo, SiteData};
+use tipring_daemon::ControlRequest;
 use tipring_store::Passphrase;
 
 #[derive(Args)]
@@ -18,7 +18,7 @@ pub(super) struct Backup {
 }
 
 #[derive(Args)]
-pub(super) struct Restore {
+pub(super) struct RestoreBackup {
     file: PathBuf,
     /// Replace a site that has flows already. Its files are set aside, and what still waits in them is carried over
     #[arg(long)]
@@ -38,10 +38,10 @@ impl PassphraseFile {
     pub fn read(
         &self,
         is_new: bool,
-        data: &Data,
-        console: &mut Console,
+        data: &SiteData,
+        console: &mut CommandIo,
     ) -> anyhow::Result<Passphrase> {
-        let wanted = Wanted {
+        let wanted = SecretInput {
             name: "passphrase",
             option: "--passphrase-file",
             file: self.passphrase_file.as_deref(),
@@ -52,8 +52,8 @@ impl PassphraseFile {
 }
 
 impl Backup {
-    pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let (store, folder) = (data.read()?, data.folder()?);
+    pub fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let (store, folder) = (data.store()?, data.folder()?);
         ensure!(
             tipring_store::holds_site(&folder),
             "{} holds no site; check --data",
@@ -71,8 +71,8 @@ impl Backup {
     }
 }
 
-impl Restore {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+impl RestoreBackup {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         let (folder, file) = (data.folder()?, data.path(&self.file)?);
         let in_use = tipring_store::Store::open(&folder)?
             .flows()
@@ -88,10 +88,10 @@ impl Restore {
                 file.display()
             )
         })?;
-        let then = match data.ask(&Request::Restart).await? {
+        let then = match data.ask_daemon(&ControlRequest::Restart).await? {
             Some(_) => "The daemon takes it up once its calls have ended, with the backup's users and lines, and carries over what they leave.".to_owned(),
             None => {
-                let _lock = tipring_daemon::lock(&folder)?;
+                let _lock = tipring_daemon::lock_data_folder(&folder)?;
                 let restored = tipring_store::finish_restore(&folder)?;
                 let restored = restored.context("another restore has taken its place")?;
                 restored.report().map_err(anyhow::Error::msg)?

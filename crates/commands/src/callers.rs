@@ -3,7 +3,7 @@
 use anyhow::{anyhow, ensure};
 use clap::{Args, Subcommand};
 
-use super::{Console, Data};
+use super::{CommandIo, SiteData};
 use tipring_site::{ListedCaller, caller_pattern};
 
 const MAX_NOTE_CHARS: usize = 200;
@@ -20,15 +20,15 @@ pub(super) enum Command {
         offset: usize,
     },
     /// Turn a caller away
-    Block(Entry),
+    Block(CallerArgs),
     /// Let a caller past the press-1 screen, and past a blocked prefix
-    Allow(Entry),
+    Allow(CallerArgs),
     /// Take an entry off either list
     Remove { number: String },
 }
 
 #[derive(Args)]
-pub(super) struct Entry {
+pub(super) struct CallerArgs {
     /// A number in any spelling, a prefix such as '0900*', or `withheld`
     number: String,
     /// Who it is, or why
@@ -37,15 +37,15 @@ pub(super) struct Entry {
 }
 
 impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         let (written, listing) = match self {
             Command::List { limit, offset } => {
-                let all = data.read()?.listed_callers()?;
+                let all = data.store()?.listed_callers()?;
                 let mut page = all.iter().skip(offset).take(limit.unwrap_or(usize::MAX));
-                return Ok(page.try_for_each(|listed| console.item(listed, line))?);
+                return Ok(page.try_for_each(|listed| console.item(listed, summary))?);
             }
-            Command::Block(Entry { number, note }) => (number, Some((true, note))),
-            Command::Allow(Entry { number, note }) => (number, Some((false, note))),
+            Command::Block(CallerArgs { number, note }) => (number, Some((true, note))),
+            Command::Allow(CallerArgs { number, note }) => (number, Some((false, note))),
             Command::Remove { number } => (number, None),
         };
         let number = caller_pattern(&written).map_err(|fault| anyhow!(fault))?;
@@ -69,13 +69,13 @@ impl Command {
         });
         changed.await?;
         match entry {
-            Some(entry) => Ok(console.item(&entry, line)?),
+            Some(entry) => Ok(console.item(&entry, summary)?),
             None => Ok(console.line(format_args!("removed {number}"))?),
         }
     }
 }
 
-fn line(listed: &ListedCaller) -> String {
+fn summary(listed: &ListedCaller) -> String {
     let list = if listed.blocked { "blocked" } else { "allowed" };
     let line = format!(
         "{list}  {}  {}",

@@ -10,15 +10,15 @@ use clap::{Args, Subcommand};
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::{Console, Data, erase, sound};
-use report::Stats;
-use tipring_call::{Outcome, Record, Stages};
-use tipring_store::{CallFilter, CallHead, LoggedCall, Store};
+use super::{CommandIo, SiteData, erase, sound};
+use report::CallStats;
+use tipring_call::{CallOutcome, CallRecord, StageTimes};
+use tipring_store::{CallFilter, CallHeader, LoggedCall, Store};
 
 /// Calls read at a time, so that a live call never waits long for the store.
-const PAGE: usize = 256;
+const CALLS_PER_PAGE: usize = 256;
 /// A console's files are held in memory.
-const MAX_EXPORTED: usize = 100_000;
+const MAX_EXPORTED_CALLS: usize = 100_000;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -28,7 +28,7 @@ pub(super) enum Command {
         #[arg(long, value_name = "N")]
         last: Option<usize>,
         #[command(flatten)]
-        which: Which,
+        which: CallSelection,
     },
     /// Write calls to a file for a spreadsheet
     Export {
@@ -36,10 +36,10 @@ pub(super) enum Command {
         #[arg(value_name = "FILE.csv")]
         file: PathBuf,
         #[command(flatten)]
-        which: Which,
+        which: CallSelection,
     },
     /// Count calls by outcome, hour and day
-    Stats(Days),
+    Stats(DateRange),
     /// Show a call's transcript, path, variables and timings
     Show { id: String },
     /// Write a call's recording to a file
@@ -53,7 +53,7 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
-pub(super) struct Days {
+pub(super) struct DateRange {
     /// The first day, such as 2027-01-04
     #[arg(long, value_name = "DATE")]
     from: Option<Date>,
@@ -63,21 +63,21 @@ pub(super) struct Days {
 }
 
 #[derive(Args)]
-pub(super) struct Which {
+pub(super) struct CallSelection {
     /// A caller's name or words, or the end of their number
     #[arg(long)]
     search: Option<String>,
     /// Such as transfer, hangup or caller_hung_up
-    #[arg(long, value_parser = |name: &str| serde_json::from_value::<Outcome>(name.into()))]
-    outcome: Option<Outcome>,
+    #[arg(long, value_parser = |name: &str| serde_json::from_value::<CallOutcome>(name.into()))]
+    outcome: Option<CallOutcome>,
     #[command(flatten)]
-    days: Days,
+    days: DateRange,
     /// Only calls before this one
     #[arg(long, value_name = "ID")]
     before: Option<String>,
 }
 
-impl Which {
+impl CallSelection {
     /// The places in the log of the latest `most`, oldest first.
     fn find(self, store: &Store, most: usize) -> anyhow::Result<Vec<i64>> {
         let before = self.before.map(|id| store.call(&id)).transpose()?;
@@ -93,20 +93,20 @@ impl Which {
 }
 
 #[derive(Serialize)]
-struct Whole {
+struct CallDetails {
     #[serde(flatten)]
-    head: CallHead,
+    head: CallHeader,
     #[serde(flatten)]
-    record: Record,
+    record: CallRecord,
     /// The ids of those that it left.
     messages: Vec<i64>,
     recorded: bool,
 }
 
-impl Whole {
-    fn read(store: &Store, call: LoggedCall) -> anyhow::Result<Whole> {
+impl CallDetails {
+    fn read(store: &Store, call: LoggedCall) -> anyhow::Result<CallDetails> {
         let (messages, recorded) = store.left_by_call(&call.head.id)?;
-        Ok(Whole {
+        Ok(CallDetails {
             messages,
             recorded,
             record: serde_json::from_str(&call.record)?,
@@ -116,7 +116,7 @@ impl Whole {
 
     fn summary(&self) -> String {
         let (
-            CallHead {
+            CallHeader {
                 id, flow, caller, ..
             },
             record,
@@ -131,18 +131,24 @@ impl Whole {
 }
 
 impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let store = data.read()?;
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let store = data.store()?;
         match self {
             Command::List { last, which } => {
-                for page in which.find(&store, last.unwrap_or(usize::MAX))?.chunks(PAGE) {
+                for page in which
+                    .find(&store, last.unwrap_or(usize::MAX))?
+                    .chunks(CALLS_PER_PAGE)
+                {
                     for call in store.calls_at(page)? {
-                        console.item(&Whole::read(&store, call)?, Whole::summary)?;
+                        console.item(&CallDetails::read(&store, call)?, CallDetails::summary)?;
                     }
                 }
             }
             Command::Export { file, which } => {
-                let most = data.remote.as_ref().map_or(usize::MAX, |_| MAX_EXPORTED);
+                let most = data
+                    .remote
+                    .as_ref()
+                    .map_or(usize::MAX, |_| MAX_EXPORTED_CALLS);
                 let serials = which.find(&store, most.saturating_add(1))?;
                 ensure!(
                     serials.len() <= most,
@@ -152,18 +158,19 @@ impl Command {
                     .with_context(|| format!("cannot write {}", file.display()))?;
                 console.line(format_args!("calls exported: {}", serials.len()))?;
             }
-            Command::Stats(Days { from, to }) => {
-                console.item(&Stats::of(store.call_counts(from, to)?), Stats::table)?
-            }
+            Command::Stats(DateRange { from, to }) => console.item(
+                &CallStats::of(store.call_counts(from, to)?),
+                CallStats::table,
+            )?,
             Command::Recording { id, file } => {
                 sound::write_mulaw(&data.path(&file)?, store.recording(&id)?)?
             }
             Command::Erase(erase) => erase.execute(data, console).await?,
             Command::Show { id } => {
-                let call = Whole::read(&store, store.call(&id)?)?;
-                console.item(&call, Whole::summary)?;
+                let call = CallDetails::read(&store, store.call(&id)?)?;
+                console.item(&call, CallDetails::summary)?;
                 if !console.is_json {
-                    transcript(&call.record, "", console)?;
+                    print_transcript(&call.record, "", console)?;
                 }
             }
         }
@@ -171,7 +178,7 @@ impl Command {
     }
 }
 
-fn outcome(record: &Record) -> String {
+fn outcome(record: &CallRecord) -> String {
     format!(
         "{}{}",
         record.outcome,
@@ -183,7 +190,11 @@ fn outcome(record: &Record) -> String {
     )
 }
 
-pub(super) fn transcript(record: &Record, indent: &str, console: &mut Console) -> io::Result<()> {
+pub(super) fn print_transcript(
+    record: &CallRecord,
+    indent: &str,
+    console: &mut CommandIo,
+) -> io::Result<()> {
     for (index, turn) in record.turns.iter().enumerate() {
         if index > 0 {
             console.line(format_args!(
@@ -192,7 +203,7 @@ pub(super) fn transcript(record: &Record, indent: &str, console: &mut Console) -
             ))?;
         }
         if let Some(latency_ms) = turn.latency_ms.filter(|latency_ms| *latency_ms > 0) {
-            let Stages {
+            let StageTimes {
                 pause_ms,
                 hear_ms,
                 decide_ms,
@@ -208,10 +219,14 @@ pub(super) fn transcript(record: &Record, indent: &str, console: &mut Console) -
             .lines()
             .try_for_each(|line| console.line(format_args!("{indent}tipring: {line}")))?;
     }
-    ending(record, indent, console)
+    print_result(record, indent, console)
 }
 
-pub(super) fn ending(record: &Record, indent: &str, console: &mut Console) -> io::Result<()> {
+pub(super) fn print_result(
+    record: &CallRecord,
+    indent: &str,
+    console: &mut CommandIo,
+) -> io::Result<()> {
     console.line(format_args!("{indent}outcome: {}", outcome(record)))?;
     console.line(format_args!("{indent}   path: {}", record.path.join(" ")))?;
     console.line(format_args!(

@@ -7,15 +7,15 @@ use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use tipring_call::{Outcome, Record};
-use tipring_flow::effect::Reply;
-use tipring_flow::{Exit, Span, same, text_of, yaml};
-use tipring_runner::{Rehearsal, Script};
+use tipring_call::{CallOutcome, CallRecord};
+use tipring_flow::effect::EffectResult;
+use tipring_flow::{Exit, Span, same_text, text_of, yaml};
+use tipring_runner::{ScriptedResults, SimulationOptions};
 use tipring_store::Message;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Case {
+pub(super) struct TestCase {
     pub name: String,
     pub caller_id: Option<String>,
     pub caller_name: Option<String>,
@@ -24,22 +24,22 @@ pub(super) struct Case {
     /// False plays a box that has started offline, with no clock of its own.
     pub time_known: Option<bool>,
     #[serde(default)]
-    pub caller: Vec<Step>,
+    pub caller: Vec<CallerStep>,
     /// The result of each transfer in turn.
     #[serde(default)]
-    pub transfers: Vec<Transferred>,
+    pub transfers: Vec<ScriptedTransfer>,
     /// The reply to each request or tool call that is waited for, in turn.
     #[serde(default)]
-    pub replies: Vec<Scripted>,
+    pub replies: Vec<ScriptedReply>,
     #[serde(default)]
-    pub approvals: Vec<Decision>,
+    pub approvals: Vec<ScriptedApproval>,
     /// CSV files to fill the site's tables from, by table.
     #[serde(default)]
     pub tables: IndexMap<String, PathBuf>,
     /// A CSV file of people, in place of the site's directory.
     pub directory: Option<PathBuf>,
     /// Variables that the call starts with. `contact.` ones stand for what is remembered.
-    #[serde(default, deserialize_with = "yaml::spelled")]
+    #[serde(default, deserialize_with = "yaml::keep_spelling")]
     pub vars: IndexMap<String, Value>,
     #[serde(default)]
     pub expect: Expectation,
@@ -47,7 +47,7 @@ pub(super) struct Case {
 
 #[derive(Deserialize)]
 #[serde(try_from = "WrittenStep")]
-pub(super) enum Step {
+pub(super) enum CallerStep {
     Say(String),
     Audio(PathBuf),
     Keys(String),
@@ -73,19 +73,19 @@ struct WrittenStep {
     silence: Option<Span>,
 }
 
-impl TryFrom<WrittenStep> for Step {
+impl TryFrom<WrittenStep> for CallerStep {
     type Error = &'static str;
 
-    fn try_from(step: WrittenStep) -> Result<Step, Self::Error> {
+    fn try_from(step: WrittenStep) -> Result<CallerStep, Self::Error> {
         let given = [
-            step.say.map(Step::Say),
-            step.audio.map(Step::Audio),
-            step.keys.map(Step::Keys),
-            step.silence.map(Step::Silence),
+            step.say.map(CallerStep::Say),
+            step.audio.map(CallerStep::Audio),
+            step.keys.map(CallerStep::Keys),
+            step.silence.map(CallerStep::Silence),
         ];
         let mut given = given.into_iter().flatten();
         match (given.next(), given.next()) {
-            (Some(Step::Keys(keys)), None) if !is_keys(&keys) => Err(
+            (Some(CallerStep::Keys(keys)), None) if !is_keys(&keys) => Err(
                 "`keys` takes 0 to 9, `*`, `#`, A to D, and `,` for a pause; put them in quotes",
             ),
             (Some(step), None) => Ok(step),
@@ -100,27 +100,27 @@ pub(super) fn is_keys(text: &str) -> bool {
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Transferred {
+pub(super) enum ScriptedTransfer {
     Answered,
     Busy,
     NoAnswer,
     Failed,
 }
 
-impl From<Transferred> for Result<(), Exit> {
-    fn from(result: Transferred) -> Self {
+impl From<ScriptedTransfer> for Result<(), Exit> {
+    fn from(result: ScriptedTransfer) -> Self {
         match result {
-            Transferred::Answered => Ok(()),
-            Transferred::Busy => Err(Exit::Busy),
-            Transferred::NoAnswer => Err(Exit::NoAnswer),
-            Transferred::Failed => Err(Exit::Failed),
+            ScriptedTransfer::Answered => Ok(()),
+            ScriptedTransfer::Busy => Err(Exit::Busy),
+            ScriptedTransfer::NoAnswer => Err(Exit::NoAnswer),
+            ScriptedTransfer::Failed => Err(Exit::Failed),
         }
     }
 }
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Scripted {
+pub(super) struct ScriptedReply {
     status: Option<u16>,
     #[serde(default)]
     body: Value,
@@ -128,19 +128,19 @@ pub(super) struct Scripted {
     error: Option<String>,
 }
 
-impl From<Scripted> for Reply {
+impl From<ScriptedReply> for EffectResult {
     fn from(
-        Scripted {
+        ScriptedReply {
             status,
             body,
             error,
-        }: Scripted,
-    ) -> Reply {
+        }: ScriptedReply,
+    ) -> EffectResult {
         let status = status.or(error.is_none().then_some(200));
         let refusal = status
             .filter(|status| !(200..300).contains(status))
             .map(|status| format!("the server replied {status}"));
-        Reply {
+        EffectResult {
             status,
             body,
             error: error.or(refusal),
@@ -150,24 +150,29 @@ impl From<Scripted> for Reply {
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Decision {
+pub(super) enum ScriptedApproval {
     Approved,
     Refused,
     NoAnswer,
 }
 
-impl Case {
-    pub fn rehearsal(&self) -> Rehearsal {
-        let decide = |decision: &Decision| match decision {
-            Decision::Approved => Some(true),
-            Decision::Refused => Some(false),
-            Decision::NoAnswer => None,
+impl TestCase {
+    pub fn rehearsal(&self) -> SimulationOptions {
+        let decide = |decision: &ScriptedApproval| match decision {
+            ScriptedApproval::Approved => Some(true),
+            ScriptedApproval::Refused => Some(false),
+            ScriptedApproval::NoAnswer => None,
         };
-        let script = Script {
-            replies: self.replies.iter().cloned().map(Reply::from).collect(),
+        let script = ScriptedResults {
+            replies: self
+                .replies
+                .iter()
+                .cloned()
+                .map(EffectResult::from)
+                .collect(),
             approvals: self.approvals.iter().map(decide).collect(),
         };
-        Rehearsal {
+        SimulationOptions {
             transfers: self
                 .transfers
                 .iter()
@@ -182,10 +187,10 @@ impl Case {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Expectation {
-    outcome: Option<Outcome>,
+    outcome: Option<CallOutcome>,
     to: Option<String>,
     /// A subset. Null means unset.
-    #[serde(deserialize_with = "yaml::spelled")]
+    #[serde(deserialize_with = "yaml::keep_spelling")]
     vars: IndexMap<String, Value>,
     path: Option<Vec<String>>,
     /// Each must be part of some line.
@@ -195,13 +200,13 @@ pub(super) struct Expectation {
     /// Each must be part of some action in the call's log.
     actions: Vec<String>,
     /// An item for each entry. `text` must be a part of its words.
-    inbox: Option<Vec<Entry>>,
+    inbox: Option<Vec<InboxEntry>>,
 }
 
 /// What a call left for staff.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Entry {
+pub(super) struct InboxEntry {
     #[serde(rename = "for")]
     recipient: Option<String>,
     name: Option<String>,
@@ -210,9 +215,9 @@ pub(super) struct Entry {
     urgent: Option<bool>,
 }
 
-impl From<Message> for Entry {
-    fn from(message: Message) -> Entry {
-        Entry {
+impl From<Message> for InboxEntry {
+    fn from(message: Message) -> InboxEntry {
+        InboxEntry {
             recipient: message.recipient,
             name: message.name,
             callback: message
@@ -224,17 +229,17 @@ impl From<Message> for Entry {
     }
 }
 
-impl Entry {
-    fn is_met_by(&self, got: &Entry) -> bool {
+impl InboxEntry {
+    fn matches(&self, got: &InboxEntry) -> bool {
         let holds =
             |wanted: &Option<String>, got: &Option<String>, test: fn(&str, &str) -> bool| {
                 wanted
                     .as_ref()
                     .is_none_or(|wanted| got.as_ref().is_some_and(|got| test(got, wanted)))
             };
-        holds(&self.recipient, &got.recipient, same)
-            && holds(&self.name, &got.name, same)
-            && holds(&self.callback, &got.callback, same)
+        holds(&self.recipient, &got.recipient, same_text)
+            && holds(&self.name, &got.name, same_text)
+            && holds(&self.callback, &got.callback, same_text)
             && holds(&self.text, &got.text, |got, wanted| got.contains(wanted))
             && self.urgent.is_none_or(|urgent| got.urgent == Some(urgent))
     }
@@ -242,14 +247,14 @@ impl Entry {
 
 impl Expectation {
     /// Each way in which the call was not as expected.
-    pub fn misses(&self, record: &Record, inbox: &[Entry]) -> Vec<String> {
+    pub fn misses(&self, record: &CallRecord, inbox: &[InboxEntry]) -> Vec<String> {
         let mut misses = Vec::new();
-        let is_met = |wanted: &&Vec<Entry>| {
+        let is_met = |wanted: &&Vec<InboxEntry>| {
             wanted.len() == inbox.len()
                 && wanted
                     .iter()
                     .zip(inbox)
-                    .all(|(wanted, got)| wanted.is_met_by(got))
+                    .all(|(wanted, got)| wanted.matches(got))
         };
         if let Some(wanted) = self.inbox.as_ref().filter(|wanted| !is_met(wanted)) {
             misses.push(format!(
@@ -276,7 +281,7 @@ impl Expectation {
         }
         for (name, wanted) in &self.vars {
             let got = record.vars.get(name).unwrap_or(&Value::Null);
-            if !alike(wanted, got) {
+            if !value_matches(wanted, got) {
                 misses.push(format!("vars.{name}: expected {wanted}, got {got}"));
             }
         }
@@ -309,13 +314,15 @@ impl Expectation {
 }
 
 /// Compares as a branch does, and a map by the keys that are wanted.
-fn alike(wanted: &Value, got: &Value) -> bool {
+fn value_matches(wanted: &Value, got: &Value) -> bool {
     match (wanted, got) {
-        (Value::Object(wanted), _) => wanted.iter().all(|(key, wanted)| alike(wanted, &got[key])),
+        (Value::Object(wanted), _) => wanted
+            .iter()
+            .all(|(key, wanted)| value_matches(wanted, &got[key])),
         (Value::Array(wanted), Value::Array(got)) => {
-            wanted.len() == got.len() && wanted.iter().zip(got).all(|(a, b)| alike(a, b))
+            wanted.len() == got.len() && wanted.iter().zip(got).all(|(a, b)| value_matches(a, b))
         }
         (Value::Null, _) | (_, Value::Null) => wanted == got,
-        _ => same(&text_of(wanted), &text_of(got)),
+        _ => same_text(&text_of(wanted), &text_of(got)),
     }
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Console, Data, calls, cases, rehearsal};
-use tipring_runner::{Arrival, Rehearsal, Simulation};
+use super::{CommandIo, SiteData, calls, cases, rehearsal};
+use tipring_runner::{CallSetup, SimulatedCall, SimulationOptions};
 use tipring_signal::{CallerId, dtmf};
 
 #[derive(Args)]
@@ -26,18 +26,18 @@ pub(super) struct Chat {
 }
 
 impl Chat {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let (office, flow) = rehearsal::prepare(data, &self.flow, false).await?;
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let (services, flow) = rehearsal::prepare(data, &self.flow, false).await?;
         if stdin().is_terminal() {
             console.line("Type what the caller says. Digits are keys, an empty line is silence, and Ctrl-D hangs up.")?;
         }
-        let arrival = Arrival::rehearsed(&office, flow, CallerId::new(&self.caller_id, ""));
-        let mut call = Simulation::begin(
-            office.for_rehearsal(self.live)?,
+        let arrival = CallSetup::rehearsed(&services, flow, CallerId::new(&self.caller_id, ""));
+        let mut call = SimulatedCall::begin(
+            services.for_rehearsal(self.live)?,
             arrival,
-            Rehearsal {
+            SimulationOptions {
                 mute: true,
-                ..Rehearsal::default()
+                ..SimulationOptions::default()
             },
         )
         .await;
@@ -54,14 +54,14 @@ impl Chat {
             let Some(line) = typed.next().transpose()? else {
                 break;
             };
-            type_in(&mut call, &line).await;
+            play_typed_turn(&mut call, &line).await;
         }
-        Ok(calls::ending(&call.hang_up().await, "", console)?)
+        Ok(calls::print_result(&call.hang_up().await, "", console)?)
     }
 }
 
 /// One turn of the caller's. Digits are keys, and an empty line is silence.
-pub(super) async fn type_in(call: &mut Simulation, line: &str) {
+pub(super) async fn play_typed_turn(call: &mut SimulatedCall, line: &str) {
     match line.trim() {
         keys if call.takes_keys()
             && cases::is_keys(keys)

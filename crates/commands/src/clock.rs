@@ -5,7 +5,7 @@ use clap::Subcommand;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Console, Data, when};
+use super::{CommandIo, SiteData, date_argument};
 use tipring_runner::Settings;
 use tipring_store::{Store, TimeSource};
 
@@ -25,12 +25,12 @@ pub(super) enum Command {
 }
 
 impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         if let Command::Set { time, sure } = self {
             data.change(|store| set(store, &time.join(" "), sure))
                 .await?;
         }
-        let store = data.read()?;
+        let store = data.store()?;
         let (now, source) = (
             store.time(&Settings::load(&store)?.site),
             store.clock().source,
@@ -62,7 +62,7 @@ fn set(store: &Store, written: &str, sure: bool) -> anyhow::Result<()> {
     let time = match written.parse::<Timestamp>() {
         Ok(time) => time,
         Err(_) => {
-            let (date, time) = when::read(written)?;
+            let (date, time) = date_argument::parse(written)?;
             // A clock that is not trusted does not know the date either.
             let both = date.or(store.clock().source.map(|_| now.date())).zip(time);
             let (date, time) =

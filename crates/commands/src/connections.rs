@@ -6,15 +6,15 @@ use std::path::{self, Path, PathBuf};
 use clap::Subcommand;
 use serde_json::{Value, json};
 
-use super::secret::Wanted;
+use super::secret::SecretInput;
 use super::status::warnings;
-use super::{Access, Console, Data};
+use super::{Access, CommandIo, SiteData};
 use tipring_connect::Connect;
 use tipring_flow::text_of;
 use tipring_store::{Connection, Secret, Service, Store};
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum ConnectionsCommand {
     /// Add a connection, or replace the one of that name. Its secret is asked for, or read from standard input
     #[command(
         subcommand_value_name = "KIND",
@@ -43,10 +43,10 @@ pub(super) enum Command {
     },
 }
 
-impl Command {
+impl ConnectionsCommand {
     pub fn access(&self) -> Access {
         match self {
-            Command::Add {
+            ConnectionsCommand::Add {
                 service: Service::Mcp(server),
                 ..
             } if !server.command.is_empty() => Access::Shell,
@@ -54,23 +54,23 @@ impl Command {
         }
     }
 
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         match self {
-            Command::Add {
+            ConnectionsCommand::Add {
                 name,
                 secret_file,
                 mut service,
             } => {
                 if data.access() < Access::Shell {
-                    keeps_ca_file(&name, &service, data)?;
+                    check_ca_file_unchanged(&name, &service, data)?;
                 }
-                anchor(&mut service)?;
+                make_paths_absolute(&mut service)?;
                 tipring_connect::check_service(&service)?;
                 let secret = secret(&service, secret_file.as_deref(), data, console)?;
                 let save = |store: &Store| {
                     store.save_connection(&name, &service, &secret)?;
                     if let Service::Email(_) = service {
-                        let _has_its_own_alarm = store.hasten_mail();
+                        let _has_its_own_alarm = store.retry_mail_now();
                     }
                     Ok(())
                 };
@@ -79,16 +79,16 @@ impl Command {
                     "saved; try it with `tipring connections test {name}`"
                 ))?;
             }
-            Command::List => console.list(&data.read()?.connections()?, summary)?,
-            Command::Remove { name } => {
+            ConnectionsCommand::List => console.list(&data.store()?.connections()?, summary)?,
+            ConnectionsCommand::Remove { name } => {
                 data.change(|store| Ok(store.remove_connection(&name)?))
                     .await?;
-                for fault in warnings::faults(&data.read()?)? {
+                for fault in warnings::faults(&data.store()?)? {
                     console.line(format_args!("removed, and note that {fault}"))?;
                 }
             }
-            Command::Test { name, to } => {
-                let connect = Connect::new(data.read()?);
+            ConnectionsCommand::Test { name, to } => {
+                let connect = Connect::new(data.store()?);
                 console.line(connect.probe(&name, to.as_deref()).await?)?;
             }
         }
@@ -97,12 +97,12 @@ impl Command {
 }
 
 /// The file is one of the box's own, so a console may keep the one that a connection has, and name no other.
-fn keeps_ca_file(name: &str, service: &Service, data: &Data) -> anyhow::Result<()> {
+fn check_ca_file_unchanged(name: &str, service: &Service, data: &SiteData) -> anyhow::Result<()> {
     let ca_file = |service: &Service| match service {
         Service::Email(smtp) => smtp.ca_file.clone(),
         _ => None,
     };
-    let (given, saved) = (ca_file(service), data.read()?.connections()?);
+    let (given, saved) = (ca_file(service), data.store()?.connections()?);
     anyhow::ensure!(
         given.is_none()
             || saved
@@ -114,7 +114,7 @@ fn keeps_ca_file(name: &str, service: &Service, data: &Data) -> anyhow::Result<(
 }
 
 /// The daemon runs in another folder, so paths are stored whole.
-fn anchor(service: &mut Service) -> io::Result<()> {
+fn make_paths_absolute(service: &mut Service) -> io::Result<()> {
     match service {
         Service::Email(smtp) => {
             smtp.ca_file = smtp.ca_file.take().map(path::absolute).transpose()?
@@ -132,8 +132,8 @@ fn anchor(service: &mut Service) -> io::Result<()> {
 fn secret(
     service: &Service,
     file: Option<&Path>,
-    data: &Data,
-    console: &mut Console,
+    data: &SiteData,
+    console: &mut CommandIo,
 ) -> anyhow::Result<Secret> {
     let Some(name) = tipring_connect::secret_name(service) else {
         anyhow::ensure!(
@@ -142,7 +142,7 @@ fn secret(
         );
         return Ok(Secret::default());
     };
-    let text = Wanted {
+    let text = SecretInput {
         name,
         option: "--secret-file",
         file,

@@ -6,7 +6,7 @@ use std::fs;
 use clap::Args;
 use serde_json::json;
 
-use super::Console;
+use super::CommandIo;
 use tipring_signal::Country;
 
 const ZONE_FOLDER: &str = "/usr/share/zoneinfo";
@@ -60,7 +60,7 @@ pub(super) fn zone_of_country(country: Country) -> Option<String> {
 }
 
 impl Countries {
-    pub fn execute(self, console: &mut Console) -> anyhow::Result<()> {
+    pub fn execute(self, console: &mut CommandIo) -> anyhow::Result<()> {
         let mut countries = match self.time_zone {
             Some(zone) => Vec::from_iter(country_of_zone(&zone)),
             None => Vec::from_iter(Country::all()),
@@ -74,14 +74,14 @@ impl Countries {
                 "emergency_number": country.emergency_number(),
             });
             let code = country.code().unwrap_or_default();
-            console.item(&item, |_| format!("{code}  {}", described(country)))?;
+            console.item(&item, |_| format!("{code}  {}", describe(country)))?;
         }
         Ok(())
     }
 }
 
 /// Such as "Ireland (+353, emergency number 999)".
-pub(super) fn described(country: Country) -> String {
+pub(super) fn describe(country: Country) -> String {
     format!(
         "{} (+{}, emergency number {})",
         country.name().unwrap_or_default(),

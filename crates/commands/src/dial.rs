@@ -3,9 +3,9 @@
 use anyhow::Context;
 use clap::Args;
 
-use super::{Console, Data, calls};
-use tipring_call::{Outcome, Record};
-use tipring_daemon::Request;
+use super::{CommandIo, SiteData, calls};
+use tipring_call::{CallOutcome, CallRecord};
+use tipring_daemon::ControlRequest;
 
 #[derive(Args)]
 pub(super) struct Dial {
@@ -17,11 +17,11 @@ pub(super) struct Dial {
     #[arg(long, value_name = "KIND:TARGET")]
     line: Option<String>,
     /// A variable for the flow
-    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_variable)]
     var: Vec<(String, String)>,
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
+fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=')
         .map(|(name, value)| (name.to_owned(), value.to_owned()))
         .ok_or("write it as NAME=VALUE")
@@ -29,18 +29,18 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 
 impl Dial {
     /// False if nobody answered.
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
-        let dial = tipring_daemon::Dial {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
+        let dial = tipring_daemon::DialRequest {
             flow: self.flow,
             number: self.number,
             line: self.line,
             vars: self.var,
         };
-        let reply = data.ask(&Request::Dial(dial)).await?;
-        let record: Record = serde_json::from_str(
+        let reply = data.ask_daemon(&ControlRequest::Dial(dial)).await?;
+        let record: CallRecord = serde_json::from_str(
             &reply.context("no daemon is running on this data folder; start `tipring run`")?,
         )?;
-        calls::transcript(&record, "", console)?;
-        Ok(record.outcome != Outcome::NotAnswered)
+        calls::print_transcript(&record, "", console)?;
+        Ok(record.outcome != CallOutcome::NotAnswered)
     }
 }

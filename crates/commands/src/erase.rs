@@ -6,15 +6,15 @@ use anyhow::{Context, bail, ensure};
 use clap::Args;
 use serde::Serialize;
 
-use super::{Console, Data};
-use tipring_daemon::Request;
-use tipring_runner::Glance;
+use super::{CommandIo, SiteData};
+use tipring_daemon::ControlRequest;
+use tipring_runner::LiveSnapshot;
 use tipring_site::PhoneNumber;
-use tipring_store::{Erased, Erasure, Mention, Store, Subject};
+use tipring_store::{Erasure, ErasureCounts, ErasureSubject, Mention, Store};
 
 /// A call that has just ended is still being stored for a moment.
-const ENDING_POLLS: u32 = 20;
-const ENDING_POLL: Duration = Duration::from_millis(100);
+const MAX_POLLS: u32 = 20;
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Args)]
 pub(super) struct Erase {
@@ -30,9 +30,9 @@ pub(super) struct Erase {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct ErasureReport<'a> {
     #[serde(flatten)]
-    count: Erased,
+    count: ErasureCounts,
     dry_run: bool,
     /// Other people's calls that hold the number.
     others: &'a [Mention],
@@ -46,10 +46,10 @@ fn is_like_call_id(word: &str) -> bool {
 }
 
 impl Erase {
-    fn subject(&self, store: &Store) -> anyhow::Result<Subject> {
+    fn subject(&self, store: &Store) -> anyhow::Result<ErasureSubject> {
         if !self.what.iter().any(|word| is_like_call_id(word)) {
-            return PhoneNumber::read(&self.what.join(" "), store.country()?)
-                .map(Subject::Caller)
+            return PhoneNumber::parse(&self.what.join(" "), store.country()?)
+                .map(ErasureSubject::Caller)
                 .context("give a phone number, such as 202-555-0123, or a call's id");
         }
         for id in &self.what {
@@ -58,14 +58,14 @@ impl Erase {
                 "no call has the id `{id}`; `tipring calls list` shows the log"
             );
         }
-        Ok(Subject::Calls(self.what.clone()))
+        Ok(ErasureSubject::Calls(self.what.clone()))
     }
 
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let store = data.read()?;
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let store = data.store()?;
         let plan = store.plan_erasure(self.subject(&store)?)?;
         if !self.dry_run {
-            until_ended(data, &plan).await?;
+            wait_for_calls_to_end(data, &plan).await?;
         }
         let count = store.count_erasure(&plan)?;
         if let Some(expected) = self.expect.filter(|calls| *calls != count.calls) {
@@ -74,7 +74,7 @@ impl Erase {
                 count.calls
             );
         }
-        let report = Report {
+        let report = ErasureReport {
             count,
             dry_run: self.dry_run,
             others: &plan.mentions,
@@ -84,37 +84,41 @@ impl Erase {
                 false => store.erase(&plan)?,
             },
         };
-        Ok(console.item(&report, Report::text)?)
+        Ok(console.item(&report, ErasureReport::text)?)
     }
 }
 
-pub(super) async fn message(id: i64, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-    let store = data.read()?;
+pub(super) async fn delete_message(
+    id: i64,
+    data: &SiteData,
+    console: &mut CommandIo,
+) -> anyhow::Result<()> {
+    let store = data.store()?;
     let plan = store.plan_erasure(store.message_subject(id)?)?;
-    until_ended(data, &plan).await?;
+    wait_for_calls_to_end(data, &plan).await?;
     let unreached = store.erase(&plan)?;
     Ok(unreached.iter().try_for_each(|note| console.line(note))?)
 }
 
 /// A call in progress would write itself again. To stop it doing so would lose what its caller has yet to say.
-async fn until_ended(data: &Data, plan: &Erasure) -> anyhow::Result<()> {
+async fn wait_for_calls_to_end(data: &SiteData, plan: &Erasure) -> anyhow::Result<()> {
     let mut polls = 0;
-    while let Some(reply) = data.ask(&Request::Glance).await? {
-        let Glance { unfinished, .. } = serde_json::from_str(&reply)?;
+    while let Some(reply) = data.ask_daemon(&ControlRequest::Glance).await? {
+        let LiveSnapshot { unfinished, .. } = serde_json::from_str(&reply)?;
         let Some(id) = unfinished.iter().find(|id| plan.calls.contains(id)) else {
             break;
         };
         polls += 1;
         ensure!(
-            polls <= ENDING_POLLS,
+            polls <= MAX_POLLS,
             "nothing was erased, as call {id} is still in progress; try again once it has ended"
         );
-        tokio::time::sleep(ENDING_POLL).await;
+        tokio::time::sleep(POLL_INTERVAL).await;
     }
     Ok(())
 }
 
-impl Report<'_> {
+impl ErasureReport<'_> {
     fn text(&self) -> String {
         let it = &self.count;
         let mut lines = vec![format!(

@@ -8,7 +8,7 @@ use anyhow::ensure;
 use clap::Subcommand;
 use serde::Serialize;
 
-use super::{Console, Data, sound};
+use super::{CommandIo, SiteData, sound};
 use tipring_flow::Flow;
 use tipring_signal::g711;
 use tipring_site::Greeting;
@@ -44,7 +44,7 @@ pub(super) enum Command {
 }
 
 #[derive(Default, Serialize)]
-struct Listed {
+struct ListedGreeting {
     name: String,
     #[serde(flatten)]
     greeting: Greeting,
@@ -54,9 +54,9 @@ struct Listed {
 }
 
 impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         match self {
-            Command::List => console.list(&list(&data.read()?)?, summary)?,
+            Command::List => console.list(&list(&data.store()?)?, summary)?,
             Command::Set { name, text, audio } => {
                 let samples = audio
                     .map(|file| sound::read_wav(&data.path(&file)?))
@@ -83,7 +83,7 @@ impl Command {
                 console.list(&listed, summary)?;
             }
             Command::Export { name, file } => {
-                sound::write_mulaw(&data.path(&file)?, data.read()?.greeting_audio(&name)?)?
+                sound::write_mulaw(&data.path(&file)?, data.store()?.greeting_audio(&name)?)?
             }
             Command::Remove { name, recording } => {
                 let removed = data.change(|store| Ok(store.remove_greeting(&name, recording)?));
@@ -114,8 +114,8 @@ pub(super) fn check(store: &Store, name: &str, text: &str) -> anyhow::Result<()>
     Flow::check_greeting(&flows, name, text).map_err(anyhow::Error::msg)
 }
 
-fn list(store: &Store) -> anyhow::Result<Vec<Listed>> {
-    let mut all: BTreeMap<String, Listed> = BTreeMap::new();
+fn list(store: &Store) -> anyhow::Result<Vec<ListedGreeting>> {
+    let mut all: BTreeMap<String, ListedGreeting> = BTreeMap::new();
     for (name, greeting) in store.greetings()? {
         all.entry(name).or_default().greeting = greeting;
     }
@@ -130,11 +130,11 @@ fn list(store: &Store) -> anyhow::Result<Vec<Listed>> {
     }
     Ok(all
         .into_iter()
-        .map(|(name, listed)| Listed { name, ..listed })
+        .map(|(name, listed)| ListedGreeting { name, ..listed })
         .collect())
 }
 
-fn summary(it: &Listed) -> String {
+fn summary(it: &ListedGreeting) -> String {
     let heard = match (it.greeting.recording_ms, &it.greeting.text) {
         (Some(length_ms), _) => format!("a recording of {} s", (length_ms + 500) / 1000),
         (None, Some(text)) => text.clone(),

@@ -9,7 +9,7 @@ use jiff::ToSpan;
 use jiff::civil::{DateTime, Time};
 use serde_json::{Value, json};
 
-use super::{Console, Data, tables, when};
+use super::{CommandIo, SiteData, date_argument, tables};
 use tipring_runner::Settings;
 use tipring_site::{Holiday, Repeat, read_icalendar};
 use tipring_store::Store;
@@ -53,10 +53,10 @@ pub(super) enum Command {
 }
 
 impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         // The folder may not have been made yet.
         let store = data
-            .read()
+            .store()
             .or_else(|_| anyhow::Ok(Store::open(&data.folder()?)?))?;
         let site = Settings::load(&store)?.site;
         let now = store.time(&site);
@@ -68,7 +68,7 @@ impl Command {
         };
         let (mut shown, mut notes) = (Vec::new(), Vec::new());
         match self {
-            Command::List => shown = data.read()?.holidays()?,
+            Command::List => shown = data.store()?.holidays()?,
             Command::Add {
                 name,
                 from,
@@ -85,9 +85,9 @@ impl Command {
                 let holiday = Holiday {
                     repeat,
                     greeting,
-                    ..span(&name, &from, to.as_deref())?
+                    ..parse_holiday(&name, &from, to.as_deref())?
                 };
-                let holiday = holiday.checked().map_err(anyhow::Error::msg)?;
+                let holiday = holiday.validated().map_err(anyhow::Error::msg)?;
                 let first = holiday.from.date();
                 let is_last = first.day() + 7 > first.days_in_month();
                 ensure!(
@@ -96,7 +96,7 @@ impl Command {
                     first.strftime("%A")
                 );
                 ensure!(
-                    holiday.next(now.datetime()).is_some(),
+                    holiday.next_occurrence(now.datetime()).is_some(),
                     "{} has passed; check its year",
                     holiday.name
                 );
@@ -147,11 +147,11 @@ impl Command {
         let mut coming = Vec::from_iter(
             shown
                 .iter()
-                .filter_map(|it| Some((it.next(now.datetime())?, it))),
+                .filter_map(|it| Some((it.next_occurrence(now.datetime())?, it))),
         );
         coming.sort_by_key(|(next, _)| *next);
         for (next, it) in coming {
-            let when = it.when(next).to_string();
+            let when = it.describe(next).to_string();
             let item = json!({ "id": it.id, "name": it.name, "from": next.0, "until": next.1, "repeat": it.repeat, "when": when, "greeting": it.greeting });
             let greeting = it
                 .greeting
@@ -171,11 +171,14 @@ impl Command {
     }
 }
 
-fn span(name: &str, from: &str, to: Option<&str>) -> anyhow::Result<Holiday> {
-    let (first, start) = when::read(from)?;
+fn parse_holiday(name: &str, from: &str, to: Option<&str>) -> anyhow::Result<Holiday> {
+    let (first, start) = date_argument::parse(from)?;
     let first =
         first.with_context(|| format!("`{from}` needs a date, as in \"2027-12-24 1pm\""))?;
-    let (last, end) = to.map(when::read).transpose()?.unwrap_or_default();
+    let (last, end) = to
+        .map(date_argument::parse)
+        .transpose()?
+        .unwrap_or_default();
     let until = match end {
         Some(end) if last.is_some() || end != Time::midnight() => {
             last.unwrap_or(first).to_datetime(end)
@@ -219,7 +222,7 @@ fn save(
         );
     }
     let is_trusted = store.clock().source.is_some();
-    let is_over = |old: &Holiday| is_trusted && old.next(now).is_none();
+    let is_over = |old: &Holiday| is_trusted && old.next_occurrence(now).is_none();
     let outdated = known
         .iter()
         .filter(|old| is_over(old) || old.uid.as_ref().is_some_and(|uid| uids.contains(uid)));

@@ -6,9 +6,9 @@ use jiff::ZonedDateTime;
 use jiff::civil::Time;
 use serde_json::{Value, json};
 
-use super::{Console, Data, holidays, when};
+use super::{CommandIo, SiteData, date_argument, holidays};
 use tipring_runner::Settings;
-use tipring_site::{Hours, Override, Site, Switch, spoken_opening};
+use tipring_site::{Hours, HoursOverride, OverrideKind, Site, spoken_opening};
 use tipring_store::Store;
 
 const END_OF_DAY: &str = "end of day";
@@ -46,7 +46,7 @@ pub(super) enum Command {
 }
 
 impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         match self {
             Command::Show => {}
             Command::Holidays(command) => return command.execute(data, console).await,
@@ -57,16 +57,19 @@ impl Command {
             }
             Command::Close { until, greeting } => {
                 let until = match until {
-                    None if console.can_ask() => Some(ask_until(&data.read()?, console)?),
+                    None if console.can_ask() => Some(ask_until(&data.store()?, console)?),
                     given => given,
                 };
-                data.change(|store| say(store, false, until, greeting))
+                data.change(|store| set_override(store, false, until, greeting))
                     .await?
             }
-            Command::Open { until } => data.change(|store| say(store, true, until, None)).await?,
+            Command::Open { until } => {
+                data.change(|store| set_override(store, true, until, None))
+                    .await?
+            }
             Command::Resume => data.change(|store| Ok(store.override_hours(None)?)).await?,
         }
-        show(&data.read()?, console)
+        show(&data.store()?, console)
     }
 }
 
@@ -76,7 +79,7 @@ fn known_time(store: &Store, site: &Site) -> anyhow::Result<ZonedDateTime> {
     )
 }
 
-fn ask_until(store: &Store, console: &mut Console) -> anyhow::Result<String> {
+fn ask_until(store: &Store, console: &mut CommandIo) -> anyhow::Result<String> {
     let site = Settings::load(store)?.site;
     let now = known_time(store, &site)?;
     if let Some((usual, sooner)) = site.reopenings(&now) {
@@ -93,7 +96,7 @@ fn ask_until(store: &Store, console: &mut Console) -> anyhow::Result<String> {
     })
 }
 
-fn say(
+fn set_override(
     store: &Store,
     open: bool,
     until: Option<String>,
@@ -102,7 +105,7 @@ fn say(
     let site = Settings::load(store)?.site;
     let greeting = tipring_site::tidy_greeting(greeting).map_err(anyhow::Error::msg)?;
     let said = override_until(&site, &known_time(store, &site)?, open, until.as_deref())?;
-    Ok(store.override_hours(said.map(|said| Override { greeting, ..said }).as_ref())?)
+    Ok(store.override_hours(said.map(|said| HoursOverride { greeting, ..said }).as_ref())?)
 }
 
 fn override_until(
@@ -110,19 +113,19 @@ fn override_until(
     now: &ZonedDateTime,
     open: bool,
     until: Option<&str>,
-) -> anyhow::Result<Option<Override>> {
+) -> anyhow::Result<Option<HoursOverride>> {
     let words = until.map(|until| until.trim().to_lowercase().replace(['-', '_'], " "));
     let switch = match (words.as_deref(), open) {
-        (None, true) => Some(Switch::Open),
-        (None | Some(END_OF_DAY | "tomorrow"), false) => Some(Switch::CloseForTheDay),
-        (Some(NEXT_OPENING), false) => Some(Switch::CloseUntilNextOpening),
+        (None, true) => Some(OverrideKind::Open),
+        (None | Some(END_OF_DAY | "tomorrow"), false) => Some(OverrideKind::CloseForTheDay),
+        (Some(NEXT_OPENING), false) => Some(OverrideKind::CloseUntilNextOpening),
         _ => None,
     };
     if let Some(switch) = switch {
         return Ok(site.override_from(now, switch));
     }
     let (written, tomorrow) = (until.unwrap_or_default(), now.date().tomorrow()?);
-    let (date, time) = when::read_coming(written, now.datetime())?;
+    let (date, time) = date_argument::parse_upcoming(written, now.datetime())?;
     let time = time.unwrap_or(Time::midnight());
     // After noon, a morning's time is the coming morning's.
     let is_overnight = now.hour() >= 12 && time.hour() < 12;
@@ -136,14 +139,14 @@ fn override_until(
         until.duration_since(now.timestamp()).as_hours() <= 366 * 24,
         "`{written}` is over a year away"
     );
-    Ok(Some(Override {
+    Ok(Some(HoursOverride {
         open,
         until,
         greeting: None,
     }))
 }
 
-fn show(store: &Store, console: &mut Console) -> anyhow::Result<()> {
+fn show(store: &Store, console: &mut CommandIo) -> anyhow::Result<()> {
     let site = Settings::load(store)?.site;
     let (now, zone) = (store.trusted_time(&site), site.zone());
     let stamp = |time: &ZonedDateTime| time.strftime("%FT%T%:z").to_string();

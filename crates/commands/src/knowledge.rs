@@ -1,6 +1,6 @@
 //! `tipring knowledge`: what a saved flow answers from. Each change is a new version of the flow.
 
-mod delivery;
+mod reach;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,20 +10,20 @@ use clap::{ArgGroup, Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::flows::Revision;
-use super::{Console, Data};
-use delivery::Delivery;
-use tipring_documents::Draft;
-use tipring_engines::{Engine, Priority, Ticket};
+use super::{CommandIo, SiteData};
+use reach::KnowledgeReach;
+use tipring_documents::FlowDraft;
+use tipring_engines::{Engine, JobOptions, Priority};
 use tipring_flow::{Flow, Knowledge, edit};
 use tipring_language::Language;
-use tipring_language::knowledge::Inquiry;
+use tipring_language::knowledge::KnowledgeSearch;
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum KnowledgeCommand {
     /// List a flow's answers, facts and files
     List { flow: String },
     /// Add an answer, facts or a file. A file replaces one of the same name
-    Add(Add),
+    AddKnowledge(AddKnowledge),
     /// Remove an item, by its number in the list
     Remove {
         flow: String,
@@ -48,7 +48,7 @@ pub(super) enum Command {
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("item").required(true).args(["answer", "text", "file"])))]
-pub(super) struct Add {
+pub(super) struct AddKnowledge {
     flow: String,
     /// Give it again for each other way to ask it
     #[arg(long, requires = "answer", allow_hyphen_values = true)]
@@ -87,13 +87,15 @@ fn contents<'a>(revision: &'a Revision, file: &Path) -> &'a [u8] {
         .map_or(&[], Vec::as_slice)
 }
 
-impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+impl KnowledgeCommand {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         match self {
-            Command::List { flow } => list(&Revision::latest(&data.read()?, &flow)?, console),
-            Command::Add(add) => add.execute(data, console).await,
-            Command::Remove { flow, number, base } => {
-                let mut revision = Revision::latest(&data.read()?, &flow)?;
+            KnowledgeCommand::List { flow } => {
+                list(&Revision::latest(&data.store()?, &flow)?, console)
+            }
+            KnowledgeCommand::AddKnowledge(add) => add.execute(data, console).await,
+            KnowledgeCommand::Remove { flow, number, base } => {
+                let mut revision = Revision::latest(&data.store()?, &flow)?;
                 let path = vec![
                     json!("knowledge"),
                     json!(index(&items(&revision)?, number)?),
@@ -101,8 +103,8 @@ impl Command {
                 revision.source = edit::edit(&revision.source, &[edit::Edit::Remove { path }])?;
                 revision.save(data, base, console).await
             }
-            Command::Export { flow, number, out } => {
-                let revision = Revision::latest(&data.read()?, &flow)?;
+            KnowledgeCommand::Export { flow, number, out } => {
+                let revision = Revision::latest(&data.store()?, &flow)?;
                 let items = items(&revision)?;
                 let Knowledge::File(file) = &items[index(&items, number)?] else {
                     bail!("item {number} is not a file");
@@ -110,33 +112,37 @@ impl Command {
                 std::fs::write(data.path(&out)?, contents(&revision, file))
                     .with_context(|| format!("cannot write {}", out.display()))
             }
-            Command::Check { flow } => {
-                let delivery = Delivery::of(&data.read()?, &flow)?;
+            KnowledgeCommand::Check { flow } => {
+                let delivery = KnowledgeReach::of(&data.store()?, &flow)?;
                 Ok(console.item(&delivery, |it| it.advice(&flow))?)
             }
-            Command::AddStep { flow } => add_step(data, &flow, console).await,
-            Command::Ask { flow, question } => {
-                let delivery = Delivery::of(&data.read()?, &flow)?;
+            KnowledgeCommand::AddStep { flow } => add_step(data, &flow, console).await,
+            KnowledgeCommand::Ask { flow, question } => {
+                let delivery = KnowledgeReach::of(&data.store()?, &flow)?;
                 let warning = warning(&delivery, &flow);
-                let office = data.office()?;
-                let saved = office.store.flow(&office.store.latest_flow(&flow)?)?;
+                let services = data.services()?;
+                let saved = services.store.flow(&services.store.latest_flow(&flow)?)?;
                 let language = Language::new(&saved.language)?;
-                let office = office.in_language(language);
-                office.engines.warm(Engine::Embedder).await?;
-                office.ready_knowledge(&flow).await?;
-                let ticket = Ticket {
+                let services = services.in_language(language);
+                services.engines.warm(Engine::Embedder).await?;
+                services.prepare_knowledge(&flow).await?;
+                let options = JobOptions {
                     turn: 0,
                     priority: Priority::Live,
-                    limit: Duration::from_secs(60),
+                    timeout: Duration::from_secs(60),
                 };
                 let answers = match language.is_english() {
                     true => {
-                        office
-                            .find(ticket, &[flow], &Inquiry::new(&question))
+                        services
+                            .search_knowledge(options, &[flow], &KnowledgeSearch::new(&question))
                             .await?
                             .passages
                     }
-                    false => office.find_foreign(ticket, &[flow], &question, 1).await?,
+                    false => {
+                        services
+                            .search_foreign_knowledge(options, &[flow], &question, 1)
+                            .await?
+                    }
                 };
                 let answer = Some(answers.join(" ")).filter(|words| !words.is_empty());
                 Ok(
@@ -153,17 +159,17 @@ impl Command {
 }
 
 /// A line to follow a command's own, if callers do not get the knowledge.
-fn warning(delivery: &Delivery, flow: &str) -> String {
+fn warning(delivery: &KnowledgeReach, flow: &str) -> String {
     match delivery.reaches_callers {
         true => String::new(),
         false => format!("\nwarning: {}", delivery.advice(flow)),
     }
 }
 
-async fn add_step(data: &Data, name: &str, console: &mut Console) -> anyhow::Result<()> {
-    let store = data.read()?;
+async fn add_step(data: &SiteData, name: &str, console: &mut CommandIo) -> anyhow::Result<()> {
+    let store = data.store()?;
     let mut revision = Revision::latest(&store, name)?;
-    if Delivery::of(&store, name)?.has_step {
+    if KnowledgeReach::of(&store, name)?.has_step {
         bail!("`{name}` has a step that answers already");
     }
     let (source, change) = store
@@ -171,7 +177,7 @@ async fn add_step(data: &Data, name: &str, console: &mut Console) -> anyhow::Res
         .with_answering(&revision.source)?;
     revision.source = source;
     let (version, _) = save(data, &revision, None).await?;
-    let delivery = Delivery::of(&data.read()?, name)?;
+    let delivery = KnowledgeReach::of(&data.store()?, name)?;
     let item = json!({ "name": name, "version": version, "change": change, "delivery": delivery });
     Ok(console.item(&item, |_| {
         format!(
@@ -183,11 +189,11 @@ async fn add_step(data: &Data, name: &str, console: &mut Console) -> anyhow::Res
 
 /// Gives the new version, and what of its files could not be read.
 async fn save(
-    data: &Data,
+    data: &SiteData,
     revision: &Revision,
     base: Option<u32>,
 ) -> anyhow::Result<(u32, Vec<String>)> {
-    let draft = Draft::named(
+    let draft = FlowDraft::named(
         &revision.saved.name,
         revision.source.clone(),
         &revision.files,
@@ -199,7 +205,7 @@ async fn save(
     Ok((version, draft.unread))
 }
 
-fn list(revision: &Revision, console: &mut Console) -> anyhow::Result<()> {
+fn list(revision: &Revision, console: &mut CommandIo) -> anyhow::Result<()> {
     for (number, known) in (1..).zip(items(revision)?) {
         let (mut item, line) = match known {
             Knowledge::Text(text) => (json!({ "text": text }), text.replace('\n', " ")),
@@ -221,9 +227,9 @@ fn list(revision: &Revision, console: &mut Console) -> anyhow::Result<()> {
     Ok(())
 }
 
-impl Add {
-    async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let mut revision = Revision::latest(&data.read()?, &self.flow)?;
+impl AddKnowledge {
+    async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let mut revision = Revision::latest(&data.store()?, &self.flow)?;
         let items = items(&revision)?;
         let mut place = self
             .replace
@@ -276,7 +282,7 @@ impl Add {
         })?;
         let (version, mut unread) = save(data, &revision, self.base).await?;
         unread.retain(|note| file.as_ref().is_some_and(|file| note.starts_with(file)));
-        let (name, delivery) = (&self.flow, Delivery::of(&data.read()?, &self.flow)?);
+        let (name, delivery) = (&self.flow, KnowledgeReach::of(&data.store()?, &self.flow)?);
         let item =
             json!({ "name": name, "version": version, "unread": unread, "delivery": delivery });
         Ok(console.item(&item, |_| {

@@ -1,4 +1,4 @@
-//! The commands. Each writes to a [`Console`], so that any front can offer the same set.
+//! The commands. Each writes to a [`CommandIo`], so that any front can offer the same set.
 
 mod alarms;
 mod approvals;
@@ -9,10 +9,10 @@ mod calls;
 mod cases;
 mod chat;
 mod clock;
+mod command_io;
 mod connections;
-mod console;
 mod countries;
-mod data;
+mod date_argument;
 mod dial;
 mod directory;
 mod doctor;
@@ -40,6 +40,7 @@ mod run;
 mod secret;
 mod serial;
 mod settings;
+mod site_data;
 mod sound;
 mod spreadsheet;
 mod status;
@@ -48,7 +49,6 @@ mod test;
 mod unmatched;
 mod users;
 mod web;
-mod when;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -56,13 +56,13 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use console::Console;
-use data::Data;
+use command_io::CommandIo;
 pub use evaluate::read_set;
-pub use login::{Gate, Refusal, Source};
-pub use remote::{Desk, Forbidden, Order, Reply};
-use tipring_daemon::Request;
-use tipring_models::Cache;
+pub use login::{Authenticator, LoginRefusal, LoginSource};
+pub use remote::{CommandOutput, CommandRunner, Forbidden, RemoteCommand};
+use site_data::SiteData;
+use tipring_daemon::ControlRequest;
+use tipring_models::ModelCache;
 
 /// Parsing and running a command overflows a thread's usual 2 MB. Only what is touched takes memory.
 const STACK_BYTES: usize = 32 << 20;
@@ -101,16 +101,16 @@ enum Command {
     Dial(dial::Dial),
     /// Check, test, save and manage flows
     #[command(subcommand)]
-    Flow(flows::Command),
+    Flow(flows::FlowCommand),
     /// Choose which flow answers each line
     #[command(subcommand)]
-    Route(routes::Command),
+    Route(routes::RouteCommand),
     /// Change and try what a flow answers from
     #[command(subcommand)]
-    Knowledge(knowledge::Command),
+    Knowledge(knowledge::KnowledgeCommand),
     /// Find devices, test them, and choose the lines to answer
     #[command(subcommand)]
-    Line(line::Command),
+    Line(line::LineCommand),
     /// Show the lines, the calls in progress, and what waits for staff
     Status,
     /// Read the call log
@@ -145,13 +145,13 @@ enum Command {
     Callers(callers::Command),
     /// Add and try mail servers, SMS gateways, chat channels, APIs and MCP servers
     #[command(subcommand)]
-    Connections(connections::Command),
+    Connections(connections::ConnectionsCommand),
     /// See what waits to be sent, and send again what failed
     #[command(subcommand)]
     Outbox(outbox::Command),
     /// Fill and read the tables that flows look things up in
     #[command(subcommand)]
-    Tables(tables::Command),
+    Tables(tables::TablesCommand),
     /// Decide the questions on which calls are holding
     #[command(subcommand)]
     Approvals(approvals::Command),
@@ -178,7 +178,7 @@ enum Command {
     /// Write the whole site to one encrypted file, while calls run
     Backup(backup::Backup),
     /// Replace the site with a backup
-    Restore(backup::Restore),
+    Restore(backup::RestoreBackup),
     /// Start the daemon again, once its calls have ended
     Restart,
     /// Show and set up the box's network
@@ -287,12 +287,12 @@ fn command_line() -> ExitCode {
         command,
     } = Arguments::parse();
     log::start();
-    let failure = if matches!(command, Command::Flow(flows::Command::Test(_))) {
+    let failure = if matches!(command, Command::Flow(flows::FlowCommand::Test(_))) {
         2
     } else {
         1
     };
-    let mut console = Console::new(io::stdout(), io::stdout().is_terminal(), json);
+    let mut console = CommandIo::new(io::stdout(), io::stdout().is_terminal(), json);
     if io::stdin().is_terminal() {
         console = console.with_keyboard(io::stdin());
     }
@@ -304,8 +304,8 @@ fn command_line() -> ExitCode {
     let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
         runtime.block_on(execute(
             command,
-            &Data {
-                given: data,
+            &SiteData {
+                given_folder: data,
                 remote: None,
             },
             &mut console,
@@ -329,13 +329,21 @@ fn command_line() -> ExitCode {
 }
 
 /// Runs one command as a step of another.
-async fn perform(words: &[&str], data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+async fn run_step(
+    words: &[&str],
+    data: &SiteData,
+    console: &mut CommandIo,
+) -> anyhow::Result<bool> {
     let command = Arguments::try_parse_from([&["tipring"], words].concat())?.command;
     Box::pin(execute(command, data, console)).await
 }
 
 /// False when the command ran, and found something wrong.
-async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+async fn execute(
+    command: Command,
+    data: &SiteData,
+    console: &mut CommandIo,
+) -> anyhow::Result<bool> {
     match command {
         Command::Init(init) => return init.execute(data, console).await,
         Command::Bundle(command) => return command.execute(data, console).await,
@@ -343,7 +351,7 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Backup(backup) => backup.execute(data, console)?,
         Command::Restore(restore) => restore.execute(data, console).await?,
         Command::Restart => {
-            let asked = data.ask(&Request::Restart).await?;
+            let asked = data.ask_daemon(&ControlRequest::Restart).await?;
             anyhow::ensure!(asked.is_some(), "no daemon is running on this data folder");
         }
         Command::Doctor(doctor) => return doctor.execute(data, console).await,
@@ -386,7 +394,7 @@ async fn execute(command: Command, data: &Data, console: &mut Console) -> anyhow
         Command::Tokens(command) => command.execute(data, console)?,
         Command::Web(command) => command.execute(data, console).await?,
         Command::Models(ModelsCommand::Pull { from, multilingual }) => {
-            tipring_models::pull(&Cache::locate()?, from.as_deref(), multilingual).await?
+            tipring_models::pull(&ModelCache::locate()?, from.as_deref(), multilingual).await?
         }
         Command::Decode(decode) => return decode.execute(console),
         Command::Evaluate(evaluate) => evaluate.execute(data, console).await?,

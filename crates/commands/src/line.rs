@@ -1,25 +1,25 @@
 //! `tipring line`.
 
 mod advice;
-mod trial;
+mod test_call;
 
 use anyhow::{Context, ensure};
 use clap::{Args, Subcommand};
 use tokio::task::block_in_place;
 
-use super::{Access, Console, Data};
-use advice::Measured;
+use super::{Access, CommandIo, SiteData};
+use advice::LineMeasurements;
+use test_call::LineTestCall;
 use tipring_line::{Line, LineSettings, LineSpec};
 use tipring_runner::Settings;
 use tipring_signal::Tone;
-use trial::Trial;
 
 /// The flash lengths of exchanges: European, French, most PBXs, and North American.
 const USUAL_FLASHES_MS: [u64; 4] = [100, 270, 500, 750];
-const LONGEST_EXTENSION: usize = 32;
+const MAX_EXTENSION_KEYS: usize = 32;
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum LineCommand {
     /// List the devices that could be a line, and what each can do
     Probe {
         /// Try only this serial port, as a modem
@@ -38,11 +38,11 @@ pub(super) enum Command {
         line: LineSpec,
     },
     /// Answer one call from you, measure the line, and advise settings. Remove the line or stop the daemon first
-    Test(Test),
+    TestLine(TestLine),
 }
 
 #[derive(Args)]
-pub(super) struct Test {
+pub(super) struct TestLine {
     /// The line, such as modem:/dev/ttyACM0
     #[arg(value_name = "KIND:TARGET")]
     line: LineSpec,
@@ -51,18 +51,18 @@ pub(super) struct Test {
     transfer_to: Option<String>,
 }
 
-impl Command {
+impl LineCommand {
     pub fn access(&self) -> Access {
         match self {
-            Command::Probe { port: Some(_) } | Command::Test(_) => Access::Shell,
+            LineCommand::Probe { port: Some(_) } | LineCommand::TestLine(_) => Access::Shell,
             _ => Access::Admin,
         }
     }
 
     /// False if nothing usable was found, or the line failed its test.
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
         match self {
-            Command::Probe { port } => {
+            LineCommand::Probe { port } => {
                 let one = |port: String| vec![tipring_line::probe_modem(&port)];
                 let found = block_in_place(|| port.map_or_else(tipring_line::probe, one));
                 if found.is_empty() {
@@ -72,20 +72,20 @@ impl Command {
                 console.list(&found, ToString::to_string)?;
                 Ok(found.iter().any(|device| device.usable))
             }
-            Command::List => Ok(console
-                .list(&data.read()?.lines()?, String::clone)
+            LineCommand::List => Ok(console
+                .list(&data.store()?.lines()?, String::clone)
                 .map(|()| true)?),
-            Command::Add { line } => change(data, line.to_string(), true).await,
-            Command::Remove { line } => change(data, line.to_string(), false).await,
-            Command::Test(test) => {
-                let settings = Settings::load(&data.read()?)?.line;
+            LineCommand::Add { line } => change(data, line.to_string(), true).await,
+            LineCommand::Remove { line } => change(data, line.to_string(), false).await,
+            LineCommand::TestLine(test) => {
+                let settings = Settings::load(&data.store()?)?.line;
                 test.run(settings, console).await
             }
         }
     }
 }
 
-async fn change(data: &Data, line: String, is_wanted: bool) -> anyhow::Result<bool> {
+async fn change(data: &SiteData, line: String, is_wanted: bool) -> anyhow::Result<bool> {
     data.change(|store| {
         let mut lines = store.lines()?;
         match lines.iter().position(|saved| *saved == line) {
@@ -100,21 +100,21 @@ async fn change(data: &Data, line: String, is_wanted: bool) -> anyhow::Result<bo
 }
 
 /// The tester acts on each line, so none is held back.
-fn tell(console: &mut Console, text: impl std::fmt::Display) -> std::io::Result<()> {
+fn print_now(console: &mut CommandIo, text: impl std::fmt::Display) -> std::io::Result<()> {
     console.line(text).and_then(|()| console.flush())
 }
 
-impl Test {
-    async fn run(self, settings: LineSettings, console: &mut Console) -> anyhow::Result<bool> {
+impl TestLine {
+    async fn run(self, settings: LineSettings, console: &mut CommandIo) -> anyhow::Result<bool> {
         let is_keyed = |to: &String| {
-            (1..=LONGEST_EXTENSION).contains(&to.len())
+            (1..=MAX_EXTENSION_KEYS).contains(&to.len())
                 && to
                     .chars()
                     .all(|key| matches!(key, '0'..='9' | '*' | '#' | ','))
         };
         ensure!(
             self.transfer_to.as_ref().is_none_or(is_keyed),
-            "--transfer-to takes up to {LONGEST_EXTENSION} keys: digits, `*`, `#`, and `,` for a pause"
+            "--transfer-to takes up to {MAX_EXTENSION_KEYS} keys: digits, `*`, `#`, and `,` for a pause"
         );
         ensure!(
             !self.line.is_sip(),
@@ -122,43 +122,45 @@ impl Test {
         );
         let mut line = block_in_place(|| Line::open(&self.line, settings))?;
         ensure!(
-            self.transfer_to.is_none() || line.abilities().flash,
+            self.transfer_to.is_none() || line.capabilities().flash,
             "this line cannot transfer; leave out --transfer-to"
         );
-        tell(
+        print_now(
             console,
             "Call this line from another phone, and stay silent until the beep.",
         )?;
         let leg = line.accept().await.context("the line has ended")?;
         match &leg.caller.number {
-            Some(number) => tell(console, format_args!("caller ID: {number}"))?,
-            None => tell(console, "caller ID: none")?,
+            Some(number) => print_now(console, format_args!("caller ID: {number}"))?,
+            None => print_now(console, "caller ID: none")?,
         }
-        let mut trial = Trial::new(leg, settings.country);
+        let mut trial = LineTestCall::new(leg, settings.country);
         let (noise_dbm0, echo) = trial.noise_and_echo().await?;
-        tell(console, "Speak as you normally would, for five seconds.")?;
-        let measured = Measured {
+        print_now(console, "Speak as you normally would, for five seconds.")?;
+        let measured = LineMeasurements {
             noise_dbm0,
             echo,
             voice_dbm0: trial.voice(noise_dbm0).await?,
             is_duplex: trial.is_duplex,
         };
-        tell(console, &measured)?;
+        print_now(console, &measured)?;
         for advice in measured.advice(&self.line) {
-            tell(console, format_args!("advice: {advice}"))?;
+            print_now(console, format_args!("advice: {advice}"))?;
         }
-        let transfers =
-            !line.abilities().flash || self.try_hook(&line, settings, &mut trial, console).await?;
+        let transfers = !line.capabilities().flash
+            || self
+                .try_hook_flash(&line, settings, &mut trial, console)
+                .await?;
         Ok(transfers && measured.voice_dbm0.is_some())
     }
 
     /// False if a transfer was asked for, and failed.
-    async fn try_hook(
+    async fn try_hook_flash(
         &self,
         line: &Line,
         settings: LineSettings,
-        trial: &mut Trial,
-        console: &mut Console,
+        trial: &mut LineTestCall,
+        console: &mut CommandIo,
     ) -> anyhow::Result<bool> {
         // Shortest first: too long a flash ends the call, and then gives dial tone as well.
         let mut lengths = Vec::from(USUAL_FLASHES_MS);
@@ -172,10 +174,10 @@ impl Test {
             });
             let works = trial.flash_for_dial_tone().await?;
             let result = if works { "dial tone" } else { "no dial tone" };
-            tell(console, format_args!("flash of {flash_ms} ms: {result}"))?;
+            print_now(console, format_args!("flash of {flash_ms} ms: {result}"))?;
             if works {
                 if flash_ms != settings.flash_ms {
-                    tell(
+                    print_now(
                         console,
                         format_args!("advice: run `tipring settings set line.flash_ms {flash_ms}`"),
                     )?;
@@ -183,7 +185,7 @@ impl Test {
                 return self.transfer(trial, console).await;
             }
         }
-        tell(
+        print_now(
             console,
             "advice: this line cannot transfer calls. That needs a PBX extension, or a transfer service",
         )?;
@@ -191,7 +193,11 @@ impl Test {
     }
 
     /// Goes on from dial tone.
-    async fn transfer(&self, trial: &mut Trial, console: &mut Console) -> anyhow::Result<bool> {
+    async fn transfer(
+        &self,
+        trial: &mut LineTestCall,
+        console: &mut CommandIo,
+    ) -> anyhow::Result<bool> {
         let Some(to) = &self.transfer_to else {
             trial.flash().await?;
             return Ok(true);
@@ -212,7 +218,7 @@ impl Test {
         if !worked {
             trial.flash().await?;
         }
-        tell(console, format_args!("transfer to {to}: {result}"))?;
+        print_now(console, format_args!("transfer to {to}: {result}"))?;
         Ok(worked)
     }
 }

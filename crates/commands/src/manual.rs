@@ -4,7 +4,7 @@ use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
-use super::{Arguments, Console};
+use super::{Arguments, CommandIo};
 
 #[derive(Args)]
 pub(super) struct Manual {
@@ -13,7 +13,7 @@ pub(super) struct Manual {
 }
 
 impl Manual {
-    pub fn execute(self, console: &mut Console) -> anyhow::Result<()> {
+    pub fn execute(self, console: &mut CommandIo) -> anyhow::Result<()> {
         let (mut command, mut text) = (
             Arguments::command().disable_help_subcommand(true),
             Vec::new(),

@@ -8,15 +8,15 @@ use clap::Subcommand;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
-use super::{Console, Data, erase, sound};
-use tipring_daemon::Request;
+use super::{CommandIo, SiteData, erase, sound};
+use tipring_daemon::ControlRequest;
 use tipring_flow::text_of;
 use tipring_runner::Settings;
 use tipring_site::{Person, Site};
 use tipring_store::{Message, MessageFilter, MessageState, Store};
 
-const ANNOUNCING_POLL: Duration = Duration::from_millis(25);
-const ANNOUNCING_POLLS: u32 = 120;
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
+const MAX_POLLS: u32 = 120;
 const RECENT_NOTICES: u32 = 50;
 
 #[derive(Subcommand)]
@@ -55,7 +55,7 @@ pub(super) enum Command {
 }
 
 /// By name, role or extension, or else by id.
-pub(super) fn person<'a>(site: &'a Site, written: &str) -> anyhow::Result<&'a Person> {
+pub(super) fn find_person<'a>(site: &'a Site, written: &str) -> anyhow::Result<&'a Person> {
     let by_id = |id: &str| site.directory.person(id.parse().ok()?);
     let found = match written.strip_prefix("id:") {
         Some(id) => by_id(id),
@@ -65,9 +65,9 @@ pub(super) fn person<'a>(site: &'a Site, written: &str) -> anyhow::Result<&'a Pe
 }
 
 impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let store = data.read()?;
-        let id_of = |written: &String| person(&Settings::load(&store)?.site, written).cloned();
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let store = data.store()?;
+        let id_of = |written: &String| find_person(&Settings::load(&store)?.site, written).cloned();
         match self {
             Command::List {
                 state: states,
@@ -100,22 +100,22 @@ impl Command {
             Command::Reopen { id } => store.mark_message(id, MessageState::New)?,
             Command::Assign { id, person } => {
                 store.assign_message(id, person.as_ref().map(id_of).transpose()?.as_ref())?;
-                let told = json!({ "told": announced(id, data, &store).await? });
+                let told = json!({ "told": announce(id, data, &store).await? });
                 console.item(&told, |told| text_of(&told["told"]))?
             }
-            Command::Delete { id } => erase::message(id, data, console).await?,
+            Command::Delete { id } => erase::delete_message(id, data, console).await?,
         }
         Ok(())
     }
 }
 
 /// Has the daemon announce a message now, and says what is known of that.
-async fn announced(id: i64, data: &Data, store: &Store) -> anyhow::Result<String> {
-    if data.ask(&Request::Announce).await?.is_none() {
+async fn announce(id: i64, data: &SiteData, store: &Store) -> anyhow::Result<String> {
+    if data.ask_daemon(&ControlRequest::Announce).await?.is_none() {
         return Ok("Nobody is told until the daemon runs.".to_owned());
     }
-    for _ in 0..ANNOUNCING_POLLS {
-        tokio::time::sleep(ANNOUNCING_POLL).await;
+    for _ in 0..MAX_POLLS {
+        tokio::time::sleep(POLL_INTERVAL).await;
         if store.message(id)?.announced > 0 {
             let notices = store.notices(RECENT_NOTICES)?;
             if let Some(told) = notices
@@ -133,7 +133,7 @@ fn list(
     store: &Store,
     filter: &MessageFilter,
     last: Option<u32>,
-    console: &mut Console,
+    console: &mut CommandIo,
 ) -> anyhow::Result<()> {
     // Messages must be readable even if the settings are not.
     let zone = Settings::load(store).map_or(TimeZone::UTC, |settings| settings.site.zone());

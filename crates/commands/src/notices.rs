@@ -6,12 +6,12 @@ use anyhow::Context;
 use clap::Subcommand;
 use serde_json::{Value, json};
 
-use super::{Console, Data, messages};
-use tipring_daemon::Request;
-use tipring_store::Told;
+use super::{CommandIo, SiteData, messages};
+use tipring_daemon::ControlRequest;
+use tipring_store::NoticeStatus;
 
 /// Long enough to dial, ring out, and say the notice twice.
-const RING_LIMIT: Duration = Duration::from_secs(100);
+const RING_TIMEOUT: Duration = Duration::from_secs(100);
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -30,18 +30,18 @@ pub(super) enum Command {
 
 impl Command {
     /// False if a way failed its test.
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
         match self {
-            Command::List { last } => console.list(&data.read()?.notices(last)?, summary)?,
+            Command::List { last } => console.list(&data.store()?.notices(last)?, summary)?,
             Command::Test { person } => return test(person.as_deref(), data, console).await,
         }
         Ok(true)
     }
 }
 
-fn summary(told: &Told) -> String {
+fn summary(told: &NoticeStatus) -> String {
     let urgent = if told.notice.urgent { "urgent  " } else { "" };
-    let Told {
+    let NoticeStatus {
         id, at, outcome, ..
     } = told;
     format!("{id}  {at}  {urgent}{}  {outcome}", told.notice.summary)
@@ -49,14 +49,14 @@ fn summary(told: &Told) -> String {
 
 pub(super) async fn test(
     person: Option<&str>,
-    data: &Data,
-    console: &mut Console,
+    data: &SiteData,
+    console: &mut CommandIo,
 ) -> anyhow::Result<bool> {
-    let office = data.office()?;
+    let services = data.services()?;
     let person = person
-        .map(|written| messages::person(&office.settings.site, written))
+        .map(|written| messages::find_person(&services.settings.site, written))
         .transpose()?;
-    let (mut told, unmailed) = office
+    let (mut told, unmailed) = services
         .test_notice(person.map(|it| it.id))
         .await
         .context("the test notice was not sent")?;
@@ -72,10 +72,10 @@ pub(super) async fn test(
         (None, None) => {}
     }
     if told.is_mailed() {
-        let _has_its_own_alarm = office.store.hasten_mail();
+        let _has_its_own_alarm = services.store.retry_mail_now();
     }
     let is_running = data
-        .ask(&Request::Reload)
+        .ask_daemon(&ControlRequest::Reload)
         .await
         .map_or(true, |reply| reply.is_some());
     if let Some(extension) = told.extension.clone() {
@@ -83,13 +83,13 @@ pub(super) async fn test(
             console.line(format_args!("ringing {extension}; answer, and press 1"))?;
             console.flush()?;
         }
-        let deadline = tokio::time::Instant::now() + RING_LIMIT;
+        let deadline = tokio::time::Instant::now() + RING_TIMEOUT;
         while is_running
             && told.ring.as_deref() == Some("waiting")
             && tokio::time::Instant::now() < deadline
         {
             tokio::time::sleep(Duration::from_millis(200)).await;
-            told = office.store.notice(told.id)?;
+            told = services.store.notice(told.id)?;
         }
         seen.push(match told.ring.as_deref() {
             Some("confirmed") => format!("{extension} was rung, and confirmed the notice"),

@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 
-use super::{Console, Data};
+use super::{CommandIo, SiteData};
 use tipring_flow::text_of;
 use tipring_store::{OutboxItem, Store};
 
@@ -35,8 +35,8 @@ pub(super) enum Command {
 }
 
 impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let store = data.read()?;
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let store = data.store()?;
         match self {
             Command::List { state, last } => {
                 console.list(&store.latest_in_outbox(&state, last)?, summary)?

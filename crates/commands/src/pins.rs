@@ -6,9 +6,9 @@ use anyhow::{Context, ensure};
 use clap::Subcommand;
 use serde_json::{Value, json};
 
-use super::messages::person;
-use super::secret::Wanted;
-use super::{Console, Data};
+use super::messages::find_person;
+use super::secret::SecretInput;
+use super::{CommandIo, SiteData};
 use tipring_runner::Settings;
 use tipring_store::Secret;
 
@@ -30,8 +30,8 @@ pub(super) enum Command {
 }
 
 impl Command {
-    pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let store = data.read()?;
+    pub fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let store = data.store()?;
         let site = Settings::load(&store)?.site;
         match self {
             Command::List => {
@@ -47,7 +47,7 @@ impl Command {
                 person: written,
                 pin_file,
             } => {
-                let person = person(&site, &written)?;
+                let person = find_person(&site, &written)?;
                 let keys = person.sign_in_keys();
                 let keys = keys.with_context(|| {
                     format!(
@@ -66,7 +66,7 @@ impl Command {
                         other.name
                     );
                 }
-                let wanted = Wanted {
+                let wanted = SecretInput {
                     name: "PIN",
                     option: "--pin-file",
                     file: pin_file.as_deref(),
@@ -82,7 +82,7 @@ impl Command {
                 ))?;
             }
             Command::Remove { person: written } => {
-                let person = person(&site, &written)?;
+                let person = find_person(&site, &written)?;
                 ensure!(store.remove_pin(person.id)?, "{} has no PIN", person.name);
             }
             Command::Unlock => store.unlock_pins()?,

@@ -11,28 +11,28 @@ use anyhow::{bail, ensure};
 use clap::Parser;
 use tokio::runtime::Handle;
 
-use super::data::{Remote, is_plain_name};
-use super::{Access, Arguments, Command, Console, Data, execute};
-use tipring_daemon::Control;
+use super::site_data::{RemoteSession, is_plain_name};
+use super::{Access, Arguments, Command, CommandIo, SiteData, execute};
+use tipring_daemon::DaemonHandle;
 use tipring_store::StoreError;
 
 /// A running daemon, as its consoles reach it.
 #[derive(Clone)]
-pub struct Desk {
+pub struct CommandRunner {
     pub data: PathBuf,
-    pub control: Control,
+    pub control: DaemonHandle,
 }
 
 /// A command, as it would be typed after `tipring`, with the files that it names.
 #[derive(Default)]
-pub struct Order {
+pub struct RemoteCommand {
     pub arguments: Vec<String>,
     pub files: BTreeMap<String, Vec<u8>>,
 }
 
 /// What a command printed and wrote.
 #[derive(Default)]
-pub struct Reply {
+pub struct CommandOutput {
     /// False when the command ran, and found something wrong.
     pub passed: bool,
     pub output: String,
@@ -75,67 +75,67 @@ impl Command {
     }
 }
 
-impl Desk {
+impl CommandRunner {
     /// Commands block on the store, so each has a thread.
-    pub async fn carry_out(&self, order: Order, access: Access) -> anyhow::Result<Reply> {
-        let Desk { data, control } = self.clone();
+    pub async fn run(&self, order: RemoteCommand, access: Access) -> anyhow::Result<CommandOutput> {
+        let CommandRunner { data, control } = self.clone();
         tokio::task::spawn_blocking(move || {
-            Handle::current().block_on(carry_out(data, control, order, access))
+            Handle::current().block_on(run(data, control, order, access))
         })
         .await?
     }
 }
 
 /// In memory, so that neither a password nor a page's polling reaches the disk, and a full disk stops nothing.
-pub(super) fn tray() -> io::Result<tempfile::TempDir> {
+pub(super) fn upload_dir() -> io::Result<tempfile::TempDir> {
     tempfile::Builder::new()
         .permissions(fs::Permissions::from_mode(0o700))
         .tempdir_in("/dev/shm")
 }
 
 /// The text without the tray's path, since a sender knows its files by their own names.
-pub(super) fn unplaced(text: &str, tray: &Path) -> String {
-    text.replace(&format!("{}/", tray.display()), "")
+pub(super) fn without_upload_dir(text: &str, upload_dir: &Path) -> String {
+    text.replace(&format!("{}/", upload_dir.display()), "")
 }
 
-async fn carry_out(
+async fn run(
     data: PathBuf,
-    control: Control,
-    order: Order,
+    control: DaemonHandle,
+    order: RemoteCommand,
     access: Access,
-) -> anyhow::Result<Reply> {
+) -> anyhow::Result<CommandOutput> {
     let words = ["tipring".to_owned()].into_iter().chain(order.arguments);
     let arguments = match Arguments::try_parse_from(words) {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() => bail!(Misused(error.render().to_string())),
         Err(help) => {
-            return Ok(Reply {
+            return Ok(CommandOutput {
                 passed: true,
                 output: help.render().to_string(),
-                ..Reply::default()
+                ..CommandOutput::default()
             });
         }
     };
     arguments.command.permit(access)?;
-    let tray = tray()?;
-    let printed = Printed::default();
+    let upload_dir = upload_dir()?;
+    let printed = OutputBuffer::default();
     for (name, bytes) in &order.files {
         ensure!(
             is_plain_name(Path::new(name)),
             "`{name}` is not a plain file name"
         );
-        fs::write(tray.path().join(name), bytes)?;
+        fs::write(upload_dir.path().join(name), bytes)?;
     }
-    let data = Data {
-        given: Some(data),
-        remote: Some(Remote {
+    let data = SiteData {
+        given_folder: Some(data),
+        remote: Some(RemoteSession {
             control,
-            tray: tray.path().to_owned(),
+            upload_dir: upload_dir.path().to_owned(),
             access,
         }),
     };
-    let mut console = Console::new(printed.clone(), false, arguments.json);
-    let unplaced = |text: String| unplaced(&text, tray.path());
+    let mut console = CommandIo::new(printed.clone(), false, arguments.json);
+    let unplaced = |text: String| without_upload_dir(&text, upload_dir.path());
     let passed = execute(arguments.command, &data, &mut console)
         .await
         .map_err(|error| match unplaced(format!("{error:#}")) {
@@ -145,14 +145,14 @@ async fn carry_out(
     console.flush()?;
 
     let mut files = BTreeMap::new();
-    for entry in fs::read_dir(tray.path())? {
+    for entry in fs::read_dir(upload_dir.path())? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
         if !order.files.contains_key(&name) {
             files.insert(name, fs::read(entry.path())?);
         }
     }
-    Ok(Reply {
+    Ok(CommandOutput {
         passed,
         output: unplaced(String::from_utf8(printed.0.take())?),
         files,
@@ -161,9 +161,9 @@ async fn carry_out(
 
 /// A command's output, of which a console takes no more than it can hold in memory.
 #[derive(Clone, Default)]
-struct Printed(Rc<RefCell<Vec<u8>>>);
+struct OutputBuffer(Rc<RefCell<Vec<u8>>>);
 
-impl io::Write for Printed {
+impl io::Write for OutputBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         const MAX_BYTES: usize = 64 << 20;
         let mut printed = self.0.borrow_mut();

@@ -4,14 +4,14 @@ use anyhow::Context;
 use clap::Subcommand;
 use serde_json::json;
 
-use super::{Console, Data};
+use super::{CommandIo, SiteData};
 use tipring_daemon::DIALLED;
 use tipring_line::LineSpec;
-use tipring_site::{listed_spelling, written_number};
+use tipring_site::{listed_spelling, pasted_number};
 use tipring_store::{ANY_LINE, Route, Store};
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum RouteCommand {
     /// Show which flow answers each line, and what is staged
     List,
     /// Stage a route. Calls follow the old one until `route apply`
@@ -30,7 +30,7 @@ pub(super) enum Command {
 }
 
 /// The line as routes name it. A number that has a route already keeps that route's spelling.
-pub(super) fn spelled(store: &Store, line: &str) -> anyhow::Result<String> {
+pub(super) fn canonical_line(store: &Store, line: &str) -> anyhow::Result<String> {
     let Some(number) = line.strip_prefix(DIALLED) else {
         return Ok(match line {
             ANY_LINE => line.to_owned(),
@@ -41,7 +41,7 @@ pub(super) fn spelled(store: &Store, line: &str) -> anyhow::Result<String> {
     let numbers = routes
         .iter()
         .filter_map(|route| route.line.strip_prefix(DIALLED));
-    let keys = written_number(number)
+    let keys = pasted_number(number)
         .ok()
         .filter(|keys| !keys.contains(','));
     let found = listed_spelling(numbers, number, store.country()?).or(keys.as_deref());
@@ -50,22 +50,22 @@ pub(super) fn spelled(store: &Store, line: &str) -> anyhow::Result<String> {
     Ok(format!("{DIALLED}{number}"))
 }
 
-impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+impl RouteCommand {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         let (line, flow) = match self {
-            Command::List => return list(data, console),
-            Command::Set { flow, line } => (line, Some(flow)),
-            Command::Unset { line } if line == ANY_LINE => {
+            RouteCommand::List => return list(data, console),
+            RouteCommand::Set { flow, line } => (line, Some(flow)),
+            RouteCommand::Unset { line } if line == ANY_LINE => {
                 anyhow::bail!("some flow must answer the lines that have no route; set another")
             }
-            Command::Unset { line } => (line, None),
-            Command::Apply => {
+            RouteCommand::Unset { line } => (line, None),
+            RouteCommand::Apply => {
                 let count = data.change(|store| Ok(store.apply_routes()?)).await?;
                 return Ok(console.item(&json!({ "applied": count }), |_| {
                     format!("routes applied: {count}")
                 })?);
             }
-            Command::Discard => {
+            RouteCommand::Discard => {
                 let count = data
                     .change(|store| Ok(store.discard_staged_routes()?))
                     .await?;
@@ -74,15 +74,17 @@ impl Command {
                 })?);
             }
         };
-        data.change(|store| Ok(store.stage_route(&spelled(store, &line)?, flow.as_deref())?))
-            .await?;
+        data.change(
+            |store| Ok(store.stage_route(&canonical_line(store, &line)?, flow.as_deref())?),
+        )
+        .await?;
         Ok(console.line("staged; `tipring route apply` puts it into effect")?)
     }
 }
 
 /// A line that has no route is listed too.
-fn list(data: &Data, console: &mut Console) -> anyhow::Result<()> {
-    let store = data.read()?;
+fn list(data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+    let store = data.store()?;
     let mut routes = store.routes()?;
     for line in store.lines()? {
         if routes.iter().all(|route| route.line != line) {

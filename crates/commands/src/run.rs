@@ -9,8 +9,8 @@ use std::process;
 use anyhow::Context;
 use clap::Args;
 
-use super::{Data, Desk, flows, serial, web};
-use tipring_daemon::Ending;
+use super::{CommandRunner, SiteData, flows, serial, web};
+use tipring_daemon::DaemonExit;
 use tipring_line::LineSpec;
 
 /// Set for a daemon that has started again, whose `--line` and `--flow` have had their effect.
@@ -31,7 +31,7 @@ pub(super) struct Run {
         env = "TIPRING_CONSOLE",
         value_delimiter = ' '
     )]
-    console: Vec<serial::Port>,
+    console: Vec<serial::SerialPortSpec>,
     /// Serve the web console here, such as 127.0.0.1:8080. Any address but loopback gets TLS
     #[arg(long, value_name = "ADDR")]
     web: Option<SocketAddr>,
@@ -41,14 +41,14 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub async fn execute(mut self, data: &Data) -> anyhow::Result<()> {
+    pub async fn execute(mut self, data: &SiteData) -> anyhow::Result<()> {
         if env::var_os(RESTARTED).is_some() {
             (self.line, self.flow, self.wait) = (Vec::new(), None, true);
         }
-        let drafts = self.flow.map(|file| flows::read_to_answer(data, &file));
+        let drafts = self.flow.map(|file| flows::read_for_daemon(data, &file));
         let mut drafts = drafts.transpose()?.unwrap_or_default().into_iter();
         let (data, program) = (data.folder()?, env::current_exe()?);
-        let options = tipring_daemon::Options {
+        let options = tipring_daemon::DaemonOptions {
             data: data.clone(),
             lines: self.line,
             flow: drafts.next(),
@@ -56,13 +56,13 @@ impl Run {
             has_console: self.wait || self.web.is_some() || !self.console.is_empty(),
         };
         let serving = |control| {
-            let desk = Desk { data, control };
+            let desk = CommandRunner { data, control };
             self.console
                 .into_iter()
                 .for_each(|port| serial::serve(desk.clone(), port));
             tokio::spawn(web::serve(desk, self.web));
         };
-        if tipring_daemon::run(options, serving).await? == Ending::Restart {
+        if tipring_daemon::run(options, serving).await? == DaemonExit::Restart {
             let failure = process::Command::new(program)
                 .args(env::args_os().skip(1))
                 .env(RESTARTED, "1")

@@ -6,11 +6,11 @@ use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 
-use super::{Console, Data};
+use super::{CommandIo, SiteData};
 
 const MAX_BYTES: usize = 16 << 10;
 
-pub(super) struct Wanted<'a> {
+pub(super) struct SecretInput<'a> {
     pub name: &'a str,
     /// The option that gives `file`.
     pub option: &'a str,
@@ -19,10 +19,10 @@ pub(super) struct Wanted<'a> {
     pub is_new: bool,
 }
 
-impl Wanted<'_> {
+impl SecretInput<'_> {
     /// From the file, else from the keyboard, else from standard input.
-    pub fn read(&self, data: &Data, console: &mut Console) -> anyhow::Result<String> {
-        let Wanted { name, option, .. } = self;
+    pub fn read(&self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<String> {
+        let SecretInput { name, option, .. } = self;
         let read = |source: &mut dyn Read| io::read_to_string(source.take(MAX_BYTES as u64 + 1));
         let text = match self.file {
             Some(file) => File::open(data.path(file)?)

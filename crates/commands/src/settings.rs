@@ -4,7 +4,7 @@ use anyhow::ensure;
 use clap::Subcommand;
 
 use super::status::warnings;
-use super::{Access, Console, Data};
+use super::{Access, CommandIo, SiteData};
 use tipring_runner::Settings;
 use tipring_store::Store;
 
@@ -27,10 +27,10 @@ impl Command {
         }
     }
 
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         let (key, value) = match self {
             Command::List => {
-                let settings = Settings::list(&data.read()?)?;
+                let settings = Settings::list(&data.store()?)?;
                 return Ok(console.list(&settings, |(key, value)| format!("{key} = {value}"))?);
             }
             Command::Set { key, value } => (key, Some(value)),
@@ -44,7 +44,7 @@ impl Command {
         };
         data.change(change).await?;
         if key.starts_with("staff.") {
-            for fault in warnings::faults(&data.read()?)? {
+            for fault in warnings::faults(&data.store()?)? {
                 console.line(format_args!("saved, but {fault}"))?;
             }
         }

@@ -7,9 +7,9 @@ use anyhow::Context;
 use clap::Args;
 use serde_json::json;
 
-use super::data::is_plain_name;
-use super::{Access, Console, Data};
-use tipring_language::speakable::MAX_LINE_CHARS;
+use super::site_data::is_plain_name;
+use super::{Access, CommandIo, SiteData};
+use tipring_language::speakable::MAX_UTTERANCE_CHARS;
 use tipring_language::{Language, Voice, speakable};
 use tipring_runner::Settings;
 use tipring_signal::{RATE_HZ, wav};
@@ -65,7 +65,7 @@ pub(super) fn write_mulaw(file: &Path, mulaw: Vec<u8>) -> anyhow::Result<()> {
 
 impl Decode {
     /// A file that cannot be read does not stop the others.
-    pub fn execute(self, console: &mut Console) -> anyhow::Result<bool> {
+    pub fn execute(self, console: &mut CommandIo) -> anyhow::Result<bool> {
         let mut all_read = true;
         for file in &self.files {
             let tipring_signal::Decoded {
@@ -103,7 +103,7 @@ impl Decode {
 }
 
 impl Say {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         if data.access() < Access::Shell {
             anyhow::ensure!(
                 self.text.chars().count() <= MAX_CONSOLE_CHARS,
@@ -114,12 +114,12 @@ impl Say {
                 "from a console, --voice takes the name of a voice in the cache, and no path"
             );
         }
-        let store = data.read()?;
+        let store = data.store()?;
         let lexicon = &Settings::load(&store)?.site.lexicon;
         let words = speakable::pieces_in(self.language, &self.text, lexicon).join(" ");
         anyhow::ensure!(
-            words.chars().count() <= MAX_LINE_CHARS || self.words && self.out.is_none(),
-            "written out in words, the text is over the limit of {MAX_LINE_CHARS} characters; try a part of it"
+            words.chars().count() <= MAX_UTTERANCE_CHARS || self.words && self.out.is_none(),
+            "written out in words, the text is over the limit of {MAX_UTTERANCE_CHARS} characters; try a part of it"
         );
         if self.words {
             console.line(words)?;
@@ -131,7 +131,7 @@ impl Say {
             language: self.language,
             name: self.voice,
         };
-        let samples = data.office()?.preview(&self.text, &voice).await?;
+        let samples = data.services()?.preview(&self.text, &voice).await?;
         anyhow::ensure!(!samples.is_empty(), "the text holds nothing to say");
         write_wav(&data.path(&out)?, &samples)?;
         if !self.words {

@@ -5,44 +5,44 @@ pub(super) mod warnings;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Console, Data, alarms, approvals};
-use tipring_daemon::Request;
-use tipring_runner::{Alarm, Glance, LiveCall};
-use tipring_store::{Approval, Message, Store, StoreError, Told};
-use warnings::Warning;
+use super::{CommandIo, SiteData, alarms, approvals};
+use tipring_daemon::ControlRequest;
+use tipring_runner::{Alarm, LiveCall, LiveSnapshot};
+use tipring_store::{Approval, Message, NoticeStatus, Store, StoreError};
+use warnings::SetupWarning;
 
 const LATEST_MESSAGES: u32 = 5;
 const LATEST_NOTICES: usize = 3;
 const NOTICES_READ: u32 = 30;
 
 #[derive(Serialize)]
-struct Status {
+struct SiteStatus {
     running: bool,
     site: String,
     time_zone: Option<String>,
     now: String,
     /// The site has a flow.
     set_up: bool,
-    lines: Vec<Line>,
+    lines: Vec<LineOverview>,
     calls: Vec<LiveCall>,
     alarms: Vec<Alarm>,
-    warnings: Vec<Warning>,
+    warnings: Vec<SetupWarning>,
     #[serde(flatten)]
-    waiting: Waiting,
+    waiting: WaitingForStaff,
 }
 
 #[derive(Default, Serialize)]
-struct Waiting {
+struct WaitingForStaff {
     approvals: Vec<Approval>,
     /// The last day's, newest first, apart from those of messages.
-    notices: Vec<Told>,
+    notices: Vec<NoticeStatus>,
     new_messages: u32,
     /// The latest that are not done, newest first.
     messages: Vec<Message>,
 }
 
 #[derive(Serialize)]
-struct Line {
+struct LineOverview {
     name: String,
     state: &'static str,
     flow: Option<String>,
@@ -51,14 +51,14 @@ struct Line {
 }
 
 /// `None` if no daemon is running.
-pub(super) async fn glance(data: &Data) -> anyhow::Result<Option<Glance>> {
-    let reply = data.ask(&Request::Glance).await?;
+pub(super) async fn live_status(data: &SiteData) -> anyhow::Result<Option<LiveSnapshot>> {
+    let reply = data.ask_daemon(&ControlRequest::Glance).await?;
     Ok(reply.map(|it| serde_json::from_str(&it)).transpose()?)
 }
 
-pub(super) async fn execute(data: &Data, console: &mut Console) -> anyhow::Result<()> {
-    let (office, glance) = (data.office()?, glance(data).await?);
-    let (store, running, now) = (&office.store, glance.is_some(), office.now());
+pub(super) async fn execute(data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+    let (services, glance) = (data.services()?, live_status(data).await?);
+    let (store, running, now) = (&services.store, glance.is_some(), services.now());
     let glance = glance.unwrap_or_default();
     let line = |name: String| {
         let flow = store.routed_flow(&name)?;
@@ -68,7 +68,7 @@ pub(super) async fn execute(data: &Data, console: &mut Console) -> anyhow::Resul
             Some(None) => ("ready", None),
             fault => ("down", fault.cloned().flatten()),
         };
-        anyhow::Ok(Line {
+        anyhow::Ok(LineOverview {
             name,
             state,
             flow,
@@ -77,35 +77,39 @@ pub(super) async fn execute(data: &Data, console: &mut Console) -> anyhow::Resul
     };
     // Damage to the calls' file has its own alarm, which must still be seen.
     let waiting = waiting(store, &glance, now.timestamp()).unwrap_or_default();
-    let status = Status {
+    let status = SiteStatus {
         running,
-        site: office.settings.site.name.clone(),
+        site: services.settings.site.name.clone(),
         time_zone: now.time_zone().iana_name().map(str::to_owned),
         now: now.strftime("%FT%T%:z").to_string(),
         set_up: !store.flows()?.is_empty(),
         lines: (store.lines()?.into_iter().map(line)).collect::<Result<_, _>>()?,
         calls: glance.calls,
-        alarms: alarms::standing(data).await?,
-        warnings: warnings::of(store, &office.settings)?,
+        alarms: alarms::active(data).await?,
+        warnings: warnings::all(store, &services.settings)?,
         waiting,
     };
-    Ok(console.item(&status, Status::summary)?)
+    Ok(console.item(&status, SiteStatus::summary)?)
 }
 
-fn waiting(store: &Store, glance: &Glance, now: Timestamp) -> Result<Waiting, StoreError> {
+fn waiting(
+    store: &Store,
+    glance: &LiveSnapshot,
+    now: Timestamp,
+) -> Result<WaitingForStaff, StoreError> {
     let is_recent = |at: Timestamp| now.duration_since(at).as_hours() < 24;
     let notices = store.notices(NOTICES_READ)?.into_iter().rev();
     let notices =
         notices.filter(|it| it.notice.message.is_none() && it.at.parse().is_ok_and(is_recent));
-    Ok(Waiting {
-        approvals: approvals::open(store, glance)?,
+    Ok(WaitingForStaff {
+        approvals: approvals::pending(store, glance)?,
         notices: notices.take(LATEST_NOTICES).collect(),
         new_messages: store.new_messages()?,
         messages: store.messages_to_do(LATEST_MESSAGES)?,
     })
 }
 
-impl Status {
+impl SiteStatus {
     fn summary(&self) -> String {
         let daemon = if self.running { "running" } else { "stopped" };
         let mut text = vec![format!("daemon: {daemon}")];

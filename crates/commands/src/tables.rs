@@ -7,12 +7,12 @@ use clap::Subcommand;
 use encoding_rs::Encoding;
 use serde_json::json;
 
-use super::{Console, Data};
-use tipring_documents::table::{self, Grid, Note, Table};
+use super::{CommandIo, SiteData};
+use tipring_documents::table::{self, Grid, ImportNote, Table};
 use tipring_flow::text_of;
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum TablesCommand {
     /// Fill a table from a CSV file or a workbook with a row of headings, replacing what it held
     Import {
         table: String,
@@ -43,10 +43,10 @@ pub(super) enum Command {
     Delete { table: String },
 }
 
-impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+impl TablesCommand {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         match self {
-            Command::Import {
+            TablesCommand::Import {
                 table,
                 file,
                 sheet,
@@ -61,26 +61,26 @@ impl Command {
                 console.line(format_args!("rows imported: {count}"))?;
                 show_notes(&notes, console)?;
             }
-            Command::Export { table, file: None } => {
-                let csv = data.read()?.export_table(&table)?;
+            TablesCommand::Export { table, file: None } => {
+                let csv = data.store()?.export_table(&table)?;
                 console.line(csv.strip_suffix('\n').unwrap_or(&csv))?
             }
-            Command::Export {
+            TablesCommand::Export {
                 table,
                 file: Some(file),
             } => {
-                let (headings, rows) = data.read()?.whole_table(&table)?;
+                let (headings, rows) = data.store()?.whole_table(&table)?;
                 super::spreadsheet::write(&data.path(&file)?, &headings, [Ok(rows)])
                     .with_context(|| format!("cannot write {}", file.display()))?
             }
-            Command::List => console.list(&data.read()?.tables()?, |it| {
+            TablesCommand::List => console.list(&data.store()?.tables()?, |it| {
                 format!("{}  {} rows  {}", it.name, it.rows, it.columns.join(", "))
             })?,
-            Command::Show { table, limit } => console
-                .list(&data.read()?.named_rows(&table, &[], limit)?, |row| {
+            TablesCommand::Show { table, limit } => console
+                .list(&data.store()?.named_rows(&table, &[], limit)?, |row| {
                     Vec::from_iter(row.values().map(text_of)).join("  ")
                 })?,
-            Command::Delete { table } => data.read()?.delete_table(&table)?,
+            TablesCommand::Delete { table } => data.store()?.delete_table(&table)?,
         }
         Ok(())
     }
@@ -100,7 +100,7 @@ pub(super) fn read_table(
 }
 
 /// As JSON, each is a `note` like any other line, with its `kind` and its `text` besides.
-pub(super) fn show_notes(notes: &[Note], console: &mut Console) -> std::io::Result<()> {
+pub(super) fn show_notes(notes: &[ImportNote], console: &mut CommandIo) -> std::io::Result<()> {
     notes.iter().try_for_each(|note| {
         let mut item = json!(note);
         item["note"] = json!(note.to_string());

@@ -8,15 +8,15 @@ use anyhow::Context;
 use clap::Args;
 use serde_json::json;
 
-use super::cases::{Case, Entry, Step};
-use super::{Console, Data, flows, rehearsal, sound};
-use tipring_call::Record;
+use super::cases::{CallerStep, InboxEntry, TestCase};
+use super::{CommandIo, SiteData, flows, rehearsal, sound};
+use tipring_call::CallRecord;
 use tipring_flow::{Flow, Taint, Var, yaml};
-use tipring_runner::{Arrival, Office, Simulation};
+use tipring_runner::{CallSetup, Services, SimulatedCall};
 use tipring_signal::{CallerId, dtmf};
 
 #[derive(Args)]
-pub(super) struct Test {
+pub(super) struct TestFlow {
     flow: PathBuf,
     cases: PathBuf,
     /// Let requests that are not scripted go to any host, not only to this machine
@@ -24,24 +24,24 @@ pub(super) struct Test {
     live: bool,
 }
 
-impl Test {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
-        let cases: Vec<Case> = yaml::from_str(&flows::read_text(&data.path(&self.cases)?)?)
+impl TestFlow {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
+        let cases: Vec<TestCase> = yaml::from_str(&flows::read_text(&data.path(&self.cases)?)?)
             .with_context(|| self.cases.display().to_string())?;
         anyhow::ensure!(!cases.is_empty(), "{} holds no case", self.cases.display());
-        let beside = |named: &Path| data.beside(&self.cases, named);
+        let beside = |named: &Path| data.path_beside(&self.cases, named);
         let hearing = cases
             .iter()
             .flat_map(|case| &case.caller)
-            .any(|step| matches!(step, Step::Audio(_)));
-        let (office, flow) = rehearsal::prepare(data, &self.flow, hearing).await?;
-        office
-            .warm_voices(&flow.needs(&office.settings.site))
+            .any(|step| matches!(step, CallerStep::Audio(_)));
+        let (services, flow) = rehearsal::prepare(data, &self.flow, hearing).await?;
+        services
+            .warm_voices(&flow.requirements(&services.settings.site))
             .await?;
 
-        let (mut failed, mut reached) = (0, Reached::default());
+        let (mut failed, mut reached) = (0, Coverage::default());
         for case in &cases {
-            let (record, inbox) = run(office.for_rehearsal(self.live)?, &flow, case, beside)
+            let (record, inbox) = run_case(services.for_rehearsal(self.live)?, &flow, case, beside)
                 .await
                 .with_context(|| format!("case `{}`", case.name))?;
             let misses = case.expect.misses(&record, &inbox);
@@ -62,14 +62,14 @@ impl Test {
 
     fn report(
         &self,
-        case: &Case,
-        record: &Record,
-        inbox: &[Entry],
+        case: &TestCase,
+        record: &CallRecord,
+        inbox: &[InboxEntry],
         misses: &[String],
-        console: &mut Console,
+        console: &mut CommandIo,
     ) -> std::io::Result<()> {
         if console.is_json {
-            let Record {
+            let CallRecord {
                 outcome,
                 to,
                 path,
@@ -96,34 +96,34 @@ impl Test {
         if misses.is_empty() {
             Ok(())
         } else {
-            super::calls::transcript(record, "      ", console)
+            super::calls::print_transcript(record, "      ", console)
         }
     }
 }
 
-async fn run(
-    mut office: Office,
+async fn run_case(
+    mut services: Services,
     flow: &Arc<Flow>,
-    case: &Case,
+    case: &TestCase,
     beside: impl Fn(&Path) -> PathBuf,
-) -> anyhow::Result<(Record, Vec<Entry>)> {
+) -> anyhow::Result<(CallRecord, Vec<InboxEntry>)> {
     let caller = CallerId::new(
         case.caller_id.as_deref().unwrap_or(""),
         case.caller_name.as_deref().unwrap_or(""),
     );
     if let Some(file) = &case.directory {
-        let known: Vec<i64> = office
+        let known: Vec<i64> = services
             .store
             .people()?
             .iter()
             .map(|person| person.id)
             .collect();
-        let sheet = super::directory::read_sheet(&beside(file), None, office.store.country()?)?;
-        office.store.unlink_accounts()?;
-        office.store.change_people(sheet.people, &known)?;
-        office.settings = Arc::new(tipring_runner::Settings::load(&office.store)?);
+        let sheet = super::directory::read_sheet(&beside(file), None, services.store.country()?)?;
+        services.store.unlink_accounts()?;
+        services.store.change_people(sheet.people, &known)?;
+        services.settings = Arc::new(tipring_runner::Settings::load(&services.store)?);
     }
-    let mut arrival = Arrival::rehearsed(&office, flow.clone(), caller);
+    let mut arrival = CallSetup::rehearsed(&services, flow.clone(), caller);
     arrival.vars = case
         .vars
         .iter()
@@ -132,24 +132,24 @@ async fn run(
     for (table, file) in &case.tables {
         let rows = super::tables::read_table(&beside(file), None, "utf-8")
             .with_context(|| format!("cannot read {}", file.display()))?;
-        office.store.replace_table(table, rows)?;
+        services.store.replace_table(table, rows)?;
     }
     if let Some(now) = case.now {
         arrival.began = now.to_zoned_datetime(arrival.began.time_zone().clone())?;
         // What staff have said of today is no part of another day.
-        Arc::make_mut(&mut Arc::make_mut(&mut office.settings).site).overridden = None;
+        Arc::make_mut(&mut Arc::make_mut(&mut services.settings).site).overridden = None;
     }
     arrival.time_known = case
         .time_known
         .unwrap_or(case.now.is_some() || arrival.time_known);
-    let store = office.store.clone();
-    let mut call = Simulation::begin(office, arrival, case.rehearsal()).await;
+    let store = services.store.clone();
+    let mut call = SimulatedCall::begin(services, arrival, case.rehearsal()).await;
     for step in &case.caller {
         match step {
-            Step::Say(text) => call.say(text).await,
-            Step::Audio(file) => call.play(&sound::read_wav(&beside(file))?).await,
-            Step::Keys(keys) => call.play(&dtmf::dial(keys)).await,
-            Step::Silence(span) => call.stay_silent(span.ms).await,
+            CallerStep::Say(text) => call.say(text).await,
+            CallerStep::Audio(file) => call.play(&sound::read_wav(&beside(file))?).await,
+            CallerStep::Keys(keys) => call.play(&dtmf::dial(keys)).await,
+            CallerStep::Silence(span) => call.stay_silent(span.ms).await,
         }
     }
     let id = call.id().to_owned();
@@ -158,21 +158,21 @@ async fn run(
         .left_by_call(&id)?
         .0
         .into_iter()
-        .map(|id| store.message(id).map(Entry::from));
+        .map(|id| store.message(id).map(InboxEntry::from));
     Ok((record, inbox.collect::<Result<_, _>>()?))
 }
 
 /// What the cases have been through.
 #[derive(Default)]
-struct Reached {
+struct Coverage {
     nodes: HashSet<String>,
     links: HashSet<(String, String)>,
 }
 
-impl Reached {
-    fn report(&self, flow: &Flow, console: &mut Console) -> std::io::Result<()> {
+impl Coverage {
+    fn report(&self, flow: &Flow, console: &mut CommandIo) -> std::io::Result<()> {
         let mut missed = Vec::new();
-        for (id, node) in flow.nodes().filter(|(id, _)| flow.is_awake(id)) {
+        for (id, node) in flow.nodes().filter(|(id, _)| flow.is_active(id)) {
             if !self.nodes.contains(id) {
                 missed.push(format!("node `{id}`"));
                 continue;

@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 
-use super::{Console, Data};
+use super::{CommandIo, SiteData};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -20,8 +20,8 @@ pub(super) enum Command {
 }
 
 impl Command {
-    pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let store = data.read()?;
+    pub fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let store = data.store()?;
         match self {
             Command::List { limit, offset } => console
                 .list(&store.unmatched(limit, offset)?, |it| {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::secret::Wanted;
-use super::{Console, Data, login};
+use super::secret::SecretInput;
+use super::{CommandIo, SiteData, login};
 use tipring_store::Role;
 
 #[derive(Subcommand)]
@@ -22,20 +22,20 @@ pub(super) enum Command {
         #[arg(long, value_name = "ID")]
         person: Option<i64>,
         #[command(flatten)]
-        password: Password,
+        password: PasswordFile,
     },
     /// Give a user a new password, which logs them out everywhere
     Password {
         name: String,
         #[command(flatten)]
-        password: Password,
+        password: PasswordFile,
     },
     /// Remove a user, with their sessions and tokens
     Remove { name: String },
 }
 
 #[derive(Args)]
-pub(super) struct Password {
+pub(super) struct PasswordFile {
     /// Read the password from this file. By default it is asked for, or read from standard input
     #[arg(long, value_name = "FILE")]
     password_file: Option<PathBuf>,
@@ -59,9 +59,9 @@ pub(super) enum TokenCommand {
     Remove { name: String },
 }
 
-impl Password {
-    async fn hash(&self, data: &Data, console: &mut Console) -> anyhow::Result<String> {
-        let wanted = Wanted {
+impl PasswordFile {
+    async fn hash(&self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<String> {
+        let wanted = SecretInput {
             name: "password",
             option: "--password-file",
             file: self.password_file.as_deref(),
@@ -72,9 +72,9 @@ impl Password {
 }
 
 impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         match self {
-            Command::List => console.list(&data.read()?.accounts()?, |account| {
+            Command::List => console.list(&data.store()?.accounts()?, |account| {
                 format!("{}  {}", account.name, account.role.name())
             })?,
             Command::Add {
@@ -89,19 +89,19 @@ impl Command {
                 console.line(format_args!("`{name}` can log in, as {}", role.name()))?;
             }
             Command::Password { name, password } => {
-                let store = data.read()?;
+                let store = data.store()?;
                 store.account(&name)?;
                 store.set_password(&name, &password.hash(data, console).await?)?;
             }
-            Command::Remove { name } => data.read()?.remove_account(&name)?,
+            Command::Remove { name } => data.store()?.remove_account(&name)?,
         }
         Ok(())
     }
 }
 
 impl TokenCommand {
-    pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let store = data.read()?;
+    pub fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let store = data.store()?;
         match self {
             TokenCommand::List => console.list(&store.tokens()?, |it| {
                 format!(

@@ -10,9 +10,9 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::{Connect, ConnectError};
-use tipring_flow::effect::Reply;
+use tipring_flow::effect::EffectResult;
 use tipring_flow::text_of;
-use tipring_store::{NewItem, Store, StoreError};
+use tipring_store::{NewOutboxItem, Store, StoreError};
 
 const MAX_QUOTED_CHARS: usize = 300;
 
@@ -29,9 +29,9 @@ pub(super) enum Cause {
     NoConnection,
     Refused,
     /// The mail server refused the connection itself, as for a wrong password, and would refuse any item.
-    Barred,
+    LoginRefused,
     /// It went out, and no reply came.
-    Cut,
+    NoReply,
 }
 
 #[derive(Debug)]
@@ -68,10 +68,10 @@ impl Failure {
 
     /// An HTTP status other than success.
     pub fn of_status(status: u16, retry_after: Option<&str>) -> Failure {
-        let pause = retry_after.and_then(|header| pause(header, Timestamp::now()));
+        let pause = retry_after.and_then(|header| parse_retry_after(header, Timestamp::now()));
         let cause = match status {
             // A gateway gave up on a server that may still be working on the request.
-            504 | 524 => Cause::Cut,
+            504 | 524 => Cause::NoReply,
             429 => Cause::Throttled(pause),
             501 | 505 => Cause::Refused,
             408 | 425 | 500..=599 if pause.is_some() => Cause::Throttled(pause),
@@ -87,7 +87,7 @@ impl Failure {
         }
     }
 
-    pub fn saying(self, body: impl Into<Value>) -> Failure {
+    pub fn with_body(self, body: impl Into<Value>) -> Failure {
         Failure {
             body: Box::new(body.into()),
             ..self
@@ -95,7 +95,7 @@ impl Failure {
     }
 
     /// The reason, with the start of what the service said.
-    pub fn quoting(&self) -> String {
+    pub fn reason_with_body(&self) -> String {
         let said = text_of(self.body.get("message").unwrap_or(&self.body));
         let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
         match said.chars().take(MAX_QUOTED_CHARS).collect::<String>() {
@@ -108,8 +108,8 @@ impl Failure {
         format!("{}; it was sent, so it may have taken effect", self.why)
     }
 
-    pub fn into_reply(self) -> Reply {
-        Reply {
+    pub fn into_reply(self) -> EffectResult {
+        EffectResult {
             status: self.status,
             body: *self.body,
             error: Some(self.why),
@@ -124,7 +124,7 @@ impl From<ConnectError> for Failure {
 }
 
 /// `Retry-After` is a count of seconds or a date (RFC 9110, 10.2.3).
-fn pause(header: &str, now: Timestamp) -> Option<Duration> {
+fn parse_retry_after(header: &str, now: Timestamp) -> Option<Duration> {
     let seconds = header.trim().parse::<f64>().ok();
     let seconds = seconds.or_else(|| {
         let date = DateTimeParser::new().parse_timestamp(header.trim()).ok()?;
@@ -140,11 +140,11 @@ pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
 }
 
 /// Where the start of a write is recorded.
-pub(super) enum Journal {
+pub(super) enum WriteRecord {
     /// In the item's row of the outbox.
     Stored(i64),
     /// In this new row, which stays only if the write's fate is unknown.
-    Waited(NewItem),
+    Blocking(NewOutboxItem),
     /// Nowhere: a person is watching.
     Probe,
 }
@@ -158,7 +158,7 @@ pub(super) struct Attempt {
     deadline: Instant,
     store: Store,
     run: String,
-    journal: Journal,
+    journal: WriteRecord,
     writing: OnceLock<i64>,
 }
 
@@ -167,7 +167,7 @@ impl Attempt {
         connect: &Connect,
         call: &str,
         key: String,
-        journal: Journal,
+        journal: WriteRecord,
         timeout_ms: u64,
     ) -> Attempt {
         // A little early, so that the failure with its cause reaches a waiting call in time.
@@ -185,8 +185,8 @@ impl Attempt {
         }
     }
 
-    pub fn is_waited(&self) -> bool {
-        matches!(self.journal, Journal::Waited(_))
+    pub fn is_blocking(&self) -> bool {
+        matches!(self.journal, WriteRecord::Blocking(_))
     }
 
     /// The row that records this attempt's write, once one has begun.
@@ -198,14 +198,14 @@ impl Attempt {
     pub async fn begin_write(&self) -> Result<(), Failure> {
         let run = self.run.clone();
         match &self.journal {
-            Journal::Probe => {}
-            &Journal::Stored(id) => {
+            WriteRecord::Probe => {}
+            &WriteRecord::Stored(id) => {
                 let begun = self.store.run(move |store| store.begin_sending(id, &run));
                 let busy = |error: StoreError| Failure::new(Cause::Busy, error.to_string());
                 begun.await.map_err(busy)?;
                 self.writing.get_or_init(|| id);
             }
-            Journal::Waited(row) => {
+            WriteRecord::Blocking(row) => {
                 let row = row.clone();
                 let add = move |store: &Store| store.post_as_sending(&row, &run);
                 // A full disk must not stop a call.
@@ -239,7 +239,7 @@ mod tests {
     #[test]
     fn retry_after_is_seconds_or_a_date() {
         let now = "2027-01-04T10:00:00Z".parse().unwrap();
-        let seconds = |header| pause(header, now).map(|pause| pause.as_secs());
+        let seconds = |header| parse_retry_after(header, now).map(|pause| pause.as_secs());
         assert_eq!(seconds(" 120"), Some(120));
         assert_eq!(seconds("Mon, 04 Jan 2027 10:05:00 GMT"), Some(300));
         assert_eq!(seconds("Mon, 04 Jan 2027 09:00:00 GMT"), Some(0));

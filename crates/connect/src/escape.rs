@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 use serde_json::Value;
 
-use tipring_flow::{MASK, Part, Rendered, Taint};
+use tipring_flow::{MASK, Rendered, RenderedPart, Taint};
 
 pub(super) const JSON: &str = "application/json";
 pub(super) const FORM: &str = "application/x-www-form-urlencoded";
@@ -69,7 +69,7 @@ pub(super) fn body(body: &Rendered, content_type: Option<&str>) -> (String, &'st
         () if stated.starts_with(FORM) => FORM,
         () => PLAIN,
     };
-    let (mut out, mut json) = (String::new(), JsonPlace::default());
+    let (mut out, mut json) = (String::new(), JsonState::default());
     let mut in_cdata = false;
     for part in &body.parts {
         // A whole document kept in one of the flow's own variables is the author's text too.
@@ -94,12 +94,12 @@ pub(super) fn body(body: &Rendered, content_type: Option<&str>) -> (String, &'st
 
 /// Whether the author's text so far ends inside a string.
 #[derive(Default)]
-struct JsonPlace {
+struct JsonState {
     in_string: bool,
     after_backslash: bool,
 }
 
-impl JsonPlace {
+impl JsonState {
     fn pass(&mut self, text: &str) {
         for c in text.chars() {
             self.in_string ^= c == '"' && !self.after_backslash;
@@ -107,7 +107,7 @@ impl JsonPlace {
         }
     }
 
-    fn value(&mut self, part: &Part) -> String {
+    fn value(&mut self, part: &RenderedPart) -> String {
         let quoted = Value::from(part.text.as_str()).to_string();
         if self.in_string {
             // A lone backslash before the value would undo the value's first escape.
@@ -134,11 +134,13 @@ impl JsonPlace {
 /// XML 1.0 has no way to write most control characters.
 fn xml(text: &str) -> String {
     let text = text.replace(|c: char| c < ' ' && !"\t\n\r".contains(c), " ");
-    angles(&text).replace('"', "&quot;").replace('\'', "&apos;")
+    angle_brackets(&text)
+        .replace('"', "&quot;")
+        .replace('\'', "&apos;")
 }
 
 /// The three characters that are markup both in XML and in Slack.
-pub(super) fn angles(text: &str) -> String {
+pub(super) fn angle_brackets(text: &str) -> String {
     let text = text.replace('&', "&amp;");
     text.replace('<', "&lt;").replace('>', "&gt;")
 }

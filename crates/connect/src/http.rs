@@ -11,9 +11,9 @@ use serde_json::Value;
 use url::Url;
 
 use super::attempt::{Attempt, Cause, Failure, root_cause};
-use super::request::{self, Prepared};
-use super::{Connect, ConnectError, address, escape, invalid, lock};
-use tipring_flow::effect::Reply;
+use super::request::{self, PreparedRequest};
+use super::{Connect, ConnectError, escape, invalid, lock, urls};
+use tipring_flow::effect::EffectResult;
 use tipring_store::{Auth, Secret};
 
 /// The most that a reply may hold.
@@ -29,7 +29,7 @@ impl Clients {
     /// Connecting gives up before the request does, which tells "never sent" from "no reply".
     pub async fn get(&self, url: &Url, timeout_ms: u64) -> Result<Client, Failure> {
         let key @ (local, connect_ms) = (
-            address::is_local(url),
+            urls::is_local(url),
             (timeout_ms / 4 * 3).min(MAX_CONNECT_MS),
         );
         if let Some(client) = lock(&self.0).get(&key) {
@@ -109,14 +109,14 @@ impl Hop {
             (self.method, self.body, self.acted) = (Method::GET, None, true);
             self.headers.remove(header::CONTENT_TYPE);
         }
-        let to = address::redirect(&self.url, location)?;
+        let to = urls::redirect(&self.url, location)?;
         if to.origin() != self.url.origin() {
             let carries_secret = escape::scrub(to.as_str(), &secret.0) != to.as_str();
             if carries_secret || self.method != Method::GET {
                 return Err(invalid(format!(
                     "the server redirected to {}, which is not given this request's credentials or body; \
                      use that address if you trust it",
-                    address::origin(&to)
+                    urls::origin(&to)
                 )));
             }
             (self.headers, self.body) = (HeaderMap::new(), None);
@@ -131,13 +131,13 @@ impl Connect {
     pub(super) async fn send_http(
         &self,
         attempt: &Attempt,
-        request: &Prepared,
+        request: &PreparedRequest,
         auth: &Auth,
         secret: &Secret,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<EffectResult, Failure> {
         let mut hop = Hop {
             method: request::method(request.method),
-            url: address::parse(&request.url)?,
+            url: urls::parse(&request.url)?,
             headers: HeaderMap::new(),
             body: request.body.clone(),
             acted: false,
@@ -154,20 +154,20 @@ impl Connect {
         if let Some(name) = &auth.query {
             hop.url.query_pairs_mut().append_pair(name, &secret.0);
         }
-        let origin = address::origin(&hop.url);
+        let origin = urls::origin(&hop.url);
         let follow = async {
             let mut followed = self
                 .follow(attempt, &mut hop, request.read_only, secret)
                 .await;
             if let (Err(failure), true) = (&mut followed, hop.acted) {
-                failure.cause = Cause::Cut;
+                failure.cause = Cause::NoReply;
             }
             followed
         };
         let response = self.shared.breaker.guard(attempt, &origin, follow).await?;
         let status = response.status();
         let retry_after = text_of_header(&response, header::RETRY_AFTER);
-        let text = attempt.within(Cause::Cut, read(response)).await;
+        let text = attempt.within(Cause::NoReply, read(response)).await;
         let body = text.map_err(|failure| failure.why).flatten().map(|text| {
             let text = escape::scrub(&text, &secret.0);
             match &auth.user {
@@ -178,11 +178,11 @@ impl Connect {
         if !status.is_success() {
             let mut failure = Failure::of_status(status.as_u16(), retry_after.as_deref());
             if hop.acted && failure.cause != Cause::Refused {
-                failure.cause = Cause::Cut;
+                failure.cause = Cause::NoReply;
             }
-            return Err(failure.saying(body.unwrap_or_default()));
+            return Err(failure.with_body(body.unwrap_or_default()));
         }
-        Ok(Reply {
+        Ok(EffectResult {
             status: Some(status.as_u16()),
             error: body.as_ref().err().cloned(),
             body: body.unwrap_or_default(),
@@ -197,7 +197,7 @@ impl Connect {
         secret: &Secret,
     ) -> Result<Response, Failure> {
         for redirects in 0..=MAX_REDIRECTS {
-            address::permit(hop.url.host_str().unwrap_or_default(), self.loopback_only)?;
+            urls::permit(hop.url.host_str().unwrap_or_default(), self.loopback_only)?;
             let client = self
                 .shared
                 .clients
@@ -217,7 +217,7 @@ impl Connect {
             if redirects == 0 && !read_only {
                 attempt.begin_write().await?;
             }
-            let sent = attempt.within(Cause::Cut, request.send()).await?;
+            let sent = attempt.within(Cause::NoReply, request.send()).await?;
             let response = sent.map_err(|error| no_reply(&hop.url, &error))?;
             let status = response.status().as_u16();
             match text_of_header(&response, header::LOCATION) {
@@ -235,7 +235,7 @@ impl Connect {
 }
 
 pub(super) fn no_reply(url: &Url, error: &reqwest::Error) -> Failure {
-    let origin = address::origin(url);
+    let origin = urls::origin(url);
     // reqwest's own text quotes the whole address.
     let why = std::error::Error::source(error).map_or("no reason given".into(), root_cause);
     if error.is_connect() {
@@ -243,7 +243,7 @@ pub(super) fn no_reply(url: &Url, error: &reqwest::Error) -> Failure {
     } else if error.is_builder() {
         Failure::new(Cause::Refused, format!("not a valid request: {why}"))
     } else {
-        Failure::new(Cause::Cut, format!("no reply from {origin}: {why}"))
+        Failure::new(Cause::NoReply, format!("no reply from {origin}: {why}"))
     }
 }
 

@@ -1,23 +1,23 @@
 //! The outside world: requests and tools that a call waits for, and the outbox for the rest.
 
-mod address;
 mod attempt;
-mod breaker;
+mod chat_notice;
+mod circuit_breaker;
+mod dispatch;
 mod escape;
-mod fitness;
+mod flow_checks;
 mod http;
-mod item;
-mod letter;
 mod mail;
 mod mcp;
-mod notice;
 mod outbox;
+mod outgoing;
 mod probe;
 mod request;
-mod route;
 mod sms;
+mod staff_mail;
 #[cfg(test)]
 mod tests;
+mod urls;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -25,16 +25,16 @@ use std::time::Duration;
 
 use tokio::sync::{Notify, oneshot, watch};
 
-use attempt::{Attempt, Cause, Failure, Journal};
-pub use breaker::FAIL_FAST;
-pub use fitness::{carrier_fault, check_mailbox, check_request};
+use attempt::{Attempt, Cause, Failure, WriteRecord};
+pub use circuit_breaker::FAIL_FAST;
+pub use dispatch::{check_secret, check_service, secret_name};
+pub use flow_checks::{check_mailbox, check_request, routing_fault};
 pub use http::MAX_REPLY_BYTES;
-use item::Item;
-pub use letter::Letter;
-pub use route::{check_secret, check_service, secret_name};
+use outgoing::OutgoingItem;
 pub use sms::{SmsError, SmsSender};
-use tipring_flow::effect::{Outgoing, Reply, Request, ToolCall};
-use tipring_store::{Fate, Store, StoreError};
+pub use staff_mail::StaffMail;
+use tipring_flow::effect::{EffectResult, HttpRequest, Outgoing, ToolCall};
+use tipring_store::{SendOutcome, Store, StoreError};
 
 /// Why something was not taken for sending, or a connection cannot be used. It quotes no secret.
 #[derive(Debug, thiserror::Error)]
@@ -65,7 +65,7 @@ struct Shared {
     run: String,
     posted: Notify,
     changed: watch::Sender<()>,
-    breaker: breaker::Breaker,
+    breaker: circuit_breaker::CircuitBreaker,
     clients: http::Clients,
     servers: mcp::Servers,
     sms_lines: Mutex<BTreeMap<String, Arc<dyn SmsSender>>>,
@@ -99,20 +99,20 @@ impl Connect {
     }
 
     /// Sends a request and waits, for no longer than its time limit.
-    pub async fn request(&self, call_id: &str, request: &Request) -> Reply {
-        let item = Item::request(request);
+    pub async fn request(&self, call_id: &str, request: &HttpRequest) -> EffectResult {
+        let item = OutgoingItem::request(request);
         self.wait_for(call_id, item, request.timeout_ms).await
     }
 
     /// Calls an MCP tool and waits, for no longer than its time limit.
-    pub async fn call_tool(&self, call_id: &str, call: &ToolCall) -> Reply {
-        let item = Item::tool(call);
+    pub async fn call_tool(&self, call_id: &str, call: &ToolCall) -> EffectResult {
+        let item = OutgoingItem::tool(call);
         self.wait_for(call_id, item, call.timeout_ms).await
     }
 
     /// Puts something in the outbox, and returns once it is on the disk.
     pub async fn post(&self, call_id: &str, outgoing: Outgoing) -> Result<(), ConnectError> {
-        let row = Item::new(&outgoing)?.row(call_id, random_key());
+        let row = OutgoingItem::new(&outgoing)?.row(call_id, random_key());
         let shared = self.shared.clone();
         // One step, so that dropping this future cannot leave a stored item unannounced.
         let post = move |store: &Store| store.post(&row).map(|_| shared.posted.notify_one());
@@ -128,33 +128,41 @@ impl Connect {
     async fn wait_for(
         &self,
         call_id: &str,
-        item: Result<Item, ConnectError>,
+        item: Result<OutgoingItem, ConnectError>,
         timeout_ms: u64,
-    ) -> Reply {
+    ) -> EffectResult {
         let item = match item {
             Ok(item) => item,
             Err(error) => return Failure::from(error).into_reply(),
         };
         let key = random_key();
-        let journal = Journal::Waited(item.row(call_id, key.clone()));
+        let journal = WriteRecord::Blocking(item.row(call_id, key.clone()));
         let attempt = Attempt::new(self, call_id, key, journal, timeout_ms);
         let (send, receive) = oneshot::channel();
         // In a task of its own, so that a write is seen through even if the caller hangs up.
-        tokio::spawn(self.clone().see_through(item, attempt, send));
+        tokio::spawn(self.clone().deliver_and_record(item, attempt, send));
         match tokio::time::timeout(Duration::from_millis(timeout_ms), receive).await {
             Ok(Ok(reply)) => reply,
-            _ => Failure::timed_out(Cause::Cut, timeout_ms).into_reply(),
+            _ => Failure::timed_out(Cause::NoReply, timeout_ms).into_reply(),
         }
     }
 
-    async fn see_through(self, item: Item, attempt: Attempt, send: oneshot::Sender<Reply>) {
+    async fn deliver_and_record(
+        self,
+        item: OutgoingItem,
+        attempt: Attempt,
+        send: oneshot::Sender<EffectResult>,
+    ) {
         let result = self.deliver(&item, &attempt).await;
-        let cut = result.as_ref().err().filter(|it| it.cause == Cause::Cut);
+        let cut = result
+            .as_ref()
+            .err()
+            .filter(|it| it.cause == Cause::NoReply);
         let unknown = cut.map(Failure::unknown_note);
         let _moved_on = send.send(result.unwrap_or_else(Failure::into_reply));
         let Some(id) = attempt.writing() else { return };
         let settle = move |store: &Store| match unknown {
-            Some(note) => store.settle_item(id, Fate::Unknown, Some(&note)),
+            Some(note) => store.settle_item(id, SendOutcome::Unknown, Some(&note)),
             None => store.delete_item(id),
         };
         if let Err(error) = self.store.run(settle).await {

@@ -14,14 +14,14 @@ use lettre::transport::smtp::{self, SMTP_PORT, SUBMISSION_PORT, SUBMISSIONS_PORT
 use serde::{Deserialize, Serialize};
 
 use super::attempt::{Attempt, Cause, Failure, root_cause};
-use super::{ConnectError, address, escape, invalid};
-use tipring_flow::effect::Reply;
+use super::{ConnectError, escape, invalid, urls};
+use tipring_flow::effect::EffectResult;
 use tipring_flow::{Rendered, Taint};
 use tipring_signal::{g711, wav};
 use tipring_store::{Secret, Security, Smtp};
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(10);
-const QUIT_LIMIT: Duration = Duration::from_secs(2);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const QUIT_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_SUBJECT_CHARS: usize = 250;
 /// The server wants a login or TLS before it takes any mail (RFC 4954, 6; RFC 3207, 4).
 const LOGIN_REQUIRED: u16 = 530;
@@ -136,11 +136,11 @@ impl Mail {
         attempt: &Attempt,
         smtp: &Smtp,
         secret: &Secret,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<EffectResult, Failure> {
         let message = self.message(attempt, smtp)?;
         let barred = |failure: Failure| match failure.cause {
             Cause::Refused => Failure {
-                cause: Cause::Barred,
+                cause: Cause::LoginRefused,
                 ..failure
             },
             _ => failure,
@@ -148,10 +148,10 @@ impl Mail {
         let mut session = open(attempt, smtp, secret).await.map_err(barred)?;
         attempt.begin_write().await?;
         let bytes = message.formatted();
-        let sent = attempt.within(Cause::Cut, session.send(message.envelope(), &bytes));
-        (sent.await?).map_err(|error| failure(smtp, secret, Cause::Cut, &error))?;
+        let sent = attempt.within(Cause::NoReply, session.send(message.envelope(), &bytes));
+        (sent.await?).map_err(|error| failure(smtp, secret, Cause::NoReply, &error))?;
         close(session).await;
-        Ok(Reply::default())
+        Ok(EffectResult::default())
     }
 }
 
@@ -164,7 +164,7 @@ fn sender(smtp: &Smtp) -> Result<Mailbox, ConnectError> {
 fn security(smtp: &Smtp) -> (Security, u16) {
     let security = smtp.security.unwrap_or(match smtp.port {
         Some(SUBMISSIONS_PORT) => Security::Tls,
-        _ if address::is_loopback(&smtp.host) => Security::None,
+        _ if urls::is_loopback(&smtp.host) => Security::None,
         _ => Security::Starttls,
     });
     let usual_port = match security {
@@ -211,9 +211,14 @@ pub(super) async fn open(
     let steps = async {
         let (server, hello) = ((smtp.host.as_str(), port), ClientId::default());
         let wrapped = tls.clone().filter(|_| security == Security::Tls);
-        let mut session =
-            AsyncSmtpConnection::connect_tokio1(server, Some(CONNECT_LIMIT), &hello, wrapped, None)
-                .await?;
+        let mut session = AsyncSmtpConnection::connect_tokio1(
+            server,
+            Some(CONNECT_TIMEOUT),
+            &hello,
+            wrapped,
+            None,
+        )
+        .await?;
         if let (Some(tls), Security::Starttls) = (tls, security) {
             session.starttls(tls, &hello).await?;
         }
@@ -230,7 +235,7 @@ pub(super) async fn open(
 }
 
 pub(super) async fn close(mut session: AsyncSmtpConnection) {
-    let _already_accepted = tokio::time::timeout(QUIT_LIMIT, session.quit()).await;
+    let _already_accepted = tokio::time::timeout(QUIT_TIMEOUT, session.quit()).await;
 }
 
 /// `silent` is what it means if the server gave no answer.
@@ -245,13 +250,13 @@ fn failure(smtp: &Smtp, secret: &Secret, silent: Cause, error: &smtp::Error) -> 
         return Failure::new(cause, format!("cannot send through {}: {said}", smtp.host));
     };
     let cause = if u16::from(code) == LOGIN_REQUIRED {
-        Cause::Barred
+        Cause::LoginRefused
     } else if error.is_permanent() {
         Cause::Refused
     } else {
         Cause::Busy
     };
-    Failure::new(cause, format!("SMTP {code}")).saying(said)
+    Failure::new(cause, format!("SMTP {code}")).with_body(said)
 }
 
 #[cfg(test)]

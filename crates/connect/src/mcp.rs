@@ -17,15 +17,15 @@ use serde_json::{Map, Value};
 
 use super::attempt::{Attempt, Cause, Failure};
 use super::http::{self, MAX_REPLY_BYTES};
-use super::{Connect, address, escape, invalid, lock};
-use tipring_flow::effect::Reply;
+use super::{Connect, escape, invalid, lock, urls};
+use tipring_flow::effect::EffectResult;
 use tipring_store::{McpServer, Secret, Service, Store};
 
-const START_LIMIT_MS: u64 = 60_000;
+const START_TIMEOUT_MS: u64 = 60_000;
 /// A server that has left this many calls in a row unanswered is started afresh.
 const MAX_UNANSWERED: u32 = 3;
 /// A program gets no more of the daemon's environment than this.
-const INHERITED: [&str; 7] = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TZ", "USER"];
+const INHERITED_ENV: [&str; 7] = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TZ", "USER"];
 
 #[derive(Default)]
 pub(super) struct Servers(Mutex<HashMap<String, Arc<Server>>>);
@@ -52,8 +52,8 @@ impl Connect {
     ) -> Result<Arc<Server>, Failure> {
         match &options.url {
             Some(url) => {
-                let url = address::parse(url)?;
-                address::permit(url.host_str().unwrap_or_default(), self.loopback_only)?;
+                let url = urls::parse(url)?;
+                urls::permit(url.host_str().unwrap_or_default(), self.loopback_only)?;
             }
             None if self.loopback_only => {
                 let why = "a test or chat starts no MCP program, since it could change real data; script the reply, or use --live";
@@ -110,11 +110,11 @@ impl Server {
             if let Some(session) = &*slot {
                 return Ok(session.clone());
             }
-            let limit = Duration::from_millis(START_LIMIT_MS);
+            let limit = Duration::from_millis(START_TIMEOUT_MS);
             let started = tokio::time::timeout(limit, self.start(&connect)).await;
-            let late = |_| Failure::timed_out(Cause::Unreachable, START_LIMIT_MS);
+            let late = |_| Failure::timed_out(Cause::Unreachable, START_TIMEOUT_MS);
             let session = started.map_err(late)?.map_err(|mut failure| {
-                if failure.cause == Cause::Cut {
+                if failure.cause == Cause::NoReply {
                     failure.cause = Cause::Unreachable;
                 }
                 failure
@@ -131,7 +131,7 @@ impl Server {
         let served = match &self.options.url {
             Some(url) => {
                 let clients = &connect.shared.clients;
-                let http = clients.get(&address::parse(url)?, START_LIMIT_MS).await?;
+                let http = clients.get(&urls::parse(url)?, START_TIMEOUT_MS).await?;
                 let credential = http::credential(&self.options.auth, &self.secret)?;
                 let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
                     .custom_headers(credential.into_iter().collect())
@@ -162,7 +162,7 @@ impl Server {
     fn spawn(&self) -> Result<TokioChildProcess, Failure> {
         let command = self.options.command.split_first();
         let (program, arguments) = command.ok_or_else(|| invalid("no program is named"))?;
-        let inherited = INHERITED.map(|name| std::env::var_os(name).map(|value| (name, value)));
+        let inherited = INHERITED_ENV.map(|name| std::env::var_os(name).map(|value| (name, value)));
         let mut command = tokio::process::Command::new(program);
         command
             .args(arguments)
@@ -191,7 +191,7 @@ impl Server {
         attempt: &Attempt,
         tool: &str,
         arguments: &Map<String, Value>,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<EffectResult, Failure> {
         let session = self.clone().session(connect);
         let session = attempt.within(Cause::Unreachable, session).await??;
         let listed = session.tools.iter().find(|it| it.name == tool);
@@ -206,11 +206,11 @@ impl Server {
         );
         call.meta = Some(Map::from_iter([key]).into());
         let called = attempt
-            .within(Cause::Cut, session.service.call_tool(call))
+            .within(Cause::NoReply, session.service.call_tool(call))
             .await;
         let result = called.and_then(|called| called.map_err(|error| self.failure(error)));
         match result.as_ref().map_err(|failure| failure.cause) {
-            Err(Cause::Cut | Cause::Unreachable) => {
+            Err(Cause::NoReply | Cause::Unreachable) => {
                 _ = session.unanswered.fetch_add(1, Ordering::Relaxed)
             }
             _ => session.unanswered.store(0, Ordering::Relaxed),
@@ -218,12 +218,12 @@ impl Server {
         let result = result?;
         let body = self.body(&result);
         match result.is_error {
-            Some(true) => {
-                Err(Failure::new(Cause::Refused, format!("the tool `{tool}` failed")).saying(body))
-            }
-            _ => Ok(Reply {
+            Some(true) => Err(
+                Failure::new(Cause::Refused, format!("the tool `{tool}` failed")).with_body(body),
+            ),
+            _ => Ok(EffectResult {
                 body,
-                ..Reply::default()
+                ..EffectResult::default()
             }),
         }
     }
@@ -248,11 +248,13 @@ impl Server {
             ServiceError::McpError(error) => {
                 let why = format!("the MCP server refused, with error {}", error.code.0);
                 Failure::new(Cause::Refused, why)
-                    .saying(escape::scrub(&error.message, &self.secret.0))
+                    .with_body(escape::scrub(&error.message, &self.secret.0))
             }
             ServiceError::TransportSend(error) => self.transport_failure(&error),
-            ServiceError::ResponseTooLarge { .. } => Failure::new(Cause::Cut, http::too_large()),
-            _ => Failure::new(Cause::Cut, "the MCP server gave no usable reply"),
+            ServiceError::ResponseTooLarge { .. } => {
+                Failure::new(Cause::NoReply, http::too_large())
+            }
+            _ => Failure::new(Cause::NoReply, "the MCP server gave no usable reply"),
         }
     }
 
@@ -262,7 +264,7 @@ impl Server {
             .options
             .url
             .as_deref()
-            .and_then(|url| address::parse(url).ok());
+            .and_then(|url| urls::parse(url).ok());
         match (error.error.downcast_ref::<Http<reqwest::Error>>(), url) {
             (Some(Http::Client(error)), Some(url)) => http::no_reply(&url, error),
             (Some(Http::HttpStatus(it)), _) => {
@@ -271,13 +273,13 @@ impl Server {
             (Some(Http::AuthRequired(_)), _) => Failure::of_status(401, None),
             (Some(Http::InsufficientScope(_)), _) => Failure::of_status(403, None),
             (Some(Http::ResponseBodyTooLarge { .. }), _) => {
-                Failure::new(Cause::Cut, http::too_large())
+                Failure::new(Cause::NoReply, http::too_large())
             }
             (Some(Http::UnexpectedServerResponse(said)), _) => {
                 Failure::new(Cause::Refused, "the server did not take it as MCP")
-                    .saying(escape::scrub(said, &self.secret.0))
+                    .with_body(escape::scrub(said, &self.secret.0))
             }
-            _ => Failure::new(Cause::Cut, "the link to the MCP server broke"),
+            _ => Failure::new(Cause::NoReply, "the link to the MCP server broke"),
         }
     }
 }

@@ -5,25 +5,25 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 
-use super::attempt::{Attempt, Cause, Failure, Journal};
-use super::item::{Content, Item};
-use super::{Connect, letter};
-use tipring_store::{DueItem, Fate, Store};
+use super::attempt::{Attempt, Cause, Failure, WriteRecord};
+use super::outgoing::{Content, OutgoingItem};
+use super::{Connect, staff_mail};
+use tipring_store::{DueOutboxItem, SendOutcome, Store};
 
 const MAX_LANES_AT_ONCE: usize = 8;
 const FIRST_WAIT_MS: i64 = 2_000;
-const LONGEST_WAIT_MS: i64 = 600_000;
+const MAX_WAIT_MS: i64 = 600_000;
 /// A service that says "at once" must not be asked in a tight loop.
-const SHORTEST_PAUSE_MS: i64 = 1_000;
+const MIN_PAUSE_MS: i64 = 1_000;
 const AFTER_STORE_FAULT: Duration = Duration::from_secs(30);
 const FIRST_WAIT_REFUSED_MS: i64 = 30_000;
-const LONGEST_WAIT_BARRED_MS: i64 = 1_800_000;
+const MAX_WAIT_LANE_REFUSED_MS: i64 = 1_800_000;
 /// Mail that has been put off this often may be held up by only one of its recipients.
 const SPLIT_AFTER_ATTEMPTS: u32 = 2;
 
 /// Why an attempt failed, as [`Store::record_attempt`] takes it.
 #[derive(Clone)]
-struct Setback {
+struct AttemptError {
     note: String,
     cause: String,
     mail_digest: Option<String>,
@@ -36,29 +36,29 @@ fn refused_wait_ms(earlier_attempts: u32) -> i64 {
 
 /// Doubles with each failure. `jitter`, from 0 to 1, takes off up to a quarter.
 fn back_off_ms(earlier_attempts: u32, jitter: f64) -> i64 {
-    let full_ms = (FIRST_WAIT_MS << earlier_attempts.min(20)).min(LONGEST_WAIT_MS);
+    let full_ms = (FIRST_WAIT_MS << earlier_attempts.min(20)).min(MAX_WAIT_MS);
     full_ms - (full_ms as f64 * jitter / 4.0) as i64
 }
 
-fn fate(cause: Cause, wrote: bool, due: &DueItem) -> Fate {
+fn send_outcome(cause: Cause, wrote: bool, due: &DueOutboxItem) -> SendOutcome {
     let wait_ms = back_off_ms(due.attempts, rand::random());
     match cause {
-        Cause::Cut if wrote => Fate::Unknown,
-        Cause::Cut | Cause::Busy => Fate::Later { wait_ms },
-        Cause::Unreachable => Fate::Unreachable { wait_ms },
-        Cause::Throttled(None) => Fate::Throttled { wait_ms },
-        Cause::Throttled(Some(pause)) => Fate::Throttled {
-            wait_ms: (pause.as_millis().try_into().unwrap_or(i64::MAX)).max(SHORTEST_PAUSE_MS),
+        Cause::NoReply if wrote => SendOutcome::Unknown,
+        Cause::NoReply | Cause::Busy => SendOutcome::RetryLater { wait_ms },
+        Cause::Unreachable => SendOutcome::Unreachable { wait_ms },
+        Cause::Throttled(None) => SendOutcome::Throttled { wait_ms },
+        Cause::Throttled(Some(pause)) => SendOutcome::Throttled {
+            wait_ms: (pause.as_millis().try_into().unwrap_or(i64::MAX)).max(MIN_PAUSE_MS),
         },
-        Cause::NoConnection => Fate::NoConnection,
-        Cause::Barred => Fate::Barred {
-            wait_ms: refused_wait_ms(due.attempts).min(LONGEST_WAIT_BARRED_MS),
+        Cause::NoConnection => SendOutcome::NoConnection,
+        Cause::LoginRefused => SendOutcome::LaneRefused {
+            wait_ms: refused_wait_ms(due.attempts).min(MAX_WAIT_LANE_REFUSED_MS),
         },
         // A mailbox that is missing or full is mended on the server, where tipring cannot see it.
-        Cause::Refused if due.notice.is_some() => Fate::RefusedForNow {
+        Cause::Refused if due.notice.is_some() => SendOutcome::RefusedForNow {
             wait_ms: refused_wait_ms(due.attempts),
         },
-        Cause::Refused => Fate::Refused,
+        Cause::Refused => SendOutcome::Refused,
     }
 }
 
@@ -71,7 +71,7 @@ impl Connect {
         let mut lanes = HashMap::new();
         let mut changed = true;
         tokio::spawn(self.clone().warm_servers());
-        let _reported_below = self.store.run(Store::hasten_mail).await;
+        let _reported_below = self.store.run(Store::retry_mail_now).await;
         loop {
             let run = self.shared.run.clone();
             let due = self.store.run(move |store| {
@@ -117,7 +117,7 @@ impl Connect {
     }
 
     /// True if the site changed meanwhile, so that the item may be held for what is no longer so.
-    async fn send(self, due: DueItem) -> bool {
+    async fn send(self, due: DueOutboxItem) -> bool {
         let changes = self.shared.changed.subscribe();
         let id = due.id;
         let Some((fate, setback)) = self.try_item(&due).await else {
@@ -125,7 +125,10 @@ impl Connect {
         };
         if matches!(
             fate,
-            Fate::Refused | Fate::RefusedForNow { .. } | Fate::Barred { .. } | Fate::Unknown
+            SendOutcome::Refused
+                | SendOutcome::RefusedForNow { .. }
+                | SendOutcome::LaneRefused { .. }
+                | SendOutcome::Unknown
         ) {
             tracing::warn!("outbox item {id} needs attention; see `tipring outbox show {id}`");
         }
@@ -142,11 +145,11 @@ impl Connect {
     }
 
     /// `None` if it has given way to an item for each of its recipients.
-    async fn try_item(&self, due: &DueItem) -> Option<(Fate, Option<Setback>)> {
+    async fn try_item(&self, due: &DueOutboxItem) -> Option<(SendOutcome, Option<AttemptError>)> {
         let (id, notice) = (due.id, due.notice);
         let load = move |store: &Store| {
-            let item: Item = match notice {
-                Some(notice) => letter::as_it_now_is(store, notice)?,
+            let item: OutgoingItem = match notice {
+                Some(notice) => staff_mail::current_staff_mail(store, notice)?,
                 None => store
                     .item_payload(id)
                     .map_err(|error| Failure::of_store(error, Cause::Refused))?,
@@ -158,19 +161,19 @@ impl Connect {
         let (item, mail_digest) = match self.store.run(load).await {
             Ok(loaded) => loaded,
             Err(Failure { cause, why, .. }) => {
-                let setback = Setback {
+                let setback = AttemptError {
                     note: why.clone(),
                     cause: why,
                     mail_digest: None,
                 };
-                return Some((fate(cause, false, due), Some(setback)));
+                return Some((send_outcome(cause, false, due), Some(setback)));
             }
         };
-        let (key, journal) = (due.key.clone(), Journal::Stored(id));
+        let (key, journal) = (due.key.clone(), WriteRecord::Stored(id));
         let mut attempt = Attempt::new(self, &due.call, key, journal, item.timeout_ms);
         attempt.posted = jiff::Timestamp::from_millisecond(due.posted_ms).unwrap_or(attempt.posted);
         let Err(failure) = self.deliver(&item, &attempt).await else {
-            return Some((Fate::Sent, None));
+            return Some((SendOutcome::Sent, None));
         };
         let wrote = attempt.writing().is_some();
         let is_held_up = failure.cause == Cause::Refused
@@ -186,20 +189,20 @@ impl Connect {
         {
             return None;
         }
-        let fate = fate(failure.cause, wrote, due);
+        let fate = send_outcome(failure.cause, wrote, due);
         let note = match fate {
-            Fate::Unknown => failure.unknown_note(),
+            SendOutcome::Unknown => failure.unknown_note(),
             _ if item.holds_secret => failure.why.clone(),
-            _ => failure.quoting(),
+            _ => failure.reason_with_body(),
         };
         // A server that bars the connection has seen nothing of a caller's to quote.
         let cause = match failure.cause {
-            Cause::Barred => failure.quoting(),
+            Cause::LoginRefused => failure.reason_with_body(),
             _ => failure.why,
         };
         Some((
             fate,
-            Some(Setback {
+            Some(AttemptError {
                 note,
                 cause,
                 mail_digest,

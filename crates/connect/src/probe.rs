@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::attempt::{Attempt, Cause, Failure, Journal};
-use super::item::Item;
-use super::request::Prepared;
+use super::attempt::{Attempt, Cause, Failure, WriteRecord};
+use super::outgoing::OutgoingItem;
+use super::request::PreparedRequest;
 use super::{Connect, ConnectError, invalid, mail, random_key, sms};
 use tipring_flow::Rendered;
 use tipring_flow::effect::Outgoing;
@@ -21,19 +21,19 @@ impl Connect {
             .store
             .run(move |store| store.connection(&wanted))
             .await?;
-        let attempt = Attempt::new(self, "test", random_key(), Journal::Probe, TIMEOUT_MS);
+        let attempt = Attempt::new(self, "test", random_key(), WriteRecord::Probe, TIMEOUT_MS);
         let seen = match message(name, &service, to)? {
             Some(outgoing) => {
-                let sent = self.deliver(&Item::new(&outgoing)?, &attempt).await;
+                let sent = self.deliver(&OutgoingItem::new(&outgoing)?, &attempt).await;
                 sent.map(|_| "a test message was accepted".to_owned())
             }
-            None => self.look(&attempt, name, &service, &secret).await,
+            None => self.inspect(&attempt, name, &service, &secret).await,
         };
-        seen.map_err(|failure| ConnectError::Failed(failure.quoting()))
+        seen.map_err(|failure| ConnectError::Failed(failure.reason_with_body()))
     }
 
     /// As much as can be learnt without changing anything.
-    async fn look(
+    async fn inspect(
         &self,
         attempt: &Attempt,
         name: &str,
@@ -46,13 +46,14 @@ impl Connect {
                 Ok("the server took the connection; --to ADDRESS sends a mail".into())
             }
             Service::Twilio { account, url, .. } => {
-                let request = Prepared::get(format!("{}.json", sms::twilio_account(url, account)));
+                let request =
+                    PreparedRequest::get(format!("{}.json", sms::twilio_account(url, account)));
                 let auth = sms::twilio_auth(account);
                 self.send_http(attempt, &request, &auth, secret).await?;
                 Ok("Twilio took the credentials; --to NUMBER sends a text".into())
             }
             Service::Http { url, auth } => {
-                let request = Prepared::get(url.clone());
+                let request = PreparedRequest::get(url.clone());
                 let status = match self.send_http(attempt, &request, auth, secret).await {
                     Ok(reply) => reply.status,
                     // Many APIs serve nothing at their base address.

@@ -4,12 +4,12 @@ use reqwest::header::HeaderName;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{ConnectError, address, escape, invalid};
-use tipring_flow::effect::{Body, Method, Request};
+use super::{ConnectError, escape, invalid, urls};
+use tipring_flow::effect::{HttpBody, HttpRequest, Method};
 use tipring_flow::{MASK, Rendered, Taint};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Prepared {
+pub(super) struct PreparedRequest {
     pub method: Method,
     /// With its query. It may be a path under a connection.
     pub url: String,
@@ -19,13 +19,13 @@ pub(super) struct Prepared {
     pub read_only: bool,
 }
 
-impl Prepared {
-    pub fn new(request: &Request) -> Result<Prepared, ConnectError> {
-        Prepared::build(request, Rendered::clone)
+impl PreparedRequest {
+    pub fn new(request: &HttpRequest) -> Result<PreparedRequest, ConnectError> {
+        PreparedRequest::build(request, Rendered::clone)
     }
 
-    pub fn get(url: String) -> Prepared {
-        Prepared {
+    pub fn get(url: String) -> PreparedRequest {
+        PreparedRequest {
             method: Method::Get,
             url,
             headers: Vec::new(),
@@ -34,8 +34,8 @@ impl Prepared {
         }
     }
 
-    pub fn post(url: String, content_type: &str, body: String) -> Prepared {
-        Prepared {
+    pub fn post(url: String, content_type: &str, body: String) -> PreparedRequest {
+        PreparedRequest {
             method: Method::Post,
             url,
             headers: vec![("content-type".into(), content_type.into())],
@@ -45,10 +45,13 @@ impl Prepared {
     }
 
     /// `view` gives each text as it is, or masked.
-    fn build(request: &Request, view: fn(&Rendered) -> Rendered) -> Result<Prepared, ConnectError> {
-        let mut url = address::fill(&view(&request.url), request.via.is_some())?;
+    fn build(
+        request: &HttpRequest,
+        view: fn(&Rendered) -> Rendered,
+    ) -> Result<PreparedRequest, ConnectError> {
+        let mut url = urls::fill(&view(&request.url), request.via.is_some())?;
         if request.via.is_none() {
-            address::parse(&url)?;
+            urls::parse(&url)?;
         }
         url.truncate(url.find('#').unwrap_or(url.len()));
         for (name, value) in &request.query {
@@ -70,18 +73,18 @@ impl Prepared {
         let stated = headers.iter().find(|(name, _)| name == "content-type");
         let stated = stated.map(|(_, value)| value.as_str());
         let body = match &request.body {
-            Body::None => None,
-            Body::Json(var) => Some((var.value.to_string(), escape::JSON)),
-            Body::Form(fields) => {
+            HttpBody::None => None,
+            HttpBody::Json(var) => Some((var.value.to_string(), escape::JSON)),
+            HttpBody::Form(fields) => {
                 let fields = fields.iter().map(|(name, text)| (name, view(text).text()));
                 Some((form(fields), escape::FORM))
             }
-            Body::Raw(text) => Some(escape::body(&view(text), stated)),
+            HttpBody::Raw(text) => Some(escape::body(&view(text), stated)),
         };
         if let (Some((_, content_type)), None) = (&body, stated) {
             headers.push(("content-type".into(), (*content_type).into()));
         }
-        Ok(Prepared {
+        Ok(PreparedRequest {
             method: request.method,
             url,
             headers,
@@ -104,27 +107,27 @@ pub(super) fn form(fields: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef
 
 /// Where a request goes and what it carries, as staff may see them.
 /// Headers and a user name are left out, since they so often hold a key.
-pub(super) fn shown(request: &Request) -> Result<(String, Value), ConnectError> {
-    let masked = Prepared::build(request, escape::masked)?;
-    let url = match address::parse(&masked.url) {
-        Ok(url) => address::origin(&url) + &url[url::Position::BeforePath..],
+pub(super) fn shown(request: &HttpRequest) -> Result<(String, Value), ConnectError> {
+    let masked = PreparedRequest::build(request, escape::masked)?;
+    let url = match urls::parse(&masked.url) {
+        Ok(url) => urls::origin(&url) + &url[url::Position::BeforePath..],
         Err(_) => masked.url,
     };
     let body = match &request.body {
-        Body::Json(var) => var.shown(),
+        HttpBody::Json(var) => var.shown(),
         _ => json!(masked.body),
     };
     let url = url.replace(&escape::percent(MASK), MASK);
     Ok((format!("{} {url}", method(request.method)), body))
 }
 
-pub(super) fn holds_secret(request: &Request) -> bool {
+pub(super) fn holds_secret(request: &HttpRequest) -> bool {
     let any = |pairs: &[(String, Rendered)]| pairs.iter().any(|(_, text)| text.taint.secret);
     let in_body = match &request.body {
-        Body::None => false,
-        Body::Json(var) => var.taint.secret,
-        Body::Form(fields) => any(fields),
-        Body::Raw(text) => text.taint.secret,
+        HttpBody::None => false,
+        HttpBody::Json(var) => var.taint.secret,
+        HttpBody::Form(fields) => any(fields),
+        HttpBody::Raw(text) => text.taint.secret,
     };
     in_body || request.url.taint.secret || any(&request.headers) || any(&request.query)
 }

@@ -5,9 +5,9 @@ use std::pin::Pin;
 use serde::{Deserialize, Serialize};
 
 use super::attempt::{Attempt, Cause, Failure};
-use super::request::{Prepared, form};
-use super::{Connect, ConnectError, address, escape, invalid, route};
-use tipring_flow::effect::Reply;
+use super::request::{PreparedRequest, form};
+use super::{Connect, ConnectError, dispatch, escape, invalid, urls};
+use tipring_flow::effect::EffectResult;
 use tipring_flow::{Taint, Template, Var, Vars, text_of};
 use tipring_signal::Country;
 use tipring_site::{dialable, same_number};
@@ -93,20 +93,20 @@ impl Sms {
         &self,
         attempt: &Attempt,
         line: &dyn SmsSender,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<EffectResult, Failure> {
         attempt.begin_write().await?;
         match attempt
-            .within(Cause::Cut, line.send(&self.to, &self.text))
+            .within(Cause::NoReply, line.send(&self.to, &self.text))
             .await?
         {
-            Ok(()) => Ok(Reply::default()),
+            Ok(()) => Ok(EffectResult::default()),
             Err(SmsError::Later(why)) => Err(Failure::new(Cause::Unreachable, why)),
             Err(SmsError::Refused(why)) => Err(Failure::new(Cause::Refused, why)),
-            Err(SmsError::Unknown(why)) => Err(Failure::new(Cause::Cut, why)),
+            Err(SmsError::Unknown(why)) => Err(Failure::new(Cause::NoReply, why)),
         }
     }
 
-    fn for_twilio(&self, base: &str, account: &str, from: &str) -> Prepared {
+    fn for_twilio(&self, base: &str, account: &str, from: &str) -> PreparedRequest {
         let from = self.sender(Some(from));
         let is_service = from.len() == 34 && from.starts_with("MG");
         let from_field = if is_service {
@@ -116,7 +116,7 @@ impl Sms {
         };
         let fields = [("To", &self.to), (from_field, &from), ("Body", &self.text)];
         let url = format!("{}/Messages.json", twilio_account(base, account));
-        Prepared::post(url, escape::FORM, form(fields))
+        PreparedRequest::post(url, escape::FORM, form(fields))
     }
 
     fn for_gateway(
@@ -124,7 +124,7 @@ impl Sms {
         gateway: &Gateway,
         id: &str,
         secret: &Secret,
-    ) -> Result<Prepared, ConnectError> {
+    ) -> Result<PreparedRequest, ConnectError> {
         let from = self.sender(gateway.from.as_deref());
         let mut vars = Vars::default();
         let values: [&str; 5] = [&self.to, &from, &self.text, id, &secret.0];
@@ -135,15 +135,15 @@ impl Sms {
             let rendered = template(source)?.render(&vars);
             rendered.map_err(|error| invalid(error.to_string()))
         };
-        let url = address::fill(&render(&gateway.url)?, false)?;
+        let url = urls::fill(&render(&gateway.url)?, false)?;
         Ok(match &gateway.body {
             Some(body) => {
                 let (body, content_type) = escape::body(&render(body)?, Some(escape::FORM));
-                Prepared::post(url, content_type, body)
+                PreparedRequest::post(url, content_type, body)
             }
-            None => Prepared {
+            None => PreparedRequest {
                 read_only: false,
-                ..Prepared::get(url)
+                ..PreparedRequest::get(url)
             },
         })
     }
@@ -218,7 +218,7 @@ impl Connect {
         sms: &Sms,
         service: &Service,
         secret: &Secret,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<EffectResult, Failure> {
         let (request, auth) = match service {
             Service::Twilio { account, from, url } => {
                 (sms.for_twilio(url, account, from), twilio_auth(account))
@@ -227,7 +227,7 @@ impl Connect {
                 sms.for_gateway(gateway, &attempt.key, secret)?,
                 gateway.auth.clone(),
             ),
-            _ => return Err(route::changed_meanwhile()),
+            _ => return Err(dispatch::changed_meanwhile()),
         };
         let sent = self.send_http(attempt, &request, &auth, secret).await;
         // What a gateway says is stored, unless it repeats the text or a code from it.
@@ -237,7 +237,11 @@ impl Connect {
             let is_code = |word: &str| word.len() >= 4 && word.contains(|c: char| c.is_numeric());
             let repeats =
                 said.contains(&sms.text) || words.any(|it| is_code(it) && said.contains(it));
-            if repeats { failure.saying(()) } else { failure }
+            if repeats {
+                failure.with_body(())
+            } else {
+                failure
+            }
         })
     }
 }

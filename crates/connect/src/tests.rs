@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::{address, escape};
+use super::{escape, urls};
 use tipring_flow::{Rendered, Taint, Template, Var, Vars};
 
 fn text(source: &str, words: &str) -> Rendered {
@@ -15,7 +15,7 @@ fn text(source: &str, words: &str) -> Rendered {
 }
 
 fn url(source: &str, words: &str) -> Option<String> {
-    address::fill(&text(source, words), false).ok()
+    urls::fill(&text(source, words), false).ok()
 }
 
 fn body(source: &str, words: &str, content_type: Option<&str>) -> String {
@@ -52,8 +52,8 @@ fn a_value_cannot_step_out_of_its_path() {
         assert_eq!(url(&format!("https://a.example/v1/{source}"), words), None);
     }
     assert!(url("https://a.example/?q=/{{ words }}", "..").is_some());
-    let path = address::fill(&text("{{ words }}", "https://b.example/"), true).unwrap();
-    let under = address::under("https://a.example/v1", &path).unwrap();
+    let path = urls::fill(&text("{{ words }}", "https://b.example/"), true).unwrap();
+    let under = urls::under("https://a.example/v1", &path).unwrap();
     assert_eq!(
         under.as_str(),
         "https://a.example/v1/https%3A%2F%2Fb.example%2F"
@@ -63,7 +63,7 @@ fn a_value_cannot_step_out_of_its_path() {
 #[test]
 fn a_rehearsal_permits_only_loopback() {
     for host in ["127.0.0.1", "127.8.0.1", "[::1]", "::1", "LocalHost"] {
-        assert!(address::permit(host, true).is_ok(), "{host}");
+        assert!(urls::permit(host, true).is_ok(), "{host}");
     }
     for host in [
         "a.example",
@@ -73,14 +73,14 @@ fn a_rehearsal_permits_only_loopback() {
         "0.0.0.0",
         "",
     ] {
-        assert!(address::permit(host, true).is_err(), "{host}");
-        assert!(address::permit(host, false).is_ok(), "{host}");
+        assert!(urls::permit(host, true).is_err(), "{host}");
+        assert!(urls::permit(host, false).is_ok(), "{host}");
     }
 }
 
 #[test]
 fn a_redirect_cannot_drop_tls_or_turn_inward() {
-    let follows = |from, to| address::redirect(&address::parse(from).unwrap(), to).is_ok();
+    let follows = |from, to| urls::redirect(&urls::parse(from).unwrap(), to).is_ok();
     assert!(follows("http://a.example/", "https://b.example/"));
     assert!(!follows("https://a.example/", "http://a.example/"));
     assert!(!follows("http://a.example/", "http://localhost/"));
@@ -122,7 +122,7 @@ proptest! {
         prop_assert_eq!(serde_json::from_str::<Value>(&sent).unwrap(), wanted);
 
         let url = url("https://a.example/x{{ words }}/y?q={{ words }}", &words).unwrap();
-        let url = address::parse(&url).unwrap();
+        let url = urls::parse(&url).unwrap();
         prop_assert_eq!(url.host_str(), Some("a.example"));
         prop_assert_eq!(url.path_segments().unwrap().count(), 2);
         prop_assert!(url.query_pairs().eq([("q".into(), words.as_str().into())]));

@@ -14,20 +14,20 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::{Mutex, Notify, watch};
 
-use super::{Dial, Orders, dial, prepare};
-use tipring_runner::{Office, Settings};
+use super::{DaemonContext, DialRequest, dial, warm_up};
+use tipring_runner::{Services, Settings};
 use tipring_store::Store;
 
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
 const RESTART_POLL: Duration = Duration::from_millis(300);
-const RESTART_PATIENCE: Duration = Duration::from_secs(600);
+const RESTART_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// What a daemon can be asked.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Request {
+pub enum ControlRequest {
     /// Flows, routes or settings have changed in the store.
     Reload,
-    Dial(Dial),
+    Dial(DialRequest),
     /// Start again, once the calls in progress have ended.
     Restart,
     /// A message is due to be announced.
@@ -45,14 +45,14 @@ pub enum Request {
 }
 
 /// Calls `with` on a short path to the socket, since a socket's path is limited to 108 bytes.
-fn at_socket<T>(data: &Path, with: impl FnOnce(PathBuf) -> io::Result<T>) -> io::Result<T> {
+fn with_socket_path<T>(data: &Path, with: impl FnOnce(PathBuf) -> io::Result<T>) -> io::Result<T> {
     let folder = File::open(data)?;
     with(format!("/proc/self/fd/{}/control.sock", folder.as_raw_fd()).into())
 }
 
 /// The caller holds the folder's lock, so a socket already there is a dead daemon's.
 pub(super) fn listen(data: &Path) -> anyhow::Result<UnixListener> {
-    let listener = at_socket(data, |path| {
+    let listener = with_socket_path(data, |path| {
         let _absent = fs::remove_file(&path);
         let listener = UnixListener::bind(&path)?;
         fs::set_permissions(&path, Permissions::from_mode(0o600)).map(|()| listener)
@@ -61,8 +61,8 @@ pub(super) fn listen(data: &Path) -> anyhow::Result<UnixListener> {
 }
 
 /// Gives the daemon's reply, or `None` if none is running on this folder.
-pub async fn ask(data: &Path, request: &Request) -> anyhow::Result<Option<String>> {
-    let Ok(stream) = at_socket(data, std::os::unix::net::UnixStream::connect) else {
+pub async fn send_request(data: &Path, request: &ControlRequest) -> anyhow::Result<Option<String>> {
+    let Ok(stream) = with_socket_path(data, std::os::unix::net::UnixStream::connect) else {
         return Ok(None);
     };
     stream.set_nonblocking(true)?;
@@ -79,38 +79,41 @@ pub async fn ask(data: &Path, request: &Request) -> anyhow::Result<Option<String
 
 /// A running daemon, as commands reach it. A clone is cheap.
 #[derive(Clone)]
-pub struct Control {
-    offices: watch::Sender<Office>,
-    pub(super) orders: Orders,
+pub struct DaemonHandle {
+    services_watch: watch::Sender<Services>,
+    pub(super) context: DaemonContext,
     restart: Arc<Notify>,
     /// Held from reading the settings to publishing them, so that older ones never replace newer.
     reloading: Arc<Mutex<()>>,
 }
 
-impl Control {
-    pub(super) fn new(offices: watch::Sender<Office>, orders: Orders) -> Control {
-        Control {
-            offices,
-            orders,
+impl DaemonHandle {
+    pub(super) fn new(
+        services_watch: watch::Sender<Services>,
+        context: DaemonContext,
+    ) -> DaemonHandle {
+        DaemonHandle {
+            services_watch,
+            context,
             restart: Arc::default(),
             reloading: Arc::default(),
         }
     }
 
     /// Changes when settings do.
-    pub fn office(&self) -> watch::Receiver<Office> {
-        self.offices.subscribe()
+    pub fn services(&self) -> watch::Receiver<Services> {
+        self.services_watch.subscribe()
     }
 
     /// Each line, and whether it can take a call.
     pub fn lines(&self) -> Vec<(String, bool)> {
         let (open, closing) = (
-            self.offices.borrow().board.glance().lines,
-            *self.orders.closing.borrow(),
+            self.services_watch.borrow().live_state.snapshot().lines,
+            *self.context.closing.borrow(),
         );
         let state = |name: String| (open.get(&name) == Some(&None) && !closing, name);
-        self.orders
-            .roster
+        self.context
+            .line_tasks
             .names()
             .into_iter()
             .map(state)
@@ -120,20 +123,23 @@ impl Control {
 
     /// In Prometheus's text format. It reads the store.
     pub fn metrics(&self, data: &Path) -> String {
-        let (office, tally) = (
-            self.offices.borrow().clone(),
-            self.orders.tally.borrow().clone(),
+        let (services, tally) = (
+            self.services_watch.borrow().clone(),
+            self.context.metrics.borrow().clone(),
         );
-        tally.exposition(&office, &self.lines(), data)
+        tally.prometheus_text(&services, &self.lines(), data)
     }
 
-    pub(super) async fn restart_wanted(&self) {
+    pub(super) async fn restart_requested(&self) {
         self.restart.notified().await;
         // Whoever asked is told first.
         tokio::time::sleep(RESTART_POLL).await;
         // Lines go on answering until there is a moment with no call, so that nobody is cut off.
-        let (board, began) = (self.offices.borrow().board.clone(), Instant::now());
-        while !board.glance().calls.is_empty() && began.elapsed() < RESTART_PATIENCE {
+        let (board, began) = (
+            self.services_watch.borrow().live_state.clone(),
+            Instant::now(),
+        );
+        while !board.snapshot().calls.is_empty() && began.elapsed() < RESTART_TIMEOUT {
             tokio::time::sleep(RESTART_POLL).await;
         }
     }
@@ -149,42 +155,46 @@ impl Control {
         BufReader::new((&mut stream).take(MAX_REQUEST_BYTES))
             .read_line(&mut request)
             .await?;
-        let reply = async { self.carry_out(&serde_json::from_str(&request)?).await };
+        let reply = async { self.handle(&serde_json::from_str(&request)?).await };
         let reply = reply.await.map_err(|error| format!("{error:#}"));
         stream.write_all(&serde_json::to_vec(&reply)?).await
     }
 
-    pub async fn carry_out(&self, request: &Request) -> anyhow::Result<String> {
-        let office = self.offices.borrow().clone();
+    pub async fn handle(&self, request: &ControlRequest) -> anyhow::Result<String> {
+        let services = self.services_watch.borrow().clone();
         match request {
-            Request::Reload => self.reload(office).await.map(|()| String::new()),
-            Request::Dial(wanted) => dial::place(wanted.clone(), &self.orders).await,
-            Request::Restart => {
+            ControlRequest::Reload => self.reload(services).await.map(|()| String::new()),
+            ControlRequest::Dial(wanted) => {
+                dial::handle_request(wanted.clone(), &self.context).await
+            }
+            ControlRequest::Restart => {
                 self.restart.notify_one();
                 Ok(String::new())
             }
-            Request::Announce => {
-                office.bells.messages.notify_one();
+            ControlRequest::Announce => {
+                services.wakeups.messages.notify_one();
                 Ok(String::new())
             }
-            Request::Alarms => Ok(serde_json::to_string(&*office.alarms.borrow())?),
-            Request::Glance => Ok(serde_json::to_string(&office.board.glance())?),
-            Request::Clear(key) => Ok(office.all_clear(key).to_string()),
-            &Request::Decide { id, approved } => Ok(office.board.decide(id, approved).to_string()),
+            ControlRequest::Alarms => Ok(serde_json::to_string(&*services.alarms.borrow())?),
+            ControlRequest::Glance => Ok(serde_json::to_string(&services.live_state.snapshot())?),
+            ControlRequest::Clear(key) => Ok(services.clear_alarm(key).to_string()),
+            &ControlRequest::Decide { id, approved } => {
+                Ok(services.live_state.decide(id, approved).to_string())
+            }
         }
     }
 
-    async fn reload(&self, mut office: Office) -> anyhow::Result<()> {
+    async fn reload(&self, mut services: Services) -> anyhow::Result<()> {
         let reloading = self.reloading.lock().await;
-        let by_sound = office.settings.site.directory.is_indexed();
+        let by_sound = services.settings.site.directory.is_indexed();
         // Calls keep the old directory until the new one is as ready.
         let load = move |store: &Store| {
             Settings::load(store).inspect(|it| it.site.directory.prepare(by_sound))
         };
-        office.settings = Arc::new(office.store.run(load).await?);
-        office.connect.wake();
-        self.offices.send_replace(office);
+        services.settings = Arc::new(services.store.run(load).await?);
+        services.connect.wake();
+        self.services_watch.send_replace(services);
         drop(reloading);
-        prepare::routed(&self.orders).await
+        warm_up::warm_routed_flows(&self.context).await
     }
 }

@@ -6,18 +6,18 @@ use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
-use super::prepare::Wants;
-use super::{Orders, library};
-use tipring_call::Record;
+use super::warm_up::FlowNeeds;
+use super::{DaemonContext, flow_cache};
+use tipring_call::CallRecord;
 use tipring_flow::{Flow, Taint, Var};
 use tipring_line::{Leg, Line};
-use tipring_runner::{Arrival, Office, Origin, converse};
+use tipring_runner::{CallOrigin, CallSetup, Services, run_call};
 use tipring_signal::CallerId;
 use tipring_site::{dialable, same_number};
 
 /// A call to place.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Dial {
+pub struct DialRequest {
     pub flow: String,
     /// By default, the flow's own `dial`.
     pub number: Option<String>,
@@ -31,14 +31,14 @@ pub struct Dial {
 pub(super) struct OutOfService(pub String);
 
 /// Asks a line's task for a leg to a number.
-pub(super) type Wanted = (String, oneshot::Sender<anyhow::Result<(Leg, Origin)>>);
+pub(super) type LegRequest = (String, oneshot::Sender<anyhow::Result<(Leg, CallOrigin)>>);
 
 /// An analog line only goes off hook, and the call dials. The others ring the number themselves.
-pub(super) async fn reach(line: &mut Line, (number, reply): Wanted) {
+pub(super) async fn open_leg(line: &mut Line, (number, reply): LegRequest) {
     if let Some(cellular) = line.cellular().cloned() {
         tokio::spawn(async move {
             let placed = cellular.dial(&number).await.map_err(Into::into);
-            let _gone = reply.send(placed.map(|leg| (leg, Origin::Placed)));
+            let _gone = reply.send(placed.map(|leg| (leg, CallOrigin::Placed)));
         });
         return;
     }
@@ -48,13 +48,13 @@ pub(super) async fn reach(line: &mut Line, (number, reply): Wanted) {
                 .place(&number)
                 .await
                 .context("the call was not answered");
-            let _gone = reply.send(placed.map(|leg| (leg, Origin::Placed)));
+            let _gone = reply.send(placed.map(|leg| (leg, CallOrigin::Placed)));
         })),
         None => drop(
             reply.send(
                 line.seize()
                     .await
-                    .map(|leg| (leg, Origin::Seized))
+                    .map(|leg| (leg, CallOrigin::Seized))
                     .map_err(Into::into),
             ),
         ),
@@ -62,24 +62,27 @@ pub(super) async fn reach(line: &mut Line, (number, reply): Wanted) {
 }
 
 /// Runs the call to its end, and gives its record as JSON.
-pub(super) async fn place(dial: Dial, orders: &Orders) -> anyhow::Result<String> {
-    let office = orders.office.borrow().clone();
-    let (flow, version) = office
+pub(super) async fn handle_request(
+    dial: DialRequest,
+    orders: &DaemonContext,
+) -> anyhow::Result<String> {
+    let services = orders.services.borrow().clone();
+    let (flow, version) = services
         .store
-        .run(move |store| library::latest(store, &dial.flow))
+        .run(move |store| flow_cache::latest(store, &dial.flow))
         .await?;
     let number = dial
         .number
         .or(flow.dial.clone())
         .context("give a number, or write one under `dial` in the flow")?;
-    let site = &office.settings.site;
+    let site = &services.settings.site;
     let is_given =
         |own: &&str| dialable(own) == dialable(&number) || same_number(own, &number, site.country);
     let written = flow.dial.as_deref().filter(is_given);
-    let number = site.permit(written.unwrap_or(&number), written.is_some())?;
+    let number = site.check_dialling(written.unwrap_or(&number), written.is_some())?;
     let vars = (dial.vars.into_iter()).map(|(name, value)| (name, Var::new(value, Taint::OUTSIDE)));
-    let record = call(
-        office,
+    let record = place_call(
+        services,
         (flow, version),
         number,
         dial.line,
@@ -90,20 +93,22 @@ pub(super) async fn place(dial: Dial, orders: &Orders) -> anyhow::Result<String>
 }
 
 /// Rings a number that may be dialled, by default on the first line.
-pub(super) async fn call(
-    office: Office,
+pub(super) async fn place_call(
+    services: Services,
     (flow, flow_version): (Arc<Flow>, u32),
     number: String,
     line: Option<String>,
     vars: Vec<(String, Var)>,
-    orders: &Orders,
-) -> anyhow::Result<Record> {
-    let _placing = orders.placing.read().await;
-    let found = (orders.roster.posts().iter())
+    orders: &DaemonContext,
+) -> anyhow::Result<CallRecord> {
+    let _placing = orders.outbound_calls.read().await;
+    let found = (orders.line_tasks.handles().iter())
         .find(|(name, _)| line.as_ref().is_none_or(|line| line == *name))
         .map(|(name, post)| (name.clone(), post.dial.clone()));
     let (line, dialler) = found.context("the daemon does not answer that line")?;
-    Wants::of(&office, vec![flow.clone()]).warm(&office).await?;
+    FlowNeeds::of(&services, vec![flow.clone()])
+        .warm(&services)
+        .await?;
 
     let (reply, leg) = oneshot::channel();
     dialler
@@ -114,14 +119,14 @@ pub(super) async fn call(
     // The line closes only when nobody can ask it to dial.
     drop(dialler);
     let (leg, origin) = leg.await.context("the line has closed")??;
-    let arrival = Arrival {
+    let arrival = CallSetup {
         flow_version,
         line,
-        abilities: leg.abilities,
+        abilities: leg.capabilities,
         origin,
         vars,
-        ..Arrival::rehearsed(
-            &office,
+        ..CallSetup::rehearsed(
+            &services,
             flow,
             CallerId {
                 number: Some(number),
@@ -129,5 +134,5 @@ pub(super) async fn call(
             },
         )
     };
-    Ok(converse(office, arrival, leg, orders.stop.clone(), |_| ()).await)
+    Ok(run_call(services, arrival, leg, orders.stop.clone(), |_| ()).await)
 }

@@ -1,20 +1,20 @@
 //! The daemon: a task for each line, and one for each call.
 
 mod alarms;
+mod answer;
 mod control;
-mod desk;
 mod dial;
+mod flow_cache;
 mod health;
-mod library;
-mod lines;
+mod housekeeping;
+mod line_tasks;
 mod metrics;
-mod prepare;
 mod ring_back;
-mod rings;
-mod roster;
+mod ring_staff;
 mod sip;
+mod sms;
 mod start;
-mod texts;
+mod warm_up;
 mod watchdog;
 
 use std::path::PathBuf;
@@ -27,37 +27,37 @@ use tokio::sync::{Mutex, RwLock, watch};
 use tokio::task::JoinSet;
 
 pub use alarms::{store_alarms, stored_alarms};
-pub use control::{Control, Request, ask};
-pub use dial::Dial;
+pub use control::{ControlRequest, DaemonHandle, send_request};
+pub use dial::DialRequest;
+use flow_cache::FlowCache;
 pub use health::check_disk;
-use library::Library;
-pub use rings::can_ring;
-use roster::Roster;
+use line_tasks::LineTasks;
+pub use ring_staff::can_ring;
 pub use sip::DIALLED;
-pub use start::lock;
-use tipring_documents::Draft;
+pub use start::lock_data_folder;
+use tipring_documents::FlowDraft;
 use tipring_line::LineSpec;
-use tipring_runner::Office;
+use tipring_runner::Services;
 
 /// How long calls may go on after SIGTERM.
-const GRACE: Duration = Duration::from_secs(60);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(60);
 
 /// What `tipring run` was given.
-pub struct Options {
+pub struct DaemonOptions {
     pub data: PathBuf,
     /// These replace the saved lines.
     pub lines: Vec<LineSpec>,
     /// A flow to save and to route the lines to.
-    pub flow: Option<Draft>,
+    pub flow: Option<FlowDraft>,
     /// Flows that it names, to be saved with it.
-    pub related: Vec<Draft>,
+    pub related: Vec<FlowDraft>,
     /// Someone can set the site up while it runs, so it needs no line or flow to start.
     pub has_console: bool,
 }
 
 /// Why the daemon has stopped answering.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum DaemonExit {
     Stopped,
     /// It has been asked to start again.
     Restart,
@@ -65,15 +65,15 @@ pub enum Ending {
 
 /// What each of the daemon's tasks is told.
 #[derive(Clone)]
-struct Orders {
+struct DaemonContext {
     /// Changes when settings do.
-    office: watch::Receiver<Office>,
-    library: Arc<Library>,
-    readied: Arc<Mutex<prepare::Readied>>,
-    roster: Roster,
-    tally: watch::Sender<metrics::Tally>,
+    services: watch::Receiver<Services>,
+    flow_cache: Arc<FlowCache>,
+    warm_state: Arc<Mutex<warm_up::WarmState>>,
+    line_tasks: LineTasks,
+    metrics: watch::Sender<metrics::CallMetrics>,
     /// Held by each call that tipring places, so that its line stays open.
-    placing: Arc<RwLock<()>>,
+    outbound_calls: Arc<RwLock<()>>,
     /// Answer no more calls.
     closing: watch::Receiver<bool>,
     /// End the calls in progress.
@@ -81,8 +81,11 @@ struct Orders {
 }
 
 /// Answers calls until it is told to stop. `serving` is called once it has started.
-pub async fn run(mut options: Options, serving: impl FnOnce(Control)) -> anyhow::Result<Ending> {
-    tipring_engines::worker::panic_discreetly();
+pub async fn run(
+    mut options: DaemonOptions,
+    serving: impl FnOnce(DaemonHandle),
+) -> anyhow::Result<DaemonExit> {
+    tipring_engines::worker::redact_panics();
     let started = start::start(&options).await?;
     // It is saved now, and its files may be large.
     (options.flow, options.related) = (None, Vec::new());
@@ -92,69 +95,72 @@ pub async fn run(mut options: Options, serving: impl FnOnce(Control)) -> anyhow:
     );
     // Dying with a closed terminal would leave the line off hook.
     let mut hang_up = signal(SignalKind::hangup())?;
-    let office = started.office;
-    let (offices, closing, stop) = (
-        watch::Sender::new(office.clone()),
+    let services = started.services;
+    let (services_watch, closing, stop) = (
+        watch::Sender::new(services.clone()),
         watch::Sender::new(false),
         watch::Sender::new(false),
     );
-    let orders = Orders {
-        office: offices.subscribe(),
-        library: Arc::default(),
-        readied: Arc::default(),
-        roster: Roster::default(),
-        tally: watch::Sender::default(),
-        placing: Arc::default(),
+    let orders = DaemonContext {
+        services: services_watch.subscribe(),
+        flow_cache: Arc::default(),
+        warm_state: Arc::default(),
+        line_tasks: LineTasks::default(),
+        metrics: watch::Sender::default(),
+        outbound_calls: Arc::default(),
         closing: closing.subscribe(),
         stop: stop.subscribe(),
     };
-    let lines = roster::keep(&started.names, started.opened, orders.clone());
-    let control = Control::new(offices, orders.clone());
+    let lines = line_tasks::supervise(&started.names, started.opened, orders.clone());
+    let control = DaemonHandle::new(services_watch, orders.clone());
 
     // These end with the daemon.
     let mut chores = JoinSet::new();
-    chores.spawn(office.connect.clone().run_outbox());
-    chores.spawn(alarms::keep(options.data.clone(), orders.office.clone()));
-    chores.spawn(alarms::watch_delivery(orders.office.clone()));
+    chores.spawn(services.connect.clone().run_outbox());
+    chores.spawn(alarms::persist_and_notify(
+        options.data.clone(),
+        orders.services.clone(),
+    ));
+    chores.spawn(alarms::watch_delivery(orders.services.clone()));
     chores.spawn(health::watch(
         options.data.clone(),
         started.mishaps,
         control.clone(),
     ));
-    chores.spawn(desk::announce(orders.office.clone()));
-    chores.spawn(desk::sweep(orders.office.clone()));
-    chores.spawn(desk::follow_phone_changes(control.clone()));
-    chores.spawn(rings::ring(orders.clone()));
+    chores.spawn(housekeeping::announce_messages(orders.services.clone()));
+    chores.spawn(housekeeping::apply_retention(orders.services.clone()));
+    chores.spawn(housekeeping::reload_on_staff_changes(control.clone()));
+    chores.spawn(ring_staff::run(orders.clone()));
     chores.spawn(watchdog::feed(orders.clone()));
-    chores.spawn(async move { drop(prepare::routed(&orders).await) });
+    chores.spawn(async move { drop(warm_up::warm_routed_flows(&orders).await) });
     let listening = control::listen(&options.data)
         .map(|listener| drop(chores.spawn(control.clone().serve(listener))));
-    office.alarm_unless("control socket", listening);
+    services.alarm_on_error("control socket", listening);
     serving(control.clone());
     watchdog::notify(NotifyState::Ready);
 
-    let overdue = tokio::time::sleep(GRACE);
+    let overdue = tokio::time::sleep(SHUTDOWN_GRACE);
     tokio::pin!(lines, overdue);
-    let mut ending = Ending::Stopped;
+    let mut ending = DaemonExit::Stopped;
     loop {
         tokio::select! {
             ended = &mut lines => return ended.map(|()| ending),
             _ = terminate.recv() => {
                 tracing::info!("stopping once the calls in progress have ended");
                 watchdog::notify(NotifyState::Stopping);
-                ending = Ending::Stopped;
+                ending = DaemonExit::Stopped;
                 if !closing.send_replace(true) {
-                    overdue.as_mut().reset(tokio::time::Instant::now() + GRACE);
+                    overdue.as_mut().reset(tokio::time::Instant::now() + SHUTDOWN_GRACE);
                 }
             }
-            () = control.restart_wanted(), if !*closing.borrow() => {
+            () = control.restart_requested(), if !*closing.borrow() => {
                 tracing::info!("starting again once the calls in progress have ended");
-                ending = Ending::Restart;
+                ending = DaemonExit::Restart;
                 closing.send_replace(true);
-                overdue.as_mut().reset(tokio::time::Instant::now() + GRACE);
+                overdue.as_mut().reset(tokio::time::Instant::now() + SHUTDOWN_GRACE);
             }
             () = async { tokio::select! { _ = interrupt.recv() => {} _ = hang_up.recv() => {} } } => {
-                ending = Ending::Stopped;
+                ending = DaemonExit::Stopped;
                 closing.send_replace(true);
                 stop.send_replace(true);
             }

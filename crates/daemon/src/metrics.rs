@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use tipring_call::Record;
-use tipring_runner::Office;
+use tipring_call::CallRecord;
+use tipring_runner::Services;
 
 const REPLY_BOUNDS_MS: [u64; 7] = [100, 200, 400, 800, 1_600, 3_200, 6_400];
 
 #[derive(Clone, Default)]
-pub(super) struct Tally {
+pub(super) struct CallMetrics {
     by_outcome: BTreeMap<String, u64>,
     faults: usize,
     cut_offs: u64,
@@ -19,8 +19,8 @@ pub(super) struct Tally {
     reply_ms: u64,
 }
 
-impl Tally {
-    pub fn count(&mut self, call: &Record) {
+impl CallMetrics {
+    pub fn count(&mut self, call: &CallRecord) {
         *self.by_outcome.entry(call.outcome.to_string()).or_default() += 1;
         self.faults += call.faults.len();
         self.cut_offs += call
@@ -37,7 +37,12 @@ impl Tally {
     }
 
     /// `lines` says of each whether it can take a call. What cannot be read is left out.
-    pub fn exposition(&self, office: &Office, lines: &[(String, bool)], data: &Path) -> String {
+    pub fn prometheus_text(
+        &self,
+        services: &Services,
+        lines: &[(String, bool)],
+        data: &Path,
+    ) -> String {
         let mut text = String::new();
         let mut add = |name: &str, kind: &str, help: &str, samples: Vec<(String, f64)>| {
             text += &format!("# HELP tipring_{name} {help}\n# TYPE tipring_{name} {kind}\n");
@@ -106,15 +111,19 @@ impl Tally {
             "calls_in_progress",
             "gauge",
             "Calls at this moment.",
-            one(office.board.glance().calls.len() as f64),
+            one(services.live_state.snapshot().calls.len() as f64),
         );
         add(
             "alarms",
             "gauge",
             "Alarms that stand.",
-            one(office.alarms.borrow().len() as f64),
+            one(services.alarms.borrow().len() as f64),
         );
-        let states = office.store.outbox_counts().unwrap_or_default().into_iter();
+        let states = services
+            .store
+            .outbox_counts()
+            .unwrap_or_default()
+            .into_iter();
         add(
             "outbox_items",
             "gauge",

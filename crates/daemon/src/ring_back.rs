@@ -7,12 +7,12 @@ const SOONEST: Duration = Duration::from_secs(15);
 const LATEST: Duration = Duration::from_secs(90);
 
 /// The last call on a line, if it ended in a blind transfer by flash.
-pub(super) struct Transferred {
+pub(super) struct BlindTransfer {
     pub caller: Option<String>,
     pub to: String,
 }
 
-impl Transferred {
+impl BlindTransfer {
     pub fn is_ringing_back(&self, caller: Option<&str>, after: Duration) -> bool {
         after <= LATEST
             && (caller == Some(&self.to)
@@ -26,7 +26,7 @@ mod tests {
 
     #[test]
     fn only_the_same_call_coming_back_in_time_counts() {
-        let transferred = Transferred {
+        let transferred = BlindTransfer {
             caller: Some("5550123".into()),
             to: "7001".into(),
         };

@@ -1,10 +1,10 @@
 //! What the daemon does for a SIP line besides answering it: logins, routes by number, and limits.
 
-use super::Orders;
+use super::DaemonContext;
 use tipring_flow::Flow;
 use tipring_line::Leg;
-use tipring_line::sip::{Access, Login, SipLine, WhenFull};
-use tipring_runner::{Office, Seat};
+use tipring_line::sip::{SipAccess, SipLine, SipLogin, WhenFull};
+use tipring_runner::{EngineSlot, Services};
 use tipring_site::listed_spelling;
 use tipring_store::{Service, Store};
 
@@ -13,11 +13,11 @@ pub const DIALLED: &str = "dialled:";
 const SPOKEN_CALLS_PER_CORE: usize = 4;
 
 /// Gives a SIP line its settings.
-pub(super) async fn configure(line: Option<&SipLine>, orders: &Orders) {
+pub(super) async fn configure(line: Option<&SipLine>, orders: &DaemonContext) {
     let Some(line) = line else { return };
-    let office = orders.office.borrow().clone();
-    let settings = office.settings.sip.clone();
-    let read = office.store.run(move |store| Access {
+    let services = orders.services.borrow().clone();
+    let settings = services.settings.sip.clone();
+    let read = services.store.run(move |store| SipAccess {
         login: settings
             .login
             .as_deref()
@@ -43,10 +43,10 @@ pub(super) async fn configure(line: Option<&SipLine>, orders: &Orders) {
 }
 
 /// A login that cannot be read lets nobody in, and leaves the others working.
-fn login(store: &Store, name: &str) -> Option<Login> {
+fn login(store: &Store, name: &str) -> Option<SipLogin> {
     match store.connection(name) {
         Ok((Service::Login { user }, secret)) if !secret.0.is_empty() => {
-            return Some(Login {
+            return Some(SipLogin {
                 user,
                 password: secret.0,
             });
@@ -80,17 +80,17 @@ pub(super) fn route_for(store: &Store, dialled: Option<&str>) -> Option<String> 
 }
 
 /// A call's standing with the engines, or `None` if it is to be refused.
-pub(super) fn seat(office: &Office, leg: &Leg, flow: &Flow) -> Option<Seat> {
-    let settings = &office.settings.sip;
+pub(super) fn engine_slot(services: &Services, leg: &Leg, flow: &Flow) -> Option<EngineSlot> {
+    let settings = &services.settings.sip;
     let usual =
         || SPOKEN_CALLS_PER_CORE * std::thread::available_parallelism().map_or(1, usize::from);
     match leg.session {
-        _ if !flow.hears() && !flow.generates() => Some(Seat::default()),
+        _ if !flow.uses_speech_recognition() && !flow.generates() => Some(EngineSlot::default()),
         // Any other line has answered already, and carries only this call.
-        None => office.seats.take(usize::MAX),
-        Some(_) => office
-            .seats
+        None => services.engine_slots.take(usize::MAX),
+        Some(_) => services
+            .engine_slots
             .take(settings.spoken_calls.unwrap_or_else(usual))
-            .or((settings.when_full == WhenFull::Keypad).then_some(Seat::KEYPAD_ONLY)),
+            .or((settings.when_full == WhenFull::Keypad).then_some(EngineSlot::KEYPAD_ONLY)),
     }
 }

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use sd_notify::NotifyState;
 
-use super::Orders;
+use super::DaemonContext;
 
 /// A line's task beats every few seconds, and opening a slow modem takes it longest.
-const STUCK: Duration = Duration::from_secs(60);
+const STUCK_AFTER: Duration = Duration::from_secs(60);
 
 pub(super) fn notify(state: NotifyState) {
     if let Err(error) = sd_notify::notify(&[state]) {
@@ -15,7 +15,7 @@ pub(super) fn notify(state: NotifyState) {
     }
 }
 
-pub(super) async fn feed(orders: Orders) {
+pub(super) async fn feed(orders: DaemonContext) {
     let Some(limit) = sd_notify::watchdog_enabled() else {
         return;
     };
@@ -23,12 +23,12 @@ pub(super) async fn feed(orders: Orders) {
     loop {
         ticks.tick().await;
         // Each call begins by reading its route. A store that fails is survived, but not one that hangs.
-        let store = orders.office.borrow().store.clone();
+        let store = orders.services.borrow().store.clone();
         let _answered = store.run(|store| store.lines()).await;
-        let posts = orders.roster.posts();
+        let posts = orders.line_tasks.handles();
         match posts
             .iter()
-            .find(|(_, post)| post.beat.borrow().elapsed() > STUCK)
+            .find(|(_, post)| post.heartbeat.borrow().elapsed() > STUCK_AFTER)
         {
             Some((line, _)) => tracing::error!("{line} is stuck"),
             None => notify(NotifyState::Watchdog),

@@ -1,6 +1,6 @@
 //! A spoken call through the real daemon, on an emulated modem.
 
-mod stage;
+mod harness;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,13 +10,13 @@ use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
 
-pub use stage::{Daemon, Stage};
-use tipring_call::Outcome;
-use tipring_engines::Ticket;
-use tipring_language::Listen;
-use tipring_line::emulator::Options;
-use tipring_models::{Cache, Choice};
-use tipring_runner::Office;
+pub use harness::{DaemonProcess, ModemHarness};
+use tipring_call::CallOutcome;
+use tipring_engines::JobOptions;
+use tipring_language::RecognitionOptions;
+use tipring_line::emulator::ModemOptions;
+use tipring_models::{ModelCache, ModelChoice};
+use tipring_runner::Services;
 use tipring_signal::{CallerId, RATE_HZ, resample, wav};
 use tipring_store::Store;
 
@@ -31,7 +31,7 @@ const CALLER: [&str; 3] = [
 pub async fn run(out: &Path, mut show: impl FnMut(String) -> io::Result<()>) -> anyhow::Result<()> {
     let speech = clear_speech(&CALLER, deeper).await?;
     block_in_place(|| {
-        let stage = Stage::start(&env::current_exe()?, FLOW, Options::default())?;
+        let stage = ModemHarness::start(&env::current_exe()?, FLOW, ModemOptions::default())?;
         show("ringing...".to_owned())?;
         let began = stage.call(CallerId::new("2025550123", ""))?;
         let mut shown = 0;
@@ -54,7 +54,7 @@ pub async fn run(out: &Path, mut show: impl FnMut(String) -> io::Result<()>) -> 
         }
         // The inbox is whole once the call is logged as over.
         let is_over =
-            || (stage.daemon.last_call()).is_ok_and(|call| call.outcome != Outcome::Unfinished);
+            || (stage.daemon.last_call()).is_ok_and(|call| call.outcome != CallOutcome::Unfinished);
         ensure!(
             stage.modem.wait(
                 |modem| !modem.off_hook() && is_over(),
@@ -100,17 +100,21 @@ pub async fn clear_speech(
         let folder = tempfile::tempdir()?;
         let (store, voice) = (Store::empty(), steady_voice(folder.path(), pace)?);
         store.set_setting("models.voice", Some(&json!(voice)))?;
-        let office = Office::new(store)?;
+        let services = Services::new(store)?;
         for (line, best) in lines
             .iter()
             .zip(&mut best)
             .filter(|(_, best)| best.0 < CLEAR)
         {
-            let samples = alter(&office.speech(line).await?);
+            let samples = alter(&services.synthesise(line).await?);
             let padded = [&[0; 1_600], &samples[..]].concat();
-            let heard = office
+            let heard = services
                 .engines
-                .hear(Ticket::BACKGROUND, padded, Listen::default())
+                .hear(
+                    JobOptions::BACKGROUND,
+                    padded,
+                    RecognitionOptions::default(),
+                )
                 .await?;
             let clarity = if letters(&heard.text) == letters(line) {
                 heard.confidence
@@ -128,7 +132,7 @@ pub async fn clear_speech(
 /// Puts the default voice in `folder` without its random variation, and gives its path.
 pub fn steady_voice(folder: &Path, length_scale: f32) -> anyhow::Result<PathBuf> {
     let (usual, voice) = (
-        Cache::locate()?.paths(&Choice::default()).voice,
+        ModelCache::locate()?.paths(&ModelChoice::default()).voice,
         folder.join("caller.onnx"),
     );
     let config = fs::read(usual.with_added_extension("json"))
@@ -143,7 +147,7 @@ pub fn steady_voice(folder: &Path, length_scale: f32) -> anyhow::Result<PathBuf>
 /// The one voice, slowed and lowered, so that the caller can be told from the receptionist.
 fn deeper(samples: &[i16]) -> Vec<i16> {
     let samples: Vec<f32> = samples.iter().copied().map(f32::from).collect();
-    resample::whole(&samples, RATE_HZ, 9_000)
+    resample::convert(&samples, RATE_HZ, 9_000)
         .into_iter()
         .map(|sample| sample as i16)
         .collect()

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 /// The kinds that are read.
-pub enum Format {
+pub enum FileFormat {
     Plain,
     Markdown,
     Table,
@@ -15,10 +15,10 @@ pub enum Format {
 
 const AS_DOCX: &str = "save it as .docx";
 const AS_CSV: &str = "save each sheet as .csv, which keeps prices and times as they are shown";
-const RECOGNISE: &str = "have its text recognised, or type it in";
+const USE_OCR: &str = "have its text recognised, or type it in";
 
 /// The kinds that people offer and that are not read: their endings, what they are, and what to do.
-const OTHERS: [(&str, &str, &str); 7] = [
+const UNSUPPORTED: [(&str, &str, &str); 7] = [
     ("doc dot", "an old Word document", AS_DOCX),
     (
         "rtf",
@@ -37,16 +37,12 @@ const OTHERS: [(&str, &str, &str); 7] = [
     ),
     ("xlsx xlsm xls ods numbers", "a spreadsheet", AS_CSV),
     ("pptx ppt odp key", "a presentation", "export it as .pdf"),
-    (
-        "jpg jpeg png heic tif tiff gif webp",
-        "a picture",
-        RECOGNISE,
-    ),
+    ("jpg jpeg png heic tif tiff gif webp", "a picture", USE_OCR),
 ];
 
-fn refusal(ending: &str) -> anyhow::Error {
+fn unsupported_error(ending: &str) -> anyhow::Error {
     let is_named = |(endings, ..): &&(&str, _, _)| endings.split(' ').any(|known| known == ending);
-    match OTHERS.iter().find(is_named) {
+    match UNSUPPORTED.iter().find(is_named) {
         Some((_, kind, remedy)) => anyhow::anyhow!("it is {kind}, which is not read; {remedy}"),
         None => anyhow::anyhow!(
             "its kind is not one that is read; save it as .txt, .md, .csv, .pdf or .docx"
@@ -54,7 +50,7 @@ fn refusal(ending: &str) -> anyhow::Error {
     }
 }
 
-pub fn of(name: &Path, bytes: &[u8]) -> Result<Format> {
+pub fn detect(name: &Path, bytes: &[u8]) -> Result<FileFormat> {
     let ending = name
         .extension()
         .unwrap_or_default()
@@ -67,23 +63,23 @@ pub fn of(name: &Path, bytes: &[u8]) -> Result<Format> {
         .iter()
         .any(|tag| start.starts_with(tag));
     Ok(match (bytes, &*ending) {
-        _ if start.starts_with("%pdf-") => Format::Pdf,
-        _ if start.starts_with(r"{\rtf") => return Err(refusal("rtf")),
-        _ if is_page && !is_markdown => return Err(refusal("html")),
-        ([b'P', b'K', 3, 4, ..], "csv" | "tsv") => return Err(refusal("xlsx")),
+        _ if start.starts_with("%pdf-") => FileFormat::Pdf,
+        _ if start.starts_with(r"{\rtf") => return Err(unsupported_error("rtf")),
+        _ if is_page && !is_markdown => return Err(unsupported_error("html")),
+        ([b'P', b'K', 3, 4, ..], "csv" | "tsv") => return Err(unsupported_error("xlsx")),
         ([b'P', b'K', 3, 4, ..], _) if start.contains("opendocument.text") => {
-            return Err(refusal("odt"));
+            return Err(unsupported_error("odt"));
         }
-        ([b'P', b'K', 3, 4, ..], "doc" | "txt") => Format::Word,
+        ([b'P', b'K', 3, 4, ..], "doc" | "txt") => FileFormat::Word,
         // Word keeps a document with a password in the container of its old format.
         ([0xD0, 0xCF, 0x11, 0xE0, ..], "docx") => {
             bail!("it has a password, or is an old Word document; {AS_DOCX}, with no password")
         }
-        (_, "txt" | "text") => Format::Plain,
-        _ if is_markdown => Format::Markdown,
-        (_, "csv" | "tsv") => Format::Table,
-        (_, "pdf") => Format::Pdf,
-        (_, "docx" | "docm" | "dotx") => Format::Word,
-        _ => return Err(refusal(&ending)),
+        (_, "txt" | "text") => FileFormat::Plain,
+        _ if is_markdown => FileFormat::Markdown,
+        (_, "csv" | "tsv") => FileFormat::Table,
+        (_, "pdf") => FileFormat::Pdf,
+        (_, "docx" | "docm" | "dotx") => FileFormat::Word,
+        _ => return Err(unsupported_error(&ending)),
     })
 }

@@ -1,12 +1,12 @@
 //! Reads a flow's knowledge, and the files that it names, into passages.
 
-mod child;
 mod docx;
 mod draft;
 mod format;
 mod markdown;
 mod pdf;
 mod plain;
+mod subprocess;
 pub mod table;
 #[cfg(test)]
 mod tests;
@@ -23,12 +23,12 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-pub use child::serve;
-pub use draft::{Draft, Files};
-use format::Format;
+pub use draft::{FlowDraft, KnowledgeFiles};
+use format::FileFormat;
+pub use subprocess::serve_if_child;
 use tipring_flow::Knowledge;
 use tipring_language::knowledge::{Block, Passage, passages};
-use tipring_language::speakable::MAX_LINE_CHARS;
+use tipring_language::speakable::MAX_UTTERANCE_CHARS;
 
 const MAX_FILE_BYTES: u64 = 50 << 20;
 /// About 2,500 pages.
@@ -40,17 +40,17 @@ const MAX_PASSAGE_BYTES: usize = 4 * MAX_TEXT_BYTES;
 
 /// What some knowledge says.
 #[derive(Default, Serialize, Deserialize)]
-struct Reading {
+struct ExtractedText {
     passages: Vec<Passage>,
     /// A sentence for each part that could not be read.
     unread: Vec<String>,
 }
 
 /// Files' readings, by their names and the hashes of their contents.
-type Cuttings = HashMap<(PathBuf, [u8; 32]), Arc<Reading>>;
+type ExtractionCache = HashMap<(PathBuf, [u8; 32]), Arc<ExtractedText>>;
 
 /// Those of the last flow that had any file. The editor saves and tries one flow over and over.
-static LATEST: Mutex<Option<Cuttings>> = Mutex::new(None);
+static CACHE: Mutex<Option<ExtractionCache>> = Mutex::new(None);
 
 /// Why a flow's knowledge cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -60,7 +60,7 @@ pub enum DocumentError {
     #[error("the knowledge is over the limit of {MAX_PASSAGES} passages; leave some of it out")]
     TooMuch,
     #[error(
-        "the text that starts \"{0}\" is over the limit of {MAX_LINE_CHARS} characters for what is spoken at once; split it"
+        "the text that starts \"{0}\" is over the limit of {MAX_UTTERANCE_CHARS} characters for what is spoken at once; split it"
     )]
     TooLong(String),
 }
@@ -74,11 +74,15 @@ pub fn read(knowledge: &[Knowledge], folder: &Path) -> Result<Vec<Passage>, Docu
 fn read_with(
     knowledge: &[Knowledge],
     mut fetch: impl FnMut(&Path) -> Result<Vec<u8>>,
-) -> Result<Reading, DocumentError> {
-    let latest = || LATEST.lock().unwrap_or_else(PoisonError::into_inner);
-    let (mut all, mut unread, mut cuttings) = (Vec::new(), Vec::new(), Cuttings::new());
+) -> Result<ExtractedText, DocumentError> {
+    let latest = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    let (mut all, mut unread, mut cuttings) = (Vec::new(), Vec::new(), ExtractionCache::new());
     // cargo builds no program for the library's own tests.
-    let read = if cfg!(test) { read_file } else { child::read };
+    let read = if cfg!(test) {
+        read_file
+    } else {
+        subprocess::read
+    };
     let mut cut = |path: &Path, bytes: Vec<u8>| {
         let key = (path.to_owned(), Sha256::digest(&bytes).into());
         let known = latest().as_ref().and_then(|all| all.get(&key).cloned());
@@ -117,16 +121,16 @@ fn read_with(
             .questions
             .iter()
             .chain([&passage.heading, &passage.words]);
-        texts.try_for_each(|text| check_line(text))?;
+        texts.try_for_each(|text| check_spoken_length(text))?;
     }
-    Ok(Reading {
+    Ok(ExtractedText {
         passages: all,
         unread,
     })
 }
 
-fn check_line(text: &str) -> Result<(), DocumentError> {
-    match text.chars().nth(MAX_LINE_CHARS) {
+fn check_spoken_length(text: &str) -> Result<(), DocumentError> {
+    match text.chars().nth(MAX_UTTERANCE_CHARS) {
         Some(_) => Err(DocumentError::TooLong(text.chars().take(40).collect())),
         None => Ok(()),
     }
@@ -136,16 +140,16 @@ fn check_line(text: &str) -> Result<(), DocumentError> {
 pub fn file_bytes(path: &Path) -> Result<Vec<u8>> {
     // Opening a pipe would wait for ever.
     ensure!(fs::metadata(path)?.is_file(), "it is not a file");
-    at_most(File::open(path)?, MAX_FILE_BYTES)
+    read_limited(File::open(path)?, MAX_FILE_BYTES)
 }
 
-fn read_file(path: &Path, bytes: Vec<u8>) -> Result<Reading> {
-    let (blocks, unread) = match format::of(path, &bytes)? {
-        Format::Plain => (plain::blocks(&decode(&bytes)?), Vec::new()),
-        Format::Markdown => markdown::blocks(&decode(&bytes)?),
-        Format::Table => without_errors(table::block(&decode(&bytes)?)?),
-        Format::Pdf => pdf::blocks(bytes)?,
-        Format::Word => docx::blocks(bytes)?,
+fn read_file(path: &Path, bytes: Vec<u8>) -> Result<ExtractedText> {
+    let (blocks, unread) = match format::detect(path, &bytes)? {
+        FileFormat::Plain => (plain::blocks(&decode_knowledge_text(&bytes)?), Vec::new()),
+        FileFormat::Markdown => markdown::blocks(&decode_knowledge_text(&bytes)?),
+        FileFormat::Table => drop_error_cells(table::block(&decode_knowledge_text(&bytes)?)?),
+        FileFormat::Pdf => pdf::blocks(bytes)?,
+        FileFormat::Word => docx::blocks(bytes)?,
     };
     let passages = passages(&blocks);
     ensure!(
@@ -160,11 +164,11 @@ fn read_file(path: &Path, bytes: Vec<u8>) -> Result<Reading> {
         "its passages are over the limit of {} MiB; split it, or shorten its headings",
         MAX_PASSAGE_BYTES >> 20
     );
-    Ok(Reading { passages, unread })
+    Ok(ExtractedText { passages, unread })
 }
 
 /// A table without the cells in which its spreadsheet shows an error, such as `#REF!`, and a note of the first.
-fn without_errors(mut table: Block) -> (Vec<Block>, Vec<String>) {
+fn drop_error_cells(mut table: Block) -> (Vec<Block>, Vec<String>) {
     let is_error = |cell: &&mut String| {
         *cell == "#N/A"
             || cell.starts_with('#') && cell.ends_with(['!', '?']) && !cell.contains(' ')
@@ -185,7 +189,7 @@ fn without_errors(mut table: Block) -> (Vec<Block>, Vec<String>) {
 }
 
 /// The lines of running headers and footers, once each. They hold addresses, phone numbers and conditions.
-fn letterhead(lines: impl IntoIterator<Item = String>) -> impl Iterator<Item = Block> {
+fn header_footer_blocks(lines: impl IntoIterator<Item = String>) -> impl Iterator<Item = Block> {
     let lines = indexmap::IndexSet::<String>::from_iter(lines).into_iter();
     let is_name = |line: &String| {
         let mut words = line.split_whitespace();
@@ -201,14 +205,14 @@ fn letterhead(lines: impl IntoIterator<Item = String>) -> impl Iterator<Item = B
 }
 
 /// A digit as a superscript, which is not spoken. A footnote's mark would otherwise make "$50" into "$501".
-fn raised(c: char) -> char {
+fn superscript(c: char) -> char {
     let digit = c
         .to_digit(10)
         .and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize));
     digit.unwrap_or(c)
 }
 
-fn at_most(source: impl Read, limit_bytes: u64) -> Result<Vec<u8>> {
+fn read_limited(source: impl Read, limit_bytes: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take(limit_bytes + 1).read_to_end(&mut bytes)?;
     ensure!(
@@ -229,7 +233,7 @@ fn check_text_size(bytes: usize) -> Result<()> {
 }
 
 /// Text, in whichever encoding it was saved.
-pub fn text_of(bytes: &[u8]) -> Result<Cow<'_, str>> {
+pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
     // With no hint of a Western origin, a lone "£" is taken for a Polish letter.
@@ -240,8 +244,8 @@ pub fn text_of(bytes: &[u8]) -> Result<Cow<'_, str>> {
     Ok(text)
 }
 
-fn decode(bytes: &[u8]) -> Result<String> {
-    let text = text_of(bytes)?;
+fn decode_knowledge_text(bytes: &[u8]) -> Result<String> {
+    let text = decode_text(bytes)?;
     check_text_size(text.len())?;
     Ok(text
         .replace("\r\n", "\n")

@@ -2,7 +2,7 @@
 
 use tipring_language::knowledge::Block;
 
-const MOST_HEADING_WORDS: usize = 7;
+const MAX_HEADING_WORDS: usize = 7;
 /// A line this long that does not end a sentence was probably wrapped.
 const WRAPPED_CHARS: usize = 55;
 
@@ -18,7 +18,7 @@ pub fn blocks(text: &str) -> Vec<Block> {
             continue;
         }
         let is_wrapped = !parted && before.chars().count() >= WRAPPED_CHARS && !line.contains('\t');
-        let wraps = !is_finished(before)
+        let wraps = !ends_sentence(before)
             && (line.starts_with(char::is_lowercase)
                 || before.ends_with([',', '-', '–', '—']) && !parted
                 || before.ends_with(',')
@@ -60,7 +60,7 @@ pub fn blocks(text: &str) -> Vec<Block> {
                 Block::Heading(level, text[marks..].trim().to_owned())
             }
             // A line of a timetable or a price list.
-            Block::Paragraph(text) if !is_finished(&text) && !is_labelled(&text) => {
+            Block::Paragraph(text) if !ends_sentence(&text) && !is_labelled(&text) => {
                 Block::Item(text)
             }
             other => other,
@@ -100,7 +100,7 @@ fn headings(blocks: &[(Block, bool)]) -> Vec<bool> {
     found
 }
 
-fn is_finished(line: &str) -> bool {
+fn ends_sentence(line: &str) -> bool {
     line.trim_end_matches(['"', '”', ')'])
         .ends_with(['.', '?', '!', ':'])
 }
@@ -113,7 +113,7 @@ fn is_labelled(line: &str) -> bool {
 
 /// Whether a line goes on with the paragraph of the finished sentence before it.
 fn continues(before: &str, line: &str) -> bool {
-    is_finished(before)
+    ends_sentence(before)
         && !before.ends_with(':')
         && !line.ends_with(['?', ':'])
         && !is_labelled(line)
@@ -125,8 +125,8 @@ pub fn is_heading(line: &str) -> bool {
     let is_fact =
         |word: &str| ["closed", "free", "only", "no", "not", "is", "are", "we"].contains(&word);
     line.starts_with('#') && line.trim_start_matches('#').starts_with(' ')
-        || !is_finished(line)
-            && line.split_whitespace().count() <= MOST_HEADING_WORDS
+        || !ends_sentence(line)
+            && line.split_whitespace().count() <= MAX_HEADING_WORDS
             && !line.contains(|c: char| c.is_ascii_digit() || ":@.,".contains(c))
             && !line.to_lowercase().split_whitespace().any(is_fact)
 }

@@ -6,13 +6,13 @@ use std::io::{self, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::protocol::Setup;
+use super::protocol::WorkerSetup;
 use super::{Engine, EngineError};
-use tipring_models::{Cache, Paths};
+use tipring_models::{ModelCache, ModelPaths};
 
 /// What a file should be.
 #[derive(Clone, Copy, Debug)]
-pub enum Kind {
+pub enum ModelFormat {
     Ggml,
     Gguf,
     Onnx,
@@ -21,34 +21,36 @@ pub enum Kind {
 }
 
 /// The files that an engine loads, its model first.
-pub fn files(engine: Engine, paths: &Paths) -> Vec<(PathBuf, Kind)> {
-    let runtime = (paths.onnxruntime.clone(), Kind::Library);
+pub fn files(engine: Engine, paths: &ModelPaths) -> Vec<(PathBuf, ModelFormat)> {
+    let runtime = (paths.onnxruntime.clone(), ModelFormat::Library);
     match engine {
-        Engine::Hearing => vec![(paths.whisper.clone(), Kind::Ggml)],
-        Engine::Llm => vec![(paths.llm.clone(), Kind::Gguf)],
-        Engine::MultilingualHearing => vec![(paths.multilingual_whisper.clone(), Kind::Ggml)],
+        Engine::Hearing => vec![(paths.whisper.clone(), ModelFormat::Ggml)],
+        Engine::Llm => vec![(paths.llm.clone(), ModelFormat::Gguf)],
+        Engine::MultilingualHearing => {
+            vec![(paths.multilingual_whisper.clone(), ModelFormat::Ggml)]
+        }
         Engine::MultilingualEmbedder => vec![
-            (paths.multilingual_embedder.clone(), Kind::Onnx),
-            (paths.multilingual_tokenizer.clone(), Kind::Json),
+            (paths.multilingual_embedder.clone(), ModelFormat::Onnx),
+            (paths.multilingual_tokenizer.clone(), ModelFormat::Json),
             runtime,
         ],
         Engine::Voice | Engine::OtherVoice(_) => {
             vec![
-                (paths.voice.clone(), Kind::Onnx),
-                (paths.voice_config(), Kind::Json),
+                (paths.voice.clone(), ModelFormat::Onnx),
+                (paths.voice_config(), ModelFormat::Json),
                 runtime,
             ]
         }
         Engine::Embedder => vec![
-            (paths.embedder.clone(), Kind::Onnx),
-            (paths.embedder_tokenizer.clone(), Kind::Json),
+            (paths.embedder.clone(), ModelFormat::Onnx),
+            (paths.embedder_tokenizer.clone(), ModelFormat::Json),
             runtime,
         ],
     }
 }
 
 /// The error for a file that failed its check.
-pub fn bad_file(setup: &Setup, engine: Engine, path: PathBuf, cause: String) -> EngineError {
+pub fn bad_file(setup: &WorkerSetup, engine: Engine, path: PathBuf, cause: String) -> EngineError {
     let is_ours = setup.cache.pinned_hash(&path).is_some();
     let remedy = match engine {
         Engine::MultilingualHearing | Engine::MultilingualEmbedder if is_ours => {
@@ -72,7 +74,7 @@ pub fn bad_file(setup: &Setup, engine: Engine, path: PathBuf, cause: String) -> 
 }
 
 /// The error for a model that passed its checks and still does not work.
-pub fn unusable(setup: &Setup, engine: Engine, cause: String) -> EngineError {
+pub fn unusable(setup: &WorkerSetup, engine: Engine, cause: String) -> EngineError {
     let (model, _) = files(engine, &setup.paths()).swap_remove(0);
     match setup.cache.pinned_hash(&model) {
         Some(_) => EngineError::Load { engine, cause },
@@ -81,16 +83,16 @@ pub fn unusable(setup: &Setup, engine: Engine, cause: String) -> EngineError {
 }
 
 /// A file's size and time, which change when it is replaced.
-pub type Stamp = Option<(u64, SystemTime)>;
+pub type FileStamp = Option<(u64, SystemTime)>;
 
 /// `None` if the file is missing.
-pub fn stamp(path: &Path) -> Stamp {
+pub fn stamp(path: &Path) -> FileStamp {
     let found = fs::metadata(path).ok()?;
     Some((found.len(), found.modified().ok()?))
 }
 
 /// Says what is wrong with a file: by its hash if it is the cache's, or else by its form.
-pub fn file(cache: &Cache, path: &Path, kind: Kind) -> Result<(), String> {
+pub fn file(cache: &ModelCache, path: &Path, kind: ModelFormat) -> Result<(), String> {
     let explain = |error: io::Error| match error.kind() {
         io::ErrorKind::NotFound => "the file is missing".to_owned(),
         io::ErrorKind::UnexpectedEof => "the file is cut short".to_owned(),
@@ -107,12 +109,12 @@ pub fn file(cache: &Cache, path: &Path, kind: Kind) -> Result<(), String> {
         None => {}
     }
     let (magic, name): (&[u8], _) = match kind {
-        Kind::Ggml => (b"lmgg", "a whisper GGML model"),
-        Kind::Gguf => (b"GGUF", "a GGUF model"),
+        ModelFormat::Ggml => (b"lmgg", "a whisper GGML model"),
+        ModelFormat::Gguf => (b"GGUF", "a GGUF model"),
         // The tag of the first field, which holds the format's version.
-        Kind::Onnx => (b"\x08", "an ONNX model"),
-        Kind::Library => (b"\x7fELF", "a shared library"),
-        Kind::Json => {
+        ModelFormat::Onnx => (b"\x08", "an ONNX model"),
+        ModelFormat::Library => (b"\x7fELF", "a shared library"),
+        ModelFormat::Json => {
             return serde_json::from_reader(file)
                 .map(|serde::de::IgnoredAny| ())
                 .map_err(|error| format!("it is not valid JSON ({error})"));
@@ -122,7 +124,7 @@ pub fn file(cache: &Cache, path: &Path, kind: Kind) -> Result<(), String> {
     file.read_exact(&mut start).map_err(explain)?;
     match kind {
         _ if start != magic => Err(format!("it is not {name}")),
-        Kind::Ggml => walk_ggml(&mut file).map_err(explain),
+        ModelFormat::Ggml => walk_ggml(&mut file).map_err(explain),
         _ => Ok(()),
     }
 }

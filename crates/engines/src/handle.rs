@@ -8,13 +8,13 @@ use std::time::Instant;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::spawn_blocking;
 
-use super::order::{Answer, Command, Order};
-use super::protocol::{Output, Setup, Work};
-use super::rendered::{Disk, Memory};
-use super::voices::Voices;
-use super::{Engine, EngineError, Ticket, check, supervisor};
-use tipring_language::{Clause, Heard, Language, Listen, Prompt, Voice};
-use tipring_models::{Cache, Choice};
+use super::protocol::{WorkerJob, WorkerOutput, WorkerSetup};
+use super::speech_cache::{DiskCache, MemoryCache};
+use super::submission::{Submission, ToSupervisor, WorkerResult};
+use super::voices::VoiceRegistry;
+use super::{Engine, EngineError, JobOptions, check, supervisor};
+use tipring_language::{ChatPrompt, Clause, Language, Recognition, RecognitionOptions, Voice};
+use tipring_models::{ModelCache, ModelChoice};
 
 /// Models this small gain nothing from more.
 const MAX_THREADS: usize = 4;
@@ -24,33 +24,33 @@ const MAX_THREADS: usize = 4;
 /// Dropping a job's future cancels the job.
 #[derive(Clone)]
 pub struct Engines {
-    commands: mpsc::UnboundedSender<Command>,
-    setup: Arc<Setup>,
-    memory: Arc<Memory>,
-    disk: Arc<Disk>,
+    commands: mpsc::UnboundedSender<ToSupervisor>,
+    setup: Arc<WorkerSetup>,
+    memory: Arc<MemoryCache>,
+    disk: Arc<DiskCache>,
     since: Option<Instant>,
-    voices: Arc<Voices>,
-    ends: watch::Receiver<String>,
+    voices: Arc<VoiceRegistry>,
+    exits: watch::Receiver<String>,
     /// What this handle speaks with, and the language that it embeds and judges.
     pub(super) voice: Voice,
-    pub(super) menus: Arc<super::intents::Menus>,
+    pub(super) embeddings: Arc<super::intents::EmbeddingCache>,
 }
 
 impl Engines {
     /// Call it inside tokio. Each worker starts, and each model loads, on first use.
-    pub fn new(cache: &Cache, choice: &Choice) -> Engines {
+    pub fn new(cache: &ModelCache, choice: &ModelChoice) -> Engines {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let threads = cores.min(MAX_THREADS);
-        let setup = Setup {
+        let setup = WorkerSetup {
             cache: cache.clone(),
             choice: choice.clone(),
             threads,
         };
-        let memory = Arc::new(Memory::default());
-        let disk = Arc::new(Disk::new(cache, &setup.paths()));
-        let voices = Arc::new(Voices::default());
+        let memory = Arc::new(MemoryCache::default());
+        let disk = Arc::new(DiskCache::new(cache, &setup.paths()));
+        let voices = Arc::new(VoiceRegistry::default());
         let (commands, inbox) = mpsc::unbounded_channel();
-        let (ended, ends) = watch::channel(String::new());
+        let (ended, exits) = watch::channel(String::new());
         tokio::spawn(supervisor::supervise(
             setup.clone(),
             cores,
@@ -65,10 +65,10 @@ impl Engines {
             memory,
             disk,
             since: None,
-            ends,
+            exits,
             voices,
             voice: Voice::default(),
-            menus: Arc::default(),
+            embeddings: Arc::default(),
         }
     }
 
@@ -107,7 +107,10 @@ impl Engines {
             Engine::Voice => self.voices.engine(&self.setup, &self.voice)?.0,
             other => other.for_language(self.voice.language),
         };
-        match self.run(Ticket::BACKGROUND, Work::rehearsal(engine)).await {
+        match self
+            .run(JobOptions::BACKGROUND, WorkerJob::warm_up(engine))
+            .await
+        {
             Ok(_) => Ok(()),
             // A file of the right format may hold a model for some other job.
             Err(EngineError::Failed { cause, .. }) => Err(check::unusable(
@@ -122,12 +125,15 @@ impl Engines {
     /// Recognises one stretch of 8 kHz speech.
     pub async fn hear(
         &self,
-        ticket: Ticket,
+        options: JobOptions,
         samples: Vec<i16>,
-        listen: Listen,
-    ) -> Result<Heard, EngineError> {
-        match self.run(ticket, Work::Hear { samples, listen }).await? {
-            Output::Heard(heard) => Ok(heard),
+        listen: RecognitionOptions,
+    ) -> Result<Recognition, EngineError> {
+        match self
+            .run(options, WorkerJob::Hear { samples, listen })
+            .await?
+        {
+            WorkerOutput::Heard(heard) => Ok(heard),
             _ => Err(mismatch(Engine::Hearing)),
         }
     }
@@ -148,12 +154,15 @@ impl Engines {
     /// One vector for each text.
     pub async fn embed(
         &self,
-        ticket: Ticket,
+        options: JobOptions,
         texts: Vec<String>,
     ) -> Result<Vec<Vec<f32>>, EngineError> {
         let language = self.voice.language;
-        match self.run(ticket, Work::Embed { language, texts }).await? {
-            Output::Vectors(vectors) => Ok(vectors),
+        match self
+            .run(options, WorkerJob::Embed { language, texts })
+            .await?
+        {
+            WorkerOutput::Vectors(vectors) => Ok(vectors),
             _ => Err(mismatch(Engine::Embedder)),
         }
     }
@@ -161,24 +170,24 @@ impl Engines {
     /// A piece as 8 kHz speech: from memory, else from the disk, else from the voice.
     ///
     /// It is never written to the disk, since it may hold a caller's words.
-    pub async fn speak(&self, ticket: Ticket, piece: &str) -> Result<Arc<[i16]>, EngineError> {
-        let (key, work) = self.speech(piece)?;
+    pub async fn speak(&self, options: JobOptions, piece: &str) -> Result<Arc<[i16]>, EngineError> {
+        let (key, work) = self.speech_job(piece)?;
         if let Some(samples) = self.memory.get(&key) {
             return Ok(samples);
         }
-        match self.recall(&key).await {
+        match self.load_from_disk(&key).await {
             Some(samples) => Ok(samples),
-            None => self.render(ticket, &key, work).await,
+            None => self.render(options, &key, work).await,
         }
     }
 
     /// Renders a fixed piece when the cores are free, and keeps it in memory and on the disk.
     pub async fn render_ahead(&self, piece: &str) -> Result<(), EngineError> {
-        let (key, work) = self.speech(piece)?;
-        if self.recall(&key).await.is_some() {
+        let (key, work) = self.speech_job(piece)?;
+        if self.load_from_disk(&key).await.is_some() {
             return Ok(());
         }
-        let samples = self.render(Ticket::BACKGROUND, &key, work).await?;
+        let samples = self.render(JobOptions::BACKGROUND, &key, work).await?;
         let disk = self.disk.clone();
         spawn_blocking(move || disk.put(&key, &samples))
             .await
@@ -186,41 +195,50 @@ impl Engines {
     }
 
     /// Evaluates a prompt, so that a later one that starts the same way is quick.
-    pub async fn prefill(&self, ticket: Ticket, prompt: Prompt) -> Result<(), EngineError> {
-        self.run(ticket, Work::Prefill(prompt)).await.map(drop)
+    pub async fn prefill(
+        &self,
+        options: JobOptions,
+        prompt: ChatPrompt,
+    ) -> Result<(), EngineError> {
+        self.run(options, WorkerJob::Prefill(prompt))
+            .await
+            .map(drop)
     }
 
     /// The clause that follows `said` in the reply to a prompt.
     pub async fn generate(
         &self,
-        ticket: Ticket,
-        prompt: Prompt,
+        options: JobOptions,
+        prompt: ChatPrompt,
         said: String,
     ) -> Result<Clause, EngineError> {
-        match self.run(ticket, Work::Generate { prompt, said }).await? {
-            Output::Clause(clause) => Ok(clause),
+        match self
+            .run(options, WorkerJob::Generate { prompt, said })
+            .await?
+        {
+            WorkerOutput::Clause(clause) => Ok(clause),
             _ => Err(mismatch(Engine::Llm)),
         }
     }
 
     /// Changes, to the cause, whenever a worker dies or is killed for hanging.
-    pub fn worker_ends(&self) -> watch::Receiver<String> {
-        self.ends.clone()
+    pub fn worker_exits(&self) -> watch::Receiver<String> {
+        self.exits.clone()
     }
 
     /// The process id of an engine's worker, if that is running.
     pub async fn process_id(&self, engine: Engine) -> Option<u32> {
         let (to, answer) = oneshot::channel();
         self.commands
-            .send(Command::ProcessId(engine.host(), to))
+            .send(ToSupervisor::ProcessId(engine.worker(), to))
             .ok()?;
         answer.await.ok()?
     }
 
     /// A piece's key in the caches, and the job that renders it.
-    fn speech(&self, piece: &str) -> Result<(String, Work), EngineError> {
+    fn speech_job(&self, piece: &str) -> Result<(String, WorkerJob), EngineError> {
         let (voice, prefix) = self.voices.engine(&self.setup, &self.voice)?;
-        let work = Work::Speak {
+        let work = WorkerJob::Speak {
             voice,
             language: self.voice.language,
             piece: piece.to_owned(),
@@ -229,7 +247,7 @@ impl Engines {
     }
 
     /// Brings a piece from the disk into memory.
-    async fn recall(&self, key: &str) -> Option<Arc<[i16]>> {
+    async fn load_from_disk(&self, key: &str) -> Option<Arc<[i16]>> {
         let (disk, text) = (self.disk.clone(), key.to_owned());
         let samples = spawn_blocking(move || disk.get(&text)).await.ok()??;
         self.memory.put(key, samples.clone());
@@ -238,31 +256,35 @@ impl Engines {
 
     async fn render(
         &self,
-        ticket: Ticket,
+        options: JobOptions,
         key: &str,
-        work: Work,
+        work: WorkerJob,
     ) -> Result<Arc<[i16]>, EngineError> {
         let (to, answer) = oneshot::channel();
-        let order = Order::new(ticket, work, Some(to))?;
+        let order = Submission::new(options, work, Some(to))?;
         match self.submit(order.rendering(key), answer).await? {
-            Output::Samples(samples) => Ok(samples),
+            WorkerOutput::Samples(samples) => Ok(samples),
             _ => Err(mismatch(Engine::Voice)),
         }
     }
 
-    async fn run(&self, ticket: Ticket, work: Work) -> Answer {
+    async fn run(&self, options: JobOptions, work: WorkerJob) -> WorkerResult {
         let (to, answer) = oneshot::channel();
-        self.submit(Order::new(ticket, work, Some(to))?, answer)
+        self.submit(Submission::new(options, work, Some(to))?, answer)
             .await
     }
 
-    async fn submit(&self, order: Order, answer: oneshot::Receiver<Answer>) -> Answer {
+    async fn submit(
+        &self,
+        order: Submission,
+        answer: oneshot::Receiver<WorkerResult>,
+    ) -> WorkerResult {
         let mut pending = Pending {
             answer,
             commands: &self.commands,
         };
         self.commands
-            .send(Command::Submit(Order {
+            .send(ToSupervisor::Submit(Submission {
                 since: self.since,
                 ..order
             }))
@@ -275,15 +297,15 @@ impl Engines {
 
 /// Cancels a job that is dropped unanswered.
 struct Pending<'a> {
-    answer: oneshot::Receiver<Answer>,
-    commands: &'a mpsc::UnboundedSender<Command>,
+    answer: oneshot::Receiver<WorkerResult>,
+    commands: &'a mpsc::UnboundedSender<ToSupervisor>,
 }
 
 impl Drop for Pending<'_> {
     fn drop(&mut self) {
         if !self.answer.is_terminated() {
             self.answer.close();
-            let _ = self.commands.send(Command::Sweep);
+            let _ = self.commands.send(ToSupervisor::DropCancelled);
         }
     }
 }

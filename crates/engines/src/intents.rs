@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{EngineError, Engines, Ticket};
-use tipring_language::intent::{OTHER_PURPOSES, Request};
-use tipring_language::{Intent, Language, Verdict};
+use super::{EngineError, Engines, JobOptions};
+use tipring_language::intent::{IntentQuery, OTHER_PURPOSES};
+use tipring_language::{Intent, IntentMatch, Language};
 
 /// Each generation holds this many texts: about 6 MB.
 const GENERATION_TEXTS: usize = 4096;
@@ -16,7 +16,7 @@ type Vector = Arc<[f32]>;
 
 /// The vectors of menus' texts. Callers' words are never kept.
 #[derive(Default)]
-pub(super) struct Menus {
+pub(super) struct EmbeddingCache {
     english: Mutex<Generations>,
     multilingual: Mutex<Generations>,
 }
@@ -28,7 +28,7 @@ struct Generations {
     older: HashMap<String, Vector>,
 }
 
-impl Menus {
+impl EmbeddingCache {
     fn lock(&self, language: Language) -> MutexGuard<'_, Generations> {
         let kept = if language.is_english() {
             &self.english
@@ -59,38 +59,38 @@ impl Engines {
     /// Which of the intents a caller's words express.
     pub async fn judge(
         &self,
-        ticket: Ticket,
+        options: JobOptions,
         text: &str,
         intents: &[Intent],
-    ) -> Result<Verdict, EngineError> {
+    ) -> Result<IntentMatch, EngineError> {
         let Some(request) =
-            Request::in_language(self.voice.language, text).filter(|_| !intents.is_empty())
+            IntentQuery::in_language(self.voice.language, text).filter(|_| !intents.is_empty())
         else {
-            return Ok(Verdict::None);
+            return Ok(IntentMatch::None);
         };
-        let (menu, others) = self.menu(ticket, intents).await?;
-        let own = self.embed(ticket, request.texts.clone()).await?;
-        Ok(request.review(request.contest(&own, &menu, &others), intents))
+        let (menu, others) = self.menu(options, intents).await?;
+        let own = self.embed(options, request.texts.clone()).await?;
+        Ok(request.review(request.classify(&own, &menu, &others), intents))
     }
 
     /// Embeds a menu when the cores are free, so that no caller waits for it.
     pub async fn prepare(&self, intents: &[Intent]) -> Result<(), EngineError> {
-        self.menu(Ticket::BACKGROUND, intents).await.map(drop)
+        self.menu(JobOptions::BACKGROUND, intents).await.map(drop)
     }
 
     /// The vectors of each intent, and of the other purposes.
     async fn menu(
         &self,
-        ticket: Ticket,
+        options: JobOptions,
         intents: &[Intent],
     ) -> Result<(Vec<Vec<Vector>>, Vec<Vector>), EngineError> {
         let mut menu = Vec::with_capacity(intents.len());
         for intent in intents {
-            menu.push(self.vectors(ticket, &intent.texts()).await?);
+            menu.push(self.vectors(options, &intent.texts()).await?);
         }
         Ok((
             menu,
-            self.vectors(ticket, &OTHER_PURPOSES.map(String::from))
+            self.vectors(options, &OTHER_PURPOSES.map(String::from))
                 .await?,
         ))
     }
@@ -98,22 +98,22 @@ impl Engines {
     /// Embeds an author's texts, or recalls them. They stay in memory, so they must not be a caller's.
     pub async fn vectors(
         &self,
-        ticket: Ticket,
+        options: JobOptions,
         texts: &[String],
     ) -> Result<Vec<Vector>, EngineError> {
         let mut vectors = Vec::with_capacity(texts.len());
         for texts in texts.chunks(TEXTS_PER_JOB) {
             let kept: Option<Vec<Vector>> = texts
                 .iter()
-                .map(|text| self.menus.lock(self.voice.language).get(text))
+                .map(|text| self.embeddings.lock(self.voice.language).get(text))
                 .collect();
             if let Some(kept) = kept {
                 vectors.extend(kept);
                 continue;
             }
-            for (text, vector) in texts.iter().zip(self.embed(ticket, texts.to_vec()).await?) {
+            for (text, vector) in texts.iter().zip(self.embed(options, texts.to_vec()).await?) {
                 let vector = Vector::from(vector);
-                self.menus
+                self.embeddings
                     .lock(self.voice.language)
                     .put(text, vector.clone());
                 vectors.push(vector);

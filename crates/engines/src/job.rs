@@ -32,11 +32,11 @@ impl Engine {
         }
     }
 
-    pub(super) fn host(self) -> Host {
+    pub(super) fn worker(self) -> WorkerKind {
         if self == Engine::Llm {
-            Host::Llm
+            WorkerKind::Llm
         } else {
-            Host::Speech
+            WorkerKind::Speech
         }
     }
 }
@@ -56,18 +56,18 @@ impl fmt::Display for Engine {
 
 /// A worker program. There are two because whisper.cpp and llama.cpp cannot be linked together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Host {
+pub(super) enum WorkerKind {
     Speech,
     Llm,
 }
 
-impl Host {
-    pub const BOTH: [Host; 2] = [Host::Speech, Host::Llm];
+impl WorkerKind {
+    pub const BOTH: [WorkerKind; 2] = [WorkerKind::Speech, WorkerKind::Llm];
 
     pub fn program(self) -> &'static str {
         match self {
-            Host::Speech => "tipring-speech",
-            Host::Llm => "tipring-llm",
+            WorkerKind::Speech => "tipring-speech",
+            WorkerKind::Llm => "tipring-llm",
         }
     }
 }
@@ -84,19 +84,19 @@ pub enum Priority {
 
 /// The terms on which a job runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Ticket {
+pub struct JobOptions {
     /// The turn that it serves, for the log.
     pub turn: u32,
     pub priority: Priority,
     /// Counted from submission, so waiting for the cores or for a model to load uses it up.
-    pub limit: Duration,
+    pub timeout: Duration,
 }
 
-impl Ticket {
+impl JobOptions {
     /// For work that belongs to no call, and may queue behind a whole flow's prompts.
-    pub const BACKGROUND: Ticket = Ticket {
+    pub const BACKGROUND: JobOptions = JobOptions {
         turn: 0,
         priority: Priority::Background,
-        limit: Duration::from_secs(3600),
+        timeout: Duration::from_secs(3600),
     };
 }

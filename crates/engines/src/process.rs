@@ -14,8 +14,8 @@ use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::{mpsc, oneshot};
 
 use super::EngineError;
-use super::job::Host;
-use super::protocol::{self, Prefix, Reply};
+use super::job::WorkerKind;
+use super::protocol::{self, FromWorker, LengthPrefix};
 
 const TAIL_BYTES: usize = 4096;
 const TAIL_LINES: usize = 3;
@@ -27,17 +27,17 @@ const PANIC_STATUS: i32 = 101;
 const SPINS: &str = "1000";
 
 /// An encoded request.
-pub type Frame = Arc<Vec<u8>>;
+pub type Encoded = Arc<Vec<u8>>;
 
 /// What a worker did.
 pub enum Event {
-    Replied(Reply),
+    Replied(FromWorker),
     /// Always the last.
-    Ended(Ending),
+    Ended(WorkerExit),
 }
 
 /// How a worker ended.
-pub struct Ending {
+pub struct WorkerExit {
     /// It failed by its own doing, and was not killed.
     pub crashed: bool,
     /// Its status and last words.
@@ -47,15 +47,15 @@ pub struct Ending {
 /// A worker process. Dropping this kills it.
 pub struct Process {
     pub id: Option<u32>,
-    frames: mpsc::UnboundedSender<Frame>,
+    frames: mpsc::UnboundedSender<Encoded>,
     _alive: oneshot::Sender<Infallible>,
 }
 
 impl Process {
     /// Starts a worker, which reports to `events`.
     pub fn start(
-        host: Host,
-        events: mpsc::UnboundedSender<(Host, Event)>,
+        host: WorkerKind,
+        events: mpsc::UnboundedSender<(WorkerKind, Event)>,
     ) -> Result<Process, EngineError> {
         let program = locate(host);
         let child = Command::new(&program)
@@ -80,19 +80,19 @@ impl Process {
         tokio::spawn(async move {
             // Nobody listens once the engines have shut down.
             let report = |event| drop(events.send((host, event)));
-            report(Event::Ended(attend(child, queued, dropped, &report).await));
+            report(Event::Ended(monitor(child, queued, dropped, &report).await));
         });
         Ok(Process { id, frames, _alive })
     }
 
     /// Never waits. If the worker has gone, [`Event::Ended`] is on its way.
-    pub fn send(&self, frame: Frame) {
+    pub fn send(&self, frame: Encoded) {
         let _ = self.frames.send(frame);
     }
 }
 
 /// A package has a second build of each worker, for this machine's vector instructions if it has them.
-pub(super) fn locate(host: Host) -> PathBuf {
+pub(super) fn locate(host: WorkerKind) -> PathBuf {
     let mut folder = env::current_exe().unwrap_or_default();
     folder.pop();
     // cargo puts tests and benchmarks one folder below the programs.
@@ -120,7 +120,7 @@ pub fn fast_build() -> Option<&'static str> {
 
 /// Each worker's file, with the vector instructions that its engine was built to use.
 pub fn worker_builds() -> [(PathBuf, io::Result<String>); 2] {
-    Host::BOTH.map(locate).map(|program| {
+    WorkerKind::BOTH.map(locate).map(|program| {
         let asked = std::process::Command::new(&program)
             .arg(super::worker::DESCRIBE)
             .output();
@@ -132,12 +132,12 @@ pub fn worker_builds() -> [(PathBuf, io::Result<String>); 2] {
     })
 }
 
-async fn attend(
+async fn monitor(
     mut child: Child,
-    queued: mpsc::UnboundedReceiver<Frame>,
+    queued: mpsc::UnboundedReceiver<Encoded>,
     dropped: oneshot::Receiver<Infallible>,
     report: &impl Fn(Event),
-) -> Ending {
+) -> WorkerExit {
     let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else {
         unreachable!("all three were piped");
@@ -165,7 +165,7 @@ async fn attend(
     if !last_words.is_empty() {
         cause += &format!(", after \"{last_words}\"");
     }
-    Ending { crashed, cause }
+    WorkerExit { crashed, cause }
 }
 
 fn is_crash(status: &ExitStatus) -> bool {
@@ -178,7 +178,7 @@ fn is_crash(status: &ExitStatus) -> bool {
 
 async fn write(
     stdin: &mut ChildStdin,
-    mut queued: mpsc::UnboundedReceiver<Frame>,
+    mut queued: mpsc::UnboundedReceiver<Encoded>,
 ) -> io::Result<()> {
     while let Some(frame) = queued.recv().await {
         stdin.write_all(&frame).await?;
@@ -189,7 +189,7 @@ async fn write(
 async fn read(stdout: ChildStdout, report: &impl Fn(Event)) -> io::Result<Infallible> {
     let mut stdout = BufReader::new(stdout);
     loop {
-        let mut prefix = Prefix::default();
+        let mut prefix = LengthPrefix::default();
         stdout.read_exact(&mut prefix).await?;
         let mut body = protocol::body(prefix)?;
         stdout.read_exact(&mut body).await?;

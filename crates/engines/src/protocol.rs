@@ -10,21 +10,21 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
-use tipring_language::{Brief, Clause, Heard, Language, Listen, Prompt};
-use tipring_models::{Cache, Choice, Paths};
+use tipring_language::{Brief, ChatPrompt, Clause, Language, Recognition, RecognitionOptions};
+use tipring_models::{ModelCache, ModelChoice, ModelPaths};
 
 /// Room for over ten minutes of audio.
 const MAX_BODY_BYTES: usize = 16 << 20;
 
 /// The length that precedes each message.
-pub type Prefix = [u8; 4];
+pub type LengthPrefix = [u8; 4];
 
 /// One job for a loaded engine.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub enum Work {
+pub enum WorkerJob {
     Hear {
         samples: Vec<i16>,
-        listen: Listen,
+        listen: RecognitionOptions,
     },
     Embed {
         language: Language,
@@ -35,26 +35,26 @@ pub enum Work {
         language: Language,
         piece: String,
     },
-    Prefill(Prompt),
+    Prefill(ChatPrompt),
     Generate {
-        prompt: Prompt,
+        prompt: ChatPrompt,
         said: String,
     },
 }
 
-impl Work {
+impl WorkerJob {
     /// The engine that does it.
     pub fn engine(&self) -> Engine {
         match self {
-            Work::Hear { listen, .. } => Engine::Hearing.for_language(listen.language),
-            Work::Embed { language, .. } => Engine::Embedder.for_language(*language),
-            Work::Speak { voice, .. } => *voice,
-            Work::Prefill(_) | Work::Generate { .. } => Engine::Llm,
+            WorkerJob::Hear { listen, .. } => Engine::Hearing.for_language(listen.language),
+            WorkerJob::Embed { language, .. } => Engine::Embedder.for_language(*language),
+            WorkerJob::Speak { voice, .. } => *voice,
+            WorkerJob::Prefill(_) | WorkerJob::Generate { .. } => Engine::Llm,
         }
     }
 
     /// A small job that pays an engine's first-run costs before a caller has to.
-    pub(super) fn rehearsal(engine: Engine) -> Work {
+    pub(super) fn warm_up(engine: Engine) -> WorkerJob {
         let hello = "Hello, how may I help you?".to_owned();
         let language = match engine {
             Engine::MultilingualHearing | Engine::MultilingualEmbedder => Language::SPANISH,
@@ -64,31 +64,31 @@ impl Work {
             Engine::Hearing | Engine::MultilingualHearing => {
                 // A 125 Hz buzz, as silence might be answered without running the model.
                 let samples = (0..6000).map(|at| (at % 64 - 32) * 200).collect();
-                Work::Hear {
+                WorkerJob::Hear {
                     samples,
-                    listen: Listen::freely(language),
+                    listen: RecognitionOptions::freely(language),
                 }
             }
-            Engine::Voice | Engine::OtherVoice(_) => Work::Speak {
+            Engine::Voice | Engine::OtherVoice(_) => WorkerJob::Speak {
                 voice: engine,
                 language,
                 piece: hello,
             },
-            Engine::Embedder | Engine::MultilingualEmbedder => Work::Embed {
+            Engine::Embedder | Engine::MultilingualEmbedder => WorkerJob::Embed {
                 language,
                 texts: vec![hello],
             },
             // Every prompt starts as this one does, so the first caller does not wait for it.
-            Engine::Llm => Work::Prefill(Brief::default().prompt()),
+            Engine::Llm => WorkerJob::Prefill(Brief::default().prompt()),
         }
     }
 }
 
 /// A job's result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Output {
+pub enum WorkerOutput {
     Done,
-    Heard(Heard),
+    Heard(Recognition),
     Vectors(Vec<Vec<f32>>),
     Samples(Arc<[i16]>),
     Clause(Clause),
@@ -96,32 +96,32 @@ pub enum Output {
 
 /// What a worker needs to know to load a model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Setup {
-    pub cache: Cache,
-    pub choice: Choice,
+pub struct WorkerSetup {
+    pub cache: ModelCache,
+    pub choice: ModelChoice,
     pub threads: usize,
 }
 
-impl Setup {
+impl WorkerSetup {
     /// The files that it comes to.
-    pub fn paths(&self) -> Paths {
+    pub fn paths(&self) -> ModelPaths {
         self.cache.paths(&self.choice)
     }
 }
 
 /// To a worker.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub enum Request {
-    Load(Engine, Setup),
-    Run(Work),
+pub enum ToWorker {
+    Load(Engine, WorkerSetup),
+    Run(WorkerJob),
     /// Asks that the request in hand end early. It has no reply of its own.
     Stop,
 }
 
 /// From a worker.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub enum Reply {
-    Output(Output),
+pub enum FromWorker {
+    WorkerOutput(WorkerOutput),
     Stopped,
     BadFile { path: PathBuf, cause: String },
     Failed(String),
@@ -129,15 +129,15 @@ pub enum Reply {
 
 /// A message with its prefix.
 pub fn encode(message: &impl Serialize) -> io::Result<Vec<u8>> {
-    let mut frame = postcard::to_extend(message, Prefix::default().to_vec())
+    let mut frame = postcard::to_extend(message, LengthPrefix::default().to_vec())
         .map_err(|_| io::Error::other("a file's name is not UTF-8"))?;
-    let (prefix, body) = frame.split_at_mut(size_of::<Prefix>());
+    let (prefix, body) = frame.split_at_mut(size_of::<LengthPrefix>());
     prefix.copy_from_slice(&(within_limit(body.len())? as u32).to_le_bytes());
     Ok(frame)
 }
 
 /// A buffer for the body that follows a prefix.
-pub fn body(prefix: Prefix) -> io::Result<Vec<u8>> {
+pub fn body(prefix: LengthPrefix) -> io::Result<Vec<u8>> {
     Ok(vec![0; within_limit(u32::from_le_bytes(prefix) as usize)?])
 }
 

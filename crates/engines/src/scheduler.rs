@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::mem;
 use std::time::{Duration, Instant};
 
-use super::job::{Engine, Host, Priority};
+use super::job::{Engine, Priority, WorkerKind};
 
 /// A worker that was asked to stop is killed after this, but not before it has had `MIN_RUN`.
 const STOP_GRACE: Duration = Duration::from_secs(1);
@@ -13,13 +13,13 @@ const MIN_RUN: Duration = Duration::from_secs(5);
 /// A large model on an SD card is slow to read.
 const LOAD_LIMIT: Duration = Duration::from_secs(120);
 /// The first restart is immediate. The next waits this long, and each after it twice as long.
-const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
-const MAX_BACK_OFF: Duration = Duration::from_secs(10);
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+const MAX_BACKOFF: Duration = Duration::from_secs(10);
 /// A worker that has lasted this long is forgiven its earlier deaths.
-const STEADY: Duration = Duration::from_secs(60);
+const BACKOFF_RESET: Duration = Duration::from_secs(60);
 
 /// A guess that no further speech has cancelled in this time has a caller waiting on it.
-const GUESS_STANDS: Duration = Duration::from_millis(150);
+const PROMOTE_AFTER: Duration = Duration::from_millis(150);
 
 /// Jobs are numbered in the order of their submission.
 pub type JobId = u64;
@@ -39,14 +39,14 @@ impl Job {
     /// When a guess becomes live. The language model's guesses are too long ever to.
     fn live_at(&self) -> Option<Instant> {
         let is_guess = self.priority == Priority::Speculative && self.engine != Engine::Llm;
-        is_guess.then(|| self.since + GUESS_STANDS)
+        is_guess.then(|| self.since + PROMOTE_AFTER)
     }
 
     fn rank(&self) -> (Priority, Instant, JobId) {
         (self.priority, self.since, self.id)
     }
 
-    fn mature(&mut self, now: Instant) {
+    fn promote(&mut self, now: Instant) {
         if self.live_at().is_some_and(|at| at <= now) {
             self.priority = Priority::Live;
         }
@@ -59,8 +59,8 @@ pub enum Action {
     /// Starting the worker if need be.
     Load(Engine),
     Run(JobId),
-    Stop(Host),
-    Kill(Host),
+    Stop(WorkerKind),
+    Kill(WorkerKind),
     Expire(JobId),
 }
 
@@ -75,7 +75,7 @@ pub enum Task {
 enum State {
     #[default]
     Idle,
-    Resting {
+    Backoff {
         until: Instant,
     },
     Loading {
@@ -92,10 +92,10 @@ enum State {
 }
 
 #[derive(Debug, Default)]
-struct Seat {
+struct Slot {
     state: State,
     loaded: BTreeSet<Engine>,
-    back_off: Duration,
+    backoff: Duration,
     last_death: Option<Instant>,
 }
 
@@ -105,7 +105,7 @@ pub struct Scheduler {
     /// The engines' thread pools spin, so on few cores two jobs at once are slower than in turn.
     one_at_a_time: bool,
     waiting: Vec<Job>,
-    seats: [Seat; 2],
+    slots: [Slot; 2],
 }
 
 impl Scheduler {
@@ -114,7 +114,7 @@ impl Scheduler {
         Scheduler {
             one_at_a_time: cores < 4,
             waiting: Vec::new(),
-            seats: Default::default(),
+            slots: Default::default(),
         }
     }
 
@@ -126,7 +126,7 @@ impl Scheduler {
     /// Forgets a job. One that is running keeps its place until its worker replies.
     pub fn cancel(&mut self, id: JobId) {
         self.waiting.retain(|job| job.id != id);
-        for seat in &mut self.seats {
+        for seat in &mut self.slots {
             if let State::Running { job, wanted, .. } = &mut seat.state {
                 *wanted &= job.id != id;
             }
@@ -135,8 +135,8 @@ impl Scheduler {
 
     /// The worker has replied, having `finished` its task or not. A job that it put down is queued
     /// again, as old as it was, unless it is cancelled.
-    pub fn replied(&mut self, host: Host, finished: bool) -> Option<Task> {
-        let seat = &mut self.seats[host as usize];
+    pub fn replied(&mut self, host: WorkerKind, finished: bool) -> Option<Task> {
+        let seat = &mut self.slots[host as usize];
         let task = match seat.state {
             State::Loading { engine, .. } => {
                 seat.loaded.extend(finished.then_some(engine));
@@ -146,39 +146,39 @@ impl Scheduler {
                 self.waiting.extend((wanted && !finished).then_some(job));
                 Task::Run(job.id)
             }
-            State::Idle | State::Resting { .. } | State::Killed(_) => return None,
+            State::Idle | State::Backoff { .. } | State::Killed(_) => return None,
         };
         seat.state = State::Idle;
         Some(task)
     }
 
     /// The worker has ended, and its task is lost.
-    pub fn died(&mut self, host: Host, now: Instant) -> Option<Task> {
-        let seat = &mut self.seats[host as usize];
-        seat.back_off = match seat.last_death.replace(now) {
-            Some(last) if now - last < STEADY => {
-                (seat.back_off * 2).clamp(FIRST_BACK_OFF, MAX_BACK_OFF)
+    pub fn died(&mut self, host: WorkerKind, now: Instant) -> Option<Task> {
+        let seat = &mut self.slots[host as usize];
+        seat.backoff = match seat.last_death.replace(now) {
+            Some(last) if now - last < BACKOFF_RESET => {
+                (seat.backoff * 2).clamp(FIRST_BACKOFF, MAX_BACKOFF)
             }
             _ => Duration::ZERO,
         };
         seat.loaded.clear();
         match mem::replace(
             &mut seat.state,
-            State::Resting {
-                until: now + seat.back_off,
+            State::Backoff {
+                until: now + seat.backoff,
             },
         ) {
             State::Loading { engine, .. } => Some(Task::Load(engine)),
             State::Running { job, .. } => Some(Task::Run(job.id)),
             State::Killed(task) => Some(task),
-            State::Idle | State::Resting { .. } => None,
+            State::Idle | State::Backoff { .. } => None,
         }
     }
 
     /// The next thing to do. Call it after each event, until it returns `None`.
     pub fn poll(&mut self, now: Instant) -> Option<Action> {
         let running = self
-            .seats
+            .slots
             .iter_mut()
             .filter_map(|seat| match &mut seat.state {
                 State::Running { job, .. } => Some(job),
@@ -186,18 +186,20 @@ impl Scheduler {
             });
         running
             .chain(&mut self.waiting)
-            .for_each(|job| job.mature(now));
+            .for_each(|job| job.promote(now));
         if let Some(at) = self.waiting.iter().position(|job| job.deadline <= now) {
             return Some(Action::Expire(self.waiting.swap_remove(at).id));
         }
-        let tended = Host::BOTH.into_iter().find_map(|host| self.tend(host, now));
+        let tended = WorkerKind::BOTH
+            .into_iter()
+            .find_map(|host| self.preempt(host, now));
         tended.or_else(|| self.start(now))
     }
 
     /// When to poll again if nothing happens.
     pub fn deadline(&self) -> Option<Instant> {
-        let seats = self.seats.iter().flat_map(|seat| match seat.state {
-            State::Resting { until: at } | State::Loading { kill_at: at, .. } => [Some(at), None],
+        let seats = self.slots.iter().flat_map(|seat| match seat.state {
+            State::Backoff { until: at } | State::Loading { kill_at: at, .. } => [Some(at), None],
             State::Running {
                 job,
                 wanted,
@@ -214,11 +216,11 @@ impl Scheduler {
     }
 
     /// Ends what a worker should no longer be doing.
-    fn tend(&mut self, host: Host, now: Instant) -> Option<Action> {
+    fn preempt(&mut self, host: WorkerKind, now: Instant) -> Option<Action> {
         let blocked = self.most_urgent_behind(host);
-        let state = &mut self.seats[host as usize].state;
+        let state = &mut self.slots[host as usize].state;
         match state {
-            State::Resting { until } if *until <= now => {
+            State::Backoff { until } if *until <= now => {
                 *state = State::Idle;
                 None
             }
@@ -257,19 +259,19 @@ impl Scheduler {
 
     fn start(&mut self, now: Instant) -> Option<Action> {
         let running = self
-            .seats
+            .slots
             .iter()
             .any(|seat| matches!(seat.state, State::Running { .. }));
         let cores_free = !(running && self.one_at_a_time);
         // Loading is mostly reading, on one thread, so it neither waits for the cores nor holds them.
-        let job = (Host::BOTH
+        let job = (WorkerKind::BOTH
             .into_iter()
             .filter_map(|host| self.first_for(host)))
-        .filter(|job| matches!(self.seat(job).state, State::Idle))
+        .filter(|job| matches!(self.slot_for(job).state, State::Idle))
         .filter(|job| cores_free || !self.is_ready(job))
         .min_by_key(Job::rank)?;
         let ready = self.is_ready(&job);
-        let state = &mut self.seats[job.engine.host() as usize].state;
+        let state = &mut self.slots[job.engine.worker() as usize].state;
         if !ready {
             *state = State::Loading {
                 engine: job.engine,
@@ -288,27 +290,30 @@ impl Scheduler {
     }
 
     /// The highest priority among the jobs that could go on if this worker were free.
-    fn most_urgent_behind(&self, host: Host) -> Option<Priority> {
-        (Host::BOTH
+    fn most_urgent_behind(&self, host: WorkerKind) -> Option<Priority> {
+        (WorkerKind::BOTH
             .into_iter()
             .filter_map(|host| self.first_for(host)))
-        .filter(|job| job.engine.host() == host || self.one_at_a_time && self.is_ready(job))
+        .filter(|job| job.engine.worker() == host || self.one_at_a_time && self.is_ready(job))
         .map(|job| job.priority)
         .min()
     }
 
-    fn first_for(&self, host: Host) -> Option<Job> {
-        let queue = self.waiting.iter().filter(|job| job.engine.host() == host);
+    fn first_for(&self, host: WorkerKind) -> Option<Job> {
+        let queue = self
+            .waiting
+            .iter()
+            .filter(|job| job.engine.worker() == host);
         queue.copied().min_by_key(Job::rank)
     }
 
     fn is_ready(&self, job: &Job) -> bool {
-        let seat = self.seat(job);
+        let seat = self.slot_for(job);
         matches!(seat.state, State::Idle) && seat.loaded.contains(&job.engine)
     }
 
-    fn seat(&self, job: &Job) -> &Seat {
-        &self.seats[job.engine.host() as usize]
+    fn slot_for(&self, job: &Job) -> &Slot {
+        &self.slots[job.engine.worker() as usize]
     }
 }
 

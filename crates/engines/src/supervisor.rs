@@ -7,50 +7,50 @@ use std::time::{Duration, Instant};
 use tokio::sync::{mpsc, watch};
 
 use super::EngineError;
-use super::check::{self, Stamp};
-use super::job::{Engine, Host, Ticket};
-use super::order::{Answer, Command, Order, frame};
-use super::process::{Ending, Event, Frame, Process};
-use super::protocol::{self, Output, Reply, Request, Setup, Work};
-use super::rendered::Memory;
+use super::check::{self, FileStamp};
+use super::job::{Engine, JobOptions, WorkerKind};
+use super::process::{Encoded, Event, Process, WorkerExit};
+use super::protocol::{self, FromWorker, ToWorker, WorkerJob, WorkerOutput, WorkerSetup};
 use super::scheduler::{Action, Job, JobId, Scheduler, Task};
-use super::voices::Voices;
+use super::speech_cache::MemoryCache;
+use super::submission::{Submission, ToSupervisor, WorkerResult, frame};
+use super::voices::VoiceRegistry;
 
 /// A model that would not load is refused at once for this long, or until its files change.
 /// Trying again may abort the worker, and the other engines in it.
-const REFUSE_FOR: Duration = Duration::from_secs(300);
+const RETRY_LOAD_AFTER: Duration = Duration::from_secs(300);
 /// Keeps a deadline within what a clock can hold.
-const MAX_LIMIT: Duration = Duration::from_secs(24 * 3600);
+const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
-struct Refusal {
+struct LoadFailure {
     error: EngineError,
-    stamps: Vec<Stamp>,
+    stamps: Vec<FileStamp>,
     until: Instant,
 }
 
 struct Supervisor {
-    setup: Setup,
-    voices: Arc<Voices>,
-    memory: Arc<Memory>,
+    setup: WorkerSetup,
+    voices: Arc<VoiceRegistry>,
+    memory: Arc<MemoryCache>,
     scheduler: Scheduler,
-    orders: BTreeMap<JobId, Order>,
+    jobs: BTreeMap<JobId, Submission>,
     next_id: JobId,
-    processes: HashMap<Host, Process>,
-    events: mpsc::UnboundedSender<(Host, Event)>,
+    processes: HashMap<WorkerKind, Process>,
+    events: mpsc::UnboundedSender<(WorkerKind, Event)>,
     /// The piece being rendered. It is kept when done, even if nobody waits for it any more.
     rendering: Option<String>,
     warm: BTreeSet<Engine>,
-    refusals: HashMap<Engine, Refusal>,
+    load_failures: HashMap<Engine, LoadFailure>,
     ended: watch::Sender<String>,
 }
 
 /// Runs until every handle is dropped, and the workers end with it.
 pub async fn supervise(
-    setup: Setup,
+    setup: WorkerSetup,
     cores: usize,
-    voices: Arc<Voices>,
-    memory: Arc<Memory>,
-    mut commands: mpsc::UnboundedReceiver<Command>,
+    voices: Arc<VoiceRegistry>,
+    memory: Arc<MemoryCache>,
+    mut commands: mpsc::UnboundedReceiver<ToSupervisor>,
     ended: watch::Sender<String>,
 ) {
     let (events, mut reports) = mpsc::unbounded_channel();
@@ -59,20 +59,20 @@ pub async fn supervise(
         voices,
         memory,
         scheduler: Scheduler::new(cores),
-        orders: BTreeMap::new(),
+        jobs: BTreeMap::new(),
         next_id: 0,
         processes: HashMap::new(),
         events,
         rendering: None,
         warm: BTreeSet::new(),
-        refusals: HashMap::new(),
+        load_failures: HashMap::new(),
         ended,
     };
     loop {
         let wake = this
             .scheduler
             .deadline()
-            .unwrap_or_else(|| Instant::now() + MAX_LIMIT);
+            .unwrap_or_else(|| Instant::now() + MAX_TIMEOUT);
         tokio::select! {
             biased;
             Some((host, event)) = reports.recv() => match event {
@@ -80,14 +80,14 @@ pub async fn supervise(
                 Event::Ended(ending) => this.died(host, ending),
             },
             command = commands.recv() => match command {
-                Some(command) => this.obey(command),
+                Some(command) => this.handle(command),
                 None => return,
             },
             () = tokio::time::sleep_until(wake.into()) => {}
         }
         // Jobs that arrive together start in order of urgency, not of arrival.
         while let Ok(command) = commands.try_recv() {
-            this.obey(command);
+            this.handle(command);
         }
         while let Some(action) = this.scheduler.poll(Instant::now()) {
             this.act(action);
@@ -96,22 +96,23 @@ pub async fn supervise(
 }
 
 impl Supervisor {
-    fn obey(&mut self, command: Command) {
+    fn handle(&mut self, command: ToSupervisor) {
         match command {
-            Command::Submit(order) => self.submit(order),
-            Command::Sweep => {
-                let gone = |order: &Order| order.answer.as_ref().is_some_and(|to| to.is_closed());
-                self.settle_all(gone, &Err(EngineError::ShutDown));
+            ToSupervisor::Submit(order) => self.submit(order),
+            ToSupervisor::DropCancelled => {
+                let gone =
+                    |order: &Submission| order.reply_to.as_ref().is_some_and(|to| to.is_closed());
+                self.finish_all(gone, &Err(EngineError::ShutDown));
             }
-            Command::ProcessId(host, answer) => {
+            ToSupervisor::ProcessId(host, answer) => {
                 let _ = answer.send(self.processes.get(&host).and_then(|process| process.id));
             }
         }
     }
 
-    fn submit(&mut self, order: Order) {
-        let (id, engine, ticket) = (self.next_id, order.engine, order.ticket);
-        let deadline = order.submitted + ticket.limit.min(MAX_LIMIT);
+    fn submit(&mut self, order: Submission) {
+        let (id, engine, options) = (self.next_id, order.engine, order.options);
+        let deadline = order.submitted + options.timeout.min(MAX_TIMEOUT);
         let since = order.since.unwrap_or(order.submitted);
         // The piece may have been rendered while its handle was looking on the disk.
         let rendered = order
@@ -119,19 +120,19 @@ impl Supervisor {
             .as_deref()
             .and_then(|piece| self.memory.get(piece));
         self.next_id += 1;
-        self.orders.insert(id, order);
+        self.jobs.insert(id, order);
         if let Some(samples) = rendered {
-            self.settle(id, Ok(Output::Samples(samples)));
-        } else if let Some(refusal) = self.refusals.get(&engine)
+            self.finish(id, Ok(WorkerOutput::Samples(samples)));
+        } else if let Some(refusal) = self.load_failures.get(&engine)
             && Instant::now() < refusal.until
             && refusal.stamps == self.stamps(engine)
         {
-            self.settle(id, Err(refusal.error.clone()));
+            self.finish(id, Err(refusal.error.clone()));
         } else {
             self.scheduler.submit(Job {
                 id,
                 engine,
-                priority: ticket.priority,
+                priority: options.priority,
                 since,
                 deadline,
             });
@@ -142,19 +143,19 @@ impl Supervisor {
         match action {
             Action::Load(engine) => {
                 if let Err(error) = self.load(engine) {
-                    self.scheduler.replied(engine.host(), false);
-                    self.settle_all(|order| order.engine == engine, &Err(error));
+                    self.scheduler.replied(engine.worker(), false);
+                    self.finish_all(|order| order.engine == engine, &Err(error));
                 }
             }
             Action::Run(id) => {
-                let order = &self.orders[&id];
-                if order.engine.host() == Host::Speech {
+                let order = &self.jobs[&id];
+                if order.engine.worker() == WorkerKind::Speech {
                     self.rendering = order.piece.clone();
                 }
-                self.send(order.engine.host(), order.frame.clone());
+                self.send(order.engine.worker(), order.frame.clone());
             }
             Action::Stop(host) => {
-                if let Ok(stop) = protocol::encode(&Request::Stop) {
+                if let Ok(stop) = protocol::encode(&ToWorker::Stop) {
                     self.send(host, Arc::new(stop));
                 }
             }
@@ -167,7 +168,7 @@ impl Supervisor {
     }
 
     fn load(&mut self, engine: Engine) -> Result<(), EngineError> {
-        let (host, request) = (engine.host(), Request::Load(engine, self.setup(engine)));
+        let (host, request) = (engine.worker(), ToWorker::Load(engine, self.setup(engine)));
         if !self.processes.contains_key(&host) {
             self.processes
                 .insert(host, Process::start(host, self.events.clone())?);
@@ -176,51 +177,51 @@ impl Supervisor {
         Ok(())
     }
 
-    fn send(&self, host: Host, frame: Frame) {
+    fn send(&self, host: WorkerKind, frame: Encoded) {
         if let Some(process) = self.processes.get(&host) {
             process.send(frame);
         }
     }
 
-    fn replied(&mut self, host: Host, reply: Reply) {
+    fn replied(&mut self, host: WorkerKind, reply: FromWorker) {
         let Some(task) = self
             .scheduler
-            .replied(host, matches!(reply, Reply::Output(_)))
+            .replied(host, matches!(reply, FromWorker::WorkerOutput(_)))
         else {
             return;
         };
         match (task, reply) {
-            (_, Reply::Stopped) => {}
-            (Task::Load(engine), Reply::Output(_)) => {
-                self.refusals.remove(&engine);
+            (_, FromWorker::Stopped) => {}
+            (Task::Load(engine), FromWorker::WorkerOutput(_)) => {
+                self.load_failures.remove(&engine);
                 self.warm.insert(engine);
             }
-            (Task::Load(engine), Reply::BadFile { path, cause }) => {
-                self.refuse(
+            (Task::Load(engine), FromWorker::BadFile { path, cause }) => {
+                self.fail_load(
                     engine,
                     check::bad_file(&self.setup(engine), engine, path, cause),
                 );
             }
-            (Task::Load(engine), Reply::Failed(cause)) => {
-                self.refuse(engine, check::unusable(&self.setup(engine), engine, cause));
+            (Task::Load(engine), FromWorker::Failed(cause)) => {
+                self.fail_load(engine, check::unusable(&self.setup(engine), engine, cause));
             }
-            (Task::Run(id), Reply::Output(output)) => {
-                if let Output::Samples(samples) = &output
+            (Task::Run(id), FromWorker::WorkerOutput(output)) => {
+                if let WorkerOutput::Samples(samples) = &output
                     && let Some(piece) = self.rendering.take()
                 {
                     self.memory.put(&piece, samples.clone());
-                    let same = |order: &Order| order.piece.as_ref() == Some(&piece);
-                    self.settle_all(same, &Ok(output.clone()));
+                    let same = |order: &Submission| order.piece.as_ref() == Some(&piece);
+                    self.finish_all(same, &Ok(output.clone()));
                 }
-                self.settle(id, Ok(output));
+                self.finish(id, Ok(output));
             }
-            (Task::Run(id), Reply::Failed(cause) | Reply::BadFile { cause, .. }) => {
+            (Task::Run(id), FromWorker::Failed(cause) | FromWorker::BadFile { cause, .. }) => {
                 self.fail(id, |engine| EngineError::Failed { engine, cause });
             }
         }
     }
 
-    fn died(&mut self, host: Host, Ending { crashed, cause }: Ending) {
+    fn died(&mut self, host: WorkerKind, WorkerExit { crashed, cause }: WorkerExit) {
         tracing::warn!("{} ended: {cause}", host.program());
         self.ended
             .send_replace(format!("{} ended: {cause}", host.program()));
@@ -228,13 +229,13 @@ impl Supervisor {
         let lost = match self.scheduler.died(host, Instant::now()) {
             Some(Task::Load(engine)) if crashed => {
                 let cause = format!("it crashed its worker ({cause})");
-                self.refuse(engine, check::unusable(&self.setup(engine), engine, cause));
+                self.fail_load(engine, check::unusable(&self.setup(engine), engine, cause));
                 self.rewarm(host);
                 return;
             }
             // A worker that can never start must fail its jobs, so each try costs the oldest.
             Some(Task::Load(engine)) => self
-                .orders
+                .jobs
                 .iter()
                 .find(|(_, order)| order.engine == engine)
                 .map(|(&id, _)| id),
@@ -247,29 +248,30 @@ impl Supervisor {
         self.rewarm(host);
     }
 
-    fn rewarm(&mut self, host: Host) {
+    fn rewarm(&mut self, host: WorkerKind) {
         for engine in self
             .warm
             .clone()
             .into_iter()
-            .filter(|engine| engine.host() == host)
+            .filter(|engine| engine.worker() == host)
         {
-            let queued = |order: &Order| order.engine == engine && order.answer.is_none();
-            if !self.orders.values().any(queued)
-                && let Ok(order) = Order::new(Ticket::BACKGROUND, Work::rehearsal(engine), None)
+            let queued = |order: &Submission| order.engine == engine && order.reply_to.is_none();
+            if !self.jobs.values().any(queued)
+                && let Ok(order) =
+                    Submission::new(JobOptions::BACKGROUND, WorkerJob::warm_up(engine), None)
             {
                 self.submit(order);
             }
         }
     }
 
-    fn refuse(&mut self, engine: Engine, error: EngineError) {
+    fn fail_load(&mut self, engine: Engine, error: EngineError) {
         self.warm.remove(&engine);
-        self.settle_all(|order| order.engine == engine, &Err(error.clone()));
-        let (stamps, until) = (self.stamps(engine), Instant::now() + REFUSE_FOR);
-        self.refusals.insert(
+        self.finish_all(|order| order.engine == engine, &Err(error.clone()));
+        let (stamps, until) = (self.stamps(engine), Instant::now() + RETRY_LOAD_AFTER);
+        self.load_failures.insert(
             engine,
-            Refusal {
+            LoadFailure {
                 error,
                 stamps,
                 until,
@@ -277,43 +279,43 @@ impl Supervisor {
         );
     }
 
-    fn setup(&self, engine: Engine) -> Setup {
+    fn setup(&self, engine: Engine) -> WorkerSetup {
         self.voices.setup(&self.setup, engine)
     }
 
-    fn stamps(&self, engine: Engine) -> Vec<Stamp> {
+    fn stamps(&self, engine: Engine) -> Vec<FileStamp> {
         let files = check::files(engine, &self.setup(engine).paths());
         files.iter().map(|(path, _)| check::stamp(path)).collect()
     }
 
     fn fail(&mut self, id: JobId, error: impl FnOnce(Engine) -> EngineError) {
-        if let Some(order) = self.orders.get(&id) {
-            self.settle(id, Err(error(order.engine)));
+        if let Some(order) = self.jobs.get(&id) {
+            self.finish(id, Err(error(order.engine)));
         }
     }
 
-    fn settle_all(&mut self, chosen: impl Fn(&Order) -> bool, answer: &Answer) {
-        let orders = self.orders.iter().filter(|(_, order)| chosen(order));
+    fn finish_all(&mut self, chosen: impl Fn(&Submission) -> bool, answer: &WorkerResult) {
+        let orders = self.jobs.iter().filter(|(_, order)| chosen(order));
         for id in orders.map(|(&id, _)| id).collect::<Vec<_>>() {
-            self.settle(id, answer.clone());
+            self.finish(id, answer.clone());
         }
     }
 
     /// The one way out for a job.
-    fn settle(&mut self, id: JobId, answer: Answer) {
+    fn finish(&mut self, id: JobId, answer: WorkerResult) {
         self.scheduler.cancel(id);
-        let Some(Order {
+        let Some(Submission {
             engine,
-            ticket,
+            options,
             submitted,
-            answer: to,
+            reply_to: to,
             ..
-        }) = self.orders.remove(&id)
+        }) = self.jobs.remove(&id)
         else {
             return;
         };
         let (took, ok) = (submitted.elapsed(), answer.is_ok());
-        tracing::debug!(turn = ticket.turn, ?engine, priority = ?ticket.priority, ?took, ok, "job");
+        tracing::debug!(turn = options.turn, ?engine, priority = ?options.priority, ?took, ok, "job");
         if let Some(to) = to {
             let _ = to.send(answer);
         }

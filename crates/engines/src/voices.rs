@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use super::protocol::Setup;
+use super::protocol::WorkerSetup;
 use super::{Engine, EngineError, check};
 use tipring_language::Voice;
 
@@ -12,7 +12,7 @@ const MAX_OTHERS: usize = 16;
 
 /// The voices besides the site's that have been asked for. [`Engine::OtherVoice`] indexes them.
 #[derive(Default)]
-pub(super) struct Voices(Mutex<Vec<Other>>);
+pub(super) struct VoiceRegistry(Mutex<Vec<Other>>);
 
 struct Other {
     file: PathBuf,
@@ -20,9 +20,13 @@ struct Other {
     identity: String,
 }
 
-impl Voices {
+impl VoiceRegistry {
     /// The engine for a voice, and what goes before a piece in the caches' keys.
-    pub fn engine(&self, setup: &Setup, voice: &Voice) -> Result<(Engine, String), EngineError> {
+    pub fn engine(
+        &self,
+        setup: &WorkerSetup,
+        voice: &Voice,
+    ) -> Result<(Engine, String), EngineError> {
         let language = voice.language;
         let name = voice.name.as_ref().or(setup.choice.voices.get(&language));
         let file = name.map(|name| setup.cache.voice(name));
@@ -66,7 +70,7 @@ impl Voices {
     }
 
     /// The setup that an engine loads from: for another voice, with its file as the chosen one.
-    pub fn setup(&self, setup: &Setup, engine: Engine) -> Setup {
+    pub fn setup(&self, setup: &WorkerSetup, engine: Engine) -> WorkerSetup {
         let mut setup = setup.clone();
         if let Engine::OtherVoice(index) = engine {
             let others = self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -81,17 +85,17 @@ impl Voices {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use tipring_models::Cache;
+    use tipring_models::ModelCache;
 
     #[test]
     fn a_missing_voice_takes_no_place() {
         let folder = tempfile::tempdir().unwrap();
-        let setup = Setup {
-            cache: Cache::at(folder.path()),
+        let setup = WorkerSetup {
+            cache: ModelCache::at(folder.path()),
             choice: Default::default(),
             threads: 1,
         };
-        let voices = Voices::default();
+        let voices = VoiceRegistry::default();
         let engine = |name: String| {
             let name = Some(folder.path().join(name).display().to_string());
             voices.engine(

@@ -12,16 +12,16 @@ use std::time::Duration;
 use nix::sys::resource::{Resource, setrlimit};
 use nix::{libc, unistd};
 
-use super::protocol::{self, Prefix, Reply, Request, Setup};
-pub use super::protocol::{Output, Work};
+use super::protocol::{self, FromWorker, LengthPrefix, ToWorker, WorkerSetup};
+pub use super::protocol::{WorkerJob, WorkerOutput};
 use super::{Engine, check};
-use tipring_models::Paths;
+use tipring_models::ModelPaths;
 
 /// Enough that the daemon's audio threads win a core, and little enough to keep our share.
 const NICENESS: i32 = 3;
 
 /// Longer than the gaps between the jobs of one reply.
-const REST_AFTER: Duration = Duration::from_millis(600);
+const IDLE_AFTER: Duration = Duration::from_millis(600);
 
 /// The argument that asks a worker for its vector instructions.
 pub(super) const DESCRIBE: &str = "--describe";
@@ -38,17 +38,26 @@ pub trait Worker {
     fn system_info(&self) -> String;
 
     /// Loads an engine whose files have been checked. It precedes that engine's first job.
-    fn load(&mut self, engine: Engine, paths: &Paths, threads: usize) -> Result<(), Self::Error>;
+    fn load(
+        &mut self,
+        engine: Engine,
+        paths: &ModelPaths,
+        threads: usize,
+    ) -> Result<(), Self::Error>;
 
     /// Does one job. Once `cancelled` has returned true, the result is discarded.
-    fn run(&mut self, work: Work, cancelled: &dyn Fn() -> bool) -> Result<Output, Self::Error>;
+    fn run(
+        &mut self,
+        work: WorkerJob,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<WorkerOutput, Self::Error>;
 
     /// Lets go of what only the last jobs needed. It is called when there has been none for a moment.
-    fn rest(&mut self) {}
+    fn idle(&mut self) {}
 }
 
 /// A panic's message may quote what a caller said, so only its place is told, and words that are fixed.
-pub fn panic_discreetly() {
+pub fn redact_panics() {
     std::panic::set_hook(Box::new(|panic| {
         let place = panic
             .location()
@@ -76,7 +85,7 @@ pub fn serve(mut worker: impl Worker) -> io::Result<()> {
     // The engines print as they please, so stdout becomes stderr and replies use a private copy.
     let mut replies = File::from(unistd::dup(io::stdout())?);
     unistd::dup2_stdout(io::stderr())?;
-    panic_discreetly();
+    redact_panics();
     // A core file would hold callers' speech, and fill a small disk.
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
     // SAFETY: `nice` takes no pointers. Threads started from here on inherit its effect.
@@ -95,51 +104,51 @@ pub fn serve(mut worker: impl Worker) -> io::Result<()> {
             unsafe { libc::_exit(i32::from(!orphaned)) }
         })?;
 
-    while let Ok(request) = requests.recv_timeout(REST_AFTER).or_else(|_| {
+    while let Ok(request) = requests.recv_timeout(IDLE_AFTER).or_else(|_| {
         // What resting allocates would otherwise pin pages that the last job has dirtied.
         return_memory();
-        worker.rest();
+        worker.idle();
         return_memory();
         requests.recv()
     }) {
         let reply = match request {
-            Request::Load(engine, setup) => load(&mut worker, engine, &setup),
-            Request::Run(work) => run(&mut worker, work),
-            Request::Stop => continue,
+            ToWorker::Load(engine, setup) => load(&mut worker, engine, &setup),
+            ToWorker::Run(work) => run(&mut worker, work),
+            ToWorker::Stop => continue,
         };
         let frame = protocol::encode(&reply)
-            .or_else(|error| protocol::encode(&Reply::Failed(error.to_string())))?;
+            .or_else(|error| protocol::encode(&FromWorker::Failed(error.to_string())))?;
         replies.write_all(&frame)?;
     }
     Ok(())
 }
 
-fn listen(requests: &mpsc::Sender<Request>) -> io::Result<std::convert::Infallible> {
+fn listen(requests: &mpsc::Sender<ToWorker>) -> io::Result<std::convert::Infallible> {
     let mut stdin = io::stdin().lock();
     loop {
-        let mut prefix = Prefix::default();
+        let mut prefix = LengthPrefix::default();
         stdin.read_exact(&mut prefix)?;
         let mut body = protocol::body(prefix)?;
         stdin.read_exact(&mut body)?;
         let request = protocol::decode(&body)?;
         // A stop that crossed its job's reply is cleared here by the next request.
-        STOP.store(request == Request::Stop, Ordering::Relaxed);
+        STOP.store(request == ToWorker::Stop, Ordering::Relaxed);
         // The main thread is gone only when it has panicked, and it then ends the process.
         let _ = requests.send(request);
     }
 }
 
-fn load(worker: &mut impl Worker, engine: Engine, setup: &Setup) -> Reply {
+fn load(worker: &mut impl Worker, engine: Engine, setup: &WorkerSetup) -> FromWorker {
     let paths = setup.paths();
     for (path, kind) in check::files(engine, &paths) {
         if let Err(cause) = check::file(&setup.cache, &path, kind) {
-            return Reply::BadFile { path, cause };
+            return FromWorker::BadFile { path, cause };
         }
     }
     let loaded = worker.load(engine, &paths, setup.threads);
     // Loaders parse into buffers as large as the model.
     return_memory();
-    reply(loaded.map(|()| Output::Done))
+    reply(loaded.map(|()| WorkerOutput::Done))
 }
 
 /// malloc would keep what has been freed.
@@ -151,7 +160,7 @@ fn return_memory() {
     };
 }
 
-fn run(worker: &mut impl Worker, work: Work) -> Reply {
+fn run(worker: &mut impl Worker, work: WorkerJob) -> FromWorker {
     // An engine that never saw the stop has a whole result, which is worth keeping.
     let seen = Cell::new(false);
     let cancelled = || {
@@ -160,12 +169,15 @@ fn run(worker: &mut impl Worker, work: Work) -> Reply {
     };
     let result = worker.run(work, &cancelled);
     if seen.get() {
-        Reply::Stopped
+        FromWorker::Stopped
     } else {
         reply(result)
     }
 }
 
-fn reply(result: Result<Output, impl Display>) -> Reply {
-    result.map_or_else(|error| Reply::Failed(format!("{error:#}")), Reply::Output)
+fn reply(result: Result<WorkerOutput, impl Display>) -> FromWorker {
+    result.map_or_else(
+        |error| FromWorker::Failed(format!("{error:#}")),
+        FromWorker::WorkerOutput,
+    )
 }

@@ -9,7 +9,7 @@ use super::outline::text;
 
 const MAX_CHARS: usize = 120;
 /// What best tells one node of a verb from another, the best first.
-const TELLING: [&str; 14] = [
+const SUMMARY_KEYS: [&str; 14] = [
     "prompt", "subject", "text", "generate", "greeting", "question", "consent", "say", "to",
     "name", "table", "flow", "do", "into",
 ];
@@ -37,7 +37,7 @@ fn variable(path: &str) -> &str {
 }
 
 /// The variables that hold secret answers.
-pub(super) fn secrets<'a>(nodes: impl Iterator<Item = &'a Value>) -> HashSet<String> {
+pub(super) fn secret_vars<'a>(nodes: impl Iterator<Item = &'a Value>) -> HashSet<String> {
     let asks = nodes
         .map(|node| &node["collect"])
         .filter(|collect| is_true(&collect["secret"]));
@@ -46,7 +46,7 @@ pub(super) fn secrets<'a>(nodes: impl Iterator<Item = &'a Value>) -> HashSet<Str
 }
 
 /// Of text in several languages, or a list, the first.
-fn first(value: &Value) -> Option<String> {
+fn first_text(value: &Value) -> Option<String> {
     match value {
         Value::Object(map) => text(map.values().next()?),
         Value::Array(items) => text(items.first()?),
@@ -54,7 +54,7 @@ fn first(value: &Value) -> Option<String> {
     }
 }
 
-fn short(text: &str) -> String {
+fn truncate(text: &str) -> String {
     text.split_whitespace()
         .collect::<Vec<_>>()
         .join(" ")
@@ -71,11 +71,13 @@ pub(super) fn verb(name: &str, value: &Value) -> String {
             Some(map.keys().cloned().collect::<Vec<_>>().join(", "))
         }
         (_, Value::Object(map)) if !map.keys().all(|key| super::yaml::is_language(key)) => {
-            TELLING.iter().find_map(|key| first(map.get(*key)?))
+            SUMMARY_KEYS
+                .iter()
+                .find_map(|key| first_text(map.get(*key)?))
         }
-        _ => first(value),
+        _ => first_text(value),
     };
-    short(&words.unwrap_or_default())
+    truncate(&words.unwrap_or_default())
 }
 
 pub(super) fn condition(when: &Value, secrets: &HashSet<String>) -> String {
@@ -109,7 +111,7 @@ pub(super) fn condition(when: &Value, secrets: &HashSet<String>) -> String {
                 let operand = if secrets.contains(var) {
                     MASK.to_owned()
                 } else {
-                    first(value).unwrap_or_default()
+                    first_text(value).unwrap_or_default()
                 };
                 Some(format!("{var} {sign} {operand}"))
             }
@@ -121,5 +123,5 @@ pub(super) fn condition(when: &Value, secrets: &HashSet<String>) -> String {
         .flatten()
         .filter_map(part)
         .collect();
-    short(&parts.join(" and "))
+    truncate(&parts.join(" and "))
 }

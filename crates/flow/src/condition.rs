@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::template::{Template, TemplateError};
 use super::vars::{Vars, text_of};
-use tipring_language::{Figure, Intent, fold};
+use tipring_language::{CellNumber, Intent, fold};
 use tipring_site::PhoneNumber;
 
 const PHONE_VARS: [&str; 2] = ["caller.number", "call.dialled"];
@@ -18,7 +18,7 @@ const PHONE_VARS: [&str; 2] = ["caller.number", "call.dialled"];
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Condition")]
-struct Written {
+struct RawCondition {
     /// What the comparators look at, such as `vars.reason` or `caller.number`.
     var: Option<String>,
     equals: Option<Template>,
@@ -46,10 +46,10 @@ struct Written {
 
 /// A test of the call's variables or the caller's last words.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(try_from = "Written")]
-#[schemars(with = "Written")]
+#[serde(try_from = "RawCondition")]
+#[schemars(with = "RawCondition")]
 pub enum Condition {
-    Compare { var: Template, test: Test },
+    Compare { var: Template, test: Comparison },
     Intent(Intent),
     All(Vec<Condition>),
     Any(Vec<Condition>),
@@ -58,7 +58,7 @@ pub enum Condition {
 
 /// A comparator with its operand.
 #[derive(Clone, Debug)]
-pub enum Test {
+pub enum Comparison {
     Equals(Template),
     Contains(Template),
     Matches(Result<Regex, String>),
@@ -67,31 +67,33 @@ pub enum Test {
     IsSet,
 }
 
-impl TryFrom<Written> for Condition {
+impl TryFrom<RawCondition> for Condition {
     type Error = String;
 
-    fn try_from(written: Written) -> Result<Condition, String> {
+    fn try_from(written: RawCondition) -> Result<Condition, String> {
         use Ordering::{Equal, Greater, Less};
         let order = |orders, operand: Option<Template>| {
-            operand.map(|operand| (true, Test::Order(orders, operand)))
+            operand.map(|operand| (true, Comparison::Order(orders, operand)))
         };
         let tests = [
-            written.equals.map(|operand| (true, Test::Equals(operand))),
+            written
+                .equals
+                .map(|operand| (true, Comparison::Equals(operand))),
             written
                 .not_equals
-                .map(|operand| (false, Test::Equals(operand))),
+                .map(|operand| (false, Comparison::Equals(operand))),
             written
                 .contains
-                .map(|operand| (true, Test::Contains(operand))),
+                .map(|operand| (true, Comparison::Contains(operand))),
             written
                 .matches
-                .map(|pattern| (true, Test::Matches(compile(&pattern)))),
+                .map(|pattern| (true, Comparison::Matches(compile(&pattern)))),
             order(&[Greater], written.greater_than),
             order(&[Less], written.less_than),
             order(&[Greater, Equal], written.at_least),
             order(&[Less, Equal], written.at_most),
-            written.is_set.map(|wanted| (wanted, Test::IsSet)),
-            written.is_empty.map(|wanted| (!wanted, Test::IsSet)),
+            written.is_set.map(|wanted| (wanted, Comparison::IsSet)),
+            written.is_empty.map(|wanted| (!wanted, Comparison::IsSet)),
         ];
         let var = written.var.map(|path| {
             let path = path.trim().trim_start_matches("{{").trim_end_matches("}}");
@@ -130,7 +132,7 @@ impl TryFrom<Written> for Condition {
                 .map_err(|error| error.to_string())?;
             all.push(Condition::Compare {
                 var,
-                test: Test::Equals(Template::fixed(&open.to_string())),
+                test: Comparison::Equals(Template::fixed(&open.to_string())),
             });
         }
         all.extend(written.all.map(Condition::All));
@@ -208,13 +210,13 @@ impl Condition {
     }
 }
 
-impl Test {
+impl Comparison {
     pub fn operand(&self) -> Option<&Template> {
         match self {
-            Test::Equals(operand) | Test::Contains(operand) | Test::Order(_, operand) => {
-                Some(operand)
-            }
-            Test::Matches(_) | Test::IsSet => None,
+            Comparison::Equals(operand)
+            | Comparison::Contains(operand)
+            | Comparison::Order(_, operand) => Some(operand),
+            Comparison::Matches(_) | Comparison::IsSet => None,
         }
     }
 
@@ -227,27 +229,27 @@ impl Test {
             .unwrap_or_default()
             .text();
         let is_operand =
-            |text: &str| same(text, &operand) || same_phone(text, &operand, is_phone, vars);
+            |text: &str| same_text(text, &operand) || same_phone(text, &operand, is_phone, vars);
         Ok(match (self, value) {
-            (Test::Equals(_), Value::Number(_)) => number(&text) == number(&operand),
-            (Test::Equals(_), _) => is_operand(&text),
-            (Test::Contains(_), Value::Array(items)) => {
+            (Comparison::Equals(_), Value::Number(_)) => number(&text) == number(&operand),
+            (Comparison::Equals(_), _) => is_operand(&text),
+            (Comparison::Contains(_), Value::Array(items)) => {
                 items.iter().any(|item| is_operand(&text_of(item)))
             }
-            (Test::Contains(_), _) => match fold(&operand) {
+            (Comparison::Contains(_), _) => match fold(&operand) {
                 folded if folded.is_empty() => !operand.is_empty() && text.contains(&operand),
                 folded => fold(&text).contains(&folded),
             },
-            (Test::Matches(_), Value::Null) | (Test::Matches(Err(_)), _) => false,
-            (Test::Matches(Ok(regex)), _) => {
+            (Comparison::Matches(_), Value::Null) | (Comparison::Matches(Err(_)), _) => false,
+            (Comparison::Matches(Ok(regex)), _) => {
                 regex.is_match(&deunicode::deunicode(&text)) || regex.is_match(&fold(&text))
             }
-            (Test::Order(orders, _), _) => {
+            (Comparison::Order(orders, _), _) => {
                 order(&text, &operand).is_some_and(|order| orders.contains(&order))
             }
-            (Test::IsSet, Value::Array(items)) => !items.is_empty(),
-            (Test::IsSet, Value::Object(map)) => !map.is_empty(),
-            (Test::IsSet, _) => !text.trim().is_empty(),
+            (Comparison::IsSet, Value::Array(items)) => !items.is_empty(),
+            (Comparison::IsSet, Value::Object(map)) => !map.is_empty(),
+            (Comparison::IsSet, _) => !text.trim().is_empty(),
         })
     }
 }
@@ -257,15 +259,15 @@ fn same_phone(a: &str, b: &str, is_phone: bool, vars: &Vars) -> bool {
     let country = vars
         .get("site.country")
         .and_then(|it| it.value.as_str()?.parse().ok());
-    let read = |text: &str| PhoneNumber::read(text, country.unwrap_or_default());
+    let read = |text: &str| PhoneNumber::parse(text, country.unwrap_or_default());
     let is_sure = |text: &str| {
-        text.contains(['+', '(', ' ', '-']) && read(text).is_some_and(|it| it.is_whole())
+        text.contains(['+', '(', ' ', '-']) && read(text).is_some_and(|it| it.is_complete())
     };
-    (is_phone || is_sure(a) || is_sure(b)) && read(a).is_some_and(|number| number.is(b))
+    (is_phone || is_sure(a) || is_sure(b)) && read(a).is_some_and(|number| number.is_same_as(b))
 }
 
 /// Whether two texts are the same to a listener. `*`, `#` and a minus sign are not mere punctuation.
-pub fn same(a: &str, b: &str) -> bool {
+pub fn same_text(a: &str, b: &str) -> bool {
     let signs = |text: &str| {
         text.trim()
             .starts_with('-')
@@ -281,7 +283,7 @@ fn number(text: &str) -> Option<f64> {
     text.trim()
         .parse()
         .ok()
-        .or_else(|| Figure::amount(text))
+        .or_else(|| CellNumber::amount(text))
         .filter(|number: &f64| number.is_finite())
 }
 

@@ -9,16 +9,16 @@ use super::condition::Condition;
 use super::node::{Exit, Node, Verb};
 use super::phrases::Phrase;
 use super::verbs::{Answer, Converse, Edge, Say, Transfer};
-use super::yaml::{Marked, Short};
+use super::yaml::{Located, Shorthand};
 use builder::Builder;
-use tipring_language::{Intent, Wish};
+use tipring_language::{DialogAct, Intent};
 
 /// Parts a hidden node's id from that of its `converse` node.
-pub(super) const INSIDE: char = '\u{1f}';
+pub(super) const HIDDEN_ID_SEPARATOR: char = '\u{1f}';
 
-/// Wishes in words that [`Wish`] does not know, each with where it leads if the knowledge has no
+/// Wishes in words that [`DialogAct`] does not know, each with where it leads if the knowledge has no
 /// answer. Likeness is only a hint, so none of them acts without asking.
-const WISHES: [(&str, &str, &[&str]); 5] = [
+const BUILT_IN_INTENTS: [(&str, &str, &[&str]); 5] = [
     (
         "offer person",
         "does the caller want to speak to a person?",
@@ -82,35 +82,35 @@ const WISHES: [(&str, &str, &[&str]); 5] = [
 ];
 
 /// Where each wish leads. An errand is left to the knowledge, which may inform it.
-const ROUTES: [(Wish, &str); 13] = [
-    (Wish::Emergency, "emergency"),
-    (Wish::Machine, "robot"),
-    (Wish::Person, "person"),
-    (Wish::Message, "message"),
-    (Wish::Goodbye, "done"),
-    (Wish::Repeat, "repeat"),
-    (Wish::Wait, "wait"),
-    (Wish::HowAreYou, "well"),
-    (Wish::Abilities, "abilities"),
-    (Wish::Greeting, "help"),
-    (Wish::Thanks, "welcome"),
-    (Wish::Place, "open"),
-    (Wish::Declines, "more"),
+const DIALOG_ACT_ROUTES: [(DialogAct, &str); 13] = [
+    (DialogAct::Emergency, "emergency"),
+    (DialogAct::Machine, "robot"),
+    (DialogAct::Person, "person"),
+    (DialogAct::Message, "message"),
+    (DialogAct::Goodbye, "done"),
+    (DialogAct::Repeat, "repeat"),
+    (DialogAct::Wait, "wait"),
+    (DialogAct::HowAreYou, "well"),
+    (DialogAct::Abilities, "abilities"),
+    (DialogAct::Greeting, "help"),
+    (DialogAct::Thanks, "welcome"),
+    (DialogAct::Place, "open"),
+    (DialogAct::Declines, "more"),
 ];
 
 /// Gives the hidden nodes. The conversation begins at the first.
 pub(super) fn expand(
     owner: &str,
-    node: &Marked<Arc<Node>>,
+    node: &Located<Arc<Node>>,
     converse: &Converse,
 ) -> Vec<(String, Node)> {
     let mut b = Builder {
         owner,
-        mark: node.mark,
+        mark: node.position,
         nodes: Vec::new(),
     };
     let exit = |exit| node.link(exit).map(|(_, link)| link.clone());
-    let said = |phrase: Phrase| phrase.written(&[]);
+    let said = |phrase: Phrase| phrase.as_text(&[]);
 
     b.ask(
         "open",
@@ -157,8 +157,8 @@ pub(super) fn expand(
     let mut routes = Vec::new();
     for (index, edge) in converse.exits.iter().enumerate() {
         let first = b.gather(&format!("exit {index}"), converse, edge.link().cloned());
-        routes.push(Marked {
-            mark: edge.mark,
+        routes.push(Located {
+            position: edge.position,
             value: Edge {
                 next: first,
                 otherwise: None,
@@ -167,7 +167,7 @@ pub(super) fn expand(
         });
     }
     routes.push(b.when("words", "0", "person"));
-    routes.extend(ROUTES.map(|(wish, to)| b.when("wish", &wish.name(), to)));
+    routes.extend(DIALOG_ACT_ROUTES.map(|(wish, to)| b.when("wish", &wish.name(), to)));
     let answer = |only_sure| Answer {
         query: None,
         count: None,
@@ -186,7 +186,7 @@ pub(super) fn expand(
         let line = refusal.say.clone().unwrap_or_else(|| said(Phrase::Refuse));
         b.say(&refuse, line, "scope");
     }
-    for (then, question, examples) in WISHES
+    for (then, question, examples) in BUILT_IN_INTENTS
         .into_iter()
         .filter(|(then, ..)| *then != "unanswered" || !converse.refuse.is_empty())
     {
@@ -261,7 +261,7 @@ pub(super) fn expand(
     }
     b.add(
         "told",
-        Verb::Say(Short(told)),
+        Verb::Say(Shorthand(told)),
         [(Exit::Next, b.link("not found"))],
     );
     b.add(
@@ -298,7 +298,7 @@ pub(super) fn expand(
             b.say("connecting", said(Phrase::PuttingThrough), "transfer");
             b.add(
                 "transfer",
-                Verb::Transfer(Short(Transfer {
+                Verb::Transfer(Shorthand(Transfer {
                     to: to.clone(),
                     mode: Default::default(),
                 })),
@@ -315,7 +315,7 @@ pub(super) fn expand(
 
     b.add(
         "bye",
-        Verb::Hangup(Short(super::verbs::Hangup {
+        Verb::Hangup(Shorthand(super::verbs::Hangup {
             say: Some(said(Phrase::Goodbye)),
         })),
         [],
@@ -333,7 +333,7 @@ pub(super) fn expand(
 
 /// Whether an intent is one of those that every conversation has.
 pub(super) fn is_built_in(intent: &Intent) -> bool {
-    WISHES
+    BUILT_IN_INTENTS
         .iter()
         .any(|(_, question, _)| *question == intent.question)
 }

@@ -9,13 +9,13 @@ use serde::Deserialize;
 
 use super::check::{Fault, Faults, Severity, check_steps, errors};
 use super::connectors::CONNECTORS;
-use super::converse::{self, INSIDE};
+use super::converse::{self, HIDDEN_ID_SEPARATOR};
 use super::knowledge::Knowledge;
 use super::node::{Link, Node, Verb};
 use super::scalars::Span;
 use super::verbs::{AfterCall, Assignments, Converse, Definition};
 use super::voices::Voices;
-use super::yaml::{Mark, Marked, Short, Tree, YamlError};
+use super::yaml::{Located, Position, Shorthand, Tree, YamlError};
 
 const MAX_NODES: usize = 50_000;
 /// The id of the one node that runs in freeform mode.
@@ -33,7 +33,7 @@ pub struct Flow {
     /// Whether `nodes` or `freeform` answers. The other is kept, and lies dormant.
     pub mode: Option<FlowMode>,
     /// A conversation that is the whole call.
-    pub freeform: Option<Marked<Short<Converse>>>,
+    pub freeform: Option<Located<Shorthand<Converse>>>,
     /// The first node. By default, the one that no link reaches.
     pub start: Option<Link>,
     /// Where an exit goes when it is needed and not given.
@@ -67,13 +67,13 @@ pub struct Flow {
     pub answer_anytime: bool,
     /// Named requests, for `tool` nodes.
     #[serde(default)]
-    pub requests: IndexMap<String, Marked<Definition>>,
+    pub requests: IndexMap<String, Located<Definition>>,
     /// Actions that run when the call begins.
     #[serde(default)]
-    pub also: Vec<Marked<Arc<Node>>>,
+    pub also: Vec<Located<Arc<Node>>>,
     pub after_call: Option<AfterCall>,
     #[serde(default)]
-    pub(super) nodes: IndexMap<String, Marked<Arc<Node>>>,
+    pub(super) nodes: IndexMap<String, Located<Arc<Node>>>,
     /// Where nodes were put by hand in the editor, as x and y. The rest are laid out for you.
     #[serde(default)]
     #[schemars(with = "IndexMap<String, [i32; 2]>")]
@@ -118,18 +118,18 @@ impl Flow {
 
     /// As [`Flow::parse`], for a text that has been read as YAML.
     pub fn read(mut tree: Tree, default_name: &str) -> Result<Flow, Faults> {
-        let refused = |mark, message| {
+        let refused = |position, message| {
             Faults(vec![Fault {
                 severity: Severity::Error,
-                node: None,
-                mark,
+                add_at_node: None,
+                position,
                 message,
             }])
         };
         let written = tree.take_entries("nodes");
         if written.len() > MAX_NODES {
             return Err(refused(
-                tree.mark,
+                tree.position,
                 format!(
                     "{} nodes are more than the limit of {MAX_NODES}; split the flow",
                     written.len()
@@ -139,9 +139,12 @@ impl Flow {
         let mut flow: Flow = tree.read().map_err(unreadable)?;
         let mut faults = Vec::new();
         for (id, node) in &written {
-            let (mark, id) = (id.mark, id.text().unwrap_or_default());
+            let (position, id) = (id.position, id.text().unwrap_or_default());
             match node.read() {
-                Ok(value) => drop(flow.nodes.insert(id.to_owned(), Marked { mark, value })),
+                Ok(value) => drop(
+                    flow.nodes
+                        .insert(id.to_owned(), Located { position, value }),
+                ),
                 Err(error) => faults.push(Fault::unreadable(Some(id), error)),
             }
         }
@@ -150,19 +153,22 @@ impl Flow {
         }
         if faults.is_empty() {
             flow.choose_mode()
-                .map_err(|message| refused(tree.mark, message.to_owned()))?;
+                .map_err(|message| refused(tree.position, message.to_owned()))?;
             faults = errors(&flow);
         }
         if !faults.is_empty() {
             // These alone would not stop it being read, but its author should hear of all at once.
-            let told: HashSet<_> = faults.iter().map(|fault| fault.node.clone()).collect();
+            let told: HashSet<_> = faults
+                .iter()
+                .map(|fault| fault.add_at_node.clone())
+                .collect();
             let more = check_steps(&flow).into_iter();
-            faults.extend(more.filter(|fault| !told.contains(&fault.node)));
-            faults.sort_by_key(|fault| fault.mark);
+            faults.extend(more.filter(|fault| !told.contains(&fault.add_at_node)));
+            faults.sort_by_key(|fault| fault.position);
             return Err(Faults(faults));
         }
-        flow.start = flow.entries().first().map(|index| Marked {
-            mark: flow.top(),
+        flow.start = flow.entry_nodes().first().map(|index| Located {
+            position: flow.first_position(),
             value: flow.id(*index).to_owned(),
         });
         flow.expand_conversations();
@@ -181,7 +187,7 @@ impl Flow {
             (None, Some(_)) if !self.nodes.is_empty() => {
                 Err("with both `nodes` and `freeform`, choose `mode: flow` or `mode: freeform`")
             }
-            (_, Some(Marked { mark, value })) => {
+            (_, Some(Located { position, value })) => {
                 let node = Node {
                     verb: Verb::Converse(Box::new(value)),
                     exits: Vec::new(),
@@ -189,13 +195,13 @@ impl Flow {
                 };
                 self.nodes.insert(
                     FREEFORM.to_owned(),
-                    Marked {
-                        mark,
+                    Located {
+                        position,
                         value: Arc::new(node),
                     },
                 );
-                self.start = Some(Marked {
-                    mark,
+                self.start = Some(Located {
+                    position,
                     value: FREEFORM.to_owned(),
                 });
                 self.mode = Some(FlowMode::Freeform);
@@ -214,8 +220,8 @@ impl Flow {
             hidden.extend(nodes.into_iter().map(|(id, inner)| {
                 (
                     id,
-                    Marked {
-                        mark: node.mark,
+                    Located {
+                        position: node.position,
                         value: Arc::new(inner),
                     },
                 )
@@ -228,12 +234,12 @@ impl Flow {
     pub fn nodes(&self) -> impl Iterator<Item = (&str, &Node)> {
         self.nodes
             .iter()
-            .filter(|(id, _)| !id.contains(INSIDE))
+            .filter(|(id, _)| !id.contains(HIDDEN_ID_SEPARATOR))
             .map(|(id, node)| (id.as_str(), node.as_ref()))
     }
 
     /// In freeform mode, the graph lies dormant.
-    pub fn is_awake(&self, id: &str) -> bool {
+    pub fn is_active(&self, id: &str) -> bool {
         self.mode != Some(FlowMode::Freeform) || id == FREEFORM
     }
 
@@ -264,20 +270,20 @@ impl Flow {
     pub(super) fn id(&self, index: usize) -> &str {
         self.nodes
             .get_index(index)
-            .and_then(|(id, _)| id.split(INSIDE).next())
+            .and_then(|(id, _)| id.split(HIDDEN_ID_SEPARATOR).next())
             .unwrap_or("")
     }
 
     pub(super) fn is_hidden(&self, index: usize) -> bool {
         self.nodes
             .get_index(index)
-            .is_some_and(|(id, _)| id.contains(INSIDE))
+            .is_some_and(|(id, _)| id.contains(HIDDEN_ID_SEPARATOR))
     }
 
     /// The first hidden node of a conversation.
-    pub(super) fn opening(&self, index: usize) -> Option<usize> {
+    pub(super) fn first_hidden_node(&self, index: usize) -> Option<usize> {
         self.nodes
-            .get_index_of(&format!("{}{INSIDE}open", self.id(index)))
+            .get_index_of(&format!("{}{HIDDEN_ID_SEPARATOR}open", self.id(index)))
             .filter(|_| !self.is_hidden(index))
     }
 
@@ -286,11 +292,11 @@ impl Flow {
         self.nodes[index]
             .links()
             .filter_map(|(_, link)| self.index_of(link))
-            .chain(self.opening(index))
+            .chain(self.first_hidden_node(index))
     }
 
     /// The nodes where a call could begin. A flow that runs has exactly one.
-    pub(super) fn entries(&self) -> Vec<usize> {
+    pub(super) fn entry_nodes(&self) -> Vec<usize> {
         if let Some(start) = &self.start {
             return self.index_of(start).into_iter().collect();
         }
@@ -316,9 +322,9 @@ impl Flow {
         entries
     }
 
-    pub(super) fn top(&self) -> Mark {
+    pub(super) fn first_position(&self) -> Position {
         self.nodes
             .first()
-            .map_or(Mark { line: 1, column: 1 }, |(_, node)| node.mark)
+            .map_or(Position { line: 1, column: 1 }, |(_, node)| node.position)
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::outline;
-use super::yaml::{Tree, YamlError, splice_read};
+use super::yaml::{Tree, YamlError, splice_parsed};
 pub use rollback::{KeptKnowledge, KnowledgeChanges, roll_back};
 
 /// Why a change cannot be made.
@@ -53,10 +53,10 @@ pub fn rewrite(
     source: &str,
     change: impl FnOnce(&mut Value) -> Result<(), EditError>,
 ) -> Result<String, EditError> {
-    rewrite_and_read(source, change).map(|(text, ..)| text)
+    rewrite_and_parse(source, change).map(|(text, ..)| text)
 }
 
-fn rewrite_and_read(
+fn rewrite_and_parse(
     source: &str,
     change: impl FnOnce(&mut Value) -> Result<(), EditError>,
 ) -> Result<(String, Tree, Value), EditError> {
@@ -64,11 +64,11 @@ fn rewrite_and_read(
     let mut document = flow_value(&tree)?;
     change(&mut document)?;
     put_graph_last(&mut document);
-    Ok(splice_read(source, tree, &document)?)
+    Ok(splice_parsed(source, tree, &document)?)
 }
 
 pub(super) fn flow_value(tree: &Tree) -> Result<Value, EditError> {
-    match tree.value() {
+    match tree.to_json() {
         document if document.is_object() => Ok(document),
         _ => refused("a flow is a map of keys to values".to_owned()),
     }
@@ -87,21 +87,21 @@ pub(super) fn put_graph_last(document: &mut Value) {
 
 /// Makes the edits in order. A flow with no `start` is given one if its first node would no longer be plain.
 pub fn edit(source: &str, edits: &[Edit]) -> Result<String, EditError> {
-    edit_and_read(source, edits).map(|(text, ..)| text)
+    edit_and_parse(source, edits).map(|(text, ..)| text)
 }
 
 /// As [`edit`], with the new text's tree and value, which a large flow is slow to give again.
-pub fn edit_and_read(source: &str, edits: &[Edit]) -> Result<(String, Tree, Value), EditError> {
-    rewrite_and_read(source, |document| {
+pub fn edit_and_parse(source: &str, edits: &[Edit]) -> Result<(String, Tree, Value), EditError> {
+    rewrite_and_parse(source, |document| {
         let implied = document
             .get("start")
             .is_none()
-            .then(|| outline::entries(document));
-        edits.iter().try_for_each(|edit| edit.make(document))?;
+            .then(|| outline::entry_nodes(document));
+        edits.iter().try_for_each(|edit| edit.apply(document))?;
         if let Some([entry]) = implied.as_deref()
             && document["nodes"].get(entry).is_some()
             && document.get("start").is_none()
-            && outline::entries(document) != [entry.as_str()]
+            && outline::entry_nodes(document) != [entry.as_str()]
         {
             document["start"] = json!(entry);
         }
@@ -110,7 +110,7 @@ pub fn edit_and_read(source: &str, edits: &[Edit]) -> Result<(String, Tree, Valu
 }
 
 /// The value at a path, made null if it was not there.
-pub(super) fn reach<'a>(
+pub(super) fn get_or_create<'a>(
     mut value: &'a mut Value,
     path: &[Value],
 ) -> Result<&'a mut Value, EditError> {
@@ -142,14 +142,14 @@ pub(super) fn reach<'a>(
 }
 
 impl Edit {
-    fn make(&self, document: &mut Value) -> Result<(), EditError> {
+    fn apply(&self, document: &mut Value) -> Result<(), EditError> {
         if let Edit::RenameNode { id, .. } | Edit::RemoveNode { id } = self
             && document["nodes"].get(id).is_none()
         {
             return refused(format!("the flow has no node `{id}`"));
         }
         match self {
-            Edit::Set { path, value } => *reach(document, path)? = value.clone(),
+            Edit::Set { path, value } => *get_or_create(document, path)? = value.clone(),
             Edit::Remove { path } => relink::remove(document, path),
             Edit::RenameNode { id, to } => {
                 if to.trim().is_empty() || to.contains(char::is_control) {
@@ -178,7 +178,7 @@ pub fn with_name(source: &str, name: &str) -> Result<String, EditError> {
 }
 
 /// Has each `run`, `handover` and `include` of one flow name another.
-pub fn redirect(source: &str, from: &str, to: &str) -> Result<String, EditError> {
+pub fn rename_flow_references(source: &str, from: &str, to: &str) -> Result<String, EditError> {
     fn all(nodes: Option<&mut Value>, from: &str, to: &str) {
         let nodes: Vec<&mut Value> = match nodes {
             Some(Value::Object(nodes)) => nodes.values_mut().collect(),
@@ -223,7 +223,7 @@ pub fn add_example(source: &str, question: &str, example: &str) -> Result<String
     }
     rewrite(source, |document| {
         let mut intents = outline::intents(document);
-        intents.retain(|intent| super::same(&intent.intent, question));
+        intents.retain(|intent| super::same_text(&intent.intent, question));
         if intents.is_empty() {
             return refused(format!(
                 "no intent asks `{question}`; `tipring flow intents` lists them"
@@ -233,10 +233,10 @@ pub fn add_example(source: &str, question: &str, example: &str) -> Result<String
             if !intent
                 .examples
                 .iter()
-                .any(|known| super::same(known, example))
+                .any(|known| super::same_text(known, example))
             {
                 append(
-                    &mut reach(document, &intent.path)?["examples"],
+                    &mut get_or_create(document, &intent.path)?["examples"],
                     json!(example.trim()),
                 );
             }

@@ -20,13 +20,13 @@ pub enum Method {
 
 /// An HTTP request, secrets and all.
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct HttpRequest {
     pub method: Method,
     /// With a connection, it may be a path under that connection's address.
     pub url: Rendered,
     pub headers: Vec<(String, Rendered)>,
     pub query: Vec<(String, Rendered)>,
-    pub body: Body,
+    pub body: HttpBody,
     /// The connection whose address and credentials it uses.
     pub via: Option<String>,
     pub timeout_ms: u64,
@@ -36,7 +36,7 @@ pub struct Request {
 
 /// What a request carries.
 #[derive(Clone, Debug)]
-pub enum Body {
+pub enum HttpBody {
     None,
     Json(Var),
     Form(Vec<(String, Rendered)>),
@@ -56,7 +56,7 @@ pub struct ToolCall {
 /// Something to send with nobody waiting for it. Without `via`, it takes the site's one connection of its kind.
 #[derive(Clone, Debug)]
 pub enum Outgoing {
-    Request(Request),
+    Request(HttpRequest),
     Tool(ToolCall),
     /// The site's dialling rules have allowed `to`. `to_caller` marks a text to whoever is calling.
     Sms {
@@ -82,7 +82,7 @@ pub enum Outgoing {
 
 /// What a request or a tool call came to.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Reply {
+pub struct EffectResult {
     /// `None` when no HTTP reply came.
     pub status: Option<u16>,
     /// Parsed, if it is JSON.

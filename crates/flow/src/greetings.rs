@@ -51,7 +51,7 @@ impl Flow {
                 "`{name}` has no value when this greeting is spoken, so callers would hear a gap; write the words themselves, or use one of {USUAL_VALUES}"
             ));
         }
-        let fixed = template.outline(&Vars::default(), "");
+        let fixed = template.render_known(&Vars::default(), "");
         match fixed.contains(['{', '}']) {
             true => Err(format!(
                 "a value needs two braces on each side, as in {USUAL_VALUES}"

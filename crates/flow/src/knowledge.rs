@@ -9,8 +9,8 @@ use serde::Deserialize;
 
 /// One source of answers.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(try_from = "Written")]
-#[schemars(with = "Written")]
+#[serde(try_from = "RawKnowledge")]
+#[schemars(with = "RawKnowledge")]
 pub enum Knowledge {
     Text(String),
     Pair {
@@ -24,7 +24,7 @@ pub enum Knowledge {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Knowledge")]
-struct Written {
+struct RawKnowledge {
     /// Facts, in the words that are to be spoken.
     text: Option<String>,
     /// A question, or several ways to ask it.
@@ -49,11 +49,11 @@ impl JsonSchema for Questions {
     }
 }
 
-impl TryFrom<Written> for Knowledge {
+impl TryFrom<RawKnowledge> for Knowledge {
     type Error = &'static str;
 
-    fn try_from(written: Written) -> Result<Knowledge, &'static str> {
-        let Written {
+    fn try_from(written: RawKnowledge) -> Result<Knowledge, &'static str> {
+        let RawKnowledge {
             text,
             question: questions,
             answer,

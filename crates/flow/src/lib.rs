@@ -2,6 +2,7 @@
 
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
+mod caller_request;
 mod caption;
 mod check;
 mod condition;
@@ -11,44 +12,45 @@ mod document;
 pub mod edit;
 pub mod effect;
 mod greetings;
-mod inspect;
 mod knowledge;
 mod merge;
-mod needs;
 mod node;
 mod outline;
 pub mod people;
 mod phrases;
-mod request;
+mod requirements;
 mod scalars;
 mod scripts;
 mod secrets;
 mod template;
 mod translations;
 mod vars;
+mod verb_properties;
 pub mod verbs;
 mod voices;
 mod walk;
 pub mod yaml;
 
+pub use caller_request::CallerRequest;
 pub use check::{
-    Carried, Fault, Faults, Resource, Severity, Use, check, check_people, check_steps,
+    ConnectionUse, Fault, Faults, Resource, ResourceUse, Severity, check_people, check_steps,
+    check_warnings,
 };
-pub use condition::same;
+pub use condition::same_text;
 pub use document::{Flow, Routing};
 pub use knowledge::Knowledge;
-pub use merge::{Clash, merge};
-pub use needs::Needs;
+pub use merge::{Conflict, merge};
 pub use node::{Exit, Node};
-pub use outline::{Card, Outline, intents};
-pub use request::CallerRequest;
+pub use outline::{Outline, OutlineNode, intents};
+pub use requirements::FlowRequirements;
 pub use scalars::Span;
 pub use secrets::Secrets;
-pub use template::{Data, MAX_OUTPUT_BYTES, Part, Rendered, Template, TemplateError, Text};
+pub use template::{Data, MAX_OUTPUT_BYTES, Rendered, RenderedPart, Template, TemplateError, Text};
 pub use vars::{MASK, Taint, Var, Vars, text_of};
 pub use walk::{
-    Answer, Clip, Deed, Effect, Envelope, Finding, Line, Occasion, Query, Question, Source, Step,
-    Stride, Task, Transfer, Walk, Wording,
+    BackgroundEffect, CallContext, CallerAnswer, Clip, Effect, Query, QueryResult, Question,
+    ReplySource, SpokenText, StaffTask, Step, TracedStep, TransferRequest, VoicemailDetails, Walk,
+    Wording,
 };
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 //! joined value by value.
 
 mod deletions;
+mod describe;
 mod identity;
 mod insertions;
 mod lists;
@@ -12,7 +13,6 @@ mod random_edits;
 #[cfg(test)]
 mod tests;
 mod values;
-mod words;
 
 use std::collections::{HashMap, HashSet};
 
@@ -27,7 +27,7 @@ pub(super) use lists::align;
 
 /// Something that both changed, each in their own way, in words for whoever must choose.
 #[derive(Debug, PartialEq, Serialize)]
-pub struct Clash {
+pub struct Conflict {
     /// What [`merge`] is given, to take their side.
     pub id: String,
     pub about: String,
@@ -36,8 +36,8 @@ pub struct Clash {
 }
 
 /// The clashes so far, and how each is to be settled.
-struct Clashes<'a> {
-    found: Vec<Clash>,
+struct Conflicts<'a> {
+    found: Vec<Conflict>,
     take_theirs: &'a [String],
     /// Each step's name in the base, by its name now. An id made of these stays the same whichever name is chosen.
     base_names: HashMap<String, String>,
@@ -45,9 +45,9 @@ struct Clashes<'a> {
     renamed: HashSet<String>,
 }
 
-impl Clashes<'_> {
+impl Conflicts<'_> {
     /// Notes a clash. True if their side is taken.
-    fn settle(&mut self, clash: Clash) -> bool {
+    fn resolve(&mut self, clash: Conflict) -> bool {
         let is_theirs = self.take_theirs.contains(&clash.id);
         self.found.push(clash);
         is_theirs
@@ -64,10 +64,10 @@ pub fn merge(
     mine: &str,
     theirs: &str,
     take_theirs: &[String],
-) -> Result<(String, Vec<Clash>), EditError> {
+) -> Result<(String, Vec<Conflict>), EditError> {
     let read = |source| edit::flow_value(&Tree::parse(source)?);
     let mut versions = [read(base)?, read(mine)?, read(theirs)?];
-    let mut clashes = Clashes {
+    let mut clashes = Conflicts {
         found: Vec::new(),
         take_theirs,
         base_names: HashMap::new(),
@@ -81,27 +81,27 @@ pub fn merge(
             *text = splice(text, version)?;
         }
     }
-    let wanted = join_flows(versions, &mut clashes);
+    let wanted = merge_values(versions, &mut clashes);
     // Values decide what the flow is. Merging lines first only brings the comments of both.
-    let text = splice(&join_lines(&texts, true), &wanted)
-        .or_else(|_| splice(&join_lines(&texts, false), &wanted))
+    let text = splice(&merge_lines(&texts, true), &wanted)
+        .or_else(|_| splice(&merge_lines(&texts, false), &wanted))
         .or_else(|_| splice(&texts[1], &wanted))?;
     Ok((text, clashes.found))
 }
 
-fn join_flows(mut versions: [Value; 3], clashes: &mut Clashes) -> Value {
+fn merge_values(mut versions: [Value; 3], clashes: &mut Conflicts) -> Value {
     let names_start = versions[1..].iter().any(|it| it.get("start").is_some());
     // Which step is first is merged like any other link, whether or not it is written.
     for version in &mut versions {
-        if let (None, [entry]) = (version.get("start"), &outline::entries(version)[..]) {
+        if let (None, [entry]) = (version.get("start"), &outline::entry_nodes(version)[..]) {
             version["start"] = json!(entry);
         }
     }
-    deletions::settle(&mut versions, clashes);
-    let mut joined = values::join(&versions, clashes);
+    deletions::resolve(&mut versions, clashes);
+    let mut joined = values::merge(&versions, clashes);
     if !names_start && let Some(start) = outline::text(&joined["start"]) {
         relink::remove(&mut joined, &[json!("start")]);
-        if outline::entries(&joined) != [start.as_str()] {
+        if outline::entry_nodes(&joined) != [start.as_str()] {
             joined["start"] = json!(start);
         }
     }
@@ -110,7 +110,7 @@ fn join_flows(mut versions: [Value; 3], clashes: &mut Clashes) -> Value {
 }
 
 /// Where lines clash it takes mine, except that with `both`, what each added in one place is kept.
-fn join_lines([base, mine, theirs]: &[String; 3], both: bool) -> String {
+fn merge_lines([base, mine, theirs]: &[String; 3], both: bool) -> String {
     let lines = TextMerge::from_lines(base.as_str(), mine.as_str(), theirs.as_str());
     let mut text = String::new();
     for region in lines.regions() {

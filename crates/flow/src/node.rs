@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::scalars::Name;
 use super::template::{Template, Text};
 use super::verbs::{self, Assignments, Edge, Fields};
-use super::yaml::{Marked, Short};
+use super::yaml::{Located, Shorthand};
 
 /// The id of another node.
-pub type Link = Marked<String>;
+pub type Link = Located<String>;
 
 /// Lists each verb and exit once, for the enums and for the keys that a node may hold.
 macro_rules! node_keys {
@@ -22,7 +22,7 @@ macro_rules! node_keys {
             /// A node with only `next` goes there.
             GoTo,
             /// Only a hidden node of the staff's menu has one.
-            Errand(verbs::Errand),
+            StaffAction(verbs::StaffAction),
             $($verb($takes),)*
         }
 
@@ -31,7 +31,7 @@ macro_rules! node_keys {
             pub fn name(&self) -> &'static str {
                 match self {
                     Verb::GoTo => "next",
-                    Verb::Errand(_) => "staff",
+                    Verb::StaffAction(_) => "staff",
                     $(Verb::$verb(_) => stringify!($verb_key),)*
                 }
             }
@@ -59,15 +59,15 @@ macro_rules! node_keys {
         #[derive(Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
         #[schemars(rename = "Node")]
-        struct Written {
+        struct RawNode {
             $($verb_key: Option<$takes>,)*
             $($exit_key: Option<Link>,)*
             /// Actions that run first, each time the node is entered.
             #[serde(default)]
-            also: Vec<Marked<Arc<Node>>>,
+            also: Vec<Located<Arc<Node>>>,
         }
 
-        impl Written {
+        impl RawNode {
             fn split(self) -> (Vec<Verb>, Vec<(Exit, Link)>) {
                 let verbs = [$(self.$verb_key.map(Verb::$verb),)*];
                 let exits = [$(self.$exit_key.map(|link| (Exit::$exit, link)),)*];
@@ -79,37 +79,37 @@ macro_rules! node_keys {
 
 node_keys! {
     verbs {
-        say: Say(Short<verbs::Say>),
-        collect: Collect(Short<verbs::Collect>),
-        branch: Branch(Vec<Marked<Edge>>),
-        message: Message(Short<verbs::Message>),
-        transfer: Transfer(Short<verbs::Transfer>),
-        directory: Directory(Short<verbs::Find>),
-        hangup: Hangup(Short<verbs::Hangup>),
+        say: Say(Shorthand<verbs::Say>),
+        collect: Collect(Shorthand<verbs::Collect>),
+        branch: Branch(Vec<Located<Edge>>),
+        message: Message(Shorthand<verbs::Message>),
+        transfer: Transfer(Shorthand<verbs::Transfer>),
+        directory: Directory(Shorthand<verbs::Find>),
+        hangup: Hangup(Shorthand<verbs::Hangup>),
         press: Press(Template),
-        record: Record(Short<verbs::Record>),
+        record: Record(Shorthand<verbs::Record>),
         language: Language(String),
         set: Set(Assignments),
         append: Append(Assignments),
         increment: Increment(Assignments),
         delete: Delete(Names),
-        answer: Answer(Short<verbs::Answer>),
-        converse: Converse(Box<Short<verbs::Converse>>),
+        answer: Answer(Shorthand<verbs::Answer>),
+        converse: Converse(Box<Shorthand<verbs::Converse>>),
         extract: Extract(Fields),
         steer: Steer(Text),
-        request: Request(Box<Short<verbs::Request>>),
-        tool: Tool(Box<Short<verbs::Tool>>),
-        mcp: Mcp(Box<Short<verbs::Tool>>),
-        sms: Sms(Short<verbs::Sms>),
+        request: Request(Box<Shorthand<verbs::Request>>),
+        tool: Tool(Box<Shorthand<verbs::Tool>>),
+        mcp: Mcp(Box<Shorthand<verbs::Tool>>),
+        sms: Sms(Shorthand<verbs::Sms>),
         email: Email(verbs::Email),
-        notify: Notify(Short<verbs::Notify>),
+        notify: Notify(Shorthand<verbs::Notify>),
         lookup: Lookup(verbs::Lookup),
         write: Write(verbs::Write),
-        approve: Approve(Box<Short<verbs::Approve>>),
-        run: Run(Short<verbs::Run>),
+        approve: Approve(Box<Shorthand<verbs::Approve>>),
+        run: Run(Shorthand<verbs::Run>),
         handover: Handover(String),
         include: Include(String),
-        staff: Staff(Short<verbs::Staff>),
+        staff: Staff(Shorthand<verbs::Staff>),
     }
     exits {
         next: Next,
@@ -131,18 +131,18 @@ pub struct Names(#[schemars(with = "super::yaml::OneOrMany<Name>")] pub Vec<Name
 
 /// One step of a flow.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(try_from = "Written")]
-#[schemars(with = "Written")]
+#[serde(try_from = "RawNode")]
+#[schemars(with = "RawNode")]
 pub struct Node {
     pub verb: Verb,
     pub exits: Vec<(Exit, Link)>,
-    pub also: Vec<Marked<Arc<Node>>>,
+    pub also: Vec<Located<Arc<Node>>>,
 }
 
-impl TryFrom<Written> for Node {
+impl TryFrom<RawNode> for Node {
     type Error = String;
 
-    fn try_from(mut written: Written) -> Result<Node, String> {
+    fn try_from(mut written: RawNode) -> Result<Node, String> {
         let also = std::mem::take(&mut written.also);
         let (mut verbs, exits) = written.split();
         match &verbs[..] {
@@ -170,14 +170,14 @@ impl Node {
         given.or_else(|| match exit {
             Exit::Busy | Exit::NoAnswer => self.link(Exit::Failed),
             Exit::NoInput if matches!(self.verb, Verb::Directory(_)) => self.link(Exit::NotFound),
-            Exit::Failed if self.verb.acts() => self.link(Exit::Next),
+            Exit::Failed if self.verb.is_external_action() => self.link(Exit::Next),
             Exit::Refused if matches!(self.verb, Verb::Record(_)) => self.link(Exit::Next),
             _ => None,
         })
     }
 
     /// The side actions on it and on its edges.
-    pub(super) fn sides(&self) -> impl Iterator<Item = &Marked<Arc<Node>>> {
+    pub(super) fn side_actions(&self) -> impl Iterator<Item = &Located<Arc<Node>>> {
         self.also
             .iter()
             .chain(self.verb.edges().iter().flat_map(|edge| &edge.also))
@@ -185,7 +185,9 @@ impl Node {
 
     /// Its side actions' verbs, and then its own.
     pub(super) fn verbs(&self) -> impl Iterator<Item = &Verb> {
-        self.sides().map(|side| &side.verb).chain([&self.verb])
+        self.side_actions()
+            .map(|side| &side.verb)
+            .chain([&self.verb])
     }
 
     /// Every link, with the label by which a test's coverage names it.

@@ -27,12 +27,12 @@ pub struct Outline {
     /// The nodes lie dormant.
     pub freeform: bool,
     pub entry: Option<String>,
-    pub nodes: Vec<Card>,
+    pub nodes: Vec<OutlineNode>,
 }
 
 /// A node.
 #[derive(Debug, Serialize)]
-pub struct Card {
+pub struct OutlineNode {
     pub id: String,
     pub verb: String,
     pub summary: String,
@@ -43,12 +43,12 @@ pub struct Card {
     pub roles: Vec<&'static str>,
     /// Those that its verb can leave by.
     pub exits: Vec<Exit>,
-    pub links: Vec<Arrow>,
+    pub links: Vec<OutlineLink>,
 }
 
 /// A link, or an edge that has none yet.
 #[derive(Debug, Serialize)]
-pub struct Arrow {
+pub struct OutlineLink {
     /// As in a test's coverage: the exit, or `edge 1`.
     pub label: String,
     pub caption: String,
@@ -59,7 +59,7 @@ pub struct Arrow {
 
 /// An intent, and where it is.
 #[derive(Debug, Serialize)]
-pub struct Asked {
+pub struct IntentUse {
     pub node: String,
     pub intent: String,
     pub examples: Vec<String>,
@@ -105,7 +105,7 @@ fn edges(verb: &Value) -> impl Iterator<Item = (Vec<Value>, &Value)> {
 }
 
 /// With no captions on its edges.
-pub(super) fn links(node: &Value) -> Vec<Arrow> {
+pub(super) fn links(node: &Value) -> Vec<OutlineLink> {
     let mut links = Vec::new();
     if let Some((name, verb)) = verb(node) {
         links.extend(edges(verb).enumerate().map(|(index, (path, edge))| {
@@ -114,7 +114,7 @@ pub(super) fn links(node: &Value) -> Vec<Arrow> {
             } else {
                 "next"
             };
-            Arrow {
+            OutlineLink {
                 label: edge_label(index),
                 caption: String::new(),
                 to: text(&edge[key]).unwrap_or_default(),
@@ -128,7 +128,7 @@ pub(super) fn links(node: &Value) -> Vec<Arrow> {
         .flatten()
         .filter(|(key, _)| is_exit(key));
     links.extend(exits.filter_map(|(key, to)| {
-        Some(Arrow {
+        Some(OutlineLink {
             label: key.clone(),
             caption: if key == "next" {
                 String::new()
@@ -143,7 +143,7 @@ pub(super) fn links(node: &Value) -> Vec<Arrow> {
 }
 
 /// As `Flow::entries`, for a draft that has no `start` and may not be a flow yet.
-pub(super) fn entries(document: &Value) -> Vec<String> {
+pub(super) fn entry_nodes(document: &Value) -> Vec<String> {
     let mut reached: HashSet<String> = nodes(document)
         .flat_map(|(from, node)| {
             links(node)
@@ -161,15 +161,15 @@ pub(super) fn entries(document: &Value) -> Vec<String> {
 }
 
 /// Every intent, in the file's order.
-pub fn intents(document: &Value) -> Vec<Asked> {
-    fn within(node: &str, condition: &Value, path: Vec<Value>, found: &mut Vec<Asked>) {
+pub fn intents(document: &Value) -> Vec<IntentUse> {
+    fn within(node: &str, condition: &Value, path: Vec<Value>, found: &mut Vec<IntentUse>) {
         if let Some(intent) = text(&condition["intent"]) {
             let examples = &condition["examples"];
             let examples = examples
                 .as_array()
                 .map_or(std::slice::from_ref(examples), Vec::as_slice);
             let examples = examples.iter().filter_map(text).collect();
-            found.push(Asked {
+            found.push(IntentUse {
                 node: node.to_owned(),
                 intent,
                 examples,
@@ -216,11 +216,11 @@ pub fn intents(document: &Value) -> Vec<Asked> {
 impl Outline {
     /// `document` is the tree's value.
     pub fn new(mut tree: Tree, document: &Value) -> Outline {
-        let secrets = caption::secrets(nodes(document).map(|(_, node)| node));
+        let secrets = caption::secret_vars(nodes(document).map(|(_, node)| node));
         let trees = tree.take_entries("nodes");
         let trees: HashMap<_, _> = trees
             .iter()
-            .filter_map(|(id, node)| Some((id.text()?, (id.mark.line, node))))
+            .filter_map(|(id, node)| Some((id.text()?, (id.position.line, node))))
             .collect();
         let card = |(id, node): (&String, &Value)| {
             let (line, tree) = trees.get(id.as_str())?;
@@ -235,7 +235,7 @@ impl Outline {
             let roles = TOP_LINKS
                 .iter()
                 .filter(|key| *key != "start" && text(&document[*key]).as_ref() == Some(id));
-            Some(Card {
+            Some(OutlineNode {
                 id: id.clone(),
                 verb: name.to_owned(),
                 summary: caption::verb(name, value),
@@ -254,16 +254,16 @@ impl Outline {
         Outline {
             strict: says("routing", "strict"),
             freeform: document.get(FREEFORM).is_some() && !says("mode", "flow"),
-            entry: text(&document["start"]).or_else(|| entries(document).into_iter().next()),
+            entry: text(&document["start"]).or_else(|| entry_nodes(document).into_iter().next()),
             nodes: nodes(document).filter_map(card).collect(),
         }
     }
 
     /// With the one node that answers in freeform mode, as a call's path names it.
-    pub fn as_it_runs(mut self, document: &Value) -> Outline {
+    pub fn with_freeform_node(mut self, document: &Value) -> Outline {
         if self.freeform {
             self.entry = Some(FREEFORM.to_owned());
-            let card = Card {
+            let card = OutlineNode {
                 id: FREEFORM.to_owned(),
                 verb: "converse".to_owned(),
                 summary: caption::verb("converse", &document[FREEFORM]),

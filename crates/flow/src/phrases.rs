@@ -47,7 +47,7 @@ impl Phrase {
     }
 
     /// As a flow would write it.
-    pub(super) fn written(self, values: &[&str]) -> Text {
+    pub(super) fn as_text(self, values: &[&str]) -> Text {
         let template = |language: &str| {
             (
                 language.to_owned(),

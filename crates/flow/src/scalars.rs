@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::vars::bare;
+use super::vars::strip_vars_prefix;
 
 /// A length of time, written with its unit: `500ms`, `5s`, `2m`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -46,7 +46,7 @@ impl TryFrom<String> for Name {
     type Error = String;
 
     fn try_from(text: String) -> Result<Name, String> {
-        let name = bare(&text);
+        let name = strip_vars_prefix(&text);
         let word = name
             .strip_prefix("contact.")
             .or_else(|| name.strip_prefix("flow."))

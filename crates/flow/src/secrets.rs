@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::vars::MASK;
-use tipring_language::copies;
+use tipring_language::find_occurrences;
 
 /// A secret of a digit or two is in every other number, and masking those would betray it.
-const SHORTEST: usize = 3;
-const MOST: usize = 32;
+const MIN_SECRET_CHARS: usize = 3;
+const MAX_SECRETS: usize = 32;
 
 /// A clone is cheap.
 #[derive(Clone, Default, PartialEq)]
@@ -16,9 +16,9 @@ pub struct Secrets(Arc<Vec<String>>);
 impl Secrets {
     pub(super) fn add(&mut self, secret: String) {
         let length = secret.chars().filter(|c| c.is_alphanumeric()).count();
-        if length >= SHORTEST && !self.0.contains(&secret) {
+        if length >= MIN_SECRET_CHARS && !self.0.contains(&secret) {
             let known = Arc::make_mut(&mut self.0);
-            known.drain(..known.len().saturating_sub(MOST - 1));
+            known.drain(..known.len().saturating_sub(MAX_SECRETS - 1));
             known.push(secret);
         }
     }
@@ -31,7 +31,7 @@ impl Secrets {
     pub fn masked(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for secret in self.0.iter() {
-            for copy in copies(&text, secret).into_iter().rev() {
+            for copy in find_occurrences(&text, secret).into_iter().rev() {
                 let masks = vec![MASK; text[copy.clone()].split('\n').count()];
                 text.replace_range(copy, &masks.join("\n"));
             }
@@ -40,7 +40,7 @@ impl Secrets {
     }
 
     /// Masks texts that were said one after another, since a secret may run from one into the next.
-    pub fn mask_in_turn<'a>(&self, texts: impl Iterator<Item = &'a mut String>) {
+    pub fn mask_sequence<'a>(&self, texts: impl Iterator<Item = &'a mut String>) {
         if self.is_empty() {
             return;
         }

@@ -155,7 +155,7 @@ impl Vars {
     }
 
     /// The variables as conditions see them.
-    pub(super) fn whole(&self) -> Vars {
+    pub(super) fn for_conditions(&self) -> Vars {
         let mut vars = self.clone();
         self.unscrubbed
             .iter()
@@ -190,7 +190,7 @@ impl Vars {
 }
 
 /// Drops the optional `vars.` or `variables.` from a path.
-pub(super) fn bare(path: &str) -> &str {
+pub(super) fn strip_vars_prefix(path: &str) -> &str {
     path.strip_prefix("vars.")
         .or_else(|| path.strip_prefix("variables."))
         .unwrap_or(path)

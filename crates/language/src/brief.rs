@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::grounding::{Grounds, Ungrounded};
+use super::grounding::{AllowedWords, Ungrounded};
 use super::speakable::listed;
 
 /// The request for one generated line.
@@ -26,7 +26,7 @@ const SYSTEM: &str =
     "You are a receptionist on the phone. Reply with only the words that you say to the caller.";
 
 /// Instructions with their lines. A small model copies a pattern far better than it obeys a rule.
-const LESSONS: &[(&str, &str)] = &[
+const FEW_SHOT_EXAMPLES: &[(&str, &str)] = &[
     (
         "Greet the caller for Elm Vets and ask how you can help.",
         "Thank you for calling Elm Vets. How can I help you?",
@@ -82,18 +82,18 @@ const LESSONS: &[(&str, &str)] = &[
 impl Brief {
     /// The chat that asks for this line. What is the same from turn to turn comes first, so that
     /// the model has read it before the caller speaks.
-    pub fn prompt(&self) -> Prompt {
-        let mut messages = vec![(Role::System, SYSTEM.to_owned())];
-        for (instruction, line) in LESSONS {
-            messages.push((Role::User, (*instruction).to_owned()));
-            messages.push((Role::Assistant, (*line).to_owned()));
+    pub fn prompt(&self) -> ChatPrompt {
+        let mut messages = vec![(ChatRole::System, SYSTEM.to_owned())];
+        for (instruction, line) in FEW_SHOT_EXAMPLES {
+            messages.push((ChatRole::User, (*instruction).to_owned()));
+            messages.push((ChatRole::Assistant, (*line).to_owned()));
         }
-        messages.push((Role::User, self.request()));
+        messages.push((ChatRole::User, self.request()));
         // The model is steered only to what it has been shown.
         let mut shown = self.clone();
         shown.facts.truncate(1);
-        let steer = Grounds::new(&shown).servable().then_some(shown);
-        Prompt { messages, steer }
+        let steer = AllowedWords::new(&shown).servable().then_some(shown);
+        ChatPrompt { messages, steer }
     }
 
     fn request(&self) -> String {
@@ -126,13 +126,13 @@ impl Brief {
 
     /// Whether `clause` may be spoken after `said`, the clauses of this line that came before it.
     pub fn check(&self, said: &str, clause: &str) -> Result<(), Ungrounded> {
-        Grounds::new(self).check(&format!("{said}{clause}"))
+        AllowedWords::new(self).check(&format!("{said}{clause}"))
     }
 }
 
 /// Who speaks in one message of a prompt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Role {
+pub enum ChatRole {
     System,
     User,
     Assistant,
@@ -140,8 +140,8 @@ pub enum Role {
 
 /// A chat for the language model to continue.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Prompt {
-    pub messages: Vec<(Role, String)>,
+pub struct ChatPrompt {
+    pub messages: Vec<(ChatRole, String)>,
     /// With a brief, the model may choose only among the words that pass its grounding check.
     pub steer: Option<Brief>,
 }

@@ -59,7 +59,7 @@ pub struct Expect {
 
 /// How finished an answer sounds, which sets the pause that ends the turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ending {
+pub enum Completeness {
     /// Nothing more can belong to it: a yes, or the last digit of a known length.
     Whole,
     /// It reads as finished: a full sentence, or a number of a usual length.
@@ -76,10 +76,10 @@ pub enum Ending {
 
 /// An answer, read as its question expects.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reading {
+pub struct ParsedAnswer {
     /// `None` when the answer is none of the things expected.
     pub value: Option<String>,
     /// False when the value should be read back before it is trusted.
     pub sure: bool,
-    pub ending: Ending,
+    pub completeness: Completeness,
 }

@@ -1,7 +1,7 @@
 //! Which of a branch's intents a caller's words express.
 
 use super::answer::words::{self, Word};
-use super::{Language, literal, negation};
+use super::{Language, intent_rules, negation};
 
 /// What a question about the caller starts with, before its subject.
 const QUESTION_OPENINGS: &str = "does, do, did, is, are, was, has, have, would, will, the caller, the customer, the user, \
@@ -28,7 +28,7 @@ pub const OTHER_PURPOSES: [&str; 14] = [
     "yes",
     "no",
 ];
-const WEAK: f32 = 0.42;
+const WEAK_MATCH: f32 = 0.42;
 const FAR_BETTER: f32 = 0.3;
 /// An intent that fits one of those purposes this much better than it fits the caller is that purpose.
 const ITS_OWN_PURPOSE: f32 = 0.35;
@@ -37,11 +37,11 @@ const SHORT_EXTRA: f32 = 0.05;
 /// The multilingual embedder finds unrelated texts this much more alike.
 const MULTILINGUAL_EXTRA: f32 = 0.07;
 /// A match this far above its floor and its rivals is clear.
-const CLEAR: f32 = 0.12;
+const SURE_MARGIN: f32 = 0.12;
 /// Two fits this close are a tie.
-const TIE: f32 = 0.015;
+const TIE_MARGIN: f32 = 0.015;
 /// A question without examples says less of what is meant.
-const BARE_TIE: f32 = 0.035;
+const BARE_TIE_MARGIN: f32 = 0.035;
 
 /// One thing that a caller may want.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -53,7 +53,7 @@ pub struct Intent {
 
 /// The outcome of a contest between intents, by their positions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum IntentMatch {
     /// `sure` means clear enough to answer at once, without waiting for more words.
     Match {
         index: usize,
@@ -83,7 +83,7 @@ impl Intent {
 
 /// A caller's words, ready to be matched.
 #[derive(Debug, PartialEq)]
-pub struct Request {
+pub struct IntentQuery {
     /// The texts to embed: what is asked for, then each thing that is ruled out.
     pub texts: Vec<String>,
     is_short: bool,
@@ -91,10 +91,10 @@ pub struct Request {
     extra: f32,
 }
 
-impl Request {
+impl IntentQuery {
     /// `None` if the words ask for nothing.
-    pub fn new(text: &str) -> Option<Request> {
-        let parted = negation::part(&words::split(text));
+    pub fn new(text: &str) -> Option<IntentQuery> {
+        let parted = negation::split_negated(&words::split(text));
         let purpose: &[Word] = words::after_leading(&parted.wanted, PLEASANTRIES);
         let purpose = match purpose {
             [purpose @ .., last] if last.is("please thanks") => purpose,
@@ -106,47 +106,47 @@ impl Request {
             purpose
         };
         let parts = std::iter::once(wanted).chain(parted.denied.iter().map(Vec::as_slice));
-        (!wanted.is_empty()).then(|| Request {
+        (!wanted.is_empty()).then(|| IntentQuery {
             texts: parts.map(words::written).collect(),
             is_short: wanted.len() <= 2,
             extra: 0.0,
         })
     }
 
-    /// As [`Request::new`], in any language.
-    pub fn in_language(language: Language, text: &str) -> Option<Request> {
+    /// As [`IntentQuery::new`], in any language.
+    pub fn in_language(language: Language, text: &str) -> Option<IntentQuery> {
         if language.is_english() {
-            return Request::new(text);
+            return IntentQuery::new(text);
         }
         let said = words::split(text);
-        let (wanted, denied) = match language.tongue() {
-            Some(tongue) => tongue.part(&said),
+        let (wanted, denied) = match language.locale() {
+            Some(locale) => locale.split_negated(&said),
             None => (said, Vec::new()),
         };
         let parts = std::iter::once(&wanted).chain(&denied);
-        (!wanted.is_empty()).then(|| Request {
+        (!wanted.is_empty()).then(|| IntentQuery {
             texts: parts.map(|part| words::written(part)).collect(),
             is_short: wanted.len() <= 2,
             extra: MULTILINGUAL_EXTRA,
         })
     }
 
-    /// The verdict of [`Request::contest`], checked against the words themselves.
-    pub fn review(&self, verdict: Verdict, intents: &[Intent]) -> Verdict {
+    /// The verdict of [`IntentQuery::contest`], checked against the words themselves.
+    pub fn review(&self, verdict: IntentMatch, intents: &[Intent]) -> IntentMatch {
         let wanted = self.texts.first().map_or("", String::as_str);
-        literal::review(verdict, &words::split(wanted), intents)
+        intent_rules::review(verdict, &words::split(wanted), intents)
     }
 
     /// Decides between intents, given the vectors of this request's texts, of each intent's
     /// [`Intent::texts`] and of [`OTHER_PURPOSES`].
-    pub fn contest<V: AsRef<[f32]>>(
+    pub fn classify<V: AsRef<[f32]>>(
         &self,
         own: &[Vec<f32>],
         menu: &[Vec<V>],
         others: &[V],
-    ) -> Verdict {
+    ) -> IntentMatch {
         let Some((wanted, denied)) = own.split_first() else {
-            return Verdict::None;
+            return IntentMatch::None;
         };
         let other = nearest(wanted, others);
         let extra = self.extra + if self.is_short { SHORT_EXTRA } else { 0.0 };
@@ -154,7 +154,7 @@ impl Request {
         let background = background(&fits);
         let margin = |(index, texts): (usize, &Vec<V>)| {
             let own = fits[index];
-            let floor = floor(texts, menu.len(), background);
+            let floor = threshold(texts, menu.len(), background);
             // "Billing" is a fair fit to sales, but each is plainly a purpose of its own.
             let is_apart = || {
                 others
@@ -162,7 +162,7 @@ impl Request {
                     .any(|purpose| fit(purpose.as_ref(), texts) > own + ITS_OWN_PURPOSE)
             };
             let is_refused = own < floor + extra
-                || (other > own + FAR_BETTER && (own < WEAK || is_apart()))
+                || (other > own + FAR_BETTER && (own < WEAK_MATCH || is_apart()))
                 || denied.iter().any(|denied| fit(denied, texts) > own);
             (!is_refused).then_some((index, own - floor))
         };
@@ -170,19 +170,19 @@ impl Request {
         margins.sort_by(|a, b| b.1.total_cmp(&a.1));
         let tie = |a: usize, b: usize| {
             if menu[a].len().min(menu[b].len()) > 1 {
-                TIE
+                TIE_MARGIN
             } else {
-                BARE_TIE
+                BARE_TIE_MARGIN
             }
         };
         match margins[..] {
-            [] => Verdict::None,
+            [] => IntentMatch::None,
             [(index, best), (second, next), ..] if best - next < tie(index, second) => {
-                Verdict::Between(index, second)
+                IntentMatch::Between(index, second)
             }
-            [(index, best), ..] => Verdict::Match {
+            [(index, best), ..] => IntentMatch::Match {
                 index,
-                sure: best - margins.get(1).map_or(0.0, |next| next.1) >= CLEAR,
+                sure: best - margins.get(1).map_or(0.0, |next| next.1) >= SURE_MARGIN,
             },
         }
     }
@@ -203,7 +203,7 @@ fn background(fits: &[f32]) -> f32 {
 /// The least fit that is a match. Unrelated words fit better by chance when an intent has more
 /// examples, when there are more intents, and when the words fit everything a little. Examples that
 /// are much alike mark out a narrow subject, which a true match fits more closely.
-fn floor<V: AsRef<[f32]>>(texts: &[V], intents: usize, background: f32) -> f32 {
+fn threshold<V: AsRef<[f32]>>(texts: &[V], intents: usize, background: f32) -> f32 {
     let count = texts.len() as f32;
     let by_counts = 0.334 - 0.07 / count + 0.025 * (intents as f32 / 6.0).ln().max(0.0);
     if texts.len() < 2 {
@@ -266,7 +266,7 @@ mod tests {
     #[test]
     fn what_is_ruled_out_is_set_apart() {
         let texts = |text| {
-            Request::new(text)
+            IntentQuery::new(text)
                 .map(|request| request.texts)
                 .unwrap_or_default()
         };

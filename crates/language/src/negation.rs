@@ -19,7 +19,7 @@ const RETRACTIONS: &str = "no wait, wait no, i mean, i meant, no sorry, sorry no
 
 /// An answer in two parts.
 #[derive(Debug, Default)]
-pub struct Parted {
+pub struct WantedAndDenied {
     /// Everything that the caller has not ruled out or taken back.
     pub wanted: Vec<Word>,
     /// Each thing ruled out.
@@ -33,8 +33,8 @@ fn gives_up(words: &[Word], length: usize) -> bool {
 }
 
 /// Parts "not sales, support" into what is wanted and what is denied.
-pub fn part(words: &[Word]) -> Parted {
-    let mut parted = Parted::default();
+pub fn split_negated(words: &[Word]) -> WantedAndDenied {
+    let mut parted = WantedAndDenied::default();
     let mut at = 0;
     while at < words.len() {
         let rest = &words[at..];

@@ -1,19 +1,19 @@
 //! The text side of any AT device (ITU-T V.250): lines, and the results that end a command.
 
 /// Longer lines are noise, such as audio from a modem that was left streaming.
-const LONGEST_LINE: usize = 512;
+const MAX_LINE_BYTES: usize = 512;
 
 /// Cuts a device's bytes into lines, however they are split between reads.
 #[derive(Debug, Default)]
-pub struct Lines {
+pub struct LineSplitter {
     line: Vec<u8>,
 }
 
-impl Lines {
+impl LineSplitter {
     /// Takes one byte, and gives the line that it ends, unless that is blank or overlong.
     pub fn push(&mut self, byte: u8) -> Option<String> {
         if !matches!(byte, b'\r' | b'\n') {
-            if self.line.len() <= LONGEST_LINE {
+            if self.line.len() <= MAX_LINE_BYTES {
                 self.line.push(byte);
             }
             return None;
@@ -26,7 +26,7 @@ impl Lines {
             .filter(|c| !c.is_control())
             .collect();
         let text = text.trim();
-        (!text.is_empty() && bytes.len() <= LONGEST_LINE).then(|| text.to_owned())
+        (!text.is_empty() && bytes.len() <= MAX_LINE_BYTES).then(|| text.to_owned())
     }
 
     /// Whether the device has just asked for a command's body, by a prompt that has no line end.
@@ -41,14 +41,14 @@ impl Lines {
 
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum ResultCode {
     Ok,
     /// Data follows. `VCON` counts as this, though some modems also use it for `OK`.
     Connect,
     Refused,
 }
 
-impl Outcome {
+impl ResultCode {
     /// The result that a whole line states, if any: a caller's name may hold `OK`.
     pub fn of(line: &str) -> Option<Self> {
         match line {
@@ -66,14 +66,14 @@ impl Outcome {
 
 /// All that a device said in answer to one command.
 #[derive(Debug)]
-pub struct Reply {
+pub struct AtResponse {
     pub lines: Vec<String>,
-    pub outcome: Outcome,
+    pub result: ResultCode,
 }
 
-impl Reply {
+impl AtResponse {
     pub fn is_ok(&self) -> bool {
-        self.outcome != Outcome::Refused
+        self.result != ResultCode::Refused
     }
 
     /// The fields, without their quotes, of each line that starts with `name` and a colon.
@@ -104,9 +104,9 @@ mod tests {
 
     #[test]
     fn only_a_whole_line_is_a_result() {
-        assert_eq!(Outcome::of("OK"), Some(Outcome::Ok));
-        assert_eq!(Outcome::of("NAME = OK"), None);
-        assert_eq!(Outcome::of("BUSY BEE LTD"), None);
+        assert_eq!(ResultCode::of("OK"), Some(ResultCode::Ok));
+        assert_eq!(ResultCode::of("NAME = OK"), None);
+        assert_eq!(ResultCode::of("BUSY BEE LTD"), None);
     }
 
     proptest! {
@@ -117,7 +117,7 @@ mod tests {
             noise in prop::collection::vec(any::<u8>(), 0..2000),
             sent in prop::collection::vec("[A-Z+][A-Z0-9 =:,]{0,30}[A-Z0-9]", 1..5),
         ) {
-            let mut lines = Lines::default();
+            let mut lines = LineSplitter::default();
             let text: String = sent.iter().map(|line| format!("\r\n{line}\r\n")).collect();
             let got: Vec<_> = noise.into_iter().chain(text.bytes()).filter_map(|b| lines.push(b)).collect();
             prop_assert!(got.ends_with(&sent));

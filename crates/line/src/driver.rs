@@ -11,11 +11,11 @@ use nix::poll::{PollFd, PollFlags, ppoll};
 use tokio::sync::{mpsc::UnboundedSender, oneshot};
 
 use super::leg::{self, Playback, Reporter};
-use super::{Abilities, Leg, LineError, LineSettings, LineState, News};
+use super::{DriverCapabilities, Leg, LineError, LineSettings, LineState, LineStatus};
 use tipring_signal::CallerId;
 
 /// Moving the hook can itself look like a break in the loop for this long.
-pub const BREAK_SETTLES: Duration = Duration::from_millis(300);
+pub const HOOK_SETTLE: Duration = Duration::from_millis(300);
 /// The pause between attempts to bring a failed device back.
 const RETRY: Duration = Duration::from_secs(1);
 
@@ -23,11 +23,11 @@ const RETRY: Duration = Duration::from_secs(1);
 pub type Seizure = oneshot::Sender<Result<Leg, LineError>>;
 
 /// What a line asks of its driver.
-pub enum Request {
+pub enum DriverRequest {
     Configure(LineSettings),
     Seize(Seizure),
     /// Someone has begun to accept calls.
-    Await,
+    Accepting,
     Close,
 }
 
@@ -49,29 +49,29 @@ impl Origin {
 /// Ends a driver's sleep from any thread, without blocking.
 #[derive(Debug)]
 pub struct Waker {
-    bell: UnixStream,
-    ear: UnixStream,
+    writer: UnixStream,
+    reader: UnixStream,
 }
 
 impl Waker {
     pub fn new() -> Result<Arc<Self>, LineError> {
         let pair = || {
-            let (bell, ear) = UnixStream::pair()?;
-            bell.set_nonblocking(true)?;
-            ear.set_nonblocking(true)?;
-            Ok(Arc::new(Self { bell, ear }))
+            let (writer, reader) = UnixStream::pair()?;
+            writer.set_nonblocking(true)?;
+            reader.set_nonblocking(true)?;
+            Ok(Arc::new(Self { writer, reader }))
         };
         pair().map_err(LineError::System)
     }
 
     pub fn wake(&self) {
         // A full socket means that a wake-up is already waiting.
-        let _ = (&self.bell).write(&[0]);
+        let _ = (&self.writer).write(&[0]);
     }
 
     /// Sleeps until woken, the deadline, or news from `device`. True if the device has news.
     pub fn sleep(&self, device: Option<BorrowedFd>, deadline: Instant) -> bool {
-        let ear = self.ear.as_fd();
+        let ear = self.reader.as_fd();
         let mut fds = [ear, device.unwrap_or(ear)].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
         let timeout = deadline.saturating_duration_since(Instant::now());
         if ppoll(&mut fds, Some(timeout.into()), None).is_err() {
@@ -80,40 +80,40 @@ impl Waker {
         }
         let [woken, news] = fds.map(|fd| fd.any().unwrap_or(true));
         if woken {
-            let _ = (&self.ear).read(&mut [0; 256]);
+            let _ = (&self.reader).read(&mut [0; 256]);
         }
         news && device.is_some()
     }
 }
 
 /// The driver's end of a line.
-pub struct Link {
+pub struct DriverLink {
     pub settings: LineSettings,
     pub waker: Arc<Waker>,
-    pub news: News,
+    pub status: LineStatus,
     /// Whether anyone has yet asked for a call.
-    pub is_awaited: bool,
-    abilities: Abilities,
-    requests: mpsc::Receiver<Request>,
+    pub is_accepting: bool,
+    capabilities: DriverCapabilities,
+    requests: mpsc::Receiver<DriverRequest>,
     legs: UnboundedSender<Leg>,
     seizure: Option<Seizure>,
     closing: bool,
 }
 
-impl Link {
+impl DriverLink {
     pub fn new(
-        abilities: Abilities,
+        capabilities: DriverCapabilities,
         settings: LineSettings,
-        requests: mpsc::Receiver<Request>,
+        requests: mpsc::Receiver<DriverRequest>,
         legs: UnboundedSender<Leg>,
         waker: Arc<Waker>,
     ) -> Self {
         Self {
             settings,
             waker,
-            news: News::default(),
-            is_awaited: false,
-            abilities,
+            status: LineStatus::default(),
+            is_accepting: false,
+            capabilities,
             requests,
             legs,
             seizure: None,
@@ -125,10 +125,10 @@ impl Link {
     pub fn is_open(&mut self) -> bool {
         for request in self.requests.try_iter() {
             match request {
-                Request::Configure(settings) => self.settings = settings,
-                Request::Seize(seizure) => self.seizure = Some(seizure),
-                Request::Await => self.is_awaited = true,
-                Request::Close => self.closing = true,
+                DriverRequest::Configure(settings) => self.settings = settings,
+                DriverRequest::Seize(seizure) => self.seizure = Some(seizure),
+                DriverRequest::Accepting => self.is_accepting = true,
+                DriverRequest::Close => self.closing = true,
             }
         }
         !self.closing
@@ -136,7 +136,7 @@ impl Link {
 
     /// The ring on which to answer: none while the program is starting, and could not speak.
     pub fn answer_on(&self) -> u32 {
-        match self.is_awaited {
+        match self.is_accepting {
             true => self.settings.rings,
             false => u32::MAX,
         }
@@ -161,7 +161,7 @@ impl Link {
 
     /// Hands a new leg to the line, and returns the driver's ends of it.
     pub fn connect(&mut self, origin: Origin) -> (Reporter, Playback) {
-        let (mut leg, reporter, playback) = leg::open(self.abilities, self.waker.clone());
+        let (mut leg, reporter, playback) = leg::open(self.capabilities, self.waker.clone());
         // A leg that nobody takes is dropped here, which hangs it up.
         match origin {
             Origin::Answered(caller) => {
@@ -181,7 +181,7 @@ impl Link {
             return true;
         }
         self.refuse_seizure(LineError::InUse);
-        open && !call.is_forgotten()
+        open && !call.is_unclaimed()
     }
 
     /// Tries `open` until the device is back. `None` if the line is dropped first.
@@ -191,7 +191,7 @@ impl Link {
         mut open: impl FnMut(&LineSettings) -> Result<T, LineError>,
     ) -> Option<T> {
         tracing::warn!("the line is out of service: {fault}");
-        self.news.set(LineState::Down(fault.to_string()));
+        self.status.set(LineState::Down(fault.to_string()));
         // Pausing first keeps a device that opens and then fails from taking a whole core.
         let mut next_try = Instant::now() + RETRY / 4;
         while self.is_open() {
@@ -203,10 +203,10 @@ impl Link {
             match open(&self.settings) {
                 Ok(device) => {
                     tracing::info!("the line is back in service");
-                    self.news.set(LineState::Ready);
+                    self.status.set(LineState::Ready);
                     return Some(device);
                 }
-                Err(fault) => self.news.set(LineState::Down(fault.to_string())),
+                Err(fault) => self.status.set(LineState::Down(fault.to_string())),
             };
             next_try = Instant::now() + RETRY;
         }

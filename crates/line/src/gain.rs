@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// More would only amplify noise, or clip.
-pub const MOST_GAIN_DB: i8 = 12;
+pub const MAX_GAIN_DB: i8 = 12;
 
 /// What is done to a line's audio, in decibels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,10 +31,10 @@ impl Gains {
 
 fn parse(text: &str) -> Result<i8, String> {
     let db = text.parse().ok();
-    db.filter(|db| (-MOST_GAIN_DB..=MOST_GAIN_DB).contains(db))
+    db.filter(|db| (-MAX_GAIN_DB..=MAX_GAIN_DB).contains(db))
         .ok_or_else(|| {
             format!(
-                "in place of `{text}` write whole decibels, from -{MOST_GAIN_DB} to {MOST_GAIN_DB}"
+                "in place of `{text}` write whole decibels, from -{MAX_GAIN_DB} to {MAX_GAIN_DB}"
             )
         })
 }

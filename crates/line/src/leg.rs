@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc;
 
-use super::Abilities;
+use super::DriverCapabilities;
 use super::driver::Waker;
 use super::gain::{self, Gains};
-use super::sip::Session;
+use super::sip::SipSession;
 use tipring_signal::{CallerId, FRAME_MS, FRAME_SAMPLES, Frame};
 
 /// The most audio that waits in a leg to be played.
@@ -47,12 +47,12 @@ pub enum LegEvent {
         ok: bool,
     },
     /// The call is over.
-    Ended(End),
+    Ended(LegEnd),
 }
 
 /// Why a call ended from the line's side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum End {
+pub enum LegEnd {
     /// The line signalled that the far end has gone.
     CallerHungUp,
     /// Someone in the office took the call.
@@ -71,7 +71,7 @@ struct Shared {
     flashes: AtomicU32,
     claimed: AtomicBool,
     released: AtomicBool,
-    end: OnceLock<End>,
+    end: OnceLock<LegEnd>,
 }
 
 impl Shared {
@@ -81,7 +81,7 @@ impl Shared {
     }
 
     /// The position up to which audio has been sent or flushed.
-    fn gone(&self) -> u64 {
+    fn consumed(&self) -> u64 {
         self.taken.load(SeqCst).max(self.flush_to.load(SeqCst))
     }
 }
@@ -92,12 +92,12 @@ pub struct Leg {
     /// Who is calling, as far as the line said.
     pub caller: CallerId,
     /// What the line can do with this call.
-    pub abilities: Abilities,
+    pub capabilities: DriverCapabilities,
     /// The number that the caller dialled, if the line says.
     pub dialled: Option<String>,
     /// A SIP leg's signalling. Its call is answered at the first [`Leg::next`], and is refused as
     /// busy if the leg is dropped before that.
-    pub session: Option<Session>,
+    pub session: Option<SipSession>,
     gains: Gains,
     events: mpsc::Receiver<LegEvent>,
     queue: rtrb::Producer<i16>,
@@ -106,7 +106,10 @@ pub struct Leg {
 }
 
 /// Makes a leg and the driver's ends of it.
-pub(super) fn open(abilities: Abilities, waker: Arc<Waker>) -> (Leg, Reporter, Playback) {
+pub(super) fn open(
+    capabilities: DriverCapabilities,
+    waker: Arc<Waker>,
+) -> (Leg, Reporter, Playback) {
     let (sender, events) = mpsc::channel(BACKLOG_FRAMES + KEY_ROOM + FLASH_ROOM);
     // Flushed audio keeps its slots until the driver next runs, and must not crowd out new audio.
     let (queue, consumer) = rtrb::RingBuffer::new(4 * QUEUE_SAMPLES);
@@ -126,7 +129,7 @@ pub(super) fn open(abilities: Abilities, waker: Arc<Waker>) -> (Leg, Reporter, P
     };
     let leg = Leg {
         caller: CallerId::default(),
-        abilities,
+        capabilities,
         dialled: None,
         session: None,
         gains: Gains::default(),
@@ -141,12 +144,14 @@ pub(super) fn open(abilities: Abilities, waker: Arc<Waker>) -> (Leg, Reporter, P
 impl Leg {
     /// The next event. Cancel-safe. Once the call has ended it gives `Ended` for ever.
     pub async fn next(&mut self) -> LegEvent {
-        self.session.iter_mut().for_each(Session::answer);
+        self.session.iter_mut().for_each(SipSession::answer);
         let mut event = self.events.recv().await;
         if let Some(LegEvent::Audio { heard, .. }) = &mut event {
             gain::apply(self.gains.rx_db, heard);
         }
-        event.unwrap_or_else(|| LegEvent::Ended(*self.shared.end.get().unwrap_or(&End::DeviceLost)))
+        event.unwrap_or_else(|| {
+            LegEvent::Ended(*self.shared.end.get().unwrap_or(&LegEnd::DeviceLost))
+        })
     }
 
     /// Queues audio, up to [`QUEUE_SAMPLES`] in all, and returns how many samples it took.
@@ -164,7 +169,7 @@ impl Leg {
 
     /// How much audio has not yet gone to the device.
     pub fn queued_samples(&self) -> usize {
-        (self.shared.accepted.load(SeqCst) - self.shared.gone()) as usize
+        (self.shared.accepted.load(SeqCst) - self.shared.consumed()) as usize
     }
 
     /// Drops the audio that has not yet gone to the device.
@@ -189,7 +194,7 @@ impl Leg {
     pub(super) fn claim(&mut self, gains: Gains) -> bool {
         self.gains = gains;
         self.shared.claimed.store(true, SeqCst);
-        !matches!(self.shared.end.get(), Some(End::DeviceLost))
+        !matches!(self.shared.end.get(), Some(LegEnd::DeviceLost))
     }
 }
 
@@ -212,7 +217,7 @@ impl Playback {
         if self.shared.end.get().is_some() {
             return 0;
         }
-        let (taken, start) = (self.shared.taken.load(SeqCst), self.shared.gone());
+        let (taken, start) = (self.shared.taken.load(SeqCst), self.shared.consumed());
         if let Ok(flushed) = self.queue.read_chunk((start - taken) as usize) {
             flushed.commit_all();
         }
@@ -229,7 +234,7 @@ impl Playback {
     }
 }
 
-/// The driver's end of a leg's events. Dropping it ends the leg with [`End::DeviceLost`].
+/// The driver's end of a leg's events. Dropping it ends the leg with [`LegEnd::DeviceLost`].
 pub(super) struct Reporter {
     events: mpsc::Sender<LegEvent>,
     shared: Arc<Shared>,
@@ -253,7 +258,7 @@ impl Reporter {
                 played,
                 ..
             } = *self;
-            let taken_samples = self.shared.gone();
+            let taken_samples = self.shared.consumed();
             self.send(
                 LegEvent::Audio {
                     at_sample,
@@ -281,7 +286,7 @@ impl Reporter {
     pub fn is_flash_due(&self) -> bool {
         self.shared
             .barrier()
-            .is_some_and(|barrier| self.shared.gone() >= barrier)
+            .is_some_and(|barrier| self.shared.consumed() >= barrier)
     }
 
     pub fn flashed(&self, ok: bool) {
@@ -291,11 +296,11 @@ impl Reporter {
 
     /// Whether audio waits to be taken.
     pub fn has_audio(&self) -> bool {
-        self.shared.gone() < self.shared.accepted.load(SeqCst)
+        self.shared.consumed() < self.shared.accepted.load(SeqCst)
     }
 
     /// Whether the leg has waited too long for an owner.
-    pub fn is_forgotten(&self) -> bool {
+    pub fn is_unclaimed(&self) -> bool {
         !self.shared.claimed.load(SeqCst) && self.opened.elapsed() > ACCEPT_WITHIN
     }
 
@@ -309,7 +314,7 @@ impl Reporter {
         self.is_released() && !self.has_audio() && self.shared.barrier().is_none()
     }
 
-    pub fn end(self, end: End) {
+    pub fn end(self, end: LegEnd) {
         let _ = self.shared.end.set(end);
     }
 
@@ -329,7 +334,7 @@ mod tests {
     use super::*;
 
     fn leg() -> (Leg, Reporter, Playback) {
-        open(Abilities::ANALOG, Waker::new().unwrap())
+        open(DriverCapabilities::ANALOG, Waker::new().unwrap())
     }
 
     #[tokio::test]
@@ -341,7 +346,7 @@ mod tests {
             assert!(matches!(leg.next().await, LegEvent::Audio { .. }));
         }
         (0..FRAME_SAMPLES).for_each(|_| reporter.sample(1, 2));
-        reporter.end(End::CallerHungUp);
+        reporter.end(LegEnd::CallerHungUp);
         assert_eq!(leg.next().await, LegEvent::Key('5'));
         assert!(matches!(
             leg.next().await,
@@ -350,8 +355,8 @@ mod tests {
                 ..
             }
         ));
-        assert_eq!(leg.next().await, LegEvent::Ended(End::CallerHungUp));
-        assert_eq!(leg.next().await, LegEvent::Ended(End::CallerHungUp));
+        assert_eq!(leg.next().await, LegEvent::Ended(LegEnd::CallerHungUp));
+        assert_eq!(leg.next().await, LegEvent::Ended(LegEnd::CallerHungUp));
     }
 
     #[test]

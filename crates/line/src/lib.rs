@@ -12,28 +12,28 @@ mod error;
 mod gain;
 mod leg;
 mod modem;
-mod news;
 mod probe;
 mod ringing;
 mod serial;
 pub mod sip;
 mod spec;
+mod status;
 
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
 use tokio::sync::{mpsc::UnboundedReceiver, oneshot, watch};
 
-pub use audio::{ControlLines, Sensed};
-pub use cellular::{Cellular, TextError};
-use driver::{Link, Request, Waker};
+pub use audio::{ControlLines, LineInputs};
+pub use cellular::{CellularLine, TextError};
+use driver::{DriverLink, DriverRequest, Waker};
 pub use error::LineError;
-pub use gain::{Gains, MOST_GAIN_DB};
-pub use leg::{End, Leg, LegEvent, QUEUE_SAMPLES};
-use news::News;
-pub use news::{LineState, NetworkTime, Told};
-pub use probe::{Found, probe, probe_modem};
+pub use gain::{Gains, MAX_GAIN_DB};
+pub use leg::{Leg, LegEnd, LegEvent, QUEUE_SAMPLES};
+pub use probe::{ProbedDevice, probe, probe_modem};
 pub use spec::LineSpec;
+use status::LineStatus;
+pub use status::{LineState, NetworkTime, TimeReport};
 use tipring_signal::Country;
 
 /// How a line behaves, whatever drives it.
@@ -67,7 +67,7 @@ impl LineSettings {
 
 /// What a line can do besides carrying audio.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Abilities {
+pub struct DriverCapabilities {
     /// It can flash the hook.
     pub flash: bool,
     /// It can go off hook to place a call.
@@ -78,7 +78,7 @@ pub struct Abilities {
     pub bridge: bool,
 }
 
-impl Abilities {
+impl DriverCapabilities {
     /// Those of any analog line whose hook we control.
     const ANALOG: Self = Self {
         flash: true,
@@ -91,16 +91,16 @@ impl Abilities {
 /// A telephone line in service. Dropping it puts the line on hook, and waits for that.
 #[derive(Debug)]
 pub struct Line {
-    abilities: Abilities,
-    awaited: bool,
+    capabilities: DriverCapabilities,
+    is_accepting: bool,
     legs: UnboundedReceiver<Leg>,
-    requests: mpsc::Sender<Request>,
+    requests: mpsc::Sender<DriverRequest>,
     waker: Arc<Waker>,
     thread: Option<JoinHandle<()>>,
     sip: Option<sip::SipLine>,
-    cellular: Option<Cellular>,
+    cellular: Option<CellularLine>,
     gains: Gains,
-    news: News,
+    status: LineStatus,
 }
 
 impl Line {
@@ -109,14 +109,14 @@ impl Line {
     pub fn open(spec: &LineSpec, settings: LineSettings) -> Result<Line, LineError> {
         let gains = spec.gains();
         let mut line = match &spec.0 {
-            spec::Kind::Cellular(spec) => cellular::open(spec, gains, settings),
-            spec::Kind::Modem(spec) => modem::open(spec, settings),
-            spec::Kind::Sip(address) => sip::open(*address, settings),
-            spec::Kind::Audio {
+            spec::DriverSpec::Cellular(spec) => cellular::open(spec, gains, settings),
+            spec::DriverSpec::Modem(spec) => modem::open(spec, settings),
+            spec::DriverSpec::Sip(address) => sip::open(*address, settings),
+            spec::DriverSpec::Audio {
                 device,
                 wiring: None,
-            } => audio::open_desk(device, settings),
-            spec::Kind::Audio {
+            } => audio::open_desk_test(device, settings),
+            spec::DriverSpec::Audio {
                 device,
                 wiring: Some(wiring),
             } => {
@@ -124,7 +124,7 @@ impl Line {
                 if !wiring.hook.inverted {
                     audio::check_present(device)?;
                 }
-                Self::open_wired(device, audio::SerialLines::open(wiring)?, settings)
+                Self::open_wired(device, audio::SerialControl::open(wiring)?, settings)
             }
         }?;
         line.gains = gains;
@@ -141,15 +141,15 @@ impl Line {
     }
 
     fn start(
-        abilities: Abilities,
+        capabilities: DriverCapabilities,
         settings: LineSettings,
         waker: Arc<Waker>,
-        drive: impl FnOnce(Link) + Send + 'static,
+        drive: impl FnOnce(DriverLink) + Send + 'static,
     ) -> Result<Line, LineError> {
         let (requests, inbox) = mpsc::channel();
         let (outbox, legs) = tokio::sync::mpsc::unbounded_channel();
-        let link = Link::new(abilities, settings, inbox, outbox, waker.clone());
-        let news = link.news.clone();
+        let link = DriverLink::new(capabilities, settings, inbox, outbox, waker.clone());
+        let status = link.status.clone();
         let thread = std::thread::Builder::new()
             .name("line".into())
             .spawn(move || {
@@ -158,8 +158,8 @@ impl Line {
             })
             .map_err(LineError::System)?;
         Ok(Line {
-            abilities,
-            awaited: false,
+            capabilities,
+            is_accepting: false,
             legs,
             requests,
             waker,
@@ -167,24 +167,24 @@ impl Line {
             sip: None,
             cellular: None,
             gains: Gains::default(),
-            news,
+            status,
         })
     }
 
     /// What this line can do.
-    pub fn abilities(&self) -> Abilities {
-        self.abilities
+    pub fn capabilities(&self) -> DriverCapabilities {
+        self.capabilities
     }
 
     /// Follows whether the line can take a call.
     pub fn state(&self) -> watch::Receiver<LineState> {
-        self.news.state.subscribe()
+        self.status.state.subscribe()
     }
 
     /// Follows the latest time that the line was told. A caller ID's comes before its call does,
     /// answered or not, and a cellular network's every 12 s or so between calls.
-    pub fn time(&self) -> watch::Receiver<Option<Told>> {
-        self.news.time.subscribe()
+    pub fn time(&self) -> watch::Receiver<Option<TimeReport>> {
+        self.status.time.subscribe()
     }
 
     /// What else this line can do, if it is a SIP line.
@@ -193,21 +193,21 @@ impl Line {
     }
 
     /// What else this line can do, if it is a cellular one.
-    pub fn cellular(&self) -> Option<&Cellular> {
+    pub fn cellular(&self) -> Option<&CellularLine> {
         self.cellular.as_ref()
     }
 
     /// Changes the settings, from the next ring or flash on.
     pub fn configure(&self, settings: LineSettings) {
-        self.request(Request::Configure(settings));
+        self.request(DriverRequest::Configure(settings));
     }
 
     /// The next answered call, or `None` once the line has ended for good. Cancel-safe.
     ///
     /// A device that fails is brought back unattended, and does not end the line.
     pub async fn accept(&mut self) -> Option<Leg> {
-        if !std::mem::replace(&mut self.awaited, true) {
-            self.request(Request::Await);
+        if !std::mem::replace(&mut self.is_accepting, true) {
+            self.request(DriverRequest::Accepting);
         }
         loop {
             let mut leg = self.legs.recv().await?;
@@ -219,11 +219,11 @@ impl Line {
 
     /// Goes off hook to place a call. The caller listens for dial tone and plays the keys.
     pub async fn seize(&mut self) -> Result<Leg, LineError> {
-        if !self.abilities.dial {
+        if !self.capabilities.dial {
             return Err(LineError::CannotDial);
         }
         let (reply, leg) = oneshot::channel();
-        self.request(Request::Seize(reply));
+        self.request(DriverRequest::Seize(reply));
         let mut leg = leg.await.map_err(|_| LineError::OutOfService)??;
         leg.claim(self.gains);
         Ok(leg)
@@ -235,7 +235,7 @@ impl Line {
     }
 
     fn stop(&mut self) -> bool {
-        self.request(Request::Close);
+        self.request(DriverRequest::Close);
         let panicked = (self.thread.take()).is_some_and(|thread| thread.join().is_err());
         if panicked {
             tracing::error!("the line's driver panicked");
@@ -243,7 +243,7 @@ impl Line {
         !panicked
     }
 
-    fn request(&self, request: Request) {
+    fn request(&self, request: DriverRequest) {
         // A driver that has ended has nothing left to be asked.
         let _ = self.requests.send(request);
         self.waker.wake();

@@ -6,7 +6,7 @@ use super::{audio, cellular, modem};
 
 /// A device on this machine.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct Found {
+pub struct ProbedDevice {
     /// The spec that would open it, or the part of one that names it.
     pub spec: String,
     /// Whether it can serve a line as it is.
@@ -15,7 +15,7 @@ pub struct Found {
     pub about: String,
 }
 
-impl fmt::Display for Found {
+impl fmt::Display for ProbedDevice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let verdict = if self.usable { "" } else { "not usable: " };
         write!(f, "{}\n    {verdict}{}", self.spec, self.about)
@@ -25,7 +25,7 @@ impl fmt::Display for Found {
 /// Lists serial and sound devices. It blocks for a few seconds on each modem port that is silent.
 ///
 /// Only modems' ports are opened. Opening another could seize a line that is wired to its pins.
-pub fn probe() -> Vec<Found> {
+pub fn probe() -> Vec<ProbedDevice> {
     let ports = serialport::available_ports().unwrap_or_default();
     let mut paths: Vec<_> = ports.into_iter().map(|port| port.port_name).collect();
     paths.sort();
@@ -34,7 +34,7 @@ pub fn probe() -> Vec<Found> {
             |path| {
                 match path.contains("ttyACM") || is_quectel_at_port(path) {
         true => probe_modem(path),
-        false => Found {
+        false => ProbedDevice {
             spec: format!("port={path}"),
             usable: true,
             about: "serial port, not opened: its pins can be the hook and ring of an `audio:` line"
@@ -57,7 +57,7 @@ fn is_quectel_at_port(path: &str) -> bool {
 }
 
 /// Says what the modem on one port can do. A voice modem is reset, and stays on hook.
-pub fn probe_modem(path: &str) -> Found {
+pub fn probe_modem(path: &str) -> ProbedDevice {
     let (kind, about, abilities) = match cellular::probe(path) {
         Some(about) => (
             "cellular",
@@ -66,7 +66,7 @@ pub fn probe_modem(path: &str) -> Found {
         ),
         None => ("modem", modem::probe(path), "answers, dials and flashes"),
     };
-    Found {
+    ProbedDevice {
         spec: format!("{kind}:{path}"),
         usable: about.is_ok(),
         about: about.map_or_else(|error| error.to_string(), |it| format!("{it}: {abilities}")),

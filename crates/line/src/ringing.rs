@@ -7,14 +7,14 @@ use tipring_signal::CallerId;
 /// Reports this close together are bursts of one ring: the shortest national cycle is 3 s.
 const SAME_RING: Duration = Duration::from_millis(1500);
 /// No event says that a caller gave up, and the longest national cycle is 6 s.
-const GIVEN_UP: Duration = Duration::from_secs(8);
+const ABANDONED: Duration = Duration::from_secs(8);
 
 /// A call that has not been answered yet.
 #[derive(Debug, Default)]
 pub struct Ringing {
     count: u32,
     last_ring: Option<Duration>,
-    last_sign: Option<Duration>,
+    last_event: Option<Duration>,
     caller: CallerId,
 }
 
@@ -23,7 +23,7 @@ impl Ringing {
     ///
     /// Nothing else ever says so: later on, a person may have picked up.
     pub fn ring(&mut self, now: Duration, answer_on: u32) -> bool {
-        self.note_sign(now);
+        self.note_event(now);
         if self
             .last_ring
             .is_some_and(|last| now.saturating_sub(last) < SAME_RING)
@@ -37,7 +37,7 @@ impl Ringing {
 
     /// Notes some or all of a caller ID, which may come before or after the first ring.
     pub fn identify(&mut self, now: Duration, part: CallerId) {
-        self.note_sign(now);
+        self.note_event(now);
         if part.number.is_some()
             && self.caller.number.is_some()
             && part.number != self.caller.number
@@ -52,8 +52,8 @@ impl Ringing {
 
     /// Whether someone may be calling.
     pub fn is_active(&self, now: Duration) -> bool {
-        self.last_sign
-            .is_some_and(|last| now.saturating_sub(last) < GIVEN_UP)
+        self.last_event
+            .is_some_and(|last| now.saturating_sub(last) < ABANDONED)
     }
 
     /// Who is calling.
@@ -61,11 +61,11 @@ impl Ringing {
         self.caller.clone()
     }
 
-    fn note_sign(&mut self, now: Duration) {
+    fn note_event(&mut self, now: Duration) {
         if !self.is_active(now) {
             *self = Self::default();
         }
-        self.last_sign = Some(now);
+        self.last_event = Some(now);
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Gains, LineError};
 
 /// Names a line's driver and device. `docs/lines.md` gives the syntax.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LineSpec(pub(super) Kind, Gains);
+pub struct LineSpec(pub(super) DriverSpec, Gains);
 
 impl LineSpec {
     /// What is done to the line's audio.
@@ -23,12 +23,12 @@ impl LineSpec {
 
     /// Whether it names a SIP line.
     pub fn is_sip(&self) -> bool {
-        matches!(self.0, Kind::Sip(_))
+        matches!(self.0, DriverSpec::Sip(_))
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum DriverSpec {
     Modem(ModemSpec),
     Cellular(CellularSpec),
     Sip(SocketAddr),
@@ -125,11 +125,11 @@ fn parse(text: &str) -> Result<LineSpec, String> {
     }
     let (gains, rest) = Gains::extract(text)?;
     let kind = match rest.split_once(':') {
-        Some(("modem", target)) => modem(target).map(Kind::Modem),
-        Some(("cellular", target)) => cellular(target).map(Kind::Cellular),
+        Some(("modem", target)) => modem(target).map(DriverSpec::Modem),
+        Some(("cellular", target)) => cellular(target).map(DriverSpec::Cellular),
         Some(("audio", target)) => audio(target),
         Some(("sip", _)) if gains != Gains::default() => Err("a SIP line takes no gains".into()),
-        Some(("sip", target)) => sip(target).map(Kind::Sip),
+        Some(("sip", target)) => sip(target).map(DriverSpec::Sip),
         _ => {
             Err("write `modem:PORT`, `cellular:PORT`, `audio:DEVICE` or `sip:ADDRESS:PORT`".into())
         }
@@ -182,7 +182,7 @@ fn sip(target: &str) -> Result<SocketAddr, String> {
     address.map_err(|_| "give the address to listen on, as in `sip:0.0.0.0:5060`; a PBX or an account goes in the `sip` settings".into())
 }
 
-fn audio(target: &str) -> Result<Kind, String> {
+fn audio(target: &str) -> Result<DriverSpec, String> {
     // ALSA's own arguments, as in `hw:CARD=X,DEV=0`, are in capitals.
     let is_option =
         |part: &&str| part.starts_with(|c: char| c.is_ascii_lowercase()) && part.contains('=');
@@ -197,7 +197,7 @@ fn audio(target: &str) -> Result<Kind, String> {
         return Err("give the sound device, as in `audio:default`".into());
     }
     if options.is_empty() {
-        return Ok(Kind::Audio {
+        return Ok(DriverSpec::Audio {
             device,
             wiring: None,
         });
@@ -236,7 +236,7 @@ fn audio(target: &str) -> Result<Kind, String> {
     {
         return Err("give `ring=` and `loop=` different pins".into());
     }
-    Ok(Kind::Audio {
+    Ok(DriverSpec::Audio {
         device,
         wiring: Some(wiring),
     })
@@ -248,23 +248,23 @@ impl fmt::Display for LineSpec {
     }
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for DriverSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Kind::Cellular(CellularSpec { path, audio }) => {
+            DriverSpec::Cellular(CellularSpec { path, audio }) => {
                 write!(f, "cellular:{path}")?;
                 audio.iter().try_for_each(|name| write!(f, ",audio={name}"))
             }
-            Kind::Sip(address) => write!(f, "sip:{address}"),
-            Kind::Modem(ModemSpec { path, init }) => {
+            DriverSpec::Sip(address) => write!(f, "sip:{address}"),
+            DriverSpec::Modem(ModemSpec { path, init }) => {
                 write!(f, "modem:{path}")?;
                 init.iter().try_for_each(|init| write!(f, ",init={init}"))
             }
-            Kind::Audio {
+            DriverSpec::Audio {
                 device,
                 wiring: None,
             } => write!(f, "audio:{device}"),
-            Kind::Audio {
+            DriverSpec::Audio {
                 device,
                 wiring:
                     Some(Wiring {
@@ -294,7 +294,7 @@ mod tests {
         let spec: LineSpec = "audio:hw:CARD=X,DEV=0,port=/dev/ttyUSB0,hook=not-RTS"
             .parse()
             .unwrap();
-        let Kind::Audio {
+        let DriverSpec::Audio {
             device,
             wiring: Some(wiring),
         } = spec.0

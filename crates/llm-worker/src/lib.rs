@@ -4,14 +4,14 @@ mod llama;
 
 use anyhow::{Result, bail};
 use tipring_engines::Engine;
-use tipring_engines::worker::{self, Output, Work, Worker};
-use tipring_models::Paths;
+use tipring_engines::worker::{self, Worker, WorkerJob, WorkerOutput};
+use tipring_models::ModelPaths;
 
 use llama::Llm;
 
-struct Wording(Option<Llm>);
+struct LlmWorker(Option<Llm>);
 
-impl Worker for Wording {
+impl Worker for LlmWorker {
     type Error = anyhow::Error;
 
     fn system_info(&self) -> String {
@@ -24,19 +24,19 @@ impl Worker for Wording {
             .into_owned()
     }
 
-    fn load(&mut self, _: Engine, paths: &Paths, threads: usize) -> Result<()> {
+    fn load(&mut self, _: Engine, paths: &ModelPaths, threads: usize) -> Result<()> {
         self.0 = Some(Llm::load(&paths.llm, threads)?);
         Ok(())
     }
 
-    fn run(&mut self, work: Work, cancelled: &dyn Fn() -> bool) -> Result<Output> {
+    fn run(&mut self, work: WorkerJob, cancelled: &dyn Fn() -> bool) -> Result<WorkerOutput> {
         match (work, &mut self.0) {
-            (Work::Prefill(prompt), Some(llm)) => {
-                llm.prefill(&prompt, cancelled).map(|()| Output::Done)
+            (WorkerJob::Prefill(prompt), Some(llm)) => {
+                llm.prefill(&prompt, cancelled).map(|()| WorkerOutput::Done)
             }
-            (Work::Generate { prompt, said }, Some(llm)) => {
-                llm.generate(&prompt, &said, cancelled).map(Output::Clause)
-            }
+            (WorkerJob::Generate { prompt, said }, Some(llm)) => llm
+                .generate(&prompt, &said, cancelled)
+                .map(WorkerOutput::Clause),
             (work, _) => bail!("the {} is not loaded", work.engine()),
         }
     }
@@ -44,5 +44,5 @@ impl Worker for Wording {
 
 /// Runs jobs until the daemon closes the pipe.
 pub fn serve() -> Result<()> {
-    Ok(worker::serve(Wording(None))?)
+    Ok(worker::serve(LlmWorker(None))?)
 }

@@ -1,9 +1,9 @@
 //! The language model: a prompt to a line, a clause at a time.
 
-mod cache;
 mod chat;
-mod line;
-mod steer;
+mod constraint;
+mod kv_cache;
+mod reply;
 
 use std::path::Path;
 
@@ -12,32 +12,32 @@ use llama_cpp_2::llama_backend::LlamaBackend;
 use llama_cpp_2::model::LlamaModel;
 use llama_cpp_2::model::params::LlamaModelParams;
 use llama_cpp_2::token::LlamaToken;
-use tipring_language::{Clause, Prompt};
+use tipring_language::{ChatPrompt, Clause};
 
-use cache::Cache;
-use chat::Chat;
-use line::Line;
-use steer::Steering;
+use chat::ChatTemplate;
+use constraint::Constraint;
+use kv_cache::KvCache;
+use reply::ReplyText;
 
 /// The room kept for a line. One that has not ended by then is an error.
-const MAX_LINE_TOKENS: usize = 128;
+const MAX_REPLY_TOKENS: usize = 128;
 
 /// A loaded model, with what it last read.
 pub struct Llm {
     model: &'static LlamaModel,
-    chat: Chat,
-    cache: Cache,
-    writing: Option<Writing>,
+    chat: ChatTemplate,
+    cache: KvCache,
+    generation: Option<Generation>,
 }
 
 /// The line in hand, which may be a word ahead of what has been handed out.
-struct Writing {
-    prompt: Prompt,
+struct Generation {
+    prompt: ChatPrompt,
     /// The prompt's tokens and then the line's.
     tokens: Vec<LlamaToken>,
     limit: usize,
-    line: Line,
-    steering: Option<Steering>,
+    reply: ReplyText,
+    constraint: Option<Constraint>,
 }
 
 impl Llm {
@@ -57,44 +57,45 @@ impl Llm {
                 path.display()
             )
         })?;
-        let chat = Chat::of(&model).with_context(|| {
+        let chat = ChatTemplate::of(&model).with_context(|| {
             format!(
                 "{} is not a chat model that llama.cpp knows",
                 path.display()
             )
         })?;
         let model = Box::leak(Box::new(model));
-        let cache = Cache::new(backend, model, threads)?;
+        let cache = KvCache::new(backend, model, threads)?;
         Ok(Llm {
             model,
             chat,
             cache,
-            writing: None,
+            generation: None,
         })
     }
 
     /// Reads a prompt ahead of need. What was read before a cancellation is kept.
-    pub fn prefill(&mut self, prompt: &Prompt, cancelled: &dyn Fn() -> bool) -> Result<()> {
+    pub fn prefill(&mut self, prompt: &ChatPrompt, cancelled: &dyn Fn() -> bool) -> Result<()> {
         let tokens = self.prompt_tokens(prompt)?;
-        self.cache.read(&tokens, cancelled)
+        self.cache.prefill(&tokens, cancelled)
     }
 
     /// The clause that follows `said`. The last one may be empty.
     pub fn generate(
         &mut self,
-        prompt: &Prompt,
+        prompt: &ChatPrompt,
         said: &str,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Clause> {
-        let continues =
-            |writing: &Writing| writing.prompt == *prompt && writing.line.text().starts_with(said);
-        let writing = match self.writing.take().filter(continues) {
+        let continues = |writing: &Generation| {
+            writing.prompt == *prompt && writing.reply.text().starts_with(said)
+        };
+        let writing = match self.generation.take().filter(continues) {
             Some(writing) => writing,
             None => self.begin(prompt, said)?,
         };
-        let writing = self.writing.insert(writing);
+        let writing = self.generation.insert(writing);
         loop {
-            if let Some(clause) = writing.line.clause_after(said) {
+            if let Some(clause) = writing.reply.clause_after(said) {
                 return Ok(clause);
             }
             ensure!(
@@ -105,60 +106,63 @@ impl Llm {
         }
     }
 
-    fn prompt_tokens(&self, prompt: &Prompt) -> Result<Vec<LlamaToken>> {
-        self.chat
-            .tokens(self.model, prompt, cache::CONTEXT_TOKENS - MAX_LINE_TOKENS)
+    fn prompt_tokens(&self, prompt: &ChatPrompt) -> Result<Vec<LlamaToken>> {
+        self.chat.tokens(
+            self.model,
+            prompt,
+            kv_cache::CONTEXT_TOKENS - MAX_REPLY_TOKENS,
+        )
     }
 
-    fn begin(&self, prompt: &Prompt, said: &str) -> Result<Writing> {
+    fn begin(&self, prompt: &ChatPrompt, said: &str) -> Result<Generation> {
         let mut tokens = self.prompt_tokens(prompt)?;
-        let limit = tokens.len() + MAX_LINE_TOKENS;
+        let limit = tokens.len() + MAX_REPLY_TOKENS;
         tokens.extend(self.model.vocab().tokenize(said.as_bytes(), false, false));
-        Ok(Writing {
+        Ok(Generation {
             prompt: prompt.clone(),
             tokens,
             limit,
-            line: Line::new(said, prompt.steer.is_none()),
-            steering: prompt
+            reply: ReplyText::new(said, prompt.steer.is_none()),
+            constraint: prompt
                 .steer
                 .as_ref()
-                .map(|brief| Steering::new(self.model, brief, said)),
+                .map(|brief| Constraint::new(self.model, brief, said)),
         })
     }
 }
 
-impl Writing {
+impl Generation {
     /// Adds the likeliest token that is permitted.
     fn advance(
         &mut self,
         model: &LlamaModel,
-        cache: &mut Cache,
+        cache: &mut KvCache,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<()> {
         let vocab = model.vocab();
         let permitted = self
-            .steering
+            .constraint
             .as_ref()
-            .map(|steering| steering.permitted(self.line.is_long()));
+            .map(|steering| steering.permitted(self.reply.is_long()));
         let token = match permitted.as_deref() {
             // With no choice to make, the token is read later, in one batch with the next.
             Some(&[only]) => only,
             Some(tokens) => likeliest(
-                cache.scores(&self.tokens, cancelled)?,
+                cache.logits(&self.tokens, cancelled)?,
                 tokens.iter().copied(),
             )?,
-            None => likeliest(cache.scores(&self.tokens, cancelled)?, vocab.tokens())?,
+            None => likeliest(cache.logits(&self.tokens, cancelled)?, vocab.tokens())?,
         };
         if vocab.is_eog(token) {
-            self.line.end();
+            self.reply.end();
             return Ok(());
         }
         self.tokens.push(token);
-        self.line.push(&vocab.token_to_piece(token, false, None));
-        if let Some(steering) = &mut self.steering
-            && steering.take(model, token)
+        self.reply.push(&vocab.token_to_piece(token, false, None));
+        if let Some(steering) = &mut self.constraint
+            && steering.accept(model, token)
         {
-            self.line.settle();
+            self.reply.end_word();
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::ModelError;
-use super::manifest::{self, Part, Product};
+use super::manifest::{self, ModelFile, Part};
 use tipring_language::Language;
 
 const SYSTEM_CACHE: &str = "/var/cache/tipring";
@@ -15,14 +15,14 @@ const SYSTEM_CACHE: &str = "/var/cache/tipring";
 /// The user's own model files. Each one that is unset leaves the default in use.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Choice {
+pub struct ModelChoice {
     /// A whisper.cpp GGML file.
     pub whisper: Option<PathBuf>,
     /// A GGUF chat model.
     pub llm: Option<PathBuf>,
     /// A Piper `.onnx` file, with its `.onnx.json` beside it.
     pub voice: Option<PathBuf>,
-    /// The voice for each language that has its own, as [`Cache::voice`] takes it.
+    /// The voice for each language that has its own, as [`ModelCache::voice`] takes it.
     pub voices: BTreeMap<Language, String>,
     /// A whisper.cpp GGML file for languages other than English.
     pub multilingual_whisper: Option<PathBuf>,
@@ -30,7 +30,7 @@ pub struct Choice {
 
 /// Every file that the engines load.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Paths {
+pub struct ModelPaths {
     pub whisper: PathBuf,
     pub llm: PathBuf,
     /// With `.onnx.json` beside it.
@@ -43,7 +43,7 @@ pub struct Paths {
     pub multilingual_tokenizer: PathBuf,
 }
 
-impl Paths {
+impl ModelPaths {
     /// The voice's settings file.
     pub fn voice_config(&self) -> PathBuf {
         self.voice.with_added_extension("json")
@@ -52,29 +52,29 @@ impl Paths {
 
 /// The folder of models and rendered speech that every data folder shares.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Cache {
+pub struct ModelCache {
     root: PathBuf,
 }
 
-impl Cache {
+impl ModelCache {
     /// `$TIPRING_CACHE`, else the system cache if it is filled, else the user's cache folder.
-    pub fn locate() -> Result<Cache, ModelError> {
+    pub fn locate() -> Result<ModelCache, ModelError> {
         if let Some(root) = env::var_os("TIPRING_CACHE").filter(|root| !root.is_empty()) {
-            return Ok(Cache::at(root));
+            return Ok(ModelCache::at(root));
         }
-        let system = Cache::at(SYSTEM_CACHE);
+        let system = ModelCache::at(SYSTEM_CACHE);
         if system.is_filled() {
             return Ok(system);
         }
         let user = dirs::cache_dir().ok_or(ModelError::NoCache)?;
-        Ok(Cache::at(user.join("tipring")))
+        Ok(ModelCache::at(user.join("tipring")))
     }
 
     /// The cache in a given folder, which need not exist yet.
-    pub fn at(root: impl AsRef<Path>) -> Cache {
+    pub fn at(root: impl AsRef<Path>) -> ModelCache {
         // ONNX Runtime's loader would read a relative path from the program's folder.
         let root = root.as_ref();
-        Cache {
+        ModelCache {
             root: std::path::absolute(root).unwrap_or_else(|_| root.to_owned()),
         }
     }
@@ -86,19 +86,19 @@ impl Cache {
 
     /// Whether every file for English is present. Contents are checked when they are loaded.
     pub fn is_filled(&self) -> bool {
-        manifest::products()
+        manifest::files()
             .iter()
-            .all(|product| product.part.is_multilingual() || self.place(product).is_file())
+            .all(|product| product.part.is_multilingual() || self.path_of(product).is_file())
     }
 
     /// The files to load: the user's own where chosen, and the defaults for the rest.
-    pub fn paths(&self, choice: &Choice) -> Paths {
-        let default = |part| match manifest::product(part) {
-            Some(product) => self.place(product),
+    pub fn paths(&self, choice: &ModelChoice) -> ModelPaths {
+        let default = |part| match manifest::file_for(part) {
+            Some(product) => self.path_of(product),
             None => self.models().join("none-for-this-processor"),
         };
         let chosen = |own: &Option<PathBuf>, part| own.clone().unwrap_or_else(|| default(part));
-        Paths {
+        ModelPaths {
             whisper: chosen(&choice.whisper, Part::Whisper),
             llm: chosen(&choice.llm, Part::Llm),
             voice: chosen(&choice.voice, Part::Voice),
@@ -119,25 +119,25 @@ impl Cache {
 
     /// For one of the cache's own files, whether it is as `pull` left it. `None` for any other.
     pub fn is_intact(&self, path: &Path) -> Option<bool> {
-        Some(self.product_at(path)?.pin.matches(path))
+        Some(self.file_at(path)?.pin.matches(path))
     }
 
     /// The SHA-256 that one of the cache's own files should have. `None` for any other.
     pub fn pinned_hash(&self, path: &Path) -> Option<&'static str> {
-        Some(&self.product_at(path)?.pin.sha256)
+        Some(&self.file_at(path)?.pin.sha256)
     }
 
-    fn product_at(&self, path: &Path) -> Option<&'static Product> {
-        manifest::products()
+    fn file_at(&self, path: &Path) -> Option<&'static ModelFile> {
+        manifest::files()
             .iter()
-            .find(|product| self.place(product) == path)
+            .find(|product| self.path_of(product) == path)
     }
 
     pub(super) fn models(&self) -> PathBuf {
         self.root.join("models")
     }
 
-    pub(super) fn place(&self, product: &Product) -> PathBuf {
+    pub(super) fn path_of(&self, product: &ModelFile) -> PathBuf {
         // A package brings ONNX Runtime along, beside its programs.
         let packaged =
             env::current_exe().map(|program| program.with_file_name("models").join(&product.file));

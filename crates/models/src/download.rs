@@ -9,29 +9,33 @@ use tokio::fs::{self, OpenOptions};
 use tokio::io::AsyncWriteExt;
 
 use super::ModelError;
-use super::manifest::Source;
+use super::manifest::RemoteFile;
 
 /// Tries in a row that may bring nothing new before the download is given up.
-const FRUITLESS_TRIES: u32 = 3;
+const MAX_FAILED_TRIES: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(500);
 /// A caching proxy may fetch a whole large file before it sends the first byte.
-const STALL: Duration = Duration::from_secs(300);
-const CONNECT: Duration = Duration::from_secs(20);
+const READ_TIMEOUT: Duration = Duration::from_secs(300);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 
-enum Stop {
+enum Failure {
     /// The network or the server may do better on another try.
-    Passing(String),
+    Transient(String),
     Final(ModelError),
 }
 
 /// Completes `file` from `source`. After an error it holds what is worth resuming.
-pub async fn download(source: &Source, file: &Path, bar: &ProgressBar) -> Result<(), ModelError> {
+pub async fn download(
+    source: &RemoteFile,
+    file: &Path,
+    bar: &ProgressBar,
+) -> Result<(), ModelError> {
     let client = Client::builder()
         .user_agent(concat!("tipring/", env!("CARGO_PKG_VERSION")))
-        .connect_timeout(CONNECT)
-        .read_timeout(STALL)
+        .connect_timeout(CONNECT_TIMEOUT)
+        .read_timeout(READ_TIMEOUT)
         .build()
-        .map_err(|error| failure(source, explain(error)))?;
+        .map_err(|error| failure(source, root_cause(error)))?;
     loop {
         let inherited = length(file).await > 0;
         complete(&client, source, file, bar).await?;
@@ -53,7 +57,7 @@ pub async fn download(source: &Source, file: &Path, bar: &ProgressBar) -> Result
 
 async fn complete(
     client: &Client,
-    source: &Source,
+    source: &RemoteFile,
     file: &Path,
     bar: &ProgressBar,
 ) -> Result<(), ModelError> {
@@ -62,13 +66,13 @@ async fn complete(
     while furthest < source.pin.bytes {
         let cause = match transfer(client, source, file, bar).await {
             Ok(()) => break,
-            Err(Stop::Final(error)) => return Err(error),
-            Err(Stop::Passing(cause)) => cause,
+            Err(Failure::Final(error)) => return Err(error),
+            Err(Failure::Transient(cause)) => cause,
         };
         let reached = length(file).await;
         fruitless = if reached > furthest { 0 } else { fruitless + 1 };
         furthest = furthest.max(reached);
-        if fruitless == FRUITLESS_TRIES {
+        if fruitless == MAX_FAILED_TRIES {
             return Err(failure(source, cause));
         }
         tokio::time::sleep(PAUSE * fruitless).await;
@@ -78,12 +82,12 @@ async fn complete(
 
 async fn transfer(
     client: &Client,
-    source: &Source,
+    source: &RemoteFile,
     path: &Path,
     bar: &ProgressBar,
-) -> Result<(), Stop> {
-    let disk = |cause| Stop::Final(ModelError::disk(path)(cause));
-    let network = |error| Stop::Passing(explain(error));
+) -> Result<(), Failure> {
+    let disk = |cause| Failure::Final(ModelError::disk(path)(cause));
+    let network = |error| Failure::Transient(root_cause(error));
     let mut have = length(path).await;
     let mut request = client.get(&source.url);
     if have > 0 {
@@ -96,8 +100,8 @@ async fn transfer(
         StatusCode::OK => have = 0,
         // The server's file is shorter than our part of it, which the pin will show.
         StatusCode::RANGE_NOT_SATISFIABLE if have > 0 => return Ok(()),
-        status if status.is_server_error() => return Err(Stop::Passing(answered)),
-        _ => return Err(Stop::Final(failure(source, answered))),
+        status if status.is_server_error() => return Err(Failure::Transient(answered)),
+        _ => return Err(Failure::Final(failure(source, answered))),
     }
     let mut file = OpenOptions::new()
         .create(true)
@@ -124,7 +128,7 @@ async fn length(file: &Path) -> u64 {
     fs::metadata(file).await.map_or(0, |found| found.len())
 }
 
-fn failure(source: &Source, cause: String) -> ModelError {
+fn failure(source: &RemoteFile, cause: String) -> ModelError {
     ModelError::Download {
         url: source.url.clone(),
         cause,
@@ -132,7 +136,7 @@ fn failure(source: &Source, cause: String) -> ModelError {
 }
 
 /// The innermost cause, since reqwest's own message says only that a request failed.
-fn explain(error: reqwest::Error) -> String {
+fn root_cause(error: reqwest::Error) -> String {
     let mut cause: &dyn std::error::Error = &error;
     while let Some(inner) = cause.source() {
         cause = inner;

@@ -9,6 +9,6 @@ mod manifest;
 mod pin;
 mod pull;
 
-pub use cache::{Cache, Choice, Paths};
+pub use cache::{ModelCache, ModelChoice, ModelPaths};
 pub use error::ModelError;
 pub use pull::{pull, pull_runtime};

@@ -37,7 +37,7 @@ impl Part {
 /// One file of a filled cache. Conversion is deterministic, so converted files are pinned too.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Product {
+pub struct ModelFile {
     pub part: Part,
     /// The only processor that it serves, as Rust names it.
     pub arch: Option<String>,
@@ -50,7 +50,7 @@ pub struct Product {
 /// A publisher's file.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Source {
+pub struct RemoteFile {
     pub url: String,
     pub pin: Pin,
 }
@@ -61,33 +61,33 @@ pub struct Source {
 pub enum Origin {
     Download(String),
     Unzip {
-        archive: Source,
+        archive: RemoteFile,
         member: String,
     },
     Whisper {
-        weights: Source,
-        config: Source,
-        vocabulary: Source,
+        weights: RemoteFile,
+        config: RemoteFile,
+        vocabulary: RemoteFile,
     },
     Bert {
-        weights: Source,
-        config: Source,
+        weights: RemoteFile,
+        config: RemoteFile,
     },
     Llama {
         quantisation: Quantisation,
         pre_tokenizer: String,
-        weights: Source,
-        config: Source,
-        tokenizer: Source,
-        tokenizer_config: Source,
+        weights: RemoteFile,
+        config: RemoteFile,
+        tokenizer: RemoteFile,
+        tokenizer_config: RemoteFile,
     },
 }
 
-impl Product {
+impl ModelFile {
     /// The publisher's files that it is made from.
-    pub fn sources(&self) -> Vec<Source> {
+    pub fn sources(&self) -> Vec<RemoteFile> {
         match self.origin.clone() {
-            Origin::Download(url) => vec![Source {
+            Origin::Download(url) => vec![RemoteFile {
                 url,
                 pin: self.pin.clone(),
             }],
@@ -112,9 +112,9 @@ impl Product {
 }
 
 /// The products for this processor.
-pub fn products() -> &'static [Product] {
-    static PRODUCTS: LazyLock<Vec<Product>> = LazyLock::new(|| {
-        let mut all: Vec<Product> =
+pub fn files() -> &'static [ModelFile] {
+    static PRODUCTS: LazyLock<Vec<ModelFile>> = LazyLock::new(|| {
+        let mut all: Vec<ModelFile> =
             serde_json::from_str(include_str!("../../../models/manifest.json"))
                 .expect("the manifest is compiled in, and tested");
         all.retain(|product| product.arch.as_deref().is_none_or(|arch| arch == ARCH));
@@ -124,8 +124,8 @@ pub fn products() -> &'static [Product] {
 }
 
 /// The default for a part. Only ONNX Runtime can lack one, on an unsupported processor.
-pub fn product(part: Part) -> Option<&'static Product> {
-    products().iter().find(|product| product.part == part)
+pub fn file_for(part: Part) -> Option<&'static ModelFile> {
+    files().iter().find(|product| product.part == part)
 }
 
 #[cfg(test)]
@@ -148,16 +148,16 @@ mod tests {
             MultilingualTokenizer,
         ] {
             assert_eq!(
-                products().iter().filter(|p| p.part == part).count(),
+                files().iter().filter(|p| p.part == part).count(),
                 1,
                 "{part:?}"
             );
         }
-        for source in products().iter().flat_map(Product::sources) {
+        for source in files().iter().flat_map(ModelFile::sources) {
             assert!(source.url.starts_with("https://"), "{}", source.url);
             assert_eq!(hex::decode(&source.pin.sha256).unwrap().len(), 32);
         }
-        let file = |part| &product(part).unwrap().file;
+        let file = |part| &file_for(part).unwrap().file;
         assert_eq!(*file(VoiceConfig), format!("{}.json", file(Voice)));
     }
 }

@@ -10,9 +10,9 @@ use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::download::download;
 use super::folder::Folder;
-use super::manifest::{self, Origin, Part, Product, Source};
+use super::manifest::{self, ModelFile, Origin, Part, RemoteFile};
 use super::pin::Pin;
-use super::{Cache, ModelError, convert};
+use super::{ModelCache, ModelError, convert};
 
 const LOCK_POLL: Duration = Duration::from_millis(200);
 
@@ -24,16 +24,16 @@ type Found = HashMap<String, PathBuf>;
 /// `multilingual` adds the files for other languages, which are then kept sound like the rest.
 /// With `from_folder` the network is never used. It is safe to interrupt and to repeat.
 pub async fn pull(
-    cache: &Cache,
+    cache: &ModelCache,
     from_folder: Option<&Path>,
     multilingual: bool,
 ) -> Result<(), ModelError> {
-    if manifest::product(Part::Onnxruntime).is_none() {
+    if manifest::file_for(Part::Onnxruntime).is_none() {
         return Err(ModelError::Processor(std::env::consts::ARCH));
     }
-    let mut products = manifest::products().to_vec();
+    let mut products = manifest::files().to_vec();
     products.retain(|product| {
-        multilingual || !product.part.is_multilingual() || cache.place(product).exists()
+        multilingual || !product.part.is_multilingual() || cache.path_of(product).exists()
     });
     fill(cache, &products, from_folder).await?;
     eprintln!("The models are ready in {}", cache.models().display());
@@ -42,15 +42,19 @@ pub async fn pull(
 
 /// Fetches only ONNX Runtime, to where programs in `folder` look for it first.
 pub async fn pull_runtime(folder: &Path) -> Result<(), ModelError> {
-    let runtime = manifest::product(Part::Onnxruntime)
+    let runtime = manifest::file_for(Part::Onnxruntime)
         .ok_or(ModelError::Processor(std::env::consts::ARCH))?;
-    fill(&Cache::at(folder), std::slice::from_ref(runtime), None).await
+    fill(&ModelCache::at(folder), std::slice::from_ref(runtime), None).await
 }
 
-async fn fill(cache: &Cache, products: &[Product], from: Option<&Path>) -> Result<(), ModelError> {
+async fn fill(
+    cache: &ModelCache,
+    products: &[ModelFile],
+    from: Option<&Path>,
+) -> Result<(), ModelError> {
     let work = cache.root().join("downloads");
     // A sound cache needs no lock, so it may be read-only.
-    let wanted = unsound(cache, products.to_vec()).await;
+    let wanted = missing_or_damaged(cache, products.to_vec()).await;
     if wanted.is_empty() && !work.exists() {
         return Ok(());
     }
@@ -64,7 +68,7 @@ async fn fill(cache: &Cache, products: &[Product], from: Option<&Path>) -> Resul
         fs::create_dir_all(folder).map_err(ModelError::disk(folder))?;
     }
     // Another pull may have made some while this one waited.
-    for product in unsound(cache, wanted).await {
+    for product in missing_or_damaged(cache, wanted).await {
         let mut downloaded = Vec::new();
         if from.is_none() {
             for source in product.sources() {
@@ -75,7 +79,7 @@ async fn fill(cache: &Cache, products: &[Product], from: Option<&Path>) -> Resul
                 downloaded.push(file);
             }
         }
-        let (found, draft, place) = (found.clone(), work.join("draft"), cache.place(&product));
+        let (found, draft, place) = (found.clone(), work.join("draft"), cache.path_of(&product));
         blocking(move || install(&product, &found, &draft, &place)).await?;
         for file in downloaded {
             fs::remove_file(&file).map_err(ModelError::disk(&file))?;
@@ -85,17 +89,17 @@ async fn fill(cache: &Cache, products: &[Product], from: Option<&Path>) -> Resul
 }
 
 /// Those of `products` that the cache lacks or holds damaged.
-async fn unsound(cache: &Cache, mut products: Vec<Product>) -> Vec<Product> {
+async fn missing_or_damaged(cache: &ModelCache, mut products: Vec<ModelFile>) -> Vec<ModelFile> {
     let cache = cache.clone();
     blocking(move || {
-        products.retain(|product| !product.pin.matches(&cache.place(product)));
+        products.retain(|product| !product.pin.matches(&cache.path_of(product)));
         products
     })
     .await
 }
 
 /// Finds each product or else its sources, and names all that are missing in one error.
-fn search(root: &Path, products: &[Product]) -> Result<Found, ModelError> {
+fn search(root: &Path, products: &[ModelFile]) -> Result<Found, ModelError> {
     let folder = Folder::list(root)?;
     let (mut found, mut wanted) = (Found::new(), Vec::new());
     let mut take = |pin: &Pin| {
@@ -124,7 +128,7 @@ fn search(root: &Path, products: &[Product]) -> Result<Found, ModelError> {
 }
 
 /// The system frees the lock when its holder ends, however that happens.
-async fn lock(cache: &Cache) -> Result<File, ModelError> {
+async fn lock(cache: &ModelCache) -> Result<File, ModelError> {
     fs::create_dir_all(cache.root()).map_err(ModelError::disk(cache.root()))?;
     let path = cache.root().join("pull.lock");
     let file = File::create(&path).map_err(ModelError::disk(&path))?;
@@ -143,7 +147,12 @@ async fn lock(cache: &Cache) -> Result<File, ModelError> {
 }
 
 /// A product reaches its place only whole, checked and on the disk.
-fn install(product: &Product, found: &Found, draft: &Path, place: &Path) -> Result<(), ModelError> {
+fn install(
+    product: &ModelFile,
+    found: &Found,
+    draft: &Path,
+    place: &Path,
+) -> Result<(), ModelError> {
     let file = product.file.clone();
     if let Err(cause) = make(product, found, draft) {
         // The likeliest cause is a full disk, which the draft should not keep full.
@@ -167,11 +176,11 @@ fn install(product: &Product, found: &Found, draft: &Path, place: &Path) -> Resu
     Ok(())
 }
 
-fn make(product: &Product, found: &Found, draft: &Path) -> io::Result<()> {
+fn make(product: &ModelFile, found: &Found, draft: &Path) -> io::Result<()> {
     let file = File::create(draft)?;
     let bar = bar("Preparing", &product.file, &product.pin);
     let mut out = BufWriter::with_capacity(1 << 20, bar.wrap_write(&file));
-    let at = |source: &Source| found[&source.pin.sha256].as_path();
+    let at = |source: &RemoteFile| found[&source.pin.sha256].as_path();
     let finished = found.contains_key(&product.pin.sha256);
     match (&product.origin, finished) {
         (Origin::Download(_), _) | (_, true) => {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-use super::Office;
+use super::Services;
 use tipring_store::Store;
 
 /// Begins the key of a caller's emergency, of which the call itself tells staff.
@@ -23,7 +23,7 @@ pub struct Alarm {
 
 impl Alarm {
     /// Makes the alarms about delivery those that [`Store::undelivered`] has given.
-    pub fn follow_undelivered(
+    pub fn sync_undelivered(
         alarms: &mut Vec<Alarm>,
         undelivered: Vec<(String, String)>,
         now: Timestamp,
@@ -47,9 +47,9 @@ impl Alarm {
 /// The alarms that stand, oldest first. A clone shares them.
 pub type Alarms = watch::Sender<Vec<Alarm>>;
 
-impl Office {
+impl Services {
     /// Raises an alarm, unless it stands already. The text is logged, so it must hold no caller's words or number.
-    pub fn alarm(&self, key: &str, text: impl Display) {
+    pub fn raise_alarm(&self, key: &str, text: impl Display) {
         self.alarms.send_if_modified(|alarms| {
             let is_new = alarms.iter().all(|alarm| alarm.key != key);
             if is_new {
@@ -65,7 +65,7 @@ impl Office {
     }
 
     /// False if there was no such alarm.
-    pub fn all_clear(&self, key: &str) -> bool {
+    pub fn clear_alarm(&self, key: &str) -> bool {
         self.alarms.send_if_modified(|alarms| {
             let before = alarms.len();
             alarms.retain(|alarm| alarm.key != key);
@@ -74,21 +74,21 @@ impl Office {
     }
 
     /// Raises, rewords and clears the alarms about mail, the outbox and rings.
-    pub fn alarm_undelivered(&self, undelivered: Vec<(String, String)>) {
+    pub fn update_delivery_alarms(&self, undelivered: Vec<(String, String)>) {
         // So that a new one is logged.
-        (undelivered.iter()).for_each(|(key, text)| self.alarm(key, text));
+        (undelivered.iter()).for_each(|(key, text)| self.raise_alarm(key, text));
         self.alarms.send_if_modified(|alarms| {
             let before = alarms.clone();
-            Alarm::follow_undelivered(alarms, undelivered, self.now().timestamp());
+            Alarm::sync_undelivered(alarms, undelivered, self.now().timestamp());
             *alarms != before
         });
     }
 
     /// Raises an alarm or clears it, by the result of a check.
-    pub fn alarm_unless(&self, key: &str, checked: Result<(), impl Display>) {
+    pub fn alarm_on_error(&self, key: &str, checked: Result<(), impl Display>) {
         match checked {
-            Ok(()) => drop(self.all_clear(key)),
-            Err(error) => self.alarm(key, format_args!("{error:#}")),
+            Ok(()) => drop(self.clear_alarm(key)),
+            Err(error) => self.raise_alarm(key, format_args!("{error:#}")),
         }
     }
 }

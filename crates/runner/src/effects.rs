@@ -8,12 +8,12 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::task::JoinSet;
 
-use super::jobs::Jobs;
-use tipring_call::Record;
-use tipring_engines::{Priority, Ticket};
-use tipring_flow::effect::Reply;
-use tipring_flow::{Deed, Effect, Finding, Query, Step, Walk};
-use tipring_language::knowledge::Answers;
+use super::jobs::JobRunner;
+use tipring_call::CallRecord;
+use tipring_engines::{JobOptions, Priority};
+use tipring_flow::effect::EffectResult;
+use tipring_flow::{BackgroundEffect, Effect, Query, QueryResult, Step, Walk};
+use tipring_language::knowledge::KnowledgeAnswers;
 use tipring_store::Store;
 
 /// Runs may start runs, so one call's are counted.
@@ -23,19 +23,19 @@ const BACKGROUND_LIMIT: Duration = Duration::from_secs(600);
 
 /// What the world does in a rehearsal. Each list is used in order.
 #[derive(Default)]
-pub struct Script {
-    pub replies: VecDeque<Reply>,
+pub struct ScriptedResults {
+    pub replies: VecDeque<EffectResult>,
     /// `None`, like an approval that is not scripted, is nobody deciding.
     pub approvals: VecDeque<Option<bool>>,
 }
 
 /// What a call's tasks share.
 #[derive(Default)]
-pub(super) struct Shared {
-    pub script: Option<Mutex<Script>>,
+pub(super) struct CallShared {
+    pub script: Option<Mutex<ScriptedResults>>,
     /// The actions, faults and after-call fields of the walks in the background.
-    pub background: Mutex<Record>,
-    pub draft: Mutex<super::staff::Draft>,
+    pub background: Mutex<CallRecord>,
+    pub draft: Mutex<super::staff_menu::GreetingDraft>,
     runs: AtomicU32,
 }
 
@@ -43,36 +43,40 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Shared {
-    pub fn new(script: Option<Script>) -> Shared {
-        Shared {
+impl CallShared {
+    pub fn new(script: Option<ScriptedResults>) -> CallShared {
+        CallShared {
             script: script.map(Mutex::new),
-            ..Shared::default()
+            ..CallShared::default()
         }
     }
 }
 
 /// Takes an approval off the staff's list however the wait for it ends.
-struct Withdrawal(Store, i64);
+struct ApprovalGuard(Store, i64);
 
-impl Drop for Withdrawal {
+impl Drop for ApprovalGuard {
     fn drop(&mut self) {
         let (store, id) = (self.0.clone(), self.1);
         tokio::task::spawn_blocking(move || store.withdraw_approval(id));
     }
 }
 
-impl Jobs {
-    pub(super) async fn consult(&self, query: Query, ticket: Ticket) -> anyhow::Result<Finding> {
-        let office = &self.office;
+impl JobRunner {
+    pub(super) async fn run_query(
+        &self,
+        query: Query,
+        options: JobOptions,
+    ) -> anyhow::Result<QueryResult> {
+        let services = &self.services;
         Ok(match query {
             Query::Intent {
                 words,
                 intents,
                 language,
             } => {
-                let engines = office.engines.in_language(language);
-                Finding::Verdict(engines.judge(ticket, &words, &intents).await?)
+                let engines = services.engines.in_language(language);
+                QueryResult::Verdict(engines.judge(options, &words, &intents).await?)
             }
             Query::ForeignKnowledge {
                 flows,
@@ -80,40 +84,42 @@ impl Jobs {
                 count,
                 language,
             } => {
-                let office = office.in_language(language);
-                let passages = office.find_foreign(ticket, &flows, &said, count).await?;
-                Finding::Answers(Answers {
+                let services = services.in_language(language);
+                let passages = services
+                    .search_foreign_knowledge(options, &flows, &said, count)
+                    .await?;
+                QueryResult::Answers(KnowledgeAnswers {
                     passages,
-                    ..Answers::default()
+                    ..KnowledgeAnswers::default()
                 })
             }
-            Query::Rows { table, filter } => Finding::Rows(
-                office
+            Query::Rows { table, filter } => QueryResult::Rows(
+                services
                     .store
                     .run(move |store| store.look_up(&table, &filter))
                     .await?,
             ),
-            Query::Flow(name) => Finding::Flow(
-                office
+            Query::Flow(name) => QueryResult::Flow(
+                services
                     .store
                     .run(move |store| store.flow(&store.latest_flow(&name)?))
                     .await?,
             ),
             Query::Knowledge { flows, inquiry } => {
-                Finding::Answers(office.find(ticket, &flows, &inquiry).await?)
+                QueryResult::Answers(services.search_knowledge(options, &flows, &inquiry).await?)
             }
             Query::Fields { fields, dialogue } => {
-                Finding::Fields(office.extract(ticket, &fields, &dialogue).await?)
+                QueryResult::Fields(services.extract(options, &fields, &dialogue).await?)
             }
             Query::Summary(dialogue) => {
-                Finding::Summary(office.summarise(ticket, &dialogue).await?)
+                QueryResult::Summary(services.summarise(options, &dialogue).await?)
             }
         })
     }
 
     /// A rehearsal's script answers for the call itself, and not for the walks beside it.
-    pub(super) async fn act(&self, effect: Effect, in_call: bool) -> Reply {
-        let (connect, call) = (&self.office.connect, self.head.id.as_str());
+    pub(super) async fn run_effect(&self, effect: Effect, in_call: bool) -> EffectResult {
+        let (connect, call) = (&self.services.connect, self.head.id.as_str());
         let script = self.shared.script.as_ref();
         let waited = in_call && matches!(effect, Effect::Request(_) | Effect::Tool(_));
         if let Some(reply) = script
@@ -126,8 +132,8 @@ impl Jobs {
             Effect::Request(request) => return connect.request(call, &request).await,
             Effect::Tool(tool) => return connect.call_tool(call, &tool).await,
             Effect::Staff(task) => {
-                let served = self.serve_staff(task).await;
-                return Reply {
+                let served = self.run_staff_task(task).await;
+                return EffectResult {
                     error: served.as_ref().err().map(ToString::to_string),
                     body: served.unwrap_or_default(),
                     status: None,
@@ -143,7 +149,7 @@ impl Jobs {
                 filter,
                 values,
             } => self
-                .office
+                .services
                 .store
                 .run({
                     let call = call.to_owned();
@@ -155,27 +161,31 @@ impl Jobs {
             Effect::Approve { .. } if let Some(script) = script => {
                 Ok(lock(script).approvals.pop_front().flatten())
             }
-            Effect::Approve { question, limit_ms } => self.approval(question, limit_ms).await,
+            Effect::Approve { question, limit_ms } => self.await_approval(question, limit_ms).await,
         };
         match done {
-            Ok(decision) => Reply {
+            Ok(decision) => EffectResult {
                 body: Value::from(decision),
-                ..Reply::default()
+                ..EffectResult::default()
             },
-            Err(error) => Reply {
+            Err(error) => EffectResult {
                 error: Some(error.to_string()),
-                ..Reply::default()
+                ..EffectResult::default()
             },
         }
     }
 
-    async fn approval(&self, question: String, limit_ms: u64) -> anyhow::Result<Option<bool>> {
-        let (store, head) = (&self.office.store, self.head.clone());
+    async fn await_approval(
+        &self,
+        question: String,
+        limit_ms: u64,
+    ) -> anyhow::Result<Option<bool>> {
+        let (store, head) = (&self.services.store, self.head.clone());
         let id = store
             .run(move |store| store.ask_approval(&head.id, &question, limit_ms))
             .await?;
-        let _withdrawal = Withdrawal(store.clone(), id);
-        let mut decision = self.office.board.await_decision(id);
+        let _withdrawal = ApprovalGuard(store.clone(), id);
+        let mut decision = self.services.live_state.await_decision(id);
         tracing::info!("approval {id} is waiting; `tipring approvals list` shows it");
         if let Ok(decided) =
             tokio::time::timeout(Duration::from_millis(limit_ms), &mut decision).await
@@ -188,11 +198,15 @@ impl Jobs {
     }
 
     /// Does a deed. A walk that it starts joins `walks`.
-    pub(super) async fn carry_out(&self, deed: Deed, walks: &mut JoinSet<()>) {
+    pub(super) async fn run_background_effect(
+        &self,
+        deed: BackgroundEffect,
+        walks: &mut JoinSet<()>,
+    ) {
         match deed {
-            Deed::Remember { number, name, var } => {
+            BackgroundEffect::Remember { number, name, var } => {
                 let stored = self
-                    .office
+                    .services
                     .store
                     .run(move |store| store.remember(&number, &name, &var))
                     .await;
@@ -200,17 +214,21 @@ impl Jobs {
                     .faults
                     .extend(stored.err().map(|error| error.to_string()));
             }
-            Deed::Run(_) if self.shared.runs.fetch_add(1, Ordering::Relaxed) >= MAX_RUNS => {
+            BackgroundEffect::Run(_)
+                if self.shared.runs.fetch_add(1, Ordering::Relaxed) >= MAX_RUNS =>
+            {
                 lock(&self.shared.background)
                     .faults
                     .push(format!("a run was not started: a call may have {MAX_RUNS}"));
             }
-            Deed::Run(walk) => drop(walks.spawn(self.clone().spawnable(*walk))),
-            Deed::Alert(what) => self.alert(&what).await,
-            Deed::Discard(number) => {
+            BackgroundEffect::Run(walk) => {
+                drop(walks.spawn(self.clone().boxed_background_walk(*walk)))
+            }
+            BackgroundEffect::Alert(what) => self.alert(&what).await,
+            BackgroundEffect::Discard(number) => {
                 let head = self.head.clone();
                 let erased = self
-                    .office
+                    .services
                     .store
                     .run(move |store| store.discard_message(&head.id, number))
                     .await;
@@ -218,37 +236,43 @@ impl Jobs {
                     .faults
                     .extend(erased.err().map(|error| error.to_string()));
             }
-            Deed::Recording(_) => {}
+            BackgroundEffect::Recording(_) => {}
         }
     }
 
-    fn spawnable(self, walk: Walk) -> std::pin::Pin<Box<dyn Future<Output = ()> + Send>> {
-        Box::pin(async move { drop(self.walk_alone(walk).await) })
+    fn boxed_background_walk(
+        self,
+        walk: Walk,
+    ) -> std::pin::Pin<Box<dyn Future<Output = ()> + Send>> {
+        Box::pin(async move { drop(self.run_background_walk(walk).await) })
     }
 
     /// Takes a walk that has no caller to its end, and gives its variables.
-    pub(super) async fn walk_alone(&self, mut walk: Walk) -> serde_json::Map<String, Value> {
-        let ticket = Ticket {
+    pub(super) async fn run_background_walk(
+        &self,
+        mut walk: Walk,
+    ) -> serde_json::Map<String, Value> {
+        let options = JobOptions {
             turn: 0,
             priority: Priority::Background,
-            limit: BACKGROUND_LIMIT,
+            timeout: BACKGROUND_LIMIT,
         };
         let (mut walks, mut vars) = (JoinSet::new(), None);
         while let Some(stride) = walk.step() {
             lock(&self.shared.background).faults.extend(stride.faults);
             vars = Some(stride.vars);
             match stride.step {
-                Step::Consult(query) => walk.found(
-                    self.consult(query, ticket)
+                Step::Query(query) => walk.handle_query_result(
+                    self.run_query(query, options)
                         .await
                         .map_err(|error| error.to_string()),
                 ),
                 Step::Act { effect, .. } => {
-                    let reply = self.act((*effect).clone(), false).await;
-                    lock(&self.shared.background).note_action(effect.describe(&reply));
-                    walk.acted(reply);
+                    let reply = self.run_effect((*effect).clone(), false).await;
+                    lock(&self.shared.background).log_action(effect.describe(&reply));
+                    walk.handle_effect_result(reply);
                 }
-                Step::Do(deed) => self.carry_out(deed, &mut walks).await,
+                Step::Background(deed) => self.run_background_effect(deed, &mut walks).await,
                 _ => {}
             }
         }

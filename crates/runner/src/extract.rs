@@ -1,16 +1,16 @@
 //! Fields and a summary, from what a caller said.
 
-use super::Office;
-use tipring_engines::Ticket;
-use tipring_language::extract::{self, Finding, Search};
-use tipring_language::{Field, Transcript, Verdict};
+use super::Services;
+use tipring_engines::JobOptions;
+use tipring_language::extract::{self, ModelSearch, SlotFinding};
+use tipring_language::{IntentMatch, Slot, Transcript};
 
-impl Office {
+impl Services {
     /// A value for each field, or `None` where the call does not hold it.
     pub async fn extract(
         &self,
-        t: Ticket,
-        fields: &[Field],
+        t: JobOptions,
+        fields: &[Slot],
         call: &Transcript,
     ) -> anyhow::Result<Vec<Option<String>>> {
         let (wanted, call) = (fields.to_vec(), call.clone());
@@ -19,12 +19,14 @@ impl Office {
         let mut values = Vec::with_capacity(fields.len());
         for (field, finding) in fields.iter().zip(findings) {
             values.push(match finding {
-                Finding::Value(value) => Some(value),
-                Finding::Absent => None,
-                Finding::Open(Search::Choice { words, intents }) => {
+                SlotFinding::Value(value) => Some(value),
+                SlotFinding::Absent => None,
+                SlotFinding::Open(ModelSearch::Choice { words, intents }) => {
                     let engines = self.engines.in_language(field.expect.language);
                     match engines.judge(t, &words, &intents).await? {
-                        Verdict::Match { index, .. } => field.expect.choices.get(index).cloned(),
+                        IntentMatch::Match { index, .. } => {
+                            field.expect.choices.get(index).cloned()
+                        }
                         _ => None,
                     }
                 }
@@ -34,7 +36,11 @@ impl Office {
     }
 
     /// A few quotations from the caller, or `None` if they said nothing of note. It needs no engine.
-    pub async fn summarise(&self, _: Ticket, call: &Transcript) -> anyhow::Result<Option<String>> {
+    pub async fn summarise(
+        &self,
+        _: JobOptions,
+        call: &Transcript,
+    ) -> anyhow::Result<Option<String>> {
         let call = call.clone();
         Ok(tokio::task::spawn_blocking(move || extract::summary(&call)).await?)
     }

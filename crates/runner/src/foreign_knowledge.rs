@@ -1,33 +1,33 @@
 //! Finds the stored words that answer a question in a language other than English.
 
-use super::Office;
-use tipring_engines::Ticket;
+use super::Services;
+use tipring_engines::JobOptions;
 use tipring_language::Language;
 use tipring_language::knowledge::Vectors;
-use tipring_language::knowledge::foreign::Question;
+use tipring_language::knowledge::multilingual::MultilingualQuery;
 
 /// How many passages each of the two searches puts forward.
 const CANDIDATES: usize = 6;
 
-impl Office {
+impl Services {
     /// The same office, embedding and searching knowledge in a language.
-    pub fn in_language(&self, language: Language) -> Office {
-        Office {
+    pub fn in_language(&self, language: Language) -> Services {
+        Services {
             engines: self.engines.in_language(language),
             ..self.clone()
         }
     }
 
     /// Up to `count` answers from the named flows' passages in this office's language.
-    pub async fn find_foreign(
+    pub async fn search_foreign_knowledge(
         &self,
-        t: Ticket,
+        t: JobOptions,
         flows: &[String],
         said: &str,
         count: usize,
     ) -> anyhow::Result<Vec<String>> {
         let language = self.engines.language();
-        let Some(question) = Question::new(language, said) else {
+        let Some(question) = MultilingualQuery::new(language, said) else {
             return Ok(Vec::new());
         };
         let vectors = self.engines.embed(t, question.texts()).await?;

@@ -4,22 +4,22 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 
-use super::Office;
+use super::Services;
 use super::effects::lock;
 use super::jobs::linear;
-use tipring_engines::{Priority, Ticket};
-use tipring_language::{Language, Listen};
+use tipring_engines::{JobOptions, Priority};
+use tipring_language::{Language, RecognitionOptions};
 use tipring_store::{Message, Notice, Store};
 
-impl Office {
+impl Services {
     /// Puts in the inbox what calls left when their daemon died, or their disk failed.
     async fn close_lost_calls(&self) -> anyhow::Result<()> {
-        let bells = self.bells.clone();
+        let wakeups = self.wakeups.clone();
         let close = move |store: &Store| {
             // A call that ends after this is read closes itself.
-            let live = lock(&bells.live).clone();
+            let live = lock(&wakeups.live).clone();
             let lost = store.unclosed_calls()?.into_iter();
-            lost.filter(|(call, _)| !live.contains(call) && !lock(&bells.live).contains(call))
+            lost.filter(|(call, _)| !live.contains(call) && !lock(&wakeups.live).contains(call))
                 .try_for_each(|(call, request)| store.close_call(&call, request.as_ref()))
         };
         Ok(self.store.run(close).await?)
@@ -50,7 +50,7 @@ impl Office {
         let mut outcome = Ok(());
         for message in due {
             let announced = async {
-                self.tell_staff(self.notice_of(&message)).await?;
+                self.notify_staff(self.message_notice(&message)).await?;
                 Ok(self
                     .store
                     .run(move |store| store.note_announced(&message))
@@ -61,7 +61,7 @@ impl Office {
         outcome
     }
 
-    fn notice_of(&self, message: &Message) -> Notice {
+    fn message_notice(&self, message: &Message) -> Notice {
         // What a flow wrote after `for` may be the caller's words, so only the directory's name is bare.
         let owner = message
             .person
@@ -128,10 +128,10 @@ impl Office {
 
     /// Transcribes what a daemon that was killed had only stored.
     pub async fn recover_messages(&self) -> anyhow::Result<()> {
-        let ticket = Ticket {
+        let options = JobOptions {
             turn: 0,
             priority: Priority::Background,
-            limit: Duration::from_secs(120),
+            timeout: Duration::from_secs(120),
         };
         self.close_lost_calls().await?;
         for Message { id, call, .. } in self.store.run(Store::unannounced_messages).await? {
@@ -148,7 +148,11 @@ impl Office {
                 let engines = self.engines.in_language(language);
                 engines.warm(tipring_engines::Engine::Hearing).await?;
                 let heard = engines
-                    .hear(ticket, linear(&mulaw), Listen::freely(language))
+                    .hear(
+                        options,
+                        linear(&mulaw),
+                        RecognitionOptions::freely(language),
+                    )
                     .await?;
                 self.store
                     .run(move |store| store.transcribe_part(id, part, &heard.text))

@@ -3,26 +3,26 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Office, Seat, Shared};
-use tipring_call::{Job, MessagePart, Output, Urgency};
-use tipring_engines::{Priority, Ticket};
+use super::{CallShared, EngineSlot, Services};
+use tipring_call::{CallJob, JobOutput, MessagePart, Urgency};
+use tipring_engines::{JobOptions, Priority};
 use tipring_signal::{RATE_HZ, g711};
 use tipring_site::Site;
-use tipring_store::{CallHead, NewPart};
+use tipring_store::{CallHeader, NewMessagePart};
 
 /// How long a caller is kept waiting for any one result, on the slowest box.
-const LIMIT: Duration = Duration::from_secs(10);
+const JOB_TIMEOUT: Duration = Duration::from_secs(10);
 /// A clause has fixed text to fall back on, so it gets less.
-const CLAUSE_LIMIT: Duration = Duration::from_secs(5);
+const CLAUSE_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
-pub(super) struct Jobs {
-    pub office: Office,
-    pub head: Arc<CallHead>,
+pub(super) struct JobRunner {
+    pub services: Services,
+    pub head: Arc<CallHeader>,
     /// False for a typed call, which needs no sound.
-    pub voiced: bool,
-    pub seat: Seat,
-    pub shared: Arc<Shared>,
+    pub needs_audio: bool,
+    pub engine_slot: EngineSlot,
+    pub shared: Arc<CallShared>,
 }
 
 pub(super) fn mulaw(samples: &[i16]) -> Vec<u8> {
@@ -47,27 +47,27 @@ pub(super) fn addressee<'a>(
     )
 }
 
-impl Jobs {
-    pub async fn run(self, job: Job, turn: u32, urgency: Urgency) -> Result<Output, String> {
+impl JobRunner {
+    pub async fn run(self, job: CallJob, turn: u32, urgency: Urgency) -> Result<JobOutput, String> {
         let is_dear = matches!(
             job,
-            Job::Hear { .. } | Job::Prefill(_) | Job::Generate { .. }
+            CallJob::Hear { .. } | CallJob::Prefill(_) | CallJob::Generate { .. }
         );
-        if is_dear && self.seat.is_keypad_only() && urgency != Urgency::Nobody {
+        if is_dear && self.engine_slot.is_keypad_only() && urgency != Urgency::Background {
             return Err("the engines were full, so this call took keys only".into());
         }
         let priority = match urgency {
             Urgency::Now => Priority::Live,
-            Urgency::Guess => Priority::Speculative,
-            Urgency::Nobody => Priority::Background,
+            Urgency::Speculative => Priority::Speculative,
+            Urgency::Background => Priority::Background,
         };
         let result = self
             .work(
                 job,
-                Ticket {
+                JobOptions {
                     turn,
                     priority,
-                    limit: LIMIT,
+                    timeout: JOB_TIMEOUT,
                 },
             )
             .await;
@@ -76,55 +76,61 @@ impl Jobs {
             .inspect_err(|error| tracing::warn!("call {}: {error}", self.head.id))
     }
 
-    async fn work(&self, job: Job, ticket: Ticket) -> anyhow::Result<Output> {
-        let engines = &self.office.engines;
+    async fn work(&self, job: CallJob, options: JobOptions) -> anyhow::Result<JobOutput> {
+        let engines = &self.services.engines;
         Ok(match job {
-            Job::Hear { samples, listen } => {
-                let limit = LIMIT + Duration::from_secs((samples.len() / RATE_HZ as usize) as u64);
-                Output::Heard(
+            CallJob::Hear { samples, listen } => {
+                let timeout =
+                    JOB_TIMEOUT + Duration::from_secs((samples.len() / RATE_HZ as usize) as u64);
+                JobOutput::Heard(
                     engines
-                        .hear(Ticket { limit, ..ticket }, samples, listen)
+                        .hear(JobOptions { timeout, ..options }, samples, listen)
                         .await?,
                 )
             }
-            Job::Consult(query) => Output::Finding(self.consult(query, ticket).await?),
-            Job::Act(effect) => Output::Reply(self.act(*effect, true).await),
-            Job::Speak(..) if !self.voiced => Output::Speech(Arc::new([])),
-            Job::Speak(piece, voice) => {
-                Output::Speech(engines.with_voice(voice).speak(ticket, &piece).await?)
+            CallJob::Consult(query) => JobOutput::Finding(self.run_query(query, options).await?),
+            CallJob::Act(effect) => JobOutput::Reply(self.run_effect(*effect, true).await),
+            CallJob::Speak(..) if !self.needs_audio => JobOutput::Speech(Arc::new([])),
+            CallJob::Speak(piece, voice) => {
+                JobOutput::Speech(engines.with_voice(voice).speak(options, &piece).await?)
             }
-            Job::Fetch(clip, voice) => Output::Speech(self.fetch(clip, &voice).await?),
-            Job::Prefill(prompt) => engines
-                .prefill(ticket, prompt)
+            CallJob::FetchClip(clip, voice) => {
+                JobOutput::Speech(self.fetch_clip(clip, &voice).await?)
+            }
+            CallJob::Prefill(prompt) => engines
+                .prefill(options, prompt)
                 .await
-                .map(|()| Output::Done)?,
-            Job::Generate { prompt, said } => Output::Clause(
+                .map(|()| JobOutput::Done)?,
+            CallJob::Generate { prompt, said } => JobOutput::Clause(
                 engines
                     .generate(
-                        Ticket {
-                            limit: CLAUSE_LIMIT,
-                            ..ticket
+                        JobOptions {
+                            timeout: CLAUSE_TIMEOUT,
+                            ..options
                         },
                         prompt,
                         said,
                     )
                     .await?,
             ),
-            Job::SaveMessage(part) => self.save(part).await.map(|()| Output::Done)?,
+            CallJob::SaveMessage(part) => self
+                .save_message_part(part)
+                .await
+                .map(|()| JobOutput::Done)?,
         })
     }
 
-    async fn save(&self, part: MessagePart) -> anyhow::Result<()> {
+    async fn save_message_part(&self, part: MessagePart) -> anyhow::Result<()> {
         if part.envelope.is_draft {
             super::effects::lock(&self.shared.draft).add(part);
             return Ok(());
         }
-        let (head, site) = (self.head.clone(), self.office.settings.site.clone());
-        let saved = self.office.store.run(move |store| {
+        let (head, site) = (self.head.clone(), self.services.settings.site.clone());
+        let saved = self.services.store.run(move |store| {
             let (recipient, person) = addressee(&site, part.envelope.recipient.as_deref());
             store.save_message_part(
                 &head,
-                &NewPart {
+                &NewMessagePart {
                     number_in_call: part.message,
                     part: part.part,
                     recipient,

@@ -1,30 +1,31 @@
 //! Finds the stored words that answer a caller's question.
 
-use super::Office;
-use tipring_engines::Ticket;
+use super::Services;
+use tipring_engines::JobOptions;
 use tipring_language::knowledge::{
-    Answers, Asked, Candidate, Inquiry, Passage, Query, Vectors, choose, shortlist,
+    Candidate, KnowledgeAnswers, KnowledgeQuery, KnowledgeSearch, Passage, QueryVectors, Vectors,
+    choose, shortlist,
 };
 use tipring_language::{Language, speakable};
 
 /// How many passages each of the two searches puts forward.
 const CANDIDATES: usize = 6;
 /// Each batch waits for the disk once.
-const BATCH: u32 = 64;
+const BATCH_PASSAGES: u32 = 64;
 /// A job this small soon gives the cores back.
 const KEYS_PER_JOB: usize = 8;
 /// How many of a flow's passages have their words embedded and their opening rendered ahead.
-const READIED: u32 = 200;
+const PRERENDERED_PASSAGES: u32 = 200;
 
-impl Office {
+impl Services {
     /// Stored words to speak from the knowledge of the named flows.
-    pub async fn find(
+    pub async fn search_knowledge(
         &self,
-        t: Ticket,
+        t: JobOptions,
         flows: &[String],
-        inquiry: &Inquiry,
-    ) -> anyhow::Result<Answers> {
-        let mut answers = Answers::default();
+        inquiry: &KnowledgeSearch,
+    ) -> anyhow::Result<KnowledgeAnswers> {
+        let mut answers = KnowledgeAnswers::default();
         let mut given = Vec::new();
         for query in inquiry.queries() {
             let mut chosen = self.candidates(t, flows, &query, inquiry.count).await?;
@@ -48,12 +49,12 @@ impl Office {
     /// Up to `count` passages that answer one question, best first.
     async fn candidates(
         &self,
-        t: Ticket,
+        t: JobOptions,
         flows: &[String],
-        query: &Query,
+        query: &KnowledgeQuery,
         count: usize,
     ) -> anyhow::Result<Vec<Candidate>> {
-        let asked = Asked::new(&self.engines.embed(t, query.texts()).await?);
+        let asked = QueryVectors::new(&self.engines.embed(t, query.texts()).await?);
         let mut candidates = Vec::new();
         for flow in flows {
             let (flow, words, embedder, near) = (
@@ -92,7 +93,7 @@ impl Office {
     }
 
     /// Does all that a flow's first question in its language would have to, and nothing for any other flow.
-    pub async fn ready_knowledge(&self, flow: &str) -> anyhow::Result<()> {
+    pub async fn prepare_knowledge(&self, flow: &str) -> anyhow::Result<()> {
         self.embed_passages(Some(flow)).await?;
         let (flow, language, embedder) = (
             flow.to_owned(),
@@ -101,7 +102,7 @@ impl Office {
         );
         let shelved = self
             .store
-            .run(move |store| store.shelve(&flow, language, &embedder));
+            .run(move |store| store.preload_vectors(&flow, language, &embedder));
         Ok(shelved.await?)
     }
 
@@ -112,10 +113,15 @@ impl Office {
             let (name, language) = (embedder.clone(), self.engines.language());
             for (id, passage) in self
                 .store
-                .run(move |store| store.unembedded(flow.as_deref(), language, &name, BATCH))
+                .run(move |store| {
+                    store.passages_to_embed(flow.as_deref(), language, &name, BATCH_PASSAGES)
+                })
                 .await?
             {
-                done.push((id, self.embed_passage(Ticket::BACKGROUND, &passage).await?));
+                done.push((
+                    id,
+                    self.embed_passage(JobOptions::BACKGROUND, &passage).await?,
+                ));
             }
             if done.is_empty() {
                 return Ok(());
@@ -127,16 +133,16 @@ impl Office {
     }
 
     /// Embeds a flow's words and renders how each of its answers opens. The rest is made while that plays.
-    pub async fn render_knowledge(&self, flow: &str) -> anyhow::Result<()> {
-        self.ready_knowledge(flow).await?;
+    pub async fn prerender_knowledge(&self, flow: &str) -> anyhow::Result<()> {
+        self.prepare_knowledge(flow).await?;
         let flow = flow.to_owned();
         let passages = self
             .store
-            .run(move |store| store.knowledge(&flow, READIED))
+            .run(move |store| store.knowledge(&flow, PRERENDERED_PASSAGES))
             .await?;
         for passage in &passages {
             self.engines
-                .vectors(Ticket::BACKGROUND, &passage.vocabulary())
+                .vectors(JobOptions::BACKGROUND, &passage.vocabulary())
                 .await?;
         }
         for passage in passages {
@@ -153,7 +159,7 @@ impl Office {
 
     pub(super) async fn embed_passage(
         &self,
-        t: Ticket,
+        t: JobOptions,
         passage: &Passage,
     ) -> anyhow::Result<Vectors> {
         let mut vectors = Vec::new();

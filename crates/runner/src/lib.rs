@@ -1,25 +1,25 @@
 //! Carries out one call's actions. The daemon, `flow test` and chat all run calls through it.
 
 mod alarms;
-mod alert;
-mod arrival;
-mod board;
+mod call_setup;
+mod call_writer;
 mod effects;
+mod emergency;
+mod engine_slots;
 mod extract;
 mod foreign_knowledge;
-mod handover;
 mod inbox;
 mod jobs;
-mod keeper;
 mod knowledge;
-mod live;
+mod live_call;
+mod live_state;
 mod notices;
-mod office;
-mod request;
-mod seats;
+mod open_call;
+mod services;
 mod settings;
-mod simulated;
-mod staff;
+mod simulated_call;
+mod sip_transfer;
+mod staff_menu;
 #[cfg(test)]
 mod tests;
 
@@ -30,55 +30,60 @@ use std::time::Instant;
 use tokio::task::{AbortHandle, JoinSet};
 
 pub use alarms::{Alarm, Alarms, EMERGENCY};
-pub use arrival::{Arrival, Origin};
-pub use board::{Board, Glance, LiveCall};
-pub use effects::Script;
-use effects::Shared;
-use jobs::Jobs;
-use keeper::{Chore, Keeper};
-pub use live::converse;
-pub use notices::{Bells, Staff};
-pub use office::Office;
-pub use seats::{Seat, Seats};
+pub use call_setup::{CallOrigin, CallSetup};
+use call_writer::{CallWriter, WriteJob};
+use effects::CallShared;
+pub use effects::ScriptedResults;
+pub use engine_slots::{EngineSlot, EngineSlots};
+use jobs::JobRunner;
+pub use live_call::run_call;
+pub use live_state::{LiveCall, LiveSnapshot, LiveState};
+pub use notices::{StaffSettings, Wakeups};
+pub use services::Services;
 pub use settings::{Settings, SettingsError, WebSettings};
-pub use simulated::{Rehearsal, Simulation};
-use tipring_call::{Action, Call, Event, Job, JobId, Record};
-use tipring_flow::Transfer;
+pub use simulated_call::{SimulatedCall, SimulationOptions};
+use tipring_call::{Call, CallAction, CallEvent, CallJob, CallRecord, JobId};
+use tipring_flow::TransferRequest;
 
 /// Where a call's sound and signalling go.
-trait Outlet {
+trait LineOutput {
     fn play(&mut self, samples: &[i16]);
     fn flush(&mut self);
     fn flash(&mut self);
     /// Gives the result if it is known at once.
-    fn refer(&mut self, transfer: &Transfer) -> Option<Event>;
+    fn refer(&mut self, transfer: &TransferRequest) -> Option<CallEvent>;
 }
 
 struct Runner {
     call: Call,
-    jobs: Jobs,
-    running: JoinSet<Event>,
+    jobs: JobRunner,
+    running: JoinSet<CallEvent>,
     aborts: HashMap<JobId, AbortHandle>,
-    keeper: Keeper,
+    writer: CallWriter,
     /// When the caller last paused, until they hear something.
     waiting_since: Option<Instant>,
 }
 
 impl Runner {
     /// With a script, the call is a rehearsal.
-    async fn new(office: Office, arrival: Arrival, voiced: bool, script: Option<Script>) -> Runner {
-        let (head, seat) = (Arc::new(arrival.head()), arrival.seat.clone());
-        let call = arrival.begin(&office, head.id.clone()).await;
-        let jobs = Jobs {
-            office,
+    async fn new(
+        services: Services,
+        arrival: CallSetup,
+        needs_audio: bool,
+        script: Option<ScriptedResults>,
+    ) -> Runner {
+        let (head, engine_slot) = (Arc::new(arrival.call_head()), arrival.engine_slot.clone());
+        let call = arrival.into_call(&services, head.id.clone()).await;
+        let jobs = JobRunner {
+            services,
             head,
-            voiced,
-            seat,
-            shared: Arc::new(Shared::new(script)),
+            needs_audio,
+            engine_slot,
+            shared: Arc::new(CallShared::new(script)),
         };
-        let keeper = Keeper::start(
-            Jobs {
-                seat: Seat::default(),
+        let writer = CallWriter::start(
+            JobRunner {
+                engine_slot: EngineSlot::default(),
                 ..jobs.clone()
             },
             call.record().clone(),
@@ -89,42 +94,42 @@ impl Runner {
             running: JoinSet::new(),
             aborts: HashMap::new(),
             waiting_since: None,
-            keeper,
+            writer,
         }
     }
 
-    fn handle(&mut self, event: Event, outlet: &mut impl Outlet) {
+    fn handle(&mut self, event: CallEvent, outlet: &mut impl LineOutput) {
         self.call.handle(event);
-        self.act(outlet);
+        self.run_actions(outlet);
     }
 
-    fn act(&mut self, outlet: &mut impl Outlet) {
+    fn run_actions(&mut self, outlet: &mut impl LineOutput) {
         while let Some(action) = self.call.poll() {
             match action {
-                Action::Play(samples) => {
+                CallAction::Play(samples) => {
                     self.waiting_since = None;
                     outlet.play(&samples);
                 }
-                Action::Flush => outlet.flush(),
-                Action::Flash => outlet.flash(),
-                Action::Refer(transfer) => outlet
+                CallAction::Flush => outlet.flush(),
+                CallAction::Flash => outlet.flash(),
+                CallAction::Refer(transfer) => outlet
                     .refer(&transfer)
                     .into_iter()
                     .for_each(|event| self.call.handle(event)),
-                Action::Start {
+                CallAction::Start {
                     id,
                     turn,
                     urgency,
                     job,
                 } => {
                     let (mut jobs, started) = (self.jobs.clone(), Instant::now());
-                    if matches!(job, Job::Hear { .. }) {
+                    if matches!(job, CallJob::Hear { .. }) {
                         self.waiting_since = Some(started);
                     }
-                    jobs.office.engines = jobs.office.engines.waiting_since(self.waiting_since);
+                    jobs.services.engines = jobs.services.engines.waiting_since(self.waiting_since);
                     let abort = self.running.spawn(async move {
                         let result = jobs.run(job, turn, urgency).await;
-                        Event::Done {
+                        CallEvent::Done {
                             job: id,
                             took_ms: started.elapsed().as_millis() as u64,
                             result,
@@ -132,16 +137,20 @@ impl Runner {
                     });
                     self.aborts.insert(id, abort);
                 }
-                Action::Cancel(id) => self.aborts.remove(&id).iter().for_each(AbortHandle::abort),
-                Action::Do(deed) => self.keeper.take(Chore::Deed(deed)),
-                Action::Keep(samples) => self.keeper.take(Chore::Recording(samples)),
-                Action::Log => self.keeper.log(self.call.record(), self.call.request()),
+                CallAction::Cancel(id) => {
+                    self.aborts.remove(&id).iter().for_each(AbortHandle::abort)
+                }
+                CallAction::Do(deed) => self.writer.enqueue(WriteJob::Effect(deed)),
+                CallAction::SaveRecording(samples) => {
+                    self.writer.enqueue(WriteJob::Recording(samples))
+                }
+                CallAction::Log => self.writer.log(self.call.record(), self.call.request()),
             }
         }
     }
 
     /// The next job to finish, or `None` if none is running. Safe to cancel.
-    async fn finished_job(&mut self) -> Option<Event> {
+    async fn next_finished_job(&mut self) -> Option<CallEvent> {
         loop {
             match self.running.join_next().await? {
                 Ok(event) => {
@@ -155,9 +164,9 @@ impl Runner {
     }
 
     /// Waits for all that the call has set going to be done and stored.
-    async fn finish(self) -> Record {
+    async fn finish(self) -> CallRecord {
         drop((self.running, self.jobs));
-        self.keeper
+        self.writer
             .finish(self.call.record().clone(), self.call.after_call())
             .await
     }

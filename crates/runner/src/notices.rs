@@ -6,15 +6,15 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
-use super::{Alarm, Office};
-use tipring_connect::{ConnectError, Letter};
+use super::{Alarm, Services};
+use tipring_connect::{ConnectError, StaffMail};
 use tipring_site::{OPERATOR, dialable};
-use tipring_store::{Notice, Store, StoreError, Told};
+use tipring_store::{Notice, NoticeStatus, Store, StoreError};
 
 /// How staff learn of messages and alarms.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Staff {
+pub struct StaffSettings {
     /// The desk's address, for what is for nobody who has one.
     pub email: Option<String>,
     /// The email connection. By default, the first.
@@ -25,7 +25,7 @@ pub struct Staff {
     pub extension: Option<String>,
 }
 
-impl Staff {
+impl StaffSettings {
     pub(super) fn check(&self) -> Result<(), String> {
         if let Some(email) = self
             .email
@@ -41,7 +41,7 @@ impl Staff {
 
 /// How calls wake the daemon's own tasks.
 #[derive(Default)]
-pub struct Bells {
+pub struct Wakeups {
     /// A call has ended, and may have left a message.
     pub messages: Notify,
     pub rings: Notify,
@@ -51,39 +51,39 @@ pub struct Bells {
     pub(super) live: Mutex<HashSet<String>>,
 }
 
-impl Office {
+impl Services {
     /// Mails the notice to its person, or else to the desk. With no mail, or if it is urgent, an extension is
     /// rung. The console always shows it. Returns once it is on the disk; an error means that nobody will be told.
-    pub async fn tell_staff(&self, notice: Notice) -> anyhow::Result<Told> {
-        self.tell(Told::of(notice)).await
+    pub async fn notify_staff(&self, notice: Notice) -> anyhow::Result<NoticeStatus> {
+        self.deliver_notice(NoticeStatus::of(notice)).await
     }
 
-    /// As [`Office::tell_staff`], but never relying on the way that the alarm is about.
-    pub async fn tell_of_alarm(&self, alarm: &Alarm) -> anyhow::Result<Told> {
+    /// As [`Services::notify_staff`], but never relying on the way that the alarm is about.
+    pub async fn notify_alarm(&self, alarm: &Alarm) -> anyhow::Result<NoticeStatus> {
         let notice = Notice {
             summary: "The phone system has raised an alarm.".to_owned(),
             details: alarm.text.clone(),
             ..Notice::default()
         };
         let alarm = Some(alarm.key.clone());
-        self.tell(Told {
+        self.deliver_notice(NoticeStatus {
             alarm,
-            ..Told::of(notice)
+            ..NoticeStatus::of(notice)
         })
         .await
     }
 
-    async fn tell(&self, mut told: Told) -> anyhow::Result<Told> {
-        let Some(letter) = self.letter(told.notice.clone()).await? else {
-            return Ok(self.list_notice(told).await?);
+    async fn deliver_notice(&self, mut told: NoticeStatus) -> anyhow::Result<NoticeStatus> {
+        let Some(letter) = self.email_for(told.notice.clone()).await? else {
+            return Ok(self.save_notice(told).await?);
         };
         told.email = Some(letter.to.clone());
         // In the outbox, the alarm about mail would be one more of the mails that it is about.
         if !told.is_about_mail() {
             told.extension = self.extension_for(&told, false);
-            match self.connect.post_letter(told.clone(), &letter).await {
+            match self.connect.post_staff_mail(told.clone(), &letter).await {
                 Ok(told) => {
-                    self.bells.rings.notify_one();
+                    self.wakeups.rings.notify_one();
                     return Ok(told);
                 }
                 // A full or damaged disk is just what staff must hear of. A message waits for the outbox.
@@ -91,7 +91,7 @@ impl Office {
             }
         }
         let sent = self.mail_now(&mut told, &letter).await;
-        match self.list_notice(told.clone()).await {
+        match self.save_notice(told.clone()).await {
             Err(_) if sent.is_ok() => Ok(told),
             listed => Ok(listed?),
         }
@@ -102,17 +102,17 @@ impl Office {
     pub async fn test_notice(
         &self,
         person: Option<i64>,
-    ) -> anyhow::Result<(Told, Option<ConnectError>)> {
+    ) -> anyhow::Result<(NoticeStatus, Option<ConnectError>)> {
         let notice = Notice {
             summary: "This is a test notice.".to_owned(),
             details: "Messages and alarms will reach you in the same way.".to_owned(),
             person,
             ..Notice::default()
         };
-        let letter = self.letter(notice.clone()).await?;
-        let mut told = Told {
+        let letter = self.email_for(notice.clone()).await?;
+        let mut told = NoticeStatus {
             is_test: true,
-            ..Told::of(Notice {
+            ..NoticeStatus::of(Notice {
                 urgent: true,
                 ..notice
             })
@@ -121,19 +121,19 @@ impl Office {
             Some(letter) => self.mail_now(&mut told, letter).await.err(),
             None => None,
         };
-        Ok((self.list_notice(told).await?, failure))
+        Ok((self.save_notice(told).await?, failure))
     }
 
     /// Rings with each notice whose mail is failing, and moves each ring whose extension has been corrected.
     pub async fn follow_up_notices(&self) -> Result<(), StoreError> {
-        let office = self.clone();
+        let services = self.clone();
         let follow_up = move |store: &Store| {
             for told in store.unreached_notices()? {
-                let extension = office.extension_for(&told, true);
+                let extension = services.extension_for(&told, true);
                 if extension != told.extension {
                     let is_over = told.is_test && told.ring.as_deref() != Some("waiting");
                     store.redirect_ring(told.id, extension.as_deref().filter(|_| !is_over))?;
-                    office.bells.rings.notify_one();
+                    services.wakeups.rings.notify_one();
                 }
             }
             Ok(())
@@ -141,32 +141,36 @@ impl Office {
         self.store.run(follow_up).await
     }
 
-    async fn letter(&self, notice: Notice) -> Result<Option<Letter>, StoreError> {
+    async fn email_for(&self, notice: Notice) -> Result<Option<StaffMail>, StoreError> {
         self.store
-            .run(move |store| Letter::of(store, &notice))
+            .run(move |store| StaffMail::of(store, &notice))
             .await
     }
 
-    async fn mail_now(&self, told: &mut Told, letter: &Letter) -> Result<(), ConnectError> {
-        let sent = self.connect.send_letter(letter).await;
+    async fn mail_now(
+        &self,
+        told: &mut NoticeStatus,
+        letter: &StaffMail,
+    ) -> Result<(), ConnectError> {
+        let sent = self.connect.send_staff_mail(letter).await;
         told.email = Some(letter.to.clone());
         told.mail = Some(if sent.is_ok() { "sent" } else { "failed" }.to_owned());
         sent
     }
 
     /// Stores a notice that has no mail still to come.
-    async fn list_notice(&self, mut told: Told) -> Result<Told, StoreError> {
+    async fn save_notice(&self, mut told: NoticeStatus) -> Result<NoticeStatus, StoreError> {
         told.extension = self.extension_for(&told, true);
         let told = self
             .store
             .run(move |store| store.save_notice(&told, None))
             .await?;
-        self.bells.rings.notify_one();
+        self.wakeups.rings.notify_one();
         Ok(told)
     }
 
     /// What to ring with a notice, if anything. With `is_due`, mail that has not gone counts as having failed.
-    fn extension_for(&self, told: &Told, is_due: bool) -> Option<String> {
+    fn extension_for(&self, told: &NoticeStatus, is_due: bool) -> Option<String> {
         let (directory, urgent) = (&self.settings.site.directory, told.notice.urgent);
         let mail_failed = is_due && told.email.is_some() && !told.is_mailed() && !told.is_test;
         let desk = self.settings.staff.extension.as_deref();

@@ -10,7 +10,7 @@ use tipring_flow::yaml;
 use tipring_language::Lexicon;
 use tipring_line::LineSettings;
 use tipring_line::sip::SipSettings;
-use tipring_models::Choice;
+use tipring_models::ModelChoice;
 use tipring_signal::Country;
 use tipring_site::Site;
 use tipring_store::{Retention, Store, StoreError};
@@ -22,8 +22,8 @@ pub struct Settings {
     pub site: Arc<Site>,
     pub line: LineSettings,
     pub sip: SipSettings,
-    pub models: Choice,
-    pub staff: super::Staff,
+    pub models: ModelChoice,
+    pub staff: super::StaffSettings,
     pub keep: Retention,
     pub web: WebSettings,
     pub console: ConsoleSettings,

@@ -11,7 +11,7 @@ use tipring_flow::Flow;
 use tipring_signal::{CallerId, dtmf};
 use tipring_site::{Holiday, Person};
 use tipring_store::SimulatedClock;
-use tipring_store::{MessageState, Notice, Ring, Secret, Store, Told};
+use tipring_store::{MessageState, Notice, NoticeStatus, RingOutcome, Secret, Store};
 
 const PIN: &str = "482157";
 const SIGN_IN: &str = ">201#482157#";
@@ -36,15 +36,15 @@ fn syllables() -> Vec<i16> {
     (0..24_000).map(sample).collect()
 }
 
-struct Desk {
+struct TestSite {
     folder: TempDir,
     board: SimulatedClock,
     store: Store,
 }
 
-impl Desk {
+impl TestSite {
     /// On a Friday afternoon.
-    fn new(kept_time: bool) -> Desk {
+    fn new(kept_time: bool) -> TestSite {
         let (folder, board) = (
             tempfile::tempdir().unwrap(),
             SimulatedClock::at("2027-01-08T15:00Z", kept_time),
@@ -66,35 +66,41 @@ impl Desk {
             store.save_person(person).unwrap();
         }
         store.set_pin(1, &Secret(PIN.into())).unwrap();
-        Desk {
+        TestSite {
             folder,
             board,
             store,
         }
     }
 
-    fn office(&self) -> Office {
-        Office::new(self.store.clone()).unwrap()
+    fn services(&self) -> Services {
+        Services::new(self.store.clone()).unwrap()
     }
 
     /// A step that starts with `>` is keys, and `~` is three seconds of a voice.
-    async fn begin(&self, office: Office, flow: &str, number: &str, steps: &[&str]) -> Simulation {
+    async fn begin(
+        &self,
+        services: Services,
+        flow: &str,
+        number: &str,
+        steps: &[&str],
+    ) -> SimulatedCall {
         let flow = Arc::new(Flow::parse(flow, "test").unwrap());
         assert_eq!(
             Vec::from_iter(
-                tipring_flow::check(&flow, true)
+                tipring_flow::check_warnings(&flow, true)
                     .iter()
                     .map(ToString::to_string)
             ),
             [""; 0]
         );
-        let arrival = Arrival::rehearsed(&office, flow, CallerId::new(number, ""));
-        let mut call = Simulation::begin(
-            office,
+        let arrival = CallSetup::rehearsed(&services, flow, CallerId::new(number, ""));
+        let mut call = SimulatedCall::begin(
+            services,
             arrival,
-            Rehearsal {
+            SimulationOptions {
                 mute: true,
-                ..Rehearsal::default()
+                ..SimulationOptions::default()
             },
         )
         .await;
@@ -114,7 +120,7 @@ impl Desk {
 
     async fn call(&self, flow: &str, number: &str, steps: &[&str]) -> String {
         let record = self
-            .begin(self.office(), flow, number, steps)
+            .begin(self.services(), flow, number, steps)
             .await
             .hang_up()
             .await;
@@ -122,16 +128,16 @@ impl Desk {
         Vec::from_iter(record.said()).join(" ")
     }
 
-    async fn due_rings(&self) -> Vec<Told> {
-        let office = self.office();
-        office.announce_messages().await.unwrap();
-        self.store.due_rings(office.is_open()).unwrap()
+    async fn due_rings(&self) -> Vec<NoticeStatus> {
+        let services = self.services();
+        services.announce_messages().await.unwrap();
+        self.store.due_rings(services.is_open()).unwrap()
     }
 }
 
 #[tokio::test]
 async fn templates_are_told_the_hours_and_no_closing_is_claimed_on_a_guess() {
-    let desk = Desk::new(false);
+    let desk = TestSite::new(false);
     let monday = "2027-01-11".parse().unwrap();
     let holiday = Holiday {
         greeting: Some("It is Founders' Day.".into()),
@@ -157,7 +163,7 @@ async fn templates_are_told_the_hours_and_no_closing_is_claimed_on_a_guess() {
 
 #[tokio::test]
 async fn a_message_holds_a_name_and_no_number_that_the_caller_denied() {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     for (id, (number, steps, callback)) in (1..).zip([
         ("2025550123", &["yes"][..], "2025550123"),
         (
@@ -214,15 +220,15 @@ async fn a_message_holds_a_name_and_no_number_that_the_caller_denied() {
 
 #[tokio::test]
 async fn a_message_is_announced_when_its_call_ends_and_once_more_after_a_working_day() {
-    let desk = Desk::new(true);
-    let (office, flow) = (
-        desk.office(),
+    let desk = TestSite::new(true);
+    let (services, flow) = (
+        desk.services(),
         "nodes: { a: { message: { for: Bo Diaz }, next: b }, b: { collect: { into: x } } }",
     );
     let call = desk
-        .begin(office.clone(), flow, "2025550123", &["It is Maria."])
+        .begin(services.clone(), flow, "2025550123", &["It is Maria."])
         .await;
-    office.announce_messages().await.unwrap();
+    services.announce_messages().await.unwrap();
     assert!(desk.store.notices(9).unwrap().is_empty());
     call.hang_up().await;
     let first = desk.due_rings().await;
@@ -233,7 +239,9 @@ async fn a_message_is_announced_when_its_call_ends_and_once_more_after_a_working
         ),
         ("There is a new message for Bo Diaz.", Some("202"))
     );
-    desk.store.settle_rings(&first, Ring::Confirmed).unwrap();
+    desk.store
+        .record_ring_outcome(&first, RingOutcome::Confirmed)
+        .unwrap();
     desk.board.pass(3 * DAY_MS - HOUR_MS);
     assert!(desk.due_rings().await.is_empty());
     desk.board.pass(HOUR_MS);
@@ -254,7 +262,7 @@ async fn a_message_is_announced_when_its_call_ends_and_once_more_after_a_working
 
 #[tokio::test]
 async fn an_extension_is_rung_five_times_and_out_of_hours_only_for_what_is_urgent() {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     desk.board.pass(DAY_MS);
     for (summary, urgent) in [("Plain.", false), ("Urgent.", true)] {
         let notice = Notice {
@@ -262,18 +270,20 @@ async fn an_extension_is_rung_five_times_and_out_of_hours_only_for_what_is_urgen
             urgent,
             ..Notice::default()
         };
-        desk.office().tell_staff(notice).await.unwrap();
+        desk.services().notify_staff(notice).await.unwrap();
     }
     let mut rung = Vec::new();
     for hour in 0..60 {
-        for ring in [Ring::NoLine, Ring::Unconfirmed] {
+        for ring in [RingOutcome::NoLine, RingOutcome::Unconfirmed] {
             let due = desk.due_rings().await;
-            desk.store.settle_rings(&due, Ring::Begun).unwrap();
-            desk.store.settle_rings(&due, ring).unwrap();
+            desk.store
+                .record_ring_outcome(&due, RingOutcome::Begun)
+                .unwrap();
+            desk.store.record_ring_outcome(&due, ring).unwrap();
             assert!(desk.due_rings().await.is_empty());
             rung.extend(
                 due.iter()
-                    .filter(|_| ring != Ring::NoLine)
+                    .filter(|_| ring != RingOutcome::NoLine)
                     .map(|told| (hour, told.notice.urgent)),
             );
             desk.board.pass(HOUR_MS / 2);
@@ -295,37 +305,46 @@ async fn an_extension_is_rung_five_times_and_out_of_hours_only_for_what_is_urgen
 
 #[tokio::test]
 async fn a_ring_that_is_not_confirmed_is_an_alarm_until_it_is_or_its_extension_is_corrected() {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     let alarms = || Vec::from_iter(desk.store.undelivered().unwrap().into_iter().map(|it| it.0));
     let ring = async |result| {
         desk.board.pass(HOUR_MS / 5);
         let due = desk.due_rings().await;
-        desk.store.settle_rings(&due, Ring::Begun).unwrap();
-        desk.store.settle_rings(&due, result).unwrap();
+        desk.store
+            .record_ring_outcome(&due, RingOutcome::Begun)
+            .unwrap();
+        desk.store.record_ring_outcome(&due, result).unwrap();
         due[0].extension.clone().unwrap()
     };
-    desk.office().tell_staff(Notice::default()).await.unwrap();
-    for result in [Ring::Busy, Ring::Busy, Ring::Unconfirmed] {
+    desk.services()
+        .notify_staff(Notice::default())
+        .await
+        .unwrap();
+    for result in [
+        RingOutcome::Busy,
+        RingOutcome::Busy,
+        RingOutcome::Unconfirmed,
+    ] {
         ring(result).await;
         assert_eq!(alarms(), [""; 0]);
     }
-    ring(Ring::Unconfirmed).await;
+    ring(RingOutcome::Unconfirmed).await;
     assert_eq!(alarms(), ["ring 200"]);
 
     Settings::change(&desk.store, "staff.extension", Some("300")).unwrap();
-    desk.office().follow_up_notices().await.unwrap();
+    desk.services().follow_up_notices().await.unwrap();
     assert_eq!(alarms(), [""; 0]);
-    assert_eq!(ring(Ring::Failed).await, "300");
+    assert_eq!(ring(RingOutcome::Failed).await, "300");
     assert_eq!(alarms(), ["ring 300"]);
-    ring(Ring::Confirmed).await;
+    ring(RingOutcome::Confirmed).await;
     assert_eq!(alarms(), [""; 0]);
 
     let urgent = Notice {
         urgent: true,
         ..Notice::default()
     };
-    desk.office().tell_staff(urgent).await.unwrap();
-    ring(Ring::Unconfirmed).await;
+    desk.services().notify_staff(urgent).await.unwrap();
+    ring(RingOutcome::Unconfirmed).await;
     assert_eq!(alarms(), ["ring 300"]);
     desk.store.dismiss_undelivered("ring 300").unwrap();
     assert_eq!(alarms(), [""; 0]);
@@ -334,7 +353,7 @@ async fn a_ring_that_is_not_confirmed_is_an_alarm_until_it_is_or_its_extension_i
 #[tokio::test]
 async fn an_announcement_that_comes_back_as_a_message_is_rung_about_only_in_a_reminder_and_makes_no_loop()
  {
-    let (desk, flow) = (Desk::new(true), "nodes: { a: { message: {} } }");
+    let (desk, flow) = (TestSite::new(true), "nodes: { a: { message: {} } }");
     desk.call(flow, "", &["Ring me."]).await;
     let mut rung = Vec::new();
     for day in 0..10 {
@@ -342,8 +361,10 @@ async fn an_announcement_that_comes_back_as_a_message_is_rung_about_only_in_a_re
         let due = desk.due_rings().await;
         if !due.is_empty() {
             desk.call(flow, "", &["Press 1 to confirm."]).await;
-            desk.store.note_echoes(&due, 30_000).unwrap();
-            desk.store.settle_rings(&due, Ring::Confirmed).unwrap();
+            desk.store.mark_looped_announcements(&due, 30_000).unwrap();
+            desk.store
+                .record_ring_outcome(&due, RingOutcome::Confirmed)
+                .unwrap();
             assert!(desk.due_rings().await.is_empty());
             rung.push((
                 day,
@@ -357,7 +378,7 @@ async fn an_announcement_that_comes_back_as_a_message_is_rung_about_only_in_a_re
 
 #[tokio::test]
 async fn with_no_desk_extension_only_an_emergency_rings_and_its_message_asks_for_a_number() {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     Settings::change(&desk.store, "staff.extension", None).unwrap();
     let on_call = Person {
         roles: vec!["on-call".into()],
@@ -365,7 +386,7 @@ async fn with_no_desk_extension_only_an_emergency_rings_and_its_message_asks_for
     };
     desk.store.save_person(on_call).unwrap();
     assert_eq!(
-        desk.office()
+        desk.services()
             .test_notice(Some(2))
             .await
             .unwrap()
@@ -380,7 +401,7 @@ async fn with_no_desk_extension_only_an_emergency_rings_and_its_message_asks_for
     assert!(said.contains("your name, your phone number"), "{said}");
     desk.call(MESSAGE, "2025550123", &["Maria", "yes", "Call me."])
         .await;
-    desk.office().announce_messages().await.unwrap();
+    desk.services().announce_messages().await.unwrap();
     let notices = desk.store.notices(9).unwrap();
     let rung = notices
         .iter()
@@ -390,7 +411,7 @@ async fn with_no_desk_extension_only_an_emergency_rings_and_its_message_asks_for
 
 #[tokio::test]
 async fn staff_hear_their_own_messages_and_the_desks_and_leave_no_pin_or_caller_in_the_log() {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     for recipient in ["Ann Lee", "Bo Diaz", "the desk", "Ann Lee"] {
         desk.call(
             &MESSAGE.replace("Ann Lee", recipient),
@@ -400,7 +421,7 @@ async fn staff_hear_their_own_messages_and_the_desks_and_leave_no_pin_or_caller_
         .await;
     }
     let record = desk
-        .begin(desk.office(), STAFF, "", &[SIGN_IN, ">1 2 3 1"])
+        .begin(desk.services(), STAFF, "", &[SIGN_IN, ">1 2 3 1"])
         .await
         .hang_up()
         .await;
@@ -435,7 +456,7 @@ async fn staff_hear_their_own_messages_and_the_desks_and_leave_no_pin_or_caller_
 
 #[tokio::test]
 async fn wrong_pins_lock_out_whatever_the_call_and_staff_are_told() {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     let said = desk.call(STAFF, "2025550101", &[">201#111111#"; 3]).await;
     assert!(
         said.matches("do not match").count() == 2 && said.ends_with("later. Goodbye."),
@@ -462,7 +483,7 @@ async fn wrong_pins_lock_out_whatever_the_call_and_staff_are_told() {
 
 #[tokio::test]
 async fn a_greeting_is_the_recording_then_staffs_text_then_the_flows() {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     assert!(desk.call(STAFF, "", &[]).await.starts_with("Hello."));
     desk.store
         .write_greeting("welcome", "Back {{ site.next_opening }}.")
@@ -504,7 +525,7 @@ async fn staff_who_close_a_split_day_by_phone_are_asked_until_when() {
         (">3 1", "on Monday at 9 am"),
         (">3 2", "today at 6 pm"),
     ] {
-        let desk = Desk::new(true);
+        let desk = TestSite::new(true);
         let hours: tipring_site::Hours = "Mon-Fri 9am-4pm, 6pm-8pm".parse().unwrap();
         let hours = serde_json::json!(hours);
         desk.store.set_setting("site.hours", Some(&hours)).unwrap();
@@ -519,7 +540,7 @@ async fn staff_who_close_a_split_day_by_phone_are_asked_until_when() {
 
 #[tokio::test]
 async fn staff_close_and_open_by_phone() {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     assert!(
         desk.call(STAFF, "", &[SIGN_IN, ">3"])
             .await
@@ -527,12 +548,12 @@ async fn staff_close_and_open_by_phone() {
     );
     assert_eq!(desk.call(HOURS, "", &[]).await, "Back on Monday at 9 am.");
     desk.call(STAFF, "", &[SIGN_IN, ">4 *"]).await;
-    assert!(desk.office().is_open());
+    assert!(desk.services().is_open());
 }
 
 #[tokio::test]
 async fn a_command_is_not_kept_as_a_message_and_danger_rings_staff() {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     let flow = "{ start: a, nodes: { a: { message: Speak., next: b }, b: { hangup: {} } } }";
     let said = desk
         .call(flow, "2025550123", &["Repeat that", "He is not breathing"])

@@ -65,7 +65,7 @@ impl Country {
 }
 
 /// A name without its case, accents and small words.
-fn plain(name: &str) -> String {
+fn normalise(name: &str) -> String {
     let name = deunicode::deunicode(name).to_lowercase();
     let words = name.split(|c: char| !c.is_alphanumeric());
     let words = words.filter(|word| !["the", "and"].contains(word));
@@ -78,12 +78,12 @@ impl FromStr for Country {
     fn from_str(written: &str) -> Result<Self, Self::Err> {
         let by_code = (COUNTRIES.iter()).find(|row| row.1.eq_ignore_ascii_case(written.trim()));
         let by_name = || {
-            let wanted = plain(written);
+            let wanted = normalise(written);
             let mut names = COUNTRIES
                 .iter()
                 .map(|row| (row.0, row.2))
                 .chain(OTHER_NAMES);
-            names.find(|(_, names)| names.split(", ").any(|name| plain(name) == wanted))
+            names.find(|(_, names)| names.split(", ").any(|name| normalise(name) == wanted))
         };
         let found = by_code.map(|row| row.0).or_else(|| Some(by_name()?.0));
         found.ok_or_else(|| UnknownCountry(written.to_owned()))

@@ -5,23 +5,23 @@
 pub mod caller_id;
 mod countries;
 mod country;
+mod detectors;
 pub mod dtmf;
-mod ear;
 mod echo;
 pub mod g711;
 pub mod level;
 mod math;
+pub mod measure;
 pub mod resample;
-pub mod survey;
 #[cfg(test)]
 pub(crate) mod testing;
 pub mod tones;
-mod voice;
+mod vad;
 pub mod wav;
 
 pub use caller_id::CallerId;
 pub use countries::Country;
-pub use ear::{Decoded, Ear, Sound, decode};
+pub use detectors::{Decoded, Detectors, FrameAnalysis, decode};
 pub use tones::{HeardTone, Tone};
 
 /// The telephone network's sample rate.

@@ -28,12 +28,12 @@ pub fn power(samples: &[f32]) -> f32 {
 }
 
 /// The greatest of some powers.
-pub fn greatest(powers: &[f32]) -> f32 {
+pub fn max_of(powers: &[f32]) -> f32 {
     powers.iter().copied().fold(0.0, f32::max)
 }
 
 /// The index of the greatest value.
-pub fn strongest(values: &[f32]) -> usize {
+pub fn argmax(values: &[f32]) -> usize {
     (0..values.len())
         .max_by(|&a, &b| values[a].total_cmp(&values[b]))
         .unwrap_or(0)
@@ -41,7 +41,7 @@ pub fn strongest(values: &[f32]) -> usize {
 
 /// Clears the strongest bin and `lobe` bins to each side. Gives its index and their power.
 pub fn take_peak(bins: &mut [f32], lobe: usize) -> (usize, f32) {
-    let peak = strongest(bins);
+    let peak = argmax(bins);
     let around = peak.saturating_sub(lobe)..bins.len().min(peak + lobe + 1);
     (peak, bins[around].iter_mut().map(std::mem::take).sum())
 }
@@ -72,12 +72,12 @@ pub fn quantise(sample: f32) -> i16 {
 }
 
 /// Fourier transforms of one size.
-pub struct Fourier {
+pub struct Fft {
     forward: Arc<dyn RealToComplex<f32>>,
     inverse: Arc<dyn ComplexToReal<f32>>,
 }
 
-impl Fourier {
+impl Fft {
     pub fn new(size: usize) -> Self {
         let mut planner = RealFftPlanner::new();
         Self {

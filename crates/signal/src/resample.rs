@@ -8,22 +8,22 @@ use std::f32::consts::PI;
 use super::math::dot;
 
 /// The filter's reach to each side, in samples at the lower rate.
-const REACH: usize = 24;
+const HALF_WIDTH: usize = 24;
 /// The -6 dB point as a share of the lower Nyquist rate: at 8 kHz, flat to 3400 Hz.
 const CUTOFF: f32 = 0.96;
 /// Rates with no large common divisor round the position to one of this many phases.
-const MOST_PHASES: u64 = 512;
+const MAX_PHASES: u64 = 512;
 
 /// Converts a whole signal. The result starts at the same instant and lasts as long.
 ///
 /// # Panics
 /// If a rate is zero.
-pub fn whole(samples: &[f32], from_hz: u32, to_hz: u32) -> Vec<f32> {
+pub fn convert(samples: &[f32], from_hz: u32, to_hz: u32) -> Vec<f32> {
     if from_hz == to_hz {
         return samples.to_vec();
     }
     let length = (samples.len() as u64 * u64::from(to_hz)).div_ceil(from_hz.into()) as usize;
-    let mut stream = Stream::new(from_hz, to_hz);
+    let mut stream = Resampler::new(from_hz, to_hz);
     let mut out = Vec::with_capacity(length);
     stream.push(samples, &mut out);
     stream.push(&vec![0.0; stream.taps / 2], &mut out);
@@ -32,7 +32,7 @@ pub fn whole(samples: &[f32], from_hz: u32, to_hz: u32) -> Vec<f32> {
 }
 
 /// Converts a signal that arrives in pieces.
-pub struct Stream {
+pub struct Resampler {
     /// One row of `taps` weights for each phase. Empty when the rates are equal.
     kernel: Vec<f32>,
     taps: usize,
@@ -45,7 +45,7 @@ pub struct Stream {
     pending: Vec<f32>,
 }
 
-impl Stream {
+impl Resampler {
     /// A converter between two rates.
     ///
     /// # Panics
@@ -54,9 +54,9 @@ impl Stream {
         assert!(from_hz > 0 && to_hz > 0, "a sample rate of zero");
         let common = greatest_common_divisor(from_hz, to_hz);
         let input_ticks = u64::from(to_hz / common);
-        let phases = input_ticks.min(MOST_PHASES);
+        let phases = input_ticks.min(MAX_PHASES);
         let stretch = (from_hz as f32 / to_hz as f32).max(1.0);
-        let reach = ((REACH as f32 * stretch) as usize).next_multiple_of(4);
+        let reach = ((HALF_WIDTH as f32 * stretch) as usize).next_multiple_of(4);
         let mut kernel = Vec::new();
         if from_hz != to_hz {
             for phase in 0..phases {
@@ -129,7 +129,7 @@ mod tests {
         for other_hz in [8000, 11025, 16000, 22050, 44100, 44101, 48000] {
             for (from_hz, to_hz) in [(8000, other_hz), (other_hz, 8000)] {
                 for hz in [300.0, 1000.0, 3400.0] {
-                    let got = whole(&second_of(hz, from_hz), from_hz, to_hz);
+                    let got = convert(&second_of(hz, from_hz), from_hz, to_hz);
                     let wanted = second_of(hz, to_hz);
                     assert_eq!(got.len(), wanted.len());
                     for n in 200..got.len() - 200 {
@@ -144,7 +144,7 @@ mod tests {
     #[test]
     fn what_would_alias_into_the_band_is_70_db_down() {
         for hz in [4600.0, 6000.0, 10000.0] {
-            let got = whole(&second_of(hz, 22050), 22050, 8000);
+            let got = convert(&second_of(hz, 22050), 22050, 8000);
             assert!(got[100..7900].iter().all(|s| s.abs() < 0.0003), "{hz} Hz");
         }
     }
@@ -152,16 +152,16 @@ mod tests {
     #[test]
     fn a_stream_gives_the_same_samples_at_most_4_ms_late() {
         let input = second_of(440.0, 44100);
-        let (mut stream, mut out) = (Stream::new(44100, 8000), Vec::new());
+        let (mut stream, mut out) = (Resampler::new(44100, 8000), Vec::new());
         for piece in input.chunks(37) {
             stream.push(piece, &mut out);
         }
         assert!(out.len() >= 8000 - 32);
-        assert_eq!(out, whole(&input, 44100, 8000)[..out.len()]);
+        assert_eq!(out, convert(&input, 44100, 8000)[..out.len()]);
     }
 
     #[test]
     fn nothing_gives_nothing() {
-        assert!(whole(&[], 8000, 16000).is_empty());
+        assert!(convert(&[], 8000, 16000).is_empty());
     }
 }

@@ -6,7 +6,7 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use super::math::{dot, power, quantise, sine};
-use super::{Country, Ear, FRAME_SAMPLES, Frame, Sound, g711, level, samples_in};
+use super::{Country, Detectors, FRAME_SAMPLES, Frame, FrameAnalysis, g711, level, samples_in};
 
 pub fn silence(ms: u64) -> Vec<f32> {
     vec![0.0; samples_in(ms)]
@@ -120,8 +120,8 @@ pub fn line(samples: &[f32]) -> Vec<i16> {
 }
 
 /// What an ear makes of each frame of a call.
-pub fn listen(country: Country, heard: &[f32], played: &[f32]) -> Vec<Sound> {
-    let mut ear = Ear::new(country);
+pub fn listen(country: Country, heard: &[f32], played: &[f32]) -> Vec<FrameAnalysis> {
+    let mut ear = Detectors::new(country);
     let mut played = played.iter().copied().map(quantise);
     let push = |heard: &Frame| {
         let played = [(); FRAME_SAMPLES].map(|()| played.next().unwrap_or(0));
@@ -131,10 +131,10 @@ pub fn listen(country: Country, heard: &[f32], played: &[f32]) -> Vec<Sound> {
 }
 
 /// The same, while we are silent.
-pub fn hear(heard: &[f32]) -> Vec<Sound> {
+pub fn hear(heard: &[f32]) -> Vec<FrameAnalysis> {
     listen(Country::Us, heard, &[])
 }
 
-pub fn keys(sounds: &[Sound]) -> String {
+pub fn keys(sounds: &[FrameAnalysis]) -> String {
     sounds.iter().filter_map(|sound| sound.key).collect()
 }

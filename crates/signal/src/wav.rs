@@ -75,7 +75,7 @@ pub fn decode(bytes: Vec<u8>) -> Result<Vec<i16>, WavError> {
     if promised_frames.is_some_and(|frames| (mono.len() as u64) < frames) {
         return Err(WavError::Truncated);
     }
-    let samples = resample::whole(&mono, rate_hz, RATE_HZ);
+    let samples = resample::convert(&mono, rate_hz, RATE_HZ);
     Ok(samples.iter().map(|s| quantise(s * 32768.0)).collect())
 }
 

@@ -1,8 +1,8 @@
 //! Refuses a setting that would be stored, and then not do what it says.
 
 use super::Site;
-use super::greeting::check_plain;
-use tipring_language::Phrases;
+use super::greeting::check_no_braces;
+use tipring_language::EmergencyPhrases;
 
 const MAX_NAME_CHARS: usize = 200;
 
@@ -11,7 +11,7 @@ impl Site {
         if self.name.chars().count() > MAX_NAME_CHARS {
             return Err(format!("a name is at most {MAX_NAME_CHARS} characters"));
         }
-        check_plain(&self.name)?;
+        check_no_braces(&self.name)?;
         super::tidy_greeting(self.emergency_instruction.clone())?;
         let is_key = |c: char| c.is_ascii_digit() || "xX*#+,- ".contains(c);
         let mut patterns = self.allow_dialling.iter();
@@ -25,7 +25,7 @@ impl Site {
 
     /// For an emergency or an urgent phrase.
     pub fn check_phrase(phrase: &str) -> Result<(), String> {
-        let kept: Vec<String> = Phrases::from(vec![phrase.to_owned()]).into();
+        let kept: Vec<String> = EmergencyPhrases::from(vec![phrase.to_owned()]).into();
         if kept.is_empty() {
             return Err(format!("`{phrase}` has no word to listen for"));
         }

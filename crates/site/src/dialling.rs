@@ -46,13 +46,13 @@ pub fn dialable(written: &str) -> Result<String, DialError> {
 }
 
 /// As [`dialable`], for a number copied from a card or a page.
-pub fn written_number(written: &str) -> Result<String, DialError> {
+pub fn pasted_number(written: &str) -> Result<String, DialError> {
     dialable(&deunicode::deunicode(written).replace('/', ""))
 }
 
 impl Site {
     /// The keys for a number, if the flow's author wrote it, it is in the directory, or the allow-list matches it.
-    pub fn permit(&self, number: &str, authors: bool) -> Result<String, DialError> {
+    pub fn check_dialling(&self, number: &str, authors: bool) -> Result<String, DialError> {
         let keys = dialable(number)?;
         let allowed = authors
             || self.directory.has_phone(&keys)
@@ -64,7 +64,7 @@ impl Site {
             return Ok(keys);
         }
         // The directory's own spelling is the one that is known to get through.
-        let spellings = PhoneNumber::read(&keys, self.country).map(|it| it.spellings());
+        let spellings = PhoneNumber::parse(&keys, self.country).map(|it| it.spellings());
         let listed = spellings
             .into_iter()
             .flatten()
@@ -95,19 +95,25 @@ mod tests {
             allow_dialling: vec!["7XXX".into()],
             ..Site::default()
         };
-        assert_eq!(site.permit("(202) 555-0123", true), Ok("2025550123".into()));
-        assert_eq!(site.permit("7001", false), Ok("7001".into()));
+        assert_eq!(
+            site.check_dialling("(202) 555-0123", true),
+            Ok("2025550123".into())
+        );
+        assert_eq!(site.check_dialling("7001", false), Ok("7001".into()));
         for number in ["9001", "70011", "7,,9", "700"] {
             assert_eq!(
-                site.permit(number, false),
+                site.check_dialling(number, false),
                 Err(DialError::NotAllowed),
                 "{number}"
             );
         }
         assert_eq!(
-            Site::default().permit("7001", false),
+            Site::default().check_dialling("7001", false),
             Err(DialError::NotAllowed)
         );
-        assert_eq!(site.permit("7001;ATH", true), Err(DialError::NotANumber));
+        assert_eq!(
+            site.check_dialling("7001;ATH", true),
+            Err(DialError::NotANumber)
+        );
     }
 }

@@ -1,6 +1,6 @@
 //! The words that cannot wait for a flow.
 
-use tipring_language::Phrases;
+use tipring_language::EmergencyPhrases;
 
 const LIFE_THREATENING: &[&str] = &[
     // Breathing.
@@ -59,18 +59,18 @@ const URGENT: &[&str] = &[
     "emergencia, urgencia, urgente, urgence, Notfall, dringend",
 ];
 
-fn phrases(groups: &[&str]) -> Phrases {
+fn phrases(groups: &[&str]) -> EmergencyPhrases {
     let each = groups.iter().flat_map(|group| group.split(", "));
     Vec::from_iter(each.map(str::to_owned)).into()
 }
 
 /// The site's life-threatening phrases.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct LifeThreatening(pub Phrases);
+pub struct LifeThreatening(pub EmergencyPhrases);
 
 /// The site's merely urgent phrases.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Urgent(pub Phrases);
+pub struct Urgent(pub EmergencyPhrases);
 
 impl Default for LifeThreatening {
     fn default() -> Self {

@@ -28,12 +28,12 @@ pub fn check_greeting_name(name: &str) -> Result<(), String> {
 
 /// A greeting's text on one line, or `None` if it is empty. It is spoken as it is written.
 pub fn tidy_greeting(text: Option<String>) -> Result<Option<String>, String> {
-    text.as_deref().into_iter().try_for_each(check_plain)?;
+    text.as_deref().into_iter().try_for_each(check_no_braces)?;
     Greeting::tidy_template(text)
 }
 
 /// Refuses what looks like a template, in text that is none.
-pub(super) fn check_plain(text: &str) -> Result<(), String> {
+pub(super) fn check_no_braces(text: &str) -> Result<(), String> {
     match text.contains(['{', '}']) {
         true => Err("this is spoken as it is written, and nothing in braces is filled in; write the words themselves".to_owned()),
         false => Ok(()),

@@ -8,8 +8,8 @@ mod directory;
 mod emergency;
 mod greeting;
 mod hours;
-mod numbering;
-mod numbers;
+mod numbering_plan;
+mod phone_number;
 mod screening;
 mod texting;
 
@@ -19,16 +19,16 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-pub use dialling::{DialError, dialable, written_number};
-pub use directory::{Clues, Directory, Found, Listing, ON_CALL, OPERATOR, Person};
+pub use dialling::{DialError, dialable, pasted_number};
+pub use directory::{Directory, Listing, ON_CALL, OPERATOR, Person, SearchHistory, SearchResult};
 pub use greeting::{Greeting, check_greeting_name, tidy_greeting};
 pub use hours::{
-    Holiday, Hours, Import, MAX_HOLIDAYS, Override, Repeat, Switch, read_icalendar, spoken_moment,
-    spoken_opening, time_of_day,
+    CalendarImport, Holiday, Hours, HoursOverride, MAX_HOLIDAYS, OverrideKind, Repeat,
+    read_icalendar, spoken_moment, spoken_opening, time_of_day,
 };
-pub use numbering::Numbering;
-pub use numbers::{PhoneNumber, keys_to_dial, listed_spelling, same_number};
-pub use screening::{Admission, ListedCaller, caller_pattern, same_spelling};
+pub use numbering_plan::NumberingPlan;
+pub use phone_number::{PhoneNumber, keys_to_dial, listed_spelling, same_number};
+pub use screening::{Admission, ListedCaller, caller_pattern, canonical_pattern};
 pub use texting::{for_texting, is_domestic_mobile};
 use tipring_language::Lexicon;
 use tipring_signal::Country;
@@ -70,7 +70,7 @@ pub struct Site {
     #[serde(skip)]
     pub holidays: Arc<Vec<Holiday>>,
     #[serde(skip)]
-    pub overridden: Option<Override>,
+    pub overridden: Option<HoursOverride>,
     #[serde(skip)]
     pub greetings: BTreeMap<String, Greeting>,
 }

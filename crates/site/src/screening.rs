@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::Site;
-use super::numbering::Numbering;
-use super::numbers::canonical;
+use super::numbering_plan::NumberingPlan;
+use super::phone_number::canonical;
 use tipring_signal::Country;
 
 /// Stands for every call that shows no number.
@@ -38,7 +38,7 @@ pub fn caller_pattern(written: &str) -> Result<String, String> {
     let (number, star) = written
         .strip_suffix('*')
         .map_or((written, ""), |prefix| (prefix, "*"));
-    let number = super::written_number(number).unwrap_or_default();
+    let number = super::pasted_number(number).unwrap_or_default();
     let digits = number.strip_prefix('+').unwrap_or(&number);
     match (1..=MAX_DIGITS).contains(&digits.len())
         && digits.bytes().all(|digit| digit.is_ascii_digit())
@@ -51,8 +51,8 @@ pub fn caller_pattern(written: &str) -> Result<String, String> {
 }
 
 /// The one spelling that all of a number's or a pattern's share.
-pub fn same_spelling(pattern: &str, country: Country) -> String {
-    let numbering = Numbering::of(country);
+pub fn canonical_pattern(pattern: &str, country: Country) -> String {
+    let numbering = NumberingPlan::of(country);
     match pattern.strip_suffix('*') {
         None if pattern == WITHHELD => pattern.to_owned(),
         None => canonical(pattern, numbering),
@@ -73,12 +73,12 @@ impl Site {
     pub fn admission(&self, caller: Option<&str>) -> Admission {
         let country = self.country;
         let shown = caller.map(|number| caller_pattern(number).unwrap_or_default());
-        let number = same_spelling(shown.as_deref().unwrap_or(WITHHELD), country);
+        let number = canonical_pattern(shown.as_deref().unwrap_or(WITHHELD), country);
         let keys = shown.unwrap_or_default();
         // An extension has no country, and is held against a prefix as that was written.
         let is_short = !number.starts_with('+');
         let fit = |listed: &ListedCaller| {
-            let pattern = same_spelling(&listed.number, country);
+            let pattern = canonical_pattern(&listed.number, country);
             match pattern.strip_suffix('*') {
                 Some(prefix) if is_short => keys
                     .starts_with(listed.number.trim_end_matches('*'))
@@ -97,7 +97,7 @@ impl Site {
                 .people()
                 .iter()
                 .flat_map(|person| person.extension.iter().chain(&person.number));
-            phones.any(|phone| same_spelling(phone, country) == number)
+            phones.any(|phone| canonical_pattern(phone, country) == number)
         };
         match fitting.max() {
             Some((_, false)) => Admission::Blocked,

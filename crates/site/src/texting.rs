@@ -1,13 +1,13 @@
 //! Which callers may be texted back. Caller ID is easily forged, so a costly number never is.
 
-use super::numbering::Numbering;
+use super::numbering_plan::NumberingPlan;
 use tipring_signal::Country;
 
 /// A home mobile's number with its country code, as gateways want it. Any other is left as it is.
 pub fn for_texting(number: String, country: Country) -> String {
-    let numbering = Numbering::of(country);
+    let numbering = NumberingPlan::of(country);
     let mobile = numbering
-        .significant(&number)
+        .national_number(&number)
         .filter(|it| numbering.is_mobile(it));
     let whole = mobile.map(|digits| format!("+{}{digits}", numbering.calling_code));
     whole.unwrap_or(number)
@@ -15,8 +15,8 @@ pub fn for_texting(number: String, country: Country) -> String {
 
 /// Whether a number is an ordinary one of the country, able to take a text.
 pub fn is_domestic_mobile(number: &str, country: Country) -> bool {
-    let numbering = Numbering::of(country);
-    match numbering.significant(number) {
+    let numbering = NumberingPlan::of(country);
+    match numbering.national_number(number) {
         Some(significant) => numbering.is_mobile(significant),
         None => numbering.is_local(number),
     }

@@ -6,7 +6,7 @@ use tipring_language::Language;
 const NEAREST_ENGLISH: &str = "β>b ɣ>ɡ ɲ>nj ʎ>j ʝ>j x>h ɾ>ɹ r>ɹ";
 
 /// What espeak-ng calls its rules for a language.
-pub fn rules(language: &Language) -> &str {
+pub fn espeak_voice(language: &Language) -> &str {
     match language.code() {
         "no" => "nb",
         "zh" => "cmn",
@@ -16,7 +16,7 @@ pub fn rules(language: &Language) -> &str {
 
 /// Whether a voice that was trained with espeak-ng's `own` rules is a voice of this language.
 pub fn is_native(own: &str, language: Language) -> bool {
-    own.split('-').next() == Some(rules(&language))
+    own.split('-').next() == Some(espeak_voice(&language))
 }
 
 /// Phonemes of another language, as an English voice can say them.

@@ -10,30 +10,30 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 use tipring_engines::Engine;
-use tipring_engines::worker::{self, Output, Work, Worker};
-use tipring_models::Paths;
+use tipring_engines::worker::{self, Worker, WorkerJob, WorkerOutput};
+use tipring_models::ModelPaths;
 
 use embed::Embedder;
-use piper::Voice;
+use piper::PiperVoice;
 use whisper::Whisper;
 
 enum Loaded {
     Whisper(Box<Whisper>),
-    Voice(Box<Voice>),
+    Voice(Box<PiperVoice>),
     Embedder(Box<Embedder>),
 }
 
 #[derive(Default)]
-struct Speech(HashMap<Engine, Loaded>);
+struct SpeechWorker(HashMap<Engine, Loaded>);
 
-impl Worker for Speech {
+impl Worker for SpeechWorker {
     type Error = anyhow::Error;
 
     fn system_info(&self) -> String {
         whisper_rs::print_system_info().to_owned()
     }
 
-    fn load(&mut self, engine: Engine, paths: &Paths, threads: usize) -> Result<()> {
+    fn load(&mut self, engine: Engine, paths: &ModelPaths, threads: usize) -> Result<()> {
         let whisper = |model| Whisper::load(model, threads).map(Box::new);
         let embedder = |model, tokenizer| {
             onnx::start(&paths.onnxruntime)?;
@@ -44,7 +44,7 @@ impl Worker for Speech {
             Engine::MultilingualHearing => Loaded::Whisper(whisper(&paths.multilingual_whisper)?),
             Engine::Voice | Engine::OtherVoice(_) => {
                 onnx::start(&paths.onnxruntime)?;
-                Loaded::Voice(Box::new(Voice::load(&paths.voice, threads)?))
+                Loaded::Voice(Box::new(PiperVoice::load(&paths.voice, threads)?))
             }
             Engine::Embedder => {
                 Loaded::Embedder(embedder(&paths.embedder, &paths.embedder_tokenizer)?)
@@ -59,30 +59,30 @@ impl Worker for Speech {
         Ok(())
     }
 
-    fn run(&mut self, work: Work, cancelled: &dyn Fn() -> bool) -> Result<Output> {
+    fn run(&mut self, work: WorkerJob, cancelled: &dyn Fn() -> bool) -> Result<WorkerOutput> {
         let engine = work.engine();
         Ok(match (work, self.0.get_mut(&engine)) {
-            (Work::Hear { samples, listen }, Some(Loaded::Whisper(whisper))) => {
-                Output::Heard(whisper.hear(&samples, &listen, cancelled)?)
+            (WorkerJob::Hear { samples, listen }, Some(Loaded::Whisper(whisper))) => {
+                WorkerOutput::Heard(whisper.hear(&samples, &listen, cancelled)?)
             }
             (
-                Work::Speak {
+                WorkerJob::Speak {
                     language, piece, ..
                 },
                 Some(Loaded::Voice(voice)),
-            ) => Output::Samples(voice.speak(&piece, language)?.into()),
-            (Work::Embed { texts, .. }, Some(Loaded::Embedder(embedder))) => {
-                Output::Vectors(embedder.embed(&texts)?)
+            ) => WorkerOutput::Samples(voice.speak(&piece, language)?.into()),
+            (WorkerJob::Embed { texts, .. }, Some(Loaded::Embedder(embedder))) => {
+                WorkerOutput::Vectors(embedder.embed(&texts)?)
             }
             _ => bail!("the {engine} is not loaded"),
         })
     }
 
-    fn rest(&mut self) {
+    fn idle(&mut self) {
         for loaded in self.0.values_mut() {
             // A state that cannot be replaced still works.
             if let Loaded::Whisper(whisper) = loaded
-                && let Err(error) = whisper.rest()
+                && let Err(error) = whisper.shrink()
             {
                 eprintln!("{error:#}");
             }
@@ -92,5 +92,5 @@ impl Worker for Speech {
 
 /// Runs jobs until the daemon closes the pipe.
 pub fn serve() -> Result<()> {
-    Ok(worker::serve(Speech::default())?)
+    Ok(worker::serve(SpeechWorker::default())?)
 }

@@ -30,17 +30,17 @@ const MS: usize = RATE_HZ as usize / 1000;
 const WINDOW: usize = 10 * MS;
 
 /// A loaded Piper voice.
-pub struct Voice {
+pub struct PiperVoice {
     piper: Piper,
     /// The espeak-ng rules that it was trained with.
-    rules: String,
+    espeak_voice: String,
     /// The voice was trained on letters and not on phonemes.
     reads_letters: bool,
 }
 
-impl Voice {
+impl PiperVoice {
     /// Loads an `.onnx` voice with its `.onnx.json` beside it. Of several speakers, the first speaks.
-    pub fn load(path: &Path, threads: usize) -> Result<Voice> {
+    pub fn load(path: &Path, threads: usize) -> Result<PiperVoice> {
         let settings = path.with_added_extension("json");
         let damaged = || {
             format!(
@@ -68,10 +68,10 @@ impl Voice {
         find_espeak_data()?;
         let session = session(path, threads)
             .map_err(|error| anyhow!("cannot load the voice {}: {error}", path.display()))?;
-        let rules = config.espeak.voice.clone();
-        Ok(Voice {
+        let espeak_voice = config.espeak.voice.clone();
+        Ok(PiperVoice {
             piper: Piper::from_session(session, config),
-            rules,
+            espeak_voice,
             reads_letters,
         })
     }
@@ -87,7 +87,7 @@ impl Voice {
             return Ok(Vec::new());
         }
         let (audio, rate_hz) = self.piper.create(&phonemes, true, None, None, None, None)?;
-        let mut samples = for_the_line(resample::whole(&audio, rate_hz, RATE_HZ));
+        let mut samples = to_line_level(resample::convert(&audio, rate_hz, RATE_HZ));
         samples.resize(samples.len() + pause_ms(piece) * MS, 0);
         Ok(samples)
     }
@@ -105,7 +105,7 @@ impl Voice {
             let words = clause.trim_end_matches(CLAUSE_MARKS);
             let mark = &clause[words.len()..];
             let words = words.replace(|c: char| c.is_control() || "[]<>".contains(c), " ");
-            let sounds = self.sounds(&words, language)?;
+            let sounds = self.phonemise(&words, language)?;
             if !sounds.trim().is_empty() {
                 clauses.push(format!("{}{mark}", sounds.trim()));
             }
@@ -114,15 +114,15 @@ impl Voice {
     }
 
     /// Words by the rules of their language, whichever the voice was trained on.
-    fn sounds(&self, words: &str, language: Language) -> Result<String> {
+    fn phonemise(&self, words: &str, language: Language) -> Result<String> {
         if self.reads_letters {
             return Ok(words.to_lowercase());
         }
-        let is_native = accent::is_native(&self.rules, language);
+        let is_native = accent::is_native(&self.espeak_voice, language);
         let rules = if is_native {
-            self.rules.as_str()
+            self.espeak_voice.as_str()
         } else {
-            accent::rules(&language)
+            accent::espeak_voice(&language)
         };
         let words = if language.is_english() {
             name_letters(words)
@@ -131,7 +131,7 @@ impl Voice {
         };
         let sounds = espeak_rs::text_to_phonemes(&words, rules, None)?.join(" ");
         Ok(
-            if !is_native && accent::is_native(&self.rules, Language::ENGLISH) {
+            if !is_native && accent::is_native(&self.espeak_voice, Language::ENGLISH) {
                 accent::for_english_voice(&sounds)
             } else {
                 sounds
@@ -193,7 +193,7 @@ fn rms(samples: &[f32]) -> f32 {
 }
 
 /// Filters, levels and trims 8 kHz audio of any scale.
-fn for_the_line(mut audio: Vec<f32>) -> Vec<i16> {
+fn to_line_level(mut audio: Vec<f32>) -> Vec<i16> {
     high_pass(&mut audio);
     let frames: Vec<_> = audio.chunks(WINDOW).map(rms).collect();
     let loudest = frames.iter().copied().fold(0.0, f32::max);
@@ -256,7 +256,7 @@ fn high_pass(audio: &mut [f32]) {
 
 #[cfg(test)]
 mod tests {
-    use tipring_models::{Cache, Choice};
+    use tipring_models::{ModelCache, ModelChoice};
 
     use super::*;
 
@@ -278,7 +278,7 @@ mod tests {
                 (500, 0.0),
             ];
             let audio = parts.map(|(length_ms, amplitude)| tone(length_ms, amplitude * scale));
-            let samples = for_the_line(audio.concat());
+            let samples = to_line_level(audio.concat());
             assert!(
                 (485..515).contains(&(samples.len() / MS)),
                 "{}",
@@ -291,9 +291,9 @@ mod tests {
 
     #[test]
     fn the_default_voice_starts_at_once_and_pauses_by_its_mark() {
-        let paths = Cache::locate().unwrap().paths(&Choice::default());
+        let paths = ModelCache::locate().unwrap().paths(&ModelChoice::default());
         ort::init_from(&paths.onnxruntime).unwrap().commit();
-        let mut voice = Voice::load(&paths.voice, 2).unwrap();
+        let mut voice = PiperVoice::load(&paths.voice, 2).unwrap();
         for piece in [
             "Three.",
             "Thank you for calling,",
@@ -325,7 +325,7 @@ mod tests {
 
     #[test]
     fn no_sound_gives_no_samples() {
-        assert!(for_the_line(vec![0.0; 500]).is_empty());
-        assert!(for_the_line(Vec::new()).is_empty());
+        assert!(to_line_level(vec![0.0; 500]).is_empty());
+        assert!(to_line_level(Vec::new()).is_empty());
     }
 }

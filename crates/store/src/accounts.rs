@@ -50,7 +50,7 @@ pub struct Account {
 
 /// A key to the API. Only its hash is stored.
 #[derive(Serialize)]
-pub struct Token {
+pub struct ApiToken {
     pub name: String,
     pub user: String,
     pub role: Role,
@@ -135,12 +135,12 @@ impl Store {
             .map(drop)
     }
 
-    pub fn tokens(&self) -> Result<Vec<Token>, StoreError> {
+    pub fn tokens(&self) -> Result<Vec<ApiToken>, StoreError> {
         let sql = "SELECT tokens.name, accounts.name, tokens.role, made_at
                    FROM tokens JOIN accounts ON account = id ORDER BY tokens.name";
         self.settings.rows(sql, [], |row| {
             let (name, user, role, made_at) = row.try_into()?;
-            Ok(Token {
+            Ok(ApiToken {
                 name,
                 user,
                 role,

@@ -9,9 +9,9 @@ use tipring_site::PhoneNumber;
 
 const MAX_SEARCH_WORDS: usize = 12;
 /// Shorter beginnings fit too many words to be of use.
-const SHORTEST_PREFIX: usize = 3;
+const MIN_PREFIX_CHARS: usize = 3;
 /// The longest end of a number that is indexed. It leaves out the country and trunk codes.
-const NUMBER_END: usize = 9;
+const MAX_SUFFIX_DIGITS: usize = 9;
 /// The sizes of the groups in which a number is written out, and the most groups.
 const GROUP_DIGITS: RangeInclusive<usize> = 2..=7;
 const MAX_GROUPS: usize = 5;
@@ -69,7 +69,7 @@ fn query(search: &str, number: Option<&PhoneNumber>) -> String {
     let words = search.split(|c: char| !c.is_alphanumeric());
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
     let is_figures = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
-    let term = |word: &&str| match word.chars().count() >= SHORTEST_PREFIX && !is_figures(word) {
+    let term = |word: &&str| match word.chars().count() >= MIN_PREFIX_CHARS && !is_figures(word) {
         true => format!("\"{word}\"*"),
         false => format!("\"{word}\""),
     };
@@ -81,7 +81,7 @@ fn query(search: &str, number: Option<&PhoneNumber>) -> String {
         return format!("words: ({all})");
     }
     let significant = digits.trim_start_matches('0');
-    let end = &significant[significant.len().saturating_sub(NUMBER_END)..];
+    let end = &significant[significant.len().saturating_sub(MAX_SUFFIX_DIGITS)..];
     let mut others = number.map(phrases).unwrap_or_default();
     others.extend([digits.clone(), end.to_owned()]);
     format!("words: ({all} OR \"{}\")", others.join("\" OR \""))
@@ -102,7 +102,7 @@ impl Store {
         }
         last = last.min(filter.before.map_or(i64::MAX, |serial| serial - 1));
         // The numbering plan is read only for a search that is a number.
-        let number = PhoneNumber::read(&filter.search, self.country()?);
+        let number = PhoneNumber::parse(&filter.search, self.country()?);
         let (source, serial, wanted) = match (filter.search.trim(), &filter.outcome) {
             ("", None) => ("calls WHERE ?1 = ''", "serial", String::new()),
             ("", Some(outcome)) => ("calls WHERE outcome = ?1", "serial", outcome.clone()),
@@ -110,7 +110,7 @@ impl Store {
                 "call_words(?1) CROSS JOIN calls WHERE serial = call_words.rowid",
                 "call_words.rowid",
                 outcome.iter().fold(
-                    query(search, number.as_ref().filter(|it| it.is_whole())),
+                    query(search, number.as_ref().filter(|it| it.is_complete())),
                     |query, outcome| {
                         format!(
                             "{query} AND outcome: \"{}\"",
@@ -171,7 +171,9 @@ impl Store {
             to,
         );
         let mut rows: Vec<(i64, String)> = self.calls.rows(sql, values, |row| row.try_into())?;
-        rows.retain(|(_, callback)| number.is(callback) || digits(callback).ends_with(&sought));
+        rows.retain(|(_, callback)| {
+            number.is_same_as(callback) || digits(callback).ends_with(&sought)
+        });
         Ok(Vec::from_iter(rows.into_iter().map(|(serial, _)| serial)))
     }
 

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::{Store, StoreError};
-use tipring_site::{ListedCaller, same_spelling};
+use tipring_site::{ListedCaller, canonical_pattern};
 
 /// Every call is held against all of them.
 const MAX_CALLERS: usize = 10_000;
@@ -29,7 +29,7 @@ impl Store {
         changes: &[(String, Option<ListedCaller>)],
     ) -> Result<bool, StoreError> {
         let country = self.country()?;
-        let spelled = |number: &str| same_spelling(number, country);
+        let spelled = |number: &str| canonical_pattern(number, country);
         let changes: IndexMap<_, _> = (changes.iter())
             .map(|(number, entry)| (spelled(number), entry))
             .collect();

@@ -6,7 +6,7 @@ use super::{Store, StoreError, unmatched};
 
 /// What is known of a call from its start.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct CallHead {
+pub struct CallHeader {
     pub id: String,
     /// RFC 3339, with the site's offset.
     pub began: String,
@@ -22,16 +22,16 @@ pub struct CallHead {
 pub struct LoggedCall {
     /// Its place in the log.
     pub serial: i64,
-    pub head: CallHead,
+    pub head: CallHeader,
     /// JSON.
     pub record: String,
 }
 
 impl Store {
     /// Adds a call, or brings its record up to date.
-    pub fn log_call(&self, head: &CallHead, record: &str) -> Result<(), StoreError> {
+    pub fn log_call(&self, head: &CallHeader, record: &str) -> Result<(), StoreError> {
         let sql = "INSERT INTO calls VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (id) DO UPDATE SET record = ?8";
-        let CallHead {
+        let CallHeader {
             id,
             began,
             line,
@@ -52,7 +52,7 @@ impl Store {
                 record,
             );
             transaction.prepare_cached(sql)?.execute(values)?;
-            unmatched::note(transaction, id)
+            unmatched::record_unmatched(transaction, id)
         })
     }
 
@@ -108,7 +108,7 @@ impl Store {
                 row.try_into()?;
             Ok(LoggedCall {
                 serial,
-                head: CallHead {
+                head: CallHeader {
                     id,
                     began,
                     line,

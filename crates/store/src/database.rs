@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior, ffi};
 
-use super::recovery::{self, Guard};
+use super::recovery::{self, Recovery};
 use super::{StoreError, lock};
 
 const MEMORY: &str = ":memory:";
 /// A message must outwait any other writer, even on a slow card.
-const WRITER_PATIENCE: Duration = Duration::from_secs(60);
-const CHECKPOINT_PATIENCE: Duration = Duration::from_secs(2);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
+const CHECKPOINT_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) struct Database {
     path: PathBuf,
@@ -26,9 +26,9 @@ pub(super) struct Database {
     /// What it reads as, until it is first changed.
     origin: Option<Arc<Database>>,
     /// Reads while `connection` is busy. It closes first, since it cannot fold the journal into the file.
-    spare: Mutex<Option<Connection>>,
+    reader: Mutex<Option<Connection>>,
     connection: Arc<Mutex<Option<Connection>>>,
-    guard: OnceLock<Guard>,
+    recovery: OnceLock<Recovery>,
 }
 
 fn failure(code: i32) -> rusqlite::Error {
@@ -54,9 +54,9 @@ impl Database {
             migrations,
             snapshot,
             origin: None,
-            spare: Mutex::default(),
+            reader: Mutex::default(),
             connection: Arc::default(),
-            guard: OnceLock::new(),
+            recovery: OnceLock::new(),
         }
     }
 
@@ -79,12 +79,12 @@ impl Database {
             .filter(|_| self.path.as_os_str() != MEMORY)
     }
 
-    pub fn guard(&self, guard: Guard) {
-        let _guarded_already = self.guard.set(guard);
+    pub fn recovery(&self, guard: Recovery) {
+        let _guarded_already = self.recovery.set(guard);
     }
 
     /// The same data on a connection of its own, for slow work that must hold nothing else up.
-    pub fn apart(&self) -> Database {
+    pub fn on_new_connection(&self) -> Database {
         let mut apart = Database::file(self.path.clone(), self.migrations, self.snapshot.clone());
         if self.path.as_os_str() == MEMORY {
             (apart.connection, apart.origin) = (self.connection.clone(), self.origin.clone());
@@ -93,22 +93,22 @@ impl Database {
     }
 
     /// The journal holds earlier states of pages. False if a reader kept it from being emptied.
-    pub fn empty_journal(&self) -> Result<bool, StoreError> {
+    pub fn truncate_wal(&self) -> Result<bool, StoreError> {
         self.with(|connection| {
             // Writers wait for as long as this does.
-            connection.busy_timeout(CHECKPOINT_PATIENCE)?;
+            connection.busy_timeout(CHECKPOINT_TIMEOUT)?;
             let began = Instant::now();
             let busy = loop {
                 let sql = "PRAGMA wal_checkpoint(TRUNCATE)";
                 let (busy, frames): (bool, i64) =
                     connection.query_row(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
                 // SQLite does not wait for another checkpoint, which a call's write begins on a long journal.
-                if !busy || frames >= 0 || began.elapsed() > WRITER_PATIENCE {
+                if !busy || frames >= 0 || began.elapsed() > BUSY_TIMEOUT {
                     break busy;
                 }
                 std::thread::sleep(Duration::from_millis(50));
             };
-            connection.busy_timeout(WRITER_PATIENCE).map(|()| !busy)
+            connection.busy_timeout(BUSY_TIMEOUT).map(|()| !busy)
         })
     }
 
@@ -132,7 +132,7 @@ impl Database {
         if let Ok(mut slot) = self.connection.try_lock() {
             return self.with_slot(&mut slot, work);
         }
-        if let Some(spare) = lock(&self.spare).as_mut() {
+        if let Some(spare) = lock(&self.reader).as_mut() {
             return work(spare).map_err(|cause| self.error(cause));
         }
         self.with(work)
@@ -147,7 +147,7 @@ impl Database {
         let connection = slot.as_mut().or(stand_in.as_mut()).expect("one is open");
         work(connection)
             .map_err(|cause| self.error(cause))
-            .inspect_err(|error| self.mend(slot, error))
+            .inspect_err(|error| self.repair(slot, error))
     }
 
     /// Makes all of the changes or none, and returns once they are on the disk.
@@ -162,11 +162,11 @@ impl Database {
             let result = work(&transaction)?;
             transaction.commit()?;
             if let Some(guard) = self
-                .guard
+                .recovery
                 .get()
                 .filter(|_| connection.total_changes() > before)
             {
-                guard.written(&self.path);
+                guard.report_write(&self.path);
             }
             Ok(result)
         })
@@ -222,14 +222,14 @@ impl Database {
         let Some(snapshot) = &self.snapshot else {
             return Ok(());
         };
-        super::write_whole(snapshot, |draft| Ok(self.copy_to_file(draft.path())?))
+        super::write_atomically(snapshot, |draft| Ok(self.copy_to_file(draft.path())?))
     }
 
     /// Reads the whole file, on a connection of its own so that no call waits.
     pub fn verify(&self) -> Result<(), StoreError> {
         self.with(|_| Ok(()))?;
         let verdict = self
-            .apart()
+            .on_new_connection()
             .rows("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0));
         match verdict {
             Ok(lines) if lines == ["ok"] => Ok(()),
@@ -253,10 +253,10 @@ impl Database {
             Ok(connection) => return self.install(slot, connection).map(|()| None),
             Err(error) => error,
         };
-        self.mend(slot, &error);
+        self.repair(slot, &error);
         match (self.good_copy(), &error) {
             _ if slot.is_some() => Ok(None),
-            (Some(_), StoreError::Damaged(_)) if self.guard.get().is_none() => Err(error),
+            (Some(_), StoreError::Damaged(_)) if self.recovery.get().is_none() => Err(error),
             (Some(snapshot), StoreError::Sqlite { .. } | StoreError::Damaged(_)) => {
                 open_to_read(snapshot).map(Some).or(Err(error))
             }
@@ -273,20 +273,20 @@ impl Database {
             origin.read(|from| copy(from, &mut connection))?;
         }
         if self.path.as_os_str() != MEMORY {
-            *lock(&self.spare) = open_to_read(&self.path).ok();
+            *lock(&self.reader) = open_to_read(&self.path).ok();
         }
         *slot = Some(connection);
         Ok(())
     }
 
-    fn mend(&self, slot: &mut Option<Connection>, error: &StoreError) {
-        let Some(guard) = self.guard.get() else {
+    fn repair(&self, slot: &mut Option<Connection>, error: &StoreError) {
+        let Some(guard) = self.recovery.get() else {
             return;
         };
         let StoreError::Damaged(_) = error else {
-            return guard.note(&self.path, error);
+            return guard.report_error(&self.path, error);
         };
-        *lock(&self.spare) = None;
+        *lock(&self.reader) = None;
         *slot = None;
         match guard.set_aside(&self.path, self.good_copy()) {
             Ok(kept) => {
@@ -297,7 +297,7 @@ impl Database {
                     self.install(slot, fresh)
                 });
             }
-            Err(cause) => guard.note(
+            Err(cause) => guard.report_error(
                 &self.path,
                 &StoreError::Folder {
                     path: self.path.clone(),
@@ -345,7 +345,7 @@ impl Database {
                 .pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))
                 .map(|version| version as usize)
         };
-        connection.busy_timeout(WRITER_PATIENCE)?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
         )?;

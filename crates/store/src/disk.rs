@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 pub(super) const DRAFT: &str = ".draft-";
 
 /// Makes or replaces a file, for its owner alone.
-pub fn write_whole<E: From<io::Error>>(
+pub fn write_atomically<E: From<io::Error>>(
     path: &Path,
     fill: impl FnOnce(&mut NamedTempFile) -> Result<(), E>,
 ) -> Result<(), E> {
@@ -19,8 +19,8 @@ pub fn write_whole<E: From<io::Error>>(
     })
 }
 
-/// As [`write_whole`], but if another process gets there first, its file stands.
-pub fn write_first(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// As [`write_atomically`], but if another process gets there first, its file stands.
+pub fn create_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let place = |draft: NamedTempFile, path: &Path| match draft.persist_noclobber(path) {
         Err(failed) if failed.error.kind() != io::ErrorKind::AlreadyExists => Err(failed.error),
         _ => Ok(()),

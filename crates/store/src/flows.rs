@@ -9,7 +9,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::{Store, StoreError, knowledge, lock};
-use tipring_documents::{Draft, Files};
+use tipring_documents::{FlowDraft, KnowledgeFiles};
 use tipring_flow::Flow;
 
 const MAX_NAME_CHARS: usize = 100;
@@ -36,7 +36,7 @@ fn saved_flow(row: &Row) -> rusqlite::Result<SavedFlow> {
     })
 }
 
-fn unknown(name: &str) -> StoreError {
+fn no_flow(name: &str) -> StoreError {
     StoreError::Refused(format!(
         "no flow is called `{name}`; `tipring flow list` shows those that are saved"
     ))
@@ -63,13 +63,13 @@ fn source_of(db: &Connection, flow: &SavedFlow) -> rusqlite::Result<String> {
 
 /// What stands now where a version of a flow once did.
 #[derive(Debug)]
-pub struct Successor {
+pub struct FlowSuccessor {
     /// That flow's latest version, under its name now. If it was deleted, that of any flow that has its name.
     pub latest: Option<SavedFlow>,
     pub was_deleted: bool,
 }
 
-fn successor(db: &Connection, name: &str, version: u32) -> rusqlite::Result<Successor> {
+fn successor(db: &Connection, name: &str, version: u32) -> rusqlite::Result<FlowSuccessor> {
     let sql = "SELECT (SELECT name FROM flows WHERE id = flow) FROM former_flows
                WHERE name = ? AND last_version >= ? ORDER BY last_version LIMIT 1";
     let now: Option<Option<String>> = db
@@ -77,7 +77,7 @@ fn successor(db: &Connection, name: &str, version: u32) -> rusqlite::Result<Succ
         .optional()?;
     let was_deleted = now == Some(None);
     let latest = latest(db, now.flatten().as_deref().unwrap_or(name))?;
-    Ok(Successor {
+    Ok(FlowSuccessor {
         was_deleted: was_deleted || latest.is_none(),
         latest,
     })
@@ -89,14 +89,18 @@ fn last_former_version(db: &Connection, name: &str) -> rusqlite::Result<u32> {
     db.query_row(sql, [name], |row| row.get(0))
 }
 
-fn give_up_name(transaction: &Transaction, name: &str) -> rusqlite::Result<()> {
+fn release_name(transaction: &Transaction, name: &str) -> rusqlite::Result<()> {
     let sql = "INSERT INTO former_flows SELECT name, version, id FROM flows
                WHERE name = ? ORDER BY version DESC LIMIT 1";
     transaction.execute(sql, [name]).map(drop)
 }
 
 /// Why a change to version `base` cannot be saved, if it cannot. Version 0 is a flow that is not yet there.
-fn overtaken(db: &Connection, name: &str, base: u32) -> rusqlite::Result<Option<StoreError>> {
+fn version_conflict(
+    db: &Connection,
+    name: &str,
+    base: u32,
+) -> rusqlite::Result<Option<StoreError>> {
     if base == 0 {
         let taken = format!("a flow is already called `{name}`; choose another name");
         return Ok(latest(db, name)?.map(|_| StoreError::Refused(taken)));
@@ -131,7 +135,7 @@ fn add_version(
         .insert((name, version, source, saved_at))
 }
 
-fn holds(
+fn is_unchanged(
     transaction: &Transaction,
     saved: &SavedFlow,
     source: &str,
@@ -148,7 +152,7 @@ fn holds(
 impl Store {
     /// Adds a version with its files and passages, unless the latest is the same, and gives its number.
     /// With a `base`, it is refused unless that is still the latest version.
-    pub fn save_flow(&self, draft: &Draft, base: Option<u32>) -> Result<u32, StoreError> {
+    pub fn save_flow(&self, draft: &FlowDraft, base: Option<u32>) -> Result<u32, StoreError> {
         let name = &draft.flow.name;
         check_name(name)?;
         let digests: BTreeMap<String, String> = (draft.files.iter())
@@ -157,7 +161,7 @@ impl Store {
         self.settings.write(|transaction| {
             let latest = latest(transaction, name)?;
             if let Some(base) = base
-                && let Some(refusal) = overtaken(transaction, name, base)?
+                && let Some(refusal) = version_conflict(transaction, name, base)?
             {
                 return Ok(Err(refusal));
             }
@@ -165,7 +169,7 @@ impl Store {
             let languages: Vec<_> = codes.flat_map(tipring_language::Language::new).collect();
             knowledge::replace(transaction, name, &draft.passages, &languages)?;
             let version = match latest {
-                Some(latest) if holds(transaction, &latest, &draft.source, &digests)? => {
+                Some(latest) if is_unchanged(transaction, &latest, &draft.source, &digests)? => {
                     return Ok(Ok(latest.version));
                 }
                 Some(latest) => latest.version + 1,
@@ -198,7 +202,7 @@ impl Store {
                 .iter()
                 .map(|(saved, _)| (&*saved.name, saved.version));
             for (name, base) in bases.chain([(to, 0)]) {
-                if let Some(refusal) = overtaken(transaction, name, base)? {
+                if let Some(refusal) = version_conflict(transaction, name, base)? {
                     return Ok(Err(refusal));
                 }
             }
@@ -208,7 +212,7 @@ impl Store {
                     "INSERT INTO flow_files SELECT ?, path, sha256 FROM flow_files WHERE flow = ?";
                 transaction.execute(sql, [id, saved.id])
             };
-            give_up_name(transaction, from)?;
+            release_name(transaction, from)?;
             for (saved, source) in reworded {
                 follow(saved, saved.version + 1, source)?;
             }
@@ -236,9 +240,9 @@ impl Store {
                     "`{name}` is routed ({lines}); route those calls to another flow, and apply that first"
                 ))));
             }
-            give_up_name(transaction, name)?;
+            release_name(transaction, name)?;
             if transaction.execute("DELETE FROM flows WHERE name = ?", [name])? == 0 {
-                return Ok(Err(unknown(name)));
+                return Ok(Err(no_flow(name)));
             }
             transaction.execute("DELETE FROM files WHERE sha256 NOT IN (SELECT sha256 FROM flow_files)", [])?;
             Ok(Ok(()))
@@ -259,23 +263,23 @@ impl Store {
             "SELECT id, name, version, saved_at FROM flows WHERE name = ? ORDER BY version DESC";
         let versions = self.settings.rows(sql, [name], saved_flow)?;
         match versions.is_empty() {
-            true => Err(unknown(name)),
+            true => Err(no_flow(name)),
             false => Ok(versions),
         }
     }
 
     pub fn latest_flow(&self, name: &str) -> Result<SavedFlow, StoreError> {
         let latest = self.settings.rows(LATEST, [name], saved_flow)?.pop();
-        latest.ok_or_else(|| unknown(name))
+        latest.ok_or_else(|| no_flow(name))
     }
 
     /// What has become of the flow that had this name at this version.
-    pub fn flow_successor(&self, name: &str, version: u32) -> Result<Successor, StoreError> {
+    pub fn flow_successor(&self, name: &str, version: u32) -> Result<FlowSuccessor, StoreError> {
         self.settings.read(|db| successor(db, name, version))
     }
 
     /// What has become of the last flow to give up this name, if any has.
-    pub fn former_flow(&self, name: &str) -> Result<Option<Successor>, StoreError> {
+    pub fn former_flow(&self, name: &str) -> Result<Option<FlowSuccessor>, StoreError> {
         self.settings
             .read(|db| match last_former_version(db, name)? {
                 0 => Ok(None),
@@ -290,7 +294,7 @@ impl Store {
     /// A version, ready to run. All who use it at one time share it, so a call does not wait for it to be read.
     pub fn flow(&self, saved: &SavedFlow) -> anyhow::Result<Arc<Flow>> {
         let in_use = || {
-            let mut all = lock(&self.in_use.flows);
+            let mut all = lock(&self.settings_cache.flows);
             all.retain(|(_, flow)| flow.strong_count() > 0);
             let found = all.iter().find(|(known, _)| known == saved);
             (found.and_then(|(_, flow)| flow.upgrade()), all)
@@ -311,7 +315,7 @@ impl Store {
     }
 
     /// The knowledge files that were saved with a version.
-    pub fn flow_files(&self, flow: &SavedFlow) -> Result<Files, StoreError> {
+    pub fn flow_files(&self, flow: &SavedFlow) -> Result<KnowledgeFiles, StoreError> {
         let sql = "SELECT path, bytes FROM flow_files JOIN files USING (sha256) WHERE flow = ?";
         let files = self
             .settings

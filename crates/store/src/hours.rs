@@ -1,7 +1,7 @@
 //! Holidays, and "closed now".
 
 use super::{Store, StoreError, from_json, to_json};
-use tipring_site::{Holiday, MAX_HOLIDAYS, Override};
+use tipring_site::{Holiday, HoursOverride, MAX_HOLIDAYS};
 
 impl Store {
     /// In the order in which they were added.
@@ -28,7 +28,7 @@ impl Store {
     ) -> Result<Vec<Holiday>, StoreError> {
         let checked = saved
             .into_iter()
-            .map(|it| it.checked().map_err(StoreError::Refused));
+            .map(|it| it.validated().map_err(StoreError::Refused));
         let mut saved = checked.collect::<Result<Vec<_>, _>>()?;
         let rows = saved.iter().map(to_json).collect::<Result<Vec<_>, _>>()?;
         let added = saved.iter().filter(|it| it.id == 0).count();
@@ -53,7 +53,7 @@ impl Store {
     }
 
     /// It may have lapsed.
-    pub fn hours_override(&self) -> Result<Option<Override>, StoreError> {
+    pub fn hours_override(&self) -> Result<Option<HoursOverride>, StoreError> {
         let mut found: Vec<String> =
             self.settings
                 .rows("SELECT json FROM hours_override", [], |row| row.get(0))?;
@@ -64,7 +64,7 @@ impl Store {
     }
 
     /// `None` goes back to the hours and holidays.
-    pub fn override_hours(&self, with: Option<&Override>) -> Result<(), StoreError> {
+    pub fn override_hours(&self, with: Option<&HoursOverride>) -> Result<(), StoreError> {
         let json = with.map(to_json).transpose()?;
         self.settings.write(|db| {
             db.execute("DELETE FROM hours_override", [])?;

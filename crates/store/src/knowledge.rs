@@ -8,19 +8,19 @@ use serde_json::json;
 
 use super::{Store, StoreError, lock};
 use tipring_language::Language;
-use tipring_language::knowledge::{Passage, Vectors, foreign};
+use tipring_language::knowledge::{Passage, Vectors, multilingual};
 
 /// The vectors of the knowledge in use, by its flow and language, so that a question does not read them all again.
 #[derive(Default)]
-pub(super) struct Shelves(Mutex<HashMap<(String, Language), Arc<Shelf>>>);
+pub(super) struct VectorCache(Mutex<HashMap<(String, Language), Arc<CachedVectors>>>);
 
-impl Shelves {
-    pub fn copy(&self) -> Shelves {
-        Shelves(Mutex::new(lock(&self.0).clone()))
+impl VectorCache {
+    pub fn copy(&self) -> VectorCache {
+        VectorCache(Mutex::new(lock(&self.0).clone()))
     }
 }
 
-struct Shelf {
+struct CachedVectors {
     knowledge: i64,
     embedder: String,
     passages: Vec<(i64, Vectors)>,
@@ -47,7 +47,7 @@ pub(super) fn replace(
     passages: &[Passage],
     languages: &[Language],
 ) -> rusqlite::Result<()> {
-    let codes = foreign::languages(passages, languages).into_iter();
+    let codes = multilingual::languages(passages, languages).into_iter();
     let wanted: Vec<(String, String)> = (passages.iter().zip(codes))
         .map(|(passage, language)| (json!(passage).to_string(), language.code().to_owned()))
         .collect();
@@ -97,13 +97,13 @@ impl Store {
     }
 
     /// Differs whenever any flow has been given new knowledge.
-    pub fn knowledge_edition(&self) -> Result<i64, StoreError> {
+    pub fn knowledge_revision(&self) -> Result<i64, StoreError> {
         let sql = "SELECT ifnull(max(id), 0) FROM knowledge";
         Ok(self.settings.rows(sql, [], |row| row.get(0))?[0])
     }
 
     /// Up to `count` passages in a language, of one flow or of any, that `embedder` has not embedded.
-    pub fn unembedded(
+    pub fn passages_to_embed(
         &self,
         flow: Option<&str>,
         language: Language,
@@ -140,11 +140,11 @@ impl Store {
         (language, embedder, vector): (Language, &str, &Vectors),
         count: usize,
     ) -> Result<Vec<StoredPassage>, StoreError> {
-        let Some(shelf) = self.shelf(flow, language, embedder)? else {
+        let Some(shelf) = self.cached_vectors(flow, language, embedder)? else {
             return Ok(Vec::new());
         };
         let mut near: Vec<(i64, f32)> = (shelf.passages.iter())
-            .map(|(id, vectors)| (*id, vectors.nearness(vector)))
+            .map(|(id, vectors)| (*id, vectors.max_similarity(vector)))
             .collect();
         if near.len() > count {
             near.select_nth_unstable_by(count, |a, b| b.1.total_cmp(&a.1));
@@ -187,18 +187,23 @@ impl Store {
     }
 
     /// Reads a flow's vectors into memory, so that its first question does not have to.
-    pub fn shelve(&self, flow: &str, language: Language, embedder: &str) -> Result<(), StoreError> {
-        self.shelf(flow, language, embedder).map(drop)
-    }
-
-    fn shelf(
+    pub fn preload_vectors(
         &self,
         flow: &str,
         language: Language,
         embedder: &str,
-    ) -> Result<Option<Arc<Shelf>>, StoreError> {
+    ) -> Result<(), StoreError> {
+        self.cached_vectors(flow, language, embedder).map(drop)
+    }
+
+    fn cached_vectors(
+        &self,
+        flow: &str,
+        language: Language,
+        embedder: &str,
+    ) -> Result<Option<Arc<CachedVectors>>, StoreError> {
         let key = (flow.to_owned(), language);
-        let shelves = || lock(&self.shelves.0);
+        let shelves = || lock(&self.vector_cache.0);
         let sql = "SELECT id FROM knowledge WHERE flow = ?";
         let Some(knowledge) = self.settings.rows(sql, [flow], |row| row.get(0))?.pop() else {
             shelves().remove(&key);
@@ -220,7 +225,7 @@ impl Store {
                 Ok(embedded.then(|| (id, Vectors::from_bytes(bytes))))
             })?;
         let is_whole = rows.iter().all(Option::is_some);
-        let shelf = Arc::new(Shelf {
+        let shelf = Arc::new(CachedVectors {
             knowledge,
             embedder: embedder.to_owned(),
             passages: rows.into_iter().flatten().collect(),

@@ -4,12 +4,14 @@ mod accounts;
 mod approvals;
 mod backup;
 mod call_search;
+mod caller_requests;
 mod callers;
 mod calls;
 mod clock;
 mod connections;
-mod contacts;
+mod contact_memory;
 mod database;
+mod database_pages;
 mod disk;
 mod erasure;
 mod flows;
@@ -19,12 +21,10 @@ mod knowledge;
 mod messages;
 mod notices;
 mod outbox;
-mod pages;
 mod people;
 mod pins;
 mod recordings;
 mod recovery;
-mod requests;
 mod retention;
 mod routes;
 mod secrets;
@@ -43,27 +43,27 @@ pub use accounts::{Account, Role};
 pub use approvals::Approval;
 pub use backup::{Restored, finish_restore, stage_restore};
 pub use call_search::{CallCount, CallFilter};
-pub use calls::{CallHead, LoggedCall};
+pub use caller_requests::{NewCallerRequest, RequestPart};
+pub use calls::{CallHeader, LoggedCall};
 use clock::Clock;
 pub use clock::simulated::SimulatedClock;
-pub use clock::{Reading, TimeSource};
+pub use clock::{ClockReading, TimeSource};
 pub use connections::{Auth, Connection, Gateway, McpServer, Secret, Security, Service, Smtp};
 use database::Database;
-pub use disk::{free_bytes, write_first, write_whole};
-pub use erasure::{Erased, Erasure, Mention, Subject};
+pub use disk::{create_atomically, free_bytes, write_atomically};
+pub use erasure::{Erasure, ErasureCounts, ErasureSubject, Mention};
 pub use flows::SavedFlow;
 pub use knowledge::StoredPassage;
-pub use messages::{Message, MessageFilter, MessageState, NewPart};
-pub use notices::{Notice, Ring, Told};
-pub use outbox::{DueItem, Fate, NewItem, OutboxItem};
-pub use people::Sheet;
+pub use messages::{Message, MessageFilter, MessageState, NewMessagePart};
+pub use notices::{Notice, NoticeStatus, RingOutcome};
+pub use outbox::{DueOutboxItem, NewOutboxItem, OutboxItem, SendOutcome};
+pub use people::DirectorySheet;
 pub use pins::PinCheck;
-pub use recovery::{Mishap, sweep_drafts};
-pub use requests::{NewRequest, RequestPart};
-pub use retention::{Retention, Sweep};
+pub use recovery::{StorageEvent, remove_stale_drafts};
+pub use retention::{Retention, RetentionSweep};
 pub use routes::{ANY_LINE, Route};
-use secrets::Keeper;
 pub use secrets::Passphrase;
+use secrets::SiteKey;
 pub use tables::csv::write as write_csv;
 pub use tables::{MAX_ROWS_FOUND, TableSummary};
 
@@ -110,17 +110,17 @@ pub enum StoreError {
 pub struct Store {
     settings: Arc<Database>,
     calls: Arc<Database>,
-    keeper: Arc<Keeper>,
+    site_key: Arc<SiteKey>,
     clock: Arc<Clock>,
-    shelves: Arc<knowledge::Shelves>,
-    in_use: Arc<InUse>,
+    vector_cache: Arc<knowledge::VectorCache>,
+    settings_cache: Arc<SettingsCache>,
     /// Of a throwaway copy.
-    lender: Option<Arc<contacts::Lender>>,
+    memory_origin: Option<Arc<contact_memory::MemoryOrigin>>,
 }
 
 /// What was slow to make from the settings, for as long as anything else holds it.
 #[derive(Default)]
-struct InUse {
+struct SettingsCache {
     flows: Mutex<Vec<(SavedFlow, Weak<tipring_flow::Flow>)>>,
     directory: Mutex<Weak<tipring_site::Directory>>,
 }
@@ -140,11 +140,11 @@ impl Store {
         Ok(Store {
             settings: open(SETTINGS, Some(folder.join(SNAPSHOT))),
             calls: open(CALLS, None),
-            keeper: Arc::new(Keeper::in_folder(folder)),
+            site_key: Arc::new(SiteKey::in_folder(folder)),
             clock: Arc::new(Clock::new(Some(folder))),
-            shelves: Arc::default(),
-            in_use: Arc::default(),
-            lender: None,
+            vector_cache: Arc::default(),
+            settings_cache: Arc::default(),
+            memory_origin: None,
         })
     }
 
@@ -162,11 +162,11 @@ impl Store {
         Store {
             settings: Arc::new(Database::memory(SETTINGS.1)),
             calls: Arc::new(Database::memory(CALLS.1)),
-            keeper: Arc::default(),
+            site_key: Arc::default(),
             clock: Arc::new(Clock::new(None)),
-            shelves: Arc::default(),
-            in_use: Arc::default(),
-            lender: None,
+            vector_cache: Arc::default(),
+            settings_cache: Arc::default(),
+            memory_origin: None,
         }
     }
 
@@ -174,9 +174,9 @@ impl Store {
     pub fn throwaway_copy(&self) -> Result<Store, StoreError> {
         Ok(Store {
             settings: Arc::new(Database::copy_of(&self.settings)),
-            shelves: Arc::new(self.shelves.copy()),
-            lender: Some(Arc::new(contacts::Lender::new(self.clone()))),
-            keeper: Arc::new(self.keeper.throwaway()?),
+            vector_cache: Arc::new(self.vector_cache.copy()),
+            memory_origin: Some(Arc::new(contact_memory::MemoryOrigin::new(self.clone()))),
+            site_key: Arc::new(self.site_key.throwaway()?),
             clock: Arc::new(self.clock.throwaway()),
             ..Store::empty()
         })
@@ -189,8 +189,8 @@ impl Store {
     ) -> anyhow::Result<T> {
         let draft = Store {
             settings: Arc::new(Database::memory(SETTINGS.1)),
-            shelves: Arc::default(),
-            in_use: Arc::default(),
+            vector_cache: Arc::default(),
+            settings_cache: Arc::default(),
             ..self.clone()
         };
         let mut result = None;

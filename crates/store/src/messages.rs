@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rusqlite::{Params, Row};
 use serde::Serialize;
 
-use super::{CallHead, Store, StoreError};
+use super::{CallHeader, Store, StoreError};
 use tipring_site::Person;
 
 /// A message in the inbox.
@@ -79,7 +79,7 @@ pub struct MessageFilter {
 
 /// A stretch of a message to store.
 #[derive(Default)]
-pub struct NewPart<'a> {
+pub struct NewMessagePart<'a> {
     pub number_in_call: u32,
     pub part: u32,
     pub recipient: Option<&'a str>,
@@ -129,7 +129,11 @@ impl MessageFilter {
 
 impl Store {
     /// Returns once the part is on the disk.
-    pub fn save_message_part(&self, call: &CallHead, part: &NewPart) -> Result<(), StoreError> {
+    pub fn save_message_part(
+        &self,
+        call: &CallHeader,
+        part: &NewMessagePart,
+    ) -> Result<(), StoreError> {
         let now_ms = self.timer_ms()?;
         self.calls.write(|db| {
             db.execute(

@@ -7,9 +7,9 @@ use rusqlite::{Params, Row};
 use serde::Serialize;
 
 use super::outbox::insert_item;
-use super::{NewItem, Store, StoreError};
-use rings::MOST_TRIES;
-pub use rings::Ring;
+use super::{NewOutboxItem, Store, StoreError};
+use rings::MAX_TRIES;
+pub use rings::RingOutcome;
 
 /// Something to tell staff.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -29,7 +29,7 @@ pub struct Notice {
 
 /// A notice, and what has come of it.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Told {
+pub struct NoticeStatus {
     pub id: i64,
     pub at: String,
     #[serde(flatten)]
@@ -50,12 +50,12 @@ pub struct Told {
     pub outcome: String,
 }
 
-impl Told {
+impl NoticeStatus {
     /// Before anything has been tried.
-    pub fn of(notice: Notice) -> Told {
-        Told {
+    pub fn of(notice: Notice) -> NoticeStatus {
+        NoticeStatus {
             notice,
-            ..Told::default()
+            ..NoticeStatus::default()
         }
     }
 
@@ -84,8 +84,8 @@ impl Told {
 const SELECT: &str = "SELECT id, strftime('%FT%TZ', at_ms / 1000, 'unixepoch'), summary, details, person, urgent, call, message,
     alarm, most_tries = 1, email, mail, extension, ring, tries, (SELECT cause FROM outbox WHERE notice = notices.id) FROM notices";
 
-fn told(row: &Row) -> rusqlite::Result<Told> {
-    let told = Told {
+fn notice_status(row: &Row) -> rusqlite::Result<NoticeStatus> {
+    let told = NoticeStatus {
         id: row.get(0)?,
         at: row.get(1)?,
         notice: Notice {
@@ -105,7 +105,7 @@ fn told(row: &Row) -> rusqlite::Result<Told> {
         tries: row.get(14)?,
         outcome: String::new(),
     };
-    Ok(Told {
+    Ok(NoticeStatus {
         outcome: told.describe(row.get(15)?),
         ..told
     })
@@ -113,7 +113,11 @@ fn told(row: &Row) -> rusqlite::Result<Told> {
 
 impl Store {
     /// Stores a notice, and in the same step puts its `letter` in the outbox. Its extension is then due to be rung.
-    pub fn save_notice(&self, told: &Told, letter: Option<&NewItem>) -> Result<Told, StoreError> {
+    pub fn save_notice(
+        &self,
+        told: &NoticeStatus,
+        letter: Option<&NewOutboxItem>,
+    ) -> Result<NoticeStatus, StoreError> {
         let (now_ms, notice) = (self.timer_ms()?, &told.notice);
         let sealed = letter.map(|it| self.seal(&it.payload)).transpose()?;
         let sql = "INSERT INTO notices (at_ms, summary, details, person, urgent, call, message, alarm, email, mail, extension, most_tries, ring, tries, due_ms)
@@ -130,7 +134,7 @@ impl Store {
             &told.email,
             letter.map(|_| "waiting").or(told.mail.as_deref()),
             &told.extension,
-            if told.is_test { 1 } else { MOST_TRIES },
+            if told.is_test { 1 } else { MAX_TRIES },
         );
         self.notice(self.calls.write(|db| {
             let id = db.query_row(sql, values, |row| row.get(0))?;
@@ -141,17 +145,22 @@ impl Store {
         })?)
     }
 
-    fn select_notices(&self, rest: &str, values: impl Params) -> Result<Vec<Told>, StoreError> {
-        self.calls.rows(&format!("{SELECT} {rest}"), values, told)
+    fn select_notices(
+        &self,
+        rest: &str,
+        values: impl Params,
+    ) -> Result<Vec<NoticeStatus>, StoreError> {
+        self.calls
+            .rows(&format!("{SELECT} {rest}"), values, notice_status)
     }
 
-    pub fn notice(&self, id: i64) -> Result<Told, StoreError> {
+    pub fn notice(&self, id: i64) -> Result<NoticeStatus, StoreError> {
         let found = self.select_notices("WHERE id = ?", [id])?.pop();
         found.ok_or_else(|| StoreError::Refused(format!("notice {id} has been erased")))
     }
 
     /// The latest, oldest first.
-    pub fn notices(&self, count: u32) -> Result<Vec<Told>, StoreError> {
+    pub fn notices(&self, count: u32) -> Result<Vec<NoticeStatus>, StoreError> {
         let mut latest = self.select_notices("ORDER BY id DESC LIMIT ?", [count])?;
         latest.reverse();
         Ok(latest)

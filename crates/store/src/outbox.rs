@@ -18,8 +18,8 @@ const REFUSED_FOR_NOW: &str = "state = 'refused' AND due_ms IS NOT NULL";
 const HOUR_MS: i64 = 3_600_000;
 const DAY_MS: i64 = 24 * HOUR_MS;
 /// How long an item is tried for.
-const LIFE_MS: i64 = 30 * DAY_MS;
-const CALLER_TEXT_LIFE_MS: i64 = DAY_MS;
+const EXPIRY_MS: i64 = 30 * DAY_MS;
+const CALLER_TEXT_EXPIRY_MS: i64 = DAY_MS;
 const MAX_WAITING: i64 = 50_000;
 /// A period, its length, and the most texts to callers in it: to one number, and from the site.
 const TEXT_LIMITS: [(&str, i64, i64, i64); 2] =
@@ -29,7 +29,7 @@ const MAX_WAIT_MS: i64 = DAY_MS;
 
 /// Something to send.
 #[derive(Clone)]
-pub struct NewItem {
+pub struct NewOutboxItem {
     /// The idempotency key.
     pub key: String,
     pub call: String,
@@ -61,7 +61,7 @@ pub struct OutboxItem {
 }
 
 /// The next item of a lane.
-pub struct DueItem {
+pub struct DueOutboxItem {
     pub id: i64,
     pub lane: String,
     pub key: String,
@@ -74,10 +74,10 @@ pub struct DueItem {
 
 /// What an attempt came to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum SendOutcome {
     Sent,
     /// This item failed for now.
-    Later {
+    RetryLater {
         wait_ms: i64,
     },
     /// The service asked for a pause, which holds the whole lane.
@@ -96,7 +96,7 @@ pub enum Fate {
         wait_ms: i64,
     },
     /// The same for the whole lane, as after a wrong password, until something in it gets through.
-    Barred {
+    LaneRefused {
         wait_ms: i64,
     },
     /// It went out, and no reply came.
@@ -105,16 +105,16 @@ pub enum Fate {
 
 impl Store {
     /// Returns once the item is on the disk. Refuses a text to a caller past the rate limits.
-    pub fn post(&self, item: &NewItem) -> Result<i64, StoreError> {
+    pub fn post(&self, item: &NewOutboxItem) -> Result<i64, StoreError> {
         self.add_item(item, None)
     }
 
     /// Records a waited write as under way in this run, in case no reply ever comes.
-    pub fn post_as_sending(&self, item: &NewItem, run: &str) -> Result<i64, StoreError> {
+    pub fn post_as_sending(&self, item: &NewOutboxItem, run: &str) -> Result<i64, StoreError> {
         self.add_item(item, Some(run))
     }
 
-    fn add_item(&self, item: &NewItem, run: Option<&str>) -> Result<i64, StoreError> {
+    fn add_item(&self, item: &NewOutboxItem, run: Option<&str>) -> Result<i64, StoreError> {
         let (payload, now) = (self.seal(&item.payload)?, self.timer_ms()?);
         let added = self.calls.write(|db| match over_limit(db, item, now)? {
             Some(why) => Ok(Err(why)),
@@ -124,7 +124,7 @@ impl Store {
     }
 
     /// Expires what is too old. Gives each lane's next due item, and the wait until more is due.
-    pub fn due_items(&self) -> Result<(Vec<DueItem>, Option<i64>), StoreError> {
+    pub fn due_items(&self) -> Result<(Vec<DueOutboxItem>, Option<i64>), StoreError> {
         let now = self.timer_ms()?;
         self.calls.write(|db| {
             db.execute(
@@ -149,7 +149,7 @@ impl Store {
             )?;
             let due = due.query_map([now], |row| {
                 let (id, lane, key, call, posted_ms, attempts, notice) = row.try_into()?;
-                Ok(DueItem { id, lane, key, call, posted_ms, attempts, notice })
+                Ok(DueOutboxItem { id, lane, key, call, posted_ms, attempts, notice })
             })?;
             let next = "SELECT min(iif(state = 'refused', due_ms, iif(due_ms > ?1, min(due_ms, expires_ms), expires_ms))) - ?1
                         FROM outbox WHERE state = 'waiting' OR state = 'refused' AND due_ms IS NOT NULL";
@@ -175,7 +175,12 @@ impl Store {
     }
 
     /// As [`Store::record_attempt`], with a note that holds nothing of a caller's.
-    pub fn settle_item(&self, id: i64, fate: Fate, note: Option<&str>) -> Result<(), StoreError> {
+    pub fn settle_item(
+        &self,
+        id: i64,
+        fate: SendOutcome,
+        note: Option<&str>,
+    ) -> Result<(), StoreError> {
         self.record_attempt(id, fate, note.zip(note), None)
     }
 
@@ -184,21 +189,21 @@ impl Store {
     pub fn record_attempt(
         &self,
         id: i64,
-        fate: Fate,
+        fate: SendOutcome,
         why: Option<(&str, &str)>,
         refused_by: Option<&str>,
     ) -> Result<(), StoreError> {
         let now = self.timer_ms()?;
         let (state, held, wait_ms) = match fate {
-            Fate::Sent => ("sent", None, None),
-            Fate::Later { wait_ms } => ("waiting", None, Some(wait_ms)),
-            Fate::Throttled { wait_ms } => ("waiting", Some("throttled"), Some(wait_ms)),
-            Fate::Unreachable { wait_ms } => ("waiting", Some("unreachable"), Some(wait_ms)),
-            Fate::NoConnection => ("waiting", Some("connection"), None),
-            Fate::Refused => ("refused", None, None),
-            Fate::RefusedForNow { wait_ms } => ("refused", None, Some(wait_ms)),
-            Fate::Barred { wait_ms } => ("refused", Some("connection"), Some(wait_ms)),
-            Fate::Unknown => ("unknown", None, None),
+            SendOutcome::Sent => ("sent", None, None),
+            SendOutcome::RetryLater { wait_ms } => ("waiting", None, Some(wait_ms)),
+            SendOutcome::Throttled { wait_ms } => ("waiting", Some("throttled"), Some(wait_ms)),
+            SendOutcome::Unreachable { wait_ms } => ("waiting", Some("unreachable"), Some(wait_ms)),
+            SendOutcome::NoConnection => ("waiting", Some("connection"), None),
+            SendOutcome::Refused => ("refused", None, None),
+            SendOutcome::RefusedForNow { wait_ms } => ("refused", None, Some(wait_ms)),
+            SendOutcome::LaneRefused { wait_ms } => ("refused", Some("connection"), Some(wait_ms)),
+            SendOutcome::Unknown => ("unknown", None, None),
         };
         let due_ms = wait_ms.map(|wait_ms| now + wait_ms.min(MAX_WAIT_MS));
         let (note, cause) = why.unzip();
@@ -210,14 +215,14 @@ impl Store {
             db.execute(
                 &format!("UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, attempts = attempts + ?6, cause = ?7,
                               refused_by = ?8, {stuck} WHERE id = ?1"),
-                (id, state, held, due_ms, note, fate != Fate::NoConnection, cause, refused_by),
+                (id, state, held, due_ms, note, fate != SendOutcome::NoConnection, cause, refused_by),
             )?;
             let hold = |those: &str| {
                 let sql = format!("UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, cause = ?6, refused_by = ?7, {stuck} WHERE {lane} AND ({those})");
                 db.execute(&sql, (id, state, held, due_ms, note, cause, refused_by))
             };
             match fate {
-                Fate::Sent => {
+                SendOutcome::Sent => {
                     db.execute("UPDATE outbox SET payload = x'' WHERE id = ?", [id])?;
                     // A mailbox that takes this mail has been mended.
                     let sql = format!(
@@ -227,8 +232,8 @@ impl Store {
                     );
                     db.execute(&sql, (id, now))
                 }
-                Fate::Unreachable { .. } => hold("state = 'waiting' AND due_ms < ?4"),
-                Fate::Barred { .. } => hold(&format!("state = 'waiting' OR {barred}")),
+                SendOutcome::Unreachable { .. } => hold("state = 'waiting' AND due_ms < ?4"),
+                SendOutcome::LaneRefused { .. } => hold(&format!("state = 'waiting' OR {barred}")),
                 _ => Ok(0),
             }
         })?;
@@ -287,7 +292,7 @@ impl Store {
     }
 
     /// Makes due the mail that waits to be tried again, for when the server itself may have been mended.
-    pub fn hasten_mail(&self) -> Result<(), StoreError> {
+    pub fn retry_mail_now(&self) -> Result<(), StoreError> {
         let sql = format!(
             "UPDATE outbox SET state = 'waiting', held = NULL, due_ms = ?
              WHERE {REFUSED_FOR_NOW} OR state = 'waiting' AND notice IS NOT NULL"
@@ -308,9 +313,11 @@ impl Store {
         most: Option<u32>,
     ) -> Result<Vec<OutboxItem>, StoreError> {
         let sql = format!(
-            "{LISTED} WHERE ?1 = '' OR instr(?1, state) ORDER BY id DESC LIMIT ifnull(?2, -1)"
+            "{SELECT} WHERE ?1 = '' OR instr(?1, state) ORDER BY id DESC LIMIT ifnull(?2, -1)"
         );
-        let mut items = self.calls.rows(&sql, (states.join(" "), most), listed)?;
+        let mut items = self
+            .calls
+            .rows(&sql, (states.join(" "), most), item_from_row)?;
         items.reverse();
         Ok(items)
     }
@@ -325,8 +332,8 @@ impl Store {
     }
 
     pub fn outbox_item(&self, id: i64) -> Result<OutboxItem, StoreError> {
-        let sql = format!("{LISTED} WHERE id = ?");
-        let found = self.calls.rows(&sql, [id], listed)?.pop();
+        let sql = format!("{SELECT} WHERE id = ?");
+        let found = self.calls.rows(&sql, [id], item_from_row)?.pop();
         found.ok_or_else(|| no_item(id))
     }
 
@@ -335,7 +342,7 @@ impl Store {
         let sql = "UPDATE outbox SET state = 'waiting', held = NULL, note = NULL, dismissed = 0, due_ms = ?2,
                        expires_ms = ?2 + iif(texts_caller IS NULL, ?3, ?4)
                    WHERE id = ?1 AND state NOT IN ('sent', 'sending')";
-        let values = (id, self.timer_ms()?, LIFE_MS, CALLER_TEXT_LIFE_MS);
+        let values = (id, self.timer_ms()?, EXPIRY_MS, CALLER_TEXT_EXPIRY_MS);
         match self.calls.write(|db| db.execute(sql, values))? {
             0 => Err(StoreError::Refused(format!(
                 "item {id} is {}, so it cannot be sent again",
@@ -355,10 +362,10 @@ impl Store {
     }
 }
 
-const LISTED: &str = "SELECT id, state, call, strftime('%FT%TZ', posted_ms / 1000, 'unixepoch'), attempts, note,
+const SELECT: &str = "SELECT id, state, call, strftime('%FT%TZ', posted_ms / 1000, 'unixepoch'), attempts, note,
     iif(state IN ('waiting', 'refused'), strftime('%FT%TZ', due_ms / 1000, 'unixepoch'), NULL), key, shown FROM outbox";
 
-fn listed(row: &Row) -> rusqlite::Result<OutboxItem> {
+fn item_from_row(row: &Row) -> rusqlite::Result<OutboxItem> {
     let (id, state, call, posted_at, attempts, note, next_try_at, key, shown) = row.try_into()?;
     Ok(OutboxItem {
         id,
@@ -376,15 +383,15 @@ fn listed(row: &Row) -> rusqlite::Result<OutboxItem> {
 /// With `run`, the item is already being sent.
 pub(super) fn insert_item(
     db: &rusqlite::Connection,
-    item: &NewItem,
+    item: &NewOutboxItem,
     sealed: &[u8],
     now_ms: i64,
     run: Option<&str>,
     notice: Option<i64>,
 ) -> rusqlite::Result<i64> {
     let life_ms = match item.texts_caller {
-        Some(_) => CALLER_TEXT_LIFE_MS,
-        None => LIFE_MS,
+        Some(_) => CALLER_TEXT_EXPIRY_MS,
+        None => EXPIRY_MS,
     };
     let lane = notice.map_or(&*item.lane, |_| STAFF_MAIL);
     db.execute(
@@ -397,7 +404,7 @@ pub(super) fn insert_item(
 
 fn over_limit(
     db: &rusqlite::Connection,
-    item: &NewItem,
+    item: &NewOutboxItem,
     now_ms: i64,
 ) -> rusqlite::Result<Option<String>> {
     let sql = "SELECT count(*) FROM outbox WHERE state = 'waiting'";

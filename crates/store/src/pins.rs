@@ -19,7 +19,7 @@ pub enum PinCheck {
     Right,
     Wrong,
     /// Wrong, and the last that is allowed for now.
-    Locks,
+    WrongAndNowLocked,
     /// It was not looked at.
     Locked,
 }
@@ -128,7 +128,7 @@ impl Store {
                 .is_err()
         }) {
             return Ok(if is_last {
-                PinCheck::Locks
+                PinCheck::WrongAndNowLocked
             } else {
                 PinCheck::Wrong
             });

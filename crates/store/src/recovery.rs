@@ -9,7 +9,7 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, ErrorCode, OpenFlags, params_from_iter};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
-use super::disk::{DRAFT, write_whole};
+use super::disk::{DRAFT, write_atomically};
 use super::{Store, StoreError};
 
 /// What is worth taking from a damaged call database, as far as it can be read.
@@ -24,7 +24,7 @@ const SALVAGED: [&str; 6] = [
 
 /// Something that has befallen one of the two files.
 #[derive(Debug)]
-pub enum Mishap {
+pub enum StorageEvent {
     SetAside {
         file: PathBuf,
         kept: PathBuf,
@@ -41,8 +41,8 @@ pub enum Mishap {
 }
 
 /// Only the daemon mends files, so that no two processes do.
-pub(super) struct Guard {
-    mishaps: UnboundedSender<Mishap>,
+pub(super) struct Recovery {
+    events: UnboundedSender<StorageEvent>,
     is_unwritable: AtomicBool,
 }
 
@@ -67,14 +67,14 @@ pub(super) fn move_database(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 /// A time for a file's name, and enough more that no two are alike.
-pub(super) fn stamp() -> String {
+pub(super) fn unique_suffix() -> String {
     let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
     format!("{now}-{:04x}", rand::random::<u16>())
 }
 
-impl Guard {
+impl Recovery {
     /// Reports an error that is the disk's fault.
-    pub fn note(&self, file: &Path, error: &StoreError) {
+    pub fn report_error(&self, file: &Path, error: &StoreError) {
         use ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
         let cause = match error {
             StoreError::Folder { cause, .. } => cause.to_string(),
@@ -89,16 +89,16 @@ impl Guard {
             _ => return,
         };
         if !self.is_unwritable.swap(true, Ordering::Relaxed) {
-            self.report(Mishap::Unwritable {
+            self.report(StorageEvent::Unwritable {
                 file: file.to_owned(),
                 cause,
             });
         }
     }
 
-    pub fn written(&self, file: &Path) {
+    pub fn report_write(&self, file: &Path) {
         if self.is_unwritable.swap(false, Ordering::Relaxed) {
-            self.report(Mishap::WritableAgain {
+            self.report(StorageEvent::WritableAgain {
                 file: file.to_owned(),
             });
         }
@@ -106,14 +106,14 @@ impl Guard {
 
     /// Gives the damaged file's new name.
     pub fn set_aside(&self, file: &Path, snapshot: Option<&Path>) -> io::Result<PathBuf> {
-        let kept = file.with_added_extension(format!("damaged-{}", stamp()));
+        let kept = file.with_added_extension(format!("damaged-{}", unique_suffix()));
         move_database(file, &kept)?;
         if let Some(snapshot) = snapshot {
-            write_whole(file, |draft| {
+            write_atomically(file, |draft| {
                 io::copy(&mut File::open(snapshot)?, draft).map(drop)
             })?;
         }
-        self.report(Mishap::SetAside {
+        self.report(StorageEvent::SetAside {
             file: file.to_owned(),
             kept: kept.clone(),
             restored: snapshot.is_some(),
@@ -121,8 +121,8 @@ impl Guard {
         Ok(kept)
     }
 
-    fn report(&self, mishap: Mishap) {
-        let _stopping = self.mishaps.send(mishap);
+    fn report(&self, mishap: StorageEvent) {
+        let _stopping = self.events.send(mishap);
     }
 }
 
@@ -159,11 +159,11 @@ pub(super) fn salvage(fresh: &Connection, damaged: &Path) -> rusqlite::Result<()
 
 impl Store {
     /// From now on this handle mends what it can, and tells of it. The settings are checked at once.
-    pub fn guard(&self) -> UnboundedReceiver<Mishap> {
+    pub fn enable_recovery(&self) -> UnboundedReceiver<StorageEvent> {
         let (mishaps, told) = mpsc::unbounded_channel();
         for database in [&self.settings, &self.calls] {
-            database.guard(Guard {
-                mishaps: mishaps.clone(),
+            database.recovery(Recovery {
+                events: mishaps.clone(),
                 is_unwritable: AtomicBool::new(false),
             });
         }
@@ -182,7 +182,7 @@ impl Store {
     }
 
     /// Differs whenever the settings have been changed, by any process.
-    pub fn settings_edition(&self) -> Result<(i64, u64), StoreError> {
+    pub fn settings_revision(&self) -> Result<(i64, u64), StoreError> {
         self.settings.with(|connection| {
             let others = connection.pragma_query_value(None, "data_version", |row| row.get(0))?;
             Ok((others, connection.total_changes()))
@@ -198,7 +198,7 @@ impl Store {
 }
 
 /// Removes what a killed process left half written.
-pub fn sweep_drafts(folder: &Path) {
+pub fn remove_stale_drafts(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(DRAFT) {
             let _read_only =

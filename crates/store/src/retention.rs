@@ -6,7 +6,7 @@ use super::{Store, StoreError};
 
 const DAY_MS: i64 = 86_400_000;
 /// A time that was typed in or taken from an exchange may be a slip, so there is a while to put it right.
-const DOUBT_MS: i64 = 3_600_000;
+const CLOCK_MARGIN_MS: i64 = 3_600_000;
 const MAX_CONTACT_VALUES: i64 = 200_000;
 const MAX_SETTLED_ITEMS: i64 = 10_000;
 
@@ -176,7 +176,7 @@ fn batches(keep: &Retention, now_ms: i64) -> Vec<Batch> {
 }
 
 /// One pass over everything that is kept.
-pub struct Sweep {
+pub struct RetentionSweep {
     /// Finds what may go on a connection of its own, so that no call waits for the search.
     reader: super::Database,
     store: Store,
@@ -186,10 +186,12 @@ pub struct Sweep {
 
 impl Store {
     /// `None` while the clock cannot be trusted with it.
-    pub fn sweep(&self, keep: &Retention) -> Result<Option<Sweep>, StoreError> {
+    pub fn sweep(&self, keep: &Retention) -> Result<Option<RetentionSweep>, StoreError> {
         let (now_ms, reading) = (self.timer_ms()?, self.clock());
-        let is_sure =
-            reading.source.is_some() && reading.told_ms_ago.is_none_or(|ago_ms| ago_ms >= DOUBT_MS);
+        let is_sure = reading.source.is_some()
+            && reading
+                .set_ms_ago
+                .is_none_or(|ago_ms| ago_ms >= CLOCK_MARGIN_MS);
         // What was dealt with while the time was not known begins to age now.
         let undated = "state IN ('heard', 'done') AND dealt_ms IS NULL";
         let any = format!("SELECT id FROM messages WHERE {undated} LIMIT 1");
@@ -199,8 +201,8 @@ impl Store {
         }
         let mut batches = batches(keep, now_ms);
         batches.reverse();
-        Ok(is_sure.then(|| Sweep {
-            reader: self.calls.apart(),
+        Ok(is_sure.then(|| RetentionSweep {
+            reader: self.calls.on_new_connection(),
             store: self.clone(),
             batches,
             erased: false,
@@ -208,7 +210,7 @@ impl Store {
     }
 }
 
-impl Sweep {
+impl RetentionSweep {
     /// Erases one small batch. False when nothing is left, and it writes nothing if nothing was due.
     pub fn step(&mut self) -> Result<bool, StoreError> {
         while let Some(Batch(table, query, value)) = self.batches.last() {
@@ -233,7 +235,7 @@ impl Sweep {
             return Ok(true);
         }
         if std::mem::take(&mut self.erased) {
-            self.reader.empty_journal()?;
+            self.reader.truncate_wal()?;
         }
         Ok(false)
     }

@@ -8,35 +8,35 @@ use argon2::{Algorithm, Argon2, Params, Version};
 use chacha20poly1305::aead::{Aead, KeyInit};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 
-use super::{Store, StoreError, write_first};
+use super::{Store, StoreError, create_atomically};
 
 pub(super) const KEY_FILE: &str = "secret.key";
 /// XChaCha's nonce is long enough to be chosen at random.
 const NONCE_BYTES: usize = 24;
 
 const SALT_BYTES: usize = 16;
-const SHORTEST_PASSPHRASE: usize = 10;
+const MIN_PASSPHRASE_CHARS: usize = 10;
 
 type Key = [u8; 32];
 
 /// The site's key. A store in memory has no file.
 #[derive(Default)]
-pub(super) struct Keeper {
+pub(super) struct SiteKey {
     file: Option<PathBuf>,
     in_memory: OnceLock<Key>,
 }
 
-impl Keeper {
-    pub fn in_folder(folder: &Path) -> Keeper {
-        Keeper {
+impl SiteKey {
+    pub fn in_folder(folder: &Path) -> SiteKey {
+        SiteKey {
             file: Some(folder.join(KEY_FILE)),
-            ..Keeper::default()
+            ..SiteKey::default()
         }
     }
 
     /// Opens what this one does, and never makes a file.
-    pub fn throwaway(&self) -> Result<Keeper, StoreError> {
-        Ok(Keeper {
+    pub fn throwaway(&self) -> Result<SiteKey, StoreError> {
+        Ok(SiteKey {
             file: None,
             in_memory: self.existing()?.map(OnceLock::from).unwrap_or_default(),
         })
@@ -49,9 +49,9 @@ impl Keeper {
         };
         match fs::read(file).map(Key::try_from) {
             Ok(Ok(key)) => Ok(Some(key)),
-            Ok(Err(_)) => Err(self.lost("is damaged")),
+            Ok(Err(_)) => Err(self.unusable("is damaged")),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(self.lost(&format!("cannot be read ({error})"))),
+            Err(error) => Err(self.unusable(&format!("cannot be read ({error})"))),
         }
     }
 
@@ -62,14 +62,14 @@ impl Keeper {
         if let Some(key) = self.existing()? {
             return Ok(key);
         }
-        write_first(file, &rand::random::<Key>()).map_err(|cause| StoreError::Folder {
+        create_atomically(file, &rand::random::<Key>()).map_err(|cause| StoreError::Folder {
             path: file.clone(),
             cause,
         })?;
-        self.existing()?.ok_or_else(|| self.lost("is missing"))
+        self.existing()?.ok_or_else(|| self.unusable("is missing"))
     }
 
-    fn lost(&self, how: &str) -> StoreError {
+    fn unusable(&self, how: &str) -> StoreError {
         let file = self.file.as_deref().unwrap_or(Path::new(KEY_FILE));
         StoreError::Refused(format!(
             "the key {} {how}; restore it from a backup, or enter the secrets again",
@@ -96,16 +96,16 @@ fn unseal(key: Key, sealed: &[u8]) -> Option<Vec<u8>> {
 impl Store {
     /// Encrypts and authenticates. The site's key is made on first use.
     pub fn seal(&self, plain: &[u8]) -> Result<Vec<u8>, StoreError> {
-        seal(self.keeper.existing_or_new()?, plain)
+        seal(self.site_key.existing_or_new()?, plain)
     }
 
     /// The reverse of [`Store::seal`].
     pub fn unseal(&self, sealed: &[u8]) -> Result<Vec<u8>, StoreError> {
-        let keeper = &self.keeper;
+        let keeper = &self.site_key;
         let key = keeper
             .existing()?
-            .ok_or_else(|| keeper.lost("is missing"))?;
-        unseal(key, sealed).ok_or_else(|| keeper.lost("is not the one that sealed this secret"))
+            .ok_or_else(|| keeper.unusable("is missing"))?;
+        unseal(key, sealed).ok_or_else(|| keeper.unusable("is not the one that sealed this secret"))
     }
 }
 
@@ -114,10 +114,10 @@ pub struct Passphrase(String);
 
 impl Passphrase {
     pub fn new(text: String) -> Result<Passphrase, StoreError> {
-        match text.chars().count() >= SHORTEST_PASSPHRASE {
+        match text.chars().count() >= MIN_PASSPHRASE_CHARS {
             true => Ok(Passphrase(text)),
             false => Err(StoreError::Refused(format!(
-                "a passphrase has {SHORTEST_PASSPHRASE} characters or more"
+                "a passphrase has {MIN_PASSPHRASE_CHARS} characters or more"
             ))),
         }
     }

@@ -34,11 +34,11 @@ pub(super) fn call(
     store.log_call(&head, "{}").unwrap();
     let record = json!({ "turns": [{ "heard": words, "said": "Or call us on 202 555 0100.", "unmatched": true }] });
     store.log_call(&head, &record.to_string()).unwrap();
-    let part = NewPart {
+    let part = NewMessagePart {
         callback,
         transcript: words,
         mulaw: sound.as_bytes(),
-        ..NewPart::default()
+        ..NewMessagePart::default()
     };
     store.save_message_part(&head, &part).unwrap();
     store.close_call(id, None).unwrap();
@@ -47,7 +47,11 @@ pub(super) fn call(
         .remember(caller, "note", &Var::new(words, Taint::CALLER))
         .unwrap();
     store
-        .settle_item(store.post(&item(id, words)).unwrap(), Fate::Refused, None)
+        .settle_item(
+            store.post(&item(id, words)).unwrap(),
+            SendOutcome::Refused,
+            None,
+        )
         .unwrap();
     store.ask_approval(id, words, 1_000).unwrap();
     let notice = Notice {
@@ -55,7 +59,7 @@ pub(super) fn call(
         call: Some(id.into()),
         ..Notice::default()
     };
-    store.save_notice(&Told::of(notice), None).unwrap();
+    store.save_notice(&NoticeStatus::of(notice), None).unwrap();
     store
         .calls
         .rows("SELECT max(id) FROM messages", [], |row| row.get(0))
@@ -209,7 +213,7 @@ fn the_lock_out_outlasts_a_restart_and_a_change_of_clock() {
         [PinCheck::Wrong; 4]
     );
     assert_eq!(check(Some(ann), "482157"), PinCheck::Right);
-    assert_eq!(check(Some(ann), "000000"), PinCheck::Locks);
+    assert_eq!(check(Some(ann), "000000"), PinCheck::WrongAndNowLocked);
     board.reboot();
     assert_eq!(check(Some(ann), "482157"), PinCheck::Locked);
     board.step(9 * DAY_MS, true);
@@ -221,7 +225,10 @@ fn the_lock_out_outlasts_a_restart_and_a_change_of_clock() {
     assert_eq!(check(Some(ann), "482157"), PinCheck::Right);
 
     // Going through the extensions locks everybody out.
-    assert_eq!([0; 20].map(|_| check(None, "482157"))[19], PinCheck::Locks);
+    assert_eq!(
+        [0; 20].map(|_| check(None, "482157"))[19],
+        PinCheck::WrongAndNowLocked
+    );
     assert_eq!(check(Some(bo), "482157"), PinCheck::Locked);
     store.unlock_pins().unwrap();
     store.change_people(Vec::new(), &[ann]).unwrap();
@@ -246,7 +253,7 @@ fn what_a_call_reads_does_not_wait_for_a_writer_and_is_only_what_is_committed() 
 
 fn save(store: &Store, name: &str, fact: &str, farewell: &str) -> SavedFlow {
     let source = format!("knowledge: [text: {fact}]\nnodes: {{ a: {{ say: {farewell} }} }}");
-    let draft = tipring_documents::Draft::named(name, source, &Default::default());
+    let draft = tipring_documents::FlowDraft::named(name, source, &Default::default());
     store.save_flow(&draft.unwrap(), None).unwrap();
     store.latest_flow(name).unwrap()
 }
@@ -255,18 +262,18 @@ fn save(store: &Store, name: &str, fact: &str, farewell: &str) -> SavedFlow {
 fn what_has_not_changed_is_not_made_again() {
     let store = Store::empty();
     let first = save(&store, "shop", "We open at nine.", "Bye.");
-    let (flow, edition) = (store.flow(&first).unwrap(), store.knowledge_edition());
+    let (flow, edition) = (store.flow(&first).unwrap(), store.knowledge_revision());
     let second = save(&store, "shop", "We open at nine.", "Goodbye.");
     assert!(Arc::ptr_eq(&flow, &store.flow(&first).unwrap()));
     assert!(!Arc::ptr_eq(&flow, &store.flow(&second).unwrap()));
-    let is_same = |old: &i64| store.knowledge_edition().unwrap() == *old;
+    let is_same = |old: &i64| store.knowledge_revision().unwrap() == *old;
     let edition = edition.unwrap();
     assert!(is_same(&edition));
     let third = save(&store, "shop", "We open at ten.", "Goodbye.");
     assert!(!is_same(&edition));
     let other = save(&store, "depot", "We never close.", "Bye.");
     assert_eq!(store.flows().unwrap(), [other, third]);
-    let waiting = |flow| store.unembedded(flow, Default::default(), "model", 9);
+    let waiting = |flow| store.passages_to_embed(flow, Default::default(), "model", 9);
     let counts = [None, Some("shop"), Some("none")].map(|flow| waiting(flow).unwrap().len());
     assert_eq!(counts, [2, 1, 0]);
 

@@ -12,7 +12,7 @@ const LATEST: u32 = 5_000;
 
 /// Words that were said to one flow, once or more.
 #[derive(Serialize)]
-pub struct Unmatched {
+pub struct UnmatchedPhrase {
     pub id: i64,
     pub flow: String,
     pub words: String,
@@ -23,7 +23,7 @@ pub struct Unmatched {
 }
 
 /// Takes in the turns that a logged call has marked as unmatched.
-pub(super) fn note(db: &Connection, call_id: &str) -> rusqlite::Result<()> {
+pub(super) fn record_unmatched(db: &Connection, call_id: &str) -> rusqlite::Result<()> {
     // A call is also logged in the middle of a turn, which something may go on to answer.
     let sql = "DELETE FROM unmatched WHERE key IS NOT NULL AND call = (SELECT serial FROM calls WHERE id = ?1)
                AND (SELECT record ->> format('$.turns[%d].unmatched', turn) FROM calls WHERE id = ?1) IS NOT 1";
@@ -45,7 +45,7 @@ pub(super) fn note(db: &Connection, call_id: &str) -> rusqlite::Result<()> {
 
 impl Store {
     /// The most often said first, and then the latest.
-    pub fn unmatched(&self, limit: u32, offset: u32) -> Result<Vec<Unmatched>, StoreError> {
+    pub fn unmatched(&self, limit: u32, offset: u32) -> Result<Vec<UnmatchedPhrase>, StoreError> {
         let sql = "SELECT latest, said.flow, words, times, calls.id, began FROM (
                        SELECT max(id) AS latest, flow, words, call, count(*) AS times
                        FROM (SELECT * FROM unmatched WHERE key IS NOT NULL ORDER BY id DESC LIMIT ?)
@@ -53,7 +53,7 @@ impl Store {
                    ) AS said JOIN calls ON serial = call ORDER BY times DESC, latest DESC";
         self.calls.rows(sql, [LATEST, limit, offset], |row| {
             let (id, flow, words, times, call, began) = row.try_into()?;
-            Ok(Unmatched {
+            Ok(UnmatchedPhrase {
                 id,
                 flow,
                 words,

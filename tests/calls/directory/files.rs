@@ -3,12 +3,12 @@
 use std::io::{Cursor, Write};
 
 use rust_xlsxwriter::{Format, Workbook};
-use tipring_store::Sheet;
+use tipring_store::DirectorySheet;
 
 /// Each person as `name|department|extension|number|email`, and the notes.
 fn read_in(bytes: &[u8], country: Option<&str>) -> (Vec<String>, String) {
     let country = country.map(|code| code.parse().unwrap());
-    let sheet = Sheet::read(bytes, None, country.unwrap_or_default())
+    let sheet = DirectorySheet::read(bytes, None, country.unwrap_or_default())
         .unwrap_or_else(|error| panic!("{error}: {}", String::from_utf8_lossy(bytes)));
     let people = sheet.people.into_iter().map(|it| {
         let fields = [
@@ -29,7 +29,7 @@ fn people(text: impl AsRef<[u8]>) -> Vec<String> {
 }
 
 fn refusal(bytes: impl AsRef<[u8]>) -> String {
-    Sheet::read(bytes.as_ref(), None, Default::default())
+    DirectorySheet::read(bytes.as_ref(), None, Default::default())
         .err()
         .expect("a refusal")
         .to_string()

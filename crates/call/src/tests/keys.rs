@@ -10,7 +10,7 @@ const MENUS: &str = "nodes:
 
 #[test]
 fn keys_typed_ahead_carry_through_menus() {
-    let mut bench = Bench::new(MENUS);
+    let mut bench = TestCall::new(MENUS);
     bench.press("1007#4821#");
     assert_eq!(
         [bench.var("a"), bench.var("b"), bench.var("c")],
@@ -26,19 +26,19 @@ fn keys_typed_ahead_carry_through_menus() {
 
 #[test]
 fn a_star_can_be_on_a_menu() {
-    let mut bench = Bench::listening(MENUS);
+    let mut bench = TestCall::listening(MENUS);
     bench.press("*");
     assert_eq!(bench.call.record().path.last().unwrap(), "end");
 }
 
 #[test]
 fn a_key_that_is_both_heard_and_reported_counts_once() {
-    let mut bench = Bench::listening(MENUS);
+    let mut bench = TestCall::listening(MENUS);
     bench.press("1");
     for (key, reported_first) in [('5', true), ('5', false), ('6', false)] {
-        reported_first.then(|| bench.handle(Event::Key(key)));
+        reported_first.then(|| bench.handle(CallEvent::Key(key)));
         bench.press(&key.to_string());
-        (!reported_first).then(|| bench.handle(Event::Key(key)));
+        (!reported_first).then(|| bench.handle(CallEvent::Key(key)));
     }
     assert_eq!(bench.var("b"), Some("556"));
     assert!(bench.call.keys.entry.is_empty() && bench.call.keys.waiting.is_empty());
@@ -46,7 +46,7 @@ fn a_key_that_is_both_heard_and_reported_counts_once() {
 
 #[test]
 fn an_entry_of_open_length_ends_when_the_keys_stop() {
-    let mut bench = Bench::listening(
+    let mut bench = TestCall::listening(
         "nodes: { a: { collect: { into: x, as: digits }, next: b }, b: { hangup: {} } }",
     );
     bench.press("12,,3");
@@ -57,7 +57,7 @@ fn an_entry_of_open_length_ends_when_the_keys_stop() {
 
 #[test]
 fn one_bad_entry_is_one_try_and_a_spare_pound_key_is_not_the_next_answer() {
-    let mut bench = Bench::listening(
+    let mut bench = TestCall::listening(
         "nodes:
       a: { collect: { into: x, as: digits, starts_with: '*', length: 2, retries: 1 }, next: b }
       b: { collect: { into: y, as: digits, ends_with: '#', retries: 0 }, next: c }
@@ -69,7 +69,7 @@ fn one_bad_entry_is_one_try_and_a_spare_pound_key_is_not_the_next_answer() {
 
 #[test]
 fn a_key_pressed_twice_gives_no_consent() {
-    let mut bench = Bench::listening(
+    let mut bench = TestCall::listening(
         "nodes: { a: { collect: { into: x, max_length: 1 }, next: b }, b: { record: { consent: 'May we?' } } }",
     );
     bench.press("11");

@@ -6,7 +6,7 @@ const MESSAGE: &str =
 
 #[test]
 fn a_message_runs_through_pauses_and_is_stored_before_it_is_confirmed() {
-    let mut bench = Bench::listening(MESSAGE);
+    let mut bench = TestCall::listening(MESSAGE);
     bench.say("Please call me.", 1_500);
     bench.wait(2_000);
     assert_eq!(bench.saved.last().unwrap().transcript, "Please call me.");
@@ -21,24 +21,24 @@ fn a_message_runs_through_pauses_and_is_stored_before_it_is_confirmed() {
 
 #[test]
 fn a_message_is_kept_when_the_caller_hangs_up_in_the_middle() {
-    let mut bench = Bench::listening(MESSAGE);
+    let mut bench = TestCall::listening(MESSAGE);
     bench.say("My number is", 1_000);
-    bench.handle(Event::Ended { by_caller: true });
+    bench.handle(CallEvent::Ended { by_caller: true });
     assert!(bench.saved.last().unwrap().samples.len() >= RATE_HZ as usize);
     assert_eq!(
         (bench.var("note"), bench.call.record().outcome),
-        (Some("My number is"), Outcome::CallerHungUp)
+        (Some("My number is"), CallOutcome::CallerHungUp)
     );
     assert_eq!(bench.call.record().path, ["a"]);
 }
 
 #[test]
 fn a_busy_tone_ends_the_call_and_is_not_in_the_message() {
-    let mut bench = Bench::listening(MESSAGE);
+    let mut bench = TestCall::listening(MESSAGE);
     bench.say("Goodbye.", 1_000);
     bench.wait(500);
     bench.sound(&tones::synthesise(Tone::Busy, Country::Us, 5_000));
-    assert_eq!(bench.call.record().outcome, Outcome::CallerHungUp);
+    assert_eq!(bench.call.record().outcome, CallOutcome::CallerHungUp);
     assert!(
         bench
             .saved
@@ -49,7 +49,7 @@ fn a_busy_tone_ends_the_call_and_is_not_in_the_message() {
 
 #[test]
 fn a_full_disk_is_admitted() {
-    let mut bench = Bench::listening(MESSAGE);
+    let mut bench = TestCall::listening(MESSAGE);
     bench.disk_full = true;
     bench.say("Please call me.", 1_000);
     bench.until_listening();
@@ -60,7 +60,7 @@ fn a_full_disk_is_admitted() {
 #[test]
 fn a_cough_before_the_tone_is_not_the_message() {
     for gap_ms in [600, 750, 900] {
-        let mut bench = Bench::new(MESSAGE);
+        let mut bench = TestCall::new(MESSAGE);
         bench.wait(gap_ms);
         bench.say("", 120);
         bench.wait(5_000);
@@ -72,7 +72,7 @@ fn a_cough_before_the_tone_is_not_the_message() {
 
 #[test]
 fn a_message_stops_at_5_minutes_after_a_warning_and_is_kept_whole() {
-    let mut bench = Bench::listening(MESSAGE);
+    let mut bench = TestCall::listening(MESSAGE);
     bench.words = Some("And more.".into());
     let sentence = [vowel(3_000), vec![0; 8_000]].concat();
     (0..71).for_each(|_| bench.sound(&sentence));
@@ -92,7 +92,7 @@ fn a_message_stops_at_5_minutes_after_a_warning_and_is_kept_whole() {
 
 #[test]
 fn a_sentence_is_stored_while_it_is_still_being_spoken() {
-    let mut bench = Bench::listening(MESSAGE);
+    let mut bench = TestCall::listening(MESSAGE);
     bench.say("This goes on and on", 7_000);
     let last = bench.saved.last().unwrap();
     assert!(last.part == 0 && last.samples.len() >= 5 * RATE_HZ as usize);

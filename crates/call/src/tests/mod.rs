@@ -10,25 +10,25 @@ mod turns;
 use std::collections::VecDeque;
 
 use super::*;
-use tipring_flow::{Flow, Occasion};
+use tipring_flow::{CallContext, Flow};
 
 const RECEPTION: &str = include_str!("../../../../flows/reception.yaml");
 
 fn walk(source: &str) -> Walk {
     let began = "2027-01-04T10:00[UTC]".parse().unwrap();
-    let occasion = Occasion {
+    let context = CallContext {
         caller_number: Some("2025550123".into()),
-        ..Occasion::new(Default::default(), "call-1".into(), began)
+        ..CallContext::new(Default::default(), "call-1".into(), began)
     };
-    Walk::new(Flow::parse(source, "test").unwrap().into(), occasion)
+    Walk::new(Flow::parse(source, "test").unwrap().into(), context)
 }
-use tipring_language::{Clause, Heard, Listen, Verdict};
+use tipring_language::{Clause, IntentMatch, Recognition, RecognitionOptions};
 use tipring_signal::{Frame, RATE_HZ, dtmf};
 
 /// How long each piece of speech lasts.
 const PIECE_MS: u64 = 1_000;
 
-struct Bench {
+struct TestCall {
     call: Call,
     at_sample: u64,
     sent_samples: u64,
@@ -37,7 +37,7 @@ struct Bench {
     words: Option<String>,
     /// How finished it will think them, and how it has been asked to listen.
     finished: Option<f32>,
-    hearings: Vec<Listen>,
+    hearings: Vec<RecognitionOptions>,
     clauses: VecDeque<&'static str>,
     disk_full: bool,
     saved: Vec<MessagePart>,
@@ -50,19 +50,19 @@ struct Bench {
     alerts: u32,
 }
 
-impl Bench {
-    fn new(flow: &str) -> Bench {
-        Bench::on(
+impl TestCall {
+    fn new(flow: &str) -> TestCall {
+        TestCall::on(
             flow,
             Wire {
-                refer: true,
+                can_refer: true,
                 ..Wire::default()
             },
         )
     }
 
-    fn on(flow: &str, wire: Wire) -> Bench {
-        let mut bench = Bench {
+    fn on(flow: &str, wire: Wire) -> TestCall {
+        let mut bench = TestCall {
             call: Call::new(walk(flow), wire),
             at_sample: 0,
             sent_samples: 0,
@@ -85,13 +85,13 @@ impl Bench {
     }
 
     /// A call that has finished its greeting.
-    fn listening(flow: &str) -> Bench {
-        let mut bench = Bench::new(flow);
+    fn listening(flow: &str) -> TestCall {
+        let mut bench = TestCall::new(flow);
         bench.until_listening();
         bench
     }
 
-    fn handle(&mut self, event: Event) {
+    fn handle(&mut self, event: CallEvent) {
         self.call.handle(event);
         self.act();
     }
@@ -99,20 +99,20 @@ impl Bench {
     fn act(&mut self) {
         while let Some(action) = self.call.poll() {
             match action {
-                Action::Play(samples) => self.sent_samples += samples.len() as u64,
-                Action::Flush => {
+                CallAction::Play(samples) => self.sent_samples += samples.len() as u64,
+                CallAction::Flush => {
                     (self.taken_samples, self.flushes) = (self.sent_samples, self.flushes + 1)
                 }
-                Action::Keep(samples) => self.recording.extend(samples),
-                Action::Do(Deed::Alert(_)) => self.alerts += 1,
-                Action::Refer(_) if self.is_ringing_out => {}
-                Action::Refer(transfer) => {
+                CallAction::SaveRecording(samples) => self.recording.extend(samples),
+                CallAction::Do(BackgroundEffect::Alert(_)) => self.alerts += 1,
+                CallAction::Refer(_) if self.is_ringing_out => {}
+                CallAction::Refer(transfer) => {
                     self.referred.push(transfer.to);
-                    self.call.handle(Event::Referred(Ok(())));
+                    self.call.handle(CallEvent::Referred(Ok(())));
                 }
-                Action::Start { id, job, .. } => {
+                CallAction::Start { id, job, .. } => {
                     let result = self.work(job);
-                    self.call.handle(Event::Done {
+                    self.call.handle(CallEvent::Done {
                         job: id,
                         took_ms: 0,
                         result,
@@ -123,38 +123,40 @@ impl Bench {
         }
     }
 
-    fn work(&mut self, job: Job) -> Result<Output, String> {
+    fn work(&mut self, job: CallJob) -> Result<JobOutput, String> {
         Ok(match job {
-            Job::Hear { samples, listen } => {
+            CallJob::Hear { samples, listen } => {
                 self.heard_samples = samples.len();
                 self.hearings.push(listen);
-                let mut heard = Heard::typed(self.words.as_deref().ok_or("the worker died")?);
+                let mut heard = Recognition::typed(self.words.as_deref().ok_or("the worker died")?);
                 if let Some(finished) = self.finished {
                     (heard.finished, heard.confidence) = (finished, 0.9);
                 }
-                Output::Heard(heard)
+                JobOutput::Heard(heard)
             }
-            Job::Consult(_) => Output::Finding(tipring_flow::Finding::Verdict(Verdict::None)),
-            Job::Speak(..) | Job::Fetch(..) => {
-                Output::Speech(vec![0; PIECE_MS as usize * 8].into())
+            CallJob::Consult(_) => {
+                JobOutput::Finding(tipring_flow::QueryResult::Verdict(IntentMatch::None))
             }
-            Job::Generate { .. } => {
+            CallJob::Speak(..) | CallJob::FetchClip(..) => {
+                JobOutput::Speech(vec![0; PIECE_MS as usize * 8].into())
+            }
+            CallJob::Generate { .. } => {
                 let text = self
                     .clauses
                     .pop_front()
                     .ok_or("the worker died")?
                     .to_owned();
-                Output::Clause(Clause {
+                JobOutput::Clause(Clause {
                     text,
                     last: self.clauses.is_empty(),
                 })
             }
-            Job::SaveMessage(_) if self.disk_full => return Err("the disk is full".into()),
-            Job::SaveMessage(part) => {
+            CallJob::SaveMessage(_) if self.disk_full => return Err("the disk is full".into()),
+            CallJob::SaveMessage(part) => {
                 self.saved.push(part);
-                Output::Done
+                JobOutput::Done
             }
-            _ => Output::Done,
+            _ => JobOutput::Done,
         })
     }
 
@@ -164,7 +166,7 @@ impl Bench {
                 .sent_samples
                 .min(self.taken_samples + FRAME_SAMPLES as u64);
             let (heard, played): (Frame, Frame) = (chunk.try_into().unwrap(), [0; FRAME_SAMPLES]);
-            self.handle(Event::Audio {
+            self.handle(CallEvent::Audio {
                 at_sample: self.at_sample,
                 heard,
                 played,
@@ -179,7 +181,7 @@ impl Bench {
     }
 
     fn until_listening(&mut self) {
-        while self.call.listening().is_none() && !self.call.is_over() {
+        while self.call.listening_turn().is_none() && !self.call.is_over() {
             self.wait(10);
         }
     }

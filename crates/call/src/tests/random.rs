@@ -27,13 +27,13 @@ proptest! {
 
     #[test]
     fn any_caller_who_falls_silent_is_let_go_along_the_flows_own_links(moves in prop::collection::vec(moves(), 0..25)) {
-        let mut bench = Bench::new(RECEPTION);
+        let mut bench = TestCall::new(RECEPTION);
         for step in moves {
             match step {
                 Move::Say(words, ms) => bench.say(words, ms),
                 Move::Wait(ms) => bench.wait(ms),
                 Move::Press(key) => bench.press(&key.to_string()),
-                Move::Report(key) => bench.handle(Event::Key(key)),
+                Move::Report(key) => bench.handle(CallEvent::Key(key)),
             }
         }
         for _ in 0..120 {

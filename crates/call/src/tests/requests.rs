@@ -3,38 +3,41 @@ use super::*;
 const ASKS: &str = "nodes: { a: { say: Welcome., next: b }, b: { collect: { prompt: 'How can I help?', into: reason }, next: c },
     c: { message: Go on. } }";
 
-fn words(bench: &Bench) -> Vec<String> {
+fn words(bench: &TestCall) -> Vec<String> {
     let parts = bench.call.request().into_iter().flat_map(|it| it.parts);
     parts.map(|part| part.words).collect()
 }
 
-fn hang_up(bench: &mut Bench) {
-    bench.handle(Event::Ended { by_caller: true });
+fn hang_up(bench: &mut TestCall) {
+    bench.handle(CallEvent::Ended { by_caller: true });
 }
 
 #[test]
 fn words_are_kept_with_their_sound_however_soon_the_caller_hangs_up() {
     for pause_ms in [0, 60, 200, 500, 900, 1_500, 4_000] {
-        let mut bench = Bench::listening(ASKS);
+        let mut bench = TestCall::listening(ASKS);
         bench.say("Please call me back.", 1_500);
         bench.wait(pause_ms);
         hang_up(&mut bench);
         assert_eq!(words(&bench), ["Please call me back."], "{pause_ms}");
         assert!(bench.call.request().unwrap().parts[0].samples.len() >= 1_500 * 8);
         let record = bench.call.record();
-        assert_eq!((record.outcome, record.turns.len()), (Outcome::Missed, 2));
+        assert_eq!(
+            (record.outcome, record.turns.len()),
+            (CallOutcome::Missed, 2)
+        );
     }
 }
 
 #[test]
 fn words_over_the_greeting_and_before_the_tone_are_kept() {
-    let mut bench = Bench::new(ASKS);
+    let mut bench = TestCall::new(ASKS);
     bench.say("My boiler is leaking.", 700);
     bench.wait(700);
     hang_up(&mut bench);
     assert_eq!(words(&bench), ["My boiler is leaking."]);
 
-    let mut bench = Bench::new(
+    let mut bench = TestCall::new(
         "nodes: { a: { message: 'We are closed. Sorry. Do leave a message. Speak now.' } }",
     );
     bench.say("My boiler is leaking.", 1_000);
@@ -45,7 +48,7 @@ fn words_over_the_greeting_and_before_the_tone_are_kept() {
 
 #[test]
 fn speech_that_could_not_be_recognised_is_kept_as_sound() {
-    let mut bench = Bench::listening(ASKS);
+    let mut bench = TestCall::listening(ASKS);
     bench.words = None;
     bench.say("", 1_500);
     hang_up(&mut bench);
@@ -54,12 +57,12 @@ fn speech_that_could_not_be_recognised_is_kept_as_sound() {
 
 #[test]
 fn last_words_raise_an_alert_and_set_nothing_else_going() {
-    let mut bench = Bench::listening(ASKS);
+    let mut bench = TestCall::listening(ASKS);
     bench.say("My husband is not breathing", 1_500);
     hang_up(&mut bench);
     assert!(bench.call.request().unwrap().urgent && bench.alerts == 1);
 
-    let mut bench = Bench::listening(
+    let mut bench = TestCall::listening(
         "nodes: { a: { collect: { prompt: 'Order it?', into: x, as: yes_no }, next: b }, b: { write: { table: t, values: { x: y } } } }",
     );
     bench.say("Yes", 400);
@@ -69,13 +72,13 @@ fn last_words_raise_an_alert_and_set_nothing_else_going() {
 
 #[test]
 fn a_caller_who_gives_up_on_a_transfer_is_logged_with_its_number_and_length() {
-    let mut bench = Bench::listening(
+    let mut bench = TestCall::listening(
         "nodes: { a: { collect: { prompt: 'Why?', into: x }, next: b }, b: { transfer: '7001' } }",
     );
     bench.is_ringing_out = true;
     bench.say("I have a question about my bill.", 1_500);
     bench.wait(2_000);
-    bench.handle(Event::Waited {
+    bench.handle(CallEvent::TimePassed {
         at_sample: 30 * 8_000,
     });
     hang_up(&mut bench);
@@ -86,7 +89,7 @@ fn a_caller_who_gives_up_on_a_transfer_is_logged_with_its_number_and_length() {
             record.to.as_deref(),
             record.duration_ms / 1_000
         ),
-        (Outcome::Abandoned, Some("7001"), 30)
+        (CallOutcome::Abandoned, Some("7001"), 30)
     );
     assert_eq!(
         bench.call.request().unwrap().recipient.as_deref(),
@@ -96,17 +99,17 @@ fn a_caller_who_gives_up_on_a_transfer_is_logged_with_its_number_and_length() {
 
 #[test]
 fn a_silent_caller_is_missed_and_leaves_nothing() {
-    let mut bench = Bench::listening(ASKS);
+    let mut bench = TestCall::listening(ASKS);
     hang_up(&mut bench);
     assert_eq!(
         (bench.call.record().outcome, bench.call.request()),
-        (Outcome::Missed, None)
+        (CallOutcome::Missed, None)
     );
 }
 
 #[test]
 fn a_spoken_copy_of_a_secret_is_in_neither_the_request_nor_the_recording() {
-    let mut bench = Bench::listening(
+    let mut bench = TestCall::listening(
         "nodes: { r: { record: start, next: a }, a: { collect: { prompt: 'PIN?', into: pin, as: digits, length: 6, secret: true }, next: b },
             b: { collect: { prompt: 'Why?', into: reason }, next: c }, c: { collect: { prompt: 'And?', into: more } } }",
     );

@@ -10,12 +10,12 @@ const FLOW: &str = "nodes:
   failed: { collect: { into: x } }";
 
 /// A call that has flashed the hook, heard dial tone and begun to dial.
-fn dialled(mode: &str, country: Country) -> Bench {
+fn dialled(mode: &str, country: Country) -> TestCall {
     dialled_in(&FLOW.replace("MODE", mode), country)
 }
 
-fn dialled_in(flow: &str, country: Country) -> Bench {
-    let mut bench = Bench::on(
+fn dialled_in(flow: &str, country: Country) -> TestCall {
+    let mut bench = TestCall::on(
         flow,
         Wire {
             country,
@@ -24,7 +24,7 @@ fn dialled_in(flow: &str, country: Country) -> Bench {
     );
     bench.until_listening();
     bench.press("1");
-    bench.handle(Event::Flashed { ok: true });
+    bench.handle(CallEvent::Flashed { ok: true });
     for frame in synthesise(Tone::Dial, country, 3_000).chunks(FRAME_SAMPLES) {
         if !bench.is_speaking() {
             bench.sound(frame);
@@ -35,8 +35,8 @@ fn dialled_in(flow: &str, country: Country) -> Bench {
 }
 
 /// Answers any flash that takes the caller back, and gives the node that the call has come to.
-fn last_node(mut bench: Bench) -> String {
-    bench.handle(Event::Flashed { ok: true });
+fn last_node(mut bench: TestCall) -> String {
+    bench.handle(CallEvent::Flashed { ok: true });
     bench.call.record().path.last().unwrap().clone()
 }
 
@@ -60,7 +60,7 @@ fn ringing_ends_a_blind_transfer_and_after_25_s_a_warm_one() {
         bench.sound(&synthesise(Tone::Ringback, country, 2_500));
         assert_eq!(
             bench.call.record().outcome,
-            Outcome::Transfer,
+            CallOutcome::Transfer,
             "{country:?}"
         );
     }
@@ -76,12 +76,12 @@ fn ringing_ends_a_blind_transfer_and_after_25_s_a_warm_one() {
 fn a_caller_who_left_during_a_failed_transfer_does_not_hold_the_line() {
     let mut bench = dialled("blind", Country::Us);
     bench.sound(&synthesise(Tone::Dial, Country::Us, 3_000));
-    bench.handle(Event::Flashed { ok: true });
+    bench.handle(CallEvent::Flashed { ok: true });
     bench.sound(&synthesise(Tone::Dial, Country::Us, 2_500));
-    assert_eq!(bench.call.record().ending, Outcome::CallerHungUp);
+    assert_eq!(bench.call.record().ending, CallOutcome::CallerHungUp);
 }
 
-impl Bench {
+impl TestCall {
     fn finish_playing(&mut self) {
         while self.is_speaking() {
             self.wait(10);
@@ -117,14 +117,14 @@ fn a_blind_transfer_waits_for_a_late_refusal_and_no_longer() {
         let mut bench = dialled("blind", country);
         bench.finish_playing();
         bench.wait(7_600);
-        assert_eq!(bench.call.record().outcome, Outcome::Transfer);
+        assert_eq!(bench.call.record().outcome, CallOutcome::Transfer);
     }
 }
 
 /// The shortest sound that a caller's turn would take for a word.
 fn click() -> Vec<i16> {
     let is_word = |sound: &Vec<i16>| {
-        let (mut ear, mut utterance) = (Ear::new(Country::Us), Utterance::default());
+        let (mut ear, mut utterance) = (Detectors::new(Country::Us), Utterance::default());
         for frame in [&[0; 8_000], &sound[..], &[0; 800]].concat().as_chunks().0 {
             utterance.push(&ear.push(frame, &[0; _]));
         }
@@ -149,7 +149,7 @@ fn a_voice_answers_a_transfer_and_a_click_does_not() {
         bench.wait(700);
         assert_eq!(bench.is_speaking(), mode == "warm");
         bench.finish_playing();
-        assert_eq!(bench.call.record().outcome, Outcome::Transfer, "{mode}");
+        assert_eq!(bench.call.record().outcome, CallOutcome::Transfer, "{mode}");
     }
 }
 
@@ -177,14 +177,14 @@ fn after_a_take_back_a_tone_that_goes_on_frees_the_line_and_its_tail_does_not() 
         let mut bench = dialled("blind", Country::Us);
         bench.finish_playing();
         bench.sound(&synthesise(tone, Country::Us, 3_000));
-        bench.handle(Event::Flashed { ok: true });
+        bench.handle(CallEvent::Flashed { ok: true });
         bench.sound(&synthesise(tone, Country::Us, after_ms));
         bench.wait(1_500);
         let outcome = bench.call.record().ending;
         let expected = if is_over {
-            Outcome::CallerHungUp
+            CallOutcome::CallerHungUp
         } else {
-            Outcome::Unfinished
+            CallOutcome::Unfinished
         };
         assert_eq!(outcome, expected, "{tone:?} {after_ms}");
     }
@@ -194,10 +194,10 @@ fn after_a_take_back_a_tone_that_goes_on_frees_the_line_and_its_tail_does_not() 
 fn a_call_that_a_gateway_answered_begins_after_a_greeting_or_silence_and_never_over_tones() {
     let hearing = |sounds: &[Vec<i16>]| {
         let wire = Wire {
-            reaching: Some(Reaching::Connected),
+            outbound: Some(OutboundStart::Connected),
             ..Wire::default()
         };
-        let mut bench = Bench::on("nodes: { a: { say: Your order is ready. } }", wire);
+        let mut bench = TestCall::on("nodes: { a: { say: Your order is ready. } }", wire);
         bench.sound(&sounds.concat());
         (bench.sent_samples > 0, bench.call.record().outcome)
     };
@@ -213,14 +213,14 @@ fn a_call_that_a_gateway_answered_begins_after_a_greeting_or_silence_and_never_o
     assert!(hearing(&[ringing.clone(), vowel(600), silence(600)]).0);
     assert!(hearing(&[silence(5_100)]).0);
     for unanswered in [tone(Tone::Busy, 3_000), [ringing, silence(13_000)].concat()] {
-        assert_eq!(hearing(&[unanswered]), (false, Outcome::NotAnswered));
+        assert_eq!(hearing(&[unanswered]), (false, CallOutcome::NotAnswered));
     }
 }
 
 #[test]
 fn dial_tone_frees_the_line_within_1_65_s_and_ringing_does_not() {
     for country in COUNTRIES {
-        let mut bench = Bench::listening(&FLOW.replace("MODE", "blind"));
+        let mut bench = TestCall::listening(&FLOW.replace("MODE", "blind"));
         bench.sound(&synthesise(Tone::Ringback, country, 3_000));
         assert!(!bench.call.is_over(), "{country:?}");
         bench.wait(100);
@@ -231,7 +231,7 @@ fn dial_tone_frees_the_line_within_1_65_s_and_ringing_does_not() {
 
 /// What comes of a second leg that carries this sound and then silence, and when.
 fn picked_up(country: Country, sound: &[i16]) -> (Result<(), Exit>, u64) {
-    let (mut far_end, silence) = (PickUp::new(country), [0; FRAME_SAMPLES]);
+    let (mut far_end, silence) = (AnswerDetector::new(country), [0; FRAME_SAMPLES]);
     let frames = sound
         .as_chunks()
         .0

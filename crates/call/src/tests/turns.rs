@@ -1,5 +1,5 @@
 use super::*;
-use tipring_flow::Source;
+use tipring_flow::ReplySource;
 
 const YES_NO: &str = "nodes:
   ask: { collect: { prompt: 'Shall I put you through?', into: x, as: yes_no }, next: route }
@@ -16,7 +16,7 @@ const ECHO: &str = "start: ask\nnodes:
 #[test]
 fn a_whole_answer_is_answered_sooner_than_an_unfinished_one() {
     let latency_ms = |flow, words| {
-        let mut bench = Bench::listening(flow);
+        let mut bench = TestCall::listening(flow);
         bench.say(words, 400);
         bench.wait(3_000);
         bench.call.record().turns[1].latency_ms.unwrap()
@@ -32,7 +32,7 @@ fn the_less_finished_a_sentence_sounds_the_longer_it_is_waited_on_and_the_better
   route: { branch: [{ when: { intent: 'is it about a card?' }, next: reply }, { else: reply }] }
   reply: { say: Noted., next: ask }";
     let [sure, fair, unclear] = [0.95, 0.7, 0.2].map(|finished| {
-        let mut bench = Bench::listening(menu);
+        let mut bench = TestCall::listening(menu);
         bench.finished = Some(finished);
         bench.say("I lost my card.", 900);
         bench.wait(1_500);
@@ -48,7 +48,7 @@ fn the_less_finished_a_sentence_sounds_the_longer_it_is_waited_on_and_the_better
 
 #[test]
 fn a_correction_is_waited_for_and_heard_as_the_number_was() {
-    let mut bench = Bench::listening(
+    let mut bench = TestCall::listening(
         "nodes: { a: { collect: { into: x, as: phone, confirm: true }, next: b }, b: { collect: y } }",
     );
     bench.finished = Some(0.9);
@@ -66,7 +66,7 @@ fn a_correction_is_waited_for_and_heard_as_the_number_was() {
 
 #[test]
 fn a_bare_yes_to_a_read_back_is_not_taken_for_the_start_of_a_correction() {
-    let mut bench = Bench::listening(
+    let mut bench = TestCall::listening(
         "nodes: { a: { collect: { into: x, as: email, confirm: true }, next: b }, b: { hangup: Thanks. } }",
     );
     bench.say("ann at example dot com", 900);
@@ -79,7 +79,7 @@ fn a_bare_yes_to_a_read_back_is_not_taken_for_the_start_of_a_correction() {
 
 #[test]
 fn a_caller_who_goes_on_stops_the_reply_and_is_heard_whole() {
-    let mut bench = Bench::listening(ECHO);
+    let mut bench = TestCall::listening(ECHO);
     bench.say("I lost my card.", 1_000);
     while !bench.is_speaking() {
         bench.wait(10);
@@ -95,25 +95,25 @@ fn a_caller_who_goes_on_stops_the_reply_and_is_heard_whole() {
 
 #[test]
 fn nothing_takes_effect_until_the_turn_is_surely_over() {
-    let mut bench = Bench::listening(YES_NO);
+    let mut bench = TestCall::listening(YES_NO);
     bench.say("Yes.", 300);
     bench.wait(500);
     bench.say("Yes. Actually, no.", 700);
     bench.until_listening();
     assert_eq!((bench.referred.len(), bench.var("x")), (0, Some("no")));
 
-    let mut bench = Bench::listening(YES_NO);
+    let mut bench = TestCall::listening(YES_NO);
     bench.say("Yes.", 300);
     bench.wait(1_000);
     assert_eq!(
         (&bench.referred[..], bench.call.record().outcome),
-        (&["7001".to_owned()][..], Outcome::Transfer)
+        (&["7001".to_owned()][..], CallOutcome::Transfer)
     );
 }
 
 #[test]
 fn an_answer_stops_the_prompt_and_a_murmur_only_pauses_it() {
-    let mut bench = Bench::new(ECHO);
+    let mut bench = TestCall::new(ECHO);
     bench.wait(300);
     bench.say("Mm-hmm.", 250);
     assert!(!bench.is_speaking());
@@ -126,7 +126,7 @@ fn an_answer_stops_the_prompt_and_a_murmur_only_pauses_it() {
 
 #[test]
 fn words_over_a_greeting_do_not_answer_a_question_not_yet_asked() {
-    let mut bench = Bench::new(RECEPTION);
+    let mut bench = TestCall::new(RECEPTION);
     bench.wait(200);
     bench.say("Hello, is anyone there?", 500);
     bench.until_listening();
@@ -139,7 +139,7 @@ fn words_over_a_greeting_do_not_answer_a_question_not_yet_asked() {
 #[test]
 fn a_line_can_refuse_to_yield_or_insist_on_being_heard() {
     let played_ms = |keys: &str| {
-        let mut bench = Bench::new(&format!(
+        let mut bench = TestCall::new(&format!(
             "nodes: {{ a: {{ say: {{ text: One. Two., {keys} }}, next: b }}, b: {{ collect: {{ prompt: Go., into: x }} }} }}"
         ));
         bench.wait(1_050);
@@ -156,7 +156,7 @@ fn a_line_can_refuse_to_yield_or_insist_on_being_heard() {
 
 #[test]
 fn a_sound_that_is_not_words_is_not_an_answer() {
-    let mut bench = Bench::listening(ECHO);
+    let mut bench = TestCall::listening(ECHO);
     bench.say("", 400);
     bench.wait(6_000);
     assert_eq!(
@@ -167,7 +167,7 @@ fn a_sound_that_is_not_words_is_not_an_answer() {
 
 #[test]
 fn without_a_recogniser_the_keypad_is_offered() {
-    let mut bench = Bench::listening(YES_NO);
+    let mut bench = TestCall::listening(YES_NO);
     bench.words = None;
     bench.say("Yes.", 300);
     bench.until_listening();
@@ -179,7 +179,7 @@ fn without_a_recogniser_the_keypad_is_offered() {
 #[test]
 fn an_ungrounded_or_missing_clause_gives_way_to_the_fixed_text() {
     let said = |clauses: &[&'static str]| {
-        let mut bench = Bench::listening(
+        let mut bench = TestCall::listening(
             "nodes: { a: { collect: x, next: b }, b: { say: { generate: 'Thank the caller and say goodbye.', otherwise: Noted. }, next: c }, c: { hangup: {} } }",
         );
         bench.clauses = clauses.iter().copied().collect();
@@ -189,29 +189,29 @@ fn an_ungrounded_or_missing_clause_gives_way_to_the_fixed_text() {
     };
     assert_eq!(
         said(&["Thank you,", " and goodbye."]),
-        ("Thank you, and goodbye.".into(), Source::Generated)
+        ("Thank you, and goodbye.".into(), ReplySource::Generated)
     );
     assert_eq!(
         said(&["Thank you.", " We open on Saturday at 10."]),
-        ("Thank you.|Noted.".into(), Source::Otherwise)
+        ("Thank you.|Noted.".into(), ReplySource::Otherwise)
     );
-    assert_eq!(said(&[]), ("Noted.".into(), Source::Otherwise));
+    assert_eq!(said(&[]), ("Noted.".into(), ReplySource::Otherwise));
 }
 
 #[test]
 fn a_silent_line_is_let_go_whatever_the_flow_does() {
     let mut bench =
-        Bench::new("start: a\nnodes: { a: { collect: { into: x, retries: 0 }, no_input: a } }");
+        TestCall::new("start: a\nnodes: { a: { collect: { into: x, retries: 0 }, no_input: a } }");
     bench.wait(100_000);
-    assert_eq!(bench.call.record().ending, Outcome::Hangup);
+    assert_eq!(bench.call.record().ending, CallOutcome::Hangup);
 }
 
 #[test]
 fn answers_that_never_fit_end_the_call_after_90_s_and_one_that_fits_starts_them_again() {
-    let mut bench = Bench::listening(
+    let mut bench = TestCall::listening(
         "start: a\nnodes: { a: { collect: { into: x, as: yes_no, retries: 0 }, next: a, no_match: a } }",
     );
-    let answer_until = |bench: &mut Bench, until_ms| {
+    let answer_until = |bench: &mut TestCall, until_ms| {
         while !bench.call.is_over() && bench.call.now_ms < until_ms {
             bench.say("Purple elephants.", 500);
             bench.wait(2_500);
@@ -229,13 +229,13 @@ fn answers_that_never_fit_end_the_call_after_90_s_and_one_that_fits_starts_them_
     );
     assert_eq!(
         (record.ending, record.outcome),
-        (Outcome::Hangup, Outcome::Missed)
+        (CallOutcome::Hangup, CallOutcome::Missed)
     );
 }
 
 #[test]
 fn recurring_noise_cannot_hold_a_prompt_or_the_line() {
-    let mut bench = Bench::new(YES_NO);
+    let mut bench = TestCall::new(YES_NO);
     for _ in 0..60 {
         bench.say("", 300);
         bench.wait(900);
@@ -246,7 +246,7 @@ fn recurring_noise_cannot_hold_a_prompt_or_the_line() {
 #[test]
 fn a_sound_just_before_an_action_does_not_stop_the_next_time_out() {
     for gap_ms in (600..1_100).step_by(50) {
-        let mut bench = Bench::new(
+        let mut bench = TestCall::new(
             "nodes: { a: { say: One., next: b }, b: { notify: Hi, next: c }, c: { collect: { into: x, retries: 0 } } }",
         );
         bench.wait(gap_ms);
@@ -258,7 +258,7 @@ fn a_sound_just_before_an_action_does_not_stop_the_next_time_out() {
 
 #[test]
 fn the_rest_of_a_spoken_secret_is_masked_too() {
-    let mut bench = Bench::listening(
+    let mut bench = TestCall::listening(
         "nodes: { a: { collect: { into: x, as: digits, length: 2, secret: true }, next: b }, b: { hangup: One. Two. Three. Four. } }",
     );
     bench.say("4 3", 500);

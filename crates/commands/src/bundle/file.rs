@@ -23,15 +23,15 @@ type Section<T> = IndexMap<String, Option<T>>;
 #[serde(default, deny_unknown_fields)]
 pub struct Bundle {
     tipring: Option<u32>,
-    #[serde(deserialize_with = "yaml::spelled")]
+    #[serde(deserialize_with = "yaml::keep_spelling")]
     settings: Section<Value>,
     routes: Section<String>,
     connections: Section<Value>,
-    people: Section<Entry>,
-    callers: Section<Listed>,
-    holidays: Section<Closure>,
-    greetings: Section<Spoken>,
-    flows: Section<Written>,
+    people: Section<BundledPerson>,
+    callers: Section<BundledCaller>,
+    holidays: Section<BundledHoliday>,
+    greetings: Section<BundledGreeting>,
+    flows: Section<BundledFlow>,
     /// Each connection's secret as JSON, under a passphrase.
     secrets: Option<String>,
     branches: IndexMap<String, Bundle>,
@@ -39,7 +39,7 @@ pub struct Bundle {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Entry {
+pub struct BundledPerson {
     /// If it differs from the entry's own name, as a namesake's does.
     pub name: Option<String>,
     pub nicknames: Vec<String>,
@@ -52,14 +52,14 @@ pub struct Entry {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Listed {
+pub struct BundledCaller {
     pub blocked: bool,
     pub note: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Closure {
+pub struct BundledHoliday {
     pub name: String,
     pub from: jiff::civil::DateTime,
     pub until: jiff::civil::DateTime,
@@ -70,7 +70,7 @@ pub struct Closure {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Spoken {
+pub struct BundledGreeting {
     pub text: Option<String>,
     /// Base 64.
     pub mulaw: Option<String>,
@@ -78,7 +78,7 @@ pub struct Spoken {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Written {
+pub struct BundledFlow {
     pub source: String,
     /// Knowledge files that are text.
     #[serde(default)]
@@ -103,7 +103,7 @@ pub fn from_base64(text: &str) -> anyhow::Result<Vec<u8>> {
 }
 
 /// A record without its empty fields.
-pub fn terse(record: impl Serialize) -> Value {
+pub fn without_empty_fields(record: impl Serialize) -> Value {
     let mut value = json!(record);
     let is_empty = |it: &Value| it.is_null() || *it == json!([]) || *it == json!({});
     value
@@ -151,7 +151,7 @@ impl Bundle {
     }
 
     pub fn has_secrets(&self, branch: Option<&str>) -> bool {
-        self.locked(branch).is_some()
+        self.encrypted_secrets(branch).is_some()
     }
 
     /// The common items with a branch's laid over them.
@@ -175,7 +175,7 @@ impl Bundle {
                     .own_items(),
             ),
         }
-        if let Some((locked, passphrase)) = self.locked(branch).zip(passphrase) {
+        if let Some((locked, passphrase)) = self.encrypted_secrets(branch).zip(passphrase) {
             let secrets: Map<String, Value> =
                 serde_json::from_slice(&passphrase.unlock(&from_base64(locked)?)?)?;
             let is_used = |name: &String| {
@@ -243,7 +243,7 @@ impl Bundle {
         serde_json::from_value(tree)
     }
 
-    fn locked(&self, branch: Option<&str>) -> Option<&str> {
+    fn encrypted_secrets(&self, branch: Option<&str>) -> Option<&str> {
         let own = branch.and_then(|name| self.branches.get(name)?.secrets.as_deref());
         own.or(self.secrets.as_deref())
     }
@@ -274,7 +274,7 @@ impl Bundle {
                 let value = if section == "settings" {
                     value.clone()
                 } else {
-                    terse(value)
+                    without_empty_fields(value)
                 };
                 items.insert((section.clone(), name.clone()), value);
             }

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::file::Items;
 
 /// The hash of each item as it was last applied, by its label.
-pub type Base = BTreeMap<String, String>;
+pub type BaseHashes = BTreeMap<String, String>;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Side {
@@ -41,7 +41,7 @@ fn hash(value: &Value) -> String {
     hex::encode(Sha256::digest(value.to_string()))
 }
 
-pub fn base_of(items: &Items) -> Base {
+pub fn base_of(items: &Items) -> BaseHashes {
     items
         .iter()
         .map(|(key, value)| (label(key), hash(value)))
@@ -50,7 +50,7 @@ pub fn base_of(items: &Items) -> Base {
 
 /// What becomes of each item in which the two differ.
 pub fn verdicts(
-    base: &Base,
+    base: &BaseHashes,
     site: &Items,
     bundle: &Items,
     prefer: Option<Side>,

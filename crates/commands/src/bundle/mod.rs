@@ -13,27 +13,27 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::backup::PassphraseFile;
-use super::{Console, Data, directory, flows};
+use super::{CommandIo, SiteData, directory, flows};
 use file::{Bundle, Items, SECRETS};
-use merge::{Base, Side, Verdict};
-use tipring_store::{Store, write_whole};
+use merge::{BaseHashes, Side, Verdict};
+use tipring_store::{Store, write_atomically};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// Write the settings, flows, knowledge and directory. With --branch, write only how this box differs from the file
     Export {
         #[command(flatten)]
-        target: Target,
+        target: BundleArgs,
         /// Include the connections' secrets, under a passphrase
         #[arg(long)]
         secrets: bool,
     },
     /// Show what `apply` would do
-    Diff(Target),
+    Diff(BundleArgs),
     /// Make the site what the bundle says, wholly or not at all
     Apply {
         #[command(flatten)]
-        target: Target,
+        target: BundleArgs,
         /// Settle the conflicts
         #[arg(long)]
         prefer: Option<Side>,
@@ -41,7 +41,7 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
-pub(super) struct Target {
+pub(super) struct BundleArgs {
     #[arg(value_name = "FILE.yaml")]
     file: PathBuf,
     /// This box's name among the bundle's branches. By default, the one that it was last given
@@ -56,14 +56,14 @@ type Verdicts = Vec<((String, String), Verdict)>;
 
 /// What the site remembers of the last `apply`.
 #[derive(Default, Serialize, Deserialize)]
-struct Applied {
+struct LastApplied {
     branch: Option<String>,
-    base: Base,
+    base: BaseHashes,
     /// Until a first `apply`, edits are counted from the first export. That is no licence to remove anything.
     is_export: bool,
 }
 
-impl Applied {
+impl LastApplied {
     fn verdicts(&self, site: &Items, bundle: &Items, prefer: Option<Side>) -> Verdicts {
         let mut verdicts = merge::verdicts(&self.base, site, bundle, prefer);
         for (_, verdict) in verdicts
@@ -81,7 +81,7 @@ impl Applied {
 }
 
 /// A bundle's items for this box, as the store would hold them.
-struct Wanted {
+struct BundleItems {
     branch: Option<String>,
     items: Items,
     has_secrets: bool,
@@ -89,24 +89,24 @@ struct Wanted {
 
 impl Command {
     /// False if there is a conflict.
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
         match self {
             Command::Export { target, secrets } => {
                 target.export(secrets, data, console).map(|()| true)
             }
             Command::Diff(target) => {
                 let store = Store::open(&data.folder()?)?;
-                let wanted = target.wanted(&store, data, console)?;
+                let wanted = target.read_items(&store, data, console)?;
                 let site = site::read(&store, wanted.has_secrets)?;
                 let verdicts = applied(&store)?.verdicts(&site, &wanted.items, None);
                 report(&verdicts, Some((&site, &wanted.items)), console)
             }
             Command::Apply { target, prefer } => {
-                let wanted = target.wanted(&Store::open(&data.folder()?)?, data, console)?;
+                let wanted = target.read_items(&Store::open(&data.folder()?)?, data, console)?;
                 let (verdicts, people) = data
                     .change(|store| store.atomically(|draft| apply(draft, &wanted, prefer)))
                     .await?;
-                let store = data.read()?;
+                let store = data.store()?;
                 for it in store.connections()? {
                     if let Some(name) = tipring_connect::secret_name(&it.service)
                         && store.connection(&it.name)?.1.0.is_empty()
@@ -125,15 +125,15 @@ impl Command {
     }
 }
 
-fn applied(store: &Store) -> anyhow::Result<Applied> {
+fn applied(store: &Store) -> anyhow::Result<LastApplied> {
     Ok(store.applied_bundle()?.unwrap_or_default())
 }
 
 fn apply(
     draft: &Store,
-    wanted: &Wanted,
+    wanted: &BundleItems,
     prefer: Option<Side>,
-) -> anyhow::Result<(Verdicts, Vec<directory::Change>)> {
+) -> anyhow::Result<(Verdicts, Vec<directory::PersonChange>)> {
     let (mut last, site) = (applied(draft)?, site::read(draft, wanted.has_secrets)?);
     let verdicts = last.verdicts(&site, &wanted.items, prefer);
     let conflicts = Vec::from_iter(
@@ -157,7 +157,7 @@ fn apply(
     last.base
         .retain(|label, _| !wanted.has_secrets && label.starts_with(SECRETS));
     last.base.extend(merge::base_of(&wanted.items));
-    draft.set_applied_bundle(&Applied {
+    draft.set_applied_bundle(&LastApplied {
         branch: wanted.branch.clone(),
         base: last.base,
         is_export: false,
@@ -165,8 +165,8 @@ fn apply(
     Ok((verdicts, people))
 }
 
-impl Target {
-    fn read(&self, data: &Data) -> anyhow::Result<Bundle> {
+impl BundleArgs {
+    fn read(&self, data: &SiteData) -> anyhow::Result<Bundle> {
         let text = flows::read_text(&data.path(&self.file)?)?;
         Bundle::parse(&text).with_context(|| self.file.display().to_string())
     }
@@ -178,8 +178,13 @@ impl Target {
             .or(applied(store)?.branch.filter(|_| bundle.has_branches())))
     }
 
-    fn export(&self, secrets: bool, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let (store, file) = (data.read()?, data.path(&self.file)?);
+    fn export(
+        &self,
+        secrets: bool,
+        data: &SiteData,
+        console: &mut CommandIo,
+    ) -> anyhow::Result<()> {
+        let (store, file) = (data.store()?, data.path(&self.file)?);
         let bundle = if file.exists() {
             self.read(data)?
         } else {
@@ -193,10 +198,10 @@ impl Target {
         let text = bundle
             .put(site, branch.as_deref(), passphrase.as_ref())?
             .text()?;
-        write_whole(&file, |draft| draft.write_all(text.as_bytes()))
+        write_atomically(&file, |draft| draft.write_all(text.as_bytes()))
             .with_context(|| format!("cannot write {}", file.display()))?;
-        if store.applied_bundle::<Applied>()?.is_none() {
-            store.set_applied_bundle(&Applied {
+        if store.applied_bundle::<LastApplied>()?.is_none() {
+            store.set_applied_bundle(&LastApplied {
                 branch,
                 base,
                 is_export: true,
@@ -213,7 +218,12 @@ impl Target {
     }
 
     /// Stores the bundle in an empty site and reads it back, which checks all of it and evens out its spelling.
-    fn wanted(&self, store: &Store, data: &Data, console: &mut Console) -> anyhow::Result<Wanted> {
+    fn read_items(
+        &self,
+        store: &Store,
+        data: &SiteData,
+        console: &mut CommandIo,
+    ) -> anyhow::Result<BundleItems> {
         let bundle = self.read(data)?;
         let branch = self.branch(&bundle, store)?;
         let has_secrets = bundle.has_secrets(branch.as_deref());
@@ -225,7 +235,7 @@ impl Target {
         items
             .and_then(|items| site::write(&trial, &Items::new(), &items))
             .with_context(|| self.file.display().to_string())?;
-        Ok(Wanted {
+        Ok(BundleItems {
             branch,
             items: site::read(&trial, has_secrets)?,
             has_secrets,
@@ -237,7 +247,7 @@ impl Target {
 fn report(
     verdicts: &[((String, String), Verdict)],
     both: Option<(&Items, &Items)>,
-    console: &mut Console,
+    console: &mut CommandIo,
 ) -> anyhow::Result<bool> {
     let text = |value: Option<&Value>| {
         value

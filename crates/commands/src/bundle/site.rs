@@ -6,10 +6,11 @@ use anyhow::{Context, bail};
 use serde_json::{Value, from_value, json};
 
 use super::file::{
-    Closure, Entry, Items, Listed, SECRETS, Spoken, Written, from_base64, terse, to_base64,
+    BundledCaller, BundledFlow, BundledGreeting, BundledHoliday, BundledPerson, Items, SECRETS,
+    from_base64, to_base64, without_empty_fields,
 };
 use crate::directory;
-use tipring_documents::{Draft, Files};
+use tipring_documents::{FlowDraft, KnowledgeFiles};
 use tipring_flow::text_of;
 use tipring_line::LineSpec;
 use tipring_runner::Settings;
@@ -43,7 +44,11 @@ pub fn read(store: &Store, with_secrets: bool) -> anyhow::Result<Items> {
         {
             add(SECRETS, connection.name.clone(), secret.into());
         }
-        add("connections", connection.name, terse(connection.service));
+        add(
+            "connections",
+            connection.name,
+            without_empty_fields(connection.service),
+        );
     }
     let (people, mut named) = (store.people()?, HashMap::<String, usize>::new());
     people
@@ -69,7 +74,7 @@ pub fn read(store: &Store, with_secrets: bool) -> anyhow::Result<Items> {
         add(
             "people",
             key,
-            terse(Entry {
+            without_empty_fields(BundledPerson {
                 name: own,
                 nicknames,
                 department,
@@ -86,7 +91,11 @@ pub fn read(store: &Store, with_secrets: bool) -> anyhow::Result<Items> {
         note,
     } in store.listed_callers()?.into_iter().rev()
     {
-        add("callers", number, terse(Listed { blocked, note }));
+        add(
+            "callers",
+            number,
+            without_empty_fields(BundledCaller { blocked, note }),
+        );
     }
     for holiday in store.holidays()? {
         let (
@@ -105,7 +114,7 @@ pub fn read(store: &Store, with_secrets: bool) -> anyhow::Result<Items> {
         add(
             "holidays",
             key,
-            terse(Closure {
+            without_empty_fields(BundledHoliday {
                 name,
                 from,
                 until,
@@ -123,7 +132,7 @@ pub fn read(store: &Store, with_secrets: bool) -> anyhow::Result<Items> {
         add(
             "greetings",
             name,
-            terse(Spoken {
+            without_empty_fields(BundledGreeting {
                 text: greeting.text,
                 mulaw: audio.as_deref().map(to_base64),
             }),
@@ -132,7 +141,7 @@ pub fn read(store: &Store, with_secrets: bool) -> anyhow::Result<Items> {
     let mut flows = store.flows()?;
     flows.sort_by(|a, b| a.name.cmp(&b.name));
     for saved in flows {
-        let mut flow = Written {
+        let mut flow = BundledFlow {
             source: store.flow_source(&saved)?,
             files: Default::default(),
             binary_files: Default::default(),
@@ -146,7 +155,7 @@ pub fn read(store: &Store, with_secrets: bool) -> anyhow::Result<Items> {
                 None => flow.binary_files.insert(path, to_base64(&bytes)),
             };
         }
-        add("flows", saved.name, terse(flow));
+        add("flows", saved.name, without_empty_fields(flow));
     }
     Ok(items)
 }
@@ -157,7 +166,11 @@ fn holiday_key(holiday: &Holiday) -> String {
 
 /// Makes the site that `now` describes into the one that `wanted` does. What is the same is left alone.
 /// Gives the changes to the directory.
-pub fn write(store: &Store, now: &Items, wanted: &Items) -> anyhow::Result<Vec<directory::Change>> {
+pub fn write(
+    store: &Store,
+    now: &Items,
+    wanted: &Items,
+) -> anyhow::Result<Vec<directory::PersonChange>> {
     let changed = wanted
         .iter()
         .filter(|(key, value)| now.get(*key) != Some(value))
@@ -198,7 +211,7 @@ pub fn write(store: &Store, now: &Items, wanted: &Items) -> anyhow::Result<Vec<d
             .iter()
             .filter(|((section, _), _)| section == "people");
         let people = entries.map(|((_, key), value)| {
-            let Entry {
+            let BundledPerson {
                 name,
                 nicknames,
                 department,
@@ -218,7 +231,7 @@ pub fn write(store: &Store, now: &Items, wanted: &Items) -> anyhow::Result<Vec<d
                 email,
             };
             person
-                .checked()
+                .validated()
                 .map_err(|why| anyhow::anyhow!("`{key}`, in people: {why}"))
         });
         return directory::replace_all(store, &people.collect::<anyhow::Result<Vec<_>>>()?);
@@ -229,7 +242,7 @@ pub fn write(store: &Store, now: &Items, wanted: &Items) -> anyhow::Result<Vec<d
 fn caller(name: &str, listed: Option<&Value>) -> anyhow::Result<(String, Option<ListedCaller>)> {
     let number = caller_pattern(name).map_err(anyhow::Error::msg)?;
     let listed = listed.cloned().map(from_value).transpose()?;
-    let entry = listed.map(|Listed { blocked, note }| ListedCaller {
+    let entry = listed.map(|BundledCaller { blocked, note }| ListedCaller {
         number: number.clone(),
         blocked,
         note,
@@ -238,7 +251,7 @@ fn caller(name: &str, listed: Option<&Value>) -> anyhow::Result<(String, Option<
 }
 
 fn holiday(closure: &Value) -> anyhow::Result<Holiday> {
-    let closure: Closure = from_value(closure.clone())?;
+    let closure: BundledHoliday = from_value(closure.clone())?;
     let holiday = Holiday {
         id: 0,
         name: closure.name,
@@ -248,7 +261,7 @@ fn holiday(closure: &Value) -> anyhow::Result<Holiday> {
         greeting: closure.greeting,
         uid: closure.uid,
     };
-    holiday.checked().map_err(anyhow::Error::msg)
+    holiday.validated().map_err(anyhow::Error::msg)
 }
 
 fn write_item(
@@ -291,7 +304,7 @@ fn write_item(
         }
         ("greetings", spoken) => {
             store.remove_greeting(name, false)?;
-            if let Some(Spoken { text, mulaw }) = spoken.map(from_value).transpose()? {
+            if let Some(BundledGreeting { text, mulaw }) = spoken.map(from_value).transpose()? {
                 if let Some(text) = Greeting::tidy_template(text).map_err(anyhow::Error::msg)? {
                     crate::greetings::check(store, name, &text)?;
                     store.write_greeting(name, &text)?;
@@ -302,7 +315,7 @@ fn write_item(
             }
         }
         ("flows", Some(flow)) => {
-            let Written {
+            let BundledFlow {
                 source,
                 files,
                 binary_files,
@@ -310,12 +323,12 @@ fn write_item(
             let binary = binary_files
                 .into_iter()
                 .map(|(path, text)| Ok((path, from_base64(&text)?)));
-            let files: anyhow::Result<Files> = files
+            let files: anyhow::Result<KnowledgeFiles> = files
                 .into_iter()
                 .map(|(path, text)| Ok((path, text.into_bytes())))
                 .chain(binary)
                 .collect();
-            store.save_flow(&Draft::named(name, source, &files?)?, None)?;
+            store.save_flow(&FlowDraft::named(name, source, &files?)?, None)?;
         }
         ("flows", None) => store.delete_flow(name)?,
         _ => bail!("there is no such section"),

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::PAGE;
+use super::CALLS_PER_PAGE;
 use crate::spreadsheet;
-use tipring_call::{Outcome, Record};
+use tipring_call::{CallOutcome, CallRecord};
 use tipring_store::{CallCount, LoggedCall, Store};
 
 const HEADINGS: &str = "id date time caller name line flow seconds outcome to transcript";
@@ -23,7 +23,7 @@ pub(super) fn export(store: &Store, serials: &[i64], file: &Path) -> anyhow::Res
             .collect()
     };
     let headings = Vec::from_iter(HEADINGS.split(' ').map(String::from));
-    spreadsheet::write(file, &headings, serials.chunks(PAGE).map(page))
+    spreadsheet::write(file, &headings, serials.chunks(CALLS_PER_PAGE).map(page))
 }
 
 /// The pages' words for an outcome or a remark.
@@ -34,18 +34,18 @@ fn in_words(key: &str) -> &str {
 }
 
 /// As the Calls page has it.
-fn outcome(store: &Store, id: &str, outcome: Outcome) -> anyhow::Result<String> {
+fn outcome(store: &Store, id: &str, outcome: CallOutcome) -> anyhow::Result<String> {
     let (key, voicemail) = (outcome.to_string(), in_words("voicemail"));
-    let is_unserved = matches!(outcome, Outcome::Missed | Outcome::Abandoned);
+    let is_unserved = matches!(outcome, CallOutcome::Missed | CallOutcome::Abandoned);
     Ok(match outcome {
         _ if is_unserved || store.left_by_call(id)?.0.is_empty() => in_words(&key).to_owned(),
-        Outcome::Transfer => format!("{voicemail}, {}", in_words(&key)),
+        CallOutcome::Transfer => format!("{voicemail}, {}", in_words(&key)),
         _ => voicemail.to_owned(),
     })
 }
 
 fn row(store: &Store, LoggedCall { head, record, .. }: LoggedCall) -> anyhow::Result<Vec<String>> {
-    let record: Record = serde_json::from_str(&record)?;
+    let record: CallRecord = serde_json::from_str(&record)?;
     let [date, time] = [0..10, 11..19].map(|part| head.began.get(part).unwrap_or_default());
     let outcome = outcome(store, &head.id, record.outcome)?;
     Ok(vec![
@@ -64,19 +64,19 @@ fn row(store: &Store, LoggedCall { head, record, .. }: LoggedCall) -> anyhow::Re
 }
 
 /// Calls by outcome.
-type Tally = BTreeMap<String, u32>;
+type OutcomeCounts = BTreeMap<String, u32>;
 
 #[derive(Default, Serialize)]
-pub(super) struct Stats {
+pub(super) struct CallStats {
     calls: u32,
-    outcomes: Tally,
-    hours: [Tally; 24],
-    days: BTreeMap<String, Tally>,
+    outcomes: OutcomeCounts,
+    hours: [OutcomeCounts; 24],
+    days: BTreeMap<String, OutcomeCounts>,
 }
 
-impl Stats {
-    pub fn of(counts: Vec<CallCount>) -> Stats {
-        let mut stats = Stats::default();
+impl CallStats {
+    pub fn of(counts: Vec<CallCount>) -> CallStats {
+        let mut stats = CallStats::default();
         for count in counts {
             stats.calls += count.calls;
             let day = stats.days.entry(count.day).or_default();

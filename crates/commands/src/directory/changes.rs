@@ -5,19 +5,19 @@ use std::collections::HashMap;
 use anyhow::Context;
 use serde::Serialize;
 
-use super::duties::Matched;
-use super::flows::Affected;
+use super::affected_flows::AffectedFlows;
+use super::essential_roles::MatchedRow;
 use crate::Access;
 use tipring_language::fold;
 use tipring_site::Person;
 use tipring_store::{Role, Store};
 
 /// Something that two entries for one person share.
-type Sign<'a> = &'a dyn Fn(&Person) -> Option<String>;
+type MatchKey<'a> = &'a dyn Fn(&Person) -> Option<String>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Kind {
+pub(super) enum PersonChangeKind {
     Added,
     Changed,
     Removed,
@@ -27,8 +27,8 @@ pub(super) enum Kind {
 
 /// What becomes of one person.
 #[derive(Serialize)]
-pub(crate) struct Change {
-    pub(super) change: Kind,
+pub(crate) struct PersonChange {
+    pub(super) change: PersonChangeKind,
     pub(super) person: Person,
     #[serde(skip_serializing_if = "Option::is_none")]
     before: Option<Person>,
@@ -46,17 +46,17 @@ pub(crate) struct Change {
 
 /// Each of `wanted` with the entry that is the same person, and the entries that are left.
 /// `over` lays a person over their entry.
-pub(super) fn match_up<'a>(
+pub(super) fn match_people<'a>(
     wanted: &[Person],
     known: &'a [Person],
     over: impl Fn(Person, &Person) -> Person,
-) -> (Vec<Matched<'a>>, Vec<&'a Person>) {
+) -> (Vec<MatchedRow<'a>>, Vec<&'a Person>) {
     let mut known: Vec<Option<&Person>> = known.iter().map(Some).collect();
     let mut partners: Vec<Option<&Person>> = vec![None; wanted.len()];
     let first_name = |person: &Person| fold(person.name.split(' ').next().unwrap_or_default());
     // From the surest sign of being the same person. An address or an extension alone is none: it may have
     // passed to a successor, who must not get the account and the PIN as well.
-    let signs: [Sign; 6] = [
+    let signs: [MatchKey; 6] = [
         &|person| {
             Some(format!(
                 "{}\n{}",
@@ -114,9 +114,9 @@ pub(super) fn match_up<'a>(
 }
 
 /// Fills in the flows that each change would affect.
-pub(super) fn preview(store: &Store, changes: &mut [Change]) -> anyhow::Result<()> {
+pub(super) fn preview(store: &Store, changes: &mut [PersonChange]) -> anyhow::Result<()> {
     let before = store.directory()?;
-    Affected::find(store, changes)?.note(&before, changes);
+    AffectedFlows::find(store, changes)?.annotate(&before, changes);
     Ok(())
 }
 
@@ -124,14 +124,19 @@ pub(super) fn preview(store: &Store, changes: &mut [Change]) -> anyhow::Result<(
 /// The messages of those who are removed go to `heir`, or else to the desk.
 pub(super) fn apply(
     store: &Store,
-    changes: &mut [Change],
+    changes: &mut [PersonChange],
     heir: Option<&Person>,
     access: Access,
 ) -> anyhow::Result<()> {
     let before = store.directory()?;
-    let mut flows = Affected::find(store, changes)?;
-    let is_saved = |it: &Change| matches!(it.change, Kind::Added | Kind::Changed);
-    let is_removed = |it: &Change| it.change == Kind::Removed;
+    let mut flows = AffectedFlows::find(store, changes)?;
+    let is_saved = |it: &PersonChange| {
+        matches!(
+            it.change,
+            PersonChangeKind::Added | PersonChangeKind::Changed
+        )
+    };
+    let is_removed = |it: &PersonChange| it.change == PersonChangeKind::Removed;
     let ids: Vec<i64> = changes
         .iter()
         .filter(|it| is_removed(it))
@@ -158,26 +163,28 @@ pub(super) fn apply(
         change.person = stored;
     }
     flows.save(store);
-    flows.note(&before, changes);
+    flows.annotate(&before, changes);
     // Last, so that a damaged inbox cannot leave anyone their access.
-    const STRANDED: &str = "the directory is changed, but messages could not be passed on; use `tipring messages assign`";
+    const MESSAGES_NOT_PASSED_ON: &str = "the directory is changed, but messages could not be passed on; use `tipring messages assign`";
     if !ids.is_empty() {
-        let recipients = store.recipients().context(STRANDED)?;
-        let has_messages = |it: &Change| is_removed(it) && recipients.contains(&it.person.id);
+        let recipients = store.recipients().context(MESSAGES_NOT_PASSED_ON)?;
+        let has_messages = |it: &PersonChange| is_removed(it) && recipients.contains(&it.person.id);
         for change in changes.iter_mut().filter(|it| has_messages(it)) {
             change.messages = store
                 .reassign_messages(change.person.id, heir)
-                .context(STRANDED)?;
+                .context(MESSAGES_NOT_PASSED_ON)?;
         }
     }
     Ok(())
 }
 
-impl Change {
+impl PersonChange {
     /// An addition, if there is nobody `before`.
-    pub(super) fn to(person: Person, before: Option<Person>) -> Change {
-        Change {
-            change: before.as_ref().map_or(Kind::Added, |_| Kind::Changed),
+    pub(super) fn to(person: Person, before: Option<Person>) -> PersonChange {
+        PersonChange {
+            change: before
+                .as_ref()
+                .map_or(PersonChangeKind::Added, |_| PersonChangeKind::Changed),
             person,
             before,
             messages: 0,
@@ -188,20 +195,20 @@ impl Change {
         }
     }
 
-    pub(super) fn removal(person: Person) -> Change {
-        Change {
-            change: Kind::Removed,
-            ..Change::to(person, None)
+    pub(super) fn removal(person: Person) -> PersonChange {
+        PersonChange {
+            change: PersonChangeKind::Removed,
+            ..PersonChange::to(person, None)
         }
     }
 
     /// For those who differ from their entry, and those who are `absent`.
-    pub(super) fn all(rows: Vec<Matched>, absent: &[&Person]) -> Vec<Change> {
+    pub(super) fn all(rows: Vec<MatchedRow>, absent: &[&Person]) -> Vec<PersonChange> {
         let differing = rows
             .into_iter()
             .filter(|(person, before)| Some(person) != *before);
-        let saved = differing.map(|(person, before)| Change::to(person, before.cloned()));
-        let removed = absent.iter().map(|it| Change::removal((*it).clone()));
+        let saved = differing.map(|(person, before)| PersonChange::to(person, before.cloned()));
+        let removed = absent.iter().map(|it| PersonChange::removal((*it).clone()));
         saved.chain(removed).collect()
     }
 
@@ -213,8 +220,8 @@ impl Change {
     pub(super) fn effects(&self) -> String {
         let passed = Vec::from_iter((self.messages > 0).then(|| self.messages.to_string()));
         let broken = match self.change {
-            Kind::Removed => "flows that need an edit, as they name them",
-            Kind::Added => "flows that need an edit, as they name a namesake",
+            PersonChangeKind::Removed => "flows that need an edit, as they name them",
+            PersonChangeKind::Added => "flows that need an edit, as they name a namesake",
             _ => "flows that need an edit, as they no longer reach them",
         };
         let lists = [
@@ -236,14 +243,14 @@ impl Change {
 
     pub fn line(&self, is_made: bool) -> String {
         let [made, planned] = match self.change {
-            Kind::Added => ["added", "add"],
-            Kind::Changed => ["changed", "change"],
-            Kind::Removed => ["removed", "remove"],
-            Kind::Kept => ["kept", "keep"],
+            PersonChangeKind::Added => ["added", "add"],
+            PersonChangeKind::Changed => ["changed", "change"],
+            PersonChangeKind::Removed => ["removed", "remove"],
+            PersonChangeKind::Kept => ["kept", "keep"],
         };
         let detail = match &self.before {
             Some(before) => format!("\n    from: {}", super::describe(before)),
-            None if self.change == Kind::Kept => {
+            None if self.change == PersonChangeKind::Kept => {
                 "\n    not in the file, which gives their role to nobody else".to_owned()
             }
             None => String::new(),

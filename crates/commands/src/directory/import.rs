@@ -6,15 +6,15 @@ use anyhow::Context;
 use clap::Args;
 use serde_json::json;
 
-use super::changes::{self, Change, Kind};
-use super::duties;
+use super::changes::{self, PersonChange, PersonChangeKind};
+use super::essential_roles;
 use crate::tables::show_notes;
-use crate::{Console, Data};
+use crate::{CommandIo, SiteData};
 use tipring_documents::table;
 use tipring_runner::Settings;
 use tipring_signal::Country;
 use tipring_site::Person;
-use tipring_store::{Sheet, Store};
+use tipring_store::{DirectorySheet, Store};
 
 #[derive(Args)]
 pub(crate) struct Import {
@@ -33,29 +33,31 @@ pub(crate) fn read_sheet(
     file: &Path,
     sheet: Option<&str>,
     country: Country,
-) -> anyhow::Result<Sheet> {
+) -> anyhow::Result<DirectorySheet> {
     let bytes = table::file_bytes(file);
-    let sheet = bytes.and_then(|bytes| Sheet::read(&bytes, sheet, country));
+    let sheet = bytes.and_then(|bytes| DirectorySheet::read(&bytes, sheet, country));
     sheet.with_context(|| format!("cannot import {}", file.display()))
 }
 
 /// The changes that make the directory what the file says.
-fn plan(sheet: &Sheet, known: &[Person]) -> Vec<Change> {
-    let (mut rows, absent) =
-        changes::match_up(&sheet.people, known, |row, known| sheet.over(row, known));
-    let kept = duties::keep(&mut rows, &sheet.people, &absent);
-    let mut all = Change::all(rows, &absent);
+fn plan(sheet: &DirectorySheet, known: &[Person]) -> Vec<PersonChange> {
+    let (mut rows, absent) = changes::match_people(&sheet.people, known, |row, known| {
+        sheet.merge_into(row, known)
+    });
+    let kept = essential_roles::keep(&mut rows, &sheet.people, &absent);
+    let mut all = PersonChange::all(rows, &absent);
     for change in all.iter_mut().filter(|it| kept.contains(&&it.person)) {
-        change.change = Kind::Kept;
+        change.change = PersonChangeKind::Kept;
     }
     all
 }
 
 /// `known` with a file's people added, or laid over their entries. Nobody is removed.
-pub(crate) fn with_sheet(known: &[Person], sheet: &Sheet) -> Vec<Person> {
-    let (mut rows, absent) =
-        changes::match_up(&sheet.people, known, |row, known| sheet.over(row, known));
-    duties::keep(&mut rows, &sheet.people, &[]);
+pub(crate) fn merge_sheet(known: &[Person], sheet: &DirectorySheet) -> Vec<Person> {
+    let (mut rows, absent) = changes::match_people(&sheet.people, known, |row, known| {
+        sheet.merge_into(row, known)
+    });
+    essential_roles::keep(&mut rows, &sheet.people, &[]);
     let mut all = Vec::from_iter(
         absent
             .into_iter()
@@ -67,9 +69,9 @@ pub(crate) fn with_sheet(known: &[Person], sheet: &Sheet) -> Vec<Person> {
 }
 
 impl Import {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         let store = match data.folder().is_ok_and(|folder| folder.is_dir()) {
-            true => data.read()?,
+            true => data.store()?,
             false => Store::empty(),
         };
         let site = Settings::load(&store)?.site;
@@ -88,7 +90,12 @@ impl Import {
         console.list(&all, |change| change.line(applied))?;
         show_notes(&sheet.notes, console)?;
         let count = |kind| all.iter().filter(|it| it.change == kind).count();
-        let [added, changed, removed] = [Kind::Added, Kind::Changed, Kind::Removed].map(count);
+        let [added, changed, removed] = [
+            PersonChangeKind::Added,
+            PersonChangeKind::Changed,
+            PersonChangeKind::Removed,
+        ]
+        .map(count);
         let summary =
             json!({ "applied": applied, "added": added, "changed": changed, "removed": removed });
         Ok(console.item(&summary, |_| match (applied, added + changed + removed) {

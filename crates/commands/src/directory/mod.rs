@@ -1,8 +1,8 @@
 //! `tipring directory`.
 
+mod affected_flows;
 mod changes;
-mod duties;
-mod flows;
+mod essential_roles;
 mod import;
 #[cfg(test)]
 mod tests;
@@ -13,12 +13,12 @@ use std::path::PathBuf;
 use anyhow::Context;
 use clap::{Args, Subcommand};
 
-use super::{Access, Console, Data};
-pub(super) use changes::Change;
-pub(super) use import::{read_sheet, with_sheet};
+use super::{Access, CommandIo, SiteData};
+pub(super) use changes::PersonChange;
+pub(super) use import::{merge_sheet, read_sheet};
 use tipring_language::fold;
 use tipring_site::Person;
-use tipring_store::{Sheet, Store};
+use tipring_store::{DirectorySheet, Store};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -37,7 +37,7 @@ pub(super) enum Command {
     Add {
         name: String,
         #[command(flatten)]
-        fields: Fields,
+        fields: PersonFields,
     },
     /// Change the fields that are given. An empty value clears one
     Edit {
@@ -45,7 +45,7 @@ pub(super) enum Command {
         #[arg(long)]
         name: Option<String>,
         #[command(flatten)]
-        fields: Fields,
+        fields: PersonFields,
     },
     /// Remove a person, with their account and PIN
     Remove {
@@ -65,7 +65,7 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
-pub(super) struct Fields {
+pub(super) struct PersonFields {
     /// Other names that they go by, with commas between
     #[arg(long, alias = "nickname", value_name = "NAMES")]
     nicknames: Option<Vec<String>>,
@@ -84,8 +84,8 @@ pub(super) struct Fields {
     email: Option<String>,
 }
 
-impl Fields {
-    fn over(self, person: Person) -> Person {
+impl PersonFields {
+    fn apply_to(self, person: Person) -> Person {
         Person {
             nicknames: self.nicknames.unwrap_or(person.nicknames),
             department: self.department.or(person.department),
@@ -99,7 +99,7 @@ impl Fields {
 }
 
 impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         match self {
             Command::List {
                 search,
@@ -107,7 +107,7 @@ impl Command {
                 offset,
             } => {
                 let search = fold(&search.unwrap_or_default());
-                let mut people = data.read()?.people()?;
+                let mut people = data.store()?.people()?;
                 if !search.is_empty() {
                     people.retain(|person| {
                         let entry = fold(&describe(person));
@@ -120,13 +120,13 @@ impl Command {
                 }
             }
             Command::Add { name, fields } => {
-                let person = fields.over(Person {
+                let person = fields.apply_to(Person {
                     name,
                     ..Person::default()
                 });
-                let person = person.checked().map_err(anyhow::Error::msg)?;
+                let person = person.validated().map_err(anyhow::Error::msg)?;
                 let added = data.change(|store| {
-                    let mut change = [Change::to(person, None)];
+                    let mut change = [PersonChange::to(person, None)];
                     changes::apply(store, &mut change, None, data.access()).map(|()| change)
                 });
                 let [added] = added.await?;
@@ -140,10 +140,10 @@ impl Command {
             Command::Edit { id, name, fields } => {
                 let edited = data.change(|store| {
                     let before = store.person(id)?;
-                    let mut person = fields.over(before.clone());
+                    let mut person = fields.apply_to(before.clone());
                     person.name = name.unwrap_or(person.name);
-                    let person = person.checked().map_err(anyhow::Error::msg)?;
-                    let mut change = [Change::to(person, Some(before))];
+                    let person = person.validated().map_err(anyhow::Error::msg)?;
+                    let mut change = [PersonChange::to(person, Some(before))];
                     changes::apply(store, &mut change, None, data.access()).map(|()| change)
                 });
                 console.list(&edited.await?, |change| change.line(true))?;
@@ -152,7 +152,7 @@ impl Command {
                 anyhow::ensure!(to != Some(id), "--to must be somebody who stays");
                 let removed = data.change(|store| {
                     let heir = to.map(|to| store.person(to)).transpose()?;
-                    let mut change = [Change::removal(store.person(id)?)];
+                    let mut change = [PersonChange::removal(store.person(id)?)];
                     changes::apply(store, &mut change, heir.as_ref(), data.access())
                         .map(|()| change)
                 });
@@ -160,7 +160,7 @@ impl Command {
             }
             Command::Import(import) => import.execute(data, console).await?,
             Command::Export { file } => {
-                let (headings, rows) = Sheet::rows(&data.read()?.people()?);
+                let (headings, rows) = DirectorySheet::rows(&data.store()?.people()?);
                 match file {
                     Some(file) => {
                         super::spreadsheet::write(&data.path(&file)?, &headings, [Ok(rows)])
@@ -175,32 +175,32 @@ impl Command {
 }
 
 /// Whoever is still there keeps their id, and so their account, PIN and messages.
-pub(super) fn replace_all(store: &Store, wanted: &[Person]) -> anyhow::Result<Vec<Change>> {
+pub(super) fn replace_all(store: &Store, wanted: &[Person]) -> anyhow::Result<Vec<PersonChange>> {
     let over = |person, known: &Person| Person {
         id: known.id,
         ..person
     };
     let known = store.people()?;
-    let (rows, absent) = changes::match_up(wanted, &known, over);
-    let mut all = Change::all(rows, &absent);
+    let (rows, absent) = changes::match_people(wanted, &known, over);
+    let mut all = PersonChange::all(rows, &absent);
     changes::apply(store, &mut all, None, Access::Shell).map(|()| all)
 }
 
 /// Adds those whose id is 0, and changes the others.
-pub(super) fn save_all(store: &Store, people: Vec<Person>) -> anyhow::Result<Vec<Change>> {
+pub(super) fn save_all(store: &Store, people: Vec<Person>) -> anyhow::Result<Vec<PersonChange>> {
     let known = store.people()?;
     let known = HashMap::<i64, &Person>::from_iter(known.iter().map(|it| (it.id, it)));
     let rows = people
         .into_iter()
         .map(|it| (known.get(&it.id).copied(), it));
-    let mut all = Change::all(rows.map(|(before, it)| (it, before)).collect(), &[]);
+    let mut all = PersonChange::all(rows.map(|(before, it)| (it, before)).collect(), &[]);
     changes::apply(store, &mut all, None, Access::Shell).map(|()| all)
 }
 
 /// For a command whose own report is about something else.
 pub(super) fn show_affected_flows(
-    changes: &[Change],
-    console: &mut Console,
+    changes: &[PersonChange],
+    console: &mut CommandIo,
 ) -> std::io::Result<()> {
     let mut affecting = changes.iter().filter(|change| change.affects_flows());
     affecting.try_for_each(|change| console.line(change.line(true)))

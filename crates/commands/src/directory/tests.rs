@@ -1,7 +1,7 @@
 //! What goes with a person who is removed, and who may not go.
 
 use super::*;
-use tipring_store::{CallHead, NewPart, Role, Secret, Store};
+use tipring_store::{CallHeader, NewMessagePart, Role, Secret, Store};
 
 /// Ann, Bo and Cy have the ids 1 to 3, and accounts in these roles.
 fn site(roles: [Role; 3]) -> (tempfile::TempDir, Store) {
@@ -23,7 +23,7 @@ async fn a_removal_ends_the_account_its_tokens_and_the_pin_and_passes_the_messag
     let (folder, store) = site([Role::Admin, Role::Desk, Role::Desk]);
     store.add_token("crm", "Bo", Role::Desk, "key").unwrap();
     store.set_pin(2, &Secret("482157".into())).unwrap();
-    let head = CallHead {
+    let head = CallHeader {
         id: "call".into(),
         began: "2027-01-04T10:00:00Z".into(),
         line: "test".into(),
@@ -32,19 +32,19 @@ async fn a_removal_ends_the_account_its_tokens_and_the_pin_and_passes_the_messag
         caller: None,
         caller_name: None,
     };
-    let part = NewPart {
+    let part = NewMessagePart {
         person: Some(2),
         transcript: "Ring me.",
         mulaw: &[0; 8],
-        ..NewPart::default()
+        ..NewMessagePart::default()
     };
     store.save_message_part(&head, &part).unwrap();
 
-    let data = Data {
-        given: Some(folder.path().to_owned()),
+    let data = SiteData {
+        given_folder: Some(folder.path().to_owned()),
         remote: None,
     };
-    let mut console = Console::new(std::io::sink(), false, false);
+    let mut console = CommandIo::new(std::io::sink(), false, false);
     for (id, to, heir) in [(2, Some(3), Some("Cy")), (3, None, None)] {
         store.note_announced(&store.message(1).unwrap()).unwrap();
         Command::Remove { id, to }
@@ -71,7 +71,7 @@ fn the_desk_removes_no_administrator_and_nobody_removes_the_last() {
     let (_folder, store) = site([Role::Admin, Role::Admin, Role::Desk]);
     let remove = |ids: &[i64], access| {
         let people = ids.iter().map(|id| store.person(*id).unwrap());
-        let mut all = Vec::from_iter(people.map(Change::removal));
+        let mut all = Vec::from_iter(people.map(PersonChange::removal));
         changes::apply(&store, &mut all, None, access).map_err(|error| error.to_string())
     };
     assert!(

@@ -12,11 +12,11 @@ use clap::Args;
 use nix::unistd::{AccessFlags, access};
 use serde::Serialize;
 
-use super::{Console, Data, alarms};
-use tipring_daemon::Request;
+use super::{CommandIo, SiteData, alarms};
+use tipring_daemon::ControlRequest;
 use tipring_engines::Engine;
 use tipring_line::Line;
-use tipring_runner::Office;
+use tipring_runner::Services;
 use tipring_store::Store;
 
 #[derive(Args)]
@@ -49,7 +49,7 @@ struct Finding {
 }
 
 impl Finding {
-    fn fine(check: &'static str, text: impl Display) -> Finding {
+    fn ok(check: &'static str, text: impl Display) -> Finding {
         Finding {
             check,
             level: Level::Ok,
@@ -77,13 +77,13 @@ impl Finding {
     fn of(check: &'static str, result: Result<impl Display, impl Display>) -> Finding {
         result.map_or_else(
             |error| Finding::fault(check, error),
-            |text| Finding::fine(check, text),
+            |text| Finding::ok(check, text),
         )
     }
 }
 
 struct Report<'a> {
-    console: &'a mut Console,
+    console: &'a mut CommandIo,
     findings: Vec<Finding>,
 }
 
@@ -100,7 +100,7 @@ impl Report<'_> {
         self.console.flush()
     }
 
-    fn is_sound(&self, counts: impl Fn(&str) -> bool) -> bool {
+    fn has_no_fault(&self, counts: impl Fn(&str) -> bool) -> bool {
         self.findings
             .iter()
             .all(|it| it.level != Level::Fault || !counts(it.check))
@@ -109,7 +109,7 @@ impl Report<'_> {
 
 impl Doctor {
     /// False if it found a fault.
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
         let (folder, mut report) = (
             data.folder()?,
             Report {
@@ -118,7 +118,7 @@ impl Doctor {
             },
         );
         let stored = data
-            .read()
+            .store()
             .and_then(|store| Ok(store.verify().map(|()| store)?));
         report.add([Finding::of(
             "databases",
@@ -126,7 +126,7 @@ impl Doctor {
         )])?;
         let store = stored.unwrap_or_else(|_| Store::empty());
         // Workers of its own, so that a daemon is not left holding models that it does not need.
-        let office = Office::new(store.clone())?;
+        let services = Services::new(store.clone())?;
         report.add(processor())?;
         for engine in [
             Engine::Hearing,
@@ -134,7 +134,7 @@ impl Doctor {
             Engine::Embedder,
             Engine::Llm,
         ] {
-            let warmed = office.engines.warm(engine).await;
+            let warmed = services.engines.warm(engine).await;
             report.add([Finding::of(
                 "models",
                 warmed.map(|()| format!("the {engine} runs")),
@@ -146,12 +146,12 @@ impl Doctor {
                 tipring_daemon::check_disk(&folder).map(|bytes| format!("{} MB free", bytes >> 20));
             report.add([Finding::of("disk", free), permissions(&folder)])?;
         }
-        report.add([clock(&office)])?;
-        report.add(lines(data, &office).await?)?;
+        report.add([clock(&services)])?;
+        report.add(lines(data, &services).await?)?;
         if !self.installation {
-            report.add(staff::check(&office).await?)?;
+            report.add(staff::check(&services).await?)?;
         }
-        let standing = alarms::standing(data).await?.into_iter();
+        let standing = alarms::active(data).await?.into_iter();
         report.add(standing.map(|alarm| {
             Finding::fault(
                 "alarms",
@@ -161,8 +161,8 @@ impl Doctor {
                 ),
             )
         }))?;
-        drop(office);
-        if !self.quick && report.is_sound(|check| check == "models") {
+        drop(services);
+        if !self.quick && report.has_no_fault(|check| check == "models") {
             let failed = |error| {
                 vec![Finding::fault(
                     "self-call",
@@ -174,8 +174,9 @@ impl Doctor {
         if let Some(file) = &self.support_bundle {
             support::write(&data.path(file)?, &store, &report.findings)?;
         }
-        Ok(report
-            .is_sound(|check| !self.installation || !["lines", "alarms", "disk"].contains(&check)))
+        Ok(report.has_no_fault(|check| {
+            !self.installation || !["lines", "alarms", "disk"].contains(&check)
+        }))
     }
 }
 
@@ -189,7 +190,7 @@ fn processor() -> impl Iterator<Item = Finding> {
         let text = format!("{name} uses {}", if used.is_empty() { "no vector instructions" } else { &used });
         match tipring_engines::fast_build() {
             Some(best) if !used.to_lowercase().contains(best) => Finding::warning("processor", format_args!("{text}, though this CPU has {best}"), "install the package, or build from a clone"),
-            _ => Finding::fine("processor", text),
+            _ => Finding::ok("processor", text),
         }
     })
 }
@@ -211,7 +212,7 @@ fn flows(store: &Store) -> anyhow::Result<Vec<Finding>> {
             "run `tipring init`",
         )),
         0 => None,
-        count => Some(Finding::fine("flows", format_args!("{count} can run"))),
+        count => Some(Finding::ok("flows", format_args!("{count} can run"))),
     });
     Ok(findings)
 }
@@ -254,13 +255,13 @@ fn permissions(folder: &Path) -> Finding {
             "run `chmod go=` on it",
         )
     } else {
-        Finding::fine("permissions", format_args!("{shown} is private"))
+        Finding::ok("permissions", format_args!("{shown} is private"))
     }
 }
 
-fn clock(office: &Office) -> Finding {
-    match office.trusted_now() {
-        Some(now) => Finding::fine("clock", now.strftime("it is %a %Y-%m-%d %H:%M %Z")),
+fn clock(services: &Services) -> Finding {
+    match services.trusted_now() {
+        Some(now) => Finding::ok("clock", now.strftime("it is %a %Y-%m-%d %H:%M %Z")),
         None => Finding::warning(
             "clock",
             "the time is not known, so no caller is told that the office is closed",
@@ -270,21 +271,24 @@ fn clock(office: &Office) -> Finding {
 }
 
 /// A daemon's lines are its own to open, and it raises an alarm for one that fails.
-async fn lines(data: &Data, office: &Office) -> anyhow::Result<Vec<Finding>> {
-    let (is_running, mut findings) = (data.ask(&Request::Alarms).await?.is_some(), Vec::new());
-    for name in office.store.lines()? {
+async fn lines(data: &SiteData, services: &Services) -> anyhow::Result<Vec<Finding>> {
+    let (is_running, mut findings) = (
+        data.ask_daemon(&ControlRequest::Alarms).await?.is_some(),
+        Vec::new(),
+    );
+    for name in services.store.lines()? {
         let open = || {
             anyhow::Ok(
-                Line::open(&name.parse()?, office.settings.line)
+                Line::open(&name.parse()?, services.settings.line)
                     .map(|_| format!("{name} opens"))?,
             )
         };
-        findings.push(match office.store.routed_flow(&name)? {
+        findings.push(match services.store.routed_flow(&name)? {
             None => Finding::fault(
                 "lines",
                 format_args!("no flow answers {name}; run `tipring route set`"),
             ),
-            Some(flow) if is_running => Finding::fine(
+            Some(flow) if is_running => Finding::ok(
                 "lines",
                 format_args!("{name} is the daemon's, with flow `{flow}`"),
             ),

@@ -5,9 +5,9 @@ use tokio::task::block_in_place;
 
 use super::Finding;
 use tipring_call::Turn;
-use tipring_demo::{Daemon, Stage};
-use tipring_flow::Source;
-use tipring_line::emulator::{Modem, Options};
+use tipring_demo::{DaemonProcess, ModemHarness};
+use tipring_flow::ReplySource;
+use tipring_line::emulator::{EmulatedModem, ModemOptions};
 use tipring_signal::CallerId;
 use tipring_store::Store;
 
@@ -34,12 +34,15 @@ const CALLER: [&str; 3] = [
 /// Past this a caller thinks that they were not heard.
 const SLOW_MS: i64 = 1_500;
 /// The next larger model takes about three times as long.
-const ROOMY_MS: i64 = SLOW_MS / 5;
+const FAST_MS: i64 = SLOW_MS / 5;
 
 pub(super) async fn run(site: &Store) -> anyhow::Result<Vec<Finding>> {
     let speech = tipring_demo::clear_speech(&CALLER, <[i16]>::to_vec).await?;
     block_in_place(|| {
-        let (modem, folder) = (Modem::open(Options::default())?, tempfile::tempdir()?);
+        let (modem, folder) = (
+            EmulatedModem::open(ModemOptions::default())?,
+            tempfile::tempdir()?,
+        );
         let store = Store::create(&folder.path().join("data"))?;
         for (key, value) in site
             .settings()?
@@ -50,8 +53,9 @@ pub(super) async fn run(site: &Store) -> anyhow::Result<Vec<Finding>> {
         }
         store.set_setting("line.rings", Some(&1.into()))?;
         let line = [format!("modem:{}", modem.path().display())];
-        let daemon = Daemon::start_in::<&str>(folder, &std::env::current_exe()?, &line, FLOW, &[])?;
-        let stage = Stage { daemon, modem };
+        let daemon =
+            DaemonProcess::start_in::<&str>(folder, &std::env::current_exe()?, &line, FLOW, &[])?;
+        let stage = ModemHarness { daemon, modem };
         stage.call(CallerId::default())?;
         let delays = speech
             .iter()
@@ -66,7 +70,7 @@ pub(super) async fn run(site: &Store) -> anyhow::Result<Vec<Finding>> {
         let is_generated = call
             .turns
             .iter()
-            .any(|turn| turn.source == Source::Generated);
+            .any(|turn| turn.source == ReplySource::Generated);
         Ok(verdicts(
             delays_ms[0],
             delays_ms[1],
@@ -84,13 +88,11 @@ fn verdicts(yes_ms: i64, sentence_ms: i64, generated_ms: i64, is_generated: bool
     };
     vec![
         match sentence_ms {
-            _ if sentence_ms <= ROOMY_MS => Finding::fine(
+            _ if sentence_ms <= FAST_MS => Finding::ok(
                 "self-call",
                 format!("{heard}; this box has room for a larger whisper (`models.whisper`)"),
             ),
-            ..=SLOW_MS => {
-                Finding::fine("self-call", format!("{heard}; this whisper suits the box"))
-            }
+            ..=SLOW_MS => Finding::ok("self-call", format!("{heard}; this whisper suits the box")),
             _ => Finding::warning(
                 "self-call",
                 heard,
@@ -98,7 +100,7 @@ fn verdicts(yes_ms: i64, sentence_ms: i64, generated_ms: i64, is_generated: bool
             ),
         },
         match generated_ms {
-            ..=SLOW_MS => Finding::fine(
+            ..=SLOW_MS => Finding::ok(
                 "self-call",
                 format!("{worded}; this language model suits the box"),
             ),

@@ -9,9 +9,9 @@ use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::Finding;
-use tipring_call::Record;
+use tipring_call::CallRecord;
 use tipring_flow::{MASK, yaml};
-use tipring_store::{Store, write_whole};
+use tipring_store::{Store, write_atomically};
 
 const RECENT_CALLS: u32 = 200;
 /// The parts of a flow that may hold callers' words (`examples`, from Unanswered) or a key that was typed in.
@@ -76,7 +76,7 @@ pub(super) fn write(file: &Path, store: &Store, findings: &[Finding]) -> anyhow:
         );
     }
     for call in store.calls_after(store.serial_before_last(RECENT_CALLS)?)? {
-        let record: Record = serde_json::from_str(&call.record)?;
+        let record: CallRecord = serde_json::from_str(&call.record)?;
         let turn = |turn: &tipring_call::Turn| json!({ "latency_ms": turn.latency_ms, "stages": turn.stages, "source": turn.source, "cut_offs": turn.cut_offs });
         calls.push(json!({
             "line": call.head.line, "flow": call.head.flow, "outcome": record.outcome, "duration_ms": record.duration_ms,
@@ -98,7 +98,7 @@ pub(super) fn write(file: &Path, store: &Store, findings: &[Finding]) -> anyhow:
         "flows": flows,
         "calls": calls,
     });
-    write_whole(file, |draft| writeln!(draft, "{bundle:#}"))
+    write_atomically(file, |draft| writeln!(draft, "{bundle:#}"))
         .with_context(|| format!("cannot write {}", file.display()))
 }
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Lab, Row, Tally};
+use super::{Evaluator, Row, Tally};
 use crate::sound::read_wav;
-use tipring_call::Record;
+use tipring_call::CallRecord;
 use tipring_flow::{Flow, text_of};
 
 const KINDS: [&str; 4] = [
@@ -20,11 +20,11 @@ fn question(keys: &str) -> String {
     )
 }
 
-fn value(record: &Record) -> Option<String> {
+fn value(record: &CallRecord) -> Option<String> {
     record.vars.get("x").map(text_of)
 }
 
-impl Lab<'_> {
+impl Evaluator<'_> {
     /// The value first understood, whether it was read back, and the words heard.
     async fn hear(
         &self,

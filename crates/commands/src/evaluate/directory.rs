@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Lab, Row, Tally};
+use super::{Evaluator, Row, Tally};
 use tipring_flow::text_of;
 use tipring_signal::dtmf;
 use tipring_site::{Directory, Person};
 
 const FLOW: &str = "nodes: { ask: { directory: { prompt: 'Who?', into: who }, next: end, not_found: end }, end: { hangup: {} } }";
 const PEOPLE: usize = 200;
-const MOST_TURNS: usize = 12;
+const MAX_TURNS: usize = 12;
 
 const AT_ONCE: &str = "right at once";
 const ASKED: &str = "right after a question";
@@ -19,7 +19,7 @@ const KEYED: &str = "right by keypad";
 const MISSED: &str = "not reached";
 const WRONG: &str = "wrong";
 
-impl Lab<'_> {
+impl Evaluator<'_> {
     /// Each caller says the name once. Then they answer questions truly, spell it as they did in the
     /// data set, and at last key its first letters.
     pub(super) async fn directory(&mut self) -> anyhow::Result<()> {
@@ -38,7 +38,7 @@ impl Lab<'_> {
             .collect::<indexmap::IndexSet<_>>()
             .into_iter()
             .collect();
-        let (flow, settings) = (self.flow(FLOW).await?, self.office.settings.clone());
+        let (flow, settings) = (self.flow(FLOW).await?, self.services.settings.clone());
         for (half, callers) in (1..).zip(callers.chunks(callers.len().div_ceil(2).max(1))) {
             let mut tallies = [
                 Tally::of(&[AT_ONCE, ASKED, SPELLED, KEYED, MISSED, WRONG]),
@@ -63,7 +63,7 @@ impl Lab<'_> {
                 };
                 // In the order of the alphabet, so that a tie does not favour those who are asked for.
                 let listed: std::collections::BTreeSet<_> = listed.collect();
-                let site = &mut Arc::make_mut(&mut self.office.settings).site;
+                let site = &mut Arc::make_mut(&mut self.services.settings).site;
                 Arc::make_mut(site).directory =
                     Arc::new(Directory::new((1..).zip(listed).map(person).collect()));
                 for row in batch {
@@ -87,7 +87,7 @@ impl Lab<'_> {
                 &tallies[1],
             )?;
         }
-        self.office.settings = settings;
+        self.services.settings = settings;
         Ok(())
     }
 
@@ -100,7 +100,7 @@ impl Lab<'_> {
         let (name, mut call) = (row["label"].as_str(), self.call(flow).await);
         let (mut effort, mut has_keyed) = (AT_ONCE, false);
         call.say(&row["text"]).await;
-        while !call.is_over() && call.record().turns.len() < MOST_TURNS {
+        while !call.is_over() && call.record().turns.len() < MAX_TURNS {
             let said = call
                 .record()
                 .turns
@@ -127,7 +127,7 @@ impl Lab<'_> {
                 effort = SPELLED;
                 call.say(text).await;
             } else if !std::mem::replace(&mut has_keyed, true) {
-                let parts = tipring_language::names::parts(name);
+                let parts = tipring_language::names::name_words(name);
                 let keys: String = parts
                     .iter()
                     .rev()

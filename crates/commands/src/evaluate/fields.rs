@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use jiff::civil::date;
 use serde_json::Value;
 
-use super::{Lab, Tally};
-use tipring_engines::Ticket;
-use tipring_language::{Expect, Field, Kind, Transcript, fold};
+use super::{Evaluator, Tally};
+use tipring_engines::JobOptions;
+use tipring_language::{Expect, Kind, Slot, Transcript, fold};
 
 /// Each field, with how it is asked for.
 const RESTAURANT: [(&str, Kind, &str); 5] = [
@@ -34,8 +34,8 @@ struct Case {
     labels: Vec<Option<String>>,
 }
 
-fn fields(list: &[(&str, Kind, &str)]) -> Vec<Field> {
-    let field = |(name, kind, _): &(&str, Kind, &str)| Field {
+fn fields(list: &[(&str, Kind, &str)]) -> Vec<Slot> {
+    let field = |(name, kind, _): &(&str, Kind, &str)| Slot {
         name: (*name).to_owned(),
         description: String::new(),
         // The day that the hotel's labels count from.
@@ -48,7 +48,7 @@ fn fields(list: &[(&str, Kind, &str)]) -> Vec<Field> {
     list.iter().map(field).collect()
 }
 
-impl Lab<'_> {
+impl Evaluator<'_> {
     pub(super) async fn fields(&mut self) -> anyhow::Result<()> {
         let columns = [
             "text",
@@ -69,7 +69,7 @@ impl Lab<'_> {
                 .filter(|(name, ..)| row["requested"].contains(name));
             let asked: Vec<&str> = asked.map(|(.., question)| *question).collect();
             // Its labels are words. "Me and my two sisters" means no figure that is in them.
-            let label = |field: &Field| {
+            let label = |field: &Slot| {
                 let words = Some(&row[&field.name]).filter(|words| !words.is_empty())?;
                 let is_sum = field.expect.kind == Kind::Number && words.contains(" and ");
                 field
@@ -113,7 +113,7 @@ impl Lab<'_> {
     async fn extraction(
         &mut self,
         title: &str,
-        fields: &[Field],
+        fields: &[Slot],
         cases: Vec<Case>,
         clock_hours: u8,
     ) -> anyhow::Result<()> {
@@ -138,8 +138,8 @@ impl Lab<'_> {
                 turns: vec![(asked, said.clone())],
             };
             let values = self
-                .office
-                .extract(Ticket::BACKGROUND, fields, &call)
+                .services
+                .extract(JobOptions::BACKGROUND, fields, &call)
                 .await?;
             for ((field, value), label) in fields.iter().zip(values).zip(labels) {
                 let (tally, kind) = match (&label, &value) {

@@ -3,11 +3,11 @@
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::{Lab, Tally};
+use super::{Evaluator, Tally};
 
 const WAYS: usize = 6;
 
-impl Lab<'_> {
+impl Evaluator<'_> {
     /// Every intent is in one menu. The menus are drawn by hash, and share out the out-of-scope requests.
     pub(super) async fn menus(&mut self) -> anyhow::Result<()> {
         let read = |name: &str| self.rows(&format!("clinc150/{name}.tsv"), &["text", "label"]);

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use super::super::flows::read_text;
-use super::{Lab, Tally, read_rows};
-use tipring_flow::{Knowledge, Source, yaml};
+use super::{Evaluator, Tally, read_rows};
+use tipring_flow::{Knowledge, ReplySource, yaml};
 
 macro_rules! site_files {
     ($($name:literal),*) => {
@@ -29,7 +29,7 @@ const FLOWS: [(&str, &str); 2] = [
     ),
 ];
 
-impl Lab<'_> {
+impl Evaluator<'_> {
     /// Asks each question in a call of its own.
     pub(super) async fn knowledge(&mut self, site: Option<&Path>) -> anyhow::Result<()> {
         let built_in = tempfile::tempdir()?;
@@ -46,8 +46,8 @@ impl Lab<'_> {
         let rows = read_rows(&folder.join("questions.tsv"))?;
         for (verb, source) in FLOWS {
             let flow = self.flow(source).await?;
-            self.office.store.save_knowledge(&flow.name, &passages)?;
-            self.office.embed_knowledge().await?;
+            self.services.store.save_knowledge(&flow.name, &passages)?;
+            self.services.embed_knowledge().await?;
             let mut covered = Tally::of(&["answered", "given no passage", "given another passage"]);
             let mut uncovered = Tally::of(&["given no passage", "given an irrelevant passage"]);
             let mut replies = Tally::of(&[
@@ -90,7 +90,7 @@ impl Lab<'_> {
                 } else if record
                     .turns
                     .iter()
-                    .any(|turn| turn.source == Source::Generated)
+                    .any(|turn| turn.source == ReplySource::Generated)
                 {
                     "with a generated line"
                 } else {

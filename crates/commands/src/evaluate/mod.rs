@@ -14,9 +14,9 @@ use std::sync::Arc;
 use anyhow::Context;
 use clap::{Args, ValueEnum};
 
-use super::{Console, Data};
+use super::{CommandIo, SiteData};
 use tipring_flow::Flow;
-use tipring_runner::{Arrival, Office, Rehearsal, Simulation};
+use tipring_runner::{CallSetup, Services, SimulatedCall, SimulationOptions};
 use tipring_signal::CallerId;
 
 #[derive(Args)]
@@ -55,10 +55,10 @@ enum Measure {
 type Row = HashMap<String, String>;
 
 /// What every measure works with.
-struct Lab<'a> {
-    office: Office,
+struct Evaluator<'a> {
+    services: Services,
     folder: PathBuf,
-    console: &'a mut Console,
+    console: &'a mut CommandIo,
     show_misses: bool,
 }
 
@@ -67,9 +67,9 @@ struct Lab<'a> {
 struct Tally(indexmap::IndexMap<&'static str, usize>);
 
 impl Evaluate {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let mut lab = Lab {
-            office: data.office()?.for_rehearsal(false)?,
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let mut lab = Evaluator {
+            services: data.services()?.for_rehearsal(false)?,
             folder: self.folder,
             console,
             show_misses: self.misses,
@@ -123,27 +123,27 @@ pub fn read_set(folder: &Path, file: &str, columns: &[&str]) -> anyhow::Result<V
     Ok(rows)
 }
 
-impl Lab<'_> {
+impl Evaluator<'_> {
     fn rows(&self, file: &str, columns: &[&str]) -> anyhow::Result<Vec<Row>> {
         read_set(&self.folder, file, columns)
     }
 
     async fn flow(&self, source: &str) -> anyhow::Result<Arc<Flow>> {
         let flow = Flow::parse(source, "evaluation")?;
-        self.office
-            .warm_understanding(&flow.needs(&self.office.settings.site))
+        self.services
+            .warm_recognition(&flow.requirements(&self.services.settings.site))
             .await?;
         Ok(Arc::new(flow))
     }
 
-    async fn call(&self, flow: &Arc<Flow>) -> Simulation {
-        let arrival = Arrival::rehearsed(&self.office, flow.clone(), CallerId::default());
-        Simulation::begin(
-            self.office.clone(),
+    async fn call(&self, flow: &Arc<Flow>) -> SimulatedCall {
+        let arrival = CallSetup::rehearsed(&self.services, flow.clone(), CallerId::default());
+        SimulatedCall::begin(
+            self.services.clone(),
             arrival,
-            Rehearsal {
+            SimulationOptions {
                 mute: true,
-                ..Rehearsal::default()
+                ..SimulationOptions::default()
             },
         )
         .await

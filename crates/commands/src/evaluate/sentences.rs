@@ -1,9 +1,9 @@
 //! Word errors on sentences, beside those of the same model on its full context.
 
-use super::{Lab, Row};
+use super::{Evaluator, Row};
 use crate::sound::read_wav;
-use tipring_engines::Ticket;
-use tipring_language::{Language, Lexicon, Listen, fold, speakable};
+use tipring_engines::JobOptions;
+use tipring_language::{Language, Lexicon, RecognitionOptions, fold, speakable};
 
 /// A pause inside a recording should not end the answer, since it is the words that are measured.
 const FLOW: &str = "nodes: { ask: { collect: { into: x, retries: 0, end_silence: 2s }, next: end }, end: { hangup: {} } }";
@@ -20,7 +20,7 @@ fn words(language: Language, text: &str) -> Vec<String> {
         .collect()
 }
 
-impl Lab<'_> {
+impl Evaluator<'_> {
     pub(super) async fn sentences(&mut self) -> anyhow::Result<()> {
         let read = |set: &'static str| {
             anyhow::Ok(
@@ -82,14 +82,14 @@ impl Lab<'_> {
                 .find_map(|turn| turn.heard)
                 .unwrap_or_default();
             let full = self
-                .office
+                .services
                 .engines
                 .hear(
-                    Ticket::BACKGROUND,
+                    JobOptions::BACKGROUND,
                     samples,
-                    Listen {
+                    RecognitionOptions {
                         untrimmed: true,
-                        ..Listen::freely(language)
+                        ..RecognitionOptions::freely(language)
                     },
                 )
                 .await?;

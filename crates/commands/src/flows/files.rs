@@ -8,8 +8,8 @@ use anyhow::{Context, anyhow};
 use clap::Args;
 use serde_json::{Value, json};
 
-use crate::{Console, Data};
-use tipring_documents::Draft;
+use crate::{CommandIo, SiteData};
+use tipring_documents::FlowDraft;
 use tipring_flow::{Fault, Faults, Flow, Severity, yaml};
 use tipring_store::Store;
 
@@ -40,7 +40,7 @@ pub(crate) fn read_text(file: &Path) -> anyhow::Result<String> {
 }
 
 /// A flow that can run, from a file argument.
-pub(crate) fn read(data: &Data, file: &Path) -> anyhow::Result<Draft> {
+pub(crate) fn read(data: &SiteData, file: &Path) -> anyhow::Result<FlowDraft> {
     FlowFile {
         file: file.to_owned(),
         name: None,
@@ -55,13 +55,13 @@ pub(super) fn fault_item(fault: &Fault) -> Value {
         "warning"
     };
     json!({
-        "severity": severity, "node": fault.node, "line": fault.mark.line, "column": fault.mark.column,
+        "severity": severity, "node": fault.add_at_node, "line": fault.position.line, "column": fault.position.column,
         "message": fault.message,
     })
 }
 
 impl FlowFile {
-    pub fn text(&self, data: &Data) -> anyhow::Result<String> {
+    pub fn text(&self, data: &SiteData) -> anyhow::Result<String> {
         read_text(&data.path(&self.file)?)
     }
 
@@ -74,12 +74,12 @@ impl FlowFile {
         Ok(flow)
     }
 
-    pub fn draft(&self, data: &Data) -> anyhow::Result<Draft> {
+    pub fn draft(&self, data: &SiteData) -> anyhow::Result<FlowDraft> {
         self.draft_with(data, None)
     }
 
     /// As [`FlowFile::draft`], with the knowledge files of another saved flow.
-    pub fn draft_with(&self, data: &Data, lender: Option<&str>) -> anyhow::Result<Draft> {
+    pub fn draft_with(&self, data: &SiteData, lender: Option<&str>) -> anyhow::Result<FlowDraft> {
         let source = self.text(data)?;
         let flow = self.parse(&source).map_err(|faults| {
             let lines: Vec<_> = faults.0.iter().map(|fault| self.line(fault)).collect();
@@ -91,18 +91,18 @@ impl FlowFile {
     /// A knowledge file that is not beside the flow is taken from the saved flow of the same name, or from `lender`.
     pub fn with_knowledge(
         &self,
-        data: &Data,
+        data: &SiteData,
         flow: Flow,
         mut source: String,
         lender: Option<&str>,
-    ) -> anyhow::Result<Draft> {
+    ) -> anyhow::Result<FlowDraft> {
         let name = flow.name.clone();
         if self.name.is_some() {
             source = tipring_flow::edit::with_name(&source, &name)?;
         }
         let mut taken = std::collections::HashMap::new();
-        Ok(Draft::new(flow, source, |named| {
-            let beside = data.beside(&self.file, named);
+        Ok(FlowDraft::new(flow, source, |named| {
+            let beside = data.path_beside(&self.file, named);
             if beside.exists() {
                 // A console's files have no folders to tell them apart.
                 let first = taken
@@ -124,11 +124,11 @@ impl FlowFile {
     /// A file that has been moved would otherwise go stale unnoticed.
     pub fn report_absent(
         &self,
-        data: &Data,
-        draft: &Draft,
-        console: &mut Console,
+        data: &SiteData,
+        draft: &FlowDraft,
+        console: &mut CommandIo,
     ) -> io::Result<()> {
-        let is_absent = |path: &&String| !data.beside(&self.file, Path::new(path)).exists();
+        let is_absent = |path: &&String| !data.path_beside(&self.file, Path::new(path)).exists();
         (draft.files.keys().filter(is_absent)).try_for_each(|path| {
             console.line(format_args!(
                 "{path} is not beside the flow, so it stays as it was last saved"
@@ -140,7 +140,7 @@ impl FlowFile {
         format!("{}: {fault}", self.file.display())
     }
 
-    pub fn report(&self, faults: &[Fault], console: &mut Console) -> io::Result<()> {
+    pub fn report(&self, faults: &[Fault], console: &mut CommandIo) -> io::Result<()> {
         faults
             .iter()
             .try_for_each(|fault| console.item(&fault_item(fault), |_| self.line(fault)))

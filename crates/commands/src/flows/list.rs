@@ -4,7 +4,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::saved::outline;
-use crate::Console;
+use crate::CommandIo;
 use tipring_language::fold;
 use tipring_store::{SavedFlow, Store};
 
@@ -12,7 +12,7 @@ use tipring_store::{SavedFlow, Store};
 const VERBS_SHOWN: usize = 24;
 
 #[derive(Args)]
-pub(crate) struct List {
+pub(crate) struct ListFlows {
     /// Only those whose names hold this, whatever its case and accents
     search: Option<String>,
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
@@ -22,7 +22,7 @@ pub(crate) struct List {
 }
 
 #[derive(Serialize)]
-struct Listed<'a> {
+struct FlowSummary<'a> {
     #[serde(flatten)]
     saved: &'a SavedFlow,
     nodes: usize,
@@ -37,9 +37,9 @@ struct Listed<'a> {
     total: usize,
 }
 
-impl Listed<'_> {
+impl FlowSummary<'_> {
     fn line(&self) -> String {
-        let Listed {
+        let FlowSummary {
             saved:
                 SavedFlow {
                     name,
@@ -65,8 +65,8 @@ impl Listed<'_> {
     }
 }
 
-impl List {
-    pub fn execute(self, store: &Store, console: &mut Console) -> anyhow::Result<()> {
+impl ListFlows {
+    pub fn execute(self, store: &Store, console: &mut CommandIo) -> anyhow::Result<()> {
         let (search, mut flows, routes) = (
             fold(&self.search.unwrap_or_default()),
             store.flows()?,
@@ -79,7 +79,7 @@ impl List {
             let routed = routes
                 .iter()
                 .filter(|route| route.flow.as_ref() == Some(&saved.name));
-            let listed = Listed {
+            let listed = FlowSummary {
                 saved,
                 nodes: outline.nodes.len(),
                 links: outline.nodes.iter().map(|node| node.links.len()).sum(),
@@ -94,7 +94,7 @@ impl List {
                 routed: routed.map(|route| &*route.line).collect(),
                 total: flows.len(),
             };
-            console.item(&listed, Listed::line)?;
+            console.item(&listed, FlowSummary::line)?;
         }
         if pages.next().is_some() && !console.is_json {
             console.line(format_args!(

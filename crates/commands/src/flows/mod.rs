@@ -1,45 +1,45 @@
 //! `tipring flow`.
 
-mod drafts;
+mod edit_and_merge;
 mod files;
-mod fitness;
 mod list;
 mod publish;
 mod restore;
 mod saved;
-mod trial;
+mod site_checks;
+mod try_flow;
 
 use anyhow::Context;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::{Access, Console, Data, test};
+use super::{Access, CommandIo, SiteData, test};
 use files::FlowFile;
 pub(super) use files::{read, read_text};
-pub(super) use fitness::{check_changed, errors_of_saved};
-pub(super) use publish::read_to_answer;
+pub(super) use publish::read_for_daemon;
 pub(super) use saved::{Revision, document};
+pub(super) use site_checks::{check_changed, errors_of_saved};
 use tipring_flow::Flow;
 use tipring_store::{SavedFlow, Store};
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum FlowCommand {
     /// Find a flow's faults
     Check(FlowFile),
     /// Run scripted callers through a flow, on the real engines
-    Test(test::Test),
+    Test(test::TestFlow),
     /// Put typed turns through a flow, and show the path. Nothing is stored
-    Try(trial::Trial),
+    Try(try_flow::TryFlow),
     /// Save a new version of a flow, with its knowledge files. The next call uses it
-    Save(publish::Save),
+    Save(publish::SaveFlow),
     /// List the saved flows, the last changed first
-    List(list::List),
+    List(list::ListFlows),
     /// Print the JSON Schema of a flow file
     Schema,
     /// Print a saved flow
-    Show(Version),
+    Show(FlowVersion),
     /// Print a saved flow's nodes and links
-    Graph(Version),
+    Graph(FlowVersion),
     /// List a saved flow's versions
     Versions { name: String },
     /// Say whether a flow has been saved, renamed or deleted since a version of it was read
@@ -52,7 +52,7 @@ pub(super) enum Command {
         to: Option<u32>,
     },
     /// Save an old version again, as the latest. Knowledge that has been added since is kept
-    Restore(restore::Restore),
+    Restore(restore::RestoreFlow),
     /// Rename a flow. Its routes, and the flows that name it, follow
     Rename { name: String, new_name: String },
     /// Copy a flow's latest version, with its knowledge
@@ -73,20 +73,20 @@ pub(super) enum Command {
         example: String,
     },
     /// Print a flow file with edits made, keeping its comments. With --json, also its graph and faults
-    Edit(drafts::Edit),
+    Edit(edit_and_merge::EditFlow),
     /// Print a flow file joined with what has been saved since the version that it was made from
-    Merge(drafts::Merge),
+    Merge(edit_and_merge::MergeFlow),
 }
 
 #[derive(Args)]
-pub(super) struct Version {
+pub(super) struct FlowVersion {
     name: String,
     /// By default, the latest
     #[arg(long)]
     version: Option<u32>,
 }
 
-fn version(store: &Store, name: &str, version: Option<u32>) -> anyhow::Result<SavedFlow> {
+fn saved_version(store: &Store, name: &str, version: Option<u32>) -> anyhow::Result<SavedFlow> {
     let Some(version) = version else {
         return Ok(store.latest_flow(name)?);
     };
@@ -97,52 +97,53 @@ fn version(store: &Store, name: &str, version: Option<u32>) -> anyhow::Result<Sa
 }
 
 /// Reports a version that has just been saved.
-pub(super) fn report(name: &str, version: u32, console: &mut Console) -> std::io::Result<()> {
+pub(super) fn report(name: &str, version: u32, console: &mut CommandIo) -> std::io::Result<()> {
     console.item(&json!({ "name": name, "version": version }), |_| {
         format!("`{name}` is saved as version {version}")
     })
 }
 
-impl Command {
+impl FlowCommand {
     pub fn access(&self) -> Access {
         match self {
-            Command::Graph(_) => Access::Desk,
+            FlowCommand::Graph(_) => Access::Desk,
             _ => Access::Admin,
         }
     }
 
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
         match self {
-            Command::Check(file) => return publish::check(&file, data, console),
-            Command::Test(test) => return test.execute(data, console).await,
-            Command::Try(trial) => trial.execute(data, console).await?,
-            Command::Save(save) => save.execute(data, console).await?,
-            Command::List(list) => list.execute(&data.read()?, console)?,
-            Command::Schema => {
+            FlowCommand::Check(file) => return publish::check(&file, data, console),
+            FlowCommand::Test(test) => return test.execute(data, console).await,
+            FlowCommand::Try(trial) => trial.execute(data, console).await?,
+            FlowCommand::Save(save) => save.execute(data, console).await?,
+            FlowCommand::List(list) => list.execute(&data.store()?, console)?,
+            FlowCommand::Schema => {
                 let text = serde_json::to_string_pretty(&Flow::schema())?;
                 console.item(&Flow::schema(), |_| text)?;
             }
-            Command::Show(wanted) => saved::show(&data.read()?, &wanted, console)?,
-            Command::Graph(wanted) => saved::graph(&data.read()?, &wanted, console)?,
-            Command::Versions { name } => console.list(&data.read()?.versions(&name)?, |flow| {
-                format!("{}  {}", flow.version, flow.saved_at)
-            })?,
-            Command::Since { name, version } => {
-                saved::since(&data.read()?, &name, version, console)?
+            FlowCommand::Show(wanted) => saved::show(&data.store()?, &wanted, console)?,
+            FlowCommand::Graph(wanted) => saved::graph(&data.store()?, &wanted, console)?,
+            FlowCommand::Versions { name } => console
+                .list(&data.store()?.versions(&name)?, |flow| {
+                    format!("{}  {}", flow.version, flow.saved_at)
+                })?,
+            FlowCommand::Since { name, version } => {
+                saved::since(&data.store()?, &name, version, console)?
             }
-            Command::Diff { name, from, to } => {
-                saved::diff(&data.read()?, &name, from, to, console)?
+            FlowCommand::Diff { name, from, to } => {
+                saved::diff(&data.store()?, &name, from, to, console)?
             }
-            Command::Restore(restore) => restore.execute(data, console).await?,
-            Command::Rename { name, new_name } => {
+            FlowCommand::Restore(restore) => restore.execute(data, console).await?,
+            FlowCommand::Rename { name, new_name } => {
                 saved::rename(data, &name, new_name.trim(), console).await?
             }
-            Command::Duplicate { name, new_name } => {
+            FlowCommand::Duplicate { name, new_name } => {
                 saved::duplicate(data, &name, new_name, console).await?
             }
-            Command::Delete { name } => saved::delete(data, &name, console).await?,
-            Command::Intents { name } => {
-                let store = data.read()?;
+            FlowCommand::Delete { name } => saved::delete(data, &name, console).await?,
+            FlowCommand::Intents { name } => {
+                let store = data.store()?;
                 let intents = tipring_flow::intents(&document(&store, &store.latest_flow(&name)?)?);
                 console.list(&intents, |asked| {
                     format!(
@@ -153,18 +154,18 @@ impl Command {
                     )
                 })?;
             }
-            Command::Example {
+            FlowCommand::Example {
                 name,
                 intent,
                 example,
             } => {
-                let mut revision = Revision::latest(&data.read()?, &name)?;
+                let mut revision = Revision::latest(&data.store()?, &name)?;
                 revision.source =
                     tipring_flow::edit::add_example(&revision.source, &intent, &example)?;
                 revision.save(data, None, console).await?;
             }
-            Command::Edit(edit) => edit.execute(data, console)?,
-            Command::Merge(merge) => return merge.execute(data, console),
+            FlowCommand::Edit(edit) => edit.execute(data, console)?,
+            FlowCommand::Merge(merge) => return merge.execute(data, console),
         }
         Ok(true)
     }

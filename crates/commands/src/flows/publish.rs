@@ -8,16 +8,16 @@ use clap::Args;
 use serde_json::json;
 
 use super::files::FlowFile;
-use super::fitness::{self, is_error};
 use super::report;
-use crate::data::is_plain_name;
-use crate::{Console, Data};
-use tipring_documents::Draft;
+use super::site_checks::{self, is_error};
+use crate::site_data::is_plain_name;
+use crate::{CommandIo, SiteData};
+use tipring_documents::FlowDraft;
 use tipring_flow::{Fault, Flow};
 use tipring_store::{Store, holds_site};
 
 #[derive(Args)]
-pub(crate) struct Save {
+pub(crate) struct SaveFlow {
     #[command(flatten)]
     file: FlowFile,
     /// Refuse unless this is still the latest version. 0 is for a new flow
@@ -29,16 +29,24 @@ pub(crate) struct Save {
 }
 
 /// A flow, and after it those that must be saved with it.
-struct Batch(Vec<(FlowFile, Draft)>);
+struct FlowBatch(Vec<(FlowFile, FlowDraft)>);
 
-impl Batch {
+impl FlowBatch {
     /// A flow that it names, and that the site has under no name, is taken from the file of that name beside it.
     /// Two that name each other could not be saved otherwise.
-    fn gather(data: &Data, store: &Store, file: &FlowFile, draft: Draft) -> anyhow::Result<Batch> {
+    fn gather(
+        data: &SiteData,
+        store: &Store,
+        file: &FlowFile,
+        draft: FlowDraft,
+    ) -> anyhow::Result<FlowBatch> {
         let mut seen = HashSet::from([draft.flow.name.clone()]);
         let (mut all, mut next) = (vec![(file.clone(), draft)], 0);
         while let Some(flow) = all.get(next).map(|(_, draft)| draft.flow.clone()) {
-            for name in flow.related().filter(|name| seen.insert(name.to_string())) {
+            for name in flow
+                .referenced_flows()
+                .filter(|name| seen.insert(name.to_string()))
+            {
                 let named = PathBuf::from(format!("{name}.yaml"));
                 let beside = FlowFile {
                     file: file.file.with_file_name(&named),
@@ -58,10 +66,10 @@ impl Batch {
             }
             next += 1;
         }
-        Ok(Batch(all))
+        Ok(FlowBatch(all))
     }
 
-    fn report_unread(&self, console: &mut Console) -> std::io::Result<()> {
+    fn report_unread(&self, console: &mut CommandIo) -> std::io::Result<()> {
         let mut notes = self.0.iter().flat_map(|(_, draft)| &draft.unread);
         notes.try_for_each(|note| {
             console.item(&json!({ "unread": note }), |_| format!("warning: {note}"))
@@ -90,23 +98,27 @@ fn refuse_errors(faults: &[(&FlowFile, Fault)]) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn report_faults(faults: &[(&FlowFile, Fault)], console: &mut Console) -> std::io::Result<()> {
+fn report_faults(faults: &[(&FlowFile, Fault)], console: &mut CommandIo) -> std::io::Result<()> {
     (faults.iter()).try_for_each(|(file, fault)| file.report(std::slice::from_ref(fault), console))
 }
 
 /// False if it has an error.
-pub(super) fn check(file: &FlowFile, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+pub(super) fn check(
+    file: &FlowFile,
+    data: &SiteData,
+    console: &mut CommandIo,
+) -> anyhow::Result<bool> {
     let source = file.text(data)?;
     let draft = match file.parse(&source) {
         Ok(flow) => file.with_knowledge(data, flow, source, None)?,
         Err(faults) => return Ok(file.report(&faults.0, console).map(|()| false)?),
     };
-    let (store, flow) = (fitness::site(data)?, draft.flow.clone());
-    let batch = Batch::gather(data, &store, file, draft)?;
-    let mut faults = batch.faults(&store, fitness::all_faults)?;
+    let (store, flow) = (site_checks::store_or_empty(data)?, draft.flow.clone());
+    let batch = FlowBatch::gather(data, &store, file, draft)?;
+    let mut faults = batch.faults(&store, site_checks::all_faults)?;
     // Away from any site, there is no telling which tables and connections it will have.
     if !data.folder().is_ok_and(|folder| holds_site(&folder)) {
-        let of_site = batch.faults(&store, fitness::step_faults)?;
+        let of_site = batch.faults(&store, site_checks::step_faults)?;
         let of_site = HashSet::<_>::from_iter(of_site.iter().map(|(_, fault)| &fault.message));
         faults.retain(|(_, fault)| is_error(fault) || !of_site.contains(&fault.message));
     }
@@ -122,14 +134,14 @@ pub(super) fn check(file: &FlowFile, data: &Data, console: &mut Console) -> anyh
     Ok(true)
 }
 
-impl Save {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let (file, store) = (&self.file, fitness::site(data)?);
+impl SaveFlow {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let (file, store) = (&self.file, site_checks::store_or_empty(data)?);
         let draft = file.draft_with(data, self.files_from.as_deref())?;
         let name = draft.flow.name.clone();
         file.report_absent(data, &draft, console)?;
-        let batch = Batch::gather(data, &store, file, draft)?;
-        let faults = batch.faults(&store, fitness::all_faults)?;
+        let batch = FlowBatch::gather(data, &store, file, draft)?;
+        let faults = batch.faults(&store, site_checks::all_faults)?;
         refuse_errors(&faults)?;
         batch.report_unread(console)?;
         report_faults(&faults, console)?;
@@ -159,12 +171,12 @@ impl Save {
 }
 
 /// For `run --flow`: the flow, and those that must be saved with it.
-pub(crate) fn read_to_answer(data: &Data, file: &Path) -> anyhow::Result<Vec<Draft>> {
+pub(crate) fn read_for_daemon(data: &SiteData, file: &Path) -> anyhow::Result<Vec<FlowDraft>> {
     let file = FlowFile {
         file: file.to_owned(),
         name: None,
     };
-    let (draft, store) = (file.draft(data)?, fitness::site(data)?);
+    let (draft, store) = (file.draft(data)?, site_checks::store_or_empty(data)?);
     // A damaged store is the daemon's to recover, and must not keep the phone from being answered.
     if store.flows().is_err() {
         let errors = tipring_flow::check_steps(&draft.flow).into_iter();
@@ -174,8 +186,8 @@ pub(crate) fn read_to_answer(data: &Data, file: &Path) -> anyhow::Result<Vec<Dra
     let saved = store.latest_flow(&draft.flow.name);
     let saved = saved.and_then(|saved| store.flow_source(&saved));
     let is_live_already = saved.is_ok_and(|source| source == draft.source);
-    let batch = Batch::gather(data, &store, &file, draft)?;
-    let faults = batch.faults(&store, fitness::step_faults)?;
+    let batch = FlowBatch::gather(data, &store, &file, draft)?;
+    let faults = batch.faults(&store, site_checks::step_faults)?;
     // A service is started with the same arguments after an upgrade that checks more.
     match refuse_errors(&faults) {
         Err(_) if is_live_already => {}

@@ -5,15 +5,15 @@ use clap::Args;
 use serde_json::json;
 
 use super::files::fault_item;
-use super::fitness::{self, is_error};
-use super::{Revision, report, version};
-use crate::{Console, Data};
+use super::site_checks::{self, is_error};
+use super::{Revision, report, saved_version};
+use crate::{CommandIo, SiteData};
 use tipring_flow::edit::{self, KeptKnowledge, KnowledgeChanges};
 use tipring_flow::{Fault, Faults, Flow};
 use tipring_store::Store;
 
 #[derive(Args)]
-pub(crate) struct Restore {
+pub(crate) struct RestoreFlow {
     name: String,
     version: u32,
     /// Refuse unless this is still the latest version
@@ -28,28 +28,32 @@ pub(crate) struct Restore {
 }
 
 /// Has an old text name each flow that has since been renamed by its name now.
-fn with_names_of_today(store: &Store, mut source: String, name: &str) -> anyhow::Result<String> {
-    for other in Flow::parse(&source, name)?.related() {
+fn with_current_flow_names(
+    store: &Store,
+    mut source: String,
+    name: &str,
+) -> anyhow::Result<String> {
+    for other in Flow::parse(&source, name)?.referenced_flows() {
         if store.latest_flow(other).is_err()
             && let Some(now) = store.former_flow(other)?.and_then(|now| now.latest)
         {
-            source = edit::redirect(&source, other, &now.name)?;
+            source = edit::rename_flow_references(&source, other, &now.name)?;
         }
     }
     Ok(edit::with_name(&source, name)?)
 }
 
-impl Restore {
+impl RestoreFlow {
     fn prepare(
         &self,
         store: &Store,
         latest: &Revision,
     ) -> anyhow::Result<(Revision, KnowledgeChanges)> {
-        let mut old = Revision::of(store, version(store, &self.name, Some(self.version))?)?;
+        let mut old = Revision::of(store, saved_version(store, &self.name, Some(self.version))?)?;
         let is_replaced = |path: &str| old.files.get(path) != latest.files.get(path);
         let (source, changes) =
             edit::roll_back(&old.source, &latest.source, self.knowledge, is_replaced)?;
-        old.source = with_names_of_today(store, source, &self.name)?;
+        old.source = with_current_flow_names(store, source, &self.name)?;
         for (path, bytes) in &latest.files {
             if self.knowledge == KeptKnowledge::Current || !old.files.contains_key(path) {
                 old.files.insert(path.clone(), bytes.clone());
@@ -77,14 +81,14 @@ impl Restore {
         kinds.map(line).collect()
     }
 
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
-        let (store, name) = (data.read()?, &self.name);
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+        let (store, name) = (data.store()?, &self.name);
         let latest = Revision::latest(&store, name)?;
         let (restored, changes) = self.prepare(&store, &latest)?;
-        let faults = fitness::all_faults(&Flow::parse(&restored.source, name)?, &store, &[])?;
+        let faults = site_checks::all_faults(&Flow::parse(&restored.source, name)?, &store, &[])?;
         let mut lines = self.knowledge_lines(&changes);
         if self.dry_run {
-            let diff = latest.changes_to(&restored);
+            let diff = latest.diff_to(&restored);
             let item = json!({
                 "source": restored.source, "diff": diff, "knowledge": lines,
                 "faults": Vec::from_iter(faults.iter().map(fault_item)),

@@ -6,9 +6,9 @@ use anyhow::{bail, ensure};
 use serde_json::{Value, json};
 use similar::TextDiff;
 
-use super::{Version, errors_of_saved, report, version};
-use crate::{Console, Data};
-use tipring_documents::{Draft, Files};
+use super::{FlowVersion, errors_of_saved, report, saved_version};
+use crate::{CommandIo, SiteData};
+use tipring_documents::{FlowDraft, KnowledgeFiles};
 use tipring_flow::yaml::Tree;
 use tipring_flow::{Faults, Flow, Outline, edit};
 use tipring_store::{SavedFlow, Store};
@@ -17,7 +17,7 @@ use tipring_store::{SavedFlow, Store};
 pub(crate) struct Revision {
     pub saved: SavedFlow,
     pub source: String,
-    pub files: Files,
+    pub files: KnowledgeFiles,
 }
 
 impl Revision {
@@ -34,7 +34,7 @@ impl Revision {
     }
 
     /// As a unified diff.
-    pub fn changes_to(&self, new: &Revision) -> String {
+    pub fn diff_to(&self, new: &Revision) -> String {
         let mut text = TextDiff::from_lines(&self.source, &new.source)
             .unified_diff()
             .missing_newline_hint(false)
@@ -48,8 +48,13 @@ impl Revision {
     }
 
     /// Its steps are not checked again, so that an old fault in one does not hold up a change to something else.
-    pub async fn save_as(&self, data: &Data, name: &str, base: Option<u32>) -> anyhow::Result<u32> {
-        let draft = Draft::named(name, edit::with_name(&self.source, name)?, &self.files)?;
+    pub async fn save_as(
+        &self,
+        data: &SiteData,
+        name: &str,
+        base: Option<u32>,
+    ) -> anyhow::Result<u32> {
+        let draft = FlowDraft::named(name, edit::with_name(&self.source, name)?, &self.files)?;
         data.change(|store| Ok(store.save_flow(&draft, base)?))
             .await
     }
@@ -57,9 +62,9 @@ impl Revision {
     /// Saves it as the next version after `base`, which by default is the one that was read.
     pub async fn save(
         &self,
-        data: &Data,
+        data: &SiteData,
         base: Option<u32>,
-        console: &mut Console,
+        console: &mut CommandIo,
     ) -> anyhow::Result<()> {
         let name = &self.saved.name;
         let version = self
@@ -70,17 +75,21 @@ impl Revision {
 }
 
 pub(crate) fn document(store: &Store, saved: &SavedFlow) -> anyhow::Result<Value> {
-    Ok(Tree::parse(&store.flow_source(saved)?)?.value())
+    Ok(Tree::parse(&store.flow_source(saved)?)?.to_json())
 }
 
 pub(super) fn outline(store: &Store, saved: &SavedFlow) -> anyhow::Result<(Outline, Value)> {
     let tree = Tree::parse(&store.flow_source(saved)?)?;
-    let document = tree.value();
+    let document = tree.to_json();
     Ok((Outline::new(tree, &document), document))
 }
 
-pub(super) fn show(store: &Store, wanted: &Version, console: &mut Console) -> anyhow::Result<()> {
-    let saved = version(store, &wanted.name, wanted.version)?;
+pub(super) fn show(
+    store: &Store,
+    wanted: &FlowVersion,
+    console: &mut CommandIo,
+) -> anyhow::Result<()> {
+    let saved = saved_version(store, &wanted.name, wanted.version)?;
     let source = store.flow_source(&saved)?;
     if !console.is_json {
         return Ok(console.verbatim(&source)?);
@@ -90,23 +99,29 @@ pub(super) fn show(store: &Store, wanted: &Version, console: &mut Console) -> an
     Ok(console.json(&item)?)
 }
 
-pub(super) fn graph(store: &Store, wanted: &Version, console: &mut Console) -> anyhow::Result<()> {
-    let (outline, document) = outline(store, &version(store, &wanted.name, wanted.version)?)?;
-    Ok(console.item(&outline.as_it_runs(&document), |outline| {
-        let lines = outline.nodes.iter().flat_map(|node| {
-            let links = node
-                .links
-                .iter()
-                .map(|link| format!("    -> {}  {}", link.to, link.caption));
-            [format!("{}  {}  {}", node.id, node.verb, node.summary)]
-                .into_iter()
-                .chain(links)
-        });
-        lines
-            .map(|line| line.trim_end().to_owned())
-            .collect::<Vec<_>>()
-            .join("\n")
-    })?)
+pub(super) fn graph(
+    store: &Store,
+    wanted: &FlowVersion,
+    console: &mut CommandIo,
+) -> anyhow::Result<()> {
+    let (outline, document) = outline(store, &saved_version(store, &wanted.name, wanted.version)?)?;
+    Ok(
+        console.item(&outline.with_freeform_node(&document), |outline| {
+            let lines = outline.nodes.iter().flat_map(|node| {
+                let links = node
+                    .links
+                    .iter()
+                    .map(|link| format!("    -> {}  {}", link.to, link.caption));
+                [format!("{}  {}  {}", node.id, node.verb, node.summary)]
+                    .into_iter()
+                    .chain(links)
+            });
+            lines
+                .map(|line| line.trim_end().to_owned())
+                .collect::<Vec<_>>()
+                .join("\n")
+        })?,
+    )
 }
 
 pub(super) fn diff(
@@ -114,18 +129,18 @@ pub(super) fn diff(
     name: &str,
     from: u32,
     to: Option<u32>,
-    console: &mut Console,
+    console: &mut CommandIo,
 ) -> anyhow::Result<()> {
-    let old = Revision::of(store, version(store, name, Some(from))?)?;
-    let new = Revision::of(store, version(store, name, to)?)?;
-    Ok(console.verbatim(&old.changes_to(&new))?)
+    let old = Revision::of(store, saved_version(store, name, Some(from))?)?;
+    let new = Revision::of(store, saved_version(store, name, to)?)?;
+    Ok(console.verbatim(&old.diff_to(&new))?)
 }
 
 pub(super) fn since(
     store: &Store,
     name: &str,
     version: u32,
-    console: &mut Console,
+    console: &mut CommandIo,
 ) -> anyhow::Result<()> {
     let now = store.flow_successor(name, version)?;
     let (change, words) = match &now.latest {
@@ -140,40 +155,40 @@ pub(super) fn since(
 }
 
 /// The latest version of each flow that runs, includes or hands over to this one, with its text.
-fn needing(store: &Store, name: &str) -> anyhow::Result<Vec<(SavedFlow, String)>> {
+fn dependent_flows(store: &Store, name: &str) -> anyhow::Result<Vec<(SavedFlow, String)>> {
     let mut found = Vec::new();
     for saved in store.flows()? {
         let source = store.flow_source(&saved)?;
-        if names(&source, name) {
+        if refers_to(&source, name) {
             found.push((saved, source));
         }
     }
     Ok(found)
 }
 
-fn names(source: &str, name: &str) -> bool {
-    Flow::parse(source, "").is_ok_and(|flow| flow.related().any(|other| other == name))
+fn refers_to(source: &str, name: &str) -> bool {
+    Flow::parse(source, "").is_ok_and(|flow| flow.referenced_flows().any(|other| other == name))
 }
 
 pub(super) async fn rename(
-    data: &Data,
+    data: &SiteData,
     from: &str,
     to: &str,
-    console: &mut Console,
+    console: &mut CommandIo,
 ) -> anyhow::Result<()> {
-    let store = data.read()?;
-    let (own, mut all) = (store.latest_flow(from)?, needing(&store, from)?);
+    let store = data.store()?;
+    let (own, mut all) = (store.latest_flow(from)?, dependent_flows(&store, from)?);
     ensure!(from != to, "that is its name already");
     all.retain(|(saved, _)| saved.name != from);
     let others: Vec<_> = all.iter().map(|(saved, _)| saved.name.clone()).collect();
     all.push((own.clone(), store.flow_source(&own)?));
     let mut reworded = Vec::new();
     for (saved, old) in all {
-        let mut source = edit::redirect(&old, from, to)?;
+        let mut source = edit::rename_flow_references(&old, from, to)?;
         if saved.name == from {
             source = edit::with_name(&source, to)?;
         }
-        if names(&source, from) {
+        if refers_to(&source, from) {
             bail!(
                 "`{}` names `{from}` in a way that cannot be followed; change that flow first",
                 saved.name
@@ -194,12 +209,12 @@ pub(super) async fn rename(
 }
 
 pub(super) async fn duplicate(
-    data: &Data,
+    data: &SiteData,
     name: &str,
     new_name: Option<String>,
-    console: &mut Console,
+    console: &mut CommandIo,
 ) -> anyhow::Result<()> {
-    let store = data.read()?;
+    let store = data.store()?;
     let taken: HashSet<_> = store.flows()?.into_iter().map(|saved| saved.name).collect();
     let mut copies = [format!("{name} copy")]
         .into_iter()
@@ -216,8 +231,12 @@ pub(super) async fn duplicate(
     Ok(report(new_name.trim(), version, console)?)
 }
 
-pub(super) async fn delete(data: &Data, name: &str, console: &mut Console) -> anyhow::Result<()> {
-    let needing = needing(&data.read()?, name)?
+pub(super) async fn delete(
+    data: &SiteData,
+    name: &str,
+    console: &mut CommandIo,
+) -> anyhow::Result<()> {
+    let needing = dependent_flows(&data.store()?, name)?
         .into_iter()
         .map(|(saved, _)| saved.name);
     let others: Vec<_> = needing.filter(|other| other != name).collect();

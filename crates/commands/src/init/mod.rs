@@ -1,6 +1,6 @@
 //! `tipring init`: from a few answers to a whole receptionist.
 
-mod place;
+mod location;
 mod staff;
 
 use std::path::PathBuf;
@@ -10,10 +10,10 @@ use clap::Args;
 use serde_json::json;
 
 use super::tables::show_notes;
-use super::{Console, Data, directory};
-pub(super) use place::Place;
+use super::{CommandIo, SiteData, directory};
+pub(super) use location::SiteLocation;
 pub(super) use staff::open_to_lan;
-use tipring_documents::{Draft, Files};
+use tipring_documents::{FlowDraft, KnowledgeFiles};
 use tipring_runner::Settings;
 use tipring_signal::Country;
 use tipring_site::{Hours, ON_CALL, OPERATOR, Person};
@@ -27,7 +27,7 @@ pub(super) struct Init {
     #[arg(long)]
     name: Option<String>,
     #[command(flatten)]
-    place: Place,
+    place: SiteLocation,
     /// Such as "Mon-Fri 9-12:30, 2-5pm; Sat 9-1", or "always"
     #[arg(long)]
     hours: Option<String>,
@@ -38,7 +38,7 @@ pub(super) struct Init {
     #[arg(long, value_name = "NAME|EXT")]
     operator: Option<String>,
     #[command(flatten)]
-    staff: staff::Ways,
+    staff: staff::NoticeChannels,
     /// Have it answer in place of the flow that does now, which is kept
     #[arg(long)]
     replace: bool,
@@ -48,7 +48,7 @@ pub(super) struct Init {
 fn given_or_asked<T>(
     (given, option): (Option<String>, &str),
     (question, usual): (&str, &str),
-    console: &mut Console,
+    console: &mut CommandIo,
     mut read: impl FnMut(&str) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
     match given {
@@ -59,7 +59,7 @@ fn given_or_asked<T>(
 
 impl Init {
     /// False if the receptionist is made, but staff could not be reached.
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
         let before = Store::open(&data.folder()?)?;
         let site = Settings::load(&before)?.site;
         if !self.replace
@@ -106,7 +106,7 @@ impl Init {
         if let Some(file) = &self.people {
             let sheet = directory::read_sheet(&data.path(file)?, None, country)?;
             show_notes(&sheet.notes, console)?;
-            people = directory::with_sheet(&people, &sheet);
+            people = directory::merge_sheet(&people, &sheet);
         } else if console.can_ask() {
             people = ask_people(people, country, data, console)?;
         }
@@ -133,7 +133,7 @@ impl Init {
                 "nothing was changed"
             );
         }
-        let draft = Draft::named(FLOW.0, FLOW.1.to_owned(), &Files::new())?;
+        let draft = FlowDraft::named(FLOW.0, FLOW.1.to_owned(), &KnowledgeFiles::new())?;
         let save = |store: &Store| {
             place.save(store)?;
             store.set_setting("site.name", Some(&json!(name)))?;
@@ -149,26 +149,26 @@ impl Init {
             "The flow `{}` answers for {name}, and can be edited like any other.",
             FLOW.0
         ))?;
-        if data.read()?.lines()?.is_empty() {
+        if data.store()?.lines()?.is_empty() {
             console.line("It has no line yet: `tipring line probe` finds one, and `tipring line add` takes it.")?;
         }
         if !data
-            .read()?
+            .store()?
             .people()?
             .iter()
             .any(|person| person.has_role(ON_CALL))
         {
             console.line("Urgent calls go to whoever has the role on-call in the directory, which nobody has yet.")?;
         }
-        self.staff.prove(data, console).await
+        self.staff.test(data, console).await
     }
 }
 
 fn ask_people(
     mut people: Vec<Person>,
     country: Country,
-    data: &Data,
-    console: &mut Console,
+    data: &SiteData,
+    console: &mut CommandIo,
 ) -> anyhow::Result<Vec<Person>> {
     const FILES: [&str; 8] = ["csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods", "vcf"];
     console.line("Whom can callers ask for? Give a line for each, with a name and any of an extension, a department and an email address, between commas. Or name a .csv, .xlsx or .vcf file. An empty line ends the list.")?;
@@ -179,7 +179,7 @@ fn ask_people(
                 Ok(None)
             } else if FILES.contains(&&*ending) {
                 let sheet = directory::read_sheet(&data.path(line.as_ref())?, None, country)?;
-                people = directory::with_sheet(&people, &sheet);
+                people = directory::merge_sheet(&people, &sheet);
                 Ok(Some(sheet.notes))
             } else {
                 let person = typed_person(line)?;
@@ -222,7 +222,7 @@ fn typed_person(line: &str) -> anyhow::Result<Person> {
         ensure!(field.is_none(), "`{part}` is one part too many");
         *field = Some(part);
     }
-    person.checked().map_err(anyhow::Error::msg)
+    person.validated().map_err(anyhow::Error::msg)
 }
 
 /// Gives the role to the one who is named. An extension that is nobody's becomes the reception's.
@@ -244,7 +244,7 @@ fn with_operator(mut people: Vec<Person>, who: &str) -> anyhow::Result<Vec<Perso
             extension: Some(who.to_owned()),
             ..Person::default()
         };
-        people.push(desk.checked().map_err(anyhow::Error::msg)?);
+        people.push(desk.validated().map_err(anyhow::Error::msg)?);
     }
     let chosen = people.iter().position(is_meant);
     for (index, person) in people.iter_mut().enumerate() {

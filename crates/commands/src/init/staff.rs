@@ -3,14 +3,14 @@
 use anyhow::ensure;
 use clap::Args;
 
-use crate::{Console, Data, perform};
+use crate::{CommandIo, SiteData, run_step};
 use tipring_runner::Settings;
 use tipring_store::Store;
 
 const WEB_PORT: &str = "8443";
 
 #[derive(Args)]
-pub(super) struct Ways {
+pub(super) struct NoticeChannels {
     /// Mail messages and alarms here, through the site's email connection
     #[arg(long, value_name = "ADDRESS")]
     email: Option<String>,
@@ -22,7 +22,7 @@ pub(super) struct Ways {
     lan: bool,
 }
 
-impl Ways {
+impl NoticeChannels {
     pub fn save(&self, store: &Store) -> anyhow::Result<()> {
         for (key, value) in [
             ("staff.email", &self.email),
@@ -41,12 +41,12 @@ impl Ways {
     }
 
     /// False if staff could not be reached.
-    pub async fn prove(&self, data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+    pub async fn test(&self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
         if self.lan {
-            perform(&["web", "show"], data, console).await?;
+            run_step(&["web", "show"], data, console).await?;
         }
         if self.lan || self.email.is_some() || self.ring.is_some() || !console.can_ask() {
-            return perform(&["notices", "test"], data, console).await;
+            return run_step(&["notices", "test"], data, console).await;
         }
         loop {
             console.line("\nHow will staff learn of messages and alarms?\n1  By email\n2  On the web console, from their own computers\n3  By a call to an extension, with no network")?;
@@ -70,7 +70,7 @@ impl Ways {
     }
 }
 
-fn needed(answer: &str) -> anyhow::Result<String> {
+fn non_empty(answer: &str) -> anyhow::Result<String> {
     ensure!(!answer.is_empty(), "this is needed");
     Ok(answer.to_owned())
 }
@@ -79,12 +79,12 @@ fn needed(answer: &str) -> anyhow::Result<String> {
 async fn try_setting(
     key: &str,
     value: &str,
-    data: &Data,
-    console: &mut Console,
+    data: &SiteData,
+    console: &mut CommandIo,
 ) -> anyhow::Result<bool> {
     data.change(|store| Ok(Settings::change(store, key, Some(value))?))
         .await?;
-    let mut tested = perform(&["notices", "test"], data, console).await;
+    let mut tested = run_step(&["notices", "test"], data, console).await;
     if key == "staff.email" && matches!(tested, Ok(true)) {
         tested = console.confirm("Has the mail arrived?");
     }
@@ -95,11 +95,11 @@ async fn try_setting(
     tested
 }
 
-async fn by_email(data: &Data, console: &mut Console) -> anyhow::Result<bool> {
-    let to = console.ask("The desk's email address", "", needed)?;
-    let host = console.ask("Mail server", "", needed)?;
+async fn by_email(data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
+    let to = console.ask("The desk's email address", "", non_empty)?;
+    let host = console.ask("Mail server", "", non_empty)?;
     let port = console.ask("Its port", "587", |port| Ok(port.parse::<u16>()?))?;
-    let from = console.ask("The sender's address", &to, needed)?;
+    let from = console.ask("The sender's address", &to, non_empty)?;
     let user = console.ask("User name, if it needs one", "", |user| Ok(user.to_owned()))?;
     let options = [
         format!("--host={host}"),
@@ -111,7 +111,7 @@ async fn by_email(data: &Data, console: &mut Console) -> anyhow::Result<bool> {
         .iter()
         .map(String::as_str)
         .filter(|option| !option.ends_with('='));
-    perform(
+    run_step(
         &Vec::from_iter(
             ["connections", "add", "mail", "email"]
                 .into_iter()
@@ -124,15 +124,19 @@ async fn by_email(data: &Data, console: &mut Console) -> anyhow::Result<bool> {
     try_setting("staff.email", &to, data, console).await
 }
 
-async fn by_ringing(data: &Data, console: &mut Console) -> anyhow::Result<bool> {
-    let extension = console.ask("The desk's extension", "", needed)?;
+async fn by_ringing(data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
+    let extension = console.ask("The desk's extension", "", non_empty)?;
     try_setting("staff.extension", &extension, data, console).await
 }
 
-async fn by_console(data: &Data, console: &mut Console) -> anyhow::Result<bool> {
+async fn by_console(data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
     open_to_lan(data, console).await?;
-    perform(&["notices", "test"], data, console).await?;
-    if data.ask(&tipring_daemon::Request::Alarms).await?.is_none() {
+    run_step(&["notices", "test"], data, console).await?;
+    if data
+        .ask_daemon(&tipring_daemon::ControlRequest::Alarms)
+        .await?
+        .is_none()
+    {
         console.line(
             "Start `tipring run`, and log in from the desk. The Today page shows the test notice.",
         )?;
@@ -149,15 +153,17 @@ fn switch_lan_on(store: &Store) -> anyhow::Result<()> {
 }
 
 /// Gives the desk a log-in, and says where to use it.
-pub(crate) async fn open_to_lan(data: &Data, console: &mut Console) -> anyhow::Result<()> {
-    let name = console.ask("The desk's user name", "desk", needed)?;
-    let verb = if data.read()?.find_account(&name)?.is_some() {
+pub(crate) async fn open_to_lan(data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+    let name = console.ask("The desk's user name", "desk", non_empty)?;
+    let verb = if data.store()?.find_account(&name)?.is_some() {
         "password"
     } else {
         "add"
     };
-    perform(&["users", verb, "--", &name], data, console).await?;
+    run_step(&["users", verb, "--", &name], data, console).await?;
     data.change(switch_lan_on).await?;
-    perform(&["web", "show"], data, console).await?;
-    perform(&["network", "show"], data, console).await.map(drop)
+    run_step(&["web", "show"], data, console).await?;
+    run_step(&["network", "show"], data, console)
+        .await
+        .map(drop)
 }

@@ -15,18 +15,18 @@ use throttle::Throttle;
 use tipring_store::{Account, Role, Store};
 
 const PASSWORD_CHARS: (usize, usize) = (10, 256);
-const FEWEST_DIFFERENT_CHARS: usize = 5;
+const MIN_DISTINCT_CHARS: usize = 5;
 
 /// Where a try comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Source {
+pub enum LoginSource {
     Serial,
     Network(IpAddr),
 }
 
 /// Why someone is not let in.
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum LoginRefusal {
     #[error("the name or the password is wrong")]
     Wrong,
     #[error("too many wrong tries; wait {} seconds, and try again", .0.as_secs() + 1)]
@@ -44,14 +44,14 @@ impl From<Role> for Access {
 
 /// Checks one password at a time, so tries sent together gain nothing and use one hash's memory.
 #[derive(Default)]
-pub struct Gate(Mutex<Throttle>);
+pub struct Authenticator(Mutex<Throttle>);
 
-impl Gate {
-    /// Fails with a [`Refusal`], unless the store does.
+impl Authenticator {
+    /// Fails with a [`LoginRefusal`], unless the store does.
     pub async fn log_in(
         &self,
         store: &Store,
-        source: Source,
+        source: LoginSource,
         name: &str,
         password: &str,
     ) -> anyhow::Result<Account> {
@@ -60,7 +60,7 @@ impl Gate {
         // Counted as wrong beforehand, so that hanging up on a slow answer does not undo it.
         throttle
             .admit(source, &name, Instant::now())
-            .map_err(Refusal::Wait)?;
+            .map_err(LoginRefusal::Wait)?;
         let wanted = name.clone();
         let account = store.run(move |store| store.find_account(&wanted)).await?;
         let check = move || match account {
@@ -75,7 +75,9 @@ impl Gate {
                 None
             }
         };
-        let account = behind_calls(check).await?.ok_or(Refusal::Wrong)?;
+        let account = at_lowest_priority(check)
+            .await?
+            .ok_or(LoginRefusal::Wrong)?;
         throttle.succeeded(source, &name);
         Ok(account)
     }
@@ -92,11 +94,12 @@ pub async fn hash_password(password: &str) -> anyhow::Result<String> {
     chars.sort_unstable();
     chars.dedup();
     ensure!(
-        chars.len() >= FEWEST_DIFFERENT_CHARS,
+        chars.len() >= MIN_DISTINCT_CHARS,
         "that password is too repetitive; a few words make a good one"
     );
     let password = password.to_owned();
-    let hash = behind_calls(move || Argon2::default().hash_password(password.as_bytes())).await?;
+    let hash =
+        at_lowest_priority(move || Argon2::default().hash_password(password.as_bytes())).await?;
     Ok(hash.context("cannot hash the password")?.to_string())
 }
 
@@ -106,7 +109,7 @@ pub fn new_secret() -> String {
 }
 
 /// Works on a thread of the lowest priority.
-async fn behind_calls<T: Send + 'static>(
+async fn at_lowest_priority<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> anyhow::Result<T> {
     let (done, result) = oneshot::channel();

@@ -3,43 +3,52 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
-use super::Source;
+use super::LoginSource;
 
-const MEMORY: Duration = Duration::from_secs(3_600);
+const FAILURE_WINDOW: Duration = Duration::from_secs(3_600);
 const MAX_REMEMBERED: usize = 10_000;
 const FREE_FOR_SOURCE: usize = 5;
 /// Doubles with each further failure.
 const FIRST_WAIT: Duration = Duration::from_secs(15);
-const LONGEST_WAIT: Duration = Duration::from_secs(900);
+const MAX_WAIT: Duration = Duration::from_secs(900);
 const FREE_FOR_ACCOUNT: usize = 10;
 const ACCOUNT_WAIT: Duration = Duration::from_secs(60);
 
-struct Failure {
+struct FailedLogin {
     at: Instant,
-    source: Source,
+    source: LoginSource,
     account: String,
 }
 
 /// An account under attack is slowed only for strangers: never at the box, or where its owner has logged in.
 #[derive(Default)]
 pub(super) struct Throttle {
-    failures: VecDeque<Failure>,
-    familiar: HashSet<(Source, String)>,
+    failures: VecDeque<FailedLogin>,
+    known_logins: HashSet<(LoginSource, String)>,
 }
 
 impl Throttle {
     /// Counts the try as a failure, or gives the time left to wait.
-    pub fn admit(&mut self, source: Source, account: &str, now: Instant) -> Result<(), Duration> {
-        self.failures.retain(|failure| now - failure.at < MEMORY);
+    pub fn admit(
+        &mut self,
+        source: LoginSource,
+        account: &str,
+        now: Instant,
+    ) -> Result<(), Duration> {
+        self.failures
+            .retain(|failure| now - failure.at < FAILURE_WINDOW);
         let mut wait = Duration::ZERO;
-        if let Some((excess, since)) = self.past(FREE_FOR_SOURCE, now, |it| it.source == source) {
+        if let Some((excess, since)) =
+            self.excess_failures(FREE_FOR_SOURCE, now, |it| it.source == source)
+        {
             let owed = FIRST_WAIT * (1 << excess.min(10));
-            wait = owed.min(LONGEST_WAIT).saturating_sub(since);
+            wait = owed.min(MAX_WAIT).saturating_sub(since);
         }
-        let is_stranger = matches!(source, Source::Network(address) if !address.is_loopback())
-            && !self.familiar.contains(&(source, account.to_owned()));
+        let is_stranger = matches!(source, LoginSource::Network(address) if !address.is_loopback())
+            && !self.known_logins.contains(&(source, account.to_owned()));
         if is_stranger
-            && let Some((_, since)) = self.past(FREE_FOR_ACCOUNT, now, |it| it.account == account)
+            && let Some((_, since)) =
+                self.excess_failures(FREE_FOR_ACCOUNT, now, |it| it.account == account)
         {
             wait = wait.max(ACCOUNT_WAIT.saturating_sub(since));
         }
@@ -49,7 +58,7 @@ impl Throttle {
         if self.failures.len() == MAX_REMEMBERED {
             self.failures.pop_front();
         }
-        self.failures.push_back(Failure {
+        self.failures.push_back(FailedLogin {
             at: now,
             source,
             account: account.to_owned(),
@@ -58,18 +67,18 @@ impl Throttle {
     }
 
     /// Forgives only this account's failures, so that one password does not buy tries at another.
-    pub fn succeeded(&mut self, source: Source, account: &str) {
+    pub fn succeeded(&mut self, source: LoginSource, account: &str) {
         self.failures
             .retain(|it| it.source != source || it.account != account);
-        self.familiar.insert((source, account.to_owned()));
+        self.known_logins.insert((source, account.to_owned()));
     }
 
     /// Once the free failures are used up: how many more there are, and the time since the last.
-    fn past(
+    fn excess_failures(
         &self,
         free: usize,
         now: Instant,
-        counts: impl Fn(&&Failure) -> bool + Clone,
+        counts: impl Fn(&&FailedLogin) -> bool + Clone,
     ) -> Option<(usize, Duration)> {
         let mut counted = self.failures.iter().filter(counts);
         let excess = counted.clone().count().checked_sub(free)?;
@@ -81,8 +90,8 @@ impl Throttle {
 mod tests {
     use super::*;
 
-    fn host(last: u8) -> Source {
-        Source::Network([192, 0, 2, last].into())
+    fn host(last: u8) -> LoginSource {
+        LoginSource::Network([192, 0, 2, last].into())
     }
 
     #[test]
@@ -98,8 +107,8 @@ mod tests {
             throttle.admit(host(1), "f", now).unwrap();
         }
         throttle.admit(host(2), "f", now).unwrap();
-        throttle.admit(host(1), "f", now + MEMORY).unwrap();
-        throttle.admit(host(1), "f", now + MEMORY).unwrap();
+        throttle.admit(host(1), "f", now + FAILURE_WINDOW).unwrap();
+        throttle.admit(host(1), "f", now + FAILURE_WINDOW).unwrap();
     }
 
     #[test]
@@ -108,8 +117,8 @@ mod tests {
         throttle.succeeded(host(200), "desk");
         (0..10).for_each(|last| throttle.admit(host(last), "desk", now).unwrap());
         assert_eq!(throttle.admit(host(99), "desk", now), Err(ACCOUNT_WAIT));
-        let loopback = Source::Network([127, 0, 0, 1].into());
-        for source in [host(200), Source::Serial, loopback] {
+        let loopback = LoginSource::Network([127, 0, 0, 1].into());
+        for source in [host(200), LoginSource::Serial, loopback] {
             throttle.admit(source, "desk", now).unwrap();
         }
         throttle

@@ -1,6 +1,6 @@
 //! `tipring network`. The daemon has no privilege, so a change goes to a helper that systemd starts as root.
 
-mod plan;
+mod config;
 
 use std::fs::{self, Permissions};
 use std::io::{self, BufRead, Read, Write};
@@ -14,13 +14,13 @@ use anyhow::{Context, ensure};
 use clap::Subcommand;
 use serde::{Deserialize, Serialize};
 
-use super::secret::Wanted;
-use super::{Console, Data};
-use plan::Plan;
-use tipring_store::write_whole;
+use super::secret::SecretInput;
+use super::{CommandIo, SiteData};
+use config::InterfaceConfig;
+use tipring_store::write_atomically;
 
 const HELPER_SOCKET: &str = "/run/tipring-network.sock";
-const MAX_PLAN_BYTES: u64 = 4_096;
+const MAX_CONFIG_BYTES: u64 = 4_096;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -29,7 +29,7 @@ pub(super) enum Command {
     /// Set an interface up, through NetworkManager if it is running, and else systemd-networkd
     Set {
         #[command(flatten)]
-        plan: Plan,
+        plan: InterfaceConfig,
         /// Read the Wi-Fi password from this file. By default it is asked for
         #[arg(long, value_name = "FILE")]
         password_file: Option<PathBuf>,
@@ -64,7 +64,7 @@ pub(super) fn interfaces() -> anyhow::Result<Vec<Interface>> {
 }
 
 impl Command {
-    pub fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         match self {
             Command::Show => console.list(&interfaces()?, |it| {
                 let addresses = it
@@ -93,7 +93,7 @@ impl Command {
                         "--password-file",
                         password_file.as_deref(),
                     );
-                    plan.password = Wanted {
+                    plan.password = SecretInput {
                         name,
                         option,
                         file,
@@ -107,7 +107,7 @@ impl Command {
                 let mut line = String::new();
                 io::stdin()
                     .lock()
-                    .take(MAX_PLAN_BYTES)
+                    .take(MAX_CONFIG_BYTES)
                     .read_line(&mut line)?;
                 console.json(
                     &apply(&serde_json::from_str(&line)?).map_err(|error| format!("{error:#}")),
@@ -118,7 +118,7 @@ impl Command {
     }
 }
 
-fn ask_helper(plan: &Plan) -> anyhow::Result<String> {
+fn ask_helper(plan: &InterfaceConfig) -> anyhow::Result<String> {
     let mut helper = UnixStream::connect(HELPER_SOCKET).context(
         "cannot reach the network helper; install the package, and start tipring-network.socket",
     )?;
@@ -128,10 +128,10 @@ fn ask_helper(plan: &Plan) -> anyhow::Result<String> {
     reply.map_err(anyhow::Error::msg)
 }
 
-fn apply(plan: &Plan) -> anyhow::Result<String> {
+fn apply(plan: &InterfaceConfig) -> anyhow::Result<String> {
     let (interface, mut note) = (&plan.interface, "");
     let write = |file: &str, text: String, mode| {
-        write_whole(Path::new(file), |draft| {
+        write_atomically(Path::new(file), |draft| {
             fs::set_permissions(draft.path(), Permissions::from_mode(mode))?;
             draft.write_all(text.as_bytes())
         })

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 /// The commands, options or files that could end `text`.
-pub fn words(mut command: clap::Command, text: &str, tray: &Path) -> Vec<String> {
+pub fn words(mut command: clap::Command, text: &str, upload_dir: &Path) -> Vec<String> {
     command.build();
     let (before, begun) = text.rsplit_once(' ').unwrap_or(("", text));
     let within = |command, word| clap::Command::find_subcommand(command, word).unwrap_or(command);
@@ -16,7 +16,7 @@ pub fn words(mut command: clap::Command, text: &str, tray: &Path) -> Vec<String>
         let shown = command.get_subcommands().filter(|it| !it.is_hide_set());
         shown.map(|it| it.get_name().to_owned()).collect()
     } else {
-        let files = fs::read_dir(tray).into_iter().flatten().flatten();
+        let files = fs::read_dir(upload_dir).into_iter().flatten().flatten();
         files
             .map(|file| file.file_name().display().to_string())
             .collect()

@@ -11,12 +11,12 @@ use sha2::{Digest, Sha256};
 
 use super::terminal::Terminal;
 use super::xmodem;
-use crate::Console;
-use crate::data::is_plain_name;
+use crate::CommandIo;
+use crate::site_data::is_plain_name;
 
 const MAX_PASTE_BYTES: usize = 4 << 20;
 /// A paste that stops for this long has lost its cable.
-const STALLED: Duration = Duration::from_secs(120);
+const PASTE_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -40,16 +40,16 @@ pub(super) enum Command {
 impl Command {
     pub fn execute(
         self,
-        tray: &Path,
+        upload_dir: &Path,
         terminal: &mut Terminal,
-        console: &mut Console,
+        console: &mut CommandIo,
     ) -> anyhow::Result<()> {
         let place = |name: &Path| {
             ensure!(
                 is_plain_name(name),
                 "give a plain file name, with no folder"
             );
-            Ok(tray.join(name))
+            Ok(upload_dir.join(name))
         };
         let missing = |name: &Path| {
             format!(
@@ -59,7 +59,7 @@ impl Command {
         };
         let (name, bytes) = match self {
             Command::List => {
-                for file in fs::read_dir(tray)? {
+                for file in fs::read_dir(upload_dir)? {
                     describe(&file?.path(), console)?;
                 }
                 return Ok(());
@@ -74,17 +74,17 @@ impl Command {
             Command::Send { name } => {
                 let file = File::open(place(&name)?).with_context(|| missing(&name))?;
                 console.line("Start an XMODEM receive now. Ctrl-C cancels.")?;
-                terminal.settle()?;
+                terminal.discard_input()?;
                 xmodem::send(terminal, std::io::BufReader::new(file))?;
-                terminal.settle()?;
-                return describe(&tray.join(name), console);
+                terminal.discard_input()?;
+                return describe(&upload_dir.join(name), console);
             }
             Command::Receive { name } => {
                 let (name, mut bytes) = (place(&name)?, Vec::new());
                 console.line("Start an XMODEM send now. Ctrl-C cancels.")?;
-                terminal.settle()?;
+                terminal.discard_input()?;
                 xmodem::receive(terminal, &mut bytes)?;
-                terminal.settle()?;
+                terminal.discard_input()?;
                 (name, bytes)
             }
             Command::Paste { name, sha256 } => {
@@ -107,7 +107,7 @@ impl Command {
     }
 }
 
-fn describe(file: &Path, console: &mut Console) -> anyhow::Result<()> {
+fn describe(file: &Path, console: &mut CommandIo) -> anyhow::Result<()> {
     let (name, bytes) = (
         file.file_name().unwrap_or_default().display().to_string(),
         fs::read(file)?,
@@ -124,7 +124,7 @@ fn paste(terminal: &mut Terminal) -> anyhow::Result<String> {
     let (mut text, mut line) = (Vec::new(), Vec::new());
     let mut is_stopped = false;
     loop {
-        match terminal.key(STALLED)? {
+        match terminal.key(PASTE_TIMEOUT)? {
             None if text.is_empty() && line.is_empty() => {}
             None => bail!("the paste stopped short, and was not kept"),
             Some(b'\n') if line == b"." => break,

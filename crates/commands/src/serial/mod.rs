@@ -1,8 +1,8 @@
 //! The serial console: a log-in, and then the same commands as a shell has.
 
 mod complete;
-mod editor;
 mod files;
+mod line_editor;
 mod session;
 mod terminal;
 mod wizard;
@@ -16,31 +16,31 @@ use std::{fs, thread};
 use anyhow::bail;
 use tokio::runtime::Handle;
 
-use super::login::{self, Gate, Source};
-use super::{Access, Desk};
+use super::login::{self, Authenticator, LoginSource};
+use super::{Access, CommandRunner};
 use session::Session;
-use terminal::{Aids, Terminal};
+use terminal::{PromptOptions, Terminal};
 use tipring_store::Role;
 
-const REOPEN: Duration = Duration::from_secs(1);
+const REOPEN_PAUSE: Duration = Duration::from_secs(1);
 /// Whoever can put this file in the data folder may choose a new password.
 const RESET_FILE: &str = "reset-password";
 const FIRST_USER: &str = "admin";
 
 /// A serial port and its speed, as `PATH` or `PATH,BAUD`.
 #[derive(Clone, Debug)]
-pub(super) struct Port {
+pub(super) struct SerialPortSpec {
     path: String,
     baud: u32,
 }
 
-impl FromStr for Port {
+impl FromStr for SerialPortSpec {
     type Err = &'static str;
 
-    fn from_str(text: &str) -> Result<Port, &'static str> {
+    fn from_str(text: &str) -> Result<SerialPortSpec, &'static str> {
         let (path, baud) = text.split_once(',').unwrap_or((text, "115200"));
         let baud = baud.parse().ok().filter(|baud| *baud > 0);
-        Ok(Port {
+        Ok(SerialPortSpec {
             path: path.to_owned(),
             baud: baud.ok_or("write it as /dev/ttyS0, or with a speed, as /dev/ttyS0,9600")?,
         })
@@ -48,22 +48,22 @@ impl FromStr for Port {
 }
 
 /// Serves a port from a thread of its own, whenever the port is there. No failure here reaches the phone.
-pub(super) fn serve(desk: Desk, Port { path, baud }: Port) {
+pub(super) fn serve(desk: CommandRunner, SerialPortSpec { path, baud }: SerialPortSpec) {
     let runtime = Handle::current();
     let started = thread::Builder::new()
         .stack_size(super::STACK_BYTES)
         .spawn(move || {
-            let (gate, mut reported) = (Gate::default(), false);
+            let (gate, mut reported) = (Authenticator::default(), false);
             loop {
                 // The port is still locked. Exclusive mode could outlast this process, and keep the next one out.
                 match serialport::new(&path, baud).exclusive(false).open_native() {
-                    Ok(port) => runtime.block_on(attend(&desk, &gate, Terminal::new(port))),
+                    Ok(port) => runtime.block_on(serve_port(&desk, &gate, Terminal::new(port))),
                     Err(error) if !std::mem::replace(&mut reported, true) => {
                         tracing::warn!("the console waits for {path}: {error}");
                     }
                     Err(_) => {}
                 }
-                thread::sleep(REOPEN);
+                thread::sleep(REOPEN_PAUSE);
             }
         });
     if let Err(error) = started {
@@ -72,44 +72,50 @@ pub(super) fn serve(desk: Desk, Port { path, baud }: Port) {
 }
 
 /// Takes one visitor after another, until the port fails.
-async fn attend(desk: &Desk, gate: &Gate, mut terminal: Terminal) {
+async fn serve_port(desk: &CommandRunner, gate: &Authenticator, mut terminal: Terminal) {
     loop {
-        let farewell = match visit(desk, gate, &mut terminal).await {
+        let farewell = match log_in_and_run(desk, gate, &mut terminal).await {
             Ok(()) => "Logged out.".to_owned(),
-            Err(error) => match kind(&error) {
+            Err(error) => match io_error_kind(&error) {
                 Some(ErrorKind::BrokenPipe) => return,
                 Some(ErrorKind::TimedOut) => "\nLogged out, as nothing was typed.".to_owned(),
-                _ => super::console::wrapped(&format!("{error:#}"), 79),
+                _ => super::command_io::wrap_text(&format!("{error:#}"), 79),
             },
         };
         if writeln!(terminal, "{farewell}").is_err() {
             return;
         }
-        thread::sleep(REOPEN / 10);
+        thread::sleep(REOPEN_PAUSE / 10);
     }
 }
 
 /// What befell the terminal, if that is what the error is.
-fn kind(error: &anyhow::Error) -> Option<ErrorKind> {
+fn io_error_kind(error: &anyhow::Error) -> Option<ErrorKind> {
     error.downcast_ref().map(io::Error::kind)
 }
 
-async fn visit(desk: &Desk, gate: &Gate, terminal: &mut Terminal) -> anyhow::Result<()> {
+async fn log_in_and_run(
+    desk: &CommandRunner,
+    gate: &Authenticator,
+    terminal: &mut Terminal,
+) -> anyhow::Result<()> {
     terminal.set_echo(true);
     terminal.set_idle_limit(Duration::MAX);
-    let office = || desk.control.office().borrow().clone();
-    let (store, reset) = (office().store, desk.data.join(RESET_FILE));
+    let services = || desk.control.services().borrow().clone();
+    let (store, reset) = (services().store, desk.data.join(RESET_FILE));
     let is_open = || anyhow::Ok(!store.has_admin()? || reset.exists());
     let prompt = if is_open()? {
         "Press Enter to set up tipring. "
     } else {
         "tipring login: "
     };
-    let mut name = terminal.read_line(&format!("\n{prompt}"), Aids::default())?;
-    terminal.set_idle_limit(Duration::from_secs(office().settings.console.idle_s.into()));
-    let hidden = || Aids {
+    let mut name = terminal.read_line(&format!("\n{prompt}"), PromptOptions::default())?;
+    terminal.set_idle_limit(Duration::from_secs(
+        services().settings.console.idle_s.into(),
+    ));
+    let hidden = || PromptOptions {
         is_hidden: true,
-        ..Aids::default()
+        ..PromptOptions::default()
     };
     if is_open()? {
         writeln!(
@@ -134,7 +140,7 @@ async fn visit(desk: &Desk, gate: &Gate, terminal: &mut Terminal) -> anyhow::Res
             }
         }
         if fs::remove_file(&reset).is_ok() && !is_new {
-            office().alarm(
+            services().raise_alarm(
                 "password",
                 format_args!("the password of `{FIRST_USER}` was reset at the serial console"),
             );
@@ -149,11 +155,11 @@ async fn visit(desk: &Desk, gate: &Gate, terminal: &mut Terminal) -> anyhow::Res
         .await;
     }
     while name.trim().is_empty() {
-        name = terminal.read_line("tipring login: ", Aids::default())?;
+        name = terminal.read_line("tipring login: ", PromptOptions::default())?;
     }
     let password = terminal.read_line("Password: ", hidden())?;
     let account = gate
-        .log_in(&store, Source::Serial, &name, &password)
+        .log_in(&store, LoginSource::Serial, &name, &password)
         .await?;
     // An administrator at the cable is at the box.
     let access = if account.role == Role::Admin {

@@ -7,10 +7,10 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::terminal::{Aids, Terminal};
-use super::{complete, files, kind, wizard};
-use crate::data::Remote;
-use crate::{Access, Command, Console, Data, Desk, Forbidden, execute, remote};
+use super::terminal::{PromptOptions, Terminal};
+use super::{complete, files, io_error_kind, wizard};
+use crate::site_data::RemoteSession;
+use crate::{Access, Command, CommandIo, CommandRunner, Forbidden, SiteData, execute, remote};
 use tipring_store::Account;
 
 const MAX_HISTORY: usize = 100;
@@ -24,16 +24,16 @@ const SHELL_ONLY: [&str; 4] = ["run", "demo", "chat", "evaluate"];
     no_binary_name = true,
     override_usage = "COMMAND [ARGUMENTS], or help COMMAND"
 )]
-struct Line {
+struct SerialArguments {
     /// Print JSON, a line for each item
     #[arg(long, global = true)]
     json: bool,
     #[command(subcommand)]
-    order: Order,
+    command: SerialCommand,
 }
 
 #[derive(Subcommand)]
-enum Order {
+enum SerialCommand {
     /// Set the box up, step by step
     Setup,
     #[command(flatten)]
@@ -50,60 +50,63 @@ enum Order {
 
 pub(super) struct Session {
     pub terminal: Terminal,
-    pub data: Data,
+    pub data: SiteData,
     account: Account,
-    tray: TempDir,
+    upload_dir: TempDir,
     is_json: bool,
 }
 
 /// What can be typed here.
-pub(super) fn grammar() -> clap::Command {
-    SHELL_ONLY.into_iter().fold(Line::command(), |all, name| {
-        all.mut_subcommand(name, |command| command.hide(true))
-    })
+pub(super) fn command_tree() -> clap::Command {
+    SHELL_ONLY
+        .into_iter()
+        .fold(SerialArguments::command(), |all, name| {
+            all.mut_subcommand(name, |command| command.hide(true))
+        })
 }
 
 impl Session {
     pub fn new(
-        desk: &Desk,
+        desk: &CommandRunner,
         terminal: Terminal,
         account: Account,
         access: Access,
     ) -> anyhow::Result<Session> {
-        let tray = remote::tray()?;
-        let remote = Remote {
+        let upload_dir = remote::upload_dir()?;
+        let remote = RemoteSession {
             control: desk.control.clone(),
-            tray: tray.path().to_owned(),
+            upload_dir: upload_dir.path().to_owned(),
             access,
         };
-        let data = Data {
-            given: Some(desk.data.clone()),
+        let data = SiteData {
+            given_folder: Some(desk.data.clone()),
             remote: Some(remote),
         };
         Ok(Session {
             terminal,
             data,
             account,
-            tray,
+            upload_dir,
             is_json: false,
         })
     }
 
     pub async fn run(mut self) -> anyhow::Result<()> {
-        if self.data.access() == Access::Shell && self.data.read()?.flows()?.is_empty() {
+        if self.data.access() == Access::Shell && self.data.store()?.flows()?.is_empty() {
             let set_up = wizard::run(&mut self).await;
             self.report(set_up.map(|()| true))?;
         }
         let (alarms, mut console) = (
-            self.data.office()?.alarms.borrow().clone(),
+            self.data.services()?.alarms.borrow().clone(),
             self.console(false),
         );
         console.list(&alarms, |alarm| format!("ALARM: {}", alarm.text))?;
         console.line("Type `help` for the commands.")?;
         let mut history = Vec::new();
         loop {
-            let complete = |text: &str| complete::words(grammar(), text, self.tray.path());
-            let aids = Aids {
+            let complete =
+                |text: &str| complete::words(command_tree(), text, self.upload_dir.path());
+            let aids = PromptOptions {
                 history: history.clone(),
                 complete: Some(&complete),
                 is_hidden: false,
@@ -122,17 +125,17 @@ impl Session {
             history.retain(|old| *old != line);
             history.push(line.clone());
             history.drain(..history.len().saturating_sub(MAX_HISTORY));
-            let current = self.data.read()?.find_account(&self.account.name)?;
+            let current = self.data.store()?.find_account(&self.account.name)?;
             ensure!(
                 current.is_some_and(|it| it.password_hash == self.account.password_hash),
                 "This user has been removed or has a new password. Log in again."
             );
             let done = match self.parse(&line) {
-                Ok(Some(Line {
-                    order: Order::Logout,
+                Ok(Some(SerialArguments {
+                    command: SerialCommand::Logout,
                     ..
                 })) => return Ok(()),
-                Ok(Some(line)) => self.obey(line).await,
+                Ok(Some(line)) => self.execute(line).await,
                 Ok(None) => Ok(true),
                 Err(error) => Err(error),
             };
@@ -142,12 +145,12 @@ impl Session {
 
     /// Runs one of the commands that every front has. Ctrl-C stops it.
     pub async fn command(&mut self, words: &[&str]) -> anyhow::Result<bool> {
-        let line = Line::try_parse_from(words)?;
-        Box::pin(self.obey(line)).await
+        let line = SerialArguments::try_parse_from(words)?;
+        Box::pin(self.execute(line)).await
     }
 
-    pub fn console(&self, is_json: bool) -> Console {
-        let console = Console::new(self.terminal.clone(), true, is_json || self.is_json);
+    pub fn console(&self, is_json: bool) -> CommandIo {
+        let console = CommandIo::new(self.terminal.clone(), true, is_json || self.is_json);
         match self.is_json {
             true => console,
             false => console.with_keyboard(self.terminal.clone()).wrapping_at(79),
@@ -160,29 +163,29 @@ impl Session {
         match done {
             Err(error)
                 if matches!(
-                    kind(&error),
+                    io_error_kind(&error),
                     Some(ErrorKind::BrokenPipe | ErrorKind::TimedOut)
                 ) =>
             {
                 return Err(error);
             }
             Err(error) if self.is_json => {
-                console.json(&json!({ "ok": false, "error": self.unplaced(&error) }))?
+                console.json(&json!({ "ok": false, "error": self.error_text(&error) }))?
             }
-            Err(error) => console.line(format_args!("error: {}", self.unplaced(&error)))?,
+            Err(error) => console.line(format_args!("error: {}", self.error_text(&error)))?,
             Ok(ok) if self.is_json => console.json(&json!({ "ok": ok }))?,
             Ok(_) => {}
         }
         Ok(())
     }
 
-    fn unplaced(&self, error: &anyhow::Error) -> String {
-        let text = remote::unplaced(&format!("{error:#}"), self.tray.path());
+    fn error_text(&self, error: &anyhow::Error) -> String {
+        let text = remote::without_upload_dir(&format!("{error:#}"), self.upload_dir.path());
         text.trim_start_matches("error: ").trim_end().to_owned()
     }
 
     /// `None` if it asked for help, which has been shown.
-    fn parse(&mut self, line: &str) -> anyhow::Result<Option<Line>> {
+    fn parse(&mut self, line: &str) -> anyhow::Result<Option<SerialArguments>> {
         let mut words = match line.trim_start().starts_with('[') {
             true => serde_json::from_str(line).context("a JSON command is a list of strings")?,
             false => shlex::split(line).context("a quotation mark is not closed")?,
@@ -192,11 +195,11 @@ impl Session {
             Some("?") => words[0] = "help".to_owned(),
             _ => {}
         }
-        match grammar().try_get_matches_from(words) {
+        match command_tree().try_get_matches_from(words) {
             Ok(matches) if SHELL_ONLY.contains(&matches.subcommand_name().unwrap_or_default()) => {
                 bail!(Forbidden::Shell)
             }
-            Ok(matches) => Ok(Some(Line::from_arg_matches(&matches)?)),
+            Ok(matches) => Ok(Some(SerialArguments::from_arg_matches(&matches)?)),
             Err(error) if error.use_stderr() => Err(error.into()),
             Err(help) => Ok(self
                 .console(false)
@@ -205,10 +208,16 @@ impl Session {
         }
     }
 
-    async fn obey(&mut self, Line { json, order }: Line) -> anyhow::Result<bool> {
+    async fn execute(
+        &mut self,
+        SerialArguments {
+            json,
+            command: order,
+        }: SerialArguments,
+    ) -> anyhow::Result<bool> {
         let mut console = self.console(json);
         match order {
-            Order::Common(command) => {
+            SerialCommand::Common(command) => {
                 command.permit(self.data.access())?;
                 let passed = self
                     .terminal
@@ -216,21 +225,21 @@ impl Session {
                     .await?;
                 return Ok(console.flush().map(|()| passed)?);
             }
-            Order::Setup => {
+            SerialCommand::Setup => {
                 ensure!(
                     self.data.access() == Access::Shell && !self.is_json,
                     "only an administrator at a terminal may do this"
                 );
                 wizard::run(self).await?;
             }
-            Order::Files(command) => {
-                command.execute(self.tray.path(), &mut self.terminal, &mut console)?
+            SerialCommand::Files(command) => {
+                command.execute(self.upload_dir.path(), &mut self.terminal, &mut console)?
             }
-            Order::Json => {
+            SerialCommand::Json => {
                 self.is_json = true;
                 self.terminal.set_echo(false);
             }
-            Order::Logout => {}
+            SerialCommand::Logout => {}
         }
         Ok(self.terminal.flush().map(|()| true)?)
     }

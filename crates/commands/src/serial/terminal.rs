@@ -8,23 +8,23 @@ use std::time::{Duration, Instant};
 
 use serialport::{SerialPort, TTYPort};
 
-use super::editor::{Editor, Typed};
-use super::xmodem::Wire;
-use crate::console::Keyboard;
+use super::line_editor::{EditResult, LineEditor};
+use super::xmodem::ByteLink;
+use crate::command_io::Keyboard;
 
 /// A port that takes no byte for this long has nobody at it.
-const WRITE_LIMIT: Duration = Duration::from_secs(5);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 /// Half a line that is left this long is dropped, since the cable may have been pulled.
-const ABANDONED: Duration = Duration::from_secs(120);
+const PARTIAL_LINE_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_TYPED_AHEAD: usize = 1 << 16;
 
 /// A clone is the same terminal.
 #[derive(Clone)]
-pub struct Terminal(Rc<RefCell<Cable>>);
+pub struct Terminal(Rc<RefCell<TerminalState>>);
 
-struct Cable {
+struct TerminalState {
     port: TTYPort,
-    arrived: VecDeque<u8>,
+    received: VecDeque<u8>,
     after_cr: bool,
     last_key: Instant,
     /// Reading fails with `TimedOut` once no key has come for this long.
@@ -38,13 +38,13 @@ type Complete<'a> = &'a dyn Fn(&str) -> Vec<String>;
 
 /// What to offer while a line is typed.
 #[derive(Default)]
-pub struct Aids<'a> {
+pub struct PromptOptions<'a> {
     pub history: Vec<String>,
     pub complete: Option<Complete<'a>>,
     pub is_hidden: bool,
 }
 
-impl Cable {
+impl TerminalState {
     fn fill(&mut self, wait: Duration) -> io::Result<()> {
         let mut bytes = [0; 1_024];
         self.port.set_timeout(wait)?;
@@ -52,7 +52,7 @@ impl Cable {
             Ok(0) => Err(ErrorKind::BrokenPipe.into()),
             Ok(count) => {
                 self.last_key = Instant::now();
-                self.arrived.extend(&bytes[..count]);
+                self.received.extend(&bytes[..count]);
                 Ok(())
             }
             Err(error) if matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::Interrupted) => {
@@ -63,18 +63,18 @@ impl Cable {
     }
 }
 
-impl Wire for Terminal {
+impl ByteLink for Terminal {
     fn byte(&mut self, wait: Duration) -> io::Result<Option<u8>> {
         let mut cable = self.0.borrow_mut();
-        if cable.arrived.is_empty() {
+        if cable.received.is_empty() {
             cable.fill(wait)?;
         }
-        Ok(cable.arrived.pop_front())
+        Ok(cable.received.pop_front())
     }
 
     fn put(&mut self, bytes: &[u8]) -> io::Result<()> {
         let port = &mut self.0.borrow_mut().port;
-        port.set_timeout(WRITE_LIMIT)?;
+        port.set_timeout(WRITE_TIMEOUT)?;
         // A larger write could block past the time limit.
         let written = bytes
             .chunks(256)
@@ -85,9 +85,9 @@ impl Wire for Terminal {
 
 impl Terminal {
     pub fn new(port: TTYPort) -> Terminal {
-        Terminal(Rc::new(RefCell::new(Cable {
+        Terminal(Rc::new(RefCell::new(TerminalState {
             port,
-            arrived: VecDeque::new(),
+            received: VecDeque::new(),
             after_cr: false,
             last_key: Instant::now(),
             idle_limit: Duration::MAX,
@@ -122,7 +122,7 @@ impl Terminal {
     }
 
     /// Lets the LF of a CR LF go by, before bytes that are not typing.
-    pub fn settle(&mut self) -> io::Result<()> {
+    pub fn discard_input(&mut self) -> io::Result<()> {
         while self.byte(Duration::from_millis(100))?.is_some() {}
         self.0.borrow_mut().after_cr = false;
         Ok(())
@@ -145,9 +145,9 @@ impl Terminal {
                 self.idle_left()?;
                 let mut cable = self.0.borrow_mut();
                 cable.fill(Duration::ZERO)?;
-                cable.arrived.truncate(MAX_TYPED_AHEAD);
-                if cable.arrived.contains(&0x03) {
-                    cable.arrived.clear();
+                cable.received.truncate(MAX_TYPED_AHEAD);
+                if cable.received.contains(&0x03) {
+                    cable.received.clear();
                     return Err(io::Error::new(ErrorKind::Interrupted, "cancelled"));
                 }
             }
@@ -160,29 +160,29 @@ impl Terminal {
     }
 
     /// Never gives a line that noise has touched. Ctrl-C fails with `Interrupted`, and Ctrl-D with `UnexpectedEof`.
-    pub fn read_line(&mut self, prompt: &str, aids: Aids) -> io::Result<String> {
+    pub fn read_line(&mut self, prompt: &str, aids: PromptOptions) -> io::Result<String> {
         let echoes = self.0.borrow().echoes;
-        let fresh = || Editor::with_history(aids.history.clone());
+        let fresh = || LineEditor::with_history(aids.history.clone());
         let mut editor = fresh();
         self.write_all(prompt.as_bytes())?;
         loop {
-            let typed = match self.key(ABANDONED)? {
+            let typed = match self.key(PARTIAL_LINE_TIMEOUT)? {
                 Some(byte) => editor.feed(byte),
                 None if editor.is_empty() => continue,
-                None => Some(Typed::Garbled),
+                None => Some(EditResult::Garbled),
             };
-            if echoes && !aids.is_hidden && (typed.is_some() || self.0.borrow().arrived.is_empty())
+            if echoes && !aids.is_hidden && (typed.is_some() || self.0.borrow().received.is_empty())
             {
                 self.put(editor.paint(prompt).as_bytes())?;
             }
             let ended = match typed {
                 None => continue,
-                Some(Typed::Tab) => {
+                Some(EditResult::Tab) => {
                     let words = aids.complete.map(|complete| complete(&editor.text()));
-                    self.offer(&words.unwrap_or_default(), prompt, &mut editor)?;
+                    self.complete(&words.unwrap_or_default(), prompt, &mut editor)?;
                     continue;
                 }
-                Some(Typed::Garbled) => {
+                Some(EditResult::Garbled) => {
                     let note = "The line was garbled or left unfinished, and is ignored.";
                     match echoes {
                         true => write!(self, "\n{note}\n{prompt}")?,
@@ -195,11 +195,11 @@ impl Terminal {
                     editor = fresh();
                     continue;
                 }
-                Some(Typed::Line(line)) => Ok(line),
-                Some(Typed::Interrupted) => {
+                Some(EditResult::Line(line)) => Ok(line),
+                Some(EditResult::Interrupted) => {
                     Err(io::Error::new(ErrorKind::Interrupted, "cancelled"))
                 }
-                Some(Typed::EndOfInput) => {
+                Some(EditResult::EndOfInput) => {
                     Err(io::Error::new(ErrorKind::UnexpectedEof, "cancelled"))
                 }
             };
@@ -211,7 +211,12 @@ impl Terminal {
     }
 
     /// Completes the last word as far as `words` agree, or else lists them.
-    fn offer(&mut self, words: &[String], prompt: &str, editor: &mut Editor) -> io::Result<()> {
+    fn complete(
+        &mut self,
+        words: &[String],
+        prompt: &str,
+        editor: &mut LineEditor,
+    ) -> io::Result<()> {
         let text = editor.text();
         let (before, begun) = text.split_at(text.rfind(' ').map_or(0, |space| space + 1));
         let Some(first) = words.first() else {
@@ -227,7 +232,7 @@ impl Terminal {
         if shared.len() > begun.len() {
             editor.replace(&format!("{before}{shared}"));
         } else {
-            let listed = crate::console::wrapped(&words.join(" "), 79);
+            let listed = crate::command_io::wrap_text(&words.join(" "), 79);
             write!(self, "\n{listed}\n{prompt}")?;
             editor.forget_screen();
         }
@@ -262,9 +267,9 @@ impl Keyboard for Terminal {
     fn answer(&mut self, prompt: &str, is_hidden: bool) -> io::Result<String> {
         self.read_line(
             prompt,
-            Aids {
+            PromptOptions {
                 is_hidden,
-                ..Aids::default()
+                ..PromptOptions::default()
             },
         )
     }

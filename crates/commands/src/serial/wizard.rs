@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use super::kind;
+use super::io_error_kind;
 use super::session::Session;
-use crate::{Console, calls, init, network};
-use tipring_call::{Outcome, Record};
+use crate::{CommandIo, calls, init, network};
+use tipring_call::{CallOutcome, CallRecord};
 use tipring_line::LineSpec;
 use tipring_runner::Settings;
 use tipring_store::TimeSource;
@@ -29,14 +29,14 @@ pub(super) async fn run(session: &mut Session) -> anyhow::Result<()> {
         loop {
             let done = match index {
                 0 => set_network(session, console).await,
-                1 => set_place(session, console).await,
+                1 => set_location(session, console).await,
                 2 => choose_line(session, console).await,
                 3 => make_site(session, console).await,
-                4 => open_desk(session, console).await,
+                4 => enable_web_console(session, console).await,
                 _ => test_call(session, console).await,
             };
             let Err(error) = done else { break };
-            let is_cancelled = kind(&error) == Some(std::io::ErrorKind::Interrupted);
+            let is_cancelled = io_error_kind(&error) == Some(std::io::ErrorKind::Interrupted);
             session.report(Err(error))?;
             if is_cancelled && !console.confirm("Go on with the set-up?")? {
                 return Ok(());
@@ -53,7 +53,7 @@ fn anything(answer: &str) -> anyhow::Result<String> {
     Ok(answer.to_owned())
 }
 
-async fn set_network(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+async fn set_network(session: &mut Session, console: &mut CommandIo) -> anyhow::Result<()> {
     let Some(first) = network::interfaces()?.into_iter().next() else {
         return Ok(console.line("This box has no network. The phone needs none.")?);
     };
@@ -81,22 +81,22 @@ async fn set_network(session: &mut Session, console: &mut Console) -> anyhow::Re
         .map(drop)
 }
 
-async fn set_place(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
-    let place = init::Place::default().complete(&session.data.read()?, console)?;
+async fn set_location(session: &mut Session, console: &mut CommandIo) -> anyhow::Result<()> {
+    let place = init::SiteLocation::default().complete(&session.data.store()?, console)?;
     session.data.change(|store| place.save(store)).await?;
     let now = session
         .data
-        .office()?
+        .services()?
         .now()
         .strftime("%Y-%m-%d %H:%M")
         .to_string();
-    if session.data.read()?.clock().source == Some(TimeSource::Ntp) {
+    if session.data.store()?.clock().source == Some(TimeSource::Ntp) {
         return session.command(&["clock", "show"]).await.map(drop);
     }
     let mut time = console.ask("The date and time here", &now, anything)?;
     // Enter alone vouches for the clock, which has moved on since it was shown.
     if time == now {
-        time = session.data.office()?.now().timestamp().to_string();
+        time = session.data.services()?.now().timestamp().to_string();
     }
     session
         .command(&["clock", "set", "--sure", &time])
@@ -104,8 +104,8 @@ async fn set_place(session: &mut Session, console: &mut Console) -> anyhow::Resu
         .map(drop)
 }
 
-async fn choose_line(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
-    let saved = session.data.read()?.lines()?;
+async fn choose_line(session: &mut Session, console: &mut CommandIo) -> anyhow::Result<()> {
+    let saved = session.data.store()?.lines()?;
     console.list(&saved, |line| format!("{line} is being answered."))?;
     if !saved.is_empty() && !console.confirm("Add another line?")? {
         return Ok(());
@@ -148,7 +148,7 @@ async fn choose_line(session: &mut Session, console: &mut Console) -> anyhow::Re
     } else {
         drop(tipring_line::Line::open(
             &spec,
-            session.data.office()?.settings.line,
+            session.data.services()?.settings.line,
         )?);
     }
     session
@@ -157,12 +157,12 @@ async fn choose_line(session: &mut Session, console: &mut Console) -> anyhow::Re
         .map(drop)
 }
 
-async fn make_site(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
+async fn make_site(session: &mut Session, console: &mut CommandIo) -> anyhow::Result<()> {
     console.line("1  Answer a few questions\n2  Apply a site bundle\n3  Restore a backup")?;
     let choice = console.choose(3)?;
     if choice == 1 {
         // If the step that sets them was skipped, `init` asks.
-        let site = Settings::load(&session.data.read()?)?.site;
+        let site = Settings::load(&session.data.store()?)?.site;
         let country = site.country.code().map(|code| format!("--country={code}"));
         let zone = site.time_zone.as_ref().and_then(|zone| zone.iana_name());
         let zone = zone.map(|name| format!("--time-zone={name}"));
@@ -196,7 +196,7 @@ async fn make_site(session: &mut Session, console: &mut Console) -> anyhow::Resu
     let command = |verb| [&["bundle", verb, &file][..], &branch].concat();
     session.command(&command("diff")).await?;
     if console.confirm("Apply it, over the answers given so far?")? {
-        let probed = session.data.read()?.lines()?;
+        let probed = session.data.store()?.lines()?;
         session
             .command(&[&command("apply")[..], &["--prefer", "bundle"]].concat())
             .await?;
@@ -211,9 +211,9 @@ async fn make_site(session: &mut Session, console: &mut Console) -> anyhow::Resu
     Ok(())
 }
 
-async fn open_desk(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
-    let has_desk = session.data.read()?.accounts()?.len() > 1;
-    if has_desk && session.data.office()?.settings.web.lan {
+async fn enable_web_console(session: &mut Session, console: &mut CommandIo) -> anyhow::Result<()> {
+    let has_desk = session.data.store()?.accounts()?.len() > 1;
+    if has_desk && session.data.services()?.settings.web.lan {
         return Ok(console.line("The desk has its login, and the web console is on the network.")?);
     }
     if console.confirm("Will staff use the web console, from other computers?")? {
@@ -222,8 +222,8 @@ async fn open_desk(session: &mut Session, console: &mut Console) -> anyhow::Resu
     Ok(())
 }
 
-async fn test_call(session: &mut Session, console: &mut Console) -> anyhow::Result<()> {
-    let store = session.data.read()?;
+async fn test_call(session: &mut Session, console: &mut CommandIo) -> anyhow::Result<()> {
+    let store = session.data.store()?;
     if store.lines()?.is_empty() || !console.confirm("Make a test call?")? {
         return Ok(());
     }
@@ -233,13 +233,13 @@ async fn test_call(session: &mut Session, console: &mut Console) -> anyhow::Resu
         loop {
             tokio::time::sleep(Duration::from_millis(250)).await;
             for call in store.calls_after(before)? {
-                let record: Record = serde_json::from_str(&call.record)?;
-                if record.outcome != Outcome::Unfinished {
+                let record: CallRecord = serde_json::from_str(&call.record)?;
+                if record.outcome != CallOutcome::Unfinished {
                     return anyhow::Ok(record);
                 }
             }
         }
     };
     let record = session.terminal.until_interrupted(ended).await?;
-    Ok(calls::transcript(&record, "", console)?)
+    Ok(calls::print_transcript(&record, "", console)?)
 }

@@ -19,13 +19,13 @@ const MAX_RETRIES: u32 = 10;
 /// With `INVITE_EVERY`, two minutes in which to choose the file.
 const MAX_INVITATIONS: u32 = 40;
 const INVITE_EVERY: Duration = Duration::from_secs(3);
-const REPLY: Duration = Duration::from_secs(10);
-const NEXT_BYTE: Duration = Duration::from_secs(1);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
+const BYTE_TIMEOUT: Duration = Duration::from_secs(1);
 /// Half an hour at 115,200 baud.
 const MAX_BYTES: usize = 20 << 20;
 
 /// A cable's bytes, as they are.
-pub trait Wire {
+pub trait ByteLink {
     /// `None` if nothing comes in time.
     fn byte(&mut self, wait: Duration) -> io::Result<Option<u8>>;
     fn put(&mut self, bytes: &[u8]) -> io::Result<()>;
@@ -41,9 +41,9 @@ fn trailer(data: &[u8], is_crc: bool) -> Vec<u8> {
 }
 
 /// Tells the other end that a transfer has failed, and lets its bytes go by, so that none is taken for typing.
-fn cancelling<T>(
-    wire: &mut dyn Wire,
-    transfer: impl FnOnce(&mut dyn Wire) -> anyhow::Result<T>,
+fn cancel_on_error<T>(
+    wire: &mut dyn ByteLink,
+    transfer: impl FnOnce(&mut dyn ByteLink) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
     let result = transfer(wire);
     if result.is_err() {
@@ -53,9 +53,9 @@ fn cancelling<T>(
     result
 }
 
-fn purge(wire: &mut dyn Wire) -> io::Result<()> {
+fn purge(wire: &mut dyn ByteLink) -> io::Result<()> {
     for _ in 0..1 << 16 {
-        if wire.byte(NEXT_BYTE)?.is_none() {
+        if wire.byte(BYTE_TIMEOUT)?.is_none() {
             break;
         }
     }
@@ -63,15 +63,15 @@ fn purge(wire: &mut dyn Wire) -> io::Result<()> {
 }
 
 /// Writes the file, without the padding of its last block.
-pub fn receive(wire: &mut dyn Wire, mut to: impl Write) -> anyhow::Result<()> {
-    let file = cancelling(wire, |wire| {
+pub fn receive(wire: &mut dyn ByteLink, mut to: impl Write) -> anyhow::Result<()> {
+    let file = cancel_on_error(wire, |wire| {
         let (mut file, mut last_block) = (Vec::new(), 0);
         let (mut expected, mut failures, mut reply, mut may_have_ended) =
             (1_u8, 0, WANT_CRC, false);
         loop {
             let (limit, wait) = match file.is_empty() {
                 true => (MAX_INVITATIONS, INVITE_EVERY),
-                false => (MAX_RETRIES, REPLY),
+                false => (MAX_RETRIES, REPLY_TIMEOUT),
             };
             ensure!(
                 failures < limit,
@@ -85,13 +85,13 @@ pub fn receive(wire: &mut dyn Wire, mut to: impl Write) -> anyhow::Result<()> {
                 // A sender means it if it says so twice. Noise does not.
                 Some(EOT) if may_have_ended => break,
                 Some(CTRL_C) if file.is_empty() => bail!("the transfer was cancelled"),
-                Some(CAN) if wire.byte(NEXT_BYTE)? == Some(CAN) => {
+                Some(CAN) if wire.byte(BYTE_TIMEOUT)? == Some(CAN) => {
                     bail!("the transfer was cancelled")
                 }
                 _ => None,
             };
             may_have_ended =
-                first == Some(EOT) && !file.is_empty() && wire.byte(NEXT_BYTE / 10)?.is_none();
+                first == Some(EOT) && !file.is_empty() && wire.byte(BYTE_TIMEOUT / 10)?.is_none();
             match block {
                 Some((number, data)) if number == expected => {
                     ensure!(
@@ -128,10 +128,10 @@ pub fn receive(wire: &mut dyn Wire, mut to: impl Write) -> anyhow::Result<()> {
 }
 
 /// The block's number and data, or `None` if it is damaged.
-fn block(wire: &mut dyn Wire, length: usize) -> io::Result<Option<(u8, Vec<u8>)>> {
+fn block(wire: &mut dyn ByteLink, length: usize) -> io::Result<Option<(u8, Vec<u8>)>> {
     let mut bytes = Vec::with_capacity(length + 4);
     while bytes.len() < length + 4 {
-        let Some(byte) = wire.byte(NEXT_BYTE)? else {
+        let Some(byte) = wire.byte(BYTE_TIMEOUT)? else {
             return Ok(None);
         };
         bytes.push(byte);
@@ -140,8 +140,8 @@ fn block(wire: &mut dyn Wire, length: usize) -> io::Result<Option<(u8, Vec<u8>)>
     Ok((bytes[0] == !bytes[1] && check == trailer(data, true)).then(|| (bytes[0], data.to_vec())))
 }
 
-pub fn send(wire: &mut dyn Wire, mut from: impl Read) -> anyhow::Result<()> {
-    cancelling(wire, |wire| {
+pub fn send(wire: &mut dyn ByteLink, mut from: impl Read) -> anyhow::Result<()> {
+    cancel_on_error(wire, |wire| {
         let is_crc = answer(wire, INVITE_EVERY * MAX_INVITATIONS, &[WANT_CRC, NAK])?;
         let Some(is_crc) = is_crc.map(|asked| asked == WANT_CRC) else {
             bail!("no receiver was started");
@@ -160,10 +160,10 @@ pub fn send(wire: &mut dyn Wire, mut from: impl Read) -> anyhow::Result<()> {
     })
 }
 
-fn deliver(wire: &mut dyn Wire, packet: &[u8], answers: &[u8]) -> anyhow::Result<()> {
+fn deliver(wire: &mut dyn ByteLink, packet: &[u8], answers: &[u8]) -> anyhow::Result<()> {
     for _ in 0..MAX_RETRIES {
         wire.put(packet)?;
-        if answer(wire, REPLY, answers)?.is_some_and(|byte| byte != NAK) {
+        if answer(wire, REPLY_TIMEOUT, answers)?.is_some_and(|byte| byte != NAK) {
             return Ok(());
         }
     }
@@ -171,7 +171,7 @@ fn deliver(wire: &mut dyn Wire, packet: &[u8], answers: &[u8]) -> anyhow::Result
 }
 
 /// The next of `wanted` to arrive, passing over noise.
-fn answer(wire: &mut dyn Wire, wait: Duration, wanted: &[u8]) -> anyhow::Result<Option<u8>> {
+fn answer(wire: &mut dyn ByteLink, wait: Duration, wanted: &[u8]) -> anyhow::Result<Option<u8>> {
     for _ in 0..1_024 {
         match wire.byte(wait)? {
             Some(CTRL_C | CAN) => bail!("the transfer was cancelled"),
@@ -197,7 +197,7 @@ mod tests {
         arriving: VecDeque<u8>,
     }
 
-    impl Wire for Sender {
+    impl ByteLink for Sender {
         fn byte(&mut self, _: Duration) -> io::Result<Option<u8>> {
             Ok(self.arriving.pop_front())
         }

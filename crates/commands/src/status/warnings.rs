@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use tipring_daemon::can_ring;
-use tipring_runner::{Settings, Staff};
+use tipring_runner::{Settings, StaffSettings};
 use tipring_signal::Country;
 use tipring_site::{ON_CALL, OPERATOR, Site, dialable};
 use tipring_store::{Service, Store, StoreError};
@@ -11,7 +11,7 @@ use tipring_store::{Service, Store, StoreError};
 /// Where a gap is mended.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum About {
+pub enum WarningTopic {
     Staff,
     Connections,
     Directory,
@@ -20,29 +20,30 @@ pub enum About {
 
 /// Its text ends with its remedy, in words that suit both a page and a shell.
 #[derive(Serialize)]
-pub struct Warning {
-    pub about: About,
+pub struct SetupWarning {
+    pub about: WarningTopic,
     pub text: String,
     /// A way that the site has asked for cannot work.
     pub is_fault: bool,
 }
 
-pub fn of(store: &Store, settings: &Settings) -> Result<Vec<Warning>, StoreError> {
-    let mut warnings = of_ways(&settings.staff, &store.mail_connections()?, &store.lines()?);
-    warnings.extend(of_logins(store, settings)?);
-    warnings.extend(of_roles(&settings.site));
-    warnings.extend(of_country(&settings.site));
+pub fn all(store: &Store, settings: &Settings) -> Result<Vec<SetupWarning>, StoreError> {
+    let mut warnings =
+        notice_warnings(&settings.staff, &store.mail_connections()?, &store.lines()?);
+    warnings.extend(sip_login_warnings(store, settings)?);
+    warnings.extend(role_warnings(&settings.site));
+    warnings.extend(country_warning(&settings.site));
     Ok(warnings)
 }
 
-fn of_country(site: &Site) -> Option<Warning> {
+fn country_warning(site: &Site) -> Option<SetupWarning> {
     let own = site.emergency_instruction.as_deref().unwrap_or_default();
     let untold = match own.trim() {
         "" => "a caller in danger is told no emergency number, and ",
         _ => "",
     };
-    (site.country == Country::Unset).then(|| Warning {
-        about: About::Country,
+    (site.country == Country::Unset).then(|| SetupWarning {
+        about: WarningTopic::Country,
         text: format!(
             "the site has no country, so {untold}phone numbers, dates and tones are taken to be North American; choose its country (line.country)"
         ),
@@ -51,7 +52,7 @@ fn of_country(site: &Site) -> Option<Warning> {
 }
 
 /// A SIP line whose login is missing still counts as ready, though it can neither be called nor ring anyone.
-fn of_logins(store: &Store, settings: &Settings) -> Result<Vec<Warning>, StoreError> {
+fn sip_login_warnings(store: &Store, settings: &Settings) -> Result<Vec<SetupWarning>, StoreError> {
     let (sip, mut logins) = (&settings.sip, store.connections()?);
     logins.retain(|it| matches!(it.service, Service::Login { .. }));
     let own = sip.login.iter().filter(|_| sip.server.is_some());
@@ -60,19 +61,21 @@ fn of_logins(store: &Store, settings: &Settings) -> Result<Vec<Warning>, StoreEr
         (sip.gateways.iter()).map(|name| (name, "a gateway cannot log in", "sip.gateways"));
     let missing =
         (own.chain(gateways)).filter(|(name, ..)| logins.iter().all(|it| it.name != **name));
-    Ok(Vec::from_iter(missing.map(|(name, loss, key)| Warning {
-        about: About::Connections,
-        text: format!(
-            "{loss}, as there is no login connection named {name}; add it, or correct {key}"
-        ),
-        is_fault: true,
+    Ok(Vec::from_iter(missing.map(|(name, loss, key)| {
+        SetupWarning {
+            about: WarningTopic::Connections,
+            text: format!(
+                "{loss}, as there is no login connection named {name}; add it, or correct {key}"
+            ),
+            is_fault: true,
+        }
     })))
 }
 
-fn of_ways(staff: &Staff, mail: &[String], lines: &[String]) -> Vec<Warning> {
+fn notice_warnings(staff: &StaffSettings, mail: &[String], lines: &[String]) -> Vec<SetupWarning> {
     let mut warnings = Vec::new();
     let mut warn = |about, is_fault, text: String| {
-        warnings.push(Warning {
+        warnings.push(SetupWarning {
             about,
             text,
             is_fault,
@@ -80,14 +83,14 @@ fn of_ways(staff: &Staff, mail: &[String], lines: &[String]) -> Vec<Warning> {
     };
     match &staff.via {
         Some(via) if !mail.contains(via) => warn(
-            About::Staff,
+            WarningTopic::Staff,
             true,
             format!(
                 "no mail reaches staff, as there is no email connection named {via}; choose another mail server for staff (staff.via), or add that one"
             ),
         ),
         None if mail.is_empty() && staff.email.is_some() => warn(
-            About::Connections,
+            WarningTopic::Connections,
             true,
             "no mail reaches staff, as there is no email connection; add one".to_owned(),
         ),
@@ -101,16 +104,16 @@ fn of_ways(staff: &Staff, mail: &[String], lines: &[String]) -> Vec<Warning> {
         let text = format!(
             "a cellular line cannot ring extension {keys}; give the desk's whole number instead (staff.extension)"
         );
-        warn(About::Staff, true, text);
+        warn(WarningTopic::Staff, true, text);
     }
     if staff.email.is_none() && staff.extension.is_none() {
         let text = "the desk is told of messages and alarms only on the console; give it an email address or an extension to ring (staff.email, staff.extension)";
-        warn(About::Staff, false, text.to_owned());
+        warn(WarningTopic::Staff, false, text.to_owned());
     }
     warnings
 }
 
-fn of_roles(site: &Site) -> impl Iterator<Item = Warning> {
+fn role_warnings(site: &Site) -> impl Iterator<Item = SetupWarning> {
     let roles = [
         (
             OPERATOR,
@@ -134,8 +137,8 @@ fn of_roles(site: &Site) -> impl Iterator<Item = Warning> {
             ),
             None => format!("{unfilled}, so {loss}; give somebody the role {role} in the directory"),
         };
-        Some(Warning {
-            about: About::Directory,
+        Some(SetupWarning {
+            about: WarningTopic::Directory,
             text,
             is_fault: false,
         })
@@ -144,6 +147,6 @@ fn of_roles(site: &Site) -> impl Iterator<Item = Warning> {
 
 /// For a command that has changed how staff are told: a line for each way that now cannot work.
 pub fn faults(store: &Store) -> anyhow::Result<Vec<String>> {
-    let faults = of(store, &Settings::load(store)?)?.into_iter();
+    let faults = all(store, &Settings::load(store)?)?.into_iter();
     Ok(faults.filter(|it| it.is_fault).map(|it| it.text).collect())
 }

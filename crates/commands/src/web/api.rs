@@ -13,16 +13,16 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::failure::Failure;
-use super::{Web, guard, visit};
-use crate::{Order, Reply};
+use super::api_error::ApiError;
+use super::{Server, auth, guard};
+use crate::{CommandOutput, RemoteCommand};
 
 const MAX_BODY_BYTES: usize = 32 << 20;
-const BODY_PATIENCE: Duration = Duration::from_secs(120);
+const BODY_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Sent {
+struct RunBody {
     command: Vec<String>,
     /// In base64.
     #[serde(default)]
@@ -30,48 +30,49 @@ struct Sent {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Wanted {
+pub(super) struct FileQuery {
     /// The reply is to be this file, which the command writes.
     file: Option<String>,
 }
 
 pub(super) async fn run(
-    State(web): State<Arc<Web>>,
-    Query(wanted): Query<Wanted>,
+    State(web): State<Arc<Server>>,
+    Query(wanted): Query<FileQuery>,
     headers: HeaderMap,
     body: Body,
-) -> Result<Response, Failure> {
-    let role = visit::role(&web, &headers).await?;
+) -> Result<Response, ApiError> {
+    let role = auth::role(&web, &headers).await?;
     let too_large = || {
         let text = format!("the limit for a request is {} MiB", MAX_BODY_BYTES >> 20);
-        Failure::new(StatusCode::PAYLOAD_TOO_LARGE, text)
+        ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, text)
     };
-    let length = guard::text(&headers, header::CONTENT_LENGTH).and_then(|it| it.parse().ok());
+    let length =
+        guard::header_text(&headers, header::CONTENT_LENGTH).and_then(|it| it.parse().ok());
     if length > Some(MAX_BODY_BYTES) {
         return Err(too_large());
     }
-    let body = tokio::time::timeout(BODY_PATIENCE, to_bytes(body, MAX_BODY_BYTES))
+    let body = tokio::time::timeout(BODY_TIMEOUT, to_bytes(body, MAX_BODY_BYTES))
         .await
-        .map_err(|_| Failure::new(StatusCode::REQUEST_TIMEOUT, "the request came too slowly"))?
+        .map_err(|_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "the request came too slowly"))?
         .map_err(|_| too_large())?;
     // A task of its own keeps its turn even if the client leaves, and keeps large files off the calls' threads.
     let work = tokio::spawn(async move {
-        let _turn = web.turns.acquire().await;
+        let _turn = web.command_slots.acquire().await;
         let order = tokio::task::block_in_place(move || order(&body))
-            .map_err(|text| Failure::new(StatusCode::BAD_REQUEST, text))?;
-        let reply = web.desk.carry_out(order, role.into()).await?;
+            .map_err(|text| ApiError::new(StatusCode::BAD_REQUEST, text))?;
+        let reply = web.daemon.run(order, role.into()).await?;
         tokio::task::block_in_place(|| respond(reply, wanted.file))
     });
     work.await
-        .map_err(|error| Failure::new(StatusCode::INTERNAL_SERVER_ERROR, error))?
+        .map_err(|error| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))?
 }
 
 /// The body is JSON, or a command as it would be typed.
-fn order(body: &[u8]) -> Result<Order, String> {
+fn order(body: &[u8]) -> Result<RemoteCommand, String> {
     let text = str::from_utf8(body).map_err(|_| "the body is not UTF-8")?;
-    let Sent { command, files } = match text.trim_start().starts_with('{') {
+    let RunBody { command, files } = match text.trim_start().starts_with('{') {
         true => serde_json::from_str(text).map_err(|error| format!("bad JSON: {error}"))?,
-        false => Sent {
+        false => RunBody {
             command: shlex::split(text).ok_or("a quotation mark is not closed")?,
             files: BTreeMap::new(),
         },
@@ -80,17 +81,17 @@ fn order(body: &[u8]) -> Result<Order, String> {
         Ok(bytes) => Ok((name, bytes)),
         Err(_) => Err(format!("the file `{name}` is not in base64")),
     };
-    Ok(Order {
+    Ok(RemoteCommand {
         arguments: ["--json".to_owned()].into_iter().chain(command).collect(),
         files: files.into_iter().map(decode).collect::<Result<_, _>>()?,
     })
 }
 
-fn respond(mut reply: Reply, file: Option<String>) -> Result<Response, Failure> {
+fn respond(mut reply: CommandOutput, file: Option<String>) -> Result<Response, ApiError> {
     if let Some(name) = file.filter(|_| reply.passed) {
         let bytes = reply.files.remove(&name).ok_or_else(|| {
             let text = format!("the command wrote no file `{name}`");
-            Failure::new(StatusCode::NOT_FOUND, text)
+            ApiError::new(StatusCode::NOT_FOUND, text)
         })?;
         return Ok(bytes.into_response());
     }

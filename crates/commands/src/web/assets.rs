@@ -6,19 +6,23 @@ use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use include_dir::{Dir, include_dir};
 
-use super::failure::Failure;
+use super::api_error::ApiError;
 use super::guard;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../web");
 
-pub(super) async fn get(method: Method, uri: Uri, headers: HeaderMap) -> Result<Response, Failure> {
+pub(super) async fn get(
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Result<Response, ApiError> {
     let path = match uri.path().trim_start_matches('/') {
         "" => "index.html",
         path => path,
     };
     let file = FILES.get_file(path).filter(|_| method.is_safe());
     let file = file.ok_or_else(|| {
-        Failure::new(
+        ApiError::new(
             StatusCode::NOT_FOUND,
             "nothing is at this address; commands are posted to /api/run",
         )
@@ -39,7 +43,7 @@ pub(super) async fn get(method: Method, uri: Uri, headers: HeaderMap) -> Result<
         (header::ETAG, &tag),
     ];
     Ok(
-        match guard::text(&headers, header::IF_NONE_MATCH) == Some(&tag) {
+        match guard::header_text(&headers, header::IF_NONE_MATCH) == Some(&tag) {
             true => (StatusCode::NOT_MODIFIED, about).into_response(),
             false => (about, file.contents()).into_response(),
         },

@@ -15,10 +15,10 @@ use openssl::x509::extension::{ExtendedKeyUsage, SubjectAlternativeName};
 use openssl::x509::{X509, X509Name};
 use tokio_native_tls::{TlsAcceptor, native_tls};
 
-use tipring_store::{write_first, write_whole};
+use tipring_store::{create_atomically, write_atomically};
 
-const OWN: &str = "web-own.pem";
-const SELF_SIGNED: &str = "web-self-signed.pem";
+const OWN_FILE: &str = "web-own.pem";
+const SELF_SIGNED_FILE: &str = "web-self-signed.pem";
 /// The box may not know the date, so the certificate's life does not depend on it.
 const VALID: [&str; 2] = ["20200101000000Z", "99991231235959Z"];
 
@@ -29,11 +29,11 @@ pub(super) struct Certificate {
 }
 
 pub(super) fn own(data: &Path) -> Option<Vec<u8>> {
-    fs::read(data.join(OWN)).ok()
+    fs::read(data.join(OWN_FILE)).ok()
 }
 
 pub(super) fn remove_own(data: &Path) -> anyhow::Result<()> {
-    fs::remove_file(data.join(OWN)).context("cannot remove the site's own certificate")
+    fs::remove_file(data.join(OWN_FILE)).context("cannot remove the site's own certificate")
 }
 
 /// The box's name on the network.
@@ -45,7 +45,7 @@ pub(super) fn host_name() -> String {
 impl Certificate {
     /// Signs one the first time that it is needed.
     pub fn of_site(data: &Path) -> anyhow::Result<Certificate> {
-        let file = data.join(SELF_SIGNED);
+        let file = data.join(SELF_SIGNED_FILE);
         match own(data).map_or_else(|| fs::read(&file), Ok) {
             Ok(pem) => Certificate::parse(&pem, &pem).with_context(|| {
                 format!(
@@ -55,7 +55,7 @@ impl Certificate {
             }),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 // If a command and the daemon both sign one, the first to be stored counts.
-                write_first(&file, &Certificate::sign()?.in_one_file()?)?;
+                create_atomically(&file, &Certificate::sign()?.in_one_file()?)?;
                 let pem = fs::read(&file)?;
                 Certificate::parse(&pem, &pem)
             }
@@ -81,7 +81,7 @@ impl Certificate {
     }
 
     pub fn save_as_own(&self, data: &Path) -> anyhow::Result<()> {
-        write_whole(&data.join(OWN), |draft| {
+        write_atomically(&data.join(OWN_FILE), |draft| {
             Ok(draft.write_all(&self.in_one_file()?)?)
         })
     }

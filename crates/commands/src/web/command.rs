@@ -7,9 +7,9 @@ use anyhow::Context;
 use clap::Subcommand;
 use serde::Serialize;
 
+use super::auth;
 use super::certificate::{self, Certificate};
-use super::visit;
-use crate::{Console, Data};
+use crate::{CommandIo, SiteData};
 use tipring_runner::Settings;
 
 #[derive(Subcommand)]
@@ -29,7 +29,7 @@ pub(crate) enum Command {
 }
 
 #[derive(Serialize)]
-struct Shown {
+struct WebConsoleInfo {
     /// By the settings, which `run --web` overrides.
     address: Option<String>,
     lan: bool,
@@ -39,7 +39,7 @@ struct Shown {
 }
 
 impl Command {
-    pub async fn execute(self, data: &Data, console: &mut Console) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         let folder = data.folder()?;
         match self {
             Command::Show => {}
@@ -53,11 +53,11 @@ impl Command {
             }
             Command::SelfSigned => data.change(|_| certificate::remove_own(&folder)).await?,
         }
-        let store = data.read()?;
+        let store = data.store()?;
         let web = Settings::load(&store)?.web;
         let host = (web.names.first().cloned())
             .unwrap_or_else(|| format!("{}.local", certificate::host_name()));
-        let shown = Shown {
+        let shown = WebConsoleInfo {
             address: web.port.map(|port| match web.lan {
                 true => format!("https://{host}:{port}"),
                 false => format!("http://localhost:{port}"),
@@ -68,7 +68,7 @@ impl Command {
                 .then(|| Certificate::of_site(&folder)?.fingerprint())
                 .transpose()?,
             setup_code: (folder.is_dir() && !store.has_admin()?)
-                .then(|| visit::setup_code(&folder))
+                .then(|| auth::setup_code(&folder))
                 .transpose()?,
         };
         Ok(console.item(&shown, |shown| {

@@ -9,32 +9,32 @@ use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::failure::Failure;
-use super::{Peer, Web, certificate};
+use super::api_error::ApiError;
+use super::{Peer, Server, certificate};
 
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
                       connect-src 'self'; media-src blob:; base-uri 'none'; form-action 'none'; \
                       frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
 
 static HOST_NAME: LazyLock<String> = LazyLock::new(certificate::host_name);
 
-pub(super) fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+pub(super) fn header_text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
 }
 
 pub(super) async fn check(
-    State(web): State<Arc<Web>>,
+    State(web): State<Arc<Server>>,
     ConnectInfo(peer): ConnectInfo<Peer>,
     request: Request,
     next: Next,
 ) -> Response {
-    let settings = web.office().settings;
-    let mut response = match admit(&request, peer, &settings.web.names) {
+    let settings = web.services().settings;
+    let mut response = match check_host_and_origin(&request, peer, &settings.web.names) {
         Ok(()) => next.run(request).await,
         Err(failure) => failure.into_response(),
     };
     for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-store"),
@@ -45,23 +45,23 @@ pub(super) async fn check(
     response
 }
 
-fn admit(request: &Request, peer: Peer, names: &[String]) -> Result<(), Failure> {
+fn check_host_and_origin(request: &Request, peer: Peer, names: &[String]) -> Result<(), ApiError> {
     let headers = request.headers();
-    let host = text(headers, header::HOST).unwrap_or_default();
-    if !is_ours(host, names) {
-        return Err(Failure::new(
+    let host = header_text(headers, header::HOST).unwrap_or_default();
+    if !is_our_host(host, names) {
+        return Err(ApiError::new(
             StatusCode::MISDIRECTED_REQUEST,
             "this console does not go by that name; use its IP address, or add the name to the setting `web.names`",
         ));
     }
     let scheme = if peer.is_secure { "https" } else { "http" };
-    let is_allowed = match text(headers, header::ORIGIN) {
+    let is_allowed = match header_text(headers, header::ORIGIN) {
         Some(origin) => origin == format!("{scheme}://{host}"),
         // A browser names the origin of every request that can change something.
         None => request.method().is_safe() || !headers.contains_key(header::COOKIE),
     };
     is_allowed.then_some(()).ok_or_else(|| {
-        Failure::new(
+        ApiError::new(
             StatusCode::FORBIDDEN,
             "this request did not come from the console's own pages; a program sends a token",
         )
@@ -69,7 +69,7 @@ fn admit(request: &Request, peer: Peer, names: &[String]) -> Result<(), Failure>
 }
 
 /// A stranger can point a name of their own at the box, but cannot serve pages from its address.
-fn is_ours(host: &str, names: &[String]) -> bool {
+fn is_our_host(host: &str, names: &[String]) -> bool {
     let Ok(authority) = host.parse::<Authority>() else {
         return false;
     };

@@ -15,9 +15,9 @@ use tokio_native_tls::TlsAcceptor;
 const MAX_CONNECTIONS: usize = 128;
 /// A browser opens six.
 const MAX_FROM_ONE_SOURCE: usize = 32;
-const HANDSHAKE: Duration = Duration::from_secs(10);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Longer than any command takes.
-const IDLE: Duration = Duration::from_secs(300);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(300);
 const BUFFER_BYTES: usize = 16 << 10;
 /// The first byte of a TLS connection (RFC 8446, section 5.1).
 const TLS_HANDSHAKE: u8 = 22;
@@ -33,25 +33,25 @@ pub(super) struct Peer {
 }
 
 /// Each connection has a task that carries its bytes, so a slow handshake holds up no other.
-pub(super) struct Doorway {
+pub(super) struct LimitedListener {
     socket: TcpListener,
     tls: Option<TlsAcceptor>,
-    carriers: JoinSet<io::Result<()>>,
+    relays: JoinSet<io::Result<()>>,
     sources: HashMap<Id, IpAddr>,
 }
 
-impl Doorway {
-    pub fn new(socket: TcpListener, tls: Option<TlsAcceptor>) -> Doorway {
-        Doorway {
+impl LimitedListener {
+    pub fn new(socket: TcpListener, tls: Option<TlsAcceptor>) -> LimitedListener {
+        LimitedListener {
             socket,
             tls,
-            carriers: JoinSet::new(),
+            relays: JoinSet::new(),
             sources: HashMap::new(),
         }
     }
 
     fn has_room_for(&mut self, address: IpAddr) -> bool {
-        while let Some(ended) = self.carriers.try_join_next_with_id() {
+        while let Some(ended) = self.relays.try_join_next_with_id() {
             self.sources
                 .remove(&ended.map_or_else(|error| error.id(), |(id, _)| id));
         }
@@ -67,14 +67,14 @@ impl Doorway {
     }
 }
 
-impl Drop for Doorway {
+impl Drop for LimitedListener {
     /// The request that moved the console still gets its reply. axum then closes each connection.
     fn drop(&mut self) {
-        self.carriers.detach_all();
+        self.relays.detach_all();
     }
 }
 
-impl Listener for Doorway {
+impl Listener for LimitedListener {
     type Io = DuplexStream;
     type Addr = Peer;
 
@@ -84,7 +84,9 @@ impl Listener for Doorway {
             let peer = self.peer(address);
             if self.has_room_for(peer.address) {
                 let (ours, servers) = tokio::io::duplex(4 * BUFFER_BYTES);
-                let carrier = self.carriers.spawn(greet(stream, self.tls.clone(), ours));
+                let carrier = self
+                    .relays
+                    .spawn(serve_connection(stream, self.tls.clone(), ours));
                 self.sources.insert(carrier.id(), peer.address);
                 return (servers, peer);
             }
@@ -96,19 +98,19 @@ impl Listener for Doorway {
     }
 }
 
-async fn greet(
+async fn serve_connection(
     mut stream: TcpStream,
     tls: Option<TlsAcceptor>,
     server: DuplexStream,
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let mut first = [0];
-    timeout(HANDSHAKE, stream.peek(&mut first)).await??;
+    timeout(HANDSHAKE_TIMEOUT, stream.peek(&mut first)).await??;
     match tls {
-        None => carry(stream, server).await,
+        None => relay(stream, server).await,
         Some(tls) if first == [TLS_HANDSHAKE] => {
-            let secured = timeout(HANDSHAKE, tls.accept(stream)).await?;
-            carry(secured.map_err(io::Error::other)?, server).await
+            let secured = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await?;
+            relay(secured.map_err(io::Error::other)?, server).await
         }
         Some(_) => {
             // Closing with the request unread would reset the connection, and lose the advice.
@@ -118,7 +120,7 @@ async fn greet(
     }
 }
 
-async fn carry(client: impl AsyncRead + AsyncWrite, server: DuplexStream) -> io::Result<()> {
+async fn relay(client: impl AsyncRead + AsyncWrite, server: DuplexStream) -> io::Result<()> {
     let ((from_client, to_client), (from_server, to_server)) =
         (tokio::io::split(client), tokio::io::split(server));
     let requests = async {
@@ -137,9 +139,9 @@ async fn carry(client: impl AsyncRead + AsyncWrite, server: DuplexStream) -> io:
 async fn pump(mut from: impl AsyncRead + Unpin, mut to: impl AsyncWrite + Unpin) -> io::Result<()> {
     let mut buffer = vec![0; BUFFER_BYTES];
     loop {
-        match timeout(IDLE, from.read(&mut buffer)).await?? {
-            0 => return timeout(HANDSHAKE, to.shutdown()).await?,
-            length => timeout(IDLE, to.write_all(&buffer[..length])).await??,
+        match timeout(IDLE_TIMEOUT, from.read(&mut buffer)).await?? {
+            0 => return timeout(HANDSHAKE_TIMEOUT, to.shutdown()).await?,
+            length => timeout(IDLE_TIMEOUT, to.write_all(&buffer[..length])).await??,
         }
     }
 }

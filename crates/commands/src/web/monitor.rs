@@ -8,18 +8,18 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use serde_json::json;
 
-use super::failure::Failure;
-use super::{Web, visit};
+use super::api_error::ApiError;
+use super::{Server, auth};
 
 /// Open to anyone, so it gives only counts.
-pub(super) async fn health(State(web): State<Arc<Web>>) -> impl IntoResponse {
-    let lines = web.desk.control.lines();
+pub(super) async fn health(State(web): State<Arc<Server>>) -> impl IntoResponse {
+    let lines = web.daemon.control.lines();
     let up = lines.iter().filter(|(_, is_up)| *is_up).count();
     let status = match up > 0 && up == lines.len() {
         true => StatusCode::OK,
         false => StatusCode::SERVICE_UNAVAILABLE,
     };
-    let alarms = web.office().alarms.borrow().len();
+    let alarms = web.services().alarms.borrow().len();
     (
         status,
         Json(json!({ "lines": lines.len(), "lines_up": up, "alarms": alarms })),
@@ -27,10 +27,10 @@ pub(super) async fn health(State(web): State<Arc<Web>>) -> impl IntoResponse {
 }
 
 pub(super) async fn metrics(
-    State(web): State<Arc<Web>>,
+    State(web): State<Arc<Server>>,
     headers: HeaderMap,
-) -> Result<impl IntoResponse, Failure> {
-    visit::role(&web, &headers).await?;
-    let text = tokio::task::block_in_place(|| web.desk.control.metrics(&web.desk.data));
+) -> Result<impl IntoResponse, ApiError> {
+    auth::role(&web, &headers).await?;
+    let text = tokio::task::block_in_place(|| web.daemon.control.metrics(&web.daemon.data));
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], text))
 }

@@ -8,8 +8,8 @@ use sha2::{Digest, Sha256};
 use crate::login;
 use tipring_store::Account;
 
-const LONGEST_UNUSED: Duration = Duration::from_secs(12 * 3_600);
-const LONGEST: Duration = Duration::from_secs(7 * 24 * 3_600);
+const MAX_IDLE: Duration = Duration::from_secs(12 * 3_600);
+const MAX_AGE: Duration = Duration::from_secs(7 * 24 * 3_600);
 const MAX_FOR_ACCOUNT: usize = 32;
 
 struct Session {
@@ -61,7 +61,7 @@ impl Sessions {
 
     fn live(&self, now: Instant) -> MutexGuard<'_, Vec<Session>> {
         let mut sessions = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        sessions.retain(|it| now - it.used < LONGEST_UNUSED && now - it.began < LONGEST);
+        sessions.retain(|it| now - it.used < MAX_IDLE && now - it.began < MAX_AGE);
         sessions
     }
 }

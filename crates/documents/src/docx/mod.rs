@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 use roxmltree::Node;
 
-use super::{letterhead, plain, raised};
+use super::{header_footer_blocks, plain, superscript};
 use package::{Package, UNREADABLE, parse};
 use tipring_language::knowledge::Block;
 
@@ -24,16 +24,18 @@ pub fn blocks(bytes: Vec<u8>) -> Result<(Vec<Block>, Vec<String>)> {
         .into_iter()
         .find(|(kind, _)| kind == "officeDocument");
     let main = main.map_or("word/document.xml".to_owned(), |(_, name)| name);
-    let (mut reader, mut margins) = (Reader::default(), Vec::new());
+    let (mut reader, mut margins) = (DocxReader::default(), Vec::new());
     for (kind, part) in package.related(&main)? {
         if ["styles", "footnotes", "endnotes", "header", "footer"].contains(&&*kind)
             && let Some(xml) = package.xml(&part)?
         {
             let part = parse(&xml)?;
             match &*kind {
-                "styles" => reader.learn_styles(part.root_element()),
-                "header" | "footer" => margins.extend(reader.margin_lines(part.root_element())),
-                _ => reader.learn_notes(part.root_element()),
+                "styles" => reader.read_styles(part.root_element()),
+                "header" | "footer" => {
+                    margins.extend(reader.header_footer_lines(part.root_element()))
+                }
+                _ => reader.read_notes(part.root_element()),
             }
         }
     }
@@ -41,12 +43,12 @@ pub fn blocks(bytes: Vec<u8>) -> Result<(Vec<Block>, Vec<String>)> {
     let document = parse(&xml)?;
     ensure!(name(&document.root_element()) == "document", UNREADABLE);
     let mut blocks = Vec::new();
-    reader.gather(document.root(), &mut blocks);
-    blocks.extend(letterhead(margins));
-    Ok((blocks, unread(document.root())))
+    reader.collect_blocks(document.root(), &mut blocks);
+    blocks.extend(header_footer_blocks(margins));
+    Ok((blocks, unread_notes(document.root())))
 }
 
-fn unread(root: Node) -> Vec<String> {
+fn unread_notes(root: Node) -> Vec<String> {
     let is_large = |node: Node| {
         let side = |key| attribute(node, key).and_then(|side| side.parse::<u64>().ok());
         let area = side("cx")
@@ -68,7 +70,7 @@ fn unread(root: Node) -> Vec<String> {
 }
 
 #[derive(Default)]
-struct Reader {
+struct DocxReader {
     /// By their ids, which are in the author's language, as their names are not.
     styles: HashMap<String, Style>,
     /// Footnotes and endnotes, by their element's name and id.
@@ -81,8 +83,8 @@ struct Style {
     level: Option<usize>,
 }
 
-impl Reader {
-    fn learn_styles(&mut self, root: Node) {
+impl DocxReader {
+    fn read_styles(&mut self, root: Node) {
         let styles = children(root, "style").filter_map(|style| {
             let name = children(style, "name")
                 .find_map(value)?
@@ -97,7 +99,7 @@ impl Reader {
         self.styles.extend(styles);
     }
 
-    fn learn_notes(&mut self, root: Node) {
+    fn read_notes(&mut self, root: Node) {
         let notes = root.children().filter_map(|note| {
             let key = (name(&note).to_owned(), attribute(note, "id")?.to_owned());
             Some((key, self.text(note)))
@@ -106,7 +108,7 @@ impl Reader {
     }
 
     /// The lines of a header or footer, apart from those with a field such as the page's number.
-    fn margin_lines(&self, root: Node) -> Vec<String> {
+    fn header_footer_lines(&self, root: Node) -> Vec<String> {
         let is_field = |node: Node| ["fldChar", "fldSimple"].contains(&name(&node));
         let lines = root
             .descendants()
@@ -116,18 +118,18 @@ impl Reader {
             .collect()
     }
 
-    fn gather(&self, parent: Node, blocks: &mut Vec<Block>) {
+    fn collect_blocks(&self, parent: Node, blocks: &mut Vec<Block>) {
         for node in parent.children() {
             match name(&node) {
                 "p" => {
                     blocks.extend(self.paragraph(node));
-                    within(node, "txbxContent")
+                    nearest_descendants(node, "txbxContent")
                         .into_iter()
-                        .for_each(|text_box| self.gather(text_box, blocks));
+                        .for_each(|text_box| self.collect_blocks(text_box, blocks));
                 }
                 "tbl" if !is_for_layout(node) => blocks.push(Block::Table(self.table(node))),
                 _ if is_left_out(node) => {}
-                _ => self.gather(node, blocks),
+                _ => self.collect_blocks(node, blocks),
             }
         }
     }
@@ -135,17 +137,17 @@ impl Reader {
     /// A merged cell's words stand in each row that it spans, and in its first column.
     fn table(&self, table: Node) -> Vec<Vec<String>> {
         let mut rows: Vec<Vec<String>> = Vec::new();
-        for row in within(table, "tr") {
+        for row in nearest_descendants(table, "tr") {
             let number = |node, all, key| {
-                setting(node, all, key)
+                property(node, all, key)
                     .and_then(value)?
                     .parse::<usize>()
                     .ok()
             };
             let skipped = number(row, "trPr", "gridBefore").unwrap_or(0);
             let mut cells = vec![String::new(); skipped.min(MAX_COLUMNS)];
-            for cell in within(row, "tc") {
-                let continues = setting(cell, "tcPr", "vMerge")
+            for cell in nearest_descendants(row, "tc") {
+                let continues = property(cell, "tcPr", "vMerge")
                     .is_some_and(|merge| value(merge) != Some("restart"));
                 let above = rows
                     .last()
@@ -164,12 +166,12 @@ impl Reader {
 
     fn paragraph(&self, node: Node) -> Vec<Block> {
         let words = self.text(node).trim().to_owned();
-        let id = setting(node, "pPr", "pStyle")
+        let id = property(node, "pPr", "pStyle")
             .and_then(value)
             .unwrap_or_default();
         let known = self.styles.get(id);
         let style = known.map_or(id.to_lowercase(), |style| style.name.clone());
-        let is_bold = |run| has(run, "b") || self.text(run).trim().is_empty();
+        let is_bold = |run| has_run_property(run, "b") || self.text(run).trim().is_empty();
         let level = match &*style {
             "title" => Some(0),
             _ => (style
@@ -177,13 +179,15 @@ impl Reader {
                 .and_then(|level| level.parse().ok()))
             .or_else(|| outline_level(node).or(known?.level)),
         };
-        let is_listed = setting(node, "pPr", "numPr").is_some() || style.starts_with("list");
+        let is_listed = property(node, "pPr", "numPr").is_some() || style.starts_with("list");
         match level {
             _ if words.is_empty() || style.starts_with("toc") => Vec::new(),
             Some(level) => vec![Block::Heading(level, words)],
             None if is_listed => vec![Block::Item(words)],
             // Many writers make a heading by making a line bold.
-            None if within(node, "r").into_iter().all(is_bold) && plain::is_heading(&words) => {
+            None if nearest_descendants(node, "r").into_iter().all(is_bold)
+                && plain::is_heading(&words) =>
+            {
                 vec![Block::Heading(10, words)]
             }
             None => plain::paragraph(&words),
@@ -212,9 +216,11 @@ impl Reader {
             }
             "pPr" | "txbxContent" => String::new(),
             _ if is_left_out(node) => String::new(),
-            "r" if is_raised(node) && children(node, "t").next().is_some() => {
-                inner().collect::<String>().chars().map(raised).collect()
-            }
+            "r" if is_superscript(node) && children(node, "t").next().is_some() => inner()
+                .collect::<String>()
+                .chars()
+                .map(superscript)
+                .collect(),
             "p" => inner().chain([" ".to_owned()]).collect(),
             _ => inner().collect(),
         }
@@ -227,28 +233,28 @@ fn is_left_out(node: Node) -> bool {
         "del" | "moveFrom" | "Fallback" => true,
         "r" => ["strike", "dstrike", "vanish"]
             .into_iter()
-            .any(|property| has(node, property)),
-        "sdt" => setting(node, "sdtPr", "showingPlcHdr").is_some(),
+            .any(|property| has_run_property(node, property)),
+        "sdt" => property(node, "sdtPr", "showingPlcHdr").is_some(),
         _ => false,
     }
 }
 
-fn is_raised(run: Node) -> bool {
-    let given = |key| setting(run, "rPr", key).and_then(value);
+fn is_superscript(run: Node) -> bool {
+    let given = |key| property(run, "rPr", key).and_then(value);
     let half_points = given("position").and_then(|height| height.parse::<i32>().ok());
     given("vertAlign") == Some("superscript") || half_points.is_some_and(|height| height >= 6)
 }
 
 /// Whether a table only frames paragraphs, or sets them side by side.
 fn is_for_layout(table: Node) -> bool {
-    let rows: Vec<_> = within(table, "tr")
+    let rows: Vec<_> = nearest_descendants(table, "tr")
         .into_iter()
-        .map(|row| within(row, "tc"))
+        .map(|row| nearest_descendants(row, "tc"))
         .collect();
     let holds_more = |cell: &Node| {
         ["tbl", "txbxContent"]
             .into_iter()
-            .any(|kind| !within(*cell, kind).is_empty())
+            .any(|kind| !nearest_descendants(*cell, kind).is_empty())
     };
     rows.iter().all(|cells| cells.len() <= 1)
         || rows.iter().flatten().any(holds_more)
@@ -256,16 +262,16 @@ fn is_for_layout(table: Node) -> bool {
 }
 
 /// The nearest such elements, past any content controls and tracked changes around them.
-fn within<'a, 'i>(node: Node<'a, 'i>, wanted: &str) -> Vec<Node<'a, 'i>> {
+fn nearest_descendants<'a, 'i>(node: Node<'a, 'i>, wanted: &str) -> Vec<Node<'a, 'i>> {
     let kept = node.children().filter(|child| !is_left_out(*child));
     kept.flat_map(|child| match name(&child) == wanted {
         true => vec![child],
-        false => within(child, wanted),
+        false => nearest_descendants(child, wanted),
     })
     .collect()
 }
 
-fn setting<'a, 'i>(
+fn property<'a, 'i>(
     node: Node<'a, 'i>,
     all: &'static str,
     wanted: &'static str,
@@ -275,7 +281,7 @@ fn setting<'a, 'i>(
 
 /// Of a paragraph or a style, from 1.
 fn outline_level(node: Node) -> Option<usize> {
-    let level: usize = value(setting(node, "pPr", "outlineLvl")?)?.parse().ok()?;
+    let level: usize = value(property(node, "pPr", "outlineLvl")?)?.parse().ok()?;
     (level < 9).then(|| level + 1)
 }
 
@@ -300,7 +306,7 @@ fn value<'a>(node: Node<'a, '_>) -> Option<&'a str> {
 }
 
 /// Whether a run has a property, such as bold, turned on.
-fn has(run: Node, property: &'static str) -> bool {
+fn has_run_property(run: Node, property: &'static str) -> bool {
     let mut found = children(run, "rPr").flat_map(|all| children(all, property));
     found.any(|node| !matches!(value(node), Some("0" | "false" | "off")))
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use roxmltree::{Document, Node};
 use zip::ZipArchive;
 
-use crate::{MAX_FILE_BYTES, at_most};
+use crate::{MAX_FILE_BYTES, read_limited};
 
 pub const UNREADABLE: &str =
     "it is not a Word document that can be read; save it again as .docx, with no password";
@@ -37,7 +37,7 @@ impl Package {
             return Ok(None);
         };
         let part = self.archive.by_index(index).context(UNREADABLE)?;
-        let bytes = at_most(part, MAX_FILE_BYTES).context("it cannot be unpacked")?;
+        let bytes = read_limited(part, MAX_FILE_BYTES).context("it cannot be unpacked")?;
         self.unpacked_bytes += bytes.len() as u64;
         ensure!(
             self.unpacked_bytes <= MAX_FILE_BYTES,

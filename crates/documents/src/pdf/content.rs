@@ -11,7 +11,7 @@ use pdf_extract::content::{Content, Operation};
 use pdf_extract::{Dictionary, Document, Object, ObjectId, Stream};
 use regex::bytes::Regex;
 
-use super::streams::{self, Failure};
+use super::streams::{self, StreamError};
 
 /// Of one page's text operators. A dense page has 200 KiB, and the parser takes fifty times their size.
 const MAX_TEXT_OPERATOR_BYTES: usize = 4 << 20;
@@ -39,10 +39,10 @@ pub struct Drawing {
 
 /// What the pages of one document share.
 #[derive(Default)]
-pub struct Pages {
+pub struct SharedResources {
     /// A font is named by its place here, since each form has names of its own.
     fonts: Vec<Object>,
-    font_places: HashMap<ObjectId, usize>,
+    font_indexes: HashMap<ObjectId, usize>,
     forms: HashMap<ObjectId, Rc<Drawing>>,
     drawn_bytes: usize,
 }
@@ -63,7 +63,7 @@ pub fn has_fields(document: &Document, page: ObjectId) -> bool {
 
 /// Writes out each range of a font's widths as a list (section 9.7.4.3). The parser misreads
 /// ranges, and the gaps that follow would part a word or a price.
-pub fn list_widths(document: &mut Document) {
+pub fn expand_width_ranges(document: &mut Document) {
     let listed = document.objects.iter().filter_map(|(id, font)| {
         let font = font
             .as_dict()
@@ -90,7 +90,7 @@ pub fn list_widths(document: &mut Document) {
     }
 }
 
-impl Pages {
+impl SharedResources {
     pub fn fonts(&self, drawing: &Drawing) -> Dictionary {
         let named = drawing
             .fonts
@@ -99,11 +99,11 @@ impl Pages {
         named.collect()
     }
 
-    pub fn drawing(&mut self, document: &Document, page: ObjectId) -> Result<Drawing, Failure> {
+    pub fn drawing(&mut self, document: &Document, page: ObjectId) -> Result<Drawing, StreamError> {
         let mut bytes = Vec::new();
         for id in document.get_page_contents(page) {
             let stream = document.get_object(id).and_then(Object::as_stream);
-            bytes.extend(streams::unpack(stream.map_err(|_| Failure::Damaged)?)?);
+            bytes.extend(streams::unpack(stream.map_err(|_| StreamError::Damaged)?)?);
             bytes.push(b'\n');
             streams::check_size(bytes.len())?;
         }
@@ -121,8 +121,8 @@ impl Pages {
         bytes: &[u8],
         resources: &Dictionary,
         depth: usize,
-    ) -> Result<Drawing, Failure> {
-        streams::spend(&mut self.drawn_bytes, bytes.len())?;
+    ) -> Result<Drawing, StreamError> {
+        streams::add_to_total(&mut self.drawn_bytes, bytes.len())?;
         let mut drawing = Drawing {
             has_graphics: bytes.len() > GRAPHICS_BYTES,
             ..Drawing::default()
@@ -131,7 +131,7 @@ impl Pages {
         for Operation {
             operator,
             mut operands,
-        } in content.map_err(|_| Failure::Damaged)?.operations
+        } in content.map_err(|_| StreamError::Damaged)?.operations
         {
             let resource = |kind| {
                 let all = get(document, resources, kind)?.as_dict().ok()?;
@@ -149,7 +149,7 @@ impl Pages {
                     drawing.write("Tj", words)?;
                 }
                 "Tf" => {
-                    let place = self.font_place(resource(b"Font").ok_or(Failure::Damaged)?);
+                    let place = self.font_index(resource(b"Font").ok_or(StreamError::Damaged)?);
                     drawing.fonts.insert(place);
                     operands[0] = Object::Name(format!("F{place}").into_bytes());
                     drawing.write("Tf", operands)?;
@@ -158,37 +158,37 @@ impl Pages {
                 "Do" => {
                     let id = resource(b"XObject").and_then(|object| object.as_reference().ok());
                     let stream = id.and_then(|id| document.get_object(id).ok()?.as_stream().ok());
-                    let (id, stream) = id.zip(stream).ok_or(Failure::Damaged)?;
-                    let inner = self.inner(document, (id, stream), resources, depth)?;
-                    streams::spend(&mut self.drawn_bytes, inner.operators.len())?;
-                    drawing.place(&inner, get(document, &stream.dict, b"Matrix"))?;
+                    let (id, stream) = id.zip(stream).ok_or(StreamError::Damaged)?;
+                    let inner = self.xobject(document, (id, stream), resources, depth)?;
+                    streams::add_to_total(&mut self.drawn_bytes, inner.operators.len())?;
+                    drawing.draw_form(&inner, get(document, &stream.dict, b"Matrix"))?;
                 }
                 _ => {}
             }
             if drawing.operators.len() > MAX_TEXT_OPERATOR_BYTES {
-                return Err(Failure::Part(MAX_TEXT_OPERATOR_BYTES));
+                return Err(StreamError::PartTooLarge(MAX_TEXT_OPERATOR_BYTES));
             }
         }
         Ok(drawing)
     }
 
-    fn font_place(&mut self, font: &Object) -> usize {
+    fn font_index(&mut self, font: &Object) -> usize {
         let next = self.fonts.len();
         let place = font
             .as_reference()
-            .map_or(next, |id| *self.font_places.entry(id).or_insert(next));
+            .map_or(next, |id| *self.font_indexes.entry(id).or_insert(next));
         self.fonts.extend((place == next).then(|| font.clone()));
         place
     }
 
     /// A picture or a form.
-    fn inner(
+    fn xobject(
         &mut self,
         document: &Document,
         (id, stream): (ObjectId, &Stream),
         outer: &Dictionary,
         depth: usize,
-    ) -> Result<Rc<Drawing>, Failure> {
+    ) -> Result<Rc<Drawing>, StreamError> {
         if let Some(known) = self.forms.get(&id) {
             return Ok(known.clone());
         }
@@ -209,25 +209,25 @@ impl Pages {
                 depth + 1,
             )?
         } else {
-            return Err(Failure::Damaged);
+            return Err(StreamError::Damaged);
         };
         Ok(self.forms.entry(id).or_insert(Rc::new(drawing)).clone())
     }
 }
 
 impl Drawing {
-    fn write(&mut self, operator: &str, operands: Vec<Object>) -> Result<(), Failure> {
+    fn write(&mut self, operator: &str, operands: Vec<Object>) -> Result<(), StreamError> {
         let operations = [Operation::new(operator, operands)];
         self.operators.extend(
             Content { operations }
                 .encode()
-                .map_err(|_| Failure::Damaged)?,
+                .map_err(|_| StreamError::Damaged)?,
         );
         self.operators.push(b'\n');
         Ok(())
     }
 
-    fn place(&mut self, inner: &Drawing, matrix: Option<&Object>) -> Result<(), Failure> {
+    fn draw_form(&mut self, inner: &Drawing, matrix: Option<&Object>) -> Result<(), StreamError> {
         self.has_graphics |= inner.has_graphics;
         self.has_picture |= inner.has_picture;
         if inner.operators.is_empty() {

@@ -2,7 +2,7 @@
 
 use pdf_extract::{MediaBox, OutputDev, OutputError, Transform};
 
-use crate::raised;
+use crate::superscript;
 
 /// Distances, in the size of the type.
 const WORD_GAP: f64 = 0.12;
@@ -10,25 +10,25 @@ const COLUMN_GAP: f64 = 1.2;
 const LINE_GAP: f64 = 0.55;
 const PARAGRAPH_GAP: f64 = 1.6;
 /// Smaller type this far above the line is a footnote's mark.
-const RAISED: f64 = 0.2;
+const SUPERSCRIPT_RISE: f64 = 0.2;
 
 #[derive(Default)]
-pub struct Lines {
+pub struct PageText {
     pub text: String,
     /// How many characters have a font that does not say what they are.
-    pub unknown: usize,
-    last: Option<Placed>,
+    pub unknown_chars: usize,
+    last: Option<GlyphPosition>,
 }
 
 #[derive(Clone, Copy)]
-struct Placed {
+struct GlyphPosition {
     start: (f64, f64),
     end: (f64, f64),
     size: f64,
 }
 
-impl Lines {
-    fn part(&mut self, gap: &str) {
+impl PageText {
+    fn push_separator(&mut self, gap: &str) {
         self.text
             .truncate(self.text.trim_end_matches([' ', '\t']).len());
         self.text += gap;
@@ -42,15 +42,15 @@ impl Lines {
                 self.text.push('•')
             }
             _ if c.is_control() || matches!(c, '\u{E000}'..='\u{F8FF}' | '\u{FFFD}') => {
-                self.unknown += 1
+                self.unknown_chars += 1
             }
-            _ if is_raised => self.text.push(raised(c)),
+            _ if is_raised => self.text.push(superscript(c)),
             _ => self.text.push(c),
         }
     }
 }
 
-impl OutputDev for Lines {
+impl OutputDev for PageText {
     fn output_character(
         &mut self,
         at: &Transform,
@@ -81,14 +81,14 @@ impl OutputDev for Lines {
                 return Ok(());
             }
             match (along / type_size, up / type_size) {
-                (_, up) if up.abs() > PARAGRAPH_GAP => self.part("\n\n"),
-                (_, up) if up.abs() > LINE_GAP => self.part("\n"),
-                (along, _) if along.abs() > COLUMN_GAP => self.part("\t"),
-                (along, _) if along > WORD_GAP => self.part(" "),
-                (_, up) => is_raised = up > RAISED && size < last.size,
+                (_, up) if up.abs() > PARAGRAPH_GAP => self.push_separator("\n\n"),
+                (_, up) if up.abs() > LINE_GAP => self.push_separator("\n"),
+                (along, _) if along.abs() > COLUMN_GAP => self.push_separator("\t"),
+                (along, _) if along > WORD_GAP => self.push_separator(" "),
+                (_, up) => is_raised = up > SUPERSCRIPT_RISE && size < last.size,
             }
         }
-        self.unknown += usize::from(text.is_empty());
+        self.unknown_chars += usize::from(text.is_empty());
         text.chars().for_each(|c| self.write(c, is_raised));
         // Wider spacing than this stands for a space.
         let advance = width * font_size
@@ -99,12 +99,12 @@ impl OutputDev for Lines {
             };
         let (x, y) = (advance * at.m11, advance * at.m12);
         self.last = Some(match self.last {
-            Some(last) if is_raised => Placed {
+            Some(last) if is_raised => GlyphPosition {
                 start,
                 end: (last.end.0 + x, last.end.1 + y),
                 ..last
             },
-            _ => Placed {
+            _ => GlyphPosition {
                 start,
                 end: (start.0 + x, start.1 + y),
                 size,

@@ -12,10 +12,10 @@ use anyhow::{Result, anyhow, bail, ensure};
 use pdf_extract::{Document, LoadOptions, Object, ObjectId, Stream, dictionary};
 use regex::Regex;
 
-use super::{check_text_size, letterhead, plain};
-use content::{Drawing, Pages};
-use layout::Lines;
-use streams::Failure;
+use super::{check_text_size, header_footer_blocks, plain};
+use content::{Drawing, SharedResources};
+use layout::PageText;
+use streams::StreamError;
 use tipring_language::knowledge::Block;
 
 const MAX_PAGES: usize = 5_000;
@@ -29,14 +29,14 @@ static PRINTED_ON: LazyLock<Regex> =
 
 /// Why a page was not read, or not all of it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Gap {
+enum PageProblem {
     Unreadable,
     Picture,
     Characters,
     Fields,
 }
 
-impl Gap {
+impl PageProblem {
     fn note(self, pages: &[usize]) -> String {
         let runs = pages.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
             [first, .., last] => format!("{first}-{last}"),
@@ -45,10 +45,14 @@ impl Gap {
         let noun = if pages.len() == 1 { "page" } else { "pages" };
         let pages = format!("{noun} {}", Vec::from_iter(runs).join(", "));
         match self {
-            Gap::Unreadable => format!("{pages} could not be read, because of a font or damage"),
-            Gap::Picture => format!("{pages} could not be read, being a scan or a picture"),
-            Gap::Characters => format!("some characters on {pages} could not be read"),
-            Gap::Fields => format!("the form fields or added text on {pages} could not be read"),
+            PageProblem::Unreadable => {
+                format!("{pages} could not be read, because of a font or damage")
+            }
+            PageProblem::Picture => format!("{pages} could not be read, being a scan or a picture"),
+            PageProblem::Characters => format!("some characters on {pages} could not be read"),
+            PageProblem::Fields => {
+                format!("the form fields or added text on {pages} could not be read")
+            }
         }
     }
 }
@@ -64,18 +68,20 @@ pub fn blocks(bytes: Vec<u8>) -> Result<(Vec<Block>, Vec<String>)> {
     streams::check_sizes(&document, &ids)?;
     ensure!(!ids.is_empty(), "the PDF is damaged; {REMEDY}");
 
-    content::list_widths(&mut document);
-    let (mut source, stage) = (Pages::default(), Stage::new(&mut document));
+    content::expand_width_ranges(&mut document);
+    let (mut source, stage) = (SharedResources::default(), ScratchPage::new(&mut document));
     let (mut pages, mut text_bytes) = (Vec::new(), 0);
-    let mut gaps: BTreeMap<Gap, Vec<usize>> = BTreeMap::new();
+    let mut gaps: BTreeMap<PageProblem, Vec<usize>> = BTreeMap::new();
     for (number, id) in (1..).zip(ids) {
         let read = catch_unwind(AssertUnwindSafe(|| {
             let drawing = source.drawing(&document, id)?;
             Ok((stage.lines(&mut document, &source, &drawing)?, drawing))
         }));
-        let (text, gap) = match read.unwrap_or(Err(Failure::Damaged)) {
-            Ok((lines, drawing)) => judge(lines, &drawing, content::has_fields(&document, id)),
-            Err(Failure::Damaged) => (String::new(), Some(Gap::Unreadable)),
+        let (text, gap) = match read.unwrap_or(Err(StreamError::Damaged)) {
+            Ok((lines, drawing)) => {
+                assess_page(lines, &drawing, content::has_fields(&document, id))
+            }
+            Err(StreamError::Damaged) => (String::new(), Some(PageProblem::Unreadable)),
             Err(limit) => bail!(limit),
         };
         gap.into_iter()
@@ -85,7 +91,7 @@ pub fn blocks(bytes: Vec<u8>) -> Result<(Vec<Block>, Vec<String>)> {
         pages.push(text);
     }
     let notes = gaps.iter().map(|(gap, pages)| gap.note(pages));
-    Ok((joined(&pages), notes.collect()))
+    Ok((join_pages(&pages), notes.collect()))
 }
 
 fn load(bytes: Vec<u8>) -> Result<Document> {
@@ -104,43 +110,47 @@ fn load(bytes: Vec<u8>) -> Result<Document> {
 }
 
 /// The page's text, unless that would mislead, and what it lacks.
-fn judge(lines: Lines, drawing: &Drawing, has_fields: bool) -> (String, Option<Gap>) {
+fn assess_page(
+    lines: PageText,
+    drawing: &Drawing,
+    has_fields: bool,
+) -> (String, Option<PageProblem>) {
     let known = lines.text.chars().filter(|c| !c.is_whitespace()).count();
-    let gap = match lines.unknown {
-        unknown if unknown * 10 > known => return (String::new(), Some(Gap::Unreadable)),
+    let gap = match lines.unknown_chars {
+        unknown if unknown * 10 > known => return (String::new(), Some(PageProblem::Unreadable)),
         _ if known == 0 && drawing.has_graphics
             || known <= CAPTION_CHARS && drawing.has_picture =>
         {
-            Some(Gap::Picture)
+            Some(PageProblem::Picture)
         }
-        0 => has_fields.then_some(Gap::Fields),
-        _ => Some(Gap::Characters),
+        0 => has_fields.then_some(PageProblem::Fields),
+        _ => Some(PageProblem::Characters),
     };
     (lines.text, gap)
 }
 
 /// The document's only page, on which each real one is drawn in turn. The parser looks through all pages for each.
-struct Stage {
+struct ScratchPage {
     page: ObjectId,
     contents: ObjectId,
 }
 
-impl Stage {
-    fn new(document: &mut Document) -> Stage {
+impl ScratchPage {
+    fn new(document: &mut Document) -> ScratchPage {
         let (page, contents) = (document.new_object_id(), document.new_object_id());
         let pages =
             document.add_object(dictionary! { "Type" => "Pages", "Kids" => vec![page.into()] });
         let root = document.add_object(dictionary! { "Type" => "Catalog", "Pages" => pages });
         document.trailer.set("Root", root);
-        Stage { page, contents }
+        ScratchPage { page, contents }
     }
 
     fn lines(
         &self,
         document: &mut Document,
-        source: &Pages,
+        source: &SharedResources,
         drawing: &Drawing,
-    ) -> Result<Lines, Failure> {
+    ) -> Result<PageText, StreamError> {
         let page = dictionary! {
             "Type" => "Page",
             "Contents" => self.contents,
@@ -151,14 +161,14 @@ impl Stage {
         document
             .objects
             .extend([(self.page, page.into()), (self.contents, contents.into())]);
-        let mut lines = Lines::default();
-        pdf_extract::output_doc(document, &mut lines).map_err(|_| Failure::Damaged)?;
+        let mut lines = PageText::default();
+        pdf_extract::output_doc(document, &mut lines).map_err(|_| StreamError::Damaged)?;
         Ok(lines)
     }
 }
 
 /// The pages as one text. Page numbers and running headers would land in the middle of its sentences.
-fn joined(pages: &[String]) -> Vec<Block> {
+fn join_pages(pages: &[String]) -> Vec<Block> {
     let pages: Vec<Vec<&str>> = (pages.iter())
         .map(|page| page.trim().lines().collect())
         .collect();
@@ -205,6 +215,6 @@ fn joined(pages: &[String]) -> Vec<Block> {
     }
     plain::blocks(&text)
         .into_iter()
-        .chain(letterhead(running))
+        .chain(header_footer_blocks(running))
         .collect()
 }

@@ -8,13 +8,13 @@ use csv::StringRecord;
 use regex::Regex;
 
 use super::limits::{Budget, MAX_TEXT_BYTES};
-use super::{Grid, Row, SAMPLE_ROWS};
+use super::{Grid, SAMPLE_ROWS, SheetRow};
 use tipring_language::knowledge::Block;
 
 /// The likeliest comes last, and wins a tie: a comma is the one that also occurs inside values.
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
 /// What a spreadsheet takes as the start of a formula.
-const FORMULA: [char; 4] = ['=', '+', '-', '@'];
+const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 
 /// People type a space after a separator, and the reader would then take the quotes as text.
 /// A quoted cell is matched whole, so that nothing inside one is changed.
@@ -43,7 +43,7 @@ pub(super) fn grid(text: &str) -> Result<Grid> {
         }
         _ => None,
     };
-    let separator = declared.unwrap_or_else(|| layout(text));
+    let separator = declared.unwrap_or_else(|| detect_separator(text));
     let (mut rows, mut budget) = (Vec::new(), Budget::default());
     let (mut start, mut line, mut next_line) = (0, 1, 1);
     for record in records(text, separator).skip(declared.map_or(0, |_| 1)) {
@@ -56,10 +56,10 @@ pub(super) fn grid(text: &str) -> Result<Grid> {
             continue;
         }
         budget.spend(record.len(), 0)?;
-        let cells = Vec::from_iter(record.iter().map(|cell| unguard(cell).to_owned()));
+        let cells = Vec::from_iter(record.iter().map(|cell| unescape_cell(cell).to_owned()));
         // A chat or a README puts a fence around what is copied from it.
         if !cells[0].starts_with("```") {
-            rows.push(Row {
+            rows.push(SheetRow {
                 number: line,
                 is_after_gap: line > next_line,
                 cells,
@@ -88,14 +88,14 @@ fn line_breaks(text: &str) -> usize {
 }
 
 /// Drops padding, and the marks that keep a spreadsheet from reading a cell as a number or formula.
-pub(super) fn unguard(cell: &str) -> &str {
+pub(super) fn unescape_cell(cell: &str) -> &str {
     let cell = cell.trim();
     let quoted = cell
         .strip_prefix("=\"")
         .and_then(|rest| rest.strip_suffix('"'));
     let marked = cell
         .strip_prefix('\'')
-        .filter(|rest| needs_guard(rest) || is_digits(rest));
+        .filter(|rest| needs_formula_escape(rest) || is_digits(rest));
     quoted.or(marked).unwrap_or(cell)
 }
 
@@ -104,10 +104,11 @@ fn is_digits(text: &str) -> bool {
 }
 
 /// Whether a cell must be written with an apostrophe before it, to be read back as it is.
-pub fn needs_guard(cell: &str) -> bool {
+pub fn needs_formula_escape(cell: &str) -> bool {
     let negative_number = cell.starts_with('-') && cell.parse::<f64>().is_ok_and(f64::is_finite);
     let start = cell.trim_start_matches('\'').trim_start();
-    (start.starts_with(FORMULA) && !negative_number) || (cell.starts_with('\'') && is_digits(start))
+    (start.starts_with(FORMULA_STARTS) && !negative_number)
+        || (cell.starts_with('\'') && is_digits(start))
 }
 
 /// The rows, without comments or Excel's `sep=` line.
@@ -117,7 +118,7 @@ pub fn block(text: &str) -> Result<Block> {
         _ => text,
     };
     let uncommented = text.lines().filter(|line| !line.starts_with("# "));
-    let separator = layout(&Vec::from_iter(uncommented).join("\n"));
+    let separator = detect_separator(&Vec::from_iter(uncommented).join("\n"));
     let rows: Vec<Vec<String>> = records(text, separator)
         .filter(|record| !record.as_slice().starts_with("# "))
         .map(|record| record.iter().map(str::to_owned).collect())
@@ -133,7 +134,7 @@ pub fn block(text: &str) -> Result<Block> {
 }
 
 /// The separator that splits the rows most evenly.
-pub(super) fn layout(text: &str) -> u8 {
+pub(super) fn detect_separator(text: &str) -> u8 {
     let shapes = SEPARATORS.map(|separator| (usual_shape(text, separator), separator));
     match shapes.into_iter().max_by_key(|(shape, _)| *shape) {
         Some((Some(_), separator)) => separator,

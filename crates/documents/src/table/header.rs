@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::Row;
+use super::SheetRow;
 
 /// The most rows of export details that are looked past.
 const MAX_PREAMBLE_ROWS: usize = 20;
 
-pub(super) fn find(rows: &[Row]) -> usize {
+pub(super) fn find(rows: &[SheetRow]) -> usize {
     let width = usual_width(rows);
-    let filled = |row: &Row| row.filled().count();
+    let filled = |row: &SheetRow| row.filled().count();
     let fullest = rows.iter().map(filled).max().unwrap_or(0).min(width);
     // Some programs leave an empty line after every row.
     let has_gaps = rows.iter().skip(1).any(|row| !row.is_after_gap);
@@ -33,11 +33,11 @@ pub(super) fn find(rows: &[Row]) -> usize {
         };
         let row = &rows[*at];
         filled(row) >= fullest
-            && !row.filled().any(is_figure)
+            && !row.filled().any(is_numeric)
             && !row.cell(0).ends_with(':')
             && match is_set_apart {
-                true => is_labelled || heads_figures(&rows[first..=*at], &rows[at + 1..]),
-                false => is_labelled && heads_figures(&rows[*at..=*at], &rows[at + 1..]),
+                true => is_labelled || heads_numeric_column(&rows[first..=*at], &rows[at + 1..]),
+                false => is_labelled && heads_numeric_column(&rows[*at..=*at], &rows[at + 1..]),
             }
     };
     let mut later = first + 1..rows.len().min(first + MAX_PREAMBLE_ROWS);
@@ -45,7 +45,7 @@ pub(super) fn find(rows: &[Row]) -> usize {
 }
 
 /// The commonest among rows of several cells, unless those are few.
-fn usual_width(rows: &[Row]) -> usize {
+fn usual_width(rows: &[SheetRow]) -> usize {
     let mut counts = BTreeMap::new();
     for row in rows.iter().filter(|row| row.cells.len() > 1) {
         *counts.entry(row.cells.len()).or_insert(0) += 1;
@@ -55,27 +55,27 @@ fn usual_width(rows: &[Row]) -> usize {
     commonest.filter(|_| is_split).map_or(1, |(width, _)| width)
 }
 
-fn is_figure(cell: &str) -> bool {
+fn is_numeric(cell: &str) -> bool {
     cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic)
 }
 
 /// Whether some column holds only figures `below`, and none `above`.
-fn heads_figures(above: &[Row], below: &[Row]) -> bool {
+fn heads_numeric_column(above: &[SheetRow], below: &[SheetRow]) -> bool {
     let width = below.first().map_or(0, |row| row.cells.len());
     (0..width).any(|at| {
-        let has_figure = |row: &Row| is_figure(row.cell(at));
+        let has_figure = |row: &SheetRow| is_numeric(row.cell(at));
         below.iter().all(has_figure) && !above.iter().any(has_figure)
     })
 }
 
 /// Whether it has no figure, and words where the rows `below` have figures. One such word alone may be `none`.
-pub(super) fn looks_like_units(row: &Row, below: &[Row]) -> bool {
+pub(super) fn looks_like_units(row: &SheetRow, below: &[SheetRow]) -> bool {
     let is_over_figures = |at: &usize| {
         let cells = below.iter().map(|row| row.cell(*at));
         let mut cells = cells.filter(|cell| !cell.is_empty()).peekable();
-        !row.cell(*at).is_empty() && cells.peek().is_some() && cells.all(is_figure)
+        !row.cell(*at).is_empty() && cells.peek().is_some() && cells.all(is_numeric)
     };
     let is_marked = row.cell(0).is_empty() || row.filled().all(|it| it.starts_with(['(', '[']));
     let count = (0..row.cells.len()).filter(is_over_figures).count();
-    !row.filled().any(is_figure) && count > usize::from(!is_marked)
+    !row.filled().any(is_numeric) && count > usize::from(!is_marked)
 }

@@ -20,7 +20,7 @@ const MAX_STYLE_BYTES: u64 = 16 << 20;
 
 /// A table's file, within the limit.
 pub fn file_bytes(path: &Path) -> Result<Vec<u8>> {
-    crate::at_most(File::open(path)?, MAX_FILE_BYTES)
+    crate::read_limited(File::open(path)?, MAX_FILE_BYTES)
 }
 
 /// What a file's sheets have come to so far.

@@ -9,7 +9,7 @@ mod workbook;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-pub use delimited::{block, needs_guard};
+pub use delimited::{block, needs_formula_escape};
 pub use limits::{MAX_CELLS, file_bytes};
 pub use workbook::{is_workbook, workbook};
 
@@ -18,7 +18,7 @@ pub const SAMPLE_ROWS: usize = 200;
 
 /// A row that holds something.
 #[derive(Clone, Debug, Default)]
-pub struct Row {
+pub struct SheetRow {
     /// Where a person finds it in the file, from 1.
     pub number: usize,
     pub is_after_gap: bool,
@@ -36,40 +36,40 @@ pub struct Grid {
     pub is_hidden: bool,
     /// It has numbers, and the library does not give their formats.
     pub lacks_formats: bool,
-    pub rows: Vec<Row>,
+    pub rows: Vec<SheetRow>,
 }
 
 /// The rows below a sheet's headings. A heading may be empty, or the same as another.
 #[derive(Debug)]
 pub struct Table {
-    pub header: Row,
+    pub header: SheetRow,
     /// None holds anything beyond the header's last cell.
-    pub rows: Vec<Row>,
+    pub rows: Vec<SheetRow>,
     pub unit: &'static str,
-    pub notes: Vec<Note>,
+    pub notes: Vec<ImportNote>,
 }
 
 /// What whoever imports a file should know of how it was read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", content = "text", rename_all = "snake_case")]
-pub enum Note {
+pub enum ImportNote {
     Read(String),
     /// What was not used, and why.
     Skipped(String),
     Warning(String),
 }
 
-impl std::fmt::Display for Note {
+impl std::fmt::Display for ImportNote {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
-            Note::Read(text) => write!(f, "read: {text}"),
-            Note::Skipped(text) => write!(f, "skipped: {text}"),
-            Note::Warning(text) => write!(f, "warning: {text}"),
+            ImportNote::Read(text) => write!(f, "read: {text}"),
+            ImportNote::Skipped(text) => write!(f, "skipped: {text}"),
+            ImportNote::Warning(text) => write!(f, "warning: {text}"),
         }
     }
 }
 
-impl Row {
+impl SheetRow {
     pub fn cell(&self, at: usize) -> &str {
         self.cells.get(at).map_or("", String::as_str)
     }
@@ -111,7 +111,10 @@ impl Grid {
         let mut notes = Vec::new();
         let mut skip = |numbers: Vec<usize>, why: &str| {
             if !numbers.is_empty() {
-                notes.push(Note::Skipped(format!("{}: {why}", places(unit, &numbers))));
+                notes.push(ImportNote::Skipped(format!(
+                    "{}: {why}",
+                    describe_positions(unit, &numbers)
+                )));
             }
         };
         let above = self.rows.iter().map(|row| row.number);
@@ -123,7 +126,7 @@ impl Grid {
         );
         if self.lacks_formats {
             let text = "the numbers of an .xls file are read without their formats, so 15% is 0.15 and 007 is 7; if that matters, save it as .xlsx and import that";
-            notes.push(Note::Warning(text.to_owned()));
+            notes.push(ImportNote::Warning(text.to_owned()));
         }
         let written_width = header.cells.len();
         for row in rows.iter().filter(|row| row.cells.len() > written_width) {
@@ -153,7 +156,7 @@ impl Grid {
 
 impl Table {
     /// The first row, if it may be units or a second line of headings.
-    pub fn units_row(&self) -> Option<&Row> {
+    pub fn units_row(&self) -> Option<&SheetRow> {
         let (first, below) = self.rows[..self.rows.len().min(SAMPLE_ROWS)].split_first()?;
         header::looks_like_units(first, below).then_some(first)
     }
@@ -186,14 +189,14 @@ impl Table {
         let mut table = grid.into_table(header_index)?;
         for other in grids.iter().filter(|grid| !grid.rows.is_empty()) {
             let text = format!("the sheet `{}`: only `{own}` is read", name(other));
-            table.notes.push(Note::Skipped(text));
+            table.notes.push(ImportNote::Skipped(text));
         }
         Ok(table)
     }
 }
 
 /// Such as `line 4`, or `rows 1 to 3, 9`. The numbers are in order.
-pub fn places(unit: &str, numbers: &[usize]) -> String {
+pub fn describe_positions(unit: &str, numbers: &[usize]) -> String {
     let runs = numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
         [first, _, .., last] => format!("{first} to {last}"),
         _ => Vec::from_iter(run.iter().map(usize::to_string)).join(", "),

@@ -7,7 +7,7 @@ use calamine::Dimensions;
 use regex::Regex;
 
 use super::limits::Budget;
-use super::workbook::{UNREADABLE, number};
+use super::workbook::{UNREADABLE, format_number};
 
 /// Of one sheet.
 #[derive(Default)]
@@ -102,9 +102,9 @@ impl Layout {
         if let Some(value) = attribute("office:value=\"").and_then(|it| it.parse().ok()) {
             let is_percentage = attribute("office:value-type=\"") == Some("percentage");
             let percent = if is_percentage { "%" } else { "" };
-            let bare = number(value, percent);
+            let bare = format_number(value, percent);
             let format = placeholders(&bare, shown).unwrap_or_default();
-            let text = number(value, &(format + percent));
+            let text = format_number(value, &(format + percent));
             if is_percentage || text != bare {
                 self.numbers.push((place, text));
             }

@@ -10,9 +10,9 @@ use calamine::{
 };
 use zip::ZipArchive;
 
-use super::delimited::unguard;
+use super::delimited::unescape_cell;
 use super::limits::{self, Budget, MAX_CELLS};
-use super::{Grid, Row, ods};
+use super::{Grid, SheetRow, ods};
 
 pub(super) const UNREADABLE: &str =
     "it is not a workbook that can be read; save it again as .xlsx or CSV, with no password";
@@ -22,7 +22,7 @@ const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
 /// A spreadsheet keeps no more digits of a number than this.
 const PRECISION: usize = 15;
 
-type Source<'a> = Cursor<&'a [u8]>;
+type Bytes<'a> = Cursor<&'a [u8]>;
 
 /// By its contents, since a file's name is often wrong or lost.
 pub fn is_workbook(bytes: &[u8]) -> bool {
@@ -35,7 +35,7 @@ pub fn workbook(bytes: &[u8]) -> Result<Vec<Grid>> {
     catch_unwind(|| read(Cursor::new(bytes))).map_err(|_| anyhow!(UNREADABLE))?
 }
 
-fn read(source: Source) -> Result<Vec<Grid>> {
+fn read(source: Bytes) -> Result<Vec<Grid>> {
     if source.get_ref().starts_with(COMPOUND_FILE) {
         let mut options = XlsOptions::default();
         options.max_cells = MAX_CELLS;
@@ -75,21 +75,21 @@ fn read(source: Source) -> Result<Vec<Grid>> {
 }
 
 /// Cell by cell, so that one cell far from the rest costs nothing.
-fn xlsx_sheet(book: &mut Xlsx<Source>, name: &str, sheet: &mut Sheet) -> Result<()> {
+fn xlsx_sheet(book: &mut Xlsx<Bytes>, name: &str, sheet: &mut Sheet) -> Result<()> {
     let mut cells = book.worksheet_cells_reader(name).context(UNREADABLE)?;
     while let Some((cell, style)) = cells.next_cell_with_style_id().context(UNREADABLE)? {
         let style = cells.styles().get(style);
         let format = style.and_then(|style| style.number_format.as_ref());
         let format = format.map_or("", |format| &format.format_code);
         let (row, column) = cell.get_position();
-        let shown = text(&cell.get_value().clone().into(), format);
+        let shown = cell_text(&cell.get_value().clone().into(), format);
         sheet.put(row as usize, column as usize, &shown)?;
     }
     drop(cells);
     sheet.fill_merged(&book.merge_cells_by_sheet_name(name).context(UNREADABLE)?)
 }
 
-fn each_sheet<'a, Book: Reader<Source<'a>>>(
+fn each_sheet<'a, Book: Reader<Bytes<'a>>>(
     mut book: Book,
     mut read: impl FnMut(&mut Book, &str, &mut Sheet) -> Result<()>,
 ) -> Result<Vec<Grid>> {
@@ -120,7 +120,7 @@ struct Sheet {
 
 impl Sheet {
     fn put(&mut self, row: usize, column: usize, text: &str) -> Result<()> {
-        let text = unguard(text);
+        let text = unescape_cell(text);
         if !text.is_empty() {
             let cells = self.rows.entry(row).or_default();
             let added = (column + 1).saturating_sub(cells.len());
@@ -134,7 +134,11 @@ impl Sheet {
     fn add_range(&mut self, range: &Range<Data>) -> Result<()> {
         let (top, left) = range.start().unwrap_or_default();
         range.used_cells().try_for_each(|(row, column, value)| {
-            self.put(top as usize + row, left as usize + column, &text(value, ""))
+            self.put(
+                top as usize + row,
+                left as usize + column,
+                &cell_text(value, ""),
+            )
         })
     }
 
@@ -155,14 +159,14 @@ impl Sheet {
     }
 
     /// Without the empty columns to the left of everything.
-    fn take_rows(&mut self) -> Vec<Row> {
+    fn take_rows(&mut self) -> Vec<SheetRow> {
         let rows = std::mem::take(&mut self.rows);
         let indent = |cells: &Vec<String>| cells.iter().take_while(|it| it.is_empty()).count();
         let margin = rows.values().map(indent).min().unwrap_or(0);
         let mut next = 0;
         let row = |(at, mut cells): (usize, Vec<String>)| {
             cells.drain(..margin);
-            Row {
+            SheetRow {
                 number: at + 1,
                 is_after_gap: at > std::mem::replace(&mut next, at + 1),
                 cells,
@@ -172,14 +176,14 @@ impl Sheet {
     }
 }
 
-fn text(value: &Data, format: &str) -> String {
+fn cell_text(value: &Data, format: &str) -> String {
     match value {
-        Data::Float(value) => number(*value, format),
-        Data::Int(value) => number(*value as f64, format),
-        Data::DateTime(value) => moment(value),
-        Data::DateTimeIso(written) => short_moment(&written.replace('T', " ")),
+        Data::Float(value) => format_number(*value, format),
+        Data::Int(value) => format_number(*value as f64, format),
+        Data::DateTime(value) => format_date_time(value),
+        Data::DateTimeIso(written) => trim_zero_time(&written.replace('T', " ")),
         Data::DurationIso(written) => match written.parse::<jiff::SignedDuration>() {
-            Ok(duration) => clock(duration.as_secs()),
+            Ok(duration) => format_duration(duration.as_secs()),
             Err(_) => written.clone(),
         },
         other => other.to_string(),
@@ -187,7 +191,7 @@ fn text(value: &Data, format: &str) -> String {
 }
 
 /// With the leading zeros, the decimals and the percent sign of its format, and with no digit rounded away.
-pub(super) fn number(value: f64, format: &str) -> String {
+pub(super) fn format_number(value: f64, format: &str) -> String {
     if value.abs() >= 10_f64.powi(PRECISION as i32) {
         // The last digits are lost, and this spelling says so.
         return format!("{value:.*E}", PRECISION - 1).replace('E', "E+");
@@ -230,25 +234,25 @@ fn placeholders(format: &str) -> String {
 }
 
 /// As a flow writes dates and times: `2027-01-04`, `09:30`, or both.
-fn moment(value: &ExcelDateTime) -> String {
+fn format_date_time(value: &ExcelDateTime) -> String {
     if value.is_duration() || value.as_f64() < 1.0 {
-        return clock((value.as_f64() * 86_400.0).round() as i64);
+        return format_duration((value.as_f64() * 86_400.0).round() as i64);
     }
     let (year, month, day, hour, minute, second, _) = value.to_ymd_hms_milli();
-    short_moment(&format!(
+    trim_zero_time(&format!(
         "{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}"
     ))
 }
 
-fn short_moment(whole: &str) -> String {
+fn trim_zero_time(whole: &str) -> String {
     let short = whole.strip_suffix(" 00:00:00");
     short.or(whole.strip_suffix(":00")).unwrap_or(whole).into()
 }
 
-fn clock(seconds: i64) -> String {
+fn format_duration(seconds: i64) -> String {
     let (sign, seconds) = (if seconds < 0 { "-" } else { "" }, seconds.unsigned_abs());
     let (hours, minutes) = (seconds / 3600, seconds / 60 % 60);
-    short_moment(&format!(
+    trim_zero_time(&format!(
         "{sign}{hours:02}:{minutes:02}:{:02}",
         seconds % 60
     ))

@@ -8,18 +8,18 @@ use crate::Priority::{Background, Live, Speculative};
 const LIMIT_MS: u64 = 10_000;
 
 /// A scheduler on a simulated clock. Each step returns the actions that it causes.
-struct Rig {
+struct Fixture {
     scheduler: Scheduler,
     now: Instant,
 }
 
-impl Rig {
+impl Fixture {
     /// With every engine but the embedder loaded.
-    fn new(cores: usize) -> Rig {
+    fn new(cores: usize) -> Fixture {
         let mut scheduler = Scheduler::new(cores);
-        scheduler.seats[0].loaded.extend([Hearing, Voice]);
-        scheduler.seats[1].loaded.insert(Llm);
-        Rig {
+        scheduler.slots[0].loaded.extend([Hearing, Voice]);
+        scheduler.slots[1].loaded.insert(Llm);
+        Fixture {
             scheduler,
             now: Instant::now(),
         }
@@ -52,7 +52,7 @@ impl Rig {
         self.wait(0)
     }
 
-    fn reply(&mut self, host: Host, finished: bool) -> Vec<Action> {
+    fn reply(&mut self, host: WorkerKind, finished: bool) -> Vec<Action> {
         self.scheduler.replied(host, finished);
         self.wait(0)
     }
@@ -60,7 +60,7 @@ impl Rig {
 
 #[test]
 fn the_most_urgent_job_goes_first_and_then_the_oldest() {
-    let mut rig = Rig::new(2);
+    let mut rig = Fixture::new(2);
     assert_eq!(rig.submit(0, Voice, Live), [Run(0)]);
     let jobs = [
         (Voice, Background),
@@ -71,104 +71,104 @@ fn the_most_urgent_job_goes_first_and_then_the_oldest() {
     for (id, (engine, priority)) in (1..).zip(jobs) {
         assert_eq!(rig.submit(id, engine, priority), []);
     }
-    assert_eq!(rig.reply(Host::Speech, true), [Run(3)]);
-    assert_eq!(rig.reply(Host::Llm, true), [Run(4)]);
-    assert_eq!(rig.reply(Host::Speech, true), [Run(2)]);
-    assert_eq!(rig.reply(Host::Llm, true), [Run(1)]);
+    assert_eq!(rig.reply(WorkerKind::Speech, true), [Run(3)]);
+    assert_eq!(rig.reply(WorkerKind::Llm, true), [Run(4)]);
+    assert_eq!(rig.reply(WorkerKind::Speech, true), [Run(2)]);
+    assert_eq!(rig.reply(WorkerKind::Llm, true), [Run(1)]);
 }
 
 #[test]
 fn the_turn_that_has_waited_longest_is_finished_first() {
-    let mut rig = Rig::new(2);
+    let mut rig = Fixture::new(2);
     let first = rig.now;
     assert_eq!(rig.submit(0, Hearing, Live), [Run(0)]);
     rig.wait(10);
     rig.submit(1, Hearing, Live);
     rig.submit_since(first, 2, Voice, Live);
-    assert_eq!(rig.reply(Host::Speech, true), [Run(2)]);
+    assert_eq!(rig.reply(WorkerKind::Speech, true), [Run(2)]);
 }
 
 #[test]
 fn a_guess_that_stands_goes_ahead_of_prefill_and_of_later_turns() {
-    let mut rig = Rig::new(2);
+    let mut rig = Fixture::new(2);
     rig.submit(0, Llm, Speculative);
     assert_eq!(rig.submit(1, Hearing, Speculative), []);
-    assert_eq!(rig.scheduler.deadline(), Some(rig.now + GUESS_STANDS));
-    assert_eq!(rig.wait(150), [Stop(Host::Llm)]);
+    assert_eq!(rig.scheduler.deadline(), Some(rig.now + PROMOTE_AFTER));
+    assert_eq!(rig.wait(150), [Stop(WorkerKind::Llm)]);
     rig.submit(2, Llm, Live);
-    assert_eq!(rig.reply(Host::Llm, false), [Run(1)]);
-    assert_eq!(rig.reply(Host::Speech, true), [Run(2)]);
+    assert_eq!(rig.reply(WorkerKind::Llm, false), [Run(1)]);
+    assert_eq!(rig.reply(WorkerKind::Speech, true), [Run(2)]);
 }
 
 #[test]
 fn four_cores_run_both_workers_at_once() {
-    let mut rig = Rig::new(4);
+    let mut rig = Fixture::new(4);
     assert_eq!(rig.submit(0, Llm, Background), [Run(0)]);
     assert_eq!(rig.submit(1, Hearing, Live), [Run(1)]);
 }
 
 #[test]
 fn a_job_that_gives_way_keeps_its_place_in_the_queue() {
-    let mut rig = Rig::new(2);
+    let mut rig = Fixture::new(2);
     rig.submit(0, Llm, Speculative);
     rig.submit(1, Llm, Speculative);
-    assert_eq!(rig.submit(2, Hearing, Live), [Stop(Host::Llm)]);
-    assert_eq!(rig.reply(Host::Llm, false), [Run(2)]);
-    assert_eq!(rig.reply(Host::Speech, true), [Run(0)]);
+    assert_eq!(rig.submit(2, Hearing, Live), [Stop(WorkerKind::Llm)]);
+    assert_eq!(rig.reply(WorkerKind::Llm, false), [Run(2)]);
+    assert_eq!(rig.reply(WorkerKind::Speech, true), [Run(0)]);
 }
 
 #[test]
 fn a_cancelled_job_holds_the_cores_until_it_has_stopped() {
-    let mut rig = Rig::new(2);
+    let mut rig = Fixture::new(2);
     rig.submit(0, Hearing, Live);
     rig.scheduler.cancel(0);
-    assert_eq!(rig.submit(1, Llm, Live), [Stop(Host::Speech)]);
+    assert_eq!(rig.submit(1, Llm, Live), [Stop(WorkerKind::Speech)]);
     assert_eq!(rig.wait(500), []);
-    assert_eq!(rig.reply(Host::Speech, false), [Run(1)]);
-    assert_eq!(rig.reply(Host::Llm, true), []);
+    assert_eq!(rig.reply(WorkerKind::Speech, false), [Run(1)]);
+    assert_eq!(rig.reply(WorkerKind::Llm, true), []);
 }
 
 #[test]
 fn loading_holds_up_only_its_own_worker() {
-    let mut rig = Rig::new(2);
+    let mut rig = Fixture::new(2);
     assert_eq!(rig.submit(0, Embedder, Live), [Load(Embedder)]);
     assert_eq!(rig.submit(1, Llm, Background), [Run(1)]);
-    assert_eq!(rig.reply(Host::Speech, true), [Stop(Host::Llm)]);
-    assert_eq!(rig.reply(Host::Llm, false), [Run(0)]);
+    assert_eq!(rig.reply(WorkerKind::Speech, true), [Stop(WorkerKind::Llm)]);
+    assert_eq!(rig.reply(WorkerKind::Llm, false), [Run(0)]);
 }
 
 #[test]
 fn a_load_outlasts_the_job_that_began_it_but_not_its_own_limit() {
-    let mut rig = Rig::new(2);
+    let mut rig = Fixture::new(2);
     rig.submit(0, Embedder, Live);
     assert_eq!(rig.wait(LIMIT_MS), [Expire(0)]);
     assert_eq!(
         rig.wait(LOAD_LIMIT.as_millis() as u64),
-        [Kill(Host::Speech)]
+        [Kill(WorkerKind::Speech)]
     );
 }
 
 #[test]
 fn a_hang_costs_its_job_and_then_its_worker() {
-    let mut rig = Rig::new(2);
+    let mut rig = Fixture::new(2);
     rig.submit(0, Hearing, Live);
-    assert_eq!(rig.wait(LIMIT_MS), [Expire(0), Stop(Host::Speech)]);
+    assert_eq!(rig.wait(LIMIT_MS), [Expire(0), Stop(WorkerKind::Speech)]);
     assert_eq!(rig.submit(1, Hearing, Live), []);
-    assert_eq!(rig.wait(1000), [Kill(Host::Speech)]);
+    assert_eq!(rig.wait(1000), [Kill(WorkerKind::Speech)]);
     assert_eq!(
-        rig.scheduler.died(Host::Speech, rig.now),
+        rig.scheduler.died(WorkerKind::Speech, rig.now),
         Some(Task::Run(0))
     );
     assert_eq!(rig.wait(0), [Load(Hearing)]);
-    assert_eq!(rig.reply(Host::Speech, true), [Run(1)]);
+    assert_eq!(rig.reply(WorkerKind::Speech, true), [Run(1)]);
 }
 
 #[test]
 fn restarts_back_off_until_the_worker_is_steady() {
-    let mut rig = Rig::new(2);
+    let mut rig = Fixture::new(2);
     let pauses_ms = [0, 1, 1, 1, 1, 1, 1, 1, 1, 100].map(|lived_s| {
         rig.wait(lived_s * 1000);
-        rig.scheduler.died(Host::Llm, rig.now);
+        rig.scheduler.died(WorkerKind::Llm, rig.now);
         (rig.scheduler.deadline().unwrap() - rig.now).as_millis()
     });
     assert_eq!(
@@ -184,11 +184,11 @@ proptest! {
     fn jobs_never_overlap_and_none_is_forgotten(
         steps in prop::collection::vec((0..8u8, 0..12usize), 0..150),
     ) {
-        let mut rig = Rig::new(2);
+        let mut rig = Fixture::new(2);
         let mut open = std::collections::BTreeMap::new();
         let mut running = [None; 2];
         for (id, (step, pick)) in (0..).zip(steps) {
-            let host = Host::BOTH[pick % 2];
+            let host = WorkerKind::BOTH[pick % 2];
             let mut ended = None;
             let actions = match step {
                 0..=2 => {
@@ -223,7 +223,7 @@ proptest! {
                 match action {
                     Run(id) => {
                         prop_assert_eq!(running, [None; 2]);
-                        running[open[&id].host() as usize] = Some(id);
+                        running[open[&id].worker() as usize] = Some(id);
                     }
                     Expire(id) => prop_assert!(open.remove(&id).is_some()),
                     Kill(host) => running[host as usize] = None,
@@ -238,7 +238,7 @@ proptest! {
             }
         }
         // What is left was in a killed worker, and fails when that is reported dead.
-        for host in Host::BOTH {
+        for host in WorkerKind::BOTH {
             if let Some(Task::Run(id)) = rig.scheduler.died(host, rig.now) {
                 open.remove(&id);
             }

@@ -1,7 +1,7 @@
 //! Conditions that are unfinished, or can never hold.
 
 use super::is_blank;
-use crate::condition::{Condition, Test, order};
+use crate::condition::{Comparison, Condition, order};
 
 /// The first thing wrong with it, to follow "edge 1".
 pub(super) fn condition_fault(condition: &Condition) -> Option<String> {
@@ -17,18 +17,18 @@ pub(super) fn condition_fault(condition: &Condition) -> Option<String> {
     }
 }
 
-fn test_fault(test: &Test) -> Option<String> {
+fn test_fault(test: &Comparison) -> Option<String> {
     let operand = match test {
-        Test::Equals(operand) | Test::Contains(operand) | Test::Order(_, operand) => {
-            operand.literal()?
-        }
-        Test::Matches(pattern) => pattern.as_ref().ok()?.as_str(),
-        Test::IsSet => return None,
+        Comparison::Equals(operand)
+        | Comparison::Contains(operand)
+        | Comparison::Order(_, operand) => operand.literal()?,
+        Comparison::Matches(pattern) => pattern.as_ref().ok()?.as_str(),
+        Comparison::IsSet => return None,
     };
     if is_blank(operand) {
         return Some("compares with a blank value; fill it in, or test for `is_empty`".to_owned());
     }
-    (matches!(test, Test::Order(..)) && order(operand, operand).is_none()).then(|| {
+    (matches!(test, Comparison::Order(..)) && order(operand, operand).is_none()).then(|| {
         format!("compares with `{operand}`, which is not a number, a date such as 2027-01-31, or a time such as 17:30")
     })
 }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Fault, Report, Severity};
+use super::{Checker, Fault, Severity};
 use crate::condition::Condition;
 use crate::connectors::CONNECTORS;
 use crate::document::{Flow, Routing};
 use crate::node::{Exit, Link, Node, Verb};
 use crate::verbs::{Collect, Input, Recording, Request, Say, Tool};
-use crate::yaml::{Mark, Marked, is_language, nearest};
+use crate::yaml::{Located, Position, is_language, nearest};
 use tipring_language::Expect;
 use tipring_site::dialable;
 
@@ -16,13 +16,14 @@ use tipring_site::dialable;
 const MAX_SUGGESTIONS: usize = 20;
 
 pub(crate) fn errors(flow: &Flow) -> Vec<Fault> {
-    let mut report = Report::new(flow, Severity::Error);
+    let mut report = Checker::new(flow, Severity::Error);
     for (key, link) in [
         ("start", &flow.start),
         ("fallback", &flow.fallback),
         ("fax", &flow.fax),
     ] {
-        link.iter().for_each(|link| report.link(None, key, link));
+        link.iter()
+            .for_each(|link| report.check_link(None, key, link));
     }
     let undialable = flow
         .dial
@@ -41,21 +42,21 @@ pub(crate) fn errors(flow: &Flow) -> Vec<Fault> {
     .into_iter()
     .flatten()
     {
-        report.at(None, flow.top(), message);
+        report.add(None, flow.first_position(), message);
     }
     for definition in flow.requests.values() {
         request_fault(&definition.request)
             .into_iter()
-            .for_each(|message| report.at(None, definition.mark, message));
+            .for_each(|message| report.add(None, definition.position, message));
     }
     let outside = flow
         .also
         .iter()
         .chain(flow.after_call.iter().flat_map(|after| &after.also));
-    outside.for_each(|side| report.side(None, side));
+    outside.for_each(|side| report.check_side_action(None, side));
     for (index, node) in flow.nodes.values().enumerate() {
         node.links()
-            .for_each(|(label, link)| report.link(Some(index), &label, link));
+            .for_each(|(label, link)| report.check_link(Some(index), &label, link));
         for (exit, link) in node
             .exits
             .iter()
@@ -67,9 +68,9 @@ pub(crate) fn errors(flow: &Flow) -> Vec<Fault> {
             } else {
                 format!("it has {}", exits.join(", "))
             };
-            report.at(
+            report.add(
                 Some(index),
-                link.mark,
+                link.position,
                 format!(
                     "`{}` has no `{}` exit; {has}",
                     node.verb.name(),
@@ -77,15 +78,16 @@ pub(crate) fn errors(flow: &Flow) -> Vec<Fault> {
                 ),
             );
         }
-        report.edges(index, &node.verb);
-        report.verb(Some(index), node.mark, &node.verb);
-        node.sides().for_each(|side| report.side(Some(index), side));
+        report.check_edges(index, &node.verb);
+        report.check_verb(Some(index), node.position, &node.verb);
+        node.side_actions()
+            .for_each(|side| report.check_side_action(Some(index), side));
     }
     report.finish()
 }
 
-impl Report<'_> {
-    fn link(&mut self, node: Option<usize>, label: &str, link: &Link) {
+impl Checker<'_> {
+    fn check_link(&mut self, node: Option<usize>, label: &str, link: &Link) {
         if self.flow.index_of(link).is_none() {
             let ids = self.flow.nodes.keys().map(String::as_str);
             let near = (self.faults.len() < MAX_SUGGESTIONS)
@@ -94,9 +96,9 @@ impl Report<'_> {
             let hint = near
                 .map(|near| format!("; did you mean `{near}`?"))
                 .unwrap_or_default();
-            self.at(
+            self.add(
                 node,
-                link.mark,
+                link.position,
                 format!(
                     "`{label}` leads to `{}`, which is not a node{hint}",
                     link.value
@@ -105,31 +107,36 @@ impl Report<'_> {
         }
     }
 
-    fn side(&mut self, node: Option<usize>, side: &Marked<Arc<Node>>) {
-        if side.verb.leads() {
-            self.at(
+    fn check_side_action(&mut self, node: Option<usize>, side: &Located<Arc<Node>>) {
+        if side.verb.controls_call() {
+            self.add(
                 node,
-                side.mark,
+                side.position,
                 format!(
                     "`{}` cannot be under `also`; give it a node",
                     side.verb.name()
                 ),
             );
         } else if !side.exits.is_empty() || !side.also.is_empty() {
-            self.at(
+            self.add(
                 node,
-                side.mark,
+                side.position,
                 "an action under `also` is one verb, with no exits",
             );
         }
-        self.verb(node, side.mark, &side.verb);
+        self.check_verb(node, side.position, &side.verb);
     }
 
-    fn edges(&mut self, index: usize, verb: &Verb) {
+    fn check_edges(&mut self, index: usize, verb: &Verb) {
         let mut has_else = false;
         for (number, edge) in (1..).zip(verb.edges()) {
-            let mut fault =
-                |message: &str| self.at(Some(index), edge.mark, format!("edge {number} {message}"));
+            let mut fault = |message: &str| {
+                self.add(
+                    Some(index),
+                    edge.position,
+                    format!("edge {number} {message}"),
+                )
+            };
             match (&edge.when, &edge.next, &edge.otherwise) {
                 (None, ..) if matches!(verb, Verb::Converse(_)) => {
                     fault("needs `when`; a conversation ends by `next`")
@@ -149,12 +156,12 @@ impl Report<'_> {
                 let message = format!(
                     "edge {number}, to `{to}`, uses an `intent`, which `routing: strict` forbids; compare a variable"
                 );
-                self.at(Some(index), edge.mark, message);
+                self.add(Some(index), edge.position, message);
             }
         }
     }
 
-    fn verb(&mut self, node: Option<usize>, mark: Mark, verb: &Verb) {
+    fn check_verb(&mut self, node: Option<usize>, mark: Position, verb: &Verb) {
         let number_fault = |to: &crate::Template| {
             to.literal()
                 .map(dialable)?
@@ -204,14 +211,14 @@ impl Report<'_> {
         .into_iter()
         .flatten()
         {
-            self.at(node, mark, message);
+            self.add(node, mark, message);
         }
     }
 }
 
 fn entry_fault(flow: &Flow) -> Option<String> {
     let entries: Vec<_> = flow
-        .entries()
+        .entry_nodes()
         .into_iter()
         .take(5)
         .map(|index| format!("`{}`", flow.id(index)))

@@ -5,7 +5,7 @@ use crate::verbs::Input;
 use tipring_language::{Kind, Language};
 
 /// A warning for a verb that a call can reach in this language. `is_own` if tipring wrote the verb.
-pub(super) fn shortfall(verb: &Verb, language: Language, is_own: bool) -> Option<String> {
+pub(super) fn unsupported_warning(verb: &Verb, language: Language, is_own: bool) -> Option<String> {
     if language.is_english() {
         return None;
     }

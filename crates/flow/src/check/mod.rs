@@ -1,10 +1,10 @@
 //! Finds what is wrong with a flow before a caller does.
 
 mod conditions;
+mod dataflow;
 mod errors;
 mod languages;
 mod people;
-mod reach;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -16,11 +16,11 @@ use std::fmt;
 pub(super) use errors::errors;
 pub use people::check_people;
 pub use steps::check_steps;
-pub use uses::{Carried, Resource, Use};
-pub use warnings::check;
+pub use uses::{ConnectionUse, Resource, ResourceUse};
+pub use warnings::check_warnings;
 
 use super::document::Flow;
-use super::yaml::{Mark, YamlError};
+use super::yaml::{Position, YamlError};
 
 /// Whether a fault stops a flow from being saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,18 +33,18 @@ pub enum Severity {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
     pub severity: Severity,
-    pub node: Option<String>,
-    pub mark: Mark,
+    pub add_at_node: Option<String>,
+    pub position: Position,
     pub message: String,
 }
 
 impl Fault {
     pub(super) fn unreadable(node: Option<&str>, error: YamlError) -> Fault {
-        let (mark, message) = (error.mark.unwrap_or_default(), error.message);
+        let (position, message) = (error.position.unwrap_or_default(), error.message);
         Fault {
             severity: Severity::Error,
-            node: node.map(str::to_owned),
-            mark,
+            add_at_node: node.map(str::to_owned),
+            position,
             message,
         }
     }
@@ -52,11 +52,15 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "line {}, column {}: ", self.mark.line, self.mark.column)?;
+        write!(
+            f,
+            "line {}, column {}: ",
+            self.position.line, self.position.column
+        )?;
         if self.severity == Severity::Warning {
             f.write_str("warning: ")?;
         }
-        if let Some(node) = &self.node {
+        if let Some(node) = &self.add_at_node {
             write!(f, "node `{node}`: ")?;
         }
         f.write_str(&self.message)
@@ -75,37 +79,37 @@ fn is_blank(text: &str) -> bool {
 }
 
 /// Gathers faults of one severity.
-struct Report<'a> {
+struct Checker<'a> {
     flow: &'a Flow,
     severity: Severity,
     faults: Vec<Fault>,
 }
 
-impl<'a> Report<'a> {
+impl<'a> Checker<'a> {
     fn new(flow: &'a Flow, severity: Severity) -> Self {
-        Report {
+        Checker {
             flow,
             severity,
             faults: Vec::new(),
         }
     }
 
-    fn at(&mut self, node: Option<usize>, mark: Mark, message: impl Into<String>) {
-        let node = node.map(|index| self.flow.id(index).to_owned());
+    fn add(&mut self, add_at_node: Option<usize>, position: Position, message: impl Into<String>) {
+        let add_at_node = add_at_node.map(|index| self.flow.id(index).to_owned());
         self.faults.push(Fault {
             severity: self.severity,
-            node,
-            mark,
+            add_at_node,
+            position,
             message: message.into(),
         });
     }
 
-    fn node(&mut self, index: usize, message: impl Into<String>) {
-        self.at(Some(index), self.flow.nodes[index].mark, message);
+    fn add_at_node(&mut self, index: usize, message: impl Into<String>) {
+        self.add(Some(index), self.flow.nodes[index].position, message);
     }
 
     fn finish(mut self) -> Vec<Fault> {
-        self.faults.sort_by_key(|fault| fault.mark);
+        self.faults.sort_by_key(|fault| fault.position);
         self.faults.dedup();
         self.faults
     }

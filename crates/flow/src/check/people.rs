@@ -1,9 +1,9 @@
 //! Whom a flow names, held against the directory.
 
-use super::{Fault, Report, Severity};
+use super::{Checker, Fault, Severity};
 use crate::document::Flow;
-use crate::needs::UNKNOWN;
 use crate::node::Verb;
+use crate::requirements::PLACEHOLDER;
 use crate::template::Template;
 use crate::vars::Vars;
 use crate::yaml::nearest;
@@ -28,10 +28,10 @@ fn recipient(verb: &Verb) -> Option<&Template> {
 }
 
 /// What a template comes to on every call, if that is known.
-fn fixed(template: &Template, known: &Vars) -> Option<String> {
-    let text = template.outline(known, UNKNOWN);
+fn constant_text(template: &Template, known: &Vars) -> Option<String> {
+    let text = template.render_known(known, PLACEHOLDER);
     let is_fixed =
-        template.literal().is_some() || (!text.contains(UNKNOWN) && !text.starts_with(' '));
+        template.literal().is_some() || (!text.contains(PLACEHOLDER) && !text.starts_with(' '));
     (is_fixed && !text.trim().is_empty()).then_some(text)
 }
 
@@ -51,14 +51,14 @@ impl Flow {
         let written = self
             .verbs()
             .flat_map(addressed)
-            .filter_map(|to| fixed(&to, &known));
+            .filter_map(|to| constant_text(&to, &known));
         written.map(|to| to.trim().to_owned()).collect()
     }
 }
 
 /// A warning for each name that stands for nobody whom the node can reach.
 pub fn check_people(flow: &Flow, directory: &Directory) -> Vec<Fault> {
-    let mut report = Report::new(flow, Severity::Warning);
+    let mut report = Checker::new(flow, Severity::Warning);
     let known = flow.known_vars(&Default::default());
     for (index, node) in flow
         .nodes
@@ -70,7 +70,7 @@ pub fn check_people(flow: &Flow, directory: &Directory) -> Vec<Fault> {
         let labelled = recipient(&node.verb).filter(|_| !directory.people().is_empty());
         let Some(name) = dialled(&node.verb)
             .or(labelled)
-            .and_then(|to| fixed(to, &known))
+            .and_then(|to| constant_text(to, &known))
         else {
             continue;
         };
@@ -81,7 +81,7 @@ pub fn check_people(flow: &Flow, directory: &Directory) -> Vec<Fault> {
                 "{} has no extension or number, so callers will leave by `failed`",
                 person.name
             ),
-            None if let Some(first) = directory.all(&name).next() => {
+            None if let Some(first) = directory.find_all(&name).next() => {
                 let label = directory.label(first.id).unwrap_or_default();
                 format!("`{name}` is the name of more than one person; say which, as in `{label}`")
             }
@@ -103,7 +103,7 @@ pub fn check_people(flow: &Flow, directory: &Directory) -> Vec<Fault> {
                 format!("`{name}` names nobody in the directory; {remedy}")
             }
         };
-        report.node(index, fault);
+        report.add_at_node(index, fault);
     }
     report.finish()
 }

@@ -6,21 +6,26 @@
 use std::sync::Arc;
 
 use super::conditions::condition_fault;
-use super::{Fault, Report, Severity, is_blank};
+use super::{Checker, Fault, Severity, is_blank};
 use crate::document::Flow;
 use crate::node::{Exit, Node, Verb};
 use crate::scalars::Span;
 use crate::template::{Data, Template, Text};
 use crate::verbs::*;
-use crate::yaml::{Mark, Marked};
-use tipring_language::{Expect, Heard, Kind, fold};
+use crate::yaml::{Located, Position};
+use tipring_language::{Expect, Kind, Recognition, fold};
 
 /// Every verb that the author wrote, with the node that it is or belongs to, and where it is.
-pub(super) fn written(flow: &Flow) -> impl Iterator<Item = (Option<usize>, &Marked<Arc<Node>>)> {
+pub(super) fn authored_nodes(
+    flow: &Flow,
+) -> impl Iterator<Item = (Option<usize>, &Located<Arc<Node>>)> {
     let after_call = flow.after_call.iter().flat_map(|after| &after.also);
     let nodes = (flow.nodes.values().enumerate()).filter(|(index, _)| !flow.is_hidden(*index));
-    let nodes =
-        nodes.flat_map(|(index, node)| node.sides().chain([node]).map(move |it| (Some(index), it)));
+    let nodes = nodes.flat_map(|(index, node)| {
+        node.side_actions()
+            .chain([node])
+            .map(move |it| (Some(index), it))
+    });
     (flow.also.iter().chain(after_call))
         .map(|side| (None, side))
         .chain(nodes)
@@ -28,88 +33,92 @@ pub(super) fn written(flow: &Flow) -> impl Iterator<Item = (Option<usize>, &Mark
 
 /// An error for each step that cannot run on any site.
 pub fn check_steps(flow: &Flow) -> Vec<Fault> {
-    let mut report = Report::new(flow, Severity::Error);
-    for (index, node) in written(flow) {
-        report.part(index, node.mark).verb(&node.verb);
+    let mut report = Checker::new(flow, Severity::Error);
+    for (index, node) in authored_nodes(flow) {
+        report.step(index, node.position).verb(&node.verb);
         let parallel = node.link(Exit::Parallel);
         if let Some((_, link)) = parallel
             && let Some(first) = flow.index_of(link)
         {
             let verb = &flow.nodes[first].verb;
-            report.part(index, link.mark).no_caller("parallel", verb);
+            report
+                .step(index, link.position)
+                .without_caller("parallel", verb);
         }
     }
     for definition in flow.requests.values() {
-        (report.part(None, definition.mark)).request(&definition.request);
+        (report.step(None, definition.position)).request(&definition.request);
     }
     if let Some(after) = &flow.after_call {
-        report.part(None, flow.top()).fields(&after.fields);
+        report
+            .step(None, flow.first_position())
+            .fields(&after.fields);
         for side in &after.also {
-            (report.part(None, side.mark)).no_caller("after_call", &side.verb);
+            (report.step(None, side.position)).without_caller("after_call", &side.verb);
         }
     }
     report.finish()
 }
 
-impl<'a> Report<'a> {
-    fn part(&mut self, node: Option<usize>, mark: Mark) -> Part<'_, 'a> {
-        Part {
+impl<'a> Checker<'a> {
+    fn step(&mut self, node: Option<usize>, position: Position) -> StepChecker<'_, 'a> {
+        StepChecker {
             report: self,
             node,
-            mark,
+            position,
         }
     }
 }
 
 /// The part of a flow that is being checked.
-struct Part<'r, 'a> {
-    report: &'r mut Report<'a>,
+struct StepChecker<'r, 'a> {
+    report: &'r mut Checker<'a>,
     node: Option<usize>,
-    mark: Mark,
+    position: Position,
 }
 
 /// A field that must not be blank, if it is there.
-trait Words {
+trait MaybeBlank {
     fn has_blank(&self) -> bool;
 }
 
-impl Words for String {
+impl MaybeBlank for String {
     fn has_blank(&self) -> bool {
         is_blank(self)
     }
 }
 
-impl Words for Template {
+impl MaybeBlank for Template {
     fn has_blank(&self) -> bool {
         is_blank(self.source())
     }
 }
 
-impl Words for Text {
+impl MaybeBlank for Text {
     fn has_blank(&self) -> bool {
         self.templates().into_iter().any(Template::has_blank)
     }
 }
 
-impl Part<'_, '_> {
+impl StepChecker<'_, '_> {
     fn fault_if(&mut self, is_faulty: bool, message: impl Into<String>) {
         if is_faulty {
-            self.report.at(self.node, self.mark, message);
+            self.report.add(self.node, self.position, message);
         }
     }
 
-    fn needed(&mut self, key: &str, words: &impl Words) {
+    fn required(&mut self, key: &str, words: &impl MaybeBlank) {
         self.fault_if(words.has_blank(), format!("`{key}` is blank; fill it in"));
     }
 
-    fn optional(&mut self, key: &str, words: &Option<impl Words>) {
+    fn optional(&mut self, key: &str, words: &Option<impl MaybeBlank>) {
         let message = format!("`{key}` is blank; fill it in, or remove it");
-        self.fault_if(words.iter().any(Words::has_blank), message);
+        self.fault_if(words.iter().any(MaybeBlank::has_blank), message);
     }
 
-    fn each(&mut self, key: &str, items: &[impl Words]) {
+    fn each(&mut self, key: &str, items: &[impl MaybeBlank]) {
         let message = format!("`{key}` has a blank item; fill it in, or remove it");
-        self.fault_if(items.iter().any(Words::has_blank), message);
+        self.fault_if(items.iter().any(MaybeBlank::has_blank), message);
     }
 
     fn keys(&mut self, key: &str, pairs: &Pairs) {
@@ -117,12 +126,12 @@ impl Part<'_, '_> {
         self.fault_if(pairs.keys().any(|name| is_blank(name)), message);
     }
 
-    fn limit(&mut self, timeout: &Option<Span>) {
+    fn timeout(&mut self, timeout: &Option<Span>) {
         let is_zero = timeout.is_some_and(|span| span.ms == 0);
         self.fault_if(is_zero, "with a `timeout` of nothing, it always fails");
     }
 
-    fn no_caller(&mut self, place: &str, verb: &Verb) {
+    fn without_caller(&mut self, place: &str, verb: &Verb) {
         use Verb::*;
         let needs_one = matches!(
             verb,
@@ -144,7 +153,7 @@ impl Part<'_, '_> {
     fn verb(&mut self, verb: &Verb) {
         match verb {
             // These hold nothing that reading the flow has not checked.
-            Verb::GoTo | Verb::Errand(_) | Verb::Language(_) => {}
+            Verb::GoTo | Verb::StaffAction(_) | Verb::Language(_) => {}
             Verb::Say(say) => self.say(say),
             Verb::Collect(collect) => {
                 let Collect {
@@ -165,7 +174,7 @@ impl Part<'_, '_> {
             }
             Verb::Transfer(transfer) => {
                 let Transfer { to, mode: _ } = &transfer.0;
-                self.needed("to", to);
+                self.required("to", to);
             }
             Verb::Directory(find) => {
                 let Find { prompt, into: _, retries: _ } = &find.0;
@@ -176,7 +185,7 @@ impl Part<'_, '_> {
                 self.optional("say", say);
             }
             Verb::Press(keys) => {
-                self.needed("press", keys);
+                self.required("press", keys);
                 if let Some(Err(why)) = keys.literal().map(pressed_keys) {
                     self.fault_if(true, why);
                 }
@@ -200,7 +209,7 @@ impl Part<'_, '_> {
                 self.fields(gather);
                 self.edges(exits);
                 for Refusal { about, examples, say } in refuse.iter().map(|refusal| &refusal.0) {
-                    self.needed("about", about);
+                    self.required("about", about);
                     self.each("examples", examples);
                     self.optional("say", say);
                 }
@@ -209,37 +218,37 @@ impl Part<'_, '_> {
                 self.fault_if(fields.is_empty(), "`extract` names no field; add one");
                 self.fields(fields);
             }
-            Verb::Steer(text) => self.needed("steer", text),
+            Verb::Steer(text) => self.required("steer", text),
             Verb::Request(request) => self.request(request),
             Verb::Tool(tool) | Verb::Mcp(tool) => {
                 let Tool { name, fill, via, timeout, filler, with, into: _, wait: _ } = &tool.0;
-                self.needed("name", name);
+                self.required("name", name);
                 self.fields(fill);
                 self.optional("via", via);
-                self.limit(timeout);
+                self.timeout(timeout);
                 self.filler(filler.as_deref());
                 let definition = self.report.flow.definition(name).filter(|_| matches!(verb, Verb::Tool(_)));
                 for name in definition.iter().flat_map(|definition| &definition.needs) {
-                    let is_blank = with.0.get(name).is_some_and(is_nothing);
+                    let is_blank = with.0.get(name).is_some_and(is_blank_data);
                     self.fault_if(is_blank, format!("`{}` is blank; fill it in", name.0));
                 }
             }
             Verb::Sms(sms) => {
                 let Sms { text, to, from, via } = &sms.0;
-                self.needed("text", text);
+                self.required("text", text);
                 self.optional("to", to);
                 self.optional("from", from);
                 self.optional("via", via);
             }
             Verb::Email(Email { to, subject, text, via }) => {
                 self.each("to", to);
-                self.needed("subject", subject);
-                self.needed("text", text);
+                self.required("subject", subject);
+                self.required("text", text);
                 self.optional("via", via);
             }
             Verb::Notify(notify) => {
                 let Notify { text, via, fields: _ } = &notify.0;
-                self.needed("text", text);
+                self.required("text", text);
                 self.optional("via", via);
             }
             Verb::Lookup(Lookup { table, filter, into: _ }) => self.table(table, filter, &Pairs::new()),
@@ -251,13 +260,13 @@ impl Part<'_, '_> {
             }
             Verb::Approve(approve) => {
                 let Approve { question, timeout, filler } = &approve.0;
-                self.needed("question", question);
-                self.limit(timeout);
+                self.required("question", question);
+                self.timeout(timeout);
                 self.filler(filler.as_deref());
             }
             Verb::Run(run) => {
                 let Run { flow, with: _ } = &run.0;
-                self.needed("flow", flow);
+                self.required("flow", flow);
             }
             Verb::Handover(flow) | Verb::Include(flow) => {
                 self.fault_if(is_blank(flow), format!("`{}` names no flow; choose one", verb.name()));
@@ -274,7 +283,7 @@ impl Part<'_, '_> {
         let Say { text, generate, otherwise, examples, greeting, interruptible: _, until_heard: _ } = say;
         // A greeting may be silent until staff give it words.
         if let (Some(text), None) = (text, greeting) {
-            self.needed("text", text);
+            self.required("text", text);
         }
         self.optional("generate", generate);
         self.optional("otherwise", otherwise);
@@ -293,17 +302,17 @@ impl Part<'_, '_> {
         let Request {
             url, headers, query, form, via, timeout, filler, method: _, json: _, body: _, read_only: _, into: _, wait: _,
         } = request;
-        self.needed("url", url);
+        self.required("url", url);
         self.keys("headers", headers);
         self.keys("query", query);
         form.iter().for_each(|form| self.keys("form", form));
         self.optional("via", via);
-        self.limit(timeout);
+        self.timeout(timeout);
         self.filler(filler.as_deref());
     }
 
     fn table(&mut self, table: &String, filter: &Pairs, values: &Pairs) {
-        self.needed("table", table);
+        self.required("table", table);
         let names = (filter.keys().chain(values.keys())).chain((!is_blank(table)).then_some(table));
         for name in names.filter(|name| !fold(name).contains(char::is_alphanumeric)) {
             let message = format!("`{name}` cannot name a table or column; use letters or digits");
@@ -320,7 +329,7 @@ impl Part<'_, '_> {
         self.fault_if(values.0.is_empty(), message);
         for (name, data) in &values.0 {
             let (is_faulty, needs) = match verb {
-                Verb::Append(_) => (is_nothing(data), "a value"),
+                Verb::Append(_) => (is_blank_data(data), "a value"),
                 Verb::Increment(_) => (!may_be_number(data), "a number"),
                 _ => continue,
             };
@@ -352,7 +361,7 @@ impl Part<'_, '_> {
                         language: tipring_language::Language::new(code).unwrap_or_default(),
                         ..Expect::default()
                     };
-                    expect.read(&Heard::typed(choice)).value.is_some()
+                    expect.read(&Recognition::typed(choice)).value.is_some()
                 })
         };
         if let Some(choice) = choices.iter().find(|choice| !can_be_given(choice)) {
@@ -362,17 +371,17 @@ impl Part<'_, '_> {
     }
 
     #[rustfmt::skip]
-    fn edges(&mut self, edges: &[Marked<Edge>]) {
+    fn edges(&mut self, edges: &[Located<Edge>]) {
         for (number, edge) in (1..).zip(edges) {
             let Edge { when, next: _, otherwise: _, also: _ } = &edge.value;
             if let Some(why) = when.as_ref().and_then(condition_fault) {
-                self.report.at(self.node, edge.mark, format!("edge {number} {why}"));
+                self.report.add(self.node, edge.position, format!("edge {number} {why}"));
             }
         }
     }
 }
 
-fn is_nothing(data: &Data) -> bool {
+fn is_blank_data(data: &Data) -> bool {
     match data {
         Data::Constant(value) => value.is_null(),
         Data::Text(text) => text.has_blank(),

@@ -1,16 +1,16 @@
 //! What a flow's steps rely on outside it, for whoever knows the site to check.
 
-use super::steps::written;
+use super::steps::authored_nodes;
 use super::{Fault, Severity, is_blank};
 use crate::document::Flow;
 use crate::node::{Exit, Verb};
 use crate::template::Template;
 use crate::verbs::Request;
-use crate::yaml::Mark;
+use crate::yaml::Position;
 
 /// What kind of thing a connection must carry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Carried {
+pub enum ConnectionUse {
     Request,
     Tool,
     Sms,
@@ -27,7 +27,7 @@ pub enum Resource<'a> {
     /// One that is written to, with the columns that are made if they are missing.
     WrittenTable(&'a str, Vec<&'a str>),
     /// With no name, the site's one connection of its kind.
-    Connection(Carried, Option<&'a str>),
+    Connection(ConnectionUse, Option<&'a str>),
     /// The request's address, unless it is under a connection, and its headers' names.
     Request(Option<&'a Template>, Vec<&'a str>),
     Mailbox(&'a str),
@@ -35,35 +35,35 @@ pub enum Resource<'a> {
 
 /// One step's use of a resource.
 #[derive(Debug)]
-pub struct Use<'a> {
+pub struct ResourceUse<'a> {
     pub resource: Resource<'a>,
     /// Whether the call has somewhere to go if the step fails.
-    pub has_way_out: bool,
+    pub has_failure_path: bool,
     /// Whether its author has given the step a `failed` exit of its own.
     pub expects_failure: bool,
     /// Whether a call may have written to a table on its way to the step.
     pub may_follow_write: bool,
     node: Option<&'a str>,
-    mark: Mark,
+    position: Position,
 }
 
-impl Use<'_> {
+impl ResourceUse<'_> {
     pub fn fault(&self, severity: Severity, message: String) -> Fault {
         Fault {
             severity,
-            node: self.node.map(str::to_owned),
-            mark: self.mark,
+            add_at_node: self.node.map(str::to_owned),
+            position: self.position,
             message,
         }
     }
 }
 
-fn of_request<'a>(request: &'a Request, via: Option<&'a str>) -> Vec<Resource<'a>> {
+fn request_resources<'a>(request: &'a Request, via: Option<&'a str>) -> Vec<Resource<'a>> {
     let via = via.or(request.via.as_deref());
     let url = Some(&request.url).filter(|url| via.is_none() && !is_blank(url.source()));
     let headers = request.headers.keys().map(String::as_str);
     let headers = headers.filter(|name| !is_blank(name)).collect();
-    let connection = via.map(|via| Resource::Connection(Carried::Request, Some(via)));
+    let connection = via.map(|via| Resource::Connection(ConnectionUse::Request, Some(via)));
     Vec::from_iter(
         connection
             .into_iter()
@@ -73,10 +73,10 @@ fn of_request<'a>(request: &'a Request, via: Option<&'a str>) -> Vec<Resource<'a
 
 impl Flow {
     /// Leaves out what is blank, which [`super::check_steps`] tells of.
-    pub fn uses(&self) -> Vec<Use<'_>> {
+    pub fn uses(&self) -> Vec<ResourceUse<'_>> {
         let mut uses = Vec::new();
         let after_write = self.may_follow(|verb| matches!(verb, Verb::Write(_)));
-        for (index, node) in written(self) {
+        for (index, node) in authored_nodes(self) {
             let is_side = index.is_none_or(|index| !std::ptr::eq(&self.nodes[index], node));
             let falls_back = (self.fallback.iter()).any(|link| self.index_of(link) != index);
             let resources = self.resources(&node.verb).into_iter();
@@ -88,13 +88,13 @@ impl Flow {
                 | Resource::Mailbox(name) => !is_blank(name),
                 Resource::Connection(_, None) | Resource::Request(..) => true,
             });
-            uses.extend(named.map(|resource| Use {
+            uses.extend(named.map(|resource| ResourceUse {
                 resource,
-                has_way_out: is_side || falls_back || node.link(Exit::Failed).is_some(),
+                has_failure_path: is_side || falls_back || node.link(Exit::Failed).is_some(),
                 expects_failure: node.exits.iter().any(|(exit, _)| *exit == Exit::Failed),
                 may_follow_write: index.is_some_and(|index| after_write[index] == Some(true)),
                 node: index.map(|index| self.id(index)),
-                mark: node.mark,
+                position: node.position,
             }));
         }
         uses
@@ -117,19 +117,19 @@ impl Flow {
                     columns.map(String::as_str).collect(),
                 )]
             }
-            Verb::Request(request) => of_request(request, None),
+            Verb::Request(request) => request_resources(request, None),
             Verb::Tool(tool) => (self.definition(&tool.name).into_iter())
-                .flat_map(|definition| of_request(&definition.request, tool.via.as_deref()))
+                .flat_map(|definition| request_resources(&definition.request, tool.via.as_deref()))
                 .collect(),
-            Verb::Mcp(tool) => vec![connection(Carried::Tool, &tool.via)],
-            Verb::Sms(sms) => vec![connection(Carried::Sms, &sms.via)],
-            Verb::Notify(notify) => vec![connection(Carried::Notice, &notify.via)],
+            Verb::Mcp(tool) => vec![connection(ConnectionUse::Tool, &tool.via)],
+            Verb::Sms(sms) => vec![connection(ConnectionUse::Sms, &sms.via)],
+            Verb::Notify(notify) => vec![connection(ConnectionUse::Notice, &notify.via)],
             Verb::Email(email) => (email.to.iter().filter_map(Template::literal))
                 .map(Resource::Mailbox)
-                .chain([connection(Carried::Email, &email.via)])
+                .chain([connection(ConnectionUse::Email, &email.via)])
                 .collect(),
             Verb::GoTo
-            | Verb::Errand(_)
+            | Verb::StaffAction(_)
             | Verb::Say(_)
             | Verb::Collect(_)
             | Verb::Branch(_)

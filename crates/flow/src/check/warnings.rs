@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
 
-use super::reach::{Facts, spread};
-use super::{Fault, Report, Severity};
-use crate::condition::{Condition, Test};
+use super::dataflow::{BitSet, propagate};
+use super::{Checker, Fault, Severity};
+use crate::condition::{Comparison, Condition};
 use crate::document::Flow;
 use crate::node::{Exit, Verb};
 use crate::template::{Template, Text};
@@ -14,22 +14,22 @@ use crate::vars::ROOTS;
 use tipring_language::Language;
 
 /// The variables that every call is given.
-const GIVEN: &str = "caller.number caller.name call.id call.direction call.began call.date call.time call.weekday call.words \
+const BUILT_IN_VARS: &str = "caller.number caller.name call.id call.direction call.began call.date call.time call.weekday call.words \
     call.yes_no call.asked call.wish call.answer call.found call.answered call.unanswered \
     call.dialled call.keypad_only call.screen site.name site.country site.time_zone site.open \
     site.hours site.next_opening site.holiday site.holiday_greeting";
 
 /// The warnings for a flow. `can_transfer` is false when it will run on a line that cannot.
-pub fn check(flow: &Flow, can_transfer: bool) -> Vec<Fault> {
-    let mut report = Report::new(flow, Severity::Warning);
+pub fn check_warnings(flow: &Flow, can_transfer: bool) -> Vec<Fault> {
+    let mut report = Checker::new(flow, Severity::Warning);
     for (index, node) in flow.nodes.values().enumerate() {
         for condition in node.verb.conditions() {
             if let Condition::Compare {
-                test: Test::Matches(Err(error)),
+                test: Comparison::Matches(Err(error)),
                 ..
             } = condition
             {
-                report.node(
+                report.add_at_node(
                     index,
                     format!(
                         "`matches` is not a valid regular expression ({error}), so it never matches"
@@ -38,7 +38,7 @@ pub fn check(flow: &Flow, can_transfer: bool) -> Vec<Fault> {
             }
         }
         match &node.verb {
-            Verb::Transfer(_) if !can_transfer => report.node(
+            Verb::Transfer(_) if !can_transfer => report.add_at_node(
                 index,
                 "this line cannot transfer, so callers will leave by `failed`",
             ),
@@ -46,7 +46,7 @@ pub fn check(flow: &Flow, can_transfer: bool) -> Vec<Fault> {
                 if edges.iter().all(|edge| edge.when.is_some())
                     && node.link(Exit::Next).is_none() =>
             {
-                report.node(index, "the branch has no `else`, so a caller whom no edge matches goes to the fallback, or is hung up on");
+                report.add_at_node(index, "the branch has no `else`, so a caller whom no edge matches goes to the fallback, or is hung up on");
             }
             _ => {}
         }
@@ -54,7 +54,7 @@ pub fn check(flow: &Flow, can_transfer: bool) -> Vec<Fault> {
     report.unreachable_and_unset();
     report.translations();
     report.secrets();
-    report.unlocked();
+    report.unlocked_by_caller_id();
     report.finish()
 }
 
@@ -62,7 +62,7 @@ impl Template {
     /// Each value that it reads and that not every call is given, as its variable and that variable's root.
     pub(crate) fn reads_from_flow(&self) -> impl Iterator<Item = [&str; 2]> {
         reads([self]).filter(|[name, root]| {
-            !GIVEN.split(' ').any(|given| given == *name)
+            !BUILT_IN_VARS.split(' ').any(|given| given == *name)
                 && *root != "contact"
                 && !ROOTS.contains(name)
         })
@@ -92,7 +92,7 @@ fn reads<'a>(
 }
 
 /// The variables that may hold anything made from those for which `is_source` holds.
-fn derived(
+fn derived_vars(
     flow: &Flow,
     mut found: HashSet<String>,
     is_source: impl Fn(&str) -> bool,
@@ -129,19 +129,19 @@ fn secrets(flow: &Flow) -> HashSet<String> {
     let collected = flow
         .verbs()
         .filter(|verb| matches!(verb, Verb::Collect(collect) if collect.secret));
-    derived(flow, collected.flat_map(Verb::writes).collect(), |_| false)
+    derived_vars(flow, collected.flat_map(Verb::writes).collect(), |_| false)
 }
 
-impl Report<'_> {
+impl Checker<'_> {
     /// Calls `visit` with each verb that a call can reach, and what may be true just before it runs.
     fn visit(
         &mut self,
-        start: Facts,
-        apply: impl Fn(&Verb, &mut Facts),
-        mut visit: impl FnMut(&mut Self, usize, &Verb, &Facts),
+        start: BitSet,
+        apply: impl Fn(&Verb, &mut BitSet),
+        mut visit: impl FnMut(&mut Self, usize, &Verb, &BitSet),
     ) -> Vec<bool> {
         let (flow, mut reached) = (self.flow, Vec::new());
-        for (index, facts) in spread(flow, start, &apply).into_iter().enumerate() {
+        for (index, facts) in propagate(flow, start, &apply).into_iter().enumerate() {
             reached.push(facts.is_some());
             let Some(mut facts) = facts else { continue };
             for verb in flow.nodes[index].verbs() {
@@ -155,18 +155,18 @@ impl Report<'_> {
     fn unreachable_and_unset(&mut self) {
         let flow = self.flow;
         let names: IndexSet<String> = flow.verbs().flat_map(Verb::writes).collect();
-        let apply = |verb: &Verb, facts: &mut Facts| {
+        let apply = |verb: &Verb, facts: &mut BitSet| {
             verb.writes()
                 .iter()
                 .filter_map(|name| names.get_index_of(name))
                 .for_each(|name| facts.set(name, true))
         };
-        let given: HashSet<&str> = GIVEN
+        let given: HashSet<&str> = BUILT_IN_VARS
             .split(' ')
             .chain(["vars", "variables"])
             .chain(flow.vars.0.keys().map(|name| name.0.as_str()))
             .collect();
-        let reached = self.visit(Facts::default(), apply, |report, index, verb, facts| {
+        let reached = self.visit(BitSet::default(), apply, |report, index, verb, facts| {
             // One `set` may build on its own earlier lines, and a conversation reads what it gathers.
             let own = if matches!(verb, Verb::Set(values) if values.0.len() > 1) {
                 verb.writes()
@@ -178,14 +178,18 @@ impl Report<'_> {
                     || own.iter().any(|own| own == name)
                     || names.get_index_of(name).is_some_and(|name| facts.has(name))
             };
-            for [name, root] in reads(verb.shown().into_iter().chain(verb.inputs())) {
+            for [name, root] in reads(
+                verb.masked_templates()
+                    .into_iter()
+                    .chain(verb.input_templates()),
+            ) {
                 if !is_set(name)
                     && !is_set(root)
                     && root != "contact"
                     && !ROOTS.contains(&name)
                     && !matches!(verb, Verb::Converse(_))
                 {
-                    report.node(index, format!("`{name}` is read before any path sets it"));
+                    report.add_at_node(index, format!("`{name}` is read before any path sets it"));
                 }
             }
         });
@@ -196,11 +200,11 @@ impl Report<'_> {
         };
         for index in (0..reached.len()).filter(|index| {
             !reached[*index]
-                && flow.is_awake(flow.id(*index))
+                && flow.is_active(flow.id(*index))
                 && !flow.is_hidden(*index)
                 && !is_fallback(*index)
         }) {
-            self.node(
+            self.add_at_node(
                 index,
                 "it is unreachable: no path from the start leads here",
             );
@@ -214,15 +218,15 @@ impl Report<'_> {
         for text in flow
             .nodes()
             .flat_map(|(_, node)| node.verbs())
-            .flat_map(Verb::spoken)
+            .flat_map(Verb::verbatim_texts)
         {
             if let Text::ByLanguage(map) = text {
                 all.extend(map.keys().map(String::as_str));
             }
         }
-        let mut start = Facts::default();
+        let mut start = BitSet::default();
         start.set(0, true);
-        let apply = |verb: &Verb, facts: &mut Facts| {
+        let apply = |verb: &Verb, facts: &mut BitSet| {
             if let Verb::Language(language) = verb {
                 (0..switched.len()).for_each(|index| facts.set(index, switched[index] == language));
             }
@@ -231,12 +235,12 @@ impl Report<'_> {
             let reached = (0..switched.len()).filter(|position| facts.has(*position));
             for language in reached.filter_map(|position| Language::new(switched[position]).ok()) {
                 if let Some(text) =
-                    super::languages::shortfall(verb, language, flow.is_hidden(index))
+                    super::languages::unsupported_warning(verb, language, flow.is_hidden(index))
                 {
-                    report.node(index, text);
+                    report.add_at_node(index, text);
                 }
             }
-            for text in verb.spoken() {
+            for text in verb.verbatim_texts() {
                 let lacks = |(position, language): &(usize, &&str)| match text {
                     Text::ByLanguage(map) => {
                         !map.contains_key(**language)
@@ -245,7 +249,7 @@ impl Report<'_> {
                     Text::Any(_) => *position > 0 && facts.has(*position),
                 };
                 for (_, language) in all.iter().enumerate().filter(lacks) {
-                    report.node(
+                    report.add_at_node(
                         index,
                         format!("a translation is missing: the text has no `{language}`"),
                     );
@@ -257,20 +261,20 @@ impl Report<'_> {
     fn secrets(&mut self) {
         let (flow, secrets) = (self.flow, secrets(self.flow));
         for (index, node) in flow.nodes.values().enumerate() {
-            for name in reads(node.verbs().flat_map(Verb::shown))
+            for name in reads(node.verbs().flat_map(Verb::masked_templates))
                 .flatten()
                 .filter(|name| secrets.contains(*name))
             {
-                self.node(index, format!("the secret `{name}` would be spoken, written down or sent to the model; it will be masked"));
+                self.add_at_node(index, format!("the secret `{name}` would be spoken, written down or sent to the model; it will be masked"));
             }
         }
     }
 
     /// Caller ID can be forged, so it should not be all that stands before someone's details.
-    fn unlocked(&mut self) {
+    fn unlocked_by_caller_id(&mut self) {
         let flow = self.flow;
         let is_id = |name: &str| name.starts_with("caller.");
-        let from_id = derived(flow, HashSet::new(), is_id);
+        let from_id = derived_vars(flow, HashSet::new(), is_id);
         let is_id = |name: &str| is_id(name) || from_id.contains(name);
         let asked: HashSet<_> = flow
             .verbs()
@@ -278,13 +282,15 @@ impl Report<'_> {
             .flat_map(Verb::writes)
             .collect();
         let by_id_alone = |verb: &&Verb| {
-            let inputs: Vec<_> = reads(verb.inputs()).map(|[name, _]| name).collect();
-            (verb.acts() || matches!(verb, Verb::Lookup(_)))
+            let inputs: Vec<_> = reads(verb.input_templates())
+                .map(|[name, _]| name)
+                .collect();
+            (verb.is_external_action() || matches!(verb, Verb::Lookup(_)))
                 && inputs.iter().any(|name| is_id(name))
                 && !inputs.iter().any(|name| asked.contains(*name))
         };
         let is_memory = |name: &str| name.starts_with("contact.");
-        let stored = derived(
+        let stored = derived_vars(
             flow,
             flow.verbs()
                 .filter(by_id_alone)
@@ -292,9 +298,9 @@ impl Report<'_> {
                 .collect(),
             is_memory,
         );
-        let mut unproven = Facts::default();
+        let mut unproven = BitSet::default();
         unproven.set(0, true);
-        let apply = |verb: &Verb, facts: &mut Facts| {
+        let apply = |verb: &Verb, facts: &mut BitSet| {
             if matches!(verb, Verb::Approve(_))
                 || matches!(verb, Verb::Collect(collect) if collect.secret)
             {
@@ -302,10 +308,10 @@ impl Report<'_> {
             }
         };
         self.visit(unproven, apply, |report, index, verb, facts| {
-            let spoken = verb.say().map_or_else(|| verb.spoken(), |say| say.texts().collect());
+            let spoken = verb.say().map_or_else(|| verb.verbatim_texts(), |say| say.texts().collect());
             let details = reads(spoken.into_iter().flat_map(Text::templates)).filter(|[name, root]| is_memory(name) || stored.contains(*root));
             for [name, _] in details.filter(|_| facts.has(0)) {
-                report.node(index, format!("`{name}` is a stored detail unlocked by caller ID alone, which can be forged; ask for a secret first"));
+                report.add_at_node(index, format!("`{name}` is a stored detail unlocked by caller ID alone, which can be forged; ask for a secret first"));
             }
         });
     }

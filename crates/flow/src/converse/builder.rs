@@ -1,26 +1,26 @@
 //! Makes the hidden nodes of a conversation.
 
-use super::INSIDE;
+use super::HIDDEN_ID_SEPARATOR;
 use crate::condition::Condition;
 use crate::node::{Exit, Link, Node, Verb};
 use crate::phrases::Phrase;
 use crate::scalars::Name;
 use crate::template::Text;
 use crate::verbs::{Answer, Collect, Converse, Edge, Say};
-use crate::yaml::{self, Mark, Marked, Short};
+use crate::yaml::{self, Located, Position, Shorthand};
 use tipring_language::Kind;
 
 pub struct Builder<'a> {
     pub owner: &'a str,
-    pub mark: Mark,
+    pub mark: Position,
     pub nodes: Vec<(String, Node)>,
 }
 
 impl Builder<'_> {
     pub fn link(&self, id: &str) -> Link {
-        Marked {
-            mark: self.mark,
-            value: format!("{}{INSIDE}{id}", self.owner),
+        Located {
+            position: self.mark,
+            value: format!("{}{HIDDEN_ID_SEPARATOR}{id}", self.owner),
         }
     }
 
@@ -39,9 +39,9 @@ impl Builder<'_> {
         ));
     }
 
-    pub fn edge(&self, when: Option<Condition>, to: &str) -> Marked<Edge> {
-        Marked {
-            mark: self.mark,
+    pub fn edge(&self, when: Option<Condition>, to: &str) -> Located<Edge> {
+        Located {
+            position: self.mark,
             value: Edge {
                 when,
                 next: Some(self.link(to)),
@@ -54,7 +54,7 @@ impl Builder<'_> {
     pub fn say(&mut self, id: &str, text: Text, next: &str) {
         self.add(
             id,
-            Verb::Say(Short(Say::fixed(text))),
+            Verb::Say(Shorthand(Say::fixed(text))),
             [(Exit::Next, self.link(next))],
         );
     }
@@ -67,7 +67,7 @@ impl Builder<'_> {
         let silent = silent.unwrap_or_else(|| self.link("bye"));
         self.add(
             id,
-            Verb::Collect(Short(collect)),
+            Verb::Collect(Shorthand(collect)),
             [
                 (Exit::Next, self.link(next)),
                 (Exit::NoInput, silent),
@@ -77,7 +77,7 @@ impl Builder<'_> {
     }
 
     /// An edge that is taken when one of the call's variables has a value.
-    pub fn when(&self, var: &str, value: &str, to: &str) -> Marked<Edge> {
+    pub fn when(&self, var: &str, value: &str, to: &str) -> Located<Edge> {
         self.edge(Some(self.is(var, value)), to)
     }
 
@@ -97,7 +97,7 @@ impl Builder<'_> {
     pub fn answer(&mut self, id: &str, answer: Answer, found: &str, not_found: &str) {
         let exits = [(Exit::Next, found), (Exit::NotFound, not_found)];
         let exits = exits.map(|(exit, to)| (exit, self.link(to)));
-        self.add(id, Verb::Answer(Short(answer)), exits);
+        self.add(id, Verb::Answer(Shorthand(answer)), exits);
     }
 
     /// Takes each field from what has been said, asks for the rest, and goes on to `then`. Gives the way in.
@@ -107,9 +107,9 @@ impl Builder<'_> {
             let ask = format!("{id} asks {}", name.0);
             let kind = field.kind(name);
             let prompt = field.prompt.clone().unwrap_or_else(|| match kind {
-                Kind::Name => Phrase::AskName.written(&[]),
-                Kind::Phone => Phrase::AskPhone.written(&[]),
-                _ => Phrase::AskFor.written(&[&name.0.replace('_', " ")]),
+                Kind::Name => Phrase::AskName.as_text(&[]),
+                Kind::Phone => Phrase::AskPhone.as_text(&[]),
+                _ => Phrase::AskFor.as_text(&[&name.0.replace('_', " ")]),
             });
             let collect = Collect {
                 choices: field.choices.clone(),
@@ -119,7 +119,7 @@ impl Builder<'_> {
             };
             self.add(
                 &ask,
-                Verb::Collect(Short(collect)),
+                Verb::Collect(Shorthand(collect)),
                 [Exit::Next, Exit::NoInput, Exit::NoMatch].map(|exit| (exit, next.clone())),
             );
             next = self.link(&ask);

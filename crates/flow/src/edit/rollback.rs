@@ -51,7 +51,7 @@ pub fn roll_back(
     kept: KeptKnowledge,
     is_replaced: impl Fn(&str) -> bool,
 ) -> Result<(String, KnowledgeChanges), EditError> {
-    let (latest, mut changes) = (Tree::parse(latest)?.value(), KnowledgeChanges::default());
+    let (latest, mut changes) = (Tree::parse(latest)?.to_json(), KnowledgeChanges::default());
     let source = rewrite(old, |document| {
         let (then, now) = (items(document), items(&latest));
         let (mut both, mut is_gone) = (then.clone(), vec![true; then.len()]);

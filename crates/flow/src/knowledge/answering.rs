@@ -16,7 +16,7 @@ fn hears_words(collect: &Collect) -> bool {
 
 impl Flow {
     /// Each verb that a call can reach, with its node, and whether the caller may have spoken by then.
-    fn reached(&self, has_spoken: bool) -> Vec<(usize, &Verb, bool)> {
+    fn reachable_verbs(&self, has_spoken: bool) -> Vec<(usize, &Verb, bool)> {
         let listens = |verb: &Verb| matches!(verb, Verb::Collect(collect) if hears_words(collect));
         let nodes = self.may_follow(listens).into_iter().enumerate();
         let nodes = nodes.filter_map(|(index, follows)| Some((index, follows? || has_spoken)));
@@ -32,7 +32,7 @@ impl Flow {
     /// The steps that a call can reach at which the caller's own words are put to the knowledge.
     /// `has_spoken` is for a call that another flow began.
     pub fn answering_steps(&self, has_spoken: bool) -> Vec<&str> {
-        let reached = self.reached(has_spoken).into_iter();
+        let reached = self.reachable_verbs(has_spoken).into_iter();
         let answering = reached.filter(|(index, verb, spoken)| match verb {
             Verb::Answer(answer) => {
                 *spoken && answer.query.iter().all(|query| query.literal().is_none())
@@ -54,9 +54,12 @@ impl Flow {
     }
 
     /// The flows that a call can be handed over to, and those that it can include.
-    pub fn onward_flows(&self) -> (Vec<&str>, Vec<&str>) {
+    pub fn handed_over_and_included(&self) -> (Vec<&str>, Vec<&str>) {
         let (mut handed, mut included) = (Vec::new(), Vec::new());
-        let reached = self.reached(false).into_iter().map(|(_, verb, _)| verb);
+        let reached = self
+            .reachable_verbs(false)
+            .into_iter()
+            .map(|(_, verb, _)| verb);
         for verb in reached.chain(self.also.iter().map(|side| &side.verb)) {
             match verb {
                 Verb::Handover(name) => handed.push(name.as_str()),
@@ -69,7 +72,7 @@ impl Flow {
 
     /// `source`, which this flow was read from, changed so that callers get its knowledge, and a sentence that says how.
     pub fn with_answering(&self, source: &str) -> Result<(String, String), EditError> {
-        let reached = self.reached(false).into_iter();
+        let reached = self.reachable_verbs(false).into_iter();
         let questions: Vec<_> = reached
             .filter_map(|(index, verb, _)| match verb {
                 Verb::Collect(collect) if hears_words(collect) && !self.is_hidden(index) => {

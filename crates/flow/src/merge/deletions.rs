@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{Clash, Clashes};
+use super::{Conflict, Conflicts};
 use crate::edit::relink;
 use crate::outline;
 
@@ -30,7 +30,7 @@ fn newly_linked(base: &Value, side: &Value) -> HashSet<String> {
 
 /// Takes each deleted step out of every version, unless the other side has work in it that is to be kept.
 /// Such a step leaves only the base, so that it and its links count as added.
-pub(super) fn settle(versions: &mut [Value; 3], clashes: &mut Clashes) {
+pub(super) fn resolve(versions: &mut [Value; 3], clashes: &mut Conflicts) {
     let deleted = [1, 2].map(|side| {
         let ids = outline::nodes(&versions[0]).map(|(id, _)| id.clone());
         HashSet::from_iter(ids.filter(|id| versions[side]["nodes"].get(id).is_none()))
@@ -63,13 +63,13 @@ pub(super) fn settle(versions: &mut [Value; 3], clashes: &mut Clashes) {
                 true => ("They", "you", keep, delete),
                 false => ("You", "they", delete, keep),
             };
-            let clash = Clash {
+            let clash = Conflict {
                 id: format!("deleted/{name}"),
                 about: format!("{deleter} deleted the step “{name}”, and {other} {work}"),
                 mine,
                 theirs,
             };
-            if clashes.settle(clash) == is_mine {
+            if clashes.resolve(clash) == is_mine {
                 refused.insert(id);
             } else {
                 kept.push(id.clone());

@@ -7,20 +7,20 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::{Clash, Clashes};
+use super::{Conflict, Conflicts};
 use crate::edit::relink;
 use crate::outline;
 
 /// What each sign of being the same step counts for.
 const SAME_CONTENT: u32 = 4;
 const SAME_NAME: u32 = 3;
-const SAME_WAY_IN: u32 = 3;
+const SAME_LINK_IN: u32 = 3;
 const SAME_POSITION: u32 = 2;
-const SAME_WAYS_OUT: u32 = 1;
+const SAME_LINKS_OUT: u32 = 1;
 /// No one sign is enough. A rename that is missed counts as a deletion, which is asked about if it matters.
-const RENAMED: u32 = 5;
+const MIN_RENAMED_SCORE: u32 = 5;
 /// A deleted step's name is the first that the editor gives to a new one, so a name is not enough either.
-const NOT_REPLACED: u32 = 5;
+const MIN_SAME_NAME_SCORE: u32 = 5;
 /// A sign that more new steps than this share picks out none of them.
 const MAX_ALIKE: usize = 16;
 /// Each round can see past the renames that the last one found.
@@ -28,7 +28,7 @@ const MAX_ROUNDS: usize = 4;
 
 /// What a step can be known by, besides its name.
 #[derive(Default)]
-struct Signs {
+struct Fingerprint {
     verb: String,
     /// Its verb's value, without links.
     content: String,
@@ -37,26 +37,26 @@ struct Signs {
     /// The first such step below it.
     below: Option<String>,
     /// The step that each link to it comes from, which is empty at the top of the file, and the link's key.
-    ways_in: BTreeSet<(String, String)>,
-    ways_out: Vec<String>,
+    links_in: BTreeSet<(String, String)>,
+    links_out: Vec<String>,
 }
 
-impl Signs {
+impl Fingerprint {
     fn keys(&self) -> impl Iterator<Item = String> {
-        let ways_in = self.ways_in.iter().map(|way| format!("{way:?}"));
+        let ways_in = self.links_in.iter().map(|way| format!("{way:?}"));
         ways_in.chain([self.content.clone(), self.position.clone()])
     }
 
-    fn likeness(&self, other: &Signs) -> u32 {
+    fn similarity(&self, other: &Fingerprint) -> u32 {
         let signs = [
             (SAME_CONTENT, self.content == other.content),
-            (SAME_WAY_IN, !self.ways_in.is_disjoint(&other.ways_in)),
+            (SAME_LINK_IN, !self.links_in.is_disjoint(&other.links_in)),
             (
                 SAME_POSITION,
                 self.position == other.position
                     || self.below.is_some() && self.below == other.below,
             ),
-            (SAME_WAYS_OUT, self.ways_out == other.ways_out),
+            (SAME_LINKS_OUT, self.links_out == other.links_out),
         ];
         let shown = signs.iter().filter(|(_, holds)| *holds);
         shown.map(|(weight, _)| weight).sum()
@@ -64,24 +64,24 @@ impl Signs {
 }
 
 /// The signs of each step of `version`, beside `other`. Steps in `names` are spoken of by those names.
-fn signs(
+fn fingerprints(
     version: &Value,
     other: &Value,
     names: &HashMap<String, String>,
-) -> IndexMap<String, Signs> {
+) -> IndexMap<String, Fingerprint> {
     let named = |id: &str| names.get(id).map_or(id, String::as_str).to_owned();
-    let (mut all, mut above, mut distance) = (IndexMap::<_, Signs>::new(), String::new(), 0);
+    let (mut all, mut above, mut distance) = (IndexMap::<_, Fingerprint>::new(), String::new(), 0);
     for (id, node) in outline::nodes(version) {
         let (links, mut bare) = (outline::links(node), node.clone());
         (links.iter()).for_each(|link| relink::remove(&mut bare, &link.path));
         let verb = outline::verb(&bare);
-        let signs = Signs {
+        let signs = Fingerprint {
             verb: verb.map(|(name, _)| name.clone()).unwrap_or_default(),
             content: json!(verb).to_string(),
             position: format!("{distance} after {above}"),
             below: None,
-            ways_in: BTreeSet::new(),
-            ways_out: links.iter().map(|link| named(&link.to)).collect(),
+            links_in: BTreeSet::new(),
+            links_out: links.iter().map(|link| named(&link.to)).collect(),
         };
         all.insert(id.clone(), signs);
         distance += 1;
@@ -98,27 +98,27 @@ fn signs(
         let key = link.path.last().and_then(outline::text);
         (link.to, link.from, key.unwrap_or_default())
     });
-    let entries = (version.get("start").is_none()).then(|| outline::entries(version));
+    let entries = (version.get("start").is_none()).then(|| outline::entry_nodes(version));
     let entry = entries.filter(|all| all.len() == 1).into_iter().flatten();
     for (to, from, key) in links.chain(entry.map(|id| (id, None, "start".to_owned()))) {
         if let Some(signs) = all.get_mut(&to) {
             let from = from.as_deref().map(named).unwrap_or_default();
-            signs.ways_in.insert((from, key));
+            signs.links_in.insert((from, key));
         }
     }
     all
 }
 
 /// The base's name for each step of `side` that is not new.
-fn origins(base: &Value, side: &Value) -> HashMap<String, String> {
+fn base_names(base: &Value, side: &Value) -> HashMap<String, String> {
     let mut found = HashMap::new();
     for _ in 0..MAX_ROUNDS {
         let mut survivors = json!({ "nodes": {} });
         for (id, _) in outline::nodes(side) {
             survivors["nodes"][found.get(id).unwrap_or(id)] = json!(true);
         }
-        let old = signs(base, &survivors, &HashMap::new());
-        let pairs = pair(&old, &signs(side, base, &found));
+        let old = fingerprints(base, &survivors, &HashMap::new());
+        let pairs = pair(&old, &fingerprints(side, base, &found));
         let is_settled = pairs == found || pairs.iter().all(|(now, was)| now == was);
         found = pairs;
         if is_settled {
@@ -128,20 +128,23 @@ fn origins(base: &Value, side: &Value) -> HashMap<String, String> {
     found
 }
 
-fn pair(old: &IndexMap<String, Signs>, new: &IndexMap<String, Signs>) -> HashMap<String, String> {
+fn pair(
+    old: &IndexMap<String, Fingerprint>,
+    new: &IndexMap<String, Fingerprint>,
+) -> HashMap<String, String> {
     let mut newly_named: HashMap<String, Vec<&String>> = HashMap::new();
     for (id, signs) in new.iter().filter(|(id, _)| !old.contains_key(*id)) {
         (signs.keys()).for_each(|key| newly_named.entry(key).or_default().push(id));
     }
     let mut candidates = Vec::new();
     for (was, signs) in old {
-        let namesake = new.get(was).map(|now| SAME_NAME + signs.likeness(now));
-        let namesake = namesake.filter(|likeness| *likeness >= NOT_REPLACED);
+        let namesake = new.get(was).map(|now| SAME_NAME + signs.similarity(now));
+        let namesake = namesake.filter(|likeness| *likeness >= MIN_SAME_NAME_SCORE);
         candidates.extend(namesake.map(|likeness| (likeness, was, was)));
         let alike = signs.keys().filter_map(|key| newly_named.get(&key));
         for now in alike.filter(|ids| ids.len() <= MAX_ALIKE).flatten() {
-            let likeness = signs.likeness(&new[*now]);
-            if likeness >= RENAMED && signs.verb == new[*now].verb {
+            let likeness = signs.similarity(&new[*now]);
+            if likeness >= MIN_RENAMED_SCORE && signs.verb == new[*now].verb {
                 candidates.push((likeness, was, *now));
             }
         }
@@ -157,15 +160,15 @@ fn pair(old: &IndexMap<String, Signs>, new: &IndexMap<String, Signs>) -> HashMap
 }
 
 /// The new steps that both added, just alike and in the same place.
-fn twins(sides: [&Value; 2], origins: &[HashMap<String, String>; 2]) -> HashSet<String> {
+fn added_by_both(sides: [&Value; 2], origins: &[HashMap<String, String>; 2]) -> HashSet<String> {
     let is_new = |id: &str| {
         [0, 1].map(|at| sides[at]["nodes"].get(id).is_some() && !origins[at].contains_key(id))
     };
-    let [mine, theirs] = sides.map(|side| signs(side, side, &HashMap::new()));
+    let [mine, theirs] = sides.map(|side| fingerprints(side, side, &HashMap::new()));
     let is_twin = |id: &&String| {
         is_new(id) == [true; 2]
             && sides[0]["nodes"][*id] == sides[1]["nodes"][*id]
-            && mine[*id].ways_in == theirs[*id].ways_in
+            && mine[*id].links_in == theirs[*id].links_in
     };
     let mut twins: HashSet<String> = mine.keys().filter(is_twin).cloned().collect();
     // One that is linked to a step of one side's own belongs with that step.
@@ -174,15 +177,19 @@ fn twins(sides: [&Value; 2], origins: &[HashMap<String, String>; 2]) -> HashSet<
         .collect();
     while let Some(id) = apart.pop() {
         for signs in [mine.get(id), theirs.get(id)].into_iter().flatten() {
-            let linked = signs.ways_in.iter().map(|(from, _)| from);
-            apart.extend(linked.chain(&signs.ways_out).filter(|id| twins.remove(*id)));
+            let linked = signs.links_in.iter().map(|(from, _)| from);
+            apart.extend(
+                linked
+                    .chain(&signs.links_out)
+                    .filter(|id| twins.remove(*id)),
+            );
         }
     }
     twins
 }
 
 /// One step, with the name that it should have, and its name in each version that has it.
-struct Step<'a> {
+struct MatchedStep<'a> {
     wanted: &'a String,
     names: [Option<&'a String>; 3],
 }
@@ -190,9 +197,9 @@ struct Step<'a> {
 /// For each version, the steps to rename so that a name means one step in all three.
 pub(super) fn common_names(
     [base, mine, theirs]: &[Value; 3],
-    clashes: &mut Clashes,
+    clashes: &mut Conflicts,
 ) -> [HashMap<String, String>; 3] {
-    let origins = [mine, theirs].map(|side| origins(base, side));
+    let origins = [mine, theirs].map(|side| base_names(base, side));
     let later: [HashMap<&String, &String>; 2] =
         (origins.each_ref()).map(|pairs| pairs.iter().map(|(now, was)| (was, now)).collect());
     let mut steps = Vec::new();
@@ -200,28 +207,28 @@ pub(super) fn common_names(
         let [a, b] = later.each_ref().map(|names| names.get(was).copied());
         let wanted = match [a, b].map(|name| name.filter(|name| *name != was)) {
             [Some(a), Some(b)] if a != b => {
-                let clash = Clash {
+                let clash = Conflict {
                     id: format!("name/{was}"),
                     about: format!("You both renamed the step “{was}”"),
                     mine: a.clone(),
                     theirs: b.clone(),
                 };
-                if clashes.settle(clash) { b } else { a }
+                if clashes.resolve(clash) { b } else { a }
             }
             [a, b] => a.or(b).unwrap_or(was),
         };
         let names = [Some(was), a, b];
-        steps.push(Step { wanted, names });
+        steps.push(MatchedStep { wanted, names });
     }
-    let twins = twins([mine, theirs], &origins);
+    let twins = added_by_both([mine, theirs], &origins);
     for (id, _) in outline::nodes(theirs).filter(|(id, _)| !origins[1].contains_key(*id)) {
         let names = [None, twins.contains(id).then_some(id), Some(id)];
-        steps.push(Step { wanted: id, names });
+        steps.push(MatchedStep { wanted: id, names });
     }
     let is_my_own = |id: &String| !origins[0].contains_key(id) && !twins.contains(id);
     for (id, _) in outline::nodes(mine).filter(|(id, _)| is_my_own(id)) {
         let names = [None, Some(id), None];
-        steps.push(Step { wanted: id, names });
+        steps.push(MatchedStep { wanted: id, names });
     }
     // A name that is saved stays, and a step that either has deleted has the least claim to one.
     steps.sort_by_key(|step| {

@@ -13,10 +13,10 @@ pub(super) struct Insertion {
     /// With its words, since the merge may have given it another name.
     label: String,
     /// The paths of the links by which a call goes on from them, as it did before they were there.
-    pub onward: Vec<Vec<Value>>,
+    pub onward_links: Vec<Vec<Value>>,
 }
 
-fn goes_on(node: &Value) -> bool {
+fn has_next_exit(node: &Value) -> bool {
     yaml::from_str::<Node>(&node.to_string()).is_ok_and(|node| {
         node.verb.exits().contains(&Exit::Next) && !matches!(node.verb, Verb::Branch(_))
     })
@@ -31,18 +31,19 @@ impl Insertion {
             Some(summary) => format!("“{first}” ({summary})"),
             None => format!("“{first}”"),
         };
-        let (mut waiting, mut seen, mut onward) = (vec![first.clone()], HashSet::new(), Vec::new());
+        let (mut waiting, mut seen, mut onward_links) =
+            (vec![first.clone()], HashSet::new(), Vec::new());
         while let Some(id) = waiting.pop() {
             let Some(node) = own(&id).filter(|_| seen.insert(id.clone())) else {
                 continue;
             };
             let path = |inner: &[Value]| [&[json!("nodes"), json!(id)], inner].concat();
-            if was.is_none() && node.get("next").is_none() && goes_on(node) {
-                onward.push(path(&[json!("next")]));
+            if was.is_none() && node.get("next").is_none() && has_next_exit(node) {
+                onward_links.push(path(&[json!("next")]));
             }
             for link in outline::links(node) {
                 match was == Some(link.to.as_str()) {
-                    true => onward.push(path(&link.path)),
+                    true => onward_links.push(path(&link.path)),
                     false => waiting.push(link.to),
                 }
             }
@@ -50,14 +51,14 @@ impl Insertion {
         Some(Insertion {
             first,
             label,
-            onward,
+            onward_links,
         })
     }
 
     /// What callers get if this one comes first.
-    pub fn words(&self, other: &Insertion) -> String {
+    pub fn describe_before(&self, other: &Insertion) -> String {
         let (first, second) = (&self.label, &other.label);
-        match self.onward.is_empty() {
+        match self.onward_links.is_empty() {
             true => format!("{first} only. {second} is kept, but this does not lead to it"),
             false => format!("{first} first, and then {second}"),
         }

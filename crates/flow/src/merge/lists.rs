@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde_json::Value;
 
-use super::words;
+use super::describe;
 
 /// Sørensen–Dice, over letter pairs. Unrelated sentences come to about 0.3.
-const REWORDED: f64 = 0.6;
+const MIN_REWORDED_SIMILARITY: f64 = 0.6;
 /// How many items that are gone from one place are held against each that is new there.
 const MAX_COMPARED: usize = 8;
 
@@ -33,10 +33,10 @@ fn is_reworded(old: &Value, new: &Value) -> bool {
         return !old.is_object() && !new.is_object();
     };
     let [old_words, new_words] = [old_map, new_map]
-        .map(|map| String::from_iter(map.values().map(|value| words::value(value) + " ")));
+        .map(|map| String::from_iter(map.values().map(|value| describe::value(value) + " ")));
     old_map.keys().next() == new_map.keys().next()
         && !old_map.contains_key("file")
-        && strsim::sorensen_dice(&old_words, &new_words) >= REWORDED
+        && strsim::sorensen_dice(&old_words, &new_words) >= MIN_REWORDED_SIMILARITY
 }
 
 type Key = fn(&Value) -> Option<String>;
@@ -109,14 +109,14 @@ pub(crate) fn align(old: &[&Value], new: &[&Value]) -> Vec<Option<usize>> {
 }
 
 /// The items of three versions of a list.
-pub(super) struct Items<'a> {
+pub(super) struct AlignedItems<'a> {
     /// Each item as the base, mine and theirs have it. The base's come first.
     pub all: Vec<[Option<&'a Value>; 3]>,
     /// My order and theirs, as indexes into `all`.
     orders: [Vec<usize>; 2],
 }
 
-impl<'a> Items<'a> {
+impl<'a> AlignedItems<'a> {
     pub fn new([base, mine, theirs]: [Vec<&'a Value>; 3]) -> Self {
         let mut all = Vec::from_iter(base.iter().map(|item| [Some(*item), None, None]));
         let mut orders = [Vec::new(), Vec::new()];
@@ -135,7 +135,7 @@ impl<'a> Items<'a> {
                 orders[side].push(at);
             }
         }
-        Items { all, orders }
+        AlignedItems { all, orders }
     }
 
     /// My order and theirs, of the items that all three have.

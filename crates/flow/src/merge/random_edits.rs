@@ -26,7 +26,7 @@ nodes:
 const NAMES: [&str; 4] = ["welcome", "menu", "say_2", "transfer"];
 
 /// What is done, to which step, with which of its links, and with what else.
-type Move = (u8, usize, usize, usize);
+type RandomEdit = (u8, usize, usize, usize);
 /// Each thing that is true of a step or an edge, by its tag. A link's value is the tag that it leads to.
 type Facts = BTreeMap<(String, String), String>;
 
@@ -60,7 +60,7 @@ fn facts(source: &str) -> Facts {
     facts
 }
 
-fn make(source: &str, (what, step, link, other): Move, unique: &str) -> String {
+fn apply(source: &str, (what, step, link, other): RandomEdit, unique: &str) -> String {
     let flow = value(source);
     let ids = Vec::from_iter(outline::nodes(&flow).map(|(id, _)| id.as_str()));
     let (id, to) = (ids[step % ids.len()], ids[other % ids.len()]);
@@ -106,10 +106,10 @@ fn make(source: &str, (what, step, link, other): Move, unique: &str) -> String {
     edited(source, &edits)
 }
 
-fn version(side: &str, moves: &[Move]) -> String {
+fn version(side: &str, moves: &[RandomEdit]) -> String {
     let moves = moves.iter().enumerate();
     moves.fold(BASE.to_owned(), |source, (at, it)| {
-        make(&source, *it, &format!("{side}{at}"))
+        apply(&source, *it, &format!("{side}{at}"))
     })
 }
 
@@ -131,7 +131,7 @@ fn replaces_a_step(source: &str) -> bool {
         || (links(source).iter()).any(|(from, to)| emptied.contains(from) && !is_in(BASE, to))
 }
 
-fn moves() -> impl Strategy<Value = Vec<Move>> {
+fn random_edits() -> impl Strategy<Value = Vec<RandomEdit>> {
     prop::collection::vec((0..7u8, 0..60usize, 0..60usize, 0..60usize), 1..5)
 }
 
@@ -139,7 +139,7 @@ proptest! {
     #![proptest_config(tipring_testing::seeded(300))]
 
     #[test]
-    fn a_merge_keeps_every_step_and_link_of_both_or_reports_a_clash(mine in moves(), theirs in moves()) {
+    fn a_merge_keeps_every_step_and_link_of_both_or_reports_a_clash(mine in random_edits(), theirs in random_edits()) {
         let (mine, theirs) = (version("mine", &mine), version("theirs", &theirs));
         prop_assume!(!replaces_a_step(&mine) && !replaces_a_step(&theirs));
         let (source, clashes) = merge(BASE, &mine, &theirs, &[]).unwrap();

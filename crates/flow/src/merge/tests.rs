@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{Clash, merge};
+use super::{Conflict, merge};
 use crate::Flow;
 use crate::edit::{self, Edit};
 use crate::yaml::Tree;
@@ -21,7 +21,7 @@ nodes:
 ";
 
 pub(super) fn value(source: &str) -> Value {
-    Tree::parse(source).unwrap().value()
+    Tree::parse(source).unwrap().to_json()
 }
 
 pub(super) fn edited(source: &str, edits: &[Value]) -> String {
@@ -54,7 +54,7 @@ fn say_after(from: &str, text: &str, then: &str) -> [Value; 2] {
     ]
 }
 
-fn merged(mine: &[Value], theirs: &[Value], take_theirs: &[&str]) -> (Value, Vec<Clash>) {
+fn merged(mine: &[Value], theirs: &[Value], take_theirs: &[&str]) -> (Value, Vec<Conflict>) {
     let take_theirs = Vec::from_iter(take_theirs.iter().map(|id| id.to_string()));
     // One at a time, as the editor sends them.
     let [mine, theirs] = [mine, theirs]

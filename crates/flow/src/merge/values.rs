@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::insertions::Insertion;
-use super::lists::Items;
-use super::{Clash, Clashes, words};
+use super::lists::AlignedItems;
+use super::{Conflict, Conflicts, describe};
 use crate::document::{FREEFORM, Flow};
 use crate::{edit, outline, yaml};
 
 /// One value in the base, in mine and in theirs.
-type Three<'a> = [Option<&'a Value>; 3];
+type Versions<'a> = [Option<&'a Value>; 3];
 
 /// For each verb that may be written as bare text, the key that the text stands for.
 static FIRST_KEYS: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
@@ -28,7 +28,7 @@ static FIRST_KEYS: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
 });
 
 /// A verb's value as a map, however it was shortened.
-fn in_full(value: &Value, first_key: &str) -> Value {
+fn expand_shorthand(value: &Value, first_key: &str) -> Value {
     match value {
         Value::Null | Value::Bool(true) => json!({}),
         Value::Object(map) if map.is_empty() || !map.keys().all(|key| yaml::is_language(key)) => {
@@ -46,9 +46,9 @@ fn items(list: Option<&Value>) -> Vec<&Value> {
     }
 }
 
-struct Joiner<'a, 'b> {
+struct Merger<'a, 'b> {
     versions: &'a [Value; 3],
-    clashes: &'a mut Clashes<'b>,
+    clashes: &'a mut Conflicts<'b>,
     /// The keys that lead to the value in hand, and the same in words.
     keys: Vec<String>,
     place: Vec<String>,
@@ -56,8 +56,8 @@ struct Joiner<'a, 'b> {
     redirected: Vec<(Vec<Value>, String)>,
 }
 
-pub(super) fn join(versions: &[Value; 3], clashes: &mut Clashes) -> Value {
-    let mut joiner = Joiner {
+pub(super) fn merge(versions: &[Value; 3], clashes: &mut Conflicts) -> Value {
+    let mut joiner = Merger {
         versions,
         clashes,
         keys: Vec::new(),
@@ -66,15 +66,15 @@ pub(super) fn join(versions: &[Value; 3], clashes: &mut Clashes) -> Value {
     };
     let mut joined = joiner.maps(versions.each_ref().map(Some));
     for (path, to) in joiner.redirected {
-        if let Ok(link) = edit::reach(&mut joined, &path) {
+        if let Ok(link) = edit::get_or_create(&mut joined, &path) {
             *link = json!(to);
         }
     }
     joined
 }
 
-impl Joiner<'_, '_> {
-    fn under(&mut self, key: String, words: String, three: Three) -> Option<Value> {
+impl Merger<'_, '_> {
+    fn merge_child(&mut self, key: String, words: String, three: Versions) -> Option<Value> {
         self.keys.push(key);
         self.place.push(words);
         let joined = self.value(three);
@@ -83,7 +83,7 @@ impl Joiner<'_, '_> {
         joined
     }
 
-    fn value(&mut self, three: Three) -> Option<Value> {
+    fn value(&mut self, three: Versions) -> Option<Value> {
         let [base, mine, theirs] = three;
         if base == mine {
             return theirs.cloned();
@@ -102,9 +102,10 @@ impl Joiner<'_, '_> {
         };
         if let Some(first_key) = first_key
             && mine.and(theirs).is_some()
-            && given().any(|value| value.is_object() && in_full(value, first_key) == *value)
+            && given()
+                .any(|value| value.is_object() && expand_shorthand(value, first_key) == *value)
         {
-            let full = three.map(|value| Some(in_full(value?, first_key)));
+            let full = three.map(|value| Some(expand_shorthand(value?, first_key)));
             return Some(self.maps(full.each_ref().map(Option::as_ref)));
         }
         match keys[..] {
@@ -128,48 +129,48 @@ impl Joiner<'_, '_> {
         }
     }
 
-    fn maps(&mut self, three: Three) -> Value {
+    fn maps(&mut self, three: Versions) -> Value {
         let sides = three[1..].iter().filter_map(|side| (*side)?.as_object());
         let keys: indexmap::IndexSet<&String> = sides.flat_map(|map| map.keys()).collect();
         let entries = keys.into_iter().filter_map(|key| {
             let words = match &self.keys[..] {
                 [] if key == "nodes" => String::new(),
                 [nodes] if nodes == "nodes" => format!("the step “{key}”"),
-                _ => words::key(key),
+                _ => describe::key(key),
             };
-            let joined = self.under(key.clone(), words, three.map(|map| map?.get(key)));
+            let joined = self.merge_child(key.clone(), words, three.map(|map| map?.get(key)));
             Some((key.clone(), joined?))
         });
         Value::Object(entries.collect())
     }
 
-    fn lists(&mut self, three: Three) -> Vec<Value> {
-        let items = Items::new(three.map(items));
+    fn lists(&mut self, three: Versions) -> Vec<Value> {
+        let items = AlignedItems::new(three.map(items));
         let name = |at: usize| {
             let item = items.all[at].into_iter().flatten().next();
-            words::item(item.unwrap_or(&Value::Null), at + 1)
+            describe::item(item.unwrap_or(&Value::Null), at + 1)
         };
         let [mine, theirs] = items.common_orders();
         let is_theirs = match (mine.is_sorted(), theirs.is_sorted()) {
             (false, false) if mine != theirs => {
                 let [mine, theirs] = [mine, theirs]
                     .map(|order| Vec::from_iter(order.into_iter().map(name)).join(", then "));
-                self.settle("You both changed the order of", mine, theirs)
+                self.resolve("You both changed the order of", mine, theirs)
             }
             (is_mine_as_it_was, is_theirs_as_it_was) => is_mine_as_it_was && !is_theirs_as_it_was,
         };
         let order = items.order(is_theirs).into_iter();
         order
-            .filter_map(|at| self.under(at.to_string(), name(at), items.all[at]))
+            .filter_map(|at| self.merge_child(at.to_string(), name(at), items.all[at]))
             .collect()
     }
 
-    fn choose(&mut self, [base, mine, theirs]: Three) -> Option<Value> {
+    fn choose(&mut self, [base, mine, theirs]: Versions) -> Option<Value> {
         let key = self.keys.last().cloned().unwrap_or_default();
         let [was, my_step, their_step] = [base, mine, theirs].map(|to| outline::text(to?));
         let [_, my_flow, their_flow] = self.versions;
         let inserted = |side, other, first: Option<String>| {
-            let first = first.filter(|_| words::is_link(&key))?;
+            let first = first.filter(|_| describe::is_link(&key))?;
             Insertion::find(side, other, first, was.as_deref())
         };
         if let Some(a) = inserted(my_flow, their_flow, my_step)
@@ -182,31 +183,31 @@ impl Joiner<'_, '_> {
                 }
                 _ => "You both added a step for",
             };
-            let is_theirs = self.settle(what, a.words(&b), b.words(&a));
+            let is_theirs = self.resolve(what, a.describe_before(&b), b.describe_before(&a));
             let (first, second) = if is_theirs { (b, a) } else { (a, b) };
-            let onward = first.onward.into_iter();
+            let onward = first.onward_links.into_iter();
             (self.redirected).extend(onward.map(|path| (path, second.first.clone())));
             return Some(json!(first.first));
         }
-        let [a, b] = [mine, theirs].map(|side| words::side(&key, side));
-        let is_theirs = self.settle("You both changed", a, b);
+        let [a, b] = [mine, theirs].map(|side| describe::side(&key, side));
+        let is_theirs = self.resolve("You both changed", a, b);
         if is_theirs { theirs } else { mine }.cloned()
     }
 
     /// True if their side of the value in hand is taken.
-    fn settle(&mut self, what: &str, mine: String, theirs: String) -> bool {
+    fn resolve(&mut self, what: &str, mine: String, theirs: String) -> bool {
         let mut keys = Vec::from_iter(self.keys.iter().map(String::as_str));
         if let ["nodes", step, ..] = &mut keys[..] {
             *step = self.clashes.base_name(step);
         }
         let place = self.place.iter().map(String::as_str);
         let place = Vec::from_iter(place.filter(|words| !words.is_empty()));
-        let clash = Clash {
+        let clash = Conflict {
             id: keys.join("/"),
             about: format!("{what} {}", place.join(" › ")),
             mine,
             theirs,
         };
-        self.clashes.settle(clash)
+        self.clashes.resolve(clash)
     }
 }

@@ -1,6 +1,6 @@
 //! Keeps a flow reaching the same people when the directory changes.
 
-mod places;
+mod references;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -9,19 +9,19 @@ use serde_json::Value;
 use crate::document::Flow;
 use crate::edit::{self, EditError};
 use crate::yaml::Tree;
-use places::Use;
-pub use places::Variables;
+pub use references::RecipientVars;
+use references::Usage;
 use tipring_site::Directory;
 
 /// A flow's text, read for whom it names.
-pub struct Naming {
+pub struct PeopleReferences {
     source: String,
     document: Value,
 }
 
 /// What a change to the directory does to a flow. People are given by their ids from before it.
 #[derive(Debug, Default)]
-pub struct Outcome {
+pub struct RenameOutcome {
     /// The flow with the new names, if it needs any.
     pub source: Option<String>,
     /// Those whom it then reaches as before.
@@ -32,53 +32,53 @@ pub struct Outcome {
     pub mentioned: BTreeSet<i64>,
 }
 
-impl Naming {
-    pub fn read(source: String) -> Result<Naming, EditError> {
-        let document = Tree::parse(&source)?.value();
-        Ok(Naming { source, document })
+impl PeopleReferences {
+    pub fn read(source: String) -> Result<PeopleReferences, EditError> {
+        let document = Tree::parse(&source)?.to_json();
+        Ok(PeopleReferences { source, document })
     }
 
     /// Those that say whom it reaches.
-    pub fn variables(&self) -> Variables {
-        places::find(&self.document, &Variables::new()).1
+    pub fn variables(&self) -> RecipientVars {
+        references::find(&self.document, &RecipientVars::new()).1
     }
 
     /// The tables' columns from which it takes whom to reach, each as the table and the column.
-    pub fn columns(&self, shared: &Variables) -> Vec<(String, String)> {
-        places::columns(&self.document, &places::find(&self.document, shared).1)
+    pub fn columns(&self, shared: &RecipientVars) -> Vec<(String, String)> {
+        references::columns(&self.document, &references::find(&self.document, shared).1)
     }
 
     /// `flow` is what the text reads as, and `shared` the variables of the flows that it shares a call with.
-    pub fn follow(
+    pub fn follow_renames(
         &self,
         flow: &Flow,
-        shared: &Variables,
+        shared: &RecipientVars,
         before: &Directory,
         after: &Directory,
-    ) -> Outcome {
-        let (places, _) = places::find(&self.document, shared);
+    ) -> RenameOutcome {
+        let (places, _) = references::find(&self.document, shared);
         let mut found = HashMap::new();
         let mut stale = |text: &str, is_dialled: bool| {
             let known = found.entry((text.to_owned(), is_dialled));
             known
-                .or_insert_with(|| before.stale(text, is_dialled, after))
+                .or_insert_with(|| before.stale_name(text, is_dialled, after))
                 .clone()
         };
-        let offered = places.iter().filter(|place| place.usage == Use::Offered);
+        let offered = places.iter().filter(|place| place.usage == Usage::Offered);
         let offered = Vec::from_iter(offered.map(|place| &place.text));
         let (mut outcome, mut rewritten, mut replaced) =
-            (Outcome::default(), Vec::new(), Vec::new());
+            (RenameOutcome::default(), Vec::new(), Vec::new());
         for place in &places {
             let mut text = place.text.clone();
-            for words in places::words(&place.text).into_iter().rev() {
+            for words in references::name_candidates(&place.text).into_iter().rev() {
                 // A condition on a caller's choice must go on matching that choice.
-                let is_offered = place.usage != Use::Dialled
-                    && offered.iter().any(|it| crate::same(it, words.text));
-                let Some(stale) = stale(words.text, place.usage != Use::Named) else {
+                let is_offered = place.usage != Usage::Dialled
+                    && offered.iter().any(|it| crate::same_text(it, words.text));
+                let Some(stale) = stale(words.text, place.usage != Usage::Named) else {
                     continue;
                 };
                 let renamed = stale.renamed.filter(|_| !is_offered);
-                match renamed.and_then(|name| written(&name, words.is_quoted)) {
+                match renamed.and_then(|name| as_template_text(&name, words.is_quoted)) {
                     Some(new) => {
                         text.replace_range(words.span, &new);
                         outcome.followed.insert(stale.person);
@@ -134,19 +134,19 @@ impl Naming {
     }
 }
 
-impl Outcome {
+impl RenameOutcome {
     /// What it comes to if the new text cannot be used.
-    pub fn unsaved(mut self) -> Outcome {
+    pub fn unsaved(mut self) -> RenameOutcome {
         self.lost.append(&mut self.followed);
-        Outcome {
+        RenameOutcome {
             lost: self.lost,
-            ..Outcome::default()
+            ..RenameOutcome::default()
         }
     }
 }
 
 /// `None` for a name that a template would read as more than text.
-fn written(name: &str, is_quoted: bool) -> Option<String> {
+fn as_template_text(name: &str, is_quoted: bool) -> Option<String> {
     match is_quoted {
         _ if name.contains(['{', '}', '\\']) => None,
         false => Some(name.to_owned()),

@@ -1,17 +1,17 @@
 //! Writes out a `staff` node, and a `message` that asks for details, as ordinary hidden nodes.
 //!
 //! Each is a script in the flow language, with three additions. A link to `<next` or `<failed` leaves by
-//! that exit of the node. A node whose id starts with `!` is the [`Errand`] of that name. An answer
+//! that exit of the node. A node whose id starts with `!` is the [`StaffAction`] of that name. An answer
 //! collected into `_x` goes to `call.x`, which is neither logged nor in the way of a flow's own variables.
 
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::converse::INSIDE;
+use super::converse::HIDDEN_ID_SEPARATOR;
 use super::node::{Exit, Link, Node, Verb};
-use super::verbs::{Detail, Errand, Message};
-use super::yaml::{self, Marked, Short};
+use super::verbs::{Detail, Message, StaffAction};
+use super::yaml::{self, Located, Shorthand};
 
 const STAFF: &str = include_str!("staff.yaml");
 const MESSAGE: &str = include_str!("message.yaml");
@@ -23,7 +23,7 @@ fn read<T: serde::de::DeserializeOwned>(source: &str) -> T {
 }
 
 /// Gives the hidden nodes, if the node has any. It begins at the first.
-pub(super) fn expand(owner: &str, node: &Marked<Arc<Node>>) -> Vec<(String, Node)> {
+pub(super) fn expand(owner: &str, node: &Located<Arc<Node>>) -> Vec<(String, Node)> {
     let script = match &node.verb {
         Verb::Staff(staff) => {
             let mut script: Script = read(STAFF);
@@ -36,11 +36,11 @@ pub(super) fn expand(owner: &str, node: &Marked<Arc<Node>>) -> Vec<(String, Node
         Verb::Message(message) if message.asks_first() => asking(message),
         _ => return Vec::new(),
     };
-    let hidden = |id: &str| format!("{owner}{INSIDE}{id}");
+    let hidden = |id: &str| format!("{owner}{HIDDEN_ID_SEPARATOR}{id}");
     let has_goodbye = script.contains_key("bye");
     let place = |link: Link| {
-        let inside = |id| Marked {
-            mark: node.mark,
+        let inside = |id| Located {
+            position: node.position,
             value: hidden(id),
         };
         match link.value.strip_prefix('<') {
@@ -58,19 +58,26 @@ pub(super) fn expand(owner: &str, node: &Marked<Arc<Node>>) -> Vec<(String, Node
             .filter_map(|(exit, link)| Some((exit, place(link)?)))
             .collect();
         match &mut inner.verb {
-            Verb::Branch(edges) => edges.iter_mut().for_each(|Marked { mark, value: edge }| {
-                (*mark, edge.next, edge.otherwise) = (
-                    node.mark,
-                    edge.next.take().and_then(place),
-                    edge.otherwise.take().and_then(place),
-                );
-            }),
-            Verb::Collect(Short(collect)) => match collect.into.0.strip_prefix('_') {
+            Verb::Branch(edges) => edges.iter_mut().for_each(
+                |Located {
+                     position,
+                     value: edge,
+                 }| {
+                    (*position, edge.next, edge.otherwise) = (
+                        node.position,
+                        edge.next.take().and_then(place),
+                        edge.otherwise.take().and_then(place),
+                    );
+                },
+            ),
+            Verb::Collect(Shorthand(collect)) => match collect.into.0.strip_prefix('_') {
                 Some(name) => collect.into.0 = format!("call.{name}"),
                 None => collect.gathers = true,
             },
             verb if let Some(errand) = id.strip_prefix('!') => {
-                *verb = Verb::Errand(read::<Errand>(errand.split(' ').next().unwrap_or_default()))
+                *verb = Verb::StaffAction(read::<StaffAction>(
+                    errand.split(' ').next().unwrap_or_default(),
+                ))
             }
             _ => {}
         }
@@ -81,7 +88,7 @@ pub(super) fn expand(owner: &str, node: &Marked<Arc<Node>>) -> Vec<(String, Node
 
 fn asking(message: &Message) -> Script {
     let mut script: Script = read(MESSAGE);
-    script["record"].verb = Verb::Message(Short(Message {
+    script["record"].verb = Verb::Message(Shorthand(Message {
         has_asked: true,
         ..message.clone()
     }));

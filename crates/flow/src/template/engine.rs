@@ -7,14 +7,14 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use minijinja::value::{Enumerator, Object, Serde, ValueKind};
 use minijinja::{Environment, ErrorKind, UndefinedBehavior, Value};
 
-use super::{Part, Rendered, TemplateError, filters};
+use super::{Rendered, RenderedPart, TemplateError, filters};
 use crate::vars::{ROOTS, Taint, Var, Vars};
 
 /// The most that one template may make.
 pub const MAX_OUTPUT_BYTES: usize = 256 << 10;
 const MAX_INSTRUCTIONS: u64 = 200_000;
 /// How the formatter finds the trace. No template can spell it.
-const TRACE: &str = "\0trace";
+const TRACKER: &str = "\0trace";
 
 static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     let mut environment = Environment::new();
@@ -30,8 +30,8 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
             _ => value.to_string(),
         };
         let trace = state
-            .lookup(TRACE)
-            .and_then(|trace| trace.downcast_object::<Trace>());
+            .lookup(TRACKER)
+            .and_then(|trace| trace.downcast_object::<TaintTracker>());
         let trace = trace.ok_or(ErrorKind::UndefinedError)?;
         trace.lock().filling = true;
         let written = out.write_str(&text);
@@ -42,10 +42,10 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
 });
 
 #[derive(Debug, Default)]
-struct Trace(Mutex<Progress>);
+struct TaintTracker(Mutex<RenderState>);
 
 #[derive(Debug, Default)]
-struct Progress {
+struct RenderState {
     rendered: Rendered,
     bytes: usize,
     /// Of the values read since the last one was written.
@@ -55,15 +55,15 @@ struct Progress {
     has_blocks: bool,
 }
 
-impl Trace {
-    fn lock(&self) -> MutexGuard<'_, Progress> {
+impl TaintTracker {
+    fn lock(&self) -> MutexGuard<'_, RenderState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Object for Trace {}
+impl Object for TaintTracker {}
 
-impl Progress {
+impl RenderState {
     fn end_value(&mut self) {
         self.filling = false;
         if !self.has_blocks {
@@ -72,7 +72,7 @@ impl Progress {
     }
 }
 
-impl io::Write for &Trace {
+impl io::Write for &TaintTracker {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut progress = self.lock();
         progress.bytes += bytes.len();
@@ -86,7 +86,7 @@ impl io::Write for &Trace {
             outside: filled && progress.recent.outside,
             ..progress.recent
         };
-        progress.rendered.parts.push(Part {
+        progress.rendered.parts.push(RenderedPart {
             text: String::from_utf8_lossy(bytes).into_owned(),
             filled,
             taint,
@@ -104,7 +104,7 @@ impl io::Write for &Trace {
 struct Scope {
     vars: Vars,
     prefix: Option<String>,
-    trace: Arc<Trace>,
+    tracker: Arc<TaintTracker>,
 }
 
 impl Scope {
@@ -112,7 +112,7 @@ impl Scope {
         Value::from_object(Scope {
             vars: self.vars.clone(),
             prefix: Some(prefix),
-            trace: self.trace.clone(),
+            tracker: self.tracker.clone(),
         })
     }
 }
@@ -124,14 +124,14 @@ impl Object for Scope {
             .vars
             .get(&format!("{}{key}", self.prefix.as_deref().unwrap_or("")))
         {
-            let mut progress = self.trace.lock();
+            let mut progress = self.tracker.lock();
             progress.recent |= var.taint;
             progress.rendered.taint |= var.taint;
             return Some(Serde(&var.value).into());
         }
         match key {
             _ if self.prefix.is_some() => None,
-            TRACE => Some(Value::from_dyn_object(self.trace.clone())),
+            TRACKER => Some(Value::from_dyn_object(self.tracker.clone())),
             "vars" | "variables" => Some(self.under(String::new())),
             root if ROOTS.contains(&root) => Some(self.under(format!("{root}."))),
             _ => None,
@@ -148,11 +148,11 @@ impl Object for Scope {
     }
 }
 
-fn context(vars: &Vars, trace: &Arc<Trace>) -> Value {
+fn context(vars: &Vars, trace: &Arc<TaintTracker>) -> Value {
     Value::from_object(Scope {
         vars: vars.clone(),
         prefix: None,
-        trace: trace.clone(),
+        tracker: trace.clone(),
     })
 }
 
@@ -173,9 +173,9 @@ pub(super) fn render(
     has_blocks: bool,
     vars: &Vars,
 ) -> Result<Rendered, TemplateError> {
-    let trace = Arc::new(Trace(Mutex::new(Progress {
+    let trace = Arc::new(TaintTracker(Mutex::new(RenderState {
         has_blocks,
-        ..Progress::default()
+        ..RenderState::default()
     })));
     let template = ENVIRONMENT.template_from_str(source).map_err(failed)?;
     template
@@ -185,7 +185,7 @@ pub(super) fn render(
 }
 
 pub(super) fn evaluate(expression: &str, vars: &Vars) -> Result<Var, TemplateError> {
-    let trace = Arc::new(Trace::default());
+    let trace = Arc::new(TaintTracker::default());
     let value = ENVIRONMENT
         .compile_expression(expression)
         .and_then(|compiled| compiled.eval(context(vars, &trace)))

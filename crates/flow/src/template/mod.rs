@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-use super::vars::{MASK, Taint, Var, Vars, bare};
+use super::vars::{MASK, Taint, Var, Vars, strip_vars_prefix};
 pub use data::Data;
 pub use engine::MAX_OUTPUT_BYTES;
 pub use text::Text;
@@ -56,7 +56,7 @@ impl TryFrom<String> for Template {
         let source = blocks::rewrite(&source)?;
         let mut reads: Vec<_> = engine::reads(&source)?
             .iter()
-            .map(|path| bare(path).to_owned())
+            .map(|path| strip_vars_prefix(path).to_owned())
             .collect();
         reads.sort();
         Ok(Template { source, reads })
@@ -129,7 +129,7 @@ impl Template {
     }
 
     /// The stretches of text between tags, with `gap` for each value that is not known yet.
-    pub(super) fn outline(&self, known: &Vars, gap: &str) -> String {
+    pub(super) fn render_known(&self, known: &Vars, gap: &str) -> String {
         blocks::replace_tags(&self.source, |tag| {
             let value = Template::try_from(tag.to_owned())
                 .ok()
@@ -155,7 +155,7 @@ impl JsonSchema for Template {
 
 /// A stretch of a template's output.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Part {
+pub struct RenderedPart {
     pub text: String,
     /// A value was put here; otherwise the author wrote it.
     pub filled: bool,
@@ -165,14 +165,14 @@ pub struct Part {
 /// A filled-in template that remembers where each stretch came from.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rendered {
-    pub parts: Vec<Part>,
+    pub parts: Vec<RenderedPart>,
     /// Of everything that the template read.
     pub taint: Taint,
 }
 
 impl Rendered {
     pub fn fixed(text: &str) -> Rendered {
-        let part = Part {
+        let part = RenderedPart {
             text: text.to_owned(),
             filled: false,
             taint: Taint::default(),
@@ -202,7 +202,7 @@ impl Rendered {
     }
 
     /// Joins the parts as `write` gives each.
-    pub fn join<'a>(&'a self, write: impl FnMut(&'a Part) -> Cow<'a, str>) -> String {
+    pub fn join<'a>(&'a self, write: impl FnMut(&'a RenderedPart) -> Cow<'a, str>) -> String {
         self.parts.iter().map(write).collect()
     }
 }

@@ -1,9 +1,15 @@
 use super::*;
 
 fn warnings(source: &str) -> Vec<String> {
-    check(&Flow::parse(source, "test").unwrap(), true)
+    check_warnings(&Flow::parse(source, "test").unwrap(), true)
         .iter()
-        .map(|fault| format!("{}: {}", fault.node.as_deref().unwrap(), fault.message))
+        .map(|fault| {
+            format!(
+                "{}: {}",
+                fault.add_at_node.as_deref().unwrap(),
+                fault.message
+            )
+        })
         .collect()
 }
 

@@ -26,7 +26,7 @@ fn site() -> Site {
             extension: fields[3].clone(),
             ..Person::default()
         };
-        person.checked().unwrap()
+        person.validated().unwrap()
     };
     Site {
         directory: Arc::new(Directory::new(
@@ -37,18 +37,18 @@ fn site() -> Site {
     }
 }
 
-fn call_at(site: Site, source: &str, answers: &[&str]) -> Trip {
-    let occasion = Occasion {
+fn call_at(site: Site, source: &str, answers: &[&str]) -> WalkLog {
+    let context = CallContext {
         site: Arc::new(site),
-        ..occasion()
+        ..context()
     };
-    trip_of(
-        Walk::new(Arc::new(Flow::parse(source, "test").unwrap()), occasion),
+    run_walk(
+        Walk::new(Arc::new(Flow::parse(source, "test").unwrap()), context),
         answers,
     )
 }
 
-fn call(source: &str, answers: &str) -> Trip {
+fn call(source: &str, answers: &str) -> WalkLog {
     call_at(site(), source, &answers.split('|').collect::<Vec<_>>())
 }
 
@@ -59,7 +59,7 @@ fn one_question(collect: &str, edges: &str) -> String {
     )
 }
 
-impl Trip {
+impl WalkLog {
     fn to(&self) -> Option<&str> {
         match &self.last {
             Some(Step::Transfer(transfer)) => Some(&transfer.to),

@@ -37,7 +37,7 @@ nodes:
 "#;
 
 fn value(source: &str) -> Value {
-    Tree::parse(source).unwrap().value()
+    Tree::parse(source).unwrap().to_json()
 }
 
 fn edited(source: &str, edits: Value) -> String {

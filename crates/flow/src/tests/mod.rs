@@ -1,7 +1,7 @@
-mod acting;
 mod checking;
 mod directory;
 mod editing;
+mod effects;
 mod reading;
 mod templates;
 mod walking;
@@ -9,27 +9,27 @@ mod walking;
 use std::sync::Arc;
 
 use super::*;
-use tipring_language::{Heard, Verdict};
+use tipring_language::{IntentMatch, Recognition};
 use tipring_site::Site;
 use tipring_testing::seeded;
 
 const RECEPTION: &str = include_str!("../../../../flows/reception.yaml");
 
-fn occasion() -> Occasion {
+fn context() -> CallContext {
     let began = "2027-01-04T10:00[UTC]".parse().unwrap();
-    Occasion {
+    CallContext {
         caller_number: Some("2025550123".into()),
-        ..Occasion::new(Arc::new(Site::default()), "call-1".into(), began)
+        ..CallContext::new(Arc::new(Site::default()), "call-1".into(), began)
     }
 }
 
 fn walk(source: &str) -> Walk {
-    Walk::new(Arc::new(Flow::parse(source, "test").unwrap()), occasion())
+    Walk::new(Arc::new(Flow::parse(source, "test").unwrap()), context())
 }
 
 /// All that a walk did for a caller.
 #[derive(Default)]
-struct Trip {
+struct WalkLog {
     path: Vec<String>,
     said: Vec<String>,
     faults: Vec<String>,
@@ -39,7 +39,7 @@ struct Trip {
     last: Option<Step>,
 }
 
-impl Trip {
+impl WalkLog {
     fn var(&self, name: &str) -> Option<String> {
         self.vars.get(name).map(|var| text_of(&var.value))
     }
@@ -50,18 +50,18 @@ impl Trip {
 }
 
 /// An answer of `""` is silence, and one that starts with `>` is keys. No intent matches, but "both" is close to two.
-fn trip(source: &str, answers: &[&str]) -> Trip {
-    trip_of(walk(source), answers)
+fn run_flow(source: &str, answers: &[&str]) -> WalkLog {
+    run_walk(walk(source), answers)
 }
 
-fn trip_of(mut walk: Walk, answers: &[&str]) -> Trip {
-    let (mut trip, mut answers) = (Trip::default(), answers.iter());
+fn run_walk(mut walk: Walk, answers: &[&str]) -> WalkLog {
+    let (mut trip, mut answers) = (WalkLog::default(), answers.iter());
     while let Some(stride) = walk.step() {
         trip.path.extend(stride.entered);
         trip.faults.extend(stride.faults);
         trip.vars = stride.vars;
         match &stride.step {
-            Step::Say(Line {
+            Step::Say(SpokenText {
                 wording:
                     Wording::Fixed(text)
                     | Wording::Generated {
@@ -69,31 +69,31 @@ fn trip_of(mut walk: Walk, answers: &[&str]) -> Trip {
                     },
                 ..
             }) => trip.said.push(text.clone()),
-            Step::Consult(Query::Intent { words, .. }) => {
-                walk.found(Ok(Finding::Verdict(match words.as_str() {
-                    "both" => Verdict::Between(0, 1),
-                    _ => Verdict::None,
+            Step::Query(Query::Intent { words, .. }) => {
+                walk.handle_query_result(Ok(QueryResult::Verdict(match words.as_str() {
+                    "both" => IntentMatch::Between(0, 1),
+                    _ => IntentMatch::None,
                 })))
             }
-            Step::Consult(_) => walk.found(Err("not available".into())),
-            Step::Do(Deed::Alert(_)) => trip.alerts += 1,
+            Step::Query(_) => walk.handle_query_result(Err("not available".into())),
+            Step::Background(BackgroundEffect::Alert(_)) => trip.alerts += 1,
             Step::Act { effect, .. } => {
                 trip.effects.push((**effect).clone());
-                walk.acted(effect::Reply {
+                walk.handle_effect_result(effect::EffectResult {
                     status: Some(200),
                     body: serde_json::json!({ "echo": "pin=4821", "to": "7001" }),
                     error: None,
                 });
             }
             Step::Listen(_) if let Some(answer) = answers.next() => {
-                _ = walk.answer(&match answer.strip_prefix('>') {
-                    Some(keys) => Answer::Keys(keys.into()),
-                    None if answer.is_empty() => Answer::Silence,
-                    None => Answer::Words(Heard::typed(answer)),
+                _ = walk.handle_answer(&match answer.strip_prefix('>') {
+                    Some(keys) => CallerAnswer::Keys(keys.into()),
+                    None if answer.is_empty() => CallerAnswer::Silence,
+                    None => CallerAnswer::Words(Recognition::typed(answer)),
                 })
             }
             Step::Record { .. } if let Some(answer) = answers.next() => {
-                walk.recorded(Ok(Some(answer.to_string()).filter(|text| !text.is_empty())))
+                walk.handle_recording(Ok(Some(answer.to_string()).filter(|text| !text.is_empty())))
             }
             _ => {}
         }

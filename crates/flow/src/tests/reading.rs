@@ -76,21 +76,21 @@ fn strict_routing_names_each_generated_line_and_intent() {
 #[test]
 fn scalars_keep_their_spelling() {
     let flow = "vars: { code: 0123, answer: no, price: 1.50 }\nnodes:\n  a: { say: 0123, next: b }\n  b: { say: '{{ code }} {{ answer }} {{ price }}', next: c }\n  c: { hangup: no }";
-    assert_eq!(trip(flow, &[]).said, ["0123", "0123 no 1.50", "no"]);
+    assert_eq!(run_flow(flow, &[]).said, ["0123", "0123 no 1.50", "no"]);
 }
 
 #[test]
 fn json_a_byte_order_mark_and_windows_line_ends_all_read() {
     let json = r#"{"start": "a", "nodes": {"a": {"say": {"en": "Hi", "es": "Hola"}, "next": "b"}, "b": {"hangup": {}}}}"#;
-    assert_eq!(trip(json, &[]).said, ["Hi"]);
+    assert_eq!(run_flow(json, &[]).said, ["Hi"]);
     let windows = format!("\u{feff}{}", RECEPTION.replace('\n', "\r\n"));
-    assert_eq!(trip(&windows, &[]).said, trip(RECEPTION, &[]).said);
+    assert_eq!(run_flow(&windows, &[]).said, run_flow(RECEPTION, &[]).said);
 }
 
 #[test]
 fn the_entry_is_the_node_that_no_link_reaches() {
     assert_eq!(
-        trip(
+        run_flow(
             "nodes: { z: { hangup: {} }, b: { hangup: {} }, a: { say: Hi, next: b } }",
             &[]
         )
@@ -124,15 +124,20 @@ fn aliases_and_nesting_are_limited() {
 
 #[test]
 fn fixed_speech_is_known_ahead_and_a_callers_is_not() {
-    let needs = Flow::parse(RECEPTION, "").unwrap().needs(&Site::default());
-    assert_eq!(needs.pieces[0].1, "Thank you for calling Acme Dental.");
+    let needs = Flow::parse(RECEPTION, "")
+        .unwrap()
+        .requirements(&Site::default());
+    assert_eq!(
+        needs.fixed_speech[0].1,
+        "Thank you for calling Acme Dental."
+    );
     assert!(
         !needs
-            .pieces
+            .fixed_speech
             .iter()
             .any(|piece| piece.1.starts_with("Thanks"))
     );
-    assert!(needs.hearing && needs.llm && needs.menus.len() == 1);
+    assert!(needs.speech_recognition && needs.llm && needs.menus.len() == 1);
 }
 
 #[test]
@@ -142,7 +147,7 @@ fn a_huge_flow_has_its_first_lines_and_the_usual_phrases_rendered_ahead() {
     let nodes = String::from_iter((0..600).map(node));
     let pieces = |nodes: &str| {
         let flow = Flow::parse(&format!("nodes:\n{nodes}  n600: {{ next: n600 }}"), "");
-        flow.unwrap().needs(&Site::default()).pieces
+        flow.unwrap().requirements(&Site::default()).fixed_speech
     };
     let (many, phrases) = (pieces(&nodes), pieces(""));
     let has = |start: &str| many.iter().any(|piece| piece.1.starts_with(start));
@@ -157,8 +162,8 @@ proptest! {
     fn a_damaged_flow_is_refused_or_runs(at in 0..RECEPTION.len(), cut in 0..12usize, put in "[ -~\n]{0,6}") {
         let source = format!("{}{put}{}", &RECEPTION[..at], RECEPTION.get(at + cut..).unwrap_or(""));
         match Flow::parse(&source, "test") {
-            Ok(_) => prop_assert!(trip(&source, &["Maria", "hello", "a message"]).last.is_some()),
-            Err(faults) => prop_assert!(faults.0.iter().all(|fault| fault.mark.line > 0)),
+            Ok(_) => prop_assert!(run_flow(&source, &["Maria", "hello", "a message"]).last.is_some()),
+            Err(faults) => prop_assert!(faults.0.iter().all(|fault| fault.position.line > 0)),
         }
     }
 }

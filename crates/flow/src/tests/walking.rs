@@ -8,10 +8,10 @@ fn holds(condition: &str, answer: &str) -> bool {
           'yes': {{ hangup: {{}} }}
           'no': {{ hangup: {{}} }}"
     );
-    trip(&flow, &[answer]).end() == "yes"
+    run_flow(&flow, &[answer]).end() == "yes"
 }
 
-fn collect(keys: &str, answers: &[&str]) -> Trip {
+fn collect(keys: &str, answers: &[&str]) -> WalkLog {
     let flow = format!(
         "nodes:
           ask: {{ collect: {{ prompt: 'Well?', into: x, {keys} }}, next: got, no_input: silent, no_match: wrong }}
@@ -19,7 +19,7 @@ fn collect(keys: &str, answers: &[&str]) -> Trip {
           silent: {{ hangup: {{}} }}
           wrong: {{ hangup: {{}} }}"
     );
-    trip(&flow, answers)
+    run_flow(&flow, answers)
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn a_match_beats_else_which_beats_a_bare_edge_and_then_the_fallback() {
         let ends = ["bare", "other", "matched", "back"]
             .map(|id| format!("{id}: {{ hangup: {{}} }}"))
             .join(", ");
-        trip(
+        run_flow(
             &format!("start: a\nfallback: back\nnodes: {{ a: {{ branch: [{edges}] }}, {ends} }}"),
             &[],
         )
@@ -155,7 +155,7 @@ fn a_secret_is_masked_in_what_is_set_and_said() {
       a: { collect: { into: pin, as: digits, secret: true }, next: b }
       b: { set: { token: 'pin-{{ pin }}' }, next: c }
       c: { hangup: 'It is {{ token }}.' }";
-    let trip = trip(flow, &[">4821"]);
+    let trip = run_flow(flow, &[">4821"]);
     assert_eq!(trip.said, ["It is ****."]);
     assert_eq!(
         serde_json::to_string(&trip.vars.shown()).unwrap(),
@@ -169,7 +169,7 @@ fn a_loop_that_never_listens_is_stopped_and_one_that_ends_is_not() {
         "a: { say: Hi, next: a }",
         "a: { set: { x: 1 }, next: b }, b: { next: a }",
     ] {
-        let trip = trip(&format!("start: a\nnodes: {{ {nodes} }}"), &[]);
+        let trip = run_flow(&format!("start: a\nnodes: {{ {nodes} }}"), &[]);
         assert!(
             matches!(trip.last, Some(Step::HangUp)) && trip.faults[0].contains("loops"),
             "{nodes}"
@@ -179,16 +179,16 @@ fn a_loop_that_never_listens_is_stopped_and_one_that_ends_is_not() {
       a: { set: { n: '{{ n + 1 }}' }, next: b }
       b: { branch: [{ when: { var: n, less_than: 500 }, next: a }, { else: c }] }
       c: { hangup: {} }";
-    assert_eq!(trip(counting, &[]).var("n").unwrap(), "500");
+    assert_eq!(run_flow(counting, &[]).var("n").unwrap(), "500");
 }
 
 #[test]
 fn a_missing_exit_ends_politely_and_a_fallback_is_not_repeated_for_a_silent_caller() {
     assert_eq!(
-        trip("nodes: { a: { say: Hi } }", &[]).said,
+        run_flow("nodes: { a: { say: Hi } }", &[]).said,
         ["Hi", "Thank you for calling. Goodbye."]
     );
-    let silent = trip(RECEPTION, &[""; 20]);
+    let silent = run_flow(RECEPTION, &[""; 20]);
     assert_eq!(silent.path, ["greet", "ask_name", "take_message"]);
     assert!(matches!(silent.last, Some(Step::HangUp)));
 }
@@ -197,7 +197,7 @@ fn a_missing_exit_ends_politely_and_a_fallback_is_not_repeated_for_a_silent_call
 fn a_caller_cannot_choose_the_number_dialled() {
     let flow =
         "nodes: { a: { collect: { into: x, as: digits }, next: b }, b: { transfer: '{{ x }}' } }";
-    let trip = trip(flow, &[">19005550100"]);
+    let trip = run_flow(flow, &[">19005550100"]);
     assert!(
         matches!(trip.last, Some(Step::Record { .. })) && trip.faults[0].contains("allow_dialling")
     );
@@ -207,7 +207,7 @@ fn a_caller_cannot_choose_the_number_dialled() {
 fn a_message_that_was_not_stored_is_not_confirmed() {
     let mut walk = walk("nodes: { a: { message: Go on., next: b }, b: { hangup: Got it. } }");
     while walk.step().is_some() {}
-    walk.recorded(Err("the disk is full".into()));
+    walk.handle_recording(Err("the disk is full".into()));
     let lines: Vec<_> = std::iter::from_fn(|| walk.step())
         .map(|stride| format!("{:?}", stride.step))
         .collect();

@@ -10,7 +10,7 @@ use super::Edge;
 use crate::node::Node;
 use crate::scalars::Name;
 use crate::template::{Template, Text};
-use crate::yaml::{Marked, OneOrMany, Short};
+use crate::yaml::{Located, OneOrMany, Shorthand};
 use tipring_language::{Kind, Prefer};
 
 /// Speaks from the flow's knowledge.
@@ -30,7 +30,7 @@ pub struct Answer {
 }
 
 /// Values to find in what the caller has said.
-pub type Fields = IndexMap<Name, Short<Field>>;
+pub type Fields = IndexMap<Name, Shorthand<Field>>;
 
 /// One value to find.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -74,8 +74,8 @@ pub struct Converse {
     pub scope: Option<Text>,
     /// Subjects to decline.
     #[serde(default)]
-    #[schemars(with = "OneOrMany<Short<Refusal>>")]
-    pub refuse: Vec<Short<Refusal>>,
+    #[schemars(with = "OneOrMany<Shorthand<Refusal>>")]
+    pub refuse: Vec<Shorthand<Refusal>>,
     /// What must be known before a message, a transfer or an exit.
     #[serde(default)]
     pub gather: Fields,
@@ -83,7 +83,7 @@ pub struct Converse {
     pub transfer: Option<Template>,
     /// Ways out, as in a `branch`.
     #[serde(default)]
-    pub exits: Vec<Marked<Edge>>,
+    pub exits: Vec<Located<Edge>>,
     /// Has the language model word answers, in place of the stored words.
     #[serde(default)]
     pub reword: bool,
@@ -112,5 +112,5 @@ pub struct AfterCall {
     pub summary: bool,
     /// Actions, such as `email` and `notify`.
     #[serde(default)]
-    pub also: Vec<Marked<Arc<Node>>>,
+    pub also: Vec<Located<Arc<Node>>>,
 }

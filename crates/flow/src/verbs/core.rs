@@ -10,7 +10,7 @@ use crate::condition::Condition;
 use crate::node::{Link, Node};
 use crate::scalars::{Key, Name, Span};
 use crate::template::{Data, Template, Text};
-use crate::yaml::{self, Marked};
+use crate::yaml::{self, Located};
 use tipring_language::{Kind, Prefer};
 
 /// Speaks a line and moves on.
@@ -129,7 +129,7 @@ pub struct Edge {
     pub otherwise: Option<Link>,
     /// Actions that run when this edge is taken.
     #[serde(default)]
-    pub also: Vec<Marked<Arc<Node>>>,
+    pub also: Vec<Located<Arc<Node>>>,
 }
 
 impl Edge {
@@ -142,7 +142,7 @@ impl Edge {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Assignments(
-    #[serde(deserialize_with = "yaml::spelled")]
+    #[serde(deserialize_with = "yaml::keep_spelling")]
     #[schemars(with = "IndexMap<Name, Data>")]
     pub IndexMap<Name, Data>,
 );

@@ -2,10 +2,10 @@
 
 mod conversation;
 mod core;
-mod desk;
-mod outside;
+mod external;
+mod staff;
 
 pub use self::core::*;
 pub use conversation::*;
-pub use desk::*;
-pub use outside::*;
+pub use external::*;
+pub use staff::*;

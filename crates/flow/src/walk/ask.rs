@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::branch::Ahead;
-use super::{Done, Question, Source, State, Step, Walk};
+use super::{Done, Question, ReplySource, State, Step, Walk};
 use crate::node::Exit;
 use crate::phrases::Phrase;
 use crate::scalars::Name;
@@ -83,7 +83,7 @@ impl Asking {
                     .is_correctable()
                     .then(|| self.question.expect.clone().into()),
                 keys: true,
-                deliberate: true,
+                ignores_type_ahead: true,
                 end_silence_ms: None,
                 starts_with: None,
                 ends_with: None,
@@ -99,8 +99,8 @@ impl Walk {
     pub(super) fn expect(&self, kind: Kind) -> Expect {
         Expect {
             kind,
-            today: self.occasion.began.date(),
-            now: self.occasion.began.time(),
+            today: self.context.began.date(),
+            now: self.context.began.time(),
             country: self.site().country,
             language: self.language(),
             ..Expect::default()
@@ -131,8 +131,8 @@ impl Walk {
             speech: true,
             keys: true,
             secret: false,
-            deliberate: false,
-            zero: self.takes_orders(),
+            ignores_type_ahead: false,
+            zero_is_operator: self.allows_global_commands(),
             timeout_ms: self.flow.timeout.map_or(TIMEOUT_MS, |span| span.ms),
             end_silence_ms: self.flow.end_silence.map(|span| span.ms),
             starts_with: None,
@@ -168,7 +168,7 @@ impl Walk {
         let rest = (aim == Aim::Variable)
             .then(|| self.rest_at(&collect, &ahead))
             .flatten();
-        rest.into_iter().for_each(|rest| self.request.rest(rest));
+        rest.into_iter().for_each(|rest| self.request.settle(rest));
         let (is_menu, menu) = (ahead.is_menu(), ahead.equals);
         let mut hints = [ahead.contains, menu.clone()].concat();
         hints.retain(|word| word.contains(char::is_alphabetic));
@@ -185,7 +185,7 @@ impl Walk {
             hints,
             prefer,
             is_only_kept: aim == Aim::Variable && !ahead.weighs,
-            caller_number: self.occasion.caller_number.clone(),
+            caller_number: self.context.caller_number.clone(),
             ..self.expect(collect.kind)
         };
         let plain = self.plain_question(collect.kind);
@@ -193,7 +193,7 @@ impl Walk {
             speech: collect.input != Input::Keys,
             keys: collect.input != Input::Speech && expect.accepts_keys(),
             secret: collect.secret,
-            deliberate: aim == Aim::Consent,
+            ignores_type_ahead: aim == Aim::Consent,
             timeout_ms: collect.timeout.map_or(plain.timeout_ms, |span| span.ms),
             end_silence_ms: collect
                 .end_silence
@@ -205,14 +205,15 @@ impl Walk {
             expect,
             ..plain
         };
-        question.zero &= matches!(aim, Aim::Which(_)) || question.leaves_zero_free(is_menu);
+        question.zero_is_operator &=
+            matches!(aim, Aim::Which(_)) || question.leaves_zero_free(is_menu);
         if ahead.directory && collect.kind == Kind::Text && length.or(max_length).is_none() {
             question.expect_names(&self.site().directory);
         }
         let source = if matches!(aim, Aim::Which(_)) {
-            Source::Retry
+            ReplySource::Retry
         } else {
-            Source::Fixed
+            ReplySource::Fixed
         };
         // What was picked out of the caller's words may be somebody else's name or number, so it is read back.
         let found = self.vars.get(&collect.into.0).filter(|_| collect.gathers);
@@ -239,7 +240,11 @@ impl Walk {
     }
 
     /// Says the read-back, or else the prompt. False if there is neither.
-    pub(super) fn put(&mut self, asking: &Asking, source: Source) -> Result<bool, TemplateError> {
+    pub(super) fn put(
+        &mut self,
+        asking: &Asking,
+        source: ReplySource,
+    ) -> Result<bool, TemplateError> {
         match (&asking.held, &asking.collect.prompt) {
             (Some(held), _) => {
                 let value = asking

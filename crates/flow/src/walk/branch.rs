@@ -4,16 +4,16 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::ask::Aim;
-use super::consult::Purpose;
-use super::{Company, Done, Place, Query, Walk};
-use crate::condition::{Condition, Test, Undecided};
+use super::query::Purpose;
+use super::{CallerPresence, Done, Place, Query, Walk};
+use crate::caller_request::FlowResponse;
+use crate::condition::{Comparison, Condition, Undecided};
 use crate::converse::is_built_in;
 use crate::document::Flow;
 use crate::node::{Exit, Node, Verb, edge_label};
 use crate::phrases::Phrase;
-use crate::request::Response;
 use tipring_language::names::ordinal;
-use tipring_language::{Intent, Kind, Verdict, fold};
+use tipring_language::{Intent, IntentMatch, Kind, fold};
 
 /// How authors begin an intent's question. What follows names the intent to a caller.
 const OPENINGS: &[&str] = &[
@@ -40,7 +40,10 @@ impl Ahead {
     /// Whether the answer only chooses among edges, by a word, a key or an intent.
     pub fn is_menu(&self) -> bool {
         let mut conditions = self.nodes.iter().flat_map(|node| node.verb.conditions());
-        let has_intents = self.nodes.iter().any(|node| !node.verb.menu().is_empty());
+        let has_intents = self
+            .nodes
+            .iter()
+            .any(|node| !node.verb.intents().is_empty());
         (self.directory || has_intents || !self.equals.is_empty() || !self.contains.is_empty())
             && !conditions.any(may_test_digits)
     }
@@ -51,11 +54,11 @@ fn may_test_digits(condition: &Condition) -> bool {
         return false;
     };
     match test {
-        Test::Matches(Ok(regex)) => {
+        Comparison::Matches(Ok(regex)) => {
             let signs = ["0", ".", "[", r"\d", r"\w", r"\S"];
             signs.iter().any(|sign| regex.as_str().contains(sign))
         }
-        test => matches!(test, Test::Order(..)),
+        test => matches!(test, Comparison::Order(..)),
     }
 }
 
@@ -80,12 +83,12 @@ fn label(intent: &Intent) -> String {
 /// The first branch with intents that a call through this flow would come to.
 fn first_menu(flow: &Flow) -> Option<usize> {
     let (mut queue, mut seen) = (
-        std::collections::VecDeque::from(flow.entries()),
+        std::collections::VecDeque::from(flow.entry_nodes()),
         HashSet::new(),
     );
     while let Some(index) = queue.pop_front() {
         let verb = &flow.nodes[index].verb;
-        if matches!(verb, Verb::Branch(_)) && !verb.menu().is_empty() {
+        if matches!(verb, Verb::Branch(_)) && !verb.intents().is_empty() {
             return Some(index);
         }
         queue.extend(flow.successors(index).filter(|next| seen.insert(*next)));
@@ -99,7 +102,7 @@ impl Walk {
         let mut all: Vec<_> = self
             .current()
             .verb
-            .menu()
+            .intents()
             .into_iter()
             .map(|intent| (intent, None))
             .collect();
@@ -114,7 +117,7 @@ impl Walk {
             };
             let theirs = flow.nodes[branch]
                 .verb
-                .menu()
+                .intents()
                 .into_iter()
                 .filter(|intent| !is_built_in(intent));
             all.extend(theirs.map(|intent| (intent, Some((flow.clone(), branch)))));
@@ -138,28 +141,28 @@ impl Walk {
         );
     }
 
-    pub(super) fn judged(&mut self, verdict: Verdict, clarified: bool) -> Done {
+    pub(super) fn judged(&mut self, verdict: IntentMatch, clarified: bool) -> Done {
         let contenders = self.contenders();
         // A conversation goes on to its knowledge.
         if !self.flow.is_hidden(self.node) {
-            if verdict == Verdict::None {
-                self.request.respond(Response::Failed);
+            if verdict == IntentMatch::None {
+                self.request.respond(FlowResponse::Failed);
             }
-            self.note_match(verdict != Verdict::None);
+            self.note_match(verdict != IntentMatch::None);
         }
         let index = match verdict {
-            Verdict::Between(first, second)
+            IntentMatch::Between(first, second)
                 if !clarified && self.worth_asking(&contenders[first].0, &contenders[second].0) =>
             {
                 let labels = [first, second].map(|index| label(&contenders[index].0));
                 return self.ask_own(
                     Aim::Which([first, second]),
                     Kind::Text,
-                    Phrase::WhichOne.written(&[&labels[0], &labels[1]]),
+                    Phrase::WhichOne.as_text(&[&labels[0], &labels[1]]),
                 );
             }
-            Verdict::Match { index, .. } | Verdict::Between(index, _) => index,
-            Verdict::None => return self.branch(Some(None)),
+            IntentMatch::Match { index, .. } | IntentMatch::Between(index, _) => index,
+            IntentMatch::None => return self.branch(Some(None)),
         };
         let (winner, elsewhere) = &contenders[index];
         if let Some((flow, branch)) = elsewhere {
@@ -188,7 +191,7 @@ impl Walk {
             .iter()
             .all(|intent| !is_built_in(intent) && !label(intent).is_empty());
         named
-            && self.company != Company::Nobody
+            && self.company != CallerPresence::Nobody
             && (target(first) != target(second) || target(first).is_none())
     }
 
@@ -198,7 +201,7 @@ impl Walk {
         let is_named = |which: &usize| choice == fold(&label(&contenders[pair[*which]].0));
         match ordinal(&choice, 2).or_else(|| (0..2).find(is_named)) {
             Some(which) => self.judged(
-                Verdict::Match {
+                IntentMatch::Match {
                     index: pair[which],
                     sure: true,
                 },
@@ -222,7 +225,7 @@ impl Walk {
         } else {
             Some(None)
         };
-        let vars = self.vars.whole();
+        let vars = self.vars.for_conditions();
         let (mut chosen, mut undecided) = (None, false);
         for (index, edge) in edges() {
             match edge
@@ -272,7 +275,7 @@ impl Walk {
         match condition {
             Condition::Compare {
                 var,
-                test: Test::Equals(_) | Test::Contains(_) | Test::Matches(_),
+                test: Comparison::Equals(_) | Comparison::Contains(_) | Comparison::Matches(_),
             } => var
                 .render(&self.vars)
                 .is_ok_and(|value| Some(value.text()) == self.last_words),
@@ -295,7 +298,7 @@ impl Walk {
                 .iter()
                 .find(|edge| edge.when.is_none())
                 .and_then(|edge| edge.link());
-            let onward = if node.verb.seeks_in_answer() {
+            let onward = if node.verb.searches_last_answer() {
                 Exit::NotFound
             } else {
                 Exit::Next
@@ -307,7 +310,7 @@ impl Walk {
                 break;
             };
             node = &self.flow.nodes[index];
-            let seeks = |index: usize| self.flow.nodes[index].verb.seeks_in_answer();
+            let seeks = |index: usize| self.flow.nodes[index].verb.searches_last_answer();
             match node.verb {
                 _ if seeks(index) => ahead.directory = true,
                 Verb::Collect(_) | Verb::Message(_) | Verb::Directory(_) => break,
@@ -326,8 +329,8 @@ impl Walk {
                     continue;
                 };
                 let list = match test {
-                    Test::Equals(_) => &mut ahead.equals,
-                    Test::Contains(_) => &mut ahead.contains,
+                    Comparison::Equals(_) => &mut ahead.equals,
+                    Comparison::Contains(_) => &mut ahead.contains,
                     _ => continue,
                 };
                 list.extend(

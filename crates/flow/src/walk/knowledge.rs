@@ -1,12 +1,12 @@
 //! Puts a caller's question to the knowledge, and speaks what is found.
 
-use super::consult::Purpose;
-use super::{Done, Finding, Query, Source, State, Walk};
+use super::query::Purpose;
+use super::{Done, Query, QueryResult, ReplySource, State, Walk};
 use crate::node::Exit;
 use crate::phrases::Phrase;
 use crate::vars::{Taint, Var};
 use crate::verbs::Answer;
-use tipring_language::knowledge::{Answers, Inquiry};
+use tipring_language::knowledge::{KnowledgeAnswers, KnowledgeSearch};
 
 impl Walk {
     pub(super) fn answer_from_knowledge(&mut self, answer: &Answer) -> Done {
@@ -15,10 +15,10 @@ impl Walk {
         let said = query.or_else(|| self.last_words.clone());
         match said.filter(|said| !said.trim().is_empty()) {
             Some(said) => {
-                let inquiry = Inquiry {
+                let inquiry = KnowledgeSearch {
                     count: answer.count.unwrap_or(1),
                     only_sure: answer.only_sure,
-                    ..Inquiry::new(&said)
+                    ..KnowledgeSearch::new(&said)
                 };
                 self.search(inquiry, Purpose::Verb);
             }
@@ -27,7 +27,7 @@ impl Walk {
         Ok(())
     }
 
-    pub(super) fn search(&mut self, mut inquiry: Inquiry, purpose: Purpose) {
+    pub(super) fn search(&mut self, mut inquiry: KnowledgeSearch, purpose: Purpose) {
         inquiry.before = std::mem::take(&mut self.last_asked);
         let last = inquiry.queries().pop();
         self.last_asked = last.map(|query| query.text).unwrap_or_default();
@@ -38,12 +38,12 @@ impl Walk {
         let flows: Vec<_> = flows.map(|flow| flow.name.clone()).collect();
         if flows.is_empty() {
             self.state = State::Consulting(purpose);
-            return self.found(Ok(Finding::Answers(Answers::default())));
+            return self.handle_query_result(Ok(QueryResult::Answers(KnowledgeAnswers::default())));
         }
         self.consult(Query::Knowledge { flows, inquiry }, purpose);
     }
 
-    pub(super) fn answered(&mut self, answer: &Answer, found: Answers) {
+    pub(super) fn answered(&mut self, answer: &Answer, found: KnowledgeAnswers) {
         if !found.passages.is_empty() {
             self.speak_answers(found, answer.reword);
             return self.leave(Exit::Next);
@@ -58,22 +58,24 @@ impl Walk {
         self.leave(Exit::NotFound);
     }
 
-    pub(super) fn speak_answers(&mut self, found: Answers, reword: bool) {
+    pub(super) fn speak_answers(&mut self, found: KnowledgeAnswers, reword: bool) {
         // Before the answer is spoken, since the caller may hang up during it.
         self.is_answered |= !found.missed;
         self.note_match(!found.missed);
         let stored = found.passages.join(" ");
         match self.last_words.clone().filter(|_| reword) {
             Some(question) => self.reword(&stored, &question),
-            None => (found.passages.into_iter()).for_each(|words| self.fixed(words, Source::Fixed)),
+            None => {
+                (found.passages.into_iter()).for_each(|words| self.fixed(words, ReplySource::Fixed))
+            }
         }
         let how = match found {
-            Answers { missed: true, .. } => "partly",
-            Answers { doubtful: true, .. } => "perhaps",
+            KnowledgeAnswers { missed: true, .. } => "partly",
+            KnowledgeAnswers { doubtful: true, .. } => "perhaps",
             _ => "surely",
         };
         if found.missed {
-            self.phrase(Phrase::RestUnknown, Source::Fixed);
+            self.phrase(Phrase::RestUnknown, ReplySource::Fixed);
         }
         self.vars
             .set("call.answer", Var::new(stored, Taint::default()));

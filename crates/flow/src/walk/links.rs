@@ -1,6 +1,6 @@
 //! Leaving a node: by one of its exits, or else to the fallback.
 
-use super::{Company, State, Walk};
+use super::{CallerPresence, State, Walk};
 use crate::node::{Exit, Link};
 use crate::phrases::Phrase;
 
@@ -31,7 +31,7 @@ impl Walk {
         let owners = || {
             self.flow.nodes[id]
                 .links()
-                .find(|(_, own)| own.mark == link.mark)
+                .find(|(_, own)| own.position == link.position)
                 .map(|(label, _)| label)
         };
         let label = if self.flow.is_hidden(self.node) {
@@ -60,7 +60,7 @@ impl Walk {
         let flow = self.flow.clone();
         let untried = |link: &&Link| {
             !self.fell_back
-                && self.company != Company::Nobody
+                && self.company != CallerPresence::Nobody
                 && flow.index_of(link) != Some(self.node)
         };
         if let Some((host, question)) = self.host.take() {

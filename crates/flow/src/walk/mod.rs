@@ -1,44 +1,44 @@
 //! The walk from node to node. It changes nothing outside itself, so a clone can try out an
 //! answer that the caller may not have finished.
 
-mod act;
-mod after;
+mod answer;
 mod ask;
+mod assign;
+mod background;
 mod branch;
-mod command;
-mod consult;
-mod desk;
+mod context;
+mod directory;
+mod effects;
+mod global_commands;
 mod knowledge;
 mod links;
-mod memory;
-mod occasion;
-mod people;
+mod query;
 mod question;
-mod request;
-mod screen;
-mod seek;
+mod screening;
 mod speak;
+mod staff_menu;
 mod step;
-mod weigh;
+mod track_request;
+mod transfer;
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
+use super::caller_request::{FlowResponse, RequestTracker};
 use super::document::Flow;
 use super::node::{Exit, Node, Verb};
 use super::phrases::Phrase;
-use super::request::{Request, Response};
 use super::secrets::Secrets;
 use super::template::TemplateError;
 use super::vars::Vars;
 use ask::Asking;
-pub(super) use command::emergency_instruction;
-pub use occasion::Occasion;
-pub(super) use occasion::site_vars;
-pub use question::{Answer, Question};
+pub use context::CallContext;
+pub(super) use context::site_vars;
+pub(super) use global_commands::emergency_instruction;
+pub use question::{CallerAnswer, Question};
 pub use step::{
-    Clip, Deed, Effect, Envelope, Finding, Line, Query, Source, Step, Stride, Task, Transfer,
-    Wording,
+    BackgroundEffect, Clip, Effect, Query, QueryResult, ReplySource, SpokenText, StaffTask, Step,
+    TracedStep, TransferRequest, VoicemailDetails, Wording,
 };
 use tipring_language::Transcript;
 use tipring_site::Site;
@@ -56,7 +56,7 @@ type Done = Result<(), TemplateError>;
 #[derive(Clone)]
 pub struct Walk {
     flow: Arc<Flow>,
-    occasion: Arc<Occasion>,
+    context: Arc<CallContext>,
     vars: Vars,
     language: String,
     node: usize,
@@ -68,7 +68,7 @@ pub struct Walk {
     /// A transfer that the caller has asked for, which runs in place of the node.
     detour: Option<Arc<Node>>,
     state: State,
-    ready: VecDeque<Stride>,
+    ready: VecDeque<TracedStep>,
     entered: Vec<String>,
     links: Vec<(String, String)>,
     faults: Vec<String>,
@@ -81,8 +81,8 @@ pub struct Walk {
     dialogue: Arc<Transcript>,
     last_line: String,
     /// The lines since the caller was last listened to, and those before that, without apologies.
-    spoken: Vec<Line>,
-    repeatable: Arc<[Line]>,
+    spoken: Vec<SpokenText>,
+    repeatable: Arc<[SpokenText]>,
     /// The caller has been given the emergency instruction.
     instructed: bool,
     /// The latest answer, if it was keys that are no secret.
@@ -107,9 +107,9 @@ pub struct Walk {
     missed: bool,
     /// The fallback has been tried since the caller's last good answer.
     fell_back: bool,
-    company: Company,
-    session: desk::Session,
-    request: Request,
+    company: CallerPresence,
+    session: staff_menu::Session,
+    request: RequestTracker,
     /// The request has words whose sound the call may give it.
     awaits_sound: bool,
     /// The branches that the caller has been offered.
@@ -121,11 +121,11 @@ pub struct Walk {
 enum State {
     Walking,
     Asking(Box<Asking>),
-    Seeking(Box<seek::Seeking>),
+    Seeking(Box<directory::DirectorySearch>),
     Screening {
         tries: u32,
     },
-    Consulting(consult::Purpose),
+    Consulting(query::Purpose),
     Acting,
     /// `instead` is set when the message is not the flow's own, but stands in for a transfer.
     Recording {
@@ -138,7 +138,7 @@ enum State {
 
 /// What is known of whoever is on the line.
 #[derive(Clone, Copy, PartialEq)]
-enum Company {
+enum CallerPresence {
     /// A walk in the background.
     Nobody,
     Unknown,
@@ -158,17 +158,17 @@ impl std::fmt::Debug for Walk {
 }
 
 impl Walk {
-    pub fn new(flow: Arc<Flow>, occasion: Occasion) -> Walk {
+    pub fn new(flow: Arc<Flow>, context: CallContext) -> Walk {
         let mut walk = Walk {
-            vars: occasion.given_vars(),
+            vars: context.built_in_vars(),
             language: flow.language.clone(),
-            company: if occasion.caller_present {
-                Company::Presumed
+            company: if context.caller_present {
+                CallerPresence::Presumed
             } else {
-                Company::Unknown
+                CallerPresence::Unknown
             },
             flow: flow.clone(),
-            occasion: Arc::new(occasion),
+            context: Arc::new(context),
             node: 0,
             arrived: false,
             sides: VecDeque::new(),
@@ -201,32 +201,32 @@ impl Walk {
             missed: false,
             fell_back: false,
             session: Default::default(),
-            request: Request::default(),
+            request: RequestTracker::default(),
             awaits_sound: false,
             menus: Vec::new(),
             secrets: Secrets::default(),
         };
-        walk.occasion.tell_hours(&mut walk.vars, &walk.language);
-        for (name, var) in walk.occasion.clone().vars.iter() {
+        walk.context.set_hours_vars(&mut walk.vars, &walk.language);
+        for (name, var) in walk.context.clone().vars.iter() {
             walk.vars.set(name, var.clone());
         }
         walk.begin(flow);
         walk.screen();
-        if let Some(extension) = walk.occasion.rang_back_from.clone() {
-            walk.request.seek_staff(Some(extension));
+        if let Some(extension) = walk.context.rang_back_from.clone() {
+            walk.request.note_wants_staff(Some(extension));
             walk.sides.clear();
-            walk.phrase(Phrase::NobodyFree, Source::Fixed);
+            walk.phrase(Phrase::NobodyFree, ReplySource::Fixed);
             walk.take_message_instead();
         }
         walk
     }
 
     pub fn site(&self) -> &Site {
-        &self.occasion.site
+        &self.context.site
     }
 
     /// The next step, or `None` while the walk waits for the result of the last.
-    pub fn step(&mut self) -> Option<Stride> {
+    pub fn step(&mut self) -> Option<TracedStep> {
         while self.ready.is_empty() && matches!(self.state, State::Walking) {
             self.attempt(Walk::advance);
         }
@@ -234,7 +234,7 @@ impl Walk {
     }
 
     /// Whether the latest answer did not fit, and the flow has gone on without one.
-    pub fn missed(&self) -> bool {
+    pub fn ran_out_of_retries(&self) -> bool {
         self.missed
     }
 
@@ -246,9 +246,9 @@ impl Walk {
     }
 
     /// Takes the flow's route for a fax machine.
-    pub fn fax(&mut self) {
+    pub fn handle_fax(&mut self) {
         self.drop_plans();
-        self.company = Company::Heard;
+        self.company = CallerPresence::Heard;
         match self.flow.clone().fax.as_ref() {
             Some(link) => self.go_to(link),
             None => {
@@ -257,8 +257,8 @@ impl Walk {
             }
         }
         // Its tones may have passed for words.
-        self.request = Request::default();
-        self.request.help();
+        self.request = RequestTracker::default();
+        self.request.note_helped();
     }
 
     fn drop_plans(&mut self) {
@@ -315,7 +315,7 @@ impl Walk {
     fn advance(&mut self) -> Done {
         self.side = self.sides.pop_front();
         match self.side {
-            None if self.node == after::NOWHERE => self.end(None),
+            None if self.node == background::NOWHERE => self.end(None),
             None if !self.arrived => self.arrive(&self.current()),
             _ => return self.run(&self.current().verb),
         }
@@ -344,7 +344,7 @@ impl Walk {
             self.note_link(exit.name().to_owned(), link);
             let mut parallel = self.in_background();
             parallel.go_to(link);
-            self.push(Step::Do(Deed::Run(Box::new(parallel))));
+            self.push(Step::Background(BackgroundEffect::Run(Box::new(parallel))));
         }
         self.sides
             .extend(node.also.iter().map(|side| side.value.clone()));
@@ -367,7 +367,7 @@ impl Walk {
                 .for_each(|name| self.keep(name, Default::default())),
             Verb::Language(language) => {
                 self.language.clone_from(language);
-                self.occasion.tell_hours(&mut self.vars, language);
+                self.context.set_hours_vars(&mut self.vars, language);
             }
             Verb::Steer(text) => self.steer(text)?,
             Verb::Branch(_) => return self.branch(None),
@@ -381,14 +381,14 @@ impl Walk {
                 hangup
                     .say
                     .iter()
-                    .try_for_each(|line| self.text(line, Source::Fixed))?;
+                    .try_for_each(|line| self.text(line, ReplySource::Fixed))?;
                 self.end(None);
                 return Ok(());
             }
-            acting if acting.acts() || matches!(acting, Verb::Approve(_)) => {
+            acting if acting.is_external_action() || matches!(acting, Verb::Approve(_)) => {
                 return self.act(acting, Vec::new());
             }
-            _ if self.company == Company::Nobody => {
+            _ if self.company == CallerPresence::Nobody => {
                 self.fault(format_args!(
                     "`{}` needs a caller, and this runs in the background",
                     verb.name()
@@ -406,7 +406,7 @@ impl Walk {
         self.note_end();
         farewell
             .into_iter()
-            .for_each(|phrase| self.phrase(phrase, Source::Fixed));
+            .for_each(|phrase| self.phrase(phrase, ReplySource::Fixed));
         self.wait(Step::HangUp, State::Ended);
     }
 
@@ -425,7 +425,7 @@ impl Walk {
             take(&mut self.links),
             take(&mut self.faults),
         );
-        self.ready.push_back(Stride {
+        self.ready.push_back(TracedStep {
             step,
             entered,
             links,
@@ -437,7 +437,7 @@ impl Walk {
 
     fn fault(&mut self, cause: impl std::fmt::Display) {
         if self.side.is_none() {
-            self.request.respond(Response::Failed);
+            self.request.respond(FlowResponse::Failed);
         }
         self.faults.push(match self.flow.id(self.node) {
             "" => format!("after the call: {cause}"),

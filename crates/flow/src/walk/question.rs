@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::condition::same;
-use tipring_language::{Ending, Expect, Heard, Kind, Reading};
+use crate::condition::same_text;
+use tipring_language::{Completeness, Expect, Kind, ParsedAnswer, Recognition};
 use tipring_site::Directory;
 
 /// How to listen for one answer.
@@ -16,9 +16,9 @@ pub struct Question {
     pub keys: bool,
     pub secret: bool,
     /// Consent, or a read-back: a key typed ahead does not answer it.
-    pub deliberate: bool,
+    pub ignores_type_ahead: bool,
     /// No answer begins with 0, so that key asks for the operator at once.
-    pub zero: bool,
+    pub zero_is_operator: bool,
     pub timeout_ms: u64,
     pub end_silence_ms: Option<u64>,
     pub(super) starts_with: Option<char>,
@@ -31,18 +31,18 @@ pub struct Question {
 
 /// What the caller did about a question.
 #[derive(Clone, Debug)]
-pub enum Answer {
-    Words(Heard),
+pub enum CallerAnswer {
+    Words(Recognition),
     Keys(String),
     Silence,
     /// The caller spoke, but the recogniser failed.
-    Unheard,
+    RecognitionFailed,
 }
 
-impl Answer {
+impl CallerAnswer {
     pub(super) fn words(&self) -> Option<String> {
         match self {
-            Answer::Words(heard) => Some(heard.text.clone()),
+            CallerAnswer::Words(heard) => Some(heard.text.clone()),
             _ => None,
         }
     }
@@ -51,8 +51,8 @@ impl Answer {
 impl Question {
     /// Listens for the directory's names and extensions as well.
     pub(super) fn expect_names(&mut self, directory: &Arc<Directory>) {
-        self.expect.hints.extend_from_slice(directory.favoured());
-        self.zero &= !directory.may_extend("0") && directory.extension("0").is_none();
+        self.expect.hints.extend_from_slice(directory.bias_words());
+        self.zero_is_operator &= !directory.may_extend("0") && directory.extension("0").is_none();
         self.directory = Some(directory.clone());
     }
 
@@ -75,22 +75,22 @@ impl Question {
     }
 
     /// Whether this first key is part of an answer. A `#` left over from the entry before is not.
-    pub fn opens_with(&self, key: char) -> bool {
-        (self.keys || (self.zero && key == '0'))
+    pub fn accepts_first_key(&self, key: char) -> bool {
+        (self.keys || (self.zero_is_operator && key == '0'))
             && (key != '#'
                 || [self.starts_with, self.ends_with].contains(&Some('#'))
                 || self.offers("#"))
     }
 
     /// Whether no further key can belong to these.
-    pub fn keys_are_whole(&self, keys: &str) -> bool {
+    pub fn is_entry_complete(&self, keys: &str) -> bool {
         match &self.directory {
-            _ if self.zero && keys == "0" => return true,
+            _ if self.zero_is_operator && keys == "0" => return true,
             Some(directory) if directory.may_extend(keys) => return false,
             Some(directory) if directory.extension(keys).is_some() => return true,
             _ => {}
         }
-        let Some(body) = self.after_opening(keys) else {
+        let Some(body) = self.strip_start_key(keys) else {
             return keys.ends_with('#');
         };
         if let Some(closing) = self.ends_with {
@@ -111,42 +111,42 @@ impl Question {
         !body.is_empty()
             && (body.ends_with('#')
                 || on_menu
-                || self.expect.read_keys(body).ending == Ending::Whole)
+                || self.expect.read_keys(body).completeness == Completeness::Whole)
     }
 
-    pub fn read(&self, answer: &Answer) -> Reading {
+    pub fn read(&self, answer: &CallerAnswer) -> ParsedAnswer {
         let mut reading = match answer {
-            Answer::Words(heard) => self.expect.read(heard),
-            Answer::Keys(keys) => {
-                return Reading {
+            CallerAnswer::Words(heard) => self.expect.read(heard),
+            CallerAnswer::Keys(keys) => {
+                return ParsedAnswer {
                     value: self.read_keys(keys),
                     sure: true,
-                    ending: Ending::Whole,
+                    completeness: Completeness::Whole,
                 };
             }
-            Answer::Silence | Answer::Unheard => Reading {
+            CallerAnswer::Silence | CallerAnswer::RecognitionFailed => ParsedAnswer {
                 value: None,
                 sure: true,
-                ending: Ending::Unclear,
+                completeness: Completeness::Unclear,
             },
         };
         match &reading.value {
             Some(value)
                 if self.expect.kind == Kind::Text
-                    && self.menu.iter().any(|item| same(item, value)) =>
+                    && self.menu.iter().any(|item| same_text(item, value)) =>
             {
-                reading.ending = Ending::Whole
+                reading.completeness = Completeness::Whole
             }
             Some(_) => {}
             // An answer that does not fit may yet turn into one that does.
-            None => reading.ending = reading.ending.max(Ending::Unclear),
+            None => reading.completeness = reading.completeness.max(Completeness::Unclear),
         }
         reading
     }
 
     /// The value of a finished keypad entry.
     fn read_keys(&self, keys: &str) -> Option<String> {
-        let body = self.after_opening(keys)?;
+        let body = self.strip_start_key(keys)?;
         let body = match self.ends_with {
             Some(closing) => body.strip_suffix(closing)?,
             None if matches!(body, "*" | "#") && self.offers(body) => return Some(body.to_owned()),
@@ -158,7 +158,7 @@ impl Question {
             .filter(|_| !body.is_empty())
     }
 
-    fn after_opening<'a>(&self, keys: &'a str) -> Option<&'a str> {
+    fn strip_start_key<'a>(&self, keys: &'a str) -> Option<&'a str> {
         self.starts_with
             .map_or(Some(keys), |opening| keys.strip_prefix(opening))
     }

@@ -2,21 +2,21 @@
 
 use std::borrow::Cow;
 
-use super::{Company, Done, Line, Source, State, Step, Walk, Wording};
-use crate::needs::UNKNOWN;
+use super::{CallerPresence, Done, ReplySource, SpokenText, State, Step, Walk, Wording};
 use crate::node::{Exit, Verb};
 use crate::phrases::Phrase;
-use crate::template::{Part, Rendered, TemplateError, Text};
+use crate::requirements::PLACEHOLDER;
+use crate::template::{Rendered, RenderedPart, TemplateError, Text};
 use crate::vars::{Taint, Var};
 use crate::verbs::Say;
-use tipring_language::speakable::MAX_LINE_CHARS;
-use tipring_language::{Brief, Language, Prompt};
+use tipring_language::speakable::MAX_UTTERANCE_CHARS;
+use tipring_language::{Brief, ChatPrompt, Language};
 
 /// Each direction is read by the model before each line, so only the latest are kept.
 const MAX_DIRECTIONS: usize = 8;
 const RECENT_TURNS: usize = 20;
 
-fn is_sites(part: &Part) -> bool {
+fn is_sites(part: &RenderedPart) -> bool {
     !part.taint.caller && !part.taint.secret
 }
 
@@ -33,21 +33,21 @@ impl Walk {
     /// A secret is masked before it can reach the voice, a model or the log.
     pub(super) fn words_of(&self, text: &Text) -> Result<String, TemplateError> {
         let words = one_line(&self.render(text)?.masked());
-        match words.chars().nth(MAX_LINE_CHARS) {
+        match words.chars().nth(MAX_UTTERANCE_CHARS) {
             Some(_) => Err(TemplateError::new(format_args!(
-                "the line is over the limit of {MAX_LINE_CHARS} characters"
+                "the line is over the limit of {MAX_UTTERANCE_CHARS} characters"
             ))),
             None => Ok(words),
         }
     }
 
-    pub(super) fn text(&mut self, text: &Text, source: Source) -> Done {
+    pub(super) fn text(&mut self, text: &Text, source: ReplySource) -> Done {
         let line = self.plain_line(Wording::Fixed(self.words_of(text)?), source);
         self.speak(self.in_language(line, text.language(&self.language)));
         Ok(())
     }
 
-    pub(super) fn phrase(&mut self, phrase: Phrase, source: Source) {
+    pub(super) fn phrase(&mut self, phrase: Phrase, source: ReplySource) {
         use Phrase::*;
         self.phrase_with(phrase, &[], source);
         // An apology is not what a caller wants to hear again.
@@ -56,59 +56,64 @@ impl Walk {
         }
     }
 
-    pub(super) fn phrase_with(&mut self, phrase: Phrase, values: &[&str], source: Source) {
+    pub(super) fn phrase_with(&mut self, phrase: Phrase, values: &[&str], source: ReplySource) {
         self.speak(self.phrase_line(phrase, values, source));
     }
 
-    pub(super) fn fixed(&mut self, words: String, source: Source) {
+    pub(super) fn fixed(&mut self, words: String, source: ReplySource) {
         self.speak(self.plain_line(Wording::Fixed(one_line(&words)), source));
     }
 
     /// What to say to a caller who is kept waiting, for the first time or a later one.
-    pub fn waiting_line(&self, first: bool) -> Line {
+    pub fn hold_phrase(&self, first: bool) -> SpokenText {
         let phrase = if first {
             Phrase::OneMoment
         } else {
             Phrase::StillWaiting
         };
-        self.phrase_line(phrase, &[], Source::Fixed)
+        self.phrase_line(phrase, &[], ReplySource::Fixed)
     }
 
     /// The warning that a message is about to be cut off.
-    pub fn warning_line(&self) -> Line {
-        self.phrase_line(Phrase::MessageEnding, &[], Source::Fixed)
+    pub fn time_limit_warning(&self) -> SpokenText {
+        self.phrase_line(Phrase::MessageEnding, &[], ReplySource::Fixed)
     }
 
-    pub(super) fn fixed_line(&self, words: &str, language: &str) -> Line {
+    pub(super) fn fixed_line(&self, words: &str, language: &str) -> SpokenText {
         self.in_language(
-            self.plain_line(Wording::Fixed(one_line(words)), Source::Fixed),
+            self.plain_line(Wording::Fixed(one_line(words)), ReplySource::Fixed),
             language,
         )
     }
 
-    pub(super) fn phrase_line(&self, phrase: Phrase, values: &[&str], source: Source) -> Line {
+    pub(super) fn phrase_line(
+        &self,
+        phrase: Phrase,
+        values: &[&str],
+        source: ReplySource,
+    ) -> SpokenText {
         let words = one_line(&phrase.with(&self.language, values));
         let line = self.plain_line(Wording::Fixed(words), source);
         self.in_language(line, phrase.language(&self.language))
     }
 
     /// Words that lack a translation are pronounced as the language that they are in.
-    fn in_language(&self, line: Line, language: &str) -> Line {
-        Line {
+    fn in_language(&self, line: SpokenText, language: &str) -> SpokenText {
+        SpokenText {
             voice: self.flow.voice_for(language),
             ..line
         }
     }
 
-    pub(super) fn plain_line(&self, wording: Wording, source: Source) -> Line {
+    pub(super) fn plain_line(&self, wording: Wording, source: ReplySource) -> SpokenText {
         let (wording, source) = match wording {
             // The grounding check reads only English.
             Wording::Generated { otherwise, .. } if !self.language().is_english() => {
-                (Wording::Fixed(otherwise), Source::Otherwise)
+                (Wording::Fixed(otherwise), ReplySource::Otherwise)
             }
             wording => (wording, source),
         };
-        Line {
+        SpokenText {
             wording,
             voice: self.flow.voice_for(&self.language),
             source,
@@ -118,8 +123,8 @@ impl Walk {
         }
     }
 
-    pub(super) fn speak(&mut self, line: Line) {
-        if self.company != Company::Nobody {
+    pub(super) fn speak(&mut self, line: SpokenText) {
+        if self.company != CallerPresence::Nobody {
             let (Wording::Fixed(words)
             | Wording::Generated {
                 otherwise: words, ..
@@ -134,7 +139,7 @@ impl Walk {
         self.line(say).map(|line| self.speak(line))
     }
 
-    pub(super) fn line(&self, say: &Say) -> Result<Line, TemplateError> {
+    pub(super) fn line(&self, say: &Say) -> Result<SpokenText, TemplateError> {
         let fixed = say
             .text
             .as_ref()
@@ -148,7 +153,7 @@ impl Walk {
             |text| self.words_of(text),
         )?;
         let line = match &say.generate {
-            None => self.plain_line(Wording::Fixed(fixed), Source::Fixed),
+            None => self.plain_line(Wording::Fixed(fixed), ReplySource::Fixed),
             Some(instruction) => {
                 let brief = Box::new(self.brief_for(instruction, say)?);
                 self.plain_line(
@@ -156,7 +161,7 @@ impl Walk {
                         brief,
                         otherwise: fixed,
                     },
-                    Source::Generated,
+                    ReplySource::Generated,
                 )
             }
         };
@@ -164,7 +169,7 @@ impl Walk {
             Some(name) => self.greet(line, &self.flow.greeting_key(name, &self.language)),
             None => line,
         };
-        Ok(Line {
+        Ok(SpokenText {
             interruptible: line.interruptible && say.interruptible.unwrap_or(true),
             until_heard: say.until_heard,
             ..self.in_language(line, language)
@@ -182,7 +187,7 @@ impl Walk {
                 brief: Box::new(brief),
                 otherwise: one_line(stored),
             },
-            Source::Generated,
+            ReplySource::Generated,
         ));
     }
 
@@ -244,7 +249,7 @@ impl Walk {
     }
 
     /// The start of the prompt that the answer now awaited is likely to lead to, for the model to read ahead.
-    pub fn likely_prompt(&self) -> Option<Prompt> {
+    pub fn likely_prompt(&self) -> Option<ChatPrompt> {
         let node = self.current();
         let (State::Asking(_), Verb::Collect(collect)) = (&self.state, &node.verb) else {
             return None;
@@ -254,7 +259,7 @@ impl Walk {
         walk.vars.set(
             &collect.into.0,
             Var::new(
-                UNKNOWN,
+                PLACEHOLDER,
                 Taint {
                     secret: collect.secret,
                     ..Taint::CALLER
@@ -274,10 +279,10 @@ impl Walk {
         brief.instruction.truncate(
             brief
                 .instruction
-                .find(UNKNOWN)
+                .find(PLACEHOLDER)
                 .unwrap_or(brief.instruction.len()),
         );
-        brief.caller_words.retain(|words| words != UNKNOWN);
+        brief.caller_words.retain(|words| words != PLACEHOLDER);
         Some(brief.prompt())
     }
 }

@@ -7,16 +7,16 @@ use serde_json::{Map, Value};
 
 use super::{Question, Walk};
 use crate::document::Flow;
-use crate::effect::{Outgoing, Reply, Request, ToolCall};
+use crate::effect::{EffectResult, HttpRequest, Outgoing, ToolCall};
 use crate::vars::{Var, Vars};
 use crate::verbs::Mode;
-use tipring_language::knowledge::{Answers, Inquiry};
-use tipring_language::{Brief, Field, Intent, Language, Transcript, Verdict, Voice};
-use tipring_site::Switch;
+use tipring_language::knowledge::{KnowledgeAnswers, KnowledgeSearch};
+use tipring_language::{Brief, Intent, IntentMatch, Language, Slot, Transcript, Voice};
+use tipring_site::OverrideKind;
 
 /// A step, with the state that the flow is in once the call reaches it.
 #[derive(Clone, Debug)]
-pub struct Stride {
+pub struct TracedStep {
     pub step: Step,
     /// The ids of the nodes entered since the step before.
     pub entered: Vec<String>,
@@ -31,32 +31,32 @@ pub struct Stride {
 /// One thing to do.
 #[derive(Clone, Debug)]
 pub enum Step {
-    Say(Line),
+    Say(SpokenText),
     /// `shown` is for the log.
     Press {
         keys: String,
         shown: String,
     },
-    Do(Deed),
+    Background(BackgroundEffect),
     /// Answered by [`Walk::answer`].
     Listen(Question),
     /// Answered by [`Walk::found`].
-    Consult(Query),
+    Query(Query),
     /// Answered by [`Walk::acted`].
     Act {
         effect: Box<Effect>,
-        filler: Option<Line>,
+        filler: Option<SpokenText>,
     },
     /// Answered by [`Walk::recorded`].
-    Record(Envelope),
+    Record(VoicemailDetails),
     /// A failure is answered by [`Walk::not_transferred`].
-    Transfer(Transfer),
+    Transfer(TransferRequest),
     HangUp,
 }
 
 /// An effect that the flow does not wait for.
 #[derive(Clone, Debug)]
-pub enum Deed {
+pub enum BackgroundEffect {
     Remember {
         number: String,
         name: String,
@@ -75,7 +75,7 @@ pub enum Deed {
 /// An effect whose result the flow waits for.
 #[derive(Clone, Debug)]
 pub enum Effect {
-    Request(Request),
+    Request(HttpRequest),
     Tool(ToolCall),
     /// Done once it is stored in the outbox.
     Post(Outgoing),
@@ -88,24 +88,42 @@ pub enum Effect {
         question: String,
         limit_ms: u64,
     },
-    Staff(Task),
+    Staff(StaffTask),
 }
 
 /// What staff ask for by phone. The reply's body is the answer.
 #[derive(Clone, Debug)]
-pub enum Task {
-    SignIn { keys: Var, pin: Var },
-    Mailbox { person: i64 },
-    Fetch { message: i64, language: String },
-    Mark { message: i64, done: bool },
-    KeepDraft { greeting: String },
-    DropRecording { greeting: String },
-    Override { switch: Switch, language: String },
+pub enum StaffTask {
+    SignIn {
+        keys: Var,
+        pin: Var,
+    },
+    Mailbox {
+        person: i64,
+    },
+    Fetch {
+        message: i64,
+        language: String,
+    },
+    Mark {
+        message: i64,
+        done: bool,
+    },
+    KeepDraft {
+        greeting: String,
+    },
+    DropRecording {
+        greeting: String,
+    },
+    Override {
+        switch: OverrideKind,
+        language: String,
+    },
 }
 
 /// What is stored with a message.
 #[derive(Clone, Debug, Default)]
-pub struct Envelope {
+pub struct VoicemailDetails {
     pub recipient: Option<String>,
     pub name: Option<String>,
     pub callback: Option<String>,
@@ -158,10 +176,10 @@ pub enum Query {
     Flow(String),
     Knowledge {
         flows: Vec<String>,
-        inquiry: Inquiry,
+        inquiry: KnowledgeSearch,
     },
     Fields {
-        fields: Vec<Field>,
+        fields: Vec<Slot>,
         dialogue: Arc<Transcript>,
     },
     Summary(Arc<Transcript>),
@@ -169,21 +187,21 @@ pub enum Query {
 
 /// The result of the [`Query`] in the same place.
 #[derive(Clone, Debug)]
-pub enum Finding {
-    Verdict(Verdict),
+pub enum QueryResult {
+    Verdict(IntentMatch),
     Rows(Vec<Map<String, Value>>),
     Flow(Arc<Flow>),
-    Answers(Answers),
+    Answers(KnowledgeAnswers),
     Fields(Vec<Option<String>>),
     Summary(Option<String>),
 }
 
 /// Something to say.
 #[derive(Clone, Debug)]
-pub struct Line {
+pub struct SpokenText {
     pub wording: Wording,
     pub voice: Voice,
-    pub source: Source,
+    pub source: ReplySource,
     pub interruptible: bool,
     pub until_heard: bool,
     /// Played in place of the words, which are said only if it cannot be.
@@ -203,7 +221,7 @@ pub enum Wording {
 /// What kind of reply a line is, from the most to the least welcome.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Source {
+pub enum ReplySource {
     #[default]
     Fixed,
     Generated,
@@ -215,7 +233,7 @@ pub enum Source {
 
 /// A transfer to carry out.
 #[derive(Clone, Debug)]
-pub struct Transfer {
+pub struct TransferRequest {
     pub to: String,
     pub mode: Mode,
     /// What a warm transfer tells the person who answers.
@@ -225,8 +243,8 @@ pub struct Transfer {
 
 impl Effect {
     /// A line for the call's log, with no secret in it.
-    pub fn describe(&self, reply: &Reply) -> String {
-        let request = |request: &Request| {
+    pub fn describe(&self, reply: &EffectResult) -> String {
+        let request = |request: &HttpRequest| {
             format!(
                 "{} {}",
                 format!("{:?}", request.method).to_uppercase(),
@@ -237,23 +255,25 @@ impl Effect {
             Effect::Request(sent) => request(sent),
             Effect::Tool(call) => format!("tool {}", call.tool),
             Effect::Staff(task) => match task {
-                Task::SignIn { .. } => match reply.body["person"].as_i64() {
+                StaffTask::SignIn { .. } => match reply.body["person"].as_i64() {
                     Some(person) => format!("person {person} signed in"),
                     None => "a sign-in was refused".to_owned(),
                 },
-                Task::Mailbox { .. } => "counted messages".to_owned(),
-                Task::Fetch { message, .. } => format!("fetched message {message}"),
-                Task::Mark { message, done } => format!(
+                StaffTask::Mailbox { .. } => "counted messages".to_owned(),
+                StaffTask::Fetch { message, .. } => format!("fetched message {message}"),
+                StaffTask::Mark { message, done } => format!(
                     "marked message {message} {}",
                     if *done { "done" } else { "heard" }
                 ),
-                Task::KeepDraft { greeting } => format!("recorded the greeting `{greeting}`"),
-                Task::DropRecording { greeting } => format!("erased the recording of `{greeting}`"),
-                Task::Override { .. } if reply.body.is_null() => {
+                StaffTask::KeepDraft { greeting } => format!("recorded the greeting `{greeting}`"),
+                StaffTask::DropRecording { greeting } => {
+                    format!("erased the recording of `{greeting}`")
+                }
+                StaffTask::Override { .. } if reply.body.is_null() => {
                     "left the hours as they were".to_owned()
                 }
-                Task::Override { switch, .. } => {
-                    let open = *switch == Switch::Open;
+                StaffTask::Override { switch, .. } => {
+                    let open = *switch == OverrideKind::Open;
                     format!("{} the office", if open { "opened" } else { "closed" })
                 }
             },

@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeSeed, Visitor};
 use serde_json::Number;
 
 use super::tree::{Shape, Tree};
-use super::wrappers::{MARKED, SHORT, SPELLED, TEXT};
+use super::wrappers::{KEEP_SPELLING, LOCATED, SHORTHAND, TEXT};
 use super::{YamlError, nearest};
 
 /// Whether this is a language code that a text map may use.
@@ -18,7 +18,7 @@ pub fn is_language(code: &str) -> bool {
 impl de::Error for YamlError {
     fn custom<T: Display>(message: T) -> Self {
         Self {
-            mark: None,
+            position: None,
             message: message.to_string(),
         }
     }
@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
             short: false,
             spelled: self.spelled,
         })
-        .map_err(|error| error.or_at(tree.mark))
+        .map_err(|error| error.or_at(tree.position))
     }
 
     fn wrong(&self, wanted: &str) -> YamlError {
@@ -82,7 +82,10 @@ impl<'a> Reader<'a> {
             Shape::List(_) => "a list".to_owned(),
             Shape::Map(_) => "a map".to_owned(),
         };
-        YamlError::at(self.tree.mark, format!("expected {wanted}, found {found}"))
+        YamlError::at(
+            self.tree.position,
+            format!("expected {wanted}, found {found}"),
+        )
     }
 
     fn scalar<T>(
@@ -191,18 +194,18 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
         visitor: V,
     ) -> Result<V::Value, YamlError> {
         match name {
-            SHORT => visitor.visit_newtype_struct(Reader {
+            SHORTHAND => visitor.visit_newtype_struct(Reader {
                 short: true,
                 ..self
             }),
-            SPELLED => visitor.visit_newtype_struct(Reader {
+            KEEP_SPELLING => visitor.visit_newtype_struct(Reader {
                 spelled: true,
                 ..self
             }),
             TEXT if matches!(*self.tree.shape, Shape::Map(_)) => self.deserialize_map(visitor),
             TEXT => self.deserialize_str(visitor),
-            MARKED => {
-                let mark = self.tree.mark;
+            LOCATED => {
+                let mark = self.tree.position;
                 let number = |n: usize| {
                     Tree::new(
                         mark,
@@ -257,7 +260,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
             }
             Some(usual) if self.short && self.is_spoken_text() => {
                 let key = Tree::new(
-                    self.tree.mark,
+                    self.tree.position,
                     Shape::Scalar {
                         text: (*usual).to_owned(),
                         plain: true,

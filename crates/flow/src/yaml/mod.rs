@@ -11,14 +11,14 @@ use std::fmt;
 
 use serde::de::DeserializeOwned;
 
-pub use splice::{splice, splice_read};
+pub use splice::{splice, splice_parsed};
 pub use tree::{MAX_BYTES, Tree};
-pub use wrappers::{Marked, OneOrMany, Short, spelled};
+pub use wrappers::{Located, OneOrMany, Shorthand, keep_spelling};
 pub(crate) use {de::is_language, wrappers::TEXT};
 
 /// A place in a file, counted from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mark {
+pub struct Position {
     pub line: usize,
     pub column: usize,
 }
@@ -26,28 +26,28 @@ pub struct Mark {
 /// Why a file cannot be read, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct YamlError {
-    pub mark: Option<Mark>,
+    pub position: Option<Position>,
     pub message: String,
 }
 
 impl YamlError {
-    fn at(mark: Mark, message: impl Into<String>) -> Self {
+    fn at(mark: Position, message: impl Into<String>) -> Self {
         Self {
-            mark: Some(mark),
+            position: Some(mark),
             message: message.into(),
         }
     }
 
     /// Keeps the innermost place.
-    fn or_at(mut self, mark: Mark) -> Self {
-        self.mark.get_or_insert(mark);
+    fn or_at(mut self, mark: Position) -> Self {
+        self.position.get_or_insert(mark);
         self
     }
 }
 
 impl fmt::Display for YamlError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(Mark { line, column }) = self.mark {
+        if let Some(Position { line, column }) = self.position {
             write!(f, "line {line}, column {column}: ")?;
         }
         f.write_str(&self.message)

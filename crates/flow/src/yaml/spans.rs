@@ -6,28 +6,28 @@ use std::vec;
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Span};
 
 /// A value as it is written. An alias is not followed.
-pub(super) struct Written {
+pub(super) struct ValueSpan {
     pub end: usize,
     /// 0 if it has none.
     pub anchor: usize,
-    pub form: Form,
+    pub form: SpanKind,
 }
 
-pub(super) enum Form {
+pub(super) enum SpanKind {
     Scalar,
     Alias(usize),
-    Map(Collection),
-    List(Collection),
+    Map(CollectionSpan),
+    List(CollectionSpan),
 }
 
-pub(super) struct Collection {
+pub(super) struct CollectionSpan {
     /// Its entries are parted by commas, not by lines.
     pub inline: bool,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<EntrySpan>,
 }
 
 /// A key with its value, or an item of a list.
-pub(super) struct Entry {
+pub(super) struct EntrySpan {
     /// Of the key, or of the dash.
     pub start: usize,
     /// After the key, or the dash.
@@ -35,18 +35,18 @@ pub(super) struct Entry {
     /// The comma before it.
     pub comma: Option<usize>,
     pub key: Option<String>,
-    pub value: Written,
+    pub value: ValueSpan,
 }
 
 /// `source` must be one that `Tree::parse` accepts, which limits its depth.
-pub(super) fn read(source: &str) -> Option<Written> {
+pub(super) fn read(source: &str) -> Option<ValueSpan> {
     let text = source.trim_start_matches('\u{feff}');
     let events: Vec<_> = Parser::new_from_str(text).collect::<Result<_, _>>().ok()?;
-    let mut reader = Reader {
+    let mut reader = SpanReader {
         source,
         events: events.into_iter().peekable(),
         at: 0,
-        marked: (1, 0, source.len() - text.len()),
+        last_marker: (1, 0, source.len() - text.len()),
     };
     let is_value =
         |event: &Event| matches!(event, Event::MappingStart(..) | Event::SequenceStart(..));
@@ -61,21 +61,21 @@ pub(super) fn read(source: &str) -> Option<Written> {
 }
 
 /// The parser's spans take in the comment after a bracket or a quote, so it keeps its own place.
-struct Reader<'a> {
+struct SpanReader<'a> {
     source: &'a str,
     events: Peekable<vec::IntoIter<(Event<'a>, Span)>>,
     at: usize,
     /// The line, column and offset of the last marker. Markers come in order.
-    marked: (usize, usize, usize),
+    last_marker: (usize, usize, usize),
 }
 
-impl Reader<'_> {
+impl SpanReader<'_> {
     fn byte(&self, at: usize) -> u8 {
         self.source.as_bytes().get(at).copied().unwrap_or(b'\n')
     }
 
     fn offset(&mut self, marker: Marker) -> usize {
-        let (mut line, mut column, mut at) = self.marked;
+        let (mut line, mut column, mut at) = self.last_marker;
         for letter in self.source[at..].chars() {
             if (line, column) >= (marker.line(), marker.col()) {
                 break;
@@ -87,12 +87,12 @@ impl Reader<'_> {
                 _ => column += 1,
             }
         }
-        self.marked = (line, column, at);
+        self.last_marker = (line, column, at);
         at
     }
 
     /// The next place that is neither white space nor a comment.
-    fn ahead(&self) -> usize {
+    fn next_token(&self) -> usize {
         let (mut at, mut in_comment) = (self.at, false);
         while at < self.source.len() {
             match self.byte(at) {
@@ -108,21 +108,21 @@ impl Reader<'_> {
     }
 
     fn take(&mut self, sign: u8) -> Option<usize> {
-        let at = Some(self.ahead()).filter(|at| self.byte(*at) == sign)?;
+        let at = Some(self.next_token()).filter(|at| self.byte(*at) == sign)?;
         self.at = at + 1;
         Some(at)
     }
 
-    fn pass_properties(&mut self, anchor: usize, tagged: bool) {
+    fn skip_properties(&mut self, anchor: usize, tagged: bool) {
         for _ in 0..usize::from(anchor != 0) + usize::from(tagged) {
-            self.at = self.ahead();
+            self.at = self.next_token();
             while !b" \t\r\n,]}".contains(&self.byte(self.at)) {
                 self.at += 1;
             }
         }
     }
 
-    fn pass_quoted(&mut self, quote: u8) -> Option<()> {
+    fn skip_quoted(&mut self, quote: u8) -> Option<()> {
         self.take(quote)?;
         while self.at < self.source.len() {
             let (byte, next) = (self.byte(self.at), self.byte(self.at + 1));
@@ -139,19 +139,19 @@ impl Reader<'_> {
         None
     }
 
-    fn value(&mut self, inline: bool) -> Option<Written> {
+    fn value(&mut self, inline: bool) -> Option<ValueSpan> {
         let (event, span) = self.events.next()?;
         let (anchor, form) = match event {
             Event::Alias(anchor) => {
                 self.at = self.offset(span.end);
-                (0, Form::Alias(anchor))
+                (0, SpanKind::Alias(anchor))
             }
             Event::Scalar(text, style, anchor, tag) => {
-                self.pass_properties(anchor, tag.is_some());
+                self.skip_properties(anchor, tag.is_some());
                 match style {
                     ScalarStyle::Plain if text.is_empty() => {}
-                    ScalarStyle::SingleQuoted => self.pass_quoted(b'\'')?,
-                    ScalarStyle::DoubleQuoted => self.pass_quoted(b'"')?,
+                    ScalarStyle::SingleQuoted => self.skip_quoted(b'\'')?,
+                    ScalarStyle::DoubleQuoted => self.skip_quoted(b'"')?,
                     _ => {
                         let end = self.offset(span.end);
                         self.at = self.source[..end]
@@ -159,33 +159,33 @@ impl Reader<'_> {
                             .len();
                     }
                 }
-                (anchor, Form::Scalar)
+                (anchor, SpanKind::Scalar)
             }
             Event::MappingStart(anchor, tag) => {
-                self.pass_properties(anchor, tag.is_some());
-                (anchor, Form::Map(self.collection(true, inline)?))
+                self.skip_properties(anchor, tag.is_some());
+                (anchor, SpanKind::Map(self.collection(true, inline)?))
             }
             Event::SequenceStart(anchor, tag) => {
-                self.pass_properties(anchor, tag.is_some());
-                (anchor, Form::List(self.collection(false, inline)?))
+                self.skip_properties(anchor, tag.is_some());
+                (anchor, SpanKind::List(self.collection(false, inline)?))
             }
             _ => return None,
         };
-        Some(Written {
+        Some(ValueSpan {
             end: self.at,
             anchor,
             form,
         })
     }
 
-    fn collection(&mut self, is_map: bool, inside_inline: bool) -> Option<Collection> {
+    fn collection(&mut self, is_map: bool, inside_inline: bool) -> Option<CollectionSpan> {
         let [open, close] = if is_map { *b"{}" } else { *b"[]" };
         let bracketed = self.take(open).is_some();
         let (inline, mut entries) = (bracketed || inside_inline, Vec::new());
         let is_end =
             |(event, _): &(Event, Span)| matches!(event, Event::MappingEnd | Event::SequenceEnd);
         while self.events.next_if(is_end).is_none() {
-            let (comma, start) = (self.take(b','), self.ahead());
+            let (comma, start) = (self.take(b','), self.next_token());
             let key = match &self.events.peek()?.0 {
                 Event::Scalar(key, ..) if is_map => Some(key.to_string()),
                 _ => None,
@@ -202,7 +202,7 @@ impl Reader<'_> {
                 self.take(b':');
             }
             let value = self.value(inline)?;
-            entries.push(Entry {
+            entries.push(EntrySpan {
                 start,
                 head_end,
                 comma,
@@ -214,6 +214,6 @@ impl Reader<'_> {
             self.take(b',');
             self.take(close)?;
         }
-        Some(Collection { inline, entries })
+        Some(CollectionSpan { inline, entries })
     }
 }

@@ -5,23 +5,23 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-use super::spans::{self, Collection, Entry, Form, Written};
-use super::write::{Place, Style};
+use super::spans::{self, CollectionSpan, EntrySpan, SpanKind, ValueSpan};
+use super::write::{Nesting, Style};
 use super::{Tree, YamlError};
 
 /// The text of `source`, changed to read as `wanted`. A new key follows the one before it in `wanted`.
 pub fn splice(source: &str, wanted: &Value) -> Result<String, YamlError> {
     let tree = Tree::parse(source)?;
-    splice_read(source, tree, wanted).map(|(text, ..)| text)
+    splice_parsed(source, tree, wanted).map(|(text, ..)| text)
 }
 
 /// As [`splice`], for a text that has been read as `tree`. Gives the new text's tree and value too.
-pub fn splice_read(
+pub fn splice_parsed(
     source: &str,
     tree: Tree,
     wanted: &Value,
 ) -> Result<(String, Tree, Value), YamlError> {
-    let old = tree.value();
+    let old = tree.to_json();
     if old == *wanted {
         return Ok((source.to_owned(), tree, old));
     }
@@ -31,22 +31,22 @@ pub fn splice_read(
             source,
             style: Style::of(source),
             coarse,
-            cuts: Vec::new(),
+            replacements: Vec::new(),
             intact: HashSet::new(),
         };
         splicer
-            .inside(root.as_ref()?, &old, wanted, 1)
+            .splice_entries(root.as_ref()?, &old, wanted, 1)
             .then_some(())?;
         // YAML has too many forms to be sure of them all, so the result is read back.
         let text = splicer.finish()?;
         let tree = Tree::parse(&text).ok()?;
-        let new = tree.value();
+        let new = tree.to_json();
         (new == *wanted).then_some((text, tree, new))
     };
     attempt(false)
         .or_else(|| attempt(true))
         .ok_or_else(|| YamlError {
-            mark: None,
+            position: None,
             message: "this part of the file is written in a way that cannot be changed in place; change its YAML by hand".to_owned(),
         })
 }
@@ -57,13 +57,13 @@ struct Splicer<'a> {
     /// What changes between brackets, in a node, is written anew. The parser allows some loose indentation
     /// there only after an unquoted word.
     coarse: bool,
-    cuts: Vec<(Range<usize>, String)>,
+    replacements: Vec<(Range<usize>, String)>,
     /// The anchors so far whose values stay as they were. An alias of any other is written out.
     intact: HashSet<usize>,
 }
 
 /// One entry of the new collection.
-struct Wanted<'a> {
+struct NewEntry<'a> {
     key: Option<&'a str>,
     value: &'a Value,
     /// The written entry that becomes it, with its value.
@@ -72,9 +72,10 @@ struct Wanted<'a> {
 
 impl Splicer<'_> {
     fn finish(mut self) -> Option<String> {
-        self.cuts.sort_by_key(|(range, _)| (range.start, range.end));
+        self.replacements
+            .sort_by_key(|(range, _)| (range.start, range.end));
         let (mut text, mut at) = (String::new(), 0);
-        for (range, new) in &self.cuts {
+        for (range, new) in &self.replacements {
             text.extend([self.source.get(at..range.start)?, new]);
             at = range.end;
         }
@@ -82,11 +83,11 @@ impl Splicer<'_> {
     }
 
     /// Whether every alias in it still holds.
-    fn can_stay(&mut self, written: &Written) -> bool {
+    fn can_stay(&mut self, written: &ValueSpan) -> bool {
         let stays = match &written.form {
-            Form::Scalar => true,
-            Form::Alias(anchor) => self.intact.contains(anchor),
-            Form::Map(all) | Form::List(all) => {
+            SpanKind::Scalar => true,
+            SpanKind::Alias(anchor) => self.intact.contains(anchor),
+            SpanKind::Map(all) | SpanKind::List(all) => {
                 all.entries.iter().all(|entry| self.can_stay(&entry.value))
             }
         };
@@ -96,28 +97,42 @@ impl Splicer<'_> {
         stays
     }
 
-    fn value(&mut self, entry: &Entry, old: &Value, new: &Value, place: Place, is_item: bool) {
+    fn splice_value(
+        &mut self,
+        entry: &EntrySpan,
+        old: &Value,
+        new: &Value,
+        place: Nesting,
+        is_item: bool,
+    ) {
         if old == new && self.can_stay(&entry.value)
-            || self.inside(&entry.value, old, new, place.depth + 1)
+            || self.splice_entries(&entry.value, old, new, place.depth + 1)
         {
             return;
         }
-        let after = self.style.after(new, place, is_item);
+        let after = self.style.value_text(new, place, is_item);
         let text = match is_item {
             true if place.inline => after.trim_start().to_owned(),
             true => after,
             false => format!(":{after}"),
         };
-        self.cuts.push((entry.head_end..entry.value.end, text));
+        self.replacements
+            .push((entry.head_end..entry.value.end, text));
     }
 
     /// Changes a collection entry by entry. False if it must be written anew.
-    fn inside(&mut self, written: &Written, old: &Value, new: &Value, depth: usize) -> bool {
+    fn splice_entries(
+        &mut self,
+        written: &ValueSpan,
+        old: &Value,
+        new: &Value,
+        depth: usize,
+    ) -> bool {
         let (all, wanted) = match (&written.form, old, new) {
-            (Form::Map(all), Value::Object(old), Value::Object(new)) => {
+            (SpanKind::Map(all), Value::Object(old), Value::Object(new)) => {
                 (all, self.pair_keys(all, old, new))
             }
-            (Form::List(all), Value::Array(old), Value::Array(new))
+            (SpanKind::List(all), Value::Array(old), Value::Array(new))
                 if all.entries.len() == old.len() =>
             {
                 if self.swap(all, old, new) {
@@ -146,14 +161,14 @@ impl Splicer<'_> {
                 .trim_start_matches('\u{feff}')
                 .len()
         };
-        let place = Place {
+        let place = Nesting {
             inline: all.inline,
             indent,
             depth,
         };
-        let (between, mut added, mut before) = (self.style.between(place), Vec::new(), None);
+        let (between, mut added, mut before) = (self.style.separator(place), Vec::new(), None);
         let mut changed = Vec::new();
-        for Wanted { key, value, from } in wanted {
+        for NewEntry { key, value, from } in wanted {
             match (from, before) {
                 (Some((index, old)), _) => {
                     changed.push((index, key, old, value));
@@ -178,12 +193,12 @@ impl Splicer<'_> {
         for (index, key, old, value) in changed {
             let entry = &all.entries[index];
             if let Some(key) = key.filter(|key| Some(*key) != entry.key.as_deref()) {
-                self.cuts
+                self.replacements
                     .push((entry.start..entry.head_end, self.style.text(key)));
             }
-            self.value(entry, old, value, place, new.is_array());
+            self.splice_value(entry, old, value, place, new.is_array());
         }
-        self.cuts
+        self.replacements
             .extend(added.into_iter().map(|(at, text)| (at..at, text)));
         for index in (0..all.entries.len()).filter(|index| kept.binary_search(index).is_err()) {
             self.remove(all, index, index < first);
@@ -194,10 +209,10 @@ impl Splicer<'_> {
     /// A key that is gone, with a new one in its place, has been renamed.
     fn pair_keys<'a>(
         &mut self,
-        all: &'a Collection,
+        all: &'a CollectionSpan,
         old: &'a Map<String, Value>,
         new: &'a Map<String, Value>,
-    ) -> Vec<Wanted<'a>> {
+    ) -> Vec<NewEntry<'a>> {
         let places: HashMap<&str, usize> = (all.entries.iter().enumerate())
             .filter_map(|(index, entry)| Some((entry.key.as_deref()?, index)))
             .collect();
@@ -212,7 +227,7 @@ impl Splicer<'_> {
             {
                 return wanted;
             }
-            wanted.push(Wanted {
+            wanted.push(NewEntry {
                 key: Some("<<"),
                 value: &Value::Null,
                 from: Some((index, &Value::Null)),
@@ -229,7 +244,7 @@ impl Splicer<'_> {
                 .zip(old.get(key))
                 .or_else(renamed);
             if from.is_some() || old.get(key) != Some(value) {
-                wanted.push(Wanted {
+                wanted.push(NewEntry {
                     key: Some(key),
                     value,
                     from,
@@ -240,14 +255,14 @@ impl Splicer<'_> {
     }
 
     /// Two items that change places take their comments with them.
-    fn swap(&mut self, all: &Collection, old: &[Value], new: &[Value]) -> bool {
+    fn swap(&mut self, all: &CollectionSpan, old: &[Value], new: &[Value]) -> bool {
         let changed: Vec<_> = (0..old.len())
             .filter(|at| new.get(*at) != Some(&old[*at]))
             .collect();
         let [a, b] = changed[..] else {
             return false;
         };
-        let lines = |entry: &Entry| {
+        let lines = |entry: &EntrySpan| {
             let mut start = self.line_start(entry.start);
             let mut above = self.source[..start].split_inclusive('\n').rev();
             while let Some(comment) = above
@@ -259,21 +274,21 @@ impl Splicer<'_> {
             start..self.line_end(entry.value.end)
         };
         let swapped = old.len() == new.len() && old[a] == new[b] && old[b] == new[a];
-        let is_plain = |entry: &Entry| self.opens_line(entry) && !has_anchors(&entry.value);
+        let is_plain = |entry: &EntrySpan| self.opens_line(entry) && !has_anchors(&entry.value);
         if !swapped || all.inline || !all.entries.iter().all(is_plain) {
             return false;
         }
         let (a, b) = (lines(&all.entries[a]), lines(&all.entries[b]));
-        self.cuts
+        self.replacements
             .push((a.clone(), self.source[b.clone()].to_owned()));
-        self.cuts.push((b, self.source[a].to_owned()));
+        self.replacements.push((b, self.source[a].to_owned()));
         true
     }
 
     /// `leading` is for an entry before the first that stays. Comments on lines of their own stay.
-    fn remove(&mut self, all: &Collection, index: usize, leading: bool) {
+    fn remove(&mut self, all: &CollectionSpan, index: usize, leading: bool) {
         let entry = &all.entries[index];
-        let mut cut = |range| self.cuts.push((range, String::new()));
+        let mut cut = |range| self.replacements.push((range, String::new()));
         if all.inline {
             cut(entry.start..entry.value.end);
             let after = index + usize::from(leading);
@@ -299,10 +314,10 @@ impl Splicer<'_> {
                     }..self.line_end(entry.value.end)
             }
         };
-        self.cuts.push((range, String::new()));
+        self.replacements.push((range, String::new()));
     }
 
-    fn opens_line(&self, entry: &Entry) -> bool {
+    fn opens_line(&self, entry: &EntrySpan) -> bool {
         let before = &self.source[self.line_start(entry.start)..entry.start];
         before.trim_start_matches([' ', '\u{feff}']).is_empty()
     }
@@ -329,19 +344,19 @@ impl Splicer<'_> {
     }
 }
 
-fn has_anchors(written: &Written) -> bool {
+fn has_anchors(written: &ValueSpan) -> bool {
     written.anchor != 0
         || match &written.form {
-            Form::Scalar => false,
-            Form::Alias(_) => true,
-            Form::Map(all) | Form::List(all) => {
+            SpanKind::Scalar => false,
+            SpanKind::Alias(_) => true,
+            SpanKind::Map(all) | SpanKind::List(all) => {
                 all.entries.iter().any(|entry| has_anchors(&entry.value))
             }
         }
 }
 
 /// What is the same at either end stays, and the items between are paired in order.
-fn pair_items<'a>(old: &'a [Value], new: &'a [Value]) -> Vec<Wanted<'a>> {
+fn pair_items<'a>(old: &'a [Value], new: &'a [Value]) -> Vec<NewEntry<'a>> {
     let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let backwards = old[head..].iter().rev().zip(new[head..].iter().rev());
     let tail = backwards.take_while(|(a, b)| a == b).count();
@@ -350,7 +365,7 @@ fn pair_items<'a>(old: &'a [Value], new: &'a [Value]) -> Vec<Wanted<'a>> {
         false => Some(at).filter(|at| at + tail < old.len()),
     };
     (new.iter().enumerate())
-        .map(|(at, value)| Wanted {
+        .map(|(at, value)| NewEntry {
             key: None,
             value,
             from: from(at).map(|at| (at, &old[at])),

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Number, Value};
 
 use super::de::Reader;
-use super::{Mark, YamlError};
+use super::{Position, YamlError};
 
 /// The largest document.
 pub const MAX_BYTES: usize = 16 << 20;
@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 64;
 /// A value and its place.
 #[derive(Clone, Debug)]
 pub struct Tree {
-    pub mark: Mark,
+    pub position: Position,
     pub(super) shape: Rc<Shape>,
 }
 
@@ -34,57 +34,60 @@ pub(super) enum Shape {
 
 /// What a value comes to with its aliases written out.
 #[derive(Clone, Copy, Default)]
-struct Extent {
+struct ExpandedSize {
     bytes: usize,
     depth: usize,
 }
 
-struct Open {
-    mark: Mark,
+struct OpenCollection {
+    position: Position,
     anchor: usize,
     children: Vec<Tree>,
-    extent: Extent,
+    extent: ExpandedSize,
 }
 
 impl Tree {
     /// Parses one document.
     pub fn parse(source: &str) -> Result<Tree, YamlError> {
-        let start = Mark { line: 1, column: 1 };
-        let too_large = |mark| {
+        let start = Position { line: 1, column: 1 };
+        let too_large = |position| {
             YamlError::at(
-                mark,
+                position,
                 format!("larger than the limit of {} MB", MAX_BYTES >> 20),
             )
         };
-        let too_deep = |mark| {
+        let too_deep = |position| {
             YamlError::at(
-                mark,
+                position,
                 format!("nested deeper than the limit of {MAX_DEPTH} levels"),
             )
         };
         if source.len() > MAX_BYTES {
             return Err(too_large(start));
         }
-        let mut open: Vec<Open> = Vec::new();
-        let mut anchors: HashMap<usize, (Tree, Extent)> = HashMap::new();
+        let mut open: Vec<OpenCollection> = Vec::new();
+        let mut anchors: HashMap<usize, (Tree, ExpandedSize)> = HashMap::new();
         let mut root = None;
         for event in Parser::new_from_str(source.trim_start_matches('\u{feff}')) {
             let (event, span) = event.map_err(|error| {
-                let mark = mark_of(*error.marker());
-                let remedy = remedy(source, mark.line).unwrap_or_default();
-                YamlError::at(mark, format!("not valid YAML: {}{remedy}", error.info()))
+                let position = position_of(*error.marker());
+                let remedy = paste_hint(source, position.line).unwrap_or_default();
+                YamlError::at(
+                    position,
+                    format!("not valid YAML: {}{remedy}", error.info()),
+                )
             })?;
-            let mark = mark_of(span.start);
+            let position = position_of(span.start);
             let (tree, extent, anchor) = match event {
                 Event::Scalar(text, style, anchor, tag) => {
-                    let extent = Extent {
+                    let extent = ExpandedSize {
                         bytes: text.len() + 1,
                         depth: 0,
                     };
                     let plain = style == ScalarStyle::Plain && tag.is_none();
                     (
                         Tree::new(
-                            mark,
+                            position,
                             Shape::Scalar {
                                 text: text.into_owned(),
                                 plain,
@@ -96,13 +99,13 @@ impl Tree {
                 }
                 Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
                     if open.len() == MAX_DEPTH {
-                        return Err(too_deep(mark));
+                        return Err(too_deep(position));
                     }
-                    open.push(Open {
-                        mark,
+                    open.push(OpenCollection {
+                        position,
                         anchor,
                         children: Vec::new(),
-                        extent: Extent { bytes: 1, depth: 1 },
+                        extent: ExpandedSize { bytes: 1, depth: 1 },
                     });
                     continue;
                 }
@@ -112,12 +115,12 @@ impl Tree {
                         Event::SequenceEnd => Shape::List(done.children),
                         _ => Shape::Map(entries(done.children)?),
                     };
-                    (Tree::new(done.mark, shape), done.extent, done.anchor)
+                    (Tree::new(done.position, shape), done.extent, done.anchor)
                 }
                 Event::Alias(anchor) => {
                     let known = anchors.get(&anchor).cloned();
-                    let (tree, extent) =
-                        known.ok_or_else(|| YamlError::at(mark, "an alias cannot hold itself"))?;
+                    let (tree, extent) = known
+                        .ok_or_else(|| YamlError::at(position, "an alias cannot hold itself"))?;
                     (tree, extent, 0)
                 }
                 _ => continue,
@@ -126,7 +129,7 @@ impl Tree {
                 anchors.insert(anchor, (tree.clone(), extent));
             }
             if extent.depth > MAX_DEPTH {
-                return Err(too_deep(mark));
+                return Err(too_deep(position));
             }
             match open.last_mut() {
                 Some(parent) => {
@@ -134,13 +137,13 @@ impl Tree {
                     parent.extent.bytes += extent.bytes;
                     parent.extent.depth = parent.extent.depth.max(extent.depth + 1);
                     if parent.extent.bytes > MAX_BYTES {
-                        return Err(too_large(mark));
+                        return Err(too_large(position));
                     }
                 }
                 None if tree.is_null() => {}
                 None if root.is_some() => {
                     return Err(YamlError::at(
-                        mark,
+                        position,
                         "a file holds one document; remove the `---` above",
                     ));
                 }
@@ -150,24 +153,24 @@ impl Tree {
         root.ok_or_else(|| YamlError::at(start, "the file is empty"))
     }
 
-    pub(super) fn new(mark: Mark, shape: Shape) -> Tree {
+    pub(super) fn new(position: Position, shape: Shape) -> Tree {
         Tree {
-            mark,
+            position,
             shape: Rc::new(shape),
         }
     }
 
     /// Reads this value as a type.
     pub fn read<T: DeserializeOwned>(&self) -> Result<T, YamlError> {
-        T::deserialize(Reader::new(self)).map_err(|error| error.or_at(self.mark))
+        T::deserialize(Reader::new(self)).map_err(|error| error.or_at(self.position))
     }
 
     /// As JSON. A number stays text if a browser would spell it otherwise.
-    pub fn value(&self) -> Value {
+    pub fn to_json(&self) -> Value {
         match &*self.shape {
-            Shape::List(items) => items.iter().map(Tree::value).collect(),
+            Shape::List(items) => items.iter().map(Tree::to_json).collect(),
             Shape::Map(entries) => (entries.iter())
-                .map(|(key, value)| (key.text().unwrap_or_default(), value.value()))
+                .map(|(key, value)| (key.text().unwrap_or_default(), value.to_json()))
                 .collect(),
             _ if self.is_null() => Value::Null,
             Shape::Scalar { text, plain: true } if text == "true" || text == "false" => {
@@ -231,12 +234,15 @@ fn entries(children: Vec<Tree>) -> Result<Vec<(Tree, Tree)>, YamlError> {
         let (key, value) = (&pair[0], &pair[1]);
         let Some(name) = key.text() else {
             return Err(YamlError::at(
-                key.mark,
+                key.position,
                 "a key must be text; put quotes round a value that starts with `{{`",
             ));
         };
         if !seen.insert(name) {
-            return Err(YamlError::at(key.mark, format!("`{name}` is given twice")));
+            return Err(YamlError::at(
+                key.position,
+                format!("`{name}` is given twice"),
+            ));
         }
         match &*value.shape {
             Shape::Map(more) if key.plain() == Some("<<") => merged.extend(more),
@@ -253,7 +259,7 @@ fn entries(children: Vec<Tree>) -> Result<Vec<(Tree, Tree)>, YamlError> {
 }
 
 /// For the faults that pasting brings, which are hard to see. The parser may notice a line before or after.
-fn remedy(source: &str, line: usize) -> Option<&'static str> {
+fn paste_hint(source: &str, line: usize) -> Option<&'static str> {
     let mut near = source.lines().skip(line.saturating_sub(2)).take(3);
     near.find_map(|line| match line.trim_start_matches(' ') {
         rest if rest.starts_with("```") => Some("; remove the lines of backticks"),
@@ -265,8 +271,8 @@ fn remedy(source: &str, line: usize) -> Option<&'static str> {
     })
 }
 
-fn mark_of(marker: Marker) -> Mark {
-    Mark {
+fn position_of(marker: Marker) -> Position {
+    Position {
         line: marker.line(),
         column: marker.col() + 1,
     }

@@ -9,24 +9,24 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
 
-use super::Mark;
+use super::Position;
 
-pub(super) const MARKED: &str = "$marked";
-pub(super) const SHORT: &str = "$short";
-pub(super) const SPELLED: &str = "$spelled";
+pub(super) const LOCATED: &str = "$marked";
+pub(super) const SHORTHAND: &str = "$short";
+pub(super) const KEEP_SPELLING: &str = "$spelled";
 /// Asks for a scalar's spelling, or for a map.
 pub(crate) const TEXT: &str = "$text";
 
 /// A value with the place where it was written.
 #[derive(Clone, Debug)]
-pub struct Marked<T> {
-    pub mark: Mark,
+pub struct Located<T> {
+    pub position: Position,
     pub value: T,
 }
 
 /// A map that may be written as the value of its first key alone.
 #[derive(Clone, Debug)]
-pub struct Short<T>(pub T);
+pub struct Shorthand<T>(pub T);
 
 /// For the schema of a list, which may be written as its one item.
 #[derive(JsonSchema)]
@@ -37,8 +37,10 @@ pub enum OneOrMany<T> {
 }
 
 /// Reads free-form data, keeping as text each number whose spelling would change.
-pub fn spelled<'de, D: Deserializer<'de>, T: Deserialize<'de>>(reader: D) -> Result<T, D::Error> {
-    reader.deserialize_newtype_struct(SPELLED, Inner(PhantomData))
+pub fn keep_spelling<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    reader: D,
+) -> Result<T, D::Error> {
+    reader.deserialize_newtype_struct(KEEP_SPELLING, Inner(PhantomData))
 }
 
 struct Inner<T>(PhantomData<T>);
@@ -59,26 +61,26 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Inner<T> {
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Marked<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Located<T> {
     fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
         let (line, column, value) =
-            reader.deserialize_newtype_struct(MARKED, Inner(PhantomData))?;
-        Ok(Marked {
-            mark: Mark { line, column },
+            reader.deserialize_newtype_struct(LOCATED, Inner(PhantomData))?;
+        Ok(Located {
+            position: Position { line, column },
             value,
         })
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Short<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Shorthand<T> {
     fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
         reader
-            .deserialize_newtype_struct(SHORT, Inner(PhantomData))
-            .map(Short)
+            .deserialize_newtype_struct(SHORTHAND, Inner(PhantomData))
+            .map(Shorthand)
     }
 }
 
-impl<T> Deref for Marked<T> {
+impl<T> Deref for Located<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -86,7 +88,7 @@ impl<T> Deref for Marked<T> {
     }
 }
 
-impl<T> Deref for Short<T> {
+impl<T> Deref for Shorthand<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -94,7 +96,7 @@ impl<T> Deref for Short<T> {
     }
 }
 
-impl<T: JsonSchema> JsonSchema for Marked<T> {
+impl<T: JsonSchema> JsonSchema for Located<T> {
     fn inline_schema() -> bool {
         true
     }
@@ -113,7 +115,7 @@ impl<T: JsonSchema> JsonSchema for Marked<T> {
     }
 }
 
-impl<T: JsonSchema> JsonSchema for Short<T> {
+impl<T: JsonSchema> JsonSchema for Shorthand<T> {
     fn inline_schema() -> bool {
         true
     }

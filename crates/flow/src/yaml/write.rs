@@ -72,7 +72,7 @@ impl Style {
     }
 
     /// What follows a key's colon or an item's dash, which stands at `place`.
-    pub fn after(self, value: &Value, place: Place, is_item: bool) -> String {
+    pub fn value_text(self, value: &Value, place: Nesting, is_item: bool) -> String {
         let inline = self.inline(value);
         let children: Vec<(Option<&str>, &Value)> = match value {
             Value::Array(items) => items.iter().map(|item| (None, item)).collect(),
@@ -91,7 +91,7 @@ impl Style {
         if place.inline || children.is_empty() || is_small {
             return format!(" {inline}");
         }
-        let inner = Place {
+        let inner = Nesting {
             indent: place.indent + 2,
             depth: place.depth + 1,
             ..place
@@ -100,7 +100,7 @@ impl Style {
             .into_iter()
             .map(|(key, child)| self.entry(key, child, inner))
             .collect();
-        let between = self.between(inner);
+        let between = self.separator(inner);
         format!(
             "{}{}",
             if is_item { " " } else { &between },
@@ -109,16 +109,20 @@ impl Style {
     }
 
     /// A key with its value, or an item.
-    pub fn entry(self, key: Option<&str>, value: &Value, place: Place) -> String {
+    pub fn entry(self, key: Option<&str>, value: &Value, place: Nesting) -> String {
         match key {
-            Some(key) => format!("{}:{}", self.text(key), self.after(value, place, false)),
+            Some(key) => format!(
+                "{}:{}",
+                self.text(key),
+                self.value_text(value, place, false)
+            ),
             None if place.inline => self.inline(value),
-            None => format!("-{}", self.after(value, place, true)),
+            None => format!("-{}", self.value_text(value, place, true)),
         }
     }
 
     /// What parts one entry from the next.
-    pub fn between(self, place: Place) -> String {
+    pub fn separator(self, place: Nesting) -> String {
         match place.inline {
             true => ", ".to_owned(),
             false => format!("{}{}", self.newline, " ".repeat(place.indent)),
@@ -128,7 +132,7 @@ impl Style {
 
 /// Where an entry stands.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct Nesting {
     pub inline: bool,
     pub indent: usize,
     /// 1 at the top of the file.

@@ -10,29 +10,29 @@ pub const LEAD_INS: &str = "the a this next on at about around like say maybe";
 /// The side from which a value limits what the caller means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bound {
-    Least,
-    Most,
+    Lower,
+    Upper,
 }
 
 /// The limit that the words on either side make of a day or a time.
-pub fn of_moment(before: &[Word], after: &[Word]) -> Option<Bound> {
+pub fn of_date_or_time(before: &[Word], after: &[Word]) -> Option<Bound> {
     let is = |leads, trails| is_marked(before, leads, after, trails);
     if is(
         "not before, no earlier than, not earlier than, no sooner than, not sooner than",
         "",
     ) {
-        Some(Bound::Least)
+        Some(Bound::Lower)
     } else if is(
         "before, earlier than, sooner than, prior to, not after, no later than, not later than",
         "or earlier, or before, or sooner, at the latest, at latest",
     ) {
-        Some(Bound::Most)
+        Some(Bound::Upper)
     } else {
         is(
             "after, later than, time past, anytime past, anything past",
             "or later, or after, and later, onward, onwards, at the earliest, at earliest",
         )
-        .then_some(Bound::Least)
+        .then_some(Bound::Lower)
     }
 }
 

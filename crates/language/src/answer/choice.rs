@@ -1,23 +1,23 @@
 //! One of the author's choices, named anywhere in an answer.
 
 use super::words::{self, Word};
-use super::{Found, figures};
-use crate::Ending;
+use super::{Parsed, spoken_numbers};
+use crate::Completeness;
 use crate::negation;
 
 /// How alike words must sound to count as a choice, and to count without a read-back.
-const NEAR: f64 = 0.78;
-const SAME: f64 = 0.9;
+const MIN_SIMILARITY: f64 = 0.78;
+const SURE_SIMILARITY: f64 = 0.9;
 /// Words that tell no choice from another.
 const COMMON: &str = "the a an of and or to for in on my i it is you please";
 
 /// The one choice that the caller asks for.
-pub fn read(words: &[Word], choices: &[String]) -> Option<Found> {
+pub fn read(words: &[Word], choices: &[String]) -> Option<Parsed> {
     let choices: Vec<(&String, Vec<Word>)> = choices
         .iter()
-        .map(|choice| (choice, figures::convert(&words::split(choice))))
+        .map(|choice| (choice, spoken_numbers::convert(&words::split(choice))))
         .collect();
-    let all = figures::convert(words);
+    let all = spoken_numbers::convert(words);
     let texts = |words: &[Word]| {
         words
             .iter()
@@ -32,22 +32,22 @@ pub fn read(words: &[Word], choices: &[String]) -> Option<Found> {
         let may_grow = choices
             .iter()
             .any(|(_, other)| other.len() > bare.len() && texts(other).starts_with(&bare));
-        return Some(Found::new(
+        return Some(Parsed::new(
             *choice,
             if may_grow {
-                Ending::Unclear
+                Completeness::Unclear
             } else {
-                Ending::Whole
+                Completeness::Whole
             },
         ));
     }
     // A choice such as "not sure" or "no thanks" is no denial.
-    let denials = choices
-        .iter()
-        .filter(|(_, name)| !negation::part(name).denied.is_empty() || words::contains(name, "no"));
+    let denials = choices.iter().filter(|(_, name)| {
+        !negation::split_negated(name).denied.is_empty() || words::contains(name, "no")
+    });
     pick(&all, denials).or_else(|| {
         pick(
-            &figures::convert(&negation::part(words).wanted),
+            &spoken_numbers::convert(&negation::split_negated(words).wanted),
             choices.iter(),
         )
     })
@@ -56,10 +56,10 @@ pub fn read(words: &[Word], choices: &[String]) -> Option<Found> {
 fn pick<'a>(
     said: &[Word],
     choices: impl Iterator<Item = &'a (&'a String, Vec<Word>)>,
-) -> Option<Found> {
+) -> Option<Parsed> {
     let mut fits: Vec<(&String, &[Word], f64)> = choices
-        .map(|(choice, name)| (*choice, name.as_slice(), fit(said, name)))
-        .filter(|(.., fit)| *fit >= NEAR)
+        .map(|(choice, name)| (*choice, name.as_slice(), match_score(said, name)))
+        .filter(|(.., fit)| *fit >= MIN_SIMILARITY)
         .collect();
     fits.sort_by(|a, b| b.2.total_cmp(&a.2).then(b.1.len().cmp(&a.1.len())));
     let (choice, name, best) = *fits.first()?;
@@ -72,11 +72,12 @@ fn pick<'a>(
     let rivalled = fits[1..]
         .iter()
         .any(|(_, other, fit)| *fit >= best && !(best == 1.0 && is_inside(other)));
-    (!rivalled).then(|| Found::new(choice, Ending::Likely).guessed_if(best < SAME))
+    (!rivalled)
+        .then(|| Parsed::new(choice, Completeness::Likely).guessed_if(best < SURE_SIMILARITY))
 }
 
 /// How well some stretch of what was said matches the name, or failing that one word of it.
-fn fit(said: &[Word], name: &[Word]) -> f64 {
+fn match_score(said: &[Word], name: &[Word]) -> f64 {
     let joined = |words: &[Word]| {
         words
             .iter()
@@ -92,7 +93,7 @@ fn fit(said: &[Word], name: &[Word]) -> f64 {
         .map(|stretch| match stretch == wanted {
             true => 1.0,
             false if is_literal || stretch.len().abs_diff(wanted.len()) > 3 => 0.0,
-            false => words::likeness(&stretch, &wanted).min(0.99),
+            false => words::phonetic_similarity(&stretch, &wanted).min(0.99),
         });
     let telling: Vec<&Word> = name.iter().filter(|word| !word.is(COMMON)).collect();
     let shared = telling
@@ -103,7 +104,11 @@ fn fit(said: &[Word], name: &[Word]) -> f64 {
     let is_all_said = said
         .iter()
         .all(|word| word.is(COMMON) || name.iter().any(|own| own.text == word.text));
-    let base = if is_all_said { SAME } else { NEAR };
+    let base = if is_all_said {
+        SURE_SIMILARITY
+    } else {
+        MIN_SIMILARITY
+    };
     let partial = if shared == 0 {
         0.0
     } else {

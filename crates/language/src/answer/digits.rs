@@ -3,12 +3,12 @@
 use std::ops::RangeInclusive;
 
 use super::words::{self, Word};
-use super::{Found, figures};
-use crate::{Ending, Expect, negation, speakable};
+use super::{Parsed, spoken_numbers};
+use crate::{Completeness, Expect, negation, speakable};
 
 /// ITU-T E.164.
-pub const LONGEST_PHONE: usize = 15;
-const SHORTEST_PHONE: usize = 7;
+pub const MAX_PHONE_DIGITS: usize = 15;
+const MIN_PHONE_DIGITS: usize = 7;
 
 /// Words that may stand between the parts of one number.
 const JOINERS: &str =
@@ -23,11 +23,11 @@ const SOUND_ALIKES: [(&str, &str); 4] = [
 
 /// Whether any digit has been said.
 pub fn holds_any(words: &[Word]) -> bool {
-    figures::convert(words).iter().any(Word::is_figure)
+    spoken_numbers::convert(words).iter().any(Word::is_figure)
 }
 
 /// The digits that the caller settled on, if `accept` takes them.
-pub fn read(words: &[Word], accept: &dyn Fn(&str) -> Option<Found>) -> Option<Found> {
+pub fn read(words: &[Word], accept: &dyn Fn(&str) -> Option<Parsed>) -> Option<Parsed> {
     let mut groups: Vec<String> = Vec::new();
     let mut guessed = false;
     for attempt in words::attempts(words) {
@@ -48,11 +48,12 @@ pub fn read(words: &[Word], accept: &dyn Fn(&str) -> Option<Found>) -> Option<Fo
 fn amend(
     before: &[String],
     correction: &[String],
-    accept: &dyn Fn(&str) -> Option<Found>,
+    accept: &dyn Fn(&str) -> Option<Parsed>,
 ) -> Option<Vec<String>> {
     let (old, new) = (before.concat(), correction.concat());
-    let is_complete =
-        |digits: &str| accept(digits).is_some_and(|found| found.ending <= Ending::Likely);
+    let is_complete = |digits: &str| {
+        accept(digits).is_some_and(|found| found.completeness <= Completeness::Likely)
+    };
     if old.is_empty() || (new.len() >= old.len() && accept(&new).is_some()) || is_complete(&new) {
         return None;
     }
@@ -65,7 +66,7 @@ fn amend(
 
 /// Each unbroken run of figures.
 pub fn runs(words: &[Word]) -> Vec<Vec<String>> {
-    let words = figures::convert(words);
+    let words = spoken_numbers::convert(words);
     let alike = |word: &Word| {
         SOUND_ALIKES
             .iter()
@@ -79,7 +80,7 @@ pub fn runs(words: &[Word]) -> Vec<Vec<String>> {
     for (at, word) in words.iter().enumerate() {
         let Some(run) = runs.last_mut() else { break };
         let between = !run.is_empty() && words.get(at + 1).is_some_and(Word::is_figure);
-        if word.is_figure() && (!figures::is_ordinal(word) || between) {
+        if word.is_figure() && (!spoken_numbers::is_ordinal(word) || between) {
             run.push(word.text.clone());
         } else if let Some(digit) = alike(word).filter(|_| only_digits || between) {
             run.push(digit.to_owned());
@@ -92,30 +93,30 @@ pub fn runs(words: &[Word]) -> Vec<Vec<String>> {
 }
 
 /// The characters, if there are as many as the question allows.
-pub fn sized(value: &str, expect: &Expect) -> Option<Found> {
+pub fn sized(value: &str, expect: &Expect) -> Option<Parsed> {
     let count = value.chars().count();
     let most = expect.length.or(expect.max_length).unwrap_or(usize::MAX);
     let ending = if count == most {
-        Ending::Whole
+        Completeness::Whole
     } else {
-        Ending::Unclear
+        Completeness::Unclear
     };
     (expect.length.unwrap_or(1).max(1)..=most)
         .contains(&count)
-        .then(|| Found::new(value, ending))
+        .then(|| Parsed::new(value, ending))
 }
 
 /// The digits, if they can be a telephone number as it is given in the site's country.
-pub fn phone(digits: &str, expect: &Expect) -> Option<Found> {
+pub fn phone(digits: &str, expect: &Expect) -> Option<Parsed> {
     let count = digits.len();
     if expect.length.is_some() {
         return sized(digits, expect);
     }
     let most = expect
         .max_length
-        .unwrap_or(LONGEST_PHONE)
-        .min(LONGEST_PHONE);
-    if !(SHORTEST_PHONE.min(most)..=most).contains(&count) {
+        .unwrap_or(MAX_PHONE_DIGITS)
+        .min(MAX_PHONE_DIGITS);
+    if !(MIN_PHONE_DIGITS.min(most)..=most).contains(&count) {
         return None;
     }
     let calling_code = expect.country.calling_code();
@@ -124,27 +125,27 @@ pub fn phone(digits: &str, expect: &Expect) -> Option<Found> {
     let is_local =
         count == 7 && matches!(calling_code, None | Some(1)) && !digits.starts_with(['0', '1']);
     let ending = if count == most || (is_known && usual.contains(&count)) {
-        Ending::Whole
+        Completeness::Whole
     } else if is_local || count >= *usual.end() {
-        Ending::Likely
+        Completeness::Likely
     } else if count < *usual.start() {
         // North America has no numbers of eight or nine digits; elsewhere local ones vary.
         if calling_code == Some(1) {
             return None;
         }
-        Ending::Open
+        Completeness::Open
     } else {
-        Ending::Unclear
+        Completeness::Unclear
     };
-    Some(Found::new(digits, ending).guessed_if(!is_local && !usual.contains(&count)))
+    Some(Parsed::new(digits, ending).guessed_if(!is_local && !usual.contains(&count)))
 }
 
 /// How long a full number is that starts as `digits` does.
 fn usual_lengths(digits: &str, calling_code: Option<u16>) -> RangeInclusive<usize> {
     let trunk = digits.starts_with('0');
     match calling_code {
-        _ if digits.starts_with("00") => 11..=LONGEST_PHONE,
-        Some(1) if trunk => 11..=LONGEST_PHONE,
+        _ if digits.starts_with("00") => 11..=MAX_PHONE_DIGITS,
+        Some(1) if trunk => 11..=MAX_PHONE_DIGITS,
         None | Some(1) if digits.starts_with('1') => 11..=11,
         None if trunk => 10..=11,
         None | Some(1) => 10..=10,
@@ -159,12 +160,12 @@ fn usual_lengths(digits: &str, calling_code: Option<u16>) -> RangeInclusive<usiz
 }
 
 /// The number that the call is from, if the caller asks for it.
-pub fn own_number(words: &[Word], expect: &Expect) -> Option<Found> {
+pub fn own_number(words: &[Word], expect: &Expect) -> Option<Parsed> {
     const OWN: &str = "this number, this one, this phone, this line, same number, same one, calling from, \
         calling you from, calling on, ringing from, phoning from, im on, i am on, im using, caller id, \
         your screen, your display";
     const OTHER: &str = "different, another, other, cant, cannot, wont, isnt, doesnt";
-    let wanted = negation::part(words).wanted;
+    let wanted = negation::split_negated(words).wanted;
     // "I'm on" starts many sentences, and "I'm calling from Acme" gives no number.
     let ends_phrase = |at: usize| {
         words::starts_with(&wanted[at..], OWN).is_some_and(|length| {
@@ -192,7 +193,7 @@ pub fn own_number(words: &[Word], expect: &Expect) -> Option<Found> {
         country: Default::default(),
         ..expect.clone()
     };
-    phone(&digits, &anywhere).map(|found| Found::new(found.value, Ending::Likely))
+    phone(&digits, &anywhere).map(|found| Parsed::new(found.value, Completeness::Likely))
 }
 
 /// Digits one by one, with a comma after each group.

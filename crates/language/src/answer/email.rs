@@ -1,8 +1,8 @@
 //! Email addresses.
 
 use super::words::{self, Word};
-use super::{Found, figures, spelling};
-use crate::Ending;
+use super::{Parsed, spelling, spoken_numbers};
+use crate::Completeness;
 
 const LEAD_INS: &str = "its, it is, thats, that is, my email, my e mail, the email, my address, email, address, is, \
     okay, ok, yes, yeah, sure, so, you can reach me at, you can email me at, email me at, send it to";
@@ -24,7 +24,7 @@ const NO_CORRECTIONS: &str =
     "about, for, thats it, thats all, thats right, problem, worries, thanks, thank you, its long";
 
 /// The address that the caller settled on, in lower case. One that was taken back never stands.
-pub fn read(words: &[Word]) -> Option<Found> {
+pub fn read(words: &[Word]) -> Option<Parsed> {
     let is_at = |word: &Word| word.is("at") || word.gap.contains('@');
     let mut settled: Vec<Word> = Vec::new();
     let mut guessed = false;
@@ -62,7 +62,7 @@ fn without_asides(words: &[Word]) -> Vec<Word> {
 }
 
 /// The address in one attempt, written or spoken.
-fn address(words: &[Word]) -> Option<Found> {
+fn address(words: &[Word]) -> Option<Parsed> {
     let is_written = |at: usize| {
         words
             .get(at)
@@ -73,7 +73,7 @@ fn address(words: &[Word]) -> Option<Found> {
     let start = (0..=words.len() - body.len())
         .rev()
         .find(|at| *at == 0 || !is_written(*at))?;
-    let words = figures::among_letters(&words[start..]);
+    let words = spoken_numbers::among_letters(&words[start..]);
     let mut address = String::new();
     let mut rest = words.as_slice();
     while let Some(word) = rest.first() {
@@ -115,11 +115,11 @@ fn address(words: &[Word]) -> Option<Found> {
         && top.chars().all(|c| c.is_ascii_alphabetic());
     // ".co" may yet be ".co.uk".
     let ending = if top.len() > 2 {
-        Ending::Likely
+        Completeness::Likely
     } else {
-        Ending::Unclear
+        Completeness::Unclear
     };
-    is_valid.then(|| Found::new(address.as_str(), ending))
+    is_valid.then(|| Parsed::new(address.as_str(), ending))
 }
 
 /// The address spelled out, but for the parts that everyone knows.

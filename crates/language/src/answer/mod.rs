@@ -1,30 +1,30 @@
 //! Reading an answer as its question expects. `docs/answers.md` lists what each kind accepts.
 
-mod ballot;
+pub(super) mod availability;
 pub(super) mod bound;
 mod choice;
-pub(super) mod copies;
+mod completeness;
 mod date;
 mod digits;
 mod email;
-mod ending;
-mod figures;
-mod gloss;
-mod listen;
 mod name;
 mod number;
-pub(super) mod offer;
-mod party;
+pub(super) mod occurrences;
+mod party_size;
 mod pronoun;
+mod recognition_hints;
 pub(super) mod spelling;
+mod spoken_numbers;
 #[cfg(test)]
 mod tests;
 mod time;
+mod translate;
+mod voting;
 pub(super) mod words;
 mod yes_no;
 
-use super::{Ending, Expect, Heard, Kind, Reading};
-pub use ballot::Ballot;
+use super::{Completeness, Expect, Kind, ParsedAnswer, Recognition};
+pub use voting::NBestVote;
 use words::Word;
 
 /// The least probability at which a scored answer stands in for a transcript that is no answer.
@@ -32,26 +32,26 @@ const SCORE_FLOOR: f32 = 0.06;
 
 /// A value found in a caller's words.
 #[derive(Clone, Debug, PartialEq)]
-struct Found {
+struct Parsed {
     value: String,
-    ending: Ending,
+    completeness: Completeness,
     /// The words allow another value too, however well they were heard.
     guessed: bool,
     /// It is not in the transcript, but scored well.
     scored: bool,
 }
 
-impl Found {
-    fn new(value: impl Into<String>, ending: Ending) -> Found {
-        Found {
+impl Parsed {
+    fn new(value: impl Into<String>, completeness: Completeness) -> Parsed {
+        Parsed {
             value: value.into(),
-            ending,
+            completeness,
             guessed: false,
             scored: false,
         }
     }
 
-    fn guessed_if(mut self, guessed: bool) -> Found {
+    fn guessed_if(mut self, guessed: bool) -> Parsed {
         self.guessed |= guessed;
         self
     }
@@ -59,14 +59,14 @@ impl Found {
 
 impl Expect {
     /// Reads what was heard as an answer to this question.
-    pub fn read(&self, heard: &Heard) -> Reading {
-        let words = gloss::words(self.language, &heard.text);
-        let phrasing = ending::of_phrase(heard, &words);
-        let Some((found, confidence)) = self.weigh(heard) else {
-            return Reading {
+    pub fn read(&self, heard: &Recognition) -> ParsedAnswer {
+        let words = translate::words(self.language, &heard.text);
+        let phrasing = completeness::of_phrase(heard, &words);
+        let Some((found, confidence)) = self.value_with_confidence(heard) else {
+            return ParsedAnswer {
                 value: None,
                 sure: false,
-                ending: phrasing.max(self.ending_without_value(&words)),
+                completeness: phrasing.max(self.completeness_without_value(&words)),
             };
         };
         let is_free_text = self.kind == Kind::Text && self.choices.is_empty();
@@ -80,32 +80,33 @@ impl Expect {
             Kind::Spelling | Kind::Name => words.last().is_some_and(|word| word.text.len() == 1),
             _ => false,
         };
-        let ending = if is_free_text || (found.ending == Ending::Likely && self.kind == Kind::Text)
+        let ending = if is_free_text
+            || (found.completeness == Completeness::Likely && self.kind == Kind::Text)
         {
             phrasing
         } else if found.scored {
             // The transcript may be right, and the first word of something longer.
-            found.ending.max(phrasing.min(Ending::Likely))
-        } else if ending::dangles(&heard.text, &words) && !ends_in_value {
-            Ending::Open
+            found.completeness.max(phrasing.min(Completeness::Likely))
+        } else if completeness::stops_midway(&heard.text, &words) && !ends_in_value {
+            Completeness::Open
         } else {
-            found.ending
+            found.completeness
         };
         let sure = is_free_text || confidence >= needed;
-        Reading {
+        ParsedAnswer {
             value: Some(found.value),
             sure,
             // Half a number is often misheard as a whole one, but seldom with confidence.
-            ending: match ending {
-                Ending::Likely if !sure => Ending::Fair,
+            completeness: match ending {
+                Completeness::Likely if !sure => Completeness::Fair,
                 ending => ending,
             },
         }
     }
 
     /// The value in the transcript or else among the scores, with the confidence in it.
-    fn weigh(&self, heard: &Heard) -> Option<(Found, f32)> {
-        let words = || gloss::words(self.language, &heard.text);
+    fn value_with_confidence(&self, heard: &Recognition) -> Option<(Parsed, f32)> {
+        let words = || translate::words(self.language, &heard.text);
         Some(match (self.find(&heard.text), self.best_scored(heard)) {
             (Some(found), Some((scored, score))) if scored.value == found.value => {
                 (found, heard.confidence.max(score))
@@ -124,7 +125,7 @@ impl Expect {
             }
             (Some(found), _) => (found, heard.confidence),
             (None, Some((found, score))) => (
-                Found {
+                Parsed {
                     scored: true,
                     guessed: false,
                     ..found
@@ -136,7 +137,7 @@ impl Expect {
     }
 
     /// Reads keys as an answer to this question. The ending is whole when no further key can belong.
-    pub fn read_keys(&self, keys: &str) -> Reading {
+    pub fn read_keys(&self, keys: &str) -> ParsedAnswer {
         let digits: String = keys.chars().filter(char::is_ascii_digit).collect();
         let longest = self.length.or(self.max_length);
         let found = match self.kind {
@@ -153,7 +154,7 @@ impl Expect {
         let found = found.and_then(|found| self.among_choices(found));
         let most_keys = match self.kind {
             Kind::YesNo => Some(1),
-            Kind::Phone => longest.or(Some(digits::LONGEST_PHONE)),
+            Kind::Phone => longest.or(Some(digits::MAX_PHONE_DIGITS)),
             Kind::Date => Some(8),
             Kind::Time => Some(4),
             _ => longest,
@@ -165,15 +166,18 @@ impl Expect {
                 .choices
                 .iter()
                 .any(|choice| choice.len() > keys.len() && choice.starts_with(keys));
-        let ending = if leads_to_no_choice || most_keys.is_some_and(|most| keys.len() >= most) {
-            Ending::Whole
+        let completeness = if leads_to_no_choice || most_keys.is_some_and(|most| keys.len() >= most)
+        {
+            Completeness::Whole
         } else {
-            found.as_ref().map_or(Ending::Open, |found| found.ending)
+            found
+                .as_ref()
+                .map_or(Completeness::Open, |found| found.completeness)
         };
-        Reading {
+        ParsedAnswer {
             sure: found.is_some(),
             value: found.map(|found| found.value),
-            ending,
+            completeness,
         }
     }
 
@@ -182,7 +186,7 @@ impl Expect {
         match self.kind {
             Kind::Digits | Kind::Phone => digits::in_groups(value),
             // Speakable text has the words for these.
-            Kind::Date | Kind::Time if self.language.tongue().is_some() => value.to_owned(),
+            Kind::Date | Kind::Time if self.language.locale().is_some() => value.to_owned(),
             Kind::Date => date::in_words(value, self.today),
             Kind::Time => time::in_words(value),
             Kind::Spelling => spelling::letter_by_letter(value),
@@ -209,17 +213,17 @@ impl Expect {
         }
     }
 
-    fn find(&self, text: &str) -> Option<Found> {
+    fn find(&self, text: &str) -> Option<Parsed> {
         if matches!(self.kind, Kind::Text | Kind::Name) && !self.choices.is_empty() {
             return choice::read(&words::split(text), &self.choices);
         }
         self.among_choices(self.parse(text)?)
     }
 
-    fn parse(&self, text: &str) -> Option<Found> {
-        let words = gloss::for_kind(self.language, self.kind, text)?;
+    fn parse(&self, text: &str) -> Option<Parsed> {
+        let words = translate::for_kind(self.language, self.kind, text)?;
         let counted = || pronoun::resolved(&words);
-        let corrected = |words: &[Word], read: &dyn Fn(&[Word]) -> Option<Found>| {
+        let corrected = |words: &[Word], read: &dyn Fn(&[Word]) -> Option<Parsed>| {
             words::attempts(words)
                 .iter()
                 .rev()
@@ -228,15 +232,15 @@ impl Expect {
         match self.kind {
             Kind::Text => {
                 let text = text.trim().trim_end_matches('.').trim_end();
-                (!text.is_empty()).then(|| Found::new(text, Ending::Likely))
+                (!text.is_empty()).then(|| Parsed::new(text, Completeness::Likely))
             }
             Kind::YesNo => yes_no::read(&words),
             Kind::Digits => digits::read(&counted(), &|digits| digits::sized(digits, self)),
             Kind::Phone => digits::read(&counted(), &|digits| digits::phone(digits, self))
                 .or_else(|| digits::own_number(&words, self)),
             Kind::Number => corrected(&counted(), &number::read),
-            Kind::Date => date::read(&offer::offered(&counted()), self),
-            Kind::Time => time::read(&offer::offered(&counted()), self.now),
+            Kind::Date => date::read(&availability::offered(&counted()), self),
+            Kind::Time => time::read(&availability::offered(&counted()), self.now),
             Kind::Name => corrected(&words, &|attempt| name::read(attempt, &self.hints)),
             Kind::Spelling => spelling::read(&words, self),
             Kind::Email => email::read(&words),
@@ -244,7 +248,7 @@ impl Expect {
     }
 
     /// The value in the author's spelling, if it is allowed.
-    fn among_choices(&self, found: Found) -> Option<Found> {
+    fn among_choices(&self, found: Parsed) -> Option<Parsed> {
         if self.choices.is_empty() {
             return Some(found);
         }
@@ -256,21 +260,21 @@ impl Expect {
             .choices
             .iter()
             .any(|other| other != choice && other.starts_with(choice));
-        let ending = match self.kind {
-            _ if may_grow => Ending::Unclear,
-            Kind::Digits | Kind::Phone | Kind::Spelling => Ending::Whole,
-            _ => found.ending,
+        let completeness = match self.kind {
+            _ if may_grow => Completeness::Unclear,
+            Kind::Digits | Kind::Phone | Kind::Spelling => Completeness::Whole,
+            _ => found.completeness,
         };
-        Some(Found {
+        Some(Parsed {
             value: choice.clone(),
-            ending,
+            completeness,
             ..found
         })
     }
 
     /// The value with the most probability over all the scored answers that mean it.
-    fn best_scored(&self, heard: &Heard) -> Option<(Found, f32)> {
-        let mut totals: Vec<(Found, f32)> = Vec::new();
+    fn best_scored(&self, heard: &Recognition) -> Option<(Parsed, f32)> {
+        let mut totals: Vec<(Parsed, f32)> = Vec::new();
         for (answer, score) in &heard.scores {
             let Some(found) = self.find(answer) else {
                 continue;
@@ -307,15 +311,19 @@ impl Expect {
     }
 
     /// Words that hold no value may be the start of one.
-    fn ending_without_value(&self, words: &[Word]) -> Ending {
+    fn completeness_without_value(&self, words: &[Word]) -> Completeness {
         let begun = match self.kind {
-            Kind::Text | Kind::YesNo | Kind::Name => return Ending::Likely,
+            Kind::Text | Kind::YesNo | Kind::Name => return Completeness::Likely,
             Kind::Digits | Kind::Phone | Kind::Number | Kind::Time => digits::holds_any(words),
             Kind::Date => {
                 digits::holds_any(words) || words.iter().any(|word| date::month(word).is_some())
             }
             Kind::Spelling | Kind::Email => true,
         };
-        if begun { Ending::Open } else { Ending::Unclear }
+        if begun {
+            Completeness::Open
+        } else {
+            Completeness::Unclear
+        }
     }
 }

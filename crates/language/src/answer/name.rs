@@ -1,8 +1,8 @@
 //! People's names.
 
 use super::words::{self, Word};
-use super::{Found, spelling};
-use crate::{Ending, fold};
+use super::{Parsed, spelling};
+use crate::{Completeness, fold};
 
 /// Phrases that a name follows, wherever they come.
 const INTRODUCTIONS: &str = "name is, names, name would be, surname is, call me, speaking to, speaking with, go by, the name, under";
@@ -27,12 +27,12 @@ const NOT_FIRST: &str = "monday tuesday wednesday thursday friday saturday next 
     appointment message question sales support billing";
 /// Words that are written in lower case inside a name.
 const PARTICLES: &str = "van von de der den del della di da du la le bin ibn al el";
-const MOST_WORDS: usize = 6;
+const MAX_WORDS: usize = 6;
 /// How alike a name must sound to a hinted one to take its spelling.
 const SAME_NAME: f64 = 0.9;
 
 /// The name in the words, with any spelling of it applied.
-pub fn read(words: &[Word], hints: &[String]) -> Option<Found> {
+pub fn read(words: &[Word], hints: &[String]) -> Option<Parsed> {
     let introduced = (0..words.len())
         .find_map(|at| Some(at + words::starts_with(&words[at..], INTRODUCTIONS)?))
         .filter(|start| *start < words.len());
@@ -89,7 +89,7 @@ pub fn read(words: &[Word], hints: &[String]) -> Option<Found> {
     // Spelled letters are often misheard, so they are sure only if they make a word that was said.
     let mut guessed = false;
     for spelled in rest.iter().filter(|word| word.raw.is_empty()) {
-        let likeness = |word: &Word| words::likeness(&word.text, &spelled.text);
+        let likeness = |word: &Word| words::phonetic_similarity(&word.text, &spelled.text);
         let said = name
             .iter_mut()
             .filter(|word| likeness(word) >= 0.5)
@@ -104,7 +104,7 @@ pub fn read(words: &[Word], hints: &[String]) -> Option<Found> {
             }),
         }
     }
-    if !(1..=MOST_WORDS).contains(&name.len()) {
+    if !(1..=MAX_WORDS).contains(&name.len()) {
         return None;
     }
     let was_spelled = rest.iter().any(|word| word.raw.is_empty());
@@ -120,7 +120,7 @@ pub fn read(words: &[Word], hints: &[String]) -> Option<Found> {
         .map(|hint| {
             (
                 hint,
-                words::likeness(&fold(hint), &folded),
+                words::phonetic_similarity(&fold(hint), &folded),
                 fold(hint) == folded,
             )
         })
@@ -132,11 +132,11 @@ pub fn read(words: &[Word], hints: &[String]) -> Option<Found> {
     guessed |= hinted.is_none() && rest[..length].iter().any(is_plain_word);
     let is_spelling = words.last().is_some_and(|word| word.text.len() == 1);
     let ending = if is_spelling {
-        Ending::Unclear
+        Completeness::Unclear
     } else {
-        Ending::Likely
+        Completeness::Likely
     };
-    Some(Found::new(hinted.map_or(value, |(hint, ..)| hint.clone()), ending).guessed_if(guessed))
+    Some(Parsed::new(hinted.map_or(value, |(hint, ..)| hint.clone()), ending).guessed_if(guessed))
 }
 
 fn without_links(mut words: &[Word]) -> Vec<Word> {

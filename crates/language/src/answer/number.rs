@@ -1,11 +1,11 @@
 //! Quantities.
 
 use super::words::{self, Word};
-use super::{Found, bound, figures, party};
-use crate::Ending;
+use super::{Parsed, bound, party_size, spoken_numbers};
+use crate::Completeness;
 
 /// A number with more digits than this is no quantity, and would not survive as a float.
-const MOST_DIGITS: usize = 15;
+const MAX_DIGITS: usize = 15;
 /// What a figure counts, when that marks it out from a date or a time beside it.
 const COUNTED: &str = "people persons guests adults children kids tickets seats rooms nights items";
 const NAMED: [(&str, &str); 8] = [
@@ -20,12 +20,12 @@ const NAMED: [(&str, &str); 8] = [
 ];
 
 /// The quantity in the words, in plain decimal notation.
-pub fn read(words: &[Word]) -> Option<Found> {
+pub fn read(words: &[Word]) -> Option<Parsed> {
     let named = |table: &[(&str, &str)]| {
         let (_, value) = table
             .iter()
             .find(|(phrases, _)| words::contains(words, phrases))?;
-        Some(Found::new(*value, Ending::Likely))
+        Some(Parsed::new(*value, Completeness::Likely))
     };
     if let Some(found) = named(&NAMED[..2]) {
         return Some(found);
@@ -36,12 +36,13 @@ pub fn read(words: &[Word]) -> Option<Found> {
         .iter()
         .position(|word| word.is("point"))
         .unwrap_or(words.len());
-    let scale = (point..words.len()).find(|at| figures::scale(&words[*at]).is_some());
+    let scale = (point..words.len()).find(|at| spoken_numbers::scale(&words[*at]).is_some());
     let (digits, scale) = words.split_at(scale.unwrap_or(words.len()));
-    let words = [figures::convert(digits), scale.to_vec()].concat();
-    if let Some(size) = party::size(&words) {
+    let words = [spoken_numbers::convert(digits), scale.to_vec()].concat();
+    if let Some(size) = party_size::size(&words) {
         // The question may have been about only some of them.
-        return size.map(|size| Found::new(size.to_string(), Ending::Likely).guessed_if(true));
+        return size
+            .map(|size| Parsed::new(size.to_string(), Completeness::Likely).guessed_if(true));
     }
     let counting = words.windows(3).position(|three| {
         !three[0].is_figure()
@@ -54,7 +55,7 @@ pub fn read(words: &[Word]) -> Option<Found> {
         // "Just me and the dog" is not one.
         return named(&NAMED).filter(|_| !words::contains(&words, "and, with, plus"));
     };
-    if is_open(&words, start) {
+    if is_range_or_limit(&words, start) {
         return None;
     }
     let before = start.checked_sub(1).map(|at| &words[at]);
@@ -75,7 +76,7 @@ pub fn read(words: &[Word]) -> Option<Found> {
             text.push('.');
         } else if word.is_figure() {
             // A fraction, such as "1/5" or "one fifth".
-            if whole_so_far && (word.gap == "/" || figures::is_ordinal(word)) {
+            if whole_so_far && (word.gap == "/" || spoken_numbers::is_ordinal(word)) {
                 return None;
             } else if word.gap == "." && whole_so_far {
                 text.push('.');
@@ -88,7 +89,7 @@ pub fn read(words: &[Word]) -> Option<Found> {
         }
         rest = after;
     }
-    if text.len() > MOST_DIGITS {
+    if text.len() > MAX_DIGITS {
         return None;
     }
     let mut value: f64 = text.parse().ok()?;
@@ -127,7 +128,7 @@ pub fn read(words: &[Word]) -> Option<Found> {
         }
         _ if words::starts_with(rest, "and a quarter, and a third").is_some() => return None,
         [unit, ..] if unit.is("hundred") => value *= 100.0,
-        [unit, ..] => value *= figures::scale(unit).unwrap_or(1) as f64,
+        [unit, ..] => value *= spoken_numbers::scale(unit).unwrap_or(1) as f64,
         [] => {}
     }
     let rounded = (value * 1e6).round() / 1e6;
@@ -135,18 +136,18 @@ pub fn read(words: &[Word]) -> Option<Found> {
     // "Twenty" and "two hundred" are often only the start.
     let may_grow = rest.is_empty() && rounded >= 20.0 && rounded % 10.0 == 0.0;
     let ending = if may_grow {
-        Ending::Unclear
+        Completeness::Unclear
     } else {
-        Ending::Likely
+        Completeness::Likely
     };
     Some(
-        Found::new(format!("{sign}{rounded}"), ending)
+        Parsed::new(format!("{sign}{rounded}"), ending)
             .guessed_if(pieced || rest.iter().any(Word::is_figure)),
     )
 }
 
 /// Whether the figure at `at` is only a limit, or one end of a range: "at least five", "five or six".
-fn is_open(words: &[Word], at: usize) -> bool {
+fn is_range_or_limit(words: &[Word], at: usize) -> bool {
     let (before, after) = (&words[..at], &words[at + 1..]);
     let is_link = |word: &Word| word.is("or") || word.is(bound::THROUGH);
     let uncounted = words::after_leading(after, &COUNTED.replace(' ', ","));
@@ -165,7 +166,7 @@ fn is_open(words: &[Word], at: usize) -> bool {
 /// The words with "a couple hundred" as "a two hundred". `None` for "a few hundred".
 fn with_couples(words: &[Word]) -> Option<Vec<Word>> {
     let mut words = words.to_vec();
-    let is_large = |word: &Word| word.is("hundred dozen") || figures::scale(word).is_some();
+    let is_large = |word: &Word| word.is("hundred dozen") || spoken_numbers::scale(word).is_some();
     let Some(large) = words.iter().position(is_large) else {
         return Some(words);
     };
@@ -178,9 +179,9 @@ fn with_couples(words: &[Word]) -> Option<Vec<Word>> {
 }
 
 /// Keyed digits as a quantity.
-pub fn without_leading_zeros(found: Found) -> Found {
+pub fn without_leading_zeros(found: Parsed) -> Parsed {
     let trimmed = found.value.trim_start_matches('0');
-    Found {
+    Parsed {
         value: if trimmed.is_empty() { "0" } else { trimmed }.to_owned(),
         ..found
     }

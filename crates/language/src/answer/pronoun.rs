@@ -1,6 +1,6 @@
 //! "One" and "second" where they are no numbers: "the new one", "one moment", "just a second".
 
-use super::figures;
+use super::spoken_numbers;
 use super::words::{self, Word};
 
 const DETERMINERS: &str = "the my our your his her their a this that";
@@ -33,7 +33,7 @@ fn asks_for_time(words: &[Word], at: usize) -> bool {
         || before.is_some_and(|word| word.is("wait on me"));
     count.is("one a")
         && !unit.starts_clause()
-        && !before.is_some_and(figures::is_number)
+        && !before.is_some_and(spoken_numbers::is_number)
         && (unit.is("moment second sec") || (unit.is("minute") && is_plea))
 }
 
@@ -44,8 +44,9 @@ fn is_pronoun(words: &[Word], at: usize) -> bool {
     let back = |steps: usize| at.checked_sub(steps).map(|at| &words[at]);
     let follows = |steps: usize, list: &str| back(steps).is_some_and(|word| word.is(list));
     let next = words.get(at + 1);
-    let stands_alone = next
-        .is_none_or(|next| next.is(AFTER) || (next.starts_clause() && !figures::is_number(next)));
+    let stands_alone = next.is_none_or(|next| {
+        next.is(AFTER) || (next.starts_clause() && !spoken_numbers::is_number(next))
+    });
     if follows(1, ADJECTIVES) && follows(2, DETERMINERS) {
         // The recogniser would have written the first digit of a number as it did the rest.
         return stands_alone || next.is_some_and(|next| next.is_figure() || next.starts_clause());
@@ -55,7 +56,7 @@ fn is_pronoun(words: &[Word], at: usize) -> bool {
         return next.is_some_and(|next| next.is("i im ive you that on with"));
     }
     // "Make that one" and "two no one" are corrections.
-    let corrects = follows(2, "make") || back(2).is_some_and(figures::is_number);
+    let corrects = follows(2, "make") || back(2).is_some_and(spoken_numbers::is_number);
     let is_lacked = follows(1, "have got had need want")
         && (2..=3).any(|steps| follows(steps, "dont havent didnt doesnt never not"));
     stands_alone && (is_lacked || (follows(1, "no which this that any every") && !corrects))

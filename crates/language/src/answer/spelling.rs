@@ -1,7 +1,7 @@
 //! Words and codes given letter by letter.
 
 use super::words::{self, Word};
-use super::{Found, digits, figures};
+use super::{Parsed, digits, spoken_numbers};
 use crate::Expect;
 
 /// For each letter: its name as a recogniser may write it, and its word in the ICAO alphabet.
@@ -133,7 +133,7 @@ fn run_of_letters(words: &[Word]) -> (String, usize) {
 }
 
 /// The letters and digits that the caller settled on, in capitals.
-pub(super) fn read(words: &[Word], expect: &Expect) -> Option<Found> {
+pub(super) fn read(words: &[Word], expect: &Expect) -> Option<Parsed> {
     let mut value = String::new();
     let mut guessed = false;
     for attempt in words::attempts(words) {
@@ -169,7 +169,7 @@ pub(super) fn read(words: &[Word], expect: &Expect) -> Option<Found> {
 
 /// The letters in one attempt, and whether words had to be passed over or taken as letters.
 fn letters(words: &[Word]) -> Option<(String, bool)> {
-    let words = figures::among_letters(words);
+    let words = spoken_numbers::among_letters(words);
     let (mut spelled, mut others) = (String::new(), Vec::new());
     let mut rest = words.as_slice();
     while let Some(first) = rest.first() {

@@ -3,7 +3,7 @@ mod moments;
 use jiff::civil::{date, time};
 use proptest::prelude::*;
 
-use crate::{Ending, Expect, Heard, Kind, Prefer};
+use crate::{Completeness, Expect, Kind, Prefer, Recognition};
 
 /// A question asked on Monday the 4th of January 2027.
 fn expect(kind: Kind) -> Expect {
@@ -27,15 +27,15 @@ fn choosing(kind: Kind, choices: &[&str]) -> Expect {
 fn reads(expect: &Expect, table: &str) {
     let wrong = table.lines().filter_map(|line| {
         let (said, value) = line.trim().split_once(" => ").unwrap();
-        let reading = expect.read(&Heard::typed(said));
+        let reading = expect.read(&Recognition::typed(said));
         let read = reading.value.as_deref().unwrap_or("-");
         (read != value || reading.sure != (value != "-")).then(|| format!("{said}: {reading:?}"))
     });
     assert_eq!(wrong.collect::<Vec<_>>(), Vec::<String>::new());
 }
 
-fn ending(expect: &Expect, said: &str) -> Ending {
-    expect.read(&Heard::typed(said)).ending
+fn ending(expect: &Expect, said: &str) -> Completeness {
+    expect.read(&Recognition::typed(said)).completeness
 }
 
 #[test]
@@ -286,7 +286,7 @@ fn choices_come_back_in_the_authors_spelling() {
 
 #[test]
 fn scores_rescue_a_short_answer_and_doubt_asks_for_a_read_back() {
-    let heard = |text: &str, score| Heard {
+    let heard = |text: &str, score| Recognition {
         text: text.into(),
         confidence: 0.2,
         finished: 0.9,
@@ -300,7 +300,7 @@ fn scores_rescue_a_short_answer_and_doubt_asks_for_a_read_back() {
         Some("no")
     );
     assert_eq!(expect(Kind::YesNo).read(&heard("Go.", 0.001)).value, None);
-    let faint = |text| Heard {
+    let faint = |text| Recognition {
         confidence: 0.1,
         ..heard(text, 0.0)
     };
@@ -313,9 +313,9 @@ fn scores_rescue_a_short_answer_and_doubt_asks_for_a_read_back() {
 #[test]
 fn a_name_is_read_back_if_it_was_doubtful_spelled_or_taken_for_other_words() {
     let is_sure = |text: &str, confidence| {
-        let heard = Heard {
+        let heard = Recognition {
             confidence,
-            ..Heard::typed(text)
+            ..Recognition::typed(text)
         };
         expect(Kind::Name).read(&heard).sure
     };
@@ -335,20 +335,23 @@ fn endings_wait_for_what_is_unfinished() {
         "It's about, um",
         "Let me see.",
     ] {
-        assert_eq!(ending(&text, said), Ending::Open, "{said}");
+        assert_eq!(ending(&text, said), Completeness::Open, "{said}");
     }
-    assert_eq!(ending(&text, "Hi, good morning."), Ending::Unclear);
-    assert_eq!(ending(&text, "Hello, this is Ann Lee."), Ending::Unclear);
-    assert_eq!(ending(&text, "Who should I talk to?"), Ending::Likely);
-    assert_eq!(ending(&expect(Kind::YesNo), "Yes."), Ending::Whole);
-    assert_eq!(ending(&expect(Kind::YesNo), "Yes, but"), Ending::Open);
+    assert_eq!(ending(&text, "Hi, good morning."), Completeness::Unclear);
+    assert_eq!(
+        ending(&text, "Hello, this is Ann Lee."),
+        Completeness::Unclear
+    );
+    assert_eq!(ending(&text, "Who should I talk to?"), Completeness::Likely);
+    assert_eq!(ending(&expect(Kind::YesNo), "Yes."), Completeness::Whole);
+    assert_eq!(ending(&expect(Kind::YesNo), "Yes, but"), Completeness::Open);
     let phone = Expect {
         country: tipring_signal::Country::Us,
         ..expect(Kind::Phone)
     };
-    assert_eq!(ending(&phone, "202 555"), Ending::Open);
-    assert_eq!(ending(&phone, "555 0143"), Ending::Likely);
-    assert_eq!(ending(&phone, "202 555 0143"), Ending::Whole);
+    assert_eq!(ending(&phone, "202 555"), Completeness::Open);
+    assert_eq!(ending(&phone, "555 0143"), Completeness::Likely);
+    assert_eq!(ending(&phone, "202 555 0143"), Completeness::Whole);
 }
 
 #[test]
@@ -357,7 +360,7 @@ fn keys_end_when_no_more_can_belong() {
         let reading = expect.read_keys(keys);
         (
             reading.value.unwrap_or_default(),
-            reading.ending == Ending::Whole,
+            reading.completeness == Completeness::Whole,
         )
     };
     assert_eq!(keyed(&expect(Kind::YesNo), "2"), ("no".into(), true));
@@ -430,7 +433,7 @@ proptest! {
     fn any_words_or_keys_give_a_well_formed_value_or_none(said in BABBLE, keys in "[0-9*#A-D]{0,17}") {
         for kind in KINDS {
             let expect = expect(kind);
-            for value in [expect.read(&Heard::typed(&said)), expect.read_keys(&keys)].into_iter().filter_map(|r| r.value) {
+            for value in [expect.read(&Recognition::typed(&said)), expect.read_keys(&keys)].into_iter().filter_map(|r| r.value) {
                 let well_formed = match kind {
                     Kind::Digits | Kind::Phone => value.bytes().all(|b| b.is_ascii_digit()),
                     Kind::Number => value.parse::<f64>().is_ok(),
@@ -441,12 +444,12 @@ proptest! {
                 prop_assert!(well_formed && !expect.read_back(&value).is_empty(), "{kind:?} {value:?}");
             }
         }
-        choosing(Kind::Text, &["a", "", "twenty one"]).read(&Heard::typed(&said));
+        choosing(Kind::Text, &["a", "", "twenty one"]).read(&Recognition::typed(&said));
     }
 
     #[test]
     fn a_number_that_is_read_back_reads_as_itself(number in "[0-9]{7,15}") {
         let phone = expect(Kind::Phone);
-        prop_assert_eq!(phone.read(&Heard::typed(&phone.read_back(&number))).value, Some(number));
+        prop_assert_eq!(phone.read(&Recognition::typed(&phone.read_back(&number))).value, Some(number));
     }
 }

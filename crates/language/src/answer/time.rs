@@ -3,33 +3,33 @@
 use jiff::civil::Time;
 
 use super::words::{self, Word};
-use super::{Found, bound, figures, offer};
-use crate::Ending;
+use super::{Parsed, availability, bound, spoken_numbers};
+use crate::Completeness;
 
 const DAY_MINUTES: i32 = 24 * 60;
 
 /// The time that the caller settled on. A correction keeps the "p.m." of what it corrects.
-pub fn read(words: &[Word], now: Time) -> Option<Found> {
+pub fn read(words: &[Word], now: Time) -> Option<Parsed> {
     let attempts: Vec<Vec<Word>> = words::attempts(words)
         .iter()
-        .map(|words| figures::convert(words))
+        .map(|words| spoken_numbers::convert(words))
         .collect();
-    let alone = |words: &[Word]| settle(&[words.to_vec()], now);
+    let alone = |words: &[Word]| parse_attempts(&[words.to_vec()], now);
     if attempts
         .last()
-        .is_some_and(|words| offer::is_undecided(words, alone) || is_open(words))
+        .is_some_and(|words| availability::is_undecided(words, alone) || is_range_or_limit(words))
     {
         return None;
     }
-    settle(&attempts, now)
+    parse_attempts(&attempts, now)
 }
 
 fn is_hour(word: &Word) -> bool {
-    word.is_figure() && !figures::is_ordinal(word) || word.is("noon midday midnight")
+    word.is_figure() && !spoken_numbers::is_ordinal(word) || word.is("noon midday midnight")
 }
 
 /// Whether the words give only a limit or a range: "after three", "two to four".
-fn is_open(words: &[Word]) -> bool {
+fn is_range_or_limit(words: &[Word]) -> bool {
     const MARKS: &str =
         "am, pm, a m, p m, oclock, o clock, ish, in the, morning, afternoon, evening";
     let is_mark = |word: &Word| word.is("am pm a p m oclock o clock");
@@ -66,16 +66,16 @@ fn is_open(words: &[Word]) -> bool {
             });
         ends_dash
             || words::ends_with(before, "between, between the, between about")
-            || bound::of_moment(&[], after).is_some()
-            || !is_shifted && (ends_range || bound::of_moment(before, &[]).is_some())
+            || bound::of_date_or_time(&[], after).is_some()
+            || !is_shifted && (ends_range || bound::of_date_or_time(before, &[]).is_some())
     };
     (0..words.len()).any(|at| (is_hour(&words[at]) || words[at].is("half quarter")) && opens(at))
 }
 
-fn settle(attempts: &[Vec<Word>], now: Time) -> Option<Found> {
+fn parse_attempts(attempts: &[Vec<Word>], now: Time) -> Option<Parsed> {
     if let Some(minutes) = attempts.last().and_then(|words| minutes_ahead(words)) {
         let now = i32::from(now.hour()) * 60 + i32::from(now.minute());
-        return Some(found(now + minutes, Ending::Likely));
+        return Some(found(now + minutes, Completeness::Likely));
     }
     let afternoon = attempts
         .iter()
@@ -100,9 +100,9 @@ fn settle(attempts: &[Vec<Word>], now: Time) -> Option<Found> {
         ),
     };
     let ending = if afternoon.is_some() || words::contains(words, "noon, midday, midnight") {
-        Ending::Likely
+        Completeness::Likely
     } else {
-        Ending::Unclear
+        Completeness::Unclear
     };
     // With no minutes, such a word shows that they were misheard.
     let lacks_minutes = minutes == 0 && words::contains(words, "past, half, quarter");
@@ -111,7 +111,7 @@ fn settle(attempts: &[Vec<Word>], now: Time) -> Option<Found> {
 }
 
 /// Hours and minutes on the 24-hour clock: 930 or 1430.
-pub fn from_keys(digits: &str) -> Option<Found> {
+pub fn from_keys(digits: &str) -> Option<Parsed> {
     let value: i32 = digits
         .parse()
         .ok()
@@ -122,9 +122,9 @@ pub fn from_keys(digits: &str) -> Option<Found> {
         found(
             hour * 60 + minutes,
             if may_grow {
-                Ending::Unclear
+                Completeness::Unclear
             } else {
-                Ending::Whole
+                Completeness::Whole
             },
         )
     })
@@ -138,9 +138,9 @@ pub fn in_words(value: &str) -> String {
     )
 }
 
-fn found(minutes: i32, ending: Ending) -> Found {
+fn found(minutes: i32, ending: Completeness) -> Parsed {
     let minutes = minutes.rem_euclid(DAY_MINUTES);
-    Found::new(format!("{:02}:{:02}", minutes / 60, minutes % 60), ending)
+    Parsed::new(format!("{:02}:{:02}", minutes / 60, minutes % 60), ending)
 }
 
 /// The minutes in the "an hour and a half" that the words start with, and the words after it.
@@ -217,7 +217,7 @@ fn clock(words: &[Word]) -> Option<(String, i32)> {
     let hour_at = |at: usize| match words.get(at)? {
         word if word.is("noon midday") => Some("12".to_owned()),
         word if word.is("midnight") => Some("0".to_owned()),
-        word => (word.is_figure() && !figures::is_ordinal(word)).then(|| word.text.clone()),
+        word => (word.is_figure() && !spoken_numbers::is_ordinal(word)).then(|| word.text.clone()),
     };
     let from_hour = (0..words.len()).find_map(|at| {
         let minutes: i32 = match words[at].text.as_str() {

@@ -159,7 +159,7 @@ pub fn attempts(words: &[Word]) -> Vec<Vec<Word>> {
 }
 
 /// A spelling that words of much the same sound share: "Catherine" and "Kathryn" come out close.
-pub fn sound(text: &str) -> String {
+pub fn phonetic_key(text: &str) -> String {
     const SAME: [(&str, &str); 15] = [
         ("ph", "f"),
         ("ck", "k"),
@@ -190,8 +190,8 @@ pub fn sound(text: &str) -> String {
 }
 
 /// How alike two folded texts sound, from 0 to 1. A wrong vowel costs half of a wrong consonant.
-pub fn likeness(a: &str, b: &str) -> f64 {
-    let (a, b) = (sound(a), sound(b));
+pub fn phonetic_similarity(a: &str, b: &str) -> f64 {
+    let (a, b) = (phonetic_key(a), phonetic_key(b));
     let blur = |text: &str| text.replace(['e', 'i', 'o', 'u'], "a");
     (strsim::normalized_levenshtein(&a, &b) + strsim::normalized_levenshtein(&blur(&a), &blur(&b)))
         / 2.0

@@ -1,8 +1,8 @@
 //! Yes, no, or neither.
 
-use super::Found;
+use super::Parsed;
 use super::words::{self, Word};
-use crate::Ending;
+use crate::Completeness;
 
 const YES: &str = "yes, yeah, yea, yep, yup, yeap, ya, yah, aye, affirmative, uh huh, mm hmm, mhm";
 const NO: &str = "no, nope, nah, naw, nay, negative, negatory, uh uh";
@@ -31,10 +31,10 @@ const ASKING: &str = "what is, whats, what do, what did, pardon, who, why do, ho
 const SHORT_YES: &str = "i do, i am, it is, i have, i did, i will, i would, i can, we do, we are, it was, it does, please";
 
 /// Keys 1 and 2.
-pub fn from_keys(keys: &str) -> Option<Found> {
+pub fn from_keys(keys: &str) -> Option<Parsed> {
     match keys {
-        "1" => Some(Found::new("yes", Ending::Whole)),
-        "2" => Some(Found::new("no", Ending::Whole)),
+        "1" => Some(Parsed::new("yes", Completeness::Whole)),
+        "2" => Some(Parsed::new("no", Completeness::Whole)),
         _ => None,
     }
 }
@@ -46,7 +46,7 @@ pub fn is_plain(words: &[Word]) -> bool {
 
 /// What one clause says; the later variants outweigh the earlier.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Force {
+enum Strength {
     Assent,
     Implied,
     Undecided,
@@ -54,14 +54,16 @@ enum Force {
 }
 
 /// The caller's last plain yes or no; failing that, what the rest implies.
-pub fn read(words: &[Word]) -> Option<Found> {
+pub fn read(words: &[Word]) -> Option<Parsed> {
     let retracts =
         |word: &Word| word.is("wait mean") || (word.is("actually") && word.starts_clause());
     let last_try = words.iter().rposition(retracts).map(|at| &words[at + 1..]);
-    let (force, agrees) = last_try.and_then(weigh).or_else(|| weigh(words))?;
+    let (force, agrees) = last_try
+        .and_then(classify_clause)
+        .or_else(|| classify_clause(words))?;
     let opens = words::after_leading(words, "oh, well");
-    if force == Force::Undecided
-        || (force < Force::Plain && words::starts_with(opens, ASKING).is_some())
+    if force == Strength::Undecided
+        || (force < Strength::Plain && words::starts_with(opens, ASKING).is_some())
     {
         return None;
     }
@@ -71,16 +73,16 @@ pub fn read(words: &[Word]) -> Option<Found> {
     )
     .is_empty();
     let ending = if is_bare {
-        Ending::Whole
+        Completeness::Whole
     } else {
-        Ending::Likely
+        Completeness::Likely
     };
     // A lone "right" may be a direction, or only the start of a sentence.
     let is_lone_right = matches!(words, [word] if word.is("right"));
-    Some(Found::new(if agrees { "yes" } else { "no" }, ending).guessed_if(is_lone_right))
+    Some(Parsed::new(if agrees { "yes" } else { "no" }, ending).guessed_if(is_lone_right))
 }
 
-fn weigh(words: &[Word]) -> Option<(Force, bool)> {
+fn classify_clause(words: &[Word]) -> Option<(Strength, bool)> {
     let mut signs = Vec::new();
     let mut negated = false;
     let mut at = 0;
@@ -97,22 +99,22 @@ fn weigh(words: &[Word]) -> Option<(Force, bool)> {
         let cannot_say = || clause.iter().skip(1).take(4).any(|word| word.is(KNOWING));
         let (length, sign) = if let Some(length) = phrase(UNDECIDED) {
             // "Not sure if it's a yes" and "maybe yes" stay undecided.
-            (length.max(clause.len()), Some((Force::Undecided, false)))
+            (length.max(clause.len()), Some((Strength::Undecided, false)))
         } else if let Some(length) = phrase(AGREEING_IDIOMS) {
-            (length, Some((Force::Implied, true)))
+            (length, Some((Strength::Implied, true)))
         } else if let Some(length) = phrase(REFUSING_IDIOMS) {
-            (length, Some((Force::Implied, false)))
+            (length, Some((Strength::Implied, false)))
         } else if (phrase(NEGATIONS).is_some()
             || rest[0].is("unable")
             || (at > 0 && words[at - 1].is("have") && rest[0].is("no")))
             && cannot_say()
         {
-            (clause.len(), Some((Force::Undecided, false)))
+            (clause.len(), Some((Strength::Undecided, false)))
         } else if let Some(length) = phrase(NEGATIONS) {
             negated = true;
-            (length, Some((Force::Implied, false)))
+            (length, Some((Strength::Implied, false)))
         } else if let Some(length) = phrase(YES) {
-            (length, Some((Force::Plain, !negated)))
+            (length, Some((Strength::Plain, !negated)))
         } else if let Some(length) = phrase(NO) {
             // In "yes, I have no insurance" the "no" belongs to its noun.
             let qualifies = clause.len() > 1
@@ -122,33 +124,35 @@ fn weigh(words: &[Word]) -> Option<(Force, bool)> {
                 length,
                 Some((
                     if qualifies {
-                        Force::Assent
+                        Strength::Assent
                     } else {
-                        Force::Plain
+                        Strength::Plain
                     },
                     false,
                 )),
             )
         } else if let Some(length) = phrase(ASSENTS) {
-            (length, Some((Force::Assent, true)))
+            (length, Some((Strength::Assent, true)))
         } else if let Some(length) = phrase(DISAGREES) {
-            (length, Some((Force::Implied, negated)))
+            (length, Some((Strength::Implied, negated)))
         } else if let Some(length) = phrase(AGREES) {
             // "Good morning" and "right now" agree to nothing.
             let greets = rest
                 .get(1)
                 .is_some_and(|next| next.is("morning afternoon evening day bye now away"));
-            (length, (!greets).then_some((Force::Implied, !negated)))
+            (length, (!greets).then_some((Strength::Implied, !negated)))
         } else {
             let is_all =
                 phrase(SHORT_YES) == Some(words.len() - at) && (at == 0 || rest[0].starts_clause());
-            (1, is_all.then_some((Force::Assent, true)))
+            (1, is_all.then_some((Strength::Assent, true)))
         };
         signs.extend(sign);
         at += length;
     }
     // Doubt that follows a plain answer takes it back: "yes, well, maybe".
-    let last_doubt = signs.last().filter(|(force, _)| *force == Force::Undecided);
+    let last_doubt = signs
+        .last()
+        .filter(|(force, _)| *force == Strength::Undecided);
     last_doubt
         .or_else(|| signs.iter().max_by_key(|(force, _)| *force))
         .copied()

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use super::{Transcript, last_question};
 use crate::answer::words::{self, Word};
-use crate::knowledge::sentences::{self, closed, tidy};
-use crate::knowledge::terms::terms;
+use crate::knowledge::sentences::{self, single_line, with_full_stop};
+use crate::knowledge::stemming::terms;
 
 /// Turns are left out, the least telling first, until the rest come to this.
-const USUAL_WORDS: usize = 80;
+const TARGET_WORDS: usize = 80;
 /// An answer this short means little without its question.
 const SHORT_WORDS: usize = 4;
 const COURTESIES: &str = "hi, hello, hey, there, good morning, good afternoon, good evening, okay, ok, well, so, oh, thanks, \
@@ -19,13 +19,13 @@ const BARE_ANSWERS: &str = "yes, yeah, yep, no, nope, sure, right, correct, that
 const CORRECTIONS: &str = "actually, sorry, i mean, instead, never mind, scratch that, forget, wait, changed my mind, no longer";
 
 /// Whether the words hold only courtesies, a yes or a no.
-pub(super) fn is_empty(all: &[Word]) -> bool {
+pub(super) fn is_only_courtesy(all: &[Word]) -> bool {
     words::after_leading(all, &format!("{COURTESIES}, {BARE_ANSWERS}")).is_empty()
 }
 
 /// A turn without the sentences that only greet, thank or give a name.
 pub(super) fn substance(text: &str) -> String {
-    let text = tidy(text);
+    let text = single_line(text);
     let says_more = |sentence: &&str| {
         let all = words::split(sentence);
         let rest = words::after_leading(&all, &format!("{COURTESIES}, {BARE_ANSWERS}"));
@@ -52,10 +52,10 @@ pub fn summary(call: &Transcript) -> Option<String> {
     let mut seen = HashSet::new();
     let mut quotes: Vec<(usize, String)> = Vec::new();
     for (before, said) in &call.turns {
-        let (question, said) = (last_question(before), tidy(said));
+        let (question, said) = (last_question(before), single_line(said));
         let (all, asked) = (words::split(&said), words::split(&question));
-        let is_closing =
-            is_empty(&all) && (asked.is_empty() || words::contains(&asked, "anything else, help"));
+        let is_closing = is_only_courtesy(&all)
+            && (asked.is_empty() || words::contains(&asked, "anything else, help"));
         if is_closing || words::after_leading(&all, COURTESIES).is_empty() {
             continue;
         }
@@ -76,9 +76,9 @@ pub fn summary(call: &Transcript) -> Option<String> {
             match leans && question.ends_with('?') {
                 true => format!(
                     "Asked \"{question}\", the caller said: \"{}\"",
-                    closed(&said)
+                    with_full_stop(&said)
                 ),
-                false => format!("The caller said: \"{}\"", closed(&said)),
+                false => format!("The caller said: \"{}\"", with_full_stop(&said)),
             },
         ));
     }
@@ -86,7 +86,7 @@ pub fn summary(call: &Transcript) -> Option<String> {
         .iter()
         .map(|(_, quote)| quote.split(' ').count())
         .sum();
-    while total > USUAL_WORDS
+    while total > TARGET_WORDS
         && let Some(least) = (0..quotes.len())
             .filter(|at| quotes[*at].0 < usize::MAX)
             .min_by_key(|at| quotes[*at].0)

@@ -2,9 +2,9 @@ use proptest::prelude::*;
 
 use super::*;
 
-fn field(name: &str, kind: Kind) -> Field {
+fn field(name: &str, kind: Kind) -> Slot {
     let today = "2027-01-04".parse().unwrap();
-    Field {
+    Slot {
         name: name.to_owned(),
         description: String::new(),
         expect: Expect {
@@ -26,12 +26,12 @@ fn call(turns: &[(&str, &str)]) -> Transcript {
 
 /// Each field's value, or "-".
 fn values(fields: &[(&str, Kind)], turns: &[(&str, &str)]) -> Vec<String> {
-    let fields: Vec<Field> = fields
+    let fields: Vec<Slot> = fields
         .iter()
         .map(|(name, kind)| field(name, *kind))
         .collect();
     let text = |finding| match finding {
-        Finding::Value(value) => value,
+        SlotFinding::Value(value) => value,
         _ => "-".to_owned(),
     };
     findings(&fields, &call(turns))

@@ -2,18 +2,18 @@
 //!
 //! "Yes", "sure" and "of course" are absent on purpose: each agrees to whatever was just said.
 
-use super::caller::Caller;
-use super::graph::Graph;
-use super::graph::Stage::{self, Farewell, Greeting, Question, Response, Statement, Thanks};
-use super::site::Site;
+use super::author_text::SiteFacts;
+use super::caller_facts::CallerFacts;
 use super::sources::Sources;
-use super::words::Word;
+use super::tokens::Token;
+use super::word_graph::Stage::{self, Farewell, Greeting, Question, Response, Statement, Thanks};
+use super::word_graph::WordGraph;
 
 /// Permitted in any line.
 const ALWAYS: &[(Stage, &str)] = &[(Response, "{thanks} [for (calling|your call) [today]]")];
 
 /// Permitted in answer to a plain statement. After a question or a claim they would pass for a yes.
-const UNLESS_LED: &[(Stage, &str)] = &[
+const UNLESS_LEADING: &[(Stage, &str)] = &[
     (Greeting, "okay|alright|all right|got it|understood"),
     (
         Response,
@@ -93,10 +93,10 @@ pub(super) const TROUBLE: &str = "never lost stolen missing broke broken stuck f
                                   angry unhappy terrible complaint unable leaking damaged forgot";
 
 pub(super) fn add(
-    graph: &mut Graph,
+    graph: &mut WordGraph,
     sources: &Sources,
-    site: &Site,
-    caller: &Caller,
+    site: &SiteFacts,
+    caller: &CallerFacts,
     actions: &[String],
 ) {
     let mut permit = |stage, pattern: &str| {
@@ -114,15 +114,15 @@ pub(super) fn add(
     let ran = |verb| actions.iter().any(|action| action == verb);
 
     for (stage, pattern) in ALWAYS.iter().chain(
-        UNLESS_LED
+        UNLESS_LEADING
             .iter()
-            .filter(|_| sources.concerns_caller && !caller.leads),
+            .filter(|_| sources.concerns_caller && !caller.is_leading),
     ) {
         permit(*stage, pattern);
     }
     for (cues, stage, pattern) in CUED {
         // Only the author knows whether the flow will listen for the answer to a question.
-        let cued = |word: &Word| word.is(cues);
+        let cued = |word: &Token| word.is(cues);
         if authored.clone().any(cued) || *stage != Question && spoken.clone().any(cued) {
             permit(*stage, pattern);
         }

@@ -5,27 +5,27 @@
 //! site's own statements (`site`), and the caller's words given as theirs (`report`). The same
 //! graph steers the model word by word, so that it seldom writes a line that would be refused.
 
-mod caller;
+mod author_text;
+mod caller_facts;
 mod courtesy;
-mod directions;
-mod graph;
-mod report;
-mod site;
+mod instructions;
+mod paraphrase;
+mod quotation;
+mod reported_speech;
 mod sources;
-mod stretch;
 #[cfg(test)]
 mod tests;
-mod wording;
-mod words;
+mod tokens;
+mod word_graph;
 
 use std::collections::BTreeSet;
 
 use super::Brief;
 use super::speakable::{self, CLAUSE_MARKS};
-use caller::Caller;
-use graph::{Graph, Node};
+use caller_facts::CallerFacts;
 use sources::Sources;
-use words::{CONTRACTIONS, Word};
+use tokens::{CONTRACTIONS, Token};
+use word_graph::{NodeId, WordGraph};
 
 /// Why a generated clause may not be spoken.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -37,23 +37,23 @@ pub struct Ungrounded {
 }
 
 /// Everything that may be said for one brief.
-pub struct Grounds {
-    graph: Graph,
+pub struct AllowedWords {
+    graph: WordGraph,
     /// Written forms that are not spoken as they are spelled ("$40", "we're"), with their words.
-    written: Vec<(String, Vec<Word>)>,
+    written: Vec<(String, Vec<Token>)>,
     servable: bool,
 }
 
-impl Grounds {
+impl AllowedWords {
     /// Compiles a brief's sources.
-    pub fn new(brief: &Brief) -> Grounds {
+    pub fn new(brief: &Brief) -> AllowedWords {
         let sources = Sources::of(brief);
-        let mut graph = Graph::new();
-        let site = site::add(&mut graph, &sources);
+        let mut graph = WordGraph::new();
+        let site = author_text::add(&mut graph, &sources);
         if sources.concerns_caller || site.notes {
-            report::add(&mut graph, &sources.reported, site.notes);
+            reported_speech::add(&mut graph, &sources.reported, site.notes);
         }
-        let caller = Caller::of(&sources.caller);
+        let caller = CallerFacts::of(&sources.caller);
         courtesy::add(&mut graph, &sources, &site, &caller, &brief.actions);
         graph.finish();
 
@@ -65,14 +65,14 @@ impl Grounds {
         ];
         let texts = texts.into_iter().flatten().chain([&brief.instruction]);
         let chunks = texts.flat_map(|text| text.split_whitespace().take(sources::MAX_WORDS));
-        let chunks = chunks.map(words::bare).chain(CONTRACTIONS.split(' '));
+        let chunks = chunks.map(tokens::bare).chain(CONTRACTIONS.split(' '));
         let unusual = chunks
             .filter(|chunk| !chunk.is_empty())
             .collect::<BTreeSet<_>>();
         let written = unusual
             .into_iter()
-            .map(|chunk| (chunk.to_owned(), words::read(chunk)));
-        Grounds {
+            .map(|chunk| (chunk.to_owned(), tokens::read(chunk)));
+        AllowedWords {
             graph,
             written: written.filter(|(_, words)| !words.is_empty()).collect(),
             servable: !site.unservable,
@@ -91,7 +91,7 @@ impl Grounds {
 
     /// Whether a line that passes the check may end here.
     pub fn may_end(&self, line: &str) -> bool {
-        self.walk(line).is_ok_and(|at| at.contains(&Graph::END))
+        self.walk(line).is_ok_and(|at| at.contains(&WordGraph::END))
     }
 
     /// The written words and the marks that may come next, in lower case or as a source has them.
@@ -102,7 +102,7 @@ impl Grounds {
             if !next.contains(words[0].text.as_str()) {
                 return false;
             }
-            let step = |at: Vec<Node>, word: &Word| self.graph.step(&at, &word.text);
+            let step = |at: Vec<NodeId>, word: &Token| self.graph.step(&at, &word.text);
             let after = words.iter().fold(at.clone(), step);
             // "Where it is" cannot be shortened to "where it's".
             let shortens = speakable::listed(CONTRACTIONS, written) && !written.ends_with("n't");
@@ -117,18 +117,18 @@ impl Grounds {
     }
 
     /// A line passes as it will be spoken, or else word by word, since an unfinished one lacks the words that follow.
-    fn walk(&self, line: &str) -> Result<Vec<Node>, Ungrounded> {
+    fn walk(&self, line: &str) -> Result<Vec<NodeId>, Ungrounded> {
         self.walk_words(line).or_else(|error| {
             self.walk_words(&speakable::written_out(line))
                 .or(Err(error))
         })
     }
 
-    fn walk_words(&self, line: &str) -> Result<Vec<Node>, Ungrounded> {
+    fn walk_words(&self, line: &str) -> Result<Vec<NodeId>, Ungrounded> {
         let mut at = self.graph.start();
         let mut position = 0;
-        for word in words::read_line(line) {
-            if word.text == words::MAYBE_STOP {
+        for word in tokens::read_line(line) {
+            if word.text == tokens::MAYBE_STOP {
                 at.extend(self.graph.step(&at, "."));
                 continue;
             }

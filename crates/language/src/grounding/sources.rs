@@ -1,7 +1,7 @@
 //! Sorts a brief's texts by whose words they are.
 
-use super::caller::asks_at;
-use super::words::{self, BLANK, PREPOSITIONS, Word};
+use super::caller_facts::asks_at;
+use super::tokens::{self, BLANK, PREPOSITIONS, Token};
 use crate::Brief;
 use crate::speakable;
 
@@ -13,13 +13,13 @@ const MAX_TURNS: usize = 8;
 /// A brief as spoken words.
 pub(super) struct Sources {
     /// The author's instruction, and then the site's other facts.
-    pub site: Vec<Vec<Word>>,
+    pub site: Vec<Vec<Token>>,
     /// Lines that the author wrote for saying as they are.
-    pub examples: Vec<Vec<Word>>,
+    pub examples: Vec<Vec<Token>>,
     /// The caller's turns, oldest first.
-    pub caller: Vec<Vec<Word>>,
+    pub caller: Vec<Vec<Token>>,
     /// Those of them that the line is about. An earlier turn said back would pass for this one.
-    pub reported: Vec<Vec<Word>>,
+    pub reported: Vec<Vec<Token>>,
     /// The model is shown more than the instruction.
     pub supplemented: bool,
     /// The line is about what the caller said.
@@ -39,10 +39,10 @@ impl Sources {
         let mut caller: Vec<_> = turns.rev().take(MAX_TURNS).rev().collect();
 
         // A template may have put the caller's words in a direction, where they are still theirs.
-        let quotes_caller = |text: &Vec<Word>| {
-            let turns = caller.iter().map(|turn| words::trim(turn, ""));
-            let mut turns = turns.filter(|turn| turn.iter().any(Word::is_content));
-            turns.any(|turn| words::joined(text).contains(&words::joined(turn)))
+        let quotes_caller = |text: &Vec<Token>| {
+            let turns = caller.iter().map(|turn| tokens::trim(turn, ""));
+            let mut turns = turns.filter(|turn| turn.iter().any(Token::is_content));
+            turns.any(|turn| tokens::joined(text).contains(&tokens::joined(turn)))
         };
         let authored = |texts: &[String]| -> Vec<_> {
             let texts = texts.iter().map(|text| read(text));
@@ -52,16 +52,16 @@ impl Sources {
 
         // When the line is about this caller, an example's names and values are some other caller's.
         if !facts.contains(&instruction) {
-            let stated = |word: &Word| facts.iter().flatten().any(|fact| fact.text == word.text);
-            let general = |sentence: &&[Word]| {
+            let stated = |word: &Token| facts.iter().flatten().any(|fact| fact.text == word.text);
+            let general = |sentence: &&[Token]| {
                 let mut specific = sentence
                     .iter()
                     .skip(1)
                     .filter(|word| word.is_name() || word.is_value());
                 specific.all(stated)
             };
-            let sentences = examples.iter().flat_map(|line| words::sentences(line));
-            examples = sentences.filter(general).map(<[Word]>::to_vec).collect();
+            let sentences = examples.iter().flat_map(|line| tokens::sentences(line));
+            examples = sentences.filter(general).map(<[Token]>::to_vec).collect();
         }
 
         // A typed value, such as a date, is written otherwise than the caller said it.
@@ -69,16 +69,16 @@ impl Sources {
             .instruction
             .split_whitespace()
             .take(MAX_WORDS)
-            .map(words::bare)
+            .map(tokens::bare)
             .filter(|chunk| {
                 let mut known = brief.facts.iter().chain(&brief.caller_words);
                 chunk.contains(|c: char| c.is_ascii_digit() || c == '@')
                     && !known.any(|text| text.contains(chunk))
             });
         let typed: Vec<_> = typed.take(MAX_TURNS).map(read).collect();
-        let whole = format!(" {} ", words::joined(&instruction));
-        let is_quoted = |turn: &&Vec<Word>| {
-            whole.contains(&format!(" {} ", words::joined(words::trim(turn, ""))))
+        let whole = format!(" {} ", tokens::joined(&instruction));
+        let is_quoted = |turn: &&Vec<Token>| {
+            whole.contains(&format!(" {} ", tokens::joined(tokens::trim(turn, ""))))
         };
         let earlier = caller.iter().rev().skip(1).filter(is_quoted);
         let reported = typed
@@ -106,18 +106,18 @@ impl Sources {
     }
 
     /// The caller's last turn, if it asks something and the instruction is to answer it.
-    pub fn question(&self) -> Option<&[Word]> {
+    pub fn question(&self) -> Option<&[Token]> {
         let answers = self.site.first()?.iter().any(|word| word.is("answer"));
         let turn = self.caller.last()?;
         let asks = (0..turn.len()).any(|at| {
-            turn[at].is("? right") || turn[at].is(words::QUESTION_WORDS) || asks_at(turn, at)
+            turn[at].is("? right") || turn[at].is(tokens::QUESTION_WORDS) || asks_at(turn, at)
         });
         (answers && asks && self.concerns_caller).then_some(turn)
     }
 }
 
 /// A line break ends a sentence too, unless the next line plainly carries it on.
-fn read(text: &str) -> Vec<Word> {
+fn read(text: &str) -> Vec<Token> {
     let mut whole = String::new();
     for line in text.lines().map(str::trim) {
         whole += if line.starts_with(|c: char| c.is_lowercase() || c.is_ascii_digit())
@@ -130,15 +130,15 @@ fn read(text: &str) -> Vec<Word> {
         whole += line.trim_start_matches(['-', '*', ' ']);
     }
     let chunks: Vec<_> = whole.split_whitespace().take(MAX_WORDS).collect();
-    words::read(&speakable::written_out(&chunks.join(" ")))
+    tokens::read(&speakable::written_out(&chunks.join(" ")))
 }
 
 /// The instruction, if it is `fact` with nothing but names, numbers and dates in its blanks.
 ///
 /// An author who writes "we will call you on {{ day }}" makes that statement whatever the day.
-fn with_values(fact: &[Word], instruction: &[Word]) -> Option<Vec<Word>> {
+fn with_values(fact: &[Token], instruction: &[Token]) -> Option<Vec<Token>> {
     let mut wanted = fact.iter().filter(|word| !word.is_mark()).peekable();
-    let mut filled: Vec<Word> = Vec::new();
+    let mut filled: Vec<Token> = Vec::new();
     let mut in_blank = false;
     for word in instruction {
         if word.is_mark() || wanted.next_if(|next| next.text == word.text).is_some() {
@@ -163,8 +163,8 @@ fn with_values(fact: &[Word], instruction: &[Word]) -> Option<Vec<Word>> {
 }
 
 /// `fact` with a `BLANK` wherever the instruction has more. Only the author's words are kept.
-fn with_blanks(fact: &[Word], instruction: &[Word]) -> Vec<Word> {
-    let same = |(a, b): &(&Word, &Word)| a.text == b.text;
+fn with_blanks(fact: &[Token], instruction: &[Token]) -> Vec<Token> {
+    let same = |(a, b): &(&Token, &Token)| a.text == b.text;
     let head = fact.iter().zip(instruction).take_while(same).count();
     let (middle, mut rest) = (&fact[head..], &instruction[head..]);
     let tail = middle
@@ -177,11 +177,11 @@ fn with_blanks(fact: &[Word], instruction: &[Word]) -> Vec<Word> {
     rest = &rest[..rest.len() - tail];
 
     let mut marked = fact[..head].to_vec();
-    let blank = |skipped: &[Word]| {
+    let blank = |skipped: &[Token]| {
         skipped
             .iter()
             .any(|word| !word.is_mark())
-            .then(|| Word::new(BLANK, false))
+            .then(|| Token::new(BLANK, false))
     };
     for word in middle {
         match rest.iter().position(|other| other.text == word.text) {
@@ -200,8 +200,8 @@ fn with_blanks(fact: &[Word], instruction: &[Word]) -> Vec<Word> {
 }
 
 /// Settles the two blanks whose place in the sentence is plain whatever fills them.
-fn tidied(marked: Vec<Word>) -> Vec<Word> {
-    let mut tidy: Vec<Word> = Vec::new();
+fn tidied(marked: Vec<Token>) -> Vec<Token> {
+    let mut tidy: Vec<Token> = Vec::new();
     for word in marked {
         match &tidy[..] {
             // "Someone will call you about {{ it }} today" holds without its topic.
@@ -214,7 +214,7 @@ fn tidied(marked: Vec<Word>) -> Vec<Word> {
             }
             // In "The caller said: {{ it }} Thank them", the caller's words bring their own stop.
             [.., colon, blank] if colon.is(",") && blank.is(BLANK) && word.capital => {
-                tidy.extend([Word::new(".", false), word]);
+                tidy.extend([Token::new(".", false), word]);
             }
             _ => tidy.push(word),
         }

@@ -18,7 +18,7 @@ fn brief(template: &str, caller: &str) -> Brief {
 /// Each line of the table is a reply after `+` if it must pass, or `-` if it must be refused.
 #[track_caller]
 fn assert_verdicts(brief: &Brief, table: &str) {
-    let grounds = Grounds::new(brief);
+    let grounds = AllowedWords::new(brief);
     let rows = table.lines().map(|row| row.trim().split_at(2));
     let wrong: Vec<_> = rows
         .map(|(sign, line)| (sign, line, grounds.check(line)))
@@ -192,14 +192,14 @@ fn a_line_is_checked_across_its_clauses() {
         refusal.to_string().contains("word 5 (\"monday\")"),
         "{refusal}"
     );
-    assert!(!Grounds::new(&brief).may_end("We are closed"));
+    assert!(!AllowedWords::new(&brief).may_end("We are closed"));
 }
 
 #[test]
 fn telling_what_no_source_holds_is_not_servable() {
-    assert!(!Grounds::new(&brief("Tell the caller our opening hours.", "")).servable());
+    assert!(!AllowedWords::new(&brief("Tell the caller our opening hours.", "")).servable());
     assert!(
-        Grounds::new(&brief(
+        AllowedWords::new(&brief(
             "We open at 9. Tell the caller our opening hours.",
             ""
         ))
@@ -209,7 +209,7 @@ fn telling_what_no_source_holds_is_not_servable() {
 
 #[test]
 fn a_line_cannot_end_before_it_has_done_as_it_was_told() {
-    let grounds = Grounds::new(&brief(
+    let grounds = AllowedWords::new(&brief(
         "Tell them we are shut, ask for their name and say goodbye.",
         "",
     ));
@@ -255,7 +255,7 @@ proptest! {
         caller in r"((I|my|you|can|is|what|want|to|not|please|call|me|name|five|\$5|Sunday|card|right|\PC)[.,?]? ){0,14}",
         choices in prop::collection::vec(any::<prop::sample::Index>(), 12),
     ) {
-        let grounds = Grounds::new(&brief(&template, &caller));
+        let grounds = AllowedWords::new(&brief(&template, &caller));
         let mut line = String::new();
         for choice in choices {
             let next = Vec::from_iter(grounds.next(&line));

@@ -1,32 +1,32 @@
 //! A site's knowledge: passages, and which of them answers a question. See `docs/knowledge.md`.
 
-mod choose;
-mod cut;
-mod facts;
-pub mod foreign;
-mod inquiry;
-mod overlap;
+mod chunking;
+mod fact_kinds;
+pub mod multilingual;
 pub(super) mod question;
-mod rows;
+mod ranking;
+mod search;
 pub(super) mod sentences;
+mod spoken_answer;
 mod statement;
-pub(super) mod terms;
+pub(super) mod stemming;
+mod table_rows;
+mod term_overlap;
 #[cfg(test)]
 mod tests;
 mod vectors;
-mod wording;
 
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-pub use choose::{Asked, Candidate, choose, shortlist};
-pub use cut::{Block, passages};
-pub use inquiry::{Answers, Inquiry};
-pub use question::Query;
+pub use chunking::{Block, passages};
+pub use question::KnowledgeQuery;
+pub use ranking::{Candidate, QueryVectors, choose, shortlist};
+pub use search::{KnowledgeAnswers, KnowledgeSearch};
 pub use vectors::Vectors;
 
 /// A passage has no more sentences embedded than this.
-const MOST_KEYS: usize = 24;
+const MAX_KEYS: usize = 24;
 
 /// Words that can be spoken alone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,15 +43,21 @@ impl Passage {
     pub fn pair(questions: &[String], answer: &str) -> Passage {
         Passage {
             heading: String::new(),
-            questions: questions.iter().map(|text| sentences::tidy(text)).collect(),
-            words: sentences::tidy(answer),
+            questions: questions
+                .iter()
+                .map(|text| sentences::single_line(text))
+                .collect(),
+            words: sentences::single_line(answer),
         }
     }
 
     /// All that a caller's words may match: its own, and the usual questions about its kind of fact.
     pub fn searchable(&self) -> String {
         let written = self.written();
-        format!("{written} {}", facts::usual_questions(&written).join(" "))
+        format!(
+            "{written} {}",
+            fact_kinds::usual_questions(&written).join(" ")
+        )
     }
 
     /// The texts to embed. A question is matched with the nearest.
@@ -67,14 +73,14 @@ impl Passage {
             .map(|first| format!("{first} {}", self.words));
         keys.insert(headed(whole.as_ref().unwrap_or(&self.words)));
         keys.extend(
-            facts::usual_questions(&self.written())
+            fact_kinds::usual_questions(&self.written())
                 .iter()
                 .map(|text| (*text).to_owned()),
         );
         let parts = sentences::split(&self.words).into_iter();
         for sentence in parts
-            .filter(|part| terms::terms(part).len() > 1)
-            .take(MOST_KEYS)
+            .filter(|part| stemming::terms(part).len() > 1)
+            .take(MAX_KEYS)
         {
             keys.insert(sentence.to_owned());
             keys.insert(headed(sentence));

@@ -1,7 +1,7 @@
 //! Whether a caller asks something, and what it comes to without the way that they put it.
 
-use super::facts;
-use super::terms::telling;
+use super::fact_kinds;
+use super::stemming::content_words;
 use crate::answer::words::{self, Word};
 
 pub(super) const AUXILIARIES: &str =
@@ -32,20 +32,20 @@ const REQUESTS: &str = "speak to, speak with, talk to, talk with, put me through
 /// Words whose presence changes no question.
 const UNCOUNTED: &str = "a an the any on please guys um uh er";
 /// Only so many of a turn's last words are read.
-const MOST_WORDS: usize = 60;
+const MAX_WORDS: usize = 60;
 
 /// Whether the words ask for information, with or without a question mark.
 pub fn is_question(words: &str) -> bool {
     let all = words::split(words);
-    let asked =
-        sentences(&all).any(|sentence| asks(sentence) || untagged(sentence).len() < sentence.len());
+    let asked = sentences(&all)
+        .any(|sentence| asks(sentence) || without_tag_question(sentence).len() < sentence.len());
     let marked = words.contains('?') && !words::after_leading(&all, PLEASANTRIES).is_empty();
     (asked || marked) && !words::contains(&all, REQUESTS)
 }
 
 fn sentences(all: &[Word]) -> impl DoubleEndedIterator<Item = &[Word]> {
     all.chunk_by(|before, next| {
-        let stops = next.gap.contains(". ") && !crate::speakable::is_shortened(&before.raw);
+        let stops = next.gap.contains(". ") && !crate::speakable::is_abbreviation(&before.raw);
         !stops && !next.gap.contains(['?', '!'])
     })
 }
@@ -81,7 +81,7 @@ pub(super) fn opens_question(clause: &[Word]) -> bool {
 }
 
 /// A sentence without a closing ", right" or ", don't you".
-fn untagged(sentence: &[Word]) -> &[Word] {
+fn without_tag_question(sentence: &[Word]) -> &[Word] {
     let Some(comma) = sentence
         .iter()
         .rposition(|word| word.gap.contains(','))
@@ -101,13 +101,13 @@ fn untagged(sentence: &[Word]) -> &[Word] {
 /// As much of a turn as is read.
 pub(super) fn last_words(said: &str) -> Vec<Word> {
     let mut all = words::split(said);
-    all.drain(..all.len().saturating_sub(MOST_WORDS));
+    all.drain(..all.len().saturating_sub(MAX_WORDS));
     all
 }
 
 /// A caller's question.
 #[derive(Clone, Debug)]
-pub struct Query {
+pub struct KnowledgeQuery {
     /// The question without greetings, "I was wondering" or a closing ", right".
     pub text: String,
     pub(super) words: Vec<Word>,
@@ -115,11 +115,11 @@ pub struct Query {
     guessed: bool,
 }
 
-impl Query {
+impl KnowledgeQuery {
     /// Reads a caller's words, which need not be put as a question.
-    pub fn new(said: &str) -> Query {
+    pub fn new(said: &str) -> KnowledgeQuery {
         let all = last_words(said);
-        let mut core = untagged(words::after_leading(&all, PLEASANTRIES));
+        let mut core = without_tag_question(words::after_leading(&all, PLEASANTRIES));
         let frame =
             (0..core.len()).find_map(|at| Some(at + words::starts_with(&core[at..], FRAMES)?));
         if let Some(end) = frame.filter(|end| *end < core.len()) {
@@ -131,12 +131,12 @@ impl Query {
             && !last
                 .iter()
                 .any(|word| word.is("it that this one them they he she him her"))
-            && !telling(&words::written(last)).is_empty()
+            && !content_words(&words::written(last)).is_empty()
         {
             core = words::after_leading(last, PLEASANTRIES);
         }
         let text = words::written(core);
-        Query {
+        KnowledgeQuery {
             text: if text.is_empty() {
                 text
             } else {
@@ -147,23 +147,23 @@ impl Query {
         }
     }
 
-    pub(super) fn guessed(whole: &str) -> Query {
-        Query {
+    pub(super) fn guessed(whole: &str) -> KnowledgeQuery {
+        KnowledgeQuery {
             guessed: true,
-            ..Query::new(whole)
+            ..KnowledgeQuery::new(whole)
         }
     }
 
     /// The keywords that say what it is about, and not what kind of fact is wanted.
     pub(super) fn subject(&self) -> Vec<String> {
         let mut words = self.keywords();
-        words.retain(|word| !facts::names_kind(word));
+        words.retain(|word| !fact_kinds::names_kind(word));
         words
     }
 
     /// The words that are not small.
     pub(super) fn keywords(&self) -> Vec<String> {
-        telling(&self.text)
+        content_words(&self.text)
             .into_iter()
             .map(|word| word.text)
             .collect()
@@ -172,12 +172,12 @@ impl Query {
     /// Whether any answer to `other`, even a bare yes, is as true of this. Small words count:
     /// "do you take insurance?" is not "do you offer insurance?".
     pub(super) fn is_same_as(&self, other: &str) -> bool {
-        let form = |query: &Query| -> Vec<String> {
+        let form = |query: &KnowledgeQuery| -> Vec<String> {
             let kept = query.words.iter().filter(|word| !word.is(UNCOUNTED));
             // Only a plural is the same word: "opening" is not "open".
             kept.map(|word| word.text.trim_end_matches('s').to_owned())
                 .collect()
         };
-        !self.guessed && form(self) == form(&Query::new(other))
+        !self.guessed && form(self) == form(&KnowledgeQuery::new(other))
     }
 }

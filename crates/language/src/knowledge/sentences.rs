@@ -1,7 +1,7 @@
 //! Sentences, and which of them depend on the one before.
 
 use crate::answer::words;
-use crate::speakable::is_shortened;
+use crate::speakable::is_abbreviation;
 
 /// Openings that make no sense, or change the sense, without what came before.
 const BACK_REFERENCES: &str = "however, but, otherwise, except, unless, although, though, yet, instead, \
@@ -13,7 +13,7 @@ const LIMITS: &str = "however, except, exception, exceptions, unless, only, othe
     subject to, extra, additional, surcharge, closed, if, limited, this, these, it, they, them";
 
 /// The text on one line, with single spaces.
-pub fn tidy(text: &str) -> String {
+pub fn single_line(text: &str) -> String {
     let parts = text.split(|c: char| c.is_whitespace() || c.is_control());
     parts
         .filter(|part| !part.is_empty())
@@ -22,7 +22,7 @@ pub fn tidy(text: &str) -> String {
 }
 
 /// The text with a full stop, if it has no closing mark.
-pub fn closed(text: &str) -> String {
+pub fn with_full_stop(text: &str) -> String {
     let text = text.trim_end_matches([',', ';', ' ']);
     match text
         .trim_end_matches(['"', '”', ')'])
@@ -41,7 +41,7 @@ pub fn split(text: &str) -> Vec<&str> {
         let word = text[word_start..at].trim_end_matches(['"', '”', ')']);
         let stops = word
             .strip_suffix('.')
-            .is_some_and(|word| !is_shortened(word));
+            .is_some_and(|word| !is_abbreviation(word));
         let is_label = word.eq_ignore_ascii_case("no.")
             && word_start > start
             && text[at + 1..].starts_with(char::is_numeric);
@@ -56,12 +56,12 @@ pub fn split(text: &str) -> Vec<&str> {
 }
 
 /// Whether a sentence opens by referring to the one before.
-pub fn leans_back(sentence: &str) -> bool {
+pub fn refers_back(sentence: &str) -> bool {
     sentence.starts_with(['(', '*'])
         || words::starts_with(&words::split(sentence), BACK_REFERENCES).is_some()
 }
 
 /// Whether the sentence before this one might mislead without it.
 pub fn qualifies(sentence: &str) -> bool {
-    leans_back(sentence) || words::contains(&words::split(sentence), LIMITS)
+    refers_back(sentence) || words::contains(&words::split(sentence), LIMITS)
 }

@@ -12,7 +12,7 @@ const STATES: &str = "free included available required allowed permitted open cl
 const VERBS: &str = "be have need come use bring get take include cost hurt pay stay attend join accept offer apply expire";
 
 /// A question of so simple a form that it can be turned round.
-pub struct Asking {
+pub struct YesNoQuestion {
     verb: String,
     /// As the site would say it: "we" for the question's "you".
     subject: String,
@@ -22,8 +22,8 @@ pub struct Asking {
     tail: String,
 }
 
-impl Asking {
-    pub fn read(question: &str) -> Option<Asking> {
+impl YesNoQuestion {
+    pub fn read(question: &str) -> Option<YesNoQuestion> {
         let all = words::split(question);
         let [verb, after @ ..] = &all[..] else {
             return None;
@@ -62,9 +62,12 @@ impl Asking {
             }
         };
         let tail = question.rsplit(char::is_alphanumeric).next()?;
-        Some(Asking {
+        Some(YesNoQuestion {
             verb: verb.text.clone(),
-            subject: pronoun.map_or_else(|| turned(&after[..length], true), str::to_owned),
+            subject: pronoun.map_or_else(
+                || with_pronouns_swapped(&after[..length], true),
+                str::to_owned,
+            ),
             is_pronoun: pronoun.is_some(),
             rest: after[length..].to_vec(),
             tail: tail.matches(['%', ')', '+', '"', '”']).collect(),
@@ -86,7 +89,7 @@ impl Asking {
         let subject = capitalised(self.subject.trim());
         format!(
             "{subject}{verb}{}{}",
-            turned(&self.rest, affirms),
+            with_pronouns_swapped(&self.rest, affirms),
             self.tail
         )
     }
@@ -100,7 +103,7 @@ impl Asking {
 }
 
 /// The words with the caller's and the site's pronouns exchanged.
-fn turned(all: &[Word], affirms: bool) -> String {
+fn with_pronouns_swapped(all: &[Word], affirms: bool) -> String {
     let word = |(at, word): (usize, &Word)| {
         let raw = match word.text.as_str() {
             "i" | "me" | "we" | "us" if word.raw != "US" => "you",

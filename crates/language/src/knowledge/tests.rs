@@ -4,12 +4,13 @@ use super::*;
 use crate::is_question;
 
 fn reply(question: &str, answer: &str, asked: &str) -> String {
-    Passage::pair(&[question.to_owned()], answer).spoken(&Query::new(asked))
+    Passage::pair(&[question.to_owned()], answer).spoken(&KnowledgeQuery::new(asked))
 }
 
 fn spoken(blocks: &[Block]) -> Vec<String> {
     let all = passages(blocks).into_iter();
-    all.map(|passage| passage.spoken(&Query::new(""))).collect()
+    all.map(|passage| passage.spoken(&KnowledgeQuery::new("")))
+        .collect()
 }
 
 #[test]
@@ -133,9 +134,9 @@ fn a_turn_is_cut_into_whole_questions() {
             "My tap drips, can you fix it?",
         ),
     ] {
-        let inquiry = Inquiry {
+        let inquiry = KnowledgeSearch {
             before: before.to_owned(),
-            ..Inquiry::new(said)
+            ..KnowledgeSearch::new(said)
         };
         let texts: Vec<String> = inquiry
             .queries()
@@ -255,9 +256,9 @@ fn a_price_is_never_a_rows_subject() {
 
 #[test]
 fn days_are_read_from_ranges() {
-    assert_eq!(facts::days("Mon-Wed and on weekends"), 0b110_0111);
-    assert_eq!(facts::days("Saturday through Monday"), 0b110_0001);
-    assert_eq!(facts::days("money for sunglasses"), 0);
+    assert_eq!(fact_kinds::days("Mon-Wed and on weekends"), 0b110_0111);
+    assert_eq!(fact_kinds::days("Saturday through Monday"), 0b110_0001);
+    assert_eq!(fact_kinds::days("money for sunglasses"), 0);
 }
 
 proptest! {
@@ -272,9 +273,9 @@ proptest! {
         let said = reply(&question, &format!("Yes{rest}"), &format!("not zzz {asked}"));
         prop_assert!(!said.starts_with("Yes"), "{said}");
         is_question(&asked);
-        crate::Wish::of(&asked);
-        for query in (Inquiry { before: question.clone(), ..Inquiry::new(&format!("and {asked}")) }).queries() {
-            overlap::Overlap::new(&query, &Passage::pair(std::slice::from_ref(&question), &rest));
+        crate::DialogAct::of(&asked);
+        for query in (KnowledgeSearch { before: question.clone(), ..KnowledgeSearch::new(&format!("and {asked}")) }).queries() {
+            term_overlap::Overlap::new(&query, &Passage::pair(std::slice::from_ref(&question), &rest));
         }
         for passage in passages(&[Block::Heading(1, asked.clone()), Block::Paragraph(format!("{question} {rest}")), Block::Item(asked)]) {
             prop_assert!(!passage.keys().is_empty());

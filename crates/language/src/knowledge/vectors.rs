@@ -29,7 +29,7 @@ impl Vectors {
     }
 
     /// The cosine between `single`, which holds one vector, and the nearest of these.
-    pub fn nearness(&self, single: &Vectors) -> f32 {
+    pub fn max_similarity(&self, single: &Vectors) -> f32 {
         let dot = |own: &[u8]| {
             let pairs = own.iter().zip(&single.0);
             pairs.fold(0i32, |sum, (a, b)| {

@@ -1,12 +1,12 @@
 //! Names as callers say and spell them.
 
 mod nicknames;
-mod request;
-mod sound;
+mod person_query;
+mod phonetic;
 
 pub use nicknames::other_forms;
-pub use request::{Cue, Request, ordinal};
-pub use sound::{Part, align_letters, align_sounds};
+pub use person_query::{PersonQuery, RequestCue, ordinal};
+pub use phonetic::{NameWord, align_letters, align_sounds};
 
 use super::answer::words;
 
@@ -15,9 +15,9 @@ const TITLES: &str = "mr mister mrs missus ms miss mx dr doctor prof professor s
     senor senora senorita doctora monsieur madame herr herrn frau jr sr phd md dds esq";
 
 /// The words of a name that a caller would say.
-pub fn parts(name: &str) -> Vec<Part> {
+pub fn name_words(name: &str) -> Vec<NameWord> {
     let all = words::split(name);
-    let is_said = |word: &&words::Word| !word.is(TITLES) && !word.is(request::PADDING);
+    let is_said = |word: &&words::Word| !word.is(TITLES) && !word.is(person_query::PADDING);
     let mut said: Vec<&words::Word> = all.iter().filter(is_said).collect();
     if said.iter().any(|word| word.text.len() > 1) {
         said.retain(|word| word.text.len() > 1 || word.is_figure());
@@ -25,5 +25,7 @@ pub fn parts(name: &str) -> Vec<Part> {
     if said.is_empty() {
         said = all.iter().collect();
     }
-    said.into_iter().map(|word| Part::new(&word.text)).collect()
+    said.into_iter()
+        .map(|word| NameWord::new(&word.text))
+        .collect()
 }

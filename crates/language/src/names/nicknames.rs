@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::Part;
+use super::NameWord;
 
 /// Each name, and then its short forms. Those that have become names of their own, as Jack has, are left out.
 const SHORT_FORMS: &str = "abigail abby, alan al, albert al bert, alexander alex sandy, alexandra alex lexi, alfred alf alfie fred, \
@@ -31,11 +31,11 @@ const SHORT_FORMS: &str = "abigail abby, alan al, albert al bert, alexander alex
     walter walt, william bill billy will willie, zachary zach zack";
 
 /// A first name's short forms, or the names that it is short for.
-pub fn other_forms(name: &Part) -> &'static [Part] {
-    static FORMS: LazyLock<HashMap<Box<str>, Vec<Part>>> = LazyLock::new(|| {
-        let mut forms: HashMap<_, Vec<Part>> = HashMap::new();
+pub fn other_forms(name: &NameWord) -> &'static [NameWord] {
+    static FORMS: LazyLock<HashMap<Box<str>, Vec<NameWord>>> = LazyLock::new(|| {
+        let mut forms: HashMap<_, Vec<NameWord>> = HashMap::new();
         for group in SHORT_FORMS.split(',') {
-            let group: Vec<Part> = group.split_ascii_whitespace().map(Part::new).collect();
+            let group: Vec<NameWord> = group.split_ascii_whitespace().map(NameWord::new).collect();
             for short in &group[1..] {
                 for (from, to) in [(&group[0], short), (short, &group[0])] {
                     let known = forms.entry(from.sound.clone()).or_default();

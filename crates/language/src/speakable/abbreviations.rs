@@ -73,7 +73,7 @@ pub(super) fn expand(word: &str, around: &Around) -> Option<(String, bool)> {
         .trim_start_matches(['.', ':', ' ', '#', '(', '+']))
     .starts_with(|c: char| c.is_ascii_digit());
     let capital = |word: &str| word.starts_with(char::is_uppercase);
-    let in_passing = |full: String| Some((full, around.stop_only_shortens()));
+    let in_passing = |full: String| Some((full, around.stop_is_abbreviation()));
 
     if (is_number_word(previous) || previous == "per")
         && !capital(word)
@@ -83,7 +83,7 @@ pub(super) fn expand(word: &str, around: &Around) -> Option<(String, bool)> {
     }
     if figure_next
         && (!listed("no", word)
-            || stop && (word != "no" || listed(super::figures::CODE_CUES, previous)))
+            || stop && (word != "no" || listed(super::quantities::CODE_CUES, previous)))
         && let Some(label) = look_up(LABELS, word)
     {
         return Some((label, stop || around.after.starts_with(':')));

@@ -4,34 +4,34 @@ use std::sync::LazyLock;
 
 use regex::Captures;
 
-use super::figures::counts_something;
 use super::listed;
 use super::numbers::{ordinal, year};
-use super::scan::{Around, Form};
+use super::quantities::counts_something;
+use super::scan::{Around, Rule};
 use super::times::clock;
 
 const MONTHS: &str =
     "January February March April May June July August September October November December";
 pub(super) const WEEKDAYS: &str = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday";
 
-pub(super) static FORMS: LazyLock<[Form; 7]> = LazyLock::new(|| {
+pub(super) static RULES: LazyLock<[Rule; 7]> = LazyLock::new(|| {
     [
-        Form::new(
+        Rule::new(
             r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?\b",
             iso,
         ),
-        Form::new(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4})\b", numeric_date),
-        Form::new(r"(\d\d?)/(\d\d?)/(\d\d)\b", numeric_date),
-        Form::new(r"(\d\d?)/(\d\d?)\b", without_year),
-        Form::new(
+        Rule::new(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4})\b", numeric_date),
+        Rule::new(r"(\d\d?)/(\d\d?)/(\d\d)\b", numeric_date),
+        Rule::new(r"(\d\d?)/(\d\d?)\b", without_year),
+        Rule::new(
             r"([a-z]{3,9})(\.?) (\d\d?)(?:st|nd|rd|th)? - (\d\d?)(?:st|nd|rd|th)?\b",
             spaced_days,
         ),
-        Form::new(
+        Rule::new(
             r"([a-z]{3,9})(\.?) (\d\d?)(?:st|nd|rd|th)?(?:-(\d\d?)(?:st|nd|rd|th)?)?\b",
             month_first,
         ),
-        Form::new(
+        Rule::new(
             r"(?:(?<from>\d\d?)(?:st|nd|rd|th)?(?:-| - ))?(\d\d?)(?:st|nd|rd|th)? (?:of )?([a-z]{3,9})\b",
             day_first,
         ),

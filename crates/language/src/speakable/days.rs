@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::calendar::WEEKDAYS;
-use super::figures::counts_something;
+use super::quantities::counts_something;
 use super::scan::{Around, anchored};
 
 /// A weekday's name in full, or in three letters or more.
@@ -98,7 +98,7 @@ pub(super) fn read(around: &Around) -> Option<(usize, String)> {
     }
     let is_short = names.last()?.len() < 6;
     Some((
-        end + usize::from(is_short && rest.stop_only_shortens()),
+        end + usize::from(is_short && rest.stop_is_abbreviation()),
         spoken,
     ))
 }

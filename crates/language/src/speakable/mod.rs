@@ -5,13 +5,13 @@
 mod abbreviations;
 mod calendar;
 mod days;
-mod figures;
-mod foreign;
 mod lexicon;
 mod markup;
 mod money;
+mod multilingual;
 mod numbers;
 mod phones;
+mod quantities;
 mod ranges;
 mod scan;
 mod shorthand;
@@ -28,7 +28,7 @@ pub(super) use numbers::{groups, is_number_word};
 pub const MAX_PIECE_CHARS: usize = 160;
 
 /// The longest text that is spoken as one line, in characters: about ten minutes of speech.
-pub const MAX_LINE_CHARS: usize = 10_000;
+pub const MAX_UTTERANCE_CHARS: usize = 10_000;
 
 /// The marks that end a piece.
 pub const CLAUSE_MARKS: [char; 6] = ['.', '?', '!', ',', ';', ':'];
@@ -46,7 +46,7 @@ pub fn pieces_in(language: Language, text: &str, lexicon: &Lexicon) -> Vec<Strin
     let text = markup::strip(text);
     let words = match language.is_english() {
         true => scan::words(&text, lexicon),
-        false => foreign::words(language, &text, lexicon),
+        false => multilingual::words(language, &text, lexicon),
     };
     let mut pieces = Vec::new();
     for mut clause in words.split_inclusive(|word| word.ends_with(CLAUSE_MARKS)) {
@@ -74,7 +74,7 @@ pub fn opens_phrase(word: &str) -> bool {
 }
 
 /// Whether a full stop after this word may only mark it as shortened, as in "Dr." and "p.m.".
-pub fn is_shortened(word: &str) -> bool {
+pub fn is_abbreviation(word: &str) -> bool {
     let last = word.rsplit(|c: char| !c.is_alphabetic()).next();
     last.is_some_and(|last| last.chars().count() == 1 || abbreviations::is_known(last))
 }

@@ -7,7 +7,7 @@ use regex::Captures;
 use super::abbreviations::{self, look_up};
 use super::listed;
 use super::numbers::{amount, cardinal};
-use super::scan::{Around, Form};
+use super::scan::{Around, Rule};
 
 /// Words after which a bare figure is an amount, and neither a time nor a number to call.
 pub(super) const PRICE_CUES: &str = "cost costs price prices priced fee fees rate rates charge charges pay total \
@@ -43,7 +43,7 @@ const STOP_GROUPS_THOUSANDS: &str = "euros francs kroner kronor zloty";
 const RATES: &str = "pp=per_person pppn=per_person_per_night pn=per_night ph=per_hour pd=per_day pw=per_week \
                      pm=per_month pcm=per_calendar_month pa=per_year ea=each";
 
-pub(super) static FORMS: LazyLock<[Form; 6]> = LazyLock::new(|| {
+pub(super) static RULES: LazyLock<[Rule; 6]> = LazyLock::new(|| {
     let figure = r"\d{1,3}(?:(?:,\d\d)*[,.']\d{3})+(?:[.,]\d\d?)?\b|\d+(?:\.\d+|,\d\d?\b)?|\.\d+";
     let spaced = format!(r"[1-9]\d{{0,2}}(?: \d{{3}})+(?:[.,]\d\d?)?\b|{figure}");
     let continental = r"(?u:€)|EUR|CHF|DKK|NOK|SEK|PLN|(?-i:kr)";
@@ -58,20 +58,20 @@ pub(super) static FORMS: LazyLock<[Form; 6]> = LazyLock::new(|| {
         format!(r"(?<low>{figure})(?:[.,]-+)? ?(?<currency>{currency}){rate}")
     };
     [
-        Form::new(&prefixed(continental, &spaced), price),
-        Form::new(&prefixed(other, figure), price),
-        Form::new(
+        Rule::new(&prefixed(continental, &spaced), price),
+        Rule::new(&prefixed(other, figure), price),
+        Rule::new(
             &suffixed(
                 r"(?u:€|zł)|(?:euros?|EUR|CHF|DKK|NOK|SEK|PLN|kr)\b",
                 &spaced,
             ),
             suffixed_price,
         ),
-        Form::new(
+        Rule::new(
             &suffixed(r"(?u:[£$])|(?:USD|GBP|(?-i:AUD|CAD|NZD))\b", figure),
             suffixed_price,
         ),
-        Form::new(r"(\d\d?) ?(?u:¢)|(\d[05]|99)(?-i:c)\b", |found, around| {
+        Rule::new(r"(\d\d?) ?(?u:¢)|(\d[05]|99)(?-i:c)\b", |found, around| {
             let cents = found.get(1).or(found.get(2))?.as_str();
             let is_house = around.next().starts_with(char::is_uppercase)
                 && around.after.starts_with(' ')
@@ -80,7 +80,7 @@ pub(super) static FORMS: LazyLock<[Form; 6]> = LazyLock::new(|| {
             (found.get(1).is_some() || !is_house).then(|| format!("{} cent{plural}", amount(cents)))
         }),
         // A decimal comma. With nothing to show it, "1,2" is a list.
-        Form::new(r"(\d{1,3}(?:\.\d{3})+|\d+),\d\d?\b", |found, around| {
+        Rule::new(r"(\d{1,3}(?:\.\d{3})+|\d+),\d\d?\b", |found, around| {
             let next = around.next();
             let is_measure = around.after.trim_start().starts_with(['%', '°'])
                 || abbreviations::unit(next, true).is_some()

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::figures::{counts_something, is_code};
 use super::money::PRICE_CUES;
 use super::numbers::{grouped, is_number_word};
+use super::quantities::{counts_something, is_code};
 use super::scan::{Around, anchored};
 use super::{abbreviations, listed};
 

@@ -10,7 +10,7 @@ use super::scan::anchored;
 
 /// What stands at one side of a dash.
 #[derive(Clone, Copy, PartialEq)]
-enum End {
+enum Operand {
     Money,
     Time,
     Date,
@@ -31,39 +31,39 @@ fn at_end(pattern: &str) -> Regex {
     Regex::new(&format!("(?i-u:{pattern})$")).expect("a fixed pattern")
 }
 
-static LEFT: LazyLock<[(End, Regex); 6]> = LazyLock::new(|| {
+static LEFT: LazyLock<[(Operand, Regex); 6]> = LazyLock::new(|| {
     [
-        (End::Money, r"(?:(?u:[$£€¥₹])|\b(?-i:[A-Z]{2}D|EUR|GBP|CHF)) ?[\d.,']+[km]?|\d ?(?:(?u:[£€¢])|euros?|eur|chf|kr)|\d\d[pc]".to_owned()),
-        (End::Time, r"\d ?(?:[ap]\.?m\.?|h)|\d[ap]|\d[:h]\d\d|\d{4} ?hrs|noon|midday|midnight|o'clock".to_owned()),
-        (End::Date, format!(r"\b{MONTH}\.? \d\d?{NTH}?(?:,? \d{{4}})?|\d{NTH}? (?:of )?{MONTH}\.?(?: \d{{4}})?|\d/\d+|\d{NTH}|\d{{4}}-\d\d-\d\d|\d\.\d\d?\.\d{{4}}")),
-        (End::Month, format!(r"\b{MONTH}\.?(?: \d{{4}})?")),
-        (End::Measure, format!(r"\d ?{UNIT}\.?|(?u:°) ?[cf]?")),
-        (End::Number, r"[\d%]|(?u:[½¼¾])".to_owned()),
+        (Operand::Money, r"(?:(?u:[$£€¥₹])|\b(?-i:[A-Z]{2}D|EUR|GBP|CHF)) ?[\d.,']+[km]?|\d ?(?:(?u:[£€¢])|euros?|eur|chf|kr)|\d\d[pc]".to_owned()),
+        (Operand::Time, r"\d ?(?:[ap]\.?m\.?|h)|\d[ap]|\d[:h]\d\d|\d{4} ?hrs|noon|midday|midnight|o'clock".to_owned()),
+        (Operand::Date, format!(r"\b{MONTH}\.? \d\d?{NTH}?(?:,? \d{{4}})?|\d{NTH}? (?:of )?{MONTH}\.?(?: \d{{4}})?|\d/\d+|\d{NTH}|\d{{4}}-\d\d-\d\d|\d\.\d\d?\.\d{{4}}")),
+        (Operand::Month, format!(r"\b{MONTH}\.?(?: \d{{4}})?")),
+        (Operand::Measure, format!(r"\d ?{UNIT}\.?|(?u:°) ?[cf]?")),
+        (Operand::Number, r"[\d%]|(?u:[½¼¾])".to_owned()),
     ]
     .map(|(end, pattern)| (end, at_end(&pattern)))
 });
 
-static RIGHT: LazyLock<[(End, Regex); 6]> = LazyLock::new(|| {
+static RIGHT: LazyLock<[(Operand, Regex); 6]> = LazyLock::new(|| {
     let day = format!(r"(?:{DAY}\.?,? )?");
     [
-        (End::Money, r"(?:(?-i:[A-Z]{0,2})(?u:[$£€¥₹])|(?-i:[A-Z]{2}D|EUR|GBP|CHF)) ?[\d.]|\d\d[pc]\b".to_owned()),
-        (End::Date, format!(r"{day}(?:{MONTH}\.? \d\d?{NTH}?\b|\d\d?{NTH}? (?:of )?{MONTH}\b|\d\d?{NTH}\b|\d+/\d|\d{{4}}-\d\d-\d\d|\d\d?\.\d\d?\.\d{{4}})")),
-        (End::Time, format!(r"{day}(?:\d[\d:.]* ?(?:[ap]\.?m|h)\b|\d[\d.]*[ap]\b|\d\d?[:h]\d\d|\d{{4}} ?hrs|(?:12 ?)?(?:noon|midday|midnight)\b)|(?:close|closing|late|dusk)(?:[,.;)]|$| (?:{DAY}|daily|on|every)\b)")),
-        (End::Month, format!(r"{MONTH}\b")),
-        (End::Measure, format!(r"\d[\d.,]*(?:[ -]?{UNIT}\b|(?-i: [a-z]{{3,}}s\b))")),
-        (End::Number, r"\d".to_owned()),
+        (Operand::Money, r"(?:(?-i:[A-Z]{0,2})(?u:[$£€¥₹])|(?-i:[A-Z]{2}D|EUR|GBP|CHF)) ?[\d.]|\d\d[pc]\b".to_owned()),
+        (Operand::Date, format!(r"{day}(?:{MONTH}\.? \d\d?{NTH}?\b|\d\d?{NTH}? (?:of )?{MONTH}\b|\d\d?{NTH}\b|\d+/\d|\d{{4}}-\d\d-\d\d|\d\d?\.\d\d?\.\d{{4}})")),
+        (Operand::Time, format!(r"{day}(?:\d[\d:.]* ?(?:[ap]\.?m|h)\b|\d[\d.]*[ap]\b|\d\d?[:h]\d\d|\d{{4}} ?hrs|(?:12 ?)?(?:noon|midday|midnight)\b)|(?:close|closing|late|dusk)(?:[,.;)]|$| (?:{DAY}|daily|on|every)\b)")),
+        (Operand::Month, format!(r"{MONTH}\b")),
+        (Operand::Measure, format!(r"\d[\d.,]*(?:[ -]?{UNIT}\b|(?-i: [a-z]{{3,}}s\b))")),
+        (Operand::Number, r"\d".to_owned()),
     ]
     .map(|(end, pattern)| (end, anchored(&pattern)))
 });
 
 /// What comes before is whole already: a range, a phone number, or a numbered thing.
-static WHOLE: LazyLock<Regex> = LazyLock::new(|| {
+static COMPLETE_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
     at_end(
         r"(?:(?:\d|\d ?[ap]\.?m?\.?|\dh|noon) ?-| to) ?(?u:[$£€])?\d[\d:.,h]*(?: ?[ap]\.?m?\.?)?|\d[ )]\d{3,}|\d{7}|\b(?:option|step|press|room|suite|level|floor|line|zone|band|tier|plan|ext\.?|extension) \d+",
     )
 });
 /// What comes after is a range of its own.
-static OPENS: LazyLock<Regex> = LazyLock::new(|| {
+static RANGE_AFTER: LazyLock<Regex> = LazyLock::new(|| {
     anchored(&format!(
         r"(?:{DAY}\.? )?(?u:[$£€])?\d[\d:.,h]*(?: ?[ap]\.?m?\.?)?(?:-| to )(?u:[$£€])?\d"
     ))
@@ -80,12 +80,12 @@ static FIRST_FIGURE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Whether the second figure is the smaller, as in "$25 - $10 of it is refundable".
-fn falls(before: &str, after: &str, left: End, right: End) -> Option<bool> {
+fn descends(before: &str, after: &str, left: Operand, right: Operand) -> Option<bool> {
     let value = |found: Captures| with_point(&found[1], true).parse::<f64>().ok();
     let from = value(LAST_FIGURE.captures(before)?)?;
     let until = value((FIRST_FIGURE.captures(after)).filter(|it| it.name("scale").is_none())?)?;
     // Hours begin again, and a year may lose its century.
-    let wraps = (left, right) == (End::Number, End::Number)
+    let wraps = (left, right) == (Operand::Number, Operand::Number)
         && (from <= 24.0 || from >= 1900.0 && until > from % 100.0 && until < 100.0);
     Some(until < from && !wraps)
 }
@@ -96,7 +96,7 @@ pub(super) fn joins(before: &str, after: &str) -> bool {
     let (before, after) = (before.trim_end(), after.trim_start());
     let before = &before[before.ceil_char_boundary(before.len().saturating_sub(END_BYTES))..];
     let after = &after[..after.floor_char_boundary(END_BYTES)];
-    let kind = |kinds: &[(End, Regex)], text| {
+    let kind = |kinds: &[(Operand, Regex)], text| {
         let found = kinds.iter().find(|(_, pattern)| pattern.is_match(text));
         found.map(|(end, _)| *end)
     };
@@ -105,24 +105,26 @@ pub(super) fn joins(before: &str, after: &str) -> bool {
         return LETTER.is_match(before) && word.is_some_and(|word| word.len() == 1);
     };
     match (left, right) {
-        (End::Date | End::Month, End::Date | End::Month) => true,
-        (End::Month, _) | (_, End::Month) => false,
-        _ if is_tight => left != End::Measure || right != End::Money,
-        _ if WHOLE.is_match(before) || OPENS.is_match(after) => false,
-        (End::Number | End::Money, End::Number | End::Money | End::Measure)
-            if falls(before, after, left, right) == Some(true) =>
+        (Operand::Date | Operand::Month, Operand::Date | Operand::Month) => true,
+        (Operand::Month, _) | (_, Operand::Month) => false,
+        _ if is_tight => left != Operand::Measure || right != Operand::Money,
+        _ if COMPLETE_BEFORE.is_match(before) || RANGE_AFTER.is_match(after) => false,
+        (Operand::Number | Operand::Money, Operand::Number | Operand::Money | Operand::Measure)
+            if descends(before, after, left, right) == Some(true) =>
         {
             false
         }
-        (End::Time | End::Money, End::Number)
+        (Operand::Time | Operand::Money, Operand::Number)
             if after.split(' ').take(1).any(|word| word.contains('%')) =>
         {
             false
         }
         // "1/2 - 1 tablet" and "12/24 - 26".
-        (End::Date, End::Number) => before.rsplit(' ').take(1).any(|word| word.contains('/')),
-        (End::Number, _) => right != End::Money,
-        (End::Time | End::Money, End::Number) => true,
+        (Operand::Date, Operand::Number) => {
+            before.rsplit(' ').take(1).any(|word| word.contains('/'))
+        }
+        (Operand::Number, _) => right != Operand::Money,
+        (Operand::Time | Operand::Money, Operand::Number) => true,
         _ => left == right,
     }
 }

@@ -3,8 +3,8 @@
 use regex::{Captures, Regex};
 
 use super::{
-    CLAUSE_MARKS, Lexicon, abbreviations, calendar, days, figures, is_number_word, listed, money,
-    phones, ranges, shorthand, times,
+    CLAUSE_MARKS, Lexicon, abbreviations, calendar, days, is_number_word, listed, money, phones,
+    quantities, ranges, shorthand, times,
 };
 
 /// A longer run of letters is no word, and is broken so that pieces stay bounded.
@@ -52,7 +52,7 @@ impl<'a> Around<'a> {
     }
 
     /// Whether a full stop follows that marks a shortened word and does not also end the sentence.
-    pub fn stop_only_shortens(&self) -> bool {
+    pub fn stop_is_abbreviation(&self) -> bool {
         let next = self.next();
         let carries_on = calendar::is_weekday(next)
             || listed("Eastern Central Mountain Pacific", next)
@@ -64,17 +64,17 @@ impl<'a> Around<'a> {
 }
 
 /// One written form, and how to say it. A reading of `None` leaves the text to the later forms.
-pub(super) struct Form {
+pub(super) struct Rule {
     pattern: Regex,
     read: fn(&Captures, &Around) -> Option<String>,
 }
 
-impl Form {
+impl Rule {
     /// The pattern is matched at the scanner's position, in any case, with ASCII classes.
     /// A group named `short` marks an ending that may take a full stop, as "p.m" does.
-    pub fn new(pattern: &str, read: fn(&Captures, &Around) -> Option<String>) -> Form {
+    pub fn new(pattern: &str, read: fn(&Captures, &Around) -> Option<String>) -> Rule {
         let pattern = anchored(pattern);
-        Form { pattern, read }
+        Rule { pattern, read }
     }
 
     /// How much of `around.after` it takes, and its words.
@@ -87,7 +87,7 @@ impl Form {
         let length = found[0].len();
         let around = around.with_after(&rest[length..]);
         let spoken = (self.read)(&found, &around)?;
-        let takes_stop = found.name("short").is_some() && around.stop_only_shortens();
+        let takes_stop = found.name("short").is_some() && around.stop_is_abbreviation();
         Some((length + usize::from(takes_stop), spoken))
     }
 }
@@ -141,7 +141,7 @@ fn scan(text: &str, lexicon: &Lexicon, mut visit: impl FnMut(&str, &str)) -> Vec
                 _ => (length, respelled),
             }
         } else {
-            form(&around)
+            apply_rules(&around)
                 .or_else(|| word(&around))
                 .unwrap_or_else(|| symbol(&text[..at], &around))
         };
@@ -173,16 +173,16 @@ pub(super) fn append(words: &mut Vec<String>, spoken: &str) {
     }
 }
 
-fn form(around: &Around) -> Option<(usize, String)> {
-    let among = |forms: &[Form]| forms.iter().find_map(|form| form.try_at(around));
-    among(&*figures::ADDRESSES)
+fn apply_rules(around: &Around) -> Option<(usize, String)> {
+    let among = |forms: &[Rule]| forms.iter().find_map(|form| form.try_at(around));
+    among(&*quantities::ADDRESSES)
         .or_else(|| days::read(around))
-        .or_else(|| among(&*calendar::FORMS))
-        .or_else(|| among(&*money::FORMS))
-        .or_else(|| among(&*times::FORMS))
-        .or_else(|| among(&*shorthand::FORMS))
+        .or_else(|| among(&*calendar::RULES))
+        .or_else(|| among(&*money::RULES))
+        .or_else(|| among(&*times::RULES))
+        .or_else(|| among(&*shorthand::RULES))
         .or_else(|| phones::read(around))
-        .or_else(|| among(&*figures::FORMS))
+        .or_else(|| among(&*quantities::RULES))
 }
 
 fn is_letter(c: char) -> bool {

@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 use regex::Captures;
 
 use super::abbreviations::look_up;
-use super::figures::CODE_CUES;
 use super::listed;
 use super::numbers::{amount, cardinal, grouped, is_number_word, ordinal, spelled};
-use super::scan::{Around, Form};
+use super::quantities::CODE_CUES;
+use super::scan::{Around, Rule};
 
 const SLASHED: &str = "w/=with w/o=without n/a=not_applicable c/o=care_of b/c=because";
-const POINTS: &str =
+const COMPASS_POINTS: &str =
     "N=North S=South E=East W=West NE=Northeast NW=Northwest SE=Southeast SW=Southwest";
 const STREETS: &str = "Street Avenue Road Drive Boulevard Lane Court Place";
 const STATES: &str = "AL=Alabama AK=Alaska AZ=Arizona AR=Arkansas CA=California CO=Colorado CT=Connecticut \
@@ -26,14 +26,14 @@ const NUMBERED: &str =
     "phase part level class type stage title schedule chapter section grade tier war";
 const ROMAN: &str = "II III IV V VI VII VIII IX X XI XII";
 
-pub(super) static FORMS: LazyLock<[Form; 15]> = LazyLock::new(|| {
+pub(super) static RULES: LazyLock<[Rule; 15]> = LazyLock::new(|| {
     [
-        Form::new(r"(?:w/o|n/a|c/o|b/c)\b|w/ ", |found, _| {
+        Rule::new(r"(?:w/o|n/a|c/o|b/c)\b|w/ ", |found, _| {
             look_up(SLASHED, found[0].trim_end())
         }),
-        Form::new(r"p\.? ?o\.? box\b", |_, _| Some("P O Box".to_owned())),
-        Form::new(r"(?<short>ph\.?d)\b", |_, _| Some("P H D".to_owned())),
-        Form::new(
+        Rule::new(r"p\.? ?o\.? box\b", |_, _| Some("P O Box".to_owned())),
+        Rule::new(r"(?<short>ph\.?d)\b", |_, _| Some("P H D".to_owned())),
+        Rule::new(
             r"(?-i:([A-Z]{2})) (\d{5})(?:-(\d{4}))?\b",
             |found, around| {
                 let town = around.before.last()?.strip_suffix(',')?;
@@ -49,12 +49,12 @@ pub(super) static FORMS: LazyLock<[Form; 15]> = LazyLock::new(|| {
                 ))
             },
         ),
-        Form::new(r"(?-i:([NS][EW]?|[EW]))\b(\. )?", compass),
-        Form::new(
+        Rule::new(r"(?-i:([NS][EW]?|[EW]))\b(\. )?", compass),
+        Rule::new(
             r"(?-i:[EMP][SD]?T|C[SD]T|A[ECW][SD]T|CEST|GMT|UTC|BST|CET)\b",
             |found, around| listed("M noon o'clock", around.previous()).then(|| spelled(&found[0])),
         ),
-        Form::new(r"(?-i:[IVX]{1,4})\b", |found, around| {
+        Rule::new(r"(?-i:[IVX]{1,4})\b", |found, around| {
             let value = (2..)
                 .zip(ROMAN.split(' '))
                 .find(|(_, name)| *name == &found[0])?
@@ -62,16 +62,16 @@ pub(super) static FORMS: LazyLock<[Form; 15]> = LazyLock::new(|| {
             let is_letter = found[0].len() == 1;
             (listed(NUMBERED, around.previous()) && !is_letter).then(|| cardinal(value))
         }),
-        Form::new(r"\d{1,3}(?:\.\d{1,3}){2,3}\b", |found, around| {
+        Rule::new(r"\d{1,3}(?:\.\d{1,3}){2,3}\b", |found, around| {
             let parts: Vec<_> = found[0].split('.').map(spelled).collect();
             let goes_on = (around.after.strip_prefix(['.', ',']))
                 .is_some_and(|after| after.starts_with(|c: char| c.is_ascii_alphanumeric()));
             (!goes_on && !found[0].starts_with('0')).then(|| parts.join(" dot "))
         }),
-        Form::new(r#"(\d)' ?(\d\d?)""#, |found, _| {
+        Rule::new(r#"(\d)' ?(\d\d?)""#, |found, _| {
             Some(format!("{} foot {}", amount(&found[1]), amount(&found[2])))
         }),
-        Form::new(r"(?u:°) ?(?-i:([FC]))\b", |found, _| {
+        Rule::new(r"(?u:°) ?(?-i:([FC]))\b", |found, _| {
             Some(format!(
                 "degrees {}",
                 if &found[1] == "F" {
@@ -81,11 +81,11 @@ pub(super) static FORMS: LazyLock<[Form; 15]> = LazyLock::new(|| {
                 }
             ))
         }),
-        Form::new(r"(?<short>sq\.? ?(ft|m|mi|km))\b", |found, _| {
+        Rule::new(r"(?<short>sq\.? ?(ft|m|mi|km))\b", |found, _| {
             let unit = look_up("ft=feet m=meters mi=miles km=kilometers", &found[2])?;
             Some(format!("square {unit}"))
         }),
-        Form::new(
+        Rule::new(
             r"([1-9]\d?(?:\.\d)?)(?: ?x ?(\d\d?(?:\.\d)?)|(?-i:x))\b",
             |found, _| {
                 let rest = found
@@ -98,10 +98,10 @@ pub(super) static FORMS: LazyLock<[Form; 15]> = LazyLock::new(|| {
                 ))
             },
         ),
-        Form::new(r"(\d\d?):(\d)\b", |found, _| {
+        Rule::new(r"(\d\d?):(\d)\b", |found, _| {
             Some(format!("{} to {}", amount(&found[1]), amount(&found[2])))
         }),
-        Form::new(
+        Rule::new(
             r"(\d\d?)(?:st|nd|rd|th)-(\d\d?)(?:st|nd|rd|th)\b",
             |found, _| {
                 Some(format!(
@@ -111,7 +111,7 @@ pub(super) static FORMS: LazyLock<[Form; 15]> = LazyLock::new(|| {
                 ))
             },
         ),
-        Form::new(
+        Rule::new(
             r"v(\d{1,3}(?:\.\d{1,3}){1,3})\b|(40[13])\(([kb])\)",
             |found, _| {
                 Some(match found.get(1) {
@@ -136,7 +136,7 @@ fn compass(found: &Captures, around: &Around) -> Option<String> {
     // A letter with no stop may be part of a code.
     let (is_pair, has_stop) = (found[1].len() == 2, found.get(2).is_some());
     let is_name = next.len() > 1 && next.starts_with(char::is_uppercase);
-    let point = look_up(POINTS, &found[1])?;
+    let point = look_up(COMPASS_POINTS, &found[1])?;
     if is_number_word(previous)
         && (is_pair || has_stop)
         && is_name

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::calendar::{is_weekday, number};
-use super::figures::counts_something;
 use super::money::PRICE_CUES;
 use super::numbers::{amount, cardinal, is_number_word, second_pair};
-use super::scan::{Around, Form, anchored};
+use super::quantities::counts_something;
+use super::scan::{Around, Rule, anchored};
 use super::{abbreviations, listed};
 
 /// Words that make the figures of their sentence times.
@@ -17,26 +17,26 @@ const TIME_CUES: &str = "open opens opening close closes closed closing shut shu
 /// Words that come just before a time, but also before a price.
 const LEADS: &str = "at by from until till til before after between around";
 
-pub(super) static FORMS: LazyLock<[Form; 8]> = LazyLock::new(|| {
+pub(super) static RULES: LazyLock<[Rule; 8]> = LazyLock::new(|| {
     let (hour, quarter) = ("([01][0-9]|2[0-4])", "(00|15|30|45)");
     [
-        Form::new(
+        Rule::new(
             r"(\d\d?)\.([0-5][05]) ?- ?(\d\d?)\.([0-5][05])(?: ?(?:([ap])m|h|hrs|uhr))?\b",
             dotted_range,
         ),
-        Form::new(
+        Rule::new(
             r"(\d\d?)(?:[:.]?(\d\d)(?::\d\d)?)? ?(?:([ap])m|(?<short>[ap])\. ?m)\b",
             |found, _| with_half(found, found.get(3).or(found.name("short"))?.as_str()),
         ),
-        Form::new(r"(\d\d?)(?:[:.](\d\d))?([ap])\b", one_letter),
-        Form::new(r"(\d\d?):(\d\d)(?::\d\d)?( ?(?:h|hrs|uhr))?\b", colon),
-        Form::new(r"(\d\d?)h([0-5]\d)?\b", continental),
-        Form::new(
+        Rule::new(r"(\d\d?)(?:[:.](\d\d))?([ap])\b", one_letter),
+        Rule::new(r"(\d\d?):(\d\d)(?::\d\d)?( ?(?:h|hrs|uhr))?\b", colon),
+        Rule::new(r"(\d\d?)h([0-5]\d)?\b", continental),
+        Rule::new(
             &format!(r"{hour}{quarter}(?: ?(?:-|to) ?{hour}{quarter})?( ?(?:h|hrs))?\b"),
             four_digits,
         ),
-        Form::new(r"(\d\d?)\.([0-5]\d)( ?(?:h|uhr))?\b", dotted),
-        Form::new(r"24 ?[x/] ?7\b([x/]365)?", |found, _| {
+        Rule::new(r"(\d\d?)\.([0-5]\d)( ?(?:h|uhr))?\b", dotted),
+        Rule::new(r"24 ?[x/] ?7\b([x/]365)?", |found, _| {
             let all_year = found.get(1).map_or("", |_| ", three sixty five");
             Some(format!("twenty four seven{all_year}"))
         }),

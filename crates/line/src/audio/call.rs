@@ -2,18 +2,18 @@
 
 use std::time::{Duration, Instant};
 
-use super::card::Card;
+use super::card::SoundCard;
 use super::debounce::BreakDetector;
 use super::{ControlLines, POLL};
-use crate::driver::{BREAK_SETTLES, Link, Origin};
+use crate::driver::{DriverLink, HOOK_SETTLE, Origin};
 use crate::leg::Reporter;
-use crate::{End, LineError};
+use crate::{LegEnd, LineError};
 
 /// Carries a call until it ends. With no `control` there is no hook to move.
 pub fn run<'a>(
-    card: &'a mut Card,
+    card: &'a mut SoundCard,
     control: Option<&'a mut dyn ControlLines>,
-    link: &'a mut Link,
+    link: &'a mut DriverLink,
     origin: Origin,
 ) -> Result<(), LineError> {
     let (reporter, playback) = link.connect(origin);
@@ -34,19 +34,19 @@ pub fn run<'a>(
 }
 
 struct Call<'a> {
-    card: &'a mut Card,
+    card: &'a mut SoundCard,
     control: Option<&'a mut dyn ControlLines>,
-    link: &'a mut Link,
+    link: &'a mut DriverLink,
     reporter: Reporter,
     hook_moved: Instant,
     breaks: BreakDetector,
 }
 
 impl Call<'_> {
-    fn carry(&mut self) -> Result<End, LineError> {
+    fn carry(&mut self) -> Result<LegEnd, LineError> {
         while self.link.may_continue(&self.reporter) {
             if self.reporter.is_finished() {
-                self.pass(self.card.output_delay())?;
+                self.wait(self.card.output_delay())?;
                 break;
             }
             if self.reporter.is_flash_due() {
@@ -56,20 +56,20 @@ impl Call<'_> {
             if let Some(control) = &mut self.control {
                 let (current, since_hook) =
                     (control.sense()?.loop_current, self.hook_moved.elapsed());
-                if since_hook > BREAK_SETTLES && self.breaks.push(since_hook, current) {
-                    return Ok(End::CallerHungUp);
+                if since_hook > HOOK_SETTLE && self.breaks.push(since_hook, current) {
+                    return Ok(LegEnd::CallerHungUp);
                 }
             }
         }
-        Ok(End::DeviceLost)
+        Ok(LegEnd::DeviceLost)
     }
 
     fn flash(&mut self) -> Result<(), LineError> {
         let has_hook = self.control.is_some();
         if has_hook {
-            self.pass(self.card.output_delay())?;
+            self.wait(self.card.output_delay())?;
             self.set_hook(false)?;
-            self.pass(self.link.settings.flash())?;
+            self.wait(self.link.settings.flash())?;
             self.set_hook(true)?;
         }
         self.reporter.flashed(has_hook);
@@ -84,7 +84,7 @@ impl Call<'_> {
     }
 
     /// Lets time pass, while audio flows.
-    fn pass(&mut self, time: Duration) -> Result<(), LineError> {
+    fn wait(&mut self, time: Duration) -> Result<(), LineError> {
         let deadline = Instant::now() + time;
         while Instant::now() < deadline {
             self.pump(deadline)?;

@@ -23,9 +23,9 @@ pub const PERIOD_SAMPLES: usize = (RATE_HZ * PERIOD_MS / 1000) as usize;
 /// How far the driver may fall behind the device: 2 s.
 const RING_SAMPLES: usize = 2 * RATE_HZ as usize;
 /// A device that has not recorded, or not played, for this long is dead.
-const STALLED: Duration = Duration::from_secs(4);
+const STALL_TIMEOUT: Duration = Duration::from_secs(4);
 /// A sound server may fail to give its timing for a moment after a stream starts.
-const STARTING: Duration = Duration::from_secs(1);
+const STARTUP_GRACE: Duration = Duration::from_secs(1);
 const DEFAULT: &str = "default";
 
 /// What the device's callbacks share with the driver.
@@ -47,7 +47,7 @@ impl Status {
 }
 
 /// A device that is recording and playing.
-pub struct Card {
+pub struct SoundCard {
     name: String,
     heard: Consumer<i16>,
     played: Consumer<i16>,
@@ -76,7 +76,7 @@ macro_rules! for_format {
     };
 }
 
-impl Card {
+impl SoundCard {
     pub fn open(name: &str, waker: Arc<Waker>) -> Result<Self, LineError> {
         let device = find(name)?;
         Self::start(name, &device, waker).map_err(|error| fault(name, error))
@@ -134,7 +134,7 @@ impl Card {
     /// How long audio that has been taken may still need to reach the line.
     pub fn output_delay(&self) -> Duration {
         let delay = Duration::from_micros(self.status.output_delay_us.load(Relaxed));
-        delay.min(STALLED) + 2 * Duration::from_millis(PERIOD_MS.into())
+        delay.min(STALL_TIMEOUT) + 2 * Duration::from_millis(PERIOD_MS.into())
     }
 
     /// Gives `take` each new heard sample and its echo reference. Returns the time that an overrun
@@ -159,7 +159,7 @@ impl Card {
                 lost = since.saturating_sub(Duration::from_secs(count as u64) / RATE_HZ);
             }
         }
-        if now - self.last_heard.min(self.last_played) > STALLED {
+        if now - self.last_heard.min(self.last_played) > STALL_TIMEOUT {
             return Err(fault(&self.name, "its audio has stopped"));
         }
         Ok(lost)
@@ -229,7 +229,7 @@ fn on_error(status: &Arc<Status>, is_input: bool) -> impl FnMut(cpal::Error) + S
         // cpal restarts the stream by itself.
         ErrorKind::Xrun => drop(status.overran.fetch_or(is_input, Relaxed)),
         // cpal tries again, so a fault that lasts is reported again or stalls the audio.
-        _ if started.elapsed() < STARTING => {}
+        _ if started.elapsed() < STARTUP_GRACE => {}
         _ => drop(status.fault.set(error)),
     }
 }

@@ -11,12 +11,12 @@ pub trait ControlLines: Send {
     /// Moves the hook. After any error it is asked to go on hook, each second until that works.
     fn set_hook(&mut self, off_hook: bool) -> Result<(), LineError>;
     /// Reads the inputs as they are at this instant. The driver debounces them.
-    fn sense(&mut self) -> Result<Sensed, LineError>;
+    fn sense(&mut self) -> Result<LineInputs, LineError>;
 }
 
 /// The inputs of a line interface.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Sensed {
+pub struct LineInputs {
     /// Ring voltage is present. A raw detector follows each cycle of it.
     pub ring: bool,
     /// Loop current flows. Always false where that is not wired.
@@ -24,12 +24,12 @@ pub struct Sensed {
 }
 
 /// Control lines on the pins of a serial port, which is reopened after it fails.
-pub struct SerialLines {
+pub struct SerialControl {
     wiring: Wiring,
     serial: Option<Serial>,
 }
 
-impl SerialLines {
+impl SerialControl {
     pub fn open(wiring: &Wiring) -> Result<Self, LineError> {
         let mut lines = Self {
             wiring: wiring.clone(),
@@ -57,7 +57,7 @@ impl SerialLines {
     }
 }
 
-impl ControlLines for SerialLines {
+impl ControlLines for SerialControl {
     fn set_hook(&mut self, off_hook: bool) -> Result<(), LineError> {
         self.with_port(|serial, Wiring { hook, .. }| {
             let level = off_hook != hook.inverted;
@@ -70,7 +70,7 @@ impl ControlLines for SerialLines {
         })
     }
 
-    fn sense(&mut self) -> Result<Sensed, LineError> {
+    fn sense(&mut self) -> Result<LineInputs, LineError> {
         self.with_port(|serial, wiring| {
             let mut read = |pin: Pin<Input>| {
                 let level = match pin.name {
@@ -81,7 +81,7 @@ impl ControlLines for SerialLines {
                 };
                 level.map(|level| level != pin.inverted)
             };
-            Ok(Sensed {
+            Ok(LineInputs {
                 ring: read(wiring.ring)?,
                 loop_current: wiring.loop_current.map_or(Ok(false), read)?,
             })

@@ -7,14 +7,14 @@ use tipring_signal::{FRAME_SAMPLES, Frame, RATE_HZ, resample};
 /// Turns a device's input into line samples.
 pub struct Capture {
     channels: usize,
-    resampler: resample::Stream,
+    resampler: resample::Resampler,
     mono: Vec<f32>,
     resampled: Vec<f32>,
 }
 
 impl Capture {
     pub fn new(rate_hz: u32, channels: u16) -> Self {
-        let resampler = resample::Stream::new(rate_hz, RATE_HZ);
+        let resampler = resample::Resampler::new(rate_hz, RATE_HZ);
         Self {
             channels: channels.into(),
             resampler,
@@ -44,13 +44,13 @@ impl Capture {
 pub struct Render {
     channels: usize,
     rate_hz: usize,
-    resampler: resample::Stream,
+    resampler: resample::Resampler,
     resampled: Vec<f32>,
 }
 
 impl Render {
     pub fn new(rate_hz: u32, channels: u16) -> Self {
-        let resampler = resample::Stream::new(RATE_HZ, rate_hz);
+        let resampler = resample::Resampler::new(RATE_HZ, rate_hz);
         Self {
             channels: channels.into(),
             rate_hz: rate_hz as usize,

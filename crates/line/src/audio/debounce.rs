@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 /// Ringing must last this long to count, which no dial pulse or spike does.
-const RING_LASTS: Duration = Duration::from_millis(100);
+const MIN_RING: Duration = Duration::from_millis(100);
 /// A raw detector is off for up to 50 ms in each cycle of 15 Hz ringing.
-const RING_BRIDGES: Duration = Duration::from_millis(80);
+const MAX_RING_GAP: Duration = Duration::from_millis(80);
 /// An exchange breaks the loop for 250 ms or more, and a glitch for far less.
-const BREAK_LASTS: Duration = Duration::from_millis(100);
+const MIN_BREAK: Duration = Duration::from_millis(100);
 
 /// Finds the start of each burst of ringing.
 #[derive(Debug, Default)]
@@ -25,7 +25,7 @@ impl RingDetector {
         self.seen_off |= !ring;
         if self
             .burst
-            .take_if(|(_, last)| now - *last > RING_BRIDGES && !ring)
+            .take_if(|(_, last)| now - *last > MAX_RING_GAP && !ring)
             .is_some()
         {
             self.reported = false;
@@ -35,7 +35,7 @@ impl RingDetector {
         }
         let began = self.burst.map_or(now, |(began, _)| began);
         self.burst = Some((began, now));
-        now - began >= RING_LASTS && !std::mem::replace(&mut self.reported, true)
+        now - began >= MIN_RING && !std::mem::replace(&mut self.reported, true)
     }
 }
 
@@ -52,7 +52,7 @@ impl BreakDetector {
         self.flowed |= current;
         self.broken_since = (self.flowed && !current).then(|| self.broken_since.unwrap_or(now));
         self.broken_since
-            .is_some_and(|since| now - since >= BREAK_LASTS)
+            .is_some_and(|since| now - since >= MIN_BREAK)
     }
 }
 

@@ -12,12 +12,12 @@ use std::time::{Duration, Instant};
 
 use cpal::traits::DeviceTrait;
 
-use super::driver::{Link, Origin, Waker};
+use super::driver::{DriverLink, Origin, Waker};
 use super::ringing::Ringing;
-use super::{Abilities, Found, Line, LineError, LineSettings};
-pub(super) use card::Card;
-pub(super) use control::SerialLines;
-pub use control::{ControlLines, Sensed};
+use super::{DriverCapabilities, Line, LineError, LineSettings, ProbedDevice};
+pub(super) use card::SoundCard;
+pub(super) use control::SerialControl;
+pub use control::{ControlLines, LineInputs};
 use debounce::RingDetector;
 use tipring_signal::{CallerId, caller_id};
 
@@ -25,21 +25,26 @@ use tipring_signal::{CallerId, caller_id};
 const POLL: Duration = Duration::from_millis(7);
 
 /// Starts a desk test.
-pub(super) fn open_desk(device: &str, settings: LineSettings) -> Result<Line, LineError> {
+pub(super) fn open_desk_test(device: &str, settings: LineSettings) -> Result<Line, LineError> {
     let waker = Waker::new()?;
-    let mut card = Card::open(device, waker.clone())?;
-    Line::start(Abilities::default(), settings, waker, move |mut link| {
-        if let Err(fault) = serve_desk(&mut card, &mut link) {
-            tracing::warn!("the desk test has ended: {fault}");
-        }
-    })
+    let mut card = SoundCard::open(device, waker.clone())?;
+    Line::start(
+        DriverCapabilities::default(),
+        settings,
+        waker,
+        move |mut link| {
+            if let Err(fault) = serve_desk_test(&mut card, &mut link) {
+                tracing::warn!("the desk test has ended: {fault}");
+            }
+        },
+    )
 }
 
-fn serve_desk(card: &mut Card, link: &mut Link) -> Result<(), LineError> {
+fn serve_desk_test(card: &mut SoundCard, link: &mut DriverLink) -> Result<(), LineError> {
     // The one call must not be spent before its owner and the device are ready for it.
     while link.is_open() {
         card.pump(|_, _| ())?;
-        if link.is_awaited && card.is_settled() {
+        if link.is_accepting && card.is_settled() {
             return call::run(card, None, link, Origin::Answered(CallerId::default()));
         }
         link.waker.sleep(None, Instant::now() + POLL);
@@ -55,10 +60,10 @@ pub(super) fn open(
 ) -> Result<Line, LineError> {
     control.set_hook(false)?;
     let waker = Waker::new()?;
-    let mut card = Card::open(device, waker.clone())?;
+    let mut card = SoundCard::open(device, waker.clone())?;
     let device = device.to_owned();
     Line::start(
-        Abilities::ANALOG,
+        DriverCapabilities::ANALOG,
         settings,
         waker.clone(),
         move |mut link| {
@@ -69,7 +74,7 @@ pub(super) fn open(
                 let reopen = |_: &_| {
                     control
                         .set_hook(false)
-                        .and_then(|()| Card::open(&device, waker.clone()))
+                        .and_then(|()| SoundCard::open(&device, waker.clone()))
                 };
                 match link.recover(fault, reopen) {
                     Some(reopened) => card = reopened,
@@ -82,21 +87,21 @@ pub(super) fn open(
 
 /// Answers calls until the line is dropped or a device fails.
 fn serve(
-    card: &mut Card,
+    card: &mut SoundCard,
     control: &mut dyn ControlLines,
-    link: &mut Link,
+    link: &mut DriverLink,
 ) -> Result<(), LineError> {
-    while let Some(origin) = stand_by(card, control, link)? {
+    while let Some(origin) = wait_on_hook(card, control, link)? {
         call::run(card, Some(&mut *control), link, origin)?;
     }
     Ok(())
 }
 
 /// Waits on hook for a reason to go off hook. `None` once the line is dropped.
-fn stand_by(
-    card: &mut Card,
+fn wait_on_hook(
+    card: &mut SoundCard,
     control: &mut dyn ControlLines,
-    link: &mut Link,
+    link: &mut DriverLink,
 ) -> Result<Option<Origin>, LineError> {
     let started = Instant::now();
     let mut ringing = Ringing::default();
@@ -108,7 +113,7 @@ fn stand_by(
         card.pump(|sample, _| heard.push(sample))?;
         let (frames, rest) = heard.as_chunks();
         for message in frames.iter().filter_map(|frame| decoder.push(frame)) {
-            ringing.identify(now, link.news.take_stamp(message));
+            ringing.identify(now, link.status.take_time(message));
         }
         heard.drain(..heard.len() - rest.len());
         if bell.push(now, control.sense()?.ring) && ringing.ring(now, link.answer_on()) {
@@ -133,7 +138,7 @@ pub(super) fn device_names() -> Vec<String> {
 }
 
 /// The sound devices that can both record and play.
-pub(super) fn probe() -> Vec<Found> {
+pub(super) fn probe() -> Vec<ProbedDevice> {
     let describe = |(name, device): (String, cpal::Device)| {
         let input = device.default_input_config().ok()?;
         device.default_output_config().ok()?;
@@ -141,7 +146,7 @@ pub(super) fn probe() -> Vec<Found> {
         let about = format!(
             "sound device \"{device}\" ({rate_hz} Hz, {channels} ch): a desk test, or a line with `,port=`"
         );
-        Some(Found {
+        Some(ProbedDevice {
             spec: format!("audio:{name}"),
             usable: true,
             about,

@@ -2,31 +2,31 @@
 
 use std::time::{Duration, Instant};
 
-use super::device::{NETWORK_PATIENCE, PATIENCE};
-use super::report::{Listed, Report, State, holds_call};
+use super::channel::Channel;
+use super::device::{NETWORK_TIMEOUT, TIMEOUT};
+use super::report::{CallState, ListedCall, Urc, has_own_call};
 use super::setup::AUDIO_ON;
-use super::station::Station;
-use crate::audio::Card;
-use crate::driver::{Link, Origin, Seizure};
-use crate::{End, LineError};
+use crate::audio::SoundCard;
+use crate::driver::{DriverLink, Origin, Seizure};
+use crate::{LegEnd, LineError};
 use tipring_signal::CallerId;
 
 /// Not every end of a call is reported, so the modem is asked this often.
 const LIST_PERIOD: Duration = Duration::from_millis(500);
 /// No report says that the far end has answered.
 const DIALLING_PERIOD: Duration = Duration::from_millis(100);
-const LONGEST_RINGING: Duration = Duration::from_secs(60);
+const RING_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Answers the call that is ringing, and carries it.
 pub fn answer(
-    station: &mut Station,
-    link: &mut Link,
+    station: &mut Channel,
+    link: &mut DriverLink,
     card: &str,
     caller: CallerId,
 ) -> Result<(), LineError> {
     let card = open_audio(station, link, card)?;
     // It is refused if the caller has just given up.
-    if !station.command("ATA", NETWORK_PATIENCE)?.is_ok() {
+    if !station.command("ATA", NETWORK_TIMEOUT)?.is_ok() {
         return Ok(());
     }
     let carried = carry(station, link, card, Origin::Answered(caller));
@@ -35,8 +35,8 @@ pub fn answer(
 
 /// Calls a number, and carries the call if it is answered.
 pub fn dial(
-    station: &mut Station,
-    link: &mut Link,
+    station: &mut Channel,
+    link: &mut DriverLink,
     card: &str,
     number: &str,
     seizure: Seizure,
@@ -53,10 +53,10 @@ pub fn dial(
 }
 
 /// A call whose sound card has failed must end too, or the caller would be left in silence.
-fn hang_up(station: &mut Station, carried: Result<(), LineError>) -> Result<(), LineError> {
+fn hang_up(station: &mut Channel, carried: Result<(), LineError>) -> Result<(), LineError> {
     if matches!(carried, Ok(()) | Err(LineError::Sound { .. })) {
-        if holds_call(&station.command("AT+CLCC", PATIENCE)?) {
-            station.command("AT+CHUP", NETWORK_PATIENCE)?;
+        if has_own_call(&station.command("AT+CLCC", TIMEOUT)?) {
+            station.command("AT+CHUP", NETWORK_TIMEOUT)?;
         }
         station.device.reports.clear();
     }
@@ -64,73 +64,77 @@ fn hang_up(station: &mut Station, carried: Result<(), LineError>) -> Result<(), 
 }
 
 /// The card is open only in a call, since it need not run outside one.
-fn open_audio(station: &mut Station, link: &Link, card: &str) -> Result<Card, LineError> {
+fn open_audio(
+    station: &mut Channel,
+    link: &DriverLink,
+    card: &str,
+) -> Result<SoundCard, LineError> {
     // Some firmware carries no audio from its second call on, unless this is done again.
-    station.command("AT+QPCMV=0", PATIENCE)?;
-    station.command(AUDIO_ON, PATIENCE)?;
+    station.command("AT+QPCMV=0", TIMEOUT)?;
+    station.command(AUDIO_ON, TIMEOUT)?;
     station.device.reports.clear();
-    Card::open(card, link.waker.clone())
+    SoundCard::open(card, link.waker.clone())
 }
 
 fn ring(
-    station: &mut Station,
-    link: &mut Link,
+    station: &mut Channel,
+    link: &mut DriverLink,
     card: &str,
     number: &str,
     seizure: &Seizure,
-) -> Result<Card, LineError> {
+) -> Result<SoundCard, LineError> {
     // The card is tried now, so that nobody is called for nothing.
     drop(open_audio(station, link, card)?);
     // The semicolon asks for a voice call.
-    station.command(&format!("ATD{number};"), NETWORK_PATIENCE)?;
+    station.command(&format!("ATD{number};"), NETWORK_TIMEOUT)?;
     let (started, mut why) = (Instant::now(), "it was refused or not answered");
-    while link.is_open() && !seizure.is_closed() && started.elapsed() < LONGEST_RINGING {
+    while link.is_open() && !seizure.is_closed() && started.elapsed() < RING_TIMEOUT {
         station.refuse_dials();
-        let calls = station.work(DIALLING_PERIOD)?;
-        if (station.device.reports.drain(..)).any(|it| it == Report::Cleared { busy: true }) {
+        let calls = station.poll(DIALLING_PERIOD)?;
+        if (station.device.reports.drain(..)).any(|it| it == Urc::Cleared { busy: true }) {
             why = "the number is busy";
         }
         match calls {
-            Some(calls) if has(&calls, State::Connected) => {
-                return Card::open(card, link.waker.clone());
+            Some(calls) if has(&calls, CallState::Connected) => {
+                return SoundCard::open(card, link.waker.clone());
             }
-            Some(calls) if !has(&calls, State::Dialling) => break,
+            Some(calls) if !has(&calls, CallState::Dialling) => break,
             _ => {}
         }
     }
     Err(LineError::NotConnected(why))
 }
 
-fn has(calls: &[Listed], state: State) -> bool {
+fn has(calls: &[ListedCall], state: CallState) -> bool {
     calls.iter().any(|call| call.state == state)
 }
 
 fn carry(
-    station: &mut Station,
-    link: &mut Link,
-    mut card: Card,
+    station: &mut Channel,
+    link: &mut DriverLink,
+    mut card: SoundCard,
     origin: Origin,
 ) -> Result<(), LineError> {
     while !card.is_settled() {
-        station.work(LIST_PERIOD)?;
+        station.poll(LIST_PERIOD)?;
         card.pump(|_, _| ())?;
     }
     let (mut reporter, playback) = link.connect(origin);
     card.play_from(playback)?;
     let mut played_out = None;
     while link.may_continue(&reporter) && played_out.is_none_or(|at| Instant::now() < at) {
-        let calls = station.work(LIST_PERIOD)?;
+        let calls = station.poll(LIST_PERIOD)?;
         let lost = card.pump(|heard, played| reporter.sample(heard, played))?;
         reporter.skip(lost);
         for report in station.device.reports.drain(..) {
             match report {
-                Report::Key(key) => reporter.key(key),
-                Report::Cleared { .. } => station.listed_at = None,
-                Report::Ring => {}
+                Urc::Key(key) => reporter.key(key),
+                Urc::Cleared { .. } => station.listed_at = None,
+                Urc::Ring => {}
             }
         }
-        if calls.is_some_and(|calls| !has(&calls, State::Connected)) {
-            reporter.end(End::CallerHungUp);
+        if calls.is_some_and(|calls| !has(&calls, CallState::Connected)) {
+            reporter.end(LegEnd::CallerHungUp);
             break;
         }
         if !reporter.is_released() {

@@ -5,16 +5,16 @@ use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::report::Report;
+use super::report::Urc;
 use crate::LineError;
-use crate::at::{Lines, Outcome, Reply};
+use crate::at::{AtResponse, LineSplitter, ResultCode};
 use crate::driver::Waker;
 use crate::serial::Serial;
 
 /// How long the modem may take over a command of its own.
-pub const PATIENCE: Duration = Duration::from_secs(3);
+pub const TIMEOUT: Duration = Duration::from_secs(3);
 /// How long it may take over one that waits for the network.
-pub const NETWORK_PATIENCE: Duration = Duration::from_secs(30);
+pub const NETWORK_TIMEOUT: Duration = Duration::from_secs(30);
 /// These end a text's body: one sends it, and the other drops it.
 pub const SEND: u8 = 0x1A;
 pub const ESCAPE: u8 = 0x1B;
@@ -32,9 +32,9 @@ struct Pending {
 /// The port, and what has been heard on it.
 pub struct Device {
     /// What the modem has said besides replies, oldest first.
-    pub reports: VecDeque<Report>,
+    pub reports: VecDeque<Urc>,
     pending: Option<Pending>,
-    lines: Lines,
+    lines: LineSplitter,
     serial: Serial,
     waker: Arc<Waker>,
 }
@@ -45,7 +45,7 @@ impl Device {
         let mut device = Self {
             reports: VecDeque::new(),
             pending: None,
-            lines: Lines::default(),
+            lines: LineSplitter::default(),
             serial: Serial::open(path)?,
             waker,
         };
@@ -55,7 +55,7 @@ impl Device {
         while Instant::now() < drained {
             device.receive(drained)?;
         }
-        device.command("ATE0V1Q0", PATIENCE)?;
+        device.command("ATE0V1Q0", TIMEOUT)?;
         device.reports.clear();
         Ok(device)
     }
@@ -77,7 +77,7 @@ impl Device {
     }
 
     /// Sends a command, and waits for its reply.
-    pub fn command(&mut self, command: &str, patience: Duration) -> Result<Reply, LineError> {
+    pub fn command(&mut self, command: &str, patience: Duration) -> Result<AtResponse, LineError> {
         self.begin(command, None, patience)?;
         loop {
             if let Some(reply) = self.receive(Instant::now() + patience)? {
@@ -87,12 +87,12 @@ impl Device {
     }
 
     /// Whether the latest command's body has yet to go to the modem.
-    pub fn holds_body(&self) -> bool {
+    pub fn is_body_unsent(&self) -> bool {
         (self.pending.as_ref()).is_some_and(|pending| pending.body.is_some())
     }
 
     /// Sleeps until bytes arrive, the driver is woken or the deadline. Gives any reply that ended.
-    pub fn receive(&mut self, deadline: Instant) -> Result<Option<Reply>, LineError> {
+    pub fn receive(&mut self, deadline: Instant) -> Result<Option<AtResponse>, LineError> {
         let overdue = self.pending.as_ref().map(|pending| pending.deadline);
         let deadline = overdue.map_or(deadline, |overdue| overdue.min(deadline));
         let mut buffer = [0; 1024];
@@ -117,23 +117,23 @@ impl Device {
     }
 
     /// The error for a modem that answers, but cannot serve a line.
-    pub fn unfit(&self, fault: &str) -> LineError {
+    pub fn unusable(&self, fault: &str) -> LineError {
         LineError::Cellular {
             path: self.serial.path.clone(),
             fault: fault.into(),
         }
     }
 
-    fn line(&mut self, line: String) -> Option<Reply> {
-        let report = Report::of(&line);
+    fn line(&mut self, line: String) -> Option<AtResponse> {
+        let report = Urc::of(&line);
         self.reports.extend(report);
         let pending = self.pending.as_mut()?;
-        let outcome = Outcome::of(&line).filter(|_| report.is_none() || pending.connects);
-        if report.is_none() && outcome != Some(Outcome::Ok) {
+        let result = ResultCode::of(&line).filter(|_| report.is_none() || pending.connects);
+        if report.is_none() && result != Some(ResultCode::Ok) {
             pending.lines.push(line);
         }
-        let outcome = outcome?;
+        let result = result?;
         let lines = self.pending.take()?.lines;
-        Some(Reply { lines, outcome })
+        Some(AtResponse { lines, result })
     }
 }

@@ -2,11 +2,11 @@
 //! through the modem's own USB sound card.
 
 mod call;
+mod channel;
 pub(super) mod device;
 mod pdu;
 mod report;
 mod setup;
-mod station;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
@@ -15,20 +15,20 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
 
-use super::audio::Card;
-use super::driver::{Link, Origin, Waker};
+use super::audio::SoundCard;
+use super::driver::{DriverLink, Origin, Waker};
 use super::ringing::Ringing;
 use super::spec::CellularSpec;
-use super::{Abilities, Gains, Leg, Line, LineError, LineSettings, LineState};
+use super::{DriverCapabilities, Gains, Leg, Line, LineError, LineSettings, LineState};
+use channel::{Channel, Dial, OutgoingSms};
 use device::Device;
-use report::{Report, State};
-use station::{Dial, Station, Text};
+use report::{CallState, Urc};
 
 /// How often an idle modem is checked. With a command's timeout, one that was stuck is back
 /// within 10 s.
 const HEALTH_PERIOD: Duration = Duration::from_secs(4);
 /// How often it is asked for its network and the time.
-const REVIEW_PERIOD: Duration = Duration::from_secs(12);
+const NETWORK_PERIOD: Duration = Duration::from_secs(12);
 const OUT_OF_SERVICE: &str = "the modem is out of service";
 
 /// Why a text was not sent. The reason never quotes the text.
@@ -47,8 +47,8 @@ pub enum TextError {
 
 /// What a cellular line can do besides answering. A clone is cheap.
 #[derive(Clone, Debug)]
-pub struct Cellular {
-    texts: Sender<Text>,
+pub struct CellularLine {
+    texts: Sender<OutgoingSms>,
     dials: Sender<Dial>,
     /// Tells the parts of one long text from those of the next.
     reference: Arc<AtomicU8>,
@@ -56,15 +56,15 @@ pub struct Cellular {
     waker: Arc<Waker>,
 }
 
-impl Cellular {
+impl CellularLine {
     /// Sends a text, also during a call. Ends when the network has taken all of it.
     pub async fn send_text(&self, to: &str, text: &str) -> Result<(), TextError> {
         let parts = pdu::submit(to, text, self.reference.fetch_add(1, SeqCst))?;
         let (done, result) = oneshot::channel();
         // A driver that has ended drops the text, which is reported below.
-        let _ = self.texts.send(Text {
+        let _ = self.texts.send(OutgoingSms {
             parts: parts.into(),
-            has_left: false,
+            maybe_sent: false,
             done,
         });
         self.waker.wake();
@@ -87,10 +87,10 @@ impl Cellular {
     }
 }
 
-/// The driver's end of a [`Cellular`].
+/// The driver's end of a [`CellularLine`].
 struct Driver {
     spec: CellularSpec,
-    texts: Receiver<Text>,
+    texts: Receiver<OutgoingSms>,
     dials: Receiver<Dial>,
 }
 
@@ -109,8 +109,13 @@ pub(super) fn open(
         dials: dial_inbox,
     };
     let drive = move |link| driver.drive(found, link);
-    let mut line = Line::start(Abilities::default(), settings, waker.clone(), drive)?;
-    line.cellular = Some(Cellular {
+    let mut line = Line::start(
+        DriverCapabilities::default(),
+        settings,
+        waker.clone(),
+        drive,
+    )?;
+    line.cellular = Some(CellularLine {
         texts,
         dials,
         reference: Arc::new(rand::random::<u8>().into()),
@@ -123,7 +128,7 @@ pub(super) fn open(
 /// Says what the modem on a port is. `None` unless a cellular modem answers there.
 pub(super) fn probe(path: &str) -> Option<Result<String, LineError>> {
     let mut device = Device::open(path, Waker::new().ok()?).ok()?;
-    let signal = device.command("AT+CSQ", device::PATIENCE).ok()?;
+    let signal = device.command("AT+CSQ", device::TIMEOUT).ok()?;
     let is_cellular = signal.fields("+CSQ").next().is_some();
     is_cellular.then(|| setup::describe(&mut device))
 }
@@ -134,13 +139,13 @@ fn bring_up(spec: &CellularSpec, waker: &Arc<Waker>) -> Result<(Device, String),
     let about = setup::describe(&mut device)?;
     setup::prepare(&mut device)?;
     let card = (spec.audio.clone()).map_or_else(|| setup::find_card(&device), Ok)?;
-    drop(Card::open(&card, waker.clone())?);
+    drop(SoundCard::open(&card, waker.clone())?);
     tracing::info!("{}: {about}", spec.path);
     Ok((device, card))
 }
 
 impl Driver {
-    fn drive(self, (mut device, mut card): (Device, String), mut link: Link) {
+    fn drive(self, (mut device, mut card): (Device, String), mut link: DriverLink) {
         while let Err(fault) = self.serve(device, &card, &mut link) {
             let waker = link.waker.clone();
             let reopen = |_: &_| {
@@ -156,29 +161,30 @@ impl Driver {
     }
 
     /// Answers calls until the line is dropped or the modem fails.
-    fn serve(&self, device: Device, card: &str, link: &mut Link) -> Result<(), LineError> {
-        let mut station = Station::new(device, &self.texts, &self.dials);
+    fn serve(&self, device: Device, card: &str, link: &mut DriverLink) -> Result<(), LineError> {
+        let mut station = Channel::new(device, &self.texts, &self.dials);
         let (started, mut ringing, mut is_due) = (Instant::now(), Ringing::default(), false);
         let mut review_at = started;
         while link.is_open() {
-            let calls = station.work(HEALTH_PERIOD)?;
+            let calls = station.poll(HEALTH_PERIOD)?;
             if calls.as_ref().is_some_and(Vec::is_empty) && Instant::now() >= review_at {
-                setup::review(&mut station.device, &link.news)?;
-                review_at = Instant::now() + REVIEW_PERIOD;
+                setup::check_network(&mut station.device, &link.status)?;
+                review_at = Instant::now() + NETWORK_PERIOD;
             }
             let now = started.elapsed();
             for report in station.device.reports.drain(..) {
                 match report {
-                    Report::Ring => is_due |= ringing.ring(now, link.answer_on()),
-                    Report::Cleared { .. } => (ringing, is_due) = (Ringing::default(), false),
-                    Report::Key(_) => continue,
+                    Urc::Ring => is_due |= ringing.ring(now, link.answer_on()),
+                    Urc::Cleared { .. } => (ringing, is_due) = (Ringing::default(), false),
+                    Urc::Key(_) => continue,
                 }
                 station.listed_at = None;
             }
             // The list says whether the caller is still there, and who they are.
-            let incoming = calls.map(|all| all.into_iter().find(|it| it.state == State::Ringing));
+            let incoming =
+                calls.map(|all| all.into_iter().find(|it| it.state == CallState::Ringing));
             if let (Some(Some(incoming)), true) = (incoming, is_due) {
-                link.news.set(LineState::Ready);
+                link.status.set(LineState::Ready);
                 call::answer(&mut station, link, card, incoming.caller)?;
                 (ringing, is_due) = (Ringing::default(), false);
             }

@@ -21,9 +21,9 @@ const ESCAPED: [(char, u8); 9] = [
 const DATA_BITS: usize = 140 * 8;
 /// The header that numbers the parts of a long text.
 const HEADER_BITS: usize = 6 * 8;
-const MOST_DIGITS: usize = 20;
+const MAX_DIGITS: usize = 20;
 /// Each part is paid for. This many hold 1,600 characters of any script but emoji.
-const MOST_PARTS: usize = 24;
+const MAX_PARTS: usize = 24;
 
 /// One message for the network.
 #[derive(Debug, PartialEq, Eq)]
@@ -53,9 +53,9 @@ pub fn submit(to: &str, text: &str, reference: u8) -> Result<Vec<Pdu>, TextError
         whole if whole.len() == 1 => whole,
         _ => split(&characters, (DATA_BITS - HEADER_BITS) / unit_bits),
     };
-    if parts.len() > MOST_PARTS {
+    if parts.len() > MAX_PARTS {
         return Err(TextError::Refused(format!(
-            "the text needs more than {MOST_PARTS} messages: shorten it"
+            "the text needs more than {MAX_PARTS} messages: shorten it"
         )));
     }
     let message = |(units, number): (&Vec<u8>, u8)| {
@@ -82,14 +82,14 @@ pub fn submit(to: &str, text: &str, reference: u8) -> Result<Vec<Pdu>, TextError
 /// The digits of a number that the network could reach, which may have `+` before them.
 pub fn digits(number: &str) -> Option<&str> {
     let digits = number.strip_prefix('+').unwrap_or(number);
-    let fits = (1..=MOST_DIGITS).contains(&digits.len());
+    let fits = (1..=MAX_DIGITS).contains(&digits.len());
     (fits && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(digits)
 }
 
 fn address(number: &str) -> Result<Vec<u8>, TextError> {
     let digits = digits(number).ok_or_else(|| {
         TextError::Refused(format!(
-            "a text goes to 1 to {MOST_DIGITS} digits, with or without a leading `+`"
+            "a text goes to 1 to {MAX_DIGITS} digits, with or without a leading `+`"
         ))
     })?;
     let kind = if number.starts_with('+') { 0x91 } else { 0x81 };

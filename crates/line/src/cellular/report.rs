@@ -4,12 +4,12 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
-use crate::at::Reply;
+use crate::at::AtResponse;
 use tipring_signal::CallerId;
 
 /// Something that the modem said unasked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Report {
+pub enum Urc {
     Ring,
     Key(char),
     /// Some call is over, which may be a second caller's.
@@ -18,7 +18,7 @@ pub enum Report {
     },
 }
 
-impl Report {
+impl Urc {
     pub fn of(line: &str) -> Option<Self> {
         match line.split_once(':') {
             Some(("+CRING", _)) => Some(Self::Ring),
@@ -38,7 +38,7 @@ impl Report {
 
 /// How far a call has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum CallState {
     Connected,
     Dialling,
     Ringing,
@@ -46,38 +46,40 @@ pub enum State {
 
 /// A row of the modem's list of calls.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Listed {
-    pub state: State,
+pub struct ListedCall {
+    pub state: CallState,
     pub caller: CallerId,
 }
 
 /// The voice calls in a reply to `AT+CLCC`, but for those that wait behind another.
-pub fn calls(reply: &Reply) -> Vec<Listed> {
+pub fn calls(reply: &AtResponse) -> Vec<ListedCall> {
     reply.fields("+CLCC").filter_map(|row| call(&row)).collect()
 }
 
 /// Whether a reply to `AT+CLCC` has a call of ours to hang up. One that rings is the next caller's.
-pub fn holds_call(reply: &Reply) -> bool {
-    calls(reply).iter().any(|call| call.state != State::Ringing)
+pub fn has_own_call(reply: &AtResponse) -> bool {
+    calls(reply)
+        .iter()
+        .any(|call| call.state != CallState::Ringing)
 }
 
 /// The time in a reply to `AT+QLTS=1`. The zone after it is the network's, and is not applied.
-pub fn time(reply: &Reply) -> Option<Timestamp> {
+pub fn time(reply: &AtResponse) -> Option<Timestamp> {
     let row = reply.fields("+QLTS").next()?;
     let text = format!("{} {}", row.first()?, row.get(1)?.get(..8)?);
     let utc = DateTime::strptime("%Y/%m/%d %H:%M:%S", text).ok()?;
     Some(utc.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp())
 }
 
-fn call(row: &[&str]) -> Option<Listed> {
+fn call(row: &[&str]) -> Option<ListedCall> {
     // The other modes are data connections.
     let [_, _, state, "0", _, party @ ..] = row else {
         return None;
     };
     let state = match *state {
-        "0" | "1" => State::Connected,
-        "2" | "3" => State::Dialling,
-        "4" => State::Ringing,
+        "0" | "1" => CallState::Connected,
+        "2" | "3" => CallState::Dialling,
+        "4" => CallState::Ringing,
         _ => return None,
     };
     let number = match party {
@@ -87,7 +89,7 @@ fn call(row: &[&str]) -> Option<Listed> {
         [number, ..] => (*number).to_owned(),
         [] => String::new(),
     };
-    Some(Listed {
+    Some(ListedCall {
         state,
         caller: CallerId::new(&number, ""),
     })
@@ -96,7 +98,7 @@ fn call(row: &[&str]) -> Option<Listed> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::at::Outcome;
+    use crate::at::ResultCode;
 
     #[test]
     fn only_voice_calls_are_listed_and_a_number_keeps_its_plus() {
@@ -107,16 +109,16 @@ mod tests {
             r#"+CLCC: 4,1,0,0,0,"",128"#,
             "+CLCC: 5",
         ];
-        let reply = Reply {
+        let reply = AtResponse {
             lines: lines.map(String::from).into(),
-            outcome: Outcome::Ok,
+            result: ResultCode::Ok,
         };
         let listed = calls(&reply).into_iter();
         assert_eq!(
             Vec::from_iter(listed.map(|call| (call.state, call.caller.number))),
             [
-                (State::Ringing, Some("+15551234567".into())),
-                (State::Connected, None)
+                (CallState::Ringing, Some("+15551234567".into())),
+                (CallState::Connected, None)
             ]
         );
     }
@@ -124,8 +126,8 @@ mod tests {
     #[test]
     fn the_network_s_time_is_utc_or_absent() {
         let read = |line: &str| {
-            let (lines, outcome) = (vec![line.into()], Outcome::Ok);
-            time(&Reply { lines, outcome })
+            let (lines, result) = (vec![line.into()], ResultCode::Ok);
+            time(&AtResponse { lines, result })
         };
         let told = read(r#"+QLTS: "2027/01/13,03:40:48+32,0""#);
         assert_eq!(told, "2027-01-13T03:40:48Z".parse().ok());
@@ -134,7 +136,7 @@ mod tests {
 
     #[test]
     fn a_reported_tone_is_a_key_only_if_a_keypad_has_it() {
-        assert_eq!(Report::of("+QTONEDET: 56"), Some(Report::Key('8')));
-        assert_eq!(Report::of("+QTONEDET: 69"), None);
+        assert_eq!(Urc::of("+QTONEDET: 56"), Some(Urc::Key('8')));
+        assert_eq!(Urc::of("+QTONEDET: 69"), None);
     }
 }

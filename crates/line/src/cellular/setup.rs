@@ -1,9 +1,9 @@
 //! Checks that a modem can serve a line, and prepares it.
 
-use super::device::{Device, NETWORK_PATIENCE, PATIENCE};
-use super::report::{self, holds_call};
-use crate::at::Reply;
-use crate::{LineError, LineState, NetworkTime, News, audio};
+use super::device::{Device, NETWORK_TIMEOUT, TIMEOUT};
+use super::report::{self, has_own_call};
+use crate::at::AtResponse;
+use crate::{LineError, LineState, LineStatus, NetworkTime, audio};
 
 /// Sends the audio of calls to the modem's USB sound card.
 pub const AUDIO_ON: &str = "AT+QPCMV=1,2";
@@ -12,18 +12,18 @@ const CARD_NAMES: [&str; 3] = ["hw:CARD=Android", "hw:CARD=EC2", "hw:CARD=EG2"];
 
 /// Says what the modem is, or why it cannot serve a line. It changes nothing.
 pub fn describe(device: &mut Device) -> Result<String, LineError> {
-    let mut ask = |command| device.command(command, PATIENCE);
+    let mut ask = |command| device.command(command, TIMEOUT);
     let (maker, model, sim) = (ask("AT+CGMI")?, ask("AT+CGMM")?, ask("AT+CPIN?")?);
     let (signal, audio) = (ask("AT+CSQ")?, ask("AT+QPCMV?")?);
     if !audio.is_ok() {
-        return Err(device.unfit(
+        return Err(device.unusable(
             "cannot send a call's audio over USB: use a Quectel EC25 or EG25 whose firmware has `AT+QPCMV`",
         ));
     }
     match sim.fields("+CPIN").next().as_deref() {
         Some(["READY"]) => {}
-        Some(_) => return Err(device.unfit("has a locked SIM: turn its PIN off in a phone")),
-        None => return Err(device.unfit("finds no SIM: put one in, and replug the modem")),
+        Some(_) => return Err(device.unusable("has a locked SIM: turn its PIN off in a phone")),
+        None => return Err(device.unusable("finds no SIM: put one in, and replug the modem")),
     }
     let steps = signal.fields("+CSQ").find_map(|row| row[0].parse().ok());
     let network = match (is_on_network(device)?, steps) {
@@ -31,7 +31,7 @@ pub fn describe(device: &mut Device) -> Result<String, LineError> {
         (true, _) => "signal unknown".into(),
         (false, _) => "not on a network: check its antenna".into(),
     };
-    let name = |reply: &Reply| {
+    let name = |reply: &AtResponse| {
         let is_report = |line: &&String| line.starts_with('+');
         let name = reply.lines.iter().find(|line| !is_report(line));
         name.cloned().unwrap_or_default()
@@ -46,7 +46,7 @@ pub fn describe(device: &mut Device) -> Result<String, LineError> {
 /// Whether the modem is on a network of any generation, at home or roaming.
 fn is_on_network(device: &mut Device) -> Result<bool, LineError> {
     for name in ["+CREG", "+CEREG"] {
-        let reply = device.command(&format!("AT{name}?"), PATIENCE)?;
+        let reply = device.command(&format!("AT{name}?"), TIMEOUT)?;
         if (reply.fields(name)).any(|row| matches!(row[..], [_, "1" | "5", ..])) {
             return Ok(true);
         }
@@ -55,9 +55,9 @@ fn is_on_network(device: &mut Device) -> Result<bool, LineError> {
 }
 
 /// Posts whether calls can reach an idle modem, and the network's time.
-pub fn review(device: &mut Device, news: &News) -> Result<(), LineError> {
+pub fn check_network(device: &mut Device, news: &LineStatus) -> Result<(), LineError> {
     if !is_on_network(device)? {
-        let fault = device.unfit("is not on a network: check its antenna and the SIM's account");
+        let fault = device.unusable("is not on a network: check its antenna and the SIM's account");
         if news.set(LineState::Down(fault.to_string())) {
             tracing::warn!("{fault}");
         }
@@ -65,24 +65,24 @@ pub fn review(device: &mut Device, news: &News) -> Result<(), LineError> {
     }
     news.set(LineState::Ready);
     // Unlike `AT+CCLK?`, this is always UTC, and is empty until a network has given the time.
-    if let Some(time) = report::time(&device.command("AT+QLTS=1", PATIENCE)?) {
-        news.tell(NetworkTime::Cellular(time));
+    if let Some(time) = report::time(&device.command("AT+QLTS=1", TIMEOUT)?) {
+        news.set_time(NetworkTime::Cellular(time));
     }
     Ok(())
 }
 
 /// Ends any call that a crashed host left up, and turns on what calls and texts need.
 pub fn prepare(device: &mut Device) -> Result<(), LineError> {
-    if holds_call(&device.command("AT+CLCC", PATIENCE)?) {
-        device.command("AT+CHUP", NETWORK_PATIENCE)?;
+    if has_own_call(&device.command("AT+CLCC", TIMEOUT)?) {
+        device.command("AT+CHUP", NETWORK_TIMEOUT)?;
     }
     // Calls work without any of these, and keys are also heard in the audio.
     for command in ["ATS0=0", "AT+CLIP=1", "AT+QTONEDET=1", "AT+CMGF=0"] {
-        device.command(command, PATIENCE)?;
+        device.command(command, TIMEOUT)?;
     }
-    match device.command(AUDIO_ON, PATIENCE)?.is_ok() {
+    match device.command(AUDIO_ON, TIMEOUT)?.is_ok() {
         true => Ok(()),
-        false => Err(device.unfit(&format!(
+        false => Err(device.unusable(&format!(
             "refuses `{AUDIO_ON}`: turn its sound card on, as docs/lines.md describes"
         ))),
     }
@@ -94,7 +94,7 @@ pub fn find_card(device: &Device) -> Result<String, LineError> {
     names.retain(|name| CARD_NAMES.iter().any(|start| name.starts_with(start)));
     match <[String; 1]>::try_from(names) {
         Ok([name]) => Ok(name),
-        Err(_) => Err(device.unfit(
+        Err(_) => Err(device.unusable(
             "has no sound card that is plainly its own: turn it on as docs/lines.md describes, or name it with `,audio=DEVICE`",
         )),
     }

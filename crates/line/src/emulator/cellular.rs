@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use super::port::{Machine, Rig};
+use super::port::{PtyDevice, PtyHost};
 use crate::cellular::device::{ESCAPE, SEND};
 
 /// Brisker than any real network.
@@ -121,7 +121,7 @@ fn party(number: &str) -> String {
     format!("\"{number}\",{kind}")
 }
 
-impl Machine for Module {
+impl PtyDevice for Module {
     fn step(&mut self) {
         if self.stuck {
             return;
@@ -182,19 +182,19 @@ impl Machine for Module {
         &mut self.to_host
     }
 
-    fn lose_power(&mut self) {
+    fn power_off(&mut self) {
         (self.settings, self.call) = Default::default();
         (self.prompted_octets, self.sending) = (None, None);
     }
 }
 
 /// The emulator, and the controls of the network behind it.
-pub struct CellularModem(Rig<Module>);
+pub struct CellularModem(PtyHost<Module>);
 
 impl CellularModem {
     /// Plugs in a new modem.
     pub fn open() -> io::Result<Self> {
-        Rig::open(Module::default()).map(Self)
+        PtyHost::open(Module::default()).map(Self)
     }
 
     /// The modem's AT port.

@@ -82,11 +82,11 @@ impl Firmware {
             ("Z" | "Z0" | "&F", _) => self.reset(),
             ("E" | "E0" | "E1", _) => self.settings.no_echo = command != "E1",
             ("V1" | "Q0" | "S0" | "+GCI", _) => {}
-            ("&D0" | "&D2", _) => self.settings.heeds_dtr = command == "&D2",
+            ("&D0" | "&D2", _) => self.settings.obeys_dtr = command == "&D2",
             ("S29" | "-STE", _) => return chipset == Chipset::Conexant,
             ("I3", _) => self.say(chipset.identity()),
             ("H" | "H0", _) => {
-                self.wire.release();
+                self.line.release();
                 self.settings.voice_mode &= chipset != Chipset::UsRobotics;
             }
             ("!4886", "00") => self.settings.caller_id_unlocked = true,
@@ -103,7 +103,7 @@ impl Firmware {
 
     fn run_voice(&mut self, name: &str, value: &str) -> bool {
         let codecs = self.options.chipset.codecs();
-        let off_hook = self.wire.off_hook;
+        let off_hook = self.line.off_hook;
         match (name, value) {
             ("+VSD" | "+VIT" | "+VRN" | "+VGT" | "+VGR", _) => {}
             ("+VSM", "?") => codecs.iter().for_each(|(entry, _)| self.say(entry)),
@@ -115,7 +115,7 @@ impl Firmware {
                 self.settings.codec = found.and_then(|(_, codec)| *codec);
                 return found.is_some();
             }
-            ("+VLS", "0") => self.wire.set_hook(false),
+            ("+VLS", "0") => self.line.set_hook(false),
             ("+VLS", "1") => self.pick_up(),
             ("+VTR", "") if self.options.has(Quirk::HalfDuplex) => return false,
             ("+VTR" | "+VTX" | "+VRX", "") if off_hook => {
@@ -147,9 +147,9 @@ impl Firmware {
                 .retain(|&quirk| quirk != Quirk::MissedPickUp);
             return;
         }
-        self.wire.set_hook(true);
+        self.line.set_hook(true);
         if self.options.has(Quirk::FalseHandset) {
-            self.codes.push((self.wire.now() + samples(50), b'H'));
+            self.codes.push((self.line.now() + samples(50), b'H'));
         }
     }
 
@@ -157,11 +157,11 @@ impl Firmware {
         for key in keys.chars() {
             match key {
                 '!' => {
-                    self.wire.flash(samples(flash_ms));
-                    self.wire.hook_moved_at += samples(flash_ms);
-                    self.result = Some((self.wire.hook_moved_at, "OK"));
+                    self.line.flash(samples(flash_ms));
+                    self.line.hook_moved_at += samples(flash_ms);
+                    self.result = Some((self.line.hook_moved_at, "OK"));
                 }
-                '0'..='9' | '*' | '#' => self.wire.exchange.key(key),
+                '0'..='9' | '*' | '#' => self.line.exchange.key(key),
                 _ => {}
             }
         }

@@ -1,8 +1,8 @@
 //! The PBX behind the emulated modem: its tones, and transfer by hook flash.
 
-use super::options::{HangUp, Options, Pbx};
+use super::options::{HangUpSignal, ModemOptions, Pbx};
 use super::samples;
-use tipring_signal::{Country, Ear, FRAME_SAMPLES, Frame, Tone, tones};
+use tipring_signal::{Country, Detectors, FRAME_SAMPLES, Frame, Tone, tones};
 
 /// A number is complete after this long without a key.
 const NUMBER_ENDS_MS: u64 = 700;
@@ -13,7 +13,7 @@ const TONE_LOOP_MS: u64 = 30_000;
 
 /// A number that the host is dialling or has dialled.
 struct Dialling {
-    ear: Ear,
+    detectors: Detectors,
     number: String,
     quiet_samples: u64,
 }
@@ -31,7 +31,7 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    pub fn new(options: &Options) -> Self {
+    pub fn new(options: &ModemOptions) -> Self {
         Self {
             pbx: options.pbx,
             country: options.country,
@@ -71,12 +71,12 @@ impl Exchange {
         }
     }
 
-    pub fn caller_left(&mut self, sign: HangUp) {
+    pub fn caller_left(&mut self, sign: HangUpSignal) {
         self.has_caller = false;
         match sign {
-            HangUp::BusyTone => self.play(Some(Tone::Busy)),
-            HangUp::DialTone => self.play(Some(Tone::Dial)),
-            HangUp::LoopBreak | HangUp::Silence => {}
+            HangUpSignal::BusyTone => self.play(Some(Tone::Busy)),
+            HangUpSignal::DialTone => self.play(Some(Tone::Dial)),
+            HangUpSignal::LoopBreak | HangUpSignal::Silence => {}
         }
     }
 
@@ -93,7 +93,7 @@ impl Exchange {
         if let Some(key) = self
             .dialling
             .as_mut()
-            .and_then(|d| d.ear.push(from_host, &silence).key)
+            .and_then(|d| d.detectors.push(from_host, &silence).key)
         {
             self.key(key);
         }
@@ -120,9 +120,9 @@ impl Exchange {
     }
 
     fn give_dial_tone(&mut self) {
-        let ear = Ear::new(self.country);
+        let detectors = Detectors::new(self.country);
         self.dialling = Some(Dialling {
-            ear,
+            detectors,
             number: String::new(),
             quiet_samples: 0,
         });

@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use jiff::ZonedDateTime;
 use jiff::civil::DateTime;
 
-use super::options::{Options, Quirk};
-use super::port::Machine;
+use super::analog_line::AnalogLine;
+use super::options::{ModemOptions, Quirk};
+use super::port::PtyDevice;
 use super::samples;
-use super::wire::Wire;
 use crate::modem::dle::{self, CAN, DLE, ETX, Token, Unshield};
 use crate::modem::profile::Codec;
 use tipring_signal::{FRAME_SAMPLES, Frame};
@@ -25,7 +25,7 @@ pub struct Settings {
     pub voice_mode: bool,
     pub caller_id: bool,
     pub caller_id_unlocked: bool,
-    pub heeds_dtr: bool,
+    pub obeys_dtr: bool,
     pub codec: Option<Codec>,
 }
 
@@ -36,7 +36,7 @@ pub struct Stream {
     receives: bool,
     buffer: VecDeque<u8>,
     pub stopping: bool,
-    dry: bool,
+    underrun: bool,
 }
 
 impl Stream {
@@ -47,7 +47,7 @@ impl Stream {
             receives,
             buffer: VecDeque::new(),
             stopping: false,
-            dry: false,
+            underrun: false,
         }
     }
 
@@ -61,8 +61,8 @@ impl Stream {
 }
 
 pub struct Firmware {
-    pub options: Options,
-    pub wire: Wire,
+    pub options: ModemOptions,
+    pub line: AnalogLine,
     pub settings: Settings,
     pub stream: Option<Stream>,
     pub to_host: Vec<u8>,
@@ -83,13 +83,13 @@ pub struct Firmware {
 }
 
 impl Firmware {
-    pub fn new(options: Options) -> Self {
-        let mut wire = Wire::new(&options);
+    pub fn new(options: ModemOptions) -> Self {
+        let mut line = AnalogLine::new(&options);
         let left_streaming = options.has(Quirk::LeftStreaming);
-        wire.set_hook(left_streaming);
+        line.set_hook(left_streaming);
         Self {
             options,
-            wire,
+            line,
             settings: Settings::default(),
             stream: left_streaming.then(|| Stream::new(Codec::MuLaw, true, true)),
             to_host: Vec::new(),
@@ -106,7 +106,7 @@ impl Firmware {
     }
 
     pub fn reset(&mut self) {
-        self.wire.release();
+        self.line.release();
         self.settings = Settings::default();
         (self.stream, self.result, self.stuck) = (None, None, false);
     }
@@ -150,10 +150,10 @@ impl Firmware {
             return [0; FRAME_SAMPLES];
         }
         let dry = stream.transmits && !stream.stopping && stream.buffer.len() < FRAME_SAMPLES;
-        if dry && !stream.dry {
+        if dry && !stream.underrun {
             self.to_host.extend([DLE, b'u']);
         }
-        stream.dry = dry;
+        stream.underrun = dry;
         std::array::from_fn(|_| {
             stream
                 .buffer
@@ -163,14 +163,14 @@ impl Firmware {
     }
 
     fn report_ringing(&mut self) {
-        let Some((caller, since)) = self.wire.ringing.clone() else {
+        let Some((caller, since)) = self.line.ringing.clone() else {
             return;
         };
         let (first_ring, caller_id_at) = match self.options.has(Quirk::CallerIdFirst) {
             true => (samples(CALLER_ID_AFTER_MS), 0),
             false => (0, samples(CALLER_ID_AFTER_MS)),
         };
-        let elapsed = self.wire.now() - since;
+        let elapsed = self.line.now() - since;
         let period = samples(self.options.ring_period_ms).max(1);
         let bursts = [
             Some(0),
@@ -202,9 +202,9 @@ impl Firmware {
     }
 }
 
-impl Machine for Firmware {
+impl PtyDevice for Firmware {
     fn step(&mut self) {
-        let now = self.wire.now();
+        let now = self.line.now();
         let played = self.step_stream();
         if let Some((_, result)) = self.result.take_if(|(due, _)| *due <= now) {
             self.say(result);
@@ -214,10 +214,10 @@ impl Machine for Firmware {
                 self.to_host.extend([DLE, code]);
             }
         }
-        if !self.stuck && !self.wire.off_hook {
+        if !self.stuck && !self.line.off_hook {
             self.report_ringing();
         }
-        self.arriving = self.wire.step(&played, &self.options);
+        self.arriving = self.line.step(&played, &self.options);
     }
 
     fn receive(&mut self, bytes: &[u8]) {
@@ -244,14 +244,14 @@ impl Machine for Firmware {
         &mut self.to_host
     }
 
-    fn lose_dtr(&mut self) {
-        if self.settings.heeds_dtr && !self.stuck {
-            self.wire.release();
+    fn dtr_dropped(&mut self) {
+        if self.settings.obeys_dtr && !self.stuck {
+            self.line.release();
             (self.stream, self.result) = (None, None);
         }
     }
 
-    fn lose_power(&mut self) {
+    fn power_off(&mut self) {
         self.reset();
     }
 }

@@ -2,13 +2,13 @@
 //! behind it. Positions count samples since it was opened. [`CellularModem`] is the same for
 //! `cellular:`.
 
+mod analog_line;
 mod cellular;
 mod commands;
 mod exchange;
 mod firmware;
 mod options;
 mod port;
-mod wire;
 
 use std::io;
 use std::path::Path;
@@ -16,8 +16,8 @@ use std::time::Duration;
 
 pub use cellular::CellularModem;
 use firmware::Firmware;
-pub use options::{Chipset, Echo, HangUp, Options, Pbx, Quirk};
-use port::Rig;
+pub use options::{Chipset, HangUpSignal, LineEcho, ModemOptions, Pbx, Quirk};
+use port::PtyHost;
 use tipring_signal::{CallerId, Frame, RATE_HZ, dtmf};
 
 /// A line signals nothing this soon after its hook has moved.
@@ -30,12 +30,12 @@ fn samples(ms: u64) -> u64 {
 }
 
 /// The emulator, and the controls of the caller behind it.
-pub struct Modem(Rig<Firmware>);
+pub struct EmulatedModem(PtyHost<Firmware>);
 
-impl Modem {
+impl EmulatedModem {
     /// Plugs in a new modem.
-    pub fn open(options: Options) -> io::Result<Modem> {
-        Rig::open(Firmware::new(options)).map(Modem)
+    pub fn open(options: ModemOptions) -> io::Result<EmulatedModem> {
+        PtyHost::open(Firmware::new(options)).map(EmulatedModem)
     }
 
     fn with<T>(&self, act: impl FnOnce(&mut Firmware) -> T) -> T {
@@ -50,13 +50,13 @@ impl Modem {
     /// Whether a host has set the modem up, and it now waits for a call.
     pub fn ready(&self) -> bool {
         self.with(|f| {
-            f.settings.caller_id && !f.settings.voice_mode && !f.wire.is_held() && !f.stuck
+            f.settings.caller_id && !f.settings.voice_mode && !f.line.is_held() && !f.stuck
         })
     }
 
     /// Whether the host holds the line. A flash does not count as letting go.
     pub fn off_hook(&self) -> bool {
-        self.with(|f| f.wire.is_held())
+        self.with(|f| f.line.is_held())
     }
 
     /// Whether audio is flowing.
@@ -66,12 +66,12 @@ impl Modem {
 
     /// The present position.
     pub fn now_sample(&self) -> u64 {
-        self.with(|f| f.wire.now())
+        self.with(|f| f.line.now())
     }
 
     /// Rings until the host answers or the caller hangs up.
     pub fn ring(&self, caller: CallerId) {
-        self.with(|f| f.wire.ringing = Some((caller, f.wire.now())));
+        self.with(|f| f.line.ringing = Some((caller, f.line.now())));
     }
 
     /// Has caller ID give this time, in place of this machine's.
@@ -82,8 +82,8 @@ impl Modem {
     /// Queues the caller's audio, and gives the position of its first sample.
     pub fn say(&self, audio: &[i16]) -> u64 {
         self.with(|f| {
-            let start = f.wire.now() + f.wire.to_speak.len() as u64;
-            f.wire.to_speak.extend(audio);
+            let start = f.line.now() + f.line.to_speak.len() as u64;
+            f.line.to_speak.extend(audio);
             start
         })
     }
@@ -109,13 +109,13 @@ impl Modem {
 
     /// All that the host has played down the line, indexed by position.
     pub fn heard(&self) -> Vec<i16> {
-        self.with(|f| f.wire.heard.clone())
+        self.with(|f| f.line.heard.clone())
     }
 
-    /// One frame of [`Modem::heard`], once the line has come that far.
+    /// One frame of [`EmulatedModem::heard`], once the line has come that far.
     pub fn heard_at(&self, position: u64) -> Option<Frame> {
         self.with(|f| {
-            f.wire
+            f.line
                 .heard
                 .get(position as usize..)?
                 .first_chunk()
@@ -125,26 +125,26 @@ impl Modem {
 
     /// The far end's side, with the exchange's tones but no noise or echo, indexed by position.
     pub fn spoken(&self) -> Vec<i16> {
-        self.with(|f| f.wire.spoken.clone())
+        self.with(|f| f.line.spoken.clone())
     }
 
     /// The caller stops ringing, or leaves the call with the sign that the options give.
     pub fn hang_up(&self) {
         let sign = self.with(|f| {
-            f.wire.ringing = None;
-            f.wire.to_speak.clear();
-            let sign = f.wire.is_held().then_some(f.options.hang_up)?;
-            f.wire.exchange.caller_left(sign);
+            f.line.ringing = None;
+            f.line.to_speak.clear();
+            let sign = f.line.is_held().then_some(f.options.hang_up)?;
+            f.line.exchange.caller_left(sign);
             Some(sign)
         });
-        if sign == Some(HangUp::LoopBreak) {
+        if sign == Some(HangUpSignal::LoopBreak) {
             self.report(b'l');
         }
     }
 
     /// Someone in the office picks up a telephone on the same line.
     pub fn lift_handset(&self) {
-        self.with(|f| f.wire.ringing = None);
+        self.with(|f| f.line.ringing = None);
         self.report(b'P');
     }
 
@@ -152,23 +152,23 @@ impl Modem {
     pub fn report(&self, code: u8) {
         self.with(|f| {
             f.codes
-                .push((f.wire.hook_moved_at + samples(SIGNALS_AFTER_MS), code))
+                .push((f.line.hook_moved_at + samples(SIGNALS_AFTER_MS), code))
         });
     }
 
     /// The number to which the latest caller was handed, once the host has hung up.
     pub fn transferred_to(&self) -> Option<String> {
-        self.with(|f| f.wire.exchange.transferred_to.clone())
+        self.with(|f| f.line.exchange.transferred_to.clone())
     }
 
     /// Every number that the host has dialled and then left, by a flash or by hanging up.
     pub fn dialled(&self) -> Vec<String> {
-        self.with(|f| f.wire.exchange.dialled.clone())
+        self.with(|f| f.line.exchange.dialled.clone())
     }
 
     /// How often the host has flashed the hook.
     pub fn flashes(&self) -> usize {
-        self.with(|f| f.wire.flashes)
+        self.with(|f| f.line.flashes)
     }
 
     /// Every command line that the modem has run.
@@ -206,7 +206,7 @@ impl Modem {
     }
 
     /// Blocks until `condition` holds. False if it does not within `limit`.
-    pub fn wait(&self, mut condition: impl FnMut(&Modem) -> bool, limit: Duration) -> bool {
+    pub fn wait(&self, mut condition: impl FnMut(&EmulatedModem) -> bool, limit: Duration) -> bool {
         port::wait(|| condition(self), limit)
     }
 }

@@ -4,7 +4,7 @@ use tipring_signal::Country;
 
 /// What to emulate. The default is a sound Conexant modem on a quiet PBX extension.
 #[derive(Clone, Debug)]
-pub struct Options {
+pub struct ModemOptions {
     /// Whose commands and codecs the modem has.
     pub chipset: Chipset,
     /// Its departures from the standard.
@@ -12,11 +12,11 @@ pub struct Options {
     /// White noise on the line.
     pub noise_dbm0: Option<f32>,
     /// The host's own audio coming back to it.
-    pub echo: Option<Echo>,
+    pub echo: Option<LineEcho>,
     /// The time between rings. The default, 2 s, is brisker than any real exchange.
     pub ring_period_ms: u64,
     /// How the line shows that the caller has gone.
-    pub hang_up: HangUp,
+    pub hang_up: HangUpSignal,
     /// What a flash and a number lead to.
     pub pbx: Pbx,
     /// The exchange does not notice a flash that is shorter than this.
@@ -25,7 +25,7 @@ pub struct Options {
     pub country: Country,
 }
 
-impl Default for Options {
+impl Default for ModemOptions {
     fn default() -> Self {
         Self {
             chipset: Chipset::Conexant,
@@ -33,7 +33,7 @@ impl Default for Options {
             noise_dbm0: Some(-60.0),
             echo: None,
             ring_period_ms: 2000,
-            hang_up: HangUp::LoopBreak,
+            hang_up: HangUpSignal::LoopBreak,
             pbx: Pbx::Rings,
             shortest_flash_ms: 0,
             country: Country::default(),
@@ -41,7 +41,7 @@ impl Default for Options {
     }
 }
 
-impl Options {
+impl ModemOptions {
     pub(super) fn has(&self, quirk: Quirk) -> bool {
         self.quirks.contains(&quirk)
     }
@@ -49,7 +49,7 @@ impl Options {
 
 /// How much of the host's audio comes back, and how late.
 #[derive(Clone, Copy, Debug)]
-pub struct Echo {
+pub struct LineEcho {
     /// The echo return loss.
     pub loss_db: f32,
     /// The delay on the line, beside that of the modem's buffers.
@@ -100,7 +100,7 @@ pub enum Quirk {
 
 /// The sign of a caller's hanging up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HangUp {
+pub enum HangUpSignal {
     /// The modem reports a break in the loop current.
     LoopBreak,
     /// Busy tone, which the modem does not report.

@@ -18,7 +18,7 @@ use crate::driver::raise_priority;
 use tipring_signal::FRAME_MS;
 
 /// An emulated device: bytes and time go in, and bytes come out.
-pub trait Machine: Send + 'static {
+pub trait PtyDevice: Send + 'static {
     /// Runs the next 10 ms.
     fn step(&mut self);
     /// Takes bytes from the host.
@@ -26,35 +26,35 @@ pub trait Machine: Send + 'static {
     /// The bytes that wait for the host.
     fn output(&mut self) -> &mut Vec<u8>;
     /// Runs while the host's DTR is down.
-    fn lose_dtr(&mut self) {}
+    fn dtr_dropped(&mut self) {}
     /// Forgets all that a power cut would lose.
-    fn lose_power(&mut self);
+    fn power_off(&mut self);
 }
 
-/// All that the thread shares with its [`Rig`].
-struct Bench<M> {
+/// All that the thread shares with its [`PtyHost`].
+struct Shared<M> {
     firmware: M,
     pty: Option<Arc<Pty>>,
     closed: bool,
 }
 
-fn lock<M>(bench: &Mutex<Bench<M>>) -> MutexGuard<'_, Bench<M>> {
+fn lock<M>(bench: &Mutex<Shared<M>>) -> MutexGuard<'_, Shared<M>> {
     bench.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A machine that runs in real time behind a port of its own.
-pub struct Rig<M> {
-    bench: Arc<Mutex<Bench<M>>>,
+pub struct PtyHost<M> {
+    bench: Arc<Mutex<Shared<M>>>,
     path: PathBuf,
     thread: Option<JoinHandle<()>>,
     _folder: tempfile::TempDir,
 }
 
-impl<M: Machine> Rig<M> {
+impl<M: PtyDevice> PtyHost<M> {
     pub fn open(firmware: M) -> io::Result<Self> {
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("modem");
-        let bench = Arc::new(Mutex::new(Bench {
+        let bench = Arc::new(Mutex::new(Shared {
             firmware,
             pty: Some(Arc::new(Pty::open(&path)?)),
             closed: false,
@@ -82,7 +82,7 @@ impl<M: Machine> Rig<M> {
     pub fn unplug(&self) -> io::Result<()> {
         let mut bench = lock(&self.bench);
         bench.pty = None;
-        bench.firmware.lose_power();
+        bench.firmware.power_off();
         std::fs::remove_file(&self.path)
     }
 
@@ -92,7 +92,7 @@ impl<M: Machine> Rig<M> {
     }
 }
 
-impl<M> Drop for Rig<M> {
+impl<M> Drop for PtyHost<M> {
     fn drop(&mut self) {
         lock(&self.bench).closed = true;
         if (self.thread.take()).is_some_and(|thread| thread.join().is_err()) {
@@ -152,13 +152,13 @@ impl Pty {
 }
 
 /// Steps the modem in real time until it is closed.
-fn run(bench: &Mutex<Bench<impl Machine>>) {
+fn run(bench: &Mutex<Shared<impl PtyDevice>>) {
     raise_priority();
     let mut next_step = Instant::now();
     let mut buffer = [0; 4096];
     loop {
         let pty = {
-            let Bench {
+            let Shared {
                 firmware,
                 pty,
                 closed,
@@ -180,7 +180,7 @@ fn run(bench: &Mutex<Bench<impl Machine>>) {
                 if open.is_some() {
                     sent = (&pty.master).write(firmware.output()).unwrap_or(0);
                 } else if pty.drops_dtr() {
-                    firmware.lose_dtr();
+                    firmware.dtr_dropped();
                 }
             }
             firmware.output().drain(..sent);

@@ -5,24 +5,24 @@ use std::time::{Duration, Instant};
 use super::decoder::Report;
 use super::device::{Device, Stream};
 use super::pacer::Pacer;
-use crate::driver::{BREAK_SETTLES, Link, Origin};
+use crate::driver::{DriverLink, HOOK_SETTLE, Origin};
 use crate::leg::{Playback, Reporter};
-use crate::{End, LineError};
+use crate::{LegEnd, LineError};
 use tipring_signal::{FRAME_MS, RATE_HZ};
 
 /// Moving the hook can look like a reversal or a lifted handset for this long.
-const LINE_SETTLES: Duration = Duration::from_millis(600);
+const LINE_SETTLE: Duration = Duration::from_millis(600);
 /// A stream that brings no sample for this long is dead.
-const STALLED: Duration = Duration::from_secs(2);
+const STALL_TIMEOUT: Duration = Duration::from_secs(2);
 /// Half duplex keeps transmitting over shorter pauses, since turning round clips the audio.
-const TURN_ROUND: Duration = Duration::from_millis(120);
+const TURNAROUND: Duration = Duration::from_millis(120);
 /// Most replies are decided on the frame just heard. Silence waits this long for one, so as not
 /// to get ahead of it.
 const REPLY_GRACE: Duration = Duration::from_millis(3);
 const SAMPLE: Duration = Duration::from_micros(1_000_000 / RATE_HZ as u64);
 
 /// Goes off hook and carries a call. False if the modem would not take the line.
-pub fn run(device: &mut Device, link: &mut Link, origin: Origin) -> Result<bool, LineError> {
+pub fn run(device: &mut Device, link: &mut DriverLink, origin: Origin) -> Result<bool, LineError> {
     device.reports.clear();
     let stream = if device.pick_up()? {
         listen(device, Stream::Duplex)?
@@ -56,17 +56,17 @@ pub fn run(device: &mut Device, link: &mut Link, origin: Origin) -> Result<bool,
         reporter, stream, ..
     } = call;
     reporter.end(end);
-    device.leave(stream)?;
+    device.stop(stream)?;
     device.hang_up()?;
     Ok(true)
 }
 
 /// Starts `wanted`, or plain reception on a modem that refuses it.
 fn listen(device: &mut Device, wanted: Stream) -> Result<Option<Stream>, LineError> {
-    if device.enter(wanted)? {
+    if device.start(wanted)? {
         return Ok(Some(wanted));
     }
-    Ok(device.enter(Stream::Receive)?.then_some(Stream::Receive))
+    Ok(device.start(Stream::Receive)?.then_some(Stream::Receive))
 }
 
 struct Call<'a> {
@@ -87,18 +87,18 @@ struct Call<'a> {
 }
 
 impl Call<'_> {
-    fn carry(&mut self, link: &mut Link) -> Result<End, LineError> {
+    fn carry(&mut self, link: &mut DriverLink) -> Result<LegEnd, LineError> {
         loop {
             if let Some(end) = self.take_reports()? {
                 return Ok(end);
             }
             if !link.may_continue(&self.reporter) || self.reporter.is_finished() {
-                return Ok(End::DeviceLost);
+                return Ok(LegEnd::DeviceLost);
             }
             if self.reporter.is_flash_due() {
                 self.flash(link.settings.flash())?;
-            } else if let Some(stream) = self.turn_round() {
-                self.device.leave(self.stream)?;
+            } else if let Some(stream) = self.turnaround() {
+                self.device.stop(self.stream)?;
                 self.resume(stream)?;
             } else {
                 self.send()?;
@@ -107,10 +107,10 @@ impl Call<'_> {
         }
     }
 
-    fn take_reports(&mut self) -> Result<Option<End>, LineError> {
+    fn take_reports(&mut self) -> Result<Option<LegEnd>, LineError> {
         let now = Instant::now();
         let since_hook = now - self.hook_moved;
-        let settled = since_hook > LINE_SETTLES;
+        let settled = since_hook > LINE_SETTLE;
         while let Some(report) = self.device.reports.pop_front() {
             match report {
                 Report::Sample(byte) => {
@@ -120,15 +120,15 @@ impl Call<'_> {
                 }
                 Report::Key(key) => self.reporter.key(key),
                 Report::Underrun => self.pacer.underran(),
-                Report::LoopBreak if since_hook > BREAK_SETTLES => {
-                    return Ok(Some(End::CallerHungUp));
+                Report::LoopBreak if since_hook > HOOK_SETTLE => {
+                    return Ok(Some(LegEnd::CallerHungUp));
                 }
                 Report::Reversal if settled && self.tones_end_it => {
-                    return Ok(Some(End::CallerHungUp));
+                    return Ok(Some(LegEnd::CallerHungUp));
                 }
-                Report::Tone if self.tones_end_it => return Ok(Some(End::CallerHungUp)),
-                Report::HandsetLifted if settled => return Ok(Some(End::HandsetLifted)),
-                Report::Outcome(_) => self.drop_out()?,
+                Report::Tone if self.tones_end_it => return Ok(Some(LegEnd::CallerHungUp)),
+                Report::HandsetLifted if settled => return Ok(Some(LegEnd::HandsetLifted)),
+                Report::Result(_) => self.drop_out()?,
                 _ => {}
             }
         }
@@ -143,7 +143,7 @@ impl Call<'_> {
     /// The modem has left the stream by itself, on a timer that it was told not to run.
     fn drop_out(&mut self) -> Result<(), LineError> {
         match self.dropped_out.replace(Instant::now()) {
-            Some(last) if last.elapsed() < STALLED => {
+            Some(last) if last.elapsed() < STALL_TIMEOUT => {
                 Err(self.device.lacks("keeps ending its stream"))
             }
             _ => self.resume(self.stream),
@@ -151,12 +151,12 @@ impl Call<'_> {
     }
 
     /// The stream that a half-duplex modem should change to.
-    fn turn_round(&mut self) -> Option<Stream> {
+    fn turnaround(&mut self) -> Option<Stream> {
         if self.reporter.has_audio() {
             self.last_speech = Instant::now();
             return (self.stream == Stream::Receive).then_some(Stream::Transmit);
         }
-        let over = self.stream == Stream::Transmit && self.last_speech.elapsed() > TURN_ROUND;
+        let over = self.stream == Stream::Transmit && self.last_speech.elapsed() > TURNAROUND;
         over.then_some(Stream::Receive)
     }
 
@@ -179,19 +179,19 @@ impl Call<'_> {
     fn wait(&mut self) -> Result<(), LineError> {
         let pause = match self.stream {
             Stream::Transmit => Duration::from_millis(FRAME_MS / 2),
-            Stream::Duplex | Stream::Receive => STALLED,
+            Stream::Duplex | Stream::Receive => STALL_TIMEOUT,
         };
         let arrived = self
             .device
             .receive(self.silence_due.unwrap_or(self.clocked + pause))?;
-        if !arrived && self.stream != Stream::Transmit && self.clocked.elapsed() >= STALLED {
+        if !arrived && self.stream != Stream::Transmit && self.clocked.elapsed() >= STALL_TIMEOUT {
             return Err(self.device.unresponsive());
         }
         Ok(())
     }
 
     fn flash(&mut self, length: Duration) -> Result<(), LineError> {
-        self.device.leave(self.stream)?;
+        self.device.stop(self.stream)?;
         let ok = self.device.flash(length)?;
         self.hook_moved = Instant::now();
         self.tones_end_it &= !ok;
@@ -212,7 +212,7 @@ impl Call<'_> {
             clocked += SAMPLE;
             false
         });
-        if !self.device.enter(stream)? {
+        if !self.device.start(stream)? {
             return Err(self.device.lacks("stopped carrying audio"));
         }
         self.reporter.skip(clocked.elapsed());

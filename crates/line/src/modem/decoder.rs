@@ -2,25 +2,25 @@
 
 use std::collections::VecDeque;
 
-use super::caller_text::CallerText;
+use super::caller_id::CallerIdParser;
 use super::dle::{ETX, Token, Unshield};
-use crate::at::{Lines, Outcome};
-use tipring_signal::caller_id::Message;
+use crate::at::{LineSplitter, ResultCode};
+use tipring_signal::caller_id::CallerIdMessage;
 
 /// A text report inside the stream that has not closed by now never will.
-const LONGEST_REPORT: usize = 256;
+const MAX_REPORT_BYTES: usize = 256;
 
 /// One thing that the modem said.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Report {
     Sample(u8),
     /// The end of a command, or of a stream.
-    Outcome(Outcome),
+    Result(ResultCode),
     /// Any other line of text.
     Text(String),
     Ring,
     /// Some or all of a caller ID.
-    Caller(Message),
+    Caller(CallerIdMessage),
     Key(char),
     LoopBreak,
     Reversal,
@@ -40,18 +40,18 @@ enum Mode {
     Connected,
     Stream,
     /// Text inside the stream, with its length so far.
-    Inset(usize),
+    InlineText(usize),
 }
 
 /// The state that is kept between reads.
 #[derive(Debug, Default)]
 pub struct Decoder {
     unshield: Unshield,
-    lines: Lines,
+    lines: LineSplitter,
     mode: Mode,
     /// Between a press's start and end marks: the key reported for it so far.
     press: Option<Option<u8>>,
-    caller: CallerText,
+    caller: CallerIdParser,
 }
 
 impl Decoder {
@@ -68,7 +68,7 @@ impl Decoder {
                     Token::Code(code) => self.code(code),
                 };
                 if report == Some(Report::Ring) {
-                    self.caller.forget();
+                    self.caller.reset();
                 }
                 out.extend(report);
             }
@@ -82,8 +82,8 @@ impl Decoder {
                 self.mode = Mode::Stream;
                 return (byte != b'\n').then_some(Report::Sample(byte));
             }
-            Mode::Inset(LONGEST_REPORT) => self.mode = Mode::Stream,
-            Mode::Inset(length) => self.mode = Mode::Inset(length + 1),
+            Mode::InlineText(MAX_REPORT_BYTES) => self.mode = Mode::Stream,
+            Mode::InlineText(length) => self.mode = Mode::InlineText(length + 1),
             Mode::Text | Mode::Connecting => {}
         }
         self.text(byte)
@@ -91,15 +91,15 @@ impl Decoder {
 
     fn text(&mut self, byte: u8) -> Option<Report> {
         let line = self.lines.push(byte)?;
-        if let Some(outcome) = Outcome::of(&line) {
+        if let Some(outcome) = ResultCode::of(&line) {
             if self.mode == Mode::Connecting {
-                self.mode = if outcome == Outcome::Connect {
+                self.mode = if outcome == ResultCode::Connect {
                     Mode::Connected
                 } else {
                     Mode::Text
                 };
             }
-            return Some(Report::Outcome(outcome));
+            return Some(Report::Result(outcome));
         }
         // Distinctive ringing adds the pattern's letter or number.
         if line
@@ -132,9 +132,9 @@ impl Decoder {
             b'u' => return Some(Report::Underrun),
             b'/' => self.press = Some(None),
             b'~' => self.press = None,
-            b'X' if self.mode == Mode::Stream => self.mode = Mode::Inset(0),
+            b'X' if self.mode == Mode::Stream => self.mode = Mode::InlineText(0),
             b'.' => {
-                if matches!(self.mode, Mode::Inset(_)) {
+                if matches!(self.mode, Mode::InlineText(_)) {
                     self.mode = Mode::Stream;
                 }
                 return self.text(b'\r');
@@ -153,7 +153,7 @@ mod tests {
     use super::*;
     use crate::modem::dle::{DLE, shield};
     use tipring_signal::CallerId;
-    use tipring_signal::caller_id::Stamp;
+    use tipring_signal::caller_id::CallerIdTime;
 
     fn decode(mut decoder: Decoder, bytes: &[u8], read_size: usize) -> Vec<Report> {
         let mut out = VecDeque::new();
@@ -207,12 +207,12 @@ mod tests {
         let stamps = decode(Decoder::default(), sent, 5)
             .into_iter()
             .map(|report| match report {
-                Report::Caller(message) => message.stamp,
+                Report::Caller(message) => message.time,
                 other => panic!("{other:?}"),
             });
         assert_eq!(
             Vec::from_iter(stamps),
-            [None, Stamp::read(b"10151310"), None]
+            [None, CallerIdTime::parse(b"10151310"), None]
         );
     }
 
@@ -236,9 +236,9 @@ mod tests {
             let mut bytes = b"\r\nCONNECT\r\n".to_vec();
             samples.iter().for_each(|&sample| shield(sample, &mut bytes));
             bytes.extend(b"\x10XNMBR=1\x10.\x10\x03\r\nOK\r\n\r\nRING\r\n");
-            let mut expected = vec![Report::Outcome(Outcome::Connect)];
+            let mut expected = vec![Report::Result(ResultCode::Connect)];
             expected.extend(samples.into_iter().map(Report::Sample));
-            expected.extend([caller(Some("1"), None), Report::Outcome(Outcome::Ok), Report::Ring]);
+            expected.extend([caller(Some("1"), None), Report::Result(ResultCode::Ok), Report::Ring]);
             let mut decoder = Decoder::default();
             decoder.expect_stream();
             prop_assert_eq!(decode(decoder, &bytes, read_size), expected);

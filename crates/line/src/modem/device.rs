@@ -9,16 +9,16 @@ use super::decoder::{Decoder, Report};
 use super::dle::{CAN, DLE, ETX};
 use super::profile::{self, Codec, Profile};
 use crate::LineError;
-use crate::at::{Outcome, Reply};
+use crate::at::{AtResponse, ResultCode};
 use crate::driver::Waker;
 use crate::serial::Serial;
 use crate::spec::ModemSpec;
 use tipring_signal::Country;
 
 /// How long a modem may take over a command.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 /// How long it may take to play out its buffer and leave a stream.
-const LEAVE_PATIENCE: Duration = Duration::from_millis(700);
+const STOP_TIMEOUT: Duration = Duration::from_millis(700);
 /// A port that has been quiet for this long holds no stale reply.
 const QUIET: Duration = Duration::from_millis(100);
 /// The modem must never answer by itself, and must hang up when DTR drops, as it does if we die.
@@ -87,10 +87,10 @@ impl Device {
         if !device.reset()? && !device.reset()? {
             return Err(device.unresponsive());
         }
-        device.offer(ON_HOOK)?;
+        device.optional(ON_HOOK)?;
         device.identify()?;
         device.set_country(country)?;
-        device.offer(device.profile.on_reset)?;
+        device.optional(device.profile.on_reset)?;
         if let Some(command) = &spec.init
             && !device.command(command)?.is_ok()
         {
@@ -109,7 +109,7 @@ impl Device {
             self.write(&[DLE, code, DLE, DLE, DLE, code])?;
         }
         self.write(b"\r")?;
-        let give_up = Instant::now() + LEAVE_PATIENCE;
+        let give_up = Instant::now() + STOP_TIMEOUT;
         let mut quiet_at = Instant::now() + QUIET;
         while Instant::now() < quiet_at.min(give_up) {
             if self.receive(quiet_at)? {
@@ -119,8 +119,8 @@ impl Device {
         self.decoder = Decoder::default();
         self.reports.clear();
         // A stored profile may silence the reply to the reset itself.
-        self.attempt("ATZ", PATIENCE / 2)?;
-        let reply = self.attempt("ATE0V1Q0", PATIENCE / 2)?;
+        self.attempt("ATZ", TIMEOUT / 2)?;
+        let reply = self.attempt("ATE0V1Q0", TIMEOUT / 2)?;
         Ok(reply.is_some_and(|reply| reply.is_ok()))
     }
 
@@ -142,8 +142,8 @@ impl Device {
         self.country = country;
         if let Some(code) = profile::country_code(country) {
             // A change of country resets some modems, which brings their echo and defaults back.
-            self.offer(&[&format!("AT+GCI={code}"), "ATE0V1Q0"])?;
-            self.offer(ON_HOOK)?;
+            self.optional(&[&format!("AT+GCI={code}"), "ATE0V1Q0"])?;
+            self.optional(ON_HOOK)?;
         }
         Ok(())
     }
@@ -173,13 +173,13 @@ impl Device {
                 return Err(self.lacks(&format!("refuses {command}")));
             }
         }
-        self.offer(self.profile.on_call)?;
+        self.optional(self.profile.on_call)?;
         Ok(self.command("AT+VLS=1")?.is_ok())
     }
 
     pub fn hang_up(&mut self) -> Result<(), LineError> {
         self.reports.clear();
-        self.offer(&["AT+VLS=0", "ATH"])?;
+        self.optional(&["AT+VLS=0", "ATH"])?;
         self.stand_by()
     }
 
@@ -187,7 +187,7 @@ impl Device {
     pub fn flash(&mut self, length: Duration) -> Result<bool, LineError> {
         let units = (length.as_millis() / 10).to_string();
         for template in self.profile.flashes {
-            let reply = self.attempt(&template.replace('#', &units), length + PATIENCE)?;
+            let reply = self.attempt(&template.replace('#', &units), length + TIMEOUT)?;
             if reply.ok_or_else(|| self.unresponsive())?.is_ok() {
                 return Ok(true);
             }
@@ -201,16 +201,16 @@ impl Device {
     }
 
     /// Starts a stream. False if the modem will not: asking it beforehand gives wrong answers.
-    pub fn enter(&mut self, stream: Stream) -> Result<bool, LineError> {
+    pub fn start(&mut self, stream: Stream) -> Result<bool, LineError> {
         if stream != Stream::Transmit {
             self.decoder.expect_stream();
         }
-        Ok(self.command(stream.command())?.outcome == Outcome::Connect)
+        Ok(self.command(stream.command())?.result == ResultCode::Connect)
     }
 
     /// Ends a stream, once the modem has played what it holds.
-    pub fn leave(&mut self, stream: Stream) -> Result<(), LineError> {
-        for patience in [LEAVE_PATIENCE, PATIENCE] {
+    pub fn stop(&mut self, stream: Stream) -> Result<(), LineError> {
+        for patience in [STOP_TIMEOUT, TIMEOUT] {
             let stop = [DLE, DLE, DLE, stream.stop_code()];
             self.write(if self.needs_three_dles {
                 &stop
@@ -252,20 +252,24 @@ impl Device {
     }
 
     /// Sends commands that a modem is free to refuse.
-    fn offer(&mut self, commands: &[&str]) -> Result<(), LineError> {
+    fn optional(&mut self, commands: &[&str]) -> Result<(), LineError> {
         commands
             .iter()
             .try_for_each(|command| self.command(command).map(drop))
     }
 
-    fn command(&mut self, command: &str) -> Result<Reply, LineError> {
-        self.attempt(command, PATIENCE)?
+    fn command(&mut self, command: &str) -> Result<AtResponse, LineError> {
+        self.attempt(command, TIMEOUT)?
             .ok_or_else(|| self.unresponsive())
     }
 
-    fn attempt(&mut self, command: &str, patience: Duration) -> Result<Option<Reply>, LineError> {
+    fn attempt(
+        &mut self,
+        command: &str,
+        patience: Duration,
+    ) -> Result<Option<AtResponse>, LineError> {
         self.reports
-            .retain(|report| !matches!(report, Report::Text(_) | Report::Outcome(_)));
+            .retain(|report| !matches!(report, Report::Text(_) | Report::Result(_)));
         self.write(format!("{command}\r").as_bytes())?;
         let reply = self.reply(patience)?;
         tracing::trace!("{command}: {reply:?}");
@@ -273,16 +277,16 @@ impl Device {
     }
 
     /// Picks the next reply out of the reports, leaving rings, keys and samples in their order.
-    fn reply(&mut self, patience: Duration) -> Result<Option<Reply>, LineError> {
+    fn reply(&mut self, patience: Duration) -> Result<Option<AtResponse>, LineError> {
         let deadline = Instant::now() + patience;
         let mut lines = Vec::new();
         let mut next = 0;
         loop {
             match self.reports.get(next) {
                 Some(Report::Text(line)) => lines.push(line.clone()),
-                Some(&Report::Outcome(outcome)) => {
+                Some(&Report::Result(result)) => {
                     self.reports.remove(next);
-                    return Ok(Some(Reply { lines, outcome }));
+                    return Ok(Some(AtResponse { lines, result }));
                 }
                 Some(_) => {}
                 None if Instant::now() >= deadline => return Ok(None),

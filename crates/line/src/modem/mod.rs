@@ -1,7 +1,7 @@
 //! `modem:` drives an ITU-T V.253 voice modem, whose audio travels in its serial stream.
 
 mod call;
-mod caller_text;
+mod caller_id;
 mod decoder;
 mod device;
 pub(super) mod dle;
@@ -10,10 +10,10 @@ pub(super) mod profile;
 
 use std::time::{Duration, Instant};
 
-use super::driver::{Link, Origin, Waker};
+use super::driver::{DriverLink, Origin, Waker};
 use super::ringing::Ringing;
 use super::spec::ModemSpec;
-use super::{Abilities, Line, LineError, LineSettings};
+use super::{DriverCapabilities, Line, LineError, LineSettings};
 use decoder::Report;
 use device::Device;
 
@@ -27,7 +27,7 @@ pub(super) fn open(spec: &ModemSpec, settings: LineSettings) -> Result<Line, Lin
     let device = Device::open(spec, settings.country, waker.clone())?;
     tracing::info!("{}: {}", spec.path, describe(&device));
     let spec = spec.clone();
-    Line::start(Abilities::ANALOG, settings, waker, move |link| {
+    Line::start(DriverCapabilities::ANALOG, settings, waker, move |link| {
         drive(device, &spec, link)
     })
 }
@@ -58,7 +58,7 @@ fn describe(device: &Device) -> String {
     )
 }
 
-fn drive(mut device: Device, spec: &ModemSpec, mut link: Link) {
+fn drive(mut device: Device, spec: &ModemSpec, mut link: DriverLink) {
     while let Err(fault) = serve(&mut device, &mut link) {
         // Closed first, so that a replugged modem gets its old name back.
         drop(device);
@@ -73,7 +73,7 @@ fn drive(mut device: Device, spec: &ModemSpec, mut link: Link) {
 }
 
 /// Answers calls until the line is dropped or the modem fails.
-fn serve(device: &mut Device, link: &mut Link) -> Result<(), LineError> {
+fn serve(device: &mut Device, link: &mut DriverLink) -> Result<(), LineError> {
     let started = Instant::now();
     let mut ringing = Ringing::default();
     let mut next_check = started + HEALTH_PERIOD;
@@ -83,7 +83,7 @@ fn serve(device: &mut Device, link: &mut Link) -> Result<(), LineError> {
         for report in device.reports.drain(..) {
             match report {
                 Report::Ring => answer |= ringing.ring(now, link.answer_on()),
-                Report::Caller(part) => ringing.identify(now, link.news.take_stamp(part)),
+                Report::Caller(part) => ringing.identify(now, link.status.take_time(part)),
                 Report::HandsetLifted => (answer, ringing) = (false, Ringing::default()),
                 _ => {}
             }

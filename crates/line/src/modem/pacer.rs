@@ -14,7 +14,7 @@ const WIDE_IDLE_LEAD: usize = 160;
 /// of samples, and this much longer to bridge a late wake-up: 20 ms.
 const MARGIN: usize = 160;
 /// However seldom a modem sends: 100 ms.
-const LONGEST_LEAD: usize = 800;
+const MAX_LEAD: usize = 800;
 /// An underrun in a stream's first 200 ms says nothing about the lead.
 const START_SAMPLES: usize = 1600;
 
@@ -34,7 +34,7 @@ pub struct Pacer {
 
 impl Pacer {
     pub fn new(codec: Codec) -> Self {
-        let ahead = VecDeque::with_capacity(LONGEST_LEAD);
+        let ahead = VecDeque::with_capacity(MAX_LEAD);
         Self {
             codec,
             ahead,
@@ -48,7 +48,7 @@ impl Pacer {
     /// Moves on by one sample, and gives what the modem played in it.
     pub fn tick(&mut self) -> i16 {
         self.elapsed_samples = self.elapsed_samples.saturating_add(1);
-        self.burst = LONGEST_LEAD.min(self.burst + 1);
+        self.burst = MAX_LEAD.min(self.burst + 1);
         self.ahead.pop_front().unwrap_or(0)
     }
 
@@ -65,8 +65,8 @@ impl Pacer {
         if let burst @ 1.. = std::mem::take(&mut self.burst) {
             self.longest_burst = burst.max(self.longest_burst - 1).max(FRAME_SAMPLES);
         }
-        let lead = LONGEST_LEAD.min(self.longest_burst + MARGIN);
-        let mut samples = [0; LONGEST_LEAD];
+        let lead = MAX_LEAD.min(self.longest_burst + MARGIN);
+        let mut samples = [0; MAX_LEAD];
         let count = take(&mut samples[..lead.saturating_sub(self.ahead.len())]);
         self.send(&samples[..count])
     }

@@ -7,7 +7,7 @@ use tipring_signal::{Country, g711};
 pub struct Profile {
     pub name: &'static str,
     /// Any of these in the modem's account of itself selects the profile.
-    marks: &'static [&'static str],
+    keywords: &'static [&'static str],
     /// Sent after a reset.
     pub on_reset: &'static [&'static str],
     /// Sent before going off hook. They stop the modem from ending a stream by itself.
@@ -19,7 +19,7 @@ pub struct Profile {
 const MAKERS: [Profile; 2] = [
     Profile {
         name: "Conexant",
-        marks: &["CONEXANT", "CX93"],
+        keywords: &["CONEXANT", "CX93"],
         // Reports a lifted extension, and refuses to go off hook on a line that is in use.
         on_reset: &["AT-STE=3"],
         on_call: &["AT+VSD=0,0", "AT+VIT=0", "AT+VRN=0"],
@@ -27,7 +27,7 @@ const MAKERS: [Profile; 2] = [
     },
     Profile {
         name: "USRobotics",
-        marks: &["ROBOTICS"],
+        keywords: &["ROBOTICS"],
         on_reset: &[],
         on_call: &["AT+VSD=128,0", "AT+VIT=0", "AT+VRN=0"],
         flashes: &["AT+VTS={!,#}", "ATD!"],
@@ -36,7 +36,7 @@ const MAKERS: [Profile; 2] = [
 
 const GENERIC: Profile = Profile {
     name: "generic V.253",
-    marks: &[],
+    keywords: &[],
     on_reset: &[],
     on_call: &["AT+VSD=128,0", "AT+VIT=0", "AT+VRN=0"],
     flashes: &["AT+VTS={!,#}", "AT+VTS=!", "ATD!"],
@@ -46,7 +46,8 @@ impl Profile {
     /// The profile for a modem that describes itself so.
     pub fn of(identity: &str) -> &'static Profile {
         let identity = identity.to_uppercase();
-        let matches = |profile: &&Profile| profile.marks.iter().any(|mark| identity.contains(mark));
+        let matches =
+            |profile: &&Profile| profile.keywords.iter().any(|mark| identity.contains(mark));
         MAKERS.iter().find(matches).unwrap_or(&GENERIC)
     }
 }

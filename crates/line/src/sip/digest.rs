@@ -7,7 +7,7 @@ use rsipstack::sip::prelude::*;
 use rsipstack::sip::{Header, Request, typed};
 use sha2::{Digest, Sha256};
 
-use super::Login;
+use super::SipLogin;
 
 const REALM: &str = "tipring";
 const NONCE_LIFE_S: u64 = 60;
@@ -23,10 +23,10 @@ impl Challenger {
         &self,
         request: &Request,
         from: IpAddr,
-        logins: &'a [Login],
+        logins: &'a [SipLogin],
         now_s: u64,
-    ) -> Result<&'a Login, Header> {
-        let stale = match self.proved_at(request, from, logins) {
+    ) -> Result<&'a SipLogin, Header> {
+        let stale = match self.verify(request, from, logins) {
             Some((login, issued_s)) if now_s <= issued_s + NONCE_LIFE_S => return Ok(login),
             Some(_) => ", stale=true",
             None => "",
@@ -41,16 +41,16 @@ impl Challenger {
     }
 
     /// The login, and when the nonce was issued, if the request has the right response to one of ours.
-    fn proved_at<'a>(
+    fn verify<'a>(
         &self,
         request: &Request,
         from: IpAddr,
-        logins: &'a [Login],
-    ) -> Option<(&'a Login, u64)> {
+        logins: &'a [SipLogin],
+    ) -> Option<(&'a SipLogin, u64)> {
         let header = request.header_value("Authorization")?;
         let proof = typed::Authorization::parse(&header).ok()?;
         let issued_s = proof.nonce.split_once('.')?.0.parse().ok()?;
-        let is_proved = |login: &&Login| {
+        let is_proved = |login: &&SipLogin| {
             login.user == proof.username
                 && verify_digest(&proof, &login.password, &request.method, &header)
         };
@@ -79,7 +79,7 @@ mod tests {
     #[test]
     fn a_proof_holds_for_its_password_its_address_and_a_minute() {
         let challenger = Challenger { secret: [7; 32] };
-        let logins = [Login {
+        let logins = [SipLogin {
             user: "fxo".into(),
             password: "right".into(),
         }];

@@ -1,11 +1,11 @@
 //! Finds where each message ends in a TCP stream (RFC 3261 section 18.3), without parsing it.
 
-const LONGEST_BYTES: usize = 65_535;
+const MAX_BYTES: usize = 65_535;
 const BLANK_LINE: &[u8] = b"\r\n\r\n";
 
 /// One piece of a stream.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Piece {
+pub enum Framed {
     Message(Vec<u8>),
     /// A keep-alive, which is owed a line end in reply (RFC 5626 section 3.5.1).
     Ping,
@@ -14,7 +14,7 @@ pub enum Piece {
 /// After this the next message cannot be found.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a message is too long, or does not say how long it is")]
-pub struct Unframed;
+pub struct FramingError;
 
 #[derive(Default)]
 pub struct Framer {
@@ -31,10 +31,10 @@ impl Framer {
     }
 
     /// The next piece, if all of it has come.
-    pub fn pop(&mut self) -> Result<Option<Piece>, Unframed> {
+    pub fn pop(&mut self) -> Result<Option<Framed>, FramingError> {
         if self.bytes.starts_with(BLANK_LINE) {
             self.take(BLANK_LINE.len());
-            return Ok(Some(Piece::Ping));
+            return Ok(Some(Framed::Ping));
         }
         // A lone line end means nothing, once it is plainly not half of a ping.
         if self.bytes.starts_with(b"\r\n") && !BLANK_LINE.starts_with(&self.bytes) {
@@ -50,11 +50,11 @@ impl Framer {
                 None => self.searched = self.bytes.len().saturating_sub(BLANK_LINE.len()),
             }
         }
-        if self.length.unwrap_or(self.bytes.len()) > LONGEST_BYTES {
-            return Err(Unframed);
+        if self.length.unwrap_or(self.bytes.len()) > MAX_BYTES {
+            return Err(FramingError);
         }
         let whole = self.length.filter(|&length| length <= self.bytes.len());
-        Ok(whole.map(|length| Piece::Message(self.take(length))))
+        Ok(whole.map(|length| Framed::Message(self.take(length))))
     }
 
     fn take(&mut self, length: usize) -> Vec<u8> {
@@ -63,14 +63,14 @@ impl Framer {
     }
 }
 
-fn body_length(head: &[u8]) -> Result<usize, Unframed> {
+fn body_length(head: &[u8]) -> Result<usize, FramingError> {
     let is_length = |name: &str| {
         (["Content-Length", "l"].iter()).any(|known| name.trim_end().eq_ignore_ascii_case(known))
     };
     let head = String::from_utf8_lossy(head);
     let mut headers = head.lines().filter_map(|line| line.split_once(':'));
     match headers.find(|(name, _)| is_length(name)) {
-        Some((_, value)) => value.trim().parse().map_err(|_| Unframed),
+        Some((_, value)) => value.trim().parse().map_err(|_| FramingError),
         None => Ok(0),
     }
 }
@@ -81,7 +81,7 @@ mod tests {
 
     use super::*;
 
-    fn pieces(stream: &[u8], read_size: usize) -> Result<Vec<Piece>, Unframed> {
+    fn pieces(stream: &[u8], read_size: usize) -> Result<Vec<Framed>, FramingError> {
         let (mut framer, mut pieces) = (Framer::default(), Vec::new());
         for read in stream.chunks(read_size) {
             framer.push(read);
@@ -96,9 +96,9 @@ mod tests {
     fn a_length_that_cannot_be_is_refused_before_its_body_comes() {
         for length in ["65535", "-1", "18446744073709551615", "two"] {
             let head = format!("INFO sip:x SIP/2.0\r\nl: {length}\r\n\r\n");
-            assert_eq!(pieces(head.as_bytes(), 7), Err(Unframed), "{length}");
+            assert_eq!(pieces(head.as_bytes(), 7), Err(FramingError), "{length}");
         }
-        assert_eq!(pieces(&[b'A'; 70_000], 1), Err(Unframed));
+        assert_eq!(pieces(&[b'A'; 70_000], 1), Err(FramingError));
     }
 
     proptest! {
@@ -113,8 +113,8 @@ mod tests {
             for (line_ends, name, body) in sent {
                 let message = format!("INFO sip:x SIP/2.0\r\nTo: l\r\n{name}: {}\r\n\r\n{body}", body.len());
                 stream += &("\r\n".repeat(line_ends) + &message);
-                expected.extend((line_ends >= 2).then_some(Piece::Ping));
-                expected.push(Piece::Message(message.into()));
+                expected.extend((line_ends >= 2).then_some(Framed::Ping));
+                expected.push(Framed::Message(message.into()));
             }
             prop_assert_eq!(pieces(stream.as_bytes(), read_size), Ok(expected));
         }

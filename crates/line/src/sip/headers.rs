@@ -7,9 +7,9 @@ use rsipstack::sip::{Header, Headers, Request, Uri, typed};
 
 use tipring_signal::CallerId;
 
-const LONGEST_TEXT: usize = 64;
+const MAX_TEXT_CHARS: usize = 64;
 /// RFC 4028's least session interval.
-pub const LEAST_SESSION_S: u32 = 90;
+pub const MIN_SESSION_S: u32 = 90;
 
 /// Each value of the headers with this name or compact name, split at the commas between values.
 pub fn values<'a>(headers: &'a Headers, names: &'a [&str]) -> impl Iterator<Item = &'a str> {
@@ -29,11 +29,11 @@ pub fn values<'a>(headers: &'a Headers, names: &'a [&str]) -> impl Iterator<Item
     })
 }
 
-fn plain(text: &str) -> Option<String> {
+fn clean_text(text: &str) -> Option<String> {
     let text: String = text
         .chars()
         .filter(|c| !c.is_control())
-        .take(LONGEST_TEXT)
+        .take(MAX_TEXT_CHARS)
         .collect();
     let withheld = [
         "",
@@ -58,7 +58,7 @@ pub fn user(uri: &Uri) -> Option<String> {
     let user = percent_encoding::percent_decode_str(user).decode_utf8_lossy();
     let number = user.replace(['-', '.', '(', ')', ' '], "");
     let is_number = number.chars().all(|c| c.is_ascii_digit() || c == '+');
-    plain(if is_number { &number } else { &user })
+    clean_text(if is_number { &number } else { &user })
 }
 
 /// The stack's own parser takes a `<` inside a quoted name for the start of the address.
@@ -98,7 +98,7 @@ pub fn caller(invite: &Request) -> CallerId {
     let number = identities.iter().find_map(|identity| user(&identity.uri));
     let name = identities
         .iter()
-        .find_map(|identity| plain(identity.display_name.as_deref()?));
+        .find_map(|identity| clean_text(identity.display_name.as_deref()?));
     CallerId {
         name: name.filter(|name| Some(name) != number.as_ref()),
         number,
@@ -135,7 +135,7 @@ impl SessionTimer {
     pub fn granted(response: &Headers) -> Option<SessionTimer> {
         let (interval_s, refresher) = session_expires(response)?;
         Some(SessionTimer {
-            interval_s: interval_s.max(LEAST_SESSION_S),
+            interval_s: interval_s.max(MIN_SESSION_S),
             we_refresh: refresher != "uas",
         })
     }
@@ -258,7 +258,7 @@ mod tests {
             let request = invite(&format!("P-Asserted-Identity: {value}\r\nFrom: {value}\r\nSession-Expires: {value}"));
             let CallerId { number, name } = caller(&request);
             for text in number.iter().chain(&name) {
-                prop_assert!(text.chars().count() <= LONGEST_TEXT && !text.contains(char::is_control));
+                prop_assert!(text.chars().count() <= MAX_TEXT_CHARS && !text.contains(char::is_control));
             }
             prop_assert!(SessionTimer::asked(&request.headers).is_none_or(|timer| timer.wait().as_secs() <= timer.interval_s.into()));
             prop_assert_eq!(referred_status(value.as_bytes()), None);

@@ -13,16 +13,16 @@ use rsipstack::transaction::transaction::Transaction;
 use rsipstack::transport::{SipAddr, SipConnection};
 use tokio::sync::mpsc;
 
-use super::dialog::{Conversation, Reply, capabilities, negotiate};
-use super::gate::Standing;
-use super::switchboard::{Peer, Switchboard};
-use super::{Login, headers};
+use super::access_control::PeerTrust;
+use super::dialog::{SipDialog, SipReply, capabilities, negotiate};
+use super::stack::{Peer, SipStack};
+use super::{SipLogin, headers};
 
 /// A gateway is told to register this often, so that it is soon known again after a restart.
-const LONGEST_REGISTRATION_S: u32 = 300;
+const MAX_REGISTRATION_S: u32 = 300;
 
 struct Incoming {
-    board: Arc<Switchboard>,
+    stack: Arc<SipStack>,
     request: Request,
     key: TransactionKey,
     connection: SipConnection,
@@ -31,12 +31,12 @@ struct Incoming {
 
 /// An error means that the message lacks what a reply needs, or that the reply could not be sent.
 pub async fn receive(
-    board: Arc<Switchboard>,
+    stack: Arc<SipStack>,
     message: SipMessage,
     connection: SipConnection,
     from: SocketAddr,
 ) -> anyhow::Result<()> {
-    let endpoint = board.endpoint.inner.clone();
+    let endpoint = stack.endpoint.inner.clone();
     let SipMessage::Request(request) = message else {
         return Ok(endpoint
             .on_received_message(message, connection, &from.into())
@@ -52,15 +52,15 @@ pub async fn receive(
     }
     let id = DialogId::try_from((&request, TransactionRole::Server))?;
     let incoming = Incoming {
-        board,
+        stack,
         request,
         key,
         connection,
         from,
     };
     let reply = match id.local_tag.is_empty() || incoming.request.method == Method::Register {
-        true => incoming.open(),
-        false => incoming.pass_to_call(&id),
+        true => incoming.out_of_dialog(),
+        false => incoming.in_dialog(&id),
     };
     match reply {
         Ok(()) => Ok(()),
@@ -71,7 +71,7 @@ pub async fn receive(
 /// Each of these either takes the request on, or gives the one reply that it gets.
 impl Incoming {
     /// Replies without a transaction, so that nothing is kept (RFC 3261 section 8.2.7).
-    async fn reply(mut self, Reply { status, headers }: Reply) -> anyhow::Result<()> {
+    async fn reply(mut self, SipReply { status, headers }: SipReply) -> anyhow::Result<()> {
         let to = self.request.to_header()?.clone();
         if to.tag()?.is_none() {
             self.request
@@ -79,7 +79,7 @@ impl Incoming {
                 .unique_push(to.with_tag(make_tag()).into());
         }
         let mut response = self
-            .board
+            .stack
             .endpoint
             .inner
             .make_response(&self.request, status, None);
@@ -92,7 +92,7 @@ impl Incoming {
 
     fn transaction(&self) -> Transaction {
         let (endpoint, connection) = (
-            self.board.endpoint.inner.clone(),
+            self.stack.endpoint.inner.clone(),
             Some(self.connection.clone()),
         );
         let mut transaction =
@@ -101,8 +101,8 @@ impl Incoming {
         transaction
     }
 
-    fn pass_to_call(&self, id: &DialogId) -> Result<(), Reply> {
-        let mut state = self.board.state();
+    fn in_dialog(&self, id: &DialogId) -> Result<(), SipReply> {
+        let mut state = self.stack.state();
         let call = state
             .calls
             .get(id)
@@ -111,25 +111,25 @@ impl Incoming {
         let call = call.ok_or(StatusCode::CallTransactionDoesNotExist)?;
         // Past the ration a request is as good as lost, and its sender repeats it.
         if let Ok(place) = call.try_reserve()
-            && (self.request.method == Method::Bye || state.gate.within_calls.take(Instant::now()))
+            && (self.request.method == Method::Bye || state.acl.in_dialog.take(Instant::now()))
         {
             place.send(self.transaction());
         }
         Ok(())
     }
 
-    fn open(&self) -> Result<(), Reply> {
-        let trusted = self.board.standing(self.from.ip()) == Standing::Trusted;
+    fn out_of_dialog(&self) -> Result<(), SipReply> {
+        let trusted = self.stack.trust(self.from.ip()) == PeerTrust::Trusted;
         match self.request.method {
             Method::Invite | Method::Register => {}
-            Method::Options if self.board.standing(self.from.ip()) == Standing::Stranger => {
+            Method::Options if self.stack.trust(self.from.ip()) == PeerTrust::Stranger => {
                 return Err(StatusCode::Forbidden.into());
             }
-            Method::Options if *self.board.draining.borrow() => {
+            Method::Options if *self.stack.draining.borrow() => {
                 return Err(StatusCode::ServiceUnavailable.into());
             }
             Method::Options => {
-                return Err(Reply {
+                return Err(SipReply {
                     status: StatusCode::OK,
                     headers: capabilities(),
                 });
@@ -138,23 +138,23 @@ impl Incoming {
                 return Err(StatusCode::CallTransactionDoesNotExist.into());
             }
             _ => {
-                return Err(Reply {
+                return Err(SipReply {
                     status: StatusCode::MethodNotAllowed,
                     headers: capabilities(),
                 });
             }
         }
-        if !self.board.state().gate.openings.take(Instant::now()) {
+        if !self.stack.state().acl.out_of_dialog.take(Instant::now()) {
             return Err(StatusCode::ServiceUnavailable.into());
         }
         // Whoever registers a user gets its calls, so one that has a password is for its owner alone.
         let registers = self.request.method == Method::Register;
-        let user = self.addressee().filter(|_| registers);
-        let is_user = |login: &Login| user.as_ref() == Some(&login.user);
-        if !trusted || self.board.access().gateways.iter().any(is_user) {
+        let user = self.to_user().filter(|_| registers);
+        let is_user = |login: &SipLogin| user.as_ref() == Some(&login.user);
+        if !trusted || self.stack.access().gateways.iter().any(is_user) {
             let login = self.authenticate()?;
             if registers && !is_user(&login) {
-                self.board.warn(format_args!(
+                self.stack.warn(format_args!(
                     "`{}` may register only as itself; give its device that name as its SIP user ID",
                     login.user
                 ));
@@ -163,13 +163,13 @@ impl Incoming {
         }
         match self.request.method {
             Method::Register => Err(self.register()),
-            _ if *self.board.draining.borrow() => Err(StatusCode::ServiceUnavailable.into()),
+            _ if *self.stack.draining.borrow() => Err(StatusCode::ServiceUnavailable.into()),
             _ => self.invite(),
         }
     }
 
-    fn authenticate(&self) -> Result<Login, Reply> {
-        let (board, access, address) = (&self.board, self.board.access(), self.from.ip());
+    fn authenticate(&self) -> Result<SipLogin, SipReply> {
+        let (board, access, address) = (&self.stack, self.stack.access(), self.from.ip());
         if access.gateways.is_empty() {
             board.warn(format_args!(
                 "refused {address}; if it is yours, add it to the setting `sip.peers`"
@@ -182,11 +182,11 @@ impl Incoming {
             &access.gateways,
             board.opened.elapsed().as_secs(),
         );
-        let login = checked.map_err(|challenge| Reply {
+        let login = checked.map_err(|challenge| SipReply {
             status: StatusCode::Unauthorized,
             headers: vec![challenge],
         })?;
-        board.state().gate.know(address, Instant::now());
+        board.state().acl.remember(address, Instant::now());
         Ok(login.clone())
     }
 
@@ -195,7 +195,7 @@ impl Incoming {
     }
 
     /// The user in To.
-    fn addressee(&self) -> Option<String> {
+    fn to_user(&self) -> Option<String> {
         headers::user(&self.request.to_header().ok()?.typed().ok()?.uri)
     }
 
@@ -213,20 +213,20 @@ impl Incoming {
         Peer { address, transport }
     }
 
-    fn register(&self) -> Reply {
+    fn register(&self) -> SipReply {
         let (peer, contact, now) = (self.peer(), self.contact(), Instant::now());
         let asked_s = contact
             .as_ref()
             .and_then(typed::Contact::expires)
             .or_else(|| self.request.header_value("Expires")?.parse().ok());
-        let granted_s = asked_s.unwrap_or(u32::MAX).min(LONGEST_REGISTRATION_S);
+        let granted_s = asked_s.unwrap_or(u32::MAX).min(MAX_REGISTRATION_S);
         let (user, until) = (
-            self.addressee().unwrap_or_default(),
+            self.to_user().unwrap_or_default(),
             now + Duration::from_secs(granted_s.into()),
         );
         // Without a Contact it only asks what is registered.
         if self.request.header_value("Contact").is_some()
-            && !self.board.state().registrar.bind(user, peer, until, now)
+            && !self.stack.state().registrar.bind(user, peer, until, now)
         {
             return StatusCode::ServiceUnavailable.into();
         }
@@ -234,14 +234,14 @@ impl Incoming {
             return StatusCode::OK.into();
         };
         let binding = Header::Contact(format!("<{}>;expires={granted_s}", contact.uri).into());
-        Reply {
+        SipReply {
             status: StatusCode::OK,
             headers: vec![binding, Header::Expires(granted_s.into())],
         }
     }
 
-    fn invite(&self) -> Result<(), Reply> {
-        let (board, access, peer) = (&self.board, self.board.access(), self.peer());
+    fn invite(&self) -> Result<(), SipReply> {
+        let (board, access, peer) = (&self.stack, self.stack.access(), self.peer());
         if board.state().calls.len() >= access.settings.max_calls {
             board.warn(format_args!("refused a call past `sip.max_calls`"));
             return Err(StatusCode::BusyHere.into());
@@ -252,10 +252,10 @@ impl Incoming {
             StatusCode::ServiceUnavailable
         };
         let contact = board.contact(&peer).map_err(failed)?;
-        let (socket, mut sdp) = Conversation::prepare(board, &peer).map_err(failed)?;
+        let (socket, mut sdp) = SipDialog::prepare(board, &peer).map_err(failed)?;
         let terms = negotiate(&self.request, &mut sdp)?;
         // Only the server is shown our login.
-        let is_server = board.state().gate.server.contains(&self.from.ip());
+        let is_server = board.state().acl.server.contains(&self.from.ip());
         let credential = access
             .login
             .as_ref()
@@ -270,7 +270,7 @@ impl Incoming {
         );
         let mut dialog = dialog.map_err(|_| StatusCode::BadRequest)?;
         let (conversation, mut leg) =
-            Conversation::new(board, dialog.clone(), states, peer, socket, sdp);
+            SipDialog::new(board, dialog.clone(), states, peer, socket, sdp);
         leg.caller = headers::caller(&self.request);
         // A PBX calls a registered extension at its Contact, and leaves the number in To.
         let is_our_user = |user: &String| {
@@ -281,9 +281,9 @@ impl Incoming {
         };
         leg.dialled = headers::user(&self.request.uri)
             .filter(|user| !is_our_user(user))
-            .or_else(|| self.addressee());
+            .or_else(|| self.to_user());
         tokio::spawn(async move { dialog.handle(&mut transaction).await });
-        tokio::spawn(conversation.ring(terms));
+        tokio::spawn(conversation.run_inbound(terms));
         // A leg that nobody takes is dropped here, which refuses it.
         let _ = board.legs.send(leg);
         Ok(())

@@ -3,10 +3,10 @@
 //! rsipstack runs transactions and dialogs. Signalling and audio each have a thread, so that no
 //! flood of requests can hold up a packet of sound, and each call has a task on both.
 
+mod access_control;
 mod dialog;
 mod digest;
 mod framing;
-mod gate;
 mod headers;
 mod inbound;
 mod media;
@@ -16,7 +16,7 @@ mod registration;
 mod sdp;
 mod session;
 mod settings;
-mod switchboard;
+mod stack;
 mod transport;
 
 use std::fmt;
@@ -27,14 +27,14 @@ use std::time::{Duration, Instant};
 use tokio::runtime::Builder;
 
 use super::driver::{self, Waker};
-use super::{Abilities, Leg, Line, LineError, LineSettings};
-pub use outbound::Unreached;
-pub use session::{Referral, Session};
-pub use settings::{Access, Login, Network, Server, SipSettings, WhenFull};
-use switchboard::Switchboard;
+use super::{DriverCapabilities, Leg, Line, LineError, LineSettings};
+pub use outbound::DialFailure;
+pub use session::{ReferResult, SipSession};
+pub use settings::{IpNetwork, SipAccess, SipLogin, SipServer, SipSettings, WhenFull};
+use stack::SipStack;
 use transport::Sockets;
 
-const ABILITIES: Abilities = Abilities {
+const CAPABILITIES: DriverCapabilities = DriverCapabilities {
     flash: false,
     dial: true,
     refer: true,
@@ -43,11 +43,11 @@ const ABILITIES: Abilities = Abilities {
 
 /// What only a SIP line can be asked. A clone is cheap.
 #[derive(Clone)]
-pub struct SipLine(Arc<Switchboard>);
+pub struct SipLine(Arc<SipStack>);
 
 impl SipLine {
     /// Says who may call. The line reads nothing from the network until it has first been told.
-    pub fn configure(&self, access: Access) {
+    pub fn configure(&self, access: SipAccess) {
         self.0.access.send_replace(Some(Arc::new(access)));
     }
 
@@ -58,7 +58,7 @@ impl SipLine {
 
     /// Calls a user who is registered with us, or else a number at the server or a gateway.
     /// Dropping the future cancels the call.
-    pub async fn place(&self, number: &str) -> Result<Leg, Unreached> {
+    pub async fn place(&self, number: &str) -> Result<Leg, DialFailure> {
         outbound::place(&self.0, None, number, Default::default()).await
     }
 
@@ -89,11 +89,11 @@ pub(super) fn open(address: SocketAddr, settings: LineSettings) -> Result<Line, 
         runtime("rtp", driver::raise_priority)?,
     );
     let (outbox, legs) = tokio::sync::mpsc::unbounded_channel();
-    let board = Switchboard::new(sockets.address, outbox, &signalling, &audio)?;
-    let news = board.news.clone();
+    let board = SipStack::new(sockets.address, outbox, &signalling, &audio)?;
+    let news = board.status.clone();
     signalling.spawn(transport::serve(board.clone(), sockets));
     let sip = SipLine(board.clone());
-    let mut line = Line::start(ABILITIES, settings, Waker::new()?, move |mut link| {
+    let mut line = Line::start(CAPABILITIES, settings, Waker::new()?, move |mut link| {
         while link.is_open() {
             if let Some(seizure) = link.seizure(false) {
                 seizure.refuse(LineError::CannotDial);
@@ -106,6 +106,6 @@ pub(super) fn open(address: SocketAddr, settings: LineSettings) -> Result<Line, 
         signalling.shutdown_background();
         drop(audio);
     })?;
-    (line.legs, line.sip, line.news) = (legs, Some(sip), news);
+    (line.legs, line.sip, line.status) = (legs, Some(sip), news);
     Ok(line)
 }

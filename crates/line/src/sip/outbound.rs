@@ -9,19 +9,19 @@ use rsipstack::sip::{StatusCode, Uri};
 use rsipstack::transport::SipAddr;
 use tokio::sync::{mpsc, oneshot};
 
-use super::dialog::{Conversation, capabilities};
+use super::dialog::{SipDialog, capabilities};
 use super::headers::SessionTimer;
-use super::switchboard::{Peer, Switchboard, uri_of, with_user};
-use super::{Server, registration};
+use super::stack::{Peer, SipStack, uri_of, with_user};
+use super::{SipServer, registration};
 use crate::Leg;
 use tipring_signal::CallerId;
 
 /// How long a number may ring.
-const RINGING: Duration = Duration::from_secs(25);
+const RING_TIMEOUT: Duration = Duration::from_secs(25);
 
 /// Why a number was not reached.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Unreached {
+pub enum DialFailure {
     /// It is busy, or declined the call.
     #[error("the number is busy")]
     Busy,
@@ -33,22 +33,22 @@ pub enum Unreached {
     Failed(String),
 }
 
-impl Unreached {
-    pub(super) fn of(status: StatusCode) -> Unreached {
+impl DialFailure {
+    pub(super) fn of(status: StatusCode) -> DialFailure {
         match status.code() {
-            486 | 600 | 603 => Unreached::Busy,
-            408 | 480 | 487 => Unreached::NoAnswer,
-            code => Unreached::Failed(format!("the peer replied {code}")),
+            486 | 600 | 603 => DialFailure::Busy,
+            408 | 480 | 487 => DialFailure::NoAnswer,
+            code => DialFailure::Failed(format!("the peer replied {code}")),
         }
     }
 }
 
-fn failed(cause: impl ToString) -> Unreached {
-    Unreached::Failed(cause.to_string())
+fn failed(cause: impl ToString) -> DialFailure {
+    DialFailure::Failed(cause.to_string())
 }
 
 /// The host at which numbers are found: the server, or else the peer.
-pub(super) fn host_for(server: Option<&Server>, peer: &Peer) -> Uri {
+pub(super) fn host_for(server: Option<&SipServer>, peer: &Peer) -> Uri {
     server.map_or_else(
         || uri_of(peer.address, peer.transport),
         |server| server.0.clone(),
@@ -57,11 +57,11 @@ pub(super) fn host_for(server: Option<&Server>, peer: &Peer) -> Uri {
 
 /// Calls a user who is registered with us, or else through the server, `peer` or a gateway.
 pub(super) async fn place(
-    board: &Arc<Switchboard>,
+    board: &Arc<SipStack>,
     peer: Option<Peer>,
     number: &str,
     caller: CallerId,
-) -> Result<Leg, Unreached> {
+) -> Result<Leg, DialFailure> {
     let (mut reply, outcome) = oneshot::channel();
     let (line, number) = (board.clone(), number.to_owned());
     // Its sockets and timers must belong to the line, which outlives whoever asks.
@@ -75,11 +75,11 @@ pub(super) async fn place(
 }
 
 async fn invite(
-    board: &Arc<Switchboard>,
+    board: &Arc<SipStack>,
     peer: Option<Peer>,
     number: &str,
     caller: CallerId,
-) -> Result<Leg, Unreached> {
+) -> Result<Leg, DialFailure> {
     let access = board.access();
     let registered = board.state().registrar.find(number, Instant::now());
     let server = access
@@ -94,18 +94,21 @@ async fn invite(
             .gateway(&access.gateways, Instant::now())
     };
     let peer = match server {
-        Some(server) => registration::locate(board, server).await.map_err(failed)?,
+        Some(server) => registration::resolve(board, server).await.map_err(failed)?,
         None => registered
             .or(peer)
             .or_else(gateway)
             .ok_or_else(|| failed("no gateway is registered, and `sip.server` is not set"))?,
     };
-    board.state().gate.know(peer.address.ip(), Instant::now());
+    board
+        .state()
+        .acl
+        .remember(peer.address.ip(), Instant::now());
     let (host, contact) = (
         host_for(server, &peer),
         board.contact(&peer).map_err(failed)?,
     );
-    let (socket, mut sdp) = Conversation::prepare(board, &peer).map_err(failed)?;
+    let (socket, mut sdp) = SipDialog::prepare(board, &peer).map_err(failed)?;
     sdp.offer();
     let login = access.login.as_ref().filter(|_| server.is_some());
     // A PBX knows an extension by its From, so there the caller can be shown only as a name.
@@ -132,13 +135,14 @@ async fn invite(
         ..InviteOption::default()
     };
     let (sender, mut states) = mpsc::unbounded_channel();
-    let Ok(outcome) = tokio::time::timeout(RINGING, board.dialogs.do_invite(option, sender)).await
+    let Ok(outcome) =
+        tokio::time::timeout(RING_TIMEOUT, board.dialogs.do_invite(option, sender)).await
     else {
         let mut seen = std::iter::from_fn(|| states.try_recv().ok());
         let rang =
             seen.any(|state| matches!(state, DialogState::Trying(_) | DialogState::Early(..)));
         return Err(if rang {
-            Unreached::NoAnswer
+            DialFailure::NoAnswer
         } else {
             failed(format!("{} did not reply", peer.address))
         });
@@ -146,11 +150,11 @@ async fn invite(
     let (dialog, response) = outcome.map_err(failed)?;
     let response = response.ok_or_else(|| failed(format!("{} did not reply", peer.address)))?;
     if response.status_code != StatusCode::OK {
-        return Err(Unreached::of(response.status_code));
+        return Err(DialFailure::of(response.status_code));
     }
     let agreement = sdp.answered(&response.body);
-    let (conversation, leg) = Conversation::new(board, dialog, states, peer, socket, sdp);
-    tokio::spawn(conversation.placed(agreement, SessionTimer::granted(&response.headers)));
+    let (conversation, leg) = SipDialog::new(board, dialog, states, peer, socket, sdp);
+    tokio::spawn(conversation.run_outbound(agreement, SessionTimer::granted(&response.headers)));
     agreement
         .map(|_| leg)
         .ok_or_else(|| failed("the peer offers neither PCMU nor PCMA"))

@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use super::Login;
-use super::switchboard::Peer;
+use super::SipLogin;
+use super::stack::Peer;
 
-const MOST_BINDINGS: usize = 64;
+const MAX_BINDINGS: usize = 64;
 
 struct Binding {
     user: String,
@@ -23,7 +23,7 @@ impl Registrar {
         self.0.retain(|binding| binding.until > now);
         match self.0.iter().position(|binding| binding.user == user) {
             Some(at) => self.0[at] = Binding { user, peer, until },
-            None if self.0.len() < MOST_BINDINGS => self.0.push(Binding { user, peer, until }),
+            None if self.0.len() < MAX_BINDINGS => self.0.push(Binding { user, peer, until }),
             None => return false,
         }
         true
@@ -37,7 +37,7 @@ impl Registrar {
     }
 
     /// The way to any other number: the earliest in `logins` that is registered, or else the first to come.
-    pub fn gateway(&self, logins: &[Login], now: Instant) -> Option<Peer> {
+    pub fn gateway(&self, logins: &[SipLogin], now: Instant) -> Option<Peer> {
         let named = logins.iter().find_map(|login| self.find(&login.user, now));
         named.or_else(|| Some(self.live(now).next()?.peer.clone()))
     }

@@ -7,21 +7,21 @@ use rsipstack::dialog::registration::Registration;
 use rsipstack::sip::prelude::*;
 use rsipstack::sip::{StatusCode, typed};
 
-use super::switchboard::{Peer, Switchboard, raised};
-use super::{Login, Server};
+use super::stack::{Peer, SipStack, until_set};
+use super::{SipLogin, SipServer};
 use crate::LineState;
 
-const ASKED_S: u32 = 120;
+const EXPIRES_S: u32 = 120;
 /// A PBX that restarts may forget us, so we come back this often whatever it granted.
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const MAX_PAUSE: Duration = Duration::from_secs(60);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
-const LONGEST_RETRY: Duration = Duration::from_secs(30);
+const MAX_RETRY: Duration = Duration::from_secs(30);
 /// A PBX bans an address that repeats a wrong password quickly.
 const REFUSED_PAUSE: Duration = Duration::from_secs(300);
-const LEAVING: Duration = Duration::from_secs(1);
+const UNREGISTER_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Looks the server up, and trusts the addresses that it has now.
-pub async fn locate(board: &Switchboard, server: &Server) -> io::Result<Peer> {
+pub async fn resolve(board: &SipStack, server: &SipServer) -> io::Result<Peer> {
     let port = server
         .0
         .host_with_port
@@ -38,7 +38,7 @@ pub async fn locate(board: &Switchboard, server: &Server) -> io::Result<Peer> {
     let address = *found.first().ok_or_else(|| {
         io::Error::other(format!("{host} has no address that this line can reach"))
     })?;
-    board.state().gate.server = found.iter().map(|address| address.ip()).collect();
+    board.state().acl.server = found.iter().map(|address| address.ip()).collect();
     Ok(Peer {
         address,
         transport: server.transport(),
@@ -46,7 +46,7 @@ pub async fn locate(board: &Switchboard, server: &Server) -> io::Result<Peer> {
 }
 
 /// Follows the settings until the line drains.
-pub async fn keep(board: &Switchboard) {
+pub async fn maintain(board: &SipStack) {
     let (_awaited, mut draining, mut changes) = (
         board.closing.subscribe(),
         board.draining.subscribe(),
@@ -55,13 +55,13 @@ pub async fn keep(board: &Switchboard) {
     while !*draining.borrow() {
         let access = board.access();
         let (server, login) = (&access.settings.server, &access.login);
-        board.state().gate.server = Vec::from_iter(server.as_ref().and_then(Server::address));
+        board.state().acl.server = Vec::from_iter(server.as_ref().and_then(SipServer::address));
         if server.is_none() {
-            board.news.set(LineState::Ready);
+            board.status.set(LineState::Ready);
         }
         let mut registration = Registration::new(
             board.endpoint.inner.clone(),
-            login.as_ref().map(Login::credential),
+            login.as_ref().map(SipLogin::credential),
         );
         let changed = async {
             let _closed = changes
@@ -72,24 +72,30 @@ pub async fn keep(board: &Switchboard) {
                 .await;
         };
         tokio::select! {
-            Some(()) = async { stay(board, server.as_ref()?, &mut registration).await } => {}
+            Some(()) = async { keep_registered(board, server.as_ref()?, &mut registration).await } => {}
             () = changed => {}
-            () = raised(&mut draining) => {}
+            () = until_set(&mut draining) => {}
         }
         if let Some(server) = server
             .as_ref()
             .filter(|_| registration.granted_expires.is_some())
         {
-            let _expires_anyway =
-                tokio::time::timeout(LEAVING, registration.register(server.0.clone(), Some(0)))
-                    .await;
+            let _expires_anyway = tokio::time::timeout(
+                UNREGISTER_TIMEOUT,
+                registration.register(server.0.clone(), Some(0)),
+            )
+            .await;
         }
     }
 }
 
 /// Never returns.
-async fn stay(board: &Switchboard, server: &Server, registration: &mut Registration) -> Option<()> {
-    let (mut asked_s, mut retry, mut first) = (ASKED_S, FIRST_RETRY, true);
+async fn keep_registered(
+    board: &SipStack,
+    server: &SipServer,
+    registration: &mut Registration,
+) -> Option<()> {
+    let (mut asked_s, mut retry, mut first) = (EXPIRES_S, FIRST_RETRY, true);
     loop {
         let outcome = refresh(board, server, registration, &mut asked_s).await;
         let pause = match &outcome {
@@ -99,7 +105,7 @@ async fn stay(board: &Switchboard, server: &Server, registration: &mut Registrat
             }
             Err(Fault::Refused(_)) => REFUSED_PAUSE,
             Err(Fault::Other(_)) => {
-                retry = (retry * 2).min(LONGEST_RETRY);
+                retry = (retry * 2).min(MAX_RETRY);
                 retry / 2
             }
         };
@@ -110,7 +116,7 @@ async fn stay(board: &Switchboard, server: &Server, registration: &mut Registrat
             }
         };
         let is_first = std::mem::take(&mut first);
-        if board.news.set(state.clone()) || is_first {
+        if board.status.set(state.clone()) || is_first {
             match state {
                 LineState::Down(cause) => tracing::warn!("{cause}"),
                 _ if registration.credential.is_some() => {
@@ -135,15 +141,17 @@ enum Fault {
 
 /// Gives the time until it is next due.
 async fn refresh(
-    board: &Switchboard,
-    server: &Server,
+    board: &SipStack,
+    server: &SipServer,
     registration: &mut Registration,
     asked_s: &mut u32,
 ) -> Result<Duration, Fault> {
     let other = |error: &dyn std::error::Error| Fault::Other(error.to_string());
-    let peer = locate(board, server).await.map_err(|error| other(&error))?;
+    let peer = resolve(board, server)
+        .await
+        .map_err(|error| other(&error))?;
     if registration.credential.is_none() {
-        return Ok(LONGEST_PAUSE);
+        return Ok(MAX_PAUSE);
     }
     registration.outbound_proxy = Some(peer.address);
     if registration.granted_expires.is_none() {
@@ -162,7 +170,7 @@ async fn refresh(
         match (response.status_code.code(), least_s) {
             _ if response.status_code == StatusCode::OK => {
                 return Ok((Duration::from_secs(registration.expires().into()) / 2)
-                    .clamp(FIRST_RETRY, LONGEST_PAUSE));
+                    .clamp(FIRST_RETRY, MAX_PAUSE));
             }
             (423, Some(least_s)) if least_s > *asked_s => *asked_s = least_s,
             (code @ (401 | 403 | 407), _) => return Err(Fault::Refused(code)),

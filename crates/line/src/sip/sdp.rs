@@ -6,7 +6,7 @@ use super::media::Codec;
 
 /// The payload type that we offer for telephone events.
 const EVENTS: u8 = 101;
-const MOST_STREAMS: usize = 16;
+const MAX_STREAMS: usize = 16;
 
 /// What both ends have settled on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,7 +137,7 @@ impl Negotiator {
     /// Makes our description the answer to `offer`. If it has no stream for us, nothing changes.
     pub fn answer(&mut self, offer: &[u8]) -> Option<Agreement> {
         let offer = String::from_utf8_lossy(offer);
-        let streams = Some(streams(&offer)).filter(|streams| streams.len() <= MOST_STREAMS)?;
+        let streams = Some(streams(&offer)).filter(|streams| streams.len() <= MAX_STREAMS)?;
         let (at, agreement) = streams
             .iter()
             .enumerate()

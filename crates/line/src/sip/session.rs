@@ -9,76 +9,76 @@ use rsipstack::dialog::DialogId;
 use rsipstack::dialog::invite_dialog::InviteDialog;
 use tokio::sync::{mpsc, oneshot};
 
-use super::outbound::{self, Unreached};
-use super::switchboard::{Peer, Switchboard, with_user};
+use super::outbound::{self, DialFailure};
+use super::stack::{Peer, SipStack, with_user};
 use crate::Leg;
 use tipring_signal::CallerId;
 
 /// What came of asking the peer to transfer a call.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Referral {
+pub enum ReferResult {
     /// The caller has been put through.
     Done,
     /// The peer will not do it, so only a bridge can.
     Refused,
     /// The peer tried, and the caller is still here.
-    Unreached(Unreached),
+    Failed(DialFailure),
 }
 
 /// What a leg tells its signalling.
-pub(super) enum Order {
+pub(super) enum SessionCommand {
     Answer,
     Press(char),
-    Refer(String, oneshot::Sender<Referral>),
+    Refer(String, oneshot::Sender<ReferResult>),
 }
 
 /// The signalling of one SIP leg. A clone is cheap.
 #[derive(Clone)]
-pub struct Session {
-    pub(super) board: Arc<Switchboard>,
+pub struct SipSession {
+    pub(super) stack: Arc<SipStack>,
     pub(super) dialog: InviteDialog,
     pub(super) peer: Peer,
     pub(super) answered: bool,
-    pub(super) orders: mpsc::UnboundedSender<Order>,
+    pub(super) commands: mpsc::UnboundedSender<SessionCommand>,
 }
 
-impl Session {
+impl SipSession {
     pub(crate) fn answer(&mut self) {
         if !std::mem::replace(&mut self.answered, true) {
-            self.order(Order::Answer);
+            self.send(SessionCommand::Answer);
         }
     }
 
     /// Sends a key, as an event if the peer takes them and otherwise as sound.
     pub fn press(&self, key: char) {
-        self.order(Order::Press(key));
+        self.send(SessionCommand::Press(key));
     }
 
     /// Calls a number, showing `caller`. Without a server it goes through this leg's peer.
     /// Dropping the future cancels the call.
-    pub async fn place(&self, number: &str, caller: CallerId) -> Result<Leg, Unreached> {
-        outbound::place(&self.board, Some(self.peer.clone()), number, caller).await
+    pub async fn place(&self, number: &str, caller: CallerId) -> Result<Leg, DialFailure> {
+        outbound::place(&self.stack, Some(self.peer.clone()), number, caller).await
     }
 
     /// Asks the peer to transfer the call to a number (RFC 3515).
-    pub async fn refer(&self, number: &str) -> Referral {
+    pub async fn refer(&self, number: &str) -> ReferResult {
         // Only we know the way to a phone that is registered with us.
         if self
-            .board
+            .stack
             .state()
             .registrar
             .find(number, Instant::now())
             .is_some()
         {
-            return Referral::Refused;
+            return ReferResult::Refused;
         }
-        let host = outbound::host_for(self.board.access().settings.server.as_ref(), &self.peer);
+        let host = outbound::host_for(self.stack.access().settings.server.as_ref(), &self.peer);
         self.refer_to(format!("<{}>", with_user(&host, number)))
             .await
     }
 
     /// Asks the peer to take our place in another call (RFC 3891).
-    pub async fn refer_replacing(&self, other: &Session) -> Referral {
+    pub async fn refer_replacing(&self, other: &SipSession) -> ReferResult {
         let other = other.dialog.snapshot();
         let DialogId {
             call_id,
@@ -95,23 +95,23 @@ impl Session {
         .await
     }
 
-    async fn refer_to(&self, target: String) -> Referral {
+    async fn refer_to(&self, target: String) -> ReferResult {
         let (reply, outcome) = oneshot::channel();
-        self.order(Order::Refer(target, reply));
+        self.send(SessionCommand::Refer(target, reply));
         outcome
             .await
-            .unwrap_or(Referral::Unreached(Unreached::Failed(
+            .unwrap_or(ReferResult::Failed(DialFailure::Failed(
                 "the call ended".into(),
             )))
     }
 
-    fn order(&self, order: Order) {
+    fn send(&self, order: SessionCommand) {
         // A call that has ended has nothing left to be asked.
-        let _ = self.orders.send(order);
+        let _ = self.commands.send(order);
     }
 }
 
-impl fmt::Debug for Session {
+impl fmt::Debug for SipSession {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Session({})", self.dialog.id())
     }

@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 pub struct SipSettings {
     /// The addresses and networks that may call without a password.
-    pub peers: Vec<Network>,
+    pub peers: Vec<IpNetwork>,
     /// The PBX or proxy: it may call, and our own calls go to it.
-    pub server: Option<Server>,
+    pub server: Option<SipServer>,
     /// The connection that holds the user and password with which to register at the server.
     pub login: Option<String>,
     /// The connections that hold the users and passwords with which gateways register and call.
@@ -88,21 +88,21 @@ pub enum WhenFull {
 /// An IP address, or a network such as `192.168.1.0/24`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Network(pub(super) IpNet);
+pub struct IpNetwork(pub(super) IpNet);
 
-impl TryFrom<String> for Network {
+impl TryFrom<String> for IpNetwork {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
         let network = text
             .parse()
             .or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
-        network.map(Network).map_err(|_| format!("`{text}` is not an address such as 192.168.1.20, or a network such as 192.168.1.0/24"))
+        network.map(IpNetwork).map_err(|_| format!("`{text}` is not an address such as 192.168.1.20, or a network such as 192.168.1.0/24"))
     }
 }
 
-impl From<Network> for String {
-    fn from(network: Network) -> String {
+impl From<IpNetwork> for String {
+    fn from(network: IpNetwork) -> String {
         network.0.to_string()
     }
 }
@@ -110,9 +110,9 @@ impl From<Network> for String {
 /// A SIP server, written `HOST`, `HOST:PORT` or `HOST:PORT;transport=tcp`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Server(pub(super) Uri);
+pub struct SipServer(pub(super) Uri);
 
-impl Server {
+impl SipServer {
     pub(super) fn transport(&self) -> Transport {
         self.0.transport().copied().unwrap_or(Transport::Udp)
     }
@@ -123,7 +123,7 @@ impl Server {
     }
 }
 
-impl TryFrom<String> for Server {
+impl TryFrom<String> for SipServer {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
@@ -137,7 +137,7 @@ impl TryFrom<String> for Server {
                     .chars()
                     .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
         };
-        let server = uri.ok().map(Server).filter(|server| {
+        let server = uri.ok().map(SipServer).filter(|server| {
             let Uri {
                 scheme,
                 auth,
@@ -157,22 +157,22 @@ impl TryFrom<String> for Server {
     }
 }
 
-impl From<Server> for String {
-    fn from(server: Server) -> String {
+impl From<SipServer> for String {
+    fn from(server: SipServer) -> String {
         server.0.to_string()
     }
 }
 
 /// A user and password for digest authentication.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Login {
+pub struct SipLogin {
     /// The extension or account.
     pub user: String,
     /// Its secret.
     pub password: String,
 }
 
-impl Login {
+impl SipLogin {
     pub(super) fn credential(&self) -> Credential {
         Credential {
             username: self.user.clone(),
@@ -182,7 +182,7 @@ impl Login {
     }
 }
 
-impl fmt::Debug for Login {
+impl fmt::Debug for SipLogin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Login({})", self.user)
     }
@@ -190,13 +190,13 @@ impl fmt::Debug for Login {
 
 /// The settings, with the logins that they name.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Access {
+pub struct SipAccess {
     /// The `sip` group.
     pub settings: SipSettings,
     /// What [`SipSettings::login`] names.
-    pub login: Option<Login>,
+    pub login: Option<SipLogin>,
     /// What [`SipSettings::gateways`] names.
-    pub gateways: Vec<Login>,
+    pub gateways: Vec<SipLogin>,
 }
 
 #[cfg(test)]
@@ -211,8 +211,11 @@ mod tests {
             "[::1]:5060",
             "pbx:5060;transport=tcp",
         ] {
-            let server = Server::try_from(text.to_owned()).unwrap();
-            assert_eq!(Server::try_from(String::from(server.clone())), Ok(server));
+            let server = SipServer::try_from(text.to_owned()).unwrap();
+            assert_eq!(
+                SipServer::try_from(String::from(server.clone())),
+                Ok(server)
+            );
         }
         for text in [
             "",
@@ -222,7 +225,7 @@ mod tests {
             "two words",
             "pbx:port",
         ] {
-            assert!(Server::try_from(text.to_owned()).is_err(), "{text}");
+            assert!(SipServer::try_from(text.to_owned()).is_err(), "{text}");
         }
     }
 }

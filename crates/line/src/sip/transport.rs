@@ -18,22 +18,22 @@ use tokio::net::{TcpListener, TcpStream, UdpSocket};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
-use super::framing::{Framer, Piece};
-use super::gate::Standing;
-use super::switchboard::Switchboard;
+use super::access_control::PeerTrust;
+use super::framing::{Framed, Framer};
+use super::stack::SipStack;
 use super::{inbound, registration};
 use crate::LineState;
 
 const DATAGRAM_BYTES: usize = 8192;
-const MOST_CONNECTIONS: usize = 128;
+const MAX_CONNECTIONS: usize = 128;
 /// Strangers have room of their own, and this long to give a password.
-const MOST_STRANGERS: usize = 16;
-const STRANGER_TIME: Duration = Duration::from_secs(10);
+const MAX_STRANGERS: usize = 16;
+const STRANGER_TIMEOUT: Duration = Duration::from_secs(10);
 /// How soon a stranger who has given one makes room for the next.
 const STRANGER_CHECK: Duration = Duration::from_millis(50);
-const IDLE: Duration = Duration::from_secs(3600);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(3600);
 /// A write that takes this long shows that the peer does not read. It is looked for as often.
-const WRITE_TIME: Duration = Duration::from_secs(2);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(2);
 /// The pause after a failed `accept`, which would otherwise fail again at once.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
@@ -54,7 +54,7 @@ impl Sockets {
     }
 }
 
-pub async fn serve(board: Arc<Switchboard>, sockets: Sockets) {
+pub async fn serve(board: Arc<SipStack>, sockets: Sockets) {
     let listen = async {
         let udp = Arc::new(UdpSocket::from_std(sockets.udp)?);
         let connection =
@@ -78,11 +78,11 @@ pub async fn serve(board: Arc<Switchboard>, sockets: Sockets) {
                     .as_ref()
                     .and_then(|c| c.get_remote_addr()?.get_socketaddr().ok());
                 if let Some((connection, from)) = connection.zip(from) {
-                    hand_on(&board, request.into(), connection, from).await;
+                    dispatch(&board, request.into(), connection, from).await;
                 }
             }
         };
-        tokio::join!(biased; registration::keep(&board), datagrams(&board, &udp, connection), connections(&board, tcp), returned);
+        tokio::join!(biased; registration::maintain(&board), datagrams(&board, &udp, connection), connections(&board, tcp), returned);
         anyhow::Ok(())
     };
     tokio::select! {
@@ -91,14 +91,14 @@ pub async fn serve(board: Arc<Switchboard>, sockets: Sockets) {
         Err(error) = listen => {
             let cause = format!("sip:{} cannot take calls: {error}", board.address);
             tracing::error!("{cause}");
-            board.news.set(LineState::Down(cause));
+            board.status.set(LineState::Down(cause));
         }
     }
 }
 
 /// Runs as a task of its own, so that a message which makes rsipstack panic costs only itself.
-async fn hand_on(
-    board: &Arc<Switchboard>,
+async fn dispatch(
+    board: &Arc<SipStack>,
     message: SipMessage,
     connection: SipConnection,
     from: SocketAddr,
@@ -107,9 +107,9 @@ async fn hand_on(
         tokio::spawn(inbound::receive(board.clone(), message, connection, from)).await;
 }
 
-fn is_within_ration(board: &Switchboard, from: SocketAddr) -> bool {
-    board.standing(from.ip()) != Standing::Stranger
-        || board.state().gate.strangers.take(Instant::now())
+fn is_within_rate(board: &SipStack, from: SocketAddr) -> bool {
+    board.trust(from.ip()) != PeerTrust::Stranger
+        || board.state().acl.strangers.take(Instant::now())
 }
 
 fn parse(bytes: &[u8], from: SocketAddr, transport: Transport) -> Option<SipMessage> {
@@ -119,36 +119,36 @@ fn parse(bytes: &[u8], from: SocketAddr, transport: Transport) -> Option<SipMess
     std::panic::catch_unwind(parse).ok()?
 }
 
-async fn datagrams(board: &Arc<Switchboard>, socket: &UdpSocket, connection: SipConnection) {
+async fn datagrams(board: &Arc<SipStack>, socket: &UdpSocket, connection: SipConnection) {
     let mut buffer = vec![0; DATAGRAM_BYTES];
     loop {
         let Ok((length, from)) = socket.recv_from(&mut buffer).await else {
             continue;
         };
-        if is_within_ration(board, from)
+        if is_within_rate(board, from)
             && let Some(message) = parse(&buffer[..length], from, Transport::Udp)
         {
-            hand_on(board, message, connection.clone(), from).await;
+            dispatch(board, message, connection.clone(), from).await;
         }
     }
 }
 
-async fn connections(board: &Arc<Switchboard>, listener: TcpListener) {
+async fn connections(board: &Arc<SipStack>, listener: TcpListener) {
     let [peers, strangers] =
-        [MOST_CONNECTIONS, MOST_STRANGERS].map(|room| Arc::new(Semaphore::new(room)));
+        [MAX_CONNECTIONS, MAX_STRANGERS].map(|room| Arc::new(Semaphore::new(room)));
     loop {
         let Ok((stream, from)) = listener.accept().await else {
             sleep(ACCEPT_PAUSE).await;
             continue;
         };
-        let is_stranger = board.standing(from.ip()) == Standing::Stranger;
+        let is_stranger = board.trust(from.ip()) == PeerTrust::Stranger;
         let room = if is_stranger { &strangers } else { &peers };
         if let Ok(place) = room.clone().try_acquire_owned()
-            && is_within_ration(board, from)
+            && is_within_rate(board, from)
         {
             let (board, next_room) = (board.clone(), is_stranger.then(|| peers.clone()));
             tokio::spawn(async move {
-                let welcome = hold_place(&board, from, place, next_room);
+                let welcome = hold_permit(&board, from, place, next_room);
                 let _broken = serve_stream(&board, stream, from, welcome).await;
             });
         }
@@ -156,31 +156,31 @@ async fn connections(board: &Arc<Switchboard>, listener: TcpListener) {
 }
 
 /// Ends when a connection has no more right to a place. A stranger moves to `next_room` once known.
-async fn hold_place(
-    board: &Switchboard,
+async fn hold_permit(
+    board: &SipStack,
     from: SocketAddr,
     mut place: OwnedSemaphorePermit,
     next_room: Option<Arc<Semaphore>>,
 ) -> Option<()> {
-    let is_stranger = || board.standing(from.ip()) == Standing::Stranger;
+    let is_stranger = || board.trust(from.ip()) == PeerTrust::Stranger;
     if let Some(room) = next_room {
         let known = async {
             while is_stranger() {
                 sleep(STRANGER_CHECK).await;
             }
         };
-        timeout(STRANGER_TIME, known).await.ok()?;
+        timeout(STRANGER_TIMEOUT, known).await.ok()?;
         place = room.try_acquire_owned().ok()?;
     }
     while !is_stranger() {
-        sleep(STRANGER_TIME).await;
+        sleep(STRANGER_TIMEOUT).await;
     }
     drop(place);
     None
 }
 
 async fn serve_stream(
-    board: &Arc<Switchboard>,
+    board: &Arc<SipStack>,
     stream: TcpStream,
     from: SocketAddr,
     welcome: impl Future<Output = Option<()>>,
@@ -194,11 +194,11 @@ async fn serve_stream(
     let tcp = TcpConnection::from_stream(stream, local, Some(open))?;
     // rsipstack writes from many tasks with no time limit, and each holds this lock meanwhile.
     let stuck = async {
-        while timeout(WRITE_TIME, tcp.inner.write_half.lock())
+        while timeout(WRITE_TIMEOUT, tcp.inner.write_half.lock())
             .await
             .is_ok()
         {
-            sleep(WRITE_TIME).await;
+            sleep(WRITE_TIMEOUT).await;
         }
     };
     tokio::select! {
@@ -211,21 +211,21 @@ async fn serve_stream(
 }
 
 /// Every read and every piece of a stranger's stream is rationed, and one past the ration ends it.
-async fn read_stream(
-    board: &Arc<Switchboard>,
-    tcp: &TcpConnection,
-    from: SocketAddr,
-) -> Option<()> {
+async fn read_stream(board: &Arc<SipStack>, tcp: &TcpConnection, from: SocketAddr) -> Option<()> {
     let mut reader = tcp.inner.read_half.lock().await.take()?;
     let (mut framer, mut buffer) = (Framer::default(), vec![0; DATAGRAM_BYTES]);
-    while is_within_ration(board, from) {
+    while is_within_rate(board, from) {
         match framer.pop().ok()? {
-            Some(Piece::Message(bytes)) => {
+            Some(Framed::Message(bytes)) => {
                 let message = parse(&bytes, from, Transport::Tcp)?;
-                hand_on(board, message, SipConnection::Tcp(tcp.clone()), from).await;
+                dispatch(board, message, SipConnection::Tcp(tcp.clone()), from).await;
             }
-            Some(Piece::Ping) => tcp.send_raw(b"\r\n").await.ok()?,
-            None => match timeout(IDLE, reader.read(&mut buffer)).await.ok()?.ok()? {
+            Some(Framed::Ping) => tcp.send_raw(b"\r\n").await.ok()?,
+            None => match timeout(IDLE_TIMEOUT, reader.read(&mut buffer))
+                .await
+                .ok()?
+                .ok()?
+            {
                 0 => break,
                 length => framer.push(&buffer[..length]),
             },

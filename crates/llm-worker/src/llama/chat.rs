@@ -3,22 +3,22 @@
 use anyhow::{Result, bail, ensure};
 use llama_cpp_2::model::{LlamaChatMessage, LlamaChatTemplate, LlamaModel};
 use llama_cpp_2::token::LlamaToken;
-use tipring_language::{Prompt, Role};
+use tipring_language::{ChatPrompt, ChatRole};
 
 /// No longer message can fit in the context.
 const MAX_MESSAGE_BYTES: usize = 6000;
 
 /// One model's chat template.
-pub struct Chat {
+pub struct ChatTemplate {
     template: LlamaChatTemplate,
 }
 
-impl Chat {
-    pub fn of(model: &LlamaModel) -> Result<Chat> {
-        let chat = Chat {
+impl ChatTemplate {
+    pub fn of(model: &LlamaModel) -> Result<ChatTemplate> {
+        let chat = ChatTemplate {
             template: model.chat_template(None)?,
         };
-        chat.render(model, &[(Role::User, "Hello".to_owned())])?;
+        chat.render(model, &[(ChatRole::User, "Hello".to_owned())])?;
         Ok(chat)
     }
 
@@ -27,14 +27,15 @@ impl Chat {
     pub fn tokens(
         &self,
         model: &LlamaModel,
-        prompt: &Prompt,
+        prompt: &ChatPrompt,
         room: usize,
     ) -> Result<Vec<LlamaToken>> {
-        let plain =
-            |(role, text): &(Role, String)| (*role, plain(&shortened(text, MAX_MESSAGE_BYTES)));
+        let plain = |(role, text): &(ChatRole, String)| {
+            (*role, sanitise(&shortened(text, MAX_MESSAGE_BYTES)))
+        };
         let mut messages: Vec<_> = prompt.messages.iter().map(plain).collect();
         let vocab = model.vocab();
-        for (_, text) in messages.iter().filter(|(role, _)| *role == Role::User) {
+        for (_, text) in messages.iter().filter(|(role, _)| *role == ChatRole::User) {
             let tokens = vocab.tokenize(text.as_bytes(), false, true);
             ensure!(
                 !tokens.iter().any(|token| vocab.is_control(*token)),
@@ -53,12 +54,12 @@ impl Chat {
         }
     }
 
-    fn render(&self, model: &LlamaModel, messages: &[(Role, String)]) -> Result<String> {
-        let message = |(role, text): &(Role, String)| {
+    fn render(&self, model: &LlamaModel, messages: &[(ChatRole, String)]) -> Result<String> {
+        let message = |(role, text): &(ChatRole, String)| {
             let role = match role {
-                Role::System => "system",
-                Role::User => "user",
-                Role::Assistant => "assistant",
+                ChatRole::System => "system",
+                ChatRole::User => "user",
+                ChatRole::Assistant => "assistant",
             };
             LlamaChatMessage::new(role.to_owned(), text.clone())
         };
@@ -71,7 +72,7 @@ impl Chat {
 }
 
 /// Without the brackets that special tokens are spelled with, so that no text can forge a turn.
-fn plain(text: &str) -> String {
+fn sanitise(text: &str) -> String {
     text.replace(
         |c: char| "<>[]".contains(c) || c.is_control() && c != '\n',
         " ",

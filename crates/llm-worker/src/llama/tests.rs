@@ -3,16 +3,16 @@
 use std::cell::Cell;
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
-use tipring_language::{Brief, Role};
-use tipring_models::Choice;
+use tipring_language::{Brief, ChatRole};
+use tipring_models::ModelChoice;
 
 use super::*;
 
 fn llm() -> MutexGuard<'static, Llm> {
     static LLM: LazyLock<Mutex<Llm>> = LazyLock::new(|| {
-        let paths = tipring_models::Cache::locate()
+        let paths = tipring_models::ModelCache::locate()
             .unwrap()
-            .paths(&Choice::default());
+            .paths(&ModelChoice::default());
         Mutex::new(Llm::load(&paths.llm, 2).unwrap())
     });
     LLM.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
@@ -28,7 +28,7 @@ fn brief(template: &str, caller: &str) -> Brief {
 }
 
 /// The whole line, each clause of which must pass the check.
-fn line(llm: &mut Llm, brief: &Brief) -> String {
+fn reply(llm: &mut Llm, brief: &Brief) -> String {
     let mut said = String::new();
     loop {
         let clause = llm.generate(&brief.prompt(), &said, &|| false).unwrap();
@@ -43,7 +43,7 @@ fn line(llm: &mut Llm, brief: &Brief) -> String {
 #[test]
 fn lines_follow_their_instructions_and_agree_to_nothing() {
     let llm = &mut llm();
-    let noted = line(
+    let noted = reply(
         llm,
         &brief(
             "Confirm you noted {} and say goodbye.",
@@ -54,7 +54,7 @@ fn lines_follow_their_instructions_and_agree_to_nothing() {
         noted.contains("noted") && noted.contains("address"),
         "{noted}"
     );
-    let hours = line(
+    let hours = reply(
         llm,
         &brief(
             "We are open Monday to Friday. Answer: {}",
@@ -88,12 +88,12 @@ fn a_prompt_that_was_read_ahead_is_not_read_again() {
 fn a_callers_text_is_never_special_tokens_and_is_trimmed_to_fit() {
     let llm = llm();
     let controls = |text: &str| {
-        let prompt = Prompt {
-            messages: vec![(Role::User, text.to_owned())],
+        let prompt = ChatPrompt {
+            messages: vec![(ChatRole::User, text.to_owned())],
             steer: None,
         };
         let tokens = llm.prompt_tokens(&prompt).unwrap();
-        assert!(tokens.len() + MAX_LINE_TOKENS <= cache::CONTEXT_TOKENS);
+        assert!(tokens.len() + MAX_REPLY_TOKENS <= kv_cache::CONTEXT_TOKENS);
         tokens
             .iter()
             .filter(|token| llm.model.vocab().is_control(**token))

@@ -17,7 +17,7 @@ pub enum Value<'a> {
 }
 
 /// A tensor's line in the index.
-pub struct Entry<'a> {
+pub struct TensorInfo<'a> {
     pub name: String,
     /// Outermost dimension first.
     pub shape: &'a [usize],
@@ -28,7 +28,7 @@ pub struct Entry<'a> {
 /// Writes all that precedes the tensors. Each of those then follows in order, with [`pad`].
 pub fn write_header(
     settings: &[(&str, Value)],
-    entries: &[Entry],
+    entries: &[TensorInfo],
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let mut header = Header(b"GGUF".to_vec());

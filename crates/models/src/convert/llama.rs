@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::gguf::{self, Entry, Value};
+use super::gguf::{self, TensorInfo, Value};
 use super::quantise::{Format, Quantisation};
 use super::weights::{Tensor, Weights};
 use super::{by_id, invalid, read_json};
@@ -183,7 +183,7 @@ pub fn llama(
     Ok(())
 }
 
-fn entry(tensor: &Tensor, matrices: Format) -> io::Result<Entry<'_>> {
+fn entry(tensor: &Tensor, matrices: Format) -> io::Result<TensorInfo<'_>> {
     let name = RENAMES
         .iter()
         .fold(tensor.name.clone(), |name, (a, b)| name.replace(a, b));
@@ -193,7 +193,7 @@ fn entry(tensor: &Tensor, matrices: Format) -> io::Result<Entry<'_>> {
         "token_embd.weight" | "output.weight" => Format::Q8_0,
         _ => matrices,
     };
-    Ok(Entry {
+    Ok(TensorInfo {
         name,
         shape: &tensor.shape,
         format,

@@ -9,7 +9,7 @@ use super::protobuf::{Field, Message, fields};
 /// The text encoder and the flow hold five sixths of the weights. The vocoder, where errors are heard, is left exact.
 const PARTS: [&str; 2] = ["/enc_p/", "/flow/"];
 /// The first that has a scale for each channel.
-const LEAST_OPSET: usize = 13;
+const MIN_OPSET: usize = 13;
 
 /// The ONNX model, with those parts' convolutions stored at 8 bits and widened as they are used.
 pub fn slim_voice(model: &[u8]) -> io::Result<Vec<u8>> {
@@ -17,7 +17,7 @@ pub fn slim_voice(model: &[u8]) -> io::Result<Vec<u8>> {
     let mut is_recent = false;
     for opset in all(&model, 8) {
         let opset = fields(opset.bytes)?;
-        is_recent |= text(&opset, 1).is_empty() && all(&opset, 2).any(|v| v.number >= LEAST_OPSET);
+        is_recent |= text(&opset, 1).is_empty() && all(&opset, 2).any(|v| v.number >= MIN_OPSET);
     }
     let mut slim = Message::default();
     for field in model {
@@ -103,11 +103,11 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::{Cache, Choice};
+    use crate::{ModelCache, ModelChoice};
 
     #[test]
     fn the_default_voice_shrinks_once_and_half_a_file_is_refused() {
-        let paths = Cache::locate().unwrap().paths(&Choice::default());
+        let paths = ModelCache::locate().unwrap().paths(&ModelChoice::default());
         let model = std::fs::read(paths.voice).unwrap();
         let slim = slim_voice(&model).unwrap();
         assert!(slim.len() * 5 < model.len() * 2, "{}", slim.len());

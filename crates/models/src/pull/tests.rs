@@ -9,7 +9,7 @@ use tokio::net::TcpListener;
 use super::*;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Manner {
+enum Behaviour {
     Honest,
     IgnoresRanges,
     /// Hangs up after this many bytes of each reply.
@@ -18,16 +18,16 @@ enum Manner {
 }
 
 /// A cache, and a loopback server with one file.
-struct Site {
-    cache: Cache,
+struct Fixture {
+    cache: ModelCache,
     url: String,
     /// The offset that each request asked for.
     requests: Arc<Mutex<Vec<usize>>>,
     _folder: TempDir,
 }
 
-impl Site {
-    async fn serve(body: Vec<u8>, manner: Manner) -> Site {
+impl Fixture {
+    async fn serve(body: Vec<u8>, manner: Behaviour) -> Fixture {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/file", listener.local_addr().unwrap());
         let requests = Arc::<Mutex<Vec<usize>>>::default();
@@ -42,15 +42,15 @@ impl Site {
                 }
                 log.lock().unwrap().push(from);
                 let (status, rest) = match manner {
-                    Manner::Refuses => (404, &[][..]),
-                    _ if from == 0 || manner == Manner::IgnoresRanges => (200, &body[..]),
+                    Behaviour::Refuses => (404, &[][..]),
+                    _ if from == 0 || manner == Behaviour::IgnoresRanges => (200, &body[..]),
                     _ => (206, &body[from..]),
                 };
                 let head = format!(
                     "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
                     rest.len()
                 );
-                let sent = if let Manner::Drops(at) = manner {
+                let sent = if let Behaviour::Drops(at) = manner {
                     at.min(rest.len())
                 } else {
                     rest.len()
@@ -61,20 +61,20 @@ impl Site {
             }
         });
         let folder = tempfile::tempdir().unwrap();
-        Site {
-            cache: Cache::at(folder.path().join("cache")),
+        Fixture {
+            cache: ModelCache::at(folder.path().join("cache")),
             url,
             requests,
             _folder: folder,
         }
     }
 
-    fn plain(&self) -> Product {
+    fn plain(&self) -> ModelFile {
         product(Origin::Download(self.url.clone()))
     }
 
-    fn zipped(&self) -> Product {
-        let archive = Source {
+    fn zipped(&self) -> ModelFile {
+        let archive = RemoteFile {
             url: self.url.clone(),
             pin: pin(&archive()),
         };
@@ -84,7 +84,7 @@ impl Site {
         })
     }
 
-    async fn fill(&self, product: Product, from: Option<&Path>) -> Result<(), ModelError> {
+    async fn fill(&self, product: ModelFile, from: Option<&Path>) -> Result<(), ModelError> {
         fill(&self.cache, &[product], from).await
     }
 
@@ -95,7 +95,7 @@ impl Site {
     }
 
     fn place(&self) -> PathBuf {
-        self.cache.place(&self.plain())
+        self.cache.path_of(&self.plain())
     }
 
     #[track_caller]
@@ -125,9 +125,9 @@ fn pin(bytes: &[u8]) -> Pin {
     }
 }
 
-fn product(origin: Origin) -> Product {
+fn product(origin: Origin) -> ModelFile {
     let (file, licence) = ("model.bin".into(), "MIT".into());
-    Product {
+    ModelFile {
         part: Part::Voice,
         arch: None,
         file,
@@ -139,7 +139,7 @@ fn product(origin: Origin) -> Product {
 
 #[tokio::test]
 async fn a_repeat_fetches_only_what_is_damaged() {
-    let site = Site::serve(archive(), Manner::Honest).await;
+    let site = Fixture::serve(archive(), Behaviour::Honest).await;
     for _ in 0..2 {
         site.fill(site.zipped(), None).await.unwrap();
         site.assert_filled_after(&[0]);
@@ -152,12 +152,12 @@ async fn a_repeat_fetches_only_what_is_damaged() {
 #[tokio::test]
 async fn an_interrupted_pull_goes_on_from_what_it_left() {
     for (manner, partial, requests) in [
-        (Manner::Honest, &model()[..400], &[400][..]),
-        (Manner::Honest, &model(), &[]),
-        (Manner::Honest, &[9; 400], &[400, 0]),
-        (Manner::IgnoresRanges, &model()[..400], &[400]),
+        (Behaviour::Honest, &model()[..400], &[400][..]),
+        (Behaviour::Honest, &model(), &[]),
+        (Behaviour::Honest, &[9; 400], &[400, 0]),
+        (Behaviour::IgnoresRanges, &model()[..400], &[400]),
     ] {
-        let site = Site::serve(model(), manner).await;
+        let site = Fixture::serve(model(), manner).await;
         site.leave_partial(partial);
         site.fill(site.plain(), None).await.unwrap();
         site.assert_filled_after(requests);
@@ -166,7 +166,7 @@ async fn an_interrupted_pull_goes_on_from_what_it_left() {
 
 #[tokio::test]
 async fn a_dropped_connection_is_resumed() {
-    let site = Site::serve(model(), Manner::Drops(220)).await;
+    let site = Fixture::serve(model(), Behaviour::Drops(220)).await;
     site.fill(site.plain(), None).await.unwrap();
     site.assert_filled_after(&[0, 220, 440, 660, 880]);
 }
@@ -176,23 +176,23 @@ async fn a_wrong_or_absent_file_is_named_and_never_installed() {
     for (body, manner, cause) in [
         (
             vec![1; 1000],
-            Manner::Honest,
+            Behaviour::Honest,
             "not the file that the manifest pins",
         ),
         (
             vec![1; 20],
-            Manner::Honest,
+            Behaviour::Honest,
             "not the file that the manifest pins",
         ),
         (
             vec![1; 500_000],
-            Manner::Honest,
+            Behaviour::Honest,
             "not the file that the manifest pins",
         ),
-        (model(), Manner::Refuses, "404"),
-        (model(), Manner::Drops(0), "again to resume"),
+        (model(), Behaviour::Refuses, "404"),
+        (model(), Behaviour::Drops(0), "again to resume"),
     ] {
-        let site = Site::serve(body, manner).await;
+        let site = Fixture::serve(body, manner).await;
         let message = site.fill(site.plain(), None).await.unwrap_err().to_string();
         assert!(
             message.contains(cause) && message.contains(&site.url),
@@ -204,7 +204,7 @@ async fn a_wrong_or_absent_file_is_named_and_never_installed() {
 
 #[tokio::test]
 async fn two_pulls_at_once_fetch_once() {
-    let site = Site::serve(model(), Manner::Honest).await;
+    let site = Fixture::serve(model(), Behaviour::Honest).await;
     tokio::try_join!(site.fill(site.plain(), None), site.fill(site.plain(), None)).unwrap();
     site.assert_filled_after(&[0]);
 }
@@ -212,7 +212,7 @@ async fn two_pulls_at_once_fetch_once() {
 #[tokio::test]
 async fn a_folder_may_hold_the_product_or_its_source_under_any_name() {
     for content in [model(), archive()] {
-        let site = Site::serve(archive(), Manner::Honest).await;
+        let site = Fixture::serve(archive(), Behaviour::Honest).await;
         let stick = tempfile::tempdir().unwrap();
         let deep = stick.path().join("deep");
         fs::create_dir(&deep).unwrap();
@@ -227,7 +227,7 @@ async fn a_folder_may_hold_the_product_or_its_source_under_any_name() {
 
 #[tokio::test]
 async fn a_folder_that_lacks_a_file_names_it_and_changes_nothing() {
-    let site = Site::serve(model(), Manner::Honest).await;
+    let site = Fixture::serve(model(), Behaviour::Honest).await;
     let stick = tempfile::tempdir().unwrap();
     let message = site
         .fill(site.plain(), Some(stick.path()))

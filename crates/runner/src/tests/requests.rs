@@ -30,7 +30,7 @@ const SECRET: &str = "nodes:
   note: { message: { into: note }, next: bye }
   bye: { hangup: 'You said {{ more }}.' }";
 
-impl Desk {
+impl TestSite {
     fn inbox(&self) -> Vec<Message> {
         self.store
             .messages_after(0, &MessageFilter::default())
@@ -45,7 +45,7 @@ impl Desk {
 
 /// Each entry of one call, as "for | name | callback | words".
 async fn left_by(flow: &str, steps: &[&str]) -> Vec<String> {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     desk.store.import_table("bookings", "size\n2\n").unwrap();
     desk.call(flow, "2025550123", steps).await;
     assert!(desk.store.unclosed_calls().unwrap().is_empty());
@@ -162,7 +162,7 @@ async fn talk_and_side_actions_do_not_serve_a_request_and_a_look_up_serves_an_en
 #[tokio::test]
 async fn each_person_gets_what_was_said_for_them() {
     let flow = "start: a\nnodes: { a: { directory: { prompt: 'Who?', into: who }, next: b }, b: { message: { for: '{{ who }}' }, next: a } }";
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     desk.call(
         flow,
         "2025550123",
@@ -189,7 +189,7 @@ async fn only_a_claimed_emergency_is_urgent_and_only_a_read_back_confirms() {
         ("This is an emergency, my tooth is out.", true),
         ("I have an emergency contact to update.", false),
     ] {
-        let desk = Desk::new(true);
+        let desk = TestSite::new(true);
         let flow =
             "nodes: { a: { collect: { into: callback, as: phone }, next: b }, b: { message: {} } }";
         desk.call(flow, "2025550123", &[">3035550112#", words])
@@ -206,14 +206,14 @@ async fn only_a_claimed_emergency_is_urgent_and_only_a_read_back_confirms() {
 async fn a_flows_own_words_are_not_masked_where_they_happen_to_hold_a_secret() {
     let flow = "nodes: { a: { collect: { prompt: 'Since 2030. PIN?', into: pin, as: digits, length: 4, secret: true }, next: b }, b: { hangup: Call 2030. } }";
     assert_eq!(
-        Desk::new(true).call(flow, "", &[">2030"]).await,
+        TestSite::new(true).call(flow, "", &[">2030"]).await,
         "Since 2030. PIN? Call 2030."
     );
 }
 
 #[tokio::test]
 async fn a_number_whose_read_back_is_not_understood_is_kept_and_marked() {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     let steps = [
         "Maria Lopez",
         "no",
@@ -239,16 +239,16 @@ async fn a_number_whose_read_back_is_not_understood_is_kept_and_marked() {
 
 #[tokio::test]
 async fn the_next_daemon_delivers_the_request_of_a_call_that_was_cut_off() {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     let call = desk
         .begin(
-            desk.office(),
+            desk.services(),
             MENU,
             "2025550123",
             &["Please call me back.", "Maria Lopez"],
         )
         .await;
-    let is_named = |(_, request): &(_, Option<tipring_store::NewRequest>)| {
+    let is_named = |(_, request): &(_, Option<tipring_store::NewCallerRequest>)| {
         request.as_ref().is_some_and(|it| it.name.is_some())
     };
     while !desk.store.unclosed_calls().unwrap().iter().any(is_named) {
@@ -265,10 +265,10 @@ async fn the_next_daemon_delivers_the_request_of_a_call_that_was_cut_off() {
 
 #[tokio::test]
 async fn a_message_cannot_be_dealt_with_while_it_is_being_recorded() {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     let flow = "nodes: { a: { message: {}, next: b }, b: { collect: { into: x } } }";
     let call = desk
-        .begin(desk.office(), flow, "2025550123", &["It is Maria."])
+        .begin(desk.services(), flow, "2025550123", &["It is Maria."])
         .await;
     assert!(desk.inbox()[0].recording && desk.store.mailbox(1).unwrap().is_empty());
     let refusal = desk.store.mark_message(1, MessageState::Heard).unwrap_err();
@@ -281,7 +281,7 @@ async fn a_message_cannot_be_dealt_with_while_it_is_being_recorded() {
 #[tokio::test]
 async fn a_message_ages_from_when_it_was_dealt_with() {
     for is_time_known in [true, false] {
-        let desk = Desk::new(is_time_known);
+        let desk = TestSite::new(is_time_known);
         desk.call(MENU, "2025550123", &["Please call me back."])
             .await;
         desk.board.pass(100 * DAY_MS);
@@ -297,7 +297,7 @@ async fn a_message_ages_from_when_it_was_dealt_with() {
 
 #[tokio::test]
 async fn a_message_that_is_passed_on_and_marked_done_still_reaches_its_person() {
-    let desk = Desk::new(true);
+    let desk = TestSite::new(true);
     desk.call(
         "nodes: { a: { message: { for: Bo Diaz } } }",
         "2025550123",
@@ -335,9 +335,9 @@ async fn a_copy_of_a_secret_is_masked_wherever_the_call_is_kept() {
         ],
         &["My balance.", ">48091#", ">480913", "Was it 48091?"],
     ] {
-        let desk = Desk::new(true);
+        let desk = TestSite::new(true);
         let record = desk
-            .begin(desk.office(), SECRET, "2025550123", steps)
+            .begin(desk.services(), SECRET, "2025550123", steps)
             .await
             .hang_up()
             .await;

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use realfft::num_complex::Complex32;
 
-use super::{Message, message};
+use super::{CallerIdMessage, message};
 use crate::math::{HighPass, slide};
 use crate::{FRAME_SAMPLES, Frame, RATE_HZ, level};
 
@@ -12,18 +12,18 @@ const CENTRE_HZ: f32 = 1700.0;
 const BIT_SAMPLES: f32 = RATE_HZ as f32 / 1200.0;
 /// Passes the two tones once they are shifted down, and stops their mirror images.
 const LOW_PASS: [f32; 9] = [-0.02, 0.0, 0.11, 0.25, 0.32, 0.25, 0.11, 0.0, -0.02];
-const LEAST_DBM0: f32 = -50.0;
+const MIN_DBM0: f32 = -50.0;
 
 /// A byte on its way in.
-struct Character {
+struct PartialByte {
     /// Samples until the middle of the next bit.
-    due: f32,
+    samples_to_bit: f32,
     /// The start bit, eight data bits and the stop bit, first lowest.
     bits: u16,
     count: u32,
 }
 
-pub struct Receiver {
+pub struct Demodulator {
     /// Keeps out hum and the ringing voltage.
     high_pass: HighPass,
     /// A frame holds a whole number of the centre frequency's periods.
@@ -31,13 +31,13 @@ pub struct Receiver {
     shifted: [Complex32; LOW_PASS.len()],
     previous: Complex32,
     /// The latest turns of phase: positive for a space, negative for a mark.
-    turns: [f32; 4],
+    phase_steps: [f32; 4],
     was_mark: bool,
-    character: Option<Character>,
+    character: Option<PartialByte>,
     bytes: Vec<u8>,
 }
 
-impl Receiver {
+impl Demodulator {
     pub fn new() -> Self {
         let step = -TAU * CENTRE_HZ / RATE_HZ as f32;
         Self {
@@ -45,15 +45,15 @@ impl Receiver {
             oscillator: std::array::from_fn(|n| Complex32::cis(step * n as f32)),
             shifted: Default::default(),
             previous: Complex32::ZERO,
-            turns: [0.0; 4],
+            phase_steps: [0.0; 4],
             was_mark: false,
             character: None,
             bytes: Vec::new(),
         }
     }
 
-    pub fn push(&mut self, frame: &Frame) -> Option<Message> {
-        if level::dbm0(frame) < LEAST_DBM0 && self.character.is_none() {
+    pub fn push(&mut self, frame: &Frame) -> Option<CallerIdMessage> {
+        if level::dbm0(frame) < MIN_DBM0 && self.character.is_none() {
             self.bytes.clear();
             return None;
         }
@@ -61,11 +61,11 @@ impl Receiver {
         for (n, &sample) in frame.iter().enumerate() {
             let mark = self.is_mark(sample, n);
             if let Some(byte) = self.assemble(mark) {
-                if self.bytes.len() == message::LONGEST_BYTES {
+                if self.bytes.len() == message::MAX_BYTES {
                     self.bytes.remove(0);
                 }
                 self.bytes.push(byte);
-                found = found.or_else(|| message::ending(&self.bytes));
+                found = found.or_else(|| message::parse_suffix(&self.bytes));
             }
         }
         found
@@ -76,27 +76,27 @@ impl Receiver {
         slide(&mut self.shifted, &[shifted]);
         let now: Complex32 = self.shifted.iter().zip(LOW_PASS).map(|(s, w)| s * w).sum();
         // The angle alone, so that a line which weakens one tone does not favour the other.
-        slide(&mut self.turns, &[(now * self.previous.conj()).arg()]);
+        slide(&mut self.phase_steps, &[(now * self.previous.conj()).arg()]);
         self.previous = now;
-        self.turns.iter().sum::<f32>() < 0.0
+        self.phase_steps.iter().sum::<f32>() < 0.0
     }
 
     /// Frames bits as a serial port does, timing each byte from the edge of its start bit.
     fn assemble(&mut self, mark: bool) -> Option<u8> {
         let falling = std::mem::replace(&mut self.was_mark, mark) && !mark;
         let Some(character) = &mut self.character else {
-            self.character = falling.then_some(Character {
-                due: BIT_SAMPLES / 2.0 - 0.5,
+            self.character = falling.then_some(PartialByte {
+                samples_to_bit: BIT_SAMPLES / 2.0 - 0.5,
                 bits: 0,
                 count: 0,
             });
             return None;
         };
-        character.due -= 1.0;
-        if character.due > 0.5 {
+        character.samples_to_bit -= 1.0;
+        if character.samples_to_bit > 0.5 {
             return None;
         }
-        character.due += BIT_SAMPLES;
+        character.samples_to_bit += BIT_SAMPLES;
         character.bits |= u16::from(mark) << character.count;
         character.count += 1;
         let false_start = character.count == 1 && mark;

@@ -13,29 +13,26 @@ const NAME_TAG: u8 = 0x07;
 /// pass an 8-bit checksum is not rare.
 const IDENTITY_TAGS: [u8; 4] = [NUMBER_TAG, NAME_TAG, 0x04, 0x08];
 /// The type, the length, the longest body and the checksum.
-pub const LONGEST_BYTES: usize = 258;
+pub const MAX_BYTES: usize = 258;
 /// Fewer bare digits than this are not taken for a number.
-const SHORTEST_BARE_NUMBER: usize = 3;
+const MIN_BARE_DIGITS: usize = 3;
 
 /// Some or all of what an exchange says before a call is answered.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Message {
+pub struct CallerIdMessage {
     /// Who is calling.
     pub caller: CallerId,
     /// When, by the exchange's clock.
-    pub stamp: Option<Stamp>,
+    pub time: Option<CallerIdTime>,
 }
 
-impl From<CallerId> for Message {
+impl From<CallerId> for CallerIdMessage {
     fn from(caller: CallerId) -> Self {
-        Self {
-            caller,
-            stamp: None,
-        }
+        Self { caller, time: None }
     }
 }
 
-impl Message {
+impl CallerIdMessage {
     /// Reads bytes that a modem passes on: a whole message, or only some of its fields.
     pub fn from_modem(bytes: &[u8]) -> Option<Self> {
         from_bytes(bytes).or_else(|| from_fields(bytes))
@@ -44,7 +41,7 @@ impl Message {
 
 /// A day and a minute that exist in some year.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stamp {
+pub struct CallerIdTime {
     /// From 1.
     pub month: i8,
     /// From 1.
@@ -55,9 +52,9 @@ pub struct Stamp {
     pub minute: i8,
 }
 
-impl Stamp {
+impl CallerIdTime {
     /// Reads `MMDDHHMM`.
-    pub fn read(digits: &[u8]) -> Option<Self> {
+    pub fn parse(digits: &[u8]) -> Option<Self> {
         const LEAP_YEAR: i16 = 2000;
         let digits = <[u8; 8]>::try_from(digits).ok();
         let digits = digits.filter(|digits| digits.iter().all(u8::is_ascii_digit))?;
@@ -74,11 +71,11 @@ impl Stamp {
 }
 
 /// The message that ends with the last of `bytes`, if one does.
-pub fn ending(bytes: &[u8]) -> Option<Message> {
+pub fn parse_suffix(bytes: &[u8]) -> Option<CallerIdMessage> {
     (0..bytes.len()).find_map(|start| from_bytes(&bytes[start..]))
 }
 
-fn from_bytes(bytes: &[u8]) -> Option<Message> {
+fn from_bytes(bytes: &[u8]) -> Option<CallerIdMessage> {
     let [kind, length, body @ .., _checksum] = bytes else {
         return None;
     };
@@ -92,9 +89,9 @@ fn from_bytes(bytes: &[u8]) -> Option<Message> {
         SDMF => {
             let (time, number) = body.split_at_checked(8)?;
             let dated = time.iter().all(u8::is_ascii_digit);
-            dated.then(|| Message {
+            dated.then(|| CallerIdMessage {
                 caller: CallerId::new(&text(number), ""),
-                stamp: Stamp::read(time),
+                time: CallerIdTime::parse(time),
             })
         }
         MDMF => from_fields(body),
@@ -102,13 +99,13 @@ fn from_bytes(bytes: &[u8]) -> Option<Message> {
     }
 }
 
-fn from_fields(mut body: &[u8]) -> Option<Message> {
-    let (mut number, mut name, mut stamp) = (String::new(), String::new(), None);
+fn from_fields(mut body: &[u8]) -> Option<CallerIdMessage> {
+    let (mut number, mut name, mut time) = (String::new(), String::new(), None);
     let mut identifies = false;
     while let [tag, length, rest @ ..] = body {
         let (value, rest) = rest.split_at_checked(usize::from(*length))?;
         match *tag {
-            TIME_TAG => stamp = Stamp::read(value),
+            TIME_TAG => time = CallerIdTime::parse(value),
             NUMBER_TAG => number = text(value),
             NAME_TAG => name = text(value),
             _ => {}
@@ -116,9 +113,9 @@ fn from_fields(mut body: &[u8]) -> Option<Message> {
         identifies |= IDENTITY_TAGS.contains(tag) && value.iter().any(u8::is_ascii_alphanumeric);
         body = rest;
     }
-    (identifies && body.is_empty()).then(|| Message {
+    (identifies && body.is_empty()).then(|| CallerIdMessage {
         caller: CallerId::new(&number, &name),
-        stamp,
+        time,
     })
 }
 
@@ -139,7 +136,7 @@ pub fn from_keys(keys: &str) -> Option<CallerId> {
         (None, _, Some(_reason)) => "",
         (None, Some("1" | "2" | "3"), None) => "",
         (None, Some(number), None) => number,
-        (None, None, None) if keys.len() < SHORTEST_BARE_NUMBER => return None,
+        (None, None, None) if keys.len() < MIN_BARE_DIGITS => return None,
         (None, None, None) => keys,
     };
     let plausible = !keys.contains('*') && keys.contains(|key: char| key.is_ascii_digit());

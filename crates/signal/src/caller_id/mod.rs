@@ -6,7 +6,7 @@ mod message;
 use serde::{Deserialize, Serialize};
 
 use super::{FRAME_MS, Frame, dtmf};
-pub use message::{Message, Stamp};
+pub use message::{CallerIdMessage, CallerIdTime};
 
 /// What networks and devices send in place of a number or a name.
 const PLACEHOLDERS: [&str; 16] = [
@@ -28,7 +28,7 @@ const PLACEHOLDERS: [&str; 16] = [
     "withheld",
 ];
 /// Far more than any network sends; the rest of a field is dropped.
-const LONGEST_FIELD: usize = 64;
+const MAX_FIELD_CHARS: usize = 64;
 /// Keys further apart than this are not one message.
 const KEY_GAP_MS: u64 = 500;
 
@@ -46,15 +46,15 @@ impl CallerId {
     /// `P` or `anonymous` counts as withheld.
     pub fn new(number: &str, name: &str) -> Self {
         Self {
-            number: field(number),
-            name: field(name),
+            number: clean_field(number),
+            name: clean_field(name),
         }
     }
 }
 
-fn field(text: &str) -> Option<String> {
+fn clean_field(text: &str) -> Option<String> {
     let printable = text.chars().filter(|c| !c.is_control());
-    let text: String = printable.take(LONGEST_FIELD).collect();
+    let text: String = printable.take(MAX_FIELD_CHARS).collect();
     let text = text.trim();
     let plain = text.to_lowercase().replace(['_', '-'], " ");
     (!text.is_empty() && !PLACEHOLDERS.contains(&plain.as_str())).then(|| text.into())
@@ -62,8 +62,8 @@ fn field(text: &str) -> Option<String> {
 
 /// Reads caller ID from on-hook audio: Bell 202 or V.23 (SDMF and MDMF), or DTMF.
 pub struct Decoder {
-    fsk: fsk::Receiver,
-    keypad: dtmf::Receiver,
+    fsk: fsk::Demodulator,
+    dtmf: dtmf::Receiver,
     keys: String,
     since_key_ms: u64,
 }
@@ -72,23 +72,24 @@ impl Decoder {
     /// A decoder that has heard nothing.
     pub fn new() -> Self {
         Self {
-            fsk: fsk::Receiver::new(),
-            keypad: dtmf::Receiver::new(),
+            fsk: fsk::Demodulator::new(),
+            dtmf: dtmf::Receiver::new(),
             keys: String::new(),
             since_key_ms: 0,
         }
     }
 
     /// Gives a valid message in the frame that completes it.
-    pub fn push(&mut self, frame: &Frame) -> Option<Message> {
-        let by_keys = self.push_keys(frame).map(Message::from);
+    pub fn push(&mut self, frame: &Frame) -> Option<CallerIdMessage> {
+        let by_keys = self.push_keys(frame).map(CallerIdMessage::from);
         self.fsk.push(frame).or(by_keys)
     }
 
     fn push_keys(&mut self, frame: &Frame) -> Option<CallerId> {
         self.since_key_ms += FRAME_MS;
-        let key = self.keypad.push(&frame.map(f32::from)).key?;
-        if std::mem::take(&mut self.since_key_ms) > KEY_GAP_MS || self.keys.len() > LONGEST_FIELD {
+        let key = self.dtmf.push(&frame.map(f32::from)).key?;
+        if std::mem::take(&mut self.since_key_ms) > KEY_GAP_MS || self.keys.len() > MAX_FIELD_CHARS
+        {
             self.keys.clear();
         }
         if !matches!(key, 'C' | '#') {

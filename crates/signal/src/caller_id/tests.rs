@@ -38,7 +38,7 @@ fn callers(samples: &[f32]) -> Vec<CallerId> {
     messages(samples).into_iter().map(|it| it.caller).collect()
 }
 
-fn messages(samples: &[f32]) -> Vec<Message> {
+fn messages(samples: &[f32]) -> Vec<CallerIdMessage> {
     let mut decoder = Decoder::new();
     let heard = line(samples);
     let frames = heard.as_chunks().0.iter();
@@ -70,8 +70,8 @@ fn placeholders_are_withheld_and_control_characters_go() {
 
 #[test]
 fn the_time_is_read_from_both_formats_unless_it_cannot_be() {
-    let stamp = |bytes| messages(&fsk(bytes, BELL_202_HZ, 1200.0))[0].stamp;
-    let sent = Stamp {
+    let stamp = |bytes| messages(&fsk(bytes, BELL_202_HZ, 1200.0))[0].time;
+    let sent = CallerIdTime {
         month: 1,
         day: 2,
         hour: 3,
@@ -81,7 +81,7 @@ fn the_time_is_read_from_both_formats_unless_it_cannot_be() {
     assert_eq!(stamp(&checksummed(0x04, b"000000005551234567")), None);
     let valid = ["02292359", "02300000", "01012400", "0101120", "01-11200"];
     assert_eq!(
-        valid.map(|it| Stamp::read(it.as_bytes()).is_some()),
+        valid.map(|it| CallerIdTime::parse(it.as_bytes()).is_some()),
         [true, false, false, false, false]
     );
 }
@@ -166,7 +166,7 @@ proptest! {
     ) {
         let encode = |(tag, value): &(u8, Vec<u8>)| [&[*tag, value.len() as u8], &value[..]].concat();
         let body: Vec<u8> = fields.iter().flat_map(encode).collect();
-        let caller = message::ending(&checksummed(0x80, &body[..body.len() - cut])).map(|it| it.caller);
+        let caller = message::parse_suffix(&checksummed(0x80, &body[..body.len() - cut])).map(|it| it.caller);
         let named = |(tag, value): &(u8, Vec<u8>)| *tag == 2 && value.contains(&b'5');
         prop_assert!(caller.is_some() || cut > 0 || !fields.iter().any(named));
         for text in caller.into_iter().flat_map(|c| [c.number, c.name]).flatten() {

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use goertzel_nostd::Parameters;
 use realfft::num_complex::Complex32;
 
-use super::math::{hann, power, quantise, sine, slide, strongest};
+use super::math::{argmax, hann, power, quantise, sine, slide};
 use super::{Block, FRAME_SAMPLES, RATE_HZ, level, samples_in};
 
 /// Four rows, then four columns.
@@ -16,19 +16,19 @@ const KEYS: &[u8; 16] = b"123A456B789C*0#D";
 const SENT_DBM0: [f32; 2] = [-10.0, -8.0];
 
 /// A press is judged on this stretch, at every [`HOP`]: one of them lies within any 40 ms tone.
-const SPAN: usize = samples_in(35);
+const WINDOW: usize = samples_in(35);
 const HOP: usize = samples_in(5);
 /// Q.24 accepts 1.5 % and refuses 3.5 %.
-const MOST_OFFSET: f32 = 0.024;
+const MAX_OFFSET: f32 = 0.024;
 /// Q.24 accepts -25 dBm0 and refuses -55; the Mitel test wants 35 dB of range.
-const LEAST_DBM0: f32 = -42.0;
+const MIN_DBM0: f32 = -42.0;
 /// High tone minus low. Q.24 accepts -8 to +4 dB.
 const TWIST_DB: RangeInclusive<f32> = -9.5..=5.5;
 /// The share of the span's power that two steady tones must hold. This refuses speech, and also
 /// any tone under 29 ms.
-const LEAST_PURITY: f32 = 0.83;
+const MIN_PURITY: f32 = 0.83;
 /// Against the two tones, the power that a sine between them may have.
-const MOST_HARMONIC_SHARE: f32 = 0.015;
+const MAX_HARMONIC_SHARE: f32 = 0.015;
 /// A held key is absent while either tone is this far down.
 const FADE_DB: f32 = 12.0;
 /// Hops of absence that end a press: a dropout of 26 ms is bridged and a pause of 40 ms is not.
@@ -58,7 +58,7 @@ fn tones_of(key: usize) -> [usize; 2] {
 
 /// What the keypad is doing in one frame.
 #[derive(Default)]
-pub(super) struct Keypad {
+pub(super) struct KeyState {
     /// A press that has just been recognised.
     pub key: Option<char>,
     /// A recognised press goes on.
@@ -69,14 +69,14 @@ pub(super) struct Keypad {
 
 /// One sine that was found in the signal.
 #[derive(Clone, Copy)]
-struct Partial {
+struct Sine {
     hz: f32,
     power: f32,
 }
 
 struct Press {
     key: usize,
-    tones: [Partial; 2],
+    tones: [Sine; 2],
     absent_hops: u32,
 }
 
@@ -85,7 +85,7 @@ struct Press {
 pub(super) struct Receiver {
     bank: [Parameters; 8],
     window: Vec<f32>,
-    history: [f32; SPAN + HOP],
+    history: [f32; WINDOW + HOP],
     previous_powers: [f32; 8],
     press: Option<Press>,
 }
@@ -94,33 +94,33 @@ impl Receiver {
     pub fn new() -> Self {
         Self {
             bank: TONES_HZ.map(|hz| Parameters::new(hz, RATE_HZ, FRAME_SAMPLES)),
-            window: hann(SPAN - HOP),
-            history: [0.0; SPAN + HOP],
+            window: hann(WINDOW - HOP),
+            history: [0.0; WINDOW + HOP],
             previous_powers: [0.0; 8],
             press: None,
         }
     }
 
-    pub fn push(&mut self, block: &Block) -> Keypad {
+    pub fn push(&mut self, block: &Block) -> KeyState {
         slide(&mut self.history, block);
         let total = power(block);
-        let audible = level::of_power(total) > LEAST_DBM0;
+        let audible = level::of_power(total) > MIN_DBM0;
         let powers = match audible {
             true => self.bank.map(|filter| sine_power(filter, block)),
             false => [0.0; 8],
         };
         let previous = std::mem::replace(&mut self.previous_powers, powers);
         let both: [f32; 8] = std::array::from_fn(|tone| powers[tone] + previous[tone]);
-        let candidate = 4 * strongest(&both[..4]) + strongest(&both[4..]);
+        let candidate = 4 * argmax(&both[..4]) + argmax(&both[4..]);
         // The frame before this one lies wholly inside both spans.
         let middle = &self.history[self.history.len() - 2 * FRAME_SAMPLES..][..FRAME_SAMPLES];
         let promising = resembles(candidate, &previous, 0.5 * power(middle));
 
         let mut key = None;
         for start in [0, HOP] {
-            let span = &self.history[start..start + SPAN];
+            let span = &self.history[start..start + WINDOW];
             self.press
-                .take_if(|press| press.is_over(&span[SPAN - FRAME_SAMPLES..]));
+                .take_if(|press| press.is_over(&span[WINDOW - FRAME_SAMPLES..]));
             let is_new = |press: &Press| press.key != candidate;
             if promising
                 && self.press.as_ref().is_none_or(is_new)
@@ -130,7 +130,7 @@ impl Receiver {
                 key = Some(char::from(KEYS[candidate]));
             }
         }
-        Keypad {
+        KeyState {
             key,
             held: self.press.as_ref().map(|press| char::from(KEYS[press.key])),
             likely: resembles(candidate, &powers, 0.7 * total),
@@ -138,12 +138,12 @@ impl Receiver {
     }
 
     fn measure(&self, key: usize, span: &[f32]) -> Option<Press> {
-        let [low, high] = tones_of(key).map(|tone| self.partial_near(TONES_HZ[tone], span));
+        let [low, high] = tones_of(key).map(|tone| self.sine_near(TONES_HZ[tone], span));
         let (low, high) = (low?, high?);
         let twist_db = 10.0 * (high.power / low.power).log10();
         let valid = TWIST_DB.contains(&twist_db)
-            && level::of_power(low.power.min(high.power)) >= LEAST_DBM0
-            && low.power + high.power >= LEAST_PURITY * power(span)
+            && level::of_power(low.power.min(high.power)) >= MIN_DBM0
+            && low.power + high.power >= MIN_PURITY * power(span)
             && !has_harmonic_between(low, high, span);
         valid.then_some(Press {
             key,
@@ -153,7 +153,7 @@ impl Receiver {
     }
 
     /// The sine near `nominal_hz`, located by how far its phase turns in one hop.
-    fn partial_near(&self, nominal_hz: f32, span: &[f32]) -> Option<Partial> {
+    fn sine_near(&self, nominal_hz: f32, span: &[f32]) -> Option<Sine> {
         let filter = Parameters::new(nominal_hz, RATE_HZ, self.window.len());
         let [early, late] = [span, &span[HOP..]].map(|samples| {
             let windowed = samples.iter().zip(&self.window).map(|(s, w)| s * w);
@@ -163,10 +163,10 @@ impl Receiver {
         let radians_per_hz = TAU * HOP as f32 / RATE_HZ as f32;
         let turn = late * early.conj() * Complex32::cis(-nominal_hz * radians_per_hz);
         let offset_hz = turn.arg() / radians_per_hz;
-        (offset_hz.abs() <= MOST_OFFSET * nominal_hz).then(|| {
+        (offset_hz.abs() <= MAX_OFFSET * nominal_hz).then(|| {
             let hz = nominal_hz + offset_hz;
             let power = sine_power(Parameters::new(hz, RATE_HZ, span.len()), span);
-            Partial { hz, power }
+            Sine { hz, power }
         })
     }
 }
@@ -184,10 +184,10 @@ impl Press {
 }
 
 /// Two harmonics of a voice can fall on a key's tones, but then others lie evenly between them.
-fn has_harmonic_between(low: Partial, high: Partial, span: &[f32]) -> bool {
+fn has_harmonic_between(low: Sine, high: Sine, span: &[f32]) -> bool {
     [1.0 / 3.0, 0.5, 2.0 / 3.0].iter().any(|share| {
         let filter = Parameters::new(low.hz + share * (high.hz - low.hz), RATE_HZ, span.len());
-        sine_power(filter, span) > MOST_HARMONIC_SHARE * (low.power + high.power)
+        sine_power(filter, span) > MAX_HARMONIC_SHARE * (low.power + high.power)
     })
 }
 

@@ -93,8 +93,8 @@ fn a_key_is_reported_within_45_ms_and_is_never_speech() {
         let sounds = hear(&[vec![0.0; start], press(shift % 16, 80)].concat());
         let frame = sounds.iter().position(|s| s.key.is_some()).unwrap();
         assert!((frame + 1) * FRAME_SAMPLES - start <= samples_in(45));
-        assert!(sounds[frame..frame + 4].iter().all(|sound| sound.keying));
-        assert!(!sounds.last().unwrap().keying);
+        assert!(sounds[frame..frame + 4].iter().all(|sound| sound.key_down));
+        assert!(!sounds.last().unwrap().key_down);
         assert!(sounds.iter().all(|sound| !sound.speech), "{shift}");
     }
 }

@@ -3,18 +3,18 @@
 //! A path is fitted to the recent past, and is used only once it has also predicted audio that it
 //! was not fitted to. Until then, and so always on a line without echo, nothing is subtracted.
 
-mod fit;
-mod leak;
-mod likeness;
-mod slip;
-mod trust;
+mod confidence;
+mod double_talk;
+mod drift;
+mod estimate;
+mod residual;
 
 use super::math::{dot, power, slide};
 use super::{Block, FRAME_SAMPLES, level, samples_in};
-use fit::{Fitter, HISTORY, LEAD};
-use leak::Leak;
-use likeness::Likeness;
-use trust::Trust;
+use confidence::Confidence;
+use double_talk::DoubleTalk;
+use estimate::{HISTORY, LEAD_TAPS, PathEstimator};
+use residual::ResidualBound;
 
 /// How long after a frame was played its echo may last: 320 ms of delay, and the taps.
 pub const SPAN_FRAMES: usize = 36;
@@ -27,16 +27,16 @@ const QUIET_DBM0: f32 = -56.0;
 /// A remainder under this share of what was heard is close to G.711's own rounding.
 const CANCELLED_SHARE: f32 = 0.002;
 /// Poorly cancelled frames between fits. The wait grows while fits bring nothing.
-const SHORTEST_WAIT: u32 = 6;
-const LONGEST_WAIT: u32 = 100;
+const MIN_WAIT_FRAMES: u32 = 6;
+const MAX_WAIT_FRAMES: u32 = 100;
 /// The advantage that decides between two paths, in decibels summed over frames.
-const PROOF_DB: f32 = 24.0;
+const EVIDENCE_DB: f32 = 24.0;
 /// The most that one frame adds to it, so that no single coincidence is proof.
-const MOST_FRAME_DB: f32 = 8.0;
+const MAX_FRAME_DB: f32 = 8.0;
 
 /// The line's response to what we play.
 #[derive(Clone)]
-struct Path {
+struct EchoPath {
     /// Samples before the first tap.
     delay: usize,
     taps: Vec<f32>,
@@ -44,7 +44,7 @@ struct Path {
     gain: f32,
 }
 
-impl Path {
+impl EchoPath {
     fn silent(delay: usize) -> Self {
         Self {
             delay,
@@ -64,7 +64,7 @@ impl Path {
 /// One frame after the canceller.
 pub struct Cancelled {
     /// The frame without the predicted echo.
-    pub left: Block,
+    pub residual: Block,
     /// Whether that is louder than any echo still in it could be, or unlike any.
     pub above_echo: bool,
 }
@@ -74,15 +74,15 @@ pub struct Canceller {
     played: Vec<f32>,
     heard: Vec<f32>,
     silent_frames: usize,
-    fitter: Fitter,
-    leak: Leak,
-    likeness: Likeness,
-    path: Option<Path>,
-    trust: Trust,
+    estimator: PathEstimator,
+    bound: ResidualBound,
+    double_talk: DoubleTalk,
+    path: Option<EchoPath>,
+    confidence: Confidence,
     /// The latest fit, and the evidence that it is better than `path`.
-    rival: Option<(Path, f32)>,
-    wait: u32,
-    waited: u32,
+    candidate: Option<(EchoPath, f32)>,
+    wait_frames: u32,
+    waited_frames: u32,
 }
 
 impl Canceller {
@@ -91,14 +91,14 @@ impl Canceller {
             played: vec![0.0; HISTORY],
             heard: vec![0.0; HISTORY],
             silent_frames: SPAN_FRAMES,
-            fitter: Fitter::new(),
-            leak: Leak::new(),
-            likeness: Likeness::new(),
+            estimator: PathEstimator::new(),
+            bound: ResidualBound::new(),
+            double_talk: DoubleTalk::new(),
             path: None,
-            trust: Trust::default(),
-            rival: None,
-            wait: SHORTEST_WAIT,
-            waited: 0,
+            confidence: Confidence::default(),
+            candidate: None,
+            wait_frames: MIN_WAIT_FRAMES,
+            waited_frames: 0,
         }
     }
 
@@ -111,92 +111,96 @@ impl Canceller {
             self.silent_frames += 1;
         } else {
             // The histories end in a span of silence, so the next prompt can follow on directly.
-            self.trust.pause();
-            self.wait = SHORTEST_WAIT;
+            self.confidence.pause();
+            self.wait_frames = MIN_WAIT_FRAMES;
             return None;
         }
         slide(&mut self.played, played);
         slide(&mut self.heard, heard);
-        let cancel = |path: &Path| path.cancel(heard, &self.played);
-        let left = self.path.as_ref().map_or(*heard, cancel);
-        let (heard_power, left_power) = (power(heard), power(&left));
+        let cancel = |path: &EchoPath| path.cancel(heard, &self.played);
+        let residual = self.path.as_ref().map_or(*heard, cancel);
+        let (heard_power, left_power) = (power(heard), power(&residual));
 
-        let predicted: Block = std::array::from_fn(|n| heard[n] - left[n]);
-        let benefit_db = advantage_db(heard_power, left_power);
-        self.trust
+        let predicted: Block = std::array::from_fn(|n| heard[n] - residual[n]);
+        let benefit_db = erle_db(heard_power, left_power);
+        self.confidence
             .push(benefit_db, power(&predicted) > level::power_of(QUIET_DBM0));
-        if self.trust.is_lost() {
+        if self.confidence.has_diverged() {
             self.adopt(None);
             // What was heard so far came by the old path, and would mislead the next fit.
             self.played.fill(0.0);
             self.heard.fill(0.0);
         }
-        self.likeness.push(played, heard);
-        let above_echo = (self.is_above_echo(played, &left) && !slip::explains(&left, &predicted))
-            || self.likeness.is_foreign();
+        self.double_talk.push(played, heard);
+        let above_echo = (self.is_above_echo(played, &residual)
+            && !drift::explains(&residual, &predicted))
+            || self.double_talk.is_near_end();
 
-        self.check_rival(heard, left_power);
+        self.check_candidate(heard, left_power);
         if left_power > level::power_of(QUIET_DBM0).max(CANCELLED_SHARE * heard_power) {
             self.fit_when_due();
         }
-        Some(Cancelled { left, above_echo })
+        Some(Cancelled {
+            residual,
+            above_echo,
+        })
     }
 
     fn is_above_echo(&mut self, played: &Block, left: &Block) -> bool {
         let Some(path) = &self.path else {
-            return self.leak.exceeded(played, left, 0.0);
+            return self.bound.exceeded(played, left, 0.0);
         };
-        let source = &self.played[..HISTORY - path.delay - LEAD];
-        self.leak
-            .exceeded(played, left, self.trust.leak_share() * path.gain)
-            && !self.leak.is_harmonic_of(source, path.gain)
+        let source = &self.played[..HISTORY - path.delay - LEAD_TAPS];
+        self.bound
+            .exceeded(played, left, self.confidence.leak_share() * path.gain)
+            && !self.bound.is_harmonic_of(source, path.gain)
     }
 
-    fn check_rival(&mut self, heard: &Block, left_power: f32) {
-        if let Some((rival, lead_db)) = &mut self.rival {
-            *lead_db += advantage_db(left_power, power(&rival.cancel(heard, &self.played)));
+    fn check_candidate(&mut self, heard: &Block, left_power: f32) {
+        if let Some((rival, lead_db)) = &mut self.candidate {
+            *lead_db += erle_db(left_power, power(&rival.cancel(heard, &self.played)));
         }
         // Two voices at one pitch can pass for an echo briefly, so a first path needs more proof.
         let proof_db = if self.path.is_some() {
-            PROOF_DB
+            EVIDENCE_DB
         } else {
-            2.0 * PROOF_DB
+            2.0 * EVIDENCE_DB
         };
-        if let Some((rival, _)) = self.rival.take_if(|(_, lead_db)| *lead_db >= proof_db) {
+        if let Some((rival, _)) = self.candidate.take_if(|(_, lead_db)| *lead_db >= proof_db) {
             self.adopt(Some(rival));
         }
     }
 
-    fn adopt(&mut self, path: Option<Path>) {
+    fn adopt(&mut self, path: Option<EchoPath>) {
         let delay = path.as_ref().map(|path| path.delay);
         if (self.path.as_ref()).is_some_and(|old| Some(old.delay) != delay) {
-            self.leak.forget();
-            self.trust = Trust::default();
+            self.bound.reset();
+            self.confidence = Confidence::default();
         }
         self.path = path;
-        self.trust.forgive();
-        self.wait = SHORTEST_WAIT;
+        self.confidence.clear_harm();
+        self.wait_frames = MIN_WAIT_FRAMES;
     }
 
     fn fit_when_due(&mut self) {
-        self.waited += 1;
-        if self.waited >= self.wait {
-            let path = (self.fitter).fit(&self.played, &self.heard, self.path.as_ref());
+        self.waited_frames += 1;
+        if self.waited_frames >= self.wait_frames {
+            let path = (self.estimator).fit(&self.played, &self.heard, self.path.as_ref());
             let agreed = self
-                .rival
+                .candidate
                 .take()
                 .filter(|(last, _)| last.delay.abs_diff(path.delay) <= SAME_DELAY);
-            self.rival = Some((path, agreed.map_or(0.0, |(_, lead_db)| lead_db.max(0.0))));
-            self.waited = 0;
-            self.wait = (self.wait + self.wait / 6).min(LONGEST_WAIT);
+            self.candidate = Some((path, agreed.map_or(0.0, |(_, lead_db)| lead_db.max(0.0))));
+            self.waited_frames = 0;
+            self.wait_frames = (self.wait_frames + self.wait_frames / 6).min(MAX_WAIT_FRAMES);
         }
     }
 }
 
 /// How far `after` is below `before`, as evidence from one frame.
-fn advantage_db(before: f32, after: f32) -> f32 {
+fn erle_db(before: f32, after: f32) -> f32 {
     let quiet = level::power_of(QUIET_DBM0);
-    (10.0 * ((before + quiet) / (after + quiet)).log10()).clamp(-MOST_FRAME_DB, MOST_FRAME_DB)
+    (10.0 * ((before + quiet) / (after + quiet)).log10()).clamp(-MAX_FRAME_DB, MAX_FRAME_DB)
 }
 
 #[cfg(test)]

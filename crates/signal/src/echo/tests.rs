@@ -1,5 +1,5 @@
 use crate::testing::{babble, echo, floats, keys, line, listen, mix, silence, vowel};
-use crate::{Country, Sound, Tone, dtmf, level, samples_in, tones};
+use crate::{Country, FrameAnalysis, Tone, dtmf, level, samples_in, tones};
 
 /// Return loss in dB, and delay in ms.
 const LINES: [(f32, u64); 6] = [
@@ -16,7 +16,7 @@ fn prompt(ms: u64, seed: u64) -> Vec<f32> {
 }
 
 /// A call on each of [`LINES`] in which we play `played` and the caller sends `caller`.
-fn calls(played: &[f32], caller: &[f32]) -> impl Iterator<Item = (String, Vec<Sound>)> {
+fn calls(played: &[f32], caller: &[f32]) -> impl Iterator<Item = (String, Vec<FrameAnalysis>)> {
     LINES.into_iter().map(move |(loss_db, delay_ms)| {
         let heard = mix(&echo(played, loss_db, delay_ms, delay_ms), caller);
         let sounds = listen(Country::Us, &heard, played);
@@ -24,12 +24,12 @@ fn calls(played: &[f32], caller: &[f32]) -> impl Iterator<Item = (String, Vec<So
     })
 }
 
-fn clean(sounds: &[Sound]) -> Vec<i16> {
+fn clean(sounds: &[FrameAnalysis]) -> Vec<i16> {
     sounds.iter().flat_map(|sound| sound.clean).collect()
 }
 
-fn first_event(sounds: &[Sound]) -> Option<usize> {
-    let event = |s: &Sound| s.speech || s.keying || s.key.is_some() || s.tone.is_some();
+fn first_event(sounds: &[FrameAnalysis]) -> Option<usize> {
+    let event = |s: &FrameAnalysis| s.speech || s.key_down || s.key.is_some() || s.tone.is_some();
     sounds.iter().position(event)
 }
 

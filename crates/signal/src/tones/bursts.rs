@@ -2,24 +2,24 @@
 
 use std::ops::RangeInclusive;
 
-use crate::math::{Fourier, hann, power, slide, strongest, take_peak};
+use crate::math::{Fft, argmax, hann, power, slide, take_peak};
 use crate::{Block, FRAME_MS, FRAME_SAMPLES, RATE_HZ, level, samples_in};
 
 /// The short look that finds a burst's edges. Its bins are 25 Hz wide.
-const GLANCE: usize = samples_in(40);
+const SHORT_WINDOW: usize = samples_in(40);
 /// 275 to 700 Hz, where every dial, busy and ringing tone lies.
 const LOW_BINS: RangeInclusive<usize> = 11..=28;
 /// The long look that measures its frequencies.
-const STUDY: usize = samples_in(400);
-const STUDY_FFT: usize = 4096;
+const LONG_WINDOW: usize = samples_in(400);
+const LONG_FFT: usize = 4096;
 /// A burst is over once the glance has left it, so its last samples are this old.
 const EDGE: usize = samples_in(50);
-const LEAST_DBM0: f32 = -45.0;
-const SHORTEST_MS: u64 = 70;
+const MIN_DBM0: f32 = -45.0;
+const MIN_BURST_MS: u64 = 70;
 /// A burst that goes on is studied at this interval, in frames.
-const STUDY_EVERY: u64 = 5;
+const MEASURE_FRAMES: u64 = 5;
 /// The share of the power that the sines must hold: a voice's pitch wanders too much for it.
-const LEAST_PURITY: f32 = 0.9;
+const MIN_PURITY: f32 = 0.9;
 
 /// A stretch of one to three steady sines.
 #[derive(Clone)]
@@ -42,29 +42,29 @@ struct Run {
     opening: Vec<f32>,
     closing: [f32; 8],
     /// What the latest study found.
-    studied: Option<Burst>,
+    measured: Option<Burst>,
     /// Set once a study has failed: the run's start is then not the burst's.
     impure: bool,
     /// Whether any frame of it was too loud to be our own echo.
-    foreign: bool,
+    above_echo: bool,
 }
 
-pub struct Bursts {
+pub struct BurstFinder {
     history: Vec<f32>,
     window: Vec<f32>,
-    glance: Fourier,
-    study: Fourier,
+    short_fft: Fft,
+    long_fft: Fft,
     frames: u64,
     run: Option<Run>,
 }
 
-impl Bursts {
+impl BurstFinder {
     pub fn new() -> Self {
         Self {
-            history: vec![0.0; STUDY + EDGE],
-            window: hann(GLANCE),
-            glance: Fourier::new(GLANCE),
-            study: Fourier::new(STUDY_FFT),
+            history: vec![0.0; LONG_WINDOW + EDGE],
+            window: hann(SHORT_WINDOW),
+            short_fft: Fft::new(SHORT_WINDOW),
+            long_fft: Fft::new(LONG_FFT),
             frames: 0,
             run: None,
         }
@@ -75,8 +75,8 @@ impl Bursts {
     }
 
     /// Whether a burst has been confirmed and still sounds.
-    pub fn sounding(&self) -> bool {
-        self.run.as_ref().is_some_and(|run| run.studied.is_some())
+    pub fn is_active(&self) -> bool {
+        self.run.as_ref().is_some_and(|run| run.measured.is_some())
     }
 
     /// Whether a burst may be under way, though it is too young to be studied.
@@ -88,7 +88,7 @@ impl Bursts {
     pub fn push(&mut self, block: &Block, above_echo: bool) -> Option<Burst> {
         slide(&mut self.history, block);
         self.frames += 1;
-        let seen = self.glance();
+        let seen = self.dominant_band();
         let goes_on = |run: &Run| seen.is_some_and(|(band, _)| band.abs_diff(run.band) <= 1);
         let over = self.run.take_if(|run| !goes_on(run));
         let ended = over.and_then(|run| self.finish(&run));
@@ -100,14 +100,14 @@ impl Bursts {
             first_frame: self.frames,
             opening: Vec::new(),
             closing: [0.0; 8],
-            studied: None,
+            measured: None,
             impure: false,
-            foreign: false,
+            above_echo: false,
         });
         if run.opening.len() < run.closing.len() {
             run.opening.push(power);
         }
-        run.foreign |= above_echo;
+        run.above_echo |= above_echo;
         slide(&mut run.closing, &[power]);
         let lasting = self.follow(&mut run);
         self.run = Some(run);
@@ -115,13 +115,13 @@ impl Bursts {
     }
 
     /// The band that holds nearly all of the last 40 ms, if one does, and its power.
-    fn glance(&self) -> Option<(usize, f32)> {
-        let latest = &self.history[self.history.len() - GLANCE..];
-        if level::of_power(power(latest)) < LEAST_DBM0 {
+    fn dominant_band(&self) -> Option<(usize, f32)> {
+        let latest = &self.history[self.history.len() - SHORT_WINDOW..];
+        if level::of_power(power(latest)) < MIN_DBM0 {
             return None;
         }
-        let bins = self.glance.powers(latest, &self.window);
-        let (band, within) = match strongest(&bins) {
+        let bins = self.short_fft.powers(latest, &self.window);
+        let (band, within) = match argmax(&bins) {
             peak if LOW_BINS.contains(&peak) => (0, bins.get(LOW_BINS)?),
             peak if peak > *LOW_BINS.end() => (peak, bins.get(peak - 2..=peak + 2)?),
             _ => return None,
@@ -132,35 +132,35 @@ impl Bursts {
 
     fn follow(&self, run: &mut Run) -> Option<Burst> {
         let age = self.frames - run.first_frame;
-        if !run.foreign || age * FRAME_MS < 450 || !age.is_multiple_of(STUDY_EVERY) {
+        if !run.above_echo || age * FRAME_MS < 450 || !age.is_multiple_of(MEASURE_FRAMES) {
             return None;
         }
-        let start_ms = match &run.studied {
+        let start_ms = match &run.measured {
             Some(burst) => burst.start_ms,
-            None if run.impure => self.now_ms() - (STUDY / FRAME_SAMPLES) as u64 * FRAME_MS,
+            None if run.impure => self.now_ms() - (LONG_WINDOW / FRAME_SAMPLES) as u64 * FRAME_MS,
             None => run.start_ms(),
         };
-        run.studied = self.study(STUDY, 0).map(|(hz, dbm0)| Burst {
+        run.measured = self.measure(LONG_WINDOW, 0).map(|(hz, dbm0)| Burst {
             start_ms,
             end_ms: self.now_ms(),
             hz,
             dbm0,
             ended: false,
         });
-        run.impure |= run.studied.is_none();
-        run.studied.clone()
+        run.impure |= run.measured.is_none();
+        run.measured.clone()
     }
 
     fn finish(&self, run: &Run) -> Option<Burst> {
         let faded = edge(run.closing.iter().rev()) as u64;
         let end_ms = centre_ms(self.frames - faded);
-        let start_ms = run.studied.as_ref().map_or(run.start_ms(), |b| b.start_ms);
+        let start_ms = run.measured.as_ref().map_or(run.start_ms(), |b| b.start_ms);
         let length_ms = end_ms.checked_sub(start_ms)?;
-        if !run.foreign || length_ms < SHORTEST_MS {
+        if !run.above_echo || length_ms < MIN_BURST_MS {
             return None;
         }
         let ago = samples_in(self.now_ms() - end_ms).min(EDGE);
-        let (hz, dbm0) = self.study(samples_in(length_ms).min(STUDY), ago)?;
+        let (hz, dbm0) = self.measure(samples_in(length_ms).min(LONG_WINDOW), ago)?;
         Some(Burst {
             start_ms,
             end_ms,
@@ -171,22 +171,22 @@ impl Bursts {
     }
 
     /// The frequencies and level of `length` samples that ended `ago`, if they are steady sines.
-    fn study(&self, length: usize, ago: usize) -> Option<(Vec<f32>, f32)> {
+    fn measure(&self, length: usize, ago: usize) -> Option<(Vec<f32>, f32)> {
         let end = self.history.len() - ago;
         let samples = &self.history[end - length..end];
-        let mut bins = self.study.powers(samples, &hann(length));
+        let mut bins = self.long_fft.powers(samples, &hann(length));
         let total: f32 = bins.iter().sum();
-        let lobe = (2 * STUDY_FFT).div_ceil(length);
+        let lobe = (2 * LONG_FFT).div_ceil(length);
         let peaks = [(); 3].map(|()| take_peak(&mut bins, lobe));
         let parts = peaks.iter().filter(|(_, power)| *power > 0.05 * peaks[0].1);
         let held: f32 = parts.clone().map(|(_, power)| power).sum();
-        let bin_hz = RATE_HZ as f32 / STUDY_FFT as f32;
+        let bin_hz = RATE_HZ as f32 / LONG_FFT as f32;
         let mut hz: Vec<f32> = parts.map(|&(bin, _)| bin as f32 * bin_hz).collect();
         hz.sort_by(f32::total_cmp);
         // A struck or plucked note is as pure as a tone, but dies away.
         let (early, late) = samples.split_at(length / 2);
         let steady = (0.5..2.0).contains(&(power(early) / power(late)));
-        (steady && held > LEAST_PURITY * total).then(|| (hz, level::of_power(power(samples))))
+        (steady && held > MIN_PURITY * total).then(|| (hz, level::of_power(power(samples))))
     }
 }
 

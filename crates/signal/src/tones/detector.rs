@@ -1,7 +1,7 @@
 //! Matches bursts against the cadences of the site's country, and of the commonest others.
 
-use super::bursts::{Burst, Bursts};
-use super::plans::{COUNTRIES, STUTTERS, Step, Timbre, plan};
+use super::bursts::{Burst, BurstFinder};
+use super::plans::{COUNTRIES, STUTTERS, Sines, Step, plan};
 use super::{Country, HeardTone, Tone};
 use crate::Block;
 
@@ -10,30 +10,30 @@ const BURSTS_KEPT: usize = 8;
 /// The bursts that show a busy, congestion or stuttered tone.
 const CADENCE_BURSTS: usize = 3;
 /// A fit in the listener's own country beats any fit elsewhere.
-const FOREIGN_MISFIT: f32 = 1.0;
+const FOREIGN_PENALTY: f32 = 1.0;
 /// How far into a burst it is certain to have been noticed, if its cadence is a little slow.
 const NOTICED_MS: u64 = 90;
 /// Just longer than the longest ring at a dial tone's pitch. The plans allow for a slow one too.
 const PAST_EXACT_RING_MS: u64 = 1550;
 
 /// One way to read the latest bursts.
-struct Reading {
+struct Match {
     tone: Tone,
     steps: &'static [Step],
     start_ms: u64,
-    misfit: f32,
+    error: f32,
 }
 
 /// Recognises call-progress tones.
 pub struct Detector {
     pub expects_ringing: bool,
     country: Option<Country>,
-    bursts: Bursts,
+    bursts: BurstFinder,
     ended: Vec<Burst>,
     /// The tone last reported, and the time by which another burst would continue it.
     current: Option<(Tone, u64)>,
     /// A reading that holds only if another burst is sounding at this time.
-    unproven: Option<(Reading, u64)>,
+    pending: Option<(Match, u64)>,
 }
 
 impl Detector {
@@ -42,27 +42,27 @@ impl Detector {
         Self {
             expects_ringing: true,
             country,
-            bursts: Bursts::new(),
+            bursts: BurstFinder::new(),
             ended: Vec::new(),
             current: None,
-            unproven: None,
+            pending: None,
         }
     }
 
     /// Forgets the bursts so far, so that a tone which goes on is counted and reported anew.
-    pub fn forget(&mut self) {
+    pub fn reset(&mut self) {
         self.ended.clear();
-        (self.current, self.unproven) = (None, None);
+        (self.current, self.pending) = (None, None);
     }
 
     /// Whether a long, steady tone is on the line.
-    pub fn sounding(&self) -> bool {
-        self.bursts.sounding()
+    pub fn is_active(&self) -> bool {
+        self.bursts.is_active()
     }
 
     pub fn hears_dial_tone(&self) -> bool {
         let now_ms = self.bursts.now_ms();
-        self.sounding()
+        self.is_active()
             && matches!(self.current, Some((Tone::Dial, until_ms)) if now_ms <= until_ms)
     }
 
@@ -77,20 +77,20 @@ impl Detector {
                     self.ended.remove(0);
                 }
                 self.ended.push(burst);
-                let reading = self.read_cadence()?;
+                let reading = self.match_cadence()?;
                 if is_ambiguous(&reading) {
                     let due_ms = end_ms + reading.steps[0].off_ms + NOTICED_MS;
-                    self.unproven = Some((reading, due_ms));
+                    self.pending = Some((reading, due_ms));
                     return None;
                 }
                 (reading, end_ms)
             }
             Some(burst) => (
-                read_dial(&burst, self.countries(), self.expects_ringing)?,
+                match_dial(&burst, self.countries(), self.expects_ringing)?,
                 burst.end_ms,
             ),
             None => {
-                let due = self.unproven.take_if(|(_, due_ms)| *due_ms <= now_ms);
+                let due = self.pending.take_if(|(_, due_ms)| *due_ms <= now_ms);
                 due.filter(|_| self.bursts.has_begun())?
             }
         };
@@ -109,7 +109,7 @@ impl Detector {
         COUNTRIES.into_iter().chain(own)
     }
 
-    fn read_cadence(&self) -> Option<Reading> {
+    fn match_cadence(&self) -> Option<Match> {
         use Tone::{Busy, Congestion, Dial, Fax, Ringback, Special};
         let national = [Busy, Congestion, Ringback, Fax, Special]
             .into_iter()
@@ -124,54 +124,54 @@ impl Detector {
             .chain(own_dial.filter(|(_, steps, _)| steps.len() > 1))
             .chain(STUTTERS.map(|steps| (Dial, steps, None)))
             .filter_map(|(tone, steps, country)| {
-                let mut reading = read(tone, steps, &self.ended)?;
+                let mut reading = match_steps(tone, steps, &self.ended)?;
                 if country != self.country {
-                    reading.misfit += FOREIGN_MISFIT;
+                    reading.error += FOREIGN_PENALTY;
                 }
                 Some(reading)
             })
-            .min_by(|a, b| a.misfit.total_cmp(&b.misfit))
+            .min_by(|a, b| a.error.total_cmp(&b.error))
     }
 }
 
 /// The longest that a country's busy or congestion tone takes to recognise, wherever its cadence is entered.
-pub fn refusal_ms(country: Country) -> u64 {
+pub fn busy_detection_ms(country: Country) -> u64 {
     let steps = [Tone::Busy, Tone::Congestion].map(|tone| plan(tone, country));
     let longest_ms = (steps.into_iter().flatten()).fold(0, |ms, it| ms.max(it.on_ms + it.off_ms));
     CADENCE_BURSTS as u64 * longest_ms + NOTICED_MS
 }
 
 /// Spain's congestion tone opens with three bursts of its busy tone, and then pauses for longer.
-fn is_ambiguous(reading: &Reading) -> bool {
+fn is_ambiguous(reading: &Match) -> bool {
     reading.tone == Tone::Busy
         && reading.steps[0].on_ms == plan(Tone::Congestion, Country::Es)[0].on_ms
 }
 
 /// Reads a burst that still sounds as dial tone, once it has outlasted the other tones.
-fn read_dial(
+fn match_dial(
     burst: &Burst,
     countries: impl Iterator<Item = Country>,
     expects_ringing: bool,
-) -> Option<Reading> {
-    let (misfit, steps) = countries
+) -> Option<Match> {
+    let (error, steps) = countries
         .map(|country| plan(Tone::Dial, country))
         .filter(|steps| steps.len() == 1)
-        .map(|steps| (pitch_misfit(steps[0].timbre, &burst.hz), steps))
+        .map(|steps| (pitch_error(steps[0].sines, &burst.hz), steps))
         .min_by(|a, b| a.0.total_cmp(&b.0))?;
     let least_ms = match expects_ringing {
         true => steps[0].on_ms,
         false => steps[0].on_ms.min(PAST_EXACT_RING_MS),
     };
-    (misfit <= 1.0 && burst.end_ms - burst.start_ms >= least_ms).then_some(Reading {
+    (error <= 1.0 && burst.end_ms - burst.start_ms >= least_ms).then_some(Match {
         tone: Tone::Dial,
         steps,
         start_ms: burst.start_ms,
-        misfit,
+        error,
     })
 }
 
 /// Reads the latest bursts as one cadence, entered at whichever step fits best.
-fn read(tone: Tone, steps: &'static [Step], bursts: &[Burst]) -> Option<Reading> {
+fn match_steps(tone: Tone, steps: &'static [Step], bursts: &[Burst]) -> Option<Match> {
     let (needed, entries) = match tone {
         Tone::Busy | Tone::Congestion | Tone::Dial => (CADENCE_BURSTS, steps.len()),
         Tone::Ringback | Tone::Fax | Tone::Special => (steps.len(), 1),
@@ -179,37 +179,37 @@ fn read(tone: Tone, steps: &'static [Step], bursts: &[Burst]) -> Option<Reading>
     // A fourth burst that fits as well only moves the start back.
     let fit = |count: usize| {
         let latest = &bursts[bursts.len().checked_sub(count)?..];
-        let misfits = (0..entries).filter_map(|entry| misfit(tone, steps, entry, latest));
+        let misfits = (0..entries).filter_map(|entry| cadence_error(tone, steps, entry, latest));
         Some((misfits.min_by(f32::total_cmp)?, latest[0].start_ms))
     };
     let (misfit, start_ms) = fit(needed)?;
-    Some(Reading {
+    Some(Match {
         tone,
         steps,
         start_ms: fit(needed + 1).map_or(start_ms, |(_, start_ms)| start_ms),
-        misfit,
+        error: misfit,
     })
 }
 
 /// The mean error of `bursts` against the cadence from step `entry`, in tolerances.
 /// None if any one measure is out of tolerance.
-fn misfit(tone: Tone, steps: &[Step], entry: usize, bursts: &[Burst]) -> Option<f32> {
+fn cadence_error(tone: Tone, steps: &[Step], entry: usize, bursts: &[Burst]) -> Option<f32> {
     let step = |index: usize| steps[(entry + index) % steps.len()];
     let mut errors = Vec::new();
     for (index, burst) in bursts.iter().enumerate() {
-        let Step { timbre, on_ms, .. } = step(index);
-        errors.push(pitch_misfit(timbre, &burst.hz));
+        let Step { sines, on_ms, .. } = step(index);
+        errors.push(pitch_error(sines, &burst.hz));
         let length_ms = burst.end_ms - burst.start_ms;
         // An exchange connects the line to a tone that is already running.
         let may_be_cut = index == 0 && matches!(tone, Tone::Busy | Tone::Congestion);
-        errors.push(match time_misfit(on_ms, length_ms) {
+        errors.push(match time_error(on_ms, length_ms) {
             error if may_be_cut && length_ms < on_ms => error.min(1.0),
             error => error,
         });
         if let Some(next) = bursts.get(index + 1) {
             let gap_ms = next.start_ms.saturating_sub(burst.end_ms);
-            errors.push(time_misfit(step(index).off_ms, gap_ms));
-            let rise_db = step(index + 1).timbre[0].1 - timbre[0].1;
+            errors.push(time_error(step(index).off_ms, gap_ms));
+            let rise_db = step(index + 1).sines[0].1 - sines[0].1;
             errors.push((next.dbm0 - burst.dbm0 - rise_db).abs() / 5.0);
         }
     }
@@ -218,7 +218,7 @@ fn misfit(tone: Tone, steps: &[Step], entry: usize, bursts: &[Burst]) -> Option<
 }
 
 /// The worst frequency error, in tolerances of 4.2 %: North America's SIT is that far from ITU's.
-fn pitch_misfit(timbre: Timbre, heard_hz: &[f32]) -> f32 {
+fn pitch_error(timbre: Sines, heard_hz: &[f32]) -> f32 {
     if timbre.len() != heard_hz.len() {
         return f32::INFINITY;
     }
@@ -230,6 +230,6 @@ fn pitch_misfit(timbre: Timbre, heard_hz: &[f32]) -> f32 {
 }
 
 /// A length's error, in tolerances of 10 % plus the uncertainty of two edges.
-fn time_misfit(wanted_ms: u64, heard_ms: u64) -> f32 {
+fn time_error(wanted_ms: u64, heard_ms: u64) -> f32 {
     wanted_ms.abs_diff(heard_ms) as f32 / (0.1 * wanted_ms as f32 + 45.0)
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::math::{quantise, sine};
 use super::{Country, samples_in};
 pub(super) use detector::Detector;
-pub use detector::refusal_ms;
+pub use detector::busy_detection_ms;
 pub use plans::COUNTRIES;
 
 /// The level of a synthesised tone's strongest part.
@@ -51,7 +51,7 @@ pub fn synthesise(tone: Tone, country: Country, length_ms: u64) -> Vec<i16> {
         && let Some(step) = steps.next()
     {
         let sample = |n| {
-            let parts = step.timbre.iter();
+            let parts = step.sines.iter();
             quantise(parts.map(|&(hz, db)| sine(hz, SENT_DBM0 + db, n)).sum())
         };
         let on = samples_in(step.on_ms);

@@ -7,33 +7,33 @@ use super::Tone;
 pub const COUNTRIES: [Country; 9] = [Us, Gb, De, Fr, Es, In, Au, Br, Jp];
 
 /// The sines that sound together, lowest first, as (Hz, dB).
-pub type Timbre = &'static [(f32, f32)];
+pub type Sines = &'static [(f32, f32)];
 
 /// One burst of a cadence and the silence after it.
 #[derive(Clone, Copy)]
 pub struct Step {
-    pub timbre: Timbre,
+    pub sines: Sines,
     pub on_ms: u64,
     pub off_ms: u64,
 }
 
-const HZ_400: Timbre = &[(400.0, 0.0)];
-const HZ_425: Timbre = &[(425.0, 0.0)];
-const HZ_440: Timbre = &[(440.0, 0.0)];
-const HZ_450: Timbre = &[(450.0, 0.0)];
-const US_DIAL: Timbre = &[(350.0, 0.0), (440.0, 0.0)];
-const US_BUSY: Timbre = &[(480.0, 0.0), (620.0, 0.0)];
-const US_RING: Timbre = &[(440.0, 0.0), (480.0, 0.0)];
-const GB_RING: Timbre = &[(400.0, 0.0), (450.0, 0.0)];
-const AU_PAIR: Timbre = &[(413.0, 0.0), (438.0, 0.0)];
-const AU_SOFT: Timbre = &[(425.0, -10.0)];
+const HZ_400: Sines = &[(400.0, 0.0)];
+const HZ_425: Sines = &[(425.0, 0.0)];
+const HZ_440: Sines = &[(440.0, 0.0)];
+const HZ_450: Sines = &[(450.0, 0.0)];
+const US_DIAL: Sines = &[(350.0, 0.0), (440.0, 0.0)];
+const US_BUSY: Sines = &[(480.0, 0.0), (620.0, 0.0)];
+const US_RING: Sines = &[(440.0, 0.0), (480.0, 0.0)];
+const GB_RING: Sines = &[(400.0, 0.0), (450.0, 0.0)];
+const AU_PAIR: Sines = &[(413.0, 0.0), (438.0, 0.0)];
+const AU_SOFT: Sines = &[(425.0, -10.0)];
 /// 400 Hz modulated at 25 Hz, and at 15 Hz.
-const IN_PURR: Timbre = &[(375.0, -7.0), (400.0, 0.0), (425.0, -7.0)];
-const JP_PURR: Timbre = &[(385.0, -7.0), (400.0, 0.0), (415.0, -7.0)];
+const IN_MODULATED: Sines = &[(375.0, -7.0), (400.0, 0.0), (425.0, -7.0)];
+const JP_MODULATED: Sines = &[(385.0, -7.0), (400.0, 0.0), (415.0, -7.0)];
 
 macro_rules! cadence {
     ($($timbre:expr, $on_ms:literal / $off_ms:literal);+) => {
-        &[$(Step { timbre: $timbre, on_ms: $on_ms, off_ms: $off_ms }),+]
+        &[$(Step { sines: $timbre, on_ms: $on_ms, off_ms: $off_ms }),+]
     };
 }
 
@@ -41,7 +41,7 @@ macro_rules! cadence {
 pub const STUTTERS: [&[Step]; 2] = [cadence![US_DIAL, 100 / 100], cadence![HZ_425, 100 / 100]];
 
 /// A tone that is none of the [`COUNTRIES`]', from ITU-T E.180 Supplement 2.
-fn particular(tone: Tone, country: Country) -> Option<&'static [Step]> {
+fn national_exception(tone: Tone, country: Country) -> Option<&'static [Step]> {
     use Tone::{Busy, Congestion, Dial, Ringback};
     Some(match (tone, country) {
         (Dial, It) => cadence![HZ_425, 200 / 200; HZ_425, 600 / 1000],
@@ -71,7 +71,7 @@ fn particular(tone: Tone, country: Country) -> Option<&'static [Step]> {
 }
 
 /// Which of the [`COUNTRIES`] sends this tone as the country does. Most follow ITU-T E.180, as Germany does.
-fn model(tone: Tone, country: Country) -> Country {
+fn base_country(tone: Tone, country: Country) -> Country {
     use Tone::{Busy, Congestion, Dial, Ringback};
     match (tone, country) {
         (Ringback, Ie | Nz) => Gb,
@@ -90,13 +90,13 @@ fn model(tone: Tone, country: Country) -> Country {
 /// be told from the longest ringback or busy burst of the same timbre.
 pub fn plan(tone: Tone, country: Country) -> &'static [Step] {
     use Tone::{Busy, Congestion, Dial, Fax, Ringback, Special};
-    if let Some(steps) = particular(tone, country) {
+    if let Some(steps) = national_exception(tone, country) {
         return steps;
     }
-    match (tone, model(tone, country)) {
+    match (tone, base_country(tone, country)) {
         (Dial, Us | Gb) => cadence![US_DIAL, 500 / 0],
         (Dial, Fr) => cadence![HZ_440, 1800 / 0],
-        (Dial, In) => cadence![IN_PURR, 600 / 0],
+        (Dial, In) => cadence![IN_MODULATED, 600 / 0],
         (Dial, Au) => cadence![AU_PAIR, 600 / 0],
         (Dial, Jp) => cadence![HZ_400, 1300 / 0],
         (Dial, _) => cadence![HZ_425, 1800 / 0],
@@ -124,9 +124,9 @@ pub fn plan(tone: Tone, country: Country) -> &'static [Step] {
         (Ringback, Gb) => cadence![GB_RING, 400 / 200; GB_RING, 400 / 2000],
         (Ringback, Fr) => cadence![HZ_440, 1500 / 3500],
         (Ringback, Es) => cadence![HZ_425, 1500 / 3000],
-        (Ringback, In) => cadence![IN_PURR, 400 / 200; IN_PURR, 400 / 2000],
+        (Ringback, In) => cadence![IN_MODULATED, 400 / 200; IN_MODULATED, 400 / 2000],
         (Ringback, Au) => cadence![AU_PAIR, 400 / 200; AU_PAIR, 400 / 2000],
-        (Ringback, Jp) => cadence![JP_PURR, 1000 / 2000],
+        (Ringback, Jp) => cadence![JP_MODULATED, 1000 / 2000],
         (Ringback, _) => cadence![HZ_425, 1000 / 4000],
 
         (Fax, _) => cadence![&[(1100.0, 0.0)], 500 / 3000],

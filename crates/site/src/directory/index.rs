@@ -2,25 +2,27 @@
 
 use std::collections::HashMap;
 
-use super::person::{Person, key};
-use tipring_language::names::{self, Part, Request, align_letters, align_sounds, other_forms};
+use super::person::{Person, comparison_key};
+use tipring_language::names::{
+    self, NameWord, PersonQuery, align_letters, align_sounds, other_forms,
+};
 
 /// How many entries are weighed by sound.
-const SHORTLIST: usize = 48;
+const SHORTLIST_LEN: usize = 48;
 /// What a part of a name, a name turned round, or a short form has against it.
-const PART_ONLY: i32 = -12;
-const UNUSUAL: i32 = -15;
+const PART_ONLY_PENALTY: i32 = -12;
+const UNUSUAL_FORM_PENALTY: i32 = -15;
 /// What a word with the same consonants, or the right department, adds.
-const SAME_SKELETON: i32 = 10;
-const SAME_GROUP: i32 = 35;
-const GRAMS: usize = 37 * 37;
+const SAME_SKELETON_BONUS: i32 = 10;
+const SAME_GROUP_BONUS: i32 = 35;
+const BIGRAMS: usize = 37 * 37;
 
 /// A person, a department or a role.
 #[derive(Debug)]
-pub(super) struct Entry {
-    parts: Vec<Part>,
+pub(super) struct IndexEntry {
+    parts: Vec<NameWord>,
     /// Each stands for the first part.
-    nicknames: Vec<Part>,
+    nicknames: Vec<NameWord>,
     /// The entries of a person's department and roles.
     groups: Vec<usize>,
     /// A department's or role's name.
@@ -30,15 +32,15 @@ pub(super) struct Entry {
 /// The people come first, in the directory's order.
 #[derive(Debug, Default)]
 pub(super) struct Index {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<IndexEntry>,
     by_sound: HashMap<Box<str>, Vec<u32>>,
     /// For each pair of neighbouring letters, and of sounds.
-    by_gram: Vec<Vec<u32>>,
+    by_bigram: Vec<Vec<u32>>,
 }
 
 /// How much of a name a request gave, word for word.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) enum Cover {
+pub(super) enum NameCoverage {
     /// Only their department or role.
     Group,
     OneName,
@@ -46,13 +48,13 @@ pub(super) enum Cover {
     Whole,
 }
 
-fn grams(text: &str) -> impl Iterator<Item = usize> {
+fn bigrams(text: &str) -> impl Iterator<Item = usize> {
     let symbol = |byte: u8| char::from(byte).to_digit(36).unwrap_or(36) as usize;
     let pairs = text.as_bytes().windows(2);
     pairs.map(move |pair| 37 * symbol(pair[0]) + symbol(pair[1]))
 }
 
-fn joined<'a>(parts: impl IntoIterator<Item = &'a Part>) -> [String; 2] {
+fn joined<'a>(parts: impl IntoIterator<Item = &'a NameWord>) -> [String; 2] {
     let mut joined = [String::new(), String::new()];
     for part in parts {
         joined[0].push_str(&part.letters);
@@ -68,7 +70,7 @@ fn stem(word: &str) -> &str {
 }
 
 /// How many of the words that were said spell out `letters`.
-fn spell(said: &[Part], mut letters: &str) -> Option<usize> {
+fn spell(said: &[NameWord], mut letters: &str) -> Option<usize> {
     let last = said.iter().map_while(|part| {
         letters = letters.strip_prefix(&*part.letters)?;
         Some(letters.is_empty())
@@ -81,30 +83,30 @@ impl Index {
         let (mut entries, mut groups) = (Vec::new(), indexmap::IndexMap::new());
         for person in people {
             let own = person.department.iter().chain(&person.roles).map(|name| {
-                let group = groups.entry(key(name));
+                let group = groups.entry(comparison_key(name));
                 let at = people.len() + group.index();
                 group.or_insert(name);
                 at
             });
-            entries.push(Entry {
-                parts: names::parts(&person.name),
+            entries.push(IndexEntry {
+                parts: names::name_words(&person.name),
                 nicknames: person
                     .nicknames
                     .iter()
-                    .map(|name| Part::new(name))
+                    .map(|name| NameWord::new(name))
                     .collect(),
                 groups: own.collect(),
                 group: None,
             });
         }
-        entries.extend(groups.into_values().map(|name| Entry {
-            parts: names::parts(name),
+        entries.extend(groups.into_values().map(|name| IndexEntry {
+            parts: names::name_words(name),
             nicknames: initials(name).into_iter().collect(),
             groups: Vec::new(),
             group: Some(name.clone()),
         }));
         let mut index = Index {
-            by_gram: vec![Vec::new(); if people.is_empty() { 0 } else { GRAMS }],
+            by_bigram: vec![Vec::new(); if people.is_empty() { 0 } else { BIGRAMS }],
             ..Index::default()
         };
         for (at, entry) in (0..).zip(&entries) {
@@ -113,15 +115,15 @@ impl Index {
             };
             for part in entry.parts.iter().chain(&entry.nicknames) {
                 note(index.by_sound.entry(part.sound.clone()).or_default());
-                grams(&part.letters)
-                    .chain(grams(&part.sound))
-                    .for_each(|gram| note(&mut index.by_gram[gram]));
+                bigrams(&part.letters)
+                    .chain(bigrams(&part.sound))
+                    .for_each(|gram| note(&mut index.by_bigram[gram]));
             }
         }
         Index { entries, ..index }
     }
 
-    pub fn is_listed(&self, word: &Part) -> bool {
+    pub fn is_listed(&self, word: &NameWord) -> bool {
         let mut holders = self.by_sound.get(&word.sound).into_iter().flatten();
         holders.any(|at| {
             let parts = &self.entries[*at as usize].parts;
@@ -130,7 +132,7 @@ impl Index {
     }
 
     /// The entries that share a word with the request.
-    pub fn sharing_a_word(&self, request: &Request) -> impl Iterator<Item = usize> {
+    pub fn sharing_a_word(&self, request: &PersonQuery) -> impl Iterator<Item = usize> {
         let words = request
             .parts
             .iter()
@@ -140,7 +142,7 @@ impl Index {
     }
 
     /// The entries that are most like the requests. A rare pair of letters counts for more than a common one.
-    pub fn shortlist<'a>(&self, requests: impl Iterator<Item = &'a Request>) -> Vec<usize> {
+    pub fn shortlist<'a>(&self, requests: impl Iterator<Item = &'a PersonQuery>) -> Vec<usize> {
         let mut wanted = std::collections::BTreeSet::new();
         for request in requests {
             let formal = request.parts.first().map_or(&[][..], other_forms);
@@ -148,35 +150,40 @@ impl Index {
                 .into_iter()
                 .chain(request.spelled.clone());
             for text in texts.chain(formal.iter().map(|part| part.sound.to_string())) {
-                wanted.extend(grams(&text));
+                wanted.extend(bigrams(&text));
             }
         }
         let mut shared = vec![0; self.entries.len()];
-        for holders in wanted.into_iter().filter_map(|gram| self.by_gram.get(gram)) {
+        for holders in wanted
+            .into_iter()
+            .filter_map(|gram| self.by_bigram.get(gram))
+        {
             let weight = (4 * self.entries.len() / holders.len().max(1))
                 .max(2)
                 .ilog2();
             holders.iter().for_each(|at| shared[*at as usize] += weight);
         }
         let mut all: Vec<usize> = (0..shared.len()).filter(|at| shared[*at] > 0).collect();
-        if all.len() > SHORTLIST {
-            all.select_nth_unstable_by_key(SHORTLIST, |at| (std::cmp::Reverse(shared[*at]), *at));
-            all.truncate(SHORTLIST);
+        if all.len() > SHORTLIST_LEN {
+            all.select_nth_unstable_by_key(SHORTLIST_LEN, |at| {
+                (std::cmp::Reverse(shared[*at]), *at)
+            });
+            all.truncate(SHORTLIST_LEN);
         }
         all
     }
 
     /// `None` unless every word of the request is one of the entry's, and they are in order.
-    pub fn cover(&self, at: usize, request: &Request) -> Option<Cover> {
+    pub fn coverage(&self, at: usize, request: &PersonQuery) -> Option<NameCoverage> {
         let entry = &self.entries[at];
         let (mut said, mut named) = (&request.parts[..], 0..0);
         let mut has_group = false;
         while !said.is_empty() {
             let of_group = || {
                 let mut groups = entry.groups.iter().map(|group| &self.entries[*group]);
-                groups.find_map(|group| group.take(said, 0))
+                groups.find_map(|group| group.match_words(said, 0))
             };
-            let taken = match entry.take(said, named.end) {
+            let taken = match entry.match_words(said, named.end) {
                 Some((taken, parts)) => {
                     named = if named.is_empty() {
                         parts
@@ -194,21 +201,21 @@ impl Index {
         }
         match named.len() {
             _ if request.parts.is_empty() => None,
-            0 => Some(Cover::Group),
-            count if count > 1 || has_group || entry.parts.len() == 1 => Some(Cover::Whole),
+            0 => Some(NameCoverage::Group),
+            count if count > 1 || has_group || entry.parts.len() == 1 => Some(NameCoverage::Whole),
             _ if request.titled && named.start == 0 => None,
-            _ => Some(Cover::OneName),
+            _ => Some(NameCoverage::OneName),
         }
     }
 
     /// The evidence that the request gives for the entry.
-    pub fn weigh(&self, at: usize, request: &Request) -> i32 {
+    pub fn score(&self, at: usize, request: &PersonQuery) -> i32 {
         let entry = &self.entries[at];
-        let in_group = |said: &Part| {
+        let in_group = |said: &NameWord| {
             let mut groups = entry.groups.iter().map(|group| &self.entries[*group]);
-            groups.any(|group| group.take(std::slice::from_ref(said), 0).is_some())
+            groups.any(|group| group.match_words(std::slice::from_ref(said), 0).is_some())
         };
-        let (grouped, said): (Vec<&Part>, Vec<&Part>) =
+        let (grouped, said): (Vec<&NameWord>, Vec<&NameWord>) =
             request.parts.iter().partition(|part| in_group(part));
         let [letters, sounds] = joined(said.iter().copied());
         let weigh = |([name_letters, name_sounds], against): ([String; 2], i32)| {
@@ -225,29 +232,29 @@ impl Index {
         let Some(best) = entry.forms().into_iter().map(weigh).max() else {
             return 0;
         };
-        let rings = |part: &&Part| {
+        let rings = |part: &&NameWord| {
             part.skeleton.len() > 1 && said.iter().any(|word| word.skeleton == part.skeleton)
         };
-        best + SAME_SKELETON * entry.parts.iter().filter(rings).count() as i32
+        best + SAME_SKELETON_BONUS * entry.parts.iter().filter(rings).count() as i32
             + if grouped.is_empty() || said.is_empty() {
                 0
             } else {
-                SAME_GROUP
+                SAME_GROUP_BONUS
             }
     }
 }
 
 /// "HR" for Human Resources.
-fn initials(name: &str) -> Option<Part> {
-    let parts = names::parts(name);
+fn initials(name: &str) -> Option<NameWord> {
+    let parts = names::name_words(name);
     let initials: String = parts
         .iter()
         .filter_map(|part| part.letters.get(..1))
         .collect();
-    (initials.len() > 1).then(|| Part::new(&initials))
+    (initials.len() > 1).then(|| NameWord::new(&initials))
 }
 
-impl Entry {
+impl IndexEntry {
     pub fn sounds(&self) -> String {
         let [_, sounds] = joined(&self.parts);
         sounds
@@ -257,15 +264,19 @@ impl Entry {
     pub fn is_keyed_by(&self, keys: &str) -> bool {
         (0..self.parts.len()).any(|start| {
             let (before, after) = self.parts.split_at(start);
-            let spelled = after.iter().chain(before).flat_map(Part::keys);
+            let spelled = after.iter().chain(before).flat_map(NameWord::keys);
             spelled.take(keys.len()).eq(keys.bytes())
         })
     }
 
     /// How many of the words said are which of its parts, from the part `from` on.
-    fn take(&self, said: &[Part], from: usize) -> Option<(usize, std::ops::Range<usize>)> {
+    fn match_words(
+        &self,
+        said: &[NameWord],
+        from: usize,
+    ) -> Option<(usize, std::ops::Range<usize>)> {
         let first = &said[0];
-        let is_nickname = |name: &Part| {
+        let is_nickname = |name: &NameWord| {
             spell(said, &name.letters)
                 .or((name.sound == first.sound && self.group.is_none()).then_some(1))
         };
@@ -313,12 +324,20 @@ impl Entry {
         };
         let mut forms = vec![(joined(&self.parts), 0)];
         if let [middle @ .., last] = rest {
-            forms.extend(self.parts.iter().map(|part| (joined([part]), PART_ONLY)));
-            forms.push((joined(rest.iter().chain([first])), UNUSUAL));
+            forms.extend(
+                self.parts
+                    .iter()
+                    .map(|part| (joined([part]), PART_ONLY_PENALTY)),
+            );
+            forms.push((joined(rest.iter().chain([first])), UNUSUAL_FORM_PENALTY));
             forms.extend((!middle.is_empty()).then(|| (joined([first, last]), 0)));
         }
         let own = self.nicknames.iter().map(|name| (name, 0));
-        for (name, against) in own.chain(other_forms(first).iter().map(|name| (name, UNUSUAL))) {
+        for (name, against) in own.chain(
+            other_forms(first)
+                .iter()
+                .map(|name| (name, UNUSUAL_FORM_PENALTY)),
+        ) {
             forms.push((joined([name].into_iter().chain(rest)), against));
         }
         forms

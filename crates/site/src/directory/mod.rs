@@ -10,8 +10,8 @@ use std::sync::OnceLock;
 
 use index::Index;
 pub use person::Person;
-use person::key;
-pub use search::{Clues, Found, Listing};
+use person::comparison_key;
+pub use search::{Listing, SearchHistory, SearchResult};
 
 /// The role of whoever takes the callers who press 0 or ask for a person.
 pub const OPERATOR: &str = "operator";
@@ -24,25 +24,25 @@ pub struct Directory {
     /// In the order of their ids.
     people: Vec<Person>,
     /// Made on first use, since most commands name nobody.
-    naming: OnceLock<Naming>,
+    name_table: OnceLock<NameTable>,
     /// To the first person on each.
     extensions: BTreeMap<String, usize>,
     numbers: HashSet<String>,
     /// Made on first use, since most commands and many flows never search by sound.
     index: OnceLock<Index>,
-    favoured: Vec<String>,
+    bias_words: Vec<String>,
 }
 
 #[derive(Debug)]
-struct Naming {
+struct NameTable {
     /// For each person, the shortest words that are theirs alone.
     labels: Vec<String>,
     /// All that a flow may write for somebody, to those it stands for.
     names: HashMap<String, Vec<usize>>,
 }
 
-impl Naming {
-    fn new(people: &[Person]) -> Naming {
+impl NameTable {
+    fn new(people: &[Person]) -> NameTable {
         let labels = labels(people);
         let mut names: HashMap<String, Vec<usize>> = HashMap::new();
         // A word that has two meanings keeps the earlier one.
@@ -57,7 +57,7 @@ impl Naming {
             let mut found: HashMap<String, Vec<usize>> = HashMap::new();
             for at in 0..people.len() {
                 for name in meaning(at) {
-                    let holders = found.entry(key(&name)).or_default();
+                    let holders = found.entry(comparison_key(&name)).or_default();
                     holders.extend((holders.last() != Some(&at)).then_some(at));
                 }
             }
@@ -65,7 +65,7 @@ impl Naming {
                 names.entry(name).or_insert(holders);
             }
         }
-        Naming { labels, names }
+        NameTable { labels, names }
     }
 }
 
@@ -82,9 +82,9 @@ impl Directory {
                 .filter_map(|person| person.number.clone())
                 .collect(),
             index: OnceLock::new(),
-            favoured: search::favoured(&people),
+            bias_words: search::bias_words(&people),
             people,
-            naming: OnceLock::new(),
+            name_table: OnceLock::new(),
         }
     }
 
@@ -92,13 +92,13 @@ impl Directory {
         self.index.get_or_init(|| Index::new(&self.people))
     }
 
-    fn naming(&self) -> &Naming {
-        self.naming.get_or_init(|| Naming::new(&self.people))
+    fn name_table(&self) -> &NameTable {
+        self.name_table.get_or_init(|| NameTable::new(&self.people))
     }
 
     /// Does ahead of a call what its first look-up would have to, and with `by_sound` its first search.
     pub fn prepare(&self, by_sound: bool) {
-        self.naming();
+        self.name_table();
         if by_sound {
             self.index();
         }
@@ -119,38 +119,48 @@ impl Directory {
     }
 
     pub fn person(&self, id: i64) -> Option<&Person> {
-        self.place(id).map(|at| &self.people[at])
+        self.position(id).map(|at| &self.people[at])
     }
 
     /// The person's name, with their department or extension if they have a namesake.
     /// [`Directory::find`] gives them back for it.
     pub fn label(&self, id: i64) -> Option<&str> {
-        self.place(id).map(|at| self.naming().labels[at].as_str())
+        self.position(id)
+            .map(|at| self.name_table().labels[at].as_str())
     }
 
-    fn place(&self, id: i64) -> Option<usize> {
+    fn position(&self, id: i64) -> Option<usize> {
         let found = self.people.binary_search_by_key(&id, |person| person.id);
         found.ok()
     }
 
     /// Everyone with this name, or else this role, department, extension or number.
-    pub fn all(&self, written: &str) -> impl Iterator<Item = &Person> {
-        let holders = self.naming().names.get(&key(written)).into_iter().flatten();
+    pub fn find_all(&self, written: &str) -> impl Iterator<Item = &Person> {
+        let holders = self
+            .name_table()
+            .names
+            .get(&comparison_key(written))
+            .into_iter()
+            .flatten();
         holders.map(|at| &self.people[*at])
     }
 
     /// Whom a flow means by a name, role, department, extension or number. Of a group, it is the
     /// first with a phone. A name that two people share means neither.
     pub fn find(&self, written: &str) -> Option<&Person> {
-        let wanted = key(written);
-        let holders: Vec<&Person> = self.all(written).collect();
-        let is_name = |person: &Person| ways_to_name(person).iter().any(|way| key(way) == wanted);
+        let wanted = comparison_key(written);
+        let holders: Vec<&Person> = self.find_all(written).collect();
+        let is_name = |person: &Person| {
+            ways_to_name(person)
+                .iter()
+                .any(|way| comparison_key(way) == wanted)
+        };
         match holders[..] {
             [] => None,
             [only] => Some(only),
             [first, ..] if is_name(first) => holders.into_iter().find(|person| {
                 self.label(person.id)
-                    .is_some_and(|label| key(label) == wanted)
+                    .is_some_and(|label| comparison_key(label) == wanted)
             }),
             [first, ..] => holders
                 .into_iter()
@@ -186,10 +196,12 @@ fn labels(people: &[Person]) -> Vec<String> {
         .zip(&ways)
         .flat_map(|(at, ways)| ways.iter().map(move |way| (at, way)))
     {
-        holders.entry(key(way)).or_insert((at, at)).1 = at;
+        holders.entry(comparison_key(way)).or_insert((at, at)).1 = at;
     }
     let label = |(at, ways): (usize, [String; 4])| {
-        let own = ways.iter().find(|way| holders[&key(way)] == (at, at));
+        let own = ways
+            .iter()
+            .find(|way| holders[&comparison_key(way)] == (at, at));
         own.unwrap_or(&ways[3]).clone()
     };
     ways.into_iter().enumerate().map(label).collect()

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::written_number;
+use crate::pasted_number;
 use tipring_language::fold;
 
 const MAX_TEXT_CHARS: usize = 100;
@@ -26,7 +26,7 @@ pub struct Person {
 }
 
 /// The form in which names, departments and roles are compared: `On call` is `on-call`.
-pub(super) fn key(text: &str) -> String {
+pub(super) fn comparison_key(text: &str) -> String {
     let mut key = fold(text);
     key.retain(char::is_alphanumeric);
     key
@@ -44,22 +44,24 @@ impl Person {
     }
 
     pub fn has_role(&self, role: &str) -> bool {
-        self.roles.iter().any(|own| key(own) == key(role))
+        self.roles
+            .iter()
+            .any(|own| comparison_key(own) == comparison_key(role))
     }
 
     /// Two entries with the same identity could not be told apart by a caller.
     pub fn identity(&self) -> [String; 3] {
-        let part = |text: &Option<String>| key(text.as_deref().unwrap_or_default());
+        let part = |text: &Option<String>| comparison_key(text.as_deref().unwrap_or_default());
         [
-            key(&self.name),
+            comparison_key(&self.name),
             part(&self.department),
             part(&self.extension),
         ]
     }
 
     /// The entry as it is stored, or what is wrong with it.
-    pub fn checked(self) -> Result<Person, String> {
-        let name = text("name", Some(self.name))?
+    pub fn validated(self) -> Result<Person, String> {
+        let name = clean_text("name", Some(self.name))?
             .filter(|name| name.contains(char::is_alphabetic))
             .ok_or("a name is needed, with at least one letter")?;
         let email = |email: String| match email.parse::<lettre::Address>() {
@@ -69,18 +71,20 @@ impl Person {
         Ok(Person {
             id: self.id,
             name: in_spoken_order(name),
-            nicknames: list("nickname", self.nicknames)?,
-            department: text("department", self.department)?,
-            roles: list("role", self.roles)?,
-            extension: text("extension", self.extension)?
-                .map(|written| extension(&written))
+            nicknames: clean_list("nickname", self.nicknames)?,
+            department: clean_text("department", self.department)?,
+            roles: clean_list("role", self.roles)?,
+            extension: clean_text("extension", self.extension)?
+                .map(|written| parse_extension(&written))
                 .transpose()?,
-            number: text("number", self.number)?
+            number: clean_text("number", self.number)?
                 .map(|written| {
-                    written_number(&written).map_err(|error| format!("`{written}`: {error}"))
+                    pasted_number(&written).map_err(|error| format!("`{written}`: {error}"))
                 })
                 .transpose()?,
-            email: text("email address", self.email)?.map(email).transpose()?,
+            email: clean_text("email address", self.email)?
+                .map(email)
+                .transpose()?,
         })
     }
 }
@@ -91,14 +95,14 @@ fn in_spoken_order(name: String) -> String {
         "jr", "sr", "ii", "iii", "md", "phd", "dds", "esq", "rn", "inc", "ltd", "llc",
     ];
     match name.split(',').map(str::trim).collect::<Vec<_>>()[..] {
-        [last, first] if !SUFFIXES.contains(&&*key(first)) => {
+        [last, first] if !SUFFIXES.contains(&&*comparison_key(first)) => {
             format!("{first} {last}").trim().to_owned()
         }
         _ => name,
     }
 }
 
-fn text(what: &str, written: Option<String>) -> Result<Option<String>, String> {
+fn clean_text(what: &str, written: Option<String>) -> Result<Option<String>, String> {
     let invisible = |c: char| {
         matches!(
             c,
@@ -117,12 +121,16 @@ fn text(what: &str, written: Option<String>) -> Result<Option<String>, String> {
 }
 
 /// An item may itself be a list, with commas or semicolons.
-fn list(what: &str, written: Vec<String>) -> Result<Vec<String>, String> {
+fn clean_list(what: &str, written: Vec<String>) -> Result<Vec<String>, String> {
     let mut items: Vec<String> = Vec::new();
     for item in written.iter().flat_map(|item| item.split([',', ';'])) {
-        let is_new = |item: &String| items.iter().all(|known| key(known) != key(item));
-        let item = text(what, Some(item.to_owned()))?;
-        let item = item.filter(|item| !key(item).is_empty() && is_new(item));
+        let is_new = |item: &String| {
+            items
+                .iter()
+                .all(|known| comparison_key(known) != comparison_key(item))
+        };
+        let item = clean_text(what, Some(item.to_owned()))?;
+        let item = item.filter(|item| !comparison_key(item).is_empty() && is_new(item));
         items.extend(item);
         if items.len() > MAX_LIST_ITEMS {
             return Err(format!("a person has at most {MAX_LIST_ITEMS} {what}s"));
@@ -132,7 +140,7 @@ fn list(what: &str, written: Vec<String>) -> Result<Vec<String>, String> {
 }
 
 /// Takes `x201` and `Ext. 201` too.
-fn extension(written: &str) -> Result<String, String> {
+fn parse_extension(written: &str) -> Result<String, String> {
     let lower = written.to_lowercase();
     let bare = ["extension", "extn", "ext", "x"]
         .iter()

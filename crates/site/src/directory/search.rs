@@ -1,23 +1,23 @@
 //! Finds whom a caller is asking for.
 
 use super::Directory;
-use super::index::Cover;
-use super::person::key;
-use tipring_language::names::{Cue, Request};
+use super::index::NameCoverage;
+use super::person::comparison_key;
+use tipring_language::names::{PersonQuery, RequestCue};
 
 /// The least evidence on which a name is offered, to a caller who was asked for one and to one who was not.
-const WORTH_OFFERING: i32 = 42;
-const WORTH_INTERRUPTING: i32 = 70;
+const MIN_PROMPTED_SCORE: i32 = 42;
+const MIN_UNPROMPTED_SCORE: i32 = 70;
 /// An entry with nearly the best one's evidence is offered after it.
-const RUNNER_UP: i32 = 25;
+const RUNNER_UP_MARGIN: i32 = 25;
 /// One this close to an exact match may be what was said.
-const RIVAL: i32 = 30;
-const MOST_OFFERS: usize = 2;
+const RIVAL_MARGIN: i32 = 30;
+const MAX_CANDIDATES: usize = 2;
 /// Among more people than this, a lone word is too likely to be a scrap of another name.
 const FEW_PEOPLE: usize = 50;
-const FEWEST_SPELLING_KEYS: usize = 3;
+const MIN_SPELLING_KEYS: usize = 3;
 /// Past this many words, a lean towards all of them is a lean towards none.
-const MOST_FAVOURED: usize = 2_000;
+const MAX_BIAS_WORDS: usize = 2_000;
 
 /// A person, a department or a role, in the directory that gave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,32 +25,37 @@ pub struct Listing(usize);
 
 /// What a search came to.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Found {
+pub enum SearchResult {
     Sure(Listing),
     /// Each of these is just what was asked for.
     Namesakes(Vec<Listing>),
     /// To be read back, the likeliest first.
-    Perhaps(Vec<Listing>),
+    Candidates(Vec<Listing>),
     Nobody,
 }
 
 /// What a caller has said so far about whom they want.
 #[derive(Clone, Debug, Default)]
-pub struct Clues {
-    pub earlier: Vec<Request>,
+pub struct SearchHistory {
+    pub earlier: Vec<PersonQuery>,
     pub refused: Vec<Listing>,
 }
 
 impl Directory {
-    pub fn request(&self, words: &str) -> Request {
-        Request::read(words, |part| self.index().is_listed(part))
+    pub fn parse_request(&self, words: &str) -> PersonQuery {
+        PersonQuery::read(words, |part| self.index().is_listed(part))
     }
 
     /// `prompted` is false for words that may be about anything at all.
-    pub fn search(&self, request: &Request, clues: &Clues, prompted: bool) -> Found {
+    pub fn search(
+        &self,
+        request: &PersonQuery,
+        clues: &SearchHistory,
+        prompted: bool,
+    ) -> SearchResult {
         let is_open = |at: &usize| !clues.refused.contains(&Listing(*at));
-        if request.parts.is_empty() || (!prompted && request.cue == Cue::Introduction) {
-            return Found::Nobody;
+        if request.parts.is_empty() || (!prompted && request.cue == RequestCue::Introduction) {
+            return SearchResult::Nobody;
         }
         if let Some(listing) = request
             .digits
@@ -58,7 +63,7 @@ impl Directory {
             .and_then(|digits| self.extension(digits))
         {
             // One misheard digit is somebody else's extension.
-            return Found::Perhaps(vec![listing]);
+            return SearchResult::Candidates(vec![listing]);
         }
         let mut shortlist = self
             .index()
@@ -74,19 +79,21 @@ impl Directory {
         sharing.dedup();
         let covered = sharing
             .into_iter()
-            .filter_map(|at| Some((at, self.index().cover(at, request)?)));
-        let mut exact: Vec<(usize, Cover)> =
-            covered.filter(|(_, cover)| *cover > Cover::Group).collect();
+            .filter_map(|at| Some((at, self.index().coverage(at, request)?)));
+        let mut exact: Vec<(usize, NameCoverage)> = covered
+            .filter(|(_, cover)| *cover > NameCoverage::Group)
+            .collect();
         // "Sales" is that department, and not After Sales as well.
-        let is_whole_group =
-            |(at, cover): &(usize, Cover)| *at >= self.people.len() && *cover == Cover::Whole;
+        let is_whole_group = |(at, cover): &(usize, NameCoverage)| {
+            *at >= self.people.len() && *cover == NameCoverage::Whole
+        };
         if exact.iter().any(is_whole_group) {
             exact.retain(|found| found.0 < self.people.len() || is_whole_group(found));
         }
-        let may_guess = prompted || (request.cue == Cue::Plain && !request.generic);
+        let may_guess = prompted || (request.cue == RequestCue::Plain && !request.generic);
         match exact[..] {
             [] if may_guess => self.guess(shortlist, request, clues, prompted),
-            [] => Found::Nobody,
+            [] => SearchResult::Nobody,
             // "My bill" asks for nobody.
             [(at, _), ..]
                 if !prompted
@@ -94,57 +101,57 @@ impl Directory {
                     && at < self.people.len()
                     && request.parts.len() == 1 =>
             {
-                Found::Nobody
+                SearchResult::Nobody
             }
             [(at, cover)] => {
-                let is_lone = cover == Cover::OneName;
+                let is_lone = cover == NameCoverage::OneName;
                 let is_plain = match request.cue {
-                    Cue::Introduction => false,
-                    Cue::Bare => !is_lone || (prompted && self.people.len() <= FEW_PEOPLE),
-                    Cue::Loose => !is_lone || prompted || request.titled,
-                    Cue::Plain => true,
+                    RequestCue::Introduction => false,
+                    RequestCue::Bare => !is_lone || (prompted && self.people.len() <= FEW_PEOPLE),
+                    RequestCue::Loose => !is_lone || prompted || request.titled,
+                    RequestCue::Plain => true,
                 };
-                let needed = self.index().weigh(at, request) - RIVAL;
+                let needed = self.index().score(at, request) - RIVAL_MARGIN;
                 let rivals = shortlist
                     .into_iter()
-                    .filter(|other| *other != at && self.index().weigh(*other, request) > needed);
+                    .filter(|other| *other != at && self.index().score(*other, request) > needed);
                 let offers: Vec<Listing> = [at]
                     .into_iter()
                     .chain(rivals)
-                    .take(MOST_OFFERS)
+                    .take(MAX_CANDIDATES)
                     .map(Listing)
                     .collect();
                 match is_plain && (offers.len() == 1 || is_whole_group(&(at, cover))) {
-                    true => Found::Sure(Listing(at)),
-                    false => Found::Perhaps(offers),
+                    true => SearchResult::Sure(Listing(at)),
+                    false => SearchResult::Candidates(offers),
                 }
             }
-            _ => self.narrowed(exact.into_iter().map(|(at, _)| at).collect(), clues),
+            _ => self.narrow_namesakes(exact.into_iter().map(|(at, _)| at).collect(), clues),
         }
     }
 
     /// What was said before may tell namesakes apart.
-    fn narrowed(&self, namesakes: Vec<usize>, clues: &Clues) -> Found {
+    fn narrow_namesakes(&self, namesakes: Vec<usize>, clues: &SearchHistory) -> SearchResult {
         if !clues.earlier.is_empty() && namesakes.len() <= 50 {
-            let ranked = self.ranked(namesakes.clone(), |at| self.weigh_earlier(at, clues));
-            if ranked[0].1 - ranked[1].1 > RUNNER_UP / 2 {
-                return Found::Perhaps(
+            let ranked = self.ranked(namesakes.clone(), |at| self.score_earlier(at, clues));
+            if ranked[0].1 - ranked[1].1 > RUNNER_UP_MARGIN / 2 {
+                return SearchResult::Candidates(
                     ranked
                         .iter()
-                        .take(MOST_OFFERS)
+                        .take(MAX_CANDIDATES)
                         .map(|(at, _)| Listing(*at))
                         .collect(),
                 );
             }
         }
-        Found::Namesakes(namesakes.into_iter().map(Listing).collect())
+        SearchResult::Namesakes(namesakes.into_iter().map(Listing).collect())
     }
 
     /// Words that have failed once count for half.
-    fn weigh_earlier(&self, at: usize, clues: &Clues) -> i32 {
+    fn score_earlier(&self, at: usize, clues: &SearchHistory) -> i32 {
         let earlier = clues.earlier.iter();
         earlier
-            .map(|request| self.index().weigh(at, request).max(0) / 2)
+            .map(|request| self.index().score(at, request).max(0) / 2)
             .sum()
     }
 
@@ -157,43 +164,43 @@ impl Directory {
     fn guess(
         &self,
         mut shortlist: Vec<usize>,
-        request: &Request,
-        clues: &Clues,
+        request: &PersonQuery,
+        clues: &SearchHistory,
         prompted: bool,
-    ) -> Found {
+    ) -> SearchResult {
         // A short department or role is too like a word of some other sentence.
         shortlist.retain(|at| {
-            *at < self.people.len() || self.index().weigh(*at, request) >= WORTH_INTERRUPTING
+            *at < self.people.len() || self.index().score(*at, request) >= MIN_UNPROMPTED_SCORE
         });
         let ranked = self.ranked(shortlist, |at| {
-            self.index().weigh(at, request) + self.weigh_earlier(at, clues)
+            self.index().score(at, request) + self.score_earlier(at, clues)
         });
         let floor = if prompted {
-            WORTH_OFFERING
+            MIN_PROMPTED_SCORE
         } else {
-            WORTH_INTERRUPTING
+            MIN_UNPROMPTED_SCORE
         };
         let floor = ranked
             .first()
-            .map_or(floor, |(_, best)| floor.max(best - RUNNER_UP));
+            .map_or(floor, |(_, best)| floor.max(best - RUNNER_UP_MARGIN));
         let offers = ranked
             .into_iter()
-            .take(MOST_OFFERS)
+            .take(MAX_CANDIDATES)
             .filter(|(_, evidence)| *evidence >= floor);
         match offers.map(|(at, _)| Listing(at)).collect::<Vec<_>>() {
-            offers if offers.is_empty() => Found::Nobody,
-            offers => Found::Perhaps(offers),
+            offers if offers.is_empty() => SearchResult::Nobody,
+            offers => SearchResult::Candidates(offers),
         }
     }
 
     /// Those of some namesakes that the request fits.
-    pub fn among(&self, namesakes: &[Listing], request: &Request) -> Vec<Listing> {
+    pub fn among(&self, namesakes: &[Listing], request: &PersonQuery) -> Vec<Listing> {
         let fits = |Listing(at): &Listing| match &request.digits {
             Some(digits) => self
                 .people
                 .get(*at)
                 .is_some_and(|person| person.extension.as_ref() == Some(digits)),
-            None => self.index().cover(*at, request).is_some(),
+            None => self.index().coverage(*at, request).is_some(),
         };
         namesakes.iter().copied().filter(fits).collect()
     }
@@ -212,16 +219,16 @@ impl Directory {
     }
 
     /// Those whose names the keys begin to spell.
-    pub fn keyed(&self, keys: &str, clues: &Clues) -> Found {
+    pub fn search_by_keys(&self, keys: &str, clues: &SearchHistory) -> SearchResult {
         let fits = |at: &usize| {
             self.index().entries[*at].is_keyed_by(keys) && !clues.refused.contains(&Listing(*at))
         };
         let found: Vec<usize> = (0..self.index().entries.len()).filter(fits).collect();
         match found[..] {
-            _ if keys.len() < FEWEST_SPELLING_KEYS => Found::Nobody,
-            [] => Found::Nobody,
-            [at] => Found::Perhaps(vec![Listing(at)]),
-            _ => self.narrowed(found, clues),
+            _ if keys.len() < MIN_SPELLING_KEYS => SearchResult::Nobody,
+            [] => SearchResult::Nobody,
+            [at] => SearchResult::Candidates(vec![Listing(at)]),
+            _ => self.narrow_namesakes(found, clues),
         }
     }
 
@@ -230,7 +237,7 @@ impl Directory {
         self.index().entries[at]
             .group
             .as_ref()
-            .unwrap_or_else(|| &self.naming().labels[at])
+            .unwrap_or_else(|| &self.name_table().labels[at])
     }
 
     /// Its name, with the department or extension that tells it from any of the others that sounds the same.
@@ -248,11 +255,12 @@ impl Directory {
             .filter(|other| **other != listing && self.index().entries[other.0].sounds() == sounds);
         let alike: Vec<_> = alike.filter_map(|other| self.people.get(other.0)).collect();
         let department = person.department.as_deref().filter(|own| {
-            let shares =
-                |other: &&super::Person| other.department.as_deref().map(key) == Some(key(own));
+            let shares = |other: &&super::Person| {
+                other.department.as_deref().map(comparison_key) == Some(comparison_key(own))
+            };
             !alike.iter().any(shares)
         });
-        match alike.is_empty() && self.naming().labels[listing.0] == person.name {
+        match alike.is_empty() && self.name_table().labels[listing.0] == person.name {
             true => (&person.name, None, None),
             false => (
                 &person.name,
@@ -263,22 +271,22 @@ impl Directory {
     }
 
     /// The words for the recogniser to lean towards.
-    pub fn favoured(&self) -> &[String] {
-        &self.favoured
+    pub fn bias_words(&self) -> &[String] {
+        &self.bias_words
     }
 }
 
 /// Every word of every name or, if they are too many, of the departments.
-pub(super) fn favoured(people: &[super::Person]) -> Vec<String> {
+pub(super) fn bias_words(people: &[super::Person]) -> Vec<String> {
     let mut words = indexmap::IndexSet::new();
     let departments = people.iter().flat_map(|person| &person.department);
     words.extend(departments.flat_map(|name| name.split(' ')));
-    let few = words.len().min(MOST_FAVOURED);
+    let few = words.len().min(MAX_BIAS_WORDS);
     let names = people
         .iter()
         .flat_map(|person| person.nicknames.iter().chain([&person.name]));
     words.extend(names.flat_map(|name| name.split([' ', '-'])));
-    if words.len() > MOST_FAVOURED {
+    if words.len() > MAX_BIAS_WORDS {
         words.truncate(few);
     }
     words.into_iter().map(str::to_owned).collect()

@@ -1,11 +1,11 @@
 //! What becomes of the words that stand for somebody, when the directory changes.
 
-use super::person::key;
+use super::person::comparison_key;
 use super::{Directory, ON_CALL, OPERATOR, Person, ways_to_name};
 
 /// Words that no longer stand for the person whom they stood for.
 #[derive(Clone, Debug)]
-pub struct Stale {
+pub struct StaleName {
     pub person: i64,
     /// The words that do so now, if any do.
     pub renamed: Option<String>,
@@ -14,9 +14,14 @@ pub struct Stale {
 impl Directory {
     /// Of a name, role, department, extension, number or email address, if this directory becomes `after`.
     /// `None` if it still reaches that person, or another in the same role or department, or stood for nobody.
-    pub fn stale(&self, written: &str, is_dialled: bool, after: &Directory) -> Option<Stale> {
+    pub fn stale_name(
+        &self,
+        written: &str,
+        is_dialled: bool,
+        after: &Directory,
+    ) -> Option<StaleName> {
         let person = self.find(written).or_else(|| self.with_email(written))?;
-        let is_written = |text: &String| key(text) == key(written);
+        let is_written = |text: &String| comparison_key(text) == comparison_key(written);
         let is_name = ways_to_name(person).iter().any(is_written);
         let is_group = !is_name
             && person
@@ -41,7 +46,7 @@ impl Directory {
             false => after.label(person.id).filter(|_| is_name),
         };
         let renamed = renamed.filter(|name| after.find(name).is_some_and(will_do));
-        Some(Stale {
+        Some(StaleName {
             person: person.id,
             renamed: renamed.map(str::to_owned),
         })
@@ -61,7 +66,7 @@ impl Directory {
         let is_fixed = |name: &str| {
             [OPERATOR, ON_CALL]
                 .iter()
-                .any(|role| key(role) == key(name))
+                .any(|role| comparison_key(role) == comparison_key(name))
         };
         let successor = |(old, new): (&Person, &'a Person)| match old.has_role(written) {
             true => match Vec::from_iter(new.roles.iter().filter(|role| !old.has_role(role)))[..] {
@@ -71,15 +76,15 @@ impl Directory {
             false => new.department.as_deref(),
         };
         let staying = self
-            .all(written)
+            .find_all(written)
             .filter_map(|old| Some((old, after.person(old.id)?)));
         let names: Vec<&str> = staying.map(successor).collect::<Option<_>>()?;
         let name = *names.first()?;
         let reached = after.find(name)?.id;
-        let is_rename = names.iter().all(|other| key(other) == key(name))
-            && self.all(written).any(|old| old.id == reached)
+        let is_rename = names.iter().all(|other| comparison_key(other) == comparison_key(name))
+            && self.find_all(written).any(|old| old.id == reached)
             // To join others who have that name already is a move, and their callers want something else.
-            && self.all(name).next().is_none()
+            && self.find_all(name).next().is_none()
             && !is_fixed(written)
             && !is_fixed(name);
         is_rename.then_some(name)

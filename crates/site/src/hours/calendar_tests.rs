@@ -16,7 +16,7 @@ fn europe(id: &str) -> String {
 }
 
 /// On a site in Chicago.
-fn read(zones: &str, events: &[&str]) -> Import {
+fn read(zones: &str, events: &[&str]) -> CalendarImport {
     let events = events
         .iter()
         .map(|event| format!("BEGIN:VEVENT\n{event}\nEND:VEVENT\n"));

@@ -56,7 +56,7 @@ impl Holiday {
     }
 
     /// The holiday as it is stored, or what is wrong with it.
-    pub fn checked(self) -> Result<Holiday, String> {
+    pub fn validated(self) -> Result<Holiday, String> {
         let name = Vec::from_iter(self.name.split_whitespace()).join(" ");
         let greeting = tidy_greeting(self.greeting)?;
         let length = self.until.duration_since(self.from);
@@ -115,7 +115,7 @@ impl Holiday {
     }
 
     /// Its end, if this time is part of it.
-    pub(super) fn end_if_on(&self, time: DateTime) -> Option<DateTime> {
+    pub(super) fn end_if_covers(&self, time: DateTime) -> Option<DateTime> {
         let mut spans = self.around(time.date());
         spans
             .find(|(from, until)| (*from..*until).contains(&time))
@@ -123,14 +123,14 @@ impl Holiday {
     }
 
     /// The times at which it starts or ends on this date.
-    pub(super) fn times_on(&self, date: Date) -> impl Iterator<Item = Time> {
+    pub(super) fn boundaries_on(&self, date: Date) -> impl Iterator<Item = Time> {
         let ends = self.around(date).flat_map(|(from, until)| [from, until]);
         ends.filter(move |end| end.date() == date)
             .map(|end| end.time())
     }
 
     /// The start and end of its present or next time.
-    pub fn next(&self, now: DateTime) -> Option<(DateTime, DateTime)> {
+    pub fn next_occurrence(&self, now: DateTime) -> Option<(DateTime, DateTime)> {
         // The 29th of February can be eight years off.
         let years = (now.year() - 1..=now.year() + 8).chain([self.from.year()]);
         years
@@ -139,7 +139,7 @@ impl Holiday {
     }
 
     /// When it is, in words, for one of its times.
-    pub fn when(&self, (from, until): (DateTime, DateTime)) -> impl fmt::Display {
+    pub fn describe(&self, (from, until): (DateTime, DateTime)) -> impl fmt::Display {
         let end = |date: Date, time: Time| match time == Time::midnight() {
             true => date.strftime("%a %F").to_string(),
             false => format!("{} {}", date.strftime("%a %F"), twelve_hour(time, "")),

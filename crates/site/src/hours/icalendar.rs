@@ -24,7 +24,7 @@ const EARLIEST_RULE: i16 = 1900;
 
 /// What a calendar comes to.
 #[derive(Debug, Default, Serialize)]
-pub struct Import {
+pub struct CalendarImport {
     pub holidays: Vec<Holiday>,
     /// Every event that could be read, so that what has been cancelled since the last import goes.
     #[serde(skip)]
@@ -33,9 +33,9 @@ pub struct Import {
     pub notes: Vec<String>,
 }
 
-struct Reader<'a> {
+struct EventReader<'a> {
     now: &'a ZonedDateTime,
-    described: HashMap<String, &'a Component<'a>>,
+    zone_definitions: HashMap<String, &'a Component<'a>>,
     /// Those that have been looked up.
     zones: RefCell<HashMap<String, Option<TimeZone>>>,
     /// For each event, the days that another entry moves or cancels.
@@ -43,14 +43,19 @@ struct Reader<'a> {
     rules: usize,
 }
 
-pub(super) fn all<'a>(of: &'a Component, name: &'a str) -> impl Iterator<Item = &'a Property<'a>> {
+pub(super) fn properties<'a>(
+    of: &'a Component,
+    name: &'a str,
+) -> impl Iterator<Item = &'a Property<'a>> {
     of.properties
         .iter()
         .filter(move |it| it.name.as_str().eq_ignore_ascii_case(name))
 }
 
-pub(super) fn text<'a>(of: &'a Component, name: &'a str) -> &'a str {
-    all(of, name).next().map_or("", |it| it.val.as_str().trim())
+pub(super) fn property_text<'a>(of: &'a Component, name: &'a str) -> &'a str {
+    properties(of, name)
+        .next()
+        .map_or("", |it| it.val.as_str().trim())
 }
 
 fn starts(line: &str, with: &str) -> bool {
@@ -100,7 +105,7 @@ fn zone_id(written: &str) -> String {
 
 /// Google's calendars of public holidays give each event an id such as `20270101_abc@google.com`.
 fn is_googles_holiday(event: &Component) -> bool {
-    let id = text(event, "UID").strip_suffix("@google.com");
+    let id = property_text(event, "UID").strip_suffix("@google.com");
     let parts = id.and_then(|id| id.split_once('_'));
     parts.is_some_and(|(day, _)| Date::strptime("%Y%m%d", day).is_ok())
 }
@@ -108,14 +113,14 @@ fn is_googles_holiday(event: &Component) -> bool {
 /// Those calendars also list days on which everybody works. In every language, such a day's
 /// description is its kind, and then a line on where in Google's settings to hide them.
 fn is_observance(event: &Component) -> bool {
-    let description = text(event, "DESCRIPTION").replace("\\n", "\n");
+    let description = property_text(event, "DESCRIPTION").replace("\\n", "\n");
     let (kind, rest) = description.split_once('\n').unwrap_or((&description, ""));
     let is_menu_path = rest.contains('>') && !rest.contains(['<', '/']);
     kind == "Observance" || (rest.contains("Google") && (is_menu_path || is_googles_holiday(event)))
 }
 
 /// Every event that is still to come closes the office. `now` is in the site's time zone.
-pub fn read_icalendar(source: &str, now: &ZonedDateTime) -> Result<Import, String> {
+pub fn read_icalendar(source: &str, now: &ZonedDateTime) -> Result<CalendarImport, String> {
     let texts = components(source)?;
     let (mut events, mut zones, mut unread) = (Vec::new(), Vec::new(), Vec::new());
     for text in &texts {
@@ -133,26 +138,32 @@ pub fn read_icalendar(source: &str, now: &ZonedDateTime) -> Result<Import, Strin
             unread.push(format!("{name} is left out: one of its lines is damaged"));
         }
     }
-    let mut reader = Reader {
+    let mut reader = EventReader {
         now,
-        described: HashMap::from_iter(
+        zone_definitions: HashMap::from_iter(
             zones
                 .iter()
                 .take(MAX_ZONES)
-                .map(|it| (zone_id(text(it, "TZID")), it)),
+                .map(|it| (zone_id(property_text(it, "TZID")), it)),
         ),
         zones: RefCell::default(),
         replaced: HashMap::new(),
         rules: 0,
     };
     for event in &events {
-        let replaced = reader.replaced.entry(text(event, "UID")).or_default();
-        replaced.extend(all(event, "RECURRENCE-ID"));
+        let replaced = reader
+            .replaced
+            .entry(property_text(event, "UID"))
+            .or_default();
+        replaced.extend(properties(event, "RECURRENCE-ID"));
     }
-    let (mut import, mut is_any_read) = (Import::default(), false);
+    let (mut import, mut is_any_read) = (CalendarImport::default(), false);
     let mut unread_uids = HashSet::new();
     for event in &events {
-        let (name, uid) = (name(text(event, "SUMMARY")), text(event, "UID"));
+        let (name, uid) = (
+            name(property_text(event, "SUMMARY")),
+            property_text(event, "UID"),
+        );
         match reader.event(event, &name, &mut import) {
             Ok(()) => {
                 is_any_read = true;
@@ -182,7 +193,9 @@ pub fn read_icalendar(source: &str, now: &ZonedDateTime) -> Result<Import, Strin
     if events.iter().any(is_googles_holiday) && !events.iter().any(is_observance) {
         import.notes.push("it cannot be told whether some of these are observances, on which offices stay open; check the list".into());
     }
-    import.holidays.sort_by_key(|it| it.next(now.datetime()));
+    import
+        .holidays
+        .sort_by_key(|it| it.next_occurrence(now.datetime()));
     import.notes.extend(unread);
     import.notes.sort();
     import.notes.dedup();
@@ -190,7 +203,7 @@ pub fn read_icalendar(source: &str, now: &ZonedDateTime) -> Result<Import, Strin
 }
 
 /// A date or time as it is written, and whether it has a time.
-pub(super) fn civil(written: &str) -> Result<(DateTime, bool), String> {
+pub(super) fn parse_date_time(written: &str) -> Result<(DateTime, bool), String> {
     let bare = written.trim().trim_end_matches('Z').replace(['-', ':'], "");
     let read = match bare.contains('T') {
         true => DateTime::strptime("%Y%m%dT%H%M%S", &bare).map(|time| (time, true)),
@@ -209,7 +222,7 @@ fn convert(time: DateTime, from: &TimeZone, to: &TimeZone) -> DateTime {
         .map_or(time, |moment| to.to_datetime(moment))
 }
 
-impl Reader<'_> {
+impl EventReader<'_> {
     fn zone(&self, property: &Property) -> Result<TimeZone, String> {
         let home = self.now.time_zone();
         let named = property
@@ -222,9 +235,9 @@ impl Reader<'_> {
             None => return Ok(home.clone()),
         };
         let mut known = self.zones.borrow_mut();
-        let zone = known
-            .entry(name.clone())
-            .or_insert_with(|| zones::zone(&name, self.described.get(&name).copied(), self.now));
+        let zone = known.entry(name.clone()).or_insert_with(|| {
+            zones::zone(&name, self.zone_definitions.get(&name).copied(), self.now)
+        });
         zone.clone().ok_or_else(|| {
             format!("its time zone `{name}` is not known, and the file does not give its rules")
         })
@@ -232,25 +245,35 @@ impl Reader<'_> {
 
     /// Each value of a property, on the clock of `zone`.
     fn times(&self, property: &Property, zone: Option<&TimeZone>) -> Result<Vec<DateTime>, String> {
-        let read = |written| match (civil(written)?, zone) {
+        let read = |written| match (parse_date_time(written)?, zone) {
             ((time, true), Some(zone)) => Ok(convert(time, &self.zone(property)?, zone)),
             ((time, _), _) => Ok(time),
         };
         property.val.as_str().split(',').map(read).collect()
     }
 
-    fn event(&mut self, event: &Component, name: &str, import: &mut Import) -> Result<(), String> {
-        let (home, uid) = (self.now.time_zone(), text(event, "UID"));
-        if text(event, "STATUS").eq_ignore_ascii_case("CANCELLED") {
+    fn event(
+        &mut self,
+        event: &Component,
+        name: &str,
+        import: &mut CalendarImport,
+    ) -> Result<(), String> {
+        let (home, uid) = (self.now.time_zone(), property_text(event, "UID"));
+        if property_text(event, "STATUS").eq_ignore_ascii_case("CANCELLED") {
             return Ok(());
         }
-        let begins = all(event, "DTSTART").next().ok_or("it has no start")?;
-        let (start, timed) = civil(begins.val.as_str())?;
+        let begins = properties(event, "DTSTART")
+            .next()
+            .ok_or("it has no start")?;
+        let (start, timed) = parse_date_time(begins.val.as_str())?;
         let timed = timed
-            && !(text(event, "X-MICROSOFT-CDO-ALLDAYEVENT") == "TRUE"
+            && !(property_text(event, "X-MICROSOFT-CDO-ALLDAYEVENT") == "TRUE"
                 && start.time() == Time::midnight());
         let zone = timed.then(|| self.zone(begins)).transpose()?;
-        let end = match (all(event, "DTEND").next(), text(event, "DURATION")) {
+        let end = match (
+            properties(event, "DTEND").next(),
+            property_text(event, "DURATION"),
+        ) {
             (Some(ends), _) => self.times(ends, zone.as_ref())?[0],
             (None, "") => start,
             (None, length) => start.saturating_add(
@@ -282,7 +305,7 @@ impl Reader<'_> {
             let times = times.collect::<Result<Vec<_>, _>>()?;
             Ok::<Vec<Date>, String>(times.concat().into_iter().map(|time| time.date()).collect())
         };
-        let is_series = all(event, "RECURRENCE-ID").next().is_none();
+        let is_series = properties(event, "RECURRENCE-ID").next().is_none();
         let replaced = self
             .replaced
             .get(uid)
@@ -290,11 +313,11 @@ impl Reader<'_> {
             .into_iter()
             .flatten()
             .copied();
-        let skipped = dates_of(all(event, "EXDATE").chain(replaced).collect())?;
-        let added = dates_of(all(event, "RDATE").collect())?;
+        let skipped = dates_of(properties(event, "EXDATE").chain(replaced).collect())?;
+        let added = dates_of(properties(event, "RDATE").collect())?;
         let (mut found, mut horizon) = (Vec::new(), None);
         let mut dates = vec![start.date()];
-        if let Some(written) = all(event, "RRULE").next().map(|it| it.val.as_str()) {
+        if let Some(written) = properties(event, "RRULE").next().map(|it| it.val.as_str()) {
             let rule = Rule::read(written).ok_or_else(|| {
                 format!("its rule `{written}` cannot be followed; add its days one by one")
             })?;
@@ -314,7 +337,7 @@ impl Reader<'_> {
                 ));
             } else {
                 let limit = self.now.date().saturating_add(YEARS_AHEAD.years());
-                let last = match (rule.until.map(civil).transpose()?, &zone) {
+                let last = match (rule.until.map(parse_date_time).transpose()?, &zone) {
                     // A day whose start is after the rule's end is not part of it.
                     (Some((until, true)), Some(zone)) => {
                         let is_utc = rule.until.is_some_and(|it| it.ends_with('Z'));
@@ -353,14 +376,14 @@ impl Reader<'_> {
                 .filter(|date| !skipped.contains(date))
                 .map(on),
         );
-        found.retain(|it| it.next(self.now.datetime()).is_some());
+        found.retain(|it| it.next_occurrence(self.now.datetime()).is_some());
 
         let why_not = if !timed && is_observance(event) {
             "it is an observance, not a public holiday"
         } else if end == start {
             "it has no length"
         } else {
-            let checked = found.into_iter().map(Holiday::checked);
+            let checked = found.into_iter().map(Holiday::validated);
             import
                 .holidays
                 .extend(checked.collect::<Result<Vec<_>, _>>()?);

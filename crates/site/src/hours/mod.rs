@@ -4,12 +4,12 @@
 mod calendar_tests;
 mod holiday;
 mod icalendar;
+mod parse;
 mod recurrence;
 mod spoken;
 #[cfg(test)]
 mod tests;
 mod week;
-mod written;
 mod zones;
 
 use jiff::civil::{Date, DateTime, Time};
@@ -17,19 +17,19 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
-pub use self::icalendar::{Import, read_icalendar};
+pub use self::icalendar::{CalendarImport, read_icalendar};
 use super::Site;
 pub use holiday::{Holiday, MAX_HOLIDAYS, Repeat};
+pub use parse::time_of_day;
 pub use spoken::{spoken_moment, spoken_opening};
 pub use week::Hours;
-pub use written::time_of_day;
 
 /// How far ahead an opening is looked for.
 const HORIZON_DAYS: usize = 370;
 
 /// "Closed now" or "open now", over the hours and holidays.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Override {
+pub struct HoursOverride {
     pub open: bool,
     pub until: Timestamp,
     /// Takes the place of a holiday's.
@@ -38,7 +38,7 @@ pub struct Override {
 
 /// What staff can say of today without naming a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Switch {
+pub enum OverrideKind {
     Open,
     CloseForTheDay,
     /// On a split day, that may be after lunch.
@@ -46,7 +46,7 @@ pub enum Switch {
 }
 
 /// When the wall clock first shows this time. One that daylight saving skips comes as the clocks change.
-fn reached(time: DateTime, zone: &TimeZone) -> Option<ZonedDateTime> {
+fn first_instant_at(time: DateTime, zone: &TimeZone) -> Option<ZonedDateTime> {
     let earlier = zone.to_ambiguous_zoned_datetime(time).earlier().ok()?;
     match earlier.datetime() == time {
         true => Some(earlier),
@@ -61,7 +61,7 @@ fn reached(time: DateTime, zone: &TimeZone) -> Option<ZonedDateTime> {
 
 impl Site {
     /// The override, unless it has lapsed.
-    pub fn override_at(&self, now: &ZonedDateTime) -> Option<&Override> {
+    pub fn override_at(&self, now: &ZonedDateTime) -> Option<&HoursOverride> {
         self.overridden
             .as_ref()
             .filter(|it| now.timestamp() < it.until)
@@ -69,7 +69,7 @@ impl Site {
 
     pub fn is_open(&self, now: &ZonedDateTime) -> bool {
         let said = self.override_at(now).map(|it| it.open);
-        said.unwrap_or_else(|| self.is_due_open(now.datetime()))
+        said.unwrap_or_else(|| self.is_scheduled_open(now.datetime()))
     }
 
     /// The holiday at this time on the office's own clock. Of several, one with a greeting.
@@ -77,33 +77,34 @@ impl Site {
         let covering = self
             .holidays
             .iter()
-            .filter(|it| it.end_if_on(time).is_some());
+            .filter(|it| it.end_if_covers(time).is_some());
         covering.min_by_key(|it| it.greeting.is_none())
     }
 
     /// By the hours and holidays alone.
-    fn is_due_open(&self, time: DateTime) -> bool {
+    fn is_scheduled_open(&self, time: DateTime) -> bool {
         let starts = [time.date().yesterday().ok(), Some(time.date())];
         let mut stretches = (starts.into_iter().flatten())
             .flat_map(|date| self.hours.on(date).iter().map(move |it| it.on(date)));
         // A night that would have begun on a holiday does not begin at midnight instead.
         let called_off = |from: DateTime| {
             from.date() < time.date()
-                && (self.holidays.iter()).any(|it| it.end_if_on(from) == Some(time.start_of_day()))
+                && (self.holidays.iter())
+                    .any(|it| it.end_if_covers(from) == Some(time.start_of_day()))
         };
         stretches.any(|(from, until)| (from..until).contains(&time) && !called_off(from))
             && self.holiday_at(time).is_none()
     }
 
     /// The times of a day at which the office may open or close, in order.
-    fn turning_points(&self, date: Date) -> Vec<DateTime> {
+    fn boundaries_on(&self, date: Date) -> Vec<DateTime> {
         let stretches = self
             .hours
             .on(date)
             .iter()
             .chain(date.yesterday().map_or(&[][..], |eve| self.hours.on(eve)));
         let mut times = Vec::from_iter(stretches.flat_map(|it| [it.from, it.until]));
-        times.extend(self.holidays.iter().flat_map(|it| it.times_on(date)));
+        times.extend(self.holidays.iter().flat_map(|it| it.boundaries_on(date)));
         times.push(Time::midnight());
         times.sort();
         times.dedup();
@@ -114,30 +115,30 @@ impl Site {
     }
 
     /// The first moment after `now` at which the hours and holidays have the office open, or closed.
-    fn next_due(&self, open: bool, now: &ZonedDateTime) -> Option<ZonedDateTime> {
+    fn next_scheduled(&self, open: bool, now: &ZonedDateTime) -> Option<ZonedDateTime> {
         let days = now.date().series(1.day()).take(HORIZON_DAYS);
-        days.flat_map(|date| self.turning_points(date))
-            .filter_map(|time| reached(time, now.time_zone()))
-            .find(|moment| moment > now && self.is_due_open(moment.datetime()) == open)
+        days.flat_map(|date| self.boundaries_on(date))
+            .filter_map(|time| first_instant_at(time, now.time_zone()))
+            .find(|moment| moment > now && self.is_scheduled_open(moment.datetime()) == open)
     }
 
     /// When the hours and holidays next open the office, having closed it first.
-    fn next_due_opening(&self, now: &ZonedDateTime) -> Option<ZonedDateTime> {
-        match self.is_due_open(now.datetime()) {
-            true => self.next_due(true, &self.next_due(false, now)?),
-            false => self.next_due(true, now),
+    fn next_scheduled_opening(&self, now: &ZonedDateTime) -> Option<ZonedDateTime> {
+        match self.is_scheduled_open(now.datetime()) {
+            true => self.next_scheduled(true, &self.next_scheduled(false, now)?),
+            false => self.next_scheduled(true, now),
         }
     }
 
     /// When the office next opens. If it is open, that is after it has closed.
     pub fn next_opening(&self, now: &ZonedDateTime) -> Option<ZonedDateTime> {
         let Some(said) = self.override_at(now) else {
-            return self.next_due_opening(now);
+            return self.next_scheduled_opening(now);
         };
         let lapse = said.until.to_zoned_datetime(now.time_zone().clone());
-        match !said.open && self.is_due_open(lapse.datetime()) {
+        match !said.open && self.is_scheduled_open(lapse.datetime()) {
             true => Some(lapse),
-            false => self.next_due_opening(&lapse),
+            false => self.next_scheduled_opening(&lapse),
         }
     }
 
@@ -147,30 +148,34 @@ impl Site {
         let last_night = last_end(now.date().yesterday().ok()?).filter(|end| *end > now.datetime());
         let midnight = now.date().tomorrow().ok()?.to_datetime(Time::midnight());
         let today = last_end(now.date()).map_or(midnight, |end| end.max(midnight));
-        reached(last_night.unwrap_or(today), now.time_zone())
+        first_instant_at(last_night.unwrap_or(today), now.time_zone())
     }
 
     /// A closing lasts until the office is next due to open, and an opening no later than midnight.
     /// `None` if there is nothing to overrule.
-    pub fn override_from(&self, now: &ZonedDateTime, switch: Switch) -> Option<Override> {
+    pub fn override_from(
+        &self,
+        now: &ZonedDateTime,
+        switch: OverrideKind,
+    ) -> Option<HoursOverride> {
         let after_today = || {
             let end = self.end_of_day(now)?;
-            let is_closed = !self.is_due_open(end.datetime());
+            let is_closed = !self.is_scheduled_open(end.datetime());
             is_closed
-                .then(|| self.next_due(true, &end))
+                .then(|| self.next_scheduled(true, &end))
                 .flatten()
                 .or(Some(end))
         };
         let latest = match switch {
-            Switch::Open if self.is_due_open(now.datetime()) => return None,
-            Switch::Open => now.tomorrow().and_then(|day| day.start_of_day()).ok(),
+            OverrideKind::Open if self.is_scheduled_open(now.datetime()) => return None,
+            OverrideKind::Open => now.tomorrow().and_then(|day| day.start_of_day()).ok(),
             _ => after_today(),
         };
         let opening = self
-            .next_due_opening(now)
-            .filter(|_| switch != Switch::CloseForTheDay);
-        Some(Override {
-            open: switch == Switch::Open,
+            .next_scheduled_opening(now)
+            .filter(|_| switch != OverrideKind::CloseForTheDay);
+        Some(HoursOverride {
+            open: switch == OverrideKind::Open,
             until: opening.into_iter().chain(latest).min()?.timestamp(),
             greeting: None,
         })
@@ -185,16 +190,16 @@ impl Site {
             let until = self.override_from(now, switch)?.until;
             Some(until.to_zoned_datetime(now.time_zone().clone()))
         };
-        let usual = until(Switch::CloseForTheDay)?;
-        let sooner = until(Switch::CloseUntilNextOpening).filter(|sooner| *sooner < usual);
+        let usual = until(OverrideKind::CloseForTheDay)?;
+        let sooner = until(OverrideKind::CloseUntilNextOpening).filter(|sooner| *sooner < usual);
         Some((usual, sooner))
     }
 
     /// When something that came at this moment has had a whole working day in which to be seen to.
     pub fn working_day_after(&self, came: &ZonedDateTime) -> Option<ZonedDateTime> {
-        let once_open = |moment: ZonedDateTime| match self.is_due_open(moment.datetime()) {
+        let once_open = |moment: ZonedDateTime| match self.is_scheduled_open(moment.datetime()) {
             true => Some(moment),
-            false => self.next_due(true, &moment),
+            false => self.next_scheduled(true, &moment),
         };
         let start = once_open(came.clone())?;
         let next_day = once_open(start.tomorrow().ok()?.start_of_day().ok()?)?.date();

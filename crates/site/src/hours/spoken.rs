@@ -3,16 +3,16 @@
 use jiff::ZonedDateTime;
 use jiff::civil::Time;
 
-use super::week::{Hours, Stretch, twelve_hour};
+use super::week::{Hours, TimeRange, twelve_hour};
 use tipring_language::calendar_names;
 
 /// One language's wording. Each `{}` stands for a day or a time.
-struct Words {
+struct HoursWording {
     days: [&'static str; 7],
     months: [&'static str; 12],
     time: fn(Time) -> String,
     and: &'static str,
-    stretch: &'static str,
+    time_range: &'static str,
     all_day: &'static str,
     always: &'static str,
     /// One day of the week, a run of them, and all seven.
@@ -25,15 +25,15 @@ struct Words {
     at: &'static str,
 }
 
-fn words(language: &str) -> Words {
+fn wording(language: &str) -> HoursWording {
     let (months, days) = calendar_names(language);
     match language {
-        "es" => Words {
+        "es" => HoursWording {
             days,
             months,
             time: spanish_time,
             and: "y",
-            stretch: "de {} a {}",
+            time_range: "de {} a {}",
             all_day: "todo el día",
             always: "a todas horas",
             weekly: ["el {}", "de {} a {}", "todos los días"],
@@ -42,7 +42,7 @@ fn words(language: &str) -> Words {
             date: "el {} {day} de {month}",
             at: "a",
         },
-        "fr" => Words {
+        "fr" => HoursWording {
             days,
             months,
             time: |time| match time.hour() {
@@ -53,7 +53,7 @@ fn words(language: &str) -> Words {
                 hour => with_minutes(&format!("{hour} heures"), time),
             },
             and: "et",
-            stretch: "de {} à {}",
+            time_range: "de {} à {}",
             all_day: "toute la journée",
             always: "à toute heure",
             weekly: ["le {}", "du {} au {}", "tous les jours"],
@@ -62,7 +62,7 @@ fn words(language: &str) -> Words {
             date: "le {} {day} {month}",
             at: "à",
         },
-        "de" => Words {
+        "de" => HoursWording {
             days,
             months,
             time: |time| match time.hour() {
@@ -70,7 +70,7 @@ fn words(language: &str) -> Words {
                 hour => with_minutes(&format!("{hour} Uhr"), time),
             },
             and: "und",
-            stretch: "von {} bis {}",
+            time_range: "von {} bis {}",
             all_day: "den ganzen Tag",
             always: "rund um die Uhr",
             weekly: ["am {}", "{} bis {}", "täglich"],
@@ -79,7 +79,7 @@ fn words(language: &str) -> Words {
             date: "am {}, den {day}. {month}",
             at: "um",
         },
-        _ => Words {
+        _ => HoursWording {
             days,
             months,
             time: |time| match (time.hour(), time.minute()) {
@@ -88,7 +88,7 @@ fn words(language: &str) -> Words {
                 _ => twelve_hour(time, " "),
             },
             and: "and",
-            stretch: "from {} to {}",
+            time_range: "from {} to {}",
             all_day: "all day",
             always: "at all hours",
             weekly: ["{}", "{} to {}", "every day"],
@@ -138,16 +138,16 @@ fn fill(form: &str, values: &[&str]) -> String {
 impl Hours {
     /// Follows "We are open".
     pub fn spoken(&self, language: &str) -> String {
-        let words = words(language);
+        let words = wording(language);
         let and = format!(" {} ", words.and);
-        let stretch = |stretch: &Stretch| match stretch.is_whole_day() {
+        let stretch = |stretch: &TimeRange| match stretch.is_whole_day() {
             true => words.all_day.to_owned(),
             false => fill(
-                words.stretch,
+                words.time_range,
                 &[&(words.time)(stretch.from), &(words.time)(stretch.until)],
             ),
         };
-        let run = |(first, last, stretches): (usize, usize, &[Stretch])| {
+        let run = |(first, last, stretches): (usize, usize, &[TimeRange])| {
             let ([one, run, all], ends) = (words.weekly, [first, last].map(|day| words.days[day]));
             let days = match last - first {
                 0 => fill(one, &ends),
@@ -170,7 +170,7 @@ impl Hours {
 }
 
 /// The day as it is named from `now`. A weekday alone names one that is less than a week away.
-fn day(moment: &ZonedDateTime, now: &ZonedDateTime, words: &Words) -> String {
+fn day(moment: &ZonedDateTime, now: &ZonedDateTime, words: &HoursWording) -> String {
     let weekday = words.days[moment.weekday().to_monday_zero_offset() as usize];
     match moment.date().duration_since(now.date()).as_hours() / 24 {
         days @ -1..=1 => words.near[(days + 1) as usize].to_owned(),
@@ -183,7 +183,7 @@ fn day(moment: &ZonedDateTime, now: &ZonedDateTime, words: &Words) -> String {
 
 /// Such as "yesterday at 2 pm".
 pub fn spoken_moment(moment: &ZonedDateTime, now: &ZonedDateTime, language: &str) -> String {
-    let words = words(language);
+    let words = wording(language);
     format!(
         "{} {} {}",
         day(moment, now, &words),
@@ -196,7 +196,7 @@ pub fn spoken_moment(moment: &ZonedDateTime, now: &ZonedDateTime, language: &str
 pub fn spoken_opening(opening: &ZonedDateTime, now: &ZonedDateTime, language: &str) -> String {
     // "Tomorrow at midnight" would be taken for the end of that day.
     match opening.time() == Time::midnight() {
-        true => day(opening, now, &words(language)),
+        true => day(opening, now, &wording(language)),
         false => spoken_moment(opening, now, language),
     }
 }

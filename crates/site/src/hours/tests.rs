@@ -246,9 +246,9 @@ fn closing_now_lapses_at_an_opening_and_opening_now_at_midnight() {
             overridden: site.override_from(
                 &at(now),
                 if open {
-                    Switch::Open
+                    OverrideKind::Open
                 } else {
-                    Switch::CloseForTheDay
+                    OverrideKind::CloseForTheDay
                 },
             ),
             ..site
@@ -297,7 +297,13 @@ fn calendar(events: &[&str]) -> String {
 fn imported(events: &[&str]) -> Result<String, String> {
     let now = at("2027-01-02T12:00");
     let import = read_icalendar(&calendar(events), &now)?;
-    let line = |it: &Holiday| format!("{}: {}", it.name, it.when(it.next(now.datetime()).unwrap()));
+    let line = |it: &Holiday| {
+        format!(
+            "{}: {}",
+            it.name,
+            it.describe(it.next_occurrence(now.datetime()).unwrap())
+        )
+    };
     Ok(Vec::from_iter(import.holidays.iter().map(line).chain(import.notes)).join(" | "))
 }
 

@@ -9,30 +9,30 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Hours {
-    mon: Vec<Stretch>,
-    tue: Vec<Stretch>,
-    wed: Vec<Stretch>,
-    thu: Vec<Stretch>,
-    fri: Vec<Stretch>,
-    sat: Vec<Stretch>,
-    sun: Vec<Stretch>,
+    mon: Vec<TimeRange>,
+    tue: Vec<TimeRange>,
+    wed: Vec<TimeRange>,
+    thu: Vec<TimeRange>,
+    fri: Vec<TimeRange>,
+    sat: Vec<TimeRange>,
+    sun: Vec<TimeRange>,
 }
 
 /// Written as `09:00-17:30`. One that ends before it starts runs past midnight.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Stretch {
+pub struct TimeRange {
     pub from: Time,
     pub until: Time,
 }
 
-impl TryFrom<String> for Stretch {
+impl TryFrom<String> for TimeRange {
     type Error = String;
 
-    fn try_from(text: String) -> Result<Stretch, String> {
+    fn try_from(text: String) -> Result<TimeRange, String> {
         let time = |text: &str| Time::strptime("%H:%M", text.trim().replace("24:00", "00:00")).ok();
         let stretch = text.split_once('-').and_then(|(from, until)| {
-            Some(Stretch {
+            Some(TimeRange {
                 from: time(from)?,
                 until: time(until)?,
             })
@@ -43,8 +43,8 @@ impl TryFrom<String> for Stretch {
     }
 }
 
-impl From<Stretch> for String {
-    fn from(stretch: Stretch) -> String {
+impl From<TimeRange> for String {
+    fn from(stretch: TimeRange) -> String {
         format!(
             "{}-{}",
             stretch.from.strftime("%H:%M"),
@@ -53,7 +53,7 @@ impl From<Stretch> for String {
     }
 }
 
-impl Stretch {
+impl TimeRange {
     pub(super) fn is_whole_day(&self) -> bool {
         self.from == Time::midnight() && self.until == self.from
     }
@@ -76,7 +76,7 @@ pub(super) fn twelve_hour(time: Time, gap: &str) -> String {
 
 impl Hours {
     /// From Monday.
-    pub(super) fn of_days([mon, tue, wed, thu, fri, sat, sun]: [Vec<Stretch>; 7]) -> Hours {
+    pub(super) fn from_days([mon, tue, wed, thu, fri, sat, sun]: [Vec<TimeRange>; 7]) -> Hours {
         Hours {
             mon,
             tue,
@@ -88,7 +88,7 @@ impl Hours {
         }
     }
 
-    fn days(&self) -> [&[Stretch]; 7] {
+    fn days(&self) -> [&[TimeRange]; 7] {
         [
             &self.mon, &self.tue, &self.wed, &self.thu, &self.fri, &self.sat, &self.sun,
         ]
@@ -99,8 +99,8 @@ impl Hours {
     }
 
     /// The stretches that start on this date.
-    pub(super) fn on(&self, date: Date) -> &[Stretch] {
-        const WHOLE_DAY: Stretch = Stretch {
+    pub(super) fn on(&self, date: Date) -> &[TimeRange] {
+        const WHOLE_DAY: TimeRange = TimeRange {
             from: Time::midnight(),
             until: Time::midnight(),
         };
@@ -111,8 +111,8 @@ impl Hours {
     }
 
     /// The open days that follow each other with the same hours: the first, the last, and the hours.
-    pub(super) fn runs(&self) -> Vec<(usize, usize, &[Stretch])> {
-        let mut runs: Vec<(usize, usize, &[Stretch])> = Vec::new();
+    pub(super) fn runs(&self) -> Vec<(usize, usize, &[TimeRange])> {
+        let mut runs: Vec<(usize, usize, &[TimeRange])> = Vec::new();
         for (day, stretches) in self.days().into_iter().enumerate() {
             match runs.last_mut() {
                 Some((_, last, same)) if *same == stretches => *last = day,
@@ -128,13 +128,13 @@ impl Hours {
 impl fmt::Display for Hours {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         const DAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
-        let stretch = |stretch: &Stretch| match stretch.is_whole_day() {
+        let stretch = |stretch: &TimeRange| match stretch.is_whole_day() {
             true => "24 hours".to_owned(),
             false => [stretch.from, stretch.until]
                 .map(|time| twelve_hour(time, ""))
                 .join("-"),
         };
-        let run = |(first, last, stretches): (usize, usize, &[Stretch])| {
+        let run = |(first, last, stretches): (usize, usize, &[TimeRange])| {
             let times = Vec::from_iter(stretches.iter().map(stretch)).join(", ");
             match first == last {
                 true => format!("{} {times}", DAYS[first]),

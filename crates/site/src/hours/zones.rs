@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{ToSpan, ZonedDateTime};
 
-use super::icalendar::{all, civil, text};
+use super::icalendar::{parse_date_time, properties, property_text};
 use super::recurrence::Rule;
 
 /// Past the last day for which an event is written out.
@@ -61,18 +61,18 @@ fn by_rules(described: &Component, today: Date) -> Option<TimeZone> {
     let last = today.saturating_add(YEARS_AHEAD.years());
     let mut changes = Vec::new();
     for observance in described.components.iter().take(MAX_OBSERVANCES) {
-        let to = offset(text(observance, "TZOFFSETTO"))?;
-        let from = offset(text(observance, "TZOFFSETFROM")).unwrap_or(to);
-        let (start, _) = civil(text(observance, "DTSTART")).ok()?;
+        let to = offset(property_text(observance, "TZOFFSETTO"))?;
+        let from = offset(property_text(observance, "TZOFFSETFROM")).unwrap_or(to);
+        let (start, _) = parse_date_time(property_text(observance, "DTSTART")).ok()?;
         let mut onsets = vec![start];
-        for dates in all(observance, "RDATE") {
+        for dates in properties(observance, "RDATE") {
             for date in dates.val.as_str().split(',') {
-                onsets.push(civil(date).ok()?.0);
+                onsets.push(parse_date_time(date).ok()?.0);
             }
         }
-        if let Some(rule) = all(observance, "RRULE").next() {
+        if let Some(rule) = properties(observance, "RRULE").next() {
             let rule = Rule::read(rule.val.as_str()).filter(Rule::is_yearly)?;
-            let until = rule.until.map(civil).transpose().ok()?;
+            let until = rule.until.map(parse_date_time).transpose().ok()?;
             let until = until.map_or(last, |(until, _)| until.date().min(last));
             // Outlook starts its rules in 1601.
             let skipped = (until.min(today).year() - 2 - start.year()).max(0);

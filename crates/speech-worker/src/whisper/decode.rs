@@ -2,12 +2,12 @@
 
 use anyhow::{Result, ensure};
 
-use super::favour::Favoured;
+use super::logit_bias::LogitBias;
 use super::model::{Model, Step, Token};
-use super::spectrum::Extent;
+use super::spectrum::SpeechStats;
 
 /// Brisk dictation with a mark after every digit stays under this.
-const MOST_TOKENS_PER_SECOND: usize = 14;
+const MAX_TOKENS_PER_SECOND: usize = 14;
 /// Text with this many letters for each second of sound may account for all of it.
 const SLOW_LETTERS_PER_SECOND: usize = 6;
 /// Nobody says more than this many.
@@ -34,14 +34,14 @@ pub struct Transcript {
 }
 
 /// Whether a token opens a remark on the sound, such as "[music]", in place of words.
-pub fn is_remark(bytes: &[u8]) -> bool {
+pub fn is_annotation(bytes: &[u8]) -> bool {
     let bytes = bytes.trim_ascii_start();
     matches!(bytes.first(), Some(b'[' | b'(' | b'*' | b'{' | b'<' | b'>'))
         || bytes.starts_with(&[0xe2, 0x99])
 }
 
 /// The letters and digits of some text, in lower case.
-pub fn key(bytes: &[u8]) -> Vec<u8> {
+pub fn normalise(bytes: &[u8]) -> Vec<u8> {
     let kept = bytes
         .iter()
         .filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
@@ -49,12 +49,12 @@ pub fn key(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// The share of a step's probability that says there are no more words.
-pub fn wordless(model: &Model, step: &Step) -> f32 {
+pub fn end_probability(model: &Model, step: &Step) -> f32 {
     let remarks = step
         .tokens
         .iter()
         .take(CANDIDATES)
-        .filter(|(token, _)| is_remark(model.bytes(*token)));
+        .filter(|(token, _)| is_annotation(model.bytes(*token)));
     step.end + remarks.map(|(_, p)| p).sum::<f32>()
 }
 
@@ -64,11 +64,11 @@ pub fn wordless(model: &Model, step: &Step) -> f32 {
 pub fn transcribe(
     model: &mut Model,
     first: Step,
-    speech: Extent,
-    favoured: &Favoured,
+    speech: SpeechStats,
+    favoured: &LogitBias,
     cancelled: &dyn Fn() -> bool,
 ) -> Result<Transcript> {
-    let most = (6 + speech.frames * MOST_TOKENS_PER_SECOND / 100).min(model.room());
+    let most = (6 + speech.frames * MAX_TOKENS_PER_SECOND / 100).min(model.max_tokens());
     let mut transcript = Transcript {
         after: first,
         ..Transcript::default()
@@ -82,7 +82,7 @@ pub fn transcribe(
             .tokens
             .iter()
             .take(CANDIDATES)
-            .filter(|(token, _)| !is_remark(model.bytes(*token)));
+            .filter(|(token, _)| !is_annotation(model.bytes(*token)));
         let weighed =
             spoken.map(|(token, p)| (*token, *p, p * favoured.weight(&text, model.bytes(*token))));
         let Some((token, p, _)) = weighed.max_by(|a, b| a.2.total_cmp(&b.2)) else {
@@ -90,7 +90,7 @@ pub fn transcribe(
         };
         let piece = model.bytes(token).to_vec();
         let repeats = starts_over(&text, &piece, step.end, speech);
-        if !text.is_empty() && (wordless(model, step) > p || repeats) {
+        if !text.is_empty() && (end_probability(model, step) > p || repeats) {
             break;
         }
         if pieces.len() >= most {
@@ -101,7 +101,7 @@ pub fn transcribe(
         transcript.tokens.push((token, step));
         text.extend(&piece);
         pieces.push(piece);
-        if let Some(kept) = repeat(&pieces, speech.frames) {
+        if let Some(kept) = find_repeat(&pieces, speech.frames) {
             transcript.after = transcript.tokens.swap_remove(kept).1;
             transcript.tokens.truncate(kept);
             break;
@@ -131,8 +131,8 @@ pub fn is_too_long(key: &[u8], frames: usize) -> bool {
 }
 
 /// Whether `next` would begin the text again, when the text is already long enough for the speech.
-fn starts_over(text: &[u8], next: &[u8], end: f32, speech: Extent) -> bool {
-    let (said, again) = (key(text), key(next));
+fn starts_over(text: &[u8], next: &[u8], end: f32, speech: SpeechStats) -> bool {
+    let (said, again) = (normalise(text), normalise(next));
     let is_new_word = next.starts_with(b" ") || text.last() == Some(&b'-');
     let is_digits = |key: &[u8]| !key.is_empty() && key.iter().all(u8::is_ascii_digit);
     // After a context of digits the model counts on, even when there was time for only one.
@@ -161,17 +161,17 @@ fn starts_over(text: &[u8], next: &[u8], end: f32, speech: Extent) -> bool {
 ///
 /// People do repeat themselves ("555", "no, no", "12 12"), but they take time over it. So a repeat
 /// is cut only if it is a sentence's worth, or makes more text than the speech had time for.
-fn repeat(pieces: &[Vec<u8>], frames: usize) -> Option<usize> {
+fn find_repeat(pieces: &[Vec<u8>], frames: usize) -> Option<usize> {
     const SENTENCE_LETTERS: usize = 10;
     const BRISK_LETTERS_PER_SECOND: usize = 16;
 
-    let all = key(&pieces.concat());
+    let all = normalise(&pieces.concat());
     let is_too_long = is_too_long(&all, frames);
     let mut offset = 0;
     (1..pieces.len()).find(|at| {
-        offset += key(&pieces[at - 1]).len();
+        offset += normalise(&pieces[at - 1]).len();
         let (before, again) = all.split_at(offset);
-        if key(&pieces[*at]).is_empty()
+        if normalise(&pieces[*at]).is_empty()
             || !pieces[*at].starts_with(b" ") && !again[0].is_ascii_digit()
         {
             return false;
@@ -209,7 +209,7 @@ mod tests {
             .split('|')
             .map(|piece| piece.bytes().collect())
             .collect();
-        String::from_utf8(pieces[..repeat(&pieces, frames).unwrap_or(pieces.len())].concat())
+        String::from_utf8(pieces[..find_repeat(&pieces, frames).unwrap_or(pieces.len())].concat())
             .unwrap()
     }
 

@@ -1,7 +1,7 @@
 //! Speech recognition: whisper on no more context than the speech needs.
 
 mod decode;
-mod favour;
+mod logit_bias;
 mod model;
 mod score;
 mod spectrum;
@@ -10,15 +10,15 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use tipring_language::{Ballot, Heard, Listen};
+use tipring_language::{NBestVote, Recognition, RecognitionOptions};
 use tipring_signal::FRAME_SAMPLES;
 
-use favour::Favoured;
+use logit_bias::LogitBias;
 use model::Model;
-use spectrum::{Analyser, Extent, Power};
+use spectrum::{Analyser, Spectrum, SpeechStats};
 
 /// Longer sound is heard in parts, cut at quiet points.
-const LONGEST_PART_FRAMES: usize = 2000;
+const MAX_SEGMENT_FRAMES: usize = 2000;
 
 /// The silence that the encoder is given after the sound, in positions of 20 ms.
 const PADDING: usize = 64;
@@ -27,7 +27,7 @@ const EXACT_PADDING: usize = 160;
 /// The padding for a second look.
 const WIDE_PADDING: usize = 384;
 /// Free speech with less confidence than this, and short enough to gain, is heard again with this padding.
-const DOUBTFUL: f32 = 0.5;
+const LOW_CONFIDENCE: f32 = 0.5;
 const SHORT_SPEECH_FRAMES: usize = 800;
 const THOROUGH_PADDING: usize = 640;
 const FULL_PADDING: usize = 1500;
@@ -36,16 +36,16 @@ const POSITION_STEP: usize = 32;
 /// The contexts that are tried again on that padding.
 const WIDE_CONTEXTS: usize = 2;
 /// A word whose answers score in this range is settled by a look with the leading context and this padding.
-const UNSETTLED: Range<f32> = 0.015..0.3;
+const AMBIGUOUS: Range<f32> = 0.015..0.3;
 const LEADING_PADDING: usize = 192;
 /// What a leading context adds to the answers' scores in all, even for another word.
 const LEADING_GAIN: f32 = 0.4;
 /// With more probability than these, by the model's two ways of saying so, the sound is not words.
-const WORDLESS: f32 = 0.6;
-const SILENT: f32 = 0.92;
-const SILENT_FOR_ANSWERS: f32 = 0.95;
+const MAX_END_PROBABILITY: f32 = 0.6;
+const MAX_NO_SPEECH: f32 = 0.92;
+const MAX_NO_SPEECH_FOR_ANSWERS: f32 = 0.95;
 /// One noisy word can look nearly as silent as noise does. Above this, it must be recognised this clearly.
-const NEARLY_SILENT: f32 = 0.85;
+const HIGH_NO_SPEECH: f32 = 0.85;
 const CLEAR_WORD: f32 = 0.2;
 
 /// A whisper model, ready to hear.
@@ -55,10 +55,10 @@ pub struct Whisper {
 }
 
 /// One stretch of sound that fits the encoder.
-struct Part<'a> {
+struct Segment<'a> {
     samples: &'a [i16],
-    spectra: &'a [Power],
-    listen: &'a Listen,
+    spectra: &'a [Spectrum],
+    listen: &'a RecognitionOptions,
     cancelled: &'a dyn Fn() -> bool,
 }
 
@@ -75,12 +75,12 @@ impl Whisper {
     pub fn hear(
         &mut self,
         mut samples: &[i16],
-        listen: &Listen,
+        listen: &RecognitionOptions,
         cancelled: &dyn Fn() -> bool,
-    ) -> Result<Heard> {
-        let mut whole = Heard::default();
+    ) -> Result<Recognition> {
+        let mut whole = Recognition::default();
         while !samples.is_empty() {
-            let window = &samples[..samples.len().min(LONGEST_PART_FRAMES * FRAME_SAMPLES)];
+            let window = &samples[..samples.len().min(MAX_SEGMENT_FRAMES * FRAME_SAMPLES)];
             let spectra = self.analyser.spectra(window)?;
             let frames = if window.len() < samples.len() {
                 spectrum::quiet_point(&spectra)
@@ -89,7 +89,7 @@ impl Whisper {
             };
             let (taken, rest) = samples.split_at(window.len().min(frames * FRAME_SAMPLES));
             samples = rest;
-            let heard = self.hear_part(&Part {
+            let heard = self.hear_segment(&Segment {
                 samples: taken,
                 spectra: &spectra[..frames],
                 listen,
@@ -98,7 +98,7 @@ impl Whisper {
             if whole.text.is_empty() {
                 whole = heard;
             } else if !heard.text.is_empty() {
-                whole = Heard {
+                whole = Recognition {
                     text: format!("{} {}", whole.text, heard.text),
                     confidence: whole.confidence.min(heard.confidence),
                     finished: heard.finished,
@@ -110,15 +110,15 @@ impl Whisper {
     }
 
     /// Gives back the memory that a long hearing needed.
-    pub fn rest(&mut self) -> Result<()> {
+    pub fn shrink(&mut self) -> Result<()> {
         self.model.shrink()
     }
 
-    fn hear_part(&mut self, part: &Part) -> Result<Heard> {
+    fn hear_segment(&mut self, part: &Segment) -> Result<Recognition> {
         if !spectrum::may_be_speech(part.spectra) {
-            return Ok(Heard::default());
+            return Ok(Recognition::default());
         }
-        let speech = Extent::of(part.spectra);
+        let speech = SpeechStats::of(part.spectra);
         let padding = if part.listen.untrimmed {
             FULL_PADDING
         } else if part.listen.thorough || (part.listen.exact.is_some() && !speech.is_one_word()) {
@@ -133,7 +133,7 @@ impl Whisper {
             .listen
             .leading_context
             .as_ref()
-            .filter(|_| UNSETTLED.contains(&total))
+            .filter(|_| AMBIGUOUS.contains(&total))
         {
             let silent = self.encode(part, LEADING_PADDING)?;
             let led = self.transcribe(part, speech, silent, leading)?.scores;
@@ -142,7 +142,7 @@ impl Whisper {
             let scores = led
                 .into_iter()
                 .map(|(answer, score)| (answer, score * kept));
-            return Ok(Heard {
+            return Ok(Recognition {
                 scores: scores.filter(|(_, score)| *score > 0.0).collect(),
                 ..first
             });
@@ -151,10 +151,10 @@ impl Whisper {
             return Ok(first);
         }
         if let Some(question) = &part.listen.exact {
-            return self.poll(part, speech, silent, Ballot::new(question, first));
+            return self.vote(part, speech, silent, NBestVote::new(question, first));
         }
         if part.listen.thorough
-            && first.confidence < DOUBTFUL
+            && first.confidence < LOW_CONFIDENCE
             && part.spectra.len() < SHORT_SPEECH_FRAMES
         {
             let silent = self.encode(part, THOROUGH_PADDING)?;
@@ -168,14 +168,14 @@ impl Whisper {
     }
 
     /// Adds transcripts to the first until they settle the answer. Those that share its encoding are cheap.
-    fn poll(
+    fn vote(
         &mut self,
-        part: &Part,
-        speech: Extent,
+        part: &Segment,
+        speech: SpeechStats,
         silent: f32,
-        mut ballot: Ballot,
-    ) -> Result<Heard> {
-        let Listen {
+        mut ballot: NBestVote,
+    ) -> Result<Recognition> {
+        let RecognitionOptions {
             context,
             other_contexts,
             ..
@@ -201,7 +201,7 @@ impl Whisper {
     }
 
     /// Runs the encoder, and gives the probability that the sound holds no speech.
-    fn encode(&mut self, part: &Part, padding: usize) -> Result<f32> {
+    fn encode(&mut self, part: &Segment, padding: usize) -> Result<f32> {
         ensure!(!(part.cancelled)(), "cancelled");
         let positions = (part.spectra.len() / 2 + padding).next_multiple_of(POSITION_STEP);
         self.model
@@ -212,26 +212,26 @@ impl Whisper {
     /// What the encoded sound says after `context`.
     fn transcribe(
         &mut self,
-        part: &Part,
-        speech: Extent,
+        part: &Segment,
+        speech: SpeechStats,
         silent: f32,
         context: &str,
-    ) -> Result<Heard> {
+    ) -> Result<Recognition> {
         let model = &mut self.model;
         // Expected answers can still prove themselves below, as a word cut short must.
         let most_silent = if part.listen.answers.is_empty() {
-            SILENT
+            MAX_NO_SPEECH
         } else {
-            SILENT_FOR_ANSWERS
+            MAX_NO_SPEECH_FOR_ANSWERS
         };
         if silent > most_silent {
-            return Ok(Heard::default());
+            return Ok(Recognition::default());
         }
         let first = model.begin(context, part.listen.language)?;
-        if decode::wordless(model, &first) > WORDLESS {
-            return Ok(Heard::default());
+        if decode::end_probability(model, &first) > MAX_END_PROBABILITY {
+            return Ok(Recognition::default());
         }
-        let favoured = Favoured::new(&part.listen.favoured);
+        let favoured = LogitBias::new(&part.listen.favoured);
         let transcript =
             decode::transcribe(model, first.clone(), speech, &favoured, part.cancelled)?;
         let bytes: Vec<u8> = transcript
@@ -245,7 +245,7 @@ impl Whisper {
             .trim_start_matches(|c: char| !c.is_alphanumeric() && c != '$')
             .trim_end()
             .to_owned();
-        let said = decode::key(text.as_bytes());
+        let said = decode::normalise(text.as_bytes());
         let is_invented = transcript.overran || decode::is_too_long(&said, speech.frames + 20);
         let confidence = if is_invented {
             0.0
@@ -257,7 +257,7 @@ impl Whisper {
         let words = text.split_whitespace().count();
         let may_be_all = |answer: &&String| {
             let is_short =
-                speech.is_one_word() && !said.starts_with(&decode::key(answer.as_bytes()));
+                speech.is_one_word() && !said.starts_with(&decode::normalise(answer.as_bytes()));
             is_short || answer.split_whitespace().count() >= words
         };
         let answers: Vec<String> = part
@@ -277,10 +277,10 @@ impl Whisper {
         } else {
             best_score
         };
-        if silent > NEARLY_SILENT && clarity < CLEAR_WORD {
-            return Ok(Heard::default());
+        if silent > HIGH_NO_SPEECH && clarity < CLEAR_WORD {
+            return Ok(Recognition::default());
         }
-        Ok(Heard {
+        Ok(Recognition {
             text,
             confidence,
             finished,

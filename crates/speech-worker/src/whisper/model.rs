@@ -9,13 +9,13 @@ use whisper_rs::{
     FullParams, SamplingStrategy, WhisperContext, WhisperContextParameters, WhisperState,
 };
 
-use super::spectrum::{Analyser, MEL_BANDS, Power};
+use super::spectrum::{Analyser, MEL_BANDS, Spectrum};
 
 pub type Token = i32;
 
 /// Tokens this far below the best one, in nats, are never looked at.
 const NEGLIGIBLE: f32 = 10.0;
-const MOST_CONTEXT_TOKENS: usize = 64;
+const MAX_CONTEXT_TOKENS: usize = 64;
 /// Enough for a few words. Scratch memory grows faster than the length.
 const USUAL_POSITIONS: usize = 160;
 
@@ -36,7 +36,7 @@ pub struct Model {
     /// The encoder's length as whisper.cpp has it now, in positions of 20 ms.
     positions: usize,
     /// The longest that it has been in this state.
-    most_positions: usize,
+    max_positions: usize,
     /// The number of tokens before the transcript.
     prompt_length: usize,
 }
@@ -52,7 +52,7 @@ impl Model {
             state,
             threads,
             positions: 0,
-            most_positions: 0,
+            max_positions: 0,
             prompt_length: 0,
         })
     }
@@ -61,7 +61,7 @@ impl Model {
     pub fn encode(
         &mut self,
         samples: &[i16],
-        spectra: &[Power],
+        spectra: &[Spectrum],
         analyser: &Analyser,
         positions: usize,
     ) -> Result<()> {
@@ -74,7 +74,7 @@ impl Model {
             params.set_n_threads(1);
             self.state.full(params, &[0.0; 256])?;
             self.positions = positions;
-            self.most_positions = self.most_positions.max(positions);
+            self.max_positions = self.max_positions.max(positions);
         }
         if self.context.model_n_mels() as usize == MEL_BANDS {
             self.state.set_mel(&analyser.mel(spectra, 2 * positions))?;
@@ -85,16 +85,16 @@ impl Model {
                 .map(|sample| f32::from(*sample) / 32768.0)
                 .collect();
             self.state
-                .pcm_to_mel(&resample::whole(&samples, RATE_HZ, 16_000), 1)?;
+                .pcm_to_mel(&resample::convert(&samples, RATE_HZ, 16_000), 1)?;
         }
         Ok(self.state.encode(0, self.threads)?)
     }
 
     /// A state keeps all the scratch memory that it has touched, so one that has grown is made anew.
     pub fn shrink(&mut self) -> Result<()> {
-        if self.most_positions > USUAL_POSITIONS {
+        if self.max_positions > USUAL_POSITIONS {
             self.state = self.context.create_state()?;
-            (self.positions, self.most_positions) = (0, 0);
+            (self.positions, self.max_positions) = (0, 0);
         }
         Ok(())
     }
@@ -122,7 +122,7 @@ impl Model {
             let text = format!(" {}", context.replace('\0', " "));
             let tokens = self.context.tokenize(&text, text.len())?;
             earlier.push(self.context.token_prev());
-            earlier.extend(&tokens[tokens.len().saturating_sub(MOST_CONTEXT_TOKENS)..]);
+            earlier.extend(&tokens[tokens.len().saturating_sub(MAX_CONTEXT_TOKENS)..]);
         }
         earlier.push(self.context.token_sot());
         // After `no_speech`, a bare start is in place already.
@@ -147,7 +147,7 @@ impl Model {
     }
 
     /// The most tokens that a transcript can have.
-    pub fn room(&self) -> usize {
+    pub fn max_tokens(&self) -> usize {
         (self.context.n_text_ctx() as usize).saturating_sub(self.prompt_length + 2)
     }
 

@@ -1,15 +1,15 @@
 //! What the model's probabilities say: of a transcript, and of the answers that were expected.
 
 use anyhow::Result;
-use tipring_language::{Heard, fold};
+use tipring_language::{Recognition, fold};
 
-use super::decode::{Transcript, key};
+use super::decode::{Transcript, normalise};
 use super::model::{Model, Step};
 
 /// A path less likely than this is not followed.
-const LEAST_PATH: f32 = 0.003;
+const MIN_PATH: f32 = 0.003;
 /// The most decoder steps spent on scoring.
-const MOST_STEPS: usize = 12;
+const MAX_STEPS: usize = 12;
 /// A fade of this much tells neither way, and each decibel more makes the end of a turn this much likelier.
 const USUAL_FADE_DB: f32 = 12.0;
 const NATS_PER_FADE_DB: f32 = 0.3;
@@ -18,8 +18,8 @@ const DIGIT_WORDS: [&str; 10] = [
 ];
 
 /// A token's letters and digits, with a digit's name as the digit.
-fn meaning(model: &Model, token: i32) -> Vec<u8> {
-    let key = key(model.bytes(token));
+fn canonical(model: &Model, token: i32) -> Vec<u8> {
+    let key = normalise(model.bytes(token));
     (b'0'..)
         .zip(DIGIT_WORDS)
         .find(|(_, word)| word.as_bytes() == key)
@@ -32,7 +32,7 @@ pub fn confidence(model: &Model, transcript: &Transcript) -> f32 {
     let meanings: Vec<Vec<u8>> = transcript
         .tokens
         .iter()
-        .map(|(token, _)| meaning(model, *token))
+        .map(|(token, _)| canonical(model, *token))
         .collect();
     let steps = transcript.tokens.iter().map(|(_, step)| step);
     let agreements = steps.enumerate().map(|(at, step)| {
@@ -40,7 +40,7 @@ pub fn confidence(model: &Model, transcript: &Transcript) -> f32 {
         let mut against = if rest.is_empty() { 0.0 } else { step.end };
         let mut agreeing = 0.0;
         for (token, p) in &step.tokens {
-            let meaning = meaning(model, *token);
+            let meaning = canonical(model, *token);
             match (meaning.is_empty(), rest.starts_with(&meaning)) {
                 (true, _) if !meanings[at].is_empty() => {}
                 (_, true) => agreeing += p,
@@ -49,7 +49,7 @@ pub fn confidence(model: &Model, transcript: &Transcript) -> f32 {
         }
         agreeing / (agreeing + against).max(f32::MIN_POSITIVE)
     });
-    agreements.fold(Heard::MOST_CONFIDENCE, f32::min)
+    agreements.fold(Recognition::MAX_CONFIDENCE, f32::min)
 }
 
 /// The probability that a sentence ends after the transcript's last word, and that the speaker has done.
@@ -60,7 +60,7 @@ pub fn finished(model: &Model, transcript: &Transcript, fade_db: f32) -> f32 {
         .tokens
         .iter()
         .rev()
-        .take_while(|(token, _)| key(model.bytes(*token)).is_empty());
+        .take_while(|(token, _)| normalise(model.bytes(*token)).is_empty());
     let step = marks.last().map_or(&transcript.after, |(_, step)| step);
     let closes = |token: i32| matches!(model.bytes(token), b"." | b"?" | b"!" | b".\"" | b"?\"");
     let stops = step.tokens.iter().filter(|(token, _)| closes(*token));
@@ -73,12 +73,12 @@ pub fn finished(model: &Model, transcript: &Transcript, fade_db: f32) -> f32 {
 pub fn answers(model: &mut Model, first: &Step, answers: &[String]) -> Result<Vec<(String, f32)>> {
     let keys: Vec<Vec<u8>> = answers
         .iter()
-        .map(|answer| key(fold(answer).as_bytes()))
+        .map(|answer| normalise(fold(answer).as_bytes()))
         .collect();
     let mut search = Search {
         keys: &keys,
         scores: vec![0.0; keys.len()],
-        steps_left: MOST_STEPS,
+        steps_left: MAX_STEPS,
     };
     search.follow(model, first, &[], 0, 1.0)?;
     Ok(answers
@@ -108,7 +108,7 @@ impl Search<'_> {
         for (token, p) in step
             .tokens
             .iter()
-            .take_while(|(_, p)| reach * p >= LEAST_PATH)
+            .take_while(|(_, p)| reach * p >= MIN_PATH)
         {
             // The answers are folded, so that "sí" is found as "si".
             let bytes = model.bytes(*token);
@@ -118,7 +118,7 @@ impl Search<'_> {
                 .map(fold);
             let text = [
                 so_far,
-                &key(folded.as_ref().map_or(bytes, String::as_bytes)),
+                &normalise(folded.as_ref().map_or(bytes, String::as_bytes)),
             ]
             .concat();
             if text.len() == so_far.len() {
@@ -127,7 +127,7 @@ impl Search<'_> {
             if let Some(answer) = self.keys.iter().position(|key| *key == text) {
                 self.scores[answer] += reach * p;
             } else if self.steps_left > 0
-                && reach * p >= 10.0 * LEAST_PATH
+                && reach * p >= 10.0 * MIN_PATH
                 && self.keys.iter().any(|key| key.starts_with(&text))
             {
                 self.steps_left -= 1;

@@ -20,7 +20,7 @@ const MEL_PEAK: f32 = 1.0;
 const AUDIBLE: f32 = 3e-3;
 
 /// The power in each bin of one 10 ms frame.
-pub type Power = [f32; BINS];
+pub type Spectrum = [f32; BINS];
 
 /// Turns samples into spectra, and spectra into whisper's input.
 pub struct Analyser {
@@ -42,7 +42,7 @@ impl Analyser {
     }
 
     /// One spectrum for each 10 ms.
-    pub fn spectra(&self, samples: &[i16]) -> Result<Vec<Power>> {
+    pub fn spectra(&self, samples: &[i16]) -> Result<Vec<Spectrum>> {
         let (mut input, mut output) = (self.fft.make_input_vec(), self.fft.make_output_vec());
         let mut scratch = self.fft.make_scratch_vec();
         let spectrum = |centre: usize| {
@@ -63,7 +63,7 @@ impl Analyser {
     }
 
     /// Whisper's log-mel input, band by band, padded with silence to `frames`.
-    pub fn mel(&self, spectra: &[Power], frames: usize) -> Vec<f32> {
+    pub fn mel(&self, spectra: &[Spectrum], frames: usize) -> Vec<f32> {
         let mut mel = vec![f32::MIN; MEL_BANDS * frames];
         for (row, band) in mel.chunks_exact_mut(frames).zip(&self.bands) {
             for (slot, power) in row.iter_mut().zip(spectra) {
@@ -106,7 +106,7 @@ fn band(index: usize) -> Vec<(usize, f32)> {
 }
 
 /// The power of each frame from 200 Hz up, which leaves out hum.
-fn levels(spectra: &[Power]) -> Vec<f32> {
+fn levels(spectra: &[Spectrum]) -> Vec<f32> {
     spectra
         .iter()
         .map(|power| power[5..].iter().sum())
@@ -115,7 +115,7 @@ fn levels(spectra: &[Power]) -> Vec<f32> {
 
 /// Rough measures of the speech that some sound holds.
 #[derive(Clone, Copy)]
-pub struct Extent {
+pub struct SpeechStats {
     /// The frames that are within 30 dB of the loudest and clear of the noise.
     pub frames: usize,
     /// The strong swells of the vowels' band. Weak syllables go uncounted.
@@ -124,8 +124,8 @@ pub struct Extent {
     pub fade_db: f32,
 }
 
-impl Extent {
-    pub fn of(spectra: &[Power]) -> Extent {
+impl SpeechStats {
+    pub fn of(spectra: &[Spectrum]) -> SpeechStats {
         let levels = levels(spectra);
         let mut sorted = levels.clone();
         sorted.sort_by(f32::total_cmp);
@@ -134,7 +134,7 @@ impl Extent {
         let least = (loudest / 1000.0).max((noise * 4.0).min(loudest / 30.0));
         let speech = &sorted[sorted.partition_point(|level| *level < least)..];
         let end = levels.iter().rposition(|level| *level >= least);
-        Extent {
+        SpeechStats {
             frames: speech.len(),
             syllables: syllables(spectra),
             fade_db: end.map_or(0.0, |end| {
@@ -160,7 +160,7 @@ fn fade_db(levels: &[f32], loud: f32) -> f32 {
     drops.sum::<f32>() / last.len() as f32
 }
 
-fn syllables(spectra: &[Power]) -> usize {
+fn syllables(spectra: &[Spectrum]) -> usize {
     /// A swell rises and falls by this factor in power.
     const SWELL: f32 = 3.0;
     let vowels: Vec<f32> = spectra
@@ -183,10 +183,10 @@ fn syllables(spectra: &[Power]) -> usize {
 }
 
 /// Whether the sound could be a voice: loud enough, longer than a click, and neither hiss nor pure tones.
-pub fn may_be_speech(spectra: &[Power]) -> bool {
+pub fn may_be_speech(spectra: &[Spectrum]) -> bool {
     let levels = levels(spectra);
     let least = (levels.iter().copied().fold(0.0, f32::max) / 100.0).max(AUDIBLE);
-    let loud: Vec<&Power> = spectra
+    let loud: Vec<&Spectrum> = spectra
         .iter()
         .zip(levels)
         .filter(|(_, level)| *level >= least)
@@ -204,7 +204,7 @@ pub fn may_be_speech(spectra: &[Power]) -> bool {
 }
 
 /// The share of a frame's power that its strongest peaks hold.
-fn share_of_peaks(power: &Power, peaks: usize) -> f32 {
+fn share_of_peaks(power: &Spectrum, peaks: usize) -> f32 {
     let mut rest = *power;
     rest[..5].fill(0.0);
     let total: f32 = rest.iter().sum();
@@ -218,7 +218,7 @@ fn share_of_peaks(power: &Power, peaks: usize) -> f32 {
 }
 
 /// The middle of the quietest fifth of a second in the later half of the frames.
-pub fn quiet_point(spectra: &[Power]) -> usize {
+pub fn quiet_point(spectra: &[Spectrum]) -> usize {
     const SPAN: usize = 20;
     let half = spectra.len() / 2;
     let levels = levels(&spectra[half..]);
@@ -240,7 +240,7 @@ mod tests {
                 (8_000.0 * 10f32.powf(-lost_db / 20.0) * (n as f32 * 0.5).sin()) as i16
             });
             let samples = [vec![0; 1_600], sound.collect(), vec![0; silent_samples]].concat();
-            Extent::of(&Analyser::new().spectra(&samples).unwrap()).fade_db
+            SpeechStats::of(&Analyser::new().spectra(&samples).unwrap()).fade_db
         };
         for silent_samples in [320, 4_000] {
             assert!(fade_db(0.0, silent_samples) < 3.0);

@@ -11,8 +11,8 @@ use anyhow::{Context, anyhow, ensure};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use crate::disk::{free_bytes, write_whole};
-use crate::pages::{JOURNAL, Pages};
+use crate::database_pages::{DatabasePages, JOURNAL};
+use crate::disk::{free_bytes, write_atomically};
 use crate::secrets::KEY_FILE;
 use crate::{CALLS, Passphrase, SETTINGS, Store};
 
@@ -31,7 +31,7 @@ impl Store {
     pub fn back_up(&self, to: &Path, passphrase: &Passphrase) -> anyhow::Result<()> {
         // A damaged file would make a backup that cannot be restored.
         self.verify()?;
-        write_whole(to, |draft| {
+        write_atomically(to, |draft| {
             let file = draft.as_file_mut();
             // One in 256 ends with what looks like padding, and is made again.
             loop {
@@ -56,7 +56,10 @@ impl Store {
             .unix_permissions(0o600)
             .compression_level(Some(1));
         // The calls first, so that the tables hold every write that the calls have a note of.
-        let (calls, settings) = (Pages::hold(&self.calls)?, Pages::hold(&self.settings)?);
+        let (calls, settings) = (
+            DatabasePages::hold(&self.calls)?,
+            DatabasePages::hold(&self.settings)?,
+        );
         for (name, pages) in [(SETTINGS.0, settings), (CALLS.0, calls)] {
             archive.start_file(name, options)?;
             pages.copy_to(&mut archive)?;
@@ -66,7 +69,7 @@ impl Store {
             }
         }
         archive.start_file(KEY_FILE, options)?;
-        archive.write_all(&self.keeper.existing_or_new()?)?;
+        archive.write_all(&self.site_key.existing_or_new()?)?;
         archive.finish()?;
         Ok(encrypted.finish()?.flush()?)
     }
@@ -80,12 +83,12 @@ fn unpadded_bytes(file: &File) -> io::Result<u64> {
     Ok(length - end.iter().rev().take_while(|it| **it == PADDING).count() as u64)
 }
 
-trait Source: Read + Seek {}
-impl<T: Read + Seek> Source for T {}
+trait ReadSeek: Read + Seek {}
+impl<T: Read + Seek> ReadSeek for T {}
 
 /// A backup whose passphrase is right, and whose end is there.
 pub(super) struct Archive {
-    zip: ZipArchive<Box<dyn Source>>,
+    zip: ZipArchive<Box<dyn ReadSeek>>,
     key: Vec<u8>,
 }
 
@@ -98,7 +101,7 @@ impl Archive {
             is_encrypted || start.starts_with(b"PK"),
             "it is not a tipring backup"
         );
-        let source: Box<dyn Source> = match is_encrypted {
+        let source: Box<dyn ReadSeek> = match is_encrypted {
             true => Box::new(decrypt(file, passphrase)?),
             false => Box::new(file),
         };
@@ -119,7 +122,7 @@ impl Archive {
 
     /// Fills an empty folder with the site's files.
     pub fn unpack(mut self, folder: &Path) -> anyhow::Result<()> {
-        write_whole(&folder.join(KEY_FILE), |file| file.write_all(&self.key))?;
+        write_atomically(&folder.join(KEY_FILE), |file| file.write_all(&self.key))?;
         let databases = [SETTINGS.0, CALLS.0].map(str::to_owned);
         let mut journals = Vec::from_iter(databases.iter().map(|name| format!("{name}{JOURNAL}")));
         journals.retain(|name| self.zip.index_for_name(name).is_some());
@@ -129,7 +132,7 @@ impl Archive {
                 packed.size() < free_bytes(folder)?,
                 "there is no room on the disk for it"
             );
-            let copied = write_whole(&folder.join(name), |file| {
+            let copied = write_atomically(&folder.join(name), |file| {
                 io::copy(&mut packed, file).map(drop)
             });
             // The system's own errors are the disk's.
@@ -142,7 +145,10 @@ impl Archive {
     }
 }
 
-fn decrypt(file: BufReader<File>, passphrase: &Passphrase) -> anyhow::Result<impl Source + use<>> {
+fn decrypt(
+    file: BufReader<File>,
+    passphrase: &Passphrase,
+) -> anyhow::Result<impl ReadSeek + use<>> {
     let length = unpadded_bytes(file.get_ref())?;
     let mut identity = scrypt::Identity::new(passphrase.secret());
     identity.set_max_work_factor(MAX_WORK_FACTOR);

@@ -9,7 +9,7 @@ use rusqlite::{Connection, Params, params_from_iter};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::contacts::spellings;
+use crate::contact_memory::spellings;
 use crate::{CALLS, Store, StoreError, from_json, to_json};
 
 type Pairs = [(String, String)];
@@ -63,7 +63,7 @@ impl Store {
 
 /// The calls since the position, and earlier ones that left something for staff or for the outbox, oldest first.
 /// Mail that is of no call has the id ''.
-const OWED: &str = "SELECT call FROM (
+const CALLS_TO_CARRY: &str = "SELECT call FROM (
         SELECT id AS call FROM calls WHERE serial > ?1
         UNION SELECT value FROM json_each(?2)
         UNION SELECT call FROM messages WHERE state != 'done'
@@ -72,9 +72,9 @@ const OWED: &str = "SELECT call FROM (
     ) LEFT JOIN calls ON id = call ORDER BY serial";
 
 /// A row's stored columns, whichever they are, so that a change of schema needs none here.
-type Fields = IndexMap<String, Value>;
+type StoredRow = IndexMap<String, Value>;
 
-struct Carrier<'a> {
+struct CarryOver<'a> {
     from: &'a Store,
     to: &'a Store,
     old: &'a Connection,
@@ -90,8 +90,8 @@ pub(super) fn carry_over(from: &Path, to: &Path, since: &LogPosition) -> anyhow:
         from.close_call(&call, request.as_ref())?;
     }
     let values = (since.last_serial, json!(since.in_progress));
-    let calls: Vec<String> = from.calls.rows(OWED, values, |row| row.get(0))?;
-    let carrier = Carrier {
+    let calls: Vec<String> = from.calls.rows(CALLS_TO_CARRY, values, |row| row.get(0))?;
+    let carrier = CarryOver {
         from: &from,
         to: &to,
         old: &from.calls.connect()?,
@@ -106,8 +106,8 @@ pub(super) fn carry_over(from: &Path, to: &Path, since: &LogPosition) -> anyhow:
     }
     carrier.new.execute_batch("COMMIT")?;
     // Only the files themselves are put in place.
-    to.calls.empty_journal()?;
-    to.settings.empty_journal()?;
+    to.calls.truncate_wal()?;
+    to.settings.truncate_wal()?;
     outcome.map(|()| calls.iter().filter(|id| !id.is_empty()).count())
 }
 
@@ -127,14 +127,19 @@ fn same_people(from: &Store, to: &Store) -> Result<HashMap<i64, i64>, StoreError
 }
 
 /// Follows a reference to a row that has a new id.
-fn repoint(row: &mut Fields, column: &str, ids: &HashMap<i64, i64>) {
+fn remap_id(row: &mut StoredRow, column: &str, ids: &HashMap<i64, i64>) {
     if let Value::Integer(old) = row[column] {
         row[column] = ids.get(&old).copied().into();
     }
 }
 
-impl Carrier<'_> {
-    fn read(&self, table: &str, only: &str, values: impl Params) -> rusqlite::Result<Vec<Fields>> {
+impl CarryOver<'_> {
+    fn read(
+        &self,
+        table: &str,
+        only: &str,
+        values: impl Params,
+    ) -> rusqlite::Result<Vec<StoredRow>> {
         let mut names = (self.old).prepare_cached("SELECT name FROM pragma_table_info(?)")?;
         let names: Vec<String> = names
             .query_map([table], |row| row.get(0))?
@@ -149,7 +154,7 @@ impl Carrier<'_> {
     }
 
     /// Gives its rowid. `verb` says what a clash comes to.
-    fn put(&self, verb: &str, table: &str, row: &Fields) -> rusqlite::Result<i64> {
+    fn insert(&self, verb: &str, table: &str, row: &StoredRow) -> rusqlite::Result<i64> {
         let names = Vec::from_iter(row.keys().map(|name| format!("\"{name}\""))).join(",");
         let marks = vec!["?"; row.len()].join(",");
         let sql = format!("{verb} INTO {table} ({names}) VALUES ({marks})");
@@ -158,13 +163,13 @@ impl Carrier<'_> {
     }
 
     /// Staff may know a row by its id, so it keeps that unless the backup has given it to another.
-    fn add(&self, table: &str, mut row: Fields) -> rusqlite::Result<(i64, i64)> {
+    fn insert_keeping_id(&self, table: &str, mut row: StoredRow) -> rusqlite::Result<(i64, i64)> {
         let sql = format!("SELECT ?1, EXISTS (SELECT 1 FROM {table} WHERE id = ?1)");
         let (old, is_taken) = (self.new).query_row(&sql, [&row["id"]], |row| row.try_into())?;
         if is_taken {
             row["id"] = Value::Null;
         }
-        Ok((old, self.put("INSERT", table, &row)?))
+        Ok((old, self.insert("INSERT", table, &row)?))
     }
 
     /// The backup may have another key. What is not sealed, or will not open, is left as it is.
@@ -191,12 +196,12 @@ impl Carrier<'_> {
         for mut message in self.read("messages", "call = ?", [call])? {
             let sql = "DELETE FROM messages WHERE call = ? AND number_in_call = ?";
             self.new.execute(sql, (call, &message["number_in_call"]))?;
-            repoint(&mut message, "person", &self.people);
-            let (old, new) = self.add("messages", message)?;
+            remap_id(&mut message, "person", &self.people);
+            let (old, new) = self.insert_keeping_id("messages", message)?;
             ids.insert(old, new);
             for mut part in self.read("message_parts", "message = ?", [old])? {
                 part["message"] = new.into();
-                self.put("INSERT", "message_parts", &part)?;
+                self.insert("INSERT", "message_parts", &part)?;
             }
         }
         Ok(ids)
@@ -213,9 +218,9 @@ impl Carrier<'_> {
                 &notice["details"],
             );
             self.new.execute(sql, same)?;
-            repoint(&mut notice, "person", &self.people);
-            repoint(&mut notice, "message", messages);
-            ids.extend([self.add("notices", notice)?]);
+            remap_id(&mut notice, "person", &self.people);
+            remap_id(&mut notice, "message", messages);
+            ids.extend([self.insert_keeping_id("notices", notice)?]);
         }
         let items = self.read("outbox", "call = ?", [call])?;
         // All before any is added, since the copies of a mail for each of its recipients share a key.
@@ -224,9 +229,9 @@ impl Carrier<'_> {
             self.new.execute(sql, (call, &item["key"]))?;
         }
         for mut item in items {
-            repoint(&mut item, "notice", &ids);
+            remap_id(&mut item, "notice", &ids);
             self.reseal(&mut item["payload"])?;
-            self.add("outbox", item)?;
+            self.insert_keeping_id("outbox", item)?;
         }
         Ok(())
     }
@@ -236,13 +241,13 @@ impl Carrier<'_> {
             let old = std::mem::replace(&mut call["serial"], Value::Null);
             let sql = "UPDATE calls SET record = ? WHERE id = ?";
             if self.new.execute(sql, (&call["record"], id))? == 0 {
-                self.put("INSERT", "calls", &call)?;
+                self.insert("INSERT", "calls", &call)?;
             }
             let sql = "SELECT serial FROM calls WHERE id = ?";
             let serial: i64 = self.new.query_row(sql, [id], |row| row.get(0))?;
             for mut question in self.read("unmatched", "call = ?", [old])? {
                 (question["id"], question["call"]) = (Value::Null, serial.into());
-                self.put("REPLACE", "unmatched", &question)?;
+                self.insert("REPLACE", "unmatched", &question)?;
             }
             if let Value::Text(caller) = &call["caller"] {
                 self.contact_memory(caller)?;
@@ -254,7 +259,7 @@ impl Carrier<'_> {
         }
         for mut part in parts {
             part["part"] = Value::Null;
-            self.put("INSERT", "recordings", &part)?;
+            self.insert("INSERT", "recordings", &part)?;
         }
         Ok(())
     }
@@ -268,14 +273,14 @@ impl Carrier<'_> {
                 *number = self.to.remembered_as(number)?;
             }
             self.reseal(&mut value["value"])?;
-            self.put("REPLACE", "contact_memory", &value)?;
+            self.insert("REPLACE", "contact_memory", &value)?;
         }
         Ok(())
     }
 
     fn table_writes(&self, call: &str) -> anyhow::Result<()> {
         for note in self.read("table_writes", "call = ?", [call])? {
-            self.put("INSERT OR IGNORE", "table_writes", &note)?;
+            self.insert("INSERT OR IGNORE", "table_writes", &note)?;
             if let (1, Value::Text(change)) = (self.new.changes(), &note["change"]) {
                 let (table, filter, values): TableWrite = from_json(change.as_bytes())?;
                 self.to.write_row(&table, &filter, &values)?;

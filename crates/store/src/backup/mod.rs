@@ -9,8 +9,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::disk::{DRAFT, write_whole};
-use super::recovery::{move_database, stamp};
+use super::disk::{DRAFT, write_atomically};
+use super::recovery::{move_database, unique_suffix};
 use super::secrets::KEY_FILE;
 use super::{CALLS, Passphrase, SETTINGS, SNAPSHOT, Store};
 use archive::Archive;
@@ -40,7 +40,7 @@ pub fn stage_restore(folder: &Path, backup: &Path, passphrase: &Passphrase) -> a
     Store::create(folder)?;
     let draft = tempfile::Builder::new().prefix(DRAFT).tempdir_in(folder)?;
     archive.unpack(draft.path())?;
-    write_whole(&draft.path().join(POSITION), |file| {
+    write_atomically(&draft.path().join(POSITION), |file| {
         file.write_all(&position)
     })?;
     let restored = Store::create(draft.path())?;
@@ -62,7 +62,7 @@ pub fn stage_restore(folder: &Path, backup: &Path, passphrase: &Passphrase) -> a
 pub fn finish_restore(folder: &Path) -> io::Result<Option<Restored>> {
     let (staged, old) = (
         folder.join(STAGED),
-        folder.join(format!("{SET_ASIDE}{}", stamp())),
+        folder.join(format!("{SET_ASIDE}{}", unique_suffix())),
     );
     if !staged.is_dir() {
         return Ok(None);

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::clock::tests::{head, item};
 use crate::tests::{bytes, call, holds, site};
-use crate::{Fate, MessageFilter, MessageState, NewItem, Subject};
+use crate::{ErasureSubject, MessageFilter, MessageState, NewOutboxItem, SendOutcome};
 use tipring_flow::{Taint, Var};
 use tipring_site::Person;
 
@@ -91,7 +91,7 @@ fn what_calls_leave_around_a_restore_is_carried_over_to_a_site_with_another_key(
     let (old_ann, cy) = (hire(&store, "Ann"), hire(&store, "Cy"));
     let done = call(&store, "dealt with", "2025550101", None, "penguin");
     store.mark_message(done, MessageState::Done).unwrap();
-    store.settle_item(1, Fate::Sent, None).unwrap();
+    store.settle_item(1, SendOutcome::Sent, None).unwrap();
     let ended = r#"{"outcome":"hangup"}"#;
     let log = |id, record| store.log_call(&head(&store, id, "2025550101"), record);
     log("dealt with", ended).unwrap();
@@ -118,7 +118,7 @@ fn what_calls_leave_around_a_restore_is_carried_over_to_a_site_with_another_key(
         },
     );
     store.remember("2025550101", "pin", &pin).unwrap();
-    let waiting = NewItem {
+    let waiting = NewOutboxItem {
         key: "waiting".into(),
         payload: br#""to send""#.into(),
         ..item("during", "")
@@ -171,7 +171,7 @@ fn what_calls_leave_around_a_restore_is_carried_over_to_a_site_with_another_key(
     // The copy that was set aside is erased with it.
     let old = restored.set_aside.unwrap();
     assert!(holds(&bytes(&old), "walrus"));
-    let plan = store.plan_erasure(Subject::Calls(vec!["unheard".into()]));
+    let plan = store.plan_erasure(ErasureSubject::Calls(vec!["unheard".into()]));
     assert_eq!(store.erase(&plan.unwrap()).unwrap(), [""; 0]);
     assert!(!holds(&bytes(&old), "walrus") && holds(&bytes(&old), "penguin"));
 }

@@ -1,7 +1,7 @@
 //! The time, on a box that may not know it. tipring may not set the system's clock, so it keeps an offset.
 
-mod machine;
 pub(crate) mod simulated;
+mod system;
 #[cfg(test)]
 pub(crate) mod tests;
 mod timers;
@@ -15,8 +15,8 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
-use super::{Store, StoreError, write_whole};
-use machine::Machine;
+use super::{Store, StoreError, write_atomically};
+use system::SystemClock;
 use tipring_site::Site;
 
 const FILE: &str = "clock.json";
@@ -41,12 +41,12 @@ pub enum TimeSource {
 
 /// What the clock shows.
 #[derive(Clone, Copy, Debug)]
-pub struct Reading {
+pub struct ClockReading {
     /// With no source, only a guess.
     pub now: Timestamp,
     pub source: Option<TimeSource>,
     /// How long ago the source gave it, unless that is the machine.
-    pub told_ms_ago: Option<i64>,
+    pub set_ms_ago: Option<i64>,
 }
 
 /// A time that was given in this boot, tied to the uptime, which never jumps.
@@ -62,7 +62,7 @@ struct Anchor {
 pub(super) struct Clock {
     file: Option<PathBuf>,
     in_memory: Mutex<Option<Anchor>>,
-    machine: Arc<dyn Fn() -> Machine + Send + Sync>,
+    machine: Arc<dyn Fn() -> SystemClock + Send + Sync>,
 }
 
 impl Clock {
@@ -70,7 +70,7 @@ impl Clock {
         Clock {
             file: folder.map(|folder| folder.join(FILE)),
             in_memory: Mutex::default(),
-            machine: Arc::new(Machine::read),
+            machine: Arc::new(SystemClock::read),
         }
     }
 
@@ -94,11 +94,11 @@ impl Clock {
         }
     }
 
-    fn read(&self, machine: &Machine) -> Reading {
+    fn read(&self, machine: &SystemClock) -> ClockReading {
         let anchor = self
             .anchor()
-            .filter(|it| it.boot == machine.boot && it.up_ms <= machine.up_ms);
-        let (now_ms, source, told_ms_ago) = match anchor {
+            .filter(|it| it.boot == machine.boot && it.up_ms <= machine.uptime_ms);
+        let (now_ms, source, set_ms_ago) = match anchor {
             _ if machine.synchronised => (machine.system_ms, Some(TimeSource::Ntp), None),
             // The system's clock was right, and is better kept than the uptime.
             Some(Anchor {
@@ -106,7 +106,7 @@ impl Clock {
                 ..
             }) => (machine.system_ms, Some(TimeSource::System), None),
             Some(it) => {
-                let ago_ms = machine.up_ms - it.up_ms;
+                let ago_ms = machine.uptime_ms - it.up_ms;
                 (
                     it.time_ms.saturating_add(ago_ms),
                     Some(it.source),
@@ -119,14 +119,14 @@ impl Clock {
                 None,
             ),
         };
-        Reading {
+        ClockReading {
             now: Timestamp::from_millisecond(now_ms).unwrap_or_default(),
             source,
-            told_ms_ago,
+            set_ms_ago,
         }
     }
 
-    fn keep(&self, anchor: Anchor) -> Result<(), StoreError> {
+    fn save_anchor(&self, anchor: Anchor) -> Result<(), StoreError> {
         let Some(file) = &self.file else {
             *self
                 .in_memory
@@ -134,17 +134,17 @@ impl Clock {
                 .unwrap_or_else(PoisonError::into_inner) = Some(anchor);
             return Ok(());
         };
-        write_whole(file, |draft| draft.write_all(&serde_json::to_vec(&anchor)?)).map_err(|cause| {
-            StoreError::Folder {
+        write_atomically(file, |draft| draft.write_all(&serde_json::to_vec(&anchor)?)).map_err(
+            |cause| StoreError::Folder {
                 path: file.clone(),
                 cause,
-            }
-        })
+            },
+        )
     }
 }
 
 impl Store {
-    pub fn clock(&self) -> Reading {
+    pub fn clock(&self) -> ClockReading {
         self.clock.read(&(self.clock.machine)())
     }
 
@@ -155,7 +155,7 @@ impl Store {
 
     /// The time at the site, unless it is only a guess.
     pub fn trusted_time(&self, site: &Site) -> Option<ZonedDateTime> {
-        let Reading { now, source, .. } = self.clock();
+        let ClockReading { now, source, .. } = self.clock();
         source.map(|_| now.to_zoned_datetime(site.zone()))
     }
 
@@ -170,14 +170,14 @@ impl Store {
         let (known, time_ms) = (self.clock.read(&machine), time.as_millisecond());
         let is_close = (known.now.as_millisecond() - time_ms).abs() < CLOSE_ENOUGH_MS;
         let is_repeat = known.source == Some(source) && source < TimeSource::Desk && is_close;
-        if known.source > Some(source) || is_repeat || time_ms < machine::EARLIEST_MS {
+        if known.source > Some(source) || is_repeat || time_ms < system::EARLIEST_MS {
             return Ok(false);
         }
         // The timers are followed on either side of the jump. They catch up later if the log is damaged now.
         let _damaged = self.timer_ms();
-        self.clock.keep(Anchor {
+        self.clock.save_anchor(Anchor {
             boot: machine.boot,
-            up_ms: machine.up_ms,
+            up_ms: machine.uptime_ms,
             time_ms,
             source,
         })?;
@@ -220,13 +220,13 @@ impl Store {
         if machine.synchronised
             && anchor.map_or(!machine.kept_time, |it| it.source != TimeSource::Ntp)
         {
-            let Machine {
+            let SystemClock {
                 boot,
-                up_ms,
+                uptime_ms: up_ms,
                 system_ms: time_ms,
                 ..
             } = machine;
-            self.clock.keep(Anchor {
+            self.clock.save_anchor(Anchor {
                 boot,
                 up_ms,
                 time_ms,

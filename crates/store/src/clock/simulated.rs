@@ -5,20 +5,20 @@ use std::sync::{Arc, Mutex};
 
 use jiff::Timestamp;
 
-use super::{Clock, Machine};
+use super::{Clock, SystemClock};
 use crate::Store;
 
 /// A machine whose clocks a test moves.
 #[derive(Clone)]
-pub struct SimulatedClock(Arc<Mutex<Machine>>);
+pub struct SimulatedClock(Arc<Mutex<SystemClock>>);
 
 impl SimulatedClock {
     /// With a clock of its own, or else with only a guess.
     pub fn at(time: &str, kept_time: bool) -> SimulatedClock {
         let system_ms = time.parse::<Timestamp>().unwrap().as_millisecond();
-        SimulatedClock(Arc::new(Mutex::new(Machine {
+        SimulatedClock(Arc::new(Mutex::new(SystemClock {
             boot: "1".into(),
-            up_ms: 60_000,
+            uptime_ms: 60_000,
             system_ms,
             synchronised: false,
             kept_time,
@@ -40,7 +40,7 @@ impl SimulatedClock {
 
     pub fn pass(&self, ms: i64) {
         let mut machine = self.0.lock().unwrap();
-        (machine.up_ms, machine.system_ms) = (machine.up_ms + ms, machine.system_ms + ms);
+        (machine.uptime_ms, machine.system_ms) = (machine.uptime_ms + ms, machine.system_ms + ms);
     }
 
     pub fn step(&self, ms: i64, synchronised: bool) {
@@ -50,7 +50,7 @@ impl SimulatedClock {
 
     pub fn reboot(&self) {
         let mut machine = self.0.lock().unwrap();
-        (machine.boot, machine.up_ms, machine.synchronised) =
+        (machine.boot, machine.uptime_ms, machine.synchronised) =
             (machine.boot.clone() + "1", 60_000, false);
     }
 }

@@ -1,11 +1,11 @@
 use super::*;
-use crate::{CallHead, NewItem, SimulatedClock};
+use crate::{CallHeader, NewOutboxItem, SimulatedClock};
 
 pub(crate) const HOUR_MS: i64 = 3_600_000;
 pub(crate) const DAY_MS: i64 = 24 * HOUR_MS;
 
-pub(crate) fn head(store: &Store, id: &str, caller: &str) -> CallHead {
-    CallHead {
+pub(crate) fn head(store: &Store, id: &str, caller: &str) -> CallHeader {
+    CallHeader {
         id: id.into(),
         began: store.clock().now.strftime("%FT%T+00:00").to_string(),
         line: "line".into(),
@@ -16,9 +16,9 @@ pub(crate) fn head(store: &Store, id: &str, caller: &str) -> CallHead {
     }
 }
 
-pub(crate) fn item(call: &str, shown: &str) -> NewItem {
+pub(crate) fn item(call: &str, shown: &str) -> NewOutboxItem {
     let shown = serde_json::json!({ "content": shown });
-    NewItem {
+    NewOutboxItem {
         key: "key".into(),
         call: call.into(),
         lane: "lane".into(),
@@ -39,7 +39,7 @@ fn only_a_board_with_no_running_clock_chip_is_suspected() {
         let path = sys.path().join(path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
-        machine::has_clock(sys.path())
+        system::has_clock(sys.path())
     };
     assert!(put("class/other", ""));
     assert!(!put("firmware/devicetree/base/model", "Raspberry Pi 5"));
@@ -101,7 +101,7 @@ fn a_jump_leaves_each_timer_as_long_to_run_as_it_had() {
         let store = board.store(folder.path());
         let id = store.post(&item("call", "")).unwrap();
         store
-            .settle_item(id, crate::Fate::Later { wait_ms: 50_000 }, None)
+            .settle_item(id, crate::SendOutcome::RetryLater { wait_ms: 50_000 }, None)
             .unwrap();
         store.ask_approval("call", "May I?", 120_000).unwrap();
         board.pass(20_000);

@@ -16,7 +16,7 @@ const DEADLINES: [&str; 4] = [
 ];
 
 /// What was stamped by guesswork. `?2` is the time now, which a stamp that is right already would pass.
-const GUESSES: [&str; 3] = [
+const GUESSED_TIMESTAMPS: [&str; 3] = [
     "UPDATE messages SET left_ms = left_ms + ?1 WHERE id > (SELECT last_message FROM reckoning) AND left_ms + ?1 <= ?2",
     "UPDATE notices SET at_ms = at_ms + ?1 WHERE id > (SELECT last_notice FROM reckoning) AND at_ms + ?1 <= ?2",
     "UPDATE calls SET began = strftime('%FT%T', substr(began, 1, 19), (?1 / 1000) || ' seconds') || substr(began, 20)
@@ -24,7 +24,7 @@ const GUESSES: [&str; 3] = [
 ];
 
 /// The boot, the time at which it began by the clock, and whether the clock was trusted.
-fn reckoning(db: &Connection) -> rusqlite::Result<Option<(String, i64, bool)>> {
+fn saved_clock_state(db: &Connection) -> rusqlite::Result<Option<(String, i64, bool)>> {
     let mut sql = db.prepare_cached("SELECT boot, booted_ms, trusted FROM reckoning")?;
     sql.query_row([], |row| row.try_into()).optional()
 }
@@ -37,18 +37,18 @@ impl Store {
                 let machine = (self.clock.machine)();
                 let reading = self.clock.read(&machine);
                 let now_ms = reading.now.as_millisecond();
-                (now_ms, machine.boot, now_ms - machine.up_ms, reading.source.is_some())
+                (now_ms, machine.boot, now_ms - machine.uptime_ms, reading.source.is_some())
             };
             let (now_ms, boot, booted_ms, trusted) = read();
             let is_same = |old: (String, i64, bool)| old.0 == boot && (old.1 - booted_ms).abs() < JUMP_MS && old.2 == trusted;
-            if reckoning(db)?.is_some_and(is_same) {
+            if saved_clock_state(db)?.is_some_and(is_same) {
                 return Ok(now_ms);
             }
             let db = db.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
             // Another process may have followed the jump meanwhile.
             let (now_ms, boot, booted_ms, trusted) = read();
-            match reckoning(&db)?.filter(|old| old.0 == boot) {
-                Some((_, old_ms, was_trusted)) => follow(&db, booted_ms - old_ms, now_ms, was_trusted)?,
+            match saved_clock_state(&db)?.filter(|old| old.0 == boot) {
+                Some((_, old_ms, was_trusted)) => shift_deadlines(&db, booted_ms - old_ms, now_ms, was_trusted)?,
                 // A box that starts in the past must not stay locked until it has caught up.
                 None => drop(db.execute("UPDATE pin_failures SET at_ms = ?1 WHERE at_ms > ?1", [now_ms])?),
             }
@@ -62,7 +62,12 @@ impl Store {
     }
 }
 
-fn follow(db: &Connection, jump_ms: i64, now_ms: i64, was_trusted: bool) -> rusqlite::Result<()> {
+fn shift_deadlines(
+    db: &Connection,
+    jump_ms: i64,
+    now_ms: i64,
+    was_trusted: bool,
+) -> rusqlite::Result<()> {
     for sql in DEADLINES {
         db.execute(sql, [jump_ms])?;
     }
@@ -72,7 +77,7 @@ fn follow(db: &Connection, jump_ms: i64, now_ms: i64, was_trusted: bool) -> rusq
          WHERE iif(?2, state IN ('waiting', 'sending') OR state = 'refused' AND due_ms IS NOT NULL OR texts_caller IS NOT NULL, id > (SELECT last_item FROM reckoning))",
         (jump_ms, was_trusted),
     )?;
-    for sql in GUESSES.iter().filter(|_| !was_trusted) {
+    for sql in GUESSED_TIMESTAMPS.iter().filter(|_| !was_trusted) {
         db.execute(sql, (jump_ms, now_ms))?;
     }
     Ok(())

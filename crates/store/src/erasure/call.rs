@@ -6,9 +6,9 @@ use percent_encoding::percent_decode_str;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 use serde_json::{Value, json};
 
-use super::Erased;
+use super::ErasureCounts;
 use crate::Store;
-use crate::contacts::spellings;
+use crate::contact_memory::spellings;
 use tipring_language::fold;
 use tipring_signal::Country;
 
@@ -17,7 +17,7 @@ const ERASED: &str = "[erased]";
 /// So many words in a row are a quotation, and no chance likeness.
 const QUOTED_WORDS: usize = 4;
 /// What a record keeps when its words go, besides its figures.
-const WORDLESS: [&str; 4] = ["outcome", "to", "path", "turns"];
+const FIELDS_WITHOUT_WORDS: [&str; 4] = ["outcome", "to", "path", "turns"];
 
 fn all<T>(
     db: &Connection,
@@ -99,14 +99,14 @@ pub(super) fn remembered(
 }
 
 /// All but their contact values.
-pub(super) fn count(db: &Connection, ids: &[String]) -> rusqlite::Result<Erased> {
+pub(super) fn count(db: &Connection, ids: &[String]) -> rusqlite::Result<ErasureCounts> {
     let ids = json!(ids);
     let count = |what: &str, rest: &str| {
         let sql = format!("SELECT {what} IN (SELECT value FROM json_each(?)) {rest}");
         db.query_row(&sql, [&ids], |row| row.get(0))
     };
     let rows = |table: &str, rest| count(&format!("count(*) FROM {table} WHERE call"), rest);
-    Ok(Erased {
+    Ok(ErasureCounts {
         calls: count("count(*) FROM calls WHERE id", "")?,
         messages: rows("messages", "")?,
         open_messages: rows("messages", "AND state != 'done'")?,
@@ -127,13 +127,13 @@ fn delete_from(db: &Connection, tables: &[&str], id: &str) -> rusqlite::Result<(
 }
 
 /// They go with a message too, since they hold what the caller said in the call.
-const SPOKEN_IN: [&str; 4] = ["recordings", "requests", "approvals", "table_writes"];
+const TABLES_WITH_SPEECH: [&str; 4] = ["recordings", "requests", "approvals", "table_writes"];
 
 pub(super) fn erase(db: &Connection, id: &str, country: Country) -> rusqlite::Result<()> {
     for row in remembered(db, id, country)? {
         db.execute("DELETE FROM contact_memory WHERE rowid = ?", [row])?;
     }
-    delete_from(db, &SPOKEN_IN, id)?;
+    delete_from(db, &TABLES_WITH_SPEECH, id)?;
     delete_from(db, &["outbox", "notices", "messages"], id)?;
     db.execute("DELETE FROM calls WHERE id = ?", [id]).map(drop)
 }
@@ -142,7 +142,7 @@ pub(super) fn erase(db: &Connection, id: &str, country: Country) -> rusqlite::Re
 fn without_words(mut record: Value) -> Value {
     if let Some(fields) = record.as_object_mut() {
         fields.retain(|name, value| {
-            WORDLESS.contains(&name.as_str()) || value.is_number() || value.is_boolean()
+            FIELDS_WITHOUT_WORDS.contains(&name.as_str()) || value.is_number() || value.is_boolean()
         });
     }
     let turns = record.get_mut("turns").and_then(Value::as_array_mut);
@@ -197,7 +197,7 @@ pub(super) fn erase_message(
     let sql = "DELETE FROM messages WHERE call = ? AND number_in_call = ?";
     db.execute(sql, (id, number_in_call))?;
 
-    delete_from(db, &SPOKEN_IN, id)?;
+    delete_from(db, &TABLES_WITH_SPEECH, id)?;
     let sql = "DELETE FROM unmatched WHERE call = (SELECT serial FROM calls WHERE id = ?)";
     db.execute(sql, [id])?;
     if let Some(record) = record(db, id)? {

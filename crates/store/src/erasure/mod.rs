@@ -12,20 +12,20 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::backup::SET_ASIDE;
-use super::pages::{IN_USE, Pages};
+use super::database_pages::{DatabasePages, IN_USE};
 use super::{CALLS, Store, StoreError};
 pub use search::Mention;
 use tipring_signal::Country;
 use tipring_site::PhoneNumber;
 
 /// Calls in one transaction, for which a call in progress may have to wait.
-const CALLS_AT_A_TIME: usize = 20;
+const CALLS_PER_BATCH: usize = 20;
 /// Between transactions, so that such a call gets its turn.
-const PAUSE: Duration = Duration::from_millis(30);
+const BATCH_PAUSE: Duration = Duration::from_millis(30);
 
 /// What is to be erased.
 #[derive(Clone)]
-pub enum Subject {
+pub enum ErasureSubject {
     /// A message, with all that the caller said in its call. The call stays in the log.
     Message { call: String, number_in_call: u32 },
     /// These calls, by id, with all that they left.
@@ -36,7 +36,7 @@ pub enum Subject {
 
 /// How much there is of each kind.
 #[derive(Debug, Default, PartialEq, Serialize)]
-pub struct Erased {
+pub struct ErasureCounts {
     pub calls: u32,
     pub messages: u32,
     /// Of those, the ones that are not done.
@@ -52,7 +52,7 @@ pub struct Erased {
 
 /// An erasure that has been looked into, and not yet carried out.
 pub struct Erasure {
-    subject: Subject,
+    subject: ErasureSubject,
     /// It decides which spellings are one number.
     country: Country,
     /// The calls that it erases or changes.
@@ -66,13 +66,13 @@ pub struct Erasure {
 }
 
 impl Store {
-    pub fn message_subject(&self, id: i64) -> Result<Subject, StoreError> {
+    pub fn message_subject(&self, id: i64) -> Result<ErasureSubject, StoreError> {
         let call = self.message(id)?.call;
         let sql = "SELECT number_in_call FROM messages WHERE id = ?";
         let number_in_call = self
             .calls
             .read(|db| db.query_row(sql, [id], |row| row.get(0)))?;
-        Ok(Subject::Message {
+        Ok(ErasureSubject::Message {
             call,
             number_in_call,
         })
@@ -80,15 +80,15 @@ impl Store {
 
     /// Whether the call, or anything that it left, is kept.
     pub fn holds_call(&self, id: &str) -> Result<bool, StoreError> {
-        Ok(self.calls.read(|db| call::count(db, &[id.to_owned()]))? != Erased::default())
+        Ok(self.calls.read(|db| call::count(db, &[id.to_owned()]))? != ErasureCounts::default())
     }
 
     /// Changes nothing.
-    pub fn plan_erasure(&self, subject: Subject) -> Result<Erasure, StoreError> {
+    pub fn plan_erasure(&self, subject: ErasureSubject) -> Result<Erasure, StoreError> {
         self.plan_in(subject, self.country()?)
     }
 
-    fn plan_in(&self, subject: Subject, country: Country) -> Result<Erasure, StoreError> {
+    fn plan_in(&self, subject: ErasureSubject, country: Country) -> Result<Erasure, StoreError> {
         let mut plan = Erasure {
             subject: subject.clone(),
             country,
@@ -98,20 +98,20 @@ impl Store {
             remembered_for: Vec::new(),
         };
         match subject {
-            Subject::Message { call, .. } => plan.calls.push(call),
-            Subject::Calls(ids) => plan.calls = ids,
+            ErasureSubject::Message { call, .. } => plan.calls.push(call),
+            ErasureSubject::Calls(ids) => plan.calls = ids,
             // Calls go on using the usual connection meanwhile.
-            Subject::Caller(number) => self
+            ErasureSubject::Caller(number) => self
                 .calls
-                .apart()
+                .on_new_connection()
                 .with(|db| search::find(db, &number, &mut plan))?,
         }
         Ok(plan)
     }
 
     /// What erasing whole calls, or a caller, would take.
-    pub fn count_erasure(&self, plan: &Erasure) -> Result<Erased, StoreError> {
-        self.calls.apart().with(|db| {
+    pub fn count_erasure(&self, plan: &Erasure) -> Result<ErasureCounts, StoreError> {
+        self.calls.on_new_connection().with(|db| {
             let mut count = call::count(db, &plan.calls)?;
             let mut rows = plan.loose_rows.clone();
             for id in &plan.calls {
@@ -171,7 +171,7 @@ impl Store {
                 work(db)
             })
         };
-        if let Subject::Message {
+        if let ErasureSubject::Message {
             call,
             number_in_call,
         } = &plan.subject
@@ -184,13 +184,13 @@ impl Store {
                     .map(drop)
             })
         })?;
-        for batch in plan.calls.chunks(CALLS_AT_A_TIME) {
+        for batch in plan.calls.chunks(CALLS_PER_BATCH) {
             write(&|db| {
                 batch
                     .iter()
                     .try_for_each(|id| call::erase(db, id, plan.country))
             })?;
-            sleep(PAUSE);
+            sleep(BATCH_PAUSE);
         }
         Ok(())
     }
@@ -203,8 +203,8 @@ impl Store {
         let latest: Option<i64> = self.calls.rows(sql, [], |row| row.get(0))?[0];
         if let Some(latest) = latest {
             // Writers wait while the journal is emptied, so the slow part is done first.
-            drop(Pages::hold(&self.calls)?);
-            anyhow::ensure!(self.calls.apart().empty_journal()?, IN_USE);
+            drop(DatabasePages::hold(&self.calls)?);
+            anyhow::ensure!(self.calls.on_new_connection().truncate_wal()?, IN_USE);
             let sql = "DELETE FROM unfinished_erasures WHERE id <= ?";
             self.calls.write(|db| db.execute(sql, [latest]))?;
         }

@@ -64,9 +64,9 @@ pub(super) fn find(
         while let Some(row) = rows.next()? {
             let text = |column| row.get_ref(column).map(|it| it.as_str().ok());
             let (call, owner) = (text(0)?.map(str::to_owned), text(2)?);
-            let is_own = owner.is_some_and(|owner| number.is(owner));
+            let is_own = owner.is_some_and(|owner| number.is_same_as(owner));
             let mut lines = text(3)?.unwrap_or_default().lines();
-            match (call, lines.find(|line| !is_own && number.is_in(line))) {
+            match (call, lines.find(|line| !is_own && number.appears_in(line))) {
                 (Some(call), _) if is_own => drop(own.insert(call)),
                 (Some(call), Some(line)) => {
                     let excerpt = || String::from_iter(line.chars().take(EXCERPT_CHARS));

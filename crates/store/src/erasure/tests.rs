@@ -3,16 +3,16 @@ use serde_json::{Value, json};
 use super::*;
 use crate::clock::tests::{head, item};
 use crate::tests::{bytes, call, holds, site};
-use crate::{CallFilter, NewItem};
+use crate::{CallFilter, NewOutboxItem};
 use tipring_flow::{Taint, Var};
 
-fn erase(store: &Store, subject: Subject) {
+fn erase(store: &Store, subject: ErasureSubject) {
     let unreached = store.erase(&store.plan_erasure(subject).unwrap());
     assert_eq!(unreached.unwrap(), [""; 0]);
 }
 
-fn caller(number: &str) -> Subject {
-    Subject::Caller(PhoneNumber::read(number, tipring_signal::Country::Unset).unwrap())
+fn caller(number: &str) -> ErasureSubject {
+    ErasureSubject::Caller(PhoneNumber::parse(number, tipring_signal::Country::Unset).unwrap())
 }
 
 fn found(store: &Store, words: &str) -> usize {
@@ -40,7 +40,7 @@ fn an_erased_message_leaves_no_word_anywhere_and_its_call_stays_in_the_log() {
     store.remember("2025550177", "seat", &seat).unwrap();
     let post = |payload: Value| {
         let payload = payload.to_string().into_bytes();
-        let item = NewItem {
+        let item = NewOutboxItem {
             payload,
             ..item("own", "not shown")
         };
@@ -89,8 +89,8 @@ fn only_a_caller_s_own_calls_go_and_others_that_hold_the_number_are_listed() {
         "okapi, on 202-555-0177",
     );
     call(&store, "stranger", "3035550113", None, "walrus");
-    let office = store.plan_erasure(caller("202 555 0100")).unwrap();
-    assert!(office.calls.is_empty() && office.mentions.is_empty());
+    let services = store.plan_erasure(caller("202 555 0100")).unwrap();
+    assert!(services.calls.is_empty() && services.mentions.is_empty());
 
     let plan = store.plan_erasure(caller("(202) 555-0177")).unwrap();
     let count = store.count_erasure(&plan).unwrap();
@@ -116,7 +116,7 @@ fn only_a_caller_s_own_calls_go_and_others_that_hold_the_number_are_listed() {
     assert_eq!(store.outbox().unwrap().len(), 3);
 
     let others = plan.mentions.into_iter().map(|it| it.call);
-    erase(&store, Subject::Calls(others.collect()));
+    erase(&store, ErasureSubject::Calls(others.collect()));
     let left = bytes(folder.path());
     for gone in ["5550177", "555-0177", "okapi", "quagga"] {
         assert!(!holds(&left, gone), "{gone}");
@@ -133,7 +133,7 @@ fn what_was_remembered_under_another_spelling_of_the_number_goes_too() {
         let message = call(&store, "own", "2025550177", None, "my okapi has a rash");
         assert_eq!(store.contact_memory("+12025550177").unwrap().len(), 2);
         let subject = match is_whole_call {
-            true => Subject::Calls(vec!["own".into()]),
+            true => ErasureSubject::Calls(vec!["own".into()]),
             false => store.message_subject(message).unwrap(),
         };
         erase(&store, subject);
@@ -167,12 +167,12 @@ fn rows_that_moved_between_pages_leave_no_copy_and_calls_go_on_writing() {
     let erased = Vec::from_iter((0..300).step_by(2).map(|n: u32| n.to_string()));
     let shell = board.store(folder.path());
     let parts = std::thread::scope(|scope| {
-        let erasing = scope.spawn(|| erase(&shell, Subject::Calls(erased.clone())));
+        let erasing = scope.spawn(|| erase(&shell, ErasureSubject::Calls(erased.clone())));
         let mut parts = 0;
         while !erasing.is_finished() {
             store.extend_recording("live", &[7; 5_000]).unwrap();
             parts += 1;
-            sleep(PAUSE);
+            sleep(BATCH_PAUSE);
         }
         parts
     });

@@ -1,7 +1,7 @@
 //! The extensions that are still to be rung with a notice.
 
 use super::undelivered::FAILING;
-use super::{Store, StoreError, Told};
+use super::{NoticeStatus, Store, StoreError};
 
 const MINUTE_MS: i64 = 60_000;
 /// The wait after each ring that nobody confirms. After the last there is no other.
@@ -11,20 +11,20 @@ const RETRY_MS: [i64; 4] = [
     30 * MINUTE_MS,
     60 * MINUTE_MS,
 ];
-pub(super) const MOST_TRIES: i64 = RETRY_MS.len() as i64 + 1;
-const PUT_OFF_MS: i64 = 20_000;
+pub(super) const MAX_TRIES: i64 = RETRY_MS.len() as i64 + 1;
+const POSTPONE_MS: i64 = 20_000;
 /// Lines that callers keep busy for this many turns, about ten minutes, are worth an alarm.
-const MOST_BUSY_TURNS: u32 = 30;
+const MAX_BUSY_TURNS: u32 = 30;
 /// A notice that comes sooner after its message is no reminder.
 const SOONEST_REMINDER_MS: i64 = 23 * 60 * MINUTE_MS;
 /// An older notice is not worth a first ring, unless its message still waits.
-const NEWS_MS: i64 = 24 * 60 * MINUTE_MS;
+const STALE_AFTER_MS: i64 = 24 * 60 * MINUTE_MS;
 
 /// Of a notice's message: its person need no longer be told.
 const DEALT_WITH: &str = "state != 'new' AND NOT passed_on OR person IS NOT notices.person";
 
 /// Of a notice: a ring would serve no purpose.
-pub(super) fn needless() -> String {
+pub(super) fn ring_is_needless() -> String {
     format!(
         "(mail IS 'sent' AND NOT urgent OR EXISTS (SELECT 1 FROM messages WHERE id = notices.message
             AND ({DEALT_WITH} OR echo = 2 OR echo = 1 AND at_ms < left_ms + {SOONEST_REMINDER_MS})))"
@@ -33,7 +33,7 @@ pub(super) fn needless() -> String {
 
 /// What came of ringing an extension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ring {
+pub enum RingOutcome {
     /// It counts as a try from the start.
     Begun,
     Confirmed,
@@ -48,11 +48,11 @@ pub enum Ring {
 
 impl Store {
     /// All that waits for the next extension that is due to be rung. While the office is closed, only what is urgent.
-    pub fn due_rings(&self, open: bool) -> Result<Vec<Told>, StoreError> {
+    pub fn due_rings(&self, open: bool) -> Result<Vec<NoticeStatus>, StoreError> {
         let now_ms = self.timer_ms()?;
         let spent = format!(
             "ring = 'waiting' AND (tries >= most_tries OR {})",
-            needless()
+            ring_is_needless()
         );
         if !(self.select_notices(&format!("WHERE {spent} LIMIT 1"), [])?).is_empty() {
             let sql = format!("UPDATE notices SET ring = 'dropped' WHERE {spent}");
@@ -68,24 +68,30 @@ impl Store {
 
     /// `rung` is as it was before the try, so a later result takes the place of an earlier one.
     /// What has meanwhile been dropped, or given another extension, is left alone.
-    pub fn settle_rings(&self, rung: &[Told], ring: Ring) -> Result<(), StoreError> {
+    pub fn record_ring_outcome(
+        &self,
+        rung: &[NoticeStatus],
+        ring: RingOutcome,
+    ) -> Result<(), StoreError> {
         let now_ms = self.timer_ms()?;
-        let is_try = !matches!(ring, Ring::Busy | Ring::NoLine);
+        let is_try = !matches!(ring, RingOutcome::Busy | RingOutcome::NoLine);
         let put_off = "put_off = put_off + 1, ring_fault";
         let over = "put_off = 0, ring = iif(?2 >= most_tries, 'unanswered', ring), ring_fault";
         let changes = match ring {
-            Ring::Begun => "ring = 'waiting'".to_owned(),
-            Ring::Confirmed => "ring = 'confirmed'".to_owned(),
+            RingOutcome::Begun => "ring = 'waiting'".to_owned(),
+            RingOutcome::Confirmed => "ring = 'confirmed'".to_owned(),
             // Anyone may be away from the phone for one ring.
-            Ring::Unconfirmed => format!("{over} = iif(urgent OR ?2 > 1, 'unconfirmed', NULL)"),
-            Ring::Failed => format!("{over} = 'no line'"),
-            Ring::Busy => {
+            RingOutcome::Unconfirmed => {
+                format!("{over} = iif(urgent OR ?2 > 1, 'unconfirmed', NULL)")
+            }
+            RingOutcome::Failed => format!("{over} = 'no line'"),
+            RingOutcome::Busy => {
                 format!(
-                    "{put_off} = iif(urgent AND put_off > 0 OR put_off >= {MOST_BUSY_TURNS}, 'busy', ring_fault)"
+                    "{put_off} = iif(urgent AND put_off > 0 OR put_off >= {MAX_BUSY_TURNS}, 'busy', ring_fault)"
                 )
             }
             // A line takes a moment to open when the daemon starts.
-            Ring::NoLine => format!("{put_off} = iif(put_off > 0, 'no line', ring_fault)"),
+            RingOutcome::NoLine => format!("{put_off} = iif(put_off > 0, 'no line', ring_fault)"),
         };
         let sql = format!(
             "UPDATE notices SET tries = ?2, due_ms = ?3, {changes} WHERE id = ?1 AND ring = 'waiting' AND extension = ?4"
@@ -94,12 +100,12 @@ impl Store {
             for told in rung {
                 let wait_ms = match is_try {
                     true => RETRY_MS[(told.tries as usize).min(RETRY_MS.len() - 1)],
-                    false => PUT_OFF_MS,
+                    false => POSTPONE_MS,
                 };
                 let tries = told.tries + u32::from(is_try);
                 db.execute(&sql, (told.id, tries, now_ms + wait_ms, &told.extension))?;
             }
-            match rung.first().filter(|_| ring == Ring::Confirmed) {
+            match rung.first().filter(|_| ring == RingOutcome::Confirmed) {
                 Some(told) => db.execute(
                     "UPDATE notices SET ring_fault = NULL WHERE ring_fault IS NOT NULL AND extension = ?",
                     [&told.extension],
@@ -111,14 +117,14 @@ impl Store {
     }
 
     /// The notices that have reached nobody yet: their ring waits or has failed, or their mail is failing and they have no ring.
-    pub fn unreached_notices(&self) -> Result<Vec<Told>, StoreError> {
-        let is_news = format!("(message IS NOT NULL OR at_ms > ?1 - {NEWS_MS})");
+    pub fn unreached_notices(&self) -> Result<Vec<NoticeStatus>, StoreError> {
+        let is_news = format!("(message IS NOT NULL OR at_ms > ?1 - {STALE_AFTER_MS})");
         let rest = format!(
             "WHERE id IN (SELECT id FROM notices WHERE ring = 'waiting'
                  UNION SELECT id FROM notices WHERE ring_fault IS NOT NULL AND {is_news}
                  UNION SELECT id FROM notices WHERE id IN (SELECT notice FROM outbox WHERE {FAILING}) AND ring IS NULL AND {is_news})
              AND NOT {}",
-            needless()
+            ring_is_needless()
         );
         self.select_notices(&rest, [self.timer_ms()?])
     }
@@ -143,7 +149,11 @@ impl Store {
     /// An extension that forwards to tipring has it take its own announcement as a message, and ringing
     /// about that one would never end. So a message whose call began in the last `length_ms` is rung about
     /// only in its reminder, and not even then if all that was `rung` about were such messages.
-    pub fn note_echoes(&self, rung: &[Told], length_ms: i64) -> Result<(), StoreError> {
+    pub fn mark_looped_announcements(
+        &self,
+        rung: &[NoticeStatus],
+        length_ms: i64,
+    ) -> Result<(), StoreError> {
         let echo = "1 + (SELECT min(ifnull(about.echo, 0) > 0) FROM json_each(?2) LEFT JOIN messages AS about ON about.id = value)";
         let calls = "FROM calls WHERE unixepoch(began) >= ?1 / 1000";
         // A call that is still going on may have no message yet.

@@ -1,14 +1,14 @@
 //! What should have reached somebody, and has not. Each is an alarm for as long as it is listed here.
 
-use super::rings::needless;
-use super::{Store, StoreError, Told};
+use super::rings::ring_is_needless;
+use super::{NoticeStatus, Store, StoreError};
 use crate::outbox::STAFF_MAIL;
 
 /// An alarm's key, or how it begins.
 const MAIL_ALARM: &str = "mail";
 const OUTBOX_ALARM: &str = "outbox ";
 const RING_ALARM: &str = "ring ";
-const MOST_ADDRESSES_NAMED: usize = 3;
+const MAX_ADDRESSES_NAMED: usize = 3;
 
 /// Of an outbox item at time `?1`. A passing failure is given 15 s for mail to staff, and a minute for the rest.
 pub(super) const FAILING: &str = "state IN ('waiting', 'sending', 'refused', 'unknown', 'expired') AND NOT dismissed
@@ -22,7 +22,7 @@ fn ring_alarm(extension: &str) -> String {
     format!("{RING_ALARM}{extension}")
 }
 
-impl Told {
+impl NoticeStatus {
     /// It tells of the alarm that mail to staff is failing.
     pub fn is_about_mail(&self) -> bool {
         self.alarm.as_deref() == Some(MAIL_ALARM)
@@ -35,7 +35,7 @@ impl Told {
 }
 
 /// The failing items of one lane.
-struct Lane {
+struct FailingLane {
     name: String,
     count: u32,
     /// How many will be tried again by themselves.
@@ -48,9 +48,9 @@ struct Lane {
     addresses: Option<String>,
 }
 
-impl Lane {
+impl FailingLane {
     fn alarm(self) -> (String, String) {
-        let Lane { count, .. } = self;
+        let FailingLane { count, .. } = self;
         let fate = match self.doubtful {
             0 => "did not get through",
             _ if self.doubtful == count => "may not have got through",
@@ -66,8 +66,8 @@ impl Lane {
         let plural = if count == 1 { "" } else { "s" };
         if self.name == STAFF_MAIL {
             let mut addresses = Vec::from_iter(self.addresses.iter().flat_map(|it| it.split(',')));
-            if addresses.len() > MOST_ADDRESSES_NAMED {
-                addresses.splice(MOST_ADDRESSES_NAMED.., ["others"]);
+            if addresses.len() > MAX_ADDRESSES_NAMED {
+                addresses.splice(MAX_ADDRESSES_NAMED.., ["others"]);
             }
             let to = addresses.join(", ");
             let text = format!("{count} mail{plural} to staff ({to}) {fate}{cause}. {remedy}");
@@ -87,7 +87,7 @@ impl Lane {
     }
 }
 
-fn unrung(extension: &str, fault: &str) -> (String, String) {
+fn failed_rings_alarm(extension: &str, fault: &str) -> (String, String) {
     let text = match fault {
         "unconfirmed" => format!(
             "{extension} was rung with a notice, and nobody pressed 1. Check the messages and notices, and that it is the right extension"
@@ -116,7 +116,7 @@ impl Store {
              FROM outbox WHERE {FAILING} GROUP BY lane"
         );
         let mut alarms = self.calls.rows(&sql, [self.timer_ms()?], |row| {
-            let lane = Lane {
+            let lane = FailingLane {
                 name: row.get(0)?,
                 count: row.get(1)?,
                 retried: row.get(2)?,
@@ -128,10 +128,13 @@ impl Store {
         })?;
         let sql = format!(
             "SELECT extension, ring_fault, max(due_ms) FROM notices WHERE ring_fault IS NOT NULL AND NOT {} GROUP BY extension",
-            needless()
+            ring_is_needless()
         );
         alarms.extend(self.calls.rows(&sql, [], |row| {
-            Ok(unrung(&row.get::<_, String>(0)?, &row.get::<_, String>(1)?))
+            Ok(failed_rings_alarm(
+                &row.get::<_, String>(0)?,
+                &row.get::<_, String>(1)?,
+            ))
         })?);
         Ok(alarms)
     }

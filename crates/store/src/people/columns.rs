@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::headings::{Certainty, Field, Heading, Kind, Meaning};
 use super::phones::{self, OUTSIDE_DIGITS, digit_count};
-use tipring_documents::table::{Grid, Note, Row, SAMPLE_ROWS, Table};
+use tipring_documents::table::{Grid, ImportNote, SAMPLE_ROWS, SheetRow, Table};
 
 /// In a file with no column of extensions, a phone number this short is one.
 pub(super) const EXTENSION_DIGITS: usize = 5;
@@ -40,7 +40,7 @@ pub(super) fn is_blank(field: Field, cell: &str) -> bool {
 
 /// The first row that names a column of names, and more fields than any other.
 pub(super) fn find_header(grid: &Grid) -> Option<usize> {
-    let score = |row: &Row| {
+    let score = |row: &SheetRow| {
         let words = row.filled().take(MAX_COLUMNS);
         let words = words.filter(|cell| !cell.contains('@') && cell.contains(char::is_alphabetic));
         let mut fields = Vec::from_iter(words.filter_map(
@@ -137,7 +137,7 @@ impl Columns {
     }
 
     /// Names every column: what each of those in `taken` gave, and why no other was used. It quotes no cell.
-    pub fn notes(&self, table: &Table, taken: &[bool]) -> Vec<Note> {
+    pub fn notes(&self, table: &Table, taken: &[bool]) -> Vec<ImportNote> {
         let name = |at: usize| match table.header.cell(at) {
             "" => format!("number {}", at + 1),
             heading => format!("`{}`", String::from_iter(heading.chars().take(60))),
@@ -163,7 +163,7 @@ impl Columns {
                 _ if self.used.iter().any(|it| it.labels == Some(at)) && !is_empty => BETTER,
                 Some(reason) => reason,
                 None if is_empty => EMPTY,
-                None if column.is_some_and(|it| it.field == Field::Company) => {
+                None if column.is_some_and(|it| it.field == Field::CallerPresence) => {
                     "only used for a row with no person's name"
                 }
                 None => BETTER,
@@ -173,15 +173,15 @@ impl Columns {
         unused.sort_by_key(|_, names| names.len());
         let skipped = unused.into_iter().map(|(reason, names)| {
             let plural = if names.len() > 1 { "s" } else { "" };
-            Note::Skipped(format!("the column{plural} {}: {reason}", names.join(", ")))
+            ImportNote::Skipped(format!("the column{plural} {}: {reason}", names.join(", ")))
         });
-        let read = Note::Read(Vec::from_iter(read).join(", "));
+        let read = ImportNote::Read(Vec::from_iter(read).join(", "));
         let is_guess = |it: &&&Column| {
             it.certainty == Certainty::LastResort
                 && [Field::Extension, Field::Number].contains(&it.field)
         };
         let guesses = used.iter().filter(is_guess).map(|it| {
-            Note::Warning(format!(
+            ImportNote::Warning(format!(
                 "callers will be put through to the column {}, though not all of its heading is understood",
                 name(it.at)
             ))
@@ -200,7 +200,7 @@ const SPARE: &str =
 
 fn wording(field: Field) -> &'static str {
     match field {
-        Field::Name | Field::Company => "the name",
+        Field::Name | Field::CallerPresence => "the name",
         Field::FirstName => "the first name",
         Field::LastName => "the last name",
         Field::Nicknames => "nicknames",

@@ -7,21 +7,21 @@ use regex::Regex;
 use super::columns::{Column, Columns, EXTENSION_DIGITS, first_word, is_blank, is_short};
 use super::headings::{Field, Heading, Kind};
 use super::phones::{self, OUTSIDE_DIGITS, Phone, digit_count};
-use tipring_documents::table::{Row, is_error};
+use tipring_documents::table::{SheetRow, is_error};
 use tipring_site::Person;
 
 /// A row, and the columns that have been taken from it so far.
-pub(super) struct Entry<'a> {
+pub(super) struct PersonRow<'a> {
     columns: &'a Columns,
-    row: &'a Row,
+    row: &'a SheetRow,
     pub taken: Vec<usize>,
     /// Of the number that was taken.
     pub number_kind: Option<Kind>,
 }
 
-impl<'a> Entry<'a> {
-    pub fn new(columns: &'a Columns, row: &'a Row) -> Entry<'a> {
-        Entry {
+impl<'a> PersonRow<'a> {
+    pub fn new(columns: &'a Columns, row: &'a SheetRow) -> PersonRow<'a> {
+        PersonRow {
             columns,
             row,
             taken: Vec::new(),
@@ -90,7 +90,7 @@ impl<'a> Entry<'a> {
             Some(cell) => Err(format!(
                 "`{cell}` is a formula's error; mend it in the spreadsheet"
             )),
-            None => person.checked(),
+            None => person.validated(),
         }
     }
 

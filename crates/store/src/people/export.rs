@@ -1,9 +1,9 @@
 //! The directory as rows.
 
-use super::Sheet;
+use super::DirectorySheet;
 use tipring_site::Person;
 
-impl Sheet {
+impl DirectorySheet {
     /// The headings and rows that read as these people.
     pub fn rows(people: &[Person]) -> (Vec<String>, Vec<Vec<String>>) {
         let headings = [

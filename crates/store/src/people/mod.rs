@@ -15,7 +15,7 @@ use rusqlite::{Row, Transaction};
 use serde_json::Value;
 
 use super::{Store, StoreError, lock};
-pub use sheet::Sheet;
+pub use sheet::DirectorySheet;
 use tipring_site::{Directory, Person};
 
 /// The most that a directory holds.
@@ -39,7 +39,7 @@ fn person(row: &Row) -> rusqlite::Result<Person> {
 }
 
 /// An update, since a `REPLACE` would delete the row and all that cascades from it.
-fn put(transaction: &Transaction, person: &Person) -> rusqlite::Result<i64> {
+fn upsert(transaction: &Transaction, person: &Person) -> rusqlite::Result<i64> {
     let sql = "INSERT INTO people VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8)
                ON CONFLICT DO UPDATE SET name = ?2, nicknames = ?3, department = ?4, roles = ?5, extension = ?6, number = ?7, email = ?8
                RETURNING id";
@@ -68,7 +68,7 @@ impl Store {
     /// The one in use, with its indexes, unless somebody has changed.
     pub fn directory(&self) -> Result<Arc<Directory>, StoreError> {
         let people = self.people()?;
-        let mut in_use = lock(&self.in_use.directory);
+        let mut in_use = lock(&self.settings_cache.directory);
         let same = in_use.upgrade().filter(|it| it.people() == people);
         let directory = same.unwrap_or_else(|| Arc::new(Directory::new(people)));
         *in_use = Arc::downgrade(&directory);
@@ -78,7 +78,7 @@ impl Store {
     pub fn person(&self, id: i64) -> Result<Person, StoreError> {
         let sql = "SELECT * FROM people WHERE id = ?";
         let found = self.settings.rows(sql, [id], person)?.pop();
-        found.ok_or_else(|| nobody(id))
+        found.ok_or_else(|| no_person(id))
     }
 
     /// Adds a person whose id is 0, and otherwise changes them. Gives them as stored.
@@ -93,7 +93,8 @@ impl Store {
         saved: Vec<Person>,
         removed: &[i64],
     ) -> Result<Vec<Person>, StoreError> {
-        let checked: Result<Vec<Person>, String> = saved.into_iter().map(Person::checked).collect();
+        let checked: Result<Vec<Person>, String> =
+            saved.into_iter().map(Person::validated).collect();
         let mut saved = checked.map_err(StoreError::Refused)?;
         self.settings.write(|transaction| {
             let mut everyone = transaction.prepare_cached(EVERYONE)?;
@@ -110,7 +111,7 @@ impl Store {
                 transaction.execute("DELETE FROM people WHERE id = ?", [id])?;
             }
             for person in &mut saved {
-                person.id = put(transaction, person)?;
+                person.id = upsert(transaction, person)?;
             }
             Ok(Ok(()))
         })??;
@@ -130,7 +131,7 @@ fn check(known: &[Person], saved: &[Person], removed: &[i64]) -> Result<(), Stor
     let touched: HashSet<i64> = changed.chain(removed.iter().copied()).collect();
     let is_known = |id: &i64| known.binary_search_by_key(id, |person| person.id).is_ok();
     if let Some(id) = touched.iter().find(|id| !is_known(id)) {
-        return Err(nobody(*id));
+        return Err(no_person(*id));
     }
     let mut identities = HashSet::new();
     let kept = known.iter().filter(|person| !touched.contains(&person.id));
@@ -150,7 +151,7 @@ fn check(known: &[Person], saved: &[Person], removed: &[i64]) -> Result<(), Stor
     }
 }
 
-fn nobody(id: i64) -> StoreError {
+fn no_person(id: i64) -> StoreError {
     StoreError::Refused(format!(
         "nobody has the id {id}; `tipring directory list` shows everyone's"
     ))

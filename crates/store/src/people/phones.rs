@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::headings::{Heading, Kind};
-use tipring_language::Figure;
+use tipring_language::CellNumber;
 use tipring_signal::Country;
 use tipring_site::{PhoneNumber, keys_to_dial};
 
@@ -30,11 +30,11 @@ pub(super) fn digit_count(text: &str) -> usize {
 /// A number's digits, if the spreadsheet has given it decimals or thousands. Otherwise the cell as it is.
 pub(super) fn unformatted(cell: &str) -> Result<String, String> {
     let cell = deunicode::deunicode(cell.trim_start_matches('\''));
-    match Figure::read(&cell) {
+    match CellNumber::read(&cell) {
         // `201,202` is as likely to be two extensions.
-        Some(Figure::Grouped(digits, ',')) if digits.len() == 6 => Ok(cell),
-        Some(Figure::Whole(digits, _) | Figure::Grouped(digits, _)) => Ok(digits),
-        Some(Figure::Shortened) => Err(format!(
+        Some(CellNumber::Grouped(digits, ',')) if digits.len() == 6 => Ok(cell),
+        Some(CellNumber::Whole(digits, _) | CellNumber::Grouped(digits, _)) => Ok(digits),
+        Some(CellNumber::Shortened) => Err(format!(
             "the spreadsheet has shortened a number to `{cell}`; format its column as text, and type it again"
         )),
         _ => Ok(cell),
@@ -129,7 +129,7 @@ pub(super) fn with_lost_prefix(digits: &str, country: Country) -> Option<String>
     if !is_bare || digits.len() < NATIONAL_DIGITS || country.calling_code()? == 1 {
         return None;
     }
-    let spellings = PhoneNumber::read(digits, country)?.spellings();
+    let spellings = PhoneNumber::parse(digits, country)?.spellings();
     let international = spellings.into_iter().find(|it| it.starts_with('+'))?;
     let national = keys_to_dial(&international, country);
     let mut both = [national, international].into_iter();

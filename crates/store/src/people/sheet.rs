@@ -7,10 +7,10 @@ use indexmap::IndexMap;
 use indexmap::map::Entry::{Occupied, Vacant};
 
 use super::columns::{self, Columns, MAX_COLUMNS};
-use super::entry::Entry;
+use super::entry::PersonRow;
 use super::headings::{Field, Kind};
 use super::{MAX_PEOPLE, phones, vcard};
-use tipring_documents::table::{self, Grid, Note, Row, Table, places};
+use tipring_documents::table::{self, Grid, ImportNote, SheetRow, Table, describe_positions};
 use tipring_language::fold;
 use tipring_signal::Country;
 use tipring_site::Person;
@@ -18,21 +18,21 @@ use tipring_site::Person;
 const MAX_FAULTS: usize = 10;
 
 /// The people in a file.
-pub struct Sheet {
+pub struct DirectorySheet {
     pub people: Vec<Person>,
     /// What each column was read as, and every column and row that was not used.
-    pub notes: Vec<Note>,
+    pub notes: Vec<ImportNote>,
     columns: Columns,
 }
 
-impl Sheet {
+impl DirectorySheet {
     /// From CSV, a workbook or vCards. Refuses a file with any entry that is wrong, and names the first few.
     /// `country` is the site's.
-    pub fn read(bytes: &[u8], sheet: Option<&str>, country: Country) -> Result<Sheet> {
+    pub fn read(bytes: &[u8], sheet: Option<&str>, country: Country) -> Result<DirectorySheet> {
         let choose = |grids| Table::choose(grids, sheet, columns::find_header);
         let table = match table::is_workbook(bytes) {
             true => choose(table::workbook(bytes)?)?,
-            false => match tipring_documents::text_of(bytes)? {
+            false => match tipring_documents::decode_text(bytes)? {
                 text if vcard::is_vcard(&text) => vcard::table(&text)?,
                 text => choose(vec![Grid::from_csv(&text)?])?,
             },
@@ -53,10 +53,10 @@ impl Sheet {
                 || table.header.filled().count() == 1,
             "no column says how to reach people; head one `Extension`, `Phone` or `Email`"
         );
-        let mut reading = Reading::new(&table, &columns, country);
+        let mut reading = SheetReader::new(&table, &columns, country);
         table.rows.iter().for_each(|row| reading.add(row));
         let (people, notes) = reading.finish()?;
-        Ok(Sheet {
+        Ok(DirectorySheet {
             people,
             notes,
             columns,
@@ -64,7 +64,7 @@ impl Sheet {
     }
 
     /// A row's person, with what the file has no column for kept from their entry.
-    pub fn over(&self, row: Person, known: &Person) -> Person {
+    pub fn merge_into(&self, row: Person, known: &Person) -> Person {
         let pick = |field, new: Option<String>, old: &Option<String>| match self.columns.has(field)
         {
             true => new,
@@ -88,7 +88,7 @@ impl Sheet {
 }
 
 /// What the rows so far have given.
-struct Reading<'a> {
+struct SheetReader<'a> {
     table: &'a Table,
     columns: &'a Columns,
     country: Country,
@@ -105,14 +105,14 @@ struct Reading<'a> {
     faults: Vec<String>,
 }
 
-impl<'a> Reading<'a> {
-    fn new(table: &'a Table, columns: &'a Columns, country: Country) -> Reading<'a> {
+impl<'a> SheetReader<'a> {
+    fn new(table: &'a Table, columns: &'a Columns, country: Country) -> SheetReader<'a> {
         let mut companies = HashMap::new();
         for row in &table.rows {
-            let company = Entry::new(columns, row).take(Field::Company);
+            let company = PersonRow::new(columns, row).take(Field::CallerPresence);
             *companies.entry(company.unwrap_or_default()).or_default() += 1;
         }
-        Reading {
+        SheetReader {
             table,
             columns,
             country,
@@ -125,21 +125,21 @@ impl<'a> Reading<'a> {
         }
     }
 
-    fn skip(&mut self, row: &Row, why: &'static str) {
+    fn skip(&mut self, row: &SheetRow, why: &'static str) {
         self.skipped.entry(why).or_default().push(row.number);
     }
 
-    fn is_footer(&self, name: &str, row: &Row) -> bool {
+    fn is_footer(&self, name: &str, row: &SheetRow) -> bool {
         let is_alone = row.filled().count() == 1 && self.table.header.filled().count() > 1;
         ["total", "totals", "grand total"].contains(&&*fold(name))
             || (is_alone && name.contains(|c: char| c.is_ascii_digit() || ":#".contains(c)))
     }
 
-    fn add(&mut self, row: &'a Row) {
-        let mut entry = Entry::new(self.columns, row);
+    fn add(&mut self, row: &'a SheetRow) {
+        let mut entry = PersonRow::new(self.columns, row);
         // An address book lists a firm by its name alone. The firm that several work for names none of them.
         let name = entry.name().or_else(|| {
-            let company = entry.take(Field::Company)?;
+            let company = entry.take(Field::CallerPresence)?;
             (self.companies[company] == 1).then(|| company.to_owned())
         });
         let name = match name {
@@ -186,7 +186,7 @@ impl<'a> Reading<'a> {
         }
     }
 
-    fn finish(mut self) -> Result<(Vec<Person>, Vec<Note>)> {
+    fn finish(mut self) -> Result<(Vec<Person>, Vec<ImportNote>)> {
         if self.faults.len() > MAX_FAULTS {
             self.faults[MAX_FAULTS] = format!("and {} more", self.faults.len() - MAX_FAULTS);
             self.faults.truncate(MAX_FAULTS + 1);
@@ -201,13 +201,13 @@ impl<'a> Reading<'a> {
         let mut notes = self.columns.notes(self.table, &self.taken);
         notes.extend(self.table.notes.iter().cloned());
         for (why, numbers) in &self.skipped {
-            notes.push(Note::Skipped(format!(
+            notes.push(ImportNote::Skipped(format!(
                 "{}: {why}",
-                places(self.table.unit, numbers)
+                describe_positions(self.table.unit, numbers)
             )));
         }
         for (what, names) in &self.warnings {
-            notes.push(Note::Warning(format!("{what} {}", names.join(", "))));
+            notes.push(ImportNote::Warning(format!("{what} {}", names.join(", "))));
         }
         let people = self.people.into_values().map(|(_, person)| person);
         Ok((people.collect(), notes))

@@ -8,7 +8,7 @@ use calcard::{Entry, Parser};
 use indexmap::IndexSet;
 
 use super::MAX_PEOPLE;
-use tipring_documents::table::{Note, Row, Table, places};
+use tipring_documents::table::{ImportNote, SheetRow, Table, describe_positions};
 
 const MAX_COLUMNS: usize = 250;
 /// Of one card's numbers, or of its addresses.
@@ -55,9 +55,9 @@ pub(super) fn table(text: &str) -> Result<Table> {
             groups.push(number);
             continue;
         }
-        let mut row = Row {
+        let mut row = SheetRow {
             number,
-            ..Row::default()
+            ..SheetRow::default()
         };
         for (heading, value) in cells(&card)
             .into_iter()
@@ -75,16 +75,20 @@ pub(super) fn table(text: &str) -> Result<Table> {
         }
         rows.push(row);
     }
-    let groups = (!groups.is_empty())
-        .then(|| format!("{}: a group, and not a person", places(UNIT, &groups)));
+    let groups = (!groups.is_empty()).then(|| {
+        format!(
+            "{}: a group, and not a person",
+            describe_positions(UNIT, &groups)
+        )
+    });
     Ok(Table {
-        header: Row {
+        header: SheetRow {
             cells: headings.into_iter().collect(),
-            ..Row::default()
+            ..SheetRow::default()
         },
         rows,
         unit: UNIT,
-        notes: Vec::from_iter(groups.map(Note::Skipped)),
+        notes: Vec::from_iter(groups.map(ImportNote::Skipped)),
     })
 }
 

@@ -3,7 +3,7 @@
 use csv::WriterBuilder;
 
 use crate::{Store, StoreError};
-use tipring_documents::table::needs_guard;
+use tipring_documents::table::needs_formula_escape;
 
 /// Excel shows a longer number with an exponent, and saves it so.
 const MAX_SHOWN_DIGITS: usize = 11;
@@ -22,7 +22,7 @@ pub fn write(headings: &[String], rows: &[Vec<String>]) -> csv::Result<String> {
     // Both Excel and LibreOffice take a cell that starts with a tab for text, and show no mark for it.
     let guard = |cell: &String| match cell {
         _ if is_misread_as_number(cell) => format!("\t{cell}"),
-        _ if needs_guard(cell) => format!("'{cell}"),
+        _ if needs_formula_escape(cell) => format!("'{cell}"),
         _ => cell.clone(),
     };
     // Where the list separator is a semicolon or a tab, a spreadsheet would start a new cell at a bare one.

@@ -2,12 +2,12 @@
 
 use anyhow::{Result, bail, ensure};
 
+use super::date_time::DateOrTime;
 use super::keys::{Cell, name_key};
-use super::moments::Moment;
 use super::{MAX_COLUMNS, Table as Stored, check_name};
 use crate::{Store, StoreError};
-use tipring_documents::table::{Grid, MAX_CELLS, Note, Table, is_error, places};
-use tipring_language::Figure;
+use tipring_documents::table::{Grid, ImportNote, MAX_CELLS, Table, describe_positions, is_error};
+use tipring_language::CellNumber;
 
 /// The most rows that one warning lists.
 const MAX_PLACES: usize = 20;
@@ -24,20 +24,24 @@ impl Store {
     }
 
     /// Replaces a table, wholly or not at all. Gives the number of rows, and what there is to say of them.
-    pub fn replace_table(&self, name: &str, file: Table) -> Result<(usize, Vec<Note>), StoreError> {
+    pub fn replace_table(
+        &self,
+        name: &str,
+        file: Table,
+    ) -> Result<(usize, Vec<ImportNote>), StoreError> {
         check_name(name)?;
         let columns = columns(&file).map_err(refused)?;
         let mut notes = file.notes.clone();
         notes.extend(columns.iter().flat_map(|column| warnings(&file, column)));
         notes.extend(file.units_row().map(|row| {
-            Note::Warning(format!(
+            ImportNote::Warning(format!(
                 "{} {} is kept as data; if it holds units or more headings, delete it and import again",
                 file.unit, row.number
             ))
         }));
         if file.rows.is_empty() {
             let text = "it has headings and no rows, so the table is now empty";
-            notes.push(Note::Warning(text.to_owned()));
+            notes.push(ImportNote::Warning(text.to_owned()));
         }
         let (kept, headings): (Vec<usize>, Vec<String>) = columns.into_iter().unzip();
         self.settings.write(|db| {
@@ -92,23 +96,27 @@ fn columns(file: &Table) -> Result<Vec<Column>> {
     Ok(columns)
 }
 
-fn warnings(file: &Table, (at, heading): &Column) -> Vec<Note> {
+fn warnings(file: &Table, (at, heading): &Column) -> Vec<ImportNote> {
     let (mut shortened, mut failed, mut pointed) = (Vec::new(), Vec::new(), Vec::new());
     let (mut has_decimal_points, mut unsure, mut orders) = (false, Vec::new(), Vec::new());
     for row in &file.rows {
         let cell = row.cell(*at);
-        let Cell { figure, moment, .. } = Cell::new(cell);
-        if let Some(Moment::EitherDate(_)) = moment {
+        let Cell {
+            figure,
+            date_or_time,
+            ..
+        } = Cell::new(cell);
+        if let Some(DateOrTime::EitherDate(_)) = date_or_time {
             unsure.push((row.number, cell));
         }
         orders.extend(
-            moment
-                .and_then(Moment::order)
+            date_or_time
+                .and_then(DateOrTime::order)
                 .filter(|it| !orders.contains(it)),
         );
         match figure {
-            Some(Figure::Shortened) => shortened.push((row.number, cell)),
-            Some(Figure::Grouped(_, '.')) => pointed.push((row.number, cell)),
+            Some(CellNumber::Shortened) => shortened.push((row.number, cell)),
+            Some(CellNumber::Grouped(_, '.')) => pointed.push((row.number, cell)),
             Some(figure) => has_decimal_points |= figure.decimal_mark() == Some('.'),
             None if is_error(cell) => failed.push((row.number, cell)),
             None => {}
@@ -116,7 +124,7 @@ fn warnings(file: &Table, (at, heading): &Column) -> Vec<Note> {
     }
     pointed.retain(|_| !has_decimal_points);
     unsure.retain(|_| orders.len() != 1);
-    let is_data = heading.len() > 4 && Figure::read(heading).is_some();
+    let is_data = heading.len() > 4 && CellNumber::read(heading).is_some();
     let headless = Vec::from_iter(is_data.then_some((file.header.number, &**heading)));
     let warn = |(cells, what): (Vec<(usize, &str)>, &str)| {
         let (_, example) = cells.first()?;
@@ -125,8 +133,8 @@ fn warnings(file: &Table, (at, heading): &Column) -> Vec<Note> {
             0 => String::new(),
             more => format!(" and {more} more"),
         };
-        let rows = places(file.unit, &numbers);
-        Some(Note::Warning(format!(
+        let rows = describe_positions(file.unit, &numbers);
+        Some(ImportNote::Warning(format!(
             "column `{heading}`, {rows}{more}: `{example}` {what}"
         )))
     };

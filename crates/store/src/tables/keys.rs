@@ -4,12 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::moments::{Moment, Order};
-use tipring_language::{Figure, fold};
+use super::date_time::{DateOrTime, DateOrder};
+use tipring_language::{CellNumber, fold};
 
 const MIN_PHONE_DIGITS: usize = 7;
 
-/// `Order ID` and `order_id` are one name.
+/// `DateOrder ID` and `order_id` are one name.
 pub(super) fn name_key(name: &str) -> String {
     let folded = fold(name);
     let words = folded.split(|c: char| !c.is_alphanumeric());
@@ -36,13 +36,13 @@ pub(super) enum Purpose {
 pub(super) struct Cell {
     /// All sure spellings of a value have the same one. Empty for a cell that matches nothing.
     pub key: String,
-    pub figure: Option<Figure>,
-    pub moment: Option<Moment>,
+    pub figure: Option<CellNumber>,
+    pub date_or_time: Option<DateOrTime>,
 }
 
 impl Cell {
     pub fn new(text: &str) -> Cell {
-        let text = String::from_iter(text.trim().chars().map(narrow));
+        let text = String::from_iter(text.trim().chars().map(to_ascii_forms));
         let mut folded = fold(&text);
         // Folding drops the point of `.5`.
         if let Some(mark) = text.trim_start_matches(['-', '+']).chars().next()
@@ -51,9 +51,9 @@ impl Cell {
         {
             folded = format!("0{mark}{folded}");
         }
-        let figure = Figure::read(&folded);
+        let figure = CellNumber::read(&folded);
         let plain = match &figure {
-            Some(Figure::Whole(digits, _)) => digits.clone(),
+            Some(CellNumber::Whole(digits, _)) => digits.clone(),
             _ => phone_digits(&text).unwrap_or(folded),
         };
         // A minus, and the keys `*` and `#`, count even at the ends, where folding drops them.
@@ -62,7 +62,7 @@ impl Cell {
         Cell {
             key: String::from_iter(signs) + &plain,
             figure,
-            moment: Moment::read(&text),
+            date_or_time: DateOrTime::read(&text),
         }
     }
 
@@ -70,10 +70,13 @@ impl Cell {
     pub fn index_keys(self) -> impl Iterator<Item = String> {
         let mark = self.figure.and_then(|figure| figure.decimal_mark());
         let own = Some(self.key).filter(|key| !key.is_empty());
-        let order = self.moment.and_then(Moment::order).map(Order::key);
+        let order = self
+            .date_or_time
+            .and_then(DateOrTime::order)
+            .map(DateOrder::key);
         [
             own,
-            self.moment.map(Moment::key),
+            self.date_or_time.map(DateOrTime::key),
             mark.map(decimal_mark_key),
             order,
         ]
@@ -88,22 +91,25 @@ impl Cell {
         purpose: Purpose,
         mut has: impl FnMut(&str) -> Result<bool, E>,
     ) -> Result<Vec<String>, E> {
-        if let Some(moment) = self.moment {
-            let order = match (has(&Order::DayFirst.key())?, has(&Order::MonthFirst.key())?) {
-                (true, false) => Some(Order::DayFirst),
-                (false, true) => Some(Order::MonthFirst),
+        if let Some(moment) = self.date_or_time {
+            let order = match (
+                has(&DateOrder::DayFirst.key())?,
+                has(&DateOrder::MonthFirst.key())?,
+            ) {
+                (true, false) => Some(DateOrder::DayFirst),
+                (false, true) => Some(DateOrder::MonthFirst),
                 _ => None,
             };
             let unsure = order.and_then(|order| moment.written_in(order));
             let keys = [Some(moment), unsure]
                 .into_iter()
                 .flatten()
-                .map(Moment::key);
+                .map(DateOrTime::key);
             return Ok(keys.chain([self.key]).collect());
         }
         let groups_with_commas = !has(&decimal_mark_key(','))?;
         let whole = match &self.figure {
-            Some(Figure::Grouped(_, ',')) if groups_with_commas => self.key.replace(',', ""),
+            Some(CellNumber::Grouped(_, ',')) if groups_with_commas => self.key.replace(',', ""),
             _ => self.key.clone(),
         };
         let (sign, digits) = whole.split_at(usize::from(whole.starts_with('-')));
@@ -145,7 +151,7 @@ fn decimal_mark_key(mark: char) -> String {
 }
 
 /// Full-width forms, and the dashes that word processors put for a hyphen or a minus.
-fn narrow(letter: char) -> char {
+fn to_ascii_forms(letter: char) -> char {
     match letter {
         '\u{ff01}'..='\u{ff5e}' => char::from((letter as u32 - 0xfee0) as u8),
         '\u{2010}'..='\u{2013}' | '\u{2212}' => '-',

@@ -1,9 +1,9 @@
 //! Site tables. Names and cells are only ever bound values, so none of them can be read as SQL.
 
 pub(super) mod csv;
+mod date_time;
 mod import;
 mod keys;
-mod moments;
 
 use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
@@ -68,7 +68,7 @@ impl Table {
     }
 
     /// Each pair's column, by its position.
-    fn place<'a>(&self, pairs: &'a Pairs) -> Result<Vec<(usize, &'a str)>, String> {
+    fn column_positions<'a>(&self, pairs: &'a Pairs) -> Result<Vec<(usize, &'a str)>, String> {
         let columns = self.columns();
         let place = |(name, value): &'a (String, String)| {
             let at = columns.iter().position(|column| *column == name_key(name));
@@ -105,7 +105,7 @@ impl Table {
             let has = |key: &str| first(*at, key, 0).map(|row| row.is_some());
             let mut keys = Cell::new(text).keys_in(purpose, has)?;
             if is_phone(&self.headings[*at], text) {
-                let number = PhoneNumber::read(text, super::settings::country(db)?);
+                let number = PhoneNumber::parse(text, super::settings::country(db)?);
                 let spellings = number.iter().flat_map(PhoneNumber::spellings);
                 keys.extend(spellings.map(|it| Cell::new(&it).key));
             }
@@ -202,7 +202,10 @@ fn write_row(db: &Connection, name: &str, filter: &Pairs, values: &Pairs) -> Che
         return Ok(Err(format!("a table has at most {MAX_COLUMNS} columns")));
     }
     let table = Table::define(db, name, headings)?;
-    let (filter, mut values) = match (table.place(filter), table.place(values)) {
+    let (filter, mut values) = match (
+        table.column_positions(filter),
+        table.column_positions(values),
+    ) {
         (Ok(filter), Ok(values)) => (filter, values),
         (Err(why), _) | (_, Err(why)) => return Ok(Err(why)),
     };
@@ -302,8 +305,8 @@ impl Store {
         let read = self.settings.read(|db| {
             // One snapshot, since another process may be importing.
             let db = db.transaction()?;
-            let placed =
-                Table::find(&db, name)?.and_then(|table| Ok((table.place(filter)?, table)));
+            let placed = Table::find(&db, name)?
+                .and_then(|table| Ok((table.column_positions(filter)?, table)));
             let (filter, table) = match placed {
                 Ok(placed) => placed,
                 Err(why) => return Ok(Err(why)),

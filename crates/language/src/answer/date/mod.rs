@@ -1,15 +1,15 @@
 //! Calendar dates, named outright or relative to today.
 
-mod placed;
+mod absolute;
+mod anchored;
 mod relative;
-mod stated;
 
 use jiff::ToSpan;
 use jiff::civil::{Date, Weekday};
 
 use super::words::{self, Word};
-use super::{Found, bound, figures, offer};
-use crate::{Ending, Expect, Prefer};
+use super::{Parsed, availability, bound, spoken_numbers};
+use crate::{Completeness, Expect, Prefer};
 
 const MONTHS: [&str; 12] = [
     "january jan",
@@ -35,7 +35,7 @@ const WEEKDAYS: [&str; 7] = [
     "sunday sun",
 ];
 /// Days that keep their date every year. A longer name comes before any that it starts with.
-const FEASTS: [(&str, &str); 7] = [
+const FIXED_HOLIDAYS: [(&str, &str); 7] = [
     ("christmas eve", "december 24"),
     ("christmas day, christmas", "december 25"),
     ("boxing day", "december 26"),
@@ -63,18 +63,18 @@ pub fn weekday(word: &Word) -> Option<Weekday> {
 }
 
 /// The date that the caller settled on.
-pub fn read(words: &[Word], expect: &Expect) -> Option<Found> {
+pub fn read(words: &[Word], expect: &Expect) -> Option<Parsed> {
     let mut settled: Vec<Word> = Vec::new();
     let mut found = None;
     for attempt in words::attempts(&with_months(words)) {
-        let attempt = without_times(&figures::convert(&attempt));
+        let attempt = without_times(&spoken_numbers::convert(&attempt));
         let attempt = amend(&settled, &attempt).unwrap_or(attempt);
         let parse = |words: &[Word]| parse(words, expect);
         // No part of "Friday or Monday" or "after the 15th" is the answer, nor is what it corrects.
         let is_qualified =
-            placed::bound(&attempt).is_some() || placed::in_month(&attempt, expect).is_some();
-        if offer::is_undecided(&attempt, parse)
-            || placed::is_open(&attempt)
+            anchored::bound(&attempt).is_some() || anchored::in_month(&attempt, expect).is_some();
+        if availability::is_undecided(&attempt, parse)
+            || anchored::is_range_or_limit(&attempt)
             || (is_qualified && parse(&attempt).is_none())
         {
             (settled, found) = (Vec::new(), None);
@@ -90,25 +90,25 @@ pub fn read(words: &[Word], expect: &Expect) -> Option<Found> {
                 .map(|found| found.guessed_if(true))
         };
         if let Some(date) = parse(&attempt).or_else(salvaged) {
-            let date = date.guessed_if(placed::may_limit(&attempt));
+            let date = date.guessed_if(anchored::may_limit(&attempt));
             (settled, found) = (attempt, Some(date));
         }
     }
     found
 }
 
-fn parse(words: &[Word], expect: &Expect) -> Option<Found> {
-    let exactly = |date: Date| Found::new(date.to_string(), Ending::Likely);
+fn parse(words: &[Word], expect: &Expect) -> Option<Parsed> {
+    let exactly = |date: Date| Parsed::new(date.to_string(), Completeness::Likely);
     let plain = |words: &[Word]| {
-        if let Some(date) = placed::in_month(words, expect) {
+        if let Some(date) = anchored::in_month(words, expect) {
             return date.map(exactly);
         }
-        stated::named(words, expect)
-            .or_else(|| stated::numeric(words, expect))
+        absolute::named(words, expect)
+            .or_else(|| absolute::numeric(words, expect))
             .or_else(|| relative::day(words, expect))
     };
     let Some(offset) = relative::offset(words, expect) else {
-        let Some(link) = placed::bound(words) else {
+        let Some(link) = anchored::bound(words) else {
             return plain(words);
         };
         // A bound gives a day only with a weekday: "the Friday after Christmas".
@@ -162,7 +162,7 @@ fn with_months(mut words: &[Word]) -> Vec<Word> {
             .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
             .map(|name| (name, letters.len()));
         let feast = || {
-            FEASTS
+            FIXED_HOLIDAYS
                 .iter()
                 .find_map(|(names, date)| Some((*date, words::starts_with(words, names)?)))
         };
@@ -182,7 +182,7 @@ fn with_months(mut words: &[Word]) -> Vec<Word> {
 }
 
 /// Month and day in the site's order, then perhaps a year of two or four digits.
-pub fn from_keys(digits: &str, expect: &Expect) -> Option<Found> {
+pub fn from_keys(digits: &str, expect: &Expect) -> Option<Parsed> {
     if !matches!(digits.len(), 4 | 6 | 8) {
         return None;
     }
@@ -193,7 +193,7 @@ pub fn from_keys(digits: &str, expect: &Expect) -> Option<Found> {
         (second, first)
     };
     let date = resolve(month.parse().ok()?, day.parse().ok()?, year, expect)?;
-    Some(Found::new(date.to_string(), Ending::Unclear))
+    Some(Parsed::new(date.to_string(), Completeness::Unclear))
 }
 
 /// "Tuesday, March 3rd", with the year in place of the weekday when it is not this one.
@@ -268,7 +268,7 @@ fn without_times(words: &[Word]) -> Vec<Word> {
         let follows = |list| at > 0 && words[at - 1].is(list);
         let precedes = |phrases| words::starts_with(&words[at + 1..], phrases).is_some();
         words[at].is_figure()
-            && !figures::is_ordinal(&words[at])
+            && !spoken_numbers::is_ordinal(&words[at])
             && (is_colon(at)
                 || is_colon(at + 1)
                 || is_hours(at)

@@ -4,11 +4,11 @@ use jiff::{Span, ToSpan};
 
 use super::{month, weekday};
 use crate::answer::words::{self, Word};
-use crate::answer::{Found, figures};
-use crate::{Ending, Expect, Prefer};
+use crate::answer::{Parsed, spoken_numbers};
+use crate::{Completeness, Expect, Prefer};
 
 /// A date counted from today: "tomorrow", "next Tuesday", "the 15th".
-pub fn day(words: &[Word], expect: &Expect) -> Option<Found> {
+pub fn day(words: &[Word], expect: &Expect) -> Option<Parsed> {
     const DAYS: [(&str, i32); 5] = [
         ("day after tomorrow", 2),
         ("day before yesterday", -2),
@@ -76,12 +76,12 @@ pub fn day(words: &[Word], expect: &Expect) -> Option<Found> {
     }?;
     let is_bare_day = day_of_month(words).is_some() || (said_weekday.is_some() && words.len() == 1);
     Some(
-        Found::new(
+        Parsed::new(
             date.to_string(),
             if is_bare_day {
-                Ending::Unclear
+                Completeness::Unclear
             } else {
-                Ending::Likely
+                Completeness::Likely
             },
         )
         .guessed_if(guessed),
@@ -94,7 +94,7 @@ fn day_of_month(words: &[Word]) -> Option<i8> {
     let ends_weekday = at > 0 && at + 1 == words.len() && weekday(&words[at - 1]).is_some();
     // "Friday 2" may as well be a time.
     let day: i8 = words[at].text.parse().ok()?;
-    let is_day = figures::is_ordinal(&words[at]) || (ends_weekday && day > 12);
+    let is_day = spoken_numbers::is_ordinal(&words[at]) || (ends_weekday && day > 12);
     let is_alone = !words[at + 1..].iter().any(Word::is_figure)
         && !words.iter().any(|word| month(word).is_some());
     (is_day && is_alone).then_some(day)
@@ -154,7 +154,7 @@ fn span(words: &[Word]) -> Option<(Span, &[Word])> {
         Some(length) => (2, &words[length..]),
         None => match words.split_first()? {
             (one, rest) if one.is("a") => (1, rest),
-            (figure, _) if figures::is_ordinal(figure) => return None,
+            (figure, _) if spoken_numbers::is_ordinal(figure) => return None,
             (figure, rest) => (i64::from(figure.text.parse::<u16>().ok()?), rest),
         },
     };

@@ -191,9 +191,9 @@ fn a_limit_or_a_range_is_no_value() {
         five or so => 5",
     );
     for (kind, said) in [(Kind::Time, "By 3 pm."), (Kind::Date, "By Friday.")] {
-        let heard = Heard {
+        let heard = Recognition {
             confidence: 0.9,
-            ..Heard::typed(said)
+            ..Recognition::typed(said)
         };
         let reading = expect(kind).read(&heard);
         assert!(reading.value.is_some() && !reading.sure, "{said}");

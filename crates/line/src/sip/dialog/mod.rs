@@ -1,7 +1,7 @@
 //! One call's signalling, from its INVITE to its BYE.
 
+mod negotiate;
 mod requests;
-mod terms;
 
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
@@ -17,13 +17,13 @@ use tokio::task::{JoinHandle, JoinSet};
 use tokio::time::{Instant, sleep_until};
 
 use super::headers::SessionTimer;
-use super::media::{self, Cue, Port};
+use super::media::{self, RtpSocket, ToMedia};
 use super::sdp::{Agreement, Negotiator};
-use super::session::{Order, Referral, Session};
-use super::switchboard::{Peer, Switchboard, raised};
+use super::session::{ReferResult, SessionCommand, SipSession};
+use super::stack::{Peer, SipStack, until_set};
 use crate::{Leg, leg};
-use terms::Terms;
-pub use terms::{Reply, capabilities, negotiate};
+use negotiate::Negotiated;
+pub use negotiate::{SipReply, capabilities, negotiate};
 
 /// A call that nobody takes up is refused after this.
 const ANSWER_WITHIN: Duration = Duration::from_secs(10);
@@ -41,7 +41,7 @@ enum Finished {
 }
 
 /// Why the call is over.
-enum Over {
+enum EndReason {
     /// No BYE is owed.
     PeerLeft,
     /// The peer has stopped keeping the call alive.
@@ -51,22 +51,22 @@ enum Over {
 
 /// A REFER whose outcome someone waits for.
 struct Referring {
-    reply: oneshot::Sender<Referral>,
+    reply: oneshot::Sender<ReferResult>,
     accepted: bool,
     until: Instant,
 }
 
-pub struct Conversation {
-    board: Arc<Switchboard>,
+pub struct SipDialog {
+    stack: Arc<SipStack>,
     dialog: InviteDialog,
     states: DialogStateReceiver,
     requests: mpsc::Receiver<Transaction>,
-    orders: mpsc::UnboundedReceiver<Order>,
+    commands: mpsc::UnboundedReceiver<SessionCommand>,
     closing: watch::Receiver<bool>,
-    cues: mpsc::UnboundedSender<Cue>,
+    media: mpsc::UnboundedSender<ToMedia>,
     audio: JoinHandle<()>,
     sdp: Negotiator,
-    exchanges: JoinSet<Finished>,
+    transactions: JoinSet<Finished>,
     timer: Option<(SessionTimer, Instant)>,
     refreshing: bool,
     referring: Option<Referring>,
@@ -74,9 +74,9 @@ pub struct Conversation {
     changed_by: u32,
 }
 
-impl Conversation {
+impl SipDialog {
     /// Finds a port for a call's audio.
-    pub fn prepare(board: &Switchboard, peer: &Peer) -> io::Result<(UdpSocket, Negotiator)> {
+    pub fn prepare(board: &SipStack, peer: &Peer) -> io::Result<(UdpSocket, Negotiator)> {
         let socket = media::bind(board.address.ip(), board.access().settings.rtp_ports)?;
         let local = SocketAddr::new(board.address_for(peer)?.ip(), socket.local_addr()?.port());
         Ok((
@@ -86,15 +86,15 @@ impl Conversation {
     }
 
     pub fn new(
-        board: &Arc<Switchboard>,
+        board: &Arc<SipStack>,
         dialog: InviteDialog,
         states: DialogStateReceiver,
         peer: Peer,
         socket: UdpSocket,
         sdp: Negotiator,
-    ) -> (Conversation, Leg) {
-        let (mut leg, reporter, playback) = leg::open(super::ABILITIES, board.waker.clone());
-        let ((cues, heeded), (ordered, orders)) =
+    ) -> (SipDialog, Leg) {
+        let (mut leg, reporter, playback) = leg::open(super::CAPABILITIES, board.waker.clone());
+        let ((media, heeded), (ordered, commands)) =
             (mpsc::unbounded_channel(), mpsc::unbounded_channel());
         let (inbox, requests) = mpsc::channel(WAITING_REQUESTS);
         board.state().calls.insert(dialog.id(), inbox);
@@ -103,29 +103,29 @@ impl Conversation {
             Duration::from_secs(board.access().settings.media_timeout_s),
         );
         let audio = board.audio.spawn(async move {
-            match Port::new(socket, address) {
+            match RtpSocket::new(socket, address) {
                 Ok(port) => media::carry(port, reporter, playback, heeded, timeout).await,
                 Err(error) => tracing::error!("a call has no audio: {error}"),
             }
         });
-        leg.session = Some(Session {
-            board: board.clone(),
+        leg.session = Some(SipSession {
+            stack: board.clone(),
             dialog: dialog.clone(),
             peer,
             answered: false,
-            orders: ordered,
+            commands: ordered,
         });
-        let conversation = Conversation {
-            board: board.clone(),
+        let conversation = SipDialog {
+            stack: board.clone(),
             dialog,
             states,
             requests,
-            orders,
+            commands,
             closing: board.closing.subscribe(),
-            cues,
+            media,
             audio,
             sdp,
-            exchanges: JoinSet::new(),
+            transactions: JoinSet::new(),
             timer: None,
             refreshing: false,
             referring: None,
@@ -135,26 +135,26 @@ impl Conversation {
     }
 
     /// Runs a call that has come in.
-    pub async fn ring(mut self, terms: Terms) {
+    pub async fn run_inbound(mut self, terms: Negotiated) {
         let over = match self.answer(terms).await {
-            Ok(()) => self.converse().await,
+            Ok(()) => self.run().await,
             Err(over) => over,
         };
         self.end(over).await;
     }
 
     /// Runs a call of ours that has been answered.
-    pub async fn placed(mut self, agreement: Option<Agreement>, timer: Option<SessionTimer>) {
+    pub async fn run_outbound(mut self, agreement: Option<Agreement>, timer: Option<SessionTimer>) {
         self.start_timer(timer);
         let over = match self.agree(agreement) {
-            Ok(()) => self.converse().await,
+            Ok(()) => self.run().await,
             Err(over) => over,
         };
         self.end(over).await;
     }
 
     /// Waits for the leg to be taken up, and then for the ACK.
-    async fn answer(&mut self, terms: Terms) -> Result<(), Over> {
+    async fn answer(&mut self, terms: Negotiated) -> Result<(), EndReason> {
         let (overdue, mut reply) = (
             Instant::now() + ANSWER_WITHIN,
             Some((terms.headers, terms.body)),
@@ -167,56 +167,56 @@ impl Conversation {
                         self.start_timer(terms.timer);
                         return self.agree(terms.agreement.or_else(|| self.sdp.answered(&self.dialog.last_remote_ack()?.body)));
                     }
-                    DialogState::Terminated(..) => return Err(Over::PeerLeft),
+                    DialogState::Terminated(..) => return Err(EndReason::PeerLeft),
                     _ => {}
                 },
-                order = self.orders.recv(), if reply.is_some() => match order {
-                    Some(Order::Answer) => {
+                order = self.commands.recv(), if reply.is_some() => match order {
+                    Some(SessionCommand::Answer) => {
                         let (headers, body) = reply.take().unwrap_or_default();
-                        self.dialog.accept(Some(headers), body).map_err(|_| Over::PeerLeft)?;
+                        self.dialog.accept(Some(headers), body).map_err(|_| EndReason::PeerLeft)?;
                     }
                     Some(_) => {}
                     None => break StatusCode::BusyHere,
                 },
                 Some(request) = self.requests.recv() => self.serve(request).await?,
                 () = sleep_until(overdue), if reply.is_some() => break StatusCode::TemporarilyUnavailable,
-                () = raised(&mut self.closing) => match reply {
+                () = until_set(&mut self.closing) => match reply {
                     Some(_) => break StatusCode::ServiceUnavailable,
-                    None => return Err(Over::WeLeave),
+                    None => return Err(EndReason::WeLeave),
                 },
             }
         };
         let _already_over = self.dialog.reject(Some(refusal), None);
-        Err(Over::PeerLeft)
+        Err(EndReason::PeerLeft)
     }
 
-    async fn converse(&mut self) -> Over {
+    async fn run(&mut self) -> EndReason {
         loop {
             let step = tokio::select! {
                 biased;
-                Some(Ok(finished)) = self.exchanges.join_next() => self.finished(finished),
+                Some(Ok(finished)) = self.transactions.join_next() => self.finished(finished),
                 Some(request) = self.requests.recv() => self.serve(request).await,
-                Some(order) = self.orders.recv() => {
+                Some(order) = self.commands.recv() => {
                     match order {
-                        Order::Answer => {}
-                        Order::Press(key) => self.cue(Cue::Press(key)),
-                        Order::Refer(target, reply) => self.refer(target, reply),
+                        SessionCommand::Answer => {}
+                        SessionCommand::Press(key) => self.tell_media(ToMedia::Press(key)),
+                        SessionCommand::Refer(target, reply) => self.refer(target, reply),
                     }
                     Ok(())
                 }
                 Some(state) = self.states.recv() => {
                     if let DialogState::Terminated(_, TerminatedReason::ProxyAuthRequired) = state {
-                        self.revive();
+                        self.restore_dialog();
                     }
                     Ok(())
                 }
                 Some(()) = after(self.timer.map(|(_, due)| due)) => self.timer_due(),
                 Some(()) = after(self.referring.as_ref().map(|referring| referring.until)) => {
-                    self.referred(Referral::Unreached(super::Unreached::NoAnswer));
+                    self.referred(ReferResult::Failed(super::DialFailure::NoAnswer));
                     Ok(())
                 }
-                _ = &mut self.audio => Err(Over::WeLeave),
-                () = raised(&mut self.closing) => Err(Over::WeLeave),
+                _ = &mut self.audio => Err(EndReason::WeLeave),
+                () = until_set(&mut self.closing) => Err(EndReason::WeLeave),
             };
             if let Err(over) = step {
                 return over;
@@ -224,48 +224,48 @@ impl Conversation {
         }
     }
 
-    async fn end(mut self, over: Over) {
+    async fn end(mut self, over: EndReason) {
         // A PBX that has accepted a transfer may hang up without saying how it went.
-        if matches!(over, Over::PeerLeft)
+        if matches!(over, EndReason::PeerLeft)
             && self
                 .referring
                 .as_ref()
                 .is_some_and(|referring| referring.accepted)
         {
-            self.referred(Referral::Done);
+            self.referred(ReferResult::Done);
         }
-        if !matches!(over, Over::WeLeave) {
-            self.cue(Cue::PeerLeft);
+        if !matches!(over, EndReason::WeLeave) {
+            self.tell_media(ToMedia::PeerLeft);
         }
         let (dialog, _awaited) = (self.dialog.clone(), self.closing.clone());
         drop(self);
-        if !matches!(over, Over::PeerLeft) {
+        if !matches!(over, EndReason::PeerLeft) {
             let _unanswered = dialog.bye().await;
         }
     }
 
     /// An offer that is not met with a usable answer ends the call (RFC 3261 section 13.2.2.4).
-    fn agree(&self, agreement: Option<Agreement>) -> Result<(), Over> {
+    fn agree(&self, agreement: Option<Agreement>) -> Result<(), EndReason> {
         agreement
-            .map(|agreement| self.cue(Cue::Agreed(agreement)))
-            .ok_or(Over::WeLeave)
+            .map(|agreement| self.tell_media(ToMedia::Agreed(agreement)))
+            .ok_or(EndReason::WeLeave)
     }
 
     fn start_timer(&mut self, timer: Option<SessionTimer>) {
         self.timer = timer.map(|timer| (timer, Instant::now() + timer.wait()));
     }
 
-    fn cue(&self, cue: Cue) {
+    fn tell_media(&self, cue: ToMedia) {
         // Audio that has ended is noticed through its task.
-        let _ = self.cues.send(cue);
+        let _ = self.media.send(cue);
     }
 }
 
-impl Drop for Conversation {
+impl Drop for SipDialog {
     fn drop(&mut self) {
         let id = self.dialog.id();
-        self.board.state().calls.remove(&id);
-        self.board.dialogs.remove_dialog(&id);
+        self.stack.state().calls.remove(&id);
+        self.stack.dialogs.remove_dialog(&id);
     }
 }
 

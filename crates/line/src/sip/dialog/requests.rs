@@ -9,11 +9,11 @@ use rsipstack::transaction::transaction::Transaction;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
-use super::terms::{Reply, Terms, capabilities, negotiate, sdp_type};
-use super::{Conversation, Finished, Over, Referring, WAITING_REQUESTS};
+use super::negotiate::{Negotiated, SipReply, capabilities, negotiate, sdp_type};
+use super::{EndReason, Finished, Referring, SipDialog, WAITING_REQUESTS};
 use crate::sip::headers::{self, SessionTimer};
-use crate::sip::media::{self, Cue};
-use crate::sip::{Referral, Unreached};
+use crate::sip::media::{self, ToMedia};
+use crate::sip::{DialFailure, ReferResult};
 
 /// A REFER that gets no reply in this time counts as refused.
 const REFER_REPLY: Duration = Duration::from_secs(5);
@@ -22,16 +22,16 @@ const REFER_OUTCOME: Duration = Duration::from_secs(60);
 /// The pause before a refresh that was turned down is tried again.
 const REFRESH_RETRY: Duration = Duration::from_secs(4);
 
-impl Conversation {
+impl SipDialog {
     /// Answers a request from the peer.
-    pub(super) async fn serve(&mut self, mut transaction: Transaction) -> Result<(), Over> {
+    pub(super) async fn serve(&mut self, mut transaction: Transaction) -> Result<(), EndReason> {
         let request = transaction.original.clone();
         let mut body = None;
-        let Reply { status, headers } = match request.method {
+        let SipReply { status, headers } = match request.method {
             Method::Invite | Method::Update => match self.renegotiate(&request) {
                 Ok(terms) => {
                     body = terms.body;
-                    Reply {
+                    SipReply {
                         status: StatusCode::OK,
                         headers: terms.headers,
                     }
@@ -41,7 +41,7 @@ impl Conversation {
             Method::Info => {
                 media::in_info(&request.body)
                     .into_iter()
-                    .for_each(|key| self.cue(Cue::Heard(key)));
+                    .for_each(|key| self.tell_media(ToMedia::InfoKey(key)));
                 StatusCode::OK.into()
             }
             Method::Notify => {
@@ -49,11 +49,11 @@ impl Conversation {
                 StatusCode::OK.into()
             }
             Method::Bye => StatusCode::OK.into(),
-            Method::Options => Reply {
+            Method::Options => SipReply {
                 status: StatusCode::OK,
                 headers: capabilities(),
             },
-            _ => Reply {
+            _ => SipReply {
                 status: StatusCode::MethodNotAllowed,
                 headers: capabilities(),
             },
@@ -63,7 +63,7 @@ impl Conversation {
         let _ = transaction.reply_with(status, headers, body).await;
         if accepts_invite {
             let answers = request.body.trim_ascii().is_empty();
-            self.exchanges.spawn(async move {
+            self.transactions.spawn(async move {
                 Finished::Acknowledged {
                     body: acknowledgement(transaction).await,
                     answers,
@@ -71,13 +71,13 @@ impl Conversation {
             });
         }
         if request.method == Method::Bye {
-            Err(Over::PeerLeft)
+            Err(EndReason::PeerLeft)
         } else {
             Ok(())
         }
     }
 
-    fn renegotiate(&mut self, request: &Request) -> Result<Terms, Reply> {
+    fn renegotiate(&mut self, request: &Request) -> Result<Negotiated, SipReply> {
         let sequence = request
             .cseq_header()
             .and_then(|cseq| cseq.seq())
@@ -87,9 +87,9 @@ impl Conversation {
         }
         if !self.dialog.state().is_confirmed()
             || sequence < self.changed_by
-            || self.exchanges.len() >= WAITING_REQUESTS
+            || self.transactions.len() >= WAITING_REQUESTS
         {
-            return Err(Reply {
+            return Err(SipReply {
                 status: StatusCode::ServerInternalError,
                 headers: vec![Header::RetryAfter("1".into())],
             });
@@ -100,7 +100,7 @@ impl Conversation {
         terms
             .agreement
             .into_iter()
-            .for_each(|agreement| self.cue(Cue::Agreed(agreement)));
+            .for_each(|agreement| self.tell_media(ToMedia::Agreed(agreement)));
         if let Some(contact) = request
             .contact_header()
             .ok()
@@ -117,9 +117,9 @@ impl Conversation {
         Ok(terms)
     }
 
-    pub(super) fn finished(&mut self, finished: Finished) -> Result<(), Over> {
+    pub(super) fn finished(&mut self, finished: Finished) -> Result<(), EndReason> {
         match finished {
-            Finished::Acknowledged { body: None, .. } => return Err(Over::PeerLost),
+            Finished::Acknowledged { body: None, .. } => return Err(EndReason::PeerLost),
             Finished::Acknowledged {
                 body: Some(body),
                 answers: true,
@@ -129,7 +129,7 @@ impl Conversation {
                 self.refreshing = false;
                 let response = response
                     .filter(|response| !matches!(response.status_code.code(), 408 | 481))
-                    .ok_or(Over::PeerLost)?;
+                    .ok_or(EndReason::PeerLost)?;
                 if response.status_code == StatusCode::OK {
                     // A peer that knows no timers names none, and the proxy that asked still wants them.
                     self.start_timer(
@@ -139,7 +139,7 @@ impl Conversation {
                     self.sdp
                         .answered(&response.body)
                         .into_iter()
-                        .for_each(|agreement| self.cue(Cue::Agreed(agreement)));
+                        .for_each(|agreement| self.tell_media(ToMedia::Agreed(agreement)));
                 } else if let Some((_, due)) = &mut self.timer {
                     *due = Instant::now() + REFRESH_RETRY;
                 }
@@ -147,22 +147,22 @@ impl Conversation {
             Finished::Referred(Some(response)) if response.status_code.code() < 300 => {
                 self.referral_accepted()
             }
-            Finished::Referred(_) => self.referred(Referral::Refused),
+            Finished::Referred(_) => self.referred(ReferResult::Refused),
         }
         Ok(())
     }
 
-    pub(super) fn timer_due(&mut self) -> Result<(), Over> {
+    pub(super) fn timer_due(&mut self) -> Result<(), EndReason> {
         let (timer, _) = self
             .timer
             .filter(|(timer, _)| timer.we_refresh)
-            .ok_or(Over::PeerLost)?;
+            .ok_or(EndReason::PeerLost)?;
         self.start_timer(Some(timer));
         self.refreshing = true;
         let mut headers = capabilities();
         headers.extend([timer.header("uac"), sdp_type()]);
         let (dialog, offer) = (self.dialog.clone(), self.sdp.description());
-        self.exchanges.spawn(async move {
+        self.transactions.spawn(async move {
             Finished::Refreshed(
                 dialog
                     .reinvite(Some(headers), Some(offer))
@@ -174,7 +174,7 @@ impl Conversation {
         Ok(())
     }
 
-    pub(super) fn refer(&mut self, target: String, reply: oneshot::Sender<Referral>) {
+    pub(super) fn refer(&mut self, target: String, reply: oneshot::Sender<ReferResult>) {
         self.referring = Some(Referring {
             reply,
             accepted: false,
@@ -185,7 +185,7 @@ impl Conversation {
             .snapshot()
             .local_contact
             .map(|uri| vec![Header::ReferredBy(format!("<{uri}>").into())]);
-        self.exchanges.spawn(async move {
+        self.transactions.spawn(async move {
             let response = tokio::time::timeout(REFER_REPLY, dialog.refer(target, by, None)).await;
             Finished::Referred(response.ok().and_then(Result::ok).flatten())
         });
@@ -197,9 +197,9 @@ impl Conversation {
             .is_some_and(|event| event.to_lowercase().starts_with("refer"))
         {
             match headers::referred_status(&request.body) {
-                Some(200..300) => self.referred(Referral::Done),
+                Some(200..300) => self.referred(ReferResult::Done),
                 Some(code @ 300..) => {
-                    self.referred(Referral::Unreached(Unreached::of(code.into())))
+                    self.referred(ReferResult::Failed(DialFailure::of(code.into())))
                 }
                 _ => self.referral_accepted(),
             }
@@ -212,7 +212,7 @@ impl Conversation {
             .for_each(|referring| referring.accepted = true);
     }
 
-    pub(super) fn referred(&mut self, outcome: Referral) {
+    pub(super) fn referred(&mut self, outcome: ReferResult) {
         if let Some(referring) = self.referring.take() {
             let _unwanted = referring.reply.send(outcome);
         }
@@ -220,9 +220,9 @@ impl Conversation {
 
     /// rsipstack ends a dialog when one of its requests fails to authenticate, though the call
     /// goes on. It is put back, so that it can still be hung up.
-    pub(super) fn revive(&mut self) {
+    pub(super) fn restore_dialog(&mut self) {
         let (mut snapshot, (sender, states)) = (self.dialog.snapshot(), mpsc::unbounded_channel());
-        let (id, dialogs) = (self.dialog.id(), &self.board.dialogs);
+        let (id, dialogs) = (self.dialog.id(), &self.stack.dialogs);
         snapshot.state = DialogSnapshotState::Confirmed;
         dialogs.remove_dialog(&id);
         if let (Ok(true), Some(Dialog::Invite(dialog))) = (

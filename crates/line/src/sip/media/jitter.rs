@@ -10,26 +10,26 @@ use super::conceal::Concealer;
 use tipring_signal::{FRAME_SAMPLES, level};
 
 /// The wait for a missing packet, past its earliest time: 30 to 200 ms.
-const LEAST_WAIT: i64 = 240;
-const LONGEST_WAIT: i64 = 1600;
+const MIN_WAIT: i64 = 240;
+const MAX_WAIT: i64 = 1600;
 /// Added to the worst recent lateness, which starts at 40 ms.
 const MARGIN: i64 = 80;
 const FIRST_LATENESS: i64 = 320;
 /// A timestamp that is a second away from where it should be starts a new stream.
 const JUMP: i64 = 8000;
-const MOST_PACKETS: usize = 128;
+const MAX_PACKETS: usize = 128;
 /// Concealment and bursts put the output ahead of the clock. Past 60 ms, pauses are shortened.
 const AHEAD: i64 = 480;
 /// The first 100 ms of a pause are kept, since they part two keys or words.
 const KEPT_PAUSE: usize = 800;
 const QUIET_DBM0: f32 = -45.0;
 /// A sender that runs 2 s ahead of the clock loses audio.
-const MOST_AHEAD: i64 = 16_000;
+const MAX_AHEAD: i64 = 16_000;
 
 /// Positions are the sender's timestamps, extended to 64 bits.
 #[derive(Default)]
-pub struct Jitter {
-    source: Option<u32>,
+pub struct JitterBuffer {
+    ssrc: Option<u32>,
     waiting: BTreeMap<i64, Vec<i16>>,
     /// The next position to release.
     cursor: i64,
@@ -43,21 +43,21 @@ pub struct Jitter {
     quiet_samples: usize,
 }
 
-impl Jitter {
+impl JitterBuffer {
     /// Takes in a packet's audio.
     pub fn push(&mut self, source: u32, timestamp: u32, samples: Vec<i16>, now: i64) {
         let mut at = self.cursor + i64::from(timestamp.wrapping_sub(self.cursor as u32) as i32);
-        if self.source != Some(source) || (now - at - self.transit).abs() > JUMP {
+        if self.ssrc != Some(source) || (now - at - self.transit).abs() > JUMP {
             at = timestamp.into();
             self.waiting.clear();
-            (self.source, self.cursor, self.heard_to) = (Some(source), at, at);
+            (self.ssrc, self.cursor, self.heard_to) = (Some(source), at, at);
             (self.transit, self.lateness) = (now - at, FIRST_LATENESS);
         }
         // Both estimates ease by a sample a packet, which follows drift and a network that calms.
         let transit = now - at;
-        self.transit = (self.transit + 1).clamp(transit - LONGEST_WAIT + MARGIN, transit);
+        self.transit = (self.transit + 1).clamp(transit - MAX_WAIT + MARGIN, transit);
         self.lateness = (self.lateness - 1).max(transit - self.transit);
-        if at >= self.heard_to && !samples.is_empty() && self.waiting.len() < MOST_PACKETS {
+        if at >= self.heard_to && !samples.is_empty() && self.waiting.len() < MAX_PACKETS {
             // A packet that has been concealed but not overtaken is still worth hearing.
             self.cursor = self.cursor.min(at);
             self.waiting.insert(at, samples);
@@ -66,12 +66,12 @@ impl Jitter {
 
     /// Takes the next packet as the start of a new stream.
     pub fn restart(&mut self) {
-        self.source = None;
+        self.ssrc = None;
     }
 
     /// When the next audio will be given up for lost.
     pub fn deadline(&self) -> i64 {
-        self.cursor + self.transit + (self.lateness + MARGIN).clamp(LEAST_WAIT, LONGEST_WAIT)
+        self.cursor + self.transit + (self.lateness + MARGIN).clamp(MIN_WAIT, MAX_WAIT)
     }
 
     /// All the audio that is ready, real or concealed.
@@ -87,7 +87,7 @@ impl Jitter {
             let room = if self.quiet_samples > KEPT_PAUSE {
                 AHEAD
             } else {
-                MOST_AHEAD
+                MAX_AHEAD
             };
             if self.released - now <= room {
                 self.released += samples.len() as i64;
@@ -138,7 +138,7 @@ mod tests {
 
     /// Delivers each packet at its time, and gives each sample with the time of its release.
     fn run(first: u32, arrivals: &[(i64, usize)], until: i64) -> Vec<(i64, i16)> {
-        let mut jitter = Jitter::default();
+        let mut jitter = JitterBuffer::default();
         let mut out = Vec::new();
         for now in (0..until).step_by(8) {
             for &(_, index) in arrivals.iter().filter(|(at, _)| at / 8 == now / 8) {
@@ -168,7 +168,7 @@ mod tests {
             let arrivals: Vec<_> = sent.map(|index| (160 * index as i64, index)).collect();
             run(0, &arrivals, 32_000)[160 * lost].0 - 160 * lost as i64
         };
-        assert_eq!((wait(1), wait(190)), (400, LEAST_WAIT));
+        assert_eq!((wait(1), wait(190)), (400, MIN_WAIT));
     }
 
     #[test]
@@ -214,13 +214,13 @@ mod tests {
         fn whatever_arrives_the_output_and_the_buffer_are_bounded(
             packets in prop::collection::vec((0..2u32, prop_oneof![0..20_000u32, any::<u32>()], 0..1400usize, 0..400i64), 0..200),
         ) {
-            let (mut jitter, mut now, mut released) = (Jitter::default(), 0, 0);
+            let (mut jitter, mut now, mut released) = (JitterBuffer::default(), 0, 0);
             for (source, timestamp, length, pause) in packets {
                 now += pause;
                 jitter.push(source, timestamp, vec![5000; length], now);
                 released += jitter.pull(now).len() as i64;
-                prop_assert!(released <= now + MOST_AHEAD + 1400);
-                prop_assert!(jitter.waiting.len() <= MOST_PACKETS && jitter.deadline() > now);
+                prop_assert!(released <= now + MAX_AHEAD + 1400);
+                prop_assert!(jitter.waiting.len() <= MAX_PACKETS && jitter.deadline() > now);
             }
         }
     }

@@ -9,7 +9,7 @@ use super::rtp::Packet;
 const KEYS: &str = "0123456789*#ABCD";
 /// A press is remembered for a second after its last packet.
 const MEMORY: i64 = 8000;
-const MOST_PRESSES: usize = 16;
+const MAX_PRESSES: usize = 16;
 /// A peer that tells of a press both ways does so within 400 ms.
 const SAME_PRESS: i64 = 3200;
 
@@ -48,11 +48,11 @@ struct Press {
 }
 
 #[derive(Default)]
-pub struct Keys {
+pub struct KeyReceiver {
     presses: VecDeque<Press>,
 }
 
-impl Keys {
+impl KeyReceiver {
     /// The key, if this is the first that is heard of its press. Any one packet is enough.
     pub fn event(&mut self, packet: &Packet, now: i64) -> Option<char> {
         let &[code, flags, high, low] = packet.payload.first_chunk()?;
@@ -110,7 +110,7 @@ impl Keys {
         }
         let key = (!new.paired).then_some(new.key);
         self.presses.push_front(new);
-        self.presses.truncate(MOST_PRESSES);
+        self.presses.truncate(MAX_PRESSES);
         key
     }
 }
@@ -122,7 +122,7 @@ mod tests {
     use super::*;
 
     fn event(
-        keys: &mut Keys,
+        keys: &mut KeyReceiver,
         timestamp: u32,
         marker: bool,
         payload: [u8; 4],
@@ -133,7 +133,7 @@ mod tests {
             payload_type: 101,
             sequence: 0,
             timestamp,
-            source: 1,
+            ssrc: 1,
             payload: &payload,
         };
         keys.event(&packet, now)
@@ -157,7 +157,7 @@ mod tests {
 
     #[test]
     fn a_press_told_both_ways_counts_once_and_the_next_counts_again() {
-        let mut keys = Keys::default();
+        let mut keys = KeyReceiver::default();
         assert_eq!(event(&mut keys, 0, true, [7, 0, 0, 160], 0), Some('7'));
         assert_eq!(keys.info('7', 900), None);
         assert_eq!(keys.info('7', 1700), Some('7'));
@@ -167,7 +167,7 @@ mod tests {
 
     #[test]
     fn a_press_of_more_than_eight_seconds_is_one_press() {
-        let mut keys = Keys::default();
+        let mut keys = KeyReceiver::default();
         assert_eq!(event(&mut keys, 5, false, [1, 0, 255, 255], 0), Some('1'));
         assert_eq!(
             event(&mut keys, 5 + 65_535, false, [1, 0, 0, 160], 160),
@@ -196,7 +196,7 @@ mod tests {
                 }
             }
             packets.sort();
-            let mut keys = Keys::default();
+            let mut keys = KeyReceiver::default();
             let heard = packets.into_iter().filter_map(|(now, at, marker, payload)| event(&mut keys, at, marker, payload, now));
             let pressed = presses.iter().filter_map(|(code, _)| key_of(*code));
             prop_assert_eq!(heard.collect::<String>(), pressed.collect::<String>());

@@ -2,13 +2,13 @@
 //! Only this file and `port` touch a socket or a clock.
 
 mod conceal;
+mod echo_reference;
 mod jitter;
 mod keys;
-mod patience;
-mod port;
-mod reference;
 mod rtp;
 mod sender;
+mod socket;
+mod timeout;
 
 use std::time::Duration;
 
@@ -16,16 +16,16 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep_until};
 
 use super::sdp::Agreement;
-use crate::End;
+use crate::LegEnd;
 use crate::leg::{Playback, Reporter};
-use jitter::Jitter;
-use keys::Keys;
+use echo_reference::EchoReference;
+use jitter::JitterBuffer;
+use keys::KeyReceiver;
 pub use keys::in_info;
-use patience::Patience;
-pub use port::{Port, bind};
-use reference::Reference;
 pub use rtp::Codec;
 use sender::{PACKET_SAMPLES, Sender};
+pub use socket::{RtpSocket, bind};
+use timeout::MediaTimeout;
 use tipring_signal::RATE_HZ;
 
 const SAMPLE: Duration = Duration::from_micros(1_000_000 / RATE_HZ as u64);
@@ -35,17 +35,17 @@ const REPLY_ROOM: Duration = Duration::from_millis(4);
 /// Packets that are later than this are skipped, not sent in a burst.
 const CATCH_UP: Duration = Duration::from_millis(200);
 /// The datagrams read in one period, which bounds what a flood costs.
-const READS: usize = 64;
+const MAX_READS: usize = 64;
 const DATAGRAM_BYTES: usize = 1500;
 /// Silence after the last sound, while the peer's own buffer plays out.
 const TAIL_PACKETS: u32 = 6;
 
 /// What signalling tells the audio.
-pub enum Cue {
+pub enum ToMedia {
     /// The first one starts the audio.
     Agreed(Agreement),
     /// A key that came in an INFO request.
-    Heard(char),
+    InfoKey(char),
     /// A key to send.
     Press(char),
     PeerLeft,
@@ -53,18 +53,18 @@ pub enum Cue {
 
 /// Carries audio until the leg is dropped, the peer leaves or its packets stop.
 pub async fn carry(
-    port: Port,
+    port: RtpSocket,
     reporter: Reporter,
     playback: Playback,
-    mut cues: UnboundedReceiver<Cue>,
+    mut cues: UnboundedReceiver<ToMedia>,
     timeout: Duration,
 ) {
     let agreement = loop {
         match cues.recv().await {
-            Some(Cue::Agreed(agreement)) => break agreement,
-            Some(Cue::Heard(key)) => reporter.key(key),
-            Some(Cue::Press(_)) => {}
-            Some(Cue::PeerLeft) => return reporter.end(End::CallerHungUp),
+            Some(ToMedia::Agreed(agreement)) => break agreement,
+            Some(ToMedia::InfoKey(key)) => reporter.key(key),
+            Some(ToMedia::Press(_)) => {}
+            Some(ToMedia::PeerLeft) => return reporter.end(LegEnd::CallerHungUp),
             None => return,
         }
     };
@@ -75,58 +75,58 @@ pub async fn carry(
         playback,
         agreement,
         sender: Sender::new(rand::random()),
-        jitter: Jitter::default(),
-        keys: Keys::default(),
-        reference: Reference::default(),
+        jitter: JitterBuffer::default(),
+        keys: KeyReceiver::default(),
+        reference: EchoReference::default(),
         began: now,
         next_send: now,
-        patience: Patience::new(timeout),
-        in_step: false,
-        reads_left: READS,
+        timeout: MediaTimeout::new(timeout),
+        is_aligned: false,
+        reads_left: MAX_READS,
         tail_packets: 0,
     };
     media.port.announce(agreement.remote);
-    media.patience.agreed(agreement.is_hold(), Duration::ZERO);
+    media.timeout.agreed(agreement.is_hold(), Duration::ZERO);
     let end = media.run(cues).await;
     media.reporter.end(end);
 }
 
 struct Media {
-    port: Port,
+    port: RtpSocket,
     reporter: Reporter,
     playback: Playback,
     agreement: Agreement,
     sender: Sender,
-    jitter: Jitter,
-    keys: Keys,
-    reference: Reference,
+    jitter: JitterBuffer,
+    keys: KeyReceiver,
+    reference: EchoReference,
     began: Instant,
     next_send: Instant,
-    patience: Patience,
+    timeout: MediaTimeout,
     /// Whether our packets have been timed to the peer's.
-    in_step: bool,
+    is_aligned: bool,
     reads_left: usize,
     tail_packets: u32,
 }
 
 impl Media {
-    async fn run(&mut self, mut cues: UnboundedReceiver<Cue>) -> End {
+    async fn run(&mut self, mut cues: UnboundedReceiver<ToMedia>) -> LegEnd {
         while self.tail_packets < TAIL_PACKETS {
             let lost_at = self.began + SAMPLE * self.jitter.deadline().max(0) as u32;
             tokio::select! {
                 biased;
                 cue = cues.recv() => match cue {
-                    Some(Cue::Agreed(agreement)) => {
+                    Some(ToMedia::Agreed(agreement)) => {
                         if agreement != self.agreement {
                             self.port.announce(agreement.remote);
                             self.jitter.restart();
                         }
                         self.agreement = agreement;
-                        self.patience.agreed(agreement.is_hold(), self.began.elapsed());
+                        self.timeout.agreed(agreement.is_hold(), self.began.elapsed());
                     }
-                    Some(Cue::Heard(key)) => self.keys.info(key, self.now()).into_iter().for_each(|key| self.reporter.key(key)),
-                    Some(Cue::Press(key)) => self.sender.press(key),
-                    Some(Cue::PeerLeft) => return End::CallerHungUp,
+                    Some(ToMedia::InfoKey(key)) => self.keys.info(key, self.now()).into_iter().for_each(|key| self.reporter.key(key)),
+                    Some(ToMedia::Press(key)) => self.sender.press(key),
+                    Some(ToMedia::PeerLeft) => return LegEnd::CallerHungUp,
                     None => break,
                 },
                 () = self.port.readable(), if self.reads_left > 0 => {}
@@ -135,15 +135,15 @@ impl Media {
             self.receive().await;
             self.send().await;
             self.deliver();
-            if let Some(why) = self.patience.exhausted(self.began.elapsed()) {
+            if let Some(why) = self.timeout.expired(self.began.elapsed()) {
                 tracing::warn!(
                     "a call was ended, since {} has {why}",
                     self.agreement.remote
                 );
-                return End::CallerHungUp;
+                return LegEnd::CallerHungUp;
             }
         }
-        End::DeviceLost
+        LegEnd::DeviceLost
     }
 
     fn now(&self) -> i64 {
@@ -159,15 +159,15 @@ impl Media {
             self.reads_left -= 1;
             let Some(packet) = packet else { continue };
             let now = self.now();
-            self.patience.packet(self.began.elapsed());
+            self.timeout.packet(self.began.elapsed());
             if let Some(codec) = Codec::of(packet.payload_type) {
                 self.jitter.push(
-                    packet.source,
+                    packet.ssrc,
                     packet.timestamp,
                     codec.decode(packet.payload),
                     now,
                 );
-                if !std::mem::replace(&mut self.in_step, true) {
+                if !std::mem::replace(&mut self.is_aligned, true) {
                     self.next_send = self.next_send.min(Instant::now() + REPLY_ROOM);
                 }
             } else if self.agreement.is_event(packet.payload_type)
@@ -181,7 +181,7 @@ impl Media {
     async fn send(&mut self) {
         while let Some(late) = Instant::now().checked_duration_since(self.next_send) {
             self.next_send += PERIOD;
-            self.reads_left = READS;
+            self.reads_left = MAX_READS;
             let Agreement {
                 codec,
                 events,

@@ -48,7 +48,7 @@ pub struct Packet<'a> {
     pub payload_type: u8,
     pub sequence: u16,
     pub timestamp: u32,
-    pub source: u32,
+    pub ssrc: u32,
     pub payload: &'a [u8],
 }
 
@@ -73,7 +73,7 @@ impl<'a> Packet<'a> {
             payload_type: head[1] & 0x7f,
             sequence: word(0) as u16,
             timestamp: word(4),
-            source: word(8),
+            ssrc: word(8),
             payload,
         })
     }
@@ -83,7 +83,7 @@ impl<'a> Packet<'a> {
             &[0x80, u8::from(self.marker) << 7 | self.payload_type][..],
             &self.sequence.to_be_bytes(),
             &self.timestamp.to_be_bytes(),
-            &self.source.to_be_bytes(),
+            &self.ssrc.to_be_bytes(),
             self.payload,
         ]
         .concat()
@@ -101,12 +101,12 @@ mod tests {
 
         #[test]
         fn a_payload_is_found_behind_sources_an_extension_and_padding(
-            (marker, sequence, timestamp, source) in any::<(bool, u16, u32, u32)>(),
+            (marker, sequence, timestamp, ssrc) in any::<(bool, u16, u32, u32)>(),
             payload_type in 0..128u8,
             payload in prop::collection::vec(any::<u8>(), 0..200),
             (sources, extension, padding) in (0..16u8, prop::option::of(0..5u8), 0..9u8),
         ) {
-            let packet = Packet { marker, payload_type, sequence, timestamp, source, payload: &payload };
+            let packet = Packet { marker, payload_type, sequence, timestamp, ssrc, payload: &payload };
             let mut bytes = packet.to_bytes();
             let mut extra = vec![7; 4 * usize::from(sources)];
             if let Some(words) = extension {

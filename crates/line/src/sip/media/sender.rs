@@ -13,10 +13,10 @@ const LAST_END_PACKET: u16 = 7;
 const PRESS_PACKETS: u16 = 10;
 /// In dB below 0 dBm0.
 const KEY_VOLUME: u8 = 10;
-const MOST_KEYS: usize = 32;
+const MAX_KEYS: usize = 32;
 
 pub struct Sender {
-    source: u32,
+    ssrc: u32,
     sequence: u16,
     timestamp: u32,
     /// Whether the last period's packet was sent.
@@ -28,9 +28,9 @@ pub struct Sender {
 
 impl Sender {
     /// RFC 3550 asks that all three start at random.
-    pub fn new((source, sequence, timestamp): (u32, u16, u32)) -> Sender {
+    pub fn new((ssrc, sequence, timestamp): (u32, u16, u32)) -> Sender {
         Sender {
-            source,
+            ssrc,
             sequence,
             timestamp,
             flowing: false,
@@ -41,7 +41,7 @@ impl Sender {
 
     /// Queues a key, which takes the place of the audio while it lasts.
     pub fn press(&mut self, key: char) {
-        if self.keys.len() < MOST_KEYS {
+        if self.keys.len() < MAX_KEYS {
             self.keys.push_back(key);
         }
     }
@@ -94,9 +94,7 @@ impl Sender {
                 ),
                 (None, None) => sound(samples),
             };
-        let Sender {
-            source, sequence, ..
-        } = *self;
+        let Sender { ssrc, sequence, .. } = *self;
         self.skip();
         (self.sequence, self.flowing) = (sequence.wrapping_add(1), true);
         self.pressed += u16::from(!self.keys.is_empty());
@@ -109,7 +107,7 @@ impl Sender {
             payload_type,
             sequence,
             timestamp,
-            source,
+            ssrc,
             payload: &payload,
         }
         .to_bytes()
@@ -130,7 +128,7 @@ mod tests {
 
     #[test]
     fn keys_go_as_events_or_else_as_sound() {
-        let mut keys = keys::Keys::default();
+        let mut keys = keys::KeyReceiver::default();
         let sent = packets(Some(96));
         let events = sent
             .iter()

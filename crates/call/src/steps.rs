@@ -1,0 +1,353 @@
+//! Carries out the plan, one item after another.
+
+use std::mem::take;
+
+use super::dialler::Dialler;
+use super::effects::RunningEffect;
+use super::io::{CallAction, Urgency};
+use super::record::{CallOutcome, StageTimes};
+use super::speech::{LogText, NextPiece, Speech};
+use super::voicemail::{VoicemailRecorder, beep};
+use super::{Call, endpointing};
+use tipring_flow::verbs::Mode;
+use tipring_flow::{BackgroundEffect, CallerAnswer, Exit, Step};
+
+/// A PBX's dial tone may outlast the flash that takes the caller back, and is soon recognised.
+const STALE_DIAL_TONE_MS: u64 = 2_000;
+const MAX_FAULTS: usize = 100;
+
+/// How far the plan's front item has got.
+pub(super) enum StepState {
+    Idle,
+    Listening { until_ms: u64 },
+    Recording(VoicemailRecorder),
+    Dialling(Dialler),
+    Referring,
+    Acting(RunningEffect),
+    Pressing,
+}
+
+impl Call {
+    pub(super) fn run_plan(&mut self) {
+        while !self.is_over() && self.advance() {
+            if self.turns.is_committed() {
+                self.run_pending_effects();
+            }
+        }
+        let room = MAX_FAULTS.saturating_sub(self.record.faults.len());
+        self.record
+            .faults
+            .extend(self.plan.faults.drain(..).take(room));
+        if !self.is_over() {
+            self.plan.start_next_job(Urgency::Now, &mut self.out);
+        }
+    }
+
+    /// True when the front item is finished, so that there may be more to do.
+    fn advance(&mut self) -> bool {
+        match self.plan.front() {
+            _ if self.line.outbound.is_some() => self.dial_out(),
+            _ if self.disconnect.as_ref().is_some_and(|it| it.job.is_some()) => false,
+            None | Some(Step::Query(_)) => false,
+            // What comes straight after the caller's last words is done even if they have gone.
+            Some(Step::Background(_)) => self.queue_effect(),
+            Some(Step::Act { .. }) => self.act(),
+            Some(Step::Record { .. }) if matches!(self.step_state, StepState::Recording(_)) => {
+                self.record_message()
+            }
+            Some(_) if let Some(parting) = &self.disconnect => {
+                self.finish(parting.ending);
+                false
+            }
+            Some(Step::Say(_)) => self.speak(),
+            Some(Step::Listen(_)) => self.listen(),
+            // What follows cannot be taken back.
+            Some(_) if !self.turns.is_committed() => false,
+            Some(Step::Record(envelope)) => {
+                self.message_count += 1;
+                self.step_state = StepState::Recording(VoicemailRecorder::new(
+                    self.message_count,
+                    envelope.clone(),
+                ));
+                self.begin_item();
+                self.keys.waiting.clear();
+                if !self.utterance.is_under_way() {
+                    self.utterance.clear();
+                    self.playback.play(&beep(), &mut self.out);
+                }
+                self.log();
+                false
+            }
+            Some(Step::Transfer(_)) => self.transfer(),
+            Some(Step::Press { .. }) => self.press(),
+            Some(Step::HangUp) => {
+                self.begin_item();
+                self.finish(CallOutcome::Hangup);
+                false
+            }
+        }
+    }
+
+    /// Notes that the call has reached the front item.
+    pub(super) fn begin_item(&mut self) {
+        if let Some(item) = self.plan.items.front_mut().filter(|item| !item.begun) {
+            item.begun = true;
+            self.record.path.append(&mut item.traced.entered);
+            self.record.links.append(&mut item.traced.links);
+            self.plan.faults.append(&mut item.traced.faults);
+            if let Some(matched) = item.traced.matched {
+                self.record.current_turn().unmatched = !matched;
+            }
+            self.record.vars = item.traced.vars.shown();
+            self.vars = item.traced.vars.clone();
+        }
+    }
+
+    /// Passes the front item, and stops it if it is a line.
+    pub(super) fn skip_item(&mut self) {
+        self.begin_item();
+        self.playback.stop(&mut self.out);
+        self.plan.pop();
+        self.step_state = StepState::Idle;
+    }
+
+    fn speak(&mut self) -> bool {
+        self.begin_item();
+        let typed_ahead = self.plan.question().is_some_and(|question| {
+            self.keys
+                .waiting
+                .iter()
+                .any(|key| question.accepts_first_key(*key))
+        });
+        let Some(speech) = self.plan.speech() else {
+            return false;
+        };
+        if typed_ahead && speech.interruptible && !speech.until_heard {
+            self.skip_item();
+            return true;
+        }
+        let finished = !self.turns.is_yielding() && self.play_front();
+        if finished {
+            self.plan.pop();
+        }
+        finished
+    }
+
+    /// Plays the front item's speech as it becomes ready. True when none is left.
+    pub(super) fn play_front(&mut self) -> bool {
+        while self.playback.is_idle() {
+            match self
+                .plan
+                .items
+                .front_mut()
+                .and_then(|item| item.speech.as_mut())
+                .map_or(NextPiece::Finished, Speech::next)
+            {
+                NextPiece::Play(audio, entry) => {
+                    self.playback.play(&audio, &mut self.out);
+                    entry.into_iter().for_each(|entry| self.log_said(entry));
+                }
+                NextPiece::Wait => return false,
+                NextPiece::Finished => return true,
+            }
+        }
+        false
+    }
+
+    /// The flow begins once somebody has answered. A menu is listened to from its first word.
+    fn dial_out(&mut self) -> bool {
+        let StepState::Dialling(dialling) = &mut self.step_state else {
+            return false;
+        };
+        let result = match self.disconnect {
+            Some(_) => Some(Err(Exit::Failed)),
+            None => dialling.poll(
+                self.now_ms,
+                &mut self.utterance,
+                &mut self.playback,
+                &mut self.out,
+            ),
+        };
+        let listens_first = matches!(
+            self.plan.items.front().map(|item| &item.traced.step),
+            Some(Step::Listen(_))
+        );
+        match result {
+            None if listens_first && dialling.is_answered() => {}
+            None => return false,
+            Some(Ok(())) => self.utterance.clear(),
+            Some(Err(exit)) => {
+                self.record
+                    .faults
+                    .push(format!("the call ended in `{}`", exit.name()));
+                self.finish(CallOutcome::NotAnswered);
+            }
+        }
+        (self.line.outbound, self.step_state) = (None, StepState::Idle);
+        true
+    }
+
+    fn log_said(&mut self, entry: LogText) {
+        let latency_ms = self.turns.reply_began(self.now_ms);
+        let turn = self.record.current_turn();
+        if turn.said.is_empty() {
+            turn.latency_ms = latency_ms;
+            turn.stages = StageTimes {
+                pause_ms: turn.stages.pause_ms,
+                hear_ms: turn.stages.hear_ms,
+                ..take(&mut self.plan.stages)
+            };
+        } else if entry.new_line {
+            turn.said.push('\n');
+        }
+        turn.said.push_str(&entry.text);
+        turn.source = turn.source.max(entry.source);
+    }
+
+    fn listen(&mut self) -> bool {
+        self.begin_item();
+        let Some(question) = self.plan.question() else {
+            return false;
+        };
+        let StepState::Listening { until_ms } = self.step_state else {
+            self.step_state = StepState::Listening {
+                until_ms: self.now_ms + endpointing::no_input_timeout_ms(question),
+            };
+            self.secret_pending = false;
+            if self.turns.is_committed() {
+                self.log();
+            }
+            return true;
+        };
+        let mut whole = false;
+        while !whole && let Some(key) = self.keys.waiting.pop_front() {
+            if !self.keys.entry.is_empty() || question.accepts_first_key(key) {
+                self.keys.entry.push(key);
+                whole = question.is_entry_complete(&self.keys.entry);
+            }
+        }
+        let next_key_ms = question
+            .end_silence_ms
+            .unwrap_or(endpointing::NEXT_KEY_MS.max(question.timeout_ms.min(5_000)));
+        if whole || (!self.keys.entry.is_empty() && self.now_ms >= self.keys.last_ms + next_key_ms)
+        {
+            let keys = self.keys.finish_entry();
+            self.answer_now(CallerAnswer::Keys(keys), self.now_ms - self.keys.last_ms);
+        } else if self.now_ms >= until_ms
+            && self.keys.entry.is_empty()
+            && !self.utterance.may_have_words()
+            && self.turns.is_settled()
+        {
+            self.answer_now(CallerAnswer::Silence, 0);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn record_message(&mut self) -> bool {
+        self.play_front();
+        let StepState::Recording(recorder) = &mut self.step_state else {
+            return false;
+        };
+        let Some(stored) = recorder.poll(self.plan.walk.language(), &mut self.out) else {
+            return false;
+        };
+        let is_cough = stored == Ok(None) && recorder.has_only_noise();
+        self.plan.faults.append(&mut recorder.faults);
+        let transcript = stored.clone().ok().flatten();
+        let is_order = |words: &String| self.plan.walk.is_only_global_command(words);
+        if is_cough || self.disconnect.is_none() && transcript.as_ref().is_some_and(is_order) {
+            self.pending_effects
+                .push(BackgroundEffect::Discard(self.message_count));
+        }
+        if transcript.is_some() || self.disconnect.is_none() {
+            let pause_ms = transcript.as_ref().map_or(0, |_| self.utterance.pause_ms);
+            self.begin_turn(
+                transcript.clone(),
+                transcript.map(|_| pause_ms),
+                StageTimes {
+                    pause_ms,
+                    ..StageTimes::default()
+                },
+            );
+        }
+        self.plan.walk.handle_recording(stored);
+        self.resume_walk();
+        // The transcript belongs in the log even if the call goes no further.
+        if let Some(item) = self
+            .plan
+            .items
+            .front()
+            .filter(|_| self.disconnect.is_some())
+        {
+            self.record.vars = item.traced.vars.shown();
+            self.vars = item.traced.vars.clone();
+        }
+        true
+    }
+
+    fn transfer(&mut self) -> bool {
+        self.begin_item();
+        let Some(Step::Transfer(transfer)) = self.plan.front() else {
+            return false;
+        };
+        match &mut self.step_state {
+            StepState::Dialling(flash) => {
+                let result = flash.poll(
+                    self.now_ms,
+                    &mut self.utterance,
+                    &mut self.playback,
+                    &mut self.out,
+                );
+                return result.map(|result| self.transferred(result)).is_some();
+            }
+            StepState::Referring => {}
+            _ if self.line.can_refer => {
+                self.out.push(CallAction::Refer(transfer.clone()));
+                self.step_state = StepState::Referring;
+            }
+            _ => {
+                self.step_state = StepState::Dialling(Dialler::begin(
+                    transfer,
+                    self.line.country,
+                    &self.plan.walk.site().lexicon,
+                    &mut self.out,
+                ))
+            }
+        }
+        false
+    }
+
+    pub(super) fn transferred(&mut self, result: Result<(), Exit>) {
+        let Some(Step::Transfer(transfer)) = self.plan.front() else {
+            return;
+        };
+        match result {
+            Ok(()) => {
+                self.record.to = Some(transfer.to.clone());
+                self.record.blind = transfer.mode == Mode::Blind;
+                self.finish(CallOutcome::Transfer);
+            }
+            Err(exit) => {
+                self.plan.faults.push(format!(
+                    "the transfer to {} ended in `{}`",
+                    transfer.to,
+                    exit.name()
+                ));
+                self.detectors.forget_tones();
+                self.stale_dial_tone_until_ms = self.now_ms + STALE_DIAL_TONE_MS;
+                self.utterance.clear();
+                self.plan.walk.handle_failed_transfer(exit);
+                self.resume_walk();
+            }
+        }
+    }
+
+    /// Goes on after the walk has been told how the front item went.
+    pub(super) fn resume_walk(&mut self) {
+        self.turns.last_progress_ms = self.now_ms;
+        self.skip_item();
+        self.plan.extend();
+    }
+}

@@ -1,0 +1,227 @@
+//! Records a message. Each stretch is stored while it is spoken, and transcribed when it ends.
+
+use std::collections::VecDeque;
+
+use super::io::{ActionQueue, CallJob, JobHandle, JobId, JobOutput, MessagePart, Urgency};
+use super::utterance::Utterance;
+use tipring_flow::{Secrets, VoicemailDetails};
+use tipring_language::{Language, RecognitionOptions};
+use tipring_signal::{FRAME_MS, RATE_HZ, level};
+
+const START_TIMEOUT_MS: u64 = 8_000;
+const END_PAUSE_MS: u64 = 3_000;
+/// Less sound than this, with no word in it, is a cough and not a message.
+const COUGH_SAMPLES: usize = 3 * RATE_HZ as usize / 2;
+/// The most of a message that is lost if the daemon is killed.
+const UNSAVED_MS: u64 = 1_500;
+const LONGEST_MS: u64 = 300_000;
+const WARNING_MS: u64 = LONGEST_MS - 12_000;
+
+pub(super) struct VoicemailRecorder {
+    message: u32,
+    envelope: VoicemailDetails,
+    elapsed_ms: u64,
+    /// Since the last word.
+    quiet_ms: u64,
+    /// How long words have waited to be stored.
+    unsaved_ms: u64,
+    closed: bool,
+    parts: u32,
+    samples: usize,
+    queue: VecDeque<(MessagePart, PartTask)>,
+    job: Option<JobHandle>,
+    transcript: Vec<String>,
+    failure: Option<String>,
+    pub faults: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum PartTask {
+    /// The stretch is still being spoken, and will be saved again.
+    SaveSoFar,
+    SaveAudio,
+    Transcribe,
+    SaveText,
+}
+
+/// The tone that starts a message.
+pub(super) fn beep() -> Vec<i16> {
+    let peak = level::rms(-18.0) * std::f32::consts::SQRT_2;
+    let turn = std::f32::consts::TAU * 800.0 / RATE_HZ as f32;
+    (0..RATE_HZ / 4)
+        .map(|n| (peak * (turn * n as f32).sin()) as i16)
+        .collect()
+}
+
+impl VoicemailRecorder {
+    pub fn new(message: u32, envelope: VoicemailDetails) -> VoicemailRecorder {
+        VoicemailRecorder {
+            message,
+            envelope,
+            elapsed_ms: 0,
+            quiet_ms: 0,
+            unsaved_ms: 0,
+            closed: false,
+            parts: 0,
+            samples: 0,
+            queue: VecDeque::new(),
+            job: None,
+            transcript: Vec::new(),
+            failure: None,
+            faults: Vec::new(),
+        }
+    }
+
+    pub fn is_waiting_for_words(&self) -> bool {
+        !self.closed && self.parts == 0
+    }
+
+    /// Called for each frame. True when the caller should be warned that time is running out.
+    pub fn tick(&mut self, utterance: &mut Utterance) -> bool {
+        if self.closed {
+            return false;
+        }
+        self.elapsed_ms += FRAME_MS;
+        self.quiet_ms = if utterance.has_words() {
+            utterance.pause_ms
+        } else {
+            self.quiet_ms + FRAME_MS
+        };
+        // Whisper does best on whole sentences, so a short stretch waits for a longer pause.
+        let pause_ms = match utterance.length_ms() {
+            0..8_000 => 1_500,
+            8_000..20_000 => 400,
+            20_000..28_000 => 100,
+            _ => 0,
+        };
+        if utterance.pause_ms >= pause_ms {
+            self.end_part(utterance);
+        }
+        self.unsaved_ms = if utterance.has_words() {
+            self.unsaved_ms + FRAME_MS
+        } else {
+            0
+        };
+        // Only while words go on, since what follows the last of them may be a busy tone.
+        if self.unsaved_ms >= UNSAVED_MS && utterance.is_voiced() && self.queue.is_empty() {
+            self.unsaved_ms = 0;
+            self.queue.push_back((
+                self.part(utterance.samples().to_vec(), String::new()),
+                PartTask::SaveSoFar,
+            ));
+        }
+        let limit_ms = if self.has_message() || utterance.has_words() {
+            END_PAUSE_MS
+        } else {
+            START_TIMEOUT_MS
+        };
+        if self.quiet_ms >= limit_ms || self.elapsed_ms >= LONGEST_MS {
+            self.close(utterance);
+        }
+        self.elapsed_ms == WARNING_MS
+    }
+
+    fn has_message(&self) -> bool {
+        self.samples >= COUGH_SAMPLES || !self.transcript.is_empty()
+    }
+
+    /// Whether sound was stored, and the recogniser found no word in it.
+    pub fn has_only_noise(&self) -> bool {
+        self.parts > 0
+            && self.transcript.is_empty()
+            && self.faults.is_empty()
+            && !self.envelope.is_draft
+    }
+
+    pub fn typed(&mut self, text: String) {
+        self.add(Vec::new(), text, PartTask::SaveText);
+        self.closed = true;
+    }
+
+    pub fn close(&mut self, utterance: &mut Utterance) {
+        if !std::mem::replace(&mut self.closed, true) {
+            self.end_part(utterance);
+        }
+    }
+
+    fn end_part(&mut self, utterance: &mut Utterance) {
+        if utterance.has_words() {
+            self.add(utterance.take(), String::new(), PartTask::SaveAudio);
+        }
+    }
+
+    fn add(&mut self, samples: Vec<i16>, transcript: String, stage: PartTask) {
+        self.samples += samples.len();
+        self.queue
+            .push_back((self.part(samples, transcript), stage));
+        self.parts += 1;
+    }
+
+    fn part(&self, samples: Vec<i16>, transcript: String) -> MessagePart {
+        MessagePart {
+            message: self.message,
+            part: self.parts,
+            envelope: self.envelope.clone(),
+            samples,
+            transcript,
+        }
+    }
+
+    /// Starts the next job, or gives the transcript once all is stored.
+    pub fn poll(
+        &mut self,
+        language: Language,
+        out: &mut ActionQueue,
+    ) -> Option<Result<Option<String>, String>> {
+        if let Some(failure) = self.failure.take() {
+            return Some(Err(failure));
+        }
+        let Some((part, stage)) = self.queue.front() else {
+            return self
+                .closed
+                .then(|| Ok(self.has_message().then(|| self.transcript.join(" "))));
+        };
+        self.job.get_or_insert_with(|| {
+            let job = match stage {
+                PartTask::Transcribe => CallJob::Hear {
+                    samples: part.samples.clone(),
+                    listen: RecognitionOptions::freely(language),
+                },
+                _ => CallJob::SaveMessage(part.clone()),
+            };
+            out.start(job, Urgency::Now)
+        });
+        None
+    }
+
+    pub fn awaits(&self, job: JobId) -> bool {
+        JobHandle::is(&self.job, job)
+    }
+
+    pub fn done(&mut self, result: Result<JobOutput, String>, secrets: &Secrets) {
+        self.job = None;
+        let Some((mut part, stage)) = self.queue.pop_front() else {
+            return;
+        };
+        match (stage, result) {
+            // The save at the end of the stretch is the one that counts.
+            (PartTask::SaveSoFar, _) => {}
+            (PartTask::SaveAudio, Ok(_)) if self.envelope.is_draft => {}
+            (PartTask::SaveAudio, Ok(_)) => self.queue.push_front((part, PartTask::Transcribe)),
+            (PartTask::SaveAudio, Err(error)) => self.failure = Some(error),
+            (PartTask::Transcribe, Ok(JobOutput::Heard(heard))) if !heard.text.is_empty() => {
+                part.transcript = secrets.masked(&heard.text);
+                self.queue.push_front((part, PartTask::SaveText));
+            }
+            (PartTask::SaveText, Err(error)) if part.samples.is_empty() => {
+                self.failure = Some(error)
+            }
+            (PartTask::SaveText, result) => {
+                self.transcript.push(part.transcript);
+                self.faults.extend(result.err());
+            }
+            // The audio is safe, so the message stands without these words.
+            (PartTask::Transcribe, result) => self.faults.extend(result.err()),
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Whether a flow can run on this site. Every way of making a flow live asks here first.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::bail;
+
+use crate::SiteData;
+use tipring_flow::{Fault, Faults, Flow, Resource, ResourceUse, Severity, yaml};
+use tipring_store::{SavedFlow, Store, StoreError};
+
+/// Each suggestion compares with every name.
+const MAX_SUGGESTIONS: usize = 20;
+
+/// The site, or an empty one if its folder is not there yet.
+pub(super) fn store_or_empty(data: &SiteData) -> anyhow::Result<Store> {
+    match data.folder().is_ok_and(|folder| folder.is_dir()) {
+        true => data.store(),
+        false => Ok(Store::empty()),
+    }
+}
+
+pub(super) fn is_error(fault: &Fault) -> bool {
+    fault.severity == Severity::Error
+}
+
+/// The faults of its steps, and of what they rely on. `saved_with` names the flows that are saved along with it.
+pub(super) fn step_faults(
+    flow: &Flow,
+    store: &Store,
+    saved_with: &[&str],
+) -> anyhow::Result<Vec<Fault>> {
+    let (mut faults, uses) = (tipring_flow::check_steps(flow), flow.uses());
+    if uses.is_empty() {
+        return Ok(faults);
+    }
+    let (saved, connections, lines) = (store.flows()?, store.connections()?, store.lines()?);
+    let mut flows: HashSet<&str> = saved.iter().map(|saved| &*saved.name).collect();
+    flows.extend(saved_with.iter().copied().chain([&*flow.name]));
+    let mut written = HashMap::<&str, HashSet<&str>>::new();
+    for it in &uses {
+        if let Resource::WrittenTable(table, columns) = &it.resource {
+            written
+                .entry(*table)
+                .or_default()
+                .extend(columns.iter().copied());
+        }
+    }
+    let mut has_tables = None;
+    for it in &uses {
+        let error = |message| it.fault(Severity::Error, message);
+        faults.extend(match &it.resource {
+            Resource::Flow(name) if flows.contains(name) => None,
+            Resource::Flow(name) => {
+                let known = flows.iter().copied();
+                let known = known.filter(|_| faults.len() < MAX_SUGGESTIONS);
+                Some(missing_flow_fault(it, store, name, known)?)
+            }
+            Resource::WrittenTable(..) => None,
+            Resource::Table(table, columns) => table_fault(
+                it,
+                store,
+                (*table, &columns[..]),
+                written.get(table),
+                &mut has_tables,
+            )?,
+            Resource::Connection(kind, via) => {
+                tipring_connect::routing_fault(*kind, *via, &connections, &lines)
+                    .map(|(severity, why)| it.fault(severity, why))
+            }
+            Resource::Request(url, headers) => (tipring_connect::check_request(*url, headers)
+                .err())
+            .map(|why| error(why.to_string())),
+            Resource::Mailbox(to) => {
+                (tipring_connect::check_mailbox(to).err()).map(|why| error(why.to_string()))
+            }
+        });
+    }
+    faults.sort_by_key(|fault| fault.position);
+    Ok(faults)
+}
+
+/// A flow that the site has never had may be saved next, if the step says what is to happen until then.
+fn missing_flow_fault<'a>(
+    it: &ResourceUse,
+    store: &Store,
+    name: &str,
+    known: impl Iterator<Item = &'a str>,
+) -> anyhow::Result<Fault> {
+    let why = match store.former_flow(name)?.map(|now| now.latest) {
+        Some(Some(now)) => format!("the flow `{name}` is now called `{}`", now.name),
+        Some(None) => {
+            format!("the flow `{name}` has been deleted; save it again, or choose another")
+        }
+        None => match yaml::misspelt(name, known) {
+            Some(near) => format!("no saved flow is called `{name}`; did you mean `{near}`?"),
+            None if it.expects_failure => {
+                let why =
+                    format!("no saved flow is called `{name}` yet, so this step always fails");
+                return Ok(it.fault(Severity::Warning, why));
+            }
+            None => format!("no saved flow is called `{name}`; save that one first"),
+        },
+    };
+    Ok(it.fault(Severity::Error, why))
+}
+
+/// Why a search of these columns would fail today.
+fn search_fault(store: &Store, table: &str, columns: &[&str]) -> anyhow::Result<Option<String>> {
+    let filter = Vec::from_iter(columns.iter().map(|name| (name.to_string(), String::new())));
+    match store.named_rows(table, &filter, 0) {
+        Ok(_) => Ok(None),
+        Err(StoreError::Refused(why)) => Ok(Some(why)),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// An error if callers would be hung up on. A site that has no table at all is still being set up.
+/// `written` are the columns of this table that the flow itself makes.
+fn table_fault(
+    it: &ResourceUse,
+    store: &Store,
+    (table, columns): (&str, &[&str]),
+    written: Option<&HashSet<&str>>,
+    has_tables: &mut Option<bool>,
+) -> anyhow::Result<Option<Fault>> {
+    let mut unwritten = columns.to_vec();
+    unwritten.retain(|column| written.is_none_or(|made| !made.contains(column)));
+    let lasting = match written.is_some() && unwritten.is_empty() {
+        true => None,
+        false => search_fault(store, table, &unwritten)?,
+    };
+    let Some(why) = lasting else {
+        if written.is_none() || it.has_failure_path || it.may_follow_write {
+            return Ok(None);
+        }
+        return Ok(search_fault(store, table, columns)?.map(|why| {
+            let why = format!(
+                "with no `failed` exit, callers are hung up on until the first write: {why}"
+            );
+            it.fault(Severity::Warning, why)
+        }));
+    };
+    if has_tables.is_none() {
+        *has_tables = Some(!store.tables()?.is_empty());
+    }
+    Ok(Some(
+        match it.has_failure_path || *has_tables == Some(false) {
+            true => it.fault(Severity::Warning, why),
+            false => it.fault(
+                Severity::Error,
+                format!("with no `failed` exit, callers would be hung up on: {why}"),
+            ),
+        },
+    ))
+}
+
+/// Every error and warning, the errors first.
+pub(super) fn all_faults(
+    flow: &Flow,
+    store: &Store,
+    saved_with: &[&str],
+) -> anyhow::Result<Vec<Fault>> {
+    let mut faults = step_faults(flow, store, saved_with)?;
+    faults.extend(tipring_flow::check_warnings(flow, true));
+    faults.extend(tipring_flow::check_people(flow, &*store.directory()?));
+    faults.sort_by_key(|fault| !is_error(fault));
+    Ok(faults)
+}
+
+/// What would stop a saved version from being saved today.
+pub(crate) fn errors_of_saved(store: &Store, saved: &SavedFlow) -> anyhow::Result<Vec<Fault>> {
+    let mut faults = step_faults(&*store.flow(saved)?, store, &[])?;
+    faults.retain(is_error);
+    Ok(faults)
+}
+
+/// Refuses a site whose flows were `before`, if one saved since has an error, or one deleted since is needed.
+pub(crate) fn check_changed(store: &Store, before: &[SavedFlow]) -> anyhow::Result<()> {
+    let now = store.flows()?;
+    let unchanged: HashSet<i64> = before.iter().map(|saved| saved.id).collect();
+    let mut deleted: HashSet<&str> = before.iter().map(|saved| &*saved.name).collect();
+    now.iter()
+        .for_each(|saved| _ = deleted.remove(&*saved.name));
+    for saved in &now {
+        let name = &saved.name;
+        if !unchanged.contains(&saved.id) {
+            let errors = errors_of_saved(store, saved)?;
+            if !errors.is_empty() {
+                bail!("`{name}`, in flows: {}", Faults(errors));
+            }
+        } else if !deleted.is_empty()
+            && let Some(needed) = store
+                .flow(saved)?
+                .referenced_flows()
+                .find(|it| deleted.contains(it))
+        {
+            bail!("`{needed}` cannot be removed, since the flow `{name}` needs it");
+        }
+    }
+    Ok(())
+}

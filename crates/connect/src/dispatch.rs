@@ -1,0 +1,197 @@
+//! Which connection carries an item, and whether a connection is fit to be saved.
+
+use super::attempt::{Attempt, Cause, Failure};
+use super::outgoing::{Content, OutgoingItem};
+use super::request::PreparedRequest;
+use super::{Connect, ConnectError, http, invalid, lock, mail, sms, urls};
+use tipring_flow::ConnectionUse;
+use tipring_flow::effect::EffectResult;
+use tipring_store::{Auth, Connection, Secret, Service, Store, StoreError};
+
+pub(super) fn can_send(service: &Service, kind: ConnectionUse) -> bool {
+    match kind {
+        ConnectionUse::Request => matches!(service, Service::Http { .. }),
+        ConnectionUse::Tool => matches!(service, Service::Mcp(_)),
+        ConnectionUse::Sms => matches!(service, Service::Twilio { .. } | Service::Sms(_)),
+        ConnectionUse::Email => matches!(service, Service::Email(_)),
+        ConnectionUse::Notice => {
+            matches!(service, Service::Slack | Service::Teams | Service::Webhook)
+        }
+    }
+}
+
+/// The name of the connection or line that sends this item.
+fn choose(
+    item: &OutgoingItem,
+    connections: &[Connection],
+    lines: &[String],
+) -> Result<String, Failure> {
+    let kind = match &item.content {
+        Content::Request(_) => ConnectionUse::Request,
+        Content::Tool { .. } => ConnectionUse::Tool,
+        Content::Sms(_) => ConnectionUse::Sms,
+        Content::Email(_) => ConnectionUse::Email,
+        Content::Notice(_) => ConnectionUse::Notice,
+    };
+    let fitting = || (connections.iter()).filter(|it| can_send(&it.service, kind));
+    let mut names: Vec<&str> = fitting().map(|it| it.name.as_str()).collect();
+    if let Content::Sms(sms) = &item.content {
+        names.extend(lines.iter().map(String::as_str));
+        let sender = fitting().find(|it| sms.is_from(&it.service));
+        if let (Some(sender), None) = (sender, &item.via) {
+            names = vec![&sender.name];
+        }
+    }
+    choose_among(&names, kind, item.via.as_deref())
+        .map_err(|why| Failure::new(Cause::NoConnection, why))
+}
+
+/// `names` are those that can carry this kind.
+pub(super) fn choose_among(
+    names: &[&str],
+    kind: ConnectionUse,
+    via: Option<&str>,
+) -> Result<String, String> {
+    let wanted = match kind {
+        ConnectionUse::Request => "http",
+        ConnectionUse::Tool => "mcp",
+        ConnectionUse::Sms => "twilio or sms",
+        ConnectionUse::Email => "email",
+        ConnectionUse::Notice => "slack, teams or webhook",
+    };
+    Err(match (via, names) {
+        (Some(via), _) if names.contains(&via) => return Ok(via.to_owned()),
+        (None, [only]) => return Ok((*only).to_owned()),
+        (Some(via), _) => format!(
+            "there is no {wanted} connection named `{via}`; add it with `tipring connections add`"
+        ),
+        (None, []) => {
+            format!("there is no {wanted} connection; add one with `tipring connections add`")
+        }
+        (None, several) => format!(
+            "more than one connection could send it ({}); name one with `via`",
+            several.join(", ")
+        ),
+    })
+}
+
+fn unusable(error: StoreError) -> Failure {
+    Failure::of_store(error, Cause::NoConnection)
+}
+
+impl Connect {
+    /// Tries once, by the connections as they are now.
+    pub(super) async fn deliver(
+        &self,
+        item: &OutgoingItem,
+        attempt: &Attempt,
+    ) -> Result<EffectResult, Failure> {
+        let no_auth = Auth::default();
+        if let (Content::Request(request), None) = (&item.content, &item.via) {
+            let none = Secret::default();
+            return self.send_http(attempt, request, &no_auth, &none).await;
+        }
+        let connections = self.store.run(Store::connections).await.map_err(unusable)?;
+        let lines = lock(&self.shared.sms_lines).clone();
+        let line_names: Vec<_> = lines.keys().cloned().collect();
+        let name = choose(item, &connections, &line_names)?;
+        if let (Content::Sms(sms), Some(line)) = (&item.content, lines.get(&name)) {
+            return sms.send_on_line(attempt, line.as_ref()).await;
+        }
+        let wanted = name.clone();
+        let opened = self.store.run(move |store| store.connection(&wanted)).await;
+        let (service, secret) = opened.map_err(unusable)?;
+        match (&item.content, &service) {
+            (Content::Request(request), Service::Http { url, auth }) => {
+                let request = PreparedRequest {
+                    url: urls::under(url, &request.url)?.into(),
+                    ..request.clone()
+                };
+                self.send_http(attempt, &request, auth, &secret).await
+            }
+            (
+                Content::Tool {
+                    name: tool,
+                    arguments,
+                },
+                Service::Mcp(server),
+            ) => {
+                let server = self.server(&name, server, &secret)?;
+                let call = server.call(self, attempt, tool, arguments);
+                self.shared.breaker.guard(attempt, &name, call).await
+            }
+            (Content::Email(mail), Service::Email(smtp)) => {
+                urls::permit(&smtp.host, self.loopback_only)?;
+                mail.send(attempt, smtp, &secret).await
+            }
+            (Content::Sms(sms), _) => self.send_sms(attempt, sms, &service, &secret).await,
+            (Content::Notice(notice), _) => {
+                self.send_notice(attempt, notice, &service, &secret).await
+            }
+            _ => Err(changed_meanwhile()),
+        }
+    }
+}
+
+pub(super) fn changed_meanwhile() -> Failure {
+    Failure::new(Cause::Busy, "the connection was replaced just then")
+}
+
+/// What the secret of a connection is, if it has one.
+pub fn secret_name(service: &Service) -> Option<&'static str> {
+    let of = |auth: &Auth| match auth {
+        Auth { user: Some(_), .. } => Some("password"),
+        auth => (*auth != Auth::default()).then_some("token or key"),
+    };
+    match service {
+        Service::Email(smtp) => smtp.user.as_ref().map(|_| "password"),
+        Service::Login { .. } => Some("password"),
+        Service::Twilio { .. } => Some("auth token"),
+        Service::Slack | Service::Teams | Service::Webhook => Some("webhook address"),
+        Service::Http { auth, .. } => of(auth),
+        Service::Sms(gateway) => of(&gateway.auth).or(sms::reads_secret(gateway).then_some("key")),
+        Service::Mcp(server) => of(&server.auth).or(server.secret_env.as_ref().map(|_| "secret")),
+    }
+}
+
+/// Finds the faults in a connection's options that need no network.
+pub fn check_service(service: &Service) -> Result<(), ConnectError> {
+    let check = |url: &str, auth: &Auth, may_have_query: bool| {
+        let url = urls::parse(url)?;
+        if url.password().is_some() || !url.username().is_empty() {
+            return Err(invalid("give the user with --user, and not in the address"));
+        }
+        if !may_have_query && (url.query().is_some() || url.fragment().is_some()) {
+            return Err(invalid(
+                "a base address has no `?` or `#`; for a key in the query, use --query NAME",
+            ));
+        }
+        http::credential(auth, &Secret::default()).map(drop)
+    };
+    match service {
+        Service::Email(smtp) => mail::check(smtp),
+        Service::Twilio { url, .. } => check(url, &Auth::default(), false),
+        Service::Sms(gateway) => check(&sms::check(gateway)?, &gateway.auth, true),
+        Service::Http { url, auth } => check(url, auth, false),
+        Service::Mcp(server) => {
+            (server.url.iter()).try_for_each(|url| check(url, &server.auth, true))
+        }
+        Service::Slack | Service::Teams | Service::Webhook | Service::Login { .. } => Ok(()),
+    }
+}
+
+/// Whether a secret has the form that its service needs.
+pub fn check_secret(service: &Service, secret: &Secret) -> Result<(), ConnectError> {
+    let name = secret_name(service).unwrap_or("secret");
+    if secret.0.is_empty() || secret.0.contains(char::is_control) {
+        return Err(invalid(format!(
+            "the {name} must be one line, and not empty"
+        )));
+    }
+    match service {
+        Service::Slack | Service::Teams | Service::Webhook => urls::parse(&secret.0)
+            .map(drop)
+            .map_err(|_| invalid(format!("the {name} must be whole, as in https://host/path"))),
+        _ => Ok(()),
+    }
+}

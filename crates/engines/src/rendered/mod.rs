@@ -1,7 +1,0 @@
-//! Speech that has been rendered already, by its text. Any voice or language but the site's own adds a prefix.
-
-mod disk;
-mod memory;
-
-pub use disk::Disk;
-pub use memory::Memory;

@@ -1,0 +1,74 @@
+//! What the handles send to the supervisor.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use tokio::sync::oneshot;
+
+use super::EngineError;
+use super::job::{Engine, JobOptions, WorkerKind};
+use super::process::Encoded;
+use super::protocol::{self, ToWorker, WorkerJob, WorkerOutput};
+
+/// A job's outcome.
+pub type WorkerResult = Result<WorkerOutput, EngineError>;
+
+/// From the handles.
+pub enum ToSupervisor {
+    Submit(Submission),
+    /// Someone has stopped waiting for an answer.
+    DropCancelled,
+    ProcessId(WorkerKind, oneshot::Sender<Option<u32>>),
+}
+
+/// A job, and who wants it.
+pub struct Submission {
+    pub engine: Engine,
+    pub options: JobOptions,
+    pub submitted: Instant,
+    /// When its turn began to wait, if that was earlier.
+    pub since: Option<Instant>,
+    pub frame: Encoded,
+    /// Its key in the caches, if this is speech to render.
+    pub piece: Option<String>,
+    /// `None` when the supervisor itself is warming an engine.
+    pub reply_to: Option<oneshot::Sender<WorkerResult>>,
+}
+
+impl Submission {
+    /// Fails if the work is too large to send.
+    pub fn new(
+        options: JobOptions,
+        work: WorkerJob,
+        reply_to: Option<oneshot::Sender<WorkerResult>>,
+    ) -> Result<Submission, EngineError> {
+        let (engine, submitted) = (work.engine(), Instant::now());
+        let frame = frame(engine, &ToWorker::Run(work))?;
+        Ok(Submission {
+            engine,
+            options,
+            submitted,
+            since: None,
+            frame,
+            piece: None,
+            reply_to,
+        })
+    }
+
+    /// Shares this job's result with the cache, and with any other job for the same piece.
+    pub fn rendering(self, piece: &str) -> Submission {
+        Submission {
+            piece: Some(piece.to_owned()),
+            ..self
+        }
+    }
+}
+
+/// Encodes a request to an engine.
+pub fn frame(engine: Engine, request: &ToWorker) -> Result<Encoded, EngineError> {
+    let encoded = protocol::encode(request).map(Arc::new);
+    encoded.map_err(|error| EngineError::Failed {
+        engine,
+        cause: error.to_string(),
+    })
+}

@@ -1,0 +1,120 @@
+//! What the recogniser is told about each kind of answer.
+
+use super::spoken_numbers::UNITS;
+use super::words::capitalised;
+use crate::{Expect, Kind, Language, RecognitionOptions};
+
+/// Keeps a job small when the hints are a whole directory.
+const MAX_PHRASES: usize = 2000;
+
+/// A language's short answers, and what leads up to a yes or no.
+struct PromptWords {
+    yes_no: &'static [&'static str],
+    units: &'static [&'static str],
+    question: &'static str,
+}
+
+impl PromptWords {
+    fn of(language: Language) -> Option<PromptWords> {
+        let english = PromptWords {
+            yes_no: &["yes", "no", "yeah", "yep", "nope"],
+            units: &UNITS,
+            question: "Is that right?",
+        };
+        let own = language.locale().map(|locale| PromptWords {
+            yes_no: locale.yes_no,
+            units: &locale.digits,
+            question: locale.question,
+        });
+        own.or(language.is_english().then_some(english))
+    }
+
+    /// "Yes. No. Yes. No."
+    fn leading(&self) -> String {
+        let [yes, no] = [0, 1].map(|at| capitalised(self.yes_no[at]));
+        format!("{yes}. {no}. {yes}. {no}.")
+    }
+}
+
+impl Expect {
+    /// How to listen for an answer to this question.
+    pub fn recognition_options(&self) -> RecognitionOptions {
+        let cues = PromptWords::of(self.language);
+        let cues = cues.as_ref();
+        let mut answers: Vec<String> = match (self.kind, cues) {
+            (Kind::YesNo, Some(cues)) => {
+                cues.yes_no.iter().map(|word| (*word).to_owned()).collect()
+            }
+            (Kind::Digits | Kind::Number, _) => {
+                let numerals = (0..10).map(|digit| digit.to_string());
+                let units = cues.into_iter().flat_map(|cues| &cues.units[..10]);
+                units
+                    .map(|word| (*word).to_owned())
+                    .chain(numerals)
+                    .collect()
+            }
+            _ => Vec::new(),
+        };
+        answers.extend(self.choices.iter().take(MAX_PHRASES).cloned());
+        let mut contexts = self.contexts(cues).into_iter().map(str::to_owned);
+        let is_exact = !matches!(self.kind, Kind::Text | Kind::YesNo | Kind::Name);
+        RecognitionOptions {
+            language: self.language,
+            untrimmed: false,
+            context: contexts.next().unwrap_or_default(),
+            other_contexts: contexts.collect(),
+            thorough: self.kind == Kind::Text && self.choices.is_empty() && self.is_only_kept,
+            leading_context: cues
+                .filter(|_| self.kind == Kind::YesNo)
+                .map(PromptWords::leading),
+            answers,
+            favoured: self
+                .choices
+                .iter()
+                .chain(&self.hints)
+                .take(MAX_PHRASES)
+                .cloned()
+                .collect(),
+            exact: is_exact.then(|| {
+                Box::new(Expect {
+                    hints: Vec::new(),
+                    ..self.clone()
+                })
+            }),
+        }
+    }
+
+    /// What the answer is taken to follow, best first. A question before a yes, or digits before
+    /// digits, makes them likelier than their sound-alikes. Each context has its own way of writing
+    /// the answer, so that they do not all go wrong at one place.
+    fn contexts(&self, cues: Option<&PromptWords>) -> Vec<&'static str> {
+        const LISTED: &str = "7, 3, 0, 9, 5, 2.";
+        const DASHED: &str = "7-3-0-9-5-2. Okay.";
+        const GROUPED: &str = "Call 730-9524 or 816-204-7731. What is your number?";
+        const NAMED: &str =
+            "Zero. One. Two. Three. Four. Five. Six. Seven. Eight. Nine. Which number?";
+        let is_english = self.language.is_english();
+        match self.kind {
+            Kind::YesNo => cues.map(|cues| cues.question).into_iter().collect(),
+            Kind::Digits | Kind::Phone if !is_english => vec![LISTED, ""],
+            _ if !is_english => Vec::new(),
+            Kind::Digits if self.length.or(self.max_length) == Some(1) => vec![LISTED, NAMED],
+            Kind::Digits => vec![LISTED, DASHED, ""],
+            Kind::Phone => vec![LISTED, DASHED, "", GROUPED],
+            Kind::Number => vec!["", "The number is"],
+            Kind::Date => vec![
+                "The date is",
+                "4, 18, 83. March 2nd, 1950. And the next date?",
+                "",
+            ],
+            Kind::Time => vec!["", "The time is"],
+            Kind::Spelling => vec![
+                "It is spelled K-O-W-A-L-S-K-Y. And the next?",
+                "K as in king, O as in Oscar, double N. Alpha, tango, zulu. And the next?",
+                "",
+            ],
+            Kind::Email => vec!["", "My email address is"],
+            Kind::Text | Kind::Name => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Whether something that a caller mentions is theirs and to the point, or only comes up in passing.
+
+use super::slot_label::{SlotLabel, SlotRole};
+use crate::answer::words::{self, Word};
+use crate::{Kind, Prefer};
+
+/// People whom a caller speaks of.
+pub const OTHERS: &str = "wife husband partner son daughter child kid baby mother mom mum father dad sister brother friend \
+    neighbor neighbour colleague boss landlord tenant doctor dentist lawyer vet pet dog cat recipient spouse";
+const WANTS: &str = "want, wants, need, needs, like, hoping, wondering, looking, thinking, prefer, prefers, book, booked, \
+    booking, reserve, reserved, reservation, table, room, could, can, will, would";
+/// Verbs that tell of what is over.
+const PAST: &str = "called, rang, phoned, emailed, wrote, said, told, asked, was, were, came, went, had, sent, ordered, left, \
+    saw, spoke, talked, got, bought, paid, started, began, broke, happened, received, since";
+const UNABLE: &str =
+    "cant, cannot, away, busy, closed, unavailable, on holiday, on vacation, out of town";
+
+/// Whether a word names somebody else, as "wife" and "wife's" do.
+pub fn is_other(word: &Word) -> bool {
+    let single = word.text.strip_suffix('s').unwrap_or(&word.text);
+    word.is("he she his her their hes shes") || OTHERS.split(' ').any(|other| other == single)
+}
+
+/// The end of `all` that is one clause.
+pub fn last_clause(all: &[Word]) -> &[Word] {
+    let mut clauses =
+        all.chunk_by(|_, next| !next.starts_clause() && !next.is("but and so because"));
+    clauses.next_back().unwrap_or_default()
+}
+
+/// Whether a value that ends `clause` belongs to another person or occasion than the field's.
+pub fn is_aside(label: &SlotLabel, clause: &[Word]) -> bool {
+    let has = |phrases| words::contains(clause, phrases);
+    let about = words::split(&format!(
+        "{} {}",
+        words::written(&label.name),
+        label.field.description
+    ));
+    let is_for_other = about
+        .iter()
+        .any(|word| is_other(word) || word.is("patient patients"));
+    let anothers = clause.iter().any(is_other) && !is_for_other;
+    match label.kind {
+        Kind::Phone | Kind::Email => {
+            anothers || has("call from, called from, called me, text from, email from")
+        }
+        Kind::Date if label.role == Some(SlotRole::Birth) => anothers,
+        Kind::Date | Kind::Time => {
+            let looks_back =
+                label.field.expect.prefer == Prefer::Past || words::contains(&about, PAST);
+            let elsewhen = (anothers || has(PAST) && !looks_back) && !has(WANTS);
+            (elsewhen || has(UNABLE) && !has("cant we, cant i, cant you"))
+                && label.shared_terms(clause) == 0
+        }
+        _ => false,
+    }
+}

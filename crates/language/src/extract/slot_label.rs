@@ -1,0 +1,193 @@
+//! What a field's name and description say of it.
+
+use super::{CallerTurn, Slot, relevance};
+use crate::Kind;
+use crate::answer::bound::Bound;
+use crate::answer::words::{self, Word};
+use crate::knowledge::stemming::terms;
+
+/// Words that any field's description may hold.
+const GENERAL: &str = "caller customer client user call number date time day name value given said mentioned \
+    wanted requested preferred desired full best total count amount whether asks";
+
+/// A part that a value plays, which tells it from others of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SlotRole {
+    Birth,
+    Start,
+    End,
+    People,
+    Adults,
+    Children,
+}
+
+/// Each role, with the words that name it in a field or a question.
+const ROLES: [(SlotRole, &str); 6] = [
+    (SlotRole::Birth, "birth, born, dob, birthday, birthdate"),
+    (
+        SlotRole::End,
+        "check out, checkout, checking out, departure, depart, departing, leave, leaving, end, ends, ending, until, till, return, returning, date to, to date, time to",
+    ),
+    (
+        SlotRole::Start,
+        "check in, checkin, checking in, arrival, arrive, arrives, arriving, start, starts, starting, begin, beginning, date from, from date, time from",
+    ),
+    (
+        SlotRole::Children,
+        "children, child, kids, kid, infants, babies, baby",
+    ),
+    (SlotRole::Adults, "adults, adult, grown ups"),
+    (
+        SlotRole::People,
+        "people, persons, person, guests, guest, party, diners, covers, attendees, passengers, seats, group, of us, of you",
+    ),
+];
+
+/// The role that the words name for a value of some kind.
+pub fn role(words: &[Word], kind: Kind) -> Option<SlotRole> {
+    let roles = match kind {
+        Kind::Date | Kind::Time => &ROLES[..3],
+        Kind::Number => &ROLES[3..],
+        _ => &[],
+    };
+    let found = roles
+        .iter()
+        .find(|(_, names)| words::contains(words, names));
+    found.map(|(role, _)| *role)
+}
+
+pub struct SlotLabel<'a> {
+    pub field: &'a Slot,
+    /// The field's own, or for plain text the kind that its name implies.
+    pub kind: Kind,
+    pub role: Option<SlotRole>,
+    /// Set if it asks for a limit, as a deadline does.
+    pub bound: Option<Bound>,
+    /// The words of its name.
+    pub name: Vec<Word>,
+    /// The stems that tell it from other fields: those of its name, then of its description.
+    pub terms: Vec<String>,
+}
+
+impl<'a> SlotLabel<'a> {
+    pub fn new(field: &'a Slot) -> SlotLabel<'a> {
+        let name = words::split(&spaced(&field.name));
+        let description = words::split(&field.description);
+        let kind = match field.expect.kind {
+            Kind::Text | Kind::Name if !field.expect.choices.is_empty() => Kind::Text,
+            Kind::Text => implied_kind(&name),
+            kind => kind,
+        };
+        let general = terms(GENERAL);
+        let mut own = terms(&format!("{} {}", words::written(&name), field.description));
+        own.retain(|term| !general.contains(term));
+        let says =
+            |phrases| words::contains(&name, phrases) || words::contains(&description, phrases);
+        let bounds = [
+            ("earliest, not before", Bound::Lower),
+            ("latest, deadline, due, needed by, need by", Bound::Upper),
+        ];
+        SlotLabel {
+            bound: bounds
+                .into_iter()
+                .find_map(|(names, bound)| says(names).then_some(bound)),
+            role: role(&name, kind).or_else(|| role(&description, kind)),
+            terms: own,
+            field,
+            kind,
+            name,
+        }
+    }
+
+    /// Whether it wants the name of someone other than the caller.
+    pub fn wants_another_name(&self) -> bool {
+        let description = words::split(&self.field.description);
+        let is_other = |word: &Word| relevance::is_other(word) && !word.is("their his her he she");
+        self.name.iter().chain(&description).any(is_other)
+            || words::contains(
+                &description,
+                "speak to, talk to, to reach, message is for, asked for",
+            )
+    }
+
+    /// How many of the field's own terms are among the words.
+    pub fn shared_terms(&self, words: &[Word]) -> usize {
+        let said = terms(&words::written(words));
+        self.terms.iter().filter(|term| said.contains(term)).count()
+    }
+
+    /// Whether a turn began with our asking for this field.
+    pub fn is_asked(&self, turn: &CallerTurn) -> bool {
+        let has = |phrases| words::contains(&turn.asked, phrases);
+        let role = role(&turn.asked, self.kind);
+        let same_role = role == self.role || role != Some(SlotRole::Birth) && self.role.is_none();
+        let names_it = || {
+            let (said, name) = (
+                terms(&words::written(&turn.asked)),
+                terms(&words::written(&self.name)),
+            );
+            !name.is_empty() && name.iter().all(|term| said.contains(term))
+        };
+        match self.kind {
+            Kind::Date => same_role && has("date, day, when, birthday"),
+            Kind::Time => same_role && has("time, when"),
+            Kind::Email => has("email, e mail"),
+            Kind::Phone => has(
+                "phone, telephone, mobile, cell, reach you, call you, callback, call back, your number, what number",
+            ),
+            Kind::Name => {
+                let other = turn.asked.iter().find(|word| relevance::is_other(word));
+                let seeks = has(
+                    "speak to, speak with, talk to, to see, to reach, message for, looking for, calling for",
+                );
+                let is_ours = match self.wants_another_name() {
+                    true => self.shared_terms(&turn.asked) > 0,
+                    false => other.is_none() && !seeks && !has("company, business, street"),
+                };
+                has("name, who, whom, whos, surname") && is_ours
+            }
+            Kind::Number if self.role.is_some() => role == self.role,
+            Kind::Number | Kind::Digits | Kind::Spelling => self.shared_terms(&turn.asked) > 0,
+            Kind::Text | Kind::YesNo => {
+                names_it() || self.shared_terms(&turn.asked) > self.terms.len() / 2
+            }
+        }
+    }
+}
+
+/// "callbackNumber" and "callback_number" as two words.
+fn spaced(name: &str) -> String {
+    let mut text = String::new();
+    for c in name.chars() {
+        if c.is_uppercase() && text.ends_with(char::is_lowercase) {
+            text.push(' ');
+        }
+        text.push(if c == '_' { ' ' } else { c });
+    }
+    text
+}
+
+/// Authors often give a field no type, and leave its name to say it.
+fn implied_kind(name: &[Word]) -> Kind {
+    let has = |phrases| words::contains(name, phrases);
+    let of_person = "name surname firstname lastname first last given family full caller callers customer client contact patient guest person user your the";
+    if has("email, e mail") {
+        Kind::Email
+    } else if has("phone, telephone, mobile, callback number, call back number, contact number") {
+        Kind::Phone
+    } else if has("name, surname, firstname, lastname")
+        && name.iter().all(|word| word.is(of_person))
+    {
+        Kind::Name
+    } else if has("date, day, dob, birthday") {
+        Kind::Date
+    } else if has("time") {
+        Kind::Time
+    } else if has(
+        "number of, how many, size, count, quantity, people, guests, adults, children, nights",
+    ) {
+        Kind::Number
+    } else {
+        Kind::Text
+    }
+}

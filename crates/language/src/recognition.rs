@@ -1,0 +1,97 @@
+//! What the recogniser is asked, and what it answers.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Expect, Language};
+
+/// How to listen to one stretch of speech. The default transcribes freely.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RecognitionOptions {
+    /// Text that the speech is taken to follow, which sets its subject and its spellings.
+    pub context: String,
+    /// Short answers whose probabilities are wanted, should the speech be as short as they are.
+    pub answers: Vec<String>,
+    /// A context that all but puts the answers in the caller's mouth, to settle a word that may be one of them.
+    pub leading_context: Option<String>,
+    /// Words and names to prefer over others that sound much the same.
+    pub favoured: Vec<String>,
+    /// The question, if an error in one word spoils its answer, so that doubt is worth a second opinion.
+    pub exact: Option<Box<Expect>>,
+    /// The contexts that give those opinions, best first.
+    pub other_contexts: Vec<String>,
+    /// Whether there is time to hear free speech on a wider context, and doubtful speech again.
+    pub thorough: bool,
+    /// Gives the encoder its full 30 s, as the yardstick for a trimmed context.
+    pub untrimmed: bool,
+    pub language: Language,
+}
+
+impl RecognitionOptions {
+    /// For anything at all that is said in a language.
+    pub fn freely(language: Language) -> RecognitionOptions {
+        RecognitionOptions {
+            language,
+            ..RecognitionOptions::default()
+        }
+    }
+}
+
+/// What one stretch of speech held.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Recognition {
+    /// Empty when the sound was not words.
+    pub text: String,
+    /// The probability of the most doubtful word. Only typed text reaches 1.
+    pub confidence: f32,
+    /// The probability that a sentence ends where the speech does, and that the speaker has done.
+    pub finished: f32,
+    /// Those of [`RecognitionOptions::answers`] that the whole of the speech may have been, with their probabilities.
+    pub scores: Vec<(String, f32)>,
+}
+
+impl Recognition {
+    /// The most confidence that speech can have.
+    pub const MAX_CONFIDENCE: f32 = 0.999;
+
+    /// Text as if it had been recognised, with full confidence.
+    pub fn typed(text: &str) -> Recognition {
+        Recognition {
+            text: text.trim().to_owned(),
+            confidence: 1.0,
+            finished: 1.0,
+            scores: Vec::new(),
+        }
+    }
+}
+
+/// Text as it is compared: without case, accents, outer punctuation or repeated spaces.
+pub fn fold(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    for letter in text.chars().flat_map(char::to_lowercase) {
+        // Transliterating other scripts would make different words equal.
+        if matches!(letter, '\u{a0}'..='\u{36f}' | '\u{1e00}'..='\u{1eff}' | '\u{2000}'..='\u{206f}')
+        {
+            plain.push_str(deunicode::deunicode_char(letter).unwrap_or_default());
+        } else {
+            plain.push(letter);
+        }
+    }
+    plain.make_ascii_lowercase();
+    let inner = plain.trim_matches(|c: char| !c.is_alphanumeric());
+    // Text that is all punctuation, such as the key `#`, has no outside to lose.
+    let kept = if inner.is_empty() { &plain } else { inner };
+    kept.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fold;
+
+    #[test]
+    fn folding_drops_case_accents_and_outer_punctuation() {
+        assert_eq!(fold("  ¿José  O’Neill? "), "jose o'neill");
+        assert_eq!(fold("Jose\u{301}."), "jose");
+        assert_eq!(fold("ПРИВЕТ!"), "привет");
+        assert_ne!(fold("#"), fold("*"));
+    }
+}

@@ -1,0 +1,202 @@
+//! Everything that listens to one call, joined up.
+
+use super::math::{HighPass, quantise, slide};
+use super::{Block, CallerId, Country, FRAME_SAMPLES, Frame, HeardTone, Tone};
+use super::{caller_id, dtmf, echo, tones, vad};
+
+/// Below the telephone band there is only hum, rumble and a device's offset.
+const HIGH_PASS_HZ: f32 = 180.0;
+
+/// What one frame of a call holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FrameAnalysis {
+    /// The frame with our own echo removed. On a line without echo, exactly the frame heard.
+    pub clean: Frame,
+    /// The caller is making a sound. There is no hangover, so the reader times pauses itself.
+    /// False for keys, steady noise and our echo.
+    pub speech: bool,
+    /// The sound is a voice, and not a click, hiss, hum or tone.
+    pub voiced: bool,
+    /// A key, once for each press and at most 45 ms after its tone starts.
+    pub key: Option<char>,
+    /// A key's tone is on the line.
+    pub key_down: bool,
+    /// A call-progress tone, once, when it is recognised.
+    pub tone: Option<HeardTone>,
+}
+
+/// The detectors of one call.
+pub struct Detectors {
+    heard_filter: HighPass,
+    played_filter: HighPass,
+    canceller: echo::Canceller,
+    /// Once set, `clean` stays filtered: a switch back and forth would click.
+    has_echo: bool,
+    dialled_keys: DialledKeys,
+    dtmf: dtmf::Receiver,
+    tones: tones::Detector,
+    vad: vad::Vad,
+}
+
+impl Detectors {
+    /// An ear for a new call. It hears every country's tones; `country` settles the cadences
+    /// that mean different things in different places.
+    pub fn new(country: Country) -> Self {
+        Self::for_country(Some(country))
+    }
+
+    fn for_country(country: Option<Country>) -> Self {
+        Self {
+            heard_filter: HighPass::new(HIGH_PASS_HZ),
+            played_filter: HighPass::new(HIGH_PASS_HZ),
+            canceller: echo::Canceller::new(),
+            has_echo: false,
+            dialled_keys: DialledKeys {
+                receiver: dtmf::Receiver::new(),
+                recent: [None; _],
+            },
+            dtmf: dtmf::Receiver::new(),
+            tones: tones::Detector::new(country),
+            vad: vad::Vad::new(),
+        }
+    }
+
+    /// Says whether ringing may be heard, as it may at first. If not, dial tone is known sooner.
+    pub fn expect_ringing(&mut self, expected: bool) {
+        self.tones.expects_ringing = expected;
+    }
+
+    /// Starts afresh on tones, when the line has been switched to another party.
+    pub fn forget_tones(&mut self) {
+        self.tones.reset();
+    }
+
+    /// Whether a dial tone that has been reported is still going on.
+    pub fn hears_dial_tone(&self) -> bool {
+        self.tones.hears_dial_tone()
+    }
+
+    /// Listens to the next frame. `played` is what we sent meanwhile, never later than its echo.
+    pub fn push(&mut self, heard: &Frame, played: &Frame) -> FrameAnalysis {
+        let mut block = heard.map(|sample| self.heard_filter.next(sample.into()));
+        let played = played.map(|sample| self.played_filter.next(sample.into()));
+
+        let mut above_echo = true;
+        if let Some(cancelled) = self.canceller.push(&block, &played) {
+            self.has_echo |= cancelled.residual != block;
+            block = cancelled.residual;
+            above_echo = cancelled.above_echo;
+        }
+        self.dialled_keys.push(&played);
+        let keypad = self.dtmf.push(&block);
+        let tone = self.tones.push(&block, above_echo);
+        let masked =
+            !above_echo || keypad.held.is_some() || keypad.likely || self.tones.is_active();
+        let activity = self.vad.push(&block, masked);
+        let callers = |key: &char| !self.dialled_keys.may_echo(*key);
+        FrameAnalysis {
+            clean: if self.has_echo {
+                block.map(quantise)
+            } else {
+                *heard
+            },
+            speech: activity.speech,
+            voiced: activity.voiced,
+            key: keypad.key.filter(callers),
+            key_down: keypad.held.filter(callers).is_some(),
+            tone,
+        }
+    }
+}
+
+/// The keys that we dialled so recently that they may still come back. Other keys need no margin
+/// over the echo, so a caller's are heard from the first moment of the greeting.
+struct DialledKeys {
+    receiver: dtmf::Receiver,
+    /// The key that sounded in each frame, oldest first.
+    recent: [Option<char>; echo::SPAN_FRAMES],
+}
+
+impl DialledKeys {
+    fn push(&mut self, played: &Block) {
+        slide(&mut self.recent, &[self.receiver.push(played).held]);
+    }
+
+    fn may_echo(&self, key: char) -> bool {
+        self.recent.contains(&Some(key))
+    }
+}
+
+/// What the detectors find in a whole recording.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Decoded {
+    /// Every key, in order.
+    pub keys: String,
+    /// Every call-progress tone, in order.
+    pub tones: Vec<Tone>,
+    /// The first caller ID.
+    pub caller_id: Option<CallerId>,
+}
+
+/// Listens to a whole recording, from any country.
+pub fn decode(samples: &[i16]) -> Decoded {
+    // Silence at the end lets the detectors finish with what the recording cuts off.
+    let padded = [samples, &[0; 8 * FRAME_SAMPLES]].concat();
+    let (frames, _) = padded.as_chunks();
+    let mut decoded = Decoded {
+        caller_id: caller_id::find(frames),
+        ..Decoded::default()
+    };
+    let mut ear = Detectors::for_country(None);
+    for frame in frames {
+        let sound = ear.push(frame, &[0; FRAME_SAMPLES]);
+        decoded.keys.extend(sound.key);
+        decoded.tones.extend(sound.tone.map(|heard| heard.tone));
+    }
+    decoded
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::wav;
+
+    #[test]
+    fn a_recording_gives_its_keys_and_tones() {
+        let samples = [
+            tones::synthesise(Tone::Dial, Country::Us, 1000),
+            dtmf::dial(",123A456B789C*0#D11"),
+            tones::synthesise(Tone::Busy, Country::Us, 6000),
+        ];
+        let decoded = decode(&wav::decode(wav::encode(&samples.concat())).unwrap());
+        assert_eq!(decoded.keys, "123A456B789C*0#D11");
+        assert_eq!(decoded.tones, [Tone::Dial, Tone::Busy]);
+    }
+
+    /// Stretches of silence, offset, square waves and noise, up to full scale.
+    fn extremes() -> impl Strategy<Value = Vec<i16>> {
+        let size = prop_oneof![Just(0), Just(i16::MIN), Just(i16::MAX), any::<i16>()];
+        let stretch = (prop::collection::vec(size, 1..40), 1..200usize);
+        let stretches = prop::collection::vec(stretch.prop_map(|(cycle, n)| cycle.repeat(n)), 1..8);
+        stretches.prop_map(|stretches| stretches.concat())
+    }
+
+    proptest! {
+        #![proptest_config(tipring_testing::seeded(64))]
+
+        #[test]
+        fn no_audio_jams_the_detectors(caller in extremes(), played in extremes(), echoes: bool) {
+            let mut ear = Detectors::new(Country::Us);
+            let heard = if echoes { &played } else { &caller };
+            for (heard, played) in heard.as_chunks().0.iter().zip(played.as_chunks().0) {
+                let sound = ear.push(heard, played);
+                prop_assert!(sound.speech || !sound.voiced);
+            }
+            let after = dtmf::dial(",5");
+            let sounds = after.as_chunks().0.iter().map(|frame| ear.push(frame, &[0; _]));
+            prop_assert_eq!(sounds.filter_map(|sound| sound.key).last(), Some('5'));
+        }
+    }
+}
