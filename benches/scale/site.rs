@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use tipring_documents::FlowDraft;
 use tipring_site::ListedCaller;
+use tipring_store::FlowDraft;
 use tipring_store::{Role, Store};
 
 use crate::phone::until;

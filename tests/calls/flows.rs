@@ -7,7 +7,7 @@ use std::fs;
 
 use serde_json::json;
 use tempfile::TempDir;
-use tipring_documents::FlowDraft;
+use tipring_store::FlowDraft;
 use tipring_store::Store;
 
 use super::{CommandOutput, tipring};

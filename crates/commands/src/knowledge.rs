@@ -12,11 +12,11 @@ use serde_json::{Value, json};
 use super::flows::Revision;
 use super::{CommandIo, SiteData};
 use reach::KnowledgeReach;
-use tipring_documents::FlowDraft;
 use tipring_engines::{Engine, JobOptions, Priority};
 use tipring_flow::{Flow, Knowledge, edit};
 use tipring_language::Language;
 use tipring_language::knowledge::KnowledgeSearch;
+use tipring_store::FlowDraft;
 
 #[derive(Subcommand)]
 pub(super) enum KnowledgeCommand {

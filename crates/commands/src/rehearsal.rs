@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{SiteData, flows};
-use tipring_documents::FlowDraft;
 use tipring_engines::Engine;
 use tipring_flow::{Flow, FlowRequirements};
 use tipring_runner::Services;
+use tipring_store::FlowDraft;
 
 /// Gives the flow, and an office on a throwaway copy of the site in which it is saved.
 /// A flow that it names is taken from the file of that name beside it, or else from the site.

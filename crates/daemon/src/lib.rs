@@ -35,9 +35,9 @@ use line_tasks::LineTasks;
 pub use ring_staff::can_ring;
 pub use sip::DIALLED;
 pub use start::lock_data_folder;
-use tipring_documents::FlowDraft;
 use tipring_line::LineSpec;
 use tipring_runner::Services;
+use tipring_store::FlowDraft;
 
 /// How long calls may go on after SIGTERM.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(60);

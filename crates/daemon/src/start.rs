@@ -11,9 +11,9 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use super::warm_up::FlowNeeds;
 use super::{DaemonOptions, flow_cache, line_tasks, stored_alarms};
 use tipring_connect::Connect;
-use tipring_documents::FlowDraft;
 use tipring_line::{Line, LineSpec};
 use tipring_runner::Services;
+use tipring_store::FlowDraft;
 use tipring_store::{ANY_LINE, StorageEvent, Store};
 
 /// How long start-up waits for a given flow's speech to be rendered. The rest follows in the background.

@@ -1,7 +1,6 @@
 //! Reads a flow's knowledge, and the files that it names, into passages.
 
 mod docx;
-mod draft;
 mod format;
 mod markdown;
 mod pdf;
@@ -23,11 +22,9 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-pub use draft::{FlowDraft, KnowledgeFiles};
 use format::FileFormat;
 pub use subprocess::serve_if_child;
-use tipring_flow::Knowledge;
-use tipring_language::knowledge::{Block, Passage, passages};
+use tipring_language::knowledge::{Block, Knowledge, Passage, passages};
 use tipring_language::speakable::MAX_UTTERANCE_CHARS;
 
 const MAX_FILE_BYTES: u64 = 50 << 20;
@@ -40,10 +37,10 @@ const MAX_PASSAGE_BYTES: usize = 4 * MAX_TEXT_BYTES;
 
 /// What some knowledge says.
 #[derive(Default, Serialize, Deserialize)]
-struct ExtractedText {
-    passages: Vec<Passage>,
+pub struct ExtractedText {
+    pub passages: Vec<Passage>,
     /// A sentence for each part that could not be read.
-    unread: Vec<String>,
+    pub unread: Vec<String>,
 }
 
 /// Files' readings, by their names and the hashes of their contents.
@@ -71,7 +68,7 @@ pub fn read(knowledge: &[Knowledge], folder: &Path) -> Result<Vec<Passage>, Docu
 }
 
 /// `fetch` gives the contents of each file that is named.
-fn read_with(
+pub fn read_with(
     knowledge: &[Knowledge],
     mut fetch: impl FnMut(&Path) -> Result<Vec<u8>>,
 ) -> Result<ExtractedText, DocumentError> {
@@ -129,7 +126,8 @@ fn read_with(
     })
 }
 
-fn check_spoken_length(text: &str) -> Result<(), DocumentError> {
+/// Refuses a text that is too long to be spoken at once.
+pub fn check_spoken_length(text: &str) -> Result<(), DocumentError> {
     match text.chars().nth(MAX_UTTERANCE_CHARS) {
         Some(_) => Err(DocumentError::TooLong(text.chars().take(40).collect())),
         None => Ok(()),

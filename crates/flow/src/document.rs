@@ -6,11 +6,11 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tipring_language::knowledge::Knowledge;
 
 use super::check::{Fault, Faults, Severity, check_steps, errors};
 use super::connectors::CONNECTORS;
 use super::converse::{self, HIDDEN_ID_SEPARATOR};
-use super::knowledge::Knowledge;
 use super::node::{Link, Node, Verb};
 use super::scalars::Span;
 use super::verbs::{AfterCall, Assignments, Converse, Definition};

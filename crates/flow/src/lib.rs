@@ -2,6 +2,7 @@
 
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
+mod answering;
 mod caller_request;
 mod caption;
 mod check;
@@ -12,7 +13,6 @@ mod document;
 pub mod edit;
 pub mod effect;
 mod greetings;
-mod knowledge;
 mod merge;
 mod node;
 mod outline;
@@ -38,7 +38,6 @@ pub use check::{
 };
 pub use condition::same_text;
 pub use document::{Flow, Routing};
-pub use knowledge::Knowledge;
 pub use merge::{Conflict, merge};
 pub use node::{Exit, Node};
 pub use outline::{Outline, OutlineNode, intents};
@@ -46,6 +45,7 @@ pub use requirements::FlowRequirements;
 pub use scalars::Span;
 pub use secrets::Secrets;
 pub use template::{Data, MAX_OUTPUT_BYTES, Rendered, RenderedPart, Template, TemplateError, Text};
+pub use tipring_language::knowledge::Knowledge;
 pub use vars::{MASK, Taint, Var, Vars, text_of};
 pub use walk::{
     BackgroundEffect, CallContext, CallerAnswer, Clip, Effect, Query, QueryResult, Question,

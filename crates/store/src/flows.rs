@@ -9,7 +9,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::{Store, StoreError, knowledge, lock};
-use tipring_documents::{FlowDraft, KnowledgeFiles};
+use crate::{FlowDraft, KnowledgeFiles};
 use tipring_flow::Flow;
 
 const MAX_NAME_CHARS: usize = 100;

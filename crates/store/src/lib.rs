@@ -14,6 +14,7 @@ mod database;
 mod database_pages;
 mod disk;
 mod erasure;
+mod flow_draft;
 mod flows;
 mod greetings;
 mod hours;
@@ -52,6 +53,7 @@ pub use connections::{Auth, Connection, Gateway, McpServer, Secret, Security, Se
 use database::Database;
 pub use disk::{create_atomically, free_bytes, write_atomically};
 pub use erasure::{Erasure, ErasureCounts, ErasureSubject, Mention};
+pub use flow_draft::{FlowDraft, KnowledgeFiles};
 pub use flows::SavedFlow;
 pub use knowledge::StoredPassage;
 pub use messages::{Message, MessageFilter, MessageState, NewMessagePart};

@@ -253,7 +253,7 @@ fn what_a_call_reads_does_not_wait_for_a_writer_and_is_only_what_is_committed() 
 
 fn save(store: &Store, name: &str, fact: &str, farewell: &str) -> SavedFlow {
     let source = format!("knowledge: [text: {fact}]\nnodes: {{ a: {{ say: {farewell} }} }}");
-    let draft = tipring_documents::FlowDraft::named(name, source, &Default::default());
+    let draft = crate::FlowDraft::named(name, source, &Default::default());
     store.save_flow(&draft.unwrap(), None).unwrap();
     store.latest_flow(name).unwrap()
 }

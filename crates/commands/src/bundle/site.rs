@@ -10,11 +10,11 @@ use super::file::{
     from_base64, to_base64, without_empty_fields,
 };
 use crate::directory;
-use tipring_documents::{FlowDraft, KnowledgeFiles};
 use tipring_flow::text_of;
 use tipring_line::LineSpec;
 use tipring_runner::Settings;
 use tipring_site::{Greeting, Holiday, ListedCaller, Person, Repeat, caller_pattern};
+use tipring_store::{FlowDraft, KnowledgeFiles};
 use tipring_store::{Secret, Service, Store};
 
 /// Listed with the settings, since their order counts.

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::changes::{PersonChange, PersonChangeKind};
-use tipring_documents::FlowDraft;
 use tipring_flow::people::{PeopleReferences, RecipientVars, RenameOutcome};
 use tipring_site::{Directory, Person};
+use tipring_store::FlowDraft;
 use tipring_store::{SavedFlow, Store};
 
 /// What some changes do to the saved flows.

@@ -9,8 +9,8 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use crate::{CommandIo, SiteData};
-use tipring_documents::FlowDraft;
 use tipring_flow::{Fault, Faults, Flow, Severity, yaml};
+use tipring_store::FlowDraft;
 use tipring_store::Store;
 
 #[derive(Args, Clone)]

@@ -12,8 +12,8 @@ use super::report;
 use super::site_checks::{self, is_error};
 use crate::site_data::is_plain_name;
 use crate::{CommandIo, SiteData};
-use tipring_documents::FlowDraft;
 use tipring_flow::{Fault, Flow};
+use tipring_store::FlowDraft;
 use tipring_store::{Store, holds_site};
 
 #[derive(Args)]

@@ -8,9 +8,9 @@ use similar::TextDiff;
 
 use super::{FlowVersion, errors_of_saved, report, saved_version};
 use crate::{CommandIo, SiteData};
-use tipring_documents::{FlowDraft, KnowledgeFiles};
 use tipring_flow::yaml::Tree;
 use tipring_flow::{Faults, Flow, Outline, edit};
+use tipring_store::{FlowDraft, KnowledgeFiles};
 use tipring_store::{SavedFlow, Store};
 
 /// A saved version, to be changed and saved again.

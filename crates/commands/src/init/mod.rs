@@ -13,11 +13,11 @@ use super::tables::show_notes;
 use super::{CommandIo, SiteData, directory};
 pub(super) use location::SiteLocation;
 pub(super) use staff::open_to_lan;
-use tipring_documents::{FlowDraft, KnowledgeFiles};
 use tipring_runner::Settings;
 use tipring_signal::Country;
 use tipring_site::{Hours, ON_CALL, OPERATOR, Person};
 use tipring_store::{ANY_LINE, Store};
+use tipring_store::{FlowDraft, KnowledgeFiles};
 
 const FLOW: (&str, &str) = ("reception", include_str!("reception.yaml"));
 

@@ -7,6 +7,7 @@ pub(super) mod question;
 mod ranking;
 mod search;
 pub(super) mod sentences;
+mod source;
 mod spoken_answer;
 mod statement;
 pub(super) mod stemming;
@@ -23,6 +24,7 @@ pub use chunking::{Block, passages};
 pub use question::KnowledgeQuery;
 pub use ranking::{Candidate, QueryVectors, choose, shortlist};
 pub use search::{KnowledgeAnswers, KnowledgeSearch};
+pub use source::Knowledge;
 pub use vectors::Vectors;
 
 /// A passage has no more sentences embedded than this.

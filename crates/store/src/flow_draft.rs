@@ -1,10 +1,10 @@
-//! A flow with all that is saved with it.
+//! A flow that is ready to be saved or tried: its text, its knowledge files, and their passages.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{DocumentError, ExtractedText, check_spoken_length, read_with};
+use tipring_documents::{DocumentError, ExtractedText, check_spoken_length, read_with};
 use tipring_flow::Flow;
 use tipring_language::knowledge::Passage;
 

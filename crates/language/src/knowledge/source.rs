@@ -1,6 +1,4 @@
-//! A flow's `knowledge:` list.
-
-mod answering;
+//! One item of a flow's `knowledge:` list: a text, a question with its answer, or a file.
 
 use std::path::PathBuf;
 
