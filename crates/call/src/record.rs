@@ -1,5 +1,6 @@
 //! What is logged of a call.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -9,7 +10,7 @@ use tipring_flow::{ReplySource, Secrets};
 const SECRET_TURNS: usize = 20;
 
 /// A call so far. Secrets are masked before they get here.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct CallRecord {
     pub outcome: CallOutcome,
@@ -37,7 +38,7 @@ pub struct CallRecord {
 }
 
 /// How a call ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CallOutcome {
     /// It is still going on, or the daemon stopped during it.
@@ -55,7 +56,7 @@ pub enum CallOutcome {
 }
 
 /// What the caller said or keyed, and the reply.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Turn {
     /// When the reply was decided, from the start of the call.
@@ -75,7 +76,7 @@ pub struct Turn {
 }
 
 /// Where the time before a reply went. The pause runs alongside the others.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct StageTimes {
     /// The silence that was waited for, to be sure that the caller had finished.

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
@@ -13,11 +14,12 @@ use tipring_store::Store;
 pub const EMERGENCY: &str = "emergency";
 
 /// Something that staff must know.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Alarm {
     /// Names the thing that is wrong. Each has at most one alarm.
     pub key: String,
     pub text: String,
+    #[schemars(with = "String")]
     pub raised_at: Timestamp,
 }
 

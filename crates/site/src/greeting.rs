@@ -1,12 +1,13 @@
 //! Lines of a flow that staff may write or record for themselves.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 const MAX_NAME_CHARS: usize = 40;
 const MAX_TEXT_CHARS: usize = 1_000;
 
 /// What staff have put in place of a flow's own text. A recording goes before a text.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Greeting {
     pub text: Option<String>,
     pub recording_ms: Option<i64>,

@@ -1,11 +1,12 @@
 //! Questions on which a call holds until staff decide. Only the daemon knows whether the call still waits.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Store, StoreError};
 
 /// A question that can still be decided.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Approval {
     pub id: i64,
     pub call: String,

@@ -1,11 +1,12 @@
 //! The call log.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, StoreError, unmatched};
 
 /// What is known of a call from its start.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CallHeader {
     pub id: String,
     /// RFC 3339, with the site's offset.

@@ -3,16 +3,18 @@
 use std::collections::HashSet;
 
 use rusqlite::{Params, Row};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{CallHeader, Store, StoreError};
 use tipring_site::Person;
 
 /// A message in the inbox.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Message {
     pub id: i64,
     pub call: String,
+    #[schemars(with = "String")]
     pub left_at: jiff::Timestamp,
     /// `new`, `heard` or `done`.
     pub state: String,

@@ -4,6 +4,7 @@ mod rings;
 mod undelivered;
 
 use rusqlite::{Params, Row};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::outbox::insert_item;
@@ -12,7 +13,7 @@ use rings::MAX_TRIES;
 pub use rings::RingOutcome;
 
 /// Something to tell staff.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Notice {
     /// A sentence with none of a caller's words, name or number: it is spoken to whoever picks up.
     pub summary: String,
@@ -28,7 +29,7 @@ pub struct Notice {
 }
 
 /// A notice, and what has come of it.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct NoticeStatus {
     pub id: i64,
     pub at: String,

@@ -1,6 +1,7 @@
 //! What waits to be sent, and what became of it.
 
 use rusqlite::Row;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -44,7 +45,7 @@ pub struct NewOutboxItem {
 }
 
 /// An item as staff see it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct OutboxItem {
     pub id: i64,
     /// `waiting`, `sending`, `sent`, `refused`, `unknown` or `expired`.

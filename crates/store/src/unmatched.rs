@@ -1,6 +1,7 @@
 //! What callers asked that nothing matched. Each entry goes when its call does.
 
 use rusqlite::Connection;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Store, StoreError};
@@ -11,7 +12,7 @@ use tipring_language::fold;
 const LATEST: u32 = 5_000;
 
 /// Words that were said to one flow, once or more.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct UnmatchedPhrase {
     pub id: i64,
     pub flow: String,

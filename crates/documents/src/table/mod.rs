@@ -7,6 +7,7 @@ mod ods;
 mod workbook;
 
 use anyhow::{Context, Result, bail, ensure};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use delimited::{block, needs_formula_escape};
@@ -50,7 +51,7 @@ pub struct Table {
 }
 
 /// What whoever imports a file should know of how it was read.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "kind", content = "text", rename_all = "snake_case")]
 pub enum ImportNote {
     Read(String),

@@ -1,5 +1,6 @@
 //! One entry of the directory.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::pasted_number;
@@ -10,7 +11,7 @@ const MAX_LIST_ITEMS: usize = 20;
 const MAX_EXTENSION_DIGITS: usize = 8;
 
 /// Somebody whom callers can ask for.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Person {
     /// Never used again, even after the person is removed. 0 until they are stored.
     pub id: i64,

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use jiff::civil::{Date, DateTime, Time};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// For each day, the stretches in which the office is open. With none at all, it always is.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Hours {
     mon: Vec<TimeRange>,
@@ -19,7 +20,7 @@ pub struct Hours {
 }
 
 /// Written as `09:00-17:30`. One that ends before it starts runs past midnight.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 pub struct TimeRange {
     pub from: Time,

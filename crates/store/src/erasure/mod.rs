@@ -9,6 +9,7 @@ use std::fs;
 use std::thread::sleep;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::backup::SET_ASIDE;
@@ -35,7 +36,7 @@ pub enum ErasureSubject {
 }
 
 /// How much there is of each kind.
-#[derive(Debug, Default, PartialEq, Serialize)]
+#[derive(Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct ErasureCounts {
     pub calls: u32,
     pub messages: u32,

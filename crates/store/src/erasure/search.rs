@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rusqlite::{Connection, OptionalExtension};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Erasure;
@@ -11,7 +12,7 @@ use tipring_site::PhoneNumber;
 const EXCERPT_CHARS: usize = 300;
 
 /// Someone else's call, in which the number was given.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Mention {
     pub call: String,
     /// `None` if the call has left the log, and only what it left is kept.
