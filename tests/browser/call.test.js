@@ -1,3 +1,5 @@
+// One live call through the pages: watched, approved, played back, found in the log and exported.
+
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

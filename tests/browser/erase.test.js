@@ -1,3 +1,5 @@
+// Erasing callers, calls and messages from the pages.
+
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -25,7 +27,7 @@ after(() => site.stop());
 
 const ids = () => site.command(["calls", "list"]).map((call) => call.id);
 
-async function answered(caller) {
+async function startCall(caller) {
   const earlier = ids().length;
   const call = await ring(line, caller);
   const id = await until(() => {
@@ -40,14 +42,14 @@ async function answered(caller) {
   return { id, end, say: call.say };
 }
 
-async function called(caller) {
-  return (await answered(caller)).end();
+async function finishedCall(caller) {
+  return (await startCall(caller)).end();
 }
 
 test("erasing a caller shows what will go, and takes another's call only if it is ticked", async () => {
-  const own = await called({ number: "2025550177" });
-  const kept = await called({ number: "3035550111", name: "Ann for 202-555-0177" });
-  await called({ number: "3035550112", name: "Bo for 202-555-0177" });
+  const own = await finishedCall({ number: "2025550177" });
+  const kept = await finishedCall({ number: "3035550111", name: "Ann for 202-555-0177" });
+  await finishedCall({ number: "3035550112", name: "Bo for 202-555-0177" });
   const page = await site.open(`calls/${own}`);
   await page.getByRole("button", { name: "Erase this caller" }).click();
   const dialog = page.getByRole("dialog");
@@ -61,7 +63,7 @@ test("erasing a caller shows what will go, and takes another's call only if it i
 });
 
 test("a withheld call is erased from its page, but not while it goes on", async () => {
-  const call = await answered({ number: "anonymous" });
+  const call = await startCall({ number: "anonymous" });
   const page = await site.open(`calls/${call.id}`);
   await page.getByRole("button", { name: "Erase this call", exact: true }).click();
   const erase = page.getByRole("dialog").getByRole("button", { name: "Erase" });
@@ -74,7 +76,7 @@ test("a withheld call is erased from its page, but not while it goes on", async 
 });
 
 test("the desk erases a message, and its words leave the call and the files", async () => {
-  const call = await answered({ number: "2025550199", name: "Cy" });
+  const call = await startCall({ number: "2025550199", name: "Cy" });
   await call.say(speech);
   await call.say(speech);
   await call.end();

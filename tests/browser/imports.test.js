@@ -1,3 +1,5 @@
+// What the Directory and Tables pages report of an import or an edit.
+
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { Site } from "./rig.js";

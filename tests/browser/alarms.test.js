@@ -1,4 +1,4 @@
-// The console says of mail, rings and approvals only what is known.
+// Alarms, warnings, approvals and the outbox: the pages show only what the daemon knows to be so.
 
 import assert from "node:assert/strict";
 import { spawn, execFileSync } from "node:child_process";

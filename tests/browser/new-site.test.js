@@ -1,3 +1,5 @@
+// A new site in the browser: first setup, then the directory, hours, settings, sessions and every page of the menu.
+
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { sipLine } from "./phone.js";

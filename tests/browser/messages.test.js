@@ -1,3 +1,5 @@
+// Missed calls and voicemail in the inbox, and passing a message on.
+
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
@@ -27,7 +29,7 @@ after(() => site.stop());
 const reached = (name, node) =>
   until(() => site.command(["calls", "list"]).some((call) => call.caller_name === name && call.path.includes(node)));
 
-async function explain(name) {
+async function callAndGiveReason(name) {
   const call = await ring(line, { name });
   await reached(name, "ask");
   await call.say(speech);
@@ -36,7 +38,7 @@ async function explain(name) {
 }
 
 test("a caller who hangs up at the tone is in the inbox, counted on Today, and found by the filter", async () => {
-  (await explain("Early")).hangUp();
+  (await callAndGiveReason("Early")).hangUp();
   const entry = desk.getByRole("article").filter({ hasText: "Early" });
   await entry.getByText("Missed call").waitFor();
   await entry.getByText(/call me back/).waitFor();
@@ -47,7 +49,7 @@ test("a caller who hangs up at the tone is in the inbox, counted on Today, and f
 
 test("a message cannot be played or marked until its caller has gone", async () => {
   await desk.goto(`${site.url}/#/messages`);
-  const call = await explain("Late");
+  const call = await callAndGiveReason("Late");
   await call.say(speech);
   const entry = desk.getByRole("article").filter({ hasText: "Late" });
   await entry.getByText("Still being recorded").waitFor();

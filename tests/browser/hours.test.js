@@ -1,3 +1,5 @@
+// Closing the office from the Hours page, and when it opens again.
+
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { Site } from "./rig.js";
