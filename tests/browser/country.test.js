@@ -1,3 +1,5 @@
+// The set-up page only suggests a country, since the country decides the emergency number.
+
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { Site } from "./rig.js";

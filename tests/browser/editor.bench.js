@@ -37,9 +37,9 @@ async function measure(name) {
     () => go("routing", ".flow-rows"),
   );
   find(".node[data-id=n0]").click();
-  await shown("[data-place=id]");
+  await shown("[data-binding=id]");
   const renameMs = await median((turn) => {
-    Object.assign(find("[data-place=id]"), { value: `first${turn}` }).dispatchEvent(new Event("change"));
+    Object.assign(find("[data-binding=id]"), { value: `first${turn}` }).dispatchEvent(new Event("change"));
     return shown(`.node[data-id=first${turn}]`);
   });
   const panFrameMs = await median(

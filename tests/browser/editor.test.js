@@ -1,3 +1,5 @@
+// The flow editor and the Knowledge page in ordinary use: building, testing, merging and rolling back a flow.
+
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { Site, until } from "./rig.js";
@@ -46,13 +48,13 @@ test("a flow is built on the canvas, tested, saved and routed", async () => {
   await page.getByLabel("Condition", { exact: true }).selectOption("var");
   await page.getByLabel("Variable").fill("answer");
   await page.getByLabel("Value").fill("1");
-  await page.locator(".wire text", { hasText: "answer = 1" }).waitFor();
+  await page.locator(".arrow text", { hasText: "answer = 1" }).waitFor();
   await drag(page, node(page, "branch").locator(".node-port"), node(page, "collect"));
   await press(page, "Otherwise");
-  await page.locator(".wire.back", { hasText: "otherwise" }).waitFor();
+  await page.locator(".arrow.back", { hasText: "otherwise" }).waitFor();
 
   await node(page, "transfer").click();
-  await page.locator('.node.chosen[data-id="transfer"]').waitFor();
+  await page.locator('.node.selected[data-id="transfer"]').waitFor();
   await page.keyboard.press("Delete");
   await node(page, "transfer").waitFor({ state: "detached" });
   await page.keyboard.press("Control+z");

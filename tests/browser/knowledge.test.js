@@ -1,3 +1,5 @@
+// The console warns when callers cannot reach a flow's knowledge, and saves pronunciations.
+
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, before, test } from "node:test";

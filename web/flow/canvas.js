@@ -1,4 +1,4 @@
-// The drawing, with the gestures and keys that change the flow.
+// The editor's canvas: the flow's graph, with the pointer gestures and keys that edit it.
 
 import { h, svg } from "../lib/dom.js";
 import { button } from "../lib/parts.js";
@@ -9,18 +9,18 @@ import { addStep, connect, duplicate, remove } from "./steps.js";
 
 /** @import { Draft } from "./draft.js" */
 /** @import { Box } from "./layout.js" */
-/** @import { Point, Step } from "./types.js" */
+/** @import { Point, StepHandle } from "./types.js" */
 
 const GRID = 10;
 /** @type {Record<string, Point>} */
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const ARROW_KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 /** @param {number} x @param {number} y @returns {Point} */
 const snapped = (x, y) => [Math.round(x / GRID) * GRID, Math.round(y / GRID) * GRID];
 
 /**
  * @param {Draft} draft
- * @param {(focus: boolean) => void} inspect Shows the form of what is chosen.
+ * @param {(focus: boolean) => void} inspect Shows the form of the selection.
  */
 export function canvas(draft, inspect) {
   const drawing = new Drawing(true);
@@ -33,20 +33,20 @@ export function canvas(draft, inspect) {
 
   /** @param {string} [after] @param {Point} [at] */
   const add = (after, at) =>
-    attempt(async () => (await addStep(draft, await draft.current(after), at)) && inspect(true));
-  /** @param {Step | undefined} step @param {Point} value */
-  const place = (step, value) =>
-    draft.changeStep(step, (id) => [{ do: "set", path: ["layout", id], value }], { run: `move ${step?.id}` });
-  const chosenBox = () => drawing.boxes.get(draft.chosen?.id ?? "");
+    attempt(async () => (await addStep(draft, await draft.settledNode(after), at)) && inspect(true));
+  /** @param {StepHandle | undefined} step @param {Point} value */
+  const placeStep = (step, value) =>
+    draft.changeStep(step, (id) => [{ do: "set", path: ["layout", id], value }], { undoGroup: `move ${step?.id}` });
+  const selectedBox = () => drawing.boxes.get(draft.selection?.id ?? "");
   /** @param {EventTarget | null} target */
-  const partOf = (target) =>
+  const graphPartOf = (target) =>
     /** @type {HTMLElement | null} */ (/** @type {Element} */ (target).closest("[data-id]"))?.dataset;
 
   /** Follows one pointer that went down on a node. @param {PointerEvent} down @param {Box} box @param {boolean} isPort */
   function drag(down, box, isPort) {
     const [began, was, done] = [view.pointAt(down), [box.x, box.y], new AbortController()];
-    const lead = svg("path", { class: "lead" });
-    const step = draft.step(box.card.id);
+    const newLink = svg("path", { class: "new-link" });
+    const step = draft.step(box.node.id);
     let hasMoved = false;
     /** @param {PointerEvent} event */
     const move = (event) => {
@@ -54,27 +54,27 @@ export function canvas(draft, inspect) {
       if (!hasMoved || event.pointerId !== down.pointerId) return;
       const [x, y] = view.pointAt(event);
       if (!isPort) return drawing.move(box, snapped(was[0] + x - began[0], was[1] + y - began[1]));
-      lead.setAttribute(
+      newLink.setAttribute(
         "d",
         `M${box.x + WIDTH / 2} ${box.y + HEIGHT}c0 50 ${x - box.x - WIDTH / 2} ${y - box.y - HEIGHT - 40} ${x - box.x - WIDTH / 2} ${y - box.y - HEIGHT}`,
       );
-      drawing.plane.append(lead);
+      drawing.plane.append(newLink);
     };
-    const end = () => (done.abort(), lead.remove(), element.classList.remove("dragging", "connecting"));
+    const end = () => (done.abort(), newLink.remove(), element.classList.remove("dragging", "connecting"));
     /** @param {PointerEvent} event */
     const up = (event) => {
       end();
       view.hasMoved = hasMoved;
       if (!hasMoved) return;
       if (!step) return;
-      if (!isPort) return (place(step, [box.x, box.y]), draft.choose({ id: step.id }));
+      if (!isPort) return (placeStep(step, [box.x, box.y]), draft.select({ id: step.id }));
       const [x, y] = view.pointAt(event);
       const target = [...drawing.boxes.values()].findLast(
         (other) => x >= other.x && x <= other.x + WIDTH && y >= other.y && y <= other.y + HEIGHT,
       );
-      if (!target) add(step.id, draft.reading.document.layout && snapped(x - WIDTH / 2, y));
-      else if (target.card.id !== step.id)
-        attempt(() => connect(draft, step.id, target.card.id).then(() => inspect(false)));
+      if (!target) add(step.id, draft.parsed.document.layout && snapped(x - WIDTH / 2, y));
+      else if (target.node.id !== step.id)
+        attempt(() => connect(draft, step.id, target.node.id).then(() => inspect(false)));
     };
     element.classList.add(isPort ? "connecting" : "dragging");
     addEventListener("pointermove", move, done);
@@ -84,27 +84,27 @@ export function canvas(draft, inspect) {
 
   /** @param {PointerEvent} event */
   const press = (event) => {
-    const [part, isPort] = [partOf(event.target), /** @type {Element} */ (event.target).matches(".node-port")];
+    const [part, isPort] = [graphPartOf(event.target), /** @type {Element} */ (event.target).matches(".node-port")];
     const box = drawing.boxes.get(part?.id ?? "");
-    // A finger pans, unless it is on the chosen node.
-    if (!box || part?.link || event.button > 0 || (event.pointerType === "touch" && box !== chosenBox())) return;
+    // A finger pans, unless it is on the selected node.
+    if (!box || part?.link || event.button > 0 || (event.pointerType === "touch" && box !== selectedBox())) return;
     event.stopPropagation();
     drag(event, box, isPort);
   };
   view.world.addEventListener("pointerdown", press);
 
   element.addEventListener("click", async ({ target }) => {
-    const part = partOf(target);
+    const part = graphPartOf(target);
     if (view.hasMoved || view.tools.contains(/** @type {Node} */ (target))) return;
     if (/** @type {Element} */ (target).matches(".node-port")) return add(part?.id);
-    await draft.choose(part?.id ? { id: part.id, link: part.link } : null);
+    await draft.select(part?.id ? { id: part.id, link: part.link } : null);
     if (part) inspect(false);
   });
   element.addEventListener("dblclick", (event) =>
-    partOf(event.target) ? inspect(true) : event.target === element && add(),
+    graphPartOf(event.target) ? inspect(true) : event.target === element && add(),
   );
 
-  /** @param {Box} from @param {Point} way */
+  /** @param {Box} from @param {Point} direction */
   function nearest(from, [dx, dy]) {
     const cost = (/** @type {Box} */ box) => {
       const [ahead, aside] = [
@@ -119,38 +119,38 @@ export function canvas(draft, inspect) {
   element.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || view.tools.contains(/** @type {Node} */ (event.target)))
       return;
-    const [box, way] = [chosenBox(), ARROWS[event.key]];
+    const [box, direction] = [selectedBox(), ARROW_KEYS[event.key]];
     const step = () => {
       if (!box || !event.shiftKey)
-        return draft.choose({ id: box ? nearest(box, way).card.id : (drawing.outline?.entry ?? "") });
-      drawing.move(box, snapped(box.x + way[0] * 2 * GRID, box.y + way[1] * 2 * GRID));
+        return draft.select({ id: box ? nearest(box, direction).node.id : (drawing.outline?.entry ?? "") });
+      drawing.move(box, snapped(box.x + direction[0] * 2 * GRID, box.y + direction[1] * 2 * GRID));
       const at = /** @type {Point} */ ([box.x, box.y]);
-      const moved = draft.step(box.card.id);
-      draft.typed(`move ${box.card.id}`, () => place(moved, at));
+      const moved = draft.step(box.node.id);
+      draft.debounce(`move ${box.node.id}`, () => placeStep(moved, at));
     };
     /** @type {Record<string, () => unknown>} */
     const keys = {
       enter: () => inspect(true),
-      escape: () => draft.choose(null),
-      delete: () => remove(draft, draft.chosen),
-      backspace: () => remove(draft, draft.chosen),
-      a: () => add(box?.card.id),
-      d: () => box && duplicate(draft, box.card.id),
+      escape: () => draft.select(null),
+      delete: () => remove(draft, draft.selection),
+      backspace: () => remove(draft, draft.selection),
+      a: () => add(box?.node.id),
+      d: () => box && duplicate(draft, box.node.id),
       "/": () => find.focus(),
       "+": () => view.zoomBy(1.25),
       "=": () => view.zoomBy(1.25),
       "-": () => view.zoomBy(0.8),
     };
-    const work = way ? step : keys[event.key.toLowerCase()];
+    const work = direction ? step : keys[event.key.toLowerCase()];
     if (work) (event.preventDefault(), attempt(work));
   });
 
   const onchange = async () => {
     const wanted = find.value.trim().toLowerCase();
     const has = (/** @type {string} */ text) => text.toLowerCase().includes(wanted);
-    const card = draft.card(find.value) ?? drawing.outline?.nodes.find((card) => has(card.id) || has(card.summary));
-    find.ariaInvalid = String(Boolean(wanted && !card));
-    if (wanted && card) await draft.choose({ id: card.id }).then(() => drawing.reveal(card.id));
+    const node = draft.node(find.value) ?? drawing.outline?.nodes.find((node) => has(node.id) || has(node.summary));
+    find.ariaInvalid = String(Boolean(wanted && !node));
+    if (wanted && node) await draft.select({ id: node.id }).then(() => drawing.reveal(node.id));
   };
   const find = h("input", {
     type: "search",
@@ -166,7 +166,7 @@ export function canvas(draft, inspect) {
   const bar = h(
     "div",
     { class: "canvas-bar" },
-    button("Add step", () => add(draft.chosen?.id), { kind: "small", icon: "add" }),
+    button("Add step", () => add(draft.selection?.id), { kind: "small", icon: "add" }),
     tidy,
     find,
   );
@@ -174,15 +174,15 @@ export function canvas(draft, inspect) {
 
   let [shown, followed] = /** @type {unknown[]} */ ([]);
   const update = () => {
-    const { outline, faults, document } = draft.reading;
+    const { outline, faults, document } = draft.parsed;
     const hadFocus = element.contains(globalThis.document.activeElement);
-    drawing.chosen = draft.chosen;
+    drawing.selection = draft.selection;
     if (outline && shown !== outline) drawing.show((shown = outline), faults);
     else drawing.draw();
-    if (draft.chosen && followed !== draft.chosen && !draft.chosen.link) drawing.reveal(draft.chosen.id);
-    followed = draft.chosen;
+    if (draft.selection && followed !== draft.selection && !draft.selection.link) drawing.reveal(draft.selection.id);
+    followed = draft.selection;
     if (hadFocus)
-      /** @type {HTMLElement} */ (element.querySelector(".node.chosen") ?? element).focus({ preventScroll: true });
+      /** @type {HTMLElement} */ (element.querySelector(".node.selected") ?? element).focus({ preventScroll: true });
     element.inert = bar.inert = !outline;
     element.classList.toggle("dormant", !outline || outline.freeform);
     tidy.hidden = !document?.layout;

@@ -1,13 +1,15 @@
-// The edges of a branch, and their conditions.
+// The form fields for a branch's edges and their conditions.
+// It and fields.js import each other, since conditions and ordinary fields nest inside one another.
 
 import { h } from "../lib/dom.js";
-import { adder, control, labelled, menu, record } from "./fields.js";
-import { tool } from "./glyphs.js";
-import { isMap, itemOf, kept, keyOf } from "./places.js";
+import { isMap, bindItem, neverRemoved, bindKey } from "./bindings.js";
+import { addButton, control, labelled, record } from "./fields.js";
+import { iconButton } from "./icon-button.js";
+import { menu } from "./menus.js";
 import { shapeOf } from "./schema.js";
 
-/** @import { Sheet } from "./fields.js" */
-/** @import { Place } from "./places.js" */
+/** @import { FormState } from "./fields.js" */
+/** @import { Binding } from "./bindings.js" */
 /** @import { Shape } from "./schema.js" */
 
 /** @type {Record<string, string>} */
@@ -37,7 +39,7 @@ const KINDS = {
 };
 
 /** A new edge's condition: an intent, unless the flow forbids those. @param {import("./draft.js").Draft} draft */
-export const firstCondition = (draft) => KINDS[draft.reading.outline?.strict ? "var" : "intent"][1];
+export const firstCondition = (draft) => KINDS[draft.parsed.outline?.strict ? "var" : "intent"][1];
 
 /** One that the simple forms cannot show whole is `other`. @param {Record<string, unknown>} when */
 function kindOf(when) {
@@ -55,61 +57,61 @@ function kindOf(when) {
   return keys.length === 1 && ["all", "any", "not"].includes(keys[0]) ? keys[0] : "other";
 }
 
-/** @param {Sheet} sheet @param {Shape} shape @param {Place} place */
-export function conditionField(sheet, shape, place) {
-  const when = isMap(place.get()) ? place.get() : {};
+/** @param {FormState} form @param {Shape} shape @param {Binding} binding */
+export function conditionField(form, shape, binding) {
+  const when = isMap(binding.get()) ? binding.get() : {};
   const kind = kindOf(when);
   /** @param {string} key @param {string} label */
-  const part = (key, label) => control(sheet, shapeOf(shape.keys[key]), kept(keyOf(place, key)), label);
+  const part = (key, label) => control(form, shapeOf(shape.keys[key]), neverRemoved(bindKey(binding, key)), label);
   const kinds = Object.entries(KINDS).map(([kind, [wording]]) => [kind, wording]);
-  const choice = menu(kinds, kind, (to) => (place.set(KINDS[to][1]), sheet.redraw()), {
+  const choice = menu(kinds, kind, (to) => (binding.set(KINDS[to][1]), form.redraw()), {
     "aria-label": "Condition",
-    "data-place": place.id,
+    "data-binding": binding.id,
   });
   const parts = [];
   if (kind === "intent") {
     const examples = { ...shapeOf(shape.keys.examples), hint: "" };
     parts.push(Object.assign(part("intent", "Intent"), { placeholder: "does the caller want sales?" }));
-    parts.push(labelled(sheet, "Examples", examples, keyOf(place, "examples")));
+    parts.push(labelled(form, "Examples", examples, bindKey(binding, "examples")));
   } else if (kind === "var") {
     const test = Object.keys(when).find((key) => key !== "var") ?? "";
     /** @param {string} to */
     const choose = (to) => {
-      const operand = test.startsWith("is_") ? "" : place.get()[test];
-      place.set({ var: place.get().var, [to]: to.startsWith("is_") || operand });
-      sheet.redraw();
+      const operand = test.startsWith("is_") ? "" : binding.get()[test];
+      binding.set({ var: binding.get().var, [to]: to.startsWith("is_") || operand });
+      form.redraw();
     };
     const comparator = menu(Object.entries(COMPARATORS), test, choose, {
       "aria-label": "Comparison",
-      "data-place": `${place.id}?`,
+      "data-binding": `${binding.id}?`,
     });
     parts.push(
       h("div", { class: "row" }, Object.assign(part("var", "Variable"), { placeholder: "variable" }), comparator),
     );
     if (!test.startsWith("is_")) parts.push(Object.assign(part(test, "Value"), { placeholder: "value" }));
   } else if (kind === "other") {
-    parts.push(record(sheet, shape, place, { usual: [] }));
+    parts.push(record(form, shape, binding, { usual: [] }));
   } else if (kind in shape.keys && kind !== "open") {
     parts.push(h("div", { class: "nest" }, part(kind, "Conditions")));
   }
   return h("div", { class: "rows" }, choice, parts);
 }
 
-/** @param {Sheet} sheet @param {Shape} shape @param {Place} list */
-export function edgeList(sheet, shape, list) {
+/** @param {FormState} form @param {Shape} shape @param {Binding} list */
+export function edgeList(form, shape, list) {
   const edges = /** @type {any[]} */ (list.get());
   /** @param {unknown[]} to @param {string} focus */
-  const change = (to, focus) => (list.set(to), sheet.redraw(focus));
+  const change = (to, focus) => (list.set(to), form.redraw(focus));
   /** @param {number} from @param {number} to */
   const swap = (from, to) =>
     change(list.get().with(from, list.get()[to]).with(to, list.get()[from]), `${list.id}/${to}`);
   const cards = edges.map((edge, index) => {
-    const [place, name] = [itemOf(list, index), `edge ${index + 1}`];
+    const [binding, name] = [bindItem(list, index), `edge ${index + 1}`];
     const key = isMap(edge) && "else" in edge ? "else" : "next";
     return h(
       "div",
       {
-        class: `edge ${sheet.draft.chosen?.link === name ? "chosen" : ""}`,
+        class: `edge ${form.draft.selection?.link === name ? "selected" : ""}`,
         role: "group",
         "aria-label": `Edge ${index + 1}`,
       },
@@ -117,34 +119,34 @@ export function edgeList(sheet, shape, list) {
         "div",
         { class: "field-head" },
         h("span", {}, edge?.when ? `Edge ${index + 1}` : "Otherwise"),
-        index > 0 && tool("up", "Try it sooner", () => swap(index, index - 1)),
-        index < edges.length - 1 && tool("down", "Try it later", () => swap(index, index + 1)),
-        tool("close", `Remove ${name}`, () => change(list.get().toSpliced(index, 1), `${list.id}+`)),
+        index > 0 && iconButton("up", "Try it sooner", () => swap(index, index - 1)),
+        index < edges.length - 1 && iconButton("down", "Try it later", () => swap(index, index + 1)),
+        iconButton("close", `Remove ${name}`, () => change(list.get().toSpliced(index, 1), `${list.id}+`)),
       ),
-      edge?.when && control(sheet, shapeOf(shape.keys.when), keyOf(place, "when"), "Condition"),
+      edge?.when && control(form, shapeOf(shape.keys.when), bindKey(binding, "when"), "Condition"),
       h(
         "label",
         { class: "exit" },
         "Go to",
-        control(sheet, shapeOf(shape.keys[key]), kept(keyOf(place, key)), "Go to"),
+        control(form, shapeOf(shape.keys[key]), neverRemoved(bindKey(binding, key)), "Go to"),
       ),
-      record(sheet, shape, place, { usual: [], without: ["when", "next", "else"] }),
+      record(form, shape, binding, { usual: [], without: ["when", "next", "else"] }),
     );
   });
   const add = () => {
     const at = edges.findLastIndex((edge) => edge?.when) + 1;
-    change(list.get().toSpliced(at, 0, { when: firstCondition(sheet.draft), next: "" }), `${list.id}/${at}/when`);
+    change(list.get().toSpliced(at, 0, { when: firstCondition(form.draft), next: "" }), `${list.id}/${at}/when`);
   };
   const lacksElse = list.id.endsWith("/branch") && edges.every((edge) => edge?.when);
   const otherwise =
     lacksElse &&
-    adder("Add otherwise", "Otherwise", list, () =>
+    addButton("Add otherwise", "Otherwise", list, () =>
       change([...list.get(), { else: "" }], `${list.id}/${edges.length}`),
     );
   return h(
     "div",
     { class: "rows" },
     cards,
-    h("div", { class: "chips" }, adder("Add a condition", "Condition", list, add), otherwise),
+    h("div", { class: "chips" }, addButton("Add a condition", "Condition", list, add), otherwise),
   );
 }

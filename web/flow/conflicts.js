@@ -1,4 +1,4 @@
-// What someone else has done to a flow while it was open here, and merging with it.
+// Detects that someone else changed a flow while it was open here, and merges the draft with their version.
 
 import { run } from "../lib/api.js";
 import { ask, dialog } from "../lib/dialog.js";
@@ -7,17 +7,17 @@ import { when } from "../lib/format.js";
 import { button } from "../lib/parts.js";
 import { link, remember } from "../lib/router.js";
 import { diff } from "./diff.js";
-import { asFile, read } from "./reader.js";
+import { asFile, parseFlow } from "./parse.js";
 
 /** @import { Draft } from "./draft.js" */
-/** @typedef {{ id: string, about: string, mine: string, theirs: string }} Clash */
-/** What `flow since` prints. @typedef {{ change: "none" | "saved" | "renamed" | "replaced" | "deleted", latest: any }} Since */
+/** @typedef {{ id: string, about: string, mine: string, theirs: string }} Conflict */
+/** What `flow since` prints. @typedef {{ change: "none" | "saved" | "renamed" | "replaced" | "deleted", latest: any }} FlowChange */
 
-/** @param {Draft} draft One that has been saved. @returns {Promise<Since>} */
-export const since = async (draft) => (await run("flow since", [draft.name, draft.saved.version]))[0];
+/** @param {Draft} draft One that has been saved. @returns {Promise<FlowChange>} */
+export const changeSince = async (draft) => (await run("flow since", [draft.name, draft.saved.version]))[0];
 
-/** @param {Since} since */
-export const sinceWords = ({ change, latest }) =>
+/** @param {FlowChange} changeSince */
+export const describeChange = ({ change, latest }) =>
   ({
     none: "",
     saved: `Version ${latest?.version} was saved while you were editing (${latest && when(latest.saved_at)}).`,
@@ -29,11 +29,11 @@ export const sinceWords = ({ change, latest }) =>
 /**
  * Asks what to do about another's version.
  * @param {Draft} draft
- * @param {Since} since
+ * @param {FlowChange} changeSince
  * @returns {Promise<"merge" | "copy" | undefined>}
  */
-export async function askAboutConflict(draft, since) {
-  const { change, latest } = since;
+export async function askMergeOrCopy(draft, changeSince) {
+  const { change, latest } = changeSince;
   const isComparable = change !== "replaced" && latest.version > draft.saved.version;
   const changes = isComparable && (await diff(latest.name, draft.saved.version, latest.version));
   /** @type {"merge" | "copy" | undefined} */
@@ -43,7 +43,7 @@ export async function askAboutConflict(draft, since) {
     h(
       "div",
       { class: "form" },
-      h("p", {}, sinceWords(since), " Yours is not saved yet.", changes && " They changed this:"),
+      h("p", {}, describeChange(changeSince), " Yours is not saved yet.", changes && " They changed this:"),
       changes,
       h(
         "div",
@@ -57,30 +57,30 @@ export async function askAboutConflict(draft, since) {
   return chosen;
 }
 
-/** Notes whose side of each is taken. False if the user thinks better of it. @param {Clash[]} clashes @param {Map<string, string>} sides */
-function askAboutClashes(clashes, sides) {
-  const fields = clashes.map((clash, at) => {
+/** Asks which side of each conflict to take, and notes it in `sides`. False if the user cancels. @param {Conflict[]} clashes @param {Map<string, string>} sides */
+function askAboutConflicts(clashes, sides) {
+  const fields = clashes.map((conflict, at) => {
     const side = (/** @type {"mine" | "theirs"} */ whose) =>
       h(
         "label",
         { class: "checkbox" },
         h("input", { type: "radio", name: `clash${at}`, value: whose, required: true }),
-        h("span", {}, h("strong", {}, whose === "mine" ? "Mine: " : "Theirs: "), clash[whose]),
+        h("span", {}, h("strong", {}, whose === "mine" ? "Mine: " : "Theirs: "), conflict[whose]),
       );
-    return h("fieldset", { class: "form" }, h("legend", {}, clash.about), side("mine"), side("theirs"));
+    return h("fieldset", { class: "form" }, h("legend", {}, conflict.about), side("mine"), side("theirs"));
   });
   /** @param {Record<string, string>} values */
-  const submit = (values) => clashes.forEach((clash, at) => sides.set(clash.id, values[`clash${at}`]));
+  const submit = (values) => clashes.forEach((conflict, at) => sides.set(conflict.id, values[`clash${at}`]));
   const lead = h("p", {}, "The rest merges by itself. Theirs also stays under Versions.");
   return ask({ title: "You both changed these", action: "Merge", submit, wide: true }, lead, fields);
 }
 
-/** Joins the draft with its flow as that is now. False if the user thinks better of it. @param {Draft} draft */
+/** Merges the flow's latest version into the draft. False if the user cancels. @param {Draft} draft */
 export async function merge(draft) {
   /** @type {Map<string, string>} */
   const sides = new Map();
   let askedAbout = 0;
-  // An answer can bring up another clash, and either side can change meanwhile.
+  // An answer can bring up another conflict, and either side can change meanwhile.
   for (;;) {
     await draft.ready();
     const from = draft.source;
@@ -90,14 +90,14 @@ export async function merge(draft) {
       "base-file": new File([draft.saved.source], "base.yaml"),
       theirs: [...sides].filter(([, side]) => side === "theirs").map(([id]) => id),
     });
-    const open = /** @type {Clash[]} */ (clashes).filter((clash) => !sides.has(clash.id));
+    const open = /** @type {Conflict[]} */ (clashes).filter((conflict) => !sides.has(conflict.id));
     if (sides.size && askedAbout !== version) {
       sides.clear();
     } else if (open.length) {
       askedAbout = version;
-      if (!(await askAboutClashes(open, sides))) return false;
+      if (!(await askAboutConflicts(open, sides))) return false;
     } else {
-      const [[saved], merged] = await Promise.all([run("flow show", [name], { version }), read(source)]);
+      const [[saved], merged] = await Promise.all([run("flow show", [name], { version }), parseFlow(source)]);
       if (draft.rebase(from, merged, saved)) return (remember(link(["flows", name])), true);
     }
   }

@@ -1,9 +1,9 @@
-// What changed from one version of a flow to another, line by line.
+// Shows a unified diff between two versions of a flow.
 
 import { run } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 
-const MOST_LINES = 1000;
+const MAX_LINES = 1000;
 
 /** @param {string} name @param {number} from @param {number} to */
 export const diff = async (name, from, to) => diffView((await run("flow diff", [name, from, to]))[0]?.text ?? "");
@@ -13,7 +13,7 @@ export function diffView(text) {
   const lines = text.split("\n").filter(Boolean);
   if (!lines.length) return h("p", { class: "muted" }, "The text is the same.");
   const rows = lines
-    .slice(0, MOST_LINES)
+    .slice(0, MAX_LINES)
     .map((line) =>
       line.startsWith("@@")
         ? h("div", { class: "gap" }, `Line ${line.match(/\+(\d+)/)?.[1]}`)
@@ -23,6 +23,6 @@ export function diffView(text) {
     "div",
     { class: "diff code", tabindex: 0 },
     rows,
-    lines.length > MOST_LINES && h("div", { class: "gap" }, `And ${lines.length - MOST_LINES} more lines`),
+    lines.length > MAX_LINES && h("div", { class: "gap" }, `And ${lines.length - MAX_LINES} more lines`),
   );
 }

@@ -1,130 +1,131 @@
-// The flow that is being edited. Its text is the only truth: the daemon makes each edit in it, and says how it then reads.
+// The state of the flow editor: the unsaved YAML, the selection, and undo.
+// The YAML is the only source of truth. The daemon applies each edit to it and parses the result, one edit at a time.
 
 import { toastError } from "../lib/toast.js";
-import { Reader } from "./reader.js";
+import { RetryingParser } from "./parse.js";
 
-/** @import { Choice, Edit, Reading, Saved, Step } from "./types.js" */
+/** @import { GraphSelection, Edit, ParsedFlow, BaseVersion, StepHandle } from "./types.js" */
 
-const PAUSE_MS = 300;
+const DEBOUNCE_MS = 300;
 const MAX_UNDO_CHARS = 20_000_000;
 
 export class Draft {
-  /** @type {Choice | null} */
-  chosen = null;
-  /** A step is being added, and will be chosen once it is there. */
-  awaitsStep = false;
+  /** @type {GraphSelection | null} */
+  selection = null;
+  /** A step is being added, and will be selected once it is there. */
+  isAddingStep = false;
   /** Knowledge files that were imported, and are not yet saved. @type {File[]} */
   files = [];
   /** The text of a save whose reply never came. @type {string | null} */
-  unconfirmed = null;
+  unconfirmedSource = null;
   /** @type {string[]} */
-  past = [];
+  undoStack = [];
   /** @type {string[]} */
-  future = [];
-  /** Is called when `isUnsaved`, `trouble` or `awaitsStep` may have changed. */
+  redoStack = [];
+  /** Is called when `isUnsaved`, `connectionError` or `isAddingStep` may have changed. */
   onstate = () => {};
   /** @type {((origin: unknown) => void)[]} */
   #watchers = [];
   #queue = Promise.resolve();
-  #waiting = 0;
-  /** Typing that has not paused yet. @type {{ run: string, work: () => void, timer: number } | null} */
+  #pending = 0;
+  /** Typing that has not paused yet. @type {{ undoGroup: string, work: () => void, timer: number } | null} */
   #typing = null;
-  #lastRun = "";
-  /** Counts choices, so that a slow change does not undo a later one. */
-  #choices = 0;
-  /** In the file's order, as it was last read whole. @type {Map<string, Step>} */
+  #lastUndoGroup = "";
+  /** Counts selections, so that a slow change does not override a later one. */
+  #selections = 0;
+  /** In the file's order, as of the last text that could be parsed. @type {Map<string, StepHandle>} */
   #steps = new Map();
-  #reader;
+  #parser;
 
   /**
    * @param {string} name
-   * @param {Saved} saved Version 0 is a flow that is not saved yet.
-   * @param {Reading} reading
-   * @param {AbortSignal} left Fires when the editor is left.
+   * @param {BaseVersion} saved Version 0 is a flow that is not saved yet.
+   * @param {ParsedFlow} parsed
+   * @param {AbortSignal} signal Fires when the editor is left.
    */
-  constructor(name, saved, reading, left) {
+  constructor(name, saved, parsed, signal) {
     this.name = name;
     this.saved = saved;
-    this.reading = reading;
-    this.source = reading.source;
-    this.#reader = new Reader(left, () => this.onstate());
-    this.#show(reading);
+    this.parsed = parsed;
+    this.source = parsed.source;
+    this.#parser = new RetryingParser(signal, () => this.onstate());
+    this.#setParsed(parsed);
   }
 
   /** Whether any change is still on its way. */
   get isBusy() {
-    return this.#typing !== null || this.#waiting > 0;
+    return this.#typing !== null || this.#pending > 0;
   }
 
   get isUnsaved() {
     return this.source !== this.saved.source || this.files.length > 0 || this.isBusy;
   }
 
-  /** Why changes are held up, if they are. */
-  get trouble() {
-    return this.#reader.trouble;
+  /** Why the daemon cannot be asked to make changes, or the empty string. */
+  get connectionError() {
+    return this.#parser.connectionError;
   }
 
   /** @param {string | undefined} id */
-  card(id) {
-    return this.reading.outline?.nodes.find((card) => card.id === id);
+  node(id) {
+    return this.parsed.outline?.nodes.find((node) => node.id === id);
   }
 
-  /** What stands for a step, whatever it comes to be called. @param {string | undefined} id */
+  /** The step's handle, which survives renames. @param {string | undefined} id */
   step(id) {
     return id === undefined ? undefined : this.#steps.get(id);
   }
 
-  /** The step's card, once every change so far has been made. @param {string | undefined} id */
-  async current(id) {
+  /** The step's node, once every queued change has been made. @param {string | undefined} id */
+  async settledNode(id) {
     const step = this.step(id);
     await this.ready();
-    return step?.isGone ? undefined : this.card(step?.id);
+    return step?.isGone ? undefined : this.node(step?.id);
   }
 
-  /** @param {(origin: unknown) => void} watcher Is told who made each change. */
+  /** @param {(origin: unknown) => void} watcher Is called after each change, with its `origin`. */
   watch(watcher) {
     this.#watchers.push(watcher);
   }
 
   /** @param {unknown} [origin] */
-  tell(origin) {
-    if (this.reading.outline && !this.card(this.chosen?.id)) this.chosen = null;
+  notify(origin) {
+    if (this.parsed.outline && !this.node(this.selection?.id)) this.selection = null;
     this.#watchers.forEach((watcher) => watcher(origin));
     this.onstate();
   }
 
-  /** At once, so that what is typed next goes to what was chosen. @param {Choice | null} chosen @param {unknown} [origin] */
-  async choose(chosen, origin) {
-    this.#flush();
-    this.#choices++;
-    if (!this.awaitsStep && chosen?.id === this.chosen?.id && chosen?.link === this.chosen?.link) return;
-    [this.chosen, this.awaitsStep] = [chosen, false];
-    this.tell(origin);
+  /** Is not queued, so that what is typed next goes to the new selection. @param {GraphSelection | null} selection @param {unknown} [origin] */
+  async select(selection, origin) {
+    this.#flushTyping();
+    this.#selections++;
+    if (!this.isAddingStep && selection?.id === this.selection?.id && selection?.link === this.selection?.link) return;
+    [this.selection, this.isAddingStep] = [selection, false];
+    this.notify(origin);
   }
 
   /**
    * @param {Edit[] | (() => Edit[])} edits A function is called once the edits before it have been made.
-   * @param {{ origin?: unknown, choose?: Choice, run?: string }} [how] Changes of one `run` are undone together.
+   * @param {{ origin?: unknown, select?: GraphSelection, undoGroup?: string }} [how] Changes of one `undoGroup` are undone together.
    */
-  change(edits, { origin, choose, run = "" } = {}) {
-    const [choice, step] = [choose ? ++this.#choices : -1, this.step(choose?.id)];
-    if (choose) this.awaitsStep = !step;
-    const done = this.#inTurn(origin, async () => {
+  change(edits, { origin, select, undoGroup = "" } = {}) {
+    const [selectionCount, step] = [select ? ++this.#selections : -1, this.step(select?.id)];
+    if (select) this.isAddingStep = !step;
+    const done = this.#enqueue(origin, async () => {
       try {
-        this.#take(await this.#reader.read(this.source, Array.isArray(edits) ? edits : edits()), run);
-        if (choose && choice === this.#choices) this.chosen = { ...choose, id: step?.id ?? choose.id };
+        this.#record(await this.#parser.parseFlow(this.source, Array.isArray(edits) ? edits : edits()), undoGroup);
+        if (select && selectionCount === this.#selections) this.selection = { ...select, id: step?.id ?? select.id };
       } finally {
-        if (choice === this.#choices) this.awaitsStep = false;
+        if (selectionCount === this.#selections) this.isAddingStep = false;
       }
     });
-    if (choose && !step) this.tell();
+    if (select && !step) this.notify();
     return done;
   }
 
   /**
-   * Changes one step, by the name that it has when its turn comes.
-   * @param {Step | undefined} step
+   * Changes one step, which may be renamed while this change is queued.
+   * @param {StepHandle | undefined} step
    * @param {(id: string) => Edit[]} edits
    * @param {Parameters<Draft["change"]>[1]} [how]
    */
@@ -135,94 +136,96 @@ export class Draft {
     }, how);
   }
 
-  /** Replaces the whole text. @param {string} source @param {{ origin?: unknown, run?: string }} [how] */
-  write(source, { origin, run = "" } = {}) {
-    return this.#inTurn(origin, async () => {
-      // The text is kept even if the daemon refuses to read it.
-      this.#take({ ...this.reading, source }, run);
-      this.#show(await this.#reader.read(source));
+  /** Replaces the whole text. @param {string} source @param {{ origin?: unknown, undoGroup?: string }} [how] */
+  write(source, { origin, undoGroup = "" } = {}) {
+    return this.#enqueue(origin, async () => {
+      // The text is kept even if the daemon refuses to parse it.
+      this.#record({ ...this.parsed, source }, undoGroup);
+      this.#setParsed(await this.#parser.parseFlow(source));
     });
   }
 
-  /** Reads the text again, since its faults depend on the rest of the site. */
+  /** Parses the text again, since its faults depend on the rest of the site. */
   recheck() {
-    return this.#inTurn(this, async () => this.#show(await this.#reader.read(this.source)));
+    return this.#enqueue(this, async () => this.#setParsed(await this.#parser.parseFlow(this.source)));
   }
 
   /**
-   * Goes on from someone else's version, with a text that has been merged with it.
+   * Makes someone else's version the base, and takes the text that was merged with it.
    * False, with nothing done, if the draft has changed since it was `from`.
    * @param {string} from
-   * @param {Reading} merged
-   * @param {Saved & { name: string }} saved
+   * @param {ParsedFlow} merged
+   * @param {BaseVersion & { name: string }} saved
    */
   rebase(from, merged, saved) {
     if (this.isBusy || this.source !== from) return false;
-    // Undoing past this point would drop their work unawares.
-    Object.assign(this, { name: saved.name, saved, source: merged.source, past: [], future: [] });
-    const summary = this.card(this.chosen?.id)?.summary;
-    this.#show(merged);
-    // The chosen name may now be that of a new step of theirs.
-    if (this.card(this.chosen?.id)?.summary !== summary) this.chosen = null;
-    this.tell();
+    // Undoing past this point would silently drop their work.
+    Object.assign(this, { name: saved.name, saved, source: merged.source, undoStack: [], redoStack: [] });
+    const summary = this.node(this.selection?.id)?.summary;
+    this.#setParsed(merged);
+    // The selected name may now belong to a step that they added.
+    if (this.node(this.selection?.id)?.summary !== summary) this.selection = null;
+    this.notify();
     return true;
   }
 
-  /** Does `work` when the typing pauses, or before anything else is done. @param {string} run @param {() => void} work */
-  typed(run, work) {
-    if (this.#typing?.run !== run) this.#flush();
+  /** Does `work` when the typing pauses, or before anything else is done. @param {string} undoGroup @param {() => void} work */
+  debounce(undoGroup, work) {
+    if (this.#typing?.undoGroup !== undoGroup) this.#flushTyping();
     clearTimeout(this.#typing?.timer);
-    this.#typing = { run, work, timer: setTimeout(() => this.#flush(), PAUSE_MS) };
+    this.#typing = { undoGroup, work, timer: setTimeout(() => this.#flushTyping(), DEBOUNCE_MS) };
     this.onstate();
   }
 
   /** Resolves when no change is on its way. Rejects if the daemon cannot be asked, though the changes still wait. */
   async ready() {
     while (this.isBusy) {
-      this.#flush();
-      await Promise.race([this.#queue, this.#reader.nextFailure()]);
+      this.#flushTyping();
+      await Promise.race([this.#queue, this.#parser.nextFailure()]);
     }
   }
 
-  undo = () => this.#travel(() => [this.past, this.future]);
-  redo = () => this.#travel(() => [this.future, this.past]);
+  undo = () => this.#moveInHistory(() => [this.undoStack, this.redoStack]);
+  redo = () => this.#moveInHistory(() => [this.redoStack, this.undoStack]);
 
   /** @param {() => string[][]} stacks */
-  #travel(stacks) {
-    return this.#inTurn(undefined, async () => {
+  #moveInHistory(stacks) {
+    return this.#enqueue(undefined, async () => {
       const [from, to] = stacks();
       if (!from.length) return;
-      this.#show(await this.#reader.read(from[from.length - 1]));
+      this.#setParsed(await this.#parser.parseFlow(from[from.length - 1]));
       to.push(this.source);
-      [this.source, this.#lastRun] = [String(from.pop()), ""];
+      [this.source, this.#lastUndoGroup] = [String(from.pop()), ""];
     });
   }
 
-  /** @param {Reading} reading @param {string} run */
-  #take(reading, run) {
-    if (reading.source !== this.source) {
-      if (!run || run !== this.#lastRun || this.source === this.saved.source) this.past.push(this.source);
-      while (this.past.length > 1 && this.past.length * this.source.length > MAX_UNDO_CHARS) this.past.shift();
-      [this.future, this.#lastRun] = [[], run];
+  /** @param {ParsedFlow} parsed @param {string} undoGroup */
+  #record(parsed, undoGroup) {
+    if (parsed.source !== this.source) {
+      if (!undoGroup || undoGroup !== this.#lastUndoGroup || this.source === this.saved.source)
+        this.undoStack.push(this.source);
+      while (this.undoStack.length > 1 && this.undoStack.length * this.source.length > MAX_UNDO_CHARS)
+        this.undoStack.shift();
+      [this.redoStack, this.#lastUndoGroup] = [[], undoGroup];
     }
-    this.source = reading.source;
-    this.#show(reading);
+    this.source = parsed.source;
+    this.#setParsed(parsed);
   }
 
-  /** A step whose name is gone, with a new name in its place, has been renamed. @param {Reading} reading */
-  #show(reading) {
-    this.reading = reading;
-    if (!reading.outline) return;
-    const ids = reading.outline.nodes.map((card) => card.id);
-    const [old, now, chosen] = [[...this.#steps.values()], new Set(ids), this.step(this.chosen?.id)];
+  /** A step whose name is gone, with a new name in its place, has been renamed. @param {ParsedFlow} parsed */
+  #setParsed(parsed) {
+    this.parsed = parsed;
+    if (!parsed.outline) return;
+    const ids = parsed.outline.nodes.map((node) => node.id);
+    const [old, now, selection] = [[...this.#steps.values()], new Set(ids), this.step(this.selection?.id)];
     const renamed = (/** @type {number} */ at) => old.length === ids.length && !now.has(old[at].id) && old[at];
     const steps = ids.map((id, at) => this.#steps.get(id) || renamed(at) || { id, isGone: false });
     old.forEach((step) => (step.isGone = true));
     this.#steps = new Map(steps.map((step, at) => [ids[at], Object.assign(step, { id: ids[at], isGone: false })]));
-    if (chosen && chosen.id !== this.chosen?.id) this.chosen = { ...this.chosen, id: chosen.id };
+    if (selection && selection.id !== this.selection?.id) this.selection = { ...this.selection, id: selection.id };
   }
 
-  #flush() {
+  #flushTyping() {
     const typing = this.#typing;
     this.#typing = null;
     clearTimeout(typing?.timer);
@@ -230,15 +233,15 @@ export class Draft {
   }
 
   /** @param {unknown} origin @param {() => Promise<void>} work */
-  #inTurn(origin, work) {
-    this.#flush();
-    this.#waiting++;
+  #enqueue(origin, work) {
+    this.#flushTyping();
+    this.#pending++;
     this.onstate();
     const turn = async () => {
-      // After a refusal, whoever asked must draw again too.
+      // If the change is refused, the view that made it must redraw too.
       await work().catch((error) => ((origin = undefined), toastError(error)));
-      this.#waiting--;
-      this.tell(origin);
+      this.#pending--;
+      this.notify(origin);
     };
     return (this.#queue = this.#queue.then(turn).catch(toastError));
   }

@@ -1,26 +1,27 @@
-// A field for any part of a flow, made from its schema, so that a new verb or key needs no code here.
+// Builds the form field for any part of a flow from its schema, so that a new verb or key needs no code here.
 
-import { fill, h, newId } from "../lib/dom.js";
+import { h, newId } from "../lib/dom.js";
 import { toastError } from "../lib/toast.js";
+import { asList, asRecord, isMap, bindItem, neverRemoved, bindKey } from "./bindings.js";
 import { conditionField, edgeList } from "./conditions.js";
-import { tool } from "./glyphs.js";
-import { asList, asRecord, isMap, itemOf, kept, keyOf } from "./places.js";
+import { iconButton } from "./icon-button.js";
+import { listenButton } from "./listen-button.js";
+import { menu, moreMenu, nodeMenu } from "./menus.js";
 import { NODE, VERBS, blank, shapeOf } from "./schema.js";
-import { about, words } from "./verbs.js";
-import { listenButton } from "./voice.js";
+import { verbInfo, words } from "./verbs.js";
 
 /** @import { Child } from "../lib/dom.js" */
-/** @import { Place } from "./places.js" */
+/** @import { Binding } from "./bindings.js" */
 /** @import { Shape } from "./schema.js" */
 /**
- * @typedef {object} Sheet What the fields of one form share.
+ * @typedef {object} FormState What the fields of one form share.
  * @property {import("./draft.js").Draft} draft
- * @property {Set<string>} opened Optional places that have been asked for, and may still be empty.
+ * @property {Set<string>} opened The binding ids of optional fields that the user has added, and that may still be empty.
  * @property {(focus?: string) => void} redraw
  */
 
 /** The keys that a record shows before they are given, in this order. By default, its first. @type {Record<string, string[]>} */
-const USUAL = {
+const DEFAULT_KEYS = {
   Collect: ["prompt", "into", "as", "input"],
   Converse: ["greeting", "persona", "transfer"],
   Request: ["url", "method", "into"],
@@ -29,9 +30,9 @@ const USUAL = {
   Knowledge: ["question", "answer"],
   Flow: ["start", "fallback", "routing"],
 };
-/** Keys that take the place of the usual ones. @type {Record<string, string[]>} */
-const INSTEAD = { Knowledge: ["text", "file"], Say: ["generate"] };
-const MOST_ITEMS = 100;
+/** A record that has one of these keys does not show its default keys. @type {Record<string, string[]>} */
+const ALTERNATIVE_KEYS = { Knowledge: ["text", "file"], Say: ["generate"] };
+const MAX_ITEMS = 100;
 /** @type {Record<string, string>} */
 const LABELS = {
   into: "Keep it as",
@@ -45,7 +46,7 @@ const LABELS = {
   generate: "Generate from",
   do: "Action",
 };
-/** Text that goes to a model or a screen, and not to the caller's ear. */
+/** Text that goes to a model or a screen, and is not spoken. */
 const UNSPOKEN = /\/(generate|persona|steer|sms|email|notify|approve\/question)(\/|$)/;
 
 /** @param {string} key */
@@ -53,27 +54,27 @@ export const labelOf = (key) => LABELS[key] ?? words(key);
 
 /**
  * A labelled field.
- * @param {Sheet} sheet
+ * @param {FormState} form
  * @param {string} label
  * @param {Shape} shape
- * @param {Place} place
+ * @param {Binding} binding
  * @param {Child} [tools] Beside the label.
  * @returns {HTMLElement}
  */
-export function labelled(sheet, label, shape, place, tools) {
-  const [element, id] = [control(sheet, shape, place, label), newId()];
+export function labelled(form, label, shape, binding, tools) {
+  const [element, id] = [control(form, shape, binding, label), newId()];
   // A filler would be described as the verb `say`.
   const hint = shape.name !== "Say" && shape.hint;
   const isSingle = element.matches("input, select, textarea");
   element.id = id;
   if (hint) element.setAttribute("aria-describedby", `${id}-hint`);
   if (!isSingle) Object.assign(element, { role: "group", ariaLabel: label });
-  const isSpoken = shape.kind === "text" && !UNSPOKEN.test(place.id);
+  const isSpoken = shape.kind === "text" && !UNSPOKEN.test(binding.id);
   const addLanguage = () => {
-    const [had, language] = [place.get() ?? "", sheet.draft.reading.document.language ?? "en"];
+    const [had, language] = [binding.get() ?? "", form.draft.parsed.document.language ?? "en"];
     const all = isMap(had) ? had : { [language]: had };
-    place.set({ ...all, [["es", "en", "fr", "de", "pt", "it"].find((code) => !(code in all)) ?? "nl"]: "" });
-    sheet.redraw();
+    binding.set({ ...all, [["es", "en", "fr", "de", "pt", "it"].find((code) => !(code in all)) ?? "nl"]: "" });
+    form.redraw();
   };
   return h(
     "div",
@@ -82,8 +83,8 @@ export function labelled(sheet, label, shape, place, tools) {
       "div",
       { class: "field-head" },
       h(isSingle ? "label" : "span", { for: isSingle && id }, label),
-      isSpoken && isSingle && listenButton(sheet.draft, () => String(place.get() ?? "")),
-      isSpoken && tool("globe", "Add a language", addLanguage),
+      isSpoken && isSingle && listenButton(form.draft, () => String(binding.get() ?? "")),
+      isSpoken && iconButton("globe", "Add a language", addLanguage),
       tools,
     ),
     element,
@@ -92,55 +93,55 @@ export function labelled(sheet, label, shape, place, tools) {
 }
 
 /**
- * @param {Sheet} sheet
+ * @param {FormState} form
  * @param {Shape} shape
- * @param {Place} place
+ * @param {Binding} binding
  * @param {string} label
  * @returns {HTMLElement}
  */
-export function control(sheet, shape, place, label) {
-  const value = place.get();
-  const common = { "data-place": place.id, "aria-label": label };
+export function control(form, shape, binding, label) {
+  const value = binding.get();
+  const common = { "data-binding": binding.id, "aria-label": label };
   /** @param {"input" | "textarea"} tag @param {(text: string) => unknown} parse @param {object} [more] */
-  const typed = (tag, parse, more) => {
-    const oninput = () => place.set(box.value === "" ? undefined : parse(box.value));
+  const textBox = (tag, parse, more) => {
+    const oninput = () => binding.set(box.value === "" ? undefined : parse(box.value));
     const text = typeof value === "object" && value ? JSON.stringify(value) : (value ?? "");
     const box = h(tag, {
       ...common,
       value: String(text),
       autocomplete: "off",
-      placeholder: shape.usual,
+      placeholder: shape.defaultValue,
       oninput,
       ...more,
     });
     return box;
   };
-  if (shape.name === "Condition") return conditionField(sheet, shape, place);
-  if (shape.name === "Node") return action(sheet, place);
+  if (shape.name === "Condition") return conditionField(form, shape, binding);
+  if (shape.name === "Node") return sideAction(form, binding);
   switch (shape.kind) {
     case "text":
       return isMap(value)
-        ? map(sheet, { ...shape, inner: { $ref: "#/$defs/Text" } }, place, "Language")
-        : typed("textarea", String, { rows: 2 });
+        ? map(form, { ...shape, inner: { $ref: "#/$defs/Text" } }, binding, "Language")
+        : textBox("textarea", String, { rows: 2 });
     case "word":
-      if (/\/(text|answer|body)$/.test(place.id) || String(value).includes("\n"))
-        return typed("textarea", String, { rows: 2 });
-      return typed("input", String, {
-        list: suggestions(place.id),
+      if (/\/(text|answer|body)$/.test(binding.id) || String(value).includes("\n"))
+        return textBox("textarea", String, { rows: 2 });
+      return textBox("input", String, {
+        list: suggestions(binding.id),
         ...(shape.name === "Span" && { placeholder: "Such as 5s" }),
       });
     case "number":
-      return typed("input", datum, { inputmode: "numeric" });
+      return textBox("input", parseValue, { inputmode: "numeric" });
     case "data":
-      return typed("input", datum);
+      return textBox("input", parseValue);
     case "link":
-      return nodeMenu(sheet.draft, value, (id) => place.set(id), common);
+      return nodeMenu(form.draft, value, (id) => binding.set(id), common);
     case "truth": {
       const now = value == null ? "" : String(/^(true|yes|on)$/i.test(value));
       return menu(
         [unset(shape), ["true", "Yes"], ["false", "No"]],
         now,
-        (to) => place.set(to ? to === "true" : undefined),
+        (to) => binding.set(to ? to === "true" : undefined),
         common,
       );
     }
@@ -150,25 +151,28 @@ export function control(sheet, shape, place, label) {
       return menu(
         [unset(shape), ...shape.choices.map((choice) => [choice, choiceWords(choice)])],
         now,
-        (to) => place.set(to || undefined),
+        (to) => binding.set(to || undefined),
         common,
       );
     }
     case "list":
       return shapeOf(shape.inner).name === "Edge"
-        ? edgeList(sheet, shapeOf(shape.inner), asList(place))
-        : list(sheet, shape, asList(place), label);
+        ? edgeList(form, shapeOf(shape.inner), asList(binding))
+        : list(form, shape, asList(binding), label);
     case "map":
-      return map(sheet, shape, place, "Name");
+      return map(form, shape, binding, "Name");
     case "record":
-      return record(sheet, shape, place);
+      return record(form, shape, binding);
   }
 }
 
 /** @param {string} choice */
 const choiceWords = (choice) => (choice === "yes_no" ? "Yes or no" : words(choice));
 /** @param {Shape} shape */
-const unset = ({ usual }) => ["", usual == null ? "Default" : `Default (${usual === true ? "yes" : usual || "no"})`];
+const unset = ({ defaultValue: usual }) => [
+  "",
+  usual == null ? "Default" : `Default (${usual === true ? "yes" : usual || "no"})`,
+];
 
 /** @param {string} id */
 function suggestions(id) {
@@ -176,8 +180,8 @@ function suggestions(id) {
   return id.endsWith("/var") && "flow-variables";
 }
 
-/** A number, a truth value, a list or a map if it is spelled as one, and else text. @param {string} text */
-function datum(text) {
+/** A number, a boolean, a list or a map if it is spelled as one, and else text. @param {string} text */
+function parseValue(text) {
   try {
     const value = JSON.parse(text);
     return value !== null && (typeof value === "object" || (String(value) === text && text.length <= 15))
@@ -189,88 +193,39 @@ function datum(text) {
 }
 
 /**
- * @param {string[][]} choices Each value, with its wording.
- * @param {string} value One that is not among them is shown as it is.
- * @param {(value: string) => unknown} choose
- * @param {object} attributes
- */
-export function menu(choices, value, choose, attributes) {
-  const select = h("select", { ...attributes, value, onchange: () => choose(select.value) }, options(choices, value));
-  return select;
-}
-
-/** @param {string[][]} choices @param {string} value */
-function options(choices, value) {
-  const all = choices.some(([known]) => known === value) ? choices : [...choices, [value, value]];
-  return all.map(([value, text]) => h("option", { value }, text));
-}
-
-/** @param {import("./draft.js").Draft} draft */
-const nodeChoices = (draft) => [["", "Not set"], ...(draft.reading.outline?.nodes ?? []).map(({ id }) => [id, id])];
-
-/** Brings the menus of steps up to date in place. @param {import("./draft.js").Draft} draft @param {HTMLElement} within */
-export function updateNodeMenus(draft, within) {
-  for (const select of /** @type {NodeListOf<HTMLSelectElement>} */ (within.querySelectorAll("select[data-nodes]"))) {
-    const { value } = select;
-    const wanted = options(nodeChoices(draft), value);
-    if (wanted.length === select.length && wanted.every((it, at) => it.value === select.options[at].value)) continue;
-    fill(select, wanted);
-    select.value = value;
-  }
-}
-
-/**
- * @param {import("./draft.js").Draft} draft
- * @param {unknown} value
- * @param {(id: string | undefined) => unknown} choose
- * @param {object} attributes
- */
-export function nodeMenu(draft, value, choose, attributes) {
-  const choices = nodeChoices(draft);
-  if (choices.length <= MOST_ITEMS + 1)
-    return menu(choices, String(value ?? ""), (id) => choose(id || undefined), { ...attributes, "data-nodes": true });
-  const onchange = () => choose(box.value || undefined);
-  const box = h("input", {
-    ...attributes,
-    value: String(value ?? ""),
-    list: "flow-nodes",
-    placeholder: "Not set",
-    onchange,
-  });
-  return box;
-}
-
-/**
- * The keys that are usual or given, and a menu of the rest.
- * @param {Sheet} sheet
+ * A record's fields: its default keys and those that it has, then a menu of the rest.
+ * @param {FormState} form
  * @param {Shape} shape
- * @param {Place} given
+ * @param {Binding} given
  * @param {{ usual?: string[], without?: string[] }} [how]
  */
-export function record(sheet, shape, given, { usual, without = [] } = {}) {
+export function record(form, shape, given, { usual, without = [] } = {}) {
   const keys = Object.keys(shape.keys);
-  const place = shape.isShort ? asRecord(given, keys) : given;
-  const written = Object.keys(isMap(place.get()) ? place.get() : {});
-  const isInstead = written.some((key) => INSTEAD[shape.name]?.includes(key));
-  const always = [...(isInstead ? [] : (usual ?? USUAL[shape.name] ?? keys.slice(0, 1))), ...shape.required];
-  const shown = new Set([...always, ...written, ...keys.filter((key) => sheet.opened.has(`${place.id}/${key}`))]);
+  const binding = shape.isShort ? asRecord(given, keys) : given;
+  const written = Object.keys(isMap(binding.get()) ? binding.get() : {});
+  const hasAlternative = written.some((key) => ALTERNATIVE_KEYS[shape.name]?.includes(key));
+  const always = [
+    ...(hasAlternative ? [] : (usual ?? DEFAULT_KEYS[shape.name] ?? keys.slice(0, 1))),
+    ...shape.required,
+  ];
+  const shown = new Set([...always, ...written, ...keys.filter((key) => form.opened.has(`${binding.id}/${key}`))]);
   const fields = [...shown]
     .filter((key) => !without.includes(key))
     .map((key) => {
-      const [inner, label] = [keyOf(place, key), labelOf(key)];
-      const remove = () => (sheet.opened.delete(inner.id), inner.set(undefined), sheet.redraw());
-      const tools = !always.includes(key) && tool("close", `Remove ${label}`, remove);
+      const [inner, label] = [bindKey(binding, key), labelOf(key)];
+      const remove = () => (form.opened.delete(inner.id), inner.set(undefined), form.redraw());
+      const tools = !always.includes(key) && iconButton("close", `Remove ${label}`, remove);
       return labelled(
-        sheet,
+        form,
         label,
         shapeOf(shape.keys[key] ?? {}),
-        shape.required.includes(key) ? kept(inner) : inner,
+        shape.required.includes(key) ? neverRemoved(inner) : inner,
         tools,
       );
     });
   const rest = keys.filter((key) => !shown.has(key) && !without.includes(key));
   /** @param {string} key */
-  const open = (key) => (sheet.opened.add(`${place.id}/${key}`), sheet.redraw(`${place.id}/${key}`));
+  const open = (key) => (form.opened.add(`${binding.id}/${key}`), form.redraw(`${binding.id}/${key}`));
   return h(
     "div",
     { class: "record" },
@@ -284,62 +239,47 @@ export function record(sheet, shape, given, { usual, without = [] } = {}) {
   );
 }
 
-/**
- * A list that opens in place. A `select` would act at the first arrow key.
- * @param {string} label
- * @param {string[][]} choices
- * @param {(value: string) => unknown} choose
- */
-function moreMenu(label, choices, choose) {
-  const buttons = choices.map(([value, text]) =>
-    h("button", { type: "button", class: "chip", onclick: () => choose(value) }, `+ ${text}`),
-  );
-  return choices.length < 3
-    ? h("div", { class: "chips" }, buttons)
-    : h("details", { class: "more" }, h("summary", {}, label), h("div", { class: "chips" }, buttons));
-}
-
-/** @param {Sheet} sheet @param {Shape} shape @param {Place} place @param {string} label */
-function list(sheet, shape, place, label) {
-  const [inner, items] = [shapeOf(shape.inner), /** @type {unknown[]} */ (place.get())];
-  if (items.length > MOST_ITEMS)
+/** @param {FormState} form @param {Shape} shape @param {Binding} binding @param {string} label */
+function list(form, shape, binding, label) {
+  const [inner, items] = [shapeOf(shape.inner), /** @type {unknown[]} */ (binding.get())];
+  if (items.length > MAX_ITEMS)
     return h("p", { class: "muted" }, `There are ${items.length.toLocaleString()} of these. Change them in the YAML.`);
   const rows = items.map((_, index) =>
     h(
       "div",
       { class: `row ${inner.kind === "record" ? "boxed" : ""}` },
-      control(sheet, inner, itemOf(place, index), `${label} ${index + 1}`),
-      tool(
+      control(form, inner, bindItem(binding, index), `${label} ${index + 1}`),
+      iconButton(
         "close",
         `Remove ${label} ${index + 1}`,
-        () => (place.set(place.get().toSpliced(index, 1)), sheet.redraw(`${place.id}+`)),
+        () => (binding.set(binding.get().toSpliced(index, 1)), form.redraw(`${binding.id}+`)),
       ),
     ),
   );
-  const add = () => (place.set([...place.get(), blank(inner)]), sheet.redraw(`${place.id}/${items.length}`));
-  return h("div", { class: "rows" }, rows, adder(`Add to ${label}`, "Add", place, add));
+  const add = () => (binding.set([...binding.get(), blank(inner)]), form.redraw(`${binding.id}/${items.length}`));
+  return h("div", { class: "rows" }, rows, addButton(`Add to ${label}`, "Add", binding, add));
 }
 
-/** @param {string} label @param {string} text @param {Place} place @param {() => unknown} onclick */
-export function adder(label, text, place, onclick) {
+/** @param {string} label @param {string} text @param {Binding} binding @param {() => unknown} onclick */
+export function addButton(label, text, binding, onclick) {
   return h(
     "button",
-    { type: "button", class: "chip", "aria-label": label, "data-place": `${place.id}+`, onclick },
+    { type: "button", class: "chip", "aria-label": label, "data-binding": `${binding.id}+`, onclick },
     `+ ${text}`,
   );
 }
 
-/** @param {Sheet} sheet @param {Shape} shape @param {Place} place @param {string} heading */
-function map(sheet, shape, place, heading) {
+/** @param {FormState} form @param {Shape} shape @param {Binding} binding @param {string} heading */
+function map(form, shape, binding, heading) {
   const inner = shapeOf(shape.inner);
-  const all = () => (isMap(place.get()) ? place.get() : {});
+  const all = () => (isMap(binding.get()) ? binding.get() : {});
   const rows = Object.keys(all()).map((first, index) => {
     let key = first;
-    /** @type {Place} */
+    /** @type {Binding} */
     const value = {
-      id: `${place.id}/${index}/value`,
-      get: () => keyOf(place, key).get(),
-      set: (to) => kept(keyOf(place, key)).set(to),
+      id: `${binding.id}/${index}/value`,
+      get: () => bindKey(binding, key).get(),
+      set: (to) => neverRemoved(bindKey(binding, key)).set(to),
     };
     const onchange = () => {
       const to = name.value.trim();
@@ -347,33 +287,33 @@ function map(sheet, shape, place, heading) {
         name.value = key;
         return toastError("Each needs a name of its own.");
       }
-      place.set(Object.fromEntries(Object.entries(all()).map(([old, kept]) => [old === key ? to : old, kept])));
+      binding.set(Object.fromEntries(Object.entries(all()).map(([old, kept]) => [old === key ? to : old, kept])));
       key = to;
     };
     const name = h("input", {
       class: "key",
       value: key,
       "aria-label": `${heading} ${index + 1}`,
-      "data-place": `${place.id}/${index}/key`,
+      "data-binding": `${binding.id}/${index}/key`,
       onchange,
     });
     const listen =
       inner.kind === "text" &&
       listenButton(
-        sheet.draft,
+        form.draft,
         () => String(value.get()),
         () => key,
       );
-    const remove = tool(
+    const remove = iconButton(
       "close",
       `Remove ${heading} ${index + 1}`,
-      () => (keyOf(place, key).set(undefined), sheet.redraw(`${place.id}+`)),
+      () => (bindKey(binding, key).set(undefined), form.redraw(`${binding.id}+`)),
     );
     return h(
       "div",
       { class: `row ${inner.kind === "record" ? "boxed named" : ""}` },
       name,
-      control(sheet, inner, value, `Value ${index + 1}`),
+      control(form, inner, value, `Value ${index + 1}`),
       listen,
       remove,
     );
@@ -381,30 +321,35 @@ function map(sheet, shape, place, heading) {
   const add = () => {
     let number = rows.length + 1;
     while (`name${number}` in all()) number++;
-    keyOf(place, `name${number}`).set(blank(inner));
-    sheet.redraw(`${place.id}/${rows.length}/key`);
+    bindKey(binding, `name${number}`).set(blank(inner));
+    form.redraw(`${binding.id}/${rows.length}/key`);
   };
-  return h("div", { class: "rows" }, rows, inner.kind !== "text" && adder("Add a name and value", "Add", place, add));
+  return h(
+    "div",
+    { class: "rows" },
+    rows,
+    inner.kind !== "text" && addButton("Add a name and value", "Add", binding, add),
+  );
 }
 
-/** A verb's own keys, with no heading where they are a record. @param {Sheet} sheet @param {string} verb @param {Place} node */
-export function verbField(sheet, verb, node) {
-  const [shape, place] = [shapeOf(NODE.keys[verb] ?? {}), kept(keyOf(node, verb))];
+/** A verb's own keys, with no heading where they are a record. @param {FormState} form @param {string} verb @param {Binding} node */
+export function verbField(form, verb, node) {
+  const [shape, binding] = [shapeOf(NODE.keys[verb] ?? {}), neverRemoved(bindKey(node, verb))];
   return shape.kind === "record" || verb === "branch"
-    ? control(sheet, shape, place, verb)
-    : labelled(sheet, about(verb).title, shape, place);
+    ? control(form, shape, binding, verb)
+    : labelled(form, verbInfo(verb).title, shape, binding);
 }
 
-/** A side action. @param {Sheet} sheet @param {Place} place */
-function action(sheet, place) {
-  const verb = Object.keys(isMap(place.get()) ? place.get() : {})[0] ?? "";
+/** A side action. @param {FormState} form @param {Binding} binding */
+function sideAction(form, binding) {
+  const verb = Object.keys(isMap(binding.get()) ? binding.get() : {})[0] ?? "";
   /** @param {string} to */
-  const choose = (to) => (place.set({ [to]: blank(shapeOf(NODE.keys[to])) }), sheet.redraw());
+  const choose = (to) => (binding.set({ [to]: blank(shapeOf(NODE.keys[to])) }), form.redraw());
   const verbs = menu(
-    VERBS.map((verb) => [verb, about(verb).title]),
+    VERBS.map((verb) => [verb, verbInfo(verb).title]),
     verb,
     choose,
-    { "aria-label": "Action", "data-place": place.id },
+    { "aria-label": "Action", "data-binding": binding.id },
   );
-  return h("div", { class: "record" }, verbs, verb && verbField(sheet, verb, place));
+  return h("div", { class: "record" }, verbs, verb && verbField(form, verb, binding));
 }

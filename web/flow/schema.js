@@ -7,7 +7,7 @@ import { run } from "../lib/api.js";
  * @property {"text" | "word" | "link" | "number" | "truth" | "choice" | "list" | "record" | "map" | "data"} kind
  * @property {string} name Of its definition, if it has one.
  * @property {string} hint
- * @property {unknown} usual Its default.
+ * @property {unknown} defaultValue
  * @property {boolean} [isShort] A record that may be written as its first key's value.
  * @property {string[]} choices
  * @property {any} inner The schema of a list's items, or of a map's values.
@@ -20,7 +20,7 @@ export const [FLOW] = await run("flow schema");
 /** @param {any} schema @returns {Shape} */
 export function shapeOf(schema) {
   const hint = String(schema.description ?? "").replace(/`([^`]*)`/g, "“$1”");
-  const own = { ...(hint && { hint }), ...("default" in schema && { usual: schema.default }) };
+  const own = { ...(hint && { hint }), ...("default" in schema && { defaultValue: schema.default }) };
   if (schema.$ref) {
     const name = schema.$ref.split("/").at(-1);
     const shape = shapeOf(FLOW.$defs[name]);
@@ -32,7 +32,7 @@ export function shapeOf(schema) {
       ...own,
     };
   }
-  const plain = { name: "", hint, usual: schema.default, choices: [], inner: {}, keys: {}, required: [] };
+  const plain = { name: "", hint, defaultValue: schema.default, choices: [], inner: {}, keys: {}, required: [] };
   const options = (schema.anyOf ?? schema.oneOf)?.filter((/** @type {any} */ option) => option.type !== "null");
   const choices = schema.enum ?? options?.flatMap((/** @type {any} */ option) => option.enum ?? option.const ?? [null]);
   if (choices?.every((/** @type {unknown} */ choice) => typeof choice === "string"))
@@ -55,7 +55,7 @@ export function shapeOf(schema) {
 export const NODE = shapeOf(FLOW.$defs.Node);
 export const VERBS = Object.keys(NODE.keys).filter((key) => key !== "also" && shapeOf(NODE.keys[key]).kind !== "link");
 
-/** The least value of a shape, to begin with. @param {Shape} shape @returns {unknown} */
+/** The emptiest value of a shape, for a new field to start with. @param {Shape} shape @returns {unknown} */
 export function blank(shape) {
   if (shape.name === "Name") return "result";
   if (shape.name === "Node") return { set: {} };

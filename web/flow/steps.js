@@ -1,18 +1,18 @@
-// Adding, connecting and removing nodes.
+// Adds, connects, duplicates and removes a flow's nodes, which the editor calls steps.
 
 import { dialog } from "../lib/dialog.js";
 import { fill, h } from "../lib/dom.js";
 import { toast } from "../lib/toast.js";
 import { firstCondition } from "./conditions.js";
 import { NODE, VERBS, blank, shapeOf } from "./schema.js";
-import { GROUPS, HINTS, about, words } from "./verbs.js";
+import { GROUPS, HINTS, verbInfo, words } from "./verbs.js";
 
 /** @import { Draft } from "./draft.js" */
-/** @import { Card, Choice, Edit, Point } from "./types.js" */
-/** A way out of a node. `was` is where it leads now. @typedef {{ title: string, was?: string, link: string, edits: (to: string) => Edit[] }} Way */
+/** @import { OutlineNode, GraphSelection, Edit, Point } from "./types.js" */
+/** An exit that can be connected. `was` is where it leads now. @typedef {{ title: string, was?: string, link: string, edits: (to: string) => Edit[] }} Exit */
 
 /**
- * Asks for one of many, which typing narrows.
+ * A dialog to pick an option from a list, which typing filters.
  * @template {{ title: string, hint?: string, group?: string }} Option
  * @param {string} title
  * @param {Option[]} options
@@ -64,30 +64,30 @@ async function pick(title, options) {
   return picked;
 }
 
-/** @param {Draft} draft @param {Card} card @returns {Promise<Way | undefined>} */
-async function wayOut(draft, card) {
-  const node = ["nodes", card.id];
-  /** @type {Way[]} */
-  let ways = card.exits.map((exit) => ({
-    title: words(exit),
-    was: card.links.find((link) => link.label === exit)?.to,
-    link: exit,
-    edits: (value) => [{ do: "set", path: [...node, exit], value }],
+/** @param {Draft} draft @param {OutlineNode} node @returns {Promise<Exit | undefined>} */
+async function chooseExit(draft, node) {
+  const nodePath = ["nodes", node.id];
+  /** @type {Exit[]} */
+  let exits = node.exits.map((label) => ({
+    title: words(label),
+    was: node.links.find((link) => link.label === label)?.to,
+    link: label,
+    edits: (value) => [{ do: "set", path: [...nodePath, label], value }],
   }));
-  if (card.verb === "branch") {
-    const edges = /** @type {any[]} */ ([draft.reading.document.nodes[card.id].branch ?? []].flat());
-    /** @param {string} title @param {number} at @param {(to: string) => object} edge @returns {Way} */
+  if (node.verb === "branch") {
+    const edges = /** @type {any[]} */ ([draft.parsed.document.nodes[node.id].branch ?? []].flat());
+    /** @param {string} title @param {number} at @param {(to: string) => object} edge @returns {Exit} */
     const added = (title, at, edge) => ({
       title,
       link: `edge ${at + 1}`,
-      edits: (to) => [{ do: "set", path: [...node, "branch"], value: edges.toSpliced(at, 0, edge(to)) }],
+      edits: (to) => [{ do: "set", path: [...nodePath, "branch"], value: edges.toSpliced(at, 0, edge(to)) }],
     });
-    const loose = card.links.filter((link) => !draft.card(link.to));
-    ways = [
-      ...loose.map((link) => ({
+    const dangling = node.links.filter((link) => !draft.node(link.to));
+    exits = [
+      ...dangling.map((link) => ({
         title: words(link.caption || link.label),
         link: link.label,
-        edits: (/** @type {string} */ value) => [{ do: "set", path: [...node, ...link.path], value }],
+        edits: (/** @type {string} */ value) => [{ do: "set", path: [...nodePath, ...link.path], value }],
       })),
       added("A new condition", edges.findLastIndex((edge) => edge?.when) + 1, (next) => ({
         when: firstCondition(draft),
@@ -96,76 +96,76 @@ async function wayOut(draft, card) {
       ...(edges.every((edge) => edge?.when) ? [added("Otherwise", edges.length, (to) => ({ else: to }))] : []),
     ];
   }
-  if (ways.length <= 1 || (ways[0].link === "next" && !ways[0].was)) return ways[0];
+  if (exits.length <= 1 || (exits[0].link === "next" && !exits[0].was)) return exits[0];
   return pick(
-    `Which way out of ${card.id}?`,
-    ways.map((way) => ({ ...way, hint: way.was && `Now leads to ${way.was}` })),
+    `Which way out of ${node.id}?`,
+    exits.map((exit) => ({ ...exit, hint: exit.was && `Now leads to ${exit.was}` })),
   );
 }
 
 /** @param {Draft} draft @param {string} stem */
 function freeId(draft, stem) {
   let id = stem;
-  for (let number = 2; draft.card(id); number++) id = `${stem}_${number}`;
+  for (let number = 2; draft.node(id); number++) id = `${stem}_${number}`;
   return id;
 }
 
 /** @param {Draft} draft @param {string} fromId @param {string} toId */
 export async function connect(draft, fromId, toId) {
-  const [from, to] = await Promise.all([draft.current(fromId), draft.current(toId)]);
-  const way = from && to && (await wayOut(draft, from));
-  if (way) await draft.change(way.edits(to.id), { choose: { id: from.id, link: way.link } });
+  const [from, to] = await Promise.all([draft.settledNode(fromId), draft.settledNode(toId)]);
+  const exit = from && to && (await chooseExit(draft, from));
+  if (exit) await draft.change(exit.edits(to.id), { select: { id: from.id, link: exit.link } });
 }
 
 /**
- * Adds a node. After one that already leads somewhere, it goes between the two. True if it is then the chosen one.
+ * Adds a node. After one that already leads somewhere, it goes between the two. True if it is then selected.
  * @param {Draft} draft
- * @param {Card} [after]
+ * @param {OutlineNode} [after]
  * @param {Point} [at]
  */
 export async function addStep(draft, after, at) {
-  const way = after?.exits.length ? await wayOut(draft, after) : null;
-  if (way === undefined) return;
-  const options = VERBS.map((verb) => ({ verb, ...about(verb), shape: shapeOf(NODE.keys[verb]) }));
+  const exit = after?.exits.length ? await chooseExit(draft, after) : null;
+  if (exit === undefined) return;
+  const options = VERBS.map((verb) => ({ verb, ...verbInfo(verb), shape: shapeOf(NODE.keys[verb]) }));
   const grouped = Object.keys(GROUPS).flatMap((group) => options.filter((option) => option.group === group));
   const picked = await pick(
-    way ? `Add a step after ${after?.id}` : "Add a step",
+    exit ? `Add a step after ${after?.id}` : "Add a step",
     grouped.map((option) => ({ ...option, hint: HINTS[option.verb] ?? option.shape.hint })),
   );
   if (!picked) return;
   const id = freeId(draft, picked.verb);
   /** @type {Record<string, unknown>} */
-  const node = { [picked.verb]: picked.first ?? blank(picked.shape) };
-  if (way?.was && picked.verb === "branch") node.branch = [{ else: way.was }];
-  else if (way?.was && picked.group !== "end") node.next = way.was;
-  const place = at ? [{ do: "set", path: ["layout", id], value: at }] : [];
-  const choose = { id };
-  await draft.change([{ do: "set", path: ["nodes", id], value: node }, ...(way?.edits(id) ?? []), ...place], {
-    choose,
+  const value = { [picked.verb]: picked.first ?? blank(picked.shape) };
+  if (exit?.was && picked.verb === "branch") value.branch = [{ else: exit.was }];
+  else if (exit?.was && picked.group !== "end") value.next = exit.was;
+  const layoutEdits = at ? [{ do: "set", path: ["layout", id], value: at }] : [];
+
+  await draft.change([{ do: "set", path: ["nodes", id], value }, ...(exit?.edits(id) ?? []), ...layoutEdits], {
+    select: { id },
   });
-  return draft.chosen?.id === id;
+  return draft.selection?.id === id;
 }
 
 /** @param {Draft} draft @param {string} of */
 export async function duplicate(draft, of) {
-  const card = await draft.current(of);
-  if (!card) return;
-  const id = freeId(draft, card.id);
-  const value = draft.reading.document.nodes[card.id];
-  await draft.change([{ do: "set", path: ["nodes", id], value }], { choose: { id } });
+  const node = await draft.settledNode(of);
+  if (!node) return;
+  const id = freeId(draft, node.id);
+  const value = draft.parsed.document.nodes[node.id];
+  await draft.change([{ do: "set", path: ["nodes", id], value }], { select: { id } });
 }
 
-/** Removes a node, or one of its links. @param {Draft} draft @param {Choice | null} chosen */
-export async function remove(draft, chosen) {
-  const card = await draft.current(chosen?.id);
-  if (!card) return;
-  const link = card.links.find((link) => link.label === chosen?.link);
+/** Removes a node, or one of its links. @param {Draft} draft @param {GraphSelection | null} selection */
+export async function remove(draft, selection) {
+  const node = await draft.settledNode(selection?.id);
+  if (!node) return;
+  const link = node.links.find((link) => link.label === selection?.link);
   if (link) {
-    const path = ["nodes", card.id, ...(link.path.length > 1 ? link.path.slice(0, -1) : link.path)];
-    return draft.change([{ do: "remove", path }], { choose: { id: card.id } });
+    const path = ["nodes", node.id, ...(link.path.length > 1 ? link.path.slice(0, -1) : link.path)];
+    return draft.change([{ do: "remove", path }], { select: { id: node.id } });
   }
-  if (chosen?.link) return;
-  await draft.change([{ do: "remove_node", id: card.id }]);
+  if (selection?.link) return;
+  await draft.change([{ do: "remove_node", id: node.id }]);
   const source = draft.source;
-  if (!draft.card(card.id)) toast(`${card.id} is deleted.`, () => draft.source === source && draft.undo());
+  if (!draft.node(node.id)) toast(`${node.id} is deleted.`, () => draft.source === source && draft.undo());
 }

@@ -1,10 +1,10 @@
-// What `flow graph` and `flow edit` print.
+// Types that the flow editor's modules share.
 
 /** The keys and list indexes that lead to a value. @typedef {(string | number)[]} Path */
 /** @typedef {[number, number]} Point */
-/** @typedef {{ label: string, caption: string, to: string, path: Path }} Arrow */
+/** @typedef {{ label: string, caption: string, to: string, path: Path }} OutlineLink */
 /**
- * @typedef {object} Card
+ * @typedef {object} OutlineNode
  * @property {string} id
  * @property {string} verb
  * @property {string} summary
@@ -12,14 +12,14 @@
  * @property {Point | null} at
  * @property {string[]} roles
  * @property {string[]} exits
- * @property {Arrow[]} links
+ * @property {OutlineLink[]} links
  */
-/** @typedef {{ strict: boolean, freeform: boolean, entry: string | null, nodes: Card[] }} Outline */
+/** @typedef {{ strict: boolean, freeform: boolean, entry: string | null, nodes: OutlineNode[] }} Outline */
 /** @typedef {{ severity: "error" | "warning", node: string | null, line: number, column: number, message: string }} Fault */
-/** `document` and `outline` are null while the text is not YAML. @typedef {{ source: string, document: any, outline: Outline | null, faults: Fault[] }} Reading */
+/** `document` and `outline` are null while the text is not YAML. @typedef {{ source: string, document: any, outline: Outline | null, faults: Fault[] }} ParsedFlow */
 /** @typedef {{ do: string, path?: Path, value?: unknown, id?: string, to?: string, index?: number }} Edit */
-/** A node, or with `link` one of its links, by label. @typedef {{ id: string, link?: string }} Choice */
-/** One step for as long as it is in the draft. `id` follows its renames. @typedef {{ id: string, isGone: boolean }} Step */
-/** @typedef {{ version: number, source: string }} Saved */
+/** A node, or with `link` one of its links, by label. @typedef {{ id: string, link?: string }} GraphSelection */
+/** Identifies a step across renames, which `id` follows. @typedef {{ id: string, isGone: boolean }} StepHandle */
+/** The saved version that a draft is based on. @typedef {{ version: number, source: string }} BaseVersion */
 
 export {};

@@ -1,4 +1,4 @@
-// How the verbs are named and coloured. One that is not here is still offered, from the schema.
+// The title, colour group and starting value of each verb. A verb that is not listed is still offered, from the schema.
 
 /** @type {Record<string, [group: string, title: string, first?: unknown]>} */
 const KNOWN = {
@@ -18,7 +18,7 @@ const KNOWN = {
   email: ["send", "Send an email"],
   notify: ["send", "Notify"],
   request: ["send", "Web request"],
-  tool: ["send", "Tool"],
+  iconButton: ["send", "Tool"],
   mcp: ["send", "MCP tool"],
   lookup: ["data", "Look up"],
   write: ["data", "Write to a table"],
@@ -48,7 +48,7 @@ export const HINTS = {
   branch: "Chooses a path by what the caller means, a variable, or the hours.",
   handover: "Goes on in another flow, with the variables.",
   mcp: "Calls a tool on an MCP server.",
-  tool: "Uses a named request or a connector.",
+  iconButton: "Uses a named request or a connector.",
   set: "Gives variables their values.",
   append: "Adds to the end of a list.",
   increment: "Adds to a number.",
@@ -64,7 +64,7 @@ export const HINTS = {
 export const words = (key) => key.replaceAll("_", " ").replace(/^./, (letter) => letter.toUpperCase());
 
 /** @param {string} verb */
-export function about(verb) {
+export function verbInfo(verb) {
   const [group, title, first] = Object.hasOwn(KNOWN, verb) ? KNOWN[verb] : ["more", words(verb)];
   return { group, title, first };
 }

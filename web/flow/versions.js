@@ -1,4 +1,4 @@
-// A flow's saved versions: what each changed, and the way back to it.
+// The editor's Versions panel: each saved version's diff, and rolling back to it.
 
 import { plain, run } from "../lib/api.js";
 import { ask } from "../lib/dialog.js";
@@ -6,9 +6,9 @@ import { fill, h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
 import { badge, button, empty } from "../lib/parts.js";
 import { attempt, toast } from "../lib/toast.js";
-import { since, sinceWords } from "./conflicts.js";
+import { changeSince, describeChange } from "./conflicts.js";
 import { diff, diffView } from "./diff.js";
-import { faultList } from "./inspector.js";
+import { faultList, faultPosition, isError } from "./faults.js";
 
 /** @import { Fault } from "./types.js" */
 /** What `flow restore --dry-run` prints. @typedef {{ source: string, diff: string, knowledge: string[], faults: Fault[] }} Plan */
@@ -56,8 +56,8 @@ export function versions(draft) {
     /** @type {Record<string, Plan>} */
     const plans = { both: await plan("both") };
     const unsaved = draft.isUnsaved && " Your unsaved changes are put aside; Undo brings them back.";
-    const faults = faultList(plans.both.faults, (fault) => fault.node ?? `Line ${fault.line}`);
-    if (plans.both.faults.some((fault) => fault.severity === "error")) {
+    const faults = faultList(plans.both.faults, faultPosition);
+    if (plans.both.faults.some(isError)) {
       const submit = () => draft.write(plans.both.source);
       const said = h("p", {}, "Open it here, mend its errors, and then save it.", unsaved);
       return ask({ title: `Version ${version} cannot run as it is`, action: "Open it", submit }, said, faults);
@@ -80,9 +80,9 @@ export function versions(draft) {
     if (!element.checkVisibility()) return;
     if (!draft.saved.version)
       return fill(element, empty("clock", "No versions yet", "Each save is kept, and can be brought back."));
-    const found = await since(draft);
+    const found = await changeSince(draft);
     if (!["none", "saved"].includes(found.change))
-      return fill(element, empty("clock", sinceWords(found), "Press Save to settle that first."));
+      return fill(element, empty("clock", describeChange(found), "Press Save to settle that first."));
     const all = await run("flow versions", [draft.name]);
     const rows = all.slice(0, shown).map(({ version, saved_at }, at) => {
       const body = h("div", { class: "rows" });

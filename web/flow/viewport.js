@@ -1,11 +1,11 @@
-// A window on a plane: drag, scroll or pinch to move it.
+// Pans and zooms the flow's graph, by drag, wheel or pinch.
 
 import { h } from "../lib/dom.js";
 
 /** @import { Point } from "./types.js" */
 /** @typedef {{ left: number, top: number, right: number, bottom: number }} Bounds */
 
-const [LEAST_ZOOM, READABLE_ZOOM, MOST_ZOOM] = [0.02, 0.7, 2];
+const [MIN_ZOOM, READABLE_ZOOM, MAX_ZOOM] = [0.02, 0.7, 2];
 /** Clears the buttons that float over the corners. */
 const MARGIN = 72;
 
@@ -14,26 +14,26 @@ export class Viewport {
   y = 0;
   zoom = 1;
   /** In a page that scrolls, the wheel is the page's unless Ctrl is held. */
-  wheelNeedsKey = false;
+  wheelNeedsCtrl = false;
   /** Whether the last press moved the view, and so was no click. */
   hasMoved = false;
   /** @type {Map<number, Point>} */
-  #fingers = new Map();
-  #isDue = false;
+  #pointers = new Map();
+  #isFramePending = false;
 
   /**
-   * @param {() => void} changed Called at most once a frame.
-   * @param {() => void} shown Called when it first has a size.
+   * @param {() => void} onchange Called at most once a frame.
+   * @param {() => void} onfirstsize Called when it first has a size.
    * @param {Element[]} layers
    */
-  constructor(changed, shown, ...layers) {
-    this.changed = changed;
+  constructor(onchange, onfirstsize, ...layers) {
+    this.onchange = onchange;
     this.world = h("div", { class: "world" }, layers);
     this.tools = h(
       "div",
       { class: "drawing-tools" },
-      this.tool("−", "Zoom out", () => this.zoomBy(0.8)),
-      this.tool("+", "Zoom in", () => this.zoomBy(1.25)),
+      this.toolButton("−", "Zoom out", () => this.zoomBy(0.8)),
+      this.toolButton("+", "Zoom in", () => this.zoomBy(1.25)),
     );
     const element = (this.element = h(
       "div",
@@ -46,7 +46,7 @@ export class Viewport {
       if (!element.clientHeight) return;
       // The middle stays the middle when a panel beside it grows.
       if (width) this.x += (element.clientWidth - width) / 2;
-      else shown();
+      else onfirstsize();
       width = element.clientWidth;
       this.#apply();
     }).observe(element);
@@ -54,16 +54,16 @@ export class Viewport {
     element.addEventListener("pointerdown", (event) => {
       this.hasMoved = false;
       if (event.button > 1 || this.tools.contains(/** @type {Node} */ (event.target))) return;
-      this.#fingers.set(event.pointerId, [event.clientX, event.clientY]);
+      this.#pointers.set(event.pointerId, [event.clientX, event.clientY]);
     });
     element.addEventListener("pointermove", (event) => this.#drag(event));
     for (const type of /** @type {const} */ (["pointerup", "pointercancel", "pointerleave"])) {
-      element.addEventListener(type, (event) => this.#fingers.delete(event.pointerId));
+      element.addEventListener(type, (event) => this.#pointers.delete(event.pointerId));
     }
   }
 
   /** @param {string} text @param {string} label @param {() => unknown} onclick */
-  tool(text, label, onclick) {
+  toolButton(text, label, onclick) {
     return h("button", { type: "button", title: label, "aria-label": text.length === 1 ? label : null, onclick }, text);
   }
 
@@ -82,9 +82,9 @@ export class Viewport {
     return { left, top, right: left + width, bottom: top + height };
   }
 
-  /** @param {number} factor @param {Point} [about] In the element. */
+  /** @param {number} factor @param {Point} [verbInfo] In the element. */
   zoomBy(factor, [x, y] = [this.element.clientWidth / 2, this.element.clientHeight / 2]) {
-    const zoom = Math.min(MOST_ZOOM, Math.max(LEAST_ZOOM, this.zoom * factor));
+    const zoom = Math.min(MAX_ZOOM, Math.max(MIN_ZOOM, this.zoom * factor));
     [this.x, this.y, this.zoom] = [x - ((x - this.x) * zoom) / this.zoom, y - ((y - this.y) * zoom) / this.zoom, zoom];
     this.#apply();
   }
@@ -93,7 +93,7 @@ export class Viewport {
   fit({ left, top, right, bottom }, start) {
     const [width, height] = [this.element.clientWidth, this.element.clientHeight];
     const whole = Math.min(1, (width - 32) / (right - left), (height - 2 * MARGIN) / (bottom - top));
-    this.zoom = Math.max(whole, start ? READABLE_ZOOM : LEAST_ZOOM);
+    this.zoom = Math.max(whole, start ? READABLE_ZOOM : MIN_ZOOM);
     const middle = start && (right - left) * this.zoom > width ? start[0] : (left + right) / 2;
     const isTall = (bottom - top) * this.zoom > height;
     [this.x, this.y] = [width / 2 - middle * this.zoom, MARGIN - (isTall && start ? start[1] : top) * this.zoom];
@@ -112,7 +112,7 @@ export class Viewport {
   /** @param {WheelEvent} event */
   #wheel(event) {
     const zooms = event.ctrlKey || event.metaKey;
-    if (this.wheelNeedsKey && !zooms) return;
+    if (this.wheelNeedsCtrl && !zooms) return;
     event.preventDefault();
     const { left, top } = this.element.getBoundingClientRect();
     const scale = event.deltaMode ? 16 : 1;
@@ -127,12 +127,12 @@ export class Viewport {
 
   /** @param {PointerEvent} event */
   #drag({ pointerId, clientX: x, clientY: y }) {
-    const was = this.#fingers.get(pointerId);
+    const was = this.#pointers.get(pointerId);
     if (!was || (!this.hasMoved && Math.hypot(x - was[0], y - was[1]) < 4)) return;
     this.hasMoved = true;
     this.element.setPointerCapture(pointerId);
-    this.#fingers.set(pointerId, [x, y]);
-    const other = [...this.#fingers].find(([id]) => id !== pointerId)?.[1];
+    this.#pointers.set(pointerId, [x, y]);
+    const other = [...this.#pointers].find(([id]) => id !== pointerId)?.[1];
     if (other) {
       const { left, top } = this.element.getBoundingClientRect();
       const apart = (/** @type {Point} */ point) => Math.max(1, Math.hypot(point[0] - other[0], point[1] - other[1]));
@@ -144,11 +144,11 @@ export class Viewport {
 
   #apply() {
     this.world.style.transform = `translate(${this.x}px, ${this.y}px) scale(${this.zoom})`;
-    if (this.#isDue) return;
-    this.#isDue = true;
+    if (this.#isFramePending) return;
+    this.#isFramePending = true;
     requestAnimationFrame(() => {
-      this.#isDue = false;
-      this.changed();
+      this.#isFramePending = false;
+      this.onchange();
     });
   }
 }

@@ -1,3 +1,5 @@
+// The Connections page: the mail servers, SMS gateways and other services that flows can use.
+
 import { plain, run } from "../lib/api.js";
 import { ask, confirm } from "../lib/dialog.js";
 import { fill, h } from "../lib/dom.js";
@@ -14,7 +16,7 @@ const secret = (label, attributes) =>
 /** @type {(label: string, name: string, it: Values, attributes?: object) => Child} */
 const option = (label, name, it, attributes) => input(label, name, { value: it[name], required: true, ...attributes });
 const optional = { required: false };
-const hook = () =>
+const webhookField = () =>
   secret("Webhook address", { required: true, hint: "It is stored as a secret, and not shown again." });
 
 /** @param {Values} it */
@@ -98,9 +100,9 @@ export const KINDS = {
       auth(it),
     ],
   ],
-  slack: ["Slack channel", hook],
-  teams: ["Teams channel", hook],
-  webhook: ["Webhook", hook],
+  slack: ["Slack channel", webhookField],
+  teams: ["Teams channel", webhookField],
+  webhook: ["Webhook", webhookField],
   http: ["Web service", (it) => [option("Base address", "url", it, { type: "url" }), auth(it)]],
   mcp: ["MCP server", (it) => [option("Address", "url", it, { type: "url" }), auth(it)]],
   login: ["SIP account", (it) => [option("User name", "user", it), secret("Password", { required: true })]],

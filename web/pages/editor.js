@@ -1,3 +1,5 @@
+// The flow editor's page: the header, the canvas and the panels. Its parts are in web/flow.
+
 import { run } from "../lib/api.js";
 import { fill, h, stylesheet } from "../lib/dom.js";
 import { count } from "../lib/format.js";
@@ -5,38 +7,40 @@ import { icon } from "../lib/icons.js";
 import { badge, button, switcher } from "../lib/parts.js";
 import { attempt, toast } from "../lib/toast.js";
 import { canvas } from "../flow/canvas.js";
-import { testChat } from "../flow/chat.js";
 import { Draft } from "../flow/draft.js";
-import { tool } from "../flow/glyphs.js";
+import { isError } from "../flow/faults.js";
+import { iconButton } from "../flow/icon-button.js";
+import { chooseImport, exportFlow, imported } from "../flow/import-export.js";
 import { inspector } from "../flow/inspector.js";
-import { read } from "../flow/reader.js";
-import { chooseImport, exportFlow, imported, latest, rename, save } from "../flow/saving.js";
-import { textView } from "../flow/text.js";
+import { parseFlow } from "../flow/parse.js";
+import { latest, rename, save } from "../flow/saving.js";
+import { testCall } from "../flow/test-call.js";
 import { versions } from "../flow/versions.js";
+import { yamlView } from "../flow/yaml-view.js";
 
 await stylesheet(new URL("../flow/editor.css", import.meta.url));
 
 const GREETING = "Thank you for calling.";
 const TABS = { canvas: "Canvas", edit: "Edit", text: "YAML", test: "Test", versions: "Versions" };
-const GIVEN = ["caller.number", "caller.name", "call.words", "call.dialled", "call.time", "call.weekday"];
+const BUILT_IN_VARIABLES = ["caller.number", "caller.name", "call.words", "call.dialled", "call.time", "call.weekday"];
 
 /** @param {string} name @param {boolean} mayBeNew @param {AbortSignal} signal */
 async function open(name, mayBeNew, signal) {
   const saved = (mayBeNew ? await latest(name) : (await run("flow show", [name]))[0]) ?? { version: 0, source: "" };
-  const brought = imported.get(name);
+  const importedFlow = imported.get(name);
   imported.delete(name);
   const first = `name: ${JSON.stringify(name)}\nstart: greet\nnodes:\n  greet:\n    say: "${GREETING}"\n`;
-  const draft = new Draft(name, saved, await read(brought?.source ?? (saved.source || first)), signal);
-  draft.files = brought?.files ?? [];
-  if (!saved.version && !brought) saved.source = first;
-  if (saved.version && brought) toast(`A flow is already called ${name}. Saving makes this its next version.`);
+  const draft = new Draft(name, saved, await parseFlow(importedFlow?.source ?? (saved.source || first)), signal);
+  draft.files = importedFlow?.files ?? [];
+  if (!saved.version && !importedFlow) saved.source = first;
+  if (saved.version && importedFlow) toast(`A flow is already called ${name}. Saving makes this its next version.`);
   return draft;
 }
 
 /** @param {Draft} draft @param {string} mode */
 function setMode(draft, mode) {
   return draft.change(() => {
-    const { document, outline } = draft.reading;
+    const { document, outline } = draft.parsed;
     const lacking = mode === "flow" ? !outline?.nodes.length : !("freeform" in document);
     const first =
       mode === "flow"
@@ -46,19 +50,21 @@ function setMode(draft, mode) {
   });
 }
 
-/** Lists that text boxes offer. @param {Draft} draft @param {string[]} flows */
+/** The datalists of flows, steps and variables that text boxes suggest from. @param {Draft} draft @param {string[]} flows */
 function suggestions(draft, flows) {
   const lists = ["flow-names", "flow-nodes", "flow-variables"].map((id) => h("datalist", { id }));
   const shown = ["", "", ""];
   draft.watch(() => {
-    const { document, outline } = draft.reading;
+    const { document, outline } = draft.parsed;
     const nodes = Object.values(document?.nodes ?? {});
     const written = nodes.flatMap((node) => [
       ...Object.values(node ?? {}).map((verb) => verb?.into),
       ...Object.keys(node?.set ?? {}),
     ]);
-    const variables = [...new Set([...written.filter(Boolean), ...Object.keys(document?.vars ?? {}), ...GIVEN])];
-    [flows, outline?.nodes.map((card) => card.id) ?? [], variables].forEach((values, at) => {
+    const variables = [
+      ...new Set([...written.filter(Boolean), ...Object.keys(document?.vars ?? {}), ...BUILT_IN_VARIABLES]),
+    ];
+    [flows, outline?.nodes.map((node) => node.id) ?? [], variables].forEach((values, at) => {
       if (shown[at] !== (shown[at] = values.join("\n")))
         fill(
           lists[at],
@@ -74,16 +80,16 @@ export default async function editor({ params, query, guard, signal }) {
   const [draft, flows] = await Promise.all([open(params.name, query.has("new"), signal), run("flow list")]);
   guard(() => draft.isUnsaved);
 
-  const board = canvas(draft, (focus) => {
+  const graph = canvas(draft, (focus) => {
     if (focus || element.dataset.tab === "canvas" || element.dataset.tab === "versions") show("edit");
     if (focus) form.focus();
-    if (draft.chosen) board.drawing.reveal(draft.chosen.id);
+    if (draft.selection) graph.drawing.reveal(draft.selection.id);
   });
   const form = inspector(draft, (line) => (show("text"), panels.text.showLine(line)));
   const panels = {
     edit: { element: form.element, update() {} },
-    text: textView(draft),
-    test: testChat(draft, board.drawing),
+    text: yamlView(draft),
+    test: testCall(draft, graph.drawing),
     versions: versions(draft),
   };
   const tabs = Object.entries(TABS).map(([tab, text]) =>
@@ -101,7 +107,7 @@ export default async function editor({ params, query, guard, signal }) {
   /** The YAML is shown only once it holds every change. @param {string} tab */
   const switchTo = (tab) => (tab === "canvas" ? show(tab) : draft.ready().then(() => show(tab)));
 
-  const showFaults = () => draft.choose(null).then(() => show(draft.reading.outline ? "edit" : "text"));
+  const showFaults = () => draft.select(null).then(() => show(draft.parsed.outline ? "edit" : "text"));
   const saveButton = button(
     "Save",
     async () => {
@@ -115,22 +121,22 @@ export default async function editor({ params, query, guard, signal }) {
   const importFlow = async () => {
     const chosen = await chooseImport();
     if (!chosen) return;
-    const { document } = await read(chosen.source);
+    const { document } = await parseFlow(chosen.source);
     draft.files = chosen.files;
     await draft.write(
       document?.name == null
         ? chosen.source
-        : (await read(chosen.source, [{ do: "set", path: ["name"], value: draft.name }])).source,
+        : (await parseFlow(chosen.source, [{ do: "set", path: ["name"], value: draft.name }])).source,
     );
-    board.drawing.frame();
+    graph.drawing.frame();
   };
-  const [undo, redo] = [tool("undo", "Undo", draft.undo), tool("redo", "Redo", draft.redo)];
+  const [undo, redo] = [iconButton("undo", "Undo", draft.undo), iconButton("redo", "Redo", draft.redo)];
   const [title, state] = [
     h("button", { type: "button", title: "Rename", onclick: () => rename(draft) }),
     h("div", { class: "actions editor-state" }),
   ];
   const modes = switcher("Mode", { flow: "Flow", freeform: "Freeform" }, "", (mode) =>
-    draft.choose(null).then(() => setMode(draft, mode)),
+    draft.select(null).then(() => setMode(draft, mode)),
   );
   const files = [
     button("Import", importFlow, { kind: "quiet small" }),
@@ -147,16 +153,20 @@ export default async function editor({ params, query, guard, signal }) {
     icon("back"),
   );
 
-  const trouble = h("p", { class: "editor-trouble", role: "alert" });
+  const connectionError = h("p", { class: "editor-trouble", role: "alert" });
   let shownState = "";
   draft.onstate = () => {
-    const { outline, faults } = draft.reading;
-    const errors = faults.filter((fault) => fault.severity === "error").length;
+    const { outline, faults } = draft.parsed;
+    const errors = faults.filter(isError).length;
     const summary = errors ? count(errors, "error") : count(faults.length, "warning");
     const version = !draft.isUnsaved && draft.saved.version;
-    if (shownState === (shownState = [draft.name, version, outline?.strict, summary, draft.trouble].join("\n"))) return;
+    if (shownState === (shownState = [draft.name, version, outline?.strict, summary, draft.connectionError].join("\n")))
+      return;
     fill(title, draft.name);
-    fill(trouble, draft.trouble && `${draft.trouble} Your changes are kept in this page, and will be tried again.`);
+    fill(
+      connectionError,
+      draft.connectionError && `${draft.connectionError} Your changes are kept in this page, and will be tried again.`,
+    );
     fill(
       state,
       version ? badge(`Version ${version}`) : badge("Unsaved", "info"),
@@ -166,8 +176,8 @@ export default async function editor({ params, query, guard, signal }) {
     );
   };
   draft.watch(() => {
-    const { outline } = draft.reading;
-    [undo.ariaDisabled, redo.ariaDisabled] = [draft.past, draft.future].map((stack) => String(!stack.length));
+    const { outline } = draft.parsed;
+    [undo.ariaDisabled, redo.ariaDisabled] = [draft.undoStack, draft.redoStack].map((stack) => String(!stack.length));
     [...modes.children].forEach((mode, at) => (mode.ariaPressed = String(outline?.freeform === (at === 1))));
     modes.inert = !outline;
     element.classList.toggle("no-graph", Boolean(outline?.freeform && !outline.nodes.length));
@@ -177,12 +187,12 @@ export default async function editor({ params, query, guard, signal }) {
   const shortcut = (event) => {
     const [key, target] = [event.key.toLowerCase(), /** @type {HTMLElement} */ (event.target)];
     if (document.querySelector("dialog")) return;
-    if (key === "escape" && form.element.contains(target)) board.drawing.element.focus();
+    if (key === "escape" && form.element.contains(target)) graph.drawing.element.focus();
     if (!event.ctrlKey && !event.metaKey) return;
-    const travels =
+    const undoOrRedo =
       !target.matches("input, textarea") &&
       (key === "y" || (key === "z" && event.shiftKey) ? draft.redo : key === "z" && draft.undo);
-    const work = key === "s" ? () => saveButton.click() : travels;
+    const work = key === "s" ? () => saveButton.click() : undoOrRedo;
     if (work) (event.preventDefault(), work());
   };
   addEventListener("keydown", shortcut, { signal });
@@ -197,8 +207,8 @@ export default async function editor({ params, query, guard, signal }) {
       h("div", { class: "actions editor-tools" }, modes, undo, redo, files),
       saveButton,
     ),
-    trouble,
-    board.element,
+    connectionError,
+    graph.element,
     h("nav", { class: "editor-tabs", "aria-label": "Views" }, tabs),
     h(
       "aside",
@@ -210,7 +220,7 @@ export default async function editor({ params, query, guard, signal }) {
       flows.map((flow) => flow.name),
     ),
   );
-  show(matchMedia("(width < 52rem)").matches && !draft.reading.outline?.freeform ? "canvas" : "edit");
-  draft.tell();
+  show(matchMedia("(width < 52rem)").matches && !draft.parsed.outline?.freeform ? "canvas" : "edit");
+  draft.notify();
   return element;
 }

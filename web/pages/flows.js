@@ -1,3 +1,5 @@
+// The Flows page: a searchable list of the saved flows.
+
 import { run } from "../lib/api.js";
 import { ask, confirm } from "../lib/dialog.js";
 import { h, stylesheet } from "../lib/dom.js";
@@ -5,11 +7,12 @@ import { count } from "../lib/format.js";
 import { badge, button, card, empty, heading, region, searchBox } from "../lib/parts.js";
 import { link, remember } from "../lib/router.js";
 import { toast } from "../lib/toast.js";
-import { read } from "../flow/reader.js";
-import { tool } from "../flow/glyphs.js";
-import { chooseImport, imported, nameField } from "../flow/saving.js";
-import { applyBanner } from "../flow/staged.js";
-import { about } from "../flow/verbs.js";
+import { iconButton } from "../flow/icon-button.js";
+import { chooseImport, imported } from "../flow/import-export.js";
+import { parseFlow } from "../flow/parse.js";
+import { nameField } from "../flow/saving.js";
+import { applyBanner } from "../flow/staged-routes.js";
+import { verbInfo } from "../flow/verbs.js";
 
 await Promise.all(["drawing", "pages"].map((name) => stylesheet(new URL(`../flow/${name}.css`, import.meta.url))));
 
@@ -39,7 +42,7 @@ async function create() {
 async function importFlow() {
   const chosen = await chooseImport();
   if (!chosen) return;
-  const name = String((await read(chosen.source)).document?.name ?? "").trim() || chosen.stem;
+  const name = String((await parseFlow(chosen.source)).document?.name ?? "").trim() || chosen.stem;
   imported.set(name, chosen);
   location.hash = link(["flows", name], { new: 1 });
 }
@@ -58,7 +61,7 @@ function flowCard(flow, redraw) {
       run("flow delete", [name]),
     );
   const dots = flow.verbs.map((/** @type {string} */ verb) =>
-    h("i", { class: `verb-${about(verb).group}`, title: about(verb).title }),
+    h("i", { class: `verb-${verbInfo(verb).group}`, title: verbInfo(verb).title }),
   );
   return h(
     "article",
@@ -81,11 +84,11 @@ function flowCard(flow, redraw) {
       "footer",
       {},
       h("small", {}, `Changed ${ago(flow.saved_at)}`),
-      tool("pen", "Rename", () =>
+      iconButton("pen", "Rename", () =>
         ask({ title: `Rename ${name}`, action: "Rename", submit }, nameField(name)).then(redraw),
       ),
-      tool("copy", "Duplicate", () => run("flow duplicate", [name]).then(redraw)),
-      tool("trash", "Delete", () => remove().then(redraw)),
+      iconButton("copy", "Duplicate", () => run("flow duplicate", [name]).then(redraw)),
+      iconButton("trash", "Delete", () => remove().then(redraw)),
     ),
   );
 }

@@ -1,3 +1,5 @@
+// The Knowledge page: the answers, facts and files from which a flow answers callers' questions.
+
 import { plain, run } from "../lib/api.js";
 import { ask, confirm } from "../lib/dialog.js";
 import { fill, h, stylesheet } from "../lib/dom.js";
@@ -5,27 +7,27 @@ import { field, form, input } from "../lib/form.js";
 import { button, card, empty, heading, region, searchBox } from "../lib/parts.js";
 import { link, remember } from "../lib/router.js";
 import { attempt } from "../lib/toast.js";
-import { exportFile } from "../flow/saving.js";
-import { tellUnread, undelivered } from "./delivery.js";
+import { exportFile } from "../flow/import-export.js";
+import { tellUnread, reachWarning } from "../flow/knowledge-warnings.js";
 
 await stylesheet(new URL("../flow/pages.css", import.meta.url));
 
-/** One line of `knowledge list`. @typedef {{ number: number, version: number, text?: string, questions?: string[], answer?: string, file?: string, bytes?: number }} Item */
+/** One line of `knowledge list`. @typedef {{ number: number, version: number, text?: string, questions?: string[], answer?: string, file?: string, bytes?: number }} KnowledgeItem */
 
-const MOST_SHOWN = 100;
+const MAX_SHOWN = 100;
 
 /** @param {string} label @param {string} name @param {string | undefined} value @param {string} hint */
-const lines = (label, name, value, hint) =>
+const textArea = (label, name, value, hint) =>
   field(label, h("textarea", { name, rows: 4, required: true, value: value ?? "" }), hint);
-/** @param {string} flow @param {Partial<Item>} item @param {import("../lib/api.js").Options} options */
-const put = (flow, item, options) =>
+/** @param {string} flow @param {Partial<KnowledgeItem>} item @param {import("../lib/api.js").Options} options */
+const saveItem = (flow, item, options) =>
   run("knowledge add", [flow], { ...options, replace: item.number, base: item.version });
 
-/** @param {string} flow @param {Partial<Item>} item */
+/** @param {string} flow @param {Partial<KnowledgeItem>} item */
 function editAnswer(flow, item) {
   /** @param {Record<string, string>} values */
   const submit = ({ questions, answer }) =>
-    put(flow, item, {
+    saveItem(flow, item, {
       question: questions
         .split(/\r?\n/)
         .map((line) => line.trim())
@@ -34,22 +36,22 @@ function editAnswer(flow, item) {
     });
   return ask(
     { title: item.number ? "Change the answer" : "Add an answer", action: "Save", submit },
-    lines("Question", "questions", item.questions?.join("\n"), "Put other ways to ask it on lines of their own."),
-    lines("Answer", "answer", item.answer, "Spoken word for word."),
+    textArea("Question", "questions", item.questions?.join("\n"), "Put other ways to ask it on lines of their own."),
+    textArea("Answer", "answer", item.answer, "Spoken word for word."),
   );
 }
 
-/** @param {string} flow @param {Partial<Item>} item */
+/** @param {string} flow @param {Partial<KnowledgeItem>} item */
 function editFacts(flow, item) {
   /** @param {Record<string, string>} values */
-  const submit = ({ text }) => put(flow, item, { text: text.trim() });
+  const submit = ({ text }) => saveItem(flow, item, { text: text.trim() });
   return ask(
     { title: item.number ? "Change the facts" : "Add facts", action: "Save", submit },
-    lines("Facts", "text", item.text, "Whole sentences, in the words that are to be spoken."),
+    textArea("Facts", "text", item.text, "Whole sentences, in the words that are to be spoken."),
   );
 }
 
-/** @param {string} flow @param {Partial<Item>} item */
+/** @param {string} flow @param {Partial<KnowledgeItem>} item */
 async function upload(flow, item) {
   const hint = `PDF, Word (.docx), CSV, Markdown or text.${item.file ? "" : " It replaces a file of the same name."}`;
   const chooser = input("File", "file", {
@@ -64,7 +66,7 @@ async function upload(flow, item) {
     {
       title: item.file ? `Replace ${item.file}` : "Upload a file",
       action: "Upload",
-      submit: async ({ file }) => ([{ unread }] = await put(flow, item, { file })),
+      submit: async ({ file }) => ([{ unread }] = await saveItem(flow, item, { file })),
     },
     chooser,
   );
@@ -72,7 +74,7 @@ async function upload(flow, item) {
   return isSaved;
 }
 
-/** @param {string} flow @param {Item} item @param {() => Promise<void>} redraw */
+/** @param {string} flow @param {KnowledgeItem} item @param {() => Promise<void>} redraw */
 function row(flow, item, redraw) {
   const { file, bytes = 0, number } = item;
   const small = { kind: "quiet small" };
@@ -110,7 +112,7 @@ export default async function knowledge({ query }) {
     ];
   const first = flows.find((it) => it.name === query.get("flow")) ?? flows.find((it) => it.routed.length) ?? flows[0];
   let [flow, search] = [String(first.name), ""];
-  const finder = h(
+  const searchBar = h(
     "div",
     { class: "toolbar" },
     searchBox("Search the knowledge", "", (text) => ((search = text.toLowerCase()), redraw())),
@@ -118,17 +120,17 @@ export default async function knowledge({ query }) {
 
   const [warning, reply] = [h("div"), h("div", { role: "status" })];
   const { element, redraw } = await region(async (redraw) => {
-    const all = /** @type {Item[]} */ (await run("knowledge list", [flow]));
+    const all = /** @type {KnowledgeItem[]} */ (await run("knowledge list", [flow]));
     const [delivery] = await run("knowledge check", [flow]);
     fill(
       warning,
-      undelivered(flow, delivery, () => (fill(reply), redraw())),
+      reachWarning(flow, delivery, () => (fill(reply), redraw())),
     );
     warning.hidden = delivery.reaches_callers;
     const found = all.filter((item) =>
       [item.text, item.answer, item.file, item.questions].join(" ").toLowerCase().includes(search),
     );
-    finder.hidden = all.length <= 10 && !search;
+    searchBar.hidden = all.length <= 10 && !search;
     if (!found.length)
       return search
         ? empty("search", "Nothing matches")
@@ -141,9 +143,9 @@ export default async function knowledge({ query }) {
       h(
         "ul",
         { class: "flow-rows" },
-        found.slice(0, MOST_SHOWN).map((item) => row(flow, item, redraw)),
+        found.slice(0, MAX_SHOWN).map((item) => row(flow, item, redraw)),
       ),
-      found.length > MOST_SHOWN && h("small", {}, `And ${found.length - MOST_SHOWN} more. Search to find them.`),
+      found.length > MAX_SHOWN && h("small", {}, `And ${found.length - MAX_SHOWN} more. Search to find them.`),
     ];
   });
 
@@ -202,6 +204,6 @@ export default async function knowledge({ query }) {
       ),
       reply,
     ),
-    card({ title: "Answers, facts and files", actions }, finder, element),
+    card({ title: "Answers, facts and files", actions }, searchBar, element),
   ];
 }

@@ -1,4 +1,4 @@
-// The phone lines that the box answers.
+// The card that lists, adds and removes phone lines, on the Today, Settings and set-up pages.
 
 import { run, runAnyway } from "../lib/api.js";
 import { ask, confirm } from "../lib/dialog.js";

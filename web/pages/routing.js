@@ -1,3 +1,5 @@
+// The Routing page: which flow answers each line and dialled number.
+
 import { run } from "../lib/api.js";
 import { ask } from "../lib/dialog.js";
 import { h, stylesheet } from "../lib/dom.js";
@@ -5,14 +7,14 @@ import { input, select } from "../lib/form.js";
 import { badge, button, card, empty, heading, region } from "../lib/parts.js";
 import { link } from "../lib/router.js";
 import { attempt } from "../lib/toast.js";
-import { applyBanner } from "../flow/staged.js";
+import { applyBanner } from "../flow/staged-routes.js";
 
 await stylesheet(new URL("../flow/pages.css", import.meta.url));
 
 const [ANY, DIALLED] = ["*", "dialled:"];
 
 /** @param {string} line */
-function named(line) {
+function describeLine(line) {
   if (line === ANY) return ["All calls", "Unless a line or a number below has its own flow"];
   return line.startsWith(DIALLED)
     ? [`Calls to ${line.slice(DIALLED.length)}`, "The number dialled, on a SIP line"]
@@ -31,7 +33,7 @@ export default async function routing() {
     if (routes[0]?.line !== ANY) routes.unshift({ line: ANY, flow: null, staged_flow: null });
 
     const rows = routes.map(({ line, flow, staged_flow: staged }) => {
-      const [title, hint] = named(line);
+      const [title, hint] = describeLine(line);
       const onchange = () =>
         attempt(async () => {
           await (menu.value ? run("route set", [menu.value], { line }) : run("route unset", [line])).finally(redraw);

@@ -1,4 +1,4 @@
-// A form over `tipring init`.
+// The set-up page of a new site: a form for `tipring init`.
 
 import { run } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";

@@ -1,3 +1,5 @@
+// The Tables page: imports, shows and exports the tables that flows read and write.
+
 import { fileFrom, plain, run } from "../lib/api.js";
 import { ask, confirm, dialog, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
@@ -26,7 +28,7 @@ export default async function tables() {
       Size: (it) => h("span", { class: "plain figures" }, count(it.rows, "row")),
       "": (it) => [
         button("View", () => view(it), small),
-        button("Replace", () => load(it.name).then(redraw), small),
+        button("Replace", () => importTable(it.name).then(redraw), small),
         exportButtons("Download", it.name, (file) => fileFrom(file, "tables export", [it.name, file]), small),
         button("Erase", () => erase(it.name).then(redraw), small),
       ],
@@ -42,12 +44,12 @@ export default async function tables() {
           ),
     );
   });
-  const add = button("Import a table", () => load().then(redraw), { kind: "primary", icon: "upload" });
+  const add = button("Import a table", () => importTable().then(redraw), { kind: "primary", icon: "upload" });
   return [heading("Tables", "Spreadsheets that flows read and write.", add), element];
 }
 
 /** @param {string} [replaced] */
-async function load(replaced) {
+async function importTable(replaced) {
   /** @type {any[]} */
   let items = [];
   /** @param {import("../lib/form.js").Values} values */

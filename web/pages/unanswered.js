@@ -6,7 +6,7 @@ import { count, when } from "../lib/format.js";
 import { button, card, empty, heading, region, table } from "../lib/parts.js";
 import { link } from "../lib/router.js";
 import { toast } from "../lib/toast.js";
-import { undelivered } from "./delivery.js";
+import { reachWarning } from "../flow/knowledge-warnings.js";
 
 /** @typedef {{ id: number, flow: string, words: string, times: number, call: string, began: string }} Unmatched */
 
@@ -70,7 +70,7 @@ async function tellEffect(flow, isAnswer) {
   if (isAnswer ? delivery.reaches_callers : delivery.is_routed) return toast("Saved. It counts from the next call.");
   await tell(
     "Saved, but callers do not get it yet",
-    isAnswer ? undelivered(flow, delivery) : h("p", {}, `No line is routed to “${flow}”.`),
+    isAnswer ? reachWarning(flow, delivery) : h("p", {}, `No line is routed to “${flow}”.`),
   );
 }
 

@@ -1,4 +1,4 @@
-// The editor's small buttons.
+// Small buttons that show only an icon, for the flow editor and the flow list.
 
 import { h, svg } from "../lib/dom.js";
 import { whileBusy } from "../lib/form.js";
@@ -20,15 +20,15 @@ const PATHS = {
 };
 
 /**
- * @param {keyof typeof PATHS} glyph
+ * @param {keyof typeof PATHS} name
  * @param {string} label
  * @param {() => unknown} work
  */
-export function tool(glyph, label, work) {
+export function iconButton(name, label, work) {
   const picture = svg(
     "svg",
     { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true },
-    svg("path", { d: PATHS[glyph] }),
+    svg("path", { d: PATHS[name] }),
   );
   const onclick = () => whileBusy(element, () => attempt(work));
   /** @type {HTMLButtonElement} */

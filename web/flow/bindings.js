@@ -1,12 +1,13 @@
-// A place is a value that a field reads and writes. Each view hides one of the ways in which a flow may abbreviate.
+// A binding is the getter and setter through which a form field edits one value of the flow.
+// Bindings nest, and some hide a shorthand that the flow language allows.
 
-/** Writing `undefined` removes it. @typedef {{ id: string, get: () => any, set: (value: any) => void }} Place */
+/** Writing `undefined` removes it. @typedef {{ id: string, get: () => any, set: (value: any) => void }} Binding */
 
 /** @param {unknown} value @returns {value is Record<string, any>} */
 export const isMap = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** @param {Place} parent @param {string} key @returns {Place} */
-export function keyOf(parent, key) {
+/** @param {Binding} parent @param {string} key @returns {Binding} */
+export function bindKey(parent, key) {
   const map = () => (isMap(parent.get()) ? parent.get() : {});
   return {
     id: `${parent.id}/${key}`,
@@ -18,8 +19,8 @@ export function keyOf(parent, key) {
   };
 }
 
-/** @param {Place} list @param {number} index @returns {Place} */
-export function itemOf(list, index) {
+/** @param {Binding} list @param {number} index @returns {Binding} */
+export function bindItem(list, index) {
   return {
     id: `${list.id}/${index}`,
     get: () => list.get()[index],
@@ -27,28 +28,28 @@ export function itemOf(list, index) {
   };
 }
 
-/** A list that may be written as its one item. @param {Place} place @returns {Place} */
-export function asList(place) {
-  return { ...place, get: () => [place.get() ?? []].flat() };
+/** A list that may be written as its one item. @param {Binding} binding @returns {Binding} */
+export function asList(binding) {
+  return { ...binding, get: () => [binding.get() ?? []].flat() };
 }
 
-/** A record that may be written as the value of its first key. @param {Place} place @param {string[]} keys @returns {Place} */
-export function asRecord(place, keys) {
+/** A record that may be written as the value of its first key. @param {Binding} binding @param {string[]} keys @returns {Binding} */
+export function asRecord(binding, keys) {
   /** @param {unknown} value */
   const isShort = (value) =>
     !isMap(value) ||
     (Object.keys(value).length > 0 && Object.keys(value).every((key) => key.length === 2 && !keys.includes(key)));
   return {
-    id: place.id,
+    id: binding.id,
     get() {
-      const value = place.get();
+      const value = binding.get();
       if (value == null || value === true) return {};
       return isShort(value) ? { [keys[0]]: value } : value;
     },
     set(record) {
-      const [was, given] = [place.get(), Object.keys(record)];
+      const [was, given] = [binding.get(), Object.keys(record)];
       const staysShort = isShort(was) || Object.keys(was).length === 0;
-      place.set(
+      binding.set(
         staysShort && given.length === 1 && given[0] === keys[0] && !Array.isArray(record[keys[0]])
           ? record[keys[0]]
           : record,
@@ -57,7 +58,7 @@ export function asRecord(place, keys) {
   };
 }
 
-/** The same place, with an empty value in the stead of none. @param {Place} place @returns {Place} */
-export function kept(place) {
-  return { ...place, set: (value) => place.set(value ?? "") };
+/** Clearing the field writes empty text, and keeps the key. @param {Binding} binding @returns {Binding} */
+export function neverRemoved(binding) {
+  return { ...binding, set: (value) => binding.set(value ?? "") };
 }

@@ -1,10 +1,12 @@
+// The banner that offers to apply or discard staged changes to routing.
+
 import { run } from "../lib/api.js";
 import { count } from "../lib/format.js";
 import { banner, button } from "../lib/parts.js";
 import { toast } from "../lib/toast.js";
 
 /**
- * Stands over a page while any route waits to be applied.
+ * Gives false if nothing is staged.
  * @param {{ staged_flow: string | null }[]} routes
  * @param {() => Promise<void>} redraw
  */

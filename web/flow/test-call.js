@@ -1,12 +1,12 @@
-// A typed call through the draft, with its path lit on the canvas.
+// The editor's Test panel: a typed call through the draft, with its path highlighted on the canvas.
 
 import { plain, run } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { checkbox, input } from "../lib/form.js";
 import { banner, button, empty, facts } from "../lib/parts.js";
 import { messageOf } from "../lib/toast.js";
-import { asFile } from "./reader.js";
-import { listenButton } from "./voice.js";
+import { listenButton } from "./listen-button.js";
+import { asFile } from "./parse.js";
 
 /** @type {Record<string, string>} */
 const OUTCOMES = { transfer: "Transferred", hangup: "The flow hung up", caller_hung_up: "You hung up" };
@@ -15,15 +15,15 @@ const OUTCOMES = { transfer: "Transferred", hangup: "The flow hung up", caller_h
  * @param {import("./draft.js").Draft} draft
  * @param {import("./drawing.js").Drawing} drawing
  */
-export function testChat(draft, drawing) {
+export function testCall(draft, drawing) {
   /** What `flow try` last printed. @type {any} */
   let call = null;
   /** @type {string[]} */
   let turns = [];
-  let [tried, problem, queue] = ["", "", Promise.resolve()];
+  let [testedSource, problem, queue] = ["", "", Promise.resolve()];
 
   /** @param {() => Promise<any[]>} ask */
-  const inTurn = (ask) =>
+  const enqueue = (ask) =>
     (queue = queue.then(async () => {
       log.ariaBusy = "true";
       problem = "";
@@ -39,9 +39,9 @@ export function testChat(draft, drawing) {
 
   /** @param {string[]} say */
   const begin = (say) =>
-    inTurn(async () => {
+    enqueue(async () => {
       await draft.ready();
-      [call, turns, tried] = [null, say, draft.source];
+      [call, turns, testedSource] = [null, say, draft.source];
       const given = Object.fromEntries(
         [...new FormData(options)].filter(([, value]) => value).map(([name, value]) => [name, value === "on" || value]),
       );
@@ -50,7 +50,7 @@ export function testChat(draft, drawing) {
 
   /** @param {string} text */
   const say = (text) =>
-    inTurn(async () => {
+    enqueue(async () => {
       if (!call?.held) return [call];
       turns.push(text);
       log.append(h("p", { class: "bubble caller" }, text || "(silence)"));
@@ -82,7 +82,7 @@ export function testChat(draft, drawing) {
     if (box.value.trim()) say(box.value);
     box.value = "";
   };
-  const hangUp = () => inTurn(async () => (call?.held ? run("flow try", [], { resume: call.held }) : [call]));
+  const hangUp = () => enqueue(async () => (call?.held ? run("flow try", [], { resume: call.held }) : [call]));
   const small = { kind: "quiet small" };
   const reply = h(
     "div",
@@ -156,7 +156,10 @@ export function testChat(draft, drawing) {
     const isShown = element.checkVisibility() && call;
     drawing.light(isShown ? call.path : [], isShown ? call.links : []);
     const again = button("Replay", () => begin([...turns]), { kind: "small" });
-    fill(stale, call && tried !== draft.source && banner("info", "The flow has changed since this call began.", again));
+    fill(
+      stale,
+      call && testedSource !== draft.source && banner("info", "The flow has changed since this call began.", again),
+    );
   }
   draft.watch(update);
   draw();

@@ -1,80 +1,80 @@
-// Has the daemon read a flow's text. That changes nothing on the box, so it can be asked until it answers.
+// Has the daemon edit and parse a flow's YAML. The request changes nothing on the box, so it is safe to retry.
 
 import { ApiError, run } from "../lib/api.js";
 import { messageOf } from "../lib/toast.js";
 
-/** @import { Edit, Reading } from "./types.js" */
+/** @import { Edit, ParsedFlow } from "./types.js" */
 
-const [FIRST_RETRY_MS, LAST_RETRY_MS] = [250, 3000];
+const [MIN_BACKOFF_MS, MAX_BACKOFF_MS] = [250, 3000];
 /** A request that has no answer by then may never get one. The wait doubles, for a large flow on a slow box. */
-const PATIENCE_MS = 8000;
-/** The daemon has considered the request, and would say the same again. */
-const REFUSALS = [400, 403, 413, 422];
+const TIMEOUT_MS = 8000;
+/** The daemon refused the request itself, so a retry would not help. */
+const REFUSAL_STATUSES = [400, 403, 413, 422];
 
 /** @param {string} source */
 export const asFile = (source) => new File([source], "flow.yaml");
 
 /** @param {unknown} error */
-export const isRefusal = (error) => error instanceof ApiError && REFUSALS.includes(error.status);
+export const isRefusal = (error) => error instanceof ApiError && REFUSAL_STATUSES.includes(error.status);
 
 /**
  * @param {string} source
  * @param {Edit[]} [edits]
- * @returns {Promise<Reading>}
+ * @returns {Promise<ParsedFlow>}
  */
-export async function read(source, edits) {
-  const [reading] = await run("flow edit", [
+export async function parseFlow(source, edits) {
+  const [parsed] = await run("flow edit", [
     asFile(source),
     ...(edits ? [new File([JSON.stringify(edits)], "edits.json")] : []),
   ]);
-  return reading;
+  return parsed;
 }
 
-export class Reader {
+export class RetryingParser {
   /** Why the last try failed, until one succeeds. */
-  trouble = "";
-  #left;
+  connectionError = "";
+  #signal;
   #onchange;
   #retryNow = () => {};
   /** @type {((error: Error) => void)[]} */
   #listeners = [];
 
-  /** @param {AbortSignal} left Ends the tries. @param {() => void} onchange Is called when `trouble` changes. */
-  constructor(left, onchange) {
-    this.#left = left;
+  /** @param {AbortSignal} signal Stops the retries. @param {() => void} onchange Is called when `connectionError` changes. */
+  constructor(signal, onchange) {
+    this.#signal = signal;
     this.#onchange = onchange;
   }
 
-  /** As `read`, but it fails only if the daemon refuses. @type {typeof read} */
-  read(source, edits) {
+  /** As `parseFlow`, but it fails only if the daemon refuses. @type {typeof parseFlow} */
+  parseFlow(source, edits) {
     return new Promise((resolve, reject) => {
-      let [timer, tries, isDone, pauseMs, patienceMs] = [0, 0, false, FIRST_RETRY_MS, PATIENCE_MS];
+      let [timer, tries, isDone, backoffMs, timeoutMs] = [0, 0, false, MIN_BACKOFF_MS, TIMEOUT_MS];
       /** @param {() => void} settle */
       const finish = (settle) => {
         if (isDone) return;
         clearTimeout(timer);
-        [isDone, this.trouble, this.#retryNow, this.#listeners] = [true, "", () => {}, []];
+        [isDone, this.connectionError, this.#retryNow, this.#listeners] = [true, "", () => {}, []];
         settle();
       };
       const attempt = () => {
         clearTimeout(timer);
-        if (this.#left.aborted) return;
+        if (this.#signal.aborted) return;
         const number = ++tries;
         /** @param {string} why */
         const fail = (why) => {
           if (isDone || number !== tries) return;
           clearTimeout(timer);
-          timer = setTimeout(attempt, pauseMs);
-          [pauseMs, this.trouble] = [Math.min(2 * pauseMs, LAST_RETRY_MS), why];
+          timer = setTimeout(attempt, backoffMs);
+          [backoffMs, this.connectionError] = [Math.min(2 * backoffMs, MAX_BACKOFF_MS), why];
           this.#listeners
             .splice(0)
             .forEach((reject) => reject(new Error(`${why} Your changes are kept in this page.`)));
           this.#onchange();
         };
-        timer = setTimeout(() => ((patienceMs *= 2), fail("The receptionist is slow to answer.")), patienceMs);
-        this.#retryNow = () => this.trouble && attempt();
-        read(source, edits).then(
-          (reading) => finish(() => resolve(reading)),
+        timer = setTimeout(() => ((timeoutMs *= 2), fail("The receptionist is slow to answer.")), timeoutMs);
+        this.#retryNow = () => this.connectionError && attempt();
+        parseFlow(source, edits).then(
+          (parsed) => finish(() => resolve(parsed)),
           (error) => (isRefusal(error) ? finish(() => reject(error)) : fail(messageOf(error))),
         );
       };

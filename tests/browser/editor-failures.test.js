@@ -67,7 +67,7 @@ test("each step of the palette, untouched, is an error on that step or runs", as
   const sound = [];
   for (const title of titles) {
     await addAfter(page, "greet", title);
-    const added = page.locator('.node.chosen:not([data-id="greet"])');
+    const added = page.locator('.node.selected:not([data-id="greet"])');
     await added.waitFor();
     if (!(await page.locator(".inspector .fault.bad").count())) {
       sound.push(title);

@@ -1,4 +1,4 @@
-// Whether callers get a flow's knowledge, and the ways to see that they do.
+// Warns that callers cannot reach a flow's knowledge, or that part of a knowledge file was not read.
 
 import { plain, run } from "../lib/api.js";
 import { tell } from "../lib/dialog.js";
@@ -7,28 +7,28 @@ import { banner, button } from "../lib/parts.js";
 import { link } from "../lib/router.js";
 import { toast } from "../lib/toast.js";
 
-/** @typedef {{ reaches_callers: boolean, is_routed: boolean, has_step: boolean, text: string }} Delivery */
+/** @typedef {{ reaches_callers: boolean, is_routed: boolean, has_step: boolean, text: string }} KnowledgeReach */
 
 /**
  * A warning with its remedies, or nothing if callers get the knowledge.
  * @param {string} flow
- * @param {Delivery} delivery
+ * @param {KnowledgeReach} reach
  * @param {() => unknown} [changed] Called once the flow has been given a step.
  * @returns {HTMLElement | null}
  */
-export function undelivered(flow, delivery, changed) {
-  if (delivery.reaches_callers) return null;
+export function reachWarning(flow, reach, changed) {
+  if (reach.reaches_callers) return null;
   const addStep = async () => {
-    const [{ change, delivery: now }] = await run("knowledge add-step", [flow]);
+    const [{ change, reach: now }] = await run("knowledge add-step", [flow]);
     toast(plain(change));
-    fill(element, undelivered(flow, now) ?? banner("good", plain(now.text)));
+    fill(element, reachWarning(flow, now) ?? banner("good", plain(now.text)));
     await changed?.();
   };
   const remedies = [
-    !delivery.has_step && button("Add a step that answers", addStep),
-    !delivery.is_routed && h("a", { class: "button", href: link(["routing"]) }, "Route a line to it"),
+    !reach.has_step && button("Add a step that answers", addStep),
+    !reach.is_routed && h("a", { class: "button", href: link(["routing"]) }, "Route a line to it"),
   ];
-  const element = h("div", { class: "form" }, banner("warn", plain(delivery.text), ...remedies));
+  const element = h("div", { class: "form" }, banner("warn", plain(reach.text), ...remedies));
   return element;
 }
 

@@ -1,7 +1,7 @@
-// Plays a line as a caller would hear it.
+// The button that plays a prompt as a caller would hear it.
 
 import { fileFrom } from "../lib/api.js";
-import { tool } from "./glyphs.js";
+import { iconButton } from "./icon-button.js";
 
 const player = new Audio();
 addEventListener("hashchange", () => player.pause());
@@ -12,9 +12,9 @@ addEventListener("hashchange", () => player.pause());
  * @param {() => string} text
  * @param {() => string} [language]
  */
-export function listenButton(draft, text, language = () => draft.reading.document?.language) {
-  return tool("listen", "Listen", async () => {
-    const known = draft.reading.document?.vars ?? {};
+export function listenButton(draft, text, language = () => draft.parsed.document?.language) {
+  return iconButton("listen", "Listen", async () => {
+    const known = draft.parsed.document?.vars ?? {};
     const line = text()
       .replace(/\{%.*?%\}|\{\{\s*(?:if|else|for|end)\b.*?\}\}/g, "")
       .replace(/\{\{\s*(?:vars\.)?([\w.]*).*?\}\}/g, (_, name) =>

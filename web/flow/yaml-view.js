@@ -1,18 +1,18 @@
-// The flow's YAML, in step with the canvas.
+// The editor's YAML panel: a text box with line numbers and faults, kept in sync with the canvas.
 
 import { fill, h } from "../lib/dom.js";
-import { faultList } from "./inspector.js";
+import { faultList } from "./faults.js";
 
 /** As in editor.css. */
 const LINE_PX = 20;
 
 /** @param {import("./draft.js").Draft} draft */
-export function textView(draft) {
+export function yamlView(draft) {
   const oninput = () => {
     // A text box turns every line end into a bare line feed.
     const source = draft.source.includes("\r\n") ? box.value.replaceAll("\n", "\r\n") : box.value;
-    number();
-    draft.typed("text", () => draft.write(source, { origin: box, run: "text" }));
+    drawLineNumbers();
+    draft.debounce("text", () => draft.write(source, { origin: box, undoGroup: "text" }));
   };
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {
@@ -20,13 +20,13 @@ export function textView(draft) {
     event.preventDefault();
     const line = box.value.slice(0, box.selectionStart).split("\n").at(-1) ?? "";
     const indent = " ".repeat(line.search(/[^ -]|$/) + (line.endsWith(":") ? 2 : 0));
-    // The one way to type that the box's own undo knows of.
+    // The only way to insert text that keeps the browser's undo history.
     document.execCommand("insertText", false, `\n${indent}`);
   };
   const onclick = () => {
     const line = box.value.slice(0, box.selectionStart).split("\n").length;
-    const card = draft.reading.outline?.nodes.findLast((card) => card.line <= line);
-    draft.choose(card ? { id: card.id } : null, box);
+    const node = draft.parsed.outline?.nodes.findLast((node) => node.line <= line);
+    draft.select(node ? { id: node.id } : null, box);
   };
   const box = h("textarea", {
     class: "code",
@@ -37,7 +37,7 @@ export function textView(draft) {
     oninput,
     onkeydown,
     onclick,
-    onscroll: () => number(),
+    onscroll: () => drawLineNumbers(),
   });
   const [numbers, faults] = [
     h("div", { class: "numbers code", "aria-hidden": true }),
@@ -45,16 +45,16 @@ export function textView(draft) {
   ];
   const element = h("div", { class: "text-view" }, h("div", { class: "lines" }, numbers, box), faults);
 
-  function number() {
+  function drawLineNumbers() {
     const [first, tones] = [
       Math.floor(box.scrollTop / LINE_PX),
-      new Map(draft.reading.faults.map((fault) => [fault.line, fault.severity])),
+      new Map(draft.parsed.faults.map((fault) => [fault.line, fault.severity])),
     ];
-    const chosen = draft.card(draft.chosen?.id)?.line;
+    const selected = draft.node(draft.selection?.id)?.line;
     const length = Math.min(Math.ceil(box.clientHeight / LINE_PX) + 1, box.value.split("\n").length - first);
     const lines = Array.from({ length }, (_, at) => first + at + 1);
     const tone = (/** @type {number} */ line) =>
-      tones.has(line) ? (tones.get(line) === "error" ? "bad" : "warn") : line === chosen && "info";
+      tones.has(line) ? (tones.get(line) === "error" ? "bad" : "warn") : line === selected && "info";
     fill(
       numbers,
       h(
@@ -83,20 +83,20 @@ export function textView(draft) {
   /** @param {unknown} [origin] */
   function update(origin) {
     if (!element.checkVisibility()) return;
-    const card = draft.card(draft.chosen?.id);
+    const node = draft.node(draft.selection?.id);
     if (origin !== box && !draft.isBusy) {
       if (box.value !== draft.source) box.value = draft.source;
-      if (card) scrollTo(card.line);
+      if (node) scrollTo(node.line);
     }
     fill(
       faults,
       faultList(
-        draft.reading.faults,
+        draft.parsed.faults,
         (fault) => `Line ${fault.line}`,
         (fault) => showLine(fault.line),
       ),
     );
-    number();
+    drawLineNumbers();
   }
   draft.watch(update);
   return { element, update, showLine };
