@@ -23,7 +23,7 @@ pub(super) enum KnowledgeCommand {
     /// List a flow's answers, facts and files
     List { flow: String },
     /// Add an answer, facts or a file. A file replaces one of the same name
-    AddKnowledge(AddKnowledge),
+    Add(AddKnowledge),
     /// Remove an item, by its number in the list
     Remove {
         flow: String,
@@ -93,7 +93,7 @@ impl KnowledgeCommand {
             KnowledgeCommand::List { flow } => {
                 list(&Revision::latest(&data.store()?, &flow)?, console)
             }
-            KnowledgeCommand::AddKnowledge(add) => add.execute(data, console).await,
+            KnowledgeCommand::Add(add) => add.execute(data, console).await,
             KnowledgeCommand::Remove { flow, number, base } => {
                 let mut revision = Revision::latest(&data.store()?, &flow)?;
                 let path = vec![

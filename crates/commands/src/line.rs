@@ -38,7 +38,7 @@ pub(super) enum LineCommand {
         line: LineSpec,
     },
     /// Answer one call from you, measure the line, and advise settings. Remove the line or stop the daemon first
-    TestLine(TestLine),
+    Test(TestLine),
 }
 
 #[derive(Args)]
@@ -54,7 +54,7 @@ pub(super) struct TestLine {
 impl LineCommand {
     pub fn access(&self) -> Access {
         match self {
-            LineCommand::Probe { port: Some(_) } | LineCommand::TestLine(_) => Access::Shell,
+            LineCommand::Probe { port: Some(_) } | LineCommand::Test(_) => Access::Shell,
             _ => Access::Admin,
         }
     }
@@ -77,7 +77,7 @@ impl LineCommand {
                 .map(|()| true)?),
             LineCommand::Add { line } => change(data, line.to_string(), true).await,
             LineCommand::Remove { line } => change(data, line.to_string(), false).await,
-            LineCommand::TestLine(test) => {
+            LineCommand::Test(test) => {
                 let settings = Settings::load(&data.store()?)?.line;
                 test.run(settings, console).await
             }
