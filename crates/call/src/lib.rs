@@ -32,7 +32,7 @@ pub use record::{CallOutcome, CallRecord, StageTimes, Turn};
 use recording::CallRecording;
 use speech::Speech;
 use steps::StepState;
-use tipring_flow::{BackgroundEffect, CallerRequest, Question, Secrets, Step, Vars, Walk};
+use tipring_flow::{BackgroundEffect, CallerRequest, Question, Secrets, Step, Walk};
 use tipring_signal::{Country, Detectors, FRAME_MS, FRAME_SAMPLES, FrameAnalysis, Tone};
 use turn::TurnTaking;
 use utterance::Utterance;
@@ -72,8 +72,6 @@ pub struct Call {
     turns: TurnTaking,
     record: CallRecord,
     out: ActionQueue,
-    /// The variables that the call has reached, secrets and all.
-    vars: Vars,
     /// Waiting for the turn to be sure.
     pending_effects: Vec<BackgroundEffect>,
     recording: CallRecording,
@@ -119,7 +117,6 @@ impl Call {
             },
             out: ActionQueue::default(),
             line,
-            vars: Vars::default(),
             pending_effects: Vec::new(),
             recording: CallRecording::default(),
             secret_pending: false,
@@ -201,7 +198,7 @@ impl Call {
     /// The flow's work for when the call is over.
     pub fn after_call(&self) -> Option<Walk> {
         self.plan.walk.after_call(
-            &self.vars,
+            &self.record.vars,
             &self.record.ending.to_string(),
             self.record.transcript(),
         )

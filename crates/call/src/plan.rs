@@ -119,10 +119,7 @@ impl Plan {
         self.extend();
         // A query is no step of the call, so the step after it reports the way there.
         if let (Some(asked), Some(PlanItem { traced, .. })) = (asked, self.items.get_mut(index)) {
-            traced.entered.splice(..0, asked.entered);
-            traced.links.splice(..0, asked.links);
-            traced.faults.splice(..0, asked.faults);
-            traced.matched = traced.matched.or(asked.matched);
+            traced.trace.prepend(asked.trace);
         }
     }
 
@@ -169,7 +166,7 @@ impl Plan {
             .iter()
             .take(self.items.len().saturating_sub(1))
             .skip(1);
-        self.may_be_cut_short() && later_lines.all(|item| item.traced.entered.is_empty())
+        self.may_be_cut_short() && later_lines.all(|item| item.traced.trace.entered.is_empty())
     }
 
     /// Whether nothing is left before a question but lines that a caller may talk over.

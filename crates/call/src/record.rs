@@ -2,9 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
-use tipring_flow::{ReplySource, Secrets};
+use tipring_flow::{ReplySource, Secrets, VarsSnapshot};
 
 /// A secret that is keyed into menus takes a turn for each digit.
 const SECRET_TURNS: usize = 20;
@@ -22,7 +21,8 @@ pub struct CallRecord {
     pub duration_ms: u64,
     /// Node ids, with repeats.
     pub path: Vec<String>,
-    pub vars: Map<String, Value>,
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+    pub vars: VarsSnapshot,
     /// The first is the greeting.
     pub turns: Vec<Turn>,
     /// What the flow sent, wrote or pressed.
@@ -90,7 +90,7 @@ pub struct StageTimes {
 /// A point to which a record can be taken back.
 pub(super) struct Checkpoint {
     lengths: [usize; 4],
-    vars: Map<String, Value>,
+    vars: VarsSnapshot,
 }
 
 impl CallRecord {

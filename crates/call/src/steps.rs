@@ -92,14 +92,13 @@ impl Call {
     pub(super) fn begin_item(&mut self) {
         if let Some(item) = self.plan.items.front_mut().filter(|item| !item.begun) {
             item.begun = true;
-            self.record.path.append(&mut item.traced.entered);
-            self.record.links.append(&mut item.traced.links);
-            self.plan.faults.append(&mut item.traced.faults);
-            if let Some(matched) = item.traced.matched {
+            self.record.path.append(&mut item.traced.trace.entered);
+            self.record.links.append(&mut item.traced.trace.links);
+            self.plan.faults.append(&mut item.traced.trace.faults);
+            if let Some(matched) = item.traced.trace.matched {
                 self.record.current_turn().unmatched = !matched;
             }
-            self.record.vars = item.traced.vars.shown();
-            self.vars = item.traced.vars.clone();
+            self.record.vars = item.traced.vars.clone();
         }
     }
 
@@ -281,8 +280,7 @@ impl Call {
             .front()
             .filter(|_| self.disconnect.is_some())
         {
-            self.record.vars = item.traced.vars.shown();
-            self.vars = item.traced.vars.clone();
+            self.record.vars = item.traced.vars.clone();
         }
         true
     }

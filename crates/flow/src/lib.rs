@@ -46,11 +46,11 @@ pub use scalars::Span;
 pub use secrets::Secrets;
 pub use template::{Data, MAX_OUTPUT_BYTES, Rendered, RenderedPart, Template, TemplateError, Text};
 pub use tipring_language::knowledge::Knowledge;
-pub use vars::{MASK, Taint, Var, Vars, text_of};
+pub use vars::{MASK, Taint, Var, Vars, VarsSnapshot, text_of};
 pub use walk::{
     BackgroundEffect, CallContext, CallerAnswer, Clip, Effect, Query, QueryResult, Question,
-    ReplySource, SpokenText, StaffTask, Step, TracedStep, TransferRequest, VoicemailDetails, Walk,
-    Wording,
+    ReplySource, SpokenText, StaffTask, Step, Trace, TracedStep, TransferRequest, VoicemailDetails,
+    Walk, Wording,
 };
 
 #[cfg(test)]

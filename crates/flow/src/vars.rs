@@ -1,11 +1,12 @@
 //! A call's variables, and where their values came from.
 
 use std::collections::BTreeMap;
-use std::ops::{BitOr, BitOrAssign};
-use std::sync::Arc;
+use std::fmt;
+use std::ops::{BitOr, BitOrAssign, Deref};
+use std::sync::{Arc, OnceLock};
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Map, Value};
 
 /// What stands in for a secret wherever one would be shown.
 pub const MASK: &str = "****";
@@ -174,8 +175,13 @@ impl Vars {
             .filter_map(move |name| name.strip_prefix(prefix).filter(|rest| !rest.contains('.')))
     }
 
+    pub(crate) fn snapshot(&self) -> VarsSnapshot {
+        let (vars, shown) = (self.clone(), OnceLock::new());
+        VarsSnapshot { vars, shown }
+    }
+
     /// The flow's own variables, with secrets masked.
-    pub fn shown(&self) -> serde_json::Map<String, Value> {
+    fn shown(&self) -> Map<String, Value> {
         let given = |name: &str| {
             ["caller.", "call.", "site."]
                 .iter()
@@ -186,6 +192,49 @@ impl Vars {
             .filter(|(name, _)| !given(name))
             .map(|(name, var)| (name.clone(), var.shown()))
             .collect()
+    }
+}
+
+/// A read-only copy of the variables at one step of a walk, for the call's record.
+/// It reads and serialises as a map of the flow's own variables, with secrets masked.
+#[derive(Clone, Default)]
+pub struct VarsSnapshot {
+    vars: Vars,
+    /// Made when it is first read, since most snapshots never are.
+    shown: OnceLock<Arc<Map<String, Value>>>,
+}
+
+impl VarsSnapshot {
+    pub(crate) fn unmasked(&self) -> &Vars {
+        &self.vars
+    }
+}
+
+impl Deref for VarsSnapshot {
+    type Target = Map<String, Value>;
+
+    fn deref(&self) -> &Map<String, Value> {
+        self.shown.get_or_init(|| self.vars.shown().into())
+    }
+}
+
+impl fmt::Debug for VarsSnapshot {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.deref().fmt(f)
+    }
+}
+
+impl Serialize for VarsSnapshot {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.deref().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for VarsSnapshot {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let shown = Arc::new(Map::deserialize(deserializer)?).into();
+        let vars = Vars::default();
+        Ok(VarsSnapshot { vars, shown })
     }
 }
 

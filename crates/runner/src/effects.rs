@@ -12,7 +12,7 @@ use super::jobs::JobRunner;
 use tipring_call::CallRecord;
 use tipring_engines::{JobOptions, Priority};
 use tipring_flow::effect::EffectResult;
-use tipring_flow::{BackgroundEffect, Effect, Query, QueryResult, Step, Walk};
+use tipring_flow::{BackgroundEffect, Effect, Query, QueryResult, Step, VarsSnapshot, Walk};
 use tipring_language::knowledge::KnowledgeAnswers;
 use tipring_store::Store;
 
@@ -248,19 +248,18 @@ impl JobRunner {
     }
 
     /// Takes a walk that has no caller to its end, and gives its variables.
-    pub(super) async fn run_background_walk(
-        &self,
-        mut walk: Walk,
-    ) -> serde_json::Map<String, Value> {
+    pub(super) async fn run_background_walk(&self, mut walk: Walk) -> VarsSnapshot {
         let options = JobOptions {
             turn: 0,
             priority: Priority::Background,
             timeout: BACKGROUND_LIMIT,
         };
-        let (mut walks, mut vars) = (JoinSet::new(), None);
+        let (mut walks, mut vars) = (JoinSet::new(), VarsSnapshot::default());
         while let Some(stride) = walk.step() {
-            lock(&self.shared.background).faults.extend(stride.faults);
-            vars = Some(stride.vars);
+            lock(&self.shared.background)
+                .faults
+                .extend(stride.trace.faults);
+            vars = stride.vars;
             match stride.step {
                 Step::Query(query) => walk.handle_query_result(
                     self.run_query(query, options)
@@ -277,6 +276,6 @@ impl JobRunner {
             }
         }
         walks.join_all().await;
-        vars.unwrap_or_default().shown()
+        vars
     }
 }

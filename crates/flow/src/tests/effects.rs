@@ -7,7 +7,7 @@ use crate::effect::{HttpBody, Outgoing};
 fn variables_are_appended_to_counted_and_deleted_and_contact_memory_is_kept() {
     let flow = "nodes: { a: { also: [append: { list: x }, append: { list: 2 }, increment: { n: 1, contact.calls: 1.5 }, increment: { n: -3 }, set: { gone: 1 }, delete: gone], hangup: {} } }\nstart: a";
     assert_eq!(
-        json!(run_flow(flow, &[]).vars.shown()),
+        json!(run_flow(flow, &[]).vars),
         json!({ "contact.calls": 1.5, "list": ["x", 2], "n": -2 })
     );
     let remembered = |number: Option<&str>| {
@@ -61,7 +61,7 @@ fn a_secret_goes_into_its_request_and_nowhere_else() {
         "{:?} {:?} {:?} {}",
         &trip.effects[1..],
         trip.said,
-        trip.vars.shown(),
+        trip.vars,
         trip.effects[0].describe(&Default::default())
     );
     assert!(

@@ -35,13 +35,16 @@ struct WalkLog {
     faults: Vec<String>,
     effects: Vec<Effect>,
     alerts: usize,
-    vars: Vars,
+    vars: VarsSnapshot,
     last: Option<Step>,
 }
 
 impl WalkLog {
     fn var(&self, name: &str) -> Option<String> {
-        self.vars.get(name).map(|var| text_of(&var.value))
+        self.vars
+            .unmasked()
+            .get(name)
+            .map(|var| text_of(&var.value))
     }
 
     fn end(&self) -> &str {
@@ -57,8 +60,8 @@ fn run_flow(source: &str, answers: &[&str]) -> WalkLog {
 fn run_walk(mut walk: Walk, answers: &[&str]) -> WalkLog {
     let (mut trip, mut answers) = (WalkLog::default(), answers.iter());
     while let Some(stride) = walk.step() {
-        trip.path.extend(stride.entered);
-        trip.faults.extend(stride.faults);
+        trip.path.extend(stride.trace.entered);
+        trip.faults.extend(stride.trace.faults);
         trip.vars = stride.vars;
         match &stride.step {
             Step::Say(SpokenText {

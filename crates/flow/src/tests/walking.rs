@@ -158,7 +158,7 @@ fn a_secret_is_masked_in_what_is_set_and_said() {
     let trip = run_flow(flow, &[">4821"]);
     assert_eq!(trip.said, ["It is ****."]);
     assert_eq!(
-        serde_json::to_string(&trip.vars.shown()).unwrap(),
+        serde_json::to_string(&trip.vars).unwrap(),
         r#"{"pin":"****","token":"****"}"#
     );
 }

@@ -2,7 +2,7 @@
 
 use super::query::Purpose;
 use super::{CallerPresence, Query, State, Step, Walk};
-use crate::vars::{Taint, Var, Vars};
+use crate::vars::{Taint, Var, VarsSnapshot};
 
 /// The node of a walk that has only actions to run.
 pub(super) const NOWHERE: usize = usize::MAX;
@@ -18,8 +18,13 @@ impl Walk {
     }
 
     /// The flow's `after_call` work. `vars` are those that the call had really reached.
-    pub fn after_call(&self, vars: &Vars, outcome: &str, transcript: String) -> Option<Walk> {
-        let flow = self.closing.as_ref();
+    pub fn after_call(
+        &self,
+        vars: &VarsSnapshot,
+        outcome: &str,
+        transcript: String,
+    ) -> Option<Walk> {
+        let (flow, vars) = (self.closing.as_ref(), vars.unmasked());
         let flow = flow.filter(|_| !Walk::was_turned_away(vars))?;
         let after = flow.after_call.as_ref()?;
         let mut walk = self.in_background();

@@ -18,6 +18,7 @@ mod screening;
 mod speak;
 mod staff_menu;
 mod step;
+mod trace;
 mod track_request;
 mod transfer;
 
@@ -38,10 +39,11 @@ pub(super) use global_commands::emergency_instruction;
 pub use question::{CallerAnswer, Question};
 pub use step::{
     BackgroundEffect, Clip, Effect, Query, QueryResult, ReplySource, SpokenText, StaffTask, Step,
-    TracedStep, TransferRequest, VoicemailDetails, Wording,
+    TransferRequest, VoicemailDetails, Wording,
 };
 use tipring_language::Transcript;
 use tipring_site::Site;
+pub use trace::{Trace, TracedStep};
 
 /// How often, with no word from the caller, a node may run that speaks or acts, and one that does not.
 const MAX_ACTS: u32 = 25;
@@ -425,14 +427,15 @@ impl Walk {
             take(&mut self.links),
             take(&mut self.faults),
         );
-        self.ready.push_back(TracedStep {
-            step,
+        let matched = self.matched.take();
+        let trace = Trace {
             entered,
             links,
             faults,
-            matched: self.matched.take(),
-            vars: self.vars.clone(),
-        });
+            matched,
+        };
+        let vars = self.vars.snapshot();
+        self.ready.push_back(TracedStep { step, trace, vars });
     }
 
     fn fault(&mut self, cause: impl std::fmt::Display) {

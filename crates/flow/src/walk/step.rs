@@ -9,25 +9,11 @@ use serde_json::{Map, Value};
 use super::{Question, Walk};
 use crate::document::Flow;
 use crate::effect::{EffectResult, HttpRequest, Outgoing, ToolCall};
-use crate::vars::{Var, Vars};
+use crate::vars::Var;
 use crate::verbs::Mode;
 use tipring_language::knowledge::{KnowledgeAnswers, KnowledgeSearch};
 use tipring_language::{Brief, Intent, IntentMatch, Language, Slot, Transcript, Voice};
 use tipring_site::OverrideKind;
-
-/// A step, with the state that the flow is in once the call reaches it.
-#[derive(Clone, Debug)]
-pub struct TracedStep {
-    pub step: Step,
-    /// The ids of the nodes entered since the step before.
-    pub entered: Vec<String>,
-    /// The links taken since the step before, as node and label.
-    pub links: Vec<(String, String)>,
-    pub faults: Vec<String>,
-    /// Whether the caller's words were matched, if intents or knowledge were tried since the step before.
-    pub matched: Option<bool>,
-    pub vars: Vars,
-}
 
 /// One thing to do.
 #[derive(Clone, Debug)]
