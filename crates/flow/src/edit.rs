@@ -20,7 +20,7 @@ pub enum EditError {
 }
 
 /// One change. A path is the keys and list indexes that lead to a value.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
 #[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Edit {
     /// Makes any map or list on the way. The index after a list's last adds an item.

@@ -26,7 +26,7 @@ use super::yaml::{Tree, splice};
 pub(super) use lists::align;
 
 /// Something that both changed, each in their own way, in words for whoever must choose.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Conflict {
     /// What [`merge`] is given, to take their side.
     pub id: String,

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -21,7 +22,7 @@ pub(super) static TOP_LINKS: LazyLock<Vec<String>> = LazyLock::new(|| {
 });
 
 /// The nodes and links of a flow.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Outline {
     pub strict: bool,
     /// The nodes lie dormant.
@@ -31,7 +32,7 @@ pub struct Outline {
 }
 
 /// A node.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct OutlineNode {
     pub id: String,
     pub verb: String,
@@ -42,12 +43,13 @@ pub struct OutlineNode {
     /// The keys at the top of the file that name it, such as `fallback`.
     pub roles: Vec<&'static str>,
     /// Those that its verb can leave by.
+    #[schemars(with = "Vec<String>")]
     pub exits: Vec<Exit>,
     pub links: Vec<OutlineLink>,
 }
 
 /// A link, or an edge that has none yet.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct OutlineLink {
     /// As in a test's coverage: the exit, or `edge 1`.
     pub label: String,
@@ -58,7 +60,7 @@ pub struct OutlineLink {
 }
 
 /// An intent, and where it is.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct IntentUse {
     pub node: String,
     pub intent: String,

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, StoreError, from_json, to_json};
@@ -12,7 +13,7 @@ use tipring_flow::MASK;
 const MAX_NAME_BYTES: usize = 64;
 
 /// A service under the name by which flows know it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Connection {
     pub name: String,
     #[serde(flatten)]
@@ -30,7 +31,7 @@ impl fmt::Debug for Secret {
 }
 
 /// All of a connection that is not secret. These are also the options of `connections add`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Subcommand)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Subcommand, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Service {
     /// An SMTP server. With --user, the secret is the password
@@ -73,7 +74,7 @@ pub enum Service {
 }
 
 /// How to reach a mail server.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Args)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Args, JsonSchema)]
 pub struct Smtp {
     #[arg(long)]
     pub host: String,
@@ -94,7 +95,7 @@ pub struct Smtp {
 }
 
 /// How mail is protected on its way to the server.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Security {
     Starttls,
@@ -103,7 +104,7 @@ pub enum Security {
 }
 
 /// The request that makes a gateway send a text.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Args)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Args, JsonSchema)]
 pub struct Gateway {
     /// A template, such as 'https://sms.example.com/send?to={{ to }}&text={{ text }}'
     #[arg(long)]
@@ -120,7 +121,7 @@ pub struct Gateway {
 }
 
 /// Where an MCP server is.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Args)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Args, JsonSchema)]
 pub struct McpServer {
     /// Its streamable HTTP address
     #[arg(long, required_unless_present = "command", conflicts_with_all = ["command", "query"])]
@@ -137,7 +138,7 @@ pub struct McpServer {
 }
 
 /// Where the secret goes in a request. At most one is set.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Args)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Args, JsonSchema)]
 #[group(multiple = false)]
 pub struct Auth {
     /// Send the secret as a bearer token

@@ -17,7 +17,7 @@ const LATEST: &str =
     "SELECT id, name, version, saved_at FROM flows WHERE name = ? ORDER BY version DESC LIMIT 1";
 
 /// One version of a flow.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct SavedFlow {
     /// Never used again, even after a flow is deleted.
     #[serde(skip)]

@@ -6,7 +6,7 @@ use super::{Store, StoreError};
 pub const ANY_LINE: &str = "*";
 
 /// The flow that answers a line, and the one that will once routes are applied.
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Route {
     pub line: String,
     pub flow: Option<String>,

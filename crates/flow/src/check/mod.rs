@@ -23,7 +23,8 @@ use super::document::Flow;
 use super::yaml::{Position, YamlError};
 
 /// Whether a fault stops a flow from being saved.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
     Warning,

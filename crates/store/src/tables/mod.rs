@@ -23,7 +23,7 @@ type Pairs = [(String, String)];
 type Checked<T> = rusqlite::Result<Result<T, String>>;
 
 /// A table, with its columns named as a flow reads them.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct TableSummary {
     pub name: String,
     pub columns: Vec<String>,
