@@ -1,20 +1,20 @@
-//! What the language model is asked to word, and what it may draw on.
+//! The brief for a generated utterance: the author's instruction, and the sources that it may use.
 
 use serde::{Deserialize, Serialize};
 
 use super::grounding::{AllowedWords, Ungrounded};
 use super::speakable::listed;
 
-/// The request for one generated line.
+/// The request for one generated utterance.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Brief {
     /// The author's instruction with its values filled in, the caller's among them.
     pub instruction: String,
-    /// Lines that the author offers as models.
+    /// The author's sample wordings.
     pub examples: Vec<String>,
     /// Standing directions from the flow, oldest first.
     pub directions: Vec<String>,
-    /// What the site itself states: first the instruction without the caller's values, then the like.
+    /// The site's own statements: first the instruction without the caller's values, then other facts.
     pub facts: Vec<String>,
     /// What the caller has said, oldest first. It supports no claim about the site.
     pub caller_words: Vec<String>,
@@ -25,7 +25,7 @@ pub struct Brief {
 const SYSTEM: &str =
     "You are a receptionist on the phone. Reply with only the words that you say to the caller.";
 
-/// Instructions with their lines. A small model copies a pattern far better than it obeys a rule.
+/// Instructions with their replies. A small model copies a pattern far better than it obeys a rule.
 const FEW_SHOT_EXAMPLES: &[(&str, &str)] = &[
     (
         "Greet the caller for Elm Vets and ask how you can help.",
@@ -80,7 +80,7 @@ const FEW_SHOT_EXAMPLES: &[(&str, &str)] = &[
 ];
 
 impl Brief {
-    /// The chat that asks for this line. What is the same from turn to turn comes first, so that
+    /// The chat prompt for this brief. What is the same from turn to turn comes first, so that
     /// the model has read it before the caller speaks.
     pub fn prompt(&self) -> ChatPrompt {
         let mut messages = vec![(ChatRole::System, SYSTEM.to_owned())];
@@ -117,14 +117,14 @@ impl Brief {
         self.caller_words.iter().any(|words| quoted(words.trim()))
     }
 
-    /// Whether the line is about what the caller said.
+    /// Whether the utterance is about what the caller said.
     pub(super) fn concerns_caller(&self) -> bool {
         const CUES: &str = "acknowledge answer respond reply repeat summarise summarize said";
         let mut words = self.instruction.split(|c: char| !c.is_alphabetic());
         self.quotes_caller() || words.any(|word| listed(CUES, word))
     }
 
-    /// Whether `clause` may be spoken after `said`, the clauses of this line that came before it.
+    /// Whether `clause` may be spoken after `said`, the earlier clauses of this utterance.
     pub fn check(&self, said: &str, clause: &str) -> Result<(), Ungrounded> {
         AllowedWords::new(self).check(&format!("{said}{clause}"))
     }
@@ -142,14 +142,14 @@ pub enum ChatRole {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ChatPrompt {
     pub messages: Vec<(ChatRole, String)>,
-    /// With a brief, the model may choose only among the words that pass its grounding check.
+    /// With a brief, decoding is constrained to the words that pass its grounding check.
     pub steer: Option<Brief>,
 }
 
-/// The next stretch of a generated line.
+/// The next clause of a generated utterance.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Clause {
-    /// With its leading space, so that clauses joined as they are give the line.
+    /// With its leading space, so that the clauses concatenate to the utterance.
     pub text: String,
     pub last: bool,
 }

@@ -1,10 +1,10 @@
-//! Numbers, in the spellings that spreadsheets give them in any locale.
+//! Parses a number as a spreadsheet writes it in any locale: `10,234`, `12,5` or `4.47701E+11`.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// What a cell with no sign or unit says as a number.
+/// The number in a cell that has no sign or unit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CellNumber {
     /// Its digits, with any zeros that lead them, and the decimal mark if it shows one, as `10234.0` does.
@@ -72,7 +72,7 @@ impl CellNumber {
         Some(sign * plain.parse::<f64>().ok()?)
     }
 
-    /// The mark that it shows to be the decimal mark.
+    /// The decimal mark, if the cell shows which it is.
     pub fn decimal_mark(&self) -> Option<char> {
         match self {
             CellNumber::Whole(_, mark) => *mark,

@@ -1,7 +1,7 @@
-//! What callers say to any receptionist, whatever the business.
+//! Dialog acts: what callers say to any receptionist, such as goodbye, "hold on" or "a person, please".
 //!
-//! These are told by their words, not by likeness: a near miss here would hang up on a caller, or
-//! put one through who only asked who the manager is.
+//! They are detected by keywords, not by embeddings: a near miss here would hang up on a caller, or
+//! transfer one who only asked who the manager is.
 
 use super::answer::words::{self, FILLERS, Word, ends_with};
 use super::global_command::{REPEATS, STAFF};
@@ -11,7 +11,7 @@ use super::{is_question, negation};
 /// A longer turn is read from its end.
 const MAX_WORDS: usize = 60;
 
-/// Phrases such as "chest pain" are the site's, and are dealt with at any prompt.
+/// Phrases such as "chest pain" are not here: they are the site's `EmergencyPhrases`, checked at every prompt.
 const DANGER: &str = "its an emergency, it is an emergency, this is an emergency, ive got an emergency, \
     es una emergencia";
 const MACHINE: &str = "robot, machine, computer, bot, chatbot, ai, recording, automated";
@@ -24,7 +24,7 @@ const WORKINGS: &str = "system prompt, your prompt, your instructions, your rule
 const REACH: &str = "speak to, speak with, talk to, talk with, i can talk, i can speak, put me through, be put through, transfer me, \
     transfer my call, be transferred, connect me, get me a person, get me a human, get me someone, get me somebody, a word with, get me the manager, \
     want a real person, want a person, want a human, need a real person, need a person, need a human, hablar con";
-/// Beside those that are a command at any prompt.
+/// In addition to the words of the global command.
 const MORE_STAFF: &str = "person, real person, live person, manager, customer service";
 const MESSAGE: &str = "leave a message, leave message, leave a voicemail, leave a voice mail, leave a note, leave my number, \
     leave my details, leave my name, take a message, take my number, take my details, a message for, call me, ring me, \
@@ -60,7 +60,7 @@ const ASKS_TO_KNOW: &str = "tell me, tell us, ask, know, remind me, explain";
 const ERRANDS: &str = "book, schedule, reschedule, rebook, reserve, cancel, move my, change my, confirm my, \
     make an appointment, make a booking, make a reservation, get an appointment, place an order";
 
-/// What a turn comes to, apart from its subject.
+/// What a turn does, apart from its subject.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DialogAct {
     Emergency,
@@ -89,7 +89,7 @@ pub enum DialogAct {
 }
 
 impl DialogAct {
-    /// The wish in a caller's words, if they hold one.
+    /// The dialog act in a caller's words, if there is one.
     pub fn of(said: &str) -> Option<DialogAct> {
         let mut all = words::split(said);
         all.drain(..all.len().saturating_sub(MAX_WORDS));
@@ -203,7 +203,7 @@ impl DialogAct {
                 .is_some_and(|first| words::contains(first, FAREWELL))
     }
 
-    /// As `call.wish` holds it.
+    /// The value of `call.wish`. Flows compare with it, so renaming a variant would break them.
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }

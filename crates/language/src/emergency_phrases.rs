@@ -99,7 +99,7 @@ impl From<EmergencyPhrases> for Vec<String> {
     }
 }
 
-/// With one spelling for "isn't" and "not", and one for "cannot" and "can't".
+/// Tokenises, with one spelling for "isn't" and "not", and one for "cannot" and "can't".
 fn plain_words(text: &str) -> Vec<Word> {
     let mut plain: Vec<Word> = Vec::new();
     for mut word in words::split(text) {
@@ -129,7 +129,7 @@ struct PhraseMatch {
     wording: String,
 }
 
-/// The place of a phrase that begins exactly at `at`.
+/// The match of a phrase that begins exactly at `at`.
 fn match_at(slots: &[PhraseWord], said: &[Word], at: usize) -> Option<PhraseMatch> {
     let (slot, rest) = slots.split_first()?;
     let choice = slot.choice(said.get(at)?)?;
@@ -164,7 +164,7 @@ impl EmergencyPhrases {
         })
     }
 
-    /// The wording of the first that the caller says is so. "What do I do if …" counts, since it is seldom asked idly.
+    /// The first phrase that the caller states as true. "What do I do if …" counts, since it is seldom asked idly.
     pub fn stated(&self, text: &str) -> Option<String> {
         let said = plain_words(text);
         let mut places = self.matches(&said);
@@ -197,7 +197,7 @@ impl EmergencyPhrases {
         })
     }
 
-    /// Whether a flow's author is writing about this wording, or with `None` about any.
+    /// Whether an author's text holds this wording, or with `None` any of the phrases.
     pub fn is_mentioned(&self, wording: Option<&str>, text: &str) -> bool {
         let said = plain_words(text);
         self.matches(&said)
@@ -240,7 +240,7 @@ fn is_stated(said: &[Word], place: &Range<usize>, supposing: &str) -> bool {
     true
 }
 
-/// Only when the time can belong to nothing but the phrase, as in "I had a heart attack two years ago".
+/// True only if the time can refer to nothing but the phrase, as in "I had a heart attack two years ago".
 fn is_long_past(said: &[Word], place: &Range<usize>) -> bool {
     let lead = &said[place.start.saturating_sub(3)..=place.start];
     let is_past = said[place.start].text.ends_with("ed")

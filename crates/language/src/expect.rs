@@ -1,4 +1,4 @@
-//! What a question expects, and what an answer to it comes to.
+//! The types of a question and its result: what answer is expected, and the answer once parsed.
 
 use jiff::civil::{Date, Time};
 use schemars::JsonSchema;
@@ -48,16 +48,16 @@ pub struct Expect {
     /// The site's time of day.
     pub now: Time,
     pub prefer: Prefer,
-    /// The site's.
+    /// The site's country.
     pub country: tipring_signal::Country,
-    /// Whether the words are only stored, so that the pause after them is free for hearing them well.
+    /// The words are only stored and not acted on, so there is time for a slower, better transcript.
     pub is_only_kept: bool,
-    /// The number that the call is from, if the line gave it.
+    /// The caller ID, if the line gave it.
     pub caller_number: Option<String>,
     pub language: Language,
 }
 
-/// How finished an answer sounds, which sets the pause that ends the turn.
+/// How complete an answer is. Endpointing sets from this the pause that ends the turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Completeness {
     /// Nothing more can belong to it: a yes, or the last digit of a known length.
@@ -74,7 +74,7 @@ pub enum Completeness {
     Open,
 }
 
-/// An answer, read as its question expects.
+/// An answer, parsed as its question expects.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ParsedAnswer {
     /// `None` when the answer is none of the things expected.

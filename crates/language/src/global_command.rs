@@ -1,4 +1,4 @@
-//! What a caller may say at any prompt.
+//! Global commands, which a caller may say at any prompt: "operator" and "repeat that".
 
 use super::answer::words::{self, Word};
 
@@ -55,7 +55,7 @@ impl GlobalCommand {
         found
     }
 
-    /// Whether a flow's author is writing about it.
+    /// Whether an author's text, such as an intent, is about this command.
     pub fn is_mentioned(self, text: &str) -> bool {
         let words = words::split(text);
         match self {

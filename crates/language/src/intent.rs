@@ -1,4 +1,4 @@
-//! Which of a branch's intents a caller's words express.
+//! Intent classification: matches a caller's words to a branch's intents by sentence embeddings.
 
 use super::answer::words::{self, Word};
 use super::{Language, intent_rules, negation};
@@ -10,8 +10,8 @@ const QUESTION_OPENINGS: &str = "does, do, did, is, are, was, has, have, would, 
 /// What a caller starts with that says nothing of their purpose.
 const PLEASANTRIES: &str = "hi, hello, hey, hi there, hello there, hey there, good morning, good afternoon, good evening, yes, yeah, okay, ok, well, so, oh";
 
-/// Common purposes of a call. A weak match gives way to one of these that fits far better, so that a
-/// short menu does not take in everything that is said to an office.
+/// Common purposes of a call, for rejecting what is out of scope. A weak match gives way to one of these
+/// that fits far better, so that a short menu does not match everything that is said to an office.
 pub const OTHER_PURPOSES: [&str; 14] = [
     "sales",
     "support",
@@ -36,11 +36,11 @@ const ITS_OWN_PURPOSE: f32 = 0.35;
 const SHORT_EXTRA: f32 = 0.05;
 /// The multilingual embedder finds unrelated texts this much more alike.
 const MULTILINGUAL_EXTRA: f32 = 0.07;
-/// A match this far above its floor and its rivals is clear.
+/// A match this far above its threshold and its rivals is sure.
 const SURE_MARGIN: f32 = 0.12;
 /// Two fits this close are a tie.
 const TIE_MARGIN: f32 = 0.015;
-/// A question without examples says less of what is meant.
+/// The same for an intent without examples, whose meaning is less clear.
 const BARE_TIE_MARGIN: f32 = 0.035;
 
 /// One thing that a caller may want.
@@ -51,7 +51,7 @@ pub struct Intent {
     pub examples: Vec<String>,
 }
 
-/// The outcome of a contest between intents, by their positions.
+/// The result of classifying, with intents given by index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IntentMatch {
     /// `sure` means clear enough to answer at once, without waiting for more words.
@@ -87,7 +87,7 @@ pub struct IntentQuery {
     /// The texts to embed: what is asked for, then each thing that is ruled out.
     pub texts: Vec<String>,
     is_short: bool,
-    /// What the embedder for its language needs on top of the floor.
+    /// What its language's embedder needs on top of the threshold.
     extra: f32,
 }
 
@@ -131,7 +131,7 @@ impl IntentQuery {
         })
     }
 
-    /// The verdict of [`IntentQuery::contest`], checked against the words themselves.
+    /// Checks the embeddings' match against the words themselves.
     pub fn review(&self, verdict: IntentMatch, intents: &[Intent]) -> IntentMatch {
         let wanted = self.texts.first().map_or("", String::as_str);
         intent_rules::review(verdict, &words::split(wanted), intents)
@@ -200,7 +200,7 @@ fn background(fits: &[f32]) -> f32 {
     ((fits.iter().sum::<f32>() - best) / (fits.len() - 1) as f32).min(MOST)
 }
 
-/// The least fit that is a match. Unrelated words fit better by chance when an intent has more
+/// The lowest fit that is a match. Unrelated words fit better by chance when an intent has more
 /// examples, when there are more intents, and when the words fit everything a little. Examples that
 /// are much alike mark out a narrow subject, which a true match fits more closely.
 fn threshold<V: AsRef<[f32]>>(texts: &[V], intents: usize, background: f32) -> f32 {
@@ -225,8 +225,8 @@ fn sum<V: AsRef<[f32]>>(texts: &[V]) -> Vec<f32> {
     sum
 }
 
-/// The cosine to the mean of the texts. Examples may have little in common, which puts their mean
-/// far from each, so being nearly one of them counts too.
+/// The fit: the cosine to the texts' centroid. Examples may have little in common, which puts their
+/// centroid far from each, so being very near one of them counts too.
 fn fit<V: AsRef<[f32]>>(said: &[f32], texts: &[V]) -> f32 {
     let sum = sum(texts);
     let to_mean = dot(said, &sum) / dot(&sum, &sum).sqrt().max(f32::MIN_POSITIVE);

@@ -1,4 +1,4 @@
-//! What a caller's very words show of an intent, where the embedder sees only their subject.
+//! Word-level rules that correct an intent match, since embeddings see only the subject of a sentence.
 
 use super::answer::words::{self, Word};
 use super::intent::{Intent, IntentMatch};
@@ -11,7 +11,7 @@ const ARTICLES: &str = "a an the to my their of for";
 const WANT_PHRASES: &str =
     "want to, wants to, need to, needs to, like to, wish to, calling to, trying to";
 const REGRETS: &str = "by mistake, by accident, in error, accidentally, mistakenly, why, who";
-/// What a caller asks before deciding.
+/// Terms and conditions, which a caller asks about before deciding.
 const TERMS: &str =
     "fee, fees, a charge, any charge, you charge, be charged, penalty, cost, what happens";
 
@@ -25,7 +25,7 @@ const FACTS: &str = "what time, what day, what date, which day, when, whens, whe
 const THEIRS: &str = "my, our, is my, is our, was my, are my, am i, are we, do i have, i am booked, im booked, \
     is the appointment, is the booking, is the reservation";
 
-/// The verdict on the words `said`, unless they leave the choice open or do not ask for what they name.
+/// Keeps the match, unless the words `said` leave the choice open or only mention the intent's action.
 pub fn review(verdict: IntentMatch, said: &[Word], intents: &[Intent]) -> IntentMatch {
     let (IntentMatch::Match { index, .. } | IntentMatch::Between(index, _)) = verdict else {
         return verdict;

@@ -1,4 +1,4 @@
-//! What a caller asks for, apart from what they rule out.
+//! Negation scope: separates what a caller asks for from what they rule out.
 
 use super::answer::words::{self, Word};
 
@@ -17,7 +17,7 @@ const NOT_REFUSALS: &str = "not sure, not working, not able, not only, not yet, 
 const RESUMPTIONS: &str = "but, i want, i need, i just, id like, i would like, im calling, just, give me, get me, please cancel";
 const RETRACTIONS: &str = "no wait, wait no, i mean, i meant, no sorry, sorry no, scratch that, make that, no actually, actually no";
 
-/// An answer in two parts.
+/// A caller's words, split by negation.
 #[derive(Debug, Default)]
 pub struct WantedAndDenied {
     /// Everything that the caller has not ruled out or taken back.
@@ -32,7 +32,7 @@ fn gives_up(words: &[Word], length: usize) -> bool {
         && words::contains(words, "no longer, anymore, any more")
 }
 
-/// Parts "not sales, support" into what is wanted and what is denied.
+/// Splits "not sales, support" into what is wanted and what is denied.
 pub fn split_negated(words: &[Word]) -> WantedAndDenied {
     let mut parted = WantedAndDenied::default();
     let mut at = 0;

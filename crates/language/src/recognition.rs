@@ -1,33 +1,33 @@
-//! What the recogniser is asked, and what it answers.
+//! The speech recogniser's options and its result.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Expect, Language};
 
-/// How to listen to one stretch of speech. The default transcribes freely.
+/// How to recognise one segment of speech. The default transcribes freely.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RecognitionOptions {
-    /// Text that the speech is taken to follow, which sets its subject and its spellings.
+    /// The prompt: text that the speech is taken to follow, which biases its subject and spellings.
     pub context: String,
-    /// Short answers whose probabilities are wanted, should the speech be as short as they are.
+    /// Short answers to score, if the speech is as short as they are.
     pub answers: Vec<String>,
-    /// A context that all but puts the answers in the caller's mouth, to settle a word that may be one of them.
+    /// A prompt that is strongly biased towards `answers`, to decide a word that may be one of them.
     pub leading_context: Option<String>,
     /// Words and names to prefer over others that sound much the same.
     pub favoured: Vec<String>,
-    /// The question, if an error in one word spoils its answer, so that doubt is worth a second opinion.
+    /// The question, if one wrong word spoils its answer. A doubtful transcript then starts n-best voting.
     pub exact: Option<Box<Expect>>,
-    /// The contexts that give those opinions, best first.
+    /// The prompts for those further transcripts, best first.
     pub other_contexts: Vec<String>,
-    /// Whether there is time to hear free speech on a wider context, and doubtful speech again.
+    /// There is time to encode free speech on a wider audio context, and to retry doubtful speech.
     pub thorough: bool,
-    /// Gives the encoder its full 30 s, as the yardstick for a trimmed context.
+    /// Gives the encoder its full 30 s, as the baseline for a trimmed audio context.
     pub untrimmed: bool,
     pub language: Language,
 }
 
 impl RecognitionOptions {
-    /// For anything at all that is said in a language.
+    /// Unbiased recognition in a language.
     pub fn freely(language: Language) -> RecognitionOptions {
         RecognitionOptions {
             language,
@@ -36,7 +36,7 @@ impl RecognitionOptions {
     }
 }
 
-/// What one stretch of speech held.
+/// The recogniser's result for one segment of speech.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Recognition {
     /// Empty when the sound was not words.
@@ -64,7 +64,7 @@ impl Recognition {
     }
 }
 
-/// Text as it is compared: without case, accents, outer punctuation or repeated spaces.
+/// Normalises text for comparison: no case, accents, outer punctuation or repeated spaces.
 pub fn fold(text: &str) -> String {
     let mut plain = String::with_capacity(text.len());
     for letter in text.chars().flat_map(char::to_lowercase) {

@@ -1,4 +1,4 @@
-//! The language that a call is in, and who speaks it.
+//! Language codes, and the choice of a voice to speak in one.
 
 use std::fmt;
 
@@ -69,7 +69,7 @@ impl From<Language> for String {
     }
 }
 
-/// How a line is spoken. The default is English in the site's voice.
+/// The language and the voice of an utterance. The default is English in the site's voice.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Voice {
     pub language: Language,

@@ -1,4 +1,4 @@
-//! The days and times that a caller offers, apart from those that they rule out.
+//! Keeps the days and times that a caller offers, and drops those that they rule out.
 
 use super::words::{self, Word};
 use super::{Parsed, date, spoken_numbers};
@@ -20,7 +20,7 @@ const APPROVALS: &str = "works fine good great better best please instead okay o
 /// What may stand between a day or a time and what is said of it.
 const BETWEEN: &str = "really just probably also morning afternoon evening night in the";
 
-/// The words without "any day but Friday" and "three doesn't work".
+/// Removes what is ruled out, as in "any day but Friday" and "three doesn't work".
 pub fn offered(words: &[Word]) -> Vec<Word> {
     let mut kept: Vec<Word> = Vec::new();
     let mut at = 0;
@@ -34,7 +34,7 @@ pub fn offered(words: &[Word]) -> Vec<Word> {
         if let Some(length) = words::starts_with(rest, EXCLUSIONS).or(excepts.then_some(1)) {
             at += length + scope(&rest[length..]);
         } else if let Some(length) = rejection(rest).filter(|_| ends_in_time_word(&kept)) {
-            // A comma is no bound, since "Friday, March 3rd" has one.
+            // A comma does not limit the rejection, since "Friday, March 3rd" has one.
             let bound = kept
                 .iter()
                 .rposition(|word| word.is(APPROVALS) || word.is("but because since as if"));
@@ -98,7 +98,7 @@ fn rejection(words: &[Word]) -> Option<usize> {
     words::starts_with(words, COMPLAINTS).or_else(|| {
         let length = words::starts_with(words, NEGATIONS)?;
         let rest = words::after_leading(&words[length..], "really, be, so, very");
-        // "No, okay" is no judgement, and "don't do mornings" is not one of the day.
+        // "No, okay" rejects nothing, and "don't do mornings" does not reject the day.
         let suits = words::starts_with(rest, SUITS)
             .filter(|_| {
                 !words[length].starts_clause() && (!words[0].is("no") || rest[0].is("good"))

@@ -1,20 +1,20 @@
-//! The words that make a day, a time or a number only a limit, or one end of a range.
+//! Detects limits and ranges ("before Friday", "at least five"), where the value named is not the answer.
 
 use super::words::{self, Word};
 
 /// What joins the two ends of a range.
 pub const THROUGH: &str = "to till til until through thru";
-/// What may stand between such words and their value.
+/// Words that may come between a word such as "before" and its value.
 pub const LEAD_INS: &str = "the a this next on at about around like say maybe";
 
-/// The side from which a value limits what the caller means.
+/// Whether a value is a lower or an upper limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bound {
     Lower,
     Upper,
 }
 
-/// The limit that the words on either side make of a day or a time.
+/// The kind of limit, if the words on either side make a date or a time one.
 pub fn of_date_or_time(before: &[Word], after: &[Word]) -> Option<Bound> {
     let is = |leads, trails| is_marked(before, leads, after, trails);
     if is(

@@ -1,4 +1,4 @@
-//! One of the author's choices, named anywhere in an answer.
+//! Matches an answer to one of the author's `choices`, exactly or by sound.
 
 use super::words::{self, Word};
 use super::{Parsed, spoken_numbers};
@@ -76,7 +76,7 @@ fn pick<'a>(
         .then(|| Parsed::new(choice, Completeness::Likely).guessed_if(best < SURE_SIMILARITY))
 }
 
-/// How well some stretch of what was said matches the name, or failing that one word of it.
+/// How well some run of the words matches a choice, from 0 to 1. Failing that, one shared word counts.
 fn match_score(said: &[Word], name: &[Word]) -> f64 {
     let joined = |words: &[Word]| {
         words

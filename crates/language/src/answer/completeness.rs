@@ -1,4 +1,4 @@
-//! How finished a phrase sounds, whatever was asked.
+//! Endpointing from the transcript: how complete a phrase is, whatever was asked.
 
 use super::words::{self, FILLERS, Word};
 use crate::{Completeness, Recognition};
@@ -24,12 +24,12 @@ const STALLS: &str = "hold on, hang on, one moment, one second, just a moment, j
 const THANKS: &str = "thank thanks you too very much so for calling okay ok great";
 const FAREWELLS: &str = "bye goodbye";
 
-/// Of [`Recognition::finished`]. Few sentences that a speaker goes on from reach the first.
+/// Thresholds on [`Recognition::finished`]. Few sentences that a speaker goes on from reach the first.
 const SURELY_FINISHED: f32 = 0.88;
 const FAIRLY_FINISHED: f32 = 0.45;
 const CLEAR_FAREWELL: f32 = 0.55;
 
-/// Whether the phrase stops where no answer can: at an "and", an "um" or a "let me see".
+/// Whether the phrase stops where no answer can end: at an "and", an "um" or a "let me see".
 pub fn stops_midway(text: &str, words: &[Word]) -> bool {
     let Some((last, before)) = words.split_last() else {
         return false;
@@ -57,7 +57,7 @@ pub fn stops_midway(text: &str, words: &[Word]) -> bool {
         && !is_short_answer
 }
 
-/// How finished the phrase sounds, from its last words and the way that they were said.
+/// How complete the phrase is, from its last words and the recogniser's end-of-sentence probability.
 pub fn of_phrase(heard: &Recognition, words: &[Word]) -> Completeness {
     let Some(last) = words.last() else {
         return Completeness::Unclear;
@@ -70,7 +70,7 @@ pub fn of_phrase(heard: &Recognition, words: &[Word]) -> Completeness {
     } else if text.ends_with(',') || (words.len() > 1 && words.iter().all(is_digit)) {
         Completeness::Trailing
     } else if last.is(FAREWELLS) {
-        // A lone "hi" or "my" is easily taken for one.
+        // A lone "hi" or "my" is easily misheard as "bye".
         match words.len() > 1 || heard.confidence >= CLEAR_FAREWELL {
             true => Completeness::Whole,
             false => Completeness::Unclear,

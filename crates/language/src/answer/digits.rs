@@ -1,4 +1,4 @@
-//! Strings of digits, and telephone numbers.
+//! Parses strings of digits and phone numbers, and groups them for reading back.
 
 use std::ops::RangeInclusive;
 
@@ -26,7 +26,7 @@ pub fn holds_any(words: &[Word]) -> bool {
     spoken_numbers::convert(words).iter().any(Word::is_figure)
 }
 
-/// The digits that the caller settled on, if `accept` takes them.
+/// The digits that the caller gave last, with any corrections applied, if `accept` takes them.
 pub fn read(words: &[Word], accept: &dyn Fn(&str) -> Option<Parsed>) -> Option<Parsed> {
     let mut groups: Vec<String> = Vec::new();
     let mut guessed = false;
@@ -44,7 +44,7 @@ pub fn read(words: &[Word], accept: &dyn Fn(&str) -> Option<Parsed>) -> Option<P
     Some(accept(&groups.concat())?.guessed_if(guessed))
 }
 
-/// What was said `before`, with a `correction` in place of its end, unless the caller started again.
+/// Replaces the end of `before` with `correction`. `None` if the caller started again.
 fn amend(
     before: &[String],
     correction: &[String],
@@ -159,7 +159,7 @@ fn usual_lengths(digits: &str, calling_code: Option<u16>) -> RangeInclusive<usiz
     }
 }
 
-/// The number that the call is from, if the caller asks for it.
+/// The caller ID, if the caller says "this number" or the like.
 pub fn own_number(words: &[Word], expect: &Expect) -> Option<Parsed> {
     const OWN: &str = "this number, this one, this phone, this line, same number, same one, calling from, \
         calling you from, calling on, ringing from, phoning from, im on, i am on, im using, caller id, \
@@ -188,7 +188,7 @@ pub fn own_number(words: &[Word], expect: &Expect) -> Option<Parsed> {
         );
     let number = expect.caller_number.as_ref().filter(|_| is_asked)?;
     let digits: String = number.chars().filter(char::is_ascii_digit).collect();
-    // The line's word for it is not doubted, even at an unusual length.
+    // Caller ID is trusted, even at an unusual length.
     let anywhere = Expect {
         country: Default::default(),
         ..expect.clone()

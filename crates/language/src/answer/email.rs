@@ -1,4 +1,4 @@
-//! Email addresses.
+//! Parses a spoken email address, and spells it for reading back.
 
 use super::words::{self, Word};
 use super::{Parsed, spelling, spoken_numbers};
@@ -16,14 +16,14 @@ const MARKS: [(&str, char); 5] = [
 /// Domains that everyone knows, so that they are read back as words.
 const FAMILIAR: &str = "gmail yahoo hotmail outlook icloud com org net gov";
 
-/// What callers say of an address, in the midst of it.
+/// Remarks that callers make in the middle of an address.
 const ASIDES: &str = "all one word, all in one word, as one word, one word, all together, all lower case, all lowercase, \
     all in lower case, all in lowercase, lower case, lowercase, no spaces, no space, with no spaces, no caps, no capitals, no dots";
 /// What may follow a "no" or a "sorry" that takes nothing back.
 const NO_CORRECTIONS: &str =
     "about, for, thats it, thats all, thats right, problem, worries, thanks, thank you, its long";
 
-/// The address that the caller settled on, in lower case. One that was taken back never stands.
+/// The address that the caller gave last, in lower case. One that was retracted is never used.
 pub fn read(words: &[Word]) -> Option<Parsed> {
     let is_at = |word: &Word| word.is("at") || word.gap.contains('@');
     let mut settled: Vec<Word> = Vec::new();
@@ -122,7 +122,7 @@ fn address(words: &[Word]) -> Option<Parsed> {
     is_valid.then(|| Parsed::new(address.as_str(), ending))
 }
 
-/// The address spelled out, but for the parts that everyone knows.
+/// Spells the address out, except for well-known domains.
 pub fn in_words(value: &str) -> String {
     let part = |word: &Word| {
         let mark = MARKS.iter().find(|(_, mark)| word.gap.contains(*mark));

@@ -1,4 +1,4 @@
-//! People's names.
+//! Parses a person's name from an answer, and reads it back.
 
 use super::words::{self, Word};
 use super::{Parsed, spelling};

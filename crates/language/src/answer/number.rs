@@ -1,4 +1,4 @@
-//! Quantities.
+//! Parses a quantity: "two and a half", "a dozen", "minus 5".
 
 use super::words::{self, Word};
 use super::{Parsed, bound, party_size, spoken_numbers};

@@ -1,4 +1,4 @@
-//! Finds where a value is said again, however it is put.
+//! Finds where a value, such as a secret, occurs in a transcript, in figures or in words.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ const DISTINCT_DIGITS: usize = 6;
 const REVEALING_DIGITS: usize = 4;
 const MAX_WORDS: usize = 48;
 
-/// The stretches of `text`, in bytes, that say `value`: in figures or in words, whole or in groups.
+/// The byte ranges of `text` that say `value`: in figures or in words, whole or in groups.
 pub fn find_occurrences(text: &str, value: &str) -> Vec<Range<usize>> {
     let (all, wanted) = (words::split(text), spelling(&words::split(value)));
     let is_number = wanted.bytes().all(|byte| byte.is_ascii_digit());
@@ -59,7 +59,7 @@ pub fn lone_number(text: &str) -> Option<String> {
     }
 }
 
-/// How many words of an answer are no part of the value that was read from it.
+/// How many words of an answer are not part of the value that was parsed from it.
 pub fn words_beside(text: &str, value: &str) -> usize {
     let value = words::split(value);
     let is_beside = |word: &&Word| {

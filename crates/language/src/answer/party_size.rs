@@ -1,4 +1,4 @@
-//! People who are listed and not counted: "me and my two sisters".
+//! Adds up a party that is listed and not counted: "me and my two sisters" is 3.
 
 use super::words::{self, Word};
 
@@ -9,7 +9,7 @@ const ONE_PERSON: &str = "wife husband partner spouse girlfriend boyfriend son d
     granddaughter friend mate colleague coworker boss client adult senior student guest person other";
 const MANY_PEOPLE: &str = "children grandchildren babies family";
 
-/// What one stretch of the words adds.
+/// What one item of the list adds to the total.
 #[derive(Clone, Copy, PartialEq)]
 enum Part {
     Speaker,

@@ -1,4 +1,4 @@
-//! "One" and "second" where they are no numbers: "the new one", "one moment", "just a second".
+//! Detects "one" and "second" that are not numbers: "the new one", "one moment", "just a second".
 
 use super::spoken_numbers;
 use super::words::{self, Word};
@@ -6,10 +6,10 @@ use super::words::{self, Word};
 const DETERMINERS: &str = "the my our your his her their a this that";
 const ADJECTIVES: &str =
     "new old other same right wrong correct last next current usual mobile work home";
-/// What may follow the pronoun. What follows the number is more of it, or the thing that it counts.
+/// Words that follow "one" as a pronoun. As a number it is followed by more digits, or what it counts.
 const AFTER: &str = "is was would will works please that i im ive you we do did should yet anymore any right at on for with else";
 
-/// The words with each such word as "it".
+/// Replaces each such word with "it".
 pub fn resolved(words: &[Word]) -> Vec<Word> {
     let mut out = words.to_vec();
     for at in 0..words.len() {

@@ -1,4 +1,4 @@
-//! What the recogniser is told about each kind of answer.
+//! Builds the recogniser's options for a question: prompts, short answers to score, and words to favour.
 
 use super::spoken_numbers::UNITS;
 use super::words::capitalised;
@@ -7,7 +7,7 @@ use crate::{Expect, Kind, Language, RecognitionOptions};
 /// Keeps a job small when the hints are a whole directory.
 const MAX_PHRASES: usize = 2000;
 
-/// A language's short answers, and what leads up to a yes or no.
+/// A language's short answers, and the question that prompts a yes or no.
 struct PromptWords {
     yes_no: &'static [&'static str],
     units: &'static [&'static str],
@@ -37,7 +37,7 @@ impl PromptWords {
 }
 
 impl Expect {
-    /// How to listen for an answer to this question.
+    /// The recogniser's options for an answer to this question.
     pub fn recognition_options(&self) -> RecognitionOptions {
         let cues = PromptWords::of(self.language);
         let cues = cues.as_ref();

@@ -1,4 +1,4 @@
-//! Words and codes given letter by letter.
+//! Parses words and codes that are spelled letter by letter, and spells them for reading back.
 
 use super::words::{self, Word};
 use super::{Parsed, digits, spoken_numbers};
@@ -33,7 +33,7 @@ const LETTERS: [&str; 26] = [
     "why yankee",
     "zee zed zulu",
 ];
-/// Letters that are said for one another.
+/// Sets of letters that callers say by mistake for one another.
 const SLIPS: &str = "aeiouy bp dt mn fs sz ck gj";
 const LEAD_INS: &str = "its, it is, thats, that is, spelled, spelt, you spell it, i spell it, okay, ok, yes, yeah, sure, so";
 
@@ -83,7 +83,7 @@ fn single(words: &[Word]) -> Option<(String, usize)> {
     }
 }
 
-/// The words with each run of spelled letters as one word, whose `raw` is empty.
+/// Joins each run of spelled letters into one word, whose `raw` is empty.
 pub fn join_letters(words: &[Word]) -> Vec<Word> {
     let mut out = Vec::new();
     let mut rest = words;
@@ -132,7 +132,7 @@ fn run_of_letters(words: &[Word]) -> (String, usize) {
     (text, taken)
 }
 
-/// The letters and digits that the caller settled on, in capitals.
+/// The letters and digits that the caller gave, in capitals, with any corrections applied.
 pub(super) fn read(words: &[Word], expect: &Expect) -> Option<Parsed> {
     let mut value = String::new();
     let mut guessed = false;
@@ -167,7 +167,7 @@ pub(super) fn read(words: &[Word], expect: &Expect) -> Option<Parsed> {
     Some(digits::sized(&value.to_uppercase(), expect)?.guessed_if(guessed))
 }
 
-/// The letters in one attempt, and whether words had to be passed over or taken as letters.
+/// The letters in one attempt, and whether they are doubtful: a word was skipped, or taken as letters.
 fn letters(words: &[Word]) -> Option<(String, bool)> {
     let words = spoken_numbers::among_letters(words);
     let (mut spelled, mut others) = (String::new(), Vec::new());

@@ -1,4 +1,4 @@
-//! Spoken numbers as figures: "nineteen sixty seven" becomes 19 and 67.
+//! Inverse text normalisation of numbers: "nineteen sixty seven" becomes 19 and 67.
 
 use super::words::Word;
 
@@ -42,7 +42,7 @@ const SCALES: [(&str, u64); 3] = [
     ("billion", 1_000_000_000),
 ];
 
-/// The words with each number as one figure. An ordinal's `raw` ends in "th".
+/// Replaces each spoken number with one figure. An ordinal's `raw` ends in "th".
 pub fn convert(words: &[Word]) -> Vec<Word> {
     let mut out: Vec<Word> = Vec::new();
     let mut at = 0;
@@ -114,7 +114,7 @@ pub fn scale(word: &Word) -> Option<u64> {
         .map(|(_, factor)| *factor)
 }
 
-/// "Double five".
+/// The digits of "double five" or "triple oh".
 fn repeated(words: &[Word]) -> Option<String> {
     let times = match words[0].text.as_str() {
         "double" => 2,

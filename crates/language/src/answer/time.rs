@@ -1,4 +1,4 @@
-//! Times of day.
+//! Parses a spoken or keyed time of day, and words it for reading back.
 
 use jiff::civil::Time;
 
@@ -8,7 +8,7 @@ use crate::Completeness;
 
 const DAY_MINUTES: i32 = 24 * 60;
 
-/// The time that the caller settled on. A correction keeps the "p.m." of what it corrects.
+/// The time that the caller gave last. A correction keeps the "p.m." of what it corrects.
 pub fn read(words: &[Word], now: Time) -> Option<Parsed> {
     let attempts: Vec<Vec<Word>> = words::attempts(words)
         .iter()
@@ -212,7 +212,7 @@ fn is_afternoon(words: &[Word]) -> Option<bool> {
     })
 }
 
-/// The hour as it was said and the minutes from it, from the figure that is most plainly a time.
+/// The hour as it was said and the minutes to add, from the figure that is most clearly a time.
 fn clock(words: &[Word]) -> Option<(String, i32)> {
     let hour_at = |at: usize| match words.get(at)? {
         word if word.is("noon midday") => Some("12".to_owned()),

@@ -1,24 +1,24 @@
-//! Several transcripts of one answer, weighed against each other.
+//! N-best voting: picks one value from several transcripts of the same answer.
 //!
 //! The recogniser drops and doubles digits when it loses its place, and where it does so depends on
-//! the text that it was led in with. So transcripts that were led in differently seldom agree on a
-//! wrong value, and one that fits the question outweighs one that does not.
+//! its prompt. So transcripts made with different prompts seldom agree on a wrong value, and one
+//! that fits the question outweighs one that does not.
 
 use super::{digits, words};
 use crate::{Completeness, Expect, Kind, Recognition};
 
 /// No further transcript could overturn this much confidence.
 const SETTLED_CONFIDENCE: f32 = 0.85;
-/// What a vote is worth at no confidence, since much doubt is only about how to write the figures.
+/// A vote's weight at zero confidence, since low confidence is often only about how to write the figures.
 const MIN_VOTE: f32 = 0.2;
 /// The factor on a vote for no value, or for an odd or unfinished one.
 const POOR_FIT_FACTOR: f32 = 0.3;
 /// The factor on votes for other values, as they lower the winner's confidence.
 const DISSENT_FACTOR: f32 = 0.5;
-/// Words that hold no figure, heard this clearly, are the caller saying something else.
+/// A transcript with no figure and this much confidence means that the caller said something else.
 const CLEAR_WORDS: f32 = 0.6;
 
-/// The transcripts so far.
+/// The transcripts of one answer so far, each a vote for a value.
 pub struct NBestVote<'a> {
     question: &'a Expect,
     votes: Vec<Vote>,
@@ -83,7 +83,7 @@ impl NBestVote<'_> {
         !is_sure && self.votes.windows(2).any(differ)
     }
 
-    /// The best transcript of the winning value, with the confidence of the whole ballot.
+    /// The best transcript of the winning value, with the confidence of the whole vote.
     pub fn winner(&self) -> Recognition {
         match self.leader() {
             Some((vote, confidence)) => Recognition {
@@ -102,7 +102,7 @@ impl NBestVote<'_> {
             let by_value = support(&a.value).total_cmp(&support(&b.value));
             by_value.then(a.weight.total_cmp(&b.weight))
         })?;
-        // A letter, a word or a lone digit is misheard alike however it is led in, so agreement proves nothing.
+        // A letter, a word or a lone digit is misheard alike under every prompt, so agreement proves nothing.
         let agreement_counts =
             matches!(self.question.kind, Kind::Digits | Kind::Phone | Kind::Date)
                 && best.value.as_ref().is_some_and(|value| value.len() > 1)
@@ -125,7 +125,7 @@ impl NBestVote<'_> {
 mod tests {
     use super::*;
 
-    /// The value and whether it is sure, then whether the ballot is settled and whether it is split.
+    /// The value and whether it is sure, then whether the vote is settled and whether it is split.
     fn outcome(kind: Kind, votes: &[(&str, f32)]) -> (String, bool, bool, bool) {
         let question = Expect {
             kind,

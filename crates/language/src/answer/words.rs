@@ -1,8 +1,8 @@
-//! A transcript as words, and the parts of it that a caller takes back.
+//! Tokenisation: splits text into words, matches word lists against them, and finds self-corrections.
 
 use crate::fold;
 
-/// Sounds of hesitation, separated by spaces like every word list here.
+/// Filled pauses. Like every list of single words here, it is separated by spaces.
 pub const FILLERS: &str = "um umm uh uhh uhm er erm ah eh hmm hm mm mmm";
 
 /// A run of letters or of digits.
@@ -12,7 +12,7 @@ pub struct Word {
     pub text: String,
     /// As it was written.
     pub raw: String,
-    /// The spaces and marks before it.
+    /// The spaces and punctuation before it.
     pub gap: String,
 }
 
@@ -26,13 +26,13 @@ impl Word {
         self.text.starts_with(|c: char| c.is_ascii_digit())
     }
 
-    /// Whether punctuation parts it from the word before.
+    /// Whether punctuation separates it from the word before.
     pub fn starts_clause(&self) -> bool {
         self.gap.contains([',', '.', ';', '!', '?', '—'])
     }
 }
 
-/// Cuts text at everything but letters, digits and the apostrophes inside words.
+/// Splits text at everything but letters, digits and the apostrophes inside words.
 pub fn split(text: &str) -> Vec<Word> {
     let is_letter = |c: char| c.is_alphabetic() || ('\u{300}'..='\u{36f}').contains(&c);
     let mut words: Vec<Word> = Vec::new();
@@ -102,7 +102,7 @@ pub fn after_leading<'a>(mut words: &'a [Word], phrases: &str) -> &'a [Word] {
     words
 }
 
-/// The words as they were written, with the marks between them.
+/// Joins the words as they were written, with the punctuation between them.
 pub fn written(words: &[Word]) -> String {
     let gaps = std::iter::once("").chain(words.iter().skip(1).map(|word| word.gap.as_str()));
     gaps.zip(words)
@@ -119,8 +119,8 @@ pub fn capitalised(text: &str) -> String {
 const CORRECTIONS: &str = "no, sorry, wait, oops, actually, rather, correction, i mean, i meant, make that, \
     make it, scratch that, start again, start over";
 
-/// The caller's tries at an answer, in order: cut at each "sorry" or "I mean", without fillers or
-/// what follows a "not".
+/// Splits an answer at each self-correction ("sorry", "I mean") into the caller's attempts, in order.
+/// Fillers and what follows a "not" are dropped.
 pub fn attempts(words: &[Word]) -> Vec<Vec<Word>> {
     let mut attempts = vec![Vec::new()];
     let mut at = 0;

@@ -1,4 +1,4 @@
-//! Yes, no, or neither.
+//! Parses a yes or a no, whether plain or implied.
 
 use super::Parsed;
 use super::words::{self, Word};
@@ -44,7 +44,7 @@ pub fn is_plain(words: &[Word]) -> bool {
     words::contains(words, YES) || words::contains(words, NO)
 }
 
-/// What one clause says; the later variants outweigh the earlier.
+/// How firmly a clause answers. Later variants outweigh earlier ones.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Strength {
     Assent,

@@ -1,4 +1,4 @@
-//! The caller's name, where it was asked for or they gave it as theirs.
+//! Fills a name slot, from an answer to a question or from a caller's introduction.
 
 use super::slot_label::SlotLabel;
 use super::{CallerTurn, relevance};
@@ -10,13 +10,13 @@ use crate::{Expect, Kind, Recognition};
 /// A name follows these, however it is written.
 const INTRODUCTIONS: &str = "my name is, my names, my full name is, my first name is, my last name is, my surname is, \
     under the name of, under the name, in the name of, by the name of";
-/// These introduce much besides, so a name after them must be written as one.
+/// These also come before other things, so a name after them must be capitalised.
 const WEAK_INTRODUCTIONS: &str = "this is, im, i am, its, it is, under, the name is, the names, first name is, last name is, \
     surname is, call me, the name, on name, named me";
-/// In talk of these, a full name after "for" or "by" is whose they are.
+/// When one of these is mentioned, a full name after "for" or "by" is the booking's holder.
 const BOOKINGS: &str = "booking, booked, reservation, reserved, appointment, table, order";
 
-/// The last name given, or the part of it that the field wants.
+/// The name given most recently, or the part of it that the slot wants.
 pub fn value(label: &SlotLabel, turns: &[CallerTurn]) -> Option<String> {
     let expect = Expect {
         kind: Kind::Name,
@@ -135,7 +135,7 @@ fn holder(all: &[Word]) -> Option<&[Word]> {
     name.filter(|_| words::contains(all, BOOKINGS))
 }
 
-/// The name in "my son Tom" or "my son's name is Tom", for a field about that person.
+/// The name in "my son Tom" or "my son's name is Tom", for a slot about that person.
 fn related<'a>(label: &SlotLabel, all: &'a [Word]) -> Option<&'a [Word]> {
     (0..all.len()).rev().find_map(|at| {
         let fits = relevance::is_other(&all[at]) && label.shared_terms(&all[at..=at]) > 0;

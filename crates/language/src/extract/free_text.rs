@@ -1,4 +1,4 @@
-//! Fields with no shape of their own: free text, a choice, a yes or a no.
+//! Fills the slots that have no pattern to search for: free text, a choice, a yes or a no.
 
 use super::slot_label::SlotLabel;
 use super::{CallerTurn, SlotFinding, summary};
@@ -7,16 +7,16 @@ use crate::knowledge::question::DENIED_AUXILIARIES;
 use crate::knowledge::stemming::terms;
 use crate::{Intent, Kind, Recognition};
 
-/// Names of a field that wants what the call was about.
+/// Names of a slot that wants what the call was about.
 const PURPOSES: &str = "reason, purpose, issue, problem, request, message, topic, subject, query, question, \
     inquiry, enquiry, summary, notes, note, details, description, intent, complaint, concern";
 const PURPOSE_QUESTIONS: &str =
     "help, reason, regarding, calling about, call about, do for you, message, problem, issue";
 
-/// What is left for a model to decide. Either way, it only picks from what it is given.
+/// A decision that is left to the embedding model, which only picks from what it is given.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ModelSearch {
-    /// Which of the field's choices, as intents in their order, the caller's words express.
+    /// Which of the slot's choices, as intents in their order, the caller's words express.
     Choice { words: String, intents: Vec<Intent> },
 }
 

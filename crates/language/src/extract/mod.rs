@@ -1,7 +1,7 @@
-//! Values and a summary, taken from what a caller said. See `docs/knowledge.md`.
+//! Slot filling and extractive summaries of a call's transcript. See `docs/knowledge.md`.
 //!
-//! Nothing here writes words of its own: a value is a stretch of the caller's, read as its field
-//! expects, or one of the field's choices.
+//! Nothing is generated: a value is a span of the caller's words, parsed as its slot expects,
+//! or one of the slot's choices.
 
 mod caller_name;
 mod free_text;
@@ -20,11 +20,11 @@ use super::answer::words::{self, Word};
 use super::{Expect, Kind, Recognition};
 use slot_label::SlotLabel;
 
-/// Only so much of each turn is read, and so many of a call's last turns.
+/// Limits on the words read from each turn, and on the latest turns read from a call.
 const MAX_WORDS: usize = 1000;
 const MAX_TURNS: usize = 200;
 
-/// A value that is wanted from a call.
+/// A value to extract from a call: one of a flow's `fields`.
 #[derive(Clone, Debug)]
 pub struct Slot {
     pub name: String,
@@ -39,12 +39,12 @@ pub struct Transcript {
     pub turns: Vec<(String, String)>,
 }
 
-/// What the words alone tell of a field.
+/// What the rules alone find for a slot.
 #[derive(Clone, Debug, PartialEq)]
 pub enum SlotFinding {
     Value(String),
     Absent,
-    /// It takes a model to tell.
+    /// A model must decide.
     Open(ModelSearch),
 }
 
@@ -55,7 +55,7 @@ struct CallerTurn<'a> {
     words: Vec<Word>,
 }
 
-/// A finding for each field.
+/// A finding for each slot.
 pub fn findings(fields: &[Slot], call: &Transcript) -> Vec<SlotFinding> {
     let recent = &call.turns[call.turns.len().saturating_sub(MAX_TURNS)..];
     let turns: Vec<CallerTurn> = (recent.iter())
@@ -90,7 +90,7 @@ fn last_question(said: &str) -> String {
 }
 
 impl Slot {
-    /// Some of the caller's words, as this field's value.
+    /// Parses some of the caller's words as this slot's value.
     pub fn read(&self, words: &str) -> Option<String> {
         self.expect.read(&Recognition::typed(words)).value
     }

@@ -1,4 +1,4 @@
-//! Whether something that a caller mentions is theirs and to the point, or only comes up in passing.
+//! Detects values that a caller mentions in passing: another person's, or about another occasion.
 
 use super::slot_label::{SlotLabel, SlotRole};
 use crate::answer::words::{self, Word};
@@ -9,7 +9,7 @@ pub const OTHERS: &str = "wife husband partner son daughter child kid baby mothe
     neighbor neighbour colleague boss landlord tenant doctor dentist lawyer vet pet dog cat recipient spouse";
 const WANTS: &str = "want, wants, need, needs, like, hoping, wondering, looking, thinking, prefer, prefers, book, booked, \
     booking, reserve, reserved, reservation, table, room, could, can, will, would";
-/// Verbs that tell of what is over.
+/// Verbs about the past.
 const PAST: &str = "called, rang, phoned, emailed, wrote, said, told, asked, was, were, came, went, had, sent, ordered, left, \
     saw, spoke, talked, got, bought, paid, started, began, broke, happened, received, since";
 const UNABLE: &str =
@@ -21,14 +21,14 @@ pub fn is_other(word: &Word) -> bool {
     word.is("he she his her their hes shes") || OTHERS.split(' ').any(|other| other == single)
 }
 
-/// The end of `all` that is one clause.
+/// The last clause of `all`.
 pub fn last_clause(all: &[Word]) -> &[Word] {
     let mut clauses =
         all.chunk_by(|_, next| !next.starts_clause() && !next.is("but and so because"));
     clauses.next_back().unwrap_or_default()
 }
 
-/// Whether a value that ends `clause` belongs to another person or occasion than the field's.
+/// Whether a value that ends `clause` belongs to another person or occasion than the slot's.
 pub fn is_aside(label: &SlotLabel, clause: &[Word]) -> bool {
     let has = |phrases| words::contains(clause, phrases);
     let about = words::split(&format!(

@@ -1,4 +1,4 @@
-//! What a field's name and description say of it.
+//! Infers from a slot's name and description its kind, its role and the words that identify it.
 
 use super::{CallerTurn, Slot, relevance};
 use crate::Kind;
@@ -6,11 +6,11 @@ use crate::answer::bound::Bound;
 use crate::answer::words::{self, Word};
 use crate::knowledge::stemming::terms;
 
-/// Words that any field's description may hold.
+/// Words that any slot's description may hold.
 const GENERAL: &str = "caller customer client user call number date time day name value given said mentioned \
     wanted requested preferred desired full best total count amount whether asks";
 
-/// A part that a value plays, which tells it from others of its kind.
+/// What tells a value from others of its kind, as check-in and check-out dates differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlotRole {
     Birth,
@@ -21,7 +21,7 @@ pub enum SlotRole {
     Children,
 }
 
-/// Each role, with the words that name it in a field or a question.
+/// Each role, with the words that name it in a slot or a question.
 const ROLES: [(SlotRole, &str); 6] = [
     (SlotRole::Birth, "birth, born, dob, birthday, birthdate"),
     (
@@ -58,14 +58,14 @@ pub fn role(words: &[Word], kind: Kind) -> Option<SlotRole> {
 
 pub struct SlotLabel<'a> {
     pub field: &'a Slot,
-    /// The field's own, or for plain text the kind that its name implies.
+    /// The slot's own kind, or for plain text the kind that its name implies.
     pub kind: Kind,
     pub role: Option<SlotRole>,
     /// Set if it asks for a limit, as a deadline does.
     pub bound: Option<Bound>,
     /// The words of its name.
     pub name: Vec<Word>,
-    /// The stems that tell it from other fields: those of its name, then of its description.
+    /// The stems that tell it from other slots: those of its name, then of its description.
     pub terms: Vec<String>,
 }
 
@@ -110,13 +110,13 @@ impl<'a> SlotLabel<'a> {
             )
     }
 
-    /// How many of the field's own terms are among the words.
+    /// How many of the slot's own terms are among the words.
     pub fn shared_terms(&self, words: &[Word]) -> usize {
         let said = terms(&words::written(words));
         self.terms.iter().filter(|term| said.contains(term)).count()
     }
 
-    /// Whether a turn began with our asking for this field.
+    /// Whether a turn answers a question that asked for this slot.
     pub fn is_asked(&self, turn: &CallerTurn) -> bool {
         let has = |phrases| words::contains(&turn.asked, phrases);
         let role = role(&turn.asked, self.kind);
@@ -167,7 +167,7 @@ fn spaced(name: &str) -> String {
     text
 }
 
-/// Authors often give a field no type, and leave its name to say it.
+/// Authors often give a slot no type, and leave its name to say it.
 fn implied_kind(name: &[Word]) -> Kind {
     let has = |phrases| words::contains(name, phrases);
     let of_person = "name surname firstname lastname first last given family full caller callers customer client contact patient guest person user your the";

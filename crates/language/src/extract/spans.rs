@@ -1,4 +1,4 @@
-//! The stretches of a turn that are dates, times, addresses and numbers.
+//! Finds the spans of a turn that are dates, times, email addresses, phone numbers and quantities.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -14,15 +14,15 @@ const TENS: &str = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety";
 const MONTH: &str = r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)";
 const WEEKDAY: &str = "(?:mon|tues|wednes|thurs|fri|satur|sun)day";
 
-/// A stretch of a turn, in bytes.
+/// A byte range of a turn, and the kind of value in it.
 #[derive(Clone, Debug)]
 pub struct Span {
     pub kind: Kind,
     pub range: Range<usize>,
 }
 
-/// In order of precedence: what one pattern takes is not there for the next. A group, where a
-/// pattern has one, is the value, and the rest only shows it to be one.
+/// In order of precedence: text that one pattern matches is hidden from the next. If a pattern has
+/// a group, that is the value, and the rest is only context.
 static PATTERNS: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
     let small = format!("(?:[0-9]{{1,2}}|(?:{TENS})(?:[ -](?:{UNIT}))?|{TEEN}|{UNIT})");
     let ordinal = "(?:[0-9]{1,2}(?:st|nd|rd|th)|(?:twenty[ -]|thirty[ -])?(?:first|second|third|fourth|fifth|sixth|seventh|eighth|ninth)|tenth|eleventh|twelfth|[a-z]+teenth|twentieth|thirtieth)";
@@ -76,7 +76,7 @@ pub fn find(text: &str) -> Vec<Span> {
             .filter_map(|found| Some(found.get(1).or(found.get(0))?.range()))
             .collect();
         for range in found {
-            // In "at ten tomorrow morning", the time has need of a word that is also the date.
+            // In "at ten tomorrow morning", the time and the date both need "tomorrow".
             let day = rest[range.clone()]
                 .rfind(" to")
                 .filter(|_| *kind == Kind::Time);

@@ -1,4 +1,4 @@
-//! A summary made of quotations, which can state nothing that the call did not.
+//! An extractive summary: only quotations, so it can state nothing that the call did not.
 
 use std::collections::HashSet;
 
@@ -7,7 +7,7 @@ use crate::answer::words::{self, Word};
 use crate::knowledge::sentences::{self, single_line, with_full_stop};
 use crate::knowledge::stemming::terms;
 
-/// Turns are left out, the least telling first, until the rest come to this.
+/// Turns are dropped, the least informative first, until the rest come to this.
 const TARGET_WORDS: usize = 80;
 /// An answer this short means little without its question.
 const SHORT_WORDS: usize = 4;
@@ -47,7 +47,7 @@ pub(super) fn substance(text: &str) -> String {
         .join(" ")
 }
 
-/// The caller's most telling turns, whole and in order. `None` if they said nothing of note.
+/// The caller's most informative turns, whole and in order. `None` if they said nothing of note.
 pub fn summary(call: &Transcript) -> Option<String> {
     let mut seen = HashSet::new();
     let mut quotes: Vec<(usize, String)> = Vec::new();
@@ -63,7 +63,7 @@ pub fn summary(call: &Transcript) -> Option<String> {
             .into_iter()
             .filter(|term| seen.insert(term.clone()))
             .count();
-        // What takes something back must not be the part that is left out.
+        // A correction must not be the part that is dropped.
         let corrects = words::contains(&all, CORRECTIONS) || all[0].is("no not");
         let worth = if corrects || quotes.is_empty() {
             usize::MAX

@@ -1,4 +1,4 @@
-//! Gives each date, time, address and number that a caller said to the field that it belongs to.
+//! Assigns each date, time, email address and number that a caller said to its slot.
 
 use super::slot_label::{SlotLabel, SlotRole, role};
 use super::{CallerTurn, relevance, spans};
@@ -16,7 +16,7 @@ const AFTER_COUNT: &str = "at on in for please and with this next tomorrow today
 const CHANGES: &str = "change, changed, changing, move, moved, moving, switch, push, pushed, reschedule, rescheduled, \
     amend, modify, update, increase, reduce";
 
-/// How a mention is tied to the one beside it.
+/// How a mention relates to the one beside it.
 #[derive(Clone, Copy, PartialEq)]
 enum Relation {
     /// "Monday or Tuesday".
@@ -25,7 +25,7 @@ enum Relation {
     Range(SlotRole),
 }
 
-/// One thing that the caller said, with the words around it.
+/// One value that the caller said, with the words around it.
 struct ValueMention<'a> {
     turn: &'a CallerTurn<'a>,
     kind: Kind,
@@ -39,13 +39,13 @@ struct ValueMention<'a> {
     relation: Option<Relation>,
 }
 
-/// A value or none for each field. One mention fills one field, and a later one corrects an earlier.
+/// A value or none for each slot. One mention fills one slot, and a later one corrects an earlier.
 pub fn values(labels: &[SlotLabel], turns: &[CallerTurn]) -> Vec<Option<String>> {
     let mentions: Vec<ValueMention> = turns.iter().flat_map(mentions).collect();
     let mut fits = Vec::new();
     for (field, label) in labels.iter().enumerate() {
         for (at, mention) in mentions.iter().enumerate() {
-            // What is said in passing fills a field only as the answer to its question, and then last.
+            // What is said in passing fills a slot only as the answer to its question, and at the lowest score.
             let aside = relevance::is_aside(label, &mention.clause);
             if let Some(fit) = mention.fit(label)
                 && (!aside || label.is_asked(mention.turn))
@@ -119,7 +119,7 @@ fn mentions<'a>(turn: &'a CallerTurn<'a>) -> Vec<ValueMention<'a>> {
     all
 }
 
-/// What the text between two mentions makes of them.
+/// The relation that the text between two mentions gives them.
 fn relations(
     first: &ValueMention,
     gap: &str,
@@ -172,7 +172,7 @@ impl ValueMention<'_> {
         )
     }
 
-    /// How strongly the words around it tie it to a field. `None` if it is not that field's.
+    /// Scores how well the mention's context matches a slot. `None` if it cannot fill that slot.
     fn fit(&self, label: &SlotLabel) -> Option<usize> {
         let asked = label.is_asked(self.turn);
         let is_bare = self.after.first().is_none_or(|word| word.is(AFTER_COUNT));
@@ -241,7 +241,7 @@ impl ValueMention<'_> {
         bound::limits_quantity(&self.before, &self.rest) && !self.follows("to")
     }
 
-    /// Whether it is only a limit, a choice or one end of a range, and the field asks for no such thing.
+    /// Whether it is only a limit, an alternative or one end of a range, which the slot does not ask for.
     fn is_open_for(&self, label: &SlotLabel) -> bool {
         let limit = bound::of_date_or_time(&self.before, &self.rest);
         match self.relation {
@@ -283,7 +283,7 @@ impl ValueMention<'_> {
             ..expect.clone()
         };
         let value = typed.read(&Recognition::typed(self.text)).value?;
-        // A field with no type keeps a date or a time in the caller's words.
+        // A slot with no type keeps a date or a time in the caller's words.
         let as_said = expect.kind == Kind::Text && matches!(label.kind, Kind::Date | Kind::Time);
         Some(if as_said { self.text.to_owned() } else { value })
     }

@@ -1,4 +1,4 @@
-//! What the author's words permit: statements said whole, and the lines that they ask for.
+//! Adds the author's text to the word graph: whole statements, and the phrases that it asks for.
 //!
 //! A statement keeps its words and their order, so that it cannot be reversed, cut short or
 //! crossed with another.
@@ -9,7 +9,7 @@ use super::sources::Sources;
 use super::tokens::{self, Token};
 use super::word_graph::{NodeId, Stage, WordGraph};
 
-/// A longer instruction is not insisted on, as its line would be too long to write.
+/// A longer instruction is not required in full, as its utterance would be too long to write.
 const MAX_REQUIRED_WORDS: usize = 70;
 
 /// Words that ask for a kind of fact, and words that give one.
@@ -37,9 +37,9 @@ pub(super) struct SiteFacts {
     pub addressed: Vec<String>,
     /// Which of "thanks" and "sorry" the author has worded.
     pub courtesies: Vec<&'static str>,
-    /// The line is to say that the caller's words were noted.
+    /// The utterance is to say that the caller's words were noted.
     pub notes: bool,
-    /// The line is to answer a question that no fact bears on.
+    /// The utterance is to answer a question to which no fact is relevant.
     pub cannot_answer: bool,
     /// The instruction asks for something to be told that the model has not been given.
     pub unservable: bool,
@@ -56,7 +56,7 @@ pub(super) fn add(graph: &mut WordGraph, sources: &Sources) -> SiteFacts {
         InstructionPart::Fact(fact) => Some(*fact),
         _ => None,
     });
-    // Only the facts that bear most on a question may answer it: any other would mislead.
+    // Only the facts most relevant to a question may answer it: any other would mislead.
     let bearing = |fact: &[Token]| {
         sources
             .question()
@@ -67,7 +67,7 @@ pub(super) fn add(graph: &mut WordGraph, sources: &Sources) -> SiteFacts {
     site.cannot_answer = sources.question().is_some() && !unanswered;
 
     for (index, parts) in texts.iter().enumerate() {
-        // A small model skips what it is told to say, unless it is given no way round.
+        // A small model skips what it is told to say, unless the graph requires it.
         let binding = index == 0
             && sources.examples.is_empty()
             && sources.site[0].len() <= MAX_REQUIRED_WORDS;
@@ -155,7 +155,7 @@ fn shared_words(fact: &[Token], question: &[Token]) -> usize {
     let kind = KINDS
         .iter()
         .any(|(asking, giving)| has(question, asking) && has(fact, giving));
-    // Opening hours bear on any day, named in them or not.
+    // Opening hours are relevant to any day, named in them or not.
     match shared(&things) {
         0 if things.iter().any(|word| !word.is_value()) => 0,
         things => 2 * things + shared(&kinds).max(usize::from(kind)),

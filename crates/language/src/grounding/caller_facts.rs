@@ -1,10 +1,10 @@
-//! What kind of thing the caller said, which decides the courtesies that are safe.
+//! Classifies the caller's last turn (a question, a claim, thanks), which decides the safe courtesies.
 
 use super::tokens::{self, AUXILIARIES, CONJUNCTIONS, DETERMINERS, SUBJECTS, Token, is_at};
 
 pub(super) const FILLERS: &str =
     "um uh er oh well hi hello hey okay yes yeah so just actually really please basically";
-/// Words for what only the site can vouch for. They are repeated only as something said or asked.
+/// Words about facts that only the site can confirm. They are repeated only as something said or asked.
 pub(super) const SITE_MATTERS: &str = "you your right correct open opens closed closes free cost costs price discount entitled \
                             eligible covered owed allowed promised guaranteed booked confirmed approved scheduled \
                             reserved cancelled canceled refund refunded transferred sent shipped waived get";

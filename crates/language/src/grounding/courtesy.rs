@@ -1,4 +1,4 @@
-//! The wordings that need no source, because they state no fact and promise nothing.
+//! Adds courtesies to the word graph: wordings that need no source, as they state and promise nothing.
 //!
 //! "Yes", "sure" and "of course" are absent on purpose: each agrees to whatever was just said.
 
@@ -9,7 +9,7 @@ use super::tokens::Token;
 use super::word_graph::Stage::{self, Farewell, Greeting, Question, Response, Statement, Thanks};
 use super::word_graph::WordGraph;
 
-/// Permitted in any line.
+/// Permitted in any utterance.
 const ALWAYS: &[(Stage, &str)] = &[(Response, "{thanks} [for (calling|your call) [today]]")];
 
 /// Permitted in answer to a plain statement. After a question or a claim they would pass for a yes.

@@ -1,5 +1,5 @@
-//! Reads the author's text: which parts state facts, which ask for words to be said, and which
-//! only direct the model and so are never spoken.
+//! Parses the author's instruction into facts, phrases to be said, and directions to the model,
+//! which are never spoken.
 
 use super::paraphrase::{self, PointOfView, pattern};
 use super::tokens::{self, AUXILIARIES, BLANK, NEGATORS, QUESTION_WORDS, SUBJECTS, Token, is_at};
@@ -19,7 +19,7 @@ const UNSPOKEN: &str = "caller callers caller's user receptionist assistant sent
                          internal password";
 const MANNER: &str = "politely briefly warmly kindly gently cheerfully simply then also and please first finally just";
 
-/// One part of a sentence that bears on what may be said.
+/// One part of a sentence that affects what may be said.
 pub(super) enum InstructionPart<'a> {
     /// A plain statement, such as "We open at nine".
     Fact(&'a [Token]),
@@ -32,7 +32,7 @@ pub(super) enum InstructionPart<'a> {
     Goodbye,
 }
 
-/// The parts of a text in order, each with whether it holds whatever the caller said.
+/// The parts of a text in order, each with whether it is unconditional.
 pub(super) fn read(text: &[Token]) -> Vec<(InstructionPart<'_>, bool)> {
     let sentences: Vec<_> = tokens::sentences(text).collect();
     let mut read = Vec::new();
@@ -55,7 +55,7 @@ pub(super) fn read(text: &[Token]) -> Vec<(InstructionPart<'_>, bool)> {
     read
 }
 
-/// "Never reveal it", of the sentence before.
+/// Whether this sentence forbids saying the one before, as "Never reveal it" does.
 fn withholds(sentence: &[Token]) -> bool {
     let has = |list| sentence.iter().any(|word| word.is(list));
     let refers_back = tokens::trim(sentence, "")

@@ -1,9 +1,9 @@
-//! The grounding check: what a generated line may say.
+//! The grounding check, which stops generated speech from saying what its sources do not support.
 //!
-//! A brief's sources are compiled into a graph of permitted wordings, and a line must be a path
-//! through it. There are three kinds of path: courtesies that state nothing (`courtesy`), the
-//! site's own statements (`site`), and the caller's words given as theirs (`report`). The same
-//! graph steers the model word by word, so that it seldom writes a line that would be refused.
+//! A brief's sources are compiled into a graph of permitted wordings, and an utterance must be a path
+//! through it. There are three kinds of path: `courtesy`, the site's own statements (`author_text`),
+//! and the caller's words (`reported_speech`). The same graph constrains the model's decoding word
+//! by word, so that it seldom writes what would be refused.
 
 mod author_text;
 mod caller_facts;
@@ -84,12 +84,12 @@ impl AllowedWords {
         self.servable
     }
 
-    /// Checks a line, or the start of one.
+    /// Checks an utterance, or the start of one.
     pub fn check(&self, line: &str) -> Result<(), Ungrounded> {
         self.walk(line).map(drop)
     }
 
-    /// Whether a line that passes the check may end here.
+    /// Whether an utterance that passes the check may end here.
     pub fn may_end(&self, line: &str) -> bool {
         self.walk(line).is_ok_and(|at| at.contains(&WordGraph::END))
     }
@@ -116,7 +116,7 @@ impl AllowedWords {
         next
     }
 
-    /// A line passes as it will be spoken, or else word by word, since an unfinished one lacks the words that follow.
+    /// Text passes word by word, or else as it will be spoken. Unfinished text lacks the context for the second.
     fn walk(&self, line: &str) -> Result<Vec<NodeId>, Ungrounded> {
         self.walk_words(line).or_else(|error| {
             self.walk_words(&speakable::written_out(line))

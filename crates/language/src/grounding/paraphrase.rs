@@ -1,10 +1,10 @@
-//! The author's words as patterns for saying to the caller.
+//! Turns the author's sentences into patterns of paraphrases that keep their meaning.
 
 use super::tokens::{
     self, AUXILIARIES, BLANK, NEGATORS, PREPOSITIONS, QUESTION_WORDS, SUBJECTS, Token, is_at,
 };
 
-/// How the author's pronouns turn when the words are said to the caller.
+/// How the author's pronouns change when the words are said to the caller.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum PointOfView {
     /// As they are.
@@ -85,7 +85,7 @@ pub(super) fn pattern(words: &[Token], voice: PointOfView) -> String {
     pattern
 }
 
-/// The question that "ask ..." calls for, in its polite and its turned-around forms.
+/// The question that "ask ..." calls for, in its indirect and direct forms.
 pub(super) fn question(asked: &[Token]) -> Option<String> {
     let opens = usize::from(is_at(asked, 0, "for about if whether"));
     let wanted = tokens::trim(&asked[opens..], "");
@@ -120,7 +120,7 @@ fn inverted(clause: &[Token]) -> String {
         at - usize::from(at > 0 && clause[at - 1].is("the"))
     });
     let lead = turned(&clause[..start]);
-    // In "which day suits them" the question word is the subject, and nothing turns.
+    // In "which day suits them" the question word is the subject, so there is no inversion.
     let unturned = if opens > 0 && subject.is_none() {
         format!("|{}", turned(clause))
     } else {

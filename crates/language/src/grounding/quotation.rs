@@ -1,4 +1,4 @@
-//! A stretch of the caller's words, said back in their order with nothing left out of its middle.
+//! Adds a quotation of the caller to the word graph: their words in order, with none left out of the middle.
 
 use super::caller_facts::{FILLERS, NEVER_REPEATED, asks_at};
 use super::tokens::{
@@ -12,7 +12,7 @@ pub(super) fn permit_quotation(graph: &mut WordGraph, from: NodeId, words: &[Tok
     chain(graph, from, words, most, false);
 }
 
-/// A stretch, or the noun phrase that is a topic.
+/// Adds a quotation, or the noun phrase that is a topic.
 pub(super) fn chain(
     graph: &mut WordGraph,
     mut at: NodeId,
@@ -72,7 +72,7 @@ pub(super) fn chain(
     }
 }
 
-/// The caller's words as a pattern, from our side of the call.
+/// The caller's words as a pattern, with "I" and "you" swapped.
 pub(super) fn with_pronouns_swapped(words: &[Token]) -> String {
     let turned = words.iter().map(|word| match word.text.as_str() {
         "i" | "we" | "me" | "us" => "you".to_owned(),

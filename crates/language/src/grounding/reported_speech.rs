@@ -1,6 +1,6 @@
-//! What the caller's words permit: a stretch of them, after words that give them as the caller's.
+//! Adds reported speech to the word graph: the caller's words, after a lead-in such as "you said".
 //!
-//! A stretch cannot begin inside a negation or a condition.
+//! A quotation cannot begin inside a negation or a condition.
 
 use super::caller_facts::{FILLERS, NEVER_REPEATED, SITE_MATTERS, asks_at};
 use super::courtesy::TROUBLE;
@@ -16,7 +16,7 @@ const MAX_TURN_WORDS: usize = 80;
 const MAX_STRETCH_WORDS: usize = 28;
 const MAX_TOPIC_WORDS: usize = 6;
 
-/// The places in a reply where each kind of stretch may begin.
+/// The node after each kind of lead-in, at which a quotation may begin.
 struct LeadIns {
     /// Anything that the caller stated.
     said: NodeId,
@@ -37,7 +37,7 @@ struct LeadIns {
 }
 
 impl LeadIns {
-    /// With `notes`, every frame is put as "I have noted ...", and one of them must be said.
+    /// With `notes`, every lead-in is put as "I have noted ...", and one of them must be said.
     fn new(graph: &mut WordGraph, notes: bool) -> LeadIns {
         let unreached = graph.node();
         let (open, noted) = match notes {
@@ -333,7 +333,7 @@ fn add_question(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at:
     }
 }
 
-/// A noun phrase, from its determiner on, or a deed: "to pay a bill" is about "paying a bill".
+/// Adds a topic: a noun phrase from its determiner on, or an action ("to pay a bill" as "paying a bill").
 fn add_topic(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at: usize) {
     let [lead, first, ..] = &sentence[at..] else {
         return;

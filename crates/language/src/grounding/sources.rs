@@ -1,4 +1,4 @@
-//! Sorts a brief's texts by whose words they are.
+//! Tokenises a brief's texts, and sorts them into the site's words and the caller's.
 
 use super::caller_facts::asks_at;
 use super::tokens::{self, BLANK, PREPOSITIONS, Token};
@@ -14,15 +14,15 @@ const MAX_TURNS: usize = 8;
 pub(super) struct Sources {
     /// The author's instruction, and then the site's other facts.
     pub site: Vec<Vec<Token>>,
-    /// Lines that the author wrote for saying as they are.
+    /// Wordings that the author wrote to be said as they are.
     pub examples: Vec<Vec<Token>>,
     /// The caller's turns, oldest first.
     pub caller: Vec<Vec<Token>>,
-    /// Those of them that the line is about. An earlier turn said back would pass for this one.
+    /// The turns that the utterance is about. An earlier turn said back would pass for this one.
     pub reported: Vec<Vec<Token>>,
     /// The model is shown more than the instruction.
     pub supplemented: bool,
-    /// The line is about what the caller said.
+    /// The utterance is about what the caller said.
     pub concerns_caller: bool,
 }
 
@@ -50,7 +50,7 @@ impl Sources {
         };
         let (directions, mut examples) = (authored(&brief.directions), authored(&brief.examples));
 
-        // When the line is about this caller, an example's names and values are some other caller's.
+        // When the utterance is about this caller, an example's names and values are some other caller's.
         if !facts.contains(&instruction) {
             let stated = |word: &Token| facts.iter().flatten().any(|fact| fact.text == word.text);
             let general = |sentence: &&[Token]| {
@@ -199,7 +199,7 @@ fn with_blanks(fact: &[Token], instruction: &[Token]) -> Vec<Token> {
     tidied(marked)
 }
 
-/// Settles the two blanks whose place in the sentence is plain whatever fills them.
+/// Resolves the two kinds of blank whose role in the sentence is clear whatever fills them.
 fn tidied(marked: Vec<Token>) -> Vec<Token> {
     let mut tidy: Vec<Token> = Vec::new();
     for word in marked {

@@ -1,4 +1,4 @@
-//! Text as the words that would be spoken, so that "$65" and "sixty-five dollars" are the same.
+//! Tokenises text as it would be spoken, so that "$65" and "sixty-five dollars" give the same tokens.
 
 use crate::speakable::{self, CLAUSE_MARKS, Lexicon, listed};
 
@@ -85,23 +85,23 @@ pub(super) fn bare(chunk: &str) -> &str {
     chunk.trim_matches(|c: char| !c.is_alphanumeric() && !"$£€%+&#".contains(c))
 }
 
-/// Stands in the author's text where a template put the caller's words. No line can hold it.
+/// Marks where a template put the caller's words in the author's text. No utterance can hold it.
 pub(super) const BLANK: &str = "_";
 
 /// Stands for a full stop that may end a sentence or only shorten a word, as after "p.m.".
 pub(super) const MAYBE_STOP: &str = "~";
 
-/// A whole text, in which what follows a shortened word shows whether the sentence has ended.
+/// Tokenises a whole text. What follows an abbreviation shows whether its stop ends the sentence.
 pub(super) fn read(text: &str) -> Vec<Token> {
     read_with(text, false)
 }
 
-/// The start of a line, with `MAYBE_STOP` after each shortened word.
+/// Tokenises the start of an utterance, with `MAYBE_STOP` after each abbreviation.
 pub(super) fn read_line(line: &str) -> Vec<Token> {
     read_with(line, true)
 }
 
-/// Each written word is read alone, so that the start of a line reads as the whole line does.
+/// Each written word is normalised alone, so that a prefix of the text gives a prefix of its tokens.
 fn read_with(text: &str, unfinished: bool) -> Vec<Token> {
     let spoken = |text: &str| speakable::pieces(text, &Lexicon::default());
     let mut words: Vec<Token> = Vec::new();

@@ -1,14 +1,14 @@
-//! A graph whose edges are words, built from patterns such as `thank you [very much] (sir|madam)`.
+//! The word graph: an NFA over words, built from patterns such as `thank you [very much] (sir|madam)`.
 
 pub(super) type NodeId = usize;
 
-/// The parts of a line, in their order. Any may be left out and none comes twice, so a model
-/// that is steered cannot go round in circles.
+/// The parts of an utterance, in order. Any may be left out and none comes twice, so constrained
+/// decoding cannot loop.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stage {
     Greeting,
     Response,
-    /// The caller's words, given as theirs.
+    /// The caller's words, as reported speech.
     Report,
     /// The author's words, several at a time, in the order in which they were added.
     Statement,
@@ -28,33 +28,33 @@ impl Stage {
         Stage::Farewell,
     ];
 
-    /// Where this part begins.
+    /// The node at which this part begins.
     pub const fn open(self) -> NodeId {
         2 * self as NodeId + 1
     }
 
-    /// Where it has been said, but for its mark.
+    /// The node after its words, and before its punctuation.
     pub const fn done(self) -> NodeId {
         self.open() + 1
     }
 }
 
-/// Each node's edges. An edge without a word is taken freely.
+/// Each node's edges. One without a word is an epsilon edge.
 pub(super) struct WordGraph {
     edges: Vec<Vec<(Option<String>, NodeId)>>,
     /// Where the next statement to be added begins.
     next_statement: NodeId,
-    /// Where a line could end, and with which marks.
+    /// Where an utterance could end, and with which punctuation.
     endings: Vec<(NodeId, &'static str)>,
-    /// The starts of what a line must say before it ends.
+    /// The first nodes of what must be said before the utterance ends.
     required: Vec<NodeId>,
 }
 
 impl WordGraph {
-    /// Where a line may end.
+    /// The accepting node.
     pub const END: NodeId = 0;
 
-    /// The stages and the marks between them, with nothing yet to say.
+    /// A graph with the stages and the punctuation between them, and no words yet.
     pub fn new() -> WordGraph {
         let mut graph = WordGraph {
             edges: vec![Vec::new(); Stage::Farewell.done() + 1],
@@ -87,7 +87,7 @@ impl WordGraph {
         }
     }
 
-    /// Permits, or insists on, a statement after those so far. Returns where it is done.
+    /// Permits or requires a statement after those so far. Returns its last node.
     pub fn add_statement(&mut self, pattern: &str, insist: bool) -> NodeId {
         let start = self.next_statement;
         self.next_statement = self.node();
@@ -106,7 +106,7 @@ impl WordGraph {
         done
     }
 
-    /// Leaves no way round a stage, which must have something to say.
+    /// Makes a stage mandatory. It must have some wording.
     pub fn require(&mut self, stage: Stage) {
         self.edges[stage.open()].retain(|(_, to)| *to != stage.done() + 1);
         self.required.push(stage.open());
@@ -125,7 +125,7 @@ impl WordGraph {
         }
     }
 
-    /// Joins two nodes. In a pattern `|` parts choices, `( )` groups and `[ ]` may be left out.
+    /// Joins two nodes by a pattern, in which `|` separates choices, `( )` groups and `[ ]` is optional.
     pub fn path(&mut self, from: NodeId, pattern: &str, to: NodeId) {
         let is_sign = |c: char| "()[]|".contains(c);
         let parts = pattern

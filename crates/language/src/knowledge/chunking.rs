@@ -1,4 +1,4 @@
-//! A document's blocks as passages that can each be spoken alone.
+//! Chunking: cuts a document's blocks into passages that can each be spoken alone.
 
 use std::sync::LazyLock;
 

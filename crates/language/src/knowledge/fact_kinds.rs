@@ -1,4 +1,4 @@
-//! Kinds of fact that embeddings tell apart badly: prices, times, addresses and the days of the week.
+//! Patterns for the kinds of fact that embeddings confuse: prices, times, addresses and weekdays.
 
 use std::sync::LazyLock;
 

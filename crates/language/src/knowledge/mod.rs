@@ -1,4 +1,4 @@
-//! A site's knowledge: passages, and which of them answers a question. See `docs/knowledge.md`.
+//! Knowledge retrieval: a site's passages, and which of them answers a question. See `docs/knowledge.md`.
 
 mod chunking;
 mod fact_kinds;
@@ -27,10 +27,10 @@ pub use search::{KnowledgeAnswers, KnowledgeSearch};
 pub use source::Knowledge;
 pub use vectors::Vectors;
 
-/// A passage has no more sentences embedded than this.
+/// The most sentences of one passage that are embedded.
 const MAX_KEYS: usize = 24;
 
-/// Words that can be spoken alone.
+/// The unit of retrieval: a piece of knowledge that can be spoken alone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Passage {
     /// The headings that it stands under.
@@ -53,7 +53,7 @@ impl Passage {
         }
     }
 
-    /// All that a caller's words may match: its own, and the usual questions about its kind of fact.
+    /// The text for full-text search: the passage's own, and the usual questions about its kind of fact.
     pub fn searchable(&self) -> String {
         let written = self.written();
         format!(

@@ -1,11 +1,11 @@
-//! Knowledge in a language other than English, where likeness does the work of the English rules.
+//! Retrieval in languages other than English, which ranks by embeddings without the English rules.
 
 use super::stemming::content_words;
 use super::{Passage, Vectors};
 use crate::answer::words;
 use crate::{Expect, Kind, Language, Recognition};
 
-/// The least score that is an answer. It was set on a Spanish and a French site.
+/// The lowest score that is an answer. It was tuned on a Spanish and a French site.
 const MIN_SCORE: f32 = 0.57;
 /// A further passage is given only if it scores this close to the best.
 const RUNNER_UP_MARGIN: f32 = 0.1;
@@ -16,10 +16,10 @@ const STEM_LETTERS: usize = 5;
 /// Only so many of a turn's last words are read.
 const MAX_WORDS: usize = 60;
 
-/// The language of each passage, among a flow's. One that gives no sign is in that of the one before.
+/// Detects each passage's language, among a flow's. One with no sign takes that of the one before.
 pub fn languages(passages: &[Passage], among: &[Language]) -> Vec<Language> {
     let mut language = among.first().copied().unwrap_or_default();
-    // A language with no list of its words would always be outvoted.
+    // A language with no stop words would always be outvoted.
     if among.len() < 2 || !language.has_answers() {
         return vec![language; passages.len()];
     }
@@ -116,7 +116,7 @@ impl MultilingualQuery {
         answers.map(|(_, words)| words).take(count).collect()
     }
 
-    /// Words that stay true whatever was asked: an answer that leans on its question is given with it.
+    /// The words to speak. An answer that depends on its question is given with that question.
     fn spoken(&self, passage: &Passage) -> String {
         let Passage {
             heading,

@@ -1,4 +1,4 @@
-//! Whether a caller asks something, and what it comes to without the way that they put it.
+//! Detects a question in a caller's words, and strips it to its core for retrieval.
 
 use super::fact_kinds;
 use super::stemming::content_words;
@@ -125,7 +125,7 @@ impl KnowledgeQuery {
         if let Some(end) = frame.filter(|end| *end < core.len()) {
             core = words::after_leading(&core[end..], "if, whether, about, please");
         }
-        // What leads up to a question counts only if the question leans on it: "how much is it?".
+        // What leads up to a question counts only if the question refers to it: "how much is it?".
         if let Some(last) = sentences(core).next_back()
             && asks(last)
             && !last
@@ -161,7 +161,7 @@ impl KnowledgeQuery {
         words
     }
 
-    /// The words that are not small.
+    /// The words that are not stop words.
     pub(super) fn keywords(&self) -> Vec<String> {
         content_words(&self.text)
             .into_iter()
@@ -169,7 +169,7 @@ impl KnowledgeQuery {
             .collect()
     }
 
-    /// Whether any answer to `other`, even a bare yes, is as true of this. Small words count:
+    /// Whether any answer to `other`, even a bare yes, is as true of this. Stop words count:
     /// "do you take insurance?" is not "do you offer insurance?".
     pub(super) fn is_same_as(&self, other: &str) -> bool {
         let form = |query: &KnowledgeQuery| -> Vec<String> {

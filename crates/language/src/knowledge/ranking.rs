@@ -1,4 +1,4 @@
-//! Which passages answer a question, if any does.
+//! Ranks retrieved passages, and decides whether any of them answers the question.
 //!
 //! A score is the log of the odds that the passage answers. Its weights are a logistic regression
 //! on every site in `evaluation/knowledge` but `preschool`.
@@ -9,10 +9,10 @@ use super::stemming::content_words;
 use super::term_overlap::Overlap;
 use super::{KnowledgeQuery, Passage, Vectors, fact_kinds};
 
-/// The least score that is an answer. It is under even odds, since a true passage that is beside
-/// the point does less harm than an answer withheld.
+/// The lowest score that is an answer. It is under even odds, since a true but irrelevant passage
+/// does less harm than an answer withheld.
 const MIN_SCORE: f32 = -1.4;
-/// The least that is very seldom beside the point: with every word accounted for, and without.
+/// The lowest score that is very seldom irrelevant: with every key term matched, and without.
 const SURE_SCORE: [f32; 2] = [0.9, 2.5];
 /// A further passage is given only if it scores this close to the best.
 const RUNNER_UP_MARGIN: f32 = 3.0;
@@ -22,7 +22,7 @@ const EXTRA_CANDIDATES: usize = 3;
 const NEIGHBOURS: usize = 6;
 const MAX_WORDS: usize = 80;
 
-/// A question's vectors, made from [`KnowledgeQuery::texts`].
+/// A question's embeddings, made from [`KnowledgeQuery::texts`].
 pub struct QueryVectors {
     pub whole: Vectors,
     key_terms: Vec<Vectors>,
@@ -40,7 +40,7 @@ impl QueryVectors {
 }
 
 impl KnowledgeQuery {
-    /// The texts to embed: the question, and each word that an answer should account for.
+    /// The texts to embed: the question, and each of its key terms.
     pub fn texts(&self) -> Vec<String> {
         let points = self.key_terms().into_iter().map(|at| &self.words[at].text);
         [&self.text].into_iter().chain(points).cloned().collect()
@@ -104,7 +104,7 @@ impl Candidate {
         }
     }
 
-    /// Whether it is very seldom beside the point.
+    /// Whether it scores high enough to be very seldom irrelevant.
     pub fn is_sure(&self) -> bool {
         self.score >= SURE_SCORE[usize::from(self.lacks_words())]
     }
@@ -114,8 +114,8 @@ impl Candidate {
         !self.missing.is_empty()
     }
 
-    /// Completes the score, given the vectors of [`Passage::vocabulary`]. A missing word costs
-    /// more as the question turns on it, and as it is far from all of these.
+    /// Completes the score, given the vectors of [`Passage::vocabulary`]. A missing term costs more
+    /// the more the question depends on it, and the further it is from all of these.
     pub fn compare_words(&mut self, asked: &QueryVectors, vocabulary: &Vectors) {
         for word in self
             .missing
@@ -133,14 +133,14 @@ fn rank(candidates: &mut [Candidate]) {
     candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
 }
 
-/// Weighs the candidates against each other, and keeps those that could be one of `count` answers.
+/// Rescores the candidates against each other, and keeps those that could be one of `count` answers.
 pub fn shortlist(asked: &QueryVectors, candidates: &mut Vec<Candidate>, count: usize) {
     candidates.sort_by(|a, b| b.similarity.total_cmp(&a.similarity));
     let nearness = |place: usize| candidates.get(place).map_or(0.0, |found| found.similarity);
-    // A question that is near many passages shares only their trade. The bounds keep the size of
-    // the knowledge from deciding.
+    // A question that is near many passages shares only their general topic. The clamp keeps the size
+    // of the knowledge from deciding.
     let (nearest, crowd) = (nearness(0), nearness(2).clamp(0.25, 0.45));
-    // A word that only one of them holds tells more than "room" does of a hotel.
+    // A term that only one passage holds says more than "room" does at a hotel.
     let holds = |found: &Candidate, at: &usize| !found.missing.contains(at);
     let is_telling = |at: &usize| {
         candidates

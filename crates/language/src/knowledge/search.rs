@@ -1,4 +1,4 @@
-//! The questions in one turn, each made whole from the one before it.
+//! A knowledge search: splits a turn into questions, and completes follow-ups from the question before.
 
 use super::question::{self, AUXILIARIES, PLEASANTRIES, QUESTION_WORDS};
 use super::stemming::content_words;
@@ -12,15 +12,15 @@ const ASIDES: &str = "how are you, doing, today, can you help, could you help, m
 const PREPOSITIONS: &str = "on at in for with without during after before";
 const PRONOUNS: &str = "it that they them those one";
 
-/// What to look up.
+/// A request to search the knowledge.
 #[derive(Clone, Debug, Default)]
 pub struct KnowledgeSearch {
     pub said: String,
-    /// The caller's question before this one, which "and on Saturday?" leans on.
+    /// The caller's previous question, which a follow-up such as "and on Saturday?" refers to.
     pub before: String,
     /// The most passages for each question.
     pub count: usize,
-    /// Leaves out passages that may be beside the point.
+    /// Leaves out passages that may be irrelevant.
     pub only_sure: bool,
 }
 
@@ -31,7 +31,7 @@ pub struct KnowledgeAnswers {
     pub passages: Vec<String>,
     /// One of the questions is not covered.
     pub missed: bool,
-    /// One of the passages may be beside the point.
+    /// One of the passages may be irrelevant.
     pub doubtful: bool,
 }
 
@@ -65,7 +65,7 @@ impl KnowledgeSearch {
     }
 }
 
-/// Cuts before each new question. What leads up to a question stays with it.
+/// Splits before each new question. What leads up to a question stays with it.
 fn parts(all: &[Word]) -> Vec<&[Word]> {
     let is_real = |part: &[Word]| {
         !words::after_leading(part, &format!("{PLEASANTRIES}, {ASIDES}")).is_empty()

@@ -1,4 +1,4 @@
-//! Sentences, and which of them depend on the one before.
+//! Sentence splitting, and detection of a sentence that depends on the one before.
 
 use crate::answer::words;
 use crate::speakable::is_abbreviation;
@@ -33,7 +33,7 @@ pub fn with_full_stop(text: &str) -> String {
     }
 }
 
-/// The sentences of tidy text. The stop in "Dr. Lee" or "9 a.m. Monday" ends none.
+/// Splits the output of [`single_line`] into sentences. The stop in "Dr. Lee" or "9 a.m. Monday" ends none.
 pub fn split(text: &str) -> Vec<&str> {
     let mut sentences = Vec::new();
     let (mut start, mut word_start) = (0, 0);

@@ -1,4 +1,4 @@
-//! The words to speak from a passage, so that they stay true whatever was asked.
+//! Words a passage for speaking, so that it stays true whatever was asked.
 //!
 //! "Yes, until noon" and "$140" are true only in reply to their own questions. To any other, an
 //! answer is spoken with its subject: as a statement where one can be made, and else after its question.
@@ -102,7 +102,7 @@ fn opening_yes_no(answer: &str) -> Option<(bool, &str)> {
     let start = after(0, REGRETS).unwrap_or(0);
     let word = (after(0, NO).or(after(start, NO)).map(|end| (false, end)))
         .or(after(start, YES).map(|end| (true, end)))
-        // "No appointment is needed" and "always bring it" are no verdicts.
+        // "No appointment is needed" and "always bring it" do not open with a yes or a no.
         .filter(|(_, end)| {
             ends_at(*end)
                 || all[start].is("yes")

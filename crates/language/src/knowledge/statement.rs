@@ -1,4 +1,4 @@
-//! A stored yes-or-no question as the statement that its answer makes.
+//! Rewrites a stored yes-or-no question as a statement, so that its answer can be spoken without it.
 
 use super::question::AUXILIARIES;
 use crate::answer::words::capitalised;
@@ -11,7 +11,7 @@ const STATES: &str = "free included available required allowed permitted open cl
 /// The same for "does …?" and "can …?".
 const VERBS: &str = "be have need come use bring get take include cost hurt pay stay attend join accept offer apply expire";
 
-/// A question of so simple a form that it can be turned round.
+/// A question simple enough to be rewritten as a statement.
 pub struct YesNoQuestion {
     verb: String,
     /// As the site would say it: "we" for the question's "you".

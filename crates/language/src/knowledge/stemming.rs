@@ -1,11 +1,11 @@
-//! The words of a text that say what it is about.
+//! Stop words and stemming, which reduce a text to its terms.
 
 use rust_stemmers::{Algorithm, Stemmer};
 
 use super::question::{AUXILIARIES, DENIED_AUXILIARIES, QUESTION_WORDS};
 use crate::answer::words::{self, Word};
 
-/// Words that any subject needs. The verbs among them only join a site to what it offers.
+/// The verbs among these only join a site to what it offers.
 const STOP_WORDS: &str = "a an the my your our their his her this that these those some any all i im id ive ill \
     you youre youve youll youd we weve they he she it its there theres thats me us them him mine yours \
     be been being about as at by for from in into of on to with and but or so if then also just very really \
@@ -14,7 +14,7 @@ const STOP_WORDS: &str = "a an the my your our their his her this that these tho
     make want need like know tell doing able possible kind kinds sort type types anyone anybody someone \
     somebody something anything thing things much many s";
 
-/// The words that are not small.
+/// The words that are not stop words.
 pub fn content_words(text: &str) -> Vec<Word> {
     let small = [STOP_WORDS, AUXILIARIES, DENIED_AUXILIARIES, QUESTION_WORDS];
     let mut all = words::split(text);
@@ -22,12 +22,12 @@ pub fn content_words(text: &str) -> Vec<Word> {
     all
 }
 
-/// A word without its ending.
+/// The word's Snowball stem.
 pub fn stem(word: &str) -> String {
     Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
-/// The stems of the words that are not small, each once.
+/// The stems of the content words, each once.
 pub fn terms(text: &str) -> Vec<String> {
     let stems = content_words(text).into_iter().map(|word| stem(&word.text));
     stems

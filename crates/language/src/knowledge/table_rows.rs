@@ -1,4 +1,4 @@
-//! A table's rows as sentences.
+//! Turns the rows of a table in a document into sentences that can be spoken.
 
 use super::sentences::{single_line, with_full_stop};
 use crate::answer::words;

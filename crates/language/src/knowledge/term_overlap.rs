@@ -1,6 +1,6 @@
-//! Which of a question's words a passage accounts for, by the same word or by one of its kin.
+//! Term overlap: which of a question's words a passage matches, by stem or by synonym.
 //!
-//! An embedding puts "tennis" as near to "squash" as "lift" is to "elevator", so kin are listed.
+//! An embedding puts "tennis" as near to "squash" as "lift" is to "elevator", so synonyms are listed.
 
 use std::sync::LazyLock;
 
@@ -36,7 +36,7 @@ struct Phrase {
     stems: Vec<String>,
 }
 
-/// What a caller may say, and what answers to it.
+/// Phrases that a caller may say, and the phrases in a passage that match them.
 struct Synonyms {
     asked: Vec<Phrase>,
     written: Vec<Phrase>,
@@ -83,7 +83,7 @@ fn is_specific(word: &Word) -> bool {
 }
 
 impl KnowledgeQuery {
-    /// The places of the words that an answer should account for.
+    /// The indexes of the words that an answer should match.
     pub(super) fn key_terms(&self) -> Vec<usize> {
         let places = |test: fn(&Word) -> bool| -> Vec<usize> {
             (0..self.words.len())
@@ -112,11 +112,11 @@ impl KnowledgeQuery {
     }
 }
 
-/// How a question's words and a passage's meet.
+/// The overlap between a question's words and a passage's.
 pub struct Overlap {
-    /// Those of [`KnowledgeQuery::points`], by their order there, that the passage does not account for.
+    /// The indexes, among [`KnowledgeQuery::key_terms`], of those that the passage lacks.
     pub missing: Vec<usize>,
-    /// The share of the question's words that it does.
+    /// The share of the question's content words that the passage matches.
     pub share: f32,
     /// A missing word stands beside a matched one, and so narrows it: "tennis courts".
     pub narrowed: bool,

@@ -1,14 +1,14 @@
-//! Embeddings at a byte for each dimension, so that a thousand pages are searched in milliseconds.
+//! Embeddings quantised to a byte a dimension, so that a thousand pages are searched in milliseconds.
 
-/// No part of a sentence model's unit vector comes near a half.
+/// Maps ±0.5 to a signed byte. No component of a sentence model's unit vector comes near that.
 const SCALE: f32 = 254.0;
 
-/// Vectors of one length, end to end.
+/// Vectors of the same dimension, end to end.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Vectors(Vec<u8>);
 
 impl Vectors {
-    /// From vectors of length 1.
+    /// Quantises unit vectors.
     pub fn new(vectors: &[impl AsRef<[f32]>]) -> Vectors {
         let parts = vectors.iter().flat_map(AsRef::as_ref);
         Vectors(

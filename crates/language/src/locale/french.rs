@@ -1,4 +1,4 @@
-//! French, with the numbers of Belgium and Switzerland.
+//! The French locale's word tables, with the numbers of Belgium and Switzerland.
 
 use super::{Counting, Locale};
 

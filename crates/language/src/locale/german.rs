@@ -1,4 +1,4 @@
-//! German.
+//! The German locale's word tables.
 
 use super::{Counting, Locale};
 

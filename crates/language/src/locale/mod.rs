@@ -1,4 +1,4 @@
-//! What tipring knows of a language other than English. Adding one takes a table here, and its phrases.
+//! Locales: the word tables for languages other than English. A new one needs a table here, and its phrases.
 //!
 //! Words that are matched are folded and have no apostrophes. Phrases are separated by commas.
 
@@ -24,7 +24,7 @@ pub(super) struct Locale {
     /// The short answers that the recogniser scores, yes first and no second.
     pub yes_no: &'static [&'static str],
     pub digits: [&'static str; 10],
-    /// What the recogniser is told came before a yes or no.
+    /// The recogniser's prompt for a yes or no.
     pub question: &'static str,
     /// Lines of `English: phrases`. The longest phrase that matches is taken.
     pub translations: &'static str,
@@ -55,7 +55,7 @@ pub(super) struct Locale {
     pub refusals: &'static str,
     /// Words at which a refusal ends, with or without a comma.
     pub resumptions: &'static str,
-    /// Words that any subject needs, separated by spaces.
+    /// Separated by spaces.
     pub stop_words: &'static str,
 
     /// A day of the month as it is said, given the word before it.
@@ -107,7 +107,7 @@ impl Language {
 }
 
 impl Locale {
-    /// How many of the words the longest phrase in `glosses` takes, and its English.
+    /// The length in words of the longest phrase in `translations` that `words` starts with, and its English.
     pub fn translate(&self, words: &[Word]) -> Option<(usize, &'static str)> {
         let lines = self
             .translations

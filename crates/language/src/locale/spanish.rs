@@ -1,4 +1,4 @@
-//! Spanish.
+//! The Spanish locale's word tables.
 
 use super::{Counting, Locale};
 

@@ -1,4 +1,4 @@
-//! Names as callers say and spell them.
+//! Matching spoken and spelled names, for the staff directory.
 
 mod nicknames;
 mod person_query;

@@ -1,4 +1,4 @@
-//! The words with which a caller asks for somebody.
+//! Parses whom a caller asks for: a name, a spelling, a role or an extension.
 
 use super::{NameWord, TITLES};
 use crate::answer::spelling;
@@ -31,7 +31,7 @@ const WHEREABOUTS: &str = "there available in free around working";
 /// The most words of a request that are weighed, which is enough for a long name spelled out.
 const MAX_WORDS: usize = 48;
 
-/// How plainly the words ask for somebody.
+/// How clearly the words ask for somebody.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RequestCue {
     /// The caller may be giving their own name.
@@ -60,7 +60,7 @@ pub struct PersonQuery {
 }
 
 impl PersonQuery {
-    /// `is_listed` keeps a word such as "An" or "IT" that would otherwise be passed over.
+    /// Parses a request. `is_listed` keeps a word such as "An" or "IT" that would otherwise be skipped.
     pub fn read(text: &str, is_listed: impl Fn(&NameWord) -> bool) -> PersonQuery {
         let wanted = negation::split_negated(&words::split(text)).wanted;
         let (cue, said) = span(&wanted);
@@ -101,7 +101,7 @@ impl PersonQuery {
     }
 }
 
-/// The words that may hold the name, and what marks them out.
+/// The cue that was found, and the words after it that may hold the name.
 fn span(all: &[Word]) -> (RequestCue, &[Word]) {
     let after = |cues: &str| {
         let starts =
@@ -192,7 +192,7 @@ fn digits(said: &[Word], is_extension: bool) -> Option<String> {
     (is_extension || said.iter().all(is_number)).then(|| read(said))?
 }
 
-/// Which of `count` things that were offered the words pick by its place, counting from 0.
+/// Which of `count` options the words pick by position ("the second one"), counting from 0.
 pub fn ordinal(text: &str, count: usize) -> Option<usize> {
     let mut said = words::split(text);
     said.retain(|word| !word.is("the please number option choice el la") && !word.is(FILLERS));

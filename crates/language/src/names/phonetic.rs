@@ -1,4 +1,4 @@
-//! How a name sounds, and how much of what was heard speaks for it.
+//! Phonetic encoding of names, and alignment scores between a name and what was heard.
 
 use rphonetic::{DoubleMetaphone, Encoder};
 
@@ -12,7 +12,7 @@ pub struct NameWord {
     pub letters: Box<str>,
     /// The same for two spellings that are said alike, such as Stephen and Steven.
     pub sound: Box<str>,
-    /// Its consonants, which are often all that a recogniser keeps of a name that it does not know.
+    /// Its Double Metaphone code. Consonants are often all that a recogniser keeps of an unknown name.
     pub skeleton: Box<str>,
 }
 
@@ -32,7 +32,7 @@ impl NameWord {
         }
     }
 
-    /// The keys that spell it.
+    /// The keypad digits that spell it.
     pub fn keys(&self) -> impl Iterator<Item = u8> {
         self.letters.bytes().map(|letter| match letter {
             b'a'..=b'z' => b"22233344455566677778889999"[usize::from(letter - b'a')],
@@ -85,7 +85,7 @@ fn is_vowel(sound: u8) -> bool {
     matches!(sound, b'a' | b'e' | b'i' | b'o' | b'u' | b'A' | b'I' | b'O')
 }
 
-/// The evidence, in tenths, that each pair of symbols gives for a name, and that each gives when it is lost or added.
+/// Alignment scores, in tenths: for each pair of symbols, and for each symbol that is lost or added.
 struct Weights {
     pair: [[i8; 128]; 128],
     gap: [i8; 128],
@@ -118,7 +118,7 @@ impl Weights {
         weights
     }
 
-    /// The best alignment of the name with any stretch of what was heard.
+    /// The score of the name's best alignment with any part of what was heard.
     fn align(&self, heard: &[u8], name: &[u8]) -> i32 {
         let stray = |count: usize| STRAY * count as i32;
         let mut row: Vec<i32> = (0..=heard.len()).map(stray).collect();
@@ -143,7 +143,7 @@ impl Weights {
     }
 }
 
-/// The evidence that these [`NameWord::sound`]s, run together, give for a name's. About 17 for each that is right.
+/// Scores the heard [`NameWord::sound`]s, run together, against a name's. About 17 for each match.
 pub fn align_sounds(heard: &str, name: &str) -> i32 {
     static WEIGHTS: std::sync::LazyLock<Weights> = std::sync::LazyLock::new(|| {
         Weights::new(

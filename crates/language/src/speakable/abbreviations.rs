@@ -1,4 +1,4 @@
-//! Shortened words: titles, streets, days, months and units.
+//! Expands abbreviations for speech: titles, streets, days, months and units.
 
 use super::numbers::{is_number_word, spelled};
 use super::scan::Around;

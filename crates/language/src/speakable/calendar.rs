@@ -1,4 +1,4 @@
-//! Dates.
+//! Expands written dates for speech.
 
 use std::sync::LazyLock;
 
@@ -109,7 +109,7 @@ fn usual_order(around: &Around) -> (usize, usize) {
     }
 }
 
-/// In the usual order, unless it cannot be.
+/// Reads a date in the country's usual order, or in the other if that gives no date.
 fn numeric_date(found: &Captures, around: &Around) -> Option<String> {
     let (month, day) = usual_order(around);
     date(found, [3, month, day]).or_else(|| date(found, [3, day, month]))

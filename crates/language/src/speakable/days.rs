@@ -1,4 +1,4 @@
-//! Ranges and lists of weekdays, in which even the shortest names are plain.
+//! Expands ranges and lists of weekdays for speech ("Mon-Fri", "M/W/F"), where even initials are clear.
 
 use std::sync::LazyLock;
 
@@ -31,7 +31,7 @@ fn day(written: &str) -> Option<(usize, String)> {
     Some((index, format!("{name}{plural}")))
 }
 
-/// How much of `around.after` is a run of days, and its words.
+/// The length in bytes of the run of days that `around.after` starts with, and its words.
 pub(super) fn read(around: &Around) -> Option<(usize, String)> {
     let text = around.after;
     if let Some(found) = INITIALS.find(text) {

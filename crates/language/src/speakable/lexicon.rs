@@ -1,4 +1,4 @@
-//! The site's own respellings, for names that the voice gets wrong.
+//! The site's pronunciation lexicon: respellings for names that the voice gets wrong.
 
 use std::collections::BTreeMap;
 

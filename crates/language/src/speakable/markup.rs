@@ -1,4 +1,4 @@
-//! Takes out what is only for the eye: tags, Markdown's layout and typographic variants.
+//! Strips HTML tags, Markdown layout and typographic variants from text that is to be spoken.
 
 use std::sync::LazyLock;
 

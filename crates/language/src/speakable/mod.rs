@@ -1,4 +1,4 @@
-//! Written text to the words that a person would say, cut into pieces for the voice.
+//! Text normalisation for speech synthesis: turns written text into spoken words, cut into pieces.
 //!
 //! The voice misreads figures and obeys some markup, so only words and clause marks get through.
 
@@ -27,7 +27,7 @@ pub(super) use numbers::{groups, is_number_word};
 /// The longest piece, in characters: about ten seconds of speech.
 pub const MAX_PIECE_CHARS: usize = 160;
 
-/// The longest text that is spoken as one line, in characters: about ten minutes of speech.
+/// The longest utterance, in characters: about ten minutes of speech.
 pub const MAX_UTTERANCE_CHARS: usize = 10_000;
 
 /// The marks that end a piece.
@@ -73,7 +73,7 @@ pub fn opens_phrase(word: &str) -> bool {
     )
 }
 
-/// Whether a full stop after this word may only mark it as shortened, as in "Dr." and "p.m.".
+/// Whether a full stop after this word may only mark an abbreviation, as in "Dr." and "p.m.".
 pub fn is_abbreviation(word: &str) -> bool {
     let last = word.rsplit(|c: char| !c.is_alphabetic()).next();
     last.is_some_and(|last| last.chars().count() == 1 || abbreviations::is_known(last))

@@ -1,4 +1,4 @@
-//! Prices, as each country writes them.
+//! Expands prices for speech, as each country writes them.
 
 use std::sync::LazyLock;
 
@@ -100,7 +100,7 @@ pub(super) fn is_unit(word: &str) -> bool {
     CURRENCIES.iter().any(|(_, names)| names.contains(&word))
 }
 
-/// A figure with no mark in it but a decimal point.
+/// Drops a figure's thousands separators, and writes its decimal mark as a point.
 pub(super) fn with_point(written: &str, stop_groups_thousands: bool) -> String {
     let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
     let Some(at) = written.rfind(['.', ',']) else {

@@ -1,4 +1,4 @@
-//! Text in a language other than English. Figures and signs stay, for espeak-ng to read in that language.
+//! Text normalisation for languages other than English. Figures and signs stay, for espeak-ng to read.
 
 use std::sync::LazyLock;
 
@@ -57,7 +57,7 @@ pub(super) fn words(language: Language, text: &str, lexicon: &Lexicon) -> Vec<St
     words
 }
 
-/// The forms that take words of the language: how much of `rest` one takes, and how it is said.
+/// Expands the forms that need the locale's words. Gives the length in `rest`, and how it is said.
 fn in_locale(
     locale: &Locale,
     found: &Captures,

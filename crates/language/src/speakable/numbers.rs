@@ -1,4 +1,4 @@
-//! Numerals as English words.
+//! Writes numbers as English words: cardinals, ordinals, years and digit by digit.
 
 use super::listed;
 

@@ -1,4 +1,4 @@
-//! Phone numbers, which are read digit by digit in the groups that they are written in.
+//! Expands phone numbers for speech, digit by digit in the groups that they are written in.
 
 use std::sync::LazyLock;
 
@@ -33,7 +33,7 @@ static EXTENSION: LazyLock<Regex> = LazyLock::new(|| anchored(r",? ?x\.? ?(\d{1,
 struct Group<'a> {
     separator: &'a str,
     digits: &'a str,
-    /// Of the text.
+    /// Its end in the text, in bytes.
     end: usize,
 }
 
@@ -74,7 +74,7 @@ fn groups(text: &str) -> Vec<Group<'_>> {
     groups
 }
 
-/// How much of `around.after` is a phone number, or a code in groups, and its words.
+/// The length in bytes of the phone number or grouped code that `around.after` starts with, and its words.
 pub(super) fn read(around: &Around) -> Option<(usize, String)> {
     let text = around.after;
     let groups = groups(text);

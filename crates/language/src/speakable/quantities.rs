@@ -1,4 +1,4 @@
-//! Addresses, codes and quantities.
+//! Expands quantities, codes, and web and email addresses for speech.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,4 @@
-//! Whether a dash joins the two ends of a range, or is a pause: "9am - 5pm", but "Saturday - 9am".
+//! Decides whether a dash is a range or a pause: "9am - 5pm", but "Saturday - 9am".
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,4 @@
-//! One pass over plain text, from left to right, that leaves only words and clause marks.
+//! The normaliser's main loop: one pass over the text that applies the rules, and leaves only words and clause marks.
 
 use regex::{Captures, Regex};
 
@@ -13,7 +13,7 @@ pub(super) const MAX_WORD_CHARS: usize = 40;
 /// How far back a word can change the reading of a figure.
 const MAX_CONTEXT_WORDS: usize = 12;
 
-/// What surrounds the text being read.
+/// The context of the text that a rule has matched.
 #[derive(Clone, Copy)]
 pub(super) struct Around<'a> {
     /// The words so far, each with its clause mark.
@@ -63,7 +63,7 @@ impl<'a> Around<'a> {
     }
 }
 
-/// One written form, and how to say it. A reading of `None` leaves the text to the later forms.
+/// A rewrite rule: a written form, and how to say it. If `read` gives `None`, the next rule is tried.
 pub(super) struct Rule {
     pattern: Regex,
     read: fn(&Captures, &Around) -> Option<String>,
@@ -77,7 +77,7 @@ impl Rule {
         Rule { pattern, read }
     }
 
-    /// How much of `around.after` it takes, and its words.
+    /// The length in bytes that the rule matches at the start of `around.after`, and its words.
     fn try_at(&self, around: &Around) -> Option<(usize, String)> {
         let rest = around.after;
         // No form is longer, and the limit keeps a long run without spaces from being read repeatedly.
@@ -102,7 +102,7 @@ pub(super) fn words(text: &str, lexicon: &Lexicon) -> Vec<String> {
     scan(text, lexicon, |_, _| {})
 }
 
-/// `text`, which has no markup, with words in place of all that is said otherwise than it is written.
+/// Expands all that is spoken otherwise than it is written, and keeps the rest. `text` has no markup.
 pub(super) fn written_out(text: &str) -> String {
     let (mut out, mut is_open) = (String::new(), false);
     scan(text, &Lexicon::default(), |written, spoken| {
@@ -121,7 +121,7 @@ pub(super) fn written_out(text: &str) -> String {
     out
 }
 
-/// Gives the words, and shows `visit` each stretch as it is written and as it is spoken.
+/// Gives the words, and calls `visit` with each span as it is written and as it is spoken.
 fn scan(text: &str, lexicon: &Lexicon, mut visit: impl FnMut(&str, &str)) -> Vec<String> {
     let mut words = Vec::new();
     let mut at = 0;

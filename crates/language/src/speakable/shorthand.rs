@@ -1,4 +1,4 @@
-//! Office shorthand: sizes, ratios, slashed words, and the parts of a postal address.
+//! Expands office shorthand for speech: sizes, ratios, slashed words, and the parts of a postal address.
 
 use std::sync::LazyLock;
 

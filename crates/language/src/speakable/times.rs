@@ -1,4 +1,4 @@
-//! Times of day.
+//! Expands times of day for speech.
 
 use std::sync::LazyLock;
 
@@ -97,7 +97,7 @@ fn dotted_range(found: &Captures, around: &Around) -> Option<String> {
     Some(format!("{start} to {end}"))
 }
 
-/// "5.30" is "five thirty" as a time and as a price, so its half of the day is added only when it is surely a time.
+/// "5.30" is "five thirty" as a time and as a price, so AM or PM is added only when it is surely a time.
 fn dotted(found: &Captures, around: &Around) -> Option<String> {
     let (hour, minute) = (
         number(found, 1).filter(|hour| *hour <= 24)?,
@@ -235,7 +235,7 @@ fn unsuffixed(hour: u64, minute: u64, of_24_hours: bool, around: &Around) -> Opt
     }
 }
 
-/// A time without "am" or "pm". Its half of the day is said only where the writing shows it.
+/// A time written without "am" or "pm". AM or PM is said only where the writing shows which.
 pub(super) fn clock(hour: u64, minute: u64, of_24_hours: bool) -> Option<String> {
     let time = hour_and_minute(hour, minute)?;
     match (hour, minute) {

@@ -1,4 +1,4 @@
-//! Dates that are given outright, with a month's name or all in figures.
+//! Absolute dates: "March 3rd, 1985", or all in figures.
 
 use jiff::civil::Date;
 
@@ -7,7 +7,7 @@ use crate::answer::words::{self, Word};
 use crate::answer::{Parsed, spoken_numbers};
 use crate::{Completeness, Expect, Prefer};
 
-/// A date of birth is not over until its year has come.
+/// Rates the date's completeness. A date of birth is unfinished until its year is said.
 fn found(date: Date, has_year: bool, expect: &Expect) -> Parsed {
     let ending = match has_year {
         // "Nineteen sixty" may yet be 1967.
@@ -25,8 +25,8 @@ fn leading_figures<'a>(words: impl Iterator<Item = &'a Word>) -> Vec<&'a Word> {
     kept.take_while(|word| word.is_figure()).collect()
 }
 
-/// Every way to cut the figures' digits into `N` fields, those first that best keep to the figures
-/// as they were heard. The recogniser groups digits as it pleases: "2 15 62" may come as "215-62".
+/// Every way to split the figures' digits into `N` fields, each with its cost: the splits that were not
+/// in the transcript. Cheapest first. The recogniser groups digits freely: "2 15 62" may come as "215-62".
 fn segmentations<const N: usize>(figures: &[&Word]) -> Vec<(usize, [String; N])> {
     let digits: String = figures.iter().map(|figure| figure.text.as_str()).collect();
     let breaks: Vec<usize> = figures
@@ -74,7 +74,7 @@ fn segmentations<const N: usize>(figures: &[&Word]) -> Vec<(usize, [String; N])>
     cuts
 }
 
-/// The best of the candidates, which is a guess if another date costs no more.
+/// The cheapest candidate. It is marked as a guess if another date costs no more.
 fn best(candidates: impl Iterator<Item = (usize, Date, bool)>, expect: &Expect) -> Option<Parsed> {
     let mut candidates = candidates.collect::<Vec<_>>();
     candidates.sort_by_key(|(cost, _, has_year)| (*cost, !has_year));

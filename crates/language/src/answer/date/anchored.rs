@@ -1,4 +1,4 @@
-//! Weekdays that are placed by a month or another date, and dates that are only a bound.
+//! Dates anchored to a month or another date ("the last Friday in March"), and date limits and ranges.
 
 use jiff::ToSpan;
 use jiff::civil::Date;
@@ -80,7 +80,7 @@ fn starts_date(words: &[Word]) -> bool {
         || (first.is_figure() && rest.first().is_some_and(goes_on))
 }
 
-/// Where a "before" or an "after" leads to a date. In "Friday after 3" it leads to a time.
+/// The index of a "before" or "after" that a date follows. In "Friday after 3" a time follows.
 pub fn bound(words: &[Word]) -> Option<usize> {
     (0..words.len())
         .filter(|at| words[*at].is("before after"))
@@ -124,7 +124,7 @@ pub fn is_range_or_limit(words: &[Word]) -> bool {
     })
 }
 
-/// Whether a "by" or an "until" leads to the date.
+/// Whether a "by" or an "until" comes before the date.
 pub fn may_limit(words: &[Word]) -> bool {
     let first = (0..words.len()).find(|at| starts_date(&words[*at..]));
     // "A week from Friday" is exact.

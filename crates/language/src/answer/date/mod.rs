@@ -1,4 +1,4 @@
-//! Calendar dates, named outright or relative to today.
+//! Parses a spoken or keyed date, and words it for reading back.
 
 mod absolute;
 mod anchored;
@@ -34,7 +34,7 @@ const WEEKDAYS: [&str; 7] = [
     "saturday sat",
     "sunday sun",
 ];
-/// Days that keep their date every year. A longer name comes before any that it starts with.
+/// Holidays with a fixed date. A longer name comes before any that it starts with.
 const FIXED_HOLIDAYS: [(&str, &str); 7] = [
     ("christmas eve", "december 24"),
     ("christmas day, christmas", "december 25"),
@@ -62,7 +62,7 @@ pub fn weekday(word: &Word) -> Option<Weekday> {
     Weekday::from_monday_zero_offset(offset).ok()
 }
 
-/// The date that the caller settled on.
+/// The date that the caller gave last, with any corrections applied.
 pub fn read(words: &[Word], expect: &Expect) -> Option<Parsed> {
     let mut settled: Vec<Word> = Vec::new();
     let mut found = None;
@@ -143,7 +143,7 @@ fn parse(words: &[Word], expect: &Expect) -> Option<Parsed> {
     Some(exactly(date).guessed_if(start.guessed))
 }
 
-/// The words with each feast as its date, and with a month that was spelled out as its name.
+/// Replaces each holiday with its date, and a month that was spelled out with its name.
 fn with_months(mut words: &[Word]) -> Vec<Word> {
     let mut out = Vec::new();
     while let Some(first) = words.first() {

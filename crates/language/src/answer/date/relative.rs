@@ -1,4 +1,4 @@
-//! Dates that are counted from today, or from another date.
+//! Relative dates: "tomorrow", "next Tuesday", "a week from Friday".
 
 use jiff::{Span, ToSpan};
 

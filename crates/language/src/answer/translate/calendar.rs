@@ -1,4 +1,4 @@
-//! Puts glossed times and dates into forms that English has.
+//! Rewrites translated times and dates into the forms that English has.
 
 use std::sync::LazyLock;
 
@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use crate::answer::words::{self, Word};
 use crate::answer::{date, spoken_numbers};
 
-/// The ways to tell minutes from an hour. The first that fits a stretch of words takes it.
+/// Patterns for an hour with minutes. The first that matches is used.
 static CLOCK: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     let (hour, minutes) = (
         "(?<hour>[0-9]{1,2}|noon|midnight)",
@@ -23,7 +23,7 @@ static CLOCK: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     .map(|form| Regex::new(&format!(r"(?<before>^|[^:.0-9a-z]){form}\b")).expect("a fixed pattern"))
 });
 
-/// The words with each time that has minutes as "at 2:30".
+/// Rewrites each time that has minutes as "at 2:30".
 pub fn with_times(words: &[Word]) -> Vec<Word> {
     let mut text = words::written(words);
     for form in &*CLOCK {

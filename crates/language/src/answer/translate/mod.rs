@@ -1,4 +1,4 @@
-//! Another language's words as the English ones that the readers of answers know.
+//! Word-for-word translation into English, so that the English answer parsers serve other languages.
 
 mod calendar;
 mod numerals;
@@ -9,13 +9,13 @@ use super::words::{self, Word};
 use crate::locale::{Locale, MONTHS, WEEKDAYS};
 use crate::{Kind, Language, fold};
 
-/// Stands for a word with no gloss, so that it cannot pass for an English one.
+/// Replaces a word that has no translation, so that it cannot pass for an English one.
 const UNKNOWN: &str = "xx";
 /// What makes a figure an ordinal, as in "1er" and "1º".
 const FIGURE_ENDINGS: &str = "er re e eme o ro";
 
 impl Language {
-    /// Text in this language as far as it can be put into English, for rules that know only that.
+    /// Translates the known words of text in this language, for rules that know only English.
     pub fn to_english(self, text: &str) -> String {
         if self.is_english() {
             return text.to_owned();
@@ -29,7 +29,7 @@ impl Language {
     }
 }
 
-/// The words that the reader of a kind of answer is given. `None` if the language lacks that kind.
+/// The words to parse for a kind of answer. `None` if that kind cannot be spoken in the language.
 pub fn for_kind(language: Language, kind: Kind, text: &str) -> Option<Vec<Word>> {
     let said = || words(language, text);
     Some(match kind {
@@ -65,7 +65,7 @@ pub fn words(language: Language, text: &str) -> Vec<Word> {
     if language.is_english() {
         return said;
     }
-    // Each stretch of words, with where it starts.
+    // Each translated phrase, with the index of its first word.
     let (mut glosses, mut at) = (Vec::new(), 0);
     while let Some(word) = said.get(at) {
         let known = language
@@ -97,7 +97,7 @@ pub fn words(language: Language, text: &str) -> Vec<Word> {
     words::split(english.trim_start())
 }
 
-/// How many words are taken from `at`, and their gloss.
+/// The number of words in the phrase at `at`, and its translation.
 fn to_english(locale: &Locale, said: &[Word], at: usize) -> Option<(usize, String)> {
     let (word, rest) = (&said[at], &said[at..]);
     // The stop in "p. m." ends no clause.

@@ -1,4 +1,4 @@
-//! Another language's spoken numbers.
+//! Parses spoken numbers in languages other than English.
 
 use crate::answer::words::Word;
 use crate::locale::{Counting, Locale};
@@ -11,7 +11,7 @@ enum Part {
     And,
 }
 
-/// A number so far.
+/// A partly parsed number.
 #[derive(Clone, Copy, Default)]
 struct Sum {
     /// The thousands and millions that are settled.
