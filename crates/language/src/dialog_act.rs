@@ -3,13 +3,11 @@
 //! They are detected by keywords, not by embeddings: a near miss here would hang up on a caller, or
 //! transfer one who only asked who the manager is.
 
-use super::answer::words::{self, FILLERS, Word, ends_with};
 use super::global_command::{REPEATS, STAFF};
-use super::knowledge::question::{PLEASANTRIES, QUESTION_WORDS};
+use super::knowledge::question::{PLEASANTRIES, last_words};
+use super::knowledge::stemming::QUESTION_WORDS;
 use super::{is_question, negation};
-
-/// A longer turn is read from its end.
-const MAX_WORDS: usize = 60;
+use crate::words::{self, FILLERS, Word, Words, ends_with};
 
 /// Phrases such as "chest pain" are not here: they are the site's `EmergencyPhrases`, checked at every prompt.
 const DANGER: &str = "its an emergency, it is an emergency, this is an emergency, ive got an emergency, \
@@ -91,20 +89,18 @@ pub enum DialogAct {
 impl DialogAct {
     /// The dialog act in a caller's words, if there is one.
     pub fn of(said: &str) -> Option<DialogAct> {
-        let mut all = words::split(said);
-        all.drain(..all.len().saturating_sub(MAX_WORDS));
-        let parted = negation::split_negated(&all);
-        let (wanted, core) = (&parted.wanted, words::after_leading(&all, PLEASANTRIES));
+        let all = last_words(said);
+        let split = negation::split_negated(&all);
+        let (wanted, core) = (&split.wanted, words::after_leading(&all, PLEASANTRIES));
         let has = |phrases| words::contains(wanted, phrases);
         let opens = |phrases| words::starts_with(core, phrases);
         let is_only = |phrases: &str| consists_of(&all, phrases, "");
         // "When will you call me?" and "who do I talk to?" want to be told something.
-        let enquires = core.first().is_some_and(|word| word.is(QUESTION_WORDS))
-            && opens("how do i, how can i").is_none()
+        let enquires = core.is_at(0, QUESTION_WORDS) && opens("how do i, how can i").is_none()
             || opens("do i, will you, do you call").is_some();
         let doubts_us = opens("are you, is this, am i, youre, is that").is_some()
             && (ends_with(core, MACHINE) || ends_with(core, HUMAN));
-        let shuns_us = (parted.denied.iter()).any(|denied| ends_with(denied, MACHINE));
+        let shuns_us = (split.denied.iter()).any(|denied| ends_with(denied, MACHINE));
         let asks_if_in = opens("is").is_some()
             && core.len() <= 5
             && core
@@ -156,7 +152,7 @@ impl DialogAct {
             ),
             (names_place, DialogAct::Place),
             (
-                !parted.denied.is_empty()
+                !split.denied.is_empty()
                     && wanted.iter().all(|word| word.is(PADDING))
                     && !is_question(said),
                 DialogAct::Declines,
@@ -168,7 +164,7 @@ impl DialogAct {
             (is_topic && !is_question(said), DialogAct::Topic),
         ]
         .into_iter()
-        .find_map(|(holds, wish)| holds.then_some(wish))
+        .find_map(|(holds, act)| holds.then_some(act))
     }
 
     /// Whether the caller only says who they are.
@@ -195,12 +191,9 @@ impl DialogAct {
     /// Whether the first thing said is a leave-taking. Once the caller `is_helped`, a no is one too.
     pub fn opens_as_farewell(said: &str, is_helped: bool) -> bool {
         let all = words::split(said);
-        let mut clauses =
-            words::after_leading(&all, PLEASANTRIES).chunk_by(|_, next| !next.starts_clause());
+        let first = words::first_clause(words::after_leading(&all, PLEASANTRIES));
         is_helped && words::starts_with(&all, "no, nope").is_some()
-            || clauses
-                .next()
-                .is_some_and(|first| words::contains(first, FAREWELL))
+            || words::contains(first, FAREWELL)
     }
 
     /// The value of `call.wish`. Flows compare with it, so renaming a variant would break them.
@@ -213,10 +206,8 @@ impl DialogAct {
 fn clauses_that_may_ask(said: &str) -> Vec<Vec<Word>> {
     let wanted = negation::split_negated(&words::split(said)).wanted;
     let clauses = wanted.chunk_by(|_, next| !next.starts_clause());
-    let enquires = |clause: &[Word]| {
-        clause.first().is_some_and(|word| word.is(QUESTION_WORDS))
-            || words::contains(clause, ASKS_TO_KNOW)
-    };
+    let enquires =
+        |clause: &[Word]| clause.is_at(0, QUESTION_WORDS) || words::contains(clause, ASKS_TO_KNOW);
     clauses
         .map(|clause| words::after_leading(clause, PLEASANTRIES))
         .filter(|clause| !enquires(clause))
@@ -260,7 +251,7 @@ mod tests {
 
     #[test]
     fn wishes_are_told_by_their_words() {
-        for (wish, sayings) in [
+        for (act, sayings) in [
             (Emergency, "Help, it's an emergency|This is an emergency"),
             (
                 Machine,
@@ -293,7 +284,7 @@ mod tests {
             (Topic, "Um, opening hours"),
         ] {
             for said in sayings.split('|') {
-                assert_eq!(DialogAct::of(said), Some(wish), "{said}");
+                assert_eq!(DialogAct::of(said), Some(act), "{said}");
             }
         }
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::answer::words::{self, FILLERS, Word};
+use crate::words::{self, FILLERS, Word, Words};
 
 /// What a `*` in a phrase stands for, at most.
 const MAX_SKIPPED_WORDS: usize = 3;
@@ -225,7 +225,7 @@ fn is_stated(said: &[Word], place: &Range<usize>, supposing: &str) -> bool {
         let between = &said[at + 1..=place.start];
         let subject = between.iter().position(|word| word.is(SUBJECTS));
         if word.is(DENIALS) {
-            let reaches = subject.is_none_or(|at| between[..at].iter().any(|it| it.is(OPINIONS)));
+            let reaches = subject.is_none_or(|at| between[..at].has(OPINIONS));
             let is_cry = word.is("no") && before.is_some_and(|word| word.is("oh no god"));
             return !is_deniable || !reaches || is_cry;
         } else if word.is(supposing) {
@@ -243,8 +243,7 @@ fn is_stated(said: &[Word], place: &Range<usize>, supposing: &str) -> bool {
 /// True only if the time can refer to nothing but the phrase, as in "I had a heart attack two years ago".
 fn is_long_past(said: &[Word], place: &Range<usize>) -> bool {
     let lead = &said[place.start.saturating_sub(3)..=place.start];
-    let is_past = said[place.start].text.ends_with("ed")
-        || lead.iter().any(|word| word.is("had was were took"));
+    let is_past = said[place.start].text.ends_with("ed") || lead.has("had was were took");
     let rest = rest_of_clause(said, place.end);
     let amount = rest
         .iter()
@@ -252,5 +251,5 @@ fn is_long_past(said: &[Word], place: &Range<usize>) -> bool {
     let when = &rest[amount.count()..];
     let is_dated = words::starts_with(when, LONG_AGO)
         .is_some_and(|length| when.get(length).is_none_or(|next| next.is("and but so")));
-    is_past && is_dated && !said[place.end..].iter().any(|word| word.is(ONCE_MORE))
+    is_past && is_dated && !said[place.end..].has(ONCE_MORE)
 }

@@ -32,6 +32,13 @@ pub enum Prefer {
     Future,
 }
 
+impl Prefer {
+    /// The direction in time: -1 or 1.
+    pub(crate) fn step(self) -> i32 {
+        if self == Prefer::Past { -1 } else { 1 }
+    }
+}
+
 /// All that is known about an answer before it is given.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Expect {

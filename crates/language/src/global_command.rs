@@ -1,6 +1,6 @@
 //! Global commands, which a caller may say at any prompt: "operator" and "repeat that".
 
-use super::answer::words::{self, Word};
+use crate::words::{self, Word};
 
 const COURTESIES: &str = "hi, hello, hey, oh, no, yes, yeah, okay, ok, well, look, sorry, im sorry, excuse me, please, just, \
     actually, thanks, thank you, now, right now, instead, for me, hola, perdon, por favor, \

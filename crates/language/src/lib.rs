@@ -1,4 +1,7 @@
-//! Words in and words out: what a node expects, what was meant, and what may be said.
+//! Language understanding and text normalisation, with no I/O and no model.
+//!
+//! What a caller says goes to `answer`, `intent`, `knowledge`, `extract` or `names`, which all use the tokeniser
+//! in `words`. What is said back goes through `speakable`, and if it is generated, `prompt` and `grounding`.
 
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
@@ -12,18 +15,20 @@ pub mod extract;
 mod global_command;
 mod grounding;
 pub mod intent;
-mod intent_rules;
+
 pub mod knowledge;
 mod locale;
 pub mod names;
 mod negation;
+mod prompt;
 mod recognition;
 pub mod speakable;
 mod voice;
+mod words;
 
 pub use answer::NBestVote;
 pub use answer::occurrences::{find_occurrences, lone_number, words_beside};
-pub use brief::{Brief, ChatPrompt, ChatRole, Clause};
+pub use brief::Brief;
 pub use cell_number::CellNumber;
 pub use dialog_act::DialogAct;
 pub use emergency_phrases::EmergencyPhrases;
@@ -34,6 +39,8 @@ pub use grounding::{AllowedWords, Ungrounded};
 pub use intent::{Intent, IntentMatch};
 pub use knowledge::question::is_question;
 pub use locale::calendar_names;
-pub use recognition::{Recognition, RecognitionOptions, fold};
+pub use prompt::{ChatPrompt, ChatRole, Clause};
+pub use recognition::{Recognition, RecognitionOptions};
 pub use speakable::Lexicon;
 pub use voice::{Language, UnknownLanguage, Voice};
+pub use words::fold;

@@ -1,6 +1,6 @@
 //! Negation scope: separates what a caller asks for from what they rule out.
 
-use super::answer::words::{self, Word};
+use crate::words::{self, Word, Words};
 
 /// Phrases that rule out what follows them. "I can't log in" and "it's not working" rule out nothing.
 const REFUSALS: &str = "dont want, do not want, dont wanna, dont need, do not need, dont wish, do not wish, didnt want, \
@@ -28,13 +28,12 @@ pub struct WantedAndDenied {
 
 /// Whether a refusal of `length` words starts a request to end something: "I no longer need my booking".
 fn gives_up(words: &[Word], length: usize) -> bool {
-    words.get(length).is_some_and(|word| word.is("my our the"))
-        && words::contains(words, "no longer, anymore, any more")
+    words.is_at(length, "my our the") && words::contains(words, "no longer, anymore, any more")
 }
 
 /// Splits "not sales, support" into what is wanted and what is denied.
 pub fn split_negated(words: &[Word]) -> WantedAndDenied {
-    let mut parted = WantedAndDenied::default();
+    let mut split = WantedAndDenied::default();
     let mut at = 0;
     while at < words.len() {
         let rest = &words[at..];
@@ -46,7 +45,7 @@ pub fn split_negated(words: &[Word]) -> WantedAndDenied {
             && !words[0].is("im its is am are was thats why do did does");
         // "I'd rather move it than cancel", but not "I'd rather pay less than that".
         let is_passed_over = rest[0].is("than")
-            && parted
+            && split
                 .wanted
                 .iter()
                 .rev()
@@ -63,7 +62,7 @@ pub fn split_negated(words: &[Word]) -> WantedAndDenied {
         if let Some(length) =
             words::starts_with(rest, RETRACTIONS).filter(|length| *length < rest.len())
         {
-            parted.wanted.clear();
+            split.wanted.clear();
             at += length;
         } else if let Some(length) = refusal.filter(|length| *length < rest.len()) {
             let scope = &rest[length..];
@@ -74,19 +73,19 @@ pub fn split_negated(words: &[Word]) -> WantedAndDenied {
             let end = (1..scope.len()).find(ends).unwrap_or(scope.len());
             // The subject goes with its verb.
             while !is_passed_over
-                && parted
+                && split
                     .wanted
                     .last()
                     .is_some_and(|word| word.is("i we im am its it is this id would really no"))
             {
-                parted.wanted.pop();
+                split.wanted.pop();
             }
-            parted.denied.push(scope[..end].to_vec());
+            split.denied.push(scope[..end].to_vec());
             at += length + end;
         } else {
-            parted.wanted.push(rest[0].clone());
+            split.wanted.push(rest[0].clone());
             at += 1;
         }
     }
-    parted
+    split
 }

@@ -63,35 +63,3 @@ impl Recognition {
         }
     }
 }
-
-/// Normalises text for comparison: no case, accents, outer punctuation or repeated spaces.
-pub fn fold(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    for letter in text.chars().flat_map(char::to_lowercase) {
-        // Transliterating other scripts would make different words equal.
-        if matches!(letter, '\u{a0}'..='\u{36f}' | '\u{1e00}'..='\u{1eff}' | '\u{2000}'..='\u{206f}')
-        {
-            plain.push_str(deunicode::deunicode_char(letter).unwrap_or_default());
-        } else {
-            plain.push(letter);
-        }
-    }
-    plain.make_ascii_lowercase();
-    let inner = plain.trim_matches(|c: char| !c.is_alphanumeric());
-    // Text that is all punctuation, such as the key `#`, has no outside to lose.
-    let kept = if inner.is_empty() { &plain } else { inner };
-    kept.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::fold;
-
-    #[test]
-    fn folding_drops_case_accents_and_outer_punctuation() {
-        assert_eq!(fold("  ¿José  O’Neill? "), "jose o'neill");
-        assert_eq!(fold("Jose\u{301}."), "jose");
-        assert_eq!(fold("ПРИВЕТ!"), "привет");
-        assert_ne!(fold("#"), fold("*"));
-    }
-}

@@ -1,7 +1,7 @@
 //! Keeps the days and times that a caller offers, and drops those that they rule out.
 
-use super::words::{self, Word};
-use super::{Parsed, date, spoken_numbers};
+use super::{date, spoken_numbers};
+use crate::words::{self, Word};
 
 /// Phrases that rule out what follows them.
 const EXCLUSIONS: &str = "except, excluding, neither, never on, dont want, do not want, other than, apart from, instead of, rather than, cant do, cant make, cant come, \
@@ -63,18 +63,6 @@ pub fn rules_out(before: &[Word], after: &[Word]) -> bool {
 
 fn offers_any(before: &[Word]) -> bool {
     before.iter().rev().take(4).any(|word| word.is(ANY))
-}
-
-/// Whether the words give one value before an "or" and another after it.
-pub(super) fn is_undecided(words: &[Word], read: impl Fn(&[Word]) -> Option<Parsed>) -> bool {
-    let mut values = words
-        .split(|word| word.is("or"))
-        .filter_map(read)
-        .map(|found| found.value);
-    words::contains(words, "or")
-        && values
-            .next()
-            .is_some_and(|first| values.any(|other| other != first))
 }
 
 fn is_time_word(word: &Word) -> bool {

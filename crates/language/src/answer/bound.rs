@@ -1,6 +1,7 @@
 //! Detects limits and ranges ("before Friday", "at least five"), where the value named is not the answer.
 
-use super::words::{self, Word};
+use super::Parsed;
+use crate::words::{self, Word};
 
 /// What joins the two ends of a range.
 pub const THROUGH: &str = "to till til until through thru";
@@ -55,4 +56,16 @@ fn is_marked(before: &[Word], leads: &str, after: &[Word], trails: &str) -> bool
     let lead_ins = before.iter().rev().take_while(|word| word.is(LEAD_INS));
     words::ends_with(&before[..before.len() - lead_ins.count()], leads)
         || words::starts_with(after, trails).is_some()
+}
+
+/// Whether the words give one value before an "or" and another after it.
+pub(super) fn is_undecided(words: &[Word], read: impl Fn(&[Word]) -> Option<Parsed>) -> bool {
+    let mut values = words
+        .split(|word| word.is("or"))
+        .filter_map(read)
+        .map(|found| found.value);
+    words::contains(words, "or")
+        && values
+            .next()
+            .is_some_and(|first| values.any(|other| other != first))
 }

@@ -1,9 +1,9 @@
 //! Matches an answer to one of the author's `choices`, exactly or by sound.
 
-use super::words::{self, Word};
 use super::{Parsed, spoken_numbers};
 use crate::Completeness;
 use crate::negation;
+use crate::words::{self, Word, texts};
 
 /// How alike words must sound to count as a choice, and to count without a read-back.
 const MIN_SIMILARITY: f64 = 0.78;
@@ -18,12 +18,7 @@ pub fn read(words: &[Word], choices: &[String]) -> Option<Parsed> {
         .map(|choice| (choice, spoken_numbers::convert(&words::split(choice))))
         .collect();
     let all = spoken_numbers::convert(words);
-    let texts = |words: &[Word]| {
-        words
-            .iter()
-            .map(|word| word.text.clone())
-            .collect::<Vec<_>>()
-    };
+
     let bare = texts(words::after_leading(&all, ""));
     if let Some((choice, _)) = choices
         .iter()
@@ -32,14 +27,7 @@ pub fn read(words: &[Word], choices: &[String]) -> Option<Parsed> {
         let may_grow = choices
             .iter()
             .any(|(_, other)| other.len() > bare.len() && texts(other).starts_with(&bare));
-        return Some(Parsed::new(
-            *choice,
-            if may_grow {
-                Completeness::Unclear
-            } else {
-                Completeness::Whole
-            },
-        ));
+        return Some(Parsed::new(*choice, Completeness::Whole).may_grow_if(may_grow));
     }
     // A choice such as "not sure" or "no thanks" is no denial.
     let denials = choices.iter().filter(|(_, name)| {
@@ -78,12 +66,7 @@ fn pick<'a>(
 
 /// How well some run of the words matches a choice, from 0 to 1. Failing that, one shared word counts.
 fn match_score(said: &[Word], name: &[Word]) -> f64 {
-    let joined = |words: &[Word]| {
-        words
-            .iter()
-            .map(|word| word.text.as_str())
-            .collect::<String>()
-    };
+    let joined = |words: &[Word]| texts(words).concat();
     let wanted = joined(name);
     let is_literal = wanted.len() < 4 || name.iter().any(Word::is_figure);
     let stretches = (name.len().saturating_sub(1).max(1)..=name.len() + 1)

@@ -1,6 +1,6 @@
 //! Endpointing from the transcript: how complete a phrase is, whatever was asked.
 
-use super::words::{self, FILLERS, Word};
+use crate::words::{self, FILLERS, Word, Words};
 use crate::{Completeness, Recognition};
 
 /// Words that end no sentence.
@@ -42,7 +42,7 @@ pub fn stops_midway(text: &str, words: &[Word]) -> bool {
     if ends_with_stall || ((last.is(NEVER_LAST) || last.is(FILLERS)) && !is_letter && !is_hum) {
         return true;
     }
-    let is_question = text.ends_with('?') || before.iter().any(|word| word.is(QUESTION_WORDS));
+    let is_question = text.ends_with('?') || before.has(QUESTION_WORDS);
     let is_short_answer = before
         .last()
         .is_some_and(|word| word.is("i it we they he she you there please that"))

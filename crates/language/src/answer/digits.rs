@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::words::{self, Word};
-use super::{Parsed, spoken_numbers};
+use super::{Parsed, pronoun, spoken_numbers};
+use crate::words::{self, Word, Words};
 use crate::{Completeness, Expect, negation, speakable};
 
 /// ITU-T E.164.
@@ -21,6 +21,15 @@ const SOUND_ALIKES: [(&str, &str); 4] = [
     ("ate", "8"),
 ];
 
+/// The ASCII digits of a text.
+pub fn only(text: &str) -> String {
+    text.chars().filter(char::is_ascii_digit).collect()
+}
+
+pub fn read_phone(words: &[Word], expect: &Expect) -> Option<Parsed> {
+    read(words, &|digits| phone(digits, expect)).or_else(|| own_number(words, expect))
+}
+
 /// Whether any digit has been said.
 pub fn holds_any(words: &[Word]) -> bool {
     spoken_numbers::convert(words).iter().any(Word::is_figure)
@@ -30,7 +39,7 @@ pub fn holds_any(words: &[Word]) -> bool {
 pub fn read(words: &[Word], accept: &dyn Fn(&str) -> Option<Parsed>) -> Option<Parsed> {
     let mut groups: Vec<String> = Vec::new();
     let mut guessed = false;
-    for attempt in words::attempts(words) {
+    for attempt in words::attempts(&pronoun::resolved(words)) {
         let mut runs = runs(&attempt);
         let several = runs.len() > 1;
         runs.sort_by_key(|run| (accept(&run.concat()).is_some(), run.concat().len()));
@@ -96,14 +105,10 @@ pub fn runs(words: &[Word]) -> Vec<Vec<String>> {
 pub fn sized(value: &str, expect: &Expect) -> Option<Parsed> {
     let count = value.chars().count();
     let most = expect.length.or(expect.max_length).unwrap_or(usize::MAX);
-    let ending = if count == most {
-        Completeness::Whole
-    } else {
-        Completeness::Unclear
-    };
+
     (expect.length.unwrap_or(1).max(1)..=most)
         .contains(&count)
-        .then(|| Parsed::new(value, ending))
+        .then(|| Parsed::new(value, Completeness::Whole).may_grow_if(count != most))
 }
 
 /// The digits, if they can be a telephone number as it is given in the site's country.
@@ -124,7 +129,7 @@ pub fn phone(digits: &str, expect: &Expect) -> Option<Parsed> {
     let is_known = calling_code.is_some() && usual.start() == usual.end();
     let is_local =
         count == 7 && matches!(calling_code, None | Some(1)) && !digits.starts_with(['0', '1']);
-    let ending = if count == most || (is_known && usual.contains(&count)) {
+    let completeness = if count == most || (is_known && usual.contains(&count)) {
         Completeness::Whole
     } else if is_local || count >= *usual.end() {
         Completeness::Likely
@@ -137,7 +142,7 @@ pub fn phone(digits: &str, expect: &Expect) -> Option<Parsed> {
     } else {
         Completeness::Unclear
     };
-    Some(Parsed::new(digits, ending).guessed_if(!is_local && !usual.contains(&count)))
+    Some(Parsed::new(digits, completeness).guessed_if(!is_local && !usual.contains(&count)))
 }
 
 /// How long a full number is that starts as `digits` does.
@@ -160,7 +165,7 @@ fn usual_lengths(digits: &str, calling_code: Option<u16>) -> RangeInclusive<usiz
 }
 
 /// The caller ID, if the caller says "this number" or the like.
-pub fn own_number(words: &[Word], expect: &Expect) -> Option<Parsed> {
+fn own_number(words: &[Word], expect: &Expect) -> Option<Parsed> {
     const OWN: &str = "this number, this one, this phone, this line, same number, same one, calling from, \
         calling you from, calling on, ringing from, phoning from, im on, i am on, im using, caller id, \
         your screen, your display";
@@ -170,46 +175,32 @@ pub fn own_number(words: &[Word], expect: &Expect) -> Option<Parsed> {
     let ends_phrase = |at: usize| {
         words::starts_with(&wanted[at..], OWN).is_some_and(|length| {
             let is_open = wanted[at + length - 1].is("from on using");
-            !is_open
-                || wanted[..at]
-                    .iter()
-                    .any(|word| word.is("one number phone line where what"))
+            !is_open || wanted[..at].has("one number phone line where what")
         })
     };
+    let besides_one = wanted.iter().filter(|word| !word.is("one"));
     let is_asked = (0..wanted.len()).any(ends_phrase)
         && !words::contains(&wanted, OTHER)
         && !words::contains(&wanted, "not")
-        && !holds_any(
-            &wanted
-                .iter()
-                .filter(|word| !word.is("one"))
-                .cloned()
-                .collect::<Vec<_>>(),
-        );
+        && !holds_any(&Vec::from_iter(besides_one.cloned()));
     let number = expect.caller_number.as_ref().filter(|_| is_asked)?;
-    let digits: String = number.chars().filter(char::is_ascii_digit).collect();
+
     // Caller ID is trusted, even at an unusual length.
     let anywhere = Expect {
         country: Default::default(),
         ..expect.clone()
     };
-    phone(&digits, &anywhere).map(|found| Parsed::new(found.value, Completeness::Likely))
+    phone(&only(number), &anywhere).map(|found| Parsed::new(found.value, Completeness::Likely))
 }
 
 /// Digits one by one, with a comma after each group.
 pub fn in_groups(value: &str) -> String {
     // A choice is stored as its author wrote it.
-    let digits: String = value.chars().filter(char::is_ascii_digit).collect();
+    let digits = only(value);
     if digits.is_empty() {
         return value.to_owned();
     }
-    let spaced = |group: &str| {
-        group
-            .chars()
-            .map(String::from)
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
+    let spaced = |group: &str| Vec::from_iter(group.chars().map(String::from)).join(" ");
     let groups: Vec<_> = speakable::groups(&digits).into_iter().map(spaced).collect();
     groups.join(", ")
 }

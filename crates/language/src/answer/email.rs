@@ -1,8 +1,8 @@
 //! Parses a spoken email address, and spells it for reading back.
 
-use super::words::{self, Word};
 use super::{Parsed, spelling, spoken_numbers};
 use crate::Completeness;
+use crate::words::{self, Word};
 
 const LEAD_INS: &str = "its, it is, thats, that is, my email, my e mail, the email, my address, email, address, is, \
     okay, ok, yes, yeah, sure, so, you can reach me at, you can email me at, email me at, send it to";
@@ -114,12 +114,7 @@ fn address(words: &[Word]) -> Option<Parsed> {
         && top.len() >= 2
         && top.chars().all(|c| c.is_ascii_alphabetic());
     // ".co" may yet be ".co.uk".
-    let ending = if top.len() > 2 {
-        Completeness::Likely
-    } else {
-        Completeness::Unclear
-    };
-    is_valid.then(|| Parsed::new(address.as_str(), ending))
+    is_valid.then(|| Parsed::new(&address, Completeness::Likely).may_grow_if(top.len() == 2))
 }
 
 /// Spells the address out, except for well-known domains.

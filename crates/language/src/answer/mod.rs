@@ -1,4 +1,10 @@
-//! Reading an answer as its question expects. `docs/answers.md` lists what each kind accepts.
+//! Parses an answer as its question expects. `docs/answers.md` lists what each kind accepts.
+//!
+//! To add a kind of answer, such as date or email:
+//! 1. Add a variant to [`Kind`] in `expect.rs`. Its name is what flows write.
+//! 2. Write its parser in a new file here. `email.rs` is a short example.
+//! 3. Give it an arm in both matches of `kinds.rs`, which the compiler asks for.
+//! 4. Add it to `tests.rs`, `docs/answers.md` and `docs/flow.schema.json`.
 
 pub(super) mod availability;
 pub(super) mod bound;
@@ -7,6 +13,7 @@ mod completeness;
 mod date;
 mod digits;
 mod email;
+mod kinds;
 mod name;
 mod number;
 pub(super) mod occurrences;
@@ -20,12 +27,11 @@ mod tests;
 mod time;
 mod translate;
 mod voting;
-pub(super) mod words;
 mod yes_no;
 
 use super::{Completeness, Expect, Kind, ParsedAnswer, Recognition};
+use crate::words::{self, Word};
 pub use voting::NBestVote;
-use words::Word;
 
 /// The least probability at which a scored answer stands in for a transcript that is no answer.
 const SCORE_FLOOR: f32 = 0.06;
@@ -55,6 +61,14 @@ impl Parsed {
         self.guessed |= guessed;
         self
     }
+
+    /// For a value that more words or keys could extend, as "twenty" may become "twenty one".
+    fn may_grow_if(mut self, may_grow: bool) -> Parsed {
+        if may_grow {
+            self.completeness = Completeness::Unclear;
+        }
+        self
+    }
 }
 
 impl Expect {
@@ -80,7 +94,7 @@ impl Expect {
             Kind::Spelling | Kind::Name => words.last().is_some_and(|word| word.text.len() == 1),
             _ => false,
         };
-        let ending = if is_free_text
+        let completeness = if is_free_text
             || (found.completeness == Completeness::Likely && self.kind == Kind::Text)
         {
             phrasing
@@ -97,68 +111,50 @@ impl Expect {
             value: Some(found.value),
             sure,
             // Half a number is often misheard as a whole one, but seldom with confidence.
-            completeness: match ending {
+            completeness: match completeness {
                 Completeness::Likely if !sure => Completeness::Fair,
-                ending => ending,
+                completeness => completeness,
             },
         }
     }
 
+    /// The value of typed text, parsed as another kind of answer.
+    pub(crate) fn read_as(&self, kind: Kind, text: &str) -> Option<String> {
+        let mut expect = self.clone();
+        expect.kind = kind;
+        expect.read(&Recognition::typed(text)).value
+    }
+
     /// The value in the transcript or else among the scores, with the confidence in it.
     fn value_with_confidence(&self, heard: &Recognition) -> Option<(Parsed, f32)> {
-        let words = || translate::words(self.language, &heard.text);
         Some(match (self.find(&heard.text), self.best_scored(heard)) {
             (Some(found), Some((scored, score))) if scored.value == found.value => {
                 (found, heard.confidence.max(score))
             }
             // Words that are not among the scored answers may be any others, misheard.
             (Some(found), None) if self.kind == Kind::YesNo => {
-                let needed = match words().as_slice() {
+                let needed = match &translate::words(self.language, &heard.text)[..] {
                     [_] => 0.6,
                     words if yes_no::is_plain(words) => 0.0,
                     _ => 0.2,
                 };
-                (
-                    found.guessed_if(heard.confidence < needed),
-                    heard.confidence,
-                )
+                let is_doubtful = heard.confidence < needed;
+                (found.guessed_if(is_doubtful), heard.confidence)
             }
             (Some(found), _) => (found, heard.confidence),
-            (None, Some((found, score))) => (
-                Parsed {
-                    scored: true,
-                    guessed: false,
-                    ..found
-                },
-                score,
-            ),
+            (None, Some((mut found, score))) => {
+                (found.scored, found.guessed) = (true, false);
+                (found, score)
+            }
             (None, None) => return None,
         })
     }
 
-    /// Reads keys as an answer to this question. The ending is whole when no further key can belong.
+    /// Reads keys as an answer to this question. It is `Whole` when no further key can belong.
     pub fn read_keys(&self, keys: &str) -> ParsedAnswer {
-        let digits: String = keys.chars().filter(char::is_ascii_digit).collect();
-        let longest = self.length.or(self.max_length);
-        let found = match self.kind {
-            _ if keys.is_empty() => None,
-            Kind::YesNo => yes_no::from_keys(keys),
-            Kind::Text => digits::sized(keys, self),
-            Kind::Digits => digits::sized(&digits, self),
-            Kind::Phone => digits::phone(&digits, self),
-            Kind::Number => digits::sized(&digits, self).map(number::without_leading_zeros),
-            Kind::Date => date::from_keys(&digits, self),
-            Kind::Time => time::from_keys(&digits),
-            Kind::Name | Kind::Spelling | Kind::Email => None,
-        };
-        let found = found.and_then(|found| self.among_choices(found));
-        let most_keys = match self.kind {
-            Kind::YesNo => Some(1),
-            Kind::Phone => longest.or(Some(digits::MAX_PHONE_DIGITS)),
-            Kind::Date => Some(8),
-            Kind::Time => Some(4),
-            _ => longest,
-        };
+        let rules = self.rules();
+        let from_keys = rules.from_keys.filter(|_| !keys.is_empty());
+        let found = from_keys.and_then(|parse| self.among_choices(parse(keys, self)?));
         let choices_are_keys = matches!(self.kind, Kind::Text | Kind::Digits | Kind::Number);
         let leads_to_no_choice = choices_are_keys
             && !self.choices.is_empty()
@@ -166,13 +162,11 @@ impl Expect {
                 .choices
                 .iter()
                 .any(|choice| choice.len() > keys.len() && choice.starts_with(keys));
-        let completeness = if leads_to_no_choice || most_keys.is_some_and(|most| keys.len() >= most)
-        {
-            Completeness::Whole
-        } else {
-            found
-                .as_ref()
-                .map_or(Completeness::Open, |found| found.completeness)
+        let is_full = rules.max_keys.is_some_and(|most| keys.len() >= most);
+        let completeness = match &found {
+            _ if leads_to_no_choice || is_full => Completeness::Whole,
+            Some(found) => found.completeness,
+            None => Completeness::Open,
         };
         ParsedAnswer {
             sure: found.is_some(),
@@ -183,16 +177,7 @@ impl Expect {
 
     /// A stored value as it is said after "I heard".
     pub fn read_back(&self, value: &str) -> String {
-        match self.kind {
-            Kind::Digits | Kind::Phone => digits::in_groups(value),
-            // Speakable text has the words for these.
-            Kind::Date | Kind::Time if self.language.locale().is_some() => value.to_owned(),
-            Kind::Date => date::in_words(value, self.today),
-            Kind::Time => time::in_words(value),
-            Kind::Spelling => spelling::letter_by_letter(value),
-            Kind::Email => email::in_words(value),
-            Kind::Text | Kind::YesNo | Kind::Number | Kind::Name => value.to_owned(),
-        }
+        (self.rules().read_back)(value, self)
     }
 
     /// As [`Expect::read_back`], with any part of a name that the caller spelled in `said` spelled too.
@@ -207,9 +192,8 @@ impl Expect {
     pub fn accepts_keys(&self) -> bool {
         let is_keys = |choice: &String| choice.chars().all(|c| "0123456789*#".contains(c));
         match self.kind {
-            Kind::Name | Kind::Spelling | Kind::Email => false,
             Kind::Text => self.choices.is_empty() || self.choices.iter().any(is_keys),
-            _ => true,
+            _ => self.rules().from_keys.is_some(),
         }
     }
 
@@ -221,30 +205,11 @@ impl Expect {
     }
 
     fn parse(&self, text: &str) -> Option<Parsed> {
-        let words = translate::for_kind(self.language, self.kind, text)?;
-        let counted = || pronoun::resolved(&words);
-        let corrected = |words: &[Word], read: &dyn Fn(&[Word]) -> Option<Parsed>| {
-            words::attempts(words)
-                .iter()
-                .rev()
-                .find_map(|attempt| read(attempt))
-        };
-        match self.kind {
-            Kind::Text => {
-                let text = text.trim().trim_end_matches('.').trim_end();
-                (!text.is_empty()).then(|| Parsed::new(text, Completeness::Likely))
-            }
-            Kind::YesNo => yes_no::read(&words),
-            Kind::Digits => digits::read(&counted(), &|digits| digits::sized(digits, self)),
-            Kind::Phone => digits::read(&counted(), &|digits| digits::phone(digits, self))
-                .or_else(|| digits::own_number(&words, self)),
-            Kind::Number => corrected(&counted(), &number::read),
-            Kind::Date => date::read(&availability::offered(&counted()), self),
-            Kind::Time => time::read(&availability::offered(&counted()), self.now),
-            Kind::Name => corrected(&words, &|attempt| name::read(attempt, &self.hints)),
-            Kind::Spelling => spelling::read(&words, self),
-            Kind::Email => email::read(&words),
+        if self.kind == Kind::Text {
+            let text = text.trim().trim_end_matches('.').trim_end();
+            return (!text.is_empty()).then(|| Parsed::new(text, Completeness::Likely));
         }
+        (self.rules().parse)(&translate::for_kind(self.language, self.kind, text)?, self)
     }
 
     /// The value in the author's spelling, if it is allowed.
@@ -293,37 +258,20 @@ impl Expect {
 
     /// The confidence below which a value is read back.
     fn confidence_needed(&self, value: &str) -> f32 {
-        let is_known = self
-            .choices
-            .iter()
-            .chain(&self.hints)
-            .any(|known| known == value);
+        let mut known = self.choices.iter().chain(&self.hints);
         match self.kind {
-            Kind::YesNo => SCORE_FLOOR,
-            Kind::Text => 0.1,
             // A lone first name has many spellings to share its probability, and a known name has other evidence.
-            Kind::Name if is_known || !value.contains(' ') => 0.1,
-            Kind::Name => 0.4,
-            Kind::Digits | Kind::Number | Kind::Date | Kind::Time => 0.4,
-            Kind::Phone => 0.6,
-            Kind::Spelling | Kind::Email => 0.8,
+            Kind::Name if known.any(|it| it == value) || !value.contains(' ') => 0.1,
+            _ => self.rules().min_confidence,
         }
     }
 
     /// Words that hold no value may be the start of one.
     fn completeness_without_value(&self, words: &[Word]) -> Completeness {
-        let begun = match self.kind {
-            Kind::Text | Kind::YesNo | Kind::Name => return Completeness::Likely,
-            Kind::Digits | Kind::Phone | Kind::Number | Kind::Time => digits::holds_any(words),
-            Kind::Date => {
-                digits::holds_any(words) || words.iter().any(|word| date::month(word).is_some())
-            }
-            Kind::Spelling | Kind::Email => true,
-        };
-        if begun {
-            Completeness::Open
-        } else {
-            Completeness::Unclear
+        match self.rules().is_started {
+            None => Completeness::Likely,
+            Some(is_started) if is_started(words) => Completeness::Open,
+            Some(_) => Completeness::Unclear,
         }
     }
 }

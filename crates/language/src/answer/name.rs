@@ -1,7 +1,7 @@
 //! Parses a person's name from an answer, and reads it back.
 
-use super::words::{self, Word};
 use super::{Parsed, spelling};
+use crate::words::{self, Word};
 use crate::{Completeness, fold};
 
 /// Phrases that a name follows, wherever they come.
@@ -33,9 +33,7 @@ const SAME_NAME: f64 = 0.9;
 
 /// The name in the words, with any spelling of it applied.
 pub fn read(words: &[Word], hints: &[String]) -> Option<Parsed> {
-    let introduced = (0..words.len())
-        .find_map(|at| Some(at + words::starts_with(&words[at..], INTRODUCTIONS)?))
-        .filter(|start| *start < words.len());
+    let introduced = words::end_of(words, INTRODUCTIONS).filter(|start| *start < words.len());
     let words = match words {
         [name @ .., is, my, last] if is.is("is") && my.is("my the") && last.is("name") => name,
         _ => words,
@@ -89,12 +87,12 @@ pub fn read(words: &[Word], hints: &[String]) -> Option<Parsed> {
     // Spelled letters are often misheard, so they are sure only if they make a word that was said.
     let mut guessed = false;
     for spelled in rest.iter().filter(|word| word.raw.is_empty()) {
-        let likeness = |word: &Word| words::phonetic_similarity(&word.text, &spelled.text);
+        let similarity = |word: &Word| words::phonetic_similarity(&word.text, &spelled.text);
         let said = name
             .iter_mut()
-            .filter(|word| likeness(word) >= 0.5)
-            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        guessed |= said.as_ref().is_none_or(|said| likeness(said) < 1.0);
+            .filter(|word| similarity(word) >= 0.5)
+            .max_by(|a, b| similarity(a).total_cmp(&similarity(b)));
+        guessed |= said.as_ref().is_none_or(|said| similarity(said) < 1.0);
         match said {
             Some(said) => said.raw.clone_from(&spelled.text),
             None => name.push(Word {
@@ -124,19 +122,16 @@ pub fn read(words: &[Word], hints: &[String]) -> Option<Parsed> {
                 fold(hint) == folded,
             )
         })
-        .filter(|(_, likeness, _)| *likeness >= SAME_NAME)
+        .filter(|(_, similarity, _)| *similarity >= SAME_NAME)
         .max_by(|a, b| a.1.total_cmp(&b.1).then(a.2.cmp(&b.2)));
     // The recogniser gives capitals to what it takes for a name.
     let is_plain_word =
         |word: &Word| word.raw.starts_with(char::is_lowercase) && !word.is(PARTICLES);
     guessed |= hinted.is_none() && rest[..length].iter().any(is_plain_word);
     let is_spelling = words.last().is_some_and(|word| word.text.len() == 1);
-    let ending = if is_spelling {
-        Completeness::Unclear
-    } else {
-        Completeness::Likely
-    };
-    Some(Parsed::new(hinted.map_or(value, |(hint, ..)| hint.clone()), ending).guessed_if(guessed))
+    let value = hinted.map_or(value, |(hint, ..)| hint.clone());
+    let found = Parsed::new(value, Completeness::Likely).may_grow_if(is_spelling);
+    Some(found.guessed_if(guessed))
 }
 
 fn without_links(mut words: &[Word]) -> Vec<Word> {

@@ -1,8 +1,8 @@
 //! Parses a quantity: "two and a half", "a dozen", "minus 5".
 
-use super::words::{self, Word};
-use super::{Parsed, bound, party_size, spoken_numbers};
-use crate::Completeness;
+use super::{Parsed, bound, digits, party_size, spoken_numbers};
+use crate::words::{self, Word};
+use crate::{Completeness, Expect};
 
 /// A number with more digits than this is no quantity, and would not survive as a float.
 const MAX_DIGITS: usize = 15;
@@ -135,15 +135,8 @@ pub fn read(words: &[Word]) -> Option<Parsed> {
     let sign = if negative && rounded > 0.0 { "-" } else { "" };
     // "Twenty" and "two hundred" are often only the start.
     let may_grow = rest.is_empty() && rounded >= 20.0 && rounded % 10.0 == 0.0;
-    let ending = if may_grow {
-        Completeness::Unclear
-    } else {
-        Completeness::Likely
-    };
-    Some(
-        Parsed::new(format!("{sign}{rounded}"), ending)
-            .guessed_if(pieced || rest.iter().any(Word::is_figure)),
-    )
+    let found = Parsed::new(format!("{sign}{rounded}"), Completeness::Likely).may_grow_if(may_grow);
+    Some(found.guessed_if(pieced || rest.iter().any(Word::is_figure)))
 }
 
 /// Whether the figure at `at` is only a limit, or one end of a range: "at least five", "five or six".
@@ -178,11 +171,9 @@ fn with_couples(words: &[Word]) -> Option<Vec<Word>> {
     Some(words)
 }
 
-/// Keyed digits as a quantity.
-pub fn without_leading_zeros(found: Parsed) -> Parsed {
-    let trimmed = found.value.trim_start_matches('0');
-    Parsed {
-        value: if trimmed.is_empty() { "0" } else { trimmed }.to_owned(),
-        ..found
-    }
+/// Keyed digits as a quantity, without leading zeros.
+pub fn from_keys(keys: &str, expect: &Expect) -> Option<Parsed> {
+    let mut found = digits::sized(&digits::only(keys), expect)?;
+    found.value = format!("{:0>1}", found.value.trim_start_matches('0'));
+    Some(found)
 }

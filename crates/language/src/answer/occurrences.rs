@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::words::{self, Word};
 use super::{digits, spoken_numbers};
+use crate::words::{self, Word};
 
 /// A shorter number turns up inside others by chance.
 const DISTINCT_DIGITS: usize = 6;
@@ -72,10 +72,7 @@ pub fn words_beside(text: &str, value: &str) -> usize {
 }
 
 fn spelling(words: &[Word]) -> String {
-    spoken_numbers::convert(words)
-        .into_iter()
-        .map(|word| word.text)
-        .collect()
+    words::texts(&spoken_numbers::convert(words)).concat()
 }
 
 fn reveals(said: &str, number: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Adds up a party that is listed and not counted: "me and my two sisters" is 3.
 
-use super::words::{self, Word};
+use crate::words::{self, Word, Words};
 
 const SPEAKER: &str = "me myself";
 const LINKS: &str = "and plus with";
@@ -32,7 +32,7 @@ pub fn size(words: &[Word]) -> Option<Option<u32>> {
     for (at, stretch) in stretches.iter().enumerate() {
         // "My sister and I would like a table", but not "two, and I would like a table".
         let is_subject = is_joined(at)
-            && stretch.get(1).is_some_and(|word| word.is("i"))
+            && stretch.is_at(1, "i")
             && matches!(parts.last(), Some(Part::People(_) | Part::Uncounted))
             && (stretch.len() == 2 || words::contains(stretches[at - 1], "my"));
         let is_linked = is_joined(at) || is_joined(at + 1);
@@ -75,7 +75,7 @@ fn part(words: &[Word]) -> Part {
         return match who(words) {
             Some(true) => Part::Uncounted,
             Some(false) => Part::People(1),
-            None if words.iter().any(|word| word.is(SPEAKER)) => Part::Speaker,
+            None if words.has(SPEAKER) => Part::Speaker,
             None => Part::Other,
         };
     };

@@ -1,7 +1,7 @@
 //! Detects "one" and "second" that are not numbers: "the new one", "one moment", "just a second".
 
 use super::spoken_numbers;
-use super::words::{self, Word};
+use crate::words::{self, Word};
 
 const DETERMINERS: &str = "the my our your his her their a this that";
 const ADJECTIVES: &str =

@@ -1,7 +1,7 @@
 //! Builds the recogniser's options for a question: prompts, short answers to score, and words to favour.
 
 use super::spoken_numbers::UNITS;
-use super::words::capitalised;
+use crate::words::capitalised;
 use crate::{Expect, Kind, Language, RecognitionOptions};
 
 /// Keeps a job small when the hints are a whole directory.
@@ -56,7 +56,11 @@ impl Expect {
             _ => Vec::new(),
         };
         answers.extend(self.choices.iter().take(MAX_PHRASES).cloned());
-        let mut contexts = self.contexts(cues).into_iter().map(str::to_owned);
+        let yes_no = cues.filter(|_| self.kind == Kind::YesNo);
+        let prompts = self.rules().prompts.iter().copied();
+        let mut contexts = prompts
+            .chain(yes_no.map(|it| it.question))
+            .map(str::to_owned);
         let is_exact = !matches!(self.kind, Kind::Text | Kind::YesNo | Kind::Name);
         RecognitionOptions {
             language: self.language,
@@ -64,9 +68,7 @@ impl Expect {
             context: contexts.next().unwrap_or_default(),
             other_contexts: contexts.collect(),
             thorough: self.kind == Kind::Text && self.choices.is_empty() && self.is_only_kept,
-            leading_context: cues
-                .filter(|_| self.kind == Kind::YesNo)
-                .map(PromptWords::leading),
+            leading_context: yes_no.map(PromptWords::leading),
             answers,
             favoured: self
                 .choices
@@ -81,40 +83,6 @@ impl Expect {
                     ..self.clone()
                 })
             }),
-        }
-    }
-
-    /// What the answer is taken to follow, best first. A question before a yes, or digits before
-    /// digits, makes them likelier than their sound-alikes. Each context has its own way of writing
-    /// the answer, so that they do not all go wrong at one place.
-    fn contexts(&self, cues: Option<&PromptWords>) -> Vec<&'static str> {
-        const LISTED: &str = "7, 3, 0, 9, 5, 2.";
-        const DASHED: &str = "7-3-0-9-5-2. Okay.";
-        const GROUPED: &str = "Call 730-9524 or 816-204-7731. What is your number?";
-        const NAMED: &str =
-            "Zero. One. Two. Three. Four. Five. Six. Seven. Eight. Nine. Which number?";
-        let is_english = self.language.is_english();
-        match self.kind {
-            Kind::YesNo => cues.map(|cues| cues.question).into_iter().collect(),
-            Kind::Digits | Kind::Phone if !is_english => vec![LISTED, ""],
-            _ if !is_english => Vec::new(),
-            Kind::Digits if self.length.or(self.max_length) == Some(1) => vec![LISTED, NAMED],
-            Kind::Digits => vec![LISTED, DASHED, ""],
-            Kind::Phone => vec![LISTED, DASHED, "", GROUPED],
-            Kind::Number => vec!["", "The number is"],
-            Kind::Date => vec![
-                "The date is",
-                "4, 18, 83. March 2nd, 1950. And the next date?",
-                "",
-            ],
-            Kind::Time => vec!["", "The time is"],
-            Kind::Spelling => vec![
-                "It is spelled K-O-W-A-L-S-K-Y. And the next?",
-                "K as in king, O as in Oscar, double N. Alpha, tango, zulu. And the next?",
-                "",
-            ],
-            Kind::Email => vec!["", "My email address is"],
-            Kind::Text | Kind::Name => Vec::new(),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Parses words and codes that are spelled letter by letter, and spells them for reading back.
 
-use super::words::{self, Word};
 use super::{Parsed, digits, spoken_numbers};
 use crate::Expect;
+use crate::words::{self, Word};
 
 /// For each letter: its name as a recogniser may write it, and its word in the ICAO alphabet.
 const LETTERS: [&str; 26] = [

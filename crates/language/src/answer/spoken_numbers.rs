@@ -1,6 +1,7 @@
 //! Inverse text normalisation of numbers: "nineteen sixty seven" becomes 19 and 67.
 
-use super::words::Word;
+use crate::words::Word;
+use crate::words::Words;
 
 pub const UNITS: [&str; 20] = [
     "zero",
@@ -204,7 +205,7 @@ fn hundreds(words: &[Word]) -> Option<(u64, usize)> {
         [hundred, ..] if hundred.is("hundred") => (1, 0),
         _ => under_hundred(words)?,
     };
-    if !words.get(length).is_some_and(|next| next.is("hundred")) {
+    if !words.is_at(length, "hundred") {
         return Some((value, length));
     }
     let (rest, more) = remainder(&words[length + 1..], under_hundred).unwrap_or((0, 0));

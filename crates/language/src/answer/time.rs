@@ -2,9 +2,9 @@
 
 use jiff::civil::Time;
 
-use super::words::{self, Word};
-use super::{Parsed, availability, bound, spoken_numbers};
-use crate::Completeness;
+use super::{Parsed, bound, spoken_numbers};
+use crate::words::{self, Word};
+use crate::{Completeness, Expect};
 
 const DAY_MINUTES: i32 = 24 * 60;
 
@@ -17,7 +17,7 @@ pub fn read(words: &[Word], now: Time) -> Option<Parsed> {
     let alone = |words: &[Word]| parse_attempts(&[words.to_vec()], now);
     if attempts
         .last()
-        .is_some_and(|words| availability::is_undecided(words, alone) || is_range_or_limit(words))
+        .is_some_and(|words| bound::is_undecided(words, alone) || is_range_or_limit(words))
     {
         return None;
     }
@@ -99,15 +99,12 @@ fn parse_attempts(attempts: &[Vec<Word>], now: Time) -> Option<Parsed> {
             (6..=8).contains(&hour),
         ),
     };
-    let ending = if afternoon.is_some() || words::contains(words, "noon, midday, midnight") {
-        Completeness::Likely
-    } else {
-        Completeness::Unclear
-    };
+    let may_grow = afternoon.is_none() && !words::contains(words, "noon, midday, midnight");
     // With no minutes, such a word shows that they were misheard.
     let lacks_minutes = minutes == 0 && words::contains(words, "past, half, quarter");
     let is_bound = (0..words.len()).any(|at| is_hour(&words[at]) && bound::may_limit(&words[..at]));
-    Some(found(hour * 60 + minutes, ending).guessed_if(guessed || lacks_minutes || is_bound))
+    let found = found(hour * 60 + minutes, Completeness::Likely).may_grow_if(may_grow);
+    Some(found.guessed_if(guessed || lacks_minutes || is_bound))
 }
 
 /// Hours and minutes on the 24-hour clock: 930 or 1430.
@@ -118,29 +115,24 @@ pub fn from_keys(digits: &str) -> Option<Parsed> {
         .filter(|_| matches!(digits.len(), 3 | 4))?;
     let (hour, minutes) = (value / 100, value % 100);
     let may_grow = digits.len() == 3 && value < 236 && value % 10 < 6;
-    (hour < 24 && minutes < 60).then(|| {
-        found(
-            hour * 60 + minutes,
-            if may_grow {
-                Completeness::Unclear
-            } else {
-                Completeness::Whole
-            },
-        )
-    })
+    (hour < 24 && minutes < 60)
+        .then(|| found(hour * 60 + minutes, Completeness::Whole).may_grow_if(may_grow))
 }
 
-/// "2:30 PM".
-pub fn in_words(value: &str) -> String {
-    value.parse::<Time>().map_or_else(
-        |_| value.to_owned(),
-        |time| time.strftime("%-I:%M %p").to_string(),
-    )
+/// "2:30 PM". In another locale, text normalisation has the words for the value as it is.
+pub fn in_words(value: &str, expect: &Expect) -> String {
+    match (value.parse::<Time>(), expect.language.locale()) {
+        (Ok(time), None) => time.strftime("%-I:%M %p").to_string(),
+        _ => value.to_owned(),
+    }
 }
 
-fn found(minutes: i32, ending: Completeness) -> Parsed {
+fn found(minutes: i32, completeness: Completeness) -> Parsed {
     let minutes = minutes.rem_euclid(DAY_MINUTES);
-    Parsed::new(format!("{:02}:{:02}", minutes / 60, minutes % 60), ending)
+    Parsed::new(
+        format!("{:02}:{:02}", minutes / 60, minutes % 60),
+        completeness,
+    )
 }
 
 /// The minutes in the "an hour and a half" that the words start with, and the words after it.

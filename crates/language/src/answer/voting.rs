@@ -4,8 +4,8 @@
 //! its prompt. So transcripts made with different prompts seldom agree on a wrong value, and one
 //! that fits the question outweighs one that does not.
 
-use super::{digits, words};
-use crate::{Completeness, Expect, Kind, Recognition};
+use super::digits;
+use crate::{Completeness, Expect, Kind, Recognition, words};
 
 /// No further transcript could overturn this much confidence.
 const SETTLED_CONFIDENCE: f32 = 0.85;
@@ -33,12 +33,12 @@ struct Vote {
 
 impl NBestVote<'_> {
     pub fn new(question: &Expect, first: Recognition) -> NBestVote<'_> {
-        let mut ballot = NBestVote {
+        let mut voting = NBestVote {
             question,
             votes: Vec::new(),
         };
-        ballot.add(first);
-        ballot
+        voting.add(first);
+        voting
     }
 
     pub fn add(&mut self, heard: Recognition) {
@@ -135,11 +135,11 @@ mod tests {
             confidence: *confidence,
             ..Recognition::typed(text)
         });
-        let mut ballot = NBestVote::new(&question, votes.next().unwrap());
-        votes.for_each(|heard| ballot.add(heard));
-        let reading = question.read(&ballot.winner());
+        let mut voting = NBestVote::new(&question, votes.next().unwrap());
+        votes.for_each(|heard| voting.add(heard));
+        let reading = question.read(&voting.winner());
         let value = reading.value.unwrap_or_default();
-        (value, reading.sure, ballot.is_settled(), ballot.is_split())
+        (value, reading.sure, voting.is_settled(), voting.is_split())
     }
 
     #[test]

@@ -1,8 +1,8 @@
 //! Parses a yes or a no, whether plain or implied.
 
 use super::Parsed;
-use super::words::{self, Word};
 use crate::Completeness;
+use crate::words::{self, Word, Words};
 
 const YES: &str = "yes, yeah, yea, yep, yup, yeap, ya, yah, aye, affirmative, uh huh, mm hmm, mhm";
 const NO: &str = "no, nope, nah, naw, nay, negative, negatory, uh uh";
@@ -58,12 +58,12 @@ pub fn read(words: &[Word]) -> Option<Parsed> {
     let retracts =
         |word: &Word| word.is("wait mean") || (word.is("actually") && word.starts_clause());
     let last_try = words.iter().rposition(retracts).map(|at| &words[at + 1..]);
-    let (force, agrees) = last_try
+    let (strength, agrees) = last_try
         .and_then(classify_clause)
         .or_else(|| classify_clause(words))?;
     let opens = words::after_leading(words, "oh, well");
-    if force == Strength::Undecided
-        || (force < Strength::Plain && words::starts_with(opens, ASKING).is_some())
+    if strength == Strength::Undecided
+        || (strength < Strength::Plain && words::starts_with(opens, ASKING).is_some())
     {
         return None;
     }
@@ -72,14 +72,14 @@ pub fn read(words: &[Word]) -> Option<Parsed> {
         &[YES, NO, "please, thanks, thank you, correct"].join(","),
     )
     .is_empty();
-    let ending = if is_bare {
+    let completeness = if is_bare {
         Completeness::Whole
     } else {
         Completeness::Likely
     };
     // A lone "right" may be a direction, or only the start of a sentence.
     let is_lone_right = matches!(words, [word] if word.is("right"));
-    Some(Parsed::new(if agrees { "yes" } else { "no" }, ending).guessed_if(is_lone_right))
+    Some(Parsed::new(if agrees { "yes" } else { "no" }, completeness).guessed_if(is_lone_right))
 }
 
 fn classify_clause(words: &[Word]) -> Option<(Strength, bool)> {
@@ -90,11 +90,7 @@ fn classify_clause(words: &[Word]) -> Option<(Strength, bool)> {
         let rest = &words[at..];
         negated &= !(rest[0].starts_clause() || rest[0].is("but"));
         // "No, problem solved" holds no idiom.
-        let clause = &rest[..rest
-            .iter()
-            .skip(1)
-            .position(Word::starts_clause)
-            .map_or(rest.len(), |end| end + 1)];
+        let clause = words::first_clause(rest);
         let phrase = |phrases| words::starts_with(clause, phrases);
         let cannot_say = || clause.iter().skip(1).take(4).any(|word| word.is(KNOWING));
         let (length, sign) = if let Some(length) = phrase(UNDECIDED) {
@@ -137,9 +133,7 @@ fn classify_clause(words: &[Word]) -> Option<(Strength, bool)> {
             (length, Some((Strength::Implied, negated)))
         } else if let Some(length) = phrase(AGREES) {
             // "Good morning" and "right now" agree to nothing.
-            let greets = rest
-                .get(1)
-                .is_some_and(|next| next.is("morning afternoon evening day bye now away"));
+            let greets = rest.is_at(1, "morning afternoon evening day bye now away");
             (length, (!greets).then_some((Strength::Implied, !negated)))
         } else {
             let is_all =
@@ -152,8 +146,8 @@ fn classify_clause(words: &[Word]) -> Option<(Strength, bool)> {
     // Doubt that follows a plain answer takes it back: "yes, well, maybe".
     let last_doubt = signs
         .last()
-        .filter(|(force, _)| *force == Strength::Undecided);
+        .filter(|(strength, _)| *strength == Strength::Undecided);
     last_doubt
-        .or_else(|| signs.iter().max_by_key(|(force, _)| *force))
+        .or_else(|| signs.iter().max_by_key(|(strength, _)| *strength))
         .copied()
 }

@@ -1,11 +1,11 @@
 //! Fills a name slot, from an answer to a question or from a caller's introduction.
 
-use super::slot_label::SlotLabel;
-use super::{CallerTurn, relevance};
-use crate::answer::words::{self, Word};
+use super::CallerTurn;
+use super::slot_label::{SlotLabel, is_other};
+use crate::Kind;
 use crate::knowledge::stemming::content_words;
 use crate::speakable::{is_month, is_weekday};
-use crate::{Expect, Kind, Recognition};
+use crate::words::{self, Word};
 
 /// A name follows these, however it is written.
 const INTRODUCTIONS: &str = "my name is, my names, my full name is, my first name is, my last name is, my surname is, \
@@ -18,15 +18,11 @@ const BOOKINGS: &str = "booking, booked, reservation, reserved, appointment, tab
 
 /// The name given most recently, or the part of it that the slot wants.
 pub fn value(label: &SlotLabel, turns: &[CallerTurn]) -> Option<String> {
-    let expect = Expect {
-        kind: Kind::Name,
-        ..label.field.expect.clone()
-    };
-    let read = |text: &str| expect.read(&Recognition::typed(text)).value;
+    let read = |text: &str| label.slot.expect.read_as(Kind::Name, text);
     let wanted = part(&label.name);
     // A booking's holder is taken for the caller only if the caller gives no name of their own.
     let is_named = |turn: &CallerTurn| label.is_asked(turn) || introduced(&turn.words).is_some();
-    let own_only = turns.iter().any(is_named) || label.field.description.contains("caller");
+    let own_only = turns.iter().any(is_named) || label.slot.description.contains("caller");
     let names = turns.iter().filter_map(|turn| {
         let asked = label.is_asked(turn);
         let said = match label.wants_another_name() {
@@ -39,7 +35,7 @@ pub fn value(label: &SlotLabel, turns: &[CallerTurn]) -> Option<String> {
             || !turn
                 .words
                 .iter()
-                .any(|word| relevance::is_other(word) && !is_written_as_name(word));
+                .any(|word| is_other(word) && !is_written_as_name(word));
         let whole = || read(turn.text).filter(|_| asked && is_theirs);
         // A spelling that follows the name is in the whole turn only.
         let name = match (said, whole()) {
@@ -101,7 +97,7 @@ fn introduced(all: &[Word]) -> Option<&[Word]> {
         }
         // "His name is Rex" and "my dentist, it's Dr. Lee" give no caller's name.
         let earlier = &all[at.saturating_sub(4)..at];
-        let is_anothers = earlier.iter().any(relevance::is_other) && !all[at].is("im i")
+        let is_anothers = earlier.iter().any(is_other) && !all[at].is("im i")
             || earlier
                 .last()
                 .is_some_and(|word| word.raw.ends_with("'s") && !word.is("its thats"))
@@ -138,7 +134,7 @@ fn holder(all: &[Word]) -> Option<&[Word]> {
 /// The name in "my son Tom" or "my son's name is Tom", for a slot about that person.
 fn related<'a>(label: &SlotLabel, all: &'a [Word]) -> Option<&'a [Word]> {
     (0..all.len()).rev().find_map(|at| {
-        let fits = relevance::is_other(&all[at]) && label.shared_terms(&all[at..=at]) > 0;
+        let fits = is_other(&all[at]) && label.shared_terms(&all[at..=at]) > 0;
         let rest = words::after_leading(&all[at + 1..], "name, is, called, named");
         capitalised(rest).filter(|_| fits)
     })

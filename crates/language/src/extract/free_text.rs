@@ -2,9 +2,8 @@
 
 use super::slot_label::SlotLabel;
 use super::{CallerTurn, SlotFinding, summary};
-use crate::answer::words::{self, Word};
-use crate::knowledge::question::DENIED_AUXILIARIES;
-use crate::knowledge::stemming::terms;
+use crate::knowledge::stemming::{DENIED_AUXILIARIES, terms};
+use crate::words::{self, Word};
 use crate::{Intent, Kind, Recognition};
 
 /// Names of a slot that wants what the call was about.
@@ -21,13 +20,13 @@ pub enum ModelSearch {
 }
 
 pub fn finding(label: &SlotLabel, turns: &[CallerTurn]) -> SlotFinding {
-    let field = label.field;
+    let slot = label.slot;
     let answers = turns.iter().rev().filter(|turn| label.is_asked(turn));
     let mut answers =
         answers.filter(|turn| label.kind == Kind::YesNo || !summary::is_only_courtesy(&turn.words));
-    let value = if !field.expect.choices.is_empty() && label.kind == Kind::Text {
+    let value = if !slot.expect.choices.is_empty() && label.kind == Kind::Text {
         let named = |turn: &CallerTurn| {
-            let reading = field.expect.read(&Recognition::typed(turn.text));
+            let reading = slot.expect.read(&Recognition::typed(turn.text));
             reading
                 .value
                 .filter(|_| reading.sure || label.is_asked(turn))
@@ -40,23 +39,23 @@ pub fn finding(label: &SlotLabel, turns: &[CallerTurn]) -> SlotFinding {
                 question: choice.replace('_', " "),
                 examples: Vec::new(),
             };
-            let intents = field.expect.choices.iter().map(intent).collect();
+            let intents = slot.expect.choices.iter().map(intent).collect();
             return SlotFinding::Open(ModelSearch::Choice { words, intents });
         }
         value
     } else if label.kind == Kind::YesNo {
         answers
-            .find_map(|turn| field.read(turn.text))
+            .find_map(|turn| slot.read(turn.text))
             .or_else(|| stated_yes_no(label, turns))
     } else if words::contains(&label.name, PURPOSES) {
-        purpose(turns).and_then(|words| field.read(&words))
+        purpose(turns).and_then(|words| slot.read(&words))
     } else {
         let told = turns
             .iter()
             .rev()
             .find_map(|turn| value_after_is(label, &turn.words));
         told.or_else(|| answers.next().map(|turn| turn.text.to_owned()))
-            .and_then(|words| field.read(&words))
+            .and_then(|words| slot.read(&words))
     };
     value.map_or(SlotFinding::Absent, SlotFinding::Value)
 }

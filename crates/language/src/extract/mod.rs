@@ -16,8 +16,8 @@ mod typed_slots;
 pub use free_text::ModelSearch;
 pub use summary::summary;
 
-use super::answer::words::{self, Word};
 use super::{Expect, Kind, Recognition};
+use crate::words::{self, Word};
 use slot_label::SlotLabel;
 
 /// Limits on the words read from each turn, and on the latest turns read from a call.
@@ -56,7 +56,7 @@ struct CallerTurn<'a> {
 }
 
 /// A finding for each slot.
-pub fn findings(fields: &[Slot], call: &Transcript) -> Vec<SlotFinding> {
+pub fn findings(slots: &[Slot], call: &Transcript) -> Vec<SlotFinding> {
     let recent = &call.turns[call.turns.len().saturating_sub(MAX_TURNS)..];
     let turns: Vec<CallerTurn> = (recent.iter())
         .map(|(before, text)| CallerTurn {
@@ -65,7 +65,7 @@ pub fn findings(fields: &[Slot], call: &Transcript) -> Vec<SlotFinding> {
             text,
         })
         .collect();
-    let labels: Vec<SlotLabel> = fields.iter().map(SlotLabel::new).collect();
+    let labels: Vec<SlotLabel> = slots.iter().map(SlotLabel::new).collect();
     let typed = typed_slots::values(&labels, &turns);
     let finding = |(label, typed): (&SlotLabel, Option<String>)| {
         let value = match label.kind {

@@ -1,12 +1,9 @@
 //! Detects values that a caller mentions in passing: another person's, or about another occasion.
 
-use super::slot_label::{SlotLabel, SlotRole};
-use crate::answer::words::{self, Word};
+use super::slot_label::{SlotLabel, SlotRole, is_other};
+use crate::words::{self, Word};
 use crate::{Kind, Prefer};
 
-/// People whom a caller speaks of.
-pub const OTHERS: &str = "wife husband partner son daughter child kid baby mother mom mum father dad sister brother friend \
-    neighbor neighbour colleague boss landlord tenant doctor dentist lawyer vet pet dog cat recipient spouse";
 const WANTS: &str = "want, wants, need, needs, like, hoping, wondering, looking, thinking, prefer, prefers, book, booked, \
     booking, reserve, reserved, reservation, table, room, could, can, will, would";
 /// Verbs about the past.
@@ -14,12 +11,6 @@ const PAST: &str = "called, rang, phoned, emailed, wrote, said, told, asked, was
     saw, spoke, talked, got, bought, paid, started, began, broke, happened, received, since";
 const UNABLE: &str =
     "cant, cannot, away, busy, closed, unavailable, on holiday, on vacation, out of town";
-
-/// Whether a word names somebody else, as "wife" and "wife's" do.
-pub fn is_other(word: &Word) -> bool {
-    let single = word.text.strip_suffix('s').unwrap_or(&word.text);
-    word.is("he she his her their hes shes") || OTHERS.split(' ').any(|other| other == single)
-}
 
 /// The last clause of `all`.
 pub fn last_clause(all: &[Word]) -> &[Word] {
@@ -34,7 +25,7 @@ pub fn is_aside(label: &SlotLabel, clause: &[Word]) -> bool {
     let about = words::split(&format!(
         "{} {}",
         words::written(&label.name),
-        label.field.description
+        label.slot.description
     ));
     let is_for_other = about
         .iter()
@@ -47,7 +38,7 @@ pub fn is_aside(label: &SlotLabel, clause: &[Word]) -> bool {
         Kind::Date if label.role == Some(SlotRole::Birth) => anothers,
         Kind::Date | Kind::Time => {
             let looks_back =
-                label.field.expect.prefer == Prefer::Past || words::contains(&about, PAST);
+                label.slot.expect.prefer == Prefer::Past || words::contains(&about, PAST);
             let elsewhen = (anothers || has(PAST) && !looks_back) && !has(WANTS);
             (elsewhen || has(UNABLE) && !has("cant we, cant i, cant you"))
                 && label.shared_terms(clause) == 0

@@ -1,14 +1,24 @@
 //! Infers from a slot's name and description its kind, its role and the words that identify it.
 
-use super::{CallerTurn, Slot, relevance};
+use super::{CallerTurn, Slot};
 use crate::Kind;
 use crate::answer::bound::Bound;
-use crate::answer::words::{self, Word};
 use crate::knowledge::stemming::terms;
+use crate::words::{self, Word};
 
 /// Words that any slot's description may hold.
 const GENERAL: &str = "caller customer client user call number date time day name value given said mentioned \
     wanted requested preferred desired full best total count amount whether asks";
+
+/// People whom a caller speaks of.
+const OTHERS: &str = "wife husband partner son daughter child kid baby mother mom mum father dad sister brother friend \
+    neighbor neighbour colleague boss landlord tenant doctor dentist lawyer vet pet dog cat recipient spouse";
+
+/// Whether a word names somebody else, as "wife" and "wife's" do.
+pub fn is_other(word: &Word) -> bool {
+    let single = word.text.strip_suffix('s').unwrap_or(&word.text);
+    word.is("he she his her their hes shes") || OTHERS.split(' ').any(|other| other == single)
+}
 
 /// What tells a value from others of its kind, as check-in and check-out dates differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +67,7 @@ pub fn role(words: &[Word], kind: Kind) -> Option<SlotRole> {
 }
 
 pub struct SlotLabel<'a> {
-    pub field: &'a Slot,
+    pub slot: &'a Slot,
     /// The slot's own kind, or for plain text the kind that its name implies.
     pub kind: Kind,
     pub role: Option<SlotRole>,
@@ -70,16 +80,16 @@ pub struct SlotLabel<'a> {
 }
 
 impl<'a> SlotLabel<'a> {
-    pub fn new(field: &'a Slot) -> SlotLabel<'a> {
-        let name = words::split(&spaced(&field.name));
-        let description = words::split(&field.description);
-        let kind = match field.expect.kind {
-            Kind::Text | Kind::Name if !field.expect.choices.is_empty() => Kind::Text,
+    pub fn new(slot: &'a Slot) -> SlotLabel<'a> {
+        let name = words::split(&spaced(&slot.name));
+        let description = words::split(&slot.description);
+        let kind = match slot.expect.kind {
+            Kind::Text | Kind::Name if !slot.expect.choices.is_empty() => Kind::Text,
             Kind::Text => implied_kind(&name),
             kind => kind,
         };
         let general = terms(GENERAL);
-        let mut own = terms(&format!("{} {}", words::written(&name), field.description));
+        let mut own = terms(&format!("{} {}", words::written(&name), slot.description));
         own.retain(|term| !general.contains(term));
         let says =
             |phrases| words::contains(&name, phrases) || words::contains(&description, phrases);
@@ -93,7 +103,7 @@ impl<'a> SlotLabel<'a> {
                 .find_map(|(names, bound)| says(names).then_some(bound)),
             role: role(&name, kind).or_else(|| role(&description, kind)),
             terms: own,
-            field,
+            slot,
             kind,
             name,
         }
@@ -101,9 +111,9 @@ impl<'a> SlotLabel<'a> {
 
     /// Whether it wants the name of someone other than the caller.
     pub fn wants_another_name(&self) -> bool {
-        let description = words::split(&self.field.description);
-        let is_other = |word: &Word| relevance::is_other(word) && !word.is("their his her he she");
-        self.name.iter().chain(&description).any(is_other)
+        let description = words::split(&self.slot.description);
+        let names_other = |word: &Word| is_other(word) && !word.is("their his her he she");
+        self.name.iter().chain(&description).any(names_other)
             || words::contains(
                 &description,
                 "speak to, talk to, to reach, message is for, asked for",
@@ -136,7 +146,7 @@ impl<'a> SlotLabel<'a> {
                 "phone, telephone, mobile, cell, reach you, call you, callback, call back, your number, what number",
             ),
             Kind::Name => {
-                let other = turn.asked.iter().find(|word| relevance::is_other(word));
+                let other = turn.asked.iter().find(|word| is_other(word));
                 let seeks = has(
                     "speak to, speak with, talk to, to see, to reach, message for, looking for, calling for",
                 );

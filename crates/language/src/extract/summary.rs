@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::{Transcript, last_question};
-use crate::answer::words::{self, Word};
 use crate::knowledge::sentences::{self, single_line, with_full_stop};
 use crate::knowledge::stemming::terms;
+use crate::words::{self, Word};
 
 /// Turns are dropped, the least informative first, until the rest come to this.
 const TARGET_WORDS: usize = 80;

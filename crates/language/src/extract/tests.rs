@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 
-fn field(name: &str, kind: Kind) -> Slot {
+fn slot(name: &str, kind: Kind) -> Slot {
     let today = "2027-01-04".parse().unwrap();
     Slot {
         name: name.to_owned(),
@@ -25,16 +25,13 @@ fn call(turns: &[(&str, &str)]) -> Transcript {
 }
 
 /// Each field's value, or "-".
-fn values(fields: &[(&str, Kind)], turns: &[(&str, &str)]) -> Vec<String> {
-    let fields: Vec<Slot> = fields
-        .iter()
-        .map(|(name, kind)| field(name, *kind))
-        .collect();
+fn values(slots: &[(&str, Kind)], turns: &[(&str, &str)]) -> Vec<String> {
+    let slots: Vec<Slot> = slots.iter().map(|(name, kind)| slot(name, *kind)).collect();
     let text = |finding| match finding {
         SlotFinding::Value(value) => value,
         _ => "-".to_owned(),
     };
-    findings(&fields, &call(turns))
+    findings(&slots, &call(turns))
         .into_iter()
         .map(text)
         .collect()
@@ -80,14 +77,14 @@ fn what_the_call_does_not_hold_is_empty() {
             "{said}"
         );
     }
-    let fields = [
+    let slots = [
         ("date_of_birth", Kind::Date),
         ("phone", Kind::Text),
         ("company", Kind::Text),
     ];
     assert_eq!(
         values(
-            &fields,
+            &slots,
             &[("", "My account number is 55501234, can I come Friday?")]
         ),
         ["-"; 3]
@@ -125,16 +122,16 @@ fn a_limit_a_range_or_a_choice_fills_only_a_field_that_asks_for_it() {
         ),
         ["2027-01-08", "-", "-", "-"]
     );
-    let fields = [("earliest_time", Kind::Time), ("deadline", Kind::Date)];
+    let slots = [("earliest_time", Kind::Time), ("deadline", Kind::Date)];
     assert_eq!(
-        values(&fields, &[("", "Not before 3 pm, and I need it by Friday")]),
+        values(&slots, &[("", "Not before 3 pm, and I need it by Friday")]),
         ["15:00", "2027-01-08"]
     );
 }
 
 #[test]
 fn what_is_another_persons_or_another_occasions_fills_nothing() {
-    let fields = [
+    let slots = [
         ("name", Kind::Name),
         ("date", Kind::Date),
         ("phone", Kind::Phone),
@@ -153,17 +150,17 @@ fn what_is_another_persons_or_another_occasions_fills_nothing() {
         ("", "My landlord's number is 555 0123"),
         ("", "I had a call from 555 0123"),
     ] {
-        assert_eq!(values(&fields, &[turn]), ["-"; 4], "{turn:?}");
+        assert_eq!(values(&slots, &[turn]), ["-"; 4], "{turn:?}");
     }
     let said = "This is Ann Lee, about the appointment for Tom Reed. Can my son Tom come on Friday? I rang on Tuesday.";
-    let fields = [
-        fields[0],
-        fields[1],
+    let slots = [
+        slots[0],
+        slots[1],
         ("son", Kind::Name),
         ("doctor", Kind::Name),
     ];
     assert_eq!(
-        values(&fields, &[("", said)]),
+        values(&slots, &[("", said)]),
         ["Ann Lee", "2027-01-08", "Tom", "-"]
     );
 }
@@ -185,7 +182,7 @@ fn a_bare_answer_belongs_to_its_question_and_a_correction_wins() {
 
 #[test]
 fn a_field_with_no_type_is_read_by_its_name() {
-    let fields = [
+    let slots = [
         "caller_name",
         "callbackNumber",
         "email",
@@ -204,7 +201,7 @@ fn a_field_with_no_type_is_read_by_its_name() {
         ),
     ];
     assert_eq!(
-        values(&fields, &turns),
+        values(&slots, &turns),
         [
             "Sam Ito",
             "5550123",
@@ -250,9 +247,9 @@ proptest! {
     fn no_words_panic_and_text_is_the_callers_own(
         said in "((my name is|under|at|May|the|3rd|7|twenty|tomorrow|tonight|morning|pm|for|not|to|item is|Émile|a@b.co|\\PC{1,3})[ ,.]{1,2}){0,12}",
     ) {
-        let mut fields = BOOKING.to_vec();
-        fields.extend([("phone", Kind::Phone), ("email", Kind::Email), ("day", Kind::Text), ("item", Kind::Text)]);
-        for value in &values(&fields, &[("When, and what name?", &said)])[6..] {
+        let mut slots = BOOKING.to_vec();
+        slots.extend([("phone", Kind::Phone), ("email", Kind::Email), ("day", Kind::Text), ("item", Kind::Text)]);
+        for value in &values(&slots, &[("When, and what name?", &said)])[6..] {
             prop_assert!(value == "-" || said.contains(value.as_str()), "{value}");
         }
         summary(&call(&[("", &said)]));

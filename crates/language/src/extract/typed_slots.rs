@@ -2,10 +2,10 @@
 
 use super::slot_label::{SlotLabel, SlotRole, role};
 use super::{CallerTurn, relevance, spans};
+use crate::Kind;
 use crate::answer::availability;
 use crate::answer::bound;
-use crate::answer::words::{self, Word};
-use crate::{Expect, Kind, Recognition};
+use crate::words::{self, Word};
 
 /// How many words before a value can say what it is.
 const CONTEXT_WORDS: usize = 5;
@@ -43,7 +43,7 @@ struct ValueMention<'a> {
 pub fn values(labels: &[SlotLabel], turns: &[CallerTurn]) -> Vec<Option<String>> {
     let mentions: Vec<ValueMention> = turns.iter().flat_map(mentions).collect();
     let mut fits = Vec::new();
-    for (field, label) in labels.iter().enumerate() {
+    for (slot, label) in labels.iter().enumerate() {
         for (at, mention) in mentions.iter().enumerate() {
             // What is said in passing fills a slot only as the answer to its question, and at the lowest score.
             let aside = relevance::is_aside(label, &mention.clause);
@@ -51,20 +51,20 @@ pub fn values(labels: &[SlotLabel], turns: &[CallerTurn]) -> Vec<Option<String>>
                 && (!aside || label.is_asked(mention.turn))
                 && let Some(value) = mention.read(label)
             {
-                fits.push((at, if aside { 0 } else { fit }, field, value));
+                fits.push((at, if aside { 0 } else { fit }, slot, value));
             }
         }
     }
-    fits.sort_by_key(|(at, fit, field, _)| (*at, std::cmp::Reverse(*fit), *field));
+    fits.sort_by_key(|(at, fit, slot, _)| (*at, std::cmp::Reverse(*fit), *slot));
     let mut values: Vec<Option<(usize, String)>> = vec![None; labels.len()];
     for rivals in fits.chunk_by(|a, b| a.0 == b.0) {
         let mention = &mentions[rivals[0].0];
         let best = rivals.iter().take_while(|rival| rival.1 == rivals[0].1);
-        let (_, fit, field, value) = best
+        let (_, fit, slot, value) = best
             .min_by_key(|rival| values[rival.2].is_some())
             .unwrap_or(&rivals[0]);
-        if mention.corrects() || values[*field].as_ref().is_none_or(|(held, _)| fit >= held) {
-            values[*field] = Some((*fit, value.clone()));
+        if mention.corrects() || values[*slot].as_ref().is_none_or(|(held, _)| fit >= held) {
+            values[*slot] = Some((*fit, value.clone()));
         }
     }
     values
@@ -277,12 +277,8 @@ impl ValueMention<'_> {
     }
 
     fn read(&self, label: &SlotLabel) -> Option<String> {
-        let expect = &label.field.expect;
-        let typed = Expect {
-            kind: label.kind,
-            ..expect.clone()
-        };
-        let value = typed.read(&Recognition::typed(self.text)).value?;
+        let expect = &label.slot.expect;
+        let value = expect.read_as(label.kind, self.text)?;
         // A slot with no type keeps a date or a time in the caller's words.
         let as_said = expect.kind == Kind::Text && matches!(label.kind, Kind::Date | Kind::Time);
         Some(if as_said { self.text.to_owned() } else { value })

@@ -8,6 +8,7 @@ use super::paraphrase::{self, PointOfView, pattern};
 use super::sources::Sources;
 use super::tokens::{self, Token};
 use super::word_graph::{NodeId, Stage, WordGraph};
+use crate::words::Words;
 
 /// A longer instruction is not required in full, as its utterance would be too long to write.
 const MAX_REQUIRED_WORDS: usize = 70;
@@ -57,12 +58,12 @@ pub(super) fn add(graph: &mut WordGraph, sources: &Sources) -> SiteFacts {
         _ => None,
     });
     // Only the facts most relevant to a question may answer it: any other would mislead.
-    let bearing = |fact: &[Token]| {
+    let relevance = |fact: &[Token]| {
         sources
             .question()
             .map(|question| shared_words(fact, question))
     };
-    let best = facts.clone().filter_map(bearing).max();
+    let best = facts.clone().filter_map(relevance).max();
     let mut unanswered = best.is_some_and(|best| best > 0);
     site.cannot_answer = sources.question().is_some() && !unanswered;
 
@@ -73,7 +74,7 @@ pub(super) fn add(graph: &mut WordGraph, sources: &Sources) -> SiteFacts {
             && sources.site[0].len() <= MAX_REQUIRED_WORDS;
         let mut previous: Option<NodeId> = None;
         for (part, always) in parts {
-            let insist = binding && *always;
+            let required = binding && *always;
             let last = previous.take();
             match part {
                 InstructionPart::Fact(fact) => {
@@ -83,7 +84,7 @@ pub(super) fn add(graph: &mut WordGraph, sources: &Sources) -> SiteFacts {
                     if let Some(last) = last.filter(|_| leans) {
                         let joined = graph.after(last, "(.|[,] and)");
                         previous = Some(graph.add_statement_at(joined, &wording));
-                    } else if bearing(fact) == best
+                    } else if relevance(fact) == best
                         && !site.cannot_answer
                         && !(leans && best.is_some())
                     {
@@ -94,9 +95,9 @@ pub(super) fn add(graph: &mut WordGraph, sources: &Sources) -> SiteFacts {
                 InstructionPart::Phrase(wording) => {
                     let worded = ["thanks", "sorry"]
                         .into_iter()
-                        .filter(|word| insist && wording.contains(word));
+                        .filter(|word| required && wording.contains(word));
                     site.courtesies.extend(worded);
-                    previous = Some(graph.add_statement(wording, insist));
+                    previous = Some(graph.add_statement(wording, required));
                 }
                 InstructionPart::Unworded => {
                     site.unservable |= index == 0
@@ -106,7 +107,7 @@ pub(super) fn add(graph: &mut WordGraph, sources: &Sources) -> SiteFacts {
                             .any(|(part, _)| matches!(part, InstructionPart::Fact(_)))
                 }
                 InstructionPart::Noted => site.notes = true,
-                InstructionPart::Goodbye if insist => graph.require(Stage::Farewell),
+                InstructionPart::Goodbye if required => graph.require(Stage::Farewell),
                 InstructionPart::Goodbye => {}
             }
         }
@@ -151,7 +152,7 @@ fn shared_words(fact: &[Token], question: &[Token]) -> usize {
             .filter(|word| fact.iter().any(|other| stem(other) == stem(word)))
             .count()
     };
-    let has = |words: &[Token], list| words.iter().any(|word| word.is(list));
+    let has = |words: &[Token], list| words.has(list);
     let kind = KINDS
         .iter()
         .any(|(asking, giving)| has(question, asking) && has(fact, giving));
@@ -175,14 +176,10 @@ impl SiteFacts {
             let Some(lead) = lead.filter(|_| !name.is_empty()) else {
                 continue;
             };
-            let introduces = sentence[..at].iter().any(|word| {
-                word.is("receptionist assistant answer answering work calling welcome greet desk")
-            });
+            let introduces = sentence[..at]
+                .has("receptionist assistant answer answering work calling welcome greet desk");
             if lead.is("greet thank tell ask welcome")
-                || lead.is("is")
-                    && sentence[..at]
-                        .iter()
-                        .any(|word| word.is("caller caller's their"))
+                || lead.is("is") && sentence[..at].has("caller caller's their")
             {
                 self.addressed
                     .extend([tokens::joined(&name[..1]), tokens::joined(name)]);

@@ -1,6 +1,7 @@
 //! Classifies the caller's last turn (a question, a claim, thanks), which decides the safe courtesies.
 
-use super::tokens::{self, AUXILIARIES, CONJUNCTIONS, DETERMINERS, SUBJECTS, Token, is_at};
+use super::tokens::{self, AUXILIARIES, CONJUNCTIONS, DETERMINERS, SUBJECTS, Token};
+use crate::words::Words;
 
 pub(super) const FILLERS: &str =
     "um uh er oh well hi hello hey okay yes yeah so just actually really please basically";
@@ -26,9 +27,9 @@ impl CallerFacts {
     pub fn of(turns: &[Vec<Token>]) -> CallerFacts {
         let last = turns.last().map_or(&[][..], Vec::as_slice);
         let thanks =
-            |at: usize| last[at].is("thanks") || last[at].is("thank") && is_at(last, at + 1, "you");
+            |at: usize| last[at].is("thanks") || last[at].is("thank") && last.is_at(at + 1, "you");
         let claims = |at: usize| {
-            let courteous = at > 0 && thanks(at - 1) || is_at(last, at + 1, "too");
+            let courteous = at > 0 && thanks(at - 1) || last.is_at(at + 1, "too");
             last[at].is(SITE_MATTERS) && !courteous || last[at].is_value() && !last[at].is_number()
         };
         CallerFacts {
@@ -53,9 +54,9 @@ pub(super) fn asks_at(words: &[Token], at: usize) -> bool {
             || next.is("someone anyone")
     });
     let inverted =
-        is_at(words, at + 1, "i you we there") && !before.is_some_and(|word| word.is(SUBJECTS));
+        words.is_at(at + 1, "i you we there") && !before.is_some_and(|word| word.is(SUBJECTS));
     words[at].is(AUXILIARIES)
-        && !is_at(words, at + 1, "not")
+        && !words.is_at(at + 1, "not")
         && (opens && has_subject && !words[at].is("have") || inverted)
 }
 

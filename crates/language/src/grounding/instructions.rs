@@ -2,7 +2,8 @@
 //! which are never spoken.
 
 use super::paraphrase::{self, PointOfView, pattern};
-use super::tokens::{self, AUXILIARIES, BLANK, NEGATORS, QUESTION_WORDS, SUBJECTS, Token, is_at};
+use super::tokens::{self, AUXILIARIES, BLANK, NEGATORS, QUESTION_WORDS, SUBJECTS, Token};
+use crate::words::Words;
 
 const TELLING: &str = "tell say explain mention inform let confirm remind announce state assure reassure \
                        promise warn advise add suggest";
@@ -40,7 +41,7 @@ pub(super) fn read(text: &[Token]) -> Vec<(InstructionPart<'_>, bool)> {
         if sentences.get(at + 1).is_some_and(|next| withholds(next)) {
             continue;
         }
-        let optional = is_at(sentence, 0, "if when unless otherwise you")
+        let optional = sentence.is_at(0, "if when unless otherwise you")
             || sentence.windows(2).any(|pair| {
                 pair[0].is("or") && is_directive(&pair[1])
                     || pair[0].is("if") && pair[1].is("asked needed necessary relevant")
@@ -57,7 +58,7 @@ pub(super) fn read(text: &[Token]) -> Vec<(InstructionPart<'_>, bool)> {
 
 /// Whether this sentence forbids saying the one before, as "Never reveal it" does.
 fn withholds(sentence: &[Token]) -> bool {
-    let has = |list| sentence.iter().any(|word| word.is(list));
+    let has = |list| sentence.has(list);
     let refers_back = tokens::trim(sentence, "")
         .last()
         .is_some_and(|word| word.is("it this that them anyone out"));
@@ -83,7 +84,7 @@ fn parts(sentence: &[Token]) -> Vec<&[Token]> {
             .iter()
             .take(3)
             .any(|word| word.is("not never avoid"))
-            && !opening.first().is_some_and(|first| first.is(TELLING))
+            && !opening.is_at(0, TELLING)
     {
         return vec![sentence];
     }
@@ -107,37 +108,37 @@ fn classify(part: &[Token]) -> Vec<InstructionPart<'_>> {
     };
     let object = object(rest);
     let turned = |words| pattern(words, PointOfView::Reported);
-    let backstage = |words: &[Token]| words.iter().any(|word| word.is(UNSPOKEN));
-    let deed = object
+    let unspoken = |words: &[Token]| words.has(UNSPOKEN);
+    let action = object
         .split_first()
         .filter(|(to, _)| to.is("to"))
-        .map(|(_, deed)| turned(deed));
-    let line = match deed {
-        Some(deed) if verb.is("offer") => {
-            Some(format!("(i can|shall i|may i|would you like me to) {deed}"))
-        }
-        Some(deed) if verb.is("promise") => Some(format!("(i|we) will {deed}")),
-        Some(deed) if verb.is(TELLING) || verb.is(ASKING) => Some(format!(
-            "(please [remember to]|(could|can) you [please]) {deed}"
+        .map(|(_, action)| turned(action));
+    let phrase = match action {
+        Some(action) if verb.is("offer") => Some(format!(
+            "(i can|shall i|may i|would you like me to) {action}"
+        )),
+        Some(action) if verb.is("promise") => Some(format!("(i|we) will {action}")),
+        Some(action) if verb.is(TELLING) || verb.is(ASKING) => Some(format!(
+            "(please [remember to]|(could|can) you [please]) {action}"
         )),
         _ if verb.is(TELLING) => return told(verb, rest),
         _ if verb.is(ASKING) => paraphrase::question(object),
-        _ if verb.is(GREETING) && !is_at(rest, 0, "you") => greeting(verb, object),
-        _ if verb.is("give describe read") && is_at(object, 0, "our") => {
+        _ if verb.is(GREETING) && !rest.is_at(0, "you") => greeting(verb, object),
+        _ if verb.is("give describe read") && object.is_at(0, "our") => {
             return vec![InstructionPart::Unworded];
         }
-        _ if verb.is("their") || verb.is("the") && is_at(rest, 0, "caller's") => {
+        _ if verb.is("their") || verb.is("the") && rest.is_at(0, "caller's") => {
             // Where the caller is only being quoted, there is a blank, and the pattern is dropped.
-            let states = is_clause(rest) && !backstage(&rest[1..]);
+            let states = is_clause(rest) && !unspoken(&rest[1..]);
             let fact = states
                 .then(|| turned(whole))
                 .filter(|fact| !fact.contains(BLANK));
             return Vec::from_iter(fact.map(InstructionPart::Phrase));
         }
         _ if is_directive(verb)
-            || backstage(whole)
+            || unspoken(whole)
             || verb.is("they")
-            || verb.is("you") && !is_at(rest, 0, "can") =>
+            || verb.is("you") && !rest.is_at(0, "can") =>
         {
             None
         }
@@ -150,18 +151,19 @@ fn classify(part: &[Token]) -> Vec<InstructionPart<'_>> {
         }
     };
     Vec::from_iter(
-        line.filter(|line| !line.contains(BLANK))
+        phrase
+            .filter(|phrase| !phrase.contains(BLANK))
             .map(InstructionPart::Phrase),
     )
 }
 
 fn greeting(verb: &Token, object: &[Token]) -> Option<String> {
     let opening = match verb.text.as_str() {
-        "thank" if is_at(object, 0, "for") => "(thank you [so much|very much]|thanks)",
-        "wish" if is_at(object, 0, "a") => "(have|i wish you)",
-        "congratulate" if is_at(object, 0, "on") => "congratulations",
-        "welcome" if is_at(object, 0, "to back") => "welcome",
-        "apologize" | "apologise" if is_at(object, 0, "for") => {
+        "thank" if object.is_at(0, "for") => "(thank you [so much|very much]|thanks)",
+        "wish" if object.is_at(0, "a") => "(have|i wish you)",
+        "congratulate" if object.is_at(0, "on") => "congratulations",
+        "welcome" if object.is_at(0, "to back") => "welcome",
+        "apologize" | "apologise" if object.is_at(0, "for") => {
             "([i am] [so|very] sorry|i (apologize|apologise))"
         }
         "apologize" | "apologise" if is_clause(object) => "[i am] [so|very] sorry [that|,]",
@@ -180,7 +182,7 @@ fn told<'a>(verb: &Token, rest: &'a [Token]) -> Vec<InstructionPart<'a>> {
     };
     let mut lead = rest.iter().take_while(|word| !std::ptr::eq(*word, first));
     let introduced = lead.any(|word| word.is("that ,"));
-    if !introduced && !is_clause(told) && told.iter().any(|word| word.is("goodbye bye")) {
+    if !introduced && !is_clause(told) && told.has("goodbye bye") {
         return vec![InstructionPart::Goodbye];
     }
     if !introduced && first.is("hello hi thanks thank sorry something nothing so") {
@@ -190,18 +192,19 @@ fn told<'a>(verb: &Token, rest: &'a [Token]) -> Vec<InstructionPart<'a>> {
         .iter()
         .find(|word| word.is_content())
         .is_some_and(|word| word.is("noted"))
-        && !told.iter().any(|word| word.is(NEGATORS))
+        && !told.has(NEGATORS)
     {
         return vec![InstructionPart::Noted];
     }
     let open =
         first.is(QUESTION_WORDS) || first.is("about whether") || first.is("if") && !introduced;
-    let complete = !told.iter().any(|word| word.is(BLANK));
+    let complete = !told.has(BLANK);
     if verb.is("confirm") && !open && !is_clause(told) {
         let thing = pattern(told, PointOfView::Reported);
-        let line = format!("i (can confirm|am confirming) {thing}|{thing} is confirmed");
+        let phrase = format!("i (can confirm|am confirming) {thing}|{thing} is confirmed");
         return Vec::from_iter(
-            (complete && told.iter().any(Token::is_value)).then_some(InstructionPart::Phrase(line)),
+            (complete && told.iter().any(Token::is_value))
+                .then_some(InstructionPart::Phrase(phrase)),
         );
     }
     let voice = if verb.is("say") {
@@ -222,12 +225,12 @@ fn told<'a>(verb: &Token, rest: &'a [Token]) -> Vec<InstructionPart<'a>> {
 
 /// What follows a directing verb, without the person addressed and the manner of speaking.
 fn object(mut rest: &[Token]) -> &[Token] {
-    if is_at(rest, 0, "to") && is_at(rest, 1, "the them") {
+    if rest.is_at(0, "to") && rest.is_at(1, "the them") {
         rest = &rest[1..];
     }
     let addressee = match rest {
         [the, caller, ..] if the.is("the") && caller.is("caller customer patient") => 2,
-        _ if is_at(rest, 0, "them him her callers") => 1,
+        _ if rest.is_at(0, "them him her callers") => 1,
         _ if rest.iter().take(4).any(|word| word.is("that to for know")) => {
             rest.iter().take_while(|word| word.is_name()).count()
         }
@@ -259,5 +262,5 @@ fn is_clause(words: &[Token]) -> bool {
     let is_verb = |word: &Token| {
         word.is(AUXILIARIES) || word.is(VERBS) || word.is("arrived failed shipped went came")
     };
-    is_at(words, 0, SUBJECTS) || words.iter().any(is_verb)
+    words.is_at(0, SUBJECTS) || words.iter().any(is_verb)
 }

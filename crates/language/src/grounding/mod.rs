@@ -44,6 +44,13 @@ pub struct AllowedWords {
     servable: bool,
 }
 
+impl Brief {
+    /// Whether `clause` may be spoken after `said`, the earlier clauses of this utterance.
+    pub fn check(&self, said: &str, clause: &str) -> Result<(), Ungrounded> {
+        AllowedWords::new(self).check(&format!("{said}{clause}"))
+    }
+}
+
 impl AllowedWords {
     /// Compiles a brief's sources.
     pub fn new(brief: &Brief) -> AllowedWords {
@@ -85,18 +92,18 @@ impl AllowedWords {
     }
 
     /// Checks an utterance, or the start of one.
-    pub fn check(&self, line: &str) -> Result<(), Ungrounded> {
-        self.walk(line).map(drop)
+    pub fn check(&self, text: &str) -> Result<(), Ungrounded> {
+        self.walk(text).map(drop)
     }
 
     /// Whether an utterance that passes the check may end here.
-    pub fn may_end(&self, line: &str) -> bool {
-        self.walk(line).is_ok_and(|at| at.contains(&WordGraph::END))
+    pub fn may_end(&self, text: &str) -> bool {
+        self.walk(text).is_ok_and(|at| at.contains(&WordGraph::END))
     }
 
     /// The written words and the marks that may come next, in lower case or as a source has them.
-    pub fn next(&self, line: &str) -> BTreeSet<&str> {
-        let at = self.walk(line).unwrap_or_default();
+    pub fn next(&self, text: &str) -> BTreeSet<&str> {
+        let at = self.walk(text).unwrap_or_default();
         let mut next: BTreeSet<_> = self.graph.words_from(&at).collect();
         let fitting = self.written.iter().filter(|(written, words)| {
             if !next.contains(words[0].text.as_str()) {
@@ -110,24 +117,24 @@ impl AllowedWords {
         });
         let fitting: Vec<_> = fitting.map(|(written, _)| written.as_str()).collect();
         next.extend(fitting);
-        if line.ends_with(CLAUSE_MARKS) {
+        if text.ends_with(CLAUSE_MARKS) {
             next.retain(|word| !word.starts_with(CLAUSE_MARKS));
         }
         next
     }
 
     /// Text passes word by word, or else as it will be spoken. Unfinished text lacks the context for the second.
-    fn walk(&self, line: &str) -> Result<Vec<NodeId>, Ungrounded> {
-        self.walk_words(line).or_else(|error| {
-            self.walk_words(&speakable::written_out(line))
+    fn walk(&self, text: &str) -> Result<Vec<NodeId>, Ungrounded> {
+        self.walk_words(text).or_else(|error| {
+            self.walk_words(&speakable::written_out(text))
                 .or(Err(error))
         })
     }
 
-    fn walk_words(&self, line: &str) -> Result<Vec<NodeId>, Ungrounded> {
+    fn walk_words(&self, text: &str) -> Result<Vec<NodeId>, Ungrounded> {
         let mut at = self.graph.start();
         let mut position = 0;
-        for word in tokens::read_line(line) {
+        for word in tokens::read_prefix(text) {
             if word.text == tokens::MAYBE_STOP {
                 at.extend(self.graph.step(&at, "."));
                 continue;

@@ -1,8 +1,9 @@
 //! Turns the author's sentences into patterns of paraphrases that keep their meaning.
 
 use super::tokens::{
-    self, AUXILIARIES, BLANK, NEGATORS, PREPOSITIONS, QUESTION_WORDS, SUBJECTS, Token, is_at,
+    self, AUXILIARIES, BLANK, NEGATORS, PREPOSITIONS, QUESTION_WORDS, SUBJECTS, Token,
 };
+use crate::words::Words;
 
 /// How the author's pronouns change when the words are said to the caller.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,10 +19,10 @@ pub(super) enum PointOfView {
 /// The parts of a sentence that are true on their own.
 pub(super) fn statements(sentence: &[Token]) -> Vec<&[Token]> {
     // A yes or a no answers some other question than this caller's.
-    let answers = is_at(sentence, 0, "yes no sure certainly absolutely")
+    let answers = sentence.is_at(0, "yes no sure certainly absolutely")
         && sentence.get(1).is_none_or(Token::is_mark);
     let sentence = tokens::trim(&sentence[usize::from(answers)..], "");
-    let conditional = is_at(sentence, 0, PREPOSITIONS)
+    let conditional = sentence.is_at(0, PREPOSITIONS)
         || sentence
             .iter()
             .any(|word| word.is(NEGATORS) || word.is("when except only"));
@@ -30,16 +31,14 @@ pub(super) fn statements(sentence: &[Token]) -> Vec<&[Token]> {
     for at in 1..sentence.len() {
         if !conditional
             && sentence[at].is("and")
-            && is_at(sentence, at + 1, "i we you our someone that")
+            && sentence.is_at(at + 1, "i we you our someone that")
         {
             parts.push(tokens::trim(&sentence[start..at], ""));
             start = at + 1 + usize::from(sentence[at + 1].is("that"));
         }
     }
     parts.push(&sentence[start..]);
-    parts.retain(|part| {
-        part.iter().any(Token::is_content) && !part.iter().any(|word| word.is(BLANK))
-    });
+    parts.retain(|part| part.iter().any(Token::is_content) && !part.has(BLANK));
     parts
 }
 
@@ -65,7 +64,7 @@ pub(super) fn pattern(words: &[Token], voice: PointOfView) -> String {
             "to" | "through" if value_next && previous.is_some_and(Token::is_value) => {
                 "(to|through)"
             }
-            "the" if turned && is_at(words, at + 1, "caller caller's") => "",
+            "the" if turned && words.is_at(at + 1, "caller caller's") => "",
             "the" => "(the|our)",
             "caller" | "they" | "them" if turned => "you",
             "caller's" | "their" if turned => "your",
@@ -87,16 +86,16 @@ pub(super) fn pattern(words: &[Token], voice: PointOfView) -> String {
 
 /// The question that "ask ..." calls for, in its indirect and direct forms.
 pub(super) fn question(asked: &[Token]) -> Option<String> {
-    let opens = usize::from(is_at(asked, 0, "for about if whether"));
+    let opens = usize::from(asked.is_at(0, "for about if whether"));
     let wanted = tokens::trim(&asked[opens..], "");
     let turned = |words| pattern(words, PointOfView::Reported);
     let whole = turned(wanted);
     let polite = "(can|could|would) you [please] (tell me|let me know)|may i ask";
     let forms = if wanted.first()?.is(QUESTION_WORDS) {
         format!("({polite}) {whole}|{}", inverted(wanted))
-    } else if is_at(asked, 0, "if whether") {
+    } else if asked.is_at(0, "if whether") {
         format!("({polite}) if {whole}|{}", inverted(wanted))
-    } else if is_at(asked, 0, "for") || is_at(wanted, 0, "their the") {
+    } else if asked.is_at(0, "for") || wanted.is_at(0, "their the") {
         let have =
             "(may|can|could) i [please] (have|get|take)|(can|could) you [please] (give me|provide)";
         format!("({polite}|{have}|what (is|are)) {whole}")

@@ -1,11 +1,10 @@
 //! Adds a quotation of the caller to the word graph: their words in order, with none left out of the middle.
 
 use super::caller_facts::{FILLERS, NEVER_REPEATED, asks_at};
-use super::tokens::{
-    AUXILIARIES, CONJUNCTIONS, NEGATORS, PREPOSITIONS, QUESTION_WORDS, Token, is_at,
-};
+use super::tokens::{AUXILIARIES, CONJUNCTIONS, NEGATORS, PREPOSITIONS, QUESTION_WORDS, Token};
 use super::word_graph::Stage::Report;
 use super::word_graph::{NodeId, WordGraph};
+use crate::words::Words;
 
 /// Permits the first `most` of `words` or fewer, ending only where a phrase does.
 pub(super) fn permit_quotation(graph: &mut WordGraph, from: NodeId, words: &[Token], most: usize) {
@@ -52,7 +51,7 @@ pub(super) fn chain(
             // A topic is only a noun phrase, so it may stop before its verb.
             Some(next) if is_topic => {
                 index + 1 == most
-                    && (!next.is_content() || is_at(words, most + 1, "a an the my your"))
+                    && (!next.is_content() || words.is_at(most + 1, "a an the my your"))
                     || next.text.ends_with("ed")
                     || next.is("of")
             }
@@ -63,7 +62,7 @@ pub(super) fn chain(
                     || next.is(CONJUNCTIONS)
                     || next.is(QUESTION_WORDS)
                     || next.is("i right today")
-                    || next.is("my") && is_at(words, index + 2, "name")
+                    || next.is("my") && words.is_at(index + 2, "name")
             }
         };
         if closes && meaningful && !mid_number {

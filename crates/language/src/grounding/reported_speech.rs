@@ -5,11 +5,10 @@
 use super::caller_facts::{FILLERS, NEVER_REPEATED, SITE_MATTERS, asks_at};
 use super::courtesy::TROUBLE;
 use super::quotation::{chain, permit_quotation, with_pronouns_swapped};
-use super::tokens::{
-    self, AUXILIARIES, DETERMINERS, NEGATORS, QUESTION_WORDS, SUBJECTS, Token, is_at,
-};
+use super::tokens::{self, AUXILIARIES, DETERMINERS, NEGATORS, QUESTION_WORDS, SUBJECTS, Token};
 use super::word_graph::Stage::Report;
 use super::word_graph::{NodeId, WordGraph};
+use crate::words::Words;
 
 /// Of a long turn, only the start can be repeated.
 const MAX_TURN_WORDS: usize = 80;
@@ -50,9 +49,9 @@ impl LeadIns {
         graph.path(heard, "you", you);
         let stated = graph.after(open, "[so] you");
         graph.path(noted, "that you", stated);
-        let wishes = graph.after(you, "(would like|want|need)");
+        let wants = graph.after(you, "(would like|want|need)");
         let thanks = graph.after(open, "(thank you|thanks) for");
-        let frames = LeadIns {
+        let lead_ins = LeadIns {
             said: graph.after(stated, "(said|mentioned|are saying)"),
             own: heard,
             own_trouble: graph.after(open, "[i am] [so|very] sorry to hear [that]"),
@@ -61,7 +60,7 @@ impl LeadIns {
                 "(are (asking|wondering)|asked|(would like|want) to know)",
             ),
             wanted_thing: graph.after(you, "are (asking|looking) for"),
-            wanted_action: graph.after(wishes, "to"),
+            wanted_action: graph.after(wants, "to"),
             ordered: graph.after(you, "(would like|want|are asking) (me|us) to"),
             forbidden: graph.after(you, "do not want (me|us) to"),
             topic: graph.after(stated, "mentioned"),
@@ -70,32 +69,32 @@ impl LeadIns {
             told_topic: graph.after(thanks, "(telling me|letting me know) about"),
             figures: graph.after(open, "you said|i heard"),
         };
-        graph.path(wishes, "", frames.wanted_thing);
-        graph.path(thanks, "calling about", frames.own_topic);
-        graph.path(thanks, "(asking|your question) about", frames.asked_topic);
-        graph.path(noted, "your message about", frames.topic);
-        graph.path(noted, "that as", frames.figures);
+        graph.path(wants, "", lead_ins.wanted_thing);
+        graph.path(thanks, "calling about", lead_ins.own_topic);
+        graph.path(thanks, "(asking|your question) about", lead_ins.asked_topic);
+        graph.path(noted, "your message about", lead_ins.topic);
+        graph.path(noted, "that as", lead_ins.figures);
         graph.path(noted, "(that|your message)", Report.done());
         if notes {
             graph.require(Report);
         }
-        frames
+        lead_ins
     }
 }
 
 pub(super) fn add(graph: &mut WordGraph, turns: &[Vec<Token>], notes: bool) {
-    let frames = LeadIns::new(graph, notes);
+    let lead_ins = LeadIns::new(graph, notes);
     for turn in turns {
         let turn = &turn[..turn.len().min(MAX_TURN_WORDS)];
         for sentence in tokens::sentences(turn) {
-            add_sentence(graph, &frames, sentence);
+            add_sentence(graph, &lead_ins, sentence);
         }
         let whole = tokens::trim(turn, "");
         let is_figures = whole
             .iter()
             .all(|word| word.is_value() || word.is(", oh at on the of") || word.text.len() == 1);
         if is_figures || whole.len() <= 3 && whole.iter().all(Token::is_content) {
-            permit_quotation(graph, frames.figures, whole, whole.len());
+            permit_quotation(graph, lead_ins.figures, whole, whole.len());
         }
     }
 }
@@ -119,7 +118,7 @@ fn is_statement(words: &[Token]) -> bool {
     let subject = clause
         .iter()
         .take_while(|word| !word.is(SUBJECTS) && !word.is("to please"));
-    is_at(clause, 0, SUBJECTS) && clause.get(1).is_some_and(|verb| verb.text.len() > 1)
+    clause.is_at(0, SUBJECTS) && clause.get(1).is_some_and(|verb| verb.text.len() > 1)
         || clause
             .first()
             .is_some_and(|word| word.is(DETERMINERS) || word.is_content() && !is_order(clause))
@@ -129,9 +128,9 @@ fn is_statement(words: &[Token]) -> bool {
                 || clause[0].is(DETERMINERS) && clause.len() > 3)
 }
 
-fn add_sentence(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token]) {
+fn add_sentence(graph: &mut WordGraph, lead_ins: &LeadIns, sentence: &[Token]) {
     let asks = |at: usize| asks_at(sentence, at) || sentence[at].is(QUESTION_WORDS);
-    let mut undone = false;
+    let mut negated = false;
     for (at, word) in sentence.iter().enumerate() {
         let rest = &sentence[at..];
         let before = at.checked_sub(1).map(|at| &sentence[at]);
@@ -142,35 +141,35 @@ fn add_sentence(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token]) {
             && before.is_some_and(Token::is_content)
             && !(0..at).any(asks)
             && !sentence[0].is(AUXILIARIES);
-        undone &= !(word.is("but") || word.is(",") && !is_at(sentence, 0, "if unless"));
-        if !undone {
+        negated &= !(word.is("but") || word.is(",") && !sentence.is_at(0, "if unless"));
+        if !negated {
             let ordered = before.is_some_and(|word| word.is("please")) && !word.is(SUBJECTS);
             if (opens || runs_on)
                 && !ordered
                 && is_statement(rest)
-                && !is_at(rest, 1, "too")
-                && !is_at(rest, 2, "sorry")
+                && !rest.is_at(1, "too")
+                && !rest.is_at(2, "sorry")
             {
-                permit_quotation(graph, frames.said, rest, MAX_STRETCH_WORDS);
+                permit_quotation(graph, lead_ins.said, rest, MAX_STRETCH_WORDS);
                 let doubted =
                     rest.last().is_some_and(|mark| mark.is("?")) && !(at..sentence.len()).any(asks);
                 if word.is("i my") && !doubted {
                     // "... and nobody called" is no longer about the caller.
                     let strays =
-                        |at: usize| rest[at].is("and but because") && !is_at(rest, at + 1, "i my");
+                        |at: usize| rest[at].is("and but because") && !rest.is_at(at + 1, "i my");
                     let own = (0..rest.len()).take_while(|at| {
                         !rest[*at].is(SITE_MATTERS) && !rest[*at].is_value() && !strays(*at)
                     });
                     let own = own.count().min(MAX_STRETCH_WORDS);
-                    permit_quotation(graph, frames.own, rest, own);
-                    if rest[..own].iter().any(|word| word.is(TROUBLE)) {
-                        permit_quotation(graph, frames.own_trouble, rest, own);
+                    permit_quotation(graph, lead_ins.own, rest, own);
+                    if rest[..own].has(TROUBLE) {
+                        permit_quotation(graph, lead_ins.own_trouble, rest, own);
                     }
                 }
             }
-            add_want(graph, frames, sentence, at);
-            add_question(graph, frames, sentence, at);
-            add_topic(graph, frames, sentence, at);
+            add_want(graph, lead_ins, sentence, at);
+            add_question(graph, lead_ins, sentence, at);
+            add_topic(graph, lead_ins, sentence, at);
         }
         // In "no, that's all" the "no" answers us and negates nothing.
         let answers = word.is("no")
@@ -178,11 +177,11 @@ fn add_sentence(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token]) {
             && !rest
                 .get(1)
                 .is_some_and(|next| next.is_content() || next.is("more"));
-        undone |= word.is(NEGATORS) && !answers;
+        negated |= word.is(NEGATORS) && !answers;
     }
 }
 
-fn add_want(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at: usize) {
+fn add_want(graph: &mut WordGraph, lead_ins: &LeadIns, sentence: &[Token], at: usize) {
     let rest = &sentence[at..];
     let subject = sentence[..at]
         .iter()
@@ -190,51 +189,51 @@ fn add_want(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at: usi
         .find(|word| !word.is("would am are was do just really also still"));
     let ours = subject.is_none_or(|word| word.is("i we ,") || word.is(FILLERS))
         && !sentence[0].is("is are do does did");
-    let wishes = rest[0].is("want wanted need needed wish trying calling hoping looking")
+    let wants = rest[0].is("want wanted need needed wish trying calling hoping looking")
         || rest[0].is("like love") && at > 0 && sentence[at - 1].is("would");
-    let (frame, skipped) = match rest {
-        [_, to, ..] if ours && wishes && to.is("to") => (frames.wanted_action, 2),
+    let (lead_in, skipped) = match rest {
+        [_, to, ..] if ours && wants && to.is("to") => (lead_ins.wanted_action, 2),
         [_, with, ..] if ours && rest[0].is("looking") && with.is("for") => {
-            (frames.wanted_thing, 2)
+            (lead_ins.wanted_thing, 2)
         }
-        [verb, ..] if ours && wishes && verb.is("want wanted need needed like love") => {
-            (frames.wanted_thing, 1)
+        [verb, ..] if ours && wants && verb.is("want wanted need needed like love") => {
+            (lead_ins.wanted_thing, 1)
         }
         [can, who, ..]
             if can.is("can could may")
                 && who.is("i we")
                 && !(at > 0 && sentence[at - 1].is(QUESTION_WORDS)) =>
         {
-            (frames.wanted_action, 2)
+            (lead_ins.wanted_action, 2)
         }
         [can, who, ..]
-            if can.is("can could would will") && who.is("you") && !is_at(rest, 2, "like be") =>
+            if can.is("can could would will") && who.is("you") && !rest.is_at(2, "like be") =>
         {
-            (frames.ordered, 2)
+            (lead_ins.ordered, 2)
         }
-        [please, verb, ..] if please.is("please") && verb.is_content() => (frames.ordered, 1),
-        [verb, not, deed, ..]
+        [please, verb, ..] if please.is("please") && verb.is_content() => (lead_ins.ordered, 1),
+        [verb, not, action, ..]
             if verb.is("do")
                 && not.is("not")
-                && deed.is_content()
+                && action.is_content()
                 && sentence[..at]
                     .iter()
                     .all(|word| word.is(FILLERS) || word.is(", no")) =>
         {
-            (frames.forbidden, 2)
+            (lead_ins.forbidden, 2)
         }
-        _ if at == 0 && is_order(rest) => (frames.ordered, 0),
+        _ if at == 0 && is_order(rest) => (lead_ins.ordered, 0),
         _ => return,
     };
-    permit_quotation(graph, frame, &rest[skipped..], MAX_STRETCH_WORDS);
-    if frame == frames.ordered && is_at(rest, skipped, "call") && is_at(rest, skipped + 1, "me") {
-        let thing = graph.after(frames.wanted_thing, "a call");
+    permit_quotation(graph, lead_in, &rest[skipped..], MAX_STRETCH_WORDS);
+    if lead_in == lead_ins.ordered && rest.is_at(skipped, "call") && rest.is_at(skipped + 1, "me") {
+        let thing = graph.after(lead_ins.wanted_thing, "a call");
         permit_quotation(graph, thing, &rest[skipped + 2..], MAX_STRETCH_WORDS);
     }
 }
 
 /// "Are you open" becomes "if we are open", and "when do you open" "when we open".
-fn add_question(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at: usize) {
+fn add_question(graph: &mut WordGraph, lead_ins: &LeadIns, sentence: &[Token], at: usize) {
     let rest = &sentence[at..];
     let (opening, verb) = if rest[0].is(QUESTION_WORDS) {
         let Some(verb) = rest.iter().take(4).position(|word| word.is(AUXILIARIES)) else {
@@ -248,8 +247,8 @@ fn add_question(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at:
         {
             return;
         }
-        if !is_at(rest, verb + 1, SUBJECTS) && !is_at(rest, verb + 1, DETERMINERS) {
-            return permit_quotation(graph, frames.asked, rest, MAX_STRETCH_WORDS);
+        if !rest.is_at(verb + 1, SUBJECTS) && !rest.is_at(verb + 1, DETERMINERS) {
+            return permit_quotation(graph, lead_ins.asked, rest, MAX_STRETCH_WORDS);
         }
         (with_pronouns_swapped(&rest[..verb]), verb)
     } else if asks_at(sentence, at)
@@ -262,7 +261,7 @@ fn add_question(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at:
         ("(if|whether)".to_owned(), 0)
     } else {
         // "You're open on Saturday, right?" asks whether we are.
-        let tagged = is_at(sentence, sentence.len() - 1, "? right correct")
+        let tagged = sentence.is_at(sentence.len() - 1, "? right correct")
             || sentence
                 .iter()
                 .rev()
@@ -276,7 +275,7 @@ fn add_question(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at:
         {
             let of_site = rest[0].is("you");
             let whether = graph.after(
-                frames.asked,
+                lead_ins.asked,
                 if of_site {
                     "(if|whether) we"
                 } else {
@@ -293,8 +292,8 @@ fn add_question(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at:
         return;
     };
     // Where the subject ends is unsure only before the noun or adjective that follows "is".
-    let shortest = 1 + usize::from(is_at(rest, verb + 1, "a an the my your our"));
-    let unsure = rest[verb].is("is are was were") && !is_at(rest, verb + 1, SUBJECTS);
+    let shortest = 1 + usize::from(rest.is_at(verb + 1, "a an the my your our"));
+    let unsure = rest[verb].is("is are was were") && !rest.is_at(verb + 1, SUBJECTS);
     for end in (verb + 1 + shortest..=rest.len()).take(if unsure { 4 } else { 1 }) {
         let subject = &rest[verb + 1..end];
         if subject
@@ -323,7 +322,7 @@ fn add_question(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at:
         } else {
             with_pronouns_swapped(&rest[verb..=verb])
         };
-        let turned = graph.after(frames.asked, &format!("{opening} {subject} {verb}"));
+        let turned = graph.after(lead_ins.asked, &format!("{opening} {subject} {verb}"));
         match rest.get(end) {
             Some(next) if !next.is_mark() => {
                 permit_quotation(graph, turned, &rest[end..], MAX_STRETCH_WORDS)
@@ -334,7 +333,7 @@ fn add_question(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at:
 }
 
 /// Adds a topic: a noun phrase from its determiner on, or an action ("to pay a bill" as "paying a bill").
-fn add_topic(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at: usize) {
+fn add_topic(graph: &mut WordGraph, lead_ins: &LeadIns, sentence: &[Token], at: usize) {
     let [lead, first, ..] = &sentence[at..] else {
         return;
     };
@@ -343,18 +342,18 @@ fn add_topic(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at: us
         return;
     }
     let plain = |at: &usize| {
-        let joined = *at == 1 && lead.is("to") || is_at(rest, at.wrapping_sub(1), "of");
+        let joined = *at == 1 && lead.is("to") || rest.is_at(at.wrapping_sub(1), "of");
         rest[*at].is_content() || rest[*at].is("of") || rest[*at].is(DETERMINERS) && joined
     };
     let length = (0..rest.len().min(MAX_TOPIC_WORDS))
         .take_while(plain)
         .count();
     // In "the form sign my name" the last word before "my" is a verb, and no part of the topic.
-    let length = length - usize::from(length > 1 && is_at(rest, length, "a an the my your"));
+    let length = length - usize::from(length > 1 && rest.is_at(length, "a an the my your"));
     let verb = &first.text;
     let doubled = verb.chars().next_back().unwrap_or_default();
     let (opening, rest, length) = match lead.text.as_str() {
-        "to" if is_at(rest, 1, DETERMINERS) => (
+        "to" if rest.is_at(1, DETERMINERS) => (
             format!("({}ing|{verb}{doubled}ing)", verb.trim_end_matches('e')),
             &rest[1..],
             length - 1,
@@ -364,7 +363,7 @@ fn add_topic(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at: us
         "a" | "an" | "the" | "my" | "our" => {
             (with_pronouns_swapped(&sentence[at..=at]), rest, length)
         }
-        "this" | "that" if !is_at(sentence, at.wrapping_sub(1), "say said think") => {
+        "this" | "that" if !sentence.is_at(at.wrapping_sub(1), "say said think") => {
             ("(that|the)".to_owned(), rest, length)
         }
         _ => return,
@@ -374,14 +373,14 @@ fn add_topic(graph: &mut WordGraph, frames: &LeadIns, sentence: &[Token], at: us
         .iter()
         .any(|word| word.is_value() || word.is(SITE_MATTERS));
     let topic = graph.node();
-    graph.path(frames.topic, &opening, topic);
-    if lead.is("my our about") || sentence[..at].iter().any(|word| word.is("want need like")) {
-        graph.path(frames.own_topic, &opening, topic);
+    graph.path(lead_ins.topic, &opening, topic);
+    if lead.is("my our about") || sentence[..at].has("want need like") {
+        graph.path(lead_ins.own_topic, &opening, topic);
     }
     if asks {
-        graph.path(frames.asked_topic, &opening, topic);
+        graph.path(lead_ins.asked_topic, &opening, topic);
     } else if !claims {
-        graph.path(frames.told_topic, &opening, topic);
+        graph.path(lead_ins.told_topic, &opening, topic);
     }
     chain(graph, topic, rest, length, true);
 }

@@ -4,6 +4,7 @@ use super::caller_facts::asks_at;
 use super::tokens::{self, BLANK, PREPOSITIONS, Token};
 use crate::Brief;
 use crate::speakable;
+use crate::words::Words;
 
 /// Only this many words of one text are sources, which bounds the graph.
 pub(super) const MAX_WORDS: usize = 600;
@@ -107,7 +108,7 @@ impl Sources {
 
     /// The caller's last turn, if it asks something and the instruction is to answer it.
     pub fn question(&self) -> Option<&[Token]> {
-        let answers = self.site.first()?.iter().any(|word| word.is("answer"));
+        let answers = self.site.first()?.has("answer");
         let turn = self.caller.last()?;
         let asks = (0..turn.len()).any(|at| {
             turn[at].is("? right") || turn[at].is(tokens::QUESTION_WORDS) || asks_at(turn, at)

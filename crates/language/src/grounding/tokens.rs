@@ -1,6 +1,7 @@
 //! Tokenises text as it would be spoken, so that "$65" and "sixty-five dollars" give the same tokens.
 
 use crate::speakable::{self, CLAUSE_MARKS, Lexicon, listed};
+use crate::words::Words;
 
 pub(super) const CONTRACTIONS: &str = "I'm I've I'd I'll you're you've you'd you'll we're we've we'd we'll \
     it's that's there's what's who's don't doesn't didn't can't couldn't won't isn't aren't wasn't haven't hasn't";
@@ -80,6 +81,16 @@ impl Token {
     }
 }
 
+impl Words for [Token] {
+    fn is_at(&self, at: usize, list: &str) -> bool {
+        self.get(at).is_some_and(|word| word.is(list))
+    }
+
+    fn has(&self, list: &str) -> bool {
+        self.iter().any(|word| word.is(list))
+    }
+}
+
 /// A written word without the marks and quotes around it.
 pub(super) fn bare(chunk: &str) -> &str {
     chunk.trim_matches(|c: char| !c.is_alphanumeric() && !"$£€%+&#".contains(c))
@@ -97,8 +108,8 @@ pub(super) fn read(text: &str) -> Vec<Token> {
 }
 
 /// Tokenises the start of an utterance, with `MAYBE_STOP` after each abbreviation.
-pub(super) fn read_line(line: &str) -> Vec<Token> {
-    read_with(line, true)
+pub(super) fn read_prefix(text: &str) -> Vec<Token> {
+    read_with(text, true)
 }
 
 /// Each written word is normalised alone, so that a prefix of the text gives a prefix of its tokens.
@@ -208,9 +219,4 @@ pub(super) fn trim<'a>(mut words: &'a [Token], list: &str) -> &'a [Token] {
 pub(super) fn joined(words: &[Token]) -> String {
     let texts: Vec<_> = words.iter().map(|word| word.text.as_str()).collect();
     texts.join(" ")
-}
-
-/// Whether the word at `at` exists and is in `list`.
-pub(super) fn is_at(words: &[Token], at: usize, list: &str) -> bool {
-    words.get(at).is_some_and(|word| word.is(list))
 }

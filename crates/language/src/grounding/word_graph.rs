@@ -88,10 +88,10 @@ impl WordGraph {
     }
 
     /// Permits or requires a statement after those so far. Returns its last node.
-    pub fn add_statement(&mut self, pattern: &str, insist: bool) -> NodeId {
+    pub fn add_statement(&mut self, pattern: &str, required: bool) -> NodeId {
         let start = self.next_statement;
         self.next_statement = self.node();
-        match insist {
+        match required {
             true => self.required.push(start),
             false => self.path(start, "", self.next_statement),
         }

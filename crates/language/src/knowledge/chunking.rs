@@ -29,7 +29,7 @@ pub enum Block {
 
 /// Cuts one document.
 pub fn passages(blocks: &[Block]) -> Vec<Passage> {
-    let mut cutter = Chunker::default();
+    let mut chunker = Chunker::default();
     let mut blocks = without_title(blocks).iter().peekable();
     while let Some(block) = blocks.next() {
         match block {
@@ -40,25 +40,25 @@ pub fn passages(blocks: &[Block]) -> Vec<Passage> {
                         |next| matches!(next, Block::Heading(next, _) if next <= level),
                     ) =>
             {
-                cutter.heading(*level, "");
-                cutter.paragraph(&single_line(text));
+                chunker.heading(*level, "");
+                chunker.paragraph(&single_line(text));
             }
-            Block::Heading(level, text) => cutter.heading(*level, &single_line(text)),
-            Block::Break => cutter.heading(0, ""),
-            Block::Paragraph(text) => cutter.paragraph(&single_line(text)),
+            Block::Heading(level, text) => chunker.heading(*level, &single_line(text)),
+            Block::Break => chunker.heading(0, ""),
+            Block::Paragraph(text) => chunker.paragraph(&single_line(text)),
             Block::Item(first) => {
                 let mut items = vec![single_line(first)];
                 while let Some(Block::Item(item)) = blocks.peek() {
                     items.push(single_line(item));
                     blocks.next();
                 }
-                cutter.list(&items);
+                chunker.list(&items);
             }
-            Block::Table(table) => cutter.table(table),
+            Block::Table(table) => chunker.table(table),
         }
     }
-    cutter.end_section();
-    cutter.passages
+    chunker.end_section();
+    chunker.passages
 }
 
 fn states_something(heading: &str) -> bool {

@@ -1,8 +1,9 @@
 //! Retrieval in languages other than English, which ranks by embeddings without the English rules.
 
+use super::question::last_words;
 use super::stemming::content_words;
 use super::{Passage, Vectors};
-use crate::answer::words;
+use crate::words;
 use crate::{Expect, Kind, Language, Recognition};
 
 /// The lowest score that is an answer. It was tuned on a Spanish and a French site.
@@ -13,8 +14,6 @@ const RUNNER_UP_MARGIN: f32 = 0.1;
 const MIN_KEYWORD_SIMILARITY: f32 = 0.3;
 /// Words that start with so many of the same letters are taken for forms of one.
 const STEM_LETTERS: usize = 5;
-/// Only so many of a turn's last words are read.
-const MAX_WORDS: usize = 60;
 
 /// Detects each passage's language, among a flow's. One with no sign takes that of the one before.
 pub fn languages(passages: &[Passage], among: &[Language]) -> Vec<Language> {
@@ -50,10 +49,7 @@ pub struct MultilingualQuery {
 }
 
 fn plain(text: &str) -> Vec<String> {
-    words::split(text)
-        .into_iter()
-        .map(|word| word.text)
-        .collect()
+    words::texts(&words::split(text))
 }
 
 fn share(keywords: &[String], text: &str) -> f32 {
@@ -66,11 +62,7 @@ fn share(keywords: &[String], text: &str) -> f32 {
 impl MultilingualQuery {
     /// `None` if there are no words.
     pub fn new(language: Language, said: &str) -> Option<MultilingualQuery> {
-        let all = words::split(said);
-        let (locale, all) = (
-            language.locale(),
-            &all[all.len().saturating_sub(MAX_WORDS)..],
-        );
+        let (locale, all) = (language.locale(), &last_words(said));
         let core = words::after_leading(all, locale.map_or("", |locale| locale.pleasantries));
         let small = locale.map_or("", |locale| locale.stop_words);
         let keywords = core.iter().filter(|word| !word.is(small));

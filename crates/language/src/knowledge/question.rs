@@ -1,14 +1,9 @@
 //! Detects a question in a caller's words, and strips it to its core for retrieval.
 
 use super::fact_kinds;
-use super::stemming::content_words;
-use crate::answer::words::{self, Word};
+use super::stemming::{AUXILIARIES, DENIED_AUXILIARIES, QUESTION_WORDS, content_words};
+use crate::words::{self, Word, Words};
 
-pub(super) const AUXILIARIES: &str =
-    "am is are was were do does did have has had can could will would may might shall should must";
-pub const DENIED_AUXILIARIES: &str = "isnt arent wasnt werent dont doesnt didnt havent hasnt cant cannot couldnt wont wouldnt shouldnt";
-pub const QUESTION_WORDS: &str =
-    "what whats when whens where wheres whereabouts which who whos whose why how hows";
 const SUBJECTS: &str = "i you we they he she it there this that these those the a an my your our any anyone \
     anybody someone somebody yall";
 pub const PLEASANTRIES: &str = "hi, hello, hey, hi there, good morning, good afternoon, good evening, yes, yeah, no, okay, ok, \
@@ -99,7 +94,7 @@ fn without_tag_question(sentence: &[Word]) -> &[Word] {
 }
 
 /// As much of a turn as is read.
-pub(super) fn last_words(said: &str) -> Vec<Word> {
+pub fn last_words(said: &str) -> Vec<Word> {
     let mut all = words::split(said);
     all.drain(..all.len().saturating_sub(MAX_WORDS));
     all
@@ -120,17 +115,13 @@ impl KnowledgeQuery {
     pub fn new(said: &str) -> KnowledgeQuery {
         let all = last_words(said);
         let mut core = without_tag_question(words::after_leading(&all, PLEASANTRIES));
-        let frame =
-            (0..core.len()).find_map(|at| Some(at + words::starts_with(&core[at..], FRAMES)?));
-        if let Some(end) = frame.filter(|end| *end < core.len()) {
+        if let Some(end) = words::end_of(core, FRAMES).filter(|end| *end < core.len()) {
             core = words::after_leading(&core[end..], "if, whether, about, please");
         }
         // What leads up to a question counts only if the question refers to it: "how much is it?".
         if let Some(last) = sentences(core).next_back()
             && asks(last)
-            && !last
-                .iter()
-                .any(|word| word.is("it that this one them they he she him her"))
+            && !last.has("it that this one them they he she him her")
             && !content_words(&words::written(last)).is_empty()
         {
             core = words::after_leading(last, PLEASANTRIES);
@@ -163,10 +154,7 @@ impl KnowledgeQuery {
 
     /// The words that are not stop words.
     pub(super) fn keywords(&self) -> Vec<String> {
-        content_words(&self.text)
-            .into_iter()
-            .map(|word| word.text)
-            .collect()
+        words::texts(&content_words(&self.text))
     }
 
     /// Whether any answer to `other`, even a bare yes, is as true of this. Stop words count:

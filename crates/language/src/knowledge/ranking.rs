@@ -42,8 +42,8 @@ impl QueryVectors {
 impl KnowledgeQuery {
     /// The texts to embed: the question, and each of its key terms.
     pub fn texts(&self) -> Vec<String> {
-        let points = self.key_terms().into_iter().map(|at| &self.words[at].text);
-        [&self.text].into_iter().chain(points).cloned().collect()
+        let key_terms = self.key_terms().into_iter().map(|at| &self.words[at].text);
+        [&self.text].into_iter().chain(key_terms).cloned().collect()
     }
 }
 
@@ -136,10 +136,10 @@ fn rank(candidates: &mut [Candidate]) {
 /// Rescores the candidates against each other, and keeps those that could be one of `count` answers.
 pub fn shortlist(asked: &QueryVectors, candidates: &mut Vec<Candidate>, count: usize) {
     candidates.sort_by(|a, b| b.similarity.total_cmp(&a.similarity));
-    let nearness = |place: usize| candidates.get(place).map_or(0.0, |found| found.similarity);
+    let similarity = |place: usize| candidates.get(place).map_or(0.0, |found| found.similarity);
     // A question that is near many passages shares only their general topic. The clamp keeps the size
     // of the knowledge from deciding.
-    let (nearest, crowd) = (nearness(0), nearness(2).clamp(0.25, 0.45));
+    let (nearest, crowd) = (similarity(0), similarity(2).clamp(0.25, 0.45));
     // A term that only one passage holds says more than "room" does at a hotel.
     let holds = |found: &Candidate, at: &usize| !found.missing.contains(at);
     let is_telling = |at: &usize| {

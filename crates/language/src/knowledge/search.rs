@@ -1,9 +1,9 @@
 //! A knowledge search: splits a turn into questions, and completes follow-ups from the question before.
 
-use super::question::{self, AUXILIARIES, PLEASANTRIES, QUESTION_WORDS};
-use super::stemming::content_words;
+use super::question::{self, PLEASANTRIES};
+use super::stemming::{AUXILIARIES, QUESTION_WORDS, content_words};
 use super::{KnowledgeQuery, fact_kinds};
-use crate::answer::words::{self, Word};
+use crate::words::{self, Word, Words};
 
 const MAX_QUESTIONS: usize = 3;
 /// Questions that want no answer from the knowledge.
@@ -100,9 +100,7 @@ fn completed(part: &[Word], before: &KnowledgeQuery) -> Option<String> {
     let core = words::after_leading(part, PLEASANTRIES);
     let is_day =
         |word: &Word| fact_kinds::days(&word.text) != 0 || word.is("today tomorrow tonight");
-    let joined = part[..part.len() - core.len()]
-        .iter()
-        .any(|word| word.is("and"));
+    let joined = part[..part.len() - core.len()].has("and");
     let is_fragment = (1..=4).contains(&core.len())
         && !(core.iter()).any(|word| {
             word.is(AUXILIARIES) || word.is(QUESTION_WORDS) || word.is("i im id we you")

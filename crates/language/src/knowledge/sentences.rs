@@ -1,7 +1,7 @@
 //! Sentence splitting, and detection of a sentence that depends on the one before.
 
-use crate::answer::words;
 use crate::speakable::is_abbreviation;
+use crate::words;
 
 /// Openings that make no sense, or change the sense, without what came before.
 const BACK_REFERENCES: &str = "however, but, otherwise, except, unless, although, though, yet, instead, \

@@ -4,10 +4,9 @@
 //! answer is spoken with its subject: as a statement where one can be made, and else after its question.
 
 use super::statement::YesNoQuestion;
-use super::stemming::terms;
-use super::{KnowledgeQuery, Passage, question};
-use crate::answer::words::capitalised;
-use crate::answer::words::{self, Word};
+use super::stemming::{AUXILIARIES, DENIED_AUXILIARIES, terms};
+use super::{KnowledgeQuery, Passage};
+use crate::words::{self, Word, Words, capitalised};
 
 const YES: &str =
     "yes, yeah, yep, sure, certainly, absolutely, of course, definitely, correct, always";
@@ -54,9 +53,9 @@ impl Passage {
 /// An answer, in words that do not depend on its question having been asked.
 fn standing_alone(question: &str, answer: &str) -> String {
     let question = question.trim_end_matches(['?', '.']);
-    let asking = YesNoQuestion::read(question);
+    let parsed = YesNoQuestion::read(question);
     let Some((affirms, rest)) = opening_yes_no(answer) else {
-        let named = asking.and_then(|asking| asking.in_place_of_pronoun(answer));
+        let named = parsed.and_then(|parsed| parsed.in_place_of_pronoun(answer));
         return match named {
             _ if names_subject(question, answer) => answer.to_owned(),
             Some(named) => named,
@@ -67,7 +66,7 @@ fn standing_alone(question: &str, answer: &str) -> String {
     if !continues && names_subject(question, rest) {
         return capitalised(rest);
     }
-    match asking.map(|asking| asking.statement(affirms)) {
+    match parsed.map(|parsed| parsed.statement(affirms)) {
         Some(statement) if rest.is_empty() => format!("{statement}."),
         Some(statement) if affirms && continues => format!("{statement}, {rest}"),
         Some(statement) => format!("{statement}. {}", capitalised(rest)),
@@ -84,8 +83,7 @@ fn standing_alone(question: &str, answer: &str) -> String {
 /// Whether an answer's first clause names all that its question is about.
 fn names_subject(question: &str, answer: &str) -> bool {
     let all = words::split(answer);
-    let first = all.chunk_by(|_, next| !next.starts_clause()).next();
-    let said = terms(&words::written(first.unwrap_or_default()));
+    let said = terms(&words::written(words::first_clause(&all)));
     let asked = terms(&KnowledgeQuery::new(question).subject().join(" "));
     let leans = |word: &Word| word.is("it its they theyre that thats only not");
     all.first().is_some_and(|word| !leans(word))
@@ -111,9 +109,9 @@ fn opening_yes_no(answer: &str) -> Option<(bool, &str)> {
     let at = word.map_or(start, |(_, end)| end);
     let tag = match &all[at..] {
         [subject, verb, rest @ ..] if subject.is("we you it there they he she") => {
-            let not = rest.first().is_some_and(|word| word.is("not"));
-            let denied = not || verb.is(question::DENIED_AUXILIARIES);
-            let is_tag = verb.is(question::AUXILIARIES) || verb.is(question::DENIED_AUXILIARIES);
+            let not = rest.is_at(0, "not");
+            let denied = not || verb.is(DENIED_AUXILIARIES);
+            let is_tag = verb.is(AUXILIARIES) || verb.is(DENIED_AUXILIARIES);
             Some((!denied, at + 2 + usize::from(not))).filter(|(_, end)| is_tag && ends_at(*end))
         }
         _ => None,

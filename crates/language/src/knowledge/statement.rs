@@ -1,8 +1,7 @@
 //! Rewrites a stored yes-or-no question as a statement, so that its answer can be spoken without it.
 
-use super::question::AUXILIARIES;
-use crate::answer::words::capitalised;
-use crate::answer::words::{self, Word};
+use super::stemming::AUXILIARIES;
+use crate::words::{self, Word, Words, capitalised};
 
 /// Words at which the subject of "is …?" has ended.
 const STATES: &str = "free included available required allowed permitted open closed accessible wheelchair necessary \
@@ -50,9 +49,7 @@ impl YesNoQuestion {
                     subject
                         .last()
                         .is_some_and(|last| !last.is("the a an my your our to"))
-                        && !subject
-                            .iter()
-                            .any(|word| word.is("any anyone anybody that who if i"))
+                        && !subject.has("any anyone anybody that who if i")
                 };
                 // "Is the bread gluten free?" still reads rightly, but its denial would not.
                 let is_compound = after[length].gap != " "

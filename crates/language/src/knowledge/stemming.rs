@@ -2,9 +2,13 @@
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::question::{AUXILIARIES, DENIED_AUXILIARIES, QUESTION_WORDS};
-use crate::answer::words::{self, Word};
+use crate::words::{self, Word};
 
+pub(super) const AUXILIARIES: &str =
+    "am is are was were do does did have has had can could will would may might shall should must";
+pub const DENIED_AUXILIARIES: &str = "isnt arent wasnt werent dont doesnt didnt havent hasnt cant cannot couldnt wont wouldnt shouldnt";
+pub const QUESTION_WORDS: &str =
+    "what whats when whens where wheres whereabouts which who whos whose why how hows";
 /// The verbs among these only join a site to what it offers.
 const STOP_WORDS: &str = "a an the my your our their his her this that these those some any all i im id ive ill \
     you youre youve youll youd we weve they he she it its there theres thats me us them him mine yours \

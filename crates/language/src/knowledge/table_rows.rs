@@ -1,8 +1,8 @@
 //! Turns the rows of a table in a document into sentences that can be spoken.
 
 use super::sentences::{single_line, with_full_stop};
-use crate::answer::words;
 use crate::speakable::is_weekday;
+use crate::words;
 
 /// Headers that add nothing to the value under them.
 const PLAIN_HEADERS: &str = "name item service product topic subject text fact facts description details value note notes answer information";

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use super::stemming::{content_words, stem};
 use super::{KnowledgeQuery, Passage, fact_kinds};
-use crate::answer::words::{self, Word};
+use crate::words::{self, Word, Words};
 
 /// Words that a question may hold and its answer need not.
 const VAGUE: &str = "use using used bring give put keep let see find look ask say said help happen happens try call contact \
@@ -50,7 +50,7 @@ static SYNONYMS: LazyLock<Vec<Synonyms>> = LazyLock::new(|| {
         };
         list.split_whitespace().map(phrase).collect()
     };
-    let lines = include_str!("kin.txt").lines();
+    let lines = include_str!("synonyms.txt").lines();
     let sides = lines.filter(|line| !line.starts_with('#'));
     sides
         .map(|line| line.split_once('<').unwrap_or((line, line)))
@@ -200,7 +200,7 @@ impl Overlap {
                 .any(|word| is_specific(word) && !used.contains(&stem(&word.text))),
             // "For adults only" does tell of children.
             contrasts: !missing.is_empty()
-                && !all.iter().any(|word| word.is("only not under over"))
+                && !all.has("only not under over")
                 && CONTRASTS.iter().any(differ),
             missing,
         }

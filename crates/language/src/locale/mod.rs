@@ -7,7 +7,7 @@ mod german;
 mod spanish;
 
 use super::Language;
-use super::answer::words::{self, Word};
+use crate::words::{self, Word};
 
 /// How the numbers under a hundred are built.
 #[derive(Clone, Copy, PartialEq, Eq)]

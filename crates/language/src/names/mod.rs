@@ -8,7 +8,7 @@ pub use nicknames::other_forms;
 pub use person_query::{PersonQuery, RequestCue, ordinal};
 pub use phonetic::{NameWord, align_letters, align_sounds};
 
-use super::answer::words;
+use crate::words;
 
 /// What comes before a name, or after it, and is no part of it.
 const TITLES: &str = "mr mister mrs missus ms miss mx dr doctor prof professor sir dame rev reverend nurse \

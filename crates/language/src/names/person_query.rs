@@ -2,8 +2,8 @@
 
 use super::{NameWord, TITLES};
 use crate::answer::spelling;
-use crate::answer::words::{self, FILLERS, Word};
-use crate::{Expect, Kind, Recognition, negation};
+use crate::words::{self, FILLERS, Word, Words};
+use crate::{Expect, Kind, negation};
 
 /// What follows these is somebody to speak to.
 const PLAIN_CUES: &str = "speak to, speak with, talk to, talk with, chat with, a word with, through to, transfer me to, \
@@ -77,7 +77,7 @@ impl PersonQuery {
                 false => !word.is(TITLES) || is_listed(&NameWord::new(&word.text)),
             };
         let named: Vec<Word> = said.iter().filter(telling).cloned().collect();
-        let titled = said.first().is_some_and(|word| word.is(TITLES));
+        let titled = said.is_at(0, TITLES);
         let parts = named.iter().map(|word| NameWord::new(&word.text));
         let is_extension = words::contains(&wanted, "extension");
         PersonQuery {
@@ -92,9 +92,7 @@ impl PersonQuery {
             },
             titled,
             generic: !is_spelled
-                && said.first().is_some_and(|word| {
-                    word.is("a an the my your someone somebody anyone whoever")
-                }),
+                && said.is_at(0, "a an the my your someone somebody anyone whoever"),
             spelled: is_spelled.then(|| letters(&named)),
             digits: digits(said, is_extension),
         }
@@ -175,15 +173,7 @@ fn letters(mut words: &[Word]) -> String {
 fn digits(said: &[Word], is_extension: bool) -> Option<String> {
     let start = said.iter().position(|word| word.is("extension"));
     let said = &said[start.map_or(0, |at| at + 1)..];
-    let read = |words: &[Word]| {
-        let expect = Expect {
-            kind: Kind::Digits,
-            ..Expect::default()
-        };
-        expect
-            .read(&Recognition::typed(&words::written(words)))
-            .value
-    };
+    let read = |words: &[Word]| Expect::default().read_as(Kind::Digits, &words::written(words));
     // "Two tickets" is no extension.
     let is_number = |word: &Word| {
         word.is("oh o double triple hundred thousand and please")

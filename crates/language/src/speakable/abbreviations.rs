@@ -1,8 +1,10 @@
 //! Expands abbreviations for speech: titles, streets, days, months and units.
 
+use super::cues::{CODE_CUES, unit};
+use super::date_names::{is_month, is_weekday, month, weekday};
 use super::numbers::{is_number_word, spelled};
-use super::scan::Around;
-use super::{calendar, listed};
+use super::rule::Around;
+use super::{listed, look_up};
 
 /// These come before a name, so their full stop never ends a sentence.
 const TITLES: &str = "Mr=Mister Mrs=Missus Ms=Miz Mx=Mix Dr=Doctor Prof=Professor Rev=Reverend \
@@ -19,22 +21,10 @@ const ANYWHERE: &str = "Jr=Junior Sr=Senior Inc=Incorporated Ltd=Limited Corp=Co
                         bldg=building etc=et_cetera asap=as_soon_as_possible ok=okay attn=attention mgr=manager \
                         asst=assistant qty=quantity incl=including excl=excluding Pty=Proprietary hols=holidays \
                         thru=through appts=appointments wknd=weekend wknds=weekends wkdays=weekdays";
-/// These come after a number.
-const UNITS: &str = "hr=hour hrs=hour min=minute mins=minute sec=second secs=second wk=week \
-                     wks=week mo=month yr=year yrs=year km=kilometer cm=centimeter mm=millimeter \
-                     mi=mile kg=kilogram mg=milligram ml=milliliter lb=pound lbs=pound oz=ounce \
-                     mb=megabyte gb=gigabyte ft=foot mph=mile_per_hour";
 
 /// Beside these, "Sat", "Sun" and "Wed" are days.
 const BEFORE_A_DAY: &str = "every each closed open until till except excluding next this last";
 const AFTER_A_DAY: &str = "to through closed open from by only morning mornings afternoon afternoons evening evenings night nights";
-
-/// The entry for `word` in a table of `short=full`.
-pub(super) fn look_up(table: &str, word: &str) -> Option<String> {
-    let mut entries = table.split(' ').filter_map(|entry| entry.split_once('='));
-    let (_, full) = entries.find(|(short, _)| short.eq_ignore_ascii_case(word))?;
-    Some(full.replace('_', " "))
-}
 
 /// Whether `word` is one that is written with a full stop. "No" mostly is not.
 pub(super) fn is_known(word: &str) -> bool {
@@ -43,24 +33,13 @@ pub(super) fn is_known(word: &str) -> bool {
         || shortened_date(word).is_some()
 }
 
-/// The unit that `word` stands for after a number.
-pub(super) fn unit(word: &str, singular: bool) -> Option<String> {
-    let unit = look_up(UNITS, word)?;
-    Some(match unit.split_once(' ') {
-        _ if singular => unit,
-        Some((first, rest)) => format!("{first}s {rest}"),
-        None if unit == "foot" => "feet".to_owned(),
-        None => unit + "s",
-    })
-}
-
 /// Letters with full stops between them.
 pub(super) fn dotted(written: &str) -> String {
     look_up("e.g=for_example i.e=that_is", written).unwrap_or_else(|| spelled(written))
 }
 
 fn shortened_date(word: &str) -> Option<&'static str> {
-    let full = calendar::weekday(word).or_else(|| calendar::month(word));
+    let full = weekday(word).or_else(|| month(word));
     full.filter(|full| full.len() > word.len())
 }
 
@@ -82,8 +61,7 @@ pub(super) fn expand(word: &str, around: &Around) -> Option<(String, bool)> {
         return in_passing(unit);
     }
     if figure_next
-        && (!listed("no", word)
-            || stop && (word != "no" || listed(super::quantities::CODE_CUES, previous)))
+        && (!listed("no", word) || stop && (word != "no" || listed(CODE_CUES, previous)))
         && let Some(label) = look_up(LABELS, word)
     {
         return Some((label, stop || around.after.starts_with(':')));
@@ -133,12 +111,12 @@ pub(super) fn expand(word: &str, around: &Around) -> Option<(String, bool)> {
         return Some((title, stop && !next.is_empty()));
     }
     // After a rate, capitals that could be a month are initials: "0% APR".
-    if previous == "percent" && !word.contains(char::is_lowercase) && calendar::is_month(word) {
+    if previous == "percent" && !word.contains(char::is_lowercase) && is_month(word) {
         return Some((spelled(word), false));
     }
     if let Some(full) = shortened_date(word) {
         // Jan is a name and Sun is a star, except among other dates.
-        let dated = |word: &str| calendar::is_weekday(word) || calendar::is_month(word);
+        let dated = |word: &str| is_weekday(word) || is_month(word);
         let ranged = around
             .after
             .trim_start_matches(['.', ' '])
@@ -149,13 +127,12 @@ pub(super) fn expand(word: &str, around: &Around) -> Option<(String, bool)> {
             || ranged
             || after_date
             || dated(next)
-            || calendar::is_weekday(word)
-                && (listed(AFTER_A_DAY, next) || listed(BEFORE_A_DAY, previous))
-            || calendar::is_weekday(word) && around.after.starts_with(':');
+            || is_weekday(word) && (listed(AFTER_A_DAY, next) || listed(BEFORE_A_DAY, previous))
+            || is_weekday(word) && around.after.starts_with(':');
         if among_dates
             || !listed("Jan Mar Jun Sun Sat Wed", word)
             || (listed("on M noon", previous) || is_number_word(previous) && capital(word))
-                && calendar::is_weekday(word)
+                && is_weekday(word)
         {
             return in_passing(full.to_owned());
         }

@@ -4,15 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Captures;
 
+use super::cues::counts_something;
+use super::date_names::{MONTHS, is_month, is_weekday, month};
 use super::listed;
 use super::numbers::{ordinal, year};
-use super::quantities::counts_something;
-use super::scan::{Around, Rule};
+use super::rule::{Around, Rule, number};
 use super::times::clock;
-
-const MONTHS: &str =
-    "January February March April May June July August September October November December";
-pub(super) const WEEKDAYS: &str = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday";
 
 pub(super) static RULES: LazyLock<[Rule; 7]> = LazyLock::new(|| {
     [
@@ -37,43 +34,6 @@ pub(super) static RULES: LazyLock<[Rule; 7]> = LazyLock::new(|| {
         ),
     ]
 });
-
-/// The name in `names` that `word` is, or shortens to three letters or more.
-fn named(names: &'static str, word: &str) -> Option<&'static str> {
-    let usual = word.len() == 3 || listed("Sept Tues Thur Thurs", word);
-    names.split(' ').find(|name| {
-        name.eq_ignore_ascii_case(word)
-            || usual
-                && word.starts_with(char::is_uppercase)
-                && name
-                    .get(..word.len())
-                    .is_some_and(|start| start.eq_ignore_ascii_case(word))
-    })
-}
-
-/// The day that a word names, in full or shortened.
-pub(super) fn weekday(word: &str) -> Option<&'static str> {
-    named(WEEKDAYS, if word == "Weds" { "Wed" } else { word })
-}
-
-/// The month that a word names, in full or shortened. In lower case, "may" and "march" are verbs.
-pub(super) fn month(word: &str) -> Option<&'static str> {
-    named(MONTHS, word).filter(|_| word != "may" && word != "march")
-}
-
-/// Whether a word names a day of the week.
-pub fn is_weekday(word: &str) -> bool {
-    weekday(word).is_some()
-}
-
-/// Whether a word names a month.
-pub fn is_month(word: &str) -> bool {
-    month(word).is_some()
-}
-
-pub(super) fn number(found: &Captures, group: usize) -> Option<u64> {
-    found.get(group)?.as_str().parse().ok()
-}
 
 fn day(found: &Captures, group: usize) -> Option<String> {
     number(found, group)
@@ -159,9 +119,7 @@ fn spaced_days(found: &Captures, around: &Around) -> Option<String> {
 }
 
 fn month_first(found: &Captures, around: &Around) -> Option<String> {
-    let is_time = (around.after.strip_prefix([':', '.']))
-        .is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit()))
-        || listed("am pm", around.next());
+    let is_time = around.continues_after(&[':', '.']) || listed("am pm", around.next());
     // "In May. 3 people" has a sentence's end, where "Jan. 3" has none.
     let month = month(&found[1]).filter(|name| found[2].is_empty() || name.len() > found[1].len());
     let until = day(found, 4).map(|day| format!(" to {day}"));

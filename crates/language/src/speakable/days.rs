@@ -2,11 +2,10 @@
 
 use std::sync::LazyLock;
 
+use super::cues::counts_something;
+use super::date_names::WEEKDAYS;
+use super::rule::{Around, anchored};
 use regex::Regex;
-
-use super::calendar::WEEKDAYS;
-use super::quantities::counts_something;
-use super::scan::{Around, anchored};
 
 /// A weekday's name in full, or in three letters or more.
 pub(super) const DAY: &str =

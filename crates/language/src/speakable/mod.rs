@@ -4,6 +4,8 @@
 
 mod abbreviations;
 mod calendar;
+mod cues;
+mod date_names;
 mod days;
 mod lexicon;
 mod markup;
@@ -13,6 +15,7 @@ mod numbers;
 mod phones;
 mod quantities;
 mod ranges;
+mod rule;
 mod scan;
 mod shorthand;
 #[cfg(test)]
@@ -20,7 +23,7 @@ mod tests;
 mod times;
 
 use super::Language;
-pub(super) use calendar::{is_month, is_weekday};
+pub(super) use date_names::{is_month, is_weekday};
 pub use lexicon::Lexicon;
 pub(super) use numbers::{groups, is_number_word};
 
@@ -101,4 +104,11 @@ fn piece_length(clause: &[String]) -> usize {
     (latest.div_ceil(2)..=latest)
         .rfind(|&at| opens_phrase(&clause[at]))
         .unwrap_or(latest)
+}
+
+/// The entry for `word` in a table of `short=full`.
+fn look_up(table: &str, word: &str) -> Option<String> {
+    let mut entries = table.split(' ').filter_map(|entry| entry.split_once('='));
+    let (_, full) = entries.find(|(short, _)| short.eq_ignore_ascii_case(word))?;
+    Some(full.replace('_', " "))
 }

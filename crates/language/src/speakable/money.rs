@@ -4,14 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Captures;
 
-use super::abbreviations::{self, look_up};
-use super::listed;
+use super::cues::{PRICE_CUES, unit};
 use super::numbers::{amount, cardinal};
-use super::scan::{Around, Rule};
-
-/// Words after which a bare figure is an amount, and neither a time nor a number to call.
-pub(super) const PRICE_CUES: &str = "cost costs price prices priced fee fees rate rates charge charges pay total \
-    balance deposit rent rated rating score version section clause";
+use super::rule::{Around, Rule, starts_with_digit};
+use super::{listed, look_up};
 
 /// The ways to write each currency, and then its unit and its hundredth, each for one and for many.
 const CURRENCIES: [(&str, [&str; 4]); 13] = [
@@ -83,7 +79,7 @@ pub(super) static RULES: LazyLock<[Rule; 6]> = LazyLock::new(|| {
         Rule::new(r"(\d{1,3}(?:\.\d{3})+|\d+),\d\d?\b", |found, around| {
             let next = around.next();
             let is_measure = around.after.trim_start().starts_with(['%', '°'])
-                || abbreviations::unit(next, true).is_some()
+                || unit(next, true).is_some()
                 || listed(
                     "m l g hours litres liters metres meters kilos percent",
                     next,
@@ -123,7 +119,7 @@ fn suffixed_price(found: &Captures, around: &Around) -> Option<String> {
     } else {
         around.after
     };
-    price(found, around).filter(|_| !after.starts_with(|c: char| c.is_ascii_digit()))
+    price(found, around).filter(|_| !starts_with_digit(after))
 }
 
 fn price(found: &Captures, around: &Around) -> Option<String> {

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::scan::{MAX_WORD_CHARS, append};
+use super::rule::{MAX_WORD_CHARS, starts_with_digit};
+use super::scan::append;
 use super::{CLAUSE_MARKS, Lexicon};
 use crate::locale::Locale;
 use crate::{Language, fold};
@@ -114,15 +115,13 @@ fn in_locale(
                 .unwrap_or(after);
             let hour = (locale.hour)(hour.as_str().parse().ok()?);
             let range = after.trim_start().strip_prefix('-').map(str::trim_start);
-            return Some(
-                match range.filter(|end| end.starts_with(|c: char| c.is_ascii_digit())) {
-                    Some(end) => (
-                        rest.len() - end.len(),
-                        format!("{hour} {minute} {}", locale.to),
-                    ),
-                    None => (rest.len() - after.len(), format!("{hour} {minute}")),
-                },
-            );
+            return Some(match range.filter(|end| starts_with_digit(end)) {
+                Some(end) => (
+                    rest.len() - end.len(),
+                    format!("{hour} {minute} {}", locale.to),
+                ),
+                None => (rest.len() - after.len(), format!("{hour} {minute}")),
+            });
         }
         // The stop in "3. März" makes an ordinal.
         [day] if after.strip_prefix(". ").is_some_and(opens_with_month) => {

@@ -4,11 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::money::PRICE_CUES;
+use super::cues::{PRICE_CUES, counts_something, is_code, unit};
+use super::listed;
 use super::numbers::{grouped, is_number_word};
-use super::quantities::{counts_something, is_code};
-use super::scan::{Around, anchored};
-use super::{abbreviations, listed};
+use super::rule::{Around, anchored};
 
 /// Words after which a number is one to call.
 const CALL_CUES: &str = "call calling dial dialling dialing ring phone telephone text sms fax mobile cell whatsapp \
@@ -217,7 +216,7 @@ pub(super) fn is_short_number(digits: &str, around: &Around) -> bool {
     let is_dialled = listed("call ring dial text", previous);
     let is_house = around.after.starts_with(' ') && around.next().starts_with(char::is_uppercase);
     let is_cued = match digits.len() {
-        2 => is_dialled && abbreviations::unit(around.next(), true).is_none(),
+        2 => is_dialled && unit(around.next(), true).is_none(),
         // "Line 400" and "number 120" are places in a list.
         3 if listed("line number", previous) => false,
         // "Call us at 250 Park Avenue".

@@ -4,16 +4,13 @@ use std::sync::LazyLock;
 
 use regex::Captures;
 
+use super::cues::{counts_something, is_code, unit};
+use super::date_names::is_month;
 use super::numbers::{amount, cardinal, grouped, ordinal, year};
-use super::scan::{Around, Rule};
-use super::{abbreviations, calendar, listed, phones};
+use super::rule::{Around, Rule};
+use super::{abbreviations, listed, phones};
 
 const AMOUNT: &str = r"(?:\d{1,3}(?:,\d{3})+\b|\d+)(?:\.\d+)?";
-
-/// Words after which a number names something, and is read digit by digit.
-pub(super) const CODE_CUES: &str = "account booking box case code confirmation dial extension extensions flight id invoice \
-                         mailbox number order passcode password pin policy postcode press reference \
-                         room suite ticket zip";
 
 /// Emails and web addresses, which may hold any of the other forms.
 pub(super) static ADDRESSES: LazyLock<[Rule; 3]> = LazyLock::new(|| {
@@ -120,13 +117,6 @@ fn code(found: &Captures, _: &Around) -> Option<String> {
     Some(format!("{word} {}", groups.join(", ")))
 }
 
-pub(super) fn is_code(around: &Around) -> bool {
-    let words = around.before.iter().rev().take(3);
-    let mut words = words.map(|word| word.trim_end_matches(':'));
-    let cue = words.find(|word| !listed("is was", word));
-    cue.is_some_and(|word| listed(CODE_CUES, word)) && !counts_something(around)
-}
-
 /// Whether this is the next in a list of numbers that are read digit by digit: "999, 112 or 988".
 fn continues_digits(around: &Around) -> bool {
     let mut earlier = around.before.iter().rev().peekable();
@@ -141,21 +131,9 @@ fn continues_digits(around: &Around) -> bool {
     is_linked && earlier.take(3).filter(is_digit).count() == 3 && !counts_something(around)
 }
 
-/// Whether a plural or a unit follows, as in "1250 people".
-pub(super) fn counts_something(around: &Around) -> bool {
-    let next = around.next();
-    let is_unit = abbreviations::unit(next, true).is_some();
-    let plural = next.ends_with('s')
-        && next.starts_with(char::is_lowercase)
-        && !listed("is was has as does unless its this us plus", next);
-    around.after.starts_with('%')
-        || around.after.starts_with(' ')
-            && (plural || is_unit || listed("people children staff men women feet percent", next))
-}
-
 fn quantity(found: &Captures, around: &Around) -> Option<String> {
     let (written, suffix) = (&found[1], &found[2]);
-    if let Some(unit) = abbreviations::unit(suffix, written == "1") {
+    if let Some(unit) = unit(suffix, written == "1") {
         return Some(format!("{} {unit}", amount(written)));
     }
     let previous = around.previous();
@@ -172,9 +150,7 @@ fn quantity(found: &Captures, around: &Around) -> Option<String> {
         Ok(100..) if listed("or to", previous) && continues_digits(around) => grouped(written),
         Ok(n) if n < 1000 || counts_something(around) || previous == "minus" => amount(written),
         Ok(n @ 1900..2100) => year(n),
-        Ok(n @ 1000..1900) if listed("in since", previous) || calendar::is_month(previous) => {
-            year(n)
-        }
+        Ok(n @ 1000..1900) if listed("in since", previous) || is_month(previous) => year(n),
         // Round figures are amounts, and the rest are likelier to be names of things.
         Ok(n) if n % 100 == 0 && written.len() < 7 => cardinal(n),
         _ => grouped(written),

@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use super::days::DAY;
 use super::money::with_point;
-use super::scan::anchored;
+use super::rule::anchored;
 
 /// What stands at one side of a dash.
 #[derive(Clone, Copy, PartialEq)]

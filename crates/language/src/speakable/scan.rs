@@ -1,101 +1,12 @@
 //! The normaliser's main loop: one pass over the text that applies the rules, and leaves only words and clause marks.
 
-use regex::{Captures, Regex};
-
+use super::date_names::is_weekday;
+use super::rule::{Around, MAX_WORD_CHARS, Rule, starts_with_digit, word_at};
 use super::{
     CLAUSE_MARKS, Lexicon, abbreviations, calendar, days, is_number_word, listed, money, phones,
     quantities, ranges, shorthand, times,
 };
-
-/// A longer run of letters is no word, and is broken so that pieces stay bounded.
-pub(super) const MAX_WORD_CHARS: usize = 40;
-
-/// How far back a word can change the reading of a figure.
-const MAX_CONTEXT_WORDS: usize = 12;
-
-/// The context of the text that a rule has matched.
-#[derive(Clone, Copy)]
-pub(super) struct Around<'a> {
-    /// The words so far, each with its clause mark.
-    pub before: &'a [String],
-    pub after: &'a str,
-    pub lexicon: &'a Lexicon,
-}
-
-impl<'a> Around<'a> {
-    pub fn with_after(&self, after: &'a str) -> Around<'a> {
-        Around { after, ..*self }
-    }
-
-    /// The last words of the sentence so far, the latest first, without their marks.
-    pub fn sentence(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let words = self.before.iter().rev().take(MAX_CONTEXT_WORDS);
-        let words = words.take_while(|word| !word.ends_with(['.', '?', '!']));
-        words.map(|word| word.trim_end_matches(CLAUSE_MARKS))
-    }
-
-    /// Whether one of `cues` is among the sentence's last `count` words.
-    pub fn follows(&self, cues: &str, count: usize) -> bool {
-        self.sentence().take(count).any(|word| listed(cues, word))
-    }
-
-    /// The word before, or nothing at the start of a clause.
-    pub fn previous(&self) -> &str {
-        let word = self.before.last().filter(|w| !w.ends_with(CLAUSE_MARKS));
-        word.map_or("", String::as_str)
-    }
-
-    /// The word after, past a shortened word's full stop.
-    pub fn next(&self) -> &str {
-        let after = self.after.strip_prefix('.').unwrap_or(self.after);
-        word_at(after.trim_start())
-    }
-
-    /// Whether a full stop follows that marks a shortened word and does not also end the sentence.
-    pub fn stop_is_abbreviation(&self) -> bool {
-        let next = self.next();
-        let carries_on = calendar::is_weekday(next)
-            || listed("Eastern Central Mountain Pacific", next)
-            || next.len() > 1 && !next.contains(char::is_lowercase);
-        let ends =
-            self.after.trim_end() == "." || next.starts_with(char::is_uppercase) && !carries_on;
-        self.after.starts_with('.') && !ends
-    }
-}
-
-/// A rewrite rule: a written form, and how to say it. If `read` gives `None`, the next rule is tried.
-pub(super) struct Rule {
-    pattern: Regex,
-    read: fn(&Captures, &Around) -> Option<String>,
-}
-
-impl Rule {
-    /// The pattern is matched at the scanner's position, in any case, with ASCII classes.
-    /// A group named `short` marks an ending that may take a full stop, as "p.m" does.
-    pub fn new(pattern: &str, read: fn(&Captures, &Around) -> Option<String>) -> Rule {
-        let pattern = anchored(pattern);
-        Rule { pattern, read }
-    }
-
-    /// The length in bytes that the rule matches at the start of `around.after`, and its words.
-    fn try_at(&self, around: &Around) -> Option<(usize, String)> {
-        let rest = around.after;
-        // No form is longer, and the limit keeps a long run without spaces from being read repeatedly.
-        let start = &rest[..rest.floor_char_boundary(256)];
-        // Few forms match, and `captures` allocates before it looks.
-        let found = (self.pattern.is_match(start)).then(|| self.pattern.captures(start))??;
-        let length = found[0].len();
-        let around = around.with_after(&rest[length..]);
-        let spoken = (self.read)(&found, &around)?;
-        let takes_stop = found.name("short").is_some() && around.stop_is_abbreviation();
-        Some((length + usize::from(takes_stop), spoken))
-    }
-}
-
-/// A pattern for the start of a text, in any case, with ASCII classes.
-pub(super) fn anchored(pattern: &str) -> Regex {
-    Regex::new(&format!("^(?i-u:{pattern})")).expect("a fixed pattern")
-}
+use crate::words::is_letter;
 
 /// The words of `text`, which has no markup, with each clause mark on the word before it.
 pub(super) fn words(text: &str, lexicon: &Lexicon) -> Vec<String> {
@@ -185,19 +96,6 @@ fn apply_rules(around: &Around) -> Option<(usize, String)> {
         .or_else(|| among(&*quantities::RULES))
 }
 
-fn is_letter(c: char) -> bool {
-    c.is_alphabetic() || ('\u{300}'..='\u{36F}').contains(&c)
-}
-
-/// The word that `text` starts with, with any apostrophes inside it.
-fn word_at(text: &str) -> &str {
-    let inside = |&(at, c): &(usize, char)| {
-        is_letter(c) || c == '\'' && at > 0 && text[at + 1..].starts_with(is_letter)
-    };
-    let last = text.char_indices().take(MAX_WORD_CHARS).take_while(inside);
-    &text[..last.last().map_or(0, |(at, c)| at + c.len_utf8())]
-}
-
 fn word(around: &Around) -> Option<(usize, String)> {
     let rest = around.after;
     let word = Some(word_at(rest)).filter(|word| !word.is_empty())?;
@@ -246,7 +144,7 @@ fn symbol(read: &str, around: &Around) -> (usize, String) {
             ","
         }
         '(' | ')' | '|' | '•' | '·' => ",",
-        '#' if after.starts_with(|c: char| c.is_ascii_digit()) && !is_key => match previous {
+        '#' if starts_with_digit(after) && !is_key => match previous {
             "number" => "",
             _ => "number",
         },
@@ -255,7 +153,7 @@ fn symbol(read: &str, around: &Around) -> (usize, String) {
         '*' if is_key => "star",
         '/' if figure_next && phones::are_alternatives(read, after) => "or",
         '/' if read.ends_with(' ') && !next.starts_with(char::is_lowercase) => ",",
-        '/' if figure_before && calendar::is_weekday(next) => ",",
+        '/' if figure_before && is_weekday(next) => ",",
         '/' if (figure_before || money::is_unit(previous)) && !next.is_empty() => "per",
         '/' if money::is_unit(previous) && after.starts_with(char::is_numeric) => "per",
         '/' if listed("M noon", previous) => ",",
@@ -270,9 +168,7 @@ fn symbol(read: &str, around: &Around) -> (usize, String) {
         '<' if figure_next => "under",
         '>' if figure_next && !read.ends_with(['-', '=']) => "over",
         '~' if figure_next => "about",
-        '.' if after.starts_with(|c: char| c.is_ascii_digit())
-            && (read.is_empty() || read.ends_with([' ', '('])) =>
-        {
+        '.' if starts_with_digit(after) && (read.is_empty() || read.ends_with([' ', '('])) => {
             let digits = after
                 .split(|c: char| !c.is_ascii_digit())
                 .next()

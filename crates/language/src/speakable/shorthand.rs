@@ -4,11 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Captures;
 
-use super::abbreviations::look_up;
-use super::listed;
+use super::cues::CODE_CUES;
 use super::numbers::{amount, cardinal, grouped, is_number_word, ordinal, spelled};
-use super::quantities::CODE_CUES;
-use super::scan::{Around, Rule};
+use super::rule::{Around, Rule};
+use super::{listed, look_up};
 
 const SLASHED: &str = "w/=with w/o=without n/a=not_applicable c/o=care_of b/c=because";
 const COMPASS_POINTS: &str =

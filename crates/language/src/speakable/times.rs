@@ -4,12 +4,11 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::calendar::{is_weekday, number};
-use super::money::PRICE_CUES;
+use super::cues::{PRICE_CUES, counts_something, unit};
+use super::date_names::is_weekday;
+use super::listed;
 use super::numbers::{amount, cardinal, is_number_word, second_pair};
-use super::quantities::counts_something;
-use super::scan::{Around, Rule, anchored};
-use super::{abbreviations, listed};
+use super::rule::{Around, Rule, anchored, number};
 
 /// Words that make the figures of their sentence times.
 const TIME_CUES: &str = "open opens opening close closes closed closing shut shuts hours daily weekdays weekends \
@@ -68,7 +67,7 @@ fn is_amount(around: &Around) -> bool {
     listed(
         "euro percent each per USD EUR GBP CHF kr m l g inch mile acre metre meter litre liter",
         next,
-    ) || abbreviations::unit(next, true).is_some_and(|unit| unit != "hour")
+    ) || unit(next, true).is_some_and(|unit| unit != "hour")
         || counts_something(&end) && !is_day && !listed("hrs", next)
         || end.after.trim_start().starts_with(['%', '€', '£', '$'])
         || end.after.starts_with('/')
@@ -103,8 +102,7 @@ fn dotted(found: &Captures, around: &Around) -> Option<String> {
         number(found, 1).filter(|hour| *hour <= 24)?,
         number(found, 2)?,
     );
-    let goes_on = (around.after.strip_prefix(['.', ',']))
-        .is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit()));
+    let goes_on = around.continues_after(&['.', ',']);
     let is_padded = found[1].len() == 2 && hour < 10;
     let is_marked = found.get(3).is_some() && (hour >= 6 || is_padded);
     if goes_on || !is_marked && (found.get(3).is_some() || is_amount(around) || &found[1] == "0") {
@@ -167,8 +165,7 @@ fn duration(hours: u64, minutes: u64) -> String {
 fn four_digits(found: &Captures, around: &Around) -> Option<String> {
     let at = |group| clock(number(found, group)?, number(found, group + 1)?, true);
     let (is_padded, is_marked) = (found[1].starts_with('0'), found.get(5).is_some());
-    let goes_on = (around.after.strip_prefix([' ', '-', '.']))
-        .is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit()));
+    let goes_on = around.continues_after(&[' ', '-', '.']);
     let is_led = listed(LEADS, around.previous()) || around.follows("M", 2);
     match found.get(3) {
         _ if goes_on || !is_marked && is_amount(around) => None,

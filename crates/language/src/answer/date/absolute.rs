@@ -3,20 +3,20 @@
 use jiff::civil::Date;
 
 use super::{month, month_first, resolve, weekday};
-use crate::answer::words::{self, Word};
 use crate::answer::{Parsed, spoken_numbers};
+use crate::words::{self, Word};
 use crate::{Completeness, Expect, Prefer};
 
 /// Rates the date's completeness. A date of birth is unfinished until its year is said.
 fn found(date: Date, has_year: bool, expect: &Expect) -> Parsed {
-    let ending = match has_year {
+    let completeness = match has_year {
         // "Nineteen sixty" may yet be 1967.
         true if date.year() % 10 == 0 => Completeness::Unclear,
         true => Completeness::Likely,
         false if expect.prefer == Prefer::Past => Completeness::Open,
         false => Completeness::Unclear,
     };
-    Parsed::new(date.to_string(), ending)
+    Parsed::new(date.to_string(), completeness)
 }
 
 /// The figures at the start of `words`, passing over "the" and "of".

@@ -4,10 +4,10 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 
 use super::{month, weekday};
+use crate::Expect;
 use crate::answer::bound::{self, LEAD_INS, THROUGH};
 use crate::answer::spoken_numbers;
-use crate::answer::words::{self, Word};
-use crate::{Expect, Prefer};
+use crate::words::{self, Word};
 
 /// The day in "the last Friday in March". `None` if the words have no such form, and `Some(None)` if
 /// there is no such day.
@@ -26,17 +26,14 @@ pub fn in_month(words: &[Word], expect: &Expect) -> Option<Option<Date>> {
                 .filter(|nth| spoken_numbers::is_ordinal(place) && (1..=5).contains(nth))?,
         };
         let today = expect.today;
-        let step = if expect.prefer == Prefer::Past { -1 } else { 1 };
+        let step = expect.prefer.step();
         let after = |months: i32| {
             let first = today.first_of_month().checked_add(months.months()).ok()?;
             first.nth_weekday_of_month(nth, day).ok()
         };
-        let nearest = |months: i32, period: i32| {
-            let is_due = |date: &Date| *date == today || (*date > today) == (step > 0);
-            match after(months)? {
-                date if is_due(&date) => Some(date),
-                _ => after(months + step * period),
-            }
+        let nearest = |months: i32, period: i32| match after(months)? {
+            date if expect.is_preferred(date) => Some(date),
+            _ => after(months + step * period),
         };
         let opens = |phrases| words::starts_with(rest, phrases).is_some();
         if let Some(month) = words::after_leading(rest, "next, this")

@@ -7,9 +7,9 @@ mod relative;
 use jiff::ToSpan;
 use jiff::civil::{Date, Weekday};
 
-use super::words::{self, Word};
-use super::{Parsed, availability, bound, spoken_numbers};
-use crate::{Completeness, Expect, Prefer};
+use super::{Parsed, bound, digits, spoken_numbers};
+use crate::words::{self, Word};
+use crate::{Completeness, Expect};
 
 const MONTHS: [&str; 12] = [
     "january jan",
@@ -57,6 +57,10 @@ pub fn month(word: &Word) -> Option<i8> {
         .map(|(number, _)| number)
 }
 
+pub fn is_started(words: &[Word]) -> bool {
+    digits::holds_any(words) || words.iter().any(|word| month(word).is_some())
+}
+
 pub fn weekday(word: &Word) -> Option<Weekday> {
     let (offset, _) = (0..).zip(WEEKDAYS).find(|(_, names)| word.is(names))?;
     Weekday::from_monday_zero_offset(offset).ok()
@@ -73,7 +77,7 @@ pub fn read(words: &[Word], expect: &Expect) -> Option<Parsed> {
         // No part of "Friday or Monday" or "after the 15th" is the answer, nor is what it corrects.
         let is_qualified =
             anchored::bound(&attempt).is_some() || anchored::in_month(&attempt, expect).is_some();
-        if availability::is_undecided(&attempt, parse)
+        if bound::is_undecided(&attempt, parse)
             || anchored::is_range_or_limit(&attempt)
             || (is_qualified && parse(&attempt).is_none())
         {
@@ -156,17 +160,17 @@ fn with_months(mut words: &[Word]) -> Vec<Word> {
             .map(|word| word.text.as_str())
             .collect();
         let names = MONTHS.iter().filter_map(|names| names.split(' ').next());
-        let likeness = |name: &str| strsim::normalized_levenshtein(name, &letters.concat());
+        let similarity = |name: &str| strsim::normalized_levenshtein(name, &letters.concat());
         let spelled = names
-            .filter(|name| letters.len() > 1 && likeness(name) >= SAME_MONTH)
-            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+            .filter(|name| letters.len() > 1 && similarity(name) >= SAME_MONTH)
+            .max_by(|a, b| similarity(a).total_cmp(&similarity(b)))
             .map(|name| (name, letters.len()));
-        let feast = || {
+        let holiday = || {
             FIXED_HOLIDAYS
                 .iter()
                 .find_map(|(names, date)| Some((*date, words::starts_with(words, names)?)))
         };
-        let length = match spelled.or_else(feast) {
+        let length = match spelled.or_else(holiday) {
             Some((text, length)) => {
                 out.extend(words::split(&format!(" {text}")));
                 length
@@ -197,8 +201,9 @@ pub fn from_keys(digits: &str, expect: &Expect) -> Option<Parsed> {
 }
 
 /// "Tuesday, March 3rd", with the year in place of the weekday when it is not this one.
-pub fn in_words(value: &str, today: Date) -> String {
-    let Ok(date) = value.parse::<Date>() else {
+/// In another locale, text normalisation has the words for the value as it is.
+pub fn in_words(value: &str, expect: &Expect) -> String {
+    let (Ok(date), None) = (value.parse::<Date>(), expect.language.locale()) else {
         return value.to_owned();
     };
     let suffix = match date.day() {
@@ -208,10 +213,17 @@ pub fn in_words(value: &str, today: Date) -> String {
         _ => "th",
     };
     let day = format!("{} {}{suffix}", date.strftime("%B"), date.day());
-    if date.year() == today.year() {
+    if date.year() == expect.today.year() {
         format!("{}, {day}", date.strftime("%A"))
     } else {
         format!("{day}, {}", date.year())
+    }
+}
+
+impl Expect {
+    /// Whether a date is today, or on the side of today that the question prefers.
+    fn is_preferred(&self, date: Date) -> bool {
+        date == self.today || (date > self.today) == (self.prefer.step() > 0)
     }
 }
 
@@ -286,46 +298,20 @@ fn without_times(words: &[Word]) -> Vec<Word> {
 
 fn resolve(month: i8, day: i8, year: &str, expect: &Expect) -> Option<Date> {
     let this_year = expect.today.year();
-    let past = expect.prefer == Prefer::Past;
+    let step = expect.prefer.step();
     match year.len() {
         // Eight years always hold a 29th of February.
         0 => (0..=8)
-            .filter_map(|years| {
-                Date::new(
-                    if past {
-                        this_year - years
-                    } else {
-                        this_year + years
-                    },
-                    month,
-                    day,
-                )
-                .ok()
-            })
-            .find(|date| {
-                if past {
-                    *date <= expect.today
-                } else {
-                    *date >= expect.today
-                }
-            }),
+            .filter_map(|years| Date::new(this_year + years * step as i16, month, day).ok())
+            .find(|date| expect.is_preferred(*date)),
         2 => {
-            let latest = this_year + if past { 0 } else { YEARS_AHEAD };
-            Date::new(
-                latest - (latest - year.parse::<i16>().ok()?).rem_euclid(100),
-                month,
-                day,
-            )
-            .ok()
+            let latest = this_year + if step < 0 { 0 } else { YEARS_AHEAD };
+            let year = latest - (latest - year.parse::<i16>().ok()?).rem_euclid(100);
+            Date::new(year, month, day).ok()
         }
-        4 => Date::new(
-            year.parse()
-                .ok()
-                .filter(|year| (1800..2200).contains(year))?,
-            month,
-            day,
-        )
-        .ok(),
+        4 => Date::new(year.parse().ok()?, month, day)
+            .ok()
+            .filter(|date| (1800..2200).contains(&date.year())),
         _ => None,
     }
 }

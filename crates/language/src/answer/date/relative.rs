@@ -3,9 +3,9 @@
 use jiff::{Span, ToSpan};
 
 use super::{month, weekday};
-use crate::answer::words::{self, Word};
 use crate::answer::{Parsed, spoken_numbers};
-use crate::{Completeness, Expect, Prefer};
+use crate::words::{self, Word};
+use crate::{Completeness, Expect};
 
 /// A date counted from today: "tomorrow", "next Tuesday", "the 15th".
 pub fn day(words: &[Word], expect: &Expect) -> Option<Parsed> {
@@ -20,7 +20,7 @@ pub fn day(words: &[Word], expect: &Expect) -> Option<Parsed> {
         ),
     ];
     let today = expect.today;
-    let step = if expect.prefer == Prefer::Past { -1 } else { 1 };
+    let step = expect.prefer.step();
     let said_weekday = words.iter().find_map(weekday);
     let mut guessed = false;
     let date = if let Some((_, days)) = DAYS
@@ -46,7 +46,7 @@ pub fn day(words: &[Word], expect: &Expect) -> Option<Parsed> {
             Some((_, months)) => in_month(months),
             None => (0..3)
                 .filter_map(|n| in_month(n * step))
-                .find(|date| (*date >= today) == (step > 0) || *date == today),
+                .find(|date| expect.is_preferred(*date)),
         }?;
         guessed = said_weekday.is_some_and(|day| day != date.weekday());
         Some(date)
@@ -75,17 +75,8 @@ pub fn day(words: &[Word], expect: &Expect) -> Option<Parsed> {
         None
     }?;
     let is_bare_day = day_of_month(words).is_some() || (said_weekday.is_some() && words.len() == 1);
-    Some(
-        Parsed::new(
-            date.to_string(),
-            if is_bare_day {
-                Completeness::Unclear
-            } else {
-                Completeness::Likely
-            },
-        )
-        .guessed_if(guessed),
-    )
+    let found = Parsed::new(date.to_string(), Completeness::Likely);
+    Some(found.may_grow_if(is_bare_day).guessed_if(guessed))
 }
 
 /// The day in "the 15th" or "Friday 15", when nothing else is said of the date.

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::answer::words::{self, Word};
 use crate::answer::{date, spoken_numbers};
+use crate::words::{self, Word};
 
 /// Patterns for an hour with minutes. The first that matches is used.
 static CLOCK: LazyLock<[Regex; 4]> = LazyLock::new(|| {

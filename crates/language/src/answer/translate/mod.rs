@@ -5,8 +5,8 @@ mod numerals;
 #[cfg(test)]
 mod tests;
 
-use super::words::{self, Word};
 use crate::locale::{Locale, MONTHS, WEEKDAYS};
+use crate::words::{self, Word};
 use crate::{Kind, Language, fold};
 
 /// Replaces a word that has no translation, so that it cannot pass for an English one.
@@ -48,17 +48,6 @@ pub fn for_kind(language: Language, kind: Kind, text: &str) -> Option<Vec<Word>>
     })
 }
 
-impl Kind {
-    /// Whether a caller can give such an answer by voice in a language.
-    pub fn is_spoken_in(self, language: Language) -> bool {
-        match self {
-            Kind::Spelling | Kind::Email => language.is_english(),
-            Kind::YesNo | Kind::Date | Kind::Time => language.has_answers(),
-            Kind::Text | Kind::Name | Kind::Digits | Kind::Phone | Kind::Number => true,
-        }
-    }
-}
-
 /// The words of `text` in English. Figures are the same in every language.
 pub fn words(language: Language, text: &str) -> Vec<Word> {
     let said = words::split(text);
@@ -66,33 +55,36 @@ pub fn words(language: Language, text: &str) -> Vec<Word> {
         return said;
     }
     // Each translated phrase, with the index of its first word.
-    let (mut glosses, mut at) = (Vec::new(), 0);
+    let (mut translations, mut at) = (Vec::new(), 0);
     while let Some(word) = said.get(at) {
         let known = language
             .locale()
             .and_then(|locale| to_english(locale, &said, at));
-        let (length, gloss) = match known {
+        let (length, translation) = match known {
             _ if word.is_figure() => (1, word.text.clone()),
             Some(found) => found,
             None => (1, UNKNOWN.to_owned()),
         };
-        glosses.push((at, gloss));
+        translations.push((at, translation));
         at += length;
     }
-    let is_figure = |gloss: &str| gloss.starts_with(|c: char| c.is_ascii_digit());
-    let figures = glosses.iter().filter(|(_, gloss)| is_figure(gloss)).count();
+    let is_figure = |translation: &str| translation.starts_with(|c: char| c.is_ascii_digit());
+    let figures = translations
+        .iter()
+        .filter(|(_, translation)| is_figure(translation))
+        .count();
     let articles = language.locale().map_or("", |locale| locale.articles);
     let mut english = String::new();
-    for (index, (at, gloss)) in glosses.iter().enumerate() {
-        let (word, next) = (&said[*at], glosses.get(index + 1));
+    for (index, (at, translation)) in translations.iter().enumerate() {
+        let (word, next) = (&said[*at], translations.get(index + 1));
         // In "una mesa para cuatro" the number is four.
         let is_article = figures > 1
-            && gloss == "1"
+            && translation == "1"
             && word.is(articles)
             && next.is_some_and(|(_, next)| next == UNKNOWN);
-        let needs_space = word.gap.is_empty() && gloss != "th";
+        let needs_space = word.gap.is_empty() && translation != "th";
         english += if needs_space { " " } else { &word.gap };
-        english += if is_article { "a" } else { gloss };
+        english += if is_article { "a" } else { translation };
     }
     words::split(english.trim_start())
 }
@@ -111,8 +103,8 @@ fn to_english(locale: &Locale, said: &[Word], at: usize) -> Option<(usize, Strin
     let previous = said[..at].last().filter(|_| !word.starts_clause());
     if previous.is_some_and(Word::is_figure) {
         let ending = (word.gap.is_empty() && word.is(FIGURE_ENDINGS)).then_some("th");
-        if let Some(gloss) = ending.or_else(|| numerals::scale(locale, word)) {
-            return Some((1, gloss.to_owned()));
+        if let Some(translation) = ending.or_else(|| numerals::scale(locale, word)) {
+            return Some((1, translation.to_owned()));
         }
     }
     let is_pleasantry = |word: &Word| {
@@ -130,7 +122,7 @@ fn to_english(locale: &Locale, said: &[Word], at: usize) -> Option<(usize, Strin
     let phrase = (locale.translate(clause))
         .or_else(|| named(&locale.months, &MONTHS))
         .or_else(|| named(&locale.weekdays, &WEEKDAYS));
-    let phrase = phrase.map(|(length, gloss)| (length, gloss.to_lowercase()));
+    let phrase = phrase.map(|(length, translation)| (length, translation.to_lowercase()));
     let number = numerals::read(locale, clause);
     number
         .into_iter()
@@ -145,8 +137,9 @@ fn name(language: Language, text: &str) -> Vec<Word> {
         return said;
     };
     let rest = words::after_leading(&said, locale.introductions);
-    let means = |at: usize, glosses: &[&str]| {
-        (locale.translate(&rest[at..])).is_some_and(|(_, gloss)| glosses.contains(&gloss))
+    let means = |at: usize, translations: &[&str]| {
+        (locale.translate(&rest[at..]))
+            .is_some_and(|(_, translation)| translations.contains(&translation))
     };
     let declines = |at| means(at, &["no", "not", "maybe", "how", "speak to", "let me see"]);
     let end = (0..rest.len()).find(|at| declines(*at) || means(*at, &["please", "thanks", "and"]));

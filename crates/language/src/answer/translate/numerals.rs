@@ -1,7 +1,7 @@
 //! Parses spoken numbers in languages other than English.
 
-use crate::answer::words::Word;
 use crate::locale::{Counting, Locale};
+use crate::words::Word;
 
 /// A piece of a number's name.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,7 +1,5 @@
 //! Tokenisation: splits text into words, matches word lists against them, and finds self-corrections.
 
-use crate::fold;
-
 /// Filled pauses. Like every list of single words here, it is separated by spaces.
 pub const FILLERS: &str = "um umm uh uhh uhm er erm ah eh hmm hm mm mmm";
 
@@ -32,9 +30,31 @@ impl Word {
     }
 }
 
+/// Tests on a run of words. Each `list` is of single words, with spaces between them.
+pub trait Words {
+    /// Whether the word at `at` exists and is in `list`.
+    fn is_at(&self, at: usize, list: &str) -> bool;
+    /// Whether any of the words is in `list`.
+    fn has(&self, list: &str) -> bool;
+}
+
+impl Words for [Word] {
+    fn is_at(&self, at: usize, list: &str) -> bool {
+        self.get(at).is_some_and(|word| word.is(list))
+    }
+
+    fn has(&self, list: &str) -> bool {
+        self.iter().any(|word| word.is(list))
+    }
+}
+
+/// A letter, or an accent that combines with one.
+pub fn is_letter(c: char) -> bool {
+    c.is_alphabetic() || ('\u{300}'..='\u{36f}').contains(&c)
+}
+
 /// Splits text at everything but letters, digits and the apostrophes inside words.
 pub fn split(text: &str) -> Vec<Word> {
-    let is_letter = |c: char| c.is_alphabetic() || ('\u{300}'..='\u{36f}').contains(&c);
     let mut words: Vec<Word> = Vec::new();
     let mut gap = String::new();
     let mut chars = text.chars().peekable();
@@ -81,9 +101,14 @@ pub fn starts_with(words: &[Word], phrases: &str) -> Option<usize> {
         .max()
 }
 
+/// The index just after the first occurrence of any of the comma-separated `phrases`.
+pub fn end_of(words: &[Word], phrases: &str) -> Option<usize> {
+    (0..words.len()).find_map(|at| Some(at + starts_with(&words[at..], phrases)?))
+}
+
 /// Whether any of the comma-separated `phrases` occurs.
 pub fn contains(words: &[Word], phrases: &str) -> bool {
-    (0..words.len()).any(|at| starts_with(&words[at..], phrases).is_some())
+    end_of(words, phrases).is_some()
 }
 
 /// Whether the words end with one of the comma-separated `phrases`.
@@ -108,6 +133,17 @@ pub fn written(words: &[Word]) -> String {
     gaps.zip(words)
         .flat_map(|(gap, word)| [gap, &word.raw])
         .collect()
+}
+
+/// Each word's folded text.
+pub fn texts(words: &[Word]) -> Vec<String> {
+    words.iter().map(|word| word.text.clone()).collect()
+}
+
+/// The words up to the first punctuation after the first word.
+pub fn first_clause(words: &[Word]) -> &[Word] {
+    let mut clauses = words.chunk_by(|_, next| !next.starts_clause());
+    clauses.next().unwrap_or_default()
 }
 
 pub fn capitalised(text: &str) -> String {
@@ -195,4 +231,36 @@ pub fn phonetic_similarity(a: &str, b: &str) -> f64 {
     let blur = |text: &str| text.replace(['e', 'i', 'o', 'u'], "a");
     (strsim::normalized_levenshtein(&a, &b) + strsim::normalized_levenshtein(&blur(&a), &blur(&b)))
         / 2.0
+}
+
+/// Normalises text for comparison: no case, accents, outer punctuation or repeated spaces.
+pub fn fold(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    for letter in text.chars().flat_map(char::to_lowercase) {
+        // Transliterating other scripts would make different words equal.
+        if matches!(letter, '\u{a0}'..='\u{36f}' | '\u{1e00}'..='\u{1eff}' | '\u{2000}'..='\u{206f}')
+        {
+            plain.push_str(deunicode::deunicode_char(letter).unwrap_or_default());
+        } else {
+            plain.push(letter);
+        }
+    }
+    plain.make_ascii_lowercase();
+    let inner = plain.trim_matches(|c: char| !c.is_alphanumeric());
+    // Text that is all punctuation, such as the key `#`, has no outside to lose.
+    let kept = if inner.is_empty() { &plain } else { inner };
+    kept.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fold;
+
+    #[test]
+    fn folding_drops_case_accents_and_outer_punctuation() {
+        assert_eq!(fold("  ¿José  O’Neill? "), "jose o'neill");
+        assert_eq!(fold("Jose\u{301}."), "jose");
+        assert_eq!(fold("ПРИВЕТ!"), "привет");
+        assert_ne!(fold("#"), fold("*"));
+    }
 }

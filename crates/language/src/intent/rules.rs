@@ -1,7 +1,7 @@
 //! Word-level rules that correct an intent match, since embeddings see only the subject of a sentence.
 
-use super::answer::words::{self, Word};
-use super::intent::{Intent, IntentMatch};
+use super::{Intent, IntentMatch};
+use crate::words::{self, Word};
 
 /// Words that tell no intent from another. "I need an appointment" says more than "my appointment" does.
 const UNINFORMATIVE: &str =
@@ -26,13 +26,13 @@ const THEIRS: &str = "my, our, is my, is our, was my, are my, am i, are we, do i
     is the appointment, is the booking, is the reservation";
 
 /// Keeps the match, unless the words `said` leave the choice open or only mention the intent's action.
-pub fn review(verdict: IntentMatch, said: &[Word], intents: &[Intent]) -> IntentMatch {
-    let (IntentMatch::Match { index, .. } | IntentMatch::Between(index, _)) = verdict else {
-        return verdict;
+pub fn review(result: IntentMatch, said: &[Word], intents: &[Intent]) -> IntentMatch {
+    let (IntentMatch::Match { index, .. } | IntentMatch::Between(index, _)) = result else {
+        return result;
     };
     let is_asked_for = |at: usize| intents.get(at).is_some_and(|it| !only_mentions(said, it));
     if !is_asked_for(index) {
-        return match verdict {
+        return match result {
             IntentMatch::Between(_, index) if is_asked_for(index) => {
                 IntentMatch::Match { index, sure: false }
             }
@@ -47,12 +47,12 @@ pub fn review(verdict: IntentMatch, said: &[Word], intents: &[Intent]) -> Intent
     {
         return IntentMatch::Between(first, second);
     }
-    match verdict {
+    match result {
         IntentMatch::Match { .. } if intents[index].examples.is_empty() => {
             rival_with_same_words(said, &subjects, index)
-                .map_or(verdict, |other| IntentMatch::Between(index, other))
+                .map_or(result, |other| IntentMatch::Between(index, other))
         }
-        _ => verdict,
+        _ => result,
     }
 }
 
@@ -203,12 +203,12 @@ mod tests {
             question: format!("does the caller want to {verb} an order?"),
             examples: Vec::new(),
         });
-        let verdict = review(
+        let result = review(
             IntentMatch::Between(0, 1),
             &words::split("Where is my order?"),
             &intents,
         );
-        assert!(matches!(verdict, IntentMatch::Match { index: 1, .. }));
+        assert!(matches!(result, IntentMatch::Match { index: 1, .. }));
     }
 
     #[test]

@@ -1,7 +1,9 @@
 //! Intent classification: matches a caller's words to a branch's intents by sentence embeddings.
 
-use super::answer::words::{self, Word};
-use super::{Language, intent_rules, negation};
+mod rules;
+
+use super::{Language, negation};
+use crate::words::{self, Word};
 
 /// What a question about the caller starts with, before its subject.
 const QUESTION_OPENINGS: &str = "does, do, did, is, are, was, has, have, would, will, the caller, the customer, the user, \
@@ -94,23 +96,18 @@ pub struct IntentQuery {
 impl IntentQuery {
     /// `None` if the words ask for nothing.
     pub fn new(text: &str) -> Option<IntentQuery> {
-        let parted = negation::split_negated(&words::split(text));
-        let purpose: &[Word] = words::after_leading(&parted.wanted, PLEASANTRIES);
+        let split = negation::split_negated(&words::split(text));
+        let purpose: &[Word] = words::after_leading(&split.wanted, PLEASANTRIES);
         let purpose = match purpose {
             [purpose @ .., last] if last.is("please thanks") => purpose,
             _ => purpose,
         };
         let wanted = if purpose.is_empty() {
-            &parted.wanted
+            &split.wanted
         } else {
             purpose
         };
-        let parts = std::iter::once(wanted).chain(parted.denied.iter().map(Vec::as_slice));
-        (!wanted.is_empty()).then(|| IntentQuery {
-            texts: parts.map(words::written).collect(),
-            is_short: wanted.len() <= 2,
-            extra: 0.0,
-        })
+        IntentQuery::of_parts(wanted, &split.denied, 0.0)
     }
 
     /// As [`IntentQuery::new`], in any language.
@@ -123,18 +120,22 @@ impl IntentQuery {
             Some(locale) => locale.split_negated(&said),
             None => (said, Vec::new()),
         };
-        let parts = std::iter::once(&wanted).chain(&denied);
+        IntentQuery::of_parts(&wanted, &denied, MULTILINGUAL_EXTRA)
+    }
+
+    fn of_parts(wanted: &[Word], denied: &[Vec<Word>], extra: f32) -> Option<IntentQuery> {
+        let parts = std::iter::once(wanted).chain(denied.iter().map(Vec::as_slice));
         (!wanted.is_empty()).then(|| IntentQuery {
-            texts: parts.map(|part| words::written(part)).collect(),
+            texts: parts.map(words::written).collect(),
             is_short: wanted.len() <= 2,
-            extra: MULTILINGUAL_EXTRA,
+            extra,
         })
     }
 
     /// Checks the embeddings' match against the words themselves.
-    pub fn review(&self, verdict: IntentMatch, intents: &[Intent]) -> IntentMatch {
+    pub fn review(&self, result: IntentMatch, intents: &[Intent]) -> IntentMatch {
         let wanted = self.texts.first().map_or("", String::as_str);
-        intent_rules::review(verdict, &words::split(wanted), intents)
+        rules::review(result, &words::split(wanted), intents)
     }
 
     /// Decides between intents, given the vectors of this request's texts, of each intent's
@@ -154,17 +155,17 @@ impl IntentQuery {
         let background = background(&fits);
         let margin = |(index, texts): (usize, &Vec<V>)| {
             let own = fits[index];
-            let floor = threshold(texts, menu.len(), background);
+            let threshold = threshold(texts, menu.len(), background);
             // "Billing" is a fair fit to sales, but each is plainly a purpose of its own.
             let is_apart = || {
                 others
                     .iter()
                     .any(|purpose| fit(purpose.as_ref(), texts) > own + ITS_OWN_PURPOSE)
             };
-            let is_refused = own < floor + extra
+            let is_refused = own < threshold + extra
                 || (other > own + FAR_BETTER && (own < WEAK_MATCH || is_apart()))
                 || denied.iter().any(|denied| fit(denied, texts) > own);
-            (!is_refused).then_some((index, own - floor))
+            (!is_refused).then_some((index, own - threshold))
         };
         let mut margins: Vec<(usize, f32)> = menu.iter().enumerate().filter_map(margin).collect();
         margins.sort_by(|a, b| b.1.total_cmp(&a.1));
