@@ -14,7 +14,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, ensure};
 use tipring_call::{CallOutcome, CallRecord};
 use tipring_demo::{DaemonProcess, ModemHarness, clear_speech};
-use tipring_line::emulator::{CellularModem, EmulatedModem, LineEcho, ModemOptions, Quirk};
+use tipring_emulators::{
+    CellularModem, EmulatedModem, LineEcho, ModemControls, ModemOptions, Quirk,
+};
 use tipring_signal::{CallerId, Country, RATE_HZ, Tone, dtmf, level, resample, tones};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_tipring");

@@ -21,7 +21,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use tempfile::TempDir;
-use tipring_line::emulator::{EmulatedModem, ModemOptions};
+use tipring_emulators::{EmulatedModem, ModemOptions};
 use tipring_signal::CallerId;
 use tipring_store::Store;
 use wait::{PATIENCE, patiently};

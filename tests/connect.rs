@@ -34,9 +34,9 @@ use std::time::Duration;
 use serde_json::Value;
 use tempfile::TempDir;
 use tipring_connect::{Connect, ConnectError};
+use tipring_emulators::{EmulatedModem, ModemControls, ModemOptions};
 use tipring_flow::effect::{EffectResult, HttpBody, HttpRequest, Method, Outgoing};
 use tipring_flow::{Rendered, Taint, Template, Var, Vars};
-use tipring_line::emulator::EmulatedModem;
 use tipring_store::{OutboxItem, Store};
 use tokio::runtime::Runtime;
 use wait::eventually;
@@ -213,7 +213,7 @@ impl Site {
 
     /// A line that this flow answers at the first ring.
     fn add_modem(&self, flow: &str) -> EmulatedModem {
-        let modem = EmulatedModem::open(Default::default()).unwrap();
+        let modem = EmulatedModem::open(ModemOptions::default()).unwrap();
         std::fs::write(self.folder.path().join("front.yaml"), flow).unwrap();
         self.tipring("flow save front.yaml").unwrap();
         self.store.route("*", "front").unwrap();

@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
-use tipring_line::emulator::{EmulatedModem, ModemOptions};
+use tipring_emulators::{EmulatedModem, ModemControls, ModemOptions};
 use tipring_signal::{FRAME_MS, FRAME_SAMPLES, Frame, RATE_HZ, level};
 
 use crate::phone::Phone;

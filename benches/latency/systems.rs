@@ -9,7 +9,7 @@ use anyhow::{Context, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use tipring_call::{CallOutcome, CallRecord};
 use tipring_demo::DaemonProcess;
-use tipring_line::emulator::EmulatedModem;
+use tipring_emulators::{EmulatedModem, ModemControls};
 use tipring_models::{ModelCache, ModelChoice};
 use tipring_signal::CallerId;
 

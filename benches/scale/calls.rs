@@ -5,7 +5,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use tipring_line::emulator::{EmulatedModem, ModemOptions};
+use tipring_emulators::{EmulatedModem, ModemControls, ModemOptions};
 use tipring_signal::{CallerId, FRAME_MS, FRAME_SAMPLES};
 
 use crate::audio::is_audible;

@@ -9,6 +9,8 @@ use std::time::Instant;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::termios;
 
+use tipring_emulators::ModemControls;
+
 use crate::{FLOW, PATIENCE, PROGRAM, Site, shared_cores};
 
 const PASSWORD: &str = "correct horse battery";

@@ -9,6 +9,8 @@ use std::time::Duration;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+use tipring_emulators::ModemControls;
+
 use crate::{FLOW, PROGRAM, Site, shared_cores, speech};
 
 /// All that someone has been told is kept.

@@ -6,6 +6,8 @@ use std::os::unix::fs::FileExt;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
+use tipring_emulators::ModemControls;
+
 use crate::{FLOW, PROGRAM, Site, shared_cores};
 
 const KEYS_ONLY: &str = "name: keys\nnodes: { a: { press: '1', next: b }, b: { hangup: {} } }";

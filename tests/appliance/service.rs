@@ -7,6 +7,8 @@ use std::{fs, io};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
+use tipring_emulators::ModemControls;
+
 use crate::{CORES, FLOW, PATIENCE, PROGRAM, Site, shared_cores, speech};
 
 #[test]

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use tipring_emulators::ModemControls;
+
 use crate::{FLOW, Site, shared_cores};
 
 const PASSPHRASE: [&str; 2] = ["--passphrase-file", "passphrase"];

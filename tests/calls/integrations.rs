@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::json;
 use tipring_demo::ModemHarness;
-use tipring_line::emulator::{EmulatedModem, ModemOptions};
+use tipring_emulators::{EmulatedModem, ModemControls, ModemOptions};
 use tipring_signal::{CallerId, Country, Tone, dtmf, tones, wav};
 
 use super::http::{Answer, Server};
@@ -228,7 +228,7 @@ fn an_outbound_call_dials_listens_and_presses_keys() {
         program(),
         flow,
         ModemOptions {
-            pbx: tipring_line::emulator::Pbx::Answers,
+            pbx: tipring_emulators::Pbx::Answers,
             ..ModemOptions::default()
         },
     )

@@ -10,7 +10,7 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use pdf_extract::{Object, Stream, dictionary};
 use samples::{docx, pdf_of, plain_stream};
-use tipring_line::emulator::ModemOptions;
+use tipring_emulators::ModemOptions;
 
 use super::Site;
 use crate::{lock_cores, modem, speech, tipring};

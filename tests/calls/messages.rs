@@ -3,7 +3,7 @@
 use std::fs;
 
 use tipring_demo::ModemHarness;
-use tipring_line::emulator::{EmulatedModem, ModemOptions, Pbx};
+use tipring_emulators::{EmulatedModem, ModemOptions, Pbx};
 use tipring_signal::dtmf;
 use tipring_store::{Message, Store};
 

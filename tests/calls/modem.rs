@@ -3,7 +3,7 @@ use std::fs;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tipring_demo::ModemHarness;
-use tipring_line::emulator::{HangUpSignal, LineEcho, ModemOptions, Pbx};
+use tipring_emulators::{HangUpSignal, LineEcho, ModemControls, ModemOptions, Pbx};
 use tipring_signal::{CallerId, dtmf};
 
 use super::*;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use tipring_line::emulator::{EmulatedModem, ModemOptions};
+use tipring_emulators::{EmulatedModem, ModemOptions};
 use tipring_line::{ControlLines, DriverCapabilities, LegEnd, Line, LineError, LineInputs};
 use tipring_signal::dtmf;
 

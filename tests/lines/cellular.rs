@@ -2,7 +2,7 @@
 
 use tipring_call::{CallOutcome, CallRecord};
 use tipring_demo::DaemonProcess;
-use tipring_line::emulator::CellularModem;
+use tipring_emulators::CellularModem;
 use tipring_line::{
     DriverCapabilities, LegEnd, Line, LineError, LineState, NetworkTime, TextError,
 };

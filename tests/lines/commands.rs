@@ -3,7 +3,9 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use tipring_line::emulator::{CellularModem, EmulatedModem, LineEcho, ModemOptions, Pbx, Quirk};
+use tipring_emulators::{
+    CellularModem, EmulatedModem, LineEcho, ModemControls, ModemOptions, Pbx, Quirk,
+};
 use tipring_signal::{CallerId, level, measure};
 
 use crate::PATIENCE;

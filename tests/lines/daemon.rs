@@ -4,7 +4,7 @@ use std::process::Command;
 
 use tipring_call::{CallOutcome, CallRecord};
 use tipring_demo::{DaemonProcess, ModemHarness};
-use tipring_line::emulator::{EmulatedModem, ModemOptions};
+use tipring_emulators::{EmulatedModem, ModemControls, ModemOptions};
 use tipring_signal::CallerId;
 
 use crate::PATIENCE;

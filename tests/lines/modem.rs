@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use tipring_line::emulator::{Chipset, EmulatedModem, LineEcho, ModemOptions, Pbx, Quirk};
+use tipring_emulators::{
+    Chipset, EmulatedModem, LineEcho, ModemControls, ModemOptions, Pbx, Quirk,
+};
 use tipring_line::{
     LegEnd, Line, LineError, LineSettings, LineState, NetworkTime, QUEUE_SAMPLES, probe_modem,
 };

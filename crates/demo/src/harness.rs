@@ -11,7 +11,7 @@ use anyhow::{Context, ensure};
 use tempfile::TempDir;
 
 use tipring_call::CallRecord;
-use tipring_line::emulator::{EmulatedModem, ModemOptions};
+use tipring_line::emulator::{EmulatedModem, VoiceModem};
 use tipring_signal::{CallerId, FRAME_MS, FRAME_SAMPLES, level};
 use tipring_store::Store;
 
@@ -127,9 +127,9 @@ impl ModemHarness {
     pub fn start(
         program: &Path,
         flow: &str,
-        options: ModemOptions,
+        modem: impl Into<Box<dyn VoiceModem>>,
     ) -> anyhow::Result<ModemHarness> {
-        let modem = EmulatedModem::open(options)?;
+        let modem = EmulatedModem::open(modem)?;
         let daemon = DaemonProcess::start::<&str>(
             program,
             &format!("modem:{}", modem.path().display()),

@@ -14,7 +14,7 @@ pub use harness::{DaemonProcess, ModemHarness};
 use tipring_call::CallOutcome;
 use tipring_engines::JobOptions;
 use tipring_language::RecognitionOptions;
-use tipring_line::emulator::ModemOptions;
+use tipring_line::emulator::Firmware;
 use tipring_models::{ModelCache, ModelChoice};
 use tipring_runner::Services;
 use tipring_signal::{CallerId, RATE_HZ, resample, wav};
@@ -31,7 +31,7 @@ const CALLER: [&str; 3] = [
 pub async fn run(out: &Path, mut show: impl FnMut(String) -> io::Result<()>) -> anyhow::Result<()> {
     let speech = clear_speech(&CALLER, deeper).await?;
     block_in_place(|| {
-        let stage = ModemHarness::start(&env::current_exe()?, FLOW, ModemOptions::default())?;
+        let stage = ModemHarness::start(&env::current_exe()?, FLOW, Firmware::default())?;
         show("ringing...".to_owned())?;
         let began = stage.call(CallerId::new("2025550123", ""))?;
         let mut shown = 0;

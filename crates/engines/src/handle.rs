@@ -8,6 +8,7 @@ use std::time::Instant;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::spawn_blocking;
 
+use super::embedding_cache::EmbeddingCache;
 use super::protocol::{WorkerJob, WorkerOutput, WorkerSetup};
 use super::speech_cache::{DiskCache, MemoryCache};
 use super::submission::{Submission, ToSupervisor, WorkerResult};
@@ -33,7 +34,7 @@ pub struct Engines {
     exits: watch::Receiver<String>,
     /// What this handle speaks with, and the language that it embeds and judges.
     pub(super) voice: Voice,
-    pub(super) embeddings: Arc<super::intents::EmbeddingCache>,
+    pub(super) embeddings: Arc<EmbeddingCache>,
 }
 
 impl Engines {

@@ -1,6 +1,7 @@
 //! The speech and language engines, run in supervised worker processes that share the cores.
 
 mod check;
+mod embedding_cache;
 mod error;
 mod handle;
 mod intents;

@@ -1,14 +1,15 @@
 //! One running worker, seen from the daemon.
 
 use std::convert::Infallible;
+use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
-use std::{env, io};
 
 use nix::libc;
+use tipring_programs::beside_tipring;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::{mpsc, oneshot};
@@ -93,15 +94,9 @@ impl Process {
 
 /// A package has a second build of each worker, for this machine's vector instructions if it has them.
 pub(super) fn locate(host: WorkerKind) -> PathBuf {
-    let mut folder = env::current_exe().unwrap_or_default();
-    folder.pop();
-    // cargo puts tests and benchmarks one folder below the programs.
-    if folder.ends_with("deps") {
-        folder.pop();
-    }
-    let fast = fast_build().map(|build| folder.join(format!("{}-{build}", host.program())));
+    let fast = fast_build().map(|build| beside_tipring(&format!("{}-{build}", host.program())));
     fast.filter(|program| program.exists())
-        .unwrap_or_else(|| folder.join(host.program()))
+        .unwrap_or_else(|| beside_tipring(host.program()))
 }
 
 /// The name of the faster build that this CPU can run.

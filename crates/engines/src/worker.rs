@@ -9,7 +9,6 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use nix::sys::resource::{Resource, setrlimit};
 use nix::{libc, unistd};
 
 use super::protocol::{self, FromWorker, LengthPrefix, ToWorker, WorkerSetup};
@@ -86,10 +85,7 @@ pub fn serve(mut worker: impl Worker) -> io::Result<()> {
     let mut replies = File::from(unistd::dup(io::stdout())?);
     unistd::dup2_stdout(io::stderr())?;
     redact_panics();
-    // A core file would hold callers' speech, and fill a small disk.
-    setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
-    // SAFETY: `nice` takes no pointers. Threads started from here on inherit its effect.
-    unsafe { libc::nice(NICENESS) };
+    tipring_programs::limit_self(NICENESS)?;
 
     let (sender, requests) = mpsc::channel();
     thread::Builder::new()

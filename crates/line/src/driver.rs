@@ -1,17 +1,13 @@
-//! What every driver's thread has in common: its end of the [`Line`](super::Line), and its sleep.
+//! [`DriverLink`], a driver's end of its [`Line`]: it takes requests, hands over legs and recovers from faults.
 
-use std::io::{self, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::net::UnixStream;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use nix::libc;
-use nix::poll::{PollFd, PollFlags, ppoll};
 use tokio::sync::{mpsc::UnboundedSender, oneshot};
 
 use super::leg::{self, Playback, Reporter};
-use super::{DriverCapabilities, Leg, LineError, LineSettings, LineState, LineStatus};
+use super::thread::{Waker, raise_priority};
+use super::{DriverCapabilities, Gains, Leg, Line, LineError, LineSettings, LineState, LineStatus};
 use tipring_signal::CallerId;
 
 /// Moving the hook can itself look like a break in the loop for this long.
@@ -19,7 +15,7 @@ pub const HOOK_SETTLE: Duration = Duration::from_millis(300);
 /// The pause between attempts to bring a failed device back.
 const RETRY: Duration = Duration::from_secs(1);
 
-/// Where the outcome of [`Line::seize`](super::Line::seize) goes.
+/// Where the outcome of [`Line::seize`] goes.
 pub type Seizure = oneshot::Sender<Result<Leg, LineError>>;
 
 /// What a line asks of its driver.
@@ -38,51 +34,11 @@ pub enum Origin {
 }
 
 impl Origin {
-    /// Tells whoever asked for the line that it could not be had.
+    /// Fails the request to seize the line, if this is one.
     pub fn refuse(self, error: LineError) {
         if let Origin::Seized(seizure) = self {
             let _ = seizure.send(Err(error));
         }
-    }
-}
-
-/// Ends a driver's sleep from any thread, without blocking.
-#[derive(Debug)]
-pub struct Waker {
-    writer: UnixStream,
-    reader: UnixStream,
-}
-
-impl Waker {
-    pub fn new() -> Result<Arc<Self>, LineError> {
-        let pair = || {
-            let (writer, reader) = UnixStream::pair()?;
-            writer.set_nonblocking(true)?;
-            reader.set_nonblocking(true)?;
-            Ok(Arc::new(Self { writer, reader }))
-        };
-        pair().map_err(LineError::System)
-    }
-
-    pub fn wake(&self) {
-        // A full socket means that a wake-up is already waiting.
-        let _ = (&self.writer).write(&[0]);
-    }
-
-    /// Sleeps until woken, the deadline, or news from `device`. True if the device has news.
-    pub fn sleep(&self, device: Option<BorrowedFd>, deadline: Instant) -> bool {
-        let ear = self.reader.as_fd();
-        let mut fds = [ear, device.unwrap_or(ear)].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
-        let timeout = deadline.saturating_duration_since(Instant::now());
-        if ppoll(&mut fds, Some(timeout.into()), None).is_err() {
-            // Interrupted by a signal: every caller sleeps in a loop.
-            return false;
-        }
-        let [woken, news] = fds.map(|fd| fd.any().unwrap_or(true));
-        if woken {
-            let _ = (&self.reader).read(&mut [0; 256]);
-        }
-        news && device.is_some()
     }
 }
 
@@ -91,7 +47,7 @@ pub struct DriverLink {
     pub settings: LineSettings,
     pub waker: Arc<Waker>,
     pub status: LineStatus,
-    /// Whether anyone has yet asked for a call.
+    /// Whether [`Line::accept`] has been called yet.
     pub is_accepting: bool,
     capabilities: DriverCapabilities,
     requests: mpsc::Receiver<DriverRequest>,
@@ -100,28 +56,52 @@ pub struct DriverLink {
     closing: bool,
 }
 
-impl DriverLink {
-    pub fn new(
+impl Line {
+    /// Starts a driver on a thread of its own. `drive` returns once [`DriverLink::is_open`] is false.
+    pub(crate) fn start(
         capabilities: DriverCapabilities,
         settings: LineSettings,
-        requests: mpsc::Receiver<DriverRequest>,
-        legs: UnboundedSender<Leg>,
         waker: Arc<Waker>,
-    ) -> Self {
-        Self {
+        drive: impl FnOnce(DriverLink) + Send + 'static,
+    ) -> Result<Line, LineError> {
+        let (requests, inbox) = mpsc::channel();
+        let (outbox, legs) = tokio::sync::mpsc::unbounded_channel();
+        let status = LineStatus::default();
+        let link = DriverLink {
             settings,
-            waker,
-            status: LineStatus::default(),
+            waker: waker.clone(),
+            status: status.clone(),
             is_accepting: false,
             capabilities,
-            requests,
-            legs,
+            requests: inbox,
+            legs: outbox,
             seizure: None,
             closing: false,
-        }
+        };
+        let thread = std::thread::Builder::new()
+            .name("line".into())
+            .spawn(move || {
+                raise_priority();
+                drive(link);
+            })
+            .map_err(LineError::System)?;
+        Ok(Line {
+            capabilities,
+            is_accepting: false,
+            legs,
+            requests,
+            waker,
+            thread: Some(thread),
+            sip: None,
+            cellular: None,
+            gains: Gains::default(),
+            status,
+        })
     }
+}
 
-    /// Takes in the line's requests. False once the line has been dropped.
+impl DriverLink {
+    /// Handles the line's requests. False once the line has been dropped.
     pub fn is_open(&mut self) -> bool {
         for request in self.requests.try_iter() {
             match request {
@@ -173,11 +153,11 @@ impl DriverLink {
         (reporter, playback)
     }
 
-    /// Takes in requests during a call. False if the call must be cut short.
+    /// Handles requests during a call. False if the call must be cut short.
     pub fn may_continue(&mut self, call: &Reporter) -> bool {
         let open = self.is_open();
         if call.is_released() {
-            // It ends within moments, so its last words and any seizure are worth the wait.
+            // The call ends within moments, so its last audio plays out and any seizure waits.
             return true;
         }
         self.refuse_seizure(LineError::InUse);
@@ -188,7 +168,7 @@ impl DriverLink {
     pub fn recover<T>(
         &mut self,
         fault: LineError,
-        mut open: impl FnMut(&LineSettings) -> Result<T, LineError>,
+        mut open: impl FnMut(&Self) -> Result<T, LineError>,
     ) -> Option<T> {
         tracing::warn!("the line is out of service: {fault}");
         self.status.set(LineState::Down(fault.to_string()));
@@ -200,7 +180,7 @@ impl DriverLink {
                 self.waker.sleep(None, next_try);
                 continue;
             }
-            match open(&self.settings) {
+            match open(self) {
                 Ok(device) => {
                     tracing::info!("the line is back in service");
                     self.status.set(LineState::Ready);
@@ -211,22 +191,5 @@ impl DriverLink {
             next_try = Instant::now() + RETRY;
         }
         None
-    }
-}
-
-/// Puts the calling thread ahead of the engines, as far as the system allows.
-pub fn raise_priority() {
-    const REAL_TIME: libc::sched_param = libc::sched_param { sched_priority: 10 };
-    const NICE: libc::c_int = -10;
-    // SAFETY: both calls only read their arguments, and on Linux 0 names the calling thread.
-    let refused = unsafe {
-        libc::sched_setscheduler(0, libc::SCHED_RR | libc::SCHED_RESET_ON_FORK, &REAL_TIME) != 0
-            && libc::setpriority(libc::PRIO_PROCESS, 0, NICE) != 0
-    };
-    if refused {
-        tracing::debug!(
-            "audio runs at normal priority: {}",
-            io::Error::last_os_error()
-        );
     }
 }

@@ -7,12 +7,7 @@ use std::io;
 pub enum LineError {
     /// The text is not a line spec.
     #[error("`{spec}` does not name a line: {fault}")]
-    Spec {
-        /// The text as given.
-        spec: String,
-        /// What is wrong, and what would be right.
-        fault: String,
-    },
+    Spec { spec: String, fault: String },
     /// Nothing is at the port's path.
     #[error("{0} does not exist: plug the device in, or find its name with `tipring line probe`")]
     Missing(String),
@@ -24,74 +19,37 @@ pub enum LineError {
     Forbidden(String),
     /// The port cannot be set up, or failed while in use.
     #[error("{path} does not work as a serial port ({cause}): check the path and the cable")]
-    Port {
-        /// The port.
-        path: String,
-        /// What the system said.
-        cause: io::Error,
-    },
+    Port { path: String, cause: io::Error },
     /// Nothing on the port replies to commands.
     #[error("no modem answers on {0}: replug it, or find its port with `tipring line probe`")]
     NoModem(String),
     /// The modem cannot carry a call's audio.
     #[error("the modem on {path} {lack}: use a V.253 voice modem, such as a Conexant CX93001")]
-    NoVoice {
-        /// The port.
-        path: String,
-        /// What it cannot do.
-        lack: String,
-    },
+    NoVoice { path: String, lack: String },
     /// The modem refused the spec's own command.
     #[error("the modem on {path} refuses `{command}`: correct or remove `init=`")]
-    InitRefused {
-        /// The port.
-        path: String,
-        /// The command.
-        command: String,
-    },
+    InitRefused { path: String, command: String },
     /// A cellular modem answers, but cannot serve a line.
     #[error("the modem on {path} {fault}")]
-    Cellular {
-        /// The port.
-        path: String,
-        /// What is wrong, and the remedy.
-        fault: String,
-    },
+    Cellular { path: String, fault: String },
     /// A call that we placed did not get through.
     #[error("the call was not connected: {0}")]
     NotConnected(&'static str),
     /// The port has no hook or ring pins.
     #[error("cannot use the control lines of {path} ({cause}): use a serial adapter that has them")]
-    ControlLines {
-        /// The port.
-        path: String,
-        /// What the system said.
-        cause: io::Error,
-    },
+    ControlLines { path: String, cause: io::Error },
     /// No sound device has this name.
     #[error("there is no sound device `{name}`: choose one of {}", known.join(" "))]
-    UnknownSoundDevice {
-        /// The name as given.
-        name: String,
-        /// The names that exist.
-        known: Vec<String>,
-    },
+    UnknownSoundDevice { name: String, known: Vec<String> },
     /// The sound device cannot be set up, or failed while in use.
     #[error(
         "cannot record and play on `{name}` ({cause}): check that it is plugged in and free, and that this user is in the `audio` group"
     )]
-    Sound {
-        /// The device.
-        name: String,
-        /// What went wrong.
-        cause: String,
-    },
+    Sound { name: String, cause: String },
     /// A SIP line's address cannot be had.
     #[error("cannot listen on {address} ({cause}): use a free port, on an address of this machine")]
     Listen {
-        /// The address.
         address: std::net::SocketAddr,
-        /// What the system said.
         cause: io::Error,
     },
     /// The line is ringing or off hook.

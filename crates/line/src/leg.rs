@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 
 use super::DriverCapabilities;
-use super::driver::Waker;
 use super::gain::{self, Gains};
 use super::sip::SipSession;
+use super::thread::Waker;
 use tipring_signal::{CallerId, FRAME_MS, FRAME_SAMPLES, Frame};
 
 /// The most audio that waits in a leg to be played.
@@ -96,7 +96,7 @@ pub struct Leg {
     /// The number that the caller dialled, if the line says.
     pub dialled: Option<String>,
     /// A SIP leg's signalling. Its call is answered at the first [`Leg::next`], and is refused as
-    /// busy if the leg is dropped before that.
+    /// busy if the leg is dropped before that. A session places further legs, so `sip` and `leg` import each other.
     pub session: Option<SipSession>,
     gains: Gains,
     events: mpsc::Receiver<LegEvent>,

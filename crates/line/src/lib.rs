@@ -1,7 +1,12 @@
-//! The seam between calls and telephone hardware.
+//! Phone lines and their drivers. A [`Line`] yields a [`Leg`] for each call. Behind it a driver's
+//! thread runs the device, and talks to the rest of the program through queues that never block it.
 //!
-//! A [`Line`] yields a [`Leg`] for each call. Behind it one thread drives the device, and talks to
-//! the rest of the program only through queues that never make it wait.
+//! To add a driver (`modem/` is the model):
+//! 1. Give it a folder, with a spec type and an `open` that hands its loop to `Line::start`. The loop
+//!    gets a `DriverLink`, whose `connect` makes each call's leg.
+//! 2. Add its variant to `DriverSpec` in `spec.rs`, and its prefix to `parse` there. The compiler
+//!    then asks for an arm in `Display`, and one in [`Line::open`].
+//! 3. If its devices can be discovered, list them in `probe.rs`. Describe it in `docs/lines.md`.
 
 mod at;
 mod audio;
@@ -18,6 +23,7 @@ mod serial;
 pub mod sip;
 mod spec;
 mod status;
+mod thread;
 
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
@@ -26,17 +32,19 @@ use tokio::sync::{mpsc::UnboundedReceiver, oneshot, watch};
 
 pub use audio::{ControlLines, LineInputs};
 pub use cellular::{CellularLine, TextError};
-use driver::{DriverLink, DriverRequest, Waker};
+use driver::DriverRequest;
 pub use error::LineError;
 pub use gain::{Gains, MAX_GAIN_DB};
 pub use leg::{Leg, LegEnd, LegEvent, QUEUE_SAMPLES};
 pub use probe::{ProbedDevice, probe, probe_modem};
+use spec::DriverSpec;
 pub use spec::LineSpec;
 use status::LineStatus;
 pub use status::{LineState, NetworkTime, TimeReport};
+use thread::Waker;
 use tipring_signal::Country;
 
-/// How a line behaves, whatever drives it.
+/// The `line` settings, which every driver shares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(default)]
 pub struct LineSettings {
@@ -72,10 +80,8 @@ pub struct DriverCapabilities {
     pub flash: bool,
     /// It can go off hook to place a call.
     pub dial: bool,
-    /// It can ask its peer to transfer the call.
+    /// It can ask its peer to transfer the call, or else bridge two of its legs.
     pub refer: bool,
-    /// It can join two of its legs.
-    pub bridge: bool,
 }
 
 impl DriverCapabilities {
@@ -84,7 +90,6 @@ impl DriverCapabilities {
         flash: true,
         dial: true,
         refer: false,
-        bridge: false,
     };
 }
 
@@ -109,23 +114,10 @@ impl Line {
     pub fn open(spec: &LineSpec, settings: LineSettings) -> Result<Line, LineError> {
         let gains = spec.gains();
         let mut line = match &spec.0 {
-            spec::DriverSpec::Cellular(spec) => cellular::open(spec, gains, settings),
-            spec::DriverSpec::Modem(spec) => modem::open(spec, settings),
-            spec::DriverSpec::Sip(address) => sip::open(*address, settings),
-            spec::DriverSpec::Audio {
-                device,
-                wiring: None,
-            } => audio::open_desk_test(device, settings),
-            spec::DriverSpec::Audio {
-                device,
-                wiring: Some(wiring),
-            } => {
-                // Opening the port closes a plain hook for a moment, which retries must not repeat.
-                if !wiring.hook.inverted {
-                    audio::check_present(device)?;
-                }
-                Self::open_wired(device, audio::SerialControl::open(wiring)?, settings)
-            }
+            DriverSpec::Audio(spec) => audio::open(spec, settings),
+            DriverSpec::Cellular(spec) => cellular::open(spec, gains, settings),
+            DriverSpec::Modem(spec) => modem::open(spec, settings),
+            DriverSpec::Sip(address) => sip::open(*address, settings),
         }?;
         line.gains = gains;
         Ok(line)
@@ -137,41 +129,9 @@ impl Line {
         control: impl ControlLines + 'static,
         settings: LineSettings,
     ) -> Result<Line, LineError> {
-        audio::open(device, Box::new(control), settings)
+        audio::open_wired(device, Box::new(control), settings)
     }
 
-    fn start(
-        capabilities: DriverCapabilities,
-        settings: LineSettings,
-        waker: Arc<Waker>,
-        drive: impl FnOnce(DriverLink) + Send + 'static,
-    ) -> Result<Line, LineError> {
-        let (requests, inbox) = mpsc::channel();
-        let (outbox, legs) = tokio::sync::mpsc::unbounded_channel();
-        let link = DriverLink::new(capabilities, settings, inbox, outbox, waker.clone());
-        let status = link.status.clone();
-        let thread = std::thread::Builder::new()
-            .name("line".into())
-            .spawn(move || {
-                driver::raise_priority();
-                drive(link);
-            })
-            .map_err(LineError::System)?;
-        Ok(Line {
-            capabilities,
-            is_accepting: false,
-            legs,
-            requests,
-            waker,
-            thread: Some(thread),
-            sip: None,
-            cellular: None,
-            gains: Gains::default(),
-            status,
-        })
-    }
-
-    /// What this line can do.
     pub fn capabilities(&self) -> DriverCapabilities {
         self.capabilities
     }
@@ -181,7 +141,7 @@ impl Line {
         self.status.state.subscribe()
     }
 
-    /// Follows the latest time that the line was told. A caller ID's comes before its call does,
+    /// Follows the latest time that the network gave. A caller ID's comes before its call does,
     /// answered or not, and a cellular network's every 12 s or so between calls.
     pub fn time(&self) -> watch::Receiver<Option<TimeReport>> {
         self.status.time.subscribe()

@@ -5,7 +5,7 @@ use std::fmt;
 use super::{audio, cellular, modem};
 
 /// A device on this machine.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct ProbedDevice {
     /// The spec that would open it, or the part of one that names it.
     pub spec: String,
@@ -43,7 +43,14 @@ pub fn probe() -> Vec<ProbedDevice> {
     }
             },
         );
-    serial.chain(audio::probe()).collect()
+    let sound = audio::probe()
+        .into_iter()
+        .map(|(name, about)| ProbedDevice {
+            spec: format!("audio:{name}"),
+            usable: true,
+            about,
+        });
+    serial.chain(sound).collect()
 }
 
 /// Of a Quectel modem's four ports, the third takes AT commands.
@@ -58,7 +65,7 @@ fn is_quectel_at_port(path: &str) -> bool {
 
 /// Says what the modem on one port can do. A voice modem is reset, and stays on hook.
 pub fn probe_modem(path: &str) -> ProbedDevice {
-    let (kind, about, abilities) = match cellular::probe(path) {
+    let (kind, about, can_do) = match cellular::probe(path) {
         Some(about) => (
             "cellular",
             about,
@@ -69,6 +76,6 @@ pub fn probe_modem(path: &str) -> ProbedDevice {
     ProbedDevice {
         spec: format!("{kind}:{path}"),
         usable: about.is_ok(),
-        about: about.map_or_else(|error| error.to_string(), |it| format!("{it}: {abilities}")),
+        about: about.map_or_else(|error| error.to_string(), |it| format!("{it}: {can_do}")),
     }
 }

@@ -40,7 +40,7 @@ pub async fn download(
         let inherited = length(file).await > 0;
         complete(&client, source, file, bar).await?;
         let (pin, path) = (source.pin.clone(), file.to_owned());
-        if super::pull::blocking(move || pin.matches(&path)).await {
+        if super::blocking(move || pin.matches(&path)).await {
             return Ok(());
         }
         fs::remove_file(file)

@@ -12,3 +12,9 @@ mod pull;
 pub use cache::{ModelCache, ModelChoice, ModelPaths};
 pub use error::ModelError;
 pub use pull::{pull, pull_runtime};
+
+/// Runs hashing or conversion off the async threads.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}

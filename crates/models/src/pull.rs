@@ -12,7 +12,7 @@ use super::download::download;
 use super::folder::Folder;
 use super::manifest::{self, ModelFile, Origin, Part, RemoteFile};
 use super::pin::Pin;
-use super::{ModelCache, ModelError, convert};
+use super::{ModelCache, ModelError, blocking, convert};
 
 const LOCK_POLL: Duration = Duration::from_millis(200);
 
@@ -232,12 +232,6 @@ fn bar(verb: &str, name: &str, pin: &Pin) -> ProgressBar {
         .with_style(style)
         .with_message(format!("{verb} {name}"))
         .with_finish(ProgressFinish::AndClear)
-}
-
-/// Runs hashing or conversion off the async threads.
-pub(super) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    let done = tokio::task::spawn_blocking(work).await;
-    done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::card::PERIOD_SAMPLES;
+use super::PERIOD_SAMPLES;
 
 /// The backlog is judged by its lowest point in this many heard samples: 250 ms.
 const WINDOW_SAMPLES: usize = 2000;

@@ -10,16 +10,14 @@ use cpal::{BufferSize, Device, DeviceId, FromSample, SampleFormat, SizedSample, 
 use cpal::{ErrorKind, SupportedBufferSize, SupportedStreamConfig};
 use rtrb::{Consumer, Producer, RingBuffer};
 
+use super::PERIOD_MS;
 use super::align::Aligner;
 use super::convert::{Capture, Render};
 use crate::LineError;
-use crate::driver::{Waker, raise_priority};
 use crate::leg::Playback;
+use crate::thread::{Waker, raise_priority};
 use tipring_signal::RATE_HZ;
 
-const PERIOD_MS: u32 = 20;
-/// The device's period in line samples. It buffers two.
-pub const PERIOD_SAMPLES: usize = (RATE_HZ * PERIOD_MS / 1000) as usize;
 /// How far the driver may fall behind the device: 2 s.
 const RING_SAMPLES: usize = 2 * RATE_HZ as usize;
 /// A device that has not recorded, or not played, for this long is dead.

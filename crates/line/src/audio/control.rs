@@ -2,9 +2,9 @@
 
 use serialport::SerialPort;
 
+use super::spec::{Input, Output, Pin, Wiring};
 use crate::LineError;
 use crate::serial::Serial;
-use crate::spec::{Input, Output, Pin, Wiring};
 
 /// The part of a line interface that a sound card does not reach.
 pub trait ControlLines: Send {

@@ -7,25 +7,42 @@ mod card;
 mod control;
 mod convert;
 mod debounce;
+pub(super) mod spec;
 
 use std::time::{Duration, Instant};
 
 use cpal::traits::DeviceTrait;
 
-use super::driver::{DriverLink, Origin, Waker};
+use super::driver::{DriverLink, Origin};
 use super::ringing::Ringing;
-use super::{DriverCapabilities, Line, LineError, LineSettings, ProbedDevice};
+use super::thread::Waker;
+use super::{DriverCapabilities, Line, LineError, LineSettings};
 pub(super) use card::SoundCard;
-pub(super) use control::SerialControl;
+use control::SerialControl;
 pub use control::{ControlLines, LineInputs};
 use debounce::RingDetector;
-use tipring_signal::{CallerId, caller_id};
+use spec::AudioSpec;
+use tipring_signal::{CallerId, RATE_HZ, caller_id};
 
+const PERIOD_MS: u32 = 20;
+/// A sound device's period in line samples. It buffers two.
+const PERIOD_SAMPLES: usize = (RATE_HZ * PERIOD_MS / 1000) as usize;
 /// How often the control lines are read. No ring frequency has a period that divides it.
 const POLL: Duration = Duration::from_millis(7);
 
-/// Starts a desk test.
-pub(super) fn open_desk_test(device: &str, settings: LineSettings) -> Result<Line, LineError> {
+pub(super) fn open(spec: &AudioSpec, settings: LineSettings) -> Result<Line, LineError> {
+    let Some(wiring) = &spec.wiring else {
+        return open_desk_test(&spec.device, settings);
+    };
+    // Opening the port takes an uninverted hook off for a moment, which retries must not repeat.
+    if !wiring.hook.inverted {
+        card::find(&spec.device)?;
+    }
+    let control = Box::new(SerialControl::open(wiring)?);
+    open_wired(&spec.device, control, settings)
+}
+
+fn open_desk_test(device: &str, settings: LineSettings) -> Result<Line, LineError> {
     let waker = Waker::new()?;
     let mut card = SoundCard::open(device, waker.clone())?;
     Line::start(
@@ -53,7 +70,7 @@ fn serve_desk_test(card: &mut SoundCard, link: &mut DriverLink) -> Result<(), Li
 }
 
 /// Starts answering on a sound device and its control lines.
-pub(super) fn open(
+pub(super) fn open_wired(
     device: &str,
     mut control: Box<dyn ControlLines>,
     settings: LineSettings,
@@ -62,27 +79,22 @@ pub(super) fn open(
     let waker = Waker::new()?;
     let mut card = SoundCard::open(device, waker.clone())?;
     let device = device.to_owned();
-    Line::start(
-        DriverCapabilities::ANALOG,
-        settings,
-        waker.clone(),
-        move |mut link| {
-            while let Err(fault) = serve(&mut card, &mut *control, &mut link) {
-                // If this is the part that failed, it is tried again below.
-                let _ = control.set_hook(false);
-                drop(card);
-                let reopen = |_: &_| {
-                    control
-                        .set_hook(false)
-                        .and_then(|()| SoundCard::open(&device, waker.clone()))
-                };
-                match link.recover(fault, reopen) {
-                    Some(reopened) => card = reopened,
-                    None => return,
-                }
+    let drive = move |mut link| {
+        while let Err(fault) = serve(&mut card, &mut *control, &mut link) {
+            // If this is the part that failed, it is tried again below.
+            let _ = control.set_hook(false);
+            drop(card);
+            let reopen = |link: &DriverLink| {
+                control.set_hook(false)?;
+                SoundCard::open(&device, link.waker.clone())
+            };
+            match link.recover(fault, reopen) {
+                Some(reopened) => card = reopened,
+                None => return,
             }
-        },
-    )
+        }
+    };
+    Line::start(DriverCapabilities::ANALOG, settings, waker, drive)
 }
 
 /// Answers calls until the line is dropped or a device fails.
@@ -127,18 +139,13 @@ fn wait_on_hook(
     Ok(None)
 }
 
-/// Checks that a sound device exists, without opening it.
-pub(super) fn check_present(device: &str) -> Result<(), LineError> {
-    card::find(device).map(drop)
-}
-
 /// The name of every sound device.
 pub(super) fn device_names() -> Vec<String> {
     card::devices().into_iter().map(|(name, _)| name).collect()
 }
 
-/// The sound devices that can both record and play.
-pub(super) fn probe() -> Vec<ProbedDevice> {
+/// The name and description of each sound device that can both record and play.
+pub(super) fn probe() -> Vec<(String, String)> {
     let describe = |(name, device): (String, cpal::Device)| {
         let input = device.default_input_config().ok()?;
         device.default_output_config().ok()?;
@@ -146,11 +153,7 @@ pub(super) fn probe() -> Vec<ProbedDevice> {
         let about = format!(
             "sound device \"{device}\" ({rate_hz} Hz, {channels} ch): a desk test, or a line with `,port=`"
         );
-        Some(ProbedDevice {
-            spec: format!("audio:{name}"),
-            usable: true,
-            about,
-        })
+        Some((name, about))
     };
     // ALSA's other names are aliases and filters, which print errors when they are tried.
     let is_distinct = |(name, _): &(String, _)| {

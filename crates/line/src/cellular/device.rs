@@ -8,16 +8,16 @@ use std::time::{Duration, Instant};
 use super::report::Urc;
 use crate::LineError;
 use crate::at::{AtResponse, LineSplitter, ResultCode};
-use crate::driver::Waker;
 use crate::serial::Serial;
+use crate::thread::Waker;
 
 /// How long the modem may take over a command of its own.
 pub const TIMEOUT: Duration = Duration::from_secs(3);
 /// How long it may take over one that waits for the network.
 pub const NETWORK_TIMEOUT: Duration = Duration::from_secs(30);
 /// These end a text's body: one sends it, and the other drops it.
-pub const SEND: u8 = 0x1A;
-pub const ESCAPE: u8 = 0x1B;
+const SEND: u8 = 0x1A;
+const ESCAPE: u8 = 0x1B;
 
 /// A command whose result has not come.
 struct Pending {

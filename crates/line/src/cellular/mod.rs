@@ -3,10 +3,11 @@
 
 mod call;
 mod channel;
-pub(super) mod device;
+mod device;
 mod pdu;
 mod report;
 mod setup;
+pub(super) mod spec;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
@@ -16,13 +17,15 @@ use std::time::{Duration, Instant};
 use tokio::sync::oneshot;
 
 use super::audio::SoundCard;
-use super::driver::{DriverLink, Origin, Waker};
+use super::driver::{DriverLink, Origin};
 use super::ringing::Ringing;
-use super::spec::CellularSpec;
+use super::thread::Waker;
+
 use super::{DriverCapabilities, Gains, Leg, Line, LineError, LineSettings, LineState};
 use channel::{Channel, Dial, OutgoingSms};
 use device::Device;
 use report::{CallState, Urc};
+use spec::CellularSpec;
 
 /// How often an idle modem is checked. With a command's timeout, one that was stuck is back
 /// within 10 s.
@@ -147,11 +150,10 @@ fn bring_up(spec: &CellularSpec, waker: &Arc<Waker>) -> Result<(Device, String),
 impl Driver {
     fn drive(self, (mut device, mut card): (Device, String), mut link: DriverLink) {
         while let Err(fault) = self.serve(device, &card, &mut link) {
-            let waker = link.waker.clone();
-            let reopen = |_: &_| {
+            let reopen = |link: &DriverLink| {
                 (self.texts.try_iter()).for_each(|text| text.fail(OUT_OF_SERVICE));
                 self.dials.try_iter().for_each(drop);
-                bring_up(&self.spec, &waker)
+                bring_up(&self.spec, &link.waker)
             };
             match link.recover(fault, reopen) {
                 Some(found) => (device, card) = found,

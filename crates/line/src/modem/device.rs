@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use super::decoder::{Decoder, Report};
 use super::dle::{CAN, DLE, ETX};
 use super::profile::{self, Codec, Profile};
+use super::spec::ModemSpec;
 use crate::LineError;
 use crate::at::{AtResponse, ResultCode};
-use crate::driver::Waker;
 use crate::serial::Serial;
-use crate::spec::ModemSpec;
+use crate::thread::Waker;
 use tipring_signal::Country;
 
 /// How long a modem may take over a command.

@@ -7,15 +7,18 @@ mod device;
 pub(super) mod dle;
 mod pacer;
 pub(super) mod profile;
+pub(super) mod spec;
 
 use std::time::{Duration, Instant};
 
-use super::driver::{DriverLink, Origin, Waker};
+use super::driver::{DriverLink, Origin};
 use super::ringing::Ringing;
-use super::spec::ModemSpec;
+use super::thread::Waker;
+
 use super::{DriverCapabilities, Line, LineError, LineSettings};
 use decoder::Report;
 use device::Device;
+use spec::ModemSpec;
 
 /// How often an idle modem is checked. With a command's timeout and a reset, one that is stuck is
 /// back within 10 s.
@@ -38,22 +41,15 @@ pub(super) fn probe(path: &str) -> Result<String, LineError> {
         path: path.into(),
         init: None,
     };
-    Ok(describe(&Device::open(
-        &spec,
-        Default::default(),
-        Waker::new()?,
-    )?))
+    let device = Device::open(&spec, Default::default(), Waker::new()?)?;
+    Ok(describe(&device))
 }
 
 fn describe(device: &Device) -> String {
-    let caller_id = if device.has_caller_id {
-        "caller ID"
-    } else {
-        "no caller ID"
-    };
+    let no = if device.has_caller_id { "" } else { "no " };
     let (profile, codec) = (device.profile.name, device.codec.name());
     format!(
-        "voice modem \"{}\" ({profile} profile, {codec}, {caller_id})",
+        "voice modem \"{}\" ({profile} profile, {codec}, {no}caller ID)",
         device.identity
     )
 }
@@ -62,10 +58,9 @@ fn drive(mut device: Device, spec: &ModemSpec, mut link: DriverLink) {
     while let Err(fault) = serve(&mut device, &mut link) {
         // Closed first, so that a replugged modem gets its old name back.
         drop(device);
-        let waker = link.waker.clone();
-        match link.recover(fault, |settings| {
-            Device::open(spec, settings.country, waker.clone())
-        }) {
+        let reopen =
+            |link: &DriverLink| Device::open(spec, link.settings.country, link.waker.clone());
+        match link.recover(fault, reopen) {
             Some(reopened) => device = reopened,
             None => return,
         }

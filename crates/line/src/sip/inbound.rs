@@ -15,7 +15,8 @@ use tokio::sync::mpsc;
 
 use super::access_control::PeerTrust;
 use super::dialog::{SipDialog, SipReply, capabilities, negotiate};
-use super::stack::{Peer, SipStack};
+use super::peer::Peer;
+use super::stack::SipStack;
 use super::{SipLogin, headers};
 
 /// A gateway is told to register this often, so that it is soon known again after a restart.
@@ -129,19 +130,13 @@ impl Incoming {
                 return Err(StatusCode::ServiceUnavailable.into());
             }
             Method::Options => {
-                return Err(SipReply {
-                    status: StatusCode::OK,
-                    headers: capabilities(),
-                });
+                return Err(SipReply::new(StatusCode::OK, capabilities()));
             }
             Method::Bye | Method::Cancel | Method::Info | Method::Update | Method::Notify => {
                 return Err(StatusCode::CallTransactionDoesNotExist.into());
             }
             _ => {
-                return Err(SipReply {
-                    status: StatusCode::MethodNotAllowed,
-                    headers: capabilities(),
-                });
+                return Err(SipReply::new(StatusCode::MethodNotAllowed, capabilities()));
             }
         }
         if !self.stack.state().acl.out_of_dialog.take(Instant::now()) {
@@ -182,10 +177,8 @@ impl Incoming {
             &access.gateways,
             board.opened.elapsed().as_secs(),
         );
-        let login = checked.map_err(|challenge| SipReply {
-            status: StatusCode::Unauthorized,
-            headers: vec![challenge],
-        })?;
+        let login = checked
+            .map_err(|challenge| SipReply::new(StatusCode::Unauthorized, vec![challenge]))?;
         board.state().acl.remember(address, Instant::now());
         Ok(login.clone())
     }
@@ -234,10 +227,10 @@ impl Incoming {
             return StatusCode::OK.into();
         };
         let binding = Header::Contact(format!("<{}>;expires={granted_s}", contact.uri).into());
-        SipReply {
-            status: StatusCode::OK,
-            headers: vec![binding, Header::Expires(granted_s.into())],
-        }
+        SipReply::new(
+            StatusCode::OK,
+            vec![binding, Header::Expires(granted_s.into())],
+        )
     }
 
     fn invite(&self) -> Result<(), SipReply> {

@@ -11,8 +11,10 @@ mod headers;
 mod inbound;
 mod media;
 mod outbound;
+mod peer;
 mod registrar;
 mod registration;
+mod rtp;
 mod sdp;
 mod session;
 mod settings;
@@ -26,10 +28,9 @@ use std::time::{Duration, Instant};
 
 use tokio::runtime::Builder;
 
-use super::driver::{self, Waker};
+use super::thread::{Waker, raise_priority};
 use super::{DriverCapabilities, Leg, Line, LineError, LineSettings};
-pub use outbound::DialFailure;
-pub use session::{ReferResult, SipSession};
+pub use session::{DialFailure, ReferResult, SipSession};
 pub use settings::{IpNetwork, SipAccess, SipLogin, SipServer, SipSettings, WhenFull};
 use stack::SipStack;
 use transport::Sockets;
@@ -38,7 +39,6 @@ const CAPABILITIES: DriverCapabilities = DriverCapabilities {
     flash: false,
     dial: true,
     refer: true,
-    bridge: true,
 };
 
 /// What only a SIP line can be asked. A clone is cheap.
@@ -84,10 +84,7 @@ pub(super) fn open(address: SocketAddr, settings: LineSettings) -> Result<Line, 
             .on_thread_start(prepare);
         builder.enable_all().build().map_err(LineError::System)
     };
-    let (signalling, audio) = (
-        runtime("sip", || ())?,
-        runtime("rtp", driver::raise_priority)?,
-    );
+    let (signalling, audio) = (runtime("sip", || ())?, runtime("rtp", raise_priority)?);
     let (outbox, legs) = tokio::sync::mpsc::unbounded_channel();
     let board = SipStack::new(sockets.address, outbox, &signalling, &audio)?;
     let news = board.status.clone();

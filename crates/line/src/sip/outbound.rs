@@ -11,48 +11,26 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::dialog::{SipDialog, capabilities};
 use super::headers::SessionTimer;
-use super::stack::{Peer, SipStack, uri_of, with_user};
-use super::{SipServer, registration};
+use super::peer::{Peer, host_for, with_user};
+use super::registration;
+use super::session::{DialFailure, SipSession};
+use super::stack::SipStack;
 use crate::Leg;
 use tipring_signal::CallerId;
 
 /// How long a number may ring.
 const RING_TIMEOUT: Duration = Duration::from_secs(25);
 
-/// Why a number was not reached.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum DialFailure {
-    /// It is busy, or declined the call.
-    #[error("the number is busy")]
-    Busy,
-    /// Nobody picked up.
-    #[error("nobody answered")]
-    NoAnswer,
-    /// Anything else, with its cause.
-    #[error("the call failed: {0}")]
-    Failed(String),
-}
-
-impl DialFailure {
-    pub(super) fn of(status: StatusCode) -> DialFailure {
-        match status.code() {
-            486 | 600 | 603 => DialFailure::Busy,
-            408 | 480 | 487 => DialFailure::NoAnswer,
-            code => DialFailure::Failed(format!("the peer replied {code}")),
-        }
-    }
-}
-
 fn failed(cause: impl ToString) -> DialFailure {
     DialFailure::Failed(cause.to_string())
 }
 
-/// The host at which numbers are found: the server, or else the peer.
-pub(super) fn host_for(server: Option<&SipServer>, peer: &Peer) -> Uri {
-    server.map_or_else(
-        || uri_of(peer.address, peer.transport),
-        |server| server.0.clone(),
-    )
+impl SipSession {
+    /// Calls a number, showing `caller`. Without a server it goes through this leg's peer.
+    /// Dropping the future cancels the call.
+    pub async fn place(&self, number: &str, caller: CallerId) -> Result<Leg, DialFailure> {
+        place(&self.stack, Some(self.peer.clone()), number, caller).await
+    }
 }
 
 /// Calls a user who is registered with us, or else through the server, `peer` or a gateway.

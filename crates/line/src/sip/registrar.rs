@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::SipLogin;
-use super::stack::Peer;
+use super::peer::Peer;
 
 const MAX_BINDINGS: usize = 64;
 

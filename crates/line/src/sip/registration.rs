@@ -7,7 +7,8 @@ use rsipstack::dialog::registration::Registration;
 use rsipstack::sip::prelude::*;
 use rsipstack::sip::{StatusCode, typed};
 
-use super::stack::{Peer, SipStack, until_set};
+use super::peer::Peer;
+use super::stack::{SipStack, until_set};
 use super::{SipLogin, SipServer};
 use crate::LineState;
 

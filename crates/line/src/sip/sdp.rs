@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use super::media::Codec;
+use super::rtp::Codec;
 
 /// The payload type that we offer for telephone events.
 const EVENTS: u8 = 101;

@@ -7,14 +7,37 @@ use std::time::Instant;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use rsipstack::dialog::DialogId;
 use rsipstack::dialog::invite_dialog::InviteDialog;
+use rsipstack::sip::StatusCode;
 use tokio::sync::{mpsc, oneshot};
 
-use super::outbound::{self, DialFailure};
-use super::stack::{Peer, SipStack, with_user};
-use crate::Leg;
-use tipring_signal::CallerId;
+use super::peer::{Peer, host_for, with_user};
+use super::stack::SipStack;
 
-/// What came of asking the peer to transfer a call.
+/// Why a number was not reached.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DialFailure {
+    /// It is busy, or declined the call.
+    #[error("the number is busy")]
+    Busy,
+    /// Nobody picked up.
+    #[error("nobody answered")]
+    NoAnswer,
+    /// Anything else, with its cause.
+    #[error("the call failed: {0}")]
+    Failed(String),
+}
+
+impl DialFailure {
+    pub(super) fn of(status: StatusCode) -> DialFailure {
+        match status.code() {
+            486 | 600 | 603 => DialFailure::Busy,
+            408 | 480 | 487 => DialFailure::NoAnswer,
+            code => DialFailure::Failed(format!("the peer replied {code}")),
+        }
+    }
+}
+
+/// The result of asking the peer to transfer a call.
 #[derive(Debug, PartialEq, Eq)]
 pub enum ReferResult {
     /// The caller has been put through.
@@ -54,12 +77,6 @@ impl SipSession {
         self.send(SessionCommand::Press(key));
     }
 
-    /// Calls a number, showing `caller`. Without a server it goes through this leg's peer.
-    /// Dropping the future cancels the call.
-    pub async fn place(&self, number: &str, caller: CallerId) -> Result<Leg, DialFailure> {
-        outbound::place(&self.stack, Some(self.peer.clone()), number, caller).await
-    }
-
     /// Asks the peer to transfer the call to a number (RFC 3515).
     pub async fn refer(&self, number: &str) -> ReferResult {
         // Only we know the way to a phone that is registered with us.
@@ -72,7 +89,7 @@ impl SipSession {
         {
             return ReferResult::Refused;
         }
-        let host = outbound::host_for(self.stack.access().settings.server.as_ref(), &self.peer);
+        let host = host_for(self.stack.access().settings.server.as_ref(), &self.peer);
         self.refer_to(format!("<{}>", with_user(&host, number)))
             .await
     }

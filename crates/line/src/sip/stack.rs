@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rsipstack::EndpointBuilder;
 use rsipstack::dialog::DialogId;
 use rsipstack::dialog::dialog_layer::DialogLayer;
-use rsipstack::sip::{Auth, Param, Scheme, Transport, Uri};
+use rsipstack::sip::Uri;
 use rsipstack::transaction::CallIdFormat;
 use rsipstack::transaction::endpoint::{Endpoint, EndpointOption};
 use rsipstack::transaction::transaction::Transaction;
@@ -19,19 +19,13 @@ use tokio::sync::{mpsc, watch};
 use super::SipAccess;
 use super::access_control::{AccessControl, PeerTrust};
 use super::digest::Challenger;
+use super::peer::{Peer, uri_of, with_user};
 use super::registrar::Registrar;
-use crate::driver::Waker;
+use crate::thread::Waker;
 use crate::{Leg, LineError, LineStatus};
 
 /// How long a closing line waits for its last BYE to be answered.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
-
-/// The next hop of a call.
-#[derive(Clone, Debug)]
-pub struct Peer {
-    pub address: SocketAddr,
-    pub transport: Transport,
-}
 
 /// What changes, behind one lock that is never held across an `await`.
 pub struct State {
@@ -152,27 +146,6 @@ impl SipStack {
         self.closing.send_replace(true);
         let _unanswered = tokio::time::timeout(CLOSE_TIMEOUT, self.closing.closed()).await;
         self.endpoint.shutdown();
-    }
-}
-
-pub fn uri_of(address: SocketAddr, transport: Transport) -> Uri {
-    Uri {
-        scheme: Some(Scheme::Sip),
-        host_with_port: address.into(),
-        params: Vec::from_iter(
-            (transport != Transport::Udp).then_some(Param::Transport(transport)),
-        ),
-        ..Uri::default()
-    }
-}
-
-pub fn with_user(host: &Uri, user: &str) -> Uri {
-    Uri {
-        auth: Some(Auth {
-            user: user.to_owned(),
-            password: None,
-        }),
-        ..host.clone()
     }
 }
 

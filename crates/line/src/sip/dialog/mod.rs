@@ -18,9 +18,10 @@ use tokio::time::{Instant, sleep_until};
 
 use super::headers::SessionTimer;
 use super::media::{self, RtpSocket, ToMedia};
+use super::peer::Peer;
 use super::sdp::{Agreement, Negotiator};
 use super::session::{ReferResult, SessionCommand, SipSession};
-use super::stack::{Peer, SipStack, until_set};
+use super::stack::{SipStack, until_set};
 use crate::{Leg, leg};
 use negotiate::Negotiated;
 pub use negotiate::{SipReply, capabilities, negotiate};

@@ -11,12 +11,15 @@ pub struct SipReply {
     pub headers: Vec<Header>,
 }
 
+impl SipReply {
+    pub fn new(status: StatusCode, headers: Vec<Header>) -> SipReply {
+        SipReply { status, headers }
+    }
+}
+
 impl From<StatusCode> for SipReply {
     fn from(status: StatusCode) -> SipReply {
-        SipReply {
-            status,
-            headers: Vec::new(),
-        }
+        SipReply::new(status, Vec::new())
     }
 }
 
@@ -51,17 +54,17 @@ pub fn negotiate(request: &Request, sdp: &mut Negotiator) -> Result<Negotiated, 
         .filter(|option| !option.is_empty() && !option.eq_ignore_ascii_case("timer"))
         .collect();
     if !unknown.is_empty() {
-        return Err(SipReply {
-            status: StatusCode::BadExtension,
-            headers: vec![Header::Unsupported(unknown.join(", ").into())],
-        });
+        return Err(SipReply::new(
+            StatusCode::BadExtension,
+            vec![Header::Unsupported(unknown.join(", ").into())],
+        ));
     }
     let timer = SessionTimer::asked(&request.headers);
     if timer.is_some_and(|timer| timer.interval_s < MIN_SESSION_S) {
-        return Err(SipReply {
-            status: 422.into(),
-            headers: vec![Header::MinSE(MIN_SESSION_S.to_string().into())],
-        });
+        return Err(SipReply::new(
+            422.into(),
+            vec![Header::MinSE(MIN_SESSION_S.to_string().into())],
+        ));
     }
     let agreement = match request.body.trim_ascii() {
         [] => None,

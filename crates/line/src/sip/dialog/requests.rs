@@ -31,10 +31,7 @@ impl SipDialog {
             Method::Invite | Method::Update => match self.renegotiate(&request) {
                 Ok(terms) => {
                     body = terms.body;
-                    SipReply {
-                        status: StatusCode::OK,
-                        headers: terms.headers,
-                    }
+                    SipReply::new(StatusCode::OK, terms.headers)
                 }
                 Err(refusal) => refusal,
             },
@@ -49,14 +46,8 @@ impl SipDialog {
                 StatusCode::OK.into()
             }
             Method::Bye => StatusCode::OK.into(),
-            Method::Options => SipReply {
-                status: StatusCode::OK,
-                headers: capabilities(),
-            },
-            _ => SipReply {
-                status: StatusCode::MethodNotAllowed,
-                headers: capabilities(),
-            },
+            Method::Options => SipReply::new(StatusCode::OK, capabilities()),
+            _ => SipReply::new(StatusCode::MethodNotAllowed, capabilities()),
         };
         let accepts_invite = request.method == Method::Invite && status == StatusCode::OK;
         // A reply that cannot be sent is sent again when the request is.
@@ -89,10 +80,10 @@ impl SipDialog {
             || sequence < self.changed_by
             || self.transactions.len() >= WAITING_REQUESTS
         {
-            return Err(SipReply {
-                status: StatusCode::ServerInternalError,
-                headers: vec![Header::RetryAfter("1".into())],
-            });
+            return Err(SipReply::new(
+                StatusCode::ServerInternalError,
+                vec![Header::RetryAfter("1".into())],
+            ));
         }
         let mut terms = negotiate(request, &mut self.sdp)?;
         self.changed_by = sequence;

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use super::rtp::Packet;
+use crate::sip::rtp::Packet;
 
 /// Each key, at its event code.
 const KEYS: &str = "0123456789*#ABCD";

@@ -5,7 +5,7 @@ mod conceal;
 mod echo_reference;
 mod jitter;
 mod keys;
-mod rtp;
+
 mod sender;
 mod socket;
 mod timeout;
@@ -15,6 +15,7 @@ use std::time::Duration;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep_until};
 
+use super::rtp::Codec;
 use super::sdp::Agreement;
 use crate::LegEnd;
 use crate::leg::{Playback, Reporter};
@@ -22,7 +23,7 @@ use echo_reference::EchoReference;
 use jitter::JitterBuffer;
 use keys::KeyReceiver;
 pub use keys::in_info;
-pub use rtp::Codec;
+
 use sender::{PACKET_SAMPLES, Sender};
 pub use socket::{RtpSocket, bind};
 use timeout::MediaTimeout;

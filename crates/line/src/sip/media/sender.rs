@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::keys;
-use super::rtp::{Codec, Packet};
+use crate::sip::rtp::{Codec, Packet};
 use tipring_signal::dtmf;
 
 pub const PACKET_SAMPLES: usize = 160;

@@ -7,7 +7,7 @@ use std::os::fd::AsRawFd;
 use nix::libc;
 use tokio::net::UdpSocket;
 
-use super::rtp::Packet;
+use crate::sip::rtp::Packet;
 
 const TRIES: usize = 200;
 

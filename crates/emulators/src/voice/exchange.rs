@@ -1,7 +1,7 @@
 //! The PBX behind the emulated modem: its tones, and transfer by hook flash.
 
 use super::options::{HangUpSignal, ModemOptions, Pbx};
-use super::samples;
+use tipring_line::emulator::samples;
 use tipring_signal::{Country, Detectors, FRAME_SAMPLES, Frame, Tone, tones};
 
 /// A number is complete after this long without a key.
@@ -18,6 +18,7 @@ struct Dialling {
     quiet_samples: u64,
 }
 
+#[derive(Default)]
 pub struct Exchange {
     pbx: Pbx,
     country: Country,
@@ -35,13 +36,7 @@ impl Exchange {
         Self {
             pbx: options.pbx,
             country: options.country,
-            has_caller: false,
-            dialling: None,
-            tone: None,
-            tone_samples: Vec::new(),
-            tone_position: 0,
-            transferred_to: None,
-            dialled: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -71,9 +66,9 @@ impl Exchange {
         }
     }
 
-    pub fn caller_left(&mut self, sign: HangUpSignal) {
+    pub fn caller_left(&mut self, signal: HangUpSignal) {
         self.has_caller = false;
-        match sign {
+        match signal {
             HangUpSignal::BusyTone => self.play(Some(Tone::Busy)),
             HangUpSignal::DialTone => self.play(Some(Tone::Dial)),
             HangUpSignal::LoopBreak | HangUpSignal::Silence => {}

@@ -1,4 +1,4 @@
-//! The emulator's pseudo-terminal, and the thread that keeps its time.
+//! Runs an emulated device in real time on a thread of its own, behind a pseudo-terminal.
 
 use std::fs::OpenOptions;
 use std::io::{self, Read, Write};
@@ -14,65 +14,63 @@ use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::pty::{self, PtyMaster};
 use nix::sys::termios::{self, ControlFlags, SetArg};
 
-use crate::driver::raise_priority;
+use crate::thread::raise_priority;
 use tipring_signal::FRAME_MS;
 
 /// An emulated device: bytes and time go in, and bytes come out.
 pub trait PtyDevice: Send + 'static {
     /// Runs the next 10 ms.
     fn step(&mut self);
-    /// Takes bytes from the host.
-    fn receive(&mut self, bytes: &[u8]);
+    /// Takes a byte from the host.
+    fn receive(&mut self, byte: u8);
     /// The bytes that wait for the host.
     fn output(&mut self) -> &mut Vec<u8>;
     /// Runs while the host's DTR is down.
     fn dtr_dropped(&mut self) {}
-    /// Forgets all that a power cut would lose.
-    fn power_off(&mut self);
 }
 
 /// All that the thread shares with its [`PtyHost`].
-struct Shared<M> {
-    firmware: M,
+struct Shared<D: ?Sized> {
+    device: Box<D>,
     pty: Option<Arc<Pty>>,
     closed: bool,
 }
 
-fn lock<M>(bench: &Mutex<Shared<M>>) -> MutexGuard<'_, Shared<M>> {
-    bench.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock<D: ?Sized>(shared: &Mutex<Shared<D>>) -> MutexGuard<'_, Shared<D>> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A machine that runs in real time behind a port of its own.
-pub struct PtyHost<M> {
-    bench: Arc<Mutex<Shared<M>>>,
+/// A running device, and the path of its port. Dropping it stops the device.
+pub struct PtyHost<D: ?Sized> {
+    shared: Arc<Mutex<Shared<D>>>,
     path: PathBuf,
     thread: Option<JoinHandle<()>>,
     _folder: tempfile::TempDir,
 }
 
-impl<M: PtyDevice> PtyHost<M> {
-    pub fn open(firmware: M) -> io::Result<Self> {
+impl<D: PtyDevice + ?Sized> PtyHost<D> {
+    pub fn open(device: Box<D>) -> io::Result<Self> {
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("modem");
-        let bench = Arc::new(Mutex::new(Shared {
-            firmware,
+        let shared = Arc::new(Mutex::new(Shared {
+            device,
             pty: Some(Arc::new(Pty::open(&path)?)),
             closed: false,
         }));
-        let shared = bench.clone();
+        let for_thread = shared.clone();
         let thread = std::thread::Builder::new()
             .name("emulator".into())
-            .spawn(move || run(&shared))?;
+            .spawn(move || run(&for_thread))?;
         Ok(Self {
-            bench,
+            shared,
             path,
             thread: Some(thread),
             _folder: folder,
         })
     }
 
-    pub fn with<T>(&self, act: impl FnOnce(&mut M) -> T) -> T {
-        act(&mut lock(&self.bench).firmware)
+    pub fn with<T>(&self, act: impl FnOnce(&mut D) -> T) -> T {
+        act(&mut lock(&self.shared).device)
     }
 
     pub fn path(&self) -> &Path {
@@ -80,21 +78,20 @@ impl<M: PtyDevice> PtyHost<M> {
     }
 
     pub fn unplug(&self) -> io::Result<()> {
-        let mut bench = lock(&self.bench);
-        bench.pty = None;
-        bench.firmware.power_off();
+        lock(&self.shared).pty = None;
+
         std::fs::remove_file(&self.path)
     }
 
     pub fn replug(&self) -> io::Result<()> {
-        lock(&self.bench).pty = Some(Arc::new(Pty::open(&self.path)?));
+        lock(&self.shared).pty = Some(Arc::new(Pty::open(&self.path)?));
         Ok(())
     }
 }
 
-impl<M> Drop for PtyHost<M> {
+impl<D: ?Sized> Drop for PtyHost<D> {
     fn drop(&mut self) {
-        lock(&self.bench).closed = true;
+        lock(&self.shared).closed = true;
         if (self.thread.take()).is_some_and(|thread| thread.join().is_err()) {
             tracing::error!("the modem emulator panicked");
         }
@@ -151,39 +148,39 @@ impl Pty {
     }
 }
 
-/// Steps the modem in real time until it is closed.
-fn run(bench: &Mutex<Shared<impl PtyDevice>>) {
+/// Steps the device in real time until it is closed.
+fn run(shared: &Mutex<Shared<impl PtyDevice + ?Sized>>) {
     raise_priority();
     let mut next_step = Instant::now();
     let mut buffer = [0; 4096];
     loop {
         let pty = {
             let Shared {
-                firmware,
+                device,
                 pty,
                 closed,
-            } = &mut *lock(bench);
+            } = &mut *lock(shared);
             if *closed {
                 return;
             }
             // Overdue steps come before any input, so that audio is never played before it was sent.
             while next_step <= Instant::now() {
-                firmware.step();
+                device.step();
                 next_step += Duration::from_millis(FRAME_MS);
             }
             // A port that is not ready is tried again on the next round.
-            let mut sent = firmware.output().len();
+            let mut sent = device.output().len();
             let open = pty.clone().filter(|pty| pty.has_host());
             if let Some(pty) = pty {
                 let count = (&pty.master).read(&mut buffer).unwrap_or(0);
-                firmware.receive(&buffer[..count]);
+                buffer[..count].iter().for_each(|&b| device.receive(b));
                 if open.is_some() {
-                    sent = (&pty.master).write(firmware.output()).unwrap_or(0);
+                    sent = (&pty.master).write(device.output()).unwrap_or(0);
                 } else if pty.drops_dtr() {
-                    firmware.dtr_dropped();
+                    device.dtr_dropped();
                 }
             }
-            firmware.output().drain(..sent);
+            device.output().drain(..sent);
             open
         };
         let mut input = pty

@@ -1,8 +1,9 @@
-//! The modem, line and exchange to emulate.
+//! The choices for an emulated voice modem: its chipset and quirks, its line, and the PBX behind it.
 
+use tipring_line::emulator::RING_PERIOD_MS;
 use tipring_signal::Country;
 
-/// What to emulate. The default is a sound Conexant modem on a quiet PBX extension.
+/// What to emulate. The default is a faultless Conexant modem on a quiet PBX extension.
 #[derive(Clone, Debug)]
 pub struct ModemOptions {
     /// Whose commands and codecs the modem has.
@@ -13,7 +14,7 @@ pub struct ModemOptions {
     pub noise_dbm0: Option<f32>,
     /// The host's own audio coming back to it.
     pub echo: Option<LineEcho>,
-    /// The time between rings. The default, 2 s, is brisker than any real exchange.
+    /// The time between rings.
     pub ring_period_ms: u64,
     /// How the line shows that the caller has gone.
     pub hang_up: HangUpSignal,
@@ -32,7 +33,7 @@ impl Default for ModemOptions {
             quirks: Vec::new(),
             noise_dbm0: Some(-60.0),
             echo: None,
-            ring_period_ms: 2000,
+            ring_period_ms: RING_PERIOD_MS,
             hang_up: HangUpSignal::LoopBreak,
             pbx: Pbx::Rings,
             shortest_flash_ms: 0,
@@ -72,7 +73,7 @@ pub enum Chipset {
 pub enum Quirk {
     /// It starts off hook and streaming, as after a crash of the host.
     LeftStreaming,
-    /// It heeds a stop code only after three DLEs.
+    /// It obeys a stop code only after three DLEs.
     ThreeDles,
     /// It reports a lifted handset just after going off hook.
     FalseHandset,
@@ -98,7 +99,7 @@ pub enum Quirk {
     MissedPickUp,
 }
 
-/// The sign of a caller's hanging up.
+/// How the line signals that the caller has hung up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HangUpSignal {
     /// The modem reports a break in the loop current.
@@ -112,9 +113,10 @@ pub enum HangUpSignal {
 }
 
 /// What lies behind the line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Pbx {
     /// A PBX whose extensions ring for ever.
+    #[default]
     Rings,
     /// A PBX whose extensions answer after one ring. `say` then speaks for the extension.
     Answers,

@@ -1,14 +1,17 @@
-//! A Quectel EC25 on a pseudo-terminal, with a network behind it. It has no sound card: a call's
-//! audio goes through whichever one the line's spec names.
+//! An emulated Quectel EC25 on a pseudo-terminal, with a network behind it. It has no sound card: a
+//! call's audio goes through whichever one the line's spec names.
 
 use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use super::port::{PtyDevice, PtyHost};
-use crate::cellular::device::{ESCAPE, SEND};
+use tipring_line::emulator::{PtyDevice, PtyHost, result_text, wait};
 
-/// Brisker than any real network.
+/// These end a text's body: one sends it, and the other drops it.
+const SEND: u8 = 0x1A;
+const ESCAPE: u8 = 0x1B;
+
+/// In steps of 10 ms. It is faster than any real network.
 const RING_PERIOD_STEPS: u32 = 200;
 /// How long the network takes over a message.
 const SENDING_STEPS: u32 = 30;
@@ -25,7 +28,7 @@ enum State {
 struct Module {
     to_host: Vec<u8>,
     typed: Vec<u8>,
-    /// What a restart forgets.
+    /// What a restart clears.
     settings: Settings,
     call: Option<(State, String)>,
     rung_steps: u32,
@@ -39,7 +42,7 @@ struct Module {
     refusal: Option<(usize, u16)>,
     lacks_sim: bool,
     lacks_network: bool,
-    /// Deaf and dumb.
+    /// The modem sends nothing, and ignores the host.
     stuck: bool,
 }
 
@@ -53,7 +56,7 @@ struct Settings {
 
 impl Module {
     fn say(&mut self, line: &str) {
-        self.to_host.extend(format!("\r\n{line}\r\n").bytes());
+        self.to_host.extend(result_text(line));
     }
 
     fn is(&self, wanted: State) -> bool {
@@ -149,42 +152,35 @@ impl PtyDevice for Module {
         }
     }
 
-    fn receive(&mut self, bytes: &[u8]) {
-        for &byte in bytes {
-            // A modem that waits for the network takes no command.
-            if self.sending.is_some() || self.stuck {
-                return;
+    fn receive(&mut self, byte: u8) {
+        // A modem that waits for the network takes no command.
+        if self.sending.is_some() || self.stuck {
+            return;
+        }
+        if !self.settings.no_echo {
+            self.to_host.push(byte);
+        }
+        if !matches!(
+            (byte, self.prompted_octets),
+            (b'\r', None) | (SEND | ESCAPE, Some(_))
+        ) {
+            self.typed.push(byte);
+            return;
+        }
+        let typed = String::from_utf8_lossy(&std::mem::take(&mut self.typed)).into_owned();
+        match (self.prompted_octets.take(), typed.split_once("AT")) {
+            (Some(_), _) if byte == ESCAPE => self.say("OK"),
+            (Some(octets), _) if typed.len() == 2 * (octets + 1) => {
+                self.sending = Some((typed, SENDING_STEPS));
             }
-            if !self.settings.no_echo {
-                self.to_host.push(byte);
-            }
-            if !matches!(
-                (byte, self.prompted_octets),
-                (b'\r', None) | (SEND | ESCAPE, Some(_))
-            ) {
-                self.typed.push(byte);
-                continue;
-            }
-            let typed = String::from_utf8_lossy(&std::mem::take(&mut self.typed)).into_owned();
-            match (self.prompted_octets.take(), typed.split_once("AT")) {
-                (Some(_), _) if byte == ESCAPE => self.say("OK"),
-                (Some(octets), _) if typed.len() == 2 * (octets + 1) => {
-                    self.sending = Some((typed, SENDING_STEPS));
-                }
-                (Some(_), _) => self.say("+CMS ERROR: 304"),
-                (None, Some((_, command))) => self.execute(command),
-                (None, None) => {}
-            }
+            (Some(_), _) => self.say("+CMS ERROR: 304"),
+            (None, Some((_, command))) => self.execute(command),
+            (None, None) => {}
         }
     }
 
     fn output(&mut self) -> &mut Vec<u8> {
         &mut self.to_host
-    }
-
-    fn power_off(&mut self) {
-        (self.settings, self.call) = Default::default();
-        (self.prompted_octets, self.sending) = (None, None);
     }
 }
 
@@ -194,7 +190,7 @@ pub struct CellularModem(PtyHost<Module>);
 impl CellularModem {
     /// Plugs in a new modem.
     pub fn open() -> io::Result<Self> {
-        PtyHost::open(Module::default()).map(Self)
+        PtyHost::open(Box::default()).map(Self)
     }
 
     /// The modem's AT port.
@@ -268,14 +264,18 @@ impl CellularModem {
         self.0.with(|m| m.lacks_network = !covered);
     }
 
-    /// Makes the modem deaf and dumb, while any call stays up, or lets it go on.
+    /// Hangs the modem, while any call stays up, or lets it go on.
     pub fn set_stuck(&self, stuck: bool) {
         self.0.with(|m| m.stuck = stuck);
     }
 
     /// Pulls the modem out: its port fails and its path disappears.
     pub fn unplug(&self) -> io::Result<()> {
-        self.0.unplug()
+        self.0.unplug()?;
+        self.0.with(|m| {
+            (m.settings, m.call, m.prompted_octets, m.sending) = Default::default();
+        });
+        Ok(())
     }
 
     /// Puts an unplugged modem back at the same path.
@@ -285,6 +285,6 @@ impl CellularModem {
 
     /// Blocks until `condition` holds. False if it does not within `limit`.
     pub fn wait(&self, mut condition: impl FnMut(&Self) -> bool, limit: Duration) -> bool {
-        super::port::wait(|| condition(self), limit)
+        wait(|| condition(self), limit)
     }
 }
