@@ -1,4 +1,4 @@
-//! One try at sending something, and the ways in which it can fail.
+//! One attempt to send something: its deadline, its record in the outbox, and the ways in which it can fail.
 
 use std::error::Error;
 use std::sync::OnceLock;
@@ -16,7 +16,7 @@ use tipring_store::{NewOutboxItem, Store, StoreError};
 
 const MAX_QUOTED_CHARS: usize = 300;
 
-/// What a failure says about trying again.
+/// The kind of failure, which decides whether and when to retry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cause {
     /// Nothing went out.
@@ -40,7 +40,7 @@ pub(super) struct Failure {
     /// In our own words, so it holds no secret.
     pub why: String,
     pub status: Option<u16>,
-    /// The service's words, which may repeat what it was sent.
+    /// The service's reply, which may repeat what it was sent.
     pub body: Box<Value>,
 }
 
@@ -58,7 +58,7 @@ impl Failure {
         Failure::new(cause, format!("timed out after {timeout_ms} ms"))
     }
 
-    /// `refused` is what it means if the store has no such thing to give.
+    /// A store error as a failure. `refused` is the cause if the store lacks what was asked for.
     pub fn of_store(error: StoreError, refused: Cause) -> Failure {
         match error {
             StoreError::Refused(why) => Failure::new(refused, why),
@@ -143,9 +143,9 @@ pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
 pub(super) enum WriteRecord {
     /// In the item's row of the outbox.
     Stored(i64),
-    /// In this new row, which stays only if the write's fate is unknown.
+    /// For a request that a call waits for: in this new row, which stays only if the outcome is unknown.
     Blocking(NewOutboxItem),
-    /// Nowhere: a person is watching.
+    /// Nowhere, since a person is watching the test.
     Probe,
 }
 
@@ -221,7 +221,7 @@ impl Attempt {
         }
     }
 
-    /// Runs one stage. `cause` is what it means if the time runs out there.
+    /// Runs one stage within the deadline. `cause` is the failure if the time runs out there.
     pub async fn within<T>(
         &self,
         cause: Cause,

@@ -1,4 +1,4 @@
-//! Notices for Slack, Teams and webhooks. Many people read them, so secrets stay masked.
+//! Formats and posts notices for Slack, Teams and webhooks. Many people read them, so secrets stay masked.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -18,7 +18,7 @@ const TEAMS_FAILURE: &str = "Microsoft Teams endpoint returned HTTP error ";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct ChatNotice {
-    /// Each stretch of the text, and whether a value was put there.
+    /// Each part of the text, and whether a value was put there.
     parts: Vec<(String, bool)>,
     fields: Value,
 }

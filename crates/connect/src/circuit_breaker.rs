@@ -1,4 +1,4 @@
-//! Spares callers a second wait on a host that has just failed.
+//! A circuit breaker, which spares callers a second wait on a host that has just failed.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -16,7 +16,7 @@ pub const FAIL_FAST: Duration = Duration::from_secs(15);
 pub(super) struct CircuitBreaker(Mutex<HashMap<String, Instant>>);
 
 impl CircuitBreaker {
-    /// Applies only to what a call waits for. The outbox has its own back-off.
+    /// Runs `work` unless the host has just failed. Only for what a call waits for: the outbox has its own backoff.
     pub async fn guard<T>(
         &self,
         attempt: &Attempt,

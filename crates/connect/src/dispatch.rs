@@ -1,4 +1,4 @@
-//! Which connection carries an item, and whether a connection is fit to be saved.
+//! Chooses the connection that sends an item, and hands the item to its protocol.
 
 use super::attempt::{Attempt, Cause, Failure};
 use super::outgoing::{Content, OutgoingItem};
@@ -80,7 +80,7 @@ fn unusable(error: StoreError) -> Failure {
 }
 
 impl Connect {
-    /// Tries once, by the connections as they are now.
+    /// Makes one attempt, with the connections as they are stored now.
     pub(super) async fn deliver(
         &self,
         item: &OutgoingItem,

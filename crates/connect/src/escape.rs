@@ -1,4 +1,4 @@
-//! Keeps a value as text in each kind of place where it can land.
+//! Escapes values for URLs, headers, JSON, XML and forms, so that a caller's words stay text.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;

@@ -1,4 +1,4 @@
-//! What can be told of a flow's requests and mail before any is sent.
+//! Checks a flow's requests, addresses and `via`s before anything is sent.
 
 use super::dispatch::{can_send, choose_among};
 use super::mail::recipients;
@@ -7,7 +7,7 @@ use super::{ConnectError, urls};
 use tipring_flow::{ConnectionUse, Rendered, Severity, Template, yaml};
 use tipring_store::Connection;
 
-/// `url` is an address that is not under a connection. Of one that varies, only its beginning is known.
+/// Checks header names, and a URL that is not under a connection. Of a URL that varies, only the start is known.
 pub fn check_request(url: Option<&Template>, headers: &[&str]) -> Result<(), ConnectError> {
     (headers.iter()).try_for_each(|name| header_name(name).map(drop))?;
     let Some(url) = url else {
@@ -29,7 +29,7 @@ pub fn check_mailbox(to: &str) -> Result<(), ConnectError> {
     recipients(&Rendered::fixed(to)).map(drop)
 }
 
-/// Why no connection would carry it. One that may yet be added is only a warning.
+/// Why no connection would send this kind of item. If one may yet be added, that is only a warning.
 pub fn routing_fault(
     kind: ConnectionUse,
     via: Option<&str>,

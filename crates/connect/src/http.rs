@@ -1,4 +1,4 @@
-//! Sending one request, and following its redirects.
+//! The HTTP client: sends one request with its credentials, and follows its redirects.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -26,7 +26,7 @@ const MAX_CONNECT_MS: u64 = 10_000;
 pub(super) struct Clients(Mutex<HashMap<(bool, u64), Client>>);
 
 impl Clients {
-    /// Connecting gives up before the request does, which tells "never sent" from "no reply".
+    /// A cached client. Connecting times out before the request does, which tells "never sent" from "no reply".
     pub async fn get(&self, url: &Url, timeout_ms: u64) -> Result<Client, Failure> {
         let key @ (local, connect_ms) = (
             urls::is_local(url),
@@ -42,7 +42,7 @@ impl Clients {
             // A write on a kept connection that has died would look as if it had been sent.
             .pool_max_idle_per_host(0);
         let builder = if local { builder.no_proxy() } else { builder };
-        // It reads the system's certificates.
+        // Building a client blocks, as it reads the system's certificates.
         let built = tokio::task::spawn_blocking(|| builder.build()).await;
         let failed = |why| Failure::new(Cause::Busy, format!("cannot set up HTTP: {why}"));
         let built = built.map_err(|error| failed(error.to_string()))?;
@@ -127,7 +127,7 @@ impl Hop {
 }
 
 impl Connect {
-    /// Sends a request whose address is whole. Any status but 2xx is a failure.
+    /// Sends a request to an absolute URL. Any status but 2xx is a failure.
     pub(super) async fn send_http(
         &self,
         attempt: &Attempt,

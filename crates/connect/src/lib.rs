@@ -1,4 +1,4 @@
-//! The outside world: requests and tools that a call waits for, and the outbox for the rest.
+//! Connections to outside services: HTTP requests and MCP tools that a call waits for, and the outbox for the rest.
 
 mod attempt;
 mod chat_notice;
@@ -51,7 +51,7 @@ fn invalid(why: impl Into<String>) -> ConnectError {
     ConnectError::Invalid(why.into())
 }
 
-/// A site's way out. A clone is cheap, and shares its warm servers and its knowledge of dead hosts.
+/// Sends all of a site's outgoing traffic. A clone is cheap, and shares its MCP sessions and circuit breaker.
 #[derive(Clone)]
 pub struct Connect {
     store: Store,
@@ -61,7 +61,7 @@ pub struct Connect {
 
 #[derive(Default)]
 struct Shared {
-    /// Tells this process's half-sent items from those that a crash left.
+    /// A random id, which tells this process's half-sent items from those that a crash left.
     run: String,
     posted: Notify,
     changed: watch::Sender<()>,
@@ -139,7 +139,7 @@ impl Connect {
         let journal = WriteRecord::Blocking(item.row(call_id, key.clone()));
         let attempt = Attempt::new(self, call_id, key, journal, timeout_ms);
         let (send, receive) = oneshot::channel();
-        // In a task of its own, so that a write is seen through even if the caller hangs up.
+        // In a task of its own, so that a write runs to its end even if the caller hangs up.
         tokio::spawn(self.clone().deliver_and_record(item, attempt, send));
         match tokio::time::timeout(Duration::from_millis(timeout_ms), receive).await {
             Ok(Ok(reply)) => reply,

@@ -1,4 +1,4 @@
-//! Email over SMTP.
+//! Builds email, and sends it over SMTP.
 
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -238,7 +238,7 @@ pub(super) async fn close(mut session: AsyncSmtpConnection) {
     let _already_accepted = tokio::time::timeout(QUIT_TIMEOUT, session.quit()).await;
 }
 
-/// `silent` is what it means if the server gave no answer.
+/// An SMTP error as a failure. `silent` is the cause if the server gave no answer.
 fn failure(smtp: &Smtp, secret: &Secret, silent: Cause, error: &smtp::Error) -> Failure {
     let said = escape::scrub(&root_cause(error), &secret.0);
     let Some(code) = error.status() else {

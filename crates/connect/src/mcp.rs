@@ -1,4 +1,4 @@
-//! MCP servers, started once and kept warm.
+//! The MCP client: starts each server once, keeps its session open, and calls its tools.
 
 use std::collections::HashMap;
 use std::process::Stdio;
@@ -184,7 +184,7 @@ impl Server {
         Ok(spawned.map_err(failed)?.0)
     }
 
-    /// A tool counts as a write unless its server marks it read-only.
+    /// Calls a tool. It counts as a write unless its server marks it read-only.
     pub async fn call(
         self: Arc<Self>,
         connect: &Connect,

@@ -1,4 +1,4 @@
-//! The task that empties the outbox.
+//! The task that sends what is in the outbox, and retries failures with exponential backoff.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -29,7 +29,7 @@ struct AttemptError {
     mail_digest: Option<String>,
 }
 
-/// It grows quickly, since servers shut out those who keep trying what was refused.
+/// The backoff after a refusal. It quadruples, since servers block those who keep trying what was refused.
 fn refused_wait_ms(earlier_attempts: u32) -> i64 {
     FIRST_WAIT_REFUSED_MS << (2 * earlier_attempts.min(10))
 }
@@ -54,7 +54,7 @@ fn send_outcome(cause: Cause, wrote: bool, due: &DueOutboxItem) -> SendOutcome {
         Cause::LoginRefused => SendOutcome::LaneRefused {
             wait_ms: refused_wait_ms(due.attempts).min(MAX_WAIT_LANE_REFUSED_MS),
         },
-        // A mailbox that is missing or full is mended on the server, where tipring cannot see it.
+        // A mailbox that is missing or full is fixed on the server, where tipring cannot see it.
         Cause::Refused if due.notice.is_some() => SendOutcome::RefusedForNow {
             wait_ms: refused_wait_ms(due.attempts),
         },
@@ -116,7 +116,7 @@ impl Connect {
         }
     }
 
-    /// True if the site changed meanwhile, so that the item may be held for what is no longer so.
+    /// Sends one item. True if the connections changed meanwhile, so that its reason for waiting may be stale.
     async fn send(self, due: DueOutboxItem) -> bool {
         let changes = self.shared.changed.subscribe();
         let id = due.id;
@@ -144,7 +144,7 @@ impl Connect {
         changes.has_changed().unwrap_or(false)
     }
 
-    /// `None` if it has given way to an item for each of its recipients.
+    /// Makes one attempt. `None` if the item was instead split into one for each of its recipients.
     async fn try_item(&self, due: &DueOutboxItem) -> Option<(SendOutcome, Option<AttemptError>)> {
         let (id, notice) = (due.id, due.notice);
         let load = move |store: &Store| {
@@ -195,7 +195,7 @@ impl Connect {
             _ if item.holds_secret => failure.why.clone(),
             _ => failure.reason_with_body(),
         };
-        // A server that bars the connection has seen nothing of a caller's to quote.
+        // A server that refuses the login has seen nothing of a caller's to quote.
         let cause = match failure.cause {
             Cause::LoginRefused => failure.reason_with_body(),
             _ => failure.why,

@@ -1,4 +1,4 @@
-//! Something to send, checked and escaped, in the form in which it is stored.
+//! An outgoing request, tool call, text, mail or notice: checked, escaped and in the form that the outbox stores.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -12,7 +12,7 @@ use tipring_flow::Rendered;
 use tipring_flow::effect::{HttpRequest, Outgoing, ToolCall};
 use tipring_store::NewOutboxItem;
 
-/// Nobody waits for these, so a slow service is given time.
+/// No caller waits for a text, a mail or a notice, so a slow service is given time.
 pub(super) const MESSAGE_TIMEOUT_MS: u64 = 60_000;
 
 #[derive(Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! Trying a connection on request.
+//! Tests a connection on request, for `connections test`.
 
 use serde_json::Value;
 
@@ -32,7 +32,7 @@ impl Connect {
         seen.map_err(|failure| ConnectError::Failed(failure.reason_with_body()))
     }
 
-    /// As much as can be learnt without changing anything.
+    /// Checks as much as it can without sending or changing anything.
     async fn inspect(
         &self,
         attempt: &Attempt,

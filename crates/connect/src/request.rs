@@ -1,4 +1,4 @@
-//! A flow's request with its values escaped, ready to be stored or sent.
+//! Turns a flow's request into an HTTP request with its values escaped, ready to be stored or sent.
 
 use reqwest::header::HeaderName;
 use serde::{Deserialize, Serialize};

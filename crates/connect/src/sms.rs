@@ -1,4 +1,4 @@
-//! Texts, through Twilio, any other HTTP gateway, or a line that can send them.
+//! Sends SMS through Twilio, any other HTTP gateway, or a line that can send texts.
 
 use std::pin::Pin;
 
@@ -154,7 +154,7 @@ fn sender(written: &str) -> String {
     dialable(written).unwrap_or_else(|_| written.to_owned())
 }
 
-/// A sender need not be in the site's country.
+/// Compares senders with no default country, since a sender need not be in the site's.
 fn is_same_sender(own: &str, asked: &str) -> bool {
     sender(own) == sender(asked) || same_number(own, asked, Country::Unset)
 }
@@ -187,7 +187,7 @@ pub(super) fn reads_secret(gateway: &Gateway) -> bool {
     reads(gateway).is_ok_and(|reads| reads.iter().any(|name| name == "secret"))
 }
 
-/// Gives the address to which a sample text would go.
+/// Checks a gateway's templates, and gives the URL to which a sample text would go.
 pub(super) fn check(gateway: &Gateway) -> Result<String, ConnectError> {
     let reads = reads(gateway)?;
     let known = GATEWAY_VALUES.join(", ");

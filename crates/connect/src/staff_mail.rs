@@ -1,4 +1,4 @@
-//! Mail that tipring itself writes to staff. It is written afresh for each try, so it follows any correction.
+//! Mail that tipring itself writes to staff. It is composed again for each try, so it follows any correction.
 
 use std::collections::HashMap;
 
@@ -25,7 +25,7 @@ pub struct StaffMail {
 }
 
 impl StaffMail {
-    /// By the site as it is stored now. `None` if there is no address for it, or the site does not use mail.
+    /// Composes the mail from the current settings. `None` if there is no address for it, or the site does not use mail.
     pub fn of(store: &Store, notice: &Notice) -> Result<Option<StaffMail>, StoreError> {
         let settings: HashMap<String, Value> = store.settings()?.into_iter().collect();
         let setting = |key: &str| Some(settings.get(key)?.as_str()?.to_owned());
@@ -59,7 +59,7 @@ impl StaffMail {
         }))
     }
 
-    /// Without its sound, which stays in the inbox until the mail is sent.
+    /// The mail without its audio, which stays in the inbox until the mail is sent.
     fn item(&self) -> Result<OutgoingItem, ConnectError> {
         OutgoingItem::new(&Outgoing::Email {
             to: vec![Rendered::fixed(&self.to)],
@@ -87,7 +87,7 @@ pub(super) fn current_staff_mail(store: &Store, id: i64) -> Result<OutgoingItem,
 }
 
 impl Connect {
-    /// Stores the notice and puts its letter in the outbox, and returns once both are on the disk.
+    /// Stores the notice and puts its mail in the outbox, and returns once both are on the disk.
     pub async fn post_staff_mail(
         &self,
         told: NoticeStatus,

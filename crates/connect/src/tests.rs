@@ -1,4 +1,4 @@
-//! The decisions about addresses and escaping, with no network.
+//! Tests of URL rules and escaping, with no network.
 
 use proptest::prelude::*;
 use serde_json::{Value, json};

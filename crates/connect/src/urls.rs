@@ -1,4 +1,4 @@
-//! Where a request may go.
+//! Builds request URLs safely from templates, and decides which hosts and redirects are allowed.
 
 use std::net::IpAddr;
 
@@ -22,7 +22,7 @@ fn after_scheme(url: &str) -> Option<&str> {
     web.then(|| rest.trim_start_matches(|c: char| c == '/' || c == '\\' || c.is_control()))
 }
 
-/// The place that comes next after this much of a URL.
+/// The part of the URL that text appended to `url` would be in.
 fn next_part(url: &str, has_base: bool) -> UrlPart {
     match after_scheme(url) {
         Some(rest) if !rest.contains(['/', '?', '#']) => UrlPart::Origin,
@@ -32,7 +32,7 @@ fn next_part(url: &str, has_base: bool) -> UrlPart {
     }
 }
 
-/// Escapes each value for its place. With `has_base`, the result may be a path under a connection.
+/// Escapes each value for its part of the URL. With `has_base`, the result may be a path under a connection.
 pub(super) fn fill(template: &Rendered, has_base: bool) -> Result<String, ConnectError> {
     let mut url = String::new();
     for part in template.parts.iter().filter(|part| !part.text.is_empty()) {
@@ -65,7 +65,7 @@ pub(super) fn fill(template: &Rendered, has_base: bool) -> Result<String, Connec
     Ok(url.trim().to_owned())
 }
 
-/// A whole web address. The error never quotes it.
+/// Parses an absolute HTTP URL. The error never quotes it.
 pub(super) fn parse(url: &str) -> Result<Url, ConnectError> {
     if after_scheme(url).is_none() {
         return Err(invalid(
@@ -75,7 +75,7 @@ pub(super) fn parse(url: &str) -> Result<Url, ConnectError> {
     Url::parse(url).map_err(|error| invalid(format!("the address is not valid: {error}")))
 }
 
-/// A path is put under the base. A whole address must have the base's origin.
+/// Resolves `url` against a connection's base. An absolute one must have the base's origin.
 pub(super) fn under(base: &str, url: &str) -> Result<Url, ConnectError> {
     let base = parse(base)?;
     let joined = match after_scheme(url) {

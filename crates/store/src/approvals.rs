@@ -1,4 +1,4 @@
-//! Questions on which a call holds until staff decide. Only the daemon knows whether the call still waits.
+//! Approvals: questions for staff, on which a call holds. Only the daemon knows whether the call still waits.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -32,7 +32,7 @@ impl Store {
         })
     }
 
-    /// The call no longer waits.
+    /// Removes a question whose call no longer waits.
     pub fn withdraw_approval(&self, id: i64) -> Result<(), StoreError> {
         let sql = "DELETE FROM approvals WHERE id = ?";
         self.calls

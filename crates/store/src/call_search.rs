@@ -1,4 +1,4 @@
-//! Finds and counts calls, in a time that hardly grows with the log.
+//! Searches and counts the call log through its indexes, in a time that hardly grows with the log.
 
 use std::ops::RangeInclusive;
 
@@ -8,9 +8,9 @@ use super::{Store, StoreError};
 use tipring_site::PhoneNumber;
 
 const MAX_SEARCH_WORDS: usize = 12;
-/// Shorter beginnings fit too many words to be of use.
+/// Shorter prefixes match too many words to be of use.
 const MIN_PREFIX_CHARS: usize = 3;
-/// The longest end of a number that is indexed. It leaves out the country and trunk codes.
+/// The longest suffix of a number that is indexed. It leaves out the country and trunk codes.
 const MAX_SUFFIX_DIGITS: usize = 9;
 /// The sizes of the groups in which a number is written out, and the most groups.
 const GROUP_DIGITS: RangeInclusive<usize> = 2..=7;
@@ -24,7 +24,7 @@ pub struct CallFilter {
     pub outcome: Option<String>,
     pub from: Option<Date>,
     pub to: Option<Date>,
-    /// A place in the log.
+    /// A call's serial number.
     pub before: Option<i64>,
 }
 
@@ -51,7 +51,7 @@ fn groupings(digits: &str, most: usize) -> Vec<String> {
     all
 }
 
-/// The phrases as which a whole number may be in the index: as a line sends it, or as it was heard.
+/// The phrases under which a whole number may be indexed: as caller ID sends it, or as it was heard.
 fn phrases(number: &PhoneNumber) -> Vec<String> {
     let spellings = number.spellings();
     let mut all = Vec::from_iter(spellings.iter().map(|it| it.replace('+', "")));
@@ -92,7 +92,7 @@ fn days(from: Option<Date>, to: Option<Date>) -> [String; 2] {
 }
 
 impl Store {
-    /// The places in the log of the latest `most` calls that fit, oldest first.
+    /// The serial numbers of the latest `most` calls that match, oldest first.
     pub fn find_calls(&self, filter: &CallFilter, most: usize) -> Result<Vec<i64>, StoreError> {
         let [from, to] = days(filter.from, filter.to);
         let (mut first, mut last) = (0, i64::MAX);
@@ -143,7 +143,7 @@ impl Store {
         Ok(found.split_off(found.len().saturating_sub(most)))
     }
 
-    /// The calls that fit, and whose message gives this number or one that ends so.
+    /// The matching calls whose message has this call-back number, or one that ends with it.
     fn calls_to_call_back(
         &self,
         number: &PhoneNumber,

@@ -1,13 +1,13 @@
-//! What a caller wants, kept while the call goes on, and put in the inbox when it ends.
+//! Stores what a caller has asked for while the call goes on, and moves it to the inbox when the call ends.
 
 use rusqlite::Transaction;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, StoreError};
 
-/// Stands for the message of a call that left no voicemail.
+/// The `number_in_call` of the message for a call that left no voicemail.
 const NO_VOICEMAIL: u32 = 0;
-/// A voicemail's own parts count from 0, and never come near this.
+/// Where parts that follow a voicemail are numbered. Its own count from 0, and never come near this.
 const AFTER_VOICEMAIL: i64 = 1_000_000;
 
 /// A call's request, as [`Message`](super::Message) shows it.
@@ -50,7 +50,7 @@ impl Store {
             .write(|db| db.execute(sql, (call, request)).map(drop))
     }
 
-    /// The calls that [`Store::close_call`] has not seen to, each with its request.
+    /// The calls for which [`Store::close_call`] has not run, each with its request.
     pub fn unclosed_calls(&self) -> Result<Vec<(String, Option<NewCallerRequest>)>, StoreError> {
         let sql = "SELECT call, request FROM (SELECT call FROM requests UNION SELECT call FROM messages WHERE recording)
                    LEFT JOIN requests USING (call)";
@@ -63,8 +63,8 @@ impl Store {
         })
     }
 
-    /// Hands staff what an ended call left. Each part of its request joins the voicemail that it led to.
-    /// The rest joins the last, unless it is for somebody else, or there is none.
+    /// Moves an ended call's request to the inbox. Each part joins the voicemail that it led to.
+    /// The rest joins the last voicemail, or is a new message if there is none or that is for somebody else.
     pub fn close_call(
         &self,
         call: &str,

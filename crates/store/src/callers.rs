@@ -1,11 +1,11 @@
-//! The block list and the allow list.
+//! The block list and the allow list of callers.
 
 use indexmap::IndexMap;
 
 use super::{Store, StoreError};
 use tipring_site::{ListedCaller, canonical_pattern};
 
-/// Every call is held against all of them.
+/// Every call is checked against all of them.
 const MAX_CALLERS: usize = 10_000;
 
 impl Store {

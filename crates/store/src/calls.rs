@@ -1,4 +1,4 @@
-//! The call log.
+//! The call log: one JSON record for each call.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ pub struct CallHeader {
 /// A call in the log.
 #[derive(Clone, Debug)]
 pub struct LoggedCall {
-    /// Its place in the log.
+    /// Its position in the log.
     pub serial: i64,
     pub head: CallHeader,
     /// JSON.
@@ -62,7 +62,7 @@ impl Store {
         self.select_calls("serial > ? ORDER BY serial LIMIT 256", serial)
     }
 
-    /// The place in the log after which there are `count` calls.
+    /// The serial number after which there are `count` calls.
     pub fn serial_before_last(&self, count: u32) -> Result<i64, StoreError> {
         let sql = "SELECT serial FROM calls ORDER BY serial DESC LIMIT 1 OFFSET ?";
         Ok(self

@@ -1,4 +1,4 @@
-//! The outside services that a site uses, with their credentials sealed.
+//! Stores the site's connections (mail, SMS, HTTP, MCP, webhooks), with their secrets encrypted.
 
 use std::fmt;
 use std::path::PathBuf;

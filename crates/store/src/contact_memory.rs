@@ -1,4 +1,4 @@
-//! What flows remember about a caller from one call to the next.
+//! Contact memory: what flows remember about a caller from one call to the next.
 
 use std::collections::HashSet;
 use std::sync::Mutex;
@@ -8,7 +8,7 @@ use tipring_flow::{Taint, Var};
 use tipring_signal::Country;
 use tipring_site::PhoneNumber;
 
-/// Where a caller's memory may be kept: under the number as it is, or as another line spelt it.
+/// The keys that a caller's memory may be under: the number as it is, or as another line spelt it.
 pub(super) fn spellings(number: &str, country: Country) -> impl Iterator<Item = String> + use<> {
     let others = PhoneNumber::parse(number, country).map(|it| it.spellings());
     std::iter::once(number.to_owned()).chain(others.into_iter().flatten())
@@ -73,7 +73,7 @@ impl Store {
         Ok(())
     }
 
-    /// Lines spell one caller's number in different ways. Their memory stays under the first.
+    /// The key of a caller's memory. Lines spell a number in different ways, and the first spelling used is kept.
     pub(super) fn remembered_as(&self, number: &str) -> Result<String, StoreError> {
         for spelling in spellings(number, self.country()?) {
             self.copy_memory_from_origin(&spelling)?;

@@ -1,4 +1,4 @@
-//! One SQLite file, opened on demand and brought up to date.
+//! One SQLite file: opens and migrates it on demand, and runs reads and write transactions on it.
 
 use std::fs::OpenOptions;
 use std::os::unix::fs::OpenOptionsExt;
@@ -13,7 +13,7 @@ use super::recovery::{self, Recovery};
 use super::{StoreError, lock};
 
 const MEMORY: &str = ":memory:";
-/// A message must outwait any other writer, even on a slow card.
+/// Saving a message must outwait any other writer, even on a slow card.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 const CHECKPOINT_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -23,9 +23,9 @@ pub(super) struct Database {
     migrations: &'static [&'static str],
     /// Where its last good copy is kept, if it has one.
     snapshot: Option<PathBuf>,
-    /// What it reads as, until it is first changed.
+    /// For a copy-on-write copy: the database that is read until the first change.
     origin: Option<Arc<Database>>,
-    /// Reads while `connection` is busy. It closes first, since it cannot fold the journal into the file.
+    /// Reads while `connection` is busy. It closes first, since it cannot checkpoint the WAL.
     reader: Mutex<Option<Connection>>,
     connection: Arc<Mutex<Option<Connection>>>,
     recovery: OnceLock<Recovery>,
@@ -92,7 +92,7 @@ impl Database {
         apart
     }
 
-    /// The journal holds earlier states of pages. False if a reader kept it from being emptied.
+    /// Empties the WAL, which holds earlier states of pages. False if a reader prevented that.
     pub fn truncate_wal(&self) -> Result<bool, StoreError> {
         self.with(|connection| {
             // Writers wait for as long as this does.
@@ -102,7 +102,7 @@ impl Database {
                 let sql = "PRAGMA wal_checkpoint(TRUNCATE)";
                 let (busy, frames): (bool, i64) =
                     connection.query_row(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
-                // SQLite does not wait for another checkpoint, which a call's write begins on a long journal.
+                // SQLite does not wait for another checkpoint, which a call's write begins on a long WAL.
                 if !busy || frames >= 0 || began.elapsed() > BUSY_TIMEOUT {
                     break busy;
                 }
@@ -244,7 +244,7 @@ impl Database {
             .filter(|snapshot| snapshot.exists())
     }
 
-    /// Fills the slot. On a disk so full or read-only that the file cannot be opened, gives its snapshot to read.
+    /// Opens the connection. If the disk is too full or read-only for that, gives the snapshot to read instead.
     fn open(&self, slot: &mut Option<Connection>) -> Result<Option<Connection>, StoreError> {
         if slot.is_some() {
             return Ok(None);
@@ -307,7 +307,7 @@ impl Database {
         }
     }
 
-    /// A connection for the caller alone.
+    /// Opens a new connection, and migrates the file.
     pub fn connect(&self) -> Result<Connection, StoreError> {
         if self.path.as_os_str() != MEMORY && self.path.metadata().map_or(0, |file| file.len()) == 0
         {
@@ -315,7 +315,7 @@ impl Database {
             if self.good_copy().is_some() {
                 return Err(StoreError::Damaged(self.path.clone()));
             }
-            // SQLite gives its journal the file's mode, and both hold people's data.
+            // SQLite gives its WAL the file's mode, and both hold people's data.
             let made = OpenOptions::new()
                 .append(true)
                 .create(true)
@@ -338,7 +338,7 @@ impl Database {
         }
     }
 
-    /// Gives the version that the file had.
+    /// Runs the missing migrations, and gives the version that the file had.
     fn migrate(&self, connection: &mut Connection) -> rusqlite::Result<usize> {
         let version = |connection: &Connection| {
             connection

@@ -1,4 +1,4 @@
-//! A database as the pages of its file, which can be streamed with no copy on the disk.
+//! Streams a consistent copy of a live SQLite file, page by page, with no temporary file.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -13,17 +13,17 @@ use super::Database;
 /// How long a reader of an earlier state is waited for.
 const READER_TIMEOUT: Duration = Duration::from_secs(20);
 const RETRY: Duration = Duration::from_millis(30);
-/// Ends the name of a database's journal.
+/// The suffix of a database's WAL file.
 pub(super) const JOURNAL: &str = "-wal";
 pub(super) const IN_USE: &str = "a backup or another program is reading the file";
 
 /// The file in a read transaction, from a moment when it held all that was committed. It cannot change until
-/// this is dropped, since no checkpoint goes past the oldest reader. Calls go on writing, to the journal.
+/// this is dropped, since no checkpoint goes past the oldest reader. Calls go on writing, to the WAL.
 pub(super) struct DatabasePages {
     connection: Connection,
     page_bytes: i32,
     count: i64,
-    /// On a full or read-only disk, where the rest is. It is not begun again while it has a reader.
+    /// The WAL, if a full or read-only disk prevented a checkpoint. SQLite does not reset it while it has a reader.
     pub journal: Option<PathBuf>,
 }
 

@@ -1,4 +1,4 @@
-//! Files that are whole or absent, even after a power cut, and the room that is left for them.
+//! Atomic file writes, which leave a file whole or absent even after a power cut, and free disk space.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -6,10 +6,10 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-/// Begins the name of a file that is not yet whole.
+/// The prefix of a temporary file that is still being written.
 pub(super) const DRAFT: &str = ".draft-";
 
-/// Makes or replaces a file, for its owner alone.
+/// Creates or replaces a file, readable only by its owner.
 pub fn write_atomically<E: From<io::Error>>(
     path: &Path,
     fill: impl FnOnce(&mut NamedTempFile) -> Result<(), E>,
@@ -42,7 +42,7 @@ fn write<E: From<io::Error>>(
     Ok(File::open(folder)?.sync_all()?)
 }
 
-/// The room on the disk that holds a folder.
+/// The free space on the disk that holds a folder.
 pub fn free_bytes(folder: &Path) -> io::Result<u64> {
     let disk = nix::sys::statvfs::statvfs(folder)?;
     Ok(disk.blocks_available() * disk.fragment_size())

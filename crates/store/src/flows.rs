@@ -1,4 +1,4 @@
-//! Flows, with every version and its knowledge files.
+//! Stores flows, with every version and its knowledge files.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -61,7 +61,7 @@ fn source_of(db: &Connection, flow: &SavedFlow) -> rusqlite::Result<String> {
     db.query_row(sql, [flow.id], |row| row.get(0))
 }
 
-/// What stands now where a version of a flow once did.
+/// What has become of a flow since some version: renamed, deleted or saved again.
 #[derive(Debug)]
 pub struct FlowSuccessor {
     /// That flow's latest version, under its name now. If it was deleted, that of any flow that has its name.

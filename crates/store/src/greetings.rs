@@ -1,4 +1,4 @@
-//! Greetings that staff have written or recorded.
+//! Stores the greetings that staff have written or recorded.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use super::{Store, StoreError};
 use tipring_site::{Greeting, check_greeting_name};
 
 const MAX_GREETINGS: u32 = 100;
-/// Five minutes, as a message is.
+/// Five minutes of mu-law, the same limit as a message's.
 const MAX_BYTES: usize = 301 * 8_000;
 
 impl Store {
@@ -19,12 +19,12 @@ impl Store {
         Ok(rows?.into_iter().collect())
     }
 
-    /// Erases its recording, which would be heard instead.
+    /// Sets a greeting's text, and erases its recording, which would be heard instead.
     pub fn write_greeting(&self, name: &str, text: &str) -> Result<(), StoreError> {
         self.put_greeting(name, Some(text), None)
     }
 
-    /// Keeps its text, to go back to.
+    /// Sets a greeting's recording, and keeps its text to go back to.
     pub fn record_greeting(&self, name: &str, mulaw: &[u8]) -> Result<(), StoreError> {
         match mulaw.len() {
             1..=MAX_BYTES => self.put_greeting(name, None, Some(mulaw)),

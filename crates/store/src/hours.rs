@@ -1,4 +1,4 @@
-//! Holidays, and "closed now".
+//! Stores holidays, and the "closed now" override of the opening hours.
 
 use super::{Store, StoreError, from_json, to_json};
 use tipring_site::{Holiday, HoursOverride, MAX_HOLIDAYS};
@@ -52,7 +52,7 @@ impl Store {
         Ok(saved)
     }
 
-    /// It may have lapsed.
+    /// The override, even if it has expired.
     pub fn hours_override(&self) -> Result<Option<HoursOverride>, StoreError> {
         let mut found: Vec<String> =
             self.settings

@@ -1,4 +1,4 @@
-//! Each flow's passages, with a full-text index and their vectors.
+//! Stores and retrieves each flow's knowledge passages, by a full-text index and by their embeddings.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -40,7 +40,7 @@ fn passage(row: &Row, column: usize) -> rusqlite::Result<Passage> {
     })
 }
 
-/// A passage that has not changed keeps its vectors. Each is kept under one of the flow's `languages`.
+/// Replaces a flow's passages, each under one of its `languages`. An unchanged passage keeps its vectors.
 pub(super) fn replace(
     transaction: &Transaction,
     flow: &str,
@@ -81,7 +81,7 @@ pub(super) fn replace(
 }
 
 impl Store {
-    /// Keeps knowledge that has no flow, to be measured.
+    /// Stores knowledge that has no flow, for an evaluation.
     pub fn save_knowledge(&self, name: &str, passages: &[Passage]) -> Result<(), StoreError> {
         self.settings
             .write(|transaction| replace(transaction, name, passages, &[Language::ENGLISH]))

@@ -1,4 +1,5 @@
-//! The site's two SQLite files: settings and flows in one, and what calls leave behind in the other.
+//! Storage: two SQLite files, with settings and flows in one, and what calls leave behind in the other.
+//! Each module adds its queries to [`Store`]. The schema is in `migrations/`.
 
 mod accounts;
 mod approvals;
@@ -116,11 +117,11 @@ pub struct Store {
     clock: Arc<Clock>,
     vector_cache: Arc<knowledge::VectorCache>,
     settings_cache: Arc<SettingsCache>,
-    /// Of a throwaway copy.
+    /// Set only in a throwaway copy.
     memory_origin: Option<Arc<contact_memory::MemoryOrigin>>,
 }
 
-/// What was slow to make from the settings, for as long as anything else holds it.
+/// Parsed flows and the indexed directory, which are slow to build. Kept while anything else holds them.
 #[derive(Default)]
 struct SettingsCache {
     flows: Mutex<Vec<(SavedFlow, Weak<tipring_flow::Flow>)>>,

@@ -1,4 +1,4 @@
-//! The inbox.
+//! The inbox: messages, their audio and transcripts, and how far staff have got with them.
 
 use std::collections::HashSet;
 
@@ -70,7 +70,7 @@ impl MessageState {
     }
 }
 
-/// Which messages are wanted. What is left out does not matter.
+/// Which messages are wanted. An empty field matches all.
 #[derive(Clone, Default)]
 pub struct MessageFilter {
     /// Any of these.
@@ -79,7 +79,7 @@ pub struct MessageFilter {
     pub before: Option<i64>,
 }
 
-/// A stretch of a message to store.
+/// One segment of a message, to store.
 #[derive(Default)]
 pub struct NewMessagePart<'a> {
     pub number_in_call: u32,
@@ -130,7 +130,7 @@ impl MessageFilter {
 }
 
 impl Store {
-    /// Returns once the part is on the disk.
+    /// Stores a segment, and returns once it is on the disk.
     pub fn save_message_part(
         &self,
         call: &CallHeader,
@@ -245,7 +245,7 @@ impl Store {
         self.message(id).map(|_| parts.concat())
     }
 
-    /// The stretches that have sound and no words, by number.
+    /// The segments that have audio and no transcript, by number.
     pub fn untranscribed_parts(&self, id: i64) -> Result<Vec<(i32, Vec<u8>)>, StoreError> {
         let sql = "SELECT part, audio FROM message_parts WHERE message = ? AND transcript = '' AND length(audio) > 0";
         self.calls.rows(sql, [id], |row| row.try_into())
@@ -257,7 +257,7 @@ impl Store {
             .write(|db| db.execute(sql, (transcript, id, part)).map(drop))
     }
 
-    /// Hearing a message again changes nothing.
+    /// Sets a message's state. Marking one `heard` changes nothing unless it is new.
     pub fn mark_message(&self, id: i64, state: MessageState) -> Result<(), StoreError> {
         let is_dealt_with = state != MessageState::New && self.clock().source.is_some();
         let dealt_ms = is_dealt_with.then(|| self.timer_ms()).transpose()?;
@@ -266,12 +266,12 @@ impl Store {
         self.change_message(id, sql, (id, state.name(), dealt_ms))
     }
 
-    /// Its person has heard it by phone.
+    /// Records that the recipient has heard the message by phone.
     pub fn note_picked_up(&self, id: i64) -> Result<(), StoreError> {
         self.change_message(id, "UPDATE messages SET passed_on = 0 WHERE id = ?", [id])
     }
 
-    /// `None` is the desk. It is announced to them, and unless it is done it is new again.
+    /// Assigns a message to a person, or with `None` to the desk. It is announced, and is new again unless it is done.
     pub fn assign_message(&self, id: i64, to: Option<&Person>) -> Result<(), StoreError> {
         let sql = "UPDATE messages SET person = ?2, recipient = ?3, echo = 0, announced = 0, passed_on = ?2 IS NOT NULL,
                        state = iif(state = 'done' AND ?2 IS NOT NULL, state, 'new'), dealt_ms = NULL WHERE id = ?1";

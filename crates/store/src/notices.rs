@@ -1,4 +1,4 @@
-//! What staff are told, and what has come of it.
+//! Notices to staff, and the state of their delivery by mail and by ringing an extension.
 
 mod rings;
 mod undelivered;
@@ -28,7 +28,7 @@ pub struct Notice {
     pub message: Option<i64>,
 }
 
-/// A notice, and what has come of it.
+/// A notice, and the state of its delivery.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct NoticeStatus {
     pub id: i64,
@@ -47,12 +47,12 @@ pub struct NoticeStatus {
     /// `waiting`, `confirmed`, `unanswered`, or `dropped` once there is no more need.
     pub ring: Option<String>,
     pub tries: u32,
-    /// What is known of each way, in words.
+    /// The state of its mail and its ring, in words.
     pub outcome: String,
 }
 
 impl NoticeStatus {
-    /// Before anything has been tried.
+    /// A notice whose delivery has not begun.
     pub fn of(notice: Notice) -> NoticeStatus {
         NoticeStatus {
             notice,
@@ -167,7 +167,7 @@ impl Store {
         Ok(latest)
     }
 
-    /// Records what a notice's mail now is, as the outbox shows it.
+    /// Updates the address and the content that are shown for a notice's mail.
     pub fn readdress_mail(&self, notice: i64, shown: &serde_json::Value) -> Result<(), StoreError> {
         self.calls.write(|db| {
             for sql in [

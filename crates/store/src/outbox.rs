@@ -1,4 +1,4 @@
-//! What waits to be sent, and what became of it.
+//! The outbox table: a durable queue of things to send, with retries, expiry and rate limits.
 
 use rusqlite::Row;
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use tipring_flow::MASK;
 /// The lane of every notice's mail, whose connection may change.
 pub(super) const STAFF_MAIL: &str = "staff mail";
 
-/// Of an item: it was refused, and has a time at which it is tried again.
+/// SQL on an item: it was refused, and has a time at which it is tried again.
 const REFUSED_FOR_NOW: &str = "state = 'refused' AND due_ms IS NOT NULL";
 
 const HOUR_MS: i64 = 3_600_000;
@@ -73,7 +73,7 @@ pub struct DueOutboxItem {
     pub notice: Option<i64>,
 }
 
-/// What an attempt came to.
+/// The outcome of one attempt to send an item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SendOutcome {
     Sent,
@@ -85,7 +85,7 @@ pub enum SendOutcome {
     Throttled {
         wait_ms: i64,
     },
-    /// The lane waits, until this time or until something in it gets through.
+    /// The service is unreachable. The lane waits until this time, or until something in it gets through.
     Unreachable {
         wait_ms: i64,
     },
@@ -105,12 +105,12 @@ pub enum SendOutcome {
 }
 
 impl Store {
-    /// Returns once the item is on the disk. Refuses a text to a caller past the rate limits.
+    /// Adds an item, and returns once it is on the disk. Refuses a text to a caller past the rate limits.
     pub fn post(&self, item: &NewOutboxItem) -> Result<i64, StoreError> {
         self.add_item(item, None)
     }
 
-    /// Records a waited write as under way in this run, in case no reply ever comes.
+    /// Records a write that a call waits for as under way in this run, in case no reply ever comes.
     pub fn post_as_sending(&self, item: &NewOutboxItem, run: &str) -> Result<i64, StoreError> {
         self.add_item(item, Some(run))
     }
@@ -166,7 +166,7 @@ impl Store {
         from_json(&self.unseal(&found.pop().ok_or_else(|| no_item(id))?)?)
     }
 
-    /// Marks the moment after which a crash leaves the item's fate unknown.
+    /// Marks an item as being sent. After this, a crash leaves its outcome unknown.
     pub fn begin_sending(&self, id: i64, run: &str) -> Result<(), StoreError> {
         let sql = "UPDATE outbox SET state = 'sending', run = ? WHERE id = ? AND state = 'waiting'";
         match self.calls.write(|db| db.execute(sql, (run, id)))? {
@@ -185,8 +185,8 @@ impl Store {
         self.record_attempt(id, fate, note.zip(note), None)
     }
 
-    /// A sent item loses its payload. `why` is the note for the outbox, and the cause for an alarm, which quotes no caller.
-    /// Refused mail goes again once [`Store::mail_digest`] is no longer `refused_by`.
+    /// Records an outcome, and drops a sent item's payload. `why` is a note for the outbox, and a cause for an alarm,
+    /// which quotes no caller. Refused mail is retried once [`Store::mail_digest`] is no longer `refused_by`.
     pub fn record_attempt(
         &self,
         id: i64,
@@ -259,8 +259,8 @@ impl Store {
         })
     }
 
-    /// It differs once a mail connection has been added, removed, or saved with other options or a secret.
-    /// For mail `to_staff`, it also differs with their addresses and the settings for their mail.
+    /// A hash that changes when a mail connection is added, removed, or saved with other options or a secret.
+    /// For mail `to_staff`, it also changes with their addresses and the settings for their mail.
     pub fn mail_digest(&self, to_staff: bool) -> Result<String, StoreError> {
         let sql = "SELECT name || service || hex(secret) FROM connections WHERE service ->> 'kind' = 'email'
                    UNION ALL SELECT key || json FROM settings WHERE ?1 AND key IN ('staff.email', 'staff.via', 'staff.bare')
@@ -269,7 +269,7 @@ impl Store {
         Ok(hex::encode(Sha256::digest(rows.concat())))
     }
 
-    /// What an earlier run left half sent may have arrived, so it is for staff to decide.
+    /// Marks as unknown what an earlier run left half sent. It may have arrived, so staff must decide.
     pub fn recover_outbox(&self, run: &str) -> Result<(), StoreError> {
         let sql = "UPDATE outbox SET state = 'unknown', attempts = attempts + 1,
                        note = 'tipring stopped while it was being sent, so it may have arrived', cause = 'tipring stopped just then'
@@ -338,7 +338,7 @@ impl Store {
         found.ok_or_else(|| no_item(id))
     }
 
-    /// Makes an item due at once, under the same idempotency key and with a new span of life.
+    /// Makes an item due at once, under the same idempotency key and with a new expiry.
     pub fn retry_item(&self, id: i64) -> Result<(), StoreError> {
         let sql = "UPDATE outbox SET state = 'waiting', held = NULL, note = NULL, dismissed = 0, due_ms = ?2,
                        expires_ms = ?2 + iif(texts_caller IS NULL, ?3, ?4)

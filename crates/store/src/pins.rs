@@ -1,4 +1,4 @@
-//! The PINs with which staff sign in by phone, and the lock-out.
+//! The PINs with which staff sign in by phone, and the lock-out after wrong guesses.
 
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
@@ -13,14 +13,14 @@ const DAY_MS: i64 = 24 * HOUR_MS;
 /// Neither count looks at the call or its caller ID.
 const LIMITS: [(i64, u32, u32); 2] = [(HOUR_MS, 5, 20), (DAY_MS, 10, 50)];
 
-/// What a PIN came to.
+/// The result of checking a PIN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PinCheck {
     Right,
     Wrong,
     /// Wrong, and the last that is allowed for now.
     WrongAndNowLocked,
-    /// It was not looked at.
+    /// Locked out, so the PIN was not checked.
     Locked,
 }
 
@@ -45,7 +45,7 @@ fn is_guessable(pin: &str) -> bool {
 }
 
 impl Store {
-    /// The hash is sealed, since so few digits are soon tried by anyone with a copy of the file.
+    /// Stores a PIN's hash, sealed, since anyone with a copy of the file could soon try so few digits.
     pub fn set_pin(&self, person: i64, Secret(pin): &Secret) -> Result<(), StoreError> {
         if !(6..=12).contains(&pin.len()) || !pin.bytes().all(|digit| digit.is_ascii_digit()) {
             return Err(StoreError::Refused("a PIN is 6 to 12 digits".into()));

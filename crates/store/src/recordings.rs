@@ -1,4 +1,4 @@
-//! Recordings of calls, made only when a flow starts one.
+//! Stores recordings of calls, which are made only when a flow starts one.
 
 use super::{Store, StoreError};
 

@@ -1,4 +1,4 @@
-//! What the daemon does about a database that is damaged, or a disk that takes no writes.
+//! Recovery from a damaged database (set aside, then restore or salvage), and reports of a disk that takes no writes.
 
 use std::fs::{self, File};
 use std::io;
@@ -22,7 +22,7 @@ const SALVAGED: [&str; 6] = [
     "contact_memory",
 ];
 
-/// Something that has befallen one of the two files.
+/// A fault in one of the two files, or its end, for the daemon to report.
 #[derive(Debug)]
 pub enum StorageEvent {
     SetAside {
@@ -40,7 +40,7 @@ pub enum StorageEvent {
     },
 }
 
-/// Only the daemon mends files, so that no two processes do.
+/// A database's permission to repair itself. Only the daemon has it, so that no two processes repair at once.
 pub(super) struct Recovery {
     events: UnboundedSender<StorageEvent>,
     is_unwritable: AtomicBool,
@@ -53,9 +53,9 @@ pub(super) fn is_damage(error: &rusqlite::Error) -> bool {
     )
 }
 
-/// Renames a database with its journal, if they exist.
+/// Renames a database with its WAL, if they exist.
 pub(super) fn move_database(from: &Path, to: &Path) -> io::Result<()> {
-    // The journal goes first, since it must never meet another file of that name.
+    // The WAL goes first, since it must never be applied to another file of that name.
     for suffix in ["-wal", "-shm", ""] {
         let [from, to] = [from, to].map(|path| format!("{}{suffix}", path.display()));
         match fs::rename(from, to) {
@@ -104,7 +104,7 @@ impl Recovery {
         }
     }
 
-    /// Gives the damaged file's new name.
+    /// Moves a damaged file aside, puts any snapshot in its place, and gives the damaged file's new name.
     pub fn set_aside(&self, file: &Path, snapshot: Option<&Path>) -> io::Result<PathBuf> {
         let kept = file.with_added_extension(format!("damaged-{}", unique_suffix()));
         move_database(file, &kept)?;
@@ -158,7 +158,7 @@ pub(super) fn salvage(fresh: &Connection, damaged: &Path) -> rusqlite::Result<()
 }
 
 impl Store {
-    /// From now on this handle mends what it can, and tells of it. The settings are checked at once.
+    /// From now on this handle repairs what it can, and reports it. The settings are checked at once.
     pub fn enable_recovery(&self) -> UnboundedReceiver<StorageEvent> {
         let (mishaps, told) = mpsc::unbounded_channel();
         for database in [&self.settings, &self.calls] {
@@ -171,7 +171,7 @@ impl Store {
         told
     }
 
-    /// Opens the call database, so that damage to its head is met before a call meets it.
+    /// Opens the call database, so that a damaged header is found before a call needs the file.
     pub fn open_calls(&self) -> Result<(), StoreError> {
         self.calls.with(|_| Ok(()))
     }

@@ -1,11 +1,11 @@
-//! Erases what is too old, or past a limit of size, a little at a time.
+//! Retention: deletes what is too old, or past a limit of size, in small batches.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Store, StoreError};
 
 const DAY_MS: i64 = 86_400_000;
-/// A time that was typed in or taken from an exchange may be a slip, so there is a while to put it right.
+/// A time that was typed in or taken from caller ID may be wrong, so nothing is deleted for this long after.
 const CLOCK_MARGIN_MS: i64 = 3_600_000;
 const MAX_CONTACT_VALUES: i64 = 200_000;
 const MAX_SETTLED_ITEMS: i64 = 10_000;
@@ -66,7 +66,7 @@ struct Batch(&'static str, String, i64);
 const UNHEARD_CALLS: &str = "(SELECT call FROM messages WHERE state = 'new')";
 const SETTLED: &str =
     "state NOT IN ('waiting', 'sending') AND (state != 'refused' OR due_ms IS NULL)";
-/// A notice would take its mail with it.
+/// SQL on a notice: it has no mail in the outbox, which deleting it would delete too.
 const NO_MAIL: &str = "id NOT IN (SELECT notice FROM outbox WHERE notice IS NOT NULL)";
 
 fn batches(keep: &Retention, now_ms: i64) -> Vec<Batch> {
@@ -185,7 +185,7 @@ pub struct RetentionSweep {
 }
 
 impl Store {
-    /// `None` while the clock cannot be trusted with it.
+    /// Starts a sweep. `None` while the clock cannot be trusted.
     pub fn sweep(&self, keep: &Retention) -> Result<Option<RetentionSweep>, StoreError> {
         let (now_ms, reading) = (self.timer_ms()?, self.clock());
         let is_sure = reading.source.is_some()

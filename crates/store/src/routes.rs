@@ -1,8 +1,8 @@
-//! Which flow answers each line.
+//! Routes: which flow answers each line, now and once staged changes are applied.
 
 use super::{Store, StoreError};
 
-/// In a route, each line that has none of its own.
+/// The default route, for each line that has none of its own.
 pub const ANY_LINE: &str = "*";
 
 /// The flow that answers a line, and the one that will once routes are applied.
@@ -47,7 +47,7 @@ impl Store {
         })
     }
 
-    /// At once.
+    /// Removes a line's route at once.
     pub fn remove_route(&self, line: &str) -> Result<(), StoreError> {
         self.change_routes("DELETE FROM routes WHERE line = ?", [line])
             .map(drop)

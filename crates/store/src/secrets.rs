@@ -1,4 +1,4 @@
-//! Sealing secrets under a key that is kept apart from the databases.
+//! Encrypts ("seals") secrets under the site's key, which is kept apart from the databases, or under a passphrase.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -34,7 +34,7 @@ impl SiteKey {
         }
     }
 
-    /// Opens what this one does, and never makes a file.
+    /// A copy in memory, which never writes a file.
     pub fn throwaway(&self) -> Result<SiteKey, StoreError> {
         Ok(SiteKey {
             file: None,
@@ -109,7 +109,7 @@ impl Store {
     }
 }
 
-/// Protects what leaves the box.
+/// A passphrase, which encrypts what leaves the box: backups and bundles.
 pub struct Passphrase(String);
 
 impl Passphrase {

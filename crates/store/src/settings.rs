@@ -1,4 +1,4 @@
-//! Settings by key, and the lines to answer.
+//! Stores settings by key, the lines to answer, and the last bundle that was applied.
 
 use rusqlite::Connection;
 use serde::Serialize;

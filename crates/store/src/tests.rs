@@ -1,4 +1,4 @@
-//! Retention and the lock-out, on real files.
+//! Tests of retention, the PIN lock-out, concurrent reads and throwaway copies, on real files.
 
 use std::fs;
 use std::path::Path;

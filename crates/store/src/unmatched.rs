@@ -1,4 +1,4 @@
-//! What callers asked that nothing matched. Each entry goes when its call does.
+//! The list of what callers asked that no intent or knowledge matched. Each entry is deleted with its call.
 
 use rusqlite::Connection;
 use schemars::JsonSchema;
@@ -23,7 +23,7 @@ pub struct UnmatchedPhrase {
     pub began: String,
 }
 
-/// Takes in the turns that a logged call has marked as unmatched.
+/// Adds the turns that a logged call has marked as unmatched.
 pub(super) fn record_unmatched(db: &Connection, call_id: &str) -> rusqlite::Result<()> {
     // A call is also logged in the middle of a turn, which something may go on to answer.
     let sql = "DELETE FROM unmatched WHERE key IS NOT NULL AND call = (SELECT serial FROM calls WHERE id = ?1)
@@ -65,7 +65,7 @@ impl Store {
         })
     }
 
-    /// Also each other time that the same words were said to the flow.
+    /// Dismisses an entry, and each other time that the same words were said to the flow.
     pub fn dismiss_unmatched(&self, id: i64) -> Result<(), StoreError> {
         let sql = "UPDATE unmatched SET key = NULL, words = ''
                    WHERE key IS NOT NULL AND (key, flow) = (SELECT key, flow FROM unmatched WHERE id = ?)";

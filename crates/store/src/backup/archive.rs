@@ -1,5 +1,5 @@
-//! The backup's file: a ZIP of both databases and the key, encrypted with age under a passphrase.
-//! The first release wrote the ZIP in clear, with only the key under the passphrase.
+//! The backup's file format: a ZIP of both databases and the key, encrypted with age under a passphrase.
+//! The older format, which is still read, is a clear ZIP with only the key under the passphrase.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
@@ -33,7 +33,7 @@ impl Store {
         self.verify()?;
         write_atomically(to, |draft| {
             let file = draft.as_file_mut();
-            // One in 256 ends with what looks like padding, and is made again.
+            // One archive in 256 ends with what looks like XMODEM padding, and is made again.
             loop {
                 self.pack(file, passphrase)?;
                 if unpadded_bytes(file)? == file.stream_position()? {
@@ -55,7 +55,7 @@ impl Store {
             .large_file(true)
             .unix_permissions(0o600)
             .compression_level(Some(1));
-        // The calls first, so that the tables hold every write that the calls have a note of.
+        // The calls first, so that the tables hold every write that `table_writes` records.
         let (calls, settings) = (
             DatabasePages::hold(&self.calls)?,
             DatabasePages::hold(&self.settings)?,
@@ -86,7 +86,7 @@ fn unpadded_bytes(file: &File) -> io::Result<u64> {
 trait ReadSeek: Read + Seek {}
 impl<T: Read + Seek> ReadSeek for T {}
 
-/// A backup whose passphrase is right, and whose end is there.
+/// An open backup whose passphrase is right, and which is not truncated.
 pub(super) struct Archive {
     zip: ZipArchive<Box<dyn ReadSeek>>,
     key: Vec<u8>,
@@ -135,7 +135,7 @@ impl Archive {
             let copied = write_atomically(&folder.join(name), |file| {
                 io::copy(&mut packed, file).map(drop)
             });
-            // The system's own errors are the disk's.
+            // An OS error comes from the disk, and any other from the archive.
             copied.map_err(|error| match error.raw_os_error() {
                 Some(_) => anyhow!(error),
                 None => anyhow!(DAMAGED),

@@ -1,4 +1,4 @@
-//! Takes into a restored site what the site that it replaces still owes to callers.
+//! During a restore, copies the replaced site's recent calls, open messages and unsent items into the restored one.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -24,7 +24,7 @@ pub(super) struct LogPosition {
 }
 
 impl LogPosition {
-    /// A log that cannot be read is begun again by the daemon, so all of it will be new.
+    /// The daemon replaces a log that cannot be read, so its position is the start.
     pub fn of(folder: &Path) -> LogPosition {
         let read = || {
             let store = Store::create(folder).ok()?;
@@ -40,7 +40,7 @@ impl LogPosition {
 }
 
 impl Store {
-    /// Writes to a table for a call, and keeps a note of it. The row is safe even if the note is not.
+    /// Writes a table row for a call, and records the write for a restore to replay. A failure to record it is ignored.
     pub fn write_row_for(
         &self,
         call: &str,
@@ -83,7 +83,7 @@ struct CarryOver<'a> {
     people: HashMap<i64, i64>,
 }
 
-/// Gives the number of calls. Doing it twice leaves each of them once.
+/// Copies the calls, and gives their number. It is idempotent.
 pub(super) fn carry_over(from: &Path, to: &Path, since: &LogPosition) -> anyhow::Result<usize> {
     let (from, to) = (Store::create(from)?, Store::create(to)?);
     for (call, request) in from.unclosed_calls()? {
@@ -98,20 +98,20 @@ pub(super) fn carry_over(from: &Path, to: &Path, since: &LogPosition) -> anyhow:
         new: &to.calls.connect()?,
         people: same_people(&from, &to)?,
     };
-    // One that cannot be read does not hold up the rest.
+    // A call that cannot be read does not stop the rest.
     let mut outcome = Ok(());
     carrier.new.execute_batch("BEGIN IMMEDIATE")?;
     for call in &calls {
         outcome = outcome.and(carrier.call(call));
     }
     carrier.new.execute_batch("COMMIT")?;
-    // Only the files themselves are put in place.
+    // Only the database files are put in place, not their WALs.
     to.calls.truncate_wal()?;
     to.settings.truncate_wal()?;
     outcome.map(|()| calls.iter().filter(|id| !id.is_empty()).count())
 }
 
-/// By name, and among namesakes by id. What is for anyone else goes to the desk.
+/// Maps people's ids by name, and among namesakes by id. Messages for anyone else go to the desk.
 fn same_people(from: &Store, to: &Store) -> Result<HashMap<i64, i64>, StoreError> {
     let mut named = HashMap::<String, Vec<i64>>::new();
     for person in to.people()? {
@@ -153,7 +153,7 @@ impl CarryOver<'_> {
         rows?.collect()
     }
 
-    /// Gives its rowid. `verb` says what a clash comes to.
+    /// Inserts a row, and gives its rowid. `verb` sets the conflict rule, such as `REPLACE`.
     fn insert(&self, verb: &str, table: &str, row: &StoredRow) -> rusqlite::Result<i64> {
         let names = Vec::from_iter(row.keys().map(|name| format!("\"{name}\""))).join(",");
         let marks = vec!["?"; row.len()].join(",");
@@ -162,7 +162,7 @@ impl CarryOver<'_> {
         Ok(self.new.last_insert_rowid())
     }
 
-    /// Staff may know a row by its id, so it keeps that unless the backup has given it to another.
+    /// Gives the old and new ids. Staff may know a row by its id, so it changes only if the backup has used it.
     fn insert_keeping_id(&self, table: &str, mut row: StoredRow) -> rusqlite::Result<(i64, i64)> {
         let sql = format!("SELECT ?1, EXISTS (SELECT 1 FROM {table} WHERE id = ?1)");
         let (old, is_taken) = (self.new).query_row(&sql, [&row["id"]], |row| row.try_into())?;
@@ -172,7 +172,7 @@ impl CarryOver<'_> {
         Ok((old, self.insert("INSERT", table, &row)?))
     }
 
-    /// The backup may have another key. What is not sealed, or will not open, is left as it is.
+    /// Encrypts a value again under the backup's key. One that is not sealed, or will not open, is left as it is.
     fn reseal(&self, value: &mut Value) -> Result<(), StoreError> {
         if let Value::Blob(bytes) = value
             && let Ok(plain) = self.from.unseal(bytes)
@@ -182,7 +182,7 @@ impl CarryOver<'_> {
         Ok(())
     }
 
-    /// The backup may hold an earlier state of any of the call's rows, which gives way.
+    /// Copies all of a call's rows, replacing any earlier state of them in the backup.
     fn call(&self, id: &str) -> anyhow::Result<()> {
         let messages = self.messages(id)?;
         self.mail_and_notices(id, &messages)?;
@@ -264,7 +264,7 @@ impl CarryOver<'_> {
         Ok(())
     }
 
-    /// Each site may keep it under another spelling of the number, and only one is ever read.
+    /// Copies a caller's memory. The two sites may spell the number differently, and only one spelling is read.
     fn contact_memory(&self, caller: &str) -> anyhow::Result<()> {
         let numbers = json!(Vec::from_iter(spellings(caller, self.to.country()?)));
         let only = "number IN (SELECT value FROM json_each(?))";

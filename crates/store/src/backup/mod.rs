@@ -1,4 +1,4 @@
-//! One file that holds a whole site, and the way back from it.
+//! Backup and restore. A restore is staged first, and put in place once no daemon has the files open.
 
 mod archive;
 mod carry;
@@ -16,9 +16,9 @@ use super::{CALLS, Passphrase, SETTINGS, SNAPSHOT, Store};
 use archive::Archive;
 use carry::{LogPosition, carry_over};
 
-/// Holds a checked backup until no daemon has the old files open.
+/// The folder that holds a checked backup until no daemon has the old files open.
 const STAGED: &str = "restore";
-/// In it, until the calls since then have been carried over: where the log stood when it was staged.
+/// The file in that folder with the call log's position at staging. It goes once later calls are carried over.
 const POSITION: &str = "position.json";
 /// Begins the name of the folder that the old files go to.
 pub(super) const SET_ASIDE: &str = "before-restore-";
@@ -34,7 +34,7 @@ pub struct Restored {
 /// Unpacks and checks a backup. It replaces the site at [`finish_restore`], and not before.
 pub fn stage_restore(folder: &Path, backup: &Path, passphrase: &Passphrase) -> anyhow::Result<()> {
     let (archive, staged) = (Archive::open(backup, passphrase)?, folder.join(STAGED));
-    // One that is still waiting began earlier.
+    // A restore that is already staged keeps its earlier position.
     let position = fs::read(staged.join(POSITION))
         .or_else(|_| serde_json::to_vec(&LogPosition::of(folder)))?;
     Store::create(folder)?;
@@ -93,7 +93,7 @@ pub fn finish_restore(folder: &Path) -> io::Result<Option<Restored>> {
 }
 
 impl Restored {
-    /// What became of the site before it, or else what staff must be told.
+    /// A sentence on where the old site went. It is an `Err` if staff must be warned.
     pub fn report(&self) -> Result<String, String> {
         let Some(old) = self.set_aside.as_deref().map(Path::display) else {
             return Ok("The backup is in place.".to_owned());

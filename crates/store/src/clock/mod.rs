@@ -1,4 +1,4 @@
-//! The time, on a box that may not know it. tipring may not set the system's clock, so it keeps an offset.
+//! The wall clock, on a box that may have no RTC or NTP. tipring may not set the system's clock, so it keeps an offset.
 
 pub(crate) mod simulated;
 mod system;
@@ -21,7 +21,7 @@ use system::SystemClock;
 use tipring_site::Site;
 
 const FILE: &str = "clock.json";
-/// Caller ID gives whole minutes, so a smaller difference is no news.
+/// Caller ID gives whole minutes, so a smaller difference is ignored.
 const CLOSE_ENOUGH_MS: i64 = 90_000;
 /// How far from the last known time a date with no year is believed. An exchange that has lost
 /// its own date would otherwise put the box most of a year ahead.
@@ -42,7 +42,7 @@ pub enum TimeSource {
     Ntp,
 }
 
-/// What the clock shows.
+/// The current time, and how far it can be trusted.
 #[derive(Clone, Copy, Debug)]
 pub struct ClockReading {
     /// With no source, only a guess.
@@ -77,7 +77,7 @@ impl Clock {
         }
     }
 
-    /// Shows what this one does, and never makes a file.
+    /// A copy in memory, which never writes a file.
     pub fn throwaway(&self) -> Clock {
         Clock {
             file: None,
@@ -162,12 +162,12 @@ impl Store {
         source.map(|_| now.to_zoned_datetime(site.zone()))
     }
 
-    /// For a stamp. What waits for a time reads [`Store::timer_ms`].
+    /// The time as a UTC timestamp. Deadlines use [`Store::timer_ms`] instead.
     pub(super) fn now(&self) -> String {
         format!("{:.0}", self.clock().now)
     }
 
-    /// Takes the time until the next boot, unless a better source has given it. True if it did.
+    /// Sets the time until the next boot, unless a better source has set it. True if it was set.
     pub fn learn_time(&self, time: Timestamp, source: TimeSource) -> Result<bool, StoreError> {
         let machine = (self.clock.machine)();
         let (known, time_ms) = (self.clock.read(&machine), time.as_millisecond());
@@ -176,7 +176,7 @@ impl Store {
         if known.source > Some(source) || is_repeat || time_ms < system::EARLIEST_MS {
             return Ok(false);
         }
-        // The timers are followed on either side of the jump. They catch up later if the log is damaged now.
+        // Stored deadlines are shifted on either side of the jump. They catch up later if the log is damaged now.
         let _damaged = self.timer_ms();
         self.clock.save_anchor(Anchor {
             boot: machine.boot,
@@ -188,7 +188,7 @@ impl Store {
         Ok(true)
     }
 
-    /// Takes the time from caller ID, in the year that puts it soon after the last time known.
+    /// Sets the time from caller ID, in the year that puts it soon after the last time known.
     pub fn learn_time_of_year(
         &self,
         (month, day): (i8, i8),
@@ -215,7 +215,7 @@ impl Store {
         }
     }
 
-    /// For the daemon to call now and then. It writes only when the clock has changed.
+    /// Records an NTP sync, and shifts deadlines after a jump. The daemon polls this; it writes only on a change.
     pub fn follow_clock(&self) -> Result<(), StoreError> {
         let machine = (self.clock.machine)();
         let anchor = self.clock.anchor().filter(|it| it.boot == machine.boot);

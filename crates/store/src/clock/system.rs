@@ -1,4 +1,4 @@
-//! What the kernel knows of the time.
+//! Reads the kernel's clock: the time, the uptime, and whether NTP or an RTC stands behind them.
 
 use std::fs;
 use std::path::Path;
@@ -23,7 +23,7 @@ static BOOT: LazyLock<String> =
     LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default());
 static HAS_CLOCK: LazyLock<bool> = LazyLock::new(|| has_clock(Path::new("/sys")));
 
-/// Only a single board is suspected: a PC has a battery, and a guest or a container is given the time.
+/// Only a single-board computer may lack an RTC: a PC has a battery, and a guest or a container is given the time.
 /// A board with a clock chip and no battery starts that chip in 1970 or 2000.
 pub(super) fn has_clock(sys: &Path) -> bool {
     let is_running = |chip: fs::DirEntry| {

@@ -1,4 +1,4 @@
-//! Moves the stored deadlines along with a clock that jumps, so that each has as long left as it had.
+//! Shifts the stored deadlines when the clock jumps, so that each has as long left as it had.
 
 use rusqlite::{Connection, OptionalExtension};
 
@@ -15,7 +15,7 @@ const DEADLINES: [&str; 4] = [
     "UPDATE pin_failures SET at_ms = at_ms + ?1",
 ];
 
-/// What was stamped by guesswork. `?2` is the time now, which a stamp that is right already would pass.
+/// Corrects timestamps made on an untrusted clock. `?2` is the time now: a correct timestamp would be moved past it.
 const GUESSED_TIMESTAMPS: [&str; 3] = [
     "UPDATE messages SET left_ms = left_ms + ?1 WHERE id > (SELECT last_message FROM reckoning) AND left_ms + ?1 <= ?2",
     "UPDATE notices SET at_ms = at_ms + ?1 WHERE id > (SELECT last_notice FROM reckoning) AND at_ms + ?1 <= ?2",

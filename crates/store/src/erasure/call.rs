@@ -1,4 +1,4 @@
-//! The rows that one call leaves, and which of them go with it or with its message.
+//! Counts and deletes the rows that belong to one call, or to one of its messages.
 
 use std::collections::HashSet;
 
@@ -12,11 +12,11 @@ use crate::contact_memory::spellings;
 use tipring_language::fold;
 use tipring_signal::Country;
 
-/// Stands in a call's transcript for what was said.
+/// Replaces the erased words in a call's transcript.
 const ERASED: &str = "[erased]";
-/// So many words in a row are a quotation, and no chance likeness.
+/// This many shared words in a row count as a quotation, and not as chance.
 const QUOTED_WORDS: usize = 4;
-/// What a record keeps when its words go, besides its figures.
+/// The fields that a record keeps when its words are erased, besides numbers and flags.
 const FIELDS_WITHOUT_WORDS: [&str; 4] = ["outcome", "to", "path", "turns"];
 
 fn all<T>(
@@ -98,7 +98,7 @@ pub(super) fn remembered(
     Ok(values.map(|(row, _)| row).collect())
 }
 
-/// All but their contact values.
+/// Counts the rows of these calls, except their contact values.
 pub(super) fn count(db: &Connection, ids: &[String]) -> rusqlite::Result<ErasureCounts> {
     let ids = json!(ids);
     let count = |what: &str, rest: &str| {
@@ -126,7 +126,7 @@ fn delete_from(db: &Connection, tables: &[&str], id: &str) -> rusqlite::Result<(
     })
 }
 
-/// They go with a message too, since they hold what the caller said in the call.
+/// Erased with a message too, since they hold what the caller said in the call.
 const TABLES_WITH_SPEECH: [&str; 4] = ["recordings", "requests", "approvals", "table_writes"];
 
 pub(super) fn erase(db: &Connection, id: &str, country: Country) -> rusqlite::Result<()> {
@@ -138,7 +138,7 @@ pub(super) fn erase(db: &Connection, id: &str, country: Country) -> rusqlite::Re
     db.execute("DELETE FROM calls WHERE id = ?", [id]).map(drop)
 }
 
-/// Replies go too, since they read the caller's words back. Only the greeting came before any.
+/// Erases a record's words. Our replies go too, since they read the caller's words back. The greeting stays.
 fn without_words(mut record: Value) -> Value {
     if let Some(fields) = record.as_object_mut() {
         fields.retain(|name, value| {

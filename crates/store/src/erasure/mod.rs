@@ -1,4 +1,4 @@
-//! Erases a message, a call or a caller, down to the bytes of the file.
+//! Erases a message, a call or a caller on request, leaving no trace in the file's bytes.
 
 mod call;
 mod search;
@@ -35,7 +35,7 @@ pub enum ErasureSubject {
     Caller(PhoneNumber),
 }
 
-/// How much there is of each kind.
+/// How many rows of each kind an erasure takes.
 #[derive(Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct ErasureCounts {
     pub calls: u32,
@@ -51,10 +51,10 @@ pub struct ErasureCounts {
     pub notices: u32,
 }
 
-/// An erasure that has been looked into, and not yet carried out.
+/// A planned erasure, not yet carried out.
 pub struct Erasure {
     subject: ErasureSubject,
-    /// It decides which spellings are one number.
+    /// Decides which spellings are the same number.
     country: Country,
     /// The calls that it erases or changes.
     pub calls: Vec<String>,
@@ -84,7 +84,7 @@ impl Store {
         Ok(self.calls.read(|db| call::count(db, &[id.to_owned()]))? != ErasureCounts::default())
     }
 
-    /// Changes nothing.
+    /// Finds what an erasure would take, and changes nothing.
     pub fn plan_erasure(&self, subject: ErasureSubject) -> Result<Erasure, StoreError> {
         self.plan_in(subject, self.country()?)
     }
@@ -132,7 +132,7 @@ impl Store {
         })
     }
 
-    /// Carries it out, also in the files that a restore set aside, and says where traces may be left.
+    /// Erases, also in the files that a restore set aside, and says where traces may be left.
     /// The plan's calls must be over, or they would write themselves again.
     pub fn erase(&self, plan: &Erasure) -> Result<Vec<String>, StoreError> {
         self.delete(plan)?;
@@ -196,14 +196,14 @@ impl Store {
         Ok(())
     }
 
-    /// `secure_delete` zeroes what is deleted, and in the bundled SQLite also the place that a row moved from,
-    /// so the file needs no rewriting. But the journal holds the pages as they were. This clears it
-    /// of every erasure so far, such as one that a power cut stopped. Cheap if there is none.
+    /// Clears the WAL, which holds the pages as they were, after every erasure so far, even one that a power cut
+    /// stopped. Cheap if there is none. The file itself needs no rewriting: `secure_delete` zeroes what is
+    /// deleted, and in the bundled SQLite also the place that a row moved from.
     pub fn finish_erasing(&self) -> anyhow::Result<()> {
         let sql = "SELECT max(id) FROM unfinished_erasures";
         let latest: Option<i64> = self.calls.rows(sql, [], |row| row.get(0))?[0];
         if let Some(latest) = latest {
-            // Writers wait while the journal is emptied, so the slow part is done first.
+            // Writers wait while the WAL is emptied, so the slow part is done first.
             drop(DatabasePages::hold(&self.calls)?);
             anyhow::ensure!(self.calls.on_new_connection().truncate_wal()?, IN_USE);
             let sql = "DELETE FROM unfinished_erasures WHERE id <= ?";

@@ -1,4 +1,4 @@
-//! Tells a caller's own calls from other people's that hold the number.
+//! Finds a number in everything stored, and separates that caller's own calls from others that mention it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,7 +25,7 @@ pub struct Mention {
     pub open_messages: u32,
 }
 
-/// Each gives a row's call, its rowid, whose it is if it says, and its text, a line for each piece.
+/// Each query gives a row's call, its rowid, its caller's number if any, and its text, one piece a line.
 /// What tipring said is not searched: the office's own number is in every greeting.
 const TEXTS: [(&str, &str); 6] = [
     (

@@ -1,4 +1,4 @@
-//! The extensions that are still to be rung with a notice.
+//! The queue of notices to deliver by ringing an extension, with its retries.
 
 use super::undelivered::FAILING;
 use super::{NoticeStatus, Store, StoreError};
@@ -20,10 +20,10 @@ const SOONEST_REMINDER_MS: i64 = 23 * 60 * MINUTE_MS;
 /// An older notice is not worth a first ring, unless its message still waits.
 const STALE_AFTER_MS: i64 = 24 * 60 * MINUTE_MS;
 
-/// Of a notice's message: its person need no longer be told.
+/// SQL on a notice's message: its recipient need no longer be told.
 const DEALT_WITH: &str = "state != 'new' AND NOT passed_on OR person IS NOT notices.person";
 
-/// Of a notice: a ring would serve no purpose.
+/// SQL on a notice: a ring would serve no purpose.
 pub(super) fn ring_is_needless() -> String {
     format!(
         "(mail IS 'sent' AND NOT urgent OR EXISTS (SELECT 1 FROM messages WHERE id = notices.message
@@ -47,7 +47,7 @@ pub enum RingOutcome {
 }
 
 impl Store {
-    /// All that waits for the next extension that is due to be rung. While the office is closed, only what is urgent.
+    /// The notices for the next extension that is due to be rung. While the office is closed, only urgent ones.
     pub fn due_rings(&self, open: bool) -> Result<Vec<NoticeStatus>, StoreError> {
         let now_ms = self.timer_ms()?;
         let spent = format!(
@@ -66,8 +66,8 @@ impl Store {
         self.select_notices(rest, (now_ms, open, RETRY_MS[RETRY_MS.len() - 1]))
     }
 
-    /// `rung` is as it was before the try, so a later result takes the place of an earlier one.
-    /// What has meanwhile been dropped, or given another extension, is left alone.
+    /// Records a try. `rung` is as it was before the try, so a later outcome replaces an earlier one.
+    /// A notice that has meanwhile been dropped, or given another extension, is left alone.
     pub fn record_ring_outcome(
         &self,
         rung: &[NoticeStatus],
@@ -146,8 +146,8 @@ impl Store {
         Ok((ringing.iter()).any(|told| matches!(told.mail.as_deref(), None | Some("failed"))))
     }
 
-    /// An extension that forwards to tipring has it take its own announcement as a message, and ringing
-    /// about that one would never end. So a message whose call began in the last `length_ms` is rung about
+    /// Breaks a loop: an extension that forwards to tipring makes it record its own announcement as a message,
+    /// which would be announced in turn. So a message whose call began in the last `length_ms` is rung about
     /// only in its reminder, and not even then if all that was `rung` about were such messages.
     pub fn mark_looped_announcements(
         &self,

@@ -1,21 +1,21 @@
-//! What should have reached somebody, and has not. Each is an alarm for as long as it is listed here.
+//! Derives the alarms for mail, outbox items and rings that are failing. Each lasts as long as the failure.
 
 use super::rings::ring_is_needless;
 use super::{NoticeStatus, Store, StoreError};
 use crate::outbox::STAFF_MAIL;
 
-/// An alarm's key, or how it begins.
+/// An alarm's key, or its prefix.
 const MAIL_ALARM: &str = "mail";
 const OUTBOX_ALARM: &str = "outbox ";
 const RING_ALARM: &str = "ring ";
 const MAX_ADDRESSES_NAMED: usize = 3;
 
-/// Of an outbox item at time `?1`. A passing failure is given 15 s for mail to staff, and a minute for the rest.
+/// SQL on an outbox item at time `?1`. A passing failure is given 15 s for mail to staff, and a minute for the rest.
 pub(super) const FAILING: &str = "state IN ('waiting', 'sending', 'refused', 'unknown', 'expired') AND NOT dismissed
     AND (state NOT IN ('waiting', 'sending') OR stuck
         OR cause IS NOT NULL AND posted_ms NOT BETWEEN ?1 - iif(notice IS NULL, 60000, 15000) AND ?1)";
 
-/// Of an outbox item: it will be tried again by itself.
+/// SQL on an outbox item: it will be retried automatically.
 const RETRIED: &str = "state IN ('waiting', 'sending') OR state = 'refused' AND due_ms IS NOT NULL";
 
 fn ring_alarm(extension: &str) -> String {
@@ -23,12 +23,12 @@ fn ring_alarm(extension: &str) -> String {
 }
 
 impl NoticeStatus {
-    /// It tells of the alarm that mail to staff is failing.
+    /// Whether it reports the alarm that mail to staff is failing.
     pub fn is_about_mail(&self) -> bool {
         self.alarm.as_deref() == Some(MAIL_ALARM)
     }
 
-    /// It tells of the alarm that rings to this extension are failing.
+    /// Whether it reports the alarm that rings to this extension are failing.
     pub fn is_about_ringing(&self, extension: &str) -> bool {
         self.alarm == Some(ring_alarm(extension))
     }
@@ -42,9 +42,9 @@ struct FailingLane {
     retried: u32,
     /// How many may have arrived.
     doubtful: u32,
-    /// The latest item's.
+    /// Why the latest item failed.
     cause: Option<String>,
-    /// Staff's, with commas between them.
+    /// The staff addresses, with commas between them.
     addresses: Option<String>,
 }
 
@@ -139,7 +139,7 @@ impl Store {
         Ok(alarms)
     }
 
-    /// Staff have dealt with this alarm. What is still being tried goes on counting.
+    /// Dismisses an alarm. Items that are still being retried keep it raised.
     pub fn dismiss_undelivered(&self, key: &str) -> Result<(), StoreError> {
         let items = format!(
             "UPDATE outbox SET dismissed = 1 WHERE state IN ('refused', 'unknown', 'expired') AND NOT ({RETRIED})

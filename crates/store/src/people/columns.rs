@@ -1,4 +1,4 @@
-//! Which of a file's columns hold which of a person's fields.
+//! Decides which of a file's columns hold which of a person's fields, from their headings and cells.
 
 use indexmap::IndexMap;
 

@@ -1,4 +1,4 @@
-//! One row of a file, as a person.
+//! Reads one row of a file as a person.
 
 use std::sync::LazyLock;
 
@@ -35,7 +35,7 @@ impl<'a> PersonRow<'a> {
         cells.filter(move |(_, cell)| !is_blank(field, cell))
     }
 
-    /// Google parts the values of one cell with `:::`.
+    /// The best cell for a field. Google separates the values in one cell with `:::`, and the first is taken.
     pub fn take(&mut self, field: Field) -> Option<&'a str> {
         let (column, cell) = self.cells(field).next()?;
         self.taken.push(column.at);
@@ -51,7 +51,7 @@ impl<'a> PersonRow<'a> {
         }
     }
 
-    /// A PBX gives an extension that has no name its number for one, which is none.
+    /// The person's name. A PBX puts an unnamed extension's number there, which does not count.
     pub fn name(&mut self) -> Option<String> {
         let is_name = |cell: &&str| cell.contains(char::is_alphabetic);
         let first = self.take(Field::FirstName).filter(is_name);

@@ -1,4 +1,4 @@
-//! The directory as rows.
+//! Exports the directory as rows that import as the same people.
 
 use super::DirectorySheet;
 use tipring_site::Person;

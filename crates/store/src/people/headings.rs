@@ -1,4 +1,4 @@
-//! What a column holds, from the words of its heading in English, German, French or Spanish.
+//! Classifies a column by the words of its heading, in English, German, French or Spanish.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -31,7 +31,7 @@ enum Word {
     Address,
     Phone,
     Number,
-    /// Short for it, and by itself the heading of a count of rows.
+    /// "No." is short for "number", but alone it heads a count of rows.
     No,
     Work,
     Services,
@@ -169,7 +169,7 @@ pub(super) enum Kind {
     Never,
 }
 
-/// How far a heading alone tells what is below it.
+/// How sure the heading alone makes the column's meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Certainty {
     Sure,
@@ -259,7 +259,7 @@ impl Heading {
         self.has(Pbx)
     }
 
-    /// A PBX calls an extension by any of these.
+    /// Whether the heading is one of the other words that a PBX uses for an extension.
     pub fn may_be_extension(&self, in_pbx_export: bool) -> bool {
         self.is(&[Alias], &[]) || (in_pbx_export && self.is(&[Account, Number], &[]))
     }

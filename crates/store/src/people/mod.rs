@@ -1,4 +1,4 @@
-//! The directory's entries.
+//! Stores the staff directory.
 
 mod columns;
 mod entry;
@@ -65,7 +65,7 @@ impl Store {
         self.settings.rows(EVERYONE, [], person)
     }
 
-    /// The one in use, with its indexes, unless somebody has changed.
+    /// The indexed directory. It is cached until somebody in it changes.
     pub fn directory(&self) -> Result<Arc<Directory>, StoreError> {
         let people = self.people()?;
         let mut in_use = lock(&self.settings_cache.directory);

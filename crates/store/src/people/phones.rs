@@ -1,4 +1,4 @@
-//! The telephone numbers in a cell, as people type them and spreadsheets spoil them.
+//! Parses the phone numbers in a cell, as people type them and as spreadsheets reformat them.
 
 use std::sync::LazyLock;
 
@@ -52,7 +52,7 @@ pub(super) fn one_extension(cell: &str) -> Result<String, String> {
     }
 }
 
-/// Several may share a cell, each with a word for its kind.
+/// The numbers in a cell. There may be several, each with a word for its kind.
 pub(super) fn in_cell(cell: &str) -> Vec<Phone> {
     static BETWEEN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i):::|[;|\r\n]|, |\s(?:or|oder|ou|o|&)\s").expect("a valid pattern")

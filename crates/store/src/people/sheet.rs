@@ -1,4 +1,4 @@
-//! The people in a file, as a spreadsheet, an address book or a PBX saves them.
+//! Imports the staff directory from a file that a spreadsheet, an address book or a PBX has saved.
 
 use std::collections::HashMap;
 
@@ -63,7 +63,7 @@ impl DirectorySheet {
         })
     }
 
-    /// A row's person, with what the file has no column for kept from their entry.
+    /// Merges a row into a known person, who keeps each field that the file has no column for.
     pub fn merge_into(&self, row: Person, known: &Person) -> Person {
         let pick = |field, new: Option<String>, old: &Option<String>| match self.columns.has(field)
         {

@@ -1,4 +1,4 @@
-//! vCard 2.1, 3 and 4, laid out as a sheet with a row for each card.
+//! Reads vCard 2.1, 3 and 4 as a table with a row for each card.
 
 use std::collections::HashMap;
 
@@ -92,7 +92,7 @@ pub(super) fn table(text: &str) -> Result<Table> {
     })
 }
 
-/// Apple has a property of its own for this.
+/// Whether the card is a group. Apple has a property of its own for this.
 fn is_group(card: &VCard) -> bool {
     let mut kinds = card
         .entries
@@ -167,7 +167,7 @@ fn cells(card: &VCard) -> Vec<(String, String)> {
     cells
 }
 
-/// Version 2.1 writes them with no `TYPE=`.
+/// A number's or address's types. Version 2.1 writes them with no `TYPE=`.
 fn kinds(entry: &VCardEntry) -> impl Iterator<Item = String> {
     let all = entry.params.iter().filter_map(|param| match &param.name {
         VCardParameterName::Type => param.value.as_text().map(str::to_owned),

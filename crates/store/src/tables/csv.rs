@@ -1,4 +1,4 @@
-//! CSV that is safe to open in a spreadsheet.
+//! Writes CSV that is safe to open in a spreadsheet: no cell becomes a formula or loses digits.
 
 use csv::WriterBuilder;
 

@@ -1,4 +1,4 @@
-//! Dates and times of day, which a spreadsheet saves as its locale writes them.
+//! Parses dates and times of day in cells, which a spreadsheet saves as its locale writes them.
 
 use std::sync::LazyLock;
 
@@ -76,7 +76,7 @@ impl DateOrTime {
         }
     }
 
-    /// In capitals, which no cell's own key has.
+    /// The index key. It is in capitals, which no cell's own key has.
     pub fn key(self) -> String {
         match self {
             DateOrTime::Date(date, _) => format!("DATE {date}"),
@@ -99,7 +99,7 @@ impl DateOrTime {
 }
 
 impl DateOrder {
-    /// Tells that a column has a date in this order.
+    /// The index key that marks a column as having a date in this order. The variants' names are stored.
     pub fn key(self) -> String {
         format!("ORDER {self:?}")
     }

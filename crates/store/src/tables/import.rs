@@ -1,4 +1,4 @@
-//! Fills a table from a file's rows, and tells of the cells that a caller will not find.
+//! Imports a table from a file's rows, and warns of the cells that a look-up will not find.
 
 use anyhow::{Result, bail, ensure};
 
@@ -60,7 +60,7 @@ fn refused(error: anyhow::Error) -> StoreError {
     StoreError::Refused(error.to_string())
 }
 
-/// Those that have a heading. Nothing of worth may be in any other.
+/// The columns that have a heading. Data in any other is refused.
 fn columns(file: &Table) -> Result<Vec<Column>> {
     let (header, unit) = (&file.header, file.unit);
     let count = header.filled().count();

@@ -1,4 +1,4 @@
-//! The forms in which names and cells are compared.
+//! Index keys for tables: normalises names and cells, so that different spellings of a value match.
 
 use std::sync::LazyLock;
 
@@ -34,7 +34,7 @@ pub(super) enum Purpose {
 
 /// A cell, or a value that is looked up.
 pub(super) struct Cell {
-    /// All sure spellings of a value have the same one. Empty for a cell that matches nothing.
+    /// The same for every unambiguous spelling of a value. Empty for a cell that matches nothing.
     pub key: String,
     pub figure: Option<CellNumber>,
     pub date_or_time: Option<DateOrTime>,
@@ -145,12 +145,12 @@ impl Cell {
     }
 }
 
-/// No cell has it as its own key, since those are in lower case.
+/// Marks a column as using this decimal mark. No cell's own key can equal it, since those are in lower case.
 fn decimal_mark_key(mark: char) -> String {
     format!("DECIMAL{mark}")
 }
 
-/// Full-width forms, and the dashes that word processors put for a hyphen or a minus.
+/// Maps full-width forms, and the dashes that word processors put for a hyphen or a minus, to ASCII.
 fn to_ascii_forms(letter: char) -> char {
     match letter {
         '\u{ff01}'..='\u{ff5e}' => char::from((letter as u32 - 0xfee0) as u8),

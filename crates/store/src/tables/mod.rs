@@ -1,4 +1,4 @@
-//! Site tables. Names and cells are only ever bound values, so none of them can be read as SQL.
+//! The site's tables, which flows look up and write. Names and cells are only ever bound values, never SQL.
 
 pub(super) mod csv;
 mod date_time;
@@ -82,7 +82,7 @@ impl Table {
         pairs.iter().map(place).collect()
     }
 
-    /// Skips through each condition's index in turn, so the rarest value sets the pace.
+    /// Intersects the conditions' indexes by leapfrogging, so the rarest value sets the cost.
     fn matching(
         &self,
         db: &Connection,
@@ -149,7 +149,7 @@ impl Table {
         self.index(db, sql, row, cells)
     }
 
-    /// Empty cells are left out, so that a withheld number finds no row that lacks one.
+    /// Runs `sql` for each of a row's keys. Empty cells have none, so a withheld number finds no row that lacks one.
     fn index(
         &self,
         db: &Connection,
