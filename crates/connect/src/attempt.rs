@@ -58,12 +58,19 @@ impl Failure {
         Failure::new(cause, format!("timed out after {timeout_ms} ms"))
     }
 
+    /// The connection was replaced by one of another kind after it was chosen.
+    pub fn connection_replaced() -> Failure {
+        Failure::new(Cause::Busy, "the connection was replaced just then")
+    }
+
     /// A store error as a failure. `refused` is the cause if the store lacks what was asked for.
     pub fn of_store(error: StoreError, refused: Cause) -> Failure {
-        match error {
-            StoreError::Refused(why) => Failure::new(refused, why),
-            other => Failure::new(Cause::Busy, other.to_string()),
-        }
+        let cause = if error.is_refusal() {
+            refused
+        } else {
+            Cause::Busy
+        };
+        Failure::new(cause, error.to_string())
     }
 
     /// An HTTP status other than success.
@@ -158,7 +165,7 @@ pub(super) struct Attempt {
     deadline: Instant,
     store: Store,
     run: String,
-    journal: WriteRecord,
+    record: WriteRecord,
     writing: OnceLock<i64>,
 }
 
@@ -167,7 +174,7 @@ impl Attempt {
         connect: &Connect,
         call: &str,
         key: String,
-        journal: WriteRecord,
+        record: WriteRecord,
         timeout_ms: u64,
     ) -> Attempt {
         // A little early, so that the failure with its cause reaches a waiting call in time.
@@ -180,13 +187,13 @@ impl Attempt {
             deadline: Instant::now() + limit,
             store: connect.store.clone(),
             run: connect.shared.run.clone(),
-            journal,
+            record,
             writing: OnceLock::new(),
         }
     }
 
     pub fn is_blocking(&self) -> bool {
-        matches!(self.journal, WriteRecord::Blocking(_))
+        matches!(self.record, WriteRecord::Blocking(_))
     }
 
     /// The row that records this attempt's write, once one has begun.
@@ -197,7 +204,7 @@ impl Attempt {
     /// Call just before sending what must not be repeated.
     pub async fn begin_write(&self) -> Result<(), Failure> {
         let run = self.run.clone();
-        match &self.journal {
+        match &self.record {
             WriteRecord::Probe => {}
             &WriteRecord::Stored(id) => {
                 let begun = self.store.run(move |store| store.begin_sending(id, &run));

@@ -122,7 +122,7 @@ impl Connect {
             Service::Slack => notice.for_slack(),
             Service::Teams => notice.for_teams(),
             Service::Webhook => notice.for_webhook(attempt),
-            _ => return Err(super::dispatch::changed_meanwhile()),
+            _ => return Err(Failure::connection_replaced()),
         };
         let request = PreparedRequest::post(webhook.0.clone(), escape::JSON, body.to_string());
         let reply = self

@@ -3,6 +3,7 @@
 mod attempt;
 mod chat_notice;
 mod circuit_breaker;
+mod connection_checks;
 mod dispatch;
 mod escape;
 mod flow_checks;
@@ -27,7 +28,7 @@ use tokio::sync::{Notify, oneshot, watch};
 
 use attempt::{Attempt, Cause, Failure, WriteRecord};
 pub use circuit_breaker::FAIL_FAST;
-pub use dispatch::{check_secret, check_service, secret_name};
+pub use connection_checks::{check_secret, check_service, secret_name};
 pub use flow_checks::{check_mailbox, check_request, routing_fault};
 pub use http::MAX_REPLY_BYTES;
 use outgoing::OutgoingItem;
@@ -41,6 +42,13 @@ use tipring_store::{SendOutcome, Store, StoreError};
 pub enum ConnectError {
     #[error("{0}")]
     Invalid(String),
+    /// A fault in one `field` of a connection. `message` names no flag, for the pages.
+    #[error("{command_line_text}")]
+    Field {
+        field: &'static str,
+        message: String,
+        command_line_text: String,
+    },
     #[error("{0}")]
     Failed(String),
     #[error(transparent)]
@@ -49,6 +57,14 @@ pub enum ConnectError {
 
 fn invalid(why: impl Into<String>) -> ConnectError {
     ConnectError::Invalid(why.into())
+}
+
+fn invalid_field(field: &'static str, message: &str, command_line_text: &str) -> ConnectError {
+    ConnectError::Field {
+        field,
+        message: message.to_owned(),
+        command_line_text: command_line_text.to_owned(),
+    }
 }
 
 /// Sends all of a site's outgoing traffic. A clone is cheap, and shares its MCP sessions and circuit breaker.
@@ -136,8 +152,8 @@ impl Connect {
             Err(error) => return Failure::from(error).into_reply(),
         };
         let key = random_key();
-        let journal = WriteRecord::Blocking(item.row(call_id, key.clone()));
-        let attempt = Attempt::new(self, call_id, key, journal, timeout_ms);
+        let record = WriteRecord::Blocking(item.row(call_id, key.clone()));
+        let attempt = Attempt::new(self, call_id, key, record, timeout_ms);
         let (send, receive) = oneshot::channel();
         // In a task of its own, so that a write runs to its end even if the caller hangs up.
         tokio::spawn(self.clone().deliver_and_record(item, attempt, send));

@@ -14,7 +14,7 @@ use lettre::transport::smtp::{self, SMTP_PORT, SUBMISSION_PORT, SUBMISSIONS_PORT
 use serde::{Deserialize, Serialize};
 
 use super::attempt::{Attempt, Cause, Failure, root_cause};
-use super::{ConnectError, escape, invalid, urls};
+use super::{ConnectError, escape, invalid, invalid_field, urls};
 use tipring_flow::effect::EffectResult;
 use tipring_flow::{Rendered, Taint};
 use tipring_signal::{g711, wav};
@@ -138,14 +138,14 @@ impl Mail {
         secret: &Secret,
     ) -> Result<EffectResult, Failure> {
         let message = self.message(attempt, smtp)?;
-        let barred = |failure: Failure| match failure.cause {
+        let login_refused = |failure: Failure| match failure.cause {
             Cause::Refused => Failure {
                 cause: Cause::LoginRefused,
                 ..failure
             },
             _ => failure,
         };
-        let mut session = open(attempt, smtp, secret).await.map_err(barred)?;
+        let mut session = open(attempt, smtp, secret).await.map_err(login_refused)?;
         attempt.begin_write().await?;
         let bytes = message.formatted();
         let sent = attempt.within(Cause::NoReply, session.send(message.envelope(), &bytes));
@@ -156,8 +156,8 @@ impl Mail {
 }
 
 fn sender(smtp: &Smtp) -> Result<Mailbox, ConnectError> {
-    let not_one = |_| invalid(format!("--from `{}` is not an email address", smtp.from));
-    smtp.from.parse().map_err(not_one)
+    let why = format!("`{}` is not an email address", smtp.from);
+    (smtp.from.parse()).map_err(|_| invalid_field("from", &why, &format!("--from {why}")))
 }
 
 /// TLS is required, unless the host is this machine or the site has said otherwise.
@@ -191,7 +191,9 @@ fn tls(smtp: &Smtp) -> Result<TlsParameters, ConnectError> {
 pub(super) fn check(smtp: &Smtp) -> Result<(), ConnectError> {
     let is_address = smtp.host.parse::<std::net::IpAddr>().is_ok();
     if !is_address && url::Host::parse(&smtp.host).is_err() {
-        return Err(invalid(
+        return Err(invalid_field(
+            "host",
+            "the server is a bare name or address, with its port given apart",
             "--host is a bare name or address; give the port with --port",
         ));
     }

@@ -35,13 +35,13 @@ fn refused_wait_ms(earlier_attempts: u32) -> i64 {
 }
 
 /// Doubles with each failure. `jitter`, from 0 to 1, takes off up to a quarter.
-fn back_off_ms(earlier_attempts: u32, jitter: f64) -> i64 {
+fn backoff_ms(earlier_attempts: u32, jitter: f64) -> i64 {
     let full_ms = (FIRST_WAIT_MS << earlier_attempts.min(20)).min(MAX_WAIT_MS);
     full_ms - (full_ms as f64 * jitter / 4.0) as i64
 }
 
 fn send_outcome(cause: Cause, wrote: bool, due: &DueOutboxItem) -> SendOutcome {
-    let wait_ms = back_off_ms(due.attempts, rand::random());
+    let wait_ms = backoff_ms(due.attempts, rand::random());
     match cause {
         Cause::NoReply if wrote => SendOutcome::Unknown,
         Cause::NoReply | Cause::Busy => SendOutcome::RetryLater { wait_ms },
@@ -120,11 +120,11 @@ impl Connect {
     async fn send(self, due: DueOutboxItem) -> bool {
         let changes = self.shared.changed.subscribe();
         let id = due.id;
-        let Some((fate, setback)) = self.try_item(&due).await else {
+        let Some((outcome, error_info)) = self.try_item(&due).await else {
             return false;
         };
         if matches!(
-            fate,
+            outcome,
             SendOutcome::Refused
                 | SendOutcome::RefusedForNow { .. }
                 | SendOutcome::LaneRefused { .. }
@@ -133,9 +133,9 @@ impl Connect {
             tracing::warn!("outbox item {id} needs attention; see `tipring outbox show {id}`");
         }
         let settle = move |store: &Store| {
-            let why = setback.as_ref().map(|it| (&*it.note, &*it.cause));
-            let refused_by = setback.as_ref().and_then(|it| it.mail_digest.as_deref());
-            store.record_attempt(id, fate, why, refused_by)
+            let why = error_info.as_ref().map(|it| (&*it.note, &*it.cause));
+            let refused_by = error_info.as_ref().and_then(|it| it.mail_digest.as_deref());
+            store.record_attempt(id, outcome, why, refused_by)
         };
         while let Err(error) = self.store.run(settle.clone()).await {
             tracing::warn!("cannot record what came of outbox item {id}: {error}");
@@ -161,16 +161,16 @@ impl Connect {
         let (item, mail_digest) = match self.store.run(load).await {
             Ok(loaded) => loaded,
             Err(Failure { cause, why, .. }) => {
-                let setback = AttemptError {
+                let error_info = AttemptError {
                     note: why.clone(),
                     cause: why,
                     mail_digest: None,
                 };
-                return Some((send_outcome(cause, false, due), Some(setback)));
+                return Some((send_outcome(cause, false, due), Some(error_info)));
             }
         };
-        let (key, journal) = (due.key.clone(), WriteRecord::Stored(id));
-        let mut attempt = Attempt::new(self, &due.call, key, journal, item.timeout_ms);
+        let (key, record) = (due.key.clone(), WriteRecord::Stored(id));
+        let mut attempt = Attempt::new(self, &due.call, key, record, item.timeout_ms);
         attempt.posted = jiff::Timestamp::from_millisecond(due.posted_ms).unwrap_or(attempt.posted);
         let Err(failure) = self.deliver(&item, &attempt).await else {
             return Some((SendOutcome::Sent, None));
@@ -189,8 +189,8 @@ impl Connect {
         {
             return None;
         }
-        let fate = send_outcome(failure.cause, wrote, due);
-        let note = match fate {
+        let outcome = send_outcome(failure.cause, wrote, due);
+        let note = match outcome {
             SendOutcome::Unknown => failure.unknown_note(),
             _ if item.holds_secret => failure.why.clone(),
             _ => failure.reason_with_body(),
@@ -201,7 +201,7 @@ impl Connect {
             _ => failure.why,
         };
         Some((
-            fate,
+            outcome,
             Some(AttemptError {
                 note,
                 cause,
@@ -217,8 +217,8 @@ mod tests {
 
     #[test]
     fn waits_double_up_to_ten_minutes() {
-        let waits = [0, 1, 2, 8, 9, u32::MAX].map(|attempts| back_off_ms(attempts, 0.0) / 1000);
+        let waits = [0, 1, 2, 8, 9, u32::MAX].map(|attempts| backoff_ms(attempts, 0.0) / 1000);
         assert_eq!(waits, [2, 4, 8, 512, 600, 600]);
-        assert_eq!(back_off_ms(1, 1.0), 3000);
+        assert_eq!(backoff_ms(1, 1.0), 3000);
     }
 }

@@ -41,7 +41,7 @@ pub(super) enum Content {
 }
 
 impl Content {
-    pub fn kind(&self) -> &'static str {
+    fn kind(&self) -> &'static str {
         match self {
             Content::Request(_) => "request",
             Content::Tool { .. } => "tool",

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::attempt::{Attempt, Cause, Failure, WriteRecord};
 use super::outgoing::OutgoingItem;
 use super::request::PreparedRequest;
-use super::{Connect, ConnectError, invalid, mail, random_key, sms};
+use super::{Connect, ConnectError, invalid_field, mail, random_key, sms};
 use tipring_flow::Rendered;
 use tipring_flow::effect::Outgoing;
 use tipring_store::{Secret, Service};
@@ -73,9 +73,7 @@ impl Connect {
                 let tools: Vec<&str> = session.tools.iter().map(|tool| &*tool.name).collect();
                 Ok(format!("tools: {}", tools.join(", ")))
             }
-            Service::Sms(_) => {
-                Err(invalid("a gateway is tested with a text; give --to NUMBER").into())
-            }
+
             _ => Ok("the secret can be read; there is no server to try".into()),
         }
     }
@@ -93,6 +91,13 @@ fn message(
             fields: Value::Object(Default::default()),
             via,
         },
+        (Service::Sms(_), None) => {
+            return Err(invalid_field(
+                "to",
+                "a gateway is tested with a text; give a number",
+                "a gateway is tested with a text; give --to NUMBER",
+            ));
+        }
         (_, None) => return Ok(None),
         (Service::Email(_), Some(to)) => Outgoing::Email {
             to: vec![Rendered::fixed(to)],
@@ -107,6 +112,12 @@ fn message(
             to_caller: false,
             via,
         },
-        _ => return Err(invalid("--to is only for email and texts")),
+        _ => {
+            return Err(invalid_field(
+                "to",
+                "only email and texts have a recipient",
+                "--to is only for email and texts",
+            ));
+        }
     }))
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attempt::{Attempt, Cause, Failure};
 use super::request::{PreparedRequest, form};
-use super::{Connect, ConnectError, dispatch, escape, invalid, urls};
+use super::{Connect, ConnectError, escape, invalid, invalid_field, urls};
 use tipring_flow::effect::EffectResult;
 use tipring_flow::{Taint, Template, Var, Vars, text_of};
 use tipring_signal::Country;
@@ -203,7 +203,11 @@ pub(super) fn check(gateway: &Gateway) -> Result<String, ConnectError> {
         .iter()
         .any(|it| !reads.iter().any(|read| read == it))
     {
-        return Err(invalid("--url or --body must use {{ to }} and {{ text }}"));
+        return Err(invalid_field(
+            "url",
+            "the address or the body must use {{ to }} and {{ text }}",
+            "--url or --body must use {{ to }} and {{ text }}",
+        ));
     }
     let sample = Sms::new("1", None, "text", false)?;
     Ok(sample
@@ -227,7 +231,7 @@ impl Connect {
                 sms.for_gateway(gateway, &attempt.key, secret)?,
                 gateway.auth.clone(),
             ),
-            _ => return Err(dispatch::changed_meanwhile()),
+            _ => return Err(Failure::connection_replaced()),
         };
         let sent = self.send_http(attempt, &request, &auth, secret).await;
         // What a gateway says is stored, unless it repeats the text or a code from it.

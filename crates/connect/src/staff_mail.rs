@@ -30,7 +30,8 @@ impl StaffMail {
         let settings: HashMap<String, Value> = store.settings()?.into_iter().collect();
         let setting = |key: &str| Some(settings.get(key)?.as_str()?.to_owned());
         let own = match notice.person.map(|id| store.person(id)) {
-            Some(Err(StoreError::Refused(_))) | None => None,
+            None => None,
+            Some(Err(error)) if error.is_refusal() => None,
             Some(person) => person?.email,
         };
         let desk = setting("staff.email");
@@ -74,13 +75,13 @@ impl StaffMail {
 pub(super) fn current_staff_mail(store: &Store, id: i64) -> Result<OutgoingItem, Failure> {
     let unreadable = |error| Failure::of_store(error, Cause::Refused);
     let notice = store.notice(id).map_err(unreadable)?.notice;
-    let letter = StaffMail::of(store, &notice).map_err(unreadable)?;
+    let staff_mail = StaffMail::of(store, &notice).map_err(unreadable)?;
     let why = "there is no longer an address or an email connection for it";
-    let letter = letter.ok_or_else(|| Failure::new(Cause::NoConnection, why))?;
-    let mut item = letter.item()?;
+    let staff_mail = staff_mail.ok_or_else(|| Failure::new(Cause::NoConnection, why))?;
+    let mut item = staff_mail.item()?;
     let shown = item.row("", String::new()).shown;
     store.readdress_mail(id, &shown).map_err(unreadable)?;
-    if let (Content::Email(mail), Some(message)) = (&mut item.content, letter.sound) {
+    if let (Content::Email(mail), Some(message)) = (&mut item.content, staff_mail.sound) {
         mail.attach(&store.message_audio(message).map_err(unreadable)?);
     }
     Ok(item)
@@ -90,23 +91,23 @@ impl Connect {
     /// Stores the notice and puts its mail in the outbox, and returns once both are on the disk.
     pub async fn post_staff_mail(
         &self,
-        told: NoticeStatus,
-        letter: &StaffMail,
+        status: NoticeStatus,
+        staff_mail: &StaffMail,
     ) -> Result<NoticeStatus, ConnectError> {
-        let call = told.notice.call.as_deref().unwrap_or_default();
-        let row = letter.item()?.row(call, random_key());
+        let call = status.notice.call.as_deref().unwrap_or_default();
+        let row = staff_mail.item()?.row(call, random_key());
         let shared = self.shared.clone();
         let post = move |store: &Store| {
-            let added = store.save_notice(&told, Some(&row));
+            let added = store.save_notice(&status, Some(&row));
             added.inspect(|_| shared.posted.notify_one())
         };
         Ok(self.store.run(post).await?)
     }
 
     /// Tries once, now, and stores nothing.
-    pub async fn send_staff_mail(&self, letter: &StaffMail) -> Result<(), ConnectError> {
+    pub async fn send_staff_mail(&self, staff_mail: &StaffMail) -> Result<(), ConnectError> {
         let attempt = Attempt::new(self, "", random_key(), WriteRecord::Probe, TIMEOUT_MS);
-        let sent = self.deliver(&letter.item()?, &attempt).await;
+        let sent = self.deliver(&staff_mail.item()?, &attempt).await;
         sent.map(drop)
             .map_err(|failure| ConnectError::Failed(failure.reason_with_body()))
     }

@@ -23,34 +23,25 @@ impl Store {
         limit_ms: u64,
     ) -> Result<i64, StoreError> {
         let expires_ms = self.timer_ms()?.saturating_add_unsigned(limit_ms);
-        self.calls.write(|transaction| {
-            transaction.execute(
-                "INSERT INTO approvals (call, question, expires_ms) VALUES (?, ?, ?)",
-                (call_id, question, expires_ms),
-            )?;
-            Ok(transaction.last_insert_rowid())
-        })
+        let sql = "INSERT INTO approvals (call, question, expires_ms) VALUES (?, ?, ?)";
+        self.calls
+            .write(|db| db.prepare(sql)?.insert((call_id, question, expires_ms)))
     }
 
     /// Removes a question whose call no longer waits.
     pub fn withdraw_approval(&self, id: i64) -> Result<(), StoreError> {
         let sql = "DELETE FROM approvals WHERE id = ?";
-        self.calls
-            .write(|transaction| transaction.execute(sql, [id]).map(drop))
+        self.calls.execute(sql, [id]).map(drop)
     }
 
     /// The questions whose time has not run out, oldest first. A daemon that was killed may have left some.
     pub fn approvals(&self) -> Result<Vec<Approval>, StoreError> {
         let sql = "SELECT id, call, question, (expires_ms - ?1) / 1000 FROM approvals
                    WHERE expires_ms > ?1 ORDER BY id";
-        self.calls.rows(sql, [self.timer_ms()?], |row| {
-            let (id, call, question, seconds_left) = row.try_into()?;
-            Ok(Approval {
-                id,
-                call,
-                question,
-                seconds_left,
-            })
-        })
+        self.calls.rows(
+            sql,
+            [self.timer_ms()?],
+            from_row!(Approval: id, call, question, seconds_left),
+        )
     }
 }

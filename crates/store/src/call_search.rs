@@ -98,7 +98,7 @@ impl Store {
         let (mut first, mut last) = (0, i64::MAX);
         if filter.from.or(filter.to).is_some() {
             let sql = "SELECT ifnull(min(first), 1), ifnull(max(last), 0) FROM call_counts WHERE day BETWEEN ? AND ?";
-            (first, last) = self.calls.rows(sql, [&from, &to], |row| row.try_into())?[0];
+            (first, last) = self.calls.tuples(sql, [&from, &to])?[0];
         }
         last = last.min(filter.before.map_or(i64::MAX, |serial| serial - 1));
         // The numbering plan is read only for a search that is a number.
@@ -128,7 +128,7 @@ impl Store {
         loop {
             let limit = PAGE.min(most - found.len());
             let values = (&wanted, first, last, &from, &to, limit as u32);
-            let page: Vec<i64> = self.calls.rows(&sql, values, |row| row.get(0))?;
+            let page: Vec<i64> = self.calls.column(&sql, values)?;
             found.extend(&page);
             match page.get(PAGE - 1) {
                 Some(oldest) => last = oldest - 1,
@@ -170,7 +170,7 @@ impl Store {
             from,
             to,
         );
-        let mut rows: Vec<(i64, String)> = self.calls.rows(sql, values, |row| row.try_into())?;
+        let mut rows: Vec<(i64, String)> = self.calls.tuples(sql, values)?;
         rows.retain(|(_, callback)| {
             number.is_same_as(callback) || digits(callback).ends_with(&sought)
         });
@@ -183,14 +183,10 @@ impl Store {
         to: Option<Date>,
     ) -> Result<Vec<CallCount>, StoreError> {
         let sql = "SELECT day, hour, outcome, calls FROM call_counts WHERE day BETWEEN ? AND ?";
-        self.calls.rows(sql, days(from, to), |row| {
-            let (day, hour, outcome, calls) = row.try_into()?;
-            Ok(CallCount {
-                day,
-                hour,
-                outcome,
-                calls,
-            })
-        })
+        self.calls.rows(
+            sql,
+            days(from, to),
+            from_row!(CallCount: day, hour, outcome, calls),
+        )
     }
 }

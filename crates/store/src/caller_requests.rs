@@ -46,8 +46,7 @@ impl Store {
     ) -> Result<(), StoreError> {
         let sql = "INSERT INTO requests (call, request) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET request = ?2";
         let request = request.map(super::to_json).transpose()?;
-        self.calls
-            .write(|db| db.execute(sql, (call, request)).map(drop))
+        self.calls.execute(sql, (call, request)).map(drop)
     }
 
     /// The calls for which [`Store::close_call`] has not run, each with its request.

@@ -12,14 +12,8 @@ impl Store {
     /// The latest first.
     pub fn listed_callers(&self) -> Result<Vec<ListedCaller>, StoreError> {
         let sql = "SELECT number, blocked, note FROM callers ORDER BY rowid DESC";
-        self.settings.rows(sql, [], |row| {
-            let (number, blocked, note) = row.try_into()?;
-            Ok(ListedCaller {
-                number,
-                blocked,
-                note,
-            })
-        })
+        self.settings
+            .rows(sql, [], from_row!(ListedCaller: number, blocked, note))
     }
 
     /// Takes each number off the lists, however it was spelled, and puts any entry in its place.

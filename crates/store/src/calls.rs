@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Store, StoreError, unmatched};
+use super::{Store, StoreError, advised, unmatched};
 
 /// What is known of a call from its start.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -32,28 +32,19 @@ impl Store {
     /// Adds a call, or brings its record up to date.
     pub fn log_call(&self, head: &CallHeader, record: &str) -> Result<(), StoreError> {
         let sql = "INSERT INTO calls VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (id) DO UPDATE SET record = ?8";
-        let CallHeader {
-            id,
-            began,
-            line,
-            flow,
-            flow_version,
-            caller,
-            caller_name,
-        } = head;
+        let values = (
+            &head.id,
+            &head.began,
+            &head.line,
+            &head.flow,
+            head.flow_version,
+            &head.caller,
+            &head.caller_name,
+            record,
+        );
         self.calls.write(|transaction| {
-            let values = (
-                id,
-                began,
-                line,
-                flow,
-                flow_version,
-                caller,
-                caller_name,
-                record,
-            );
             transaction.prepare_cached(sql)?.execute(values)?;
-            unmatched::record_unmatched(transaction, id)
+            unmatched::record_unmatched(transaction, &head.id)
         })
     }
 
@@ -65,19 +56,16 @@ impl Store {
     /// The serial number after which there are `count` calls.
     pub fn serial_before_last(&self, count: u32) -> Result<i64, StoreError> {
         let sql = "SELECT serial FROM calls ORDER BY serial DESC LIMIT 1 OFFSET ?";
-        Ok(self
-            .calls
-            .rows(sql, [count], |row| row.get(0))?
-            .pop()
-            .unwrap_or(0))
+        Ok(self.calls.value(sql, [count])?.unwrap_or(0))
     }
 
     pub fn call(&self, id: &str) -> Result<LoggedCall, StoreError> {
         let found = self.select_calls("id = ?", id)?.pop();
         found.ok_or_else(|| {
-            StoreError::Refused(format!(
-                "no call has the id `{id}`; `tipring calls list` shows the log"
-            ))
+            advised(
+                format!("no call has the id `{id}`"),
+                "`tipring calls list` shows the log",
+            )
         })
     }
 
@@ -89,7 +77,7 @@ impl Store {
 
     /// The ids of the messages that a call left, and whether it was recorded.
     pub fn left_by_call(&self, id: &str) -> Result<(Vec<i64>, bool), StoreError> {
-        let ids = |sql| self.calls.rows(sql, [id], |row| row.get(0));
+        let ids = |sql| self.calls.column(sql, [id]);
         Ok((
             ids("SELECT id FROM messages WHERE call = ?")?,
             !ids("SELECT part FROM recordings WHERE call = ? LIMIT 1")?.is_empty(),
@@ -102,24 +90,10 @@ impl Store {
         value: impl rusqlite::ToSql,
     ) -> Result<Vec<LoggedCall>, StoreError> {
         let sql = format!(
-            "SELECT serial, id, began, line, flow, flow_version, caller, caller_name, record FROM calls WHERE {condition}"
+            "SELECT id, began, line, flow, flow_version, caller, caller_name, serial, record FROM calls WHERE {condition}"
         );
         self.calls.rows(&sql, [value], |row| {
-            let (serial, id, began, line, flow, flow_version, caller, caller_name, record) =
-                row.try_into()?;
-            Ok(LoggedCall {
-                serial,
-                head: CallHeader {
-                    id,
-                    began,
-                    line,
-                    flow,
-                    flow_version,
-                    caller,
-                    caller_name,
-                },
-                record,
-            })
+            Ok(LoggedCall { head: from_row!(CallHeader: id, began, line, flow, flow_version, caller, caller_name)(row)?, serial: row.get("serial")?, record: row.get("record")?, })
         })
     }
 }

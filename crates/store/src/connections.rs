@@ -7,7 +7,7 @@ use clap::{Args, Subcommand, ValueEnum};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Store, StoreError, from_json, to_json};
+use super::{Store, StoreError, advised, from_json, to_json};
 use tipring_flow::MASK;
 
 const MAX_NAME_BYTES: usize = 64;
@@ -159,7 +159,7 @@ impl Store {
     /// Every connection, by name. It needs no key.
     pub fn connections(&self) -> Result<Vec<Connection>, StoreError> {
         let sql = "SELECT name, service FROM connections ORDER BY name";
-        let rows: Vec<(String, String)> = self.settings.rows(sql, [], |row| row.try_into())?;
+        let rows: Vec<(String, String)> = self.settings.tuples(sql, [])?;
         let read = |(name, service): (String, String)| {
             let service = from_json(service.as_bytes())?;
             Ok(Connection { name, service })
@@ -177,8 +177,7 @@ impl Store {
     /// One connection, with its secret unsealed.
     pub fn connection(&self, name: &str) -> Result<(Service, Secret), StoreError> {
         let sql = "SELECT service, secret FROM connections WHERE name = ?";
-        let mut rows: Vec<(String, Option<Vec<u8>>)> =
-            self.settings.rows(sql, [name], |row| row.try_into())?;
+        let mut rows: Vec<(String, Option<Vec<u8>>)> = self.settings.tuples(sql, [name])?;
         let (service, sealed) = rows.pop().ok_or_else(|| no_connection(name))?;
         let secret = sealed.map(|sealed| self.unseal(&sealed)).transpose()?;
         let secret = String::from_utf8_lossy(&secret.unwrap_or_default()).into_owned();
@@ -200,20 +199,15 @@ impl Store {
         }
         let sealed = (!secret.0.is_empty()).then(|| self.seal(secret.0.as_bytes()));
         let row = (name, to_json(service)?, sealed.transpose()?);
-        self.settings.write(|transaction| {
-            transaction
-                .execute("REPLACE INTO connections VALUES (?, ?, ?)", row)
-                .map(drop)
-        })
+        self.settings
+            .execute("REPLACE INTO connections VALUES (?, ?, ?)", row)
+            .map(drop)
     }
 
     /// Erases a connection and its secret.
     pub fn remove_connection(&self, name: &str) -> Result<(), StoreError> {
         let sql = "DELETE FROM connections WHERE name = ?";
-        match self
-            .settings
-            .write(|transaction| transaction.execute(sql, [name]))?
-        {
+        match self.settings.execute(sql, [name])? {
             0 => Err(no_connection(name)),
             _ => Ok(()),
         }
@@ -221,7 +215,8 @@ impl Store {
 }
 
 fn no_connection(name: &str) -> StoreError {
-    StoreError::Refused(format!(
-        "there is no connection `{name}`; add it with `tipring connections add`"
-    ))
+    advised(
+        format!("there is no connection `{name}`"),
+        "add it with `tipring connections add`",
+    )
 }

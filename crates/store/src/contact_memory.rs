@@ -34,8 +34,7 @@ impl Store {
     pub fn contact_memory(&self, number: &str) -> Result<Vec<(String, Var)>, StoreError> {
         let number = &self.remembered_as(number)?;
         let sql = "SELECT name, taint, value FROM contact_memory WHERE number = ? ORDER BY name";
-        let rows: Vec<(String, String, Vec<u8>)> =
-            self.calls.rows(sql, [number], |row| row.try_into())?;
+        let rows: Vec<(String, String, Vec<u8>)> = self.calls.tuples(sql, [number])?;
         let read = |(name, taint, mut value): (String, String, Vec<u8>)| {
             let taint: Taint = from_json(taint.as_bytes())?;
             if taint.secret {
@@ -96,7 +95,7 @@ impl Store {
         store.copy_memory_from_origin(number)?;
         let sql = "SELECT * FROM contact_memory WHERE number = ?";
         let rows: Vec<(String, String, String, Vec<u8>, i64)> =
-            store.calls.rows(sql, [number], |row| row.try_into())?;
+            store.calls.tuples(sql, [number])?;
         self.calls.write(|transaction| {
             let mut insert =
                 transaction.prepare("INSERT INTO contact_memory VALUES (?, ?, ?, ?, ?)")?;

@@ -7,10 +7,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rusqlite::backup::{Backup, StepResult};
+use rusqlite::types::FromSql;
 use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior, ffi};
 
 use super::recovery::{self, Recovery};
-use super::{StoreError, lock};
+use super::{StoreError, io_error, lock};
 
 const MEMORY: &str = ":memory:";
 /// Saving a message must outwait any other writer, even on a slow card.
@@ -79,8 +80,8 @@ impl Database {
             .filter(|_| self.path.as_os_str() != MEMORY)
     }
 
-    pub fn recovery(&self, guard: Recovery) {
-        let _guarded_already = self.recovery.set(guard);
+    pub fn enable_recovery(&self, recovery: Recovery) {
+        let _guarded_already = self.recovery.set(recovery);
     }
 
     /// The same data on a connection of its own, for slow work that must hold nothing else up.
@@ -132,8 +133,8 @@ impl Database {
         if let Ok(mut slot) = self.connection.try_lock() {
             return self.with_slot(&mut slot, work);
         }
-        if let Some(spare) = lock(&self.reader).as_mut() {
-            return work(spare).map_err(|cause| self.error(cause));
+        if let Some(reader) = lock(&self.reader).as_mut() {
+            return work(reader).map_err(|cause| self.error(cause));
         }
         self.with(work)
     }
@@ -161,12 +162,12 @@ impl Database {
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let result = work(&transaction)?;
             transaction.commit()?;
-            if let Some(guard) = self
+            if let Some(recovery) = self
                 .recovery
                 .get()
                 .filter(|_| connection.total_changes() > before)
             {
-                guard.report_write(&self.path);
+                recovery.report_write(&self.path);
             }
             Ok(result)
         })
@@ -186,6 +187,33 @@ impl Database {
         })
     }
 
+    /// Runs one statement in a transaction of its own, and gives the number of rows that it changed.
+    pub fn execute(&self, sql: &str, params: impl Params) -> Result<usize, StoreError> {
+        self.write(|transaction| transaction.execute(sql, params))
+    }
+
+    /// Each row as a tuple of all its columns.
+    pub fn tuples<T>(&self, sql: &str, params: impl Params) -> Result<Vec<T>, StoreError>
+    where
+        T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
+    {
+        self.rows(sql, params, |row| row.try_into())
+    }
+
+    /// The first column of each row.
+    pub fn column<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>, StoreError> {
+        self.rows(sql, params, |row| row.get(0))
+    }
+
+    /// The first column of a query that has one row or none.
+    pub fn value<T: FromSql>(
+        &self,
+        sql: &str,
+        params: impl Params,
+    ) -> Result<Option<T>, StoreError> {
+        Ok(self.column(sql, params)?.pop())
+    }
+
     /// Lets `edit` change a copy in memory, which then replaces the file's contents in one transaction.
     /// False, with nothing changed, if anyone else has written meanwhile.
     pub fn edit_copy<E: From<StoreError>>(
@@ -194,16 +222,16 @@ impl Database {
         edit: impl FnOnce() -> Result<(), E>,
     ) -> Result<bool, E> {
         let (watcher, mut to) = (self.connect()?, self.connect()?);
-        let edition =
+        let revision =
             || watcher.pragma_query_value(None, "data_version", |row| row.get::<_, i64>(0));
-        let before = edition().map_err(|cause| self.error(cause))?;
+        let before = revision().map_err(|cause| self.error(cause))?;
         self.read(|from| Ok(draft.with(|to| copy(from, to))))??;
         edit()?;
         let replace = |from: &Connection, to: &mut Connection| {
             let backup = Backup::new(from, to)?;
             // A step of no pages takes the write lock, and dropping the backup rolls back.
             Ok(backup.step(0)? == StepResult::More
-                && edition()? == before
+                && revision()? == before
                 && backup.step(-1)? == StepResult::Done)
         };
         // On a connection of its own, so that the others see a new `data_version`.
@@ -280,15 +308,15 @@ impl Database {
     }
 
     fn repair(&self, slot: &mut Option<Connection>, error: &StoreError) {
-        let Some(guard) = self.recovery.get() else {
+        let Some(recovery) = self.recovery.get() else {
             return;
         };
         let StoreError::Damaged(_) = error else {
-            return guard.report_error(&self.path, error);
+            return recovery.report_error(&self.path, error);
         };
         *lock(&self.reader) = None;
         *slot = None;
-        match guard.set_aside(&self.path, self.good_copy()) {
+        match recovery.set_aside(&self.path, self.good_copy()) {
             Ok(kept) => {
                 let _tried_again_later = self.connect().and_then(|fresh| {
                     if self.snapshot.is_none() {
@@ -297,13 +325,7 @@ impl Database {
                     self.install(slot, fresh)
                 });
             }
-            Err(cause) => guard.report_error(
-                &self.path,
-                &StoreError::Folder {
-                    path: self.path.clone(),
-                    cause,
-                },
-            ),
+            Err(cause) => recovery.report_error(&self.path, &io_error(&self.path, cause)),
         }
     }
 
@@ -321,10 +343,7 @@ impl Database {
                 .create(true)
                 .mode(0o600)
                 .open(&self.path);
-            made.map_err(|cause| StoreError::Folder {
-                path: self.path.clone(),
-                cause,
-            })?;
+            made.map_err(|cause| io_error(&self.path, cause))?;
         }
         let mut connection = Connection::open(&self.path).map_err(|cause| self.error(cause))?;
         match self

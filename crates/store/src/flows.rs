@@ -8,7 +8,7 @@ use rusqlite::{Connection, OptionalExtension, Row, Transaction};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::{Store, StoreError, knowledge, lock};
+use super::{Store, StoreError, advised, knowledge, lock};
 use crate::{FlowDraft, KnowledgeFiles};
 use tipring_flow::Flow;
 
@@ -28,18 +28,14 @@ pub struct SavedFlow {
 }
 
 fn saved_flow(row: &Row) -> rusqlite::Result<SavedFlow> {
-    Ok(SavedFlow {
-        id: row.get(0)?,
-        name: row.get(1)?,
-        version: row.get(2)?,
-        saved_at: row.get(3)?,
-    })
+    from_row!(SavedFlow: id, name, version, saved_at)(row)
 }
 
 fn no_flow(name: &str) -> StoreError {
-    StoreError::Refused(format!(
-        "no flow is called `{name}`; `tipring flow list` shows those that are saved"
-    ))
+    advised(
+        format!("no flow is called `{name}`"),
+        "`tipring flow list` shows those that are saved",
+    )
 }
 
 fn check_name(name: &str) -> Result<(), StoreError> {
@@ -317,9 +313,7 @@ impl Store {
     /// The knowledge files that were saved with a version.
     pub fn flow_files(&self, flow: &SavedFlow) -> Result<KnowledgeFiles, StoreError> {
         let sql = "SELECT path, bytes FROM flow_files JOIN files USING (sha256) WHERE flow = ?";
-        let files = self
-            .settings
-            .rows(sql, [flow.id], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        let files = self.settings.tuples(sql, [flow.id])?;
         Ok(files.into_iter().collect())
     }
 
@@ -328,9 +322,6 @@ impl Store {
         let sql = "SELECT bytes FROM files WHERE sha256 = (
                        SELECT sha256 FROM flow_files JOIN flows ON flows.id = flow
                        WHERE name = ? AND path = ? ORDER BY version DESC LIMIT 1)";
-        Ok(self
-            .settings
-            .rows(sql, [name, path], |row| row.get(0))?
-            .pop())
+        self.settings.value(sql, [name, path])
     }
 }

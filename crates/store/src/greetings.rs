@@ -45,7 +45,7 @@ impl Store {
                    ON CONFLICT DO UPDATE SET text = ifnull(?2, text), audio = ?3";
         match self
             .settings
-            .write(|db| db.execute(sql, (name, text, mulaw, MAX_GREETINGS)))?
+            .execute(sql, (name, text, mulaw, MAX_GREETINGS))?
         {
             0 => Err(StoreError::Refused(format!(
                 "a site holds at most {MAX_GREETINGS} greetings; remove one"
@@ -57,7 +57,7 @@ impl Store {
     /// Its recording, as mu-law.
     pub fn greeting_audio(&self, name: &str) -> Result<Vec<u8>, StoreError> {
         let sql = "SELECT audio FROM greetings WHERE name = ? AND audio IS NOT NULL";
-        let found = self.settings.rows(sql, [name], |row| row.get(0))?.pop();
+        let found = self.settings.value(sql, [name])?;
         found.ok_or_else(|| StoreError::Refused(format!("the greeting `{name}` has no recording")))
     }
 

@@ -6,11 +6,9 @@ use tipring_site::{Holiday, HoursOverride, MAX_HOLIDAYS};
 impl Store {
     /// In the order in which they were added.
     pub fn holidays(&self) -> Result<Vec<Holiday>, StoreError> {
-        let rows: Vec<(i64, String)> =
-            self.settings
-                .rows("SELECT id, json FROM holidays ORDER BY id", [], |row| {
-                    row.try_into()
-                })?;
+        let rows: Vec<(i64, String)> = self
+            .settings
+            .tuples("SELECT id, json FROM holidays ORDER BY id", [])?;
         let read = |(id, json): (i64, String)| {
             Ok(Holiday {
                 id,
@@ -54,13 +52,8 @@ impl Store {
 
     /// The override, even if it has expired.
     pub fn hours_override(&self) -> Result<Option<HoursOverride>, StoreError> {
-        let mut found: Vec<String> =
-            self.settings
-                .rows("SELECT json FROM hours_override", [], |row| row.get(0))?;
-        found
-            .pop()
-            .map(|json| from_json(json.as_bytes()))
-            .transpose()
+        let found: Option<String> = self.settings.value("SELECT json FROM hours_override", [])?;
+        found.map(|json| from_json(json.as_bytes())).transpose()
     }
 
     /// `None` goes back to the hours and holidays.

@@ -99,7 +99,7 @@ impl Store {
     /// Differs whenever any flow has been given new knowledge.
     pub fn knowledge_revision(&self) -> Result<i64, StoreError> {
         let sql = "SELECT ifnull(max(id), 0) FROM knowledge";
-        Ok(self.settings.rows(sql, [], |row| row.get(0))?[0])
+        Ok(self.settings.column(sql, [])?[0])
     }
 
     /// Up to `count` passages in a language, of one flow or of any, that `embedder` has not embedded.
@@ -140,17 +140,17 @@ impl Store {
         (language, embedder, vector): (Language, &str, &Vectors),
         count: usize,
     ) -> Result<Vec<StoredPassage>, StoreError> {
-        let Some(shelf) = self.cached_vectors(flow, language, embedder)? else {
+        let Some(cached) = self.cached_vectors(flow, language, embedder)? else {
             return Ok(Vec::new());
         };
-        let mut near: Vec<(i64, f32)> = (shelf.passages.iter())
+        let mut near: Vec<(i64, f32)> = (cached.passages.iter())
             .map(|(id, vectors)| (*id, vectors.max_similarity(vector)))
             .collect();
         if near.len() > count {
             near.select_nth_unstable_by(count, |a, b| b.1.total_cmp(&a.1));
         }
         let mut ids: Vec<i64> = near.iter().take(count).map(|(id, _)| *id).collect();
-        ids.extend(self.matching(shelf.knowledge, words, count)?);
+        ids.extend(self.matching(cached.knowledge, words, count)?);
         let sql = "SELECT id, json, embedder = ?, vectors FROM passages
                    WHERE id IN (SELECT value FROM json_each(?)) AND language = ? ORDER BY id";
         self.settings
@@ -183,7 +183,7 @@ impl Store {
                    AND rowid <= (SELECT max(id) FROM passages WHERE knowledge = ?2)
                    ORDER BY rank LIMIT ?3";
         self.settings
-            .rows(sql, (pattern, knowledge, count as i64), |row| row.get(0))
+            .column(sql, (pattern, knowledge, count as i64))
     }
 
     /// Reads a flow's vectors into memory, so that its first question does not have to.
@@ -203,13 +203,13 @@ impl Store {
         embedder: &str,
     ) -> Result<Option<Arc<CachedVectors>>, StoreError> {
         let key = (flow.to_owned(), language);
-        let shelves = || lock(&self.vector_cache.0);
+        let cache = || lock(&self.vector_cache.0);
         let sql = "SELECT id FROM knowledge WHERE flow = ?";
-        let Some(knowledge) = self.settings.rows(sql, [flow], |row| row.get(0))?.pop() else {
-            shelves().remove(&key);
+        let Some(knowledge) = self.settings.value(sql, [flow])? else {
+            cache().remove(&key);
             return Ok(None);
         };
-        let kept = shelves().get(&key).cloned();
+        let kept = cache().get(&key).cloned();
         if let Some(kept) =
             kept.filter(|kept| kept.knowledge == knowledge && kept.embedder == embedder)
         {
@@ -225,14 +225,14 @@ impl Store {
                 Ok(embedded.then(|| (id, Vectors::from_bytes(bytes))))
             })?;
         let is_whole = rows.iter().all(Option::is_some);
-        let shelf = Arc::new(CachedVectors {
+        let cached = Arc::new(CachedVectors {
             knowledge,
             embedder: embedder.to_owned(),
             passages: rows.into_iter().flatten().collect(),
         });
         if is_whole {
-            shelves().insert(key, shelf.clone());
+            cache().insert(key, cached.clone());
         }
-        Ok(Some(shelf))
+        Ok(Some(cached))
     }
 }

@@ -1,6 +1,16 @@
 //! Storage: two SQLite files, with settings and flows in one, and what calls leave behind in the other.
 //! Each module adds its queries to [`Store`]. The schema is in `migrations/`.
 
+/// A closure that reads a row into a struct, whose fields are listed in the order of the columns.
+macro_rules! from_row {
+    ($type:ident: $($field:ident),+) => {
+        |row: &rusqlite::Row| -> rusqlite::Result<$type> {
+            let mut columns = 0_usize..;
+            Ok($type { $($field: row.get(columns.next().unwrap_or_default())?),+ })
+        }
+    };
+}
+
 mod accounts;
 mod approvals;
 mod backup;
@@ -85,6 +95,9 @@ const CALLS: (&str, &[&str]) = (
     ],
 );
 
+const HOUR_MS: i64 = 3_600_000;
+const DAY_MS: i64 = 24 * HOUR_MS;
+
 const SNAPSHOT: &str = "settings.snapshot";
 
 /// Why the store could not be read or changed.
@@ -106,6 +119,28 @@ pub enum StoreError {
     Damaged(PathBuf),
     #[error("{0}")]
     Refused(String),
+    /// A refusal, with `advice` that names a shell command. The pages leave that out.
+    #[error("{message}; {advice}")]
+    Advised {
+        message: String,
+        advice: &'static str,
+    },
+}
+
+impl StoreError {
+    /// Whether what was asked is at fault, and not the files.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, StoreError::Refused(_) | StoreError::Advised { .. })
+    }
+}
+
+fn advised(message: String, advice: &'static str) -> StoreError {
+    StoreError::Advised { message, advice }
+}
+
+fn io_error(path: &Path, cause: std::io::Error) -> StoreError {
+    let path = path.to_owned();
+    StoreError::Folder { path, cause }
 }
 
 /// A handle to the data folder. Its methods block, so tasks go through [`Store::run`].
@@ -133,10 +168,7 @@ impl Store {
     /// so that damage to one does not reach the other.
     pub fn create(folder: &Path) -> Result<Store, StoreError> {
         let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
-        made.map_err(|cause| StoreError::Folder {
-            path: folder.to_owned(),
-            cause,
-        })?;
+        made.map_err(|cause| io_error(folder, cause))?;
         let open = |(name, migrations): (&str, _), snapshot| {
             Arc::new(Database::file(folder.join(name), migrations, snapshot))
         };
@@ -145,9 +177,7 @@ impl Store {
             calls: open(CALLS, None),
             site_key: Arc::new(SiteKey::in_folder(folder)),
             clock: Arc::new(Clock::new(Some(folder))),
-            vector_cache: Arc::default(),
-            settings_cache: Arc::default(),
-            memory_origin: None,
+            ..Store::empty()
         })
     }
 

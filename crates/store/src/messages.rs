@@ -6,7 +6,7 @@ use rusqlite::{Params, Row};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{CallHeader, Store, StoreError};
+use super::{CallHeader, Store, StoreError, advised};
 use tipring_site::Person;
 
 /// A message in the inbox.
@@ -181,10 +181,10 @@ impl Store {
     ) -> Result<i64, StoreError> {
         let sql =
             format!("SELECT id FROM messages WHERE {FILTER} ORDER BY id DESC LIMIT 1 OFFSET ?4");
-        let mut found = self
+        Ok(self
             .calls
-            .rows(&sql, filter.with(count.into()), |row| row.get(0))?;
-        Ok(found.pop().unwrap_or(0))
+            .value(&sql, filter.with(count.into()))?
+            .unwrap_or(0))
     }
 
     /// The latest that are not done, newest first.
@@ -196,7 +196,7 @@ impl Store {
 
     pub fn new_messages(&self) -> Result<u32, StoreError> {
         let sql = "SELECT count(*) FROM messages WHERE state = 'new'";
-        Ok(self.calls.rows(sql, [], |row| row.get(0))?[0])
+        Ok(self.calls.column(sql, [])?[0])
     }
 
     pub fn message(&self, id: i64) -> Result<Message, StoreError> {
@@ -212,7 +212,7 @@ impl Store {
                    WHERE id IN (SELECT id FROM messages WHERE state IN ('new', 'heard') UNION SELECT id FROM messages WHERE passed_on)
                        AND ifnull(person, ?1) = ?1 AND NOT recording
                    ORDER BY is_new DESC, iif(is_new, id, -id) LIMIT 500";
-        self.calls.rows(sql, [person], |row| row.try_into())
+        self.calls.tuples(sql, [person])
     }
 
     /// Those that nobody has been told of. One that was passed on counts whatever the desk has done with it since.
@@ -229,32 +229,27 @@ impl Store {
 
     pub fn note_announced(&self, message: &Message) -> Result<(), StoreError> {
         let sql = "UPDATE messages SET announced = ?2 + 1 WHERE id = ?1 AND announced = ?2 AND person IS ?3";
-        self.calls.write(|db| {
-            db.execute(sql, (message.id, message.announced, message.person))
-                .map(drop)
-        })
+        self.calls
+            .execute(sql, (message.id, message.announced, message.person))
+            .map(drop)
     }
 
     /// A message's sound, as mu-law. A request may have none.
     pub fn message_audio(&self, id: i64) -> Result<Vec<u8>, StoreError> {
-        let parts: Vec<Vec<u8>> = self.calls.rows(
-            "SELECT audio FROM message_parts WHERE message = ? ORDER BY part",
-            [id],
-            |row| row.get(0),
-        )?;
+        let sql = "SELECT audio FROM message_parts WHERE message = ? ORDER BY part";
+        let parts: Vec<Vec<u8>> = self.calls.column(sql, [id])?;
         self.message(id).map(|_| parts.concat())
     }
 
     /// The segments that have audio and no transcript, by number.
     pub fn untranscribed_parts(&self, id: i64) -> Result<Vec<(i32, Vec<u8>)>, StoreError> {
         let sql = "SELECT part, audio FROM message_parts WHERE message = ? AND transcript = '' AND length(audio) > 0";
-        self.calls.rows(sql, [id], |row| row.try_into())
+        self.calls.tuples(sql, [id])
     }
 
     pub fn transcribe_part(&self, id: i64, part: i32, transcript: &str) -> Result<(), StoreError> {
         let sql = "UPDATE message_parts SET transcript = ? WHERE message = ? AND part = ?";
-        self.calls
-            .write(|db| db.execute(sql, (transcript, id, part)).map(drop))
+        self.calls.execute(sql, (transcript, id, part)).map(drop)
     }
 
     /// Sets a message's state. Marking one `heard` changes nothing unless it is new.
@@ -281,7 +276,7 @@ impl Store {
     /// The ids of the people who have any message.
     pub fn recipients(&self) -> Result<HashSet<i64>, StoreError> {
         let sql = "SELECT DISTINCT person FROM messages WHERE person IS NOT NULL";
-        let ids = self.calls.rows(sql, [], |row| row.get(0))?;
+        let ids = self.calls.column(sql, [])?;
         Ok(ids.into_iter().collect())
     }
 
@@ -290,14 +285,13 @@ impl Store {
     pub fn reassign_messages(&self, from: i64, to: Option<&Person>) -> Result<usize, StoreError> {
         let sql = "UPDATE messages SET person = ?2, recipient = ?3, announced = iif(state = 'new', 0, announced), passed_on = 0 WHERE person = ?1";
         self.calls
-            .write(|db| db.execute(sql, (from, to.map(|it| it.id), to.map(|it| &it.name))))
+            .execute(sql, (from, to.map(|it| it.id), to.map(|it| &it.name)))
     }
 
     /// Erases what a call stored that turned out to be no message.
     pub fn discard_message(&self, call: &str, number_in_call: u32) -> Result<(), StoreError> {
         let sql = "DELETE FROM messages WHERE call = ? AND number_in_call = ?";
-        self.calls
-            .write(|db| db.execute(sql, (call, number_in_call)).map(drop))
+        self.calls.execute(sql, (call, number_in_call)).map(drop)
     }
 
     fn change_message(&self, id: i64, sql: &str, values: impl Params) -> Result<(), StoreError> {
@@ -306,7 +300,7 @@ impl Store {
                 format!("message {id} is still being recorded; try again when its call has ended");
             return Err(StoreError::Refused(cause));
         }
-        match self.calls.write(|db| db.execute(sql, values))? {
+        match self.calls.execute(sql, values)? {
             0 => Err(no_message(id)),
             _ => Ok(()),
         }
@@ -314,7 +308,8 @@ impl Store {
 }
 
 fn no_message(id: i64) -> StoreError {
-    StoreError::Refused(format!(
-        "there is no message {id}; `tipring messages list` shows the inbox"
-    ))
+    advised(
+        format!("there is no message {id}"),
+        "`tipring messages list` shows the inbox",
+    )
 }

@@ -86,7 +86,7 @@ const SELECT: &str = "SELECT id, strftime('%FT%TZ', at_ms / 1000, 'unixepoch'), 
     alarm, most_tries = 1, email, mail, extension, ring, tries, (SELECT cause FROM outbox WHERE notice = notices.id) FROM notices";
 
 fn notice_status(row: &Row) -> rusqlite::Result<NoticeStatus> {
-    let told = NoticeStatus {
+    let status = NoticeStatus {
         id: row.get(0)?,
         at: row.get(1)?,
         notice: Notice {
@@ -107,8 +107,8 @@ fn notice_status(row: &Row) -> rusqlite::Result<NoticeStatus> {
         outcome: String::new(),
     };
     Ok(NoticeStatus {
-        outcome: told.describe(row.get(15)?),
-        ..told
+        outcome: status.describe(row.get(15)?),
+        ..status
     })
 }
 
@@ -116,11 +116,11 @@ impl Store {
     /// Stores a notice, and in the same step puts its `letter` in the outbox. Its extension is then due to be rung.
     pub fn save_notice(
         &self,
-        told: &NoticeStatus,
-        letter: Option<&NewOutboxItem>,
+        status: &NoticeStatus,
+        mail: Option<&NewOutboxItem>,
     ) -> Result<NoticeStatus, StoreError> {
-        let (now_ms, notice) = (self.timer_ms()?, &told.notice);
-        let sealed = letter.map(|it| self.seal(&it.payload)).transpose()?;
+        let (now_ms, notice) = (self.timer_ms()?, &status.notice);
+        let sealed = mail.map(|it| self.seal(&it.payload)).transpose()?;
         let sql = "INSERT INTO notices (at_ms, summary, details, person, urgent, call, message, alarm, email, mail, extension, most_tries, ring, tries, due_ms)
                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, iif(?11 IS NULL, NULL, 'waiting'), 0, ?1) RETURNING id";
         let values = (
@@ -131,16 +131,16 @@ impl Store {
             notice.urgent,
             &notice.call,
             notice.message,
-            &told.alarm,
-            &told.email,
-            letter.map(|_| "waiting").or(told.mail.as_deref()),
-            &told.extension,
-            if told.is_test { 1 } else { MAX_TRIES },
+            &status.alarm,
+            &status.email,
+            mail.map(|_| "waiting").or(status.mail.as_deref()),
+            &status.extension,
+            if status.is_test { 1 } else { MAX_TRIES },
         );
         self.notice(self.calls.write(|db| {
             let id = db.query_row(sql, values, |row| row.get(0))?;
-            if let Some((letter, sealed)) = letter.zip(sealed) {
-                insert_item(db, letter, &sealed, now_ms, None, Some(id))?;
+            if let Some((mail, sealed)) = mail.zip(sealed) {
+                insert_item(db, mail, &sealed, now_ms, None, Some(id))?;
             }
             Ok(id)
         })?)

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::{Store, StoreError, from_json};
+use super::{DAY_MS, HOUR_MS, Store, StoreError, advised, from_json};
 use tipring_flow::MASK;
 
 /// The lane of every notice's mail, whose connection may change.
@@ -15,9 +15,11 @@ pub(super) const STAFF_MAIL: &str = "staff mail";
 
 /// SQL on an item: it was refused, and has a time at which it is tried again.
 const REFUSED_FOR_NOW: &str = "state = 'refused' AND due_ms IS NOT NULL";
+/// SQL on an outbox item at time `?1`. A passing failure is given 15 s for mail to staff, and a minute for the rest.
+pub(crate) const FAILING: &str = "state IN ('waiting', 'sending', 'refused', 'unknown', 'expired') AND NOT dismissed
+    AND (state NOT IN ('waiting', 'sending') OR stuck
+        OR cause IS NOT NULL AND posted_ms NOT BETWEEN ?1 - iif(notice IS NULL, 60000, 15000) AND ?1)";
 
-const HOUR_MS: i64 = 3_600_000;
-const DAY_MS: i64 = 24 * HOUR_MS;
 /// How long an item is tried for.
 const EXPIRY_MS: i64 = 30 * DAY_MS;
 const CALLER_TEXT_EXPIRY_MS: i64 = DAY_MS;
@@ -117,11 +119,10 @@ impl Store {
 
     fn add_item(&self, item: &NewOutboxItem, run: Option<&str>) -> Result<i64, StoreError> {
         let (payload, now) = (self.seal(&item.payload)?, self.timer_ms()?);
-        let added = self.calls.write(|db| match over_limit(db, item, now)? {
+        self.calls.write(|db| match over_limit(db, item, now)? {
             Some(why) => Ok(Err(why)),
             None => insert_item(db, item, &payload, now, run, None).map(Ok),
-        })?;
-        added.map_err(StoreError::Refused)
+        })?
     }
 
     /// Expires what is too old. Gives each lane's next due item, and the wait until more is due.
@@ -148,10 +149,7 @@ impl Store {
                      (SELECT lane FROM outbox WHERE state = 'waiting' AND held = 'throttled' AND due_ms > ?1)
                  GROUP BY lane ORDER BY 1",
             )?;
-            let due = due.query_map([now], |row| {
-                let (id, lane, key, call, posted_ms, attempts, notice) = row.try_into()?;
-                Ok(DueOutboxItem { id, lane, key, call, posted_ms, attempts, notice })
-            })?;
+            let due = due.query_map([now], from_row!(DueOutboxItem: id, lane, key, call, posted_ms, attempts, notice))?;
             let next = "SELECT min(iif(state = 'refused', due_ms, iif(due_ms > ?1, min(due_ms, expires_ms), expires_ms))) - ?1
                         FROM outbox WHERE state = 'waiting' OR state = 'refused' AND due_ms IS NOT NULL";
             let wait_ms = db.query_row(next, [now], |row| row.get(0))?;
@@ -162,14 +160,14 @@ impl Store {
     /// An item's payload, unsealed.
     pub fn item_payload<T: DeserializeOwned>(&self, id: i64) -> Result<T, StoreError> {
         let sql = "SELECT payload FROM outbox WHERE id = ?";
-        let mut found: Vec<Vec<u8>> = self.calls.rows(sql, [id], |row| row.get(0))?;
-        from_json(&self.unseal(&found.pop().ok_or_else(|| no_item(id))?)?)
+        let sealed: Option<Vec<u8>> = self.calls.value(sql, [id])?;
+        from_json(&self.unseal(&sealed.ok_or_else(|| no_item(id))?)?)
     }
 
     /// Marks an item as being sent. After this, a crash leaves its outcome unknown.
     pub fn begin_sending(&self, id: i64, run: &str) -> Result<(), StoreError> {
         let sql = "UPDATE outbox SET state = 'sending', run = ? WHERE id = ? AND state = 'waiting'";
-        match self.calls.write(|db| db.execute(sql, (run, id)))? {
+        match self.calls.execute(sql, (run, id))? {
             0 => Err(no_item(id)),
             _ => Ok(()),
         }
@@ -179,10 +177,10 @@ impl Store {
     pub fn settle_item(
         &self,
         id: i64,
-        fate: SendOutcome,
+        outcome: SendOutcome,
         note: Option<&str>,
     ) -> Result<(), StoreError> {
-        self.record_attempt(id, fate, note.zip(note), None)
+        self.record_attempt(id, outcome, note.zip(note), None)
     }
 
     /// Records an outcome, and drops a sent item's payload. `why` is a note for the outbox, and a cause for an alarm,
@@ -190,12 +188,12 @@ impl Store {
     pub fn record_attempt(
         &self,
         id: i64,
-        fate: SendOutcome,
+        outcome: SendOutcome,
         why: Option<(&str, &str)>,
         refused_by: Option<&str>,
     ) -> Result<(), StoreError> {
         let now = self.timer_ms()?;
-        let (state, held, wait_ms) = match fate {
+        let (state, held, wait_ms) = match outcome {
             SendOutcome::Sent => ("sent", None, None),
             SendOutcome::RetryLater { wait_ms } => ("waiting", None, Some(wait_ms)),
             SendOutcome::Throttled { wait_ms } => ("waiting", Some("throttled"), Some(wait_ms)),
@@ -209,32 +207,32 @@ impl Store {
         let due_ms = wait_ms.map(|wait_ms| now + wait_ms.min(MAX_WAIT_MS));
         let (note, cause) = why.unzip();
         let lane = "lane = (SELECT lane FROM outbox WHERE id = ?1)";
-        let barred = "state = 'refused' AND held = 'connection'";
+        let lane_refused = "state = 'refused' AND held = 'connection'";
         // A flow's text may wait for its line to open, but mail to staff waits only for a person to act.
         let stuck = "stuck = stuck OR ?2 != 'waiting' OR ?3 IS 'connection' AND notice IS NOT NULL";
         self.calls.write(|db| {
             db.execute(
                 &format!("UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, attempts = attempts + ?6, cause = ?7,
                               refused_by = ?8, {stuck} WHERE id = ?1"),
-                (id, state, held, due_ms, note, fate != SendOutcome::NoConnection, cause, refused_by),
+                (id, state, held, due_ms, note, outcome != SendOutcome::NoConnection, cause, refused_by),
             )?;
             let hold = |those: &str| {
                 let sql = format!("UPDATE outbox SET state = ?2, held = ?3, due_ms = ?4, note = ?5, cause = ?6, refused_by = ?7, {stuck} WHERE {lane} AND ({those})");
                 db.execute(&sql, (id, state, held, due_ms, note, cause, refused_by))
             };
-            match fate {
+            match outcome {
                 SendOutcome::Sent => {
                     db.execute("UPDATE outbox SET payload = x'' WHERE id = ?", [id])?;
                     // A mailbox that takes this mail has been mended.
                     let sql = format!(
                         "UPDATE outbox SET state = 'waiting', held = NULL, due_ms = ?2
-                         WHERE {lane} AND (state = 'waiting' AND held = 'unreachable' OR {barred}
+                         WHERE {lane} AND (state = 'waiting' AND held = 'unreachable' OR {lane_refused}
                              OR {REFUSED_FOR_NOW} AND shown ->> 'to' = (SELECT shown ->> 'to' FROM outbox WHERE id = ?1))"
                     );
                     db.execute(&sql, (id, now))
                 }
                 SendOutcome::Unreachable { .. } => hold("state = 'waiting' AND due_ms < ?4"),
-                SendOutcome::LaneRefused { .. } => hold(&format!("state = 'waiting' OR {barred}")),
+                SendOutcome::LaneRefused { .. } => hold(&format!("state = 'waiting' OR {lane_refused}")),
                 _ => Ok(0),
             }
         })?;
@@ -265,7 +263,7 @@ impl Store {
         let sql = "SELECT name || service || hex(secret) FROM connections WHERE service ->> 'kind' = 'email'
                    UNION ALL SELECT key || json FROM settings WHERE ?1 AND key IN ('staff.email', 'staff.via', 'staff.bare')
                    UNION ALL SELECT id || email FROM people WHERE ?1 AND email IS NOT NULL ORDER BY 1";
-        let rows: Vec<String> = self.settings.rows(sql, [to_staff], |row| row.get(0))?;
+        let rows: Vec<String> = self.settings.column(sql, [to_staff])?;
         Ok(hex::encode(Sha256::digest(rows.concat())))
     }
 
@@ -274,7 +272,7 @@ impl Store {
         let sql = "UPDATE outbox SET state = 'unknown', attempts = attempts + 1,
                        note = 'tipring stopped while it was being sent, so it may have arrived', cause = 'tipring stopped just then'
                    WHERE state = 'sending' AND run != ?";
-        self.calls.write(|db| db.execute(sql, [run]).map(drop))
+        self.calls.execute(sql, [run]).map(drop)
     }
 
     /// Makes due all that waits on a connection or on the network, and the mail that a change may have mended.
@@ -289,7 +287,7 @@ impl Store {
         );
         let (of_flows, of_staff) = (self.mail_digest(false)?, self.mail_digest(true)?);
         let values = (self.timer_ms()?, of_flows, of_staff);
-        self.calls.write(|db| db.execute(&sql, values).map(drop))
+        self.calls.execute(&sql, values).map(drop)
     }
 
     /// Makes due the mail that waits to be tried again, for when the server itself may have been mended.
@@ -299,7 +297,7 @@ impl Store {
              WHERE {REFUSED_FOR_NOW} OR state = 'waiting' AND notice IS NOT NULL"
         );
         let now = self.timer_ms()?;
-        self.calls.write(|db| db.execute(&sql, [now]).map(drop))
+        self.calls.execute(&sql, [now]).map(drop)
     }
 
     /// The outbox, oldest first.
@@ -325,11 +323,8 @@ impl Store {
 
     /// How many items are in each state.
     pub fn outbox_counts(&self) -> Result<Vec<(String, u32)>, StoreError> {
-        self.calls.rows(
-            "SELECT state, count(*) FROM outbox GROUP BY state",
-            [],
-            |row| row.try_into(),
-        )
+        self.calls
+            .tuples("SELECT state, count(*) FROM outbox GROUP BY state", [])
     }
 
     pub fn outbox_item(&self, id: i64) -> Result<OutboxItem, StoreError> {
@@ -344,7 +339,7 @@ impl Store {
                        expires_ms = ?2 + iif(texts_caller IS NULL, ?3, ?4)
                    WHERE id = ?1 AND state NOT IN ('sent', 'sending')";
         let values = (id, self.timer_ms()?, EXPIRY_MS, CALLER_TEXT_EXPIRY_MS);
-        match self.calls.write(|db| db.execute(sql, values))? {
+        match self.calls.execute(sql, values)? {
             0 => Err(StoreError::Refused(format!(
                 "item {id} is {}, so it cannot be sent again",
                 self.outbox_item(id)?.state
@@ -356,7 +351,7 @@ impl Store {
     /// Erases an item.
     pub fn delete_item(&self, id: i64) -> Result<(), StoreError> {
         let sql = "DELETE FROM outbox WHERE id = ?";
-        match self.calls.write(|db| db.execute(sql, [id]))? {
+        match self.calls.execute(sql, [id])? {
             0 => Err(no_item(id)),
             _ => Ok(()),
         }
@@ -367,18 +362,7 @@ const SELECT: &str = "SELECT id, state, call, strftime('%FT%TZ', posted_ms / 100
     iif(state IN ('waiting', 'refused'), strftime('%FT%TZ', due_ms / 1000, 'unixepoch'), NULL), key, shown FROM outbox";
 
 fn item_from_row(row: &Row) -> rusqlite::Result<OutboxItem> {
-    let (id, state, call, posted_at, attempts, note, next_try_at, key, shown) = row.try_into()?;
-    Ok(OutboxItem {
-        id,
-        state,
-        call,
-        posted_at,
-        attempts,
-        note,
-        next_try_at,
-        key,
-        shown,
-    })
+    from_row!(OutboxItem: id, state, call, posted_at, attempts, note, next_try_at, key, shown)(row)
 }
 
 /// With `run`, the item is already being sent.
@@ -390,7 +374,7 @@ pub(super) fn insert_item(
     run: Option<&str>,
     notice: Option<i64>,
 ) -> rusqlite::Result<i64> {
-    let life_ms = match item.texts_caller {
+    let expiry_ms = match item.texts_caller {
         Some(_) => CALLER_TEXT_EXPIRY_MS,
         None => EXPIRY_MS,
     };
@@ -398,7 +382,7 @@ pub(super) fn insert_item(
     db.execute(
         "INSERT INTO outbox (key, call, lane, shown, payload, texts_caller, posted_ms, due_ms, expires_ms, run, state, notice)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?7 + ?8, ?9, iif(?9 IS NULL, 'waiting', 'sending'), ?10)",
-        (&item.key, &item.call, lane, &item.shown, sealed, &item.texts_caller, now_ms, life_ms, run, notice),
+        (&item.key, &item.call, lane, &item.shown, sealed, &item.texts_caller, now_ms, expiry_ms, run, notice),
     )?;
     Ok(db.last_insert_rowid())
 }
@@ -407,12 +391,11 @@ fn over_limit(
     db: &rusqlite::Connection,
     item: &NewOutboxItem,
     now_ms: i64,
-) -> rusqlite::Result<Option<String>> {
+) -> rusqlite::Result<Option<StoreError>> {
     let sql = "SELECT count(*) FROM outbox WHERE state = 'waiting'";
     if db.query_row(sql, [], |row| row.get::<_, i64>(0))? >= MAX_WAITING {
-        return Ok(Some(format!(
-            "the outbox is full, with {MAX_WAITING} items waiting; `tipring outbox list` shows why"
-        )));
+        let why = format!("the outbox is full, with {MAX_WAITING} items waiting");
+        return Ok(Some(advised(why, "`tipring outbox list` shows why")));
     }
     let Some(number) = &item.texts_caller else {
         return Ok(None);
@@ -425,18 +408,19 @@ fn over_limit(
             db.query_row(sql, (number, now_ms, period_ms), |row| row.try_into())?;
         if sent.0 >= to_number {
             let why = format!("the limit is {to_number} texts {period} to one caller");
-            return Ok(Some(why));
+            return Ok(Some(StoreError::Refused(why)));
         }
         if sent.1 >= from_site {
             let why = format!("the limit is {from_site} texts {period} to all callers");
-            return Ok(Some(why));
+            return Ok(Some(StoreError::Refused(why)));
         }
     }
     Ok(None)
 }
 
 fn no_item(id: i64) -> StoreError {
-    StoreError::Refused(format!(
-        "there is no item {id}; `tipring outbox list` shows the outbox"
-    ))
+    advised(
+        format!("there is no item {id}"),
+        "`tipring outbox list` shows the outbox",
+    )
 }

@@ -5,10 +5,8 @@ use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use rusqlite::Connection;
 
-use super::{Secret, Store, StoreError};
+use super::{DAY_MS, HOUR_MS, Secret, Store, StoreError};
 
-const HOUR_MS: i64 = 3_600_000;
-const DAY_MS: i64 = 24 * HOUR_MS;
 /// A period, and the most wrong PINs in it: for one person, and for the site.
 /// Neither count looks at the call or its caller ID.
 const LIMITS: [(i64, u32, u32); 2] = [(HOUR_MS, 5, 20), (DAY_MS, 10, 50)];
@@ -56,26 +54,23 @@ impl Store {
         let hash = hash.map_err(|error| StoreError::Refused(error.to_string()))?;
         let sealed = self.seal(hash.to_string().as_bytes())?;
         self.settings
-            .write(|db| db.execute("REPLACE INTO pins VALUES (?, ?)", (person, sealed)))?;
-        self.calls.write(|db| {
-            db.execute("DELETE FROM pin_failures WHERE person = ?", [person])
-                .map(drop)
-        })
+            .execute("REPLACE INTO pins VALUES (?, ?)", (person, sealed))?;
+        self.calls
+            .execute("DELETE FROM pin_failures WHERE person = ?", [person])
+            .map(drop)
     }
 
     /// False if they had none.
     pub fn remove_pin(&self, person: i64) -> Result<bool, StoreError> {
         Ok(self
             .settings
-            .write(|db| db.execute("DELETE FROM pins WHERE person = ?", [person]))?
+            .execute("DELETE FROM pins WHERE person = ?", [person])?
             > 0)
     }
 
     /// Each person who has a PIN, and whether they are locked out.
     pub fn pins(&self) -> Result<Vec<(i64, bool)>, StoreError> {
-        let people: Vec<i64> = self
-            .settings
-            .rows("SELECT person FROM pins", [], |row| row.get(0))?;
+        let people: Vec<i64> = self.settings.column("SELECT person FROM pins", [])?;
         let now_ms = self.timer_ms()?;
         self.calls.with(|db| {
             people
@@ -86,8 +81,7 @@ impl Store {
     }
 
     pub fn unlock_pins(&self) -> Result<(), StoreError> {
-        self.calls
-            .write(|db| db.execute("DELETE FROM pin_failures", []).map(drop))
+        self.calls.execute("DELETE FROM pin_failures", []).map(drop)
     }
 
     /// The try is on the disk as a failure before the PIN is looked at, so neither hanging up nor
@@ -112,15 +106,9 @@ impl Store {
         let Some(is_last) = counted else {
             return Ok(PinCheck::Locked);
         };
-        let mut sealed: Vec<Vec<u8>> =
-            self.settings
-                .rows("SELECT hash FROM pins WHERE person = ?", [person], |row| {
-                    row.get(0)
-                })?;
-        let hash = sealed
-            .pop()
-            .map(|sealed| self.unseal(&sealed))
-            .transpose()?;
+        let sql = "SELECT hash FROM pins WHERE person = ?";
+        let sealed: Option<Vec<u8>> = self.settings.value(sql, [person])?;
+        let hash = sealed.map(|sealed| self.unseal(&sealed)).transpose()?;
         let hash = hash.and_then(|hash| PasswordHash::new(str::from_utf8(&hash).ok()?).ok());
         if hash.is_none_or(|hash| {
             Argon2::default()
@@ -135,7 +123,7 @@ impl Store {
         }
         // Only this try is forgiven, or each sign-in would give a guesser a fresh allowance.
         let sql = "DELETE FROM pin_failures WHERE rowid = (SELECT max(rowid) FROM pin_failures WHERE person = ?)";
-        self.calls.write(|db| db.execute(sql, [person]))?;
+        self.calls.execute(sql, [person])?;
         Ok(PinCheck::Right)
     }
 }

@@ -4,23 +4,14 @@ use super::{Store, StoreError};
 
 impl Store {
     pub fn extend_recording(&self, call: &str, mulaw: &[u8]) -> Result<(), StoreError> {
-        self.calls.write(|transaction| {
-            transaction
-                .execute(
-                    "INSERT INTO recordings (call, audio) VALUES (?, ?)",
-                    (call, mulaw),
-                )
-                .map(drop)
-        })
+        let sql = "INSERT INTO recordings (call, audio) VALUES (?, ?)";
+        self.calls.execute(sql, (call, mulaw)).map(drop)
     }
 
     /// A call's recording, as mu-law.
     pub fn recording(&self, call: &str) -> Result<Vec<u8>, StoreError> {
-        let parts: Vec<Vec<u8>> = self.calls.rows(
-            "SELECT audio FROM recordings WHERE call = ? ORDER BY part",
-            [call],
-            |row| row.get(0),
-        )?;
+        let sql = "SELECT audio FROM recordings WHERE call = ? ORDER BY part";
+        let parts: Vec<Vec<u8>> = self.calls.column(sql, [call])?;
         if parts.is_empty() {
             Err(StoreError::Refused(format!(
                 "call `{call}` was not recorded"

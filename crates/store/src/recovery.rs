@@ -121,8 +121,8 @@ impl Recovery {
         Ok(kept)
     }
 
-    fn report(&self, mishap: StorageEvent) {
-        let _stopping = self.events.send(mishap);
+    fn report(&self, event: StorageEvent) {
+        let _stopping = self.events.send(event);
     }
 }
 
@@ -160,15 +160,15 @@ pub(super) fn salvage(fresh: &Connection, damaged: &Path) -> rusqlite::Result<()
 impl Store {
     /// From now on this handle repairs what it can, and reports it. The settings are checked at once.
     pub fn enable_recovery(&self) -> UnboundedReceiver<StorageEvent> {
-        let (mishaps, told) = mpsc::unbounded_channel();
+        let (events, receiver) = mpsc::unbounded_channel();
         for database in [&self.settings, &self.calls] {
-            database.recovery(Recovery {
-                events: mishaps.clone(),
+            database.enable_recovery(Recovery {
+                events: events.clone(),
                 is_unwritable: AtomicBool::new(false),
             });
         }
         let _reported = self.settings.verify();
-        told
+        receiver
     }
 
     /// Opens the call database, so that a damaged header is found before a call needs the file.

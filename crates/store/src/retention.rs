@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Store, StoreError};
+use super::{DAY_MS, Store, StoreError};
 
-const DAY_MS: i64 = 86_400_000;
 /// A time that was typed in or taken from caller ID may be wrong, so nothing is deleted for this long after.
 const CLOCK_MARGIN_MS: i64 = 3_600_000;
 const MAX_CONTACT_VALUES: i64 = 200_000;
@@ -197,7 +196,7 @@ impl Store {
         let any = format!("SELECT id FROM messages WHERE {undated} LIMIT 1");
         if is_sure && !self.calls.rows(&any, [], |_| Ok(()))?.is_empty() {
             let sql = format!("UPDATE messages SET dealt_ms = ? WHERE {undated}");
-            self.calls.write(|db| db.execute(&sql, [now_ms]))?;
+            self.calls.execute(&sql, [now_ms])?;
         }
         let mut batches = batches(keep, now_ms);
         batches.reverse();
@@ -214,7 +213,7 @@ impl RetentionSweep {
     /// Erases one small batch. False when nothing is left, and it writes nothing if nothing was due.
     pub fn step(&mut self) -> Result<bool, StoreError> {
         while let Some(Batch(table, query, value)) = self.batches.last() {
-            let ids: Vec<i64> = self.reader.rows(query, [value], |row| row.get(0))?;
+            let ids: Vec<i64> = self.reader.column(query, [value])?;
             if ids.is_empty() {
                 self.batches.pop();
                 continue;
@@ -230,7 +229,7 @@ impl RetentionSweep {
             );
             self.store
                 .calls
-                .write(|db| db.execute(&sql, [serde_json::Value::from(ids)]))?;
+                .execute(&sql, [serde_json::Value::from(ids)])?;
             self.erased = true;
             return Ok(true);
         }

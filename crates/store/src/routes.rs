@@ -16,35 +16,22 @@ pub struct Route {
 
 impl Store {
     pub fn routes(&self) -> Result<Vec<Route>, StoreError> {
-        self.settings.rows(
-            "SELECT line, flow, staged_flow FROM routes ORDER BY line",
-            [],
-            |row| {
-                Ok(Route {
-                    line: row.get(0)?,
-                    flow: row.get(1)?,
-                    staged_flow: row.get(2)?,
-                })
-            },
-        )
+        let sql = "SELECT line, flow, staged_flow FROM routes ORDER BY line";
+        self.settings
+            .rows(sql, [], from_row!(Route: line, flow, staged_flow))
     }
 
     /// The name of the flow that answers a line.
     pub fn routed_flow(&self, line: &str) -> Result<Option<String>, StoreError> {
         let sql = "SELECT flow FROM routes WHERE line IN (?1, ?2) AND flow IS NOT NULL ORDER BY line = ?2 LIMIT 1";
-        Ok(self
-            .settings
-            .rows(sql, [line, ANY_LINE], |row| row.get(0))?
-            .pop())
+        self.settings.value(sql, [line, ANY_LINE])
     }
 
     /// Routes a line at once.
     pub fn route(&self, line: &str, flow: &str) -> Result<(), StoreError> {
-        self.settings.write(|transaction| {
-            transaction
-                .execute("REPLACE INTO routes VALUES (?, ?, NULL)", [line, flow])
-                .map(drop)
-        })
+        self.settings
+            .execute("REPLACE INTO routes VALUES (?, ?, NULL)", [line, flow])
+            .map(drop)
     }
 
     /// Removes a line's route at once.

@@ -8,7 +8,7 @@ use argon2::{Algorithm, Argon2, Params, Version};
 use chacha20poly1305::aead::{Aead, KeyInit};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 
-use super::{Store, StoreError, create_atomically};
+use super::{Store, StoreError, create_atomically, io_error};
 
 pub(super) const KEY_FILE: &str = "secret.key";
 /// XChaCha's nonce is long enough to be chosen at random.
@@ -62,10 +62,7 @@ impl SiteKey {
         if let Some(key) = self.existing()? {
             return Ok(key);
         }
-        create_atomically(file, &rand::random::<Key>()).map_err(|cause| StoreError::Folder {
-            path: file.clone(),
-            cause,
-        })?;
+        create_atomically(file, &rand::random::<Key>()).map_err(|cause| io_error(file, cause))?;
         self.existing()?.ok_or_else(|| self.unusable("is missing"))
     }
 
@@ -101,11 +98,12 @@ impl Store {
 
     /// The reverse of [`Store::seal`].
     pub fn unseal(&self, sealed: &[u8]) -> Result<Vec<u8>, StoreError> {
-        let keeper = &self.site_key;
-        let key = keeper
+        let site_key = &self.site_key;
+        let key = site_key
             .existing()?
-            .ok_or_else(|| keeper.unusable("is missing"))?;
-        unseal(key, sealed).ok_or_else(|| keeper.unusable("is not the one that sealed this secret"))
+            .ok_or_else(|| site_key.unusable("is missing"))?;
+        unseal(key, sealed)
+            .ok_or_else(|| site_key.unusable("is not the one that sealed this secret"))
     }
 }
 

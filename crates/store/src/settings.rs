@@ -27,10 +27,7 @@ pub(super) fn country(db: &Connection) -> rusqlite::Result<Country> {
 impl Store {
     /// Each setting that has been changed from its default.
     pub fn settings(&self) -> Result<Vec<(String, Value)>, StoreError> {
-        self.settings
-            .rows("SELECT key, json FROM settings", [], |row| {
-                Ok((row.get(0)?, row.get(1)?))
-            })
+        self.settings.tuples("SELECT key, json FROM settings", [])
     }
 
     pub fn country(&self) -> Result<Country, StoreError> {
@@ -53,8 +50,7 @@ impl Store {
     pub fn applied_bundle<T: DeserializeOwned>(&self) -> Result<Option<T>, StoreError> {
         let sealed: Option<Vec<u8>> = self
             .settings
-            .rows("SELECT sealed FROM applied_bundle", [], |row| row.get(0))?
-            .pop();
+            .value("SELECT sealed FROM applied_bundle", [])?;
         sealed
             .and_then(|sealed| self.unseal(&sealed).ok())
             .map(|json| from_json(&json))
@@ -63,18 +59,14 @@ impl Store {
 
     pub fn set_applied_bundle(&self, noted: &impl Serialize) -> Result<(), StoreError> {
         let sealed = self.seal(to_json(noted)?.as_bytes())?;
-        self.settings.write(|transaction| {
-            transaction
-                .execute("REPLACE INTO applied_bundle VALUES (1, ?)", [sealed])
-                .map(drop)
-        })
+        self.settings
+            .execute("REPLACE INTO applied_bundle VALUES (1, ?)", [sealed])
+            .map(drop)
     }
 
     pub fn lines(&self) -> Result<Vec<String>, StoreError> {
         self.settings
-            .rows("SELECT spec FROM lines ORDER BY rowid", [], |row| {
-                row.get(0)
-            })
+            .column("SELECT spec FROM lines ORDER BY rowid", [])
     }
 
     /// Replaces the lines to answer. A route stays, in case its line comes back.

@@ -62,7 +62,7 @@ pub(super) fn call(
     store.save_notice(&NoticeStatus::of(notice), None).unwrap();
     store
         .calls
-        .rows("SELECT max(id) FROM messages", [], |row| row.get(0))
+        .column("SELECT max(id) FROM messages", [])
         .unwrap()[0]
 }
 
@@ -100,9 +100,7 @@ pub(super) fn swept(store: &Store, keep: &Retention) -> [u32; 7] {
     .map(|table| {
         store
             .calls
-            .rows(&format!("SELECT count(*) FROM {table}"), [], |row| {
-                row.get(0)
-            })
+            .column(&format!("SELECT count(*) FROM {table}"), [])
             .unwrap()[0]
     })
 }

@@ -4,7 +4,7 @@ use rusqlite::Connection;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Store, StoreError};
+use super::{Store, StoreError, advised};
 use tipring_flow::MASK;
 use tipring_language::fold;
 
@@ -52,27 +52,22 @@ impl Store {
                        FROM (SELECT * FROM unmatched WHERE key IS NOT NULL ORDER BY id DESC LIMIT ?)
                        GROUP BY key, flow ORDER BY times DESC, latest DESC LIMIT ? OFFSET ?
                    ) AS said JOIN calls ON serial = call ORDER BY times DESC, latest DESC";
-        self.calls.rows(sql, [LATEST, limit, offset], |row| {
-            let (id, flow, words, times, call, began) = row.try_into()?;
-            Ok(UnmatchedPhrase {
-                id,
-                flow,
-                words,
-                times,
-                call,
-                began,
-            })
-        })
+        self.calls.rows(
+            sql,
+            [LATEST, limit, offset],
+            from_row!(UnmatchedPhrase: id, flow, words, times, call, began),
+        )
     }
 
     /// Dismisses an entry, and each other time that the same words were said to the flow.
     pub fn dismiss_unmatched(&self, id: i64) -> Result<(), StoreError> {
         let sql = "UPDATE unmatched SET key = NULL, words = ''
                    WHERE key IS NOT NULL AND (key, flow) = (SELECT key, flow FROM unmatched WHERE id = ?)";
-        match self.calls.write(|it| it.execute(sql, [id]))? {
-            0 => Err(StoreError::Refused(format!(
-                "question {id} is not on the list; `tipring unmatched list` shows it"
-            ))),
+        match self.calls.execute(sql, [id])? {
+            0 => Err(advised(
+                format!("question {id} is not on the list"),
+                "`tipring unmatched list` shows it",
+            )),
             _ => Ok(()),
         }
     }

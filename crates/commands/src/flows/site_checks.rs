@@ -6,7 +6,7 @@ use anyhow::bail;
 
 use crate::SiteData;
 use tipring_flow::{Fault, Faults, Flow, Resource, ResourceUse, Severity, yaml};
-use tipring_store::{SavedFlow, Store, StoreError};
+use tipring_store::{SavedFlow, Store};
 
 /// Each suggestion compares with every name.
 const MAX_SUGGESTIONS: usize = 20;
@@ -109,7 +109,7 @@ fn search_fault(store: &Store, table: &str, columns: &[&str]) -> anyhow::Result<
     let filter = Vec::from_iter(columns.iter().map(|name| (name.to_string(), String::new())));
     match store.named_rows(table, &filter, 0) {
         Ok(_) => Ok(None),
-        Err(StoreError::Refused(why)) => Ok(Some(why)),
+        Err(error) if error.is_refusal() => Ok(Some(error.to_string())),
         Err(error) => Err(error.into()),
     }
 }

@@ -31,7 +31,7 @@ impl LogPosition {
             let sql = "SELECT id FROM calls WHERE outcome = 'unfinished'";
             Some(LogPosition {
                 last_serial: store.serial_before_last(0).ok()?,
-                in_progress: store.calls.rows(sql, [], |row| row.get(0)).ok()?,
+                in_progress: store.calls.column(sql, []).ok()?,
             })
         };
         let is_there = folder.join(CALLS.0).exists();
@@ -56,7 +56,7 @@ impl Store {
             to_json(&(table, filter, values))?,
         );
         let sql = "INSERT INTO table_writes VALUES (?, ?, ?, ?)";
-        let _alarm_is_raised = self.calls.write(|db| db.execute(sql, note));
+        let _alarm_is_raised = self.calls.execute(sql, note);
         Ok(())
     }
 }
@@ -90,8 +90,8 @@ pub(super) fn carry_over(from: &Path, to: &Path, since: &LogPosition) -> anyhow:
         from.close_call(&call, request.as_ref())?;
     }
     let values = (since.last_serial, json!(since.in_progress));
-    let calls: Vec<String> = from.calls.rows(CALLS_TO_CARRY, values, |row| row.get(0))?;
-    let carrier = CarryOver {
+    let calls: Vec<String> = from.calls.column(CALLS_TO_CARRY, values)?;
+    let carry = CarryOver {
         from: &from,
         to: &to,
         old: &from.calls.connect()?,
@@ -100,11 +100,11 @@ pub(super) fn carry_over(from: &Path, to: &Path, since: &LogPosition) -> anyhow:
     };
     // A call that cannot be read does not stop the rest.
     let mut outcome = Ok(());
-    carrier.new.execute_batch("BEGIN IMMEDIATE")?;
+    carry.new.execute_batch("BEGIN IMMEDIATE")?;
     for call in &calls {
-        outcome = outcome.and(carrier.call(call));
+        outcome = outcome.and(carry.call(call));
     }
-    carrier.new.execute_batch("COMMIT")?;
+    carry.new.execute_batch("COMMIT")?;
     // Only the database files are put in place, not their WALs.
     to.calls.truncate_wal()?;
     to.settings.truncate_wal()?;

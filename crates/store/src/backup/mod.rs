@@ -47,9 +47,7 @@ pub fn stage_restore(folder: &Path, backup: &Path, passphrase: &Passphrase) -> a
     restored.verify()?;
     let sql = "UPDATE outbox SET state = 'unknown', note = 'It may have been sent after the backup was made.'
                WHERE state IN ('waiting', 'sending') OR state = 'refused' AND due_ms IS NOT NULL";
-    restored
-        .calls
-        .write(|transaction| transaction.execute(sql, []))?;
+    restored.calls.execute(sql, [])?;
     restored.snapshot()?;
     drop(restored);
     let _none_waiting = fs::remove_dir_all(&staged);

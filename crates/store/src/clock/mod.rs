@@ -8,7 +8,7 @@ mod timers;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
@@ -16,7 +16,7 @@ use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Store, StoreError, write_atomically};
+use super::{Store, StoreError, io_error, lock, write_atomically};
 use system::SystemClock;
 use tipring_site::Site;
 
@@ -89,11 +89,7 @@ impl Clock {
     fn anchor(&self) -> Option<Anchor> {
         match &self.file {
             Some(file) => serde_json::from_slice(&std::fs::read(file).ok()?).ok(),
-            None => self
-                .in_memory
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .clone(),
+            None => lock(&self.in_memory).clone(),
         }
     }
 
@@ -131,18 +127,11 @@ impl Clock {
 
     fn save_anchor(&self, anchor: Anchor) -> Result<(), StoreError> {
         let Some(file) = &self.file else {
-            *self
-                .in_memory
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner) = Some(anchor);
+            *lock(&self.in_memory) = Some(anchor);
             return Ok(());
         };
-        write_atomically(file, |draft| draft.write_all(&serde_json::to_vec(&anchor)?)).map_err(
-            |cause| StoreError::Folder {
-                path: file.clone(),
-                cause,
-            },
-        )
+        write_atomically(file, |draft| draft.write_all(&serde_json::to_vec(&anchor)?))
+            .map_err(|cause| io_error(file, cause))
     }
 }
 
@@ -197,10 +186,7 @@ impl Store {
     ) -> Result<bool, StoreError> {
         // Time does not go back past the last call.
         let sql = "SELECT began FROM calls ORDER BY serial DESC LIMIT 1";
-        let logged = self
-            .calls
-            .rows(sql, [], |row| row.get::<_, String>(0))
-            .unwrap_or_default();
+        let logged = self.calls.column::<String>(sql, []).unwrap_or_default();
         let logged = logged.iter().filter_map(|began| began.parse().ok());
         let known = logged.fold(self.clock().now, Timestamp::max);
         let in_year = |year| {

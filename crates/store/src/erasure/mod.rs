@@ -201,13 +201,13 @@ impl Store {
     /// deleted, and in the bundled SQLite also the place that a row moved from.
     pub fn finish_erasing(&self) -> anyhow::Result<()> {
         let sql = "SELECT max(id) FROM unfinished_erasures";
-        let latest: Option<i64> = self.calls.rows(sql, [], |row| row.get(0))?[0];
+        let latest: Option<i64> = self.calls.column(sql, [])?[0];
         if let Some(latest) = latest {
             // Writers wait while the WAL is emptied, so the slow part is done first.
             drop(DatabasePages::hold(&self.calls)?);
             anyhow::ensure!(self.calls.on_new_connection().truncate_wal()?, IN_USE);
             let sql = "DELETE FROM unfinished_erasures WHERE id <= ?";
-            self.calls.write(|db| db.execute(sql, [latest]))?;
+            self.calls.execute(sql, [latest])?;
         }
         Ok(())
     }

@@ -58,7 +58,8 @@ pub(super) fn find(
     number: &PhoneNumber,
     plan: &mut Erasure,
 ) -> rusqlite::Result<()> {
-    let (mut own, mut holding, mut keepers) = (BTreeSet::new(), BTreeMap::new(), BTreeSet::new());
+    let (mut own, mut holding, mut remembered_for) =
+        (BTreeSet::new(), BTreeMap::new(), BTreeSet::new());
     for (table, columns) in TEXTS {
         let mut query = db.prepare(&format!("SELECT {columns} FROM {table}"))?;
         let mut rows = query.query([])?;
@@ -74,7 +75,7 @@ pub(super) fn find(
                     holding.entry(call).or_insert_with(excerpt);
                 }
                 (None, Some(_)) if let Some(owner) = owner => {
-                    keepers.insert(owner.to_owned());
+                    remembered_for.insert(owner.to_owned());
                 }
                 (None, line) if is_own || line.is_some() => {
                     plan.loose_rows.push((table, row.get(1)?))
@@ -87,7 +88,7 @@ pub(super) fn find(
     plan.mentions = (holding.into_iter())
         .map(|(call, excerpt)| mention(db, call, excerpt))
         .collect::<Result<_, _>>()?;
-    (plan.calls, plan.remembered_for) = (Vec::from_iter(own), Vec::from_iter(keepers));
+    (plan.calls, plan.remembered_for) = (Vec::from_iter(own), Vec::from_iter(remembered_for));
     Ok(())
 }
 

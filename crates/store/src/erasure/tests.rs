@@ -89,8 +89,8 @@ fn only_a_caller_s_own_calls_go_and_others_that_hold_the_number_are_listed() {
         "okapi, on 202-555-0177",
     );
     call(&store, "stranger", "3035550113", None, "walrus");
-    let services = store.plan_erasure(caller("202 555 0100")).unwrap();
-    assert!(services.calls.is_empty() && services.mentions.is_empty());
+    let office = store.plan_erasure(caller("202 555 0100")).unwrap();
+    assert!(office.calls.is_empty() && office.mentions.is_empty());
 
     let plan = store.plan_erasure(caller("(202) 555-0177")).unwrap();
     let count = store.count_erasure(&plan).unwrap();

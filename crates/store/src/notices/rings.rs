@@ -1,7 +1,7 @@
 //! The queue of notices to deliver by ringing an extension, with its retries.
 
-use super::undelivered::FAILING;
 use super::{NoticeStatus, Store, StoreError};
+use crate::outbox::FAILING;
 
 const MINUTE_MS: i64 = 60_000;
 /// The wait after each ring that nobody confirms. After the last there is no other.
@@ -56,7 +56,7 @@ impl Store {
         );
         if !(self.select_notices(&format!("WHERE {spent} LIMIT 1"), [])?).is_empty() {
             let sql = format!("UPDATE notices SET ring = 'dropped' WHERE {spent}");
-            self.calls.write(|db| db.execute(&sql, []))?;
+            self.calls.execute(&sql, [])?;
         }
         // A time further off than any wait was set by a clock that has since gone back.
         let rest = "WHERE ring = 'waiting' AND (?2 OR urgent) AND extension = (
@@ -97,18 +97,18 @@ impl Store {
             "UPDATE notices SET tries = ?2, due_ms = ?3, {changes} WHERE id = ?1 AND ring = 'waiting' AND extension = ?4"
         );
         self.calls.write(|db| {
-            for told in rung {
+            for status in rung {
                 let wait_ms = match is_try {
-                    true => RETRY_MS[(told.tries as usize).min(RETRY_MS.len() - 1)],
+                    true => RETRY_MS[(status.tries as usize).min(RETRY_MS.len() - 1)],
                     false => POSTPONE_MS,
                 };
-                let tries = told.tries + u32::from(is_try);
-                db.execute(&sql, (told.id, tries, now_ms + wait_ms, &told.extension))?;
+                let tries = status.tries + u32::from(is_try);
+                db.execute(&sql, (status.id, tries, now_ms + wait_ms, &status.extension))?;
             }
             match rung.first().filter(|_| ring == RingOutcome::Confirmed) {
-                Some(told) => db.execute(
+                Some(status) => db.execute(
                     "UPDATE notices SET ring_fault = NULL WHERE ring_fault IS NOT NULL AND extension = ?",
-                    [&told.extension],
+                    [&status.extension],
                 ),
                 None => Ok(0),
             }
@@ -118,11 +118,11 @@ impl Store {
 
     /// The notices that have reached nobody yet: their ring waits or has failed, or their mail is failing and they have no ring.
     pub fn unreached_notices(&self) -> Result<Vec<NoticeStatus>, StoreError> {
-        let is_news = format!("(message IS NOT NULL OR at_ms > ?1 - {STALE_AFTER_MS})");
+        let is_recent = format!("(message IS NOT NULL OR at_ms > ?1 - {STALE_AFTER_MS})");
         let rest = format!(
             "WHERE id IN (SELECT id FROM notices WHERE ring = 'waiting'
-                 UNION SELECT id FROM notices WHERE ring_fault IS NOT NULL AND {is_news}
-                 UNION SELECT id FROM notices WHERE id IN (SELECT notice FROM outbox WHERE {FAILING}) AND ring IS NULL AND {is_news})
+                 UNION SELECT id FROM notices WHERE ring_fault IS NOT NULL AND {is_recent}
+                 UNION SELECT id FROM notices WHERE id IN (SELECT notice FROM outbox WHERE {FAILING}) AND ring IS NULL AND {is_recent})
              AND NOT {}",
             ring_is_needless()
         );
@@ -135,15 +135,15 @@ impl Store {
                        tries = iif(?2 IS NULL, tries, 0), ring = iif(?2 IS NULL, replace(ring, 'waiting', 'dropped'), 'waiting')
                    WHERE id = ?1 AND ring IS NOT 'confirmed'";
         let values = (id, extension, self.timer_ms()?);
-        self.calls.write(|db| db.execute(sql, values).map(drop))
+        self.calls.execute(sql, values).map(drop)
     }
 
     /// Ends the rings about an alarm that has cleared. True if one was the only way left of telling staff.
     pub fn drop_rings_about(&self, alarm: &str) -> Result<bool, StoreError> {
         let rest = "WHERE (ring = 'waiting' OR ring_fault IS NOT NULL) AND alarm = ?";
         let ringing = self.select_notices(rest, [alarm])?;
-        (ringing.iter()).try_for_each(|told| self.redirect_ring(told.id, None))?;
-        Ok((ringing.iter()).any(|told| matches!(told.mail.as_deref(), None | Some("failed"))))
+        (ringing.iter()).try_for_each(|status| self.redirect_ring(status.id, None))?;
+        Ok((ringing.iter()).any(|status| matches!(status.mail.as_deref(), None | Some("failed"))))
     }
 
     /// Breaks a loop: an extension that forwards to tipring makes it record its own announcement as a message,
@@ -168,7 +168,7 @@ impl Store {
             ),
         ];
         let since_ms = self.timer_ms()? - length_ms;
-        let about = serde_json::Value::from_iter(rung.iter().map(|told| told.notice.message));
+        let about = serde_json::Value::from_iter(rung.iter().map(|status| status.notice.message));
         self.calls.write(|db| {
             (changes.iter()).try_for_each(|sql| db.execute(sql, (since_ms, &about)).map(drop))
         })

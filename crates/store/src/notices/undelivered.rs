@@ -2,18 +2,13 @@
 
 use super::rings::ring_is_needless;
 use super::{NoticeStatus, Store, StoreError};
-use crate::outbox::STAFF_MAIL;
+use crate::outbox::{FAILING, STAFF_MAIL};
 
 /// An alarm's key, or its prefix.
 const MAIL_ALARM: &str = "mail";
 const OUTBOX_ALARM: &str = "outbox ";
 const RING_ALARM: &str = "ring ";
 const MAX_ADDRESSES_NAMED: usize = 3;
-
-/// SQL on an outbox item at time `?1`. A passing failure is given 15 s for mail to staff, and a minute for the rest.
-pub(super) const FAILING: &str = "state IN ('waiting', 'sending', 'refused', 'unknown', 'expired') AND NOT dismissed
-    AND (state NOT IN ('waiting', 'sending') OR stuck
-        OR cause IS NOT NULL AND posted_ms NOT BETWEEN ?1 - iif(notice IS NULL, 60000, 15000) AND ?1)";
 
 /// SQL on an outbox item: it will be retried automatically.
 const RETRIED: &str = "state IN ('waiting', 'sending') OR state = 'refused' AND due_ms IS NOT NULL";
@@ -51,7 +46,7 @@ struct FailingLane {
 impl FailingLane {
     fn alarm(self) -> (String, String) {
         let FailingLane { count, .. } = self;
-        let fate = match self.doubtful {
+        let result = match self.doubtful {
             0 => "did not get through",
             _ if self.doubtful == count => "may not have got through",
             _ => "did not get through, or may not have",
@@ -70,7 +65,7 @@ impl FailingLane {
                 addresses.splice(MAX_ADDRESSES_NAMED.., ["others"]);
             }
             let to = addresses.join(", ");
-            let text = format!("{count} mail{plural} to staff ({to}) {fate}{cause}. {remedy}");
+            let text = format!("{count} mail{plural} to staff ({to}) {result}{cause}. {remedy}");
             return (MAIL_ALARM.to_owned(), text);
         }
         let (kind, place) = self.name.split_once(' ').unwrap_or_default();
@@ -82,7 +77,7 @@ impl FailingLane {
         };
         let via = if place.is_empty() { "" } else { " via " };
         let text =
-            format!("{count} {kind}{plural} from a flow{via}{place} {fate}{cause}. {remedy}");
+            format!("{count} {kind}{plural} from a flow{via}{place} {result}{cause}. {remedy}");
         (format!("{OUTBOX_ALARM}{}", self.name.trim_end()), text)
     }
 }
@@ -116,26 +111,19 @@ impl Store {
              FROM outbox WHERE {FAILING} GROUP BY lane"
         );
         let mut alarms = self.calls.rows(&sql, [self.timer_ms()?], |row| {
-            let lane = FailingLane {
-                name: row.get(0)?,
-                count: row.get(1)?,
-                retried: row.get(2)?,
-                doubtful: row.get(3)?,
-                cause: row.get(4)?,
-                addresses: row.get(5)?,
-            };
-            Ok(lane.alarm())
+            let lane = from_row!(FailingLane: name, count, retried, doubtful, cause, addresses);
+            lane(row).map(FailingLane::alarm)
         })?;
         let sql = format!(
             "SELECT extension, ring_fault, max(due_ms) FROM notices WHERE ring_fault IS NOT NULL AND NOT {} GROUP BY extension",
             ring_is_needless()
         );
-        alarms.extend(self.calls.rows(&sql, [], |row| {
-            Ok(failed_rings_alarm(
-                &row.get::<_, String>(0)?,
-                &row.get::<_, String>(1)?,
-            ))
-        })?);
+        let rings: Vec<(String, String, Option<i64>)> = self.calls.tuples(&sql, [])?;
+        alarms.extend(
+            rings
+                .iter()
+                .map(|(extension, fault, _)| failed_rings_alarm(extension, fault)),
+        );
         Ok(alarms)
     }
 

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use rusqlite::{Row, Transaction};
 use serde_json::Value;
 
-use super::{Store, StoreError, lock};
+use super::{Store, StoreError, advised, lock};
 pub use sheet::DirectorySheet;
 use tipring_site::{Directory, Person};
 
@@ -103,9 +103,10 @@ impl Store {
                 return Ok(Err(refusal));
             }
             if let Some(name) = last_admin_among(transaction, removed)? {
-                return Ok(Err(StoreError::Refused(format!(
-                    "removing {name} would leave no administrator; add another with `tipring users add` first"
-                ))));
+                return Ok(Err(advised(
+                    format!("removing {name} would leave no administrator"),
+                    "add another with `tipring users add` first",
+                )));
             }
             for id in removed {
                 transaction.execute("DELETE FROM people WHERE id = ?", [id])?;
@@ -152,7 +153,8 @@ fn check(known: &[Person], saved: &[Person], removed: &[i64]) -> Result<(), Stor
 }
 
 fn no_person(id: i64) -> StoreError {
-    StoreError::Refused(format!(
-        "nobody has the id {id}; `tipring directory list` shows everyone's"
-    ))
+    advised(
+        format!("nobody has the id {id}"),
+        "`tipring directory list` shows everyone's",
+    )
 }

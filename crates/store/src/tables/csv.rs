@@ -2,7 +2,6 @@
 
 use csv::WriterBuilder;
 
-use crate::{Store, StoreError};
 use tipring_documents::table::needs_formula_escape;
 
 /// Excel shows a longer number with an exponent, and saves it so.
@@ -41,12 +40,4 @@ pub fn write(headings: &[String], rows: &[Vec<String>]) -> csv::Result<String> {
     writer.flush()?;
     drop(writer);
     Ok(String::from_utf8_lossy(&text).into_owned())
-}
-
-impl Store {
-    /// A table's headings as they were written, and all of its rows.
-    pub fn whole_table(&self, table: &str) -> Result<(Vec<String>, Vec<Vec<String>>), StoreError> {
-        let (table, rows) = self.read_table(table, &[], usize::MAX)?;
-        Ok((table.headings, rows))
-    }
 }

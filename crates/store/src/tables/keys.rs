@@ -91,7 +91,7 @@ impl Cell {
         purpose: Purpose,
         mut has: impl FnMut(&str) -> Result<bool, E>,
     ) -> Result<Vec<String>, E> {
-        if let Some(moment) = self.date_or_time {
+        if let Some(date_or_time) = self.date_or_time {
             let order = match (
                 has(&DateOrder::DayFirst.key())?,
                 has(&DateOrder::MonthFirst.key())?,
@@ -100,8 +100,8 @@ impl Cell {
                 (false, true) => Some(DateOrder::MonthFirst),
                 _ => None,
             };
-            let unsure = order.and_then(|order| moment.written_in(order));
-            let keys = [Some(moment), unsure]
+            let unsure = order.and_then(|order| date_or_time.written_in(order));
+            let keys = [Some(date_or_time), unsure]
                 .into_iter()
                 .flatten()
                 .map(DateOrTime::key);

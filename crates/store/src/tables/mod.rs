@@ -9,7 +9,7 @@ use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{Store, StoreError};
+use super::{Store, StoreError, advised};
 use keys::{Cell, Purpose, is_phone, name_key};
 use tipring_site::PhoneNumber;
 
@@ -20,7 +20,7 @@ const ADD_KEY: &str = "INSERT INTO table_index VALUES (?, ?, ?, ?)";
 
 type Pairs = [(String, String)];
 /// A refusal, inside a query that itself succeeded.
-type Checked<T> = rusqlite::Result<Result<T, String>>;
+type Checked<T> = rusqlite::Result<Result<T, StoreError>>;
 
 /// A table, with its columns named as a flow reads them.
 #[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
@@ -51,7 +51,10 @@ impl Table {
                 })
             });
         Ok(found.optional()?.ok_or_else(|| {
-            format!("there is no table `{name}`; fill it with `tipring tables import`")
+            advised(
+                format!("there is no table `{name}`"),
+                "fill it with `tipring tables import`",
+            )
         }))
     }
 
@@ -68,15 +71,13 @@ impl Table {
     }
 
     /// Each pair's column, by its position.
-    fn column_positions<'a>(&self, pairs: &'a Pairs) -> Result<Vec<(usize, &'a str)>, String> {
+    fn column_positions<'a>(&self, pairs: &'a Pairs) -> Result<Vec<(usize, &'a str)>, StoreError> {
         let columns = self.columns();
         let place = |(name, value): &'a (String, String)| {
             let at = columns.iter().position(|column| *column == name_key(name));
             at.map(|at| (at, value.as_str())).ok_or_else(|| {
-                format!(
-                    "the table has no column `{name}`; it has {}",
-                    columns.join(", ")
-                )
+                let known = columns.join(", ");
+                StoreError::Refused(format!("the table has no column `{name}`; it has {known}"))
             })
         };
         pairs.iter().map(place).collect()
@@ -199,7 +200,8 @@ fn write_row(db: &Connection, name: &str, filter: &Pairs, values: &Pairs) -> Che
         }
     }
     if headings.len() > MAX_COLUMNS {
-        return Ok(Err(format!("a table has at most {MAX_COLUMNS} columns")));
+        let why = format!("a table has at most {MAX_COLUMNS} columns");
+        return Ok(Err(StoreError::Refused(why)));
     }
     let table = Table::define(db, name, headings)?;
     let (filter, mut values) = match (
@@ -261,13 +263,18 @@ impl Store {
         (filter.iter().chain(values)).try_for_each(|(column, _)| check_name(column))?;
         self.settings
             .write(|db| write_row(db, table, filter, values))?
-            .map_err(StoreError::Refused)
+    }
+
+    /// A table's headings as they were written, and all of its rows.
+    pub fn whole_table(&self, table: &str) -> Result<(Vec<String>, Vec<Vec<String>>), StoreError> {
+        let (table, rows) = self.read_table(table, &[], usize::MAX)?;
+        Ok((table.headings, rows))
     }
 
     /// The table as CSV that is safe to open in a spreadsheet.
     pub fn export_table(&self, table: &str) -> Result<String, StoreError> {
-        let (table, rows) = self.read_table(table, &[], usize::MAX)?;
-        csv::write(&table.headings, &rows).map_err(|error| StoreError::Refused(error.to_string()))
+        let (headings, rows) = self.whole_table(table)?;
+        csv::write(&headings, &rows).map_err(|error| StoreError::Refused(error.to_string()))
     }
 
     /// Every table, by name.
@@ -293,7 +300,7 @@ impl Store {
                 .map(Ok),
             Err(why) => Ok(Err(why)),
         })?;
-        deleted.map(drop).map_err(StoreError::Refused)
+        deleted.map(drop)
     }
 
     fn read_table(
@@ -302,7 +309,7 @@ impl Store {
         filter: &Pairs,
         most: usize,
     ) -> Result<(Table, Vec<Vec<String>>), StoreError> {
-        let read = self.settings.read(|db| {
+        self.settings.read(|db| {
             // One snapshot, since another process may be importing.
             let db = db.transaction()?;
             let placed = Table::find(&db, name)?
@@ -315,7 +322,6 @@ impl Store {
                 .matching(&db, &filter, most, Purpose::Read)?
                 .into_iter();
             Ok(Ok((table, rows.map(|(_, cells)| cells).collect())))
-        })?;
-        read.map_err(StoreError::Refused)
+        })?
     }
 }
