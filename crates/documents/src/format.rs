@@ -1,10 +1,10 @@
-//! What kind of file it is. Programs save one kind under another's name, so its first bytes count before its name.
+//! Detects a knowledge file's format. Programs save one format under another's name, so its first bytes count first.
 
 use std::path::Path;
 
 use anyhow::{Result, bail};
 
-/// The kinds that are read.
+/// The formats that are read.
 pub enum FileFormat {
     Plain,
     Markdown,
@@ -17,7 +17,7 @@ const AS_DOCX: &str = "save it as .docx";
 const AS_CSV: &str = "save each sheet as .csv, which keeps prices and times as they are shown";
 const USE_OCR: &str = "have its text recognised, or type it in";
 
-/// The kinds that people offer and that are not read: their endings, what they are, and what to do.
+/// The formats that people bring and that are not read: their extensions, what they are, and what to do.
 const UNSUPPORTED: [(&str, &str, &str); 7] = [
     ("doc dot", "an old Word document", AS_DOCX),
     (
@@ -40,8 +40,9 @@ const UNSUPPORTED: [(&str, &str, &str); 7] = [
     ("jpg jpeg png heic tif tiff gif webp", "a picture", USE_OCR),
 ];
 
-fn unsupported_error(ending: &str) -> anyhow::Error {
-    let is_named = |(endings, ..): &&(&str, _, _)| endings.split(' ').any(|known| known == ending);
+fn unsupported_error(extension: &str) -> anyhow::Error {
+    let is_named =
+        |(extensions, ..): &&(&str, _, _)| extensions.split(' ').any(|known| known == extension);
     match UNSUPPORTED.iter().find(is_named) {
         Some((_, kind, remedy)) => anyhow::anyhow!("it is {kind}, which is not read; {remedy}"),
         None => anyhow::anyhow!(
@@ -51,18 +52,15 @@ fn unsupported_error(ending: &str) -> anyhow::Error {
 }
 
 pub fn detect(name: &Path, bytes: &[u8]) -> Result<FileFormat> {
-    let ending = name
-        .extension()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
+    let extension = name.extension().unwrap_or_default();
+    let extension = extension.to_string_lossy().to_lowercase();
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(256)]).to_lowercase();
     let start = start.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']);
-    let is_markdown = ["md", "markdown"].contains(&&*ending);
+    let is_markdown = ["md", "markdown"].contains(&&*extension);
     let is_page = ["<!doctype html", "<html", "<?xml"]
         .iter()
         .any(|tag| start.starts_with(tag));
-    Ok(match (bytes, &*ending) {
+    Ok(match (bytes, &*extension) {
         _ if start.starts_with("%pdf-") => FileFormat::Pdf,
         _ if start.starts_with(r"{\rtf") => return Err(unsupported_error("rtf")),
         _ if is_page && !is_markdown => return Err(unsupported_error("html")),
@@ -80,6 +78,6 @@ pub fn detect(name: &Path, bytes: &[u8]) -> Result<FileFormat> {
         (_, "csv" | "tsv") => FileFormat::Table,
         (_, "pdf") => FileFormat::Pdf,
         (_, "docx" | "docm" | "dotx") => FileFormat::Word,
-        _ => return Err(unsupported_error(&ending)),
+        _ => return Err(unsupported_error(&extension)),
     })
 }

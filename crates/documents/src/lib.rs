@@ -32,10 +32,10 @@ const MAX_FILE_BYTES: u64 = 50 << 20;
 const MAX_TEXT_BYTES: usize = 8 << 20;
 const MAX_PASSAGES: usize = 50_000;
 
-/// Of a file's passages, each of which repeats its headings.
+/// The total for a file's passages, each of which repeats its headings.
 const MAX_PASSAGE_BYTES: usize = 4 * MAX_TEXT_BYTES;
 
-/// What some knowledge says.
+/// The passages of some knowledge, and what could not be read.
 #[derive(Default, Serialize, Deserialize)]
 pub struct ExtractedText {
     pub passages: Vec<Passage>,
@@ -43,10 +43,10 @@ pub struct ExtractedText {
     pub unread: Vec<String>,
 }
 
-/// Files' readings, by their names and the hashes of their contents.
+/// What was extracted from each file, by its name and the hash of its contents.
 type ExtractionCache = HashMap<(PathBuf, [u8; 32]), Arc<ExtractedText>>;
 
-/// Those of the last flow that had any file. The editor saves and tries one flow over and over.
+/// For the last flow that had any file. The editor saves and tries one flow over and over.
 static CACHE: Mutex<Option<ExtractionCache>> = Mutex::new(None);
 
 /// Why a flow's knowledge cannot be used.
@@ -72,19 +72,19 @@ pub fn read_with(
     knowledge: &[Knowledge],
     mut fetch: impl FnMut(&Path) -> Result<Vec<u8>>,
 ) -> Result<ExtractedText, DocumentError> {
-    let latest = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
-    let (mut all, mut unread, mut cuttings) = (Vec::new(), Vec::new(), ExtractionCache::new());
+    let cache = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    let (mut all, mut unread, mut extracted) = (Vec::new(), Vec::new(), ExtractionCache::new());
     // cargo builds no program for the library's own tests.
     let read = if cfg!(test) {
         read_file
     } else {
         subprocess::read
     };
-    let mut cut = |path: &Path, bytes: Vec<u8>| {
+    let mut extract = |path: &Path, bytes: Vec<u8>| {
         let key = (path.to_owned(), Sha256::digest(&bytes).into());
-        let known = latest().as_ref().and_then(|all| all.get(&key).cloned());
+        let known = cache().as_ref().and_then(|all| all.get(&key).cloned());
         let found = known.map_or_else(|| read(path, bytes).map(Arc::new), Ok)?;
-        cuttings.insert(key, found.clone());
+        extracted.insert(key, found.clone());
         Ok(found)
     };
     for source in knowledge {
@@ -92,32 +92,25 @@ pub fn read_with(
             Knowledge::Text(text) => all.extend(passages(&plain::blocks(text))),
             Knowledge::Pair { questions, answer } => all.push(Passage::pair(questions, answer)),
             Knowledge::File(path) => {
-                let found = fetch(path).and_then(|bytes| cut(path, bytes));
+                let found = fetch(path).and_then(|bytes| extract(path, bytes));
                 let found = found.map_err(|error| DocumentError::File {
                     cause: format!("{error:#}"),
                     path: path.clone(),
                 })?;
                 all.extend_from_slice(&found.passages);
-                unread.extend(
-                    found
-                        .unread
-                        .iter()
-                        .map(|note| format!("{}: {note}", path.display())),
-                );
+                let notes = found.unread.iter();
+                unread.extend(notes.map(|note| format!("{}: {note}", path.display())));
             }
         }
         if all.len() > MAX_PASSAGES {
             return Err(DocumentError::TooMuch);
         }
     }
-    if !cuttings.is_empty() {
-        *latest() = Some(cuttings);
+    if !extracted.is_empty() {
+        *cache() = Some(extracted);
     }
     for passage in &all {
-        let mut texts = passage
-            .questions
-            .iter()
-            .chain([&passage.heading, &passage.words]);
+        let mut texts = (passage.questions.iter()).chain([&passage.heading, &passage.words]);
         texts.try_for_each(|text| check_spoken_length(text))?;
     }
     Ok(ExtractedText {
@@ -172,12 +165,10 @@ fn drop_error_cells(mut table: Block) -> (Vec<Block>, Vec<String>) {
             || cell.starts_with('#') && cell.ends_with(['!', '?']) && !cell.contains(' ')
     };
     let errors = match &mut table {
-        Block::Table(rows) => Vec::from_iter(
-            rows.iter_mut()
-                .flatten()
-                .filter(is_error)
-                .map(std::mem::take),
-        ),
+        Block::Table(rows) => {
+            let cells = rows.iter_mut().flatten();
+            Vec::from_iter(cells.filter(is_error).map(std::mem::take))
+        }
         _ => Vec::new(),
     };
     let note = errors

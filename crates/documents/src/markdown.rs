@@ -1,4 +1,4 @@
-//! Markdown.
+//! Reads Markdown, and any HTML inside it, into headings, paragraphs, list items and tables.
 
 use std::sync::LazyLock;
 
@@ -12,7 +12,7 @@ static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\A---[ \t]*\n[a-z_-]+:.*\n(?:.*\n)*?(?:---|\.\.\.)[ \t]*\n")
         .expect("a fixed pattern")
 });
-/// What becomes of HTML, before its other tags are passed over.
+/// Replacements that turn HTML into plain text, in order.
 static HTML: LazyLock<[(Regex, &str); 4]> = LazyLock::new(|| {
     [
         (

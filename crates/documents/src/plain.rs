@@ -1,4 +1,4 @@
-//! Text with no markup, whose layout shows only in its line breaks.
+//! Reads plain text into headings, paragraphs, list items and tables, which show only in its line breaks.
 
 use tipring_language::knowledge::Block;
 
@@ -10,17 +10,18 @@ const WRAPPED_CHARS: usize = 55;
 pub fn blocks(text: &str) -> Vec<Block> {
     // Each with whether a blank line comes before it.
     let mut blocks: Vec<(Block, bool)> = Vec::new();
-    let (mut before, mut parted) = ("", true);
+    let (mut before, mut after_gap) = ("", true);
     let mut lines = text.lines().map(str::trim).peekable();
     while let Some(line) = lines.next() {
         if !line.contains(char::is_alphanumeric) {
-            parted = true;
+            after_gap = true;
             continue;
         }
-        let is_wrapped = !parted && before.chars().count() >= WRAPPED_CHARS && !line.contains('\t');
+        let is_wrapped =
+            !after_gap && before.chars().count() >= WRAPPED_CHARS && !line.contains('\t');
         let wraps = !ends_sentence(before)
             && (line.starts_with(char::is_lowercase)
-                || before.ends_with([',', '-', '–', '—']) && !parted
+                || before.ends_with([',', '-', '–', '—']) && !after_gap
                 || before.ends_with(',')
                 || is_wrapped);
         let row = cells(line);
@@ -33,7 +34,7 @@ pub fn blocks(text: &str) -> Vec<Block> {
             {
                 join(open, line)
             }
-            (_, Some(item)) => blocks.push((Block::Item(item.to_owned()), parted)),
+            (_, Some(item)) => blocks.push((Block::Item(item.to_owned()), after_gap)),
             _ if row.len() > 2 && {
                 while lines.next_if(|next| next.is_empty()).is_some() {}
                 lines
@@ -41,15 +42,15 @@ pub fn blocks(text: &str) -> Vec<Block> {
                     .is_some_and(|next| cells(next).len() == row.len())
             } =>
             {
-                blocks.push((Block::Table(vec![row]), parted))
+                blocks.push((Block::Table(vec![row]), after_gap))
             }
             (Some(Block::Paragraph(open) | Block::Item(open)), _) if wraps => join(open, line),
-            (Some(Block::Paragraph(open)), _) if !parted && continues(before, line) => {
+            (Some(Block::Paragraph(open)), _) if !after_gap && continues(before, line) => {
                 join(open, line)
             }
-            _ => blocks.push((Block::Paragraph(line.to_owned()), parted)),
+            _ => blocks.push((Block::Paragraph(line.to_owned()), after_gap)),
         }
-        (before, parted) = (line, false);
+        (before, after_gap) = (line, false);
     }
     let headings = headings(&blocks);
     (blocks.into_iter().zip(headings))
@@ -84,15 +85,16 @@ fn headings(blocks: &[(Block, bool)]) -> Vec<bool> {
     };
     let is_short = |at: usize| !text(at).is_empty() && is_heading(text(at));
     let mut found: Vec<bool> = Vec::new();
-    for (at, (_, is_parted)) in blocks.iter().enumerate() {
+    for (at, (_, is_after_gap)) in blocks.iter().enumerate() {
         found.push(match at.checked_sub(1) {
             _ if !is_short(at) || at + 1 == blocks.len() => false,
             _ if text(at).starts_with('#') => true,
             Some(before) if text(before).ends_with(['?', ':']) => false,
             Some(before) if is_short(before) => {
                 // Under a title, or after a list, a list may have a heading of its own.
-                let heads_list = *is_parted && !blocks[at + 1].1 && (before == 0 || !found[before]);
-                heads_list || !is_short(at + 1) && (*is_parted || before == 0)
+                let heads_list =
+                    *is_after_gap && !blocks[at + 1].1 && (before == 0 || !found[before]);
+                heads_list || !is_short(at + 1) && (*is_after_gap || before == 0)
             }
             _ => true,
         });

@@ -1,4 +1,4 @@
-//! Reads a file in a process of its own, whose memory and time are limited.
+//! Reads a knowledge file in a child process, whose memory and time are limited.
 //!
 //! The parsers unpack and recurse without bounds, and a thread can be neither limited nor stopped.
 
@@ -20,10 +20,10 @@ use super::{ExtractedText, read_file};
 const CHILD_ARGUMENT: &str = "--read-knowledge";
 const MAX_MEMORY_BYTES: u64 = 384 << 20;
 const MAX_TIME: Duration = Duration::from_secs(120);
-/// Calls go first.
+/// Calls take priority.
 const NICENESS: i32 = 10;
 
-/// What the file of this name and contents says.
+/// Extracts the text of a file with this name and these contents.
 pub fn read(name: &Path, bytes: Vec<u8>) -> Result<ExtractedText> {
     let mut child = Command::new(own_executable()?)
         .arg(CHILD_ARGUMENT)

@@ -1,3 +1,5 @@
+//! Tests of reading knowledge files in each format.
+
 #[path = "../../../tests/support/documents.rs"]
 mod samples;
 

@@ -1,4 +1,4 @@
-//! Refuses a setting that would be stored, and then not do what it says.
+//! Validates the site's settings, to refuse one that would be stored and then not work.
 
 use super::Site;
 use super::greeting::check_no_braces;
@@ -23,7 +23,7 @@ impl Site {
         }
     }
 
-    /// For an emergency or an urgent phrase.
+    /// Validates an emergency phrase or an urgent phrase.
     pub fn check_phrase(phrase: &str) -> Result<(), String> {
         let kept: Vec<String> = EmergencyPhrases::from(vec![phrase.to_owned()]).into();
         if kept.is_empty() {

@@ -1,4 +1,4 @@
-//! The words that cannot wait for a flow.
+//! The default phrases that mark a call as life-threatening or urgent, whatever the flow is doing.
 
 use tipring_language::EmergencyPhrases;
 

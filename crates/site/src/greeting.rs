@@ -1,4 +1,4 @@
-//! Lines of a flow that staff may write or record for themselves.
+//! A greeting that staff have written or recorded in place of a flow's own line, and the rules for its name and text.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -6,7 +6,7 @@ use serde::Serialize;
 const MAX_NAME_CHARS: usize = 40;
 const MAX_TEXT_CHARS: usize = 1_000;
 
-/// What staff have put in place of a flow's own text. A recording goes before a text.
+/// What staff have put in place of a flow's own text. A recording takes priority over a text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Greeting {
     pub text: Option<String>,
@@ -33,7 +33,7 @@ pub fn tidy_greeting(text: Option<String>) -> Result<Option<String>, String> {
     Greeting::tidy_template(text)
 }
 
-/// Refuses what looks like a template, in text that is none.
+/// Refuses braces in text that is not a template.
 pub(super) fn check_no_braces(text: &str) -> Result<(), String> {
     match text.contains(['{', '}']) {
         true => Err("this is spoken as it is written, and nothing in braces is filled in; write the words themselves".to_owned()),

@@ -1,8 +1,9 @@
-//! What is true of the office, whichever flow answers.
+//! The site: the office's own facts and rules, whichever flow answers. Hours, directory, screening and dialling.
 
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod check;
+mod dial_string;
 mod dialling;
 mod directory;
 mod emergency;
@@ -19,7 +20,7 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-pub use dialling::{DialError, dialable, pasted_number};
+pub use dial_string::{DialError, dialable, pasted_number};
 pub use directory::{Directory, Listing, ON_CALL, OPERATOR, Person, SearchHistory, SearchResult};
 pub use greeting::{Greeting, check_greeting_name, tidy_greeting};
 pub use hours::{

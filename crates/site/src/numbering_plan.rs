@@ -1,4 +1,4 @@
-//! A country's numbering plan, from libphonenumber's data.
+//! A country's numbering plan, from the libphonenumber data in the `phonenumber` crate.
 //!
 //! The crate's own `parse` is not used. It compiles patterns as it meets them, which would be
 //! during a call, and it takes the home trunk prefix off foreign numbers.
@@ -27,7 +27,7 @@ pub struct NumberingPlan {
     /// What is dialled before a foreign one. `None` where that depends on the carrier.
     pub exit_code: Option<&'static str>,
     any_exit_code: Regex,
-    /// These match a national number without its trunk prefix.
+    /// These four match a national number without its trunk prefix.
     complete: Regex,
     mobile: Regex,
     fixed_line: Regex,
@@ -36,7 +36,7 @@ pub struct NumberingPlan {
     is_north_american: bool,
 }
 
-/// A pattern for a text's start.
+/// A regular expression that is anchored at the start.
 fn prefix_regex(pattern: &str) -> Regex {
     RegexBuilder::new(&format!("^(?:{pattern})"))
         .unicode(false)
@@ -123,7 +123,7 @@ impl NumberingPlan {
         digits.strip_prefix(self.trunk_prefix).unwrap_or(digits)
     }
 
-    /// The national significant number, if these keys are a whole number of this country.
+    /// The national significant number, if these keys are a complete number of this country.
     pub fn national_number<'a>(&self, keys: &'a str) -> Option<&'a str> {
         let after_code = |digits: &'a str| {
             let rest = digits.strip_prefix(&self.calling_code)?;
@@ -151,7 +151,7 @@ impl NumberingPlan {
     /// Whether a significant number is an ordinary one that can take a text.
     pub fn is_mobile(&self, significant: &str) -> bool {
         let is = |kind: &Regex, number: &str| kind.is_match(number.as_bytes());
-        // Ranges are given out faster than the data is renewed, so a new one goes by its neighbours.
+        // Ranges are allocated faster than the data is updated, so a new one is judged by its neighbours.
         let is_among_mobiles = || {
             let (start, rest) = significant.split_at(significant.len().min(3));
             let mut neighbours =

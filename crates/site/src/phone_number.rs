@@ -1,4 +1,4 @@
-//! Knowing one phone number in all of its spellings.
+//! Compares phone numbers across their spellings (national, international, punctuated), and converts them for dialling.
 
 use std::sync::LazyLock;
 
@@ -11,7 +11,7 @@ use tipring_signal::Country;
 const SHORTEST_LOCAL: usize = 7;
 /// With fewer digits than this, a number that ends as another does is not known to be the same.
 const NATIONAL_DIGITS: usize = 8;
-const MAX_DIGITS: usize = 20;
+pub(super) const MAX_DIGITS: usize = 20;
 
 /// A number, as it is understood in the site's country.
 #[derive(Clone, Debug)]
@@ -27,22 +27,22 @@ pub struct PhoneNumber {
 /// The digits of a number after any `+`. `None` unless it is digits, with the marks that people write among them.
 fn number_keys(written: &str) -> Option<String> {
     let written = written.trim().trim_start_matches("tel:");
-    let keys = super::pasted_number(written).ok()?;
+    let keys = super::dial_string::pasted_number(written).ok()?;
     (keys.len() <= MAX_DIGITS && !keys.contains(['*', '#', ','])).then_some(keys)
 }
 
-/// The one spelling that all of a number's share: with `+` and its calling code, unless it is short.
-pub(super) fn canonical(keys: &str, numbering: &NumberingPlan) -> String {
-    let code = &numbering.calling_code;
-    if let Some(significant) = numbering.national_number(keys) {
+/// The canonical form, which all spellings share: with `+` and its calling code, unless it is short.
+pub(super) fn canonical(keys: &str, plan: &NumberingPlan) -> String {
+    let code = &plan.calling_code;
+    if let Some(significant) = plan.national_number(keys) {
         return format!("+{code}{significant}");
     }
-    match numbering.international(keys) {
+    match plan.international(keys) {
         _ if keys.len() < SHORTEST_LOCAL => keys.to_owned(),
         Some(digits) => format!("+{digits}"),
         // Some networks leave out the `+`.
         None if keys.len() > 10 && !keys.starts_with('0') => format!("+{keys}"),
-        None => format!("+{code}{}", numbering.without_trunk(keys)),
+        None => format!("+{code}{}", plan.without_trunk(keys)),
     }
 }
 
@@ -69,13 +69,13 @@ pub fn keys_to_dial(number: &str, country: Country) -> String {
     let Some(digits) = number.strip_prefix('+') else {
         return number.to_owned();
     };
-    let numbering = NumberingPlan::of(country);
-    match digits.strip_prefix(&numbering.calling_code) {
+    let plan = NumberingPlan::of(country);
+    match digits.strip_prefix(&plan.calling_code) {
         Some(national) => {
             let significant = national.split([',', '*', '#']).next().unwrap_or_default();
-            format!("{}{national}", numbering.prefix_for(significant))
+            format!("{}{national}", plan.prefix_for(significant))
         }
-        None => format!("{}{digits}", numbering.exit_code.unwrap_or("00")),
+        None => format!("{}{digits}", plan.exit_code.unwrap_or("00")),
     }
 }
 
@@ -84,12 +84,12 @@ impl PhoneNumber {
     pub fn parse(written: &str, country: Country) -> Option<PhoneNumber> {
         let keys =
             number_keys(written).filter(|keys| keys.trim_start_matches(['+', '0']).len() >= 3)?;
-        let numbering = NumberingPlan::of(country);
-        let is_home = country != Country::Unset && numbering.national_number(&keys).is_some();
+        let plan = NumberingPlan::of(country);
+        let is_home = country != Country::Unset && plan.national_number(&keys).is_some();
         Some(PhoneNumber {
             country,
-            canonical: canonical(&keys, numbering),
-            lacks_country: !is_home && numbering.international(&keys).is_none(),
+            canonical: canonical(&keys, plan),
+            lacks_country: !is_home && plan.international(&keys).is_none(),
             keys,
         })
     }
@@ -98,20 +98,16 @@ impl PhoneNumber {
         // A home number has been read as one already, so only another country's code can be missing.
         let home = &NumberingPlan::of(self.country).calling_code;
         let is_foreign_code = |code: &str| {
-            code != home
-                && code
-                    .parse()
-                    .is_ok_and(|it| Country::with_calling_code(it).is_some())
+            let country = code.parse().ok().and_then(Country::with_calling_code);
+            code != home && country.is_some()
         };
         let adds_country = |whole: &PhoneNumber, part: &PhoneNumber| {
             let national = part.keys.trim_start_matches('0');
-            let code = whole
-                .canonical
-                .trim_start_matches('+')
-                .strip_suffix(national);
-            part.lacks_country
-                && national.len() >= NATIONAL_DIGITS
-                && code.is_some_and(is_foreign_code)
+            let digits = whole.canonical.trim_start_matches('+');
+            let code = digits
+                .strip_suffix(national)
+                .filter(|code| is_foreign_code(code));
+            part.lacks_country && national.len() >= NATIONAL_DIGITS && code.is_some()
         };
         PhoneNumber::parse(written, self.country).is_some_and(|other| {
             other.canonical == self.canonical
@@ -120,27 +116,26 @@ impl PhoneNumber {
         })
     }
 
-    /// Whether it is known to be a whole number, and not part of one.
+    /// Whether it is known to be a complete number, and not part of one.
     pub fn is_complete(&self) -> bool {
-        let numbering = NumberingPlan::of(self.country);
-        numbering.national_number(&self.keys).is_some()
-            || (numbering.international(&self.keys).is_some()
-                && self.canonical.len() > NATIONAL_DIGITS)
+        let plan = NumberingPlan::of(self.country);
+        plan.national_number(&self.keys).is_some()
+            || (plan.international(&self.keys).is_some() && self.canonical.len() > NATIONAL_DIGITS)
     }
 
     /// The ways in which lines send it and people key it, starting with the way that it was written.
     pub fn spellings(&self) -> Vec<String> {
-        let numbering = NumberingPlan::of(self.country);
+        let plan = NumberingPlan::of(self.country);
         let mut all = indexmap::IndexSet::from([self.keys.clone()]);
         if let Some(digits) = self
             .canonical
             .strip_prefix('+')
             .filter(|_| self.is_complete())
         {
-            let prefixes = ["+", "", "00"].into_iter().chain(numbering.exit_code);
+            let prefixes = ["+", "", "00"].into_iter().chain(plan.exit_code);
             all.extend(prefixes.map(|prefix| format!("{prefix}{digits}")));
-            if let Some(national) = digits.strip_prefix(&numbering.calling_code) {
-                let (code, trunk) = (&numbering.calling_code, numbering.trunk_prefix);
+            if let Some(national) = digits.strip_prefix(&plan.calling_code) {
+                let (code, trunk) = (&plan.calling_code, plan.trunk_prefix);
                 // The last is what is left of `+44 (0)20 …` without its marks.
                 let prefixes = [trunk, "", &format!("{code}{trunk}")];
                 all.extend(prefixes.map(|prefix| format!("{prefix}{national}")));
@@ -149,18 +144,15 @@ impl PhoneNumber {
         Vec::from_iter(all)
     }
 
-    /// Whether a text gives this number. A short one is too like any other figure to be found so.
+    /// Whether a text contains this number. A short one is too like any other figure to be searched for.
     pub fn appears_in(&self, text: &str) -> bool {
         static RUN: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"\+?[0-9](?:[-., ()]{0,3}[0-9]){6,}").expect("a valid pattern")
         });
         RUN.find_iter(text).any(|run| {
             // Another figure may stand right before or after it.
-            let parts = Vec::from_iter(
-                run.as_str()
-                    .split([' ', ','])
-                    .filter(|part| !part.is_empty()),
-            );
+            let parts = run.as_str().split([' ', ',']);
+            let parts = Vec::from_iter(parts.filter(|part| !part.is_empty()));
             let from =
                 |start: usize| (start + 1..=parts.len().min(start + 15)).map(move |end| start..end);
             self.keys.len() >= 6

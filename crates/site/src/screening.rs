@@ -1,15 +1,14 @@
-//! Which callers are turned away, and which must show that they are people.
+//! Call screening: the block and allow lists, and which callers must press 1 to get through.
 
 use serde::Serialize;
 
 use super::Site;
 use super::numbering_plan::NumberingPlan;
-use super::phone_number::canonical;
+use super::phone_number::{MAX_DIGITS, canonical};
 use tipring_signal::Country;
 
 /// Stands for every call that shows no number.
 pub const WITHHELD: &str = "withheld";
-const MAX_DIGITS: usize = 20;
 
 /// An entry of the block list or the allow list.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -35,9 +34,8 @@ pub fn caller_pattern(written: &str) -> Result<String, String> {
     if ["withheld", "anonymous", "private"].contains(&written.to_lowercase().as_str()) {
         return Ok(WITHHELD.to_owned());
     }
-    let (number, star) = written
-        .strip_suffix('*')
-        .map_or((written, ""), |prefix| (prefix, "*"));
+    let number = written.strip_suffix('*').unwrap_or(written);
+    let star = &written[number.len()..];
     let number = super::pasted_number(number).unwrap_or_default();
     let digits = number.strip_prefix('+').unwrap_or(&number);
     match (1..=MAX_DIGITS).contains(&digits.len())
@@ -50,7 +48,7 @@ pub fn caller_pattern(written: &str) -> Result<String, String> {
     }
 }
 
-/// The one spelling that all of a number's or a pattern's share.
+/// The canonical form of a number or a prefix, which all its spellings share.
 pub fn canonical_pattern(pattern: &str, country: Country) -> String {
     let numbering = NumberingPlan::of(country);
     match pattern.strip_suffix('*') {
@@ -69,13 +67,13 @@ pub fn canonical_pattern(pattern: &str, country: Country) -> String {
 }
 
 impl Site {
-    /// The entry that says most about the number decides. Staff are known without one.
+    /// The most specific entry that matches decides. Staff need no entry.
     pub fn admission(&self, caller: Option<&str>) -> Admission {
         let country = self.country;
         let shown = caller.map(|number| caller_pattern(number).unwrap_or_default());
         let number = canonical_pattern(shown.as_deref().unwrap_or(WITHHELD), country);
         let keys = shown.unwrap_or_default();
-        // An extension has no country, and is held against a prefix as that was written.
+        // An extension has no country, and is compared with a prefix as that was written.
         let is_short = !number.starts_with('+');
         let fit = |listed: &ListedCaller| {
             let pattern = canonical_pattern(&listed.number, country);
@@ -87,16 +85,11 @@ impl Site {
                 None => (pattern == number).then_some(usize::MAX),
             }
         };
-        let fitting = self
-            .callers
-            .iter()
-            .filter_map(|listed| Some((fit(listed)?, !listed.blocked)));
+        let listed = self.callers.iter();
+        let fitting = listed.filter_map(|listed| Some((fit(listed)?, !listed.blocked)));
         let is_staff = || {
-            let mut phones = self
-                .directory
-                .people()
-                .iter()
-                .flat_map(|person| person.extension.iter().chain(&person.number));
+            let people = self.directory.people().iter();
+            let mut phones = people.flat_map(|it| it.extension.iter().chain(&it.number));
             phones.any(|phone| canonical_pattern(phone, country) == number)
         };
         match fitting.max() {

@@ -1,24 +1,23 @@
-//! Which callers may be texted back. Caller ID is easily forged, so a costly number never is.
+//! Which callers may be sent an SMS. Caller ID is easily forged, so a costly or foreign number never is.
 
 use super::numbering_plan::NumberingPlan;
 use tipring_signal::Country;
 
 /// A home mobile's number with its country code, as gateways want it. Any other is left as it is.
 pub fn for_texting(number: String, country: Country) -> String {
-    let numbering = NumberingPlan::of(country);
-    let mobile = numbering
-        .national_number(&number)
-        .filter(|it| numbering.is_mobile(it));
-    let whole = mobile.map(|digits| format!("+{}{digits}", numbering.calling_code));
-    whole.unwrap_or(number)
+    let plan = NumberingPlan::of(country);
+    match plan.national_number(&number) {
+        Some(digits) if plan.is_mobile(digits) => format!("+{}{digits}", plan.calling_code),
+        _ => number,
+    }
 }
 
 /// Whether a number is an ordinary one of the country, able to take a text.
 pub fn is_domestic_mobile(number: &str, country: Country) -> bool {
-    let numbering = NumberingPlan::of(country);
-    match numbering.national_number(number) {
-        Some(significant) => numbering.is_mobile(significant),
-        None => numbering.is_local(number),
+    let plan = NumberingPlan::of(country);
+    match plan.national_number(number) {
+        Some(significant) => plan.is_mobile(significant),
+        None => plan.is_local(number),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Word documents (ECMA-376, part 1, section 17).
+//! Reads a Word document (ECMA-376, part 1, section 17) into headings, paragraphs, list items and tables.
 
 mod package;
 
@@ -71,7 +71,7 @@ fn unread_notes(root: Node) -> Vec<String> {
 
 #[derive(Default)]
 struct DocxReader {
-    /// By their ids, which are in the author's language, as their names are not.
+    /// By id. An id is in the author's language, and a name is not.
     styles: HashMap<String, Style>,
     /// Footnotes and endnotes, by their element's name and id.
     notes: HashMap<(String, String), String>,

@@ -1,4 +1,4 @@
-//! The parts of a Word document, found by their relationships (ECMA-376, part 2).
+//! Unzips the parts of a Word document within limits, and finds them by their relationships (ECMA-376, part 2).
 
 use std::io::Cursor;
 

@@ -1,4 +1,4 @@
-//! A page's operators, cut down to those that place text.
+//! Cuts a PDF page's content stream down to the operators that place text.
 //!
 //! The parser fails on many colours and pictures, passes over `'` and `"`, and draws a form in the
 //! wrong place and with the page's fonts.
@@ -40,7 +40,7 @@ pub struct Drawing {
 /// What the pages of one document share.
 #[derive(Default)]
 pub struct SharedResources {
-    /// A font is named by its place here, since each form has names of its own.
+    /// A font is named by its index here, since each form has names of its own.
     fonts: Vec<Object>,
     font_indexes: HashMap<ObjectId, usize>,
     forms: HashMap<ObjectId, Rc<Drawing>>,
@@ -62,7 +62,7 @@ pub fn has_fields(document: &Document, page: ObjectId) -> bool {
 }
 
 /// Writes out each range of a font's widths as a list (section 9.7.4.3). The parser misreads
-/// ranges, and the gaps that follow would part a word or a price.
+/// ranges, and the gaps that result would split a word or a price.
 pub fn expand_width_ranges(document: &mut Document) {
     let listed = document.objects.iter().filter_map(|(id, font)| {
         let font = font

@@ -1,10 +1,10 @@
-//! A page's characters as lines, by where they stand.
+//! Assembles a PDF page's characters into words, lines and columns, by their positions.
 
 use pdf_extract::{MediaBox, OutputDev, OutputError, Transform};
 
 use crate::superscript;
 
-/// Distances, in the size of the type.
+/// Distances, as multiples of the font size.
 const WORD_GAP: f64 = 0.12;
 const COLUMN_GAP: f64 = 1.2;
 const LINE_GAP: f64 = 0.55;

@@ -1,4 +1,4 @@
-//! PDF (ISO 32000), a page at a time, so that one that the parser fails on costs only itself.
+//! Reads the text of a PDF (ISO 32000), a page at a time, so that a page that the parser fails on loses only itself.
 
 mod content;
 mod layout;
@@ -69,28 +69,29 @@ pub fn blocks(bytes: Vec<u8>) -> Result<(Vec<Block>, Vec<String>)> {
     ensure!(!ids.is_empty(), "the PDF is damaged; {REMEDY}");
 
     content::expand_width_ranges(&mut document);
-    let (mut source, stage) = (SharedResources::default(), ScratchPage::new(&mut document));
+    let (mut source, scratch) = (SharedResources::default(), ScratchPage::new(&mut document));
     let (mut pages, mut text_bytes) = (Vec::new(), 0);
-    let mut gaps: BTreeMap<PageProblem, Vec<usize>> = BTreeMap::new();
+    let mut problems: BTreeMap<PageProblem, Vec<usize>> = BTreeMap::new();
     for (number, id) in (1..).zip(ids) {
         let read = catch_unwind(AssertUnwindSafe(|| {
             let drawing = source.drawing(&document, id)?;
-            Ok((stage.lines(&mut document, &source, &drawing)?, drawing))
+            Ok((scratch.lines(&mut document, &source, &drawing)?, drawing))
         }));
-        let (text, gap) = match read.unwrap_or(Err(StreamError::Damaged)) {
+        let (text, problem) = match read.unwrap_or(Err(StreamError::Damaged)) {
             Ok((lines, drawing)) => {
                 assess_page(lines, &drawing, content::has_fields(&document, id))
             }
             Err(StreamError::Damaged) => (String::new(), Some(PageProblem::Unreadable)),
             Err(limit) => bail!(limit),
         };
-        gap.into_iter()
-            .for_each(|gap| gaps.entry(gap).or_default().push(number));
+        problem
+            .into_iter()
+            .for_each(|problem| problems.entry(problem).or_default().push(number));
         text_bytes += text.len();
         check_text_size(text_bytes)?;
         pages.push(text);
     }
-    let notes = gaps.iter().map(|(gap, pages)| gap.note(pages));
+    let notes = problems.iter().map(|(problem, pages)| problem.note(pages));
     Ok((join_pages(&pages), notes.collect()))
 }
 
@@ -116,7 +117,7 @@ fn assess_page(
     has_fields: bool,
 ) -> (String, Option<PageProblem>) {
     let known = lines.text.chars().filter(|c| !c.is_whitespace()).count();
-    let gap = match lines.unknown_chars {
+    let problem = match lines.unknown_chars {
         unknown if unknown * 10 > known => return (String::new(), Some(PageProblem::Unreadable)),
         _ if known == 0 && drawing.has_graphics
             || known <= CAPTION_CHARS && drawing.has_picture =>
@@ -126,10 +127,10 @@ fn assess_page(
         0 => has_fields.then_some(PageProblem::Fields),
         _ => Some(PageProblem::Characters),
     };
-    (lines.text, gap)
+    (lines.text, problem)
 }
 
-/// The document's only page, on which each real one is drawn in turn. The parser looks through all pages for each.
+/// The document is given one page, on which each real one is drawn in turn, since the parser searches all pages for each.
 struct ScratchPage {
     page: ObjectId,
     contents: ObjectId,
@@ -199,11 +200,11 @@ fn join_pages(pages: &[String]) -> Vec<Block> {
     for (number, mut lines) in (1..).zip(pages.iter().cloned()) {
         for at in margins(&lines) {
             let line = unnumbered(lines[at], number);
-            let is_folio = line.contains('#')
+            let is_page_number = line.contains('#')
                 && (line.split(|c: char| !c.is_alphabetic()))
                     .all(|word| ["", "page", "of"].contains(&&*word.to_lowercase()));
             let is_running = counts[&line] > 1 && counts[&line] * 2 >= pages.len();
-            if is_folio || is_running || PRINTED_ON.is_match(&line) {
+            if is_page_number || is_running || PRINTED_ON.is_match(&line) {
                 running.extend(
                     (is_running && !line.contains('#') && !PRINTED_ON.is_match(&line))
                         .then(|| lines[at].to_owned()),

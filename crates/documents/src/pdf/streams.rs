@@ -1,4 +1,4 @@
-//! A PDF's streams, unpacked within limits.
+//! Decompresses a PDF's streams, within limits.
 
 use std::collections::HashMap;
 use std::io::Read;

@@ -1,4 +1,4 @@
-//! CSV, with whichever separator the spreadsheet wrote.
+//! Reads CSV, and detects which separator the spreadsheet wrote.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;

@@ -1,4 +1,4 @@
-//! Tells a sheet's headings from the titles and notes above them.
+//! Finds a sheet's row of headings, among the titles and notes above it.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! How much a table may hold, checked before a small file can grow into a large one.
+//! Limits on a table's size, checked before a small file can unpack into a large one.
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
@@ -7,7 +7,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use zip::ZipArchive;
 
-use super::workbook::UNREADABLE;
+pub(super) const UNREADABLE: &str =
+    "it is not a workbook that can be read; save it again as .xlsx or CSV, with no password";
 
 pub(super) const MAX_TEXT_BYTES: usize = 32 << 20;
 /// With the empty ones among them.
@@ -23,7 +24,7 @@ pub fn file_bytes(path: &Path) -> Result<Vec<u8>> {
     crate::read_limited(File::open(path)?, MAX_FILE_BYTES)
 }
 
-/// What a file's sheets have come to so far.
+/// The cells and text that a file's sheets have used so far.
 #[derive(Default)]
 pub(super) struct Budget {
     cells: usize,

@@ -1,5 +1,6 @@
-//! Rows of text, from CSV or a workbook, as people save them.
+//! Reads a spreadsheet (CSV or a workbook) into rows of text under headings, for tables and the directory.
 
+mod cell_text;
 mod delimited;
 mod header;
 mod limits;

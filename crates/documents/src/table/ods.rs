@@ -1,4 +1,4 @@
-//! What the library does not tell of an OpenDocument spreadsheet: its size, number formats and merged cells.
+//! Reads what `calamine` leaves out of an OpenDocument spreadsheet: its size, number formats and merged cells.
 
 use std::sync::LazyLock;
 
@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use calamine::Dimensions;
 use regex::Regex;
 
-use super::limits::Budget;
-use super::workbook::{UNREADABLE, format_number};
+use super::cell_text::format_number;
+use super::limits::{Budget, UNREADABLE};
 
 /// Of one sheet.
 #[derive(Default)]
@@ -115,7 +115,7 @@ impl Layout {
 /// The format that gives `bare` the zeros that it is `shown` with. Counting digits needs no locale.
 fn placeholders(bare: &str, shown: &str) -> Option<String> {
     let shown = shown.trim_start_matches(|c: char| !c.is_ascii_digit());
-    // Swiss thousands are parted by an apostrophe.
+    // Swiss thousands are separated by an apostrophe.
     let shown = shown.replace("&apos;", "");
     let figure = shown.split(char::is_alphabetic).next()?;
     let digits = figure.replace(|c: char| !c.is_ascii_digit(), "");

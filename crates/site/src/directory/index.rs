@@ -1,4 +1,4 @@
-//! What a caller can ask for, arranged so that a search weighs only a few entries.
+//! The directory's search index, by sound and by bigram, and the scoring of an entry against what a caller said.
 
 use std::collections::HashMap;
 
@@ -7,12 +7,12 @@ use tipring_language::names::{
     self, NameWord, PersonQuery, align_letters, align_sounds, other_forms,
 };
 
-/// How many entries are weighed by sound.
+/// How many entries are scored by sound.
 const SHORTLIST_LEN: usize = 48;
-/// What a part of a name, a name turned round, or a short form has against it.
+/// Penalties for only a part of a name, and for a reversed name or a short form.
 const PART_ONLY_PENALTY: i32 = -12;
 const UNUSUAL_FORM_PENALTY: i32 = -15;
-/// What a word with the same consonants, or the right department, adds.
+/// Bonuses for a word with the same consonants, and for the right department.
 const SAME_SKELETON_BONUS: i32 = 10;
 const SAME_GROUP_BONUS: i32 = 35;
 const BIGRAMS: usize = 37 * 37;
@@ -90,11 +90,7 @@ impl Index {
             });
             entries.push(IndexEntry {
                 parts: names::name_words(&person.name),
-                nicknames: person
-                    .nicknames
-                    .iter()
-                    .map(|name| NameWord::new(name))
-                    .collect(),
+                nicknames: Vec::from_iter(person.nicknames.iter().map(|it| NameWord::new(it))),
                 groups: own.collect(),
                 group: None,
             });
@@ -208,7 +204,7 @@ impl Index {
         }
     }
 
-    /// The evidence that the request gives for the entry.
+    /// How well the request matches the entry.
     pub fn score(&self, at: usize, request: &PersonQuery) -> i32 {
         let entry = &self.entries[at];
         let in_group = |said: &NameWord| {
@@ -218,29 +214,26 @@ impl Index {
         let (grouped, said): (Vec<&NameWord>, Vec<&NameWord>) =
             request.parts.iter().partition(|part| in_group(part));
         let [letters, sounds] = joined(said.iter().copied());
-        let weigh = |([name_letters, name_sounds], against): ([String; 2], i32)| {
+        let score_form = |([name_letters, name_sounds], penalty): ([String; 2], i32)| {
             let written = align_letters(&letters, &name_letters);
             let spoken = (2 * align_sounds(&sounds, &name_sounds) + written) / 3;
             let spelled = request.spelled.as_ref();
-            against
+            penalty
                 + spelled.map_or(spoken, |spelled| {
                     align_letters(spelled, &name_letters)
                         .max(written)
                         .max(spoken)
                 })
         };
-        let Some(best) = entry.forms().into_iter().map(weigh).max() else {
+        let Some(best) = entry.forms().into_iter().map(score_form).max() else {
             return 0;
         };
-        let rings = |part: &&NameWord| {
+        let same_skeleton = |part: &&NameWord| {
             part.skeleton.len() > 1 && said.iter().any(|word| word.skeleton == part.skeleton)
         };
-        best + SAME_SKELETON_BONUS * entry.parts.iter().filter(rings).count() as i32
-            + if grouped.is_empty() || said.is_empty() {
-                0
-            } else {
-                SAME_GROUP_BONUS
-            }
+        let same_skeletons = entry.parts.iter().filter(same_skeleton).count() as i32;
+        let has_group = !grouped.is_empty() && !said.is_empty();
+        best + SAME_SKELETON_BONUS * same_skeletons + SAME_GROUP_BONUS * i32::from(has_group)
     }
 }
 
@@ -269,7 +262,7 @@ impl IndexEntry {
         })
     }
 
-    /// How many of the words said are which of its parts, from the part `from` on.
+    /// Matches the first words said with its parts, from the part `from` on: how many words, and which parts.
     fn match_words(
         &self,
         said: &[NameWord],
@@ -302,22 +295,12 @@ impl IndexEntry {
                 }
             }
         }
-        let taken = self
-            .nicknames
-            .iter()
-            .filter(|_| from == 0)
-            .find_map(is_nickname)?;
-        Some((
-            taken,
-            0..if self.group.is_some() {
-                self.parts.len()
-            } else {
-                1
-            },
-        ))
+        let mut nicknames = self.nicknames.iter().filter(|_| from == 0);
+        let covered = self.group.as_ref().map_or(1, |_| self.parts.len());
+        Some((nicknames.find_map(is_nickname)?, 0..covered))
     }
 
-    /// The ways of saying it, as letters and as sounds, each with what it has against it.
+    /// The ways of saying it, as letters and as sounds, each with its penalty.
     fn forms(&self) -> Vec<([String; 2], i32)> {
         let Some((first, rest)) = self.parts.split_first() else {
             return Vec::new();
@@ -333,12 +316,12 @@ impl IndexEntry {
             forms.extend((!middle.is_empty()).then(|| (joined([first, last]), 0)));
         }
         let own = self.nicknames.iter().map(|name| (name, 0));
-        for (name, against) in own.chain(
+        for (name, penalty) in own.chain(
             other_forms(first)
                 .iter()
                 .map(|name| (name, UNUSUAL_FORM_PENALTY)),
         ) {
-            forms.push((joined([name].into_iter().chain(rest)), against));
+            forms.push((joined([name].into_iter().chain(rest)), penalty));
         }
         forms
     }

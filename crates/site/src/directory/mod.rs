@@ -1,4 +1,4 @@
-//! The people whom callers ask for, and whom flows name.
+//! The staff directory, and look-ups by the name, role, department or number that a flow writes.
 
 mod index;
 mod person;
@@ -25,7 +25,7 @@ pub struct Directory {
     people: Vec<Person>,
     /// Made on first use, since most commands name nobody.
     name_table: OnceLock<NameTable>,
-    /// To the first person on each.
+    /// From each extension to the first person on it.
     extensions: BTreeMap<String, usize>,
     numbers: HashSet<String>,
     /// Made on first use, since most commands and many flows never search by sound.
@@ -37,7 +37,7 @@ pub struct Directory {
 struct NameTable {
     /// For each person, the shortest words that are theirs alone.
     labels: Vec<String>,
-    /// All that a flow may write for somebody, to those it stands for.
+    /// From each name that a flow may write to the people whom it stands for.
     names: HashMap<String, Vec<usize>>,
 }
 
@@ -96,7 +96,7 @@ impl Directory {
         self.name_table.get_or_init(|| NameTable::new(&self.people))
     }
 
-    /// Does ahead of a call what its first look-up would have to, and with `by_sound` its first search.
+    /// Builds the name table ahead of a call, and with `by_sound` the search index.
     pub fn prepare(&self, by_sound: bool) {
         self.name_table();
         if by_sound {
@@ -170,7 +170,7 @@ impl Directory {
     }
 }
 
-/// From the shortest. One that the entry cannot fill in is the one before it.
+/// A person's possible labels, shortest first. A missing department or extension leaves a repeat.
 fn ways_to_name(person: &Person) -> [String; 4] {
     let name = &person.name;
     let placed = match &person.department {

@@ -1,4 +1,4 @@
-//! One entry of the directory.
+//! `Person`: one entry of the directory, and how it is validated and tidied.
 
 use schemars::JsonSchema;
 use serde::Serialize;

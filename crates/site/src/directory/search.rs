@@ -1,29 +1,29 @@
-//! Finds whom a caller is asking for.
+//! Searches the directory for the person whom a caller asks for, by speech or by keypad.
 
 use super::Directory;
 use super::index::NameCoverage;
 use super::person::comparison_key;
 use tipring_language::names::{PersonQuery, RequestCue};
 
-/// The least evidence on which a name is offered, to a caller who was asked for one and to one who was not.
+/// The lowest score at which a name is offered, to a caller who was asked for one and to one who was not.
 const MIN_PROMPTED_SCORE: i32 = 42;
 const MIN_UNPROMPTED_SCORE: i32 = 70;
-/// An entry with nearly the best one's evidence is offered after it.
+/// An entry that scores this close to the best is offered after it.
 const RUNNER_UP_MARGIN: i32 = 25;
-/// One this close to an exact match may be what was said.
+/// An entry that scores this close to an exact match may be what was said.
 const RIVAL_MARGIN: i32 = 30;
 const MAX_CANDIDATES: usize = 2;
 /// Among more people than this, a lone word is too likely to be a scrap of another name.
 const FEW_PEOPLE: usize = 50;
 const MIN_SPELLING_KEYS: usize = 3;
-/// Past this many words, a lean towards all of them is a lean towards none.
+/// Biasing the recogniser towards more words than this has no effect.
 const MAX_BIAS_WORDS: usize = 2_000;
 
 /// A person, a department or a role, in the directory that gave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Listing(usize);
 
-/// What a search came to.
+/// The result of a search.
 #[derive(Clone, Debug, PartialEq)]
 pub enum SearchResult {
     Sure(Listing),
@@ -50,30 +50,21 @@ impl Directory {
     pub fn search(
         &self,
         request: &PersonQuery,
-        clues: &SearchHistory,
+        history: &SearchHistory,
         prompted: bool,
     ) -> SearchResult {
-        let is_open = |at: &usize| !clues.refused.contains(&Listing(*at));
+        let is_open = |at: &usize| !history.refused.contains(&Listing(*at));
         if request.parts.is_empty() || (!prompted && request.cue == RequestCue::Introduction) {
             return SearchResult::Nobody;
         }
-        if let Some(listing) = request
-            .digits
-            .as_ref()
-            .and_then(|digits| self.extension(digits))
-        {
+        if let Some(listing) = request.digits.as_ref().and_then(|it| self.extension(it)) {
             // One misheard digit is somebody else's extension.
             return SearchResult::Candidates(vec![listing]);
         }
-        let mut shortlist = self
-            .index()
-            .shortlist(clues.earlier.iter().chain([request]));
+        let index = self.index();
+        let mut shortlist = index.shortlist(history.earlier.iter().chain([request]));
         shortlist.retain(is_open);
-        let mut sharing: Vec<usize> = self
-            .index()
-            .sharing_a_word(request)
-            .filter(is_open)
-            .collect();
+        let mut sharing = Vec::from_iter(index.sharing_a_word(request).filter(is_open));
         sharing.extend(&shortlist);
         sharing.sort_unstable();
         sharing.dedup();
@@ -92,7 +83,7 @@ impl Directory {
         }
         let may_guess = prompted || (request.cue == RequestCue::Plain && !request.generic);
         match exact[..] {
-            [] if may_guess => self.guess(shortlist, request, clues, prompted),
+            [] if may_guess => self.guess(shortlist, request, history, prompted),
             [] => SearchResult::Nobody,
             // "My bill" asks for nobody.
             [(at, _), ..]
@@ -115,49 +106,44 @@ impl Directory {
                 let rivals = shortlist
                     .into_iter()
                     .filter(|other| *other != at && self.index().score(*other, request) > needed);
-                let offers: Vec<Listing> = [at]
+                let candidates: Vec<Listing> = [at]
                     .into_iter()
                     .chain(rivals)
                     .take(MAX_CANDIDATES)
                     .map(Listing)
                     .collect();
-                match is_plain && (offers.len() == 1 || is_whole_group(&(at, cover))) {
+                match is_plain && (candidates.len() == 1 || is_whole_group(&(at, cover))) {
                     true => SearchResult::Sure(Listing(at)),
-                    false => SearchResult::Candidates(offers),
+                    false => SearchResult::Candidates(candidates),
                 }
             }
-            _ => self.narrow_namesakes(exact.into_iter().map(|(at, _)| at).collect(), clues),
+            _ => self.narrow_namesakes(exact.into_iter().map(|(at, _)| at).collect(), history),
         }
     }
 
     /// What was said before may tell namesakes apart.
-    fn narrow_namesakes(&self, namesakes: Vec<usize>, clues: &SearchHistory) -> SearchResult {
-        if !clues.earlier.is_empty() && namesakes.len() <= 50 {
-            let ranked = self.ranked(namesakes.clone(), |at| self.score_earlier(at, clues));
+    fn narrow_namesakes(&self, namesakes: Vec<usize>, history: &SearchHistory) -> SearchResult {
+        if !history.earlier.is_empty() && namesakes.len() <= 50 {
+            let ranked = self.ranked(namesakes.clone(), |at| self.score_earlier(at, history));
             if ranked[0].1 - ranked[1].1 > RUNNER_UP_MARGIN / 2 {
-                return SearchResult::Candidates(
-                    ranked
-                        .iter()
-                        .take(MAX_CANDIDATES)
-                        .map(|(at, _)| Listing(*at))
-                        .collect(),
-                );
+                let best = ranked.iter().take(MAX_CANDIDATES);
+                return SearchResult::Candidates(best.map(|(at, _)| Listing(*at)).collect());
             }
         }
         SearchResult::Namesakes(namesakes.into_iter().map(Listing).collect())
     }
 
     /// Words that have failed once count for half.
-    fn score_earlier(&self, at: usize, clues: &SearchHistory) -> i32 {
-        let earlier = clues.earlier.iter();
+    fn score_earlier(&self, at: usize, history: &SearchHistory) -> i32 {
+        let earlier = history.earlier.iter();
         earlier
             .map(|request| self.index().score(at, request).max(0) / 2)
             .sum()
     }
 
-    fn ranked(&self, entries: Vec<usize>, weigh: impl Fn(usize) -> i32) -> Vec<(usize, i32)> {
-        let mut ranked: Vec<(usize, i32)> = entries.into_iter().map(|at| (at, weigh(at))).collect();
-        ranked.sort_by_key(|(at, evidence)| (-evidence, *at));
+    fn ranked(&self, entries: Vec<usize>, score: impl Fn(usize) -> i32) -> Vec<(usize, i32)> {
+        let mut ranked: Vec<(usize, i32)> = entries.into_iter().map(|at| (at, score(at))).collect();
+        ranked.sort_by_key(|(at, score)| (-score, *at));
         ranked
     }
 
@@ -165,7 +151,7 @@ impl Directory {
         &self,
         mut shortlist: Vec<usize>,
         request: &PersonQuery,
-        clues: &SearchHistory,
+        history: &SearchHistory,
         prompted: bool,
     ) -> SearchResult {
         // A short department or role is too like a word of some other sentence.
@@ -173,7 +159,7 @@ impl Directory {
             *at < self.people.len() || self.index().score(*at, request) >= MIN_UNPROMPTED_SCORE
         });
         let ranked = self.ranked(shortlist, |at| {
-            self.index().score(at, request) + self.score_earlier(at, clues)
+            self.index().score(at, request) + self.score_earlier(at, history)
         });
         let floor = if prompted {
             MIN_PROMPTED_SCORE
@@ -183,13 +169,13 @@ impl Directory {
         let floor = ranked
             .first()
             .map_or(floor, |(_, best)| floor.max(best - RUNNER_UP_MARGIN));
-        let offers = ranked
+        let candidates = ranked
             .into_iter()
             .take(MAX_CANDIDATES)
-            .filter(|(_, evidence)| *evidence >= floor);
-        match offers.map(|(at, _)| Listing(at)).collect::<Vec<_>>() {
-            offers if offers.is_empty() => SearchResult::Nobody,
-            offers => SearchResult::Candidates(offers),
+            .filter(|(_, score)| *score >= floor);
+        match candidates.map(|(at, _)| Listing(at)).collect::<Vec<_>>() {
+            candidates if candidates.is_empty() => SearchResult::Nobody,
+            candidates => SearchResult::Candidates(candidates),
         }
     }
 
@@ -219,16 +205,16 @@ impl Directory {
     }
 
     /// Those whose names the keys begin to spell.
-    pub fn search_by_keys(&self, keys: &str, clues: &SearchHistory) -> SearchResult {
+    pub fn search_by_keys(&self, keys: &str, history: &SearchHistory) -> SearchResult {
         let fits = |at: &usize| {
-            self.index().entries[*at].is_keyed_by(keys) && !clues.refused.contains(&Listing(*at))
+            self.index().entries[*at].is_keyed_by(keys) && !history.refused.contains(&Listing(*at))
         };
         let found: Vec<usize> = (0..self.index().entries.len()).filter(fits).collect();
         match found[..] {
             _ if keys.len() < MIN_SPELLING_KEYS => SearchResult::Nobody,
             [] => SearchResult::Nobody,
             [at] => SearchResult::Candidates(vec![Listing(at)]),
-            _ => self.narrow_namesakes(found, clues),
+            _ => self.narrow_namesakes(found, history),
         }
     }
 
@@ -270,7 +256,7 @@ impl Directory {
         }
     }
 
-    /// The words for the recogniser to lean towards.
+    /// The words to bias the recogniser towards.
     pub fn bias_words(&self) -> &[String] {
         &self.bias_words
     }

@@ -1,13 +1,13 @@
-//! What becomes of the words that stand for somebody, when the directory changes.
+//! Finds the names that go stale when the directory changes, and what each has been renamed to.
 
 use super::person::comparison_key;
 use super::{Directory, ON_CALL, OPERATOR, Person, ways_to_name};
 
-/// Words that no longer stand for the person whom they stood for.
+/// A name, role or number that no longer reaches the person whom it reached.
 #[derive(Clone, Debug)]
 pub struct StaleName {
     pub person: i64,
-    /// The words that do so now, if any do.
+    /// The name that reaches them now, if there is one.
     pub renamed: Option<String>,
 }
 
@@ -23,21 +23,14 @@ impl Directory {
         let person = self.find(written).or_else(|| self.with_email(written))?;
         let is_written = |text: &String| comparison_key(text) == comparison_key(written);
         let is_name = ways_to_name(person).iter().any(is_written);
-        let is_group = !is_name
-            && person
-                .roles
-                .iter()
-                .chain(&person.department)
-                .any(is_written);
-        let will_do = |other: &Person| {
+        let mut groups = person.roles.iter().chain(&person.department);
+        let is_group = !is_name && groups.any(is_written);
+        let is_as_good = |other: &Person| {
             let has_lost_phone = is_dialled && person.phone().is_some() && other.phone().is_none();
             !has_lost_phone && (is_group || other.id == person.id)
         };
-        if after
-            .find(written)
-            .or_else(|| after.with_email(written))
-            .is_some_and(will_do)
-        {
+        let reached = after.find(written).or_else(|| after.with_email(written));
+        if reached.is_some_and(is_as_good) {
             return None;
         }
         // A number or an address is used as it is written, whoever has it.
@@ -45,7 +38,7 @@ impl Directory {
             true => self.new_group_name(written, after),
             false => after.label(person.id).filter(|_| is_name),
         };
-        let renamed = renamed.filter(|name| after.find(name).is_some_and(will_do));
+        let renamed = renamed.filter(|name| after.find(name).is_some_and(is_as_good));
         Some(StaleName {
             person: person.id,
             renamed: renamed.map(str::to_owned),
@@ -63,10 +56,10 @@ impl Directory {
     /// The one new name that all who stay of a role or department have in its place, if it stands for one of them.
     fn new_group_name<'a>(&self, written: &str, after: &'a Directory) -> Option<&'a str> {
         // tipring itself uses these two, so another word is another role.
-        let is_fixed = |name: &str| {
+        let is_fixed = |name| {
             [OPERATOR, ON_CALL]
-                .iter()
-                .any(|role| comparison_key(role) == comparison_key(name))
+                .map(comparison_key)
+                .contains(&comparison_key(name))
         };
         let successor = |(old, new): (&Person, &'a Person)| match old.has_role(written) {
             true => match Vec::from_iter(new.roles.iter().filter(|role| !old.has_role(role)))[..] {

@@ -1,4 +1,4 @@
-//! Days, and parts of days, on which the office is closed.
+//! Holidays: days or parts of days on which the office is closed, once or every year.
 
 use std::fmt;
 
@@ -130,7 +130,7 @@ impl Holiday {
             .map(|end| end.time())
     }
 
-    /// The start and end of its present or next time.
+    /// The start and end of its current or next occurrence.
     pub fn next_occurrence(&self, now: DateTime) -> Option<(DateTime, DateTime)> {
         // The 29th of February can be eight years off.
         let years = (now.year() - 1..=now.year() + 8).chain([self.from.year()]);
@@ -139,7 +139,7 @@ impl Holiday {
             .find(|(_, until)| *until > now)
     }
 
-    /// When it is, in words, for one of its times.
+    /// Describes one occurrence, and how it repeats.
     pub fn describe(&self, (from, until): (DateTime, DateTime)) -> impl fmt::Display {
         let end = |date: Date, time: Time| match time == Time::midnight() {
             true => date.strftime("%a %F").to_string(),

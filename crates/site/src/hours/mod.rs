@@ -1,4 +1,4 @@
-//! When the office is open: its week, its holidays, and what staff have said of today.
+//! Whether the office is open, and when it next opens, from its weekly hours, its holidays and any override.
 
 #[cfg(test)]
 mod calendar_tests;
@@ -36,7 +36,7 @@ pub struct HoursOverride {
     pub greeting: Option<String>,
 }
 
-/// What staff can say of today without naming a time.
+/// The overrides that staff can set without naming a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OverrideKind {
     Open,
@@ -50,21 +50,18 @@ fn first_instant_at(time: DateTime, zone: &TimeZone) -> Option<ZonedDateTime> {
     let earlier = zone.to_ambiguous_zoned_datetime(time).earlier().ok()?;
     match earlier.datetime() == time {
         true => Some(earlier),
-        false => Some(
-            zone.following(earlier.timestamp())
-                .next()?
-                .timestamp()
-                .to_zoned_datetime(zone.clone()),
-        ),
+        false => {
+            let change = zone.following(earlier.timestamp()).next()?;
+            Some(change.timestamp().to_zoned_datetime(zone.clone()))
+        }
     }
 }
 
 impl Site {
     /// The override, unless it has lapsed.
     pub fn override_at(&self, now: &ZonedDateTime) -> Option<&HoursOverride> {
-        self.overridden
-            .as_ref()
-            .filter(|it| now.timestamp() < it.until)
+        let is_current = |it: &&HoursOverride| now.timestamp() < it.until;
+        self.overridden.as_ref().filter(is_current)
     }
 
     pub fn is_open(&self, now: &ZonedDateTime) -> bool {
@@ -74,44 +71,36 @@ impl Site {
 
     /// The holiday at this time on the office's own clock. Of several, one with a greeting.
     pub fn holiday_at(&self, time: DateTime) -> Option<&Holiday> {
-        let covering = self
-            .holidays
-            .iter()
-            .filter(|it| it.end_if_covers(time).is_some());
+        let holidays = self.holidays.iter();
+        let covering = holidays.filter(|it| it.end_if_covers(time).is_some());
         covering.min_by_key(|it| it.greeting.is_none())
     }
 
     /// By the hours and holidays alone.
     fn is_scheduled_open(&self, time: DateTime) -> bool {
         let starts = [time.date().yesterday().ok(), Some(time.date())];
-        let mut stretches = (starts.into_iter().flatten())
+        let mut ranges = (starts.into_iter().flatten())
             .flat_map(|date| self.hours.on(date).iter().map(move |it| it.on(date)));
-        // A night that would have begun on a holiday does not begin at midnight instead.
+        // Overnight hours that would have begun on a holiday do not begin at midnight instead.
         let called_off = |from: DateTime| {
             from.date() < time.date()
                 && (self.holidays.iter())
                     .any(|it| it.end_if_covers(from) == Some(time.start_of_day()))
         };
-        stretches.any(|(from, until)| (from..until).contains(&time) && !called_off(from))
+        ranges.any(|(from, until)| (from..until).contains(&time) && !called_off(from))
             && self.holiday_at(time).is_none()
     }
 
     /// The times of a day at which the office may open or close, in order.
     fn boundaries_on(&self, date: Date) -> Vec<DateTime> {
-        let stretches = self
-            .hours
-            .on(date)
-            .iter()
-            .chain(date.yesterday().map_or(&[][..], |eve| self.hours.on(eve)));
-        let mut times = Vec::from_iter(stretches.flat_map(|it| [it.from, it.until]));
+        let eve = date.yesterday().map_or(&[][..], |eve| self.hours.on(eve));
+        let ranges = self.hours.on(date).iter().chain(eve);
+        let mut times = Vec::from_iter(ranges.flat_map(|it| [it.from, it.until]));
         times.extend(self.holidays.iter().flat_map(|it| it.boundaries_on(date)));
         times.push(Time::midnight());
         times.sort();
         times.dedup();
-        times
-            .into_iter()
-            .map(|time| date.to_datetime(time))
-            .collect()
+        times.iter().map(|time| date.to_datetime(*time)).collect()
     }
 
     /// The first moment after `now` at which the hours and holidays have the office open, or closed.
@@ -160,11 +149,10 @@ impl Site {
     ) -> Option<HoursOverride> {
         let after_today = || {
             let end = self.end_of_day(now)?;
-            let is_closed = !self.is_scheduled_open(end.datetime());
-            is_closed
-                .then(|| self.next_scheduled(true, &end))
-                .flatten()
-                .or(Some(end))
+            match self.is_scheduled_open(end.datetime()) {
+                true => Some(end),
+                false => self.next_scheduled(true, &end).or(Some(end)),
+            }
         };
         let latest = match switch {
             OverrideKind::Open if self.is_scheduled_open(now.datetime()) => return None,
@@ -195,7 +183,7 @@ impl Site {
         Some((usual, sooner))
     }
 
-    /// When something that came at this moment has had a whole working day in which to be seen to.
+    /// The moment by which something that arrived at `came` has waited a whole working day.
     pub fn working_day_after(&self, came: &ZonedDateTime) -> Option<ZonedDateTime> {
         let once_open = |moment: ZonedDateTime| match self.is_scheduled_open(moment.datetime()) {
             true => Some(moment),

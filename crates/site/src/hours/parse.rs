@@ -1,4 +1,4 @@
-//! Hours as people write them: `Mon-Fri 9-12:30, 2-5pm; Sat 9-1`.
+//! Parses opening hours as people write them: `Mon-Fri 9-12:30, 2-5pm; Sat 9-1`.
 
 use std::str::FromStr;
 use std::sync::LazyLock;
@@ -41,7 +41,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 /// A time as it was written.
 #[derive(Clone, Copy)]
 struct WrittenTime {
-    /// From midnight, taking the figures at their word.
+    /// From midnight, as the digits stand.
     minutes: u16,
     /// It has am or pm, or is a word.
     has_am_pm: bool,
@@ -122,7 +122,7 @@ pub fn time_of_day(text: &str) -> Result<Time, String> {
     }
 }
 
-/// Each start and end that a stretch could mean, in minutes from the midnight before it.
+/// Each start and end that a range could mean, in minutes from the midnight before it.
 fn interpretations([from, until]: [WrittenTime; 2], on_24_hours: bool) -> Vec<(u16, u16)> {
     let marked = from.has_am_pm || until.has_am_pm;
     let literal = !marked
@@ -162,7 +162,7 @@ fn interpretations([from, until]: [WrittenTime; 2], on_24_hours: bool) -> Vec<(u
     found
 }
 
-/// The one reading in which a day's stretches follow each other.
+/// The one interpretation in which a day's ranges follow each other.
 fn resolve(
     written: &[(&str, [WrittenTime; 2])],
     on_24_hours: bool,
@@ -171,8 +171,8 @@ fn resolve(
         return Err(format!("a day has at most {MAX_RANGES} stretches"));
     }
     let mut days: Vec<Vec<(u16, u16)>> = vec![Vec::new()];
-    for (text, figures) in written {
-        let readings = interpretations(*figures, on_24_hours);
+    for (text, times) in written {
+        let readings = interpretations(*times, on_24_hours);
         if readings.is_empty() {
             return Err(format!(
                 "`{text}` could be by day or overnight; write both times with am or pm"
@@ -244,7 +244,7 @@ fn groups(text: &str) -> Result<Vec<DayGroup<'_>>, String> {
         let (mut days_first, mut in_range) = (!group.days.is_empty(), false);
         for token in TOKEN.captures_iter(clause) {
             let word = token.get(0).map_or("", |whole| whole.as_str());
-            let figures = match (token.name("from"), token.name("until")) {
+            let times = match (token.name("from"), token.name("until")) {
                 (Some(from), Some(until)) => {
                     Some([parse_time(from.as_str())?, parse_time(until.as_str())?])
                 }
@@ -260,7 +260,7 @@ fn groups(text: &str) -> Result<Vec<DayGroup<'_>>, String> {
                 in_range = !(group.days.is_empty() || days_first && is_whole(&group));
                 continue;
             }
-            let is_days = figures.is_none() && word != "closed";
+            let is_days = times.is_none() && word != "closed";
             // "Mon-Fri 9-5, closed Sunday" changes the order midway.
             if is_whole(&group)
                 && (is_days == days_first || word == "closed" || (group.closed && !is_days))
@@ -270,8 +270,8 @@ fn groups(text: &str) -> Result<Vec<DayGroup<'_>>, String> {
             if group.days.is_empty() && group.ranges.is_empty() && !group.closed {
                 days_first = is_days;
             }
-            match (figures, group.days.last().copied()) {
-                (Some(figures), _) => group.ranges.push((word, figures)),
+            match (times, group.days.last().copied()) {
+                (Some(times), _) => group.ranges.push((word, times)),
                 _ if !is_days => group.closed = true,
                 (_, Some(first)) if in_range => {
                     let last = days(word)?[0];
@@ -303,16 +303,16 @@ impl FromStr for Hours {
             return Ok(Hours::default());
         }
         let groups = groups(&plain)?;
-        let figures = || {
+        let times = || {
             groups
                 .iter()
                 .flat_map(|group| &group.ranges)
                 .flat_map(|(_, both)| both)
         };
-        let on_24_hours = figures().all(|it| it.is_padded || it.has_am_pm && it.minutes == 0)
-            || (figures().any(|it| it.is_24_hour)
-                && !figures().any(|it| it.has_am_pm)
-                && figures().all(|it| it.is_24_hour || it.minutes >= DAWN_MINUTES));
+        let on_24_hours = times().all(|it| it.is_padded || it.has_am_pm && it.minutes == 0)
+            || (times().any(|it| it.is_24_hour)
+                && !times().any(|it| it.has_am_pm)
+                && times().all(|it| it.is_24_hour || it.minutes >= DAWN_MINUTES));
         let mut week: [Vec<TimeRange>; 7] = Default::default();
         for group in &groups {
             match (group.days.first(), group.ranges.first()) {

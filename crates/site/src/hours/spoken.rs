@@ -1,4 +1,4 @@
-//! The hours and the next opening, as a caller is told them. English serves any language that is not here.
+//! Puts the opening hours and the next opening into words for a caller. A language that is not here gets English.
 
 use jiff::ZonedDateTime;
 use jiff::civil::Time;
@@ -140,14 +140,14 @@ impl Hours {
     pub fn spoken(&self, language: &str) -> String {
         let words = wording(language);
         let and = format!(" {} ", words.and);
-        let stretch = |stretch: &TimeRange| match stretch.is_whole_day() {
+        let range = |range: &TimeRange| match range.is_whole_day() {
             true => words.all_day.to_owned(),
             false => fill(
                 words.time_range,
-                &[&(words.time)(stretch.from), &(words.time)(stretch.until)],
+                &[&(words.time)(range.from), &(words.time)(range.until)],
             ),
         };
-        let run = |(first, last, stretches): (usize, usize, &[TimeRange])| {
+        let run = |(first, last, ranges): (usize, usize, &[TimeRange])| {
             let ([one, run, all], ends) = (words.weekly, [first, last].map(|day| words.days[day]));
             let days = match last - first {
                 0 => fill(one, &ends),
@@ -157,7 +157,7 @@ impl Hours {
             };
             format!(
                 "{days} {}",
-                Vec::from_iter(stretches.iter().map(stretch)).join(&and)
+                Vec::from_iter(ranges.iter().map(range)).join(&and)
             )
         };
         let mut runs = Vec::from_iter(self.runs().into_iter().map(run));

@@ -6,7 +6,7 @@ use jiff::civil::{Date, DateTime, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// For each day, the stretches in which the office is open. With none at all, it always is.
+/// For each day, the times at which the office is open. With none at all, it is always open.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Hours {
@@ -32,24 +32,24 @@ impl TryFrom<String> for TimeRange {
 
     fn try_from(text: String) -> Result<TimeRange, String> {
         let time = |text: &str| Time::strptime("%H:%M", text.trim().replace("24:00", "00:00")).ok();
-        let stretch = text.split_once('-').and_then(|(from, until)| {
+        let range = text.split_once('-').and_then(|(from, until)| {
             Some(TimeRange {
                 from: time(from)?,
                 until: time(until)?,
             })
         });
-        stretch.ok_or_else(|| {
+        range.ok_or_else(|| {
             format!("`{text}` is not a stretch of a 24-hour day, such as 09:00-17:30")
         })
     }
 }
 
 impl From<TimeRange> for String {
-    fn from(stretch: TimeRange) -> String {
+    fn from(range: TimeRange) -> String {
         format!(
             "{}-{}",
-            stretch.from.strftime("%H:%M"),
-            stretch.until.strftime("%H:%M")
+            range.from.strftime("%H:%M"),
+            range.until.strftime("%H:%M")
         )
     }
 }
@@ -99,7 +99,7 @@ impl Hours {
         self.days().iter().all(|day| day.is_empty())
     }
 
-    /// The stretches that start on this date.
+    /// The ranges that start on this date.
     pub(super) fn on(&self, date: Date) -> &[TimeRange] {
         const WHOLE_DAY: TimeRange = TimeRange {
             from: Time::midnight(),
@@ -114,13 +114,13 @@ impl Hours {
     /// The open days that follow each other with the same hours: the first, the last, and the hours.
     pub(super) fn runs(&self) -> Vec<(usize, usize, &[TimeRange])> {
         let mut runs: Vec<(usize, usize, &[TimeRange])> = Vec::new();
-        for (day, stretches) in self.days().into_iter().enumerate() {
+        for (day, ranges) in self.days().into_iter().enumerate() {
             match runs.last_mut() {
-                Some((_, last, same)) if *same == stretches => *last = day,
-                _ => runs.push((day, day, stretches)),
+                Some((_, last, same)) if *same == ranges => *last = day,
+                _ => runs.push((day, day, ranges)),
             }
         }
-        runs.retain(|(.., stretches)| !stretches.is_empty());
+        runs.retain(|(.., ranges)| !ranges.is_empty());
         runs
     }
 }
@@ -129,14 +129,14 @@ impl Hours {
 impl fmt::Display for Hours {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         const DAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
-        let stretch = |stretch: &TimeRange| match stretch.is_whole_day() {
+        let range = |range: &TimeRange| match range.is_whole_day() {
             true => "24 hours".to_owned(),
-            false => [stretch.from, stretch.until]
+            false => [range.from, range.until]
                 .map(|time| twelve_hour(time, ""))
                 .join("-"),
         };
-        let run = |(first, last, stretches): (usize, usize, &[TimeRange])| {
-            let times = Vec::from_iter(stretches.iter().map(stretch)).join(", ");
+        let run = |(first, last, ranges): (usize, usize, &[TimeRange])| {
+            let times = Vec::from_iter(ranges.iter().map(range)).join(", ");
             match first == last {
                 true => format!("{} {times}", DAYS[first]),
                 false => format!("{}-{} {times}", DAYS[first], DAYS[last]),
