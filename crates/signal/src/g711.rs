@@ -21,6 +21,16 @@ pub fn mulaw_decode(code: u8) -> i16 {
     (if code & SIGN == 0 { size } else { -size }) as i16
 }
 
+/// Audio as it is stored.
+pub fn to_mulaw(samples: &[i16]) -> Vec<u8> {
+    samples.iter().copied().map(mulaw_encode).collect()
+}
+
+/// Stored audio as samples.
+pub fn from_mulaw(codes: &[u8]) -> Vec<i16> {
+    codes.iter().copied().map(mulaw_decode).collect()
+}
+
 /// The A-law code of a sample.
 pub fn alaw_encode(sample: i16) -> u8 {
     let size = (if sample < 0 { !sample } else { sample }) as u32;
