@@ -1,4 +1,9 @@
-//! The real recogniser and embedder, on the voice's own speech.
+//! The real recogniser and embedder, on human speech and on sounds that are not speech.
+
+#[path = "hearing/recordings.rs"]
+mod recordings;
+#[path = "hearing/speech.rs"]
+mod speech;
 
 use std::f32::consts::TAU;
 use std::time::Duration;
@@ -17,22 +22,17 @@ const LIVE: JobOptions = JobOptions {
     timeout: Duration::from_secs(120),
 };
 
-/// The engines, for one test at a time: each one's workers take every core.
+/// Held by each test, since each one's workers take every core.
+static CORES: Mutex<()> = Mutex::const_new(());
+
 async fn engines() -> (Engines, MutexGuard<'static, ()>) {
-    static TURN: Mutex<()> = Mutex::const_new(());
     let cache = ModelCache::locate().unwrap();
     assert!(
         cache.is_filled(),
         "these tests need the models: run `tipring models pull`"
     );
-    let turn = TURN.lock().await;
+    let turn = CORES.lock().await;
     (Engines::new(&cache, &ModelChoice::default()), turn)
-}
-
-/// The text spoken, after a lead-in.
-async fn say(text: &str) -> Vec<i16> {
-    let spoken = tipring_demo::clear_speech(&[text], <[i16]>::to_vec).await;
-    [vec![0; 1600], spoken.unwrap().remove(0)].concat()
 }
 
 async fn read(engines: &Engines, kind: Kind, samples: Vec<i16>) -> ParsedAnswer {
@@ -49,33 +49,15 @@ async fn read(engines: &Engines, kind: Kind, samples: Vec<i16>) -> ParsedAnswer 
 }
 
 #[tokio::test]
-async fn spoken_answers_are_read_by_their_kind() {
-    let (engines, _turn) = engines().await;
-    for (kind, said, value) in [
-        (Kind::YesNo, "Yes, please.", Some("yes")),
-        (Kind::YesNo, "No, thank you.", Some("no")),
-        (Kind::YesNo, "I have no idea.", None),
-        (Kind::Digits, "Four, seven, one, nine.", Some("4719")),
-    ] {
-        let reading = read(&engines, kind, say(said).await).await;
-        assert_eq!(reading.value.as_deref(), value, "{said}");
-    }
-}
-
-#[tokio::test]
 async fn speech_longer_than_the_encoder_is_heard_to_its_end() {
     let (engines, _turn) = engines().await;
     let mut samples = Vec::new();
-    for sentence in [
-        "The window in the kitchen is broken.",
-        "Please send someone in the morning.",
-        "My number is on the letter.",
-    ] {
-        samples.extend(say(sentence).await);
+    for name in ["vm-newpassword", "vm-nobodyavail", "dir-nomore"] {
+        samples.extend(recordings::recording("en", name));
         samples.extend([0; 12 * 8000]);
     }
     let text = fold(&read(&engines, Kind::Text, samples).await.value.unwrap());
-    for word in ["kitchen", "morning", "number"] {
+    for word in ["password", "available", "directory"] {
         assert_eq!(text.matches(word).count(), 1, "{text}");
     }
 }
