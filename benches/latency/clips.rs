@@ -7,8 +7,8 @@ use anyhow::{Context, ensure};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use sha2::{Digest, Sha256};
-use tipring_commands::read_set;
 use tipring_demo::clear_speech;
+use tipring_evaluation::read_set;
 use tipring_signal::{FRAME_SAMPLES, RATE_HZ, dtmf, level, wav};
 
 use crate::scenario::Scenario;

@@ -1,5 +1,8 @@
-// The pages' way to the daemon: the same commands as `tipring` takes in a shell.
+// Sends requests to the daemon's HTTP API, and throws its errors.
 
+import { punctuate } from "./format.js";
+
+/** @import { CommandError } from "./command-types.js" */
 /** A file stands for its name, and is sent with the command. @typedef {string | number | Blob} Word */
 /** `true` is a flag, a list repeats the option, and `false` or `null` leaves it out. @typedef {Record<string, Word | Word[] | boolean | null | undefined>} Options */
 /** @typedef {{ name: string, role: "desk" | "admin", person: number | null }} User */
@@ -11,11 +14,14 @@ export class ApiError extends Error {
   /**
    * @param {string} message
    * @param {number} status 0 when the daemon cannot be reached.
+   * @param {Partial<CommandError>} [cause]
    * @param {any[]} [items] What a command printed when it ran, and found something wrong.
    */
-  constructor(message, status, items = []) {
+  constructor(message, status, { kind, field } = {}, items = []) {
     super(message);
     this.status = status;
+    this.kind = kind;
+    this.field = field;
     this.items = items;
   }
 }
@@ -68,11 +74,18 @@ export async function send(method, path, body) {
     throw new ApiError("The receptionist cannot be reached. Check that its box is on and connected.", 0);
   });
   if (response.ok) return response;
-  if (response.status === 401 && path.startsWith("run")) dispatchEvent(new Event("loggedout"));
+  if (response.status === 401 && /^(run|command)/.test(path)) dispatchEvent(new Event("loggedout"));
+  const failure = await response
+    .clone()
+    .json()
+    .catch(() => ({}));
+  // The command ran, and found something wrong.
+  if (failure.notes) return response;
+  if (failure.kind) throw new ApiError(punctuate(failure.message), response.status, failure);
   /** @type {{ error?: string, items?: any[] }} */
-  const { error, items = [] } = await response.json().catch(() => ({}));
+  const { error, items = [] } = failure;
   const notes = items.map((item) => item.note).filter(Boolean);
-  throw new ApiError(plain(error ?? (notes.join("\n") || "That did not work")), response.status, items);
+  throw new ApiError(plain(error ?? (notes.join("\n") || "That did not work")), response.status, {}, items);
 }
 
 /**

@@ -1,3 +1,6 @@
+// Forms and their labelled controls.
+
+import { ApiError } from "./api.js";
 import { fill, h, newId } from "./dom.js";
 import { messageOf } from "./toast.js";
 
@@ -53,7 +56,7 @@ export function checkbox(label, name, attributes = {}) {
 }
 
 /**
- * A form that shows the error of its `submit`, and keeps what was typed.
+ * A form that shows the error of its `submit`, marks the field at fault, and keeps what was typed.
  * @param {{ action: string, submit: (values: Values) => unknown, danger?: boolean, beside?: Child }} how
  * @param {Children} children
  */
@@ -66,10 +69,15 @@ export function form({ action, submit, danger, beside }, ...children) {
     const entries = [...new FormData(element)].filter(([, value]) => !(value instanceof File) || value.name);
     await whileBusy(button, async () => {
       fill(problem);
+      element.querySelector("[aria-invalid]")?.removeAttribute("aria-invalid");
       try {
         await submit(Object.fromEntries(entries));
       } catch (error) {
         fill(problem, messageOf(error));
+        const atFault = error instanceof ApiError && error.field && element.elements.namedItem(error.field);
+        if (!(atFault instanceof HTMLElement)) return;
+        atFault.ariaInvalid = "true";
+        atFault.focus();
       }
     });
   };

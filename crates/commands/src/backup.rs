@@ -1,24 +1,22 @@
-//! `tipring backup` and `tipring restore`.
+//! `tipring backup` and `tipring restore`: the whole site as one encrypted file.
 
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
-use clap::Args;
-
 use super::secret::SecretInput;
-use super::{CommandIo, SiteData};
 use tipring_daemon::ControlRequest;
 use tipring_store::Passphrase;
 
+use crate::prelude::*;
+
 #[derive(Args)]
-pub(super) struct Backup {
+pub(crate) struct Backup {
     file: PathBuf,
     #[command(flatten)]
     passphrase: PassphraseFile,
 }
 
 #[derive(Args)]
-pub(super) struct RestoreBackup {
+pub(crate) struct RestoreBackup {
     file: PathBuf,
     /// Replace a site that has flows already. Its files are set aside, and what still waits in them is carried over
     #[arg(long)]
@@ -28,31 +26,26 @@ pub(super) struct RestoreBackup {
 }
 
 #[derive(Args)]
-pub(super) struct PassphraseFile {
+pub(crate) struct PassphraseFile {
     /// Read the passphrase from this file. By default it is asked for, or read from standard input
     #[arg(long, value_name = "FILE")]
     pub passphrase_file: Option<PathBuf>,
 }
 
 impl PassphraseFile {
-    pub fn read(
-        &self,
-        is_new: bool,
-        data: &SiteData,
-        console: &mut CommandIo,
-    ) -> anyhow::Result<Passphrase> {
-        let wanted = SecretInput {
+    pub fn read(&self, is_new: bool, data: &SiteData, out: &mut CommandIo) -> Result<Passphrase> {
+        let input = SecretInput {
             name: "passphrase",
             option: "--passphrase-file",
             file: self.passphrase_file.as_deref(),
             is_new,
         };
-        Ok(Passphrase::new(wanted.read(data, console)?)?)
+        Ok(Passphrase::new(input.read(data, out)?)?)
     }
 }
 
 impl Backup {
-    pub fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+    pub fn execute(self, data: &SiteData, out: &mut CommandIo) -> Result<()> {
         let (store, folder) = (data.store()?, data.folder()?);
         ensure!(
             tipring_store::holds_site(&folder),
@@ -60,11 +53,11 @@ impl Backup {
             folder.display()
         );
         let file = data.path(&self.file)?;
-        let passphrase = self.passphrase.read(true, data, console)?;
+        let passphrase = self.passphrase.read(true, data, out)?;
         store
             .back_up(&file, &passphrase)
             .with_context(|| format!("cannot write {}", file.display()))?;
-        Ok(console.line(format_args!(
+        Ok(out.line(format_args!(
             "The site is in {}, encrypted. Nothing can open it without the passphrase.",
             file.display()
         ))?)
@@ -72,7 +65,7 @@ impl Backup {
 }
 
 impl RestoreBackup {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, out: &mut CommandIo) -> Result<()> {
         let (folder, file) = (data.folder()?, data.path(&self.file)?);
         let in_use = tipring_store::Store::open(&folder)?
             .flows()
@@ -81,7 +74,7 @@ impl RestoreBackup {
             self.replace || !in_use,
             "this box has a site already; add --replace to set it aside"
         );
-        let passphrase = self.passphrase.read(false, data, console)?;
+        let passphrase = self.passphrase.read(false, data, out)?;
         tipring_store::stage_restore(&folder, &file, &passphrase).with_context(|| {
             format!(
                 "nothing was changed, as {} cannot be restored",
@@ -97,6 +90,6 @@ impl RestoreBackup {
                 restored.report().map_err(anyhow::Error::msg)?
             }
         };
-        Ok(console.line(format_args!("The backup is sound. {then}"))?)
+        Ok(out.line(format_args!("The backup is sound. {then}"))?)
     }
 }

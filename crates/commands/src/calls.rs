@@ -190,7 +190,7 @@ fn outcome(record: &CallRecord) -> String {
     )
 }
 
-pub(super) fn print_transcript(
+pub fn print_transcript(
     record: &CallRecord,
     indent: &str,
     console: &mut CommandIo,

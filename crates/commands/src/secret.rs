@@ -1,12 +1,10 @@
-//! Takes a password or its like. Never from an argument, which other users and the shell's history can see.
+//! Reads a password, a passphrase or a token. Never from an argument, which other users and the shell's history can see.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use anyhow::{Context, bail, ensure};
-
-use super::{CommandIo, SiteData};
+use crate::prelude::*;
 
 const MAX_BYTES: usize = 16 << 10;
 
@@ -21,23 +19,29 @@ pub(super) struct SecretInput<'a> {
 
 impl SecretInput<'_> {
     /// From the file, else from the keyboard, else from standard input.
-    pub fn read(&self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<String> {
+    pub fn read(&self, data: &SiteData, out: &mut CommandIo) -> Result<String> {
         let SecretInput { name, option, .. } = self;
         let read = |source: &mut dyn Read| io::read_to_string(source.take(MAX_BYTES as u64 + 1));
         let text = match self.file {
             Some(file) => File::open(data.path(file)?)
                 .and_then(|mut file| read(&mut file))
                 .with_context(|| format!("cannot read {}", file.display()))?,
-            None if console.can_ask() => {
+            None if out.can_ask() => {
                 let new = if self.is_new { "new " } else { "" };
-                let typed = console.ask_hidden(&format!("The {new}{name}: "))?;
+                let typed = out.ask_hidden(&format!("The {new}{name}: "))?;
                 ensure!(
-                    !self.is_new || typed == console.ask_hidden("The same again: ")?,
+                    !self.is_new || typed == out.ask_hidden("The same again: ")?,
                     "the two differ"
                 );
                 typed
             }
-            None if data.remote.is_some() => bail!("send the {name} as a file, with {option}"),
+            None if data.remote.is_some() => {
+                let missing = CommandError::at(
+                    &option[2..].replace('-', "_"),
+                    format!("the {name} is needed"),
+                );
+                bail!(missing.on_command_line(format!("send the {name} as a file, with {option}")))
+            }
             None => read(&mut io::stdin())
                 .with_context(|| format!("cannot read the {name} from standard input"))?,
         };

@@ -41,7 +41,7 @@ pub(super) struct Say {
     pub voice: Option<String>,
 }
 
-pub(super) fn read_wav(file: &Path) -> anyhow::Result<Vec<i16>> {
+pub fn read_wav(file: &Path) -> anyhow::Result<Vec<i16>> {
     let samples = fs::read(file)
         .map_err(anyhow::Error::from)
         .and_then(|bytes| Ok(wav::decode(bytes)?));

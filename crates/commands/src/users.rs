@@ -1,16 +1,16 @@
-//! `tipring users` and `tipring tokens`.
+//! `tipring users` and `tipring tokens`: who may log in to the consoles, and use the API.
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand};
-use serde_json::json;
+use tipring_store::{Account, ApiToken, Role};
 
-use super::secret::SecretInput;
-use super::{CommandIo, SiteData, login};
-use tipring_store::Role;
+use crate::login;
+use crate::secret::SecretInput;
+
+use crate::prelude::*;
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(crate) enum Command {
     /// List those who can log in
     List,
     /// Let someone log in
@@ -35,14 +35,14 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
-pub(super) struct PasswordFile {
+pub(crate) struct PasswordFile {
     /// Read the password from this file. By default it is asked for, or read from standard input
     #[arg(long, value_name = "FILE")]
     password_file: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
-pub(super) enum TokenCommand {
+pub(crate) enum TokenCommand {
     /// List the tokens, without their secrets
     List,
     /// Make a token for the JSON API. It is shown once
@@ -60,65 +60,47 @@ pub(super) enum TokenCommand {
 }
 
 impl PasswordFile {
-    async fn hash(&self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<String> {
-        let wanted = SecretInput {
+    async fn hash(&self, data: &SiteData, out: &mut CommandIo) -> Result<String> {
+        let input = SecretInput {
             name: "password",
             option: "--password-file",
             file: self.password_file.as_deref(),
             is_new: true,
         };
-        login::hash_password(&wanted.read(data, console)?).await
+        login::hash_password(&input.read(data, out)?).await
     }
 }
 
-impl Command {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        match self {
-            Command::List => console.list(&data.store()?.accounts()?, |account| {
-                format!("{}  {}", account.name, account.role.name())
-            })?,
-            Command::Add {
-                name,
-                role,
-                person,
-                password,
-            } => {
-                let hash = password.hash(data, console).await?;
-                data.change(|store| Ok(store.add_account(&name, role, &hash, person)?))
-                    .await?;
-                console.line(format_args!("`{name}` can log in, as {}", role.name()))?;
-            }
-            Command::Password { name, password } => {
-                let store = data.store()?;
-                store.account(&name)?;
-                store.set_password(&name, &password.hash(data, console).await?)?;
-            }
-            Command::Remove { name } => data.store()?.remove_account(&name)?,
-        }
-        Ok(())
-    }
-}
-
-impl TokenCommand {
-    pub fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+handlers!(Command, |data, out| {
+    Admin: List -> Account => {
+        out.list(data.store()?.accounts()?, |it| format!("{}  {}", it.name, it.role.name()))?
+    },
+    Admin: Add { name, role, person, password } => {
+        let hash = password.hash(data, out).await?;
+        data.change(|store| Ok(store.add_account(&name, role, &hash, person)?)).await?;
+        out.line(format_args!("`{name}` can log in, as {}", role.name()))?
+    },
+    Admin: Password { name, password } => {
         let store = data.store()?;
-        match self {
-            TokenCommand::List => console.list(&store.tokens()?, |it| {
-                format!(
-                    "{}  {}  {}  {}",
-                    it.name,
-                    it.user,
-                    it.role.name(),
-                    it.made_at
-                )
-            })?,
-            TokenCommand::Add { name, user, role } => {
-                let token = format!("tipring_{}", login::new_secret());
-                store.add_token(&name, &user, role, &token)?;
-                console.item(&json!({ "token": token }), |_| token.clone())?;
-            }
-            TokenCommand::Remove { name } => store.remove_token(&name)?,
-        }
-        Ok(())
-    }
+        store.account(&name)?;
+        store.set_password(&name, &password.hash(data, out).await?)?;
+    },
+    Admin: Remove { name } => data.store()?.remove_account(&name)?,
+});
+
+#[derive(Serialize, JsonSchema)]
+struct NewToken {
+    token: String,
 }
+
+handlers!(TokenCommand, |data, out| {
+    Admin: List -> ApiToken => out.list(data.store()?.tokens()?, |it| {
+        format!("{}  {}  {}  {}", it.name, it.user, it.role.name(), it.made_at)
+    })?,
+    Admin: Add { name, user, role } -> NewToken => {
+        let token = format!("tipring_{}", login::new_secret());
+        data.store()?.add_token(&name, &user, role, &token)?;
+        out.item(&NewToken { token }, |it| it.token.clone())?
+    },
+    Admin: Remove { name } => data.store()?.remove_token(&name)?,
+});

@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 use rusqlite::Params;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
+use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -11,7 +12,7 @@ use super::{Store, StoreError};
 const MAX_NAME_CHARS: usize = 64;
 
 /// What an account may do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     /// Calls, messages, approvals, the directory, hours and greetings
@@ -36,7 +37,7 @@ impl FromSql for Role {
 }
 
 /// Someone who can log in.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Account {
     #[serde(skip)]
     pub id: i64,
@@ -49,7 +50,7 @@ pub struct Account {
 }
 
 /// A key to the API. Only its hash is stored.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct ApiToken {
     pub name: String,
     pub user: String,

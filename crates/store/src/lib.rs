@@ -51,7 +51,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-pub use accounts::{Account, Role};
+pub use accounts::{Account, ApiToken, Role};
 pub use approvals::Approval;
 pub use backup::{Restored, finish_restore, stage_restore};
 pub use call_search::{CallCount, CallFilter};

@@ -7,19 +7,19 @@ mod site;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Context;
-use clap::{Args, Subcommand};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::backup::PassphraseFile;
-use super::{CommandIo, SiteData, directory, flows};
+use super::{directory, flows};
 use file::{Bundle, Items, SECRETS};
 use merge::{BaseHashes, Side, Verdict};
 use tipring_store::{Store, write_atomically};
 
+use crate::prelude::*;
+
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(crate) enum Command {
     /// Write the settings, flows, knowledge and directory. With --branch, write only how this box differs from the file
     Export {
         #[command(flatten)]
@@ -41,7 +41,7 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
-pub(super) struct BundleArgs {
+pub(crate) struct BundleArgs {
     #[arg(value_name = "FILE.yaml")]
     file: PathBuf,
     /// This box's name among the bundle's branches. By default, the one that it was last given
@@ -87,45 +87,47 @@ struct BundleItems {
     has_secrets: bool,
 }
 
-impl Command {
-    /// False if there is a conflict.
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
-        match self {
-            Command::Export { target, secrets } => {
-                target.export(secrets, data, console).map(|()| true)
-            }
-            Command::Diff(target) => {
-                let store = Store::open(&data.folder()?)?;
-                let wanted = target.read_items(&store, data, console)?;
-                let site = site::read(&store, wanted.has_secrets)?;
-                let verdicts = applied(&store)?.verdicts(&site, &wanted.items, None);
-                report(&verdicts, Some((&site, &wanted.items)), console)
-            }
-            Command::Apply { target, prefer } => {
-                let wanted = target.read_items(&Store::open(&data.folder()?)?, data, console)?;
-                let (verdicts, people) = data
-                    .change(|store| store.atomically(|draft| apply(draft, &wanted, prefer)))
-                    .await?;
-                let store = data.store()?;
-                for it in store.connections()? {
-                    if let Some(name) = tipring_connect::secret_name(&it.service)
-                        && store.connection(&it.name)?.1.0.is_empty()
-                    {
-                        console.line(format_args!(
-                            "`{}` has no {name} yet; give it with `tipring connections add`",
-                            it.name
-                        ))?;
-                    }
-                }
-                let is_settled = report(&verdicts, None, console)?;
-                directory::show_affected_flows(&people, console)?;
-                Ok(is_settled)
-            }
-        }
-    }
+/// An item in which the site and the bundle differ.
+#[derive(Serialize, JsonSchema)]
+struct Difference {
+    section: String,
+    name: String,
+    verdict: Verdict,
+    diff: Option<String>,
 }
 
-fn applied(store: &Store) -> anyhow::Result<LastApplied> {
+handlers!(Command, |data, out| {
+    Shell: Export { target, secrets } => target.export(secrets, data, out)?,
+    Shell: Diff(target) -> Difference => {
+        let store = Store::open(&data.folder()?)?;
+        let wanted = target.read_items(&store, data, out)?;
+        let site = site::read(&store, wanted.has_secrets)?;
+        let verdicts = applied(&store)?.verdicts(&site, &wanted.items, None);
+        report(&verdicts, Some((&site, &wanted.items)), out)?
+    },
+    Shell: Apply { target, prefer } -> Difference => {
+        let wanted = target.read_items(&Store::open(&data.folder()?)?, data, out)?;
+        let change = |store: &Store| store.atomically(|draft| apply(draft, &wanted, prefer));
+        let (verdicts, people) = data.change(change).await?;
+        report_missing_secrets(&data.store()?, out)?;
+        report(&verdicts, None, out)?;
+        directory::show_affected_flows(&people, out)?
+    },
+});
+
+fn report_missing_secrets(store: &Store, out: &mut CommandIo) -> Result<()> {
+    for it in store.connections()? {
+        if let Some(name) = tipring_connect::secret_name(&it.service)
+            && store.connection(&it.name)?.1.0.is_empty()
+        {
+            let advice = "give it with `tipring connections add`";
+            out.line(format_args!("`{}` has no {name} yet; {advice}", it.name))?;
+        }
+    }
+    Ok(())
+}
+
+fn applied(store: &Store) -> Result<LastApplied> {
     Ok(store.applied_bundle()?.unwrap_or_default())
 }
 
@@ -133,7 +135,7 @@ fn apply(
     draft: &Store,
     wanted: &BundleItems,
     prefer: Option<Side>,
-) -> anyhow::Result<(Verdicts, Vec<directory::PersonChange>)> {
+) -> Result<(Verdicts, Vec<directory::PersonChange>)> {
     let (mut last, site) = (applied(draft)?, site::read(draft, wanted.has_secrets)?);
     let verdicts = last.verdicts(&site, &wanted.items, prefer);
     let conflicts = Vec::from_iter(
@@ -142,7 +144,7 @@ fn apply(
             .filter(|(_, it)| *it == Verdict::Conflict)
             .map(|(key, _)| merge::label(key)),
     );
-    anyhow::ensure!(
+    ensure!(
         conflicts.is_empty(),
         "nothing was changed, as these conflict with edits made on this box:\n  {}\n`bundle diff` shows how. Add `--prefer site` or `--prefer bundle`",
         conflicts.join("\n  ")
@@ -166,24 +168,19 @@ fn apply(
 }
 
 impl BundleArgs {
-    fn read(&self, data: &SiteData) -> anyhow::Result<Bundle> {
+    fn read(&self, data: &SiteData) -> Result<Bundle> {
         let text = flows::read_text(&data.path(&self.file)?)?;
         Bundle::parse(&text).with_context(|| self.file.display().to_string())
     }
 
-    fn branch(&self, bundle: &Bundle, store: &Store) -> anyhow::Result<Option<String>> {
+    fn branch(&self, bundle: &Bundle, store: &Store) -> Result<Option<String>> {
         Ok(self
             .branch
             .clone()
             .or(applied(store)?.branch.filter(|_| bundle.has_branches())))
     }
 
-    fn export(
-        &self,
-        secrets: bool,
-        data: &SiteData,
-        console: &mut CommandIo,
-    ) -> anyhow::Result<()> {
+    fn export(&self, secrets: bool, data: &SiteData, out: &mut CommandIo) -> Result<()> {
         let (store, file) = (data.store()?, data.path(&self.file)?);
         let bundle = if file.exists() {
             self.read(data)?
@@ -191,7 +188,7 @@ impl BundleArgs {
             Bundle::default()
         };
         let passphrase = secrets
-            .then(|| self.passphrase.read(true, data, console))
+            .then(|| self.passphrase.read(true, data, out))
             .transpose()?;
         let (site, branch) = (site::read(&store, secrets)?, self.branch(&bundle, &store)?);
         let base = merge::base_of(&site);
@@ -211,7 +208,7 @@ impl BundleArgs {
             true => "Only the connections' secrets are under the passphrase. ",
             false => "",
         };
-        Ok(console.line(format_args!(
+        Ok(out.line(format_args!(
             "The site is in {}. {locked}Anyone who has the file can read its flows, directory and block list. It holds no calls or messages.",
             self.file.display()
         ))?)
@@ -222,13 +219,13 @@ impl BundleArgs {
         &self,
         store: &Store,
         data: &SiteData,
-        console: &mut CommandIo,
-    ) -> anyhow::Result<BundleItems> {
+        out: &mut CommandIo,
+    ) -> Result<BundleItems> {
         let bundle = self.read(data)?;
         let branch = self.branch(&bundle, store)?;
         let has_secrets = bundle.has_secrets(branch.as_deref());
         let passphrase = has_secrets
-            .then(|| self.passphrase.read(false, data, console))
+            .then(|| self.passphrase.read(false, data, out))
             .transpose()?;
         let trial = Store::empty();
         let items = bundle.items(branch.as_deref(), passphrase.as_ref());
@@ -247,8 +244,8 @@ impl BundleArgs {
 fn report(
     verdicts: &[((String, String), Verdict)],
     both: Option<(&Items, &Items)>,
-    console: &mut CommandIo,
-) -> anyhow::Result<bool> {
+    out: &mut Output<Difference>,
+) -> Result<()> {
     let text = |value: Option<&Value>| {
         value
             .and_then(|it| serde_saphyr::to_string(it).ok())
@@ -260,10 +257,10 @@ fn report(
         });
         let diff = shown.map(|(site, bundle)| {
             let (ours, theirs) = (text(site.get(key)), text(bundle.get(key)));
-            let patient = similar::TextDiff::configure()
+            let compared = similar::TextDiff::configure()
                 .timeout(std::time::Duration::from_secs(1))
                 .diff_lines(&ours, &theirs);
-            patient.unified_diff().context_radius(1).to_string()
+            compared.unified_diff().context_radius(1).to_string()
         });
         let word = match verdict {
             Verdict::Add => "add",
@@ -272,19 +269,21 @@ fn report(
             Verdict::Keep => "conflict: edited on this box, and kept:",
             Verdict::Conflict => "conflict: edited on this box and in the bundle:",
         };
-        let item = json!({ "section": key.0, "name": key.1, "verdict": verdict, "diff": diff });
-        let lines = diff
-            .iter()
-            .flat_map(|diff| diff.lines())
-            .map(|line| format!("\n    {line}"));
-        console.item(&item, |_| {
-            format!("{word} {}{}", merge::label(key), String::from_iter(lines))
+        let lines = diff.iter().flat_map(|diff| diff.lines());
+        let lines = String::from_iter(lines.map(|line| format!("\n    {line}")));
+        let difference = Difference {
+            section: key.0.clone(),
+            name: key.1.clone(),
+            verdict: *verdict,
+            diff,
+        };
+        out.item(&difference, |_| {
+            format!("{word} {}{lines}", merge::label(key))
         })?;
+        out.fail_if(*verdict == Verdict::Conflict);
     }
-    if verdicts.is_empty() && !console.is_json {
-        console.line("The site is as the bundle says.")?;
+    if verdicts.is_empty() && !out.is_json {
+        out.line("The site is as the bundle says.")?;
     }
-    Ok(verdicts
-        .iter()
-        .all(|(_, verdict)| *verdict != Verdict::Conflict))
+    Ok(())
 }

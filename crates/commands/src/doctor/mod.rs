@@ -1,4 +1,4 @@
-//! `tipring doctor`.
+//! `tipring doctor`: checks the whole box, and says how to mend each fault.
 
 mod self_call;
 mod staff;
@@ -8,19 +8,19 @@ use std::fmt::Display;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use clap::Args;
 use nix::unistd::{AccessFlags, access};
-use serde::Serialize;
 
-use super::{CommandIo, SiteData, alarms};
+use super::alarms;
 use tipring_daemon::ControlRequest;
 use tipring_engines::Engine;
 use tipring_line::Line;
 use tipring_runner::Services;
 use tipring_store::Store;
 
+use crate::prelude::*;
+
 #[derive(Args)]
-pub(super) struct Doctor {
+pub(crate) struct Doctor {
     /// Leave out the self-call, which takes half a minute and slows any call in progress
     #[arg(long)]
     quick: bool,
@@ -32,19 +32,19 @@ pub(super) struct Doctor {
     support_bundle: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Level {
+enum FindingLevel {
     Ok,
     Warning,
     Fault,
 }
 
 /// The text of a warning or a fault ends with its remedy.
-#[derive(Serialize)]
-struct Finding {
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Finding {
     check: &'static str,
-    level: Level,
+    level: FindingLevel,
     text: String,
 }
 
@@ -52,7 +52,7 @@ impl Finding {
     fn ok(check: &'static str, text: impl Display) -> Finding {
         Finding {
             check,
-            level: Level::Ok,
+            level: FindingLevel::Ok,
             text: text.to_string(),
         }
     }
@@ -60,7 +60,7 @@ impl Finding {
     fn warning(check: &'static str, text: impl Display, remedy: &str) -> Finding {
         Finding {
             check,
-            level: Level::Warning,
+            level: FindingLevel::Warning,
             text: format!("{text}; {remedy}"),
         }
     }
@@ -68,7 +68,7 @@ impl Finding {
     fn fault(check: &'static str, text: impl Display) -> Finding {
         Finding {
             check,
-            level: Level::Fault,
+            level: FindingLevel::Fault,
             text: format!("{text:#}"),
         }
     }
@@ -83,37 +83,35 @@ impl Finding {
 }
 
 struct Report<'a> {
-    console: &'a mut CommandIo,
+    out: &'a mut Output<Finding>,
     findings: Vec<Finding>,
 }
 
 impl Report<'_> {
     fn add(&mut self, findings: impl IntoIterator<Item = Finding>) -> std::io::Result<()> {
         for finding in findings {
-            self.console
-                .item(&finding, |Finding { check, level, text }| {
-                    let level = ["ok", "WARN", "FAULT"][*level as usize];
-                    format!("{:<17}  {text}", format!("{level} {check}"))
-                })?;
+            self.out.item(&finding, |Finding { check, level, text }| {
+                let level = ["ok", "WARN", "FAULT"][*level as usize];
+                format!("{:<17}  {text}", format!("{level} {check}"))
+            })?;
             self.findings.push(finding);
         }
-        self.console.flush()
+        self.out.flush()
     }
 
     fn has_no_fault(&self, counts: impl Fn(&str) -> bool) -> bool {
         self.findings
             .iter()
-            .all(|it| it.level != Level::Fault || !counts(it.check))
+            .all(|it| it.level != FindingLevel::Fault || !counts(it.check))
     }
 }
 
 impl Doctor {
-    /// False if it found a fault.
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
+    pub async fn execute(self, data: &SiteData, out: &mut Output<Finding>) -> Result<()> {
         let (folder, mut report) = (
             data.folder()?,
             Report {
-                console,
+                out,
                 findings: Vec::new(),
             },
         );
@@ -174,9 +172,10 @@ impl Doctor {
         if let Some(file) = &self.support_bundle {
             support::write(&data.path(file)?, &store, &report.findings)?;
         }
-        Ok(report.has_no_fault(|check| {
-            !self.installation || !["lines", "alarms", "disk"].contains(&check)
-        }))
+        let counts =
+            |check: &str| !self.installation || !["lines", "alarms", "disk"].contains(&check);
+        report.out.fail_if(!report.has_no_fault(counts));
+        Ok(())
     }
 }
 
@@ -195,7 +194,7 @@ fn processor() -> impl Iterator<Item = Finding> {
     })
 }
 
-fn flows(store: &Store) -> anyhow::Result<Vec<Finding>> {
+fn flows(store: &Store) -> Result<Vec<Finding>> {
     let saved = store.flows()?;
     let finding = |flow| match super::flows::errors_of_saved(store, flow) {
         Err(error) => Some(Finding::fault("flows", error)),
@@ -271,7 +270,7 @@ fn clock(services: &Services) -> Finding {
 }
 
 /// A daemon's lines are its own to open, and it raises an alarm for one that fails.
-async fn lines(data: &SiteData, services: &Services) -> anyhow::Result<Vec<Finding>> {
+async fn lines(data: &SiteData, services: &Services) -> Result<Vec<Finding>> {
     let (is_running, mut findings) = (
         data.ask_daemon(&ControlRequest::Alarms).await?.is_some(),
         Vec::new(),

@@ -1,6 +1,6 @@
 //! Whether staff can be reached.
 
-use super::{Finding, Level};
+use super::{Finding, FindingLevel};
 use crate::status::warnings;
 use tipring_connect::StaffMail;
 use tipring_runner::Services;
@@ -17,9 +17,9 @@ pub(super) async fn check(services: &Services) -> anyhow::Result<Vec<Finding>> {
             _ => CHECK,
         },
         level: if warning.is_fault {
-            Level::Fault
+            FindingLevel::Fault
         } else {
-            Level::Warning
+            FindingLevel::Warning
         },
         text: warning.text,
     };

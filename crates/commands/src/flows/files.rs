@@ -22,7 +22,7 @@ pub(crate) struct FlowFile {
 }
 
 /// Reads no more of a file than is needed to refuse it as too large.
-pub(crate) fn read_text(file: &Path) -> anyhow::Result<String> {
+pub fn read_text(file: &Path) -> anyhow::Result<String> {
     let mut bytes = Vec::new();
     let read = File::open(file).and_then(|opened| {
         opened

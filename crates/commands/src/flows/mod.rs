@@ -15,8 +15,9 @@ use serde_json::json;
 
 use super::{Access, CommandIo, SiteData, test};
 use files::FlowFile;
-pub(super) use files::{read, read_text};
-pub(super) use publish::read_for_daemon;
+pub(super) use files::read;
+pub use files::read_text;
+pub use publish::read_for_daemon;
 pub(super) use saved::{Revision, document};
 pub(super) use site_checks::{check_changed, errors_of_saved};
 use tipring_flow::Flow;

@@ -171,7 +171,7 @@ impl SaveFlow {
 }
 
 /// For `run --flow`: the flow, and those that must be saved with it.
-pub(crate) fn read_for_daemon(data: &SiteData, file: &Path) -> anyhow::Result<Vec<FlowDraft>> {
+pub fn read_for_daemon(data: &SiteData, file: &Path) -> anyhow::Result<Vec<FlowDraft>> {
     let file = FlowFile {
         file: file.to_owned(),
         name: None,

@@ -11,7 +11,7 @@ use tipring_signal::Country;
 use tipring_store::Store;
 
 #[derive(Args, Default)]
-pub(crate) struct SiteLocation {
+pub struct SiteLocation {
     /// Its name or its two letters, such as Ireland or ie
     #[arg(long)]
     country: Option<Country>,

@@ -11,8 +11,8 @@ use serde_json::json;
 
 use super::tables::show_notes;
 use super::{CommandIo, SiteData, directory};
-pub(super) use location::SiteLocation;
-pub(super) use staff::open_to_lan;
+pub use location::SiteLocation;
+pub use staff::open_to_lan;
 use tipring_runner::Settings;
 use tipring_signal::Country;
 use tipring_site::{Hours, ON_CALL, OPERATOR, Person};

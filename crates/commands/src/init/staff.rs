@@ -153,7 +153,7 @@ fn switch_lan_on(store: &Store) -> anyhow::Result<()> {
 }
 
 /// Gives the desk a log-in, and says where to use it.
-pub(crate) async fn open_to_lan(data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+pub async fn open_to_lan(data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
     let name = console.ask("The desk's user name", "desk", non_empty)?;
     let verb = if data.store()?.find_account(&name)?.is_some() {
         "password"

@@ -10,9 +10,8 @@ use argon2::Argon2;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use tokio::sync::{Mutex, oneshot};
 
-use super::Access;
 use throttle::Throttle;
-use tipring_store::{Account, Role, Store};
+use tipring_store::{Account, Store};
 
 const PASSWORD_CHARS: (usize, usize) = (10, 256);
 const MIN_DISTINCT_CHARS: usize = 5;
@@ -31,15 +30,6 @@ pub enum LoginRefusal {
     Wrong,
     #[error("too many wrong tries; wait {} seconds, and try again", .0.as_secs() + 1)]
     Wait(Duration),
-}
-
-impl From<Role> for Access {
-    fn from(role: Role) -> Access {
-        match role {
-            Role::Desk => Access::Desk,
-            Role::Admin => Access::Admin,
-        }
-    }
 }
 
 /// Checks one password at a time, so tries sent together gain nothing and use one hash's memory.

@@ -143,16 +143,17 @@ mod tests {
 
     #[test]
     fn each_manager_gets_its_own_file() {
-        let plan = fixed("eth0", "192.0.2.20/24");
+        let config = fixed("eth0", "192.0.2.20/24");
         assert!(
-            plan.for_networkd()
+            config
+                .for_networkd()
                 .unwrap()
                 .ends_with("Address=192.0.2.20/24\nGateway=192.0.2.1\nDNS=192.0.2.53\n")
         );
         let wifi = InterfaceConfig {
             wifi: Some("a\nb".into()),
             password: " pass\\word".into(),
-            ..plan
+            ..config
         };
         let file = wifi.for_network_manager().unwrap();
         for part in [
@@ -167,15 +168,15 @@ mod tests {
 
     #[test]
     fn what_could_escape_its_line_or_cut_the_box_off_is_refused() {
-        for plan in [
+        for config in [
             fixed("../x", "192.0.2.20/24"),
             fixed("a\nb", "192.0.2.20/24"),
             fixed("eth0", "192.0.2.20"),
             fixed("eth0", "198.51.100.2/24"),
         ] {
             assert!(
-                plan.for_networkd().is_err() && plan.for_network_manager().is_err(),
-                "{plan:?}"
+                config.for_networkd().is_err() && config.for_network_manager().is_err(),
+                "{config:?}"
             );
         }
     }

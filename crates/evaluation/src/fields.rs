@@ -1,0 +1,176 @@
+//! Fields taken from one sentence. The even rows were used for tuning, so only the odd ones count.
+
+use indexmap::IndexMap;
+use jiff::civil::date;
+use serde_json::Value;
+
+use crate::{Evaluator, Tally};
+use tipring_engines::JobOptions;
+use tipring_language::{Expect, Kind, Slot, Transcript, fold};
+
+/// Each field, with how it is asked for.
+const RESTAURANT: [(&str, Kind, &str); 5] = [
+    ("date", Kind::Date, "what date"),
+    ("time", Kind::Time, "what time"),
+    ("people", Kind::Number, "how many people"),
+    ("first_name", Kind::Name, "your first name"),
+    ("last_name", Kind::Name, "your last name"),
+];
+/// Each field, with the slots that label it.
+const HOTEL: [(&str, Kind, &str); 7] = [
+    ("check_in", Kind::Date, "date_from date"),
+    ("check_out", Kind::Date, "date_to"),
+    ("time", Kind::Time, "time time_from time_to"),
+    ("people", Kind::Number, "people"),
+    ("adults", Kind::Number, "adults"),
+    ("children", Kind::Number, "kids"),
+    ("name", Kind::Name, "person_name"),
+];
+
+/// What we asked, what the caller said, and each field's labelled value.
+struct Case {
+    asked: String,
+    said: String,
+    labels: Vec<Option<String>>,
+}
+
+fn fields(list: &[(&str, Kind, &str)]) -> Vec<Slot> {
+    let field = |(name, kind, _): &(&str, Kind, &str)| Slot {
+        name: (*name).to_owned(),
+        description: String::new(),
+        // The day that the hotel's labels count from.
+        expect: Expect {
+            kind: *kind,
+            today: date(2022, 3, 15),
+            ..Expect::default()
+        },
+    };
+    list.iter().map(field).collect()
+}
+
+impl Evaluator<'_> {
+    pub(crate) async fn fields(&mut self) -> anyhow::Result<()> {
+        let columns = [
+            "text",
+            "requested",
+            "date",
+            "time",
+            "people",
+            "first_name",
+            "last_name",
+        ];
+        let (rows, wanted) = (
+            self.rows("restaurant8k/manifest.tsv", &columns)?,
+            fields(&RESTAURANT),
+        );
+        let cases = rows.iter().map(|row| {
+            let asked = RESTAURANT
+                .iter()
+                .filter(|(name, ..)| row["requested"].contains(name));
+            let asked: Vec<&str> = asked.map(|(.., question)| *question).collect();
+            // Its labels are words. "Me and my two sisters" means no figure that is in them.
+            let label = |field: &Slot| {
+                let words = Some(&row[&field.name]).filter(|words| !words.is_empty())?;
+                let is_sum = field.expect.kind == Kind::Number && words.contains(" and ");
+                field
+                    .read(words)
+                    .filter(|_| !is_sum)
+                    .or_else(|| Some(words.clone()))
+            };
+            Case {
+                asked: if asked.is_empty() {
+                    String::new()
+                } else {
+                    format!("Can you tell me {}?", asked.join(" and "))
+                },
+                said: row["text"].clone(),
+                labels: wanted.iter().map(label).collect(),
+            }
+        });
+        // Its labels leave out "pm" as often as not, so only the clock face is compared.
+        self.extraction("Restaurant fields", &wanted, cases.collect(), 12)
+            .await?;
+
+        let mut cases = Vec::new();
+        for row in self.rows("nlupp_hotels/manifest.tsv", &["text", "slots"])? {
+            let slots: IndexMap<String, Value> = serde_json::from_str(&row["slots"])?;
+            let label = |(.., names): &(&str, Kind, &str)| {
+                names
+                    .split(' ')
+                    .find_map(|name| slots.get(name))
+                    .map(slot_value)
+            };
+            cases.push(Case {
+                asked: String::new(),
+                said: row["text"].clone(),
+                labels: HOTEL.iter().map(label).collect(),
+            });
+        }
+        self.extraction("Hotel fields", &fields(&HOTEL), cases, 24)
+            .await
+    }
+
+    async fn extraction(
+        &mut self,
+        title: &str,
+        fields: &[Slot],
+        cases: Vec<Case>,
+        clock_hours: u8,
+    ) -> anyhow::Result<()> {
+        let comparable = |value: &str| match value
+            .split_once(':')
+            .map(|(hour, rest)| (hour.parse::<u8>(), rest))
+        {
+            Some((Ok(hour), minutes)) => format!("{}:{minutes}", hour % clock_hours),
+            _ => fold(value),
+        };
+        let (mut held, mut absent) = (
+            Tally::of(&["right", "left empty", "wrong"]),
+            Tally::of(&["left empty", "filled"]),
+        );
+        for Case {
+            asked,
+            said,
+            labels,
+        } in cases.into_iter().skip(1).step_by(2)
+        {
+            let call = Transcript {
+                turns: vec![(asked, said.clone())],
+            };
+            let values = self
+                .services
+                .extract(JobOptions::BACKGROUND, fields, &call)
+                .await?;
+            for ((field, value), label) in fields.iter().zip(values).zip(labels) {
+                let (tally, kind) = match (&label, &value) {
+                    (None, None) => (&mut absent, "left empty"),
+                    (None, Some(_)) => (&mut absent, "filled"),
+                    (Some(_), None) => (&mut held, "left empty"),
+                    (Some(label), Some(value)) if comparable(label) == comparable(value) => {
+                        (&mut held, "right")
+                    }
+                    (Some(_), Some(_)) => (&mut held, "wrong"),
+                };
+                self.count(
+                    tally,
+                    kind,
+                    format_args!(
+                        "{} of \"{said}\": {value:?}, labelled {label:?}",
+                        field.name
+                    ),
+                )?;
+            }
+        }
+        self.report(title, &held)?;
+        self.report("  not in the sentence", &absent)
+    }
+}
+
+fn slot_value(slot: &Value) -> String {
+    let value = &slot["value"];
+    match ["year", "month", "day", "hour", "minute"].map(|part| value[part].as_i64()) {
+        [Some(year), Some(month), Some(day), ..] => format!("{year}-{month:02}-{day:02}"),
+        [.., Some(hour), Some(minute)] => format!("{hour:02}:{minute:02}"),
+        _ => tipring_flow::text_of(value).to_string(),
+    }
+}
