@@ -1,4 +1,4 @@
-//! A daemon in a process of its own, and a caller on its emulated line. The tests use these too.
+//! A harness for whole calls: the daemon in a process of its own, and a caller on its emulated modem.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -130,12 +130,8 @@ impl ModemHarness {
         modem: impl Into<Box<dyn VoiceModem>>,
     ) -> anyhow::Result<ModemHarness> {
         let modem = EmulatedModem::open(modem)?;
-        let daemon = DaemonProcess::start::<&str>(
-            program,
-            &format!("modem:{}", modem.path().display()),
-            flow,
-            &[],
-        )?;
+        let line = format!("modem:{}", modem.path().display());
+        let daemon = DaemonProcess::start::<&str>(program, &line, flow, &[])?;
         Ok(ModemHarness { daemon, modem })
     }
 
@@ -159,10 +155,8 @@ impl ModemHarness {
     /// Speaks, and listens to the whole reply. Gives the time from the last sound of one to the first of the other.
     pub fn say(&self, samples: &[i16]) -> Option<i64> {
         let start = self.modem.say(samples);
-        let frames = samples
-            .chunks(FRAME_SAMPLES)
-            .rposition(audible)
-            .map_or(0, |last| last + 1);
+        let last_audible = samples.chunks(FRAME_SAMPLES).rposition(audible);
+        let frames = last_audible.map_or(0, |last| last + 1);
         let reply_frames = (self.hear_reply(start)? - start) as usize / FRAME_SAMPLES;
         Some((reply_frames as i64 - frames as i64) * FRAME_MS as i64)
     }
@@ -173,10 +167,8 @@ impl ModemHarness {
         let ended = |modem: &EmulatedModem| {
             sleep(Duration::from_millis(30));
             let heard = modem.heard();
-            let frames = heard
-                .get(from as usize..)
-                .unwrap_or_default()
-                .chunks_exact(FRAME_SAMPLES);
+            let since = heard.get(from as usize..).unwrap_or_default();
+            let frames = since.chunks_exact(FRAME_SAMPLES);
             onset = frames.clone().position(audible);
             !modem.off_hook() || (onset.is_some() && !frames.rev().take(QUIET_FRAMES).any(audible))
         };

@@ -1,4 +1,4 @@
-//! A spoken call through the real daemon, on an emulated modem.
+//! `tipring demo`: a spoken call through the real daemon, on an emulated modem. The doctor and the tests reuse its parts.
 
 mod harness;
 
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::task::block_in_place;
 
 pub use harness::{DaemonProcess, ModemHarness};
-use tipring_call::CallOutcome;
+use tipring_call::{CallOutcome, CallRecord};
 use tipring_engines::JobOptions;
 use tipring_language::RecognitionOptions;
 use tipring_line::emulator::Firmware;
@@ -31,51 +31,34 @@ const CALLER: [&str; 3] = [
 pub async fn run(out: &Path, mut show: impl FnMut(String) -> io::Result<()>) -> anyhow::Result<()> {
     let speech = clear_speech(&CALLER, deeper).await?;
     block_in_place(|| {
-        let stage = ModemHarness::start(&env::current_exe()?, FLOW, Firmware::default())?;
+        let harness = ModemHarness::start(&env::current_exe()?, FLOW, Firmware::default())?;
         show("ringing...".to_owned())?;
-        let began = stage.call(CallerId::new("2025550123", ""))?;
+        let began = harness.call(CallerId::new("2025550123", ""))?;
         let mut shown = 0;
         let mut new_lines = || {
-            let lines: Vec<_> = stage
-                .daemon
-                .last_call()?
-                .said()
-                .skip(shown)
-                .map(str::to_owned)
-                .collect();
+            let call = harness.daemon.last_call()?;
+            let lines = Vec::from_iter(call.said().skip(shown));
             shown += lines.len();
             anyhow::Ok(lines.join(" "))
         };
         show(format!("tipring: {}", new_lines()?))?;
         for (words, samples) in CALLER.iter().zip(&speech) {
             show(format!(" caller: {words}"))?;
-            let delay_ms = stage.say(samples).context("the daemon did not reply")?;
+            let delay_ms = harness.say(samples).context("the daemon did not reply")?;
             show(format!("tipring: {}   [after {delay_ms} ms]", new_lines()?))?;
         }
         // The inbox is whole once the call is logged as over.
-        let is_over =
-            || (stage.daemon.last_call()).is_ok_and(|call| call.outcome != CallOutcome::Unfinished);
-        ensure!(
-            stage.modem.wait(
-                |modem| !modem.off_hook() && is_over(),
-                Duration::from_secs(20)
-            ),
-            "the daemon did not hang up"
-        );
-        for message in stage
-            .daemon
-            .store()?
-            .messages_after(0, &Default::default())?
-        {
+        let is_logged = |call: CallRecord| call.outcome != CallOutcome::Unfinished;
+        let (daemon, modem) = (&harness.daemon, &harness.modem);
+        let is_over = |_: &_| !modem.off_hook() && daemon.last_call().is_ok_and(is_logged);
+        let has_hung_up = modem.wait(is_over, Duration::from_secs(20));
+        ensure!(has_hung_up, "the daemon did not hang up");
+        for message in daemon.store()?.messages_after(0, &Default::default())? {
             show(format!("  inbox: \"{}\"", message.transcript))?;
         }
         show("The last delay includes the pause of 3 s that ends a message.".to_owned())?;
-        let both = stage
-            .modem
-            .heard()
-            .into_iter()
-            .zip(stage.modem.spoken())
-            .map(|(ours, theirs)| ours.saturating_add(theirs));
+        let both = modem.heard().into_iter().zip(modem.spoken());
+        let both = both.map(|(ours, theirs)| ours.saturating_add(theirs));
         let both: Vec<i16> = both.skip(began as usize).collect();
         fs::write(out, wav::encode(&both))
             .with_context(|| format!("cannot write {}", out.display()))?;
@@ -83,8 +66,8 @@ pub async fn run(out: &Path, mut show: impl FnMut(String) -> io::Result<()>) -> 
     })
 }
 
-/// Lines for a caller to say, in the default voice as `alter` changes it, and the same on every run.
-/// Some renderings slur, so each line is taken at the first pace at which it is recognised clearly.
+/// Sentences for a caller to say, in the default voice as `alter` changes it, and the same on every run.
+/// Some renderings slur, so each is taken at the first pace at which it is recognised clearly.
 pub async fn clear_speech(
     lines: &[&str],
     alter: fn(&[i16]) -> Vec<i16>,
@@ -108,13 +91,9 @@ pub async fn clear_speech(
         {
             let samples = alter(&services.synthesise(line).await?);
             let padded = [&[0; 1_600], &samples[..]].concat();
-            let heard = services
-                .engines
-                .hear(
-                    JobOptions::BACKGROUND,
-                    padded,
-                    RecognitionOptions::default(),
-                )
+            let (engines, options) = (&services.engines, RecognitionOptions::default());
+            let heard = engines
+                .hear(JobOptions::BACKGROUND, padded, options)
                 .await?;
             let clarity = if letters(&heard.text) == letters(line) {
                 heard.confidence
@@ -131,10 +110,8 @@ pub async fn clear_speech(
 
 /// Puts the default voice in `folder` without its random variation, and gives its path.
 pub fn steady_voice(folder: &Path, length_scale: f32) -> anyhow::Result<PathBuf> {
-    let (usual, voice) = (
-        ModelCache::locate()?.paths(&ModelChoice::default()).voice,
-        folder.join("caller.onnx"),
-    );
+    let usual = ModelCache::locate()?.paths(&ModelChoice::default()).voice;
+    let voice = folder.join("caller.onnx");
     let config = fs::read(usual.with_added_extension("json"))
         .context("the voice is missing; run `tipring models pull`")?;
     let mut config: Value = serde_json::from_slice(&config)?;
