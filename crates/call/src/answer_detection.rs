@@ -1,4 +1,4 @@
-//! Listens to a number that has been dialled, until a person is ready to be spoken to.
+//! Answer detection: listens to a number that has been dialled, until a person is ready to be spoken to.
 //! A gateway may answer before the number does, and pass its tones on.
 
 use tipring_flow::Exit;
@@ -111,7 +111,7 @@ impl FarEnd {
 
 /// The far end of a second leg, from the moment that it is connected.
 pub struct AnswerDetector {
-    ear: Detectors,
+    detectors: Detectors,
     country: Country,
     far_end: FarEnd,
 }
@@ -119,7 +119,7 @@ pub struct AnswerDetector {
 impl AnswerDetector {
     pub fn new(country: Country) -> AnswerDetector {
         AnswerDetector {
-            ear: Detectors::new(country),
+            detectors: Detectors::new(country),
             country,
             far_end: FarEnd::connected(),
         }
@@ -127,7 +127,7 @@ impl AnswerDetector {
 
     /// Takes the next frame. True when it is time to speak, and an exit if nobody will listen.
     pub fn push(&mut self, heard: &Frame, played: &Frame) -> Result<bool, Exit> {
-        let sound = self.ear.push(heard, played);
+        let sound = self.detectors.push(heard, played);
         self.far_end.push(&sound);
         match sound.tone.and_then(|heard| failure_exit(heard.tone)) {
             Some(exit) => Err(exit),

@@ -1,4 +1,4 @@
-//! Reaching a number on the call's own leg: a transfer by hook flash, or a call of our own.
+//! Dials a number on the call's own leg and follows its progress: for a transfer by hook flash, or an outbound call.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ const DIAL_TONE_ENDS_MS: u64 = 1_000;
 
 pub(super) struct Dialler {
     keys: String,
-    /// `None` for a call of our own, which has no caller to take back.
+    /// `None` for an outbound call, which has no caller to retrieve.
     mode: Option<Mode>,
     country: Country,
     stage: DialStage,
@@ -41,23 +41,18 @@ enum DialStage {
 }
 
 impl Dialler {
-    pub fn begin(
+    /// Begins a transfer, by flashing the hook.
+    pub fn flash(
         transfer: &TransferRequest,
         country: Country,
         lexicon: &Lexicon,
         out: &mut ActionQueue,
     ) -> Dialler {
         out.push(CallAction::Flash);
-        let TransferRequest {
-            announcement,
-            voice,
-            ..
-        } = transfer;
         let announce = || {
-            CallJob::Speak(
-                speakable::pieces_in(voice.language, announcement, lexicon).join(" "),
-                voice.clone(),
-            )
+            let pieces =
+                speakable::pieces_in(transfer.voice.language, &transfer.announcement, lexicon);
+            CallJob::Speak(pieces.join(" "), transfer.voice.clone())
         };
         let job = (transfer.mode == Mode::Warm).then(|| out.start(announce(), Urgency::Now));
         Dialler {
@@ -115,10 +110,16 @@ impl Dialler {
         }
     }
 
-    pub fn tone(&mut self, tone: Tone, now_ms: u64, speaker: &mut Playback, out: &mut ActionQueue) {
+    pub fn tone(
+        &mut self,
+        tone: Tone,
+        now_ms: u64,
+        playback: &mut Playback,
+        out: &mut ActionQueue,
+    ) {
         match (self.stage, tone) {
             (DialStage::AwaitingDialTone { .. }, Tone::Dial) => {
-                speaker.play(&dtmf::dial(&self.keys), out);
+                playback.play(&dtmf::dial(&self.keys), out);
                 self.stage = DialStage::Dialling;
             }
             // The number was not heard, or not taken. Hanging up now could drop the caller.
@@ -126,7 +127,7 @@ impl Dialler {
                 DialStage::AwaitingRingback | DialStage::Ringing | DialStage::Announcing,
                 Tone::Dial,
             ) if !self.far_end.is_connected && now_ms >= self.dialled_ms + DIAL_TONE_ENDS_MS => {
-                self.fail(Exit::Failed, speaker, out)
+                self.fail(Exit::Failed, playback, out)
             }
             // A tone is reported once, so one that comes before the last digit cannot be left for later.
             (
@@ -135,7 +136,7 @@ impl Dialler {
                 | DialStage::Ringing
                 | DialStage::Announcing,
                 _,
-            ) if let Some(exit) = failure_exit(tone) => self.fail(exit, speaker, out),
+            ) if let Some(exit) = failure_exit(tone) => self.fail(exit, playback, out),
             _ => {}
         }
     }
@@ -156,15 +157,15 @@ impl Dialler {
         &mut self,
         now_ms: u64,
         utterance: &mut Utterance,
-        speaker: &mut Playback,
+        playback: &mut Playback,
         out: &mut ActionQueue,
     ) -> Option<Result<(), Exit>> {
         match self.stage {
             // Hanging up now would drop the caller, as a plain line cannot transfer.
             DialStage::AwaitingDialTone { until_ms } if now_ms >= until_ms => {
-                self.fail(Exit::Failed, speaker, out)
+                self.fail(Exit::Failed, playback, out)
             }
-            DialStage::Dialling if speaker.is_idle() => {
+            DialStage::Dialling if playback.is_idle() => {
                 self.dialled_ms = now_ms;
                 self.stage = match self.mode {
                     Some(Mode::Blind) => DialStage::AwaitingRingback,
@@ -176,15 +177,15 @@ impl Dialler {
             }
             DialStage::Ringing => match self.far_end.is_ready_for_speech() {
                 Ok(true) if self.job.is_none() => {
-                    speaker.play(self.announcement.as_deref().unwrap_or_default(), out);
+                    playback.play(self.announcement.as_deref().unwrap_or_default(), out);
                     self.stage = DialStage::Announcing;
                 }
                 // The flow may want the first words, but not a click that passed for one.
                 Ok(_) if self.far_end.may_be_speaking() || !utterance.has_words() => return None,
                 Ok(_) => {}
-                Err(exit) => self.fail(exit, speaker, out),
+                Err(exit) => self.fail(exit, playback, out),
             },
-            DialStage::Announcing if speaker.is_idle() => return Some(Ok(())),
+            DialStage::Announcing if playback.is_idle() => return Some(Ok(())),
             DialStage::Over(result) => return Some(result),
             _ => {}
         }
@@ -192,8 +193,8 @@ impl Dialler {
         None
     }
 
-    fn fail(&mut self, exit: Exit, speaker: &mut Playback, out: &mut ActionQueue) {
-        speaker.stop(out);
+    fn fail(&mut self, exit: Exit, playback: &mut Playback, out: &mut ActionQueue) {
+        playback.stop(out);
         self.stage = DialStage::Over(Err(exit));
         if self.mode.is_some() {
             out.push(CallAction::Flash);

@@ -1,27 +1,27 @@
-//! How long a pause ends a turn. Too short cuts the caller off, and too long is a slow reply.
+//! Endpointing: how long a pause ends a turn. Too short cuts the caller off, and too long makes a slow reply.
 
 use tipring_flow::Question;
 use tipring_language::{Completeness, Kind};
 
-/// After this much silence nothing more is expected, and the turn's effects may happen.
+/// After this much silence nothing more is expected, so the turn is committed and its effects may happen.
 pub(super) const COMMIT_MS: u64 = 800;
 /// A caller who goes on within this long of the reply's start was cut off.
 pub(super) const OVERLAP_MS: u64 = 400;
-/// The pause at which a hasty hearing that was not clear is repeated.
+/// The pause at which an unclear quick pass is followed by a second.
 pub(super) const SECOND_PASS_MS: u64 = 240;
-/// The wait for another key, when the entry could be longer.
-pub(super) const NEXT_KEY_MS: u64 = 3_000;
 /// Added to each pause after a caller has been cut off in this turn.
 const CUT_OFF_EXTRA_MS: u64 = 250;
 
 /// The wait for an answer to begin. The prompt reaches the caller late, and a first word takes time to be known as one.
 pub(super) fn no_input_timeout_ms(question: &Question) -> u64 {
-    question.timeout_ms
-        + if question.speech {
-            question.timeout_ms.min(5_000) / 8
-        } else {
-            0
-        }
+    let margin_ms = question.timeout_ms.min(5_000) / 8;
+    question.timeout_ms + if question.speech { margin_ms } else { 0 }
+}
+
+/// The wait for another key, when the entry could be longer.
+pub(super) fn next_key_timeout_ms(question: &Question) -> u64 {
+    let usual_ms = question.timeout_ms.clamp(3_000, 5_000);
+    question.end_silence_ms.unwrap_or(usual_ms)
 }
 
 fn is_dictated(question: &Question) -> bool {
@@ -31,7 +31,7 @@ fn is_dictated(question: &Question) -> bool {
     ) && question.expect.length != Some(1)
 }
 
-/// Whether the first hearing is a quick one, which a longer pause gives time to repeat.
+/// Whether the first pass of recognition is a quick one, which a longer pause gives time to repeat.
 pub(super) fn has_quick_first_pass(question: &Question) -> bool {
     let expect = &question.expect;
     match expect.kind {
@@ -51,20 +51,20 @@ pub(super) fn recognition_pause_ms(question: Option<&Question>) -> u64 {
     }
 }
 
-/// The pause after which the reply may start. `pointed` words are a question, or an answer to a menu.
+/// The pause after which the reply may start. `is_pointed` is for words that are a question, or an answer to a menu.
 pub(super) fn endpoint_pause_ms(
     question: &Question,
-    ending: Completeness,
-    pointed: bool,
+    completeness: Completeness,
+    is_pointed: bool,
     cut_offs: u32,
 ) -> u64 {
     let dictated = is_dictated(question);
-    let usual = match ending {
+    let usual = match completeness {
         Completeness::Whole if question.expect.kind == Kind::YesNo => 100,
         Completeness::Whole if !dictated => 150,
         Completeness::Whole => 250,
         Completeness::Likely if dictated => 420,
-        Completeness::Likely if pointed => 150,
+        Completeness::Likely if is_pointed => 150,
         Completeness::Likely if question.expect.kind != Kind::Text => 250,
         // An open question invites more than one sentence, and most pauses between them are shorter than this.
         Completeness::Likely => 350,

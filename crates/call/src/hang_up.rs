@@ -1,9 +1,8 @@
-//! The end of a call whose caller has gone: their last words are heard, and the outcome is named.
+//! The end of a call: recognises what the caller said just before hanging up, and decides the outcome.
 
-use super::Call;
 use super::io::{CallJob, JobHandle, JobOutput, Urgency};
 use super::record::{CallOutcome, StageTimes};
-use super::steps::StepState;
+use super::{Call, CallState};
 use tipring_flow::{CallerAnswer, Effect, Step};
 use tipring_language::RecognitionOptions;
 
@@ -16,9 +15,8 @@ pub(super) struct Disconnect {
     pub ending: CallOutcome,
     /// The caller gave up waiting for a person.
     is_abandoned: bool,
-    /// Hears `last_words`.
-    pub job: Option<JobHandle>,
-    last_words: Vec<i16>,
+    /// The recognition of the caller's last words, with their audio.
+    last_words: Option<(JobHandle, Vec<i16>)>,
 }
 
 impl Call {
@@ -31,19 +29,16 @@ impl Call {
         {
             self.plan.walk.forget_reply();
         }
-        if let StepState::Recording(recorder) = &mut self.step_state {
+        if let CallState::Voicemail(recorder) = &mut self.state {
             recorder.close(&mut self.utterance);
         }
         self.commit();
-        let (mut job, mut last_words) = (None, Vec::new());
-        if let Some(listen) = self.last_words_listen() {
-            last_words = self.utterance.take();
-            let samples = last_words.clone();
-            job = Some(
-                self.out
-                    .start(CallJob::Hear { samples, listen }, Urgency::Now),
-            );
-        }
+        let last_words = self.last_words_options().map(|options| {
+            let audio = self.utterance.take();
+            let samples = audio.clone();
+            let job = CallJob::Hear { samples, options };
+            (self.out.start(job, Urgency::Now), audio)
+        });
         let is_holding = match self.plan.last() {
             Some(Step::Transfer(_)) => true,
             Some(Step::Act { effect, .. }) => matches!(**effect, Effect::Approve { .. }),
@@ -52,7 +47,6 @@ impl Call {
         self.disconnect = Some(Disconnect {
             ending,
             is_abandoned: is_holding && ending == CallOutcome::CallerHungUp,
-            job,
             last_words,
         });
         self.discard_utterance();
@@ -60,14 +54,11 @@ impl Call {
     }
 
     /// `None` unless the caller has said something that no turn has taken, and that may be kept.
-    fn last_words_listen(&self) -> Option<RecognitionOptions> {
+    fn last_words_options(&self) -> Option<RecognitionOptions> {
         let has_words = self.utterance.all.voiced >= LAST_WORD_FRAMES
-            && matches!(
-                self.step_state,
-                StepState::Idle | StepState::Listening { .. }
-            )
+            && self.state.is_in_dialogue()
             && self.plan.walk.allows_global_commands()
-            && !self.secret_pending;
+            && !self.masking.secret_pending;
         match self.plan.last().filter(|_| has_words)? {
             Step::Listen(question) if question.speech && !question.secret => {
                 Some(RecognitionOptions {
@@ -80,12 +71,15 @@ impl Call {
         }
     }
 
-    pub(super) fn last_words_recognized(&mut self, result: Result<JobOutput, String>) {
-        let Some(parting) = &mut self.disconnect else {
+    pub(super) fn last_words_job(&self) -> Option<&JobHandle> {
+        Some(&self.disconnect.as_ref()?.last_words.as_ref()?.0)
+    }
+
+    pub(super) fn last_words_recognised(&mut self, result: Result<JobOutput, String>) {
+        let Some((_, samples)) = self.disconnect.as_mut().and_then(|it| it.last_words.take())
+        else {
             return;
         };
-        parting.job = None;
-        let samples = std::mem::take(&mut parting.last_words);
         let answer = match result {
             Ok(JobOutput::Heard(heard)) if heard.text.trim().is_empty() => return,
             Ok(JobOutput::Heard(heard)) => {
@@ -107,14 +101,12 @@ impl Call {
         self.run_pending_effects();
     }
 
-    /// Ends the call, which is logged as missed or abandoned if the caller rang in vain.
+    /// Ends the call. If the caller got nothing from it, it is logged as missed or abandoned.
     pub(super) fn finish(&mut self, ending: CallOutcome) {
         let is_abandoned = self.disconnect.as_ref().is_some_and(|it| it.is_abandoned);
         self.record.ending = ending;
         self.record.outcome = match ending {
-            CallOutcome::Hangup | CallOutcome::CallerHungUp if !self.plan.walk.is_missed() => {
-                ending
-            }
+            _ if !self.plan.walk.is_missed() => ending,
             CallOutcome::CallerHungUp if is_abandoned => CallOutcome::Abandoned,
             CallOutcome::Hangup | CallOutcome::CallerHungUp => CallOutcome::Missed,
             _ => ending,

@@ -1,4 +1,4 @@
-//! What goes into a call, and what comes out.
+//! A call's inputs and outputs: events, actions, and the jobs that it asks to have run.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
@@ -21,7 +21,7 @@ pub enum CallEvent {
         played: Frame,
         taken_samples: u64,
     },
-    /// The line has come so far while a transfer had its sound.
+    /// The line's clock has advanced while a SIP transfer had its audio.
     TimePassed {
         at_sample: u64,
     },
@@ -60,10 +60,10 @@ pub enum CallAction {
         job: CallJob,
     },
     Cancel(JobId),
-    Do(BackgroundEffect),
+    Background(BackgroundEffect),
     /// Adds to the call's recording.
     SaveRecording(Vec<i16>),
-    /// The record holds something new, and nothing in it can be taken back.
+    /// Asks for the record to be stored: it holds something new, and nothing in it can be rolled back.
     Log,
 }
 
@@ -85,10 +85,10 @@ pub enum Urgency {
 pub enum CallJob {
     Hear {
         samples: Vec<i16>,
-        listen: RecognitionOptions,
+        options: RecognitionOptions,
     },
-    Consult(Query),
-    Act(Box<Effect>),
+    Query(Query),
+    Effect(Box<Effect>),
     Speak(String, Voice),
     FetchClip(Clip, Voice),
     Prefill(ChatPrompt),
@@ -99,24 +99,24 @@ pub enum CallJob {
     SaveMessage(MessagePart),
 }
 
-/// What a job came to.
+/// A job's result.
 #[derive(Debug)]
 pub enum JobOutput {
     Heard(Recognition),
-    Finding(QueryResult),
-    Reply(EffectResult),
+    Query(QueryResult),
+    Effect(EffectResult),
     Speech(Arc<[i16]>),
     Clause(Clause),
     Done,
 }
 
-/// A stretch of a message. Saving it again replaces it.
+/// A stretch of a voicemail. Saving it again replaces it.
 #[derive(Clone, Debug)]
 pub struct MessagePart {
     /// Which of the call's messages.
     pub message: u32,
     pub part: u32,
-    pub envelope: VoicemailDetails,
+    pub details: VoicemailDetails,
     pub samples: Vec<i16>,
     pub transcript: String,
 }
@@ -131,8 +131,12 @@ impl JobHandle {
         JobHandle(Arc::new(0))
     }
 
-    pub fn is(pending: &Option<JobHandle>, job: JobId) -> bool {
-        pending.as_ref().is_some_and(|pending| *pending.0 == job)
+    pub fn id(&self) -> JobId {
+        *self.0
+    }
+
+    pub fn is(handle: &Option<JobHandle>, job: JobId) -> bool {
+        handle.as_ref().is_some_and(|handle| handle.id() == job)
     }
 }
 
@@ -152,15 +156,15 @@ impl ActionQueue {
 
     pub fn start(&mut self, job: CallJob, urgency: Urgency) -> JobHandle {
         self.started += 1;
-        let pending = Arc::new(self.started);
-        self.running.push((self.started, Arc::downgrade(&pending)));
+        let handle = Arc::new(self.started);
+        self.running.push((self.started, Arc::downgrade(&handle)));
         self.push(CallAction::Start {
             id: self.started,
             turn: self.turn,
             urgency,
             job,
         });
-        JobHandle(pending)
+        JobHandle(handle)
     }
 
     pub fn finished(&mut self, job: JobId) {
@@ -169,10 +173,8 @@ impl ActionQueue {
 
     pub fn poll(&mut self) -> Option<CallAction> {
         self.actions.pop_front().or_else(|| {
-            let dropped = self
-                .running
-                .iter()
-                .position(|(_, pending)| pending.strong_count() == 0)?;
+            let mut running = self.running.iter();
+            let dropped = running.position(|(_, handle)| handle.strong_count() == 0)?;
             Some(CallAction::Cancel(self.running.swap_remove(dropped).0))
         })
     }

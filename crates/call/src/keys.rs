@@ -1,4 +1,4 @@
-//! Keys on their way to a question, from the audio and from the line's own reports.
+//! Buffers DTMF keys for the next question, and counts once a key that is both heard in band and reported by the line.
 
 use std::collections::VecDeque;
 
@@ -17,7 +17,7 @@ pub(super) struct KeyBuffer {
     pub last_ms: u64,
     /// The last entry ended by its length, and the caller may still close it with `#`.
     may_end_with_hash: bool,
-    /// Presses that only one source has told of.
+    /// Presses that only one of the two sources has reported.
     unpaired: Vec<KeyPress>,
 }
 
@@ -31,11 +31,8 @@ impl KeyBuffer {
     /// Whether this is a new press, and not the other source's report of one already counted.
     pub fn is_new(&mut self, key: char, in_band: bool, now_ms: u64) -> bool {
         self.unpaired.retain(|press| press.until_ms >= now_ms);
-        match self
-            .unpaired
-            .iter()
-            .position(|press| press.key == key && press.in_band != in_band)
-        {
+        let is_twin = |press: &KeyPress| press.key == key && press.in_band != in_band;
+        match self.unpaired.iter().position(is_twin) {
             Some(index) => drop(self.unpaired.remove(index)),
             None if self.unpaired.len() == MAX_WAITING => {}
             None => {
@@ -52,20 +49,17 @@ impl KeyBuffer {
 
     /// The latest key's tone is still sounding.
     pub fn extend_press(&mut self, now_ms: u64) {
-        if let Some(press) = self
-            .unpaired
-            .last_mut()
-            .filter(|press| press.in_band && press.until_ms >= now_ms)
-        {
+        let latest = self.unpaired.last_mut();
+        if let Some(press) = latest.filter(|press| press.in_band && press.until_ms >= now_ms) {
             press.until_ms = now_ms + SAME_PRESS_MS;
         }
     }
 
-    /// A `deliberate` question takes no key that only runs on from an earlier one.
-    pub fn push(&mut self, key: char, deliberate: bool, now_ms: u64) {
+    /// With `ignores_burst`, a key that closely follows another is dropped.
+    pub fn push(&mut self, key: char, ignores_burst: bool, now_ms: u64) {
         let runs_on = self.last_ms > 0 && now_ms < self.last_ms + BURST_MS;
         let closes = std::mem::take(&mut self.may_end_with_hash) && key == '#';
-        if !(runs_on && (deliberate || closes))
+        if !(runs_on && (ignores_burst || closes))
             && self.waiting.len() + self.entry.len() < MAX_WAITING
         {
             self.waiting.push_back(key);

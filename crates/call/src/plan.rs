@@ -1,19 +1,21 @@
-//! What the flow will do until it next needs the outside world, with the speech for it made ahead.
+//! The plan: the steps that the flow will take until it next needs an answer or a result, with their speech made ahead.
 
 use std::collections::VecDeque;
 
 use super::io::{ActionQueue, CallJob, JobHandle, JobId, JobOutput, Urgency};
 use super::record::StageTimes;
 use super::speech::Speech;
-use tipring_flow::{QueryResult, Question, ReplySource, Step, TracedStep, Walk};
+use tipring_flow::{QueryResult, Question, ReplySource, SpokenText, Step, TracedStep, Walk};
 
 pub(super) struct Plan {
-    /// At the end of `items`.
+    /// The walk, as it stands after the last of `items`.
     pub walk: Walk,
     pub items: VecDeque<PlanItem>,
     /// One at a time and in order, since the engines share the cores anyway.
     job: Option<JobHandle>,
     prefill: Option<JobHandle>,
+    /// When the question counts as unanswered. Set once its prompt has been played.
+    pub no_input_at_ms: Option<u64>,
     pub compared_intents: bool,
     pub stages: StageTimes,
     pub faults: Vec<String>,
@@ -29,7 +31,7 @@ pub(super) struct PlanItem {
 impl PlanItem {
     fn job(&self) -> Option<CallJob> {
         match &self.traced.step {
-            Step::Query(query) => Some(CallJob::Consult(query.clone())),
+            Step::Query(query) => Some(CallJob::Query(query.clone())),
             _ => self.speech.as_ref()?.job(),
         }
     }
@@ -42,6 +44,7 @@ impl Plan {
             items: VecDeque::new(),
             job: None,
             prefill: None,
+            no_input_at_ms: None,
             compared_intents: false,
             stages: StageTimes::default(),
             faults: Vec::new(),
@@ -54,10 +57,11 @@ impl Plan {
     pub fn extend(&mut self) {
         while let Some(traced) = self.walk.step() {
             let speech = match &traced.step {
-                Step::Say(line)
+                Step::Say(prompt)
                 | Step::Act {
-                    filler: Some(line), ..
-                } => Some(Speech::new(line, &self.walk.site().lexicon)),
+                    filler: Some(prompt),
+                    ..
+                } => Some(Speech::new(prompt, &self.walk.site().lexicon)),
                 _ => None,
             };
             self.items.push_back(PlanItem {
@@ -73,11 +77,8 @@ impl Plan {
         if self.job.is_some() {
             return;
         }
-        self.job = self
-            .items
-            .iter()
-            .find_map(PlanItem::job)
-            .map(|job| out.start(job, urgency));
+        let next = self.items.iter().find_map(PlanItem::job);
+        self.job = next.map(|job| out.start(job, urgency));
         if self.job.is_none()
             && self.prefill.is_none()
             && urgency == Urgency::Now
@@ -100,21 +101,20 @@ impl Plan {
             return;
         };
         match &result {
-            Ok(JobOutput::Finding(_)) => self.stages.decide_ms += took_ms,
+            Ok(JobOutput::Query(_)) => self.stages.decide_ms += took_ms,
             Ok(JobOutput::Clause(_)) => self.stages.generate_ms += took_ms,
             _ => self.stages.speak_ms += took_ms,
         }
         if let Some(speech) = &mut self.items[index].speech {
-            return self
-                .faults
-                .extend(speech.done(result, &self.walk.site().lexicon).err());
+            let done = speech.done(result, &self.walk.site().lexicon);
+            return self.faults.extend(done.err());
         }
-        let finding = result.map(|output| match output {
-            JobOutput::Finding(finding) => finding,
+        let found = result.map(|output| match output {
+            JobOutput::Query(found) => found,
             _ => unreachable!("each job has its own kind of output"),
         });
-        self.compared_intents |= matches!(finding, Ok(QueryResult::Verdict(_)));
-        self.walk.handle_query_result(finding);
+        self.compared_intents |= matches!(found, Ok(QueryResult::Verdict(_)));
+        self.walk.handle_query_result(found);
         let asked = self.items.remove(index).map(|item| item.traced);
         self.extend();
         // A query is no step of the call, so the step after it reports the way there.
@@ -123,13 +123,15 @@ impl Plan {
         }
     }
 
-    /// Drops the front item.
+    /// Has the front item say this while it goes on, as a hold phrase or a warning.
+    pub fn interject(&mut self, prompt: &SpokenText) {
+        self.items[0].speech = Some(Speech::new(prompt, &self.walk.site().lexicon));
+    }
+
+    /// Drops the front item, and cancels its job.
     pub fn pop(&mut self) {
-        if self
-            .items
-            .pop_front()
-            .is_some_and(|item| item.job().is_some())
-        {
+        let front = self.items.pop_front();
+        if front.is_some_and(|item| item.job().is_some()) {
             self.job = None;
         }
     }
@@ -142,16 +144,13 @@ impl Plan {
         self.items.back().map(|item| &item.traced.step)
     }
 
-    /// The line at the front.
+    /// The speech of the front item, if that is a prompt.
     pub fn speech(&mut self) -> Option<&mut Speech> {
-        self.items
-            .front_mut()
-            .filter(|item| matches!(item.traced.step, Step::Say(_)))?
-            .speech
-            .as_mut()
+        let is_prompt = matches!(self.front()?, Step::Say(_));
+        self.items[0].speech.as_mut().filter(|_| is_prompt)
     }
 
-    /// The question that it ends in.
+    /// The question that the plan ends in.
     pub fn question(&self) -> Option<&Question> {
         match self.last() {
             Some(Step::Listen(question)) => Some(question),
@@ -159,33 +158,32 @@ impl Plan {
         }
     }
 
+    pub fn asks_secret(&self) -> bool {
+        self.question().is_some_and(|question| question.secret)
+    }
+
     /// Whether all that is left before listening is the question itself, and may be cut short.
     pub fn is_asking(&self) -> bool {
-        let mut later_lines = self
-            .items
-            .iter()
-            .take(self.items.len().saturating_sub(1))
-            .skip(1);
-        self.may_be_cut_short() && later_lines.all(|item| item.traced.trace.entered.is_empty())
+        let mut later_prompts = self.items.iter().skip(1).rev().skip(1);
+        self.may_be_cut_short() && later_prompts.all(|item| item.traced.trace.entered.is_empty())
     }
 
-    /// Whether nothing is left before a question but lines that a caller may talk over.
+    /// Whether nothing is left before a question but prompts that a caller may talk over.
     pub fn may_be_cut_short(&self) -> bool {
-        let yields = |speech: &Speech| speech.interruptible && !speech.until_heard;
-        let mut before = self.items.iter().take(self.items.len().saturating_sub(1));
-        self.question().is_some() && before.all(|item| item.speech.as_ref().is_some_and(yields))
+        let is_skippable = |speech: &Speech| speech.interruptible && !speech.until_heard;
+        let mut before = self.items.iter().rev().skip(1);
+        self.question().is_some()
+            && before.all(|item| item.speech.as_ref().is_some_and(is_skippable))
     }
 
-    /// Whether the answer before it did not fit. A flow may ask again by a loop of its own.
+    /// Whether the answer that led to this plan did not fit. A flow may ask again by a loop of its own.
     pub fn follows_no_match(&self) -> bool {
         self.is_retry() || self.walk.ran_out_of_retries()
     }
 
-    /// Whether it begins by asking again.
+    /// Whether the plan begins by asking again.
     pub fn is_retry(&self) -> bool {
-        self.items
-            .front()
-            .and_then(|item| item.speech.as_ref())
-            .is_some_and(|speech| speech.source == ReplySource::Retry)
+        let speech = self.items.front().and_then(|item| item.speech.as_ref());
+        speech.is_some_and(|speech| speech.source == ReplySource::Retry)
     }
 }

@@ -1,4 +1,4 @@
-//! Feeds sound to the line a little at a time, so that it can be stopped at once.
+//! Feeds audio to the line a little at a time, so that barge-in can stop it at once.
 
 use std::collections::VecDeque;
 
@@ -22,7 +22,7 @@ impl Playback {
         self.top_up(self.taken_samples, out);
     }
 
-    /// Takes the line's count of the samples that have left its queue.
+    /// Sends more audio, given the line's count of the samples that have left its queue.
     pub fn top_up(&mut self, samples: u64, out: &mut ActionQueue) {
         self.taken_samples = samples;
         let room = AHEAD_SAMPLES.saturating_sub(self.sent_samples.saturating_sub(samples));

@@ -1,4 +1,4 @@
-//! What is logged of a call.
+//! A call's record, as it is logged: its outcome, path, variables and turns.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -87,8 +87,18 @@ pub struct StageTimes {
     pub speak_ms: u64,
 }
 
+impl StageTimes {
+    pub(super) fn after_pause(pause_ms: u64) -> StageTimes {
+        StageTimes {
+            pause_ms,
+            ..StageTimes::default()
+        }
+    }
+}
+
 /// A point to which a record can be taken back.
 pub(super) struct Checkpoint {
+    /// The lengths of the path, links, turns and faults.
     lengths: [usize; 4],
     vars: VarsSnapshot,
 }
@@ -115,15 +125,11 @@ impl CallRecord {
         lines.collect::<Vec<_>>().join("\n")
     }
 
-    /// Masks a secret that runs over the last turns. When one is new, so are the copies that came before it.
+    /// Masks secrets in the last turns, over which one may be spread. With `is_new`, masks earlier copies too.
     /// The flow's own words are left, since a gap in them would give the secret away.
     pub(super) fn mask(&mut self, secrets: &Secrets, is_new: bool) {
-        let from = if is_new {
-            0
-        } else {
-            self.turns.len().saturating_sub(SECRET_TURNS)
-        };
-        let turns = &mut self.turns[from..];
+        let recent = self.turns.len().saturating_sub(SECRET_TURNS);
+        let turns = &mut self.turns[if is_new { 0 } else { recent }..];
         let before = Vec::from_iter(turns.iter().map(|turn| turn.heard.clone()));
         secrets.mask_sequence(turns.iter_mut().filter_map(|turn| turn.heard.as_mut()));
         let mut has_copy = false;
@@ -156,18 +162,13 @@ impl CallRecord {
         }
     }
 
-    pub(super) fn roll_back_to(
-        &mut self,
-        Checkpoint {
-            lengths: [path, links, turns, faults],
-            vars,
-        }: Checkpoint,
-    ) {
+    pub(super) fn roll_back_to(&mut self, checkpoint: Checkpoint) {
+        let [path, links, turns, faults] = checkpoint.lengths;
         self.path.truncate(path);
         self.links.truncate(links);
         self.turns.truncate(turns);
         self.faults.truncate(faults);
-        self.vars = vars;
+        self.vars = checkpoint.vars;
     }
 }
 

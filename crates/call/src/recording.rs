@@ -13,7 +13,7 @@ const AFTER_SECRET_MS: u64 = 1_500;
 #[derive(Default)]
 pub(super) struct CallRecording {
     pub is_running: bool,
-    /// What the caller is saying may yet have to be muted.
+    /// Nothing is saved for now, as what the caller is saying may yet have to be muted.
     pub is_held: bool,
     samples: Vec<i16>,
     caller_muted_until_ms: u64,
@@ -31,10 +31,9 @@ impl CallRecording {
     ) {
         if secret || sound.key_down {
             let until_ms = now_ms
-                + if secret {
-                    AFTER_SECRET_MS
-                } else {
-                    AFTER_KEY_MS
+                + match secret {
+                    true => AFTER_SECRET_MS,
+                    false => AFTER_KEY_MS,
                 };
             if now_ms > self.caller_muted_until_ms {
                 self.mute_last(0);

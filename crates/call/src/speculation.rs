@@ -1,103 +1,116 @@
-//! What the caller's words so far would come to, before it is known whether there are more.
+//! Speculation: at each pause, recognises the words so far and tries them on a copy of the walk,
+//! so that the reply is ready by the time that the turn is known to be over.
 
 use super::io::{CallJob, JobHandle, JobId, JobOutput, Urgency};
 use super::plan::Plan;
-use super::{Call, endpointing};
+use super::{Call, CallState, endpointing};
 use tipring_flow::{CallerAnswer, MASK, Step};
 use tipring_language::{Completeness, Kind, Recognition, RecognitionOptions, fold};
 
-/// Below these, a hasty yes or no, and hasty words, are heard again.
+/// Below these, a quick first pass is followed by a second.
 const MIN_YES_NO_SCORE: f32 = 0.4;
 const MIN_CONFIDENCE: f32 = 0.5;
-/// Noises of a listener, which ask for nothing.
+/// A listener's noises, which ask for nothing.
 const BACKCHANNELS: &[&str] = &[
     "mm", "mmm", "hm", "hmm", "mhm", "mmhmm", "uh", "huh", "um", "ah", "oh", "ok", "okay", "right",
     "yeah", "yep", "sure",
 ];
 
+/// How far the work on the words before the present pause has got.
+#[derive(Default)]
 pub(super) enum Speculation {
-    /// `hasty` is set for words that are heard with hardly any silence after them.
-    Recognizing {
-        job: Option<JobHandle>,
-        hasty: bool,
+    /// The caller has not paused for long enough.
+    #[default]
+    NotStarted,
+    /// `is_quick` is set for a first pass on words with hardly any silence after them.
+    Recognising {
+        job: JobHandle,
+        is_quick: bool,
     },
-    /// A hasty hearing was not clear, so it is repeated in this way when the pause is longer.
+    /// A quick pass was not clear, so a second with these options follows when the pause is longer.
     Unclear(Box<RecognitionOptions>),
-    /// Noise, or a murmur over a line.
-    Nothing,
-    /// Words over a line that asks nothing.
+    /// Noise, a backchannel, or words over a prompt that do not answer it.
+    Ignored,
+    /// Words over a prompt that asks nothing.
     Aside(String),
-    PreparedReply(Box<PreparedReply>),
+    Reply(Box<PreparedReply>),
 }
 
+/// What the flow would do if the caller's words so far were their whole answer.
 pub(super) struct PreparedReply {
     pub plan: Plan,
+    /// The words or keys, masked for the log.
     pub heard: Option<String>,
-    pub ending: Completeness,
+    pub completeness: Completeness,
     pub hear_ms: u64,
 }
 
+impl PreparedReply {
+    /// Whether the words are a question, or were put to a menu's intents.
+    pub fn is_pointed(&self) -> bool {
+        self.plan.compared_intents || self.heard.as_ref().is_some_and(|it| it.ends_with('?'))
+    }
+}
+
 impl Call {
+    /// Starts recognition, if the pause is long enough for this kind of question.
     pub(super) fn start_first_pass(&mut self, pause_ms: u64) {
         let question = self.open_question();
-        let listen = question.map_or_else(
+        if pause_ms < endpointing::recognition_pause_ms(question) {
+            return;
+        }
+        let options = question.map_or_else(
             || RecognitionOptions::freely(self.plan.walk.language()),
             |asked| asked.expect.recognition_options(),
         );
-        let hasty = pause_ms < endpointing::SECOND_PASS_MS
+        let is_quick = pause_ms < endpointing::SECOND_PASS_MS
             && question.is_some_and(endpointing::has_quick_first_pass);
-        self.start_recognition(listen, hasty);
+        self.start_recognition(options, is_quick);
     }
 
-    pub(super) fn start_recognition(&mut self, listen: RecognitionOptions, hasty: bool) {
-        let job = CallJob::Hear {
-            listen,
-            samples: self.utterance.snapshot(),
-        };
-        self.turns.guess = Some(Speculation::Recognizing {
-            job: Some(self.out.start(job, Urgency::Speculative)),
-            hasty,
-        });
+    pub(super) fn start_recognition(&mut self, options: RecognitionOptions, is_quick: bool) {
+        let samples = self.utterance.snapshot();
+        let job = CallJob::Hear { samples, options };
+        let job = self.out.start(job, Urgency::Speculative);
+        self.state
+            .set_speculation(Speculation::Recognising { job, is_quick });
     }
 
     pub(super) fn speculation_job_done(
         &mut self,
-        job: JobId,
+        id: JobId,
         took_ms: u64,
         result: Result<JobOutput, String>,
     ) {
-        match &mut self.turns.guess {
-            Some(Speculation::PreparedReply(reply)) if reply.plan.awaits(job) => {
-                reply.plan.done(took_ms, result)
+        let CallState::Hearing { speculation, .. } = &mut self.state else {
+            return;
+        };
+        let is_quick = match speculation {
+            Speculation::Reply(reply) if reply.plan.awaits(id) => {
+                return reply.plan.done(took_ms, result);
             }
-            Some(Speculation::Recognizing {
-                job: pending,
-                hasty,
-            }) if JobHandle::is(pending, job) => {
-                let hasty = *hasty;
-                self.turns.guess = Some(match result {
-                    Ok(JobOutput::Heard(heard))
-                        if hasty && let Some(listen) = self.second_pass(&heard) =>
-                    {
-                        Speculation::Unclear(listen.into())
-                    }
-                    Ok(JobOutput::Heard(heard)) => self.interpret(heard, took_ms),
-                    failed => {
-                        self.plan.faults.extend(failed.err());
-                        match self.open_question() {
-                            Some(_) => Speculation::PreparedReply(Box::new(
-                                self.prepare_reply(&CallerAnswer::RecognitionFailed, took_ms),
-                            )),
-                            None => Speculation::Nothing,
-                        }
-                    }
-                });
+            Speculation::Recognising { job, is_quick } if job.id() == id => *is_quick,
+            _ => return,
+        };
+        let next = match result {
+            Ok(JobOutput::Heard(heard))
+                if is_quick && let Some(options) = self.second_pass(&heard) =>
+            {
+                Speculation::Unclear(options.into())
             }
-            _ => {}
-        }
+            Ok(JobOutput::Heard(heard)) => self.interpret(heard, took_ms),
+            failed => {
+                self.plan.faults.extend(failed.err());
+                match self.open_question() {
+                    Some(_) => self.speculate(CallerAnswer::RecognitionFailed, took_ms),
+                    None => Speculation::Ignored,
+                }
+            }
+        };
+        self.state.set_speculation(next);
     }
 
-    /// How to hear again what was heard hastily: a faint yes or no, a correction, or words that would be waited on anyway.
+    /// How to recognise again after a quick pass: for a faint yes or no, a correction, or words that would be waited on anyway.
     fn second_pass(&self, heard: &Recognition) -> Option<RecognitionOptions> {
         let question = self.open_question().filter(|_| heard.confidence < 1.0)?;
         if let Some(correction) = &question.correction
@@ -109,10 +122,8 @@ impl Call {
             let score: f32 = heard.scores.iter().map(|(_, score)| score).sum();
             return (score < MIN_YES_NO_SCORE).then(|| question.expect.recognition_options());
         }
-        let is_worth_it = match question
-            .read(&CallerAnswer::Words(heard.clone()))
-            .completeness
-        {
+        let reading = question.read(&CallerAnswer::Words(heard.clone()));
+        let is_worth_it = match reading.completeness {
             Completeness::Whole | Completeness::Likely => false,
             Completeness::Fair => heard.confidence < MIN_CONFIDENCE,
             _ => true,
@@ -124,57 +135,56 @@ impl Call {
     }
 
     fn interpret(&self, heard: Recognition, hear_ms: u64) -> Speculation {
-        let over_line = matches!(self.plan.front(), Some(Step::Say(_)));
-        let murmur = fold(&heard.text)
+        let over_prompt = matches!(self.plan.front(), Some(Step::Say(_)));
+        let is_backchannel = fold(&heard.text)
             .split(|c: char| !c.is_alphanumeric())
             .all(|word| word.is_empty() || BACKCHANNELS.contains(&word));
         match self.open_question().map(|question| &question.expect) {
-            _ if heard.text.trim().is_empty() => Speculation::Nothing,
-            _ if over_line
+            _ if heard.text.trim().is_empty() => Speculation::Ignored,
+            _ if over_prompt
                 && self.plan.may_be_cut_short()
                 && self.plan.walk.is_global_command(&heard) =>
             {
-                Speculation::PreparedReply(Box::new(
-                    self.prepare_reply(&CallerAnswer::Words(heard), hear_ms),
-                ))
+                self.speculate(CallerAnswer::Words(heard), hear_ms)
             }
             Some(expect)
-                if over_line
+                if over_prompt
                     && (expect.read(&heard).value.is_none()
-                        || (murmur && expect.kind != Kind::YesNo)) =>
+                        || (is_backchannel && expect.kind != Kind::YesNo)) =>
             {
-                Speculation::Nothing
+                Speculation::Ignored
             }
-            Some(_) => Speculation::PreparedReply(Box::new(
-                self.prepare_reply(&CallerAnswer::Words(heard), hear_ms),
-            )),
-            None if murmur => Speculation::Nothing,
-            None if self.secret_pending => Speculation::Aside(MASK.to_owned()),
-            None => Speculation::Aside(self.masked_for_log(heard.text)),
+            Some(_) => self.speculate(CallerAnswer::Words(heard), hear_ms),
+            None if is_backchannel => Speculation::Ignored,
+            None if self.masking.secret_pending => Speculation::Aside(MASK.to_owned()),
+            None => Speculation::Aside(self.masked_for_log(&heard.text)),
         }
+    }
+
+    fn speculate(&self, answer: CallerAnswer, hear_ms: u64) -> Speculation {
+        Speculation::Reply(Box::new(self.prepare_reply(&answer, hear_ms)))
     }
 
     pub(super) fn prepare_reply(&self, answer: &CallerAnswer, hear_ms: u64) -> PreparedReply {
         let mut walk = self.plan.walk.clone();
-        let ending = walk.handle_answer(answer);
+        let completeness = walk.handle_answer(answer);
         let heard = match answer {
-            CallerAnswer::Words(heard) => Some(self.masked_for_log(heard.text.clone())),
-            CallerAnswer::Keys(keys) => Some(self.masked_for_log(keys.clone())),
+            CallerAnswer::Words(heard) => Some(self.masked_for_log(&heard.text)),
+            CallerAnswer::Keys(keys) => Some(self.masked_for_log(keys)),
             CallerAnswer::Silence | CallerAnswer::RecognitionFailed => None,
         };
         PreparedReply {
             plan: Plan::new(walk),
             heard,
-            ending,
+            completeness,
             hear_ms,
         }
     }
 
-    fn masked_for_log(&self, input: String) -> String {
-        if self.plan.question().is_some_and(|question| question.secret) {
-            MASK.to_owned()
-        } else {
-            self.plan.walk.secrets().masked(&input)
+    fn masked_for_log(&self, input: &str) -> String {
+        match self.plan.asks_secret() {
+            true => MASK.to_owned(),
+            false => self.plan.walk.secrets().masked(input),
         }
     }
 }

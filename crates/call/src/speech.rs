@@ -1,4 +1,4 @@
-//! One line on its way to being spoken: worded, checked, synthesised, and played piece by piece.
+//! One prompt on its way to being spoken: generated and checked if need be, synthesised, and played piece by piece.
 
 use std::sync::Arc;
 
@@ -6,9 +6,9 @@ use super::io::{CallJob, JobOutput};
 use tipring_flow::{Clip, ReplySource, SpokenText, Wording};
 use tipring_language::{Brief, Clause, Lexicon, Voice, speakable};
 
-/// How often a line that must be heard is begun again before it stops yielding.
+/// How often a prompt that must be heard is restarted before it stops allowing barge-in.
 const MAX_RESTARTS: u32 = 2;
-/// Music or a recorded caller would otherwise hold a line at one piece for ever.
+/// Music or a recorded caller would otherwise hold a prompt at one piece for ever.
 const MAX_PAUSES: u32 = 3;
 
 pub(super) struct Speech {
@@ -30,7 +30,7 @@ struct Piece {
     words: String,
     audio: Option<Arc<[i16]>>,
     /// What the log gains when this piece is first played.
-    entry: Option<LogText>,
+    log_text: Option<LogText>,
 }
 
 /// Words for the log.
@@ -40,7 +40,17 @@ pub(super) struct LogText {
     pub new_line: bool,
 }
 
-/// A generated line that is not finished.
+impl LogText {
+    fn line(text: String, source: ReplySource) -> LogText {
+        LogText {
+            text,
+            source,
+            new_line: true,
+        }
+    }
+}
+
+/// A generated prompt that is not finished.
 struct Generation {
     brief: Box<Brief>,
     said: String,
@@ -54,18 +64,13 @@ pub(super) enum NextPiece {
 }
 
 impl Speech {
-    pub fn new(line: &SpokenText, lexicon: &Lexicon) -> Speech {
-        let SpokenText {
-            source,
-            interruptible,
-            until_heard,
-            ..
-        } = *line;
+    pub fn new(prompt: &SpokenText, lexicon: &Lexicon) -> Speech {
+        let source = prompt.source;
         let mut speech = Speech {
-            interruptible,
-            until_heard,
+            interruptible: prompt.interruptible,
+            until_heard: prompt.until_heard,
             source,
-            voice: line.voice.clone(),
+            voice: prompt.voice.clone(),
             pieces: Vec::new(),
             next: 0,
             restarts: 0,
@@ -73,18 +78,11 @@ impl Speech {
             generation: None,
             clip: None,
         };
-        match line.wording.clone() {
-            Wording::Fixed(text) if let Some(clip) = &line.clip => {
+        match prompt.wording.clone() {
+            Wording::Fixed(text) if let Some(clip) = &prompt.clip => {
                 speech.clip = Some((clip.clone(), text))
             }
-            Wording::Fixed(text) => speech.add(
-                LogText {
-                    text,
-                    source,
-                    new_line: true,
-                },
-                lexicon,
-            ),
+            Wording::Fixed(text) => speech.add(LogText::line(text, source), lexicon),
             Wording::Generated { brief, otherwise } => {
                 speech.generation = Some(Generation {
                     brief,
@@ -96,17 +94,17 @@ impl Speech {
         speech
     }
 
-    fn add(&mut self, entry: LogText, lexicon: &Lexicon) {
-        let pieces = speakable::pieces_in(self.voice.language, &entry.text, lexicon);
-        let mut entry = Some(entry);
+    fn add(&mut self, log_text: LogText, lexicon: &Lexicon) {
+        let pieces = speakable::pieces_in(self.voice.language, &log_text.text, lexicon);
+        let mut log_text = Some(log_text);
         self.pieces.extend(pieces.into_iter().map(|words| Piece {
             words,
             audio: None,
-            entry: entry.take(),
+            log_text: log_text.take(),
         }));
     }
 
-    /// The work that it needs next. A clause is synthesised before the next is written, to be heard sooner.
+    /// The next job. A clause is synthesised before the next is generated, to be heard sooner.
     pub fn job(&self) -> Option<CallJob> {
         if let Some((clip, _)) = &self.clip {
             return Some(CallJob::FetchClip(clip.clone(), self.voice.clone()));
@@ -116,33 +114,29 @@ impl Speech {
             &self.generation,
         ) {
             (Some(piece), _) => Some(CallJob::Speak(piece.words.clone(), self.voice.clone())),
-            (None, Some(writing)) => Some(CallJob::Generate {
-                prompt: writing.brief.prompt(),
-                said: writing.said.clone(),
+            (None, Some(generation)) => Some(CallJob::Generate {
+                prompt: generation.brief.prompt(),
+                said: generation.said.clone(),
             }),
             (None, None) => None,
         }
     }
 
-    /// Takes the result of [`Speech::job`]. An error is for the log: the line has already made do.
+    /// Takes the result of [`Speech::job`]. An error is only for the log, as the fallback is already in place.
     pub fn done(
         &mut self,
         result: Result<JobOutput, String>,
         lexicon: &Lexicon,
     ) -> Result<(), String> {
         if let Some((clip, text)) = self.clip.take() {
-            let entry = |text| LogText {
-                text,
-                source: ReplySource::Fixed,
-                new_line: true,
-            };
+            let log_text = |text| LogText::line(text, ReplySource::Fixed);
             match &result {
                 Ok(JobOutput::Speech(audio)) => self.pieces.push(Piece {
                     words: String::new(),
                     audio: Some(audio.clone()),
-                    entry: Some(entry(clip.to_string())),
+                    log_text: Some(log_text(clip.to_string())),
                 }),
-                _ => self.add(entry(text), lexicon),
+                _ => self.add(log_text(text), lexicon),
             }
             return result.map(drop);
         }
@@ -158,7 +152,7 @@ impl Speech {
                 self.use_fallback(lexicon);
                 return Err(error);
             }
-            // A line with a hole in it could mean something else, so it ends here.
+            // A prompt with a hole in it could mean something else, so it ends here.
             (Err(error), Some(index)) => {
                 self.pieces.truncate(index);
                 self.generation = None;
@@ -170,18 +164,18 @@ impl Speech {
     }
 
     fn accept(&mut self, clause: Clause, lexicon: &Lexicon) -> Result<(), String> {
-        let Some(writing) = &mut self.generation else {
+        let Some(generation) = &mut self.generation else {
             return Ok(());
         };
-        let (first, blank) = (writing.said.is_empty(), clause.text.trim().is_empty());
+        let (first, blank) = (generation.said.is_empty(), clause.text.trim().is_empty());
         if first && blank {
             return Err("the model wrote nothing".to_owned());
         }
-        writing
+        generation
             .brief
-            .check(&writing.said, &clause.text)
+            .check(&generation.said, &clause.text)
             .map_err(|why| format!("a generated clause was not spoken: {why}"))?;
-        writing.said.push_str(&clause.text);
+        generation.said.push_str(&clause.text);
         if clause.last || blank {
             self.generation = None;
         }
@@ -190,27 +184,17 @@ impl Speech {
         } else {
             &clause.text
         };
-        self.add(
-            LogText {
-                text: text.trim_end().replace('\n', " "),
-                source: ReplySource::Generated,
-                new_line: first,
-            },
-            lexicon,
-        );
+        let mut log_text =
+            LogText::line(text.trim_end().replace('\n', " "), ReplySource::Generated);
+        log_text.new_line = first;
+        self.add(log_text, lexicon);
         Ok(())
     }
 
     fn use_fallback(&mut self, lexicon: &Lexicon) {
-        if let Some(writing) = self.generation.take() {
-            self.add(
-                LogText {
-                    text: writing.otherwise,
-                    source: ReplySource::Otherwise,
-                    new_line: true,
-                },
-                lexicon,
-            );
+        if let Some(generation) = self.generation.take() {
+            let fallback = LogText::line(generation.otherwise, ReplySource::Otherwise);
+            self.add(fallback, lexicon);
         }
     }
 
@@ -218,11 +202,11 @@ impl Speech {
         match self.pieces.get_mut(self.next) {
             Some(Piece {
                 audio: Some(audio),
-                entry,
+                log_text,
                 ..
             }) => {
                 self.next += 1;
-                NextPiece::Play(audio.clone(), entry.take())
+                NextPiece::Play(audio.clone(), log_text.take())
             }
             None if self.generation.is_none() && self.clip.is_none() => NextPiece::Finished,
             _ => NextPiece::Wait,

@@ -1,14 +1,13 @@
-//! Carries out the plan, one item after another.
+//! Carries out the plan's steps in order: speaking, listening, voicemail, transfers and hanging up.
 
 use std::mem::take;
 
 use super::dialler::Dialler;
-use super::effects::RunningEffect;
 use super::io::{CallAction, Urgency};
 use super::record::{CallOutcome, StageTimes};
 use super::speech::{LogText, NextPiece, Speech};
 use super::voicemail::{VoicemailRecorder, beep};
-use super::{Call, endpointing};
+use super::{Call, CallState, endpointing};
 use tipring_flow::verbs::Mode;
 use tipring_flow::{BackgroundEffect, CallerAnswer, Exit, Step};
 
@@ -16,28 +15,16 @@ use tipring_flow::{BackgroundEffect, CallerAnswer, Exit, Step};
 const STALE_DIAL_TONE_MS: u64 = 2_000;
 const MAX_FAULTS: usize = 100;
 
-/// How far the plan's front item has got.
-pub(super) enum StepState {
-    Idle,
-    Listening { until_ms: u64 },
-    Recording(VoicemailRecorder),
-    Dialling(Dialler),
-    Referring,
-    Acting(RunningEffect),
-    Pressing,
-}
-
 impl Call {
     pub(super) fn run_plan(&mut self) {
         while !self.is_over() && self.advance() {
-            if self.turns.is_committed() {
+            if self.state.is_committed() {
                 self.run_pending_effects();
             }
         }
         let room = MAX_FAULTS.saturating_sub(self.record.faults.len());
-        self.record
-            .faults
-            .extend(self.plan.faults.drain(..).take(room));
+        let faults = self.plan.faults.drain(..).take(room);
+        self.record.faults.extend(faults);
         if !self.is_over() {
             self.plan.start_next_job(Urgency::Now, &mut self.out);
         }
@@ -46,29 +33,27 @@ impl Call {
     /// True when the front item is finished, so that there may be more to do.
     fn advance(&mut self) -> bool {
         match self.plan.front() {
-            _ if self.line.outbound.is_some() => self.dial_out(),
-            _ if self.disconnect.as_ref().is_some_and(|it| it.job.is_some()) => false,
+            _ if matches!(self.state, CallState::Dialling(_)) => self.dial_out(),
+            _ if self.last_words_job().is_some() => false,
             None | Some(Step::Query(_)) => false,
             // What comes straight after the caller's last words is done even if they have gone.
             Some(Step::Background(_)) => self.queue_effect(),
-            Some(Step::Act { .. }) => self.act(),
-            Some(Step::Record { .. }) if matches!(self.step_state, StepState::Recording(_)) => {
+            Some(Step::Act { .. }) => self.run_effect(),
+            Some(Step::Record { .. }) if matches!(self.state, CallState::Voicemail(_)) => {
                 self.record_message()
             }
-            Some(_) if let Some(parting) = &self.disconnect => {
-                self.finish(parting.ending);
+            Some(_) if let Some(disconnect) = &self.disconnect => {
+                self.finish(disconnect.ending);
                 false
             }
             Some(Step::Say(_)) => self.speak(),
             Some(Step::Listen(_)) => self.listen(),
-            // What follows cannot be taken back.
-            Some(_) if !self.turns.is_committed() => false,
-            Some(Step::Record(envelope)) => {
+            // The steps below cannot be rolled back.
+            Some(_) if !self.state.is_committed() => false,
+            Some(Step::Record(details)) => {
                 self.message_count += 1;
-                self.step_state = StepState::Recording(VoicemailRecorder::new(
-                    self.message_count,
-                    envelope.clone(),
-                ));
+                let recorder = VoicemailRecorder::new(self.message_count, details.clone());
+                self.state = CallState::Voicemail(recorder);
                 self.begin_item();
                 self.keys.waiting.clear();
                 if !self.utterance.is_under_way() {
@@ -102,21 +87,18 @@ impl Call {
         }
     }
 
-    /// Passes the front item, and stops it if it is a line.
+    /// Drops the front item, and stops its speech.
     pub(super) fn skip_item(&mut self) {
         self.begin_item();
         self.playback.stop(&mut self.out);
         self.plan.pop();
-        self.step_state = StepState::Idle;
     }
 
     fn speak(&mut self) -> bool {
         self.begin_item();
         let typed_ahead = self.plan.question().is_some_and(|question| {
-            self.keys
-                .waiting
-                .iter()
-                .any(|key| question.accepts_first_key(*key))
+            let mut keys = self.keys.waiting.iter();
+            keys.any(|key| question.accepts_first_key(*key))
         });
         let Some(speech) = self.plan.speech() else {
             return false;
@@ -125,7 +107,8 @@ impl Call {
             self.skip_item();
             return true;
         }
-        let finished = !self.turns.is_yielding() && self.play_front();
+        let is_paused = matches!(self.state, CallState::Hearing { barged_in, .. } if barged_in);
+        let finished = !is_paused && self.play_front();
         if finished {
             self.plan.pop();
         }
@@ -135,13 +118,9 @@ impl Call {
     /// Plays the front item's speech as it becomes ready. True when none is left.
     pub(super) fn play_front(&mut self) -> bool {
         while self.playback.is_idle() {
-            match self
-                .plan
-                .items
-                .front_mut()
-                .and_then(|item| item.speech.as_mut())
-                .map_or(NextPiece::Finished, Speech::next)
-            {
+            let front = self.plan.items.front_mut();
+            let speech = front.and_then(|item| item.speech.as_mut());
+            match speech.map_or(NextPiece::Finished, Speech::next) {
                 NextPiece::Play(audio, entry) => {
                     self.playback.play(&audio, &mut self.out);
                     entry.into_iter().for_each(|entry| self.log_said(entry));
@@ -155,39 +134,32 @@ impl Call {
 
     /// The flow begins once somebody has answered. A menu is listened to from its first word.
     fn dial_out(&mut self) -> bool {
-        let StepState::Dialling(dialling) = &mut self.step_state else {
-            return false;
-        };
         let result = match self.disconnect {
             Some(_) => Some(Err(Exit::Failed)),
-            None => dialling.poll(
-                self.now_ms,
-                &mut self.utterance,
-                &mut self.playback,
-                &mut self.out,
-            ),
+            None => self.poll_dialler(),
         };
-        let listens_first = matches!(
-            self.plan.items.front().map(|item| &item.traced.step),
-            Some(Step::Listen(_))
-        );
+        let listens_first = matches!(self.plan.front(), Some(Step::Listen(_)));
         match result {
-            None if listens_first && dialling.is_answered() => {}
+            None if listens_first && self.state.dialler().is_some_and(|it| it.is_answered()) => {}
             None => return false,
             Some(Ok(())) => self.utterance.clear(),
             Some(Err(exit)) => {
-                self.record
-                    .faults
-                    .push(format!("the call ended in `{}`", exit.name()));
+                let fault = format!("the call ended in `{}`", exit.name());
+                self.record.faults.push(fault);
                 self.finish(CallOutcome::NotAnswered);
             }
         }
-        (self.line.outbound, self.step_state) = (None, StepState::Idle);
+        self.state = CallState::Idle;
         true
     }
 
+    fn poll_dialler(&mut self) -> Option<Result<(), Exit>> {
+        let (dialler, out) = (self.state.dialler()?, &mut self.out);
+        dialler.poll(self.now_ms, &mut self.utterance, &mut self.playback, out)
+    }
+
     fn log_said(&mut self, entry: LogText) {
-        let latency_ms = self.turns.reply_began(self.now_ms);
+        let latency_ms = self.reply_began();
         let turn = self.record.current_turn();
         if turn.said.is_empty() {
             turn.latency_ms = latency_ms;
@@ -208,12 +180,11 @@ impl Call {
         let Some(question) = self.plan.question() else {
             return false;
         };
-        let StepState::Listening { until_ms } = self.step_state else {
-            self.step_state = StepState::Listening {
-                until_ms: self.now_ms + endpointing::no_input_timeout_ms(question),
-            };
-            self.secret_pending = false;
-            if self.turns.is_committed() {
+        let Some(no_input_at_ms) = self.plan.no_input_at_ms else {
+            let timeout_ms = endpointing::no_input_timeout_ms(question);
+            self.plan.no_input_at_ms = Some(self.now_ms + timeout_ms);
+            self.masking.secret_pending = false;
+            if self.state.is_committed() {
                 self.log();
             }
             return true;
@@ -225,17 +196,14 @@ impl Call {
                 whole = question.is_entry_complete(&self.keys.entry);
             }
         }
-        let next_key_ms = question
-            .end_silence_ms
-            .unwrap_or(endpointing::NEXT_KEY_MS.max(question.timeout_ms.min(5_000)));
-        if whole || (!self.keys.entry.is_empty() && self.now_ms >= self.keys.last_ms + next_key_ms)
-        {
+        let entry_ends_ms = self.keys.last_ms + endpointing::next_key_timeout_ms(question);
+        if whole || (!self.keys.entry.is_empty() && self.now_ms >= entry_ends_ms) {
             let keys = self.keys.finish_entry();
             self.answer_now(CallerAnswer::Keys(keys), self.now_ms - self.keys.last_ms);
-        } else if self.now_ms >= until_ms
+        } else if self.now_ms >= no_input_at_ms
             && self.keys.entry.is_empty()
             && !self.utterance.may_have_words()
-            && self.turns.is_settled()
+            && matches!(self.state, CallState::Idle)
         {
             self.answer_now(CallerAnswer::Silence, 0);
         } else {
@@ -246,7 +214,7 @@ impl Call {
 
     fn record_message(&mut self) -> bool {
         self.play_front();
-        let StepState::Recording(recorder) = &mut self.step_state else {
+        let CallState::Voicemail(recorder) = &mut self.state else {
             return false;
         };
         let Some(stored) = recorder.poll(self.plan.walk.language(), &mut self.out) else {
@@ -255,31 +223,20 @@ impl Call {
         let is_cough = stored == Ok(None) && recorder.has_only_noise();
         self.plan.faults.append(&mut recorder.faults);
         let transcript = stored.clone().ok().flatten();
-        let is_order = |words: &String| self.plan.walk.is_only_global_command(words);
-        if is_cough || self.disconnect.is_none() && transcript.as_ref().is_some_and(is_order) {
+        let is_command = |words: &String| self.plan.walk.is_only_global_command(words);
+        if is_cough || self.disconnect.is_none() && transcript.as_ref().is_some_and(is_command) {
             self.pending_effects
                 .push(BackgroundEffect::Discard(self.message_count));
         }
         if transcript.is_some() || self.disconnect.is_none() {
             let pause_ms = transcript.as_ref().map_or(0, |_| self.utterance.pause_ms);
-            self.begin_turn(
-                transcript.clone(),
-                transcript.map(|_| pause_ms),
-                StageTimes {
-                    pause_ms,
-                    ..StageTimes::default()
-                },
-            );
+            let age_ms = transcript.as_ref().map(|_| pause_ms);
+            self.begin_turn(transcript, age_ms, StageTimes::after_pause(pause_ms));
         }
         self.plan.walk.handle_recording(stored);
         self.resume_walk();
         // The transcript belongs in the log even if the call goes no further.
-        if let Some(item) = self
-            .plan
-            .items
-            .front()
-            .filter(|_| self.disconnect.is_some())
-        {
+        if let (Some(item), Some(_)) = (self.plan.items.front(), &self.disconnect) {
             self.record.vars = item.traced.vars.clone();
         }
         true
@@ -290,28 +247,20 @@ impl Call {
         let Some(Step::Transfer(transfer)) = self.plan.front() else {
             return false;
         };
-        match &mut self.step_state {
-            StepState::Dialling(flash) => {
-                let result = flash.poll(
-                    self.now_ms,
-                    &mut self.utterance,
-                    &mut self.playback,
-                    &mut self.out,
-                );
+        match self.state {
+            CallState::Flashing(_) => {
+                let result = self.poll_dialler();
                 return result.map(|result| self.transferred(result)).is_some();
             }
-            StepState::Referring => {}
+            CallState::Referring => {}
             _ if self.line.can_refer => {
                 self.out.push(CallAction::Refer(transfer.clone()));
-                self.step_state = StepState::Referring;
+                self.state = CallState::Referring;
             }
             _ => {
-                self.step_state = StepState::Dialling(Dialler::begin(
-                    transfer,
-                    self.line.country,
-                    &self.plan.walk.site().lexicon,
-                    &mut self.out,
-                ))
+                let lexicon = &self.plan.walk.site().lexicon;
+                let dialler = Dialler::flash(transfer, self.line.country, lexicon, &mut self.out);
+                self.state = CallState::Flashing(dialler);
             }
         }
         false
@@ -328,11 +277,8 @@ impl Call {
                 self.finish(CallOutcome::Transfer);
             }
             Err(exit) => {
-                self.plan.faults.push(format!(
-                    "the transfer to {} ended in `{}`",
-                    transfer.to,
-                    exit.name()
-                ));
+                let fault = format!("the transfer to {} ended in `{}`", transfer.to, exit.name());
+                self.plan.faults.push(fault);
                 self.detectors.forget_tones();
                 self.stale_dial_tone_until_ms = self.now_ms + STALE_DIAL_TONE_MS;
                 self.utterance.clear();
@@ -344,7 +290,8 @@ impl Call {
 
     /// Goes on after the walk has been told how the front item went.
     pub(super) fn resume_walk(&mut self) {
-        self.turns.last_progress_ms = self.now_ms;
+        self.timing.last_progress_ms = self.now_ms;
+        self.state = CallState::Idle;
         self.skip_item();
         self.plan.extend();
     }

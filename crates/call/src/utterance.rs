@@ -1,4 +1,4 @@
-//! Gathers the sound of what the caller is saying.
+//! Gathers the audio of what the caller is saying, and measures its speech and its pauses.
 
 use tipring_signal::{FRAME_MS, FRAME_SAMPLES, FrameAnalysis, level};
 
@@ -12,13 +12,14 @@ const PHRASE_FRAMES: u32 = 60;
 const NOISE_PAUSE_MS: u64 = 200;
 /// Unvoiced sound this long after the last voice is noise, not the end of a word.
 const CONSONANT_MS: u64 = 450;
+const LONGEST_ANSWER_MS: u64 = 29_000;
 
 /// Sound this far above what came before the words, and loud enough to hear, may be their weak end.
 const FAINT_TAIL_DB: f32 = 6.0;
 const AUDIBLE_DBM0: f32 = -48.0;
 const SETTLED_MS: u64 = 50;
 
-/// Counts of frames.
+/// Counts of the frames that had any speech sound, and of those that were voiced.
 #[derive(Clone, Copy, Default)]
 pub(super) struct FrameCounts {
     pub sound: u32,
@@ -43,35 +44,24 @@ pub(super) struct Utterance {
 impl Utterance {
     pub fn push(&mut self, sound: &FrameAnalysis) {
         if sound.speech && self.all.sound == 0 {
-            let mut levels: Vec<f32> = self
-                .samples
-                .chunks(FRAME_SAMPLES)
-                .map(level::dbm0)
-                .collect();
+            let mut levels = Vec::from_iter(self.samples.chunks(FRAME_SAMPLES).map(level::dbm0));
             levels.sort_by(f32::total_cmp);
-            self.noise_floor_dbm0 = levels
-                .get(levels.len() / 2)
-                .copied()
-                .unwrap_or(AUDIBLE_DBM0);
+            self.noise_floor_dbm0 = *levels.get(levels.len() / 2).unwrap_or(&AUDIBLE_DBM0);
         }
-        let lingers =
-            level::dbm0(&sound.clean) > AUDIBLE_DBM0.max(self.noise_floor_dbm0 + FAINT_TAIL_DB);
-        self.settled_ms = if lingers {
-            0
-        } else {
-            self.settled_ms + FRAME_MS
-        };
+        self.settled_ms += FRAME_MS;
+        if level::dbm0(&sound.clean) > AUDIBLE_DBM0.max(self.noise_floor_dbm0 + FAINT_TAIL_DB) {
+            self.settled_ms = 0;
+        }
         // A key's tone may be part of a secret, and is no use to the recogniser.
         self.samples.extend(if sound.key_down {
             [0; FRAME_SAMPLES]
         } else {
             sound.clean
         });
-        self.unvoiced_ms = if sound.voiced {
-            0
-        } else {
-            self.unvoiced_ms + FRAME_MS
-        };
+        self.unvoiced_ms += FRAME_MS;
+        if sound.voiced {
+            self.unvoiced_ms = 0;
+        }
         if sound.speech && !(self.has_words() && self.unvoiced_ms > CONSONANT_MS) {
             self.pause_ms = 0;
             for frames in [&mut self.all, &mut self.since_snapshot] {
@@ -111,6 +101,11 @@ impl Utterance {
         (self.samples.len() / FRAME_SAMPLES) as u64 * FRAME_MS
     }
 
+    /// Whether it must be taken as an answer now, pause or no pause.
+    pub fn is_too_long(&self) -> bool {
+        self.length_ms() >= LONGEST_ANSWER_MS
+    }
+
     pub fn is_voiced(&self) -> bool {
         self.unvoiced_ms == 0
     }
@@ -119,14 +114,14 @@ impl Utterance {
         &self.samples
     }
 
-    /// The sound so far.
+    /// The audio so far, for recognition.
     pub fn snapshot(&mut self) -> Vec<i16> {
         self.since_snapshot = FrameCounts::default();
         self.snapshot_samples = self.samples.len();
         self.samples.clone()
     }
 
-    /// Forgets what the last snapshot held, and keeps any sound since.
+    /// Drops the audio of the last snapshot, and keeps any since.
     pub fn drop_snapshot(&mut self) {
         self.keep_last(self.samples.len().saturating_sub(self.snapshot_samples));
         self.all = self.since_snapshot;
@@ -135,10 +130,8 @@ impl Utterance {
     /// Gives the sound without the pause after it, and begins afresh.
     pub fn take(&mut self) -> Vec<i16> {
         let pause_samples = (self.pause_ms / FRAME_MS) as usize * FRAME_SAMPLES;
-        let length = self
-            .samples
-            .len()
-            .saturating_sub(pause_samples.saturating_sub(2 * LEAD_SAMPLES));
+        let dropped = pause_samples.saturating_sub(2 * LEAD_SAMPLES);
+        let length = self.samples.len().saturating_sub(dropped);
         let taken = self.samples.drain(..length).collect();
         self.clear();
         taken

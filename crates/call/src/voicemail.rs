@@ -1,4 +1,4 @@
-//! Records a message. Each stretch is stored while it is spoken, and transcribed when it ends.
+//! Records a voicemail. Each stretch is stored while it is spoken, and transcribed when it ends.
 
 use std::collections::VecDeque;
 
@@ -17,9 +17,10 @@ const UNSAVED_MS: u64 = 1_500;
 const LONGEST_MS: u64 = 300_000;
 const WARNING_MS: u64 = LONGEST_MS - 12_000;
 
+#[derive(Default)]
 pub(super) struct VoicemailRecorder {
     message: u32,
-    envelope: VoicemailDetails,
+    details: VoicemailDetails,
     elapsed_ms: u64,
     /// Since the last word.
     quiet_ms: u64,
@@ -35,6 +36,7 @@ pub(super) struct VoicemailRecorder {
     pub faults: Vec<String>,
 }
 
+/// What is next to be done with a part.
 #[derive(Clone, Copy)]
 enum PartTask {
     /// The stretch is still being spoken, and will be saved again.
@@ -54,21 +56,11 @@ pub(super) fn beep() -> Vec<i16> {
 }
 
 impl VoicemailRecorder {
-    pub fn new(message: u32, envelope: VoicemailDetails) -> VoicemailRecorder {
+    pub fn new(message: u32, details: VoicemailDetails) -> VoicemailRecorder {
         VoicemailRecorder {
             message,
-            envelope,
-            elapsed_ms: 0,
-            quiet_ms: 0,
-            unsaved_ms: 0,
-            closed: false,
-            parts: 0,
-            samples: 0,
-            queue: VecDeque::new(),
-            job: None,
-            transcript: Vec::new(),
-            failure: None,
-            faults: Vec::new(),
+            details,
+            ..VoicemailRecorder::default()
         }
     }
 
@@ -97,18 +89,15 @@ impl VoicemailRecorder {
         if utterance.pause_ms >= pause_ms {
             self.end_part(utterance);
         }
-        self.unsaved_ms = if utterance.has_words() {
-            self.unsaved_ms + FRAME_MS
-        } else {
-            0
-        };
+        self.unsaved_ms += FRAME_MS;
+        if !utterance.has_words() {
+            self.unsaved_ms = 0;
+        }
         // Only while words go on, since what follows the last of them may be a busy tone.
         if self.unsaved_ms >= UNSAVED_MS && utterance.is_voiced() && self.queue.is_empty() {
             self.unsaved_ms = 0;
-            self.queue.push_back((
-                self.part(utterance.samples().to_vec(), String::new()),
-                PartTask::SaveSoFar,
-            ));
+            let part = self.part(utterance.samples().to_vec(), String::new());
+            self.queue.push_back((part, PartTask::SaveSoFar));
         }
         let limit_ms = if self.has_message() || utterance.has_words() {
             END_PAUSE_MS
@@ -130,7 +119,7 @@ impl VoicemailRecorder {
         self.parts > 0
             && self.transcript.is_empty()
             && self.faults.is_empty()
-            && !self.envelope.is_draft
+            && !self.details.is_draft
     }
 
     pub fn typed(&mut self, text: String) {
@@ -150,10 +139,9 @@ impl VoicemailRecorder {
         }
     }
 
-    fn add(&mut self, samples: Vec<i16>, transcript: String, stage: PartTask) {
+    fn add(&mut self, samples: Vec<i16>, transcript: String, task: PartTask) {
         self.samples += samples.len();
-        self.queue
-            .push_back((self.part(samples, transcript), stage));
+        self.queue.push_back((self.part(samples, transcript), task));
         self.parts += 1;
     }
 
@@ -161,7 +149,7 @@ impl VoicemailRecorder {
         MessagePart {
             message: self.message,
             part: self.parts,
-            envelope: self.envelope.clone(),
+            details: self.details.clone(),
             samples,
             transcript,
         }
@@ -176,16 +164,16 @@ impl VoicemailRecorder {
         if let Some(failure) = self.failure.take() {
             return Some(Err(failure));
         }
-        let Some((part, stage)) = self.queue.front() else {
+        let Some((part, task)) = self.queue.front() else {
             return self
                 .closed
                 .then(|| Ok(self.has_message().then(|| self.transcript.join(" "))));
         };
         self.job.get_or_insert_with(|| {
-            let job = match stage {
+            let job = match task {
                 PartTask::Transcribe => CallJob::Hear {
                     samples: part.samples.clone(),
-                    listen: RecognitionOptions::freely(language),
+                    options: RecognitionOptions::freely(language),
                 },
                 _ => CallJob::SaveMessage(part.clone()),
             };
@@ -200,13 +188,13 @@ impl VoicemailRecorder {
 
     pub fn done(&mut self, result: Result<JobOutput, String>, secrets: &Secrets) {
         self.job = None;
-        let Some((mut part, stage)) = self.queue.pop_front() else {
+        let Some((mut part, task)) = self.queue.pop_front() else {
             return;
         };
-        match (stage, result) {
+        match (task, result) {
             // The save at the end of the stretch is the one that counts.
             (PartTask::SaveSoFar, _) => {}
-            (PartTask::SaveAudio, Ok(_)) if self.envelope.is_draft => {}
+            (PartTask::SaveAudio, Ok(_)) if self.details.is_draft => {}
             (PartTask::SaveAudio, Ok(_)) => self.queue.push_front((part, PartTask::Transcribe)),
             (PartTask::SaveAudio, Err(error)) => self.failure = Some(error),
             (PartTask::Transcribe, Ok(JobOutput::Heard(heard))) if !heard.text.is_empty() => {

@@ -1,4 +1,4 @@
-//! Tells staff of alarms, and keeps them across a restart in a file that no database's damage can reach.
+//! Notifies staff of alarms, and saves the alarms in a file of their own, which outlasts a damaged database.
 
 use std::collections::HashMap;
 use std::fs;
@@ -6,8 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use tokio::sync::watch;
-
+use super::DaemonContext;
 use tipring_runner::{Alarm, EMERGENCY, Services};
 use tipring_store::{Store, write_atomically};
 
@@ -16,7 +15,7 @@ const FILE: &str = "alarms.json";
 const RENOTIFY_INTERVAL: Duration = Duration::from_secs(3_600);
 const DELIVERY_CHECK_INTERVAL: Duration = Duration::from_secs(2);
 
-/// The alarms that stood when the daemon last ran.
+/// The alarms that were active when the daemon last ran.
 pub fn stored_alarms(data: &Path) -> Vec<Alarm> {
     let bytes = fs::read(data.join(FILE)).unwrap_or_default();
     serde_json::from_slice(&bytes).unwrap_or_default()
@@ -28,30 +27,30 @@ pub fn store_alarms(data: &Path, alarms: &[Alarm]) -> io::Result<()> {
     })
 }
 
-pub(super) async fn persist_and_notify(data: PathBuf, services: watch::Receiver<Services>) {
-    let (mut alarms, mut known) = (services.borrow().alarms.subscribe(), stored_alarms(&data));
-    let mut told = HashMap::<String, Instant>::new();
+pub(super) async fn persist_and_notify(data: PathBuf, context: DaemonContext) {
+    let (mut alarms, mut known) = (context.services().alarms.subscribe(), stored_alarms(&data));
+    let mut notified_at = HashMap::<String, Instant>::new();
     loop {
-        let standing = alarms.borrow_and_update().clone();
-        if standing != known {
-            let (data, services) = (data.clone(), services.borrow().clone());
-            told.retain(|_, at| at.elapsed() < RENOTIFY_INTERVAL);
-            for key in difference(&known, &standing).map(|alarm| alarm.key.clone()) {
+        let active = alarms.borrow_and_update().clone();
+        if active != known {
+            let (data, services) = (data.clone(), context.services());
+            notified_at.retain(|_, at| at.elapsed() < RENOTIFY_INTERVAL);
+            for key in difference(&known, &active).map(|alarm| alarm.key.clone()) {
                 let about = key.clone();
                 let end = move |store: &Store| store.drop_rings_about(&about);
                 if Store::is_delivery_alarm(&key) && services.store.run(end).await.unwrap_or(false)
                 {
-                    told.remove(&key);
+                    notified_at.remove(&key);
                 }
             }
-            for alarm in difference(&standing, &known).filter(|it| !it.key.starts_with(EMERGENCY)) {
-                told.entry(alarm.key.clone()).or_insert_with(|| {
+            for alarm in difference(&active, &known).filter(|it| !it.key.starts_with(EMERGENCY)) {
+                notified_at.entry(alarm.key.clone()).or_insert_with(|| {
                     tokio::spawn(notify(services.clone(), alarm.clone()));
                     Instant::now()
                 });
             }
-            known.clone_from(&standing);
-            let stored = services.store.run(move |_| store_alarms(&data, &standing));
+            known.clone_from(&active);
+            let stored = services.store.run(move |_| store_alarms(&data, &active));
             if let Err(error) = stored.await {
                 tracing::warn!("the alarms will not outlast a restart: {error}");
             }
@@ -68,18 +67,17 @@ fn difference<'a>(these: &'a [Alarm], others: &'a [Alarm]) -> impl Iterator<Item
     (these.iter()).filter(move |alarm| !others.iter().any(|other| is_same(alarm, other)))
 }
 
-/// Raises an alarm for what is not getting through, tries another way, and clears it once it is mended.
-pub(super) async fn watch_delivery(mut services_watch: watch::Receiver<Services>) {
+/// Raises an alarm for mail, outbox items and rings that are failing, tries another way, and clears it when they work.
+pub(super) async fn watch_delivery(mut context: DaemonContext) {
     loop {
-        let services = services_watch.borrow_and_update().clone();
+        let services = context.services.borrow_and_update().clone();
         // A database that cannot be used has an alarm of its own.
         let _unwritable = services.follow_up_notices().await;
         if let Ok(undelivered) = services.store.run(Store::undelivered).await {
             services.update_delivery_alarms(undelivered);
         }
-        if let Ok(Err(_)) =
-            tokio::time::timeout(DELIVERY_CHECK_INTERVAL, services_watch.changed()).await
-        {
+        let changed = context.services.changed();
+        if let Ok(Err(_)) = tokio::time::timeout(DELIVERY_CHECK_INTERVAL, changed).await {
             return;
         }
     }

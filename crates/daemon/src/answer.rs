@@ -1,29 +1,36 @@
-//! Answers one line.
+//! Answers the calls on one open line, each in a task of its own, and keeps the line's settings current.
 
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use tokio::sync::watch;
 use tokio::task::{JoinError, JoinSet};
 
-use super::line_tasks::LineChannels;
 use super::ring_back::BlindTransfer;
 use super::{DaemonContext, dial, housekeeping, sip};
 use tipring_call::CallRecord;
 use tipring_line::{Leg, Line, LineSettings};
 use tipring_runner::{CallOrigin, CallSetup, Services, run_call};
+use tipring_store::Store;
 
 /// How late a change of ring count at opening or closing time may be.
-const HOURS_CHECK: Duration = Duration::from_secs(20);
+const HOURS_CHECK_INTERVAL: Duration = Duration::from_secs(20);
 
-/// Where a call that ends in a blind transfer by flash says so, and when it let go.
+/// Carries each blind transfer by hook flash, with the time at which the call let go.
 type BlindTransferSender = mpsc::Sender<(BlindTransfer, Instant)>;
 
-/// True if the line came to its own end, as a desk test does after its one call.
+/// How a line's task takes requests to dial, and shows the watchdog that it is alive.
+pub(super) struct LineChannels {
+    pub dials: tokio::sync::mpsc::Receiver<dial::LegRequest>,
+    pub heartbeat: watch::Sender<Instant>,
+}
+
+/// True if the line ended by itself, as a test line does after its one call.
 pub(super) async fn answer(
     name: String,
     mut line: Line,
-    duty: &mut LineChannels,
-    mut orders: DaemonContext,
+    channels: &mut LineChannels,
+    mut context: DaemonContext,
 ) -> bool {
     let mut calls = JoinSet::new();
     let report = |ended: Result<anyhow::Result<()>, JoinError>| {
@@ -31,61 +38,57 @@ pub(super) async fn answer(
             tracing::error!("{name}: a call was dropped: {error:#}");
         }
     };
-    (orders.services.borrow().live_state).watch_line(&name, line.state());
-    let mut hours = tokio::time::interval(HOURS_CHECK);
+    (context.services.borrow().live_state).watch_line(&name, line.state());
+    let mut hours = tokio::time::interval(HOURS_CHECK_INTERVAL);
     let (transfers, transferred): (BlindTransferSender, _) = mpsc::channel();
     let mut time = line.time();
     time.mark_changed();
-    let mut is_routed = configure(&name, &line, &orders).await;
+    let mut is_routed = configure(&name, &line, &context).await;
     let has_ended = loop {
-        duty.heartbeat.send_replace(Instant::now());
+        channels.heartbeat.send_replace(Instant::now());
         tokio::select! {
             leg = line.accept() => {
                 let Some(leg) = leg else { break true };
                 let rang_back = transferred.try_iter().last().filter(|(transfer, at)| transfer.is_ringing_back(leg.caller.number.as_deref(), at.elapsed()));
                 let origin = rang_back.map_or(CallOrigin::Inbound, |(transfer, _)| CallOrigin::RangBack(transfer.to));
-                calls.spawn(take_call(name.clone(), leg, origin, transfers.clone(), orders.clone()));
+                calls.spawn(take_call(name.clone(), leg, origin, transfers.clone(), context.clone()));
             }
-            wanted = duty.dials.recv() => match wanted {
-                Some(wanted) => dial::open_leg(&mut line, wanted).await,
+            request = channels.dials.recv() => match request {
+                Some(request) => dial::open_leg(&mut line, request).await,
                 None => break false,
             },
             Ok(()) = time.changed() => {
-                let (services, told) = (orders.services.borrow().clone(), *time.borrow());
-                tokio::spawn(housekeeping::learn_time(services, told));
+                tokio::spawn(housekeeping::learn_time(context.services(), *time.borrow()));
             }
             Some(ended) = calls.join_next() => report(ended),
-            Ok(()) = orders.services.changed() => is_routed = configure(&name, &line, &orders).await,
-            _ = hours.tick() => line.configure(settings_now(&orders.services.borrow(), is_routed)),
+            Ok(()) = context.services.changed() => is_routed = configure(&name, &line, &context).await,
+            _ = hours.tick() => line.configure(settings_now(&context.services.borrow(), is_routed)),
         }
     };
-    line.configure(settings_now(&orders.services.borrow(), false));
+    line.configure(settings_now(&context.services.borrow(), false));
     line.sip().inspect(|sip| sip.drain());
     while let Some(ended) = calls.join_next().await {
         report(ended);
     }
-    let _placed_calls_over = orders.outbound_calls.write().await;
+    let _placed_calls_over = context.outbound_calls.write().await;
     let closed = tokio::task::spawn_blocking(move || line.close()).await;
     has_ended && closed.unwrap_or(false)
 }
 
 /// False if no flow answers the line, which is then left to ring.
-async fn configure(name: &str, line: &Line, orders: &DaemonContext) -> bool {
-    let (services, library, route) = (
-        orders.services.borrow().clone(),
-        orders.flow_cache.clone(),
-        name.to_owned(),
-    );
-    let routed = services
-        .store
-        .run(move |store| library.flow_for(store, &route))
-        .await;
+async fn configure(name: &str, line: &Line, context: &DaemonContext) -> bool {
+    let services = context.services();
+    let (flows, route) = (context.flow_cache.clone(), name.to_owned());
+    let find_flow = move |store: &Store| flows.flow_for(store, &route);
+    let routed = services.store.run(find_flow).await;
     match &routed {
         Ok((flow, _)) => tracing::info!("answering {name} with flow `{}`", flow.name),
         Err(error) => tracing::warn!("{error:#}"),
     }
     line.configure(settings_now(&services, routed.is_ok()));
-    sip::configure(line.sip(), orders).await;
+    if let Some(sip) = line.sip() {
+        sip::configure(sip, &services).await;
+    }
     routed.is_ok()
 }
 
@@ -107,15 +110,13 @@ async fn take_call(
     leg: Leg,
     origin: CallOrigin,
     transfers: BlindTransferSender,
-    orders: DaemonContext,
+    context: DaemonContext,
 ) -> anyhow::Result<()> {
-    let services = orders.services.borrow().clone();
-    let (library, name, dialled) = (orders.flow_cache, line.clone(), leg.dialled.clone());
+    let services = context.services();
+    let (flows, name, dialled) = (context.flow_cache, line.clone(), leg.dialled.clone());
     let routed = services.store.run(move |store| {
-        library.flow_for(
-            store,
-            &sip::route_for(store, dialled.as_deref()).unwrap_or(name),
-        )
+        let route = sip::route_for(store, dialled.as_deref()).unwrap_or(name);
+        flows.flow_for(store, &route)
     });
     let (flow, flow_version) = routed.await?;
     let Some(engine_slot) = sip::engine_slot(&services, &leg, &flow) else {
@@ -126,31 +127,21 @@ async fn take_call(
         "{line}: answered with flow `{}`, version {flow_version}",
         flow.name
     );
-    let (caller, abilities) = (leg.caller.clone(), leg.capabilities);
-    let arrival = CallSetup {
-        flow,
+    let (caller, can_refer) = (leg.caller.number.clone(), leg.capabilities.refer);
+    let setup = CallSetup {
         flow_version,
-        line: line.clone(),
-        caller: caller.clone(),
-        began: services.now(),
-        time_known: services.trusted_now().is_some(),
-        abilities,
-        dialled: leg.dialled.clone(),
         engine_slot,
-        origin,
-        vars: Vec::new(),
+        ..CallSetup::on_leg(&services, flow, &line, &leg, origin)
     };
-    let leaving = |record: &CallRecord| {
-        if record.blind
-            && !abilities.refer
-            && let Some(to) = record.to.clone()
-        {
-            let caller = caller.number;
+    let on_end = |record: &CallRecord| {
+        if let Some(to) = record.to.clone().filter(|_| record.blind && !can_refer) {
             let _closed = transfers.send((BlindTransfer { caller, to }, Instant::now()));
         }
     };
-    let record = run_call(services, arrival, leg, orders.stop, leaving).await;
-    orders.metrics.send_modify(|tally| tally.count(&record));
+    let record = run_call(services, setup, leg, context.stop, on_end).await;
+    context
+        .metrics
+        .send_modify(|metrics| metrics.count(&record));
     tracing::info!(
         "{line}: ended in {} after {} s, with {} faults",
         record.outcome,

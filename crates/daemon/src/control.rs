@@ -1,4 +1,4 @@
-//! The private socket on which commands reach a running daemon: a JSON line each way.
+//! The control socket, on which commands reach a running daemon (a JSON line each way), and the handler of their requests.
 
 use std::fs::{self, File, Permissions};
 use std::io;
@@ -14,11 +14,12 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::{Mutex, Notify, watch};
 
-use super::{DaemonContext, DialRequest, dial, warm_up};
+use super::{DaemonContext, DialRequest, dial, housekeeping, warm_up};
 use tipring_runner::{Services, Settings};
 use tipring_store::Store;
 
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
+const ANNOUNCE_WAIT: Duration = Duration::from_secs(3);
 const RESTART_POLL: Duration = Duration::from_millis(300);
 const RESTART_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -30,7 +31,7 @@ pub enum ControlRequest {
     Dial(DialRequest),
     /// Start again, once the calls in progress have ended.
     Restart,
-    /// A message is due to be announced.
+    /// Announces the messages that are due, and replies when that is done or `ANNOUNCE_WAIT` is over.
     Announce,
     Alarms,
     /// The lines' states, and the calls in progress.
@@ -100,46 +101,33 @@ impl DaemonHandle {
         }
     }
 
-    /// Changes when settings do.
+    /// The services, which are replaced whenever the settings change.
     pub fn services(&self) -> watch::Receiver<Services> {
         self.services_watch.subscribe()
     }
 
     /// Each line, and whether it can take a call.
     pub fn lines(&self) -> Vec<(String, bool)> {
-        let (open, closing) = (
-            self.services_watch.borrow().live_state.snapshot().lines,
-            *self.context.closing.borrow(),
-        );
-        let state = |name: String| (open.get(&name) == Some(&None) && !closing, name);
-        self.context
-            .line_tasks
-            .names()
-            .into_iter()
-            .map(state)
-            .map(|(is_up, name)| (name, is_up))
-            .collect()
+        let faults = self.context.services().live_state.snapshot().lines;
+        let is_closing = *self.context.closing.borrow();
+        let is_up = |name: &String| faults.get(name) == Some(&None) && !is_closing;
+        let names = self.context.line_tasks.names().into_iter();
+        names.map(|name| (name.clone(), is_up(&name))).collect()
     }
 
     /// In Prometheus's text format. It reads the store.
     pub fn metrics(&self, data: &Path) -> String {
-        let (services, tally) = (
-            self.services_watch.borrow().clone(),
-            self.context.metrics.borrow().clone(),
-        );
-        tally.prometheus_text(&services, &self.lines(), data)
+        let metrics = self.context.metrics.borrow().clone();
+        metrics.prometheus_text(&self.context.services(), &self.lines(), data)
     }
 
     pub(super) async fn restart_requested(&self) {
         self.restart.notified().await;
-        // Whoever asked is told first.
+        // Leaves time for the reply to reach the command that asked.
         tokio::time::sleep(RESTART_POLL).await;
         // Lines go on answering until there is a moment with no call, so that nobody is cut off.
-        let (board, began) = (
-            self.services_watch.borrow().live_state.clone(),
-            Instant::now(),
-        );
-        while !board.snapshot().calls.is_empty() && began.elapsed() < RESTART_TIMEOUT {
+        let (live_state, began) = (self.context.services().live_state, Instant::now());
+        while !live_state.snapshot().calls.is_empty() && began.elapsed() < RESTART_TIMEOUT {
             tokio::time::sleep(RESTART_POLL).await;
         }
     }
@@ -161,31 +149,43 @@ impl DaemonHandle {
     }
 
     pub async fn handle(&self, request: &ControlRequest) -> anyhow::Result<String> {
-        let services = self.services_watch.borrow().clone();
-        match request {
-            ControlRequest::Reload => self.reload(services).await.map(|()| String::new()),
-            ControlRequest::Dial(wanted) => {
-                dial::handle_request(wanted.clone(), &self.context).await
-            }
+        let services = self.context.services();
+        Ok(match request {
+            ControlRequest::Reload => self.reload().await.map(|()| String::new())?,
+            ControlRequest::Dial(dial) => dial::handle_request(dial.clone(), &self.context).await?,
             ControlRequest::Restart => {
                 self.restart.notify_one();
-                Ok(String::new())
+                String::new()
             }
             ControlRequest::Announce => {
-                services.wakeups.messages.notify_one();
-                Ok(String::new())
+                // Spawned, since a round that is cut short could announce a message twice.
+                let round = tokio::spawn(housekeeping::announce_once(self.context.clone()));
+                let _slow = tokio::time::timeout(ANNOUNCE_WAIT, round).await;
+                String::new()
             }
-            ControlRequest::Alarms => Ok(serde_json::to_string(&*services.alarms.borrow())?),
-            ControlRequest::Glance => Ok(serde_json::to_string(&services.live_state.snapshot())?),
-            ControlRequest::Clear(key) => Ok(services.clear_alarm(key).to_string()),
+            ControlRequest::Alarms => serde_json::to_string(&*services.alarms.borrow())?,
+            ControlRequest::Glance => serde_json::to_string(&services.live_state.snapshot())?,
+            ControlRequest::Clear(key) => services.clear_alarm(key).to_string(),
             &ControlRequest::Decide { id, approved } => {
-                Ok(services.live_state.decide(id, approved).to_string())
+                services.live_state.decide(id, approved).to_string()
+            }
+        })
+    }
+
+    /// Reloads whenever staff have changed the site by phone.
+    pub(super) async fn follow_staff_changes(self) {
+        let wakeups = self.context.services().wakeups;
+        loop {
+            wakeups.site.notified().await;
+            if let Err(error) = self.reload().await {
+                tracing::error!("a change made by phone is not in use: {error:#}");
             }
         }
     }
 
-    async fn reload(&self, mut services: Services) -> anyhow::Result<()> {
+    async fn reload(&self) -> anyhow::Result<()> {
         let reloading = self.reloading.lock().await;
+        let mut services = self.context.services();
         let by_sound = services.settings.site.directory.is_indexed();
         // Calls keep the old directory until the new one is as ready.
         let load = move |store: &Store| {

@@ -1,4 +1,4 @@
-//! Calls that tipring places.
+//! Outbound calls: those of `tipring dial`, and those that ring staff.
 
 use std::sync::Arc;
 
@@ -11,9 +11,10 @@ use super::{DaemonContext, flow_cache};
 use tipring_call::CallRecord;
 use tipring_flow::{Flow, Taint, Var};
 use tipring_line::{Leg, Line};
-use tipring_runner::{CallOrigin, CallSetup, Services, run_call};
+use tipring_runner::{CallOrigin, CallSetup, run_call};
 use tipring_signal::CallerId;
 use tipring_site::{dialable, same_number};
+use tipring_store::Store;
 
 /// A call to place.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,37 +41,26 @@ pub(super) async fn open_leg(line: &mut Line, (number, reply): LegRequest) {
             let placed = cellular.dial(&number).await.map_err(Into::into);
             let _gone = reply.send(placed.map(|leg| (leg, CallOrigin::Placed)));
         });
-        return;
-    }
-    match line.sip().cloned() {
-        Some(sip) => drop(tokio::spawn(async move {
-            let placed = sip
-                .place(&number)
-                .await
-                .context("the call was not answered");
+    } else if let Some(sip) = line.sip().cloned() {
+        tokio::spawn(async move {
+            let placed = sip.place(&number).await;
+            let placed = placed.context("the call was not answered");
             let _gone = reply.send(placed.map(|leg| (leg, CallOrigin::Placed)));
-        })),
-        None => drop(
-            reply.send(
-                line.seize()
-                    .await
-                    .map(|leg| (leg, CallOrigin::Seized))
-                    .map_err(Into::into),
-            ),
-        ),
+        });
+    } else {
+        let seized = line.seize().await.map_err(Into::into);
+        let _gone = reply.send(seized.map(|leg| (leg, CallOrigin::Seized)));
     }
 }
 
 /// Runs the call to its end, and gives its record as JSON.
 pub(super) async fn handle_request(
     dial: DialRequest,
-    orders: &DaemonContext,
+    context: &DaemonContext,
 ) -> anyhow::Result<String> {
-    let services = orders.services.borrow().clone();
-    let (flow, version) = services
-        .store
-        .run(move |store| flow_cache::latest(store, &dial.flow))
-        .await?;
+    let services = context.services();
+    let latest = move |store: &Store| flow_cache::latest(store, &dial.flow);
+    let (flow, version) = services.store.run(latest).await?;
     let number = dial
         .number
         .or(flow.dial.clone())
@@ -81,58 +71,42 @@ pub(super) async fn handle_request(
     let written = flow.dial.as_deref().filter(is_given);
     let number = site.check_dialling(written.unwrap_or(&number), written.is_some())?;
     let vars = (dial.vars.into_iter()).map(|(name, value)| (name, Var::new(value, Taint::OUTSIDE)));
-    let record = place_call(
-        services,
-        (flow, version),
-        number,
-        dial.line,
-        vars.collect(),
-        orders,
-    );
+    let record = place_call((flow, version), number, dial.line, vars.collect(), context);
     Ok(serde_json::to_string(&record.await?)?)
 }
 
 /// Rings a number that may be dialled, by default on the first line.
 pub(super) async fn place_call(
-    services: Services,
     (flow, flow_version): (Arc<Flow>, u32),
     number: String,
     line: Option<String>,
     vars: Vec<(String, Var)>,
-    orders: &DaemonContext,
+    context: &DaemonContext,
 ) -> anyhow::Result<CallRecord> {
-    let _placing = orders.outbound_calls.read().await;
-    let found = (orders.line_tasks.handles().iter())
+    let services = context.services();
+    let _placing = context.outbound_calls.read().await;
+    let found = (context.line_tasks.handles().iter())
         .find(|(name, _)| line.as_ref().is_none_or(|line| line == *name))
-        .map(|(name, post)| (name.clone(), post.dial.clone()));
-    let (line, dialler) = found.context("the daemon does not answer that line")?;
-    FlowNeeds::of(&services, vec![flow.clone()])
-        .warm(&services)
-        .await?;
+        .map(|(name, handle)| (name.clone(), handle.dial.clone()));
+    let (line, requests) = found.context("the daemon does not answer that line")?;
+    let needs = FlowNeeds::of(&services, vec![flow.clone()]);
+    needs.warm(&services).await?;
 
     let (reply, leg) = oneshot::channel();
-    dialler
-        .send((number.clone(), reply))
-        .await
-        .ok()
-        .context("the line has closed")?;
+    let sent = requests.send((number.clone(), reply)).await;
+    sent.ok().context("the line has closed")?;
     // The line closes only when nobody can ask it to dial.
-    drop(dialler);
+    drop(requests);
     let (leg, origin) = leg.await.context("the line has closed")??;
-    let arrival = CallSetup {
+    let setup = CallSetup {
         flow_version,
-        line,
-        abilities: leg.capabilities,
-        origin,
         vars,
-        ..CallSetup::rehearsed(
-            &services,
-            flow,
-            CallerId {
-                number: Some(number),
-                name: None,
-            },
-        )
+        caller: CallerId {
+            number: Some(number),
+            name: None,
+        },
+        dialled: None,
+        ..CallSetup::on_leg(&services, flow, &line, &leg, origin)
     };
-    Ok(run_call(services, arrival, leg, orders.stop.clone(), |_| ()).await)
+    Ok(run_call(services, setup, leg, context.stop.clone(), |_| ()).await)
 }

@@ -16,12 +16,8 @@ pub(super) struct FlowCache {
 impl FlowCache {
     /// The flow and its version. If the store fails, the line keeps the flow that it had.
     pub fn flow_for(&self, store: &Store, line: &str) -> anyhow::Result<(Arc<Flow>, u32)> {
-        let known = self
-            .by_line
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(line)
-            .cloned();
+        let by_line = || self.by_line.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = by_line().get(line).cloned();
         let (flow, version) = match (read(store, line), known) {
             (Ok(latest), _) => latest,
             (Err(error), Some(known)) => {
@@ -30,10 +26,7 @@ impl FlowCache {
             }
             (Err(error), None) => return Err(error),
         };
-        self.by_line
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(line.to_owned(), (flow.clone(), version));
+        by_line().insert(line.to_owned(), (flow.clone(), version));
         Ok((flow, version))
     }
 }
@@ -43,10 +36,8 @@ pub(super) fn no_flow_message(line: &str) -> String {
 }
 
 fn read(store: &Store, line: &str) -> anyhow::Result<(Arc<Flow>, u32)> {
-    let name = store
-        .routed_flow(line)?
-        .with_context(|| no_flow_message(line))?;
-    latest(store, &name)
+    let name = store.routed_flow(line)?;
+    latest(store, &name.with_context(|| no_flow_message(line))?)
 }
 
 /// A saved flow's latest version, with its number.
@@ -61,10 +52,8 @@ pub(super) fn with_related(store: &Store, mut flows: Vec<Arc<Flow>>) -> Vec<Arc<
     flows.retain(|flow| seen.insert(flow.name.clone()));
     let mut next = 0;
     while let Some(flow) = flows.get(next).cloned() {
-        for name in flow
-            .referenced_flows()
-            .filter(|name| seen.insert((*name).to_owned()))
-        {
+        let referenced = flow.referenced_flows();
+        for name in referenced.filter(|name| seen.insert((*name).to_owned())) {
             match latest(store, name) {
                 Ok((related, _)) => flows.push(related),
                 Err(error) => tracing::warn!("flow `{}`: {error:#}", flow.name),

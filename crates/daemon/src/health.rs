@@ -1,4 +1,5 @@
 //! Watches the disk, the databases and the workers, and raises an alarm when one fails.
+//! It also takes a snapshot of the settings after each change, to recover from.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -34,30 +35,31 @@ pub fn check_disk(data: &Path) -> anyhow::Result<u64> {
 
 pub(super) async fn watch(
     data: PathBuf,
-    mut mishaps: UnboundedReceiver<StorageEvent>,
+    mut events: UnboundedReceiver<StorageEvent>,
     control: DaemonHandle,
 ) {
-    let (mut services_watch, mut ticks) =
-        (control.services(), tokio::time::interval(CHECK_INTERVAL));
-    let (mut copied, mut ends) = (None, services_watch.borrow().engines.worker_exits());
+    let mut services_watch = control.services();
+    let mut ticks = tokio::time::interval(CHECK_INTERVAL);
+    let mut worker_exits = services_watch.borrow().engines.worker_exits();
+    let mut snapshot_revision = None;
     let store = services_watch.borrow().store.clone();
     let _reported = store.run(|store| store.open_calls()).await;
     loop {
         let services = services_watch.borrow().clone();
         tokio::select! {
-            Some(mishap) = mishaps.recv() => if alarm_for(&services, mishap) {
+            Some(event) = events.recv() => if alarm_for(&services, event) {
                 drop(control.handle(&ControlRequest::Reload).await);
             },
-            Ok(()) = ends.changed() => {
-                let cause = ends.borrow_and_update().clone();
+            Ok(()) = worker_exits.changed() => {
+                let cause = worker_exits.borrow_and_update().clone();
                 services.raise_alarm("worker", format_args!("{cause}; it was started again. If this comes back, run `tipring doctor`"));
             }
             Ok(()) = services_watch.changed() => ticks.reset_after(SNAPSHOT_DELAY),
             _ = ticks.tick() => {
                 services.alarm_on_error("disk", check_disk(&data).map(drop));
-                let edition = store.run(|store| store.settings_revision()).await.ok();
-                if edition != copied && store.run(|store| store.snapshot()).await.is_ok() {
-                    copied = edition;
+                let revision = store.run(|store| store.settings_revision()).await.ok();
+                if revision != snapshot_revision && store.run(|store| store.snapshot()).await.is_ok() {
+                    snapshot_revision = revision;
                 }
                 // A model that was missing may have been put back.
                 if warm_up::has_model_alarm(&services) {
@@ -68,10 +70,10 @@ pub(super) async fn watch(
     }
 }
 
-/// True if the settings have changed.
-fn alarm_for(services: &Services, mishap: StorageEvent) -> bool {
+/// Raises or clears the alarm for a database's event. True if the settings were restored, and must be reloaded.
+fn alarm_for(services: &Services, event: StorageEvent) -> bool {
     let name = |file: &Path| file.file_name().unwrap_or_default().display().to_string();
-    match mishap {
+    match event {
         StorageEvent::SetAside {
             file,
             kept,
@@ -82,18 +84,14 @@ fn alarm_for(services: &Services, mishap: StorageEvent) -> bool {
                 true => "Its last good snapshot is in use; check the latest changes",
                 false => "A new one is in use, with any messages that could be read",
             };
-            services.raise_alarm(
-                &kept,
-                format_args!("{file} was damaged, and is set aside as {kept}. {then}"),
-            );
+            let text = format!("{file} was damaged, and is set aside as {kept}. {then}");
+            services.raise_alarm(&kept, text);
             return restored;
         }
         StorageEvent::Unwritable { file, cause } => {
             let file = name(&file);
-            services.raise_alarm(
-                &file,
-                format_args!("{file} cannot be written ({cause}); run `tipring doctor`"),
-            );
+            let text = format!("{file} cannot be written ({cause}); run `tipring doctor`");
+            services.raise_alarm(&file, text);
         }
         StorageEvent::WritableAgain { file } => drop(services.clear_alarm(&name(&file))),
     }

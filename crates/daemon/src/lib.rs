@@ -1,4 +1,4 @@
-//! The daemon: a task for each line, and one for each call.
+//! The daemon that `tipring run` starts: a task for each line and each call, the background tasks, and shutdown.
 
 mod alarms;
 mod answer;
@@ -63,21 +63,30 @@ pub enum DaemonExit {
     Restart,
 }
 
-/// What each of the daemon's tasks is told.
+/// The state that the daemon's tasks share. A clone is cheap.
 #[derive(Clone)]
 struct DaemonContext {
-    /// Changes when settings do.
+    /// Replaced whenever the settings change.
     services: watch::Receiver<Services>,
     flow_cache: Arc<FlowCache>,
     warm_state: Arc<Mutex<warm_up::WarmState>>,
     line_tasks: LineTasks,
     metrics: watch::Sender<metrics::CallMetrics>,
+    /// Held for each round of announcing messages. True once the last daemon's messages are recovered.
+    announcing: Arc<Mutex<bool>>,
     /// Held by each call that tipring places, so that its line stays open.
     outbound_calls: Arc<RwLock<()>>,
     /// Answer no more calls.
     closing: watch::Receiver<bool>,
     /// End the calls in progress.
     stop: watch::Receiver<bool>,
+}
+
+impl DaemonContext {
+    /// The services with the current settings.
+    fn services(&self) -> Services {
+        self.services.borrow().clone()
+    }
 }
 
 /// Answers calls until it is told to stop. `serving` is called once it has started.
@@ -87,80 +96,70 @@ pub async fn run(
 ) -> anyhow::Result<DaemonExit> {
     tipring_engines::worker::redact_panics();
     let started = start::start(&options).await?;
-    // It is saved now, and its files may be large.
+    // The given flows are saved now, and their files may be large.
     (options.flow, options.related) = (None, Vec::new());
-    let (mut terminate, mut interrupt) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::interrupt())?,
-    );
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     // Dying with a closed terminal would leave the line off hook.
     let mut hang_up = signal(SignalKind::hangup())?;
     let services = started.services;
-    let (services_watch, closing, stop) = (
-        watch::Sender::new(services.clone()),
-        watch::Sender::new(false),
-        watch::Sender::new(false),
-    );
-    let orders = DaemonContext {
+    let services_watch = watch::Sender::new(services.clone());
+    let (closing, stop) = (watch::Sender::new(false), watch::Sender::new(false));
+    let context = DaemonContext {
         services: services_watch.subscribe(),
         flow_cache: Arc::default(),
-        warm_state: Arc::default(),
+        warm_state: Arc::new(Mutex::new(started.warm_state)),
+        announcing: Arc::default(),
         line_tasks: LineTasks::default(),
         metrics: watch::Sender::default(),
         outbound_calls: Arc::default(),
         closing: closing.subscribe(),
         stop: stop.subscribe(),
     };
-    let lines = line_tasks::supervise(&started.names, started.opened, orders.clone());
-    let control = DaemonHandle::new(services_watch, orders.clone());
+    let lines = line_tasks::supervise(&started.names, started.opened, context.clone());
+    let control = DaemonHandle::new(services_watch, context.clone());
 
     // These end with the daemon.
-    let mut chores = JoinSet::new();
-    chores.spawn(services.connect.clone().run_outbox());
-    chores.spawn(alarms::persist_and_notify(
-        options.data.clone(),
-        orders.services.clone(),
-    ));
-    chores.spawn(alarms::watch_delivery(orders.services.clone()));
-    chores.spawn(health::watch(
-        options.data.clone(),
-        started.mishaps,
-        control.clone(),
-    ));
-    chores.spawn(housekeeping::announce_messages(orders.services.clone()));
-    chores.spawn(housekeeping::apply_retention(orders.services.clone()));
-    chores.spawn(housekeeping::reload_on_staff_changes(control.clone()));
-    chores.spawn(ring_staff::run(orders.clone()));
-    chores.spawn(watchdog::feed(orders.clone()));
-    chores.spawn(async move { drop(warm_up::warm_routed_flows(&orders).await) });
-    let listening = control::listen(&options.data)
-        .map(|listener| drop(chores.spawn(control.clone().serve(listener))));
+    let mut tasks = JoinSet::new();
+    tasks.spawn(services.connect.clone().run_outbox());
+    let (data, events) = (&options.data, started.storage_events);
+    tasks.spawn(alarms::persist_and_notify(data.clone(), context.clone()));
+    tasks.spawn(alarms::watch_delivery(context.clone()));
+    tasks.spawn(health::watch(data.clone(), events, control.clone()));
+    tasks.spawn(housekeeping::announce_messages(context.clone()));
+    tasks.spawn(housekeeping::apply_retention(context.clone()));
+    tasks.spawn(control.clone().follow_staff_changes());
+    tasks.spawn(ring_staff::run(context.clone()));
+    tasks.spawn(watchdog::feed(context.clone()));
+    tasks.spawn(async move { drop(warm_up::warm_routed_flows(&context).await) });
+    let listening =
+        control::listen(data).map(|listener| drop(tasks.spawn(control.clone().serve(listener))));
     services.alarm_on_error("control socket", listening);
     serving(control.clone());
     watchdog::notify(NotifyState::Ready);
 
     let overdue = tokio::time::sleep(SHUTDOWN_GRACE);
     tokio::pin!(lines, overdue);
-    let mut ending = DaemonExit::Stopped;
+    let mut exit = DaemonExit::Stopped;
     loop {
         tokio::select! {
-            ended = &mut lines => return ended.map(|()| ending),
+            ended = &mut lines => return ended.map(|()| exit),
             _ = terminate.recv() => {
                 tracing::info!("stopping once the calls in progress have ended");
                 watchdog::notify(NotifyState::Stopping);
-                ending = DaemonExit::Stopped;
+                exit = DaemonExit::Stopped;
                 if !closing.send_replace(true) {
                     overdue.as_mut().reset(tokio::time::Instant::now() + SHUTDOWN_GRACE);
                 }
             }
             () = control.restart_requested(), if !*closing.borrow() => {
                 tracing::info!("starting again once the calls in progress have ended");
-                ending = DaemonExit::Restart;
+                exit = DaemonExit::Restart;
                 closing.send_replace(true);
                 overdue.as_mut().reset(tokio::time::Instant::now() + SHUTDOWN_GRACE);
             }
             () = async { tokio::select! { _ = interrupt.recv() => {} _ = hang_up.recv() => {} } } => {
-                ending = DaemonExit::Stopped;
+                exit = DaemonExit::Stopped;
                 closing.send_replace(true);
                 stop.send_replace(true);
             }

@@ -6,15 +6,17 @@ use std::time::{Duration, Instant};
 use indexmap::IndexMap;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 
-use super::{DaemonContext, answer, dial, sms};
+use super::answer::{self, LineChannels};
+use super::{DaemonContext, dial, sms};
 use tipring_line::{Line, LineState};
 use tipring_runner::Services;
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 /// A USB device may appear this long after the daemon starts, or a line that was removed may still hold it.
 const OPEN_ALARM_DELAY: Duration = Duration::from_secs(5);
-
+/// A line that recovers within this time is not worth an alarm.
 const DOWN_ALARM_DELAY: Duration = Duration::from_secs(15);
 
 /// The lines in service, by name. A clone shares them.
@@ -26,12 +28,6 @@ pub(super) struct LineHandle {
     pub dial: mpsc::Sender<dial::LegRequest>,
     /// When the task last went round its loop.
     pub heartbeat: watch::Receiver<Instant>,
-}
-
-/// The task's own end of a [`LineHandle`].
-pub(super) struct LineChannels {
-    pub dials: mpsc::Receiver<dial::LegRequest>,
-    pub heartbeat: watch::Sender<Instant>,
 }
 
 impl LineTasks {
@@ -49,68 +45,62 @@ impl LineTasks {
         names: &[String],
         opened: &mut IndexMap<String, Line>,
         tasks: &mut JoinSet<Option<String>>,
-        orders: &DaemonContext,
+        context: &DaemonContext,
     ) {
-        let mut posts = self.handles();
-        posts.retain(|name, _| names.contains(name));
+        let mut handles = self.handles();
+        handles.retain(|name, _| names.contains(name));
         for name in names {
-            posts.entry(name.clone()).or_insert_with(|| {
-                let ((dial, dials), beat) = (mpsc::channel(1), watch::channel(Instant::now()));
-                let duty = LineChannels {
-                    dials,
-                    heartbeat: beat.0,
-                };
-                tasks.spawn(run_line(
-                    name.clone(),
-                    opened.swap_remove(name),
-                    duty,
-                    orders.clone(),
-                ));
-                LineHandle {
+            handles.entry(name.clone()).or_insert_with(|| {
+                let ((dial, dials), heartbeat) =
+                    (mpsc::channel(1), watch::Sender::new(Instant::now()));
+                let handle = LineHandle {
                     dial,
-                    heartbeat: beat.1,
-                }
+                    heartbeat: heartbeat.subscribe(),
+                };
+                let (line, channels) =
+                    (opened.swap_remove(name), LineChannels { dials, heartbeat });
+                tasks.spawn(run_line(name.clone(), line, channels, context.clone()));
+                handle
             });
         }
     }
 }
 
 /// Starts the lines' tasks. The future ends when the daemon is closing and the last call is over,
-/// or when the last line has come to its own end.
+/// or when the last line has ended by itself.
 pub(super) fn supervise(
     names: &[String],
     mut opened: IndexMap<String, Line>,
-    mut orders: DaemonContext,
+    mut context: DaemonContext,
 ) -> impl Future<Output = anyhow::Result<()>> + use<> {
     let mut tasks = JoinSet::new();
-    orders
-        .line_tasks
-        .sync(names, &mut opened, &mut tasks, &orders);
+    let lines = context.line_tasks.clone();
+    lines.sync(names, &mut opened, &mut tasks, &context);
     async move {
         // These stay closed for as long as they stay saved.
-        let mut spent: Vec<String> = Vec::new();
+        let mut ended_lines: Vec<String> = Vec::new();
         loop {
             tokio::select! {
-                Ok(()) = orders.services.changed() => {
-                    let store = orders.services.borrow().store.clone();
+                Ok(()) = context.services.changed() => {
+                    let store = context.services().store;
                     if let Ok(mut names) = store.run(|store| store.lines()).await {
-                        spent.retain(|name| names.contains(name));
-                        names.retain(|name| !spent.contains(name));
-                        orders.line_tasks.sync(&names, &mut opened, &mut tasks, &orders);
+                        ended_lines.retain(|name| names.contains(name));
+                        names.retain(|name| !ended_lines.contains(name));
+                        lines.sync(&names, &mut opened, &mut tasks, &context);
                     }
                 }
                 Some(ended) = tasks.join_next() => if let Some(name) = ended? {
-                    let mut posts = orders.line_tasks.handles();
-                    posts.shift_remove(&name);
-                    if posts.is_empty() {
+                    let mut handles = lines.handles();
+                    handles.shift_remove(&name);
+                    if handles.is_empty() {
                         break;
                     }
-                    spent.push(name);
+                    ended_lines.push(name);
                 },
-                _ = orders.closing.changed() => break,
+                _ = context.closing.changed() => break,
             }
         }
-        orders.line_tasks.handles().clear();
+        lines.handles().clear();
         while tasks.join_next().await.transpose()?.is_some() {}
         Ok(())
     }
@@ -121,18 +111,18 @@ pub(super) async fn open(name: String, services: &Services) -> anyhow::Result<Li
     tokio::task::spawn_blocking(move || Ok(Line::open(&name.parse()?, settings)?)).await?
 }
 
-/// Opens the line, however long that takes, and answers it until its post is dropped.
-/// Gives its name if it comes to its own end first.
+/// Opens the line, retrying for as long as it takes, and answers it until its [`LineHandle`] is dropped.
+/// Gives the line's name if it ends by itself first.
 async fn run_line(
     name: String,
     mut opened: Option<Line>,
-    mut duty: LineChannels,
-    orders: DaemonContext,
+    mut channels: LineChannels,
+    context: DaemonContext,
 ) -> Option<String> {
     let (key, began) = (format!("line {name}"), Instant::now());
-    while !duty.dials.is_closed() {
-        duty.heartbeat.send_replace(Instant::now());
-        let services = orders.services.borrow().clone();
+    while !channels.dials.is_closed() {
+        channels.heartbeat.send_replace(Instant::now());
+        let services = context.services();
         let line = match opened.take() {
             Some(line) => Ok(line),
             None => open(name.clone(), &services).await,
@@ -140,36 +130,32 @@ async fn run_line(
         match line {
             Ok(line) => {
                 services.clear_alarm(&key);
-                sms::add_sender(&services.connect, &name, &line, &orders.line_tasks.names());
+                sms::add_sender(&services.connect, &name, &line, &context.line_tasks.names());
                 let states = line.state();
-                let is_spent = tokio::select! {
-                    is_spent = answer::answer(name.clone(), line, &mut duty, orders.clone()) => is_spent,
+                let has_ended = tokio::select! {
+                    has_ended = answer::answer(name.clone(), line, &mut channels, context.clone()) => has_ended,
                     () = alarm_when_down(&name, &key, states, &services) => false,
                 };
-                if is_spent {
+                if has_ended {
                     return Some(name);
                 }
             }
             Err(error) if began.elapsed() >= OPEN_ALARM_DELAY => {
-                services.raise_alarm(
-                    &key,
-                    format_args!("{name} is not being answered: {error:#}"),
-                );
+                services.raise_alarm(&key, format!("{name} is not being answered: {error:#}"));
             }
             Err(_) => {}
         }
-        if let Ok(Some((_, reply))) = tokio::time::timeout(RETRY_INTERVAL, duty.dials.recv()).await
-        {
+        if let Ok(Some((_, reply))) = timeout(RETRY_INTERVAL, channels.dials.recv()).await {
             let _gone = reply.send(Err(dial::OutOfService(name.clone()).into()));
         }
     }
-    if !*orders.closing.borrow() {
-        orders.services.borrow().clear_alarm(&key);
+    if !*context.closing.borrow() {
+        context.services.borrow().clear_alarm(&key);
     }
     None
 }
 
-/// Never ends. A line that mends itself at once is not worth an alarm.
+/// Raises an alarm while the line is down, and never returns.
 async fn alarm_when_down(
     name: &str,
     key: &str,
@@ -179,7 +165,7 @@ async fn alarm_when_down(
     let is_ready = |state: &LineState| *state == LineState::Ready;
     while states.wait_for(|state| !is_ready(state)).await.is_ok() {
         // Raised again and again, so that it comes back if staff clear it.
-        while tokio::time::timeout(DOWN_ALARM_DELAY, states.wait_for(is_ready))
+        while timeout(DOWN_ALARM_DELAY, states.wait_for(is_ready))
             .await
             .is_err()
         {

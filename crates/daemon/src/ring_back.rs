@@ -1,4 +1,5 @@
-//! Tells a transfer that has rung back from a new call. A PBX gives no sure sign, so this goes by time and caller ID.
+//! Recognises a blind transfer that the PBX has sent back unanswered (a ring-back), which looks like a new call.
+//! A PBX gives no sure sign, so this goes by time and caller ID.
 
 use std::time::Duration;
 

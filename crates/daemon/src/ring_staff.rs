@@ -1,4 +1,4 @@
-//! Rings an extension with what staff have to be told.
+//! Rings a staff extension, and speaks the notices that are due for it.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,7 +9,6 @@ use super::{DaemonContext, dial};
 use tipring_flow::{Flow, Taint, Var};
 use tipring_line::LineError;
 use tipring_line::sip::DialFailure;
-use tipring_runner::Services;
 use tipring_store::{NoticeStatus, RingOutcome, Store};
 
 const ANNOUNCEMENT: &str = include_str!("announcement.yaml");
@@ -20,45 +19,36 @@ const MAX_SENTENCES: usize = 4;
 /// On a cellular network a shorter number is no extension, and may be an emergency service.
 const SHORTEST_PUBLIC_NUMBER: usize = 7;
 
-pub(super) async fn run(orders: DaemonContext) {
+pub(super) async fn run(mut context: DaemonContext) {
     let flow = Arc::new(Flow::parse(ANNOUNCEMENT, "").expect("the announcement is a tested flow"));
-    while !*orders.closing.borrow() {
-        let (services, mut services_watch) =
-            (orders.services.borrow().clone(), orders.services.clone());
-        services_watch.mark_unchanged();
+    while !*context.closing.borrow() {
+        let services = context.services.borrow_and_update().clone();
         let open = services.is_open();
-        let due = services
-            .store
-            .run(move |store| store.due_rings(open))
-            .await
-            .unwrap_or_default();
+        let due = services.store.run(move |store| store.due_rings(open));
+        let due = due.await.unwrap_or_default();
         if due.is_empty() {
             tokio::select! {
                 () = services.wakeups.rings.notified() => {}
-                _ = services_watch.changed() => {}
+                _ = context.services.changed() => {}
                 () = tokio::time::sleep(POLL_INTERVAL) => {}
             }
             continue;
         }
         // A try counts before it is made, so that neither a crash nor a full disk can make a loop of it.
         let (rung, began) = (due.clone(), Instant::now());
-        if services
-            .store
-            .run(move |store| store.record_ring_outcome(&rung, RingOutcome::Begun))
-            .await
-            .is_ok()
-        {
-            let ring = announce(&due, &flow, &services, &orders).await;
-            let settle = move |store: &Store| {
-                match ring {
+        let begin = move |store: &Store| store.record_ring_outcome(&rung, RingOutcome::Begun);
+        if services.store.run(begin).await.is_ok() {
+            let outcome = announce(&due, &flow, &context).await;
+            let record = move |store: &Store| {
+                match outcome {
                     RingOutcome::Unconfirmed => {
                         store.mark_looped_announcements(&due, began.elapsed().as_millis() as i64)
                     }
                     _ => Ok(()),
                 }
-                .and(store.record_ring_outcome(&due, ring))
+                .and(store.record_ring_outcome(&due, outcome))
             };
-            if let Err(error) = services.store.run(settle).await {
+            if let Err(error) = services.store.run(record).await {
                 tracing::warn!("cannot record what came of ringing staff: {error}");
             }
         }
@@ -66,11 +56,11 @@ pub(super) async fn run(orders: DaemonContext) {
     }
 }
 
-/// Only the summaries are spoken, which hold nothing of a caller's.
+/// Only the summaries are spoken, since they hold none of a caller's words.
 fn announcement_text(due: &[NoticeStatus]) -> String {
     let (messages, others): (Vec<_>, Vec<_>) = due
         .iter()
-        .map(|told| &told.notice)
+        .map(|status| &status.notice)
         .partition(|it| it.message.is_some());
     let mut sentences: IndexSet<String> = others
         .iter()
@@ -88,48 +78,32 @@ fn announcement_text(due: &[NoticeStatus]) -> String {
     Vec::from_iter(sentences).join(" ")
 }
 
-async fn announce(
-    due: &[NoticeStatus],
-    flow: &Arc<Flow>,
-    services: &Services,
-    orders: &DaemonContext,
-) -> RingOutcome {
+async fn announce(due: &[NoticeStatus], flow: &Arc<Flow>, context: &DaemonContext) -> RingOutcome {
     let Ok(number) = tipring_site::dialable(due[0].extension.as_deref().unwrap_or_default()) else {
         return RingOutcome::Failed;
     };
-    let mut ring = RingOutcome::NoLine;
-    for line in (orders.line_tasks.names().into_iter()).filter(|line| can_ring(line, &number)) {
-        let vars = vec![(
-            "news".to_owned(),
-            Var::new(announcement_text(due), Taint::OUTSIDE),
-        )];
-        match dial::place_call(
-            services.clone(),
-            (flow.clone(), 0),
-            number.clone(),
-            Some(line),
-            vars,
-            orders,
-        )
-        .await
-        {
+    let mut outcome = RingOutcome::NoLine;
+    for line in (context.line_tasks.names().into_iter()).filter(|line| can_ring(line, &number)) {
+        let text = Var::new(announcement_text(due), Taint::OUTSIDE);
+        let vars = vec![("news".to_owned(), text)];
+        match dial::place_call((flow.clone(), 0), number.clone(), Some(line), vars, context).await {
             Ok(record) if record.vars.contains_key("confirmed") => return RingOutcome::Confirmed,
             Ok(_) => return RingOutcome::Unconfirmed,
             Err(error) => match (error.downcast_ref(), error.downcast_ref()) {
-                (Some(LineError::InUse), _) => ring = RingOutcome::Busy,
+                (Some(LineError::InUse), _) => outcome = RingOutcome::Busy,
                 (Some(LineError::NotConnected(_)), _)
                 | (_, Some(DialFailure::Busy | DialFailure::NoAnswer)) => {
                     return RingOutcome::Unconfirmed;
                 }
-                _ if error.is::<dial::OutOfService>() || ring == RingOutcome::Busy => {}
+                _ if error.is::<dial::OutOfService>() || outcome == RingOutcome::Busy => {}
                 _ => {
                     tracing::warn!("staff cannot be rung: {error:#}");
-                    ring = RingOutcome::Failed;
+                    outcome = RingOutcome::Failed;
                 }
             },
         }
     }
-    ring
+    outcome
 }
 
 /// Whether a line, by its spec, may dial these keys.

@@ -1,6 +1,5 @@
-//! What the daemon does for a SIP line besides answering it: logins, routes by number, and limits.
+//! The daemon's side of a SIP line: its logins, routes by dialled number, and the limit on spoken calls.
 
-use super::DaemonContext;
 use tipring_flow::Flow;
 use tipring_line::Leg;
 use tipring_line::sip::{SipAccess, SipLine, SipLogin, WhenFull};
@@ -13,21 +12,15 @@ pub const DIALLED: &str = "dialled:";
 const SPOKEN_CALLS_PER_CORE: usize = 4;
 
 /// Gives a SIP line its settings.
-pub(super) async fn configure(line: Option<&SipLine>, orders: &DaemonContext) {
-    let Some(line) = line else { return };
-    let services = orders.services.borrow().clone();
+pub(super) async fn configure(line: &SipLine, services: &Services) {
     let settings = services.settings.sip.clone();
-    let read = services.store.run(move |store| SipAccess {
-        login: settings
-            .login
-            .as_deref()
-            .and_then(|name| login(store, name)),
-        gateways: settings
-            .gateways
-            .iter()
-            .filter_map(|name| login(store, name))
-            .collect(),
-        settings,
+    let read = services.store.run(move |store| {
+        let login = |name: &String| login(store, name);
+        SipAccess {
+            login: settings.login.as_ref().and_then(login),
+            gateways: settings.gateways.iter().filter_map(login).collect(),
+            settings,
+        }
     });
     let access = read.await;
     if !access.settings.names_callers() && !line.address().ip().is_loopback() {
@@ -61,12 +54,9 @@ fn login(store: &Store, name: &str) -> Option<SipLogin> {
 
 /// If the store fails there are none, and each call gets its line's flow.
 pub(super) fn numbered_routes(store: &Store) -> impl Iterator<Item = String> {
-    let applied = store
-        .routes()
-        .unwrap_or_default()
-        .into_iter()
-        .filter(|route| route.flow.is_some());
-    applied
+    let routes = store.routes().unwrap_or_default().into_iter();
+    routes
+        .filter(|route| route.flow.is_some())
         .map(|route| route.line)
         .filter(|line| line.starts_with(DIALLED))
 }
@@ -79,7 +69,7 @@ pub(super) fn route_for(store: &Store, dialled: Option<&str>) -> Option<String> 
     Some(format!("{DIALLED}{number}"))
 }
 
-/// A call's standing with the engines, or `None` if it is to be refused.
+/// A call's share of the engines, or `None` if the call is to be refused.
 pub(super) fn engine_slot(services: &Services, leg: &Leg, flow: &Flow) -> Option<EngineSlot> {
     let settings = &services.settings.sip;
     let usual =

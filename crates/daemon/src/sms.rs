@@ -1,4 +1,4 @@
-//! Lets the outbox send texts on cellular lines.
+//! Lets the outbox send SMS on cellular lines.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -11,15 +11,13 @@ const ONLY_LINE: &str = "cellular";
 
 pub(super) fn add_sender(connect: &Connect, name: &str, line: &Line, all: &[String]) {
     if let Some(sender) = line.cellular() {
-        let is_only = all
-            .iter()
-            .filter(|spec| spec.starts_with("cellular:"))
-            .count()
-            == 1;
-        connect.add_sms_sender(
-            if is_only { ONLY_LINE } else { name },
-            Arc::new(CellularSender(sender.clone())),
-        );
+        let cellular = all.iter().filter(|spec| spec.starts_with("cellular:"));
+        let name = if cellular.count() == 1 {
+            ONLY_LINE
+        } else {
+            name
+        };
+        connect.add_sms_sender(name, Arc::new(CellularSender(sender.clone())));
     }
 }
 
@@ -32,14 +30,12 @@ impl SmsSender for CellularSender {
         text: &'a str,
     ) -> Pin<Box<dyn Future<Output = Result<(), SmsError>> + Send + 'a>> {
         Box::pin(async move {
-            self.0
-                .send_text(to, text)
-                .await
-                .map_err(|error| match error {
-                    TextError::Later(why) => SmsError::Later(why),
-                    TextError::Refused(why) => SmsError::Refused(why),
-                    TextError::Unknown(why) => SmsError::Unknown(why),
-                })
+            let sent = self.0.send_text(to, text).await;
+            sent.map_err(|error| match error {
+                TextError::Later(why) => SmsError::Later(why),
+                TextError::Refused(why) => SmsError::Refused(why),
+                TextError::Unknown(why) => SmsError::Unknown(why),
+            })
         })
     }
 }

@@ -1,4 +1,4 @@
-//! From the command line to a daemon that is ready to serve.
+//! Start-up: locks the data folder, opens the store, and checks and saves the lines and flow that were given.
 
 use std::fs::File;
 use std::path::Path;
@@ -8,7 +8,7 @@ use anyhow::{Context, bail, ensure};
 use indexmap::IndexMap;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::warm_up::FlowNeeds;
+use super::warm_up::{FlowNeeds, WarmState};
 use super::{DaemonOptions, flow_cache, line_tasks, stored_alarms};
 use tipring_connect::Connect;
 use tipring_line::{Line, LineSpec};
@@ -24,11 +24,12 @@ pub(super) struct Started {
     pub names: Vec<String>,
     /// The lines that were given.
     pub opened: IndexMap<String, Line>,
-    pub mishaps: UnboundedReceiver<StorageEvent>,
+    pub storage_events: UnboundedReceiver<StorageEvent>,
+    pub warm_state: WarmState,
     pub _lock: File,
 }
 
-/// What was given must work, or nothing is stored. What was saved is served as far as it can be.
+/// Lines and flows from the command line must work, or nothing is stored. Saved ones are served as far as they can be.
 pub(super) async fn start(options: &DaemonOptions) -> anyhow::Result<Started> {
     let data = &options.data;
     let early_lock = data.exists().then(|| lock_data_folder(data)).transpose()?;
@@ -39,9 +40,9 @@ pub(super) async fn start(options: &DaemonOptions) -> anyhow::Result<Started> {
             tipring_store::finish_restore(data).context("cannot finish restoring the backup")?;
     }
     let (is_new, store) = (!tipring_store::holds_site(data), Store::open(data)?);
-    let mut mishaps = store.enable_recovery();
+    let mut storage_events = store.enable_recovery();
     let mut services = Services::new(store)?;
-    // No call is to wait for the plan to be read.
+    // Read now, so that no call waits for the numbering plan.
     tipring_site::NumberingPlan::of(services.settings.site.country);
     services.alarms.send_replace(stored_alarms(data));
     if let Some(restored) = restored {
@@ -58,16 +59,16 @@ pub(super) async fn start(options: &DaemonOptions) -> anyhow::Result<Started> {
         !names.is_empty() || has_console,
         "there is no line to answer; name one, as in `--line modem:/dev/ttyACM0`"
     );
-    if let Some(FlowDraft { flow, .. }) = &options.flow {
-        let given = options.related.iter().map(|draft| draft.flow.clone());
-        let flows = flow_cache::with_related(
-            &services.store,
-            [flow.clone()].into_iter().chain(given).collect(),
-        );
-        let wants = FlowNeeds::of(&services, flows);
-        wants.warm(&services).await?;
-        let ahead = wants.prerender(services.clone());
-        let _unfinished = tokio::time::timeout(PRERENDER_WAIT, ahead).await;
+    let mut warm_state = WarmState::default();
+    if let Some(draft) = &options.flow {
+        let given = [draft].into_iter().chain(&options.related);
+        let given = given.map(|draft| draft.flow.clone()).collect();
+        let flows = flow_cache::with_related(&services.store, given);
+        warm_state.warmed_at_start = flows.iter().map(|flow| flow.name.clone()).collect();
+        let needs = FlowNeeds::of(&services, flows);
+        needs.warm(&services).await?;
+        let prerendering = needs.prerender(services.clone());
+        let _unfinished = tokio::time::timeout(PRERENDER_WAIT, prerendering).await;
     } else if !has_console {
         for line in &names {
             let routed = services.store.routed_flow(line)?;
@@ -76,16 +77,14 @@ pub(super) async fn start(options: &DaemonOptions) -> anyhow::Result<Started> {
     }
     let mut opened = IndexMap::new();
     for name in &given {
-        opened.insert(
-            name.clone(),
-            line_tasks::open(name.clone(), &services).await?,
-        );
+        let line = line_tasks::open(name.clone(), &services).await?;
+        opened.insert(name.clone(), line);
     }
 
     if is_new {
         services.store = Store::create(data)?;
         services.connect = Connect::new(services.store.clone());
-        mishaps = services.store.enable_recovery();
+        storage_events = services.store.enable_recovery();
     }
     let _lock = early_lock.map_or_else(|| lock_data_folder(data), Ok)?;
     if !given.is_empty() && services.store.lines()? != given {
@@ -99,13 +98,10 @@ pub(super) async fn start(options: &DaemonOptions) -> anyhow::Result<Started> {
             services.store.route(line, &flow.name)?;
         }
         let transfers = |line: &Line| line.capabilities().flash || line.capabilities().refer;
-        for fault in tipring_flow::check_warnings(flow, opened.values().all(transfers))
-            .into_iter()
-            .chain(tipring_flow::check_people(
-                flow,
-                &services.settings.site.directory,
-            ))
-        {
+        let directory = &services.settings.site.directory;
+        let mut faults = tipring_flow::check_warnings(flow, opened.values().all(transfers));
+        faults.extend(tipring_flow::check_people(flow, directory));
+        for fault in faults {
             tracing::warn!("flow `{}`: {fault}", flow.name);
         }
     }
@@ -113,7 +109,8 @@ pub(super) async fn start(options: &DaemonOptions) -> anyhow::Result<Started> {
         services,
         names,
         opened,
-        mishaps,
+        storage_events,
+        warm_state,
         _lock,
     })
 }

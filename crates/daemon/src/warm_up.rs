@@ -1,4 +1,4 @@
-//! Readies the engines for the flows that answer.
+//! Warm-up: loads the engines that the routed flows need, and prerenders their speech and vectors.
 
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use super::{DaemonContext, flow_cache};
 use tipring_engines::Engine;
 use tipring_flow::{Flow, FlowRequirements};
 use tipring_runner::Services;
+use tipring_store::Store;
 
 const FLOWS_ALARM: &str = "flows";
 const LLM_ALARM: &str = "language model";
@@ -31,8 +32,8 @@ impl FlowNeeds {
         }
         if self.needs_llm() {
             let loaded = services.engines.warm(Engine::Llm).await;
-            let said = |error| format!("generated lines use their fixed text: {error}");
-            services.alarm_on_error(LLM_ALARM, loaded.map_err(said));
+            let text = |error| format!("generated lines use their fixed text: {error}");
+            services.alarm_on_error(LLM_ALARM, loaded.map_err(text));
         }
         Ok(())
     }
@@ -58,10 +59,10 @@ impl FlowNeeds {
     }
 }
 
-/// What the engines were last readied for. A change to anything else, such as the directory, leaves them alone.
+/// What the engines were last warmed for. A change to anything else, such as the directory, leaves them alone.
 #[derive(Default)]
 pub(super) struct WarmState {
-    /// Held here, so that a call which hands over to one finds it read.
+    /// Held here, so that a call which hands over to one of them finds it parsed.
     flows: Vec<Arc<Flow>>,
     /// All else that goes into speech and vectors.
     other_inputs: Value,
@@ -69,38 +70,36 @@ pub(super) struct WarmState {
     is_healthy: bool,
     /// Dropping it stops the work, so no two rounds do the same.
     prerendering: JoinSet<bool>,
+    /// The names of the flows of `--flow`, whose engines the first round need not warm again.
+    pub warmed_at_start: Vec<String>,
 }
 
 impl WarmState {
-    fn is_current(&mut self, flows: &[Arc<Flow>], words: &Value) -> bool {
+    fn is_current(&mut self, flows: &[Arc<Flow>], other_inputs: &Value) -> bool {
         self.is_healthy &= !matches!(self.prerendering.try_join_next(), Some(Ok(false) | Err(_)));
         let same = (self.flows.iter().map(Arc::as_ptr)).eq(flows.iter().map(Arc::as_ptr));
-        self.is_healthy && same && self.other_inputs == *words
+        self.is_healthy && same && self.other_inputs == *other_inputs
     }
 }
 
-/// Whether a model is at fault, and another try may find it mended.
+/// Whether a model failed to load, so that the warm-up is worth another try.
 pub(super) fn has_model_alarm(services: &Services) -> bool {
+    let is_about_model = |key: &str| [FLOWS_ALARM, LLM_ALARM].contains(&key);
     let alarms = services.alarms.borrow();
-    alarms
-        .iter()
-        .any(|alarm| [FLOWS_ALARM, LLM_ALARM].contains(&alarm.key.as_str()))
+    alarms.iter().any(|alarm| is_about_model(&alarm.key))
 }
 
-/// Readies every routed flow. With a model at fault, calls go on with what is left.
-pub(super) async fn warm_routed_flows(orders: &DaemonContext) -> anyhow::Result<()> {
-    let mut readied = orders.warm_state.lock().await;
-    let (services, library) = (orders.services.borrow().clone(), orders.flow_cache.clone());
-    let (site, by_sound) = (services.settings.site.clone(), readied.needs_sound_index);
+/// Warms up for every routed flow. If a model fails to load, calls go on with the engines that are left.
+pub(super) async fn warm_routed_flows(context: &DaemonContext) -> anyhow::Result<()> {
+    let mut state = context.warm_state.lock().await;
+    let (services, flow_cache) = (context.services(), context.flow_cache.clone());
+    let (site, by_sound) = (services.settings.site.clone(), state.needs_sound_index);
     let read = services.store.run(move |store| {
-        let routes = store
-            .lines()?
-            .into_iter()
-            .chain(super::sip::numbered_routes(store));
+        let routes = store.lines()?.into_iter();
         let mut flows = Vec::new();
-        for line in routes {
+        for line in routes.chain(super::sip::numbered_routes(store)) {
             if store.routed_flow(&line)?.is_some() {
-                flows.push(library.flow_for(store, &line)?.0);
+                flows.push(flow_cache.flow_for(store, &line)?.0);
             }
         }
         site.directory.prepare(by_sound);
@@ -110,32 +109,32 @@ pub(super) async fn warm_routed_flows(orders: &DaemonContext) -> anyhow::Result<
     });
     let ready = async {
         let (flows, other_inputs) = read.await?;
-        if readied.is_current(&flows, &other_inputs) {
+        if state.is_current(&flows, &other_inputs) {
             return Ok(());
         }
-        let (wanted, held) = (services.clone(), flows.clone());
-        let wants = services
-            .store
-            .run(move |_| FlowNeeds::of(&wanted, held))
-            .await;
-        if !wants.needs_llm() {
+        let (for_services, for_flows) = (services.clone(), flows.clone());
+        let list_needs = move |_: &Store| FlowNeeds::of(&for_services, for_flows);
+        let needs = services.store.run(list_needs).await;
+        if !needs.needs_llm() {
             services.clear_alarm(LLM_ALARM);
         }
-        let warmed = wants.warm(&services).await;
-        *readied = WarmState {
+        let is_warm = |flow: &Arc<Flow>| state.warmed_at_start.contains(&flow.name);
+        let warmed = match flows.iter().all(is_warm) {
+            true => Ok(()),
+            false => needs.warm(&services).await,
+        };
+        *state = WarmState {
             flows,
             other_inputs,
-            needs_sound_index: wants.0.iter().any(|(_, needs)| needs.directory),
+            needs_sound_index: needs.0.iter().any(|(_, needs)| needs.directory),
             is_healthy: true,
-            prerendering: JoinSet::new(),
+            ..WarmState::default()
         };
-        readied
-            .prerendering
-            .spawn(wants.prerender(services.clone()));
+        state.prerendering.spawn(needs.prerender(services.clone()));
         warmed
     };
     let ready = ready.await;
     services.alarm_on_error(FLOWS_ALARM, ready.as_ref().map(drop));
-    readied.is_healthy &= !has_model_alarm(&services);
+    state.is_healthy &= !has_model_alarm(&services);
     ready
 }

@@ -1,4 +1,4 @@
-//! Tells systemd that calls can still be answered.
+//! Feeds systemd's watchdog for as long as calls can still be answered.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use sd_notify::NotifyState;
 
 use super::DaemonContext;
 
-/// A line's task beats every few seconds, and opening a slow modem takes it longest.
+/// A line's task sends a heartbeat every few seconds, and opening a slow modem takes it longest.
 const STUCK_AFTER: Duration = Duration::from_secs(60);
 
 pub(super) fn notify(state: NotifyState) {
@@ -15,7 +15,7 @@ pub(super) fn notify(state: NotifyState) {
     }
 }
 
-pub(super) async fn feed(orders: DaemonContext) {
+pub(super) async fn feed(context: DaemonContext) {
     let Some(limit) = sd_notify::watchdog_enabled() else {
         return;
     };
@@ -23,13 +23,11 @@ pub(super) async fn feed(orders: DaemonContext) {
     loop {
         ticks.tick().await;
         // Each call begins by reading its route. A store that fails is survived, but not one that hangs.
-        let store = orders.services.borrow().store.clone();
+        let store = context.services().store;
         let _answered = store.run(|store| store.lines()).await;
-        let posts = orders.line_tasks.handles();
-        match posts
-            .iter()
-            .find(|(_, post)| post.heartbeat.borrow().elapsed() > STUCK_AFTER)
-        {
+        let handles = context.line_tasks.handles();
+        let mut lines = handles.iter();
+        match lines.find(|(_, handle)| handle.heartbeat.borrow().elapsed() > STUCK_AFTER) {
             Some((line, _)) => tracing::error!("{line} is stuck"),
             None => notify(NotifyState::Watchdog),
         }

@@ -1,15 +1,15 @@
-//! A call that is about to begin.
+//! What is known of a call before it begins, from which its log header and its state machine are made.
 
 use std::sync::Arc;
 
 use jiff::ZonedDateTime;
 
 use super::{EngineSlot, Services};
-use tipring_call::{Call, OutboundStart, Wire};
+use tipring_call::{Call, LineCapabilities, OutboundStart};
 use tipring_flow::{CallContext, Flow, Var, Walk};
-use tipring_line::DriverCapabilities;
+use tipring_line::{DriverCapabilities, Leg};
 use tipring_signal::CallerId;
-use tipring_store::CallHeader;
+use tipring_store::{CallHeader, Store};
 
 /// Who is on which line, and the flow that answers.
 pub struct CallSetup {
@@ -19,14 +19,14 @@ pub struct CallSetup {
     /// On a call that tipring places, the number is the one dialled.
     pub caller: CallerId,
     pub began: ZonedDateTime,
-    /// Otherwise `began` is only a guess.
+    /// False if the clock is not trusted, so that `began` is only a guess.
     pub time_known: bool,
-    pub abilities: DriverCapabilities,
+    pub capabilities: DriverCapabilities,
     /// The number that the caller dialled, if the line says.
     pub dialled: Option<String>,
     pub engine_slot: EngineSlot,
     pub origin: CallOrigin,
-    /// Given to the flow, over its own.
+    /// Variables that override the flow's own.
     pub vars: Vec<(String, Var)>,
 }
 
@@ -54,7 +54,7 @@ impl CallSetup {
             caller,
             began: services.now(),
             time_known: services.trusted_now().is_some(),
-            abilities: DriverCapabilities {
+            capabilities: DriverCapabilities {
                 refer: true,
                 ..DriverCapabilities::default()
             },
@@ -65,13 +65,27 @@ impl CallSetup {
         }
     }
 
+    /// A call, now, on a real line.
+    pub fn on_leg(
+        services: &Services,
+        flow: Arc<Flow>,
+        line: &str,
+        leg: &Leg,
+        origin: CallOrigin,
+    ) -> CallSetup {
+        CallSetup {
+            line: line.to_owned(),
+            capabilities: leg.capabilities,
+            dialled: leg.dialled.clone(),
+            origin,
+            ..CallSetup::rehearsed(services, flow, leg.caller.clone())
+        }
+    }
+
     pub(super) fn call_head(&self) -> CallHeader {
+        let suffix = rand::random::<u32>() >> 8;
         CallHeader {
-            id: format!(
-                "{}-{:06x}",
-                self.began.strftime("%Y%m%d-%H%M%S"),
-                rand::random::<u32>() >> 8
-            ),
+            id: format!("{}-{suffix:06x}", self.began.strftime("%Y%m%d-%H%M%S")),
             began: self.began.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string(),
             line: self.line.clone(),
             flow: self.flow.name.clone(),
@@ -81,57 +95,46 @@ impl CallSetup {
         }
     }
 
-    /// A store that cannot be read costs the call its memory of the caller, and no more.
+    /// If the store cannot be read, the call goes on without its memory of the caller.
     pub(super) async fn into_call(self, services: &Services, call_id: String) -> Call {
         let mut vars = Vec::new();
         if let Some(number) = self.caller.number.clone() {
-            match services
-                .store
-                .run(move |store| store.contact_memory(&number))
-                .await
-            {
-                Ok(memory) => vars.extend(
-                    memory
-                        .into_iter()
-                        .map(|(name, var)| (format!("contact.{name}"), var)),
-                ),
+            let memory = move |store: &Store| store.contact_memory(&number);
+            let as_var = |(name, var)| (format!("contact.{name}"), var);
+            match services.store.run(memory).await {
+                Ok(memory) => vars.extend(memory.into_iter().map(as_var)),
                 Err(error) => tracing::error!("cannot read contact memory: {error}"),
             }
         }
         vars.extend(self.vars);
-        let (site, country) = (
-            services.settings.site.clone(),
-            services.settings.line.country,
-        );
-        let wire = Wire {
-            country,
-            can_refer: self.abilities.refer,
-            outbound: match self.origin {
-                CallOrigin::Seized => self.caller.number.clone().map(OutboundStart::Dial),
-                // A SIP peer may be a gateway. A cellular network answers only when the number does.
-                CallOrigin::Placed if self.abilities.refer => Some(OutboundStart::Connected),
-                _ => None,
-            },
+        let line = LineCapabilities {
+            country: services.settings.line.country,
+            can_refer: self.capabilities.refer,
+        };
+        let outbound = match self.origin {
+            CallOrigin::Seized => self.caller.number.clone().map(OutboundStart::Dial),
+            // A SIP peer may be a gateway. A cellular network answers only when the number does.
+            CallOrigin::Placed if line.can_refer => Some(OutboundStart::Connected),
+            _ => None,
         };
         let context = CallContext {
-            site,
+            site: services.settings.site.clone(),
             call_id,
             caller_number: self.caller.number,
             caller_name: self.caller.name,
             began: self.began,
             time_known: self.time_known,
             outbound: matches!(self.origin, CallOrigin::Seized | CallOrigin::Placed),
-            can_transfer: self.abilities.flash || self.abilities.refer,
+            can_transfer: self.capabilities.flash || self.capabilities.refer,
             caller_present: !matches!(self.origin, CallOrigin::Inbound | CallOrigin::RangBack(_)),
-            rang_back_from: if let CallOrigin::RangBack(extension) = self.origin {
-                Some(extension)
-            } else {
-                None
+            rang_back_from: match self.origin {
+                CallOrigin::RangBack(extension) => Some(extension),
+                _ => None,
             },
             dialled: self.dialled,
             keypad_only: self.engine_slot.is_keypad_only(),
             vars,
         };
-        Call::new(Walk::new(self.flow, context), wire)
+        Call::new(Walk::new(self.flow, context), line, outbound)
     }
 }

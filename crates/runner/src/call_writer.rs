@@ -1,18 +1,20 @@
-//! Stores what a call leaves behind, in order and away from the call's own task.
+//! Writes a call's log, recording, request and background effects to the store, in order and off the call's own task.
 
 use tokio::sync::{mpsc, watch};
 use tokio::task::{JoinHandle, JoinSet};
 
-use super::effects::lock;
-use super::jobs::{JobRunner, mulaw};
+use super::jobs::JobRunner;
+use super::lock;
 use super::open_call::OpenCall;
 use tipring_call::{CallOutcome, CallRecord};
 use tipring_flow::{BackgroundEffect, CallerRequest, Walk};
+use tipring_signal::g711;
+use tipring_store::Store;
 
 pub(super) enum WriteJob {
     Effect(BackgroundEffect),
     Recording(Vec<i16>),
-    /// What staff must see if the call goes no further.
+    /// What the caller wants so far, for staff to see if the call goes no further.
     Request(Option<Box<CallerRequest>>),
     /// The call is over, and this is its record.
     Close(Box<CallRecord>),
@@ -30,17 +32,11 @@ pub(super) struct CallWriter {
 
 impl CallWriter {
     pub fn start(jobs: JobRunner, record: CallRecord) -> CallWriter {
-        let ((records, to_log), (queue, to_do)) =
-            (watch::channel(record), mpsc::unbounded_channel());
+        let (records, to_log) = watch::channel(record);
+        let (queue, to_do) = mpsc::unbounded_channel();
         let (logged, is_logged) = watch::channel(false);
-        let (logger, worker) = (
-            tokio::spawn(write_log(jobs.clone(), to_log, logged)),
-            tokio::spawn(run_queue(
-                OpenCall::begin(jobs.clone()),
-                records.clone(),
-                to_do,
-            )),
-        );
+        let logger = tokio::spawn(write_log(jobs.clone(), to_log, logged));
+        let worker = tokio::spawn(run_queue(jobs.clone(), records.clone(), to_do));
         CallWriter {
             jobs,
             records,
@@ -51,7 +47,7 @@ impl CallWriter {
         }
     }
 
-    /// A call is logged as over only once the inbox has what it left.
+    /// A call is logged as over only once its messages are in the inbox.
     pub fn log(&self, record: &CallRecord, request: Option<CallerRequest>) {
         self.enqueue(WriteJob::Request(request.map(Box::new)));
         match record.outcome {
@@ -60,9 +56,9 @@ impl CallWriter {
         }
     }
 
-    pub fn enqueue(&self, chore: WriteJob) {
+    pub fn enqueue(&self, job: WriteJob) {
         // The worker has gone only if it panicked, which `finish` reports.
-        let _gone = self.queue.send(chore);
+        let _gone = self.queue.send(job);
     }
 
     /// Waits for the work in the background, does the after-call work, and gives the record as it is logged.
@@ -86,27 +82,23 @@ impl CallWriter {
 }
 
 async fn run_queue(
-    mut call: OpenCall,
+    jobs: JobRunner,
     records: watch::Sender<CallRecord>,
-    mut chores: mpsc::UnboundedReceiver<WriteJob>,
+    mut queue: mpsc::UnboundedReceiver<WriteJob>,
 ) {
-    let (jobs, mut walks) = (call.jobs.clone(), JoinSet::new());
-    while let Some(chore) = chores.recv().await {
-        match chore {
-            WriteJob::Effect(deed) => jobs.run_background_effect(deed, &mut walks).await,
+    let (mut call, mut walks) = (OpenCall::new(jobs.clone()), JoinSet::new());
+    while let Some(job) = queue.recv().await {
+        match job {
+            WriteJob::Effect(effect) => jobs.run_background_effect(effect, &mut walks).await,
             WriteJob::Request(request) => call.update(request.map(|it| *it)).await,
             WriteJob::Close(record) => {
                 call.close().await;
                 records.send_replace(*record);
             }
             WriteJob::Recording(samples) => {
-                let head = jobs.head.clone();
-                if let Err(error) = jobs
-                    .services
-                    .store
-                    .run(move |store| store.extend_recording(&head.id, &mulaw(&samples)))
-                    .await
-                {
+                let (head, mulaw) = (jobs.head.clone(), g711::to_mulaw(&samples));
+                let extend = move |store: &Store| store.extend_recording(&head.id, &mulaw);
+                if let Err(error) = jobs.services.store.run(extend).await {
                     tracing::error!("cannot keep the recording: {error}");
                 }
             }
@@ -130,12 +122,8 @@ async fn write_log(
             (json, record.outcome != CallOutcome::Unfinished)
         };
         let head = jobs.head.clone();
-        if let Err(error) = jobs
-            .services
-            .store
-            .run(move |store| store.log_call(&head, &record))
-            .await
-        {
+        let write = move |store: &Store| store.log_call(&head, &record);
+        if let Err(error) = jobs.services.store.run(write).await {
             tracing::error!("cannot log the call: {error}");
         }
         logged.send_replace(is_over);

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-/// The calls that may be heard. A clone shares the count.
+/// Counts the calls that use speech recognition or the language model. A clone shares the count.
 #[derive(Clone, Default)]
 pub struct EngineSlots(Arc<AtomicUsize>);
 
 struct SlotGuard(EngineSlots);
 
-/// A call's standing with the engines, given up when it is dropped. The default is not counted.
+/// A call's share of the engines, given up when it is dropped. The default is not counted.
 #[derive(Clone, Default)]
 pub struct EngineSlot {
     _guard: Option<Arc<SlotGuard>>,
@@ -17,7 +17,7 @@ pub struct EngineSlot {
 }
 
 impl EngineSlots {
-    /// A seat, if fewer than `limit` are taken.
+    /// A slot, if fewer than `limit` are taken.
     pub fn take(&self, limit: usize) -> Option<EngineSlot> {
         let (before, taken) = (self.0.fetch_add(1, SeqCst), SlotGuard(self.clone()));
         (before < limit).then(|| EngineSlot {
@@ -51,13 +51,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_seat_is_free_again_when_its_last_copy_is_dropped() {
-        let seats = EngineSlots::default();
-        let (first, _second) = (seats.take(2).unwrap(), seats.clone().take(2).unwrap());
+    fn a_slot_is_free_again_when_its_last_copy_is_dropped() {
+        let slots = EngineSlots::default();
+        let (first, _second) = (slots.take(2).unwrap(), slots.clone().take(2).unwrap());
         let copy = first.clone();
         drop(first);
-        assert!(seats.take(2).is_none());
+        assert!(slots.take(2).is_none());
         drop(copy);
-        assert!(seats.take(2).is_some());
+        assert!(slots.take(2).is_some());
     }
 }

@@ -1,49 +1,42 @@
-//! Carries out one call's actions. The daemon, `flow test` and chat all run calls through it.
+//! Does the I/O for a call: runs the actions of the pure `Call` state machine, and feeds the results back.
+//! The daemon, `flow test` and chat all run calls through it.
 
-mod alarms;
 mod call_setup;
 mod call_writer;
-mod effects;
-mod emergency;
 mod engine_slots;
-mod extract;
-mod foreign_knowledge;
-mod inbox;
 mod jobs;
-mod knowledge;
 mod live_call;
 mod live_state;
-mod notices;
 mod open_call;
 mod services;
 mod settings;
 mod simulated_call;
 mod sip_transfer;
-mod staff_menu;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use tokio::task::{AbortHandle, JoinSet};
 
-pub use alarms::{Alarm, Alarms, EMERGENCY};
 pub use call_setup::{CallOrigin, CallSetup};
 use call_writer::{CallWriter, WriteJob};
-use effects::CallShared;
-pub use effects::ScriptedResults;
 pub use engine_slots::{EngineSlot, EngineSlots};
-use jobs::JobRunner;
+pub use jobs::ScriptedResults;
+use jobs::{CallShared, JobRunner};
 pub use live_call::run_call;
 pub use live_state::{LiveCall, LiveSnapshot, LiveState};
-pub use notices::{StaffSettings, Wakeups};
-pub use services::Services;
-pub use settings::{Settings, SettingsError, WebSettings};
+pub use services::{Alarm, EMERGENCY, Services};
+pub use settings::{Settings, SettingsError, StaffSettings, WebSettings};
 pub use simulated_call::{SimulatedCall, SimulationOptions};
 use tipring_call::{Call, CallAction, CallEvent, CallJob, CallRecord, JobId};
 use tipring_flow::TransferRequest;
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Where a call's sound and signalling go.
 trait LineOutput {
@@ -54,26 +47,28 @@ trait LineOutput {
     fn refer(&mut self, transfer: &TransferRequest) -> Option<CallEvent>;
 }
 
+/// A call, with the jobs that it has started.
 struct Runner {
     call: Call,
     jobs: JobRunner,
     running: JoinSet<CallEvent>,
     aborts: HashMap<JobId, AbortHandle>,
     writer: CallWriter,
-    /// When the caller last paused, until they hear something.
+    /// When the caller last paused, until they hear something. The engines serve the longest wait first.
     waiting_since: Option<Instant>,
 }
 
 impl Runner {
-    /// With a script, the call is a rehearsal.
+    /// With scripted results, the call is a simulation.
     async fn new(
         services: Services,
-        arrival: CallSetup,
+        setup: CallSetup,
         needs_audio: bool,
         script: Option<ScriptedResults>,
     ) -> Runner {
-        let (head, engine_slot) = (Arc::new(arrival.call_head()), arrival.engine_slot.clone());
-        let call = arrival.into_call(&services, head.id.clone()).await;
+        let (head, engine_slot) = (Arc::new(setup.call_head()), setup.engine_slot.clone());
+        services.live_state.add_unfinished(&head);
+        let call = setup.into_call(&services, head.id.clone()).await;
         let jobs = JobRunner {
             services,
             head,
@@ -81,13 +76,9 @@ impl Runner {
             engine_slot,
             shared: Arc::new(CallShared::new(script)),
         };
-        let writer = CallWriter::start(
-            JobRunner {
-                engine_slot: EngineSlot::default(),
-                ..jobs.clone()
-            },
-            call.record().clone(),
-        );
+        let mut writer_jobs = jobs.clone();
+        writer_jobs.engine_slot = EngineSlot::default();
+        let writer = CallWriter::start(writer_jobs, call.record().clone());
         Runner {
             call,
             jobs,
@@ -98,24 +89,25 @@ impl Runner {
         }
     }
 
-    fn handle(&mut self, event: CallEvent, outlet: &mut impl LineOutput) {
+    fn handle(&mut self, event: CallEvent, line: &mut impl LineOutput) {
         self.call.handle(event);
-        self.run_actions(outlet);
+        self.run_actions(line);
     }
 
-    fn run_actions(&mut self, outlet: &mut impl LineOutput) {
+    fn run_actions(&mut self, line: &mut impl LineOutput) {
         while let Some(action) = self.call.poll() {
             match action {
                 CallAction::Play(samples) => {
                     self.waiting_since = None;
-                    outlet.play(&samples);
+                    line.play(&samples);
                 }
-                CallAction::Flush => outlet.flush(),
-                CallAction::Flash => outlet.flash(),
-                CallAction::Refer(transfer) => outlet
-                    .refer(&transfer)
-                    .into_iter()
-                    .for_each(|event| self.call.handle(event)),
+                CallAction::Flush => line.flush(),
+                CallAction::Flash => line.flash(),
+                CallAction::Refer(transfer) => {
+                    if let Some(event) = line.refer(&transfer) {
+                        self.call.handle(event);
+                    }
+                }
                 CallAction::Start {
                     id,
                     turn,
@@ -140,7 +132,7 @@ impl Runner {
                 CallAction::Cancel(id) => {
                     self.aborts.remove(&id).iter().for_each(AbortHandle::abort)
                 }
-                CallAction::Do(deed) => self.writer.enqueue(WriteJob::Effect(deed)),
+                CallAction::Background(effect) => self.writer.enqueue(WriteJob::Effect(effect)),
                 CallAction::SaveRecording(samples) => {
                     self.writer.enqueue(WriteJob::Recording(samples))
                 }
@@ -163,11 +155,10 @@ impl Runner {
         }
     }
 
-    /// Waits for all that the call has set going to be done and stored.
+    /// Waits until all the work that the call has started is done and stored.
     async fn finish(self) -> CallRecord {
         drop((self.running, self.jobs));
-        self.writer
-            .finish(self.call.record().clone(), self.call.after_call())
-            .await
+        let (record, after_call) = (self.call.record().clone(), self.call.after_call());
+        self.writer.finish(record, after_call).await
     }
 }

@@ -1,4 +1,4 @@
-//! A call on a real line, in real time.
+//! Runs a call on a real line, in real time.
 
 use tokio::sync::watch;
 
@@ -8,7 +8,7 @@ use tipring_call::{CallEvent, CallRecord};
 use tipring_flow::TransferRequest;
 use tipring_line::{Leg, LegEnd, LegEvent};
 
-/// A leg as its call sees it.
+/// A leg, with the state of any SIP transfer on it.
 struct LiveLeg {
     leg: Leg,
     /// A transfer that the call has asked for, and that has not begun.
@@ -60,15 +60,15 @@ impl LiveLeg {
 
 /// Runs a call on a real line until it ends, or until `stop` turns true.
 /// A call that was put through by a bridge is logged at once, and carried until someone hangs up.
-/// `leaving` sees the record before the line is freed, and so before any after-call work.
+/// `on_end` sees the record before the line is freed, and so before any after-call work.
 pub async fn run_call(
     services: Services,
-    arrival: CallSetup,
+    setup: CallSetup,
     leg: Leg,
     mut stop: watch::Receiver<bool>,
-    leaving: impl FnOnce(&CallRecord),
+    on_end: impl FnOnce(&CallRecord),
 ) -> CallRecord {
-    let mut runner = Runner::new(services.clone(), arrival, true, None).await;
+    let mut runner = Runner::new(services.clone(), setup, true, None).await;
     let mut live = LiveLeg {
         leg,
         pending_transfer: None,
@@ -76,17 +76,17 @@ pub async fn run_call(
     };
     runner.run_actions(&mut live);
     let (mut connected, mut bridged) = (true, None);
-    let mut posting = services.live_state.add_call(&runner.jobs.head);
+    let mut live_entry = services.live_state.add_call(&runner.jobs.head);
     while !runner.call.is_over() {
-        posting.update_turns(&runner.call.record().turns);
+        live_entry.update_turns(&runner.call.record().turns);
         let event = if let Some(transfer) = live.pending_transfer.take() {
-            let handover = tokio::select! {
-                handover = sip_transfer::transfer(&services, &mut live.leg, &transfer, &mut live.usage) => handover,
+            let result = tokio::select! {
+                result = sip_transfer::transfer(&services, &mut live.leg, &transfer, &mut live.usage) => result,
                 _ = stop.wait_for(|stop| *stop) => TransferResult::Ended(LegEnd::DeviceLost),
             };
             let at_sample = live.usage.at_sample;
             runner.handle(CallEvent::TimePassed { at_sample }, &mut live);
-            match handover {
+            match result {
                 TransferResult::Done(other) => {
                     bridged = other;
                     CallEvent::Referred(Ok(()))
@@ -108,10 +108,10 @@ pub async fn run_call(
         connected &= !matches!(event, CallEvent::Ended { .. });
         runner.handle(event, &mut live);
     }
-    leaving(runner.call.record());
+    on_end(runner.call.record());
     let mut is_logged = runner.writer.is_logged.clone();
     let carried = async {
-        let (leg, _on_the_line) = (live.leg, posting);
+        let (leg, _on_the_line) = (live.leg, live_entry);
         match bridged {
             Some(other) => tokio::select! {
                 () = sip_transfer::bridge([leg, *other]) => {}
@@ -119,7 +119,7 @@ pub async fn run_call(
             },
             None => drop(leg),
         }
-        // Pages read the log when a call leaves the board.
+        // Pages read the log when a call leaves the live state.
         let _unlogged = is_logged.wait_for(|is_logged| *is_logged).await.is_err();
     };
     tokio::join!(biased; carried, runner.finish()).1

@@ -1,6 +1,6 @@
-//! What is happening on the lines at this moment. It is kept in memory, for the consoles.
+//! The lines, calls and approvals of this moment, kept in memory for the consoles.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Instant;
 
 use indexmap::IndexMap;
@@ -12,7 +12,7 @@ use tipring_call::Turn;
 use tipring_line::LineState;
 use tipring_store::CallHeader;
 
-/// A clone shares it.
+/// The daemon's lines, calls in progress and waiting approvals. A clone shares them.
 #[derive(Clone, Default)]
 pub struct LiveState(Arc<Mutex<LiveEntries>>);
 
@@ -21,11 +21,11 @@ struct LiveEntries {
     lines: IndexMap<String, watch::Receiver<LineState>>,
     calls: IndexMap<String, (Instant, LiveCall)>,
     approvals: IndexMap<i64, oneshot::Sender<bool>>,
-    /// Each task of a call holds its head, so this lives until the last has ended.
+    /// Each task of a call holds the call's header, so this lives until the last of them has ended.
     heads: Vec<Weak<CallHeader>>,
 }
 
-/// The board at one moment.
+/// The live state at one moment.
 #[derive(Default, Serialize, Deserialize)]
 pub struct LiveSnapshot {
     /// Each line that is open, with the cause if it cannot take a call.
@@ -48,9 +48,9 @@ pub struct LiveCall {
     pub turns: Vec<Turn>,
 }
 
-/// A call's place on the board, which it leaves when this is dropped.
+/// Lists a call as in progress until this is dropped.
 pub(super) struct LiveCallGuard {
-    board: LiveState,
+    live_state: LiveState,
     id: String,
     /// The count of turns, and the length of the last.
     shown: (usize, usize),
@@ -61,7 +61,21 @@ impl LiveState {
         self.entries().lines.insert(name.to_owned(), state);
     }
 
+    /// Counts a call as unfinished for as long as any task holds its header.
+    pub(super) fn add_unfinished(&self, head: &Arc<CallHeader>) {
+        let heads = &mut self.entries().heads;
+        heads.retain(|head| head.strong_count() > 0);
+        heads.push(Arc::downgrade(head));
+    }
+
+    pub(super) fn unfinished(&self) -> Vec<String> {
+        let heads = &self.entries().heads;
+        let heads = heads.iter().filter_map(Weak::upgrade);
+        heads.map(|head| head.id.clone()).collect()
+    }
+
     pub fn snapshot(&self) -> LiveSnapshot {
+        let unfinished = self.unfinished();
         let mut entries = self.entries();
         entries.lines.retain(|_, state| state.has_changed().is_ok());
         entries.approvals.retain(|_, waiter| !waiter.is_closed());
@@ -74,9 +88,8 @@ impl LiveState {
             seconds: began.elapsed().as_secs(),
             ..call.clone()
         });
-        let heads = entries.heads.iter().filter_map(Weak::upgrade);
         LiveSnapshot {
-            unfinished: heads.map(|head| head.id.clone()).collect(),
+            unfinished,
             lines: lines.map(|(name, it)| (name.clone(), fault(it))).collect(),
             calls: calls.collect(),
             approvals: entries.approvals.keys().copied().collect(),
@@ -97,26 +110,25 @@ impl LiveState {
         waiter.is_some_and(|waiter| waiter.send(approved).is_ok())
     }
 
-    pub(super) fn add_call(&self, head: &Arc<CallHeader>) -> LiveCallGuard {
+    pub(super) fn add_call(&self, head: &CallHeader) -> LiveCallGuard {
         let call = LiveCall {
-            head: CallHeader::clone(head),
+            head: head.clone(),
             seconds: 0,
             turns: Vec::new(),
         };
         let id = head.id.clone();
         let mut entries = self.entries();
         entries.calls.insert(id.clone(), (Instant::now(), call));
-        entries.heads.retain(|head| head.strong_count() > 0);
-        entries.heads.push(Arc::downgrade(head));
+
         LiveCallGuard {
-            board: self.clone(),
+            live_state: self.clone(),
             id,
             shown: (0, 0),
         }
     }
 
     fn entries(&self) -> MutexGuard<'_, LiveEntries> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        super::lock(&self.0)
     }
 }
 
@@ -126,13 +138,13 @@ impl LiveCallGuard {
         let length = |turn: &Turn| turn.said.len() + turn.heard.as_ref().map_or(0, String::len);
         let size = (turns.len(), turns.last().map_or(0, length));
         if std::mem::replace(&mut self.shown, size) != size {
-            self.board.entries().calls[&self.id].1.turns = turns.to_vec();
+            self.live_state.entries().calls[&self.id].1.turns = turns.to_vec();
         }
     }
 }
 
 impl Drop for LiveCallGuard {
     fn drop(&mut self) {
-        self.board.entries().calls.shift_remove(&self.id);
+        self.live_state.entries().calls.shift_remove(&self.id);
     }
 }

@@ -1,22 +1,21 @@
-//! Stores a call's request as it grows, and hands it to staff when the call ends.
+//! Stores what a caller wants while the call goes on, and moves it to the inbox when the call ends.
 
-use super::effects::lock;
-use super::jobs::{JobRunner, addressee, mulaw};
+use super::jobs::{JobRunner, addressee};
 use tipring_flow::CallerRequest;
+use tipring_signal::g711;
 use tipring_store::{NewCallerRequest, Notice, RequestPart, Store};
 
 /// A call whose messages staff do not have yet. A daemon that is killed leaves them to the next.
 pub(super) struct OpenCall {
-    pub jobs: JobRunner,
+    jobs: JobRunner,
     request: Option<CallerRequest>,
-    /// `request`, with all that its words tell.
+    /// `request` in its stored form, with the details that its words give.
     stored: Option<NewCallerRequest>,
     is_closed: bool,
 }
 
 impl OpenCall {
-    pub fn begin(jobs: JobRunner) -> OpenCall {
-        lock(&jobs.services.wakeups.live).insert(jobs.head.id.clone());
+    pub fn new(jobs: JobRunner) -> OpenCall {
         OpenCall {
             jobs,
             request: None,
@@ -50,40 +49,23 @@ impl OpenCall {
         let close = move |store: &Store| (store.close_call(&call, request.as_ref()), request);
         if let (Err(error), Some(request)) = services.store.run(close).await {
             // Mail may still go out when the disk is full.
-            let told = services
-                .notify_staff(unsaved_notice(&self.jobs.head.id, &request))
-                .await;
-            let also = told
-                .err()
-                .map(|cause| format!(", and staff were not told: {cause:#}"));
-            tracing::error!(
-                "a missed call is not in the inbox: {error}{}",
-                also.unwrap_or_default()
-            );
+            let notice = unsaved_notice(&self.jobs.head.id, &request);
+            let also = match services.notify_staff(notice).await {
+                Ok(_) => String::new(),
+                Err(cause) => format!(", and staff were not told: {cause:#}"),
+            };
+            tracing::error!("a missed call is not in the inbox: {error}{also}");
         }
-        self.release();
-    }
-
-    fn release(&self) {
-        let wakeups = &self.jobs.services.wakeups;
-        if lock(&wakeups.live).remove(&self.jobs.head.id) {
-            wakeups.messages.notify_one();
-        }
-    }
-}
-
-impl Drop for OpenCall {
-    fn drop(&mut self) {
-        self.release();
+        services.wakeups.messages.notify_one();
     }
 }
 
 impl JobRunner {
     fn as_stored(&self, request: CallerRequest) -> NewCallerRequest {
-        let (recipient, person) =
-            addressee(&self.services.settings.site, request.recipient.as_deref());
+        let site = &self.services.settings.site;
+        let (recipient, person) = addressee(site, request.recipient.as_deref());
         let parts = request.parts.into_iter().map(|said| RequestPart {
-            mulaw: mulaw(&said.samples),
+            mulaw: g711::to_mulaw(&said.samples),
             words: said.words,
             voicemails: said.voicemails,
         });
@@ -93,9 +75,7 @@ impl JobRunner {
             recipient: recipient.map(str::to_owned),
             person,
             // "This is Acme, right?" reads as an introduction.
-            name: request
-                .name
-                .filter(|name| *name != self.services.settings.site.name),
+            name: request.name.filter(|name| *name != site.name),
             callback: request.callback,
             callback_confirmed: request.callback_confirmed,
             caller_declined: request.caller_declined,

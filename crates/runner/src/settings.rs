@@ -1,4 +1,4 @@
-//! The site's settings, named as `group.name`.
+//! The site's settings, named as `group.name`: their defaults, loading, and the checks on a change.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use tipring_line::LineSettings;
 use tipring_line::sip::SipSettings;
 use tipring_models::ModelChoice;
 use tipring_signal::Country;
-use tipring_site::Site;
+use tipring_site::{Site, dialable};
 use tipring_store::{Retention, Store, StoreError};
 
 /// Everything that `tipring settings` can change.
@@ -23,10 +23,36 @@ pub struct Settings {
     pub line: LineSettings,
     pub sip: SipSettings,
     pub models: ModelChoice,
-    pub staff: super::StaffSettings,
+    pub staff: StaffSettings,
     pub keep: Retention,
     pub web: WebSettings,
     pub console: ConsoleSettings,
+}
+
+/// How staff learn of messages and alarms.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StaffSettings {
+    /// The front desk's address, for notices whose person has no address, or that are for nobody.
+    pub email: Option<String>,
+    /// The email connection. By default, the first.
+    pub via: Option<String>,
+    /// Mail holds none of a caller's words, name or number.
+    pub bare: bool,
+    /// The front desk's extension. Without it, somebody is rung only for what is urgent, or when mail fails.
+    pub extension: Option<String>,
+}
+
+impl StaffSettings {
+    fn check(&self) -> Result<(), String> {
+        if let Some(email) = &self.email
+            && email.parse::<lettre::Address>().is_err()
+        {
+            return Err(format!("`{email}` is not an email address"));
+        }
+        let keys = self.extension.as_deref().map(dialable).transpose();
+        keys.map(drop).map_err(|error| error.to_string())
+    }
 }
 
 /// The serial console.
@@ -76,9 +102,9 @@ fn pointer(key: &str) -> String {
 fn stored(store: &Store) -> Result<Value, SettingsError> {
     let mut tree = serde_json::to_value(Settings::default())?;
     for (key, value) in store.settings()? {
-        tree.pointer_mut(&pointer(&key))
-            .into_iter()
-            .for_each(|slot| *slot = value.clone());
+        if let Some(slot) = tree.pointer_mut(&pointer(&key)) {
+            *slot = value;
+        }
     }
     if tree["site"]["calling_code"].is_null() {
         tree["site"]["calling_code"] = store.country()?.calling_code().into();
@@ -86,7 +112,7 @@ fn stored(store: &Store) -> Result<Value, SettingsError> {
     Ok(tree)
 }
 
-/// A calling code would overrule a country that is chosen after it, so it goes.
+/// Stores a setting. A change of country clears the calling code, which would overrule it.
 fn put(store: &Store, key: &str, value: Option<&Value>) -> Result<(), StoreError> {
     if key == "line.country" && serde_json::Map::from_iter(store.settings()?).get(key) != value {
         store.set_setting("site.calling_code", None)?;
@@ -129,14 +155,12 @@ impl Settings {
     pub fn list(store: &Store) -> Result<Vec<(String, Value)>, SettingsError> {
         let tree = stored(store)?;
         let entries = |value: &Value| value.as_object().cloned().unwrap_or_default();
-        let groups = entries(&tree).into_iter();
-        Ok(groups
-            .flat_map(|(group, names)| {
-                entries(&names)
-                    .into_iter()
-                    .map(move |(name, value)| (format!("{group}.{name}"), value))
-            })
-            .collect())
+        let mut list = Vec::new();
+        for (group, names) in entries(&tree) {
+            let with_key = |(name, value)| (format!("{group}.{name}"), value);
+            list.extend(entries(&names).into_iter().map(with_key));
+        }
+        Ok(list)
     }
 
     /// Checks and stores one setting, or with `None` restores its default. A list or map is written as YAML.
@@ -184,11 +208,8 @@ impl Settings {
         let alone: Settings = yaml::from_str(&format!("{{{group}: {{{name}: {written}}}}}"))
             .map_err(|error| bad(error.message))?;
         alone.check().map_err(bad)?;
-        Ok(put(
-            store,
-            key,
-            serde_json::to_value(alone)?.pointer(&pointer(key)),
-        )?)
+        let tree = serde_json::to_value(alone)?;
+        Ok(put(store, key, tree.pointer(&pointer(key)))?)
     }
 
     fn check(&self) -> Result<(), String> {
@@ -200,12 +221,8 @@ impl Settings {
             }
         };
         self.site.check()?;
-        if let Some(name) = self
-            .web
-            .names
-            .iter()
-            .find(|name| name.contains([' ', ',', ';', '/']))
-        {
+        let is_list = |name: &&String| name.contains([' ', ',', ';', '/']);
+        if let Some(name) = self.web.names.iter().find(is_list) {
             return Err(format!(
                 "`{name}` is not one name, such as `phone.example.org`; put each on a line of its own"
             ));

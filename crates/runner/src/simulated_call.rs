@@ -1,4 +1,4 @@
-//! A call in simulated time, in which the engines take none.
+//! Runs a call in simulated time, in which jobs take no time, for `flow test`, chat and the tests.
 
 use std::collections::VecDeque;
 
@@ -45,24 +45,23 @@ impl LineOutput for SimulatedLine {
     fn flash(&mut self) {}
 
     fn refer(&mut self, _: &TransferRequest) -> Option<CallEvent> {
-        Some(CallEvent::Referred(
-            self.transfers.pop_front().unwrap_or(Ok(())),
-        ))
+        let result = self.transfers.pop_front().unwrap_or(Ok(()));
+        Some(CallEvent::Referred(result))
     }
 }
 
 impl SimulatedCall {
     pub async fn begin(
         services: Services,
-        arrival: CallSetup,
-        rehearsal: SimulationOptions,
+        setup: CallSetup,
+        options: SimulationOptions,
     ) -> SimulatedCall {
         let line = SimulatedLine {
             sent_samples: 0,
             taken_samples: 0,
-            transfers: rehearsal.transfers,
+            transfers: options.transfers,
         };
-        let runner = Runner::new(services, arrival, !rehearsal.mute, Some(rehearsal.script)).await;
+        let runner = Runner::new(services, setup, !options.mute, Some(options.script)).await;
         let mut simulation = SimulatedCall {
             runner,
             line,
@@ -117,7 +116,7 @@ impl SimulatedCall {
         self.await_turn(None).await;
     }
 
-    /// A script that runs out has not rung in vain, so the outcome says only who ended the call.
+    /// A script that runs out is no missed call, so the outcome says only who ended the call.
     pub async fn hang_up(mut self) -> CallRecord {
         self.send(CallEvent::Ended { by_caller: true }).await;
         let record = self.runner.finish().await;
@@ -135,10 +134,8 @@ impl SimulatedCall {
     }
 
     async fn frame(&mut self, heard: Frame) {
-        self.line.taken_samples = self
-            .line
-            .sent_samples
-            .min(self.line.taken_samples + FRAME_SAMPLES as u64);
+        let line = &mut self.line;
+        line.taken_samples = (line.taken_samples + FRAME_SAMPLES as u64).min(line.sent_samples);
         let event = CallEvent::Audio {
             at_sample: self.at_sample,
             heard,

@@ -30,10 +30,10 @@ pub(super) enum TransferResult {
     Ended(LegEnd),
 }
 
-/// What transfers have done with the caller's leg, unseen by the call.
+/// How transfers have used the caller's leg, unseen by the call.
 #[derive(Default)]
 pub(super) struct LegUsage {
-    /// Of ringing.
+    /// The ringback that was played to the caller.
     pub played_samples: u64,
     /// The last frame that was taken from the leg.
     pub at_sample: u64,
@@ -43,12 +43,12 @@ pub(super) async fn transfer(
     services: &Services,
     leg: &mut Leg,
     transfer: &TransferRequest,
-    borrowed: &mut LegUsage,
+    usage: &mut LegUsage,
 ) -> TransferResult {
     let Some(session) = leg.session.clone() else {
         return TransferResult::Failed(Exit::Failed);
     };
-    let mut reaching = std::pin::pin!(connect_target(
+    let mut connecting = std::pin::pin!(connect_target(
         services,
         &session,
         transfer,
@@ -56,9 +56,9 @@ pub(super) async fn transfer(
     ));
     let outcome = tokio::select! {
         biased;
-        outcome = &mut reaching => outcome,
-        end = play_ringback(leg, services.settings.line.country, borrowed) => {
-            return match tokio::time::timeout(SIGNALLING_LAG, reaching).await {
+        outcome = &mut connecting => outcome,
+        end = play_ringback(leg, services.settings.line.country, usage) => {
+            return match tokio::time::timeout(SIGNALLING_LAG, connecting).await {
                 Ok(Ok(None)) => TransferResult::Done(None),
                 _ => TransferResult::Ended(end),
             };
@@ -90,7 +90,7 @@ async fn connect_target(
     if transfer.mode == Mode::Blind {
         return match session.refer(&transfer.to).await {
             ReferResult::Done => Ok(None),
-            ReferResult::Failed(unreached) => Err(unreached),
+            ReferResult::Failed(dial_failure) => Err(dial_failure),
             ReferResult::Refused => {
                 let mut other = session.place(&transfer.to, caller).await?;
                 await_ringback(&mut other, country)
@@ -100,12 +100,9 @@ async fn connect_target(
         };
     }
     let speech = async {
-        let speech = services
-            .synthesise_in(&transfer.announcement, &transfer.voice)
-            .await;
-        Ok(speech
-            .inspect_err(|error| tracing::warn!("a transfer goes unannounced: {error}"))
-            .unwrap_or_default())
+        let speech = services.synthesise_in(&transfer.announcement, &transfer.voice);
+        let warn = |error: &_| tracing::warn!("a transfer goes unannounced: {error}");
+        Ok(speech.await.inspect_err(warn).unwrap_or_default())
     };
     let (mut other, speech) = tokio::try_join!(session.place(&transfer.to, caller), speech)?;
     let announcing = announce(&mut other, &speech, country);
@@ -128,14 +125,14 @@ async fn connect_target(
 }
 
 /// Plays ringing to the caller until their leg ends.
-async fn play_ringback(leg: &mut Leg, country: Country, borrowed: &mut LegUsage) -> LegEnd {
+async fn play_ringback(leg: &mut Leg, country: Country, usage: &mut LegUsage) -> LegEnd {
     let ringing = tones::synthesise(Tone::Ringback, country, RINGING_MS);
     let (mut frames, mut waited) = (ringing.chunks(FRAME_SAMPLES).cycle(), 0);
     loop {
         match leg.next().await {
             LegEvent::Ended(end) => return end,
             LegEvent::Audio { at_sample, .. } => {
-                borrowed.at_sample = at_sample;
+                usage.at_sample = at_sample;
                 waited += 1;
                 // The first frames go together, as a lead that rides out jitter.
                 let count = match waited {
@@ -143,18 +140,16 @@ async fn play_ringback(leg: &mut Leg, country: Country, borrowed: &mut LegUsage)
                     QUIET_FRAMES => 20,
                     _ => 1,
                 };
-                borrowed.played_samples += frames
-                    .by_ref()
-                    .take(count)
-                    .map(|frame| leg.play(frame) as u64)
-                    .sum::<u64>();
+                for frame in frames.by_ref().take(count) {
+                    usage.played_samples += leg.play(frame) as u64;
+                }
             }
             _ => {}
         }
     }
 }
 
-fn unreached(exit: Exit) -> DialFailure {
+fn dial_failure(exit: Exit) -> DialFailure {
     match exit {
         Exit::NoAnswer => DialFailure::NoAnswer,
         Exit::Busy => DialFailure::Busy,
@@ -170,7 +165,7 @@ async fn await_ringback(leg: &mut Leg, country: Country) -> Result<(), DialFailu
             // A gateway that hears the busy tone first hangs up.
             LegEvent::Ended(_) => return Err(DialFailure::Busy),
             LegEvent::Audio { heard, played, .. } => {
-                far_end.push(&heard, &played).map_err(unreached)?;
+                far_end.push(&heard, &played).map_err(dial_failure)?;
             }
             _ => {}
         }
@@ -194,7 +189,7 @@ async fn announce(leg: &mut Leg, speech: &[i16], country: Country) -> Result<(),
                 is_due |= match far_end.push(&heard, &played) {
                     Ok(is_due) => is_due,
                     Err(Exit::NoAnswer) if is_due => true,
-                    Err(exit) => return Err(unreached(exit)),
+                    Err(exit) => return Err(dial_failure(exit)),
                 };
                 if is_due {
                     sent += leg.play(&speech[sent..]);

@@ -1,4 +1,4 @@
-//! The desk's side of calls, in simulated time and with no engine.
+//! Tests of the staff menu, hours, messages and notices, on simulated calls with a real store and no engine.
 
 mod requests;
 
@@ -38,18 +38,18 @@ fn syllables() -> Vec<i16> {
 
 struct TestSite {
     folder: TempDir,
-    board: SimulatedClock,
+    clock: SimulatedClock,
     store: Store,
 }
 
 impl TestSite {
     /// On a Friday afternoon.
     fn new(kept_time: bool) -> TestSite {
-        let (folder, board) = (
+        let (folder, clock) = (
             tempfile::tempdir().unwrap(),
             SimulatedClock::at("2027-01-08T15:00Z", kept_time),
         );
-        let store = board.store(folder.path());
+        let store = clock.store(folder.path());
         let hours: tipring_site::Hours = "Mon-Fri 9-5".parse().unwrap();
         store
             .set_setting("site.hours", Some(&serde_json::json!(hours)))
@@ -68,7 +68,7 @@ impl TestSite {
         store.set_pin(1, &Secret(PIN.into())).unwrap();
         TestSite {
             folder,
-            board,
+            clock,
             store,
         }
     }
@@ -86,24 +86,14 @@ impl TestSite {
         steps: &[&str],
     ) -> SimulatedCall {
         let flow = Arc::new(Flow::parse(flow, "test").unwrap());
-        assert_eq!(
-            Vec::from_iter(
-                tipring_flow::check_warnings(&flow, true)
-                    .iter()
-                    .map(ToString::to_string)
-            ),
-            [""; 0]
-        );
-        let arrival = CallSetup::rehearsed(&services, flow, CallerId::new(number, ""));
-        let mut call = SimulatedCall::begin(
-            services,
-            arrival,
-            SimulationOptions {
-                mute: true,
-                ..SimulationOptions::default()
-            },
-        )
-        .await;
+        let warnings = tipring_flow::check_warnings(&flow, true);
+        assert!(warnings.is_empty(), "{warnings:?}");
+        let setup = CallSetup::rehearsed(&services, flow, CallerId::new(number, ""));
+        let options = SimulationOptions {
+            mute: true,
+            ..SimulationOptions::default()
+        };
+        let mut call = SimulatedCall::begin(services, setup, options).await;
         for step in steps {
             match step.strip_prefix('>') {
                 Some(keys) => {
@@ -137,33 +127,33 @@ impl TestSite {
 
 #[tokio::test]
 async fn templates_are_told_the_hours_and_no_closing_is_claimed_on_a_guess() {
-    let desk = TestSite::new(false);
+    let site = TestSite::new(false);
     let monday = "2027-01-11".parse().unwrap();
     let holiday = Holiday {
         greeting: Some("It is Founders' Day.".into()),
         ..Holiday::days("Founders", monday, monday)
     };
-    desk.store.change_holidays(vec![holiday], &[]).unwrap();
-    desk.board.pass(3 * DAY_MS);
+    site.store.change_holidays(vec![holiday], &[]).unwrap();
+    site.clock.pass(3 * DAY_MS);
     assert_eq!(
-        desk.call(HOURS, "", &[]).await,
+        site.call(HOURS, "", &[]).await,
         "Open Monday to Friday from 9 am to 5 pm."
     );
     assert!(
-        desk.call(STAFF, "", &[SIGN_IN, ">3"])
+        site.call(STAFF, "", &[SIGN_IN, ">3"])
             .await
             .contains("I don't know the time")
     );
-    desk.board.step(0, true);
+    site.clock.step(0, true);
     assert_eq!(
-        desk.call(HOURS, "", &[]).await,
+        site.call(HOURS, "", &[]).await,
         "It is Founders' Day. Back tomorrow at 9 am."
     );
 }
 
 #[tokio::test]
 async fn a_message_holds_a_name_and_no_number_that_the_caller_denied() {
-    let desk = TestSite::new(true);
+    let site = TestSite::new(true);
     for (id, (number, steps, callback)) in (1..).zip([
         ("2025550123", &["yes"][..], "2025550123"),
         (
@@ -184,7 +174,7 @@ async fn a_message_holds_a_name_and_no_number_that_the_caller_denied() {
             "",
         ),
     ]) {
-        let said = desk
+        let said = site
             .call(
                 MESSAGE,
                 number,
@@ -195,7 +185,7 @@ async fn a_message_holds_a_name_and_no_number_that_the_caller_denied() {
             said.ends_with("Got it.") && said.contains("calling from") != number.is_empty(),
             "{said}"
         );
-        let message = desk.store.message(id).unwrap();
+        let message = site.store.message(id).unwrap();
         assert_eq!(
             (
                 message.name.as_deref(),
@@ -208,7 +198,7 @@ async fn a_message_holds_a_name_and_no_number_that_the_caller_denied() {
             (Some(1), "Call me.")
         );
     }
-    let plain = desk
+    let plain = site
         .call(
             "nodes: { a: { message: Speak. } }",
             "2025550123",
@@ -220,18 +210,18 @@ async fn a_message_holds_a_name_and_no_number_that_the_caller_denied() {
 
 #[tokio::test]
 async fn a_message_is_announced_when_its_call_ends_and_once_more_after_a_working_day() {
-    let desk = TestSite::new(true);
+    let site = TestSite::new(true);
     let (services, flow) = (
-        desk.services(),
+        site.services(),
         "nodes: { a: { message: { for: Bo Diaz }, next: b }, b: { collect: { into: x } } }",
     );
-    let call = desk
+    let call = site
         .begin(services.clone(), flow, "2025550123", &["It is Maria."])
         .await;
     services.announce_messages().await.unwrap();
-    assert!(desk.store.notices(9).unwrap().is_empty());
+    assert!(site.store.notices(9).unwrap().is_empty());
     call.hang_up().await;
-    let first = desk.due_rings().await;
+    let first = site.due_rings().await;
     assert_eq!(
         (
             first[0].notice.summary.as_str(),
@@ -239,54 +229,54 @@ async fn a_message_is_announced_when_its_call_ends_and_once_more_after_a_working
         ),
         ("There is a new message for Bo Diaz.", Some("202"))
     );
-    desk.store
+    site.store
         .record_ring_outcome(&first, RingOutcome::Confirmed)
         .unwrap();
-    desk.board.pass(3 * DAY_MS - HOUR_MS);
-    assert!(desk.due_rings().await.is_empty());
-    desk.board.pass(HOUR_MS);
+    site.clock.pass(3 * DAY_MS - HOUR_MS);
+    assert!(site.due_rings().await.is_empty());
+    site.clock.pass(HOUR_MS);
     assert!(
-        desk.due_rings().await[0]
+        site.due_rings().await[0]
             .notice
             .summary
             .contains("still unheard")
     );
-    desk.store.mark_message(1, MessageState::Heard).unwrap();
-    assert!(desk.due_rings().await.is_empty());
-    desk.store.mark_message(1, MessageState::New).unwrap();
-    desk.board.pass(7 * DAY_MS);
-    assert!(desk.due_rings().await.is_empty());
-    desk.store.reassign_messages(2, None).unwrap();
-    assert_eq!(desk.due_rings().await[0].extension.as_deref(), Some("200"));
+    site.store.mark_message(1, MessageState::Heard).unwrap();
+    assert!(site.due_rings().await.is_empty());
+    site.store.mark_message(1, MessageState::New).unwrap();
+    site.clock.pass(7 * DAY_MS);
+    assert!(site.due_rings().await.is_empty());
+    site.store.reassign_messages(2, None).unwrap();
+    assert_eq!(site.due_rings().await[0].extension.as_deref(), Some("200"));
 }
 
 #[tokio::test]
 async fn an_extension_is_rung_five_times_and_out_of_hours_only_for_what_is_urgent() {
-    let desk = TestSite::new(true);
-    desk.board.pass(DAY_MS);
+    let site = TestSite::new(true);
+    site.clock.pass(DAY_MS);
     for (summary, urgent) in [("Plain.", false), ("Urgent.", true)] {
         let notice = Notice {
             summary: summary.into(),
             urgent,
             ..Notice::default()
         };
-        desk.services().notify_staff(notice).await.unwrap();
+        site.services().notify_staff(notice).await.unwrap();
     }
     let mut rung = Vec::new();
     for hour in 0..60 {
         for ring in [RingOutcome::NoLine, RingOutcome::Unconfirmed] {
-            let due = desk.due_rings().await;
-            desk.store
+            let due = site.due_rings().await;
+            site.store
                 .record_ring_outcome(&due, RingOutcome::Begun)
                 .unwrap();
-            desk.store.record_ring_outcome(&due, ring).unwrap();
-            assert!(desk.due_rings().await.is_empty());
+            site.store.record_ring_outcome(&due, ring).unwrap();
+            assert!(site.due_rings().await.is_empty());
             rung.extend(
                 due.iter()
                     .filter(|_| ring != RingOutcome::NoLine)
                     .map(|told| (hour, told.notice.urgent)),
             );
-            desk.board.pass(HOUR_MS / 2);
+            site.clock.pass(HOUR_MS / 2);
         }
     }
     let hours = |urgent| Vec::from_iter(rung.iter().filter(|it| it.1 == urgent).map(|it| it.0));
@@ -295,7 +285,7 @@ async fn an_extension_is_rung_five_times_and_out_of_hours_only_for_what_is_urgen
         (5, 5, 42)
     );
     assert!(
-        desk.store
+        site.store
             .notices(9)
             .unwrap()
             .iter()
@@ -305,18 +295,18 @@ async fn an_extension_is_rung_five_times_and_out_of_hours_only_for_what_is_urgen
 
 #[tokio::test]
 async fn a_ring_that_is_not_confirmed_is_an_alarm_until_it_is_or_its_extension_is_corrected() {
-    let desk = TestSite::new(true);
-    let alarms = || Vec::from_iter(desk.store.undelivered().unwrap().into_iter().map(|it| it.0));
+    let site = TestSite::new(true);
+    let alarms = || Vec::from_iter(site.store.undelivered().unwrap().into_iter().map(|it| it.0));
     let ring = async |result| {
-        desk.board.pass(HOUR_MS / 5);
-        let due = desk.due_rings().await;
-        desk.store
+        site.clock.pass(HOUR_MS / 5);
+        let due = site.due_rings().await;
+        site.store
             .record_ring_outcome(&due, RingOutcome::Begun)
             .unwrap();
-        desk.store.record_ring_outcome(&due, result).unwrap();
+        site.store.record_ring_outcome(&due, result).unwrap();
         due[0].extension.clone().unwrap()
     };
-    desk.services()
+    site.services()
         .notify_staff(Notice::default())
         .await
         .unwrap();
@@ -331,8 +321,8 @@ async fn a_ring_that_is_not_confirmed_is_an_alarm_until_it_is_or_its_extension_i
     ring(RingOutcome::Unconfirmed).await;
     assert_eq!(alarms(), ["ring 200"]);
 
-    Settings::change(&desk.store, "staff.extension", Some("300")).unwrap();
-    desk.services().follow_up_notices().await.unwrap();
+    Settings::change(&site.store, "staff.extension", Some("300")).unwrap();
+    site.services().follow_up_notices().await.unwrap();
     assert_eq!(alarms(), [""; 0]);
     assert_eq!(ring(RingOutcome::Failed).await, "300");
     assert_eq!(alarms(), ["ring 300"]);
@@ -343,50 +333,50 @@ async fn a_ring_that_is_not_confirmed_is_an_alarm_until_it_is_or_its_extension_i
         urgent: true,
         ..Notice::default()
     };
-    desk.services().notify_staff(urgent).await.unwrap();
+    site.services().notify_staff(urgent).await.unwrap();
     ring(RingOutcome::Unconfirmed).await;
     assert_eq!(alarms(), ["ring 300"]);
-    desk.store.dismiss_undelivered("ring 300").unwrap();
+    site.store.dismiss_undelivered("ring 300").unwrap();
     assert_eq!(alarms(), [""; 0]);
 }
 
 #[tokio::test]
 async fn an_announcement_that_comes_back_as_a_message_is_rung_about_only_in_a_reminder_and_makes_no_loop()
  {
-    let (desk, flow) = (TestSite::new(true), "nodes: { a: { message: {} } }");
-    desk.call(flow, "", &["Ring me."]).await;
+    let (site, flow) = (TestSite::new(true), "nodes: { a: { message: {} } }");
+    site.call(flow, "", &["Ring me."]).await;
     let mut rung = Vec::new();
     for day in 0..10 {
-        desk.board.pass(60_000);
-        let due = desk.due_rings().await;
+        site.clock.pass(60_000);
+        let due = site.due_rings().await;
         if !due.is_empty() {
-            desk.call(flow, "", &["Press 1 to confirm."]).await;
-            desk.store.mark_looped_announcements(&due, 30_000).unwrap();
-            desk.store
+            site.call(flow, "", &["Press 1 to confirm."]).await;
+            site.store.mark_looped_announcements(&due, 30_000).unwrap();
+            site.store
                 .record_ring_outcome(&due, RingOutcome::Confirmed)
                 .unwrap();
-            assert!(desk.due_rings().await.is_empty());
+            assert!(site.due_rings().await.is_empty());
             rung.push((
                 day,
                 Vec::from_iter(due.iter().filter_map(|told| told.notice.message)),
             ));
         }
-        desk.board.pass(DAY_MS);
+        site.clock.pass(DAY_MS);
     }
     assert_eq!(rung, [(0, vec![1]), (3, vec![1, 2]), (4, vec![3])]);
 }
 
 #[tokio::test]
 async fn with_no_desk_extension_only_an_emergency_rings_and_its_message_asks_for_a_number() {
-    let desk = TestSite::new(true);
-    Settings::change(&desk.store, "staff.extension", None).unwrap();
+    let site = TestSite::new(true);
+    Settings::change(&site.store, "staff.extension", None).unwrap();
     let on_call = Person {
         roles: vec!["on-call".into()],
-        ..desk.store.person(2).unwrap()
+        ..site.store.person(2).unwrap()
     };
-    desk.store.save_person(on_call).unwrap();
+    site.store.save_person(on_call).unwrap();
     assert_eq!(
-        desk.services()
+        site.services()
             .test_notice(Some(2))
             .await
             .unwrap()
@@ -395,14 +385,14 @@ async fn with_no_desk_extension_only_an_emergency_rings_and_its_message_asks_for
         None
     );
     let flow = "nodes: { a: { collect: { prompt: 'Well?', into: x } } }";
-    let said = desk
+    let said = site
         .call(flow, "", &["operator", "He is not conscious"])
         .await;
     assert!(said.contains("your name, your phone number"), "{said}");
-    desk.call(MESSAGE, "2025550123", &["Maria", "yes", "Call me."])
+    site.call(MESSAGE, "2025550123", &["Maria", "yes", "Call me."])
         .await;
-    desk.services().announce_messages().await.unwrap();
-    let notices = desk.store.notices(9).unwrap();
+    site.services().announce_messages().await.unwrap();
+    let notices = site.store.notices(9).unwrap();
     let rung = notices
         .iter()
         .filter_map(|told| Some((told.notice.urgent, told.extension.as_deref()?)));
@@ -411,17 +401,17 @@ async fn with_no_desk_extension_only_an_emergency_rings_and_its_message_asks_for
 
 #[tokio::test]
 async fn staff_hear_their_own_messages_and_the_desks_and_leave_no_pin_or_caller_in_the_log() {
-    let desk = TestSite::new(true);
+    let site = TestSite::new(true);
     for recipient in ["Ann Lee", "Bo Diaz", "the desk", "Ann Lee"] {
-        desk.call(
+        site.call(
             &MESSAGE.replace("Ann Lee", recipient),
             "2025550123",
             &["Maria", "yes", "Call me."],
         )
         .await;
     }
-    let record = desk
-        .begin(desk.services(), STAFF, "", &[SIGN_IN, ">1 2 3 1"])
+    let record = site
+        .begin(site.services(), STAFF, "", &[SIGN_IN, ">1 2 3 1"])
         .await
         .hang_up()
         .await;
@@ -437,7 +427,7 @@ async fn staff_hear_their_own_messages_and_the_desks_and_leave_no_pin_or_caller_
         ]
     );
     assert_eq!(
-        [1, 2, 3, 4].map(|id| desk.store.message(id).unwrap().state),
+        [1, 2, 3, 4].map(|id| site.store.message(id).unwrap().state),
         ["done", "new", "heard", "new"]
     );
     let logged = serde_json::to_string(&record).unwrap();
@@ -447,7 +437,7 @@ async fn staff_hear_their_own_messages_and_the_desks_and_leave_no_pin_or_caller_
             .any(|private| logged.contains(private)),
         "{logged}"
     );
-    for file in std::fs::read_dir(&desk.folder).unwrap() {
+    for file in std::fs::read_dir(&site.folder).unwrap() {
         assert!(
             !String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap()).contains(PIN)
         );
@@ -456,25 +446,25 @@ async fn staff_hear_their_own_messages_and_the_desks_and_leave_no_pin_or_caller_
 
 #[tokio::test]
 async fn wrong_pins_lock_out_whatever_the_call_and_staff_are_told() {
-    let desk = TestSite::new(true);
-    let said = desk.call(STAFF, "2025550101", &[">201#111111#"; 3]).await;
+    let site = TestSite::new(true);
+    let said = site.call(STAFF, "2025550101", &[">201#111111#"; 3]).await;
     assert!(
         said.matches("do not match").count() == 2 && said.ends_with("later. Goodbye."),
         "{said}"
     );
-    desk.call(
+    site.call(
         STAFF,
         "2025550102",
         &[">202#482157#", ">201#222222#", ">201#333333#"],
     )
     .await;
     assert!(
-        desk.call(STAFF, "", &[SIGN_IN])
+        site.call(STAFF, "", &[SIGN_IN])
             .await
             .contains("can't sign you in")
     );
     assert!(
-        desk.store.notices(9).unwrap()[0]
+        site.store.notices(9).unwrap()[0]
             .notice
             .summary
             .contains("wrong PINs")
@@ -483,38 +473,38 @@ async fn wrong_pins_lock_out_whatever_the_call_and_staff_are_told() {
 
 #[tokio::test]
 async fn a_greeting_is_the_recording_then_staffs_text_then_the_flows() {
-    let desk = TestSite::new(true);
-    assert!(desk.call(STAFF, "", &[]).await.starts_with("Hello."));
-    desk.store
+    let site = TestSite::new(true);
+    assert!(site.call(STAFF, "", &[]).await.starts_with("Hello."));
+    site.store
         .write_greeting("welcome", "Back {{ site.next_opening }}.")
         .unwrap();
     assert!(
-        desk.call(STAFF, "", &[SIGN_IN, ">2 2", "~", ">*"])
+        site.call(STAFF, "", &[SIGN_IN, ">2 2", "~", ">*"])
             .await
             .contains("(the new recording)")
     );
     assert!(
-        desk.call(STAFF, "", &[SIGN_IN, ">2 2", "~", ">2", "~", ">1"])
+        site.call(STAFF, "", &[SIGN_IN, ">2 2", "~", ">2", "~", ">1"])
             .await
             .starts_with("Back on Monday at 9 am.")
     );
     assert!(
         (2_000..4_000).contains(
-            &desk.store.greetings().unwrap()["welcome"]
+            &site.store.greetings().unwrap()["welcome"]
                 .recording_ms
                 .unwrap()
         )
     );
-    let said = desk.call(STAFF, "", &[SIGN_IN, ">2 3"]).await;
+    let said = site.call(STAFF, "", &[SIGN_IN, ">2 3"]).await;
     assert!(
         said.starts_with("(the recorded greeting `welcome`)") && said.contains("Back on Monday"),
         "{said}"
     );
     assert!(
-        desk.call(STAFF, "", &[])
+        site.call(STAFF, "", &[])
             .await
             .starts_with("Back on Monday")
-            && desk.store.message(1).is_err()
+            && site.store.message(1).is_err()
     );
 }
 
@@ -525,46 +515,46 @@ async fn staff_who_close_a_split_day_by_phone_are_asked_until_when() {
         (">3 1", "on Monday at 9 am"),
         (">3 2", "today at 6 pm"),
     ] {
-        let desk = TestSite::new(true);
+        let site = TestSite::new(true);
         let hours: tipring_site::Hours = "Mon-Fri 9am-4pm, 6pm-8pm".parse().unwrap();
         let hours = serde_json::json!(hours);
-        desk.store.set_setting("site.hours", Some(&hours)).unwrap();
-        let said = desk.call(STAFF, "", &[SIGN_IN, keys]).await;
+        site.store.set_setting("site.hours", Some(&hours)).unwrap();
+        let said = site.call(STAFF, "", &[SIGN_IN, keys]).await;
         assert!(
             said.contains("To open again today at 6 pm, press 2."),
             "{said}"
         );
-        assert_eq!(desk.call(HOURS, "", &[]).await, format!("Back {opening}."));
+        assert_eq!(site.call(HOURS, "", &[]).await, format!("Back {opening}."));
     }
 }
 
 #[tokio::test]
 async fn staff_close_and_open_by_phone() {
-    let desk = TestSite::new(true);
+    let site = TestSite::new(true);
     assert!(
-        desk.call(STAFF, "", &[SIGN_IN, ">3"])
+        site.call(STAFF, "", &[SIGN_IN, ">3"])
             .await
             .contains("now closed. It opens on Monday at 9 am.")
     );
-    assert_eq!(desk.call(HOURS, "", &[]).await, "Back on Monday at 9 am.");
-    desk.call(STAFF, "", &[SIGN_IN, ">4 *"]).await;
-    assert!(desk.services().is_open());
+    assert_eq!(site.call(HOURS, "", &[]).await, "Back on Monday at 9 am.");
+    site.call(STAFF, "", &[SIGN_IN, ">4 *"]).await;
+    assert!(site.services().is_open());
 }
 
 #[tokio::test]
 async fn a_command_is_not_kept_as_a_message_and_danger_rings_staff() {
-    let desk = TestSite::new(true);
+    let site = TestSite::new(true);
     let flow = "{ start: a, nodes: { a: { message: Speak., next: b }, b: { hangup: {} } } }";
-    let said = desk
+    let said = site
         .call(flow, "2025550123", &["Repeat that", "He is not breathing"])
         .await;
     assert!(
         said.starts_with("Speak. Speak. If someone's life is in danger"),
         "{said}"
     );
-    let messages = desk.store.messages_after(0, &Default::default()).unwrap();
+    let messages = site.store.messages_after(0, &Default::default()).unwrap();
     assert!(matches!(&messages[..], [only] if only.transcript == "He is not breathing"));
-    let rings = desk.store.due_rings(false).unwrap();
+    let rings = site.store.due_rings(false).unwrap();
     assert!(
         matches!(&rings[..], [told] if told.notice.urgent && told.notice.details.contains("2025550123"))
     );

@@ -1,3 +1,5 @@
+//! Tests of DTMF: typing ahead, duplicate reports, and where an entry ends.
+
 use super::*;
 
 const MENUS: &str = "nodes:
@@ -10,15 +12,15 @@ const MENUS: &str = "nodes:
 
 #[test]
 fn keys_typed_ahead_carry_through_menus() {
-    let mut bench = TestCall::new(MENUS);
-    bench.press("1007#4821#");
+    let mut test = TestCall::new(MENUS);
+    test.press("1007#4821#");
     assert_eq!(
-        [bench.var("a"), bench.var("b"), bench.var("c")],
+        [test.var("a"), test.var("b"), test.var("c")],
         [Some("1"), Some("007"), Some("****")]
     );
-    assert!(bench.call.is_over());
+    assert!(test.call.is_over());
     assert!(
-        !serde_json::to_string(bench.call.record())
+        !serde_json::to_string(&test.call.record)
             .unwrap()
             .contains("4821")
     );
@@ -26,55 +28,55 @@ fn keys_typed_ahead_carry_through_menus() {
 
 #[test]
 fn a_star_can_be_on_a_menu() {
-    let mut bench = TestCall::listening(MENUS);
-    bench.press("*");
-    assert_eq!(bench.call.record().path.last().unwrap(), "end");
+    let mut test = TestCall::listening(MENUS);
+    test.press("*");
+    assert_eq!(test.call.record.path.last().unwrap(), "end");
 }
 
 #[test]
 fn a_key_that_is_both_heard_and_reported_counts_once() {
-    let mut bench = TestCall::listening(MENUS);
-    bench.press("1");
+    let mut test = TestCall::listening(MENUS);
+    test.press("1");
     for (key, reported_first) in [('5', true), ('5', false), ('6', false)] {
-        reported_first.then(|| bench.handle(CallEvent::Key(key)));
-        bench.press(&key.to_string());
-        (!reported_first).then(|| bench.handle(CallEvent::Key(key)));
+        reported_first.then(|| test.handle(CallEvent::Key(key)));
+        test.press(&key.to_string());
+        (!reported_first).then(|| test.handle(CallEvent::Key(key)));
     }
-    assert_eq!(bench.var("b"), Some("556"));
-    assert!(bench.call.keys.entry.is_empty() && bench.call.keys.waiting.is_empty());
+    assert_eq!(test.var("b"), Some("556"));
+    assert!(test.call.keys.entry.is_empty() && test.call.keys.waiting.is_empty());
 }
 
 #[test]
 fn an_entry_of_open_length_ends_when_the_keys_stop() {
-    let mut bench = TestCall::listening(
+    let mut test = TestCall::listening(
         "nodes: { a: { collect: { into: x, as: digits }, next: b }, b: { hangup: {} } }",
     );
-    bench.press("12,,3");
-    assert_eq!(bench.var("x"), None);
-    bench.wait(5_000);
-    assert_eq!(bench.var("x"), Some("123"));
+    test.press("12,,3");
+    assert_eq!(test.var("x"), None);
+    test.wait(5_000);
+    assert_eq!(test.var("x"), Some("123"));
 }
 
 #[test]
 fn one_bad_entry_is_one_try_and_a_spare_pound_key_is_not_the_next_answer() {
-    let mut bench = TestCall::listening(
+    let mut test = TestCall::listening(
         "nodes:
       a: { collect: { into: x, as: digits, starts_with: '*', length: 2, retries: 1 }, next: b }
       b: { collect: { into: y, as: digits, ends_with: '#', retries: 0 }, next: c }
       c: { hangup: {} }",
     );
-    bench.press("123#,*12#34#");
-    assert_eq!([bench.var("x"), bench.var("y")], [Some("12"), Some("34")]);
+    test.press("123#,*12#34#");
+    assert_eq!([test.var("x"), test.var("y")], [Some("12"), Some("34")]);
 }
 
 #[test]
 fn a_key_pressed_twice_gives_no_consent() {
-    let mut bench = TestCall::listening(
+    let mut test = TestCall::listening(
         "nodes: { a: { collect: { into: x, max_length: 1 }, next: b }, b: { record: { consent: 'May we?' } } }",
     );
-    bench.press("11");
-    bench.until_listening();
-    assert!(bench.call.record().actions.is_empty());
-    bench.press("1");
-    assert_eq!(bench.call.record().actions, ["recording started"]);
+    test.press("11");
+    test.until_listening();
+    assert!(test.call.record.actions.is_empty());
+    test.press("1");
+    assert_eq!(test.call.record.actions, ["recording started"]);
 }

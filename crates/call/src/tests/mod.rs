@@ -1,33 +1,24 @@
-//! Turn-taking in simulated time. The test plays the engines, so it decides what is heard and when.
+//! The harness for tests of a call in simulated time. It plays the engines, so a test decides what is heard and when.
 
 mod keys;
-mod messages;
 mod random;
 mod requests;
 mod transfers;
 mod turns;
+mod voicemail;
 
 use std::collections::VecDeque;
 
 use super::*;
-use tipring_flow::{CallContext, Flow};
+use tipring_flow::{CallContext, Flow, QueryResult};
+use tipring_language::{Clause, IntentMatch, Recognition, RecognitionOptions};
+use tipring_signal::{FRAME_MS, FRAME_SAMPLES, RATE_HZ, Tone, dtmf};
 
 const RECEPTION: &str = include_str!("../../../../flows/reception.yaml");
-
-fn walk(source: &str) -> Walk {
-    let began = "2027-01-04T10:00[UTC]".parse().unwrap();
-    let context = CallContext {
-        caller_number: Some("2025550123".into()),
-        ..CallContext::new(Default::default(), "call-1".into(), began)
-    };
-    Walk::new(Flow::parse(source, "test").unwrap().into(), context)
-}
-use tipring_language::{Clause, IntentMatch, Recognition, RecognitionOptions};
-use tipring_signal::{Frame, RATE_HZ, dtmf};
-
 /// How long each piece of speech lasts.
 const PIECE_MS: u64 = 1_000;
 
+/// A call, with a fake line and fake engines.
 struct TestCall {
     call: Call,
     at_sample: u64,
@@ -37,7 +28,7 @@ struct TestCall {
     words: Option<String>,
     /// How finished it will think them, and how it has been asked to listen.
     finished: Option<f32>,
-    hearings: Vec<RecognitionOptions>,
+    recognitions: Vec<RecognitionOptions>,
     clauses: VecDeque<&'static str>,
     disk_full: bool,
     saved: Vec<MessagePart>,
@@ -52,24 +43,23 @@ struct TestCall {
 
 impl TestCall {
     fn new(flow: &str) -> TestCall {
-        TestCall::on(
-            flow,
-            Wire {
-                can_refer: true,
-                ..Wire::default()
-            },
-        )
+        let (country, can_refer) = (Country::default(), true);
+        TestCall::on(flow, LineCapabilities { country, can_refer }, None)
     }
 
-    fn on(flow: &str, wire: Wire) -> TestCall {
-        let mut bench = TestCall {
-            call: Call::new(walk(flow), wire),
+    fn on(flow: &str, line: LineCapabilities, outbound: Option<OutboundStart>) -> TestCall {
+        let began = "2027-01-04T10:00[UTC]".parse().unwrap();
+        let mut context = CallContext::new(Default::default(), "call-1".into(), began);
+        context.caller_number = Some("2025550123".into());
+        let walk = Walk::new(Flow::parse(flow, "test").unwrap().into(), context);
+        let mut test = TestCall {
+            call: Call::new(walk, line, outbound),
             at_sample: 0,
             sent_samples: 0,
             taken_samples: 0,
             words: Some(String::new()),
             finished: None,
-            hearings: Vec::new(),
+            recognitions: Vec::new(),
             clauses: VecDeque::new(),
             disk_full: false,
             saved: Vec::new(),
@@ -80,23 +70,23 @@ impl TestCall {
             recording: Vec::new(),
             alerts: 0,
         };
-        bench.act();
-        bench
+        test.run_actions();
+        test
     }
 
     /// A call that has finished its greeting.
     fn listening(flow: &str) -> TestCall {
-        let mut bench = TestCall::new(flow);
-        bench.until_listening();
-        bench
+        let mut test = TestCall::new(flow);
+        test.until_listening();
+        test
     }
 
     fn handle(&mut self, event: CallEvent) {
         self.call.handle(event);
-        self.act();
+        self.run_actions();
     }
 
-    fn act(&mut self) {
+    fn run_actions(&mut self) {
         while let Some(action) = self.call.poll() {
             match action {
                 CallAction::Play(samples) => self.sent_samples += samples.len() as u64,
@@ -104,14 +94,14 @@ impl TestCall {
                     (self.taken_samples, self.flushes) = (self.sent_samples, self.flushes + 1)
                 }
                 CallAction::SaveRecording(samples) => self.recording.extend(samples),
-                CallAction::Do(BackgroundEffect::Alert(_)) => self.alerts += 1,
+                CallAction::Background(BackgroundEffect::Alert(_)) => self.alerts += 1,
                 CallAction::Refer(_) if self.is_ringing_out => {}
                 CallAction::Refer(transfer) => {
                     self.referred.push(transfer.to);
                     self.call.handle(CallEvent::Referred(Ok(())));
                 }
                 CallAction::Start { id, job, .. } => {
-                    let result = self.work(job);
+                    let result = self.run_job(job);
                     self.call.handle(CallEvent::Done {
                         job: id,
                         took_ms: 0,
@@ -123,29 +113,23 @@ impl TestCall {
         }
     }
 
-    fn work(&mut self, job: CallJob) -> Result<JobOutput, String> {
+    fn run_job(&mut self, job: CallJob) -> Result<JobOutput, String> {
         Ok(match job {
-            CallJob::Hear { samples, listen } => {
+            CallJob::Hear { samples, options } => {
                 self.heard_samples = samples.len();
-                self.hearings.push(listen);
+                self.recognitions.push(options);
                 let mut heard = Recognition::typed(self.words.as_deref().ok_or("the worker died")?);
                 if let Some(finished) = self.finished {
                     (heard.finished, heard.confidence) = (finished, 0.9);
                 }
                 JobOutput::Heard(heard)
             }
-            CallJob::Consult(_) => {
-                JobOutput::Finding(tipring_flow::QueryResult::Verdict(IntentMatch::None))
-            }
+            CallJob::Query(_) => JobOutput::Query(QueryResult::Verdict(IntentMatch::None)),
             CallJob::Speak(..) | CallJob::FetchClip(..) => {
                 JobOutput::Speech(vec![0; PIECE_MS as usize * 8].into())
             }
             CallJob::Generate { .. } => {
-                let text = self
-                    .clauses
-                    .pop_front()
-                    .ok_or("the worker died")?
-                    .to_owned();
+                let text = self.clauses.pop_front().ok_or("the worker died")?.into();
                 JobOutput::Clause(Clause {
                     text,
                     last: self.clauses.is_empty(),
@@ -161,15 +145,12 @@ impl TestCall {
     }
 
     fn sound(&mut self, samples: &[i16]) {
-        for chunk in samples.chunks_exact(FRAME_SAMPLES) {
-            self.taken_samples = self
-                .sent_samples
-                .min(self.taken_samples + FRAME_SAMPLES as u64);
-            let (heard, played): (Frame, Frame) = (chunk.try_into().unwrap(), [0; FRAME_SAMPLES]);
+        for &heard in samples.as_chunks().0 {
+            self.taken_samples = (self.taken_samples + FRAME_SAMPLES as u64).min(self.sent_samples);
             self.handle(CallEvent::Audio {
                 at_sample: self.at_sample,
                 heard,
-                played,
+                played: [0; FRAME_SAMPLES],
                 taken_samples: self.taken_samples,
             });
             self.at_sample += FRAME_SAMPLES as u64;

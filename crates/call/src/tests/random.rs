@@ -1,3 +1,5 @@
+//! A property test: whatever a caller does, the call keeps to the flow and ends.
+
 use proptest::prelude::*;
 
 use super::*;
@@ -27,22 +29,22 @@ proptest! {
 
     #[test]
     fn any_caller_who_falls_silent_is_let_go_along_the_flows_own_links(moves in prop::collection::vec(moves(), 0..25)) {
-        let mut bench = TestCall::new(RECEPTION);
+        let mut test = TestCall::new(RECEPTION);
         for step in moves {
             match step {
-                Move::Say(words, ms) => bench.say(words, ms),
-                Move::Wait(ms) => bench.wait(ms),
-                Move::Press(key) => bench.press(&key.to_string()),
-                Move::Report(key) => bench.handle(CallEvent::Key(key)),
+                Move::Say(words, ms) => test.say(words, ms),
+                Move::Wait(ms) => test.wait(ms),
+                Move::Press(key) => test.press(&key.to_string()),
+                Move::Report(key) => test.handle(CallEvent::Key(key)),
             }
         }
         for _ in 0..120 {
-            if !bench.call.is_over() {
-                bench.wait(1_000);
+            if !test.call.is_over() {
+                test.wait(1_000);
             }
         }
-        prop_assert!(bench.call.is_over() && bench.referred.len() <= 1);
-        let path = &bench.call.record().path;
+        prop_assert!(test.call.is_over() && test.referred.len() <= 1);
+        let path = &test.call.record.path;
         prop_assert_eq!(&path[..2], ["greet", "ask_name"]);
         prop_assert_eq!(path.iter().collect::<std::collections::HashSet<_>>().len(), path.len(), "{:?}", path);
     }

@@ -1,27 +1,29 @@
+//! Tests of what is kept of a caller's words when they hang up, and of the call's outcome.
+
 use super::*;
 
 const ASKS: &str = "nodes: { a: { say: Welcome., next: b }, b: { collect: { prompt: 'How can I help?', into: reason }, next: c },
     c: { message: Go on. } }";
 
-fn words(bench: &TestCall) -> Vec<String> {
-    let parts = bench.call.request().into_iter().flat_map(|it| it.parts);
+fn words(test: &TestCall) -> Vec<String> {
+    let parts = test.call.request().into_iter().flat_map(|it| it.parts);
     parts.map(|part| part.words).collect()
 }
 
-fn hang_up(bench: &mut TestCall) {
-    bench.handle(CallEvent::Ended { by_caller: true });
+fn hang_up(test: &mut TestCall) {
+    test.handle(CallEvent::Ended { by_caller: true });
 }
 
 #[test]
 fn words_are_kept_with_their_sound_however_soon_the_caller_hangs_up() {
     for pause_ms in [0, 60, 200, 500, 900, 1_500, 4_000] {
-        let mut bench = TestCall::listening(ASKS);
-        bench.say("Please call me back.", 1_500);
-        bench.wait(pause_ms);
-        hang_up(&mut bench);
-        assert_eq!(words(&bench), ["Please call me back."], "{pause_ms}");
-        assert!(bench.call.request().unwrap().parts[0].samples.len() >= 1_500 * 8);
-        let record = bench.call.record();
+        let mut test = TestCall::listening(ASKS);
+        test.say("Please call me back.", 1_500);
+        test.wait(pause_ms);
+        hang_up(&mut test);
+        assert_eq!(words(&test), ["Please call me back."], "{pause_ms}");
+        assert!(test.call.request().unwrap().parts[0].samples.len() >= 1_500 * 8);
+        let record = test.call.record();
         assert_eq!(
             (record.outcome, record.turns.len()),
             (CallOutcome::Missed, 2)
@@ -31,101 +33,95 @@ fn words_are_kept_with_their_sound_however_soon_the_caller_hangs_up() {
 
 #[test]
 fn words_over_the_greeting_and_before_the_tone_are_kept() {
-    let mut bench = TestCall::new(ASKS);
-    bench.say("My boiler is leaking.", 700);
-    bench.wait(700);
-    hang_up(&mut bench);
-    assert_eq!(words(&bench), ["My boiler is leaking."]);
+    let mut test = TestCall::new(ASKS);
+    test.say("My boiler is leaking.", 700);
+    test.wait(700);
+    hang_up(&mut test);
+    assert_eq!(words(&test), ["My boiler is leaking."]);
 
-    let mut bench = TestCall::new(
+    let mut test = TestCall::new(
         "nodes: { a: { message: 'We are closed. Sorry. Do leave a message. Speak now.' } }",
     );
-    bench.say("My boiler is leaking.", 1_000);
-    bench.until_listening();
-    hang_up(&mut bench);
-    assert_eq!(words(&bench), ["My boiler is leaking."]);
+    test.say("My boiler is leaking.", 1_000);
+    test.until_listening();
+    hang_up(&mut test);
+    assert_eq!(words(&test), ["My boiler is leaking."]);
 }
 
 #[test]
 fn speech_that_could_not_be_recognised_is_kept_as_sound() {
-    let mut bench = TestCall::listening(ASKS);
-    bench.words = None;
-    bench.say("", 1_500);
-    hang_up(&mut bench);
-    assert!(bench.call.request().unwrap().parts[0].samples.len() >= 1_500 * 8);
+    let mut test = TestCall::listening(ASKS);
+    test.words = None;
+    test.say("", 1_500);
+    hang_up(&mut test);
+    assert!(test.call.request().unwrap().parts[0].samples.len() >= 1_500 * 8);
 }
 
 #[test]
 fn last_words_raise_an_alert_and_set_nothing_else_going() {
-    let mut bench = TestCall::listening(ASKS);
-    bench.say("My husband is not breathing", 1_500);
-    hang_up(&mut bench);
-    assert!(bench.call.request().unwrap().urgent && bench.alerts == 1);
+    let mut test = TestCall::listening(ASKS);
+    test.say("My husband is not breathing", 1_500);
+    hang_up(&mut test);
+    assert!(test.call.request().unwrap().urgent && test.alerts == 1);
 
-    let mut bench = TestCall::listening(
+    let mut test = TestCall::listening(
         "nodes: { a: { collect: { prompt: 'Order it?', into: x, as: yes_no }, next: b }, b: { write: { table: t, values: { x: y } } } }",
     );
-    bench.say("Yes", 400);
-    hang_up(&mut bench);
-    assert_eq!(bench.call.record().actions, [""; 0]);
+    test.say("Yes", 400);
+    hang_up(&mut test);
+    assert_eq!(test.call.record.actions, [""; 0]);
 }
 
 #[test]
 fn a_caller_who_gives_up_on_a_transfer_is_logged_with_its_number_and_length() {
-    let mut bench = TestCall::listening(
+    let mut test = TestCall::listening(
         "nodes: { a: { collect: { prompt: 'Why?', into: x }, next: b }, b: { transfer: '7001' } }",
     );
-    bench.is_ringing_out = true;
-    bench.say("I have a question about my bill.", 1_500);
-    bench.wait(2_000);
-    bench.handle(CallEvent::TimePassed {
+    test.is_ringing_out = true;
+    test.say("I have a question about my bill.", 1_500);
+    test.wait(2_000);
+    test.handle(CallEvent::TimePassed {
         at_sample: 30 * 8_000,
     });
-    hang_up(&mut bench);
-    let record = bench.call.record();
+    hang_up(&mut test);
+    let record = test.call.record();
+    assert_eq!(record.outcome, CallOutcome::Abandoned);
+    assert_eq!(record.to.as_deref(), Some("7001"));
+    assert_eq!(record.duration_ms / 1_000, 30);
     assert_eq!(
-        (
-            record.outcome,
-            record.to.as_deref(),
-            record.duration_ms / 1_000
-        ),
-        (CallOutcome::Abandoned, Some("7001"), 30)
-    );
-    assert_eq!(
-        bench.call.request().unwrap().recipient.as_deref(),
+        test.call.request().unwrap().recipient.as_deref(),
         Some("7001")
     );
 }
 
 #[test]
 fn a_silent_caller_is_missed_and_leaves_nothing() {
-    let mut bench = TestCall::listening(ASKS);
-    hang_up(&mut bench);
+    let mut test = TestCall::listening(ASKS);
+    hang_up(&mut test);
     assert_eq!(
-        (bench.call.record().outcome, bench.call.request()),
+        (test.call.record.outcome, test.call.request()),
         (CallOutcome::Missed, None)
     );
 }
 
 #[test]
 fn a_spoken_copy_of_a_secret_is_in_neither_the_request_nor_the_recording() {
-    let mut bench = TestCall::listening(
+    let mut test = TestCall::listening(
         "nodes: { r: { record: start, next: a }, a: { collect: { prompt: 'PIN?', into: pin, as: digits, length: 6, secret: true }, next: b },
             b: { collect: { prompt: 'Why?', into: reason }, next: c }, c: { collect: { prompt: 'And?', into: more } } }",
     );
-    bench.press("480913");
-    bench.until_listening();
-    bench.wait(3_000);
-    bench.say(
+    test.press("480913");
+    test.until_listening();
+    test.wait(3_000);
+    test.say(
         "I said four eight zero nine one three and I want my balance.",
         7_000,
     );
-    bench.wait(2_500);
-    hang_up(&mut bench);
-    assert_eq!(words(&bench), ["I said **** and I want my balance."]);
-    assert!(bench.call.request().unwrap().parts[0].samples.is_empty());
+    test.wait(2_500);
+    hang_up(&mut test);
+    assert_eq!(words(&test), ["I said **** and I want my balance."]);
+    assert!(test.call.request().unwrap().parts[0].samples.is_empty());
     assert!(
-        bench.recording.len() > 10 * 8_000
-            && bench.recording.iter().all(|sample| sample.abs() < 100)
+        test.recording.len() > 10 * 8_000 && test.recording.iter().all(|sample| sample.abs() < 100)
     );
 }

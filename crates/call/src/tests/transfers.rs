@@ -1,3 +1,5 @@
+//! Tests of transfers by hook flash, outbound calls, and answer detection.
+
 use super::*;
 use tipring_flow::Exit;
 use tipring_signal::tones::{COUNTRIES, synthesise};
@@ -15,39 +17,34 @@ fn dialled(mode: &str, country: Country) -> TestCall {
 }
 
 fn dialled_in(flow: &str, country: Country) -> TestCall {
-    let mut bench = TestCall::on(
-        flow,
-        Wire {
-            country,
-            ..Wire::default()
-        },
-    );
-    bench.until_listening();
-    bench.press("1");
-    bench.handle(CallEvent::Flashed { ok: true });
+    let can_refer = false;
+    let mut test = TestCall::on(flow, LineCapabilities { country, can_refer }, None);
+    test.until_listening();
+    test.press("1");
+    test.handle(CallEvent::Flashed { ok: true });
     for frame in synthesise(Tone::Dial, country, 3_000).chunks(FRAME_SAMPLES) {
-        if !bench.is_speaking() {
-            bench.sound(frame);
+        if !test.is_speaking() {
+            test.sound(frame);
         }
     }
-    assert!(bench.is_speaking(), "{country:?}");
-    bench
+    assert!(test.is_speaking(), "{country:?}");
+    test
 }
 
 /// Answers any flash that takes the caller back, and gives the node that the call has come to.
-fn last_node(mut bench: TestCall) -> String {
-    bench.handle(CallEvent::Flashed { ok: true });
-    bench.call.record().path.last().unwrap().clone()
+fn last_node(mut test: TestCall) -> String {
+    test.handle(CallEvent::Flashed { ok: true });
+    test.call.record.path.last().unwrap().clone()
 }
 
 #[test]
 fn dial_tone_that_goes_on_or_comes_back_after_the_number_takes_the_caller_back() {
     for (mode, gap_ms) in [("blind", 0), ("blind", 1_500), ("warm", 6_000)] {
         for country in [Country::Us, Country::Es] {
-            let mut bench = dialled(mode, country);
-            bench.wait(gap_ms);
-            bench.sound(&synthesise(Tone::Dial, country, 5_000));
-            assert_eq!(last_node(bench), "failed", "{mode} {gap_ms} {country:?}");
+            let mut test = dialled(mode, country);
+            test.wait(gap_ms);
+            test.sound(&synthesise(Tone::Dial, country, 5_000));
+            assert_eq!(last_node(test), "failed", "{mode} {gap_ms} {country:?}");
         }
     }
 }
@@ -55,30 +52,30 @@ fn dial_tone_that_goes_on_or_comes_back_after_the_number_takes_the_caller_back()
 #[test]
 fn ringing_ends_a_blind_transfer_and_after_25_s_a_warm_one() {
     for country in COUNTRIES {
-        let mut bench = dialled("blind", country);
-        bench.wait(1_000);
-        bench.sound(&synthesise(Tone::Ringback, country, 2_500));
+        let mut test = dialled("blind", country);
+        test.wait(1_000);
+        test.sound(&synthesise(Tone::Ringback, country, 2_500));
         assert_eq!(
-            bench.call.record().outcome,
+            test.call.record.outcome,
             CallOutcome::Transfer,
             "{country:?}"
         );
     }
     // A ring that is a tenth too long is still not dial tone.
     let slow_ring = [synthesise(Tone::Dial, Country::Es, 1_650), vec![0; 24_000]].concat();
-    let mut bench = dialled("warm", Country::Es);
-    bench.wait(1_000);
-    bench.sound(&slow_ring.repeat(6));
-    assert_eq!(last_node(bench), "no_answer");
+    let mut test = dialled("warm", Country::Es);
+    test.wait(1_000);
+    test.sound(&slow_ring.repeat(6));
+    assert_eq!(last_node(test), "no_answer");
 }
 
 #[test]
 fn a_caller_who_left_during_a_failed_transfer_does_not_hold_the_line() {
-    let mut bench = dialled("blind", Country::Us);
-    bench.sound(&synthesise(Tone::Dial, Country::Us, 3_000));
-    bench.handle(CallEvent::Flashed { ok: true });
-    bench.sound(&synthesise(Tone::Dial, Country::Us, 2_500));
-    assert_eq!(bench.call.record().ending, CallOutcome::CallerHungUp);
+    let mut test = dialled("blind", Country::Us);
+    test.sound(&synthesise(Tone::Dial, Country::Us, 3_000));
+    test.handle(CallEvent::Flashed { ok: true });
+    test.sound(&synthesise(Tone::Dial, Country::Us, 2_500));
+    assert_eq!(test.call.record.ending, CallOutcome::CallerHungUp);
 }
 
 impl TestCall {
@@ -93,13 +90,13 @@ impl TestCall {
 fn a_refusal_before_the_last_digit_stops_the_dialling_and_takes_the_caller_back() {
     let flow = FLOW.replace("MODE", "blind").replace("7001", "9,,5550123");
     for (tone, exit) in [(Tone::Congestion, "failed"), (Tone::Busy, "busy")] {
-        let mut bench = dialled_in(&flow, Country::Us);
-        let flushes = bench.flushes;
-        bench.wait(200);
-        bench.sound(&synthesise(tone, Country::Us, 2_700));
-        assert!(!bench.is_speaking() && bench.flushes == flushes + 1);
-        bench.sound(&synthesise(tone, Country::Us, 8_000));
-        assert_eq!(last_node(bench), exit);
+        let mut test = dialled_in(&flow, Country::Us);
+        let flushes = test.flushes;
+        test.wait(200);
+        test.sound(&synthesise(tone, Country::Us, 2_700));
+        assert!(!test.is_speaking() && test.flushes == flushes + 1);
+        test.sound(&synthesise(tone, Country::Us, 8_000));
+        assert_eq!(last_node(test), exit);
     }
 }
 
@@ -107,26 +104,26 @@ fn a_refusal_before_the_last_digit_stops_the_dialling_and_takes_the_caller_back(
 fn a_blind_transfer_waits_for_a_late_refusal_and_no_longer() {
     for country in COUNTRIES {
         for (tone, skipped_ms) in [(Tone::Busy, 0), (Tone::Busy, 750), (Tone::Congestion, 250)] {
-            let mut bench = dialled("blind", country);
-            bench.finish_playing();
-            bench.wait(2_900);
-            bench.sound(&synthesise(tone, country, 5_500)[skipped_ms * 8..]);
-            let node = last_node(bench);
+            let mut test = dialled("blind", country);
+            test.finish_playing();
+            test.wait(2_900);
+            test.sound(&synthesise(tone, country, 5_500)[skipped_ms * 8..]);
+            let node = last_node(test);
             assert!(node == "busy" || node == "failed", "{country:?} {tone:?}");
         }
-        let mut bench = dialled("blind", country);
-        bench.finish_playing();
-        bench.wait(7_600);
-        assert_eq!(bench.call.record().outcome, CallOutcome::Transfer);
+        let mut test = dialled("blind", country);
+        test.finish_playing();
+        test.wait(7_600);
+        assert_eq!(test.call.record.outcome, CallOutcome::Transfer);
     }
 }
 
 /// The shortest sound that a caller's turn would take for a word.
 fn click() -> Vec<i16> {
     let is_word = |sound: &Vec<i16>| {
-        let (mut ear, mut utterance) = (Detectors::new(Country::Us), Utterance::default());
+        let (mut detectors, mut utterance) = (Detectors::new(Country::Us), Utterance::default());
         for frame in [&[0; 8_000], &sound[..], &[0; 800]].concat().as_chunks().0 {
-            utterance.push(&ear.push(frame, &[0; _]));
+            utterance.push(&detectors.push(frame, &[0; _]));
         }
         utterance.has_words()
     };
@@ -139,31 +136,31 @@ fn click() -> Vec<i16> {
 #[test]
 fn a_voice_answers_a_transfer_and_a_click_does_not() {
     for mode in ["blind", "warm"] {
-        let mut bench = dialled(mode, Country::Us);
-        bench.finish_playing();
-        bench.wait(1_000);
-        bench.sound(&click());
-        bench.wait(700);
-        assert!(!bench.is_speaking() && !bench.call.is_over(), "{mode}");
-        bench.sound(&vowel(400));
-        bench.wait(700);
-        assert_eq!(bench.is_speaking(), mode == "warm");
-        bench.finish_playing();
-        assert_eq!(bench.call.record().outcome, CallOutcome::Transfer, "{mode}");
+        let mut test = dialled(mode, Country::Us);
+        test.finish_playing();
+        test.wait(1_000);
+        test.sound(&click());
+        test.wait(700);
+        assert!(!test.is_speaking() && !test.call.is_over(), "{mode}");
+        test.sound(&vowel(400));
+        test.wait(700);
+        assert_eq!(test.is_speaking(), mode == "warm");
+        test.finish_playing();
+        assert_eq!(test.call.record.outcome, CallOutcome::Transfer, "{mode}");
     }
 }
 
 #[test]
 fn congestion_over_the_announcement_takes_the_caller_back() {
-    let mut bench = dialled("warm", Country::Us);
-    bench.finish_playing();
-    bench.wait(1_000);
-    bench.sound(&vowel(400));
+    let mut test = dialled("warm", Country::Us);
+    test.finish_playing();
+    test.wait(1_000);
+    test.sound(&vowel(400));
     // The tone is recognised 0.8 s into the announcement.
-    bench.sound(&synthesise(Tone::Congestion, Country::Us, 1_000));
-    assert!(bench.is_speaking());
-    bench.sound(&synthesise(Tone::Congestion, Country::Us, 2_000));
-    assert_eq!(last_node(bench), "failed");
+    test.sound(&synthesise(Tone::Congestion, Country::Us, 1_000));
+    assert!(test.is_speaking());
+    test.sound(&synthesise(Tone::Congestion, Country::Us, 2_000));
+    assert_eq!(last_node(test), "failed");
 }
 
 #[test]
@@ -174,32 +171,27 @@ fn after_a_take_back_a_tone_that_goes_on_frees_the_line_and_its_tail_does_not() 
         (Tone::Congestion, 500, false),
         (Tone::Dial, 1_000, false),
     ] {
-        let mut bench = dialled("blind", Country::Us);
-        bench.finish_playing();
-        bench.sound(&synthesise(tone, Country::Us, 3_000));
-        bench.handle(CallEvent::Flashed { ok: true });
-        bench.sound(&synthesise(tone, Country::Us, after_ms));
-        bench.wait(1_500);
-        let outcome = bench.call.record().ending;
-        let expected = if is_over {
-            CallOutcome::CallerHungUp
-        } else {
-            CallOutcome::Unfinished
+        let mut test = dialled("blind", Country::Us);
+        test.finish_playing();
+        test.sound(&synthesise(tone, Country::Us, 3_000));
+        test.handle(CallEvent::Flashed { ok: true });
+        test.sound(&synthesise(tone, Country::Us, after_ms));
+        test.wait(1_500);
+        let expected = match is_over {
+            true => CallOutcome::CallerHungUp,
+            false => CallOutcome::Unfinished,
         };
-        assert_eq!(outcome, expected, "{tone:?} {after_ms}");
+        assert_eq!(test.call.record.ending, expected, "{tone:?} {after_ms}");
     }
 }
 
 #[test]
 fn a_call_that_a_gateway_answered_begins_after_a_greeting_or_silence_and_never_over_tones() {
     let hearing = |sounds: &[Vec<i16>]| {
-        let wire = Wire {
-            outbound: Some(OutboundStart::Connected),
-            ..Wire::default()
-        };
-        let mut bench = TestCall::on("nodes: { a: { say: Your order is ready. } }", wire);
-        bench.sound(&sounds.concat());
-        (bench.sent_samples > 0, bench.call.record().outcome)
+        let flow = "nodes: { a: { say: Your order is ready. } }";
+        let mut test = TestCall::on(flow, Default::default(), Some(OutboundStart::Connected));
+        test.sound(&sounds.concat());
+        (test.sent_samples > 0, test.call.record.outcome)
     };
     let tone = |tone, ms| synthesise(tone, Country::Us, ms);
     let silence = |ms: usize| vec![0; ms * 8];
@@ -220,23 +212,20 @@ fn a_call_that_a_gateway_answered_begins_after_a_greeting_or_silence_and_never_o
 #[test]
 fn dial_tone_frees_the_line_within_1_65_s_and_ringing_does_not() {
     for country in COUNTRIES {
-        let mut bench = TestCall::listening(&FLOW.replace("MODE", "blind"));
-        bench.sound(&synthesise(Tone::Ringback, country, 3_000));
-        assert!(!bench.call.is_over(), "{country:?}");
-        bench.wait(100);
-        bench.sound(&synthesise(Tone::Dial, country, 1_650));
-        assert!(bench.call.is_over(), "{country:?}");
+        let mut test = TestCall::listening(&FLOW.replace("MODE", "blind"));
+        test.sound(&synthesise(Tone::Ringback, country, 3_000));
+        assert!(!test.call.is_over(), "{country:?}");
+        test.wait(100);
+        test.sound(&synthesise(Tone::Dial, country, 1_650));
+        assert!(test.call.is_over(), "{country:?}");
     }
 }
 
 /// What comes of a second leg that carries this sound and then silence, and when.
 fn picked_up(country: Country, sound: &[i16]) -> (Result<(), Exit>, u64) {
     let (mut far_end, silence) = (AnswerDetector::new(country), [0; FRAME_SAMPLES]);
-    let frames = sound
-        .as_chunks()
-        .0
-        .iter()
-        .chain(std::iter::repeat(&silence));
+    let (frames, _) = sound.as_chunks();
+    let frames = frames.iter().chain(std::iter::repeat(&silence));
     let mut results = frames.map(|frame| far_end.push(frame, &silence)).zip(1..);
     let (result, count) = results.find(|(result, _)| *result != Ok(false)).unwrap();
     (result.map(drop), count * FRAME_MS)

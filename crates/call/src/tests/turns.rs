@@ -1,3 +1,5 @@
+//! Tests of turn-taking: endpointing, barge-in, rollback and timeouts.
+
 use super::*;
 use tipring_flow::ReplySource;
 
@@ -16,10 +18,10 @@ const ECHO: &str = "start: ask\nnodes:
 #[test]
 fn a_whole_answer_is_answered_sooner_than_an_unfinished_one() {
     let latency_ms = |flow, words| {
-        let mut bench = TestCall::listening(flow);
-        bench.say(words, 400);
-        bench.wait(3_000);
-        bench.call.record().turns[1].latency_ms.unwrap()
+        let mut test = TestCall::listening(flow);
+        test.say(words, 400);
+        test.wait(3_000);
+        test.call.record.turns[1].latency_ms.unwrap()
     };
     assert!(latency_ms(YES_NO, "No.") < latency_ms(ECHO, "I lost my card."));
     assert!(latency_ms(ECHO, "I lost my card.") + 500 < latency_ms(ECHO, "I lost my card and"));
@@ -32,12 +34,12 @@ fn the_less_finished_a_sentence_sounds_the_longer_it_is_waited_on_and_the_better
   route: { branch: [{ when: { intent: 'is it about a card?' }, next: reply }, { else: reply }] }
   reply: { say: Noted., next: ask }";
     let [sure, fair, unclear] = [0.95, 0.7, 0.2].map(|finished| {
-        let mut bench = TestCall::listening(menu);
-        bench.finished = Some(finished);
-        bench.say("I lost my card.", 900);
-        bench.wait(1_500);
-        let thorough = Vec::from_iter(bench.hearings.iter().map(|listen| listen.thorough));
-        (bench.call.record().turns[1].latency_ms.unwrap(), thorough)
+        let mut test = TestCall::listening(menu);
+        test.finished = Some(finished);
+        test.say("I lost my card.", 900);
+        test.wait(1_500);
+        let thorough = Vec::from_iter(test.recognitions.iter().map(|options| options.thorough));
+        (test.call.record.turns[1].latency_ms.unwrap(), thorough)
     });
     assert!(2 * sure.0 < fair.0 && fair.0 < unclear.0);
     assert_eq!(
@@ -48,90 +50,90 @@ fn the_less_finished_a_sentence_sounds_the_longer_it_is_waited_on_and_the_better
 
 #[test]
 fn a_correction_is_waited_for_and_heard_as_the_number_was() {
-    let mut bench = TestCall::listening(
+    let mut test = TestCall::listening(
         "nodes: { a: { collect: { into: x, as: phone, confirm: true }, next: b }, b: { collect: y } }",
     );
-    bench.finished = Some(0.9);
-    bench.say("555 0143", 900);
-    bench.wait(1_000);
-    bench.until_listening();
-    bench.say("No, it's 555", 900);
-    bench.wait(900);
-    assert!(!bench.is_speaking());
-    bench.say("No, it's 555 0124", 900);
-    bench.wait(1_000);
-    assert_eq!(bench.hearings.last(), bench.hearings.first());
-    assert!(bench.said().last().unwrap().contains("0 1 2 4"));
+    test.finished = Some(0.9);
+    test.say("555 0143", 900);
+    test.wait(1_000);
+    test.until_listening();
+    test.say("No, it's 555", 900);
+    test.wait(900);
+    assert!(!test.is_speaking());
+    test.say("No, it's 555 0124", 900);
+    test.wait(1_000);
+    assert_eq!(test.recognitions.last(), test.recognitions.first());
+    assert!(test.said().last().unwrap().contains("0 1 2 4"));
 }
 
 #[test]
 fn a_bare_yes_to_a_read_back_is_not_taken_for_the_start_of_a_correction() {
-    let mut bench = TestCall::listening(
+    let mut test = TestCall::listening(
         "nodes: { a: { collect: { into: x, as: email, confirm: true }, next: b }, b: { hangup: Thanks. } }",
     );
-    bench.say("ann at example dot com", 900);
-    bench.wait(1_000);
-    bench.until_listening();
-    bench.say("Yes.", 300);
-    bench.wait(300);
-    assert!(bench.is_speaking());
+    test.say("ann at example dot com", 900);
+    test.wait(1_000);
+    test.until_listening();
+    test.say("Yes.", 300);
+    test.wait(300);
+    assert!(test.is_speaking());
 }
 
 #[test]
 fn a_caller_who_goes_on_stops_the_reply_and_is_heard_whole() {
-    let mut bench = TestCall::listening(ECHO);
-    bench.say("I lost my card.", 1_000);
-    while !bench.is_speaking() {
-        bench.wait(10);
+    let mut test = TestCall::listening(ECHO);
+    test.say("I lost my card.", 1_000);
+    while !test.is_speaking() {
+        test.wait(10);
     }
-    bench.say("I lost my card. I need a new one.", 1_000);
-    assert!(!bench.is_speaking());
-    bench.until_listening();
-    assert!(bench.heard_samples > 2 * RATE_HZ as usize);
-    assert_eq!(bench.var("x"), Some("I lost my card. I need a new one"));
-    assert_eq!(bench.call.record().path, ["ask", "reply", "ask"]);
-    assert_eq!(bench.call.record().turns.len(), 2);
+    test.say("I lost my card. I need a new one.", 1_000);
+    assert!(!test.is_speaking());
+    test.until_listening();
+    assert!(test.heard_samples > 2 * RATE_HZ as usize);
+    assert_eq!(test.var("x"), Some("I lost my card. I need a new one"));
+    assert_eq!(test.call.record.path, ["ask", "reply", "ask"]);
+    assert_eq!(test.call.record.turns.len(), 2);
 }
 
 #[test]
 fn nothing_takes_effect_until_the_turn_is_surely_over() {
-    let mut bench = TestCall::listening(YES_NO);
-    bench.say("Yes.", 300);
-    bench.wait(500);
-    bench.say("Yes. Actually, no.", 700);
-    bench.until_listening();
-    assert_eq!((bench.referred.len(), bench.var("x")), (0, Some("no")));
+    let mut test = TestCall::listening(YES_NO);
+    test.say("Yes.", 300);
+    test.wait(500);
+    test.say("Yes. Actually, no.", 700);
+    test.until_listening();
+    assert_eq!((test.referred.len(), test.var("x")), (0, Some("no")));
 
-    let mut bench = TestCall::listening(YES_NO);
-    bench.say("Yes.", 300);
-    bench.wait(1_000);
+    let mut test = TestCall::listening(YES_NO);
+    test.say("Yes.", 300);
+    test.wait(1_000);
     assert_eq!(
-        (&bench.referred[..], bench.call.record().outcome),
+        (&test.referred[..], test.call.record.outcome),
         (&["7001".to_owned()][..], CallOutcome::Transfer)
     );
 }
 
 #[test]
 fn an_answer_stops_the_prompt_and_a_murmur_only_pauses_it() {
-    let mut bench = TestCall::new(ECHO);
-    bench.wait(300);
-    bench.say("Mm-hmm.", 250);
-    assert!(!bench.is_speaking());
-    bench.wait(700);
-    assert!(bench.is_speaking() && bench.var("x").is_none());
-    bench.say("My bill.", 600);
-    bench.until_listening();
-    assert_eq!(bench.var("x"), Some("My bill"));
+    let mut test = TestCall::new(ECHO);
+    test.wait(300);
+    test.say("Mm-hmm.", 250);
+    assert!(!test.is_speaking());
+    test.wait(700);
+    assert!(test.is_speaking() && test.var("x").is_none());
+    test.say("My bill.", 600);
+    test.until_listening();
+    assert_eq!(test.var("x"), Some("My bill"));
 }
 
 #[test]
 fn words_over_a_greeting_do_not_answer_a_question_not_yet_asked() {
-    let mut bench = TestCall::new(RECEPTION);
-    bench.wait(200);
-    bench.say("Hello, is anyone there?", 500);
-    bench.until_listening();
+    let mut test = TestCall::new(RECEPTION);
+    test.wait(200);
+    test.say("Hello, is anyone there?", 500);
+    test.until_listening();
     assert_eq!(
-        (bench.var("name"), bench.said()[1]),
+        (test.var("name"), test.said()[1]),
         (None, "May I have your name?")
     );
 }
@@ -139,13 +141,13 @@ fn words_over_a_greeting_do_not_answer_a_question_not_yet_asked() {
 #[test]
 fn a_line_can_refuse_to_yield_or_insist_on_being_heard() {
     let played_ms = |keys: &str| {
-        let mut bench = TestCall::new(&format!(
+        let mut test = TestCall::new(&format!(
             "nodes: {{ a: {{ say: {{ text: One. Two., {keys} }}, next: b }}, b: {{ collect: {{ prompt: Go., into: x }} }} }}"
         ));
-        bench.wait(1_050);
-        bench.say("Hold on.", 300);
-        bench.until_listening();
-        (bench.at_sample / 8, bench.flushes)
+        test.wait(1_050);
+        test.say("Hold on.", 300);
+        test.until_listening();
+        (test.at_sample / 8, test.flushes)
     };
     assert!(matches!(
         played_ms("interruptible: false"),
@@ -156,36 +158,36 @@ fn a_line_can_refuse_to_yield_or_insist_on_being_heard() {
 
 #[test]
 fn a_sound_that_is_not_words_is_not_an_answer() {
-    let mut bench = TestCall::listening(ECHO);
-    bench.say("", 400);
-    bench.wait(6_000);
+    let mut test = TestCall::listening(ECHO);
+    test.say("", 400);
+    test.wait(6_000);
     assert_eq!(
-        (bench.var("x"), bench.said()[1]),
+        (test.var("x"), test.said()[1]),
         (None, "Sorry, I didn't hear anything.")
     );
 }
 
 #[test]
 fn without_a_recogniser_the_keypad_is_offered() {
-    let mut bench = TestCall::listening(YES_NO);
-    bench.words = None;
-    bench.say("Yes.", 300);
-    bench.until_listening();
-    assert!(bench.said()[1].contains("keypad"));
-    bench.press("1");
-    assert_eq!(bench.referred, ["7001"]);
+    let mut test = TestCall::listening(YES_NO);
+    test.words = None;
+    test.say("Yes.", 300);
+    test.until_listening();
+    assert!(test.said()[1].contains("keypad"));
+    test.press("1");
+    assert_eq!(test.referred, ["7001"]);
 }
 
 #[test]
 fn an_ungrounded_or_missing_clause_gives_way_to_the_fixed_text() {
     let said = |clauses: &[&'static str]| {
-        let mut bench = TestCall::listening(
+        let mut test = TestCall::listening(
             "nodes: { a: { collect: x, next: b }, b: { say: { generate: 'Thank the caller and say goodbye.', otherwise: Noted. }, next: c }, c: { hangup: {} } }",
         );
-        bench.clauses = clauses.iter().copied().collect();
-        bench.press("1#");
-        bench.until_listening();
-        (bench.said().join("|"), bench.call.record().turns[1].source)
+        test.clauses = clauses.iter().copied().collect();
+        test.press("1#");
+        test.until_listening();
+        (test.said().join("|"), test.call.record.turns[1].source)
     };
     assert_eq!(
         said(&["Thank you,", " and goodbye."]),
@@ -200,33 +202,30 @@ fn an_ungrounded_or_missing_clause_gives_way_to_the_fixed_text() {
 
 #[test]
 fn a_silent_line_is_let_go_whatever_the_flow_does() {
-    let mut bench =
+    let mut test =
         TestCall::new("start: a\nnodes: { a: { collect: { into: x, retries: 0 }, no_input: a } }");
-    bench.wait(100_000);
-    assert_eq!(bench.call.record().ending, CallOutcome::Hangup);
+    test.wait(100_000);
+    assert_eq!(test.call.record.ending, CallOutcome::Hangup);
 }
 
 #[test]
 fn answers_that_never_fit_end_the_call_after_90_s_and_one_that_fits_starts_them_again() {
-    let mut bench = TestCall::listening(
+    let mut test = TestCall::listening(
         "start: a\nnodes: { a: { collect: { into: x, as: yes_no, retries: 0 }, next: a, no_match: a } }",
     );
-    let answer_until = |bench: &mut TestCall, until_ms| {
-        while !bench.call.is_over() && bench.call.now_ms < until_ms {
-            bench.say("Purple elephants.", 500);
-            bench.wait(2_500);
+    let answer_until = |test: &mut TestCall, until_ms| {
+        while !test.call.is_over() && test.call.now_ms < until_ms {
+            test.say("Purple elephants.", 500);
+            test.wait(2_500);
         }
     };
-    answer_until(&mut bench, 30_000);
-    bench.say("Yes.", 300);
-    bench.wait(2_000);
-    answer_until(&mut bench, 200_000);
-    let record = bench.call.record();
-    assert!(
-        (120_000..130_000).contains(&record.duration_ms),
-        "{}",
-        record.duration_ms
-    );
+    answer_until(&mut test, 30_000);
+    test.say("Yes.", 300);
+    test.wait(2_000);
+    answer_until(&mut test, 200_000);
+    let record = test.call.record();
+    let duration_ms = record.duration_ms;
+    assert!((120_000..130_000).contains(&duration_ms), "{duration_ms}");
     assert_eq!(
         (record.ending, record.outcome),
         (CallOutcome::Hangup, CallOutcome::Missed)
@@ -235,43 +234,36 @@ fn answers_that_never_fit_end_the_call_after_90_s_and_one_that_fits_starts_them_
 
 #[test]
 fn recurring_noise_cannot_hold_a_prompt_or_the_line() {
-    let mut bench = TestCall::new(YES_NO);
+    let mut test = TestCall::new(YES_NO);
     for _ in 0..60 {
-        bench.say("", 300);
-        bench.wait(900);
+        test.say("", 300);
+        test.wait(900);
     }
-    assert!(bench.call.is_over());
+    assert!(test.call.is_over());
 }
 
 #[test]
 fn a_sound_just_before_an_action_does_not_stop_the_next_time_out() {
     for gap_ms in (600..1_100).step_by(50) {
-        let mut bench = TestCall::new(
+        let mut test = TestCall::new(
             "nodes: { a: { say: One., next: b }, b: { notify: Hi, next: c }, c: { collect: { into: x, retries: 0 } } }",
         );
-        bench.wait(gap_ms);
-        bench.say("", 80);
-        bench.wait(12_000);
-        assert!(bench.call.is_over(), "{gap_ms}");
+        test.wait(gap_ms);
+        test.say("", 80);
+        test.wait(12_000);
+        assert!(test.call.is_over(), "{gap_ms}");
     }
 }
 
 #[test]
 fn the_rest_of_a_spoken_secret_is_masked_too() {
-    let mut bench = TestCall::listening(
+    let mut test = TestCall::listening(
         "nodes: { a: { collect: { into: x, as: digits, length: 2, secret: true }, next: b }, b: { hangup: One. Two. Three. Four. } }",
     );
-    bench.say("4 3", 500);
-    bench.wait(2_000);
-    bench.say("9 8", 500);
-    bench.wait(5_000);
-    assert_eq!(
-        bench
-            .call
-            .record()
-            .transcript()
-            .matches("Caller: ****")
-            .count(),
-        2
-    );
+    test.say("4 3", 500);
+    test.wait(2_000);
+    test.say("9 8", 500);
+    test.wait(5_000);
+    let transcript = test.call.record.transcript();
+    assert_eq!(transcript.matches("Caller: ****").count(), 2);
 }

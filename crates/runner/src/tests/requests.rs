@@ -45,11 +45,11 @@ impl TestSite {
 
 /// Each entry of one call, as "for | name | callback | words".
 async fn left_by(flow: &str, steps: &[&str]) -> Vec<String> {
-    let desk = TestSite::new(true);
-    desk.store.import_table("bookings", "size\n2\n").unwrap();
-    desk.call(flow, "2025550123", steps).await;
-    assert!(desk.store.unclosed_calls().unwrap().is_empty());
-    assert_eq!(desk.due_rings().await.len(), desk.inbox().len());
+    let site = TestSite::new(true);
+    site.store.import_table("bookings", "size\n2\n").unwrap();
+    site.call(flow, "2025550123", steps).await;
+    assert!(site.store.unclosed_calls().unwrap().is_empty());
+    assert_eq!(site.due_rings().await.len(), site.inbox().len());
     let line = |it: Message| {
         let facts = [
             it.recipient.clone(),
@@ -59,7 +59,7 @@ async fn left_by(flow: &str, steps: &[&str]) -> Vec<String> {
         ];
         facts.map(Option::unwrap_or_default).join("|")
     };
-    desk.inbox().into_iter().map(line).collect()
+    site.inbox().into_iter().map(line).collect()
 }
 
 #[tokio::test]
@@ -162,14 +162,14 @@ async fn talk_and_side_actions_do_not_serve_a_request_and_a_look_up_serves_an_en
 #[tokio::test]
 async fn each_person_gets_what_was_said_for_them() {
     let flow = "start: a\nnodes: { a: { directory: { prompt: 'Who?', into: who }, next: b }, b: { message: { for: '{{ who }}' }, next: a } }";
-    let desk = TestSite::new(true);
-    desk.call(
+    let site = TestSite::new(true);
+    site.call(
         flow,
         "2025550123",
         &["Ann Lee", "The bill is wrong.", "Bo Diaz"],
     )
     .await;
-    let left = desk
+    let left = site
         .inbox()
         .into_iter()
         .map(|it| (it.recipient.unwrap(), it.transcript));
@@ -189,12 +189,12 @@ async fn only_a_claimed_emergency_is_urgent_and_only_a_read_back_confirms() {
         ("This is an emergency, my tooth is out.", true),
         ("I have an emergency contact to update.", false),
     ] {
-        let desk = TestSite::new(true);
+        let site = TestSite::new(true);
         let flow =
             "nodes: { a: { collect: { into: callback, as: phone }, next: b }, b: { message: {} } }";
-        desk.call(flow, "2025550123", &[">3035550112#", words])
+        site.call(flow, "2025550123", &[">3035550112#", words])
             .await;
-        let message = desk.inbox().remove(0);
+        let message = site.inbox().remove(0);
         assert_eq!(
             (message.urgent, message.callback_shown().unwrap().as_str()),
             (is_urgent, "3035550112 (unconfirmed)")
@@ -213,7 +213,7 @@ async fn a_flows_own_words_are_not_masked_where_they_happen_to_hold_a_secret() {
 
 #[tokio::test]
 async fn a_number_whose_read_back_is_not_understood_is_kept_and_marked() {
-    let desk = TestSite::new(true);
+    let site = TestSite::new(true);
     let steps = [
         "Maria Lopez",
         "no",
@@ -223,13 +223,13 @@ async fn a_number_whose_read_back_is_not_understood_is_kept_and_marked() {
         "Purple.",
         "The roof leaks.",
     ];
-    desk.call(MESSAGE, "2025550123", &steps).await;
-    let [message] = &desk.inbox()[..] else {
+    site.call(MESSAGE, "2025550123", &steps).await;
+    let [message] = &site.inbox()[..] else {
         panic!()
     };
     assert_eq!(message.name.as_deref(), Some("Maria Lopez"));
     assert!(message.caller_declined && message.voicemail);
-    let details = desk.due_rings().await.remove(0).notice.details;
+    let details = site.due_rings().await.remove(0).notice.details;
     assert!(
         details.contains("3035550112 (unconfirmed)")
             && details.contains("2025550123 (not the number to call)"),
@@ -239,10 +239,10 @@ async fn a_number_whose_read_back_is_not_understood_is_kept_and_marked() {
 
 #[tokio::test]
 async fn the_next_daemon_delivers_the_request_of_a_call_that_was_cut_off() {
-    let desk = TestSite::new(true);
-    let call = desk
+    let site = TestSite::new(true);
+    let call = site
         .begin(
-            desk.services(),
+            site.services(),
             MENU,
             "2025550123",
             &["Please call me back.", "Maria Lopez"],
@@ -251,71 +251,71 @@ async fn the_next_daemon_delivers_the_request_of_a_call_that_was_cut_off() {
     let is_named = |(_, request): &(_, Option<tipring_store::NewCallerRequest>)| {
         request.as_ref().is_some_and(|it| it.name.is_some())
     };
-    while !desk.store.unclosed_calls().unwrap().iter().any(is_named) {
+    while !site.store.unclosed_calls().unwrap().iter().any(is_named) {
         tokio::time::sleep(std::time::Duration::from_millis(5)).await;
     }
-    assert!(desk.inbox().is_empty());
+    assert!(site.inbox().is_empty());
     std::mem::forget(call);
     assert_eq!(
-        desk.due_rings().await[0].notice.summary,
+        site.due_rings().await[0].notice.summary,
         "There is a missed call for Ann Lee."
     );
-    assert_eq!(desk.inbox()[0].transcript, "Please call me back.");
+    assert_eq!(site.inbox()[0].transcript, "Please call me back.");
 }
 
 #[tokio::test]
 async fn a_message_cannot_be_dealt_with_while_it_is_being_recorded() {
-    let desk = TestSite::new(true);
+    let site = TestSite::new(true);
     let flow = "nodes: { a: { message: {}, next: b }, b: { collect: { into: x } } }";
-    let call = desk
-        .begin(desk.services(), flow, "2025550123", &["It is Maria."])
+    let call = site
+        .begin(site.services(), flow, "2025550123", &["It is Maria."])
         .await;
-    assert!(desk.inbox()[0].recording && desk.store.mailbox(1).unwrap().is_empty());
-    let refusal = desk.store.mark_message(1, MessageState::Heard).unwrap_err();
+    assert!(site.inbox()[0].recording && site.store.mailbox(1).unwrap().is_empty());
+    let refusal = site.store.mark_message(1, MessageState::Heard).unwrap_err();
     assert!(refusal.to_string().contains("still being recorded"));
     call.hang_up().await;
-    assert!(!desk.inbox()[0].recording);
-    assert_eq!(desk.due_rings().await.len(), 1);
+    assert!(!site.inbox()[0].recording);
+    assert_eq!(site.due_rings().await.len(), 1);
 }
 
 #[tokio::test]
 async fn a_message_ages_from_when_it_was_dealt_with() {
     for is_time_known in [true, false] {
-        let desk = TestSite::new(is_time_known);
-        desk.call(MENU, "2025550123", &["Please call me back."])
+        let site = TestSite::new(is_time_known);
+        site.call(MENU, "2025550123", &["Please call me back."])
             .await;
-        desk.board.pass(100 * DAY_MS);
-        desk.store.mark_message(1, MessageState::Heard).unwrap();
-        desk.board.step(0, true);
+        site.clock.pass(100 * DAY_MS);
+        site.store.mark_message(1, MessageState::Heard).unwrap();
+        site.clock.step(0, true);
         for (days, left) in [(0, 1), (89, 1), (2, 0)] {
-            desk.board.pass(days * DAY_MS);
-            desk.sweep();
-            assert_eq!(desk.inbox().len(), left, "{days}");
+            site.clock.pass(days * DAY_MS);
+            site.sweep();
+            assert_eq!(site.inbox().len(), left, "{days}");
         }
     }
 }
 
 #[tokio::test]
 async fn a_message_that_is_passed_on_and_marked_done_still_reaches_its_person() {
-    let desk = TestSite::new(true);
-    desk.call(
+    let site = TestSite::new(true);
+    site.call(
         "nodes: { a: { message: { for: Bo Diaz } } }",
         "2025550123",
         &["It is Maria."],
     )
     .await;
-    desk.due_rings().await;
-    let ann = desk.store.people().unwrap().remove(0);
-    desk.store.assign_message(1, Some(&ann)).unwrap();
-    desk.store.mark_message(1, MessageState::Done).unwrap();
-    let rings = desk.due_rings().await;
+    site.due_rings().await;
+    let ann = site.store.people().unwrap().remove(0);
+    site.store.assign_message(1, Some(&ann)).unwrap();
+    site.store.mark_message(1, MessageState::Done).unwrap();
+    let rings = site.due_rings().await;
     assert_eq!(
         Vec::from_iter(rings.iter().map(|it| it.extension.as_deref())),
         [Some("201")]
     );
-    assert_eq!(desk.store.mailbox(1).unwrap(), [(1, true)]);
-    desk.call(STAFF, "", &[SIGN_IN, ">1", ">1"]).await;
-    assert!(desk.store.mailbox(1).unwrap().is_empty() && desk.due_rings().await.is_empty());
+    assert_eq!(site.store.mailbox(1).unwrap(), [(1, true)]);
+    site.call(STAFF, "", &[SIGN_IN, ">1", ">1"]).await;
+    assert!(site.store.mailbox(1).unwrap().is_empty() && site.due_rings().await.is_empty());
 }
 
 #[tokio::test]
@@ -335,15 +335,15 @@ async fn a_copy_of_a_secret_is_masked_wherever_the_call_is_kept() {
         ],
         &["My balance.", ">48091#", ">480913", "Was it 48091?"],
     ] {
-        let desk = TestSite::new(true);
-        let record = desk
-            .begin(desk.services(), SECRET, "2025550123", steps)
+        let site = TestSite::new(true);
+        let record = site
+            .begin(site.services(), SECRET, "2025550123", steps)
             .await
             .hang_up()
             .await;
-        let logged = desk.store.calls_after(0).unwrap().remove(0).record;
+        let logged = site.store.calls_after(0).unwrap().remove(0).record;
         let inbox = Vec::from_iter(
-            desk.inbox()
+            site.inbox()
                 .into_iter()
                 .map(|it| (it.transcript, it.callback)),
         );

@@ -1,4 +1,4 @@
-//! Fields and a summary, from what a caller said.
+//! Extracts the values of a flow's fields from a call's transcript.
 
 use super::Services;
 use tipring_engines::JobOptions;
@@ -9,7 +9,7 @@ impl Services {
     /// A value for each field, or `None` where the call does not hold it.
     pub async fn extract(
         &self,
-        t: JobOptions,
+        options: JobOptions,
         fields: &[Slot],
         call: &Transcript,
     ) -> anyhow::Result<Vec<Option<String>>> {
@@ -23,7 +23,7 @@ impl Services {
                 SlotFinding::Absent => None,
                 SlotFinding::Open(ModelSearch::Choice { words, intents }) => {
                     let engines = self.engines.in_language(field.expect.language);
-                    match engines.judge(t, &words, &intents).await? {
+                    match engines.judge(options, &words, &intents).await? {
                         IntentMatch::Match { index, .. } => {
                             field.expect.choices.get(index).cloned()
                         }
@@ -33,15 +33,5 @@ impl Services {
             });
         }
         Ok(values)
-    }
-
-    /// A few quotations from the caller, or `None` if they said nothing of note. It needs no engine.
-    pub async fn summarise(
-        &self,
-        _: JobOptions,
-        call: &Transcript,
-    ) -> anyhow::Result<Option<String>> {
-        let call = call.clone();
-        Ok(tokio::task::spawn_blocking(move || extract::summary(&call)).await?)
     }
 }

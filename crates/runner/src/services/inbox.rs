@@ -1,25 +1,26 @@
-//! Tells staff of each message once its call is over, and again if it stays unheard.
+//! Announces each message to staff once its call is over, and again if it stays unheard.
 
 use std::time::Duration;
 
 use jiff::SignedDuration;
 
 use super::Services;
-use super::effects::lock;
-use super::jobs::linear;
-use tipring_engines::{JobOptions, Priority};
+use tipring_engines::{Engine, JobOptions};
 use tipring_language::{Language, RecognitionOptions};
+use tipring_signal::g711;
 use tipring_store::{Message, Notice, Store};
 
 impl Services {
-    /// Puts in the inbox what calls left when their daemon died, or their disk failed.
+    /// Moves to the inbox what calls left behind when their daemon died, or their disk failed.
     async fn close_lost_calls(&self) -> anyhow::Result<()> {
-        let wakeups = self.wakeups.clone();
+        let live_state = self.live_state.clone();
         let close = move |store: &Store| {
             // A call that ends after this is read closes itself.
-            let live = lock(&wakeups.live).clone();
-            let lost = store.unclosed_calls()?.into_iter();
-            lost.filter(|(call, _)| !live.contains(call) && !lock(&wakeups.live).contains(call))
+            let mut live = live_state.unfinished();
+            let unclosed = store.unclosed_calls()?.into_iter();
+            live.extend(live_state.unfinished());
+            unclosed
+                .filter(|(call, _)| !live.contains(call))
                 .try_for_each(|(call, request)| store.close_call(&call, request.as_ref()))
         };
         Ok(self.store.run(close).await?)
@@ -28,13 +29,24 @@ impl Services {
     /// Announces what is due, and writes nothing if nothing is.
     pub async fn announce_messages(&self) -> anyhow::Result<()> {
         self.close_lost_calls().await?;
+        self.announce_due().await
+    }
+
+    /// As [`Services::announce_messages`], for a daemon that has just started.
+    pub async fn recover_and_announce_messages(&self) -> anyhow::Result<()> {
+        self.close_lost_calls().await?;
+        if let Err(error) = self.transcribe_unannounced().await {
+            tracing::warn!("a message is announced without its transcript: {error:#}");
+        }
+        self.announce_due().await
+    }
+
+    async fn announce_due(&self) -> anyhow::Result<()> {
         let mut due = self.store.run(Store::unannounced_messages).await?;
         if let Some(now) = self.trusted_now() {
             // No working day is shorter than this, even when the clocks go forward.
-            let left_by = now
-                .timestamp()
-                .saturating_sub(SignedDuration::from_hours(23))
-                .unwrap_or_default();
+            let day = SignedDuration::from_hours(23);
+            let left_by = now.timestamp().saturating_sub(day).unwrap_or_default();
             let (site, zone) = (self.settings.site.clone(), now.time_zone().clone());
             let is_overdue = move |message: &Message| {
                 let due = site.working_day_after(&message.left_at.to_zoned_datetime(zone.clone()));
@@ -51,10 +63,8 @@ impl Services {
         for message in due {
             let announced = async {
                 self.notify_staff(self.message_notice(&message)).await?;
-                Ok(self
-                    .store
-                    .run(move |store| store.note_announced(&message))
-                    .await?)
+                let noted = self.store.run(move |store| store.note_announced(&message));
+                Ok(noted.await?)
             };
             outcome = outcome.and(announced.await);
         }
@@ -62,45 +72,28 @@ impl Services {
     }
 
     fn message_notice(&self, message: &Message) -> Notice {
-        // What a flow wrote after `for` may be the caller's words, so only the directory's name is bare.
-        let owner = message
-            .person
-            .and_then(|id| self.settings.site.directory.label(id));
+        // A flow's `for` may hold the caller's words, so the summary uses only the directory's name.
+        let directory = &self.settings.site.directory;
+        let owner = message.person.and_then(|id| directory.label(id));
         let owner = owner.map(|name| format!(" for {name}")).unwrap_or_default();
-        let left_at = message
-            .left_at
-            .to_zoned_datetime(self.now().time_zone().clone());
-        let caller_id = [&message.caller, &message.caller_name]
-            .into_iter()
-            .flatten();
-        let caller_id = Vec::from_iter(caller_id.map(String::as_str)).join(" ");
+        let left_at = self.trusted_now().map(|now| {
+            let left_at = message.left_at.to_zoned_datetime(now.time_zone().clone());
+            left_at.strftime("%a %-d %b %Y, %H:%M").to_string()
+        });
+        let caller_id = message.caller.iter().chain(&message.caller_name);
+        let caller_id = match Vec::from_iter(caller_id.map(String::as_str)).join(" ") {
+            id if id.is_empty() => "withheld".to_owned(),
+            id if message.caller_declined => format!("{id} (not the number to call)"),
+            id => id,
+        };
+        let seconds = (message.audio_ms + 500) / 1000;
         let lines = [
             ("From", message.name.clone()),
             ("Call back on", message.callback_shown()),
-            (
-                "Caller ID",
-                Some(if caller_id.is_empty() {
-                    "withheld".to_owned()
-                } else if message.caller_declined {
-                    format!("{caller_id} (not the number to call)")
-                } else {
-                    caller_id
-                }),
-            ),
+            ("Caller ID", Some(caller_id)),
             ("For", message.recipient.clone()),
-            (
-                "Left",
-                self.trusted_now()
-                    .map(|_| left_at.strftime("%a %-d %b %Y, %H:%M").to_string()),
-            ),
-            (
-                "Message",
-                Some(format!(
-                    "{}, {} s",
-                    message.id,
-                    (message.audio_ms + 500) / 1000
-                )),
-            ),
+            ("Left", left_at),
+            ("Message", Some(format!("{}, {seconds} s", message.id))),
         ];
         let lines = lines
             .into_iter()
@@ -126,37 +119,29 @@ impl Services {
         }
     }
 
-    /// Transcribes what a daemon that was killed had only stored.
-    pub async fn recover_messages(&self) -> anyhow::Result<()> {
+    /// Transcribes the audio that a killed daemon had stored without its words.
+    async fn transcribe_unannounced(&self) -> anyhow::Result<()> {
         let options = JobOptions {
-            turn: 0,
-            priority: Priority::Background,
             timeout: Duration::from_secs(120),
+            ..JobOptions::BACKGROUND
         };
-        self.close_lost_calls().await?;
         for Message { id, call, .. } in self.store.run(Store::unannounced_messages).await? {
             let language = move |store: &Store| {
                 let flow = store.latest_flow(&store.call(&call).ok()?.head.flow).ok()?;
                 Language::new(&store.flow(&flow).ok()?.language).ok()
             };
             let language = self.store.run(language).await.unwrap_or_default();
-            for (part, mulaw) in self
-                .store
-                .run(move |store| store.untranscribed_parts(id))
-                .await?
-            {
+            let parts = self.store.run(move |store| store.untranscribed_parts(id));
+            for (part, mulaw) in parts.await? {
                 let engines = self.engines.in_language(language);
-                engines.warm(tipring_engines::Engine::Hearing).await?;
-                let heard = engines
-                    .hear(
-                        options,
-                        linear(&mulaw),
-                        RecognitionOptions::freely(language),
-                    )
-                    .await?;
-                self.store
-                    .run(move |store| store.transcribe_part(id, part, &heard.text))
-                    .await?;
+                engines.warm(Engine::Hearing).await?;
+                let (samples, how) = (
+                    g711::from_mulaw(&mulaw),
+                    RecognitionOptions::freely(language),
+                );
+                let heard = engines.hear(options, samples, how).await?;
+                let save = move |store: &Store| store.transcribe_part(id, part, &heard.text);
+                self.store.run(save).await?;
             }
         }
         Ok(())

@@ -1,8 +1,7 @@
-//! Tells staff at once of a caller who may need help.
+//! Raises an alarm and notifies staff at once when a caller may be in an emergency.
 
-use super::EMERGENCY;
-use super::effects::lock;
-use super::jobs::JobRunner;
+use super::JobRunner;
+use crate::{EMERGENCY, lock};
 use tipring_site::ON_CALL;
 use tipring_store::Notice;
 
@@ -10,7 +9,7 @@ impl JobRunner {
     /// `what` is what the caller did.
     pub(super) async fn alert(&self, what: &str) {
         let (services, call) = (&self.services, &self.head.id);
-        // A rehearsal has a store of its own, but shares the daemon's alarms.
+        // A simulated call raises no alarm.
         if self.shared.script.is_none() {
             // An alarm is logged, so it holds nothing of the caller's.
             let text = format!("a caller may need help at once; see call {call}");
@@ -26,12 +25,10 @@ impl JobRunner {
             call: Some(call.clone()),
             ..Notice::default()
         };
-        let told = services.notify_staff(notice).await;
-        let mut record = lock(&self.shared.background);
-        record.log_action(format!("alerted staff: the caller {what}"));
-        record.faults.extend(
-            told.err()
-                .map(|error| format!("staff have only the alarm: {error:#}")),
-        );
+        let notified = services.notify_staff(notice).await;
+        lock(&self.shared.background).log_action(format!("alerted staff: the caller {what}"));
+        if let Err(error) = notified {
+            self.log_fault(format!("staff have only the alarm: {error:#}"));
+        }
     }
 }

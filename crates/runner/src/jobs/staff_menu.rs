@@ -1,40 +1,18 @@
-//! What staff do by phone, and the recordings that a call plays.
+//! The store's side of the staff phone menu (sign-in, mailbox, greetings, hours), and the clips that a call plays.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::effects::lock;
-use super::jobs::{JobRunner, linear, mulaw};
-use tipring_call::MessagePart;
+use super::JobRunner;
+use crate::lock;
 use tipring_flow::{Clip, StaffTask, Var, text_of};
 use tipring_language::Voice;
-use tipring_signal::RATE_HZ;
+use tipring_signal::{RATE_HZ, g711};
 use tipring_site::{Person, spoken_moment, spoken_opening};
 use tipring_store::{MessageState, Notice, PinCheck, Secret, Store};
 
 const PAUSE_AFTER_HEADING: [i16; RATE_HZ as usize / 2] = [0; RATE_HZ as usize / 2];
-
-/// The greeting that was last recorded in a call. It is stored only if staff keep it.
-#[derive(Default)]
-pub(super) struct GreetingDraft {
-    message: u32,
-    parts: BTreeMap<u32, Vec<i16>>,
-}
-
-impl GreetingDraft {
-    pub fn add(&mut self, part: MessagePart) {
-        if std::mem::replace(&mut self.message, part.message) != part.message {
-            self.parts.clear();
-        }
-        self.parts.insert(part.part, part.samples);
-    }
-
-    fn samples(&self) -> Vec<i16> {
-        self.parts.values().flatten().copied().collect()
-    }
-}
 
 impl JobRunner {
     pub(super) async fn fetch_clip(&self, clip: Clip, voice: &Voice) -> anyhow::Result<Arc<[i16]>> {
@@ -43,7 +21,7 @@ impl JobRunner {
             _ if !self.needs_audio => Vec::new(),
             Clip::Draft => lock(&self.shared.draft).samples(),
             Clip::Greeting(name) => {
-                linear(&store.run(move |store| store.greeting_audio(&name)).await?)
+                g711::from_mulaw(&store.run(move |store| store.greeting_audio(&name)).await?)
             }
             Clip::Message { id, heading } => {
                 let audio = store.run(move |store| store.message_audio(id)).await?;
@@ -56,12 +34,9 @@ impl JobRunner {
                     false => heading,
                 };
                 // With no voice, the message is still worth hearing.
-                let heading = self
-                    .services
-                    .synthesise_in(&heading, voice)
-                    .await
-                    .unwrap_or_default();
-                [&heading[..], &PAUSE_AFTER_HEADING, &linear(&audio)].concat()
+                let heading = self.services.synthesise_in(&heading, voice).await;
+                let (heading, audio) = (heading.unwrap_or_default(), g711::from_mulaw(&audio));
+                [&heading[..], &PAUSE_AFTER_HEADING, &audio].concat()
             }
         };
         Ok(samples.into())
@@ -72,7 +47,7 @@ impl JobRunner {
             return self.sign_in(keys, pin).await;
         }
         let (services, shared) = (self.services.clone(), self.shared.clone());
-        // All in one step, so that a hang-up cannot part a change from its news.
+        // All in one step, so that a hang-up cannot come between a change and waking the daemon for it.
         self.services.store.run(move |store| {
             let (site, now) = (&services.settings.site, services.trusted_now());
             let changed = |reply| {
@@ -95,7 +70,7 @@ impl JobRunner {
                     Ok(Value::Null)
                 }
                 StaffTask::KeepDraft { greeting } => {
-                    store.record_greeting(&greeting, &mulaw(&lock(&shared.draft).samples()))?;
+                    store.record_greeting(&greeting, &g711::to_mulaw(&lock(&shared.draft).samples()))?;
                     changed(Value::Null)
                 }
                 StaffTask::DropRecording { greeting } => {
@@ -121,13 +96,10 @@ impl JobRunner {
         let (keys, pin) = (text_of(&keys.value), Secret(text_of(&pin.value)));
         let site = self.services.settings.site.clone();
         let checked = self.services.store.run(move |store: &Store| {
-            let mut holders = store
-                .pins()?
-                .into_iter()
-                .filter_map(|(id, _)| site.directory.person(id));
-            let person: Option<Person> = holders
-                .find(|it| it.sign_in_keys().as_ref() == Some(&keys))
-                .cloned();
+            let pins = store.pins()?.into_iter();
+            let mut holders = pins.filter_map(|(id, _)| site.directory.person(id));
+            let has_keys = |person: &&Person| person.sign_in_keys().as_ref() == Some(&keys);
+            let person = holders.find(has_keys).cloned();
             let check = store.check_pin(person.as_ref().map(|it| it.id), &pin)?;
             anyhow::Ok((person, check))
         });

@@ -1,92 +1,24 @@
-//! What every call at a site shares.
+//! Work on the engines outside any call's turn: synthesising a whole text, warming up, and prerendering.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::ZonedDateTime;
-
-use super::{Alarms, EngineSlots, Settings, Wakeups};
-use tipring_connect::Connect;
-use tipring_engines::{Engine, EngineError, Engines, JobOptions, Priority};
+use super::Services;
+use tipring_engines::{Engine, EngineError, JobOptions, Priority};
 use tipring_flow::FlowRequirements;
 use tipring_language::{Voice, speakable};
-use tipring_models::ModelCache;
-use tipring_store::Store;
-
-/// The site's data, settings and engines. A clone is cheap.
-#[derive(Clone)]
-pub struct Services {
-    pub store: Store,
-    pub settings: Arc<Settings>,
-    pub engines: Engines,
-    pub connect: Connect,
-    pub engine_slots: EngineSlots,
-    pub live_state: super::LiveState,
-    pub alarms: Alarms,
-    pub wakeups: Arc<Wakeups>,
-}
 
 impl Services {
-    /// Starts no worker until one is needed.
-    pub fn new(store: Store) -> anyhow::Result<Services> {
-        let settings = Arc::new(Settings::load(&store)?);
-        let engines = Engines::new(&ModelCache::locate()?, &settings.models);
-        Ok(Services {
-            connect: Connect::new(store.clone()),
-            store,
-            settings,
-            engines,
-            engine_slots: EngineSlots::default(),
-            live_state: Default::default(),
-            wakeups: Arc::default(),
-            alarms: Alarms::default(),
-        })
-    }
-
-    /// The same engines on a throwaway copy of the data. Unless `live`, it reaches only this machine.
-    pub fn for_rehearsal(&self, live: bool) -> anyhow::Result<Services> {
-        let store = self.store.throwaway_copy()?;
-        let connect = Connect::new(store.clone());
-        Ok(Services {
-            store,
-            wakeups: Arc::default(),
-            alarms: Alarms::default(),
-            connect: if live {
-                connect
-            } else {
-                connect.loopback_only()
-            },
-            ..self.clone()
-        })
-    }
-
-    /// The time at the site, as far as it is known.
-    pub fn now(&self) -> ZonedDateTime {
-        self.store.time(&self.settings.site)
-    }
-
-    /// The time at the site, unless it is only a guess.
-    pub fn trusted_now(&self) -> Option<ZonedDateTime> {
-        self.store.trusted_time(&self.settings.site)
-    }
-
-    /// An office that does not know the time is never closed.
-    pub fn is_open(&self) -> bool {
-        self.trusted_now()
-            .is_none_or(|now| self.settings.site.is_open(&now))
-    }
-
-    /// A whole line as a caller would hear it.
+    /// A whole text as a caller would hear it.
     pub async fn synthesise(&self, text: &str) -> Result<Vec<i16>, EngineError> {
         self.synthesise_in(text, &Voice::default()).await
     }
 
-    /// As [`Services::speech`], in any voice and language.
+    /// As [`Services::synthesise`], in any voice and language.
     pub async fn synthesise_in(&self, text: &str, voice: &Voice) -> Result<Vec<i16>, EngineError> {
         self.render(text, voice, Priority::Live).await
     }
 
-    /// As [`Services::synthesise_in`], giving way to any call.
+    /// As [`Services::synthesise_in`], at background priority.
     pub async fn preview(&self, text: &str, voice: &Voice) -> Result<Vec<i16>, EngineError> {
         self.render(text, voice, Priority::Background).await
     }
@@ -124,10 +56,8 @@ impl Services {
                     "`{language}` has no voice, so the English one speaks it, and is hard to understand; name a Piper voice for it in the setting `models.voices`"
                 );
             }
-            self.engines
-                .with_voice(voice.clone())
-                .warm(Engine::Voice)
-                .await?;
+            let engines = self.engines.with_voice(voice.clone());
+            engines.warm(Engine::Voice).await?;
         }
         Ok(())
     }
@@ -150,21 +80,17 @@ impl Services {
         Ok(())
     }
 
-    /// Embeds a flow's intents and any new knowledge, and renders its fixed speech, giving way to any call.
+    /// Embeds a flow's intents and any new knowledge, and renders its fixed speech, at background priority.
     pub async fn prerender(&self, needs: &FlowRequirements) -> anyhow::Result<()> {
         for menu in &needs.menus {
             for voice in &needs.voices {
-                self.engines
-                    .in_language(voice.language)
-                    .prepare(menu)
-                    .await?;
+                let engines = self.engines.in_language(voice.language);
+                engines.prepare(menu).await?;
             }
         }
         for (voice, piece) in &needs.fixed_speech {
-            self.engines
-                .with_voice(voice.clone())
-                .render_ahead(piece)
-                .await?;
+            let engines = self.engines.with_voice(voice.clone());
+            engines.render_ahead(piece).await?;
         }
         for voice in &needs.voices {
             self.in_language(voice.language).embed_knowledge().await?;

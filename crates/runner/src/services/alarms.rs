@@ -1,16 +1,15 @@
-//! What is wrong at the site. Alarms are held in memory, so that they work when the disk does not.
+//! Raises and clears alarms. They are held in memory, so that they work when the disk does not.
 
 use std::fmt::Display;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::sync::watch;
 
 use super::Services;
 use tipring_store::Store;
 
-/// Begins the key of a caller's emergency, of which the call itself tells staff.
+/// The prefix of the key of a caller's emergency. The call itself notifies staff of those.
 pub const EMERGENCY: &str = "emergency";
 
 /// Something that staff must know.
@@ -46,11 +45,8 @@ impl Alarm {
     }
 }
 
-/// The alarms that stand, oldest first. A clone shares them.
-pub type Alarms = watch::Sender<Vec<Alarm>>;
-
 impl Services {
-    /// Raises an alarm, unless it stands already. The text is logged, so it must hold no caller's words or number.
+    /// Raises an alarm, unless it is active already. The text is logged, so it must hold no caller's words or number.
     pub fn raise_alarm(&self, key: &str, text: impl Display) {
         self.alarms.send_if_modified(|alarms| {
             let is_new = alarms.iter().all(|alarm| alarm.key != key);
