@@ -16,6 +16,8 @@ use tipring_store::{NewOutboxItem, Store, StoreError};
 
 const MAX_QUOTED_CHARS: usize = 300;
 
+pub(super) type SendResult = Result<EffectResult, Failure>;
+
 /// The kind of failure, which decides whether and when to retry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cause {
@@ -65,12 +67,10 @@ impl Failure {
 
     /// A store error as a failure. `refused` is the cause if the store lacks what was asked for.
     pub fn of_store(error: StoreError, refused: Cause) -> Failure {
-        let cause = if error.is_refusal() {
-            refused
-        } else {
-            Cause::Busy
-        };
-        Failure::new(cause, error.to_string())
+        match error.is_refusal() {
+            true => Failure::new(refused, error.to_string()),
+            false => Failure::new(Cause::Busy, error.to_string()),
+        }
     }
 
     /// An HTTP status other than success.
@@ -94,11 +94,9 @@ impl Failure {
         }
     }
 
-    pub fn with_body(self, body: impl Into<Value>) -> Failure {
-        Failure {
-            body: Box::new(body.into()),
-            ..self
-        }
+    pub fn with_body(mut self, body: impl Into<Value>) -> Failure {
+        *self.body = body.into();
+        self
     }
 
     /// The reason, with the start of what the service said.
@@ -163,8 +161,7 @@ pub(super) struct Attempt {
     pub posted: Timestamp,
     pub timeout_ms: u64,
     deadline: Instant,
-    store: Store,
-    run: String,
+    connect: Connect,
     record: WriteRecord,
     writing: OnceLock<i64>,
 }
@@ -185,8 +182,7 @@ impl Attempt {
             posted: Timestamp::now(),
             timeout_ms,
             deadline: Instant::now() + limit,
-            store: connect.store.clone(),
-            run: connect.shared.run.clone(),
+            connect: connect.clone(),
             record,
             writing: OnceLock::new(),
         }
@@ -203,20 +199,19 @@ impl Attempt {
 
     /// Call just before sending what must not be repeated.
     pub async fn begin_write(&self) -> Result<(), Failure> {
-        let run = self.run.clone();
+        let (store, run) = (&self.connect.store, self.connect.shared.run.clone());
         match &self.record {
             WriteRecord::Probe => {}
             &WriteRecord::Stored(id) => {
-                let begun = self.store.run(move |store| store.begin_sending(id, &run));
-                let busy = |error: StoreError| Failure::new(Cause::Busy, error.to_string());
-                begun.await.map_err(busy)?;
+                let begun = store.run(move |store| store.begin_sending(id, &run));
+                (begun.await).map_err(|error| Failure::of_store(error, Cause::Busy))?;
                 self.writing.get_or_init(|| id);
             }
             WriteRecord::Blocking(row) => {
                 let row = row.clone();
                 let add = move |store: &Store| store.post_as_sending(&row, &run);
                 // A full disk must not stop a call.
-                match self.store.run(add).await {
+                match store.run(add).await {
                     Ok(id) => _ = self.writing.set(id),
                     Err(error) => tracing::warn!("a request goes out unrecorded: {error}"),
                 }

@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::attempt::{Attempt, Failure};
+use super::attempt::{Attempt, Failure, SendResult};
 use super::request::PreparedRequest;
 use super::{Connect, escape};
-use tipring_flow::effect::EffectResult;
 use tipring_flow::{Rendered, text_of};
 use tipring_store::{Auth, Secret, Service};
 
@@ -117,7 +116,7 @@ impl Connect {
         notice: &ChatNotice,
         service: &Service,
         webhook: &Secret,
-    ) -> Result<EffectResult, Failure> {
+    ) -> SendResult {
         let body = match service {
             Service::Slack => notice.for_slack(),
             Service::Teams => notice.for_teams(),

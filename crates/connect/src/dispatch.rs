@@ -1,12 +1,11 @@
 //! Chooses the connection that sends an item, and hands the item to its protocol.
 
-use super::attempt::{Attempt, Cause, Failure};
+use super::attempt::{Attempt, Cause, Failure, SendResult};
 use super::outgoing::{Content, OutgoingItem};
 use super::request::PreparedRequest;
 use super::{Connect, lock, urls};
 use tipring_flow::ConnectionUse;
-use tipring_flow::effect::EffectResult;
-use tipring_store::{Auth, Connection, Secret, Service, Store, StoreError};
+use tipring_store::{Auth, Connection, Secret, Service, Store};
 
 pub(super) fn can_send(service: &Service, kind: ConnectionUse) -> bool {
     match kind {
@@ -26,13 +25,7 @@ fn choose(
     connections: &[Connection],
     lines: &[String],
 ) -> Result<String, Failure> {
-    let kind = match &item.content {
-        Content::Request(_) => ConnectionUse::Request,
-        Content::Tool { .. } => ConnectionUse::Tool,
-        Content::Sms(_) => ConnectionUse::Sms,
-        Content::Email(_) => ConnectionUse::Email,
-        Content::Notice(_) => ConnectionUse::Notice,
-    };
+    let (kind, _) = item.content.kind();
     let fitting = || (connections.iter()).filter(|it| can_send(&it.service, kind));
     let mut names: Vec<&str> = fitting().map(|it| it.name.as_str()).collect();
     if let Content::Sms(sms) = &item.content {
@@ -75,32 +68,23 @@ pub(super) fn choose_among(
     })
 }
 
-fn unusable(error: StoreError) -> Failure {
-    Failure::of_store(error, Cause::NoConnection)
-}
-
 impl Connect {
     /// Makes one attempt, with the connections as they are stored now.
-    pub(super) async fn deliver(
-        &self,
-        item: &OutgoingItem,
-        attempt: &Attempt,
-    ) -> Result<EffectResult, Failure> {
+    pub(super) async fn deliver(&self, item: &OutgoingItem, attempt: &Attempt) -> SendResult {
         let no_auth = Auth::default();
         if let (Content::Request(request), None) = (&item.content, &item.via) {
             let none = Secret::default();
             return self.send_http(attempt, request, &no_auth, &none).await;
         }
+        let unusable = |error| Failure::of_store(error, Cause::NoConnection);
         let connections = self.store.run(Store::connections).await.map_err(unusable)?;
         let lines = lock(&self.shared.sms_lines).clone();
         let line_names: Vec<_> = lines.keys().cloned().collect();
-        let name = choose(item, &connections, &line_names)?;
-        if let (Content::Sms(sms), Some(line)) = (&item.content, lines.get(&name)) {
+        let via = choose(item, &connections, &line_names)?;
+        if let (Content::Sms(sms), Some(line)) = (&item.content, lines.get(&via)) {
             return sms.send_on_line(attempt, line.as_ref()).await;
         }
-        let wanted = name.clone();
-        let opened = self.store.run(move |store| store.connection(&wanted)).await;
-        let (service, secret) = opened.map_err(unusable)?;
+        let (service, secret) = self.connection(&via).await.map_err(unusable)?;
         match (&item.content, &service) {
             (Content::Request(request), Service::Http { url, auth }) => {
                 let request = PreparedRequest {
@@ -109,16 +93,10 @@ impl Connect {
                 };
                 self.send_http(attempt, &request, auth, &secret).await
             }
-            (
-                Content::Tool {
-                    name: tool,
-                    arguments,
-                },
-                Service::Mcp(server),
-            ) => {
-                let server = self.server(&name, server, &secret)?;
-                let call = server.call(self, attempt, tool, arguments);
-                self.shared.breaker.guard(attempt, &name, call).await
+            (Content::Tool { name, arguments }, Service::Mcp(server)) => {
+                let server = self.server(&via, server, &secret)?;
+                let call = server.call(self, attempt, name, arguments);
+                self.shared.breaker.guard(attempt, &via, call).await
             }
             (Content::Email(mail), Service::Email(smtp)) => {
                 urls::permit(&smtp.host, self.loopback_only)?;

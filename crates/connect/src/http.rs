@@ -10,7 +10,7 @@ use reqwest::{Client, Method, Response};
 use serde_json::Value;
 use url::Url;
 
-use super::attempt::{Attempt, Cause, Failure, root_cause};
+use super::attempt::{Attempt, Cause, Failure, SendResult, root_cause};
 use super::request::{self, PreparedRequest};
 use super::{Connect, ConnectError, escape, invalid, lock, urls};
 use tipring_flow::effect::EffectResult;
@@ -134,7 +134,7 @@ impl Connect {
         request: &PreparedRequest,
         auth: &Auth,
         secret: &Secret,
-    ) -> Result<EffectResult, Failure> {
+    ) -> SendResult {
         let mut hop = Hop {
             method: request::method(request.method),
             url: urls::parse(&request.url)?,
@@ -253,10 +253,8 @@ fn text_of_header(response: &Response, name: HeaderName) -> Option<String> {
 }
 
 pub(super) fn too_large() -> String {
-    format!(
-        "the reply is over the limit of {} MB",
-        MAX_REPLY_BYTES >> 20
-    )
+    let limit_mb = MAX_REPLY_BYTES >> 20;
+    format!("the reply is over the limit of {limit_mb} MB")
 }
 
 async fn read(mut response: Response) -> Result<String, String> {

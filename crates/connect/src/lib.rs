@@ -35,7 +35,7 @@ use outgoing::OutgoingItem;
 pub use sms::{SmsError, SmsSender};
 pub use staff_mail::StaffMail;
 use tipring_flow::effect::{EffectResult, HttpRequest, Outgoing, ToolCall};
-use tipring_store::{SendOutcome, Store, StoreError};
+use tipring_store::{Secret, SendOutcome, Service, Store, StoreError};
 
 /// Why something was not taken for sending, or a connection cannot be used. It quotes no secret.
 #[derive(Debug, thiserror::Error)]
@@ -101,11 +101,9 @@ impl Connect {
     }
 
     /// For rehearsals: any other host fails at once, and so does an MCP program, which could reach one.
-    pub fn loopback_only(self) -> Connect {
-        Connect {
-            loopback_only: true,
-            ..self
-        }
+    pub fn loopback_only(mut self) -> Connect {
+        self.loopback_only = true;
+        self
     }
 
     /// Lets texts go out on a line, which flows may name with `via`.
@@ -141,6 +139,11 @@ impl Connect {
         self.shared.changed.send_replace(());
     }
 
+    async fn connection(&self, name: &str) -> Result<(Service, Secret), StoreError> {
+        let name = name.to_owned();
+        self.store.run(move |store| store.connection(&name)).await
+    }
+
     async fn wait_for(
         &self,
         call_id: &str,
@@ -170,11 +173,10 @@ impl Connect {
         send: oneshot::Sender<EffectResult>,
     ) {
         let result = self.deliver(&item, &attempt).await;
-        let cut = result
-            .as_ref()
-            .err()
-            .filter(|it| it.cause == Cause::NoReply);
-        let unknown = cut.map(Failure::unknown_note);
+        let unknown = match &result {
+            Err(it) if it.cause == Cause::NoReply => Some(it.unknown_note()),
+            _ => None,
+        };
         let _moved_on = send.send(result.unwrap_or_else(Failure::into_reply));
         let Some(id) = attempt.writing() else { return };
         let settle = move |store: &Store| match unknown {

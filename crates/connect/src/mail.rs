@@ -13,7 +13,7 @@ use lettre::transport::smtp::extension::ClientId;
 use lettre::transport::smtp::{self, SMTP_PORT, SUBMISSION_PORT, SUBMISSIONS_PORT};
 use serde::{Deserialize, Serialize};
 
-use super::attempt::{Attempt, Cause, Failure, root_cause};
+use super::attempt::{Attempt, Cause, Failure, SendResult, root_cause};
 use super::{ConnectError, escape, invalid, invalid_field, urls};
 use tipring_flow::effect::EffectResult;
 use tipring_flow::{Rendered, Taint};
@@ -85,14 +85,9 @@ impl Mail {
     /// A copy for each recipient, with their address, if it has several.
     pub fn split(&self) -> Option<Vec<(String, Mail)>> {
         let copy = |to: &String| {
-            let only = Some(to.clone());
-            (
-                to.clone(),
-                Mail {
-                    only,
-                    ..self.clone()
-                },
-            )
+            let mut copy = self.clone();
+            copy.only = Some(to.clone());
+            (to.clone(), copy)
         };
         (self.only.is_none() && self.to.len() > 1).then(|| self.to.iter().map(copy).collect())
     }
@@ -131,12 +126,7 @@ impl Mail {
         whole.map_err(|error| invalid(error.to_string()))
     }
 
-    pub async fn send(
-        &self,
-        attempt: &Attempt,
-        smtp: &Smtp,
-        secret: &Secret,
-    ) -> Result<EffectResult, Failure> {
+    pub async fn send(&self, attempt: &Attempt, smtp: &Smtp, secret: &Secret) -> SendResult {
         let message = self.message(attempt, smtp)?;
         let login_refused = |failure: Failure| match failure.cause {
             Cause::Refused => Failure {

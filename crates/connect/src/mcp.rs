@@ -15,7 +15,7 @@ use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport, Toki
 use rmcp::{RoleClient, ServiceError, ServiceExt};
 use serde_json::{Map, Value};
 
-use super::attempt::{Attempt, Cause, Failure};
+use super::attempt::{Attempt, Cause, Failure, SendResult};
 use super::http::{self, MAX_REPLY_BYTES};
 use super::{Connect, escape, invalid, lock, urls};
 use tipring_flow::effect::EffectResult;
@@ -81,9 +81,7 @@ impl Connect {
         all.retain(|it| matches!(it.service, Service::Mcp(_)));
         lock(&self.shared.servers.0).retain(|name, _| all.iter().any(|it| it.name == *name));
         for name in all.into_iter().map(|it| it.name) {
-            let wanted = name.clone();
-            let opened = self.store.run(move |store| store.connection(&wanted)).await;
-            if let Ok((Service::Mcp(options), secret)) = opened
+            if let Ok((Service::Mcp(options), secret)) = self.connection(&name).await
                 && let Ok(server) = self.server(&name, &options, &secret)
             {
                 let connect = self.clone();
@@ -191,7 +189,7 @@ impl Server {
         attempt: &Attempt,
         tool: &str,
         arguments: &Map<String, Value>,
-    ) -> Result<EffectResult, Failure> {
+    ) -> SendResult {
         let session = self.clone().session(connect);
         let session = attempt.within(Cause::Unreachable, session).await??;
         let listed = session.tools.iter().find(|it| it.name == tool);

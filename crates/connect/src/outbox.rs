@@ -21,13 +21,8 @@ const MAX_WAIT_LANE_REFUSED_MS: i64 = 1_800_000;
 /// Mail that has been put off this often may be held up by only one of its recipients.
 const SPLIT_AFTER_ATTEMPTS: u32 = 2;
 
-/// Why an attempt failed, as [`Store::record_attempt`] takes it.
-#[derive(Clone)]
-struct AttemptError {
-    note: String,
-    cause: String,
-    mail_digest: Option<String>,
-}
+/// For [`Store::record_attempt`]: the outcome, any note and cause, and the digest of the mail's settings.
+type AttemptRecord = (SendOutcome, Option<(String, String)>, Option<String>);
 
 /// The backoff after a refusal. It quadruples, since servers block those who keep trying what was refused.
 fn refused_wait_ms(earlier_attempts: u32) -> i64 {
@@ -120,7 +115,7 @@ impl Connect {
     async fn send(self, due: DueOutboxItem) -> bool {
         let changes = self.shared.changed.subscribe();
         let id = due.id;
-        let Some((outcome, error_info)) = self.try_item(&due).await else {
+        let Some((outcome, why, refused_by)) = self.try_item(&due).await else {
             return false;
         };
         if matches!(
@@ -133,9 +128,8 @@ impl Connect {
             tracing::warn!("outbox item {id} needs attention; see `tipring outbox show {id}`");
         }
         let settle = move |store: &Store| {
-            let why = error_info.as_ref().map(|it| (&*it.note, &*it.cause));
-            let refused_by = error_info.as_ref().and_then(|it| it.mail_digest.as_deref());
-            store.record_attempt(id, outcome, why, refused_by)
+            let why = why.as_ref().map(|(note, cause)| (&**note, &**cause));
+            store.record_attempt(id, outcome, why, refused_by.as_deref())
         };
         while let Err(error) = self.store.run(settle.clone()).await {
             tracing::warn!("cannot record what came of outbox item {id}: {error}");
@@ -145,7 +139,7 @@ impl Connect {
     }
 
     /// Makes one attempt. `None` if the item was instead split into one for each of its recipients.
-    async fn try_item(&self, due: &DueOutboxItem) -> Option<(SendOutcome, Option<AttemptError>)> {
+    async fn try_item(&self, due: &DueOutboxItem) -> Option<AttemptRecord> {
         let (id, notice) = (due.id, due.notice);
         let load = move |store: &Store| {
             let item: OutgoingItem = match notice {
@@ -161,19 +155,15 @@ impl Connect {
         let (item, mail_digest) = match self.store.run(load).await {
             Ok(loaded) => loaded,
             Err(Failure { cause, why, .. }) => {
-                let error_info = AttemptError {
-                    note: why.clone(),
-                    cause: why,
-                    mail_digest: None,
-                };
-                return Some((send_outcome(cause, false, due), Some(error_info)));
+                let outcome = send_outcome(cause, false, due);
+                return Some((outcome, Some((why.clone(), why)), None));
             }
         };
         let (key, record) = (due.key.clone(), WriteRecord::Stored(id));
         let mut attempt = Attempt::new(self, &due.call, key, record, item.timeout_ms);
         attempt.posted = jiff::Timestamp::from_millisecond(due.posted_ms).unwrap_or(attempt.posted);
         let Err(failure) = self.deliver(&item, &attempt).await else {
-            return Some((SendOutcome::Sent, None));
+            return Some((SendOutcome::Sent, None, None));
         };
         let wrote = attempt.writing().is_some();
         let is_held_up = failure.cause == Cause::Refused
@@ -200,14 +190,7 @@ impl Connect {
             Cause::LoginRefused => failure.reason_with_body(),
             _ => failure.why,
         };
-        Some((
-            outcome,
-            Some(AttemptError {
-                note,
-                cause,
-                mail_digest,
-            }),
-        ))
+        Some((outcome, Some((note, cause)), mail_digest))
     }
 }
 

@@ -8,8 +8,8 @@ use super::mail::Mail;
 use super::request::{self, PreparedRequest};
 use super::sms::Sms;
 use super::{ConnectError, escape, invalid, urls};
-use tipring_flow::Rendered;
 use tipring_flow::effect::{HttpRequest, Outgoing, ToolCall};
+use tipring_flow::{ConnectionUse, Rendered};
 use tipring_store::NewOutboxItem;
 
 /// No caller waits for a text, a mail or a notice, so a slow service is given time.
@@ -41,13 +41,14 @@ pub(super) enum Content {
 }
 
 impl Content {
-    fn kind(&self) -> &'static str {
+    /// The use that it makes of a connection, and its name in the outbox.
+    pub fn kind(&self) -> (ConnectionUse, &'static str) {
         match self {
-            Content::Request(_) => "request",
-            Content::Tool { .. } => "tool",
-            Content::Sms(_) => "sms",
-            Content::Email(_) => "email",
-            Content::Notice(_) => "notice",
+            Content::Request(_) => (ConnectionUse::Request, "request"),
+            Content::Tool { .. } => (ConnectionUse::Tool, "tool"),
+            Content::Sms(_) => (ConnectionUse::Sms, "sms"),
+            Content::Email(_) => (ConnectionUse::Email, "email"),
+            Content::Notice(_) => (ConnectionUse::Notice, "notice"),
         }
     }
 }
@@ -105,7 +106,7 @@ impl OutgoingItem {
     }
 
     pub fn request(request: &HttpRequest) -> Result<OutgoingItem, ConnectError> {
-        let content = Content::Request(PreparedRequest::new(request)?);
+        let content = Content::Request(PreparedRequest::new(request, Rendered::clone)?);
         let (shown_to, shown_content) = request::shown(request)?;
         Ok(OutgoingItem {
             content,
@@ -155,7 +156,7 @@ impl OutgoingItem {
 
     /// The item as a row of the outbox.
     pub fn row(&self, call_id: &str, key: String) -> NewOutboxItem {
-        let kind = self.content.kind();
+        let (_, kind) = self.content.kind();
         let place = match (&self.via, &self.content) {
             (Some(via), _) => Some(via.clone()),
             (None, Content::Request(request)) => {

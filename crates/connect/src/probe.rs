@@ -16,11 +16,7 @@ const TEXT: &str = "This is a test from tipring.";
 impl Connect {
     /// Tries a connection now, and says what was seen. Mail and texts are sent only if there is a `to`.
     pub async fn probe(&self, name: &str, to: Option<&str>) -> Result<String, ConnectError> {
-        let wanted = name.to_owned();
-        let (service, secret) = self
-            .store
-            .run(move |store| store.connection(&wanted))
-            .await?;
+        let (service, secret) = self.connection(name).await?;
         let attempt = Attempt::new(self, "test", random_key(), WriteRecord::Probe, TIMEOUT_MS);
         let seen = match message(name, &service, to)? {
             Some(outgoing) => {
@@ -73,7 +69,6 @@ impl Connect {
                 let tools: Vec<&str> = session.tools.iter().map(|tool| &*tool.name).collect();
                 Ok(format!("tools: {}", tools.join(", ")))
             }
-
             _ => Ok("the secret can be read; there is no server to try".into()),
         }
     }
@@ -92,11 +87,9 @@ fn message(
             via,
         },
         (Service::Sms(_), None) => {
-            return Err(invalid_field(
-                "to",
-                "a gateway is tested with a text; give a number",
-                "a gateway is tested with a text; give --to NUMBER",
-            ));
+            let why = "a gateway is tested with a text; give";
+            let for_shell = format!("{why} --to NUMBER");
+            return Err(invalid_field("to", &format!("{why} a number"), &for_shell));
         }
         (_, None) => return Ok(None),
         (Service::Email(_), Some(to)) => Outgoing::Email {

@@ -20,10 +20,6 @@ pub(super) struct PreparedRequest {
 }
 
 impl PreparedRequest {
-    pub fn new(request: &HttpRequest) -> Result<PreparedRequest, ConnectError> {
-        PreparedRequest::build(request, Rendered::clone)
-    }
-
     pub fn get(url: String) -> PreparedRequest {
         PreparedRequest {
             method: Method::Get,
@@ -45,7 +41,7 @@ impl PreparedRequest {
     }
 
     /// `view` gives each text as it is, or masked.
-    fn build(
+    pub fn new(
         request: &HttpRequest,
         view: fn(&Rendered) -> Rendered,
     ) -> Result<PreparedRequest, ConnectError> {
@@ -56,9 +52,8 @@ impl PreparedRequest {
         url.truncate(url.find('#').unwrap_or(url.len()));
         for (name, value) in &request.query {
             url.push(if url.contains('?') { '&' } else { '?' });
-            url += &escape::percent(name);
-            url += "=";
-            url += &escape::percent(&view(value).text());
+            let value = escape::percent(&view(value).text());
+            url += &format!("{}={value}", escape::percent(name));
         }
         let mut headers = Vec::new();
         for (name, value) in &request.headers {
@@ -108,7 +103,7 @@ pub(super) fn form(fields: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef
 /// Where a request goes and what it carries, as staff may see them.
 /// Headers and a user name are left out, since they so often hold a key.
 pub(super) fn shown(request: &HttpRequest) -> Result<(String, Value), ConnectError> {
-    let masked = PreparedRequest::build(request, escape::masked)?;
+    let masked = PreparedRequest::new(request, escape::masked)?;
     let url = match urls::parse(&masked.url) {
         Ok(url) => urls::origin(&url) + &url[url::Position::BeforePath..],
         Err(_) => masked.url,

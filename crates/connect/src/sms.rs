@@ -4,7 +4,7 @@ use std::pin::Pin;
 
 use serde::{Deserialize, Serialize};
 
-use super::attempt::{Attempt, Cause, Failure};
+use super::attempt::{Attempt, Cause, Failure, SendResult};
 use super::request::{PreparedRequest, form};
 use super::{Connect, ConnectError, escape, invalid, invalid_field, urls};
 use tipring_flow::effect::EffectResult;
@@ -29,15 +29,13 @@ pub trait SmsSender: Send + Sync {
 
 /// Why a line did not send a text. The reason must not quote the text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
 pub enum SmsError {
     /// Nothing went out, as with no signal. It is tried again.
-    #[error("{0}")]
     Later(String),
     /// It will never be taken.
-    #[error("{0}")]
     Refused(String),
     /// It may have gone out, so it is left for staff.
-    #[error("{0}")]
     Unknown(String),
 }
 
@@ -89,11 +87,7 @@ impl Sms {
         from.map(sender).unwrap_or_default()
     }
 
-    pub async fn send_on_line(
-        &self,
-        attempt: &Attempt,
-        line: &dyn SmsSender,
-    ) -> Result<EffectResult, Failure> {
+    pub async fn send_on_line(&self, attempt: &Attempt, line: &dyn SmsSender) -> SendResult {
         attempt.begin_write().await?;
         match attempt
             .within(Cause::NoReply, line.send(&self.to, &self.text))
@@ -222,7 +216,7 @@ impl Connect {
         sms: &Sms,
         service: &Service,
         secret: &Secret,
-    ) -> Result<EffectResult, Failure> {
+    ) -> SendResult {
         let (request, auth) = match service {
             Service::Twilio { account, from, url } => {
                 (sms.for_twilio(url, account, from), twilio_auth(account))

@@ -112,7 +112,7 @@ impl DialogAct {
             .is_some_and(|word| word.is("the") || is_name(word));
         let is_errand = (0..wanted.len()).any(|at| {
             words::starts_with(&wanted[at..], ASKS_FOR)
-                .is_some_and(|length| words::starts_with(&wanted[at + length..], ERRANDS).is_some())
+                .is_some_and(|length| words::opens(&wanted[at + length..], ERRANDS))
         });
         let has_emergency =
             has("i have an emergency, we have an emergency") && !has("if") || is_only("emergency");
@@ -152,9 +152,7 @@ impl DialogAct {
             ),
             (names_place, DialogAct::Place),
             (
-                !split.denied.is_empty()
-                    && wanted.iter().all(|word| word.is(PADDING))
-                    && !is_question(said),
+                !split.denied.is_empty() && wanted.has_only(PADDING) && !is_question(said),
                 DialogAct::Declines,
             ),
             (is_errand && !enquires, DialogAct::Errand),
@@ -174,7 +172,7 @@ impl DialogAct {
 
     /// Whether a question is put as a request may be.
     pub fn may_ask_for_something(said: &str) -> bool {
-        let opens = |clause: &Vec<Word>| words::starts_with(clause, ASKS_FOR).is_some();
+        let opens = |clause: &Vec<Word>| words::opens(clause, ASKS_FOR);
         clauses_that_may_ask(said).iter().any(opens)
     }
 
@@ -183,8 +181,7 @@ impl DialogAct {
         clauses_that_may_ask(said).iter().any(|clause| {
             let is_own =
                 words::contains(clause, "my, our") || !is_question(&words::written(clause));
-            words::starts_with(clause, ASKS_US).is_some()
-                || is_own && words::contains(clause, ERRANDS)
+            words::opens(clause, ASKS_US) || is_own && words::contains(clause, ERRANDS)
         })
     }
 
@@ -192,8 +189,7 @@ impl DialogAct {
     pub fn opens_as_farewell(said: &str, is_helped: bool) -> bool {
         let all = words::split(said);
         let first = words::first_clause(words::after_leading(&all, PLEASANTRIES));
-        is_helped && words::starts_with(&all, "no, nope").is_some()
-            || words::contains(first, FAREWELL)
+        is_helped && words::opens(&all, "no, nope") || words::contains(first, FAREWELL)
     }
 
     /// The value of `call.wish`. Flows compare with it, so renaming a variant would break them.
@@ -234,7 +230,7 @@ fn consists_of(mut all: &[Word], phrases: &str, more_padding: &str) -> bool {
 }
 
 fn is_name(word: &Word) -> bool {
-    word.raw.starts_with(char::is_uppercase) && !word.is("i im")
+    word.is_capitalised() && !word.is("i im")
 }
 
 fn only_introduces(core: &[Word]) -> bool {

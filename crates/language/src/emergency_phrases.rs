@@ -212,7 +212,7 @@ fn rest_of_clause(said: &[Word], at: usize) -> &[Word] {
 
 fn is_stated(said: &[Word], place: &Range<usize>, supposing: &str) -> bool {
     let rest = rest_of_clause(said, place.end);
-    if words::starts_with(rest, TOPICS).is_some() || is_long_past(said, place) {
+    if words::opens(rest, TOPICS) || is_long_past(said, place) {
         return false;
     }
     // In "he's not, he's not breathing", the first "not" is a false start.
@@ -223,7 +223,7 @@ fn is_stated(said: &[Word], place: &Range<usize>, supposing: &str) -> bool {
         at -= 1;
         let (word, before) = (&said[at], at.checked_sub(1).map(|at| &said[at]));
         let between = &said[at + 1..=place.start];
-        let subject = between.iter().position(|word| word.is(SUBJECTS));
+        let subject = between.index_of(SUBJECTS);
         if word.is(DENIALS) {
             let reaches = subject.is_none_or(|at| between[..at].has(OPINIONS));
             let is_cry = word.is("no") && before.is_some_and(|word| word.is("oh no god"));

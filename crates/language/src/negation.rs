@@ -56,9 +56,7 @@ pub fn split_negated(words: &[Word]) -> WantedAndDenied {
         let refusal = words::starts_with(rest, REFUSALS)
             .or(is_passed_over.then_some(1))
             .or_else(|| words::starts_with(rest, OPENING_REFUSALS).filter(|_| opens || contrasts))
-            .filter(|length| {
-                words::starts_with(rest, NOT_REFUSALS).is_none() && !gives_up(rest, *length)
-            });
+            .filter(|length| !words::opens(rest, NOT_REFUSALS) && !gives_up(rest, *length));
         if let Some(length) =
             words::starts_with(rest, RETRACTIONS).filter(|length| *length < rest.len())
         {
@@ -67,16 +65,14 @@ pub fn split_negated(words: &[Word]) -> WantedAndDenied {
         } else if let Some(length) = refusal.filter(|length| *length < rest.len()) {
             let scope = &rest[length..];
             let ends = |end: &usize| {
-                scope[*end].starts_clause()
-                    || words::starts_with(&scope[*end..], RESUMPTIONS).is_some()
+                scope[*end].starts_clause() || words::opens(&scope[*end..], RESUMPTIONS)
             };
             let end = (1..scope.len()).find(ends).unwrap_or(scope.len());
             // The subject goes with its verb.
             while !is_passed_over
                 && split
                     .wanted
-                    .last()
-                    .is_some_and(|word| word.is("i we im am its it is this id would really no"))
+                    .ends_in("i we im am its it is this id would really no")
             {
                 split.wanted.pop();
             }

@@ -1,5 +1,7 @@
 //! Tokenisation: splits text into words, matches word lists against them, and finds self-corrections.
 
+use regex::Regex;
+
 /// Filled pauses. Like every list of single words here, it is separated by spaces.
 pub const FILLERS: &str = "um umm uh uhh uhm er erm ah eh hmm hm mm mmm";
 
@@ -20,6 +22,15 @@ impl Word {
         list.split_ascii_whitespace().any(|word| word == self.text)
     }
 
+    /// Whether the same word is among `words`.
+    pub fn is_among(&self, words: &[Word]) -> bool {
+        words.iter().any(|other| other.text == self.text)
+    }
+
+    pub fn is_capitalised(&self) -> bool {
+        self.raw.starts_with(char::is_uppercase)
+    }
+
     pub fn is_figure(&self) -> bool {
         self.text.starts_with(|c: char| c.is_ascii_digit())
     }
@@ -34,8 +45,25 @@ impl Word {
 pub trait Words {
     /// Whether the word at `at` exists and is in `list`.
     fn is_at(&self, at: usize, list: &str) -> bool;
-    /// Whether any of the words is in `list`.
-    fn has(&self, list: &str) -> bool;
+
+    fn word_count(&self) -> usize;
+
+    /// The index of the first word that is in `list`.
+    fn index_of(&self, list: &str) -> Option<usize> {
+        (0..self.word_count()).find(|at| self.is_at(*at, list))
+    }
+
+    fn has(&self, list: &str) -> bool {
+        self.index_of(list).is_some()
+    }
+
+    fn has_only(&self, list: &str) -> bool {
+        (0..self.word_count()).all(|at| self.is_at(at, list))
+    }
+
+    fn ends_in(&self, list: &str) -> bool {
+        self.is_at(self.word_count().wrapping_sub(1), list)
+    }
 }
 
 impl Words for [Word] {
@@ -43,8 +71,8 @@ impl Words for [Word] {
         self.get(at).is_some_and(|word| word.is(list))
     }
 
-    fn has(&self, list: &str) -> bool {
-        self.iter().any(|word| word.is(list))
+    fn word_count(&self) -> usize {
+        self.len()
     }
 }
 
@@ -99,6 +127,11 @@ pub fn starts_with(words: &[Word], phrases: &str) -> Option<usize> {
         .filter_map(length)
         .filter(|length| *length > 0)
         .max()
+}
+
+/// Whether the words start with one of the comma-separated `phrases`.
+pub fn opens(words: &[Word], phrases: &str) -> bool {
+    starts_with(words, phrases).is_some()
 }
 
 /// The index just after the first occurrence of any of the comma-separated `phrases`.
@@ -250,6 +283,11 @@ pub fn fold(text: &str) -> String {
     // Text that is all punctuation, such as the key `#`, has no outside to lose.
     let kept = if inner.is_empty() { &plain } else { inner };
     kept.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A case-insensitive regex with ASCII word boundaries.
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(&format!("(?i){}", source.replace(r"\b", r"(?-u:\b)"))).expect("a fixed pattern")
 }
 
 #[cfg(test)]

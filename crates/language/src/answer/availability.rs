@@ -57,7 +57,7 @@ pub fn rules_out(before: &[Word], after: &[Word]) -> bool {
     let before = &before[..before.len() - lead_ins.count()];
     matches!(before, [rest @ .., last] if last.is("not nor never") || last.is("but") && offers_any(rest))
         || words::ends_with(before, EXCLUSIONS)
-        || words::starts_with(after, "doesnt, wont, isnt, is no, does not").is_some()
+        || words::opens(after, "doesnt, wont, isnt, is no, does not")
         || rejection(after).is_some()
 }
 
@@ -107,7 +107,7 @@ fn scope(words: &[Word]) -> usize {
     let ends = |at: &usize| {
         let word = &words[*at];
         let goes_on = is_time_word(word) || word.is("the or and at");
-        words::starts_with(&words[*at..], RESUMPTIONS).is_some()
+        words::opens(&words[*at..], RESUMPTIONS)
             || (word.starts_clause() && word.gap.contains(' ') && (!goes_on || is_approved(*at)))
     };
     (0..words.len()).find(ends).unwrap_or(words.len())

@@ -55,7 +55,7 @@ pub fn may_limit(before: &[Word]) -> bool {
 fn is_marked(before: &[Word], leads: &str, after: &[Word], trails: &str) -> bool {
     let lead_ins = before.iter().rev().take_while(|word| word.is(LEAD_INS));
     words::ends_with(&before[..before.len() - lead_ins.count()], leads)
-        || words::starts_with(after, trails).is_some()
+        || words::opens(after, trails)
 }
 
 /// Whether the words give one value before an "or" and another after it.
@@ -68,4 +68,9 @@ pub(super) fn is_undecided(words: &[Word], read: impl Fn(&[Word]) -> Option<Pars
         && values
             .next()
             .is_some_and(|first| values.any(|other| other != first))
+}
+
+/// The last word that is not a hedge such as "about".
+pub fn word_before(before: &[Word]) -> Option<&Word> {
+    before.iter().rfind(|word| !word.is("about around like"))
 }

@@ -52,11 +52,7 @@ fn pick<'a>(
     fits.sort_by(|a, b| b.2.total_cmp(&a.2).then(b.1.len().cmp(&a.1.len())));
     let (choice, name, best) = *fits.first()?;
     // "New York City" outranks the "York" inside it, but "red or blue" is no answer.
-    let is_inside = |other: &[Word]| {
-        other
-            .iter()
-            .all(|word| name.iter().any(|own| own.text == word.text))
-    };
+    let is_inside = |other: &[Word]| other.iter().all(|word| word.is_among(name));
     let rivalled = fits[1..]
         .iter()
         .any(|(_, other, fit)| *fit >= best && !(best == 1.0 && is_inside(other)));
@@ -79,14 +75,11 @@ fn match_score(said: &[Word], name: &[Word]) -> f64 {
             false => words::phonetic_similarity(&stretch, &wanted).min(0.99),
         });
     let telling: Vec<&Word> = name.iter().filter(|word| !word.is(COMMON)).collect();
-    let shared = telling
-        .iter()
-        .filter(|word| said.iter().any(|other| other.text == word.text))
-        .count();
+    let shared = telling.iter().filter(|word| word.is_among(said)).count();
     // "John Brown" is not the choice "John Smith", though "John" alone may be.
     let is_all_said = said
         .iter()
-        .all(|word| word.is(COMMON) || name.iter().any(|own| own.text == word.text));
+        .all(|word| word.is(COMMON) || word.is_among(name));
     let base = if is_all_said {
         SURE_SIMILARITY
     } else {

@@ -43,9 +43,7 @@ pub fn stops_midway(text: &str, words: &[Word]) -> bool {
         return true;
     }
     let is_question = text.ends_with('?') || before.has(QUESTION_WORDS);
-    let is_short_answer = before
-        .last()
-        .is_some_and(|word| word.is("i it we they he she you there please that"))
+    let is_short_answer = before.ends_in("i it we they he she you there please that")
         && last.is("is are was am have has will would can do does did dont cant didnt")
         && before
             .first()
@@ -77,7 +75,7 @@ pub fn of_phrase(heard: &Recognition, words: &[Word]) -> Completeness {
         }
     } else if words::after_leading(words, GREETINGS).is_empty()
         || only_introduces(words)
-        || words.iter().all(|word| word.is(THANKS))
+        || words.has_only(THANKS)
     {
         Completeness::Unclear
     } else {
@@ -103,9 +101,6 @@ fn only_introduces(words: &[Word]) -> bool {
     } else {
         "my name is, my names"
     };
-    words::starts_with(rest, openings).is_some_and(|length| {
-        rest[length..]
-            .iter()
-            .all(|word| word.raw.starts_with(char::is_uppercase))
-    })
+    words::starts_with(rest, openings)
+        .is_some_and(|length| rest[length..].iter().all(|word| word.is_capitalised()))
 }

@@ -30,7 +30,7 @@ pub fn read(words: &[Word]) -> Option<Parsed> {
     let mut guessed = false;
     for attempt in words::attempts(&without_asides(words)) {
         let is_whole = address(&attempt).is_some();
-        if !is_whole && words::starts_with(&attempt, NO_CORRECTIONS).is_some() {
+        if !is_whole && words::opens(&attempt, NO_CORRECTIONS) {
             continue;
         }
         // "No, at yahoo dot com" keeps the part before the "at".

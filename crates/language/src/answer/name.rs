@@ -43,7 +43,7 @@ pub fn read(words: &[Word], hints: &[String]) -> Option<Parsed> {
     let has_begun = opening
         .first()
         .is_some_and(|word| !word.is(NOT_NAMES) && !word.is("first last"))
-        && words::starts_with(&opening[1..], LINKS).is_some();
+        && words::opens(&opening[1..], LINKS);
     let start = introduced.filter(|_| !has_begun).unwrap_or(0);
     let rest = without_links(&spelling::join_letters(words::after_leading(
         words.get(start..)?,

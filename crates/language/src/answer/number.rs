@@ -1,7 +1,7 @@
 //! Parses a quantity: "two and a half", "a dozen", "minus 5".
 
 use super::{Parsed, bound, digits, party_size, spoken_numbers};
-use crate::words::{self, Word};
+use crate::words::{self, Word, Words};
 use crate::{Completeness, Expect};
 
 /// A number with more digits than this is no quantity, and would not survive as a float.
@@ -32,10 +32,7 @@ pub fn read(words: &[Word]) -> Option<Parsed> {
     }
     let words = &with_couples(words)?;
     // The scale of "one point five million" belongs to the whole, and not to the five.
-    let point = words
-        .iter()
-        .position(|word| word.is("point"))
-        .unwrap_or(words.len());
+    let point = words.index_of("point").unwrap_or(words.len());
     let scale = (point..words.len()).find(|at| spoken_numbers::scale(&words[*at]).is_some());
     let (digits, scale) = words.split_at(scale.unwrap_or(words.len()));
     let words = [spoken_numbers::convert(digits), scale.to_vec()].concat();
@@ -126,7 +123,7 @@ pub fn read(words: &[Word]) -> Option<Parsed> {
         {
             return None;
         }
-        _ if words::starts_with(rest, "and a quarter, and a third").is_some() => return None,
+        _ if words::opens(rest, "and a quarter, and a third") => return None,
         [unit, ..] if unit.is("hundred") => value *= 100.0,
         [unit, ..] => value *= spoken_numbers::scale(unit).unwrap_or(1) as f64,
         [] => {}

@@ -29,8 +29,7 @@ fn asks_for_time(words: &[Word], at: usize) -> bool {
         return false;
     };
     let before = words[..at].last().filter(|_| !count.starts_clause());
-    let is_plea = words::starts_with(rest, "please").is_some()
-        || before.is_some_and(|word| word.is("wait on me"));
+    let is_plea = words::opens(rest, "please") || before.is_some_and(|word| word.is("wait on me"));
     count.is("one a")
         && !unit.starts_clause()
         && !before.is_some_and(spoken_numbers::is_number)

@@ -42,14 +42,8 @@ pub fn leading(words: &[Word]) -> Option<(String, usize)> {
     let first = words.first()?;
     if first.is("double") {
         let (letter, length) = single(&words[1..])?;
-        return Some((
-            if words[1].is("u you") {
-                "w".to_owned()
-            } else {
-                letter.repeat(2)
-            },
-            length + 1,
-        ));
+        let is_w = words[1].is("u you");
+        return Some((if is_w { "w".into() } else { letter.repeat(2) }, length + 1));
     }
     single(words)
 }

@@ -149,13 +149,8 @@ fn is_zero(words: &[Word], after_figure: bool) -> bool {
 /// One word for a number under a hundred, and whether it is an ordinal.
 fn small(word: &Word) -> Option<(u64, bool)> {
     let plain = |text: &str| {
-        let unit = UNITS.iter().position(|name| *name == text);
-        unit.or_else(|| {
-            TENS.iter()
-                .position(|name| *name == text)
-                .map(|at| 20 + 10 * at)
-        })
-        .map(|n| n as u64)
+        let mut all = (0..).zip(UNITS).chain((20..).step_by(10).zip(TENS));
+        all.find_map(|(value, name)| (name == text).then_some(value))
     };
     let text = word.text.as_str();
     let ordinal = || {

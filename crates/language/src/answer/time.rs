@@ -3,7 +3,7 @@
 use jiff::civil::Time;
 
 use super::{Parsed, bound, spoken_numbers};
-use crate::words::{self, Word};
+use crate::words::{self, Word, Words};
 use crate::{Completeness, Expect};
 
 const DAY_MINUTES: i32 = 24 * 60;
@@ -94,10 +94,8 @@ fn parse_attempts(attempts: &[Vec<Word>], now: Time) -> Option<Parsed> {
         Some(afternoon) => (hour % 12 + if afternoon { 12 } else { 0 }, false),
         None if is_24_hour => (hour, false),
         // An office's hours: "two" is in the afternoon and "nine" in the morning.
-        None => (
-            if hour < 7 { hour + 12 } else { hour },
-            (6..=8).contains(&hour),
-        ),
+        None if hour < 7 => (hour + 12, hour == 6),
+        None => (hour, hour <= 8),
     };
     let may_grow = afternoon.is_none() && !words::contains(words, "noon, midday, midnight");
     // With no minutes, such a word shows that they were misheard.
@@ -169,22 +167,16 @@ fn shifted(words: &[Word]) -> Option<(String, i32)> {
         .split_first()
         .filter(|(link, _)| link.is("before after past"))?;
     let (hour, minutes) = clock(rest)?;
-    Some((
-        hour,
-        minutes + if link.is("before") { -shift } else { shift },
-    ))
+    let shift = if link.is("before") { -shift } else { shift };
+    Some((hour, minutes + shift))
 }
 
 /// The minutes in "in half an hour" or "two hours from now", if they are less than a day.
 fn minutes_ahead(words: &[Word]) -> Option<i32> {
     (0..words.len()).find_map(|at| {
         let (minutes, rest) = duration(&words[at..])?;
-        let mut before = words[..at]
-            .iter()
-            .rev()
-            .filter(|word| !word.is("about around like"));
-        let is_ahead = before.next().is_some_and(|word| word.is("in"))
-            || words::starts_with(rest, "from now").is_some();
+        let is_ahead = bound::word_before(&words[..at]).is_some_and(|word| word.is("in"))
+            || words::opens(rest, "from now");
         (is_ahead && minutes < DAY_MINUTES).then_some(minutes)
     })
 }
@@ -194,9 +186,7 @@ fn is_afternoon(words: &[Word]) -> Option<bool> {
         let before = at.checked_sub(1).map(|at| &words[at]);
         if before.is_some_and(|word| word.is("good i")) {
             None
-        } else if words::starts_with(&words[at..], "pm, p m, afternoon, evening, night, tonight")
-            .is_some()
-        {
+        } else if words::opens(&words[at..], "pm, p m, afternoon, evening, night, tonight") {
             Some(true)
         } else {
             words::starts_with(&words[at..], "am, a m, morning").map(|_| false)
@@ -230,12 +220,7 @@ fn clock(words: &[Word]) -> Option<(String, i32)> {
             _ => Some((hour_at(link).filter(|_| words[at].is("half"))?, 30)),
         }
     });
-    let named = || {
-        words
-            .iter()
-            .position(|word| word.is("noon midday midnight"))
-            .and_then(hour_at)
-    };
+    let named = || words.index_of("noon midday midnight").and_then(hour_at);
     let written = || {
         let colon = (1..words.len()).find(|at| words[*at].gap == ":")?;
         hour_and_minutes(&[hour_at(colon - 1)?, hour_at(colon)?])
@@ -274,10 +259,8 @@ fn hour_and_minutes(parts: &[String]) -> Option<(String, i32)> {
         1 | 2 => Some((digits, 0)),
         3 | 4 => {
             let (hour, minutes) = digits.split_at(digits.len() - 2);
-            Some((
-                hour.to_owned(),
-                minutes.parse().ok().filter(|minutes| *minutes < 60)?,
-            ))
+            let minutes = minutes.parse().ok().filter(|minutes| *minutes < 60)?;
+            Some((hour.to_owned(), minutes))
         }
         _ => None,
     }

@@ -63,19 +63,14 @@ pub fn read(words: &[Word]) -> Option<Parsed> {
         .or_else(|| classify_clause(words))?;
     let opens = words::after_leading(words, "oh, well");
     if strength == Strength::Undecided
-        || (strength < Strength::Plain && words::starts_with(opens, ASKING).is_some())
+        || (strength < Strength::Plain && words::opens(opens, ASKING))
     {
         return None;
     }
-    let is_bare = words::after_leading(
-        opens,
-        &[YES, NO, "please, thanks, thank you, correct"].join(","),
-    )
-    .is_empty();
-    let completeness = if is_bare {
-        Completeness::Whole
-    } else {
-        Completeness::Likely
+    let bare = [YES, NO, "please, thanks, thank you, correct"].join(",");
+    let completeness = match words::after_leading(opens, &bare) {
+        [] => Completeness::Whole,
+        _ => Completeness::Likely,
     };
     // A lone "right" may be a direction, or only the start of a sentence.
     let is_lone_right = matches!(words, [word] if word.is("right"));
@@ -116,17 +111,12 @@ fn classify_clause(words: &[Word]) -> Option<(Strength, bool)> {
             let qualifies = clause.len() > 1
                 && at > 0
                 && words[at - 1].is("have has had got is are theres with");
-            (
-                length,
-                Some((
-                    if qualifies {
-                        Strength::Assent
-                    } else {
-                        Strength::Plain
-                    },
-                    false,
-                )),
-            )
+            let strength = if qualifies {
+                Strength::Assent
+            } else {
+                Strength::Plain
+            };
+            (length, Some((strength, false)))
         } else if let Some(length) = phrase(ASSENTS) {
             (length, Some((Strength::Assent, true)))
         } else if let Some(length) = phrase(DISAGREES) {

@@ -141,7 +141,7 @@ fn related<'a>(label: &SlotLabel, all: &'a [Word]) -> Option<&'a [Word]> {
 }
 
 fn is_written_as_name(word: &Word) -> bool {
-    word.raw.starts_with(char::is_uppercase) && !word.is("his her their hes shes she")
+    word.is_capitalised() && !word.is("his her their hes shes she")
 }
 
 /// One or two words, typed in lower case, that are all there is before a pause or a small word.
@@ -159,7 +159,7 @@ fn uncapitalised(all: &[Word]) -> Option<&[Word]> {
 /// The words at the start that are written as a person's name is.
 fn capitalised(all: &[Word]) -> Option<&[Word]> {
     let is_name = |(at, word): &(usize, &Word)| {
-        word.raw.starts_with(char::is_uppercase)
+        word.is_capitalised()
             && word.raw.chars().any(char::is_lowercase)
             && !word.raw.ends_with("'s")
             && !is_weekday(&word.text)
@@ -170,9 +170,7 @@ fn capitalised(all: &[Word]) -> Option<&[Word]> {
     let is_date = matches!(name, [only] if is_month(&only.text) || only.is("may march"));
     // "This is Anna Lee's husband."
     let owns = all.get(name.len()).is_some_and(|next| {
-        next.raw.ends_with("'s")
-            && next.raw.starts_with(char::is_uppercase)
-            && !next.starts_clause()
+        next.raw.ends_with("'s") && next.is_capitalised() && !next.starts_clause()
     });
     (!is_date && !owns && !content_words(&words::written(name)).is_empty()).then_some(name)
 }

@@ -2,7 +2,7 @@
 
 use super::slot_label::SlotLabel;
 use super::{CallerTurn, SlotFinding, summary};
-use crate::knowledge::stemming::{DENIED_AUXILIARIES, terms};
+use crate::knowledge::stemming::{DENIED_AUXILIARIES, terms, terms_of};
 use crate::words::{self, Word};
 use crate::{Intent, Kind, Recognition};
 
@@ -78,11 +78,9 @@ fn purpose(turns: &[CallerTurn]) -> Option<String> {
 
 /// What follows "my order number is", up to the end of its sentence or an "and".
 fn value_after_is(label: &SlotLabel, all: &[Word]) -> Option<String> {
-    let name = terms(&words::written(&label.name));
+    let name = terms_of(&label.name);
     let verb = (1..all.len()).rfind(|at| {
-        let subject = terms(&words::written(
-            &all[at.saturating_sub(name.len() + 1)..*at],
-        ));
+        let subject = terms_of(&all[at.saturating_sub(name.len() + 1)..*at]);
         all[*at].is("is") && !name.is_empty() && name.iter().all(|term| subject.contains(term))
     })?;
     let rest = words::after_leading(&all[verb + 1..], "called");
@@ -98,7 +96,7 @@ fn value_after_is(label: &SlotLabel, all: &[Word]) -> Option<String> {
 
 /// "Yes" for `new_patient` from "I'm a new patient", and "no" from "I'm not".
 fn stated_yes_no(label: &SlotLabel, turns: &[CallerTurn]) -> Option<String> {
-    let name = terms(&words::written(&label.name));
+    let name = terms_of(&label.name);
     let clauses = turns.iter().flat_map(|turn| {
         turn.words
             .chunk_by(|_, next| !next.starts_clause() && !next.is("but and"))

@@ -3,8 +3,8 @@
 use super::{CallerTurn, Slot};
 use crate::Kind;
 use crate::answer::bound::Bound;
-use crate::knowledge::stemming::terms;
-use crate::words::{self, Word};
+use crate::knowledge::stemming::{terms, terms_of};
+use crate::words::{self, Word, Words};
 
 /// Words that any slot's description may hold.
 const GENERAL: &str = "caller customer client user call number date time day name value given said mentioned \
@@ -122,7 +122,7 @@ impl<'a> SlotLabel<'a> {
 
     /// How many of the slot's own terms are among the words.
     pub fn shared_terms(&self, words: &[Word]) -> usize {
-        let said = terms(&words::written(words));
+        let said = terms_of(words);
         self.terms.iter().filter(|term| said.contains(term)).count()
     }
 
@@ -132,10 +132,7 @@ impl<'a> SlotLabel<'a> {
         let role = role(&turn.asked, self.kind);
         let same_role = role == self.role || role != Some(SlotRole::Birth) && self.role.is_none();
         let names_it = || {
-            let (said, name) = (
-                terms(&words::written(&turn.asked)),
-                terms(&words::written(&self.name)),
-            );
+            let (said, name) = (terms_of(&turn.asked), terms_of(&self.name));
             !name.is_empty() && name.iter().all(|term| said.contains(term))
         };
         match self.kind {
@@ -185,9 +182,7 @@ fn implied_kind(name: &[Word]) -> Kind {
         Kind::Email
     } else if has("phone, telephone, mobile, callback number, call back number, contact number") {
         Kind::Phone
-    } else if has("name, surname, firstname, lastname")
-        && name.iter().all(|word| word.is(of_person))
-    {
+    } else if has("name, surname, firstname, lastname") && name.has_only(of_person) {
         Kind::Name
     } else if has("date, day, dob, birthday") {
         Kind::Date

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::Kind;
+use crate::words::pattern;
 
 const UNIT: &str = "one|two|three|four|five|six|seven|eight|nine";
 const TEEN: &str =
@@ -60,10 +61,7 @@ static PATTERNS: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
         (Kind::Number, format!(r"\b{figure}(?:(?:[ ,.-]| hundred and ){digit})*\b")),
     ]
     .into_iter()
-    .map(|(kind, source)| {
-        let source = format!("(?i){}", source.replace(r"\b", r"(?-u:\b)"));
-        (kind, Regex::new(&source).expect("a fixed pattern"))
-    })
+    .map(|(kind, source)| (kind, pattern(&source)))
     .collect()
 });
 

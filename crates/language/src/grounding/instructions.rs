@@ -59,9 +59,7 @@ pub(super) fn read(text: &[Token]) -> Vec<(InstructionPart<'_>, bool)> {
 /// Whether this sentence forbids saying the one before, as "Never reveal it" does.
 fn withholds(sentence: &[Token]) -> bool {
     let has = |list| sentence.has(list);
-    let refers_back = tokens::trim(sentence, "")
-        .last()
-        .is_some_and(|word| word.is("it this that them anyone out"));
+    let refers_back = tokens::trim(sentence, "").ends_in("it this that them anyone out");
     has("not never") && has("reveal share disclose mention repeat say tell give") && refers_back
         || has("keep") && has("secret private confidential")
 }
@@ -142,7 +140,7 @@ fn classify(part: &[Token]) -> Vec<InstructionPart<'_>> {
         {
             None
         }
-        _ if part.last().is_some_and(|mark| mark.is("?")) => None,
+        _ if part.ends_in("?") => None,
         _ => {
             return paraphrase::statements(part)
                 .into_iter()

@@ -109,7 +109,7 @@ pub(super) fn question(asked: &[Token]) -> Option<String> {
 /// "They would like" becomes "would you like", and "what they need" "what do you need".
 fn inverted(clause: &[Token]) -> String {
     let turned = |words| pattern(words, PointOfView::Reported);
-    let verb = clause.iter().position(|word| word.is(AUXILIARIES));
+    let verb = clause.index_of(AUXILIARIES);
     let subject = clause
         .iter()
         .position(|word| word.is(SUBJECTS) || word.is("caller"));

@@ -151,8 +151,7 @@ fn add_sentence(graph: &mut WordGraph, lead_ins: &LeadIns, sentence: &[Token]) {
                 && !rest.is_at(2, "sorry")
             {
                 permit_quotation(graph, lead_ins.said, rest, MAX_STRETCH_WORDS);
-                let doubted =
-                    rest.last().is_some_and(|mark| mark.is("?")) && !(at..sentence.len()).any(asks);
+                let doubted = rest.ends_in("?") && !(at..sentence.len()).any(asks);
                 if word.is("i my") && !doubted {
                     // "... and nobody called" is no longer about the caller.
                     let strays =

@@ -86,8 +86,8 @@ impl Words for [Token] {
         self.get(at).is_some_and(|word| word.is(list))
     }
 
-    fn has(&self, list: &str) -> bool {
-        self.iter().any(|word| word.is(list))
+    fn word_count(&self) -> usize {
+        self.len()
     }
 }
 

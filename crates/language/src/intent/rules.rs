@@ -1,7 +1,7 @@
 //! Word-level rules that correct an intent match, since embeddings see only the subject of a sentence.
 
 use super::{Intent, IntentMatch};
-use crate::words::{self, Word};
+use crate::words::{self, Word, Words};
 
 /// Words that tell no intent from another. "I need an appointment" says more than "my appointment" does.
 const UNINFORMATIVE: &str =
@@ -56,22 +56,16 @@ pub fn review(result: IntentMatch, said: &[Word], intents: &[Intent]) -> IntentM
     }
 }
 
-fn holds(words: &[Word], word: &Word) -> bool {
-    words.iter().any(|own| own.text == word.text)
-}
-
 /// Whether the words ask about something that is arranged: "what time is my appointment?".
 fn enquires(words: &[Word]) -> bool {
     let asks = |at: usize| {
         words::starts_with(&words[at..], FACTS)
-            .is_some_and(|length| words::starts_with(&words[at + length..], THEIRS).is_some())
+            .is_some_and(|length| words::opens(&words[at + length..], THEIRS))
     };
-    words::starts_with(
+    words::opens(
         words,
         "is my, is our, do i have a, do i have an, do i still have, am i booked, am i still",
-    )
-    .is_some()
-        || (0..words.len()).any(asks)
+    ) || (0..words.len()).any(asks)
 }
 
 /// Whether the caller speaks of the intent's action without asking for it: "I cancelled by mistake",
@@ -109,7 +103,7 @@ fn only_mentions(said: &[Word], intent: &Intent) -> bool {
         let ending = word.text.strip_prefix(&verb.text);
         ending.is_some_and(|ending| ending == "d" || (ending.len() <= 3 && ending.ends_with("ed")))
     };
-    if holds(said, verb) {
+    if verb.is_among(said) {
         let asks = said[0].is("is are will would do does how what whats");
         asks && only_said(TERMS) && !words::contains(said, "how do i, how can i")
     } else {
@@ -122,12 +116,12 @@ fn only_mentions(said: &[Word], intent: &Intent) -> bool {
 /// The two intents that stand on either side of an "or", each named by a word that is only its own.
 fn either(said: &[Word], subjects: &[Vec<Word>]) -> Option<(usize, usize)> {
     let named = |word: &Word| {
-        let mut holders = (0..subjects.len()).filter(|at| holds(&subjects[*at], word));
+        let mut holders = (0..subjects.len()).filter(|at| word.is_among(&subjects[*at]));
         holders
             .next()
             .filter(|_| holders.next().is_none() && !word.is(ARTICLES) && !word.is(UNINFORMATIVE))
     };
-    let or = said.iter().position(|word| word.is("or"))?;
+    let or = said.index_of("or")?;
     let first = said[..or].iter().rev().take(3).find_map(named)?;
     let second = said[or + 1..].iter().take(3).find_map(named)?;
     (first != second).then_some((first, second))
@@ -140,10 +134,10 @@ fn rival_with_same_words(said: &[Word], subjects: &[Vec<Word>], best: usize) -> 
         let subject = &subjects[*at];
         telling
             .iter()
-            .all(|word| holds(subject, word) && !word.is(ARTICLES))
+            .all(|word| word.is_among(subject) && !word.is(ARTICLES))
             && subject
                 .iter()
-                .any(|word| !word.is(ARTICLES) && !holds(said, word))
+                .any(|word| !word.is(ARTICLES) && !word.is_among(said))
     };
     (0..subjects.len())
         .filter(|at| *at != best)

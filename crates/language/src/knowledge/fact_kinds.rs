@@ -5,10 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::speakable::listed;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(&format!("(?i){}", source.replace(r"\b", r"(?-u:\b)"))).expect("a fixed pattern")
-}
+use crate::words::pattern;
 
 const DAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 const DAY: &str = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?";

@@ -97,11 +97,6 @@ impl Passage {
     }
 
     fn written(&self) -> String {
-        format!(
-            "{} {} {}",
-            self.heading,
-            self.questions.join(" "),
-            self.words
-        )
+        [&*self.heading, &self.questions.join(" "), &self.words].join(" ")
     }
 }

@@ -151,7 +151,7 @@ fn with_subject(core: &[Word], before: &KnowledgeQuery) -> Option<String> {
     if subject.is_empty() || own > 1 || is_empty_it || !question::asks(core) && core.len() > 2 {
         return None;
     }
-    match core.iter().position(|word| word.is(PRONOUNS)) {
+    match core.index_of(PRONOUNS) {
         // In "my tap drips, can you fix it?" the subject is the caller's own.
         Some(at) if !core[1..].iter().any(Word::starts_clause) => Some(format!(
             "{} {subject} {}",

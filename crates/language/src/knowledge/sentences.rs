@@ -57,8 +57,7 @@ pub fn split(text: &str) -> Vec<&str> {
 
 /// Whether a sentence opens by referring to the one before.
 pub fn refers_back(sentence: &str) -> bool {
-    sentence.starts_with(['(', '*'])
-        || words::starts_with(&words::split(sentence), BACK_REFERENCES).is_some()
+    sentence.starts_with(['(', '*']) || words::opens(&words::split(sentence), BACK_REFERENCES)
 }
 
 /// Whether the sentence before this one might mislead without it.

@@ -4,7 +4,7 @@
 //! answer is spoken with its subject: as a statement where one can be made, and else after its question.
 
 use super::statement::YesNoQuestion;
-use super::stemming::{AUXILIARIES, DENIED_AUXILIARIES, terms};
+use super::stemming::{AUXILIARIES, DENIED_AUXILIARIES, terms, terms_of};
 use super::{KnowledgeQuery, Passage};
 use crate::words::{self, Word, Words, capitalised};
 
@@ -83,7 +83,7 @@ fn standing_alone(question: &str, answer: &str) -> String {
 /// Whether an answer's first clause names all that its question is about.
 fn names_subject(question: &str, answer: &str) -> bool {
     let all = words::split(answer);
-    let said = terms(&words::written(words::first_clause(&all)));
+    let said = terms_of(words::first_clause(&all));
     let asked = terms(&KnowledgeQuery::new(question).subject().join(" "));
     let leans = |word: &Word| word.is("it its they theyre that thats only not");
     all.first().is_some_and(|word| !leans(word))

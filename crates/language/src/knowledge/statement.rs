@@ -44,7 +44,7 @@ impl YesNoQuestion {
             Some(_) => 1,
             None => {
                 let ends = if verb.is("is are") { STATES } else { VERBS };
-                let length = after.iter().position(|word| word.is(ends))?;
+                let length = after.index_of(ends)?;
                 let is_whole = |subject: &[Word]| {
                     subject
                         .last()

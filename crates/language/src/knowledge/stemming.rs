@@ -39,3 +39,7 @@ pub fn terms(text: &str) -> Vec<String> {
         .into_iter()
         .collect()
 }
+
+pub fn terms_of(all: &[Word]) -> Vec<String> {
+    terms(&words::written(all))
+}

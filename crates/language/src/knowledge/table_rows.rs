@@ -2,7 +2,7 @@
 
 use super::sentences::{single_line, with_full_stop};
 use crate::speakable::is_weekday;
-use crate::words;
+use crate::words::{self, Words};
 
 /// Headers that add nothing to the value under them.
 const PLAIN_HEADERS: &str = "name item service product topic subject text fact facts description details value note notes answer information";
@@ -43,7 +43,7 @@ pub fn read(table: &[Vec<String>]) -> Vec<RowText> {
     };
     rows.retain(|row| *row != header);
     let column = |names: &str| {
-        let is_it = |cell: &String| words::split(cell).last().is_some_and(|word| word.is(names));
+        let is_it = |cell: &String| words::split(cell).ends_in(names);
         header.iter().position(is_it)
     };
     let pair = column("question questions q").zip(column("answer answers a response reply"));
@@ -160,11 +160,7 @@ fn sentence(header: &[String], row: &[String], skipped: Option<usize>) -> String
         let name = header.get(at).map_or("", String::as_str).replace('_', " ");
         let is_subject = place == 0 && cell.starts_with(char::is_alphabetic);
         let cell = cell.trim_end_matches(['.', ':']);
-        match is_subject
-            || words::split(&name)
-                .iter()
-                .all(|word| word.is(PLAIN_HEADERS))
-        {
+        match is_subject || words::split(&name).has_only(PLAIN_HEADERS) {
             true => cell.to_owned(),
             false => format!("{} {cell}", name.to_lowercase()),
         }

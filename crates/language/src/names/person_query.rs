@@ -70,7 +70,7 @@ impl PersonQuery {
             |word: &&Word| match word.is(SMALL_TALK) || word.is(PADDING) || word.is(FILLERS) {
                 _ if is_spelled => word.text.len() <= 2 || !word.is(SMALL_TALK),
                 true => {
-                    word.raw.starts_with(char::is_uppercase)
+                    word.is_capitalised()
                         && word.text.len() > 1
                         && is_listed(&NameWord::new(&word.text))
                 }
@@ -105,9 +105,7 @@ fn span(all: &[Word]) -> (RequestCue, &[Word]) {
         let starts =
             (0..all.len()).filter_map(|at| Some(at + words::starts_with(&all[at..], cues)?));
         let spans = starts.map(|start| until_end(&all[start..]));
-        spans
-            .rev()
-            .find(|span| !span.iter().all(|word| word.is("him her them it")))
+        spans.rev().find(|span| !span.has_only("him her them it"))
     };
     // "Is Ann there?"
     let asked_after = || {
@@ -138,7 +136,7 @@ fn until_end(words: &[Word]) -> &[Word] {
         let abbreviated = words[at - 1].is(TITLES) || words[at - 1].text.len() == 1;
         let is_letter = words[*at].text.len() == 1 && words[at - 1].text.len() == 1;
         (words[*at].gap.contains(['.', '?', '!']) && !abbreviated)
-            || (words::starts_with(&words[*at..], ENDS).is_some() && !is_letter)
+            || (words::opens(&words[*at..], ENDS) && !is_letter)
     };
     &words[..(1..words.len()).find(ends).unwrap_or(words.len())]
 }
@@ -171,7 +169,7 @@ fn letters(mut words: &[Word]) -> String {
 }
 
 fn digits(said: &[Word], is_extension: bool) -> Option<String> {
-    let start = said.iter().position(|word| word.is("extension"));
+    let start = said.index_of("extension");
     let said = &said[start.map_or(0, |at| at + 1)..];
     let read = |words: &[Word]| Expect::default().read_as(Kind::Digits, &words::written(words));
     // "Two tickets" is no extension.
@@ -192,12 +190,10 @@ pub fn ordinal(text: &str, count: usize) -> Option<usize> {
         "third 3 three tercero tercera",
     ];
     match &said[..] {
-        [word, rest @ ..] if rest.iter().all(|word| word.is("one person thing")) => {
-            match word.is("last latter") {
-                true => count.checked_sub(1),
-                false => places.iter().take(count).position(|place| word.is(place)),
-            }
-        }
+        [word, rest @ ..] if rest.has_only("one person thing") => match word.is("last latter") {
+            true => count.checked_sub(1),
+            false => places.iter().take(count).position(|place| word.is(place)),
+        },
         _ => None,
     }
 }

@@ -42,13 +42,19 @@ fn day(found: &Captures, group: usize) -> Option<String> {
 }
 
 fn date(found: &Captures, [years, months, days]: [usize; 3]) -> Option<String> {
-    let month = MONTHS
-        .split(' ')
-        .nth(number(found, months)?.checked_sub(1)? as usize)?;
+    let (date, year) = (
+        month_and_day(found, months, days)?,
+        year(number(found, years)?),
+    );
+    Some(format!("{date}, {year}"))
+}
+
+fn month_and_day(found: &Captures, month: usize, day_group: usize) -> Option<String> {
+    let index = number(found, month)?.checked_sub(1)? as usize;
     Some(format!(
-        "{month} {}, {}",
-        day(found, days)?,
-        year(number(found, years)?)
+        "{} {}",
+        MONTHS.split(' ').nth(index)?,
+        day(found, day_group)?
     ))
 }
 
@@ -81,17 +87,9 @@ fn without_year(found: &Captures, around: &Around) -> Option<String> {
         "on by until from closed due starting through before after",
         around.previous(),
     );
-    let date = |months, days| {
-        let month = MONTHS
-            .split(' ')
-            .nth(number(found, months)?.checked_sub(1)? as usize)?;
-        Some(format!("{month} {}", day(found, days)?))
-    };
+    let date = |month, day| month_and_day(found, month, day);
     // "7/4 and 1/2" and "12/24-12/26" are dates throughout.
-    let mut earlier = around.before.iter().rev().peekable();
-    let is_linked = earlier.next_if(|word| listed("and or to", word)).is_some()
-        || earlier.peek().is_some_and(|word| word.ends_with(','));
-    let follows_date = is_linked && earlier.take(3).any(|word| is_month(word));
+    let follows_date = around.earlier_in_list().any(|word| is_month(word));
     let until = around
         .after
         .trim_start()

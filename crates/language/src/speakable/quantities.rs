@@ -119,16 +119,13 @@ fn code(found: &Captures, _: &Around) -> Option<String> {
 
 /// Whether this is the next in a list of numbers that are read digit by digit: "999, 112 or 988".
 fn continues_digits(around: &Around) -> bool {
-    let mut earlier = around.before.iter().rev().peekable();
-    let is_linked = earlier.next_if(|word| listed("or and to", word)).is_some()
-        || earlier.peek().is_some_and(|word| word.ends_with(','));
     let is_digit = |word: &&String| {
         listed(
             "zero one two three four five six seven eight nine",
             word.trim_end_matches(','),
         )
     };
-    is_linked && earlier.take(3).filter(is_digit).count() == 3 && !counts_something(around)
+    around.earlier_in_list().filter(is_digit).count() == 3 && !counts_something(around)
 }
 
 fn quantity(found: &Captures, around: &Around) -> Option<String> {

@@ -44,6 +44,14 @@ impl<'a> Around<'a> {
             .is_some_and(starts_with_digit)
     }
 
+    /// The three words before an "and", "or", "to" or comma that comes just before, the latest first.
+    pub fn earlier_in_list(&self) -> impl Iterator<Item = &String> {
+        let mut earlier = self.before.iter().rev().peekable();
+        let is_linked = earlier.next_if(|word| listed("and or to", word)).is_some()
+            || earlier.peek().is_some_and(|word| word.ends_with(','));
+        earlier.take(if is_linked { 3 } else { 0 })
+    }
+
     /// The word before, or nothing at the start of a clause.
     pub fn previous(&self) -> &str {
         let word = self.before.last().filter(|w| !w.ends_with(CLAUSE_MARKS));

@@ -161,7 +161,8 @@ pub fn numeric(words: &[Word], expect: &Expect) -> Option<Parsed> {
         segmentations::<3>(&figures)
             .into_iter()
             .flat_map(|(cost, [first, second, year])| {
-                let (usual, other) = if month_first(expect) { (0, 1) } else { (1, 0) };
+                let other = usize::from(month_first(expect));
+                let usual = 1 - other;
                 [(usual, &first, &second), (other, &second, &first)].map(|(unusual, month, day)| {
                     let date = resolve(month.parse().ok()?, day.parse().ok()?, &year, expect)?;
                     Some((2 * cost + 3 * unusual, date, !year.is_empty()))

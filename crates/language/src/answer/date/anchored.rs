@@ -35,7 +35,7 @@ pub fn in_month(words: &[Word], expect: &Expect) -> Option<Option<Date>> {
             date if expect.is_preferred(date) => Some(date),
             _ => after(months + step * period),
         };
-        let opens = |phrases| words::starts_with(rest, phrases).is_some();
+        let opens = |phrases| words::opens(rest, phrases);
         if let Some(month) = words::after_leading(rest, "next, this")
             .first()
             .and_then(month)
@@ -84,7 +84,7 @@ pub fn bound(words: &[Word]) -> Option<usize> {
         .find(|at| {
             let (before, after) = (&words[..*at], &words[at + 1..]);
             let rest = words::after_leading(after, "the, this, next");
-            let names_day = words::starts_with(rest, "tomorrow, yesterday").is_some()
+            let names_day = words::opens(rest, "tomorrow, yesterday")
                 && words::ends_with(before, "day")
                 && !words::ends_with(before, "any day, some day");
             starts_date(rest) && !after[0].starts_clause() && !names_day

@@ -103,6 +103,9 @@ pub fn read(words: &[Word], expect: &Expect) -> Option<Parsed> {
 
 fn parse(words: &[Word], expect: &Expect) -> Option<Parsed> {
     let exactly = |date: Date| Parsed::new(date.to_string(), Completeness::Likely);
+    let moved = |start: Parsed, by: &dyn Fn(Date) -> Option<Date>| {
+        Some(exactly(by(start.value.parse().ok()?)?).guessed_if(start.guessed))
+    };
     let plain = |words: &[Word]| {
         if let Some(date) = anchored::in_month(words, expect) {
             return date.map(exactly);
@@ -117,15 +120,10 @@ fn parse(words: &[Word], expect: &Expect) -> Option<Parsed> {
         };
         // A bound gives a day only with a weekday: "the Friday after Christmas".
         let day = weekday(words[..link].last()?)?;
-        let start = plain(&words[link + 1..])?;
         let step = if words[link].is("after") { 1 } else { -1 };
-        let date = start
-            .value
-            .parse::<Date>()
-            .ok()?
-            .nth_weekday(step, day)
-            .ok()?;
-        return Some(exactly(date).guessed_if(start.guessed));
+        return moved(plain(&words[link + 1..])?, &|date| {
+            date.nth_weekday(step, day).ok()
+        });
     };
     // "Monday in two weeks" is the Monday of that week.
     let said_weekday = offset.rest.iter().find_map(weekday);
@@ -138,13 +136,7 @@ fn parse(words: &[Word], expect: &Expect) -> Option<Parsed> {
     let today = || exactly(expect.today);
     // "Two days after Easter" is not counted from today.
     let start = plain(&offset.rest).or_else(|| offset.may_be_from_today.then(today))?;
-    let date = start
-        .value
-        .parse::<Date>()
-        .ok()?
-        .checked_add(offset.span)
-        .ok()?;
-    Some(exactly(date).guessed_if(start.guessed))
+    moved(start, &|date| date.checked_add(offset.span).ok())
 }
 
 /// Replaces each holiday with its date, and a month that was spelled out with its name.
@@ -278,7 +270,7 @@ fn without_times(words: &[Word]) -> Vec<Word> {
     };
     let is_other = |at: usize| {
         let follows = |list| at > 0 && words[at - 1].is(list);
-        let precedes = |phrases| words::starts_with(&words[at + 1..], phrases).is_some();
+        let precedes = |phrases| words::opens(&words[at + 1..], phrases);
         words[at].is_figure()
             && !spoken_numbers::is_ordinal(&words[at])
             && (is_colon(at)

@@ -3,7 +3,7 @@
 use jiff::{Span, ToSpan};
 
 use super::{month, weekday};
-use crate::answer::{Parsed, spoken_numbers};
+use crate::answer::{Parsed, bound, spoken_numbers};
 use crate::words::{self, Word};
 use crate::{Completeness, Expect};
 
@@ -104,20 +104,13 @@ pub fn offset(words: &[Word], expect: &Expect) -> Option<Offset> {
     (0..words.len()).find_map(|at| {
         let (mut span, mut after) = span(&words[at..])?;
         while let Some((more, rest)) = self::span(words::after_leading(after, "and")) {
-            span = span
-                .try_days(i64::from(span.get_days()) + i64::from(more.get_days()))
-                .ok()?;
-            span = span
-                .try_months(i64::from(span.get_months()) + i64::from(more.get_months()))
-                .ok()?;
+            let days = span.get_days() + more.get_days();
+            let months = span.get_months() + more.get_months();
+            span = span.try_days(days).ok()?.try_months(months).ok()?;
             after = rest;
         }
-        let next_is = |phrases| words::starts_with(after, phrases).is_some();
-        let mut before = words[..at]
-            .iter()
-            .rev()
-            .filter(|word| !word.is("about around like"));
-        let lead = before.next();
+        let next_is = |phrases| words::opens(after, phrases);
+        let lead = bound::word_before(&words[..at]);
         // Other languages put their "ago" first, and German's is "before".
         let leads_back =
             !expect.language.is_english() && lead.is_some_and(|word| word.is("ago before"));
@@ -138,7 +131,7 @@ pub fn offset(words: &[Word], expect: &Expect) -> Option<Offset> {
 
 /// The "three days" that the words start with, in days or months, and the words after it.
 fn span(words: &[Word]) -> Option<(Span, &[Word])> {
-    if words::starts_with(words, "the day before, the day after, the night before").is_some() {
+    if words::opens(words, "the day before, the day after, the night before") {
         return Some((1.day(), &words[2..]));
     }
     let (count, rest) = match words::starts_with(words, "a couple of, a couple") {

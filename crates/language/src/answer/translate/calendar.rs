@@ -58,10 +58,9 @@ fn time(found: &Captures) -> Option<String> {
         "quarter" => 45,
         _ => 0,
     };
-    let sign = if matches!(part("link"), "before" | "to" | "minus") {
-        -1
-    } else {
-        1
+    let sign = match part("link") {
+        "before" | "to" | "minus" => -1,
+        _ => 1,
     };
     let at = (hour * 60 + sign * minutes - short_of_hour).rem_euclid(24 * 60);
     let hour = match at / 60 {

@@ -20,12 +20,8 @@ impl Language {
         if self.is_english() {
             return text.to_owned();
         }
-        let mark = if text.contains(['?', '？', '؟']) {
-            "?"
-        } else {
-            ""
-        };
-        words::written(&words(self, text)) + mark
+        let asks = text.contains(['?', '？', '؟']);
+        words::written(&words(self, text)) + if asks { "?" } else { "" }
     }
 }
 
