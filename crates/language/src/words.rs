@@ -22,6 +22,12 @@ impl Word {
         list.split_ascii_whitespace().any(|word| word == self.text)
     }
 
+    /// The value beside the first list in `table` that holds this word.
+    pub fn look_up<'a, T>(&self, table: impl IntoIterator<Item = (&'a str, T)>) -> Option<T> {
+        let found = table.into_iter().find(|(list, _)| self.is(list));
+        found.map(|(_, value)| value)
+    }
+
     /// Whether the same word is among `words`.
     pub fn is_among(&self, words: &[Word]) -> bool {
         words.iter().any(|other| other.text == self.text)

@@ -76,12 +76,7 @@ fn amend(
 /// Each unbroken run of figures.
 pub fn runs(words: &[Word]) -> Vec<Vec<String>> {
     let words = spoken_numbers::convert(words);
-    let alike = |word: &Word| {
-        SOUND_ALIKES
-            .iter()
-            .find(|(list, _)| word.is(list))
-            .map(|(_, digit)| *digit)
-    };
+    let alike = |word: &Word| word.look_up(SOUND_ALIKES);
     let only_digits = words
         .iter()
         .all(|word| word.is_figure() || alike(word).is_some());

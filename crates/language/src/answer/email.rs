@@ -80,10 +80,7 @@ fn address(words: &[Word]) -> Option<Parsed> {
         let is_complete = address
             .split_once('@')
             .is_some_and(|(_, domain)| domain.contains('.') && !domain.ends_with('.'));
-        let mark = MARKS
-            .iter()
-            .find(|(names, _)| word.is(names) && word.gap.contains(' '))
-            .map(|(_, mark)| *mark);
+        let mark = word.look_up(MARKS).filter(|_| word.gap.contains(' '));
         if is_complete && word.gap.contains(' ') && mark != Some('.') && word.text.len() > 1 {
             break;
         }

@@ -56,12 +56,7 @@ fn single(words: &[Word]) -> Option<(String, usize)> {
     if let Some(length) = words::starts_with(words, "x ray") {
         return Some(("x".to_owned(), length));
     }
-    let named = || {
-        ('a'..)
-            .zip(LETTERS)
-            .find(|(_, names)| first.is(names))
-            .map(|(letter, _)| letter)
-    };
+    let named = || first.look_up(LETTERS.into_iter().zip('a'..));
     let letter = first.text.parse::<char>().ok().or_else(named)?;
     // In "B as in boy" the word is the better evidence: that is why it was said.
     let example = words::starts_with(&words[1..], "as in, as an, is in, like in, as, for, like")

@@ -109,10 +109,7 @@ pub fn is_number(word: &Word) -> bool {
 
 /// The factor of "thousand" and the like.
 pub fn scale(word: &Word) -> Option<u64> {
-    SCALES
-        .iter()
-        .find(|(name, _)| *name == word.text)
-        .map(|(_, factor)| *factor)
+    word.look_up(SCALES)
 }
 
 /// The digits of "double five" or "triple oh".
@@ -154,11 +151,7 @@ fn small(word: &Word) -> Option<(u64, bool)> {
     };
     let text = word.text.as_str();
     let ordinal = || {
-        let irregular = ORDINALS
-            .iter()
-            .find(|(name, _)| *name == text)
-            .map(|(_, value)| *value);
-        irregular
+        word.look_up(ORDINALS)
             .or_else(|| plain(&format!("{}y", text.strip_suffix("ieth")?)))
             .or_else(|| plain(text.strip_suffix("th")?))
     };

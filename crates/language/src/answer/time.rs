@@ -143,8 +143,7 @@ fn duration(words: &[Word]) -> Option<(i32, &[Word])> {
     ];
     let part = |words: &[Word]| match words {
         [count, unit, ..] if count.is_figure() => {
-            let each = [("hour hours", 60), ("minute minutes min mins", 1)];
-            let (_, each) = each.iter().find(|(names, _)| unit.is(names))?;
+            let each = unit.look_up([("hour hours", 60), ("minute minutes min mins", 1)])?;
             Some((i32::from(count.text.parse::<u8>().ok()?) * each, 2))
         }
         _ => PARTS

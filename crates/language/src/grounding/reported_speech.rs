@@ -273,14 +273,8 @@ fn add_question(graph: &mut WordGraph, lead_ins: &LeadIns, sentence: &[Token], a
             && !rest[0].is(FILLERS)
         {
             let of_site = rest[0].is("you");
-            let whether = graph.after(
-                lead_ins.asked,
-                if of_site {
-                    "(if|whether) we"
-                } else {
-                    "(if|whether)"
-                },
-            );
+            let subject = if of_site { "we" } else { "" };
+            let whether = graph.after(lead_ins.asked, &format!("(if|whether) {subject}"));
             permit_quotation(
                 graph,
                 whether,

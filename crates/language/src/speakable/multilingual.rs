@@ -218,12 +218,8 @@ fn figures(written: &str) -> String {
     let runs = groups
         .iter()
         .flat_map(|group| group.as_bytes().chunks(if group.len() > 4 { 3 } else { 4 }));
-    let spelled = runs.map(|run| {
-        run.iter()
-            .map(|digit| char::from(*digit).to_string())
-            .collect::<Vec<_>>()
-            .join(" ")
-    });
+    let spaced = |run: &[u8]| Vec::from_iter(run.iter().map(|it| char::from(*it).to_string()));
+    let spelled = runs.map(|run| spaced(run).join(" "));
     let are_single = groups.iter().all(|group| group.len() == 1);
     spelled
         .collect::<Vec<_>>()

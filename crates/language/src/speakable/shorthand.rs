@@ -71,14 +71,7 @@ pub(super) static RULES: LazyLock<[Rule; 15]> = LazyLock::new(|| {
             Some(format!("{} foot {}", amount(&found[1]), amount(&found[2])))
         }),
         Rule::new(r"(?u:°) ?(?-i:([FC]))\b", |found, _| {
-            Some(format!(
-                "degrees {}",
-                if &found[1] == "F" {
-                    "Fahrenheit"
-                } else {
-                    "Celsius"
-                }
-            ))
+            look_up("F=degrees_Fahrenheit C=degrees_Celsius", &found[1])
         }),
         Rule::new(r"(?<short>sq\.? ?(ft|m|mi|km))\b", |found, _| {
             let unit = look_up("ft=feet m=meters mi=miles km=kilometers", &found[2])?;

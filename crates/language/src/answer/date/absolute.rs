@@ -116,12 +116,8 @@ pub fn named(words: &[Word], expect: &Expect) -> Option<Parsed> {
             });
         let found = best(dates, expect)?;
         let said_weekday = words.iter().find_map(weekday);
-        let clashes = said_weekday.is_some_and(|day| {
-            found
-                .value
-                .parse()
-                .is_ok_and(|date: Date| date.weekday() != day)
-        });
+        let date: Date = found.value.parse().ok()?;
+let clashes = said_weekday.is_some_and(|day| date.weekday() != day);
         // A second day may be a correction whose "sorry" was misheard.
         let days = words.iter().filter(|word| spoken_numbers::is_ordinal(word)).count();
         let is_day_left = days > figures.iter().filter(|word| spoken_numbers::is_ordinal(word)).count();
@@ -146,12 +142,8 @@ pub fn numeric(words: &[Word], expect: &Expect) -> Option<Parsed> {
     }
     let figures = match figures.as_slice() {
         [year, month, day] if year.text.len() == 4 => {
-            let date = resolve(
-                month.text.parse().ok()?,
-                day.text.parse().ok()?,
-                &year.text,
-                expect,
-            )?;
+            let (month, day) = (month.text.parse().ok()?, day.text.parse().ok()?);
+            let date = resolve(month, day, &year.text, expect)?;
             return Some(found(date, true, expect));
         }
         [only] if only.text.len() < 3 => return None,

@@ -1,6 +1,5 @@
 //! Dates anchored to a month or another date ("the last Friday in March"), and date limits and ranges.
 
-use jiff::ToSpan;
 use jiff::civil::Date;
 
 use super::{month, weekday};
@@ -27,9 +26,11 @@ pub fn in_month(words: &[Word], expect: &Expect) -> Option<Option<Date>> {
         };
         let today = expect.today;
         let step = expect.prefer.step();
-        let after = |months: i32| {
-            let first = today.first_of_month().checked_add(months.months()).ok()?;
-            first.nth_weekday_of_month(nth, day).ok()
+        let after = |months| {
+            expect
+                .month_start(months)?
+                .nth_weekday_of_month(nth, day)
+                .ok()
         };
         let nearest = |months: i32, period: i32| match after(months)? {
             date if expect.is_preferred(date) => Some(date),

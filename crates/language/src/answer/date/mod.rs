@@ -51,10 +51,7 @@ const YEARS_AHEAD: i16 = 15;
 
 /// The number of the month that the word names.
 pub fn month(word: &Word) -> Option<i8> {
-    (1..)
-        .zip(MONTHS)
-        .find(|(_, names)| word.is(names))
-        .map(|(number, _)| number)
+    word.look_up(MONTHS.into_iter().zip(1..))
 }
 
 pub fn is_started(words: &[Word]) -> bool {
@@ -62,8 +59,7 @@ pub fn is_started(words: &[Word]) -> bool {
 }
 
 pub fn weekday(word: &Word) -> Option<Weekday> {
-    let (offset, _) = (0..).zip(WEEKDAYS).find(|(_, names)| word.is(names))?;
-    Weekday::from_monday_zero_offset(offset).ok()
+    Weekday::from_monday_zero_offset(word.look_up(WEEKDAYS.into_iter().zip(0..))?).ok()
 }
 
 /// The date that the caller gave last, with any corrections applied.
@@ -213,6 +209,12 @@ pub fn in_words(value: &str, expect: &Expect) -> String {
 }
 
 impl Expect {
+    /// The first day of the month that is so many months from this one.
+    fn month_start(&self, months: i32) -> Option<Date> {
+        let first = self.today.first_of_month();
+        first.checked_add(months.months()).ok()
+    }
+
     /// Whether a date is today, or on the side of today that the question prefers.
     fn is_preferred(&self, date: Date) -> bool {
         date == self.today || (date > self.today) == (self.prefer.step() > 0)

@@ -32,16 +32,7 @@ pub fn day(words: &[Word], expect: &Expect) -> Option<Parsed> {
         let months = [("next month", 1), ("this month", 0), ("last month", -1)]
             .into_iter()
             .find(|(phrase, _)| words::contains(words, phrase));
-        let in_month = |months: i32| {
-            today
-                .first_of_month()
-                .checked_add(months.months())
-                .ok()?
-                .with()
-                .day(day)
-                .build()
-                .ok()
-        };
+        let in_month = |months| expect.month_start(months)?.with().day(day).build().ok();
         let date = match months {
             Some((_, months)) => in_month(months),
             None => (0..3)
