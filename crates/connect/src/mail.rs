@@ -241,12 +241,10 @@ fn failure(smtp: &Smtp, secret: &Secret, silent: Cause, error: &smtp::Error) -> 
         };
         return Failure::new(cause, format!("cannot send through {}: {said}", smtp.host));
     };
-    let cause = if u16::from(code) == LOGIN_REQUIRED {
-        Cause::LoginRefused
-    } else if error.is_permanent() {
-        Cause::Refused
-    } else {
-        Cause::Busy
+    let cause = match u16::from(code) {
+        LOGIN_REQUIRED => Cause::LoginRefused,
+        _ if error.is_permanent() => Cause::Refused,
+        _ => Cause::Busy,
     };
     Failure::new(cause, format!("SMTP {code}")).with_body(said)
 }

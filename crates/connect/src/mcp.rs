@@ -162,16 +162,9 @@ impl Server {
         let (program, arguments) = command.ok_or_else(|| invalid("no program is named"))?;
         let inherited = INHERITED_ENV.map(|name| std::env::var_os(name).map(|value| (name, value)));
         let mut command = tokio::process::Command::new(program);
-        command
-            .args(arguments)
-            .env_clear()
-            .envs(inherited.into_iter().flatten())
-            .envs(
-                self.options
-                    .secret_env
-                    .iter()
-                    .map(|name| (name, &self.secret.0)),
-            );
+        command.args(arguments).env_clear();
+        command.envs(inherited.into_iter().flatten());
+        command.envs((self.options.secret_env.as_ref()).map(|name| (name, &self.secret.0)));
         // What a server logs may repeat its arguments, secrets included.
         let spawned = TokioChildProcess::builder(command)
             .stderr(Stdio::null())
@@ -198,11 +191,8 @@ impl Server {
         }
         let mut call =
             CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments.clone());
-        let key = (
-            "tipring/idempotency-key".to_owned(),
-            attempt.key.clone().into(),
-        );
-        call.meta = Some(Map::from_iter([key]).into());
+        let key = "tipring/idempotency-key".to_owned();
+        call.meta = Some(Map::from_iter([(key, attempt.key.clone().into())]).into());
         let called = attempt
             .within(Cause::NoReply, session.service.call_tool(call))
             .await;

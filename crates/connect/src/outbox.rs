@@ -168,16 +168,11 @@ impl Connect {
         let wrote = attempt.writing().is_some();
         let is_held_up = failure.cause == Cause::Refused
             || failure.cause == Cause::Busy && due.attempts >= SPLIT_AFTER_ATTEMPTS;
-        if wrote
-            && is_held_up
-            && let Some(parts) = item.split()
-            && self
-                .store
-                .run(move |store| store.split_item(id, &parts))
-                .await
-                .is_ok()
-        {
-            return None;
+        if let Some(parts) = (wrote && is_held_up).then(|| item.split()).flatten() {
+            let split = self.store.run(move |store| store.split_item(id, &parts));
+            if split.await.is_ok() {
+                return None;
+            }
         }
         let outcome = send_outcome(failure.cause, wrote, due);
         let note = match outcome {

@@ -13,7 +13,7 @@ use tipring_flow::{ConnectionUse, Rendered};
 use tipring_store::NewOutboxItem;
 
 /// No caller waits for a text, a mail or a notice, so a slow service is given time.
-pub(super) const MESSAGE_TIMEOUT_MS: u64 = 60_000;
+const MESSAGE_TIMEOUT_MS: u64 = 60_000;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct OutgoingItem {

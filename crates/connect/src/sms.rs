@@ -193,10 +193,7 @@ pub(super) fn check(gateway: &Gateway) -> Result<String, ConnectError> {
             "a gateway has no value `{name}`; it has {known}"
         )));
     }
-    if ["to", "text"]
-        .iter()
-        .any(|it| !reads.iter().any(|read| read == it))
-    {
+    if !reads.contains(&"to".into()) || !reads.contains(&"text".into()) {
         return Err(invalid_field(
             "url",
             "the address or the body must use {{ to }} and {{ text }}",

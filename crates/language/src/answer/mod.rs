@@ -4,7 +4,7 @@
 //! 1. Add a variant to [`Kind`] in `expect.rs`. Its name is what flows write.
 //! 2. Write its parser in a new file here. `email.rs` is a short example.
 //! 3. Give it an arm in both matches of `kinds.rs`, which the compiler asks for.
-//! 4. Add it to `tests.rs`, `docs/answers.md` and `docs/flow.schema.json`.
+//! 4. Add it to `tests.rs` and `docs/answers.md`, and run `tipring flow schema > docs/flow.schema.json`.
 
 pub(super) mod availability;
 pub(super) mod bound;

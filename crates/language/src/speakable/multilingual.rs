@@ -240,62 +240,28 @@ mod tests {
 
     #[test]
     fn figures_are_left_for_the_language_to_read() {
-        let cases = [
-            ("es", "¿Son 25 o 3,5?", "Son 25 o 3,5?"),
-            ("es", "Cuesta $1.500, en Xola.", "Cuesta 1.500 $,|en Shola."),
-            (
-                "es",
-                "De 09:00 a 14:30 el 2027-03-05",
-                "De 9 a 14 30 el 5 de marzo de 2027",
-            ),
-            (
-                "es",
-                "Llame al 415-555-0123.",
-                "Llame al 4 1 5,|5 5 5,|0 1 2 3.",
-            ),
-            ("es", "Marque # o **uno**", "Marque # o uno"),
-            ("es", "Código 042 <b>[[x]]</b>", "Código 0 4 2 x"),
-            (
-                "es",
-                "La Dra. Ruiz, en ana@sol.es",
-                "La doctora Ruiz,|en ana @ sol punto es",
-            ),
-            (
-                "fr",
-                "Le 1er, 9h-12h30 : 2 500 €",
-                "Le 1er,|9 heures à 12 heures 30:|2500 €",
-            ),
-            ("fr", "Au 01.42.68.53.00", "Au 0 1,|4 2,|6 8,|5 3,|0 0"),
-            (
-                "fr",
-                "M. Roy, le 01/08/2027",
-                "monsieur Roy,|le premier août 2027",
-            ),
-            (
-                "de",
-                "Am 3. März um 13:05 Uhr.",
-                "Am dritten März um 13 Uhr 5.",
-            ),
-            (
-                "de",
-                "9-17 Uhr, z. B. 8.30 Uhr",
-                "9 bis 17 Uhr,|zum Beispiel 8 Uhr 30",
-            ),
-            (
-                "de",
-                "Mo.–Fr. 9 – 17 Uhr",
-                "Montag bis Freitag 9 bis 17 Uhr",
-            ),
-            (
-                "fr",
-                "Lundi — vendredi, 50 € — 75 €",
-                "lundi à vendredi,|50 € à 75 €",
-            ),
-            ("es", "Abierto — de 100-200", "Abierto,|de 100 a 200"),
-            ("it", "Il 2027-03-05 alle 09:30", "Il 5 3 2027 alle 9 30"),
-        ];
-        let spoken = cases.map(|(code, text, _)| pieces(code, text).join("|"));
-        assert_eq!(spoken, cases.map(|case| case.2));
+        let cases = "\
+            es ¿Son 25 o 3,5? => Son 25 o 3,5?
+            es Cuesta $1.500, en Xola. => Cuesta 1.500 $,|en Shola.
+            es De 09:00 a 14:30 el 2027-03-05 => De 9 a 14 30 el 5 de marzo de 2027
+            es Llame al 415-555-0123. => Llame al 4 1 5,|5 5 5,|0 1 2 3.
+            es Marque # o **uno** => Marque # o uno
+            es Código 042 <b>[[x]]</b> => Código 0 4 2 x
+            es La Dra. Ruiz, en ana@sol.es => La doctora Ruiz,|en ana @ sol punto es
+            fr Le 1er, 9h-12h30 : 2 500 € => Le 1er,|9 heures à 12 heures 30:|2500 €
+            fr Au 01.42.68.53.00 => Au 0 1,|4 2,|6 8,|5 3,|0 0
+            fr M. Roy, le 01/08/2027 => monsieur Roy,|le premier août 2027
+            de Am 3. März um 13:05 Uhr. => Am dritten März um 13 Uhr 5.
+            de 9-17 Uhr, z. B. 8.30 Uhr => 9 bis 17 Uhr,|zum Beispiel 8 Uhr 30
+            de Mo.–Fr. 9 – 17 Uhr => Montag bis Freitag 9 bis 17 Uhr
+            fr Lundi — vendredi, 50 € — 75 € => lundi à vendredi,|50 € à 75 €
+            es Abierto — de 100-200 => Abierto,|de 100 a 200
+            it Il 2027-03-05 alle 09:30 => Il 5 3 2027 alle 9 30";
+        for case in cases.lines() {
+            let (code, case) = case.trim().split_once(' ').unwrap();
+            let (text, spoken) = case.split_once(" => ").unwrap();
+            assert_eq!(pieces(code, text).join("|"), spoken);
+        }
     }
 
     proptest! {
