@@ -1,23 +1,24 @@
-//! Where a flow puts a caller's words to its knowledge, and how one that never does is given such a step.
+//! Finds the steps at which a flow answers callers from its knowledge, and adds one to a flow that has none.
 
 use indexmap::IndexSet;
 use serde_json::{Value, json};
+use tipring_language::Kind;
 
 use crate::document::Flow;
 use crate::edit::{self, EditError};
 use crate::node::{Exit, Verb};
 use crate::phrases::Phrase;
 use crate::verbs::{Collect, Input};
-use tipring_language::Kind;
 
-fn hears_words(collect: &Collect) -> bool {
+fn takes_open_speech(collect: &Collect) -> bool {
     collect.input != Input::Keys && !collect.secret
 }
 
 impl Flow {
     /// Each verb that a call can reach, with its node, and whether the caller may have spoken by then.
     fn reachable_verbs(&self, has_spoken: bool) -> Vec<(usize, &Verb, bool)> {
-        let listens = |verb: &Verb| matches!(verb, Verb::Collect(collect) if hears_words(collect));
+        let listens =
+            |verb: &Verb| matches!(verb, Verb::Collect(collect) if takes_open_speech(collect));
         let nodes = self.may_follow(listens).into_iter().enumerate();
         let nodes = nodes.filter_map(|(index, follows)| Some((index, follows? || has_spoken)));
         nodes
@@ -38,7 +39,7 @@ impl Flow {
                 *spoken && answer.query.iter().all(|query| query.literal().is_none())
             }
             Verb::Collect(collect) => {
-                self.answer_anytime && hears_words(collect) && !self.is_hidden(*index)
+                self.answer_anytime && takes_open_speech(collect) && !self.is_hidden(*index)
             }
             _ => false,
         });
@@ -75,7 +76,7 @@ impl Flow {
         let reached = self.reachable_verbs(false).into_iter();
         let questions: Vec<_> = reached
             .filter_map(|(index, verb, _)| match verb {
-                Verb::Collect(collect) if hears_words(collect) && !self.is_hidden(index) => {
+                Verb::Collect(collect) if takes_open_speech(collect) && !self.is_hidden(index) => {
                     Some((index, collect))
                 }
                 _ => None,
@@ -152,7 +153,7 @@ impl Flow {
     }
 
     /// Adds the step `id`, and those that ask for more. The caller's next words go to `again`.
-    /// One who has no more goes to `done`, or is bid goodbye.
+    /// One who has no more goes to `done`, or hears a goodbye.
     fn add_answer(
         &self,
         document: &mut Value,
@@ -195,7 +196,7 @@ impl Flow {
             .unwrap_or_default()
     }
 
-    /// A built-in line as a flow's text, in each of its languages.
+    /// A built-in phrase as a flow's text, in each of its languages.
     fn wording(&self, phrase: Phrase) -> Value {
         match &self.languages()[..] {
             [only] => json!(phrase.text(only)),

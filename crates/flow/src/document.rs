@@ -10,12 +10,13 @@ use tipring_language::knowledge::Knowledge;
 
 use super::check::{Fault, Faults, Severity, check_steps, errors};
 use super::connectors::CONNECTORS;
-use super::converse::{self, HIDDEN_ID_SEPARATOR};
+use super::hidden::HiddenNodes;
 use super::node::{Link, Node, Verb};
 use super::scalars::Span;
 use super::verbs::{AfterCall, Assignments, Converse, Definition};
 use super::voices::Voices;
 use super::yaml::{Located, Position, Shorthand, Tree, YamlError};
+use super::{converse, scripts};
 
 const MAX_NODES: usize = 50_000;
 /// The id of the one node that runs in freeform mode.
@@ -74,6 +75,8 @@ pub struct Flow {
     pub after_call: Option<AfterCall>,
     #[serde(default)]
     pub(super) nodes: IndexMap<String, Located<Arc<Node>>>,
+    #[serde(skip)]
+    pub(super) hidden: HiddenNodes,
     /// Where nodes were put by hand in the editor, as x and y. The rest are laid out for you.
     #[serde(default)]
     #[schemars(with = "IndexMap<String, [i32; 2]>")]
@@ -171,7 +174,7 @@ impl Flow {
             position: flow.first_position(),
             value: flow.id(*index).to_owned(),
         });
-        flow.expand_conversations();
+        flow.add_hidden_nodes();
         Ok(flow)
     }
 
@@ -210,32 +213,21 @@ impl Flow {
         }
     }
 
-    fn expand_conversations(&mut self) {
-        let mut hidden = Vec::new();
-        for (id, node) in &self.nodes {
-            let nodes = match &node.verb {
+    fn add_hidden_nodes(&mut self) {
+        for owner in 0..self.nodes.len() {
+            let (id, node) = (self.id(owner), &self.nodes[owner]);
+            let expansion = match &node.verb {
                 Verb::Converse(converse) => converse::expand(id, node, converse),
-                _ => super::scripts::expand(id, node),
+                _ => scripts::expand(id, node),
             };
-            hidden.extend(nodes.into_iter().map(|(id, inner)| {
-                (
-                    id,
-                    Located {
-                        position: node.position,
-                        value: Arc::new(inner),
-                    },
-                )
-            }));
+            self.hidden.add(&mut self.nodes, owner, expansion);
         }
-        self.nodes.extend(hidden);
     }
 
     /// The nodes that the author wrote.
     pub fn nodes(&self) -> impl Iterator<Item = (&str, &Node)> {
-        self.nodes
-            .iter()
-            .filter(|(id, _)| !id.contains(HIDDEN_ID_SEPARATOR))
-            .map(|(id, node)| (id.as_str(), node.as_ref()))
+        let authored = (0..self.nodes.len()).filter(|index| !self.is_hidden(*index));
+        authored.map(|index| (self.id(index), self.nodes[index].as_ref()))
     }
 
     /// In freeform mode, the graph lies dormant.
@@ -268,23 +260,17 @@ impl Flow {
 
     /// The id that the author knows a node by.
     pub(super) fn id(&self, index: usize) -> &str {
-        self.nodes
-            .get_index(index)
-            .and_then(|(id, _)| id.split(HIDDEN_ID_SEPARATOR).next())
-            .unwrap_or("")
+        let owner = self.nodes.get_index(self.hidden.owner(index));
+        owner.map_or("", |(id, _)| id)
     }
 
     pub(super) fn is_hidden(&self, index: usize) -> bool {
-        self.nodes
-            .get_index(index)
-            .is_some_and(|(id, _)| id.contains(HIDDEN_ID_SEPARATOR))
+        self.hidden.role(index).is_hidden()
     }
 
-    /// The first hidden node of a conversation.
+    /// Where a node begins that runs as hidden nodes.
     pub(super) fn first_hidden_node(&self, index: usize) -> Option<usize> {
-        self.nodes
-            .get_index_of(&format!("{}{HIDDEN_ID_SEPARATOR}open", self.id(index)))
-            .filter(|_| !self.is_hidden(index))
+        self.hidden.first(index)
     }
 
     /// The nodes that a call can go to from this one.

@@ -1,4 +1,5 @@
-//! What a flow sends to the outside world. Text is still in parts, to be escaped where it lands.
+//! What a flow sends to the outside world: HTTP requests, tool calls, SMS, email and notices.
+//! Text is still in parts, so that each can be escaped for where it lands.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -80,7 +81,38 @@ pub enum Outgoing {
     },
 }
 
-/// What a request or a tool call came to.
+impl HttpRequest {
+    pub(crate) fn describe(&self) -> String {
+        let method = format!("{:?}", self.method).to_uppercase();
+        format!("{method} {}", self.url.masked())
+    }
+}
+
+impl ToolCall {
+    pub(crate) fn describe(&self) -> String {
+        format!("tool {}", self.tool)
+    }
+}
+
+impl Outgoing {
+    /// For the call's log, with secrets masked.
+    pub(crate) fn describe(&self) -> String {
+        match self {
+            Outgoing::Request(request) => request.describe(),
+            Outgoing::Tool(call) => call.describe(),
+            Outgoing::Sms { to, text, .. } => format!("sms to {to}: {text}"),
+            Outgoing::Email {
+                to, subject, text, ..
+            } => {
+                let to = Vec::from_iter(to.iter().map(Rendered::masked)).join(", ");
+                format!("email to {to}: {}: {}", subject.masked(), text.masked())
+            }
+            Outgoing::Notice { text, fields, .. } => format!("notice: {} {fields}", text.masked()),
+        }
+    }
+}
+
+/// The result of an effect, such as a request or a tool call.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct EffectResult {
     /// `None` when no HTTP reply came.

@@ -13,6 +13,7 @@ mod document;
 pub mod edit;
 pub mod effect;
 mod greetings;
+mod hidden;
 mod merge;
 mod node;
 mod outline;

@@ -1,11 +1,13 @@
-//! The lines that tipring says on its own account. Their French and German are in `translations.txt`.
+//! The built-in phrases, which tipring says where the flow has no words. Their French and German are in `translations.txt`.
+
+use tipring_site::Site;
 
 use super::template::{Template, Text};
 use super::translations;
 
 macro_rules! phrases {
     ($($name:ident: $english:literal, $spanish:literal;)*) => {
-        /// A built-in line. `{}` stands for a value.
+        /// A built-in phrase. `{}` stands for a value.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(super) enum Phrase {
             $($name,)*
@@ -46,7 +48,7 @@ impl Phrase {
         }
     }
 
-    /// As a flow would write it.
+    /// As a flow's text, in each language that it has.
     pub(super) fn as_text(self, values: &[&str]) -> Text {
         let template = |language: &str| {
             (
@@ -57,6 +59,19 @@ impl Phrase {
         let languages = ["en", "es", "fr", "de"].into_iter();
         let translated = languages.filter(|language| self.language(language) == *language);
         Text::ByLanguage(translated.map(template).collect())
+    }
+}
+
+/// The language and the words of what a caller is told who says that a life is in danger.
+pub(crate) fn emergency_instruction<'a>(site: &Site, language: &'a str) -> (&'a str, String) {
+    let number = site.country.emergency_number();
+    let phrase = number.map_or(Phrase::CallEmergencyServices, |_| Phrase::CallNumber);
+    match &site.emergency_instruction {
+        Some(own) if !own.trim().is_empty() => (language, own.clone()),
+        _ => (
+            phrase.language(language),
+            phrase.with(language, number.as_slice()),
+        ),
     }
 }
 
@@ -71,7 +86,7 @@ phrases! {
     TryAgain: "Sorry, let's try again.", "Perdón, probemos otra vez.";
     OfferKeys: "You can also use your keypad.", "También puede usar el teclado.";
     OfferSpelling: "Please spell it for me.", "Deletréelo, por favor.";
-    Deaf: "Sorry, I can't understand speech right now. Please use your keypad.", "Perdón, ahora no puedo entender la voz. Use el teclado, por favor.";
+    RecognitionFailed: "Sorry, I can't understand speech right now. Please use your keypad.", "Perdón, ahora no puedo entender la voz. Use el teclado, por favor.";
     WhichOne: "Did you mean {}, or {}?", "¿Quiere decir {}, o {}?";
     Acknowledge: "Thank you.", "Gracias.";
     OneMoment: "One moment, please.", "Un momento, por favor.";
@@ -134,5 +149,5 @@ phrases! {
     Blocked: "Sorry, we can't take your call. Goodbye.", "Perdón, no podemos atender su llamada. Adiós.";
     NoWithheld: "Sorry, we can't take calls that show no number. Goodbye.", "Perdón, no atendemos llamadas con número oculto. Adiós.";
     Goodbye: "Thank you for calling. Goodbye.", "Gracias por llamar. Adiós.";
-    Broken: "Sorry, something has gone wrong on our side. Please call again later. Goodbye.", "Perdón, algo ha fallado. Llame de nuevo más tarde. Adiós.";
+    InternalError: "Sorry, something has gone wrong on our side. Please call again later. Goodbye.", "Perdón, algo ha fallado. Llame de nuevo más tarde. Adiós.";
 }

@@ -1,20 +1,21 @@
-//! What should be ready before a flow takes a call.
+//! What a flow needs to have ready before it takes a call: engines, voices, intents and pre-rendered speech.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashSet;
 
-use super::document::Flow;
-use super::node::Verb;
-use super::phrases::Phrase;
-use super::template::{Template, Text};
-use super::vars::{Taint, Var};
-use super::verbs::Input;
-use super::walk::{emergency_instruction, site_vars};
+use indexmap::IndexSet;
 use tipring_language::{Intent, Voice, speakable};
 use tipring_site::Site;
 
+use crate::document::Flow;
+use crate::node::Verb;
+use crate::phrases::{Phrase, emergency_instruction};
+use crate::template::Template;
+use crate::vars::Vars;
+use crate::verbs::Input;
+
 /// Stands for a value that is not known until the call.
 pub(super) const PLACEHOLDER: &str = "zzvaluezz";
-/// About as much speech as its cache holds. More would only push out what was rendered first.
+/// About as much speech as the speech cache holds. More would only push out what was rendered first.
 const MAX_PRERENDERED_BYTES: usize = 100_000;
 
 /// The engines and speech that a flow uses.
@@ -35,8 +36,8 @@ pub struct FlowRequirements {
 
 impl Flow {
     /// The variables that are the same on every call.
-    pub(super) fn known_vars(&self, site: &Site) -> super::Vars {
-        let mut known = site_vars(site);
+    pub(super) fn known_vars(&self, site: &Site) -> Vars {
+        let mut known = Vars::of_site(site);
         for (name, data) in &self.vars.0 {
             known.set(&name.0, data.evaluate(&known).unwrap_or_default());
         }
@@ -44,91 +45,63 @@ impl Flow {
     }
 
     pub fn requirements(&self, site: &Site) -> FlowRequirements {
-        let known = self.known_vars(site);
-        let voices: Vec<Voice> = self
-            .languages()
-            .into_iter()
-            .map(|code| self.voice_for(code))
-            .collect();
-        let languages = self.languages();
-        let known = BTreeMap::from_iter(languages.iter().map(|code| {
-            let mut known = known.clone();
-            known.set(
-                "site.hours",
-                Var::new(site.hours.spoken(code), Taint::default()),
-            );
-            (*code, known)
-        }));
-        let written = self
-            .verbs()
-            .filter_map(|verb| verb.say()?.greeting.as_ref())
-            .flat_map(|name| {
-                known.iter().filter_map(|(code, known)| {
-                    let text = site
-                        .greetings
-                        .get(&self.greeting_key(name, code))?
-                        .text
-                        .clone()?;
-                    Some((
-                        *code,
-                        Template::try_from(text)
-                            .ok()?
-                            .render_known(known, PLACEHOLDER),
-                    ))
-                })
-            });
-        let texts = self
-            .verbs()
-            .flat_map(Verb::verbatim_texts)
-            .flat_map(|text: &Text| {
-                languages.iter().map(|code| {
-                    (
-                        text.language(code),
-                        text.pick(code).render_known(&known[code], PLACEHOLDER),
-                    )
-                })
-            });
-        let (mut lines, mut bytes) = (BTreeSet::new(), 0);
-        let texts = texts.filter(|line| lines.insert(line.clone()));
-        let texts = texts.take_while(|(_, line)| {
-            bytes += line.len();
-            bytes <= MAX_PRERENDERED_BYTES
-        });
-        let phrases = languages.iter().flat_map(|code| {
-            (Phrase::ALL.iter())
-                .map(move |phrase| (phrase.language(code), phrase.with(code, &[PLACEHOLDER; 2])))
-        });
-        let instructions = languages
-            .iter()
-            .map(|code| emergency_instruction(site, code));
-        let mut seen = BTreeSet::new();
-        let pieces = written
-            .chain(texts)
-            .chain(instructions)
-            .chain(phrases)
-            .flat_map(|(code, line)| {
-                let voice = self.voice_for(code);
-                let pieces = speakable::pieces_in(voice.language, &line, &site.lexicon);
-                pieces.into_iter().map(move |piece| (voice.clone(), piece))
-            });
+        let voices = Vec::from_iter(self.languages().iter().map(|code| self.voice_for(code)));
+        let branches = self.verbs().filter(|verb| matches!(verb, Verb::Branch(_)));
         FlowRequirements {
             speech_recognition: self.uses_speech_recognition(),
             llm: self.generates() && voices.iter().any(|voice| voice.language.is_english()),
             directory: self.verbs().any(|verb| matches!(verb, Verb::Directory(_))),
             knowledge: !self.knowledge.is_empty(),
-            menus: self
-                .verbs()
-                .filter(|verb| matches!(verb, Verb::Branch(_)))
-                .map(Verb::intents)
-                .filter(|menu| !menu.is_empty())
-                .collect(),
-            fixed_speech: pieces
-                .filter(|piece| {
-                    !piece.1.to_lowercase().contains(PLACEHOLDER) && seen.insert(piece.clone())
-                })
-                .collect(),
+            menus: Vec::from_iter(branches.map(Verb::intents).filter(|menu| !menu.is_empty())),
+            fixed_speech: self.fixed_speech(site),
             voices,
         }
+    }
+
+    /// The pieces of its greetings, texts and the built-in phrases that hold no value of the call's.
+    fn fixed_speech(&self, site: &Site) -> Vec<(Voice, String)> {
+        let (languages, known) = (self.languages(), self.known_vars(site));
+        let known = Vec::from_iter(languages.iter().map(|code| {
+            let mut vars = known.clone();
+            vars.set_plain("site.hours", site.hours.spoken(code));
+            (*code, vars)
+        }));
+        let names = self
+            .verbs()
+            .filter_map(|verb| verb.say()?.greeting.as_ref());
+        let greetings = names.flat_map(|name| {
+            known.iter().filter_map(|(code, vars)| {
+                let greeting = site.greetings.get(&self.greeting_key(name, code))?;
+                let template = Template::try_from(greeting.text.clone()?).ok()?;
+                Some((*code, template.render_known(vars, PLACEHOLDER)))
+            })
+        });
+        let texts = self.verbs().flat_map(Verb::verbatim_texts);
+        let texts = texts.flat_map(|text| {
+            known.iter().map(|(code, vars)| {
+                let words = text.pick(code).render_known(vars, PLACEHOLDER);
+                (text.language(code), words)
+            })
+        });
+        let (mut seen, mut bytes) = (HashSet::new(), 0);
+        let texts = texts.filter(|text| seen.insert(text.clone()));
+        let texts = texts.take_while(|(_, words)| {
+            bytes += words.len();
+            bytes <= MAX_PRERENDERED_BYTES
+        });
+        let instructions = (languages.iter()).map(|code| emergency_instruction(site, code));
+        let phrases = languages.iter().flat_map(|code| {
+            (Phrase::ALL.iter())
+                .map(move |phrase| (phrase.language(code), phrase.with(code, &[PLACEHOLDER; 2])))
+        });
+        let mut pieces = IndexSet::new();
+        for (code, words) in greetings.chain(texts).chain(instructions).chain(phrases) {
+            let voice = self.voice_for(code);
+            let all = speakable::pieces_in(voice.language, &words, &site.lexicon).into_iter();
+            let fixed = all.filter(|piece| !piece.to_lowercase().contains(PLACEHOLDER));
+            pieces.extend(fixed.map(|piece| (voice.clone(), piece)));
+        }
+        pieces.into_iter().collect()
     }
 
     /// Whether it listens to speech anywhere.
@@ -164,11 +137,7 @@ impl Flow {
             Verb::Language(language) => Some(language.as_str()),
             _ => None,
         });
-        [self.language.as_str()]
-            .into_iter()
-            .chain(switched)
-            .collect::<indexmap::IndexSet<_>>()
-            .into_iter()
-            .collect()
+        let all = [self.language.as_str()].into_iter().chain(switched);
+        Vec::from_iter(IndexSet::<&str>::from_iter(all))
     }
 }

@@ -1,15 +1,17 @@
-//! What a caller has said to `secret` questions, so that a copy is masked wherever else it turns up.
+//! Masks copies of a call's secrets: in what the caller says, and in data from outside.
 
 use std::sync::Arc;
 
-use super::vars::MASK;
+use serde_json::Value;
 use tipring_language::find_occurrences;
+
+use crate::vars::{MASK, Var, Vars, text_of};
 
 /// A secret of a digit or two is in every other number, and masking those would betray it.
 const MIN_SECRET_CHARS: usize = 3;
 const MAX_SECRETS: usize = 32;
 
-/// A clone is cheap.
+/// What the caller has given to `secret` questions. A clone is cheap.
 #[derive(Clone, Default, PartialEq)]
 pub struct Secrets(Arc<Vec<String>>);
 
@@ -27,7 +29,7 @@ impl Secrets {
         self.0.is_empty()
     }
 
-    /// The text keeps its number of lines.
+    /// Masks a secret however it is said: in words or figures, whole or nearly so. The text keeps its number of lines.
     pub fn masked(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for secret in self.0.iter() {
@@ -49,6 +51,55 @@ impl Secrets {
         let masked = self.masked(&lines.join("\n"));
         for (text, line) in texts.into_iter().zip(masked.split('\n')) {
             line.clone_into(text);
+        }
+    }
+
+    /// An answer that repeats a secret is one too. In a sentence, only the copy is masked.
+    pub(crate) fn protect(&self, mut var: Var) -> Var {
+        let text = text_of(&var.value);
+        match self.masked(&text) {
+            masked if var.taint.secret || masked == text => {}
+            masked if masked == MASK => var.taint.secret = true,
+            masked => var.value = masked.into(),
+        }
+        var
+    }
+
+    /// Protects what the caller said of a secret before it was asked for.
+    pub(crate) fn protect_earlier_answers(&self, vars: &mut Vars) {
+        for (name, var) in vars.clone().iter() {
+            if !name.contains('.') && var.taint.caller && var.value.is_string() {
+                vars.set(name, self.protect(var.clone()));
+            }
+        }
+    }
+}
+
+/// Masks each secret variable in data from outside, which may echo what it was sent. Only an exact copy that
+/// is not part of a longer number counts, since the looser matching of speech would corrupt other values.
+pub(crate) fn mask_secret_vars(value: &mut Value, vars: &Vars) {
+    for (_, var) in vars.iter().filter(|(_, var)| var.taint.secret) {
+        let secret = text_of(&var.value);
+        if secret.len() >= MIN_SECRET_CHARS && !var.value.is_boolean() {
+            mask_exact(value, &secret);
+        }
+    }
+}
+
+fn mask_exact(value: &mut Value, secret: &str) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_exact(item, secret)),
+        Value::Object(map) => map.values_mut().for_each(|item| mask_exact(item, secret)),
+        Value::Null | Value::Bool(_) => {}
+        _ => {
+            let text = text_of(value);
+            let stands_alone = |(at, _): (usize, &str)| {
+                !text[..at].ends_with(char::is_numeric)
+                    && !text[at + secret.len()..].starts_with(char::is_numeric)
+            };
+            if text.match_indices(secret).any(stands_alone) {
+                *value = text.replace(secret, MASK).into();
+            }
         }
     }
 }

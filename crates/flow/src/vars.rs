@@ -1,4 +1,4 @@
-//! A call's variables, and where their values came from.
+//! A call's variables, the taint that says where each value came from, and their masked snapshots.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
+use tipring_site::Site;
 
 /// What stands in for a secret wherever one would be shown.
 pub const MASK: &str = "****";
@@ -89,25 +90,42 @@ pub fn text_of(value: &Value) -> String {
     }
 }
 
-/// Variables by name. A clone is cheap, so each step of a walk keeps its own.
+/// Variables by name. A clone is cheap, since they are copied only on a write.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Vars {
     named: Arc<Named>,
-    /// The whole of each value that was scrubbed.
-    unscrubbed: Named,
+    /// The original of each value from outside in which a secret was masked.
+    originals: Named,
 }
 
 type Named = BTreeMap<String, Arc<Var>>;
 
 impl Vars {
+    /// The variables that are the same on every call to a site.
+    pub(crate) fn of_site(site: &Site) -> Vars {
+        let mut vars = Vars::default();
+        vars.set_plain("site.name", site.name.clone());
+        vars.set_plain("site.country", site.country.code());
+        vars
+    }
+
     /// Null unsets.
     pub fn set(&mut self, name: &str, var: Var) {
-        self.unscrubbed.remove(name);
+        self.originals.remove(name);
         let map = Arc::make_mut(&mut self.named);
         match var.value {
             Value::Null => map.remove(name),
             _ => map.insert(name.to_owned(), Arc::new(var)),
         };
+    }
+
+    /// Sets a value of tipring's own or the site's, which has no taint.
+    pub(crate) fn set_plain(&mut self, name: &str, value: impl Into<Value>) {
+        self.set(name, Var::new(value, Taint::default()));
+    }
+
+    pub(crate) fn set_from_caller(&mut self, name: &str, value: impl Into<Value>) {
+        self.set(name, Var::new(value, Taint::CALLER));
     }
 
     pub fn unset(&mut self, name: &str) {
@@ -118,54 +136,33 @@ impl Vars {
         Arc::make_mut(&mut self.named).retain(|name, _| !name.starts_with(prefix));
     }
 
-    /// Masks each secret of the call wherever it stands alone in a value.
-    pub(super) fn scrub(&self, value: &mut Value) {
-        // A secret of a digit or two is in every other number, and masking those would betray it.
-        const SHORTEST: usize = 3;
-        match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.scrub(item)),
-            Value::Object(map) => map.values_mut().for_each(|item| self.scrub(item)),
-            Value::Null | Value::Bool(_) => {}
-            _ => {
-                let secrets = self
-                    .named
-                    .values()
-                    .filter(|var| var.taint.secret && !var.value.is_boolean());
-                for secret in secrets
-                    .map(|var| text_of(&var.value))
-                    .filter(|secret| secret.len() >= SHORTEST)
-                {
-                    let text = text_of(value);
-                    let alone = |(at, _): (usize, &str)| {
-                        !text[..at].ends_with(char::is_numeric)
-                            && !text[at + secret.len()..].starts_with(char::is_numeric)
-                    };
-                    if text.match_indices(&secret).any(alone) {
-                        *value = text.replace(&secret, MASK).into();
-                    }
-                }
-            }
+    /// Keeps, for conditions alone, the original of a value that was set with a secret masked.
+    pub(super) fn keep_for_conditions(&mut self, name: String, original: Var) {
+        if self.get(&name).is_some_and(|var| *var != original) {
+            self.originals.insert(name, Arc::new(original));
         }
     }
 
-    /// Keeps, for conditions alone, the whole of a value that was set with a secret masked.
-    pub(super) fn note_unscrubbed(&mut self, name: String, whole: Var) {
-        if self.get(&name).is_some_and(|var| *var != whole) {
-            self.unscrubbed.insert(name, Arc::new(whole));
-        }
-    }
-
-    /// The variables as conditions see them.
     pub(super) fn for_conditions(&self) -> Vars {
         let mut vars = self.clone();
-        self.unscrubbed
-            .iter()
-            .for_each(|(name, var)| vars.set(name, Var::clone(var)));
+        for (name, original) in &self.originals {
+            vars.set(name, Var::clone(original));
+        }
         vars
     }
 
     pub fn get(&self, name: &str) -> Option<&Var> {
         self.named.get(name).map(Arc::as_ref)
+    }
+
+    /// A variable as text, unless it is secret.
+    pub(crate) fn public_text(&self, name: &str) -> Option<String> {
+        let var = self.get(name).filter(|var| !var.taint.secret)?;
+        Some(text_of(&var.value))
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Var)> {
+        self.named.iter().map(|(name, var)| (&name[..], &**var))
     }
 
     /// The names directly under a prefix such as `caller.`, or the plain names for `""`.
@@ -182,15 +179,10 @@ impl Vars {
 
     /// The flow's own variables, with secrets masked.
     fn shown(&self) -> Map<String, Value> {
-        let given = |name: &str| {
-            ["caller.", "call.", "site."]
-                .iter()
-                .any(|root| name.starts_with(root))
-        };
-        self.named
-            .iter()
-            .filter(|(name, _)| !given(name))
-            .map(|(name, var)| (name.clone(), var.shown()))
+        let built_in = ["caller.", "call.", "site."];
+        self.iter()
+            .filter(|(name, _)| !built_in.iter().any(|root| name.starts_with(root)))
+            .map(|(name, var)| (name.to_owned(), var.shown()))
             .collect()
     }
 }

@@ -1,95 +1,112 @@
-//! Makes the hidden nodes of a conversation.
+//! Helpers that add the hidden nodes of a conversation, one kind of node each.
 
-use super::HIDDEN_ID_SEPARATOR;
+use std::sync::Arc;
+
+use tipring_language::Kind;
+
 use crate::condition::Condition;
+use crate::hidden::{Expansion, NodeRole, hidden_id};
 use crate::node::{Exit, Link, Node, Verb};
 use crate::phrases::Phrase;
 use crate::scalars::Name;
 use crate::template::Text;
 use crate::verbs::{Answer, Collect, Converse, Edge, Say};
-use crate::yaml::{self, Located, Position, Shorthand};
-use tipring_language::Kind;
+use crate::yaml::{self, Located, Shorthand};
 
-pub struct Builder<'a> {
-    pub owner: &'a str,
-    pub mark: Position,
-    pub nodes: Vec<(String, Node)>,
+pub fn parse<T: serde::de::DeserializeOwned>(source: &str) -> T {
+    yaml::from_str(source).expect("every conversation is built from the same, tested text")
 }
 
-impl Builder<'_> {
+/// The condition that a variable under `call.` has a value.
+pub fn is(var: &str, value: &str) -> Condition {
+    parse(&format!("{{ var: call.{var}, equals: {value} }}"))
+}
+
+pub struct Builder<'a> {
+    owner_id: &'a str,
+    owner: &'a Located<Arc<Node>>,
+    nodes: Expansion,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(owner_id: &'a str, owner: &'a Located<Arc<Node>>) -> Self {
+        Builder {
+            owner_id,
+            owner,
+            nodes: Vec::new(),
+        }
+    }
+
+    pub fn finish(self) -> Expansion {
+        self.nodes
+    }
+
     pub fn link(&self, id: &str) -> Link {
-        Located {
-            position: self.mark,
-            value: format!("{}{HIDDEN_ID_SEPARATOR}{id}", self.owner),
-        }
+        let (position, value) = (self.owner.position, hidden_id(self.owner_id, id));
+        Located { position, value }
     }
 
-    pub fn read<T: serde::de::DeserializeOwned>(&self, source: &str) -> T {
-        yaml::from_str(source).expect("every conversation is built from the same, tested text")
+    /// The `converse` node's own link for an exit, or else a hidden node.
+    pub fn exit_or(&self, exit: Exit, id: &str) -> Link {
+        (self.owner.link(exit)).map_or_else(|| self.link(id), |(_, link)| link.clone())
     }
 
-    pub fn add(&mut self, id: &str, verb: Verb, exits: impl IntoIterator<Item = (Exit, Link)>) {
-        self.nodes.push((
-            self.link(id).value,
-            Node {
-                verb,
-                exits: exits.into_iter().collect(),
-                also: Vec::new(),
-            },
-        ));
+    pub fn add(&mut self, id: &str, verb: Verb, exits: impl Into<Vec<(Exit, Link)>>) {
+        self.add_as(NodeRole::Hidden, id, verb, exits);
     }
 
-    pub fn edge(&self, when: Option<Condition>, to: &str) -> Located<Edge> {
-        Located {
-            position: self.mark,
-            value: Edge {
-                when,
-                next: Some(self.link(to)),
-                otherwise: None,
-                also: Vec::new(),
-            },
-        }
+    pub fn add_as(
+        &mut self,
+        role: NodeRole,
+        id: &str,
+        verb: Verb,
+        exits: impl Into<Vec<(Exit, Link)>>,
+    ) {
+        let (exits, also) = (exits.into(), Vec::new());
+        (self.nodes).push((self.link(id).value, role, Node { verb, exits, also }));
+    }
+
+    pub fn go_to(&mut self, id: &str, next: Link) {
+        self.add(id, Verb::GoTo, [(Exit::Next, next)]);
     }
 
     pub fn say(&mut self, id: &str, text: Text, next: &str) {
-        self.add(
-            id,
-            Verb::Say(Shorthand(Say::fixed(text))),
-            [(Exit::Next, self.link(next))],
-        );
+        let verb = Verb::Say(Shorthand(Say::fixed(text)));
+        self.add(id, verb, [(Exit::Next, self.link(next))]);
     }
 
-    pub fn ask(&mut self, id: &str, prompt: Text, next: &str, silent: Option<Link>) {
-        let collect = Collect {
-            retries: Some(1),
-            ..Collect::asking(Name("call.words".to_owned()), Kind::Text, prompt)
+    /// Listens for whatever the caller wants next.
+    pub fn turn(&mut self, id: &str, prompt: Text, next: &str, no_input: Link) {
+        let mut collect = Collect::asking(Name("call.words".to_owned()), Kind::Text, prompt);
+        collect.retries = Some(1);
+        let exits = [
+            (Exit::Next, self.link(next)),
+            (Exit::NoInput, no_input),
+            (Exit::NoMatch, self.link("message")),
+        ];
+        let verb = Verb::Collect(Shorthand(collect));
+        self.add_as(NodeRole::ConverseTurn, id, verb, exits);
+    }
+
+    /// A turn with a built-in prompt, after which silence ends the call.
+    pub fn ask(&mut self, id: &str, prompt: Phrase, next: &str) {
+        self.turn(id, prompt.as_text(&[]), next, self.link("bye"));
+    }
+
+    pub fn edge(&self, when: Option<Condition>, to: &str) -> Located<Edge> {
+        let value = Edge {
+            when,
+            next: Some(self.link(to)),
+            otherwise: None,
+            also: Vec::new(),
         };
-        let silent = silent.unwrap_or_else(|| self.link("bye"));
-        self.add(
-            id,
-            Verb::Collect(Shorthand(collect)),
-            [
-                (Exit::Next, self.link(next)),
-                (Exit::NoInput, silent),
-                (Exit::NoMatch, self.link("message")),
-            ],
-        );
+        let position = self.owner.position;
+        Located { position, value }
     }
 
-    /// An edge that is taken when one of the call's variables has a value.
-    pub fn when(&self, var: &str, value: &str, to: &str) -> Located<Edge> {
-        self.edge(Some(self.is(var, value)), to)
-    }
-
-    pub fn is(&self, var: &str, value: &str) -> Condition {
-        self.read(&format!("{{ var: call.{var}, equals: {value} }}"))
-    }
-
-    /// Takes the first of the edges that holds, and else goes to `otherwise`.
+    /// Each edge is a variable under `call.`, a value, and where to go if it has that value.
     pub fn branch(&mut self, id: &str, edges: &[(&str, &str, &str)], otherwise: &str) {
-        let edges = edges
-            .iter()
-            .map(|(var, value, to)| self.when(var, value, to));
+        let edges = (edges.iter()).map(|(var, value, to)| self.edge(Some(is(var, value)), to));
         let edges = edges.chain([self.edge(None, otherwise)]).collect();
         self.add(id, Verb::Branch(edges), []);
     }
@@ -100,12 +117,14 @@ impl Builder<'_> {
         self.add(id, Verb::Answer(Shorthand(answer)), exits);
     }
 
-    /// Takes each field from what has been said, asks for the rest, and goes on to `then`. Gives the way in.
-    pub fn gather(&mut self, id: &str, converse: &Converse, then: Option<Link>) -> Option<Link> {
-        let mut next = then?;
+    /// Extracts each `gather` field from what has been said, asks for the rest, and goes on to `next`.
+    /// Gives the way in.
+    pub fn gather(&mut self, id: &str, converse: &Converse, mut next: Link) -> Link {
+        if converse.gather.is_empty() {
+            return next;
+        }
         for (name, field) in converse.gather.iter().rev() {
-            let ask = format!("{id} asks {}", name.0);
-            let kind = field.kind(name);
+            let (ask, kind) = (format!("{id} asks {}", name.0), field.kind(name));
             let prompt = field.prompt.clone().unwrap_or_else(|| match kind {
                 Kind::Name => Phrase::AskName.as_text(&[]),
                 Kind::Phone => Phrase::AskPhone.as_text(&[]),
@@ -117,22 +136,15 @@ impl Builder<'_> {
                 gathers: true,
                 ..Collect::asking(name.clone(), kind, prompt)
             };
-            self.add(
-                &ask,
-                Verb::Collect(Shorthand(collect)),
-                [Exit::Next, Exit::NoInput, Exit::NoMatch].map(|exit| (exit, next.clone())),
-            );
+            let exits = [Exit::Next, Exit::NoInput, Exit::NoMatch].map(|it| (it, next.clone()));
+            self.add(&ask, Verb::Collect(Shorthand(collect)), exits);
             next = self.link(&ask);
         }
-        if converse.gather.is_empty() {
-            return Some(next);
-        }
-        let extract = format!("{id} extracts");
-        self.add(
-            &extract,
+        let (id, verb) = (
+            format!("{id} extracts"),
             Verb::Extract(converse.gather.clone()),
-            [(Exit::Next, next)],
         );
-        Some(self.link(&extract))
+        self.add(&id, verb, [(Exit::Next, next)]);
+        self.link(&id)
     }
 }

@@ -1,295 +1,265 @@
-//! What follows an answer: it is accepted, read back, or asked for again.
+//! Takes the caller's answer to a question: accepts it, reads it back, or asks again.
 
-use super::ask::{Aim, Asking, Held};
-use super::query::{Purpose, typed};
-use super::{CallerAnswer, CallerPresence, Done, Question, ReplySource, State, Walk};
+use tipring_language::knowledge::{KnowledgeAnswers, KnowledgeSearch};
+use tipring_language::{Completeness, Kind, ParsedAnswer, fold};
+
+use super::ask::{AskFor, Asking, HeardValue};
+use super::query::{Purpose, caller_var};
+use super::{BackgroundEffect, CallerAnswer, CallerPresence, NodeResult, ReplySource, State, Walk};
 use crate::node::{Exit, Verb};
 use crate::phrases::Phrase;
-use crate::template::TemplateError;
-use crate::vars::{MASK, Taint, Var};
-use crate::verbs::Collect;
-use tipring_language::knowledge::{KnowledgeAnswers, KnowledgeSearch};
-use tipring_language::{Completeness, Kind, ParsedAnswer, fold, is_question};
+use crate::vars::MASK;
 
+/// Words that keep a yes from confirming anything.
 pub(super) const HEDGES: &[&str] = &[
     "but", "almost", "nearly", "except", "actually", "instead", "close", "though", "better",
     "rather",
 ];
 
 impl Walk {
-    /// Takes the caller's answer, and says how finished it sounds.
+    /// Takes the caller's answer, and says how finished it sounds, for endpointing.
     pub fn handle_answer(&mut self, answer: &CallerAnswer) -> Completeness {
-        self.note_remark(answer);
-        if let Some(ending) = self.obey(answer) {
-            return ending;
+        self.track_answer(answer);
+        if let Some(completeness) = self.try_command(answer) {
+            return completeness;
         }
-        self.listened();
-        self.missed = false;
+        self.begin_turn();
+        self.dialogue.set_ran_out_of_retries(false);
         match answer {
-            CallerAnswer::Silence => self.heard_nothing(),
-            _ => self.company = CallerPresence::Heard,
+            CallerAnswer::Silence => self.presence.note_silence(),
+            _ => self.presence = CallerPresence::Heard,
         }
-        self.last_keys = match (answer, &self.state) {
-            (_, State::Asking(asking)) if asking.collect.secret => None,
-            (_, State::Asking(asking)) if asking.held.is_some() => self.last_keys.take(),
-            (CallerAnswer::Keys(keys), State::Asking(_) | State::Seeking(_)) => {
-                Some(keys.replace('#', ""))
+        match (answer, &self.state) {
+            (_, State::Asking(asking)) if asking.collect.secret => self.dialogue.note_keys(None),
+            (_, State::Asking(asking)) if asking.read_back.is_some() => {}
+            (CallerAnswer::Keys(keys), State::Asking(_) | State::SearchingDirectory(_)) => {
+                self.dialogue.note_keys(Some(keys.replace('#', "")))
             }
-            _ => None,
-        };
-        let mut ending = Completeness::Whole;
-        let asking = match self.state.clone() {
-            State::Asking(asking) => asking,
-            State::Seeking(seeking) => {
-                self.attempt(|walk| {
-                    walk.handle_directory_answer(*seeking, answer)
-                        .map(|found| ending = found)
-                });
-                return ending;
-            }
-            State::Screening { tries } => {
-                self.screened(tries, answer);
-                return answer.words().map_or(ending, |_| Completeness::Open);
-            }
-            _ => return ending,
-        };
-        let open_to_asides =
-            self.flow.answer_anytime && !asking.collect.secret && !self.flow.is_hidden(self.node);
-        if let CallerAnswer::Words(heard) = answer
-            && open_to_asides
-            && is_question(&self.language().to_english(&heard.text))
-        {
-            self.search(
-                KnowledgeSearch::new(&heard.text),
-                Purpose::Aside(asking, answer.clone()),
-            );
-            return self.expect(Kind::Text).read(heard).completeness;
+            _ => self.dialogue.note_keys(None),
         }
-        self.attempt(|walk| {
-            walk.weigh_answer(*asking, answer)
-                .map(|found| ending = found)
-        });
-        ending
+        let mut completeness = Completeness::Whole;
+        match (self.state.clone(), answer) {
+            (State::Asking(asking), CallerAnswer::Words(heard))
+                if self.is_side_question(&asking, &heard.text) =>
+            {
+                let purpose = Purpose::SideQuestion(asking, answer.clone());
+                self.search_knowledge(KnowledgeSearch::new(&heard.text), purpose);
+                completeness = self.completeness_of(heard);
+            }
+            (State::Asking(asking), _) => self.attempt(|walk| {
+                walk.read_answer(*asking, answer)
+                    .map(|it| completeness = it)
+            }),
+            (State::SearchingDirectory(search), _) => self.attempt(|walk| {
+                completeness = walk.handle_directory_answer(*search, answer)?;
+                Ok(())
+            }),
+            (State::Screening { tries }, _) => {
+                self.handle_screening_answer(tries, answer);
+                completeness = answer.words().map_or(completeness, |_| Completeness::Open);
+            }
+            _ => {}
+        }
+        completeness
     }
 
-    /// Answers a question of the caller's, and asks again.
-    pub(super) fn answer_aside(
+    /// Whether the latest answer did not fit, and the flow has gone on without one.
+    pub fn ran_out_of_retries(&self) -> bool {
+        self.dialogue.ran_out_of_retries()
+    }
+
+    /// Whether the caller asks something in place of answering, and `answer_anytime` lets them.
+    fn is_side_question(&mut self, asking: &Asking, words: &str) -> bool {
+        let is_allowed = self.flow().answer_anytime && !self.cursor.role().is_hidden();
+        is_allowed
+            && !asking.collect.secret
+            && self.dialogue.analyse(words, self.language()).is_question
+    }
+
+    /// Answers the caller's own question, and asks again.
+    pub(super) fn answer_side_question(
         &mut self,
         asking: Asking,
         answer: &CallerAnswer,
         found: KnowledgeAnswers,
-    ) -> Done {
-        self.note_words(answer.words());
-        self.note_answers(&found);
-        self.speak_answers(found, false);
-        self.put(&asking, ReplySource::Fixed)?;
-        self.listen(asking);
-        Ok(())
+    ) -> NodeResult {
+        self.set_last_words(answer.words());
+        self.speak_passages(found, false);
+        self.ask(asking, ReplySource::Fixed)
     }
 
-    pub(super) fn weigh_answer(
+    pub(super) fn read_answer(
         &mut self,
-        asking: Asking,
+        mut asking: Asking,
         answer: &CallerAnswer,
-    ) -> Result<Completeness, TemplateError> {
-        let reading = asking.current().read(answer);
-        let ending = reading.completeness;
-        let Some(held) = asking.held.clone() else {
-            return self.weigh(asking, answer, reading).map(|()| ending);
+    ) -> NodeResult<Completeness> {
+        let parsed = asking.current_question().read(answer);
+        let mut completeness = parsed.completeness;
+        let Some(heard) = asking.read_back.clone() else {
+            self.accept_or_confirm(asking, answer, parsed)?;
+            return Ok(completeness);
         };
-        let correctable = matches!(answer, CallerAnswer::Words(_)) && asking.is_correctable();
-        let again = correctable.then(|| asking.question.read(answer));
+        let may_correct = answer.words().is_some() && asking.is_correctable();
+        let restated = may_correct.then(|| asking.question.read(answer));
         // "No, it's 555" has only begun.
-        let ending = match &again {
-            Some(again)
-                if again.completeness == Completeness::Open && ending != Completeness::Whole =>
-            {
-                Completeness::Open
-            }
-            _ => ending,
-        };
-        let again = again.filter(|again| again.value.is_some());
+        let has_begun = (restated.iter()).any(|it| it.completeness == Completeness::Open);
+        if has_begun && completeness != Completeness::Whole {
+            completeness = Completeness::Open;
+        }
+        let restated = restated.filter(|it| it.value.is_some());
         // "Yes, but it ends in 24" and "almost right" confirm nothing.
-        let words = fold(&answer.words().unwrap_or_default());
-        let hedged = words.split(|c: char| !c.is_alphanumeric()).any(|word| {
-            HEDGES.contains(&word) || (again.is_none() && word.contains(char::is_numeric))
+        let words = fold(answer.words().unwrap_or_default());
+        let is_hedged = words.split(|c: char| !c.is_alphanumeric()).any(|word| {
+            HEDGES.contains(&word) || (restated.is_none() && word.contains(char::is_numeric))
         });
-        match (reading.value.as_deref(), again) {
-            (_, Some(again)) if again.value.as_ref() != Some(&held.value) => {
-                let ending = again.completeness;
-                return self
-                    .weigh(
-                        Asking {
-                            held: None,
-                            ..asking
-                        },
-                        answer,
-                        again,
-                    )
-                    .map(|()| ending);
+        match (parsed.value.as_deref(), restated) {
+            (_, Some(correction)) if correction.value.as_ref() != Some(&heard.value) => {
+                (completeness, asking.read_back) = (correction.completeness, None);
+                self.accept_or_confirm(asking, answer, correction)?
             }
-            (None, Some(_)) if !hedged => self.accept(&asking, held)?,
-            (Some("yes"), _) if !hedged => self.accept(&asking, held)?,
+            (None, Some(_)) | (Some("yes"), _) if !is_hedged => self.accept(&asking, heard)?,
             (Some(said), _) => {
                 if said == "no" {
-                    self.note_read_back(&asking.collect, &held.value, false);
+                    self.request.deny_detail(&asking.collect);
                 }
-                self.retry(
-                    Asking {
-                        held: None,
-                        ..asking
-                    },
-                    Phrase::TryAgain,
-                )?
+                asking.read_back = None;
+                self.retry(asking, Phrase::TryAgain)?
             }
-            (None, _) => self.retry(asking, apology(answer))?,
+            (None, _) => self.retry(asking, answer.apology())?,
         }
-        Ok(ending)
+        Ok(completeness)
     }
 
-    fn weigh(&mut self, asking: Asking, answer: &CallerAnswer, reading: ParsedAnswer) -> Done {
-        let Collect {
-            secret,
-            confirm,
-            kind,
-            ..
-        } = *asking.collect;
+    fn accept_or_confirm(
+        &mut self,
+        mut asking: Asking,
+        answer: &CallerAnswer,
+        parsed: ParsedAnswer,
+    ) -> NodeResult {
+        let (secret, confirm) = (asking.collect.secret, asking.collect.confirm);
         // A secret cannot be read back, and "I heard no, is that right?" has no clear answer.
-        let doubtful = !reading.sure && confirm.is_none() && (secret || kind == Kind::YesNo);
-        let Some(value) = reading.value.filter(|_| !doubtful) else {
-            return self.retry(asking, apology(answer));
+        let cannot_confirm = confirm.is_none() && (secret || asking.collect.kind == Kind::YesNo);
+        let Some(value) = parsed.value.filter(|_| parsed.sure || !cannot_confirm) else {
+            return self.retry(asking, answer.apology());
         };
-        self.note_value(&asking, &value);
-        let is_secret = secret || self.secrets.masked(&value) == MASK;
-        let held = Held {
-            value,
-            words: answer.words().filter(|_| !secret),
-        };
+        self.track_value(&asking, &value);
+        let is_secret = secret || self.secrets().masked(&value) == MASK;
+        let words = answer.words().filter(|_| !secret).map(str::to_owned);
+        let heard = HeardValue { value, words };
         // A copy of a secret is not spoken unasked.
-        if !confirm.unwrap_or(!reading.sure && !is_secret) {
-            return self.accept(&asking, held);
+        if !confirm.unwrap_or(!parsed.sure && !is_secret) {
+            return self.accept(&asking, heard);
         }
-        let asking = Asking {
-            held: Some(held),
-            ..asking
-        };
-        let source = if confirm.is_some() {
-            ReplySource::Fixed
-        } else {
-            ReplySource::Retry
-        };
-        self.put(&asking, source)?;
+        asking.read_back = Some(heard);
+        let source = confirm.map_or(ReplySource::Retry, |_| ReplySource::Fixed);
+        self.say_question(&asking, source)?;
         if !asking.question.speech {
-            self.phrase(Phrase::YesOrNoKeys, source);
+            self.say_phrase_with(Phrase::YesOrNoKeys, &[], source);
         }
         self.listen(asking);
         Ok(())
     }
 
-    fn accept(&mut self, asking: &Asking, held: Held) -> Done {
-        self.fell_back = false;
-        match (asking.aim, &self.current().verb) {
-            (Aim::Which(pair), _) => return self.chose(pair, &held.value, held.words),
-            (Aim::Presence, Verb::Transfer(transfer)) => return self.transfer(transfer),
-            (Aim::Consent, _) if held.value == "yes" => self.set_recording(true, Exit::Next),
-            (Aim::Consent, _) => self.set_recording(false, Exit::Refused),
+    fn accept(&mut self, asking: &Asking, HeardValue { value, words }: HeardValue) -> NodeResult {
+        self.cursor.allow_fallback(true);
+        match (asking.ask_for, &self.cursor.current().verb) {
+            (AskFor::WhichIntent(pair), _) => {
+                self.handle_intent_choice(pair, &value, words.as_deref())?
+            }
+            (AskFor::Presence, Verb::Transfer(transfer)) => self.transfer(transfer)?,
+            (AskFor::Consent, _) => self.handle_consent(value == "yes"),
             _ => {
-                let Collect {
-                    into, kind, secret, ..
-                } = &*asking.collect;
-                if asking.is_read_back() {
-                    self.note_read_back(&asking.collect, &held.value, true);
+                if asking.read_back.is_some() {
+                    self.request.confirm_detail(&asking.collect, &value);
                 }
-                self.note_words(held.words);
-                let taint = Taint {
-                    secret: *secret,
-                    ..Taint::CALLER
-                };
-                self.keep(
-                    into,
-                    self.guarded(Var::new(typed(held.value, *kind), taint)),
-                );
+                self.set_last_words(words.as_deref());
+                let mut var = caller_var(value, asking.collect.kind);
+                var.taint.secret = asking.collect.secret;
+                self.set_var(&asking.collect.into.0, self.secrets().protect(var));
                 self.leave(Exit::Next);
             }
         }
         Ok(())
     }
 
-    fn give_up_asking(&mut self, asking: &Asking, apology: Phrase) -> Done {
-        self.missed = true;
-        match (asking.aim, &self.current().verb) {
-            (Aim::Which(_), _) => return self.branch(Some(None)),
-            (Aim::Presence, Verb::Transfer(transfer)) if self.company == CallerPresence::Heard => {
-                return self.transfer(transfer);
+    fn handle_consent(&mut self, is_given: bool) {
+        self.push_background(BackgroundEffect::Recording(is_given));
+        self.leave(if is_given { Exit::Next } else { Exit::Refused });
+    }
+
+    fn give_up_asking(&mut self, asking: &Asking, apology: Phrase) -> NodeResult {
+        self.dialogue.set_ran_out_of_retries(true);
+        match (asking.ask_for, &self.cursor.current().verb) {
+            (AskFor::WhichIntent(_), _) => self.branch(Some(None))?,
+            (AskFor::Presence, Verb::Transfer(transfer))
+                if self.presence == CallerPresence::Heard =>
+            {
+                self.transfer(transfer)?
             }
-            (Aim::Presence, _) => self.end(Some(Phrase::Goodbye)),
-            (Aim::Consent, _) => self.set_recording(false, Exit::Refused),
-            (Aim::Variable, _) => {
+            (AskFor::Presence, _) => self.end(Some(Phrase::Goodbye)),
+            (AskFor::Consent, _) => self.handle_consent(false),
+            (AskFor::Variable, _) => {
                 // An answer left from an earlier visit would pass for this one.
                 self.vars.unset(&asking.collect.into.0);
-                self.note_words(None);
-                self.leave(if apology == Phrase::NoInput {
-                    Exit::NoInput
-                } else {
-                    Exit::NoMatch
+                self.set_last_words(None);
+                self.leave(match apology {
+                    Phrase::NoInput => Exit::NoInput,
+                    _ => Exit::NoMatch,
                 });
             }
         }
         Ok(())
     }
 
-    fn retry(&mut self, mut asking: Asking, apology: Phrase) -> Done {
+    fn retry(&mut self, mut asking: Asking, apology: Phrase) -> NodeResult {
         asking.failures += 1;
         if asking.is_routing && apology == Phrase::NoMatch {
             self.request.pass_over_latest();
         }
-        let Question {
-            speech,
-            keys,
-            expect,
-            ..
-        } = asking.current();
-        let deaf = apology == Phrase::Deaf;
-        let retries = self.retries(asking.collect.retries);
-        if asking.failures > retries || (deaf && !keys && asking.failures > 1) {
+        let question = asking.current_question();
+        let (keys, has_no_recogniser) = (question.keys, apology == Phrase::RecognitionFailed);
+        let cannot_answer = has_no_recogniser && !keys;
+        if asking.failures > self.max_retries(asking.collect.retries)
+            || (cannot_answer && asking.failures > 1)
+        {
             return self.give_up_asking(&asking, apology);
         }
-        self.phrase(
-            if deaf && !keys {
-                Phrase::NoMatch
-            } else {
-                apology
-            },
-            ReplySource::Retry,
-        );
-        if !self.put(&asking, ReplySource::Retry)?
-            && !matches!(apology, Phrase::TryAgain | Phrase::Deaf)
-        {
-            self.phrase(Phrase::SayAgain, ReplySource::Retry);
+        self.reprompt(if cannot_answer {
+            Phrase::NoMatch
+        } else {
+            apology
+        });
+        let has_prompt = self.say_question(&asking, ReplySource::Retry)?;
+        if !has_prompt && apology != Phrase::TryAgain && !has_no_recogniser {
+            self.reprompt(Phrase::SayAgain);
         }
-        let help = match expect.kind {
-            Kind::YesNo if keys && (deaf || !speech) => Some(Phrase::YesOrNoKeys),
-            Kind::Name if apology == Phrase::TryAgain => Some(Phrase::OfferSpelling),
-            _ if asking.failures < 2 || deaf || !speech => None,
-            Kind::YesNo if keys => Some(Phrase::YesOrNo),
+        let is_keypad_only = has_no_recogniser || !question.speech;
+        match question.expect.kind {
+            Kind::YesNo if keys && is_keypad_only => self.reprompt(Phrase::YesOrNoKeys),
+            Kind::Name if apology == Phrase::TryAgain => self.reprompt(Phrase::OfferSpelling),
+            _ if asking.failures < 2 || is_keypad_only => {}
+            Kind::YesNo if keys => self.reprompt(Phrase::YesOrNo),
             Kind::Digits | Kind::Phone | Kind::Number | Kind::Date | Kind::Time if keys => {
-                Some(Phrase::OfferKeys)
+                self.reprompt(Phrase::OfferKeys)
             }
-            Kind::Name | Kind::Email if apology != Phrase::NoInput => Some(Phrase::OfferSpelling),
-            _ => None,
-        };
-        help.into_iter()
-            .for_each(|phrase| self.phrase(phrase, ReplySource::Retry));
+            Kind::Name | Kind::Email if apology != Phrase::NoInput => {
+                self.reprompt(Phrase::OfferSpelling)
+            }
+            _ => {}
+        }
         self.listen(asking);
         Ok(())
     }
 }
 
-fn apology(answer: &CallerAnswer) -> Phrase {
-    match answer {
-        CallerAnswer::Words(_) => Phrase::NoMatch,
-        CallerAnswer::Keys(_) => Phrase::BadKeys,
-        CallerAnswer::Silence => Phrase::NoInput,
-        CallerAnswer::RecognitionFailed => Phrase::Deaf,
+impl CallerAnswer {
+    /// What to say if it does not fit the question.
+    fn apology(&self) -> Phrase {
+        match self {
+            CallerAnswer::Words(_) => Phrase::NoMatch,
+            CallerAnswer::Keys(_) => Phrase::BadKeys,
+            CallerAnswer::Silence => Phrase::NoInput,
+            CallerAnswer::RecognitionFailed => Phrase::RecognitionFailed,
+        }
     }
 }

@@ -1,74 +1,77 @@
-//! Putting a question, and what is listened for while it stands.
+//! Asking a question: the `collect` verb, and the walk's built-in questions. `answer.rs` takes the answer.
 
 use std::sync::Arc;
 
-use super::branch::Ahead;
-use super::{Done, Question, ReplySource, State, Step, Walk};
+use tipring_language::{Completeness, Expect, Kind, Recognition};
+
+use super::look_ahead::LookAhead;
+use super::{NodeResult, Question, ReplySource, State, Step, Walk};
 use crate::node::Exit;
 use crate::phrases::Phrase;
 use crate::scalars::Name;
-use crate::template::{TemplateError, Text};
+use crate::template::Text;
 use crate::vars::text_of;
 use crate::verbs::{Collect, Input};
-use tipring_language::{Expect, Kind};
 
-const TIMEOUT_MS: u64 = 5_000;
-const RETRIES: u32 = 2;
+const DEFAULT_TIMEOUT_MS: u64 = 5_000;
+const DEFAULT_RETRIES: u32 = 2;
 
+/// A question that is waiting for its answer.
 #[derive(Clone)]
 pub(super) struct Asking {
     pub collect: Arc<Collect>,
-    pub aim: Aim,
+    pub ask_for: AskFor,
     pub question: Question,
     pub failures: u32,
     /// It asks what the caller wants, and not for a detail of it.
     pub is_routing: bool,
-    /// The value that is being read back.
-    pub held: Option<Held>,
+    /// The answer that is being read back for a yes or no.
+    pub read_back: Option<HeardValue>,
 }
 
 /// What a question is for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Aim {
+pub(super) enum AskFor {
+    /// A `collect` of the flow's.
     Variable,
+    /// Consent to recording.
     Consent,
     /// Whether anybody is there to transfer.
     Presence,
     /// Which of two intents was meant.
-    Which([usize; 2]),
+    WhichIntent([usize; 2]),
 }
 
+/// A value, and the words that it was read from.
 #[derive(Clone)]
-pub(super) struct Held {
+pub(super) struct HeardValue {
     pub value: String,
     pub words: Option<String>,
 }
 
+impl Collect {
+    /// Whether any words answer it.
+    pub(super) fn is_free_text(&self) -> bool {
+        self.kind == Kind::Text && self.choices.is_empty()
+    }
+}
+
 impl Asking {
-    /// The flow's own question, if it is one.
-    pub(super) fn collect(&self) -> Option<&Collect> {
-        (self.aim == Aim::Variable).then_some(&self.collect)
-    }
-
-    pub(super) fn is_read_back(&self) -> bool {
-        self.held.is_some()
-    }
-
-    pub(super) fn is_for_presence(&self) -> bool {
-        self.aim == Aim::Presence
+    /// The flow's `collect`, unless this is a built-in question or a read-back.
+    pub fn unanswered_collect(&self) -> Option<&Collect> {
+        (self.ask_for == AskFor::Variable && self.read_back.is_none()).then_some(&self.collect)
     }
 
     /// "No, it's 555 0124" holds a new answer. To a question that takes any words, it would hold a wrong one.
-    pub(super) fn is_correctable(&self) -> bool {
-        !matches!(
-            self.collect.kind,
-            Kind::Text | Kind::Name | Kind::Spelling | Kind::YesNo
-        )
+    pub fn is_correctable(&self) -> bool {
+        use Kind::*;
+        !matches!(self.collect.kind, Text | Name | Spelling | YesNo)
     }
 
     /// What is listened for now: the answer, or a yes or no about it.
-    pub(super) fn current(&self) -> Question {
-        match self.held {
+    pub fn current_question(&self) -> Question {
+        let expect = &self.question.expect;
+        match self.read_back {
             None => self.question.clone(),
             Some(_) => Question {
                 expect: Expect {
@@ -77,11 +80,9 @@ impl Asking {
                     hints: Vec::new(),
                     length: None,
                     max_length: None,
-                    ..self.question.expect.clone()
+                    ..expect.clone()
                 },
-                correction: self
-                    .is_correctable()
-                    .then(|| self.question.expect.clone().into()),
+                correction: self.is_correctable().then(|| expect.clone().into()),
                 keys: true,
                 ignores_type_ahead: true,
                 end_silence_ms: None,
@@ -96,6 +97,17 @@ impl Asking {
 }
 
 impl Walk {
+    /// The question that is waiting for its answer.
+    pub(super) fn question(&self) -> Option<Question> {
+        match &self.state {
+            State::Asking(asking) => Some(asking.current_question()),
+            State::SearchingDirectory(search) => Some(self.directory_question(search)),
+            State::Screening { .. } => Some(self.screening_question()),
+            _ => None,
+        }
+    }
+
+    /// How to read a kind of answer on this call.
     pub(super) fn expect(&self, kind: Kind) -> Expect {
         Expect {
             kind,
@@ -107,24 +119,13 @@ impl Walk {
         }
     }
 
-    pub(super) fn collect(&mut self, collect: &Collect) -> Done {
-        if !collect.gathers {
-            self.last_question = self.node;
-        } else if self.vars.get(&collect.into.0).is_some()
-            && !self.unconfirmed.contains(&collect.into.0)
-        {
-            self.leave(Exit::Next);
-            return Ok(());
-        }
-        self.ask(
-            collect.clone(),
-            Aim::Variable,
-            self.look_ahead(&collect.into.0),
-        )
+    /// How finished the words sound, whatever the question.
+    pub(super) fn completeness_of(&self, heard: &Recognition) -> Completeness {
+        self.expect(Kind::Text).read(heard).completeness
     }
 
     /// A question that takes speech or keys, on the flow's own timing.
-    pub(super) fn plain_question(&self, kind: Kind) -> Question {
+    pub(super) fn default_question(&self, kind: Kind) -> Question {
         Question {
             expect: self.expect(kind),
             correction: None,
@@ -133,8 +134,8 @@ impl Walk {
             secret: false,
             ignores_type_ahead: false,
             zero_is_operator: self.allows_global_commands(),
-            timeout_ms: self.flow.timeout.map_or(TIMEOUT_MS, |span| span.ms),
-            end_silence_ms: self.flow.end_silence.map(|span| span.ms),
+            timeout_ms: self.flow().timeout.map_or(DEFAULT_TIMEOUT_MS, |it| it.ms),
+            end_silence_ms: self.flow().end_silence.map(|span| span.ms),
             starts_with: None,
             ends_with: None,
             menu: Vec::new(),
@@ -142,128 +143,121 @@ impl Walk {
         }
     }
 
-    pub(super) fn retries(&self, own: Option<u32>) -> u32 {
-        own.or(self.flow.retries).unwrap_or(RETRIES)
+    pub(super) fn max_retries(&self, own: Option<u32>) -> u32 {
+        own.or(self.flow().retries).unwrap_or(DEFAULT_RETRIES)
+    }
+
+    pub(super) fn collect(&mut self, collect: &Collect) -> NodeResult {
+        let name = &collect.into.0;
+        let is_unconfirmed = self.dialogue.take_unconfirmed(name);
+        let known = self.vars.get(name).filter(|_| collect.gathers);
+        let known = known.map(|var| text_of(&var.value));
+        if known.is_some() && !is_unconfirmed {
+            self.leave(Exit::Next);
+            return Ok(());
+        }
+        if !collect.gathers {
+            self.cursor.note_question();
+        }
+        let ahead = self.look_ahead(name);
+        let is_routing = self.track_question(collect, &ahead);
+        let mut asking = self.asking(collect.clone(), AskFor::Variable, ahead);
+        asking.is_routing = is_routing;
+        // What was extracted from the caller's words may be somebody else's name or number, so it is read back.
+        if let Some(value) = known {
+            self.request.hold_detail(collect, &value);
+            self.vars.unset(name);
+            asking.read_back = Some(HeardValue { value, words: None });
+        }
+        self.ask(asking, ReplySource::Fixed)
     }
 
     /// Asks a question that is not a `collect` of the flow's.
-    pub(super) fn ask_own(&mut self, aim: Aim, kind: Kind, prompt: Text) -> Done {
+    pub(super) fn ask_built_in(&mut self, ask_for: AskFor, kind: Kind, prompt: Text) -> NodeResult {
         let collect = Collect {
-            retries: (aim != Aim::Consent).then_some(0),
+            retries: (ask_for != AskFor::Consent).then_some(0),
             ..Collect::asking(Name(String::new()), kind, prompt)
         };
-        let keys = ('0'..='9')
-            .chain(['*', '#'])
-            .filter(|_| kind == Kind::Text)
-            .map(String::from)
-            .collect();
-        let ahead = Ahead {
-            equals: keys,
-            ..Ahead::default()
+        let mut ahead = LookAhead::default();
+        if kind == Kind::Text {
+            // Any one key is a whole answer.
+            ahead.equals = "0123456789*#".chars().map(String::from).collect();
+        }
+        let source = match ask_for {
+            AskFor::WhichIntent(_) => ReplySource::Retry,
+            _ => ReplySource::Fixed,
         };
-        self.ask(collect, aim, ahead)
+        self.ask(self.asking(collect, ask_for, ahead), source)
     }
 
-    fn ask(&mut self, collect: Collect, aim: Aim, ahead: Ahead) -> Done {
-        let rest = (aim == Aim::Variable)
-            .then(|| self.rest_at(&collect, &ahead))
-            .flatten();
-        rest.into_iter().for_each(|rest| self.request.settle(rest));
-        let (is_menu, menu) = (ahead.is_menu(), ahead.equals);
-        let mut hints = [ahead.contains, menu.clone()].concat();
+    fn asking(&self, collect: Collect, ask_for: AskFor, ahead: LookAhead) -> Asking {
+        let (is_menu, default) = (ahead.is_menu(), self.default_question(collect.kind));
+        let mut hints = [ahead.contains, ahead.equals.clone()].concat();
         hints.retain(|word| word.contains(char::is_alphabetic));
-        let Collect {
-            length,
-            max_length,
-            prefer,
-            ..
-        } = collect;
         let expect = Expect {
             choices: collect.choices.clone(),
-            length,
-            max_length,
+            length: collect.length,
+            max_length: collect.max_length,
             hints,
-            prefer,
-            is_only_kept: aim == Aim::Variable && !ahead.weighs,
+            prefer: collect.prefer,
+            is_only_kept: ask_for == AskFor::Variable && !ahead.uses_meaning,
             caller_number: self.context.caller_number.clone(),
             ..self.expect(collect.kind)
         };
-        let plain = self.plain_question(collect.kind);
         let mut question = Question {
             speech: collect.input != Input::Keys,
             keys: collect.input != Input::Speech && expect.accepts_keys(),
             secret: collect.secret,
-            ignores_type_ahead: aim == Aim::Consent,
-            timeout_ms: collect.timeout.map_or(plain.timeout_ms, |span| span.ms),
-            end_silence_ms: collect
-                .end_silence
-                .map(|span| span.ms)
-                .or(plain.end_silence_ms),
+            ignores_type_ahead: ask_for == AskFor::Consent,
+            timeout_ms: collect.timeout.map_or(default.timeout_ms, |span| span.ms),
+            end_silence_ms: (collect.end_silence.map(|span| span.ms)).or(default.end_silence_ms),
             starts_with: collect.starts_with.map(|key| key.0),
             ends_with: collect.ends_with.map(|key| key.0),
-            menu,
+            menu: ahead.equals,
             expect,
-            ..plain
+            ..default
         };
         question.zero_is_operator &=
-            matches!(aim, Aim::Which(_)) || question.leaves_zero_free(is_menu);
-        if ahead.directory && collect.kind == Kind::Text && length.or(max_length).is_none() {
+            matches!(ask_for, AskFor::WhichIntent(_)) || question.leaves_zero_free(is_menu);
+        let has_length = collect.length.or(collect.max_length).is_some();
+        if ahead.searches_directory && collect.kind == Kind::Text && !has_length {
             question.expect_names(&self.site().directory);
         }
-        let source = if matches!(aim, Aim::Which(_)) {
-            ReplySource::Retry
-        } else {
-            ReplySource::Fixed
-        };
-        // What was picked out of the caller's words may be somebody else's name or number, so it is read back.
-        let found = self.vars.get(&collect.into.0).filter(|_| collect.gathers);
-        let held = found.map(|var| Held {
-            value: text_of(&var.value),
-            words: None,
-        });
-        if let Some(held) = &held {
-            self.hold_detail(&collect, &held.value);
-            self.vars.unset(&collect.into.0);
-        }
-        self.unconfirmed.remove(&collect.into.0);
-        let asking = Asking {
+        Asking {
             collect: Arc::new(collect),
-            aim,
+            ask_for,
             question,
             failures: 0,
-            is_routing: rest.is_some(),
-            held,
-        };
-        self.put(&asking, source)?;
+            is_routing: false,
+            read_back: None,
+        }
+    }
+
+    pub(super) fn ask(&mut self, asking: Asking, source: ReplySource) -> NodeResult {
+        self.say_question(&asking, source)?;
         self.listen(asking);
         Ok(())
     }
 
     /// Says the read-back, or else the prompt. False if there is neither.
-    pub(super) fn put(
+    pub(super) fn say_question(
         &mut self,
         asking: &Asking,
         source: ReplySource,
-    ) -> Result<bool, TemplateError> {
-        match (&asking.held, &asking.collect.prompt) {
-            (Some(held), _) => {
-                let value = asking
-                    .question
-                    .expect
-                    .read_back_as_given(&held.value, held.words.as_deref());
-                let value = self.secrets.masked(&value);
-                self.phrase_with(Phrase::ReadBack, &[&value], source)
+    ) -> NodeResult<bool> {
+        match (&asking.read_back, &asking.collect.prompt) {
+            (Some(HeardValue { value, words }), _) => {
+                let value = (asking.question.expect).read_back_as_given(value, words.as_deref());
+                self.say_phrase_with(Phrase::ReadBack, &[&self.secrets().masked(&value)], source)
             }
-            (None, Some(prompt)) => self.text(prompt, source)?,
+            (None, Some(prompt)) => self.say_text(prompt, source)?,
             (None, None) => return Ok(false),
         }
         Ok(true)
     }
 
     pub(super) fn listen(&mut self, asking: Asking) {
-        self.wait(
-            Step::Listen(asking.current()),
-            State::Asking(Box::new(asking)),
-        );
+        let question = asking.current_question();
+        self.wait(Step::Listen(question), State::Asking(Box::new(asking)));
     }
 }

@@ -1,156 +1,98 @@
-//! The verbs that change variables, and the walk's memory of what was said.
-
-use std::sync::Arc;
+//! Setting variables: by `set`, `append` and `increment`, from the caller's words, and from outside data.
 
 use serde_json::Value;
+use tipring_language::DialogAct;
 
-use super::{BackgroundEffect, Done, Step, Walk};
-use crate::scalars::Name;
+use super::{BackgroundEffect, NodeResult, Walk};
+use crate::secrets::mask_secret_vars;
 use crate::template::TemplateError;
 use crate::vars::{Taint, Var, text_of};
 use crate::verbs::Assignments;
-use tipring_language::{DialogAct, Expect, Kind, Recognition, fold, is_question};
 
 /// A list that is appended to on every call keeps its latest items.
 const MAX_ITEMS: usize = 1_000;
-const MAX_TURNS: usize = 200;
-const PLAIN: &str = "yes yeah yep yup no nope nah sure okay ok alright please thanks thank you very much um uh oh well i id im would \
-    like love to do dont not that thats it is all be fine good great of course certainly why now right really today for so think go ahead \
-    correct";
 
 impl Walk {
-    /// Sets a variable. One under `contact.` is also remembered, unless the number is withheld.
-    pub(super) fn keep(&mut self, name: &Name, var: Var) {
-        self.vars.set(&name.0, var.clone());
-        if let (Some(name), Some(number)) = (
-            name.0.strip_prefix("contact."),
-            self.context.caller_number.clone(),
-        ) {
-            self.push(Step::Background(BackgroundEffect::Remember {
-                number,
-                name: name.to_owned(),
-                var,
-            }));
+    /// A variable under `contact.` is also stored for the caller's next call, unless their number is withheld.
+    pub(super) fn set_var(&mut self, name: &str, var: Var) {
+        self.vars.set(name, var.clone());
+        if let Some(name) = name.strip_prefix("contact.").map(str::to_owned)
+            && let Some(number) = self.context.caller_number.clone()
+        {
+            self.push_background(BackgroundEffect::Remember { number, name, var });
         }
     }
 
-    pub(super) fn assign(&mut self, values: &Assignments) -> Done {
-        self.combine(values, |_, new| Ok(new))
+    pub(super) fn set(&mut self, values: &Assignments) -> NodeResult {
+        self.update(values, |_, new| Ok(new))
     }
 
-    pub(super) fn append(&mut self, values: &Assignments) -> Done {
-        self.combine(values, |old, new| {
-            let mut items = match old {
+    pub(super) fn append(&mut self, values: &Assignments) -> NodeResult {
+        self.update(values, |old, new| {
+            let mut items = match old.value {
                 Value::Null => Vec::new(),
-                Value::Array(items) => items.clone(),
-                one => vec![one.clone()],
+                Value::Array(items) => items,
+                one => vec![one],
             };
             items.extend(Some(new.value).filter(|value| !value.is_null()));
             items.drain(..items.len().saturating_sub(MAX_ITEMS));
-            Ok(Var::new(items, new.taint))
+            Ok(Var::new(items, old.taint | new.taint))
         })
     }
 
-    pub(super) fn increment(&mut self, values: &Assignments) -> Done {
-        self.combine(values, |old, new| {
-            let number = |value: &Value| {
-                if value.is_null() {
-                    Some(0.0)
-                } else {
-                    text_of(value).trim().parse::<f64>().ok()
-                }
+    pub(super) fn increment(&mut self, values: &Assignments) -> NodeResult {
+        let number = |var: &Var| match var.value {
+            Value::Null => Some(0.0),
+            _ => text_of(&var.value).trim().parse::<f64>().ok(),
+        };
+        self.update(values, |old, new| {
+            let sum = number(&old).zip(number(&new)).map(|(old, step)| old + step);
+            let sum = match sum.filter(|sum| sum.is_finite()) {
+                Some(sum) if sum == sum as i64 as f64 => Value::from(sum as i64),
+                Some(sum) => Value::from(sum),
+                None => return Err(TemplateError::new("`increment` needs numbers")),
             };
-            let sum = number(old)
-                .zip(number(&new.value))
-                .map(|(old, step)| old + step)
-                .filter(|sum| sum.is_finite());
-            let sum = sum.ok_or_else(|| TemplateError::new("`increment` needs numbers"))?;
-            Ok(Var::new(
-                if sum == sum as i64 as f64 {
-                    Value::from(sum as i64)
-                } else {
-                    Value::from(sum)
-                },
-                new.taint,
-            ))
+            Ok(Var::new(sum, old.taint | new.taint))
         })
     }
 
-    /// Gives each variable what `make` makes of its old value and the one written.
-    fn combine(
+    /// Gives each variable what `combine` makes of its old value and the one written.
+    fn update(
         &mut self,
         values: &Assignments,
-        make: impl Fn(&Value, Var) -> Result<Var, TemplateError>,
-    ) -> Done {
-        let replaces = matches!(self.current().verb, crate::node::Verb::Set(_));
+        combine: impl Fn(Var, Var) -> NodeResult<Var>,
+    ) -> NodeResult {
         for (name, data) in &values.0 {
-            let old = self
-                .vars
-                .get(&name.0)
-                .filter(|_| !replaces)
-                .cloned()
-                .unwrap_or_default();
-            let mut new = make(&old.value, data.evaluate(&self.vars)?)?;
-            new.taint |= old.taint;
-            self.keep(name, new.within_limit()?);
+            let old = self.vars.get(&name.0).cloned().unwrap_or_default();
+            let new = combine(old, data.evaluate(&self.vars)?)?;
+            self.set_var(&name.0, new.within_limit()?);
         }
         Ok(())
     }
 
-    /// The yes or no of words that say nothing else. `said` has been glossed.
-    pub(super) fn plain_yes_no(&self, said: &str) -> Option<String> {
-        let yes_no = Expect {
-            kind: Kind::YesNo,
-            ..Expect::default()
-        }
-        .read(&Recognition::typed(said))
-        .value;
-        let folded = fold(said).replace('\'', "");
-        let only = |list: &[&str]| {
-            folded
-                .split(|c: char| !c.is_alphanumeric())
-                .all(|word| word.is_empty() || list.contains(&word))
-        };
-        // "No, I need an appointment" is a request, and "okay, thanks" is no yes.
-        let thanks = folded.contains("thank") && !folded.starts_with("ye");
-        let plain = only(&PLAIN.split(' ').collect::<Vec<_>>())
-            && !(thanks && yes_no.as_deref() == Some("yes"));
-        yes_no.filter(|_| plain)
-    }
-
-    /// Notes the caller's latest answer: its words, or `None` for keys, silence or a secret.
-    pub(super) fn note_words(&mut self, words: Option<String>) {
-        let words = words.map(|words| self.secrets.masked(&words));
-        let said = &self
-            .language()
-            .to_english(words.as_deref().unwrap_or_default());
-        self.vars
-            .set("call.words", Var::new(words.clone(), Taint::CALLER));
-        self.vars.set(
-            "call.yes_no",
-            Var::new(self.plain_yes_no(said), Taint::CALLER),
+    /// Sets `call.words` and what it means, from the caller's latest answer. `None` is keys, silence or a secret.
+    pub(super) fn set_last_words(&mut self, words: Option<&str>) {
+        self.dialogue.note_words(words);
+        let (words, language) = (
+            self.dialogue.last_words().map(str::to_owned),
+            self.language(),
         );
-        self.vars
-            .set("call.asked", Var::new(is_question(said), Taint::CALLER));
-        let wish = words
-            .as_deref()
-            .and_then(DialogAct::of)
-            .map(DialogAct::name);
-        self.vars.set("call.wish", Var::new(wish, Taint::CALLER));
-        if let Some(words) = &words {
-            let turns = &mut Arc::make_mut(&mut self.dialogue).turns;
-            turns.drain(..turns.len().saturating_sub(MAX_TURNS - 1));
-            turns.push((self.last_line.clone(), words.clone()));
-        }
-        self.last_words = words;
+        let analysis = words
+            .as_ref()
+            .map(|words| self.dialogue.analyse(words, language));
+        let (analysis, vars) = (analysis.unwrap_or_default(), &mut self.vars);
+        vars.set_from_caller("call.words", words);
+        vars.set_from_caller("call.yes_no", analysis.yes_no.clone());
+        vars.set_from_caller("call.asked", analysis.is_question);
+        vars.set_from_caller("call.wish", analysis.dialog_act.map(DialogAct::name));
     }
 
-    /// Takes something from outside the call as a variable. It may repeat a secret that it was sent.
-    pub(super) fn take_in(&mut self, name: String, value: Value) {
-        let mut scrubbed = value.clone();
-        self.vars.scrub(&mut scrubbed);
-        self.keep(&Name(name.clone()), Var::new(scrubbed, Taint::OUTSIDE));
+    /// Sets a variable from a reply or a table, which may repeat a secret that it was sent.
+    pub(super) fn set_from_outside(&mut self, name: String, value: Value) {
+        let mut masked = value.clone();
+        mask_secret_vars(&mut masked, &self.vars);
+        self.set_var(&name, Var::new(masked, Taint::OUTSIDE));
         self.vars
-            .note_unscrubbed(name, Var::new(value, Taint::OUTSIDE));
+            .keep_for_conditions(name, Var::new(value, Taint::OUTSIDE));
     }
 }

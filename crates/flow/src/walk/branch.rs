@@ -1,19 +1,21 @@
-//! Chooses a branch's edge, and looks ahead at one to learn what an answer is likely to be.
+//! The `branch` verb: chooses an edge by comparisons and intents, and asks which was meant when two intents tie.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::collections::{HashSet, VecDeque};
 
-use super::ask::Aim;
-use super::query::Purpose;
-use super::{CallerPresence, Done, Place, Query, Walk};
-use crate::caller_request::FlowResponse;
-use crate::condition::{Comparison, Condition, Undecided};
-use crate::converse::is_built_in;
-use crate::document::Flow;
-use crate::node::{Exit, Node, Verb, edge_label};
-use crate::phrases::Phrase;
 use tipring_language::names::ordinal;
 use tipring_language::{Intent, IntentMatch, Kind, fold};
+
+use super::ask::AskFor;
+use super::cursor::FlowNode;
+use super::query::Purpose;
+use super::request_tracker::FlowResponse;
+use super::{CallerPresence, NodeResult, Query, Walk};
+use crate::condition::{Comparison, Condition, Undecided};
+use crate::converse::is_generic_intent;
+use crate::document::Flow;
+use crate::hidden::NodeRole;
+use crate::node::{Exit, Verb, edge_label};
+use crate::phrases::Phrase;
 
 /// How authors begin an intent's question. What follows names the intent to a caller.
 const OPENINGS: &[&str] = &[
@@ -21,71 +23,33 @@ const OPENINGS: &[&str] = &[
     "wants", "need", "needs", "asking", "calling", "ask", "about", "for", "trying", "looking",
 ];
 
-/// What the branches after a `collect` test its variable for.
-#[derive(Default)]
-pub(super) struct Ahead {
-    pub equals: Vec<String>,
-    pub contains: Vec<String>,
-    /// Whether the reply depends on what the words mean.
-    pub weighs: bool,
-    /// The branches themselves.
-    pub nodes: Vec<Arc<Node>>,
-    /// A `directory` may look for a name in the answer.
-    pub directory: bool,
-    /// The answer may be put to the knowledge.
-    pub answers: bool,
+/// How much of the caller's input a condition tests.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum CallerInput {
+    None,
+    /// An intent, or any value that the caller gave.
+    Any,
+    /// It looks for something in their latest words.
+    LastWords,
 }
 
-impl Ahead {
-    /// Whether the answer only chooses among edges, by a word, a key or an intent.
-    pub fn is_menu(&self) -> bool {
-        let mut conditions = self.nodes.iter().flat_map(|node| node.verb.conditions());
-        let has_intents = self
-            .nodes
-            .iter()
-            .any(|node| !node.verb.intents().is_empty());
-        (self.directory || has_intents || !self.equals.is_empty() || !self.contains.is_empty())
-            && !conditions.any(may_test_digits)
-    }
-}
-
-fn may_test_digits(condition: &Condition) -> bool {
-    let Condition::Compare { test, .. } = condition else {
-        return false;
-    };
-    match test {
-        Comparison::Matches(Ok(regex)) => {
-            let signs = ["0", ".", "[", r"\d", r"\w", r"\S"];
-            signs.iter().any(|sign| regex.as_str().contains(sign))
-        }
-        test => matches!(test, Comparison::Order(..)),
-    }
-}
-
-fn label(intent: &Intent) -> String {
+/// What an intent is called in "Did you mean ...?".
+fn spoken_name(intent: &Intent) -> String {
     let words = intent
         .question
         .trim_end_matches(['?', ' '])
         .split_whitespace();
-    let rest: Vec<_> = words
-        .skip_while(|word| OPENINGS.contains(&word.to_lowercase().as_str()))
-        .collect();
-    let yours = |word| {
-        if ["their", "his", "her"].contains(&word) {
-            "your"
-        } else {
-            word
-        }
-    };
-    rest.into_iter().map(yours).collect::<Vec<_>>().join(" ")
+    let words = words.skip_while(|word| OPENINGS.contains(&word.to_lowercase().as_str()));
+    let words = words.map(|word| match word {
+        "their" | "his" | "her" => "your",
+        word => word,
+    });
+    Vec::from_iter(words).join(" ")
 }
 
 /// The first branch with intents that a call through this flow would come to.
-fn first_menu(flow: &Flow) -> Option<usize> {
-    let (mut queue, mut seen) = (
-        std::collections::VecDeque::from(flow.entry_nodes()),
-        HashSet::new(),
-    );
+fn first_intent_branch(flow: &Flow) -> Option<usize> {
+    let (mut queue, mut seen) = (VecDeque::from(flow.entry_nodes()), HashSet::new());
     while let Some(index) = queue.pop_front() {
         let verb = &flow.nodes[index].verb;
         if matches!(verb, Verb::Branch(_)) && !verb.intents().is_empty() {
@@ -97,172 +61,45 @@ fn first_menu(flow: &Flow) -> Option<usize> {
 }
 
 impl Walk {
-    /// The branch's own intents, and then those of the included flows, each with the branch that it is on.
-    fn contenders(&self) -> Vec<(Intent, Option<Place>)> {
-        let mut all: Vec<_> = self
-            .current()
-            .verb
-            .intents()
-            .into_iter()
-            .map(|intent| (intent, None))
-            .collect();
-        let routes = !self.flow.is_hidden(self.node) || !all.is_empty();
-        for flow in self
-            .included
-            .iter()
-            .filter(|flow| routes && flow.name != self.flow.name)
-        {
-            let Some(branch) = first_menu(flow) else {
-                continue;
-            };
-            let theirs = flow.nodes[branch]
-                .verb
-                .intents()
-                .into_iter()
-                .filter(|intent| !is_built_in(intent));
-            all.extend(theirs.map(|intent| (intent, Some((flow.clone(), branch)))));
-        }
-        all
-    }
-
-    pub(super) fn judge(&mut self, clarified: bool) {
-        let intents = self
-            .contenders()
-            .into_iter()
-            .map(|(intent, _)| intent)
-            .collect();
-        self.consult(
-            Query::Intent {
-                words: self.last_words.clone().unwrap_or_default(),
-                intents,
-                language: self.language(),
-            },
-            Purpose::Intent { clarified },
-        );
-    }
-
-    pub(super) fn judged(&mut self, verdict: IntentMatch, clarified: bool) -> Done {
-        let contenders = self.contenders();
-        // A conversation goes on to its knowledge.
-        if !self.flow.is_hidden(self.node) {
-            if verdict == IntentMatch::None {
-                self.request.respond(FlowResponse::Failed);
-            }
-            self.note_match(verdict != IntentMatch::None);
-        }
-        let index = match verdict {
-            IntentMatch::Between(first, second)
-                if !clarified && self.worth_asking(&contenders[first].0, &contenders[second].0) =>
-            {
-                let labels = [first, second].map(|index| label(&contenders[index].0));
-                return self.ask_own(
-                    Aim::Which([first, second]),
-                    Kind::Text,
-                    Phrase::WhichOne.as_text(&[&labels[0], &labels[1]]),
-                );
-            }
-            IntentMatch::Match { index, .. } | IntentMatch::Between(index, _) => index,
-            IntentMatch::None => return self.branch(Some(None)),
-        };
-        let (winner, elsewhere) = &contenders[index];
-        if let Some((flow, branch)) = elsewhere {
-            self.host
-                .get_or_insert((self.flow.clone(), self.last_question));
-            self.switch_to(flow.clone());
-            self.node = *branch;
-        }
-        self.branch(Some(Some(winner)))
-    }
-
-    /// Two intents that lead to one place need no telling apart.
-    fn worth_asking(&self, first: &Intent, second: &Intent) -> bool {
-        let node = self.current();
-        let target = |intent| {
-            let matching = node.verb.edges().iter().find(|edge| {
-                edge.when.as_ref().is_some_and(|when| {
-                    matches!(when.holds(&self.vars, Some(Some(intent))), Ok(true))
-                })
-            });
-            matching
-                .and_then(|edge| edge.link())
-                .map(|link| &link.value)
-        };
-        let named = [first, second]
-            .iter()
-            .all(|intent| !is_built_in(intent) && !label(intent).is_empty());
-        named
-            && self.company != CallerPresence::Nobody
-            && (target(first) != target(second) || target(first).is_none())
-    }
-
-    /// Takes the caller's choice between two intents.
-    pub(super) fn chose(&mut self, pair: [usize; 2], choice: &str, words: Option<String>) -> Done {
-        let (contenders, choice) = (self.contenders(), fold(choice));
-        let is_named = |which: &usize| choice == fold(&label(&contenders[pair[*which]].0));
-        match ordinal(&choice, 2).or_else(|| (0..2).find(is_named)) {
-            Some(which) => self.judged(
-                IntentMatch::Match {
-                    index: pair[which],
-                    sure: true,
-                },
-                true,
-            ),
-            None if words.is_none() => self.branch(Some(None)),
-            None => {
-                self.note_words(words);
-                self.judge(true);
-                Ok(())
-            }
-        }
-    }
-
-    /// `winner` is `None` until the intents are weighed, and then holds the one that matched, if any.
-    pub(super) fn branch(&mut self, winner: Option<Option<&Intent>>) -> Done {
-        let node = self.current();
+    /// `winner` is `None` until the intents are classified, and then holds the one that matched, if any.
+    pub(super) fn branch(&mut self, winner: Option<Option<&Intent>>) -> NodeResult {
+        let (node, vars) = (self.cursor.current(), self.vars.for_conditions());
         let edges = || node.verb.edges().iter().enumerate();
-        let winner = if self.last_words.is_some() {
-            winner
-        } else {
-            Some(None)
-        };
-        let vars = self.vars.for_conditions();
-        let (mut chosen, mut undecided) = (None, false);
+        let winner = self.dialogue.last_words().map_or(Some(None), |_| winner);
+        let mut chosen = None;
         for (index, edge) in edges() {
-            match edge
-                .when
-                .as_ref()
-                .map(|condition| condition.holds(&vars, winner))
-            {
+            match edge.when.as_ref().map(|when| when.holds(&vars, winner)) {
                 None | Some(Ok(false)) => continue,
                 Some(Ok(true)) => chosen = Some((index, edge)),
                 Some(Err(Undecided::Failed(error))) => return Err(error),
-                Some(Err(Undecided::NeedsIntent)) => undecided = true,
+                Some(Err(Undecided::NeedsIntent)) => return self.classify_intent(false),
             }
             break;
         }
-        if undecided
-            || ((chosen.is_none() || self.flow.is_hidden(self.node))
-                && winner.is_none()
-                && self
-                    .contenders()
-                    .iter()
-                    .any(|(_, elsewhere)| elsewhere.is_some()))
+        // An included flow's intents come after the author's edges, but before a conversation's own.
+        if (chosen.is_none() || self.cursor.role() == NodeRole::ConverseRouter)
+            && winner.is_none()
+            && self
+                .candidate_intents()
+                .iter()
+                .any(|(_, included)| included.is_some())
         {
-            self.judge(false);
-            return Ok(());
+            return self.classify_intent(false);
         }
         let when = chosen.and_then(|(_, edge)| edge.when.as_ref());
-        self.request.is_matched |= when.is_some_and(|when| self.heeds_caller(when));
-        if self.matched == Some(false) && when.is_some_and(|when| self.tests_words(when)) {
-            self.note_match(true);
+        let input = when.map_or(CallerInput::None, |when| self.input_tested(when));
+        if input != CallerInput::None {
+            self.request.note_routed();
+        }
+        if input == CallerInput::LastWords {
+            self.steps.undo_miss();
         }
         let chosen = chosen
             .or_else(|| edges().find(|(_, edge)| edge.otherwise.is_some()))
             .or_else(|| edges().find(|(_, edge)| edge.when.is_none()));
         match chosen.and_then(|(index, edge)| Some((index, edge, edge.link()?))) {
             Some((index, edge, link)) => {
-                self.sides
-                    .extend(edge.also.iter().map(|side| side.value.clone()));
+                self.cursor.queue_side_actions(&edge.also);
                 self.follow(edge_label(index), link);
             }
             None => self.leave(Exit::Next),
@@ -270,77 +107,124 @@ impl Walk {
         Ok(())
     }
 
-    /// Whether a condition looks for something in what the caller said.
-    fn tests_words(&self, condition: &Condition) -> bool {
+    fn input_tested(&self, condition: &Condition) -> CallerInput {
+        use Comparison::{Contains, Equals, Matches};
         match condition {
-            Condition::Compare {
-                var,
-                test: Comparison::Equals(_) | Comparison::Contains(_) | Comparison::Matches(_),
-            } => var
-                .render(&self.vars)
-                .is_ok_and(|value| Some(value.text()) == self.last_words),
+            Condition::Intent(_) => CallerInput::Any,
+            Condition::Compare { var, test } => match var.render(&self.vars) {
+                Ok(value) if value.taint.caller => {
+                    let is_last = self.dialogue.last_words() == Some(&value.text());
+                    match test {
+                        Equals(_) | Contains(_) | Matches(_) if is_last => CallerInput::LastWords,
+                        _ => CallerInput::Any,
+                    }
+                }
+                _ => CallerInput::None,
+            },
             Condition::All(each) | Condition::Any(each) => {
-                each.iter().any(|inner| self.tests_words(inner))
+                let inputs = each.iter().map(|inner| self.input_tested(inner));
+                inputs.max().unwrap_or(CallerInput::None)
             }
-            _ => false,
+            Condition::Not(_) => CallerInput::None,
         }
     }
 
-    /// Follows `next` and `else` from the present node for as long as nothing listens.
-    pub(super) fn look_ahead(&self, name: &str) -> Ahead {
-        const NODES: usize = 8;
-        let mut ahead = Ahead::default();
-        let mut node = &self.flow.nodes[self.node];
-        for _ in 0..NODES {
-            let otherwise = node
+    /// The branch's own intents, and then those of the included flows, each with the branch that it is on.
+    fn candidate_intents(&self) -> Vec<(Intent, Option<FlowNode>)> {
+        let own = self.cursor.current().verb.intents();
+        let mut all = Vec::from_iter(own.into_iter().map(|intent| (intent, None)));
+        let routes = matches!(
+            self.cursor.role(),
+            NodeRole::Authored | NodeRole::ConverseRouter
+        );
+        for flow in self.cursor.included().iter().filter(|_| routes) {
+            if flow.name != self.flow().name
+                && let Some(branch) = first_intent_branch(flow)
+            {
+                let intents = flow.nodes[branch].verb.intents().into_iter();
+                let intents = intents.filter(|intent| !is_generic_intent(intent));
+                all.extend(intents.map(|intent| (intent, Some((flow.clone(), branch)))));
+            }
+        }
+        all
+    }
+
+    fn classify_intent(&mut self, clarified: bool) -> NodeResult {
+        let candidates = self.candidate_intents().into_iter();
+        let query = Query::Intent {
+            words: self.dialogue.last_words().unwrap_or_default().to_owned(),
+            intents: candidates.map(|(intent, _)| intent).collect(),
+            language: self.language(),
+        };
+        self.query(query, Purpose::Intent { clarified });
+        Ok(())
+    }
+
+    pub(super) fn handle_intent(&mut self, best: IntentMatch, clarified: bool) -> NodeResult {
+        let candidates = self.candidate_intents();
+        // With no match, a conversation goes on to its knowledge, so nothing has failed yet.
+        if self.cursor.role() != NodeRole::ConverseRouter {
+            if best == IntentMatch::None {
+                self.request.respond(FlowResponse::Failed);
+            }
+            self.steps.note_match(best != IntentMatch::None);
+        }
+        let intent = |index: usize| &candidates[index].0;
+        let (winner, included) = match best {
+            IntentMatch::Between(first, second)
+                if !clarified && self.should_clarify([intent(first), intent(second)]) =>
+            {
+                let names = [first, second].map(|index| spoken_name(intent(index)));
+                let prompt = Phrase::WhichOne.as_text(&[&names[0], &names[1]]);
+                return self.ask_built_in(AskFor::WhichIntent([first, second]), Kind::Text, prompt);
+            }
+            IntentMatch::Match { index, .. } | IntentMatch::Between(index, _) => &candidates[index],
+            IntentMatch::None => return self.branch(Some(None)),
+        };
+        if let Some((flow, branch)) = included {
+            self.cursor.set_return_point();
+            self.switch_flow(flow.clone());
+            self.cursor.move_to(*branch);
+        }
+        self.branch(Some(Some(winner)))
+    }
+
+    /// Two intents that lead to one node need no telling apart.
+    fn should_clarify(&self, pair: [&Intent; 2]) -> bool {
+        let node = self.cursor.current();
+        let [first, second] = pair.map(|intent| {
+            let holds =
+                |when: &Condition| matches!(when.holds(&self.vars, Some(Some(intent))), Ok(true));
+            let edge = node
                 .verb
                 .edges()
                 .iter()
-                .find(|edge| edge.when.is_none())
-                .and_then(|edge| edge.link());
-            let onward = if node.verb.searches_last_answer() {
-                Exit::NotFound
-            } else {
-                Exit::Next
-            };
-            let Some(index) = otherwise
-                .or(node.link(onward).map(|(_, link)| link))
-                .and_then(|link| self.flow.index_of(link))
-            else {
-                break;
-            };
-            node = &self.flow.nodes[index];
-            let seeks = |index: usize| self.flow.nodes[index].verb.searches_last_answer();
-            match node.verb {
-                _ if seeks(index) => ahead.directory = true,
-                Verb::Collect(_) | Verb::Message(_) | Verb::Directory(_) => break,
-                Verb::Branch(_) => {
-                    ahead.directory |= self.flow.successors(index).any(seeks);
-                    ahead.nodes.push(node.value.clone());
-                }
-                Verb::Answer(_) => ahead.answers = true,
-                _ => {}
-            }
-            ahead.weighs |= ahead.directory
-                || node.verb.generates()
-                || matches!(node.verb, Verb::Branch(_) | Verb::Answer(_));
-            for condition in node.verb.conditions() {
-                let Condition::Compare { var, test } = condition else {
-                    continue;
-                };
-                let list = match test {
-                    Comparison::Equals(_) => &mut ahead.equals,
-                    Comparison::Contains(_) => &mut ahead.contains,
-                    _ => continue,
-                };
-                list.extend(
-                    test.operand()
-                        .and_then(|operand| operand.literal())
-                        .filter(|_| var.reads() == [name])
-                        .map(str::to_owned),
-                );
+                .find(|edge| edge.when.iter().any(holds));
+            Some(&edge?.link()?.value)
+        });
+        let has_name = |intent| !is_generic_intent(intent) && !spoken_name(intent).is_empty();
+        pair.into_iter().all(has_name)
+            && self.presence != CallerPresence::Nobody
+            && (first != second || first.is_none())
+    }
+
+    /// Takes the caller's choice between two intents.
+    pub(super) fn handle_intent_choice(
+        &mut self,
+        pair: [usize; 2],
+        choice: &str,
+        words: Option<&str>,
+    ) -> NodeResult {
+        let (candidates, choice) = (self.candidate_intents(), fold(choice));
+        let is_named = |index: &usize| choice == fold(&spoken_name(&candidates[*index].0));
+        let by_position = ordinal(&choice, 2).map(|position| pair[position]);
+        match by_position.or_else(|| pair.into_iter().find(is_named)) {
+            Some(index) => self.handle_intent(IntentMatch::Match { index, sure: true }, true),
+            None if words.is_none() => self.branch(Some(None)),
+            None => {
+                self.set_last_words(words);
+                self.classify_intent(true)
             }
         }
-        ahead
     }
 }

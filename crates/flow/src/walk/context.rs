@@ -1,11 +1,11 @@
-//! What is known of a call when it begins.
+//! What is known of a call when it begins, and the built-in variables that are set from it.
 
 use std::sync::Arc;
 
 use jiff::ZonedDateTime;
-
-use crate::vars::{Taint, Var, Vars};
 use tipring_site::{Site, spoken_opening};
+
+use crate::vars::{Var, Vars};
 
 /// The facts that a walk starts from.
 #[derive(Clone, Debug)]
@@ -33,17 +33,6 @@ pub struct CallContext {
     pub vars: Vec<(String, Var)>,
 }
 
-/// The variables that are the same on every call to a site.
-pub(crate) fn site_vars(site: &Site) -> Vars {
-    let mut vars = Vars::default();
-    vars.set("site.name", Var::new(site.name.clone(), Taint::default()));
-    vars.set(
-        "site.country",
-        Var::new(site.country.code(), Taint::default()),
-    );
-    vars
-}
-
 impl CallContext {
     /// An inbound call from an unknown number, on a line that can transfer.
     pub fn new(site: Arc<Site>, call_id: String, began: ZonedDateTime) -> CallContext {
@@ -64,78 +53,45 @@ impl CallContext {
         }
     }
 
-    pub(super) fn built_in_vars(&self) -> Vars {
-        let mut vars = site_vars(&self.site);
-        vars.set(
-            "caller.number",
-            Var::new(self.caller_number.clone(), Taint::CALLER),
-        );
-        vars.set(
-            "caller.name",
-            Var::new(self.caller_name.clone(), Taint::CALLER),
-        );
-        vars.set(
-            "call.dialled",
-            Var::new(self.dialled.clone(), Taint::CALLER),
-        );
-        vars.set(
-            "call.keypad_only",
-            Var::new(self.keypad_only, Taint::default()),
-        );
-        let given = [
-            ("call.id", self.call_id.clone()),
-            (
-                "call.direction",
-                if self.outbound { "outbound" } else { "inbound" }.to_owned(),
-            ),
-            (
-                "call.began",
-                self.began.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string(),
-            ),
-            ("call.date", self.began.date().to_string()),
-            ("call.time", self.began.strftime("%H:%M").to_string()),
-            ("call.weekday", self.began.strftime("%A").to_string()),
-            (
-                "site.time_zone",
-                self.began
-                    .time_zone()
-                    .iana_name()
-                    .unwrap_or("UTC")
-                    .to_owned(),
-            ),
-        ];
-        given
-            .into_iter()
-            .for_each(|(name, value)| vars.set(name, Var::new(value, Taint::default())));
-        if !self.time_known {
-            ["call.date", "call.time", "call.weekday"]
-                .into_iter()
-                .for_each(|name| vars.unset(name));
+    /// The built-in variables, and then those in `vars`, which may replace them.
+    pub(super) fn initial_vars(&self, language: &str) -> Vars {
+        let (mut vars, began) = (Vars::of_site(&self.site), &self.began);
+        let format = |pattern| began.strftime(pattern).to_string();
+        let direction = if self.outbound { "outbound" } else { "inbound" };
+        let time_zone = began.time_zone().iana_name().unwrap_or("UTC");
+        vars.set_from_caller("caller.number", self.caller_number.clone());
+        vars.set_from_caller("caller.name", self.caller_name.clone());
+        vars.set_from_caller("call.dialled", self.dialled.clone());
+        vars.set_plain("call.keypad_only", self.keypad_only);
+        vars.set_plain("call.id", self.call_id.clone());
+        vars.set_plain("call.direction", direction);
+        vars.set_plain("call.began", format("%Y-%m-%dT%H:%M:%S%:z"));
+        vars.set_plain("site.time_zone", time_zone);
+        if self.time_known {
+            vars.set_plain("call.date", began.date().to_string());
+            vars.set_plain("call.time", format("%H:%M"));
+            vars.set_plain("call.weekday", format("%A"));
+        }
+        self.set_hours_vars(&mut vars, language);
+        for (name, var) in &self.vars {
+            vars.set(name, var.clone());
         }
         vars
     }
 
-    /// Sets what the hours and holidays come to for this call, in its language.
+    /// Sets the variables for the hours and holidays, worded in the call's language.
     pub(super) fn set_hours_vars(&self, vars: &mut Vars, language: &str) {
         let (site, now) = (&self.site, Some(&self.began).filter(|_| self.time_known));
         let open = now.is_none_or(|now| site.is_open(now));
-        let holiday = now
-            .filter(|_| !open)
-            .and_then(|now| site.holiday_at(now.datetime()));
-        let said = now.and_then(|now| site.override_at(now)?.greeting.clone());
+        let holiday = (now.filter(|_| !open)).and_then(|now| site.holiday_at(now.datetime()));
+        let greeting = now.and_then(|now| site.override_at(now)?.greeting.clone());
+        let greeting = greeting.or_else(|| holiday?.greeting.clone());
         let opening =
             now.and_then(|now| Some(spoken_opening(&site.next_opening(now)?, now, language)));
-        vars.set("site.open", Var::new(open, Taint::default()));
-        for (name, text) in [
-            ("site.hours", Some(site.hours.spoken(language))),
-            ("site.next_opening", opening),
-            ("site.holiday", holiday.map(|it| it.name.clone())),
-            (
-                "site.holiday_greeting",
-                said.or_else(|| holiday?.greeting.clone()),
-            ),
-        ] {
-            vars.set(name, Var::new(text, Taint::default()));
-        }
+        vars.set_plain("site.open", open);
+        vars.set_plain("site.hours", site.hours.spoken(language));
+        vars.set_plain("site.next_opening", opening);
+        vars.set_plain("site.holiday", holiday.map(|it| it.name.clone()));
+        vars.set_plain("site.holiday_greeting", greeting);
     }
 }

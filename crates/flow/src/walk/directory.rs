@@ -1,24 +1,26 @@
-//! The dialogue that finds whom a caller wants: asking, telling namesakes apart, reading back and spelling.
+//! The `directory` verb: finds whom a caller wants, by asking, telling namesakes apart, confirming and spelling.
 
-use super::answer::HEDGES;
-use super::{CallerAnswer, Done, Question, ReplySource, State, Step, Walk};
-use crate::node::{Exit, Verb};
-use crate::phrases::Phrase;
-use crate::template::TemplateError;
-use crate::vars::{Taint, Var};
-use crate::verbs::Find;
 use tipring_language::names::{PersonQuery, RequestCue, ordinal};
 use tipring_language::{Completeness, Kind, Recognition};
-use tipring_site::{Listing, SearchHistory, SearchResult};
+use tipring_site::SearchResult::{self, Candidates, Namesakes, Nobody, Sure};
+use tipring_site::{Listing, SearchHistory};
+
+use super::answer::HEDGES;
+use super::{CallerAnswer, NodeResult, Question, ReplySource, State, Step, Walk};
+use crate::node::Exit;
+use crate::phrases::Phrase;
+use crate::vars::{Taint, Var};
+use crate::verbs::Find;
 
 /// More namesakes than this are not read out.
 const MAX_OFFERED: usize = 3;
 
+/// A search that is waiting for the caller's answer.
 #[derive(Clone)]
 pub(super) struct DirectorySearch {
     find: Find,
     stage: Stage,
-    clues: SearchHistory,
+    history: SearchHistory,
     failures: u32,
     /// The caller plainly wants somebody, so a miss is worth another question.
     wants_person: bool,
@@ -39,52 +41,48 @@ enum Stage {
 }
 
 impl Walk {
-    pub(super) fn start_directory_search(&mut self, find: &Find) -> Done {
+    pub(super) fn start_directory_search(&mut self, find: &Find) -> NodeResult {
         self.vars.unset(&find.into.0);
         let directory = self.site().directory.clone();
-        let mut seeking = DirectorySearch {
+        let mut search = DirectorySearch {
             find: find.clone(),
             stage: Stage::Name,
-            clues: SearchHistory::default(),
+            history: SearchHistory::default(),
             failures: 0,
             wants_person: true,
             keypad_only: self.context.keypad_only,
         };
-        match (
-            &find.prompt,
-            self.last_words.clone(),
-            self.last_keys.clone(),
-        ) {
+        let (words, keys) = (self.dialogue.last_words(), self.dialogue.last_keys());
+        match (&find.prompt, words) {
             _ if directory.people().is_empty() => self.leave(Exit::NotFound),
-            (Some(prompt), ..) => {
-                self.text(prompt, ReplySource::Fixed)?;
-                self.await_name(seeking, Stage::Name);
+            (Some(prompt), _) => {
+                self.say_text(prompt, ReplySource::Fixed)?;
+                self.await_stage(search, Stage::Name);
             }
-            (None, Some(words), _) => {
-                let request = directory.parse_request(&words);
-                seeking.wants_person = request.cue == RequestCue::Plain
-                    && !request.generic
-                    && !request.parts.is_empty();
-                let found = directory.search(&request, &seeking.clues, false);
-                seeking.clues.earlier.push(request);
-                return self.offer(seeking, found);
+            (None, Some(words)) => {
+                let query = directory.parse_request(words);
+                search.wants_person =
+                    query.cue == RequestCue::Plain && !query.generic && !query.parts.is_empty();
+                let found = directory.search(&query, &search.history, false);
+                search.history.earlier.push(query);
+                return self.offer(search, found);
             }
-            (None, None, keys) => match keys.and_then(|keys| directory.extension(&keys)) {
-                Some(listing) => self.found_person(&seeking, listing),
+            (None, None) => match keys.and_then(|keys| directory.extension(keys)) {
+                Some(listing) => self.found_person(&search, listing),
                 None => self.leave(Exit::NotFound),
             },
         }
         Ok(())
     }
 
-    pub(super) fn name_question(&self, seeking: &DirectorySearch) -> Question {
+    pub(super) fn directory_question(&self, search: &DirectorySearch) -> Question {
         let directory = &self.site().directory;
-        let mut question = self.plain_question(match seeking.stage {
+        let mut question = self.default_question(match search.stage {
             Stage::Confirm(_) => Kind::YesNo,
             Stage::Spelling => Kind::Spelling,
             _ => Kind::Text,
         });
-        match &seeking.stage {
+        match &search.stage {
             Stage::Confirm(_) => question.ignores_type_ahead = true,
             Stage::Spelling => {}
             Stage::Which(offered) => {
@@ -97,265 +95,238 @@ impl Walk {
         question
     }
 
-    fn await_name(&mut self, mut seeking: DirectorySearch, stage: Stage) {
-        seeking.stage = stage;
-        let question = self.name_question(&seeking);
-        self.wait(Step::Listen(question), State::Seeking(Box::new(seeking)));
+    fn await_stage(&mut self, mut search: DirectorySearch, stage: Stage) {
+        search.stage = stage;
+        let question = self.directory_question(&search);
+        self.wait(
+            Step::Listen(question),
+            State::SearchingDirectory(Box::new(search)),
+        );
     }
 
     /// Takes the caller's answer, and says how finished it sounds.
     pub(super) fn handle_directory_answer(
         &mut self,
-        mut seeking: DirectorySearch,
+        mut search: DirectorySearch,
         answer: &CallerAnswer,
-    ) -> Result<Completeness, TemplateError> {
+    ) -> NodeResult<Completeness> {
         match answer {
-            CallerAnswer::Words(heard) => return self.search_by_words(seeking, heard),
-            CallerAnswer::Keys(keys) => self.search_by_keys(seeking, keys.trim_end_matches('#'))?,
-            CallerAnswer::Silence => self.ask_again(seeking, Phrase::NoInput)?,
+            CallerAnswer::Words(heard) => return self.search_by_words(search, heard),
+            CallerAnswer::Keys(keys) => self.search_by_keys(search, keys.trim_end_matches('#'))?,
+            CallerAnswer::Silence => self.ask_again(search, Phrase::NoInput)?,
             CallerAnswer::RecognitionFailed => {
-                seeking.keypad_only = true;
-                self.ask_again(seeking, Phrase::Deaf)?;
+                search.keypad_only = true;
+                self.ask_again(search, Phrase::RecognitionFailed)?;
             }
         }
         Ok(Completeness::Whole)
     }
 
-    fn search_by_keys(&mut self, seeking: DirectorySearch, keys: &str) -> Done {
+    fn search_by_keys(&mut self, search: DirectorySearch, keys: &str) -> NodeResult {
         let directory = self.site().directory.clone();
-        let dialled = directory.extension(keys).map(SearchResult::Sure);
-        let found = match (&seeking.stage, keys) {
-            (Stage::Confirm(offers), "1") => SearchResult::Sure(offers[0]),
-            (Stage::Confirm(_), "2") => return self.offer_next(seeking),
+        let dialled = directory.extension(keys).map(Sure);
+        let found = match (&search.stage, keys) {
+            (Stage::Confirm(offers), "1") => Sure(offers[0]),
+            (Stage::Confirm(_), "2") => return self.offer_next(search),
             (Stage::Which(offered), _) if let Some(at) = ordinal(keys, offered.len()) => {
-                SearchResult::Sure(offered[at])
+                Sure(offered[at])
             }
             (Stage::Confirm(_) | Stage::Which(_), _) => {
-                return self.ask_again(seeking, Phrase::BadKeys);
+                return self.ask_again(search, Phrase::BadKeys);
             }
-            (Stage::Spelling, _) => match directory.search_by_keys(keys, &seeking.clues) {
-                SearchResult::Nobody => dialled.unwrap_or(SearchResult::Nobody),
+            (Stage::Spelling, _) => match directory.search_by_keys(keys, &search.history) {
+                Nobody => dialled.unwrap_or(Nobody),
                 found => found,
             },
-            _ => dialled.unwrap_or_else(|| directory.search_by_keys(keys, &seeking.clues)),
+            _ => dialled.unwrap_or_else(|| directory.search_by_keys(keys, &search.history)),
         };
         match found {
-            SearchResult::Nobody if !matches!(seeking.stage, Stage::Spelling) => {
-                self.ask_for_name(seeking, Phrase::NoSuchExtension)
+            Nobody if !matches!(search.stage, Stage::Spelling) => {
+                self.ask_for_name(search, Phrase::NoSuchExtension)
             }
-            found => self.offer(seeking, found),
+            found => self.offer(search, found),
         }
     }
 
     fn search_by_words(
         &mut self,
-        mut seeking: DirectorySearch,
+        mut search: DirectorySearch,
         heard: &Recognition,
-    ) -> Result<Completeness, TemplateError> {
+    ) -> NodeResult<Completeness> {
         let directory = self.site().directory.clone();
-        let request = directory.parse_request(&heard.text);
+        let query = directory.parse_request(&heard.text);
         let yes_no = self.expect(Kind::YesNo).read(heard);
         let as_name = self.expect(Kind::Name).read(heard);
-        let ending = match &seeking.stage {
+        let completeness = match &search.stage {
             Stage::Confirm(_) if yes_no.value.is_some() => yes_no.completeness,
-            _ if request.spelled.is_some() => Completeness::Open,
-            _ => self.expect(Kind::Text).read(heard).completeness,
+            _ if query.spelled.is_some() => Completeness::Open,
+            _ => self.completeness_of(heard),
         };
         // "Yes, but the other one" confirms nothing.
-        let is_hedged = |said: &str| {
-            said == "yes"
-                && heard
-                    .text
-                    .split(|c: char| !c.is_alphabetic())
-                    .any(|word| HEDGES.contains(&word))
-        };
-        let said = yes_no
-            .value
-            .as_deref()
-            .filter(|said| yes_no.sure && !is_hedged(said));
-        let (asked, is_new) = match &seeking.stage {
+        let mut words = heard.text.split(|c: char| !c.is_alphabetic());
+        let is_hedged = words.any(|word| HEDGES.contains(&word));
+        let said = yes_no.value.as_deref().filter(|_| yes_no.sure);
+        let said = said.filter(|said| *said != "yes" || !is_hedged);
+        let (asked, is_new) = match &search.stage {
             Stage::Name | Stage::Spelling => (&[][..], true),
             Stage::Confirm(offers) => (&offers[..1], false),
             Stage::More(namesakes) | Stage::Which(namesakes) => (&namesakes[..], false),
         };
-        let fitting = directory.among(asked, &request);
-        let found = match (&seeking.stage, said, &fitting[..]) {
+        let fitting = directory.among(asked, &query);
+        let found = match (&search.stage, said, &fitting[..]) {
             (Stage::Which(offered), ..) if let Some(at) = ordinal(&heard.text, offered.len()) => {
-                SearchResult::Sure(offered[at])
+                Sure(offered[at])
             }
             (Stage::Confirm(_), Some("no"), [_]) => {
-                return self.offer_next(seeking).map(|()| ending);
+                return self.offer_next(search).map(|()| completeness);
             }
-            (_, _, [only]) => SearchResult::Sure(*only),
-            (_, _, [_, ..]) if fitting.len() < asked.len() => SearchResult::Namesakes(fitting),
+            (_, _, [only]) => Sure(*only),
+            (_, _, [_, ..]) if fitting.len() < asked.len() => Namesakes(fitting),
             _ => {
-                if said == Some("no") && !matches!(seeking.stage, Stage::More(_)) {
-                    seeking.clues.refused.extend(asked);
+                if said == Some("no") && !matches!(search.stage, Stage::More(_)) {
+                    search.history.refused.extend(asked);
                 }
-                // A yes or a no is not weighed as a name, but "no, Ann Lee" holds one.
-                let clues = SearchHistory {
-                    earlier: if is_new || said.is_none() {
-                        seeking.clues.earlier.clone()
-                    } else {
-                        Vec::new()
-                    },
-                    refused: seeking.clues.refused.clone(),
-                };
-                match (
-                    directory.search(&request, &clues, is_new || said.is_none()),
-                    &seeking.stage,
-                    said,
-                ) {
-                    (SearchResult::Sure(listing), ..)
-                        if as_name.value.is_some() && !as_name.sure =>
-                    {
-                        SearchResult::Candidates(vec![listing])
+                // A yes or a no is not searched for as a name, but "no, Ann Lee" holds one.
+                let (mut history, is_name) = (search.history.clone(), is_new || said.is_none());
+                if !is_name {
+                    history.earlier.clear();
+                }
+                let found = directory.search(&query, &history, is_name);
+                match (found, &search.stage, said) {
+                    (Sure(listing), ..) if as_name.value.is_some() && !as_name.sure => {
+                        Candidates(vec![listing])
                     }
-                    (SearchResult::Sure(listing), ..) => SearchResult::Sure(listing),
-                    (SearchResult::Nobody, Stage::Confirm(offers), Some("yes")) => {
-                        SearchResult::Sure(offers[0])
+                    (Sure(listing), ..) => Sure(listing),
+                    (Nobody, Stage::Confirm(offers), Some("yes")) => Sure(offers[0]),
+                    (Nobody, Stage::Confirm(_), Some(_)) => {
+                        return self.offer_next(search).map(|()| completeness);
                     }
-                    (SearchResult::Nobody, Stage::Confirm(_), Some(_)) => {
-                        return self.offer_next(seeking).map(|()| ending);
-                    }
-                    (SearchResult::Nobody, Stage::Which(_), Some("no")) => {
+                    (Nobody, Stage::Which(_), Some("no")) => {
                         return self
-                            .ask_for_name(seeking, Phrase::TryAgain)
-                            .map(|()| ending);
+                            .ask_for_name(search, Phrase::TryAgain)
+                            .map(|()| completeness);
                     }
-                    (SearchResult::Nobody, Stage::Confirm(_), None) => {
-                        return self.ask_again(seeking, Phrase::NoMatch).map(|()| ending);
+                    (Nobody, Stage::Confirm(_), None) => {
+                        return self
+                            .ask_again(search, Phrase::NoMatch)
+                            .map(|()| completeness);
                     }
                     // The caller cannot tell them apart, so they are offered one by one.
-                    (
-                        SearchResult::Nobody | SearchResult::Namesakes(_),
-                        Stage::More(_) | Stage::Which(_),
-                        _,
-                    ) if said.is_some() || !fitting.is_empty() || request.parts.is_empty() => {
-                        SearchResult::Candidates(asked.iter().take(MAX_OFFERED).copied().collect())
+                    (Nobody | Namesakes(_), Stage::More(_) | Stage::Which(_), _)
+                        if said.is_some() || !fitting.is_empty() || query.parts.is_empty() =>
+                    {
+                        Candidates(asked.iter().take(MAX_OFFERED).copied().collect())
                     }
                     (found, ..) => found,
                 }
             }
         };
-        let ending = match found {
-            SearchResult::Sure(_)
-                if request.spelled.is_none()
-                    && matches!(ending, Completeness::Fair | Completeness::Unclear) =>
+        let completeness = match found {
+            Sure(_)
+                if query.spelled.is_none()
+                    && matches!(completeness, Completeness::Fair | Completeness::Unclear) =>
             {
                 Completeness::Likely
             }
-            _ => ending,
+            _ => completeness,
         };
-        self.note_clue(&mut seeking, request, heard);
-        self.offer(seeking, found).map(|()| ending)
+        self.note_query(&mut search, query, heard);
+        self.offer(search, found).map(|()| completeness)
     }
 
-    fn note_clue(
+    fn note_query(
         &mut self,
-        seeking: &mut DirectorySearch,
-        request: PersonQuery,
+        search: &mut DirectorySearch,
+        query: PersonQuery,
         heard: &Recognition,
     ) {
-        if matches!(seeking.stage, Stage::Name) && seeking.find.prompt.is_some() {
-            self.note_words(Some(heard.text.clone()));
+        if matches!(search.stage, Stage::Name) && search.find.prompt.is_some() {
+            self.set_last_words(Some(&heard.text));
         }
-        let earlier = &mut seeking.clues.earlier;
+        let earlier = &mut search.history.earlier;
         earlier.drain(..earlier.len().saturating_sub(2));
-        earlier.push(request);
+        earlier.push(query);
     }
 
-    fn offer_next(&mut self, mut seeking: DirectorySearch) -> Done {
-        let Stage::Confirm(mut offers) = std::mem::replace(&mut seeking.stage, Stage::Name) else {
+    fn offer_next(&mut self, mut search: DirectorySearch) -> NodeResult {
+        let Stage::Confirm(mut offers) = std::mem::replace(&mut search.stage, Stage::Name) else {
             return Ok(());
         };
-        seeking.clues.refused.push(offers.remove(0));
+        search.history.refused.push(offers.remove(0));
         match offers.is_empty() {
-            true => self.ask_for_name(seeking, Phrase::TryAgain),
-            false => self.offer(seeking, SearchResult::Candidates(offers)),
+            true => self.ask_for_name(search, Phrase::TryAgain),
+            false => self.offer(search, Candidates(offers)),
         }
     }
 
-    fn offer(&mut self, seeking: DirectorySearch, found: SearchResult) -> Done {
+    fn offer(&mut self, search: DirectorySearch, found: SearchResult) -> NodeResult {
         let stage = match found {
-            SearchResult::Nobody => return self.ask_for_name(seeking, Phrase::NoSuchName),
-            SearchResult::Sure(listing) => {
-                self.found_person(&seeking, listing);
+            Nobody => return self.ask_for_name(search, Phrase::NoSuchName),
+            Sure(listing) => {
+                self.found_person(&search, listing);
                 return Ok(());
             }
-            SearchResult::Candidates(offers) => Stage::Confirm(offers),
-            SearchResult::Namesakes(all) if all.len() <= MAX_OFFERED => Stage::Which(all),
-            SearchResult::Namesakes(all) => Stage::More(all),
+            Candidates(offers) => Stage::Confirm(offers),
+            Namesakes(all) if all.len() <= MAX_OFFERED => Stage::Which(all),
+            Namesakes(all) => Stage::More(all),
         };
-        self.ask_stage(seeking, stage)
+        self.ask_stage(search, stage)
     }
 
-    fn found_person(&mut self, seeking: &DirectorySearch, listing: Listing) {
+    fn found_person(&mut self, search: &DirectorySearch, listing: Listing) {
         // The words are the directory's, but the choice of them is the caller's.
         let label = self.site().directory.label_of(listing).to_owned();
         self.request.set_recipient(Some(label.clone()));
-        self.keep(&seeking.find.into, Var::new(label, Taint::CALLER));
-        self.fell_back = false;
-        self.is_answered = true;
-        self.note_match(true);
+        self.set_var(&search.find.into.0, Var::new(label, Taint::CALLER));
+        self.cursor.allow_fallback(true);
+        self.steps.note_answered();
         self.leave(Exit::Next);
     }
 
-    fn ask_for_name(&mut self, seeking: DirectorySearch, apology: Phrase) -> Done {
-        let stage = match seeking.failures {
-            0 if !seeking.keypad_only => Stage::Name,
+    fn ask_for_name(&mut self, search: DirectorySearch, apology: Phrase) -> NodeResult {
+        let stage = match search.failures {
+            0 if !search.keypad_only => Stage::Name,
             _ => Stage::Spelling,
         };
-        self.ask_again(DirectorySearch { stage, ..seeking }, apology)
+        self.ask_again(DirectorySearch { stage, ..search }, apology)
     }
 
-    fn ask_again(&mut self, mut seeking: DirectorySearch, apology: Phrase) -> Done {
-        seeking.failures += 1;
-        let is_for_name = matches!(
-            seeking.stage,
-            Stage::Name | Stage::Spelling | Stage::More(_)
-        );
-        if is_for_name && !seeking.wants_person {
+    fn ask_again(&mut self, mut search: DirectorySearch, apology: Phrase) -> NodeResult {
+        search.failures += 1;
+        let is_for_name = matches!(search.stage, Stage::Name | Stage::Spelling | Stage::More(_));
+        if is_for_name && !search.wants_person {
             self.leave(Exit::NotFound);
             return Ok(());
         }
-        if seeking.failures > self.retries(seeking.find.retries) {
-            let is_silent = apology == Phrase::NoInput;
-            self.phrase(
-                if is_silent {
-                    apology
-                } else {
-                    Phrase::NoSuchName
-                },
-                ReplySource::Retry,
-            );
-            self.leave(if is_silent {
-                Exit::NoInput
-            } else {
-                Exit::NotFound
-            });
+        if search.failures > self.max_retries(search.find.retries) {
+            let (apology, exit) = match apology {
+                Phrase::NoInput => (apology, Exit::NoInput),
+                _ => (Phrase::NoSuchName, Exit::NotFound),
+            };
+            self.reprompt(apology);
+            self.leave(exit);
             return Ok(());
         }
-        self.phrase(apology, ReplySource::Retry);
-        match (&seeking.find.prompt, seeking.stage.clone()) {
-            _ if is_for_name && seeking.keypad_only => self.ask_stage(seeking, Stage::Spelling)?,
+        self.reprompt(apology);
+        match (&search.find.prompt, search.stage.clone()) {
+            _ if is_for_name && search.keypad_only => self.ask_stage(search, Stage::Spelling)?,
             (Some(prompt), Stage::Name) if apology == Phrase::NoInput => {
-                self.text(prompt, ReplySource::Retry)?;
-                self.await_name(seeking, Stage::Name);
+                self.say_text(prompt, ReplySource::Retry)?;
+                self.await_stage(search, Stage::Name);
             }
-            (_, stage) => self.ask_stage(seeking, stage)?,
+            (_, stage) => self.ask_stage(search, stage)?,
         }
         Ok(())
     }
 
-    fn ask_stage(&mut self, seeking: DirectorySearch, stage: Stage) -> Done {
+    fn ask_stage(&mut self, search: DirectorySearch, stage: Stage) -> NodeResult {
         let (phrase, values) = match &stage {
             Stage::Name => (Phrase::SayOrSpell, Vec::new()),
-            Stage::Spelling if seeking.keypad_only => (Phrase::KeyName, Vec::new()),
+            Stage::Spelling if search.keypad_only => (Phrase::KeyName, Vec::new()),
             Stage::Spelling => (Phrase::SpellName, Vec::new()),
             Stage::More(_) => (Phrase::SeveralPeople, Vec::new()),
             Stage::Confirm(offers) => {
-                let others = [&offers[..], &seeking.clues.refused].concat();
+                let others = [&offers[..], &search.history.refused].concat();
                 (Phrase::DidYouMean, vec![self.describe(offers[0], &others)])
             }
             Stage::Which(offered) => {
@@ -368,14 +339,15 @@ impl Walk {
             }
         };
         let values: Vec<&str> = values.iter().map(String::as_str).collect();
-        self.phrase_with(phrase, &values, ReplySource::Retry);
-        let by_keys = seeking.keypad_only || seeking.failures > 0 || self.last_keys.is_some();
+        self.say_phrase_with(phrase, &values, ReplySource::Retry);
+        let by_keys =
+            search.keypad_only || search.failures > 0 || self.dialogue.last_keys().is_some();
         match stage {
-            Stage::Confirm(_) if by_keys => self.phrase(Phrase::YesOrNoKeys, ReplySource::Retry),
-            Stage::Which(_) if by_keys => self.phrase(Phrase::PlaceKeys, ReplySource::Retry),
+            Stage::Confirm(_) if by_keys => self.reprompt(Phrase::YesOrNoKeys),
+            Stage::Which(_) if by_keys => self.reprompt(Phrase::PlaceKeys),
             _ => {}
         }
-        self.await_name(seeking, stage);
+        self.await_stage(search, stage);
         Ok(())
     }
 
@@ -389,12 +361,5 @@ impl Walk {
             }
             (name, ..) => name.to_owned(),
         }
-    }
-}
-
-impl Verb {
-    /// Whether it looks for a person in the answer to the question before it.
-    pub(super) fn searches_last_answer(&self) -> bool {
-        matches!(self, Verb::Directory(find) if find.prompt.is_none())
     }
 }

@@ -1,21 +1,20 @@
-//! The verbs that look something up. They change nothing, so they may run before a turn is sure.
+//! The verbs that wait for a [`Query`]: `lookup`, `extract`, `run`, `handover` and `include`.
+//! A query changes nothing, so it may run during speculation.
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
-use super::ask::Asking;
-use super::effects::{render_pairs, texts};
-use super::{BackgroundEffect, CallerAnswer, Done, Query, QueryResult, State, Step, Walk};
-use crate::document::Flow;
-use crate::node::{Exit, Verb};
-use crate::scalars::Name;
-use crate::template::Rendered;
-use crate::vars::{Taint, Var};
-use crate::verbs::{self, Fields};
+use serde_json::{Map, Value};
 use tipring_language::{Expect, IntentMatch, Kind, Slot};
 
-/// Why the walk is waiting for a finding.
+use super::ask::Asking;
+use super::effects::render_pairs;
+use super::{BackgroundEffect, CallerAnswer, NodeResult, Query, QueryResult, State, Step, Walk};
+use crate::document::Flow;
+use crate::node::{Exit, Verb};
+use crate::vars::{Taint, Var};
+use crate::verbs::{Fields, Lookup};
+
+/// Why the walk is waiting for a query.
 #[derive(Clone)]
 pub(super) enum Purpose {
     /// For the node's own verb.
@@ -24,224 +23,174 @@ pub(super) enum Purpose {
     Intent {
         clarified: bool,
     },
-    /// The caller asked something in place of answering.
-    Aside(Box<Asking>, CallerAnswer),
+    /// The caller asked a question of their own in place of answering.
+    SideQuestion(Box<Asking>, CallerAnswer),
     AfterCall,
 }
 
 impl Walk {
-    pub(super) fn consult(&mut self, query: Query, purpose: Purpose) {
-        let language = self.language();
-        let query = match query {
-            Query::Knowledge { flows, inquiry } if !language.is_english() => {
-                Query::ForeignKnowledge {
-                    flows,
-                    said: inquiry.said,
-                    count: inquiry.count,
-                    language,
-                }
-            }
-            query => query,
-        };
-        self.wait(Step::Query(query), State::Consulting(purpose));
+    pub(super) fn query(&mut self, query: Query, purpose: Purpose) {
+        self.wait(Step::Query(query), State::AwaitingQuery(purpose));
     }
 
-    pub(super) fn look_up(&mut self, lookup: &verbs::Lookup) -> Done {
-        let filter = texts(render_pairs(&lookup.filter, &self.vars)?, Rendered::text);
-        // An answer that was never given must not match the rows where that column is empty.
-        match filter.iter().any(|(_, value)| value.trim().is_empty()) {
-            true => self.found_rows(lookup, Ok(Vec::new())),
-            false => self.consult(
-                Query::Rows {
-                    table: lookup.table.clone(),
-                    filter,
-                },
-                Purpose::Verb,
-            ),
-        }
+    pub(super) fn query_for_verb(&mut self, query: Query) -> NodeResult {
+        self.query(query, Purpose::Verb);
         Ok(())
     }
 
-    pub(super) fn fetch_flow(&mut self, verb: &Verb) -> Done {
-        self.consult(
-            Query::Flow(verb.flow().unwrap_or_default().to_owned()),
-            Purpose::Verb,
-        );
-        Ok(())
-    }
-
-    pub(super) fn extract(&mut self, fields: &Fields) -> Done {
-        self.find_fields(fields, Purpose::Verb);
-        Ok(())
-    }
-
-    pub(super) fn find_fields(&mut self, fields: &Fields, purpose: Purpose) {
-        let field = |(name, field): (&Name, &verbs::Field)| Slot {
-            name: name.0.clone(),
-            description: field
-                .about
-                .clone()
-                .unwrap_or_else(|| name.0.replace('_', " ")),
-            expect: Expect {
-                choices: field.choices.clone(),
-                prefer: field.prefer,
-                ..self.expect(field.kind(name))
-            },
-        };
-        let fields = fields
-            .iter()
-            .map(|(name, written)| field((name, written)))
-            .collect();
-        self.consult(
-            Query::Fields {
-                fields,
-                dialogue: self.dialogue.clone(),
-            },
-            purpose,
-        );
-    }
-
-    /// Takes the result of a query.
-    pub fn handle_query_result(&mut self, finding: Result<QueryResult, String>) {
-        let State::Consulting(purpose) = self.state.clone() else {
+    pub fn handle_query_result(&mut self, result: Result<QueryResult, String>) {
+        let State::AwaitingQuery(purpose) = self.state.clone() else {
             return;
         };
-        let finding = finding.inspect_err(|error| self.fault(error)).ok();
-        self.attempt(|walk| match (purpose, finding) {
-            (Purpose::Verb, finding) => walk.found_for_verb(finding),
-            (Purpose::Intent { clarified }, Some(QueryResult::Verdict(verdict))) => {
-                walk.request.is_guessing =
-                    !matches!(verdict, IntentMatch::Match { sure: true, .. });
-                walk.judged(verdict, clarified)
+        let result = result.inspect_err(|error| self.fault(error)).ok();
+        self.attempt(|walk| match (purpose, result) {
+            (Purpose::Verb, result) => walk.resume_verb(result),
+            (Purpose::Intent { clarified }, Some(QueryResult::Verdict(best))) => {
+                let is_sure = matches!(best, IntentMatch::Match { sure: true, .. });
+                walk.request.note_intent(is_sure);
+                walk.handle_intent(best, clarified)
             }
-            (Purpose::Intent { clarified }, _) => walk.judged(IntentMatch::None, clarified),
-            (Purpose::Aside(asking, answer), Some(QueryResult::Answers(found)))
+            (Purpose::Intent { clarified }, _) => walk.handle_intent(IntentMatch::None, clarified),
+            (Purpose::SideQuestion(asking, answer), Some(QueryResult::Answers(found)))
                 if !found.passages.is_empty() =>
             {
-                walk.answer_aside(*asking, &answer, found)
+                walk.answer_side_question(*asking, &answer, found)
             }
-            (Purpose::Aside(asking, answer), _) => walk.weigh_answer(*asking, &answer).map(drop),
-            (Purpose::AfterCall, finding) => {
-                walk.found_after_call(finding);
+            (Purpose::SideQuestion(asking, answer), _) => {
+                walk.read_answer(*asking, &answer).map(drop)
+            }
+            (Purpose::AfterCall, result) => {
+                walk.handle_after_call_result(result);
                 Ok(())
             }
         });
     }
 
-    fn found_after_call(&mut self, finding: Option<QueryResult>) {
-        self.state = State::Walking;
-        match finding {
-            Some(QueryResult::Summary(summary)) => {
-                self.vars.set("summary", Var::new(summary, Taint::CALLER))
-            }
-            Some(QueryResult::Fields(values)) => {
-                let flow = self.flow.clone();
-                flow.after_call
-                    .iter()
-                    .for_each(|after| self.keep_fields(&after.fields, &values));
-                self.summarise();
-            }
-            _ => {}
-        }
-    }
-
-    /// What the flow has asked for outright is surer than what is found, so it stays.
-    fn keep_fields(&mut self, fields: &Fields, values: &[Option<String>]) {
-        for (name, var) in filled(fields, values) {
-            if self.vars.get(&name).is_none() {
-                self.unconfirmed.insert(name.clone());
-                self.keep(&Name(name), var);
-            }
-        }
-    }
-
     /// `None` is a query that failed.
-    fn found_for_verb(&mut self, finding: Option<QueryResult>) -> Done {
-        let node = self.current();
-        match (&node.verb, finding) {
+    fn resume_verb(&mut self, result: Option<QueryResult>) -> NodeResult {
+        match (&self.cursor.current().verb, result) {
             (Verb::Lookup(lookup), Some(QueryResult::Rows(rows))) => {
-                self.found_rows(lookup, Ok(rows))
+                self.set_rows(lookup, Some(rows))
             }
-            (Verb::Lookup(lookup), _) => self.found_rows(lookup, Err(())),
+            (Verb::Lookup(lookup), _) => self.set_rows(lookup, None),
             (Verb::Answer(answer), Some(QueryResult::Answers(found))) => {
-                self.note_answers(&found);
-                self.answered(answer, found)
+                self.finish_answer(answer, found)
             }
-            (Verb::Answer(answer), _) => self.answered(answer, Default::default()),
-            (verb, finding) if let Some(fields) = verb.fields() => {
-                let values = if let Some(QueryResult::Fields(values)) = finding {
-                    values
-                } else {
-                    Vec::new()
-                };
-                if verb.is_external_action() {
-                    return self.act(verb, filled(fields, &values));
-                }
-                self.keep_fields(fields, &values);
+            (Verb::Answer(answer), _) => self.finish_answer(answer, Default::default()),
+            (Verb::Tool(tool), result) => {
+                self.start_effect(self.tool_effect(tool, extracted(&tool.fill, result)))?
+            }
+            (Verb::Mcp(tool), result) => {
+                self.start_effect(self.mcp_effect(tool, extracted(&tool.fill, result)))?
+            }
+            (Verb::Extract(fields), result) => {
+                self.set_extracted(fields, result);
                 self.leave(Exit::Next);
             }
-            (verb, Some(QueryResult::Flow(flow))) => return self.found_flow(verb, flow),
+            (verb, Some(QueryResult::Flow(flow))) => self.use_flow(verb, flow)?,
             _ => self.leave(Exit::Failed),
         }
         Ok(())
     }
 
-    fn found_rows(
-        &mut self,
-        lookup: &verbs::Lookup,
-        rows: Result<Vec<serde_json::Map<String, Value>>, ()>,
-    ) {
-        let exit = match &rows {
-            Ok(rows) if rows.is_empty() => Exit::NotFound,
-            Ok(_) => Exit::Next,
-            Err(()) => Exit::Failed,
+    pub(super) fn look_up(&mut self, lookup: &Lookup) -> NodeResult {
+        let filter = render_pairs(&lookup.filter, &self.vars, |value| value.text())?;
+        // An answer that was never given must not match the rows where that column is empty.
+        if filter.iter().any(|(_, value)| value.trim().is_empty()) {
+            self.set_rows(lookup, Some(Vec::new()));
+            return Ok(());
+        }
+        let table = lookup.table.clone();
+        self.query_for_verb(Query::Rows { table, filter })
+    }
+
+    fn set_rows(&mut self, lookup: &Lookup, rows: Option<Vec<Map<String, Value>>>) {
+        let exit = match rows.as_deref() {
+            None => Exit::Failed,
+            Some([]) => Exit::NotFound,
+            Some(_) => {
+                self.request.note_lookup();
+                Exit::Next
+            }
         };
-        self.request.has_looked_up |= exit == Exit::Next;
         let rows = rows.unwrap_or_default();
-        self.take_in(lookup.into.0.clone(), rows.first().cloned().into());
-        self.take_in(format!("{}_rows", lookup.into.0), rows.into());
+        self.set_from_outside(lookup.into.0.clone(), rows.first().cloned().into());
+        self.set_from_outside(format!("{}_rows", lookup.into.0), rows.into());
         self.leave(exit);
     }
 
-    fn found_flow(&mut self, verb: &Verb, flow: Arc<Flow>) -> Done {
+    /// The query that extracts fields from the dialogue so far.
+    pub(super) fn fields_query(&self, fields: &Fields) -> Query {
+        let slots = fields.iter().map(|(name, field)| Slot {
+            name: name.0.clone(),
+            description: (field.about.clone()).unwrap_or_else(|| name.0.replace('_', " ")),
+            expect: Expect {
+                choices: field.choices.clone(),
+                prefer: field.prefer,
+                ..self.expect(field.kind(name))
+            },
+        });
+        Query::Fields {
+            fields: slots.collect(),
+            dialogue: self.dialogue.transcript().clone(),
+        }
+    }
+
+    /// What the flow has asked for outright is surer than what is extracted, so it stays.
+    pub(super) fn set_extracted(&mut self, fields: &Fields, result: Option<QueryResult>) {
+        for (name, var) in extracted(fields, result) {
+            if self.vars.get(&name).is_none() {
+                self.dialogue.note_unconfirmed(&name);
+                self.set_var(&name, var);
+            }
+        }
+    }
+
+    fn use_flow(&mut self, verb: &Verb, flow: Arc<Flow>) -> NodeResult {
         match verb {
             Verb::Run(run) => {
-                let mut walk = self.in_background();
+                let mut walk = self.background_copy();
                 for (name, data) in &run.with.0 {
                     walk.vars.set(&name.0, data.evaluate(&self.vars)?);
                 }
-                walk.begin(flow);
-                self.push(Step::Background(BackgroundEffect::Run(Box::new(walk))));
-                self.note_action(verb);
+                walk.begin_flow(flow);
+                self.push_background(BackgroundEffect::Run(Box::new(walk)));
+                self.track_action(verb);
+                self.leave(Exit::Next);
             }
-            Verb::Include(_) if self.included.iter().any(|known| known.name == flow.name) => {}
-            Verb::Include(_) => self.included.push(flow),
-            _ => {
-                (self.included, self.directions, self.host) = Default::default();
-                self.begin(flow);
-                return Ok(());
+            Verb::Include(_) => {
+                self.cursor.include(flow);
+                self.leave(Exit::Next);
+            }
+            _handover => {
+                self.cursor.drop_included();
+                self.steering.drop_directions();
+                self.begin_flow(flow);
             }
         }
-        self.leave(Exit::Next);
         Ok(())
     }
 }
 
-/// A typed value as a variable holds it.
-pub(super) fn typed(value: String, kind: Kind) -> Value {
-    value
-        .parse()
-        .ok()
-        .filter(|_| kind == Kind::Number)
-        .map_or(Value::String(value), Value::Number)
+/// A value that the caller gave, as a variable holds it.
+pub(super) fn caller_var(value: String, kind: Kind) -> Var {
+    let number = value.parse().ok().filter(|_| kind == Kind::Number);
+    Var::new(
+        number.map_or(Value::String(value), Value::Number),
+        Taint::CALLER,
+    )
 }
 
-fn filled(fields: &Fields, values: &[Option<String>]) -> Vec<(String, Var)> {
-    let found = fields
+/// The fields that a [`Query::Fields`] found a value for.
+fn extracted(fields: &Fields, result: Option<QueryResult>) -> Vec<(String, Var)> {
+    let Some(QueryResult::Fields(values)) = result else {
+        return Vec::new();
+    };
+    let vars = fields
         .iter()
         .zip(values)
-        .filter_map(|((name, field), value)| Some((name, typed(value.clone()?, field.kind(name)))));
-    found
-        .map(|(name, value)| (name.0.clone(), Var::new(value, Taint::CALLER)))
-        .collect()
+        .filter_map(|((name, field), value)| {
+            Some((name.0.clone(), caller_var(value?, field.kind(name))))
+        });
+    vars.collect()
 }

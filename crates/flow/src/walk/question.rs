@@ -1,10 +1,11 @@
-//! How one answer is listened for and read.
+//! A [`Question`] tells the call how to listen for one answer, spoken or keyed, and how to parse it.
 
 use std::sync::Arc;
 
-use crate::condition::same_text;
 use tipring_language::{Completeness, Expect, Kind, ParsedAnswer, Recognition};
 use tipring_site::Directory;
+
+use crate::condition::same_text;
 
 /// How to listen for one answer.
 #[derive(Clone, Debug)]
@@ -40,9 +41,9 @@ pub enum CallerAnswer {
 }
 
 impl CallerAnswer {
-    pub(super) fn words(&self) -> Option<String> {
+    pub(super) fn words(&self) -> Option<&str> {
         match self {
-            CallerAnswer::Words(heard) => Some(heard.text.clone()),
+            CallerAnswer::Words(heard) => Some(&heard.text),
             _ => None,
         }
     }
@@ -56,20 +57,22 @@ impl Question {
         self.directory = Some(directory.clone());
     }
 
+    pub(super) fn has_length_or_end_key(&self) -> bool {
+        self.expect.length.or(self.expect.max_length).is_some() || self.ends_with.is_some()
+    }
+
     /// Whether no answer can begin with 0. `is_menu` is set when only a branch reads the answer.
     pub(super) fn leaves_zero_free(&self, is_menu: bool) -> bool {
         let is_entry = |value: &String| {
             value.starts_with('0')
                 || (value.len() > 1 && value.bytes().all(|key| key.is_ascii_digit()))
         };
-        let is_sized =
-            self.expect.length.or(self.expect.max_length).is_some() || self.ends_with.is_some();
         !self.keys
             || self.starts_with.is_some()
             || self.expect.kind == Kind::YesNo
             || (self.expect.kind == Kind::Text
                 && is_menu
-                && !is_sized
+                && !self.has_length_or_end_key()
                 && !self.secret
                 && !self.menu.iter().chain(&self.expect.choices).any(is_entry))
     }
@@ -82,7 +85,7 @@ impl Question {
                 || self.offers("#"))
     }
 
-    /// Whether no further key can belong to these.
+    /// Whether a keypad entry is complete, so that no further key need be waited for.
     pub fn is_entry_complete(&self, keys: &str) -> bool {
         match &self.directory {
             _ if self.zero_is_operator && keys == "0" => return true,
@@ -93,17 +96,12 @@ impl Question {
         let Some(body) = self.strip_start_key(keys) else {
             return keys.ends_with('#');
         };
-        if let Some(closing) = self.ends_with {
-            return body.ends_with(closing);
+        if let Some(end_key) = self.ends_with {
+            return body.ends_with(end_key);
         }
         let longer = |value: &String| value.len() > body.len() && value.starts_with(body);
-        let sized = self.expect.length.is_some();
-        let is_key_menu = !sized
-            && self.menu.iter().any(|value| {
-                value
-                    .chars()
-                    .all(|c| c.is_ascii_digit() || "*#".contains(c))
-            });
+        let is_keys = |value: &String| value.chars().all(|c| "0123456789*#".contains(c));
+        let is_key_menu = self.expect.length.is_none() && self.menu.iter().any(is_keys);
         let on_menu = self.expect.kind == Kind::Text
             && is_key_menu
             && !self.menu.iter().any(longer)
@@ -115,7 +113,7 @@ impl Question {
     }
 
     pub fn read(&self, answer: &CallerAnswer) -> ParsedAnswer {
-        let mut reading = match answer {
+        let mut parsed = match answer {
             CallerAnswer::Words(heard) => self.expect.read(heard),
             CallerAnswer::Keys(keys) => {
                 return ParsedAnswer {
@@ -130,25 +128,25 @@ impl Question {
                 completeness: Completeness::Unclear,
             },
         };
-        match &reading.value {
+        match &parsed.value {
             Some(value)
                 if self.expect.kind == Kind::Text
                     && self.menu.iter().any(|item| same_text(item, value)) =>
             {
-                reading.completeness = Completeness::Whole
+                parsed.completeness = Completeness::Whole
             }
             Some(_) => {}
             // An answer that does not fit may yet turn into one that does.
-            None => reading.completeness = reading.completeness.max(Completeness::Unclear),
+            None => parsed.completeness = parsed.completeness.max(Completeness::Unclear),
         }
-        reading
+        parsed
     }
 
     /// The value of a finished keypad entry.
     fn read_keys(&self, keys: &str) -> Option<String> {
         let body = self.strip_start_key(keys)?;
         let body = match self.ends_with {
-            Some(closing) => body.strip_suffix(closing)?,
+            Some(end_key) => body.strip_suffix(end_key)?,
             None if matches!(body, "*" | "#") && self.offers(body) => return Some(body.to_owned()),
             None => body.strip_suffix('#').unwrap_or(body),
         };
@@ -160,7 +158,7 @@ impl Question {
 
     fn strip_start_key<'a>(&self, keys: &'a str) -> Option<&'a str> {
         self.starts_with
-            .map_or(Some(keys), |opening| keys.strip_prefix(opening))
+            .map_or(Some(keys), |start| keys.strip_prefix(start))
     }
 
     fn offers(&self, keys: &str) -> bool {

@@ -1,67 +1,55 @@
-//! What comes before the flow for a caller who is blocked, or unknown.
+//! Call screening before the flow: turns away a blocked caller, and asks an unknown one to press 1.
 
-use super::{CallerAnswer, Question, ReplySource, State, Step, Walk};
-use crate::phrases::Phrase;
-use crate::vars::{Taint, Var};
 use tipring_language::Kind;
 use tipring_site::Admission;
 
-const TRIES: u32 = 3;
-/// Holds `blocked`, or `failed` until the caller has `passed`.
-const SCREEN: &str = "call.screen";
+use super::{CallerAnswer, Question, State, Step, Walk};
+use crate::phrases::Phrase;
+
+const MAX_TRIES: u32 = 3;
 
 impl Walk {
-    pub(super) fn screen(&mut self) {
-        let context = self.context.clone();
-        let caller = context.caller_number.as_deref();
-        if context.outbound || context.rang_back_from.is_some() {
-            return;
-        }
-        match context.site.admission(caller) {
-            Admission::Admitted => {}
+    pub(super) fn screen_caller(&mut self) {
+        let caller = self.context.caller_number.as_deref();
+        let refusal = caller.map_or(Phrase::NoWithheld, |_| Phrase::Blocked);
+        match self.site().admission(caller) {
+            Admission::Admitted => return,
             Admission::Blocked => {
-                self.vars.set(SCREEN, Var::new("blocked", Taint::default()));
-                self.end(Some(caller.map_or(Phrase::NoWithheld, |_| Phrase::Blocked)));
+                self.vars.set_plain("call.screen", "blocked");
+                self.end(Some(refusal));
             }
             Admission::Screened => {
-                self.vars.set(SCREEN, Var::new("failed", Taint::default()));
-                self.ask_for_one(0);
+                self.vars.set_plain("call.screen", "failed");
+                self.ask_to_press_one(0);
             }
         }
-    }
-
-    /// Whether the call ended before its flow began.
-    pub(super) fn was_turned_away(vars: &crate::Vars) -> bool {
-        vars.get(SCREEN)
-            .is_some_and(|screen| screen.value != "passed")
+        self.is_admitted = false;
     }
 
     /// Speech is heard only in case it tells of an emergency.
-    pub(super) fn screen_question(&self) -> Question {
-        let mut question = self.plain_question(Kind::Text);
-        question.speech = self.flow.uses_speech_recognition();
+    pub(super) fn screening_question(&self) -> Question {
+        let mut question = self.default_question(Kind::Text);
+        question.speech = self.flow().uses_speech_recognition();
         question.expect.max_length = Some(1);
         question
     }
 
-    fn ask_for_one(&mut self, tries: u32) {
-        self.phrase(Phrase::PressOne, ReplySource::Fixed);
-        self.wait(
-            Step::Listen(self.screen_question()),
-            State::Screening { tries },
-        );
+    fn ask_to_press_one(&mut self, tries: u32) {
+        self.say_phrase(Phrase::PressOne);
+        let question = self.screening_question();
+        self.wait(Step::Listen(question), State::Screening { tries });
     }
 
-    pub(super) fn screened(&mut self, tries: u32, answer: &CallerAnswer) {
+    pub(super) fn handle_screening_answer(&mut self, tries: u32, answer: &CallerAnswer) {
         match answer {
-            CallerAnswer::Keys(keys) if keys == "1" => self.pass_screen(),
-            _ if tries + 1 < TRIES => self.ask_for_one(tries + 1),
+            CallerAnswer::Keys(keys) if keys == "1" => self.pass_screening(),
+            _ if tries + 1 < MAX_TRIES => self.ask_to_press_one(tries + 1),
             _ => self.end(Some(Phrase::Goodbye)),
         }
     }
 
-    pub(super) fn pass_screen(&mut self) {
-        self.vars.set(SCREEN, Var::new("passed", Taint::default()));
-        self.state = State::Walking;
+    pub(super) fn pass_screening(&mut self) {
+        self.vars.set_plain("call.screen", "passed");
+        (self.is_admitted, self.state) = (true, State::Walking);
     }
 }

@@ -1,263 +1,217 @@
-//! The errands of the staff's menu, and the greetings that staff put in place of a flow's lines.
+//! The actions behind the `staff` menu (`scripts/staff.yaml`), and the greetings that staff put in place
+//! of a flow's own.
 
 use std::collections::VecDeque;
 
+use indexmap::IndexSet;
 use serde_json::Value;
+use tipring_language::Kind;
+use tipring_site::OverrideKind;
 
-use super::{Clip, Done, Effect, ReplySource, SpokenText, StaffTask, State, Step, Walk, Wording};
+use super::{Clip, Effect, NodeResult, SpokenText, StaffTask, VoicemailKind, Walk, Wording};
 use crate::effect::EffectResult;
 use crate::node::Exit;
 use crate::phrases::Phrase;
 use crate::template::Template;
-use crate::vars::{Taint, Var, text_of};
+use crate::vars::text_of;
 use crate::verbs::StaffAction;
-use tipring_language::Kind;
-use tipring_site::OverrideKind;
 
 /// The lock-out is the real limit. This keeps one call from using it all up.
-const MAX_TRIES: u32 = 3;
+const MAX_SIGN_IN_TRIES: u32 = 3;
+const SIGN_IN_VARS: [&str; 2] = ["call.extension", "call.pin"];
 
 /// Who has signed in, and where they are in the menu. No variable holds it, so no flow can forge it.
 #[derive(Clone, Default)]
-pub(super) struct Session {
-    tries: u32,
+pub(super) struct StaffSession {
+    sign_in_tries: u32,
     person: i64,
-    waiting: VecDeque<i64>,
-    /// With the words that go before it.
-    message: (i64, String),
-    /// How many greetings have been gone through, and the last of them.
-    greeting: (usize, String),
-    /// What this call has recorded or erased, which its copy of the site does not show.
-    changed: Vec<(String, bool)>,
+    waiting_messages: VecDeque<i64>,
+    message: i64,
+    /// What is said before that message.
+    heading: String,
+    greeting: String,
+    /// How many greetings have been gone through.
+    greetings_seen: usize,
+    /// Whether each greeting that this call has changed now has a recording. Its copy of the site does not show that.
+    changed_greetings: Vec<(String, bool)>,
 }
 
 impl Walk {
-    /// Puts what staff have written or recorded in place of a line's own words.
-    pub(super) fn greet(&self, line: SpokenText, key: &str) -> SpokenText {
+    /// Puts what staff have written or recorded under `key` in place of the flow's words.
+    pub(super) fn with_staff_greeting(&self, spoken: SpokenText, key: &str) -> SpokenText {
         let greeting = self.site().greetings.get(key);
         let written = greeting.and_then(|it| {
             let template = Template::try_from(it.text.clone()?).ok()?;
             let rendered = template.render(&self.vars).ok()?;
             // The flow may have changed since the greeting was written for it.
-            let has_gap = rendered
-                .parts
-                .iter()
-                .any(|part| part.filled && part.text.is_empty())
+            let has_gap = (rendered.parts.iter()).any(|part| part.filled && part.text.is_empty())
                 && (template.reads_from_flow()).any(|[name, _]| self.vars.get(name).is_none());
             (!has_gap).then_some(rendered)
         });
-        let changed = self.session.changed.iter().rfind(|(name, _)| name == key);
-        let is_recorded = changed.map_or(
-            greeting.is_some_and(|it| it.recording_ms.is_some()),
-            |(_, recorded)| *recorded,
-        );
+        let is_recorded = match self.staff.changed_greetings.iter().rfind(|it| it.0 == key) {
+            Some((_, is_recorded)) => *is_recorded,
+            None => greeting.is_some_and(|it| it.recording_ms.is_some()),
+        };
         SpokenText {
-            wording: written.map_or(line.wording, |text| Wording::Fixed(text.masked())),
+            wording: written.map_or(spoken.wording, |text| Wording::Fixed(text.masked())),
             clip: is_recorded.then(|| Clip::Greeting(key.to_owned())),
-            ..line
+            ..spoken
         }
     }
 
-    pub(super) fn run_errand(&mut self, errand: StaffAction) -> Done {
-        let (message, greeting) = (self.session.message.0, self.session.greeting.1.clone());
-        let task = match errand {
+    pub(super) fn run_staff_action(&mut self, action: StaffAction) -> NodeResult {
+        let StaffSession {
+            person, message, ..
+        } = self.staff;
+        let (greeting, language) = (self.staff.greeting.clone(), self.language.clone());
+        let override_hours = |switch, language| StaffTask::Override { switch, language };
+        let task = match action {
             StaffAction::SignIn => {
-                let [keys, pin] = ["call.extension", "call.pin"]
-                    .map(|name| self.vars.get(name).cloned().unwrap_or_default());
+                let [keys, pin] =
+                    SIGN_IN_VARS.map(|it| self.vars.get(it).cloned().unwrap_or_default());
                 StaffTask::SignIn { keys, pin }
             }
-            StaffAction::CountMessages => StaffTask::Mailbox {
-                person: self.session.person,
+            StaffAction::CountMessages => StaffTask::Mailbox { person },
+            StaffAction::NextMessage => match self.staff.waiting_messages.pop_front() {
+                Some(message) => StaffTask::Fetch { message, language },
+                None => {
+                    self.leave(Exit::NotFound);
+                    return Ok(());
+                }
             },
-            StaffAction::NextMessage => match self.session.waiting.pop_front() {
-                Some(id) => StaffTask::Fetch {
-                    message: id,
-                    language: self.language.clone(),
-                },
-                None => return self.errand_over(Exit::NotFound),
-            },
-            StaffAction::MarkHeard => StaffTask::Mark {
-                message,
-                done: false,
-            },
-            StaffAction::MarkDone => StaffTask::Mark {
-                message,
-                done: true,
-            },
+            StaffAction::MarkHeard | StaffAction::MarkDone => {
+                let done = action == StaffAction::MarkDone;
+                StaffTask::Mark { message, done }
+            }
             StaffAction::KeepDraft => StaffTask::KeepDraft { greeting },
             StaffAction::DropRecording => StaffTask::DropRecording { greeting },
-            StaffAction::Close | StaffAction::CloseBriefly | StaffAction::Open => {
-                StaffTask::Override {
-                    switch: match errand {
-                        StaffAction::Close => OverrideKind::CloseForTheDay,
-                        StaffAction::CloseBriefly => OverrideKind::CloseUntilNextOpening,
-                        _ => OverrideKind::Open,
-                    },
-                    language: self.language.clone(),
-                }
+            StaffAction::Close => override_hours(OverrideKind::CloseForTheDay, language),
+            StaffAction::CloseBriefly => {
+                override_hours(OverrideKind::CloseUntilNextOpening, language)
             }
+            StaffAction::Open => override_hours(OverrideKind::Open, language),
             StaffAction::NextGreeting => return self.next_greeting(),
-            StaffAction::RecordGreeting => return self.record(1, false),
+            StaffAction::RecordGreeting => return self.record(1, VoicemailKind::Requested),
             StaffAction::PlayGreeting => return self.play_greeting(&greeting),
-            StaffAction::PlayDraft => return self.play(Clip::Draft),
+            StaffAction::PlayDraft => return self.play_clip(Clip::Draft),
             StaffAction::PlayMessage => {
-                return self.play(Clip::Message {
-                    id: message,
-                    heading: self.session.message.1.clone(),
-                });
+                let (id, heading) = (message, self.staff.heading.clone());
+                return self.play_clip(Clip::Message { id, heading });
             }
         };
-        self.wait(
-            Step::Act {
-                effect: Box::new(Effect::Staff(task)),
-                filler: None,
-            },
-            State::Acting,
-        );
+        self.start_effect(Ok(Effect::Staff(task)))
+    }
+
+    /// Staff may cut it short, whatever the flow's `barge_in`.
+    fn play(&mut self, mut spoken: SpokenText) -> NodeResult {
+        spoken.interruptible = true;
+        self.speak(spoken);
+        self.leave(Exit::Next);
         Ok(())
     }
 
-    fn errand_over(&mut self, exit: Exit) -> Done {
-        self.leave(exit);
-        Ok(())
-    }
-
-    fn play(&mut self, clip: Clip) -> Done {
-        let line = self.phrase_line(Phrase::CannotPlay, &[], ReplySource::Fixed);
-        self.speak(SpokenText {
-            clip: Some(clip),
-            interruptible: true,
-            ..line
-        });
-        self.errand_over(Exit::Next)
+    fn play_clip(&mut self, clip: Clip) -> NodeResult {
+        let mut spoken = self.spoken_phrase(Phrase::CannotPlay, &[]);
+        spoken.clip = Some(clip);
+        self.play(spoken)
     }
 
     /// Those that this flow names, and then any other that staff have set.
-    fn next_greeting(&mut self) -> Done {
-        let mut names: indexmap::IndexSet<String> = self.flow.greetings().into_keys().collect();
+    fn next_greeting(&mut self) -> NodeResult {
+        let mut names: IndexSet<String> = self.flow().greetings().into_keys().collect();
         names.extend(self.site().greetings.keys().cloned());
-        let at = self.session.greeting.0;
-        let next = names.into_iter().nth(at).map(|name| (at + 1, name));
-        let exit = if next.is_some() {
-            Exit::Next
-        } else {
-            Exit::NotFound
+        let (seen, greeting, exit) = match names.into_iter().nth(self.staff.greetings_seen) {
+            Some(name) => (self.staff.greetings_seen + 1, name, Exit::Next),
+            None => (0, String::new(), Exit::NotFound),
         };
-        self.session.greeting = next.unwrap_or_default();
-        self.errand_over(exit)
+        (self.staff.greetings_seen, self.staff.greeting) = (seen, greeting);
+        self.leave(exit);
+        Ok(())
     }
 
-    fn play_greeting(&mut self, key: &str) -> Done {
+    fn play_greeting(&mut self, key: &str) -> NodeResult {
         let own = self
-            .flow
+            .flow()
             .greetings()
             .get(key)
-            .map(|text| text.render(&self.vars))
-            .transpose()?;
-        self.fixed(
-            Phrase::GreetingNamed.with(&self.language, &[&key.replace(['-', '_', '.'], " ")]),
-            ReplySource::Fixed,
-        );
-        let line = self.plain_line(
-            Wording::Fixed(own.unwrap_or_default().masked()),
-            ReplySource::Fixed,
-        );
-        self.speak(SpokenText {
-            interruptible: true,
-            ..self.greet(line, key)
-        });
-        self.errand_over(Exit::Next)
+            .map(|it| it.render(&self.vars));
+        let own = own.transpose()?.unwrap_or_default().masked();
+        let name = key.replace(['-', '_', '.'], " ");
+        self.say_words(&Phrase::GreetingNamed.with(&self.language, &[&name]));
+        self.play(self.with_staff_greeting(self.spoken(&own, &self.language), key))
     }
 
-    /// Takes the reply to an errand's [`StaffTask`].
-    pub(super) fn errand_done(&mut self, errand: StaffAction, reply: EffectResult) {
-        let own = |value: &Value| Var::new(value.clone(), Taint::default());
-        let body = &reply.body;
-        if errand == StaffAction::SignIn {
-            self.session = Session {
-                tries: self.session.tries + 1,
-                ..Session::default()
+    /// Takes the result of an action's [`StaffTask`].
+    pub(super) fn handle_staff_result(&mut self, action: StaffAction, result: EffectResult) {
+        use StaffAction::*;
+        let body = &result.body;
+        if action == SignIn {
+            self.staff = StaffSession {
+                sign_in_tries: self.staff.sign_in_tries + 1,
+                ..StaffSession::default()
             };
-            ["call.extension", "call.pin"]
-                .into_iter()
-                .for_each(|name| self.vars.unset(name));
+            SIGN_IN_VARS.iter().for_each(|name| self.vars.unset(name));
         }
-        let exit = match errand {
-            _ if let Some(error) = &reply.error => {
-                self.fault(error);
-                Exit::Failed
-            }
-            StaffAction::SignIn => match body["person"].as_i64() {
-                Some(person) => {
-                    self.session.person = person;
-                    Exit::Next
+        if let Some(error) = result.error {
+            self.fault(error);
+            return self.leave(Exit::Failed);
+        }
+        match action {
+            SignIn => match body["person"].as_i64() {
+                Some(person) => self.staff.person = person,
+                None if body["locked"] == true || self.staff.sign_in_tries >= MAX_SIGN_IN_TRIES => {
+                    return self.leave(Exit::Refused);
                 }
-                None if body["locked"] == true || self.session.tries >= MAX_TRIES => Exit::Refused,
-                None => Exit::NoMatch,
+                None => return self.leave(Exit::NoMatch),
             },
-            StaffAction::CountMessages => {
-                self.session.waiting = body["waiting"]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .filter_map(Value::as_i64)
-                    .collect();
-                self.session.greeting = Default::default();
-                self.vars.set("call.new_messages", own(&body["new"]));
-                Exit::Next
+            CountMessages => {
+                let waiting = body["waiting"].as_array().into_iter().flatten();
+                self.staff.waiting_messages = waiting.filter_map(Value::as_i64).collect();
+                (self.staff.greetings_seen, self.staff.greeting) = Default::default();
+                self.vars
+                    .set_plain("call.new_messages", body["new"].clone());
             }
             // It has been erased meanwhile.
-            StaffAction::NextMessage if body.is_null() => {
-                return self.attempt(|walk| walk.run_errand(errand));
+            NextMessage if body.is_null() => {
+                return self.attempt(|walk| walk.run_staff_action(action));
             }
-            StaffAction::NextMessage => {
-                self.session.message =
-                    (body["id"].as_i64().unwrap_or_default(), self.heading(body));
-                Exit::Next
+            NextMessage => {
+                self.staff.message = body["id"].as_i64().unwrap_or_default();
+                self.staff.heading = self.heading(body);
             }
-            StaffAction::KeepDraft | StaffAction::DropRecording => {
-                self.session.changed.push((
-                    self.session.greeting.1.clone(),
-                    errand == StaffAction::KeepDraft,
-                ));
-                Exit::Next
+            KeepDraft | DropRecording => {
+                let change = (self.staff.greeting.clone(), action == KeepDraft);
+                self.staff.changed_greetings.push(change);
             }
-            StaffAction::Close | StaffAction::CloseBriefly | StaffAction::Open
-                if body.is_null() =>
-            {
-                Exit::Refused
+            Close | CloseBriefly | Open if body.is_null() => return self.leave(Exit::Refused),
+            Close | CloseBriefly => {
+                self.vars.set_plain("call.sooner", body["sooner"].clone());
+                self.vars.set_plain("call.opening", body["opening"].clone());
             }
-            StaffAction::Close | StaffAction::CloseBriefly => {
-                self.vars.set("call.sooner", own(&body["sooner"]));
-                self.vars.set("call.opening", own(&body["opening"]));
-                Exit::Next
-            }
-            _ => Exit::Next,
-        };
-        self.leave(exit);
+            _ => {}
+        }
+        self.leave(Exit::Next);
     }
 
     /// Who left a message, when, and where to call them.
     fn heading(&self, message: &Value) -> String {
         let given = |key: &str| Some(text_of(&message[key])).filter(|text| !text.is_empty());
         let number = |key| given(key).map(|digits| self.expect(Kind::Phone).read_back(&digits));
-        let (callback, name) = (number("callback"), given("name"));
-        let is_sure = callback.is_some() && message["callback_confirmed"] == true;
-        let caller = number("caller").filter(|_| !is_sure);
-        let call_back = if is_sure {
-            Phrase::CallBackOn
-        } else {
-            Phrase::UnconfirmedNumber
+        let callback = number("callback");
+        let (call_back, caller) = match callback.is_some() && message["callback_confirmed"] == true
+        {
+            true => (Phrase::CallBackOn, None),
+            false => (Phrase::UnconfirmedNumber, number("caller")),
         };
         let parts = [
-            (Phrase::MessageFrom, name),
+            (Phrase::MessageFrom, given("name")),
             (Phrase::MessageLeft, given("left")),
             (call_back, callback),
             (Phrase::CalledFrom, caller),
         ];
-        let said = parts
-            .into_iter()
-            .filter_map(|(phrase, value)| Some(phrase.with(&self.language, &[&value?])));
-        Vec::from_iter(said).join(" ")
+        let say = |(phrase, value): (Phrase, Option<String>)| {
+            Some(phrase.with(&self.language, &[&value?]))
+        };
+        Vec::from_iter(parts.into_iter().filter_map(say)).join(" ")
     }
 }

@@ -1,49 +1,61 @@
-//! What a walk asks a call to do, and what it is told in return.
+//! The [`Step`]s that a walk asks a call to perform, and the results that the call gives back.
 
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use tipring_language::knowledge::{KnowledgeAnswers, KnowledgeSearch};
+use tipring_language::{Brief, Intent, IntentMatch, Language, Slot, Transcript, Voice};
+use tipring_site::OverrideKind;
 
 use super::{Question, Walk};
 use crate::document::Flow;
 use crate::effect::{EffectResult, HttpRequest, Outgoing, ToolCall};
 use crate::vars::Var;
 use crate::verbs::Mode;
-use tipring_language::knowledge::{KnowledgeAnswers, KnowledgeSearch};
-use tipring_language::{Brief, Intent, IntentMatch, Language, Slot, Transcript, Voice};
-use tipring_site::OverrideKind;
 
 /// One thing to do.
 #[derive(Clone, Debug)]
 pub enum Step {
     Say(SpokenText),
-    /// `shown` is for the log.
+    /// Sends DTMF. `shown` is for the log.
     Press {
         keys: String,
         shown: String,
     },
     Background(BackgroundEffect),
-    /// Answered by [`Walk::answer`].
+    /// Answered by [`Walk::handle_answer`].
     Listen(Question),
-    /// Answered by [`Walk::found`].
+    /// Answered by [`Walk::handle_query_result`].
     Query(Query),
-    /// Answered by [`Walk::acted`].
+    /// Answered by [`Walk::handle_effect_result`].
     Act {
         effect: Box<Effect>,
         filler: Option<SpokenText>,
     },
-    /// Answered by [`Walk::recorded`].
+    /// Answered by [`Walk::handle_recording`].
     Record(VoicemailDetails),
-    /// A failure is answered by [`Walk::not_transferred`].
+    /// A failure is answered by [`Walk::handle_failed_transfer`].
     Transfer(TransferRequest),
     HangUp,
+}
+
+impl Step {
+    /// What is spoken at this step: its own text, or an effect's filler.
+    pub fn speech(&self) -> Option<&SpokenText> {
+        match self {
+            Step::Say(text) => Some(text),
+            Step::Act { filler, .. } => filler.as_ref(),
+            _ => None,
+        }
+    }
 }
 
 /// An effect that the flow does not wait for.
 #[derive(Clone, Debug)]
 pub enum BackgroundEffect {
+    /// Stores a `contact.` variable for the caller's next call.
     Remember {
         number: String,
         name: String,
@@ -51,7 +63,7 @@ pub enum BackgroundEffect {
     },
     /// Starts or pauses the call's recording.
     Recording(bool),
-    /// Erases the call's message of this number, which was only a command.
+    /// Erases the call's voicemail with this number, which was only noise or a command.
     Discard(u32),
     /// Tells staff at once that the caller has done this.
     Alert(String),
@@ -78,7 +90,7 @@ pub enum Effect {
     Staff(StaffTask),
 }
 
-/// What staff ask for by phone. The reply's body is the answer.
+/// What the `staff` menu asks of the store. The result's body is the answer.
 #[derive(Clone, Debug)]
 pub enum StaffTask {
     SignIn {
@@ -108,13 +120,13 @@ pub enum StaffTask {
     },
 }
 
-/// What is stored with a message.
+/// What is stored with a voicemail.
 #[derive(Clone, Debug, Default)]
 pub struct VoicemailDetails {
     pub recipient: Option<String>,
     pub name: Option<String>,
     pub callback: Option<String>,
-    /// It is a greeting that staff are recording, and no message.
+    /// It is a greeting that staff are recording, and not a voicemail.
     pub is_draft: bool,
 }
 
@@ -172,7 +184,7 @@ pub enum Query {
     Summary(Arc<Transcript>),
 }
 
-/// The result of the [`Query`] in the same place.
+/// The result of a [`Query`].
 #[derive(Clone, Debug)]
 pub enum QueryResult {
     Verdict(IntentMatch),
@@ -189,13 +201,14 @@ pub struct SpokenText {
     pub wording: Wording,
     pub voice: Voice,
     pub source: ReplySource,
+    /// Whether barge-in stops it.
     pub interruptible: bool,
     pub until_heard: bool,
     /// Played in place of the words, which are said only if it cannot be.
     pub clip: Option<Clip>,
 }
 
-/// Where a line's words come from.
+/// Fixed words, or a brief for the language model with fixed words to fall back on.
 #[derive(Clone, Debug)]
 pub enum Wording {
     Fixed(String),
@@ -205,7 +218,17 @@ pub enum Wording {
     },
 }
 
-/// What kind of reply a line is, from the most to the least welcome.
+impl Wording {
+    /// The words that are said if no model is used.
+    pub fn fixed_text(&self) -> &str {
+        match self {
+            Wording::Fixed(text) => text,
+            Wording::Generated { otherwise, .. } => otherwise,
+        }
+    }
+}
+
+/// What kind of reply a text is, from the most to the least welcome.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -232,72 +255,44 @@ pub struct TransferRequest {
 
 impl Effect {
     /// A line for the call's log, with no secret in it.
-    pub fn describe(&self, reply: &EffectResult) -> String {
-        let request = |request: &HttpRequest| {
-            format!(
-                "{} {}",
-                format!("{:?}", request.method).to_uppercase(),
-                request.url.masked()
-            )
-        };
+    pub fn describe(&self, result: &EffectResult) -> String {
         let what = match self {
-            Effect::Request(sent) => request(sent),
-            Effect::Tool(call) => format!("tool {}", call.tool),
-            Effect::Staff(task) => match task {
-                StaffTask::SignIn { .. } => match reply.body["person"].as_i64() {
-                    Some(person) => format!("person {person} signed in"),
-                    None => "a sign-in was refused".to_owned(),
-                },
-                StaffTask::Mailbox { .. } => "counted messages".to_owned(),
-                StaffTask::Fetch { message, .. } => format!("fetched message {message}"),
-                StaffTask::Mark { message, done } => format!(
-                    "marked message {message} {}",
-                    if *done { "done" } else { "heard" }
-                ),
-                StaffTask::KeepDraft { greeting } => format!("recorded the greeting `{greeting}`"),
-                StaffTask::DropRecording { greeting } => {
-                    format!("erased the recording of `{greeting}`")
-                }
-                StaffTask::Override { .. } if reply.body.is_null() => {
-                    "left the hours as they were".to_owned()
-                }
-                StaffTask::Override { switch, .. } => {
-                    let open = *switch == OverrideKind::Open;
-                    format!("{} the office", if open { "opened" } else { "closed" })
-                }
-            },
+            Effect::Request(request) => request.describe(),
+            Effect::Tool(call) => call.describe(),
+            Effect::Post(outgoing) if result.error.is_some() => outgoing.describe(),
+            Effect::Post(outgoing) => format!("queued {}", outgoing.describe()),
             Effect::Write { table, .. } => format!("write to {table}"),
             Effect::Approve { question, .. } => format!("approval: {question}"),
-            Effect::Post(Outgoing::Request(sent)) => format!("queued {}", request(sent)),
-            Effect::Post(Outgoing::Tool(call)) => format!("queued tool {}", call.tool),
-            Effect::Post(Outgoing::Sms { to, text, .. }) => format!("queued sms to {to}: {text}"),
-            Effect::Post(Outgoing::Email {
-                to, subject, text, ..
-            }) => {
-                let to: Vec<_> = to.iter().map(|to| to.masked()).collect();
-                format!(
-                    "queued email to {}: {}: {}",
-                    to.join(", "),
-                    subject.masked(),
-                    text.masked()
-                )
-            }
-            Effect::Post(Outgoing::Notice { text, fields, .. }) => {
-                format!("queued notice: {} {fields}", text.masked())
-            }
+            Effect::Staff(task) => task.describe(&result.body),
         };
-        match (reply.status, &reply.error, self) {
+        match (result.status, self, result.body.as_bool()) {
             (Some(status), ..) => format!("{what} ({status})"),
-            (_, Some(_), _) => format!("{} (failed)", what.trim_start_matches("queued ")),
-            (.., Effect::Approve { .. }) => format!(
-                "{what} ({})",
-                reply.body.as_bool().map_or("no answer", |yes| if yes {
-                    "approved"
-                } else {
-                    "refused"
-                })
-            ),
+            _ if result.error.is_some() => format!("{what} (failed)"),
+            (_, Effect::Approve { .. }, Some(true)) => format!("{what} (approved)"),
+            (_, Effect::Approve { .. }, Some(false)) => format!("{what} (refused)"),
+            (_, Effect::Approve { .. }, None) => format!("{what} (no answer)"),
             _ => what,
+        }
+    }
+}
+
+impl StaffTask {
+    fn describe(&self, body: &Value) -> String {
+        use StaffTask::*;
+        match self {
+            SignIn { .. } if let Some(id) = body["person"].as_i64() => {
+                format!("person {id} signed in")
+            }
+            SignIn { .. } => "a sign-in was refused".to_owned(),
+            Mailbox { .. } => "counted messages".to_owned(),
+            Fetch { message, .. } => format!("fetched message {message}"),
+            Mark { message, done } if *done => format!("marked message {message} done"),
+            Mark { message, .. } => format!("marked message {message} heard"),
+            KeepDraft { greeting } => format!("recorded the greeting `{greeting}`"),
+            DropRecording { greeting } => format!("erased the recording of `{greeting}`"),
+            Override { .. } if body.is_null() => "left the hours as they were".to_owned(),
+            Override { switch, .. } if *switch == OverrideKind::Open => "opened the office".into(),
+            Override { .. } => "closed the office".to_owned(),
         }
     }
 }

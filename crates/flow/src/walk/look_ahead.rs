@@ -1,0 +1,103 @@
+//! Looks at the nodes after a question, to learn what its answer is likely to be and what will be done with it.
+
+use std::sync::Arc;
+
+use super::Walk;
+use crate::condition::{Comparison, Condition};
+use crate::node::{Exit, Node, Verb};
+
+const MAX_NODES: usize = 8;
+
+/// What the nodes after a `collect` do with its answer.
+#[derive(Default)]
+pub(super) struct LookAhead {
+    pub branches: Vec<Arc<Node>>,
+    /// The fixed values that those branches compare the answer with.
+    pub equals: Vec<String>,
+    pub contains: Vec<String>,
+    /// The reply depends on what the words mean.
+    pub uses_meaning: bool,
+    pub searches_directory: bool,
+    pub searches_knowledge: bool,
+}
+
+impl LookAhead {
+    pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        self.branches.iter().flat_map(|node| node.verb.conditions())
+    }
+
+    /// Whether the answer only chooses among edges, by a word, a key or an intent.
+    pub fn is_menu(&self) -> bool {
+        let has_intents = (self.conditions()).any(|it| matches!(it, Condition::Intent(_)));
+        let has_values = !self.equals.is_empty() || !self.contains.is_empty();
+        (self.searches_directory || has_intents || has_values)
+            && !self.conditions().any(may_test_digits)
+    }
+}
+
+fn may_test_digits(condition: &Condition) -> bool {
+    let Condition::Compare { test, .. } = condition else {
+        return false;
+    };
+    match test {
+        Comparison::Matches(Ok(regex)) => {
+            let signs = ["0", ".", "[", r"\d", r"\w", r"\S"];
+            signs.iter().any(|sign| regex.as_str().contains(sign))
+        }
+        test => matches!(test, Comparison::Order(..)),
+    }
+}
+
+/// Whether it looks for a person in the answer to the question before it.
+fn searches_last_answer(node: &Node) -> bool {
+    matches!(&node.verb, Verb::Directory(find) if find.prompt.is_none())
+}
+
+impl Walk {
+    /// Follows `next` and `else` from the present node for as long as nothing listens. `name` holds the answer.
+    pub(super) fn look_ahead(&self, name: &str) -> LookAhead {
+        let (flow, mut ahead) = (self.flow(), LookAhead::default());
+        let next = |index: &usize| {
+            let node = &flow.nodes[*index];
+            let default_edge = node.verb.edges().iter().find(|edge| edge.when.is_none());
+            let exit = match searches_last_answer(node) {
+                true => node.link(Exit::NotFound),
+                false => node.link(Exit::Next),
+            };
+            let link = default_edge.and_then(|edge| edge.link());
+            flow.index_of(link.or(exit.map(|(_, link)| link))?)
+        };
+        for index in std::iter::successors(self.cursor.node(), next)
+            .skip(1)
+            .take(MAX_NODES)
+        {
+            let node = &flow.nodes[index];
+            match node.verb {
+                _ if searches_last_answer(node) => ahead.searches_directory = true,
+                Verb::Collect(_) | Verb::Message(_) | Verb::Directory(_) => break,
+                Verb::Branch(_) => {
+                    let mut targets = flow.successors(index).map(|next| &flow.nodes[next]);
+                    ahead.searches_directory |= targets.any(|next| searches_last_answer(next));
+                    ahead.branches.push(node.value.clone());
+                }
+                Verb::Answer(_) => ahead.searches_knowledge = true,
+                _ => {}
+            }
+            ahead.uses_meaning |= ahead.searches_directory
+                || node.verb.generates()
+                || matches!(node.verb, Verb::Branch(_) | Verb::Answer(_));
+            for condition in node.verb.conditions() {
+                let (values, operand) = match condition {
+                    Condition::Compare { var, test } if var.reads() == [name] => match test {
+                        Comparison::Equals(operand) => (&mut ahead.equals, operand),
+                        Comparison::Contains(operand) => (&mut ahead.contains, operand),
+                        _ => continue,
+                    },
+                    _ => continue,
+                };
+                values.extend(operand.literal().map(str::to_owned));
+            }
+        }
+        ahead
+    }
+}
