@@ -1,4 +1,5 @@
-//! The real workers and models, through `Engines`. Run `tipring models pull` first.
+//! Tests the real workers and models through `Engines`: jobs, crashes, hangs and bad files. Run `tipring models
+//! pull` first.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -124,8 +125,8 @@ async fn eventually(holds: impl AsyncFn() -> bool) {
 
 #[tokio::test]
 async fn what_is_spoken_is_heard_and_understood() {
-    let site = Fixture::new().await;
-    let engines = site.engines();
+    let fixture = Fixture::new().await;
+    let engines = fixture.engines();
     for engine in [Engine::Hearing, Engine::Voice, Engine::Embedder] {
         engines.warm(engine).await.unwrap();
     }
@@ -158,8 +159,8 @@ async fn what_is_spoken_is_heard_and_understood() {
 
 #[tokio::test]
 async fn the_language_model_answers_clause_by_clause() {
-    let site = Fixture::new().await;
-    let engines = site.engines();
+    let fixture = Fixture::new().await;
+    let engines = fixture.engines();
     let prompt = ask("What is the capital of France?");
     engines.prefill(LIVE, prompt.clone()).await.unwrap();
     let mut said = String::new();
@@ -178,17 +179,17 @@ async fn the_language_model_answers_clause_by_clause() {
 
 #[tokio::test]
 async fn a_piece_is_rendered_once_and_only_fixed_ones_reach_the_disk() {
-    let site = Fixture::new().await;
-    let engines = site.engines();
+    let fixture = Fixture::new().await;
+    let engines = fixture.engines();
     let name = || engines.speak(LIVE, "Maria,");
     let (first, second) = tokio::try_join!(name(), name()).unwrap();
     assert!(Arc::ptr_eq(&first, &second));
-    assert_eq!(site.pieces_on_disk(), 0);
+    assert_eq!(fixture.pieces_on_disk(), 0);
 
     engines.render_ahead("Goodbye.").await.unwrap();
-    assert_eq!(site.pieces_on_disk(), 1);
-    fs::remove_file(site.paths().voice).unwrap();
-    let voiceless = site.engines();
+    assert_eq!(fixture.pieces_on_disk(), 1);
+    fs::remove_file(fixture.paths().voice).unwrap();
+    let voiceless = fixture.engines();
     assert_eq!(
         voiceless.speak(LIVE, "Goodbye.").await,
         engines.speak(LIVE, "Goodbye.").await
@@ -198,8 +199,8 @@ async fn a_piece_is_rendered_once_and_only_fixed_ones_reach_the_disk() {
 
 #[tokio::test]
 async fn a_kill_costs_one_job() {
-    let site = Fixture::new().await;
-    let engines = site.engines();
+    let fixture = Fixture::new().await;
+    let engines = fixture.engines();
     let pid = freeze(&engines, Engine::Embedder).await;
     let (mut lost, mut queued) = (
         Box::pin(embed(&engines, LIVE)),
@@ -215,8 +216,8 @@ async fn a_kill_costs_one_job() {
 
 #[tokio::test]
 async fn an_idle_worker_that_dies_is_warmed_again_unasked() {
-    let site = Fixture::new().await;
-    let engines = site.engines();
+    let fixture = Fixture::new().await;
+    let engines = fixture.engines();
     engines.warm(Engine::Embedder).await.unwrap();
     let first = worker(&engines, Engine::Embedder).await.unwrap();
     kill(first, Signal::SIGABRT).unwrap();
@@ -232,8 +233,8 @@ async fn an_idle_worker_that_dies_is_warmed_again_unasked() {
 
 #[tokio::test]
 async fn a_hang_costs_one_job() {
-    let site = Fixture::new().await;
-    let engines = site.engines();
+    let fixture = Fixture::new().await;
+    let engines = fixture.engines();
     let pid = freeze(&engines, Engine::Embedder).await;
     // More than a pipe holds, so that the write hangs too.
     let texts = vec!["word ".repeat(100_000)];
@@ -258,8 +259,8 @@ async fn a_hang_costs_one_job() {
 
 #[tokio::test]
 async fn a_dropped_job_is_cancelled_and_a_live_one_overtakes_the_rest() {
-    let site = Fixture::new().await;
-    let engines = site.engines();
+    let fixture = Fixture::new().await;
+    let engines = fixture.engines();
     let long = || ask(&"Please repeat this sentence. ".repeat(40));
 
     let pid = freeze(&engines, Engine::Llm).await;
@@ -285,8 +286,8 @@ async fn a_dropped_job_is_cancelled_and_a_live_one_overtakes_the_rest() {
 
 #[tokio::test]
 async fn a_bad_file_in_the_cache_is_named_and_works_once_mended() {
-    let site = Fixture::new().await;
-    let (engines, model) = (site.engines(), site.paths().embedder);
+    let fixture = Fixture::new().await;
+    let (engines, model) = (fixture.engines(), fixture.paths().embedder);
     let mut bytes = fs::read(&model).unwrap();
     let refused = async |cause: &str| {
         let message = engines
@@ -310,8 +311,8 @@ async fn a_bad_file_in_the_cache_is_named_and_works_once_mended() {
 
 #[tokio::test]
 async fn a_bad_file_of_the_users_own_is_named() {
-    let site = Fixture::new().await;
-    let paths = site.paths();
+    let fixture = Fixture::new().await;
+    let paths = fixture.paths();
     let whisper_bytes = fs::metadata(&paths.whisper).unwrap().len();
     let with_settings = |voice: PathBuf| {
         fs::copy(paths.voice_config(), voice.with_added_extension("json")).unwrap();
@@ -320,44 +321,52 @@ async fn a_bad_file_of_the_users_own_is_named() {
     for (engine, file, cause) in [
         (
             Engine::Hearing,
-            site.start_of(&paths.whisper, 0),
+            fixture.start_of(&paths.whisper, 0),
             "cut short",
         ),
         (
             Engine::Hearing,
-            site.start_of(&paths.whisper, 100_000),
+            fixture.start_of(&paths.whisper, 100_000),
             "cut short",
         ),
         (
             Engine::Hearing,
-            site.start_of(&paths.whisper, whisper_bytes - 1),
+            fixture.start_of(&paths.whisper, whisper_bytes - 1),
             "cut short",
         ),
         (
             Engine::Hearing,
-            site.start_of(&paths.llm, 99),
+            fixture.start_of(&paths.llm, 99),
             "not a whisper",
         ),
-        (Engine::Hearing, site.folder.path().to_owned(), "not a file"),
-        (Engine::Llm, site.start_of(&paths.whisper, 99), "not a GGUF"),
+        (
+            Engine::Hearing,
+            fixture.folder.path().to_owned(),
+            "not a file",
+        ),
         (
             Engine::Llm,
-            site.start_of(&paths.llm, 5_000_000),
+            fixture.start_of(&paths.whisper, 99),
+            "not a GGUF",
+        ),
+        (
+            Engine::Llm,
+            fixture.start_of(&paths.llm, 5_000_000),
             "choose a whole GGUF",
         ),
         (
             Engine::Voice,
-            site.start_of(&paths.voice, 99),
+            fixture.start_of(&paths.voice, 99),
             ".onnx.json: the file is missing",
         ),
         (
             Engine::Voice,
-            with_settings(site.start_of(&paths.voice, 9999)),
+            with_settings(fixture.start_of(&paths.voice, 9999)),
             "choose a whole Piper",
         ),
         (
             Engine::Voice,
-            with_settings(site.start_of(&paths.embedder, u64::MAX)),
+            with_settings(fixture.start_of(&paths.embedder, u64::MAX)),
             "a whole Piper",
         ),
     ] {
@@ -368,7 +377,7 @@ async fn a_bad_file_of_the_users_own_is_named() {
             voice: own(Engine::Voice),
             ..ModelChoice::default()
         };
-        let error = Engines::new(&site.cache, &choice)
+        let error = Engines::new(&fixture.cache, &choice)
             .warm(engine)
             .await
             .unwrap_err();
@@ -379,9 +388,9 @@ async fn a_bad_file_of_the_users_own_is_named() {
             "{message}"
         );
     }
-    let whisper = Some(site.start_of(&paths.whisper, whisper_bytes));
+    let whisper = Some(fixture.start_of(&paths.whisper, whisper_bytes));
     let sound = Engines::new(
-        &site.cache,
+        &fixture.cache,
         &ModelChoice {
             whisper,
             ..ModelChoice::default()
@@ -392,8 +401,8 @@ async fn a_bad_file_of_the_users_own_is_named() {
 
 #[tokio::test]
 async fn a_worker_is_out_of_the_terminals_reach_and_ends_with_its_engines() {
-    let site = Fixture::new().await;
-    let engines = site.engines();
+    let fixture = Fixture::new().await;
+    let engines = fixture.engines();
     engines.warm(Engine::Embedder).await.unwrap();
     let pid = worker(&engines, Engine::Embedder).await.unwrap();
     assert_eq!(getpgid(Some(pid)), Ok(pid));

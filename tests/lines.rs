@@ -1,4 +1,4 @@
-//! The line drivers against real peers: a modem on a pty, and PulseAudio's null sinks.
+//! Tests the line drivers against real peers: emulated modems on a pty, and PulseAudio's null sinks.
 
 #[path = "lines/audio.rs"]
 mod audio;

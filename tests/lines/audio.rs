@@ -1,4 +1,4 @@
-//! `audio:` against PulseAudio, with control lines that the test drives.
+//! Tests the `audio:` driver against PulseAudio, with control lines that the test drives.
 
 use std::sync::{Arc, Mutex};
 use std::time::Instant;

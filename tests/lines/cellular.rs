@@ -1,4 +1,4 @@
-//! `cellular:` against its emulator, with PulseAudio as the modem's sound card.
+//! Tests the `cellular:` driver against its emulator, with PulseAudio as the modem's sound card.
 
 use tipring_call::{CallOutcome, CallRecord};
 use tipring_demo::DaemonProcess;

@@ -1,4 +1,4 @@
-//! `tipring line probe` and `tipring line test`, against the emulators' known figures.
+//! Tests `tipring line probe` and `tipring line test` against the emulators' known figures.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};

@@ -1,4 +1,4 @@
-//! How the real daemon shares an analog line: when it answers, and when it lets go.
+//! Tests when the real daemon answers an analog line, and when it hangs up.
 
 use std::process::Command;
 

@@ -1,4 +1,4 @@
-//! `modem:` against the emulator.
+//! Tests the `modem:` driver against the emulator, with each chipset and quirk.
 
 use std::path::Path;
 

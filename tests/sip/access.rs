@@ -1,4 +1,4 @@
-//! Who may register, at the line and from it, and what a TCP peer can cost.
+//! Tests SIP registration in both directions, and the limits on TCP peers.
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::TcpStream;
@@ -6,9 +6,9 @@ use std::net::TcpStream;
 use tipring_line::LineState;
 use tipring_line::sip::{SipAccess, SipLogin, SipSettings};
 
+use super::rig::SipFixture;
 use super::line::{only, proof};
 use super::phone::{PATIENCE, Phone, eventually, until};
-use super::rig::SipFixture;
 
 fn login(user: &str, password: &str) -> SipLogin {
     SipLogin {
@@ -118,7 +118,8 @@ fn tcp_gateways_that_have_given_a_password_leave_room_for_the_next() {
     let connect_from = |host: &str| {
         let socket = tokio::net::TcpSocket::new_v4().unwrap();
         socket.bind(format!("{host}:0").parse().unwrap()).unwrap();
-        let connected = runtime.block_on(async { socket.connect(rig.address).await?.into_std() });
+        let connected =
+            runtime.block_on(async { socket.connect(rig.address).await?.into_std() });
         let stream = connected.ok()?;
         stream.set_nonblocking(false).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();

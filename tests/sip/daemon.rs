@@ -1,4 +1,4 @@
-//! The real daemon on a SIP line: SIPp's calls, routes by number, and a box that is full.
+//! Tests the real daemon on a SIP line: SIPp's calls, routes by number, and the call limits.
 
 use std::time::Instant;
 
@@ -74,7 +74,7 @@ fn a_number_has_its_own_flow_and_a_full_box_takes_keys_or_is_busy() {
             .status(),
         486
     );
-    // The line's own flow takes keys only, so it needs no seat.
+    // The line's own flow takes keys only, so it does not count against `sip.spoken_calls`.
     asked("15550111").hang_up();
     assert_eq!(appliance.finished(3).path, ["ask"]);
     first.audio.press("1");

@@ -10,9 +10,9 @@ use nix::unistd::Pid;
 use tipring_line::sip::{DialFailure, SipAccess, SipLogin, SipSettings};
 
 use super::KEYPAD;
+use super::rig::SipFixture;
 use super::peers::{Appliance, Program, free_address};
 use super::phone::{Phone, eventually, until};
-use super::rig::SipFixture;
 
 fn kamailio(config: &str, address: SocketAddr, hosts: &str) -> Program {
     let folder = tempfile::tempdir().unwrap();
@@ -74,7 +74,10 @@ fn the_line_registers_over_udp_and_tcp_and_comes_back_after_an_outage() {
         phone.hang_up();
         call.end();
         // The PBX says that a number is unknown only once our INVITE has met its challenge.
-        let unknown = rig.runtime.block_on(rig.sip().place("999")).unwrap_err();
+        let unknown = rig
+            .runtime
+            .block_on(rig.sip().place("999"))
+            .unwrap_err();
         assert_eq!(unknown, DialFailure::Failed("the peer replied 404".into()));
         rig.sip().drain();
         until(|| {

@@ -1,4 +1,4 @@
-//! Signalling and audio, against the scripted phone.
+//! Tests the SIP driver's signalling and audio against the scripted phone, with no flow behind it.
 
 use std::io::{Read, Write};
 use std::net::{TcpStream, UdpSocket};

@@ -1,4 +1,4 @@
-//! Callers who hang up at each step of the receptionist that `init` makes.
+//! Tests that a caller's request reaches the inbox, whichever step of `init`'s receptionist they hang up at.
 
 use std::process::{Command, Stdio};
 use std::time::Instant;

@@ -1,5 +1,5 @@
-//! Checks on model files before an engine sees them, since the engines abort on some damage and
-//! load other damage without a word.
+//! Checks model files before an engine loads them, since the engines abort on some damage and silently load other
+//! damage.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek};
@@ -10,7 +10,6 @@ use super::protocol::WorkerSetup;
 use super::{Engine, EngineError};
 use tipring_models::{ModelCache, ModelPaths};
 
-/// What a file should be.
 #[derive(Clone, Copy, Debug)]
 pub enum ModelFormat {
     Ggml,
@@ -129,7 +128,7 @@ pub fn file(cache: &ModelCache, path: &Path, kind: ModelFormat) -> Result<(), St
     }
 }
 
-/// whisper.cpp reads past the end of a short file and runs on what it has, so find the end here.
+/// Checks that a GGML file is whole, since whisper.cpp would read past the end of a short one and run anyway.
 fn walk_ggml(file: &mut BufReader<File>) -> io::Result<()> {
     const SETTINGS: i64 = 11;
     fn number(file: &mut impl Read) -> io::Result<i64> {

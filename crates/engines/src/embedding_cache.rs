@@ -16,7 +16,7 @@ pub struct EmbeddingCache {
     multilingual: Mutex<Generations>,
 }
 
-/// What is used moves to `recent`; when that is full, what was left in `older` goes.
+/// An approximate LRU: a hit moves to `recent`, and when that is full it replaces `older`.
 #[derive(Default)]
 pub struct Generations {
     recent: HashMap<String, Vector>,

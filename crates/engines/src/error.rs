@@ -1,4 +1,4 @@
-//! Why a job has no result.
+//! The errors of an engine's job.
 
 use std::path::PathBuf;
 
@@ -15,7 +15,7 @@ pub enum EngineError {
         cause: String,
         remedy: &'static str,
     },
-    /// The files are sound, so the fault is this machine's.
+    /// The files are intact, so the fault is this machine's.
     #[error(
         "the {engine} did not load, though its files are intact: {cause}; \
          check the free memory and the installed packages"

@@ -1,4 +1,4 @@
-//! The engines as the rest of tipring sees them.
+//! [`Engines`], the async handle through which the rest of tipring hears, speaks, embeds and generates.
 
 use std::num::NonZero;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use super::{Engine, EngineError, JobOptions, check, supervisor};
 use tipring_language::{ChatPrompt, Clause, Language, Recognition, RecognitionOptions, Voice};
 use tipring_models::{ModelCache, ModelChoice};
 
-/// Models this small gain nothing from more.
+/// Models this small gain nothing from more threads.
 const MAX_THREADS: usize = 4;
 
 /// A handle on the workers, which end when its last clone is dropped.
@@ -51,14 +51,14 @@ impl Engines {
         let disk = Arc::new(DiskCache::new(cache, &setup.paths()));
         let voices = Arc::new(VoiceRegistry::default());
         let (commands, inbox) = mpsc::unbounded_channel();
-        let (ended, exits) = watch::channel(String::new());
+        let (exited, exits) = watch::channel(String::new());
         tokio::spawn(supervisor::supervise(
             setup.clone(),
             cores,
             voices.clone(),
             memory.clone(),
             inbox,
-            ended,
+            exited,
         ));
         Engines {
             commands,
@@ -247,7 +247,7 @@ impl Engines {
         Ok((prefix + piece, work))
     }
 
-    /// Brings a piece from the disk into memory.
+    /// Loads a piece from the disk cache into the memory cache.
     async fn load_from_disk(&self, key: &str) -> Option<Arc<[i16]>> {
         let (disk, text) = (self.disk.clone(), key.to_owned());
         let samples = spawn_blocking(move || disk.get(&text)).await.ok()??;
@@ -262,8 +262,8 @@ impl Engines {
         work: WorkerJob,
     ) -> Result<Arc<[i16]>, EngineError> {
         let (to, answer) = oneshot::channel();
-        let order = Submission::new(options, work, Some(to))?;
-        match self.submit(order.rendering(key), answer).await? {
+        let job = Submission::new(options, work, Some(to))?;
+        match self.submit(job.rendering(key), answer).await? {
             WorkerOutput::Samples(samples) => Ok(samples),
             _ => Err(mismatch(Engine::Voice)),
         }
@@ -277,7 +277,7 @@ impl Engines {
 
     async fn submit(
         &self,
-        order: Submission,
+        job: Submission,
         answer: oneshot::Receiver<WorkerResult>,
     ) -> WorkerResult {
         let mut pending = Pending {
@@ -287,7 +287,7 @@ impl Engines {
         self.commands
             .send(ToSupervisor::Submit(Submission {
                 since: self.since,
-                ..order
+                ..job
             }))
             .map_err(|_| EngineError::ShutDown)?;
         (&mut pending.answer)

@@ -1,4 +1,5 @@
-//! Intents: the embedder's vectors, put to the contest in `language`.
+//! Intent matching: embeds the caller's words and a menu's intents, caches the menu's vectors, and has `language`
+//! choose.
 
 use super::embedding_cache::Vector;
 use super::{EngineError, Engines, JobOptions};
@@ -48,7 +49,7 @@ impl Engines {
         ))
     }
 
-    /// Embeds an author's texts, or recalls them. They stay in memory, so they must not be a caller's.
+    /// Embeds texts through the cache. They stay in memory, so they must not be a caller's.
     pub async fn vectors(
         &self,
         options: JobOptions,

@@ -1,4 +1,4 @@
-//! Which engine a job needs, and how urgent it is.
+//! The kinds of engine and worker, and a job's priority and timeout.
 
 use std::fmt;
 use std::time::Duration;
@@ -72,17 +72,16 @@ impl WorkerKind {
     }
 }
 
-/// Who waits for a job, most urgent first. A job gives way to any that is more urgent.
+/// How urgent a job is, most urgent first. A job is preempted by any that is more urgent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Priority {
     /// A caller is waiting.
     Live,
-    /// A caller may soon be.
+    /// A caller may soon be waiting.
     Speculative,
     Background,
 }
 
-/// The terms on which a job runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct JobOptions {
     /// The turn that it serves, for the log.

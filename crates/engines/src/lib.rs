@@ -1,4 +1,5 @@
-//! The speech and language engines, run in supervised worker processes that share the cores.
+//! Runs the speech and language models in supervised worker processes that share the cores. [`Engines`] is the
+//! handle that submits jobs, and [`worker`] is what a worker program links.
 
 mod check;
 mod embedding_cache;

@@ -1,4 +1,4 @@
-//! One running worker, seen from the daemon.
+//! Starts one worker process, pipes requests and replies, and reports how it exited.
 
 use std::convert::Infallible;
 use std::io;
@@ -20,7 +20,7 @@ use super::protocol::{self, FromWorker, LengthPrefix};
 
 const TAIL_BYTES: usize = 4096;
 const TAIL_LINES: usize = 3;
-/// A worker whose pipes have closed is left this long to exit, so that its status is its own.
+/// A worker whose pipes have closed has this long to exit, so that its status is not that of our kill.
 const EXIT_WAIT: Duration = Duration::from_millis(500);
 const PANIC_STATUS: i32 = 101;
 /// How long ggml's threads spin for each other before they sleep. Spinning on while another program
@@ -39,9 +39,9 @@ pub enum Event {
 
 /// How a worker ended.
 pub struct WorkerExit {
-    /// It failed by its own doing, and was not killed.
+    /// It panicked or crashed, and was not killed.
     pub crashed: bool,
-    /// Its status and last words.
+    /// Its exit status, and the last lines of its stderr.
     pub cause: String,
 }
 
@@ -55,10 +55,10 @@ pub struct Process {
 impl Process {
     /// Starts a worker, which reports to `events`.
     pub fn start(
-        host: WorkerKind,
+        worker: WorkerKind,
         events: mpsc::UnboundedSender<(WorkerKind, Event)>,
     ) -> Result<Process, EngineError> {
-        let program = locate(host);
+        let program = locate(worker);
         let child = Command::new(&program)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -67,7 +67,7 @@ impl Process {
             .env("RUST_BACKTRACE", "0")
             .env("GGML_NO_BACKTRACE", "1")
             .env("GOMP_SPINCOUNT", SPINS)
-            // In a group of its own, a terminal's Ctrl-C passes it by. It ends when stdin closes.
+            // In a process group of its own, it does not get a terminal's Ctrl-C. It ends when stdin closes.
             .process_group(0)
             .kill_on_drop(true)
             .spawn()
@@ -80,7 +80,7 @@ impl Process {
         let id = child.id();
         tokio::spawn(async move {
             // Nobody listens once the engines have shut down.
-            let report = |event| drop(events.send((host, event)));
+            let report = |event| drop(events.send((worker, event)));
             report(Event::Ended(monitor(child, queued, dropped, &report).await));
         });
         Ok(Process { id, frames, _alive })
@@ -93,10 +93,10 @@ impl Process {
 }
 
 /// A package has a second build of each worker, for this machine's vector instructions if it has them.
-pub(super) fn locate(host: WorkerKind) -> PathBuf {
-    let fast = fast_build().map(|build| beside_tipring(&format!("{}-{build}", host.program())));
+pub(super) fn locate(worker: WorkerKind) -> PathBuf {
+    let fast = fast_build().map(|build| beside_tipring(&format!("{}-{build}", worker.program())));
     fast.filter(|program| program.exists())
-        .unwrap_or_else(|| beside_tipring(host.program()))
+        .unwrap_or_else(|| beside_tipring(worker.program()))
 }
 
 /// The name of the faster build that this CPU can run.
@@ -151,14 +151,14 @@ async fn monitor(
         let _ = child.start_kill();
         (child.wait().await, broken)
     };
-    let ((status, broken), last_words) = tokio::join!(life, tail(stderr));
+    let ((status, broken), last_lines) = tokio::join!(life, tail(stderr));
     let crashed = status.as_ref().is_ok_and(is_crash);
     let mut cause = match (broken, status) {
         (Some(error), _) | (None, Err(error)) => error.to_string(),
         (None, Ok(status)) => status.to_string(),
     };
-    if !last_words.is_empty() {
-        cause += &format!(", after \"{last_words}\"");
+    if !last_lines.is_empty() {
+        cause += &format!(", after \"{last_lines}\"");
     }
     WorkerExit { crashed, cause }
 }
@@ -192,7 +192,7 @@ async fn read(stdout: ChildStdout, report: &impl Fn(Event)) -> io::Result<Infall
     }
 }
 
-/// Drains the engines' chatter, and returns its last lines as one.
+/// Drains the worker's stderr, and returns the last lines joined into one.
 async fn tail(mut stderr: ChildStderr) -> String {
     let (mut kept, mut chunk) = (Vec::new(), vec![0; TAIL_BYTES]);
     while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
@@ -200,7 +200,7 @@ async fn tail(mut stderr: ChildStderr) -> String {
         kept.drain(..kept.len().saturating_sub(TAIL_BYTES));
     }
     let text = String::from_utf8_lossy(&kept);
-    let telling = |line: &&str| !line.is_empty();
-    let lines: Vec<&str> = text.lines().map(str::trim).filter(telling).collect();
+    let has_text = |line: &&str| !line.is_empty();
+    let lines: Vec<&str> = text.lines().map(str::trim).filter(has_text).collect();
     lines[lines.len().saturating_sub(TAIL_LINES)..].join(" / ")
 }

@@ -1,4 +1,4 @@
-//! What passes between the daemon and a worker: postcard messages, each after its length.
+//! The protocol between the daemon and a worker: length-prefixed postcard messages.
 //!
 //! A worker holds one request at a time and answers it once, so messages need no numbers.
 
@@ -103,22 +103,19 @@ pub struct WorkerSetup {
 }
 
 impl WorkerSetup {
-    /// The files that it comes to.
     pub fn paths(&self) -> ModelPaths {
         self.cache.paths(&self.choice)
     }
 }
 
-/// To a worker.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToWorker {
     Load(Engine, WorkerSetup),
     Run(WorkerJob),
-    /// Asks that the request in hand end early. It has no reply of its own.
+    /// Cancels the current request. It has no reply of its own.
     Stop,
 }
 
-/// From a worker.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum FromWorker {
     WorkerOutput(WorkerOutput),

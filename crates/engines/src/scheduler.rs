@@ -1,4 +1,5 @@
-//! Decides what each worker does next. Events and the time go in; actions and a deadline come out.
+//! The job scheduler: priorities, preemption, deadlines and restart backoff. Events and the time go in, and actions
+//! and a deadline come out.
 
 use std::collections::BTreeSet;
 use std::mem;
@@ -15,10 +16,10 @@ const LOAD_LIMIT: Duration = Duration::from_secs(120);
 /// The first restart is immediate. The next waits this long, and each after it twice as long.
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const MAX_BACKOFF: Duration = Duration::from_secs(10);
-/// A worker that has lasted this long is forgiven its earlier deaths.
+/// A worker that has lasted this long restarts without backoff.
 const BACKOFF_RESET: Duration = Duration::from_secs(60);
 
-/// A guess that no further speech has cancelled in this time has a caller waiting on it.
+/// A speculative job that further speech has not cancelled in this time has a caller waiting on it.
 const PROMOTE_AFTER: Duration = Duration::from_millis(150);
 
 /// Jobs are numbered in the order of their submission.
@@ -36,10 +37,10 @@ pub struct Job {
 }
 
 impl Job {
-    /// When a guess becomes live. The language model's guesses are too long ever to.
+    /// When a speculative job becomes live. The language model's never do, as they run too long.
     fn live_at(&self) -> Option<Instant> {
-        let is_guess = self.priority == Priority::Speculative && self.engine != Engine::Llm;
-        is_guess.then(|| self.since + PROMOTE_AFTER)
+        let is_speculative = self.priority == Priority::Speculative && self.engine != Engine::Llm;
+        is_speculative.then(|| self.since + PROMOTE_AFTER)
     }
 
     fn rank(&self) -> (Priority, Instant, JobId) {
@@ -56,7 +57,7 @@ impl Job {
 /// What the supervisor must do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
-    /// Starting the worker if need be.
+    /// Load the model, starting its worker if need be.
     Load(Engine),
     Run(JobId),
     Stop(WorkerKind),
@@ -123,23 +124,23 @@ impl Scheduler {
         self.waiting.push(job);
     }
 
-    /// Forgets a job. One that is running keeps its place until its worker replies.
+    /// Cancels a job. One that is running holds its worker until that replies.
     pub fn cancel(&mut self, id: JobId) {
         self.waiting.retain(|job| job.id != id);
-        for seat in &mut self.slots {
-            if let State::Running { job, wanted, .. } = &mut seat.state {
+        for slot in &mut self.slots {
+            if let State::Running { job, wanted, .. } = &mut slot.state {
                 *wanted &= job.id != id;
             }
         }
     }
 
-    /// The worker has replied, having `finished` its task or not. A job that it put down is queued
-    /// again, as old as it was, unless it is cancelled.
-    pub fn replied(&mut self, host: WorkerKind, finished: bool) -> Option<Task> {
-        let seat = &mut self.slots[host as usize];
-        let task = match seat.state {
+    /// The worker has replied, having `finished` its task or not. A preempted job is queued again with its old age,
+    /// unless it is cancelled.
+    pub fn replied(&mut self, worker: WorkerKind, finished: bool) -> Option<Task> {
+        let slot = &mut self.slots[worker as usize];
+        let task = match slot.state {
             State::Loading { engine, .. } => {
-                seat.loaded.extend(finished.then_some(engine));
+                slot.loaded.extend(finished.then_some(engine));
                 Task::Load(engine)
             }
             State::Running { job, wanted, .. } => {
@@ -148,24 +149,24 @@ impl Scheduler {
             }
             State::Idle | State::Backoff { .. } | State::Killed(_) => return None,
         };
-        seat.state = State::Idle;
+        slot.state = State::Idle;
         Some(task)
     }
 
     /// The worker has ended, and its task is lost.
-    pub fn died(&mut self, host: WorkerKind, now: Instant) -> Option<Task> {
-        let seat = &mut self.slots[host as usize];
-        seat.backoff = match seat.last_death.replace(now) {
+    pub fn died(&mut self, worker: WorkerKind, now: Instant) -> Option<Task> {
+        let slot = &mut self.slots[worker as usize];
+        slot.backoff = match slot.last_death.replace(now) {
             Some(last) if now - last < BACKOFF_RESET => {
-                (seat.backoff * 2).clamp(FIRST_BACKOFF, MAX_BACKOFF)
+                (slot.backoff * 2).clamp(FIRST_BACKOFF, MAX_BACKOFF)
             }
             _ => Duration::ZERO,
         };
-        seat.loaded.clear();
+        slot.loaded.clear();
         match mem::replace(
-            &mut seat.state,
+            &mut slot.state,
             State::Backoff {
-                until: now + seat.backoff,
+                until: now + slot.backoff,
             },
         ) {
             State::Loading { engine, .. } => Some(Task::Load(engine)),
@@ -180,7 +181,7 @@ impl Scheduler {
         let running = self
             .slots
             .iter_mut()
-            .filter_map(|seat| match &mut seat.state {
+            .filter_map(|slot| match &mut slot.state {
                 State::Running { job, .. } => Some(job),
                 _ => None,
             });
@@ -190,15 +191,15 @@ impl Scheduler {
         if let Some(at) = self.waiting.iter().position(|job| job.deadline <= now) {
             return Some(Action::Expire(self.waiting.swap_remove(at).id));
         }
-        let tended = WorkerKind::BOTH
+        let preempted = WorkerKind::BOTH
             .into_iter()
-            .find_map(|host| self.preempt(host, now));
-        tended.or_else(|| self.start(now))
+            .find_map(|worker| self.preempt(worker, now));
+        preempted.or_else(|| self.start(now))
     }
 
     /// When to poll again if nothing happens.
     pub fn deadline(&self) -> Option<Instant> {
-        let seats = self.slots.iter().flat_map(|seat| match seat.state {
+        let seats = self.slots.iter().flat_map(|slot| match slot.state {
             State::Backoff { until: at } | State::Loading { kill_at: at, .. } => [Some(at), None],
             State::Running {
                 job,
@@ -215,10 +216,10 @@ impl Scheduler {
             .min()
     }
 
-    /// Ends what a worker should no longer be doing.
-    fn preempt(&mut self, host: WorkerKind, now: Instant) -> Option<Action> {
-        let blocked = self.most_urgent_behind(host);
-        let state = &mut self.slots[host as usize].state;
+    /// Stops a job that is cancelled, overdue or in a more urgent one's way, and kills a worker that hangs.
+    fn preempt(&mut self, worker: WorkerKind, now: Instant) -> Option<Action> {
+        let blocked = self.most_urgent_behind(worker);
+        let state = &mut self.slots[worker as usize].state;
         match state {
             State::Backoff { until } if *until <= now => {
                 *state = State::Idle;
@@ -226,7 +227,7 @@ impl Scheduler {
             }
             State::Loading { engine, kill_at } if *kill_at <= now => {
                 *state = State::Killed(Task::Load(*engine));
-                Some(Action::Kill(host))
+                Some(Action::Kill(worker))
             }
             State::Running {
                 job,
@@ -242,7 +243,7 @@ impl Scheduler {
                 ..
             } if *at <= now => {
                 *state = State::Killed(Task::Run(job.id));
-                Some(Action::Kill(host))
+                Some(Action::Kill(worker))
             }
             State::Running {
                 job,
@@ -251,7 +252,7 @@ impl Scheduler {
                 kill_at: kill_at @ None,
             } if !*wanted || blocked.is_some_and(|priority| priority < job.priority) => {
                 *kill_at = Some((now + STOP_GRACE).max(*began + MIN_RUN));
-                Some(Action::Stop(host))
+                Some(Action::Stop(worker))
             }
             _ => None,
         }
@@ -261,12 +262,12 @@ impl Scheduler {
         let running = self
             .slots
             .iter()
-            .any(|seat| matches!(seat.state, State::Running { .. }));
+            .any(|slot| matches!(slot.state, State::Running { .. }));
         let cores_free = !(running && self.one_at_a_time);
         // Loading is mostly reading, on one thread, so it neither waits for the cores nor holds them.
         let job = (WorkerKind::BOTH
             .into_iter()
-            .filter_map(|host| self.first_for(host)))
+            .filter_map(|worker| self.first_for(worker)))
         .filter(|job| matches!(self.slot_for(job).state, State::Idle))
         .filter(|job| cores_free || !self.is_ready(job))
         .min_by_key(Job::rank)?;
@@ -290,26 +291,26 @@ impl Scheduler {
     }
 
     /// The highest priority among the jobs that could go on if this worker were free.
-    fn most_urgent_behind(&self, host: WorkerKind) -> Option<Priority> {
+    fn most_urgent_behind(&self, worker: WorkerKind) -> Option<Priority> {
         (WorkerKind::BOTH
             .into_iter()
-            .filter_map(|host| self.first_for(host)))
-        .filter(|job| job.engine.worker() == host || self.one_at_a_time && self.is_ready(job))
+            .filter_map(|worker| self.first_for(worker)))
+        .filter(|job| job.engine.worker() == worker || self.one_at_a_time && self.is_ready(job))
         .map(|job| job.priority)
         .min()
     }
 
-    fn first_for(&self, host: WorkerKind) -> Option<Job> {
+    fn first_for(&self, worker: WorkerKind) -> Option<Job> {
         let queue = self
             .waiting
             .iter()
-            .filter(|job| job.engine.worker() == host);
+            .filter(|job| job.engine.worker() == worker);
         queue.copied().min_by_key(Job::rank)
     }
 
     fn is_ready(&self, job: &Job) -> bool {
-        let seat = self.slot_for(job);
-        matches!(seat.state, State::Idle) && seat.loaded.contains(&job.engine)
+        let slot = self.slot_for(job);
+        matches!(slot.state, State::Idle) && slot.loaded.contains(&job.engine)
     }
 
     fn slot_for(&self, job: &Job) -> &Slot {

@@ -1,4 +1,4 @@
-//! What the handles send to the supervisor.
+//! The messages from the handles to the supervisor: submitted jobs, and cancellations.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -10,18 +10,16 @@ use super::job::{Engine, JobOptions, WorkerKind};
 use super::process::Encoded;
 use super::protocol::{self, ToWorker, WorkerJob, WorkerOutput};
 
-/// A job's outcome.
 pub type WorkerResult = Result<WorkerOutput, EngineError>;
 
-/// From the handles.
 pub enum ToSupervisor {
     Submit(Submission),
-    /// Someone has stopped waiting for an answer.
+    /// Some job's future has been dropped.
     DropCancelled,
     ProcessId(WorkerKind, oneshot::Sender<Option<u32>>),
 }
 
-/// A job, and who wants it.
+/// A job, and where its result goes.
 pub struct Submission {
     pub engine: Engine,
     pub options: JobOptions,

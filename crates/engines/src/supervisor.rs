@@ -1,4 +1,5 @@
-//! The task that owns the workers: it carries out the scheduler's actions and answers the jobs.
+//! The task that owns the workers: it carries out the scheduler's actions, restarts workers, and delivers jobs'
+//! results.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -16,8 +17,8 @@ use super::speech_cache::MemoryCache;
 use super::submission::{Submission, ToSupervisor, WorkerResult, frame};
 use super::voices::VoiceRegistry;
 
-/// A model that would not load is refused at once for this long, or until its files change.
-/// Trying again may abort the worker, and the other engines in it.
+/// After a model fails to load, its jobs fail at once for this long, or until its files change. Trying again may
+/// abort the worker, and the other engines in it.
 const RETRY_LOAD_AFTER: Duration = Duration::from_secs(300);
 /// Keeps a deadline within what a clock can hold.
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
@@ -75,9 +76,9 @@ pub async fn supervise(
             .unwrap_or_else(|| Instant::now() + MAX_TIMEOUT);
         tokio::select! {
             biased;
-            Some((host, event)) = reports.recv() => match event {
-                Event::Replied(reply) => this.replied(host, reply),
-                Event::Ended(ending) => this.died(host, ending),
+            Some((worker, event)) = reports.recv() => match event {
+                Event::Replied(reply) => this.replied(worker, reply),
+                Event::Ended(ending) => this.died(worker, ending),
             },
             command = commands.recv() => match command {
                 Some(command) => this.handle(command),
@@ -98,36 +99,36 @@ pub async fn supervise(
 impl Supervisor {
     fn handle(&mut self, command: ToSupervisor) {
         match command {
-            ToSupervisor::Submit(order) => self.submit(order),
+            ToSupervisor::Submit(job) => self.submit(job),
             ToSupervisor::DropCancelled => {
                 let gone =
-                    |order: &Submission| order.reply_to.as_ref().is_some_and(|to| to.is_closed());
+                    |job: &Submission| job.reply_to.as_ref().is_some_and(|to| to.is_closed());
                 self.finish_all(gone, &Err(EngineError::ShutDown));
             }
-            ToSupervisor::ProcessId(host, answer) => {
-                let _ = answer.send(self.processes.get(&host).and_then(|process| process.id));
+            ToSupervisor::ProcessId(worker, answer) => {
+                let _ = answer.send(self.processes.get(&worker).and_then(|process| process.id));
             }
         }
     }
 
-    fn submit(&mut self, order: Submission) {
-        let (id, engine, options) = (self.next_id, order.engine, order.options);
-        let deadline = order.submitted + options.timeout.min(MAX_TIMEOUT);
-        let since = order.since.unwrap_or(order.submitted);
+    fn submit(&mut self, job: Submission) {
+        let (id, engine, options) = (self.next_id, job.engine, job.options);
+        let deadline = job.submitted + options.timeout.min(MAX_TIMEOUT);
+        let since = job.since.unwrap_or(job.submitted);
         // The piece may have been rendered while its handle was looking on the disk.
-        let rendered = order
+        let rendered = job
             .piece
             .as_deref()
             .and_then(|piece| self.memory.get(piece));
         self.next_id += 1;
-        self.jobs.insert(id, order);
+        self.jobs.insert(id, job);
         if let Some(samples) = rendered {
             self.finish(id, Ok(WorkerOutput::Samples(samples)));
-        } else if let Some(refusal) = self.load_failures.get(&engine)
-            && Instant::now() < refusal.until
-            && refusal.stamps == self.stamps(engine)
+        } else if let Some(failure) = self.load_failures.get(&engine)
+            && Instant::now() < failure.until
+            && failure.stamps == self.stamps(engine)
         {
-            self.finish(id, Err(refusal.error.clone()));
+            self.finish(id, Err(failure.error.clone()));
         } else {
             self.scheduler.submit(Job {
                 id,
@@ -144,49 +145,49 @@ impl Supervisor {
             Action::Load(engine) => {
                 if let Err(error) = self.load(engine) {
                     self.scheduler.replied(engine.worker(), false);
-                    self.finish_all(|order| order.engine == engine, &Err(error));
+                    self.finish_all(|job| job.engine == engine, &Err(error));
                 }
             }
             Action::Run(id) => {
-                let order = &self.jobs[&id];
-                if order.engine.worker() == WorkerKind::Speech {
-                    self.rendering = order.piece.clone();
+                let job = &self.jobs[&id];
+                if job.engine.worker() == WorkerKind::Speech {
+                    self.rendering = job.piece.clone();
                 }
-                self.send(order.engine.worker(), order.frame.clone());
+                self.send(job.engine.worker(), job.frame.clone());
             }
-            Action::Stop(host) => {
+            Action::Stop(worker) => {
                 if let Ok(stop) = protocol::encode(&ToWorker::Stop) {
-                    self.send(host, Arc::new(stop));
+                    self.send(worker, Arc::new(stop));
                 }
             }
-            Action::Kill(host) => {
-                tracing::warn!("{} is not answering, and is being killed", host.program());
-                self.processes.remove(&host);
+            Action::Kill(worker) => {
+                tracing::warn!("{} is not answering, and is being killed", worker.program());
+                self.processes.remove(&worker);
             }
             Action::Expire(id) => self.fail(id, |engine| EngineError::Timeout { engine }),
         }
     }
 
     fn load(&mut self, engine: Engine) -> Result<(), EngineError> {
-        let (host, request) = (engine.worker(), ToWorker::Load(engine, self.setup(engine)));
-        if !self.processes.contains_key(&host) {
+        let (worker, request) = (engine.worker(), ToWorker::Load(engine, self.setup(engine)));
+        if !self.processes.contains_key(&worker) {
             self.processes
-                .insert(host, Process::start(host, self.events.clone())?);
+                .insert(worker, Process::start(worker, self.events.clone())?);
         }
-        self.send(host, frame(engine, &request)?);
+        self.send(worker, frame(engine, &request)?);
         Ok(())
     }
 
-    fn send(&self, host: WorkerKind, frame: Encoded) {
-        if let Some(process) = self.processes.get(&host) {
+    fn send(&self, worker: WorkerKind, frame: Encoded) {
+        if let Some(process) = self.processes.get(&worker) {
             process.send(frame);
         }
     }
 
-    fn replied(&mut self, host: WorkerKind, reply: FromWorker) {
+    fn replied(&mut self, worker: WorkerKind, reply: FromWorker) {
         let Some(task) = self
             .scheduler
-            .replied(host, matches!(reply, FromWorker::WorkerOutput(_)))
+            .replied(worker, matches!(reply, FromWorker::WorkerOutput(_)))
         else {
             return;
         };
@@ -210,7 +211,7 @@ impl Supervisor {
                     && let Some(piece) = self.rendering.take()
                 {
                     self.memory.put(&piece, samples.clone());
-                    let same = |order: &Submission| order.piece.as_ref() == Some(&piece);
+                    let same = |job: &Submission| job.piece.as_ref() == Some(&piece);
                     self.finish_all(same, &Ok(output.clone()));
                 }
                 self.finish(id, Ok(output));
@@ -221,23 +222,23 @@ impl Supervisor {
         }
     }
 
-    fn died(&mut self, host: WorkerKind, WorkerExit { crashed, cause }: WorkerExit) {
-        tracing::warn!("{} ended: {cause}", host.program());
+    fn died(&mut self, worker: WorkerKind, WorkerExit { crashed, cause }: WorkerExit) {
+        tracing::warn!("{} ended: {cause}", worker.program());
         self.ended
-            .send_replace(format!("{} ended: {cause}", host.program()));
-        self.processes.remove(&host);
-        let lost = match self.scheduler.died(host, Instant::now()) {
+            .send_replace(format!("{} ended: {cause}", worker.program()));
+        self.processes.remove(&worker);
+        let lost = match self.scheduler.died(worker, Instant::now()) {
             Some(Task::Load(engine)) if crashed => {
                 let cause = format!("it crashed its worker ({cause})");
                 self.fail_load(engine, check::unusable(&self.setup(engine), engine, cause));
-                self.rewarm(host);
+                self.rewarm(worker);
                 return;
             }
-            // A worker that can never start must fail its jobs, so each try costs the oldest.
+            // A worker that can never start must fail its jobs, so each failed start fails the oldest.
             Some(Task::Load(engine)) => self
                 .jobs
                 .iter()
-                .find(|(_, order)| order.engine == engine)
+                .find(|(_, job)| job.engine == engine)
                 .map(|(&id, _)| id),
             Some(Task::Run(id)) => Some(id),
             None => None,
@@ -245,29 +246,29 @@ impl Supervisor {
         if let Some(id) = lost {
             self.fail(id, |engine| EngineError::Died { engine, cause });
         }
-        self.rewarm(host);
+        self.rewarm(worker);
     }
 
-    fn rewarm(&mut self, host: WorkerKind) {
+    fn rewarm(&mut self, worker: WorkerKind) {
         for engine in self
             .warm
             .clone()
             .into_iter()
-            .filter(|engine| engine.worker() == host)
+            .filter(|engine| engine.worker() == worker)
         {
-            let queued = |order: &Submission| order.engine == engine && order.reply_to.is_none();
+            let queued = |job: &Submission| job.engine == engine && job.reply_to.is_none();
             if !self.jobs.values().any(queued)
-                && let Ok(order) =
+                && let Ok(job) =
                     Submission::new(JobOptions::BACKGROUND, WorkerJob::warm_up(engine), None)
             {
-                self.submit(order);
+                self.submit(job);
             }
         }
     }
 
     fn fail_load(&mut self, engine: Engine, error: EngineError) {
         self.warm.remove(&engine);
-        self.finish_all(|order| order.engine == engine, &Err(error.clone()));
+        self.finish_all(|job| job.engine == engine, &Err(error.clone()));
         let (stamps, until) = (self.stamps(engine), Instant::now() + RETRY_LOAD_AFTER);
         self.load_failures.insert(
             engine,
@@ -289,19 +290,19 @@ impl Supervisor {
     }
 
     fn fail(&mut self, id: JobId, error: impl FnOnce(Engine) -> EngineError) {
-        if let Some(order) = self.jobs.get(&id) {
-            self.finish(id, Err(error(order.engine)));
+        if let Some(job) = self.jobs.get(&id) {
+            self.finish(id, Err(error(job.engine)));
         }
     }
 
     fn finish_all(&mut self, chosen: impl Fn(&Submission) -> bool, answer: &WorkerResult) {
-        let orders = self.jobs.iter().filter(|(_, order)| chosen(order));
-        for id in orders.map(|(&id, _)| id).collect::<Vec<_>>() {
+        let jobs = self.jobs.iter().filter(|(_, job)| chosen(job));
+        for id in jobs.map(|(&id, _)| id).collect::<Vec<_>>() {
             self.finish(id, answer.clone());
         }
     }
 
-    /// The one way out for a job.
+    /// Removes a job and delivers its result. Every job ends here.
     fn finish(&mut self, id: JobId, answer: WorkerResult) {
         self.scheduler.cancel(id);
         let Some(Submission {

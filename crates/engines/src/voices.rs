@@ -1,4 +1,4 @@
-//! Which file speaks for a voice, and what its speech is cached under.
+//! Maps a flow's voice to its model file, its engine and its prefix in the speech cache.
 
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -55,7 +55,7 @@ impl VoiceRegistry {
         if index == others.len() {
             let files = [file.clone(), file.with_added_extension("json")];
             let stamps = files.each_ref().map(|file| check::stamp(file));
-            // A place is kept until a restart, so a name that is no voice must not take one.
+            // A slot is kept until a restart, so a missing voice must not take one.
             if let Some((missing, _)) = files.into_iter().zip(stamps).find(|it| it.1.is_none()) {
                 let cause = "the file is missing".to_owned();
                 return Err(check::bad_file(setup, Engine::Voice, missing, cause));

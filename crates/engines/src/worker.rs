@@ -1,4 +1,4 @@
-//! A worker process's side of the protocol.
+//! The main loop of a worker process, and the [`Worker`] trait that each worker program implements.
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -33,7 +33,7 @@ pub trait Worker {
     /// Shown with `{:#}`.
     type Error: Display;
 
-    /// ggml's own account of its build, as in `AVX2 = 1 | FMA = 1`.
+    /// ggml's build flags, as in `AVX2 = 1 | FMA = 1`.
     fn system_info(&self) -> String;
 
     /// Loads an engine whose files have been checked. It precedes that engine's first job.
@@ -47,15 +47,15 @@ pub trait Worker {
     /// Does one job. Once `cancelled` has returned true, the result is discarded.
     fn run(
         &mut self,
-        work: WorkerJob,
+        job: WorkerJob,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<WorkerOutput, Self::Error>;
 
-    /// Lets go of what only the last jobs needed. It is called when there has been none for a moment.
+    /// Frees scratch memory. It is called when there has been no job for a moment.
     fn idle(&mut self) {}
 }
 
-/// A panic's message may quote what a caller said, so only its place is told, and words that are fixed.
+/// A panic's message may quote a caller, so this prints only its location, and a message that is a literal.
 pub fn redact_panics() {
     std::panic::set_hook(Box::new(|panic| {
         let place = panic
@@ -101,7 +101,7 @@ pub fn serve(mut worker: impl Worker) -> io::Result<()> {
         })?;
 
     while let Ok(request) = requests.recv_timeout(IDLE_AFTER).or_else(|_| {
-        // What resting allocates would otherwise pin pages that the last job has dirtied.
+        // What `idle` allocates would otherwise pin pages that the last job has dirtied.
         return_memory();
         worker.idle();
         return_memory();
@@ -109,7 +109,7 @@ pub fn serve(mut worker: impl Worker) -> io::Result<()> {
     }) {
         let reply = match request {
             ToWorker::Load(engine, setup) => load(&mut worker, engine, &setup),
-            ToWorker::Run(work) => run(&mut worker, work),
+            ToWorker::Run(job) => run(&mut worker, job),
             ToWorker::Stop => continue,
         };
         let frame = protocol::encode(&reply)
@@ -147,7 +147,7 @@ fn load(worker: &mut impl Worker, engine: Engine, setup: &WorkerSetup) -> FromWo
     reply(loaded.map(|()| WorkerOutput::Done))
 }
 
-/// malloc would keep what has been freed.
+/// Returns freed memory to the system, which malloc would otherwise keep.
 fn return_memory() {
     #[cfg(target_env = "gnu")]
     // SAFETY: `malloc_trim` takes no pointers and is thread-safe.
@@ -156,14 +156,14 @@ fn return_memory() {
     };
 }
 
-fn run(worker: &mut impl Worker, work: WorkerJob) -> FromWorker {
+fn run(worker: &mut impl Worker, job: WorkerJob) -> FromWorker {
     // An engine that never saw the stop has a whole result, which is worth keeping.
     let seen = Cell::new(false);
     let cancelled = || {
         seen.set(STOP.load(Ordering::Relaxed));
         seen.get()
     };
-    let result = worker.run(work, &cancelled);
+    let result = worker.run(job, &cancelled);
     if seen.get() {
         FromWorker::Stopped
     } else {

@@ -1,4 +1,4 @@
-//! The text side of any AT device (ITU-T V.250): lines, and the results that end a command.
+//! Parses what any AT modem sends (ITU-T V.250): lines of text, and the result codes that end a command.
 
 /// Longer lines are noise, such as audio from a modem that was left streaming.
 const MAX_LINE_BYTES: usize = 512;
@@ -39,7 +39,7 @@ impl LineSplitter {
     }
 }
 
-/// How a command ended.
+/// The result code that ends a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ResultCode {
     Ok,
@@ -49,7 +49,7 @@ pub enum ResultCode {
 }
 
 impl ResultCode {
-    /// The result that a whole line states, if any: a caller's name may hold `OK`.
+    /// The result code, if the whole line is one: a caller's name may contain `OK`.
     pub fn of(line: &str) -> Option<Self> {
         match line {
             "OK" => Some(Self::Ok),
@@ -64,7 +64,7 @@ impl ResultCode {
     }
 }
 
-/// All that a device said in answer to one command.
+/// A modem's whole response to one command.
 #[derive(Debug)]
 pub struct AtResponse {
     pub lines: Vec<String>,

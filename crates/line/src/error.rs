@@ -1,4 +1,4 @@
-//! What can go wrong with a line, each with its remedy.
+//! The errors of naming, opening and seizing a line. Each message gives its remedy.
 
 use std::io;
 

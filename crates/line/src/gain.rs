@@ -1,16 +1,14 @@
-//! The gains in a line's spec, as in `modem:/dev/ttyACM0,rx=6,tx=-3`.
+//! Parses and applies the gains in a line's spec, as in `modem:/dev/ttyACM0,rx=6,tx=-3`.
 
 use std::fmt;
 
 /// More would only amplify noise, or clip.
 pub const MAX_GAIN_DB: i8 = 12;
 
-/// What is done to a line's audio, in decibels.
+/// A line's receive and transmit gains.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Gains {
-    /// To what is heard.
     pub rx_db: i8,
-    /// To what is played.
     pub tx_db: i8,
 }
 

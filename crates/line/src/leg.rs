@@ -1,4 +1,5 @@
-//! One call on a line: the [`Leg`] that the call holds, and the two ends that the driver holds.
+//! One call on a line: the [`Leg`] that the call holds, and the [`Reporter`] and [`Playback`] that the driver
+//! holds.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
@@ -17,9 +18,9 @@ use tipring_signal::{CallerId, FRAME_MS, FRAME_SAMPLES, Frame};
 pub const QUEUE_SAMPLES: usize = 4000;
 /// How far a call may fall behind before it loses frames.
 const BACKLOG_FRAMES: usize = 200;
-/// Room that frames leave free, so that a call which is behind still gets its keys.
+/// Slots that audio leaves free in the event queue, so that a call which is behind still gets its keys.
 const KEY_ROOM: usize = 64;
-/// Room that keys leave free for the answers to flashes.
+/// Slots that keys leave free for [`LegEvent::Flashed`].
 const FLASH_ROOM: usize = 8;
 /// An answered call that nobody accepts must not hold the office's line for longer.
 const ACCEPT_WITHIN: Duration = Duration::from_secs(10);
@@ -34,18 +35,15 @@ pub enum LegEvent {
         at_sample: u64,
         /// What came from the line.
         heard: Frame,
-        /// What went to the line: the echo reference, never later than its echo.
+        /// What went to the line: the echo reference, which never lags its echo.
         played: Frame,
         /// How much of all that [`Leg::play`] accepted has been sent or flushed.
         taken_samples: u64,
     },
-    /// A key that the device reported, once a press.
+    /// A key that the device reported out of band, once for each press.
     Key(char),
-    /// The answer to [`Leg::flash`].
-    Flashed {
-        /// Whether the hook was flashed.
-        ok: bool,
-    },
+    /// The result of [`Leg::flash`].
+    Flashed { ok: bool },
     /// The call is over.
     Ended(LegEnd),
 }
@@ -61,7 +59,7 @@ pub enum LegEnd {
     DeviceLost,
 }
 
-/// Positions count the samples that [`Leg::play`] has accepted.
+/// The state that a leg shares with its driver. Positions count the samples that [`Leg::play`] has accepted.
 #[derive(Debug, Default)]
 struct Shared {
     accepted: AtomicU64,
@@ -190,7 +188,7 @@ impl Leg {
         self.waker.wake();
     }
 
-    /// Marks the leg as having an owner. False if the driver has already given it up.
+    /// Marks the leg as accepted. False if the driver has already given it up.
     pub(super) fn claim(&mut self, gains: Gains) -> bool {
         self.gains = gains;
         self.shared.claimed.store(true, SeqCst);
@@ -246,7 +244,7 @@ pub(super) struct Reporter {
 }
 
 impl Reporter {
-    /// Adds one instant of the call, and delivers the frame if that completes it.
+    /// Adds one sample in each direction, and delivers the frame if that completes it.
     pub fn sample(&mut self, heard: i16, played: i16) {
         self.heard[self.filled] = heard;
         self.played[self.filled] = played;
@@ -299,7 +297,7 @@ impl Reporter {
         self.shared.consumed() < self.shared.accepted.load(SeqCst)
     }
 
-    /// Whether the leg has waited too long for an owner.
+    /// Whether the leg has waited too long to be accepted.
     pub fn is_unclaimed(&self) -> bool {
         !self.shared.claimed.load(SeqCst) && self.opened.elapsed() > ACCEPT_WITHIN
     }
@@ -309,7 +307,7 @@ impl Reporter {
         self.shared.released.load(SeqCst)
     }
 
-    /// Whether the leg has been dropped, and all that it asked for has been taken.
+    /// Whether the leg has been dropped, and its queued audio and flashes are done.
     pub fn is_finished(&self) -> bool {
         self.is_released() && !self.has_audio() && self.shared.barrier().is_none()
     }

@@ -1,4 +1,4 @@
-//! Finds the devices that could be a line.
+//! `tipring line probe`: lists the serial and sound devices that could be a line.
 
 use std::fmt;
 

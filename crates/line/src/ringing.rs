@@ -6,7 +6,7 @@ use tipring_signal::CallerId;
 
 /// Reports this close together are bursts of one ring: the shortest national cycle is 3 s.
 const SAME_RING: Duration = Duration::from_millis(1500);
-/// No event says that a caller gave up, and the longest national cycle is 6 s.
+/// A call is abandoned after this long without a ring: no event says so, and the longest national cycle is 6 s.
 const ABANDONED: Duration = Duration::from_secs(8);
 
 /// A call that has not been answered yet.
@@ -21,7 +21,7 @@ pub struct Ringing {
 impl Ringing {
     /// Notes a ring. True if the line should be answered now.
     ///
-    /// Nothing else ever says so: later on, a person may have picked up.
+    /// A line is answered only on a ring, since between rings a person may have picked up.
     pub fn ring(&mut self, now: Duration, answer_on: u32) -> bool {
         self.note_event(now);
         if self
@@ -42,7 +42,7 @@ impl Ringing {
             && self.caller.number.is_some()
             && part.number != self.caller.number
         {
-            // A new caller, hard on the heels of one who gave up.
+            // A new caller, straight after one who gave up.
             self.count = self.count.min(1);
             self.caller = CallerId::default();
         }

@@ -1,4 +1,4 @@
-//! Opens a serial port for our use alone.
+//! A raw, exclusive serial port, whose errors name the port.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
@@ -15,7 +15,6 @@ const BAUD: u32 = 115_200;
 /// A device that takes no byte for this long is stuck.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// A raw, exclusive serial port whose errors name it.
 pub struct Serial {
     pub port: TTYPort,
     pub path: String,
@@ -49,7 +48,7 @@ impl Serial {
         Ok(serial)
     }
 
-    /// Says whether the kernel drops DTR and RTS when the port closes, as it does if we are killed.
+    /// Sets whether the kernel drops DTR and RTS when the port closes, as it does if we are killed.
     pub fn drop_pins_on_close(&self, drops: bool) -> io::Result<()> {
         let mut mode = termios::tcgetattr(self)?;
         if mode.control_flags.contains(ControlFlags::HUPCL) != drops {

@@ -1,4 +1,4 @@
-//! What a line says of itself besides its calls: whether it works, and the time.
+//! What a line publishes besides its calls: whether it is up, and the network's time.
 
 use std::time::Instant;
 
@@ -10,10 +10,10 @@ use tipring_signal::caller_id::{CallerIdMessage, CallerIdTime};
 /// Whether a line can take a call.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum LineState {
-    /// It can, or is on one.
+    /// The line can take a call, or is on one.
     #[default]
     Ready,
-    /// It cannot, and keeps trying. With the cause, and the remedy if one is known.
+    /// The driver keeps retrying. This holds the cause, and the remedy if one is known.
     Down(String),
 }
 
@@ -26,16 +26,14 @@ pub enum NetworkTime {
     Cellular(jiff::Timestamp),
 }
 
-/// A time that a line was told.
+/// A time that a network gave, and when it was received.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TimeReport {
-    /// What it was told.
     pub time: NetworkTime,
-    /// When.
     pub at: Instant,
 }
 
-/// Where a driver posts both. A clone is cheap.
+/// Where a driver publishes the line's state and time. A clone is cheap.
 #[derive(Clone, Debug, Default)]
 pub(super) struct LineStatus {
     pub state: watch::Sender<LineState>,
@@ -48,7 +46,7 @@ impl LineStatus {
         (self.state).send_if_modified(|old| std::mem::replace(old, state.clone()) != state)
     }
 
-    /// Posts the time in a caller ID message, and gives the caller.
+    /// Publishes the time in a caller ID message, and gives the caller.
     pub fn take_time(&self, message: CallerIdMessage) -> CallerId {
         if let Some(stamp) = message.time {
             self.set_time(NetworkTime::CallerId(stamp));

@@ -1,4 +1,4 @@
-//! The worker that words generated lines. tipring starts and supervises it.
+//! The `tipring-llm` worker, which generates replies with llama.cpp. The daemon starts and supervises it.
 
 mod llama;
 

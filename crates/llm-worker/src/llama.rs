@@ -1,4 +1,4 @@
-//! The language model: a prompt to a line, a clause at a time.
+//! Generates the reply to a prompt by greedy decoding, one clause at a time.
 
 mod chat;
 mod constraint;
@@ -19,10 +19,10 @@ use constraint::Constraint;
 use kv_cache::KvCache;
 use reply::ReplyText;
 
-/// The room kept for a line. One that has not ended by then is an error.
+/// The context that is kept for a reply. One that has not ended by then is an error.
 const MAX_REPLY_TOKENS: usize = 128;
 
-/// A loaded model, with what it last read.
+/// A loaded model, with its KV cache.
 pub struct Llm {
     model: &'static LlamaModel,
     chat: ChatTemplate,
@@ -30,10 +30,10 @@ pub struct Llm {
     generation: Option<Generation>,
 }
 
-/// The line in hand, which may be a word ahead of what has been handed out.
+/// The reply in progress, which may be a word ahead of the clauses that have been returned.
 struct Generation {
     prompt: ChatPrompt,
-    /// The prompt's tokens and then the line's.
+    /// The prompt's tokens and then the reply's.
     tokens: Vec<LlamaToken>,
     limit: usize,
     reply: ReplyText,
@@ -73,7 +73,7 @@ impl Llm {
         })
     }
 
-    /// Reads a prompt ahead of need. What was read before a cancellation is kept.
+    /// Evaluates a prompt ahead of need. What was evaluated before a cancellation stays in the KV cache.
     pub fn prefill(&mut self, prompt: &ChatPrompt, cancelled: &dyn Fn() -> bool) -> Result<()> {
         let tokens = self.prompt_tokens(prompt)?;
         self.cache.prefill(&tokens, cancelled)
@@ -86,23 +86,23 @@ impl Llm {
         said: &str,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Clause> {
-        let continues = |writing: &Generation| {
-            writing.prompt == *prompt && writing.reply.text().starts_with(said)
+        let continues = |generation: &Generation| {
+            generation.prompt == *prompt && generation.reply.text().starts_with(said)
         };
-        let writing = match self.generation.take().filter(continues) {
-            Some(writing) => writing,
+        let generation = match self.generation.take().filter(continues) {
+            Some(generation) => generation,
             None => self.begin(prompt, said)?,
         };
-        let writing = self.generation.insert(writing);
+        let generation = self.generation.insert(generation);
         loop {
-            if let Some(clause) = writing.reply.clause_after(said) {
+            if let Some(clause) = generation.reply.clause_after(said) {
                 return Ok(clause);
             }
             ensure!(
-                writing.tokens.len() < writing.limit,
+                generation.tokens.len() < generation.limit,
                 "the model's line did not end"
             );
-            writing.advance(self.model, &mut self.cache, cancelled)?;
+            generation.advance(self.model, &mut self.cache, cancelled)?;
         }
     }
 
@@ -143,9 +143,9 @@ impl Generation {
         let permitted = self
             .constraint
             .as_ref()
-            .map(|steering| steering.permitted(self.reply.is_long()));
+            .map(|constraint| constraint.permitted(self.reply.is_long()));
         let token = match permitted.as_deref() {
-            // With no choice to make, the token is read later, in one batch with the next.
+            // A forced token needs no logits, so it is evaluated later, in one batch with the next.
             Some(&[only]) => only,
             Some(tokens) => likeliest(
                 cache.logits(&self.tokens, cancelled)?,
@@ -159,8 +159,8 @@ impl Generation {
         }
         self.tokens.push(token);
         self.reply.push(&vocab.token_to_piece(token, false, None));
-        if let Some(steering) = &mut self.constraint
-            && steering.accept(model, token)
+        if let Some(constraint) = &mut self.constraint
+            && constraint.accept(model, token)
         {
             self.reply.end_word();
         }

@@ -1,4 +1,4 @@
-//! Where the models are kept, and which files the engines use.
+//! The model cache: where its folder is, and the paths of the files that the engines load.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -88,13 +88,13 @@ impl ModelCache {
     pub fn is_filled(&self) -> bool {
         manifest::files()
             .iter()
-            .all(|product| product.part.is_multilingual() || self.path_of(product).is_file())
+            .all(|model| model.part.is_multilingual() || self.path_of(model).is_file())
     }
 
     /// The files to load: the user's own where chosen, and the defaults for the rest.
     pub fn paths(&self, choice: &ModelChoice) -> ModelPaths {
         let default = |part| match manifest::file_for(part) {
-            Some(product) => self.path_of(product),
+            Some(model) => self.path_of(model),
             None => self.models().join("none-for-this-processor"),
         };
         let chosen = |own: &Option<PathBuf>, part| own.clone().unwrap_or_else(|| default(part));
@@ -130,20 +130,20 @@ impl ModelCache {
     fn file_at(&self, path: &Path) -> Option<&'static ModelFile> {
         manifest::files()
             .iter()
-            .find(|product| self.path_of(product) == path)
+            .find(|model| self.path_of(model) == path)
     }
 
     pub(super) fn models(&self) -> PathBuf {
         self.root.join("models")
     }
 
-    pub(super) fn path_of(&self, product: &ModelFile) -> PathBuf {
+    pub(super) fn path_of(&self, model: &ModelFile) -> PathBuf {
         // A package brings ONNX Runtime along, beside its programs.
         let packaged =
-            env::current_exe().map(|program| program.with_file_name("models").join(&product.file));
+            env::current_exe().map(|program| program.with_file_name("models").join(&model.file));
         (packaged
             .ok()
-            .filter(|file| product.part == Part::Onnxruntime && file.exists()))
-        .unwrap_or_else(|| self.models().join(&product.file))
+            .filter(|file| model.part == Part::Onnxruntime && file.exists()))
+        .unwrap_or_else(|| self.models().join(&model.file))
     }
 }

@@ -1,4 +1,4 @@
-//! One download, resumed where it stopped and checked against its pin.
+//! Downloads one file, resuming where it stopped, and checks it against its pinned hash.
 
 use std::path::Path;
 use std::time::Duration;
@@ -37,7 +37,7 @@ pub async fn download(
         .build()
         .map_err(|error| failure(source, root_cause(error)))?;
     loop {
-        let inherited = length(file).await > 0;
+        let resumed = length(file).await > 0;
         complete(&client, source, file, bar).await?;
         let (pin, path) = (source.pin.clone(), file.to_owned());
         if super::blocking(move || pin.matches(&path)).await {
@@ -47,7 +47,7 @@ pub async fn download(
             .await
             .map_err(ModelError::disk(file))?;
         // A power cut can leave rubbish in a partial file, so only a fresh one blames the server.
-        if !inherited {
+        if !resumed {
             return Err(ModelError::Changed {
                 url: source.url.clone(),
             });
@@ -62,7 +62,7 @@ async fn complete(
     bar: &ProgressBar,
 ) -> Result<(), ModelError> {
     let mut furthest = length(file).await;
-    let mut fruitless = 0;
+    let mut failed_tries = 0;
     while furthest < source.pin.bytes {
         let cause = match transfer(client, source, file, bar).await {
             Ok(()) => break,
@@ -70,12 +70,16 @@ async fn complete(
             Err(Failure::Transient(cause)) => cause,
         };
         let reached = length(file).await;
-        fruitless = if reached > furthest { 0 } else { fruitless + 1 };
+        failed_tries = if reached > furthest {
+            0
+        } else {
+            failed_tries + 1
+        };
         furthest = furthest.max(reached);
-        if fruitless == MAX_FAILED_TRIES {
+        if failed_tries == MAX_FAILED_TRIES {
             return Err(failure(source, cause));
         }
-        tokio::time::sleep(PAUSE * fruitless).await;
+        tokio::time::sleep(PAUSE * failed_tries).await;
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! What can go wrong with a model file.
+//! The errors of finding, downloading and converting model files.
 
 use std::io;
 use std::path::{Path, PathBuf};

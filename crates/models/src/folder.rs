@@ -1,4 +1,4 @@
-//! A folder of files brought by hand, searched by content.
+//! Finds model files by size and hash in a local folder, for `tipring models pull --from`.
 
 use std::collections::HashSet;
 use std::fs;

@@ -1,4 +1,4 @@
-//! The model files: what they are, where they are kept, and how they are fetched and converted.
+//! The model files: their manifest, the cache that holds them, and their download and conversion.
 
 mod cache;
 pub mod convert;

@@ -1,4 +1,5 @@
-//! `models/manifest.json`, compiled in.
+//! The manifest of default model files (`models/manifest.json`, compiled in): each one's hash, source and
+//! conversion.
 
 use std::env::consts::ARCH;
 use std::sync::LazyLock;
@@ -55,7 +56,7 @@ pub struct RemoteFile {
     pub pin: Pin,
 }
 
-/// How a product is made.
+/// How a model file is made.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Origin {
@@ -111,21 +112,21 @@ impl ModelFile {
     }
 }
 
-/// The products for this processor.
+/// The model files for this processor.
 pub fn files() -> &'static [ModelFile] {
-    static PRODUCTS: LazyLock<Vec<ModelFile>> = LazyLock::new(|| {
+    static FILES: LazyLock<Vec<ModelFile>> = LazyLock::new(|| {
         let mut all: Vec<ModelFile> =
             serde_json::from_str(include_str!("../../../models/manifest.json"))
                 .expect("the manifest is compiled in, and tested");
-        all.retain(|product| product.arch.as_deref().is_none_or(|arch| arch == ARCH));
+        all.retain(|model| model.arch.as_deref().is_none_or(|arch| arch == ARCH));
         all
     });
-    &PRODUCTS
+    &FILES
 }
 
 /// The default for a part. Only ONNX Runtime can lack one, on an unsupported processor.
 pub fn file_for(part: Part) -> Option<&'static ModelFile> {
-    files().iter().find(|product| product.part == part)
+    files().iter().find(|model| model.part == part)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! A file's identity, whatever its name.
+//! A file's pinned size and SHA-256, which identify it whatever its name.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
@@ -7,7 +7,6 @@ use std::path::Path;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-/// The size and SHA-256 that a file must have.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pin {
@@ -16,7 +15,7 @@ pub struct Pin {
 }
 
 impl Pin {
-    /// Measures a file.
+    /// Hashes a file.
     pub fn of(path: &Path) -> io::Result<Pin> {
         let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
         let (mut hash, mut bytes) = (Sha256::new(), 0);

@@ -1,4 +1,5 @@
-//! Filling the cache. Nothing else in tipring downloads.
+//! `tipring models pull`: downloads, converts and installs the missing model files. Nothing else in tipring
+//! downloads.
 
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
@@ -21,8 +22,8 @@ type Found = HashMap<String, PathBuf>;
 
 /// Makes every default file that is missing or damaged, with progress on stderr.
 ///
-/// `multilingual` adds the files for other languages, which are then kept sound like the rest.
-/// With `from_folder` the network is never used. It is safe to interrupt and to repeat.
+/// `multilingual` adds the files for other languages, which later pulls then repair like the rest. With
+/// `from_folder` the network is never used. It is safe to interrupt and to repeat.
 pub async fn pull(
     cache: &ModelCache,
     from_folder: Option<&Path>,
@@ -31,11 +32,11 @@ pub async fn pull(
     if manifest::file_for(Part::Onnxruntime).is_none() {
         return Err(ModelError::Processor(std::env::consts::ARCH));
     }
-    let mut products = manifest::files().to_vec();
-    products.retain(|product| {
-        multilingual || !product.part.is_multilingual() || cache.path_of(product).exists()
+    let mut models = manifest::files().to_vec();
+    models.retain(|model| {
+        multilingual || !model.part.is_multilingual() || cache.path_of(model).exists()
     });
-    fill(cache, &products, from_folder).await?;
+    fill(cache, &models, from_folder).await?;
     eprintln!("The models are ready in {}", cache.models().display());
     Ok(())
 }
@@ -49,12 +50,12 @@ pub async fn pull_runtime(folder: &Path) -> Result<(), ModelError> {
 
 async fn fill(
     cache: &ModelCache,
-    products: &[ModelFile],
+    models: &[ModelFile],
     from: Option<&Path>,
 ) -> Result<(), ModelError> {
     let work = cache.root().join("downloads");
-    // A sound cache needs no lock, so it may be read-only.
-    let wanted = missing_or_damaged(cache, products.to_vec()).await;
+    // An intact cache needs no lock, so it may be read-only.
+    let wanted = missing_or_damaged(cache, models.to_vec()).await;
     if wanted.is_empty() && !work.exists() {
         return Ok(());
     }
@@ -68,10 +69,10 @@ async fn fill(
         fs::create_dir_all(folder).map_err(ModelError::disk(folder))?;
     }
     // Another pull may have made some while this one waited.
-    for product in missing_or_damaged(cache, wanted).await {
+    for model in missing_or_damaged(cache, wanted).await {
         let mut downloaded = Vec::new();
         if from.is_none() {
-            for source in product.sources() {
+            for source in model.sources() {
                 let file = work.join(&source.pin.sha256);
                 let name = source.url.rsplit('/').next().unwrap_or_default();
                 download(&source, &file, &bar("Fetching", name, &source.pin)).await?;
@@ -79,8 +80,8 @@ async fn fill(
                 downloaded.push(file);
             }
         }
-        let (found, draft, place) = (found.clone(), work.join("draft"), cache.path_of(&product));
-        blocking(move || install(&product, &found, &draft, &place)).await?;
+        let (found, draft, place) = (found.clone(), work.join("draft"), cache.path_of(&model));
+        blocking(move || install(&model, &found, &draft, &place)).await?;
         for file in downloaded {
             fs::remove_file(&file).map_err(ModelError::disk(&file))?;
         }
@@ -88,18 +89,17 @@ async fn fill(
     fs::remove_dir_all(&work).map_err(ModelError::disk(&work))
 }
 
-/// Those of `products` that the cache lacks or holds damaged.
-async fn missing_or_damaged(cache: &ModelCache, mut products: Vec<ModelFile>) -> Vec<ModelFile> {
+async fn missing_or_damaged(cache: &ModelCache, mut models: Vec<ModelFile>) -> Vec<ModelFile> {
     let cache = cache.clone();
     blocking(move || {
-        products.retain(|product| !product.pin.matches(&cache.path_of(product)));
-        products
+        models.retain(|model| !model.pin.matches(&cache.path_of(model)));
+        models
     })
     .await
 }
 
-/// Finds each product or else its sources, and names all that are missing in one error.
-fn search(root: &Path, products: &[ModelFile]) -> Result<Found, ModelError> {
+/// Finds each model file or else its sources, and names all that are missing in one error.
+fn search(root: &Path, models: &[ModelFile]) -> Result<Found, ModelError> {
     let folder = Folder::list(root)?;
     let (mut found, mut wanted) = (Found::new(), Vec::new());
     let mut take = |pin: &Pin| {
@@ -108,13 +108,13 @@ fn search(root: &Path, products: &[ModelFile]) -> Result<Found, ModelError> {
             .map(|path| found.insert(pin.sha256.clone(), path))
             .is_some()
     };
-    for product in products {
-        if !take(&product.pin) {
-            let absent = product
+    for model in models {
+        if !take(&model.pin) {
+            let absent = model
                 .sources()
                 .into_iter()
                 .filter(|source| !take(&source.pin));
-            wanted.extend(absent.map(|source| format!("{} (for {})", source.url, product.file)));
+            wanted.extend(absent.map(|source| format!("{} (for {})", source.url, model.file)));
         }
     }
     if wanted.is_empty() {
@@ -146,21 +146,16 @@ async fn lock(cache: &ModelCache) -> Result<File, ModelError> {
     }
 }
 
-/// A product reaches its place only whole, checked and on the disk.
-fn install(
-    product: &ModelFile,
-    found: &Found,
-    draft: &Path,
-    place: &Path,
-) -> Result<(), ModelError> {
-    let file = product.file.clone();
-    if let Err(cause) = make(product, found, draft) {
+/// A file is renamed into the cache only once it is whole, verified and synced.
+fn install(model: &ModelFile, found: &Found, draft: &Path, place: &Path) -> Result<(), ModelError> {
+    let file = model.file.clone();
+    if let Err(cause) = make(model, found, draft) {
         // The likeliest cause is a full disk, which the draft should not keep full.
         let _ = fs::remove_file(draft);
         return Err(ModelError::Convert { file, cause });
     }
     let made = Pin::of(draft).map_err(ModelError::disk(draft))?;
-    if made != product.pin {
+    if made != model.pin {
         return Err(ModelError::Unpinned {
             file,
             bytes: made.bytes,
@@ -171,20 +166,20 @@ fn install(
     eprintln!(
         "{file}: {}, licence {}",
         HumanBytes(made.bytes),
-        product.licence
+        model.licence
     );
     Ok(())
 }
 
-fn make(product: &ModelFile, found: &Found, draft: &Path) -> io::Result<()> {
+fn make(model: &ModelFile, found: &Found, draft: &Path) -> io::Result<()> {
     let file = File::create(draft)?;
-    let bar = bar("Preparing", &product.file, &product.pin);
+    let bar = bar("Preparing", &model.file, &model.pin);
     let mut out = BufWriter::with_capacity(1 << 20, bar.wrap_write(&file));
     let at = |source: &RemoteFile| found[&source.pin.sha256].as_path();
-    let finished = found.contains_key(&product.pin.sha256);
-    match (&product.origin, finished) {
+    let finished = found.contains_key(&model.pin.sha256);
+    match (&model.origin, finished) {
         (Origin::Download(_), _) | (_, true) => {
-            io::copy(&mut File::open(&found[&product.pin.sha256])?, &mut out)?;
+            io::copy(&mut File::open(&found[&model.pin.sha256])?, &mut out)?;
         }
         (Origin::Unzip { archive, member }, _) => {
             let mut archive = zip::ZipArchive::new(File::open(at(archive))?)?;

@@ -1,4 +1,4 @@
-//! Every country and territory that has telephone numbers of its own.
+//! The table of countries and territories, each with its ISO code, name, calling code and emergency number.
 
 macro_rules! countries {
     ($($code:ident $name:literal $calling_code:literal $emergency:literal,)+) => {
@@ -17,10 +17,10 @@ macro_rules! countries {
     };
 }
 
-// The emergency number brings an ambulance: it is a joint service's, or the ambulance's own where
-// the police answer 112. It is left empty where that is in doubt.
+// The emergency number is the one that reaches an ambulance: a joint service's, or the ambulance's own where the
+// police answer 112. It is left empty where that is in doubt.
 countries! {
-    // Each of these stands for a calling code that others share.
+    // These come first, because each is the main country of a shared calling code.
     Au "Australia" 61 "000",
     Cw "Curaçao" 599 "",
     Fi "Finland" 358 "112",

@@ -1,4 +1,4 @@
-//! What follows from a country, besides its tones and its numbering plan.
+//! Parses a country from its code or name, and looks up its calling code, emergency number and date order.
 
 use std::str::FromStr;
 
@@ -32,12 +32,12 @@ impl Country {
         COUNTRIES.iter().map(|row| row.0)
     }
 
-    /// Of several that share the code, the main one.
+    /// The country with a calling code, or the main one if several share it.
     pub fn with_calling_code(code: u16) -> Option<Country> {
         Country::all().find(|country| country.calling_code() == Some(code))
     }
 
-    /// Such as `ie`.
+    /// The ISO code in lower case, such as `ie`.
     pub fn code(self) -> Option<String> {
         Some(COUNTRIES.get(self as usize)?.1.to_lowercase())
     }
@@ -55,7 +55,7 @@ impl Country {
         Some(COUNTRIES.get(self as usize)?.4).filter(|number| !number.is_empty())
     }
 
-    /// Whether 03/04 is in March. It is too where the year comes first.
+    /// Whether 03/04 is in March, as it also is where dates start with the year.
     pub fn is_month_first(self) -> bool {
         use Country::*;
         let as_in_the_us = [Unset, Us, Ca, As, Gu, Mp, Pr, Vi, Ph, Fm, Mh, Pw];

@@ -1,4 +1,4 @@
-//! Everything that listens to one call, joined up.
+//! Runs the echo canceller, the DTMF receiver, the tone detector and the VAD on each frame of a call.
 
 use super::math::{HighPass, quantise, slide};
 use super::{Block, CallerId, Country, FRAME_SAMPLES, Frame, HeardTone, Tone};
@@ -7,13 +7,13 @@ use super::{caller_id, dtmf, echo, tones, vad};
 /// Below the telephone band there is only hum, rumble and a device's offset.
 const HIGH_PASS_HZ: f32 = 180.0;
 
-/// What one frame of a call holds.
+/// What the detectors found in one frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FrameAnalysis {
     /// The frame with our own echo removed. On a line without echo, exactly the frame heard.
     pub clean: Frame,
-    /// The caller is making a sound. There is no hangover, so the reader times pauses itself.
-    /// False for keys, steady noise and our echo.
+    /// The VAD's decision. There is no hangover, so the reader times pauses itself. It is false for DTMF, steady
+    /// noise and our echo.
     pub speech: bool,
     /// The sound is a voice, and not a click, hiss, hum or tone.
     pub voiced: bool,
@@ -39,8 +39,8 @@ pub struct Detectors {
 }
 
 impl Detectors {
-    /// An ear for a new call. It hears every country's tones; `country` settles the cadences
-    /// that mean different things in different places.
+    /// Every country's tones are detected. `country` decides a cadence that has different meanings in different
+    /// places.
     pub fn new(country: Country) -> Self {
         Self::for_country(Some(country))
     }
@@ -61,12 +61,12 @@ impl Detectors {
         }
     }
 
-    /// Says whether ringing may be heard, as it may at first. If not, dial tone is known sooner.
+    /// Sets whether ringback is possible, as it is at first. If not, dial tone is recognised sooner.
     pub fn expect_ringing(&mut self, expected: bool) {
         self.tones.expects_ringing = expected;
     }
 
-    /// Starts afresh on tones, when the line has been switched to another party.
+    /// Resets the tone detector, when the line has been switched to another party.
     pub fn forget_tones(&mut self) {
         self.tones.reset();
     }
@@ -76,7 +76,7 @@ impl Detectors {
         self.tones.hears_dial_tone()
     }
 
-    /// Listens to the next frame. `played` is what we sent meanwhile, never later than its echo.
+    /// Analyses the next frame. `played` is the echo reference, and must not lag its echo.
     pub fn push(&mut self, heard: &Frame, played: &Frame) -> FrameAnalysis {
         let mut block = heard.map(|sample| self.heard_filter.next(sample.into()));
         let played = played.map(|sample| self.played_filter.next(sample.into()));
@@ -88,10 +88,10 @@ impl Detectors {
             above_echo = cancelled.above_echo;
         }
         self.dialled_keys.push(&played);
-        let keypad = self.dtmf.push(&block);
+        let key_state = self.dtmf.push(&block);
         let tone = self.tones.push(&block, above_echo);
         let masked =
-            !above_echo || keypad.held.is_some() || keypad.likely || self.tones.is_active();
+            !above_echo || key_state.held.is_some() || key_state.likely || self.tones.is_active();
         let activity = self.vad.push(&block, masked);
         let callers = |key: &char| !self.dialled_keys.may_echo(*key);
         FrameAnalysis {
@@ -102,15 +102,15 @@ impl Detectors {
             },
             speech: activity.speech,
             voiced: activity.voiced,
-            key: keypad.key.filter(callers),
-            key_down: keypad.held.filter(callers).is_some(),
+            key: key_state.key.filter(callers),
+            key_down: key_state.held.filter(callers).is_some(),
             tone,
         }
     }
 }
 
-/// The keys that we dialled so recently that they may still come back. Other keys need no margin
-/// over the echo, so a caller's are heard from the first moment of the greeting.
+/// The keys that we dialled so recently that their echo may still arrive. Other keys need no margin over the echo,
+/// so a caller's are detected from the first moment of the greeting.
 struct DialledKeys {
     receiver: dtmf::Receiver,
     /// The key that sounded in each frame, oldest first.
@@ -138,7 +138,7 @@ pub struct Decoded {
     pub caller_id: Option<CallerId>,
 }
 
-/// Listens to a whole recording, from any country.
+/// Runs the detectors over a whole recording, from any country.
 pub fn decode(samples: &[i16]) -> Decoded {
     // Silence at the end lets the detectors finish with what the recording cuts off.
     let padded = [samples, &[0; 8 * FRAME_SAMPLES]].concat();
@@ -147,9 +147,9 @@ pub fn decode(samples: &[i16]) -> Decoded {
         caller_id: caller_id::find(frames),
         ..Decoded::default()
     };
-    let mut ear = Detectors::for_country(None);
+    let mut detectors = Detectors::for_country(None);
     for frame in frames {
-        let sound = ear.push(frame, &[0; FRAME_SAMPLES]);
+        let sound = detectors.push(frame, &[0; FRAME_SAMPLES]);
         decoded.keys.extend(sound.key);
         decoded.tones.extend(sound.tone.map(|heard| heard.tone));
     }
@@ -188,14 +188,14 @@ mod tests {
 
         #[test]
         fn no_audio_jams_the_detectors(caller in extremes(), played in extremes(), echoes: bool) {
-            let mut ear = Detectors::new(Country::Us);
+            let mut detectors = Detectors::new(Country::Us);
             let heard = if echoes { &played } else { &caller };
             for (heard, played) in heard.as_chunks().0.iter().zip(played.as_chunks().0) {
-                let sound = ear.push(heard, played);
+                let sound = detectors.push(heard, played);
                 prop_assert!(sound.speech || !sound.voiced);
             }
             let after = dtmf::dial(",5");
-            let sounds = after.as_chunks().0.iter().map(|frame| ear.push(frame, &[0; _]));
+            let sounds = after.as_chunks().0.iter().map(|frame| detectors.push(frame, &[0; _]));
             prop_assert_eq!(sounds.filter_map(|sound| sound.key).last(), Some('5'));
         }
     }

@@ -1,4 +1,5 @@
-//! Telephone audio: samples in, events out. `docs/signals.md` gives the detectors' limits.
+//! Telephone signal processing, with no I/O or clock: G.711, resampling, DTMF, call-progress tones, caller ID, echo
+//! cancellation and VAD. [`Detectors`] runs them on a call, and `docs/signals.md` gives their limits.
 
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 

@@ -1,4 +1,4 @@
-//! Arithmetic that the detectors share.
+//! DSP primitives that the detectors share: dot products, windows, FFTs and a high-pass filter.
 
 use std::f32::consts::TAU;
 use std::sync::Arc;

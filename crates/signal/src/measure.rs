@@ -1,4 +1,4 @@
-//! Measures a line: its noise, its echo, and the level of a voice on it.
+//! Measures a line for `tipring line test`: its noise floor, its echo's loss and delay, and a voice's level.
 
 use std::f32::consts::TAU;
 
@@ -9,12 +9,12 @@ use realfft::num_complex::Complex32;
 use super::math::{Fft, HighPass, argmax, power, quantise};
 use super::{FRAME_SAMPLES, RATE_HZ, level, samples_in};
 
-/// The level of the test sound, which is about that of our voice.
+/// The level of the test signal, which is about that of our voice.
 pub const TEST_SIGNAL_DBM0: f32 = -18.0;
 const TEST_SIGNAL_SAMPLES: usize = samples_in(1536);
 /// The longest delay that is looked for.
 pub const MAX_DELAY_MS: u64 = 800;
-/// An echo's correlation is this many times that at the average lag. Noise reaches about 4.
+/// An echo's correlation peak is at least this many times the RMS over all lags. Noise reaches about 4.
 const MIN_PEAK: f32 = 7.0;
 /// Below the telephone band there is only hum and a device's offset.
 const HIGH_PASS_HZ: f32 = 180.0;
@@ -33,7 +33,7 @@ pub struct Echo {
     pub delay_ms: u64,
 }
 
-/// A hiss that fills the telephone band evenly, for [`echo`].
+/// White noise across the telephone band, for [`echo`].
 pub fn test_signal() -> Vec<i16> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
     let bins = (0..=TEST_SIGNAL_SAMPLES / 2).map(|bin| {
@@ -45,12 +45,12 @@ pub fn test_signal() -> Vec<i16> {
     samples.iter().map(|it| quantise(it * gain)).collect()
 }
 
-/// The level of a line on which nobody speaks. A cough or a click does not change it.
+/// The noise floor of a line on which nobody speaks. A cough or a click does not change it.
 pub fn noise_dbm0(heard: &[i16]) -> f32 {
     level::of_power(median_power(&filtered(heard)))
 }
 
-/// The mean level of a voice while it sounds, if there is one.
+/// The active speech level, if there is a voice.
 pub fn voice_dbm0(heard: &[i16], noise_dbm0: f32) -> Option<f32> {
     let mut powers = frame_powers(&filtered(heard));
     let peak = level::of_power(*powers.iter().nth_back(MIN_VOICE_FRAMES / 3)?);
@@ -60,7 +60,7 @@ pub fn voice_dbm0(heard: &[i16], noise_dbm0: f32) -> Option<f32> {
         .then(|| level::of_power(powers.iter().sum::<f32>() / powers.len() as f32))
 }
 
-/// The echo of a [`sounding`] in `played`. Both start together, and run on until it has died away.
+/// Measures the echo of the [`test_signal`] in `played`. Both slices start together, and outlast the echo.
 pub fn echo(heard: &[i16], played: &[i16], noise_dbm0: f32) -> Option<Echo> {
     let (heard, played) = (filtered(heard), filtered(played));
     let fft = Fft::new(

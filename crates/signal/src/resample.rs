@@ -7,7 +7,7 @@ use std::f32::consts::PI;
 
 use super::math::dot;
 
-/// The filter's reach to each side, in samples at the lower rate.
+/// Half the filter's length, in samples at the lower rate.
 const HALF_WIDTH: usize = 24;
 /// The -6 dB point as a share of the lower Nyquist rate: at 8 kHz, flat to 3400 Hz.
 const CUTOFF: f32 = 0.96;
@@ -46,7 +46,7 @@ pub struct Resampler {
 }
 
 impl Resampler {
-    /// A converter between two rates.
+    /// A resampler between two rates.
     ///
     /// # Panics
     /// If a rate is zero.
@@ -56,23 +56,23 @@ impl Resampler {
         let input_ticks = u64::from(to_hz / common);
         let phases = input_ticks.min(MAX_PHASES);
         let stretch = (from_hz as f32 / to_hz as f32).max(1.0);
-        let reach = ((HALF_WIDTH as f32 * stretch) as usize).next_multiple_of(4);
+        let half_width = ((HALF_WIDTH as f32 * stretch) as usize).next_multiple_of(4);
         let mut kernel = Vec::new();
         if from_hz != to_hz {
             for phase in 0..phases {
-                let centre = (reach - 1) as f32 + phase as f32 / phases as f32;
-                let weights = (0..2 * reach).map(|tap| tap as f32 - centre);
-                kernel.extend(weights.map(|at| weight(at, reach as f32, CUTOFF / stretch)));
+                let centre = (half_width - 1) as f32 + phase as f32 / phases as f32;
+                let weights = (0..2 * half_width).map(|tap| tap as f32 - centre);
+                kernel.extend(weights.map(|at| weight(at, half_width as f32, CUTOFF / stretch)));
             }
         }
         Self {
             kernel,
-            taps: 2 * reach,
+            taps: 2 * half_width,
             phases,
             input_ticks,
             output_ticks: u64::from(from_hz / common),
             at_tick: 0,
-            pending: vec![0.0; reach - 1],
+            pending: vec![0.0; half_width - 1],
         }
     }
 
@@ -95,13 +95,13 @@ impl Resampler {
 }
 
 /// A sinc under a Blackman window, `at` input samples from its centre.
-fn weight(at: f32, reach: f32, cutoff: f32) -> f32 {
+fn weight(at: f32, half_width: f32, cutoff: f32) -> f32 {
     let sinc = if at == 0.0 {
         cutoff
     } else {
         (PI * cutoff * at).sin() / (PI * at)
     };
-    let cos = (PI * at / reach).cos();
+    let cos = (PI * at / half_width).cos();
     sinc * (0.34 + 0.5 * cos + 0.16 * cos * cos)
 }
 

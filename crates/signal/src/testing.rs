@@ -1,4 +1,4 @@
-//! Signals and a line for the detectors' tests. Everything is seeded.
+//! Seeded test signals (noise, vowels, babble, echo) and a simulated line, for the detectors' tests.
 
 use std::f32::consts::{PI, TAU};
 
@@ -119,13 +119,13 @@ pub fn line(samples: &[f32]) -> Vec<i16> {
     mix(samples, &noise).iter().map(round).collect()
 }
 
-/// What an ear makes of each frame of a call.
+/// Runs the detectors on each frame of a call.
 pub fn listen(country: Country, heard: &[f32], played: &[f32]) -> Vec<FrameAnalysis> {
-    let mut ear = Detectors::new(country);
+    let mut detectors = Detectors::new(country);
     let mut played = played.iter().copied().map(quantise);
     let push = |heard: &Frame| {
         let played = [(); FRAME_SAMPLES].map(|()| played.next().unwrap_or(0));
-        ear.push(heard, &played)
+        detectors.push(heard, &played)
     };
     line(heard).as_chunks().0.iter().map(push).collect()
 }

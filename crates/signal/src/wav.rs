@@ -1,4 +1,4 @@
-//! WAV files, to and from the line's 8 kHz mono.
+//! Reads WAV files as 8 kHz mono, and writes them.
 
 use std::io::{Cursor, ErrorKind};
 use std::ops::RangeInclusive;
@@ -16,13 +16,11 @@ const RATES_HZ: RangeInclusive<u32> = 4000..=384_000;
 /// Why a file could not be read.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum WavError {
-    /// Some other kind of file.
     #[error("not a WAV file; convert it to WAV first")]
     NotWav,
     /// The file is shorter than its header says.
     #[error("the WAV file is cut short; copy or export it again")]
     Truncated,
-    /// The sample rate is out of range.
     #[error("the WAV file's sample rate is {0} Hz; resample it to between 4 and 384 kHz")]
     Rate(u32),
     /// A damaged header, or an encoding other than PCM, float and G.711.

@@ -1,11 +1,11 @@
-//! A language in a voice that was trained on another.
+//! Maps a language to its espeak-ng voice, and its phonemes to ones that an English Piper voice can say.
 
 use tipring_language::Language;
 
-/// Sounds that English lacks, each with the nearest that an English voice has learnt to make.
+/// Phonemes that English lacks, each with the nearest that an English voice can make.
 const NEAREST_ENGLISH: &str = "β>b ɣ>ɡ ɲ>nj ʎ>j ʝ>j x>h ɾ>ɹ r>ɹ";
 
-/// What espeak-ng calls its rules for a language.
+/// espeak-ng's name for a language.
 pub fn espeak_voice(language: &Language) -> &str {
     match language.code() {
         "no" => "nb",
@@ -14,7 +14,7 @@ pub fn espeak_voice(language: &Language) -> &str {
     }
 }
 
-/// Whether a voice that was trained with espeak-ng's `own` rules is a voice of this language.
+/// Whether a Piper voice that was trained with the espeak-ng voice `own` speaks this language.
 pub fn is_native(own: &str, language: Language) -> bool {
     own.split('-').next() == Some(espeak_voice(&language))
 }

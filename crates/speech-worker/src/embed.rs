@@ -1,4 +1,4 @@
-//! Sentence embeddings.
+//! Sentence embeddings: runs a MiniLM model in ONNX Runtime, and mean-pools its output.
 
 use std::path::Path;
 

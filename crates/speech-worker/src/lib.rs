@@ -1,4 +1,5 @@
-//! The worker that hears, speaks and embeds. tipring starts and supervises it.
+//! The `tipring-speech` worker: recognition (whisper), synthesis (Piper) and sentence embeddings. The daemon starts
+//! and supervises it.
 
 mod accent;
 mod embed;

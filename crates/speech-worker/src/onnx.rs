@@ -1,4 +1,4 @@
-//! ONNX Runtime, as the voice and the embedder use it.
+//! Loads ONNX Runtime, and configures the sessions of the voice and the embedder.
 
 use std::ffi::{CStr, CString};
 use std::os::unix::ffi::OsStrExt;
@@ -9,7 +9,7 @@ use nix::libc;
 use ort::session::Session;
 use ort::session::builder::SessionBuilder;
 
-/// Does nothing after its first success.
+/// Loads the library. It does nothing after its first success.
 pub fn start(library: &Path) -> Result<()> {
     // ort needs the library in order to report that the library would not load, and deadlocks.
     let name = CString::new(library.as_os_str().as_bytes())?;

@@ -1,4 +1,4 @@
-//! The voice: one piece of speakable text to telephone audio, through espeak-ng and Piper.
+//! Speech synthesis: text to phonemes by espeak-ng, to audio by Piper, and then trimmed and levelled for the line.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -32,7 +32,7 @@ const WINDOW: usize = 10 * MS;
 /// A loaded Piper voice.
 pub struct PiperVoice {
     piper: Piper,
-    /// The espeak-ng rules that it was trained with.
+    /// The espeak-ng voice that it was trained with.
     espeak_voice: String,
     /// The voice was trained on letters and not on phonemes.
     reads_letters: bool,
@@ -76,7 +76,7 @@ impl PiperVoice {
         })
     }
 
-    /// Speaks at 8 kHz and telephone level, from the first sample, with a pause after that fits the mark.
+    /// Speaks at 8 kHz and telephone level, with no leading silence, and a pause after that suits the punctuation.
     pub fn speak(&mut self, piece: &str, language: Language) -> Result<Vec<i16>> {
         ensure!(
             piece.chars().count() <= 2 * MAX_PIECE_CHARS,
@@ -92,12 +92,12 @@ impl PiperVoice {
         Ok(samples)
     }
 
-    /// espeak-ng drops the marks, from which the voice takes its tune, so they are put back.
+    /// espeak-ng drops the punctuation, from which the voice takes its intonation, so it is put back.
     fn phonemes(&self, piece: &str, language: Language) -> Result<String> {
         let mut clauses = Vec::new();
         let mut rest = piece;
         while !rest.is_empty() {
-            // A mark inside a figure ends no clause.
+            // Punctuation inside a number ends no clause.
             let mut ends = rest.match_indices(CLAUSE_MARKS).map(|(at, _)| at + 1);
             let end = ends.find(|end| !rest[*end..].starts_with(|c: char| c.is_ascii_digit()));
             let clause;
@@ -105,21 +105,21 @@ impl PiperVoice {
             let words = clause.trim_end_matches(CLAUSE_MARKS);
             let mark = &clause[words.len()..];
             let words = words.replace(|c: char| c.is_control() || "[]<>".contains(c), " ");
-            let sounds = self.phonemise(&words, language)?;
-            if !sounds.trim().is_empty() {
-                clauses.push(format!("{}{mark}", sounds.trim()));
+            let phonemes = self.phonemise(&words, language)?;
+            if !phonemes.trim().is_empty() {
+                clauses.push(format!("{}{mark}", phonemes.trim()));
             }
         }
         Ok(clauses.join(" "))
     }
 
-    /// Words by the rules of their language, whichever the voice was trained on.
+    /// The phonemes of words in their own language, whichever the voice was trained on.
     fn phonemise(&self, words: &str, language: Language) -> Result<String> {
         if self.reads_letters {
             return Ok(words.to_lowercase());
         }
         let is_native = accent::is_native(&self.espeak_voice, language);
-        let rules = if is_native {
+        let espeak_voice = if is_native {
             self.espeak_voice.as_str()
         } else {
             accent::espeak_voice(&language)
@@ -129,12 +129,12 @@ impl PiperVoice {
         } else {
             words.to_owned()
         };
-        let sounds = espeak_rs::text_to_phonemes(&words, rules, None)?.join(" ");
+        let phonemes = espeak_rs::text_to_phonemes(&words, espeak_voice, None)?.join(" ");
         Ok(
             if !is_native && accent::is_native(&self.espeak_voice, Language::ENGLISH) {
-                accent::for_english_voice(&sounds)
+                accent::for_english_voice(&phonemes)
             } else {
-                sounds
+                phonemes
             },
         )
     }

@@ -1,3 +1,5 @@
+//! Tests the scheduler's priorities, preemption, timeouts and backoff on a simulated clock.
+
 use proptest::prelude::*;
 
 use super::Action::{Expire, Kill, Load, Run, Stop};
@@ -52,16 +54,16 @@ impl Fixture {
         self.wait(0)
     }
 
-    fn reply(&mut self, host: WorkerKind, finished: bool) -> Vec<Action> {
-        self.scheduler.replied(host, finished);
+    fn reply(&mut self, worker: WorkerKind, finished: bool) -> Vec<Action> {
+        self.scheduler.replied(worker, finished);
         self.wait(0)
     }
 }
 
 #[test]
 fn the_most_urgent_job_goes_first_and_then_the_oldest() {
-    let mut rig = Fixture::new(2);
-    assert_eq!(rig.submit(0, Voice, Live), [Run(0)]);
+    let mut fixture = Fixture::new(2);
+    assert_eq!(fixture.submit(0, Voice, Live), [Run(0)]);
     let jobs = [
         (Voice, Background),
         (Llm, Speculative),
@@ -69,107 +71,116 @@ fn the_most_urgent_job_goes_first_and_then_the_oldest() {
         (Hearing, Live),
     ];
     for (id, (engine, priority)) in (1..).zip(jobs) {
-        assert_eq!(rig.submit(id, engine, priority), []);
+        assert_eq!(fixture.submit(id, engine, priority), []);
     }
-    assert_eq!(rig.reply(WorkerKind::Speech, true), [Run(3)]);
-    assert_eq!(rig.reply(WorkerKind::Llm, true), [Run(4)]);
-    assert_eq!(rig.reply(WorkerKind::Speech, true), [Run(2)]);
-    assert_eq!(rig.reply(WorkerKind::Llm, true), [Run(1)]);
+    assert_eq!(fixture.reply(WorkerKind::Speech, true), [Run(3)]);
+    assert_eq!(fixture.reply(WorkerKind::Llm, true), [Run(4)]);
+    assert_eq!(fixture.reply(WorkerKind::Speech, true), [Run(2)]);
+    assert_eq!(fixture.reply(WorkerKind::Llm, true), [Run(1)]);
 }
 
 #[test]
 fn the_turn_that_has_waited_longest_is_finished_first() {
-    let mut rig = Fixture::new(2);
-    let first = rig.now;
-    assert_eq!(rig.submit(0, Hearing, Live), [Run(0)]);
-    rig.wait(10);
-    rig.submit(1, Hearing, Live);
-    rig.submit_since(first, 2, Voice, Live);
-    assert_eq!(rig.reply(WorkerKind::Speech, true), [Run(2)]);
+    let mut fixture = Fixture::new(2);
+    let first = fixture.now;
+    assert_eq!(fixture.submit(0, Hearing, Live), [Run(0)]);
+    fixture.wait(10);
+    fixture.submit(1, Hearing, Live);
+    fixture.submit_since(first, 2, Voice, Live);
+    assert_eq!(fixture.reply(WorkerKind::Speech, true), [Run(2)]);
 }
 
 #[test]
 fn a_guess_that_stands_goes_ahead_of_prefill_and_of_later_turns() {
-    let mut rig = Fixture::new(2);
-    rig.submit(0, Llm, Speculative);
-    assert_eq!(rig.submit(1, Hearing, Speculative), []);
-    assert_eq!(rig.scheduler.deadline(), Some(rig.now + PROMOTE_AFTER));
-    assert_eq!(rig.wait(150), [Stop(WorkerKind::Llm)]);
-    rig.submit(2, Llm, Live);
-    assert_eq!(rig.reply(WorkerKind::Llm, false), [Run(1)]);
-    assert_eq!(rig.reply(WorkerKind::Speech, true), [Run(2)]);
+    let mut fixture = Fixture::new(2);
+    fixture.submit(0, Llm, Speculative);
+    assert_eq!(fixture.submit(1, Hearing, Speculative), []);
+    assert_eq!(
+        fixture.scheduler.deadline(),
+        Some(fixture.now + PROMOTE_AFTER)
+    );
+    assert_eq!(fixture.wait(150), [Stop(WorkerKind::Llm)]);
+    fixture.submit(2, Llm, Live);
+    assert_eq!(fixture.reply(WorkerKind::Llm, false), [Run(1)]);
+    assert_eq!(fixture.reply(WorkerKind::Speech, true), [Run(2)]);
 }
 
 #[test]
 fn four_cores_run_both_workers_at_once() {
-    let mut rig = Fixture::new(4);
-    assert_eq!(rig.submit(0, Llm, Background), [Run(0)]);
-    assert_eq!(rig.submit(1, Hearing, Live), [Run(1)]);
+    let mut fixture = Fixture::new(4);
+    assert_eq!(fixture.submit(0, Llm, Background), [Run(0)]);
+    assert_eq!(fixture.submit(1, Hearing, Live), [Run(1)]);
 }
 
 #[test]
 fn a_job_that_gives_way_keeps_its_place_in_the_queue() {
-    let mut rig = Fixture::new(2);
-    rig.submit(0, Llm, Speculative);
-    rig.submit(1, Llm, Speculative);
-    assert_eq!(rig.submit(2, Hearing, Live), [Stop(WorkerKind::Llm)]);
-    assert_eq!(rig.reply(WorkerKind::Llm, false), [Run(2)]);
-    assert_eq!(rig.reply(WorkerKind::Speech, true), [Run(0)]);
+    let mut fixture = Fixture::new(2);
+    fixture.submit(0, Llm, Speculative);
+    fixture.submit(1, Llm, Speculative);
+    assert_eq!(fixture.submit(2, Hearing, Live), [Stop(WorkerKind::Llm)]);
+    assert_eq!(fixture.reply(WorkerKind::Llm, false), [Run(2)]);
+    assert_eq!(fixture.reply(WorkerKind::Speech, true), [Run(0)]);
 }
 
 #[test]
 fn a_cancelled_job_holds_the_cores_until_it_has_stopped() {
-    let mut rig = Fixture::new(2);
-    rig.submit(0, Hearing, Live);
-    rig.scheduler.cancel(0);
-    assert_eq!(rig.submit(1, Llm, Live), [Stop(WorkerKind::Speech)]);
-    assert_eq!(rig.wait(500), []);
-    assert_eq!(rig.reply(WorkerKind::Speech, false), [Run(1)]);
-    assert_eq!(rig.reply(WorkerKind::Llm, true), []);
+    let mut fixture = Fixture::new(2);
+    fixture.submit(0, Hearing, Live);
+    fixture.scheduler.cancel(0);
+    assert_eq!(fixture.submit(1, Llm, Live), [Stop(WorkerKind::Speech)]);
+    assert_eq!(fixture.wait(500), []);
+    assert_eq!(fixture.reply(WorkerKind::Speech, false), [Run(1)]);
+    assert_eq!(fixture.reply(WorkerKind::Llm, true), []);
 }
 
 #[test]
 fn loading_holds_up_only_its_own_worker() {
-    let mut rig = Fixture::new(2);
-    assert_eq!(rig.submit(0, Embedder, Live), [Load(Embedder)]);
-    assert_eq!(rig.submit(1, Llm, Background), [Run(1)]);
-    assert_eq!(rig.reply(WorkerKind::Speech, true), [Stop(WorkerKind::Llm)]);
-    assert_eq!(rig.reply(WorkerKind::Llm, false), [Run(0)]);
+    let mut fixture = Fixture::new(2);
+    assert_eq!(fixture.submit(0, Embedder, Live), [Load(Embedder)]);
+    assert_eq!(fixture.submit(1, Llm, Background), [Run(1)]);
+    assert_eq!(
+        fixture.reply(WorkerKind::Speech, true),
+        [Stop(WorkerKind::Llm)]
+    );
+    assert_eq!(fixture.reply(WorkerKind::Llm, false), [Run(0)]);
 }
 
 #[test]
 fn a_load_outlasts_the_job_that_began_it_but_not_its_own_limit() {
-    let mut rig = Fixture::new(2);
-    rig.submit(0, Embedder, Live);
-    assert_eq!(rig.wait(LIMIT_MS), [Expire(0)]);
+    let mut fixture = Fixture::new(2);
+    fixture.submit(0, Embedder, Live);
+    assert_eq!(fixture.wait(LIMIT_MS), [Expire(0)]);
     assert_eq!(
-        rig.wait(LOAD_LIMIT.as_millis() as u64),
+        fixture.wait(LOAD_LIMIT.as_millis() as u64),
         [Kill(WorkerKind::Speech)]
     );
 }
 
 #[test]
 fn a_hang_costs_its_job_and_then_its_worker() {
-    let mut rig = Fixture::new(2);
-    rig.submit(0, Hearing, Live);
-    assert_eq!(rig.wait(LIMIT_MS), [Expire(0), Stop(WorkerKind::Speech)]);
-    assert_eq!(rig.submit(1, Hearing, Live), []);
-    assert_eq!(rig.wait(1000), [Kill(WorkerKind::Speech)]);
+    let mut fixture = Fixture::new(2);
+    fixture.submit(0, Hearing, Live);
     assert_eq!(
-        rig.scheduler.died(WorkerKind::Speech, rig.now),
+        fixture.wait(LIMIT_MS),
+        [Expire(0), Stop(WorkerKind::Speech)]
+    );
+    assert_eq!(fixture.submit(1, Hearing, Live), []);
+    assert_eq!(fixture.wait(1000), [Kill(WorkerKind::Speech)]);
+    assert_eq!(
+        fixture.scheduler.died(WorkerKind::Speech, fixture.now),
         Some(Task::Run(0))
     );
-    assert_eq!(rig.wait(0), [Load(Hearing)]);
-    assert_eq!(rig.reply(WorkerKind::Speech, true), [Run(1)]);
+    assert_eq!(fixture.wait(0), [Load(Hearing)]);
+    assert_eq!(fixture.reply(WorkerKind::Speech, true), [Run(1)]);
 }
 
 #[test]
 fn restarts_back_off_until_the_worker_is_steady() {
-    let mut rig = Fixture::new(2);
+    let mut fixture = Fixture::new(2);
     let pauses_ms = [0, 1, 1, 1, 1, 1, 1, 1, 1, 100].map(|lived_s| {
-        rig.wait(lived_s * 1000);
-        rig.scheduler.died(WorkerKind::Llm, rig.now);
-        (rig.scheduler.deadline().unwrap() - rig.now).as_millis()
+        fixture.wait(lived_s * 1000);
+        fixture.scheduler.died(WorkerKind::Llm, fixture.now);
+        (fixture.scheduler.deadline().unwrap() - fixture.now).as_millis()
     });
     assert_eq!(
         pauses_ms,
@@ -184,37 +195,37 @@ proptest! {
     fn jobs_never_overlap_and_none_is_forgotten(
         steps in prop::collection::vec((0..8u8, 0..12usize), 0..150),
     ) {
-        let mut rig = Fixture::new(2);
+        let mut fixture = Fixture::new(2);
         let mut open = std::collections::BTreeMap::new();
         let mut running = [None; 2];
         for (id, (step, pick)) in (0..).zip(steps) {
-            let host = WorkerKind::BOTH[pick % 2];
+            let worker = WorkerKind::BOTH[pick % 2];
             let mut ended = None;
             let actions = match step {
                 0..=2 => {
                     let engine = [Hearing, Voice, Embedder, Llm][pick % 4];
                     open.insert(id, engine);
-                    rig.submit(id, engine, [Live, Speculative, Background][pick % 3])
+                    fixture.submit(id, engine, [Live, Speculative, Background][pick % 3])
                 }
                 3 | 4 => {
-                    let task = rig.scheduler.replied(host, step == 3);
+                    let task = fixture.scheduler.replied(worker, step == 3);
                     ended = task.filter(|_| step == 3);
-                    running[host as usize] = None;
-                    rig.wait(0)
+                    running[worker as usize] = None;
+                    fixture.wait(0)
                 }
                 5 => {
-                    ended = rig.scheduler.died(host, rig.now);
-                    running[host as usize] = None;
-                    rig.wait(0)
+                    ended = fixture.scheduler.died(worker, fixture.now);
+                    running[worker as usize] = None;
+                    fixture.wait(0)
                 }
                 6 => {
                     if let Some(&id) = open.keys().nth(pick / 4) {
                         open.remove(&id);
-                        rig.scheduler.cancel(id);
+                        fixture.scheduler.cancel(id);
                     }
-                    rig.wait(0)
+                    fixture.wait(0)
                 }
-                _ => rig.wait(pick as u64 * 400),
+                _ => fixture.wait(pick as u64 * 400),
             };
             if let Some(Task::Run(id)) = ended {
                 open.remove(&id);
@@ -226,20 +237,20 @@ proptest! {
                         running[open[&id].worker() as usize] = Some(id);
                     }
                     Expire(id) => prop_assert!(open.remove(&id).is_some()),
-                    Kill(host) => running[host as usize] = None,
+                    Kill(worker) => running[worker as usize] = None,
                     Load(_) | Stop(_) => {}
                 }
             }
-            prop_assert!(rig.scheduler.deadline().is_none_or(|at| at > rig.now));
+            prop_assert!(fixture.scheduler.deadline().is_none_or(|at| at > fixture.now));
         }
-        for action in rig.wait(LIMIT_MS) {
+        for action in fixture.wait(LIMIT_MS) {
             if let Expire(id) = action {
                 open.remove(&id);
             }
         }
         // What is left was in a killed worker, and fails when that is reported dead.
-        for host in WorkerKind::BOTH {
-            if let Some(Task::Run(id)) = rig.scheduler.died(host, rig.now) {
+        for worker in WorkerKind::BOTH {
+            if let Some(Task::Run(id)) = fixture.scheduler.died(worker, fixture.now) {
                 open.remove(&id);
             }
         }

@@ -1,4 +1,4 @@
-//! Fixed pieces on the disk: a file each, holding a checksum and then the samples.
+//! The disk cache of synthesised fixed text: a file for each piece, holding a checksum and then the samples.
 //!
 //! Whatever cannot be read or written is rendered again, so no fault here fails a job.
 
@@ -28,7 +28,7 @@ type Checksum = [u8; 32];
 /// The pieces of one voice, in a folder that all voices share.
 pub struct DiskCache {
     folder: PathBuf,
-    /// Has been fed the format and the voice's identity.
+    /// A hash that has already taken in the format and the voice's identity.
     voice: Sha256,
     max_bytes: u64,
     until_trim: AtomicU64,
@@ -41,7 +41,8 @@ impl DiskCache {
         let mut voice = Sha256::new();
         voice.update(FORMAT.to_le_bytes());
         for file in [paths.voice.clone(), paths.voice_config()] {
-            // The default voice is known by its pin, so its speech outlasts damage to its files.
+            // The default voice is identified by its pinned hash, so its cached speech survives damage to its
+            // files.
             voice.update(match cache.pinned_hash(&file) {
                 Some(hash) => hash.to_owned(),
                 None => format!(
@@ -117,7 +118,7 @@ impl DiskCache {
     }
 
     /// Keeps the most recently used files that fit in `room`.
-    fn trim(&self, room: u64) -> io::Result<()> {
+    fn trim(&self, max_bytes: u64) -> io::Result<()> {
         let mut files: Vec<_> = (fs::read_dir(&self.folder)?.flatten())
             .filter_map(|entry| Some((check::stamp(&entry.path())?, entry.path())))
             .collect();
@@ -125,7 +126,7 @@ impl DiskCache {
         let mut total = 0;
         for ((bytes, _), path) in files {
             total += bytes;
-            if total > room {
+            if total > max_bytes {
                 // Another process that shares the cache may be trimming it too.
                 let _ = fs::remove_file(path);
             }

@@ -1,4 +1,4 @@
-//! The most recently used pieces, in memory.
+//! The in-memory LRU cache of synthesised speech.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -14,7 +14,7 @@ pub struct MemoryCache(Mutex<Entries>);
 
 #[derive(Default)]
 struct Entries {
-    /// Each with the count of uses at its own last use.
+    /// Each piece, with the value of `uses` when it was last used.
     pieces: HashMap<String, (Arc<[i16]>, u64)>,
     bytes: usize,
     uses: u64,

@@ -1,4 +1,4 @@
-//! Speech that has been rendered already, by its text. Any voice or language but the site's own adds a prefix.
+//! The caches of synthesised speech, keyed by its text. Any voice or language but the site's own adds a prefix.
 
 mod disk;
 mod memory;

@@ -1,4 +1,4 @@
-//! Pairs played samples with heard ones, though their clocks drift and either may skip.
+//! Aligns a sound card's played samples with its recorded ones, as the echo reference, through drift and overruns.
 
 use std::collections::VecDeque;
 
@@ -9,14 +9,14 @@ const WINDOW_SAMPLES: usize = 2000;
 
 /// Played samples that wait for a heard one.
 ///
-/// A device holds a sample for a period or more before playing it. So while the backlog comes
-/// down to a period now and then, the reference is not later than its echo.
+/// A device buffers a sample for a period or more before playing it. So as long as the backlog falls to a period
+/// now and then, the reference never lags its echo.
 #[derive(Debug, Default)]
 pub struct Aligner {
     backlog: VecDeque<i16>,
     lowest: Option<usize>,
     window_samples: usize,
-    /// Whether the backlog from the start of the streams has been dealt with.
+    /// Whether the backlog from the start of the streams has been trimmed.
     pub is_settled: bool,
 }
 

@@ -9,7 +9,7 @@ use crate::driver::{DriverLink, HOOK_SETTLE, Origin};
 use crate::leg::Reporter;
 use crate::{LegEnd, LineError};
 
-/// Carries a call until it ends. With no `control` there is no hook to move.
+/// Runs a call until it ends. With no `control` there is no hook to move.
 pub fn run<'a>(
     card: &'a mut SoundCard,
     control: Option<&'a mut dyn ControlLines>,
@@ -83,7 +83,7 @@ impl Call<'_> {
             .map_or(Ok(()), |control| control.set_hook(off_hook))
     }
 
-    /// Lets time pass, while audio flows.
+    /// Waits, while audio keeps flowing.
     fn wait(&mut self, time: Duration) -> Result<(), LineError> {
         let deadline = Instant::now() + time;
         while Instant::now() < deadline {

@@ -1,4 +1,4 @@
-//! A sound device through cpal, as one stream of heard and played samples.
+//! Records and plays on a sound card through cpal, and gives each recorded sample with its echo reference.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -135,8 +135,8 @@ impl SoundCard {
         delay.min(STALL_TIMEOUT) + 2 * Duration::from_millis(PERIOD_MS.into())
     }
 
-    /// Gives `take` each new heard sample and its echo reference. Returns the time that an overrun
-    /// lost before them.
+    /// Gives `take` each new recorded sample and its echo reference. Returns the time lost to an overrun before
+    /// them.
     pub fn pump(&mut self, mut take: impl FnMut(i16, i16)) -> Result<Duration, LineError> {
         if let Some(error) = self.status.fault.get() {
             return Err(fault(&self.name, error));

@@ -1,4 +1,4 @@
-//! The hook, ring and loop-current signals of a line interface.
+//! Sets the hook and reads the ring and loop-current inputs of a line interface, on a serial port's pins.
 
 use serialport::SerialPort;
 
@@ -65,7 +65,7 @@ impl ControlLines for SerialControl {
                 Output::Dtr => serial.port.write_data_terminal_ready(level)?,
                 Output::Rts => serial.port.write_request_to_send(level)?,
             }
-            // That frees the line after a crash, but would seize one whose hook is inverted.
+            // Dropping the pins on close frees the line after a crash, but would seize one whose hook is inverted.
             serial.drop_pins_on_close(!hook.inverted)
         })
     }

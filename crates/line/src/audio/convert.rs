@@ -1,4 +1,4 @@
-//! Between a device's rate, format and channels, and the line's 8 kHz mono.
+//! Converts between a sound card's rate, format and channels, and the line's 8 kHz mono.
 
 use cpal::{FromSample, Sample};
 

@@ -1,4 +1,4 @@
-//! Makes events of raw ring and loop-current inputs. Times are since any fixed moment.
+//! Debounces the raw ring and loop-current inputs into rings and hang-ups. Times are since any fixed moment.
 
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ pub struct RingDetector {
 }
 
 impl RingDetector {
-    /// Takes a reading. True once a burst.
+    /// Takes a reading. True once for each burst.
     pub fn push(&mut self, now: Duration, ring: bool) -> bool {
         self.seen_off |= !ring;
         if self
@@ -47,7 +47,7 @@ pub struct BreakDetector {
 }
 
 impl BreakDetector {
-    /// Takes a reading. True if the far end has gone.
+    /// Takes a reading. True if the far end has hung up.
     pub fn push(&mut self, now: Duration, current: bool) -> bool {
         self.flowed |= current;
         self.broken_since = (self.flowed && !current).then(|| self.broken_since.unwrap_or(now));

@@ -1,5 +1,5 @@
-//! `audio:` drives a line interface through a sound card and a few control lines. With no control
-//! lines it is a desk test: one call on a microphone and a speaker.
+//! The `audio:` driver: a line interface on a sound card and a few control lines. With no control lines it is a
+//! desk test: one call on a microphone and a speaker.
 
 mod align;
 mod call;
@@ -58,7 +58,7 @@ fn open_desk_test(device: &str, settings: LineSettings) -> Result<Line, LineErro
 }
 
 fn serve_desk_test(card: &mut SoundCard, link: &mut DriverLink) -> Result<(), LineError> {
-    // The one call must not be spent before its owner and the device are ready for it.
+    // A desk test has only one call, so it waits until `Line::accept` and the device are both ready.
     while link.is_open() {
         card.pump(|_, _| ())?;
         if link.is_accepting && card.is_settled() {
@@ -117,7 +117,7 @@ fn wait_on_hook(
 ) -> Result<Option<Origin>, LineError> {
     let started = Instant::now();
     let mut ringing = Ringing::default();
-    let mut bell = RingDetector::default();
+    let mut ring_detector = RingDetector::default();
     let mut decoder = caller_id::Decoder::new();
     let mut heard = Vec::new();
     while link.is_open() {
@@ -128,7 +128,7 @@ fn wait_on_hook(
             ringing.identify(now, link.status.take_time(message));
         }
         heard.drain(..heard.len() - rest.len());
-        if bell.push(now, control.sense()?.ring) && ringing.ring(now, link.answer_on()) {
+        if ring_detector.push(now, control.sense()?.ring) && ringing.ring(now, link.answer_on()) {
             return Ok(Some(Origin::Answered(ringing.caller())));
         }
         if let Some(origin) = link.seizure(ringing.is_active(now)) {

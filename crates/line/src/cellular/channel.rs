@@ -1,4 +1,5 @@
-//! Shares the modem between texts, which may take seconds, and calls, whose audio cannot wait.
+//! Shares a cellular modem's one AT channel between SMS, which may take seconds, and calls, whose audio cannot
+//! wait.
 
 use std::collections::VecDeque;
 use std::sync::mpsc::Receiver;
@@ -14,8 +15,8 @@ use crate::LineError;
 use crate::at::AtResponse;
 use crate::driver::{Origin, Seizure};
 
-/// The `+CMS ERROR` causes that another try will not mend: no such number, barred, rejected, not
-/// subscribed to, or malformed.
+/// The `+CMS ERROR` causes that a retry will not mend: no such number, barred, rejected, not subscribed to, or
+/// malformed.
 const FINAL_CAUSES: [&str; 9] = ["1", "8", "10", "21", "28", "29", "50", "96", "304"];
 /// The network did not say whether it took the message.
 const TIMED_OUT: &str = "332";
@@ -23,7 +24,6 @@ const TIMED_OUT: &str = "332";
 /// A number to call, and where the leg goes.
 pub type Dial = (String, Seizure);
 
-/// A text on its way.
 pub struct OutgoingSms {
     pub parts: VecDeque<Pdu>,
     /// Whether any of it may have reached the network.
@@ -32,7 +32,7 @@ pub struct OutgoingSms {
 }
 
 impl OutgoingSms {
-    /// Gives up, and says whether another try could send any of it twice.
+    /// Gives up, and tells the sender whether a retry could send any of it twice.
     pub fn fail(self, why: &str) {
         let _ = self.done.send(Err(match self.maybe_sent {
             true => TextError::Unknown(format!("{why}, and some or all of the text may have gone")),
@@ -41,14 +41,13 @@ impl OutgoingSms {
     }
 }
 
-/// The reply that the modem owes.
+/// The response that is outstanding.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Awaited {
     Calls,
     Part,
 }
 
-/// A modem that is in service.
 pub struct Channel<'a> {
     pub device: Device,
     texts: &'a Receiver<OutgoingSms>,
@@ -75,7 +74,7 @@ impl<'a> Channel<'a> {
         }
     }
 
-    /// Sleeps until something happens, and moves any text on. About once a `period` it gives the
+    /// Sleeps until something happens, and sends the next part of any SMS. About once a `period` it gives the
     /// modem's calls, which also shows that the modem is alive.
     pub fn poll(&mut self, period: Duration) -> Result<Option<Vec<ListedCall>>, LineError> {
         let now = Instant::now();
@@ -91,7 +90,7 @@ impl<'a> Channel<'a> {
         self.receive(self.awaited.map_or(list_at, |_| now + period))
     }
 
-    /// Tells whoever wants to place a call that there is one already.
+    /// Refuses any request to dial, since a call is in progress.
     pub fn refuse_dials(&self) {
         for (_, seizure) in self.dials.try_iter() {
             Origin::Seized(seizure).refuse(LineError::InUse);
@@ -99,11 +98,11 @@ impl<'a> Channel<'a> {
     }
 
     /// Runs a command as soon as the modem is free for it. No audio flows meanwhile.
-    pub fn command(&mut self, command: &str, patience: Duration) -> Result<AtResponse, LineError> {
+    pub fn command(&mut self, command: &str, timeout: Duration) -> Result<AtResponse, LineError> {
         while self.awaited.is_some() {
-            self.receive(Instant::now() + patience)?;
+            self.receive(Instant::now() + timeout)?;
         }
-        self.device.command(command, patience)
+        self.device.command(command, timeout)
     }
 
     fn receive(&mut self, deadline: Instant) -> Result<Option<Vec<ListedCall>>, LineError> {

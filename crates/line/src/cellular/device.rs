@@ -1,4 +1,4 @@
-//! A cellular modem on its AT port, which takes one command at a time.
+//! A cellular modem's AT port: sends one command at a time, and separates responses from unsolicited codes (URCs).
 
 use std::collections::VecDeque;
 use std::os::fd::AsFd;
@@ -11,9 +11,9 @@ use crate::at::{AtResponse, LineSplitter, ResultCode};
 use crate::serial::Serial;
 use crate::thread::Waker;
 
-/// How long the modem may take over a command of its own.
+/// How long the modem may take over a local command.
 pub const TIMEOUT: Duration = Duration::from_secs(3);
-/// How long it may take over one that waits for the network.
+/// How long it may take over a command that waits for the network.
 pub const NETWORK_TIMEOUT: Duration = Duration::from_secs(30);
 /// These end a text's body: one sends it, and the other drops it.
 const SEND: u8 = 0x1A;
@@ -24,14 +24,13 @@ struct Pending {
     lines: Vec<String>,
     /// What to send at the modem's prompt.
     body: Option<String>,
-    /// For a command that makes a call, the call's end is a result.
+    /// The command makes a call, so `BUSY` or `NO CARRIER` is its result and not only a URC.
     connects: bool,
     deadline: Instant,
 }
 
-/// The port, and what has been heard on it.
 pub struct Device {
-    /// What the modem has said besides replies, oldest first.
+    /// The URCs that have not been handled yet, oldest first.
     pub reports: VecDeque<Urc>,
     pending: Option<Pending>,
     lines: LineSplitter,
@@ -65,22 +64,22 @@ impl Device {
         &mut self,
         command: &str,
         body: Option<String>,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<(), LineError> {
         self.pending = Some(Pending {
             lines: Vec::new(),
             body,
             connects: command == "ATA" || command.starts_with("ATD"),
-            deadline: Instant::now() + patience,
+            deadline: Instant::now() + timeout,
         });
         self.serial.write(format!("{command}\r").as_bytes())
     }
 
     /// Sends a command, and waits for its reply.
-    pub fn command(&mut self, command: &str, patience: Duration) -> Result<AtResponse, LineError> {
-        self.begin(command, None, patience)?;
+    pub fn command(&mut self, command: &str, timeout: Duration) -> Result<AtResponse, LineError> {
+        self.begin(command, None, timeout)?;
         loop {
-            if let Some(reply) = self.receive(Instant::now() + patience)? {
+            if let Some(reply) = self.receive(Instant::now() + timeout)? {
                 return Ok(reply);
             }
         }
@@ -91,7 +90,7 @@ impl Device {
         (self.pending.as_ref()).is_some_and(|pending| pending.body.is_some())
     }
 
-    /// Sleeps until bytes arrive, the driver is woken or the deadline. Gives any reply that ended.
+    /// Sleeps until bytes arrive, the driver is woken or the deadline. Gives any response that is now complete.
     pub fn receive(&mut self, deadline: Instant) -> Result<Option<AtResponse>, LineError> {
         let overdue = self.pending.as_ref().map(|pending| pending.deadline);
         let deadline = overdue.map_or(deadline, |overdue| overdue.min(deadline));

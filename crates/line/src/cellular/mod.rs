@@ -1,5 +1,5 @@
-//! `cellular:` drives a Quectel EC25-class modem: calls and texts by AT commands, and audio
-//! through the modem's own USB sound card.
+//! The `cellular:` driver, for a Quectel EC25-class modem: calls and SMS by AT commands, and audio through the
+//! modem's own USB sound card.
 
 mod call;
 mod channel;
@@ -30,20 +30,20 @@ use spec::CellularSpec;
 /// How often an idle modem is checked. With a command's timeout, one that was stuck is back
 /// within 10 s.
 const HEALTH_PERIOD: Duration = Duration::from_secs(4);
-/// How often it is asked for its network and the time.
+/// How often an idle modem is asked for its registration and the network's time.
 const NETWORK_PERIOD: Duration = Duration::from_secs(12);
 const OUT_OF_SERVICE: &str = "the modem is out of service";
 
 /// Why a text was not sent. The reason never quotes the text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TextError {
-    /// None of it went out, and another try may work.
+    /// Nothing was sent, and a retry may work.
     #[error("{0}")]
     Later(String),
-    /// It will never be taken.
+    /// The network will never accept it.
     #[error("{0}")]
     Refused(String),
-    /// Some or all of it may have gone out.
+    /// Some or all of it may have been sent.
     #[error("{0}")]
     Unknown(String),
 }
@@ -53,7 +53,7 @@ pub enum TextError {
 pub struct CellularLine {
     texts: Sender<OutgoingSms>,
     dials: Sender<Dial>,
-    /// Tells the parts of one long text from those of the next.
+    /// The concatenation reference, which tells the parts of one long SMS from those of the next.
     reference: Arc<AtomicU8>,
     gains: Gains,
     waker: Arc<Waker>,
@@ -164,37 +164,37 @@ impl Driver {
 
     /// Answers calls until the line is dropped or the modem fails.
     fn serve(&self, device: Device, card: &str, link: &mut DriverLink) -> Result<(), LineError> {
-        let mut station = Channel::new(device, &self.texts, &self.dials);
+        let mut channel = Channel::new(device, &self.texts, &self.dials);
         let (started, mut ringing, mut is_due) = (Instant::now(), Ringing::default(), false);
-        let mut review_at = started;
+        let mut check_at = started;
         while link.is_open() {
-            let calls = station.poll(HEALTH_PERIOD)?;
-            if calls.as_ref().is_some_and(Vec::is_empty) && Instant::now() >= review_at {
-                setup::check_network(&mut station.device, &link.status)?;
-                review_at = Instant::now() + NETWORK_PERIOD;
+            let calls = channel.poll(HEALTH_PERIOD)?;
+            if calls.as_ref().is_some_and(Vec::is_empty) && Instant::now() >= check_at {
+                setup::check_network(&mut channel.device, &link.status)?;
+                check_at = Instant::now() + NETWORK_PERIOD;
             }
             let now = started.elapsed();
-            for report in station.device.reports.drain(..) {
+            for report in channel.device.reports.drain(..) {
                 match report {
                     Urc::Ring => is_due |= ringing.ring(now, link.answer_on()),
                     Urc::Cleared { .. } => (ringing, is_due) = (Ringing::default(), false),
                     Urc::Key(_) => continue,
                 }
-                station.listed_at = None;
+                channel.listed_at = None;
             }
             // The list says whether the caller is still there, and who they are.
             let incoming =
                 calls.map(|all| all.into_iter().find(|it| it.state == CallState::Ringing));
             if let (Some(Some(incoming)), true) = (incoming, is_due) {
                 link.status.set(LineState::Ready);
-                call::answer(&mut station, link, card, incoming.caller)?;
+                call::answer(&mut channel, link, card, incoming.caller)?;
                 (ringing, is_due) = (Ringing::default(), false);
             }
             is_due &= ringing.is_active(now);
             while let Ok((number, seizure)) = self.dials.try_recv() {
                 match ringing.is_active(now) {
                     true => Origin::Seized(seizure).refuse(LineError::InUse),
-                    false => call::dial(&mut station, link, card, &number, seizure)?,
+                    false => call::dial(&mut channel, link, card, &number, seizure)?,
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! Writes a text as SMS-SUBMIT messages (3GPP TS 23.040), in the alphabets of TS 23.038.
+//! Encodes a text as SMS-SUBMIT PDUs (3GPP TS 23.040), in the alphabets of TS 23.038.
 
 use super::TextError;
 
@@ -35,7 +35,7 @@ impl Pdu {
         self.0.len()
     }
 
-    /// As a modem takes it, for the SIM's own service centre.
+    /// The hex that `AT+CMGS` takes, addressed to the SIM's own service centre.
     pub fn hex(&self) -> String {
         format!("00{}", hex::encode_upper(&self.0))
     }
@@ -117,11 +117,11 @@ fn utf16(character: char) -> Vec<u8> {
 }
 
 /// Fills parts with whole characters: a phone cannot show half of an escape or a surrogate pair.
-fn split(characters: &[Vec<u8>], most_units: usize) -> Vec<Vec<u8>> {
+fn split(characters: &[Vec<u8>], max_units: usize) -> Vec<Vec<u8>> {
     let mut parts = vec![Vec::new()];
     for units in characters {
         match parts.last_mut() {
-            Some(part) if part.len() + units.len() <= most_units => part.extend(units),
+            Some(part) if part.len() + units.len() <= max_units => part.extend(units),
             _ => parts.push(units.clone()),
         }
     }

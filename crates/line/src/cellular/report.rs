@@ -1,4 +1,4 @@
-//! Reads what a cellular modem says of its calls (3GPP TS 27.007).
+//! Parses a cellular modem's unsolicited result codes, its list of calls and its network time (3GPP TS 27.007).
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
@@ -7,12 +7,12 @@ use jiff::tz::TimeZone;
 use crate::at::AtResponse;
 use tipring_signal::CallerId;
 
-/// Something that the modem said unasked.
+/// An unsolicited result code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Urc {
     Ring,
     Key(char),
-    /// Some call is over, which may be a second caller's.
+    /// A call has ended, though it may be a second, waiting caller's.
     Cleared {
         busy: bool,
     },
@@ -36,7 +36,6 @@ impl Urc {
     }
 }
 
-/// How far a call has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CallState {
     Connected,
@@ -51,7 +50,7 @@ pub struct ListedCall {
     pub caller: CallerId,
 }
 
-/// The voice calls in a reply to `AT+CLCC`, but for those that wait behind another.
+/// The voice calls in a response to `AT+CLCC`, except those in call waiting.
 pub fn calls(reply: &AtResponse) -> Vec<ListedCall> {
     reply.fields("+CLCC").filter_map(|row| call(&row)).collect()
 }

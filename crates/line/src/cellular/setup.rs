@@ -1,4 +1,4 @@
-//! Checks that a modem can serve a line, and prepares it.
+//! Checks a cellular modem's firmware, SIM and network, finds its sound card, and sets it up for calls and SMS.
 
 use super::device::{Device, NETWORK_TIMEOUT, TIMEOUT};
 use super::report::{self, has_own_call};
@@ -25,9 +25,9 @@ pub fn describe(device: &mut Device) -> Result<String, LineError> {
         Some(_) => return Err(device.unusable("has a locked SIM: turn its PIN off in a phone")),
         None => return Err(device.unusable("finds no SIM: put one in, and replug the modem")),
     }
-    let steps = signal.fields("+CSQ").find_map(|row| row[0].parse().ok());
-    let network = match (is_on_network(device)?, steps) {
-        (true, Some(steps @ 0..=31i32)) => format!("signal {} dBm", 2 * steps - 113),
+    let rssi = signal.fields("+CSQ").find_map(|row| row[0].parse().ok());
+    let network = match (is_on_network(device)?, rssi) {
+        (true, Some(rssi @ 0..=31i32)) => format!("signal {} dBm", 2 * rssi - 113),
         (true, _) => "signal unknown".into(),
         (false, _) => "not on a network: check its antenna".into(),
     };
@@ -54,19 +54,19 @@ fn is_on_network(device: &mut Device) -> Result<bool, LineError> {
     Ok(false)
 }
 
-/// Posts whether calls can reach an idle modem, and the network's time.
-pub fn check_network(device: &mut Device, news: &LineStatus) -> Result<(), LineError> {
+/// Publishes whether an idle modem is on a network, and the network's time.
+pub fn check_network(device: &mut Device, status: &LineStatus) -> Result<(), LineError> {
     if !is_on_network(device)? {
         let fault = device.unusable("is not on a network: check its antenna and the SIM's account");
-        if news.set(LineState::Down(fault.to_string())) {
+        if status.set(LineState::Down(fault.to_string())) {
             tracing::warn!("{fault}");
         }
         return Ok(());
     }
-    news.set(LineState::Ready);
+    status.set(LineState::Ready);
     // Unlike `AT+CCLK?`, this is always UTC, and is empty until a network has given the time.
     if let Some(time) = report::time(&device.command("AT+QLTS=1", TIMEOUT)?) {
-        news.set_time(NetworkTime::Cellular(time));
+        status.set_time(NetworkTime::Cellular(time));
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! One call through a modem, from off hook to on hook.
+//! One call through a voice modem, from off hook to on hook.
 
 use std::time::{Duration, Instant};
 
@@ -10,14 +10,13 @@ use crate::leg::{Playback, Reporter};
 use crate::{LegEnd, LineError};
 use tipring_signal::{FRAME_MS, RATE_HZ};
 
-/// Moving the hook can look like a reversal or a lifted handset for this long.
+/// Moving the hook can look like a polarity reversal or a lifted handset for this long.
 const LINE_SETTLE: Duration = Duration::from_millis(600);
 /// A stream that brings no sample for this long is dead.
 const STALL_TIMEOUT: Duration = Duration::from_secs(2);
-/// Half duplex keeps transmitting over shorter pauses, since turning round clips the audio.
+/// A half-duplex modem keeps transmitting over shorter pauses, since each turnaround clips the audio.
 const TURNAROUND: Duration = Duration::from_millis(120);
-/// Most replies are decided on the frame just heard. Silence waits this long for one, so as not
-/// to get ahead of it.
+/// Most replies are decided on the frame just heard. Filler silence waits this long, so as not to delay one.
 const REPLY_GRACE: Duration = Duration::from_millis(3);
 const SAMPLE: Duration = Duration::from_micros(1_000_000 / RATE_HZ as u64);
 
@@ -35,7 +34,7 @@ pub fn run(device: &mut Device, link: &mut DriverLink, origin: Origin) -> Result
         device.hang_up()?;
         return Ok(false);
     };
-    let tones_end_it = matches!(origin, Origin::Answered(_));
+    let tones_end_call = matches!(origin, Origin::Answered(_));
     let (reporter, playback) = link.connect(origin);
     let now = Instant::now();
     let mut call = Call {
@@ -44,7 +43,7 @@ pub fn run(device: &mut Device, link: &mut DriverLink, origin: Origin) -> Result
         reporter,
         playback,
         stream,
-        tones_end_it,
+        tones_end_call,
         hook_moved: now,
         clocked: now,
         last_speech: now,
@@ -75,8 +74,8 @@ struct Call<'a> {
     playback: Playback,
     pacer: Pacer,
     stream: Stream,
-    /// Once we dial or flash, tones and reversals belong to the call's progress.
-    tones_end_it: bool,
+    /// Whether a tone or a reversal means a hang-up. Once we dial or flash, they are call progress.
+    tones_end_call: bool,
     hook_moved: Instant,
     /// The time up to which audio has been reported.
     clocked: Instant,
@@ -123,10 +122,10 @@ impl Call<'_> {
                 Report::LoopBreak if since_hook > HOOK_SETTLE => {
                     return Ok(Some(LegEnd::CallerHungUp));
                 }
-                Report::Reversal if settled && self.tones_end_it => {
+                Report::Reversal if settled && self.tones_end_call => {
                     return Ok(Some(LegEnd::CallerHungUp));
                 }
-                Report::Tone if self.tones_end_it => return Ok(Some(LegEnd::CallerHungUp)),
+                Report::Tone if self.tones_end_call => return Ok(Some(LegEnd::CallerHungUp)),
                 Report::HandsetLifted if settled => return Ok(Some(LegEnd::HandsetLifted)),
                 Report::Result(_) => self.drop_out()?,
                 _ => {}
@@ -162,7 +161,7 @@ impl Call<'_> {
 
     fn send(&mut self) -> Result<(), LineError> {
         if self.stream == Stream::Receive {
-            // Takes nothing, but frees the room of flushed audio.
+            // This takes no audio, but frees the slots of audio that was flushed.
             self.playback.take(&mut []);
             return Ok(());
         }
@@ -194,7 +193,7 @@ impl Call<'_> {
         self.device.stop(self.stream)?;
         let ok = self.device.flash(length)?;
         self.hook_moved = Instant::now();
-        self.tones_end_it &= !ok;
+        self.tones_end_call &= !ok;
         self.resume(self.stream)?;
         self.reporter.flashed(ok);
         Ok(())

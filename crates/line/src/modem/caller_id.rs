@@ -1,9 +1,9 @@
-//! Caller ID as modems print it: labelled fields in any order, on one line or on several.
+//! Parses caller ID as voice modems print it: labelled fields in any order, on one line or on several.
 
 use tipring_signal::CallerId;
 use tipring_signal::caller_id::{CallerIdMessage, CallerIdTime};
 
-/// A name of this length fills its field, so no padding parts it from the next label.
+/// A name of this length fills its field, so no padding separates it from the next label.
 const FULL_NAME_CHARS: usize = 15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +12,7 @@ enum Field {
     Name,
     Date,
     Time,
-    /// What the modem could not put into words, in hexadecimal.
+    /// The raw message in hexadecimal, where the modem could not decode it.
     Bytes,
 }
 
@@ -29,7 +29,7 @@ const LABELS: [(&str, Field); 10] = [
     ("MESG", Field::Bytes),
 ];
 
-/// Something that looks like a label, by its bytes in the line.
+/// Text that looks like a label, with its byte offsets in the line.
 struct Label {
     field: Field,
     start: usize,
@@ -74,17 +74,17 @@ impl Field {
     }
 }
 
-/// What earlier lines of one caller ID have given.
+/// Keeps what earlier lines of the same caller ID have given.
 #[derive(Debug, Default)]
 pub struct CallerIdParser {
-    /// Each waits for the other.
+    /// The date and the time are kept until both have come.
     date: String,
     time: String,
     has_number: bool,
 }
 
 impl CallerIdParser {
-    /// A caller ID never has a ring inside it.
+    /// Call at each ring, since no caller ID spans one.
     pub fn reset(&mut self) {
         *self = CallerIdParser::default();
     }

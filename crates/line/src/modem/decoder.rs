@@ -1,4 +1,4 @@
-//! Turns all that a voice modem sends, text and stream alike, into one sequence of reports.
+//! Decodes a voice modem's bytes, both text and audio stream, into one sequence of reports.
 
 use std::collections::VecDeque;
 
@@ -10,7 +10,7 @@ use tipring_signal::caller_id::CallerIdMessage;
 /// A text report inside the stream that has not closed by now never will.
 const MAX_REPORT_BYTES: usize = 256;
 
-/// One thing that the modem said.
+/// One sample, event or line of text from the modem.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Report {
     Sample(u8),
@@ -55,7 +55,7 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    /// Says that samples will follow, if the next command succeeds.
+    /// Call before a command that, if it succeeds, starts a stream of samples.
     pub fn expect_stream(&mut self) {
         self.mode = Mode::Connecting;
     }

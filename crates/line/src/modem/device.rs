@@ -1,4 +1,4 @@
-//! A voice modem on its port: setting it up, and commanding it.
+//! A voice modem's serial port and AT commands: reset, set-up, hook control, and starting and stopping streams.
 
 use std::collections::VecDeque;
 use std::os::fd::AsFd;
@@ -60,7 +60,7 @@ pub struct Device {
     pub has_caller_id: bool,
     pub country: Country,
     codec_number: u8,
-    /// Some Conexant units heed a stop code only after three DLEs.
+    /// Some Conexant units obey a stop code only after three DLEs.
     needs_three_dles: bool,
     decoder: Decoder,
     serial: Serial,
@@ -200,7 +200,7 @@ impl Device {
         Ok(self.command("AT+VLS=1")?.is_ok())
     }
 
-    /// Starts a stream. False if the modem will not: asking it beforehand gives wrong answers.
+    /// Starts a stream. False if the modem refuses, which no query tells reliably beforehand.
     pub fn start(&mut self, stream: Stream) -> Result<bool, LineError> {
         if stream != Stream::Transmit {
             self.decoder.expect_stream();
@@ -210,14 +210,14 @@ impl Device {
 
     /// Ends a stream, once the modem has played what it holds.
     pub fn stop(&mut self, stream: Stream) -> Result<(), LineError> {
-        for patience in [STOP_TIMEOUT, TIMEOUT] {
+        for timeout in [STOP_TIMEOUT, TIMEOUT] {
             let stop = [DLE, DLE, DLE, stream.stop_code()];
             self.write(if self.needs_three_dles {
                 &stop
             } else {
                 &stop[2..]
             })?;
-            if self.reply(patience)?.is_some() {
+            if self.reply(timeout)?.is_some() {
                 return Ok(());
             }
             self.needs_three_dles = true;
@@ -266,19 +266,19 @@ impl Device {
     fn attempt(
         &mut self,
         command: &str,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Option<AtResponse>, LineError> {
         self.reports
             .retain(|report| !matches!(report, Report::Text(_) | Report::Result(_)));
         self.write(format!("{command}\r").as_bytes())?;
-        let reply = self.reply(patience)?;
+        let reply = self.reply(timeout)?;
         tracing::trace!("{command}: {reply:?}");
         Ok(reply)
     }
 
     /// Picks the next reply out of the reports, leaving rings, keys and samples in their order.
-    fn reply(&mut self, patience: Duration) -> Result<Option<AtResponse>, LineError> {
-        let deadline = Instant::now() + patience;
+    fn reply(&mut self, timeout: Duration) -> Result<Option<AtResponse>, LineError> {
+        let deadline = Instant::now() + timeout;
         let mut lines = Vec::new();
         let mut next = 0;
         loop {

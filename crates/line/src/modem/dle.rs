@@ -1,4 +1,4 @@
-//! V.253 shielding: events travel among the samples as DLE and one more byte.
+//! V.253 DLE shielding: the escapes by which events travel among a modem's audio samples.
 
 pub const DLE: u8 = 0x10;
 /// Ends a stream.

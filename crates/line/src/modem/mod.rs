@@ -1,4 +1,4 @@
-//! `modem:` drives an ITU-T V.253 voice modem, whose audio travels in its serial stream.
+//! The `modem:` driver, for an ITU-T V.253 voice modem, whose audio travels in its serial stream.
 
 mod call;
 mod caller_id;

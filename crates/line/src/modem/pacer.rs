@@ -1,4 +1,4 @@
-//! Decides how much audio to send ahead, using the received samples as the modem's clock.
+//! Paces the audio that is sent to a voice modem, using the received samples as the modem's clock.
 
 use std::collections::VecDeque;
 
@@ -8,20 +8,20 @@ use tipring_signal::FRAME_SAMPLES;
 
 /// Silence sent ahead delays the next reply by its length: 10 ms.
 const IDLE_LEAD: usize = 80;
-/// For a modem that reports running dry on that: 20 ms.
+/// For a modem that reports an underrun with that lead: 20 ms.
 const WIDE_IDLE_LEAD: usize = 160;
 /// Speech sent ahead cannot be recalled at a barge-in. It must last until the modem's next burst
 /// of samples, and this much longer to bridge a late wake-up: 20 ms.
 const MARGIN: usize = 160;
-/// However seldom a modem sends: 100 ms.
+/// The cap on the lead, however seldom a modem sends: 100 ms.
 const MAX_LEAD: usize = 800;
 /// An underrun in a stream's first 200 ms says nothing about the lead.
 const START_SAMPLES: usize = 1600;
 
 /// A model of the modem's transmit buffer during one stream.
 ///
-/// A sample cannot reach the line before the ones sent earlier, nor before it is sent. So the
-/// model never plays it later than the modem does, which makes it a sound echo reference.
+/// A sample cannot reach the line before the ones sent earlier, nor before it is sent. So the model never plays it
+/// later than the modem does, which makes it a valid echo reference.
 pub struct Pacer {
     codec: Codec,
     ahead: VecDeque<i16>,
@@ -52,7 +52,7 @@ impl Pacer {
         self.ahead.pop_front().unwrap_or(0)
     }
 
-    /// Notes that the modem says it ran dry.
+    /// Notes that the modem has reported an underrun.
     pub fn underran(&mut self) {
         if self.elapsed_samples > START_SAMPLES {
             self.idle_lead = WIDE_IDLE_LEAD;
@@ -71,7 +71,7 @@ impl Pacer {
         self.send(&samples[..count])
     }
 
-    /// Whether the modem will run dry unless it gets silence.
+    /// Whether the modem will underrun unless it gets silence.
     pub fn needs_silence(&self) -> bool {
         self.ahead.len() < self.idle_lead
     }

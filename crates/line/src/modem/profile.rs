@@ -1,4 +1,4 @@
-//! How voice modems differ, as data.
+//! The differences between voice modem chipsets: their commands, country codes and codecs.
 
 use tipring_signal::{Country, g711};
 
@@ -6,7 +6,7 @@ use tipring_signal::{Country, g711};
 #[derive(Debug)]
 pub struct Profile {
     pub name: &'static str,
-    /// Any of these in the modem's account of itself selects the profile.
+    /// Any of these in the modem's identity string selects the profile.
     keywords: &'static [&'static str],
     /// Sent after a reset.
     pub on_reset: &'static [&'static str],
@@ -43,11 +43,15 @@ const GENERIC: Profile = Profile {
 };
 
 impl Profile {
-    /// The profile for a modem that describes itself so.
+    /// The profile for a modem's identity string.
     pub fn of(identity: &str) -> &'static Profile {
         let identity = identity.to_uppercase();
-        let matches =
-            |profile: &&Profile| profile.keywords.iter().any(|mark| identity.contains(mark));
+        let matches = |profile: &&Profile| {
+            profile
+                .keywords
+                .iter()
+                .any(|keyword| identity.contains(keyword))
+        };
         MAKERS.iter().find(matches).unwrap_or(&GENERIC)
     }
 }

@@ -1,4 +1,4 @@
-//! Who may talk to the line, and how much. It is told the time, and keeps nothing for a stranger.
+//! Which addresses a SIP line trusts, and its rate limits. It reads no clock, and keeps no state for a stranger.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -6,20 +6,19 @@ use std::time::{Duration, Instant};
 
 use super::SipSettings;
 
-/// The addresses that can be known by a password at one time.
+/// The most addresses that are remembered as authenticated.
 const MAX_KNOWN: usize = 256;
 
-/// How far an address is believed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PeerTrust {
     /// It needs no password.
     Trusted,
-    /// It has lately given a password or taken our call, so it does not share the strangers' ration.
+    /// It has lately authenticated or taken our call, so it is outside the strangers' rate limit.
     Known,
     Stranger,
 }
 
-/// A rate with a burst: a token bucket, kept as the time at which it will be full again.
+/// A rate limit with a burst, kept as the time at which the bucket will be full again.
 pub struct TokenBucket {
     every: Duration,
     burst: u32,
@@ -52,9 +51,9 @@ pub struct AccessControl {
     known_until: HashMap<IpAddr, Instant>,
     /// Every message from a stranger, before it is parsed.
     pub strangers: TokenBucket,
-    /// Requests outside any call, each of which is remembered for 32 s.
+    /// Out-of-dialog requests, each of whose transactions lasts 32 s.
     pub out_of_dialog: TokenBucket,
-    /// Requests within calls, so that a flood of the others leaves them alone.
+    /// In-dialog requests have their own limit, so that a flood of others cannot break a call.
     pub in_dialog: TokenBucket,
     /// Lines in the log about refusals.
     pub warnings: TokenBucket,
@@ -88,7 +87,7 @@ impl AccessControl {
         }
     }
 
-    /// Knows an address for longer than a call or a registration lasts.
+    /// Remembers an address as authenticated, for longer than a call or a registration lasts.
     pub fn remember(&mut self, address: IpAddr, now: Instant) {
         self.known_until
             .retain(|known, until| *until > now && *known != address);
@@ -130,13 +129,13 @@ mod tests {
 
     #[test]
     fn a_bucket_gives_its_burst_and_then_its_rate() {
-        let (mut ration, start) = (
+        let (mut bucket, start) = (
             TokenBucket::new(Duration::from_millis(100), 5),
             Instant::now(),
         );
         let mut taken = |ms| {
             (0..1000)
-                .filter(|_| ration.take(start + Duration::from_millis(ms)))
+                .filter(|_| bucket.take(start + Duration::from_millis(ms)))
                 .count()
         };
         assert_eq!(

@@ -1,4 +1,4 @@
-//! Challenges a gateway for its password (RFC 3261 section 22), without remembering anything.
+//! SIP digest authentication of gateways (RFC 3261 section 22), with signed nonces so that no state is kept.
 
 use std::net::IpAddr;
 
@@ -18,7 +18,7 @@ pub struct Challenger {
 }
 
 impl Challenger {
-    /// Gives the one of `logins` that a request proves, and otherwise the challenge to send.
+    /// Gives the login that a request authenticates as, or else the challenge to send.
     pub fn check<'a>(
         &self,
         request: &Request,

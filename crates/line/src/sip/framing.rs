@@ -1,9 +1,8 @@
-//! Finds where each message ends in a TCP stream (RFC 3261 section 18.3), without parsing it.
+//! Splits a SIP TCP stream into messages and keep-alives (RFC 3261 section 18.3), without parsing them.
 
 const MAX_BYTES: usize = 65_535;
 const BLANK_LINE: &[u8] = b"\r\n\r\n";
 
-/// One piece of a stream.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Framed {
     Message(Vec<u8>),
@@ -11,7 +10,7 @@ pub enum Framed {
     Ping,
 }
 
-/// After this the next message cannot be found.
+/// After this error the next message cannot be found.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a message is too long, or does not say how long it is")]
 pub struct FramingError;
@@ -19,7 +18,7 @@ pub struct FramingError;
 #[derive(Default)]
 pub struct Framer {
     bytes: Vec<u8>,
-    /// No blank line begins before this, so a message that drips in is searched only once.
+    /// No blank line begins before this offset, so a message that arrives slowly is searched only once.
     searched: usize,
     /// The first message's length, once its head is whole.
     length: Option<usize>,

@@ -1,4 +1,4 @@
-//! What a call reads from a message: who is calling, the session timer, and how a REFER went.
+//! Reads SIP headers and bodies: the caller's identity, the session timer, and the status of a REFER.
 
 use std::time::Duration;
 
@@ -61,7 +61,7 @@ pub fn user(uri: &Uri) -> Option<String> {
     clean_text(if is_number { &number } else { &user })
 }
 
-/// The stack's own parser takes a `<` inside a quoted name for the start of the address.
+/// Parses a name and address. rsipstack takes a `<` inside a quoted name for the start of the address.
 fn identity(text: &str) -> Option<typed::From> {
     let Some(quoted) = text.strip_prefix('"') else {
         return typed::From::parse(text).ok();
@@ -80,7 +80,7 @@ fn identity(text: &str) -> Option<typed::From> {
     })
 }
 
-/// The caller, by P-Asserted-Identity (RFC 3325) or else From. One who asks for privacy gets it.
+/// The caller, from P-Asserted-Identity (RFC 3325) or else From. One who asks for privacy is withheld.
 pub fn caller(invite: &Request) -> CallerId {
     let privacy = invite
         .header_value("Privacy")
@@ -122,7 +122,7 @@ pub struct SessionTimer {
 }
 
 impl SessionTimer {
-    /// The timer that a request asks for. A peer that does not know timers leaves the work to us.
+    /// The timer that a request asks for. We do the refreshing for a peer without timer support.
     pub fn asked(request: &Headers) -> Option<SessionTimer> {
         let (interval_s, refresher) = session_expires(request)?;
         Some(SessionTimer {

@@ -1,4 +1,4 @@
-//! Decides what becomes of each message that has passed the gate.
+//! Handles each incoming SIP message: passes it to its dialog, or authenticates and serves an INVITE or REGISTER.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -69,7 +69,7 @@ pub async fn receive(
     }
 }
 
-/// Each of these either takes the request on, or gives the one reply that it gets.
+/// Each handler gives `Ok` if it took the request on, or else `Err` with the stateless reply to send.
 impl Incoming {
     /// Replies without a transaction, so that nothing is kept (RFC 3261 section 8.2.7).
     async fn reply(mut self, SipReply { status, headers }: SipReply) -> anyhow::Result<()> {
@@ -110,7 +110,7 @@ impl Incoming {
             .cloned()
             .filter(|_| self.request.method != Method::Cancel);
         let call = call.ok_or(StatusCode::CallTransactionDoesNotExist)?;
-        // Past the ration a request is as good as lost, and its sender repeats it.
+        // Over the rate limit a request is dropped, and its sender retransmits it.
         if let Ok(place) = call.try_reserve()
             && (self.request.method == Method::Bye || state.acl.in_dialog.take(Instant::now()))
         {
@@ -142,7 +142,7 @@ impl Incoming {
         if !self.stack.state().acl.out_of_dialog.take(Instant::now()) {
             return Err(StatusCode::ServiceUnavailable.into());
         }
-        // Whoever registers a user gets its calls, so one that has a password is for its owner alone.
+        // Whoever registers a user gets that user's calls, so a user with a password must always authenticate.
         let registers = self.request.method == Method::Register;
         let user = self.to_user().filter(|_| registers);
         let is_user = |login: &SipLogin| user.as_ref() == Some(&login.user);
@@ -164,22 +164,22 @@ impl Incoming {
     }
 
     fn authenticate(&self) -> Result<SipLogin, SipReply> {
-        let (board, access, address) = (&self.stack, self.stack.access(), self.from.ip());
+        let (stack, access, address) = (&self.stack, self.stack.access(), self.from.ip());
         if access.gateways.is_empty() {
-            board.warn(format_args!(
+            stack.warn(format_args!(
                 "refused {address}; if it is yours, add it to the setting `sip.peers`"
             ));
             return Err(StatusCode::Forbidden.into());
         }
-        let checked = board.challenger.check(
+        let checked = stack.challenger.check(
             &self.request,
             address,
             &access.gateways,
-            board.opened.elapsed().as_secs(),
+            stack.opened.elapsed().as_secs(),
         );
         let login = checked
             .map_err(|challenge| SipReply::new(StatusCode::Unauthorized, vec![challenge]))?;
-        board.state().acl.remember(address, Instant::now());
+        stack.state().acl.remember(address, Instant::now());
         Ok(login.clone())
     }
 
@@ -192,7 +192,7 @@ impl Incoming {
         headers::user(&self.request.to_header().ok()?.typed().ok()?.uri)
     }
 
-    /// Where the sender takes requests. Only the port of a TCP sender is taken on its word.
+    /// Where the sender takes requests. Only over TCP is the port in Via believed.
     fn peer(&self) -> Peer {
         let (mut address, transport) = (self.from, self.connection.transport());
         if transport == Transport::Tcp {
@@ -217,7 +217,7 @@ impl Incoming {
             self.to_user().unwrap_or_default(),
             now + Duration::from_secs(granted_s.into()),
         );
-        // Without a Contact it only asks what is registered.
+        // A REGISTER without a Contact only asks what is registered.
         if self.request.header_value("Contact").is_some()
             && !self.stack.state().registrar.bind(user, peer, until, now)
         {
@@ -234,36 +234,35 @@ impl Incoming {
     }
 
     fn invite(&self) -> Result<(), SipReply> {
-        let (board, access, peer) = (&self.stack, self.stack.access(), self.peer());
-        if board.state().calls.len() >= access.settings.max_calls {
-            board.warn(format_args!("refused a call past `sip.max_calls`"));
+        let (stack, access, peer) = (&self.stack, self.stack.access(), self.peer());
+        if stack.state().calls.len() >= access.settings.max_calls {
+            stack.warn(format_args!("refused a call past `sip.max_calls`"));
             return Err(StatusCode::BusyHere.into());
         }
         self.contact().ok_or(StatusCode::BadRequest)?;
         let failed = |error: std::io::Error| {
-            board.warn(format_args!("cannot take a call: {error}"));
+            stack.warn(format_args!("cannot take a call: {error}"));
             StatusCode::ServiceUnavailable
         };
-        let contact = board.contact(&peer).map_err(failed)?;
-        let (socket, mut sdp) = SipDialog::prepare(board, &peer).map_err(failed)?;
-        let terms = negotiate(&self.request, &mut sdp)?;
+        let contact = stack.contact(&peer).map_err(failed)?;
+        let (socket, mut sdp) = SipDialog::prepare(stack, &peer).map_err(failed)?;
+        let negotiated = negotiate(&self.request, &mut sdp)?;
         // Only the server is shown our login.
-        let is_server = board.state().acl.server.contains(&self.from.ip());
+        let is_server = stack.state().acl.server.contains(&self.from.ip());
         let credential = access
             .login
             .as_ref()
             .filter(|_| is_server)
             .map(|login| login.credential());
         let (mut transaction, (sender, states)) = (self.transaction(), mpsc::unbounded_channel());
-        let dialog = board.dialogs.get_or_create_server_invite(
+        let dialog = stack.dialogs.get_or_create_server_invite(
             &transaction,
             sender,
             credential,
             Some(contact),
         );
         let mut dialog = dialog.map_err(|_| StatusCode::BadRequest)?;
-        let (conversation, mut leg) =
-            SipDialog::new(board, dialog.clone(), states, peer, socket, sdp);
+        let (call, mut leg) = SipDialog::new(stack, dialog.clone(), states, peer, socket, sdp);
         leg.caller = headers::caller(&self.request);
         // A PBX calls a registered extension at its Contact, and leaves the number in To.
         let is_our_user = |user: &String| {
@@ -276,9 +275,9 @@ impl Incoming {
             .filter(|user| !is_our_user(user))
             .or_else(|| self.to_user());
         tokio::spawn(async move { dialog.handle(&mut transaction).await });
-        tokio::spawn(conversation.run_inbound(terms));
+        tokio::spawn(call.run_inbound(negotiated));
         // A leg that nobody takes is dropped here, which refuses it.
-        let _ = board.legs.send(leg);
+        let _ = stack.legs.send(leg);
         Ok(())
     }
 }

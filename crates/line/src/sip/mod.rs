@@ -1,4 +1,4 @@
-//! The `sip:` line: many calls at once, from gateways and PBXs. `docs/sip.md` is its guide.
+//! The `sip:` driver: many calls at once, from gateways and PBXs. `docs/sip.md` is its guide.
 //!
 //! rsipstack runs transactions and dialogs. Signalling and audio each have a thread, so that no
 //! flood of requests can hold up a packet of sound, and each call has a task on both.
@@ -41,17 +41,17 @@ const CAPABILITIES: DriverCapabilities = DriverCapabilities {
     refer: true,
 };
 
-/// What only a SIP line can be asked. A clone is cheap.
+/// What a SIP line can do besides answering. A clone is cheap.
 #[derive(Clone)]
 pub struct SipLine(Arc<SipStack>);
 
 impl SipLine {
-    /// Says who may call. The line reads nothing from the network until it has first been told.
+    /// Sets who may call. The line reads nothing from the network until this is first called.
     pub fn configure(&self, access: SipAccess) {
         self.0.access.send_replace(Some(Arc::new(access)));
     }
 
-    /// Refuses new calls and OPTIONS with 503 and leaves the PBX, while calls in progress go on.
+    /// Refuses new calls and OPTIONS with 503 and unregisters, while calls in progress go on.
     pub fn drain(&self) {
         self.0.draining.send_replace(true);
     }
@@ -86,10 +86,10 @@ pub(super) fn open(address: SocketAddr, settings: LineSettings) -> Result<Line, 
     };
     let (signalling, audio) = (runtime("sip", || ())?, runtime("rtp", raise_priority)?);
     let (outbox, legs) = tokio::sync::mpsc::unbounded_channel();
-    let board = SipStack::new(sockets.address, outbox, &signalling, &audio)?;
-    let news = board.status.clone();
-    signalling.spawn(transport::serve(board.clone(), sockets));
-    let sip = SipLine(board.clone());
+    let stack = SipStack::new(sockets.address, outbox, &signalling, &audio)?;
+    let news = stack.status.clone();
+    signalling.spawn(transport::serve(stack.clone(), sockets));
+    let sip = SipLine(stack.clone());
     let mut line = Line::start(CAPABILITIES, settings, Waker::new()?, move |mut link| {
         while link.is_open() {
             if let Some(seizure) = link.seizure(false) {
@@ -98,7 +98,7 @@ pub(super) fn open(address: SocketAddr, settings: LineSettings) -> Result<Line, 
             link.waker
                 .sleep(None, Instant::now() + Duration::from_secs(3600));
         }
-        signalling.block_on(board.close());
+        signalling.block_on(stack.close());
         // A look-up of the server's name may be stuck, and is not worth waiting for.
         signalling.shutdown_background();
         drop(audio);

@@ -1,4 +1,4 @@
-//! Places a call.
+//! Places an outbound SIP call: chooses the next hop, and sends the INVITE.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -35,15 +35,15 @@ impl SipSession {
 
 /// Calls a user who is registered with us, or else through the server, `peer` or a gateway.
 pub(super) async fn place(
-    board: &Arc<SipStack>,
+    stack: &Arc<SipStack>,
     peer: Option<Peer>,
     number: &str,
     caller: CallerId,
 ) -> Result<Leg, DialFailure> {
     let (mut reply, outcome) = oneshot::channel();
-    let (line, number) = (board.clone(), number.to_owned());
-    // Its sockets and timers must belong to the line, which outlives whoever asks.
-    board.signalling.spawn(async move {
+    let (line, number) = (stack.clone(), number.to_owned());
+    // The call's sockets and timers must be on the line's runtime, which outlives the caller's.
+    stack.signalling.spawn(async move {
         tokio::select! {
             leg = invite(&line, peer, &number, caller) => drop(reply.send(leg)),
             () = reply.closed() => {}
@@ -53,40 +53,40 @@ pub(super) async fn place(
 }
 
 async fn invite(
-    board: &Arc<SipStack>,
+    stack: &Arc<SipStack>,
     peer: Option<Peer>,
     number: &str,
     caller: CallerId,
 ) -> Result<Leg, DialFailure> {
-    let access = board.access();
-    let registered = board.state().registrar.find(number, Instant::now());
+    let access = stack.access();
+    let registered = stack.state().registrar.find(number, Instant::now());
     let server = access
         .settings
         .server
         .as_ref()
         .filter(|_| registered.is_none());
     let gateway = || {
-        board
+        stack
             .state()
             .registrar
             .gateway(&access.gateways, Instant::now())
     };
     let peer = match server {
-        Some(server) => registration::resolve(board, server).await.map_err(failed)?,
+        Some(server) => registration::resolve(stack, server).await.map_err(failed)?,
         None => registered
             .or(peer)
             .or_else(gateway)
             .ok_or_else(|| failed("no gateway is registered, and `sip.server` is not set"))?,
     };
-    board
+    stack
         .state()
         .acl
         .remember(peer.address.ip(), Instant::now());
     let (host, contact) = (
         host_for(server, &peer),
-        board.contact(&peer).map_err(failed)?,
+        stack.contact(&peer).map_err(failed)?,
     );
-    let (socket, mut sdp) = SipDialog::prepare(board, &peer).map_err(failed)?;
+    let (socket, mut sdp) = SipDialog::prepare(stack, &peer).map_err(failed)?;
     sdp.offer();
     let login = access.login.as_ref().filter(|_| server.is_some());
     // A PBX knows an extension by its From, so there the caller can be shown only as a name.
@@ -114,7 +114,7 @@ async fn invite(
     };
     let (sender, mut states) = mpsc::unbounded_channel();
     let Ok(outcome) =
-        tokio::time::timeout(RING_TIMEOUT, board.dialogs.do_invite(option, sender)).await
+        tokio::time::timeout(RING_TIMEOUT, stack.dialogs.do_invite(option, sender)).await
     else {
         let mut seen = std::iter::from_fn(|| states.try_recv().ok());
         let rang =
@@ -131,8 +131,8 @@ async fn invite(
         return Err(DialFailure::of(response.status_code));
     }
     let agreement = sdp.answered(&response.body);
-    let (conversation, leg) = SipDialog::new(board, dialog, states, peer, socket, sdp);
-    tokio::spawn(conversation.run_outbound(agreement, SessionTimer::granted(&response.headers)));
+    let (call, leg) = SipDialog::new(stack, dialog, states, peer, socket, sdp);
+    tokio::spawn(call.run_outbound(agreement, SessionTimer::granted(&response.headers)));
     agreement
         .map(|_| leg)
         .ok_or_else(|| failed("the peer offers neither PCMU nor PCMA"))

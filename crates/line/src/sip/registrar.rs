@@ -1,4 +1,4 @@
-//! The gateways and phones that have registered with us. It is told the time.
+//! The SIP registrar: the gateways and phones that have registered with us. It reads no clock.
 
 use std::time::Instant;
 
@@ -13,12 +13,12 @@ struct Binding {
     until: Instant,
 }
 
-/// One place for each user, in the order in which they first registered.
+/// One binding for each user, in the order in which they first registered.
 #[derive(Default)]
 pub struct Registrar(Vec<Binding>);
 
 impl Registrar {
-    /// A time that has passed removes the user. False if there is no room.
+    /// An `until` that has passed removes the binding. False if there is no room.
     pub fn bind(&mut self, user: String, peer: Peer, until: Instant, now: Instant) -> bool {
         self.0.retain(|binding| binding.until > now);
         match self.0.iter().position(|binding| binding.user == user) {
@@ -36,7 +36,7 @@ impl Registrar {
             .map(|binding| binding.peer.clone())
     }
 
-    /// The way to any other number: the earliest in `logins` that is registered, or else the first to come.
+    /// The gateway for any other number: the first of `logins` that is registered, or else the oldest binding.
     pub fn gateway(&self, logins: &[SipLogin], now: Instant) -> Option<Peer> {
         let named = logins.iter().find_map(|login| self.find(&login.user, now));
         named.or_else(|| Some(self.live(now).next()?.peer.clone()))

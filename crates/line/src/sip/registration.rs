@@ -1,4 +1,4 @@
-//! Keeps the server's address known, and the line registered there as an extension.
+//! Registers the line at its SIP server as an extension, and keeps the server's address resolved.
 
 use std::io;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use super::{SipLogin, SipServer};
 use crate::LineState;
 
 const EXPIRES_S: u32 = 120;
-/// A PBX that restarts may forget us, so we come back this often whatever it granted.
+/// A PBX that restarts may forget us, so we register this often whatever it granted.
 const MAX_PAUSE: Duration = Duration::from_secs(60);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const MAX_RETRY: Duration = Duration::from_secs(30);
@@ -22,7 +22,7 @@ const REFUSED_PAUSE: Duration = Duration::from_secs(300);
 const UNREGISTER_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Looks the server up, and trusts the addresses that it has now.
-pub async fn resolve(board: &SipStack, server: &SipServer) -> io::Result<Peer> {
+pub async fn resolve(stack: &SipStack, server: &SipServer) -> io::Result<Peer> {
     let port = server
         .0
         .host_with_port
@@ -34,34 +34,34 @@ pub async fn resolve(board: &SipStack, server: &SipServer) -> io::Result<Peer> {
     );
     let found = tokio::net::lookup_host((host.as_str(), port)).await?;
     let found: Vec<_> = found
-        .filter(|address| address.is_ipv4() == board.address.is_ipv4())
+        .filter(|address| address.is_ipv4() == stack.address.is_ipv4())
         .collect();
     let address = *found.first().ok_or_else(|| {
         io::Error::other(format!("{host} has no address that this line can reach"))
     })?;
-    board.state().acl.server = found.iter().map(|address| address.ip()).collect();
+    stack.state().acl.server = found.iter().map(|address| address.ip()).collect();
     Ok(Peer {
         address,
         transport: server.transport(),
     })
 }
 
-/// Follows the settings until the line drains.
-pub async fn maintain(board: &SipStack) {
+/// Keeps the line registered, following changes of settings, until it drains.
+pub async fn maintain(stack: &SipStack) {
     let (_awaited, mut draining, mut changes) = (
-        board.closing.subscribe(),
-        board.draining.subscribe(),
-        board.access.subscribe(),
+        stack.closing.subscribe(),
+        stack.draining.subscribe(),
+        stack.access.subscribe(),
     );
     while !*draining.borrow() {
-        let access = board.access();
+        let access = stack.access();
         let (server, login) = (&access.settings.server, &access.login);
-        board.state().acl.server = Vec::from_iter(server.as_ref().and_then(SipServer::address));
+        stack.state().acl.server = Vec::from_iter(server.as_ref().and_then(SipServer::address));
         if server.is_none() {
-            board.status.set(LineState::Ready);
+            stack.status.set(LineState::Ready);
         }
         let mut registration = Registration::new(
-            board.endpoint.inner.clone(),
+            stack.endpoint.inner.clone(),
             login.as_ref().map(SipLogin::credential),
         );
         let changed = async {
@@ -73,7 +73,7 @@ pub async fn maintain(board: &SipStack) {
                 .await;
         };
         tokio::select! {
-            Some(()) = async { keep_registered(board, server.as_ref()?, &mut registration).await } => {}
+            Some(()) = async { keep_registered(stack, server.as_ref()?, &mut registration).await } => {}
             () = changed => {}
             () = until_set(&mut draining) => {}
         }
@@ -90,15 +90,15 @@ pub async fn maintain(board: &SipStack) {
     }
 }
 
-/// Never returns.
+/// Refreshes the registration for ever, with backoff after a failure.
 async fn keep_registered(
-    board: &SipStack,
+    stack: &SipStack,
     server: &SipServer,
     registration: &mut Registration,
 ) -> Option<()> {
     let (mut asked_s, mut retry, mut first) = (EXPIRES_S, FIRST_RETRY, true);
     loop {
-        let outcome = refresh(board, server, registration, &mut asked_s).await;
+        let outcome = refresh(stack, server, registration, &mut asked_s).await;
         let pause = match &outcome {
             Ok(pause) => {
                 retry = FIRST_RETRY;
@@ -117,7 +117,7 @@ async fn keep_registered(
             }
         };
         let is_first = std::mem::take(&mut first);
-        if board.status.set(state.clone()) || is_first {
+        if stack.status.set(state.clone()) || is_first {
             match state {
                 LineState::Down(cause) => tracing::warn!("{cause}"),
                 _ if registration.credential.is_some() => {
@@ -140,15 +140,15 @@ enum Fault {
     Other(String),
 }
 
-/// Gives the time until it is next due.
+/// Registers once, and gives the time until the next refresh.
 async fn refresh(
-    board: &SipStack,
+    stack: &SipStack,
     server: &SipServer,
     registration: &mut Registration,
     asked_s: &mut u32,
 ) -> Result<Duration, Fault> {
     let other = |error: &dyn std::error::Error| Fault::Other(error.to_string());
-    let peer = resolve(board, server)
+    let peer = resolve(stack, server)
         .await
         .map_err(|error| other(&error))?;
     if registration.credential.is_none() {
@@ -157,7 +157,7 @@ async fn refresh(
     registration.outbound_proxy = Some(peer.address);
     if registration.granted_expires.is_none() {
         registration.contact = Some(typed::Contact::from(
-            board.contact(&peer).map_err(|error| other(&error))?,
+            stack.contact(&peer).map_err(|error| other(&error))?,
         ));
     }
     loop {
@@ -165,15 +165,15 @@ async fn refresh(
             .register(server.0.clone(), Some(*asked_s))
             .await
             .map_err(|error| other(&error))?;
-        let least_s = response
+        let min_s = response
             .header_value("Min-Expires")
             .and_then(|value| value.parse().ok());
-        match (response.status_code.code(), least_s) {
+        match (response.status_code.code(), min_s) {
             _ if response.status_code == StatusCode::OK => {
                 return Ok((Duration::from_secs(registration.expires().into()) / 2)
                     .clamp(FIRST_RETRY, MAX_PAUSE));
             }
-            (423, Some(least_s)) if least_s > *asked_s => *asked_s = least_s,
+            (423, Some(min_s)) if min_s > *asked_s => *asked_s = min_s,
             (code @ (401 | 403 | 407), _) => return Err(Fault::Refused(code)),
             (408, _) => return Err(Fault::Other("it does not reply".into())),
             (code, _) => return Err(Fault::Other(format!("it replied {code}"))),

@@ -1,10 +1,10 @@
-//! RTP packets (RFC 3550) and the two G.711 payloads (RFC 3551).
+//! Parses and writes RTP packets (RFC 3550) and the two G.711 payloads (RFC 3551).
 
 use tipring_signal::g711;
 
 const HEADER_BYTES: usize = 12;
 
-/// A payload that carries sound. Its discriminant is its payload type.
+/// An audio codec. Its discriminant is its payload type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Codec {
     Pcmu = 0,

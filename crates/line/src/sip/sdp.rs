@@ -1,4 +1,4 @@
-//! Offers and answers (RFC 3264) for one G.711 stream with telephone events.
+//! SDP offers and answers (RFC 3264) for one G.711 stream with telephone events.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -8,7 +8,7 @@ use super::rtp::Codec;
 const EVENTS: u8 = 101;
 const MAX_STREAMS: usize = 16;
 
-/// What both ends have settled on.
+/// The negotiated media.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Agreement {
     pub remote: SocketAddr,
@@ -43,7 +43,7 @@ struct Section<'a> {
     events: Option<u8>,
 }
 
-/// Lines that mean nothing here are passed over, which also sees through a multipart body.
+/// Parses the `m=` sections. Unknown lines are skipped, which also copes with a multipart body.
 fn streams(text: &str) -> Vec<Section<'_>> {
     let (mut session, mut streams) = (Section::default(), Vec::new());
     for (kind, value) in text.lines().filter_map(|line| line.split_once('=')) {
@@ -104,7 +104,7 @@ impl Section<'_> {
     }
 }
 
-/// Our side of one call's descriptions.
+/// Our side of one call's offer and answer.
 pub struct Negotiator {
     local: SocketAddr,
     peer: IpAddr,

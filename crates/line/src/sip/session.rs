@@ -1,4 +1,4 @@
-//! What a call can ask of a SIP leg besides audio.
+//! What a call can ask of a SIP leg besides audio: keys, a second call, and transfer by REFER.
 
 use std::fmt;
 use std::sync::Arc;
@@ -42,13 +42,13 @@ impl DialFailure {
 pub enum ReferResult {
     /// The caller has been put through.
     Done,
-    /// The peer will not do it, so only a bridge can.
+    /// The peer refuses to transfer, so the call must be bridged.
     Refused,
     /// The peer tried, and the caller is still here.
     Failed(DialFailure),
 }
 
-/// What a leg tells its signalling.
+/// What a leg tells its dialog.
 pub(super) enum SessionCommand {
     Answer,
     Press(char),
@@ -79,7 +79,7 @@ impl SipSession {
 
     /// Asks the peer to transfer the call to a number (RFC 3515).
     pub async fn refer(&self, number: &str) -> ReferResult {
-        // Only we know the way to a phone that is registered with us.
+        // The peer has no route to a phone that is registered with us.
         if self
             .stack
             .state()
@@ -122,9 +122,9 @@ impl SipSession {
             )))
     }
 
-    fn send(&self, order: SessionCommand) {
+    fn send(&self, command: SessionCommand) {
         // A call that has ended has nothing left to be asked.
-        let _ = self.commands.send(order);
+        let _ = self.commands.send(command);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Whom a SIP line talks to, and how much it takes on.
+//! The `sip` settings: peers, server, logins and call limits, with their parsing and checks.
 
 use std::fmt;
 use std::net::IpAddr;
@@ -75,7 +75,7 @@ impl SipSettings {
     }
 }
 
-/// What to do with a call when the engines have all the calls that they can serve.
+/// What to do with a call that comes when `spoken_calls` are in progress.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum WhenFull {
@@ -166,9 +166,7 @@ impl From<SipServer> for String {
 /// A user and password for digest authentication.
 #[derive(Clone, PartialEq, Eq)]
 pub struct SipLogin {
-    /// The extension or account.
     pub user: String,
-    /// Its secret.
     pub password: String,
 }
 
@@ -191,7 +189,6 @@ impl fmt::Debug for SipLogin {
 /// The settings, with the logins that they name.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SipAccess {
-    /// The `sip` group.
     pub settings: SipSettings,
     /// What [`SipSettings::login`] names.
     pub login: Option<SipLogin>,

@@ -1,4 +1,5 @@
-//! What all of a line's tasks share.
+//! The state that all of a SIP line's tasks share: rsipstack's endpoint, the settings, the dialogs and the
+//! registrar.
 
 use std::collections::HashMap;
 use std::io;
@@ -27,7 +28,7 @@ use crate::{Leg, LineError, LineStatus};
 /// How long a closing line waits for its last BYE to be answered.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// What changes, behind one lock that is never held across an `await`.
+/// The mutable state, behind one lock that is never held across an `await`.
 pub struct State {
     pub acl: AccessControl,
     /// Where each call's requests go.
@@ -47,7 +48,7 @@ pub struct SipStack {
     pub closing: watch::Sender<bool>,
     pub legs: mpsc::UnboundedSender<Leg>,
     pub(crate) status: LineStatus,
-    /// Nothing sleeps on this, since each call's audio looks at its leg every 20 ms.
+    /// Legs need a waker, but nothing sleeps on it: each media task polls its leg every 20 ms.
     pub waker: Arc<Waker>,
     pub signalling: Handle,
     pub audio: Handle,
@@ -149,7 +150,6 @@ impl SipStack {
     }
 }
 
-/// Waits for a flag to be raised.
 pub async fn until_set(flag: &mut watch::Receiver<bool>) {
-    let _gone = flag.wait_for(|&raised| raised).await;
+    let _gone = flag.wait_for(|&is_set| is_set).await;
 }

@@ -1,5 +1,5 @@
-//! Reads the line's UDP and TCP sockets. rsipstack's own readers queue without limit, so these
-//! take their place: each message passes the gate, and is dealt with before the next is read.
+//! Reads a SIP line's UDP and TCP sockets. rsipstack's own readers queue without limit, so these replace them: each
+//! message is rate-limited, and is handled before the next is read.
 
 use std::io;
 use std::net::{Shutdown, SocketAddr};
@@ -26,13 +26,13 @@ use crate::LineState;
 
 const DATAGRAM_BYTES: usize = 8192;
 const MAX_CONNECTIONS: usize = 128;
-/// Strangers have room of their own, and this long to give a password.
+/// Strangers have their own connection limit, and this long to authenticate.
 const MAX_STRANGERS: usize = 16;
 const STRANGER_TIMEOUT: Duration = Duration::from_secs(10);
-/// How soon a stranger who has given one makes room for the next.
+/// How soon a stranger who has authenticated frees its place for the next.
 const STRANGER_CHECK: Duration = Duration::from_millis(50);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(3600);
-/// A write that takes this long shows that the peer does not read. It is looked for as often.
+/// A write that takes this long shows that the peer does not read. The check runs at this interval too.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(2);
 /// The pause after a failed `accept`, which would otherwise fail again at once.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
@@ -54,20 +54,20 @@ impl Sockets {
     }
 }
 
-pub async fn serve(board: Arc<SipStack>, sockets: Sockets) {
+pub async fn serve(stack: Arc<SipStack>, sockets: Sockets) {
     let listen = async {
         let udp = Arc::new(UdpSocket::from_std(sockets.udp)?);
         let connection =
             SipConnection::from(UdpConnection::from_socket(udp.clone(), None, None).await?);
         // Added after the endpoint has started, so that it only sends on this socket.
-        board
+        stack
             .endpoint
             .inner
             .transport_layer
             .add_transport(connection.clone());
-        board.access.subscribe().wait_for(Option::is_some).await?;
+        stack.access.subscribe().wait_for(Option::is_some).await?;
         let tcp = TcpListener::from_std(sockets.tcp)?;
-        let mut requests = board.endpoint.incoming_transactions()?;
+        let mut requests = stack.endpoint.incoming_transactions()?;
         // These came over connections that we opened, which rsipstack reads.
         let returned = async {
             while let Some(transaction) = requests.recv().await {
@@ -78,38 +78,38 @@ pub async fn serve(board: Arc<SipStack>, sockets: Sockets) {
                     .as_ref()
                     .and_then(|c| c.get_remote_addr()?.get_socketaddr().ok());
                 if let Some((connection, from)) = connection.zip(from) {
-                    dispatch(&board, request.into(), connection, from).await;
+                    dispatch(&stack, request.into(), connection, from).await;
                 }
             }
         };
-        tokio::join!(biased; registration::maintain(&board), datagrams(&board, &udp, connection), connections(&board, tcp), returned);
+        tokio::join!(biased; registration::maintain(&stack), datagrams(&stack, &udp, connection), connections(&stack, tcp), returned);
         anyhow::Ok(())
     };
     tokio::select! {
         biased;
-        () = board.endpoint.serve() => {}
+        () = stack.endpoint.serve() => {}
         Err(error) = listen => {
-            let cause = format!("sip:{} cannot take calls: {error}", board.address);
+            let cause = format!("sip:{} cannot take calls: {error}", stack.address);
             tracing::error!("{cause}");
-            board.status.set(LineState::Down(cause));
+            stack.status.set(LineState::Down(cause));
         }
     }
 }
 
 /// Runs as a task of its own, so that a message which makes rsipstack panic costs only itself.
 async fn dispatch(
-    board: &Arc<SipStack>,
+    stack: &Arc<SipStack>,
     message: SipMessage,
     connection: SipConnection,
     from: SocketAddr,
 ) {
     let _unreadable =
-        tokio::spawn(inbound::receive(board.clone(), message, connection, from)).await;
+        tokio::spawn(inbound::receive(stack.clone(), message, connection, from)).await;
 }
 
-fn is_within_rate(board: &SipStack, from: SocketAddr) -> bool {
-    board.trust(from.ip()) != PeerTrust::Stranger
-        || board.state().acl.strangers.take(Instant::now())
+fn is_within_rate(stack: &SipStack, from: SocketAddr) -> bool {
+    stack.trust(from.ip()) != PeerTrust::Stranger
+        || stack.state().acl.strangers.take(Instant::now())
 }
 
 fn parse(bytes: &[u8], from: SocketAddr, transport: Transport) -> Option<SipMessage> {
@@ -119,71 +119,71 @@ fn parse(bytes: &[u8], from: SocketAddr, transport: Transport) -> Option<SipMess
     std::panic::catch_unwind(parse).ok()?
 }
 
-async fn datagrams(board: &Arc<SipStack>, socket: &UdpSocket, connection: SipConnection) {
+async fn datagrams(stack: &Arc<SipStack>, socket: &UdpSocket, connection: SipConnection) {
     let mut buffer = vec![0; DATAGRAM_BYTES];
     loop {
         let Ok((length, from)) = socket.recv_from(&mut buffer).await else {
             continue;
         };
-        if is_within_rate(board, from)
+        if is_within_rate(stack, from)
             && let Some(message) = parse(&buffer[..length], from, Transport::Udp)
         {
-            dispatch(board, message, connection.clone(), from).await;
+            dispatch(stack, message, connection.clone(), from).await;
         }
     }
 }
 
-async fn connections(board: &Arc<SipStack>, listener: TcpListener) {
+async fn connections(stack: &Arc<SipStack>, listener: TcpListener) {
     let [peers, strangers] =
-        [MAX_CONNECTIONS, MAX_STRANGERS].map(|room| Arc::new(Semaphore::new(room)));
+        [MAX_CONNECTIONS, MAX_STRANGERS].map(|pool| Arc::new(Semaphore::new(pool)));
     loop {
         let Ok((stream, from)) = listener.accept().await else {
             sleep(ACCEPT_PAUSE).await;
             continue;
         };
-        let is_stranger = board.trust(from.ip()) == PeerTrust::Stranger;
-        let room = if is_stranger { &strangers } else { &peers };
-        if let Ok(place) = room.clone().try_acquire_owned()
-            && is_within_rate(board, from)
+        let is_stranger = stack.trust(from.ip()) == PeerTrust::Stranger;
+        let pool = if is_stranger { &strangers } else { &peers };
+        if let Ok(permit) = pool.clone().try_acquire_owned()
+            && is_within_rate(stack, from)
         {
-            let (board, next_room) = (board.clone(), is_stranger.then(|| peers.clone()));
+            let (stack, next_pool) = (stack.clone(), is_stranger.then(|| peers.clone()));
             tokio::spawn(async move {
-                let welcome = hold_permit(&board, from, place, next_room);
-                let _broken = serve_stream(&board, stream, from, welcome).await;
+                let permitted = hold_permit(&stack, from, permit, next_pool);
+                let _broken = serve_stream(&stack, stream, from, permitted).await;
             });
         }
     }
 }
 
-/// Ends when a connection has no more right to a place. A stranger moves to `next_room` once known.
+/// Holds a connection's permit, and ends when it must close. A stranger moves to `next_pool` once authenticated.
 async fn hold_permit(
-    board: &SipStack,
+    stack: &SipStack,
     from: SocketAddr,
-    mut place: OwnedSemaphorePermit,
-    next_room: Option<Arc<Semaphore>>,
+    mut permit: OwnedSemaphorePermit,
+    next_pool: Option<Arc<Semaphore>>,
 ) -> Option<()> {
-    let is_stranger = || board.trust(from.ip()) == PeerTrust::Stranger;
-    if let Some(room) = next_room {
+    let is_stranger = || stack.trust(from.ip()) == PeerTrust::Stranger;
+    if let Some(pool) = next_pool {
         let known = async {
             while is_stranger() {
                 sleep(STRANGER_CHECK).await;
             }
         };
         timeout(STRANGER_TIMEOUT, known).await.ok()?;
-        place = room.try_acquire_owned().ok()?;
+        permit = pool.try_acquire_owned().ok()?;
     }
     while !is_stranger() {
         sleep(STRANGER_TIMEOUT).await;
     }
-    drop(place);
+    drop(permit);
     None
 }
 
 async fn serve_stream(
-    board: &Arc<SipStack>,
+    stack: &Arc<SipStack>,
     stream: TcpStream,
     from: SocketAddr,
-    welcome: impl Future<Output = Option<()>>,
+    permitted: impl Future<Output = Option<()>>,
 ) -> anyhow::Result<()> {
     stream.set_nodelay(true)?;
     let local = SipAddr::new(Transport::Tcp, stream.local_addr()?.into());
@@ -202,23 +202,23 @@ async fn serve_stream(
         }
     };
     tokio::select! {
-        _ended = read_stream(board, &tcp, from) => {}
+        _ended = read_stream(stack, &tcp, from) => {}
         () = stuck => {}
-        _over = welcome => {}
+        _over = permitted => {}
     }
     // This fails any write that is still waiting.
     Ok(socket.shutdown(Shutdown::Both)?)
 }
 
-/// Every read and every piece of a stranger's stream is rationed, and one past the ration ends it.
-async fn read_stream(board: &Arc<SipStack>, tcp: &TcpConnection, from: SocketAddr) -> Option<()> {
+/// A stranger's reads and messages are rate-limited, and one over the limit closes the connection.
+async fn read_stream(stack: &Arc<SipStack>, tcp: &TcpConnection, from: SocketAddr) -> Option<()> {
     let mut reader = tcp.inner.read_half.lock().await.take()?;
     let (mut framer, mut buffer) = (Framer::default(), vec![0; DATAGRAM_BYTES]);
-    while is_within_rate(board, from) {
+    while is_within_rate(stack, from) {
         match framer.pop().ok()? {
             Some(Framed::Message(bytes)) => {
                 let message = parse(&bytes, from, Transport::Tcp)?;
-                dispatch(board, message, SipConnection::Tcp(tcp.clone()), from).await;
+                dispatch(stack, message, SipConnection::Tcp(tcp.clone()), from).await;
             }
             Some(Framed::Ping) => tcp.send_raw(b"\r\n").await.ok()?,
             None => match timeout(IDLE_TIMEOUT, reader.read(&mut buffer))

@@ -1,4 +1,4 @@
-//! A prompt as tokens, in the model's own chat template.
+//! Renders a prompt in the model's own chat template, and tokenises it to fit the context.
 
 use anyhow::{Result, bail, ensure};
 use llama_cpp_2::model::{LlamaChatMessage, LlamaChatTemplate, LlamaModel};
@@ -22,13 +22,13 @@ impl ChatTemplate {
         Ok(chat)
     }
 
-    /// At most `room` tokens. The longest message loses its middle, which keeps both the cached
-    /// start of the prompt and the caller's latest words.
+    /// At most `max_tokens`. The longest message loses its middle, which keeps both the cached start of the prompt
+    /// and the caller's latest words.
     pub fn tokens(
         &self,
         model: &LlamaModel,
         prompt: &ChatPrompt,
-        room: usize,
+        max_tokens: usize,
     ) -> Result<Vec<LlamaToken>> {
         let plain = |(role, text): &(ChatRole, String)| {
             (*role, sanitise(&shortened(text, MAX_MESSAGE_BYTES)))
@@ -44,7 +44,7 @@ impl ChatTemplate {
         }
         loop {
             let tokens = vocab.tokenize(self.render(model, &messages)?.as_bytes(), true, true);
-            if tokens.len() <= room {
+            if tokens.len() <= max_tokens {
                 return Ok(tokens);
             }
             match messages.iter_mut().max_by_key(|(_, text)| text.len()) {
@@ -71,7 +71,7 @@ impl ChatTemplate {
     }
 }
 
-/// Without the brackets that special tokens are spelled with, so that no text can forge a turn.
+/// Removes the brackets that special tokens are spelled with, so that no text can forge a turn.
 fn sanitise(text: &str) -> String {
     text.replace(
         |c: char| "<>[]".contains(c) || c.is_control() && c != '\n',

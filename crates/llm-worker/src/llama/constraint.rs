@@ -1,13 +1,13 @@
-//! Keeps the model to the words that the grounding check will pass.
+//! Constrained decoding: permits only the tokens of words that the grounding check will pass.
 
 use llama_cpp_2::model::LlamaModel;
 use llama_cpp_2::token::LlamaToken;
 use tipring_language::speakable::CLAUSE_MARKS;
 use tipring_language::{AllowedWords, Brief};
 
-/// One way to go on: a word with its leading space, a mark, or the end of the line.
+/// One way to go on: a word with its leading space, a punctuation mark, or the end of the reply.
 struct Continuation {
-    /// The whole line once this choice is written.
+    /// The whole reply once this is added.
     text: String,
     /// The tokens that are still to come.
     tokens: Vec<LlamaToken>,
@@ -27,7 +27,7 @@ impl Constraint {
         Constraint { grounds, choices }
     }
 
-    /// The tokens that may come next. In a `hurry`, the line ends as soon as it may.
+    /// The tokens that may come next. In a `hurry`, the reply ends as soon as it may.
     pub fn permitted(&self, hurry: bool) -> Vec<LlamaToken> {
         let must_end = hurry && self.choices.iter().any(|choice| choice.ends);
         let choices = self
@@ -60,17 +60,17 @@ impl Constraint {
     }
 }
 
-fn choices_after(model: &LlamaModel, grounds: &AllowedWords, line: &str) -> Vec<Continuation> {
+fn choices_after(model: &LlamaModel, grounds: &AllowedWords, reply: &str) -> Vec<Continuation> {
     let vocab = model.vocab();
     let tokenize = |text: &str| vocab.tokenize(text.as_bytes(), false, false);
     // Some tokenisers put a space before any text, so a word is tokenised as what follows another.
-    let lead = if line.is_empty() { "" } else { "so" };
+    let lead = if reply.is_empty() { "" } else { "so" };
     let skipped = tokenize(lead).len();
-    let opens_sentence = line.is_empty() || line.ends_with(['.', '?', '!']);
-    let space = if line.is_empty() { "" } else { " " };
+    let opens_sentence = reply.is_empty() || reply.ends_with(['.', '?', '!']);
+    let space = if reply.is_empty() { "" } else { " " };
 
     let mut texts = Vec::new();
-    for word in grounds.next(line) {
+    for word in grounds.next(reply) {
         let mut letters = word.chars();
         let capital: String = letters
             .next()
@@ -88,7 +88,7 @@ fn choices_after(model: &LlamaModel, grounds: &AllowedWords, line: &str) -> Vec<
     texts.sort();
     texts.dedup();
     let choices = texts.iter().map(|text| Continuation {
-        text: format!("{line}{text}"),
+        text: format!("{reply}{text}"),
         ends: false,
         tokens: tokenize(&format!("{lead}{text}"))
             .into_iter()
@@ -96,12 +96,12 @@ fn choices_after(model: &LlamaModel, grounds: &AllowedWords, line: &str) -> Vec<
             .collect(),
     });
     let mut choices: Vec<_> = choices.filter(|choice| !choice.tokens.is_empty()).collect();
-    if grounds.may_end(line) {
+    if grounds.may_end(reply) {
         let ends = [vocab.eos(), vocab.eot()]
             .into_iter()
             .filter(|token| token.0 >= 0);
         choices.extend(ends.map(|token| Continuation {
-            text: line.to_owned(),
+            text: reply.to_owned(),
             tokens: vec![token],
             ends: true,
         }));

@@ -1,4 +1,4 @@
-//! The model's context, which reads only what differs from the tokens that it last read.
+//! The model's KV cache: only the tokens after the prefix shared with the last request are evaluated.
 
 use std::num::NonZeroU32;
 
@@ -56,7 +56,7 @@ impl KvCache {
         self.decode(tokens, false, cancelled)
     }
 
-    /// The score of each token as the one that follows `tokens`.
+    /// The logits of the token that follows `tokens`.
     pub fn logits(
         &mut self,
         tokens: &[LlamaToken],
@@ -70,7 +70,7 @@ impl KvCache {
     fn decode(
         &mut self,
         tokens: &[LlamaToken],
-        scored: bool,
+        wants_logits: bool,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<()> {
         let shared = self
@@ -79,8 +79,8 @@ impl KvCache {
             .zip(tokens)
             .take_while(|(a, b)| a == b)
             .count();
-        // Scores come only from reading a token, so the last is read even if it is there already.
-        let kept = shared.min(tokens.len() - usize::from(scored));
+        // Logits come only from evaluating a token, so the last is evaluated even if it is cached.
+        let kept = shared.min(tokens.len() - usize::from(wants_logits));
         if kept == tokens.len() {
             return Ok(());
         }
@@ -90,7 +90,12 @@ impl KvCache {
             ensure!(!cancelled(), "cancelled");
             batch.clear();
             for (at, token) in (self.tokens.len()..).zip(chunk) {
-                batch.add(*token, at as i32, &[0], scored && at + 1 == tokens.len())?;
+                batch.add(
+                    *token,
+                    at as i32,
+                    &[0],
+                    wants_logits && at + 1 == tokens.len(),
+                )?;
             }
             if let Err(error) = self.context.decode(&mut batch) {
                 self.truncate(0);

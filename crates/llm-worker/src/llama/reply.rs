@@ -1,25 +1,24 @@
-//! A line as it is written: where its clauses are cut, and where it ends.
+//! The text of a reply as it is generated: where it is cut into clauses for the voice, and where it ends.
 
 use tipring_language::Clause;
 use tipring_language::speakable::{CLAUSE_MARKS, is_abbreviation, opens_phrase};
 
-/// A line ends after this many sentences. "Hello." is too short to count.
+/// A reply ends after this many sentences. "Hello." is too short to count.
 const MAX_SENTENCES: usize = 3;
-/// Past this, a line ends with the sentence in hand.
+/// Past this many words, a reply ends with the current sentence.
 const LONG_WORDS: usize = 45;
 /// The first clause is what the caller waits for, so it is cut at a phrase once it has this many words.
 const FIRST_CLAUSE_WORDS: usize = 3;
 /// A later one must be ready before the one before it has been spoken.
 const LATER_CLAUSE_WORDS: usize = 9;
 
-/// The text so far.
 pub struct ReplyText {
     /// A token may end inside a character.
     bytes: Vec<u8>,
     /// The last word or mark is known to be whole.
     word_is_whole: bool,
     ended: bool,
-    /// Nothing else will end the line, so it is cut off after a few sentences.
+    /// No constraint will end the reply, so it is cut off after a few sentences.
     capped: bool,
 }
 
@@ -72,14 +71,14 @@ impl ReplyText {
         ended.count() >= MAX_SENTENCES || self.text().split_whitespace().count() >= LONG_WORDS
     }
 
-    /// The clause after `said`, with which the text starts, once enough has been written to tell.
+    /// The clause after the prefix `said`, once enough has been generated to tell where it ends.
     pub fn clause_after(&self, said: &str) -> Option<Clause> {
         let text = self.text().trim_end();
         let clause = |end: usize, last| Clause {
             text: text.get(said.len()..end).unwrap_or("").to_owned(),
             last,
         };
-        let least_words = if said.is_empty() {
+        let min_words = if said.is_empty() {
             FIRST_CLAUSE_WORDS
         } else {
             LATER_CLAUSE_WORDS
@@ -105,14 +104,14 @@ impl ReplyText {
             {
                 return Some(clause(end, true));
             }
-            // Only the first clause is in too much of a hurry to learn whether it is also the last.
+            // Only the first clause is too urgent to wait and learn whether it is also the last.
             let at_mark = word.ends_with(CLAUSE_MARKS)
                 && !shortened
                 && (!stops || said.is_empty() || next.is_some());
             let at_phrase = at + 1 < whole
-                && in_clause + usize::from(leads_in(word)) >= least_words
+                && in_clause + usize::from(leads_in(word)) >= min_words
                 && is_phrase_end(word, words[at + 1]);
-            // With time in hand, wait to see that more than a word or two is left for the next clause.
+            // A later clause waits to see that more than a word or two is left for the next.
             let more = words[at + 1..whole]
                 .iter()
                 .take_while(|word| !word.ends_with(CLAUSE_MARKS));
@@ -132,7 +131,7 @@ fn is_phrase_end(word: &str, next: &str) -> bool {
     !is_value && !opens_phrase(word) && (opens_phrase(next) || leads_in(word) || opens_report)
 }
 
-/// A speaker may pause after these, before what was said.
+/// Verbs of reported speech, after which a speaker may pause.
 fn leads_in(word: &str) -> bool {
     ["hear", "heard", "understand", "said", "saying", "mentioned"].contains(&word)
 }
@@ -141,12 +140,12 @@ fn leads_in(word: &str) -> bool {
 mod tests {
     use super::*;
 
-    /// The clauses of a line that arrives a byte at a time.
+    /// The clauses of a reply that arrives a byte at a time.
     fn clauses(text: &str) -> Vec<String> {
-        let (mut line, mut bytes) = (ReplyText::new("", true), text.bytes());
+        let (mut reply, mut bytes) = (ReplyText::new("", true), text.bytes());
         let mut clauses: Vec<String> = Vec::new();
         loop {
-            match line.clause_after(&clauses.concat()) {
+            match reply.clause_after(&clauses.concat()) {
                 Some(clause) => {
                     clauses.push(clause.text);
                     if clause.last {
@@ -154,8 +153,8 @@ mod tests {
                     }
                 }
                 None => match bytes.next() {
-                    Some(byte) => line.push(&[byte]),
-                    None => line.end(),
+                    Some(byte) => reply.push(&[byte]),
+                    None => reply.end(),
                 },
             }
         }

@@ -1,4 +1,4 @@
-//! These run the default model, which `tipring models pull` fetches.
+//! Tests generation, prefill and prompt limits on the default model, which `tipring models pull` fetches.
 
 use std::cell::Cell;
 use std::sync::{LazyLock, Mutex, MutexGuard};
@@ -27,7 +27,7 @@ fn brief(template: &str, caller: &str) -> Brief {
     }
 }
 
-/// The whole line, each clause of which must pass the check.
+/// The whole reply, each clause of which must pass the grounding check.
 fn reply(llm: &mut Llm, brief: &Brief) -> String {
     let mut said = String::new();
     loop {
@@ -78,7 +78,7 @@ fn a_prompt_that_was_read_ahead_is_not_read_again() {
     llm.prefill(&prompt, &counted).unwrap();
     assert_eq!(batches.get(), 0);
 
-    // A worker that has lost the line in hand takes it up from what was said.
+    // A worker that has lost the reply in progress resumes it from what was said.
     let rest = llm.generate(&prompt, "The lift is out", &counted).unwrap();
     assert_eq!(rest.text, " of order.");
     assert!(batches.get() < 6, "{batches:?}");

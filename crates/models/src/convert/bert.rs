@@ -1,4 +1,4 @@
-//! A Hugging Face BERT sentence model to ONNX with 8-bit weights, for one unpadded text at a time.
+//! Converts a Hugging Face BERT sentence model to ONNX with 8-bit weights, for one unpadded text at a time.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -94,12 +94,12 @@ impl<'a> Model<'a> {
         let (levels, scales) = self.quantise(matrix)?;
         let (inputs, outputs) = (matrix.columns(), matrix.rows());
         // PyTorch keeps a row for each output, and ONNX a column.
-        let turned: Vec<u8> = (0..levels.len())
+        let transposed: Vec<u8> = (0..levels.len())
             .map(|at| levels[at % outputs * inputs + at / outputs])
             .collect();
         let levels = self
             .graph
-            .constant(Element::U8, &[inputs, outputs], &turned);
+            .constant(Element::U8, &[inputs, outputs], &transposed);
         let scales = self.graph.constant(Element::F32, &[outputs], &scales);
         let zeros = self
             .graph

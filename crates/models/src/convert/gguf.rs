@@ -1,4 +1,4 @@
-//! The header of a GGUF file, version 3.
+//! Writes the header of a GGUF file, version 3.
 
 use std::io::{self, Write};
 
@@ -6,7 +6,7 @@ use super::quantise::Format;
 
 const ALIGNMENT: usize = 32;
 
-/// A setting's value.
+/// A metadata value.
 pub enum Value<'a> {
     U32(u32),
     F32(f32),
@@ -16,7 +16,7 @@ pub enum Value<'a> {
     I32s(&'a [i32]),
 }
 
-/// A tensor's line in the index.
+/// A tensor's entry in the index.
 pub struct TensorInfo<'a> {
     pub name: String,
     /// Outermost dimension first.

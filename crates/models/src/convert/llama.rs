@@ -1,4 +1,4 @@
-//! A Hugging Face Llama model with a byte-level tokenizer, such as any SmolLM2, to GGUF.
+//! Converts a Hugging Face Llama model with a byte-level tokenizer, such as any SmolLM2, to GGUF.
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -201,7 +201,7 @@ fn entry(tensor: &Tensor, matrices: Format) -> io::Result<TensorInfo<'_>> {
     })
 }
 
-/// llama.cpp rotates neighbouring rows together; Hugging Face pairs a head's two halves.
+/// The source row for RoPE: llama.cpp rotates neighbouring rows together, and Hugging Face a head's two halves.
 fn unpaired(row: usize, head: usize) -> usize {
     let within = row % head;
     row - within + within / 2 + within % 2 * (head / 2)

@@ -1,4 +1,4 @@
-//! whisper's filter bank: triangles of equal area on Slaney's mel scale.
+//! The mel filter bank that a whisper GGML file holds: triangles of equal area on Slaney's scale.
 
 /// Bins of a 400-point transform at 16 kHz.
 pub const BINS: usize = 201;

@@ -1,4 +1,4 @@
-//! Publishers' safetensors to the quantised files that whisper.cpp, llama.cpp and ONNX Runtime load.
+//! Converts publishers' safetensors to the quantised files that whisper.cpp, llama.cpp and ONNX Runtime load.
 //!
 //! Tensors are read a row at a time, and the same input always gives the same bytes.
 

@@ -1,4 +1,4 @@
-//! As much of the ONNX file format as a graph of named nodes needs. The field numbers are those of `onnx.proto`.
+//! A minimal ONNX writer, for a graph of named nodes. The field numbers are those of `onnx.proto`.
 
 use std::io::{self, Write};
 
@@ -18,7 +18,6 @@ pub enum Element {
     I64 = 7,
 }
 
-/// A node's setting.
 pub enum Attribute {
     Int(&'static str, usize),
     Float(&'static str, f32),

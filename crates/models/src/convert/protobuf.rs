@@ -1,4 +1,4 @@
-//! The wire format of protocol buffers, with no schema, so that unknown fields pass through.
+//! Reads and writes the protobuf wire format with no schema, so that unknown fields pass through.
 
 use std::io;
 

@@ -1,4 +1,4 @@
-//! ggml's number formats.
+//! Quantises rows of weights to ggml's formats.
 
 use half::f16;
 use serde::Deserialize;

@@ -1,3 +1,5 @@
+//! Tests the whisper and Llama converters on tiny models, and the quantisers' error.
+
 use std::fs;
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! A Piper voice in a third of the memory.
+//! Quantises a Piper voice to 8 bits as it is loaded, which takes it to a third of the memory.
 
 use std::collections::HashSet;
 use std::io;
@@ -8,10 +8,10 @@ use super::protobuf::{Field, Message, fields};
 
 /// The text encoder and the flow hold five sixths of the weights. The vocoder, where errors are heard, is left exact.
 const PARTS: [&str; 2] = ["/enc_p/", "/flow/"];
-/// The first that has a scale for each channel.
+/// The first opset that has a scale for each channel.
 const MIN_OPSET: usize = 13;
 
-/// The ONNX model, with those parts' convolutions stored at 8 bits and widened as they are used.
+/// The ONNX model, with those parts' convolutions stored at 8 bits and dequantised as they are used.
 pub fn slim_voice(model: &[u8]) -> io::Result<Vec<u8>> {
     let model = fields(model)?;
     let mut is_recent = false;
@@ -41,23 +41,23 @@ fn slim_graph(graph: &[Field]) -> io::Result<Vec<u8>> {
     for input in all(graph, 11) {
         kernels.remove(text(&fields(input.bytes)?, 1).as_bytes());
     }
-    let (mut narrowed, mut kept) = (Graph::default(), Vec::new());
+    let (mut quantised, mut kept) = (Graph::default(), Vec::new());
     for field in graph {
-        let is_narrowed = field.id == 5 && {
+        let is_quantised = field.id == 5 && {
             let tensor = fields(field.bytes)?;
             kernels.contains(text(&tensor, 8).as_bytes())
-                && narrow(&tensor, &mut narrowed).is_some()
+                && quantise(&tensor, &mut quantised).is_some()
         };
-        if !is_narrowed {
+        if !is_quantised {
             kept.extend_from_slice(field.whole);
         }
     }
-    // With these nodes first, ONNX Runtime widens each kernel as it is needed, and not all at the start.
-    Ok([narrowed.into_bytes(), kept].concat())
+    // With these nodes first, ONNX Runtime dequantises each kernel as it is needed, and not all at the start.
+    Ok([quantised.into_bytes(), kept].concat())
 }
 
 /// Adds a kernel at 8 bits, if it is one of plain floats.
-fn narrow(tensor: &[Field], graph: &mut Graph) -> Option<()> {
+fn quantise(tensor: &[Field], graph: &mut Graph) -> Option<()> {
     let shape: Vec<usize> = all(tensor, 1).map(|size| size.number).collect();
     let (&[channels, _, _], Some(data)) = (&shape[..], all(tensor, 9).next()) else {
         return None;

@@ -1,4 +1,4 @@
-//! Tensors read from a mapped safetensors file.
+//! Reads tensors, a row at a time, from a memory-mapped safetensors file.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -23,12 +23,10 @@ pub struct Tensor {
 }
 
 impl Tensor {
-    /// How many rows it has.
     pub fn rows(&self) -> usize {
         self.shape.iter().rev().skip(1).product()
     }
 
-    /// How many values a row has.
     pub fn columns(&self) -> usize {
         self.shape.last().copied().unwrap_or(1)
     }

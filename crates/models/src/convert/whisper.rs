@@ -1,4 +1,4 @@
-//! A Hugging Face whisper model of any size, English or multilingual, to GGML at Q8_0.
+//! Converts a Hugging Face whisper model of any size, English or multilingual, to GGML at Q8_0.
 
 use std::collections::HashMap;
 use std::io::{self, Write};

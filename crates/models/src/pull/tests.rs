@@ -1,3 +1,5 @@
+//! Tests downloading, resuming and `--from`, against a loopback server.
+
 use std::io::Write;
 use std::sync::{Arc, Mutex};
 
@@ -27,7 +29,7 @@ struct Fixture {
 }
 
 impl Fixture {
-    async fn serve(body: Vec<u8>, manner: Behaviour) -> Fixture {
+    async fn serve(body: Vec<u8>, behaviour: Behaviour) -> Fixture {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/file", listener.local_addr().unwrap());
         let requests = Arc::<Mutex<Vec<usize>>>::default();
@@ -41,16 +43,16 @@ impl Fixture {
                     }
                 }
                 log.lock().unwrap().push(from);
-                let (status, rest) = match manner {
+                let (status, rest) = match behaviour {
                     Behaviour::Refuses => (404, &[][..]),
-                    _ if from == 0 || manner == Behaviour::IgnoresRanges => (200, &body[..]),
+                    _ if from == 0 || behaviour == Behaviour::IgnoresRanges => (200, &body[..]),
                     _ => (206, &body[from..]),
                 };
                 let head = format!(
                     "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
                     rest.len()
                 );
-                let sent = if let Behaviour::Drops(at) = manner {
+                let sent = if let Behaviour::Drops(at) = behaviour {
                     at.min(rest.len())
                 } else {
                     rest.len()
@@ -139,41 +141,41 @@ fn product(origin: Origin) -> ModelFile {
 
 #[tokio::test]
 async fn a_repeat_fetches_only_what_is_damaged() {
-    let site = Fixture::serve(archive(), Behaviour::Honest).await;
+    let fixture = Fixture::serve(archive(), Behaviour::Honest).await;
     for _ in 0..2 {
-        site.fill(site.zipped(), None).await.unwrap();
-        site.assert_filled_after(&[0]);
+        fixture.fill(fixture.zipped(), None).await.unwrap();
+        fixture.assert_filled_after(&[0]);
     }
-    fs::write(site.place(), [0; 1000]).unwrap();
-    site.fill(site.zipped(), None).await.unwrap();
-    site.assert_filled_after(&[0, 0]);
+    fs::write(fixture.place(), [0; 1000]).unwrap();
+    fixture.fill(fixture.zipped(), None).await.unwrap();
+    fixture.assert_filled_after(&[0, 0]);
 }
 
 #[tokio::test]
 async fn an_interrupted_pull_goes_on_from_what_it_left() {
-    for (manner, partial, requests) in [
+    for (behaviour, partial, requests) in [
         (Behaviour::Honest, &model()[..400], &[400][..]),
         (Behaviour::Honest, &model(), &[]),
         (Behaviour::Honest, &[9; 400], &[400, 0]),
         (Behaviour::IgnoresRanges, &model()[..400], &[400]),
     ] {
-        let site = Fixture::serve(model(), manner).await;
-        site.leave_partial(partial);
-        site.fill(site.plain(), None).await.unwrap();
-        site.assert_filled_after(requests);
+        let fixture = Fixture::serve(model(), behaviour).await;
+        fixture.leave_partial(partial);
+        fixture.fill(fixture.plain(), None).await.unwrap();
+        fixture.assert_filled_after(requests);
     }
 }
 
 #[tokio::test]
 async fn a_dropped_connection_is_resumed() {
-    let site = Fixture::serve(model(), Behaviour::Drops(220)).await;
-    site.fill(site.plain(), None).await.unwrap();
-    site.assert_filled_after(&[0, 220, 440, 660, 880]);
+    let fixture = Fixture::serve(model(), Behaviour::Drops(220)).await;
+    fixture.fill(fixture.plain(), None).await.unwrap();
+    fixture.assert_filled_after(&[0, 220, 440, 660, 880]);
 }
 
 #[tokio::test]
 async fn a_wrong_or_absent_file_is_named_and_never_installed() {
-    for (body, manner, cause) in [
+    for (body, behaviour, cause) in [
         (
             vec![1; 1000],
             Behaviour::Honest,
@@ -192,48 +194,59 @@ async fn a_wrong_or_absent_file_is_named_and_never_installed() {
         (model(), Behaviour::Refuses, "404"),
         (model(), Behaviour::Drops(0), "again to resume"),
     ] {
-        let site = Fixture::serve(body, manner).await;
-        let message = site.fill(site.plain(), None).await.unwrap_err().to_string();
+        let fixture = Fixture::serve(body, behaviour).await;
+        let message = fixture
+            .fill(fixture.plain(), None)
+            .await
+            .unwrap_err()
+            .to_string();
         assert!(
-            message.contains(cause) && message.contains(&site.url),
+            message.contains(cause) && message.contains(&fixture.url),
             "{message}"
         );
-        assert!(!site.place().exists());
+        assert!(!fixture.place().exists());
     }
 }
 
 #[tokio::test]
 async fn two_pulls_at_once_fetch_once() {
-    let site = Fixture::serve(model(), Behaviour::Honest).await;
-    tokio::try_join!(site.fill(site.plain(), None), site.fill(site.plain(), None)).unwrap();
-    site.assert_filled_after(&[0]);
+    let fixture = Fixture::serve(model(), Behaviour::Honest).await;
+    tokio::try_join!(
+        fixture.fill(fixture.plain(), None),
+        fixture.fill(fixture.plain(), None)
+    )
+    .unwrap();
+    fixture.assert_filled_after(&[0]);
 }
 
 #[tokio::test]
 async fn a_folder_may_hold_the_product_or_its_source_under_any_name() {
     for content in [model(), archive()] {
-        let site = Fixture::serve(archive(), Behaviour::Honest).await;
+        let fixture = Fixture::serve(archive(), Behaviour::Honest).await;
         let stick = tempfile::tempdir().unwrap();
         let deep = stick.path().join("deep");
         fs::create_dir(&deep).unwrap();
         std::os::unix::fs::symlink(stick.path(), deep.join("loop")).unwrap();
         fs::write(stick.path().join("model.bin"), [0; 1000]).unwrap();
         fs::write(deep.join("anything"), &content).unwrap();
-        site.fill(site.zipped(), Some(stick.path())).await.unwrap();
-        site.assert_filled_after(&[]);
+        fixture
+            .fill(fixture.zipped(), Some(stick.path()))
+            .await
+            .unwrap();
+        fixture.assert_filled_after(&[]);
         assert_eq!(fs::read(deep.join("anything")).unwrap(), content);
     }
 }
 
 #[tokio::test]
 async fn a_folder_that_lacks_a_file_names_it_and_changes_nothing() {
-    let site = Fixture::serve(model(), Behaviour::Honest).await;
+    let fixture = Fixture::serve(model(), Behaviour::Honest).await;
     let stick = tempfile::tempdir().unwrap();
-    let message = site
-        .fill(site.plain(), Some(stick.path()))
+    let message = fixture
+        .fill(fixture.plain(), Some(stick.path()))
         .await
         .unwrap_err()
         .to_string();
-    assert!(message.contains(&site.url), "{message}");
-    assert!(!site.cache.root().exists() && site.requests.lock().unwrap().is_empty());
+    assert!(message.contains(&fixture.url), "{message}");
+    assert!(!fixture.cache.root().exists() && fixture.requests.lock().unwrap().is_empty());
 }

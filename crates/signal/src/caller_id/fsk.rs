@@ -1,4 +1,4 @@
-//! A 1200 bit/s receiver for Bell 202 and V.23, whose tones lie either side of the same 1700 Hz.
+//! The FSK demodulator for caller ID: Bell 202 and V.23 at 1200 bit/s, whose tones both centre on 1700 Hz.
 
 use std::f32::consts::TAU;
 
@@ -14,11 +14,11 @@ const BIT_SAMPLES: f32 = RATE_HZ as f32 / 1200.0;
 const LOW_PASS: [f32; 9] = [-0.02, 0.0, 0.11, 0.25, 0.32, 0.25, 0.11, 0.0, -0.02];
 const MIN_DBM0: f32 = -50.0;
 
-/// A byte on its way in.
+/// A byte that is partly received.
 struct PartialByte {
     /// Samples until the middle of the next bit.
     samples_to_bit: f32,
-    /// The start bit, eight data bits and the stop bit, first lowest.
+    /// The start bit, eight data bits and the stop bit, lowest bit first.
     bits: u16,
     count: u32,
 }
@@ -30,10 +30,10 @@ pub struct Demodulator {
     oscillator: [Complex32; FRAME_SAMPLES],
     shifted: [Complex32; LOW_PASS.len()],
     previous: Complex32,
-    /// The latest turns of phase: positive for a space, negative for a mark.
+    /// The latest changes of phase: positive for a space, negative for a mark.
     phase_steps: [f32; 4],
     was_mark: bool,
-    character: Option<PartialByte>,
+    partial: Option<PartialByte>,
     bytes: Vec<u8>,
 }
 
@@ -47,13 +47,13 @@ impl Demodulator {
             previous: Complex32::ZERO,
             phase_steps: [0.0; 4],
             was_mark: false,
-            character: None,
+            partial: None,
             bytes: Vec::new(),
         }
     }
 
     pub fn push(&mut self, frame: &Frame) -> Option<CallerIdMessage> {
-        if level::dbm0(frame) < MIN_DBM0 && self.character.is_none() {
+        if level::dbm0(frame) < MIN_DBM0 && self.partial.is_none() {
             self.bytes.clear();
             return None;
         }
@@ -75,32 +75,32 @@ impl Demodulator {
         let shifted = self.oscillator[n] * self.high_pass.next(sample.into());
         slide(&mut self.shifted, &[shifted]);
         let now: Complex32 = self.shifted.iter().zip(LOW_PASS).map(|(s, w)| s * w).sum();
-        // The angle alone, so that a line which weakens one tone does not favour the other.
+        // Only the phase is used, so that a line which weakens one tone does not favour the other.
         slide(&mut self.phase_steps, &[(now * self.previous.conj()).arg()]);
         self.previous = now;
         self.phase_steps.iter().sum::<f32>() < 0.0
     }
 
-    /// Frames bits as a serial port does, timing each byte from the edge of its start bit.
+    /// Frames bits as a UART does, timing each byte from the edge of its start bit.
     fn assemble(&mut self, mark: bool) -> Option<u8> {
         let falling = std::mem::replace(&mut self.was_mark, mark) && !mark;
-        let Some(character) = &mut self.character else {
-            self.character = falling.then_some(PartialByte {
+        let Some(partial) = &mut self.partial else {
+            self.partial = falling.then_some(PartialByte {
                 samples_to_bit: BIT_SAMPLES / 2.0 - 0.5,
                 bits: 0,
                 count: 0,
             });
             return None;
         };
-        character.samples_to_bit -= 1.0;
-        if character.samples_to_bit > 0.5 {
+        partial.samples_to_bit -= 1.0;
+        if partial.samples_to_bit > 0.5 {
             return None;
         }
-        character.samples_to_bit += BIT_SAMPLES;
-        character.bits |= u16::from(mark) << character.count;
-        character.count += 1;
-        let false_start = character.count == 1 && mark;
-        let done = self.character.take_if(|c| false_start || c.count == 10)?;
+        partial.samples_to_bit += BIT_SAMPLES;
+        partial.bits |= u16::from(mark) << partial.count;
+        partial.count += 1;
+        let false_start = partial.count == 1 && mark;
+        let done = self.partial.take_if(|c| false_start || c.count == 10)?;
         // The stop bit is not checked: some exchanges cut the last one, and the checksum decides.
         (!false_start).then_some((done.bits >> 1) as u8)
     }

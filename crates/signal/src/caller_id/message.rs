@@ -1,4 +1,4 @@
-//! The layouts of caller ID messages.
+//! Parses caller ID messages: SDMF, MDMF and the DTMF forms.
 
 use super::CallerId;
 
@@ -9,20 +9,19 @@ const MDMF: u8 = 0x80;
 const TIME_TAG: u8 = 0x01;
 const NUMBER_TAG: u8 = 0x02;
 const NAME_TAG: u8 = 0x07;
-/// The last two, and the reasons for their absence. One is required, since noise that happens to
-/// pass an 8-bit checksum is not rare.
+/// The number, the name, and the reasons for the absence of each. One is required, since noise passes an 8-bit
+/// checksum too often.
 const IDENTITY_TAGS: [u8; 4] = [NUMBER_TAG, NAME_TAG, 0x04, 0x08];
 /// The type, the length, the longest body and the checksum.
 pub const MAX_BYTES: usize = 258;
 /// Fewer bare digits than this are not taken for a number.
 const MIN_BARE_DIGITS: usize = 3;
 
-/// Some or all of what an exchange says before a call is answered.
+/// All or part of the caller ID that an exchange sends before a call is answered.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CallerIdMessage {
-    /// Who is calling.
     pub caller: CallerId,
-    /// When, by the exchange's clock.
+    /// The time of the call, by the exchange's clock.
     pub time: Option<CallerIdTime>,
 }
 
@@ -39,16 +38,12 @@ impl CallerIdMessage {
     }
 }
 
-/// A day and a minute that exist in some year.
+/// The date and time in a caller ID, which has no year. Months and days count from 1, and hours to 23.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CallerIdTime {
-    /// From 1.
     pub month: i8,
-    /// From 1.
     pub day: i8,
-    /// From 0 to 23.
     pub hour: i8,
-    /// From 0 to 59.
     pub minute: i8,
 }
 

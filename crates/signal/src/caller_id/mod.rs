@@ -1,4 +1,4 @@
-//! Who is calling, and the on-hook signals that say so.
+//! Caller ID: the caller's number and name, and the decoder that reads them from on-hook audio.
 
 mod fsk;
 mod message;
@@ -35,9 +35,7 @@ const KEY_GAP_MS: u64 = 500;
 /// The caller as the network names them. The default is withheld or unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CallerId {
-    /// The calling number.
     pub number: Option<String>,
-    /// The caller's name.
     pub name: Option<String>,
 }
 
@@ -69,7 +67,6 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    /// A decoder that has heard nothing.
     pub fn new() -> Self {
         Self {
             fsk: fsk::Demodulator::new(),

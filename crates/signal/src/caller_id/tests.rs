@@ -1,3 +1,5 @@
+//! Tests caller ID decoding on synthesised FSK and DTMF, clean and through noise.
+
 use std::f32::consts::TAU;
 
 use proptest::prelude::*;

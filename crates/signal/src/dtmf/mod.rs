@@ -1,4 +1,4 @@
-//! Keypad tones (ITU-T Q.23), sent and received. The receiver keeps to the AT&T column of Q.24.
+//! The DTMF generator and receiver (ITU-T Q.23). The receiver meets the AT&T column of Q.24.
 
 use std::f32::consts::TAU;
 use std::ops::RangeInclusive;
@@ -15,19 +15,19 @@ const KEYS: &[u8; 16] = b"123A456B789C*0#D";
 /// The high tone is sent 2 dB louder, since a line weakens it more.
 const SENT_DBM0: [f32; 2] = [-10.0, -8.0];
 
-/// A press is judged on this stretch, at every [`HOP`]: one of them lies within any 40 ms tone.
+/// The analysis window, which moves by [`HOP`]. One window lies wholly within any 40 ms tone.
 const WINDOW: usize = samples_in(35);
 const HOP: usize = samples_in(5);
-/// Q.24 accepts 1.5 % and refuses 3.5 %.
+/// The frequency tolerance. Q.24 accepts 1.5 % and refuses 3.5 %.
 const MAX_OFFSET: f32 = 0.024;
 /// Q.24 accepts -25 dBm0 and refuses -55; the Mitel test wants 35 dB of range.
 const MIN_DBM0: f32 = -42.0;
 /// High tone minus low. Q.24 accepts -8 to +4 dB.
 const TWIST_DB: RangeInclusive<f32> = -9.5..=5.5;
-/// The share of the span's power that two steady tones must hold. This refuses speech, and also
-/// any tone under 29 ms.
+/// The share of the window's power that two steady tones must hold. This rejects speech (talk-off), and any tone
+/// under 29 ms.
 const MIN_PURITY: f32 = 0.83;
-/// Against the two tones, the power that a sine between them may have.
+/// The most power that a sine between the two tones may have, as a share of theirs.
 const MAX_HARMONIC_SHARE: f32 = 0.015;
 /// A held key is absent while either tone is this far down.
 const FADE_DB: f32 = 12.0;
@@ -56,12 +56,12 @@ fn tones_of(key: usize) -> [usize; 2] {
     [key / 4, 4 + key % 4]
 }
 
-/// What the keypad is doing in one frame.
+/// What the receiver found in one frame.
 #[derive(Default)]
 pub(super) struct KeyState {
     /// A press that has just been recognised.
     pub key: Option<char>,
-    /// A recognised press goes on.
+    /// A recognised press that is still held.
     pub held: Option<char>,
     /// The frame looks like a key, though it may be too early to say.
     pub likely: bool,
@@ -80,8 +80,8 @@ struct Press {
     absent_hops: u32,
 }
 
-/// Finds key presses. A cheap filter bank names a candidate, whose two frequencies are then
-/// measured: filters alone cannot both accept 1.5 % at 1633 Hz and refuse 3.5 % at 697 Hz.
+/// Finds key presses. A cheap Goertzel filter bank names a candidate, whose two frequencies are then measured:
+/// filters alone cannot both accept 1.5 % at 1633 Hz and refuse 3.5 % at 697 Hz.
 pub(super) struct Receiver {
     bank: [Parameters; 8],
     window: Vec<f32>,
@@ -112,7 +112,7 @@ impl Receiver {
         let previous = std::mem::replace(&mut self.previous_powers, powers);
         let both: [f32; 8] = std::array::from_fn(|tone| powers[tone] + previous[tone]);
         let candidate = 4 * argmax(&both[..4]) + argmax(&both[4..]);
-        // The frame before this one lies wholly inside both spans.
+        // The frame before this one lies wholly inside both windows.
         let middle = &self.history[self.history.len() - 2 * FRAME_SAMPLES..][..FRAME_SAMPLES];
         let promising = resembles(candidate, &previous, 0.5 * power(middle));
 

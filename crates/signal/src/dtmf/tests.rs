@@ -1,4 +1,4 @@
-//! The AT&T column of Q.24, and the Mitel CM7291 tests as they can be synthesised.
+//! Tests the DTMF receiver against Q.24's AT&T column, and the Mitel CM7291 tests that can be synthesised.
 
 use super::*;
 use crate::testing::{babble, floats, hear, keys, mix, silence, sines, white_noise};

@@ -1,13 +1,13 @@
-//! How far the path in use can be relied on. A device's queue, and with it the delay, may change.
+//! Tracks whether the echo path in use has converged or diverged. A device's buffering can change its delay.
 
 use super::EVIDENCE_DB;
 
-/// Shares of the path's gain that may get through: while it is relied on, and otherwise.
+/// The share of the path's gain that may leak: once it has converged, and before that.
 const TRUSTED_LEAK: f32 = 0.003;
 const DOUBTED_LEAK: f32 = 2.0;
 /// Each prompt must bring this many frames of predicted echo, in which a stale path would fail.
 const TRIAL_FRAMES: u32 = 5;
-/// Evidence fades by this in each frame, so that chance in double talk does not add up.
+/// Evidence decays by this in each frame, so that chance gains in double-talk do not add up.
 const DECAY_DB: f32 = 0.5;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Confidence {
 }
 
 impl Confidence {
-    /// Takes how much quieter the path made a frame, and whether it predicted any echo there.
+    /// Takes a frame's ERLE, and whether the path predicted any echo in it.
     pub fn push(&mut self, benefit_db: f32, predicted: bool) {
         self.tried_frames = TRIAL_FRAMES.min(self.tried_frames + u32::from(predicted));
         self.benefit_db = (self.benefit_db + benefit_db - DECAY_DB).clamp(0.0, EVIDENCE_DB);
@@ -32,13 +32,13 @@ impl Confidence {
         }
     }
 
-    /// We have stopped speaking.
+    /// Call when we stop speaking: the next prompt tests the path again.
     pub fn pause(&mut self) {
         self.benefit_db = 0.0;
         self.tried_frames = 0;
     }
 
-    /// The path has been refined, so its past harm no longer counts.
+    /// Call when the path has been refitted, so that its past errors no longer count.
     pub fn clear_harm(&mut self) {
         self.harm_db = 0.0;
     }
@@ -48,7 +48,7 @@ impl Confidence {
         self.harm_db > 2.0 * EVIDENCE_DB
     }
 
-    /// The share of the path's gain that must be expected to get through.
+    /// The share of the path's gain that may leak through as residual echo.
     pub fn leak_share(&self) -> f32 {
         if self.converged && self.tried_frames == TRIAL_FRAMES {
             TRUSTED_LEAK

@@ -1,15 +1,15 @@
-//! Knows an echo that has slipped by a sample or so since its path was fitted, as it does when a
-//! device records and plays on two clocks. The path still helps, and so is still trusted.
+//! Recognises residual echo from clock drift. When a device records and plays on two clocks, the delay slips by a
+//! sample or so after a fit. The path still helps, and so is kept.
 
 use crate::math::{dot, power};
 use crate::{Block, FRAME_SAMPLES};
 
-/// More of the remainder than this is somebody else's.
+/// If more of the residual than this is unexplained, it is the caller's.
 const NEAR_END_SHARE: f32 = 0.25;
 
-/// Whether most of `left` is `predicted` itself, slightly shifted or scaled.
-pub fn explains(left: &Block, predicted: &Block) -> bool {
-    let mut rest = *left;
+/// Whether most of `residual` is `predicted` itself, slightly shifted or scaled.
+pub fn explains(residual: &Block, predicted: &Block) -> bool {
+    let mut rest = *residual;
     let mut copies: [Block; 3] = [-1, 0, 1].map(|shift| {
         std::array::from_fn(|n| predicted[n.saturating_add_signed(shift).min(FRAME_SAMPLES - 1)])
     });
@@ -21,5 +21,5 @@ pub fn explains(left: &Block, predicted: &Block) -> bool {
             (from.iter_mut().zip(copy)).for_each(|(from, part)| *from -= share * part);
         }
     }
-    power(&rest) <= NEAR_END_SHARE * power(left)
+    power(&rest) <= NEAR_END_SHARE * power(residual)
 }

@@ -1,7 +1,7 @@
-//! Measures the echo path from the last second of both directions.
+//! Estimates the echo path's delay and taps from the last second of audio, by weighted least squares.
 //!
-//! A sample-by-sample filter (NLMS) needs seconds of speech and a guard against double talk.
-//! Least squares needs about a tenth of a second, and double talk only has to be weighted down.
+//! An adaptive filter (NLMS) needs seconds of speech and a double-talk detector. Least squares needs about a tenth
+//! of a second, and double-talk only has to be weighted down.
 
 use realfft::num_complex::Complex32;
 
@@ -15,17 +15,17 @@ pub const HISTORY: usize = 128 * FRAME_SAMPLES;
 const FIRST_USABLE: usize = SPAN_FRAMES * FRAME_SAMPLES;
 /// Taps ahead of the strongest, for a path that builds up slowly.
 pub const LEAD_TAPS: usize = 64;
-/// One over the strongest tap's expected variance. It keeps what the audio says nothing about unchanged.
+/// One over the strongest tap's expected variance. It holds the response still where the audio has no energy.
 const REGULARISATION: f32 = 200.0;
 const ITERATIONS: usize = 8;
-/// No frame is trusted to be cleaner than this, or than G.711's rounding allows.
+/// The assumed noise in a frame is at least this, plus G.711's quantisation noise.
 const MIN_NOISE_DBM0: f32 = -62.0;
 const QUANTISATION_SHARE: f32 = 3e-4;
 
 pub struct PathEstimator {
     fft: Fft,
-    /// How large each tap is expected to be, against the strongest. Expecting a short response
-    /// carries what is learnt at one frequency over to its neighbours.
+    /// The prior on each tap's size, relative to the strongest. Expecting a short response smooths the estimate
+    /// across frequencies.
     envelope: [f32; TAPS],
 }
 
@@ -42,19 +42,19 @@ impl PathEstimator {
     /// The path that best explains `heard` by `played`.
     pub fn fit(&self, played: &[f32], heard: &[f32], known: Option<&EchoPath>) -> EchoPath {
         let source = self.fft.forward(played);
-        let left = match known {
+        let residual = match known {
             Some(path) => self.residual(heard, &source, path),
             None => heard.to_vec(),
         };
-        let weights = weights(heard, &left);
+        let weights = weights(heard, &residual);
         let delay = self
             .delay(&source, heard, &weights)
             .saturating_sub(LEAD_TAPS);
-        let (mut path, left) = match known {
-            Some(path) if path.delay.abs_diff(delay) <= SAME_DELAY => (path.clone(), left),
+        let (mut path, residual) = match known {
+            Some(path) if path.delay.abs_diff(delay) <= SAME_DELAY => (path.clone(), residual),
             _ => (EchoPath::silent(delay), heard.to_vec()),
         };
-        self.refine(&mut path, played, &source, &left, &weights);
+        self.refine(&mut path, played, &source, &residual, &weights);
         path.gain = self.gain(&path);
         path
     }
@@ -64,8 +64,8 @@ impl PathEstimator {
         heard.iter().zip(echo).map(|(h, e)| h - e).collect()
     }
 
-    /// The lag of the strongest reflection, by correlating phases alone (GCC-PHAT): with their
-    /// levels left in, the harmonics of a voice would give a peak at every pitch period.
+    /// The lag of the strongest reflection, by GCC-PHAT. With plain correlation, the harmonics of a voice would
+    /// give a peak at every pitch period.
     fn delay(&self, source: &[Complex32], heard: &[f32], weights: &[f32]) -> usize {
         let mut levelled: Vec<f32> = (heard.iter().zip(weights))
             .map(|(sample, weight)| sample * weight.sqrt())
@@ -88,22 +88,22 @@ impl PathEstimator {
         argmax(&strengths)
     }
 
-    /// Adds to `path` the taps that best explain `left`, by preconditioned conjugate gradients.
+    /// Adds to `path` the taps that best explain `residual`, by preconditioned conjugate gradients.
     fn refine(
         &self,
         path: &mut EchoPath,
         played: &[f32],
         source: &[Complex32],
-        left: &[f32],
+        residual: &[f32],
         weights: &[f32],
     ) {
         let whitener = self.whitener(played, &weights[path.delay..]);
-        let mut slope = self.correlate(source, path.delay, left, weights);
+        let mut gradient = self.correlate(source, path.delay, residual, weights);
         let mut direction = vec![0.0; TAPS];
         let mut previous = 1.0;
         for _ in 0..ITERATIONS {
-            let white = self.taper(&self.convolve(&whitener, &self.taper(&slope)));
-            let progress = dot(&slope, &white);
+            let white = self.taper(&self.convolve(&whitener, &self.taper(&gradient)));
+            let progress = dot(&gradient, &white);
             if !progress.is_normal() {
                 break;
             }
@@ -112,13 +112,13 @@ impl PathEstimator {
             }
             previous = progress;
             let echo = self.echo(source, path.delay, &direction);
-            let mut bend = self.correlate(source, path.delay, &echo, weights);
+            let mut curvature = self.correlate(source, path.delay, &echo, weights);
             for tap in 0..TAPS {
-                bend[tap] += REGULARISATION * direction[tap] / self.envelope[tap].powi(2);
+                curvature[tap] += REGULARISATION * direction[tap] / self.envelope[tap].powi(2);
             }
-            let step = progress / dot(&direction, &bend);
+            let step = progress / dot(&direction, &curvature);
             add_scaled(&mut path.taps, step, &direction);
-            add_scaled(&mut slope, -step, &bend);
+            add_scaled(&mut gradient, -step, &curvature);
         }
     }
 
@@ -126,7 +126,7 @@ impl PathEstimator {
         taps.iter().zip(self.envelope).map(|(t, e)| t * e).collect()
     }
 
-    /// One over the spectrum of what was played, as coarse as the taps can resolve.
+    /// The preconditioner: one over the played spectrum, smoothed to the resolution of the taps.
     fn whitener(&self, played: &[f32], weights: &[f32]) -> Vec<Complex32> {
         let weighted: Vec<f32> = (played.iter().zip(weights))
             .map(|(sample, weight)| sample * weight.sqrt())
@@ -139,7 +139,7 @@ impl PathEstimator {
         whitener
     }
 
-    /// The path's power gain where, in the telephone band, it is greatest.
+    /// The path's greatest power gain in the telephone band.
     fn gain(&self, path: &EchoPath) -> f32 {
         let response = self.fft.forward(&path.taps);
         let band = (0..response.len()).filter(|&bin| in_band(bin));
@@ -173,14 +173,14 @@ impl PathEstimator {
     }
 }
 
-/// Each sample's weight: one over the power that is left unexplained in its frame.
-fn weights(heard: &[f32], left: &[f32]) -> Vec<f32> {
+/// Each sample's weight: one over the residual power in its frame.
+fn weights(heard: &[f32], residual: &[f32]) -> Vec<f32> {
     let least = level::power_of(MIN_NOISE_DBM0);
     let mut weights = vec![0.0; HISTORY];
     for start in (FIRST_USABLE..HISTORY).step_by(FRAME_SAMPLES) {
         let frame = start..start + FRAME_SAMPLES;
         let rounding = QUANTISATION_SHARE * power(&heard[frame.clone()]);
-        let unexplained = power(&left[frame.clone()]);
+        let unexplained = power(&residual[frame.clone()]);
         weights[frame].fill(1.0 / (unexplained + rounding + least));
     }
     weights

@@ -1,7 +1,7 @@
-//! Removes our own voice from what the line gives back, and says how much of it may be left.
+//! The echo canceller: subtracts our own voice from the line's audio, and tells the caller from residual echo.
 //!
-//! A path is fitted to the recent past, and is used only once it has also predicted audio that it
-//! was not fitted to. Until then, and so always on a line without echo, nothing is subtracted.
+//! An echo path is fitted to the recent past, and is adopted only once it has also predicted newer audio. Until
+//! then, and so always on a line without echo, nothing is subtracted.
 
 mod confidence;
 mod double_talk;
@@ -24,17 +24,17 @@ const TAPS: usize = samples_in(40);
 const SAME_DELAY: usize = 40;
 /// Nothing under this level is worth cancelling.
 const QUIET_DBM0: f32 = -56.0;
-/// A remainder under this share of what was heard is close to G.711's own rounding.
+/// A residual under this share of what was heard is close to G.711's quantisation noise.
 const CANCELLED_SHARE: f32 = 0.002;
 /// Poorly cancelled frames between fits. The wait grows while fits bring nothing.
 const MIN_WAIT_FRAMES: u32 = 6;
 const MAX_WAIT_FRAMES: u32 = 100;
-/// The advantage that decides between two paths, in decibels summed over frames.
+/// The ERLE advantage that decides between two paths, in decibels summed over frames.
 const EVIDENCE_DB: f32 = 24.0;
-/// The most that one frame adds to it, so that no single coincidence is proof.
+/// The most that one frame adds to that sum, so that no single coincidence decides.
 const MAX_FRAME_DB: f32 = 8.0;
 
-/// The line's response to what we play.
+/// The line's impulse response to what we play.
 #[derive(Clone)]
 struct EchoPath {
     /// Samples before the first tap.
@@ -65,7 +65,7 @@ impl EchoPath {
 pub struct Cancelled {
     /// The frame without the predicted echo.
     pub residual: Block,
-    /// Whether that is louder than any echo still in it could be, or unlike any.
+    /// Whether the residual is too loud to be echo, or has a spectrum that no echo could have.
     pub above_echo: bool,
 }
 
@@ -119,10 +119,10 @@ impl Canceller {
         slide(&mut self.heard, heard);
         let cancel = |path: &EchoPath| path.cancel(heard, &self.played);
         let residual = self.path.as_ref().map_or(*heard, cancel);
-        let (heard_power, left_power) = (power(heard), power(&residual));
+        let (heard_power, residual_power) = (power(heard), power(&residual));
 
         let predicted: Block = std::array::from_fn(|n| heard[n] - residual[n]);
-        let benefit_db = erle_db(heard_power, left_power);
+        let benefit_db = erle_db(heard_power, residual_power);
         self.confidence
             .push(benefit_db, power(&predicted) > level::power_of(QUIET_DBM0));
         if self.confidence.has_diverged() {
@@ -136,8 +136,8 @@ impl Canceller {
             && !drift::explains(&residual, &predicted))
             || self.double_talk.is_near_end();
 
-        self.check_candidate(heard, left_power);
-        if left_power > level::power_of(QUIET_DBM0).max(CANCELLED_SHARE * heard_power) {
+        self.check_candidate(heard, residual_power);
+        if residual_power > level::power_of(QUIET_DBM0).max(CANCELLED_SHARE * heard_power) {
             self.fit_when_due();
         }
         Some(Cancelled {
@@ -146,28 +146,31 @@ impl Canceller {
         })
     }
 
-    fn is_above_echo(&mut self, played: &Block, left: &Block) -> bool {
+    fn is_above_echo(&mut self, played: &Block, residual: &Block) -> bool {
         let Some(path) = &self.path else {
-            return self.bound.exceeded(played, left, 0.0);
+            return self.bound.exceeded(played, residual, 0.0);
         };
         let source = &self.played[..HISTORY - path.delay - LEAD_TAPS];
         self.bound
-            .exceeded(played, left, self.confidence.leak_share() * path.gain)
+            .exceeded(played, residual, self.confidence.leak_share() * path.gain)
             && !self.bound.is_harmonic_of(source, path.gain)
     }
 
-    fn check_candidate(&mut self, heard: &Block, left_power: f32) {
-        if let Some((rival, lead_db)) = &mut self.candidate {
-            *lead_db += erle_db(left_power, power(&rival.cancel(heard, &self.played)));
+    fn check_candidate(&mut self, heard: &Block, residual_power: f32) {
+        if let Some((candidate, lead_db)) = &mut self.candidate {
+            *lead_db += erle_db(
+                residual_power,
+                power(&candidate.cancel(heard, &self.played)),
+            );
         }
-        // Two voices at one pitch can pass for an echo briefly, so a first path needs more proof.
-        let proof_db = if self.path.is_some() {
+        // Two voices at one pitch can briefly look like an echo, so a first path needs more evidence.
+        let needed_db = if self.path.is_some() {
             EVIDENCE_DB
         } else {
             2.0 * EVIDENCE_DB
         };
-        if let Some((rival, _)) = self.candidate.take_if(|(_, lead_db)| *lead_db >= proof_db) {
-            self.adopt(Some(rival));
+        if let Some((candidate, _)) = self.candidate.take_if(|(_, lead_db)| *lead_db >= needed_db) {
+            self.adopt(Some(candidate));
         }
     }
 
@@ -197,7 +200,7 @@ impl Canceller {
     }
 }
 
-/// How far `after` is below `before`, as evidence from one frame.
+/// One frame's ERLE (echo return loss enhancement): how far `after` is below `before`, clamped.
 fn erle_db(before: f32, after: f32) -> f32 {
     let quiet = level::power_of(QUIET_DBM0);
     (10.0 * ((before + quiet) / (after + quiet)).log10()).clamp(-MAX_FRAME_DB, MAX_FRAME_DB)

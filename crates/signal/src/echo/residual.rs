@@ -1,4 +1,4 @@
-//! An upper limit on the echo that gets past the filter, known from the very first frame.
+//! An upper bound on the residual echo, valid from the first frame. Sound above the bound is the caller's.
 
 use std::ops::Range;
 
@@ -11,17 +11,17 @@ const WINDOW: usize = 2 * FRAME_SAMPLES;
 const BANDS: [Range<usize>; 2] = [0..20, 20..81];
 /// The power gain of the worst hybrid: a return loss of 6 dB.
 const WORST_GAIN: f32 = 0.25;
-/// The gains are those of the best-cancelled sound so far; the next may leak this much more.
+/// Each gain is the lowest seen so far, and the next sound may leak this many times more.
 const MARGIN: f32 = 16.0;
 /// Near the worst gain the margin is only this, or no caller could be heard at all.
 const MIN_MARGIN: f32 = 4.0;
-/// Each gain creeps up by this in a frame that tests it, so as to follow a worsening line.
+/// Each gain rises by this factor in a frame that measures it, to follow a line that gets worse.
 const CREEP: f32 = 1.02;
-/// Quieter sound of ours says more about the line's noise than about its echo.
+/// When we play less than this, what comes back is more the line's noise than its echo.
 const MIN_PLAYED_DBM0: f32 = -42.0;
 
-/// Whatever the caller does only adds to what is heard. So at each lag, the least ratio of power
-/// heard to power played is a limit on the echo that double talk cannot spoil.
+/// The caller only ever adds power. So at each lag, the lowest ratio of power heard to power played bounds the
+/// echo, even during double-talk.
 pub struct ResidualBound {
     fft: Fft,
     window: Vec<f32>,
@@ -35,7 +35,7 @@ struct Band {
     /// Frame powers, oldest first.
     played: [f32; SPAN_FRAMES],
     residual: [f32; 5],
-    /// One for each entry of `played`, but for the newest two.
+    /// One for each entry of `played`, except the newest two.
     gains: [f32; SPAN_FRAMES - 2],
 }
 
@@ -55,40 +55,40 @@ impl ResidualBound {
         }
     }
 
-    /// Assumes the worst again, since the path has changed.
+    /// Goes back to the worst gain, when the echo path has changed.
     pub fn reset(&mut self) {
         for band in &mut self.bands {
             band.gains.fill(WORST_GAIN);
         }
     }
 
-    /// Takes a frame that was played and what the filter left of the one heard, and says whether
-    /// that is more than echo could be. The echo's gain is taken to be at least `least_gain`.
-    pub fn exceeded(&mut self, played: &Block, left: &Block, least_gain: f32) -> bool {
+    /// Takes a played frame and the canceller's residual, and says whether the residual is too loud to be echo. The
+    /// echo's gain is taken to be at least `min_gain`.
+    pub fn exceeded(&mut self, played: &Block, residual: &Block, min_gain: f32) -> bool {
         slide(&mut self.played, played);
-        slide(&mut self.residual, left);
-        let (played, left) = (
+        slide(&mut self.residual, residual);
+        let (played, residual) = (
             self.band_powers(&self.played),
             self.band_powers(&self.residual),
         );
         let mut limit = 0.0;
 
         for (index, band) in self.bands.iter_mut().enumerate() {
-            band.learn(played[index], left[index]);
-            limit += band.limit(least_gain);
+            band.learn(played[index], residual[index]);
+            limit += band.limit(min_gain);
         }
-        left.iter().sum::<f32>() > limit
+        residual.iter().sum::<f32>() > limit
     }
 
-    /// Whether all that is left is one harmonic of `source`, which the line is echoing just now.
-    /// A filter lets that through when our voice reaches a pitch that it has not yet met.
+    /// Whether the residual is only one harmonic of `source`, the audio that is echoing now. The canceller misses a
+    /// harmonic when our voice reaches a pitch that it has not yet adapted to.
     pub fn is_harmonic_of(&self, source: &[f32], gain: f32) -> bool {
-        let mut left = self.fft.powers(&self.residual, &self.window);
-        let (peak, power) = take_peak(&mut left, 2);
+        let mut residual = self.fft.powers(&self.residual, &self.window);
+        let (peak, power) = take_peak(&mut residual, 2);
         let source = self
             .fft
             .powers(&source[source.len() - WINDOW..], &self.window);
-        left.iter().sum::<f32>() < 0.2 * power && power < 4.0 * gain * source[peak]
+        residual.iter().sum::<f32>() < 0.2 * power && power < 4.0 * gain * source[peak]
     }
 
     fn band_powers(&self, samples: &[f32]) -> [f32; BANDS.len()] {
@@ -99,23 +99,23 @@ impl ResidualBound {
 }
 
 impl Band {
-    fn learn(&mut self, played: f32, left: f32) {
+    fn learn(&mut self, played: f32, residual: f32) {
         slide(&mut self.played, &[played]);
-        slide(&mut self.residual, &[left]);
-        let telling = level::power_of(MIN_PLAYED_DBM0).max(0.25 * max_of(&self.played));
-        let left = max_of(&self.residual);
+        slide(&mut self.residual, &[residual]);
+        let min_played = level::power_of(MIN_PLAYED_DBM0).max(0.25 * max_of(&self.played));
+        let residual = max_of(&self.residual);
         for (gain, &played) in self.gains.iter_mut().zip(&self.played) {
-            if played > telling {
-                *gain = (*gain * CREEP).min((left + 1.0) / played);
+            if played > min_played {
+                *gain = (*gain * CREEP).min((residual + 1.0) / played);
             }
         }
     }
 
-    fn limit(&self, least_gain: f32) -> f32 {
+    fn limit(&self, min_gain: f32) -> f32 {
         let allowed = |gain: f32| (MARGIN * gain).min(MIN_MARGIN * gain.max(WORST_GAIN));
         let lags = self.gains.iter().zip(self.played.windows(3));
         let measured = lags.map(|(&gain, played)| allowed(gain) * max_of(played));
-        let assumed = least_gain.min(allowed(max_of(&self.gains).max(WORST_GAIN)));
+        let assumed = min_gain.min(allowed(max_of(&self.gains).max(WORST_GAIN)));
         measured.fold(assumed * max_of(&self.played), f32::max)
     }
 }

@@ -1,3 +1,5 @@
+//! Tests echo cancellation and double-talk on simulated hybrids of varied loss, delay and drift.
+
 use crate::testing::{babble, echo, floats, keys, line, listen, mix, silence, vowel};
 use crate::{Country, FrameAnalysis, Tone, dtmf, level, samples_in, tones};
 

@@ -1,22 +1,22 @@
-//! Cuts the signal into bursts of steady sines, and measures each one.
+//! Finds bursts of steady sines, and measures the time, frequencies and level of each for the tone detector.
 
 use std::ops::RangeInclusive;
 
 use crate::math::{Fft, argmax, hann, power, slide, take_peak};
 use crate::{Block, FRAME_MS, FRAME_SAMPLES, RATE_HZ, level, samples_in};
 
-/// The short look that finds a burst's edges. Its bins are 25 Hz wide.
+/// The window that finds a burst's edges. Its bins are 25 Hz wide.
 const SHORT_WINDOW: usize = samples_in(40);
 /// 275 to 700 Hz, where every dial, busy and ringing tone lies.
 const LOW_BINS: RangeInclusive<usize> = 11..=28;
-/// The long look that measures its frequencies.
+/// The window that measures a burst's frequencies.
 const LONG_WINDOW: usize = samples_in(400);
 const LONG_FFT: usize = 4096;
-/// A burst is over once the glance has left it, so its last samples are this old.
+/// A burst's end is seen only once the short window has passed it, so its last samples are this old.
 const EDGE: usize = samples_in(50);
 const MIN_DBM0: f32 = -45.0;
 const MIN_BURST_MS: u64 = 70;
-/// A burst that goes on is studied at this interval, in frames.
+/// A burst that goes on is measured again after this many frames.
 const MEASURE_FRAMES: u64 = 5;
 /// The share of the power that the sines must hold: a voice's pitch wanders too much for it.
 const MIN_PURITY: f32 = 0.9;
@@ -38,12 +38,12 @@ struct Run {
     /// The strongest bin, or 0 for all of [`LOW_BINS`].
     band: usize,
     first_frame: u64,
-    /// The power of the first and of the latest glances, which place the edges.
+    /// The powers of the first and of the latest short windows, which locate the edges.
     opening: Vec<f32>,
     closing: [f32; 8],
-    /// What the latest study found.
+    /// The latest measurement.
     measured: Option<Burst>,
-    /// Set once a study has failed: the run's start is then not the burst's.
+    /// Set once a measurement has failed: the run's start is then not the burst's.
     impure: bool,
     /// Whether any frame of it was too loud to be our own echo.
     above_echo: bool,
@@ -79,7 +79,7 @@ impl BurstFinder {
         self.run.as_ref().is_some_and(|run| run.measured.is_some())
     }
 
-    /// Whether a burst may be under way, though it is too young to be studied.
+    /// Whether a burst may be under way, though it is too short yet to measure.
     pub fn has_begun(&self) -> bool {
         self.run.is_some()
     }
@@ -196,13 +196,13 @@ impl Run {
     }
 }
 
-/// How many glances, from a run's edge inwards, lie mostly outside the burst.
+/// How many short windows, from a run's edge inwards, lie mostly outside the burst.
 fn edge<'a>(mut powers: impl Iterator<Item = &'a f32> + Clone) -> usize {
     let peak = powers.clone().fold(0.0, |peak, power| power.max(peak));
     powers.position(|&power| power > 0.3 * peak).unwrap_or(0)
 }
 
-/// The time at the middle of a frame's glance.
+/// The time at the middle of a frame's short window.
 fn centre_ms(frame: u64) -> u64 {
     (frame * FRAME_MS).saturating_sub(20)
 }

@@ -1,4 +1,4 @@
-//! Matches bursts against the cadences of the site's country, and of the commonest others.
+//! The call-progress tone detector: matches bursts to the cadences of the site's country and the commonest others.
 
 use super::bursts::{Burst, BurstFinder};
 use super::plans::{COUNTRIES, STUTTERS, Sines, Step, plan};
@@ -9,14 +9,14 @@ use crate::Block;
 const BURSTS_KEPT: usize = 8;
 /// The bursts that show a busy, congestion or stuttered tone.
 const CADENCE_BURSTS: usize = 3;
-/// A fit in the listener's own country beats any fit elsewhere.
+/// Added to another country's error, so that any match in the site's own country wins.
 const FOREIGN_PENALTY: f32 = 1.0;
-/// How far into a burst it is certain to have been noticed, if its cadence is a little slow.
+/// How long a burst takes to be noticed, allowing for a cadence that is a little slow.
 const NOTICED_MS: u64 = 90;
-/// Just longer than the longest ring at a dial tone's pitch. The plans allow for a slow one too.
+/// Just longer than the longest ringback burst at a dial tone's pitch. The plans also allow for a slow one.
 const PAST_EXACT_RING_MS: u64 = 1550;
 
-/// One way to read the latest bursts.
+/// A cadence that fits the latest bursts.
 struct Match {
     tone: Tone,
     steps: &'static [Step],
@@ -32,7 +32,7 @@ pub struct Detector {
     ended: Vec<Burst>,
     /// The tone last reported, and the time by which another burst would continue it.
     current: Option<(Tone, u64)>,
-    /// A reading that holds only if another burst is sounding at this time.
+    /// A match that is reported only if another burst is under way at this time.
     pending: Option<(Match, u64)>,
 }
 
@@ -70,20 +70,20 @@ impl Detector {
     pub fn push(&mut self, block: &Block, above_echo: bool) -> Option<HeardTone> {
         let burst = self.bursts.push(block, above_echo);
         let now_ms = self.bursts.now_ms();
-        let (reading, end_ms) = match burst {
+        let (found, end_ms) = match burst {
             Some(burst) if burst.ended => {
                 let end_ms = burst.end_ms;
                 if self.ended.len() == BURSTS_KEPT {
                     self.ended.remove(0);
                 }
                 self.ended.push(burst);
-                let reading = self.match_cadence()?;
-                if is_ambiguous(&reading) {
-                    let due_ms = end_ms + reading.steps[0].off_ms + NOTICED_MS;
-                    self.pending = Some((reading, due_ms));
+                let found = self.match_cadence()?;
+                if is_ambiguous(&found) {
+                    let due_ms = end_ms + found.steps[0].off_ms + NOTICED_MS;
+                    self.pending = Some((found, due_ms));
                     return None;
                 }
-                (reading, end_ms)
+                (found, end_ms)
             }
             Some(burst) => (
                 match_dial(&burst, self.countries(), self.expects_ringing)?,
@@ -94,13 +94,13 @@ impl Detector {
                 due.filter(|_| self.bursts.has_begun())?
             }
         };
-        let longest_gap_ms = reading.steps.iter().map(|step| step.off_ms).max()?;
+        let longest_gap_ms = found.steps.iter().map(|step| step.off_ms).max()?;
         let until_ms = end_ms + longest_gap_ms * 5 / 4 + 200;
-        let before = self.current.replace((reading.tone, until_ms));
-        let goes_on = |(tone, until_ms)| tone == reading.tone && reading.start_ms <= until_ms;
+        let before = self.current.replace((found.tone, until_ms));
+        let goes_on = |(tone, until_ms)| tone == found.tone && found.start_ms <= until_ms;
         (!before.is_some_and(goes_on)).then(|| HeardTone {
-            tone: reading.tone,
-            began_ms_ago: now_ms - reading.start_ms,
+            tone: found.tone,
+            began_ms_ago: now_ms - found.start_ms,
         })
     }
 
@@ -124,17 +124,17 @@ impl Detector {
             .chain(own_dial.filter(|(_, steps, _)| steps.len() > 1))
             .chain(STUTTERS.map(|steps| (Dial, steps, None)))
             .filter_map(|(tone, steps, country)| {
-                let mut reading = match_steps(tone, steps, &self.ended)?;
+                let mut found = match_steps(tone, steps, &self.ended)?;
                 if country != self.country {
-                    reading.error += FOREIGN_PENALTY;
+                    found.error += FOREIGN_PENALTY;
                 }
-                Some(reading)
+                Some(found)
             })
             .min_by(|a, b| a.error.total_cmp(&b.error))
     }
 }
 
-/// The longest that a country's busy or congestion tone takes to recognise, wherever its cadence is entered.
+/// The longest that a country's busy or congestion tone takes to detect, wherever its cadence is entered.
 pub fn busy_detection_ms(country: Country) -> u64 {
     let steps = [Tone::Busy, Tone::Congestion].map(|tone| plan(tone, country));
     let longest_ms = (steps.into_iter().flatten()).fold(0, |ms, it| ms.max(it.on_ms + it.off_ms));
@@ -142,12 +142,11 @@ pub fn busy_detection_ms(country: Country) -> u64 {
 }
 
 /// Spain's congestion tone opens with three bursts of its busy tone, and then pauses for longer.
-fn is_ambiguous(reading: &Match) -> bool {
-    reading.tone == Tone::Busy
-        && reading.steps[0].on_ms == plan(Tone::Congestion, Country::Es)[0].on_ms
+fn is_ambiguous(found: &Match) -> bool {
+    found.tone == Tone::Busy && found.steps[0].on_ms == plan(Tone::Congestion, Country::Es)[0].on_ms
 }
 
-/// Reads a burst that still sounds as dial tone, once it has outlasted the other tones.
+/// Matches a burst that is still going as dial tone, once it has outlasted the other tones.
 fn match_dial(
     burst: &Burst,
     countries: impl Iterator<Item = Country>,
@@ -158,11 +157,11 @@ fn match_dial(
         .filter(|steps| steps.len() == 1)
         .map(|steps| (pitch_error(steps[0].sines, &burst.hz), steps))
         .min_by(|a, b| a.0.total_cmp(&b.0))?;
-    let least_ms = match expects_ringing {
+    let min_ms = match expects_ringing {
         true => steps[0].on_ms,
         false => steps[0].on_ms.min(PAST_EXACT_RING_MS),
     };
-    (error <= 1.0 && burst.end_ms - burst.start_ms >= least_ms).then_some(Match {
+    (error <= 1.0 && burst.end_ms - burst.start_ms >= min_ms).then_some(Match {
         tone: Tone::Dial,
         steps,
         start_ms: burst.start_ms,
@@ -170,7 +169,7 @@ fn match_dial(
     })
 }
 
-/// Reads the latest bursts as one cadence, entered at whichever step fits best.
+/// Matches the latest bursts to one cadence, entered at whichever step fits best.
 fn match_steps(tone: Tone, steps: &'static [Step], bursts: &[Burst]) -> Option<Match> {
     let (needed, entries) = match tone {
         Tone::Busy | Tone::Congestion | Tone::Dial => (CADENCE_BURSTS, steps.len()),
@@ -179,8 +178,8 @@ fn match_steps(tone: Tone, steps: &'static [Step], bursts: &[Burst]) -> Option<M
     // A fourth burst that fits as well only moves the start back.
     let fit = |count: usize| {
         let latest = &bursts[bursts.len().checked_sub(count)?..];
-        let misfits = (0..entries).filter_map(|entry| cadence_error(tone, steps, entry, latest));
-        Some((misfits.min_by(f32::total_cmp)?, latest[0].start_ms))
+        let errors = (0..entries).filter_map(|entry| cadence_error(tone, steps, entry, latest));
+        Some((errors.min_by(f32::total_cmp)?, latest[0].start_ms))
     };
     let (misfit, start_ms) = fit(needed)?;
     Some(Match {
@@ -218,12 +217,12 @@ fn cadence_error(tone: Tone, steps: &[Step], entry: usize, bursts: &[Burst]) -> 
 }
 
 /// The worst frequency error, in tolerances of 4.2 %: North America's SIT is that far from ITU's.
-fn pitch_error(timbre: Sines, heard_hz: &[f32]) -> f32 {
-    if timbre.len() != heard_hz.len() {
+fn pitch_error(sines: Sines, heard_hz: &[f32]) -> f32 {
+    if sines.len() != heard_hz.len() {
         return f32::INFINITY;
     }
-    let errors = timbre.iter().zip(heard_hz).map(|(&(hz, _), heard)| {
-        let tolerance = if timbre.len() == 1 { 0.042 } else { 0.02 };
+    let errors = sines.iter().zip(heard_hz).map(|(&(hz, _), heard)| {
+        let tolerance = if sines.len() == 1 { 0.042 } else { 0.02 };
         (heard - hz).abs() / (tolerance * hz)
     });
     errors.fold(0.0, f32::max)

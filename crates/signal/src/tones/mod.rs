@@ -1,4 +1,4 @@
-//! Call-progress tones: what each country sends, how to make it and how to recognise it.
+//! Call-progress tones (dial, busy, ringback and so on): their kinds, their synthesis and their detector.
 
 mod bursts;
 mod detector;
@@ -15,7 +15,6 @@ pub use plans::COUNTRIES;
 /// The level of a synthesised tone's strongest part.
 const SENT_DBM0: f32 = -16.0;
 
-/// What a tone means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Tone {
@@ -36,7 +35,6 @@ pub enum Tone {
 /// A tone that has just been recognised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct HeardTone {
-    /// Which tone.
     pub tone: Tone,
     /// The time since its first burst began, for trimming it from a recording.
     pub began_ms_ago: u64,

@@ -1,4 +1,4 @@
-//! Each country's frequencies and cadences.
+//! The tone plans: each country's frequencies and cadences for call-progress tones.
 
 use super::Country::{self, *};
 use super::Tone;
@@ -32,15 +32,15 @@ const IN_MODULATED: Sines = &[(375.0, -7.0), (400.0, 0.0), (425.0, -7.0)];
 const JP_MODULATED: Sines = &[(385.0, -7.0), (400.0, 0.0), (415.0, -7.0)];
 
 macro_rules! cadence {
-    ($($timbre:expr, $on_ms:literal / $off_ms:literal);+) => {
-        &[$(Step { sines: $timbre, on_ms: $on_ms, off_ms: $off_ms }),+]
+    ($($sines:expr, $on_ms:literal / $off_ms:literal);+) => {
+        &[$(Step { sines: $sines, on_ms: $on_ms, off_ms: $off_ms }),+]
     };
 }
 
 /// Dial tone that starts in short bursts, as after a flash or when a message waits.
 pub const STUTTERS: [&[Step]; 2] = [cadence![US_DIAL, 100 / 100], cadence![HZ_425, 100 / 100]];
 
-/// A tone that is none of the [`COUNTRIES`]', from ITU-T E.180 Supplement 2.
+/// A tone that differs from those of all the [`COUNTRIES`], from ITU-T E.180 Supplement 2.
 fn national_exception(tone: Tone, country: Country) -> Option<&'static [Step]> {
     use Tone::{Busy, Congestion, Dial, Ringback};
     Some(match (tone, country) {
@@ -86,8 +86,8 @@ fn base_country(tone: Tone, country: Country) -> Country {
     }
 }
 
-/// One cycle of a tone. For a steady dial tone, `on_ms` is how long it must last to
-/// be told from the longest ringback or busy burst of the same timbre.
+/// One cycle of a tone. For a steady dial tone, `on_ms` is how long it must last to be told from the longest
+/// ringback or busy burst at the same frequencies.
 pub fn plan(tone: Tone, country: Country) -> &'static [Step] {
     use Tone::{Busy, Congestion, Dial, Fax, Ringback, Special};
     if let Some(steps) = national_exception(tone, country) {

@@ -1,3 +1,5 @@
+//! Tests that each country's call-progress tones are detected once and in time, and that speech and keys are not.
+
 use super::plans::plan;
 use super::*;
 use crate::testing::{babble, floats, listen, mix, silence, sines, white_noise};

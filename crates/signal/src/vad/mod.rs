@@ -1,4 +1,4 @@
-//! Tells the caller's sound from the line's noise, frame by frame and with no hangover.
+//! Voice activity detection (VAD): tells the caller's sound from the noise floor, frame by frame, with no hangover.
 
 mod noise_floor;
 mod voicing;
@@ -10,9 +10,9 @@ use voicing::{SoundClass, Voicing};
 
 /// Speech is this far above the noise.
 const ABOVE_NOISE_DB: f32 = 10.0;
-/// Further below its own peak than this, an utterance is only breath and the room's ringing.
+/// Sound that is further than this below its utterance's peak is only breath and reverberation.
 const BELOW_PEAK_DB: f32 = 30.0;
-/// In heavy noise, this much of an utterance still counts, if it clears the noise at all.
+/// In heavy noise, sound within this of the peak still counts, if it clears the noise at all.
 const NOISY_BELOW_PEAK_DB: f32 = 25.0;
 const MIN_ABOVE_NOISE_DB: f32 = 4.0;
 /// Anything shorter is a click, or the start of a key.
@@ -21,16 +21,16 @@ const MIN_FRAMES: u32 = 3;
 const FRICATIVE_FRAMES: u32 = 35;
 /// After this long without a voice, the next utterance is measured against its own peak.
 const UTTERANCE_GAP_FRAMES: u32 = 70;
-/// Within an utterance the peak fades, so that one loud word does not hide the rest.
+/// Within an utterance the peak decays, so that one loud word does not hide the rest.
 const PEAK_FADE_DB: f32 = 0.01;
 
-/// What one frame holds.
+/// The VAD's decision for one frame.
 pub struct Activity {
     pub speech: bool,
     pub voiced: bool,
 }
 
-/// The voice detector of one call.
+/// The VAD of one call.
 pub struct Vad {
     floor: NoiseFloor,
     voicing: Voicing,
@@ -65,7 +65,7 @@ impl Vad {
         };
         let speech = self.loud_frames >= MIN_FRAMES;
         let quality = self.voicing.push(block, self.loud_frames);
-        // A tone's edge can pass for a voice, but not twice running.
+        // A tone's edge can look like a voice, but not for two frames in a row.
         let previous = std::mem::replace(&mut self.quality, quality);
         let voiced = speech && [previous, quality] == [SoundClass::Voice; 2];
 

@@ -1,11 +1,11 @@
-//! Follows the level of the noise behind the caller.
+//! Tracks the noise floor for the VAD.
 
 use crate::level;
 use crate::math::slide;
 
-/// A quiet line. It is assumed at first, and nothing under it is taken for speech.
+/// The floor's first and lowest value, so nothing quieter is taken for speech.
 const QUIET_DBM0: f32 = -62.0;
-/// Noise wavers by this much around its mean, over [`SMOOTHING`] frames.
+/// Noise varies by this much around its mean, when averaged over [`SMOOTHING`] frames.
 const NOISE_SPREAD_DB: f32 = 2.5;
 const SMOOTHING: usize = 3;
 /// Steady sound with no voice near it is noise after this many frames. It has to be quick:
@@ -13,7 +13,7 @@ const SMOOTHING: usize = 3;
 const NOISE_FRAMES: usize = 8;
 /// Nobody holds a sound steady for this long, so it is noise even if it has a pitch.
 const DRONE_FRAMES: usize = 80;
-/// Nobody speaks for this long without a gap, so its quietest moment is noise, steady or not.
+/// Nobody speaks for this long without a gap, so the quietest moment in it is noise, steady or not.
 const BREATH_FRAMES: usize = 400;
 
 pub struct NoiseFloor {

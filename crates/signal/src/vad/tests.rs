@@ -1,3 +1,5 @@
+//! Tests the VAD: the edges of words, the noise floor's tracking, and sounds that are not a voice.
+
 use crate::testing::{
     at_level, babble, floats, hear, mix, pink_noise, silence, sines, vowel, white_noise,
 };

@@ -1,4 +1,4 @@
-//! The decoding loop: greedy, leaning to favoured words, and guarded against repeats.
+//! whisper's decoding loop: greedy, with a logit bias, and guarded against repetition.
 
 use anyhow::{Result, ensure};
 
@@ -16,7 +16,7 @@ const FAST_LETTERS_PER_SECOND: usize = 26;
 const DIGIT_LETTERS: usize = 4;
 /// Two digits take longer than this to say.
 const ONE_DIGIT_FRAMES: usize = 40;
-/// Any more probability than this for ending outweighs starting over.
+/// An end-of-text probability above this wins over a token that starts the text again.
 const END_BEFORE_REPEAT: f32 = 0.01;
 
 /// The tokens of a step that are considered.
@@ -33,7 +33,7 @@ pub struct Transcript {
     pub overran: bool,
 }
 
-/// Whether a token opens a remark on the sound, such as "[music]", in place of words.
+/// Whether a token opens an annotation, such as "[music]", in place of words.
 pub fn is_annotation(bytes: &[u8]) -> bool {
     let bytes = bytes.trim_ascii_start();
     matches!(bytes.first(), Some(b'[' | b'(' | b'*' | b'{' | b'<' | b'>'))
@@ -48,27 +48,27 @@ pub fn normalise(bytes: &[u8]) -> Vec<u8> {
     kept.map(u8::to_ascii_lowercase).collect()
 }
 
-/// The share of a step's probability that says there are no more words.
+/// The probability that there are no more words: the end of the text, or an annotation.
 pub fn end_probability(model: &Model, step: &Step) -> f32 {
-    let remarks = step
+    let annotations = step
         .tokens
         .iter()
         .take(CANDIDATES)
         .filter(|(token, _)| is_annotation(model.bytes(*token)));
-    step.end + remarks.map(|(_, p)| p).sum::<f32>()
+    step.end + annotations.map(|(_, p)| p).sum::<f32>()
 }
 
 /// Transcribes encoded sound that holds this much `speech`.
 ///
-/// On a trimmed context the model seldom hears the end coming, and says the same words again.
+/// On a trimmed audio context the model often misses the end, and repeats its words.
 pub fn transcribe(
     model: &mut Model,
     first: Step,
     speech: SpeechStats,
-    favoured: &LogitBias,
+    bias: &LogitBias,
     cancelled: &dyn Fn() -> bool,
 ) -> Result<Transcript> {
-    let most = (6 + speech.frames * MAX_TOKENS_PER_SECOND / 100).min(model.max_tokens());
+    let max_tokens = (6 + speech.frames * MAX_TOKENS_PER_SECOND / 100).min(model.max_tokens());
     let mut transcript = Transcript {
         after: first,
         ..Transcript::default()
@@ -84,7 +84,7 @@ pub fn transcribe(
             .take(CANDIDATES)
             .filter(|(token, _)| !is_annotation(model.bytes(*token)));
         let weighed =
-            spoken.map(|(token, p)| (*token, *p, p * favoured.weight(&text, model.bytes(*token))));
+            spoken.map(|(token, p)| (*token, *p, p * bias.weight(&text, model.bytes(*token))));
         let Some((token, p, _)) = weighed.max_by(|a, b| a.2.total_cmp(&b.2)) else {
             break;
         };
@@ -93,7 +93,7 @@ pub fn transcribe(
         if !text.is_empty() && (end_probability(model, step) > p || repeats) {
             break;
         }
-        if pieces.len() >= most {
+        if pieces.len() >= max_tokens {
             transcript.overran = true;
             break;
         }
@@ -110,7 +110,7 @@ pub fn transcribe(
     Ok(transcript)
 }
 
-/// How long a key takes to say, in letters.
+/// How long normalised text takes to say, in letters.
 fn length(key: &[u8]) -> usize {
     // A letter outside ASCII counts once, by its first byte.
     key.iter()
@@ -125,7 +125,7 @@ fn length(key: &[u8]) -> usize {
         .sum()
 }
 
-/// Whether a key is more than anyone says in so many frames.
+/// Whether normalised text is more than anyone says in so many frames.
 pub fn is_too_long(key: &[u8], frames: usize) -> bool {
     length(key) * 100 > (frames + 10) * FAST_LETTERS_PER_SECOND
 }

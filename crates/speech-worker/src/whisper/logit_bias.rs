@@ -1,4 +1,4 @@
-//! A lean towards the words that a question makes likely.
+//! The logit bias towards the words that a question makes likely.
 
 use tipring_language::fold;
 

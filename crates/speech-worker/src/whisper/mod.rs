@@ -1,4 +1,5 @@
-//! Speech recognition: whisper on no more context than the speech needs.
+//! Speech recognition with whisper: trims the audio context to the speech, transcribes, and tries again when in
+//! doubt.
 
 mod decode;
 mod logit_bias;
@@ -17,16 +18,16 @@ use logit_bias::LogitBias;
 use model::Model;
 use spectrum::{Analyser, Spectrum, SpeechStats};
 
-/// Longer sound is heard in parts, cut at quiet points.
+/// Longer audio is transcribed in segments, cut at quiet points.
 const MAX_SEGMENT_FRAMES: usize = 2000;
 
 /// The silence that the encoder is given after the sound, in positions of 20 ms.
 const PADDING: usize = 64;
 /// More padding means fewer dropped and doubled digits, and such answers end with a longer pause.
 const EXACT_PADDING: usize = 160;
-/// The padding for a second look.
+/// The padding for a second pass, when the transcripts' vote is split.
 const WIDE_PADDING: usize = 384;
-/// Free speech with less confidence than this, and short enough to gain, is heard again with this padding.
+/// Free speech with less confidence than this, and short enough to gain, is transcribed again with this padding.
 const LOW_CONFIDENCE: f32 = 0.5;
 const SHORT_SPEECH_FRAMES: usize = 800;
 const THOROUGH_PADDING: usize = 640;
@@ -35,26 +36,25 @@ const FULL_PADDING: usize = 1500;
 const POSITION_STEP: usize = 32;
 /// The contexts that are tried again on that padding.
 const WIDE_CONTEXTS: usize = 2;
-/// A word whose answers score in this range is settled by a look with the leading context and this padding.
+/// When the answers' scores total in this range, a pass with the leading context and this padding decides.
 const AMBIGUOUS: Range<f32> = 0.015..0.3;
 const LEADING_PADDING: usize = 192;
 /// What a leading context adds to the answers' scores in all, even for another word.
 const LEADING_GAIN: f32 = 0.4;
-/// With more probability than these, by the model's two ways of saying so, the sound is not words.
+/// The audio is not words if its end-of-text or its no-speech probability is above these.
 const MAX_END_PROBABILITY: f32 = 0.6;
 const MAX_NO_SPEECH: f32 = 0.92;
 const MAX_NO_SPEECH_FOR_ANSWERS: f32 = 0.95;
-/// One noisy word can look nearly as silent as noise does. Above this, it must be recognised this clearly.
+/// One noisy word can have nearly the no-speech probability of noise. Above this, it must score this well.
 const HIGH_NO_SPEECH: f32 = 0.85;
 const CLEAR_WORD: f32 = 0.2;
 
-/// A whisper model, ready to hear.
 pub struct Whisper {
     model: Model,
     analyser: Analyser,
 }
 
-/// One stretch of sound that fits the encoder.
+/// One stretch of audio that fits the encoder.
 struct Segment<'a> {
     samples: &'a [i16],
     spectra: &'a [Spectrum],
@@ -109,34 +109,36 @@ impl Whisper {
         Ok(whole)
     }
 
-    /// Gives back the memory that a long hearing needed.
+    /// Frees the scratch memory of a long transcription.
     pub fn shrink(&mut self) -> Result<()> {
         self.model.shrink()
     }
 
-    fn hear_segment(&mut self, part: &Segment) -> Result<Recognition> {
-        if !spectrum::may_be_speech(part.spectra) {
+    fn hear_segment(&mut self, segment: &Segment) -> Result<Recognition> {
+        if !spectrum::may_be_speech(segment.spectra) {
             return Ok(Recognition::default());
         }
-        let speech = SpeechStats::of(part.spectra);
-        let padding = if part.listen.untrimmed {
+        let speech = SpeechStats::of(segment.spectra);
+        let padding = if segment.listen.untrimmed {
             FULL_PADDING
-        } else if part.listen.thorough || (part.listen.exact.is_some() && !speech.is_one_word()) {
+        } else if segment.listen.thorough
+            || (segment.listen.exact.is_some() && !speech.is_one_word())
+        {
             EXACT_PADDING
         } else {
             PADDING
         };
-        let silent = self.encode(part, padding)?;
-        let first = self.transcribe(part, speech, silent, &part.listen.context)?;
+        let no_speech = self.encode(segment, padding)?;
+        let first = self.transcribe(segment, speech, no_speech, &segment.listen.context)?;
         let total: f32 = first.scores.iter().map(|(_, score)| score).sum();
-        if let Some(leading) = part
+        if let Some(leading) = segment
             .listen
             .leading_context
             .as_ref()
             .filter(|_| AMBIGUOUS.contains(&total))
         {
-            let silent = self.encode(part, LEADING_PADDING)?;
-            let led = self.transcribe(part, speech, silent, leading)?.scores;
+            let no_speech = self.encode(segment, LEADING_PADDING)?;
+            let led = self.transcribe(segment, speech, no_speech, leading)?.scores;
             let total: f32 = led.iter().map(|(_, score)| score).sum();
             let kept = 1.0 - LEADING_GAIN / total;
             let scores = led
@@ -150,15 +152,15 @@ impl Whisper {
         if first.text.is_empty() {
             return Ok(first);
         }
-        if let Some(question) = &part.listen.exact {
-            return self.vote(part, speech, silent, NBestVote::new(question, first));
+        if let Some(question) = &segment.listen.exact {
+            return self.vote(segment, speech, no_speech, NBestVote::new(question, first));
         }
-        if part.listen.thorough
+        if segment.listen.thorough
             && first.confidence < LOW_CONFIDENCE
-            && part.spectra.len() < SHORT_SPEECH_FRAMES
+            && segment.spectra.len() < SHORT_SPEECH_FRAMES
         {
-            let silent = self.encode(part, THOROUGH_PADDING)?;
-            let second = self.transcribe(part, speech, silent, &part.listen.context)?;
+            let no_speech = self.encode(segment, THOROUGH_PADDING)?;
+            let second = self.transcribe(segment, speech, no_speech, &segment.listen.context)?;
             // A transcript that ran away, or was lost, has no confidence at all.
             if second.confidence > 0.0 {
                 return Ok(second);
@@ -167,33 +169,33 @@ impl Whisper {
         Ok(first)
     }
 
-    /// Adds transcripts to the first until they settle the answer. Those that share its encoding are cheap.
+    /// Adds transcripts to the first until their vote is decided. Those that share its encoding are cheap.
     fn vote(
         &mut self,
-        part: &Segment,
+        segment: &Segment,
         speech: SpeechStats,
-        silent: f32,
+        no_speech: f32,
         mut ballot: NBestVote,
     ) -> Result<Recognition> {
         let RecognitionOptions {
             context,
             other_contexts,
             ..
-        } = part.listen;
+        } = segment.listen;
         for context in other_contexts {
             if !ballot.is_settled() {
-                ballot.add(self.transcribe(part, speech, silent, context)?);
+                ballot.add(self.transcribe(segment, speech, no_speech, context)?);
             }
         }
         if ballot.is_split() {
-            let silent = self.encode(part, WIDE_PADDING)?;
+            let no_speech = self.encode(segment, WIDE_PADDING)?;
             for context in [context]
                 .into_iter()
                 .chain(other_contexts)
                 .take(WIDE_CONTEXTS)
             {
                 if ballot.is_split() {
-                    ballot.add(self.transcribe(part, speech, silent, context)?);
+                    ballot.add(self.transcribe(segment, speech, no_speech, context)?);
                 }
             }
         }
@@ -201,39 +203,39 @@ impl Whisper {
     }
 
     /// Runs the encoder, and gives the probability that the sound holds no speech.
-    fn encode(&mut self, part: &Segment, padding: usize) -> Result<f32> {
-        ensure!(!(part.cancelled)(), "cancelled");
-        let positions = (part.spectra.len() / 2 + padding).next_multiple_of(POSITION_STEP);
+    fn encode(&mut self, segment: &Segment, padding: usize) -> Result<f32> {
+        ensure!(!(segment.cancelled)(), "cancelled");
+        let positions = (segment.spectra.len() / 2 + padding).next_multiple_of(POSITION_STEP);
         self.model
-            .encode(part.samples, part.spectra, &self.analyser, positions)?;
+            .encode(segment.samples, segment.spectra, &self.analyser, positions)?;
         self.model.no_speech()
     }
 
-    /// What the encoded sound says after `context`.
+    /// Decodes the encoded audio, with `context` as the prompt.
     fn transcribe(
         &mut self,
-        part: &Segment,
+        segment: &Segment,
         speech: SpeechStats,
-        silent: f32,
+        no_speech: f32,
         context: &str,
     ) -> Result<Recognition> {
         let model = &mut self.model;
-        // Expected answers can still prove themselves below, as a word cut short must.
-        let most_silent = if part.listen.answers.is_empty() {
+        // Expected answers get a higher limit, which a word cut short needs. Their scores are checked below.
+        let max_no_speech = if segment.listen.answers.is_empty() {
             MAX_NO_SPEECH
         } else {
             MAX_NO_SPEECH_FOR_ANSWERS
         };
-        if silent > most_silent {
+        if no_speech > max_no_speech {
             return Ok(Recognition::default());
         }
-        let first = model.begin(context, part.listen.language)?;
+        let first = model.begin(context, segment.listen.language)?;
         if decode::end_probability(model, &first) > MAX_END_PROBABILITY {
             return Ok(Recognition::default());
         }
-        let favoured = LogitBias::new(&part.listen.favoured);
+        let favoured = LogitBias::new(&segment.listen.favoured);
         let transcript =
-            decode::transcribe(model, first.clone(), speech, &favoured, part.cancelled)?;
+            decode::transcribe(model, first.clone(), speech, &favoured, segment.cancelled)?;
         let bytes: Vec<u8> = transcript
             .tokens
             .iter()
@@ -260,7 +262,7 @@ impl Whisper {
                 speech.is_one_word() && !said.starts_with(&decode::normalise(answer.as_bytes()));
             is_short || answer.split_whitespace().count() >= words
         };
-        let answers: Vec<String> = part
+        let answers: Vec<String> = segment
             .listen
             .answers
             .iter()
@@ -271,13 +273,13 @@ impl Whisper {
         let best_score = scores.iter().map(|(_, score)| *score).fold(0.0, f32::max);
         let clarity = if context.is_empty() {
             confidence
-        } else if part.listen.leading_context.is_some() {
+        } else if segment.listen.leading_context.is_some() {
             // "Yes" and "yeah" share one answer's probability.
             scores.iter().map(|(_, score)| score).sum()
         } else {
             best_score
         };
-        if silent > HIGH_NO_SPEECH && clarity < CLEAR_WORD {
+        if no_speech > HIGH_NO_SPEECH && clarity < CLEAR_WORD {
             return Ok(Recognition::default());
         }
         Ok(Recognition {

@@ -1,4 +1,4 @@
-//! whisper.cpp, one step at a time.
+//! A wrapper on whisper.cpp that runs the encoder, and then the decoder one token at a time.
 
 use std::path::Path;
 
@@ -19,7 +19,7 @@ const MAX_CONTEXT_TOKENS: usize = 64;
 /// Enough for a few words. Scratch memory grows faster than the length.
 const USUAL_POSITIONS: usize = 160;
 
-/// What may come next.
+/// The distribution of the next token.
 #[derive(Clone, Default)]
 pub struct Step {
     /// Text tokens with their probabilities, likeliest first.
@@ -35,7 +35,7 @@ pub struct Model {
     threads: usize,
     /// The encoder's length as whisper.cpp has it now, in positions of 20 ms.
     positions: usize,
-    /// The longest that it has been in this state.
+    /// The greatest `positions` since the state was made.
     max_positions: usize,
     /// The number of tokens before the transcript.
     prompt_length: usize,
@@ -180,7 +180,7 @@ impl Model {
 
 /// The softmax of the logits that matter, likeliest first.
 fn probabilities(logits: &[f32]) -> Vec<(Token, f32)> {
-    // One pass: the bar rises with the best so far, and what it let in early is dropped after.
+    // One pass: the threshold rises with the best so far, and what it let in early is dropped after.
     let mut best = f32::MIN;
     let mut kept = Vec::new();
     for (token, logit) in logits.iter().enumerate() {

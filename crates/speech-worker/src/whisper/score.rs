@@ -1,4 +1,5 @@
-//! What the model's probabilities say: of a transcript, and of the answers that were expected.
+//! Scores from whisper's token probabilities: a transcript's confidence, the end of the turn, and each expected
+//! answer.
 
 use anyhow::Result;
 use tipring_language::{Recognition, fold};
@@ -10,7 +11,7 @@ use super::model::{Model, Step};
 const MIN_PATH: f32 = 0.003;
 /// The most decoder steps spent on scoring.
 const MAX_STEPS: usize = 12;
-/// A fade of this much tells neither way, and each decibel more makes the end of a turn this much likelier.
+/// A fade of this much is neutral, and each decibel more adds this to the log-odds of the end of the turn.
 const USUAL_FADE_DB: f32 = 12.0;
 const NATS_PER_FADE_DB: f32 = 0.3;
 const DIGIT_WORDS: [&str; 10] = [
@@ -52,9 +53,10 @@ pub fn confidence(model: &Model, transcript: &Transcript) -> f32 {
     agreements.fold(Recognition::MAX_CONFIDENCE, f32::min)
 }
 
-/// The probability that a sentence ends after the transcript's last word, and that the speaker has done.
+/// The probability that a sentence ends after the transcript's last word, and that the caller has finished.
 ///
-/// A voice dies away at the end of a turn, and holds up where more is coming. The model's full stops tell only of sentences.
+/// A voice fades at the end of a turn, and holds up when more is coming. The model's full stops mark only
+/// sentences.
 pub fn finished(model: &Model, transcript: &Transcript, fade_db: f32) -> f32 {
     let marks = transcript
         .tokens

@@ -1,4 +1,4 @@
-//! The spectrum of 8 kHz sound, and what it shows before any model runs.
+//! whisper's log-mel input from 8 kHz audio, and the cheap checks on its spectrum that run before the model.
 
 use std::f32::consts::TAU;
 use std::sync::Arc;
@@ -118,7 +118,7 @@ fn levels(spectra: &[Spectrum]) -> Vec<f32> {
 pub struct SpeechStats {
     /// The frames that are within 30 dB of the loudest and clear of the noise.
     pub frames: usize,
-    /// The strong swells of the vowels' band. Weak syllables go uncounted.
+    /// The strong peaks of power in the vowels' band. Weak syllables go uncounted.
     pub syllables: usize,
     /// How far its last 300 ms lie below its loud parts.
     pub fade_db: f32,
@@ -131,9 +131,9 @@ impl SpeechStats {
         sorted.sort_by(f32::total_cmp);
         let noise = sorted.get(sorted.len() / 10).unwrap_or(&0.0);
         let loudest = sorted.last().unwrap_or(&0.0);
-        let least = (loudest / 1000.0).max((noise * 4.0).min(loudest / 30.0));
-        let speech = &sorted[sorted.partition_point(|level| *level < least)..];
-        let end = levels.iter().rposition(|level| *level >= least);
+        let threshold = (loudest / 1000.0).max((noise * 4.0).min(loudest / 30.0));
+        let speech = &sorted[sorted.partition_point(|level| *level < threshold)..];
+        let end = levels.iter().rposition(|level| *level >= threshold);
         SpeechStats {
             frames: speech.len(),
             syllables: syllables(spectra),
@@ -161,21 +161,21 @@ fn fade_db(levels: &[f32], loud: f32) -> f32 {
 }
 
 fn syllables(spectra: &[Spectrum]) -> usize {
-    /// A swell rises and falls by this factor in power.
+    /// A peak rises and falls by this factor in power.
     const SWELL: f32 = 3.0;
     let vowels: Vec<f32> = spectra
         .iter()
         .map(|power| power[8..50].iter().sum())
         .collect();
     let smooth: Vec<f32> = vowels.windows(5).map(|span| span.iter().sum()).collect();
-    let least = smooth.iter().copied().fold(0.0, f32::max) / 15.0;
+    let threshold = smooth.iter().copied().fold(0.0, f32::max) / 15.0;
     let (mut count, mut rising, mut extreme) = (0, false, 0.0);
     for level in smooth {
         if rising == (level > extreme) {
             extreme = level;
         } else if rising && level * SWELL < extreme {
             (rising, extreme) = (false, level);
-        } else if !rising && level > extreme * SWELL && level > least {
+        } else if !rising && level > extreme * SWELL && level > threshold {
             (count, rising, extreme) = (count + 1, true, level);
         }
     }
@@ -185,11 +185,11 @@ fn syllables(spectra: &[Spectrum]) -> usize {
 /// Whether the sound could be a voice: loud enough, longer than a click, and neither hiss nor pure tones.
 pub fn may_be_speech(spectra: &[Spectrum]) -> bool {
     let levels = levels(spectra);
-    let least = (levels.iter().copied().fold(0.0, f32::max) / 100.0).max(AUDIBLE);
+    let threshold = (levels.iter().copied().fold(0.0, f32::max) / 100.0).max(AUDIBLE);
     let loud: Vec<&Spectrum> = spectra
         .iter()
         .zip(levels)
-        .filter(|(_, level)| *level >= least)
+        .filter(|(_, level)| *level >= threshold)
         .map(|(power, _)| power)
         .collect();
     let tonal = loud

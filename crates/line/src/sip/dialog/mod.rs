@@ -1,4 +1,4 @@
-//! One call's signalling, from its INVITE to its BYE.
+//! One SIP call's signalling (its dialog), from the INVITE to the BYE.
 
 mod negotiate;
 mod requests;
@@ -26,13 +26,13 @@ use crate::{Leg, leg};
 use negotiate::Negotiated;
 pub use negotiate::{SipReply, capabilities, negotiate};
 
-/// A call that nobody takes up is refused after this.
+/// A call that nobody accepts is refused after this.
 const ANSWER_WITHIN: Duration = Duration::from_secs(10);
 const WAITING_REQUESTS: usize = 32;
 
-/// The end of an exchange that ran beside the call.
+/// The end of a transaction that ran in a task of its own.
 enum Finished {
-    /// The ACK of the peer's re-INVITE, with its body, and whether that should be an answer.
+    /// The ACK of the peer's re-INVITE, with its body, and whether that body should be an SDP answer.
     Acknowledged {
         body: Option<Vec<u8>>,
         answers: bool,
@@ -41,11 +41,10 @@ enum Finished {
     Referred(Option<Response>),
 }
 
-/// Why the call is over.
 enum EndReason {
-    /// No BYE is owed.
+    /// The peer hung up, so we send no BYE.
     PeerLeft,
-    /// The peer has stopped keeping the call alive.
+    /// The peer has stopped responding, or has let the session timer expire.
     PeerLost,
     WeLeave,
 }
@@ -71,15 +70,15 @@ pub struct SipDialog {
     timer: Option<(SessionTimer, Instant)>,
     refreshing: bool,
     referring: Option<Referring>,
-    /// The sequence number of the last request that changed the session.
+    /// The CSeq of the last request that changed the session.
     changed_by: u32,
 }
 
 impl SipDialog {
-    /// Finds a port for a call's audio.
-    pub fn prepare(board: &SipStack, peer: &Peer) -> io::Result<(UdpSocket, Negotiator)> {
-        let socket = media::bind(board.address.ip(), board.access().settings.rtp_ports)?;
-        let local = SocketAddr::new(board.address_for(peer)?.ip(), socket.local_addr()?.port());
+    /// Binds a call's RTP socket, and starts its SDP negotiation.
+    pub fn prepare(stack: &SipStack, peer: &Peer) -> io::Result<(UdpSocket, Negotiator)> {
+        let socket = media::bind(stack.address.ip(), stack.access().settings.rtp_ports)?;
+        let local = SocketAddr::new(stack.address_for(peer)?.ip(), socket.local_addr()?.port());
         Ok((
             socket,
             Negotiator::new(local, peer.address.ip(), rand::random::<u32>() >> 1),
@@ -87,42 +86,42 @@ impl SipDialog {
     }
 
     pub fn new(
-        board: &Arc<SipStack>,
+        stack: &Arc<SipStack>,
         dialog: InviteDialog,
         states: DialogStateReceiver,
         peer: Peer,
         socket: UdpSocket,
         sdp: Negotiator,
     ) -> (SipDialog, Leg) {
-        let (mut leg, reporter, playback) = leg::open(super::CAPABILITIES, board.waker.clone());
-        let ((media, heeded), (ordered, commands)) =
+        let (mut leg, reporter, playback) = leg::open(super::CAPABILITIES, stack.waker.clone());
+        let ((media, from_dialog), (to_dialog, commands)) =
             (mpsc::unbounded_channel(), mpsc::unbounded_channel());
         let (inbox, requests) = mpsc::channel(WAITING_REQUESTS);
-        board.state().calls.insert(dialog.id(), inbox);
+        stack.state().calls.insert(dialog.id(), inbox);
         let (address, timeout) = (
             peer.address.ip(),
-            Duration::from_secs(board.access().settings.media_timeout_s),
+            Duration::from_secs(stack.access().settings.media_timeout_s),
         );
-        let audio = board.audio.spawn(async move {
+        let audio = stack.audio.spawn(async move {
             match RtpSocket::new(socket, address) {
-                Ok(port) => media::carry(port, reporter, playback, heeded, timeout).await,
+                Ok(port) => media::carry(port, reporter, playback, from_dialog, timeout).await,
                 Err(error) => tracing::error!("a call has no audio: {error}"),
             }
         });
         leg.session = Some(SipSession {
-            stack: board.clone(),
+            stack: stack.clone(),
             dialog: dialog.clone(),
             peer,
             answered: false,
-            commands: ordered,
+            commands: to_dialog,
         });
         let conversation = SipDialog {
-            stack: board.clone(),
+            stack: stack.clone(),
             dialog,
             states,
             requests,
             commands,
-            closing: board.closing.subscribe(),
+            closing: stack.closing.subscribe(),
             media,
             audio,
             sdp,
@@ -137,24 +136,24 @@ impl SipDialog {
 
     /// Runs a call that has come in.
     pub async fn run_inbound(mut self, terms: Negotiated) {
-        let over = match self.answer(terms).await {
+        let reason = match self.answer(terms).await {
             Ok(()) => self.run().await,
-            Err(over) => over,
+            Err(reason) => reason,
         };
-        self.end(over).await;
+        self.end(reason).await;
     }
 
     /// Runs a call of ours that has been answered.
     pub async fn run_outbound(mut self, agreement: Option<Agreement>, timer: Option<SessionTimer>) {
         self.start_timer(timer);
-        let over = match self.agree(agreement) {
+        let reason = match self.agree(agreement) {
             Ok(()) => self.run().await,
-            Err(over) => over,
+            Err(reason) => reason,
         };
-        self.end(over).await;
+        self.end(reason).await;
     }
 
-    /// Waits for the leg to be taken up, and then for the ACK.
+    /// Waits for the leg to be accepted, and then for the ACK.
     async fn answer(&mut self, terms: Negotiated) -> Result<(), EndReason> {
         let (overdue, mut reply) = (
             Instant::now() + ANSWER_WITHIN,
@@ -171,7 +170,7 @@ impl SipDialog {
                     DialogState::Terminated(..) => return Err(EndReason::PeerLeft),
                     _ => {}
                 },
-                order = self.commands.recv(), if reply.is_some() => match order {
+                command = self.commands.recv(), if reply.is_some() => match command {
                     Some(SessionCommand::Answer) => {
                         let (headers, body) = reply.take().unwrap_or_default();
                         self.dialog.accept(Some(headers), body).map_err(|_| EndReason::PeerLeft)?;
@@ -197,8 +196,8 @@ impl SipDialog {
                 biased;
                 Some(Ok(finished)) = self.transactions.join_next() => self.finished(finished),
                 Some(request) = self.requests.recv() => self.serve(request).await,
-                Some(order) = self.commands.recv() => {
-                    match order {
+                Some(command) = self.commands.recv() => {
+                    match command {
                         SessionCommand::Answer => {}
                         SessionCommand::Press(key) => self.tell_media(ToMedia::Press(key)),
                         SessionCommand::Refer(target, reply) => self.refer(target, reply),
@@ -219,15 +218,15 @@ impl SipDialog {
                 _ = &mut self.audio => Err(EndReason::WeLeave),
                 () = until_set(&mut self.closing) => Err(EndReason::WeLeave),
             };
-            if let Err(over) = step {
-                return over;
+            if let Err(reason) = step {
+                return reason;
             }
         }
     }
 
-    async fn end(mut self, over: EndReason) {
+    async fn end(mut self, reason: EndReason) {
         // A PBX that has accepted a transfer may hang up without saying how it went.
-        if matches!(over, EndReason::PeerLeft)
+        if matches!(reason, EndReason::PeerLeft)
             && self
                 .referring
                 .as_ref()
@@ -235,12 +234,12 @@ impl SipDialog {
         {
             self.referred(ReferResult::Done);
         }
-        if !matches!(over, EndReason::WeLeave) {
+        if !matches!(reason, EndReason::WeLeave) {
             self.tell_media(ToMedia::PeerLeft);
         }
         let (dialog, _awaited) = (self.dialog.clone(), self.closing.clone());
         drop(self);
-        if !matches!(over, EndReason::PeerLeft) {
+        if !matches!(reason, EndReason::PeerLeft) {
             let _unanswered = dialog.bye().await;
         }
     }
@@ -256,9 +255,9 @@ impl SipDialog {
         self.timer = timer.map(|timer| (timer, Instant::now() + timer.wait()));
     }
 
-    fn tell_media(&self, cue: ToMedia) {
-        // Audio that has ended is noticed through its task.
-        let _ = self.media.send(cue);
+    fn tell_media(&self, message: ToMedia) {
+        // If the media task has ended, `run` notices through its handle.
+        let _ = self.media.send(message);
     }
 }
 

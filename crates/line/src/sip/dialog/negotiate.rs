@@ -1,4 +1,4 @@
-//! Reads an INVITE or UPDATE, and decides its reply.
+//! Negotiates the SDP and the session timer of an INVITE or UPDATE, or refuses the request.
 
 use rsipstack::sip::{Header, Method, Request, StatusCode};
 
@@ -23,9 +23,9 @@ impl From<StatusCode> for SipReply {
     }
 }
 
-/// What a request comes to, if it is accepted.
+/// The outcome of an accepted request, with the headers and body of our response.
 pub struct Negotiated {
-    /// `None` if it made no offer.
+    /// `None` if the request had no SDP offer.
     pub agreement: Option<Agreement>,
     pub timer: Option<SessionTimer>,
     pub headers: Vec<Header>,

@@ -1,4 +1,4 @@
-//! The requests within a call: the peer's, and our own REFER and session refresh.
+//! In-dialog SIP requests: the peer's, and our own REFER and session refresh.
 
 use std::time::Duration;
 
@@ -29,9 +29,9 @@ impl SipDialog {
         let mut body = None;
         let SipReply { status, headers } = match request.method {
             Method::Invite | Method::Update => match self.renegotiate(&request) {
-                Ok(terms) => {
-                    body = terms.body;
-                    SipReply::new(StatusCode::OK, terms.headers)
+                Ok(negotiated) => {
+                    body = negotiated.body;
+                    SipReply::new(StatusCode::OK, negotiated.headers)
                 }
                 Err(refusal) => refusal,
             },
@@ -85,10 +85,10 @@ impl SipDialog {
                 vec![Header::RetryAfter("1".into())],
             ));
         }
-        let mut terms = negotiate(request, &mut self.sdp)?;
+        let mut negotiated = negotiate(request, &mut self.sdp)?;
         self.changed_by = sequence;
-        self.start_timer(terms.timer);
-        terms
+        self.start_timer(negotiated.timer);
+        negotiated
             .agreement
             .into_iter()
             .for_each(|agreement| self.tell_media(ToMedia::Agreed(agreement)));
@@ -99,13 +99,13 @@ impl SipDialog {
         {
             Dialog::Invite(self.dialog.clone()).set_remote_target(contact.uri, None);
         }
-        terms.headers.extend(
+        negotiated.headers.extend(
             self.dialog
                 .snapshot()
                 .local_contact
                 .map(|uri| typed::Contact::from(uri).into()),
         );
-        Ok(terms)
+        Ok(negotiated)
     }
 
     pub(super) fn finished(&mut self, finished: Finished) -> Result<(), EndReason> {
@@ -122,7 +122,8 @@ impl SipDialog {
                     .filter(|response| !matches!(response.status_code.code(), 408 | 481))
                     .ok_or(EndReason::PeerLost)?;
                 if response.status_code == StatusCode::OK {
-                    // A peer that knows no timers names none, and the proxy that asked still wants them.
+                    // A peer without session timers grants none, but the proxy that asked for them still needs
+                    // refreshes.
                     self.start_timer(
                         SessionTimer::granted(&response.headers)
                             .or(self.timer.map(|(timer, _)| timer)),
@@ -209,8 +210,8 @@ impl SipDialog {
         }
     }
 
-    /// rsipstack ends a dialog when one of its requests fails to authenticate, though the call
-    /// goes on. It is put back, so that it can still be hung up.
+    /// rsipstack ends a dialog when one of its requests fails to authenticate, though the call goes on. This
+    /// restores the dialog, so that the call can still be hung up.
     pub(super) fn restore_dialog(&mut self) {
         let (mut snapshot, (sender, states)) = (self.dialog.snapshot(), mpsc::unbounded_channel());
         let (id, dialogs) = (self.dialog.id(), &self.stack.dialogs);
@@ -225,7 +226,7 @@ impl SipDialog {
     }
 }
 
-/// Repeats a 200 until its ACK comes, and gives the ACK's body.
+/// Retransmits a 200 until its ACK comes, and gives the ACK's body.
 async fn acknowledgement(mut transaction: Transaction) -> Option<Vec<u8>> {
     loop {
         if let SipMessage::Request(

@@ -1,4 +1,4 @@
-//! Fills lost audio by repeating the last pitch period as it fades, after G.711 Appendix I.
+//! Packet loss concealment: repeats the last pitch period with a fade, after G.711 Appendix I.
 
 use std::collections::VecDeque;
 
@@ -9,7 +9,7 @@ const MATCH_SAMPLES: usize = 160;
 const HISTORY_SAMPLES: usize = MATCH_SAMPLES + *PERIODS.end();
 /// A repeat keeps its level for 20 ms, so that one lost packet does not split a key's tone.
 const LEVEL_SAMPLES: usize = 160;
-/// It is silent after 60 ms, before it turns into a buzz.
+/// A repeat is silent after 60 ms, before it turns into a buzz.
 const SILENT_SAMPLES: usize = 480;
 /// Real audio fades back in over 4 ms, which avoids a click.
 const BLEND_SAMPLES: usize = 32;
@@ -74,11 +74,11 @@ fn last_period(history: &[i16]) -> &[i16] {
         products.sum()
     };
     let start = history.len() - MATCH_SAMPLES;
-    let likeness = |period: usize| {
+    let correlation = |period: usize| {
         let earlier = &history[start - period..][..MATCH_SAMPLES];
         dot(&history[start..], earlier) / (dot(earlier, earlier) + 1.0).sqrt()
     };
-    let scored = PERIODS.map(|period| (likeness(period), period));
+    let scored = PERIODS.map(|period| (correlation(period), period));
     let best = scored.max_by(|a, b| a.0.total_cmp(&b.0));
     &history[history.len() - best.map_or(*PERIODS.end(), |(_, period)| period)..]
 }

@@ -1,4 +1,4 @@
-//! Pairs what was sent with what is heard, as the echo reference.
+//! The echo reference of a SIP call: pairs each sample that is received with one that was sent.
 
 use std::collections::VecDeque;
 
@@ -24,7 +24,7 @@ impl EchoReference {
             .drain(..self.sent.len().saturating_sub(MAX_SAMPLES));
     }
 
-    /// What goes with the next sample heard.
+    /// The reference for the next received sample.
     pub fn pair(&mut self) -> i16 {
         self.paired += 1;
         self.shortest = self.shortest.min(self.sent.len());

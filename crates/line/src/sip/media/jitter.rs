@@ -1,8 +1,7 @@
 //! The jitter buffer. Times are counts of samples on our own clock.
 //!
-//! Its reader is a call, not a loudspeaker, and needs order but no even pace. So a packet that is
-//! next in order is released the moment it arrives, and only a missing one is waited for: as long
-//! as packets have lately been late.
+//! Its reader is a recogniser, not a loudspeaker, and needs order but no even pace. So a packet that is next in
+//! order is released at once. Only a missing one is waited for, for as long as recent packets have been late.
 
 use std::collections::BTreeMap;
 
@@ -20,7 +19,7 @@ const JUMP: i64 = 8000;
 const MAX_PACKETS: usize = 128;
 /// Concealment and bursts put the output ahead of the clock. Past 60 ms, pauses are shortened.
 const AHEAD: i64 = 480;
-/// The first 100 ms of a pause are kept, since they part two keys or words.
+/// The first 100 ms of a pause are kept, since they separate two keys or words.
 const KEPT_PAUSE: usize = 800;
 const QUIET_DBM0: f32 = -45.0;
 /// A sender that runs 2 s ahead of the clock loses audio.
@@ -53,7 +52,7 @@ impl JitterBuffer {
             (self.ssrc, self.cursor, self.heard_to) = (Some(source), at, at);
             (self.transit, self.lateness) = (now - at, FIRST_LATENESS);
         }
-        // Both estimates ease by a sample a packet, which follows drift and a network that calms.
+        // Both estimates relax by one sample a packet, which follows clock drift and falling jitter.
         let transit = now - at;
         self.transit = (self.transit + 1).clamp(transit - MAX_WAIT + MARGIN, transit);
         self.lateness = (self.lateness - 1).max(transit - self.transit);
@@ -84,12 +83,12 @@ impl JitterBuffer {
             } else {
                 0
             };
-            let room = if self.quiet_samples > KEPT_PAUSE {
+            let max_ahead = if self.quiet_samples > KEPT_PAUSE {
                 AHEAD
             } else {
                 MAX_AHEAD
             };
-            if self.released - now <= room {
+            if self.released - now <= max_ahead {
                 self.released += samples.len() as i64;
                 out.extend(samples);
             }

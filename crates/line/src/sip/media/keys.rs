@@ -1,5 +1,4 @@
-//! Keys sent as RTP events (RFC 4733) or in INFO requests, each press counted once.
-//! Times are counts of samples.
+//! Receives DTMF keys as RTP events (RFC 4733) or SIP INFO, and counts each press once. Times are in samples.
 
 use std::collections::VecDeque;
 
@@ -10,7 +9,7 @@ const KEYS: &str = "0123456789*#ABCD";
 /// A press is remembered for a second after its last packet.
 const MEMORY: i64 = 8000;
 const MAX_PRESSES: usize = 16;
-/// A peer that tells of a press both ways does so within 400 ms.
+/// A peer that sends a press both as events and by INFO does so within 400 ms.
 const SAME_PRESS: i64 = 3200;
 
 pub fn code_of(key: char) -> Option<u8> {
@@ -42,7 +41,7 @@ struct Press {
     timestamp: Option<u32>,
     duration: u32,
     ended: bool,
-    /// Both ways have told of it.
+    /// It has come both as events and by INFO.
     paired: bool,
     last_seen: i64,
 }
@@ -53,7 +52,7 @@ pub struct KeyReceiver {
 }
 
 impl KeyReceiver {
-    /// The key, if this is the first that is heard of its press. Any one packet is enough.
+    /// The key, if this is the first packet received of its press. Any one packet is enough.
     pub fn event(&mut self, packet: &Packet, now: i64) -> Option<char> {
         let &[code, flags, high, low] = packet.payload.first_chunk()?;
         let (key, ended) = (key_of(code)?, flags & 0x80 != 0);
@@ -85,7 +84,7 @@ impl KeyReceiver {
         None
     }
 
-    /// The key from an INFO request, unless events have told of the same press.
+    /// The key from an INFO request, unless the same press has come as events.
     pub fn info(&mut self, key: char, now: i64) -> Option<char> {
         self.add(Press {
             key,

@@ -1,5 +1,5 @@
-//! A call's audio: one task that moves it between an RTP socket and a leg.
-//! Only this file and `port` touch a socket or a clock.
+//! A SIP call's media task, which moves audio and keys between an RTP socket and a leg. Only this file and `socket`
+//! touch a socket or a clock.
 
 mod conceal;
 mod echo_reference;
@@ -31,7 +31,7 @@ use tipring_signal::RATE_HZ;
 
 const SAMPLE: Duration = Duration::from_micros(1_000_000 / RATE_HZ as u64);
 const PERIOD: Duration = SAMPLE.saturating_mul(PACKET_SAMPLES as u32);
-/// We send this long after the peer's packets come, so that a reply to one just makes the next.
+/// We send this long after the peer's packets arrive, so that a reply to one is in time for our next.
 const REPLY_ROOM: Duration = Duration::from_millis(4);
 /// Packets that are later than this are skipped, not sent in a burst.
 const CATCH_UP: Duration = Duration::from_millis(200);
@@ -41,7 +41,7 @@ const DATAGRAM_BYTES: usize = 1500;
 /// Silence after the last sound, while the peer's own buffer plays out.
 const TAIL_PACKETS: u32 = 6;
 
-/// What signalling tells the audio.
+/// What the dialog tells the media task.
 pub enum ToMedia {
     /// The first one starts the audio.
     Agreed(Agreement),
@@ -54,14 +54,14 @@ pub enum ToMedia {
 
 /// Carries audio until the leg is dropped, the peer leaves or its packets stop.
 pub async fn carry(
-    port: RtpSocket,
+    socket: RtpSocket,
     reporter: Reporter,
     playback: Playback,
-    mut cues: UnboundedReceiver<ToMedia>,
+    mut messages: UnboundedReceiver<ToMedia>,
     timeout: Duration,
 ) {
     let agreement = loop {
-        match cues.recv().await {
+        match messages.recv().await {
             Some(ToMedia::Agreed(agreement)) => break agreement,
             Some(ToMedia::InfoKey(key)) => reporter.key(key),
             Some(ToMedia::Press(_)) => {}
@@ -71,7 +71,7 @@ pub async fn carry(
     };
     let now = Instant::now();
     let mut media = Media {
-        port,
+        socket,
         reporter,
         playback,
         agreement,
@@ -86,14 +86,14 @@ pub async fn carry(
         reads_left: MAX_READS,
         tail_packets: 0,
     };
-    media.port.announce(agreement.remote);
+    media.socket.announce(agreement.remote);
     media.timeout.agreed(agreement.is_hold(), Duration::ZERO);
-    let end = media.run(cues).await;
+    let end = media.run(messages).await;
     media.reporter.end(end);
 }
 
 struct Media {
-    port: RtpSocket,
+    socket: RtpSocket,
     reporter: Reporter,
     playback: Playback,
     agreement: Agreement,
@@ -111,15 +111,15 @@ struct Media {
 }
 
 impl Media {
-    async fn run(&mut self, mut cues: UnboundedReceiver<ToMedia>) -> LegEnd {
+    async fn run(&mut self, mut messages: UnboundedReceiver<ToMedia>) -> LegEnd {
         while self.tail_packets < TAIL_PACKETS {
             let lost_at = self.began + SAMPLE * self.jitter.deadline().max(0) as u32;
             tokio::select! {
                 biased;
-                cue = cues.recv() => match cue {
+                message = messages.recv() => match message {
                     Some(ToMedia::Agreed(agreement)) => {
                         if agreement != self.agreement {
-                            self.port.announce(agreement.remote);
+                            self.socket.announce(agreement.remote);
                             self.jitter.restart();
                         }
                         self.agreement = agreement;
@@ -130,7 +130,7 @@ impl Media {
                     Some(ToMedia::PeerLeft) => return LegEnd::CallerHungUp,
                     None => break,
                 },
-                () = self.port.readable(), if self.reads_left > 0 => {}
+                () = self.socket.readable(), if self.reads_left > 0 => {}
                 () = sleep_until(self.next_send.min(lost_at)) => {}
             }
             self.receive().await;
@@ -154,7 +154,7 @@ impl Media {
     async fn receive(&mut self) {
         let mut buffer = [0; DATAGRAM_BYTES];
         while self.reads_left > 0 {
-            let Some(packet) = self.port.receive(&mut buffer).await else {
+            let Some(packet) = self.socket.receive(&mut buffer).await else {
                 return;
             };
             self.reads_left -= 1;
@@ -199,13 +199,14 @@ impl Media {
             let mut samples = [0; PACKET_SAMPLES];
             self.playback.take(&mut samples);
             self.reference.sent(&samples);
-            self.port
+            self.socket
                 .send(&self.sender.packet(&samples, codec, events))
                 .await;
         }
     }
 
-    /// On hold the call gets no audio, so its clock stops and the music is not taken for speech.
+    /// Passes received audio to the leg. On hold it gets none, so its clock stops and music is not taken for
+    /// speech.
     fn deliver(&mut self) {
         let heard = self.jitter.pull(self.now());
         if self.agreement.peer_listens {

@@ -1,4 +1,4 @@
-//! Makes the packets of the stream that we send, one every 20 ms.
+//! Builds the RTP packets that we send, one every 20 ms: audio, or keys as events or tones.
 
 use std::collections::VecDeque;
 
@@ -22,7 +22,7 @@ pub struct Sender {
     /// Whether the last period's packet was sent.
     flowing: bool,
     keys: VecDeque<char>,
-    /// The packets of the first key's press that have gone.
+    /// How many packets of the first queued key have been sent.
     pressed: u16,
 }
 

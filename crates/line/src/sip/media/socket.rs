@@ -1,4 +1,4 @@
-//! A call's RTP socket, which hears one sender only.
+//! A call's RTP socket, which latches on to one sender and drops the rest.
 
 use std::io;
 use std::net::{IpAddr, SocketAddr};
@@ -24,9 +24,9 @@ pub fn bind(address: IpAddr, [first, last]: [u16; 2]) -> io::Result<std::net::Ud
 
 pub struct RtpSocket {
     socket: UdpSocket,
-    /// Where the call's signalling comes from, which behind NAT is where its media does.
+    /// Where the call's signalling comes from. Behind NAT its media comes from there too.
     peer: IpAddr,
-    /// Where the peer asked for its media.
+    /// The address in the peer's SDP.
     announced: Option<SocketAddr>,
     sender: Option<SocketAddr>,
 }
@@ -59,7 +59,7 @@ impl RtpSocket {
     }
 
     pub async fn readable(&self) {
-        // A socket that has failed gives no packets, which ends its call in time.
+        // A socket that has failed gives no packets, so the media timeout ends its call.
         let _ = self.socket.readable().await;
     }
 

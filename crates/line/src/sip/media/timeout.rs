@@ -1,4 +1,4 @@
-//! Decides when a peer's audio has been missing, or on hold, for too long. It is told the time.
+//! The media timeout: ends a call whose RTP has stopped, or that has been on hold, for too long. It reads no clock.
 
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ impl MediaTimeout {
         }
     }
 
-    /// Notes what the peer has agreed to. Saying the same again, as a session refresh does, buys no time.
+    /// Notes whether the call is on hold. Repeating the state, as a session refresh does, restarts no timer.
     pub fn agreed(&mut self, on_hold: bool, now: Duration) {
         match (self.held_since, on_hold) {
             (None, true) => self.held_since = Some(now),
@@ -48,10 +48,10 @@ mod tests {
 
     /// The second in which the call ends, if the peer does this in each.
     fn ends(peer: impl Fn(&mut MediaTimeout, Duration)) -> Option<u64> {
-        let mut patience = MediaTimeout::new(Duration::from_secs(60));
+        let mut timeout = MediaTimeout::new(Duration::from_secs(60));
         (0..4000).find(|&second| {
-            peer(&mut patience, Duration::from_secs(second));
-            patience.expired(Duration::from_secs(second)).is_some()
+            peer(&mut timeout, Duration::from_secs(second));
+            timeout.expired(Duration::from_secs(second)).is_some()
         })
     }
 
