@@ -1,5 +1,4 @@
-//! Tests the real workers and models through `Engines`: jobs, crashes, hangs and bad files. Run `tipring models
-//! pull` first.
+//! Tests the real workers through `Engines`: jobs, crashes, hangs and bad files. Run `tipring models pull` first.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -11,6 +10,7 @@ use std::time::Duration;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpgid};
 use tempfile::TempDir;
+use tipring_engines::Engine::{Embedder, Hearing, Llm, Voice};
 use tipring_engines::{Engine, EngineError, Engines, JobOptions, Priority};
 use tipring_language::{ChatPrompt, ChatRole, RecognitionOptions};
 use tipring_models::{ModelCache, ModelChoice, ModelPaths};
@@ -88,35 +88,39 @@ async fn embed(engines: &Engines, options: JobOptions) -> Result<Vec<Vec<f32>>, 
     engines.embed(options, vec!["hello".into()]).await
 }
 
-async fn worker(engines: &Engines, engine: Engine) -> Option<Pid> {
-    engines
-        .process_id(engine)
-        .await
-        .map(|id| Pid::from_raw(id as i32))
+/// The running workers of an engine. Each test has a thread of its own, which is their parent.
+fn workers(engine: Engine) -> Vec<Pid> {
+    let name = if engine == Llm { "llm" } else { "speech" };
+    let is_worker = |id: &&str| {
+        fs::read_to_string(format!("/proc/{id}/comm")).is_ok_and(|it| it.contains(name))
+    };
+    let children = fs::read_to_string("/proc/thread-self/children").unwrap();
+    let ids = children.split_whitespace().filter(is_worker);
+    ids.map(|id| Pid::from_raw(id.parse().unwrap())).collect()
 }
 
 /// Freezes a warm engine's worker, so that a job sent to it is surely still running.
 async fn freeze(engines: &Engines, engine: Engine) -> Pid {
     engines.warm(engine).await.unwrap();
-    let pid = worker(engines, engine).await.unwrap();
+    let pid = workers(engine)[0];
     kill(pid, Signal::SIGSTOP).unwrap();
     let stat = || fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
-    eventually(async || stat().contains(") T ")).await;
+    eventually(|| stat().contains(") T ")).await;
     pid
 }
 
 /// Submits a job, and returns once the supervisor has acted on it.
-async fn begin(engines: &Engines, job: &mut (impl Future + Unpin)) {
+async fn begin(job: &mut (impl Future + Unpin)) {
     tokio::select! {
         biased;
         _ = job => panic!("a frozen worker answered"),
-        _ = engines.process_id(Engine::Llm) => {}
+        () = tokio::task::yield_now() => {}
     }
 }
 
-async fn eventually(holds: impl AsyncFn() -> bool) {
+async fn eventually(holds: impl Fn() -> bool) {
     let watch = async {
-        while !holds().await {
+        while !holds() {
             sleep(Duration::from_millis(10)).await;
         }
     };
@@ -127,7 +131,7 @@ async fn eventually(holds: impl AsyncFn() -> bool) {
 async fn what_is_spoken_is_heard_and_understood() {
     let fixture = Fixture::new().await;
     let engines = fixture.engines();
-    for engine in [Engine::Hearing, Engine::Voice, Engine::Embedder] {
+    for engine in [Hearing, Voice, Embedder] {
         engines.warm(engine).await.unwrap();
     }
     let line = ["I would like to know the price of a ticket."];
@@ -146,15 +150,15 @@ async fn what_is_spoken_is_heard_and_understood() {
         "my tooth hurts".into(),
     ];
     let vectors = engines.embed(LIVE, texts).await.unwrap();
-    let likeness = |to: usize| {
+    let similarity = |to: usize| {
         vectors[0]
             .iter()
             .zip(&vectors[to])
             .map(|(a, b)| a * b)
             .sum::<f32>()
     };
-    assert!(likeness(1) > likeness(2));
-    assert_eq!(worker(&engines, Engine::Llm).await, None);
+    assert!(similarity(1) > similarity(2));
+    assert_eq!(workers(Llm), []);
 }
 
 #[tokio::test]
@@ -194,20 +198,20 @@ async fn a_piece_is_rendered_once_and_only_fixed_ones_reach_the_disk() {
         voiceless.speak(LIVE, "Goodbye.").await,
         engines.speak(LIVE, "Goodbye.").await
     );
-    assert_eq!(worker(&voiceless, Engine::Voice).await, None);
+    assert_eq!(workers(Voice).len(), 1, "only the first has a worker");
 }
 
 #[tokio::test]
 async fn a_kill_costs_one_job() {
     let fixture = Fixture::new().await;
     let engines = fixture.engines();
-    let pid = freeze(&engines, Engine::Embedder).await;
+    let pid = freeze(&engines, Embedder).await;
     let (mut lost, mut queued) = (
         Box::pin(embed(&engines, LIVE)),
         Box::pin(embed(&engines, LIVE)),
     );
-    begin(&engines, &mut lost).await;
-    begin(&engines, &mut queued).await;
+    begin(&mut lost).await;
+    begin(&mut queued).await;
     kill(pid, Signal::SIGKILL).unwrap();
     let message = lost.await.unwrap_err().to_string();
     assert!(message.contains("SIGKILL"), "{message}");
@@ -218,13 +222,11 @@ async fn a_kill_costs_one_job() {
 async fn an_idle_worker_that_dies_is_warmed_again_unasked() {
     let fixture = Fixture::new().await;
     let engines = fixture.engines();
-    engines.warm(Engine::Embedder).await.unwrap();
-    let first = worker(&engines, Engine::Embedder).await.unwrap();
+    engines.warm(Embedder).await.unwrap();
+    let first = workers(Embedder)[0];
     kill(first, Signal::SIGABRT).unwrap();
-    eventually(async || {
-        let second = worker(&engines, Engine::Embedder)
-            .await
-            .filter(|&pid| pid != first);
+    eventually(|| {
+        let second = workers(Embedder).into_iter().find(|&pid| pid != first);
         let maps = second.and_then(|pid| fs::read_to_string(format!("/proc/{pid}/maps")).ok());
         maps.is_some_and(|maps| maps.contains("onnxruntime"))
     })
@@ -235,7 +237,7 @@ async fn an_idle_worker_that_dies_is_warmed_again_unasked() {
 async fn a_hang_costs_one_job() {
     let fixture = Fixture::new().await;
     let engines = fixture.engines();
-    let pid = freeze(&engines, Engine::Embedder).await;
+    let pid = freeze(&engines, Embedder).await;
     // More than a pipe holds, so that the write hangs too.
     let texts = vec!["word ".repeat(100_000)];
     let hung = engines
@@ -247,14 +249,9 @@ async fn a_hang_costs_one_job() {
             texts,
         )
         .await;
-    assert_eq!(
-        hung,
-        Err(EngineError::Timeout {
-            engine: Engine::Embedder
-        })
-    );
+    assert_eq!(hung, Err(EngineError::Timeout { engine: Embedder }));
     embed(&engines, LIVE).await.unwrap();
-    assert_ne!(worker(&engines, Engine::Embedder).await, Some(pid));
+    assert!(!workers(Embedder).contains(&pid));
 }
 
 #[tokio::test]
@@ -263,17 +260,17 @@ async fn a_dropped_job_is_cancelled_and_a_live_one_overtakes_the_rest() {
     let engines = fixture.engines();
     let long = || ask(&"Please repeat this sentence. ".repeat(40));
 
-    let pid = freeze(&engines, Engine::Llm).await;
+    let pid = freeze(&engines, Llm).await;
     let mut dropped = Box::pin(engines.prefill(LIVE, long()));
-    begin(&engines, &mut dropped).await;
+    begin(&mut dropped).await;
     drop(dropped);
     kill(pid, Signal::SIGCONT).unwrap();
 
-    freeze(&engines, Engine::Llm).await;
+    freeze(&engines, Llm).await;
     let mut background = Box::pin(engines.prefill(JobOptions::BACKGROUND, long()));
-    begin(&engines, &mut background).await;
+    begin(&mut background).await;
     let mut live = Box::pin(engines.prefill(LIVE, ask("Hello?")));
-    begin(&engines, &mut live).await;
+    begin(&mut live).await;
     kill(pid, Signal::SIGCONT).unwrap();
     tokio::select! {
         biased;
@@ -281,7 +278,7 @@ async fn a_dropped_job_is_cancelled_and_a_live_one_overtakes_the_rest() {
         _ = &mut background => panic!("the background job did not give way"),
     }
     background.await.unwrap();
-    assert_eq!(worker(&engines, Engine::Llm).await, Some(pid));
+    assert_eq!(workers(Llm), [pid]);
 }
 
 #[tokio::test]
@@ -290,11 +287,7 @@ async fn a_bad_file_in_the_cache_is_named_and_works_once_mended() {
     let (engines, model) = (fixture.engines(), fixture.paths().embedder);
     let mut bytes = fs::read(&model).unwrap();
     let refused = async |cause: &str| {
-        let message = engines
-            .warm(Engine::Embedder)
-            .await
-            .unwrap_err()
-            .to_string();
+        let message = engines.warm(Embedder).await.unwrap_err().to_string();
         for part in [model.to_str().unwrap(), cause, "tipring models pull"] {
             assert!(message.contains(part), "{message}");
         }
@@ -306,7 +299,7 @@ async fn a_bad_file_in_the_cache_is_named_and_works_once_mended() {
     refused("damaged").await;
     bytes[1_000_000] ^= 1;
     fs::write(&model, &bytes).unwrap();
-    engines.warm(Engine::Embedder).await.unwrap();
+    engines.warm(Embedder).await.unwrap();
 }
 
 #[tokio::test]
@@ -318,63 +311,29 @@ async fn a_bad_file_of_the_users_own_is_named() {
         fs::copy(paths.voice_config(), voice.with_added_extension("json")).unwrap();
         voice
     };
+    let cut = |whole, bytes| fixture.start_of(whole, bytes);
+    let voice = |whole, bytes| with_settings(cut(whole, bytes));
     for (engine, file, cause) in [
+        (Hearing, cut(&paths.whisper, 0), "cut short"),
+        (Hearing, cut(&paths.whisper, 100_000), "cut short"),
+        (Hearing, cut(&paths.whisper, whisper_bytes - 1), "cut short"),
+        (Hearing, cut(&paths.llm, 99), "not a whisper"),
+        (Hearing, fixture.folder.path().to_owned(), "not a file"),
+        (Llm, cut(&paths.whisper, 99), "not a GGUF"),
+        (Llm, cut(&paths.llm, 5_000_000), "choose a whole GGUF"),
         (
-            Engine::Hearing,
-            fixture.start_of(&paths.whisper, 0),
-            "cut short",
-        ),
-        (
-            Engine::Hearing,
-            fixture.start_of(&paths.whisper, 100_000),
-            "cut short",
-        ),
-        (
-            Engine::Hearing,
-            fixture.start_of(&paths.whisper, whisper_bytes - 1),
-            "cut short",
-        ),
-        (
-            Engine::Hearing,
-            fixture.start_of(&paths.llm, 99),
-            "not a whisper",
-        ),
-        (
-            Engine::Hearing,
-            fixture.folder.path().to_owned(),
-            "not a file",
-        ),
-        (
-            Engine::Llm,
-            fixture.start_of(&paths.whisper, 99),
-            "not a GGUF",
-        ),
-        (
-            Engine::Llm,
-            fixture.start_of(&paths.llm, 5_000_000),
-            "choose a whole GGUF",
-        ),
-        (
-            Engine::Voice,
-            fixture.start_of(&paths.voice, 99),
+            Voice,
+            cut(&paths.voice, 99),
             ".onnx.json: the file is missing",
         ),
-        (
-            Engine::Voice,
-            with_settings(fixture.start_of(&paths.voice, 9999)),
-            "choose a whole Piper",
-        ),
-        (
-            Engine::Voice,
-            with_settings(fixture.start_of(&paths.embedder, u64::MAX)),
-            "a whole Piper",
-        ),
+        (Voice, voice(&paths.voice, 9999), "choose a whole Piper"),
+        (Voice, voice(&paths.embedder, u64::MAX), "a whole Piper"),
     ] {
         let own = |of| (engine == of).then(|| file.clone());
         let choice = ModelChoice {
-            whisper: own(Engine::Hearing),
-            llm: own(Engine::Llm),
-            voice: own(Engine::Voice),
+            whisper: own(Hearing),
+            llm: own(Llm),
+            voice: own(Voice),
             ..ModelChoice::default()
         };
         let error = Engines::new(&fixture.cache, &choice)
@@ -382,32 +341,32 @@ async fn a_bad_file_of_the_users_own_is_named() {
             .await
             .unwrap_err();
         let message = error.to_string();
-        println!("{message}");
+
         assert!(
             message.contains(file.to_str().unwrap()) && message.contains(cause),
             "{message}"
         );
     }
     let whisper = Some(fixture.start_of(&paths.whisper, whisper_bytes));
-    let sound = Engines::new(
+    let intact = Engines::new(
         &fixture.cache,
         &ModelChoice {
             whisper,
             ..ModelChoice::default()
         },
     );
-    sound.warm(Engine::Hearing).await.unwrap();
+    intact.warm(Hearing).await.unwrap();
 }
 
 #[tokio::test]
 async fn a_worker_is_out_of_the_terminals_reach_and_ends_with_its_engines() {
     let fixture = Fixture::new().await;
     let engines = fixture.engines();
-    engines.warm(Engine::Embedder).await.unwrap();
-    let pid = worker(&engines, Engine::Embedder).await.unwrap();
+    engines.warm(Embedder).await.unwrap();
+    let pid = workers(Embedder)[0];
     assert_eq!(getpgid(Some(pid)), Ok(pid));
     drop(engines);
-    eventually(async || kill(pid, None).is_err()).await;
+    eventually(|| kill(pid, None).is_err()).await;
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::net::TcpStream;
 use tipring_line::LineState;
 use tipring_line::sip::{SipAccess, SipLogin, SipSettings};
 
-use super::rig::SipFixture;
+use super::fixture::Fixture;
 use super::line::{only, proof};
 use super::phone::{PATIENCE, Phone, eventually, until};
 
@@ -19,7 +19,7 @@ fn login(user: &str, password: &str) -> SipLogin {
 
 #[test]
 fn a_user_with_a_password_is_registered_only_by_its_owner() {
-    let rig = SipFixture::with(SipAccess {
+    let fixture = Fixture::with(SipAccess {
         settings: SipSettings {
             gateways: vec!["gateway".into(), "desk".into()],
             ..only("127.0.0.3")
@@ -28,22 +28,22 @@ fn a_user_with_a_password_is_registered_only_by_its_owner() {
         login: None,
     });
     let as_fxo = |host, user| {
-        let mut phone = Phone::new(host, user, rig.address);
+        let mut phone = Phone::new(host, user, fixture.address);
         let proof = proof(&phone.request("REGISTER", "", ""), "REGISTER", "right");
         phone.request("REGISTER", &proof, "").status()
     };
     let users = ["7001", "7002", "fxo"];
     assert_eq!(users.map(|user| as_fxo("127.0.0.2", user)), [403, 403, 200]);
     assert_eq!(as_fxo("127.0.0.3", "7001"), 403);
-    let mut trusted = Phone::new("127.0.0.3", "7002", rig.address);
+    let mut trusted = Phone::new("127.0.0.3", "7002", fixture.address);
     assert_eq!(trusted.request("REGISTER", "", "").status(), 200);
 }
 
 #[test]
 fn a_registration_is_lengthened_on_423_and_the_line_is_down_while_it_fails() {
-    let mut rig = SipFixture::new(SipSettings::default());
-    let mut pbx = Phone::new("127.0.0.1", "", rig.address);
-    rig.sip().configure(SipAccess {
+    let mut fixture = Fixture::new(SipSettings::default());
+    let mut pbx = Phone::new("127.0.0.1", "", fixture.address);
+    fixture.sip().configure(SipAccess {
         settings: SipSettings {
             server: Some(pbx.address().to_string().try_into().unwrap()),
             ..SipSettings::default()
@@ -51,7 +51,7 @@ fn a_registration_is_lengthened_on_423_and_the_line_is_down_while_it_fails() {
         login: Some(login("200", "opensesame")),
         gateways: Vec::new(),
     });
-    let state = rig.line.state();
+    let state = fixture.line.state();
     let brief = pbx.expect("REGISTER");
     assert_eq!(brief.header("Expires"), "120");
     pbx.respond_with(&brief, 423, "Min-Expires: 3600\r\n", "");
@@ -60,11 +60,11 @@ fn a_registration_is_lengthened_on_423_and_the_line_is_down_while_it_fails() {
     assert!(matches!(&*state.borrow(), LineState::Down(cause) if cause.contains("replied 500")));
     pbx.respond_with(&longer, 200, "Expires: 3600\r\n", "");
     until(|| *state.borrow() == LineState::Ready);
-    rig.answer(|| pbx.call(""));
+    fixture.answer(|| pbx.call(""));
 }
 
-fn connect(rig: &SipFixture) -> TcpStream {
-    let stream = TcpStream::connect(rig.address).unwrap();
+fn connect(fixture: &Fixture) -> TcpStream {
+    let stream = TcpStream::connect(fixture.address).unwrap();
     stream.set_read_timeout(Some(PATIENCE)).unwrap();
     stream.set_write_timeout(Some(PATIENCE)).unwrap();
     stream
@@ -72,12 +72,12 @@ fn connect(rig: &SipFixture) -> TcpStream {
 
 #[test]
 fn a_tcp_peer_that_never_reads_is_cut_off() {
-    let rig = SipFixture::new(SipSettings::default());
-    let mut phone = Phone::new("127.0.0.1", "200", rig.address);
+    let fixture = Fixture::new(SipSettings::default());
+    let mut phone = Phone::new("127.0.0.1", "200", fixture.address);
     // A reply repeats this, and so fills the buffers sooner.
     let id = format!("Call-ID: {}", "x".repeat(50_000));
     let request = phone.compose("OPTIONS", "", "").replace("Call-ID: ", &id);
-    let mut deaf = connect(&rig);
+    let mut deaf = connect(&fixture);
     let error = std::iter::repeat_with(|| deaf.write_all(request.as_bytes())).find_map(Result::err);
     let kind = error.unwrap().kind();
     assert!(
@@ -90,8 +90,8 @@ fn a_tcp_peer_that_never_reads_is_cut_off() {
 #[test]
 fn a_tcp_stranger_is_cut_off_at_its_ration_and_a_peer_is_not() {
     let pongs = |peer| {
-        let rig = SipFixture::new(only(peer));
-        let mut stream = connect(&rig);
+        let fixture = Fixture::new(only(peer));
+        let mut stream = connect(&fixture);
         stream.write_all(&b"\r\n\r\n".repeat(1000)).unwrap();
         let mut replies = Vec::new();
         let _reset = stream.take(2000).read_to_end(&mut replies);
@@ -103,7 +103,7 @@ fn a_tcp_stranger_is_cut_off_at_its_ration_and_a_peer_is_not() {
 
 #[test]
 fn tcp_gateways_that_have_given_a_password_leave_room_for_the_next() {
-    let rig = SipFixture::with(SipAccess {
+    let fixture = Fixture::with(SipAccess {
         settings: SipSettings {
             gateways: vec!["gateway".into()],
             ..only("127.0.0.3")
@@ -119,7 +119,7 @@ fn tcp_gateways_that_have_given_a_password_leave_room_for_the_next() {
         let socket = tokio::net::TcpSocket::new_v4().unwrap();
         socket.bind(format!("{host}:0").parse().unwrap()).unwrap();
         let connected =
-            runtime.block_on(async { socket.connect(rig.address).await?.into_std() });
+            runtime.block_on(async { socket.connect(fixture.address).await?.into_std() });
         let stream = connected.ok()?;
         stream.set_nonblocking(false).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
@@ -128,7 +128,7 @@ fn tcp_gateways_that_have_given_a_password_leave_room_for_the_next() {
     let gateways = Vec::from_iter((10..27).map(|last| {
         let host = format!("127.0.0.{last}");
         let stream = eventually(|| connect_from(&host));
-        let mut phone = Phone::new(&host, "fxo", rig.address);
+        let mut phone = Phone::new(&host, "fxo", fixture.address);
         let proof = proof(&phone.request("REGISTER", "", ""), "REGISTER", "right");
         assert_eq!(phone.request("REGISTER", &proof, "").status(), 200);
         stream

@@ -10,7 +10,7 @@ use nix::unistd::Pid;
 use tipring_line::sip::{DialFailure, SipAccess, SipLogin, SipSettings};
 
 use super::KEYPAD;
-use super::rig::SipFixture;
+use super::fixture::Fixture;
 use super::peers::{Appliance, Program, free_address};
 use super::phone::{Phone, eventually, until};
 
@@ -44,7 +44,7 @@ fn the_line_registers_over_udp_and_tcp_and_comes_back_after_an_outage() {
     for transport in ["", ";transport=tcp"] {
         let address = free_address("127.0.0.4");
         let pbx = kamailio("tests/sip/registrar.cfg", address, "");
-        let mut rig = SipFixture::with(SipAccess {
+        let mut line = Fixture::with(SipAccess {
             settings: SipSettings {
                 server: Some(format!("{address}{transport}").try_into().unwrap()),
                 ..SipSettings::default()
@@ -67,19 +67,16 @@ fn the_line_registers_over_udp_and_tcp_and_comes_back_after_an_outage() {
         until(is_registered);
         // A binding lasts 3 s here, so this call shows that it was refreshed.
         sleep(Duration::from_millis(3200));
-        let (call, mut phone) = rig.answer(|| Phone::calling("200", address));
+        let (call, mut phone) = line.answer(|| Phone::calling("200", address));
         phone.audio.press("7");
         until(|| call.seen().keys == "7");
         assert_eq!(call.seen().dialled.as_deref(), Some("200"));
         phone.hang_up();
         call.end();
         // The PBX says that a number is unknown only once our INVITE has met its challenge.
-        let unknown = rig
-            .runtime
-            .block_on(rig.sip().place("999"))
-            .unwrap_err();
+        let unknown = line.runtime.block_on(line.sip().place("999")).unwrap_err();
         assert_eq!(unknown, DialFailure::Failed("the peer replied 404".into()));
-        rig.sip().drain();
+        line.sip().drain();
         until(|| {
             Phone::new("127.0.0.2", "200", address)
                 .request("OPTIONS", "", "")

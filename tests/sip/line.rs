@@ -14,8 +14,8 @@ use tipring_line::{LegEnd, Line};
 use tipring_signal::decode;
 
 use super::audio::Audio;
+use super::fixture::Fixture;
 use super::phone::{Message, PATIENCE, Phone, until};
-use super::rig::SipFixture;
 
 pub fn only(peer: &str) -> SipSettings {
     SipSettings {
@@ -32,12 +32,12 @@ fn assert_echoes(phone: &Phone, key: &str) {
 
 #[test]
 fn a_call_in_a_law_carries_sound_keys_and_the_asserted_caller() {
-    let mut rig = SipFixture::new(SipSettings::default());
-    let mut phone = Phone::new("127.0.0.2", "200", rig.address);
+    let mut line = Fixture::new(SipSettings::default());
+    let mut phone = Phone::new("127.0.0.2", "200", line.address);
     phone.audio.state().alaw = true;
     let asserted = "P-Asserted-Identity: \"Lee\" <tel:+1-555-0100>\r\n";
     let (call, answer) =
-        rig.answer(|| phone.invite(asserted, &phone.sdp("18 8 0", "sendrecv"), ""));
+        line.answer(|| phone.invite(asserted, &phone.sdp("18 8 0", "sendrecv"), ""));
     assert_eq!(answer.between("RTP/AVP ", '\r'), "8 101");
     assert_echoes(&phone, "9");
     phone.audio.press("11#");
@@ -75,9 +75,9 @@ fn a_call_in_a_law_carries_sound_keys_and_the_asserted_caller() {
 
 #[test]
 fn an_invite_without_sdp_gets_an_offer_and_the_call_survives_hold_and_a_move() {
-    let mut rig = SipFixture::new(SipSettings::default());
-    let mut phone = Phone::new("127.0.0.1", "200", rig.address);
-    let (call, offer) = rig.answer(|| phone.invite("", "", &phone.sdp("0", "sendrecv")));
+    let mut line = Fixture::new(SipSettings::default());
+    let mut phone = Phone::new("127.0.0.1", "200", line.address);
+    let (call, offer) = line.answer(|| phone.invite("", "", &phone.sdp("0", "sendrecv")));
     assert_eq!(offer.between("RTP/AVP ", '\r'), "0 8 101");
     assert_echoes(&phone, "1");
 
@@ -106,17 +106,17 @@ fn an_invite_without_sdp_gets_an_offer_and_the_call_survives_hold_and_a_move() {
         488
     );
     assert_echoes(&phone, "3");
-    drop(rig.line);
+    drop(line.line);
     phone.reply_to("BYE", 200);
 }
 
 #[test]
 fn what_cannot_be_served_is_refused_with_its_reason() {
-    let mut rig = SipFixture::new(SipSettings {
+    let mut line = Fixture::new(SipSettings {
         max_calls: 1,
         ..SipSettings::default()
     });
-    let address = rig.address;
+    let address = line.address;
     let phone = || Phone::new("127.0.0.1", "200", address);
     assert_eq!(
         phone()
@@ -137,15 +137,15 @@ fn what_cannot_be_served_is_refused_with_its_reason() {
     let mut impatient = phone();
     let invite = impatient.compose("INVITE", "", &impatient.sdp("0", "sendrecv"));
     impatient.send(&invite);
-    let ringing = rig.accept();
+    let ringing = line.accept();
     assert_eq!(phone().call("").status(), 486);
     impatient.send(&impatient.compose("CANCEL", "", ""));
     assert_eq!(impatient.response_to("CANCEL", "").status(), 200);
     assert_eq!(impatient.response_to("INVITE", &invite).status(), 487);
-    assert_eq!(rig.echo(ringing).end(), LegEnd::CallerHungUp);
+    assert_eq!(line.echo(ringing).end(), LegEnd::CallerHungUp);
 
     assert_eq!(phone().request("OPTIONS", "", "").status(), 200);
-    rig.sip().drain();
+    line.sip().drain();
     assert_eq!(
         [
             phone().request("OPTIONS", "", "").status(),
@@ -162,13 +162,13 @@ fn what_cannot_be_served_is_refused_with_its_reason() {
 
 #[test]
 fn a_session_timer_is_granted_and_refreshed_and_dead_audio_ends_the_call() {
-    let mut rig = SipFixture::new(SipSettings {
+    let mut line = Fixture::new(SipSettings {
         media_timeout_s: 2,
         ..SipSettings::default()
     });
-    let mut phone = Phone::new("127.0.0.1", "200", rig.address);
+    let mut phone = Phone::new("127.0.0.1", "200", line.address);
     let timer = "Supported: timer\r\nSession-Expires: 180\r\n";
-    let (call, answer) = rig.answer(|| phone.call(timer));
+    let (call, answer) = line.answer(|| phone.call(timer));
     assert_eq!(
         (answer.header("Session-Expires"), answer.header("Require")),
         ("180;refresher=uac", "timer")
@@ -190,11 +190,11 @@ fn a_session_timer_is_granted_and_refreshed_and_dead_audio_ends_the_call() {
 #[test]
 #[ignore = "takes a minute, as the shortest session lasts 90 s"]
 fn we_refresh_a_session_when_asked_to_and_end_one_that_is_not_refreshed() {
-    let mut rig = SipFixture::new(SipSettings::default());
+    let mut line = Fixture::new(SipSettings::default());
     let [(kept, mut ours), (lapsed, mut theirs)] = ["uas", "uac"].map(|refresher| {
-        let mut phone = Phone::new("127.0.0.1", "200", rig.address);
+        let mut phone = Phone::new("127.0.0.1", "200", line.address);
         let timer = format!("Supported: timer\r\nSession-Expires: 90;refresher={refresher}\r\n");
-        (rig.answer(|| phone.call(&timer)).0, phone)
+        (line.answer(|| phone.call(&timer)).0, phone)
     });
     sleep(Duration::from_secs(40));
     let refresh = ours.expect("INVITE");
@@ -213,24 +213,24 @@ fn we_refresh_a_session_when_asked_to_and_end_one_that_is_not_refreshed() {
 #[test]
 #[ignore = "takes the 25 s for which a number may ring"]
 fn a_number_that_only_rings_is_cancelled_and_has_not_answered() {
-    let rig = SipFixture::new(SipSettings::default());
-    let mut desk = Phone::new("127.0.0.1", "7001", rig.address);
+    let line = Fixture::new(SipSettings::default());
+    let mut desk = Phone::new("127.0.0.1", "7001", line.address);
     assert_eq!(desk.request("REGISTER", "", "").status(), 200);
-    let (sip, began) = (rig.sip(), Instant::now());
-    let placed = rig.runtime.spawn(async move { sip.place("7001").await });
+    let (sip, began) = (line.sip(), Instant::now());
+    let placed = line.runtime.spawn(async move { sip.place("7001").await });
     let invite = desk.reply_to("INVITE", 180);
     desk.reply_to("CANCEL", 200);
     assert!(began.elapsed() >= Duration::from_secs(25));
     desk.respond(&invite, 487, "");
-    let outcome = rig.runtime.block_on(placed).unwrap();
+    let outcome = line.runtime.block_on(placed).unwrap();
     assert_eq!(outcome.unwrap_err(), DialFailure::NoAnswer);
 }
 
 #[test]
 fn with_5_percent_loss_and_40_ms_of_jitter_no_key_is_lost_or_doubled() {
-    let mut rig = SipFixture::new(SipSettings::default());
-    let address = rig.address;
-    let (call, phone) = rig.answer(|| Phone::calling("200", address));
+    let mut line = Fixture::new(SipSettings::default());
+    let address = line.address;
+    let (call, phone) = line.answer(|| Phone::calling("200", address));
     phone.audio.state().loss = 0.05;
     phone.audio.state().jitter = Duration::from_millis(40);
     let keys = "1112223344556677889900**##0123456789*#55555";
@@ -243,14 +243,14 @@ fn with_5_percent_loss_and_40_ms_of_jitter_no_key_is_lost_or_doubled() {
 
 #[test]
 fn only_a_named_peer_may_call_and_only_its_audio_is_heard() {
-    let mut rig = SipFixture::new(only("127.0.0.1"));
-    let address = rig.address;
+    let mut line = Fixture::new(only("127.0.0.1"));
+    let address = line.address;
     let mut stranger = Phone::new("127.0.0.2", "200", address);
     for method in ["INVITE", "REGISTER", "OPTIONS"] {
         assert_eq!(stranger.request(method, "", "").status(), 403);
     }
     let mut phone = Phone::new("127.0.0.1", "200", address);
-    let (call, answer) = rig.answer(|| phone.call(""));
+    let (call, answer) = line.answer(|| phone.call(""));
     stranger.audio.state().to = Some(answer.audio_address());
     stranger.audio.press("66");
     assert_echoes(&phone, "1");
@@ -287,7 +287,7 @@ pub fn proof(challenge: &Message, method: &str, password: &str) -> String {
 
 #[test]
 fn a_gateway_with_its_password_registers_calls_and_is_called() {
-    let mut rig = SipFixture::with(SipAccess {
+    let mut line = Fixture::with(SipAccess {
         settings: SipSettings {
             gateways: vec!["gateway".into()],
             ..SipSettings::default()
@@ -298,12 +298,12 @@ fn a_gateway_with_its_password_registers_calls_and_is_called() {
         }],
         login: None,
     });
-    let sip = rig.sip();
+    let sip = line.sip();
     assert!(matches!(
-        rig.runtime.block_on(sip.place("5550199")),
+        line.runtime.block_on(sip.place("5550199")),
         Err(DialFailure::Failed(_))
     ));
-    let mut gateway = Phone::new("127.0.0.2", "fxo", rig.address);
+    let mut gateway = Phone::new("127.0.0.2", "fxo", line.address);
     let challenge = gateway.request("REGISTER", "", "");
     assert_eq!(
         gateway
@@ -318,18 +318,19 @@ fn a_gateway_with_its_password_registers_calls_and_is_called() {
         "300"
     );
     let challenge = gateway.call("");
-    let (call, _) = rig.answer(|| gateway.call(&proof(&challenge, "INVITE", "right")));
+    let (call, _) = line.answer(|| gateway.call(&proof(&challenge, "INVITE", "right")));
     gateway.hang_up();
     assert_eq!(call.end(), LegEnd::CallerHungUp);
 
     let place = || {
         let sip = sip.clone();
-        rig.runtime.spawn(async move { sip.place("5550199").await })
+        line.runtime
+            .spawn(async move { sip.place("5550199").await })
     };
     let busy = place();
     gateway.reply_to("INVITE", 486);
     assert_eq!(
-        rig.runtime.block_on(busy).unwrap().unwrap_err(),
+        line.runtime.block_on(busy).unwrap().unwrap_err(),
         DialFailure::Busy
     );
     let abandoned = place();
@@ -344,7 +345,7 @@ fn a_gateway_with_its_password_registers_calls_and_is_called() {
             .0
             .starts_with("INVITE sip:5550199@127.0.0.2")
     );
-    let call = rig.echo(rig.runtime.block_on(answered).unwrap().unwrap());
+    let call = line.echo(line.runtime.block_on(answered).unwrap().unwrap());
     assert_echoes(&gateway, "5");
     gateway.hang_up();
     assert_eq!(call.end(), LegEnd::CallerHungUp);
@@ -352,10 +353,10 @@ fn a_gateway_with_its_password_registers_calls_and_is_called() {
 
 #[test]
 fn malformed_and_flooding_packets_leave_a_call_alone() {
-    let mut rig = SipFixture::new(only("127.0.0.1"));
-    let address = rig.address;
+    let mut line = Fixture::new(only("127.0.0.1"));
+    let address = line.address;
     let mut phone = Phone::new("127.0.0.1", "200", address);
-    let (call, answer) = rig.answer(|| phone.call(""));
+    let (call, answer) = line.answer(|| phone.call(""));
     assert_echoes(&phone, "1");
     let keys = "0123456789";
     phone.audio.press(keys);

@@ -1,5 +1,4 @@
-//! Checks model files before an engine loads them, since the engines abort on some damage and silently load other
-//! damage.
+//! Checks model files before an engine loads them: the engines abort on some damage, and silently load the rest.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek};
@@ -21,30 +20,16 @@ pub enum ModelFormat {
 
 /// The files that an engine loads, its model first.
 pub fn files(engine: Engine, paths: &ModelPaths) -> Vec<(PathBuf, ModelFormat)> {
-    let runtime = (paths.onnxruntime.clone(), ModelFormat::Library);
+    use ModelFormat::{Ggml, Gguf, Json, Library, Onnx};
+    let (config, all) = (paths.voice_config(), paths.clone());
+    let onnx = |model, json| vec![(model, Onnx), (json, Json), (all.onnxruntime, Library)];
     match engine {
-        Engine::Hearing => vec![(paths.whisper.clone(), ModelFormat::Ggml)],
-        Engine::Llm => vec![(paths.llm.clone(), ModelFormat::Gguf)],
-        Engine::MultilingualHearing => {
-            vec![(paths.multilingual_whisper.clone(), ModelFormat::Ggml)]
-        }
-        Engine::MultilingualEmbedder => vec![
-            (paths.multilingual_embedder.clone(), ModelFormat::Onnx),
-            (paths.multilingual_tokenizer.clone(), ModelFormat::Json),
-            runtime,
-        ],
-        Engine::Voice | Engine::OtherVoice(_) => {
-            vec![
-                (paths.voice.clone(), ModelFormat::Onnx),
-                (paths.voice_config(), ModelFormat::Json),
-                runtime,
-            ]
-        }
-        Engine::Embedder => vec![
-            (paths.embedder.clone(), ModelFormat::Onnx),
-            (paths.embedder_tokenizer.clone(), ModelFormat::Json),
-            runtime,
-        ],
+        Engine::Hearing => vec![(all.whisper, Ggml)],
+        Engine::MultilingualHearing => vec![(all.multilingual_whisper, Ggml)],
+        Engine::Llm => vec![(all.llm, Gguf)],
+        Engine::Voice | Engine::OtherVoice(_) => onnx(all.voice, config),
+        Engine::Embedder => onnx(all.embedder, all.embedder_tokenizer),
+        Engine::MultilingualEmbedder => onnx(all.multilingual_embedder, all.multilingual_tokenizer),
     }
 }
 
@@ -91,7 +76,7 @@ pub fn stamp(path: &Path) -> FileStamp {
 }
 
 /// Says what is wrong with a file: by its hash if it is the cache's, or else by its form.
-pub fn file(cache: &ModelCache, path: &Path, kind: ModelFormat) -> Result<(), String> {
+pub fn file(cache: &ModelCache, path: &Path, format: ModelFormat) -> Result<(), String> {
     let explain = |error: io::Error| match error.kind() {
         io::ErrorKind::NotFound => "the file is missing".to_owned(),
         io::ErrorKind::UnexpectedEof => "the file is cut short".to_owned(),
@@ -107,7 +92,7 @@ pub fn file(cache: &ModelCache, path: &Path, kind: ModelFormat) -> Result<(), St
         Some(false) => return Err("the file is damaged".into()),
         None => {}
     }
-    let (magic, name): (&[u8], _) = match kind {
+    let (magic, name): (&[u8], _) = match format {
         ModelFormat::Ggml => (b"lmgg", "a whisper GGML model"),
         ModelFormat::Gguf => (b"GGUF", "a GGUF model"),
         // The tag of the first field, which holds the format's version.
@@ -121,7 +106,7 @@ pub fn file(cache: &ModelCache, path: &Path, kind: ModelFormat) -> Result<(), St
     };
     let mut start = vec![0; magic.len()];
     file.read_exact(&mut start).map_err(explain)?;
-    match kind {
+    match format {
         _ if start != magic => Err(format!("it is not {name}")),
         ModelFormat::Ggml => walk_ggml(&mut file).map_err(explain),
         _ => Ok(()),

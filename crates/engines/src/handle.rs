@@ -108,18 +108,14 @@ impl Engines {
             Engine::Voice => self.voices.engine(&self.setup, &self.voice)?.0,
             other => other.for_language(self.voice.language),
         };
-        match self
-            .run(JobOptions::BACKGROUND, WorkerJob::warm_up(engine))
-            .await
-        {
-            Ok(_) => Ok(()),
+        let work = WorkerJob::warm_up(engine);
+        match self.run(JobOptions::BACKGROUND, work).await {
             // A file of the right format may hold a model for some other job.
-            Err(EngineError::Failed { cause, .. }) => Err(check::unusable(
-                &self.voices.setup(&self.setup, engine),
-                engine,
-                cause,
-            )),
-            Err(error) => Err(error),
+            Err(EngineError::Failed { cause, .. }) => {
+                let setup = self.voices.setup(&self.setup, engine);
+                Err(check::unusable(&setup, engine, cause))
+            }
+            result => result.map(drop),
         }
     }
 
@@ -130,10 +126,8 @@ impl Engines {
         samples: Vec<i16>,
         listen: RecognitionOptions,
     ) -> Result<Recognition, EngineError> {
-        match self
-            .run(options, WorkerJob::Hear { samples, listen })
-            .await?
-        {
+        let work = WorkerJob::Hear { samples, listen };
+        match self.run(options, work).await? {
             WorkerOutput::Heard(heard) => Ok(heard),
             _ => Err(mismatch(Engine::Hearing)),
         }
@@ -146,10 +140,8 @@ impl Engines {
             true => paths.embedder,
             false => paths.multilingual_embedder,
         };
-        file.file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
+        let name = file.file_name().unwrap_or_default();
+        name.to_string_lossy().into_owned()
     }
 
     /// One vector for each text.
@@ -159,10 +151,8 @@ impl Engines {
         texts: Vec<String>,
     ) -> Result<Vec<Vec<f32>>, EngineError> {
         let language = self.voice.language;
-        match self
-            .run(options, WorkerJob::Embed { language, texts })
-            .await?
-        {
+        let work = WorkerJob::Embed { language, texts };
+        match self.run(options, work).await? {
             WorkerOutput::Vectors(vectors) => Ok(vectors),
             _ => Err(mismatch(Engine::Embedder)),
         }
@@ -213,10 +203,8 @@ impl Engines {
         prompt: ChatPrompt,
         said: String,
     ) -> Result<Clause, EngineError> {
-        match self
-            .run(options, WorkerJob::Generate { prompt, said })
-            .await?
-        {
+        let work = WorkerJob::Generate { prompt, said };
+        match self.run(options, work).await? {
             WorkerOutput::Clause(clause) => Ok(clause),
             _ => Err(mismatch(Engine::Llm)),
         }
@@ -225,15 +213,6 @@ impl Engines {
     /// Changes, to the cause, whenever a worker dies or is killed for hanging.
     pub fn worker_exits(&self) -> watch::Receiver<String> {
         self.exits.clone()
-    }
-
-    /// The process id of an engine's worker, if that is running.
-    pub async fn process_id(&self, engine: Engine) -> Option<u32> {
-        let (to, answer) = oneshot::channel();
-        self.commands
-            .send(ToSupervisor::ProcessId(engine.worker(), to))
-            .ok()?;
-        answer.await.ok()?
     }
 
     /// A piece's key in the caches, and the job that renders it.
@@ -261,38 +240,30 @@ impl Engines {
         key: &str,
         work: WorkerJob,
     ) -> Result<Arc<[i16]>, EngineError> {
-        let (to, answer) = oneshot::channel();
-        let job = Submission::new(options, work, Some(to))?;
-        match self.submit(job.rendering(key), answer).await? {
+        match self.submit(options, work, Some(key.to_owned())).await? {
             WorkerOutput::Samples(samples) => Ok(samples),
             _ => Err(mismatch(Engine::Voice)),
         }
     }
-
     async fn run(&self, options: JobOptions, work: WorkerJob) -> WorkerResult {
-        let (to, answer) = oneshot::channel();
-        self.submit(Submission::new(options, work, Some(to))?, answer)
-            .await
+        self.submit(options, work, None).await
     }
 
     async fn submit(
         &self,
-        job: Submission,
-        answer: oneshot::Receiver<WorkerResult>,
+        options: JobOptions,
+        work: WorkerJob,
+        piece: Option<String>,
     ) -> WorkerResult {
-        let mut pending = Pending {
-            answer,
-            commands: &self.commands,
-        };
-        self.commands
-            .send(ToSupervisor::Submit(Submission {
-                since: self.since,
-                ..job
-            }))
-            .map_err(|_| EngineError::ShutDown)?;
-        (&mut pending.answer)
-            .await
-            .map_err(|_| EngineError::ShutDown)?
+        let (to, answer) = oneshot::channel();
+        let mut job = Submission::new(options, work)?;
+        (job.since, job.piece, job.reply_to) = (self.since, piece, Some(to));
+        let commands = &self.commands;
+        let mut pending = Pending { answer, commands };
+        let sent = commands.send(ToSupervisor::Submit(job));
+        sent.map_err(|_| EngineError::ShutDown)?;
+        let answered = (&mut pending.answer).await;
+        answered.map_err(|_| EngineError::ShutDown)?
     }
 }
 
@@ -312,9 +283,6 @@ impl Drop for Pending<'_> {
 }
 
 fn mismatch(engine: Engine) -> EngineError {
-    let cause = "its worker is from another build; install tipring and its workers together";
-    EngineError::Failed {
-        engine,
-        cause: cause.into(),
-    }
+    let cause = "its worker is from another build; install tipring and its workers together".into();
+    EngineError::Failed { engine, cause }
 }

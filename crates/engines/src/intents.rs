@@ -55,21 +55,17 @@ impl Engines {
         options: JobOptions,
         texts: &[String],
     ) -> Result<Vec<Vector>, EngineError> {
+        let cache = || self.embeddings.lock(self.voice.language);
         let mut vectors = Vec::with_capacity(texts.len());
         for texts in texts.chunks(TEXTS_PER_JOB) {
-            let kept: Option<Vec<Vector>> = texts
-                .iter()
-                .map(|text| self.embeddings.lock(self.voice.language).get(text))
-                .collect();
+            let kept: Option<Vec<Vector>> = texts.iter().map(|text| cache().get(text)).collect();
             if let Some(kept) = kept {
                 vectors.extend(kept);
                 continue;
             }
             for (text, vector) in texts.iter().zip(self.embed(options, texts.to_vec()).await?) {
                 let vector = Vector::from(vector);
-                self.embeddings
-                    .lock(self.voice.language)
-                    .put(text, vector.clone());
+                cache().put(text, vector.clone());
                 vectors.push(vector);
             }
         }

@@ -47,7 +47,6 @@ pub struct WorkerExit {
 
 /// A worker process. Dropping this kills it.
 pub struct Process {
-    pub id: Option<u32>,
     frames: mpsc::UnboundedSender<Encoded>,
     _alive: oneshot::Sender<Infallible>,
 }
@@ -77,13 +76,13 @@ impl Process {
             })?;
         let (frames, queued) = mpsc::unbounded_channel();
         let (_alive, dropped) = oneshot::channel();
-        let id = child.id();
+
         tokio::spawn(async move {
             // Nobody listens once the engines have shut down.
             let report = |event| drop(events.send((worker, event)));
             report(Event::Ended(monitor(child, queued, dropped, &report).await));
         });
-        Ok(Process { id, frames, _alive })
+        Ok(Process { frames, _alive })
     }
 
     /// Never waits. If the worker has gone, [`Event::Ended`] is on its way.
@@ -93,7 +92,7 @@ impl Process {
 }
 
 /// A package has a second build of each worker, for this machine's vector instructions if it has them.
-pub(super) fn locate(worker: WorkerKind) -> PathBuf {
+fn locate(worker: WorkerKind) -> PathBuf {
     let fast = fast_build().map(|build| beside_tipring(&format!("{}-{build}", worker.program())));
     fast.filter(|program| program.exists())
         .unwrap_or_else(|| beside_tipring(worker.program()))

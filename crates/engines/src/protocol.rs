@@ -118,7 +118,7 @@ pub enum ToWorker {
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum FromWorker {
-    WorkerOutput(WorkerOutput),
+    Output(WorkerOutput),
     Stopped,
     BadFile { path: PathBuf, cause: String },
     Failed(String),

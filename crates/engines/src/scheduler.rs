@@ -163,12 +163,8 @@ impl Scheduler {
             _ => Duration::ZERO,
         };
         slot.loaded.clear();
-        match mem::replace(
-            &mut slot.state,
-            State::Backoff {
-                until: now + slot.backoff,
-            },
-        ) {
+        let until = now + slot.backoff;
+        match mem::replace(&mut slot.state, State::Backoff { until }) {
             State::Loading { engine, .. } => Some(Task::Load(engine)),
             State::Running { job, .. } => Some(Task::Run(job.id)),
             State::Killed(task) => Some(task),
@@ -178,16 +174,12 @@ impl Scheduler {
 
     /// The next thing to do. Call it after each event, until it returns `None`.
     pub fn poll(&mut self, now: Instant) -> Option<Action> {
-        let running = self
-            .slots
-            .iter_mut()
-            .filter_map(|slot| match &mut slot.state {
-                State::Running { job, .. } => Some(job),
-                _ => None,
-            });
-        running
-            .chain(&mut self.waiting)
-            .for_each(|job| job.promote(now));
+        for slot in &mut self.slots {
+            if let State::Running { job, .. } = &mut slot.state {
+                job.promote(now);
+            }
+        }
+        self.waiting.iter_mut().for_each(|job| job.promote(now));
         if let Some(at) = self.waiting.iter().position(|job| job.deadline <= now) {
             return Some(Action::Expire(self.waiting.swap_remove(at).id));
         }
@@ -265,12 +257,11 @@ impl Scheduler {
             .any(|slot| matches!(slot.state, State::Running { .. }));
         let cores_free = !(running && self.one_at_a_time);
         // Loading is mostly reading, on one thread, so it neither waits for the cores nor holds them.
-        let job = (WorkerKind::BOTH
-            .into_iter()
-            .filter_map(|worker| self.first_for(worker)))
-        .filter(|job| matches!(self.slot_for(job).state, State::Idle))
-        .filter(|job| cores_free || !self.is_ready(job))
-        .min_by_key(Job::rank)?;
+        let job = self
+            .next_jobs()
+            .filter(|job| matches!(self.slot_for(job).state, State::Idle))
+            .filter(|job| cores_free || !self.is_ready(job))
+            .min_by_key(Job::rank)?;
         let ready = self.is_ready(&job);
         let state = &mut self.slots[job.engine.worker() as usize].state;
         if !ready {
@@ -292,20 +283,18 @@ impl Scheduler {
 
     /// The highest priority among the jobs that could go on if this worker were free.
     fn most_urgent_behind(&self, worker: WorkerKind) -> Option<Priority> {
-        (WorkerKind::BOTH
-            .into_iter()
-            .filter_map(|worker| self.first_for(worker)))
-        .filter(|job| job.engine.worker() == worker || self.one_at_a_time && self.is_ready(job))
-        .map(|job| job.priority)
-        .min()
+        self.next_jobs()
+            .filter(|job| job.engine.worker() == worker || self.one_at_a_time && self.is_ready(job))
+            .map(|job| job.priority)
+            .min()
     }
 
-    fn first_for(&self, worker: WorkerKind) -> Option<Job> {
-        let queue = self
-            .waiting
-            .iter()
-            .filter(|job| job.engine.worker() == worker);
-        queue.copied().min_by_key(Job::rank)
+    /// The first job in each worker's queue.
+    fn next_jobs(&self) -> impl Iterator<Item = Job> {
+        WorkerKind::BOTH.into_iter().filter_map(|worker| {
+            let queue = (self.waiting.iter()).filter(|job| job.engine.worker() == worker);
+            queue.copied().min_by_key(Job::rank)
+        })
     }
 
     fn is_ready(&self, job: &Job) -> bool {

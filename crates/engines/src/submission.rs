@@ -6,7 +6,7 @@ use std::time::Instant;
 use tokio::sync::oneshot;
 
 use super::EngineError;
-use super::job::{Engine, JobOptions, WorkerKind};
+use super::job::{Engine, JobOptions};
 use super::process::Encoded;
 use super::protocol::{self, ToWorker, WorkerJob, WorkerOutput};
 
@@ -16,7 +16,6 @@ pub enum ToSupervisor {
     Submit(Submission),
     /// Some job's future has been dropped.
     DropCancelled,
-    ProcessId(WorkerKind, oneshot::Sender<Option<u32>>),
 }
 
 /// A job, and where its result goes.
@@ -27,7 +26,7 @@ pub struct Submission {
     /// When its turn began to wait, if that was earlier.
     pub since: Option<Instant>,
     pub frame: Encoded,
-    /// Its key in the caches, if this is speech to render.
+    /// Its cache key, if this is speech to render. Other jobs with that key share its result.
     pub piece: Option<String>,
     /// `None` when the supervisor itself is warming an engine.
     pub reply_to: Option<oneshot::Sender<WorkerResult>>,
@@ -35,11 +34,7 @@ pub struct Submission {
 
 impl Submission {
     /// Fails if the work is too large to send.
-    pub fn new(
-        options: JobOptions,
-        work: WorkerJob,
-        reply_to: Option<oneshot::Sender<WorkerResult>>,
-    ) -> Result<Submission, EngineError> {
+    pub fn new(options: JobOptions, work: WorkerJob) -> Result<Submission, EngineError> {
         let (engine, submitted) = (work.engine(), Instant::now());
         let frame = frame(engine, &ToWorker::Run(work))?;
         Ok(Submission {
@@ -49,16 +44,8 @@ impl Submission {
             since: None,
             frame,
             piece: None,
-            reply_to,
+            reply_to: None,
         })
-    }
-
-    /// Shares this job's result with the cache, and with any other job for the same piece.
-    pub fn rendering(self, piece: &str) -> Submission {
-        Submission {
-            piece: Some(piece.to_owned()),
-            ..self
-        }
     }
 }
 

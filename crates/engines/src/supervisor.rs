@@ -105,9 +105,6 @@ impl Supervisor {
                     |job: &Submission| job.reply_to.as_ref().is_some_and(|to| to.is_closed());
                 self.finish_all(gone, &Err(EngineError::ShutDown));
             }
-            ToSupervisor::ProcessId(worker, answer) => {
-                let _ = answer.send(self.processes.get(&worker).and_then(|process| process.id));
-            }
         }
     }
 
@@ -116,10 +113,7 @@ impl Supervisor {
         let deadline = job.submitted + options.timeout.min(MAX_TIMEOUT);
         let since = job.since.unwrap_or(job.submitted);
         // The piece may have been rendered while its handle was looking on the disk.
-        let rendered = job
-            .piece
-            .as_deref()
-            .and_then(|piece| self.memory.get(piece));
+        let rendered = job.piece.as_ref().and_then(|key| self.memory.get(key));
         self.next_id += 1;
         self.jobs.insert(id, job);
         if let Some(samples) = rendered {
@@ -185,28 +179,24 @@ impl Supervisor {
     }
 
     fn replied(&mut self, worker: WorkerKind, reply: FromWorker) {
-        let Some(task) = self
-            .scheduler
-            .replied(worker, matches!(reply, FromWorker::WorkerOutput(_)))
-        else {
+        let finished = matches!(reply, FromWorker::Output(_));
+        let Some(task) = self.scheduler.replied(worker, finished) else {
             return;
         };
         match (task, reply) {
             (_, FromWorker::Stopped) => {}
-            (Task::Load(engine), FromWorker::WorkerOutput(_)) => {
+            (Task::Load(engine), FromWorker::Output(_)) => {
                 self.load_failures.remove(&engine);
                 self.warm.insert(engine);
             }
             (Task::Load(engine), FromWorker::BadFile { path, cause }) => {
-                self.fail_load(
-                    engine,
-                    check::bad_file(&self.setup(engine), engine, path, cause),
-                );
+                let error = check::bad_file(&self.setup(engine), engine, path, cause);
+                self.fail_load(engine, error);
             }
             (Task::Load(engine), FromWorker::Failed(cause)) => {
                 self.fail_load(engine, check::unusable(&self.setup(engine), engine, cause));
             }
-            (Task::Run(id), FromWorker::WorkerOutput(output)) => {
+            (Task::Run(id), FromWorker::Output(output)) => {
                 if let WorkerOutput::Samples(samples) = &output
                     && let Some(piece) = self.rendering.take()
                 {
@@ -223,9 +213,9 @@ impl Supervisor {
     }
 
     fn died(&mut self, worker: WorkerKind, WorkerExit { crashed, cause }: WorkerExit) {
-        tracing::warn!("{} ended: {cause}", worker.program());
-        self.ended
-            .send_replace(format!("{} ended: {cause}", worker.program()));
+        let message = format!("{} ended: {cause}", worker.program());
+        tracing::warn!("{message}");
+        self.ended.send_replace(message);
         self.processes.remove(&worker);
         let lost = match self.scheduler.died(worker, Instant::now()) {
             Some(Task::Load(engine)) if crashed => {
@@ -235,11 +225,9 @@ impl Supervisor {
                 return;
             }
             // A worker that can never start must fail its jobs, so each failed start fails the oldest.
-            Some(Task::Load(engine)) => self
-                .jobs
-                .iter()
-                .find(|(_, job)| job.engine == engine)
-                .map(|(&id, _)| id),
+            Some(Task::Load(engine)) => {
+                (self.jobs.iter()).find_map(|(&id, job)| (job.engine == engine).then_some(id))
+            }
             Some(Task::Run(id)) => Some(id),
             None => None,
         };
@@ -250,16 +238,11 @@ impl Supervisor {
     }
 
     fn rewarm(&mut self, worker: WorkerKind) {
-        for engine in self
-            .warm
-            .clone()
-            .into_iter()
-            .filter(|engine| engine.worker() == worker)
-        {
+        let warm = self.warm.clone().into_iter();
+        for engine in warm.filter(|engine| engine.worker() == worker) {
             let queued = |job: &Submission| job.engine == engine && job.reply_to.is_none();
             if !self.jobs.values().any(queued)
-                && let Ok(job) =
-                    Submission::new(JobOptions::BACKGROUND, WorkerJob::warm_up(engine), None)
+                && let Ok(job) = Submission::new(JobOptions::BACKGROUND, WorkerJob::warm_up(engine))
             {
                 self.submit(job);
             }
@@ -305,19 +288,13 @@ impl Supervisor {
     /// Removes a job and delivers its result. Every job ends here.
     fn finish(&mut self, id: JobId, answer: WorkerResult) {
         self.scheduler.cancel(id);
-        let Some(Submission {
-            engine,
-            options,
-            submitted,
-            reply_to: to,
-            ..
-        }) = self.jobs.remove(&id)
-        else {
+        let Some(job) = self.jobs.remove(&id) else {
             return;
         };
-        let (took, ok) = (submitted.elapsed(), answer.is_ok());
+        let (engine, options) = (job.engine, job.options);
+        let (took, ok) = (job.submitted.elapsed(), answer.is_ok());
         tracing::debug!(turn = options.turn, ?engine, priority = ?options.priority, ?took, ok, "job");
-        if let Some(to) = to {
+        if let Some(to) = job.reply_to {
             let _ = to.send(answer);
         }
     }

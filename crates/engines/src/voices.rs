@@ -31,12 +31,8 @@ impl VoiceRegistry {
         let name = voice.name.as_ref().or(setup.choice.voices.get(&language));
         let file = name.map(|name| setup.cache.voice(name));
         let Some(file) = file.filter(|file| *file != setup.paths().voice) else {
-            let prefix = if language.is_english() {
-                String::new()
-            } else {
-                format!("{language}\0")
-            };
-            return Ok((Engine::Voice, prefix));
+            let prefix = (!language.is_english()).then(|| format!("{language}\0"));
+            return Ok((Engine::Voice, prefix.unwrap_or_default()));
         };
         let mut others = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let index = others
@@ -98,13 +94,8 @@ mod tests {
         let voices = VoiceRegistry::default();
         let engine = |name: String| {
             let name = Some(folder.path().join(name).display().to_string());
-            voices.engine(
-                &setup,
-                &Voice {
-                    name,
-                    ..Voice::default()
-                },
-            )
+            let language = Default::default();
+            voices.engine(&setup, &Voice { name, language })
         };
         for number in 0..2 * MAX_OTHERS {
             assert!(matches!(

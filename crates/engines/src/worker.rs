@@ -174,6 +174,6 @@ fn run(worker: &mut impl Worker, job: WorkerJob) -> FromWorker {
 fn reply(result: Result<WorkerOutput, impl Display>) -> FromWorker {
     result.map_or_else(
         |error| FromWorker::Failed(format!("{error:#}")),
-        FromWorker::WorkerOutput,
+        FromWorker::Output,
     )
 }

@@ -250,22 +250,13 @@ impl Reporter {
         self.played[self.filled] = played;
         self.filled += 1;
         if self.filled == FRAME_SAMPLES {
-            let Self {
-                at_sample,
-                heard,
-                played,
-                ..
-            } = *self;
-            let taken_samples = self.shared.consumed();
-            self.send(
-                LegEvent::Audio {
-                    at_sample,
-                    heard,
-                    played,
-                    taken_samples,
-                },
-                KEY_ROOM + FLASH_ROOM,
-            );
+            let audio = LegEvent::Audio {
+                at_sample: self.at_sample,
+                heard: self.heard,
+                played: self.played,
+                taken_samples: self.shared.consumed(),
+            };
+            self.send(audio, KEY_ROOM + FLASH_ROOM);
             self.at_sample += FRAME_SAMPLES as u64;
             self.filled = 0;
         }

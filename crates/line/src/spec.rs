@@ -66,7 +66,7 @@ fn parse(text: &str) -> Result<LineSpec, String> {
 }
 
 fn sip(target: &str) -> Result<SocketAddr, String> {
-    let with_usual_port = |address: IpAddr| SocketAddr::new(address, 5060);
+    let with_usual_port = |address: IpAddr| SocketAddr::new(address, super::sip::DEFAULT_PORT);
     let address = target
         .parse()
         .or_else(|_| target.parse().map(with_usual_port));

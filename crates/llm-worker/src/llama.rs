@@ -43,26 +43,15 @@ struct Generation {
 impl Llm {
     /// Loads any GGUF chat model. A process loads one, and keeps it until it ends.
     pub fn load(path: &Path, threads: usize) -> Result<Llm> {
-        ensure!(
-            path.is_file(),
-            "the language model {} is missing",
-            path.display()
-        );
+        let name = path.display();
+        ensure!(path.is_file(), "the language model {name} is missing");
         let backend = backend()?;
         // Weights that are repacked for the CPU would stay in memory twice if the file were mapped.
         let params = LlamaModelParams::default().with_use_mmap(false);
-        let model = LlamaModel::load_from_file(backend, path, &params).with_context(|| {
-            format!(
-                "{} is damaged, or is not a GGUF language model",
-                path.display()
-            )
-        })?;
-        let chat = ChatTemplate::of(&model).with_context(|| {
-            format!(
-                "{} is not a chat model that llama.cpp knows",
-                path.display()
-            )
-        })?;
+        let model = LlamaModel::load_from_file(backend, path, &params)
+            .with_context(|| format!("{name} is damaged, or is not a GGUF language model"))?;
+        let chat = ChatTemplate::of(&model)
+            .with_context(|| format!("{name} is not a chat model that llama.cpp knows"))?;
         let model = Box::leak(Box::new(model));
         let cache = KvCache::new(backend, model, threads)?;
         Ok(Llm {
@@ -107,11 +96,8 @@ impl Llm {
     }
 
     fn prompt_tokens(&self, prompt: &ChatPrompt) -> Result<Vec<LlamaToken>> {
-        self.chat.tokens(
-            self.model,
-            prompt,
-            kv_cache::CONTEXT_TOKENS - MAX_REPLY_TOKENS,
-        )
+        let max_tokens = kv_cache::CONTEXT_TOKENS - MAX_REPLY_TOKENS;
+        self.chat.tokens(self.model, prompt, max_tokens)
     }
 
     fn begin(&self, prompt: &ChatPrompt, said: &str) -> Result<Generation> {

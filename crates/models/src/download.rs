@@ -12,7 +12,7 @@ use super::ModelError;
 use super::manifest::RemoteFile;
 
 /// Tries in a row that may bring nothing new before the download is given up.
-const MAX_FAILED_TRIES: u32 = 3;
+const MAX_FAILURES: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(500);
 /// A caching proxy may fetch a whole large file before it sends the first byte.
 const READ_TIMEOUT: Duration = Duration::from_secs(300);
@@ -62,7 +62,7 @@ async fn complete(
     bar: &ProgressBar,
 ) -> Result<(), ModelError> {
     let mut furthest = length(file).await;
-    let mut failed_tries = 0;
+    let mut failures = 0;
     while furthest < source.pin.bytes {
         let cause = match transfer(client, source, file, bar).await {
             Ok(()) => break,
@@ -70,16 +70,12 @@ async fn complete(
             Err(Failure::Transient(cause)) => cause,
         };
         let reached = length(file).await;
-        failed_tries = if reached > furthest {
-            0
-        } else {
-            failed_tries + 1
-        };
+        failures = if reached > furthest { 0 } else { failures + 1 };
         furthest = furthest.max(reached);
-        if failed_tries == MAX_FAILED_TRIES {
+        if failures == MAX_FAILURES {
             return Err(failure(source, cause));
         }
-        tokio::time::sleep(PAUSE * failed_tries).await;
+        tokio::time::sleep(PAUSE * failures).await;
     }
     Ok(())
 }

@@ -29,9 +29,7 @@ pub async fn pull(
     from_folder: Option<&Path>,
     multilingual: bool,
 ) -> Result<(), ModelError> {
-    if manifest::file_for(Part::Onnxruntime).is_none() {
-        return Err(ModelError::Processor(std::env::consts::ARCH));
-    }
+    runtime()?;
     let mut models = manifest::files().to_vec();
     models.retain(|model| {
         multilingual || !model.part.is_multilingual() || cache.path_of(model).exists()
@@ -43,9 +41,11 @@ pub async fn pull(
 
 /// Fetches only ONNX Runtime, to where programs in `folder` look for it first.
 pub async fn pull_runtime(folder: &Path) -> Result<(), ModelError> {
-    let runtime = manifest::file_for(Part::Onnxruntime)
-        .ok_or(ModelError::Processor(std::env::consts::ARCH))?;
-    fill(&ModelCache::at(folder), std::slice::from_ref(runtime), None).await
+    fill(&ModelCache::at(folder), &[runtime()?.clone()], None).await
+}
+
+fn runtime() -> Result<&'static ModelFile, ModelError> {
+    manifest::file_for(Part::Onnxruntime).ok_or(ModelError::Processor(std::env::consts::ARCH))
 }
 
 async fn fill(
@@ -110,10 +110,7 @@ fn search(root: &Path, models: &[ModelFile]) -> Result<Found, ModelError> {
     };
     for model in models {
         if !take(&model.pin) {
-            let absent = model
-                .sources()
-                .into_iter()
-                .filter(|source| !take(&source.pin));
+            let absent = model.sources().into_iter().filter(|it| !take(&it.pin));
             wanted.extend(absent.map(|source| format!("{} (for {})", source.url, model.file)));
         }
     }
@@ -176,37 +173,30 @@ fn make(model: &ModelFile, found: &Found, draft: &Path) -> io::Result<()> {
     let bar = bar("Preparing", &model.file, &model.pin);
     let mut out = BufWriter::with_capacity(1 << 20, bar.wrap_write(&file));
     let at = |source: &RemoteFile| found[&source.pin.sha256].as_path();
-    let finished = found.contains_key(&model.pin.sha256);
-    match (&model.origin, finished) {
-        (Origin::Download(_), _) | (_, true) => {
-            io::copy(&mut File::open(&found[&model.pin.sha256])?, &mut out)?;
+    match &model.origin {
+        // A `--from` folder may hold the finished file.
+        _ if let Some(finished) = found.get(&model.pin.sha256) => {
+            io::copy(&mut File::open(finished)?, &mut out)?;
         }
-        (Origin::Unzip { archive, member }, _) => {
+        Origin::Download(_) => unreachable!("a download is its own source, so it has been found"),
+        Origin::Unzip { archive, member } => {
             let mut archive = zip::ZipArchive::new(File::open(at(archive))?)?;
             io::copy(&mut archive.by_name(member)?, &mut out)?;
         }
-        (
-            Origin::Whisper {
-                weights,
-                config,
-                vocabulary,
-            },
-            _,
-        ) => {
-            convert::whisper(at(weights), at(config), at(vocabulary), &mut out)?;
-        }
-        (Origin::Bert { weights, config }, _) => convert::bert(at(weights), at(config), &mut out)?,
-        (
-            Origin::Llama {
-                quantisation,
-                pre_tokenizer,
-                weights,
-                config,
-                tokenizer,
-                tokenizer_config,
-            },
-            _,
-        ) => {
+        Origin::Whisper {
+            weights,
+            config,
+            vocabulary,
+        } => convert::whisper(at(weights), at(config), at(vocabulary), &mut out)?,
+        Origin::Bert { weights, config } => convert::bert(at(weights), at(config), &mut out)?,
+        Origin::Llama {
+            quantisation,
+            pre_tokenizer,
+            weights,
+            config,
+            tokenizer,
+            tokenizer_config,
+        } => {
             let files = convert::LlamaFiles {
                 weights: at(weights),
                 config: at(config),

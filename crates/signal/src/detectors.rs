@@ -1,11 +1,8 @@
 //! Runs the echo canceller, the DTMF receiver, the tone detector and the VAD on each frame of a call.
 
-use super::math::{HighPass, quantise, slide};
+use super::math::{HIGH_PASS_HZ, HighPass, quantise, slide};
 use super::{Block, CallerId, Country, FRAME_SAMPLES, Frame, HeardTone, Tone};
 use super::{caller_id, dtmf, echo, tones, vad};
-
-/// Below the telephone band there is only hum, rumble and a device's offset.
-const HIGH_PASS_HZ: f32 = 180.0;
 
 /// What the detectors found in one frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,10 +49,10 @@ impl Detectors {
             canceller: echo::Canceller::new(),
             has_echo: false,
             dialled_keys: DialledKeys {
-                receiver: dtmf::Receiver::new(),
+                receiver: dtmf::Receiver::default(),
                 recent: [None; _],
             },
-            dtmf: dtmf::Receiver::new(),
+            dtmf: dtmf::Receiver::default(),
             tones: tones::Detector::new(country),
             vad: vad::Vad::new(),
         }

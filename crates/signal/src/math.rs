@@ -8,6 +8,9 @@ use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 
 use super::{RATE_HZ, level};
 
+/// Below the telephone band there is only hum, rumble and a device's offset.
+pub const HIGH_PASS_HZ: f32 = 180.0;
+
 /// The sum of products, in independent lanes so that it compiles to vector instructions.
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     let length = a.len().min(b.len());
@@ -20,6 +23,11 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
         }
     }
     lanes.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
+}
+
+/// The element-wise product.
+pub fn multiply(a: &[f32], b: &[f32]) -> Vec<f32> {
+    a.iter().zip(b).map(|(a, b)| a * b).collect()
 }
 
 /// The mean square; zero for no samples.
@@ -109,11 +117,8 @@ impl Fft {
 
     /// The power in each bin of the windowed samples.
     pub fn powers(&self, samples: &[f32], window: &[f32]) -> Vec<f32> {
-        let windowed: Vec<f32> = samples.iter().zip(window).map(|(s, w)| s * w).collect();
-        self.forward(&windowed)
-            .iter()
-            .map(Complex32::norm_sqr)
-            .collect()
+        let bins = self.forward(&multiply(samples, window));
+        bins.iter().map(Complex32::norm_sqr).collect()
     }
 }
 

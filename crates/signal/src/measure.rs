@@ -6,18 +6,16 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use realfft::num_complex::Complex32;
 
-use super::math::{Fft, HighPass, argmax, power, quantise};
+use super::math::{Fft, HIGH_PASS_HZ, HighPass, argmax, power, quantise};
 use super::{FRAME_SAMPLES, RATE_HZ, level, samples_in};
 
 /// The level of the test signal, which is about that of our voice.
 pub const TEST_SIGNAL_DBM0: f32 = -18.0;
-const TEST_SIGNAL_SAMPLES: usize = samples_in(1536);
+const TEST_SAMPLES: usize = samples_in(1536);
 /// The longest delay that is looked for.
 pub const MAX_DELAY_MS: u64 = 800;
 /// An echo's correlation peak is at least this many times the RMS over all lags. Noise reaches about 4.
 const MIN_PEAK: f32 = 7.0;
-/// Below the telephone band there is only hum and a device's offset.
-const HIGH_PASS_HZ: f32 = 180.0;
 /// A voice is active when it is this far above the noise, and no further than this below its peak.
 const ABOVE_NOISE_DB: f32 = 10.0;
 const BELOW_PEAK_DB: f32 = 25.0;
@@ -36,11 +34,11 @@ pub struct Echo {
 /// White noise across the telephone band, for [`echo`].
 pub fn test_signal() -> Vec<i16> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
-    let bins = (0..=TEST_SIGNAL_SAMPLES / 2).map(|bin| {
-        let in_band = (300..3400).contains(&(bin * RATE_HZ as usize / TEST_SIGNAL_SAMPLES));
+    let bins = (0..=TEST_SAMPLES / 2).map(|bin| {
+        let in_band = (300..3400).contains(&(bin * RATE_HZ as usize / TEST_SAMPLES));
         Complex32::from_polar(f32::from(in_band), rng.random_range(0.0..TAU))
     });
-    let samples = Fft::new(TEST_SIGNAL_SAMPLES).inverse(bins.collect());
+    let samples = Fft::new(TEST_SAMPLES).inverse(bins.collect());
     let gain = level::rms(TEST_SIGNAL_DBM0) / power(&samples).sqrt();
     samples.iter().map(|it| quantise(it * gain)).collect()
 }
@@ -63,11 +61,8 @@ pub fn voice_dbm0(heard: &[i16], noise_dbm0: f32) -> Option<f32> {
 /// Measures the echo of the [`test_signal`] in `played`. Both slices start together, and outlast the echo.
 pub fn echo(heard: &[i16], played: &[i16], noise_dbm0: f32) -> Option<Echo> {
     let (heard, played) = (filtered(heard), filtered(played));
-    let fft = Fft::new(
-        (2 * heard.len().max(played.len()))
-            .next_power_of_two()
-            .max(2),
-    );
+    let size = 2 * heard.len().max(played.len());
+    let fft = Fft::new(size.next_power_of_two().max(2));
     let mut cross = fft.forward(&heard);
     (cross.iter_mut().zip(fft.forward(&played))).for_each(|(a, b)| *a *= b.conj());
     let lags = fft.inverse(cross);
@@ -78,11 +73,8 @@ pub fn echo(heard: &[i16], played: &[i16], noise_dbm0: f32) -> Option<Echo> {
     }
     let loud = level::rms(TEST_SIGNAL_DBM0 - 20.0);
     let start = played.iter().position(|sample| sample.abs() > loud)?;
-    let during = |samples: &[f32], from: usize| {
-        samples
-            .get(from..from + TEST_SIGNAL_SAMPLES)
-            .map(median_power)
-    };
+    let during =
+        |samples: &[f32], from: usize| samples.get(from..from + TEST_SAMPLES).map(median_power);
     let returned = during(&heard, start + delay)? - level::power_of(noise_dbm0);
     Some(Echo {
         loss_db: level::of_power(during(&played, start)?) - level::of_power(returned),

@@ -42,18 +42,10 @@ impl PiperVoice {
     /// Loads an `.onnx` voice with its `.onnx.json` beside it. Of several speakers, the first speaks.
     pub fn load(path: &Path, threads: usize) -> Result<PiperVoice> {
         let settings = path.with_added_extension("json");
-        let damaged = || {
-            format!(
-                "{} is not a Piper voice's settings file",
-                settings.display()
-            )
-        };
-        let json = std::fs::read(&settings).with_context(|| {
-            format!(
-                "cannot read {}, which must be beside the voice",
-                settings.display()
-            )
-        })?;
+        let name = settings.display();
+        let damaged = || format!("{name} is not a Piper voice's settings file");
+        let json = std::fs::read(&settings)
+            .with_context(|| format!("cannot read {name}, which must be beside the voice"))?;
         let mut json: serde_json::Map<_, _> =
             serde_json::from_slice(&json).with_context(damaged)?;
         // Older voices leave this out.

@@ -10,18 +10,18 @@ use crate::Priority::{Background, Live, Speculative};
 const LIMIT_MS: u64 = 10_000;
 
 /// A scheduler on a simulated clock. Each step returns the actions that it causes.
-struct Fixture {
+struct Simulator {
     scheduler: Scheduler,
     now: Instant,
 }
 
-impl Fixture {
+impl Simulator {
     /// With every engine but the embedder loaded.
-    fn new(cores: usize) -> Fixture {
+    fn new(cores: usize) -> Simulator {
         let mut scheduler = Scheduler::new(cores);
         scheduler.slots[0].loaded.extend([Hearing, Voice]);
         scheduler.slots[1].loaded.insert(Llm);
-        Fixture {
+        Simulator {
             scheduler,
             now: Instant::now(),
         }
@@ -62,8 +62,8 @@ impl Fixture {
 
 #[test]
 fn the_most_urgent_job_goes_first_and_then_the_oldest() {
-    let mut fixture = Fixture::new(2);
-    assert_eq!(fixture.submit(0, Voice, Live), [Run(0)]);
+    let mut sim = Simulator::new(2);
+    assert_eq!(sim.submit(0, Voice, Live), [Run(0)]);
     let jobs = [
         (Voice, Background),
         (Llm, Speculative),
@@ -71,116 +71,107 @@ fn the_most_urgent_job_goes_first_and_then_the_oldest() {
         (Hearing, Live),
     ];
     for (id, (engine, priority)) in (1..).zip(jobs) {
-        assert_eq!(fixture.submit(id, engine, priority), []);
+        assert_eq!(sim.submit(id, engine, priority), []);
     }
-    assert_eq!(fixture.reply(WorkerKind::Speech, true), [Run(3)]);
-    assert_eq!(fixture.reply(WorkerKind::Llm, true), [Run(4)]);
-    assert_eq!(fixture.reply(WorkerKind::Speech, true), [Run(2)]);
-    assert_eq!(fixture.reply(WorkerKind::Llm, true), [Run(1)]);
+    assert_eq!(sim.reply(WorkerKind::Speech, true), [Run(3)]);
+    assert_eq!(sim.reply(WorkerKind::Llm, true), [Run(4)]);
+    assert_eq!(sim.reply(WorkerKind::Speech, true), [Run(2)]);
+    assert_eq!(sim.reply(WorkerKind::Llm, true), [Run(1)]);
 }
 
 #[test]
 fn the_turn_that_has_waited_longest_is_finished_first() {
-    let mut fixture = Fixture::new(2);
-    let first = fixture.now;
-    assert_eq!(fixture.submit(0, Hearing, Live), [Run(0)]);
-    fixture.wait(10);
-    fixture.submit(1, Hearing, Live);
-    fixture.submit_since(first, 2, Voice, Live);
-    assert_eq!(fixture.reply(WorkerKind::Speech, true), [Run(2)]);
+    let mut sim = Simulator::new(2);
+    let first = sim.now;
+    assert_eq!(sim.submit(0, Hearing, Live), [Run(0)]);
+    sim.wait(10);
+    sim.submit(1, Hearing, Live);
+    sim.submit_since(first, 2, Voice, Live);
+    assert_eq!(sim.reply(WorkerKind::Speech, true), [Run(2)]);
 }
 
 #[test]
 fn a_guess_that_stands_goes_ahead_of_prefill_and_of_later_turns() {
-    let mut fixture = Fixture::new(2);
-    fixture.submit(0, Llm, Speculative);
-    assert_eq!(fixture.submit(1, Hearing, Speculative), []);
-    assert_eq!(
-        fixture.scheduler.deadline(),
-        Some(fixture.now + PROMOTE_AFTER)
-    );
-    assert_eq!(fixture.wait(150), [Stop(WorkerKind::Llm)]);
-    fixture.submit(2, Llm, Live);
-    assert_eq!(fixture.reply(WorkerKind::Llm, false), [Run(1)]);
-    assert_eq!(fixture.reply(WorkerKind::Speech, true), [Run(2)]);
+    let mut sim = Simulator::new(2);
+    sim.submit(0, Llm, Speculative);
+    assert_eq!(sim.submit(1, Hearing, Speculative), []);
+    assert_eq!(sim.scheduler.deadline(), Some(sim.now + PROMOTE_AFTER));
+    assert_eq!(sim.wait(150), [Stop(WorkerKind::Llm)]);
+    sim.submit(2, Llm, Live);
+    assert_eq!(sim.reply(WorkerKind::Llm, false), [Run(1)]);
+    assert_eq!(sim.reply(WorkerKind::Speech, true), [Run(2)]);
 }
 
 #[test]
 fn four_cores_run_both_workers_at_once() {
-    let mut fixture = Fixture::new(4);
-    assert_eq!(fixture.submit(0, Llm, Background), [Run(0)]);
-    assert_eq!(fixture.submit(1, Hearing, Live), [Run(1)]);
+    let mut sim = Simulator::new(4);
+    assert_eq!(sim.submit(0, Llm, Background), [Run(0)]);
+    assert_eq!(sim.submit(1, Hearing, Live), [Run(1)]);
 }
 
 #[test]
 fn a_job_that_gives_way_keeps_its_place_in_the_queue() {
-    let mut fixture = Fixture::new(2);
-    fixture.submit(0, Llm, Speculative);
-    fixture.submit(1, Llm, Speculative);
-    assert_eq!(fixture.submit(2, Hearing, Live), [Stop(WorkerKind::Llm)]);
-    assert_eq!(fixture.reply(WorkerKind::Llm, false), [Run(2)]);
-    assert_eq!(fixture.reply(WorkerKind::Speech, true), [Run(0)]);
+    let mut sim = Simulator::new(2);
+    sim.submit(0, Llm, Speculative);
+    sim.submit(1, Llm, Speculative);
+    assert_eq!(sim.submit(2, Hearing, Live), [Stop(WorkerKind::Llm)]);
+    assert_eq!(sim.reply(WorkerKind::Llm, false), [Run(2)]);
+    assert_eq!(sim.reply(WorkerKind::Speech, true), [Run(0)]);
 }
 
 #[test]
 fn a_cancelled_job_holds_the_cores_until_it_has_stopped() {
-    let mut fixture = Fixture::new(2);
-    fixture.submit(0, Hearing, Live);
-    fixture.scheduler.cancel(0);
-    assert_eq!(fixture.submit(1, Llm, Live), [Stop(WorkerKind::Speech)]);
-    assert_eq!(fixture.wait(500), []);
-    assert_eq!(fixture.reply(WorkerKind::Speech, false), [Run(1)]);
-    assert_eq!(fixture.reply(WorkerKind::Llm, true), []);
+    let mut sim = Simulator::new(2);
+    sim.submit(0, Hearing, Live);
+    sim.scheduler.cancel(0);
+    assert_eq!(sim.submit(1, Llm, Live), [Stop(WorkerKind::Speech)]);
+    assert_eq!(sim.wait(500), []);
+    assert_eq!(sim.reply(WorkerKind::Speech, false), [Run(1)]);
+    assert_eq!(sim.reply(WorkerKind::Llm, true), []);
 }
 
 #[test]
 fn loading_holds_up_only_its_own_worker() {
-    let mut fixture = Fixture::new(2);
-    assert_eq!(fixture.submit(0, Embedder, Live), [Load(Embedder)]);
-    assert_eq!(fixture.submit(1, Llm, Background), [Run(1)]);
-    assert_eq!(
-        fixture.reply(WorkerKind::Speech, true),
-        [Stop(WorkerKind::Llm)]
-    );
-    assert_eq!(fixture.reply(WorkerKind::Llm, false), [Run(0)]);
+    let mut sim = Simulator::new(2);
+    assert_eq!(sim.submit(0, Embedder, Live), [Load(Embedder)]);
+    assert_eq!(sim.submit(1, Llm, Background), [Run(1)]);
+    assert_eq!(sim.reply(WorkerKind::Speech, true), [Stop(WorkerKind::Llm)]);
+    assert_eq!(sim.reply(WorkerKind::Llm, false), [Run(0)]);
 }
 
 #[test]
 fn a_load_outlasts_the_job_that_began_it_but_not_its_own_limit() {
-    let mut fixture = Fixture::new(2);
-    fixture.submit(0, Embedder, Live);
-    assert_eq!(fixture.wait(LIMIT_MS), [Expire(0)]);
+    let mut sim = Simulator::new(2);
+    sim.submit(0, Embedder, Live);
+    assert_eq!(sim.wait(LIMIT_MS), [Expire(0)]);
     assert_eq!(
-        fixture.wait(LOAD_LIMIT.as_millis() as u64),
+        sim.wait(LOAD_LIMIT.as_millis() as u64),
         [Kill(WorkerKind::Speech)]
     );
 }
 
 #[test]
 fn a_hang_costs_its_job_and_then_its_worker() {
-    let mut fixture = Fixture::new(2);
-    fixture.submit(0, Hearing, Live);
+    let mut sim = Simulator::new(2);
+    sim.submit(0, Hearing, Live);
+    assert_eq!(sim.wait(LIMIT_MS), [Expire(0), Stop(WorkerKind::Speech)]);
+    assert_eq!(sim.submit(1, Hearing, Live), []);
+    assert_eq!(sim.wait(1000), [Kill(WorkerKind::Speech)]);
     assert_eq!(
-        fixture.wait(LIMIT_MS),
-        [Expire(0), Stop(WorkerKind::Speech)]
-    );
-    assert_eq!(fixture.submit(1, Hearing, Live), []);
-    assert_eq!(fixture.wait(1000), [Kill(WorkerKind::Speech)]);
-    assert_eq!(
-        fixture.scheduler.died(WorkerKind::Speech, fixture.now),
+        sim.scheduler.died(WorkerKind::Speech, sim.now),
         Some(Task::Run(0))
     );
-    assert_eq!(fixture.wait(0), [Load(Hearing)]);
-    assert_eq!(fixture.reply(WorkerKind::Speech, true), [Run(1)]);
+    assert_eq!(sim.wait(0), [Load(Hearing)]);
+    assert_eq!(sim.reply(WorkerKind::Speech, true), [Run(1)]);
 }
 
 #[test]
 fn restarts_back_off_until_the_worker_is_steady() {
-    let mut fixture = Fixture::new(2);
+    let mut sim = Simulator::new(2);
     let pauses_ms = [0, 1, 1, 1, 1, 1, 1, 1, 1, 100].map(|lived_s| {
-        fixture.wait(lived_s * 1000);
-        fixture.scheduler.died(WorkerKind::Llm, fixture.now);
-        (fixture.scheduler.deadline().unwrap() - fixture.now).as_millis()
+        sim.wait(lived_s * 1000);
+        sim.scheduler.died(WorkerKind::Llm, sim.now);
+        (sim.scheduler.deadline().unwrap() - sim.now).as_millis()
     });
     assert_eq!(
         pauses_ms,
@@ -195,7 +186,7 @@ proptest! {
     fn jobs_never_overlap_and_none_is_forgotten(
         steps in prop::collection::vec((0..8u8, 0..12usize), 0..150),
     ) {
-        let mut fixture = Fixture::new(2);
+        let mut sim = Simulator::new(2);
         let mut open = std::collections::BTreeMap::new();
         let mut running = [None; 2];
         for (id, (step, pick)) in (0..).zip(steps) {
@@ -205,27 +196,27 @@ proptest! {
                 0..=2 => {
                     let engine = [Hearing, Voice, Embedder, Llm][pick % 4];
                     open.insert(id, engine);
-                    fixture.submit(id, engine, [Live, Speculative, Background][pick % 3])
+                    sim.submit(id, engine, [Live, Speculative, Background][pick % 3])
                 }
                 3 | 4 => {
-                    let task = fixture.scheduler.replied(worker, step == 3);
+                    let task = sim.scheduler.replied(worker, step == 3);
                     ended = task.filter(|_| step == 3);
                     running[worker as usize] = None;
-                    fixture.wait(0)
+                    sim.wait(0)
                 }
                 5 => {
-                    ended = fixture.scheduler.died(worker, fixture.now);
+                    ended = sim.scheduler.died(worker, sim.now);
                     running[worker as usize] = None;
-                    fixture.wait(0)
+                    sim.wait(0)
                 }
                 6 => {
                     if let Some(&id) = open.keys().nth(pick / 4) {
                         open.remove(&id);
-                        fixture.scheduler.cancel(id);
+                        sim.scheduler.cancel(id);
                     }
-                    fixture.wait(0)
+                    sim.wait(0)
                 }
-                _ => fixture.wait(pick as u64 * 400),
+                _ => sim.wait(pick as u64 * 400),
             };
             if let Some(Task::Run(id)) = ended {
                 open.remove(&id);
@@ -241,16 +232,16 @@ proptest! {
                     Load(_) | Stop(_) => {}
                 }
             }
-            prop_assert!(fixture.scheduler.deadline().is_none_or(|at| at > fixture.now));
+            prop_assert!(sim.scheduler.deadline().is_none_or(|at| at > sim.now));
         }
-        for action in fixture.wait(LIMIT_MS) {
+        for action in sim.wait(LIMIT_MS) {
             if let Expire(id) = action {
                 open.remove(&id);
             }
         }
         // What is left was in a killed worker, and fails when that is reported dead.
         for worker in WorkerKind::BOTH {
-            if let Some(Task::Run(id)) = fixture.scheduler.died(worker, fixture.now) {
+            if let Some(Task::Run(id)) = sim.scheduler.died(worker, sim.now) {
                 open.remove(&id);
             }
         }

@@ -73,14 +73,8 @@ impl DiskCache {
         if touched.elapsed().is_ok_and(|age| age > TOUCH_AFTER) {
             let _ = file.set_modified(SystemTime::now());
         }
-        Some(
-            audio
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&pair| i16::from_le_bytes(pair))
-                .collect(),
-        )
+        let (pairs, _) = audio.as_chunks();
+        Some(pairs.iter().copied().map(i16::from_le_bytes).collect())
     }
 
     /// Keeps a piece if the disk allows, and warns once if it does not.
@@ -94,10 +88,7 @@ impl DiskCache {
     }
 
     fn write(&self, piece: &str, samples: &[i16]) -> io::Result<()> {
-        let audio: Vec<u8> = samples
-            .iter()
-            .flat_map(|sample| sample.to_le_bytes())
-            .collect();
+        let audio = Vec::from_iter(samples.iter().copied().flat_map(i16::to_le_bytes));
         fs::create_dir_all(&self.folder)?;
         let bytes = (size_of::<Checksum>() + audio.len()) as u64;
         let spend = |left: u64| left.checked_sub(bytes);
@@ -155,13 +146,11 @@ mod tests {
 
     fn disk(root: &std::path::Path, voice: Option<PathBuf>) -> DiskCache {
         let cache = ModelCache::at(root);
-        DiskCache::new(
-            &cache,
-            &cache.paths(&ModelChoice {
-                voice,
-                ..ModelChoice::default()
-            }),
-        )
+        let choice = ModelChoice {
+            voice,
+            ..ModelChoice::default()
+        };
+        DiskCache::new(&cache, &cache.paths(&choice))
     }
 
     #[test]

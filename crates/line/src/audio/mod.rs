@@ -45,16 +45,12 @@ pub(super) fn open(spec: &AudioSpec, settings: LineSettings) -> Result<Line, Lin
 fn open_desk_test(device: &str, settings: LineSettings) -> Result<Line, LineError> {
     let waker = Waker::new()?;
     let mut card = SoundCard::open(device, waker.clone())?;
-    Line::start(
-        DriverCapabilities::default(),
-        settings,
-        waker,
-        move |mut link| {
-            if let Err(fault) = serve_desk_test(&mut card, &mut link) {
-                tracing::warn!("the desk test has ended: {fault}");
-            }
-        },
-    )
+    let drive = move |mut link| {
+        if let Err(fault) = serve_desk_test(&mut card, &mut link) {
+            tracing::warn!("the desk test has ended: {fault}");
+        }
+    };
+    Line::start(DriverCapabilities::default(), settings, waker, drive)
 }
 
 fn serve_desk_test(card: &mut SoundCard, link: &mut DriverLink) -> Result<(), LineError> {
@@ -118,7 +114,7 @@ fn wait_on_hook(
     let started = Instant::now();
     let mut ringing = Ringing::default();
     let mut ring_detector = RingDetector::default();
-    let mut decoder = caller_id::Decoder::new();
+    let mut decoder = caller_id::Decoder::default();
     let mut heard = Vec::new();
     while link.is_open() {
         let now = started.elapsed();

@@ -46,12 +46,7 @@ impl Profile {
     /// The profile for a modem's identity string.
     pub fn of(identity: &str) -> &'static Profile {
         let identity = identity.to_uppercase();
-        let matches = |profile: &&Profile| {
-            profile
-                .keywords
-                .iter()
-                .any(|keyword| identity.contains(keyword))
-        };
+        let matches = |it: &&Profile| it.keywords.iter().any(|word| identity.contains(word));
         MAKERS.iter().find(matches).unwrap_or(&GENERIC)
     }
 }

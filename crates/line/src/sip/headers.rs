@@ -30,11 +30,8 @@ pub fn values<'a>(headers: &'a Headers, names: &'a [&str]) -> impl Iterator<Item
 }
 
 fn clean_text(text: &str) -> Option<String> {
-    let text: String = text
-        .chars()
-        .filter(|c| !c.is_control())
-        .take(MAX_TEXT_CHARS)
-        .collect();
+    let printable = text.chars().filter(|c| !c.is_control());
+    let text: String = printable.take(MAX_TEXT_CHARS).collect();
     let withheld = [
         "",
         "anonymous",
@@ -176,13 +173,8 @@ fn session_expires(headers: &Headers) -> Option<(u32, String)> {
         .replace(' ', "");
     let mut parts = value.split(';');
     let interval_s = parts.next()?.parse().ok()?;
-    Some((
-        interval_s,
-        parts
-            .find_map(|part| part.strip_prefix("refresher="))
-            .unwrap_or_default()
-            .to_owned(),
-    ))
+    let refresher = parts.find_map(|part| part.strip_prefix("refresher="));
+    Some((interval_s, refresher.unwrap_or_default().to_owned()))
 }
 
 #[cfg(test)]

@@ -15,9 +15,9 @@ use tokio::sync::mpsc;
 
 use super::access_control::PeerTrust;
 use super::dialog::{SipDialog, SipReply, capabilities, negotiate};
-use super::peer::Peer;
+use super::peer::{Peer, port_of};
 use super::stack::SipStack;
-use super::{SipLogin, headers};
+use super::{DEFAULT_PORT, SipLogin, headers};
 
 /// A gateway is told to register this often, so that it is soon known again after a restart.
 const MAX_REGISTRATION_S: u32 = 300;
@@ -38,18 +38,16 @@ pub async fn receive(
     from: SocketAddr,
 ) -> anyhow::Result<()> {
     let endpoint = stack.endpoint.inner.clone();
+    let source = from.into();
+    let to_rsipstack = |message, over| endpoint.on_received_message(message, over, &source);
     let SipMessage::Request(request) = message else {
-        return Ok(endpoint
-            .on_received_message(message, connection, &from.into())
-            .await?);
+        return Ok(to_rsipstack(message, connection).await?);
     };
     let key = TransactionKey::from_request(&request, TransactionRole::Server)?;
     let is_under_way = endpoint.transactions.contains_key(&key)
         || endpoint.finished_transactions.contains_key(&key);
     if is_under_way || request.method == Method::Ack {
-        return Ok(endpoint
-            .on_received_message(request.into(), connection, &from.into())
-            .await?);
+        return Ok(to_rsipstack(request.into(), connection).await?);
     }
     let id = DialogId::try_from((&request, TransactionRole::Server))?;
     let incoming = Incoming {
@@ -79,11 +77,8 @@ impl Incoming {
                 .headers
                 .unique_push(to.with_tag(make_tag()).into());
         }
-        let mut response = self
-            .stack
-            .endpoint
-            .inner
-            .make_response(&self.request, status, None);
+        let endpoint = &self.stack.endpoint.inner;
+        let mut response = endpoint.make_response(&self.request, status, None);
         response.headers.extend(headers);
         Ok(self
             .connection
@@ -92,10 +87,8 @@ impl Incoming {
     }
 
     fn transaction(&self) -> Transaction {
-        let (endpoint, connection) = (
-            self.stack.endpoint.inner.clone(),
-            Some(self.connection.clone()),
-        );
+        let endpoint = self.stack.endpoint.inner.clone();
+        let connection = Some(self.connection.clone());
         let mut transaction =
             Transaction::new_server(self.key.clone(), self.request.clone(), endpoint, connection);
         transaction.destination = Some(SipAddr::from(self.from));
@@ -104,11 +97,8 @@ impl Incoming {
 
     fn in_dialog(&self, id: &DialogId) -> Result<(), SipReply> {
         let mut state = self.stack.state();
-        let call = state
-            .calls
-            .get(id)
-            .cloned()
-            .filter(|_| self.request.method != Method::Cancel);
+        let is_cancel = self.request.method == Method::Cancel;
+        let call = state.calls.get(id).cloned().filter(|_| !is_cancel);
         let call = call.ok_or(StatusCode::CallTransactionDoesNotExist)?;
         // Over the rate limit a request is dropped, and its sender retransmits it.
         if let Ok(place) = call.try_reserve()
@@ -171,12 +161,8 @@ impl Incoming {
             ));
             return Err(StatusCode::Forbidden.into());
         }
-        let checked = stack.challenger.check(
-            &self.request,
-            address,
-            &access.gateways,
-            stack.opened.elapsed().as_secs(),
-        );
+        let now_s = stack.opened.elapsed().as_secs();
+        let checked = (stack.challenger).check(&self.request, address, &access.gateways, now_s);
         let login = checked
             .map_err(|challenge| SipReply::new(StatusCode::Unauthorized, vec![challenge]))?;
         stack.state().acl.remember(address, Instant::now());
@@ -197,11 +183,7 @@ impl Incoming {
         let (mut address, transport) = (self.from, self.connection.transport());
         if transport == Transport::Tcp {
             let via = self.request.top_via_header().and_then(|via| via.typed());
-            address.set_port(
-                via.ok()
-                    .and_then(|via| via.uri.host_with_port.port)
-                    .map_or(5060, |port| port.value().to_owned()),
-            );
+            address.set_port(via.map_or(DEFAULT_PORT, |via| port_of(&via.uri)));
         }
         Peer { address, transport }
     }
@@ -213,10 +195,8 @@ impl Incoming {
             .and_then(typed::Contact::expires)
             .or_else(|| self.request.header_value("Expires")?.parse().ok());
         let granted_s = asked_s.unwrap_or(u32::MAX).min(MAX_REGISTRATION_S);
-        let (user, until) = (
-            self.to_user().unwrap_or_default(),
-            now + Duration::from_secs(granted_s.into()),
-        );
+        let user = self.to_user().unwrap_or_default();
+        let until = now + Duration::from_secs(granted_s.into());
         // A REGISTER without a Contact only asks what is registered.
         if self.request.header_value("Contact").is_some()
             && !self.stack.state().registrar.bind(user, peer, until, now)
@@ -249,11 +229,7 @@ impl Incoming {
         let negotiated = negotiate(&self.request, &mut sdp)?;
         // Only the server is shown our login.
         let is_server = stack.state().acl.server.contains(&self.from.ip());
-        let credential = access
-            .login
-            .as_ref()
-            .filter(|_| is_server)
-            .map(|login| login.credential());
+        let credential = access.credential().filter(|_| is_server);
         let (mut transaction, (sender, states)) = (self.transaction(), mpsc::unbounded_channel());
         let dialog = stack.dialogs.get_or_create_server_invite(
             &transaction,
@@ -265,14 +241,9 @@ impl Incoming {
         let (call, mut leg) = SipDialog::new(stack, dialog.clone(), states, peer, socket, sdp);
         leg.caller = headers::caller(&self.request);
         // A PBX calls a registered extension at its Contact, and leaves the number in To.
-        let is_our_user = |user: &String| {
-            access
-                .login
-                .as_ref()
-                .is_some_and(|login| login.user == *user)
-        };
+        let our_user = access.login.as_ref().map(|login| &login.user);
         leg.dialled = headers::user(&self.request.uri)
-            .filter(|user| !is_our_user(user))
+            .filter(|user| Some(user) != our_user)
             .or_else(|| self.to_user());
         tokio::spawn(async move { dialog.handle(&mut transaction).await });
         tokio::spawn(call.run_inbound(negotiated));

@@ -35,6 +35,7 @@ pub use settings::{IpNetwork, SipAccess, SipLogin, SipServer, SipSettings, WhenF
 use stack::SipStack;
 use transport::Sockets;
 
+pub(crate) const DEFAULT_PORT: u16 = 5060;
 const CAPABILITIES: DriverCapabilities = DriverCapabilities {
     flash: false,
     dial: true,

@@ -42,7 +42,7 @@ pub(super) async fn place(
 ) -> Result<Leg, DialFailure> {
     let (mut reply, outcome) = oneshot::channel();
     let (line, number) = (stack.clone(), number.to_owned());
-    // The call's sockets and timers must be on the line's runtime, which outlives the caller's.
+    // The call's sockets and timers must be on the line's runtime, which outlives whoever asks.
     stack.signalling.spawn(async move {
         tokio::select! {
             leg = invite(&line, peer, &number, caller) => drop(reply.send(leg)),
@@ -60,17 +60,8 @@ async fn invite(
 ) -> Result<Leg, DialFailure> {
     let access = stack.access();
     let registered = stack.state().registrar.find(number, Instant::now());
-    let server = access
-        .settings
-        .server
-        .as_ref()
-        .filter(|_| registered.is_none());
-    let gateway = || {
-        stack
-            .state()
-            .registrar
-            .gateway(&access.gateways, Instant::now())
-    };
+    let server = (access.settings.server.as_ref()).filter(|_| registered.is_none());
+    let gateway = || (stack.state().registrar).gateway(&access.gateways, Instant::now());
     let peer = match server {
         Some(server) => registration::resolve(stack, server).await.map_err(failed)?,
         None => registered
@@ -78,14 +69,9 @@ async fn invite(
             .or_else(gateway)
             .ok_or_else(|| failed("no gateway is registered, and `sip.server` is not set"))?,
     };
-    stack
-        .state()
-        .acl
-        .remember(peer.address.ip(), Instant::now());
-    let (host, contact) = (
-        host_for(server, &peer),
-        stack.contact(&peer).map_err(failed)?,
-    );
+    (stack.state().acl).remember(peer.address.ip(), Instant::now());
+    let host = host_for(server, &peer);
+    let contact = stack.contact(&peer).map_err(failed)?;
     let (socket, mut sdp) = SipDialog::prepare(stack, &peer).map_err(failed)?;
     sdp.offer();
     let login = access.login.as_ref().filter(|_| server.is_some());
@@ -108,11 +94,12 @@ async fn invite(
         destination: Some(SipAddr::new(peer.transport, peer.address.into())),
         offer: Some(sdp.description()),
         contact,
-        credential: login.map(|login| login.credential()),
+        credential: login.and(access.credential()),
         headers: Some(capabilities()),
         ..InviteOption::default()
     };
     let (sender, mut states) = mpsc::unbounded_channel();
+    let no_reply = || failed(format!("{} did not reply", peer.address));
     let Ok(outcome) =
         tokio::time::timeout(RING_TIMEOUT, stack.dialogs.do_invite(option, sender)).await
     else {
@@ -122,11 +109,11 @@ async fn invite(
         return Err(if rang {
             DialFailure::NoAnswer
         } else {
-            failed(format!("{} did not reply", peer.address))
+            no_reply()
         });
     };
     let (dialog, response) = outcome.map_err(failed)?;
-    let response = response.ok_or_else(|| failed(format!("{} did not reply", peer.address)))?;
+    let response = response.ok_or_else(no_reply)?;
     if response.status_code != StatusCode::OK {
         return Err(DialFailure::of(response.status_code));
     }

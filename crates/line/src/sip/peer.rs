@@ -4,12 +4,16 @@ use std::net::SocketAddr;
 
 use rsipstack::sip::{Auth, Param, Scheme, Transport, Uri};
 
-use super::SipServer;
+use super::{DEFAULT_PORT, SipServer};
 
 #[derive(Clone, Debug)]
 pub struct Peer {
     pub address: SocketAddr,
     pub transport: Transport,
+}
+
+pub fn port_of(uri: &Uri) -> u16 {
+    (uri.host_with_port.port).map_or(DEFAULT_PORT, |port| port.value().to_owned())
 }
 
 pub fn uri_of(address: SocketAddr, transport: Transport) -> Uri {

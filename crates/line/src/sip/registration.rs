@@ -7,9 +7,9 @@ use rsipstack::dialog::registration::Registration;
 use rsipstack::sip::prelude::*;
 use rsipstack::sip::{StatusCode, typed};
 
-use super::peer::Peer;
+use super::SipServer;
+use super::peer::{Peer, port_of};
 use super::stack::{SipStack, until_set};
-use super::{SipLogin, SipServer};
 use crate::LineState;
 
 const EXPIRES_S: u32 = 120;
@@ -23,16 +23,11 @@ const UNREGISTER_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Looks the server up, and trusts the addresses that it has now.
 pub async fn resolve(stack: &SipStack, server: &SipServer) -> io::Result<Peer> {
-    let port = server
-        .0
-        .host_with_port
-        .port
-        .map_or(5060, |port| port.value().to_owned());
     let host = server.address().map_or_else(
         || server.0.host().to_string(),
         |address| address.to_string(),
     );
-    let found = tokio::net::lookup_host((host.as_str(), port)).await?;
+    let found = tokio::net::lookup_host((host.as_str(), port_of(&server.0))).await?;
     let found: Vec<_> = found
         .filter(|address| address.is_ipv4() == stack.address.is_ipv4())
         .collect();
@@ -60,10 +55,7 @@ pub async fn maintain(stack: &SipStack) {
         if server.is_none() {
             stack.status.set(LineState::Ready);
         }
-        let mut registration = Registration::new(
-            stack.endpoint.inner.clone(),
-            login.as_ref().map(SipLogin::credential),
-        );
+        let mut registration = Registration::new(stack.endpoint.inner.clone(), access.credential());
         let changed = async {
             let _closed = changes
                 .wait_for(|new| {
@@ -77,15 +69,9 @@ pub async fn maintain(stack: &SipStack) {
             () = changed => {}
             () = until_set(&mut draining) => {}
         }
-        if let Some(server) = server
-            .as_ref()
-            .filter(|_| registration.granted_expires.is_some())
-        {
-            let _expires_anyway = tokio::time::timeout(
-                UNREGISTER_TIMEOUT,
-                registration.register(server.0.clone(), Some(0)),
-            )
-            .await;
+        if let (Some(server), Some(_)) = (server, registration.granted_expires) {
+            let unregister = registration.register(server.0.clone(), Some(0));
+            let _expires_anyway = tokio::time::timeout(UNREGISTER_TIMEOUT, unregister).await;
         }
     }
 }
@@ -140,6 +126,10 @@ enum Fault {
     Other(String),
 }
 
+fn other(error: impl ToString) -> Fault {
+    Fault::Other(error.to_string())
+}
+
 /// Registers once, and gives the time until the next refresh.
 async fn refresh(
     stack: &SipStack,
@@ -147,24 +137,20 @@ async fn refresh(
     registration: &mut Registration,
     asked_s: &mut u32,
 ) -> Result<Duration, Fault> {
-    let other = |error: &dyn std::error::Error| Fault::Other(error.to_string());
-    let peer = resolve(stack, server)
-        .await
-        .map_err(|error| other(&error))?;
+    let peer = resolve(stack, server).await.map_err(other)?;
     if registration.credential.is_none() {
         return Ok(MAX_PAUSE);
     }
     registration.outbound_proxy = Some(peer.address);
     if registration.granted_expires.is_none() {
-        registration.contact = Some(typed::Contact::from(
-            stack.contact(&peer).map_err(|error| other(&error))?,
-        ));
+        let contact = stack.contact(&peer).map_err(other)?;
+        registration.contact = Some(typed::Contact::from(contact));
     }
     loop {
         let response = registration
             .register(server.0.clone(), Some(*asked_s))
             .await
-            .map_err(|error| other(&error))?;
+            .map_err(other)?;
         let min_s = response
             .header_value("Min-Expires")
             .and_then(|value| value.parse().ok());
@@ -175,8 +161,8 @@ async fn refresh(
             }
             (423, Some(min_s)) if min_s > *asked_s => *asked_s = min_s,
             (code @ (401 | 403 | 407), _) => return Err(Fault::Refused(code)),
-            (408, _) => return Err(Fault::Other("it does not reply".into())),
-            (code, _) => return Err(Fault::Other(format!("it replied {code}"))),
+            (408, _) => return Err(other("it does not reply")),
+            (code, _) => return Err(other(format!("it replied {code}"))),
         }
     }
 }

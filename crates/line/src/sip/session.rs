@@ -19,10 +19,10 @@ pub enum DialFailure {
     /// It is busy, or declined the call.
     #[error("the number is busy")]
     Busy,
-    /// Nobody picked up.
+
     #[error("nobody answered")]
     NoAnswer,
-    /// Anything else, with its cause.
+
     #[error("the call failed: {0}")]
     Failed(String),
 }
@@ -80,13 +80,8 @@ impl SipSession {
     /// Asks the peer to transfer the call to a number (RFC 3515).
     pub async fn refer(&self, number: &str) -> ReferResult {
         // The peer has no route to a phone that is registered with us.
-        if self
-            .stack
-            .state()
-            .registrar
-            .find(number, Instant::now())
-            .is_some()
-        {
+        let registered = self.stack.state().registrar.find(number, Instant::now());
+        if registered.is_some() {
             return ReferResult::Refused;
         }
         let host = host_for(self.stack.access().settings.server.as_ref(), &self.peer);
@@ -104,22 +99,16 @@ impl SipSession {
         } = other.id;
         let replaces = format!("{call_id};to-tag={remote_tag};from-tag={local_tag}");
         const ESCAPED: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
-        self.refer_to(format!(
-            "<{}?Replaces={}>",
-            other.remote_uri,
-            utf8_percent_encode(&replaces, ESCAPED)
-        ))
-        .await
+        let replaces = utf8_percent_encode(&replaces, ESCAPED);
+        let target = format!("<{}?Replaces={replaces}>", other.remote_uri);
+        self.refer_to(target).await
     }
 
     async fn refer_to(&self, target: String) -> ReferResult {
         let (reply, outcome) = oneshot::channel();
         self.send(SessionCommand::Refer(target, reply));
-        outcome
-            .await
-            .unwrap_or(ReferResult::Failed(DialFailure::Failed(
-                "the call ended".into(),
-            )))
+        let ended = || ReferResult::Failed(DialFailure::Failed("the call ended".into()));
+        outcome.await.unwrap_or_else(|_| ended())
     }
 
     fn send(&self, command: SessionCommand) {

@@ -127,27 +127,16 @@ impl TryFrom<String> for SipServer {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let uri = Uri::try_from(format!(
-            "sip:{}",
-            text.strip_prefix("sip:").unwrap_or(&text)
-        ));
-        let is_name = |name: &str| {
-            !name.is_empty()
-                && name
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
-        };
+        let host = text.strip_prefix("sip:").unwrap_or(&text);
+        let uri = Uri::try_from(format!("sip:{host}"));
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c);
+        let is_name = |name: &str| !name.is_empty() && name.chars().all(is_allowed);
         let server = uri.ok().map(SipServer).filter(|server| {
-            let Uri {
-                scheme,
-                auth,
-                params,
-                headers,
-                ..
-            } = &server.0;
-            let plain = *scheme == Some(Scheme::Sip) && auth.is_none() && headers.is_empty();
-            plain
-                && params.len() == usize::from(server.0.transport().is_some())
+            let uri = &server.0;
+            uri.scheme == Some(Scheme::Sip)
+                && uri.auth.is_none()
+                && uri.headers.is_empty()
+                && uri.params.len() == usize::from(server.0.transport().is_some())
                 && matches!(server.transport(), Transport::Udp | Transport::Tcp)
                 && !matches!(server.0.host(), Host::Domain(name) if !is_name(&name.0))
         });
@@ -170,16 +159,6 @@ pub struct SipLogin {
     pub password: String,
 }
 
-impl SipLogin {
-    pub(super) fn credential(&self) -> Credential {
-        Credential {
-            username: self.user.clone(),
-            password: self.password.clone(),
-            ..Credential::default()
-        }
-    }
-}
-
 impl fmt::Debug for SipLogin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Login({})", self.user)
@@ -194,6 +173,17 @@ pub struct SipAccess {
     pub login: Option<SipLogin>,
     /// What [`SipSettings::gateways`] names.
     pub gateways: Vec<SipLogin>,
+}
+
+impl SipAccess {
+    /// Our login at the server.
+    pub(super) fn credential(&self) -> Option<Credential> {
+        self.login.as_ref().map(|login| Credential {
+            username: login.user.clone(),
+            password: login.password.clone(),
+            ..Credential::default()
+        })
+    }
 }
 
 #[cfg(test)]

@@ -90,12 +90,8 @@ impl KvCache {
             ensure!(!cancelled(), "cancelled");
             batch.clear();
             for (at, token) in (self.tokens.len()..).zip(chunk) {
-                batch.add(
-                    *token,
-                    at as i32,
-                    &[0],
-                    wants_logits && at + 1 == tokens.len(),
-                )?;
+                let is_last = at + 1 == tokens.len();
+                batch.add(*token, at as i32, &[0], wants_logits && is_last)?;
             }
             if let Err(error) = self.context.decode(&mut batch) {
                 self.truncate(0);

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use super::gguf::{self, TensorInfo, Value};
 use super::quantise::{Format, Quantisation};
 use super::weights::{Tensor, Weights};
-use super::{by_id, invalid, read_json};
+use super::{by_id, invalid, read_json, renamed};
 
-/// Hugging Face's names to llama.cpp's, applied in order.
+/// Hugging Face's names to llama.cpp's.
 const RENAMES: [(&str, &str); 13] = [
     ("model.embed_tokens", "token_embd"),
     ("model.norm", "output_norm"),
@@ -184,9 +184,7 @@ pub fn llama(
 }
 
 fn entry(tensor: &Tensor, matrices: Format) -> io::Result<TensorInfo<'_>> {
-    let name = RENAMES
-        .iter()
-        .fold(tensor.name.clone(), |name, (a, b)| name.replace(a, b));
+    let name = renamed(&tensor.name, &RENAMES);
     let format = match name.as_str() {
         _ if tensor.shape.len() < 2 => Format::F32,
         // These choose the next token, where four bits cost the most.

@@ -31,6 +31,11 @@ fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> io::Result<T> {
         .map_err(|error| invalid(format!("{}: {error}", path.display())))
 }
 
+/// Applies each substitution in order.
+fn renamed(name: &str, renames: &[(&str, &str)]) -> String {
+    (renames.iter()).fold(name.to_owned(), |name, (a, b)| name.replace(a, b))
+}
+
 /// Lists a vocabulary by id, which must run from 0 without a gap.
 fn by_id(tokens: impl IntoIterator<Item = (String, usize)>) -> io::Result<Vec<String>> {
     let sorted: std::collections::BTreeMap<usize, String> =

@@ -8,13 +8,13 @@ use serde::Deserialize;
 
 use super::quantise::Format;
 use super::weights::Weights;
-use super::{by_id, invalid, mel, read_json};
+use super::{by_id, invalid, mel, read_json, renamed};
 
 const MAGIC: usize = 0x6767_6d6c;
 /// Quantisation version 2, times 1000, plus "mostly Q8_0".
 const FILE_TYPE: usize = 2007;
 
-/// Hugging Face's names to OpenAI's, applied in order.
+/// Hugging Face's names to OpenAI's.
 const RENAMES: [(&str, &str); 17] = [
     ("model.", ""),
     ("layers", "blocks"),
@@ -81,9 +81,7 @@ pub fn whisper(
     }
 
     for tensor in &weights.tensors {
-        let name = RENAMES
-            .iter()
-            .fold(tensor.name.clone(), |name, (a, b)| name.replace(a, b));
+        let name = renamed(&tensor.name, &RENAMES);
         // The output projection is the token embedding again.
         if name.is_empty() {
             continue;

@@ -19,8 +19,8 @@ enum Behaviour {
     Refuses,
 }
 
-/// A cache, and a loopback server with one file.
-struct Fixture {
+/// A model hub on loopback that has one file, and a cache to fill from it.
+struct Hub {
     cache: ModelCache,
     url: String,
     /// The offset that each request asked for.
@@ -28,8 +28,8 @@ struct Fixture {
     _folder: TempDir,
 }
 
-impl Fixture {
-    async fn serve(body: Vec<u8>, behaviour: Behaviour) -> Fixture {
+impl Hub {
+    async fn serve(body: Vec<u8>, behaviour: Behaviour) -> Hub {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/file", listener.local_addr().unwrap());
         let requests = Arc::<Mutex<Vec<usize>>>::default();
@@ -63,7 +63,7 @@ impl Fixture {
             }
         });
         let folder = tempfile::tempdir().unwrap();
-        Fixture {
+        Hub {
             cache: ModelCache::at(folder.path().join("cache")),
             url,
             requests,
@@ -141,14 +141,14 @@ fn product(origin: Origin) -> ModelFile {
 
 #[tokio::test]
 async fn a_repeat_fetches_only_what_is_damaged() {
-    let fixture = Fixture::serve(archive(), Behaviour::Honest).await;
+    let hub = Hub::serve(archive(), Behaviour::Honest).await;
     for _ in 0..2 {
-        fixture.fill(fixture.zipped(), None).await.unwrap();
-        fixture.assert_filled_after(&[0]);
+        hub.fill(hub.zipped(), None).await.unwrap();
+        hub.assert_filled_after(&[0]);
     }
-    fs::write(fixture.place(), [0; 1000]).unwrap();
-    fixture.fill(fixture.zipped(), None).await.unwrap();
-    fixture.assert_filled_after(&[0, 0]);
+    fs::write(hub.place(), [0; 1000]).unwrap();
+    hub.fill(hub.zipped(), None).await.unwrap();
+    hub.assert_filled_after(&[0, 0]);
 }
 
 #[tokio::test]
@@ -159,94 +159,72 @@ async fn an_interrupted_pull_goes_on_from_what_it_left() {
         (Behaviour::Honest, &[9; 400], &[400, 0]),
         (Behaviour::IgnoresRanges, &model()[..400], &[400]),
     ] {
-        let fixture = Fixture::serve(model(), behaviour).await;
-        fixture.leave_partial(partial);
-        fixture.fill(fixture.plain(), None).await.unwrap();
-        fixture.assert_filled_after(requests);
+        let hub = Hub::serve(model(), behaviour).await;
+        hub.leave_partial(partial);
+        hub.fill(hub.plain(), None).await.unwrap();
+        hub.assert_filled_after(requests);
     }
 }
 
 #[tokio::test]
 async fn a_dropped_connection_is_resumed() {
-    let fixture = Fixture::serve(model(), Behaviour::Drops(220)).await;
-    fixture.fill(fixture.plain(), None).await.unwrap();
-    fixture.assert_filled_after(&[0, 220, 440, 660, 880]);
+    let hub = Hub::serve(model(), Behaviour::Drops(220)).await;
+    hub.fill(hub.plain(), None).await.unwrap();
+    hub.assert_filled_after(&[0, 220, 440, 660, 880]);
 }
 
 #[tokio::test]
 async fn a_wrong_or_absent_file_is_named_and_never_installed() {
+    let changed = "not the file that the manifest pins";
     for (body, behaviour, cause) in [
-        (
-            vec![1; 1000],
-            Behaviour::Honest,
-            "not the file that the manifest pins",
-        ),
-        (
-            vec![1; 20],
-            Behaviour::Honest,
-            "not the file that the manifest pins",
-        ),
-        (
-            vec![1; 500_000],
-            Behaviour::Honest,
-            "not the file that the manifest pins",
-        ),
+        (vec![1; 1000], Behaviour::Honest, changed),
+        (vec![1; 20], Behaviour::Honest, changed),
+        (vec![1; 500_000], Behaviour::Honest, changed),
         (model(), Behaviour::Refuses, "404"),
         (model(), Behaviour::Drops(0), "again to resume"),
     ] {
-        let fixture = Fixture::serve(body, behaviour).await;
-        let message = fixture
-            .fill(fixture.plain(), None)
-            .await
-            .unwrap_err()
-            .to_string();
+        let hub = Hub::serve(body, behaviour).await;
+        let message = hub.fill(hub.plain(), None).await.unwrap_err().to_string();
         assert!(
-            message.contains(cause) && message.contains(&fixture.url),
+            message.contains(cause) && message.contains(&hub.url),
             "{message}"
         );
-        assert!(!fixture.place().exists());
+        assert!(!hub.place().exists());
     }
 }
 
 #[tokio::test]
 async fn two_pulls_at_once_fetch_once() {
-    let fixture = Fixture::serve(model(), Behaviour::Honest).await;
-    tokio::try_join!(
-        fixture.fill(fixture.plain(), None),
-        fixture.fill(fixture.plain(), None)
-    )
-    .unwrap();
-    fixture.assert_filled_after(&[0]);
+    let hub = Hub::serve(model(), Behaviour::Honest).await;
+    tokio::try_join!(hub.fill(hub.plain(), None), hub.fill(hub.plain(), None)).unwrap();
+    hub.assert_filled_after(&[0]);
 }
 
 #[tokio::test]
 async fn a_folder_may_hold_the_product_or_its_source_under_any_name() {
     for content in [model(), archive()] {
-        let fixture = Fixture::serve(archive(), Behaviour::Honest).await;
+        let hub = Hub::serve(archive(), Behaviour::Honest).await;
         let stick = tempfile::tempdir().unwrap();
         let deep = stick.path().join("deep");
         fs::create_dir(&deep).unwrap();
         std::os::unix::fs::symlink(stick.path(), deep.join("loop")).unwrap();
         fs::write(stick.path().join("model.bin"), [0; 1000]).unwrap();
         fs::write(deep.join("anything"), &content).unwrap();
-        fixture
-            .fill(fixture.zipped(), Some(stick.path()))
-            .await
-            .unwrap();
-        fixture.assert_filled_after(&[]);
+        hub.fill(hub.zipped(), Some(stick.path())).await.unwrap();
+        hub.assert_filled_after(&[]);
         assert_eq!(fs::read(deep.join("anything")).unwrap(), content);
     }
 }
 
 #[tokio::test]
 async fn a_folder_that_lacks_a_file_names_it_and_changes_nothing() {
-    let fixture = Fixture::serve(model(), Behaviour::Honest).await;
+    let hub = Hub::serve(model(), Behaviour::Honest).await;
     let stick = tempfile::tempdir().unwrap();
-    let message = fixture
-        .fill(fixture.plain(), Some(stick.path()))
+    let message = hub
+        .fill(hub.plain(), Some(stick.path()))
         .await
         .unwrap_err()
         .to_string();
-    assert!(message.contains(&fixture.url), "{message}");
-    assert!(!fixture.cache.root().exists() && fixture.requests.lock().unwrap().is_empty());
+    assert!(message.contains(&hub.url), "{message}");
+    assert!(!hub.cache.root().exists() && hub.requests.lock().unwrap().is_empty());
 }

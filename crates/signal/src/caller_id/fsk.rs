@@ -37,8 +37,8 @@ pub struct Demodulator {
     bytes: Vec<u8>,
 }
 
-impl Demodulator {
-    pub fn new() -> Self {
+impl Default for Demodulator {
+    fn default() -> Self {
         let step = -TAU * CENTRE_HZ / RATE_HZ as f32;
         Self {
             high_pass: HighPass::new(500.0),
@@ -51,7 +51,9 @@ impl Demodulator {
             bytes: Vec::new(),
         }
     }
+}
 
+impl Demodulator {
     pub fn push(&mut self, frame: &Frame) -> Option<CallerIdMessage> {
         if level::dbm0(frame) < MIN_DBM0 && self.partial.is_none() {
             self.bytes.clear();

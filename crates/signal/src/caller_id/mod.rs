@@ -59,6 +59,7 @@ fn clean_field(text: &str) -> Option<String> {
 }
 
 /// Reads caller ID from on-hook audio: Bell 202 or V.23 (SDMF and MDMF), or DTMF.
+#[derive(Default)]
 pub struct Decoder {
     fsk: fsk::Demodulator,
     dtmf: dtmf::Receiver,
@@ -67,15 +68,6 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    pub fn new() -> Self {
-        Self {
-            fsk: fsk::Demodulator::new(),
-            dtmf: dtmf::Receiver::new(),
-            keys: String::new(),
-            since_key_ms: 0,
-        }
-    }
-
     /// Gives a valid message in the frame that completes it.
     pub fn push(&mut self, frame: &Frame) -> Option<CallerIdMessage> {
         let by_keys = self.push_keys(frame).map(CallerIdMessage::from);
@@ -97,16 +89,10 @@ impl Decoder {
     }
 }
 
-impl Default for Decoder {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 /// The first caller ID in a recording. Bare digits and `#` do not count here: with no hook state
 /// to go by, they are more likely a caller's own keys.
 pub(super) fn find(frames: &[Frame]) -> Option<CallerId> {
-    let mut decoder = Decoder::new();
+    let mut decoder = Decoder::default();
     frames.iter().find_map(|frame| {
         let bare = decoder.keys.starts_with(|key: char| key.is_ascii_digit());
         let by_keys = decoder.push_keys(frame).filter(|_| !bare);

@@ -41,7 +41,7 @@ fn callers(samples: &[f32]) -> Vec<CallerId> {
 }
 
 fn messages(samples: &[f32]) -> Vec<CallerIdMessage> {
-    let mut decoder = Decoder::new();
+    let mut decoder = Decoder::default();
     let heard = line(samples);
     let frames = heard.as_chunks().0.iter();
     frames.filter_map(|frame| decoder.push(frame)).collect()

@@ -90,8 +90,8 @@ pub(super) struct Receiver {
     press: Option<Press>,
 }
 
-impl Receiver {
-    pub fn new() -> Self {
+impl Default for Receiver {
+    fn default() -> Self {
         Self {
             bank: TONES_HZ.map(|hz| Parameters::new(hz, RATE_HZ, FRAME_SAMPLES)),
             window: hann(WINDOW - HOP),
@@ -100,7 +100,9 @@ impl Receiver {
             press: None,
         }
     }
+}
 
+impl Receiver {
     pub fn push(&mut self, block: &Block) -> KeyState {
         slide(&mut self.history, block);
         let total = power(block);

@@ -6,7 +6,7 @@
 use realfft::num_complex::Complex32;
 
 use super::{EchoPath, SAME_DELAY, SPAN_FRAMES, TAPS};
-use crate::math::{Fft, argmax, dot, power};
+use crate::math::{Fft, argmax, dot, multiply, power};
 use crate::{FRAME_SAMPLES, RATE_HZ, level};
 
 /// The samples of each direction that are kept, and the size of every transform.
@@ -47,9 +47,8 @@ impl PathEstimator {
             None => heard.to_vec(),
         };
         let weights = weights(heard, &residual);
-        let delay = self
-            .delay(&source, heard, &weights)
-            .saturating_sub(LEAD_TAPS);
+        let peak = self.delay(&source, heard, &weights);
+        let delay = peak.saturating_sub(LEAD_TAPS);
         let (mut path, residual) = match known {
             Some(path) if path.delay.abs_diff(delay) <= SAME_DELAY => (path.clone(), residual),
             _ => (EchoPath::silent(delay), heard.to_vec()),
@@ -67,9 +66,7 @@ impl PathEstimator {
     /// The lag of the strongest reflection, by GCC-PHAT. With plain correlation, the harmonics of a voice would
     /// give a peak at every pitch period.
     fn delay(&self, source: &[Complex32], heard: &[f32], weights: &[f32]) -> usize {
-        let mut levelled: Vec<f32> = (heard.iter().zip(weights))
-            .map(|(sample, weight)| sample * weight.sqrt())
-            .collect();
+        let mut levelled = weighted(heard, weights);
         // Both signals stop at the same instant, which would look like a reflection at lag zero.
         for (age, sample) in levelled.iter_mut().rev().take(FRAME_SAMPLES).enumerate() {
             *sample *= age as f32 / FRAME_SAMPLES as f32;
@@ -81,11 +78,8 @@ impl PathEstimator {
             *cross = product * scale;
         }
         let lags = self.fft.inverse(cross);
-        let strengths: Vec<f32> = lags[..FIRST_USABLE - TAPS]
-            .iter()
-            .map(|c| c.abs())
-            .collect();
-        argmax(&strengths)
+        let strengths = lags[..FIRST_USABLE - TAPS].iter().map(|c| c.abs());
+        argmax(&Vec::from_iter(strengths))
     }
 
     /// Adds to `path` the taps that best explain `residual`, by preconditioned conjugate gradients.
@@ -99,10 +93,11 @@ impl PathEstimator {
     ) {
         let whitener = self.whitener(played, &weights[path.delay..]);
         let mut gradient = self.correlate(source, path.delay, residual, weights);
+        let taper = |taps: &[f32]| multiply(taps, &self.envelope);
         let mut direction = vec![0.0; TAPS];
         let mut previous = 1.0;
         for _ in 0..ITERATIONS {
-            let white = self.taper(&self.convolve(&whitener, &self.taper(&gradient)));
+            let white = taper(&self.convolve(&whitener, &taper(&gradient)));
             let progress = dot(&gradient, &white);
             if !progress.is_normal() {
                 break;
@@ -122,16 +117,9 @@ impl PathEstimator {
         }
     }
 
-    fn taper(&self, taps: &[f32]) -> Vec<f32> {
-        taps.iter().zip(self.envelope).map(|(t, e)| t * e).collect()
-    }
-
     /// The preconditioner: one over the played spectrum, smoothed to the resolution of the taps.
     fn whitener(&self, played: &[f32], weights: &[f32]) -> Vec<Complex32> {
-        let weighted: Vec<f32> = (played.iter().zip(weights))
-            .map(|(sample, weight)| sample * weight.sqrt())
-            .collect();
-        let mut whitener = self.fft.forward(&weighted);
+        let mut whitener = self.fft.forward(&weighted(played, weights));
         for bins in whitener.chunks_mut(2 * HISTORY / TAPS) {
             let mean = bins.iter().map(Complex32::norm_sqr).sum::<f32>() / bins.len() as f32;
             bins.fill(Complex32::from(1.0 / (mean + REGULARISATION)));
@@ -166,8 +154,7 @@ impl PathEstimator {
         samples: &[f32],
         weights: &[f32],
     ) -> Vec<f32> {
-        let weighted: Vec<f32> = samples.iter().zip(weights).map(|(s, w)| s * w).collect();
-        let mut bins = self.fft.forward(&weighted);
+        let mut bins = self.fft.forward(&multiply(samples, weights));
         (bins.iter_mut().zip(source)).for_each(|(a, b)| *a *= b.conj());
         self.fft.inverse(bins)[delay..delay + TAPS].to_vec()
     }
@@ -184,6 +171,12 @@ fn weights(heard: &[f32], residual: &[f32]) -> Vec<f32> {
         weights[frame].fill(1.0 / (unexplained + rounding + least));
     }
     weights
+}
+
+/// Scales each sample so that its power has its weight.
+fn weighted(samples: &[f32], weights: &[f32]) -> Vec<f32> {
+    let pairs = samples.iter().zip(weights);
+    pairs.map(|(s, weight)| s * weight.sqrt()).collect()
 }
 
 fn in_band(bin: usize) -> bool {

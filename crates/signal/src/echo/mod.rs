@@ -158,10 +158,8 @@ impl Canceller {
 
     fn check_candidate(&mut self, heard: &Block, residual_power: f32) {
         if let Some((candidate, lead_db)) = &mut self.candidate {
-            *lead_db += erle_db(
-                residual_power,
-                power(&candidate.cancel(heard, &self.played)),
-            );
+            let remaining = power(&candidate.cancel(heard, &self.played));
+            *lead_db += erle_db(residual_power, remaining);
         }
         // Two voices at one pitch can briefly look like an echo, so a first path needs more evidence.
         let needed_db = if self.path.is_some() {

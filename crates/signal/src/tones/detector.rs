@@ -111,15 +111,11 @@ impl Detector {
 
     fn match_cadence(&self) -> Option<Match> {
         use Tone::{Busy, Congestion, Dial, Fax, Ringback, Special};
+        let planned = |tone, country| (tone, plan(tone, country), Some(country));
         let national = [Busy, Congestion, Ringback, Fax, Special]
             .into_iter()
-            .flat_map(|tone| {
-                self.countries()
-                    .map(move |country| (tone, plan(tone, country), Some(country)))
-            });
-        let own_dial = self
-            .country
-            .map(|country| (Dial, plan(Dial, country), Some(country)));
+            .flat_map(|tone| self.countries().map(move |country| planned(tone, country)));
+        let own_dial = self.country.map(|country| planned(Dial, country));
         national
             .chain(own_dial.filter(|(_, steps, _)| steps.len() > 1))
             .chain(STUTTERS.map(|steps| (Dial, steps, None)))

@@ -58,22 +58,16 @@ impl Vad {
         let power = power(block);
         let dbm0 = level::of_power(power);
         let loud = !masked && dbm0 > self.threshold_dbm0();
-        self.loud_frames = if loud {
-            self.loud_frames.saturating_add(1)
-        } else {
-            0
-        };
+        let run = self.loud_frames.saturating_add(1);
+        self.loud_frames = if loud { run } else { 0 };
         let speech = self.loud_frames >= MIN_FRAMES;
         let quality = self.voicing.push(block, self.loud_frames);
         // A tone's edge can look like a voice, but not for two frames in a row.
         let previous = std::mem::replace(&mut self.quality, quality);
         let voiced = speech && [previous, quality] == [SoundClass::Voice; 2];
 
-        self.frames_since_voice = if voiced {
-            0
-        } else {
-            self.frames_since_voice.saturating_add(1)
-        };
+        let since = self.frames_since_voice.saturating_add(1);
+        self.frames_since_voice = if voiced { 0 } else { since };
         self.peak_dbm0 = match self.peak_dbm0 {
             _ if self.frames_since_voice >= UTTERANCE_GAP_FRAMES => None,
             Some(peak) if speech => Some(dbm0.max(peak - PEAK_FADE_DB)),

@@ -118,21 +118,18 @@ impl Whisper {
         if !spectrum::may_be_speech(segment.spectra) {
             return Ok(Recognition::default());
         }
-        let speech = SpeechStats::of(segment.spectra);
-        let padding = if segment.listen.untrimmed {
+        let (speech, listen) = (SpeechStats::of(segment.spectra), segment.listen);
+        let padding = if listen.untrimmed {
             FULL_PADDING
-        } else if segment.listen.thorough
-            || (segment.listen.exact.is_some() && !speech.is_one_word())
-        {
+        } else if listen.thorough || (listen.exact.is_some() && !speech.is_one_word()) {
             EXACT_PADDING
         } else {
             PADDING
         };
         let no_speech = self.encode(segment, padding)?;
-        let first = self.transcribe(segment, speech, no_speech, &segment.listen.context)?;
+        let first = self.transcribe(segment, speech, no_speech, &listen.context)?;
         let total: f32 = first.scores.iter().map(|(_, score)| score).sum();
-        if let Some(leading) = segment
-            .listen
+        if let Some(leading) = listen
             .leading_context
             .as_ref()
             .filter(|_| AMBIGUOUS.contains(&total))
@@ -152,15 +149,15 @@ impl Whisper {
         if first.text.is_empty() {
             return Ok(first);
         }
-        if let Some(question) = &segment.listen.exact {
+        if let Some(question) = &listen.exact {
             return self.vote(segment, speech, no_speech, NBestVote::new(question, first));
         }
-        if segment.listen.thorough
+        if listen.thorough
             && first.confidence < LOW_CONFIDENCE
             && segment.spectra.len() < SHORT_SPEECH_FRAMES
         {
             let no_speech = self.encode(segment, THOROUGH_PADDING)?;
-            let second = self.transcribe(segment, speech, no_speech, &segment.listen.context)?;
+            let second = self.transcribe(segment, speech, no_speech, &listen.context)?;
             // A transcript that ran away, or was lost, has no confidence at all.
             if second.confidence > 0.0 {
                 return Ok(second);
@@ -219,9 +216,9 @@ impl Whisper {
         no_speech: f32,
         context: &str,
     ) -> Result<Recognition> {
-        let model = &mut self.model;
+        let (model, listen) = (&mut self.model, segment.listen);
         // Expected answers get a higher limit, which a word cut short needs. Their scores are checked below.
-        let max_no_speech = if segment.listen.answers.is_empty() {
+        let max_no_speech = if listen.answers.is_empty() {
             MAX_NO_SPEECH
         } else {
             MAX_NO_SPEECH_FOR_ANSWERS
@@ -229,11 +226,11 @@ impl Whisper {
         if no_speech > max_no_speech {
             return Ok(Recognition::default());
         }
-        let first = model.begin(context, segment.listen.language)?;
+        let first = model.begin(context, listen.language)?;
         if decode::end_probability(model, &first) > MAX_END_PROBABILITY {
             return Ok(Recognition::default());
         }
-        let favoured = LogitBias::new(&segment.listen.favoured);
+        let favoured = LogitBias::new(&listen.favoured);
         let transcript =
             decode::transcribe(model, first.clone(), speech, &favoured, segment.cancelled)?;
         let bytes: Vec<u8> = transcript
@@ -262,18 +259,12 @@ impl Whisper {
                 speech.is_one_word() && !said.starts_with(&decode::normalise(answer.as_bytes()));
             is_short || answer.split_whitespace().count() >= words
         };
-        let answers: Vec<String> = segment
-            .listen
-            .answers
-            .iter()
-            .filter(may_be_all)
-            .cloned()
-            .collect();
+        let answers: Vec<String> = listen.answers.iter().filter(may_be_all).cloned().collect();
         let scores = score::answers(model, &first, &answers)?;
         let best_score = scores.iter().map(|(_, score)| *score).fold(0.0, f32::max);
         let clarity = if context.is_empty() {
             confidence
-        } else if segment.listen.leading_context.is_some() {
+        } else if listen.leading_context.is_some() {
             // "Yes" and "yeah" share one answer's probability.
             scores.iter().map(|(_, score)| score).sum()
         } else {

@@ -79,10 +79,8 @@ impl SipDialog {
     pub fn prepare(stack: &SipStack, peer: &Peer) -> io::Result<(UdpSocket, Negotiator)> {
         let socket = media::bind(stack.address.ip(), stack.access().settings.rtp_ports)?;
         let local = SocketAddr::new(stack.address_for(peer)?.ip(), socket.local_addr()?.port());
-        Ok((
-            socket,
-            Negotiator::new(local, peer.address.ip(), rand::random::<u32>() >> 1),
-        ))
+        let sdp = Negotiator::new(local, peer.address.ip(), rand::random::<u32>() >> 1);
+        Ok((socket, sdp))
     }
 
     pub fn new(
@@ -98,13 +96,11 @@ impl SipDialog {
             (mpsc::unbounded_channel(), mpsc::unbounded_channel());
         let (inbox, requests) = mpsc::channel(WAITING_REQUESTS);
         stack.state().calls.insert(dialog.id(), inbox);
-        let (address, timeout) = (
-            peer.address.ip(),
-            Duration::from_secs(stack.access().settings.media_timeout_s),
-        );
+        let address = peer.address.ip();
+        let timeout = Duration::from_secs(stack.access().settings.media_timeout_s);
         let audio = stack.audio.spawn(async move {
             match RtpSocket::new(socket, address) {
-                Ok(port) => media::carry(port, reporter, playback, from_dialog, timeout).await,
+                Ok(socket) => media::carry(socket, reporter, playback, from_dialog, timeout).await,
                 Err(error) => tracing::error!("a call has no audio: {error}"),
             }
         });
@@ -115,7 +111,7 @@ impl SipDialog {
             answered: false,
             commands: to_dialog,
         });
-        let conversation = SipDialog {
+        let call = SipDialog {
             stack: stack.clone(),
             dialog,
             states,
@@ -131,41 +127,33 @@ impl SipDialog {
             referring: None,
             changed_by: 0,
         };
-        (conversation, leg)
+        (call, leg)
     }
 
     /// Runs a call that has come in.
-    pub async fn run_inbound(mut self, terms: Negotiated) {
-        let reason = match self.answer(terms).await {
-            Ok(()) => self.run().await,
-            Err(reason) => reason,
-        };
-        self.end(reason).await;
+    pub async fn run_inbound(mut self, negotiated: Negotiated) {
+        let started = self.answer(negotiated).await;
+        self.run_and_end(started).await;
     }
 
     /// Runs a call of ours that has been answered.
     pub async fn run_outbound(mut self, agreement: Option<Agreement>, timer: Option<SessionTimer>) {
         self.start_timer(timer);
-        let reason = match self.agree(agreement) {
-            Ok(()) => self.run().await,
-            Err(reason) => reason,
-        };
-        self.end(reason).await;
+        let started = self.agree(agreement);
+        self.run_and_end(started).await;
     }
 
     /// Waits for the leg to be accepted, and then for the ACK.
-    async fn answer(&mut self, terms: Negotiated) -> Result<(), EndReason> {
-        let (overdue, mut reply) = (
-            Instant::now() + ANSWER_WITHIN,
-            Some((terms.headers, terms.body)),
-        );
+    async fn answer(&mut self, negotiated: Negotiated) -> Result<(), EndReason> {
+        let overdue = Instant::now() + ANSWER_WITHIN;
+        let mut reply = Some((negotiated.headers, negotiated.body));
         let refusal = loop {
             tokio::select! {
                 biased;
                 Some(state) = self.states.recv() => match state {
                     DialogState::Confirmed(..) => {
-                        self.start_timer(terms.timer);
-                        return self.agree(terms.agreement.or_else(|| self.sdp.answered(&self.dialog.last_remote_ack()?.body)));
+                        self.start_timer(negotiated.timer);
+                        return self.agree(negotiated.agreement.or_else(|| self.sdp.answered(&self.dialog.last_remote_ack()?.body)));
                     }
                     DialogState::Terminated(..) => return Err(EndReason::PeerLeft),
                     _ => {}
@@ -224,14 +212,15 @@ impl SipDialog {
         }
     }
 
-    async fn end(mut self, reason: EndReason) {
+    async fn run_and_end(mut self, started: Result<(), EndReason>) {
+        let reason = match started {
+            Ok(()) => self.run().await,
+            Err(reason) => reason,
+        };
+
         // A PBX that has accepted a transfer may hang up without saying how it went.
-        if matches!(reason, EndReason::PeerLeft)
-            && self
-                .referring
-                .as_ref()
-                .is_some_and(|referring| referring.accepted)
-        {
+        let peer_left = matches!(reason, EndReason::PeerLeft);
+        if peer_left && self.referring.as_ref().is_some_and(|it| it.accepted) {
             self.referred(ReferResult::Done);
         }
         if !matches!(reason, EndReason::WeLeave) {
@@ -239,7 +228,7 @@ impl SipDialog {
         }
         let (dialog, _awaited) = (self.dialog.clone(), self.closing.clone());
         drop(self);
-        if !matches!(reason, EndReason::PeerLeft) {
+        if !peer_left {
             let _unanswered = dialog.bye().await;
         }
     }

@@ -5,7 +5,7 @@ use rsipstack::sip::{Header, Method, Request, StatusCode};
 use crate::sip::headers::{self, MIN_SESSION_S, SessionTimer};
 use crate::sip::sdp::{Agreement, Negotiator};
 
-/// A response without a body.
+/// A SIP response without a body.
 pub struct SipReply {
     pub status: StatusCode,
     pub headers: Vec<Header>,

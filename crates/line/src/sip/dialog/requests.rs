@@ -36,9 +36,9 @@ impl SipDialog {
                 Err(refusal) => refusal,
             },
             Method::Info => {
-                media::in_info(&request.body)
-                    .into_iter()
-                    .for_each(|key| self.tell_media(ToMedia::InfoKey(key)));
+                if let Some(key) = media::in_info(&request.body) {
+                    self.tell_media(ToMedia::InfoKey(key));
+                }
                 StatusCode::OK.into()
             }
             Method::Notify => {
@@ -88,23 +88,14 @@ impl SipDialog {
         let mut negotiated = negotiate(request, &mut self.sdp)?;
         self.changed_by = sequence;
         self.start_timer(negotiated.timer);
-        negotiated
-            .agreement
-            .into_iter()
-            .for_each(|agreement| self.tell_media(ToMedia::Agreed(agreement)));
-        if let Some(contact) = request
-            .contact_header()
-            .ok()
-            .and_then(|contact| contact.typed().ok())
-        {
+        if let Some(agreement) = negotiated.agreement {
+            self.tell_media(ToMedia::Agreed(agreement));
+        }
+        if let Ok(contact) = request.contact_header().and_then(|it| it.typed()) {
             Dialog::Invite(self.dialog.clone()).set_remote_target(contact.uri, None);
         }
-        negotiated.headers.extend(
-            self.dialog
-                .snapshot()
-                .local_contact
-                .map(|uri| typed::Contact::from(uri).into()),
-        );
+        let ours = self.dialog.snapshot().local_contact;
+        (negotiated.headers).extend(ours.map(|uri| typed::Contact::from(uri).into()));
         Ok(negotiated)
     }
 
@@ -122,16 +113,14 @@ impl SipDialog {
                     .filter(|response| !matches!(response.status_code.code(), 408 | 481))
                     .ok_or(EndReason::PeerLost)?;
                 if response.status_code == StatusCode::OK {
-                    // A peer without session timers grants none, but the proxy that asked for them still needs
-                    // refreshes.
+                    // A peer without timer support grants none, but the proxy that asked still needs refreshes.
                     self.start_timer(
                         SessionTimer::granted(&response.headers)
                             .or(self.timer.map(|(timer, _)| timer)),
                     );
-                    self.sdp
-                        .answered(&response.body)
-                        .into_iter()
-                        .for_each(|agreement| self.tell_media(ToMedia::Agreed(agreement)));
+                    if let Some(agreement) = self.sdp.answered(&response.body) {
+                        self.tell_media(ToMedia::Agreed(agreement));
+                    }
                 } else if let Some((_, due)) = &mut self.timer {
                     *due = Instant::now() + REFRESH_RETRY;
                 }
@@ -155,13 +144,8 @@ impl SipDialog {
         headers.extend([timer.header("uac"), sdp_type()]);
         let (dialog, offer) = (self.dialog.clone(), self.sdp.description());
         self.transactions.spawn(async move {
-            Finished::Refreshed(
-                dialog
-                    .reinvite(Some(headers), Some(offer))
-                    .await
-                    .ok()
-                    .flatten(),
-            )
+            let response = dialog.reinvite(Some(headers), Some(offer)).await;
+            Finished::Refreshed(response.ok().flatten())
         });
         Ok(())
     }
@@ -229,12 +213,8 @@ impl SipDialog {
 /// Retransmits a 200 until its ACK comes, and gives the ACK's body.
 async fn acknowledgement(mut transaction: Transaction) -> Option<Vec<u8>> {
     loop {
-        if let SipMessage::Request(
-            ack @ Request {
-                method: Method::Ack,
-                ..
-            },
-        ) = transaction.receive().await?
+        if let SipMessage::Request(ack) = transaction.receive().await?
+            && ack.method == Method::Ack
         {
             return Some(ack.body);
         }

@@ -35,6 +35,7 @@ pub fn in_info(body: &[u8]) -> Option<char> {
     }
 }
 
+#[derive(Default)]
 struct Press {
     key: char,
     /// The latest timestamp of its events, or `None` if it came by INFO.
@@ -88,11 +89,9 @@ impl KeyReceiver {
     pub fn info(&mut self, key: char, now: i64) -> Option<char> {
         self.add(Press {
             key,
-            timestamp: None,
-            duration: 0,
             ended: true,
-            paired: false,
             last_seen: now,
+            ..Press::default()
         })
     }
 

@@ -23,7 +23,6 @@ use echo_reference::EchoReference;
 use jitter::JitterBuffer;
 use keys::KeyReceiver;
 pub use keys::in_info;
-
 use sender::{PACKET_SAMPLES, Sender};
 pub use socket::{RtpSocket, bind};
 use timeout::MediaTimeout;
@@ -183,12 +182,7 @@ impl Media {
         while let Some(late) = Instant::now().checked_duration_since(self.next_send) {
             self.next_send += PERIOD;
             self.reads_left = MAX_READS;
-            let Agreement {
-                codec,
-                events,
-                peer_listens,
-                ..
-            } = self.agreement;
+            let peer_listens = self.agreement.peer_listens;
             let finished =
                 self.reporter.is_finished() || self.reporter.is_released() && !peer_listens;
             self.tail_packets += u32::from(finished);
@@ -199,9 +193,9 @@ impl Media {
             let mut samples = [0; PACKET_SAMPLES];
             self.playback.take(&mut samples);
             self.reference.sent(&samples);
-            self.socket
-                .send(&self.sender.packet(&samples, codec, events))
-                .await;
+            let Agreement { codec, events, .. } = self.agreement;
+            let packet = self.sender.packet(&samples, codec, events);
+            self.socket.send(&packet).await;
         }
     }
 

@@ -15,6 +15,7 @@ const PRESS_PACKETS: u16 = 10;
 const KEY_VOLUME: u8 = 10;
 const MAX_KEYS: usize = 32;
 
+#[derive(Default)]
 pub struct Sender {
     ssrc: u32,
     sequence: u16,
@@ -33,9 +34,7 @@ impl Sender {
             ssrc,
             sequence,
             timestamp,
-            flowing: false,
-            keys: VecDeque::new(),
-            pressed: 0,
+            ..Sender::default()
         }
     }
 

@@ -1,16 +1,11 @@
 //! Tests the line drivers against real peers: emulated modems on a pty, and PulseAudio's null sinks.
 
-#[path = "lines/audio.rs"]
 mod audio;
-#[path = "lines/cellular.rs"]
 mod cellular;
-#[path = "lines/commands.rs"]
 mod commands;
-#[path = "lines/daemon.rs"]
 mod daemon;
-#[path = "lines/modem.rs"]
 mod modem;
-#[path = "support/pulse.rs"]
+#[path = "../support/pulse.rs"]
 mod pulse;
 
 use std::time::Duration;

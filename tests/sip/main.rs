@@ -1,26 +1,15 @@
 //! The `sip:` line against a scripted phone, SIPp, baresip and Kamailio, all on loopback.
 
-#[path = "sip/access.rs"]
 mod access;
-#[path = "sip/audio.rs"]
 mod audio;
-#[path = "sip/baresip.rs"]
 mod baresip;
-#[path = "sip/daemon.rs"]
 mod daemon;
-#[path = "sip/kamailio.rs"]
+mod fixture;
 mod kamailio;
-#[path = "sip/line.rs"]
 mod line;
-#[path = "sip/peers.rs"]
 mod peers;
-#[path = "sip/phone.rs"]
 mod phone;
-#[path = "sip/requests.rs"]
 mod requests;
-#[path = "sip/rig.rs"]
-mod rig;
-#[path = "sip/transfers.rs"]
 mod transfers;
 
 /// Takes keys up to `#`. 1 is a blind transfer and 2 a warm one, and each failure asks again.

@@ -10,7 +10,7 @@ use tokio::runtime::Runtime;
 
 use super::phone::{PATIENCE, eventually};
 
-pub struct SipFixture {
+pub struct Fixture {
     pub runtime: Runtime,
     pub line: Line,
     pub address: SocketAddr,
@@ -39,20 +39,20 @@ impl EchoCall {
     }
 }
 
-impl SipFixture {
-    pub fn new(settings: SipSettings) -> SipFixture {
-        SipFixture::with(SipAccess {
+impl Fixture {
+    pub fn new(settings: SipSettings) -> Fixture {
+        Fixture::with(SipAccess {
             settings,
             ..SipAccess::default()
         })
     }
 
-    pub fn with(access: SipAccess) -> SipFixture {
+    pub fn with(access: SipAccess) -> Fixture {
         let spec = format!("sip:{}", super::peers::free_address("127.0.0.1"));
         let line = Line::open(&spec.parse().unwrap(), LineSettings::default()).unwrap();
         let sip = line.sip().unwrap();
         sip.configure(access);
-        SipFixture {
+        Fixture {
             runtime: Runtime::new().unwrap(),
             address: sip.address(),
             line,
