@@ -1,4 +1,4 @@
-//! A decision counts only if a call is there to take it.
+//! Tests of approvals: a decision counts only if a call is there to take it.
 
 use tipring_signal::CallerId;
 

@@ -1,4 +1,4 @@
-//! What the commands accept, refuse and show.
+//! Tests of the `connections` and `tables` commands: what they accept, refuse and show.
 
 use std::fs;
 

@@ -1,4 +1,4 @@
-//! What does not reach staff raises an alarm, goes by another way, and goes again once it is mended.
+//! Tests that what does not reach staff raises an alarm, goes by another way, and is retried once it is fixed.
 
 use serde_json::json;
 use tipring_runner::Services;
@@ -64,7 +64,7 @@ impl Site {
 }
 
 #[test]
-fn a_wrong_password_raises_an_alarm_rings_the_desk_and_mends_by_itself() {
+fn a_wrong_password_raises_an_alarm_rings_the_desk_and_recovers_by_itself() {
     let site = Site::with_message("desk@example.com");
     let (mut mailbox, modem) = (Mailbox::start(&site, "starttls"), site.add_modem(FLOW));
     let options = format!("--security starttls {LOGIN}");
@@ -247,7 +247,7 @@ fn mail_waits_for_a_connection_that_has_gone_and_takes_the_one_that_is_then_chos
 }
 
 #[test]
-fn refused_mail_goes_once_the_server_is_mended_and_a_wrong_password_is_not_tried_for_each_mail() {
+fn refused_mail_goes_once_the_server_is_fixed_and_a_wrong_password_is_not_tried_for_each_mail() {
     let site = Site::new();
     site.tipring("settings set staff.email nobody@example.com")
         .unwrap();
@@ -290,7 +290,7 @@ fn refused_mail_goes_once_the_server_is_mended_and_a_wrong_password_is_not_tried
 }
 
 #[test]
-fn refused_mail_is_tried_early_only_when_something_may_have_mended_it() {
+fn refused_mail_is_tried_early_only_when_something_may_have_fixed_it() {
     let site = Site::with_message("nobody@example.com");
     let mut mailbox = Mailbox::start(&site, "none");
     mailbox.connect(&site, "", "");

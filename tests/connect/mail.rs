@@ -1,4 +1,4 @@
-//! Email, against aiosmtpd.
+//! Tests of email, against aiosmtpd.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! Tool calls, against a server built on the official SDK.
+//! Tests of MCP tool calls, against a server built on the official SDK.
 
 use serde_json::json;
 use tipring_flow::effect::ToolCall;
@@ -41,7 +41,7 @@ fn call(site: &Site, call: &ToolCall) -> EffectResult {
 }
 
 fn order(number: &str) -> ToolCall {
-    tool("order", json!({ "number": number }), PATIENCE_MS)
+    tool("order", json!({ "number": number }), TIMEOUT_MS)
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn a_program_is_kept_warm_and_started_again_after_a_crash() {
     );
 
     assert!(
-        call(&site, &tool("crash", json!({}), PATIENCE_MS))
+        call(&site, &tool("crash", json!({}), TIMEOUT_MS))
             .error
             .is_some()
     );

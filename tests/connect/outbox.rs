@@ -1,4 +1,4 @@
-//! Retries, crashes, long outages and limits.
+//! Tests of the outbox: retries, crashes, long outages and rate limits.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! Requests that a call waits for.
+//! Tests of the HTTP requests that a call waits for: escaping, credentials, redirects and timeouts.
 
 use serde_json::json;
 
@@ -144,7 +144,7 @@ fn a_redirect_to_another_origin_carries_no_header_and_no_body() {
 
 #[test]
 fn a_write_that_gets_no_reply_is_left_for_staff_and_its_host_then_fails_at_once() {
-    for (answer, timeout_ms) in [(Answer::hang(), 2000), (Answer::cut(), PATIENCE_MS)] {
+    for (answer, timeout_ms) in [(Answer::hang(), 2000), (Answer::cut(), TIMEOUT_MS)] {
         let site = Site::sending();
         let server = Server::scripted([answer, Answer::text(201, "")]);
         let mut booking = request(Method::Post, &server.url("/book/{{ pin }}"));

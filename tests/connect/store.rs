@@ -1,4 +1,4 @@
-//! The key, contact memory and approvals.
+//! Tests of the site's key, contact memory and throwaway copies.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

@@ -1,4 +1,4 @@
-//! Site tables, and CSV in and out.
+//! Tests of site tables: look-ups, writes, and import and export of CSV and workbooks.
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

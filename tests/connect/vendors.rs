@@ -1,4 +1,4 @@
-//! Texts and notices, against servers that replay the vendors' replies.
+//! Tests of SMS and chat notices, against servers that replay the vendors' replies.
 
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
@@ -83,9 +83,9 @@ fn any_gateway_is_described_by_templates() {
 }
 
 #[derive(Default)]
-struct Line(Mutex<Vec<String>>);
+struct FakeSmsLine(Mutex<Vec<String>>);
 
-impl SmsSender for Line {
+impl SmsSender for FakeSmsLine {
     fn send<'a>(
         &'a self,
         to: &'a str,
@@ -102,7 +102,7 @@ impl SmsSender for Line {
 
 #[test]
 fn a_line_that_is_handed_in_sends_the_texts_that_were_waiting() {
-    let (site, line) = (Site::sending(), Arc::new(Line::default()));
+    let (site, line) = (Site::sending(), Arc::new(FakeSmsLine::default()));
     site.post(sms("555 0123", "Hi\x1aATH")).unwrap();
     site.last_item("waiting");
     site.connect

@@ -246,7 +246,7 @@ mod tests {
     use super::DialogAct::{self, *};
 
     #[test]
-    fn wishes_are_told_by_their_words() {
+    fn dialog_acts_are_detected_by_their_words() {
         for (act, sayings) in [
             (Emergency, "Help, it's an emergency|This is an emergency"),
             (
@@ -286,7 +286,7 @@ mod tests {
     }
 
     #[test]
-    fn a_question_about_the_site_is_no_wish() {
+    fn a_question_about_the_site_is_no_dialog_act() {
         for said in [
             "",
             "Who is the manager?",

@@ -1,4 +1,4 @@
-//! Who may use the consoles and the API.
+//! User accounts and API tokens.
 
 use clap::ValueEnum;
 use rusqlite::Params;
@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::{Store, StoreError};
+use super::{Store, StoreError, advised};
 
 const MAX_NAME_CHARS: usize = 64;
 
@@ -82,11 +82,9 @@ impl Store {
     }
 
     pub fn account(&self, name: &str) -> Result<Account, StoreError> {
-        self.find_account(name)?.ok_or_else(|| {
-            StoreError::Refused(format!(
-                "there is no user `{name}`; `tipring users list` shows them"
-            ))
-        })
+        let advice = "`tipring users list` shows them";
+        (self.find_account(name)?)
+            .ok_or_else(|| advised(format!("there is no user `{name}`"), advice))
     }
 
     pub fn has_admin(&self) -> Result<bool, StoreError> {
@@ -106,7 +104,10 @@ impl Store {
         }
         let sql = "INSERT INTO accounts SELECT NULL, ?1, ?2, ?3, ?4
                    WHERE ?4 IS NULL OR EXISTS (SELECT 1 FROM people WHERE id = ?4)";
-        match self.change_accounts(sql, (name, role.name(), password_hash, person))? {
+        match self
+            .settings
+            .execute(sql, (name, role.name(), password_hash, person))?
+        {
             0 => refuse("nobody in the directory has that id".to_owned()),
             _ => self.account(name),
         }
@@ -114,15 +115,16 @@ impl Store {
 
     pub fn set_password(&self, name: &str, password_hash: &str) -> Result<Account, StoreError> {
         let sql = "UPDATE accounts SET password_hash = ? WHERE id = ?";
-        self.change_accounts(sql, (password_hash, self.account(name)?.id))?;
+        self.settings
+            .execute(sql, (password_hash, self.account(name)?.id))?;
         self.account(name)
     }
 
-    /// Its tokens go with it. The last administrator stays, so that the console can be managed.
+    /// Removes an account and its tokens. The last administrator is refused, so that the console can be managed.
     pub fn remove_account(&self, name: &str) -> Result<(), StoreError> {
         let sql = "DELETE FROM accounts WHERE id = ?1
                    AND (role != 'admin' OR EXISTS (SELECT 1 FROM accounts WHERE role = 'admin' AND id != ?1))";
-        match self.change_accounts(sql, [self.account(name)?.id])? {
+        match self.settings.execute(sql, [self.account(name)?.id])? {
             0 => refuse(format!(
                 "`{name}` is the only administrator; add another first"
             )),
@@ -132,25 +134,19 @@ impl Store {
 
     /// Lets a rehearsal's copy of the data take another directory, whoever the administrators are.
     pub fn unlink_accounts(&self) -> Result<(), StoreError> {
-        self.change_accounts("UPDATE accounts SET person = NULL", [])
+        self.settings
+            .execute("UPDATE accounts SET person = NULL", [])
             .map(drop)
     }
 
     pub fn tokens(&self) -> Result<Vec<ApiToken>, StoreError> {
         let sql = "SELECT tokens.name, accounts.name, tokens.role, made_at
                    FROM tokens JOIN accounts ON account = id ORDER BY tokens.name";
-        self.settings.rows(sql, [], |row| {
-            let (name, user, role, made_at) = row.try_into()?;
-            Ok(ApiToken {
-                name,
-                user,
-                role,
-                made_at,
-            })
-        })
+        self.settings
+            .rows(sql, [], from_row!(ApiToken: name, user, role, made_at))
     }
 
-    /// `secret` is random and long, so a quick hash protects it.
+    /// Stores a token's hash. `secret` is random and long, so a fast hash is enough.
     pub fn add_token(
         &self,
         name: &str,
@@ -166,35 +162,31 @@ impl Store {
         }
         let sql = "INSERT INTO tokens VALUES (?, ?, ?, ?, ?) ON CONFLICT (name) DO NOTHING";
         let hash = Sha256::digest(secret);
-        match self.change_accounts(sql, (name, account.id, role.name(), &hash[..], self.now()))? {
+        match self
+            .settings
+            .execute(sql, (name, account.id, role.name(), &hash[..], self.now()))?
+        {
             0 => refuse(format!("there is already a token `{name}`")),
             _ => Ok(()),
         }
     }
 
     pub fn token_role(&self, secret: &str) -> Result<Option<Role>, StoreError> {
-        let (sql, hash) = (
-            "SELECT role FROM tokens WHERE sha256 = ?",
-            Sha256::digest(secret),
-        );
-        Ok(self
-            .settings
-            .rows(sql, [&hash[..]], |row| row.get(0))?
-            .pop())
+        let sql = "SELECT role FROM tokens WHERE sha256 = ?";
+        self.settings.value(sql, [&Sha256::digest(secret)[..]])
     }
 
     pub fn remove_token(&self, name: &str) -> Result<(), StoreError> {
-        match self.change_accounts("DELETE FROM tokens WHERE name = ?", [name])? {
-            0 => refuse(format!(
-                "there is no token `{name}`; `tipring tokens list` shows them"
+        match self
+            .settings
+            .execute("DELETE FROM tokens WHERE name = ?", [name])?
+        {
+            0 => Err(advised(
+                format!("there is no token `{name}`"),
+                "`tipring tokens list` shows them",
             )),
             _ => Ok(()),
         }
-    }
-
-    fn change_accounts(&self, sql: &str, params: impl Params) -> Result<usize, StoreError> {
-        self.settings
-            .write(|transaction| transaction.execute(sql, params))
     }
 
     fn select_accounts(
@@ -204,15 +196,7 @@ impl Store {
     ) -> Result<Vec<Account>, StoreError> {
         let sql =
             format!("SELECT id, name, role, person, password_hash FROM accounts WHERE {condition}");
-        self.settings.rows(&sql, params, |row| {
-            let (id, name, role, person, password_hash) = row.try_into()?;
-            Ok(Account {
-                id,
-                name,
-                role,
-                person,
-                password_hash,
-            })
-        })
+        let account = from_row!(Account: id, name, role, person, password_hash);
+        self.settings.rows(&sql, params, account)
     }
 }

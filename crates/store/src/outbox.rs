@@ -223,7 +223,7 @@ impl Store {
             match outcome {
                 SendOutcome::Sent => {
                     db.execute("UPDATE outbox SET payload = x'' WHERE id = ?", [id])?;
-                    // A mailbox that takes this mail has been mended.
+                    // A mailbox that takes this mail has been fixed.
                     let sql = format!(
                         "UPDATE outbox SET state = 'waiting', held = NULL, due_ms = ?2
                          WHERE {lane} AND (state = 'waiting' AND held = 'unreachable' OR {lane_refused}
@@ -275,7 +275,7 @@ impl Store {
         self.calls.execute(sql, [run]).map(drop)
     }
 
-    /// Makes due all that waits on a connection or on the network, and the mail that a change may have mended.
+    /// Makes due all that waits on a connection or on the network, and the mail that a change may have fixed.
     /// Other changes leave refused mail alone, since servers shut out those who keep trying it.
     pub fn release_outbox(&self) -> Result<(), StoreError> {
         let digest = "iif(notice IS NULL, ?2, ?3)";
@@ -290,7 +290,7 @@ impl Store {
         self.calls.execute(&sql, values).map(drop)
     }
 
-    /// Makes due the mail that waits to be tried again, for when the server itself may have been mended.
+    /// Makes due the mail that waits to be tried again, for when the server itself may have been fixed.
     pub fn retry_mail_now(&self) -> Result<(), StoreError> {
         let sql = format!(
             "UPDATE outbox SET state = 'waiting', held = NULL, due_ms = ?
@@ -374,10 +374,7 @@ pub(super) fn insert_item(
     run: Option<&str>,
     notice: Option<i64>,
 ) -> rusqlite::Result<i64> {
-    let expiry_ms = match item.texts_caller {
-        Some(_) => CALLER_TEXT_EXPIRY_MS,
-        None => EXPIRY_MS,
-    };
+    let expiry_ms = (item.texts_caller.as_ref()).map_or(EXPIRY_MS, |_| CALLER_TEXT_EXPIRY_MS);
     let lane = notice.map_or(&*item.lane, |_| STAFF_MAIL);
     db.execute(
         "INSERT INTO outbox (key, call, lane, shown, payload, texts_caller, posted_ms, due_ms, expires_ms, run, state, notice)

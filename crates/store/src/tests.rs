@@ -6,8 +6,6 @@ use std::path::Path;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::SimulatedClock;
-use super::clock::tests::{DAY_MS, HOUR_MS};
 use super::clock::tests::{head, item};
 use super::*;
 use tipring_flow::{Taint, Var};
@@ -46,13 +44,8 @@ pub(super) fn call(
     store
         .remember(caller, "note", &Var::new(words, Taint::CALLER))
         .unwrap();
-    store
-        .settle_item(
-            store.post(&item(id, words)).unwrap(),
-            SendOutcome::Refused,
-            None,
-        )
-        .unwrap();
+    let posted = store.post(&item(id, words)).unwrap();
+    (store.settle_item(posted, SendOutcome::Refused, None)).unwrap();
     store.ask_approval(id, words, 1_000).unwrap();
     let notice = Notice {
         details: words.into(),
@@ -70,7 +63,7 @@ pub(super) fn bytes(folder: &Path) -> Vec<u8> {
     let files = fs::read_dir(folder)
         .unwrap()
         .map(|file| file.unwrap().path());
-    // Readers leave their marks in the journal's index, which is memory that SQLite shares.
+    // Readers leave their marks in the WAL's index, which is memory that SQLite shares.
     files
         .filter(|file| !file.to_string_lossy().ends_with("-shm"))
         .flat_map(|file| fs::read(file).unwrap())

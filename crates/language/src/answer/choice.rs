@@ -74,8 +74,8 @@ fn match_score(said: &[Word], name: &[Word]) -> f64 {
             false if is_literal || stretch.len().abs_diff(wanted.len()) > 3 => 0.0,
             false => words::phonetic_similarity(&stretch, &wanted).min(0.99),
         });
-    let telling: Vec<&Word> = name.iter().filter(|word| !word.is(COMMON)).collect();
-    let shared = telling.iter().filter(|word| word.is_among(said)).count();
+    let content: Vec<&Word> = name.iter().filter(|word| !word.is(COMMON)).collect();
+    let shared = content.iter().filter(|word| word.is_among(said)).count();
     // "John Brown" is not the choice "John Smith", though "John" alone may be.
     let is_all_said = said
         .iter()
@@ -88,7 +88,7 @@ fn match_score(said: &[Word], name: &[Word]) -> f64 {
     let partial = if shared == 0 {
         0.0
     } else {
-        base + 0.05 * shared as f64 / telling.len() as f64
+        base + 0.05 * shared as f64 / content.len() as f64
     };
     whole.fold(partial, f64::max)
 }

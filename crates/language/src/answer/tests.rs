@@ -1,4 +1,6 @@
-mod moments;
+//! Tests of each kind of answer: parsing, keys, completeness and read-back.
+
+mod dates_and_times;
 
 use jiff::civil::{date, time};
 use proptest::prelude::*;

@@ -144,7 +144,7 @@ fn is_written_as_name(word: &Word) -> bool {
     word.is_capitalised() && !word.is("his her their hes shes she")
 }
 
-/// One or two words, typed in lower case, that are all there is before a pause or a small word.
+/// One or two words, typed in lower case, that are all there is before a pause or a stop word.
 fn uncapitalised(all: &[Word]) -> Option<&[Word]> {
     let is_name = |(at, word): &(usize, &Word)| {
         (*at == 0 || !word.starts_clause())

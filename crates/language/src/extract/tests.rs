@@ -1,3 +1,5 @@
+//! Tests of slot filling and of the summary.
+
 use proptest::prelude::*;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! Tests of which generated utterances the grounding check passes and refuses.
+
 use proptest::prelude::*;
 
 use super::*;
@@ -184,7 +186,7 @@ fn an_example_lends_its_wording_but_not_another_callers_details() {
 }
 
 #[test]
-fn a_line_is_checked_across_its_clauses() {
+fn an_utterance_is_checked_across_its_clauses() {
     let brief = brief("Tell the caller that we are closed on Sunday.", "");
     assert!(brief.check("We are closed", " on Sunday.").is_ok());
     let refusal = brief.check("We are closed", " on Monday.").unwrap_err();
@@ -208,7 +210,7 @@ fn telling_what_no_source_holds_is_not_servable() {
 }
 
 #[test]
-fn a_line_cannot_end_before_it_has_done_as_it_was_told() {
+fn an_utterance_cannot_end_before_it_has_followed_its_instruction() {
     let grounds = AllowedWords::new(&brief(
         "Tell them we are shut, ask for their name and say goodbye.",
         "",

@@ -129,10 +129,10 @@ fn either(said: &[Word], subjects: &[Vec<Word>]) -> Option<(usize, usize)> {
 
 /// Another intent whose subject holds all that was said, when that is only part of the best one's.
 fn rival_with_same_words(said: &[Word], subjects: &[Vec<Word>], best: usize) -> Option<usize> {
-    let telling: Vec<&Word> = said.iter().filter(|word| !word.is(UNINFORMATIVE)).collect();
+    let content: Vec<&Word> = said.iter().filter(|word| !word.is(UNINFORMATIVE)).collect();
     let is_part = |at: &usize| {
         let subject = &subjects[*at];
-        telling
+        content
             .iter()
             .all(|word| word.is_among(subject) && !word.is(ARTICLES))
             && subject
@@ -142,7 +142,7 @@ fn rival_with_same_words(said: &[Word], subjects: &[Vec<Word>], best: usize) -> 
     (0..subjects.len())
         .filter(|at| *at != best)
         .find(is_part)
-        .filter(|_| !telling.is_empty() && is_part(&best))
+        .filter(|_| !content.is_empty() && is_part(&best))
 }
 
 #[cfg(test)]

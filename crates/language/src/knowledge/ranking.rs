@@ -142,7 +142,7 @@ pub fn shortlist(asked: &QueryVectors, candidates: &mut Vec<Candidate>, count: u
     let (nearest, crowd) = (similarity(0), similarity(2).clamp(0.25, 0.45));
     // A term that only one passage holds says more than "room" does at a hotel.
     let holds = |found: &Candidate, at: &usize| !found.missing.contains(at);
-    let is_telling = |at: &usize| {
+    let is_rare = |at: &usize| {
         candidates
             .iter()
             .take(NEIGHBOURS)
@@ -150,9 +150,9 @@ pub fn shortlist(asked: &QueryVectors, candidates: &mut Vec<Candidate>, count: u
             .count()
             <= 1
     };
-    let telling: Vec<usize> = (0..asked.key_terms.len()).filter(is_telling).collect();
+    let rare: Vec<usize> = (0..asked.key_terms.len()).filter(is_rare).collect();
     for found in candidates.iter_mut() {
-        let alone = telling.iter().filter(|at| holds(found, at)).count();
+        let alone = rare.iter().filter(|at| holds(found, at)).count();
         found.score += 3.3 * alone as f32 / asked.key_terms.len().max(1) as f32
             - 8.0 * (nearest - found.similarity)
             - 5.0 * crowd;

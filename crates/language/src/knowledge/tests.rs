@@ -1,3 +1,5 @@
+//! Tests of question detection, chunking, and the wording of answers.
+
 use proptest::prelude::*;
 
 use super::*;

@@ -154,7 +154,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_phrase_can_match_and_has_one_gloss() {
+    fn every_phrase_can_match_and_has_one_translation() {
         for code in ["es", "fr", "de"] {
             let locale = Language::new(code).unwrap().locale().unwrap();
             let mut seen = std::collections::HashSet::new();

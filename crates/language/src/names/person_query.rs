@@ -66,7 +66,7 @@ impl PersonQuery {
         let (cue, said) = span(&wanted);
         let said = &said[..said.len().min(MAX_WORDS)];
         let is_spelled = is_spelled(said);
-        let telling =
+        let may_name =
             |word: &&Word| match word.is(SMALL_TALK) || word.is(PADDING) || word.is(FILLERS) {
                 _ if is_spelled => word.text.len() <= 2 || !word.is(SMALL_TALK),
                 true => {
@@ -76,7 +76,7 @@ impl PersonQuery {
                 }
                 false => !word.is(TITLES) || is_listed(&NameWord::new(&word.text)),
             };
-        let named: Vec<Word> = said.iter().filter(telling).cloned().collect();
+        let named: Vec<Word> = said.iter().filter(may_name).cloned().collect();
         let titled = said.is_at(0, TITLES);
         let parts = named.iter().map(|word| NameWord::new(&word.text));
         let is_extension = words::contains(&wanted, "extension");

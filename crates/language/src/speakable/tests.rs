@@ -1,3 +1,5 @@
+//! Tests of English text normalisation, as tables of written and spoken text.
+
 use proptest::prelude::*;
 
 use super::*;

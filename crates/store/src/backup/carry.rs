@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::contact_memory::spellings;
+use crate::tables::Pairs;
 use crate::{CALLS, Store, StoreError, from_json, to_json};
 
-type Pairs = [(String, String)];
 /// A table, a filter and values.
 type TableWrite = (String, Vec<(String, String)>, Vec<(String, String)>);
 

@@ -1,3 +1,5 @@
+//! Tests of backup, restore, and what is carried over from the replaced site.
+
 use serde_json::{Value, json};
 
 use super::*;

@@ -65,7 +65,7 @@ struct Anchor {
 pub(super) struct Clock {
     file: Option<PathBuf>,
     in_memory: Mutex<Option<Anchor>>,
-    machine: Arc<dyn Fn() -> SystemClock + Send + Sync>,
+    system: Arc<dyn Fn() -> SystemClock + Send + Sync>,
 }
 
 impl Clock {
@@ -73,7 +73,7 @@ impl Clock {
         Clock {
             file: folder.map(|folder| folder.join(FILE)),
             in_memory: Mutex::default(),
-            machine: Arc::new(SystemClock::read),
+            system: Arc::new(SystemClock::read),
         }
     }
 
@@ -82,7 +82,7 @@ impl Clock {
         Clock {
             file: None,
             in_memory: Mutex::new(self.anchor()),
-            machine: self.machine.clone(),
+            system: self.system.clone(),
         }
     }
 
@@ -93,19 +93,19 @@ impl Clock {
         }
     }
 
-    fn read(&self, machine: &SystemClock) -> ClockReading {
+    fn read(&self, system: &SystemClock) -> ClockReading {
         let anchor = self
             .anchor()
-            .filter(|it| it.boot == machine.boot && it.up_ms <= machine.uptime_ms);
+            .filter(|it| it.boot == system.boot && it.up_ms <= system.uptime_ms);
         let (now_ms, source, set_ms_ago) = match anchor {
-            _ if machine.synchronised => (machine.system_ms, Some(TimeSource::Ntp), None),
+            _ if system.synchronised => (system.system_ms, Some(TimeSource::Ntp), None),
             // The system's clock was right, and is better kept than the uptime.
             Some(Anchor {
                 source: TimeSource::Ntp,
                 ..
-            }) => (machine.system_ms, Some(TimeSource::System), None),
+            }) => (system.system_ms, Some(TimeSource::System), None),
             Some(it) => {
-                let ago_ms = machine.uptime_ms - it.up_ms;
+                let ago_ms = system.uptime_ms - it.up_ms;
                 (
                     it.time_ms.saturating_add(ago_ms),
                     Some(it.source),
@@ -113,8 +113,8 @@ impl Clock {
                 )
             }
             None => (
-                machine.system_ms,
-                machine.kept_time.then_some(TimeSource::System),
+                system.system_ms,
+                system.kept_time.then_some(TimeSource::System),
                 None,
             ),
         };
@@ -137,7 +137,7 @@ impl Clock {
 
 impl Store {
     pub fn clock(&self) -> ClockReading {
-        self.clock.read(&(self.clock.machine)())
+        self.clock.read(&(self.clock.system)())
     }
 
     /// The time at the site, as far as it is known.
@@ -158,8 +158,8 @@ impl Store {
 
     /// Sets the time until the next boot, unless a better source has set it. True if it was set.
     pub fn learn_time(&self, time: Timestamp, source: TimeSource) -> Result<bool, StoreError> {
-        let machine = (self.clock.machine)();
-        let (known, time_ms) = (self.clock.read(&machine), time.as_millisecond());
+        let system = (self.clock.system)();
+        let (known, time_ms) = (self.clock.read(&system), time.as_millisecond());
         let is_close = (known.now.as_millisecond() - time_ms).abs() < CLOSE_ENOUGH_MS;
         let is_repeat = known.source == Some(source) && source < TimeSource::Desk && is_close;
         if known.source > Some(source) || is_repeat || time_ms < system::EARLIEST_MS {
@@ -168,8 +168,8 @@ impl Store {
         // Stored deadlines are shifted on either side of the jump. They catch up later if the log is damaged now.
         let _damaged = self.timer_ms();
         self.clock.save_anchor(Anchor {
-            boot: machine.boot,
-            up_ms: machine.uptime_ms,
+            boot: system.boot,
+            up_ms: system.uptime_ms,
             time_ms,
             source,
         })?;
@@ -203,22 +203,16 @@ impl Store {
 
     /// Records an NTP sync, and shifts deadlines after a jump. The daemon polls this; it writes only on a change.
     pub fn follow_clock(&self) -> Result<(), StoreError> {
-        let machine = (self.clock.machine)();
-        let anchor = self.clock.anchor().filter(|it| it.boot == machine.boot);
+        let system = (self.clock.system)();
+        let anchor = self.clock.anchor().filter(|it| it.boot == system.boot);
         // The kernel forgets that it was synchronised after some hours with no network.
-        if machine.synchronised
-            && anchor.map_or(!machine.kept_time, |it| it.source != TimeSource::Ntp)
+        if system.synchronised
+            && anchor.map_or(!system.kept_time, |it| it.source != TimeSource::Ntp)
         {
-            let SystemClock {
-                boot,
-                uptime_ms: up_ms,
-                system_ms: time_ms,
-                ..
-            } = machine;
             self.clock.save_anchor(Anchor {
-                boot,
-                up_ms,
-                time_ms,
+                boot: system.boot,
+                up_ms: system.uptime_ms,
+                time_ms: system.system_ms,
                 source: TimeSource::Ntp,
             })?;
         }

@@ -29,7 +29,7 @@ impl SimulatedClock {
     pub fn store(&self, folder: &Path) -> Store {
         let shared = self.clone();
         let clock = Clock {
-            machine: Arc::new(move || shared.0.lock().unwrap().clone()),
+            system: Arc::new(move || shared.0.lock().unwrap().clone()),
             ..Clock::new(Some(folder))
         };
         Store {

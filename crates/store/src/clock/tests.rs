@@ -1,8 +1,8 @@
+//! Tests of the time sources and of deadlines across a jump, on a simulated clock.
+
 use super::*;
 use crate::{CallHeader, NewOutboxItem, SimulatedClock};
-
-pub(crate) const HOUR_MS: i64 = 3_600_000;
-pub(crate) const DAY_MS: i64 = 24 * HOUR_MS;
+use crate::{DAY_MS, HOUR_MS};
 
 pub(crate) fn head(store: &Store, id: &str, caller: &str) -> CallHeader {
     CallHeader {

@@ -34,10 +34,10 @@ impl Store {
     pub(crate) fn timer_ms(&self) -> Result<i64, StoreError> {
         self.calls.with(|db| {
             let read = || {
-                let machine = (self.clock.machine)();
-                let reading = self.clock.read(&machine);
+                let system = (self.clock.system)();
+                let reading = self.clock.read(&system);
                 let now_ms = reading.now.as_millisecond();
-                (now_ms, machine.boot, now_ms - machine.uptime_ms, reading.source.is_some())
+                (now_ms, system.boot, now_ms - system.uptime_ms, reading.source.is_some())
             };
             let (now_ms, boot, booted_ms, trusted) = read();
             let is_same = |old: (String, i64, bool)| old.0 == boot && (old.1 - booted_ms).abs() < JUMP_MS && old.2 == trusted;

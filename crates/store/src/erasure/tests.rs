@@ -1,3 +1,5 @@
+//! Tests that an erasure takes what it should, and leaves no trace in the files' bytes.
+
 use serde_json::{Value, json};
 
 use super::*;

@@ -18,7 +18,7 @@ pub const MAX_ROWS_FOUND: usize = 100;
 const MAX_COLUMNS: usize = 200;
 const ADD_KEY: &str = "INSERT INTO table_index VALUES (?, ?, ?, ?)";
 
-type Pairs = [(String, String)];
+pub(crate) type Pairs = [(String, String)];
 /// A refusal, inside a query that itself succeeded.
 type Checked<T> = rusqlite::Result<Result<T, StoreError>>;
 

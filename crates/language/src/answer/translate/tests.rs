@@ -1,3 +1,5 @@
+//! Tests of answers in Spanish, French and German.
+
 use proptest::prelude::*;
 
 use crate::{Completeness, Expect, Kind, Language, ParsedAnswer, Recognition, is_question};

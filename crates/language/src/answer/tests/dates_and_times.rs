@@ -1,4 +1,4 @@
-//! Dates and times, and the words that rule them out or leave them open.
+//! Tests of dates and times, and the words that rule them out or leave them open.
 
 use super::*;
 
