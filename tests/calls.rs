@@ -63,6 +63,12 @@ struct CommandOutput {
 }
 
 impl CommandOutput {
+    #[track_caller]
+    fn succeeded(self) -> CommandOutput {
+        assert_eq!(self.code, 0, "{}{}", self.out, self.err);
+        self
+    }
+
     fn json(&self) -> Vec<Value> {
         self.out
             .lines()
@@ -91,11 +97,14 @@ fn tipring(folder: &Path, arguments: &[&str]) -> CommandOutput {
     )
 }
 
+/// As [`tipring`], with the arguments split as a shell would.
+fn tipring_words(folder: &Path, command: &str) -> CommandOutput {
+    let words = shlex::split(command).unwrap();
+    tipring(folder, &Vec::from_iter(words.iter().map(String::as_str)))
+}
+
+/// Waits until the latest call is logged as over.
 fn finished_call(daemon: &DaemonProcess) -> CallRecord {
-    eventually(|| {
-        daemon
-            .last_call()
-            .ok()
-            .filter(|record| record.outcome != CallOutcome::Unfinished)
-    })
+    let is_over = |record: &CallRecord| record.outcome != CallOutcome::Unfinished;
+    eventually(|| daemon.last_call().ok().filter(is_over))
 }

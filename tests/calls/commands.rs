@@ -1,3 +1,5 @@
+//! `flow test`, `chat`, `settings` and `decode`, and starting the daemon with a faulty flow or model.
+
 use std::fs;
 
 use tempfile::TempDir;
@@ -9,9 +11,9 @@ const YES_NO: &str = "nodes: { a: { collect: { prompt: 'Ready?', into: x, as: ye
 
 fn folder(files: &[(&str, &str)]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    files
-        .iter()
-        .for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    for (name, text) in files {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
     folder
 }
 
@@ -27,15 +29,7 @@ fn every_example_passes_its_cases_and_they_reach_every_edge() {
         .collect();
     assert!(!names.is_empty());
     for name in names {
-        let ran = tipring(
-            &flows,
-            &[
-                "flow",
-                "test",
-                &format!("{name}.yaml"),
-                &format!("{name}.cases.yaml"),
-            ],
-        );
+        let ran = tipring_words(&flows, &format!("flow test {name}.yaml {name}.cases.yaml"));
         assert!(
             ran.code == 0 && ran.out.contains("every node and edge was reached"),
             "{name}: {}{}",
@@ -73,10 +67,7 @@ fn flow_test_hears_audio_and_never_takes_noise_for_words() {
     let [no] = crate::speech(["No, thank you."]);
     fs::write(folder.path().join("no.wav"), wav::encode(&no)).unwrap();
 
-    let ran = tipring(
-        folder.path(),
-        &["flow", "test", "flow.yaml", "cases.yaml", "--json"],
-    );
+    let ran = tipring_words(folder.path(), "flow test flow.yaml cases.yaml --json");
     let cases = ran.json();
     assert_eq!(
         cases
@@ -95,14 +86,8 @@ fn flow_test_hears_audio_and_never_takes_noise_for_words() {
         ),
         (1, &Value::Null, &"caller_hung_up".into())
     );
-    assert_eq!(
-        tipring(
-            folder.path(),
-            &["flow", "test", "flow.yaml", "missing.yaml"]
-        )
-        .code,
-        2
-    );
+    let missing = tipring_words(folder.path(), "flow test flow.yaml missing.yaml");
+    assert_eq!(missing.code, 2);
 }
 
 #[test]

@@ -13,17 +13,13 @@ use serde_json::Value;
 use super::tipring;
 
 fn directory(folder: &Path, arguments: &[&str]) -> String {
-    let ran = tipring(folder, &[&["directory"], arguments].concat());
-    assert_eq!(ran.code, 0, "{}", ran.err);
-    ran.out
+    let arguments = [&["directory"], arguments].concat();
+    tipring(folder, &arguments).succeeded().out
 }
 
 fn people(folder: &Path) -> Vec<Value> {
-    let listed = directory(folder, &["list", "--json"]);
-    listed
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
+    let listed = tipring(folder, &["directory", "list", "--json"]);
+    listed.succeeded().json()
 }
 
 fn imported(bytes: &[u8]) -> tempfile::TempDir {

@@ -7,10 +7,9 @@ use std::fs;
 
 use serde_json::json;
 use tempfile::TempDir;
-use tipring_store::FlowDraft;
-use tipring_store::Store;
+use tipring_store::{FlowDraft, Store};
 
-use super::{CommandOutput, tipring};
+use super::{CommandOutput, tipring_words};
 
 const DESK: &str = "# Ours.
 name: Réception
@@ -49,17 +48,11 @@ impl Site {
     }
 
     fn run(&self, command: &str) -> CommandOutput {
-        let words = shlex::split(command).unwrap();
-        tipring(
-            self.0.path(),
-            &words.iter().map(String::as_str).collect::<Vec<_>>(),
-        )
+        tipring_words(self.0.path(), command)
     }
 
     fn ok(&self, command: &str) -> CommandOutput {
-        let ran = self.run(command);
-        assert_eq!(ran.code, 0, "{command}: {}", ran.err);
-        ran
+        self.run(command).succeeded()
     }
 
     fn refused(&self, command: &str, cause: &str) {

@@ -1,4 +1,4 @@
-//! Flows that reach beyond the call, through the daemon and against servers on loopback.
+//! Flows that use HTTP, tables, approvals and other integrations, through the daemon and against servers on loopback.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -15,11 +15,9 @@ use super::*;
 
 const PIN: &str = "73916402";
 
-fn run_command(stage: &ModemHarness, arguments: &[&str]) -> CommandOutput {
-    tipring(
-        &stage.daemon.data(),
-        &[&["--data", "."], arguments].concat(),
-    )
+fn run_command(harness: &ModemHarness, arguments: &[&str]) -> CommandOutput {
+    let arguments = [&["--data", "."], arguments].concat();
+    tipring(&harness.daemon.data(), &arguments)
 }
 
 fn contains_text(bytes: &[u8], text: &str) -> bool {
@@ -51,17 +49,17 @@ nodes:
     next: tell
   tell: { say: { generate: 'Thank the caller for {{ pin }}.', otherwise: 'Thanks {{ reply.sent }}.' }, next: end }
   end: { hangup: {} }";
-    let stage = answered(
+    let harness = answered(
         &flow.replace("URL", &server.url("")),
         ModemOptions::default(),
     );
-    speak_lines(&stage, &[&dtmf::dial(PIN)]);
+    speak_lines(&harness, &[&dtmf::dial(PIN)]);
     eventually(|| {
-        run_command(&stage, &["outbox", "list"])
+        run_command(&harness, &["outbox", "list"])
             .out
             .contains("Caller: ")
             .then_some(())
-            .or(stage.daemon.log().contains("ended in").then_some(()))
+            .or(harness.daemon.log().contains("ended in").then_some(()))
     });
     assert!(
         server
@@ -70,7 +68,7 @@ nodes:
             .any(|seen| seen.target.starts_with("/check") && seen.json()["pin"] == PIN)
     );
 
-    let id = run_command(&stage, &["calls", "list", "--json"]).json()[0]["id"]
+    let id = run_command(&harness, &["calls", "list", "--json"]).json()[0]["id"]
         .as_str()
         .unwrap()
         .to_owned();
@@ -82,7 +80,7 @@ nodes:
         &["tables", "export", "log"],
     ];
     for arguments in shown {
-        let ran = run_command(&stage, arguments);
+        let ran = run_command(&harness, arguments);
         assert!(
             ran.code == 0 && !ran.out.is_empty() && !ran.out.contains(PIN),
             "{arguments:?}: {}{}",
@@ -90,8 +88,8 @@ nodes:
             ran.err
         );
     }
-    assert!(!stage.daemon.log().contains(PIN));
-    for entry in fs::read_dir(stage.daemon.data())
+    assert!(!harness.daemon.log().contains(PIN));
+    for entry in fs::read_dir(harness.daemon.data())
         .unwrap()
         .map(Result::unwrap)
         .filter(|entry| entry.path().is_file())
@@ -101,8 +99,8 @@ nodes:
             "{entry:?}"
         );
     }
-    run_command(&stage, &["calls", "recording", &id, "call.wav"]);
-    let recording = wav::decode(fs::read(stage.daemon.data().join("call.wav")).unwrap()).unwrap();
+    run_command(&harness, &["calls", "recording", &id, "call.wav"]);
+    let recording = wav::decode(fs::read(harness.daemon.data().join("call.wav")).unwrap()).unwrap();
     assert!(
         recording.iter().any(|sample| *sample > 1_000)
             && tipring_signal::decode(&recording).keys.is_empty()
@@ -193,7 +191,7 @@ fn staff_decide_a_held_call_and_the_next_call_remembers_it() {
       tell: { request: 'URL' }
       agreed: { also: [increment: { contact.visits: 1 }], hangup: Agreed. }
       declined: { hangup: Declined. }";
-    let stage = answered(
+    let harness = answered(
         &flow.replace("URL", &server.url("/waiting")),
         ModemOptions::default(),
     );
@@ -201,17 +199,20 @@ fn staff_decide_a_held_call_and_the_next_call_remembers_it() {
         ("Visit 0?", "approve", "Agreed."),
         ("Visit 1?", "refuse", "Declined."),
     ] {
-        if !stage.modem.off_hook() {
-            stage.call(CallerId::new("2025550123", "")).unwrap();
+        if !harness.modem.off_hook() {
+            harness.call(CallerId::new("2025550123", "")).unwrap();
         }
         let waiting = eventually(|| {
-            run_command(&stage, &["approvals", "list", "--json"])
+            run_command(&harness, &["approvals", "list", "--json"])
                 .json()
                 .pop()
         });
         assert_eq!(waiting["question"], question);
-        run_command(&stage, &["approvals", decision, &waiting["id"].to_string()]);
-        assert_eq!(speak_lines(&stage, &[]).said().last(), Some(said));
+        run_command(
+            &harness,
+            &["approvals", decision, &waiting["id"].to_string()],
+        );
+        assert_eq!(speak_lines(&harness, &[]).said().last(), Some(said));
     }
     assert_eq!(server.seen().len(), 2);
 }
@@ -224,7 +225,7 @@ fn an_outbound_call_dials_listens_and_presses_keys() {
       hear: { collect: { into: menu, timeout: 20s }, next: choose }
       choose: { press: '2{{ account }}#', next: end }
       end: { hangup: {} }";
-    let stage = ModemHarness::start(
+    let harness = ModemHarness::start(
         program(),
         flow,
         ModemOptions {
@@ -233,16 +234,19 @@ fn an_outbound_call_dials_listens_and_presses_keys() {
         },
     )
     .unwrap();
-    assert!(stage.modem.wait(EmulatedModem::ready, PATIENCE));
+    assert!(harness.modem.wait(EmulatedModem::ready, PATIENCE));
     assert!(
-        run_command(&stage, &["dial", "out", "19005550100"])
+        run_command(&harness, &["dial", "out", "19005550100"])
             .err
             .contains("allow_dialling")
     );
     let ran = std::thread::scope(|scope| {
-        let dialling = scope.spawn(|| run_command(&stage, &["dial", "out", "--var", "account=41"]));
-        eventually(|| (tipring_signal::decode(&stage.modem.heard()).keys == "7003").then_some(()));
-        stage.modem.say(&[vec![0; 48_000], menu].concat());
+        let dialling =
+            scope.spawn(|| run_command(&harness, &["dial", "out", "--var", "account=41"]));
+        eventually(|| {
+            (tipring_signal::decode(&harness.modem.heard()).keys == "7003").then_some(())
+        });
+        harness.modem.say(&[vec![0; 48_000], menu].concat());
         dialling.join().unwrap()
     });
     assert!(
@@ -252,7 +256,7 @@ fn an_outbound_call_dials_listens_and_presses_keys() {
         ran.err
     );
     assert_eq!(
-        tipring_signal::decode(&stage.modem.heard()).keys,
+        tipring_signal::decode(&harness.modem.heard()).keys,
         "7003241#"
     );
 }
@@ -358,13 +362,13 @@ fn a_flow_hands_over_to_another_and_runs_a_third_in_the_background() {
 
 #[test]
 fn a_fax_machine_takes_its_own_route() {
-    let stage = answered(
+    let harness = answered(
         "fax: machine\nnodes: { a: { collect: { prompt: Hello., into: x } }, machine: { transfer: '7099' } }",
         ModemOptions::default(),
     );
-    stage
+    harness
         .modem
         .say(&tones::synthesise(Tone::Fax, Country::Us, 3_000));
-    assert_eq!(speak_lines(&stage, &[]).path, ["a", "machine"]);
-    assert_eq!(stage.modem.transferred_to().as_deref(), Some("7099"));
+    assert_eq!(speak_lines(&harness, &[]).path, ["a", "machine"]);
+    assert_eq!(harness.modem.transferred_to().as_deref(), Some("7099"));
 }

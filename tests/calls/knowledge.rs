@@ -1,4 +1,4 @@
-//! What becomes of the words that staff give tipring to say.
+//! Knowledge from files and commands: its limits, how it is saved, and how a call speaks it.
 
 #[allow(dead_code, reason = "the tests of the readers use the rest")]
 #[path = "../support/documents.rs"]
@@ -212,9 +212,13 @@ nodes:
         sort("answer"),
         sort("ask"),
     );
-    let stage = modem::answered(&flow, ModemOptions::default());
-    let record = modem::speak_lines(&stage, &[&covered, &other]);
-    let listed = tipring(&stage.daemon.data(), &["--data", ".", "unmatched", "list"]).out;
+    let harness = modem::answered(&flow, ModemOptions::default());
+    let record = modem::speak_lines(&harness, &[&covered, &other]);
+    let listed = tipring(
+        &harness.daemon.data(),
+        &["--data", ".", "unmatched", "list"],
+    )
+    .out;
     assert!(
         record.said().any(|line| line.contains("behind the shop")),
         "{record:#?}"

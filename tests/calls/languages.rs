@@ -6,7 +6,7 @@ use std::process::Command;
 
 use tipring_models::{ModelCache, ModelChoice};
 
-use super::{lock_cores, program, run_to_end, tipring};
+use super::{lock_cores, program, run_to_end, tipring, tipring_words};
 
 const FLOW: &str = r#"
 nodes:
@@ -69,11 +69,7 @@ fn a_call_switches_to_spanish_and_is_understood() {
         ],
     );
     assert_eq!(said.code, 0, "{}", said.err);
-    let ran = tipring(
-        folder,
-        &["flow", "test", "flow.yaml", "cases.yaml", "--json"],
-    );
-    assert_eq!(ran.code, 0, "{}{}", ran.out, ran.err);
+    let ran = tipring_words(folder, "flow test flow.yaml cases.yaml --json").succeeded();
     let note = ran.json()[1]["vars"]["note"].to_string().to_lowercase();
     // The English voice's accent is too strong for any one word to be sure.
     assert!(note.split(' ').count() >= 3, "{note}");

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tipring_store::{CallHeader, Store};
 
-use crate::tipring;
+use crate::tipring_words;
 
 struct Log(TempDir, Store);
 
@@ -62,15 +62,8 @@ impl Log {
     }
 
     fn run(&self, command: &str) -> Vec<Value> {
-        let words = shlex::split(command).unwrap();
-        let words = Vec::from_iter(
-            ["--json"]
-                .into_iter()
-                .chain(words.iter().map(String::as_str)),
-        );
-        let ran = tipring(self.0.path(), &words);
-        assert_eq!(ran.code, 0, "{command}: {}", ran.err);
-        ran.json()
+        let output = tipring_words(self.0.path(), &format!("--json {command}"));
+        output.succeeded().json()
     }
 
     fn ids(&self, options: &str) -> String {
@@ -189,6 +182,6 @@ fn a_deleted_call_leaves_no_word_in_any_index() {
     drop(db);
     let bytes = String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
     assert!(bytes.contains("wrong") && !bytes.contains("ebras") && !bytes.contains("0199"));
-    let stats = tipring(folder.path(), &["calls", "stats", "--json"]).json();
+    let stats = tipring_words(folder.path(), "calls stats --json").json();
     assert_eq!(stats[0]["outcomes"], json!({ "transfer": 1 }));
 }

@@ -19,12 +19,12 @@ fn inbox(store: &Store) -> Vec<Message> {
 fn a_message_cut_off_by_a_kill_is_kept_and_rung_through_by_the_next_daemon() {
     let _cores = lock_cores();
     let [words] = speech(["Please call Maria back tomorrow."]);
-    let mut stage = modem::answered(MESSAGE, ModemOptions::default());
-    let (data, store) = (stage.daemon.data(), stage.daemon.store().unwrap());
-    stage.modem.say(&words.repeat(20));
+    let mut harness = modem::answered(MESSAGE, ModemOptions::default());
+    let (data, store) = (harness.daemon.data(), harness.daemon.store().unwrap());
+    harness.modem.say(&words.repeat(20));
     eventually(|| inbox(&store).pop().filter(|it| it.audio_ms > 1_000));
-    stage.daemon.process.kill().unwrap();
-    stage.daemon.process.wait().unwrap();
+    harness.daemon.process.kill().unwrap();
+    harness.daemon.process.wait().unwrap();
     assert_eq!(inbox(&store)[0].announced, 0);
 
     let site = |arguments: &[&str]| tipring(&data, &[&["--data", "."], arguments].concat());
@@ -46,20 +46,20 @@ fn a_message_cut_off_by_a_kill_is_kept_and_rung_through_by_the_next_daemon() {
         .args(["run", "--line", &line, "--data"])
         .arg(&data)
         .stderr(fs::File::create(&log).unwrap());
-    stage.daemon.process = again.spawn().unwrap();
-    let stage = ModemHarness { modem, ..stage };
-    eventually(|| (tipring_signal::decode(&stage.modem.heard()).keys == "7003").then_some(()));
-    let answered = stage.modem.say(&[vec![0; 48_000], words].concat()) as usize + 48_000;
+    harness.daemon.process = again.spawn().unwrap();
+    let harness = ModemHarness { modem, ..harness };
+    eventually(|| (tipring_signal::decode(&harness.modem.heard()).keys == "7003").then_some(()));
+    let answered = harness.modem.say(&[vec![0; 48_000], words].concat()) as usize + 48_000;
     let is_speaking = |heard: &[i16]| heard.iter().any(|sample| sample.unsigned_abs() > 1_000);
     eventually(|| {
-        stage
+        harness
             .modem
             .heard()
             .get(answered..)
             .filter(|it| is_speaking(it))
             .map(drop)
     });
-    stage.modem.say(&dtmf::dial("1"));
+    harness.modem.say(&dtmf::dial("1"));
     let ring = eventually(|| {
         store
             .notice(1)
@@ -69,13 +69,13 @@ fn a_message_cut_off_by_a_kill_is_kept_and_rung_through_by_the_next_daemon() {
     });
     assert_eq!(ring, "confirmed");
 
-    let said = Vec::from_iter(stage.daemon.last_call().unwrap().said()).join(" ");
+    let said = Vec::from_iter(harness.daemon.last_call().unwrap().said()).join(" ");
     assert!(
         said.contains("There is a new message.") && !said.contains("555"),
         "{said}"
     );
     let transcript = inbox(&store).remove(0).transcript;
-    let logs = stage.daemon.log() + &fs::read_to_string(log).unwrap();
+    let logs = harness.daemon.log() + &fs::read_to_string(log).unwrap();
     assert!(!transcript.is_empty());
     assert!(
         ![&transcript, "Maria", "5550123", "TEST CALLER"]
@@ -101,16 +101,10 @@ fn a_message_cut_off_by_a_kill_is_kept_and_rung_through_by_the_next_daemon() {
 #[test]
 fn the_desk_sets_hours_holidays_and_greetings() {
     let folder = tempfile::tempdir().unwrap();
-    let run = |line: &str| {
-        tipring(
-            folder.path(),
-            &Vec::from_iter(["--json"].into_iter().chain(line.split(' '))),
-        )
-    };
+    let run = |line: &str| tipring_words(folder.path(), &format!("--json {line}"));
     let first = |line: &str| {
-        let ran = run(line);
-        assert_eq!(ran.code, 0, "{line}: {}", ran.err);
-        ran.json().into_iter().next().unwrap_or_default()
+        let items = run(line).succeeded().json();
+        items.into_iter().next().unwrap_or_default()
     };
     assert_eq!(first("clock show")["trusted"], true);
     assert!(run("hours set Mon 8-10").err.contains("could be"));

@@ -1,3 +1,5 @@
+//! Whole calls in real time, through the daemon on an emulated modem.
+
 use std::fs;
 
 use nix::sys::signal::{Signal, kill};
@@ -15,20 +17,20 @@ const KEYED_TRANSFER: &str = "nodes:
   sorry: { hangup: That did not work. }";
 
 pub fn answered(flow: &str, options: ModemOptions) -> ModemHarness {
-    let stage = ModemHarness::start(program(), flow, options).unwrap();
-    stage
+    let harness = ModemHarness::start(program(), flow, options).unwrap();
+    harness
         .call(CallerId::new("2025550123", "TEST CALLER"))
         .unwrap();
-    stage
+    harness
 }
 
 /// Says each line in turn, and waits for the call to end.
-pub fn speak_lines(stage: &ModemHarness, lines: &[&[i16]]) -> CallRecord {
+pub fn speak_lines(harness: &ModemHarness, lines: &[&[i16]]) -> CallRecord {
     for line in lines {
-        stage.say(line);
+        harness.say(line);
     }
-    assert!(stage.modem.wait(|modem| !modem.off_hook(), PATIENCE));
-    finished_call(&stage.daemon)
+    assert!(harness.modem.wait(|modem| !modem.off_hook(), PATIENCE));
+    finished_call(&harness.daemon)
 }
 
 #[test]
@@ -40,10 +42,10 @@ fn the_reception_transfers_one_caller_and_takes_the_message_of_the_next() {
         "I lost my umbrella.",
         "Please call me back tomorrow.",
     ]);
-    let stage = answered(RECEPTION, ModemOptions::default());
-    let record = speak_lines(&stage, &[&name, &sales]);
+    let harness = answered(RECEPTION, ModemOptions::default());
+    let record = speak_lines(&harness, &[&name, &sales]);
     assert_eq!(
-        stage.modem.transferred_to().as_deref(),
+        harness.modem.transferred_to().as_deref(),
         Some("7001"),
         "{record:#?}"
     );
@@ -51,8 +53,8 @@ fn the_reception_transfers_one_caller_and_takes_the_message_of_the_next() {
         (record.outcome, record.to.as_deref()),
         (CallOutcome::Transfer, Some("7001"))
     );
-    stage.call(CallerId::new("2025550123", "")).unwrap();
-    let record = speak_lines(&stage, &[&name, &other, &message]);
+    harness.call(CallerId::new("2025550123", "")).unwrap();
+    let record = speak_lines(&harness, &[&name, &other, &message]);
     assert_eq!(
         record.path[3..],
         ["route", "take_message", "goodbye", "end"],
@@ -60,7 +62,7 @@ fn the_reception_transfers_one_caller_and_takes_the_message_of_the_next() {
     );
 
     let calls = tipring(
-        &stage.daemon.data(),
+        &harness.daemon.data(),
         &["calls", "list", "--json", "--data", "."],
     )
     .json();
@@ -75,7 +77,7 @@ fn the_reception_transfers_one_caller_and_takes_the_message_of_the_next() {
     );
     assert!(turn["latency_ms"].is_u64() && turn["stages"]["hear_ms"].as_u64() > Some(0));
     let inbox = tipring(
-        &stage.daemon.data(),
+        &harness.daemon.data(),
         &["messages", "list", "--json", "--data", "."],
     )
     .json();
@@ -89,7 +91,7 @@ fn the_reception_transfers_one_caller_and_takes_the_message_of_the_next() {
     assert!(
         !["Maria", "2025550123", "umbrella"]
             .iter()
-            .any(|private| stage.daemon.log().contains(private))
+            .any(|private| harness.daemon.log().contains(private))
     );
 }
 
@@ -99,19 +101,22 @@ fn a_transfer_that_cannot_be_made_takes_the_caller_back() {
         (Pbx::Absent, "blind", "sorry"),
         (Pbx::Busy, "blind", "engaged"),
     ] {
-        let stage = answered(
+        let harness = answered(
             &KEYED_TRANSFER.replace("MODE", mode),
             ModemOptions {
                 pbx,
                 ..ModemOptions::default()
             },
         );
-        let record = speak_lines(&stage, &[&dtmf::dial("1")]);
+        let record = speak_lines(&harness, &[&dtmf::dial("1")]);
         assert_eq!(
-            (record.path.last().unwrap().as_str(), stage.modem.flashes()),
+            (
+                record.path.last().unwrap().as_str(),
+                harness.modem.flashes()
+            ),
             (last, 2)
         );
-        assert_eq!(stage.modem.transferred_to(), None);
+        assert_eq!(harness.modem.transferred_to(), None);
     }
 }
 
@@ -122,23 +127,23 @@ fn a_warm_transfer_announces_the_caller_to_whoever_answers() {
         let _cores = lock_cores();
         speech(["Hello, sales."])
     };
-    let stage = answered(
+    let harness = answered(
         &KEYED_TRANSFER.replace("MODE", "warm"),
         ModemOptions {
             pbx: Pbx::Answers,
             ..ModemOptions::default()
         },
     );
-    stage.modem.say(&dtmf::dial("1"));
-    eventually(|| (tipring_signal::decode(&stage.modem.heard()).keys == "7001").then_some(()));
-    let ringing_until = stage.modem.now_sample() + 40_000;
-    stage
+    harness.modem.say(&dtmf::dial("1"));
+    eventually(|| (tipring_signal::decode(&harness.modem.heard()).keys == "7001").then_some(()));
+    let ringing_until = harness.modem.now_sample() + 40_000;
+    harness
         .modem
         .wait(|modem| modem.now_sample() > ringing_until, PATIENCE);
-    assert!(stage.say(&hello).is_some_and(|delay_ms| delay_ms > 0));
-    let record = speak_lines(&stage, &[]);
+    assert!(harness.say(&hello).is_some_and(|delay_ms| delay_ms > 0));
+    let record = speak_lines(&harness, &[]);
     assert_eq!(
-        (record.outcome, stage.modem.transferred_to().as_deref()),
+        (record.outcome, harness.modem.transferred_to().as_deref()),
         (CallOutcome::Transfer, Some("7001"))
     );
 }
@@ -155,24 +160,24 @@ fn on_an_echoing_line_a_message_survives_a_hang_up_by_busy_tone() {
         hang_up: HangUpSignal::BusyTone,
         ..ModemOptions::default()
     };
-    let stage = answered(
+    let harness = answered(
         "nodes: { a: { say: Nobody can come to the phone., next: b }, b: { message: { into: note } } }",
         options,
     );
-    let start = stage.modem.say(&message);
-    stage.modem.wait(
+    let start = harness.modem.say(&message);
+    harness.modem.wait(
         |modem| modem.now_sample() > start + message.len() as u64,
         PATIENCE,
     );
-    stage.modem.hang_up();
-    let record = speak_lines(&stage, &[]);
+    harness.modem.hang_up();
+    let record = speak_lines(&harness, &[]);
     assert_eq!(
         (record.outcome, record.turns.len()),
         (CallOutcome::CallerHungUp, 2),
         "{record:#?}"
     );
     assert!(
-        stage
+        harness
             .daemon
             .store()
             .unwrap()
@@ -190,23 +195,23 @@ fn a_call_keeps_its_version_and_the_next_call_takes_the_one_just_saved() {
             "name: desk\nnodes: {{ a: {{ collect: {{ prompt: Go on., into: x, input: keys, length: 1, timeout: 30s }}, next: b }}, b: {{ hangup: {last} }} }}"
         )
     };
-    let stage = answered(&flow("First."), ModemOptions::default());
-    fs::write(stage.daemon.data().join("new.yaml"), flow("Second.")).unwrap();
+    let harness = answered(&flow("First."), ModemOptions::default());
+    fs::write(harness.daemon.data().join("new.yaml"), flow("Second.")).unwrap();
     assert!(
         tipring(
-            &stage.daemon.data(),
+            &harness.daemon.data(),
             &["flow", "save", "new.yaml", "--data", "."]
         )
         .out
         .contains("version 2")
     );
     assert_eq!(
-        speak_lines(&stage, &[&dtmf::dial("1")]).said().last(),
+        speak_lines(&harness, &[&dtmf::dial("1")]).said().last(),
         Some("First.")
     );
-    stage.call(CallerId::default()).unwrap();
+    harness.call(CallerId::default()).unwrap();
     assert_eq!(
-        speak_lines(&stage, &[&dtmf::dial("1")]).said().last(),
+        speak_lines(&harness, &[&dtmf::dial("1")]).said().last(),
         Some("Second.")
     );
 }
@@ -215,11 +220,11 @@ fn a_call_keeps_its_version_and_the_next_call_takes_the_one_just_saved() {
 fn a_killed_worker_costs_at_most_a_turn_and_sigterm_lets_the_call_finish() {
     let _cores = lock_cores();
     let [yes] = speech(["Yes, please."]);
-    let mut stage = answered(
+    let mut harness = answered(
         "nodes: { a: { collect: { prompt: 'Ready?', into: x, as: yes_no, timeout: 30s }, next: b }, b: { hangup: Good. } }",
         ModemOptions::default(),
     );
-    let daemon = stage.daemon.process.id();
+    let daemon = harness.daemon.process.id();
     let tasks = fs::read_dir(format!("/proc/{daemon}/task")).unwrap();
     let children: String = tasks
         .filter_map(|task| fs::read_to_string(task.ok()?.path().join("children")).ok())
@@ -229,21 +234,21 @@ fn a_killed_worker_costs_at_most_a_turn_and_sigterm_lets_the_call_finish() {
         .split_whitespace()
         .for_each(|pid| kill(Pid::from_raw(pid.parse().unwrap()), Signal::SIGKILL).unwrap());
     kill(Pid::from_raw(daemon as i32), Signal::SIGTERM).unwrap();
-    assert_eq!(speak_lines(&stage, &[&yes, &yes]).vars["x"], "yes");
-    assert!(eventually(|| stage.daemon.process.try_wait().unwrap()).success());
+    assert_eq!(speak_lines(&harness, &[&yes, &yes]).vars["x"], "yes");
+    assert!(eventually(|| harness.daemon.process.try_wait().unwrap()).success());
 }
 
 #[test]
 fn a_busy_port_is_named_and_nothing_is_stored() {
-    let stage = ModemHarness::start(
+    let harness = ModemHarness::start(
         program(),
         "nodes: { a: { say: Hello. } }",
         ModemOptions::default(),
     )
     .unwrap();
     let (folder, port) = (
-        stage.daemon.data(),
-        stage.modem.path().display().to_string(),
+        harness.daemon.data(),
+        harness.modem.path().display().to_string(),
     );
     let second = tipring(
         &folder,

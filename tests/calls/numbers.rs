@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use tipring_flow::{Taint, Var};
 use tipring_store::Store;
 
-use crate::{CommandOutput, tipring};
+use crate::{CommandOutput, tipring_words};
 
 const FLOW: &str = "
 nodes:
@@ -26,17 +26,11 @@ impl Site {
     }
 
     fn run(&self, command: &str) -> CommandOutput {
-        let words = shlex::split(&format!("--json {command}")).unwrap();
-        tipring(
-            self.0.path(),
-            &Vec::from_iter(words.iter().map(String::as_str)),
-        )
+        tipring_words(self.0.path(), &format!("--json {command}"))
     }
 
     fn ok(&self, command: &str) -> Vec<Value> {
-        let ran = self.run(command);
-        assert_eq!(ran.code, 0, "{command}: {}", ran.err);
-        ran.json()
+        self.run(command).succeeded().json()
     }
 
     fn store(&self) -> Store {
@@ -50,7 +44,7 @@ impl Site {
         self.ok("flow test f.yaml c.yaml").remove(0)
     }
 
-    fn told_in_danger(&self) -> String {
+    fn reply_to_emergency(&self) -> String {
         let call = self.call(FLOW, "", json!({ "say": "He is not breathing" }));
         call["said"].to_string().to_lowercase()
     }
@@ -67,7 +61,7 @@ fn a_site_in_ireland_has_irelands_emergency_number_dates_and_mobiles() {
         site.ok("settings list")
             .contains(&json!(["site.calling_code", 353]))
     );
-    let told = site.told_in_danger();
+    let told = site.reply_to_emergency();
     assert!(
         told.contains("999") || told.contains("nine nine nine"),
         "{told}"
@@ -96,9 +90,9 @@ fn no_country_or_emergency_number_is_guessed() {
         "{}",
         refused.err
     );
-    assert!(site.told_in_danger().contains("local emergency number"));
+    assert!(site.reply_to_emergency().contains("local emergency number"));
     site.ok("init --name Clinic --country td");
-    assert!(site.told_in_danger().contains("local emergency number"));
+    assert!(site.reply_to_emergency().contains("local emergency number"));
     assert_eq!(
         site.ok("countries --time-zone Asia/Calcutta")[0]["code"],
         "in"
@@ -109,7 +103,8 @@ fn no_country_or_emergency_number_is_guessed() {
 #[test]
 fn where_the_police_answer_112_the_ambulances_own_number_is_told() {
     for country in ["ch", "at", "li"] {
-        let told = Site::after(&[&format!("settings set line.country {country}")]).told_in_danger();
+        let told =
+            Site::after(&[&format!("settings set line.country {country}")]).reply_to_emergency();
         assert!(
             told.contains("144") || told.contains("one four four"),
             "{country}: {told}"

@@ -1,3 +1,5 @@
+//! A whole call on an `audio:` line, through a PulseAudio server.
+
 use super::pulse::Pulse;
 use super::*;
 

@@ -13,7 +13,7 @@ const SECRET_TURNS: usize = 20;
 #[serde(default)]
 pub struct CallRecord {
     pub outcome: CallOutcome,
-    /// As `outcome`, but for a call that was missed or abandoned, who hung up.
+    /// As `outcome`, except that for a missed or abandoned call it says who hung up.
     #[serde(skip)]
     pub ending: CallOutcome,
     /// Where the call was transferred, or was ringing when it was abandoned.
@@ -63,13 +63,13 @@ pub struct Turn {
     pub at_ms: u64,
     /// `None` for the greeting and for silence.
     pub heard: Option<String>,
-    /// A line break parts each line from the next.
+    /// The prompts, with a line break between each two.
     pub said: String,
     /// From the caller's last sound until the reply was handed to the line.
     pub latency_ms: Option<u64>,
     pub source: ReplySource,
     pub stages: StageTimes,
-    /// How often a reply had begun and was taken back, because the caller went on.
+    /// How often a reply had begun and was rolled back, because the caller went on.
     pub cut_offs: u32,
     /// What was heard was put to intents or to knowledge, and nothing matched it.
     pub unmatched: bool,
@@ -96,7 +96,7 @@ impl StageTimes {
     }
 }
 
-/// A point to which a record can be taken back.
+/// A point to which a record can be rolled back.
 pub(super) struct Checkpoint {
     /// The lengths of the path, links, turns and faults.
     lengths: [usize; 4],
@@ -104,7 +104,7 @@ pub(super) struct Checkpoint {
 }
 
 impl CallRecord {
-    /// Every line, in order.
+    /// Every prompt that was spoken, in order.
     pub fn said(&self) -> impl Iterator<Item = &str> {
         self.turns.iter().flat_map(|turn| turn.said.lines())
     }

@@ -6,9 +6,7 @@ use std::path::Path;
 use super::{directory, imported, tipring};
 
 fn run(folder: &Path, arguments: &[&str]) -> String {
-    let ran = tipring(folder, arguments);
-    assert_eq!(ran.code, 0, "{}{}", ran.out, ran.err);
-    ran.out
+    tipring(folder, arguments).succeeded().out
 }
 
 fn import(folder: &Path, csv: &str) -> String {

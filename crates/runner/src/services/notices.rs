@@ -6,7 +6,7 @@ use tipring_site::OPERATOR;
 use tipring_store::{Notice, NoticeStatus, Store, StoreError};
 
 impl Services {
-    /// Mails the notice to its person, or else to the desk. With no mail, or if it is urgent, an extension is
+    /// Mails the notice to its person, or else to the front desk. With no mail, or if it is urgent, an extension is
     /// rung. The console always shows it. Returns once it is on the disk; an error means that nobody will be told.
     pub async fn notify_staff(&self, notice: Notice) -> anyhow::Result<NoticeStatus> {
         self.deliver_notice(NoticeStatus::of(notice)).await
