@@ -1,5 +1,6 @@
-//! Reads a flow's knowledge, and the files that it names, into passages.
+//! Reads the files that people supply: knowledge into passages, and spreadsheets and vCards into tables or people.
 
+pub mod directory;
 mod docx;
 mod format;
 mod markdown;

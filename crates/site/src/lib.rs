@@ -21,7 +21,9 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 pub use dial_string::{DialError, dialable, pasted_number};
-pub use directory::{Directory, Listing, ON_CALL, OPERATOR, Person, SearchHistory, SearchResult};
+pub use directory::{
+    Directory, Listing, MAX_PEOPLE, ON_CALL, OPERATOR, Person, SearchHistory, SearchResult,
+};
 pub use greeting::{Greeting, check_greeting_name, tidy_greeting};
 pub use hours::{
     CalendarImport, Holiday, Hours, HoursOverride, MAX_HOLIDAYS, OverrideKind, Repeat,

@@ -70,15 +70,15 @@ pub use knowledge::StoredPassage;
 pub use messages::{Message, MessageFilter, MessageState, NewMessagePart};
 pub use notices::{Notice, NoticeStatus, RingOutcome};
 pub use outbox::{DueOutboxItem, NewOutboxItem, OutboxItem, SendOutcome};
-pub use people::DirectorySheet;
 pub use pins::PinCheck;
 pub use recovery::{StorageEvent, remove_stale_drafts};
 pub use retention::{Retention, RetentionSweep};
 pub use routes::{ANY_LINE, Route};
 pub use secrets::Passphrase;
 use secrets::SiteKey;
-pub use tables::csv::write as write_csv;
 pub use tables::{MAX_ROWS_FOUND, TableSummary};
+pub use tipring_documents::{directory::DirectorySheet, table::write_csv};
+pub use unmatched::UnmatchedPhrase;
 
 const SETTINGS: (&str, &[&str]) = (
     "settings.db",

@@ -2,6 +2,7 @@
 
 mod cell_text;
 mod delimited;
+mod export;
 mod header;
 mod limits;
 mod ods;
@@ -11,7 +12,8 @@ use anyhow::{Context, Result, bail, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use delimited::{block, needs_formula_escape};
+pub use delimited::block;
+pub use export::write_csv;
 pub use limits::{MAX_CELLS, file_bytes};
 pub use workbook::{is_workbook, workbook};
 

@@ -13,6 +13,8 @@ pub use person::Person;
 use person::comparison_key;
 pub use search::{Listing, SearchHistory, SearchResult};
 
+/// The most that a directory holds.
+pub const MAX_PEOPLE: usize = 20_000;
 /// The role of whoever takes the callers who press 0 or ask for a person.
 pub const OPERATOR: &str = "operator";
 /// The role of whoever takes urgent calls.

@@ -1,6 +1,5 @@
 //! The site's tables, which flows look up and write. Names and cells are only ever bound values, never SQL.
 
-pub(super) mod csv;
 mod date_time;
 mod import;
 mod keys;
@@ -11,6 +10,7 @@ use serde_json::{Map, Value};
 
 use super::{Store, StoreError, advised};
 use keys::{Cell, Purpose, is_phone, name_key};
+use tipring_documents::table::write_csv;
 use tipring_site::PhoneNumber;
 
 /// The most rows that a look-up gives.
@@ -274,7 +274,7 @@ impl Store {
     /// The table as CSV that is safe to open in a spreadsheet.
     pub fn export_table(&self, table: &str) -> Result<String, StoreError> {
         let (headings, rows) = self.whole_table(table)?;
-        csv::write(&headings, &rows).map_err(|error| StoreError::Refused(error.to_string()))
+        write_csv(&headings, &rows).map_err(|error| StoreError::Refused(error.to_string()))
     }
 
     /// Every table, by name.

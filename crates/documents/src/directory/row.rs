@@ -7,7 +7,7 @@ use regex::Regex;
 use super::columns::{Column, Columns, EXTENSION_DIGITS, first_word, is_blank, is_short};
 use super::headings::{Field, Heading, Kind};
 use super::phones::{self, OUTSIDE_DIGITS, Phone, digit_count};
-use tipring_documents::table::{SheetRow, is_error};
+use crate::table::{SheetRow, is_error};
 use tipring_site::Person;
 
 /// A row, and the columns that have been taken from it so far.

@@ -7,8 +7,8 @@ use calcard::vcard::{VCard, VCardEntry, VCardParameterName, VCardProperty, VCard
 use calcard::{Entry, Parser};
 use indexmap::IndexSet;
 
-use super::MAX_PEOPLE;
-use tipring_documents::table::{ImportNote, SheetRow, Table, describe_positions};
+use crate::table::{ImportNote, SheetRow, Table, describe_positions};
+use tipring_site::MAX_PEOPLE;
 
 const MAX_COLUMNS: usize = 250;
 /// Of one card's numbers, or of its addresses.

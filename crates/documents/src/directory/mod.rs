@@ -1,19 +1,26 @@
 //! Imports the staff directory from a file that a spreadsheet, an address book or a PBX has saved.
 
+mod columns;
+mod export;
+mod headings;
+mod phones;
+mod row;
+mod vcard;
+
 use std::collections::HashMap;
 
 use anyhow::{Result, bail, ensure};
 use indexmap::IndexMap;
 use indexmap::map::Entry::{Occupied, Vacant};
 
-use super::columns::{self, Columns, MAX_COLUMNS};
-use super::entry::PersonRow;
-use super::headings::{Field, Kind};
-use super::{MAX_PEOPLE, phones, vcard};
-use tipring_documents::table::{self, Grid, ImportNote, SheetRow, Table, describe_positions};
+use columns::{Columns, MAX_COLUMNS};
+use headings::{Field, Kind};
+use row::PersonRow;
+
+use crate::table::{self, Grid, ImportNote, SheetRow, Table, describe_positions};
 use tipring_language::fold;
 use tipring_signal::Country;
-use tipring_site::Person;
+use tipring_site::{MAX_PEOPLE, Person};
 
 const MAX_FAULTS: usize = 10;
 
@@ -32,7 +39,7 @@ impl DirectorySheet {
         let choose = |grids| Table::choose(grids, sheet, columns::find_header);
         let table = match table::is_workbook(bytes) {
             true => choose(table::workbook(bytes)?)?,
-            false => match tipring_documents::decode_text(bytes)? {
+            false => match crate::decode_text(bytes)? {
                 text if vcard::is_vcard(&text) => vcard::table(&text)?,
                 text => choose(vec![Grid::from_csv(&text)?])?,
             },
@@ -53,9 +60,9 @@ impl DirectorySheet {
                 || table.header.filled().count() == 1,
             "no column says how to reach people; head one `Extension`, `Phone` or `Email`"
         );
-        let mut reading = SheetReader::new(&table, &columns, country);
-        table.rows.iter().for_each(|row| reading.add(row));
-        let (people, notes) = reading.finish()?;
+        let mut reader = SheetReader::new(&table, &columns, country);
+        table.rows.iter().for_each(|row| reader.add(row));
+        let (people, notes) = reader.finish()?;
         Ok(DirectorySheet {
             people,
             notes,

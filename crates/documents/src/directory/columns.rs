@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::headings::{Certainty, Field, Heading, Kind, Meaning};
 use super::phones::{self, OUTSIDE_DIGITS, digit_count};
-use tipring_documents::table::{Grid, ImportNote, SAMPLE_ROWS, SheetRow, Table};
+use crate::table::{Grid, ImportNote, SAMPLE_ROWS, SheetRow, Table};
 
 /// In a file with no column of extensions, a phone number this short is one.
 pub(super) const EXTENSION_DIGITS: usize = 5;

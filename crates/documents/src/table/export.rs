@@ -2,7 +2,7 @@
 
 use csv::WriterBuilder;
 
-use tipring_documents::table::needs_formula_escape;
+use super::delimited::needs_formula_escape;
 
 /// Excel shows a longer number with an exponent, and saves it so.
 const MAX_SHOWN_DIGITS: usize = 11;
@@ -17,7 +17,7 @@ fn is_misread_as_number(cell: &str) -> bool {
         }
 }
 
-pub fn write(headings: &[String], rows: &[Vec<String>]) -> csv::Result<String> {
+pub fn write_csv(headings: &[String], rows: &[Vec<String>]) -> csv::Result<String> {
     // Both Excel and LibreOffice take a cell that starts with a tab for text, and show no mark for it.
     let guard = |cell: &String| match cell {
         _ if is_misread_as_number(cell) => format!("\t{cell}"),

@@ -1,13 +1,5 @@
 //! Stores the staff directory.
 
-mod columns;
-mod entry;
-mod export;
-mod headings;
-mod phones;
-mod sheet;
-mod vcard;
-
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -15,11 +7,8 @@ use rusqlite::{Row, Transaction};
 use serde_json::Value;
 
 use super::{Store, StoreError, advised, lock};
-pub use sheet::DirectorySheet;
-use tipring_site::{Directory, Person};
 
-/// The most that a directory holds.
-const MAX_PEOPLE: usize = 20_000;
+use tipring_site::{Directory, MAX_PEOPLE, Person};
 
 fn person(row: &Row) -> rusqlite::Result<Person> {
     let list = |at| {
