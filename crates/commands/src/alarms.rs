@@ -1,12 +1,10 @@
-//! `tipring alarms`.
+//! `tipring alarms`: lists and clears the faults that need someone's attention.
 
-use anyhow::ensure;
-use clap::Subcommand;
-
-use super::{CommandIo, SiteData};
 use tipring_daemon::ControlRequest;
 use tipring_runner::Alarm;
 use tipring_store::Store;
+
+use crate::prelude::*;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -16,8 +14,15 @@ pub(super) enum Command {
     Clear { key: String },
 }
 
-/// The running daemon's alarms, or else those that it left, with what is undelivered now.
-pub(super) async fn active(data: &SiteData) -> anyhow::Result<Vec<Alarm>> {
+handlers!(Command, |data, out| {
+    Desk: List -> Alarm => out.list(active(data).await?, |alarm| {
+        format!("{}  {:.0}\n    {}", alarm.key, alarm.raised_at, alarm.text)
+    })?,
+    Desk: Clear { key } => clear(key, data).await?,
+});
+
+/// The running daemon's alarms. If none runs, the stored alarms, with the delivery alarms brought up to date.
+pub(super) async fn active(data: &SiteData) -> Result<Vec<Alarm>> {
     if let Some(reply) = data.ask_daemon(&ControlRequest::Alarms).await? {
         return Ok(serde_json::from_str(&reply)?);
     }
@@ -31,7 +36,14 @@ pub(super) async fn active(data: &SiteData) -> anyhow::Result<Vec<Alarm>> {
     Ok(alarms)
 }
 
-async fn clear(key: String, data: &SiteData) -> anyhow::Result<()> {
+async fn clear(key: String, data: &SiteData) -> Result<()> {
+    ensure!(
+        active(data).await?.iter().any(|alarm| alarm.key == key),
+        advised(
+            format!("there is no alarm `{key}`"),
+            "`tipring alarms list` shows them"
+        )
+    );
     if Store::is_delivery_alarm(&key) {
         let store = data.store()?;
         store.dismiss_undelivered(&key)?;
@@ -50,23 +62,4 @@ async fn clear(key: String, data: &SiteData) -> anyhow::Result<()> {
         tipring_daemon::store_alarms(&data.folder()?, &stored)?;
     }
     Ok(())
-}
-
-impl Command {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        let alarms = active(data).await?;
-        match self {
-            Command::List => console.list(&alarms, |alarm| {
-                format!("{}  {:.0}\n    {}", alarm.key, alarm.raised_at, alarm.text)
-            })?,
-            Command::Clear { key } => {
-                ensure!(
-                    alarms.iter().any(|alarm| alarm.key == key),
-                    "there is no alarm `{key}`; `tipring alarms list` shows them"
-                );
-                clear(key, data).await?;
-            }
-        }
-        Ok(())
-    }
 }

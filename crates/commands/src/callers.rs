@@ -1,10 +1,8 @@
-//! `tipring callers`.
+//! `tipring callers`: the lists of blocked and allowed phone numbers.
 
-use anyhow::{anyhow, ensure};
-use clap::{Args, Subcommand};
-
-use super::{CommandIo, SiteData};
 use tipring_site::{ListedCaller, caller_pattern};
+
+use crate::prelude::*;
 
 const MAX_NOTE_CHARS: usize = 200;
 
@@ -36,43 +34,50 @@ pub(super) struct CallerArgs {
     note: Option<String>,
 }
 
-impl Command {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        let (written, listing) = match self {
-            Command::List { limit, offset } => {
-                let all = data.store()?.listed_callers()?;
-                let mut page = all.iter().skip(offset).take(limit.unwrap_or(usize::MAX));
-                return Ok(page.try_for_each(|listed| console.item(listed, summary))?);
-            }
-            Command::Block(CallerArgs { number, note }) => (number, Some((true, note))),
-            Command::Allow(CallerArgs { number, note }) => (number, Some((false, note))),
-            Command::Remove { number } => (number, None),
-        };
-        let number = caller_pattern(&written).map_err(|fault| anyhow!(fault))?;
-        let entry = listing.map(|(blocked, note)| ListedCaller {
-            number: number.clone(),
+handlers!(Command, |data, out| {
+    Desk: List { limit, offset } -> ListedCaller => {
+        let all = data.store()?.listed_callers()?;
+        out.list(all.iter().skip(offset).take(limit.unwrap_or(usize::MAX)), summary)?
+    },
+    Desk: Block(caller) -> ListedCaller => out.item(&caller.save(true, data).await?, summary)?,
+    Desk: Allow(caller) -> ListedCaller => out.item(&caller.save(false, data).await?, summary)?,
+    Desk: Remove { number } => remove(parse_number(&number)?, data, out).await?,
+});
+
+fn parse_number(written: &str) -> Result<String> {
+    Ok(caller_pattern(written).map_err(|fault| CommandError::at("number", fault))?)
+}
+
+impl CallerArgs {
+    async fn save(self, blocked: bool, data: &SiteData) -> Result<ListedCaller> {
+        let listed = ListedCaller {
+            number: parse_number(&self.number)?,
             blocked,
-            note: note.filter(|note| !note.trim().is_empty()),
-        });
-        let mut notes = entry.iter().flat_map(|entry| &entry.note);
+            note: self.note.filter(|note| !note.trim().is_empty()),
+        };
         ensure!(
-            notes.all(|note| note.chars().count() <= MAX_NOTE_CHARS),
+            (listed.note.iter()).all(|note| note.chars().count() <= MAX_NOTE_CHARS),
             "a note has at most {MAX_NOTE_CHARS} characters"
         );
-        let changed = data.change(|store| {
-            let was_listed = store.list_callers(&[(number.clone(), entry.clone())])?;
-            ensure!(
-                was_listed || entry.is_some(),
-                "{number} is on neither list; `tipring callers list` shows them"
-            );
-            Ok(())
-        });
-        changed.await?;
-        match entry {
-            Some(entry) => Ok(console.item(&entry, summary)?),
-            None => Ok(console.line(format_args!("removed {number}"))?),
-        }
+        let entry = [(listed.number.clone(), Some(listed.clone()))];
+        data.change(|store| Ok(store.list_callers(&entry)?)).await?;
+        Ok(listed)
     }
+}
+
+async fn remove(number: String, data: &SiteData, out: &mut CommandIo) -> Result<()> {
+    let removed = data.change(|store| {
+        ensure!(
+            store.list_callers(&[(number.clone(), None)])?,
+            advised(
+                format!("{number} is on neither list"),
+                "`tipring callers list` shows them"
+            )
+        );
+        Ok(())
+    });
+    removed.await?;
+    Ok(out.line(format_args!("removed {number}"))?)
 }
 
 fn summary(listed: &ListedCaller) -> String {

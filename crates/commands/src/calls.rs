@@ -1,23 +1,23 @@
-//! `tipring calls`.
+//! `tipring calls`: the call log, and the transcript that other commands print too.
 
-mod report;
+mod export;
+mod stats;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
-use clap::{Args, Subcommand};
 use jiff::civil::Date;
-use serde::Serialize;
-
-use super::{CommandIo, SiteData, erase, sound};
-use report::CallStats;
 use tipring_call::{CallOutcome, CallRecord, StageTimes};
 use tipring_store::{CallFilter, CallHeader, LoggedCall, Store};
 
+use crate::erase::{Erase, ErasureReport};
+use crate::prelude::*;
+use crate::sound;
+use stats::CallStats;
+
 /// Calls read at a time, so that a live call never waits long for the store.
 const CALLS_PER_PAGE: usize = 256;
-/// A console's files are held in memory.
+/// For the web and serial consoles, whose files are held in memory.
 const MAX_EXPORTED_CALLS: usize = 100_000;
 
 #[derive(Subcommand)]
@@ -49,7 +49,7 @@ pub(super) enum Command {
         file: PathBuf,
     },
     /// Erase a caller's calls, or single calls, with all that they left, for good
-    Erase(erase::Erase),
+    Erase(Erase),
 }
 
 #[derive(Args)]
@@ -78,8 +78,8 @@ pub(super) struct CallSelection {
 }
 
 impl CallSelection {
-    /// The places in the log of the latest `most`, oldest first.
-    fn find(self, store: &Store, most: usize) -> anyhow::Result<Vec<i64>> {
+    /// The serial numbers of the latest `limit` calls that match, oldest first.
+    fn find(self, store: &Store, limit: usize) -> Result<Vec<i64>> {
         let before = self.before.map(|id| store.call(&id)).transpose()?;
         let filter = CallFilter {
             search: self.search.unwrap_or_default(),
@@ -88,23 +88,23 @@ impl CallSelection {
             to: self.days.to,
             before: before.map(|call| call.serial),
         };
-        Ok(store.find_calls(&filter, most)?)
+        Ok(store.find_calls(&filter, limit)?)
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct CallDetails {
     #[serde(flatten)]
     head: CallHeader,
     #[serde(flatten)]
     record: CallRecord,
-    /// The ids of those that it left.
+    /// The ids of the messages that the caller left.
     messages: Vec<i64>,
     recorded: bool,
 }
 
 impl CallDetails {
-    fn read(store: &Store, call: LoggedCall) -> anyhow::Result<CallDetails> {
+    fn read(store: &Store, call: LoggedCall) -> Result<CallDetails> {
         let (messages, recorded) = store.left_by_call(&call.head.id)?;
         Ok(CallDetails {
             messages,
@@ -115,89 +115,65 @@ impl CallDetails {
     }
 
     fn summary(&self) -> String {
-        let (
-            CallHeader {
-                id, flow, caller, ..
-            },
-            record,
-        ) = (&self.head, &self.record);
-        let caller = caller.as_deref().unwrap_or("withheld");
+        let (head, record) = (&self.head, &self.record);
+        let caller = head.caller.as_deref().unwrap_or("withheld");
+        let (seconds, outcome) = (record.duration_ms / 1000, outcome(record));
         format!(
-            "{id}  {caller:<12}  {flow}  {} s  {}",
-            record.duration_ms / 1000,
-            outcome(record)
+            "{}  {caller:<12}  {}  {seconds} s  {outcome}",
+            head.id, head.flow
         )
     }
 }
 
-impl Command {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+handlers!(Command, |data, out| {
+    Desk: List { last, which } -> CallDetails => {
         let store = data.store()?;
-        match self {
-            Command::List { last, which } => {
-                for page in which
-                    .find(&store, last.unwrap_or(usize::MAX))?
-                    .chunks(CALLS_PER_PAGE)
-                {
-                    for call in store.calls_at(page)? {
-                        console.item(&CallDetails::read(&store, call)?, CallDetails::summary)?;
-                    }
-                }
-            }
-            Command::Export { file, which } => {
-                let most = data
-                    .remote
-                    .as_ref()
-                    .map_or(usize::MAX, |_| MAX_EXPORTED_CALLS);
-                let serials = which.find(&store, most.saturating_add(1))?;
-                ensure!(
-                    serials.len() <= most,
-                    "a console exports up to {most} calls at a time; choose fewer days"
-                );
-                report::export(&store, &serials, &data.path(&file)?)
-                    .with_context(|| format!("cannot write {}", file.display()))?;
-                console.line(format_args!("calls exported: {}", serials.len()))?;
-            }
-            Command::Stats(DateRange { from, to }) => console.item(
-                &CallStats::of(store.call_counts(from, to)?),
-                CallStats::table,
-            )?,
-            Command::Recording { id, file } => {
-                sound::write_mulaw(&data.path(&file)?, store.recording(&id)?)?
-            }
-            Command::Erase(erase) => erase.execute(data, console).await?,
-            Command::Show { id } => {
-                let call = CallDetails::read(&store, store.call(&id)?)?;
-                console.item(&call, CallDetails::summary)?;
-                if !console.is_json {
-                    print_transcript(&call.record, "", console)?;
-                }
+        for page in which.find(&store, last.unwrap_or(usize::MAX))?.chunks(CALLS_PER_PAGE) {
+            for call in store.calls_at(page)? {
+                out.item(&CallDetails::read(&store, call)?, CallDetails::summary)?;
             }
         }
-        Ok(())
-    }
+    },
+    Desk: Export { file, which } => export(&file, which, data, out)?,
+    Desk: Stats(DateRange { from, to }) -> CallStats => {
+        out.item(&CallStats::of(data.store()?.call_counts(from, to)?), CallStats::table)?
+    },
+    Desk: Show { id } -> CallDetails => {
+        let store = data.store()?;
+        let call = CallDetails::read(&store, store.call(&id)?)?;
+        out.item(&call, CallDetails::summary)?;
+        if !out.is_json { print_transcript(&call.record, "", out)? }
+    },
+    Desk: Recording { id, file } => {
+        sound::write_mulaw(&data.path(&file)?, data.store()?.recording(&id)?)?
+    },
+    Admin: Erase(erase) -> ErasureReport => out.item(&erase.execute(data).await?, ErasureReport::text)?,
+});
+
+fn export(file: &Path, which: CallSelection, data: &SiteData, out: &mut CommandIo) -> Result<()> {
+    let store = data.store()?;
+    let limit = (data.remote.as_ref()).map_or(usize::MAX, |_| MAX_EXPORTED_CALLS);
+    let serials = which.find(&store, limit.saturating_add(1))?;
+    ensure!(
+        serials.len() <= limit,
+        "a console exports up to {limit} calls at a time; choose fewer days"
+    );
+    export::write(&store, serials.chunks(CALLS_PER_PAGE), &data.path(file)?)
+        .with_context(|| format!("cannot write {}", file.display()))?;
+    Ok(out.line(format_args!("calls exported: {}", serials.len()))?)
 }
 
 fn outcome(record: &CallRecord) -> String {
-    format!(
-        "{}{}",
-        record.outcome,
-        record
-            .to
-            .as_ref()
-            .map(|to| format!(" to {to}"))
-            .unwrap_or_default()
-    )
+    match &record.to {
+        Some(to) => format!("{} to {to}", record.outcome),
+        None => record.outcome.to_string(),
+    }
 }
 
-pub fn print_transcript(
-    record: &CallRecord,
-    indent: &str,
-    console: &mut CommandIo,
-) -> io::Result<()> {
+pub fn print_transcript(record: &CallRecord, indent: &str, out: &mut CommandIo) -> io::Result<()> {
     for (index, turn) in record.turns.iter().enumerate() {
         if index > 0 {
-            console.line(format_args!(
+            out.line(format_args!(
                 "{indent} caller: {}",
                 turn.heard.as_deref().unwrap_or("(silence)")
             ))?;
@@ -213,32 +189,29 @@ pub fn print_transcript(
             let stages = format!(
                 "pause {pause_ms}, hear {hear_ms}, decide {decide_ms}, generate {generate_ms}, speak {speak_ms}"
             );
-            console.line(format_args!("{indent}         ({latency_ms} ms: {stages})"))?;
+            out.line(format_args!("{indent}         ({latency_ms} ms: {stages})"))?;
         }
         turn.said
             .lines()
-            .try_for_each(|line| console.line(format_args!("{indent}tipring: {line}")))?;
+            .try_for_each(|line| out.line(format_args!("{indent}tipring: {line}")))?;
     }
-    print_result(record, indent, console)
+    print_result(record, indent, out)
 }
 
+/// Prints how the call ended: its outcome, path, variables, actions and faults.
 pub(super) fn print_result(
     record: &CallRecord,
     indent: &str,
-    console: &mut CommandIo,
+    out: &mut CommandIo,
 ) -> io::Result<()> {
-    console.line(format_args!("{indent}outcome: {}", outcome(record)))?;
-    console.line(format_args!("{indent}   path: {}", record.path.join(" ")))?;
-    console.line(format_args!(
+    out.line(format_args!("{indent}outcome: {}", outcome(record)))?;
+    out.line(format_args!("{indent}   path: {}", record.path.join(" ")))?;
+    out.line(format_args!(
         "{indent}   vars: {}",
         serde_json::to_string(&record.vars)?
     ))?;
-    record
-        .actions
-        .iter()
-        .try_for_each(|action| console.line(format_args!("{indent} action: {action}")))?;
-    record
-        .faults
-        .iter()
-        .try_for_each(|fault| console.line(format_args!("{indent}  fault: {fault}")))
+    for action in &record.actions {
+        out.line(format_args!("{indent} action: {action}"))?;
+    }
+    (record.faults.iter()).try_for_each(|fault| out.line(format_args!("{indent}  fault: {fault}")))
 }

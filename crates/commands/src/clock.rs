@@ -1,13 +1,11 @@
-//! `tipring clock`.
+//! `tipring clock`: shows the site's time and its source, and sets it on a box that has no clock.
 
-use anyhow::{Context, ensure};
-use clap::Subcommand;
 use jiff::Timestamp;
-use serde_json::{Value, json};
-
-use super::{CommandIo, SiteData, date_argument};
 use tipring_runner::Settings;
 use tipring_store::{Store, TimeSource};
+
+use crate::date_argument;
+use crate::prelude::*;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -24,40 +22,48 @@ pub(super) enum Command {
     },
 }
 
-impl Command {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        if let Command::Set { time, sure } = self {
-            data.change(|store| set(store, &time.join(" "), sure))
-                .await?;
-        }
-        let store = data.store()?;
-        let (now, source) = (
-            store.time(&Settings::load(&store)?.site),
-            store.clock().source,
-        );
-        let zone = now.time_zone().iana_name();
-        let shown = json!({ "now": now.strftime("%FT%T%:z").to_string(), "time_zone": zone, "trusted": source.is_some(), "source": source });
-        let from = match source {
-            None => {
-                "a guess, so no caller is told that the office is closed; give the time with `tipring clock set`"
-            }
-            Some(TimeSource::CallerId) => "from caller ID",
-            Some(TimeSource::Cellular) => "from the cellular network",
-            Some(TimeSource::System) => "from the system's clock",
-            Some(TimeSource::Desk) => "set at the desk, until the box is next started",
-            Some(TimeSource::Ntp) => "from NTP",
-        };
-        Ok(console.item(&shown, |_: &Value| {
-            format!(
-                "{} {}: {from}",
-                now.strftime("%a %F %T"),
-                zone.unwrap_or("local time")
-            )
-        })?)
-    }
+#[derive(Serialize, JsonSchema)]
+struct ClockStatus {
+    now: String,
+    time_zone: Option<String>,
+    trusted: bool,
+    source: Option<TimeSource>,
 }
 
-fn set(store: &Store, written: &str, sure: bool) -> anyhow::Result<()> {
+handlers!(Command, |data, out| {
+    Desk: Show -> ClockStatus => show(&data.store()?, out)?,
+    Desk: Set { time, sure } -> ClockStatus => {
+        // The clock decides what retention erases.
+        if sure { data.require(Access::Admin)? }
+        data.change(|store| set(store, &time.join(" "), sure)).await?;
+        show(&data.store()?, out)?
+    },
+});
+
+fn show(store: &Store, out: &mut Output<ClockStatus>) -> Result<()> {
+    let now = store.time(&Settings::load(store)?.site);
+    let (zone, source) = (now.time_zone().iana_name(), store.clock().source);
+    let status = ClockStatus {
+        now: date_argument::with_offset(&now),
+        time_zone: zone.map(str::to_owned),
+        trusted: source.is_some(),
+        source,
+    };
+    let from = match source {
+        None => {
+            "a guess, so no caller is told that the office is closed; give the time with `tipring clock set`"
+        }
+        Some(TimeSource::CallerId) => "from caller ID",
+        Some(TimeSource::Cellular) => "from the cellular network",
+        Some(TimeSource::System) => "from the system's clock",
+        Some(TimeSource::Desk) => "set at the desk, until the box is next started",
+        Some(TimeSource::Ntp) => "from NTP",
+    };
+    let (time, zone) = (now.strftime("%a %F %T"), zone.unwrap_or("local time"));
+    Ok(out.item(&status, |_| format!("{time} {zone}: {from}"))?)
+}
+
+fn set(store: &Store, written: &str, sure: bool) -> Result<()> {
     let now = store.time(&Settings::load(store)?.site);
     let time = match written.parse::<Timestamp>() {
         Ok(time) => time,
@@ -70,6 +76,7 @@ fn set(store: &Store, written: &str, sure: bool) -> anyhow::Result<()> {
             now.time_zone().to_timestamp(date.to_datetime(time))?
         }
     };
+    let today = Timestamp::now().strftime("%F");
     let days = time.duration_since(Timestamp::now()).as_hours().abs() / 24;
     ensure!(
         store.clock().source != Some(TimeSource::Ntp),
@@ -77,8 +84,12 @@ fn set(store: &Store, written: &str, sure: bool) -> anyhow::Result<()> {
     );
     ensure!(
         sure || days <= 183,
-        "that is {days} days from the system's {}, and old calls are erased by this clock; if it is right, an administrator adds --sure",
-        Timestamp::now().strftime("%F")
+        advised(
+            format!(
+                "that is {days} days from the system's {today}, and old calls are erased by this clock"
+            ),
+            "if it is right, an administrator adds --sure"
+        )
     );
     ensure!(
         time.duration_since(Timestamp::UNIX_EPOCH).as_hours() < 230 * 365 * 24

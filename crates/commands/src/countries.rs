@@ -1,13 +1,11 @@
-//! `tipring countries`, and the time zones of each.
+//! `tipring countries`, and the lookups between countries and time zones, from the system's tz database.
 
 use std::collections::BTreeMap;
 use std::fs;
 
-use clap::Args;
-use serde_json::json;
-
-use super::CommandIo;
 use tipring_signal::Country;
+
+use crate::prelude::*;
 
 const ZONE_FOLDER: &str = "/usr/share/zoneinfo";
 
@@ -18,7 +16,15 @@ pub(super) struct Countries {
     time_zone: Option<String>,
 }
 
-/// Without the file, nothing is suggested.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct ListedCountry {
+    code: String,
+    name: &'static str,
+    calling_code: Option<u16>,
+    emergency_number: Option<&'static str>,
+}
+
+/// Empty if the file is missing, so that no country or zone is suggested.
 fn zone_file(name: &str) -> String {
     fs::read_to_string(format!("{ZONE_FOLDER}/{name}")).unwrap_or_default()
 }
@@ -60,21 +66,20 @@ pub(super) fn zone_of_country(country: Country) -> Option<String> {
 }
 
 impl Countries {
-    pub fn execute(self, console: &mut CommandIo) -> anyhow::Result<()> {
+    pub fn execute(self, out: &mut Output<ListedCountry>) -> Result<()> {
         let mut countries = match self.time_zone {
             Some(zone) => Vec::from_iter(country_of_zone(&zone)),
             None => Vec::from_iter(Country::all()),
         };
         countries.sort_by_cached_key(|it| it.name().map(deunicode::deunicode));
         for country in countries {
-            let item = json!({
-                "code": country,
-                "name": country.name(),
-                "calling_code": country.calling_code(),
-                "emergency_number": country.emergency_number(),
-            });
-            let code = country.code().unwrap_or_default();
-            console.item(&item, |_| format!("{code}  {}", describe(country)))?;
+            let listed = ListedCountry {
+                code: country.code().unwrap_or_default(),
+                name: country.name().unwrap_or_default(),
+                calling_code: country.calling_code(),
+                emergency_number: country.emergency_number(),
+            };
+            out.item(&listed, |it| format!("{}  {}", it.code, describe(country)))?;
         }
         Ok(())
     }

@@ -1,35 +1,39 @@
-//! A date, a time or both, as an argument.
+//! Dates and times as commands take them in arguments, and as they give them in replies.
 
-use anyhow::{anyhow, ensure};
-use jiff::ToSpan;
+use anyhow::{Result, anyhow, ensure};
 use jiff::civil::{Date, DateTime, Time};
-
+use jiff::{ToSpan, ZonedDateTime};
 use tipring_site::time_of_day;
 
-/// `2027-12-24`, `1pm`, `2027-12-24 13:00` or `2027-12-24T13:00`.
-pub(super) fn parse(written: &str) -> anyhow::Result<(Option<Date>, Option<Time>)> {
+/// RFC 3339 in the time's own zone, such as `2027-01-04T09:30:00-05:00`.
+pub(crate) fn with_offset(time: &ZonedDateTime) -> String {
+    time.strftime("%FT%T%:z").to_string()
+}
+
+/// Parses `2027-12-24`, `1pm`, `2027-12-24 13:00` or `2027-12-24T13:00`.
+pub(super) fn parse(written: &str) -> Result<(Option<Date>, Option<Time>)> {
     let written = written.trim();
     let (date, time) = match written.contains(['-', '/']) {
         true => written.split_once([' ', 'T']).unwrap_or((written, "")),
         false => ("", written),
     };
-    let unread = || {
+    let invalid = || {
         anyhow!(
             "`{written}` is not a date or time; write it as 2027-12-24, 1pm or \"2027-12-24 13:00\""
         )
     };
     let date = (!date.is_empty())
-        .then(|| Date::strptime("%F", date).map_err(|_| unread()))
+        .then(|| Date::strptime("%F", date).map_err(|_| invalid()))
         .transpose()?;
     ensure!(
         date.is_none_or(|date| (2000..2200).contains(&date.year())),
-        unread()
+        invalid()
     );
     let time = match time {
-        "" if date.is_none() => return Err(unread()),
+        "" if date.is_none() => return Err(invalid()),
         "" => None,
         _ if !time.starts_with(char::is_numeric) && time_of_day(time).is_err() => {
-            return Err(unread());
+            return Err(invalid());
         }
         _ => Some(
             Time::strptime("%T", time)
@@ -40,11 +44,8 @@ pub(super) fn parse(written: &str) -> anyhow::Result<(Option<Date>, Option<Time>
     Ok((date, time))
 }
 
-/// As [`read`], where the day may also be `today`, `tomorrow` or the coming `Monday`, before or after the time.
-pub(super) fn parse_upcoming(
-    written: &str,
-    now: DateTime,
-) -> anyhow::Result<(Option<Date>, Option<Time>)> {
+/// As [`read`], where the day may also be `today`, `tomorrow` or the upcoming `Monday`, before or after the time.
+pub(super) fn parse_upcoming(written: &str, now: DateTime) -> Result<(Option<Date>, Option<Time>)> {
     let week = || now.date().series(1.day()).take(8);
     let days_named = |word: &str| {
         let is_named = |(ahead, day): &(usize, Date)| {
@@ -67,10 +68,10 @@ pub(super) fn parse_upcoming(
     let time = (!rest.is_empty()).then(|| time_of_day(&rest.join(" ")));
     let time = time.transpose().map_err(anyhow::Error::msg)?;
     let days = days_named(day);
-    let coming = days
+    let upcoming = days
         .iter()
         .find(|day| day.to_datetime(time.unwrap_or(Time::midnight())) > now);
-    Ok((coming.or(days.first()).copied(), time))
+    Ok((upcoming.or(days.first()).copied(), time))
 }
 
 #[cfg(test)]

@@ -1,11 +1,10 @@
-//! `tipring dial`.
+//! `tipring dial`: has the running daemon place a call, and prints its transcript.
 
-use anyhow::Context;
-use clap::Args;
-
-use super::{CommandIo, SiteData, calls};
 use tipring_call::{CallOutcome, CallRecord};
-use tipring_daemon::ControlRequest;
+use tipring_daemon::{ControlRequest, DialRequest};
+
+use crate::calls;
+use crate::prelude::*;
 
 #[derive(Args)]
 pub(super) struct Dial {
@@ -28,19 +27,19 @@ fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Dial {
-    /// False if nobody answered.
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
-        let dial = tipring_daemon::DialRequest {
+    /// Fails if nobody answered.
+    pub async fn execute(self, data: &SiteData, out: &mut CommandIo) -> Result<()> {
+        let request = ControlRequest::Dial(DialRequest {
             flow: self.flow,
             number: self.number,
             line: self.line,
             vars: self.var,
-        };
-        let reply = data.ask_daemon(&ControlRequest::Dial(dial)).await?;
+        });
+        let reply = data.ask_daemon(&request).await?;
         let record: CallRecord = serde_json::from_str(
             &reply.context("no daemon is running on this data folder; start `tipring run`")?,
         )?;
-        calls::print_transcript(&record, "", console)?;
-        Ok(record.outcome != CallOutcome::NotAnswered)
+        out.fail_if(record.outcome == CallOutcome::NotAnswered);
+        Ok(calls::print_transcript(&record, "", out)?)
     }
 }

@@ -1,16 +1,11 @@
-//! `tipring calls erase` and `tipring messages delete`.
+//! `tipring calls erase` and `tipring messages delete`: removing a caller's data for good.
 
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
-use clap::Args;
-use serde::Serialize;
-
-use super::{CommandIo, SiteData};
-use tipring_daemon::ControlRequest;
-use tipring_runner::LiveSnapshot;
 use tipring_site::PhoneNumber;
 use tipring_store::{Erasure, ErasureCounts, ErasureSubject, Mention, Store};
+
+use crate::prelude::*;
 
 /// A call that has just ended is still being stored for a moment.
 const MAX_POLLS: u32 = 20;
@@ -29,24 +24,26 @@ pub(super) struct Erase {
     expect: Option<u32>,
 }
 
-#[derive(Serialize)]
-struct ErasureReport<'a> {
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct ErasureReport {
     #[serde(flatten)]
     count: ErasureCounts,
     dry_run: bool,
     /// Other people's calls that hold the number.
-    others: &'a [Mention],
-    remembered_for: &'a [String],
+    others: Vec<Mention>,
+    /// Other callers whose remembered values hold the number.
+    remembered_for: Vec<String>,
+    /// Where copies may remain.
     unreached: Vec<String>,
 }
 
-/// Whether it begins with a date and a time, as an id does. Some ids are all digits, as a number is.
+/// Whether the word begins with a date and a time, as a call's id does. Digits alone do not tell an id from a number.
 fn is_like_call_id(word: &str) -> bool {
     word.split('-').map(str::len).take(2).eq([8, 6]) && word.split('-').count() > 2
 }
 
 impl Erase {
-    fn subject(&self, store: &Store) -> anyhow::Result<ErasureSubject> {
+    fn subject(&self, store: &Store) -> Result<ErasureSubject> {
         if !self.what.iter().any(|word| is_like_call_id(word)) {
             return PhoneNumber::parse(&self.what.join(" "), store.country()?)
                 .map(ErasureSubject::Caller)
@@ -55,13 +52,16 @@ impl Erase {
         for id in &self.what {
             ensure!(
                 store.holds_call(id)?,
-                "no call has the id `{id}`; `tipring calls list` shows the log"
+                advised(
+                    format!("no call has the id `{id}`"),
+                    "`tipring calls list` shows the log"
+                )
             );
         }
         Ok(ErasureSubject::Calls(self.what.clone()))
     }
 
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData) -> Result<ErasureReport> {
         let store = data.store()?;
         let plan = store.plan_erasure(self.subject(&store)?)?;
         if !self.dry_run {
@@ -74,38 +74,30 @@ impl Erase {
                 count.calls
             );
         }
-        let report = ErasureReport {
+        let unreached = (!self.dry_run).then(|| store.erase(&plan)).transpose()?;
+        Ok(ErasureReport {
             count,
             dry_run: self.dry_run,
-            others: &plan.mentions,
-            remembered_for: &plan.remembered_for,
-            unreached: match self.dry_run {
-                true => Vec::new(),
-                false => store.erase(&plan)?,
-            },
-        };
-        Ok(console.item(&report, ErasureReport::text)?)
+            others: plan.mentions,
+            remembered_for: plan.remembered_for,
+            unreached: unreached.unwrap_or_default(),
+        })
     }
 }
 
-pub(super) async fn delete_message(
-    id: i64,
-    data: &SiteData,
-    console: &mut CommandIo,
-) -> anyhow::Result<()> {
+pub(super) async fn delete_message(id: i64, data: &SiteData, out: &mut CommandIo) -> Result<()> {
     let store = data.store()?;
     let plan = store.plan_erasure(store.message_subject(id)?)?;
     wait_for_calls_to_end(data, &plan).await?;
     let unreached = store.erase(&plan)?;
-    Ok(unreached.iter().try_for_each(|note| console.line(note))?)
+    Ok(unreached.iter().try_for_each(|note| out.line(note))?)
 }
 
-/// A call in progress would write itself again. To stop it doing so would lose what its caller has yet to say.
-async fn wait_for_calls_to_end(data: &SiteData, plan: &Erasure) -> anyhow::Result<()> {
+/// A call in progress would be stored again after its erasure, and blocking that would lose what its caller has yet to say.
+async fn wait_for_calls_to_end(data: &SiteData, plan: &Erasure) -> Result<()> {
     let mut polls = 0;
-    while let Some(reply) = data.ask_daemon(&ControlRequest::Glance).await? {
-        let LiveSnapshot { unfinished, .. } = serde_json::from_str(&reply)?;
-        let Some(id) = unfinished.iter().find(|id| plan.calls.contains(id)) else {
+    while let Some(live) = data.live_snapshot().await? {
+        let Some(id) = live.unfinished.iter().find(|id| plan.calls.contains(id)) else {
             break;
         };
         polls += 1;
@@ -118,16 +110,15 @@ async fn wait_for_calls_to_end(data: &SiteData, plan: &Erasure) -> anyhow::Resul
     Ok(())
 }
 
-impl ErasureReport<'_> {
-    fn text(&self) -> String {
+impl ErasureReport {
+    pub fn text(&self) -> String {
         let it = &self.count;
+        let verb = match self.dry_run {
+            true => "would erase",
+            false => "erased",
+        };
         let mut lines = vec![format!(
-            "{} {} calls, {} messages ({} not done), {} recordings, {} remembered values, {} outbox items ({} not sent), {} approvals and {} notices",
-            if self.dry_run {
-                "would erase"
-            } else {
-                "erased"
-            },
+            "{verb} {} calls, {} messages ({} not done), {} recordings, {} remembered values, {} outbox items ({} not sent), {} approvals and {} notices",
             it.calls,
             it.messages,
             it.open_messages,

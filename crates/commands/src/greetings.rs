@@ -1,18 +1,16 @@
-//! `tipring greetings`.
+//! `tipring greetings`: the prompts that staff may reword or record without editing a flow.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::ensure;
-use clap::Subcommand;
-use serde::Serialize;
-
-use super::{CommandIo, SiteData, sound};
 use tipring_flow::Flow;
 use tipring_signal::g711;
 use tipring_site::Greeting;
 use tipring_store::Store;
+
+use crate::prelude::*;
+use crate::sound;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -43,78 +41,81 @@ pub(super) enum Command {
     },
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 struct ListedGreeting {
     name: String,
     #[serde(flatten)]
     greeting: Greeting,
-    /// The text in the first of `flows`.
+    /// The text that the first of `flows` gives it.
     default: Option<String>,
     flows: Vec<String>,
 }
 
-impl Command {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        match self {
-            Command::List => console.list(&list(&data.store()?)?, summary)?,
-            Command::Set { name, text, audio } => {
-                let samples = audio
-                    .map(|file| sound::read_wav(&data.path(&file)?))
-                    .transpose()?;
-                let text = Greeting::tidy_template(text).map_err(anyhow::Error::msg)?;
-                ensure!(
-                    text.is_some() || samples.is_some(),
-                    "the text is empty; `tipring greetings remove` goes back to the flow's own"
-                );
-                let listed = data.change(|store| {
-                    text.iter().try_for_each(|text| check(store, &name, text))?;
-                    text.iter()
-                        .try_for_each(|text| store.write_greeting(&name, text))?;
-                    if let Some(samples) = samples {
-                        store.record_greeting(
-                            &name,
-                            &Vec::from_iter(samples.into_iter().map(g711::mulaw_encode)),
-                        )?;
-                    }
-                    list(store)
-                });
-                let mut listed = listed.await?;
-                listed.retain(|it| it.name == name);
-                console.list(&listed, summary)?;
-            }
-            Command::Export { name, file } => {
-                sound::write_mulaw(&data.path(&file)?, data.store()?.greeting_audio(&name)?)?
-            }
-            Command::Remove { name, recording } => {
-                let removed = data.change(|store| Ok(store.remove_greeting(&name, recording)?));
-                ensure!(
-                    removed.await?,
-                    "there is nothing to remove from `{name}`; `tipring greetings list` shows the greetings"
-                );
-            }
+handlers!(Command, |data, out| {
+    Desk: List -> ListedGreeting => out.list(list(&data.store()?)?, summary)?,
+    Desk: Set { name, text, audio } -> ListedGreeting => {
+        let all = set(&name, text, audio, data).await?;
+        out.list(all.iter().filter(|it| it.name == name), summary)?
+    },
+    Desk: Export { name, file } => {
+        sound::write_mulaw(&data.path(&file)?, data.store()?.greeting_audio(&name)?)?
+    },
+    Desk: Remove { name, recording } => ensure!(
+        data.change(|store| Ok(store.remove_greeting(&name, recording)?)).await?,
+        advised(format!("there is nothing to remove from `{name}`"), "`tipring greetings list` shows the greetings")
+    ),
+});
+
+/// Returns all of the greetings, as they are after the change.
+async fn set(
+    name: &str,
+    text: Option<String>,
+    audio: Option<PathBuf>,
+    data: &SiteData,
+) -> Result<Vec<ListedGreeting>> {
+    let samples = audio
+        .map(|file| sound::read_wav(&data.path(&file)?))
+        .transpose()?;
+    let text = Greeting::tidy_template(text).map_err(anyhow::Error::msg)?;
+    ensure!(
+        text.is_some() || samples.is_some(),
+        advised(
+            "the text is empty",
+            "`tipring greetings remove` goes back to the flow's own"
+        )
+    );
+    let saved = data.change(|store| {
+        if let Some(text) = text {
+            check(store, name, &text)?;
+            store.write_greeting(name, &text)?;
         }
-        Ok(())
-    }
+        if let Some(samples) = samples {
+            let mulaw = Vec::from_iter(samples.into_iter().map(g711::mulaw_encode));
+            store.record_greeting(name, &mulaw)?;
+        }
+        list(store)
+    });
+    saved.await
 }
 
-fn flows_with_greetings(store: &Store) -> anyhow::Result<Vec<Arc<Flow>>> {
+fn flows_with_greetings(store: &Store) -> Result<Vec<Arc<Flow>>> {
     let mut flows = Vec::new();
     for saved in store.flows()? {
-        // Reading a large flow is slow, and most name none.
+        // Reading a large flow is slow, and most name no greeting.
         let names_any = store.flow_source(&saved)?.contains("greeting");
         flows.extend(names_any.then(|| store.flow(&saved).ok()).flatten());
     }
     Ok(flows)
 }
 
-/// Refuses a text that reads a value which is not there when it is spoken.
-pub(super) fn check(store: &Store, name: &str, text: &str) -> anyhow::Result<()> {
+/// Refuses a text that uses a variable which is not set where a flow speaks the greeting.
+pub(super) fn check(store: &Store, name: &str, text: &str) -> Result<()> {
     let mut flows = flows_with_greetings(store)?;
     flows.retain(|flow| flow.greetings().contains_key(name));
     Flow::check_greeting(&flows, name, text).map_err(anyhow::Error::msg)
 }
 
-fn list(store: &Store) -> anyhow::Result<Vec<ListedGreeting>> {
+fn list(store: &Store) -> Result<Vec<ListedGreeting>> {
     let mut all: BTreeMap<String, ListedGreeting> = BTreeMap::new();
     for (name, greeting) in store.greetings()? {
         all.entry(name).or_default().greeting = greeting;

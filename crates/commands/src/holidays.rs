@@ -1,37 +1,23 @@
-//! `tipring hours holidays`.
+//! `tipring hours holidays`: the days on which the office is closed, typed in or imported from iCalendar.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
-use clap::Subcommand;
-use jiff::ToSpan;
 use jiff::civil::{DateTime, Time};
-use serde_json::{Value, json};
-
-use super::{CommandIo, SiteData, date_argument, tables};
+use jiff::{ToSpan, ZonedDateTime};
 use tipring_runner::Settings;
 use tipring_site::{Holiday, Repeat, read_icalendar};
 use tipring_store::Store;
+
+use crate::prelude::*;
+use crate::{date_argument, tables};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// List the holidays that are still to come, soonest first
     List,
     /// Add a day, a range of days, or part of a day
-    Add {
-        name: String,
-        /// Its first day, with a time if it begins during the day: 2027-12-24, or "2027-12-24 1pm"
-        from: String,
-        /// Its last day, or the time at which it ends, or both
-        to: Option<String>,
-        /// Every year: on the same `date`, the same `weekday` of the month, or its `last-weekday`
-        #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "date", value_parser = ["date", "weekday", "last-weekday"])]
-        yearly: Option<String>,
-        /// What callers are told
-        #[arg(long, value_name = "TEXT")]
-        greeting: Option<String>,
-    },
+    Add(NewHoliday),
     /// Change what callers are told on a holiday. With no text, it has no greeting
     Greeting { id: i64, text: Option<String> },
     /// Remove holidays
@@ -52,126 +38,158 @@ pub(super) enum Command {
     },
 }
 
-impl Command {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        // The folder may not have been made yet.
-        let store = data
-            .store()
-            .or_else(|_| anyhow::Ok(Store::open(&data.folder()?)?))?;
-        let site = Settings::load(&store)?.site;
-        let now = store.time(&site);
-        let find = |id: &i64| {
-            let found = site.holidays.iter().find(|it| it.id == *id).cloned();
-            found.with_context(|| {
-                format!("there is no holiday {id}; `tipring hours holidays list` shows them")
-            })
+#[derive(Args)]
+pub(crate) struct NewHoliday {
+    name: String,
+    /// Its first day, with a time if it begins during the day: 2027-12-24, or "2027-12-24 1pm"
+    from: String,
+    /// Its last day, or the time at which it ends, or both
+    to: Option<String>,
+    /// Every year: on the same `date`, the same `weekday` of the month, or its `last-weekday`
+    #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "date", value_parser = ["date", "weekday", "last-weekday"])]
+    yearly: Option<String>,
+    /// What callers are told
+    #[arg(long, value_name = "TEXT")]
+    greeting: Option<String>,
+}
+
+/// A holiday, with the times of its next occurrence.
+#[derive(Serialize, JsonSchema)]
+struct UpcomingHoliday {
+    /// 0 until it is saved.
+    id: i64,
+    name: String,
+    #[schemars(with = "String")]
+    from: DateTime,
+    #[schemars(with = "String")]
+    until: DateTime,
+    repeat: Repeat,
+    when: String,
+    greeting: Option<String>,
+}
+
+handlers!(Command, |data, out| {
+    Desk: List -> UpcomingHoliday => show(data.store()?.holidays()?, &site_time(data)?, out)?,
+    Desk: Add(new) -> UpcomingHoliday => {
+        let now = site_time(data)?;
+        let holiday = new.validated(now.datetime())?;
+        show(data.change(|store| save(store, vec![holiday], &[], now.datetime())).await?, &now, out)?
+    },
+    Desk: Greeting { id, text } -> UpcomingHoliday => {
+        let holiday = Holiday { greeting: text, ..find(id, data)? };
+        let saved = data.change(|store| Ok(store.change_holidays(vec![holiday], &[])?)).await?;
+        show(saved, &site_time(data)?, out)?
+    },
+    Desk: Remove { id } => {
+        id.iter().try_for_each(|id| find(*id, data).map(drop))?;
+        data.change(|store| Ok(store.change_holidays(Vec::new(), &id)?)).await?;
+    },
+    Desk: Import { file, preview, encoding } -> UpcomingHoliday => {
+        import(&file, preview, &encoding, data, out).await?
+    },
+});
+
+/// The store, even if its folder has not been made yet.
+fn open_store(data: &SiteData) -> Result<Store> {
+    data.store().or_else(|_| Ok(Store::open(&data.folder()?)?))
+}
+
+fn site_time(data: &SiteData) -> Result<ZonedDateTime> {
+    let store = open_store(data)?;
+    Ok(store.time(&Settings::load(&store)?.site))
+}
+
+fn find(id: i64, data: &SiteData) -> Result<Holiday> {
+    let mut holidays = open_store(data)?.holidays()?.into_iter();
+    holidays.find(|it| it.id == id).with_context(|| {
+        advised(
+            format!("there is no holiday {id}"),
+            "`tipring hours holidays list` shows them",
+        )
+    })
+}
+
+/// Prints those that are still to come, soonest first.
+fn show(
+    holidays: Vec<Holiday>,
+    now: &ZonedDateTime,
+    out: &mut Output<UpcomingHoliday>,
+) -> Result<()> {
+    let mut upcoming = Vec::from_iter(holidays.into_iter().filter_map(|it| {
+        let (from, until) = it.next_occurrence(now.datetime())?;
+        let when = it.describe((from, until)).to_string();
+        Some(UpcomingHoliday {
+            id: it.id,
+            name: it.name,
+            from,
+            until,
+            repeat: it.repeat,
+            when,
+            greeting: it.greeting,
+        })
+    }));
+    upcoming.sort_by_key(|it| (it.from, it.until));
+    Ok(out.list(upcoming, |it| {
+        let id = match it.id {
+            0 => "-".to_owned(),
+            id => id.to_string(),
         };
-        let (mut shown, mut notes) = (Vec::new(), Vec::new());
-        match self {
-            Command::List => shown = data.store()?.holidays()?,
-            Command::Add {
-                name,
-                from,
-                to,
-                yearly,
-                greeting,
-            } => {
-                let repeat = match yearly.as_deref() {
-                    None => Repeat::Never,
-                    Some("date") => Repeat::Date,
-                    Some("weekday") => Repeat::Weekday,
-                    Some(_) => Repeat::LastWeekday,
-                };
-                let holiday = Holiday {
-                    repeat,
-                    greeting,
-                    ..parse_holiday(&name, &from, to.as_deref())?
-                };
-                let holiday = holiday.validated().map_err(anyhow::Error::msg)?;
-                let first = holiday.from.date();
-                let is_last = first.day() + 7 > first.days_in_month();
-                ensure!(
-                    is_last || repeat != Repeat::LastWeekday,
-                    "{first} is not the last {} of its month",
-                    first.strftime("%A")
-                );
-                ensure!(
-                    holiday.next_occurrence(now.datetime()).is_some(),
-                    "{} has passed; check its year",
-                    holiday.name
-                );
-                shown = data
-                    .change(|store| save(store, vec![holiday], &[], now.datetime()))
-                    .await?;
-            }
-            Command::Greeting { id, text } => {
-                let holiday = Holiday {
-                    greeting: text,
-                    ..find(&id)?
-                };
-                shown = data
-                    .change(|store| Ok(store.change_holidays(vec![holiday], &[])?))
-                    .await?;
-            }
-            Command::Remove { id } => {
-                id.iter().try_for_each(|id| find(id).map(drop))?;
-                data.change(|store| Ok(store.change_holidays(Vec::new(), &id)?))
-                    .await?;
-            }
-            Command::Import {
-                file,
-                preview,
-                encoding,
-            } => {
-                let read = tables::read(&data.path(&file)?, &encoding)
-                    .and_then(|text| read_icalendar(&text, &now).map_err(anyhow::Error::msg));
-                let import = read.with_context(|| format!("cannot import {}", file.display()))?;
-                notes = import.notes;
-                shown = match preview {
-                    true => import.holidays,
-                    false => {
-                        data.change(|store| {
-                            save(store, import.holidays, &import.uids, now.datetime())
-                        })
-                        .await?
-                    }
-                };
-                let done = if preview {
-                    "found, and not saved"
-                } else {
-                    "imported"
-                };
-                notes.push(format!("holidays {done}: {}", shown.len()));
-            }
-        }
-        let mut coming = Vec::from_iter(
-            shown
-                .iter()
-                .filter_map(|it| Some((it.next_occurrence(now.datetime())?, it))),
+        let greeting = String::from_iter(it.greeting.iter().map(|text| format!("\n    {text}")));
+        format!("{id}  {}  {}{greeting}", it.name, it.when)
+    })?)
+}
+
+async fn import(
+    file: &Path,
+    preview: bool,
+    encoding: &str,
+    data: &SiteData,
+    out: &mut Output<UpcomingHoliday>,
+) -> Result<()> {
+    let now = site_time(data)?;
+    let calendar = tables::read(&data.path(file)?, encoding)
+        .and_then(|text| read_icalendar(&text, &now).map_err(anyhow::Error::msg))
+        .with_context(|| format!("cannot import {}", file.display()))?;
+    let (mut holidays, mut done) = (calendar.holidays, "found, and not saved");
+    if !preview {
+        let saved = data.change(|store| save(store, holidays, &calendar.uids, now.datetime()));
+        (holidays, done) = (saved.await?, "imported");
+    }
+    let count = format!("holidays {done}: {}", holidays.len());
+    show(holidays, &now, out)?;
+    Ok((calendar.notes.iter().chain([&count])).try_for_each(|note| out.line(note))?)
+}
+
+impl NewHoliday {
+    fn validated(self, now: DateTime) -> Result<Holiday> {
+        let repeat = match self.yearly.as_deref() {
+            None => Repeat::Never,
+            Some("date") => Repeat::Date,
+            Some("weekday") => Repeat::Weekday,
+            Some(_) => Repeat::LastWeekday,
+        };
+        let holiday = Holiday {
+            repeat,
+            greeting: self.greeting,
+            ..parse_holiday(&self.name, &self.from, self.to.as_deref())?
+        };
+        let holiday = holiday.validated().map_err(anyhow::Error::msg)?;
+        let first = holiday.from.date();
+        ensure!(
+            repeat != Repeat::LastWeekday || first.day() + 7 > first.days_in_month(),
+            "{first} is not the last {} of its month",
+            first.strftime("%A")
         );
-        coming.sort_by_key(|(next, _)| *next);
-        for (next, it) in coming {
-            let when = it.describe(next).to_string();
-            let item = json!({ "id": it.id, "name": it.name, "from": next.0, "until": next.1, "repeat": it.repeat, "when": when, "greeting": it.greeting });
-            let greeting = it
-                .greeting
-                .as_ref()
-                .map(|text| format!("\n    {text}"))
-                .unwrap_or_default();
-            let id = if it.id == 0 {
-                "-".to_owned()
-            } else {
-                it.id.to_string()
-            };
-            console.item(&item, |_: &Value| {
-                format!("{id}  {}  {when}{greeting}", it.name)
-            })?;
-        }
-        Ok(notes.iter().try_for_each(|note| console.line(note))?)
+        ensure!(
+            holiday.next_occurrence(now).is_some(),
+            "{} has passed; check its year",
+            holiday.name
+        );
+        Ok(holiday)
     }
 }
 
-fn parse_holiday(name: &str, from: &str, to: Option<&str>) -> anyhow::Result<Holiday> {
+fn parse_holiday(name: &str, from: &str, to: Option<&str>) -> Result<Holiday> {
     let (first, start) = date_argument::parse(from)?;
     let first =
         first.with_context(|| format!("`{from}` needs a date, as in \"2027-12-24 1pm\""))?;
@@ -179,14 +197,10 @@ fn parse_holiday(name: &str, from: &str, to: Option<&str>) -> anyhow::Result<Hol
         .map(date_argument::parse)
         .transpose()?
         .unwrap_or_default();
+    let last_day = last.unwrap_or(first);
     let until = match end {
-        Some(end) if last.is_some() || end != Time::midnight() => {
-            last.unwrap_or(first).to_datetime(end)
-        }
-        _ => last
-            .unwrap_or(first)
-            .saturating_add(1.day())
-            .to_datetime(Time::midnight()),
+        Some(end) if last.is_some() || end != Time::midnight() => last_day.to_datetime(end),
+        _ => last_day.saturating_add(1.day()).into(),
     };
     let from = first.to_datetime(start.unwrap_or(Time::midnight()));
     Ok(Holiday {
@@ -196,13 +210,14 @@ fn parse_holiday(name: &str, from: &str, to: Option<&str>) -> anyhow::Result<Hol
     })
 }
 
-/// These replace their like and the earlier imports of `uids`, whose greetings they keep. What has passed is dropped.
+/// Saves holidays in place of those with the same name and start, and of earlier imports of `uids`, whose greetings
+/// they keep. Holidays that have passed are removed.
 fn save(
     store: &Store,
     mut holidays: Vec<Holiday>,
     uids: &[String],
     now: DateTime,
-) -> anyhow::Result<Vec<Holiday>> {
+) -> Result<Vec<Holiday>> {
     let (known, uids) = (store.holidays()?, HashSet::<_>::from_iter(uids));
     let mut seen = HashSet::new();
     holidays.retain(|it| seen.insert((it.name.clone(), it.from)));

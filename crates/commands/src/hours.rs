@@ -1,15 +1,14 @@
-//! `tipring hours`.
+//! `tipring hours`: the week's opening hours, and closing or opening the office now in spite of them.
 
-use anyhow::{Context, ensure};
-use clap::Subcommand;
 use jiff::ZonedDateTime;
 use jiff::civil::Time;
-use serde_json::{Value, json};
-
-use super::{CommandIo, SiteData, date_argument, holidays};
 use tipring_runner::Settings;
-use tipring_site::{Hours, HoursOverride, OverrideKind, Site, spoken_opening};
+use tipring_site::{Hours, HoursOverride, OverrideKind, Site, spoken_opening, tidy_greeting};
 use tipring_store::Store;
+
+use crate::date_argument::{self, with_offset};
+use crate::holidays;
+use crate::prelude::*;
 
 const END_OF_DAY: &str = "end of day";
 const NEXT_OPENING: &str = "next opening";
@@ -45,53 +44,82 @@ pub(super) enum Command {
     Holidays(holidays::Command),
 }
 
-impl Command {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        match self {
-            Command::Show => {}
-            Command::Holidays(command) => return command.execute(data, console).await,
-            Command::Set { hours } => {
-                let hours: Hours = hours.join(" ").parse().map_err(anyhow::Error::msg)?;
-                data.change(|store| Ok(store.set_setting("site.hours", Some(&json!(hours)))?))
-                    .await?
-            }
-            Command::Close { until, greeting } => {
-                let until = match until {
-                    None if console.can_ask() => Some(ask_until(&data.store()?, console)?),
-                    given => given,
-                };
-                data.change(|store| set_override(store, false, until, greeting))
-                    .await?
-            }
-            Command::Open { until } => {
-                data.change(|store| set_override(store, true, until, None))
-                    .await?
-            }
-            Command::Resume => data.change(|store| Ok(store.override_hours(None)?)).await?,
-        }
-        show(&data.store()?, console)
-    }
+#[derive(Serialize, JsonSchema)]
+struct HoursStatus {
+    hours: String,
+    week: Hours,
+    spoken: String,
+    time_zone: Option<String>,
+    /// `None` if the clock is not trusted. The office then counts as open.
+    now: Option<String>,
+    open: bool,
+    holiday: Option<String>,
+    r#override: Option<ActiveOverride>,
+    if_closed: Option<Reopening>,
+    next_opening: Option<String>,
+    next_opening_spoken: Option<String>,
 }
 
-fn known_time(store: &Store, site: &Site) -> anyhow::Result<ZonedDateTime> {
-    store.trusted_time(site).context(
-        "the time is not known, so this could never lapse; give it with `tipring clock set`",
-    )
+#[derive(Serialize, JsonSchema)]
+struct ActiveOverride {
+    open: bool,
+    until: String,
+    greeting: Option<String>,
 }
 
-fn ask_until(store: &Store, console: &mut CommandIo) -> anyhow::Result<String> {
+/// When the office would open again, if it closed now for the day, or only until its next opening.
+#[derive(Serialize, JsonSchema)]
+struct Reopening {
+    until: String,
+    sooner: Option<String>,
+}
+
+handlers!(Command, |data, out| {
+    Desk: Show -> HoursStatus => show(data, out)?,
+    Desk: Set { hours } -> HoursStatus => {
+        let hours: Hours = hours.join(" ").parse().map_err(anyhow::Error::msg)?;
+        let hours = serde_json::to_value(hours)?;
+        data.change(|store| Ok(store.set_setting("site.hours", Some(&hours))?)).await?;
+        show(data, out)?
+    },
+    Desk: Close { until, greeting } -> HoursStatus => {
+        let until = match until {
+            None if out.can_ask() => Some(ask_until(&data.store()?, out)?),
+            given => given,
+        };
+        data.change(|store| set_override(store, false, until, greeting)).await?;
+        show(data, out)?
+    },
+    Desk: Open { until } -> HoursStatus => {
+        data.change(|store| set_override(store, true, until, None)).await?;
+        show(data, out)?
+    },
+    Desk: Resume -> HoursStatus => {
+        data.change(|store| Ok(store.override_hours(None)?)).await?;
+        show(data, out)?
+    },
+}, groups: Holidays);
+
+fn known_time(store: &Store, site: &Site) -> Result<ZonedDateTime> {
+    store.trusted_time(site).context(advised(
+        "the time is not known, so this could never lapse",
+        "give it with `tipring clock set`",
+    ))
+}
+
+fn ask_until(store: &Store, out: &mut CommandIo) -> Result<String> {
     let site = Settings::load(store)?.site;
     let now = known_time(store, &site)?;
     if let Some((usual, sooner)) = site.reopenings(&now) {
         for (answer, opening) in [(END_OF_DAY, Some(usual)), (NEXT_OPENING, sooner)] {
             if let Some(opening) = opening {
                 let opening = spoken_opening(&opening, &now, "en");
-                console.line(format_args!("With `{answer}`, the office opens {opening}."))?;
+                out.line(format_args!("With `{answer}`, the office opens {opening}."))?;
             }
         }
     }
     let question = "Closed until when? A time or a date will do too";
-    console.ask(question, END_OF_DAY, |answer| {
+    out.ask(question, END_OF_DAY, |answer| {
         override_until(&site, &now, false, Some(answer)).map(|_| answer.to_owned())
     })
 }
@@ -101,11 +129,11 @@ fn set_override(
     open: bool,
     until: Option<String>,
     greeting: Option<String>,
-) -> anyhow::Result<()> {
+) -> Result<()> {
     let site = Settings::load(store)?.site;
-    let greeting = tipring_site::tidy_greeting(greeting).map_err(anyhow::Error::msg)?;
-    let said = override_until(&site, &known_time(store, &site)?, open, until.as_deref())?;
-    Ok(store.override_hours(said.map(|said| HoursOverride { greeting, ..said }).as_ref())?)
+    let greeting = tidy_greeting(greeting).map_err(anyhow::Error::msg)?;
+    let new = override_until(&site, &known_time(store, &site)?, open, until.as_deref())?;
+    Ok(store.override_hours(new.map(|new| HoursOverride { greeting, ..new }).as_ref())?)
 }
 
 fn override_until(
@@ -113,16 +141,16 @@ fn override_until(
     now: &ZonedDateTime,
     open: bool,
     until: Option<&str>,
-) -> anyhow::Result<Option<HoursOverride>> {
+) -> Result<Option<HoursOverride>> {
     let words = until.map(|until| until.trim().to_lowercase().replace(['-', '_'], " "));
-    let switch = match (words.as_deref(), open) {
+    let kind = match (words.as_deref(), open) {
         (None, true) => Some(OverrideKind::Open),
         (None | Some(END_OF_DAY | "tomorrow"), false) => Some(OverrideKind::CloseForTheDay),
         (Some(NEXT_OPENING), false) => Some(OverrideKind::CloseUntilNextOpening),
         _ => None,
     };
-    if let Some(switch) = switch {
-        return Ok(site.override_from(now, switch));
+    if let Some(kind) = kind {
+        return Ok(site.override_from(now, kind));
     }
     let (written, tomorrow) = (until.unwrap_or_default(), now.date().tomorrow()?);
     let (date, time) = date_argument::parse_upcoming(written, now.datetime())?;
@@ -146,54 +174,44 @@ fn override_until(
     }))
 }
 
-fn show(store: &Store, console: &mut CommandIo) -> anyhow::Result<()> {
-    let site = Settings::load(store)?.site;
+fn show(data: &SiteData, out: &mut Output<HoursStatus>) -> Result<()> {
+    let store = data.store()?;
+    let site = Settings::load(&store)?.site;
     let (now, zone) = (store.trusted_time(&site), site.zone());
-    let stamp = |time: &ZonedDateTime| time.strftime("%FT%T%:z").to_string();
-    let opening = now
-        .as_ref()
-        .and_then(|now| Some((site.next_opening(now)?, now)));
-    let said = now.as_ref().and_then(|now| site.override_at(now));
-    let shown = json!({
-        "hours": site.hours.to_string(),
-        "week": site.hours,
-        "spoken": site.hours.spoken("en"),
-        "time_zone": zone.iana_name(),
-        "now": now.as_ref().map(stamp),
-        "open": now.as_ref().is_none_or(|now| site.is_open(now)),
-        "holiday": now.as_ref().and_then(|now| site.holiday_at(now.datetime())).map(|it| &it.name),
-        "override": said.map(|it| json!({ "open": it.open, "until": stamp(&it.until.to_zoned_datetime(zone.clone())), "greeting": it.greeting })),
-        "if_closed": now.as_ref().and_then(|now| site.reopenings(now)).map(|(usual, sooner)| json!({ "until": stamp(&usual), "sooner": sooner.as_ref().map(stamp) })),
-        "next_opening": opening.as_ref().map(|(opening, _)| stamp(opening)),
-        "next_opening_spoken": opening.as_ref().map(|(opening, now)| spoken_opening(opening, now, "en")),
-    });
-    Ok(console.item(&shown, |shown: &Value| {
-        let state = if shown["open"] == true {
-            "open"
-        } else {
-            "closed"
-        };
-        let why = match (said, shown["holiday"].as_str()) {
-            _ if now.is_none() => {
-                ", since the time is not known; give it with `tipring clock set`".to_owned()
-            }
-            (Some(said), _) => format!(
-                " by staff until {}",
-                said.until
-                    .to_zoned_datetime(zone.clone())
-                    .strftime("%a %F %H:%M")
-            ),
-            (None, Some(holiday)) => format!(" for {holiday}"),
-            (None, None) => String::new(),
-        };
-        let next = shown["next_opening_spoken"]
-            .as_str()
-            .map(|next| format!("\nnext opening: {next}"));
-        format!(
-            "hours: {} ({})\nnow: {state}{why}{}",
-            site.hours,
-            zone.iana_name().unwrap_or("local time"),
-            next.unwrap_or_default()
-        )
-    })?)
+    let now = now.as_ref();
+    let opening = now.and_then(|now| site.next_opening(now));
+    let holiday = now.and_then(|now| site.holiday_at(now.datetime()));
+    let active = now.and_then(|now| site.override_at(now));
+    let end_of = |it: &HoursOverride| it.until.to_zoned_datetime(zone.clone());
+    let status = HoursStatus {
+        hours: site.hours.to_string(),
+        week: site.hours.clone(),
+        spoken: site.hours.spoken("en"),
+        time_zone: zone.iana_name().map(str::to_owned),
+        now: now.map(with_offset),
+        open: now.is_none_or(|now| site.is_open(now)),
+        holiday: holiday.map(|it| it.name.clone()),
+        r#override: active.map(|it| ActiveOverride {
+            open: it.open,
+            until: with_offset(&end_of(it)),
+            greeting: it.greeting.clone(),
+        }),
+        if_closed: (now.and_then(|now| site.reopenings(now))).map(|(usual, sooner)| Reopening {
+            until: with_offset(&usual),
+            sooner: sooner.as_ref().map(with_offset),
+        }),
+        next_opening: opening.as_ref().map(with_offset),
+        next_opening_spoken: (opening.zip(now)).map(|(at, now)| spoken_opening(&at, now, "en")),
+    };
+    let state = if status.open { "open" } else { "closed" };
+    let why = match (now, active, holiday) {
+        (None, ..) => ", since the time is not known; give it with `tipring clock set`".to_owned(),
+        (_, Some(it), _) => format!(" by staff until {}", end_of(it).strftime("%a %F %H:%M")),
+        (_, _, Some(holiday)) => format!(" for {}", holiday.name),
+        _ => String::new(),
+    };
+    let zone = zone.iana_name().unwrap_or("local time");
+    let mut text = format!("hours: {} ({zone})\nnow: {state}{why}", site.hours);
+    text.extend((status.next_opening_spoken.iter()).map(|next| format!("\nnext opening: {next}")));
+    Ok(out.item(&status, |_| text)?)
 }

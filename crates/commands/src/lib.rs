@@ -22,6 +22,7 @@ mod framework;
 mod greetings;
 mod holidays;
 mod hours;
+mod import_note;
 mod init;
 mod knowledge;
 mod line;
@@ -182,13 +183,13 @@ pub enum Command {
 
 handlers!(Command, |data, out| {
     Admin: Init(init) -> untyped_flows::Init => untyped_office::end(init.execute(data, out).await?, out),
-    Desk: Countries(countries) -> untyped_office::Countries => countries.execute(out)?,
+    Desk: Countries(countries) -> countries::ListedCountry => countries.execute(out)?,
     Shell: Demo { out: file } => {
         tipring_demo::run(&file, |line| out.line(line).and_then(|()| out.flush())).await?
     },
     Shell: Chat(chat) -> untyped_flows::Chat => chat.execute(data, out).await?,
-    Admin: Dial(dial) -> untyped_office::Dial => untyped_office::end(dial.execute(data, out).await?, out),
-    Desk: Status -> untyped_office::Status => status::execute(data, out).await?,
+    Admin: Dial(dial) => dial.execute(data, out).await?,
+    Desk: Status -> status::SiteStatus => status::execute(data, out).await?,
     Admin: Doctor(doctor) -> doctor::Finding => doctor.execute(data, out).await?,
     Shell: Backup(backup) => backup.execute(data, out)?,
     Shell: Restore(restore) => restore.execute(data, out).await?,

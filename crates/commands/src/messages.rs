@@ -1,22 +1,16 @@
-//! `tipring messages`.
+//! `tipring messages`: the inbox of voicemail and missed calls.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::Context;
-use clap::Subcommand;
 use jiff::tz::TimeZone;
-use serde_json::json;
-
-use super::{CommandIo, SiteData, erase, sound};
 use tipring_daemon::ControlRequest;
-use tipring_flow::text_of;
 use tipring_runner::Settings;
-use tipring_site::{Person, Site};
 use tipring_store::{Message, MessageFilter, MessageState, Store};
 
-const POLL_INTERVAL: Duration = Duration::from_millis(25);
-const MAX_POLLS: u32 = 120;
+use crate::directory::find_person;
+use crate::prelude::*;
+use crate::{erase, sound};
+
 const RECENT_NOTICES: u32 = 50;
 
 #[derive(Subcommand)]
@@ -54,93 +48,60 @@ pub(super) enum Command {
     Delete { id: i64 },
 }
 
-/// By name, role or extension, or else by id.
-pub(super) fn find_person<'a>(site: &'a Site, written: &str) -> anyhow::Result<&'a Person> {
-    let by_id = |id: &str| site.directory.person(id.parse().ok()?);
-    let found = match written.strip_prefix("id:") {
-        Some(id) => by_id(id),
-        None => site.directory.find(written).or_else(|| by_id(written)),
-    };
-    found.with_context(|| format!("`{written}` is not one person of the directory; give a name, an extension, or an id as in id:12"))
+#[derive(Serialize, JsonSchema)]
+struct MessageAssignment {
+    /// Who has been told of the message, in words.
+    told: String,
 }
 
-impl Command {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+handlers!(Command, |data, out| {
+    Desk: List { state, person, last, before } -> Message => {
         let store = data.store()?;
-        let id_of = |written: &String| find_person(&Settings::load(&store)?.site, written).cloned();
-        match self {
-            Command::List {
-                state: states,
-                person,
-                last,
-                before,
-            } => {
-                let person = person.as_ref().map(id_of).transpose()?.map(|it| it.id);
-                list(
-                    &store,
-                    &MessageFilter {
-                        states,
-                        person,
-                        before,
-                    },
-                    last,
-                    console,
-                )?
-            }
-            Command::Export { id, file } => {
-                let audio = store.message_audio(id)?;
-                anyhow::ensure!(
-                    !audio.is_empty(),
-                    "message {id} has only words, and no sound"
-                );
-                sound::write_mulaw(&data.path(&file)?, audio)?
-            }
-            Command::Heard { id } => store.mark_message(id, MessageState::Heard)?,
-            Command::Done { id } => store.mark_message(id, MessageState::Done)?,
-            Command::Reopen { id } => store.mark_message(id, MessageState::New)?,
-            Command::Assign { id, person } => {
-                store.assign_message(id, person.as_ref().map(id_of).transpose()?.as_ref())?;
-                let told = json!({ "told": announce(id, data, &store).await? });
-                console.item(&told, |told| text_of(&told["told"]))?
-            }
-            Command::Delete { id } => erase::delete_message(id, data, console).await?,
-        }
-        Ok(())
-    }
-}
+        let person = person.map(|it| find_person(&store, &it)).transpose()?.map(|it| it.id);
+        list(&store, &MessageFilter { states: state, person, before }, last, out)?
+    },
+    Desk: Export { id, file } => {
+        let audio = data.store()?.message_audio(id)?;
+        ensure!(!audio.is_empty(), "message {id} has only words, and no sound");
+        sound::write_mulaw(&data.path(&file)?, audio)?
+    },
+    Desk: Heard { id } => data.store()?.mark_message(id, MessageState::Heard)?,
+    Desk: Done { id } => data.store()?.mark_message(id, MessageState::Done)?,
+    Desk: Reopen { id } => data.store()?.mark_message(id, MessageState::New)?,
+    Desk: Assign { id, person } -> MessageAssignment => {
+        let store = data.store()?;
+        let person = person.map(|it| find_person(&store, &it)).transpose()?;
+        store.assign_message(id, person.as_ref())?;
+        let told = announce(id, data, &store).await?;
+        out.item(&MessageAssignment { told }, |it| it.told.clone())?
+    },
+    Desk: Delete { id } => erase::delete_message(id, data, out).await?,
+});
 
-/// Has the daemon announce a message now, and says what is known of that.
-async fn announce(id: i64, data: &SiteData, store: &Store) -> anyhow::Result<String> {
+/// Has the daemon announce a message now, and returns the notice's outcome.
+async fn announce(id: i64, data: &SiteData, store: &Store) -> Result<String> {
     if data.ask_daemon(&ControlRequest::Announce).await?.is_none() {
         return Ok("Nobody is told until the daemon runs.".to_owned());
     }
-    for _ in 0..MAX_POLLS {
-        tokio::time::sleep(POLL_INTERVAL).await;
-        if store.message(id)?.announced > 0 {
-            let notices = store.notices(RECENT_NOTICES)?;
-            if let Some(told) = notices
-                .into_iter()
-                .rfind(|it| it.notice.message == Some(id))
-            {
-                return Ok(told.outcome);
-            }
-        }
-    }
-    Ok("Nobody has been told yet.".to_owned())
+    let mut notices = store.notices(RECENT_NOTICES)?.into_iter();
+    Ok(match notices.rfind(|it| it.notice.message == Some(id)) {
+        Some(notice) if store.message(id)?.announced > 0 => notice.outcome,
+        _ => "Nobody has been told yet.".to_owned(),
+    })
 }
 
 fn list(
     store: &Store,
     filter: &MessageFilter,
     last: Option<u32>,
-    console: &mut CommandIo,
-) -> anyhow::Result<()> {
+    out: &mut Output<Message>,
+) -> Result<()> {
     // Messages must be readable even if the settings are not.
     let zone = Settings::load(store).map_or(TimeZone::UTC, |settings| settings.site.zone());
     let mut after = last.map_or(Ok(0), |count| store.message_before_last(count, filter))?;
     while let page @ [.., latest] = &store.messages_after(after, filter)?[..] {
         after = latest.id;
-        console.list(page, |message| summary(message, &zone))?;
+        out.list(page, |message| summary(message, &zone))?;
     }
     Ok(())
 }

@@ -1,10 +1,9 @@
-//! `tipring outbox`.
+//! `tipring outbox`: the queue of mail, texts and requests that calls send out.
 
-use clap::Subcommand;
-
-use super::{CommandIo, SiteData};
 use tipring_flow::text_of;
 use tipring_store::{OutboxItem, Store};
+
+use crate::prelude::*;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -34,47 +33,48 @@ pub(super) enum Command {
     },
 }
 
-impl Command {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        let store = data.store()?;
-        match self {
-            Command::List { state, last } => {
-                console.list(&store.latest_in_outbox(&state, last)?, summary)?
-            }
-            Command::Show { id } => {
-                console.item(&store.outbox_item(id)?, |item| {
-                    format!("{:#}", serde_json::json!(item))
-                })?;
-            }
-            Command::Retry { mut id, refused } => {
-                if refused {
-                    let items = store.outbox()?.into_iter();
-                    id.extend(items.filter(|it| it.state == "refused").map(|it| it.id));
-                }
-                // Correcting an address or a connection sends refused mail, perhaps just before this.
-                let has_mended = |it: OutboxItem| {
-                    it.shown["kind"] == "email"
-                        && (it.state == "sending" || it.state == "sent" && it.attempts > 1)
-                };
-                let (gone, id): (Vec<i64>, Vec<i64>) =
-                    (id.into_iter()).partition(|id| store.outbox_item(*id).is_ok_and(has_mended));
-                for id in gone {
-                    let state = store.outbox_item(id)?.state;
-                    console.line(format_args!("item {id} is already {state}"))?;
-                }
-                // The daemon is told even if one id is wrong, since those before it are now due.
-                let retry = |store: &Store| Ok(id.iter().try_for_each(|id| store.retry_item(*id)));
-                data.change(retry).await??;
-                console.line(format_args!("items now waiting: {}", id.len()))?;
-            }
-            Command::Delete { id } => {
-                let delete =
-                    |store: &Store| Ok(id.iter().try_for_each(|id| store.delete_item(*id)));
-                data.change(delete).await??;
-            }
-        }
-        Ok(())
+handlers!(Command, |data, out| {
+    Admin: List { state, last } -> OutboxItem => {
+        out.list(data.store()?.latest_in_outbox(&state, last)?, summary)?
+    },
+    Admin: Show { id } -> OutboxItem => {
+        let item = data.store()?.outbox_item(id)?;
+        let fields = serde_json::to_value(&item)?;
+        out.item(&item, |_| format!("{fields:#}"))?
+    },
+    Admin: Retry { id, refused } => retry(id, refused, data, out).await?,
+    Admin: Delete { id } => {
+        data.store()?; // Reports a wrong data folder, which a change would create.
+        data.change(|store| Ok(id.iter().try_for_each(|id| store.delete_item(*id)))).await??
+    },
+});
+
+async fn retry(
+    mut ids: Vec<i64>,
+    refused: bool,
+    data: &SiteData,
+    out: &mut CommandIo,
+) -> Result<()> {
+    let store = data.store()?;
+    if refused {
+        let items = store.outbox()?.into_iter();
+        ids.extend(items.filter(|it| it.state == "refused").map(|it| it.id));
     }
+    // Correcting an address or a connection resends refused mail, perhaps just before this command.
+    let was_resent = |it: OutboxItem| {
+        it.shown["kind"] == "email"
+            && (it.state == "sending" || it.state == "sent" && it.attempts > 1)
+    };
+    let (resent, ids): (Vec<i64>, Vec<i64>) =
+        (ids.into_iter()).partition(|id| store.outbox_item(*id).is_ok_and(was_resent));
+    for id in resent {
+        let state = store.outbox_item(id)?.state;
+        out.line(format_args!("item {id} is already {state}"))?;
+    }
+    // The daemon is told even if one id is wrong, since those before it are now due.
+    let retry = |store: &Store| Ok(ids.iter().try_for_each(|id| store.retry_item(*id)));
+    data.change(retry).await??;
+    Ok(out.line(format_args!("items now waiting: {}", ids.len()))?)
 }
 
 fn summary(item: &OutboxItem) -> String {
@@ -86,9 +86,9 @@ fn summary(item: &OutboxItem) -> String {
         ("  next try ", item.next_try_at.as_ref()),
         ("\n    ", item.note.as_ref()),
     ];
-    for (lead, detail) in details {
+    for (prefix, detail) in details {
         if let Some(detail) = detail.filter(|detail| !detail.is_empty()) {
-            line += lead;
+            line += prefix;
             line += detail;
         }
     }

@@ -1,16 +1,12 @@
-//! `tipring pins`.
+//! `tipring pins`: the PINs with which staff sign in by phone.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
-use clap::Subcommand;
-use serde_json::{Value, json};
-
-use super::messages::find_person;
-use super::secret::SecretInput;
-use super::{CommandIo, SiteData};
-use tipring_runner::Settings;
 use tipring_store::Secret;
+
+use crate::directory::find_person;
+use crate::prelude::*;
+use crate::secret::SecretInput;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -29,64 +25,57 @@ pub(super) enum Command {
     Unlock,
 }
 
-impl Command {
-    pub fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+#[derive(Serialize, JsonSchema)]
+struct PinHolder {
+    person: i64,
+    name: String,
+    locked: bool,
+}
+
+handlers!(Command, |data, out| {
+    Admin: List -> PinHolder => list(data, out)?,
+    Admin: Set { person, pin_file } => set(&person, pin_file.as_deref(), data, out)?,
+    Admin: Remove { person } => {
         let store = data.store()?;
-        let site = Settings::load(&store)?.site;
-        match self {
-            Command::List => {
-                for (id, locked) in store.pins()? {
-                    let name = site.directory.label(id).unwrap_or_default();
-                    let item = json!({ "person": id, "name": name, "locked": locked });
-                    console.item(&item, |_: &Value| {
-                        format!("{name}{}", if locked { "  locked out" } else { "" })
-                    })?;
-                }
-            }
-            Command::Set {
-                person: written,
-                pin_file,
-            } => {
-                let person = find_person(&site, &written)?;
-                let keys = person.sign_in_keys();
-                let keys = keys.with_context(|| {
-                    format!(
-                        "{} needs an extension or a number to sign in with",
-                        person.name
-                    )
-                })?;
-                let holders = store
-                    .pins()?
-                    .into_iter()
-                    .filter_map(|(id, _)| site.directory.person(id));
-                for other in holders.filter(|other| other.id != person.id) {
-                    ensure!(
-                        other.sign_in_keys().as_ref() != Some(&keys),
-                        "{} signs in with {keys} already; one of the two needs another extension",
-                        other.name
-                    );
-                }
-                let wanted = SecretInput {
-                    name: "PIN",
-                    option: "--pin-file",
-                    file: pin_file.as_deref(),
-                    is_new: true,
-                };
-                store.set_pin(
-                    person.id,
-                    &Secret(wanted.read(data, console)?.trim().to_owned()),
-                )?;
-                console.line(format_args!(
-                    "{} signs in with {keys} and this PIN",
-                    person.name
-                ))?;
-            }
-            Command::Remove { person: written } => {
-                let person = find_person(&site, &written)?;
-                ensure!(store.remove_pin(person.id)?, "{} has no PIN", person.name);
-            }
-            Command::Unlock => store.unlock_pins()?,
-        }
-        Ok(())
+        let person = find_person(&store, &person)?;
+        ensure!(store.remove_pin(person.id)?, "{} has no PIN", person.name)
+    },
+    Admin: Unlock => data.store()?.unlock_pins()?,
+});
+
+fn list(data: &SiteData, out: &mut Output<PinHolder>) -> Result<()> {
+    let store = data.store()?;
+    let directory = store.directory()?;
+    let holders = store.pins()?.into_iter().map(|(person, locked)| PinHolder {
+        person,
+        name: directory.label(person).unwrap_or_default().to_owned(),
+        locked,
+    });
+    Ok(out.list(holders, |it| {
+        format!("{}{}", it.name, if it.locked { "  locked out" } else { "" })
+    })?)
+}
+
+fn set(written: &str, file: Option<&Path>, data: &SiteData, out: &mut CommandIo) -> Result<()> {
+    let store = data.store()?;
+    let (person, directory) = (find_person(&store, written)?, store.directory()?);
+    let name = &person.name;
+    let keys = (person.sign_in_keys())
+        .with_context(|| format!("{name} needs an extension or a number to sign in with"))?;
+    let holders = (store.pins()?.into_iter()).filter_map(|(id, _)| directory.person(id));
+    for other in holders.filter(|other| other.id != person.id) {
+        ensure!(
+            other.sign_in_keys().as_ref() != Some(&keys),
+            "{} signs in with {keys} already; one of the two needs another extension",
+            other.name
+        );
     }
+    let input = SecretInput {
+        name: "PIN",
+        option: "--pin-file",
+        file,
+        is_new: true,
+    };
+    store.set_pin(person.id, &Secret(input.read(data, out)?.trim().to_owned()))?;
+    Ok(out.line(format_args!("{name} signs in with {keys} and this PIN"))?)
 }

@@ -1,22 +1,22 @@
-//! `tipring status`. An open page asks for it often, so it reads little and writes nothing.
+//! `tipring status`: the lines, live calls, alarms and what waits for staff.
+//! Every open page polls it, so it reads little and writes nothing.
 
 pub(super) mod warnings;
 
 use jiff::Timestamp;
-use serde::Serialize;
-
-use super::{CommandIo, SiteData, alarms, approvals};
-use tipring_daemon::ControlRequest;
 use tipring_runner::{Alarm, LiveCall, LiveSnapshot};
 use tipring_store::{Approval, Message, NoticeStatus, Store, StoreError};
+
+use crate::prelude::*;
+use crate::{alarms, approvals, date_argument};
 use warnings::SetupWarning;
 
 const LATEST_MESSAGES: u32 = 5;
 const LATEST_NOTICES: usize = 3;
 const NOTICES_READ: u32 = 30;
 
-#[derive(Serialize)]
-struct SiteStatus {
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct SiteStatus {
     running: bool,
     site: String,
     time_zone: Option<String>,
@@ -31,7 +31,7 @@ struct SiteStatus {
     waiting: WaitingForStaff,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 struct WaitingForStaff {
     approvals: Vec<Approval>,
     /// The last day's, newest first, apart from those of messages.
@@ -41,29 +41,24 @@ struct WaitingForStaff {
     messages: Vec<Message>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct LineOverview {
     name: String,
+    #[schemars(extend("enum" = ["ready", "busy", "unrouted", "down"]))]
     state: &'static str,
     flow: Option<String>,
     /// Why it is down.
     cause: Option<String>,
 }
 
-/// `None` if no daemon is running.
-pub(super) async fn live_status(data: &SiteData) -> anyhow::Result<Option<LiveSnapshot>> {
-    let reply = data.ask_daemon(&ControlRequest::Glance).await?;
-    Ok(reply.map(|it| serde_json::from_str(&it)).transpose()?)
-}
-
-pub(super) async fn execute(data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-    let (services, glance) = (data.services()?, live_status(data).await?);
-    let (store, running, now) = (&services.store, glance.is_some(), services.now());
-    let glance = glance.unwrap_or_default();
+pub(super) async fn execute(data: &SiteData, out: &mut Output<SiteStatus>) -> Result<()> {
+    let (services, live) = (data.services()?, data.live_snapshot().await?);
+    let (store, running, now) = (&services.store, live.is_some(), services.now());
+    let live = live.unwrap_or_default();
     let line = |name: String| {
         let flow = store.routed_flow(&name)?;
-        let (state, cause) = match glance.lines.get(&name) {
-            _ if glance.calls.iter().any(|call| call.head.line == name) => ("busy", None),
+        let (state, cause) = match live.lines.get(&name) {
+            _ if live.calls.iter().any(|call| call.head.line == name) => ("busy", None),
             Some(None) if flow.is_none() => ("unrouted", None),
             Some(None) => ("ready", None),
             fault => ("down", fault.cloned().flatten()),
@@ -75,26 +70,26 @@ pub(super) async fn execute(data: &SiteData, console: &mut CommandIo) -> anyhow:
             cause,
         })
     };
-    // Damage to the calls' file has its own alarm, which must still be seen.
-    let waiting = waiting(store, &glance, now.timestamp()).unwrap_or_default();
+    // A damaged calls database has its own alarm, which must still be shown.
+    let waiting = waiting(store, &live, now.timestamp()).unwrap_or_default();
     let status = SiteStatus {
         running,
         site: services.settings.site.name.clone(),
         time_zone: now.time_zone().iana_name().map(str::to_owned),
-        now: now.strftime("%FT%T%:z").to_string(),
+        now: date_argument::with_offset(&now),
         set_up: !store.flows()?.is_empty(),
         lines: (store.lines()?.into_iter().map(line)).collect::<Result<_, _>>()?,
-        calls: glance.calls,
+        calls: live.calls,
         alarms: alarms::active(data).await?,
         warnings: warnings::all(store, &services.settings)?,
         waiting,
     };
-    Ok(console.item(&status, SiteStatus::summary)?)
+    Ok(out.item(&status, SiteStatus::summary)?)
 }
 
 fn waiting(
     store: &Store,
-    glance: &LiveSnapshot,
+    live: &LiveSnapshot,
     now: Timestamp,
 ) -> Result<WaitingForStaff, StoreError> {
     let is_recent = |at: Timestamp| now.duration_since(at).as_hours() < 24;
@@ -102,7 +97,7 @@ fn waiting(
     let notices =
         notices.filter(|it| it.notice.message.is_none() && it.at.parse().is_ok_and(is_recent));
     Ok(WaitingForStaff {
-        approvals: approvals::pending(store, glance)?,
+        approvals: approvals::pending(store, live)?,
         notices: notices.take(LATEST_NOTICES).collect(),
         new_messages: store.new_messages()?,
         messages: store.messages_to_do(LATEST_MESSAGES)?,

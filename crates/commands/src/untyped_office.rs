@@ -1,42 +1,8 @@
-//! The office's commands that have no reply types yet.
+//! Runs the commands that have no reply types yet.
 #![allow(unused_imports, unused_macros)]
-
-use serde_json::Value;
 
 use crate::*;
 
-pub(crate) type Countries = Value;
-pub(crate) type Dial = Value;
-pub(crate) type Status = Value;
-
-untyped!(alarms::Command, |_| Access::Desk, await);
-untyped!(approvals::Command, |_| Access::Desk, await);
-untyped!(callers::Command, |_| Access::Desk, await);
-untyped!(
-    calls::Command,
-    |it| if matches!(it, calls::Command::Erase(_)) {
-        Access::Admin
-    } else {
-        Access::Desk
-    },
-    await
-);
-untyped!(
-    clock::Command,
-    |it| if matches!(it, clock::Command::Set { sure: true, .. }) {
-        Access::Admin
-    } else {
-        Access::Desk
-    },
-    await
-);
-untyped!(directory::Command, |_| Access::Desk, await);
-untyped!(greetings::Command, |_| Access::Desk, await);
-untyped!(hours::Command, |_| Access::Desk, await);
-untyped!(messages::Command, |_| Access::Desk, await);
-untyped!(notices::Command, |_| Access::Desk, await);
-untyped!(outbox::Command, |_| Access::Admin, await);
-untyped!(pins::Command, |_| Access::Admin);
 untyped!(unmatched::Command, |_| Access::Desk);
 
 pub(crate) fn end(result: impl std::any::Any, io: &CommandIo) {
@@ -57,7 +23,7 @@ macro_rules! untyped {
 
             #[cfg(test)]
             fn declare_replies(path: &str, replies: &mut framework::page_types::ReplyTypes) {
-                replies.command::<Value>("", path, Access::Shell);
+                replies.command::<serde_json::Value>("", path, Access::Shell);
             }
         }
     };

@@ -1,5 +1,6 @@
 //! Call screening: the block and allow lists, and which callers must press 1 to get through.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Site;
@@ -11,7 +12,7 @@ use tipring_signal::Country;
 pub const WITHHELD: &str = "withheld";
 
 /// An entry of the block list or the allow list.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct ListedCaller {
     /// Digits after any `+`, ending in `*` if they are a prefix; or [`WITHHELD`].
     pub number: String,

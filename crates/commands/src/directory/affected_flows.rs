@@ -1,8 +1,8 @@
-//! Has the saved flows follow a change to the directory, and finds those that cannot.
+//! Updates the saved flows that name a person who has changed, and finds the flows and tables that need an edit.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::changes::{PersonChange, PersonChangeKind};
+use super::change::{PersonChange, PersonChangeKind};
 use tipring_flow::people::{PeopleReferences, RecipientVars, RenameOutcome};
 use tipring_site::{Directory, Person};
 use tipring_store::FlowDraft;
@@ -12,12 +12,12 @@ use tipring_store::{SavedFlow, Store};
 #[derive(Default)]
 pub(super) struct AffectedFlows {
     flows: Vec<(SavedFlow, RenameOutcome)>,
-    /// Those from which a flow takes whom to reach, with the people whom they no longer stand for.
+    /// The tables in which a flow looks up whom to reach, with the people whom each no longer finds.
     tables: BTreeMap<String, BTreeSet<i64>>,
 }
 
 impl AffectedFlows {
-    /// Before the changes are made.
+    /// Call this before the changes are stored.
     pub fn find(store: &Store, changes: &[PersonChange]) -> anyhow::Result<AffectedFlows> {
         let (flows, before) = (store.flows()?, store.directory()?);
         // A newcomer matters only as somebody's namesake.

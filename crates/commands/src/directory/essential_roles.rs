@@ -1,12 +1,11 @@
-//! Keeps an import from leaving nobody to take the callers who press 0, or the urgent ones.
+//! Keeps the operator and on-call roles filled through an import, so that callers who press 0, or are urgent, reach somebody.
 
 use tipring_site::{ON_CALL, OPERATOR, Person};
 
-/// A row's person as they would be stored, and the entry that they replace.
-pub(super) type MatchedRow<'a> = (Person, Option<&'a Person>);
+use super::matching::MatchedRow;
 
 /// Staff lists seldom know of these roles, so each stays where it is unless the file gives it to somebody.
-/// `absent` are the entries that no row matches. Gives those of them who must stay.
+/// `absent` are the entries that no row matches. Returns those of them who must stay.
 pub(super) fn keep<'a>(
     rows: &mut [MatchedRow],
     given: &[Person],

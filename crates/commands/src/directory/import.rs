@@ -2,19 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
-use clap::Args;
-use serde_json::json;
-
-use super::changes::{self, PersonChange, PersonChangeKind};
-use super::essential_roles;
-use crate::tables::show_notes;
-use crate::{CommandIo, SiteData};
 use tipring_documents::table;
 use tipring_runner::Settings;
 use tipring_signal::Country;
 use tipring_site::Person;
 use tipring_store::{DirectorySheet, Store};
+
+use super::apply::{apply, preview};
+use super::change::{PersonChange, PersonChangeKind};
+use super::essential_roles;
+use super::matching::match_people;
+use crate::import_note::FileNote;
+use crate::prelude::*;
 
 #[derive(Args)]
 pub(crate) struct Import {
@@ -28,12 +27,26 @@ pub(crate) struct Import {
     apply: bool,
 }
 
+/// An import prints its changes, then its notes, then one summary.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum DirectoryImportItem {
+    Change(Box<PersonChange>),
+    Note(FileNote),
+    Summary {
+        applied: bool,
+        added: usize,
+        changed: usize,
+        removed: usize,
+    },
+}
+
 /// The people in a file. `country` is the site's.
 pub(crate) fn read_sheet(
     file: &Path,
     sheet: Option<&str>,
     country: Country,
-) -> anyhow::Result<DirectorySheet> {
+) -> Result<DirectorySheet> {
     let bytes = table::file_bytes(file);
     let sheet = bytes.and_then(|bytes| DirectorySheet::read(&bytes, sheet, country));
     sheet.with_context(|| format!("cannot import {}", file.display()))
@@ -41,7 +54,7 @@ pub(crate) fn read_sheet(
 
 /// The changes that make the directory what the file says.
 fn plan(sheet: &DirectorySheet, known: &[Person]) -> Vec<PersonChange> {
-    let (mut rows, absent) = changes::match_people(&sheet.people, known, |row, known| {
+    let (mut rows, absent) = match_people(&sheet.people, known, |row, known| {
         sheet.merge_into(row, known)
     });
     let kept = essential_roles::keep(&mut rows, &sheet.people, &absent);
@@ -52,9 +65,9 @@ fn plan(sheet: &DirectorySheet, known: &[Person]) -> Vec<PersonChange> {
     all
 }
 
-/// `known` with a file's people added, or laid over their entries. Nobody is removed.
+/// `known` with a file's people added, or merged into their entries. Nobody is removed.
 pub(crate) fn merge_sheet(known: &[Person], sheet: &DirectorySheet) -> Vec<Person> {
-    let (mut rows, absent) = changes::match_people(&sheet.people, known, |row, known| {
+    let (mut rows, absent) = match_people(&sheet.people, known, |row, known| {
         sheet.merge_into(row, known)
     });
     essential_roles::keep(&mut rows, &sheet.people, &[]);
@@ -69,7 +82,11 @@ pub(crate) fn merge_sheet(known: &[Person], sheet: &DirectorySheet) -> Vec<Perso
 }
 
 impl Import {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+    pub(super) async fn execute(
+        self,
+        data: &SiteData,
+        out: &mut Output<DirectoryImportItem>,
+    ) -> Result<()> {
         let store = match data.folder().is_ok_and(|folder| folder.is_dir()) {
             true => data.store()?,
             false => Store::empty(),
@@ -77,31 +94,43 @@ impl Import {
         let site = Settings::load(&store)?.site;
         let sheet = read_sheet(&data.path(&self.file)?, self.sheet.as_deref(), site.country)?;
         let applied = self.apply || site.directory.people().is_empty();
-        let apply = |store: &Store| {
-            let mut all = plan(&sheet, &store.people()?);
-            changes::apply(store, &mut all, None, data.access()).map(|()| all)
-        };
         let all = if applied {
-            data.change(apply).await?
+            let planned = |store: &Store| store.people().map(|known| plan(&sheet, &known));
+            let changes = data.change(|store| apply(store, planned(store)?, None, data.access()));
+            changes.await?
         } else {
-            let mut all = plan(&sheet, site.directory.people());
-            changes::preview(&store, &mut all).map(|()| all)?
+            preview(&store, plan(&sheet, site.directory.people()))?
         };
-        console.list(&all, |change| change.line(applied))?;
-        show_notes(&sheet.notes, console)?;
         let count = |kind| all.iter().filter(|it| it.change == kind).count();
-        let [added, changed, removed] = [
-            PersonChangeKind::Added,
-            PersonChangeKind::Changed,
-            PersonChangeKind::Removed,
-        ]
-        .map(count);
-        let summary =
-            json!({ "applied": applied, "added": added, "changed": changed, "removed": removed });
-        Ok(console.item(&summary, |_| match (applied, added + changed + removed) {
-            (_, 0) => "the directory is already as the file says".to_owned(),
-            (true, _) => format!("{added} added, {changed} changed, {removed} removed"),
-            (false, _) => format!("{added} to add, {changed} to change, {removed} to remove. Nothing is changed yet; to go ahead, import it again with --apply"),
-        })?)
+        let summary = DirectoryImportItem::Summary {
+            applied,
+            added: count(PersonChangeKind::Added),
+            changed: count(PersonChangeKind::Changed),
+            removed: count(PersonChangeKind::Removed),
+        };
+        let changes = (all.into_iter()).map(|it| DirectoryImportItem::Change(it.into()));
+        let notes = (sheet.notes.iter()).map(|it| DirectoryImportItem::Note(it.into()));
+        Ok(out.list(changes.chain(notes).chain([summary]), |it| it.text(applied))?)
+    }
+}
+
+impl DirectoryImportItem {
+    fn text(&self, is_applied: bool) -> String {
+        match self {
+            Self::Change(change) => change.line(is_applied),
+            Self::Note(note) => note.to_string(),
+            Self::Summary {
+                added,
+                changed,
+                removed,
+                ..
+            } => match (is_applied, added + changed + removed) {
+                (_, 0) => "the directory is already as the file says".to_owned(),
+                (true, _) => format!("{added} added, {changed} changed, {removed} removed"),
+                (false, _) => format!(
+                    "{added} to add, {changed} to change, {removed} to remove. Nothing is changed yet; to go ahead, import it again with --apply"
+                ),
+            },
+        }
     }
 }

@@ -1,24 +1,28 @@
-//! `tipring directory`.
+//! `tipring directory`: the people whom callers can ask for.
 
 mod affected_flows;
-mod changes;
+mod apply;
+mod change;
 mod essential_roles;
 mod import;
+mod matching;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::Context;
-use clap::{Args, Subcommand};
-
-use super::{Access, CommandIo, SiteData};
-pub(super) use changes::PersonChange;
-pub(super) use import::{merge_sheet, read_sheet};
 use tipring_language::fold;
 use tipring_site::Person;
-use tipring_store::{DirectorySheet, Store};
+use tipring_store::{DirectorySheet, Store, write_csv};
+
+use crate::prelude::*;
+use crate::spreadsheet;
+use apply::apply;
+pub(crate) use change::PersonChange;
+use change::describe;
+use import::DirectoryImportItem;
+pub(crate) use import::{merge_sheet, read_sheet};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -85,8 +89,8 @@ pub(super) struct PersonFields {
 }
 
 impl PersonFields {
-    fn apply_to(self, person: Person) -> Person {
-        Person {
+    fn apply_to(self, person: Person) -> Result<Person> {
+        let person = Person {
             nicknames: self.nicknames.unwrap_or(person.nicknames),
             department: self.department.or(person.department),
             roles: self.roles.unwrap_or(person.roles),
@@ -94,132 +98,139 @@ impl PersonFields {
             number: self.number.or(person.number),
             email: self.email.or(person.email),
             ..person
-        }
+        };
+        person.validated().map_err(anyhow::Error::msg)
     }
 }
 
-impl Command {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        match self {
-            Command::List {
-                search,
-                limit,
-                offset,
-            } => {
-                let search = fold(&search.unwrap_or_default());
-                let mut people = data.store()?.people()?;
-                if !search.is_empty() {
-                    people.retain(|person| {
-                        let entry = fold(&describe(person));
-                        search.split(' ').all(|word| entry.contains(word))
-                    });
-                }
-                people.sort_by_cached_key(|person| fold(&person.name));
-                for person in people.iter().skip(offset).take(limit.unwrap_or(usize::MAX)) {
-                    console.item(person, line)?;
-                }
-            }
-            Command::Add { name, fields } => {
-                let person = fields.apply_to(Person {
-                    name,
-                    ..Person::default()
-                });
-                let person = person.validated().map_err(anyhow::Error::msg)?;
-                let added = data.change(|store| {
-                    let mut change = [PersonChange::to(person, None)];
-                    changes::apply(store, &mut change, None, data.access()).map(|()| change)
-                });
-                let [added] = added.await?;
-                let mut item = serde_json::json!(added.person);
-                if added.affects_flows() {
-                    item["flows"] = added.flows.clone().into();
-                    item["followed"] = added.followed.clone().into();
-                }
-                console.item(&item, |_| line(&added.person) + &added.effects())?;
-            }
-            Command::Edit { id, name, fields } => {
-                let edited = data.change(|store| {
-                    let before = store.person(id)?;
-                    let mut person = fields.apply_to(before.clone());
-                    person.name = name.unwrap_or(person.name);
-                    let person = person.validated().map_err(anyhow::Error::msg)?;
-                    let mut change = [PersonChange::to(person, Some(before))];
-                    changes::apply(store, &mut change, None, data.access()).map(|()| change)
-                });
-                console.list(&edited.await?, |change| change.line(true))?;
-            }
-            Command::Remove { id, to } => {
-                anyhow::ensure!(to != Some(id), "--to must be somebody who stays");
-                let removed = data.change(|store| {
-                    let heir = to.map(|to| store.person(to)).transpose()?;
-                    let mut change = [PersonChange::removal(store.person(id)?)];
-                    changes::apply(store, &mut change, heir.as_ref(), data.access())
-                        .map(|()| change)
-                });
-                console.list(&removed.await?, |change| change.line(true))?;
-            }
-            Command::Import(import) => import.execute(data, console).await?,
-            Command::Export { file } => {
-                let (headings, rows) = DirectorySheet::rows(&data.store()?.people()?);
-                match file {
-                    Some(file) => {
-                        super::spreadsheet::write(&data.path(&file)?, &headings, [Ok(rows)])
-                            .with_context(|| format!("cannot write {}", file.display()))?
-                    }
-                    None => console.verbatim(&tipring_store::write_csv(&headings, &rows)?)?,
-                }
-            }
-        }
-        Ok(())
-    }
+/// `flows` and `followed` are as in a `PersonChange`, and are given only if a flow is affected.
+#[derive(Serialize, JsonSchema)]
+struct AddedPerson {
+    #[serde(flatten)]
+    person: Person,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    flows: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    followed: Option<Vec<String>>,
 }
 
-/// Whoever is still there keeps their id, and so their account, PIN and messages.
-pub(super) fn replace_all(store: &Store, wanted: &[Person]) -> anyhow::Result<Vec<PersonChange>> {
-    let over = |person, known: &Person| Person {
+handlers!(Command, |data, out| {
+    Desk: List { search, limit, offset } -> Person => {
+        let people = search_people(&data.store()?, &search.unwrap_or_default())?;
+        out.list(people.iter().skip(offset).take(limit.unwrap_or(usize::MAX)), summary)?
+    },
+    Desk: Add { name, fields } -> AddedPerson => {
+        add(fields.apply_to(Person { name, ..Person::default() })?, data, out).await?
+    },
+    Desk: Edit { id, name, fields } -> PersonChange => {
+        let edited = data.change(|store| {
+            let before = store.person(id)?;
+            let name = name.unwrap_or_else(|| before.name.clone());
+            let person = fields.apply_to(Person { name, ..before.clone() })?;
+            apply(store, vec![PersonChange::new(person, Some(before))], None, data.access())
+        });
+        out.list(edited.await?, |change| change.line(true))?
+    },
+    Desk: Remove { id, to } -> PersonChange => {
+        out.list(remove(id, to, data).await?, |change| change.line(true))?
+    },
+    Desk: Import(import) -> DirectoryImportItem => import.execute(data, out).await?,
+    Desk: Export { file } -> Text => {
+        let (headings, rows) = DirectorySheet::rows(&data.store()?.people()?);
+        match file {
+            Some(file) => spreadsheet::write(&data.path(&file)?, &headings, [Ok(rows)])
+                .with_context(|| format!("cannot write {}", file.display()))?,
+            None => out.verbatim(&write_csv(&headings, &rows)?)?,
+        }
+    },
+});
+
+/// Those whose entry holds every word of `search`, by name.
+fn search_people(store: &Store, search: &str) -> Result<Vec<Person>> {
+    let (mut people, search) = (store.people()?, fold(search));
+    if !search.is_empty() {
+        people.retain(|person| {
+            let entry = fold(&describe(person));
+            search.split(' ').all(|word| entry.contains(word))
+        });
+    }
+    people.sort_by_cached_key(|person| fold(&person.name));
+    Ok(people)
+}
+
+async fn add(person: Person, data: &SiteData, out: &mut Output<AddedPerson>) -> Result<()> {
+    let changes = vec![PersonChange::new(person, None)];
+    let added = data.change(|store| apply(store, changes, None, data.access()));
+    let added = added.await?.remove(0);
+    let (text, affects_flows) = (
+        summary(&added.person) + &added.effects(),
+        added.affects_flows(),
+    );
+    let reply = AddedPerson {
+        person: added.person,
+        flows: affects_flows.then_some(added.flows),
+        followed: affects_flows.then_some(added.followed),
+    };
+    Ok(out.item(&reply, |_| text)?)
+}
+
+async fn remove(id: i64, to: Option<i64>, data: &SiteData) -> Result<Vec<PersonChange>> {
+    ensure!(
+        to != Some(id),
+        CommandError::at("to", "their messages must go to somebody who stays")
+            .on_command_line("--to must be somebody who stays")
+    );
+    let removed = data.change(|store| {
+        let successor = to.map(|to| store.person(to)).transpose()?;
+        let changes = vec![PersonChange::removal(store.person(id)?)];
+        apply(store, changes, successor.as_ref(), data.access())
+    });
+    removed.await
+}
+
+/// The person whom a command's argument names: by name, role or extension, or else by id.
+pub(crate) fn find_person(store: &Store, written: &str) -> Result<Person> {
+    let directory = store.directory()?;
+    let by_id = |id: &str| directory.person(id.parse().ok()?);
+    let found = match written.strip_prefix("id:") {
+        Some(id) => by_id(id),
+        None => directory.find(written).or_else(|| by_id(written)),
+    };
+    found.cloned().with_context(|| format!("`{written}` is not one person of the directory; give a name, an extension, or an id as in id:12"))
+}
+
+/// Replaces the directory. Whoever is still there keeps their id, and so their account, PIN and messages.
+pub(super) fn replace_all(store: &Store, wanted: &[Person]) -> Result<Vec<PersonChange>> {
+    let keep_id = |person, known: &Person| Person {
         id: known.id,
         ..person
     };
     let known = store.people()?;
-    let (rows, absent) = changes::match_people(wanted, &known, over);
-    let mut all = PersonChange::all(rows, &absent);
-    changes::apply(store, &mut all, None, Access::Shell).map(|()| all)
+    let (rows, absent) = matching::match_people(wanted, &known, keep_id);
+    apply(store, PersonChange::all(rows, &absent), None, Access::Shell)
 }
 
 /// Adds those whose id is 0, and changes the others.
-pub(super) fn save_all(store: &Store, people: Vec<Person>) -> anyhow::Result<Vec<PersonChange>> {
+pub(super) fn save_all(store: &Store, people: Vec<Person>) -> Result<Vec<PersonChange>> {
     let known = store.people()?;
     let known = HashMap::<i64, &Person>::from_iter(known.iter().map(|it| (it.id, it)));
-    let rows = people
-        .into_iter()
-        .map(|it| (known.get(&it.id).copied(), it));
-    let mut all = PersonChange::all(rows.map(|(before, it)| (it, before)).collect(), &[]);
-    changes::apply(store, &mut all, None, Access::Shell).map(|()| all)
+    let with_entry = |person: Person| {
+        let entry = known.get(&person.id).copied();
+        (person, entry)
+    };
+    let changes = PersonChange::all(people.into_iter().map(with_entry).collect(), &[]);
+    apply(store, changes, None, Access::Shell)
 }
 
-/// For a command whose own report is about something else.
+/// Prints the changes that affect flows, as notes of a command whose reply is about something else.
 pub(super) fn show_affected_flows(
     changes: &[PersonChange],
-    console: &mut CommandIo,
+    out: &mut CommandIo,
 ) -> std::io::Result<()> {
     let mut affecting = changes.iter().filter(|change| change.affects_flows());
-    affecting.try_for_each(|change| console.line(change.line(true)))
+    affecting.try_for_each(|change| out.line(change.line(true)))
 }
 
-fn line(person: &Person) -> String {
+fn summary(person: &Person) -> String {
     format!("{}  {}", person.id, describe(person))
-}
-
-fn describe(person: &Person) -> String {
-    let list = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
-    let parts = [
-        Some(person.name.clone()),
-        list(&person.nicknames).map(|names| format!("({names})")),
-        person.department.clone(),
-        person.extension.as_ref().map(|digits| format!("x{digits}")),
-        person.number.clone(),
-        person.email.clone(),
-        list(&person.roles).map(|roles| format!("[{roles}]")),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join("  ")
 }

@@ -1,4 +1,4 @@
-//! What goes with a person who is removed, and who may not go.
+//! Tests of removing a person: what goes with them, and who may not be removed.
 
 use super::*;
 use tipring_store::{CallHeader, NewMessagePart, Role, Secret, Store};
@@ -44,13 +44,9 @@ async fn a_removal_ends_the_account_its_tokens_and_the_pin_and_passes_the_messag
         given_folder: Some(folder.path().to_owned()),
         remote: None,
     };
-    let mut console = CommandIo::new(std::io::sink(), false, false);
-    for (id, to, heir) in [(2, Some(3), Some("Cy")), (3, None, None)] {
+    for (id, to, successor) in [(2, Some(3), Some("Cy")), (3, None, None)] {
         store.note_announced(&store.message(1).unwrap()).unwrap();
-        Command::Remove { id, to }
-            .execute(&data, &mut console)
-            .await
-            .unwrap();
+        remove(id, to, &data).await.unwrap();
         let message = store.message(1).unwrap();
         assert_eq!(
             (
@@ -58,7 +54,7 @@ async fn a_removal_ends_the_account_its_tokens_and_the_pin_and_passes_the_messag
                 message.recipient.as_deref(),
                 message.announced
             ),
-            (to, heir, 0)
+            (to, successor, 0)
         );
         assert!(store.find_account("Bo").unwrap().is_none());
         assert_eq!(store.token_role("key").unwrap(), None);
@@ -71,8 +67,10 @@ fn the_desk_removes_no_administrator_and_nobody_removes_the_last() {
     let (_folder, store) = site([Role::Admin, Role::Admin, Role::Desk]);
     let remove = |ids: &[i64], access| {
         let people = ids.iter().map(|id| store.person(*id).unwrap());
-        let mut all = Vec::from_iter(people.map(PersonChange::removal));
-        changes::apply(&store, &mut all, None, access).map_err(|error| error.to_string())
+        let changes = people.map(PersonChange::removal).collect();
+        apply(&store, changes, None, access)
+            .map(drop)
+            .map_err(|error| error.to_string())
     };
     assert!(
         remove(&[3, 2], Access::Desk)

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use tipring_daemon::{ControlRequest, DaemonHandle};
-use tipring_runner::Services;
+use tipring_runner::{LiveSnapshot, Services};
 use tipring_store::Store;
 
 use super::access::Access;
@@ -111,6 +111,12 @@ impl SiteData {
             Some(remote) => Box::pin(remote.daemon.handle(request)).await.map(Some),
             None => tipring_daemon::send_request(&self.folder()?, request).await,
         }
+    }
+
+    /// The daemon's lines and calls in progress, or `None` if none is running.
+    pub async fn live_snapshot(&self) -> anyhow::Result<Option<LiveSnapshot>> {
+        let reply = self.ask_daemon(&ControlRequest::Glance).await?;
+        Ok(reply.map(|it| serde_json::from_str(&it)).transpose()?)
     }
 
     /// Makes a change, and tells a running daemon of it.

@@ -1,15 +1,15 @@
-//! Gaps in how staff are reached and what callers are told, which can be seen in the settings before anything is lost in them.
+//! Warnings about a site's setup, such as no way to reach staff or no operator, found before a call is lost to them.
 
+use schemars::JsonSchema;
 use serde::Serialize;
-
 use tipring_daemon::can_ring;
 use tipring_runner::{Settings, StaffSettings};
 use tipring_signal::Country;
 use tipring_site::{ON_CALL, OPERATOR, Site, dialable};
 use tipring_store::{Service, Store, StoreError};
 
-/// Where a gap is mended.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+/// Where the cause of a warning is fixed.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum WarningTopic {
     Staff,
@@ -18,12 +18,12 @@ pub enum WarningTopic {
     Country,
 }
 
-/// Its text ends with its remedy, in words that suit both a page and a shell.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct SetupWarning {
     pub about: WarningTopic,
+    /// Ends with the remedy, in words that suit both a page and a shell.
     pub text: String,
-    /// A way that the site has asked for cannot work.
+    /// Something that the site has set up cannot work. Otherwise, something is only not set up.
     pub is_fault: bool,
 }
 
@@ -38,14 +38,14 @@ pub fn all(store: &Store, settings: &Settings) -> Result<Vec<SetupWarning>, Stor
 
 fn country_warning(site: &Site) -> Option<SetupWarning> {
     let own = site.emergency_instruction.as_deref().unwrap_or_default();
-    let untold = match own.trim() {
+    let no_emergency_number = match own.trim() {
         "" => "a caller in danger is told no emergency number, and ",
         _ => "",
     };
     (site.country == Country::Unset).then(|| SetupWarning {
         about: WarningTopic::Country,
         text: format!(
-            "the site has no country, so {untold}phone numbers, dates and tones are taken to be North American; choose its country (line.country)"
+            "the site has no country, so {no_emergency_number}phone numbers, dates and tones are taken to be North American; choose its country (line.country)"
         ),
         is_fault: false,
     })
@@ -61,11 +61,11 @@ fn sip_login_warnings(store: &Store, settings: &Settings) -> Result<Vec<SetupWar
         (sip.gateways.iter()).map(|name| (name, "a gateway cannot log in", "sip.gateways"));
     let missing =
         (own.chain(gateways)).filter(|(name, ..)| logins.iter().all(|it| it.name != **name));
-    Ok(Vec::from_iter(missing.map(|(name, loss, key)| {
+    Ok(Vec::from_iter(missing.map(|(name, consequence, key)| {
         SetupWarning {
             about: WarningTopic::Connections,
             text: format!(
-                "{loss}, as there is no login connection named {name}; add it, or correct {key}"
+                "{consequence}, as there is no login connection named {name}; add it, or correct {key}"
             ),
             is_fault: true,
         }
@@ -128,14 +128,14 @@ fn role_warnings(site: &Site) -> impl Iterator<Item = SetupWarning> {
             "no urgent caller is put straight through",
         ),
     ];
-    roles.into_iter().filter_map(|(role, unfilled, title, loss)| {
+    roles.into_iter().filter_map(|(role, unfilled, title, consequence)| {
         let text = match site.directory.find(role) {
             Some(person) if person.phone().is_some() => return None,
             Some(person) => format!(
-                "no extension or number is known for {}, {title}, so {loss}; add one in the directory",
+                "no extension or number is known for {}, {title}, so {consequence}; add one in the directory",
                 person.name
             ),
-            None => format!("{unfilled}, so {loss}; give somebody the role {role} in the directory"),
+            None => format!("{unfilled}, so {consequence}; give somebody the role {role} in the directory"),
         };
         Some(SetupWarning {
             about: WarningTopic::Directory,
@@ -145,7 +145,7 @@ fn role_warnings(site: &Site) -> impl Iterator<Item = SetupWarning> {
     })
 }
 
-/// For a command that has changed how staff are told: a line for each way that now cannot work.
+/// The text of each warning that is a fault, for a command that has changed settings or connections to print.
 pub fn faults(store: &Store) -> anyhow::Result<Vec<String>> {
     let faults = all(store, &Settings::load(store)?)?.into_iter();
     Ok(faults.filter(|it| it.is_fault).map(|it| it.text).collect())
