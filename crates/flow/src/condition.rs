@@ -1,4 +1,4 @@
-//! The conditions on a branch's edges.
+//! The conditions on a branch's edges: how they are written, and how they are evaluated.
 
 use std::cmp::Ordering;
 
@@ -62,7 +62,7 @@ pub enum Comparison {
     Equals(Template),
     Contains(Template),
     Matches(Result<Regex, String>),
-    /// The value must stand in one of these orders to the operand.
+    /// The value must compare with the operand in one of these ways.
     Order(&'static [Ordering], Template),
     IsSet,
 }
@@ -152,31 +152,23 @@ fn compile(pattern: &str) -> Result<Regex, String> {
         .size_limit(1 << 20)
         .build();
     built.map_err(|error| {
-        error
-            .to_string()
-            .lines()
-            .last()
-            .unwrap_or_default()
-            .trim_start_matches("error: ")
-            .to_owned()
+        let report = error.to_string();
+        let cause = report.lines().last().unwrap_or_default();
+        cause.trim_start_matches("error: ").to_owned()
     })
 }
 
 /// Why a condition has no answer.
+#[derive(Debug, thiserror::Error)]
 pub enum Undecided {
-    /// The branch's intents have not been weighed yet.
+    #[error("the branch's intents have not been classified yet")]
     NeedsIntent,
-    Failed(TemplateError),
-}
-
-impl From<TemplateError> for Undecided {
-    fn from(error: TemplateError) -> Self {
-        Undecided::Failed(error)
-    }
+    #[error(transparent)]
+    Failed(#[from] TemplateError),
 }
 
 impl Condition {
-    /// `winner` is `None` until the intents are weighed, and then holds the one that matched, if any.
+    /// `winner` is `None` until the intents are classified, and then holds the one that matched, if any.
     pub fn holds(&self, vars: &Vars, winner: Option<Option<&Intent>>) -> Result<bool, Undecided> {
         let first = |conditions: &[Condition], wanted: bool| {
             let mut results = conditions
@@ -254,7 +246,7 @@ impl Comparison {
     }
 }
 
-/// Bare digits may be an order's, so they count as a phone number only if the other side is surely one.
+/// Bare digits may be an order number, so they count as a phone number only if the other side is surely one.
 fn same_phone(a: &str, b: &str, is_phone: bool, vars: &Vars) -> bool {
     let country = vars
         .get("site.country")
@@ -269,12 +261,8 @@ fn same_phone(a: &str, b: &str, is_phone: bool, vars: &Vars) -> bool {
 /// Whether two texts are the same to a listener. `*`, `#` and a minus sign are not mere punctuation.
 pub fn same_text(a: &str, b: &str) -> bool {
     let signs = |text: &str| {
-        text.trim()
-            .starts_with('-')
-            .then_some('-')
-            .into_iter()
-            .chain(text.chars().filter(|c| "*#".contains(*c)))
-            .collect::<String>()
+        let keys = text.chars().filter(|c| "*#".contains(*c));
+        (text.trim().starts_with('-'), String::from_iter(keys))
     };
     fold(a) == fold(b) && signs(a) == signs(b)
 }

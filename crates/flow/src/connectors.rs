@@ -1,4 +1,4 @@
-//! Ready-made named requests for well-known services.
+//! Loads the built-in connectors: ready-made named requests for services such as cal.com.
 
 use std::sync::LazyLock;
 

@@ -1,24 +1,21 @@
-//! A whole flow, read from its file.
+//! The `Flow` type: the top-level keys of a flow file, and look-ups over its graph of nodes.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tipring_language::knowledge::Knowledge;
+use tipring_language::{Language, Voice};
 
-use super::check::{Fault, Faults, Severity, check_steps, errors};
 use super::connectors::CONNECTORS;
 use super::hidden::HiddenNodes;
 use super::node::{Link, Node, Verb};
 use super::scalars::Span;
 use super::verbs::{AfterCall, Assignments, Converse, Definition};
-use super::voices::Voices;
-use super::yaml::{Located, Position, Shorthand, Tree, YamlError};
-use super::{converse, scripts};
+use super::yaml::{Located, Position, Shorthand};
 
-const MAX_NODES: usize = 50_000;
 /// The id of the one node that runs in freeform mode.
 pub(super) const FREEFORM: &str = "freeform";
 
@@ -109,119 +106,22 @@ pub enum FlowMode {
     Freeform,
 }
 
-fn unreadable(error: YamlError) -> Faults {
-    Faults(vec![Fault::unreadable(None, error)])
+/// A Piper voice, by its file's full path or its name in the cache.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "expected a voice, or a map from language codes such as `es` to voices"
+)]
+pub enum Voices {
+    /// For the language that the flow starts in.
+    One(String),
+    ByLanguage(#[schemars(with = "BTreeMap<String, String>")] BTreeMap<Language, String>),
 }
 
 impl Flow {
-    /// Reads a flow, and refuses one that no call could be walked through. `default_name` serves if it has no name.
-    pub fn parse(source: &str, default_name: &str) -> Result<Flow, Faults> {
-        Flow::read(Tree::parse(source).map_err(unreadable)?, default_name)
-    }
-
-    /// As [`Flow::parse`], for a text that has been read as YAML.
-    pub fn read(mut tree: Tree, default_name: &str) -> Result<Flow, Faults> {
-        let refused = |position, message| {
-            Faults(vec![Fault {
-                severity: Severity::Error,
-                add_at_node: None,
-                position,
-                message,
-            }])
-        };
-        let written = tree.take_entries("nodes");
-        if written.len() > MAX_NODES {
-            return Err(refused(
-                tree.position,
-                format!(
-                    "{} nodes are more than the limit of {MAX_NODES}; split the flow",
-                    written.len()
-                ),
-            ));
-        }
-        let mut flow: Flow = tree.read().map_err(unreadable)?;
-        let mut faults = Vec::new();
-        for (id, node) in &written {
-            let (position, id) = (id.position, id.text().unwrap_or_default());
-            match node.read() {
-                Ok(value) => drop(
-                    flow.nodes
-                        .insert(id.to_owned(), Located { position, value }),
-                ),
-                Err(error) => faults.push(Fault::unreadable(Some(id), error)),
-            }
-        }
-        if flow.name.trim().is_empty() {
-            flow.name = default_name.to_owned();
-        }
-        if faults.is_empty() {
-            flow.choose_mode()
-                .map_err(|message| refused(tree.position, message.to_owned()))?;
-            faults = errors(&flow);
-        }
-        if !faults.is_empty() {
-            // These alone would not stop it being read, but its author should hear of all at once.
-            let told: HashSet<_> = faults
-                .iter()
-                .map(|fault| fault.add_at_node.clone())
-                .collect();
-            let more = check_steps(&flow).into_iter();
-            faults.extend(more.filter(|fault| !told.contains(&fault.add_at_node)));
-            faults.sort_by_key(|fault| fault.position);
-            return Err(Faults(faults));
-        }
-        flow.start = flow.entry_nodes().first().map(|index| Located {
-            position: flow.first_position(),
-            value: flow.id(*index).to_owned(),
-        });
-        flow.add_hidden_nodes();
-        Ok(flow)
-    }
-
     /// The JSON Schema of a flow file.
     pub fn schema() -> schemars::Schema {
         schemars::schema_for!(Flow)
-    }
-
-    fn choose_mode(&mut self) -> Result<(), &'static str> {
-        match (self.mode, self.freeform.take()) {
-            (Some(FlowMode::Flow), _) | (None, None) => Ok(()),
-            (Some(FlowMode::Freeform), None) => Err("`mode: freeform` needs a `freeform` section"),
-            (None, Some(_)) if !self.nodes.is_empty() => {
-                Err("with both `nodes` and `freeform`, choose `mode: flow` or `mode: freeform`")
-            }
-            (_, Some(Located { position, value })) => {
-                let node = Node {
-                    verb: Verb::Converse(Box::new(value)),
-                    exits: Vec::new(),
-                    also: Vec::new(),
-                };
-                self.nodes.insert(
-                    FREEFORM.to_owned(),
-                    Located {
-                        position,
-                        value: Arc::new(node),
-                    },
-                );
-                self.start = Some(Located {
-                    position,
-                    value: FREEFORM.to_owned(),
-                });
-                self.mode = Some(FlowMode::Freeform);
-                Ok(())
-            }
-        }
-    }
-
-    fn add_hidden_nodes(&mut self) {
-        for owner in 0..self.nodes.len() {
-            let (id, node) = (self.id(owner), &self.nodes[owner]);
-            let expansion = match &node.verb {
-                Verb::Converse(converse) => converse::expand(id, node, converse),
-                _ => scripts::expand(id, node),
-            };
-            self.hidden.add(&mut self.nodes, owner, expansion);
-        }
     }
 
     /// The nodes that the author wrote.
@@ -230,21 +130,21 @@ impl Flow {
         authored.map(|index| (self.id(index), self.nodes[index].as_ref()))
     }
 
-    /// In freeform mode, the graph lies dormant.
+    /// Whether calls can use this node. In freeform mode, the graph is kept but not used.
     pub fn is_active(&self, id: &str) -> bool {
         self.mode != Some(FlowMode::Freeform) || id == FREEFORM
     }
 
+    /// The actions that belong to no node: those of `also` and of `after_call`.
+    pub(super) fn top_level_actions(&self) -> impl Iterator<Item = &Located<Arc<Node>>> {
+        let after_call = self.after_call.iter().flat_map(|after| &after.also);
+        self.also.iter().chain(after_call)
+    }
+
     /// Every verb, side actions included.
     pub(super) fn verbs(&self) -> impl Iterator<Item = &Verb> {
-        let outside = self
-            .also
-            .iter()
-            .chain(self.after_call.iter().flat_map(|after| &after.also));
-        self.nodes
-            .values()
-            .chain(outside)
-            .flat_map(|node| node.verbs())
+        let nodes = self.nodes.values().chain(self.top_level_actions());
+        nodes.flat_map(|node| node.verbs())
     }
 
     pub(super) fn definition(&self, name: &str) -> Option<&Definition> {
@@ -297,13 +197,9 @@ impl Flow {
             })
             .collect();
         if self.nodes.len() > 1 {
-            entries.retain(|index| {
-                !self
-                    .fallback
-                    .iter()
-                    .chain(&self.fax)
-                    .any(|link| self.index_of(link) == Some(*index))
-            });
+            for link in self.fallback.iter().chain(&self.fax) {
+                entries.retain(|index| self.index_of(link) != Some(*index));
+            }
         }
         entries
     }
@@ -311,6 +207,19 @@ impl Flow {
     pub(super) fn first_position(&self) -> Position {
         self.nodes
             .first()
-            .map_or(Position { line: 1, column: 1 }, |(_, node)| node.position)
+            .map_or(Position::START, |(_, node)| node.position)
+    }
+
+    /// How its lines are spoken in a language, whose code has passed the flow's check.
+    pub(super) fn voice_for(&self, code: &str) -> Voice {
+        let language = Language::new(code).unwrap_or_default();
+        let name = self.voice.as_ref().and_then(|voices| match voices {
+            Voices::One(name) => (code == self.language).then_some(name),
+            Voices::ByLanguage(names) => names.get(&language),
+        });
+        Voice {
+            language,
+            name: name.cloned(),
+        }
     }
 }

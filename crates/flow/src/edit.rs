@@ -1,4 +1,4 @@
-//! Changes to a flow's text that leave the rest as its author wrote it.
+//! Edits a flow's text, and leaves the rest of it as its author wrote it.
 
 pub(super) mod relink;
 mod rollback;
@@ -42,7 +42,7 @@ pub enum Edit {
     },
 }
 
-const MAX_PATH: usize = 64;
+const MAX_PATH_DEPTH: usize = 64;
 
 fn refused<T>(message: String) -> Result<T, EditError> {
     Err(EditError::Refused(message))
@@ -85,12 +85,12 @@ pub(super) fn put_graph_last(document: &mut Value) {
     }
 }
 
-/// Makes the edits in order. A flow with no `start` is given one if its first node would no longer be plain.
+/// Applies the edits in order. A flow with no `start` gets one if its first node would become ambiguous.
 pub fn edit(source: &str, edits: &[Edit]) -> Result<String, EditError> {
     edit_and_parse(source, edits).map(|(text, ..)| text)
 }
 
-/// As [`edit`], with the new text's tree and value, which a large flow is slow to give again.
+/// As [`edit`], with the new text's tree and value, since a large flow is slow to parse again.
 pub fn edit_and_parse(source: &str, edits: &[Edit]) -> Result<(String, Tree, Value), EditError> {
     rewrite_and_parse(source, |document| {
         let implied = document
@@ -115,7 +115,7 @@ pub(super) fn get_or_create<'a>(
     path: &[Value],
 ) -> Result<&'a mut Value, EditError> {
     let missing = || EditError::Refused(format!("the flow has no place {}", json!(path)));
-    if path.is_empty() || path.len() > MAX_PATH {
+    if path.is_empty() || path.len() > MAX_PATH_DEPTH {
         return Err(missing());
     }
     for step in path {
@@ -169,39 +169,24 @@ impl Edit {
 /// Sets `name`, where the file has one. Gives any other file as it is.
 pub fn with_name(source: &str, name: &str) -> Result<String, EditError> {
     rewrite(source, |document| {
-        document
-            .get_mut("name")
-            .into_iter()
-            .for_each(|old| *old = json!(name));
+        if let Some(old) = document.get_mut("name") {
+            *old = json!(name);
+        }
         Ok(())
     })
 }
 
-/// Has each `run`, `handover` and `include` of one flow name another.
+/// Points each `run`, `handover` and `include` of the flow `from` at the flow `to`.
 pub fn rename_flow_references(source: &str, from: &str, to: &str) -> Result<String, EditError> {
-    fn all(nodes: Option<&mut Value>, from: &str, to: &str) {
-        let nodes: Vec<&mut Value> = match nodes {
-            Some(Value::Object(nodes)) => nodes.values_mut().collect(),
-            Some(Value::Array(nodes)) => nodes.iter_mut().collect(),
-            _ => Vec::new(),
-        };
-        for node in nodes {
-            for place in ["/run", "/run/flow", "/handover", "/include"] {
-                if let Some(name) = node
-                    .pointer_mut(place)
-                    .filter(|name| outline::text(name).as_deref() == Some(from))
+    rewrite(source, |document| {
+        for step in outline::step_pointers(document) {
+            for key in ["run", "run/flow", "handover", "include"] {
+                if let Some(name) = document.pointer_mut(&format!("{step}/{key}"))
+                    && outline::text(name).as_deref() == Some(from)
                 {
                     *name = json!(to);
                 }
             }
-            for inner in ["/also", "/branch", "/converse/exits"] {
-                all(node.pointer_mut(inner), from, to);
-            }
-        }
-    }
-    rewrite(source, |document| {
-        for place in ["/nodes", "/also", "/after_call/also", "/freeform/exits"] {
-            all(document.pointer_mut(place), from, to);
         }
         Ok(())
     })
@@ -230,15 +215,10 @@ pub fn add_example(source: &str, question: &str, example: &str) -> Result<String
             ));
         }
         for intent in intents {
-            if !intent
-                .examples
-                .iter()
-                .any(|known| super::same_text(known, example))
-            {
-                append(
-                    &mut get_or_create(document, &intent.path)?["examples"],
-                    json!(example.trim()),
-                );
+            let mut known = intent.examples.iter();
+            if !known.any(|known| super::same_text(known, example)) {
+                let condition = get_or_create(document, &intent.path)?;
+                append(&mut condition["examples"], json!(example.trim()));
             }
         }
         Ok(())

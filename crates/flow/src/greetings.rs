@@ -1,4 +1,4 @@
-//! The lines of a flow that staff may write or record for themselves.
+//! Lists and checks a flow's greetings: the lines that staff may rewrite or record for themselves.
 
 use std::sync::Arc;
 

@@ -4,7 +4,6 @@
 
 mod answering;
 mod caller_request;
-mod caption;
 mod check;
 mod condition;
 mod connectors;
@@ -14,6 +13,7 @@ pub mod edit;
 pub mod effect;
 mod greetings;
 mod hidden;
+mod load;
 mod merge;
 mod node;
 mod outline;
@@ -28,7 +28,6 @@ mod translations;
 mod vars;
 mod verb_properties;
 pub mod verbs;
-mod voices;
 mod walk;
 pub mod yaml;
 

@@ -1,7 +1,7 @@
-//! Joins two people's changes to one version of a flow.
+//! Three-way merge of two people's changes to one version of a flow.
 //!
-//! Each step first gets one name in all three versions, and deleted steps are settled. What is left is
-//! joined value by value.
+//! Each step first gets one name in all three versions, and deleted steps are resolved. What is left is
+//! merged value by value.
 
 mod deletions;
 mod describe;
@@ -25,7 +25,7 @@ use super::outline;
 use super::yaml::{Tree, splice};
 pub(super) use lists::align;
 
-/// Something that both changed, each in their own way, in words for whoever must choose.
+/// Something that both sides changed differently, described for whoever must choose.
 #[derive(Debug, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Conflict {
     /// What [`merge`] is given, to take their side.
@@ -35,7 +35,7 @@ pub struct Conflict {
     pub theirs: String,
 }
 
-/// The clashes so far, and how each is to be settled.
+/// The conflicts so far, and how each is to be resolved.
 struct Conflicts<'a> {
     found: Vec<Conflict>,
     take_theirs: &'a [String],
@@ -46,10 +46,10 @@ struct Conflicts<'a> {
 }
 
 impl Conflicts<'_> {
-    /// Notes a clash. True if their side is taken.
-    fn resolve(&mut self, clash: Conflict) -> bool {
-        let is_theirs = self.take_theirs.contains(&clash.id);
-        self.found.push(clash);
+    /// Records a conflict. True if their side is taken.
+    fn resolve(&mut self, conflict: Conflict) -> bool {
+        let is_theirs = self.take_theirs.contains(&conflict.id);
+        self.found.push(conflict);
         is_theirs
     }
 
@@ -58,7 +58,7 @@ impl Conflicts<'_> {
     }
 }
 
-/// Gives a text with the changes of both. Where they clash it has mine, unless the clash's id is in `take_theirs`.
+/// A text with the changes of both. In a conflict it takes mine, unless the conflict's id is in `take_theirs`.
 pub fn merge(
     base: &str,
     mine: &str,
@@ -67,13 +67,13 @@ pub fn merge(
 ) -> Result<(String, Vec<Conflict>), EditError> {
     let read = |source| edit::flow_value(&Tree::parse(source)?);
     let mut versions = [read(base)?, read(mine)?, read(theirs)?];
-    let mut clashes = Conflicts {
+    let mut conflicts = Conflicts {
         found: Vec::new(),
         take_theirs,
         base_names: HashMap::new(),
         renamed: HashSet::new(),
     };
-    let names = identity::common_names(&versions, &mut clashes);
+    let names = identity::common_names(&versions, &mut conflicts);
     let mut texts = [base, mine, theirs].map(str::to_owned);
     for ((version, text), names) in versions.iter_mut().zip(&mut texts).zip(&names) {
         if !names.is_empty() {
@@ -81,15 +81,15 @@ pub fn merge(
             *text = splice(text, version)?;
         }
     }
-    let wanted = merge_values(versions, &mut clashes);
+    let wanted = merge_values(versions, &mut conflicts);
     // Values decide what the flow is. Merging lines first only brings the comments of both.
     let text = splice(&merge_lines(&texts, true), &wanted)
         .or_else(|_| splice(&merge_lines(&texts, false), &wanted))
         .or_else(|_| splice(&texts[1], &wanted))?;
-    Ok((text, clashes.found))
+    Ok((text, conflicts.found))
 }
 
-fn merge_values(mut versions: [Value; 3], clashes: &mut Conflicts) -> Value {
+fn merge_values(mut versions: [Value; 3], conflicts: &mut Conflicts) -> Value {
     let names_start = versions[1..].iter().any(|it| it.get("start").is_some());
     // Which step is first is merged like any other link, whether or not it is written.
     for version in &mut versions {
@@ -97,19 +97,19 @@ fn merge_values(mut versions: [Value; 3], clashes: &mut Conflicts) -> Value {
             version["start"] = json!(entry);
         }
     }
-    deletions::resolve(&mut versions, clashes);
-    let mut joined = values::merge(&versions, clashes);
-    if !names_start && let Some(start) = outline::text(&joined["start"]) {
-        relink::remove(&mut joined, &[json!("start")]);
-        if outline::entry_nodes(&joined) != [start.as_str()] {
-            joined["start"] = json!(start);
+    deletions::resolve(&mut versions, conflicts);
+    let mut merged = values::merge(&versions, conflicts);
+    if !names_start && let Some(start) = outline::text(&merged["start"]) {
+        relink::remove(&mut merged, &[json!("start")]);
+        if outline::entry_nodes(&merged) != [start.as_str()] {
+            merged["start"] = json!(start);
         }
     }
-    edit::put_graph_last(&mut joined);
-    joined
+    edit::put_graph_last(&mut merged);
+    merged
 }
 
-/// Where lines clash it takes mine, except that with `both`, what each added in one place is kept.
+/// Where lines conflict it takes mine, except that with `both`, what each added in one place is kept.
 fn merge_lines([base, mine, theirs]: &[String; 3], both: bool) -> String {
     let lines = TextMerge::from_lines(base.as_str(), mine.as_str(), theirs.as_str());
     let mut text = String::new();

@@ -1,4 +1,7 @@
-//! A node: one verb, and the exits beside it.
+//! A flow's node: one verb, with its exits and side actions. Every verb and exit is listed here.
+
+//!
+//! This and `verbs` import each other, since a node holds a verb, whose edges hold side actions, which are nodes.
 
 use std::sync::Arc;
 

@@ -1,4 +1,6 @@
-//! A flow's graph for drawing. It is read loosely, so that a draft with faults can still be drawn.
+//! A flow's graph, read from plain JSON so that a draft with errors can still be drawn, edited and merged.
+
+pub(crate) mod caption;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -7,7 +9,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::caption;
 use super::document::{FREEFORM, Flow};
 use super::node::{Exit, Node, edge_label};
 use super::yaml::Tree;
@@ -25,7 +26,7 @@ pub(super) static TOP_LINKS: LazyLock<Vec<String>> = LazyLock::new(|| {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Outline {
     pub strict: bool,
-    /// The nodes lie dormant.
+    /// The flow runs in freeform mode, so its nodes are not used.
     pub freeform: bool,
     pub entry: Option<String>,
     pub nodes: Vec<OutlineNode>,
@@ -42,7 +43,7 @@ pub struct OutlineNode {
     pub at: Option<[i32; 2]>,
     /// The keys at the top of the file that name it, such as `fallback`.
     pub roles: Vec<&'static str>,
-    /// Those that its verb can leave by.
+    /// The exits that its verb can leave by.
     #[schemars(with = "Vec<String>")]
     pub exits: Vec<Exit>,
     pub links: Vec<OutlineLink>,
@@ -55,7 +56,7 @@ pub struct OutlineLink {
     pub label: String,
     pub caption: String,
     pub to: String,
-    /// Of the id, from the node.
+    /// The path from the node to the target's id.
     pub path: Vec<Value>,
 }
 
@@ -82,6 +83,46 @@ pub(super) fn nodes(document: &Value) -> impl Iterator<Item = (&String, &Value)>
     document["nodes"].as_object().into_iter().flatten()
 }
 
+/// A list's items. It may be missing, or written as its one item.
+pub(super) fn items(list: Option<&Value>) -> Vec<&Value> {
+    match list {
+        Some(Value::Array(items)) => items.iter().collect(),
+        one => one.into_iter().filter(|one| !one.is_null()).collect(),
+    }
+}
+
+/// The JSON pointer and the key of each value within the one at `pointer`.
+pub(super) fn children(document: &Value, pointer: &str) -> Vec<(String, String)> {
+    let keys = match document.pointer(pointer) {
+        Some(Value::Object(map)) => map.keys().cloned().collect(),
+        Some(Value::Array(items)) => Vec::from_iter((0..items.len()).map(|at| at.to_string())),
+        _ => Vec::new(),
+    };
+    let inner = |key: &str| format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"));
+    keys.into_iter().map(|key| (inner(&key), key)).collect()
+}
+
+/// The JSON pointer of every node, side action and edge.
+pub(super) fn step_pointers(document: &Value) -> Vec<String> {
+    let within = |pointer: &str| {
+        // A list may be written as its one item.
+        match pointer.ends_with("/also") && document.pointer(pointer).is_some_and(Value::is_object)
+        {
+            true => vec![pointer.to_owned()],
+            false => Vec::from_iter(children(document, pointer).into_iter().map(|(it, _)| it)),
+        }
+    };
+    let lists = ["/nodes", "/also", "/after_call/also", "/freeform/exits"];
+    let (mut steps, mut next) = (Vec::from_iter(lists.into_iter().flat_map(within)), 0);
+    while let Some(step) = steps.get(next).cloned() {
+        for list in ["/also", "/branch", "/converse/exits"] {
+            steps.extend(within(&format!("{step}{list}")));
+        }
+        next += 1;
+    }
+    steps
+}
+
 fn is_exit(key: &str) -> bool {
     Exit::NAMES.contains(&key)
 }
@@ -106,16 +147,12 @@ fn edges(verb: &Value) -> impl Iterator<Item = (Vec<Value>, &Value)> {
     edges.map(move |(index, edge)| (within.iter().cloned().chain([json!(index)]).collect(), edge))
 }
 
-/// With no captions on its edges.
+/// A node's links, with no captions on its edges.
 pub(super) fn links(node: &Value) -> Vec<OutlineLink> {
     let mut links = Vec::new();
     if let Some((name, verb)) = verb(node) {
         links.extend(edges(verb).enumerate().map(|(index, (path, edge))| {
-            let key = if edge.get("else").is_some() {
-                "else"
-            } else {
-                "next"
-            };
+            let key = edge.get("else").map_or("next", |_| "else");
             OutlineLink {
                 label: edge_label(index),
                 caption: String::new(),
@@ -166,11 +203,8 @@ pub(super) fn entry_nodes(document: &Value) -> Vec<String> {
 pub fn intents(document: &Value) -> Vec<IntentUse> {
     fn within(node: &str, condition: &Value, path: Vec<Value>, found: &mut Vec<IntentUse>) {
         if let Some(intent) = text(&condition["intent"]) {
-            let examples = &condition["examples"];
-            let examples = examples
-                .as_array()
-                .map_or(std::slice::from_ref(examples), Vec::as_slice);
-            let examples = examples.iter().filter_map(text).collect();
+            let examples = items(condition.get("examples"));
+            let examples = examples.into_iter().filter_map(text).collect();
             found.push(IntentUse {
                 node: node.to_owned(),
                 intent,
@@ -180,12 +214,8 @@ pub fn intents(document: &Value) -> Vec<IntentUse> {
         }
         for key in ["all", "any"] {
             for (index, inner) in condition[key].as_array().into_iter().flatten().enumerate() {
-                within(
-                    node,
-                    inner,
-                    [&path[..], &[json!(key), json!(index)]].concat(),
-                    found,
-                );
+                let path = [&path[..], &[json!(key), json!(index)]].concat();
+                within(node, inner, path, found);
             }
         }
         if let Some(inner) = condition.get("not") {
@@ -194,22 +224,15 @@ pub fn intents(document: &Value) -> Vec<IntentUse> {
     }
     let verbs = nodes(document).filter_map(|(id, node)| {
         let (name, verb) = verb(node)?;
-        Some((
-            id.as_str(),
-            vec![json!("nodes"), json!(id), json!(name)],
-            verb,
-        ))
+        let path = vec![json!("nodes"), json!(id), json!(name)];
+        Some((id.as_str(), path, verb))
     });
     let mut found = Vec::new();
     for (id, to_verb, verb) in verbs.chain([(FREEFORM, vec![json!(FREEFORM)], &document[FREEFORM])])
     {
         for (to_edge, edge) in edges(verb) {
-            within(
-                id,
-                &edge["when"],
-                [&to_verb[..], &to_edge, &[json!("when")]].concat(),
-                &mut found,
-            );
+            let path = [&to_verb[..], &to_edge, &[json!("when")]].concat();
+            within(id, &edge["when"], path, &mut found);
         }
     }
     found
@@ -224,7 +247,7 @@ impl Outline {
             .iter()
             .filter_map(|(id, node)| Some((id.text()?, (id.position.line, node))))
             .collect();
-        let card = |(id, node): (&String, &Value)| {
+        let outline_node = |(id, node): (&String, &Value)| {
             let (line, tree) = trees.get(id.as_str())?;
             let (name, value) =
                 verb(node).map_or(("next", &Value::Null), |(name, value)| (name, value));
@@ -257,7 +280,7 @@ impl Outline {
             strict: says("routing", "strict"),
             freeform: document.get(FREEFORM).is_some() && !says("mode", "flow"),
             entry: text(&document["start"]).or_else(|| entry_nodes(document).into_iter().next()),
-            nodes: nodes(document).filter_map(card).collect(),
+            nodes: nodes(document).filter_map(outline_node).collect(),
         }
     }
 
@@ -265,7 +288,7 @@ impl Outline {
     pub fn with_freeform_node(mut self, document: &Value) -> Outline {
         if self.freeform {
             self.entry = Some(FREEFORM.to_owned());
-            let card = OutlineNode {
+            let outline_node = OutlineNode {
                 id: FREEFORM.to_owned(),
                 verb: "converse".to_owned(),
                 summary: caption::verb("converse", &document[FREEFORM]),
@@ -275,10 +298,10 @@ impl Outline {
                 exits: Vec::new(),
                 links: links(&json!({ "converse": document[FREEFORM] })),
             };
-            if card.links.is_empty() {
+            if outline_node.links.is_empty() {
                 self.nodes.clear();
             }
-            self.nodes.insert(0, card);
+            self.nodes.insert(0, outline_node);
         }
         self
     }

@@ -1,4 +1,4 @@
-//! Small values of a flow file that have a spelling of their own.
+//! Small values with a syntax of their own in a flow file: durations, variable names and keypad keys.
 
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -1,4 +1,4 @@
-//! The built-in lines in French and German, each under its English.
+//! Looks up the French and German of the built-in lines in `translations.txt`, where each is under its English.
 
 /// `None` for another language, or for a line that is not here.
 pub(super) fn of(english: &str, language: &str) -> Option<&'static str> {

@@ -1,4 +1,4 @@
-//! What can be told of a verb without running it.
+//! What is known of a verb without running it: its exits, its templates, and the variables that it sets.
 
 use super::condition::Condition;
 use super::node::{Exit, Verb};
@@ -101,10 +101,7 @@ impl Verb {
             Condition::Intent(intent) => Some(intent.clone()),
             _ => None,
         });
-        intents
-            .collect::<indexmap::IndexSet<_>>()
-            .into_iter()
-            .collect()
+        Vec::from_iter(indexmap::IndexSet::<_>::from_iter(intents))
     }
 
     /// Its own line, or its filler.
@@ -118,7 +115,7 @@ impl Verb {
         }
     }
 
-    /// What it takes from the caller's words.
+    /// The fields that it extracts from the caller's words.
     pub(super) fn fields(&self) -> Option<&Fields> {
         match self {
             Verb::Extract(fields) => Some(fields),
@@ -127,7 +124,7 @@ impl Verb {
         }
     }
 
-    /// Whether it has the language model word anything.
+    /// Whether the language model writes any of its text.
     pub(super) fn generates(&self) -> bool {
         matches!(self, Verb::Answer(answer) if answer.reword)
             || self.say().is_some_and(|say| say.generate.is_some())

@@ -1,9 +1,9 @@
-//! Conditions that are unfinished, or can never hold.
+//! Finds branch conditions that are unfinished, or can never hold.
 
 use super::is_blank;
 use crate::condition::{Comparison, Condition, order};
 
-/// The first thing wrong with it, to follow "edge 1".
+/// The first thing wrong with a condition, worded to follow "edge 1".
 pub(super) fn condition_fault(condition: &Condition) -> Option<String> {
     match condition {
         Condition::All(inner) | Condition::Any(inner) if inner.is_empty() => {

@@ -1,9 +1,9 @@
-//! What may be true at each node, over every path to it.
+//! Dataflow analysis: which facts, such as "this variable is set", may hold at each node on some path to it.
 
 use crate::document::Flow;
 use crate::node::{Exit, Verb};
 
-/// A set of small numbers.
+/// A set of facts, each known by a small number.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct BitSet(Vec<u64>);
 
@@ -20,7 +20,7 @@ impl BitSet {
             self.0[fact / 64] & !(1 << (fact % 64)) | u64::from(holds) << (fact % 64);
     }
 
-    /// True if it gained anything.
+    /// True if any fact was added.
     fn union_with(&mut self, other: &BitSet) -> bool {
         self.0.resize(self.0.len().max(other.0.len()), 0);
         self.0
@@ -56,7 +56,7 @@ fn next_nodes(flow: &Flow, index: usize) -> Vec<usize> {
     // A conversation leaves through its hidden nodes, which hold the same links.
     flow.first_hidden_node(index).map_or_else(
         || flow.successors(index).chain(fallback).collect(),
-        |opening| vec![opening],
+        |first| vec![first],
     )
 }
 
@@ -81,7 +81,7 @@ fn reverse_postorder(flow: &Flow, entries: &[usize]) -> Vec<usize> {
     finished
 }
 
-/// For each node, the facts that may hold on entering it, or `None` if no call can. `apply` gives a verb's effect.
+/// For each node, the facts that may hold on entering it, or `None` if it is unreachable. `apply` gives a verb's effect.
 pub(super) fn propagate(
     flow: &Flow,
     mut start: BitSet,

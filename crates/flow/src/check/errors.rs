@@ -1,4 +1,4 @@
-//! Faults with which a flow cannot run.
+//! The errors that stop a flow being loaded: broken links, exits that a verb lacks, and keys that conflict.
 
 use std::sync::Arc;
 
@@ -12,18 +12,15 @@ use crate::yaml::{Located, Position, is_language, nearest};
 use tipring_language::Expect;
 use tipring_site::dialable;
 
-/// Each suggestion compares with every id, so a flow full of faults gets only the first few.
-const MAX_SUGGESTIONS: usize = 20;
-
 pub(crate) fn errors(flow: &Flow) -> Vec<Fault> {
-    let mut report = Checker::new(flow, Severity::Error);
+    let mut checker = Checker::new(flow, Severity::Error);
     for (key, link) in [
         ("start", &flow.start),
         ("fallback", &flow.fallback),
         ("fax", &flow.fax),
     ] {
         link.iter()
-            .for_each(|link| report.check_link(None, key, link));
+            .for_each(|link| checker.check_link(None, key, link));
     }
     let undialable = flow
         .dial
@@ -31,32 +28,28 @@ pub(crate) fn errors(flow: &Flow) -> Vec<Fault> {
         .map(dialable)
         .and_then(Result::err)
         .map(|error| format!("`dial`: {error}"));
-    let unsure = (flow.answer_anytime && flow.routing == Routing::Strict)
+    let forbidden = (flow.answer_anytime && flow.routing == Routing::Strict)
         .then(|| "`routing: strict` forbids `answer_anytime`".to_owned());
-    for message in [
+    let faults = [
         language_fault(&flow.language),
         undialable,
-        unsure,
+        forbidden,
         entry_fault(flow),
-    ]
-    .into_iter()
-    .flatten()
-    {
-        report.add(None, flow.first_position(), message);
+    ];
+    for message in faults.into_iter().flatten() {
+        checker.add(None, flow.first_position(), message);
     }
     for definition in flow.requests.values() {
         request_fault(&definition.request)
             .into_iter()
-            .for_each(|message| report.add(None, definition.position, message));
+            .for_each(|message| checker.add(None, definition.position, message));
     }
-    let outside = flow
-        .also
-        .iter()
-        .chain(flow.after_call.iter().flat_map(|after| &after.also));
-    outside.for_each(|side| report.check_side_action(None, side));
+    for side in flow.top_level_actions() {
+        checker.check_side_action(None, side);
+    }
     for (index, node) in flow.nodes.values().enumerate() {
         node.links()
-            .for_each(|(label, link)| report.check_link(Some(index), &label, link));
+            .for_each(|(label, link)| checker.check_link(Some(index), &label, link));
         for (exit, link) in node
             .exits
             .iter()
@@ -68,61 +61,37 @@ pub(crate) fn errors(flow: &Flow) -> Vec<Fault> {
             } else {
                 format!("it has {}", exits.join(", "))
             };
-            report.add(
-                Some(index),
-                link.position,
-                format!(
-                    "`{}` has no `{}` exit; {has}",
-                    node.verb.name(),
-                    exit.name()
-                ),
-            );
+            let (verb, exit) = (node.verb.name(), exit.name());
+            let message = format!("`{verb}` has no `{exit}` exit; {has}");
+            checker.add(Some(index), link.position, message);
         }
-        report.check_edges(index, &node.verb);
-        report.check_verb(Some(index), node.position, &node.verb);
+        checker.check_edges(index, &node.verb);
+        checker.check_verb(Some(index), node.position, &node.verb);
         node.side_actions()
-            .for_each(|side| report.check_side_action(Some(index), side));
+            .for_each(|side| checker.check_side_action(Some(index), side));
     }
-    report.finish()
+    checker.finish()
 }
 
 impl Checker<'_> {
     fn check_link(&mut self, node: Option<usize>, label: &str, link: &Link) {
         if self.flow.index_of(link).is_none() {
-            let ids = self.flow.nodes.keys().map(String::as_str);
-            let near = (self.faults.len() < MAX_SUGGESTIONS)
-                .then(|| nearest(link, ids))
-                .flatten();
-            let hint = near
-                .map(|near| format!("; did you mean `{near}`?"))
-                .unwrap_or_default();
-            self.add(
-                node,
-                link.position,
-                format!(
-                    "`{label}` leads to `{}`, which is not a node{hint}",
-                    link.value
-                ),
-            );
+            let near = self.suggest(link, self.flow.nodes.keys());
+            let hint = near.map_or(String::new(), |near| format!("; did you mean `{near}`?"));
+            let to = &link.value;
+            let message = format!("`{label}` leads to `{to}`, which is not a node{hint}");
+            self.add(node, link.position, message);
         }
     }
 
     fn check_side_action(&mut self, node: Option<usize>, side: &Located<Arc<Node>>) {
         if side.verb.controls_call() {
-            self.add(
-                node,
-                side.position,
-                format!(
-                    "`{}` cannot be under `also`; give it a node",
-                    side.verb.name()
-                ),
-            );
+            let verb = side.verb.name();
+            let message = format!("`{verb}` cannot be under `also`; give it a node");
+            self.add(node, side.position, message);
         } else if !side.exits.is_empty() || !side.also.is_empty() {
-            self.add(
-                node,
-                side.position,
-                "an action under `also` is one verb, with no exits",
-            );
+            let message = "an action under `also` is one verb, with no exits";
+            self.add(node, side.position, message);
         }
         self.check_verb(node, side.position, &side.verb);
     }
@@ -131,11 +100,8 @@ impl Checker<'_> {
         let mut has_else = false;
         for (number, edge) in (1..).zip(verb.edges()) {
             let mut fault = |message: &str| {
-                self.add(
-                    Some(index),
-                    edge.position,
-                    format!("edge {number} {message}"),
-                )
+                let message = format!("edge {number} {message}");
+                self.add(Some(index), edge.position, message)
             };
             match (&edge.when, &edge.next, &edge.otherwise) {
                 (None, ..) if matches!(verb, Verb::Converse(_)) => {
@@ -161,7 +127,7 @@ impl Checker<'_> {
         }
     }
 
-    fn check_verb(&mut self, node: Option<usize>, mark: Position, verb: &Verb) {
+    fn check_verb(&mut self, node: Option<usize>, position: Position, verb: &Verb) {
         let number_fault = |to: &crate::Template| {
             to.literal()
                 .map(dialable)?
@@ -193,25 +159,19 @@ impl Checker<'_> {
             }
             _ => None,
         };
-        let guesses = match verb {
+        let model_key = match verb {
             Verb::Converse(_) | Verb::Include(_) | Verb::Extract(_) => Some(verb.name()),
             _ if verb.fields().is_some() => Some("fill"),
             Verb::Answer(answer) => answer.reword.then_some("reword"),
             _ => verb.generates().then_some("generate"),
         };
-        let strict = guesses
+        let strict = model_key
             .filter(|_| self.flow.routing == Routing::Strict)
             .map(|key| format!("`routing: strict` forbids `{key}`, which leaves it to a model"));
-        for message in [
-            own,
-            strict,
-            verb.say().and_then(greeting_fault),
-            verb.say().and_then(say_fault).map(str::to_owned),
-        ]
-        .into_iter()
-        .flatten()
-        {
-            self.add(node, mark, message);
+        let greeting = verb.say().and_then(greeting_fault);
+        let say = verb.say().and_then(say_fault).map(str::to_owned);
+        for message in [own, strict, greeting, say].into_iter().flatten() {
+            self.add(node, position, message);
         }
     }
 }
@@ -272,7 +232,7 @@ fn collect_fault(collect: &Collect) -> Option<&'static str> {
     } else if collect
         .length
         .zip(collect.max_length)
-        .is_some_and(|(length, most)| length > most)
+        .is_some_and(|(length, max)| length > max)
     {
         Some("`length` is more than `max_length`")
     } else {
@@ -293,14 +253,8 @@ fn request_fault(request: &Request) -> Option<String> {
 
 fn tool_fault(flow: &Flow, tool: &Tool) -> Option<String> {
     let Some(definition) = flow.definition(&tool.name) else {
-        let near = nearest(
-            &tool.name,
-            flow.requests
-                .keys()
-                .chain(CONNECTORS.keys())
-                .map(String::as_str),
-        )
-        .unwrap_or_default();
+        let known = flow.requests.keys().chain(CONNECTORS.keys());
+        let near = nearest(&tool.name, known.map(String::as_str)).unwrap_or_default();
         return Some(format!(
             "`{}` is not under `requests`, and is no connector; did you mean `{near}`?",
             tool.name

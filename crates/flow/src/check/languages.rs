@@ -1,11 +1,15 @@
-//! What a flow asks of a language that tipring cannot do in it.
+//! Warns of verbs that do not work fully in a language other than English.
 
 use crate::node::Verb;
 use crate::verbs::Input;
 use tipring_language::{Kind, Language};
 
-/// A warning for a verb that a call can reach in this language. `is_own` if tipring wrote the verb.
-pub(super) fn unsupported_warning(verb: &Verb, language: Language, is_own: bool) -> Option<String> {
+/// A warning for a verb that a call can reach in this language. `is_built_in` is for a hidden node.
+pub(super) fn unsupported_warning(
+    verb: &Verb,
+    language: Language,
+    is_built_in: bool,
+) -> Option<String> {
     if language.is_english() {
         return None;
     }
@@ -23,16 +27,16 @@ pub(super) fn unsupported_warning(verb: &Verb, language: Language, is_own: bool)
             }
         }
         Verb::Collect(_) | Verb::Message(_) | Verb::Transfer(_)
-            if !language.has_answers() && !is_own =>
+            if !language.has_answers() && !is_built_in =>
         {
             format!(
                 "tipring has no lines of its own in `{language}`, so its retries, read-backs and apologies will be in English"
             )
         }
-        Verb::Extract(_) if !is_own => format!(
+        Verb::Extract(_) if !is_built_in => format!(
             "fields are found by English rules, so in `{language}` most will be empty; ask for them with `collect`"
         ),
-        _ if verb.generates() && !is_own => format!(
+        _ if verb.generates() && !is_built_in => format!(
             "generated lines can be checked only in English, so in `{language}` the fixed text is spoken"
         ),
         _ => return None,

@@ -1,4 +1,4 @@
-//! Finds what is wrong with a flow before a caller does.
+//! Checks of a flow. `errors` stop it being loaded, `steps` stop it being saved, and the rest are warnings.
 
 mod conditions;
 mod dataflow;
@@ -20,7 +20,10 @@ pub use uses::{ConnectionUse, Resource, ResourceUse};
 pub use warnings::check_warnings;
 
 use super::document::Flow;
-use super::yaml::{Position, YamlError};
+use super::yaml::{Position, YamlError, nearest};
+
+/// Each suggestion compares with every name, so a flow full of faults gets only the first few.
+const MAX_SUGGESTIONS: usize = 20;
 
 /// Whether a fault stops a flow from being saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
@@ -53,11 +56,7 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "line {}, column {}: ",
-            self.position.line, self.position.column
-        )?;
+        write!(f, "{}: ", self.position)?;
         if self.severity == Severity::Warning {
             f.write_str("warning: ")?;
         }
@@ -73,13 +72,13 @@ impl fmt::Display for Fault {
 #[error("{}", .0.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n"))]
 pub struct Faults(pub Vec<Fault>);
 
-/// Whether there is nothing to see in it. Pasting brings spaces of no width.
+/// Whether a text is only white space. Pasted text may hold zero-width spaces.
 fn is_blank(text: &str) -> bool {
     let is_unseen = |c| matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
     text.chars().all(|c| c.is_whitespace() || is_unseen(c))
 }
 
-/// Gathers faults of one severity.
+/// Collects the faults of one severity.
 struct Checker<'a> {
     flow: &'a Flow,
     severity: Severity,
@@ -103,6 +102,12 @@ impl<'a> Checker<'a> {
             position,
             message: message.into(),
         });
+    }
+
+    /// The nearest of `names`, for "did you mean".
+    fn suggest<'n>(&self, word: &str, names: impl Iterator<Item = &'n String>) -> Option<&'n str> {
+        let has_room = self.faults.len() < MAX_SUGGESTIONS;
+        has_room.then(|| nearest(word, names.map(String::as_str)))?
     }
 
     fn add_at_node(&mut self, index: usize, message: impl Into<String>) {

@@ -1,4 +1,4 @@
-//! Whom a flow names, held against the directory.
+//! Warns of each person whom a flow names and the directory cannot reach.
 
 use super::{Checker, Fault, Severity};
 use crate::document::Flow;
@@ -6,11 +6,7 @@ use crate::node::Verb;
 use crate::requirements::PLACEHOLDER;
 use crate::template::Template;
 use crate::vars::Vars;
-use crate::yaml::nearest;
 use tipring_site::{Directory, dialable};
-
-/// Each suggestion compares with every name.
-const MAX_SUGGESTIONS: usize = 20;
 
 fn dialled(verb: &Verb) -> Option<&Template> {
     match verb {
@@ -27,7 +23,7 @@ fn recipient(verb: &Verb) -> Option<&Template> {
     }
 }
 
-/// What a template comes to on every call, if that is known.
+/// The text of a template that is the same on every call.
 fn constant_text(template: &Template, known: &Vars) -> Option<String> {
     let text = template.render_known(known, PLACEHOLDER);
     let is_fixed =
@@ -58,14 +54,10 @@ impl Flow {
 
 /// A warning for each name that stands for nobody whom the node can reach.
 pub fn check_people(flow: &Flow, directory: &Directory) -> Vec<Fault> {
-    let mut report = Checker::new(flow, Severity::Warning);
+    let mut checker = Checker::new(flow, Severity::Warning);
     let known = flow.known_vars(&Default::default());
-    for (index, node) in flow
-        .nodes
-        .values()
-        .enumerate()
-        .filter(|(index, _)| !flow.is_hidden(*index))
-    {
+    let nodes = flow.nodes.values().enumerate();
+    for (index, node) in nodes.filter(|(index, _)| !flow.is_hidden(*index)) {
         // At a site with no directory, `for` is only a label.
         let labelled = recipient(&node.verb).filter(|_| !directory.people().is_empty());
         let Some(name) = dialled(&node.verb)
@@ -94,16 +86,14 @@ pub fn check_people(flow: &Flow, directory: &Directory) -> Vec<Fault> {
                         .chain(&person.department)
                         .chain([&person.name])
                 });
-                let near = (report.faults.len() < MAX_SUGGESTIONS)
-                    .then(|| nearest(&name, names.map(String::as_str)));
-                let remedy = match near.flatten() {
+                let remedy = match checker.suggest(&name, names) {
                     Some(near) => format!("did you mean `{near}`?"),
                     None => "add them with `tipring directory add`".to_owned(),
                 };
                 format!("`{name}` names nobody in the directory; {remedy}")
             }
         };
-        report.add_at_node(index, fault);
+        checker.add_at_node(index, fault);
     }
-    report.finish()
+    checker.finish()
 }

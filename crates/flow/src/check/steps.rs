@@ -1,6 +1,6 @@
-//! Steps that can be read, but cannot do their job: something in them is blank, or can never be right.
+//! Finds steps that load, but cannot work: something in them is blank, or can never be right.
 //!
-//! These bar a flow from being saved, and not from being opened. Each verb is taken apart in full, so a new
+//! These stop a flow being saved, but not being opened. Each verb is destructured in full, so a new
 //! verb or key does not compile until it is checked here.
 
 use std::sync::Arc;
@@ -15,64 +15,62 @@ use crate::verbs::*;
 use crate::yaml::{Located, Position};
 use tipring_language::{Expect, Kind, Recognition, fold};
 
-/// Every verb that the author wrote, with the node that it is or belongs to, and where it is.
+/// Every node and side action that the author wrote, with the index of the node that it is or belongs to.
 pub(super) fn authored_nodes(
     flow: &Flow,
 ) -> impl Iterator<Item = (Option<usize>, &Located<Arc<Node>>)> {
-    let after_call = flow.after_call.iter().flat_map(|after| &after.also);
     let nodes = (flow.nodes.values().enumerate()).filter(|(index, _)| !flow.is_hidden(*index));
     let nodes = nodes.flat_map(|(index, node)| {
         node.side_actions()
             .chain([node])
             .map(move |it| (Some(index), it))
     });
-    (flow.also.iter().chain(after_call))
-        .map(|side| (None, side))
-        .chain(nodes)
+    let top_level = flow.top_level_actions().map(|side| (None, side));
+    top_level.chain(nodes)
 }
 
 /// An error for each step that cannot run on any site.
 pub fn check_steps(flow: &Flow) -> Vec<Fault> {
-    let mut report = Checker::new(flow, Severity::Error);
+    let mut checker = Checker::new(flow, Severity::Error);
     for (index, node) in authored_nodes(flow) {
-        report.step(index, node.position).verb(&node.verb);
+        checker.step(index, node.position).verb(&node.verb);
         let parallel = node.link(Exit::Parallel);
         if let Some((_, link)) = parallel
             && let Some(first) = flow.index_of(link)
         {
             let verb = &flow.nodes[first].verb;
-            report
+            checker
                 .step(index, link.position)
                 .without_caller("parallel", verb);
         }
     }
     for definition in flow.requests.values() {
-        (report.step(None, definition.position)).request(&definition.request);
+        (checker.step(None, definition.position)).request(&definition.request);
     }
     if let Some(after) = &flow.after_call {
-        report
+        checker
             .step(None, flow.first_position())
             .fields(&after.fields);
         for side in &after.also {
-            (report.step(None, side.position)).without_caller("after_call", &side.verb);
+            (checker.step(None, side.position)).without_caller("after_call", &side.verb);
         }
     }
-    report.finish()
+    checker.finish()
 }
 
 impl<'a> Checker<'a> {
     fn step(&mut self, node: Option<usize>, position: Position) -> StepChecker<'_, 'a> {
         StepChecker {
-            report: self,
+            checker: self,
             node,
             position,
         }
     }
 }
 
-/// The part of a flow that is being checked.
+/// Checks one step, and reports its faults at that step's position.
 struct StepChecker<'r, 'a> {
-    report: &'r mut Checker<'a>,
+    checker: &'r mut Checker<'a>,
     node: Option<usize>,
     position: Position,
 }
@@ -103,17 +101,17 @@ impl MaybeBlank for Text {
 impl StepChecker<'_, '_> {
     fn fault_if(&mut self, is_faulty: bool, message: impl Into<String>) {
         if is_faulty {
-            self.report.add(self.node, self.position, message);
+            self.checker.add(self.node, self.position, message);
         }
     }
 
-    fn required(&mut self, key: &str, words: &impl MaybeBlank) {
-        self.fault_if(words.has_blank(), format!("`{key}` is blank; fill it in"));
+    fn required(&mut self, key: &str, value: &impl MaybeBlank) {
+        self.fault_if(value.has_blank(), format!("`{key}` is blank; fill it in"));
     }
 
-    fn optional(&mut self, key: &str, words: &Option<impl MaybeBlank>) {
+    fn optional(&mut self, key: &str, value: &Option<impl MaybeBlank>) {
         let message = format!("`{key}` is blank; fill it in, or remove it");
-        self.fault_if(words.iter().any(MaybeBlank::has_blank), message);
+        self.fault_if(value.iter().any(MaybeBlank::has_blank), message);
     }
 
     fn each(&mut self, key: &str, items: &[impl MaybeBlank]) {
@@ -227,7 +225,7 @@ impl StepChecker<'_, '_> {
                 self.optional("via", via);
                 self.timeout(timeout);
                 self.filler(filler.as_deref());
-                let definition = self.report.flow.definition(name).filter(|_| matches!(verb, Verb::Tool(_)));
+                let definition = self.checker.flow.definition(name).filter(|_| matches!(verb, Verb::Tool(_)));
                 for name in definition.iter().flat_map(|definition| &definition.needs) {
                     let is_blank = with.0.get(name).is_some_and(is_blank_data);
                     self.fault_if(is_blank, format!("`{}` is blank; fill it in", name.0));
@@ -290,7 +288,7 @@ impl StepChecker<'_, '_> {
         self.each("examples", examples);
     }
 
-    /// A blank one is the way to have the caller wait in silence.
+    /// A blank filler is allowed: it has the caller wait in silence.
     fn filler(&mut self, filler: Option<&Say>) {
         if let Some(say) = filler.filter(|say| say.text.is_none()) {
             self.say(say);
@@ -353,7 +351,7 @@ impl StepChecker<'_, '_> {
             return;
         }
         let can_be_given = |choice: &&String| {
-            let mut languages = self.report.flow.languages().into_iter();
+            let mut languages = self.checker.flow.languages().into_iter();
             !choice.contains(char::is_alphabetic)
                 || languages.any(|code| {
                     let expect = Expect {
@@ -375,7 +373,7 @@ impl StepChecker<'_, '_> {
         for (number, edge) in (1..).zip(edges) {
             let Edge { when, next: _, otherwise: _, also: _ } = &edge.value;
             if let Some(why) = when.as_ref().and_then(condition_fault) {
-                self.report.add(self.node, edge.position, format!("edge {number} {why}"));
+                self.checker.add(self.node, edge.position, format!("edge {number} {why}"));
             }
         }
     }

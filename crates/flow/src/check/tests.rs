@@ -1,3 +1,5 @@
+//! Tests of the checks that stop a flow being saved.
+
 use super::check_steps;
 use crate::Flow;
 

@@ -1,4 +1,4 @@
-//! What a flow's steps rely on outside it, for whoever knows the site to check.
+//! Lists the connections, tables and other flows that a flow relies on, so that they can be checked against the site.
 
 use super::steps::authored_nodes;
 use super::{Fault, Severity, is_blank};
@@ -8,7 +8,7 @@ use crate::template::Template;
 use crate::verbs::Request;
 use crate::yaml::Position;
 
-/// What kind of thing a connection must carry.
+/// What a step sends through a connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ConnectionUse {
     Request,
@@ -22,9 +22,9 @@ pub enum ConnectionUse {
 #[derive(Debug)]
 pub enum Resource<'a> {
     Flow(&'a str),
-    /// One that is read, with the columns that are searched.
+    /// A table that is read, with the columns that are searched.
     Table(&'a str, Vec<&'a str>),
-    /// One that is written to, with the columns that are made if they are missing.
+    /// A table that is written to, with the columns that are made if they are missing.
     WrittenTable(&'a str, Vec<&'a str>),
     /// With no name, the site's one connection of its kind.
     Connection(ConnectionUse, Option<&'a str>),
@@ -72,7 +72,7 @@ fn request_resources<'a>(request: &'a Request, via: Option<&'a str>) -> Vec<Reso
 }
 
 impl Flow {
-    /// Leaves out what is blank, which [`super::check_steps`] tells of.
+    /// Every use of a resource. Blank names are left out, since [`super::check_steps`] reports them.
     pub fn uses(&self) -> Vec<ResourceUse<'_>> {
         let mut uses = Vec::new();
         let after_write = self.may_follow(|verb| matches!(verb, Verb::Write(_)));

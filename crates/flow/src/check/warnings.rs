@@ -1,4 +1,4 @@
-//! Faults with which a flow runs, but seldom as its author meant.
+//! Warnings: a flow with these runs, but seldom as its author meant.
 
 use std::collections::{HashMap, HashSet};
 
@@ -21,7 +21,7 @@ const BUILT_IN_VARS: &str = "caller.number caller.name call.id call.direction ca
 
 /// The warnings for a flow. `can_transfer` is false when it will run on a line that cannot.
 pub fn check_warnings(flow: &Flow, can_transfer: bool) -> Vec<Fault> {
-    let mut report = Checker::new(flow, Severity::Warning);
+    let mut checker = Checker::new(flow, Severity::Warning);
     for (index, node) in flow.nodes.values().enumerate() {
         for condition in node.verb.conditions() {
             if let Condition::Compare {
@@ -29,7 +29,7 @@ pub fn check_warnings(flow: &Flow, can_transfer: bool) -> Vec<Fault> {
                 ..
             } = condition
             {
-                report.add_at_node(
+                checker.add_at_node(
                     index,
                     format!(
                         "`matches` is not a valid regular expression ({error}), so it never matches"
@@ -38,7 +38,7 @@ pub fn check_warnings(flow: &Flow, can_transfer: bool) -> Vec<Fault> {
             }
         }
         match &node.verb {
-            Verb::Transfer(_) if !can_transfer => report.add_at_node(
+            Verb::Transfer(_) if !can_transfer => checker.add_at_node(
                 index,
                 "this line cannot transfer, so callers will leave by `failed`",
             ),
@@ -46,20 +46,20 @@ pub fn check_warnings(flow: &Flow, can_transfer: bool) -> Vec<Fault> {
                 if edges.iter().all(|edge| edge.when.is_some())
                     && node.link(Exit::Next).is_none() =>
             {
-                report.add_at_node(index, "the branch has no `else`, so a caller whom no edge matches goes to the fallback, or is hung up on");
+                checker.add_at_node(index, "the branch has no `else`, so a caller whom no edge matches goes to the fallback, or is hung up on");
             }
             _ => {}
         }
     }
-    report.unreachable_and_unset();
-    report.translations();
-    report.secrets();
-    report.unlocked_by_caller_id();
-    report.finish()
+    checker.unreachable_and_unset();
+    checker.translations();
+    checker.secrets();
+    checker.unlocked_by_caller_id();
+    checker.finish()
 }
 
 impl Template {
-    /// Each value that it reads and that not every call is given, as its variable and that variable's root.
+    /// The variables that it reads and that the flow itself must set, each with its root.
     pub(crate) fn reads_from_flow(&self) -> impl Iterator<Item = [&str; 2]> {
         reads([self]).filter(|[name, root]| {
             !BUILT_IN_VARS.split(' ').any(|given| given == *name)
@@ -81,7 +81,7 @@ fn variable(path: &str) -> &str {
         .map_or(path, |(end, _)| &path[..end])
 }
 
-/// Each variable read, and also the root of its path, which a flow may use as a name of its own.
+/// Each variable that is read, with the root of its path, which a flow may use as a name of its own.
 fn reads<'a>(
     templates: impl IntoIterator<Item = &'a Template>,
 ) -> impl Iterator<Item = [&'a str; 2]> {
@@ -91,7 +91,7 @@ fn reads<'a>(
         .map(|path| [variable(path), path.split('.').next().unwrap_or("")])
 }
 
-/// The variables that may hold anything made from those for which `is_source` holds.
+/// `found`, and the variables that may be computed from it or from those for which `is_source` holds.
 fn derived_vars(
     flow: &Flow,
     mut found: HashSet<String>,
@@ -108,13 +108,13 @@ fn derived_vars(
                 .for_each(|read| feeds.entry(read).or_default().push(&name.0));
         }
     }
-    let mut fresh: Vec<&str> = feeds
+    let mut pending: Vec<&str> = feeds
         .keys()
         .copied()
         .filter(|name| found.contains(*name) || is_source(name))
         .collect();
-    while let Some(name) = fresh.pop() {
-        fresh.extend(
+    while let Some(name) = pending.pop() {
+        pending.extend(
             feeds
                 .get(name)
                 .into_iter()
@@ -166,7 +166,7 @@ impl Checker<'_> {
             .chain(["vars", "variables"])
             .chain(flow.vars.0.keys().map(|name| name.0.as_str()))
             .collect();
-        let reached = self.visit(BitSet::default(), apply, |report, index, verb, facts| {
+        let reached = self.visit(BitSet::default(), apply, |checker, index, verb, facts| {
             // One `set` may build on its own earlier lines, and a conversation reads what it gathers.
             let own = if matches!(verb, Verb::Set(values) if values.0.len() > 1) {
                 verb.writes()
@@ -189,7 +189,7 @@ impl Checker<'_> {
                     && !ROOTS.contains(&name)
                     && !matches!(verb, Verb::Converse(_))
                 {
-                    report.add_at_node(index, format!("`{name}` is read before any path sets it"));
+                    checker.add_at_node(index, format!("`{name}` is read before any path sets it"));
                 }
             }
         });
@@ -231,13 +231,13 @@ impl Checker<'_> {
                 (0..switched.len()).for_each(|index| facts.set(index, switched[index] == language));
             }
         };
-        self.visit(start, apply, |report, index, verb, facts| {
+        self.visit(start, apply, |checker, index, verb, facts| {
             let reached = (0..switched.len()).filter(|position| facts.has(*position));
             for language in reached.filter_map(|position| Language::new(switched[position]).ok()) {
                 if let Some(text) =
                     super::languages::unsupported_warning(verb, language, flow.is_hidden(index))
                 {
-                    report.add_at_node(index, text);
+                    checker.add_at_node(index, text);
                 }
             }
             for text in verb.verbatim_texts() {
@@ -249,7 +249,7 @@ impl Checker<'_> {
                     Text::Any(_) => *position > 0 && facts.has(*position),
                 };
                 for (_, language) in all.iter().enumerate().filter(lacks) {
-                    report.add_at_node(
+                    checker.add_at_node(
                         index,
                         format!("a translation is missing: the text has no `{language}`"),
                     );
@@ -270,7 +270,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Caller ID can be forged, so it should not be all that stands before someone's details.
+    /// Caller ID can be forged, so it should not be the only check before someone's details are spoken.
     fn unlocked_by_caller_id(&mut self) {
         let flow = self.flow;
         let is_id = |name: &str| name.starts_with("caller.");
@@ -307,11 +307,11 @@ impl Checker<'_> {
                 facts.set(0, false);
             }
         };
-        self.visit(unproven, apply, |report, index, verb, facts| {
+        self.visit(unproven, apply, |checker, index, verb, facts| {
             let spoken = verb.say().map_or_else(|| verb.verbatim_texts(), |say| say.texts().collect());
             let details = reads(spoken.into_iter().flat_map(Text::templates)).filter(|[name, root]| is_memory(name) || stored.contains(*root));
             for [name, _] in details.filter(|_| facts.has(0)) {
-                report.add_at_node(index, format!("`{name}` is a stored detail unlocked by caller ID alone, which can be forged; ask for a secret first"));
+                checker.add_at_node(index, format!("`{name}` is a stored detail unlocked by caller ID alone, which can be forged; ask for a secret first"));
             }
         });
     }

@@ -1,4 +1,4 @@
-//! Renames and removes the nodes of a flow's value, with the links that lead to them.
+//! Renames and removes the nodes of a flow that is held as JSON, with the links that lead to them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,7 +15,7 @@ pub(crate) struct FoundLink {
     pub to: String,
 }
 
-/// In the file's order.
+/// Every link, in the file's order.
 pub(crate) fn links(document: &Value) -> Vec<FoundLink> {
     let at_top = |path, to| FoundLink {
         from: None,
@@ -72,14 +72,13 @@ pub(crate) fn rename_nodes(document: &mut Value, names: &HashMap<String, String>
                 Some(to) => Some((to.clone(), value)),
                 None => (!taken.contains(&id)).then_some((id, value)),
             };
-            *map = (std::mem::take(map).into_iter())
-                .filter_map(renamed)
-                .collect();
+            let entries = std::mem::take(map).into_iter();
+            *map = entries.filter_map(renamed).collect();
         }
     }
 }
 
-/// The links to them go too. A condition that led to one is kept, with nowhere to go, and `start` moves on.
+/// Removes nodes and the links to them. A condition that led to one is kept with no target, and `start` moves on.
 pub(crate) fn remove_nodes(document: &mut Value, ids: &HashSet<String>) {
     let after = |id: &String| outline::text(&document["nodes"][id]["next"]);
     let start = std::iter::successors(outline::text(&document["start"]), after)

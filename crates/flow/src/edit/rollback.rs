@@ -1,4 +1,4 @@
-//! An old version of a flow, made ready to be the latest again.
+//! Rolls a flow back to an old version, with a choice of which version's knowledge to keep.
 
 use serde::Serialize;
 use serde_json::Value;

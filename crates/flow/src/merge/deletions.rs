@@ -1,4 +1,4 @@
-//! Settles the steps that one side has deleted.
+//! Merge: resolves the steps that one side has deleted.
 
 use std::collections::{HashMap, HashSet};
 
@@ -30,7 +30,7 @@ fn newly_linked(base: &Value, side: &Value) -> HashSet<String> {
 
 /// Takes each deleted step out of every version, unless the other side has work in it that is to be kept.
 /// Such a step leaves only the base, so that it and its links count as added.
-pub(super) fn resolve(versions: &mut [Value; 3], clashes: &mut Conflicts) {
+pub(super) fn resolve(versions: &mut [Value; 3], conflicts: &mut Conflicts) {
     let deleted = [1, 2].map(|side| {
         let ids = outline::nodes(&versions[0]).map(|(id, _)| id.clone());
         HashSet::from_iter(ids.filter(|id| versions[side]["nodes"].get(id).is_none()))
@@ -51,10 +51,10 @@ pub(super) fn resolve(versions: &mut [Value; 3], clashes: &mut Conflicts) {
             let work = match (*node != base["nodes"][id], linked.contains(id)) {
                 (true, _) => "changed it",
                 (_, true) => "linked to it",
-                _ if clashes.renamed.contains(id) => "renamed it",
+                _ if conflicts.renamed.contains(id) => "renamed it",
                 _ => continue,
             };
-            let name = clashes.base_name(id);
+            let name = conflicts.base_name(id);
             let (keep, delete) = match name == id {
                 true => (format!("Keep “{id}”"), format!("Delete “{id}”")),
                 false => (format!("Keep it, as “{id}”"), format!("Delete “{name}”")),
@@ -63,13 +63,13 @@ pub(super) fn resolve(versions: &mut [Value; 3], clashes: &mut Conflicts) {
                 true => ("They", "you", keep, delete),
                 false => ("You", "they", delete, keep),
             };
-            let clash = Conflict {
+            let conflict = Conflict {
                 id: format!("deleted/{name}"),
                 about: format!("{deleter} deleted the step “{name}”, and {other} {work}"),
                 mine,
                 theirs,
             };
-            if clashes.resolve(clash) == is_mine {
+            if conflicts.resolve(conflict) == is_mine {
                 refused.insert(id);
             } else {
                 kept.push(id.clone());

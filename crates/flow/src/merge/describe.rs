@@ -1,11 +1,11 @@
-//! Parts of a flow in words, for someone who has never seen its YAML.
+//! Merge: describes the parts of a flow that conflict, for someone who has never seen its YAML.
 
 use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::caption;
 use crate::node::Exit;
+use crate::outline::caption;
 use crate::outline::{self, TOP_LINKS};
 
 pub(super) fn is_link(key: &str) -> bool {

@@ -1,4 +1,4 @@
-//! Tells which steps of three versions are the same step. A name does not say: steps are renamed,
+//! Merge: matches up the steps of the three versions. Names are not enough, since steps are renamed,
 //! and two people's new steps often get the same one.
 
 use std::cmp::Reverse;
@@ -11,17 +11,17 @@ use super::{Conflict, Conflicts};
 use crate::edit::relink;
 use crate::outline;
 
-/// What each sign of being the same step counts for.
+/// The score for each piece of evidence that two steps are the same.
 const SAME_CONTENT: u32 = 4;
 const SAME_NAME: u32 = 3;
 const SAME_LINK_IN: u32 = 3;
 const SAME_POSITION: u32 = 2;
 const SAME_LINKS_OUT: u32 = 1;
-/// No one sign is enough. A rename that is missed counts as a deletion, which is asked about if it matters.
+/// No single piece of evidence is enough. A missed rename counts as a deletion, which is asked about if it matters.
 const MIN_RENAMED_SCORE: u32 = 5;
 /// A deleted step's name is the first that the editor gives to a new one, so a name is not enough either.
 const MIN_SAME_NAME_SCORE: u32 = 5;
-/// A sign that more new steps than this share picks out none of them.
+/// Evidence that more new steps than this share identifies none of them.
 const MAX_ALIKE: usize = 16;
 /// Each round can see past the renames that the last one found.
 const MAX_ROUNDS: usize = 4;
@@ -43,12 +43,12 @@ struct Fingerprint {
 
 impl Fingerprint {
     fn keys(&self) -> impl Iterator<Item = String> {
-        let ways_in = self.links_in.iter().map(|way| format!("{way:?}"));
-        ways_in.chain([self.content.clone(), self.position.clone()])
+        let links_in = self.links_in.iter().map(|way| format!("{way:?}"));
+        links_in.chain([self.content.clone(), self.position.clone()])
     }
 
     fn similarity(&self, other: &Fingerprint) -> u32 {
-        let signs = [
+        let print = [
             (SAME_CONTENT, self.content == other.content),
             (SAME_LINK_IN, !self.links_in.is_disjoint(&other.links_in)),
             (
@@ -58,12 +58,12 @@ impl Fingerprint {
             ),
             (SAME_LINKS_OUT, self.links_out == other.links_out),
         ];
-        let shown = signs.iter().filter(|(_, holds)| *holds);
+        let shown = print.iter().filter(|(_, holds)| *holds);
         shown.map(|(weight, _)| weight).sum()
     }
 }
 
-/// The signs of each step of `version`, beside `other`. Steps in `names` are spoken of by those names.
+/// The fingerprint of each step of `version`, compared with `other`. Steps in `names` go by those names.
 fn fingerprints(
     version: &Value,
     other: &Value,
@@ -75,7 +75,7 @@ fn fingerprints(
         let (links, mut bare) = (outline::links(node), node.clone());
         (links.iter()).for_each(|link| relink::remove(&mut bare, &link.path));
         let verb = outline::verb(&bare);
-        let signs = Fingerprint {
+        let print = Fingerprint {
             verb: verb.map(|(name, _)| name.clone()).unwrap_or_default(),
             content: json!(verb).to_string(),
             position: format!("{distance} after {above}"),
@@ -83,15 +83,15 @@ fn fingerprints(
             links_in: BTreeSet::new(),
             links_out: links.iter().map(|link| named(&link.to)).collect(),
         };
-        all.insert(id.clone(), signs);
+        all.insert(id.clone(), print);
         distance += 1;
         if other["nodes"].get(named(id)).is_some() {
             (above, distance) = (named(id), 0);
         }
     }
     let mut below = None;
-    for (id, signs) in all.iter_mut().rev() {
-        signs.below.clone_from(&below);
+    for (id, print) in all.iter_mut().rev() {
+        print.below.clone_from(&below);
         below = other["nodes"].get(named(id)).map(|_| named(id)).or(below);
     }
     let links = relink::links(version).into_iter().map(|link| {
@@ -101,9 +101,9 @@ fn fingerprints(
     let entries = (version.get("start").is_none()).then(|| outline::entry_nodes(version));
     let entry = entries.filter(|all| all.len() == 1).into_iter().flatten();
     for (to, from, key) in links.chain(entry.map(|id| (id, None, "start".to_owned()))) {
-        if let Some(signs) = all.get_mut(&to) {
+        if let Some(print) = all.get_mut(&to) {
             let from = from.as_deref().map(named).unwrap_or_default();
-            signs.links_in.insert((from, key));
+            print.links_in.insert((from, key));
         }
     }
     all
@@ -133,23 +133,23 @@ fn pair(
     new: &IndexMap<String, Fingerprint>,
 ) -> HashMap<String, String> {
     let mut newly_named: HashMap<String, Vec<&String>> = HashMap::new();
-    for (id, signs) in new.iter().filter(|(id, _)| !old.contains_key(*id)) {
-        (signs.keys()).for_each(|key| newly_named.entry(key).or_default().push(id));
+    for (id, print) in new.iter().filter(|(id, _)| !old.contains_key(*id)) {
+        (print.keys()).for_each(|key| newly_named.entry(key).or_default().push(id));
     }
     let mut candidates = Vec::new();
-    for (was, signs) in old {
-        let namesake = new.get(was).map(|now| SAME_NAME + signs.similarity(now));
-        let namesake = namesake.filter(|likeness| *likeness >= MIN_SAME_NAME_SCORE);
-        candidates.extend(namesake.map(|likeness| (likeness, was, was)));
-        let alike = signs.keys().filter_map(|key| newly_named.get(&key));
+    for (was, print) in old {
+        let namesake = new.get(was).map(|now| SAME_NAME + print.similarity(now));
+        let namesake = namesake.filter(|score| *score >= MIN_SAME_NAME_SCORE);
+        candidates.extend(namesake.map(|score| (score, was, was)));
+        let alike = print.keys().filter_map(|key| newly_named.get(&key));
         for now in alike.filter(|ids| ids.len() <= MAX_ALIKE).flatten() {
-            let likeness = signs.similarity(&new[*now]);
-            if likeness >= MIN_RENAMED_SCORE && signs.verb == new[*now].verb {
-                candidates.push((likeness, was, *now));
+            let score = print.similarity(&new[*now]);
+            if score >= MIN_RENAMED_SCORE && print.verb == new[*now].verb {
+                candidates.push((score, was, *now));
             }
         }
     }
-    candidates.sort_by_key(|(likeness, was, now)| (Reverse(*likeness), was != now));
+    candidates.sort_by_key(|(score, was, now)| (Reverse(*score), was != now));
     let (mut pairs, mut taken) = (HashMap::new(), HashSet::new());
     for (_, was, now) in candidates {
         if !pairs.contains_key(now) && taken.insert(was) {
@@ -159,33 +159,33 @@ fn pair(
     pairs
 }
 
-/// The new steps that both added, just alike and in the same place.
+/// The new steps that both sides added, identical and in the same place.
 fn added_by_both(sides: [&Value; 2], origins: &[HashMap<String, String>; 2]) -> HashSet<String> {
     let is_new = |id: &str| {
         [0, 1].map(|at| sides[at]["nodes"].get(id).is_some() && !origins[at].contains_key(id))
     };
     let [mine, theirs] = sides.map(|side| fingerprints(side, side, &HashMap::new()));
-    let is_twin = |id: &&String| {
+    let is_shared = |id: &&String| {
         is_new(id) == [true; 2]
             && sides[0]["nodes"][*id] == sides[1]["nodes"][*id]
             && mine[*id].links_in == theirs[*id].links_in
     };
-    let mut twins: HashSet<String> = mine.keys().filter(is_twin).cloned().collect();
+    let mut shared: HashSet<String> = mine.keys().filter(is_shared).cloned().collect();
     // One that is linked to a step of one side's own belongs with that step.
     let mut apart: Vec<&String> = (mine.keys().chain(theirs.keys()))
-        .filter(|id| is_new(id).contains(&true) && !twins.contains(*id))
+        .filter(|id| is_new(id).contains(&true) && !shared.contains(*id))
         .collect();
     while let Some(id) = apart.pop() {
-        for signs in [mine.get(id), theirs.get(id)].into_iter().flatten() {
-            let linked = signs.links_in.iter().map(|(from, _)| from);
+        for print in [mine.get(id), theirs.get(id)].into_iter().flatten() {
+            let linked = print.links_in.iter().map(|(from, _)| from);
             apart.extend(
                 linked
-                    .chain(&signs.links_out)
-                    .filter(|id| twins.remove(*id)),
+                    .chain(&print.links_out)
+                    .filter(|id| shared.remove(*id)),
             );
         }
     }
-    twins
+    shared
 }
 
 /// One step, with the name that it should have, and its name in each version that has it.
@@ -197,7 +197,7 @@ struct MatchedStep<'a> {
 /// For each version, the steps to rename so that a name means one step in all three.
 pub(super) fn common_names(
     [base, mine, theirs]: &[Value; 3],
-    clashes: &mut Conflicts,
+    conflicts: &mut Conflicts,
 ) -> [HashMap<String, String>; 3] {
     let origins = [mine, theirs].map(|side| base_names(base, side));
     let later: [HashMap<&String, &String>; 2] =
@@ -207,25 +207,25 @@ pub(super) fn common_names(
         let [a, b] = later.each_ref().map(|names| names.get(was).copied());
         let wanted = match [a, b].map(|name| name.filter(|name| *name != was)) {
             [Some(a), Some(b)] if a != b => {
-                let clash = Conflict {
+                let conflict = Conflict {
                     id: format!("name/{was}"),
                     about: format!("You both renamed the step “{was}”"),
                     mine: a.clone(),
                     theirs: b.clone(),
                 };
-                if clashes.resolve(clash) { b } else { a }
+                if conflicts.resolve(conflict) { b } else { a }
             }
             [a, b] => a.or(b).unwrap_or(was),
         };
         let names = [Some(was), a, b];
         steps.push(MatchedStep { wanted, names });
     }
-    let twins = added_by_both([mine, theirs], &origins);
+    let shared = added_by_both([mine, theirs], &origins);
     for (id, _) in outline::nodes(theirs).filter(|(id, _)| !origins[1].contains_key(*id)) {
-        let names = [None, twins.contains(id).then_some(id), Some(id)];
+        let names = [None, shared.contains(id).then_some(id), Some(id)];
         steps.push(MatchedStep { wanted: id, names });
     }
-    let is_my_own = |id: &String| !origins[0].contains_key(id) && !twins.contains(id);
+    let is_my_own = |id: &String| !origins[0].contains_key(id) && !shared.contains(id);
     for (id, _) in outline::nodes(mine).filter(|(id, _)| is_my_own(id)) {
         let names = [None, Some(id), None];
         steps.push(MatchedStep { wanted: id, names });
@@ -248,9 +248,9 @@ pub(super) fn common_names(
             renames.extend(old.map(|old| (old.clone(), name.clone())));
         }
         if step.names[0].is_some_and(|was| was != step.wanted) {
-            clashes.renamed.insert(name.clone());
+            conflicts.renamed.insert(name.clone());
         }
-        (clashes.base_names).extend(step.names[0].map(|was| (name, was.clone())));
+        (conflicts.base_names).extend(step.names[0].map(|was| (name, was.clone())));
     }
     renames
 }

@@ -1,16 +1,17 @@
-//! Steps that both sides have put on the same link.
+//! Merge: finds the new steps that a side has inserted on a link, so that both sides' can be chained.
 
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
 use crate::node::{Exit, Node, Verb};
-use crate::{caption, outline, yaml};
+use crate::outline::{self, caption};
+use crate::yaml;
 
 /// The new steps that one side's link leads to.
 pub(super) struct Insertion {
     pub first: String,
-    /// With its words, since the merge may have given it another name.
+    /// The step's name and summary, since the merge may have given it another name.
     label: String,
     /// The paths of the links by which a call goes on from them, as it did before they were there.
     pub onward_links: Vec<Vec<Value>>,
@@ -31,9 +32,9 @@ impl Insertion {
             Some(summary) => format!("“{first}” ({summary})"),
             None => format!("“{first}”"),
         };
-        let (mut waiting, mut seen, mut onward_links) =
+        let (mut pending, mut seen, mut onward_links) =
             (vec![first.clone()], HashSet::new(), Vec::new());
-        while let Some(id) = waiting.pop() {
+        while let Some(id) = pending.pop() {
             let Some(node) = own(&id).filter(|_| seen.insert(id.clone())) else {
                 continue;
             };
@@ -44,7 +45,7 @@ impl Insertion {
             for link in outline::links(node) {
                 match was == Some(link.to.as_str()) {
                     true => onward_links.push(path(&link.path)),
-                    false => waiting.push(link.to),
+                    false => pending.push(link.to),
                 }
             }
         }
@@ -55,7 +56,7 @@ impl Insertion {
         })
     }
 
-    /// What callers get if this one comes first.
+    /// Describes what callers get if this insertion comes first.
     pub fn describe_before(&self, other: &Insertion) -> String {
         let (first, second) = (&self.label, &other.label);
         match self.onward_links.is_empty() {

@@ -1,4 +1,4 @@
-//! Tells which items of two versions of a list are the same item, and orders the items of a joined list.
+//! Merge: matches up the items of a list's versions, and orders the items of the merged list.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -8,7 +8,7 @@ use super::describe;
 
 /// Sørensen–Dice, over letter pairs. Unrelated sentences come to about 0.3.
 const MIN_REWORDED_SIMILARITY: f64 = 0.6;
-/// How many items that are gone from one place are held against each that is new there.
+/// How many of the items removed at one place are compared with each new item there.
 const MAX_COMPARED: usize = 8;
 
 fn whole(item: &Value) -> Option<String> {
@@ -60,7 +60,7 @@ fn pair_by(old: &[&Value], new: &[&Value], keys: &[Key]) -> Vec<Option<usize>> {
 }
 
 /// Pairs each item that is not paired yet with the one of `old` that `candidates` gives for it, given the index after
-/// that of the last item paired. Where there is any doubt it makes no pair, which at worst brings a question.
+/// that of the last item paired. In any doubt it makes no pair, which at worst causes a conflict.
 fn pair_the_rest(pairs: &mut [Option<usize>], candidates: impl Fn(usize, usize) -> Vec<usize>) {
     let (mut claims, mut next) = (HashMap::<usize, Vec<Option<usize>>>::new(), 0);
     for (at, pair) in pairs.iter().enumerate() {

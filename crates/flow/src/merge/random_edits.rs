@@ -1,4 +1,4 @@
-//! Two random sets of the editor's edits, merged. Each step and edge carries a tag, by which the test knows it.
+//! A property test that merges two random sets of edits. Each step and edge carries a tag, by which the test knows it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -139,14 +139,14 @@ proptest! {
     #![proptest_config(tipring_testing::seeded(300))]
 
     #[test]
-    fn a_merge_keeps_every_step_and_link_of_both_or_reports_a_clash(mine in random_edits(), theirs in random_edits()) {
+    fn a_merge_keeps_every_step_and_link_of_both_or_reports_a_conflict(mine in random_edits(), theirs in random_edits()) {
         let (mine, theirs) = (version("mine", &mine), version("theirs", &theirs));
         prop_assume!(!replaces_a_step(&mine) && !replaces_a_step(&theirs));
-        let (source, clashes) = merge(BASE, &mine, &theirs, &[]).unwrap();
-        let all_theirs = Vec::from_iter(clashes.iter().map(|clash| clash.id.clone()));
+        let (source, conflicts) = merge(BASE, &mine, &theirs, &[]).unwrap();
+        let all_theirs = Vec::from_iter(conflicts.iter().map(|conflict| conflict.id.clone()));
         let other_way = facts(&merge(BASE, &mine, &theirs, &all_theirs).unwrap().0);
         let [base, a, b, merged] = [BASE, &mine, &theirs, &source].map(facts);
-        let shown = format!("\n{mine}\n{theirs}\n{source}\n{clashes:?}");
+        let shown = format!("\n{mine}\n{theirs}\n{source}\n{conflicts:?}");
         for key in BTreeSet::from_iter([&base, &a, &b].into_iter().flat_map(Facts::keys)) {
             let [was, a, b, now] = [&base, &a, &b, &merged].map(|facts| facts.get(key));
             if key.1 == "name" && was.is_none() {
@@ -158,7 +158,7 @@ proptest! {
             if wanted.is_empty() {
                 wanted.push(a.and(b));
             }
-            for wanted in wanted.into_iter().filter(|_| clashes.is_empty()) {
+            for wanted in wanted.into_iter().filter(|_| conflicts.is_empty()) {
                 let is_numbered = key.1 == "name" && now.zip(wanted).is_some_and(|(now, it)| now.starts_with(it));
                 prop_assert!(now == wanted || is_numbered, "{key:?} is {now:?}, not {wanted:?}{shown}");
             }

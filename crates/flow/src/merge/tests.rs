@@ -1,3 +1,5 @@
+//! Tests of the three-way merge of flows.
+
 use serde_json::{Value, json};
 
 use super::{Conflict, merge};
@@ -59,16 +61,16 @@ fn merged(mine: &[Value], theirs: &[Value], take_theirs: &[&str]) -> (Value, Vec
     // One at a time, as the editor sends them.
     let [mine, theirs] = [mine, theirs]
         .map(|edits| (edits.chunks(1)).fold(DESK.to_owned(), |source, edit| edited(&source, edit)));
-    let (source, clashes) = merge(DESK, &mine, &theirs, &take_theirs).unwrap();
+    let (source, conflicts) = merge(DESK, &mine, &theirs, &take_theirs).unwrap();
     assert!(source.contains("# First words."), "{source}");
-    (value(&source), clashes)
+    (value(&source), conflicts)
 }
 
 /// The steps of a merge that has no clash and can run, whichever of the two merges.
 fn clean(a: &[Value], b: &[Value]) -> [Value; 2] {
     [(a, b), (b, a)].map(|(mine, theirs)| {
-        let (flow, clashes) = merged(mine, theirs, &[]);
-        assert_eq!(clashes, []);
+        let (flow, conflicts) = merged(mine, theirs, &[]);
+        assert_eq!(conflicts, []);
         Flow::parse(&flow.to_string(), "").unwrap();
         flow["nodes"].clone()
     })
@@ -104,20 +106,20 @@ fn the_same_new_step_in_the_same_place_is_one_step() {
 #[test]
 fn new_steps_on_one_link_both_run_in_the_order_chosen() {
     let [mine, theirs] = ["Mine.", "Theirs."].map(|text| say_after("sales", text, "end"));
-    let (flow, clashes) = merged(&mine, &theirs, &[]);
+    let (flow, conflicts) = merged(&mine, &theirs, &[]);
     assert_eq!(
         said(&flow["nodes"], "sales"),
         ["Sales.", "Mine.", "Theirs.", "Bye."]
     );
     assert_eq!(
-        clashes[0].mine,
+        conflicts[0].mine,
         "“say_2” (Mine.) first, and then “say” (Theirs.)"
     );
     assert_eq!(
-        clashes[0].about,
+        conflicts[0].about,
         "You both added a step after the step “sales”"
     );
-    let (flow, _) = merged(&mine, &theirs, &[&clashes[0].id]);
+    let (flow, _) = merged(&mine, &theirs, &[&conflicts[0].id]);
     assert_eq!(
         said(&flow["nodes"], "sales"),
         ["Sales.", "Theirs.", "Mine.", "Bye."]
@@ -209,14 +211,14 @@ fn a_verb_merges_however_it_is_shortened() {
 #[test]
 fn a_deleted_step_that_the_other_needs_is_asked_about() {
     let (mine, theirs) = ([set("ask.no_input", json!("help"))], [remove("help")]);
-    let (kept, clashes) = merged(&mine, &theirs, &[]);
+    let (kept, conflicts) = merged(&mine, &theirs, &[]);
     assert_eq!(
-        clashes[0].about,
+        conflicts[0].about,
         "They deleted the step “help”, and you linked to it"
     );
     assert_eq!(kept, value(&edited(DESK, &mine)));
     assert_eq!(
-        merged(&mine, &theirs, &[&clashes[0].id]).0,
+        merged(&mine, &theirs, &[&conflicts[0].id]).0,
         value(&edited(DESK, &theirs))
     );
 }
@@ -232,14 +234,14 @@ fn a_new_step_is_not_taken_for_the_deleted_one_whose_name_it_has() {
     for nodes in clean(&reused, &[set("sales.say", json!("We sell."))]) {
         assert_eq!(nodes["help"]["say"], "New.");
     }
-    let (flow, clashes) = merged(&[set("help.say", json!("Old."))], &reused, &[]);
-    assert_eq!(clashes[0].mine, "Keep it, as “help_2”");
+    let (flow, conflicts) = merged(&[set("help.say", json!("Old."))], &reused, &[]);
+    assert_eq!(conflicts[0].mine, "Keep it, as “help_2”");
     assert_eq!(said(&flow["nodes"], "greet"), ["Hello.", "New."]);
     assert_eq!(said(&flow["nodes"], "help_2"), ["Old.", "Bye."]);
 }
 
 #[test]
-fn clashes_are_in_words() {
+fn conflicts_are_described_in_words() {
     let side = |name: &str, key: u32, to: &str| {
         [
             set("route.branch.0.when.equals", json!(key)),
@@ -253,8 +255,8 @@ fn clashes_are_in_words() {
         "end",
         json!({ "transfer": { "to": "200", "mode": "warm" } }),
     );
-    let (_, clashes) = merged(&sides[0], &sides[1], &[]);
-    let words = clashes
+    let (_, conflicts) = merged(&sides[0], &sides[1], &[]);
+    let words = conflicts
         .iter()
         .map(|it| format!("{}: {} | {}", it.about, it.mine, it.theirs));
     assert_eq!(

@@ -1,4 +1,4 @@
-//! Joins three versions of a flow whose steps have the same names, value by value.
+//! Merge: combines three versions of a flow value by value, once their steps have the same names.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -38,49 +38,41 @@ fn expand_shorthand(value: &Value, first_key: &str) -> Value {
     }
 }
 
-/// A list may be missing, or written as its one item.
-fn items(list: Option<&Value>) -> Vec<&Value> {
-    match list {
-        Some(Value::Array(items)) => items.iter().collect(),
-        one => one.into_iter().filter(|one| !one.is_null()).collect(),
-    }
-}
-
 struct Merger<'a, 'b> {
     versions: &'a [Value; 3],
-    clashes: &'a mut Conflicts<'b>,
-    /// The keys that lead to the value in hand, and the same in words.
+    conflicts: &'a mut Conflicts<'b>,
+    /// The keys that lead to the current value, and their description for the user.
     keys: Vec<String>,
     place: Vec<String>,
-    /// Links to lead elsewhere, once all is joined.
+    /// Links to point elsewhere, once everything is merged.
     redirected: Vec<(Vec<Value>, String)>,
 }
 
-pub(super) fn merge(versions: &[Value; 3], clashes: &mut Conflicts) -> Value {
-    let mut joiner = Merger {
+pub(super) fn merge(versions: &[Value; 3], conflicts: &mut Conflicts) -> Value {
+    let mut merger = Merger {
         versions,
-        clashes,
+        conflicts,
         keys: Vec::new(),
         place: Vec::new(),
         redirected: Vec::new(),
     };
-    let mut joined = joiner.maps(versions.each_ref().map(Some));
-    for (path, to) in joiner.redirected {
-        if let Ok(link) = edit::get_or_create(&mut joined, &path) {
+    let mut merged = merger.maps(versions.each_ref().map(Some));
+    for (path, to) in merger.redirected {
+        if let Ok(link) = edit::get_or_create(&mut merged, &path) {
             *link = json!(to);
         }
     }
-    joined
+    merged
 }
 
 impl Merger<'_, '_> {
     fn merge_child(&mut self, key: String, words: String, three: Versions) -> Option<Value> {
         self.keys.push(key);
         self.place.push(words);
-        let joined = self.value(three);
+        let merged = self.value(three);
         self.keys.pop();
         self.place.pop();
-        joined
+        merged
     }
 
     fn value(&mut self, three: Versions) -> Option<Value> {
@@ -110,9 +102,9 @@ impl Merger<'_, '_> {
         }
         match keys[..] {
             ["layout"] => Some(self.maps(three)).filter(|layout| *layout != json!({})),
-            // Where a step is drawn is not worth a question.
+            // Where a step is drawn is not worth a conflict.
             ["layout", _] => mine.or(theirs).cloned(),
-            // Halves of two different things do not make one.
+            // Two different verbs, requests or comparisons cannot be merged key by key.
             ["nodes", _] if verb(mine) != verb(theirs) => self.choose(three),
             ["requests", _] if base.is_none() => self.choose(three),
             [.., "when"] if given().any(|when| when.get("intent").is_none()) => self.choose(three),
@@ -122,8 +114,8 @@ impl Merger<'_, '_> {
             _ if !given().any(Value::is_object)
                 && (given().any(Value::is_array) || keys.last() == Some(&"examples")) =>
             {
-                let joined = self.lists(three);
-                (!joined.is_empty() || mine.and(theirs).is_some()).then_some(joined.into())
+                let merged = self.lists(three);
+                (!merged.is_empty() || mine.and(theirs).is_some()).then_some(merged.into())
             }
             _ => self.choose(three),
         }
@@ -138,14 +130,14 @@ impl Merger<'_, '_> {
                 [nodes] if nodes == "nodes" => format!("the step “{key}”"),
                 _ => describe::key(key),
             };
-            let joined = self.merge_child(key.clone(), words, three.map(|map| map?.get(key)));
-            Some((key.clone(), joined?))
+            let merged = self.merge_child(key.clone(), words, three.map(|map| map?.get(key)));
+            Some((key.clone(), merged?))
         });
         Value::Object(entries.collect())
     }
 
     fn lists(&mut self, three: Versions) -> Vec<Value> {
-        let items = AlignedItems::new(three.map(items));
+        let items = AlignedItems::new(three.map(outline::items));
         let name = |at: usize| {
             let item = items.all[at].into_iter().flatten().next();
             describe::item(item.unwrap_or(&Value::Null), at + 1)
@@ -194,20 +186,20 @@ impl Merger<'_, '_> {
         if is_theirs { theirs } else { mine }.cloned()
     }
 
-    /// True if their side of the value in hand is taken.
+    /// Records a conflict over the current value. True if their side is taken.
     fn resolve(&mut self, what: &str, mine: String, theirs: String) -> bool {
         let mut keys = Vec::from_iter(self.keys.iter().map(String::as_str));
         if let ["nodes", step, ..] = &mut keys[..] {
-            *step = self.clashes.base_name(step);
+            *step = self.conflicts.base_name(step);
         }
         let place = self.place.iter().map(String::as_str);
         let place = Vec::from_iter(place.filter(|words| !words.is_empty()));
-        let clash = Conflict {
+        let conflict = Conflict {
             id: keys.join("/"),
             about: format!("{what} {}", place.join(" › ")),
             mine,
             theirs,
         };
-        self.clashes.resolve(clash)
+        self.conflicts.resolve(conflict)
     }
 }

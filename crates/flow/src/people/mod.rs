@@ -1,4 +1,4 @@
-//! Keeps a flow reaching the same people when the directory changes.
+//! Rewrites the names in a flow when the directory changes, so that it still reaches the same people.
 
 mod references;
 
@@ -13,7 +13,7 @@ pub use references::RecipientVars;
 use references::Usage;
 use tipring_site::Directory;
 
-/// A flow's text, read for whom it names.
+/// A flow's text, parsed to find the people whom it names.
 pub struct PeopleReferences {
     source: String,
     document: Value,
@@ -24,11 +24,11 @@ pub struct PeopleReferences {
 pub struct RenameOutcome {
     /// The flow with the new names, if it needs any.
     pub source: Option<String>,
-    /// Those whom it then reaches as before.
+    /// The people whom the rewritten flow reaches as before.
     pub followed: BTreeSet<i64>,
-    /// Those whom it no longer reaches even so.
+    /// The people whom even the rewritten flow no longer reaches.
     pub lost: BTreeSet<i64>,
-    /// Those whose old name is still elsewhere in it, as in what it says.
+    /// The people whose old name is still elsewhere in the flow, such as in a spoken line.
     pub mentioned: BTreeSet<i64>,
 }
 
@@ -38,7 +38,7 @@ impl PeopleReferences {
         Ok(PeopleReferences { source, document })
     }
 
-    /// Those that say whom it reaches.
+    /// The variables that decide whom the flow reaches.
     pub fn variables(&self) -> RecipientVars {
         references::find(&self.document, &RecipientVars::new()).1
     }
@@ -102,10 +102,9 @@ impl PeopleReferences {
         }
         let source = edit::rewrite(&self.source, |document| {
             for (pointer, text) in rewritten {
-                document
-                    .pointer_mut(pointer)
-                    .into_iter()
-                    .for_each(|old| *old = text.clone().into());
+                if let Some(old) = document.pointer_mut(pointer) {
+                    *old = text.into();
+                }
             }
             Ok(())
         });
@@ -123,19 +122,15 @@ impl PeopleReferences {
                         .is_some_and(|(old, new)| replaced.contains(&old) && remains(old, new))
             })
         };
-        outcome.mentioned = outcome
-            .followed
-            .iter()
-            .copied()
-            .filter(is_mentioned)
-            .collect();
+        let followed = outcome.followed.iter().copied();
+        outcome.mentioned = followed.filter(is_mentioned).collect();
         outcome.source = Some(source);
         outcome
     }
 }
 
 impl RenameOutcome {
-    /// What it comes to if the new text cannot be used.
+    /// The outcome if the rewritten flow cannot be saved.
     pub fn unsaved(mut self) -> RenameOutcome {
         self.lost.append(&mut self.followed);
         RenameOutcome {

@@ -1,4 +1,4 @@
-//! Where a flow's text may name somebody in the directory.
+//! Finds the places in a flow that may name somebody in the directory, following variables to their sources.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::outline;
-use crate::template::Template;
+use crate::outline::{self, children, step_pointers};
+use crate::template::{TAG, Template};
 use crate::vars::strip_vars_prefix;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub(super) enum Usage {
     Offered,
 }
 
-/// A scalar of the file.
+/// A scalar of the flow that may hold a name.
 pub(super) struct NameReference {
     /// A JSON pointer.
     pub pointer: String,
@@ -34,38 +34,7 @@ pub type RecipientVars = BTreeSet<String>;
 
 struct Search<'a> {
     document: &'a Value,
-    places: Vec<NameReference>,
-}
-
-fn children(document: &Value, pointer: &str) -> Vec<(String, String)> {
-    let keys = match document.pointer(pointer) {
-        Some(Value::Object(map)) => map.keys().cloned().collect(),
-        Some(Value::Array(items)) => Vec::from_iter((0..items.len()).map(|at| at.to_string())),
-        _ => Vec::new(),
-    };
-    let inner = |key: &str| format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"));
-    keys.into_iter().map(|key| (inner(&key), key)).collect()
-}
-
-/// Every node, side action and edge.
-fn steps(document: &Value) -> Vec<String> {
-    let within = |pointer: &str| {
-        // A list may be written as its one item.
-        match pointer.ends_with("/also") && document.pointer(pointer).is_some_and(Value::is_object)
-        {
-            true => vec![pointer.to_owned()],
-            false => Vec::from_iter(children(document, pointer).into_iter().map(|(it, _)| it)),
-        }
-    };
-    let lists = ["/nodes", "/also", "/after_call/also", "/freeform/exits"];
-    let (mut steps, mut next) = (Vec::from_iter(lists.into_iter().flat_map(within)), 0);
-    while let Some(step) = steps.get(next).cloned() {
-        for list in ["/also", "/branch", "/converse/exits"] {
-            steps.extend(within(&format!("{step}{list}")));
-        }
-        next += 1;
-    }
-    steps
+    references: Vec<NameReference>,
 }
 
 impl Search<'_> {
@@ -75,7 +44,7 @@ impl Search<'_> {
 
     fn add(&mut self, pointer: String, usage: Usage) {
         if let Some(text) = self.text(&pointer) {
-            self.places.push(NameReference {
+            self.references.push(NameReference {
                 pointer,
                 text,
                 usage,
@@ -121,14 +90,14 @@ impl Search<'_> {
     }
 }
 
-/// The places, and the variables that lead to them. `given` are those of the flows that it shares a call with.
+/// The references, and the variables that lead to them. `given` are those of the flows that share its calls.
 pub(super) fn find(document: &Value, given: &RecipientVars) -> (Vec<NameReference>, RecipientVars) {
-    let (steps, mut variables) = (steps(document), given.clone());
+    let (steps, mut variables) = (step_pointers(document), given.clone());
     // A variable may be set from another, which is then searched for too.
     loop {
         let mut search = Search {
             document,
-            places: Vec::new(),
+            references: Vec::new(),
         };
         let known = variables.clone();
         search.add("/freeform/transfer".to_owned(), Usage::Dialled);
@@ -142,12 +111,9 @@ pub(super) fn find(document: &Value, given: &RecipientVars) -> (Vec<NameReferenc
                 search.add_all(at(key), Usage::Named);
             }
             let found = ["directory", "directory/into"].map(|key| search.text(&at(key)));
-            variables.extend(
-                found
-                    .iter()
-                    .flatten()
-                    .map(|name| strip_vars_prefix(name).to_owned()),
-            );
+            for name in found.iter().flatten() {
+                variables.insert(strip_vars_prefix(name).to_owned());
+            }
             search.add_assigned(&at("set"), &known);
             search.add_assigned(&at("run/with"), &known);
             search.add_compared(at("when"), &known);
@@ -156,17 +122,17 @@ pub(super) fn find(document: &Value, given: &RecipientVars) -> (Vec<NameReferenc
             }
         }
         let templates = search
-            .places
+            .references
             .iter()
             .flat_map(|it| Template::try_from(it.text.clone()));
         variables.extend(templates.flat_map(|template| template.reads().to_vec()));
         if variables == known {
-            return (search.places, variables);
+            return (search.references, variables);
         }
     }
 }
 
-/// Words of a template that can be all of what it gives.
+/// A part of a template that can be its whole output, and so may be a name.
 pub(super) struct NameCandidate<'a> {
     pub text: &'a str,
     /// With its quotes, if it has any.
@@ -176,12 +142,10 @@ pub(super) struct NameCandidate<'a> {
 
 /// The whole of a plain text, what stands between an `if` and its `end`, and a fallback such as `who or 'Sales'`.
 pub(super) fn name_candidates(template: &str) -> Vec<NameCandidate<'_>> {
-    static TAG: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?s)\{\{.*?\}\}|\{%.*?%\}").expect("a valid pattern"));
     static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^\{%|^\{\{-?\s*(?:if|else|elif|end)\b").expect("a valid pattern")
     });
-    static GIVEN: LazyLock<Regex> = LazyLock::new(|| {
+    static DEFAULT_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?:^\{\{-?|\bor|\belse|\bdefault\s*\()\s*('[^']*'|"[^"]*")"#)
             .expect("a valid pattern")
     });
@@ -198,16 +162,15 @@ pub(super) fn name_candidates(template: &str) -> Vec<NameCandidate<'_>> {
     for tag in TAG.find_iter(template) {
         let is_value = !BLOCK.is_match(tag.as_str());
         found.extend((!is_value && !follows_value).then(|| plain(start..tag.start())));
-        let literals = GIVEN.captures_iter(tag.as_str()).filter(|_| is_value);
-        found.extend(
-            literals
-                .filter_map(|it| it.get(1))
-                .map(|literal| NameCandidate {
-                    text: &literal.as_str()[1..literal.len() - 1],
-                    span: tag.start() + literal.start()..tag.start() + literal.end(),
-                    is_quoted: true,
-                }),
-        );
+        let literals = DEFAULT_LITERAL
+            .captures_iter(tag.as_str())
+            .filter(|_| is_value);
+        let literals = literals.filter_map(|it| it.get(1));
+        found.extend(literals.map(|literal| NameCandidate {
+            text: &literal.as_str()[1..literal.len() - 1],
+            span: tag.start() + literal.start()..tag.start() + literal.end(),
+            is_quoted: true,
+        }));
         (start, follows_value) = (tag.end(), is_value);
     }
     found.extend((!follows_value).then(|| plain(start..template.len())));
@@ -218,7 +181,7 @@ pub(super) fn name_candidates(template: &str) -> Vec<NameCandidate<'_>> {
 /// The table and the column of each look-up that fills one of `variables`.
 pub(super) fn columns(document: &Value, variables: &RecipientVars) -> Vec<(String, String)> {
     let mut columns = Vec::new();
-    for step in steps(document) {
+    for step in step_pointers(document) {
         let text = |key| outline::text(document.pointer(&format!("{step}/lookup/{key}"))?);
         if let (Some(table), Some(into)) = (text("table"), text("into")) {
             let paths = variables.iter().filter_map(|path| path.split_once('.'));

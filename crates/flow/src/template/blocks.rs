@@ -1,4 +1,4 @@
-//! Finds a template's tags, and turns `{{ if … }}` and its kin into minijinja's block tags.
+//! Finds a template's tags, and turns `{{ if … }}`, `{{ for … }}` and `{{ end }}` into minijinja's block tags.
 
 use std::sync::LazyLock;
 
@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use super::TemplateError;
 
-static TAG: LazyLock<Regex> =
+pub(crate) static TAG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?s)\{\{.*?\}\}|\{%.*?%\}").expect("a valid pattern"));
 static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?s)^\{\{(-?)\s*(if|else\s+if|elif|else|for|end)(\s.*?)?(-?)\}\}$")

@@ -1,4 +1,4 @@
-//! Free-form values whose strings are templates.
+//! `Data`: a free-form value in a flow, such as a JSON body, whose strings are templates.
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;

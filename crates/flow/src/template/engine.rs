@@ -1,4 +1,4 @@
-//! minijinja, watched so that each stretch of output inherits from the values behind it.
+//! Runs minijinja within limits, and tracks taint: each part of the output inherits that of the values behind it.
 
 use std::collections::HashSet;
 use std::io;
@@ -13,7 +13,7 @@ use crate::vars::{ROOTS, Taint, Var, Vars};
 /// The most that one template may make.
 pub const MAX_OUTPUT_BYTES: usize = 256 << 10;
 const MAX_INSTRUCTIONS: u64 = 200_000;
-/// How the formatter finds the trace. No template can spell it.
+/// The variable through which the formatter finds the tracker. No template can spell it.
 const TRACKER: &str = "\0trace";
 
 static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
@@ -29,13 +29,13 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
             ValueKind::Bool => value.is_true().to_string(),
             _ => value.to_string(),
         };
-        let trace = state
+        let tracker = state
             .lookup(TRACKER)
-            .and_then(|trace| trace.downcast_object::<TaintTracker>());
-        let trace = trace.ok_or(ErrorKind::UndefinedError)?;
-        trace.lock().filling = true;
+            .and_then(|it| it.downcast_object::<TaintTracker>());
+        let tracker = tracker.ok_or(ErrorKind::UndefinedError)?;
+        tracker.lock().in_value = true;
         let written = out.write_str(&text);
-        trace.lock().end_value();
+        tracker.lock().end_value();
         written.map_err(Into::into)
     });
     environment
@@ -48,9 +48,9 @@ struct TaintTracker(Mutex<RenderState>);
 struct RenderState {
     rendered: Rendered,
     bytes: usize,
-    /// Of the values read since the last one was written.
+    /// The taint of the values read since the last one was written.
     recent: Taint,
-    filling: bool,
+    in_value: bool,
     /// A block can carry a value, or its effect, to any later point.
     has_blocks: bool,
 }
@@ -65,7 +65,7 @@ impl Object for TaintTracker {}
 
 impl RenderState {
     fn end_value(&mut self) {
-        self.filling = false;
+        self.in_value = false;
         if !self.has_blocks {
             self.recent = Taint::default();
         }
@@ -79,7 +79,7 @@ impl io::Write for &TaintTracker {
         if progress.bytes > MAX_OUTPUT_BYTES {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        let filled = progress.filling;
+        let filled = progress.in_value;
         // The author's words are never the caller's, but which of them appear can betray a secret.
         let taint = Taint {
             caller: filled && progress.recent.caller,
@@ -120,10 +120,8 @@ impl Scope {
 impl Object for Scope {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         let key = key.as_str()?;
-        if let Some(var) = self
-            .vars
-            .get(&format!("{}{key}", self.prefix.as_deref().unwrap_or("")))
-        {
+        let prefix = self.prefix.as_deref().unwrap_or("");
+        if let Some(var) = self.vars.get(&format!("{prefix}{key}")) {
             let mut progress = self.tracker.lock();
             progress.recent |= var.taint;
             progress.rendered.taint |= var.taint;
@@ -139,20 +137,16 @@ impl Object for Scope {
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        Enumerator::Values(
-            self.vars
-                .names_under(self.prefix.as_deref().unwrap_or(""))
-                .map(Value::from)
-                .collect(),
-        )
+        let names = self.vars.names_under(self.prefix.as_deref().unwrap_or(""));
+        Enumerator::Values(names.map(Value::from).collect())
     }
 }
 
-fn context(vars: &Vars, trace: &Arc<TaintTracker>) -> Value {
+fn context(vars: &Vars, tracker: &Arc<TaintTracker>) -> Value {
     Value::from_object(Scope {
         vars: vars.clone(),
         prefix: None,
-        tracker: trace.clone(),
+        tracker: tracker.clone(),
     })
 }
 
@@ -173,28 +167,28 @@ pub(super) fn render(
     has_blocks: bool,
     vars: &Vars,
 ) -> Result<Rendered, TemplateError> {
-    let trace = Arc::new(TaintTracker(Mutex::new(RenderState {
+    let tracker = Arc::new(TaintTracker(Mutex::new(RenderState {
         has_blocks,
         ..RenderState::default()
     })));
     let template = ENVIRONMENT.template_from_str(source).map_err(failed)?;
     template
-        .render_captured_to(context(vars, &trace), &*trace)
+        .render_captured_to(context(vars, &tracker), &*tracker)
         .map_err(failed)?;
-    Ok(std::mem::take(&mut trace.lock().rendered))
+    Ok(std::mem::take(&mut tracker.lock().rendered))
 }
 
 pub(super) fn evaluate(expression: &str, vars: &Vars) -> Result<Var, TemplateError> {
-    let trace = Arc::new(TaintTracker::default());
+    let tracker = Arc::new(TaintTracker::default());
     let value = ENVIRONMENT
         .compile_expression(expression)
-        .and_then(|compiled| compiled.eval(context(vars, &trace)))
+        .and_then(|compiled| compiled.eval(context(vars, &tracker)))
         .map_err(failed)?;
     let value = serde_json::from_slice(&bounded_json(&value)?)
         .map_err(|_| failed(ErrorKind::BadSerialization.into()))?;
     Ok(Var {
         value,
-        taint: trace.lock().rendered.taint,
+        taint: tracker.lock().rendered.taint,
     })
 }
 

@@ -1,4 +1,4 @@
-//! Filters for the dates and times that booking systems want.
+//! The template filters `utc` and `add_days`, for the dates and times that booking systems want.
 
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;

@@ -1,4 +1,4 @@
-//! Templates, and what they make.
+//! Templates (`Hello {{ name }}`), and their rendered text, which keeps the taint of each part.
 
 mod blocks;
 mod data;
@@ -12,6 +12,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 use super::vars::{MASK, Taint, Var, Vars, strip_vars_prefix};
+pub(crate) use blocks::TAG;
 pub use data::Data;
 pub use engine::MAX_OUTPUT_BYTES;
 pub use text::Text;
@@ -68,7 +69,7 @@ fn has_tags(source: &str) -> bool {
 }
 
 impl Template {
-    /// Text of tipring's own, with no tag in it.
+    /// A template for built-in text, which has no tags.
     pub(super) fn fixed(text: &str) -> Template {
         Template {
             source: text.replace('{', "("),
@@ -117,18 +118,14 @@ impl Template {
                     secret: rendered.taint.secret,
                     ..Taint::default()
                 };
-                Var::new(
-                    rendered.text(),
-                    rendered
-                        .parts
-                        .iter()
-                        .fold(secret, |taint, part| taint | part.taint),
-                )
+                let parts = rendered.parts.iter();
+                let taint = parts.fold(secret, |taint, part| taint | part.taint);
+                Var::new(rendered.text(), taint)
             }),
         }
     }
 
-    /// The stretches of text between tags, with `gap` for each value that is not known yet.
+    /// Renders the values that are `known`, with `gap` for each of the others.
     pub(super) fn render_known(&self, known: &Vars, gap: &str) -> String {
         blocks::replace_tags(&self.source, |tag| {
             let value = Template::try_from(tag.to_owned())
@@ -153,20 +150,20 @@ impl JsonSchema for Template {
     }
 }
 
-/// A stretch of a template's output.
+/// A part of a template's output.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RenderedPart {
     pub text: String,
-    /// A value was put here; otherwise the author wrote it.
+    /// It came from a value, and not from the author's text.
     pub filled: bool,
     pub taint: Taint,
 }
 
-/// A filled-in template that remembers where each stretch came from.
+/// A rendered template, with the origin of each part.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rendered {
     pub parts: Vec<RenderedPart>,
-    /// Of everything that the template read.
+    /// The taint of everything that the template read.
     pub taint: Taint,
 }
 

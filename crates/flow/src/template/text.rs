@@ -1,4 +1,4 @@
-//! Text for a caller, in one language or several.
+//! `Text`: a template for the caller to hear, in one language or several.
 
 use std::borrow::Cow;
 use std::fmt;

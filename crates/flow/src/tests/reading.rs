@@ -80,6 +80,14 @@ fn scalars_keep_their_spelling() {
 }
 
 #[test]
+fn a_bare_line_is_read_as_written_even_where_strict_yaml_would_refuse_it() {
+    for line in ["+442079460018", "1.50", "09:00", "We\u{92}re open", ">100"] {
+        let flow = format!("nodes: {{ a: {{ say: {line} }} }}\n---\n");
+        assert_eq!(run_flow(&flow, &[]).said[0], line);
+    }
+}
+
+#[test]
 fn json_a_byte_order_mark_and_windows_line_ends_all_read() {
     let json = r#"{"start": "a", "nodes": {"a": {"say": {"en": "Hi", "es": "Hola"}, "next": "b"}, "b": {"hangup": {}}}}"#;
     assert_eq!(run_flow(json, &[]).said, ["Hi"]);

@@ -1,4 +1,4 @@
-//! The verbs that work on whatever the caller chooses to say.
+//! The keys of the verbs that work on free speech (`answer`, `extract` and `converse`), and of `after_call`.
 
 use std::sync::Arc;
 

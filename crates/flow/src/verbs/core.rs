@@ -1,4 +1,4 @@
-//! The verbs of the call itself.
+//! The keys of the basic verbs: `say`, `collect`, `branch`, `message`, `transfer`, `directory`, `hangup` and `record`.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::yaml::{self, Located};
 use tipring_language::{Kind, Prefer};
 
 /// Speaks a line and moves on.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Say {
     /// Spoken word for word.
@@ -39,12 +39,7 @@ impl Say {
     pub(crate) fn fixed(text: Text) -> Say {
         Say {
             text: Some(text),
-            generate: None,
-            otherwise: None,
-            examples: Vec::new(),
-            interruptible: None,
-            until_heard: false,
-            greeting: None,
+            ..Say::default()
         }
     }
 

@@ -1,4 +1,4 @@
-//! The verbs that reach beyond the call.
+//! The keys of the verbs that reach outside the call: HTTP, tools, SMS, email, tables, approvals and other flows.
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;

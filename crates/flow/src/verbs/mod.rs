@@ -1,4 +1,4 @@
-//! What each verb takes. A verb's first key is the one that bare text stands for.
+//! The keys that each verb takes. Bare text after a verb is shorthand for its first key.
 
 mod conversation;
 mod core;

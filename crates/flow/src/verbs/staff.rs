@@ -1,4 +1,4 @@
-//! The verbs of the desk: staff's own menu, and what a message asks.
+//! The `staff` verb and its menu's actions, and the details that a `message` can ask for.
 
 use schemars::JsonSchema;
 use serde::Deserialize;

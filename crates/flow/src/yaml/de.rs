@@ -1,9 +1,9 @@
-//! Serde over the tree. The wanted type, not the scalar's look, decides how a scalar is read.
+//! A serde deserialiser over a [`Tree`]. The wanted type decides how a scalar is read, so `0123` can be text.
 
 use std::fmt::Display;
 
 use serde::de::value::StrDeserializer;
-use serde::de::{self, DeserializeSeed, Visitor};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Visitor};
 use serde_json::Number;
 
 use super::tree::{Shape, Tree};
@@ -42,38 +42,45 @@ impl de::Error for YamlError {
     }
 }
 
+impl Tree {
+    /// Deserialises this value.
+    pub fn read<T: DeserializeOwned>(&self) -> Result<T, YamlError> {
+        Reader::read(self, false, std::marker::PhantomData)
+    }
+}
+
 #[derive(Clone, Copy)]
-pub(super) struct Reader<'a> {
+struct Reader<'a> {
     tree: &'a Tree,
     /// Text may stand for a map that holds only its first key.
-    short: bool,
+    shorthand: bool,
     /// A number whose spelling would change, such as `1.50`, stays text.
-    spelled: bool,
+    keep_spelling: bool,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(tree: &'a Tree) -> Self {
-        Self {
+    fn read<'de, S: DeserializeSeed<'de>>(
+        tree: &Tree,
+        keep_spelling: bool,
+        seed: S,
+    ) -> Result<S::Value, YamlError> {
+        let reader = Reader {
             tree,
-            short: false,
-            spelled: false,
+            shorthand: false,
+            keep_spelling,
+        };
+        seed.deserialize(reader)
+            .map_err(|error| error.or_at(tree.position))
+    }
+
+    fn children<I>(self, trees: I) -> Children<I> {
+        Children {
+            trees,
+            keep_spelling: self.keep_spelling,
         }
     }
 
-    fn child<'de, S: DeserializeSeed<'de>>(
-        &self,
-        tree: &Tree,
-        seed: S,
-    ) -> Result<S::Value, YamlError> {
-        seed.deserialize(Reader {
-            tree,
-            short: false,
-            spelled: self.spelled,
-        })
-        .map_err(|error| error.or_at(tree.position))
-    }
-
-    fn wrong(&self, wanted: &str) -> YamlError {
+    fn type_error(&self, wanted: &str) -> YamlError {
         let found = match &*self.tree.shape {
             Shape::Scalar { text, .. } if text.is_empty() => "nothing".to_owned(),
             Shape::Scalar { text, .. } => {
@@ -82,10 +89,8 @@ impl<'a> Reader<'a> {
             Shape::List(_) => "a list".to_owned(),
             Shape::Map(_) => "a map".to_owned(),
         };
-        YamlError::at(
-            self.tree.position,
-            format!("expected {wanted}, found {found}"),
-        )
+        let message = format!("expected {wanted}, found {found}");
+        YamlError::at(self.tree.position, message)
     }
 
     fn scalar<T>(
@@ -96,7 +101,7 @@ impl<'a> Reader<'a> {
         self.tree
             .text()
             .and_then(parse)
-            .ok_or_else(|| self.wrong(wanted))
+            .ok_or_else(|| self.type_error(wanted))
     }
 
     fn visit_entries<'de, V: Visitor<'de>>(
@@ -104,11 +109,7 @@ impl<'a> Reader<'a> {
         entries: &[(Tree, Tree)],
         visitor: V,
     ) -> Result<V::Value, YamlError> {
-        visitor.visit_map(Entries {
-            parent: self,
-            entries: entries.iter(),
-            value: None,
-        })
+        visitor.visit_map(self.children(entries.iter().flat_map(|(key, value)| [key, value])))
     }
 
     fn is_spoken_text(&self) -> bool {
@@ -146,7 +147,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
                 visitor.visit_bool(text == "true")
             }
             Shape::Scalar { text, .. } => match text.parse::<Number>() {
-                Ok(number) if !self.spelled || number.to_string() == *text => {
+                Ok(number) if !self.keep_spelling || number.to_string() == *text => {
                     number.deserialize_any(visitor).map_err(de::Error::custom)
                 }
                 _ => visitor.visit_str(text),
@@ -195,31 +196,20 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     ) -> Result<V::Value, YamlError> {
         match name {
             SHORTHAND => visitor.visit_newtype_struct(Reader {
-                short: true,
+                shorthand: true,
                 ..self
             }),
             KEEP_SPELLING => visitor.visit_newtype_struct(Reader {
-                spelled: true,
+                keep_spelling: true,
                 ..self
             }),
             TEXT if matches!(*self.tree.shape, Shape::Map(_)) => self.deserialize_map(visitor),
             TEXT => self.deserialize_str(visitor),
             LOCATED => {
-                let mark = self.tree.position;
-                let number = |n: usize| {
-                    Tree::new(
-                        mark,
-                        Shape::Scalar {
-                            text: n.to_string(),
-                            plain: true,
-                        },
-                    )
-                };
-                let items = [number(mark.line), number(mark.column), self.tree.clone()];
-                visitor.visit_seq(Items {
-                    parent: self,
-                    items: items.iter(),
-                })
+                let at = self.tree.position;
+                let [line, column] =
+                    [at.line, at.column].map(|n| Tree::scalar(at, n.to_string(), true));
+                visitor.visit_seq(self.children([&line, &column, self.tree].into_iter()))
             }
             _ => visitor.visit_newtype_struct(self),
         }
@@ -231,19 +221,16 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
             Shape::List(items) => items.as_slice(),
             Shape::Scalar { .. } if self.tree.is_null() => &[],
             Shape::Scalar { .. } => std::slice::from_ref(self.tree),
-            Shape::Map(_) => return Err(self.wrong("a list")),
+            Shape::Map(_) => return Err(self.type_error("a list")),
         };
-        visitor.visit_seq(Items {
-            parent: self,
-            items: items.iter(),
-        })
+        visitor.visit_seq(self.children(items.iter()))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, YamlError> {
         match &*self.tree.shape {
             Shape::Map(entries) => self.visit_entries(entries, visitor),
             _ if self.tree.is_null() => self.visit_entries(&[], visitor),
-            _ => Err(self.wrong("a map of keys to values")),
+            _ => Err(self.type_error("a map of keys to values")),
         }
     }
 
@@ -255,17 +242,11 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     ) -> Result<V::Value, YamlError> {
         match fields.first() {
             // `hangup: true` means to hang up, not to say "true".
-            Some(_) if self.short && self.tree.plain() == Some("true") => {
+            Some(_) if self.shorthand && self.tree.plain() == Some("true") => {
                 self.visit_entries(&[], visitor)
             }
-            Some(usual) if self.short && self.is_spoken_text() => {
-                let key = Tree::new(
-                    self.tree.position,
-                    Shape::Scalar {
-                        text: (*usual).to_owned(),
-                        plain: true,
-                    },
-                );
+            Some(first) if self.shorthand && self.is_spoken_text() => {
+                let key = Tree::scalar(self.tree.position, (*first).to_owned(), true);
                 self.visit_entries(&[(key, self.tree.clone())], visitor)
             }
             _ => self.deserialize_map(visitor),
@@ -290,51 +271,36 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     }
 }
 
-struct Items<'a> {
-    parent: Reader<'a>,
-    items: std::slice::Iter<'a, Tree>,
+/// A list's items, or a map's keys and values in turn.
+struct Children<I> {
+    trees: I,
+    keep_spelling: bool,
 }
 
-impl<'de> de::SeqAccess<'de> for Items<'_> {
+impl<'a, 'de, I: Iterator<Item = &'a Tree>> de::SeqAccess<'de> for Children<I> {
     type Error = YamlError;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, YamlError> {
-        self.items
-            .next()
-            .map(|item| self.parent.child(item, seed))
-            .transpose()
+        let read = |tree| Reader::read(tree, self.keep_spelling, seed);
+        self.trees.next().map(read).transpose()
     }
 }
 
-struct Entries<'a> {
-    parent: Reader<'a>,
-    entries: std::slice::Iter<'a, (Tree, Tree)>,
-    value: Option<&'a Tree>,
-}
-
-impl<'de> de::MapAccess<'de> for Entries<'_> {
+impl<'a, 'de, I: Iterator<Item = &'a Tree>> de::MapAccess<'de> for Children<I> {
     type Error = YamlError;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, YamlError> {
-        let Some((key, value)) = self.entries.next() else {
-            return Ok(None);
-        };
-        self.value = Some(value);
-        self.parent.child(key, seed).map(Some)
+        de::SeqAccess::next_element_seed(self, seed)
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, YamlError> {
-        self.parent.child(
-            self.value
-                .take()
-                .expect("serde reads a key before its value"),
-            seed,
-        )
+        let value = self.trees.next().expect("each key has a value");
+        Reader::read(value, self.keep_spelling, seed)
     }
 }

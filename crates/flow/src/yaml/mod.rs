@@ -1,4 +1,8 @@
-//! YAML read so that every fault has a place and every scalar keeps its spelling.
+//! Reads and edits YAML, so that every error has a position and every scalar keeps its spelling.
+
+//!
+//! `saphyr-parser` parses it. `serde-saphyr` cannot replace the rest: where a key takes text or a map, it
+//! reads `+44…` and `1.50` as numbers, and its parser refuses some text that saved flows may hold.
 
 mod de;
 mod spans;
@@ -16,11 +20,15 @@ pub use tree::{MAX_BYTES, Tree};
 pub use wrappers::{Located, OneOrMany, Shorthand, keep_spelling};
 pub(crate) use {de::is_language, wrappers::TEXT};
 
-/// A place in a file, counted from 1.
+/// A line and column of a file, counted from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     pub line: usize,
     pub column: usize,
+}
+
+impl Position {
+    pub(crate) const START: Position = Position { line: 1, column: 1 };
 }
 
 /// Why a file cannot be read, and where.
@@ -31,26 +39,32 @@ pub struct YamlError {
 }
 
 impl YamlError {
-    fn at(mark: Position, message: impl Into<String>) -> Self {
+    pub(crate) fn at(position: Position, message: impl Into<String>) -> Self {
         Self {
-            position: Some(mark),
+            position: Some(position),
             message: message.into(),
         }
     }
 
-    /// Keeps the innermost place.
-    fn or_at(mut self, mark: Position) -> Self {
-        self.position.get_or_insert(mark);
+    /// Keeps the innermost position.
+    fn or_at(mut self, position: Position) -> Self {
+        self.position.get_or_insert(position);
         self
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "line {}, column {}", self.line, self.column)
     }
 }
 
 impl fmt::Display for YamlError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(Position { line, column }) = self.position {
-            write!(f, "line {line}, column {column}: ")?;
+        match self.position {
+            Some(position) => write!(f, "{position}: {}", self.message),
+            None => f.write_str(&self.message),
         }
-        f.write_str(&self.message)
     }
 }
 
@@ -59,7 +73,7 @@ pub fn from_str<T: DeserializeOwned>(source: &str) -> Result<T, YamlError> {
     Tree::parse(source)?.read()
 }
 
-/// The name that `word` is one slip of a finger from. Names that are numbered differently are meant to differ.
+/// The name that `word` is one typo away from. Names with different digits are meant to differ.
 pub fn misspelt<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let digits = |name: &str| String::from_iter(name.chars().filter(char::is_ascii_digit));
     nearest(word, names).filter(|name| {
@@ -71,10 +85,12 @@ pub fn misspelt<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
 /// The candidate that a mistyped word most likely stands for.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word: String = word.to_lowercase().chars().take(64).collect();
-    let likeness = |other: &str| {
+    let similarity = |other: &str| {
         strsim::jaro_winkler(&word, other) + strsim::normalized_damerau_levenshtein(&word, other)
     };
-    let scored = candidates.into_iter().map(|other| (likeness(other), other));
+    let scored = candidates
+        .into_iter()
+        .map(|other| (similarity(other), other));
     scored
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, other)| other)

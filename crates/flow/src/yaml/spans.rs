@@ -1,4 +1,4 @@
-//! Where each part of a document stands in its text, in bytes.
+//! Finds the byte range of each value and entry in a YAML text, for `splice` to replace.
 
 use std::iter::Peekable;
 use std::vec;
@@ -8,9 +8,9 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Span};
 /// A value as it is written. An alias is not followed.
 pub(super) struct ValueSpan {
     pub end: usize,
-    /// 0 if it has none.
+    /// The anchor's id, or 0 if it has none.
     pub anchor: usize,
-    pub form: SpanKind,
+    pub kind: SpanKind,
 }
 
 pub(super) enum SpanKind {
@@ -21,16 +21,16 @@ pub(super) enum SpanKind {
 }
 
 pub(super) struct CollectionSpan {
-    /// Its entries are parted by commas, not by lines.
+    /// Flow style: commas separate its entries, not lines.
     pub inline: bool,
     pub entries: Vec<EntrySpan>,
 }
 
 /// A key with its value, or an item of a list.
 pub(super) struct EntrySpan {
-    /// Of the key, or of the dash.
+    /// The start of the key, or of the dash.
     pub start: usize,
-    /// After the key, or the dash.
+    /// The end of the key, or of the dash.
     pub head_end: usize,
     /// The comma before it.
     pub comma: Option<usize>,
@@ -60,7 +60,7 @@ pub(super) fn read(source: &str) -> Option<ValueSpan> {
     reader.value(false)
 }
 
-/// The parser's spans take in the comment after a bracket or a quote, so it keeps its own place.
+/// Keeps its own offset, because the parser's spans include the comment after a bracket or a quote.
 struct SpanReader<'a> {
     source: &'a str,
     events: Peekable<vec::IntoIter<(Event<'a>, Span)>>,
@@ -141,7 +141,7 @@ impl SpanReader<'_> {
 
     fn value(&mut self, inline: bool) -> Option<ValueSpan> {
         let (event, span) = self.events.next()?;
-        let (anchor, form) = match event {
+        let (anchor, kind) = match event {
             Event::Alias(anchor) => {
                 self.at = self.offset(span.end);
                 (0, SpanKind::Alias(anchor))
@@ -174,7 +174,7 @@ impl SpanReader<'_> {
         Some(ValueSpan {
             end: self.at,
             anchor,
-            form,
+            kind,
         })
     }
 

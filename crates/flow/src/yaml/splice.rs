@@ -54,8 +54,8 @@ pub fn splice_parsed(
 struct Splicer<'a> {
     source: &'a str,
     style: Style,
-    /// What changes between brackets, in a node, is written anew. The parser allows some loose indentation
-    /// there only after an unquoted word.
+    /// Rewrites the whole of a changed inline collection within a node. This is the second attempt: the parser
+    /// allows loose indentation between brackets only after an unquoted word, which an edit may quote.
     coarse: bool,
     replacements: Vec<(Range<usize>, String)>,
     /// The anchors so far whose values stay as they were. An alias of any other is written out.
@@ -82,9 +82,9 @@ impl Splicer<'_> {
         Some(text + self.source.get(at..)?)
     }
 
-    /// Whether every alias in it still holds.
+    /// Whether its text can stay: every alias in it still has the same value.
     fn can_stay(&mut self, written: &ValueSpan) -> bool {
-        let stays = match &written.form {
+        let stays = match &written.kind {
             SpanKind::Scalar => true,
             SpanKind::Alias(anchor) => self.intact.contains(anchor),
             SpanKind::Map(all) | SpanKind::List(all) => {
@@ -128,7 +128,7 @@ impl Splicer<'_> {
         new: &Value,
         depth: usize,
     ) -> bool {
-        let (all, wanted) = match (&written.form, old, new) {
+        let (all, wanted) = match (&written.kind, old, new) {
             (SpanKind::Map(all), Value::Object(old), Value::Object(new)) => {
                 (all, self.pair_keys(all, old, new))
             }
@@ -166,7 +166,7 @@ impl Splicer<'_> {
             indent,
             depth,
         };
-        let (between, mut added, mut before) = (self.style.separator(place), Vec::new(), None);
+        let (separator, mut added, mut before) = (self.style.separator(place), Vec::new(), None);
         let mut changed = Vec::new();
         for NewEntry { key, value, from } in wanted {
             match (from, before) {
@@ -176,7 +176,7 @@ impl Splicer<'_> {
                 }
                 (None, None) => added.push((
                     all.entries[first].start,
-                    self.style.entry(key, value, place) + &between,
+                    self.style.entry(key, value, place) + &separator,
                 )),
                 (None, Some(before)) => {
                     let end = if all.inline {
@@ -184,7 +184,10 @@ impl Splicer<'_> {
                     } else {
                         self.line_end(before.value.end)
                     };
-                    added.push((end, between.clone() + &self.style.entry(key, value, place)));
+                    added.push((
+                        end,
+                        separator.clone() + &self.style.entry(key, value, place),
+                    ));
                 }
             }
         }
@@ -206,7 +209,7 @@ impl Splicer<'_> {
         true
     }
 
-    /// A key that is gone, with a new one in its place, has been renamed.
+    /// Matches old keys with new. A key that is gone, with a new one in its place, has been renamed.
     fn pair_keys<'a>(
         &mut self,
         all: &'a CollectionSpan,
@@ -304,14 +307,10 @@ impl Splicer<'_> {
             true if start == 0 => entry.start..self.next_line(entry.value.end),
             true => entry.start..all.entries[index + 1].start,
             false if leading => start..self.next_line(entry.value.end),
-            // With the break before it, so that what is added to the entry above stays on the right side of the cut.
+            // Cuts the line break before it, so that text added after the entry above does not fall inside the cut.
             false => {
-                start
-                    - if self.source[..start].ends_with("\r\n") {
-                        2
-                    } else {
-                        1
-                    }..self.line_end(entry.value.end)
+                let line_break = 1 + usize::from(self.source[..start].ends_with("\r\n"));
+                start - line_break..self.line_end(entry.value.end)
             }
         };
         self.replacements.push((range, String::new()));
@@ -336,17 +335,13 @@ impl Splicer<'_> {
 
     fn next_line(&self, at: usize) -> usize {
         let end = self.line_end(at);
-        end + if self.source[end..].starts_with("\r\n") {
-            2
-        } else {
-            1
-        }
+        end + 1 + usize::from(self.source[end..].starts_with("\r\n"))
     }
 }
 
 fn has_anchors(written: &ValueSpan) -> bool {
     written.anchor != 0
-        || match &written.form {
+        || match &written.kind {
             SpanKind::Scalar => false,
             SpanKind::Alias(_) => true,
             SpanKind::Map(all) | SpanKind::List(all) => {

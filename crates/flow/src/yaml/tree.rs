@@ -1,20 +1,18 @@
-//! The parsed shape of a document, within limits.
+//! Parses YAML into a tree of scalars, lists and maps with their positions, within limits on size and depth.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
-use serde::de::DeserializeOwned;
 use serde_json::{Number, Value};
 
-use super::de::Reader;
 use super::{Position, YamlError};
 
 /// The largest document.
 pub const MAX_BYTES: usize = 16 << 20;
 const MAX_DEPTH: usize = 64;
 
-/// A value and its place.
+/// A YAML value and its position.
 #[derive(Clone, Debug)]
 pub struct Tree {
     pub position: Position,
@@ -32,7 +30,7 @@ pub(super) enum Shape {
     Map(Vec<(Tree, Tree)>),
 }
 
-/// What a value comes to with its aliases written out.
+/// A value's size with its aliases expanded.
 #[derive(Clone, Copy, Default)]
 struct ExpandedSize {
     bytes: usize,
@@ -43,27 +41,22 @@ struct OpenCollection {
     position: Position,
     anchor: usize,
     children: Vec<Tree>,
-    extent: ExpandedSize,
+    size: ExpandedSize,
 }
 
 impl Tree {
     /// Parses one document.
     pub fn parse(source: &str) -> Result<Tree, YamlError> {
-        let start = Position { line: 1, column: 1 };
-        let too_large = |position| {
-            YamlError::at(
-                position,
-                format!("larger than the limit of {} MB", MAX_BYTES >> 20),
-            )
+        let too_large = |at| {
+            let message = format!("larger than the limit of {} MB", MAX_BYTES >> 20);
+            YamlError::at(at, message)
         };
-        let too_deep = |position| {
-            YamlError::at(
-                position,
-                format!("nested deeper than the limit of {MAX_DEPTH} levels"),
-            )
+        let too_deep = |at| {
+            let message = format!("nested deeper than the limit of {MAX_DEPTH} levels");
+            YamlError::at(at, message)
         };
         if source.len() > MAX_BYTES {
-            return Err(too_large(start));
+            return Err(too_large(Position::START));
         }
         let mut open: Vec<OpenCollection> = Vec::new();
         let mut anchors: HashMap<usize, (Tree, ExpandedSize)> = HashMap::new();
@@ -71,31 +64,19 @@ impl Tree {
         for event in Parser::new_from_str(source.trim_start_matches('\u{feff}')) {
             let (event, span) = event.map_err(|error| {
                 let position = position_of(*error.marker());
-                let remedy = paste_hint(source, position.line).unwrap_or_default();
-                YamlError::at(
-                    position,
-                    format!("not valid YAML: {}{remedy}", error.info()),
-                )
+                let hint = paste_hint(source, position.line).unwrap_or_default();
+                YamlError::at(position, format!("not valid YAML: {}{hint}", error.info()))
             })?;
             let position = position_of(span.start);
-            let (tree, extent, anchor) = match event {
+            let (tree, size, anchor) = match event {
                 Event::Scalar(text, style, anchor, tag) => {
-                    let extent = ExpandedSize {
+                    let size = ExpandedSize {
                         bytes: text.len() + 1,
                         depth: 0,
                     };
                     let plain = style == ScalarStyle::Plain && tag.is_none();
-                    (
-                        Tree::new(
-                            position,
-                            Shape::Scalar {
-                                text: text.into_owned(),
-                                plain,
-                            },
-                        ),
-                        extent,
-                        anchor,
-                    )
+                    let scalar = Tree::scalar(position, text.into_owned(), plain);
+                    (scalar, size, anchor)
                 }
                 Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
                     if open.len() == MAX_DEPTH {
@@ -105,7 +86,7 @@ impl Tree {
                         position,
                         anchor,
                         children: Vec::new(),
-                        extent: ExpandedSize { bytes: 1, depth: 1 },
+                        size: ExpandedSize { bytes: 1, depth: 1 },
                     });
                     continue;
                 }
@@ -115,28 +96,28 @@ impl Tree {
                         Event::SequenceEnd => Shape::List(done.children),
                         _ => Shape::Map(entries(done.children)?),
                     };
-                    (Tree::new(done.position, shape), done.extent, done.anchor)
+                    (Tree::new(done.position, shape), done.size, done.anchor)
                 }
                 Event::Alias(anchor) => {
                     let known = anchors.get(&anchor).cloned();
-                    let (tree, extent) = known
+                    let (tree, size) = known
                         .ok_or_else(|| YamlError::at(position, "an alias cannot hold itself"))?;
-                    (tree, extent, 0)
+                    (tree, size, 0)
                 }
                 _ => continue,
             };
             if anchor != 0 {
-                anchors.insert(anchor, (tree.clone(), extent));
+                anchors.insert(anchor, (tree.clone(), size));
             }
-            if extent.depth > MAX_DEPTH {
+            if size.depth > MAX_DEPTH {
                 return Err(too_deep(position));
             }
             match open.last_mut() {
                 Some(parent) => {
                     parent.children.push(tree);
-                    parent.extent.bytes += extent.bytes;
-                    parent.extent.depth = parent.extent.depth.max(extent.depth + 1);
-                    if parent.extent.bytes > MAX_BYTES {
+                    parent.size.bytes += size.bytes;
+                    parent.size.depth = parent.size.depth.max(size.depth + 1);
+                    if parent.size.bytes > MAX_BYTES {
                         return Err(too_large(position));
                     }
                 }
@@ -150,19 +131,18 @@ impl Tree {
                 None => root = Some(tree),
             }
         }
-        root.ok_or_else(|| YamlError::at(start, "the file is empty"))
+        root.ok_or_else(|| YamlError::at(Position::START, "the file is empty"))
     }
 
-    pub(super) fn new(position: Position, shape: Shape) -> Tree {
+    fn new(position: Position, shape: Shape) -> Tree {
         Tree {
             position,
             shape: Rc::new(shape),
         }
     }
 
-    /// Reads this value as a type.
-    pub fn read<T: DeserializeOwned>(&self) -> Result<T, YamlError> {
-        T::deserialize(Reader::new(self)).map_err(|error| error.or_at(self.position))
+    pub(super) fn scalar(position: Position, text: String, plain: bool) -> Tree {
+        Tree::new(position, Shape::Scalar { text, plain })
     }
 
     /// As JSON. A number stays text if a browser would spell it otherwise.
@@ -258,7 +238,7 @@ fn entries(children: Vec<Tree>) -> Result<Vec<(Tree, Tree)>, YamlError> {
     Ok(entries)
 }
 
-/// For the faults that pasting brings, which are hard to see. The parser may notice a line before or after.
+/// A hint for the errors that pasting causes, which are hard to see. The parser may be a line out.
 fn paste_hint(source: &str, line: usize) -> Option<&'static str> {
     let mut near = source.lines().skip(line.saturating_sub(2)).take(3);
     near.find_map(|line| match line.trim_start_matches(' ') {

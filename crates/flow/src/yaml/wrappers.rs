@@ -1,4 +1,4 @@
-//! Types that ask the reader for more than serde's model holds. Each asks by a reserved name.
+//! Wrapper types that ask the deserialiser for more than serde can express, each by a reserved newtype name.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -11,13 +11,13 @@ use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
 
 use super::Position;
 
-pub(super) const LOCATED: &str = "$marked";
-pub(super) const SHORTHAND: &str = "$short";
-pub(super) const KEEP_SPELLING: &str = "$spelled";
+pub(super) const LOCATED: &str = "$located";
+pub(super) const SHORTHAND: &str = "$shorthand";
+pub(super) const KEEP_SPELLING: &str = "$keep_spelling";
 /// Asks for a scalar's spelling, or for a map.
 pub(crate) const TEXT: &str = "$text";
 
-/// A value with the place where it was written.
+/// A value with the position at which it was written.
 #[derive(Clone, Debug)]
 pub struct Located<T> {
     pub position: Position,
@@ -65,10 +65,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Located<T> {
     fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
         let (line, column, value) =
             reader.deserialize_newtype_struct(LOCATED, Inner(PhantomData))?;
-        Ok(Located {
-            position: Position { line, column },
-            value,
-        })
+        Ok(Position { line, column }.locate(value))
     }
 }
 
@@ -77,6 +74,13 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Shorthand<T> {
         reader
             .deserialize_newtype_struct(SHORTHAND, Inner(PhantomData))
             .map(Shorthand)
+    }
+}
+
+impl Position {
+    pub(crate) fn locate<T>(self, value: T) -> Located<T> {
+        let position = self;
+        Located { position, value }
     }
 }
 
@@ -107,7 +111,7 @@ impl<T: JsonSchema> JsonSchema for Located<T> {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let mut schema = generator.subschema_for::<T>();
-        // Only a link is text with a place. The editor offers the flow's nodes for it.
+        // A located string is always a link. The editor offers the flow's nodes for it.
         if T::schema_id() == String::schema_id() {
             schema.insert("format".to_owned(), "node".into());
         }

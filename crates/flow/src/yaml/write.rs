@@ -1,10 +1,10 @@
-//! Writes new values in the style of the example flows.
+//! Writes the YAML text of new values, in the style of the example flows.
 
 use serde_json::Value;
 
 /// A longer map or list is written a line to an entry.
 const MAX_INLINE_CHARS: usize = 72;
-/// Above a node's verb, everything is written a line to an entry.
+/// At any depth less than a node's verb, everything is written a line to an entry.
 const INLINE_DEPTH: usize = 3;
 
 /// How a document is written.
@@ -72,7 +72,7 @@ impl Style {
     }
 
     /// What follows a key's colon or an item's dash, which stands at `place`.
-    pub fn value_text(self, value: &Value, place: Nesting, is_item: bool) -> String {
+    pub fn value_text(self, value: &Value, nesting: Nesting, is_item: bool) -> String {
         let inline = self.inline(value);
         let children: Vec<(Option<&str>, &Value)> = match value {
             Value::Array(items) => items.iter().map(|item| (None, item)).collect(),
@@ -87,50 +87,50 @@ impl Style {
             .all(|(_, child)| !child.is_object() && !child.is_array());
         let is_small = is_flat
             && inline.len() <= MAX_INLINE_CHARS
-            && (value.is_array() || !is_item && place.depth >= INLINE_DEPTH);
-        if place.inline || children.is_empty() || is_small {
+            && (value.is_array() || !is_item && nesting.depth >= INLINE_DEPTH);
+        if nesting.inline || children.is_empty() || is_small {
             return format!(" {inline}");
         }
         let inner = Nesting {
-            indent: place.indent + 2,
-            depth: place.depth + 1,
-            ..place
+            indent: nesting.indent + 2,
+            depth: nesting.depth + 1,
+            ..nesting
         };
         let lines: Vec<_> = children
             .into_iter()
             .map(|(key, child)| self.entry(key, child, inner))
             .collect();
-        let between = self.separator(inner);
+        let separator = self.separator(inner);
         format!(
             "{}{}",
-            if is_item { " " } else { &between },
-            lines.join(&between)
+            if is_item { " " } else { &separator },
+            lines.join(&separator)
         )
     }
 
     /// A key with its value, or an item.
-    pub fn entry(self, key: Option<&str>, value: &Value, place: Nesting) -> String {
+    pub fn entry(self, key: Option<&str>, value: &Value, nesting: Nesting) -> String {
         match key {
             Some(key) => format!(
                 "{}:{}",
                 self.text(key),
-                self.value_text(value, place, false)
+                self.value_text(value, nesting, false)
             ),
-            None if place.inline => self.inline(value),
-            None => format!("-{}", self.value_text(value, place, true)),
+            None if nesting.inline => self.inline(value),
+            None => format!("-{}", self.value_text(value, nesting, true)),
         }
     }
 
-    /// What parts one entry from the next.
-    pub fn separator(self, place: Nesting) -> String {
-        match place.inline {
+    /// The text between one entry and the next.
+    pub fn separator(self, nesting: Nesting) -> String {
+        match nesting.inline {
             true => ", ".to_owned(),
-            false => format!("{}{}", self.newline, " ".repeat(place.indent)),
+            false => format!("{}{}", self.newline, " ".repeat(nesting.indent)),
         }
     }
 }
 
-/// Where an entry stands.
+/// How an entry is nested.
 #[derive(Clone, Copy)]
 pub(super) struct Nesting {
     pub inline: bool,

@@ -1,14 +1,14 @@
-//! A few words for a node or an edge on a drawing. The desk sees them, so they hold no stored value or address.
+//! Short captions for the nodes and edges of a flow's drawing. Reception staff see them, so they hold no secret or URL.
 
 use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::MASK;
-use super::outline::text;
+use super::text;
+use crate::MASK;
 
 const MAX_CHARS: usize = 120;
-/// What best tells one node of a verb from another, the best first.
+/// The keys that best summarise a node, the best first.
 const SUMMARY_KEYS: [&str; 14] = [
     "prompt", "subject", "text", "generate", "greeting", "question", "consent", "say", "to",
     "name", "table", "flow", "do", "into",
@@ -45,7 +45,7 @@ pub(super) fn secret_vars<'a>(nodes: impl Iterator<Item = &'a Value>) -> HashSet
         .collect()
 }
 
-/// Of text in several languages, or a list, the first.
+/// The first text of a list, or of a text in several languages.
 fn first_text(value: &Value) -> Option<String> {
     match value {
         Value::Object(map) => text(map.values().next()?),
@@ -55,22 +55,18 @@ fn first_text(value: &Value) -> Option<String> {
 }
 
 fn truncate(text: &str) -> String {
-    text.split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-        .chars()
-        .take(MAX_CHARS)
-        .collect()
+    let words = Vec::from_iter(text.split_whitespace());
+    words.join(" ").chars().take(MAX_CHARS).collect()
 }
 
-pub(super) fn verb(name: &str, value: &Value) -> String {
+pub(crate) fn verb(name: &str, value: &Value) -> String {
     let words = match (name, value) {
         ("request", Value::Object(map)) => map.get("via").and_then(text),
         ("request" | "press", _) | (_, Value::Bool(_)) => None,
         ("set" | "append" | "increment" | "extract", Value::Object(map)) => {
             Some(map.keys().cloned().collect::<Vec<_>>().join(", "))
         }
-        (_, Value::Object(map)) if !map.keys().all(|key| super::yaml::is_language(key)) => {
+        (_, Value::Object(map)) if !map.keys().all(|key| crate::yaml::is_language(key)) => {
             SUMMARY_KEYS
                 .iter()
                 .find_map(|key| first_text(map.get(*key)?))
@@ -80,7 +76,7 @@ pub(super) fn verb(name: &str, value: &Value) -> String {
     truncate(&words.unwrap_or_default())
 }
 
-pub(super) fn condition(when: &Value, secrets: &HashSet<String>) -> String {
+pub(crate) fn condition(when: &Value, secrets: &HashSet<String>) -> String {
     let var = text(&when["var"]).unwrap_or_default();
     let var = variable(&var);
     let part = |(key, value): (&String, &Value)| {
