@@ -88,7 +88,7 @@ fn a_tcp_peer_that_never_reads_is_cut_off() {
 }
 
 #[test]
-fn a_tcp_stranger_is_cut_off_at_its_ration_and_a_peer_is_not() {
+fn a_tcp_stranger_is_cut_off_at_its_rate_limit_and_a_peer_is_not() {
     let pongs = |peer| {
         let fixture = Fixture::new(only(peer));
         let mut stream = connect(&fixture);

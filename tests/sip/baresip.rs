@@ -1,4 +1,4 @@
-//! baresip as a caller: it speaks, presses keys and is transferred.
+//! Tests a call from baresip, which speaks, presses keys and is transferred.
 
 use std::fs;
 use std::io::Write;

@@ -1,4 +1,4 @@
-//! A SIP line in this process, with no flow behind it.
+//! A test fixture: a SIP line in this process, whose calls echo their audio in place of running a flow.
 
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard};

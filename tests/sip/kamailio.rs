@@ -1,4 +1,4 @@
-//! Kamailio as the PBX that the line registers at, and as the dispatcher in front of two daemons.
+//! Tests against Kamailio: as the PBX that the line registers at, and as the dispatcher in front of two daemons.
 
 use std::net::SocketAddr;
 use std::process::Command;

@@ -1,4 +1,4 @@
-//! The `sip:` line against a scripted phone, SIPp, baresip and Kamailio, all on loopback.
+//! Tests the `sip:` driver against a scripted phone, SIPp, baresip and Kamailio, all on loopback.
 
 mod access;
 mod audio;

@@ -1,4 +1,4 @@
-//! The daemon, and Debian's SIP programs, each in a process of its own on loopback.
+//! Test helpers that run the daemon and Debian's SIP programs, each in a process of its own on loopback.
 
 use std::fs::{self, File};
 use std::net::{SocketAddr, TcpListener, UdpSocket};

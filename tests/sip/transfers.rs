@@ -1,4 +1,4 @@
-//! Transfers by the real daemon, with the scripted phone as the caller and as the PBX.
+//! Tests the real daemon's blind and warm transfers, with the scripted phone as the caller and as the PBX.
 
 use std::time::Instant;
 

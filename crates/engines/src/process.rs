@@ -115,14 +115,14 @@ pub fn fast_build() -> Option<&'static str> {
 /// Each worker's file, with the vector instructions that its engine was built to use.
 pub fn worker_builds() -> [(PathBuf, io::Result<String>); 2] {
     WorkerKind::BOTH.map(locate).map(|program| {
-        let asked = std::process::Command::new(&program)
+        let output = std::process::Command::new(&program)
             .arg(super::worker::DESCRIBE)
             .output();
-        let told = asked.and_then(|ran| match ran.status.success() {
+        let flags = output.and_then(|ran| match ran.status.success() {
             true => Ok(String::from_utf8_lossy(&ran.stdout).trim().to_owned()),
             false => Err(io::Error::other(ran.status.to_string())),
         });
-        (program, told)
+        (program, flags)
     })
 }
 

@@ -84,7 +84,7 @@ mod tests {
     use tipring_models::ModelCache;
 
     #[test]
-    fn a_missing_voice_takes_no_place() {
+    fn a_missing_voice_takes_no_slot() {
         let folder = tempfile::tempdir().unwrap();
         let setup = WorkerSetup {
             cache: ModelCache::at(folder.path()),

@@ -136,8 +136,8 @@ fn listen(requests: &mpsc::Sender<ToWorker>) -> io::Result<std::convert::Infalli
 
 fn load(worker: &mut impl Worker, engine: Engine, setup: &WorkerSetup) -> FromWorker {
     let paths = setup.paths();
-    for (path, kind) in check::files(engine, &paths) {
-        if let Err(cause) = check::file(&setup.cache, &path, kind) {
+    for (path, format) in check::files(engine, &paths) {
+        if let Err(cause) = check::file(&setup.cache, &path, format) {
             return FromWorker::BadFile { path, cause };
         }
     }

@@ -129,15 +129,15 @@ async fn lock(cache: &ModelCache) -> Result<File, ModelError> {
     fs::create_dir_all(cache.root()).map_err(ModelError::disk(cache.root()))?;
     let path = cache.root().join("pull.lock");
     let file = File::create(&path).map_err(ModelError::disk(&path))?;
-    let mut told = false;
+    let mut has_warned = false;
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
             Err(TryLockError::Error(cause)) => return Err(ModelError::Disk { path, cause }),
-            Err(TryLockError::WouldBlock) if told => tokio::time::sleep(LOCK_POLL).await,
+            Err(TryLockError::WouldBlock) if has_warned => tokio::time::sleep(LOCK_POLL).await,
             Err(TryLockError::WouldBlock) => {
                 eprintln!("Waiting for another `tipring models pull` to finish");
-                told = true;
+                has_warned = true;
             }
         }
     }

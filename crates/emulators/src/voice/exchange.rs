@@ -1,4 +1,4 @@
-//! The PBX behind the emulated modem: its tones, and transfer by hook flash.
+//! The emulated PBX behind the test modem: its tones, and transfer by hook flash.
 
 use super::options::{HangUpSignal, ModemOptions, Pbx};
 use tipring_line::emulator::samples;

@@ -91,7 +91,7 @@ fn the_turn_that_has_waited_longest_is_finished_first() {
 }
 
 #[test]
-fn a_guess_that_stands_goes_ahead_of_prefill_and_of_later_turns() {
+fn a_promoted_speculative_job_goes_ahead_of_prefill_and_of_later_turns() {
     let mut sim = Simulator::new(2);
     sim.submit(0, Llm, Speculative);
     assert_eq!(sim.submit(1, Hearing, Speculative), []);

@@ -88,7 +88,7 @@ pub(super) fn open(address: SocketAddr, settings: LineSettings) -> Result<Line, 
     let (signalling, audio) = (runtime("sip", || ())?, runtime("rtp", raise_priority)?);
     let (outbox, legs) = tokio::sync::mpsc::unbounded_channel();
     let stack = SipStack::new(sockets.address, outbox, &signalling, &audio)?;
-    let news = stack.status.clone();
+    let status = stack.status.clone();
     signalling.spawn(transport::serve(stack.clone(), sockets));
     let sip = SipLine(stack.clone());
     let mut line = Line::start(CAPABILITIES, settings, Waker::new()?, move |mut link| {
@@ -104,6 +104,6 @@ pub(super) fn open(address: SocketAddr, settings: LineSettings) -> Result<Line, 
         signalling.shutdown_background();
         drop(audio);
     })?;
-    (line.legs, line.sip, line.status) = (legs, Some(sip), news);
+    (line.legs, line.sip, line.status) = (legs, Some(sip), status);
     Ok(line)
 }

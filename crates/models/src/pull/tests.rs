@@ -72,7 +72,7 @@ impl Hub {
     }
 
     fn plain(&self) -> ModelFile {
-        product(Origin::Download(self.url.clone()))
+        model_file(Origin::Download(self.url.clone()))
     }
 
     fn zipped(&self) -> ModelFile {
@@ -80,14 +80,14 @@ impl Hub {
             url: self.url.clone(),
             pin: pin(&archive()),
         };
-        product(Origin::Unzip {
+        model_file(Origin::Unzip {
             archive,
             member: "inner/model".into(),
         })
     }
 
-    async fn fill(&self, product: ModelFile, from: Option<&Path>) -> Result<(), ModelError> {
-        fill(&self.cache, &[product], from).await
+    async fn fill(&self, model_file: ModelFile, from: Option<&Path>) -> Result<(), ModelError> {
+        fill(&self.cache, &[model_file], from).await
     }
 
     fn leave_partial(&self, bytes: &[u8]) {
@@ -127,7 +127,7 @@ fn pin(bytes: &[u8]) -> Pin {
     }
 }
 
-fn product(origin: Origin) -> ModelFile {
+fn model_file(origin: Origin) -> ModelFile {
     let (file, licence) = ("model.bin".into(), "MIT".into());
     ModelFile {
         part: Part::Voice,

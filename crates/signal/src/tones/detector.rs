@@ -177,12 +177,12 @@ fn match_steps(tone: Tone, steps: &'static [Step], bursts: &[Burst]) -> Option<M
         let errors = (0..entries).filter_map(|entry| cadence_error(tone, steps, entry, latest));
         Some((errors.min_by(f32::total_cmp)?, latest[0].start_ms))
     };
-    let (misfit, start_ms) = fit(needed)?;
+    let (error, start_ms) = fit(needed)?;
     Some(Match {
         tone,
         steps,
         start_ms: fit(needed + 1).map_or(start_ms, |(_, start_ms)| start_ms),
-        error: misfit,
+        error,
     })
 }
 
