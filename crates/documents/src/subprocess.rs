@@ -25,7 +25,7 @@ const NICENESS: i32 = 10;
 
 /// Extracts the text of a file with this name and these contents.
 pub fn read(name: &Path, bytes: Vec<u8>) -> Result<ExtractedText> {
-    let mut child = Command::new(own_executable()?)
+    let mut child = Command::new(tipring_programs::tipring())
         .arg(CHILD_ARGUMENT)
         .arg(name)
         .stdin(Stdio::piped())
@@ -66,29 +66,16 @@ pub fn read(name: &Path, bytes: Vec<u8>) -> Result<ExtractedText> {
     }
 }
 
-fn own_executable() -> io::Result<PathBuf> {
-    let own = env::current_exe()?;
-    Ok(
-        match own.parent().filter(|folder| folder.ends_with("deps")) {
-            // cargo puts tests and benchmarks one folder below the programs.
-            Some(folder) => folder.with_file_name("tipring"),
-            // An upgrade may have replaced the file that is running.
-            None => "/proc/self/exe".into(),
-        },
-    )
-}
-
 /// Does the reading, if this process was started for that.
 pub fn serve_if_child() -> Option<ExitCode> {
     let mut arguments = env::args_os().skip(1);
     arguments.next().filter(|first| first == CHILD_ARGUMENT)?;
     let name = PathBuf::from(arguments.next()?);
-    // SAFETY: it takes and gives only integers.
-    unsafe { libc::nice(NICENESS) };
+
     // The panics of a parser are caught, and a backtrace is slow to make.
     panic::set_hook(Box::new(|_| {}));
     let read = || {
-        setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
+        tipring_programs::limit_self(NICENESS)?;
         setrlimit(
             Resource::RLIMIT_DATA,
             MAX_MEMORY_BYTES as _,
