@@ -70,6 +70,7 @@ pub(super) fn choose_among(
 
 impl Connect {
     /// Makes one attempt, with the connections as they are stored now.
+    /// The clients' futures are large. They are boxed, or every future above this one would hold them.
     pub(super) async fn deliver(&self, item: &OutgoingItem, attempt: &Attempt) -> SendResult {
         let no_auth = Auth::default();
         if let (Content::Request(request), None) = (&item.content, &item.via) {
@@ -95,12 +96,12 @@ impl Connect {
             }
             (Content::Tool { name, arguments }, Service::Mcp(server)) => {
                 let server = self.server(&via, server, &secret)?;
-                let call = server.call(self, attempt, name, arguments);
+                let call = Box::pin(server.call(self, attempt, name, arguments));
                 self.shared.breaker.guard(attempt, &via, call).await
             }
             (Content::Email(mail), Service::Email(smtp)) => {
                 urls::permit(&smtp.host, self.loopback_only)?;
-                mail.send(attempt, smtp, &secret).await
+                Box::pin(mail.send(attempt, smtp, &secret)).await
             }
             (Content::Sms(sms), _) => self.send_sms(attempt, sms, &service, &secret).await,
             (Content::Notice(notice), _) => {

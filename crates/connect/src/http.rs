@@ -164,7 +164,11 @@ impl Connect {
             }
             followed
         };
-        let response = self.shared.breaker.guard(attempt, &origin, follow).await?;
+        let response = self
+            .shared
+            .breaker
+            .guard(attempt, &origin, Box::pin(follow))
+            .await?;
         let status = response.status();
         let retry_after = text_of_header(&response, header::RETRY_AFTER);
         let text = attempt.within(Cause::NoReply, read(response)).await;
