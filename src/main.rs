@@ -70,7 +70,7 @@ fn main() -> ExitCode {
     if io::stdin().is_terminal() {
         out.keyboard = Some(Rc::new(RefCell::new(io::stdin())));
     }
-    let passed = execute(arguments.command, SiteData::local(arguments.data), &mut out);
+    let passed = execute(arguments.command, SiteData::local(arguments.data), &out);
     let flushed = out.flush();
     match passed.and_then(|passed| Ok(flushed.map(|()| passed)?)) {
         Ok(passed) => ExitCode::from(u8::from(!passed)),
@@ -86,11 +86,7 @@ fn main() -> ExitCode {
 
 /// False when the command ran, and found something wrong.
 #[tokio::main(worker_threads = 2)]
-async fn execute(
-    command: ShellCommand,
-    data: SiteData,
-    out: &mut CommandIo,
-) -> anyhow::Result<bool> {
+async fn execute(command: ShellCommand, data: SiteData, out: &CommandIo) -> anyhow::Result<bool> {
     match command {
         ShellCommand::Common(command) => return command.run(&data, out).await,
         ShellCommand::Run(run) => run.execute(&data).await?,

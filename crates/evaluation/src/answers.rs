@@ -1,12 +1,14 @@
-//! Typed answers: yes or no, digits, phone numbers and dates.
+//! Measures short answers, spoken and typed: yes or no, digits, phone numbers, dates and spellings.
 
 use std::sync::Arc;
 
-use crate::{Evaluator, Row, Tally};
+use anyhow::Result;
 use tipring_call::CallRecord;
-use tipring_commands::read_wav;
 use tipring_flow::{Flow, text_of};
 
+use crate::{Evaluator, Row};
+
+const COMMANDS: &str = "speech_commands";
 const KINDS: [&str; 4] = [
     "right at once",
     "right and read back",
@@ -14,184 +16,127 @@ const KINDS: [&str; 4] = [
     "wrong and not asked again",
 ];
 
-fn question(keys: &str) -> String {
-    format!(
-        "nodes: {{ ask: {{ collect: {{ into: x, retries: 0, {keys} }}, next: end }}, end: {{ hangup: {{}} }} }}"
-    )
+/// A part of the AN4 set: its title, its label there, and the options of the `collect` that asks for it.
+type An4Part = [&'static str; 3];
+pub const PHONES: An4Part = ["Phone numbers", "phone_number", "as: phone"];
+pub const DATES: An4Part = ["Dates", "date", "as: date, prefer: past"];
+pub const CODES: An4Part = ["ZIP codes, of no set length", "zip_code", "as: digits"];
+pub const SPELLINGS: An4Part = ["Spelled surnames", "spelled_last_name", "as: spelling"];
+
+/// What a call made of one recording.
+struct Heard {
+    /// The value first understood.
+    value: Option<String>,
+    is_read_back: bool,
+    words: String,
 }
 
 fn value(record: &CallRecord) -> Option<String> {
     record.vars.get("x").map(text_of)
 }
 
-impl Evaluator<'_> {
-    /// The value first understood, whether it was read back, and the words heard.
-    async fn hear(
-        &self,
-        flow: &Arc<Flow>,
-        set: &str,
-        row: &Row,
-    ) -> anyhow::Result<(Option<String>, bool, String)> {
-        let mut call = self.call(flow).await;
-        call.play(&read_wav(&self.folder.join(set).join(&row["file"]))?)
-            .await;
-        let (read_back, words) = (
-            !call.is_over(),
-            call.record()
-                .turns
-                .get(1)
-                .and_then(|turn| turn.heard.clone()),
-        );
-        call.say("yes").await;
-        Ok((
-            value(&call.hang_up().await),
-            read_back,
-            words.unwrap_or_default(),
-        ))
+impl Evaluator {
+    async fn question(&self, options: &str) -> Result<Arc<Flow>> {
+        let ask = format!("{{ collect: {{ into: x, retries: 0, {options} }}, next: end }}");
+        let source = format!("nodes: {{ ask: {ask}, end: {{ hangup: {{}} }} }}");
+        self.flow(&source).await
     }
 
-    async fn typed(&self, flow: &Arc<Flow>, text: &str) -> Option<String> {
+    async fn hear(&self, flow: &Arc<Flow>, set: &str, row: &Row) -> Result<Heard> {
         let mut call = self.call(flow).await;
-        call.say(text).await;
-        value(&call.hang_up().await)
+        call.play(&self.samples(set, row)?).await;
+        let words = call.record().turns.get(1).and_then(|it| it.heard.clone());
+        let is_read_back = !call.is_over();
+        call.say("yes").await;
+        Ok(Heard {
+            value: value(&call.hang_up().await),
+            is_read_back,
+            words: words.unwrap_or_default(),
+        })
     }
 
     /// `rows` holds each clip with the value that it should give.
     async fn clips(
-        &mut self,
+        &self,
         title: &str,
         flow: &Arc<Flow>,
         set: &str,
-        rows: Vec<(&Row, Option<String>)>,
-    ) -> anyhow::Result<()> {
-        let mut tally = Tally::of(&KINDS);
+        rows: Vec<(Row, Option<String>)>,
+    ) -> Result<()> {
+        let mut tally = self.tally(&KINDS);
         for (row, wanted) in rows {
-            let (got, read_back, words) = self.hear(flow, set, row).await?;
-            let kind = match (got.is_some() && got == wanted, got.is_none() || read_back) {
+            let heard = self.hear(flow, set, &row).await?;
+            let (got, words) = (heard.value, heard.words);
+            let is_asked_again = got.is_none() || heard.is_read_back;
+            let kind = match (got.is_some() && got == wanted, is_asked_again) {
                 (true, false) => KINDS[0],
                 (true, true) => KINDS[1],
                 (false, true) => KINDS[2],
                 (false, false) => KINDS[3],
             };
-            self.count(
-                &mut tally,
-                kind,
-                format_args!(
-                    "{}: \"{}\" was heard as \"{words}\": {got:?}",
-                    row["file"], row["transcript"]
-                ),
-            )?;
+            let (file, said) = (&row["file"], &row["transcript"]);
+            let detail = format!("{file}: \"{said}\" was heard as \"{words}\": {got:?}");
+            tally.count(kind, detail)?;
         }
-        self.report(title, &tally)?;
-        let right = tally.0[KINDS[0]] + tally.0[KINDS[1]];
-        let share = 100.0 * right as f64 / tally.0.values().sum::<usize>().max(1) as f64;
-        Ok(self
-            .out
-            .line(format_args!("  right at the first try: {share:.1} %"))?)
+        tally.report(title)?;
+        let share = tally.percent(&KINDS[..2]);
+        let line = format!("  right at the first try: {share:.1} %");
+        Ok(self.out.clone().line(line)?)
     }
 
-    fn manifest(&self, set: &str) -> anyhow::Result<Vec<Row>> {
-        self.rows(
-            &format!("{set}/manifest.tsv"),
-            &["file", "transcript", "label"],
-        )
+    /// The one-word clips whose labels `is_wanted`, each with its label as the value.
+    fn labelled(&self, is_wanted: fn(&str) -> bool) -> Result<Vec<(Row, Option<String>)>> {
+        let mut rows = self.manifest(COMMANDS)?;
+        rows.retain(|row| is_wanted(&row["label"]));
+        let labelled = |row: Row| (row.clone(), Some(row["label"].clone()));
+        Ok(rows.into_iter().map(labelled).collect())
     }
 
-    pub(crate) async fn yes_no_clips(&mut self) -> anyhow::Result<()> {
-        let (flow, rows) = (
-            self.flow(&question("as: yes_no")).await?,
-            self.manifest("speech_commands")?,
-        );
-        let (answers, others): (Vec<_>, Vec<_>) = rows
-            .iter()
-            .partition(|row| ["yes", "no"].contains(&row["label"].as_str()));
-        let answers = answers
-            .into_iter()
-            .map(|row| (row, Some(row["label"].clone())))
-            .collect();
-        self.clips("Yes/no clips", &flow, "speech_commands", answers)
-            .await?;
-        let mut tally = Tally::of(&["refused", "taken for a yes or a no"]);
-        for row in others {
-            let (got, ..) = self.hear(&flow, "speech_commands", row).await?;
-            self.count(
-                &mut tally,
-                if got.is_none() {
-                    "refused"
-                } else {
-                    "taken for a yes or a no"
-                },
-                &row["file"],
-            )?;
+    pub async fn yes_no_clips(&self) -> Result<()> {
+        let flow = self.question("as: yes_no").await?;
+        let answers = self.labelled(|label| matches!(label, "yes" | "no"))?;
+        self.clips("Yes/no clips", &flow, COMMANDS, answers).await?;
+        let kinds = ["refused", "taken for a yes or a no"];
+        let mut tally = self.tally(&kinds);
+        for (row, _) in self.labelled(|label| !matches!(label, "yes" | "no"))? {
+            let heard = self.hear(&flow, COMMANDS, &row).await?;
+            tally.count(kinds[usize::from(heard.value.is_some())], &row["file"])?;
         }
-        self.report("Other words", &tally)
+        tally.report("Other words")
     }
 
-    pub(crate) async fn digit_clips(&mut self) -> anyhow::Result<()> {
-        let (flow, rows) = (
-            self.flow(&question("as: digits, length: 1")).await?,
-            self.manifest("speech_commands")?,
-        );
-        let digits = rows
-            .iter()
-            .filter(|row| row["label"].parse::<u8>().is_ok())
-            .map(|row| (row, Some(row["label"].clone())));
-        self.clips("Digit clips", &flow, "speech_commands", digits.collect())
-            .await
-    }
-
-    pub(crate) async fn phones(&mut self) -> anyhow::Result<()> {
-        self.an4("Phone numbers", "phone_number", "as: phone").await
-    }
-
-    pub(crate) async fn dates(&mut self) -> anyhow::Result<()> {
-        self.an4("Dates", "date", "as: date, prefer: past").await
-    }
-
-    pub(crate) async fn codes(&mut self) -> anyhow::Result<()> {
-        self.an4("ZIP codes, of no set length", "zip_code", "as: digits")
-            .await
-    }
-
-    pub(crate) async fn spellings(&mut self) -> anyhow::Result<()> {
-        self.an4("Spelled surnames", "spelled_last_name", "as: spelling")
-            .await
+    pub async fn digit_clips(&self) -> Result<()> {
+        let flow = self.question("as: digits, length: 1").await?;
+        let digits = self.labelled(|label| label.parse::<u8>().is_ok())?;
+        self.clips("Digit clips", &flow, COMMANDS, digits).await
     }
 
     /// The set has words and no values, so the value wanted is what its transcript gives when typed.
     /// A transcript that gives none cannot be got right.
-    async fn an4(&mut self, title: &str, label: &str, keys: &str) -> anyhow::Result<()> {
-        let (flow, rows, mut wanted) = (
-            self.flow(&question(keys)).await?,
-            self.manifest("an4")?,
-            Vec::new(),
-        );
-        for row in rows.iter().filter(|row| row["label"] == label) {
-            wanted.push((row, self.typed(&flow, &row["transcript"]).await));
+    pub async fn an4(&self, [title, label, options]: &An4Part) -> Result<()> {
+        let (flow, mut rows) = (self.question(options).await?, Vec::new());
+        for row in self.manifest("an4")? {
+            if row["label"] == *label {
+                let wanted = value(&self.call_and_say(&flow, &row["transcript"]).await);
+                rows.push((row, wanted));
+            }
         }
-        self.clips(title, &flow, "an4", wanted).await
+        self.clips(title, &flow, "an4", rows).await
     }
 
-    pub(crate) async fn yes_no_text(&mut self) -> anyhow::Result<()> {
-        let (flow, mut tally) = (
-            self.flow(&question("as: yes_no")).await?,
-            Tally::of(&["right", "wrong"]),
-        );
+    pub async fn yes_no_text(&self) -> Result<()> {
+        let flow = self.question("as: yes_no").await?;
+        let mut tally = self.tally(&["right", "wrong"]);
         for row in self.rows("yes_no_text/manifest.tsv", &["text", "label"])? {
-            let got = self
-                .typed(&flow, &row["text"])
-                .await
-                .unwrap_or_else(|| "maybe".to_owned());
-            self.count(
-                &mut tally,
-                if got == row["label"] {
-                    "right"
-                } else {
-                    "wrong"
-                },
-                format_args!("\"{}\": {got}", row["text"]),
-            )?;
+            let got = value(&self.call_and_say(&flow, &row["text"]).await);
+            let got = got.as_deref().unwrap_or("maybe");
+            let kind = if got == row["label"] {
+                "right"
+            } else {
+                "wrong"
+            };
+            tally.count(kind, format_args!("\"{}\": {got}", row["text"]))?;
         }
-        self.report("Yes, no or neither, typed", &tally)
+        tally.report("Yes, no or neither, typed")
     }
 }

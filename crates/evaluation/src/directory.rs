@@ -1,12 +1,14 @@
-//! Callers who ask a directory for a name, from transcripts of real ones.
+//! Measures dial-by-name: callers ask the directory for a person, in transcripts of real calls.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use crate::{Evaluator, Row, Tally};
-use tipring_flow::text_of;
+use indexmap::IndexSet;
+use tipring_flow::{Flow, text_of};
 use tipring_signal::dtmf;
 use tipring_site::{Directory, Person};
+
+use crate::{Evaluator, Row};
 
 const FLOW: &str = "nodes: { ask: { directory: { prompt: 'Who?', into: who }, next: end, not_found: end }, end: { hangup: {} } }";
 const PEOPLE: usize = 200;
@@ -19,103 +21,71 @@ const KEYED: &str = "right by keypad";
 const MISSED: &str = "not reached";
 const WRONG: &str = "wrong";
 
-impl Evaluator<'_> {
+impl Evaluator {
     /// Each caller says the name once. Then they answer questions truly, spell it as they did in the
     /// data set, and at last key its first letters.
-    pub(crate) async fn directory(&mut self) -> anyhow::Result<()> {
-        let rows = self.rows(
-            "evi_names_dates/manifest.tsv",
-            &["speaker", "text", "label", "kind"],
-        )?;
+    pub async fn directory(&mut self) -> anyhow::Result<()> {
+        let columns = ["speaker", "text", "label", "kind"];
+        let rows = self.rows("evi_names_dates/manifest.tsv", &columns)?;
         let of_kind = |kind: &'static str| rows.iter().filter(move |row| row["kind"] == kind);
         let spellings: HashMap<_, _> = of_kind("name_spelled")
             .map(|row| ((&row["speaker"], &row["label"]), &row["text"]))
             .collect();
         let callers: Vec<&Row> = of_kind("name").collect();
-        let names: Vec<&String> = callers
-            .iter()
-            .map(|row| &row["label"])
-            .collect::<indexmap::IndexSet<_>>()
-            .into_iter()
-            .collect();
+        let names = IndexSet::<_>::from_iter(callers.iter().map(|row| &row["label"]));
         let (flow, settings) = (self.flow(FLOW).await?, self.services.settings.clone());
         for (half, callers) in (1..).zip(callers.chunks(callers.len().div_ceil(2).max(1))) {
-            let mut tallies = [
-                Tally::of(&[AT_ONCE, ASKED, SPELLED, KEYED, MISSED, WRONG]),
-                Tally::of(&[MISSED, WRONG]),
-            ];
-            for (batch, (tally, is_listed)) in callers
-                .chunks(PEOPLE / 4)
-                .flat_map(|batch| [(batch, (0, true)), (batch, (1, false))])
-            {
-                let wanted = |name: &&String| batch.iter().any(|row| row["label"] == **name);
-                let (theirs, others): (Vec<&String>, Vec<&String>) =
-                    names.iter().copied().partition(wanted);
-                let listed = theirs
-                    .into_iter()
-                    .filter(|_| is_listed)
-                    .chain(others)
-                    .take(PEOPLE);
-                let person = |(id, name): (i64, &String)| Person {
-                    id,
-                    name: name.clone(),
-                    ..Person::default()
-                };
-                // In the order of the alphabet, so that a tie does not favour those who are asked for.
-                let listed: std::collections::BTreeSet<_> = listed.collect();
-                let site = &mut Arc::make_mut(&mut self.services.settings).site;
-                Arc::make_mut(site).directory =
-                    Arc::new(Directory::new((1..).zip(listed).map(person).collect()));
-                for row in batch {
-                    let spelling = spellings.get(&(&row["speaker"], &row["label"]));
-                    let (result, dialogue) = self
-                        .ask_for(&flow, row, spelling.map(|text| text.as_str()))
-                        .await;
-                    self.count(
-                        &mut tallies[tally],
-                        result,
-                        format_args!("{}: {dialogue}", row["label"]),
-                    )?;
+            let mut listed = self.tally(&[AT_ONCE, ASKED, SPELLED, KEYED, MISSED, WRONG]);
+            let mut unlisted = self.tally(&[MISSED, WRONG]);
+            for batch in callers.chunks(PEOPLE / 4) {
+                let is_wanted = |name: &&String| batch.iter().any(|row| row["label"] == **name);
+                let (wanted, others): (Vec<_>, Vec<_>) = names.iter().copied().partition(is_wanted);
+                let everyone = [&wanted[..], &others].concat();
+                for (tally, names) in [(&mut listed, everyone), (&mut unlisted, others)] {
+                    self.set_directory(names);
+                    for row in batch {
+                        let spelling = spellings.get(&(&row["speaker"], &row["label"]));
+                        let (result, dialogue) = self.ask_for(&flow, row, spelling.copied()).await;
+                        tally.count(result, format_args!("{}: {dialogue}", row["label"]))?;
+                    }
                 }
             }
-            self.report(
-                &format!("Directory, half {half}, listed names"),
-                &tallies[0],
-            )?;
-            self.report(
-                &format!("Directory, half {half}, names that are not listed"),
-                &tallies[1],
-            )?;
+            let title = format!("Directory, half {half}");
+            listed.report(&format!("{title}, listed names"))?;
+            unlisted.report(&format!("{title}, names that are not listed"))?;
         }
         self.services.settings = settings;
         Ok(())
     }
 
+    fn set_directory(&mut self, names: Vec<&String>) {
+        let person = |(id, name): (i64, &String)| Person {
+            id,
+            name: name.clone(),
+            ..Person::default()
+        };
+        // In the order of the alphabet, so that a tie does not favour those who are asked for.
+        let names = BTreeSet::from_iter(names.into_iter().take(PEOPLE));
+        let directory = Directory::new((1..).zip(names).map(person).collect());
+        let site = &mut Arc::make_mut(&mut self.services.settings).site;
+        Arc::make_mut(site).directory = Arc::new(directory);
+    }
+
     async fn ask_for(
         &self,
-        flow: &Arc<tipring_flow::Flow>,
+        flow: &Arc<Flow>,
         row: &Row,
-        mut spelling: Option<&str>,
+        mut spelling: Option<&String>,
     ) -> (&'static str, String) {
         let (name, mut call) = (row["label"].as_str(), self.call(flow).await);
         let (mut effort, mut has_keyed) = (AT_ONCE, false);
         call.say(&row["text"]).await;
         while !call.is_over() && call.record().turns.len() < MAX_TURNS {
-            let said = call
-                .record()
-                .turns
-                .last()
-                .map(|turn| turn.said.clone())
-                .unwrap_or_default();
-            if let Some(offer) = said
-                .lines()
-                .find_map(|line| line.strip_prefix("Did you mean "))
-            {
-                let offered: Vec<&str> = offer
-                    .trim_end_matches('?')
-                    .split(", ")
-                    .map(|one| one.trim_start_matches("or "))
-                    .collect();
+            let said = call.record().turns.last().map(|turn| turn.said.clone());
+            let mut lines = said.iter().flat_map(|said| said.lines());
+            if let Some(offer) = lines.find_map(|line| line.strip_prefix("Did you mean ")) {
+                let offered = offer.trim_end_matches('?').split(", ");
+                let offered = Vec::from_iter(offered.map(|one| one.trim_start_matches("or ")));
                 let answer = match offered.iter().position(|one| *one == name) {
                     None => "no",
                     Some(_) if offered.len() == 1 => "yes",
@@ -128,13 +98,8 @@ impl Evaluator<'_> {
                 call.say(text).await;
             } else if !std::mem::replace(&mut has_keyed, true) {
                 let parts = tipring_language::names::name_words(name);
-                let keys: String = parts
-                    .iter()
-                    .rev()
-                    .flat_map(|part| part.keys())
-                    .take(8)
-                    .map(char::from)
-                    .collect();
+                let keys = parts.iter().rev().flat_map(|part| part.keys());
+                let keys = String::from_iter(keys.take(8).map(char::from));
                 effort = KEYED;
                 call.play(&dtmf::dial(&format!("{keys}#"))).await;
             } else {
@@ -143,11 +108,8 @@ impl Evaluator<'_> {
         }
         let record = call.hang_up().await;
         let turns = record.turns.iter().skip(1).map(|turn| {
-            format!(
-                "\"{}\" {}",
-                turn.heard.as_deref().unwrap_or_default(),
-                turn.said.replace('\n', " ")
-            )
+            let heard = turn.heard.as_deref().unwrap_or_default();
+            format!("\"{heard}\" {}", turn.said.replace('\n', " "))
         });
         let result = match record.vars.get("who").map(text_of) {
             Some(reached) if reached == name => effort,

@@ -1,10 +1,11 @@
-//! Fields taken from one sentence. The even rows were used for tuning, so only the odd ones count.
+//! Measures slot filling: several fields taken from one sentence.
+//! The even rows were used for tuning, so only the odd ones count.
 
 use indexmap::IndexMap;
 use jiff::civil::date;
 use serde_json::Value;
 
-use crate::{Evaluator, Tally};
+use crate::Evaluator;
 use tipring_engines::JobOptions;
 use tipring_language::{Expect, Kind, Slot, Transcript, fold};
 
@@ -48,40 +49,27 @@ fn fields(list: &[(&str, Kind, &str)]) -> Vec<Slot> {
     list.iter().map(field).collect()
 }
 
-impl Evaluator<'_> {
-    pub(crate) async fn fields(&mut self) -> anyhow::Result<()> {
-        let columns = [
-            "text",
-            "requested",
-            "date",
-            "time",
-            "people",
-            "first_name",
-            "last_name",
-        ];
-        let (rows, wanted) = (
-            self.rows("restaurant8k/manifest.tsv", &columns)?,
-            fields(&RESTAURANT),
-        );
+impl Evaluator {
+    pub async fn fields(&self) -> anyhow::Result<()> {
+        let mut columns = vec!["text", "requested"];
+        columns.extend(RESTAURANT.map(|(name, ..)| name));
+        let rows = self.rows("restaurant8k/manifest.tsv", &columns)?;
+        let wanted = fields(&RESTAURANT);
         let cases = rows.iter().map(|row| {
-            let asked = RESTAURANT
-                .iter()
-                .filter(|(name, ..)| row["requested"].contains(name));
-            let asked: Vec<&str> = asked.map(|(.., question)| *question).collect();
+            let mut asked = RESTAURANT.to_vec();
+            asked.retain(|(name, ..)| row["requested"].contains(name));
+            let asked = Vec::from_iter(asked.iter().map(|(.., question)| *question));
             // Its labels are words. "Me and my two sisters" means no figure that is in them.
             let label = |field: &Slot| {
                 let words = Some(&row[&field.name]).filter(|words| !words.is_empty())?;
                 let is_sum = field.expect.kind == Kind::Number && words.contains(" and ");
-                field
-                    .read(words)
-                    .filter(|_| !is_sum)
-                    .or_else(|| Some(words.clone()))
+                let value = field.read(words).filter(|_| !is_sum);
+                value.or_else(|| Some(words.clone()))
             };
             Case {
-                asked: if asked.is_empty() {
-                    String::new()
-                } else {
-                    format!("Can you tell me {}?", asked.join(" and "))
+                asked: match asked.is_empty() {
+                    true => String::new(),
+                    false => format!("Can you tell me {}?", asked.join(" and ")),
                 },
                 said: row["text"].clone(),
                 labels: wanted.iter().map(label).collect(),
@@ -95,10 +83,8 @@ impl Evaluator<'_> {
         for row in self.rows("nlupp_hotels/manifest.tsv", &["text", "slots"])? {
             let slots: IndexMap<String, Value> = serde_json::from_str(&row["slots"])?;
             let label = |(.., names): &(&str, Kind, &str)| {
-                names
-                    .split(' ')
-                    .find_map(|name| slots.get(name))
-                    .map(slot_value)
+                let slot = names.split(' ').find_map(|name| slots.get(name));
+                slot.map(slot_value)
             };
             cases.push(Case {
                 asked: String::new(),
@@ -111,37 +97,25 @@ impl Evaluator<'_> {
     }
 
     async fn extraction(
-        &mut self,
+        &self,
         title: &str,
         fields: &[Slot],
         cases: Vec<Case>,
         clock_hours: u8,
     ) -> anyhow::Result<()> {
-        let comparable = |value: &str| match value
-            .split_once(':')
-            .map(|(hour, rest)| (hour.parse::<u8>(), rest))
-        {
-            Some((Ok(hour), minutes)) => format!("{}:{minutes}", hour % clock_hours),
+        let comparable = |value: &str| match value.split_once(':') {
+            Some((hour, minutes)) if let Ok(hour) = hour.parse::<u8>() => {
+                format!("{}:{minutes}", hour % clock_hours)
+            }
             _ => fold(value),
         };
-        let (mut held, mut absent) = (
-            Tally::of(&["right", "left empty", "wrong"]),
-            Tally::of(&["left empty", "filled"]),
-        );
-        for Case {
-            asked,
-            said,
-            labels,
-        } in cases.into_iter().skip(1).step_by(2)
-        {
-            let call = Transcript {
-                turns: vec![(asked, said.clone())],
-            };
-            let values = self
-                .services
-                .extract(JobOptions::BACKGROUND, fields, &call)
-                .await?;
-            for ((field, value), label) in fields.iter().zip(values).zip(labels) {
+        let mut held = self.tally(&["right", "left empty", "wrong"]);
+        let mut absent = self.tally(&["left empty", "filled"]);
+        for case in cases.into_iter().skip(1).step_by(2) {
+            let turns = vec![(case.asked, case.said.clone())];
+            let (call, job) = (Transcript { turns }, JobOptions::BACKGROUND);
+            let values = self.services.extract(job, fields, &call).await?;
+            for ((field, value), label) in fields.iter().zip(values).zip(case.labels) {
                 let (tally, kind) = match (&label, &value) {
                     (None, None) => (&mut absent, "left empty"),
                     (None, Some(_)) => (&mut absent, "filled"),
@@ -151,18 +125,13 @@ impl Evaluator<'_> {
                     }
                     (Some(_), Some(_)) => (&mut held, "wrong"),
                 };
-                self.count(
-                    tally,
-                    kind,
-                    format_args!(
-                        "{} of \"{said}\": {value:?}, labelled {label:?}",
-                        field.name
-                    ),
-                )?;
+                let (name, said) = (&field.name, &case.said);
+                let detail = format!("{name} of \"{said}\": {value:?}, labelled {label:?}");
+                tally.count(kind, detail)?;
             }
         }
-        self.report(title, &held)?;
-        self.report("  not in the sentence", &absent)
+        held.report(title)?;
+        absent.report("  not in the sentence")
     }
 }
 

@@ -1,9 +1,9 @@
-//! Questions about a site, of which its knowledge covers some.
+//! Measures answering from knowledge, with questions of which a site's knowledge covers only some.
 
 use std::fs;
 use std::path::Path;
 
-use crate::{Evaluator, Tally, read_rows};
+use crate::{Evaluator, read_rows};
 use tipring_commands::read_text;
 use tipring_flow::{Knowledge, ReplySource, yaml};
 
@@ -29,9 +29,9 @@ const FLOWS: [(&str, &str); 2] = [
     ),
 ];
 
-impl Evaluator<'_> {
+impl Evaluator {
     /// Asks each question in a call of its own.
-    pub(crate) async fn knowledge(&mut self, site: Option<&Path>) -> anyhow::Result<()> {
+    pub async fn knowledge(&self, site: Option<&Path>) -> anyhow::Result<()> {
         let built_in = tempfile::tempdir()?;
         for (name, text) in SITE {
             fs::write(built_in.path().join(name), text)?;
@@ -39,18 +39,16 @@ impl Evaluator<'_> {
         let folder = site.unwrap_or(built_in.path());
         let sources: Vec<Knowledge> = yaml::from_str(&read_text(&folder.join("knowledge.yaml"))?)?;
         let passages = tipring_documents::read(&sources, folder)?;
-        let stored: Vec<String> = passages
-            .iter()
-            .flat_map(|passage| passage.wordings())
-            .collect();
+        let stored = Vec::from_iter(passages.iter().flat_map(|it| it.wordings()));
         let rows = read_rows(&folder.join("questions.tsv"))?;
         for (verb, source) in FLOWS {
             let flow = self.flow(source).await?;
             self.services.store.save_knowledge(&flow.name, &passages)?;
             self.services.embed_knowledge().await?;
-            let mut covered = Tally::of(&["answered", "given no passage", "given another passage"]);
-            let mut uncovered = Tally::of(&["given no passage", "given an irrelevant passage"]);
-            let mut replies = Tally::of(&[
+            let mut covered =
+                self.tally(&["answered", "given no passage", "given another passage"]);
+            let mut uncovered = self.tally(&["given no passage", "given an irrelevant passage"]);
+            let mut replies = self.tally(&[
                 "stored or fixed words only",
                 "with a generated line",
                 "with an action",
@@ -60,17 +58,11 @@ impl Evaluator<'_> {
                 else {
                     anyhow::bail!("questions.tsv needs the columns question and answer");
                 };
-                let mut call = self.call(&flow).await;
-                call.say(question).await;
-                let record = call.hang_up().await;
-                let passage = record
-                    .said()
-                    .find(|line| stored.iter().any(|words| words == line));
-                let holds = |line: &str| {
-                    answer
-                        .split('|')
-                        .any(|part| line.to_lowercase().contains(&part.to_lowercase()))
-                };
+                let record = self.call_and_say(&flow, question).await;
+                let is_stored = |line: &&str| stored.iter().any(|words| words == line);
+                let (passage, answer) = (record.said().find(is_stored), answer.to_lowercase());
+                let holds =
+                    |line: &str| answer.split('|').any(|it| line.to_lowercase().contains(it));
                 let (tally, kind) = match (answer.is_empty(), passage) {
                     (true, None) => (&mut uncovered, "given no passage"),
                     (true, Some(_)) => (&mut uncovered, "given an irrelevant passage"),
@@ -78,29 +70,22 @@ impl Evaluator<'_> {
                     (false, Some(line)) if holds(line) => (&mut covered, "answered"),
                     (false, Some(_)) => (&mut covered, "given another passage"),
                 };
-                let said = record
-                    .turns
-                    .iter()
-                    .skip(1)
-                    .flat_map(|turn| turn.said.lines());
+                let said = record.turns.iter().skip(1).flat_map(|it| it.said.lines());
                 let detail = format!("\"{question}\": {}", said.collect::<Vec<_>>().join(" "));
-                self.count(tally, kind, &detail)?;
+                tally.count(kind, &detail)?;
+                let mut sources = record.turns.iter().map(|turn| turn.source);
                 let reply = if record.to.is_some() || !record.actions.is_empty() {
                     "with an action"
-                } else if record
-                    .turns
-                    .iter()
-                    .any(|turn| turn.source == ReplySource::Generated)
-                {
+                } else if sources.any(|source| source == ReplySource::Generated) {
                     "with a generated line"
                 } else {
                     "stored or fixed words only"
                 };
-                self.count(&mut replies, reply, &detail)?;
+                replies.count(reply, &detail)?;
             }
-            self.report(&format!("Covered questions, through {verb}"), &covered)?;
-            self.report("  not covered", &uncovered)?;
-            self.report("  replies", &replies)?;
+            covered.report(&format!("Covered questions, through {verb}"))?;
+            uncovered.report("  not covered")?;
+            replies.report("  replies")?;
         }
         Ok(())
     }

@@ -6,18 +6,21 @@ mod fields;
 mod intents;
 mod knowledge;
 mod sentences;
+mod tally;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-
-use tipring_commands::{CommandIo, SiteData};
+use tipring_call::CallRecord;
+use tipring_commands::{CommandIo, SiteData, read_wav};
 use tipring_flow::Flow;
 use tipring_runner::{CallSetup, Services, SimulatedCall, SimulationOptions};
 use tipring_signal::CallerId;
+
+use tally::Tally;
 
 #[derive(Args)]
 pub struct Evaluate {
@@ -55,37 +58,33 @@ enum Measure {
 type Row = HashMap<String, String>;
 
 /// What every measure works with.
-struct Evaluator<'a> {
+struct Evaluator {
     services: Services,
     folder: PathBuf,
-    out: &'a mut CommandIo,
+    out: CommandIo,
     show_misses: bool,
 }
 
-/// Counts of rows, by what became of them.
-#[derive(Default)]
-struct Tally(indexmap::IndexMap<&'static str, usize>);
-
 impl Evaluate {
-    pub async fn execute(self, data: &SiteData, out: &mut CommandIo) -> anyhow::Result<()> {
+    pub async fn execute(self, data: &SiteData, out: &CommandIo) -> Result<()> {
         let mut evaluator = Evaluator {
             services: data.services()?.for_rehearsal(false)?,
             folder: self.folder,
-            out,
+            out: out.clone(),
             show_misses: self.misses,
         };
-        for measure in if self.only.is_empty() {
-            Measure::value_variants()
-        } else {
-            &self.only
-        } {
+        let measures = match &self.only[..] {
+            [] => Measure::value_variants(),
+            only => only,
+        };
+        for measure in measures {
             match measure {
                 Measure::YesNo => evaluator.yes_no_clips().await?,
                 Measure::Digits => evaluator.digit_clips().await?,
-                Measure::Phones => evaluator.phones().await?,
-                Measure::Dates => evaluator.dates().await?,
-                Measure::Codes => evaluator.codes().await?,
-                Measure::Spellings => evaluator.spellings().await?,
+                Measure::Phones => evaluator.an4(&answers::PHONES).await?,
+                Measure::Dates => evaluator.an4(&answers::DATES).await?,
+                Measure::Codes => evaluator.an4(&answers::CODES).await?,
+                Measure::Spellings => evaluator.an4(&answers::SPELLINGS).await?,
                 Measure::YesNoText => evaluator.yes_no_text().await?,
                 Measure::Menus => evaluator.menus().await?,
                 Measure::Sentences => evaluator.sentences().await?,
@@ -99,7 +98,7 @@ impl Evaluate {
     }
 }
 
-fn read_rows(file: &Path) -> anyhow::Result<Vec<Row>> {
+fn read_rows(file: &Path) -> Result<Vec<Row>> {
     let reader = csv::ReaderBuilder::new()
         .delimiter(b'\t')
         .quoting(false)
@@ -110,76 +109,53 @@ fn read_rows(file: &Path) -> anyhow::Result<Vec<Row>> {
 }
 
 /// The rows of a data set's file, which must have these columns.
-pub fn read_set(folder: &Path, file: &str, columns: &[&str]) -> anyhow::Result<Vec<Row>> {
+pub fn read_set(folder: &Path, file: &str, columns: &[&str]) -> Result<Vec<Row>> {
     let rows = read_rows(&folder.join(file))?;
-    let complete = rows
-        .first()
-        .is_some_and(|row| columns.iter().all(|column| row.contains_key(*column)));
-    anyhow::ensure!(
-        complete,
-        "{file} needs rows with the columns {}",
-        columns.join(", ")
-    );
+    let has_columns = |row: &Row| columns.iter().all(|column| row.contains_key(*column));
+    let (is_complete, names) = (rows.first().is_some_and(has_columns), columns.join(", "));
+    ensure!(is_complete, "{file} needs rows with the columns {names}");
     Ok(rows)
 }
 
-impl Evaluator<'_> {
-    fn rows(&self, file: &str, columns: &[&str]) -> anyhow::Result<Vec<Row>> {
+impl Evaluator {
+    fn rows(&self, file: &str, columns: &[&str]) -> Result<Vec<Row>> {
         read_set(&self.folder, file, columns)
     }
 
-    async fn flow(&self, source: &str) -> anyhow::Result<Arc<Flow>> {
+    /// The rows of a set of recordings.
+    fn manifest(&self, set: &str) -> Result<Vec<Row>> {
+        let columns = ["file", "transcript", "label"];
+        self.rows(&format!("{set}/manifest.tsv"), &columns)
+    }
+
+    fn samples(&self, set: &str, row: &Row) -> Result<Vec<i16>> {
+        read_wav(&self.folder.join(set).join(&row["file"]))
+    }
+
+    fn tally(&self, kinds: &[&'static str]) -> Tally {
+        Tally::new(kinds, self.out.clone(), self.show_misses)
+    }
+
+    async fn flow(&self, source: &str) -> Result<Arc<Flow>> {
         let flow = Flow::parse(source, "evaluation")?;
-        self.services
-            .warm_recognition(&flow.requirements(&self.services.settings.site))
-            .await?;
+        let requirements = flow.requirements(&self.services.settings.site);
+        self.services.warm_recognition(&requirements).await?;
         Ok(Arc::new(flow))
     }
 
     async fn call(&self, flow: &Arc<Flow>) -> SimulatedCall {
-        let arrival = CallSetup::rehearsed(&self.services, flow.clone(), CallerId::default());
-        SimulatedCall::begin(
-            self.services.clone(),
-            arrival,
-            SimulationOptions {
-                mute: true,
-                ..SimulationOptions::default()
-            },
-        )
-        .await
+        let setup = CallSetup::rehearsed(&self.services, flow.clone(), CallerId::default());
+        let options = SimulationOptions {
+            mute: true,
+            ..SimulationOptions::default()
+        };
+        SimulatedCall::begin(self.services.clone(), setup, options).await
     }
 
-    /// Counts a row. The first kind that a tally was made with is the good one.
-    fn count(
-        &mut self,
-        tally: &mut Tally,
-        kind: &'static str,
-        detail: impl std::fmt::Display,
-    ) -> std::io::Result<()> {
-        let good = tally.0.first().is_some_and(|(first, _)| *first == kind);
-        *tally.0.entry(kind).or_default() += 1;
-        if self.show_misses && !good {
-            self.out.line(format_args!("    {kind}: {detail}"))
-        } else {
-            Ok(())
-        }
-    }
-
-    fn report(&mut self, title: &str, tally: &Tally) -> anyhow::Result<()> {
-        let all: usize = tally.0.values().sum();
-        let shares = tally.0.iter().map(|(kind, count)| {
-            format!("{:.1} % {kind}", 100.0 * *count as f64 / all.max(1) as f64)
-        });
-        self.out.line(format_args!(
-            "{title} ({all}): {}",
-            shares.collect::<Vec<_>>().join(", ")
-        ))?;
-        Ok(self.out.flush()?)
-    }
-}
-
-impl Tally {
-    fn of(kinds: &[&'static str]) -> Tally {
-        Tally(kinds.iter().map(|kind| (*kind, 0)).collect())
+    /// A whole call of one typed turn.
+    async fn call_and_say(&self, flow: &Arc<Flow>, text: &str) -> CallRecord {
+        let mut call = self.call(flow).await;
+        call.say(text).await;
+        call.hang_up().await
     }
 }
