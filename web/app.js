@@ -1,4 +1,4 @@
-// The frame around every page.
+// The entry point: logs in, draws the menu and layout around every page, and starts the router.
 
 import { fill, h } from "./lib/dom.js";
 import { icon } from "./lib/icons.js";
@@ -46,12 +46,12 @@ async function start(user) {
   const skip = h("button", { class: "button skip", onclick: () => main.focus() }, "Skip to the page");
   fill(root, skip, h("div", { class: "shell" }, h("header", { class: "side" }, brand(), toggle, menu), main));
 
-  const showNews = news(links);
+  const showBadges = badges(links);
   /** @type {Route | undefined} */
   let shown;
-  follow((status, error) => showNews(shown, status, error));
+  follow((status, error) => showBadges(shown, status, error));
   startRouter(routes, main, user, (route) => {
-    showNews((shown = route), status());
+    showBadges((shown = route), status());
     for (const [path, link] of links) link.ariaCurrent = path === route?.path.split("/")[0] ? "page" : null;
   });
 
@@ -67,28 +67,28 @@ async function start(user) {
 }
 
 /**
- * Keeps what needs the desk in view on every page: in the menu, the title and the corner.
+ * Keeps what waits for staff in view on every page: in the menu, the title and the corner.
  * @param {Map<string, HTMLElement>} links
  */
-function news(links) {
-  const [needs, unheard] = ["", "messages"].map((path) => links.get(path)?.appendChild(h("span", { class: "tally" })));
+function badges(links) {
+  const [todayBadge, messagesBadge] = ["", "messages"].map((path) => links.get(path)?.appendChild(h("span", { class: "tally" })));
   const waiting = h(
     "a",
     { class: "toast", href: "#/", hidden: true },
     icon("phone"),
     "A caller is holding for your decision",
   );
-  const trouble = h("div", { class: "toast bad", hidden: true });
-  document.getElementById("notices")?.append(waiting, trouble);
+  const staleToast = h("div", { class: "toast bad", hidden: true });
+  document.getElementById("notices")?.append(waiting, staleToast);
   /** @type {(element: Element | undefined, text: string | number) => void} */
   const write = (element, text) => void (element && element.textContent !== String(text) && fill(element, text));
   /** @type {(route: Route | undefined, status: Status, error?: unknown) => void} */
   return (route, { approvals, alarms, calls, new_messages, site }, error) => {
     const all = approvals.length + alarms.length + new_messages;
-    write(needs, approvals.length + alarms.length || "");
-    write(unheard, new_messages || "");
-    write(trouble, error ? `Not up to date. ${messageOf(error)}` : "");
-    trouble.hidden = !error;
+    write(todayBadge, approvals.length + alarms.length || "");
+    write(messagesBadge, new_messages || "");
+    write(staleToast, error ? `Not up to date. ${messageOf(error)}` : "");
+    staleToast.hidden = !error;
     waiting.hidden = !approvals.some((it) => calls.some((call) => call.id === it.call)) || route?.path === "";
     document.title = `${all ? `(${all}) ` : ""}${route ? `${route.title} · ` : ""}${site || "tipring"}`;
   };

@@ -1,4 +1,4 @@
-//! What Tab offers.
+//! Tab completion for the serial console.
 
 use std::fs;
 use std::path::Path;

@@ -52,10 +52,8 @@ impl Command {
             Ok(upload_dir.join(name))
         };
         let missing = |name: &Path| {
-            format!(
-                "there is no file {}; `files list` shows them",
-                name.display()
-            )
+            let name = name.display();
+            format!("there is no file {name}; `files list` shows them")
         };
         let (name, bytes) = match self {
             Command::List => {
@@ -108,15 +106,12 @@ impl Command {
 }
 
 fn describe(file: &Path, out: &mut CommandIo) -> anyhow::Result<()> {
-    let (name, bytes) = (
-        file.file_name().unwrap_or_default().display().to_string(),
-        fs::read(file)?,
-    );
-    let (size, hash) = (bytes.len(), hex::encode(Sha256::digest(bytes)));
+    let (name, bytes) = (file.file_name().unwrap_or_default(), fs::read(file)?);
+    let (name, size) = (name.display().to_string(), bytes.len());
+    let hash = hex::encode(Sha256::digest(bytes));
     let item = json!({ "name": name, "bytes": size, "sha256": hash });
-    Ok(Output::new(out).item(&item, |_| {
-        format!("{name}  {size} bytes  SHA-256 {}", &hash[..16])
-    })?)
+    let line = format!("{name}  {size} bytes  SHA-256 {}", &hash[..16]);
+    Ok(Output::new(out).item(&item, |_| line)?)
 }
 
 /// Reads to the end even when it will refuse, so that no pasted line is taken for a command.

@@ -8,19 +8,19 @@ mod terminal;
 mod wizard;
 mod xmodem;
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{ErrorKind, Write};
 use std::str::FromStr;
 use std::time::Duration;
 use std::{fs, thread};
 
-use anyhow::bail;
+use anyhow::{Result, bail};
 use tokio::runtime::Handle;
 
 use session::Session;
-use terminal::{PromptOptions, Terminal};
+use terminal::{Terminal, io_error_kind};
 use tipring_commands::login::{self, Authenticator, LoginSource};
-use tipring_commands::{Access, RunningSite, wrap_text};
-use tipring_store::Role;
+use tipring_commands::{Access, Keyboard, RunningSite, wrap_text};
+use tipring_store::{Account, Role};
 
 const REOPEN_PAUSE: Duration = Duration::from_secs(1);
 /// Whoever can put this file in the data folder may choose a new password.
@@ -89,84 +89,65 @@ async fn serve_port(site: &RunningSite, authenticator: &Authenticator, mut termi
     }
 }
 
-/// The kind of an error that came from the terminal.
-fn io_error_kind(error: &anyhow::Error) -> Option<ErrorKind> {
-    error.downcast_ref().map(io::Error::kind)
-}
-
 async fn log_in_and_run(
     site: &RunningSite,
     authenticator: &Authenticator,
     terminal: &mut Terminal,
-) -> anyhow::Result<()> {
+) -> Result<()> {
     terminal.set_echo(true);
     terminal.set_idle_limit(Duration::MAX);
-    let (store, reset) = (site.services().store, site.folder.join(RESET_FILE));
-    let needs_password = || anyhow::Ok(!store.has_admin()? || reset.exists());
-    let prompt = if needs_password()? {
-        "Press Enter to set up tipring. "
+    let prompt = match needs_password(site)? {
+        true => "\nPress Enter to set up tipring. ",
+        false => "\ntipring login: ",
+    };
+    let mut name = terminal.answer(prompt, false)?;
+    let (store, settings) = (site.services().store, site.services().settings);
+    terminal.set_idle_limit(Duration::from_secs(settings.console.idle_s.into()));
+    let account = if needs_password(site)? {
+        choose_password(site, terminal).await?
     } else {
-        "tipring login: "
+        while name.trim().is_empty() {
+            name = terminal.answer("tipring login: ", false)?;
+        }
+        let password = terminal.answer("Password: ", true)?;
+        let login = authenticator.log_in(&store, LoginSource::Serial, &name, &password);
+        login.await?
     };
-    let mut name = terminal.read_line(&format!("\n{prompt}"), PromptOptions::default())?;
-    terminal.set_idle_limit(Duration::from_secs(
-        site.services().settings.console.idle_s.into(),
-    ));
-    let hidden = || PromptOptions {
-        is_hidden: true,
-        ..PromptOptions::default()
-    };
-    if needs_password()? {
-        writeln!(
-            terminal,
-            "Choose a password of 10 characters or more, for the user `{FIRST_USER}`."
-        )?;
-        let password = terminal.read_line("New password: ", hidden())?;
-        let hash = login::hash_password(&password).await?;
-        if password != terminal.read_line("The same again: ", hidden())? || !needs_password()? {
-            bail!("The two differ, so nothing was changed.");
-        }
-        let is_new = !store.has_admin()?;
-        match store.find_account(FIRST_USER)? {
-            Some(account) if account.role == Role::Admin => {
-                drop(store.set_password(FIRST_USER, &hash)?)
-            }
-            desk_user => {
-                desk_user
-                    .map(|_| store.remove_account(FIRST_USER))
-                    .transpose()?;
-                store.add_account(FIRST_USER, Role::Admin, &hash, None)?;
-            }
-        }
-        if fs::remove_file(&reset).is_ok() && !is_new {
-            site.services().raise_alarm(
-                "password",
-                format_args!("the password of `{FIRST_USER}` was reset at the serial console"),
-            );
-        }
-        return Session::new(
-            site,
-            terminal.clone(),
-            store.account(FIRST_USER)?,
-            Access::Shell,
-        )?
-        .run()
-        .await;
-    }
-    while name.trim().is_empty() {
-        name = terminal.read_line("tipring login: ", PromptOptions::default())?;
-    }
-    let password = terminal.read_line("Password: ", hidden())?;
-    let account = authenticator
-        .log_in(&store, LoginSource::Serial, &name, &password)
-        .await?;
     // An administrator on the serial port has physical access to the box.
-    let access = if account.role == Role::Admin {
-        Access::Shell
-    } else {
-        Access::Desk
+    let access = match account.role {
+        Role::Admin => Access::Shell,
+        Role::Desk => Access::Desk,
     };
-    Session::new(site, terminal.clone(), account, access)?
-        .run()
-        .await
+    let session = Session::new(site, terminal.clone(), account, access)?;
+    session.run().await
+}
+
+/// True on a new box, and when a reset has been asked for.
+fn needs_password(site: &RunningSite) -> Result<bool> {
+    Ok(!site.services().store.has_admin()? || site.folder.join(RESET_FILE).exists())
+}
+
+/// Makes the first user an administrator, with a new password.
+async fn choose_password(site: &RunningSite, terminal: &mut Terminal) -> Result<Account> {
+    let rule = "Choose a password of 10 characters or more";
+    writeln!(terminal, "{rule}, for the user `{FIRST_USER}`.")?;
+    let password = terminal.answer("New password: ", true)?;
+    let hash = login::hash_password(&password).await?;
+    if password != terminal.answer("The same again: ", true)? || !needs_password(site)? {
+        bail!("The two differ, so nothing was changed.");
+    }
+    let store = site.services().store;
+    let (had_admin, old) = (store.has_admin()?, store.find_account(FIRST_USER)?);
+    let account = match old.map(|account| account.role) {
+        Some(Role::Admin) => store.set_password(FIRST_USER, &hash)?,
+        role => {
+            role.map(|_| store.remove_account(FIRST_USER)).transpose()?;
+            store.add_account(FIRST_USER, Role::Admin, &hash, None)?
+        }
+    };
+    if fs::remove_file(site.folder.join(RESET_FILE)).is_ok() && had_admin {
+        let text = format!("the password of `{FIRST_USER}` was reset at the serial console");
+        site.services().raise_alarm("password", text);
+    }
+    Ok(account)
 }

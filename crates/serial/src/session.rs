@@ -1,10 +1,12 @@
 //! One user's session on the serial console: reads, parses and runs commands until log-out.
+//!
+//! This and `wizard` import each other: `setup` is a command, and its steps run commands.
 
 use std::cell::RefCell;
 use std::io::{ErrorKind, Write};
 use std::rc::Rc;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use serde_json::json;
 use tipring_commands::{
@@ -12,8 +14,8 @@ use tipring_commands::{
 };
 use tipring_store::Account;
 
-use crate::terminal::{PromptOptions, Terminal};
-use crate::{complete, files, io_error_kind, wizard};
+use crate::terminal::{PromptOptions, Terminal, io_error_kind};
+use crate::{complete, files, wizard};
 
 const MAX_HISTORY: usize = 100;
 /// These take over a process or its input.
@@ -66,7 +68,7 @@ impl Session {
         terminal: Terminal,
         account: Account,
         access: Access,
-    ) -> anyhow::Result<Session> {
+    ) -> Result<Session> {
         let (data, upload_dir) = site.session(access)?;
         let mut command_tree = SerialArguments::command();
         let program = (site.command_tree)();
@@ -87,16 +89,14 @@ impl Session {
         })
     }
 
-    pub async fn run(mut self) -> anyhow::Result<()> {
+    pub async fn run(mut self) -> Result<()> {
         if self.data.access() == Access::Shell && self.data.store()?.flows()?.is_empty() {
-            let set_up = Box::pin(wizard::run(&mut self)).await;
+            let set_up = wizard::run(&mut self).await;
             self.report(set_up.map(|()| true))?;
         }
-        let (alarms, mut out) = (
-            self.data.services()?.alarms.borrow().clone(),
-            self.io(false),
-        );
-        Output::new(&out).list(alarms, |alarm| format!("ALARM: {}", alarm.text))?;
+        let mut out = Output::new(&self.io(false));
+        let alarms = self.data.services()?.alarms.borrow().clone();
+        out.list(alarms, |alarm| format!("ALARM: {}", alarm.text))?;
         out.line("Type `help` for the commands.")?;
         let mut history = Vec::new();
         loop {
@@ -108,10 +108,8 @@ impl Session {
                 complete: Some(&complete),
                 is_hidden: false,
             };
-            let line = match self
-                .terminal
-                .read_line(if self.is_json { "" } else { "tipring> " }, options)
-            {
+            let prompt = if self.is_json { "" } else { "tipring> " };
+            let line = match self.terminal.read_line(prompt, options) {
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
                 line => line?,
@@ -128,10 +126,7 @@ impl Session {
                 "This user has been removed or has a new password. Log in again."
             );
             let done = match self.parse(&line) {
-                Ok(Some(SerialArguments {
-                    command: SerialCommand::Logout,
-                    ..
-                })) => return Ok(()),
+                Ok(Some(line)) if matches!(line.command, SerialCommand::Logout) => return Ok(()),
                 Ok(Some(line)) => self.execute(line).await,
                 Ok(None) => Ok(true),
                 Err(error) => Err(error),
@@ -141,9 +136,9 @@ impl Session {
     }
 
     /// Runs one of the commands that every console has. Ctrl-C stops it.
-    pub async fn command(&mut self, words: &[&str]) -> anyhow::Result<bool> {
-        let line = SerialArguments::try_parse_from(words)?;
-        Box::pin(self.execute(line)).await
+    pub async fn command(&mut self, words: &[impl AsRef<str>]) -> Result<()> {
+        let arguments = SerialArguments::try_parse_from(words.iter().map(AsRef::as_ref))?;
+        Box::pin(self.execute(arguments)).await.map(drop)
     }
 
     pub fn io(&self, is_json: bool) -> CommandIo {
@@ -156,34 +151,24 @@ impl Session {
     }
 
     /// Shows how a command ended. Fails if the session cannot go on.
-    pub fn report(&mut self, done: anyhow::Result<bool>) -> anyhow::Result<()> {
+    pub fn report(&mut self, done: Result<bool>) -> Result<()> {
         let mut out = Output::new(&self.io(false));
-        match done {
-            Err(error)
-                if matches!(
-                    io_error_kind(&error),
-                    Some(ErrorKind::BrokenPipe | ErrorKind::TimedOut)
-                ) =>
-            {
-                return Err(error);
-            }
-            Err(error) if self.is_json => {
-                out.json(&json!({ "ok": false, "error": self.error_text(&error) }))?
-            }
-            Err(error) => out.line(format_args!("error: {}", self.error_text(&error)))?,
-            Ok(ok) if self.is_json => out.json(&json!({ "ok": ok }))?,
-            Ok(_) => {}
+        let error = match done {
+            Ok(ok) if self.is_json => return Ok(out.json(&json!({ "ok": ok }))?),
+            Ok(_) => return Ok(()),
+            Err(error) => error,
+        };
+        if let Some(ErrorKind::BrokenPipe | ErrorKind::TimedOut) = io_error_kind(&error) {
+            return Err(error);
         }
-        Ok(())
-    }
-
-    fn error_text(&self, error: &anyhow::Error) -> String {
         let text = self.upload_dir.hide_in(&format!("{error:#}"));
-        text.trim_start_matches("error: ").trim_end().to_owned()
+        let text = text.trim_start_matches("error: ").trim_end();
+        let item = json!({ "ok": false, "error": text });
+        Ok(out.item(&item, |_| format!("error: {text}"))?)
     }
 
     /// `None` if it asked for help, which has been shown.
-    fn parse(&mut self, line: &str) -> anyhow::Result<Option<SerialArguments>> {
+    fn parse(&mut self, line: &str) -> Result<Option<SerialArguments>> {
         let mut words = match line.trim_start().starts_with('[') {
             true => serde_json::from_str(line).context("a JSON command is a list of strings")?,
             false => shlex::split(line).context("a quotation mark is not closed")?,
@@ -199,14 +184,14 @@ impl Session {
             }
             Ok(matches) => Ok(Some(SerialArguments::from_arg_matches(&matches)?)),
             Err(error) if error.use_stderr() => Err(error.into()),
-            Err(help) => Ok(self
-                .io(false)
-                .line(help.render().to_string().trim_end())
-                .map(|()| None)?),
+            Err(help) => {
+                self.io(false).line(help.render().to_string().trim_end())?;
+                Ok(None)
+            }
         }
     }
 
-    async fn execute(&mut self, arguments: SerialArguments) -> anyhow::Result<bool> {
+    async fn execute(&mut self, arguments: SerialArguments) -> Result<bool> {
         let mut out = self.io(arguments.json);
         match arguments.command {
             SerialCommand::Common(command) => {

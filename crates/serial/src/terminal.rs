@@ -1,4 +1,4 @@
-//! A person's terminal, at the far end of a serial port.
+//! The terminal on a serial port: reads keys and edited lines, and writes text that is safe to show.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use serde_json::json;
 use serialport::{SerialPort, TTYPort};
 
 use crate::line_editor::{EditResult, LineEditor};
@@ -110,10 +111,8 @@ impl Terminal {
             let Some(byte) = self.byte(wait.min(left))? else {
                 return Ok(None);
             };
-            match (
-                std::mem::replace(&mut self.0.borrow_mut().after_cr, byte == b'\r'),
-                byte,
-            ) {
+            let after_cr = std::mem::replace(&mut self.0.borrow_mut().after_cr, byte == b'\r');
+            match (after_cr, byte) {
                 (true, b'\n' | 0) => {}
                 (_, b'\r') => return Ok(Some(b'\n')),
                 _ => return Ok(Some(byte)),
@@ -188,27 +187,19 @@ impl Terminal {
                     let note = "The line was garbled or left unfinished, and is ignored.";
                     match echoes {
                         true => write!(self, "\n{note}\n{prompt}")?,
-                        false => writeln!(
-                            self,
-                            "{}",
-                            serde_json::json!({ "ok": false, "error": note })
-                        )?,
+                        false => writeln!(self, "{}", json!({ "ok": false, "error": note }))?,
                     }
                     editor = fresh();
                     continue;
                 }
                 Some(EditResult::Line(line)) => Ok(line),
-                Some(EditResult::Interrupted) => {
-                    Err(io::Error::new(ErrorKind::Interrupted, "cancelled"))
-                }
-                Some(EditResult::EndOfInput) => {
-                    Err(io::Error::new(ErrorKind::UnexpectedEof, "cancelled"))
-                }
+                Some(EditResult::Interrupted) => Err(ErrorKind::Interrupted),
+                Some(EditResult::EndOfInput) => Err(ErrorKind::UnexpectedEof),
             };
             if echoes {
                 writeln!(self)?;
             }
-            return ended;
+            return ended.map_err(|kind| io::Error::new(kind, "cancelled"));
         }
     }
 
@@ -225,10 +216,8 @@ impl Terminal {
             return self.put(b"\x07");
         };
         let mut shared = first.clone() + " ";
-        while !words
-            .iter()
-            .all(|word| format!("{word} ").starts_with(&shared))
-        {
+        let is_shared = |start: &str| words.iter().all(|it| format!("{it} ").starts_with(start));
+        while !is_shared(&shared) {
             shared.pop();
         }
         if shared.len() > begun.len() {
@@ -267,12 +256,15 @@ impl Write for Terminal {
 
 impl Keyboard for Terminal {
     fn answer(&mut self, prompt: &str, is_hidden: bool) -> io::Result<String> {
-        self.read_line(
-            prompt,
-            PromptOptions {
-                is_hidden,
-                ..PromptOptions::default()
-            },
-        )
+        let options = PromptOptions {
+            is_hidden,
+            ..PromptOptions::default()
+        };
+        self.read_line(prompt, options)
     }
+}
+
+/// The kind of an error that came from the terminal.
+pub fn io_error_kind(error: &anyhow::Error) -> Option<ErrorKind> {
+    error.downcast_ref().map(io::Error::kind)
 }

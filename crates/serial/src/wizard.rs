@@ -1,16 +1,17 @@
-//! The steps from an empty box to a test call. Each is made of commands, and can be skipped or done again.
+//! The set-up wizard: the steps from an empty box to a test call. Each is made of commands, and can be skipped or done again.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
-use anyhow::Context;
-
-use crate::io_error_kind;
-use crate::session::Session;
+use anyhow::{Context, Result};
 use tipring_call::{CallOutcome, CallRecord};
 use tipring_commands::{CommandIo, SiteLocation, interfaces, open_to_lan, print_transcript};
-use tipring_line::LineSpec;
+use tipring_line::{Line, LineSpec};
 use tipring_runner::Settings;
 use tipring_store::TimeSource;
+
+use crate::session::Session;
+use crate::terminal::io_error_kind;
 
 const STEPS: [&str; 6] = [
     "Network",
@@ -21,7 +22,7 @@ const STEPS: [&str; 6] = [
     "Test call",
 ];
 
-pub(crate) async fn run(session: &mut Session) -> anyhow::Result<()> {
+pub(crate) async fn run(session: &mut Session) -> Result<()> {
     let out = &mut session.io(false);
     out.line("Enter takes the answer in brackets. Ctrl-C leaves a step, and `setup` starts again at any time.")?;
     for (index, title) in STEPS.iter().enumerate() {
@@ -49,11 +50,11 @@ pub(crate) async fn run(session: &mut Session) -> anyhow::Result<()> {
     Ok(out.line("\nThe set-up is over. `doctor` checks the whole box.")?)
 }
 
-fn anything(answer: &str) -> anyhow::Result<String> {
+fn anything(answer: &str) -> Result<String> {
     Ok(answer.to_owned())
 }
 
-async fn set_network(session: &mut Session, out: &mut CommandIo) -> anyhow::Result<()> {
+async fn set_network(session: &mut Session, out: &mut CommandIo) -> Result<()> {
     let Some(first) = interfaces()?.into_iter().next() else {
         return Ok(out.line("This box has no network. The phone needs none.")?);
     };
@@ -75,36 +76,26 @@ async fn set_network(session: &mut Session, out: &mut CommandIo) -> anyhow::Resu
         option("gateway", "Gateway, if any")?;
         option("dns", "Name server, if any")?;
     }
-    session
-        .command(&Vec::from_iter(words.iter().map(String::as_str)))
-        .await
-        .map(drop)
+    session.command(&words).await
 }
 
-async fn set_location(session: &mut Session, out: &mut CommandIo) -> anyhow::Result<()> {
+async fn set_location(session: &mut Session, out: &mut CommandIo) -> Result<()> {
     let location = SiteLocation::default().complete(&session.data.store()?, out)?;
     session.data.change(|store| location.save(store)).await?;
-    let now = session
-        .data
-        .services()?
-        .now()
-        .strftime("%Y-%m-%d %H:%M")
-        .to_string();
+    let now = session.data.services()?.now();
+    let now = now.strftime("%Y-%m-%d %H:%M").to_string();
     if session.data.store()?.clock().source == Some(TimeSource::Ntp) {
-        return session.command(&["clock", "show"]).await.map(drop);
+        return session.command(&["clock", "show"]).await;
     }
     let mut time = out.ask("The date and time here", &now, anything)?;
     // Enter alone vouches for the clock, which has moved on since it was shown.
     if time == now {
         time = session.data.services()?.now().timestamp().to_string();
     }
-    session
-        .command(&["clock", "set", "--sure", &time])
-        .await
-        .map(drop)
+    session.command(&["clock", "set", "--sure", &time]).await
 }
 
-async fn choose_line(session: &mut Session, out: &mut CommandIo) -> anyhow::Result<()> {
+async fn choose_line(session: &mut Session, out: &mut CommandIo) -> Result<()> {
     let saved = session.data.store()?.lines()?;
     for line in &saved {
         out.line(format_args!("{line} is being answered."))?;
@@ -119,99 +110,67 @@ async fn choose_line(session: &mut Session, out: &mut CommandIo) -> anyhow::Resu
         out.line(format_args!("{number}  {device}"))?;
     }
     out.line("Give a device's number, or a line such as modem:/dev/ttyACM0 or sip:0.0.0.0:5060.")?;
-    let modem = found
-        .iter()
-        .position(|device| !device.spec.starts_with("audio:"));
-    let default = modem
-        .map(|index| (index + 1).to_string())
-        .unwrap_or_default();
+    let modem = found.iter().position(|it| !it.spec.starts_with("audio:"));
+    let default = modem.map_or(String::new(), |index| (index + 1).to_string());
     let spec: LineSpec = out.ask("Line", &default, |answer| {
-        let listed = answer
-            .parse()
-            .ok()
-            .and_then(|number: usize| found.get(number.checked_sub(1)?));
+        let index = answer.parse().unwrap_or(0_usize).checked_sub(1);
+        let listed = index.and_then(|index| found.get(index));
         Ok(listed.map_or(answer, |device| &device.spec).parse()?)
     })?;
     if spec.is_sip() {
-        let gateway = out.ask(
-            "The address of the gateway or PBX that sends calls",
-            "",
-            |answer| {
-                answer
-                    .parse::<std::net::IpAddr>()
-                    .context("give an IP address")
-            },
-        )?;
-        session
-            .command(&["settings", "set", "sip.peers", &format!("['{gateway}']")])
-            .await?;
+        let question = "The address of the gateway or PBX that sends calls";
+        let gateway: IpAddr =
+            out.ask(question, "", |it| it.parse().context("give an IP address"))?;
+        let words = ["settings", "set", "sip.peers", &format!("['{gateway}']")];
+        session.command(&words).await?;
     } else {
-        drop(tipring_line::Line::open(
-            &spec,
-            session.data.services()?.settings.line,
-        )?);
+        Line::open(&spec, session.data.services()?.settings.line)?;
     }
-    session
-        .command(&["line", "add", &spec.to_string()])
-        .await
-        .map(drop)
+    session.command(&["line", "add", &spec.to_string()]).await
 }
 
-async fn make_site(session: &mut Session, out: &mut CommandIo) -> anyhow::Result<()> {
+async fn make_site(session: &mut Session, out: &mut CommandIo) -> Result<()> {
     out.line("1  Answer a few questions\n2  Apply a site bundle\n3  Restore a backup")?;
     let choice = out.choose(3)?;
     if choice == 1 {
         // If the step that sets them was skipped, `init` asks.
         let site = Settings::load(&session.data.store()?)?.site;
-        let country = site.country.code().map(|code| format!("--country={code}"));
+        let mut words = vec!["init".to_owned()];
+        words.extend(site.country.code().map(|code| format!("--country={code}")));
         let zone = site.time_zone.as_ref().and_then(|zone| zone.iana_name());
-        let zone = zone.map(|name| format!("--time-zone={name}"));
-        let words = [Some("init"), country.as_deref(), zone.as_deref()];
-        return session
-            .command(&Vec::from_iter(words.into_iter().flatten()))
-            .await
-            .map(drop);
+        words.extend(zone.map(|name| format!("--time-zone={name}")));
+        return session.command(&words).await;
     }
-    let mut file = out.ask(
-        "Its path, as on a USB stick, or `xmodem` or `paste`",
-        "xmodem",
-        anything,
-    )?;
-    if let Some(way) = [("xmodem", "receive"), ("paste", "paste")]
-        .iter()
-        .find(|(name, _)| *name == file)
-    {
+    let question = "Its path, as on a USB stick, or `xmodem` or `paste`";
+    let mut file = out.ask(question, "xmodem", anything)?;
+    if file == "xmodem" || file == "paste" {
+        let verb = if file == "paste" { "paste" } else { "receive" };
         file = "site".to_owned();
-        session.command(&["files", way.1, &file]).await?;
+        session.command(&["files", verb, &file]).await?;
     }
     if choice == 3 {
-        return session.command(&["restore", &file]).await.map(drop);
+        return session.command(&["restore", &file]).await;
     }
     let branch = out.ask("This branch's name in it, if it has branches", "", anything)?;
-    let branch = if branch.is_empty() {
-        vec![]
-    } else {
-        vec!["--branch", &branch]
-    };
-    let command = |verb| [&["bundle", verb, &file][..], &branch].concat();
-    session.command(&command("diff")).await?;
+    let mut words = vec!["bundle", "diff", &file];
+    if !branch.is_empty() {
+        words.extend(["--branch", &branch]);
+    }
+    session.command(&words).await?;
     if out.confirm("Apply it, over the answers given so far?")? {
         let probed = session.data.store()?.lines()?;
-        session
-            .command(&[&command("apply")[..], &["--prefer", "bundle"]].concat())
-            .await?;
+        words[1] = "apply";
+        words.extend(["--prefer", "bundle"]);
+        session.command(&words).await?;
         // The bundle's devices are another box's.
         if !probed.is_empty() {
-            session
-                .data
-                .change(|store| Ok(store.set_lines(&probed)?))
-                .await?;
+            session.data.change(|it| Ok(it.set_lines(&probed)?)).await?;
         }
     }
     Ok(())
 }
 
-async fn enable_web_console(session: &mut Session, out: &mut CommandIo) -> anyhow::Result<()> {
+async fn enable_web_console(session: &mut Session, out: &mut CommandIo) -> Result<()> {
     let has_desk = session.data.store()?.accounts()?.len() > 1;
     if has_desk && session.data.services()?.settings.web.lan {
         return Ok(out.line("The desk has its login, and the web console is on the network.")?);
@@ -222,7 +181,7 @@ async fn enable_web_console(session: &mut Session, out: &mut CommandIo) -> anyho
     Ok(())
 }
 
-async fn test_call(session: &mut Session, out: &mut CommandIo) -> anyhow::Result<()> {
+async fn test_call(session: &mut Session, out: &mut CommandIo) -> Result<()> {
     let store = session.data.store()?;
     if store.lines()?.is_empty() || !out.confirm("Make a test call?")? {
         return Ok(());

@@ -1,4 +1,4 @@
-//! The pages, which are part of the program.
+//! Serves the pages' files, which are embedded in the program from `web/`.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 

@@ -1,4 +1,4 @@
-//! Logging in and out, and knowing whom a request is from.
+//! The endpoints for logging in and out and for passwords, and the authentication of each request.
 
 use std::fs;
 use std::sync::Arc;

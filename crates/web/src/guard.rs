@@ -1,4 +1,4 @@
-//! Keeps other web sites from acting through a browser that is logged in.
+//! Middleware against cross-site requests and DNS rebinding, which also sets the security headers.
 
 use std::net::IpAddr;
 use std::sync::{Arc, LazyLock};
@@ -69,7 +69,7 @@ fn check_host_and_origin(request: &Request, peer: Peer, names: &[String]) -> Res
     })
 }
 
-/// A stranger can point a name of their own at the box, but cannot serve pages from its address.
+/// An attacker can point a name of their own at the box, but cannot serve pages from its address.
 fn is_our_host(host: &str, names: &[String]) -> bool {
     let Ok(authority) = host.parse::<Authority>() else {
         return false;

@@ -1,4 +1,4 @@
-//! Takes connections, within limits, and undoes their TLS.
+//! The TCP listener: limits connections, in all and from one address, and terminates TLS.
 
 use std::collections::HashMap;
 use std::io;

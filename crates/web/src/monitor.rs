@@ -1,4 +1,4 @@
-//! What a monitor asks for.
+//! `/health` and `/metrics`, for monitoring systems.
 
 use std::sync::Arc;
 

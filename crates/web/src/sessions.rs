@@ -1,4 +1,4 @@
-//! Who is logged in. It is kept in memory, so a restart logs everyone out.
+//! Log-in sessions. They are kept in memory, so a restart logs everyone out.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};

@@ -1,11 +1,10 @@
-//! A site bundle as text, and as the items in it.
+//! The bundle's YAML file format: its sections, branches and encrypted secrets.
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-
 use tipring_flow::yaml;
 use tipring_site::Repeat;
 use tipring_store::Passphrase;
@@ -90,31 +89,34 @@ pub struct BundledFlow {
 
 /// In lines, so that an editor can open the file.
 pub fn to_base64(bytes: &[u8]) -> String {
-    bytes
-        .chunks(57)
-        .map(|line| BASE64_STANDARD.encode(line) + "\n")
-        .collect()
+    let line = |bytes| BASE64_STANDARD.encode(bytes) + "\n";
+    bytes.chunks(57).map(line).collect()
 }
 
-pub fn from_base64(text: &str) -> anyhow::Result<Vec<u8>> {
+pub fn from_base64(text: &str) -> Result<Vec<u8>> {
     BASE64_STANDARD
         .decode(String::from_iter(text.split_whitespace()))
         .context("its base 64 is damaged")
 }
 
-/// A record without its empty fields.
-pub fn without_empty_fields(record: impl Serialize) -> Value {
-    let mut value = json!(record);
-    let is_empty = |it: &Value| it.is_null() || *it == json!([]) || *it == json!({});
-    value
-        .as_object_mut()
-        .into_iter()
-        .for_each(|fields| fields.retain(|_, it| !is_empty(it)));
+/// A setting stays as it is, since its empty fields may be meant.
+pub fn without_empty_fields(section: &str, mut value: Value) -> Value {
+    if let Some(fields) = value.as_object_mut().filter(|_| section != "settings") {
+        fields.retain(|_, it| !it.is_null() && *it != json!([]) && *it != json!({}));
+    }
     value
 }
 
+fn tree_of(items: Items) -> Value {
+    let mut tree = json!({});
+    for ((section, name), value) in items {
+        tree[section][name] = value;
+    }
+    tree
+}
+
 impl Bundle {
-    pub fn parse(text: &str) -> anyhow::Result<Bundle> {
+    pub fn parse(text: &str) -> Result<Bundle> {
         let bundle: Bundle = yaml::from_str(text)?;
         match bundle.tipring {
             Some(FORMAT) => Ok(bundle),
@@ -126,17 +128,12 @@ impl Bundle {
         }
     }
 
-    pub fn text(&self) -> anyhow::Result<String> {
+    pub fn text(&self) -> Result<String> {
         let mut top = self.own_tree();
-        let branches = self
-            .branches
-            .iter()
-            .map(|(name, branch)| (name.clone(), Value::from(branch.own_tree())));
-        top.extend(
-            (!self.branches.is_empty())
-                .then(|| ("branches".to_owned(), Value::from_iter(branches))),
-        );
-        top.insert("tipring".to_owned(), FORMAT.into());
+        for (name, branch) in &self.branches {
+            top["branches"][name] = branch.own_tree();
+        }
+        top["tipring"] = FORMAT.into();
         let text = serde_saphyr::to_string(&top)?;
         ensure!(
             text.len() <= yaml::MAX_BYTES,
@@ -155,39 +152,25 @@ impl Bundle {
     }
 
     /// The common items with a branch's laid over them.
-    pub fn items(
-        &self,
-        branch: Option<&str>,
-        passphrase: Option<&Passphrase>,
-    ) -> anyhow::Result<Items> {
+    pub fn items(&self, branch: Option<&str>, passphrase: Option<&Passphrase>) -> Result<Items> {
         let mut items = self.own_items();
-        let names = || Vec::from_iter(self.branches.keys().map(String::as_str)).join(", ");
-        match branch {
-            None => ensure!(
-                !self.has_branches(),
-                "name this box's branch with --branch: one of {}",
-                names()
-            ),
-            Some(name) => items.extend(
-                self.branches
-                    .get(name)
-                    .with_context(|| format!("it has no branch `{name}`; it has: {}", names()))?
-                    .own_items(),
-            ),
+        let names = Vec::from_iter(self.branches.keys().map(String::as_str)).join(", ");
+        match branch.map(|name| (name, self.branches.get(name))) {
+            Some((_, Some(branch))) => items.extend(branch.own_items()),
+            Some((name, None)) => bail!("it has no branch `{name}`; it has: {names}"),
+            None if self.has_branches() => {
+                bail!("name this box's branch with --branch: one of {names}")
+            }
+            None => {}
         }
-        if let Some((locked, passphrase)) = self.encrypted_secrets(branch).zip(passphrase) {
-            let secrets: Map<String, Value> =
-                serde_json::from_slice(&passphrase.unlock(&from_base64(locked)?)?)?;
-            let is_used = |name: &String| {
-                items
-                    .get(&("connections".to_owned(), name.clone()))
-                    .is_some_and(|it| !it.is_null())
-            };
-            let used = Vec::from_iter(secrets.into_iter().filter(|(name, _)| is_used(name)));
-            items.extend(
-                used.into_iter()
-                    .map(|(name, secret)| ((SECRETS.to_owned(), name), secret)),
-            );
+        if let Some((encrypted, passphrase)) = self.encrypted_secrets(branch).zip(passphrase) {
+            let json = passphrase.unlock(&from_base64(encrypted)?)?;
+            for (name, secret) in serde_json::from_slice::<Map<String, Value>>(&json)? {
+                let connection = items.get(&("connections".to_owned(), name.clone()));
+                if connection.is_some_and(|it| !it.is_null()) {
+                    items.insert((SECRETS.to_owned(), name), secret);
+                }
+            }
         }
         items.retain(|_, value| !value.is_null());
         Ok(items)
@@ -199,15 +182,11 @@ impl Bundle {
         mut site: Items,
         branch: Option<&str>,
         passphrase: Option<&Passphrase>,
-    ) -> anyhow::Result<Bundle> {
-        let secrets = Map::from_iter(
-            site.extract_if(.., |(section, _), _| section == SECRETS)
-                .map(|((_, name), secret)| (name, secret)),
-        );
-        let secrets = passphrase
-            .map(|it| it.lock(json!(secrets).to_string().as_bytes()))
-            .transpose()?
-            .map(|locked| to_base64(&locked));
+    ) -> Result<Bundle> {
+        let secrets = site.extract_if(.., |(section, _), _| section == SECRETS);
+        let secrets = Value::from_iter(secrets.map(|((_, name), secret)| (name, secret)));
+        let secrets = passphrase.map(|it| it.lock(secrets.to_string().as_bytes()));
+        let secrets = secrets.transpose()?.as_deref().map(to_base64);
         let Some(branch) = branch else {
             return Ok(Bundle {
                 branches: self.branches,
@@ -219,14 +198,10 @@ impl Bundle {
             self = Bundle::of(site.clone())?;
         }
         let common = self.own_items();
-        let gone = Vec::from_iter(
-            common
-                .keys()
-                .filter(|key| !site.contains_key(*key))
-                .cloned(),
-        );
-        site.retain(|key, value| common.get(key) != Some(value));
-        site.extend(gone.into_iter().map(|key| (key, Value::Null)));
+        for key in common.keys() {
+            site.entry(key.clone()).or_insert(Value::Null);
+        }
+        site.retain(|key, value| common.get(key) != Some(value) || value.is_null());
         let own = self.branches.entry(branch.to_owned()).or_default();
         *own = Bundle {
             secrets: secrets.or(own.secrets.take()),
@@ -236,11 +211,7 @@ impl Bundle {
     }
 
     fn of(items: Items) -> serde_json::Result<Bundle> {
-        let mut tree = json!({});
-        items
-            .into_iter()
-            .for_each(|((section, name), value)| tree[section][name] = value);
-        serde_json::from_value(tree)
+        serde_json::from_value(tree_of(items))
     }
 
     fn encrypted_secrets(&self, branch: Option<&str>) -> Option<&str> {
@@ -248,34 +219,20 @@ impl Bundle {
         own.or(self.secrets.as_deref())
     }
 
-    fn own_tree(&self) -> Map<String, Value> {
-        let mut tree = json!({});
-        self.own_items()
-            .into_iter()
-            .for_each(|((section, name), value)| tree[section][name] = value);
-        let mut tree = tree.as_object().cloned().unwrap_or_default();
-        tree.extend(
-            self.secrets
-                .clone()
-                .map(|locked| (SECRETS.to_owned(), locked.into())),
-        );
+    fn own_tree(&self) -> Value {
+        let mut tree = tree_of(self.own_items());
+        if let Some(encrypted) = &self.secrets {
+            tree[SECRETS] = json!(encrypted);
+        }
         tree
     }
 
     fn own_items(&self) -> Items {
-        let mut items = Items::new();
-        for (section, named) in json!(self)
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(section, _)| *section != "branches")
-        {
+        let (mut items, mut sections) = (Items::new(), json!(self));
+        sections["branches"].take();
+        for (section, named) in sections.as_object().into_iter().flatten() {
             for (name, value) in named.as_object().into_iter().flatten() {
-                let value = if section == "settings" {
-                    value.clone()
-                } else {
-                    without_empty_fields(value)
-                };
+                let value = without_empty_fields(section, value.clone());
                 items.insert((section.clone(), name.clone()), value);
             }
         }

@@ -1,4 +1,4 @@
-//! Compares a bundle, the site, and the bundle that was last applied to it.
+//! A three-way merge of a bundle, the site, and the bundle that was last applied to it.
 
 use std::collections::BTreeMap;
 
@@ -58,11 +58,8 @@ pub fn verdicts(
 ) -> Vec<((String, String), Verdict)> {
     let keys = IndexSet::<&(String, String)>::from_iter(bundle.keys().chain(site.keys()));
     let judge = |key: &(String, String)| {
-        let (ours, theirs, before) = (
-            site.get(key),
-            bundle.get(key),
-            base.get(&label(key)).cloned(),
-        );
+        let (ours, theirs) = (site.get(key), bundle.get(key));
+        let before = base.get(&label(key)).cloned();
         let taken = match (ours, theirs) {
             (None, _) => Verdict::Add,
             (_, None) => Verdict::Remove,
@@ -83,11 +80,10 @@ pub fn verdicts(
 
 pub fn merged(site: &Items, bundle: &Items, verdicts: &[((String, String), Verdict)]) -> Items {
     let mut items = site.clone();
-    for (key, _) in verdicts
-        .iter()
-        .filter(|(_, verdict)| !matches!(verdict, Verdict::Keep | Verdict::Conflict))
-    {
-        items.insert(key.clone(), bundle.get(key).cloned().unwrap_or_default());
+    for (key, verdict) in verdicts {
+        if !matches!(verdict, Verdict::Keep | Verdict::Conflict) {
+            items.insert(key.clone(), bundle.get(key).cloned().unwrap_or_default());
+        }
     }
     items.retain(|_, value| !value.is_null());
     items

@@ -1,4 +1,4 @@
-//! `tipring bundle`: a whole site as one text file.
+//! `tipring bundle`: a whole site as one text file, to export, compare and apply.
 
 mod file;
 mod merge;
@@ -59,17 +59,15 @@ type Verdicts = Vec<((String, String), Verdict)>;
 struct LastApplied {
     branch: Option<String>,
     base: BaseHashes,
-    /// Until a first `apply`, edits are counted from the first export. That is no licence to remove anything.
+    /// Until a first `apply`, edits are counted from the first export. Nothing is removed on the strength of that.
     is_export: bool,
 }
 
 impl LastApplied {
     fn verdicts(&self, site: &Items, bundle: &Items, prefer: Option<Side>) -> Verdicts {
         let mut verdicts = merge::verdicts(&self.base, site, bundle, prefer);
-        for (_, verdict) in verdicts
-            .iter_mut()
-            .filter(|(_, it)| self.is_export && *it == Verdict::Remove)
-        {
+        let removals = verdicts.iter_mut().filter(|(_, it)| *it == Verdict::Remove);
+        for (_, verdict) in removals.filter(|_| self.is_export) {
             *verdict = match prefer {
                 None => Verdict::Conflict,
                 Some(Side::Site) => Verdict::Keep,
@@ -138,32 +136,22 @@ fn apply(
 ) -> Result<(Verdicts, Vec<directory::PersonChange>)> {
     let (mut last, site) = (applied(draft)?, site::read(draft, wanted.has_secrets)?);
     let verdicts = last.verdicts(&site, &wanted.items, prefer);
-    let conflicts = Vec::from_iter(
-        verdicts
-            .iter()
-            .filter(|(_, it)| *it == Verdict::Conflict)
-            .map(|(key, _)| merge::label(key)),
-    );
+    let conflicts = verdicts.iter().filter(|(_, it)| *it == Verdict::Conflict);
+    let conflicts = Vec::from_iter(conflicts.map(|(key, _)| merge::label(key)));
     ensure!(
         conflicts.is_empty(),
         "nothing was changed, as these conflict with edits made on this box:\n  {}\n`bundle diff` shows how. Add `--prefer site` or `--prefer bundle`",
         conflicts.join("\n  ")
     );
     let flows_before = draft.flows()?;
-    let people = site::write(
-        draft,
-        &site,
-        &merge::merged(&site, &wanted.items, &verdicts),
-    )?;
+    let merged = merge::merged(&site, &wanted.items, &verdicts);
+    let people = site::write(draft, &site, &merged)?;
     flows::check_changed(draft, &flows_before)?;
     last.base
         .retain(|label, _| !wanted.has_secrets && label.starts_with(SECRETS));
     last.base.extend(merge::base_of(&wanted.items));
-    draft.set_applied_bundle(&LastApplied {
-        branch: wanted.branch.clone(),
-        base: last.base,
-        is_export: false,
-    })?;
+    (last.branch, last.is_export) = (wanted.branch.clone(), false);
+    draft.set_applied_bundle(&last)?;
     Ok((verdicts, people))
 }
 
@@ -174,27 +162,20 @@ impl BundleArgs {
     }
 
     fn branch(&self, bundle: &Bundle, store: &Store) -> Result<Option<String>> {
-        Ok(self
-            .branch
-            .clone()
-            .or(applied(store)?.branch.filter(|_| bundle.has_branches())))
+        let last = applied(store)?.branch.filter(|_| bundle.has_branches());
+        Ok(self.branch.clone().or(last))
     }
 
     fn export(&self, secrets: bool, data: &SiteData, out: &mut CommandIo) -> Result<()> {
         let (store, file) = (data.store()?, data.path(&self.file)?);
-        let bundle = if file.exists() {
-            self.read(data)?
-        } else {
-            Bundle::default()
-        };
-        let passphrase = secrets
-            .then(|| self.passphrase.read(true, data, out))
-            .transpose()?;
+        let old = file.exists().then(|| self.read(data));
+        let bundle = old.transpose()?.unwrap_or_default();
+        let passphrase = secrets.then(|| self.passphrase.read(true, data, out));
+        let passphrase = passphrase.transpose()?;
         let (site, branch) = (site::read(&store, secrets)?, self.branch(&bundle, &store)?);
         let base = merge::base_of(&site);
-        let text = bundle
-            .put(site, branch.as_deref(), passphrase.as_ref())?
-            .text()?;
+        let bundle = bundle.put(site, branch.as_deref(), passphrase.as_ref())?;
+        let text = bundle.text()?;
         write_atomically(&file, |draft| draft.write_all(text.as_bytes()))
             .with_context(|| format!("cannot write {}", file.display()))?;
         if store.applied_bundle::<LastApplied>()?.is_none() {
@@ -224,11 +205,9 @@ impl BundleArgs {
         let bundle = self.read(data)?;
         let branch = self.branch(&bundle, store)?;
         let has_secrets = bundle.has_secrets(branch.as_deref());
-        let passphrase = has_secrets
-            .then(|| self.passphrase.read(false, data, out))
-            .transpose()?;
+        let passphrase = has_secrets.then(|| self.passphrase.read(false, data, out));
+        let items = bundle.items(branch.as_deref(), passphrase.transpose()?.as_ref());
         let trial = Store::empty();
-        let items = bundle.items(branch.as_deref(), passphrase.as_ref());
         items
             .and_then(|items| site::write(&trial, &Items::new(), &items))
             .with_context(|| self.file.display().to_string())?;
@@ -246,22 +225,17 @@ fn report(
     both: Option<(&Items, &Items)>,
     out: &mut Output<Difference>,
 ) -> Result<()> {
-    let text = |value: Option<&Value>| {
-        value
-            .and_then(|it| serde_saphyr::to_string(it).ok())
-            .unwrap_or_default()
-    };
+    let text = |value: &Value| serde_saphyr::to_string(value).unwrap_or_default();
     for (key, verdict) in verdicts {
-        let shown = both.filter(|(site, bundle)| {
-            key.0 != SECRETS && site.contains_key(key) && bundle.contains_key(key)
-        });
-        let diff = shown.map(|(site, bundle)| {
-            let (ours, theirs) = (text(site.get(key)), text(bundle.get(key)));
-            let compared = similar::TextDiff::configure()
-                .timeout(std::time::Duration::from_secs(1))
-                .diff_lines(&ours, &theirs);
-            compared.unified_diff().context_radius(1).to_string()
-        });
+        let diff = both
+            .filter(|_| key.0 != SECRETS)
+            .and_then(|(site, bundle)| {
+                let (ours, theirs) = (text(site.get(key)?), text(bundle.get(key)?));
+                let compared = similar::TextDiff::configure()
+                    .timeout(std::time::Duration::from_secs(1))
+                    .diff_lines(&ours, &theirs);
+                Some(compared.unified_diff().context_radius(1).to_string())
+            });
         let word = match verdict {
             Verdict::Add => "add",
             Verdict::Change => "change",

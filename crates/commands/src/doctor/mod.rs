@@ -5,12 +5,11 @@ mod staff;
 mod support;
 
 use std::fmt::Display;
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use nix::unistd::{AccessFlags, access};
-
-use super::alarms;
 use tipring_daemon::ControlRequest;
 use tipring_engines::Engine;
 use tipring_line::Line;
@@ -18,6 +17,7 @@ use tipring_runner::Services;
 use tipring_store::Store;
 
 use crate::prelude::*;
+use crate::{alarms, flows};
 
 #[derive(Args)]
 pub(crate) struct Doctor {
@@ -48,84 +48,62 @@ pub(crate) struct Finding {
     text: String,
 }
 
-impl Finding {
-    fn ok(check: &'static str, text: impl Display) -> Finding {
-        Finding {
-            check,
-            level: FindingLevel::Ok,
-            text: text.to_string(),
-        }
-    }
-
-    fn warning(check: &'static str, text: impl Display, remedy: &str) -> Finding {
-        Finding {
-            check,
-            level: FindingLevel::Warning,
-            text: format!("{text}; {remedy}"),
-        }
-    }
-
-    fn fault(check: &'static str, text: impl Display) -> Finding {
-        Finding {
-            check,
-            level: FindingLevel::Fault,
-            text: format!("{text:#}"),
-        }
-    }
-
-    /// tipring's errors name their own remedies.
-    fn of(check: &'static str, result: Result<impl Display, impl Display>) -> Finding {
-        result.map_or_else(
-            |error| Finding::fault(check, error),
-            |text| Finding::ok(check, text),
-        )
-    }
-}
-
+/// Prints each finding as it is made, since some checks are slow.
 struct Report<'a> {
     out: &'a mut Output<Finding>,
     findings: Vec<Finding>,
 }
 
 impl Report<'_> {
-    fn add(&mut self, findings: impl IntoIterator<Item = Finding>) -> std::io::Result<()> {
-        for finding in findings {
-            self.out.item(&finding, |Finding { check, level, text }| {
-                let level = ["ok", "WARN", "FAULT"][*level as usize];
-                format!("{:<17}  {text}", format!("{level} {check}"))
-            })?;
-            self.findings.push(finding);
+    fn add(&mut self, check: &'static str, level: FindingLevel, text: String) -> Result<()> {
+        let finding = Finding { check, level, text };
+        let label = format!("{} {check}", ["ok", "WARN", "FAULT"][level as usize]);
+        let line = format!("{label:<17}  {}", finding.text);
+        self.out.item(&finding, |_| line)?;
+        self.findings.push(finding);
+        Ok(self.out.flush()?)
+    }
+
+    fn ok(&mut self, check: &'static str, text: impl Display) -> Result<()> {
+        self.add(check, FindingLevel::Ok, text.to_string())
+    }
+
+    fn warning(&mut self, check: &'static str, text: impl Display, remedy: &str) -> Result<()> {
+        self.add(check, FindingLevel::Warning, format!("{text}; {remedy}"))
+    }
+
+    fn fault(&mut self, check: &'static str, text: impl Display) -> Result<()> {
+        self.add(check, FindingLevel::Fault, format!("{text:#}"))
+    }
+
+    /// tipring's errors name their own remedies.
+    fn result(
+        &mut self,
+        check: &'static str,
+        result: Result<impl Display, impl Display>,
+    ) -> Result<()> {
+        match result {
+            Ok(text) => self.ok(check, text),
+            Err(error) => self.fault(check, error),
         }
-        self.out.flush()
     }
 
     fn has_no_fault(&self, counts: impl Fn(&str) -> bool) -> bool {
-        self.findings
-            .iter()
-            .all(|it| it.level != FindingLevel::Fault || !counts(it.check))
+        let is_fault = |it: &Finding| it.level == FindingLevel::Fault && counts(it.check);
+        !self.findings.iter().any(is_fault)
     }
 }
 
 impl Doctor {
     pub async fn execute(self, data: &SiteData, out: &mut Output<Finding>) -> Result<()> {
-        let (folder, mut report) = (
-            data.folder()?,
-            Report {
-                out,
-                findings: Vec::new(),
-            },
-        );
-        let stored = data
-            .store()
-            .and_then(|store| Ok(store.verify().map(|()| store)?));
-        report.add([Finding::of(
-            "databases",
-            stored.as_ref().map(|_| "both are sound"),
-        )])?;
+        let (folder, findings) = (data.folder()?, Vec::new());
+        let report = &mut Report { out, findings };
+        let stored = data.store().and_then(|it| Ok(it.verify().map(|()| it)?));
+        report.result("databases", stored.as_ref().map(|_| "both are sound"))?;
         let store = stored.unwrap_or_else(|_| Store::empty());
         // Workers of its own, so that a daemon is not left holding models that it does not need.
         let services = Services::new(store.clone())?;
-        report.add(processor())?;
+        check_processor(report)?;
         for engine in [
             Engine::Hearing,
             Engine::Voice,
@@ -133,41 +111,27 @@ impl Doctor {
             Engine::Llm,
         ] {
             let warmed = services.engines.warm(engine).await;
-            report.add([Finding::of(
-                "models",
-                warmed.map(|()| format!("the {engine} runs")),
-            )])?;
+            report.result("models", warmed.map(|()| format!("the {engine} runs")))?;
         }
-        report.add(flows(&store)?)?;
+        check_flows(&store, report)?;
         if folder.is_dir() {
-            let free =
-                tipring_daemon::check_disk(&folder).map(|bytes| format!("{} MB free", bytes >> 20));
-            report.add([Finding::of("disk", free), permissions(&folder)])?;
+            let free = tipring_daemon::check_disk(&folder);
+            report.result("disk", free.map(|bytes| format!("{} MB free", bytes >> 20)))?;
+            check_permissions(&folder, report)?;
         }
-        report.add([clock(&services)])?;
-        report.add(lines(data, &services).await?)?;
+        check_clock(&services, report)?;
+        check_lines(data, &services, report).await?;
         if !self.installation {
-            report.add(staff::check(&services).await?)?;
+            staff::check(&services, report).await?;
         }
-        let standing = alarms::active(data).await?.into_iter();
-        report.add(standing.map(|alarm| {
-            Finding::fault(
-                "alarms",
-                format_args!(
-                    "{}. If the alarm then stays, run `tipring alarms clear '{}'`",
-                    alarm.text, alarm.key
-                ),
-            )
-        }))?;
+        for alarm in alarms::active(data).await? {
+            let clear = format!("run `tipring alarms clear '{}'`", alarm.key);
+            let text = format!("{}. If the alarm then stays, {clear}", alarm.text);
+            report.fault("alarms", text)?;
+        }
         drop(services);
         if !self.quick && report.has_no_fault(|check| check == "models") {
-            let failed = |error| {
-                vec![Finding::fault(
-                    "self-call",
-                    format_args!("{error:#}; try again when the box is idle"),
-                )]
-            };
-            report.add(self_call::run(&store).await.unwrap_or_else(failed))?;
+            self_call::check(&store, report).await?;
         }
         if let Some(file) = &self.support_bundle {
             support::write(&data.path(file)?, &store, &report.findings)?;
@@ -179,127 +143,100 @@ impl Doctor {
     }
 }
 
-fn processor() -> impl Iterator<Item = Finding> {
-    tipring_engines::worker_builds().into_iter().map(|(program, used)| {
-        let name = program.file_name().unwrap_or_default().display().to_string();
-        let used = match used {
-            Ok(used) => used,
-            Err(error) => return Finding::fault("processor", format_args!("{name} does not run ({error}); install the package, or build it on this box")),
+fn check_processor(report: &mut Report) -> Result<()> {
+    for (program, used) in tipring_engines::worker_builds() {
+        let name = program.file_name().unwrap_or_default().display();
+        let text = match &used {
+            Ok(used) if used.is_empty() => format!("{name} uses no vector instructions"),
+            Ok(used) => format!("{name} uses {used}"),
+            Err(error) => format!(
+                "{name} does not run ({error}); install the package, or build it on this box"
+            ),
         };
-        let text = format!("{name} uses {}", if used.is_empty() { "no vector instructions" } else { &used });
-        match tipring_engines::fast_build() {
-            Some(best) if !used.to_lowercase().contains(best) => Finding::warning("processor", format_args!("{text}, though this CPU has {best}"), "install the package, or build from a clone"),
-            _ => Finding::ok("processor", text),
+        match (used, tipring_engines::fast_build()) {
+            (Err(_), _) => report.fault("processor", text)?,
+            (Ok(used), Some(best)) if !used.to_lowercase().contains(best) => {
+                let remedy = "install the package, or build from a clone";
+                let text = format!("{text}, though this CPU has {best}");
+                report.warning("processor", text, remedy)?
+            }
+            _ => report.ok("processor", text)?,
         }
-    })
+    }
+    Ok(())
 }
 
-fn flows(store: &Store) -> Result<Vec<Finding>> {
-    let saved = store.flows()?;
-    let finding = |flow| match super::flows::errors_of_saved(store, flow) {
-        Err(error) => Some(Finding::fault("flows", error)),
-        Ok(errors) => errors.first().map(|first| {
-            let text = format!("a step of `{}` cannot run: {first}", flow.name);
-            Finding::warning("flows", text, "mend it in the editor")
-        }),
-    };
-    let mut findings: Vec<_> = saved.iter().filter_map(finding).collect();
-    findings.extend(match saved.len() - findings.len() {
-        _ if saved.is_empty() => Some(Finding::warning(
-            "flows",
-            "there is none to answer with",
-            "run `tipring init`",
-        )),
-        0 => None,
-        count => Some(Finding::ok("flows", format_args!("{count} can run"))),
-    });
-    Ok(findings)
+fn check_flows(store: &Store, report: &mut Report) -> Result<()> {
+    let (saved, mut sound) = (store.flows()?, 0);
+    for flow in &saved {
+        match flows::errors_of_saved(store, flow).as_deref() {
+            Err(error) => report.fault("flows", error)?,
+            Ok([first, ..]) => {
+                let text = format!("a step of `{}` cannot run: {first}", flow.name);
+                report.warning("flows", text, "mend it in the editor")?
+            }
+            Ok([]) => sound += 1,
+        }
+    }
+    if saved.is_empty() {
+        let remedy = "run `tipring init`";
+        report.warning("flows", "there is none to answer with", remedy)?;
+    } else if sound > 0 {
+        report.ok("flows", format_args!("{sound} can run"))?;
+    }
+    Ok(())
 }
 
-fn permissions(folder: &Path) -> Finding {
-    let (shown, owner) = (folder.display(), |path: &Path| {
-        path.metadata().ok().map(|it| it.uid())
-    });
-    let files: Vec<PathBuf> = folder
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|it| it.path())
-        .collect();
-    let is_open = |path: &&PathBuf| {
-        path.metadata()
-            .is_ok_and(|it| it.is_file() && it.mode() & 0o077 != 0)
-    };
+fn check_permissions(folder: &Path, report: &mut Report) -> Result<()> {
+    const CHECK: &str = "permissions";
+    let shown = folder.display();
     if let Err(error) = access(folder, AccessFlags::R_OK | AccessFlags::W_OK) {
-        Finding::fault(
-            "permissions",
-            format_args!("{shown} cannot be written ({error}); run this as its owner"),
-        )
-    } else if let Some(file) = files
-        .iter()
-        .find(|file| owner(file).is_some_and(|uid| Some(uid) != owner(folder)))
-    {
-        Finding::fault(
-            "permissions",
-            format_args!(
-                "{} has another owner; run `chown -R --reference={shown} {shown}`",
-                file.display()
-            ),
-        )
-    } else if let Some(file) = files.iter().find(is_open) {
-        Finding::warning(
-            "permissions",
-            format_args!("others may read {}", file.display()),
-            "run `chmod go=` on it",
-        )
+        let text = format!("{shown} cannot be written ({error}); run this as its owner");
+        return report.fault(CHECK, text);
+    }
+    let (owner, files) = (folder.metadata()?.uid(), folder.read_dir()?.flatten());
+    let files =
+        Vec::from_iter(files.filter_map(|it| Some((it.path(), it.path().metadata().ok()?))));
+    let is_open = |it: &Metadata| it.is_file() && it.mode() & 0o077 != 0;
+    if let Some((file, _)) = files.iter().find(|(_, it)| it.uid() != owner) {
+        let remedy = format!("run `chown -R --reference={shown} {shown}`");
+        let text = format!("{} has another owner; {remedy}", file.display());
+        report.fault(CHECK, text)
+    } else if let Some((file, _)) = files.iter().find(|(_, it)| is_open(it)) {
+        let text = format!("others may read {}", file.display());
+        report.warning(CHECK, text, "run `chmod go=` on it")
     } else {
-        Finding::ok("permissions", format_args!("{shown} is private"))
+        report.ok(CHECK, format_args!("{shown} is private"))
     }
 }
 
-fn clock(services: &Services) -> Finding {
+fn check_clock(services: &Services, report: &mut Report) -> Result<()> {
+    let unknown = "the time is not known, so no caller is told that the office is closed";
     match services.trusted_now() {
-        Some(now) => Finding::ok("clock", now.strftime("it is %a %Y-%m-%d %H:%M %Z")),
-        None => Finding::warning(
-            "clock",
-            "the time is not known, so no caller is told that the office is closed",
-            "give it with `tipring clock set`",
-        ),
+        Some(now) => report.ok("clock", now.strftime("it is %a %Y-%m-%d %H:%M %Z")),
+        None => report.warning("clock", unknown, "give it with `tipring clock set`"),
     }
 }
 
-/// A daemon's lines are its own to open, and it raises an alarm for one that fails.
-async fn lines(data: &SiteData, services: &Services) -> Result<Vec<Finding>> {
-    let (is_running, mut findings) = (
-        data.ask_daemon(&ControlRequest::Alarms).await?.is_some(),
-        Vec::new(),
-    );
-    for name in services.store.lines()? {
+/// A running daemon's lines are not opened here: it raises an alarm for one that fails.
+async fn check_lines(data: &SiteData, services: &Services, report: &mut Report<'_>) -> Result<()> {
+    let is_running = data.ask_daemon(&ControlRequest::Alarms).await?.is_some();
+    let names = services.store.lines()?;
+    for name in &names {
         let open = || {
-            anyhow::Ok(
-                Line::open(&name.parse()?, services.settings.line)
-                    .map(|_| format!("{name} opens"))?,
-            )
+            Line::open(&name.parse()?, services.settings.line)?;
+            Ok(format!("{name} opens"))
         };
-        findings.push(match services.store.routed_flow(&name)? {
-            None => Finding::fault(
-                "lines",
-                format_args!("no flow answers {name}; run `tipring route set`"),
-            ),
-            Some(flow) if is_running => Finding::ok(
-                "lines",
-                format_args!("{name} is the daemon's, with flow `{flow}`"),
-            ),
-            Some(_) => Finding::of("lines", tokio::task::block_in_place(open)),
-        });
+        let result = match services.store.routed_flow(name)? {
+            None => Err(anyhow!("no flow answers {name}; run `tipring route set`")),
+            Some(flow) if is_running => Ok(format!("{name} is the daemon's, with flow `{flow}`")),
+            Some(_) => tokio::task::block_in_place(open),
+        };
+        report.result("lines", result)?;
     }
-    if findings.is_empty() {
-        findings.push(Finding::warning(
-            "lines",
-            "there is none to answer",
-            "find one with `tipring line probe`, and then `tipring line add`",
-        ));
+    if names.is_empty() {
+        let remedy = "find one with `tipring line probe`, and then `tipring line add`";
+        report.warning("lines", "there is none to answer", remedy)?;
     }
-    Ok(findings)
+    Ok(())
 }

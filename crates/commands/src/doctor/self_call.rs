@@ -1,9 +1,9 @@
-//! A timed call to a daemon of its own, on an emulated modem and with the site's models.
+//! The doctor's latency check: a timed call to a daemon of its own, on an emulated modem and with the site's models.
 
 use anyhow::Context;
 use tokio::task::block_in_place;
 
-use super::Finding;
+use super::Report;
 use tipring_call::Turn;
 use tipring_demo::{DaemonProcess, ModemHarness};
 use tipring_flow::ReplySource;
@@ -36,79 +36,64 @@ const SLOW_MS: i64 = 1_500;
 /// The next larger model takes about three times as long.
 const FAST_MS: i64 = SLOW_MS / 5;
 
-pub(super) async fn run(site: &Store) -> anyhow::Result<Vec<Finding>> {
+pub(super) async fn check(site: &Store, report: &mut Report<'_>) -> anyhow::Result<()> {
+    const CHECK: &str = "self-call";
+    let ([yes_ms, sentence_ms, generated_ms], is_generated) = match timed_call(site).await {
+        Ok(measured) => measured,
+        Err(error) => {
+            return report.fault(CHECK, format!("{error:#}; try again when the box is idle"));
+        }
+    };
+    let heard = format!("a yes is answered in {yes_ms} ms, and a sentence in {sentence_ms} ms");
+    if sentence_ms > SLOW_MS {
+        let remedy = "use whisper tiny.en, or give flows `input: keys`";
+        report.warning(CHECK, heard, remedy)?;
+    } else if sentence_ms > FAST_MS {
+        report.ok(CHECK, format!("{heard}; this whisper suits the box"))?;
+    } else {
+        let advice = "this box has room for a larger whisper (`models.whisper`)";
+        report.ok(CHECK, format!("{heard}; {advice}"))?;
+    }
+    let text = match is_generated {
+        true => format!("a generated reply begins in {generated_ms} ms"),
+        false => format!("a generated reply gave way to its fixed text after {generated_ms} ms"),
+    };
+    let remedy = "use fixed lines (`routing: strict`), or a smaller model such as SmolLM2-135M (`models.llm`)";
+    match generated_ms {
+        ..=SLOW_MS => report.ok(CHECK, format!("{text}; this language model suits the box")),
+        _ => report.warning(CHECK, text, remedy),
+    }
+}
+
+/// The delay of each reply, and whether the last was generated.
+async fn timed_call(site: &Store) -> anyhow::Result<([i64; 3], bool)> {
     let speech = tipring_demo::clear_speech(&CALLER, <[i16]>::to_vec).await?;
     block_in_place(|| {
-        let (modem, folder) = (
-            EmulatedModem::open(ModemOptions::default())?,
-            tempfile::tempdir()?,
-        );
+        let modem = EmulatedModem::open(ModemOptions::default())?;
+        let folder = tempfile::tempdir()?;
         let store = Store::create(&folder.path().join("data"))?;
-        for (key, value) in site
-            .settings()?
-            .iter()
-            .filter(|(key, _)| key.starts_with("models."))
-        {
-            store.set_setting(key, Some(value))?;
+        for (key, value) in site.settings()? {
+            if key.starts_with("models.") {
+                store.set_setting(&key, Some(&value))?;
+            }
         }
         store.set_setting("line.rings", Some(&1.into()))?;
         let line = [format!("modem:{}", modem.path().display())];
         let daemon =
             DaemonProcess::start_in::<&str>(folder, &std::env::current_exe()?, &line, FLOW, &[])?;
-        let stage = ModemHarness { daemon, modem };
-        stage.call(CallerId::default())?;
-        let delays = speech
-            .iter()
-            .map(|samples| stage.say(samples).context("the call got no reply"));
-        let delays_ms = delays.collect::<anyhow::Result<Vec<i64>>>()?;
-        let call = stage.daemon.last_call()?;
+        let harness = ModemHarness { daemon, modem };
+        harness.call(CallerId::default())?;
+        let mut delays_ms = [0; 3];
+        for (delay_ms, samples) in delays_ms.iter_mut().zip(&speech) {
+            *delay_ms = harness.say(samples).context("the call got no reply")?;
+        }
+        let call = harness.daemon.last_call()?;
         let has_words = |turn: &Turn| turn.heard.as_ref().is_some_and(|words| !words.is_empty());
         anyhow::ensure!(
             call.turns.iter().any(has_words),
             "no word of the call was recognised"
         );
-        let is_generated = call
-            .turns
-            .iter()
-            .any(|turn| turn.source == ReplySource::Generated);
-        Ok(verdicts(
-            delays_ms[0],
-            delays_ms[1],
-            delays_ms[2],
-            is_generated,
-        ))
+        let is_generated = |turn: &Turn| turn.source == ReplySource::Generated;
+        Ok((delays_ms, call.turns.iter().any(is_generated)))
     })
-}
-
-fn verdicts(yes_ms: i64, sentence_ms: i64, generated_ms: i64, is_generated: bool) -> Vec<Finding> {
-    let heard = format!("a yes is answered in {yes_ms} ms, and a sentence in {sentence_ms} ms");
-    let worded = match is_generated {
-        true => format!("a generated reply begins in {generated_ms} ms"),
-        false => format!("a generated reply gave way to its fixed text after {generated_ms} ms"),
-    };
-    vec![
-        match sentence_ms {
-            _ if sentence_ms <= FAST_MS => Finding::ok(
-                "self-call",
-                format!("{heard}; this box has room for a larger whisper (`models.whisper`)"),
-            ),
-            ..=SLOW_MS => Finding::ok("self-call", format!("{heard}; this whisper suits the box")),
-            _ => Finding::warning(
-                "self-call",
-                heard,
-                "use whisper tiny.en, or give flows `input: keys`",
-            ),
-        },
-        match generated_ms {
-            ..=SLOW_MS => Finding::ok(
-                "self-call",
-                format!("{worded}; this language model suits the box"),
-            ),
-            _ => Finding::warning(
-                "self-call",
-                worded,
-                "use fixed lines (`routing: strict`), or a smaller model such as SmolLM2-135M (`models.llm`)",
-            ),
-        },
-    ]
 }

@@ -1,4 +1,5 @@
-//! What someone who helps from afar needs to see. Each field is chosen or masked, so that nothing private comes along.
+//! The doctor's support bundle: what a remote helper needs to see.
+//! Each field is chosen or masked, so that nothing private comes along.
 
 use std::io::Write;
 use std::path::Path;
@@ -70,10 +71,8 @@ fn masked_flow(source: &str) -> Option<String> {
 pub(super) fn write(file: &Path, store: &Store, findings: &[Finding]) -> anyhow::Result<()> {
     let (mut flows, mut calls) = (Map::new(), Vec::new());
     for flow in store.flows()? {
-        flows.insert(
-            flow.name.clone(),
-            masked_flow(&store.flow_source(&flow)?).into(),
-        );
+        let source = masked_flow(&store.flow_source(&flow)?);
+        flows.insert(flow.name, source.into());
     }
     for call in store.calls_after(store.serial_before_last(RECENT_CALLS)?)? {
         let record: CallRecord = serde_json::from_str(&call.record)?;
@@ -83,10 +82,7 @@ pub(super) fn write(file: &Path, store: &Store, findings: &[Finding]) -> anyhow:
             "faults": record.faults.len(), "turns": Vec::from_iter(record.turns.iter().map(turn)),
         }));
     }
-    let routes = store
-        .routes()?
-        .into_iter()
-        .map(|route| (route.line, Value::from(route.flow)));
+    let routes = store.routes()?.into_iter().map(|it| (it.line, it.flow));
     let bundle = json!({
         "version": env!("CARGO_PKG_VERSION"),
         "architecture": std::env::consts::ARCH,
@@ -94,7 +90,7 @@ pub(super) fn write(file: &Path, store: &Store, findings: &[Finding]) -> anyhow:
         "findings": masked(json!(findings), false),
         "settings": masked(Map::from_iter(store.settings()?).into(), false),
         "lines": store.lines()?,
-        "routes": Map::from_iter(routes),
+        "routes": Value::from_iter(routes),
         "flows": flows,
         "calls": calls,
     });

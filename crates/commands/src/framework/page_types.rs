@@ -1,6 +1,7 @@
 //! Generates the pages' TypeScript types, and tests that the committed file is fresh.
 //!
 //! Requests are read from clap's definitions, and replies from the `handlers!` tables.
+//! This and `dispatch` import each other, since a table declares its replies to it.
 
 use std::any::TypeId;
 use std::collections::{BTreeMap, HashMap};

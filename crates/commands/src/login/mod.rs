@@ -1,4 +1,4 @@
-//! Passwords, and the throttled check of one that every console uses.
+//! Password hashing, and the rate-limited log-in that every console uses.
 
 mod throttle;
 
@@ -16,7 +16,7 @@ use tipring_store::{Account, Store};
 const PASSWORD_CHARS: (usize, usize) = (10, 256);
 const MIN_DISTINCT_CHARS: usize = 5;
 
-/// Where a try comes from.
+/// Where a log-in attempt comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LoginSource {
     Serial,

@@ -1,4 +1,4 @@
-//! How long a source must wait before it tries a password again.
+//! Rate limiting of log-ins: exponential backoff for each source, and a pause for each account.
 
 use std::collections::{HashSet, VecDeque};
 use std::time::{Duration, Instant};

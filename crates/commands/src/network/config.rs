@@ -42,12 +42,9 @@ impl InterfaceConfig {
                 (1..=32).contains(&name.len()),
                 "a Wi-Fi name is 1 to 32 bytes long"
             );
+            let is_printable = self.password.bytes().all(|it| (b' '..=b'~').contains(&it));
             ensure!(
-                (8..=64).contains(&self.password.len())
-                    && self
-                        .password
-                        .bytes()
-                        .all(|byte| (b' '..=b'~').contains(&byte)),
+                (8..=64).contains(&self.password.len()) && is_printable,
                 "a Wi-Fi password is 8 to 63 ASCII characters"
             );
         }
@@ -57,9 +54,8 @@ impl InterfaceConfig {
         let Ok(address) = text.parse::<IpNet>() else {
             bail!("`{text}` is not an address with its prefix, such as 192.168.1.20/24");
         };
-        if let Some(gateway) = self
-            .gateway
-            .filter(|gateway| gateway.is_ipv4() || address.addr().is_ipv4())
+        if let Some(gateway) = self.gateway
+            && (gateway.is_ipv4() || address.addr().is_ipv4())
         {
             ensure!(
                 address.contains(&gateway),
@@ -89,11 +85,7 @@ impl InterfaceConfig {
     /// As nm-settings-keyfile(5) describes.
     pub fn for_network_manager(&self) -> anyhow::Result<String> {
         let (address, interface) = (self.checked_address()?, &self.interface);
-        let kind = if self.wifi.is_some() {
-            "wifi"
-        } else {
-            "ethernet"
-        };
+        let kind = self.wifi.as_ref().map_or("ethernet", |_| "wifi");
         let mut lines = vec![format!(
             "[connection]\nid=tipring-{interface}\ntype={kind}\ninterface-name={interface}\nautoconnect-priority=100\nautoconnect-retries=0"
         )];
@@ -104,21 +96,12 @@ impl InterfaceConfig {
                 "\n[wifi]\nssid={bytes}\n\n[wifi-security]\nkey-mgmt=wpa-psk\npsk={password}"
             ));
         }
+        let via = self.gateway.map(|it| format!(",{it}")).unwrap_or_default();
         for (section, is_v4) in [("ipv4", true), ("ipv6", false)] {
-            lines.push(
-                match (
-                    address.filter(|it| it.addr().is_ipv4() == is_v4),
-                    self.gateway,
-                ) {
-                    (Some(address), Some(gateway)) => {
-                        format!("\n[{section}]\nmethod=manual\naddress1={address},{gateway}")
-                    }
-                    (Some(address), None) => {
-                        format!("\n[{section}]\nmethod=manual\naddress1={address}")
-                    }
-                    (None, _) => format!("\n[{section}]\nmethod=auto"),
-                },
-            );
+            lines.push(match address.filter(|it| it.addr().is_ipv4() == is_v4) {
+                Some(address) => format!("\n[{section}]\nmethod=manual\naddress1={address}{via}"),
+                None => format!("\n[{section}]\nmethod=auto"),
+            });
             let servers = self.dns.iter().filter(|server| server.is_ipv4() == is_v4);
             let servers: String = servers.map(|server| format!("{server};")).collect();
             lines.extend((!servers.is_empty()).then(|| format!("dns={servers}")));

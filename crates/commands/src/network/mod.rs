@@ -122,26 +122,14 @@ fn apply(config: &InterfaceConfig) -> Result<String> {
         .with_context(|| format!("cannot write {file}"))
     };
     if run("systemctl", &["is-active", "NetworkManager"]).is_ok() {
-        let file =
-            format!("/etc/NetworkManager/system-connections/tipring-{interface}.nmconnection");
+        let id = format!("tipring-{interface}");
+        let file = format!("/etc/NetworkManager/system-connections/{id}.nmconnection");
         write(&file, config.for_network_manager()?, 0o600)?;
         run("nmcli", &["connection", "load", &file])?;
-        run(
-            "nmcli",
-            &[
-                "--wait",
-                "30",
-                "connection",
-                "up",
-                &format!("tipring-{interface}"),
-            ],
-        )?;
+        run("nmcli", &["--wait", "30", "connection", "up", &id])?;
     } else {
-        write(
-            &format!("/etc/systemd/network/05-tipring-{interface}.network"),
-            config.for_networkd()?,
-            0o644,
-        )?;
+        let file = format!("/etc/systemd/network/05-tipring-{interface}.network");
+        write(&file, config.for_networkd()?, 0o644)?;
         run("systemctl", &["enable", "systemd-networkd"])?;
         run("systemctl", &["restart", "systemd-networkd"])?;
         if !config.dns.is_empty() && run("systemctl", &["is-active", "systemd-resolved"]).is_err() {
