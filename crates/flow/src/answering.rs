@@ -2,7 +2,6 @@
 
 use indexmap::IndexSet;
 use serde_json::{Value, json};
-use tipring_language::Kind;
 
 use crate::document::Flow;
 use crate::edit::{self, EditError};
@@ -19,15 +18,12 @@ impl Flow {
     fn reachable_verbs(&self, has_spoken: bool) -> Vec<(usize, &Verb, bool)> {
         let listens =
             |verb: &Verb| matches!(verb, Verb::Collect(collect) if takes_open_speech(collect));
-        let nodes = self.may_follow(listens).into_iter().enumerate();
-        let nodes = nodes.filter_map(|(index, follows)| Some((index, follows? || has_spoken)));
-        nodes
-            .flat_map(|(index, spoken)| {
-                self.nodes[index]
-                    .verbs()
-                    .map(move |verb| (index, verb, spoken))
-            })
-            .collect()
+        let mut reachable = Vec::new();
+        for (index, follows) in self.may_follow(listens).into_iter().enumerate() {
+            let verbs = self.nodes[index].verbs();
+            reachable.extend(verbs.filter_map(|verb| Some((index, verb, follows? || has_spoken))));
+        }
+        reachable
     }
 
     /// The steps that a call can reach at which the caller's own words are put to the knowledge.
@@ -43,9 +39,8 @@ impl Flow {
             }
             _ => false,
         });
-        Vec::from_iter(IndexSet::<&str>::from_iter(
-            answering.map(|(index, ..)| self.id(index)),
-        ))
+        let ids: IndexSet<&str> = answering.map(|(index, ..)| self.id(index)).collect();
+        ids.into_iter().collect()
     }
 
     /// Whether it has a step that answers, whether or not a caller's words can get there.
@@ -57,11 +52,9 @@ impl Flow {
     /// The flows that a call can be handed over to, and those that it can include.
     pub fn handed_over_and_included(&self) -> (Vec<&str>, Vec<&str>) {
         let (mut handed, mut included) = (Vec::new(), Vec::new());
-        let reached = self
-            .reachable_verbs(false)
-            .into_iter()
-            .map(|(_, verb, _)| verb);
-        for verb in reached.chain(self.also.iter().map(|side| &side.verb)) {
+        let reached = self.reachable_verbs(false).into_iter();
+        let at_start = self.also.iter().map(|action| &action.verb);
+        for verb in reached.map(|(_, verb, _)| verb).chain(at_start) {
             match verb {
                 Verb::Handover(name) => handed.push(name.as_str()),
                 Verb::Include(name) => included.push(name.as_str()),
@@ -86,96 +79,91 @@ impl Flow {
             let branch = self.index_of(&self.nodes[*index].link(Exit::Next)?.1)?;
             let edges = self.nodes[branch].verb.edges();
             let edge = edges.iter().position(|edge| edge.otherwise.is_some())?;
-            (collect.kind == Kind::Text && collect.choices.is_empty())
-                .then_some((*collect, branch, edge))
+            collect.is_free_text().then_some((*collect, branch, edge))
         });
         let mut how = String::new();
         let source = edit::rewrite(source, |document| {
-            let start = self.start.as_ref().map(|start| start.value.as_str());
-            let [ask, answer] = ["question", "answer"].map(|name| self.unused_id(name));
-            match open {
+            how = match open {
                 Some((collect, branch, edge)) => {
-                    let branch = self.id(branch);
-                    let edges = &mut document["nodes"][branch]["branch"];
-                    let edge = if edges.is_array() {
-                        &mut edges[edge]
-                    } else {
-                        edges
-                    };
-                    let old = std::mem::replace(&mut edge["else"], json!(answer));
-                    self.add_answer(document, &answer, &collect.into.0, branch, old, None);
-                    document["start"] = json!(start);
-                    how = format!(
-                        "what no edge of `{branch}` matches now goes to the step `{answer}`"
-                    );
+                    self.answer_at_else(document, collect, branch, edge)
                 }
-                None if !questions.is_empty() => {
-                    document["answer_anytime"] = json!(true);
-                    how =
-                        "a caller's question is now answered at each step that listens".to_owned();
-                }
+                None if questions.is_empty() => self.answer_at_start(document),
                 None => {
-                    // After the greeting, if the flow opens with one.
-                    let greets = |id: &&str| {
-                        matches!(self.nodes[*id].verb, Verb::Say(_))
-                            && self.nodes[*id].link(Exit::Next).is_some()
-                    };
-                    let link = match start.filter(greets) {
-                        Some(greeting) => {
-                            document["start"] = json!(greeting);
-                            &mut document["nodes"][greeting]["next"]
-                        }
-                        None => &mut document["start"],
-                    };
-                    let old =
-                        Some(std::mem::replace(link, json!(ask))).filter(|old| !old.is_null());
-                    let old = old.unwrap_or(json!(start));
-                    document["nodes"][&ask] = json!({
-                        "collect": { "prompt": self.wording(Phrase::HowCanIHelp), "into": "question", "retries": 0 },
-                        "next": answer, "no_input": old, "no_match": old,
-                    });
-                    self.add_answer(
-                        document,
-                        &answer,
-                        "question",
-                        &answer,
-                        old.clone(),
-                        Some(old),
-                    );
-                    how = format!(
-                        "the step `{ask}` now asks how it can help, and `{answer}` answers"
-                    );
+                    document["answer_anytime"] = json!(true);
+                    "a caller's question is now answered at each step that listens".to_owned()
                 }
-            }
+            };
             Ok(())
         })?;
         Ok((source, how))
     }
 
-    /// Adds the step `id`, and those that ask for more. The caller's next words go to `again`.
+    /// Sends to the knowledge what the branch after a question does not match.
+    fn answer_at_else(
+        &self,
+        document: &mut Value,
+        ask: &Collect,
+        branch: usize,
+        edge: usize,
+    ) -> String {
+        let (branch, answer) = (self.id(branch), self.unused_id("answer"));
+        let edge = match &mut document["nodes"][branch]["branch"] {
+            Value::Array(edges) => &mut edges[edge],
+            only => only,
+        };
+        let old = std::mem::replace(&mut edge["else"], json!(answer));
+        self.add_answer(document, &ask.into.0, branch, old, None);
+        document["start"] = json!(self.start.as_ref().map(|start| &start.value));
+        format!("what no edge of `{branch}` matches now goes to the step `{answer}`")
+    }
+
+    /// Adds a question at the start, or after the greeting if the flow opens with one.
+    fn answer_at_start(&self, document: &mut Value) -> String {
+        let start = self.start.as_ref().map(|start| start.value.as_str());
+        let [ask, answer] = ["question", "answer"].map(|name| self.unused_id(name));
+        let greets = |id: &&str| {
+            matches!(self.nodes[*id].verb, Verb::Say(_))
+                && self.nodes[*id].link(Exit::Next).is_some()
+        };
+        let link = match start.filter(greets) {
+            Some(greeting) => {
+                document["start"] = json!(greeting);
+                &mut document["nodes"][greeting]["next"]
+            }
+            None => &mut document["start"],
+        };
+        let old = Some(std::mem::replace(link, json!(ask))).filter(|old| !old.is_null());
+        let old = old.unwrap_or(json!(start));
+        document["nodes"][&ask] = self.question(Phrase::HowCanIHelp, "question", &answer, &old);
+        self.add_answer(document, "question", &answer, old.clone(), Some(old));
+        format!("the step `{ask}` now asks how it can help, and `{answer}` answers")
+    }
+
+    fn question(&self, prompt: Phrase, into: &str, next: &str, otherwise: &Value) -> Value {
+        json!({
+            "collect": { "prompt": self.wording(prompt), "into": into, "retries": 0 },
+            "next": next, "no_input": otherwise, "no_match": otherwise,
+        })
+    }
+
+    /// Adds the `answer` step, and those that ask for more. The caller's next words go to `again`.
     /// One who has no more goes to `done`, or hears a goodbye.
     fn add_answer(
         &self,
         document: &mut Value,
-        id: &str,
         into: &str,
         again: &str,
         not_found: Value,
         done: Option<Value>,
     ) {
-        let [more, is_done, go_ahead, goodbye] =
-            ["anything_else", "is_done", "go_ahead", "goodbye"].map(|name| self.unused_id(name));
+        let [id, more, is_done, go_ahead, goodbye] =
+            ["answer", "anything_else", "is_done", "go_ahead", "goodbye"]
+                .map(|name| self.unused_id(name));
         let nodes = &mut document["nodes"];
         let end = done.clone().unwrap_or(json!(goodbye));
-        let ask = |phrase, next: &str| {
-            json!({
-                "collect": { "prompt": self.wording(phrase), "into": into, "retries": 0 },
-                "next": next, "no_input": end, "no_match": end,
-            })
-        };
         let reply = |var: &str, word: &str, next: Value| json!({ "when": { "var": var, "equals": word }, "next": next });
-        nodes[id] = json!({ "answer": {}, "next": more, "not_found": not_found });
-        nodes[&more] = ask(Phrase::AnythingElse, &is_done);
+        nodes[&id] = json!({ "answer": {}, "next": more, "not_found": not_found });
+        nodes[&more] = self.question(Phrase::AnythingElse, into, &is_done, &end);
         nodes[&is_done] = json!({ "branch": [
             reply("call.yes_no", "no", end.clone()),
             reply("call.wish", "goodbye", end.clone()),
@@ -183,7 +171,7 @@ impl Flow {
             reply("call.yes_no", "yes", json!(go_ahead)),
             { "else": again },
         ] });
-        nodes[&go_ahead] = ask(Phrase::GoAhead, again);
+        nodes[&go_ahead] = self.question(Phrase::GoAhead, into, again, &end);
         if done.is_none() {
             nodes[&goodbye] = json!({ "hangup": { "say": self.wording(Phrase::Goodbye) } });
         }
@@ -200,10 +188,7 @@ impl Flow {
     fn wording(&self, phrase: Phrase) -> Value {
         match &self.languages()[..] {
             [only] => json!(phrase.text(only)),
-            all => Value::from_iter(
-                all.iter()
-                    .map(|language| (*language, phrase.text(language))),
-            ),
+            all => Value::from_iter(all.iter().map(|code| (*code, phrase.text(code)))),
         }
     }
 }

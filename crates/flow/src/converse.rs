@@ -80,12 +80,8 @@ fn add_turns(b: &mut Builder, converse: &Converse) {
     b.turn("open", greeting, "route", b.exit_or(Exit::NoInput, "bye"));
     b.ask("help", Phrase::HowCanIHelp, "route");
     b.ask("go ahead", Phrase::GoAhead, "route");
-    b.turn(
-        "wait",
-        built_in(Phrase::TakeYourTime),
-        "route",
-        b.link("help"),
-    );
+    let prompt = built_in(Phrase::TakeYourTime);
+    b.turn("wait", prompt, "route", b.link("help"));
     let first_time = [
         ("answered", "''", "anything else"),
         ("answered", "1", "anything else"),
@@ -133,7 +129,12 @@ fn add_router(b: &mut Builder, converse: &Converse) {
         }
     }
     edges.push(b.edge(None, "answer"));
-    b.add_as(NodeRole::ConverseRouter, "route", Verb::Branch(edges), []);
+    b.add_as(
+        NodeRole::ConverseRouter,
+        "route",
+        Verb::Branch(edges),
+        Vec::new(),
+    );
 }
 
 /// The replies to dialog acts, an emergency among them.
@@ -141,11 +142,8 @@ fn add_small_talk(b: &mut Builder, converse: &Converse) {
     b.say("robot", built_in(Phrase::Automated), "help");
     b.say("well", built_in(Phrase::ThanksForAsking), "help");
     b.say("welcome", built_in(Phrase::Welcome), "more");
-    b.say(
-        "abilities",
-        text_or(&converse.scope, Phrase::Abilities),
-        "help",
-    );
+    let abilities = text_or(&converse.scope, Phrase::Abilities);
+    b.say("abilities", abilities, "help");
     b.branch("repeat", &[("answer", "''", "help")], "again");
     let last_answer = parse("{ en: '{{ call.answer }}', es: '{{ call.answer }}' }");
     b.say("again", last_answer, "more");
@@ -211,12 +209,9 @@ fn add_ways_out(b: &mut Builder, converse: &Converse) {
             b.ask("offer person", Phrase::OfferTransfer, "offer person?");
             b.branch("offer person?", &offer_replies("person"), "route");
             b.say("connecting", built_in(Phrase::PuttingThrough), "transfer");
-            let (mode, exits) = (Mode::Blind, [(Exit::Failed, b.link("nobody"))]);
-            b.add(
-                "transfer",
-                Verb::Transfer(Shorthand(Transfer { to, mode })),
-                exits,
-            );
+            let mode = Mode::Blind;
+            let verb = Verb::Transfer(Shorthand(Transfer { to, mode }));
+            b.add("transfer", verb, [(Exit::Failed, b.link("nobody"))]);
             b.gather("person", converse, b.link("connecting"))
         }
         None => {

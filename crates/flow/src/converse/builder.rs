@@ -52,17 +52,11 @@ impl<'a> Builder<'a> {
     }
 
     pub fn add(&mut self, id: &str, verb: Verb, exits: impl Into<Vec<(Exit, Link)>>) {
-        self.add_as(NodeRole::Hidden, id, verb, exits);
+        self.add_as(NodeRole::Hidden, id, verb, exits.into());
     }
 
-    pub fn add_as(
-        &mut self,
-        role: NodeRole,
-        id: &str,
-        verb: Verb,
-        exits: impl Into<Vec<(Exit, Link)>>,
-    ) {
-        let (exits, also) = (exits.into(), Vec::new());
+    pub fn add_as(&mut self, role: NodeRole, id: &str, verb: Verb, exits: Vec<(Exit, Link)>) {
+        let also = Vec::new();
         (self.nodes).push((self.link(id).value, role, Node { verb, exits, also }));
     }
 
@@ -79,7 +73,7 @@ impl<'a> Builder<'a> {
     pub fn turn(&mut self, id: &str, prompt: Text, next: &str, no_input: Link) {
         let mut collect = Collect::asking(Name("call.words".to_owned()), Kind::Text, prompt);
         collect.retries = Some(1);
-        let exits = [
+        let exits = vec![
             (Exit::Next, self.link(next)),
             (Exit::NoInput, no_input),
             (Exit::NoMatch, self.link("message")),
@@ -140,10 +134,8 @@ impl<'a> Builder<'a> {
             self.add(&ask, Verb::Collect(Shorthand(collect)), exits);
             next = self.link(&ask);
         }
-        let (id, verb) = (
-            format!("{id} extracts"),
-            Verb::Extract(converse.gather.clone()),
-        );
+        let id = format!("{id} extracts");
+        let verb = Verb::Extract(converse.gather.clone());
         self.add(&id, verb, [(Exit::Next, next)]);
         self.link(&id)
     }

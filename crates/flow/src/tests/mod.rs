@@ -1,17 +1,21 @@
+//! Tests of reading, checking, editing and walking flows, and a scripted caller for the walks.
+
 mod checking;
 mod directory;
 mod editing;
 mod effects;
+mod global_commands;
 mod reading;
 mod templates;
 mod walking;
 
 use std::sync::Arc;
 
-use super::*;
 use tipring_language::{IntentMatch, Recognition};
 use tipring_site::Site;
 use tipring_testing::seeded;
+
+use super::*;
 
 const RECEPTION: &str = include_str!("../../../../flows/reception.yaml");
 
@@ -23,8 +27,8 @@ fn context() -> CallContext {
     }
 }
 
-fn walk(source: &str) -> Walk {
-    Walk::new(Arc::new(Flow::parse(source, "test").unwrap()), context())
+fn walk(source: &str, context: CallContext) -> Walk {
+    Walk::new(Arc::new(Flow::parse(source, "test").unwrap()), context)
 }
 
 /// All that a walk did for a caller.
@@ -35,43 +39,45 @@ struct WalkLog {
     faults: Vec<String>,
     effects: Vec<Effect>,
     alerts: usize,
+    remembered: usize,
     vars: VarsSnapshot,
     last: Option<Step>,
 }
 
 impl WalkLog {
     fn var(&self, name: &str) -> Option<String> {
-        self.vars
-            .unmasked()
-            .get(name)
-            .map(|var| text_of(&var.value))
+        Some(text_of(&self.vars.unmasked().get(name)?.value))
     }
 
     fn end(&self) -> &str {
         self.path.last().unwrap()
     }
+
+    fn transferred_to(&self) -> Option<&str> {
+        match &self.last {
+            Some(Step::Transfer(transfer)) => Some(&transfer.to),
+            _ => None,
+        }
+    }
+
+    fn has_said(&self, words: &str) -> bool {
+        self.said.iter().any(|line| line.contains(words))
+    }
 }
 
 /// An answer of `""` is silence, and one that starts with `>` is keys. No intent matches, but "both" is close to two.
 fn run_flow(source: &str, answers: &[&str]) -> WalkLog {
-    run_walk(walk(source), answers)
+    run_walk(&mut walk(source, context()), answers)
 }
 
-fn run_walk(mut walk: Walk, answers: &[&str]) -> WalkLog {
-    let (mut trip, mut answers) = (WalkLog::default(), answers.iter());
-    while let Some(stride) = walk.step() {
-        trip.path.extend(stride.trace.entered);
-        trip.faults.extend(stride.trace.faults);
-        trip.vars = stride.vars;
-        match &stride.step {
-            Step::Say(SpokenText {
-                wording:
-                    Wording::Fixed(text)
-                    | Wording::Generated {
-                        otherwise: text, ..
-                    },
-                ..
-            }) => trip.said.push(text.clone()),
+fn run_walk(walk: &mut Walk, answers: &[&str]) -> WalkLog {
+    let (mut log, mut answers) = (WalkLog::default(), answers.iter());
+    while let Some(traced) = walk.step() {
+        log.path.extend(traced.trace.entered);
+        log.faults.extend(traced.trace.faults);
+        log.vars = traced.vars;
+        match &traced.step {
+            Step::Say(text) => log.said.push(text.wording.fixed_text().to_owned()),
             Step::Query(Query::Intent { words, .. }) => {
                 walk.handle_query_result(Ok(QueryResult::Verdict(match words.as_str() {
                     "both" => IntentMatch::Between(0, 1),
@@ -79,9 +85,10 @@ fn run_walk(mut walk: Walk, answers: &[&str]) -> WalkLog {
                 })))
             }
             Step::Query(_) => walk.handle_query_result(Err("not available".into())),
-            Step::Background(BackgroundEffect::Alert(_)) => trip.alerts += 1,
+            Step::Background(BackgroundEffect::Alert(_)) => log.alerts += 1,
+            Step::Background(BackgroundEffect::Remember { .. }) => log.remembered += 1,
             Step::Act { effect, .. } => {
-                trip.effects.push((**effect).clone());
+                log.effects.push((**effect).clone());
                 walk.handle_effect_result(effect::EffectResult {
                     status: Some(200),
                     body: serde_json::json!({ "echo": "pin=4821", "to": "7001" }),
@@ -100,7 +107,7 @@ fn run_walk(mut walk: Walk, answers: &[&str]) -> WalkLog {
             }
             _ => {}
         }
-        trip.last = Some(stride.step);
+        log.last = Some(traced.step);
     }
-    trip
+    log
 }

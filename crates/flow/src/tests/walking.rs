@@ -1,3 +1,5 @@
+//! Tests of walking a flow: conditions, branches, questions, read-backs, loops and fallbacks.
+
 use super::*;
 
 fn holds(condition: &str, answer: &str) -> bool {
@@ -113,40 +115,19 @@ fn keypad_framing_is_required_and_not_stored() {
 
 #[test]
 fn a_value_is_unset_until_its_read_back_is_accepted() {
-    let confirmed = "as: digits, length: 3, confirm: true";
-    for doubt in [
-        "The right number is one two four",
-        "Yes, but it ends in 4",
-        "Almost right",
+    for (replies, value) in [
+        (&["The right number is one two four"][..], None),
+        (&["Yes, but it ends in 4"], None),
+        (&["Almost right"], None),
+        (&[], None),
+        (&["yes"], Some("123")),
+        (&["no", ">124", ">1"], Some("124")),
+        (&["no, it's one two five", "yes"], Some("125")),
     ] {
-        assert_eq!(
-            collect(confirmed, &["one two three", doubt]).var("x"),
-            None,
-            "{doubt}"
-        );
+        let answers = [&["one two three"], replies].concat();
+        let log = collect("as: digits, length: 3, confirm: true", &answers);
+        assert_eq!(log.var("x").as_deref(), value, "{replies:?}");
     }
-    assert_eq!(collect(confirmed, &["one two three"]).var("x"), None);
-    assert_eq!(
-        collect(confirmed, &["one two three", "yes"])
-            .var("x")
-            .unwrap(),
-        "123"
-    );
-    assert_eq!(
-        collect(confirmed, &["one two three", "no", ">124", ">1"])
-            .var("x")
-            .unwrap(),
-        "124"
-    );
-    assert_eq!(
-        collect(
-            confirmed,
-            &["one two three", "no, it's one two five", "yes"]
-        )
-        .var("x")
-        .unwrap(),
-        "125"
-    );
 }
 
 #[test]
@@ -155,10 +136,10 @@ fn a_secret_is_masked_in_what_is_set_and_said() {
       a: { collect: { into: pin, as: digits, secret: true }, next: b }
       b: { set: { token: 'pin-{{ pin }}' }, next: c }
       c: { hangup: 'It is {{ token }}.' }";
-    let trip = run_flow(flow, &[">4821"]);
-    assert_eq!(trip.said, ["It is ****."]);
+    let log = run_flow(flow, &[">4821"]);
+    assert_eq!(log.said, ["It is ****."]);
     assert_eq!(
-        serde_json::to_string(&trip.vars).unwrap(),
+        serde_json::to_string(&log.vars).unwrap(),
         r#"{"pin":"****","token":"****"}"#
     );
 }
@@ -169,9 +150,9 @@ fn a_loop_that_never_listens_is_stopped_and_one_that_ends_is_not() {
         "a: { say: Hi, next: a }",
         "a: { set: { x: 1 }, next: b }, b: { next: a }",
     ] {
-        let trip = run_flow(&format!("start: a\nnodes: {{ {nodes} }}"), &[]);
+        let log = run_flow(&format!("start: a\nnodes: {{ {nodes} }}"), &[]);
         assert!(
-            matches!(trip.last, Some(Step::HangUp)) && trip.faults[0].contains("loops"),
+            matches!(log.last, Some(Step::HangUp)) && log.faults[0].contains("loops"),
             "{nodes}"
         );
     }
@@ -197,22 +178,57 @@ fn a_missing_exit_ends_politely_and_a_fallback_is_not_repeated_for_a_silent_call
 fn a_caller_cannot_choose_the_number_dialled() {
     let flow =
         "nodes: { a: { collect: { into: x, as: digits }, next: b }, b: { transfer: '{{ x }}' } }";
-    let trip = run_flow(flow, &[">19005550100"]);
+    let log = run_flow(flow, &[">19005550100"]);
     assert!(
-        matches!(trip.last, Some(Step::Record { .. })) && trip.faults[0].contains("allow_dialling")
+        matches!(log.last, Some(Step::Record { .. })) && log.faults[0].contains("allow_dialling")
     );
 }
 
 #[test]
 fn a_message_that_was_not_stored_is_not_confirmed() {
-    let mut walk = walk("nodes: { a: { message: Go on., next: b }, b: { hangup: Got it. } }");
-    while walk.step().is_some() {}
+    let flow = "nodes: { a: { message: Go on., next: b }, b: { hangup: Got it. } }";
+    let mut walk = walk(flow, context());
+    run_walk(&mut walk, &[]);
     walk.handle_recording(Err("the disk is full".into()));
-    let lines: Vec<_> = std::iter::from_fn(|| walk.step())
-        .map(|stride| format!("{:?}", stride.step))
-        .collect();
-    assert!(
-        lines[0].contains("could not save") && !lines.concat().contains("Got it"),
-        "{lines:?}"
+    let log = run_walk(&mut walk, &[]);
+    assert!(log.said[0].contains("could not save") && !log.has_said("Got it"));
+}
+
+#[test]
+fn two_close_intents_are_told_apart_by_asking() {
+    let flow = "nodes:
+      a: { collect: x, next: b }
+      b: { branch: [{ when: { intent: 'does the caller want sales?' }, next: s }, { when: { intent: 'is it about their bill?' }, next: t }, { else: e }] }
+      s: { hangup: {} }
+      t: { hangup: {} }
+      e: { hangup: {} }";
+    assert_eq!(
+        run_flow(flow, &["both"]).said,
+        ["Did you mean sales, or your bill?"]
     );
+    for (choice, end) in [
+        ("Sales.", "s"),
+        ("the second one", "t"),
+        (">2", "t"),
+        ("neither", "e"),
+        ("", "e"),
+    ] {
+        assert_eq!(run_flow(flow, &["both", choice]).end(), end, "{choice}");
+    }
+}
+
+#[test]
+fn a_caller_who_has_been_silent_is_not_transferred_without_a_sign_of_life() {
+    let flow =
+        "nodes: { a: { collect: { into: x, retries: 0 }, no_input: b }, b: { transfer: '7001' } }";
+    assert!(matches!(run_flow(flow, &["", ""]).last, Some(Step::HangUp)));
+    assert_eq!(run_flow(flow, &["", ">5"]).transferred_to(), Some("7001"));
+}
+
+#[test]
+fn freeform_mode_keeps_the_graph() {
+    let flow =
+        |mode| format!("mode: {mode}\nfreeform: Hello there.\nnodes: {{ a: {{ say: Graph. }} }}");
+    assert_eq!(run_flow(&flow("freeform"), &[]).said, ["Hello there."]);
+    assert_eq!(run_flow(&flow("flow"), &[]).said[0], "Graph.");
 }

@@ -71,9 +71,7 @@ impl Walk {
     /// Whether the caller asks something in place of answering, and `answer_anytime` lets them.
     fn is_side_question(&mut self, asking: &Asking, words: &str) -> bool {
         let is_allowed = self.flow().answer_anytime && !self.cursor.role().is_hidden();
-        is_allowed
-            && !asking.collect.secret
-            && self.dialogue.analyse(words, self.language()).is_question
+        is_allowed && !asking.collect.secret && self.analyse(words).is_question
     }
 
     /// Answers the caller's own question, and asks again.
@@ -229,7 +227,8 @@ impl Walk {
         } else {
             apology
         });
-        let has_prompt = self.say_question(&asking, ReplySource::Retry)?;
+        self.say_question(&asking, ReplySource::Retry)?;
+        let has_prompt = asking.read_back.is_some() || asking.collect.prompt.is_some();
         if !has_prompt && apology != Phrase::TryAgain && !has_no_recogniser {
             self.reprompt(Phrase::SayAgain);
         }

@@ -51,7 +51,7 @@ pub(super) struct HeardValue {
 
 impl Collect {
     /// Whether any words answer it.
-    pub(super) fn is_free_text(&self) -> bool {
+    pub(crate) fn is_free_text(&self) -> bool {
         self.kind == Kind::Text && self.choices.is_empty()
     }
 }
@@ -128,18 +128,12 @@ impl Walk {
     pub(super) fn default_question(&self, kind: Kind) -> Question {
         Question {
             expect: self.expect(kind),
-            correction: None,
             speech: true,
             keys: true,
-            secret: false,
-            ignores_type_ahead: false,
             zero_is_operator: self.allows_global_commands(),
             timeout_ms: self.flow().timeout.map_or(DEFAULT_TIMEOUT_MS, |it| it.ms),
             end_silence_ms: self.flow().end_silence.map(|span| span.ms),
-            starts_with: None,
-            ends_with: None,
-            menu: Vec::new(),
-            directory: None,
+            ..Question::default()
         }
     }
 
@@ -239,21 +233,17 @@ impl Walk {
         Ok(())
     }
 
-    /// Says the read-back, or else the prompt. False if there is neither.
-    pub(super) fn say_question(
-        &mut self,
-        asking: &Asking,
-        source: ReplySource,
-    ) -> NodeResult<bool> {
+    /// Says the read-back, or else the prompt.
+    pub(super) fn say_question(&mut self, asking: &Asking, source: ReplySource) -> NodeResult {
         match (&asking.read_back, &asking.collect.prompt) {
             (Some(HeardValue { value, words }), _) => {
                 let value = (asking.question.expect).read_back_as_given(value, words.as_deref());
                 self.say_phrase_with(Phrase::ReadBack, &[&self.secrets().masked(&value)], source)
             }
             (None, Some(prompt)) => self.say_text(prompt, source)?,
-            (None, None) => return Ok(false),
+            (None, None) => {}
         }
-        Ok(true)
+        Ok(())
     }
 
     pub(super) fn listen(&mut self, asking: Asking) {

@@ -73,14 +73,11 @@ impl Walk {
     /// Sets `call.words` and what it means, from the caller's latest answer. `None` is keys, silence or a secret.
     pub(super) fn set_last_words(&mut self, words: Option<&str>) {
         self.dialogue.note_words(words);
-        let (words, language) = (
-            self.dialogue.last_words().map(str::to_owned),
-            self.language(),
-        );
+        let words = self.dialogue.last_words().map(str::to_owned);
         let analysis = words
             .as_ref()
-            .map(|words| self.dialogue.analyse(words, language));
-        let (analysis, vars) = (analysis.unwrap_or_default(), &mut self.vars);
+            .map_or_else(Default::default, |it| self.analyse(it));
+        let vars = &mut self.vars;
         vars.set_from_caller("call.words", words);
         vars.set_from_caller("call.yes_no", analysis.yes_no.clone());
         vars.set_from_caller("call.asked", analysis.is_question);

@@ -35,10 +35,8 @@ enum CallerInput {
 
 /// What an intent is called in "Did you mean ...?".
 fn spoken_name(intent: &Intent) -> String {
-    let words = intent
-        .question
-        .trim_end_matches(['?', ' '])
-        .split_whitespace();
+    let question = intent.question.trim_end_matches(['?', ' ']);
+    let words = question.split_whitespace();
     let words = words.skip_while(|word| OPENINGS.contains(&word.to_lowercase().as_str()));
     let words = words.map(|word| match word {
         "their" | "his" | "her" => "your",
@@ -79,10 +77,7 @@ impl Walk {
         // An included flow's intents come after the author's edges, but before a conversation's own.
         if (chosen.is_none() || self.cursor.role() == NodeRole::ConverseRouter)
             && winner.is_none()
-            && self
-                .candidate_intents()
-                .iter()
-                .any(|(_, included)| included.is_some())
+            && !self.included_intents().is_empty()
         {
             return self.classify_intent(false);
         }
@@ -132,13 +127,16 @@ impl Walk {
     /// The branch's own intents, and then those of the included flows, each with the branch that it is on.
     fn candidate_intents(&self) -> Vec<(Intent, Option<FlowNode>)> {
         let own = self.cursor.current().verb.intents();
-        let mut all = Vec::from_iter(own.into_iter().map(|intent| (intent, None)));
-        let routes = matches!(
-            self.cursor.role(),
-            NodeRole::Authored | NodeRole::ConverseRouter
-        );
-        for flow in self.cursor.included().iter().filter(|_| routes) {
-            if flow.name != self.flow().name
+        let own = own.into_iter().map(|intent| (intent, None));
+        own.chain(self.included_intents()).collect()
+    }
+
+    fn included_intents(&self) -> Vec<(Intent, Option<FlowNode>)> {
+        let mut all = Vec::new();
+        for flow in self.cursor.included() {
+            // A conversation's other branches only steer it, and route no request.
+            if self.cursor.role() != NodeRole::Hidden
+                && flow.name != self.flow().name
                 && let Some(branch) = first_intent_branch(flow)
             {
                 let intents = flow.nodes[branch].verb.intents().into_iter();
@@ -192,14 +190,11 @@ impl Walk {
     /// Two intents that lead to one node need no telling apart.
     fn should_clarify(&self, pair: [&Intent; 2]) -> bool {
         let node = self.cursor.current();
+        let edges = node.verb.edges();
         let [first, second] = pair.map(|intent| {
             let holds =
                 |when: &Condition| matches!(when.holds(&self.vars, Some(Some(intent))), Ok(true));
-            let edge = node
-                .verb
-                .edges()
-                .iter()
-                .find(|edge| edge.when.iter().any(holds));
+            let edge = edges.iter().find(|edge| edge.when.iter().any(holds));
             Some(&edge?.link()?.value)
         });
         let has_name = |intent| !is_generic_intent(intent) && !spoken_name(intent).is_empty();

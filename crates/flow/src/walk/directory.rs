@@ -1,6 +1,6 @@
 //! The `directory` verb: finds whom a caller wants, by asking, telling namesakes apart, confirming and spelling.
 
-use tipring_language::names::{PersonQuery, RequestCue, ordinal};
+use tipring_language::names::{RequestCue, ordinal};
 use tipring_language::{Completeness, Kind, Recognition};
 use tipring_site::SearchResult::{self, Candidates, Namesakes, Nobody, Sure};
 use tipring_site::{Listing, SearchHistory};
@@ -97,11 +97,8 @@ impl Walk {
 
     fn await_stage(&mut self, mut search: DirectorySearch, stage: Stage) {
         search.stage = stage;
-        let question = self.directory_question(&search);
-        self.wait(
-            Step::Listen(question),
-            State::SearchingDirectory(Box::new(search)),
-        );
+        let step = Step::Listen(self.directory_question(&search));
+        self.wait(step, State::SearchingDirectory(Box::new(search)));
     }
 
     /// Takes the caller's answer, and says how finished it sounds.
@@ -172,13 +169,14 @@ impl Walk {
             Stage::Confirm(offers) => (&offers[..1], false),
             Stage::More(namesakes) | Stage::Which(namesakes) => (&namesakes[..], false),
         };
+        let done = |()| completeness;
         let fitting = directory.among(asked, &query);
         let found = match (&search.stage, said, &fitting[..]) {
             (Stage::Which(offered), ..) if let Some(at) = ordinal(&heard.text, offered.len()) => {
                 Sure(offered[at])
             }
             (Stage::Confirm(_), Some("no"), [_]) => {
-                return self.offer_next(search).map(|()| completeness);
+                return self.offer_next(search).map(done);
             }
             (_, _, [only]) => Sure(*only),
             (_, _, [_, ..]) if fitting.len() < asked.len() => Namesakes(fitting),
@@ -199,17 +197,13 @@ impl Walk {
                     (Sure(listing), ..) => Sure(listing),
                     (Nobody, Stage::Confirm(offers), Some("yes")) => Sure(offers[0]),
                     (Nobody, Stage::Confirm(_), Some(_)) => {
-                        return self.offer_next(search).map(|()| completeness);
+                        return self.offer_next(search).map(done);
                     }
                     (Nobody, Stage::Which(_), Some("no")) => {
-                        return self
-                            .ask_for_name(search, Phrase::TryAgain)
-                            .map(|()| completeness);
+                        return self.ask_for_name(search, Phrase::TryAgain).map(done);
                     }
                     (Nobody, Stage::Confirm(_), None) => {
-                        return self
-                            .ask_again(search, Phrase::NoMatch)
-                            .map(|()| completeness);
+                        return self.ask_again(search, Phrase::NoMatch).map(done);
                     }
                     // The caller cannot tell them apart, so they are offered one by one.
                     (Nobody | Namesakes(_), Stage::More(_) | Stage::Which(_), _)
@@ -221,31 +215,18 @@ impl Walk {
                 }
             }
         };
-        let completeness = match found {
-            Sure(_)
-                if query.spelled.is_none()
-                    && matches!(completeness, Completeness::Fair | Completeness::Unclear) =>
-            {
-                Completeness::Likely
-            }
-            _ => completeness,
+        let is_sure = matches!(found, Sure(_)) && query.spelled.is_none();
+        let completeness = match completeness {
+            Completeness::Fair | Completeness::Unclear if is_sure => Completeness::Likely,
+            other => other,
         };
-        self.note_query(&mut search, query, heard);
-        self.offer(search, found).map(|()| completeness)
-    }
-
-    fn note_query(
-        &mut self,
-        search: &mut DirectorySearch,
-        query: PersonQuery,
-        heard: &Recognition,
-    ) {
         if matches!(search.stage, Stage::Name) && search.find.prompt.is_some() {
             self.set_last_words(Some(&heard.text));
         }
         let earlier = &mut search.history.earlier;
         earlier.drain(..earlier.len().saturating_sub(2));
         earlier.push(query);
+        self.offer(search, found).map(|()| completeness)
     }
 
     fn offer_next(&mut self, mut search: DirectorySearch) -> NodeResult {
@@ -293,7 +274,7 @@ impl Walk {
 
     fn ask_again(&mut self, mut search: DirectorySearch, apology: Phrase) -> NodeResult {
         search.failures += 1;
-        let is_for_name = matches!(search.stage, Stage::Name | Stage::Spelling | Stage::More(_));
+        let is_for_name = !matches!(search.stage, Stage::Which(_) | Stage::Confirm(_));
         if is_for_name && !search.wants_person {
             self.leave(Exit::NotFound);
             return Ok(());
@@ -330,10 +311,8 @@ impl Walk {
                 (Phrase::DidYouMean, vec![self.describe(offers[0], &others)])
             }
             Stage::Which(offered) => {
-                let mut names: Vec<String> = offered
-                    .iter()
-                    .map(|listing| self.describe(*listing, offered))
-                    .collect();
+                let mut names =
+                    Vec::from_iter(offered.iter().map(|it| self.describe(*it, offered)));
                 let last = names.pop().unwrap_or_default();
                 (Phrase::WhichOne, vec![names.join(", "), last])
             }

@@ -82,11 +82,8 @@ impl Walk {
         match effect.map(Box::new) {
             Ok(effect) => {
                 let node = self.cursor.current();
-                let filler = node
-                    .verb
-                    .say()
-                    .map(|say| self.spoken_say(say))
-                    .transpose()?;
+                let filler = node.verb.say().map(|say| self.spoken_say(say));
+                let filler = filler.transpose()?;
                 self.wait(Step::Act { effect, filler }, State::AwaitingEffect);
             }
             Err(error) => self.handle_effect_result(EffectResult {
@@ -133,10 +130,8 @@ impl Walk {
     }
 
     pub(super) fn request_effect(&self, request: &verbs::Request) -> NodeResult<Effect> {
-        Ok(send_or_queue(
-            request.render(&self.vars, false)?,
-            request.wait,
-        ))
+        let rendered = request.render(&self.vars, false)?;
+        Ok(send_or_queue(rendered, request.wait))
     }
 
     /// Adds a tool's `with` to the parameters that were extracted from the caller's words.
@@ -166,10 +161,8 @@ impl Walk {
         let mut request = definition.request.render(&vars, true)?;
         request.via = tool.via.clone().or(request.via);
         request.timeout_ms = ms_or(tool.timeout, request.timeout_ms);
-        Ok(send_or_queue(
-            request,
-            tool.wait.or(definition.request.wait),
-        ))
+        let wait = tool.wait.or(definition.request.wait);
+        Ok(send_or_queue(request, wait))
     }
 
     pub(super) fn mcp_effect(&self, tool: &Tool, extracted: Parameters) -> NodeResult<Effect> {

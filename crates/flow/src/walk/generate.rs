@@ -45,12 +45,10 @@ impl Steering {
 
 /// The text with `gap` in place of secrets and of the caller's values, which must not pass for the site's words.
 fn site_words(rendered: &Rendered, gap: &'static str) -> String {
-    one_line(
-        &rendered.join(|part| match part.taint.caller || part.taint.secret {
-            true => Cow::from(gap),
-            false => Cow::from(&part.text),
-        }),
-    )
+    one_line(&rendered.join(|part| {
+        let is_site = !part.taint.caller && !part.taint.secret;
+        Cow::from(if is_site { &part.text } else { gap })
+    }))
 }
 
 impl Walk {

@@ -54,23 +54,21 @@ impl Walk {
 
     /// Runs any command in an answer, and then says how finished the answer sounds.
     pub(super) fn try_command(&mut self, answer: &CallerAnswer) -> Option<Completeness> {
-        let (command, completeness) = match answer {
+        let (command, mut completeness) = match answer {
             CallerAnswer::Keys(keys)
                 if keys.trim_end_matches('#') == "0" && self.is_zero_operator() =>
             {
                 (CallerCommand::Operator, Completeness::Whole)
             }
-            CallerAnswer::Words(heard) => match self.command_in_words(heard)? {
-                command @ CallerCommand::Emergency(_) => (
-                    command,
-                    self.completeness_of(heard).min(Completeness::Likely),
-                ),
-                command => (command, self.completeness_of(heard)),
-            },
+            CallerAnswer::Words(heard) => {
+                (self.command_in_words(heard)?, self.completeness_of(heard))
+            }
             _ => return None,
         };
-        if command == CallerCommand::Repeat {
-            self.request.drop_latest();
+        match command {
+            CallerCommand::Repeat => self.request.drop_latest(),
+            CallerCommand::Emergency(_) => completeness = completeness.min(Completeness::Likely),
+            _ => {}
         }
         self.run_command(command).then_some(completeness)
     }
@@ -164,10 +162,9 @@ impl Walk {
             vars.set_from_caller(name, value);
         }
         let tests_answer = |condition: &&Condition| match condition {
-            Condition::Compare { var, test } if !matches!(test, Comparison::IsSet) => var
-                .reads()
-                .iter()
-                .any(|name| names.contains(&name.as_str())),
+            Condition::Compare { var, test } if !matches!(test, Comparison::IsSet) => {
+                var.reads().iter().any(|it| names.contains(&it.as_str()))
+            }
             _ => false,
         };
         let ahead = self.look_ahead(&collect.into.0);
@@ -198,12 +195,10 @@ impl Walk {
         let intents = ahead.branches.iter().flat_map(|node| node.verb.intents());
         let intents = intents.filter(|intent| !is_generic_intent(intent));
         let mut examples = intents.flat_map(|it| it.examples.into_iter().chain([it.question]));
-        let mut values = collect
-            .choices
-            .iter()
-            .chain(&ahead.equals)
-            .chain(&ahead.contains);
-        if examples.any(|text| mentions_command(&text)) || values.any(mentions_command) {
+        let values = [&collect.choices, &ahead.equals, &ahead.contains];
+        if examples.any(|text| mentions_command(&text))
+            || values.into_iter().flatten().any(mentions_command)
+        {
             return true;
         }
         let is_free = collect.is_free_text();
@@ -232,10 +227,8 @@ impl Walk {
     /// Says the end of the last reply again, and waits as before.
     fn repeat_reply(&mut self, max_texts: usize) {
         let reply = self.dialogue.last_reply();
-        for mut text in reply[reply.len().saturating_sub(max_texts)..]
-            .iter()
-            .cloned()
-        {
+        let skipped = reply.len().saturating_sub(max_texts);
+        for mut text in reply.iter().skip(skipped).cloned() {
             if text.source == ReplySource::Retry {
                 text.source = ReplySource::Fixed;
             }

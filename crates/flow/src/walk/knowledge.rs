@@ -80,10 +80,7 @@ impl Walk {
         let stored = found.passages.join(" ");
         match self.dialogue.last_words().filter(|_| reword) {
             Some(question) => self.speak(self.reworded(&stored, question)),
-            None => found
-                .passages
-                .iter()
-                .for_each(|words| self.say_words(words)),
+            None => found.passages.iter().for_each(|it| self.say_words(it)),
         }
         if found.missed {
             self.say_phrase(Phrase::RestUnknown);

@@ -67,10 +67,8 @@ impl Walk {
             let link = default_edge.and_then(|edge| edge.link());
             flow.index_of(link.or(exit.map(|(_, link)| link))?)
         };
-        for index in std::iter::successors(self.cursor.node(), next)
-            .skip(1)
-            .take(MAX_NODES)
-        {
+        let path = std::iter::successors(self.cursor.node(), next);
+        for index in path.skip(1).take(MAX_NODES) {
             let node = &flow.nodes[index];
             match node.verb {
                 _ if searches_last_answer(node) => ahead.searches_directory = true,

@@ -201,6 +201,10 @@ impl Walk {
         self.cursor.flow()
     }
 
+    fn analyse(&mut self, words: &str) -> Arc<caller_words::CallerWords> {
+        self.dialogue.analyse(words, self.language())
+    }
+
     fn drop_pending_work(&mut self) {
         self.steps.drop_queued();
         self.cursor.drop_side_actions();

@@ -175,10 +175,8 @@ impl Walk {
 /// A value that the caller gave, as a variable holds it.
 pub(super) fn caller_var(value: String, kind: Kind) -> Var {
     let number = value.parse().ok().filter(|_| kind == Kind::Number);
-    Var::new(
-        number.map_or(Value::String(value), Value::Number),
-        Taint::CALLER,
-    )
+    let value = number.map_or(Value::String(value), Value::Number);
+    Var::new(value, Taint::CALLER)
 }
 
 /// The fields that a [`Query::Fields`] found a value for.
@@ -186,11 +184,9 @@ fn extracted(fields: &Fields, result: Option<QueryResult>) -> Vec<(String, Var)>
     let Some(QueryResult::Fields(values)) = result else {
         return Vec::new();
     };
-    let vars = fields
-        .iter()
-        .zip(values)
-        .filter_map(|((name, field), value)| {
-            Some((name.0.clone(), caller_var(value?, field.kind(name))))
-        });
+    let found = fields.iter().zip(values);
+    let vars = found.filter_map(|((name, field), value)| {
+        Some((name.0.clone(), caller_var(value?, field.kind(name))))
+    });
     vars.collect()
 }

@@ -8,7 +8,7 @@ use tipring_site::Directory;
 use crate::condition::same_text;
 
 /// How to listen for one answer.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Question {
     pub expect: Expect,
     /// In a read-back, what the caller may say again in place of a no.
@@ -74,7 +74,7 @@ impl Question {
                 && is_menu
                 && !self.has_length_or_end_key()
                 && !self.secret
-                && !self.menu.iter().chain(&self.expect.choices).any(is_entry))
+                && !self.offered().any(is_entry))
     }
 
     /// Whether this first key is part of an answer. A `#` left over from the entry before is not.
@@ -113,32 +113,29 @@ impl Question {
     }
 
     pub fn read(&self, answer: &CallerAnswer) -> ParsedAnswer {
-        let mut parsed = match answer {
-            CallerAnswer::Words(heard) => self.expect.read(heard),
-            CallerAnswer::Keys(keys) => {
-                return ParsedAnswer {
-                    value: self.read_keys(keys),
-                    sure: true,
-                    completeness: Completeness::Whole,
-                };
-            }
-            CallerAnswer::Silence | CallerAnswer::RecognitionFailed => ParsedAnswer {
-                value: None,
-                sure: true,
-                completeness: Completeness::Unclear,
-            },
+        let (value, completeness) = match answer {
+            CallerAnswer::Words(heard) => return self.read_words(heard),
+            CallerAnswer::Keys(keys) => (self.read_keys(keys), Completeness::Whole),
+            _ => (None, Completeness::Unclear),
         };
-        match &parsed.value {
-            Some(value)
-                if self.expect.kind == Kind::Text
-                    && self.menu.iter().any(|item| same_text(item, value)) =>
-            {
-                parsed.completeness = Completeness::Whole
-            }
-            Some(_) => {}
-            // An answer that does not fit may yet turn into one that does.
-            None => parsed.completeness = parsed.completeness.max(Completeness::Unclear),
+        ParsedAnswer {
+            value,
+            sure: true,
+            completeness,
         }
+    }
+
+    fn read_words(&self, heard: &Recognition) -> ParsedAnswer {
+        let mut parsed = self.expect.read(heard);
+        let is_on_menu = |value| self.menu.iter().any(|item| same_text(item, value));
+        parsed.completeness = match &parsed.value {
+            Some(value) if self.expect.kind == Kind::Text && is_on_menu(value) => {
+                Completeness::Whole
+            }
+            Some(_) => parsed.completeness,
+            // An answer that does not fit may yet turn into one that does.
+            None => parsed.completeness.max(Completeness::Unclear),
+        };
         parsed
     }
 
@@ -150,10 +147,8 @@ impl Question {
             None if matches!(body, "*" | "#") && self.offers(body) => return Some(body.to_owned()),
             None => body.strip_suffix('#').unwrap_or(body),
         };
-        self.expect
-            .read_keys(body)
-            .value
-            .filter(|_| !body.is_empty())
+        let value = self.expect.read_keys(body).value;
+        value.filter(|_| !body.is_empty())
     }
 
     fn strip_start_key<'a>(&self, keys: &'a str) -> Option<&'a str> {
@@ -162,9 +157,11 @@ impl Question {
     }
 
     fn offers(&self, keys: &str) -> bool {
-        self.menu
-            .iter()
-            .chain(&self.expect.choices)
-            .any(|value| value == keys)
+        self.offered().any(|value| value == keys)
+    }
+
+    /// The answers that the question or the next branch names.
+    fn offered(&self) -> impl Iterator<Item = &String> {
+        self.menu.iter().chain(&self.expect.choices)
     }
 }

@@ -137,12 +137,8 @@ impl RequestTracker {
     pub fn attach_audio(&mut self, samples: &[i16]) {
         let kept = self.remarks.iter().flat_map(|it| &it.samples);
         let has_room = kept.map(|samples| samples.len()).sum::<usize>() < MAX_SAMPLES;
-        if std::mem::take(&mut self.awaits_audio)
-            && let Some(remark) = self
-                .remarks
-                .last_mut()
-                .filter(|it| has_room && it.shown.is_some())
-        {
+        let is_wanted = std::mem::take(&mut self.awaits_audio) && has_room;
+        if is_wanted && let Some(remark) = self.remarks.last_mut().filter(|it| it.shown.is_some()) {
             remark.samples = Some(samples.into());
         }
     }
@@ -151,20 +147,21 @@ impl RequestTracker {
         &mut self.remarks[self.topic_start..]
     }
 
+    /// The last remark, unless the flow has finished with it.
+    fn latest(&mut self) -> Option<&mut Remark> {
+        self.topic().last_mut()
+    }
+
     /// The last remark only asked for a repeat.
     pub fn drop_latest(&mut self) {
-        if let Some(remark) = self.topic().last_mut() {
+        if let Some(remark) = self.latest() {
             (remark.need, remark.shown) = (Need::Nothing, None);
         }
     }
 
     /// The last remark fitted none of a menu's choices, so whatever is chosen next does not answer it.
     pub fn pass_over_latest(&mut self) {
-        if let Some(remark) = self
-            .topic()
-            .last_mut()
-            .filter(|it| it.need == Need::Statement)
-        {
+        if let Some(remark) = self.latest().filter(|it| it.need == Need::Statement) {
             remark.need = Need::Reason;
         }
     }
@@ -173,7 +170,7 @@ impl RequestTracker {
     pub fn note_value(&mut self, collect: &Collect, value: &str, is_staff: bool) {
         self.respond(FlowResponse::None);
         let has_own_field = self.hold_detail(collect, value);
-        let Some(remark) = self.topic().last_mut() else {
+        let Some(remark) = self.latest() else {
             return;
         };
         if collect.kind == Kind::Text && remark.need == Need::Nothing || remark.need == Need::Action
@@ -189,12 +186,8 @@ impl RequestTracker {
         };
         remark.shows_value = !has_own_field && !is_sentence;
         remark.shown = if remark.shows_value {
-            let label = collect
-                .into
-                .0
-                .trim_start_matches("contact.")
-                .replace('_', " ");
-            Some(format!("({label}: {value})"))
+            let name = collect.into.0.trim_start_matches("contact.");
+            Some(format!("({}: {value})", name.replace('_', " ")))
         } else {
             (!has_own_field || !is_bare).then(|| remark.words.clone())
         };
@@ -270,7 +263,7 @@ impl RequestTracker {
     /// Stored words have answered the last remark, if it was a question.
     pub fn answer_question(&mut self, is_sure: bool) {
         self.is_helped = true;
-        if let Some(remark) = self.topic().last_mut() {
+        if let Some(remark) = self.latest() {
             remark.is_met |=
                 remark.need == Need::Question || is_sure && remark.need == Need::QuestionOrAction;
         }
@@ -319,11 +312,7 @@ impl RequestTracker {
     /// A voicemail is about to be taken, which a caller may have chosen with no more than a key or a yes.
     pub fn offer_voicemail(&mut self, recipient: Option<String>, is_chosen: bool) {
         let is_direct = is_chosen && self.response == FlowResponse::None;
-        self.wants_staff |= is_direct
-            && self
-                .topic()
-                .last()
-                .is_some_and(|it| it.need == Need::Choice);
+        self.wants_staff |= is_direct && self.latest().is_some_and(|it| it.need == Need::Choice);
         self.set_recipient(recipient);
     }
 
@@ -338,9 +327,8 @@ impl RequestTracker {
     pub fn settle(&mut self, point: SettlePoint) {
         use SettlePoint::*;
         let topic = &self.remarks[self.topic_start..];
-        let has_details = topic
-            .iter()
-            .any(|it| matches!(it.need, Need::Detail | Need::Reason));
+        let is_detail = |it: &Remark| matches!(it.need, Need::Detail | Need::Reason);
+        let has_details = topic.iter().any(is_detail);
         let is_farewell = |last: &Remark| {
             last.need == Need::Statement
                 && DialogAct::opens_as_farewell(&last.words, self.is_helped)
@@ -390,26 +378,23 @@ impl RequestTracker {
         let mut remarks = self.remarks.clone();
         secrets.mask_sequence(remarks.iter_mut().map(|it| &mut it.words));
         secrets.mask_sequence(remarks.iter_mut().filter_map(|it| it.shown.as_mut()));
-        let parts = remarks
-            .iter()
-            .zip(&self.remarks)
-            .filter_map(|(remark, unmasked)| {
-                let is_wanted = !remark.is_met || remark.need >= Need::Detail;
-                let samples = remark
-                    .samples
-                    .clone()
-                    .filter(|_| remark.words == unmasked.words);
-                Some(RequestExcerpt {
-                    words: remark.shown.clone().filter(|_| is_wanted)?,
+        let (mut parts, mut dialogue) = (Vec::new(), Vec::new());
+        for (remark, unmasked) in remarks.into_iter().zip(&self.remarks) {
+            let is_wanted = !remark.is_met || remark.need >= Need::Detail;
+            let samples = remark.samples.filter(|_| remark.words == unmasked.words);
+            if let Some(words) = remark.shown.filter(|_| is_wanted) {
+                parts.push(RequestExcerpt {
+                    words,
                     samples: samples.unwrap_or_default(),
                     voicemails: remark.voicemails_before,
-                })
-            });
+                });
+            }
+            dialogue.push((remark.prompt, remark.words));
+        }
         let unless_secret = |value: Option<String>| value.filter(|it| secrets.masked(it) == *it);
         // A flow may keep whom the caller asked for under `name`.
-        let name = details
-            .name
-            .filter(|it| Some(it) != self.recipient.as_ref());
+        let is_callers = details.name != self.recipient;
+        let name = details.name.filter(|_| is_callers);
         Some(CallerRequest {
             recipient: self.recipient.clone(),
             name: unless_secret(name.or(self.heard_name.clone())),
@@ -418,11 +403,8 @@ impl RequestTracker {
             callback: unless_secret(details.callback.or(self.heard_number.clone())),
             urgent: self.is_urgent,
             has_voicemail: self.voicemails > 0,
-            parts: parts.collect(),
-            dialogue: remarks
-                .into_iter()
-                .map(|it| (it.prompt, it.words))
-                .collect(),
+            parts,
+            dialogue,
             ..details
         })
     }

@@ -35,10 +35,8 @@ impl Walk {
         &self,
         template: &Option<Template>,
     ) -> NodeResult<Option<Rendered>> {
-        template
-            .as_ref()
-            .map(|it| it.render(&self.vars))
-            .transpose()
+        let rendered = template.as_ref().map(|it| it.render(&self.vars));
+        rendered.transpose()
     }
 
     /// A secret is masked before it can reach the voice, a model or the log.

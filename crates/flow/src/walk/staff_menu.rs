@@ -64,7 +64,7 @@ impl Walk {
             person, message, ..
         } = self.staff;
         let (greeting, language) = (self.staff.greeting.clone(), self.language.clone());
-        let override_hours = |switch, language| StaffTask::Override { switch, language };
+        let override_hours = |to, language| StaffTask::Override { to, language };
         let task = match action {
             StaffAction::SignIn => {
                 let [keys, pin] =
@@ -130,11 +130,8 @@ impl Walk {
     }
 
     fn play_greeting(&mut self, key: &str) -> NodeResult {
-        let own = self
-            .flow()
-            .greetings()
-            .get(key)
-            .map(|it| it.render(&self.vars));
+        let greetings = self.flow().greetings();
+        let own = greetings.get(key).map(|it| it.render(&self.vars));
         let own = own.transpose()?.unwrap_or_default().masked();
         let name = key.replace(['-', '_', '.'], " ");
         self.say_words(&Phrase::GreetingNamed.with(&self.language, &[&name]));

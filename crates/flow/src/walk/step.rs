@@ -93,31 +93,13 @@ pub enum Effect {
 /// What the `staff` menu asks of the store. The result's body is the answer.
 #[derive(Clone, Debug)]
 pub enum StaffTask {
-    SignIn {
-        keys: Var,
-        pin: Var,
-    },
-    Mailbox {
-        person: i64,
-    },
-    Fetch {
-        message: i64,
-        language: String,
-    },
-    Mark {
-        message: i64,
-        done: bool,
-    },
-    KeepDraft {
-        greeting: String,
-    },
-    DropRecording {
-        greeting: String,
-    },
-    Override {
-        switch: OverrideKind,
-        language: String,
-    },
+    SignIn { keys: Var, pin: Var },
+    Mailbox { person: i64 },
+    Fetch { message: i64, language: String },
+    Mark { message: i64, done: bool },
+    KeepDraft { greeting: String },
+    DropRecording { greeting: String },
+    Override { to: OverrideKind, language: String },
 }
 
 /// What is stored with a voicemail.
@@ -291,7 +273,7 @@ impl StaffTask {
             KeepDraft { greeting } => format!("recorded the greeting `{greeting}`"),
             DropRecording { greeting } => format!("erased the recording of `{greeting}`"),
             Override { .. } if body.is_null() => "left the hours as they were".to_owned(),
-            Override { switch, .. } if *switch == OverrideKind::Open => "opened the office".into(),
+            Override { to, .. } if *to == OverrideKind::Open => "opened the office".into(),
             Override { .. } => "closed the office".to_owned(),
         }
     }

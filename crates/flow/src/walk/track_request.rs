@@ -22,11 +22,8 @@ impl Walk {
         if self.context.outbound || !self.is_admitted && !self.request.is_urgent() {
             return None;
         }
-        let given = |name| {
-            self.vars
-                .public_text(name)
-                .filter(|it| !it.trim().is_empty())
-        };
+        let is_filled = |text: &String| !text.trim().is_empty();
+        let given = |name| self.vars.public_text(name).filter(is_filled);
         let callback = given("callback").filter(|it| it.contains(|c: char| c.is_ascii_digit()));
         let details = CallerRequest {
             name: given("name"),
@@ -113,9 +110,8 @@ impl Walk {
         };
         for secret in value.into_iter().chain(as_said) {
             self.dialogue.add_secret(secret);
-            self.dialogue
-                .secrets()
-                .protect_earlier_answers(&mut self.vars);
+            let secrets = self.dialogue.secrets();
+            secrets.protect_earlier_answers(&mut self.vars);
         }
     }
 
@@ -150,7 +146,7 @@ impl Walk {
 
     fn need_in(&mut self, text: &str) -> Need {
         use DialogAct::*;
-        let words = self.dialogue.analyse(text, self.language());
+        let words = self.analyse(text);
         match words.dialog_act {
             _ if words.yes_no.is_some() => Need::Choice,
             Some(Emergency) => {
@@ -178,7 +174,7 @@ impl Walk {
 
     pub(super) fn track_voicemail(&mut self, transcript: &str) {
         if self.allows_global_commands() {
-            let words = self.dialogue.analyse(transcript, self.language());
+            let words = self.analyse(transcript);
             if words.dialog_act == Some(DialogAct::Emergency) {
                 self.track_claimed_emergency(transcript);
             }
@@ -284,11 +280,8 @@ impl Walk {
                 return true;
             }
             if !self.request.is_known_menu(&node.value) {
-                waiting.extend(
-                    self.flow()
-                        .successors(index)
-                        .filter(|next| seen.insert(*next)),
-                );
+                let successors = self.flow().successors(index);
+                waiting.extend(successors.filter(|next| seen.insert(*next)));
             }
         }
         false

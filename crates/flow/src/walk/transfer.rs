@@ -112,11 +112,8 @@ impl Walk {
     }
 
     pub(super) fn has_operator(&self) -> bool {
-        let is_open = self
-            .vars
-            .get("site.open")
-            .is_none_or(|it| it.value != false);
-        is_open && self.site().directory.find(OPERATOR).is_some()
+        let open = self.vars.get("site.open");
+        open.is_none_or(|it| it.value != false) && self.site().directory.find(OPERATOR).is_some()
     }
 
     /// The `transfer` of the `converse` node that the walk is in.

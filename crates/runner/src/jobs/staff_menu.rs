@@ -77,12 +77,12 @@ impl JobRunner {
                     store.remove_greeting(&greeting, true)?;
                     changed(Value::Null)
                 }
-                StaffTask::Override { switch, language } => {
+                StaffTask::Override { to, language } => {
                     let Some(now) = now else {
                         return Ok(Value::Null);
                     };
                     let mut site = tipring_site::Site::clone(site);
-                    site.overridden = site.override_from(&now, switch);
+                    site.overridden = site.override_from(&now, to);
                     store.override_hours(site.overridden.as_ref())?;
                     let spoken = |opening| spoken_opening(&opening, &now, &language);
                     let sooner = site.reopenings(&now).and_then(|(_, sooner)| sooner);
