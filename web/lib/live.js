@@ -1,23 +1,9 @@
-// What is happening now, from `tipring status`, for any page that follows it.
+// Polls the `status` command, and passes each reply to the pages that follow it.
 
-import { run } from "./api.js";
+import { runOne } from "./commands.js";
 import { useTimeZone } from "./format.js";
 
-/**
- * @typedef {object} Status
- * @property {string} site
- * @property {string | null} time_zone
- * @property {string} now
- * @property {boolean} set_up
- * @property {{ name: string, state: "ready" | "busy" | "down" | "unrouted", flow: string | null, cause: string | null }[]} lines
- * @property {(import("../pages/call-parts.js").Call & { seconds: number })[]} calls
- * @property {{ id: number, call: string, question: string, seconds_left: number }[]} approvals
- * @property {{ key: string, text: string, raised_at: string }[]} alarms
- * @property {{ about: "staff" | "connections" | "directory" | "country", text: string, is_fault: boolean }[]} warnings
- * @property {{ id: number, at: string, summary: string, details: string, call: string | null, outcome: string }[]} notices
- * @property {number} new_messages
- * @property {import("../pages/message.js").Message[]} messages The latest that are not done.
- */
+/** @typedef {import("./command-types.js").SiteStatus} Status */
 
 const PERIOD_MS = 700;
 const HIDDEN_PERIOD_MS = 5000;
@@ -26,19 +12,19 @@ const HIDDEN_PERIOD_MS = 5000;
 const followers = new Set();
 /** @type {Status} */
 let latest;
-let [timer, asked] = [0, 0];
+let [timer, latestRequest] = [0, 0];
 
-/** Asks at once, and then goes on asking. It fails only if there has never been an answer. */
+/** Polls now, and then keeps polling. Throws only if there has never been a reply. */
 export async function refresh() {
-  const mine = ++asked;
+  const request = ++latestRequest;
   clearTimeout(timer);
-  const { status, error } = await run("status").then(
-    ([status]) => ({ status, error: undefined }),
+  const { status, error } = await runOne("status").then(
+    (status) => ({ status, error: undefined }),
     // Nobody is known to be on the line while the daemon does not answer.
     (error) => ({ status: latest && { ...latest, calls: [], approvals: [] }, error }),
   );
   if (!status) throw error;
-  if (mine !== asked) return;
+  if (request !== latestRequest) return;
   latest = status;
   if (!error) useTimeZone(latest.time_zone, latest.now);
   timer = setTimeout(refresh, document.hidden ? HIDDEN_PERIOD_MS : PERIOD_MS);

@@ -1,17 +1,17 @@
-// What Today asks staff to act on, or to know.
+// The Today page's rows for approvals, alarms, setup warnings and notices.
 
-import { run } from "../lib/api.js";
+import { run } from "../lib/commands.js";
 import { fill, h } from "../lib/dom.js";
-import { duration, when } from "../lib/format.js";
+import { duration, sentence, when } from "../lib/format.js";
 import { refresh, status } from "../lib/live.js";
 import { banner, button } from "../lib/parts.js";
 import { link } from "../lib/router.js";
 import { toast } from "../lib/toast.js";
 import { callerOf } from "./call-parts.js";
 
-/** @import { Status } from "../lib/live.js" */
+/** @import { Alarm, Approval, NoticeStatus, SetupWarning } from "../lib/command-types.js" */
 
-/** Where each kind of warning is mended, and whether only an administrator may go there. */
+/** The page that fixes each kind of warning, and whether only an administrator may go there. */
 const REMEDIES = {
   staff: { page: "settings", label: "Open Settings", admin: true },
   connections: { page: "connections", label: "Open Connections", admin: true },
@@ -19,11 +19,11 @@ const REMEDIES = {
   country: { page: "settings", label: "Choose the country", admin: true },
 };
 
-/** @param {Status["approvals"][0]} approval */
+/** @param {Approval} approval */
 export function approvalRow({ id, call, question }) {
-  /** @type {(verb: string, done: string) => () => Promise<void>} */
+  /** @type {(verb: "approve" | "refuse", done: string) => () => Promise<void>} */
   const decide = (verb, done) => () =>
-    run(["approvals", verb], [id])
+    run(`approvals ${verb}`, { id })
       .then(() => toast(done))
       .finally(refresh);
   const about = h("small", { class: "figures" });
@@ -34,10 +34,10 @@ export function approvalRow({ id, call, question }) {
     button("Refuse", decide("refuse", "Refused.")),
   );
   const [who, left] = [about.appendChild(h("span")), about.appendChild(h("span", { "aria-hidden": true }))];
-  /** @param {Status["approvals"][0]} it */
+  /** @param {Approval} it */
   const update = (it) => {
     const live = status().calls.find((it) => it.id === call);
-    // A flow can also ask after its call.
+    // A flow can also ask for approval after its call has ended.
     const words = live ? `${callerOf(live)} is holding` : "The call has ended";
     if (who.textContent !== words) fill(who, words);
     fill(left, ` · ${duration(it.seconds_left * 1000)} left`);
@@ -45,30 +45,30 @@ export function approvalRow({ id, call, question }) {
   return { element, update };
 }
 
-/** @param {Status["alarms"][0]} alarm */
+/** @param {Alarm} alarm */
 export function alarmRow({ key, raised_at }) {
-  const clear = button("Clear", () => run("alarms clear", [key]).then(refresh), {
+  const clear = button("Clear", () => run("alarms clear", { key }).then(refresh), {
     title: "It comes back if its cause remains",
   });
   const words = h("strong", { class: "question" });
   return {
     element: banner("bad", [words, h("small", {}, when(raised_at))], clear),
-    update: (/** @type {Status["alarms"][0]} */ it) => fill(words, it.text),
+    update: (/** @type {Alarm} */ it) => fill(words, sentence(it.text)),
   };
 }
 
 /**
- * @param {Status["warnings"][0]} warning
+ * @param {SetupWarning} warning
  * @param {boolean} isAdmin
  */
 export function warningRow({ about, text, is_fault }, isAdmin) {
   const { page, label, admin } = REMEDIES[about];
   const remedy =
     admin && !isAdmin ? "An administrator can mend that." : h("a", { class: "button", href: link([page]) }, label);
-  return { element: banner(is_fault ? "warn" : "info", `${text[0].toUpperCase()}${text.slice(1)}.`, remedy) };
+  return { element: banner(is_fault ? "warn" : "info", sentence(text), remedy) };
 }
 
-/** @param {Status["notices"][0]} notice */
+/** @param {NoticeStatus} notice */
 export function noticeRow({ at, summary, details, call }) {
   const head = h("header", {}, h("strong", {}, summary), h("small", {}, when(at)));
   const outcome = h("small");
@@ -82,6 +82,6 @@ export function noticeRow({ at, summary, details, call }) {
   );
   return {
     element: h("div", { class: "message" }, words),
-    update: (/** @type {Status["notices"][0]} */ it) => fill(outcome, it.outcome),
+    update: (/** @type {NoticeStatus} */ it) => fill(outcome, it.outcome),
   };
 }

@@ -1,65 +1,48 @@
-// How a call is shown, wherever it appears.
+// The parts that show a call on any page: its caller, outcome badges, table row, transcript and latency bars.
 
 import { h } from "../lib/dom.js";
 import { duration, when } from "../lib/format.js";
 import { badge, table } from "../lib/parts.js";
 import { link } from "../lib/router.js";
-import { OUTCOMES, REMARKS } from "./outcomes.js";
+import { OUTCOMES, VOICEMAIL } from "./outcomes.js";
 
-/** @typedef {{ heard: string | null, said: string, latency_ms: number | null, unmatched?: boolean, stages: Record<string, number> }} Turn */
-/**
- * @typedef {object} Call
- * @property {string} id
- * @property {string} began
- * @property {string} line
- * @property {string} flow
- * @property {number} flow_version
- * @property {string | null} caller
- * @property {string | null} caller_name
- * @property {Turn[]} turns
- */
-/**
- * @typedef {Call & { outcome: string, to: string | null, duration_ms: number, path: string[], vars: Record<string, unknown>,
- *   actions: string[], faults: string[], messages: number[], recorded: boolean }} LoggedCall
- */
+/** @import { CallDetails, CallOutcome, Turn } from "../lib/command-types.js" */
 
-export { OUTCOMES };
-
-/** The outcomes of callers who rang in vain. */
+/** The outcomes in which the caller got no help. @type {CallOutcome[]} */
 export const UNSERVED = ["missed", "abandoned"];
 
-/** In the order in which they happen. What is left of a delay is the wait to be sure that the caller had finished. */
-const STAGES = {
-  hear: "Hearing",
-  decide: "Deciding",
-  generate: "Wording",
-  speak: "Voicing",
-  pause: "Waiting for more",
-};
+/** The stages of a reply, in order. The rest of its latency is endpointing: the wait to be sure that the caller had finished. */
+const STAGES = /** @type {const} */ ([
+  ["hear", "Hearing"],
+  ["decide", "Deciding"],
+  ["generate", "Wording"],
+  ["speak", "Voicing"],
+  ["pause", "Waiting for more"],
+]);
 
-/** @param {{ caller: string | null, caller_name: string | null }} call */
+/** @param {Pick<CallDetails, "caller" | "caller_name">} call */
 export function callerOf({ caller, caller_name }) {
   return caller_name || caller || "Number withheld";
 }
 
-/** @param {LoggedCall} call */
+/** @param {CallDetails} call */
 export function outcomeBadges({ outcome, to, messages, faults }) {
-  const words = [OUTCOMES[outcome] ?? outcome, to && (outcome === "transfer" ? " to " : " for ") + to];
+  const words = [OUTCOMES[outcome], to && (outcome === "transfer" ? " to " : " for ") + to];
   const isUnserved = UNSERVED.includes(outcome);
   const hasVoicemail = messages.length > 0 && !isUnserved;
   return [
-    hasVoicemail ? badge(REMARKS.voicemail, "info") : badge(words, isUnserved ? "warn" : to ? "good" : ""),
+    hasVoicemail ? badge(VOICEMAIL, "info") : badge(words, isUnserved ? "warn" : to ? "good" : ""),
     hasVoicemail && outcome === "transfer" && [" ", badge(words, "good")],
     faults.length > 0 && [" ", badge("Fault", "bad")],
   ];
 }
 
 /**
- * @param {LoggedCall[]} calls
+ * @param {CallDetails[]} calls
  * @param {{ brief?: boolean }} [how]
  */
 export function callTable(calls, { brief } = {}) {
-  /** @param {LoggedCall} call */
+  /** @param {CallDetails} call */
   const words = (call) => call.turns.flatMap((turn) => turn.heard ?? []).join(" · ");
   return table(calls, {
     Caller: (call) => [
@@ -79,7 +62,7 @@ export function callTable(calls, { brief } = {}) {
  * Each thing that was said, in order.
  * @param {Turn[]} turns
  */
-export function remarks(turns) {
+export function utterances(turns) {
   return turns.flatMap((turn, index) => [
     ...(index ? [{ id: `${index} heard`, isCaller: true, text: turn.heard, turn }] : []),
     ...(turn.said ? [{ id: `${index} said`, isCaller: false, text: turn.said, turn }] : []),
@@ -87,10 +70,10 @@ export function remarks(turns) {
 }
 
 /**
- * @param {{ isCaller: boolean, text: string | null }} remark
+ * @param {{ isCaller: boolean, text: string | null }} utterance
  * @param {import("../lib/dom.js").Child} [under]
  */
-export function bubble({ isCaller, text }, under) {
+export function speechBubble({ isCaller, text }, under) {
   const who = h("span", { class: "unseen" }, isCaller ? "Caller: " : "Receptionist: ");
   return h(
     "div",
@@ -108,13 +91,11 @@ export function bubble({ isCaller, text }, under) {
 export function timingBar({ latency_ms, stages }, fullMs) {
   if (!latency_ms) return null;
   let left = latency_ms;
-  const parts = Object.entries(STAGES)
-    .map(([stage, name]) => {
-      const ms = Math.min(left, stage === "pause" ? left : stages[`${stage}_ms`]);
-      left -= ms;
-      return { stage, ms, title: `${name}: ${ms} ms` };
-    })
-    .filter((part) => part.ms);
+  const parts = STAGES.map(([stage, name]) => {
+    const ms = Math.min(left, stage === "pause" ? left : stages[`${stage}_ms`]);
+    left -= ms;
+    return { stage, ms, title: `${name}: ${ms} ms` };
+  }).filter((part) => part.ms);
   const bar = parts.map(({ stage, ms, title }) =>
     h("i", { class: `stage-${stage}`, title, style: { width: `${(100 * ms) / fullMs}%` } }),
   );
@@ -128,7 +109,7 @@ export function timingBar({ latency_ms, stages }, fullMs) {
 }
 
 export function timingLegend() {
-  return legend(Object.entries(STAGES).map(([stage, name]) => [`stage-${stage}`, name]));
+  return legend(STAGES.map(([stage, name]) => [`stage-${stage}`, name]));
 }
 
 /** @param {string[][]} entries Each colour's class, with its meaning. */

@@ -4,14 +4,14 @@ import { h } from "../lib/dom.js";
 import { duration, when } from "../lib/format.js";
 import { badge, banner, button, card, facts, heading, player } from "../lib/parts.js";
 import { messageOf, toast } from "../lib/toast.js";
-import { bubble, callerOf, outcomeBadges, remarks, timingBar, timingLegend } from "./call-parts.js";
+import { speechBubble, callerOf, outcomeBadges, utterances, timingBar, timingLegend } from "./call-parts.js";
 import { eraseCalls } from "./erase.js";
 
-/** @import { LoggedCall } from "./call-parts.js" */
+/** @import { CallDetails } from "../lib/command-types.js" */
 
 /** @param {import("../lib/router.js").Page} page */
 export default async function call({ params, user }) {
-  /** @type {LoggedCall[]} */
+  /** @type {CallDetails[]} */
   const [call] = await run("calls show", [params.id]);
   /** @type {(label: string, command: string, id: string | number) => HTMLElement} */
   const sound = (label, command, id) => player(label, () => fileFrom("sound.wav", command, [id, "sound.wav"]));
@@ -59,11 +59,11 @@ function bullets(items) {
   );
 }
 
-/** @param {LoggedCall} call */
+/** @param {CallDetails} call */
 function conversation({ turns }) {
   const fullMs = Math.max(500, ...turns.map((turn) => turn.latency_ms ?? 0));
-  const said = remarks(turns).map((it) =>
-    bubble(it, it.isCaller ? it.turn.unmatched && badge("Nothing matched", "warn") : timingBar(it.turn, fullMs)),
+  const said = utterances(turns).map((it) =>
+    speechBubble(it, it.isCaller ? it.turn.unmatched && badge("Nothing matched", "warn") : timingBar(it.turn, fullMs)),
   );
   return card(
     "Conversation",
@@ -75,7 +75,7 @@ function conversation({ turns }) {
   );
 }
 
-/** @param {LoggedCall} call */
+/** @param {CallDetails} call */
 async function path({ flow, flow_version, path }) {
   const steps = h("small", {}, path.join(" → "));
   try {
@@ -87,7 +87,7 @@ async function path({ flow, flow_version, path }) {
 }
 
 /**
- * @param {LoggedCall} call
+ * @param {CallDetails} call
  * @param {boolean} isAdmin
  */
 function actions({ id, caller }, isAdmin) {

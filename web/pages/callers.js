@@ -1,21 +1,23 @@
-import { run } from "../lib/api.js";
+// The Screening page: the blocked and the allowed numbers.
+
+import { run } from "../lib/commands.js";
 import { ask } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { input } from "../lib/form.js";
 import { badge, button, card, empty, heading, region, table } from "../lib/parts.js";
 import { toast } from "../lib/toast.js";
 
-const PAGE = 50;
+const PAGE_SIZE = 50;
 
 export default async function callers() {
-  let shown = PAGE;
+  let shown = PAGE_SIZE;
   const { element, redraw } = await region(async (redraw) => {
-    const listed = await run("callers list", [], { limit: shown + 1 });
-    /** @param {{ number: string, blocked: boolean, note: string | null }} entry */
+    const listed = await run("callers list", { limit: shown + 1 });
+    /** @param {(typeof listed)[0]} entry */
     const remove = async ({ number, blocked, note }) => {
-      await run("callers remove", [number]).then(redraw);
+      await run("callers remove", { number }).then(redraw);
       toast(`${number} is off the list.`, () =>
-        run(["callers", blocked ? "block" : "allow"], [number], { note }).then(redraw),
+        run(blocked ? "callers block" : "callers allow", { number, note }).then(redraw),
       );
     };
     const rows = table(listed.slice(0, shown), {
@@ -25,7 +27,7 @@ export default async function callers() {
       "": (it) => button("Remove", () => remove(it), { kind: "quiet small" }),
     });
     const more = () => {
-      shown += PAGE;
+      shown += PAGE_SIZE;
       return redraw();
     };
     const none = empty(
@@ -38,10 +40,10 @@ export default async function callers() {
       listed.length > shown && h("div", { class: "actions" }, button("Show more", more)),
     ];
   });
-  /** @type {(verb: string, action: string) => () => Promise<void>} */
+  /** @type {(verb: "allow" | "block", action: string) => () => Promise<void>} */
   const add = (verb, action) => () =>
     ask(
-      { title: `${action} a number`, action, submit: ({ number, note }) => run(["callers", verb], [number], { note }) },
+      { title: `${action} a number`, action, submit: ({ number, note }) => run(`callers ${verb}`, { number, note }) },
       input("Number", "number", {
         required: true,
         hint: "A whole number, the start of one as in 0900*, or the word “withheld”.",

@@ -1,4 +1,6 @@
-import { fileFrom, run } from "../lib/api.js";
+// The Calls page: the call log, with search, filters and export.
+
+import { fileFrom, run } from "../lib/commands.js";
 import { h } from "../lib/dom.js";
 import { input, select } from "../lib/form.js";
 import { isoDay } from "../lib/format.js";
@@ -6,23 +8,29 @@ import { whenChanged } from "../lib/live.js";
 import { button, card, empty, exportButtons, heading, region, searchBox } from "../lib/parts.js";
 import { link, remember } from "../lib/router.js";
 import { attempt } from "../lib/toast.js";
-import { callTable, OUTCOMES } from "./call-parts.js";
+import { callTable } from "./call-parts.js";
+import { OUTCOMES } from "./outcomes.js";
 
-const PAGE = 30;
+const PAGE_SIZE = 30;
 
 /** @param {import("../lib/router.js").Page} page */
 export default async function calls({ query, signal }) {
-  /** @type {Record<string, string | null>} */
-  const filter = Object.fromEntries(["search", "outcome", "from", "to"].map((name) => [name, query.get(name)]));
+  /** @satisfies {import("../lib/command-types.js").Request<"calls list">} */
+  const filter = {
+    search: query.get("search"),
+    outcome: query.get("outcome"),
+    from: query.get("from"),
+    to: query.get("to"),
+  };
   /** The last call of each page before this one. */
-  let trail = query.getAll("before");
+  let cursors = query.getAll("before");
 
   const list = await region(async (redraw) => {
-    const found = (await run("calls list", [], { ...filter, before: trail.at(-1), last: PAGE + 1 })).reverse();
-    if (!signal.aborted) remember(link(["calls"], { ...filter, before: trail.at(-1) }));
+    const found = (await run("calls list", { ...filter, before: cursors.at(-1), last: PAGE_SIZE + 1 })).reverse();
+    if (!signal.aborted) remember(link(["calls"], { ...filter, before: cursors.at(-1) }));
     /** @param {string[]} pages */
     const turnTo = (pages) => async () => {
-      trail = pages;
+      cursors = pages;
       await redraw();
       scrollTo(0, 0);
     };
@@ -34,34 +42,34 @@ export default async function calls({ query, signal }) {
         )
       : empty("phone", "No calls yet", "Each call is listed here, with all that was said.");
     return [
-      card(null, found.length ? callTable(found.slice(0, PAGE)) : none),
+      card(null, found.length ? callTable(found.slice(0, PAGE_SIZE)) : none),
       h(
         "div",
         { class: "actions" },
-        trail.length > 0 && button("Newer", turnTo(trail.slice(0, -1))),
-        found.length > PAGE && button("Older", turnTo([...trail, found[PAGE - 1].id])),
+        cursors.length > 0 && button("Newer", turnTo(cursors.slice(0, -1))),
+        found.length > PAGE_SIZE && button("Older", turnTo([...cursors, found[PAGE_SIZE - 1].id])),
       ),
     ];
   });
   whenChanged((status) => status.calls.map((call) => call.id), list.redraw, signal);
 
-  /** @type {(name: string, value: string) => Promise<void>} */
-  const narrow = (name, value) => {
-    [filter[name], trail] = [value || null, []];
+  /** @type {(name: keyof typeof filter, value: string) => Promise<void>} */
+  const setFilter = (name, value) => {
+    [filter[name], cursors] = [value || null, []];
     return list.redraw();
   };
-  /** @param {{ target: HTMLInputElement }} event */
-  const onchange = ({ target }) => attempt(() => narrow(target.name, target.value));
+  /** @param {{ target: { name: keyof typeof filter, value: string } }} event */
+  const onchange = ({ target }) => attempt(() => setFilter(target.name, target.value));
   return [
     heading(
       "Calls",
       null,
-      exportButtons("Export", `calls-${isoDay()}`, (file) => fileFrom(file, "calls export", [file], filter)),
+      exportButtons("Export", `calls-${isoDay()}`, (file) => fileFrom(file, "calls export", { ...filter, file })),
     ),
     h(
       "div",
       { class: "toolbar filters" },
-      searchBox("Search by name, number or words", filter.search ?? "", (text) => narrow("search", text)),
+      searchBox("Search by name, number or words", filter.search ?? "", (text) => setFilter("search", text)),
       select("Outcome", "outcome", [["", "Any"], ...Object.entries(OUTCOMES)], {
         value: filter.outcome ?? "",
         onchange,

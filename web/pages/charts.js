@@ -1,19 +1,22 @@
-import { run } from "../lib/api.js";
+// The Charts page: calls by outcome, by hour and by day.
+
+import { runOne } from "../lib/commands.js";
 import { h, svg } from "../lib/dom.js";
 import { addDays, clockTime, count, date, isoDay } from "../lib/format.js";
 import { card, empty, heading, region, switcher } from "../lib/parts.js";
 import { link, remember } from "../lib/router.js";
-import { legend, OUTCOMES } from "./call-parts.js";
+import { legend } from "./call-parts.js";
+import { OUTCOMES } from "./outcomes.js";
 
-/** Calls by outcome. @typedef {Record<string, number>} Tally */
-/** @typedef {{ name: string, tick: string | false, tally: Tally }} Column */
+/** @typedef {import("../lib/command-types.js").CallStats["outcomes"]} OutcomeCounts */
+/** @typedef {{ name: string, tick: string | false, counts: OutcomeCounts }} Column */
 
 /** @type {Record<string, string>} */
 const PERIODS = { 1: "Today", 7: "7 days", 30: "30 days", 365: "A year" };
 const [TOP, BOTTOM, HEIGHT] = [10, 170, 194];
 
-/** @param {Tally} tally */
-const total = (tally) => Object.values(tally).reduce((sum, calls) => sum + calls, 0);
+/** @param {OutcomeCounts} counts */
+const total = (counts) => Object.values(counts).reduce((sum, calls) => sum + calls, 0);
 
 /** @param {import("../lib/router.js").Page} page */
 export default async function charts({ query }) {
@@ -21,7 +24,7 @@ export default async function charts({ query }) {
   const { element, redraw } = await region(async () => {
     const [length, to] = [Number(days), isoDay()];
     const from = addDays(to, 1 - length);
-    const [stats] = await run("calls stats", [], { from, to });
+    const stats = await runOne("calls stats", { from, to });
     if (!stats.calls)
       return card(null, empty("chart", "No calls in this time", "Charts appear once the phone has rung."));
     const outcomes = [...new Set([...Object.keys(OUTCOMES), ...Object.keys(stats.outcomes)])].filter(
@@ -58,16 +61,16 @@ export default async function charts({ query }) {
   ];
 }
 
-/** @param {Tally[]} hours */
+/** @param {OutcomeCounts[]} hours */
 function byHour(hours) {
-  return hours.map((tally, hour) => {
+  return hours.map((counts, hour) => {
     const name = clockTime(`${String(hour).padStart(2, "0")}:00`);
-    return { name, tick: hour % 4 === 2 && name.replace(":00 ", " ").replace(/:00(?=\s)/, ""), tally };
+    return { name, tick: hour % 4 === 2 && name.replace(":00 ", " ").replace(/:00(?=\s)/, ""), counts };
   });
 }
 
 /**
- * @param {Record<string, Tally>} days
+ * @param {Record<string, OutcomeCounts>} days
  * @param {string} from
  * @param {number} length
  */
@@ -77,16 +80,16 @@ function byDay(days, from, length) {
   const every = Math.ceil(columns / 4);
   return Array.from({ length: columns }, (_, index) => {
     const first = addDays(from, index * span);
-    /** @type {Tally} */
-    const tally = {};
+    /** @type {OutcomeCounts} */
+    const counts = {};
     for (let day = 0; day < span; day++) {
       for (const [outcome, calls] of Object.entries(days[addDays(first, day)] ?? {}))
-        tally[outcome] = (tally[outcome] ?? 0) + calls;
+        counts[outcome] = (counts[outcome] ?? 0) + calls;
     }
     const tick =
       index % every === Math.floor((every - 1) / 2) &&
       new Date(first).toLocaleDateString([], { timeZone: "UTC", day: "numeric", month: "short" });
-    return { name: span > 1 ? `Week from ${date(first)}` : date(first), tick, tally };
+    return { name: span > 1 ? `Week from ${date(first)}` : date(first), tick, counts };
   });
 }
 
@@ -96,7 +99,7 @@ function byDay(days, from, length) {
  * @param {string[]} outcomes
  */
 function columnChart(columns, outcomes) {
-  const half = Math.max(2, ...columns.map((it) => total(it.tally))) / 2;
+  const half = Math.max(2, ...columns.map((it) => total(it.counts))) / 2;
   const unit = 10 ** Math.floor(Math.log10(half));
   const most = 2 * Math.ceil(half / unit) * unit;
   const [width, scale] = [100 / columns.length, (BOTTOM - TOP) / most];
@@ -105,11 +108,11 @@ function columnChart(columns, outcomes) {
     const label = calls.toLocaleString([], { notation: "compact" });
     return [svg("line", { x2: "100%", y1: y, y2: y }), svg("text", { x: -8, y: y + 4, "text-anchor": "end" }, label)];
   });
-  const bars = columns.map(({ name, tick, tally }, index) => {
+  const bars = columns.map(({ name, tick, counts }, index) => {
     let y = BOTTOM;
-    const present = outcomes.filter((outcome) => tally[outcome]);
+    const present = outcomes.filter((outcome) => counts[outcome]);
     const parts = present.map((outcome) => {
-      const height = tally[outcome] * scale;
+      const height = counts[outcome] * scale;
       return svg("rect", {
         class: `outcome-${outcome}`,
         x: `${(index + 0.14) * width}%`,
@@ -119,8 +122,8 @@ function columnChart(columns, outcomes) {
       });
     });
     const label = [
-      `${name}: ${count(total(tally), "call")}`,
-      ...present.map((it) => `${OUTCOMES[it] ?? it}: ${tally[it]}`),
+      `${name}: ${count(total(counts), "call")}`,
+      ...present.map((it) => `${OUTCOMES[it] ?? it}: ${counts[it]}`),
     ].join("\n");
     return [
       parts.length > 0 && svg("g", { role: "img" }, svg("title", {}, label), parts),

@@ -1,4 +1,6 @@
-import { fileFrom, plain, run } from "../lib/api.js";
+// The Directory page: add, edit, remove, import and export people, and set their PINs.
+
+import { fileFrom, run, runFully } from "../lib/commands.js";
 import { ask, confirm, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { input } from "../lib/form.js";
@@ -8,11 +10,10 @@ import { toast } from "../lib/toast.js";
 import { importNotes, PEOPLE_FILES } from "./import-notes.js";
 
 /** @import { Values } from "../lib/form.js" */
-/** @typedef {{ id: number, name: string, nicknames: string[], department: string | null, roles: string[], extension: string | null, number: string | null, email: string | null }} Person */
-/** The saved flows that break, those that follow, and those that follow but still say the old name; the tables that name them. @typedef {{ flows?: string[], followed?: string[], mentions?: string[], tables?: string[] }} Effects */
-/** @typedef {Effects & { change: keyof typeof CHANGES, person: Person, before?: Person }} Change */
+/** @import { Person, PersonChange, Reply, Request } from "../lib/command-types.js" */
+/** What a change did to the saved flows and tables. @typedef {{ [Key in keyof Pick<PersonChange, "flows" | "followed" | "mentions" | "tables">]?: string[] | null }} Effects */
 
-const PAGE = 50;
+const PAGE_SIZE = 50;
 const CHANGES_SHOWN = 200;
 const CHANGES = /** @type {const} */ ({
   removed: ["Remove", "bad"],
@@ -24,10 +25,9 @@ const CHANGES = /** @type {const} */ ({
 /** @param {import("../lib/router.js").Page} page */
 export default async function directory({ user }) {
   const isAdmin = user.role === "admin";
-  let [search, shown] = ["", PAGE];
+  let [search, shown] = ["", PAGE_SIZE];
   const { element, redraw } = await region(async (redraw) => {
-    /** @type {Person[]} */
-    const people = await run("directory list", [search], { limit: shown + 1 });
+    const people = await run("directory list", { search, limit: shown + 1 });
     const small = { kind: "quiet small" };
     const rows = table(people.slice(0, shown), {
       Name: (it) => [
@@ -57,18 +57,18 @@ export default async function directory({ user }) {
         h(
           "div",
           { class: "actions" },
-          button("Show more", () => show(search, shown + PAGE)),
+          button("Show more", () => show(search, shown + PAGE_SIZE)),
         ),
     ];
   });
-  /** @type {(text: string, most?: number) => Promise<void>} */
-  const show = (text, most = PAGE) => {
-    [search, shown] = [text, most];
+  /** @type {(text: string, limit?: number) => Promise<void>} */
+  const show = (text, limit = PAGE_SIZE) => {
+    [search, shown] = [text, limit];
     return redraw();
   };
   const actions = [
-    button("Import", () => load().then(redraw), { icon: "upload" }),
-    exportButtons("Export", "directory", (file) => fileFrom(file, "directory export", [file])),
+    button("Import", () => importPeople().then(redraw), { icon: "upload" }),
+    exportButtons("Export", "directory", (file) => fileFrom(file, "directory export", { file })),
     button("Add a person", () => edit().then(redraw), { kind: "primary", icon: "add" }),
   ];
   return [
@@ -83,10 +83,11 @@ async function edit(person) {
   /** @type {Effects[]} */
   let changes = [];
   /** @param {Values} values */
-  const submit = async ({ name, ...fields }) =>
-    (changes = await (person
-      ? run("directory edit", [person.id], { name, ...fields })
-      : run("directory add", [name], fields)));
+  const submit = async ({ name, nicknames, department, roles, extension, number, email }) => {
+    /** @satisfies {Required<Request<"directory add">>} */
+    const fields = { name, nicknames: [nicknames], department, roles: [roles], extension, number, email };
+    changes = await (person ? run("directory edit", { id: person.id, ...fields }) : run("directory add", fields));
+  };
   /** @type {(label: string, name: keyof Person, attributes?: object) => HTMLElement} */
   const entry = (label, name, attributes) =>
     input(label, name, { value: [person?.[name] ?? []].flat().join(", "), ...attributes });
@@ -107,7 +108,7 @@ async function edit(person) {
     entry("Department", "department"),
     entry("Roles", "roles", { hint: "“operator” takes callers who press 0, and “on-call” takes urgent calls." }),
   );
-  await tellOfFlows(changes);
+  await showFlowEffects(changes);
 }
 
 /**
@@ -117,10 +118,10 @@ async function edit(person) {
 const flowsOf = (changes, effect) => [...new Set(changes.flatMap((it) => it[effect] ?? []))].join(", ");
 
 /**
- * What changes that have been made did to the flows, if anything.
+ * Says which flows were updated or broken by changes that are already made, if any.
  * @param {Effects[]} changes
  */
-async function tellOfFlows(changes) {
+async function showFlowEffects(changes) {
   const [broken, followed, mentions, tables] = /** @type {const} */ (["flows", "followed", "mentions", "tables"]).map(
     (effect) => flowsOf(changes, effect),
   );
@@ -141,18 +142,23 @@ async function remove({ id, name }) {
   let changes = [];
   const consequence =
     "Callers can no longer ask for them. Their log-in and PIN stop working, and their messages pass to someone else.";
-  await confirm(`Remove ${name}?`, consequence, "Remove", async () => (changes = await run("directory remove", [id])));
-  await tellOfFlows(changes);
+  await confirm(
+    `Remove ${name}?`,
+    consequence,
+    "Remove",
+    async () => (changes = await run("directory remove", { id })),
+  );
+  await showFlowEffects(changes);
 }
 
 /** @param {Person} person */
 async function setPin({ id, name }) {
-  const held = (await run("pins list")).find((it) => it.person === id);
+  const currentPin = (await run("pins list")).find((it) => it.person === id);
   /** @param {Values} values */
   const submit = async ({ pin }) =>
-    toast(plain((await run("pins set", [`id:${id}`], { "pin-file": new Blob([pin]) }))[0].note));
+    toast((await runFully("pins set", { person: `id:${id}`, pin_file: new Blob([pin]) })).notes[0]);
   await ask(
-    { title: `A PIN for ${name}`, action: held ? "Replace the PIN" : "Set the PIN", submit },
+    { title: `A PIN for ${name}`, action: currentPin ? "Replace the PIN" : "Set the PIN", submit },
     h(
       "p",
       { class: "muted" },
@@ -165,31 +171,31 @@ async function setPin({ id, name }) {
       required: true,
       hint: "6 to 12 digits.",
     }),
-    held &&
+    currentPin &&
       h(
         "div",
         { class: "actions" },
-        held.locked &&
+        currentPin.locked &&
           button("End the lock-out", () => run("pins unlock").then(() => toast("Every lock-out is ended."))),
         button(
           "Take their PIN away",
-          () => run("pins remove", [`id:${id}`]).then(() => document.querySelector("dialog")?.close()),
+          () => run("pins remove", { person: `id:${id}` }).then(() => document.querySelector("dialog")?.close()),
           { kind: "danger" },
         ),
       ),
   );
 }
 
-async function load() {
-  /** @type {(apply: boolean) => Promise<any[]>} */
+async function importPeople() {
+  /** @type {(apply: boolean) => Promise<Reply<"directory import">[]>} */
   let send;
-  /** @type {any[]} */
+  /** @type {Reply<"directory import">[]} */
   let items = [];
-  const isFirst = !(await run("directory list", [], { limit: 1 })).length;
+  const isFirst = !(await run("directory list", { limit: 1 })).length;
   const hint = "A spreadsheet, CSV or vCard file, with a name and an extension or number for each person.";
   /** @param {Values} values */
   const read = async ({ file, sheet }) => {
-    send = (apply) => run("directory import", [file], { sheet: sheet.trim() || null, apply });
+    send = (apply) => run("directory import", { file, sheet: sheet.trim() || null, apply });
     items = await send(false);
   };
   const chosen = await ask(
@@ -198,9 +204,9 @@ async function load() {
     input("Sheet", "sheet", { hint: "Optional. Of a workbook, the first sheet that lists people is read." }),
   );
   if (!chosen) return;
-  /** @type {Change[]} */
-  const changes = items.filter((item) => item.change);
-  const { applied } = items.at(-1);
+  const changes = items.filter((item) => "change" in item);
+  const notes = importNotes(items.filter((item) => "kind" in item));
+  const applied = items.some((item) => "applied" in item && item.applied);
   if (applied || changes.every((it) => it.change === "kept")) {
     const kept = changes.map((it) => it.person.name).join(", ");
     return tell(
@@ -211,10 +217,10 @@ async function load() {
         applied ? `${count(changes.length, "person", "people")} added.` : "The directory already matches the file.",
       ),
       !applied && kept && h("p", {}, `Not in the file, but kept for their role: ${kept}.`),
-      importNotes(items),
+      notes,
     );
   }
-  const kinds = /** @type {Change["change"][]} */ (Object.keys(CHANGES))
+  const kinds = /** @type {PersonChange["change"][]} */ (Object.keys(CHANGES))
     .map((kind) => ({ kind, all: changes.filter((it) => it.change === kind) }))
     .filter(({ kind, all }) => kind !== "kept" || all.length);
   const listed = kinds.flatMap(({ all }) => all.slice(0, CHANGES_SHOWN));
@@ -240,20 +246,20 @@ async function load() {
             "span",
             { class: "plain" },
             details(it),
-            !!it.flows?.length && h("small", {}, `Named in ${it.flows.join(", ")}`),
-            !!it.tables?.length && h("small", {}, `Named in the tables ${it.tables.join(", ")}`),
-            !!it.followed?.length && h("small", {}, `Flows that will follow: ${it.followed.join(", ")}`),
+            it.flows.length > 0 && h("small", {}, `Named in ${it.flows.join(", ")}`),
+            it.tables.length > 0 && h("small", {}, `Named in the tables ${it.tables.join(", ")}`),
+            it.followed.length > 0 && h("small", {}, `Flows that will follow: ${it.followed.join(", ")}`),
           ),
       }),
     ),
-    importNotes(items),
+    notes,
   );
   if (!isDone) return;
   toast("The directory is up to date.");
-  await tellOfFlows(items);
+  await showFlowEffects(items.filter((item) => "change" in item));
 }
 
-/** @param {Change} change */
+/** @param {PersonChange} change */
 function details({ change, person, before }) {
   if (change === "removed") return "Not in the file. Loses any log-in and PIN.";
   if (change === "kept") return `Not in the file, but still needed as ${person.roles.join(", ")}.`;

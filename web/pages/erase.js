@@ -1,6 +1,6 @@
-// Erasing a call or a caller: what will go is shown first, and what is left afterwards.
+// The dialogs for erasing a call or a caller: a preview of what will go, then a report of any copies that remain.
 
-import { run } from "../lib/api.js";
+import { runOne } from "../lib/commands.js";
 import { ask, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { checkbox } from "../lib/form.js";
@@ -9,13 +9,9 @@ import { badge } from "../lib/parts.js";
 import { toast } from "../lib/toast.js";
 import { callerOf } from "./call-parts.js";
 
-/**
- * @typedef {{ call: string, began: string | null, caller: string | null, caller_name: string | null, excerpt: string, open_messages: number }} Mention
- * @typedef {{ calls: number, messages: number, open_messages: number, recordings: number, contact_values: number, outbox_items: number,
- *   unsent_items: number, notices: number, others: Mention[], remembered_for: string[], unreached: string[] }} Erasure
- */
+/** @import { ErasureReport, Mention } from "../lib/command-types.js" */
 
-/** @param {Erasure} it */
+/** @param {ErasureReport} it */
 function whatGoes(it) {
   /** @type {[number, string, (string | false)?][]} */
   const kinds = [
@@ -32,7 +28,7 @@ function whatGoes(it) {
   return [h("p", {}, "These are erased for good:"), h("ul", { class: "bullets" }, lines)];
 }
 
-/** @param {Erasure} it */
+/** @param {ErasureReport} it */
 function whatStays({ others, remembered_for }) {
   /** @param {Mention} other */
   const choice = (other) =>
@@ -57,7 +53,7 @@ function whatStays({ others, remembered_for }) {
 }
 
 /**
- * Says that it is done, or where traces may be left.
+ * Confirms an erasure, or lists where copies may remain.
  * @param {string[]} unreached
  */
 export async function reportErased(unreached) {
@@ -69,21 +65,20 @@ export async function reportErased(unreached) {
 }
 
 /**
- * True once it is erased.
+ * Asks to erase a call or a caller. Gives true if anything was erased.
  * @param {string} title
  * @param {string} what A number, or a call's id.
  */
 export async function eraseCalls(title, what) {
-  /** @type {Erasure[]} */
-  const [plan] = await run("calls erase", [what], { "dry-run": true });
-  /** @type {Erasure[]} */
+  const plan = await runOne("calls erase", { what: [what], dry_run: true });
+  /** @type {ErasureReport[]} */
   const done = [];
   /** @param {import("../lib/form.js").Values} ticked */
   const submit = async (ticked) => {
     // If only the ticked calls were refused, a second press is for them alone.
-    if (!done.length) done.push(...(await run("calls erase", [what], { expect: plan.calls })));
+    if (!done.length) done.push(await runOne("calls erase", { what: [what], expect: plan.calls }));
     const others = Object.keys(ticked);
-    if (others.length) done.push(...(await run("calls erase", others)));
+    if (others.length) done.push(await runOne("calls erase", { what: others }));
   };
   await ask({ title, action: "Erase", danger: true, submit }, whatGoes(plan), whatStays(plan));
   if (done.length) await reportErased(done.flatMap((it) => it.unreached));

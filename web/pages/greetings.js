@@ -1,30 +1,27 @@
-// The lines that the desk may write or record for itself.
+// The Hours page's card of greetings: the prompts that staff may reword or record without editing a flow.
 
-import { fileFrom, run } from "../lib/api.js";
+import { fileFrom, run } from "../lib/commands.js";
 import { ask, confirm } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { field, input } from "../lib/form.js";
 import { duration } from "../lib/format.js";
 import { badge, button, card, empty, player } from "../lib/parts.js";
 
-/** @typedef {{ name: string, text: string | null, recording_ms: number | null, default: string | null, flows: string[] }} Greeting */
-
 /** @param {string} name */
 const titleOf = (name) => name[0].toUpperCase() + name.slice(1).replace(/[-_]/g, " ");
 
 /** @param {() => Promise<void>} redraw */
 export async function greetings(redraw) {
-  /** @type {Greeting[]} */
   const all = await run("greetings list");
   const rows = all.map((it) => {
     const [{ name }, text, isRecorded] = [it, it.text ?? it.default ?? "", it.recording_ms != null];
     const sound = () =>
       isRecorded
-        ? fileFrom("sound.wav", "greetings export", [name, "sound.wav"])
-        : fileFrom("sound.wav", "say", [spoken(text)], { out: "sound.wav" });
+        ? fileFrom("sound.wav", "greetings export", { name, file: "sound.wav" })
+        : fileFrom("sound.wav", "say", { text: withPlaceholders(text), out: "sound.wav" });
     const reset = () =>
       confirm(`Reset “${titleOf(name)}”?`, "Your own words and recording are erased.", "Reset", () =>
-        run("greetings remove", [name]),
+        run("greetings remove", { name }),
       );
     return h(
       "article",
@@ -39,7 +36,11 @@ export async function greetings(redraw) {
           isRecorded && badge("Recorded", "info"),
           !it.flows.length && badge("Not in use", "warn"),
         ),
-        h("p", { class: "muted" }, isRecorded ? `A recording, ${duration(it.recording_ms ?? 0)} long.` : spoken(text)),
+        h(
+          "p",
+          { class: "muted" },
+          isRecorded ? `A recording, ${duration(it.recording_ms ?? 0)} long.` : withPlaceholders(text),
+        ),
       ),
       h(
         "div",
@@ -59,18 +60,18 @@ export async function greetings(redraw) {
 }
 
 /** A template, with the name of each value that a call fills in. @param {string} text */
-function spoken(text) {
+function withPlaceholders(text) {
   return text
     .replace(/\{%.*?%\}/g, "")
     .replace(/\{\{\s*([\w.]+).*?\}\}/g, (_, name) => `(${name.replace(/[._]/g, " ")})`);
 }
 
-/** @param {Greeting} greeting */
+/** @param {import("../lib/command-types.js").ListedGreeting} greeting */
 function edit(greeting) {
   const text = greeting.text ?? greeting.default ?? "";
   /** @param {import("../lib/form.js").Values} values */
   const submit = ({ words, audio }) =>
-    run("greetings set", audio && words === text ? [greeting.name] : [greeting.name, words], { audio });
+    run("greetings set", { name: greeting.name, text: audio && words === text ? null : words, audio });
   const hint =
     greeting.recording_ms == null
       ? "{{ site.name }}, {{ site.hours }} and {{ site.next_opening }} are filled in at each call."

@@ -1,4 +1,6 @@
-import { plain, run } from "../lib/api.js";
+// The Hours page: the usual week, holidays, the clock and greetings.
+
+import { run, runFully, runOne } from "../lib/commands.js";
 import { ask, confirm } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { input, select } from "../lib/form.js";
@@ -10,11 +12,11 @@ import { greetingField, openState, setClock } from "./opening.js";
 import { DAYS, isAlwaysOpen, timesOf, weekEditor } from "./week.js";
 
 /** @import { Values } from "../lib/form.js" */
-/** @import { Week } from "./week.js" */
+/** @import { Hours, TimeSource, UpcomingHoliday } from "../lib/command-types.js" */
 
 const HOLIDAYS_SHOWN = 12;
 
-/** @type {Record<string, string>} */
+/** @type {Record<TimeSource, string>} */
 const TIME_SOURCES = {
   ntp: "The network",
   desk: "Someone at the desk",
@@ -27,10 +29,10 @@ export default async function hours() {
   let shown = HOLIDAYS_SHOWN;
   const greetingsCard = await region(greetings);
   const { element } = await region(async (redraw) => {
-    const [{ hours, words, actions, warning }, holidays, [clock]] = await Promise.all([
+    const [{ hours, statusBadge, actions, warning }, holidays, clock] = await Promise.all([
       openState(redraw),
       run("hours holidays list"),
-      run("clock show"),
+      runOne("clock show"),
     ]);
     /** @type {(label: string, work: () => Promise<unknown>, kind?: string) => HTMLElement} */
     const change = (label, work, kind = "small") => button(label, () => work().then(redraw), { kind });
@@ -48,10 +50,10 @@ export default async function hours() {
     const clockFacts = facts([
       ["Time", when(clock.now)],
       ["Time zone", clock.time_zone?.replaceAll("_", " ")],
-      ["Set by", TIME_SOURCES[clock.source] ?? "Nothing yet: this is a guess"],
+      ["Set by", clock.source ? TIME_SOURCES[clock.source] : "Nothing yet: this is a guess"],
     ]);
     return [
-      heading("Hours", null, words, actions),
+      heading("Hours", null, statusBadge, actions),
       warning,
       h(
         "div",
@@ -83,7 +85,7 @@ export default async function hours() {
   return [element, greetingsCard.element];
 }
 
-/** @param {Week} week */
+/** @param {Hours} week */
 function weekFacts(week) {
   if (isAlwaysOpen(week)) return h("p", {}, "Always open.");
   /** @param {string[]} spans */
@@ -91,19 +93,25 @@ function weekFacts(week) {
     spans.length
       ? spans.map((span) => h("div", {}, timesOf(span).map(clockTime).join(" – ")))
       : h("span", { class: "muted" }, "Closed");
-  return facts(Object.entries(DAYS).map(([day, name]) => [name, times(week[day] ?? [])]));
+  return facts(DAYS.map(([day, name]) => [name, times(week[day])]));
 }
 
-/** @param {Week} week */
+/** @param {Hours} week */
 function editWeek(week) {
   const { element, written } = weekEditor(week);
-  return ask({ title: "The usual week", action: "Save", submit: () => run("hours set", [written()]) }, element);
+  return ask(
+    { title: "The usual week", action: "Save", submit: () => run("hours set", { hours: [written()] }) },
+    element,
+  );
 }
 
 function addHoliday() {
   /** @param {Values} values */
   const submit = ({ name, from, start, to, yearly, greeting }) =>
-    run("hours holidays add", [name, `${from} ${start}`.trim(), ...(to ? [to] : [])], {
+    run("hours holidays add", {
+      name,
+      from: `${from} ${start}`.trim(),
+      to: to || null,
       yearly: yearly || null,
       greeting: greeting || null,
     });
@@ -128,33 +136,33 @@ function addHoliday() {
   );
 }
 
-/** @param {{ id: number, name: string, greeting: string | null }} holiday */
+/** @param {UpcomingHoliday} holiday */
 function editGreeting({ id, name, greeting }) {
   return ask(
     {
       title: name,
       action: "Save",
-      submit: ({ greeting }) => run("hours holidays greeting", greeting ? [id, greeting] : [id]),
+      submit: ({ greeting }) => run("hours holidays greeting", { id, text: greeting || null }),
     },
     greetingField(greeting ?? ""),
   );
 }
 
-/** @param {{ id: number, name: string }} holiday */
+/** @param {UpcomingHoliday} holiday */
 function removeHoliday({ id, name }) {
   return confirm(`Remove ${name}?`, "The usual hours will hold on that day.", "Remove", () =>
-    run("hours holidays remove", [id]),
+    run("hours holidays remove", { id: [id] }),
   );
 }
 
 async function importHolidays() {
   /** @type {File} */
   let file;
-  /** @type {any[]} */
-  let items = [];
+  /** @type {{ items: UpcomingHoliday[], notes: string[] }} */
+  let found = { items: [], notes: [] };
   /** @param {Values} values */
   const preview = async (values) =>
-    (items = await run("hours holidays import", [(file = values.file)], { preview: true }));
+    (found = await runFully("hours holidays import", { file: (file = values.file), preview: true }));
   const chooser = input("File", "file", {
     type: "file",
     accept: ".ics",
@@ -162,17 +170,14 @@ async function importHolidays() {
     hint: "An .ics file from Outlook, Google Calendar or the like. You close for each event in it.",
   });
   if (!(await ask({ title: "Import a calendar", action: "See what it holds", submit: preview }, chooser))) return;
-  const found = items.filter((item) => item.name);
   await ask(
     {
-      title: `Close for ${count(found.length, "holiday")}?`,
+      title: `Close for ${count(found.items.length, "holiday")}?`,
       action: "Import",
-      submit: () => run("hours holidays import", [file]).then(() => toast("The holidays are imported.")),
+      submit: () => run("hours holidays import", { file }).then(() => toast("The holidays are imported.")),
     },
-    items
-      .filter((item) => item.note)
-      .slice(0, -1)
-      .map((item) => h("p", { class: "muted" }, plain(item.note))),
-    h("div", { class: "scroller", tabindex: 0 }, facts(found.map((it) => [it.name, it.when]))),
+    // The last note is the count, which the title has.
+    found.notes.slice(0, -1).map((note) => h("p", { class: "muted" }, note)),
+    h("div", { class: "scroller", tabindex: 0 }, facts(found.items.map((it) => [it.name, it.when]))),
   );
 }

@@ -1,21 +1,21 @@
-// What an import says of the file that it read.
+// Shows an import's notes on the file that it read, on the Directory and Tables pages.
 
-import { plain } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { sentence } from "../lib/format.js";
 import { banner } from "../lib/parts.js";
 
 /** The kinds of file that hold rows. */
 export const SHEETS = ".csv,.tsv,.txt,.xlsx,.xlsm,.xls,.ods";
-/** And those that hold people. */
+/** The kinds of file that hold people. */
 export const PEOPLE_FILES = `${SHEETS},.vcf,.vcard`;
 
 /**
  * The warnings, what was read, and every column and row that was not used.
- * @param {any[]} items What the command printed.
+ * @param {import("../lib/command-types.js").FileNote[]} notes
  */
-export function importNotes(items) {
-  /** @param {string} kind */
-  const texts = (kind) => items.filter((item) => item.kind === kind && item.text).map((item) => plain(item.text));
+export function importNotes(notes) {
+  /** @param {(typeof notes)[0]["kind"]} kind */
+  const texts = (kind) => notes.filter((note) => note.kind === kind).map((note) => sentence(note.text));
   const skipped = texts("skipped");
   return [
     texts("warning").map((text) => banner("warn", text)),

@@ -1,6 +1,6 @@
-// One message, on Today and in the inbox.
+// The row that shows one message, with its buttons, on the Today and Messages pages.
 
-import { fileFrom, run } from "../lib/api.js";
+import { fileFrom, run, runFully, runOne } from "../lib/commands.js";
 import { ask, confirm } from "../lib/dialog.js";
 import { fill, h } from "../lib/dom.js";
 import { select } from "../lib/form.js";
@@ -12,17 +12,13 @@ import { toast } from "../lib/toast.js";
 import { callerOf } from "./call-parts.js";
 import { reportErased } from "./erase.js";
 
-/**
- * @typedef {{ id: number, call: string, left_at: string, state: "new" | "heard" | "done", caller: string | null, caller_name: string | null,
- *   name: string | null, callback: string | null, callback_confirmed: boolean, caller_declined: boolean, for: string | null,
- *   person: number | null, transcript: string, audio_ms: number, urgent: boolean, voicemail: boolean, recording: boolean }} Message
- */
+/** @import { Message } from "../lib/command-types.js" */
 
 const NO_WORDS = "No words were made out. Play it to hear it.";
 const NO_REASON = "The caller gave no reason.";
 
 /** @param {string} number */
-function phone(number) {
+function phoneLink(number) {
   return h("a", { href: `tel:${number.replace(/[^\d+]/g, "")}` }, number);
 }
 
@@ -33,8 +29,8 @@ function phone(number) {
 export function messageRow(message, { brief, changed } = {}) {
   const { id } = message;
   const redraw = () => Promise.all([refresh(), changed?.()]);
-  /** @param {string} verb */
-  const mark = (verb) => run(["messages", verb], [id]).then(redraw);
+  /** @param {"heard" | "done" | "reopen"} verb */
+  const mark = (verb) => run(`messages ${verb}`, { id }).then(redraw);
   const toggle = async () => {
     if (message.state === "done") return mark("reopen");
     await mark("done");
@@ -47,29 +43,31 @@ export function messageRow(message, { brief, changed } = {}) {
         title: "Pass this message on",
         action: "Pass on",
         submit: ({ to }) =>
-          run("messages assign", to ? [id, `id:${to}`] : [id]).then(([{ told }]) => toast(`Passed on. ${told}`)),
+          runOne("messages assign", { id, person: to ? `id:${to}` : null }).then(({ told }) =>
+            toast(`Passed on. ${told}`),
+          ),
       },
       select("To", "to", [["", "The desk"], ...people], { value: message.person ?? "" }),
     );
     await redraw();
   };
   const erase = async () => {
-    /** @type {{ note: string }[]} */
+    /** @type {string[]} */
     let unreached = [];
     const isErased = await confirm(
       "Erase this message?",
       "Its words and sound are gone for good, with the call’s conversation and recording. Mail that has already been sent is not reached.",
       "Erase",
-      async () => (unreached = await run("messages delete", [id])),
+      async () => (unreached = (await runFully("messages delete", { id })).notes),
     );
     await redraw();
-    if (isErased) await reportErased(unreached.map((it) => it.note));
+    if (isErased) await reportErased(unreached);
   };
 
   const name = `message-${id}.wav`;
   const play = player(
     "Play",
-    () => fileFrom(name, "messages export", [id, name]),
+    () => fileFrom(name, "messages export", { id, file: name }),
     () => message.state === "new" && mark("heard"),
   );
   const [words, done] = [h("div", { class: "words" }), button("", toggle)];
@@ -89,8 +87,9 @@ export function messageRow(message, { brief, changed } = {}) {
     const { callback, callback_confirmed, caller, caller_declined, audio_ms, recording } = message;
     const details = [
       message.for && `For ${message.for}`,
-      callback && ["Call back on ", phone(callback), !callback_confirmed && " (unconfirmed)"],
-      caller && !callback_confirmed && ["Called from ", phone(caller), caller_declined && " (not the number to call)"],
+      callback && ["Call back on ", phoneLink(callback), !callback_confirmed && " (unconfirmed)"],
+      caller &&
+        !callback_confirmed && ["Called from ", phoneLink(caller), caller_declined && " (not the number to call)"],
       audio_ms > 0 && !recording && duration(audio_ms),
     ];
     [actions.hidden, play.hidden] = [recording, !audio_ms];

@@ -1,6 +1,6 @@
-// Whether the office is open, and the switch that overrules its hours.
+// Whether the office is open now, with the buttons that override its hours and set the clock.
 
-import { run } from "../lib/api.js";
+import { run, runOne } from "../lib/commands.js";
 import { ask } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { field } from "../lib/form.js";
@@ -13,7 +13,7 @@ const midSentence = (timestamp) => when(timestamp).replace(/^(Today|Tomorrow)/, 
 
 /** @param {() => Promise<void>} redraw */
 export async function openState(redraw) {
-  const [hours] = await run("hours show");
+  const hours = await runOne("hours show");
   const { open, override, holiday, next_opening } = hours;
   const until = override?.until ?? (open ? null : next_opening);
   const state = `${open ? "Open" : "Closed"}${holiday && !open ? ` for ${holiday}` : ""}${until ? ` until ${midSentence(until)}` : ""}`;
@@ -31,7 +31,7 @@ export async function openState(redraw) {
       "The box does not know the time, so no caller is told that you are closed.",
       button("Set the clock", () => setClock().then(redraw)),
     );
-  return { hours, words: badge(state, open ? "good" : "warn"), actions, warning };
+  return { hours, statusBadge: badge(state, open ? "good" : "warn"), actions, warning };
 }
 
 /** @param {string} [value] */
@@ -45,29 +45,34 @@ export function greetingField(value = "") {
 
 /** @param {string} title @param {string} action */
 async function askToClose(title, action) {
-  const [{ if_closed: ends }] = await run("hours show");
+  const { if_closed: ends } = await runOne("hours show");
   const until = h("input", { type: "datetime-local", name: "until" });
+  const sooner = ends?.sooner;
   const usual = `Leave it empty for the rest of the day${ends ? `, to open again ${midSentence(ends.until)}` : ""}.`;
-  // The stamp is on the site's clock, as the control is.
-  const soon = () => void (until.value = ends.sooner.slice(0, "2027-01-04T09:00".length));
+  /** @param {string} time In the site's time zone, as the control is. */
+  const setUntil = (time) => void (until.value = time.slice(0, "2027-01-04T09:00".length));
   return ask(
     {
       title,
       action,
       submit: ({ until, greeting }) =>
-        run("hours close", [], { until: until.replace("T", " ") || null, greeting: greeting || null }),
+        run("hours close", { until: until.replace("T", " ") || null, greeting: greeting || null }),
     },
     field("Until", until, usual),
-    ends?.sooner &&
-      h("div", { class: "actions" }, button(`Only until ${midSentence(ends.sooner)}`, soon, { kind: "small" })),
+    sooner &&
+      h(
+        "div",
+        { class: "actions" },
+        button(`Only until ${midSentence(sooner)}`, () => setUntil(sooner), { kind: "small" }),
+      ),
     greetingField(),
   );
 }
 
 export async function setClock() {
   const now = new Date().toLocaleString([], { dateStyle: "full", timeStyle: "long" });
-  // The user has just read the date, which is what `--sure` asks of them.
-  const submit = () => run("clock set", [new Date().toISOString()], { sure: true });
+  // The user has just read the date, which is the check that `sure` stands for.
+  const submit = () => run("clock set", { time: [new Date().toISOString()], sure: true });
   await ask(
     { title: "Set the clock", action: "Use this time", submit },
     h("p", {}, "This computer says that it is ", h("strong", {}, now), "."),

@@ -1,15 +1,21 @@
-import { plain, run } from "../lib/api.js";
+// The Outbox page: the mail, texts and notices that are queued or sent, with retry and erase.
+
+import { run, runOne } from "../lib/commands.js";
 import { confirm, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
-import { when } from "../lib/format.js";
+import { sentence, when } from "../lib/format.js";
 import { badge, button, card, empty, facts, heading, region, switcher, table } from "../lib/parts.js";
 import { toast, toastError } from "../lib/toast.js";
 
-const PAGE = 40;
+/** @import { OutboxItem, Request } from "../lib/command-types.js" */
+
+const PAGE_SIZE = 40;
 const REFRESH_MS = 2000;
-/** How long "Send again" waits for the result, and how often it looks. */
-const [RESULT_MS, LOOK_MS] = [5000, 250];
-const VIEWS = { "": "All", "waiting,sending": "Waiting", "refused,unknown,expired": "Needs attention", sent: "Sent" };
+/** How long "Send again" waits for the result, and how often it polls. */
+const [RESULT_MS, POLL_MS] = [5000, 250];
+const VIEWS = { all: "All", waiting: "Waiting", failed: "Needs attention", sent: "Sent" };
+/** @type {Record<string, Request<"outbox list">["state"]>} */
+const STATES_IN_VIEW = { waiting: ["waiting", "sending"], failed: ["refused", "unknown", "expired"], sent: ["sent"] };
 
 /** @type {Record<string, [string, "" | "good" | "warn" | "bad" | "info"]>} */
 const STATES = {
@@ -27,8 +33,8 @@ const text = (value) =>
 
 /** @param {import("../lib/router.js").Page} page */
 export default async function outbox({ signal }) {
-  let [state, shown, drawn] = ["", PAGE, ""];
-  const list = async () => (await run("outbox list", [], { state: state || null, last: shown + 1 })).reverse();
+  let [view, shown, drawn] = ["all", PAGE_SIZE, ""];
+  const list = async () => (await run("outbox list", { state: STATES_IN_VIEW[view], last: shown + 1 })).reverse();
   const { element, redraw } = await region(async (redraw) => {
     const items = await list();
     drawn = JSON.stringify(items);
@@ -36,10 +42,10 @@ export default async function outbox({ signal }) {
     /** @param {number} id */
     const erase = (id) =>
       confirm("Erase this item?", "If it has not been sent, it never will be.", "Erase", () =>
-        run("outbox delete", [id]),
+        run("outbox delete", { id: [id] }),
       );
     const rows = table(items.slice(0, shown), {
-      What: (it) => [h("strong", {}, it.kind, it.to && ` to ${text(it.to)}`), h("small", {}, it.note)],
+      What: (it) => [h("strong", {}, text(it.kind), !!it.to && ` to ${text(it.to)}`), h("small", {}, it.note)],
       Queued: (it) => h("span", { class: "plain figures muted" }, when(it.posted_at)),
       State: (it) => badge(...STATES[it.state]),
       "": (it) => [
@@ -60,57 +66,57 @@ export default async function outbox({ signal }) {
         h(
           "div",
           { class: "actions" },
-          button("Show older", () => show(state, shown + PAGE)),
+          button("Show older", () => show(view, shown + PAGE_SIZE)),
         ),
     ];
   });
-  // The frame says when the daemon does not answer.
-  const follow = () =>
+  // Errors are ignored, since app.js already shows when the daemon does not answer.
+  const poll = () =>
     list()
       .then((items) => (JSON.stringify(items) === drawn ? undefined : redraw()))
       .catch(() => {});
-  const timer = setInterval(follow, REFRESH_MS);
+  const timer = setInterval(poll, REFRESH_MS);
   signal.addEventListener("abort", () => clearInterval(timer));
   if (signal.aborted) clearInterval(timer);
-  /** @type {(chosen: string, most?: number) => Promise<void>} */
-  const show = (chosen, most = PAGE) => {
-    [state, shown] = [chosen, most];
+  /** @type {(chosen: string, limit?: number) => Promise<void>} */
+  const show = (chosen, limit = PAGE_SIZE) => {
+    [view, shown] = [chosen, limit];
     return redraw();
   };
   return [
     heading(
       "Outbox",
       "What has been sent, and what still waits.",
-      switcher("Show", VIEWS, state, show),
+      switcher("Show", VIEWS, view, show),
       button("Refresh", redraw),
     ),
     element,
   ];
 }
 
-/** @param {{ id: number, state: string }} item */
+/** @param {OutboxItem} item */
 async function retry({ id, state }) {
-  const send = () => run("outbox retry", [id]).then(() => report(id));
+  const send = () => run("outbox retry", { id: [id] }).then(() => reportRetry(id));
   await (state === "unknown"
     ? confirm("Send it again?", "It may have arrived already, and would then arrive twice.", "Send again", send)
     : send());
 }
 
 /**
- * Says what has come of trying an item again.
+ * Waits for the result of a retry, and shows it.
  * @param {number} id
  */
-async function report(id) {
+async function reportRetry(id) {
   for (const began = Date.now(); Date.now() - began < RESULT_MS;) {
-    const [{ state, note }] = await run("outbox show", [id]);
+    const { state, note } = await runOne("outbox show", { id });
     if (state === "sent") return toast("Sent.");
-    if (note && state !== "sending") return toastError(`${STATES[state][0]}: ${plain(note)}`);
-    await new Promise((wake) => setTimeout(wake, LOOK_MS));
+    if (note && state !== "sending") return toastError(`${STATES[state][0]}: ${sentence(note)}`);
+    await new Promise((wake) => setTimeout(wake, POLL_MS));
   }
   toast("It is being tried. The list will show what comes of it.");
 }
 
-/** @param {Record<string, any>} item */
+/** @param {OutboxItem} item */
 function details(item) {
   const shown = Object.entries(item).filter(([name, value]) => value != null && !["id", "key", "state"].includes(name));
   return tell(
@@ -118,7 +124,7 @@ function details(item) {
     facts(
       shown.map(([name, value]) => [
         name.replace("posted", "queued").replaceAll("_", " "),
-        h("span", { class: "verbatim" }, name.endsWith("_at") ? when(value) : text(value)),
+        h("span", { class: "verbatim" }, name.endsWith("_at") ? when(text(value)) : text(value)),
       ]),
     ),
   );

@@ -1,6 +1,6 @@
-// How a call ended, in words. The program reads these pairs too, for `calls export`.
+// The labels for how a call ended. Generated from crates/commands/src/calls/export.rs: do not edit.
 
-/** @type {Record<string, string>} */
+/** @type {Record<import("../lib/command-types.js").CallOutcome, string> & Record<string, string>} */
 export const OUTCOMES = {
   transfer: "Put through",
   hangup: "Said goodbye",
@@ -11,7 +11,4 @@ export const OUTCOMES = {
   unfinished: "Unfinished",
 };
 
-/** What is said of a call beside its outcome, or in its place. */
-export const REMARKS = {
-  voicemail: "Left a message",
-};
+export const VOICEMAIL = "Left a message";

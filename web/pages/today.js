@@ -1,4 +1,6 @@
-import { run } from "../lib/api.js";
+// The Today page: live calls, alarms, approvals, notices, and the latest calls and messages.
+
+import { run, runOne } from "../lib/commands.js";
 import { fill, h } from "../lib/dom.js";
 import { count, date, duration, isoDay } from "../lib/format.js";
 import { liveList } from "../lib/list.js";
@@ -6,17 +8,17 @@ import { follow, status, whenChanged } from "../lib/live.js";
 import { badge, banner, card, empty, heading, region } from "../lib/parts.js";
 import { link } from "../lib/router.js";
 import { alarmRow, approvalRow, noticeRow, warningRow } from "./attention.js";
-import { bubble, callerOf, callTable, OUTCOMES, remarks, UNSERVED } from "./call-parts.js";
+import { speechBubble, callerOf, callTable, utterances, UNSERVED } from "./call-parts.js";
 import { linesCard } from "./lines.js";
 import { messageRow } from "./message.js";
 import { openState } from "./opening.js";
+import { OUTCOMES } from "./outcomes.js";
 
-/** @import { Status } from "../lib/live.js" */
-/** @import { Message } from "./message.js" */
+/** @import { LiveCall, Message, SetupWarning } from "../lib/command-types.js" */
 
 const RECENT_CALLS = 6;
 /** More would bury the rest of the page. */
-const MOST_LIVE_CALLS = 4;
+const MAX_LIVE_CALLS = 4;
 
 /** @param {import("../lib/router.js").Page} page */
 export default async function today({ user, signal }) {
@@ -24,7 +26,7 @@ export default async function today({ user, signal }) {
   const approvals = liveList((it) => it.id, approvalRow);
   const alarms = liveList((it) => it.key + it.raised_at, alarmRow);
   const warnings = liveList(
-    (/** @type {Status["warnings"][0]} */ it) => it.text,
+    (/** @type {SetupWarning} */ it) => it.text,
     (it) => warningRow(it, isAdmin),
   );
   const calls = liveList((it) => it.id, liveCall);
@@ -41,7 +43,7 @@ export default async function today({ user, signal }) {
     approvals.show(now.approvals);
     alarms.show(now.alarms);
     warnings.show(now.set_up ? now.warnings : []);
-    calls.show(now.calls.slice(0, MOST_LIVE_CALLS));
+    calls.show(now.calls.slice(0, MAX_LIVE_CALLS));
     messages.show(now.messages);
     notices.show(now.notices);
     noticesCard.hidden = !now.notices.length;
@@ -75,15 +77,15 @@ export default async function today({ user, signal }) {
 
 /** @param {() => Promise<void>} redraw */
 async function header(redraw) {
-  const { words, actions, warning } = await openState(redraw);
-  return [heading("Today", [status().site, date(isoDay())].filter(Boolean).join(" · "), words, actions), warning];
+  const { statusBadge, actions, warning } = await openState(redraw);
+  return [heading("Today", [status().site, date(isoDay())].filter(Boolean).join(" · "), statusBadge, actions), warning];
 }
 
 async function recentCalls() {
   const live = status().calls.map((call) => call.id);
-  const [calls, [stats]] = await Promise.all([
-    run("calls list", [], { last: RECENT_CALLS + live.length }),
-    run("calls stats", [], { from: isoDay(), to: isoDay() }),
+  const [calls, stats] = await Promise.all([
+    run("calls list", { last: RECENT_CALLS + live.length }),
+    runOne("calls stats", { from: isoDay(), to: isoDay() }),
   ]);
   const ended = calls
     .reverse()
@@ -104,12 +106,12 @@ async function recentCalls() {
   );
 }
 
-/** @param {Status["calls"][0]} call */
+/** @param {LiveCall} call */
 function liveCall(call) {
   const clock = h("span", { class: "figures" });
   const said = liveList(
-    (/** @type {ReturnType<typeof remarks>[0]} */ it) => it.id + it.text,
-    (it) => ({ element: bubble(it) }),
+    (/** @type {ReturnType<typeof utterances>[0]} */ it) => it.id + it.text,
+    (it) => ({ element: speechBubble(it) }),
   );
   const scroller = Object.assign(said.element, {
     className: "transcript live",
@@ -121,11 +123,11 @@ function liveCall(call) {
     { title: callerOf(call), actions: badge([h("i", { class: "pulse" }), "Live ", clock], "good") },
     scroller,
   );
-  /** @param {Status["calls"][0]} latest */
+  /** @param {LiveCall} latest */
   const update = ({ seconds, turns }) => {
     const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
     fill(clock, duration(seconds * 1000));
-    said.show(remarks(turns));
+    said.show(utterances(turns));
     if (isAtEnd) requestAnimationFrame(() => (scroller.scrollTop = scroller.scrollHeight));
   };
   return { element, update };

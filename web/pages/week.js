@@ -5,25 +5,22 @@ import { checkbox } from "../lib/form.js";
 import { icon } from "../lib/icons.js";
 import { button } from "../lib/parts.js";
 
-/** Each day's spans, such as `{ mon: ["09:00-17:00"] }`. With none at all, the office is always open. @typedef {Record<string, string[]>} Week */
+/** @import { Hours } from "../lib/command-types.js" */
 
-export const DAYS = {
-  mon: "Monday",
-  tue: "Tuesday",
-  wed: "Wednesday",
-  thu: "Thursday",
-  fri: "Friday",
-  sat: "Saturday",
-  sun: "Sunday",
-};
-/** @type {Week} */
-export const USUAL_WEEK = Object.fromEntries(
-  Object.keys(DAYS)
-    .slice(0, 5)
-    .map((day) => [day, ["09:00-17:00"]]),
-);
+export const DAYS = /** @type {const} */ ([
+  ["mon", "Monday"],
+  ["tue", "Tuesday"],
+  ["wed", "Wednesday"],
+  ["thu", "Thursday"],
+  ["fri", "Friday"],
+  ["sat", "Saturday"],
+  ["sun", "Sunday"],
+]);
+const WORKDAY = ["09:00-17:00"];
+/** @type {Hours} */
+export const USUAL_WEEK = { mon: WORKDAY, tue: WORKDAY, wed: WORKDAY, thu: WORKDAY, fri: WORKDAY, sat: [], sun: [] };
 
-/** @param {Week} week */
+/** An office with no hours at all is always open. @param {Hours} week */
 export const isAlwaysOpen = (week) => !Object.values(week).flat().length;
 
 /** A span's two times, as a time control holds them. @param {string} span */
@@ -31,10 +28,10 @@ export const timesOf = (span) => span.replace("24:00", "00:00").split("-");
 
 /**
  * `written` gives the hours as `tipring hours set` takes them.
- * @param {Week} week
+ * @param {Hours} week
  */
 export function weekEditor(week) {
-  const days = Object.entries(DAYS).map(([day, name]) => {
+  const days = DAYS.map(([day, name]) => {
     const spans = h("div", { class: "spans" });
     /** @param {string} span */
     const add = (span) => {
@@ -53,7 +50,7 @@ export function weekEditor(week) {
       const row = spans.appendChild(h("div", { class: "span" }, from, "to", to, remove));
       return from;
     };
-    ((isAlwaysOpen(week) ? USUAL_WEEK : week)[day] ?? []).forEach(add);
+    (isAlwaysOpen(week) ? USUAL_WEEK : week)[day].forEach(add);
     const more = button("", () => add(spans.childElementCount ? "-" : "09:00-17:00").focus(), {
       kind: "quiet small",
       icon: "add",
@@ -70,14 +67,14 @@ export function weekEditor(week) {
   const setAlways = (isAlways) => void (grid.hidden = grid.disabled = isAlways);
   const always = checkbox("Always open", "always", {
     checked: isAlwaysOpen(week),
-    onchange: (/** @type {any} */ event) => setAlways(event.target.checked),
+    onchange: (/** @type {{ target: HTMLInputElement }} */ event) => setAlways(event.target.checked),
   });
   setAlways(isAlwaysOpen(week));
 
   const written = () => {
     if (grid.hidden) return "always";
     /** @param {Element} row */
-    const span = (row) => [...row.querySelectorAll("input")].map((box) => withHalf(box.value)).join("-");
+    const span = (row) => [...row.querySelectorAll("input")].map((box) => withAmPm(box.value)).join("-");
     const open = days.filter((day) => day.spans.childElementCount);
     if (!open.length) throw new Error("Give hours for at least one day.");
     return open.map(({ name, spans }) => `${name} ${[...spans.children].map(span).join(", ")}`).join("; ");
@@ -86,7 +83,7 @@ export function weekEditor(week) {
 }
 
 /** With am or pm, so that the command has nothing to guess. @param {string} time */
-function withHalf(time) {
+function withAmPm(time) {
   const hour = Number(time.slice(0, 2));
   return `${hour % 12 || 12}${time.slice(2)}${hour < 12 ? "am" : "pm"}`;
 }

@@ -1,8 +1,8 @@
-//! `tipring unmatched`.
+//! `tipring unmatched`: what callers said that no intent or knowledge matched.
 
-use clap::Subcommand;
+use tipring_store::UnmatchedPhrase;
 
-use super::{CommandIo, SiteData};
+use crate::prelude::*;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -19,16 +19,10 @@ pub(super) enum Command {
     Dismiss { id: i64 },
 }
 
-impl Command {
-    pub fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        let store = data.store()?;
-        match self {
-            Command::List { limit, offset } => console
-                .list(&store.unmatched(limit, offset)?, |it| {
-                    format!("{}  {}  x{}  {}", it.id, it.flow, it.times, it.words)
-                })?,
-            Command::Dismiss { id } => store.dismiss_unmatched(id)?,
-        }
-        Ok(())
-    }
-}
+handlers!(Command, |data, out| {
+    Desk: List { limit, offset } -> UnmatchedPhrase => {
+        let phrases = data.store()?.unmatched(limit, offset)?;
+        out.list(phrases, |it| format!("{}  {}  x{}  {}", it.id, it.flow, it.times, it.words))?
+    },
+    Desk: Dismiss { id } => data.store()?.dismiss_unmatched(id)?,
+});

@@ -3,8 +3,6 @@
 
 use crate::*;
 
-untyped!(unmatched::Command, |_| Access::Desk);
-
 pub(crate) fn end(result: impl std::any::Any, io: &CommandIo) {
     io.fail_if((&result as &dyn std::any::Any).downcast_ref() == Some(&false));
 }
