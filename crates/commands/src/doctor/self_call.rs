@@ -7,7 +7,7 @@ use super::Report;
 use tipring_call::Turn;
 use tipring_demo::{DaemonProcess, ModemHarness};
 use tipring_flow::ReplySource;
-use tipring_line::emulator::{EmulatedModem, ModemOptions};
+use tipring_line::emulator::{EmulatedModem, Firmware};
 use tipring_signal::CallerId;
 use tipring_store::Store;
 
@@ -69,7 +69,7 @@ pub(super) async fn check(site: &Store, report: &mut Report<'_>) -> anyhow::Resu
 async fn timed_call(site: &Store) -> anyhow::Result<([i64; 3], bool)> {
     let speech = tipring_demo::clear_speech(&CALLER, <[i16]>::to_vec).await?;
     block_in_place(|| {
-        let modem = EmulatedModem::open(ModemOptions::default())?;
+        let modem = EmulatedModem::open(Firmware::default())?;
         let folder = tempfile::tempdir()?;
         let store = Store::create(&folder.path().join("data"))?;
         for (key, value) in site.settings()? {

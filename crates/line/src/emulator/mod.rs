@@ -17,7 +17,6 @@ use tipring_signal::CallerId;
 pub use crate::modem::dle::{CAN, DLE, Token};
 pub use crate::modem::profile::Codec;
 pub use analog_line::samples;
-pub use firmware::Firmware as ModemOptions;
 pub use firmware::{CALLER_ID_AFTER_MS, Firmware, RING_PERIOD_MS, result_text, split_commands};
 pub use pty::{PtyDevice, PtyHost, wait};
 
