@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use jiff::civil::{DateTime, Time};
 use jiff::{ToSpan, ZonedDateTime};
+use tipring_documents::calendar::read_icalendar;
 use tipring_runner::Settings;
-use tipring_site::{Holiday, Repeat, read_icalendar};
+use tipring_site::{Holiday, Repeat};
 use tipring_store::Store;
 
 use crate::prelude::*;

@@ -1,5 +1,7 @@
-//! Reads the files that people supply: knowledge into passages, and spreadsheets and vCards into tables or people.
+//! Reads the files that people supply: knowledge into passages, spreadsheets and vCards into tables or
+//! people, and calendars into holidays.
 
+pub mod calendar;
 pub mod directory;
 mod docx;
 mod format;

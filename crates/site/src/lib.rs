@@ -26,8 +26,8 @@ pub use directory::{
 };
 pub use greeting::{Greeting, check_greeting_name, tidy_greeting};
 pub use hours::{
-    CalendarImport, Holiday, Hours, HoursOverride, MAX_HOLIDAYS, OverrideKind, Repeat,
-    read_icalendar, spoken_moment, spoken_opening, time_of_day,
+    Holiday, Hours, HoursOverride, MAX_HOLIDAYS, OverrideKind, Repeat, spoken_moment,
+    spoken_opening, time_of_day,
 };
 pub use numbering_plan::NumberingPlan;
 pub use phone_number::{PhoneNumber, keys_to_dial, listed_spelling, same_number};

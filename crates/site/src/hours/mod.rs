@@ -1,23 +1,17 @@
 //! Whether the office is open, and when it next opens, from its weekly hours, its holidays and any override.
 
-#[cfg(test)]
-mod calendar_tests;
 mod holiday;
-mod icalendar;
 mod parse;
-mod recurrence;
 mod spoken;
 #[cfg(test)]
 mod tests;
 mod week;
-mod zones;
 
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
-pub use self::icalendar::{CalendarImport, read_icalendar};
 use super::Site;
 pub use holiday::{Holiday, MAX_HOLIDAYS, Repeat};
 pub use parse::time_of_day;

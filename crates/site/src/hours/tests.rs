@@ -1,3 +1,5 @@
+//! Tests of opening hours, holidays and overrides.
+
 use std::sync::Arc;
 
 use proptest::prelude::*;
@@ -6,7 +8,7 @@ use super::*;
 
 const WEEK: &str = "Mon-Fri 9-12:30, 2-5pm; Sat 9-1";
 
-pub(super) fn at(time: &str) -> ZonedDateTime {
+fn at(time: &str) -> ZonedDateTime {
     let time: DateTime = time.parse().unwrap();
     time.in_tz("America/New_York").unwrap()
 }
@@ -282,111 +284,6 @@ fn a_working_day_skips_the_days_that_are_closed() {
     }
 }
 
-const OUTLOOK_ZONE: &str = "BEGIN:VTIMEZONE\nTZID:Eastern Standard Time\nBEGIN:STANDARD\nDTSTART:16011104T020000\nTZOFFSETTO:-0500\nEND:STANDARD\n\
-    BEGIN:DAYLIGHT\nDTSTART:16010311T020000\nTZOFFSETTO:-0400\nEND:DAYLIGHT\nEND:VTIMEZONE\n";
-
-fn calendar(events: &[&str]) -> String {
-    let events: String = events
-        .iter()
-        .map(|event| format!("BEGIN:VEVENT\nUID:1\n{event}\nEND:VEVENT\n"))
-        .collect();
-    format!("BEGIN:VCALENDAR\nVERSION:2.0\n{OUTLOOK_ZONE}{events}END:VCALENDAR\n")
-        .replace('\n', "\r\n")
-}
-
-fn imported(events: &[&str]) -> Result<String, String> {
-    let now = at("2027-01-02T12:00");
-    let import = read_icalendar(&calendar(events), &now)?;
-    let line = |it: &Holiday| {
-        format!(
-            "{}: {}",
-            it.name,
-            it.describe(it.next_occurrence(now.datetime()).unwrap())
-        )
-    };
-    Ok(Vec::from_iter(import.holidays.iter().map(line).chain(import.notes)).join(" | "))
-}
-
-#[test]
-fn events_are_read_as_each_calendar_writes_them() {
-    for (event, meant) in [
-        (
-            "SUMMARY;LANGUAGE=en-us:Spring\\, and\n  all\nDTSTART;VALUE=DATE:20270405\nDTEND;VALUE=DATE:20270410",
-            "Spring, and all: Mon 2027-04-05 to Fri 2027-04-09",
-        ),
-        (
-            "DTSTART:20270706T180000Z\nDURATION:PT2H30M",
-            "Closed: Tue 2027-07-06 2pm until 4:30pm",
-        ),
-        (
-            "DTSTART;TZID=America/Chicago:20270706T130000\nDTEND;TZID=America/Chicago:20270706T140000",
-            "Closed: Tue 2027-07-06 2pm until 3pm",
-        ),
-        (
-            "DTSTART;TZID=\"Eastern Standard Time\":20270706T130000\nDTEND;TZID=\"Eastern Standard Time\":20270706T140000\nBEGIN:VALARM\nDURATION:PT1H\nEND:VALARM",
-            "Closed: Tue 2027-07-06 1pm until 2pm",
-        ),
-        (
-            "DTSTART;TZID=Other:20270706T000000\nDTEND;TZID=Other:20270707T000000\nX-MICROSOFT-CDO-ALLDAYEVENT:TRUE",
-            "Closed: Tue 2027-07-06",
-        ),
-        (
-            "DTSTART;VALUE=DATE:20201225\nRRULE:FREQ=YEARLY",
-            "Closed: Sat 2027-12-25, every year",
-        ),
-        (
-            "DTSTART;VALUE=DATE:20231123\nRRULE:FREQ=YEARLY;BYDAY=TH;BYMONTH=11;BYSETPOS=4",
-            "Closed: Thu 2027-11-25, every fourth Thursday of November",
-        ),
-        (
-            "DTSTART;VALUE=DATE:20240527\nRRULE:FREQ=YEARLY;COUNT=5;BYDAY=-1MO;BYMONTH=5",
-            "Closed: Mon 2027-05-31 | Closed: Mon 2028-05-29",
-        ),
-        (
-            "DTSTART;TZID=America/New_York:20270305T200000\nDURATION:PT1H\nRRULE:FREQ=WEEKLY;INTERVAL=2;UNTIL=20270403T035959Z\nEXDATE:20270320T000000Z",
-            "Closed: Fri 2027-03-05 8pm until 9pm | Closed: Fri 2027-04-02 8pm until 9pm",
-        ),
-        (
-            "DTSTART;VALUE=DATE:20270214\nDESCRIPTION:Observance\\nTo hide these, see the settings",
-            "Closed is left out: it is an observance, not a public holiday",
-        ),
-        ("DTSTART;VALUE=DATE:20270214\nSTATUS:CANCELLED", ""),
-        ("DTSTART;VALUE=DATE:20260214", ""),
-    ] {
-        assert_eq!(imported(&[event]).as_deref(), Ok(meant), "{event}");
-    }
-    let moved = imported(&[
-        "DTSTART;VALUE=DATE:20260704\nRRULE:FREQ=YEARLY",
-        "RECURRENCE-ID;VALUE=DATE:20270704\nDTSTART;VALUE=DATE:20270705",
-    ]);
-    assert_eq!(
-        moved.unwrap(),
-        "Closed: Mon 2027-07-05 | Closed: Tue 2028-07-04 | Closed: Wed 2029-07-04 | Closed is entered up to 2030-01-02; import it again before then"
-    );
-}
-
-#[test]
-fn a_calendar_with_nothing_that_can_be_followed_is_refused() {
-    for (event, why) in [
-        (
-            "SUMMARY:Fair\nDTSTART;VALUE=DATE:20270231",
-            "Fair is left out: `20270231` is not a date",
-        ),
-        ("DTSTART;TZID=Elsewhere:20270706T130000", "is not known"),
-        (
-            "DTSTART;VALUE=DATE:20270706\nRRULE:FREQ=HOURLY",
-            "cannot be followed",
-        ),
-        (
-            "DTSTART;VALUE=DATE:20270706\nDTEND;VALUE=DATE:20270701",
-            "must end after",
-        ),
-        (&"BEGIN:X\n".repeat(100_000), "damaged"),
-    ] {
-        assert!(imported(&[event]).unwrap_err().contains(why), "{why}");
-    }
-}
-
 proptest! {
     #![proptest_config(tipring_testing::seeded(256))]
 
@@ -404,12 +301,5 @@ proptest! {
         let now = at("2027-03-06T00:00").saturating_add(minutes.minutes());
         let later = now.series(1.minute()).skip_while(|time| site.is_open(time)).find(|time| site.is_open(time));
         prop_assert_eq!(site.next_opening(&now), later);
-    }
-
-    #[test]
-    fn no_damage_to_a_calendar_panics(at in 0..420usize, cut in 0..30usize, junk in "[-0-9A-Z=;:,é\n]{0,8}") {
-        let mut text = calendar(&["DTSTART:20270305T200000Z\nDURATION:P1D\nRRULE:FREQ=MONTHLY;INTERVAL=2;BYDAY=-1FR;BYSETPOS=1;COUNT=9\nRDATE:20280101"]);
-        text.replace_range(at.min(text.len())..(at + cut).min(text.len()), &junk);
-        let _either = read_icalendar(&text, &self::at("2027-01-02T12:00"));
     }
 }

@@ -1,28 +1,32 @@
-//! Holidays from an iCalendar file, as Outlook, Exchange, Google, Apple and Thunderbird write it.
+//! Imports holidays from an iCalendar (`.ics`) file, as Outlook, Exchange, Google, Apple and Thunderbird write it.
+
+mod recurrence;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod zones;
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
-use icalendar::parser::{Component, Property, read_components, unfold};
+use icalendar::parser::{Component, Property, read_components};
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{Span, ToSpan, ZonedDateTime};
 use serde::Serialize;
 
-use super::recurrence::Rule;
-use super::{Holiday, MAX_HOLIDAYS, zones};
+use recurrence::Recurrence;
+use syntax::{components, parse_date_time, properties, property_text, starts};
+use tipring_site::{Holiday, MAX_HOLIDAYS};
 
-/// How far an event is written out, if it repeats in a way that a holiday cannot.
+/// An event whose rule is not a [`tipring_site::Repeat`] becomes one holiday for each date, this far ahead.
 const YEARS_AHEAD: i16 = 3;
-/// The parser recurses into components, and real files have three levels.
-const MAX_DEPTH: i32 = 8;
-/// Following a rule takes a time that grows with its age.
+/// These three bound the time that following rules can take.
 const MAX_RULES: usize = 500;
-/// And so does following a zone's.
 const MAX_ZONES: usize = 500;
-const EARLIEST_RULE: i16 = 1900;
+const EARLIEST_RULE_YEAR: i16 = 1900;
 
-/// What a calendar comes to.
+/// The holidays that were read from a calendar.
 #[derive(Debug, Default, Serialize)]
 pub struct CalendarImport {
     pub holidays: Vec<Holiday>,
@@ -36,64 +40,14 @@ pub struct CalendarImport {
 struct EventReader<'a> {
     now: &'a ZonedDateTime,
     zone_definitions: HashMap<String, &'a Component<'a>>,
-    /// Those that have been looked up.
+    /// A cache, by `TZID`.
     zones: RefCell<HashMap<String, Option<TimeZone>>>,
     /// For each event, the days that another entry moves or cancels.
     replaced: HashMap<&'a str, Vec<&'a Property<'a>>>,
     rules: usize,
 }
 
-pub(super) fn properties<'a>(
-    of: &'a Component,
-    name: &'a str,
-) -> impl Iterator<Item = &'a Property<'a>> {
-    of.properties
-        .iter()
-        .filter(move |it| it.name.as_str().eq_ignore_ascii_case(name))
-}
-
-pub(super) fn property_text<'a>(of: &'a Component, name: &'a str) -> &'a str {
-    properties(of, name)
-        .next()
-        .map_or("", |it| it.val.as_str().trim())
-}
-
-fn starts(line: &str, with: &str) -> bool {
-    line.get(..with.len())
-        .is_some_and(|start| start.eq_ignore_ascii_case(with))
-}
-
-/// The text of each component of the calendar. Each is parsed alone, so that a bad line costs only its own.
-fn components(source: &str) -> Result<Vec<String>, String> {
-    let unfolded = unfold(&source.replace("\r\n", "\n").replace('\r', "\n"));
-    let lines = unfolded.lines().map(str::trim);
-    let mut lines = lines.filter(|line| !line.is_empty()).peekable();
-    if !lines
-        .peek()
-        .is_some_and(|line| starts(line, "BEGIN:VCALENDAR"))
-    {
-        return Err("it is not an iCalendar file; export the calendar as .ics, and unpack it if it is a .zip".into());
-    }
-    let (mut found, mut text, mut depth) = (Vec::new(), String::new(), 0);
-    for line in lines {
-        depth += i32::from(starts(line, "BEGIN:"));
-        if depth > 1 {
-            text.extend([line, "\n"]);
-        }
-        depth -= i32::from(starts(line, "END:"));
-        if !(0..=MAX_DEPTH).contains(&depth) {
-            break;
-        } else if depth == 1 && !text.is_empty() {
-            found.push(std::mem::take(&mut text));
-        }
-    }
-    match depth {
-        0 => Ok(found),
-        _ => Err("the file is damaged or cut short; export the calendar again".into()),
-    }
-}
-
-fn name(summary: &str) -> String {
+fn holiday_name(summary: &str) -> String {
     let name = Some(summary).filter(|it| !it.is_empty());
     name.unwrap_or("Closed").chars().take(100).collect()
 }
@@ -134,7 +88,7 @@ pub fn read_icalendar(source: &str, now: &ZonedDateTime) -> Result<CalendarImpor
         } else {
             let summary = text.lines().find(|line| starts(line, "SUMMARY"));
             let summary = summary.and_then(|line| line.split_once(':'));
-            let name = name(summary.unwrap_or_default().1);
+            let name = holiday_name(summary.unwrap_or_default().1);
             unread.push(format!("{name} is left out: one of its lines is damaged"));
         }
     }
@@ -161,7 +115,7 @@ pub fn read_icalendar(source: &str, now: &ZonedDateTime) -> Result<CalendarImpor
     let mut unread_uids = HashSet::new();
     for event in &events {
         let (name, uid) = (
-            name(property_text(event, "SUMMARY")),
+            holiday_name(property_text(event, "SUMMARY")),
             property_text(event, "UID"),
         );
         match reader.event(event, &name, &mut import) {
@@ -186,7 +140,7 @@ pub fn read_icalendar(source: &str, now: &ZonedDateTime) -> Result<CalendarImpor
         let first = unread.into_iter().next();
         return Err(first.unwrap_or("the calendar has no events".into()));
     }
-    // What an earlier import made of such an event stands.
+    // An event that cannot be read keeps the holidays of an earlier import.
     import
         .uids
         .retain(|uid| !unread_uids.contains(uid.as_str()));
@@ -200,21 +154,6 @@ pub fn read_icalendar(source: &str, now: &ZonedDateTime) -> Result<CalendarImpor
     import.notes.sort();
     import.notes.dedup();
     Ok(import)
-}
-
-/// A date or time as it is written, and whether it has a time.
-pub(super) fn parse_date_time(written: &str) -> Result<(DateTime, bool), String> {
-    let bare = written.trim().trim_end_matches('Z').replace(['-', ':'], "");
-    let read = match bare.contains('T') {
-        true => DateTime::strptime("%Y%m%dT%H%M%S", &bare).map(|time| (time, true)),
-        false => {
-            Date::strptime("%Y%m%d", &bare).map(|date| (date.to_datetime(Time::midnight()), false))
-        }
-    };
-    let read = read
-        .ok()
-        .filter(|(time, _)| (1..9_000).contains(&time.year()));
-    read.ok_or_else(|| format!("`{written}` is not a date"))
 }
 
 fn convert(time: DateTime, from: &TimeZone, to: &TimeZone) -> DateTime {
@@ -318,7 +257,7 @@ impl EventReader<'_> {
         let (mut found, mut horizon) = (Vec::new(), None);
         let mut dates = vec![start.date()];
         if let Some(written) = properties(event, "RRULE").next().map(|it| it.val.as_str()) {
-            let rule = Rule::read(written).ok_or_else(|| {
+            let rule = Recurrence::parse(written).ok_or_else(|| {
                 format!("its rule `{written}` cannot be followed; add its days one by one")
             })?;
             let is_local = zone.as_ref().is_none_or(|zone| zone == home);
@@ -331,9 +270,9 @@ impl EventReader<'_> {
                     repeat,
                     ..on(dates.remove(0))
                 });
-            } else if start.year() < EARLIEST_RULE {
+            } else if start.year() < EARLIEST_RULE_YEAR {
                 return Err(format!(
-                    "it repeats from before {EARLIEST_RULE}; give it a later start"
+                    "it repeats from before {EARLIEST_RULE_YEAR}; give it a later start"
                 ));
             } else {
                 let limit = self.now.date().saturating_add(YEARS_AHEAD.years());

@@ -6,27 +6,29 @@ use jiff::civil::Date;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{ToSpan, ZonedDateTime};
 
-use super::icalendar::{parse_date_time, properties, property_text};
-use super::recurrence::Rule;
+use super::recurrence::Recurrence;
+use super::syntax::{parse_date_time, properties, property_text};
 
 /// Past the last day for which an event is written out.
 const YEARS_AHEAD: i16 = 25;
 /// A zone's whole history has a few hundred.
 const MAX_OBSERVANCES: usize = 400;
+/// Of those, the ones that repeat by a rule. A current zone has two.
+const MAX_RULES: usize = 50;
 
-/// The zone with this `TZID`. One whose clocks go as the site's do is the site's.
+/// The zone with this `TZID`. One with the same offsets as the site's zone is taken to be that zone.
 pub(super) fn zone(
     id: &str,
-    described: Option<&Component>,
+    definition: Option<&Component>,
     now: &ZonedDateTime,
 ) -> Option<TimeZone> {
     // A bare name such as `EST` is often used for a zone that has summer time, so its rules come first.
-    let (of_place, bare) = match named(id) {
+    let (of_place, bare) = match by_name(id) {
         Some(zone) if zone.iana_name().is_some_and(|name| name.contains('/')) => (Some(zone), None),
         other => (None, other),
     };
     let zone = of_place
-        .or_else(|| by_rules(described?, now.date()))
+        .or_else(|| by_rules(definition?, now.date()))
         .or(bare)?;
     let mut days = now.timestamp().series(24.hours()).take(2 * 366);
     let is_home = days.all(|day| zone.to_offset(day) == now.time_zone().to_offset(day));
@@ -38,16 +40,19 @@ pub(super) fn zone(
 }
 
 /// An IANA name after any prefix, as in `/mozilla.org/20050126_1/America/New_York`, or a Windows one.
-fn named(id: &str) -> Option<TimeZone> {
-    let mut ends = [id]
+fn by_name(id: &str) -> Option<TimeZone> {
+    let mut suffixes = [id]
         .into_iter()
         .chain(id.match_indices('/').map(|(at, _)| &id[at + 1..]));
-    ends.find_map(|name| TimeZone::get(name).ok()).or_else(|| {
-        // The offset in `(UTC-05:00) Eastern Time` is winter's, so it is not let stand for the zone.
-        let after_offset = id.strip_prefix('(').and_then(|id| id.split_once(')'));
-        let name = after_offset.map_or(id, |(_, name)| name.trim());
-        TimeZone::get(&name.parse::<Tz>().ok()?.name()?).ok()
-    })
+    suffixes
+        .find_map(|name| TimeZone::get(name).ok())
+        .or_else(|| {
+            // The offset in `(UTC-05:00) Eastern Time` holds only in winter, so the name after it is used.
+            let after_offset = id.strip_prefix('(').and_then(|id| id.split_once(')'));
+            let name = after_offset.map_or(id, |(_, name)| name.trim());
+            // `icalendar` knows no Windows names, and `calcard` does.
+            TimeZone::get(&name.parse::<Tz>().ok()?.name()?).ok()
+        })
 }
 
 /// `-0500` or `+053000`.
@@ -57,10 +62,10 @@ fn offset(written: &str) -> Option<Offset> {
 }
 
 /// From a `VTIMEZONE` (RFC 5545, 3.6.5). It is right from last year on.
-fn by_rules(described: &Component, today: Date) -> Option<TimeZone> {
+fn by_rules(definition: &Component, today: Date) -> Option<TimeZone> {
     let last = today.saturating_add(YEARS_AHEAD.years());
-    let mut changes = Vec::new();
-    for observance in described.components.iter().take(MAX_OBSERVANCES) {
+    let (mut changes, mut rules) = (Vec::new(), 0);
+    for observance in definition.components.iter().take(MAX_OBSERVANCES) {
         let to = offset(property_text(observance, "TZOFFSETTO"))?;
         let from = offset(property_text(observance, "TZOFFSETFROM")).unwrap_or(to);
         let (start, _) = parse_date_time(property_text(observance, "DTSTART")).ok()?;
@@ -71,13 +76,20 @@ fn by_rules(described: &Component, today: Date) -> Option<TimeZone> {
             }
         }
         if let Some(rule) = properties(observance, "RRULE").next() {
-            let rule = Rule::read(rule.val.as_str()).filter(Rule::is_yearly)?;
+            rules += 1;
+            let rule = Recurrence::parse(rule.val.as_str());
+            let rule = rule.filter(|rule| rule.is_yearly() && rules <= MAX_RULES)?;
             let until = rule.until.map(parse_date_time).transpose().ok()?;
             let until = until.map_or(last, |(until, _)| until.date().min(last));
             // Outlook starts its rules in 1601.
             let skipped = (until.min(today).year() - 2 - start.year()).max(0);
             let dates = rule.dates(start.date().saturating_add(skipped.years()), until);
-            onsets.extend(dates[1..].iter().map(|date| date.to_datetime(start.time())));
+            onsets.extend(
+                dates
+                    .iter()
+                    .skip(1)
+                    .map(|date| date.to_datetime(start.time())),
+            );
         }
         for onset in onsets {
             changes.push((from.to_timestamp(onset).ok()?.as_second(), to));
@@ -92,7 +104,7 @@ fn by_rules(described: &Component, today: Date) -> Option<TimeZone> {
         .filter(|_| !is_undated)
 }
 
-/// Changes of offset as a zone file (RFC 8536), the one form in which the library takes a list of them.
+/// Changes of offset as a zone file (RFC 8536), the one form in which `jiff` takes a list of them.
 fn tzif(changes: &[(i64, Offset)]) -> Option<Vec<u8>> {
     let header = |times: usize, offsets: usize| {
         let counts = [0, 0, 0, times, offsets, 1].map(|count| (count as u32).to_be_bytes());
