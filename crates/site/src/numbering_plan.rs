@@ -1,7 +1,7 @@
 //! A country's numbering plan, from the libphonenumber data in the `phonenumber` crate.
 //!
 //! The crate's own `parse` is not used. It compiles patterns as it meets them, which would be
-//! during a call, and it takes the home trunk prefix off foreign numbers.
+//! during a call, and it takes the home trunk prefix off foreign numbers: in the US, +49 151… becomes +49 51….
 
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};

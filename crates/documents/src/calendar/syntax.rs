@@ -1,4 +1,6 @@
 //! The syntax of an iCalendar file (RFC 5545): its components, their properties, and dates.
+//!
+//! `calcard` is not used for this: it cannot report a damaged event, and reads `T13:30:00` as one o'clock.
 
 use icalendar::parser::{Component, Property, unfold};
 use jiff::civil::{Date, DateTime, Time};
