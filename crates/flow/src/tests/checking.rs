@@ -1,3 +1,5 @@
+//! Tests of the warnings about a flow, and of its published schema.
+
 use super::*;
 
 fn warnings(source: &str) -> Vec<String> {

@@ -1,3 +1,5 @@
+//! Tests that the editor's changes leave the rest of a flow's text as it was.
+
 use proptest::prelude::*;
 use serde_json::{Value, json};
 

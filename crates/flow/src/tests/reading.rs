@@ -1,3 +1,5 @@
+//! Tests of parsing a flow: its errors, its limits, and the speech that is rendered ahead.
+
 use proptest::prelude::*;
 
 use super::*;

@@ -1,25 +1,17 @@
+//! Tests of templates: their syntax, their limits, and the taint of what they make.
+
 use serde_json::json;
 
 use super::*;
 
 fn vars() -> Vars {
     let mut vars = Vars::default();
-    vars.set("name", Var::new("{{ pin }}", Taint::CALLER));
-    vars.set(
-        "pin",
-        Var::new(
-            "4821",
-            Taint {
-                secret: true,
-                ..Taint::CALLER
-            },
-        ),
-    );
-    vars.set(
-        "slots",
-        Var::new(json!([{ "at": "9" }, { "at": "10" }]), Taint::default()),
-    );
-    vars.set("caller.number", Var::new("555", Taint::CALLER));
+    let mut pin = Var::new("4821", Taint::CALLER);
+    pin.taint.secret = true;
+    vars.set("pin", pin);
+    vars.set_from_caller("name", "{{ pin }}");
+    vars.set_plain("slots", json!([{ "at": "9" }, { "at": "10" }]));
+    vars.set_from_caller("caller.number", "555");
     vars
 }
 
@@ -64,30 +56,15 @@ fn whatever_is_made_from_a_secret_is_secret() {
             !render(source).unwrap().masked().contains("4821"),
             "{source}"
         );
-        assert!(
-            Template::try_from(source.to_owned())
-                .unwrap()
-                .evaluate(&vars())
-                .unwrap()
-                .taint
-                .secret,
-            "{source}"
-        );
+        let template = Template::try_from(source.to_owned()).unwrap();
+        assert!(template.evaluate(&vars()).unwrap().taint.secret, "{source}");
     }
 }
 
 #[test]
 fn output_and_work_are_limited() {
-    assert!(
-        render("{% for n in range(9999) %}{{ 'x' * 999 }}{% endfor %}")
-            .unwrap_err()
-            .to_string()
-            .contains("256 KB")
-    );
-    assert!(
-        render("{% for a in range(999) %}{% for b in range(999) %}{% endfor %}{% endfor %}")
-            .unwrap_err()
-            .to_string()
-            .contains("steps")
-    );
+    let error = |source| render(source).unwrap_err().to_string();
+    assert!(error("{% for n in range(9999) %}{{ 'x' * 999 }}{% endfor %}").contains("256 KB"));
+    let nested = "{% for a in range(999) %}{% for b in range(999) %}{% endfor %}{% endfor %}";
+    assert!(error(nested).contains("steps"));
 }
