@@ -11,7 +11,8 @@ const SILENCE: Frame = [0; FRAME_SAMPLES];
 
 /// A call whose caller is a script or a keyboard. Each method returns when it is the caller's turn again.
 pub struct SimulatedCall {
-    runner: Runner,
+    /// Boxed, as it is large, and callers keep whole calls in their futures.
+    runner: Box<Runner>,
     line: SimulatedLine,
     at_sample: u64,
 }
@@ -63,7 +64,7 @@ impl SimulatedCall {
         };
         let runner = Runner::new(services, setup, !options.mute, Some(options.script)).await;
         let mut simulation = SimulatedCall {
-            runner,
+            runner: Box::new(runner),
             line,
             at_sample: 0,
         };
