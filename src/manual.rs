@@ -34,38 +34,27 @@ impl Manual {
 
 /// Every command is on the one page.
 fn describe(command: &clap::Command, text: &mut Vec<u8>) {
-    let escaped = |words: String| {
-        format!(
-            "\\&{}\n",
-            words
-                .replace('\\', "\\e")
-                .replace('-', "\\-")
-                .replace('\n', " ")
-        )
-    };
     let mut shown = Vec::from_iter(command.get_subcommands().filter(|it| !it.is_hide_set()));
     shown.sort_by_key(|it| it.get_display_order());
     for command in shown {
         if !command.has_subcommands() {
-            let usage = command
-                .clone()
-                .render_usage()
-                .to_string()
-                .replacen("Usage: ", "", 1);
-            let about = command
-                .get_about()
-                .map(ToString::to_string)
-                .unwrap_or_default();
-            text.extend(format!(".TP\n.B {}{}", escaped(usage), escaped(about)).bytes());
-            for option in command
-                .get_arguments()
-                .filter(|it| !it.is_global_set() && it.get_id() != "help")
-            {
-                if let Some(help) = option.get_help() {
-                    text.extend(format!(".br\n{}", escaped(format!("{option}: {help}"))).bytes());
+            let usage = command.clone().render_usage().to_string();
+            let usage = roff_line(usage.trim_start_matches("Usage: "));
+            let about = roff_line(&command.get_about().cloned().unwrap_or_default().to_string());
+            text.extend(format!(".TP\n.B {usage}{about}").bytes());
+            for option in command.get_arguments().filter(|it| !it.is_global_set()) {
+                if let Some(help) = option.get_help().filter(|_| option.get_id() != "help") {
+                    text.extend(
+                        format!(".br\n{}", roff_line(&format!("{option}: {help}"))).bytes(),
+                    );
                 }
             }
         }
         describe(command, text);
     }
+}
+
+fn roff_line(text: &str) -> String {
+    let escaped = text.replace('\\', "\\e").replace('-', "\\-");
+    format!("\\&{}\n", escaped.replace('\n', " "))
 }

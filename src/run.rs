@@ -54,7 +54,7 @@ impl Run {
             related: drafts.collect(),
             has_console: self.wait || self.web.is_some() || !self.console.is_empty(),
         };
-        let serving = |daemon| {
+        let start_consoles = |daemon| {
             let site = RunningSite {
                 folder: data,
                 daemon,
@@ -65,7 +65,7 @@ impl Run {
                 .for_each(|port| tipring_serial::serve(site.clone(), port));
             tokio::spawn(tipring_web::serve(site, self.web));
         };
-        if tipring_daemon::run(options, serving).await? == DaemonExit::Restart {
+        if tipring_daemon::run(options, start_consoles).await? == DaemonExit::Restart {
             let failure = process::Command::new(program)
                 .args(env::args_os().skip(1))
                 .env(RESTARTED, "1")

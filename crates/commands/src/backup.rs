@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::secret::SecretInput;
 use tipring_daemon::ControlRequest;
-use tipring_store::Passphrase;
+use tipring_store::{Passphrase, Store};
 
 use crate::prelude::*;
+use crate::secret::SecretInput;
 
 #[derive(Args)]
 pub(crate) struct Backup {
@@ -67,20 +67,18 @@ impl Backup {
 impl RestoreBackup {
     pub async fn execute(self, data: &SiteData, out: &mut CommandIo) -> Result<()> {
         let (folder, file) = (data.folder()?, data.path(&self.file)?);
-        let in_use = tipring_store::Store::open(&folder)?
-            .flows()
-            .is_ok_and(|flows| !flows.is_empty());
+        let flows = Store::open(&folder)?.flows();
+        let in_use = flows.is_ok_and(|flows| !flows.is_empty());
         ensure!(
             self.replace || !in_use,
             "this box has a site already; add --replace to set it aside"
         );
         let passphrase = self.passphrase.read(false, data, out)?;
-        tipring_store::stage_restore(&folder, &file, &passphrase).with_context(|| {
-            format!(
-                "nothing was changed, as {} cannot be restored",
-                file.display()
-            )
-        })?;
+        let failed = format!(
+            "nothing was changed, as {} cannot be restored",
+            file.display()
+        );
+        tipring_store::stage_restore(&folder, &file, &passphrase).context(failed)?;
         let then = match data.ask_daemon(&ControlRequest::Restart).await? {
             Some(_) => "The daemon takes it up once its calls have ended, with the backup's users and lines, and carries over what they leave.".to_owned(),
             None => {

@@ -1,23 +1,21 @@
 //! The two endpoints that run a command: `/api/run` for a command line, and `/api/command` for a page's typed request.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Json;
 use axum::body::{Body, to_bytes};
-use axum::extract::{Query, State};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::extract::Query;
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use clap::{FromArgMatches, Subcommand};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
-use tipring_commands::{Access, Command, CommandError, TypedRequest};
+use tipring_commands::{Access, Command, CommandError, RunningSite, TypedRequest};
 
 use crate::api_error::ApiError;
+use crate::auth::Client;
 use crate::capture::{self, Captured, Files};
-use crate::{Server, auth, guard};
 
 const MAX_BODY_BYTES: usize = 32 << 20;
 const BODY_TIMEOUT: Duration = Duration::from_secs(120);
@@ -46,18 +44,16 @@ pub(crate) struct FileQuery {
 
 /// The body is JSON, or a command as it would be typed.
 pub(crate) async fn command_line(
-    State(server): State<Arc<Server>>,
+    client: Client,
     Query(query): Query<FileQuery>,
-    headers: HeaderMap,
     body: Body,
 ) -> Result<Response, ApiError> {
-    let site = server.site.clone();
-    on_own_thread(&server, &headers, body, move |body, access| {
+    on_own_thread(client, body, move |site, body, access| {
         let RunBody { command, files } = match body.trim_start().starts_with('{') {
             true => parse_json(body)?,
             false => RunBody {
                 command: shlex::split(body).ok_or(bad_request("a quotation mark is not closed"))?,
-                files: BTreeMap::new(),
+                files: Files::new(),
             },
         };
         let words = ["tipring", "--json"].map(str::to_owned).into_iter();
@@ -70,7 +66,7 @@ pub(crate) async fn command_line(
                     .is_some_and(Command::has_subcommand) =>
             {
                 let command = Command::from_arg_matches(&matches).map_err(bad_request)?;
-                capture::run(&site, command, files, access, false)?
+                capture::run(site, command, files, access, false)?
             }
             Ok(_) => return Err(CommandError::needs(Access::Shell).into()),
         };
@@ -81,16 +77,14 @@ pub(crate) async fn command_line(
 
 /// Notes come apart from the items, so that every item has the command's reply type.
 pub(crate) async fn typed_request(
-    State(server): State<Arc<Server>>,
+    client: Client,
     Query(query): Query<FileQuery>,
-    headers: HeaderMap,
     body: Body,
 ) -> Result<Response, (StatusCode, Json<CommandError>)> {
-    let site = server.site.clone();
-    let response = on_own_thread(&server, &headers, body, move |body, access| {
+    let response = on_own_thread(client, body, move |site, body, access| {
         let TypedBody { request, files } = parse_json(body)?;
         let command = request.parse(&mut Command::tree())?;
-        let captured = capture::run(&site, command, files, access, true)?;
+        let captured = capture::run(site, command, files, access, true)?;
         respond(captured, query.file)
     });
     response.await.map_err(|it| (it.status, Json(it.error)))
@@ -99,29 +93,27 @@ pub(crate) async fn typed_request(
 /// Authenticates, reads the body, and does the work on a thread, since commands block on the store.
 /// The work keeps its slot even if the client leaves.
 async fn on_own_thread(
-    server: &Server,
-    headers: &HeaderMap,
+    client: Client,
     body: Body,
-    work: impl FnOnce(&str, Access) -> Result<Response, ApiError> + Send + 'static,
+    work: impl FnOnce(&RunningSite, &str, Access) -> Result<Response, ApiError> + Send + 'static,
 ) -> Result<Response, ApiError> {
-    let role = auth::role(server, headers).await?;
+    let role = client.role().await?;
     let too_large = || {
         let text = format!("the limit for a request is {} MiB", MAX_BODY_BYTES >> 20);
         ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, text)
     };
-    let length = guard::header_text(headers, header::CONTENT_LENGTH);
-    if length.and_then(|it| it.parse().ok()) > Some(MAX_BODY_BYTES) {
+    if client.header(header::CONTENT_LENGTH).parse().ok() > Some(MAX_BODY_BYTES) {
         return Err(too_large());
     }
     let body = tokio::time::timeout(BODY_TIMEOUT, to_bytes(body, MAX_BODY_BYTES))
         .await
         .map_err(|_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "the request came too slowly"))?
         .map_err(|_| too_large())?;
-    let slot = server.command_slots.clone().acquire_owned().await;
+    let slot = client.server.command_slots.clone().acquire_owned().await;
     let done = tokio::task::spawn_blocking(move || {
         let _slot = slot;
         let text = str::from_utf8(&body).map_err(|_| bad_request("the body is not UTF-8"))?;
-        work(text, role.into())
+        work(&client.server.site, text, role.into())
     });
     done.await
         .map_err(|error| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))?

@@ -21,12 +21,8 @@ pub(crate) async fn get(
         path => path,
     };
     let file = FILES.get_file(path).filter(|_| method.is_safe());
-    let file = file.ok_or_else(|| {
-        ApiError::new(
-            StatusCode::NOT_FOUND,
-            "nothing is at this address; commands are posted to /api/run",
-        )
-    })?;
+    let missing = "nothing is at this address; commands are posted to /api/run";
+    let file = file.ok_or_else(|| ApiError::new(StatusCode::NOT_FOUND, missing))?;
     let kind = match path.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
@@ -42,10 +38,8 @@ pub(crate) async fn get(
         (header::CACHE_CONTROL, "no-cache"),
         (header::ETAG, &tag),
     ];
-    Ok(
-        match guard::header_text(&headers, header::IF_NONE_MATCH) == Some(&tag) {
-            true => (StatusCode::NOT_MODIFIED, about).into_response(),
-            false => (about, file.contents()).into_response(),
-        },
-    )
+    if guard::header_text(&headers, header::IF_NONE_MATCH) == Some(&tag) {
+        return Ok((StatusCode::NOT_MODIFIED, about).into_response());
+    }
+    Ok((about, file.contents()).into_response())
 }

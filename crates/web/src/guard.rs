@@ -29,7 +29,7 @@ pub(crate) async fn check(
     request: Request,
     next: Next,
 ) -> Response {
-    let settings = server.services().settings;
+    let settings = server.site.services().settings;
     let mut response = match check_host_and_origin(&request, peer, &settings.web.names) {
         Ok(()) => next.run(request).await,
         Err(failure) => failure.into_response(),
@@ -50,10 +50,8 @@ fn check_host_and_origin(request: &Request, peer: Peer, names: &[String]) -> Res
     let headers = request.headers();
     let host = header_text(headers, header::HOST).unwrap_or_default();
     if !is_our_host(host, names) {
-        return Err(ApiError::new(
-            StatusCode::MISDIRECTED_REQUEST,
-            "this console does not go by that name; use its IP address, or add the name to the setting `web.names`",
-        ));
+        let text = "this console does not go by that name; use its IP address, or add the name to the setting `web.names`";
+        return Err(ApiError::new(StatusCode::MISDIRECTED_REQUEST, text));
     }
     let scheme = if peer.is_secure { "https" } else { "http" };
     let is_allowed = match header_text(headers, header::ORIGIN) {
@@ -61,12 +59,9 @@ fn check_host_and_origin(request: &Request, peer: Peer, names: &[String]) -> Res
         // A browser names the origin of every request that can change something.
         None => request.method().is_safe() || !headers.contains_key(header::COOKIE),
     };
-    is_allowed.then_some(()).ok_or_else(|| {
-        ApiError::new(
-            StatusCode::FORBIDDEN,
-            "this request did not come from the console's own pages; a program sends a token",
-        )
-    })
+    let text = "this request did not come from the console's own pages; a program sends a token";
+    let forbidden = || ApiError::new(StatusCode::FORBIDDEN, text);
+    is_allowed.then_some(()).ok_or_else(forbidden)
 }
 
 /// An attacker can point a name of their own at the box, but cannot serve pages from its address.

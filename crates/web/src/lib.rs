@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use axum::extract::DefaultBodyLimit;
-use axum::routing::{get, post};
+use axum::routing::{delete, get, post};
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
 use tokio::net::TcpListener;
@@ -26,9 +26,8 @@ use listener::{LimitedListener, Peer};
 use sessions::Sessions;
 use tipring_commands::RunningSite;
 use tipring_commands::login::Authenticator;
-use tipring_commands::web_console::certificate;
-use tipring_runner::{Services, WebSettings};
-use tipring_store::Store;
+use tipring_commands::web_console::certificate::{self, Certificate};
+use tipring_runner::WebSettings;
 
 const ALARM: &str = "web console";
 const REOPEN_PAUSE: Duration = Duration::from_secs(5);
@@ -42,16 +41,6 @@ struct Server {
     authenticator: Authenticator,
     sessions: Sessions,
     command_slots: Arc<Semaphore>,
-}
-
-impl Server {
-    fn services(&self) -> Services {
-        self.site.services()
-    }
-
-    fn store(&self) -> Store {
-        self.services().store
-    }
 }
 
 /// Where the console listens.
@@ -106,48 +95,44 @@ pub async fn serve(site: RunningSite, given: Option<SocketAddr>) {
 
 async fn keep_listening(server: &Arc<Server>, config: Option<&ListenConfig>) {
     let Some(config) = config else {
-        server.services().clear_alarm(ALARM);
+        server.site.services().clear_alarm(ALARM);
         return std::future::pending().await;
     };
     while let Err(error) = listen(server, config).await {
         let text = format!("the web console is not available: {error:#}");
-        server.services().raise_alarm(ALARM, text);
+        server.site.services().raise_alarm(ALARM, text);
         tokio::time::sleep(REOPEN_PAUSE).await;
     }
 }
 
 async fn listen(server: &Arc<Server>, config: &ListenConfig) -> anyhow::Result<()> {
-    let socket = TcpListener::bind(config.address).await.with_context(|| {
-        format!(
-            "cannot listen on {}; choose another port with `web.port` or --web",
-            config.address
-        )
-    })?;
+    let (address, advice) = (
+        config.address,
+        "choose another port with `web.port` or --web",
+    );
+    let socket = TcpListener::bind(address).await;
+    let socket = socket.with_context(|| format!("cannot listen on {address}; {advice}"))?;
     let (address, data) = (socket.local_addr()?, server.site.folder.clone());
     let tls = if config.is_secure {
-        let load = move || certificate::Certificate::of_site(&data);
+        let load = move || Certificate::of_site(&data);
         let certificate = tokio::task::spawn_blocking(load).await??;
+        let fingerprint = certificate.fingerprint()?;
         tracing::info!(
-            "the web console is at https://{address}, with the certificate {}",
-            certificate.fingerprint()?
+            "the web console is at https://{address}, with the certificate {fingerprint}"
         );
         Some(certificate.acceptor()?)
     } else {
         tracing::info!("the web console is at http://{address}");
         None
     };
-    server.services().clear_alarm(ALARM);
+    server.site.services().clear_alarm(ALARM);
     let routes = Router::new()
         .route("/health", get(monitor::health))
         .route("/metrics", get(monitor::metrics))
         .route("/api/run", post(api::command_line))
         .route("/api/command", post(api::typed_request))
-        .route(
-            "/api/session",
-            get(auth::current_user)
-                .post(auth::log_in)
-                .delete(auth::log_out),
-        )
+        .route("/api/session", get(auth::current_user).post(auth::log_in))
+        .route("/api/session", delete(auth::log_out))
         .route("/api/password", post(auth::change_password))
         .route("/api/first-admin", post(auth::first_admin))
         .fallback(assets::get)
@@ -156,9 +141,6 @@ async fn listen(server: &Arc<Server>, config: &ListenConfig) -> anyhow::Result<(
         .with_state(server.clone());
     // axum hands on a listener's own kind of address only through `tap_io`.
     let listener = LimitedListener::new(socket, tls).tap_io(|_| {});
-    Ok(axum::serve(
-        listener,
-        routes.into_make_service_with_connect_info::<Peer>(),
-    )
-    .await?)
+    let service = routes.into_make_service_with_connect_info::<Peer>();
+    Ok(axum::serve(listener, service).await?)
 }

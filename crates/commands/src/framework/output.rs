@@ -46,12 +46,8 @@ impl Keyboard for io::Stdin {
             return rpassword::prompt_password(prompt);
         }
         eprint!("{prompt}");
-        let ended = || {
-            io::Error::new(
-                io::ErrorKind::UnexpectedEof,
-                "the input ended before the questions did",
-            )
-        };
+        let why = "the input ended before the questions did";
+        let ended = || io::Error::new(io::ErrorKind::UnexpectedEof, why);
         io::BufRead::lines(self.lock()).next().ok_or_else(ended)?
     }
 }
@@ -77,11 +73,8 @@ pub fn wrap_text(text: &str, columns: usize) -> String {
             if row.chars().count() + word.trim_end().chars().count() > columns
                 && !row.trim().is_empty()
             {
-                out.push(
-                    std::mem::replace(&mut row, " ".repeat(indent))
-                        .trim_end()
-                        .to_owned(),
-                );
+                out.push(row.trim_end().to_owned());
+                row = " ".repeat(indent);
             }
             row.push_str(word);
         }
@@ -136,11 +129,8 @@ impl CommandIo {
         };
         loop {
             let answer = self.answer(&prompt, false)?;
-            match read(
-                Some(answer.trim())
-                    .filter(|it| !it.is_empty())
-                    .unwrap_or(default),
-            ) {
+            let answer = Some(answer.trim()).filter(|it| !it.is_empty());
+            match read(answer.unwrap_or(default)) {
                 Ok(value) => return Ok(value),
                 Err(error) => self.line(format_args!("  {error:#}"))?,
             }
@@ -149,26 +139,20 @@ impl CommandIo {
 
     /// One of the numbered lines just shown. Enter alone gives the first.
     pub fn choose(&mut self, count: usize) -> anyhow::Result<usize> {
-        self.ask("Which", "1", |answer| {
-            let number = answer
-                .parse()
-                .ok()
-                .filter(|number| (1..=count).contains(number));
-            number.ok_or_else(|| anyhow::anyhow!("type a number from 1 to {count}"))
+        self.ask("Which", "1", |answer| match answer.parse() {
+            Ok(number) if (1..=count).contains(&number) => Ok(number),
+            _ => anyhow::bail!("type a number from 1 to {count}"),
         })
     }
 
     /// With no default, so that a stray Enter decides nothing.
     pub fn confirm(&mut self, question: &str) -> anyhow::Result<bool> {
-        self.ask(
-            &format!("{question} (yes or no)"),
-            "",
-            |answer| match answer.to_lowercase().as_str() {
-                "yes" | "y" => Ok(true),
-                "no" | "n" => Ok(false),
-                _ => anyhow::bail!("type yes or no"),
-            },
-        )
+        let read = |answer: &str| match answer.to_lowercase().as_str() {
+            "yes" | "y" => Ok(true),
+            "no" | "n" => Ok(false),
+            _ => anyhow::bail!("type yes or no"),
+        };
+        self.ask(&format!("{question} (yes or no)"), "", read)
     }
 
     fn answer(&mut self, prompt: &str, is_hidden: bool) -> io::Result<String> {
@@ -187,13 +171,11 @@ impl CommandIo {
         if self.is_json {
             return self.write_json(&json!({ "note": text.to_string() }));
         }
-        let text = text
-            .to_string()
-            .replace(|c: char| c.is_control() && c != '\n' && c != '\t', " ");
-        let text = self
-            .columns
-            .map(|columns| wrap_text(&text, columns))
-            .unwrap_or(text);
+        let is_unsafe = |c: char| c.is_control() && c != '\n' && c != '\t';
+        let mut text = text.to_string().replace(is_unsafe, " ");
+        if let Some(columns) = self.columns {
+            text = wrap_text(&text, columns);
+        }
         writeln!(self.stream.borrow_mut(), "{text}")
     }
 

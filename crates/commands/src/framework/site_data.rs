@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, Result, ensure};
 use tipring_daemon::{ControlRequest, DaemonHandle};
 use tipring_runner::{LiveSnapshot, Services};
 use tipring_store::Store;
@@ -32,31 +32,26 @@ impl SiteData {
         }
     }
 
-    pub fn folder(&self) -> anyhow::Result<PathBuf> {
+    pub fn folder(&self) -> Result<PathBuf> {
         let usual = || dirs::data_dir().map(|folder| folder.join("tipring"));
-        self.given_folder
-            .clone()
-            .or_else(usual)
-            .context("there is no home folder to keep data in; give --data DIR")
+        let folder = self.given_folder.clone().or_else(usual);
+        folder.context("there is no home folder to keep data in; give --data DIR")
     }
 
     /// What the command's sender may do.
     pub fn access(&self) -> Access {
-        self.remote
-            .as_ref()
-            .map_or(Access::Shell, |remote| remote.access)
+        self.remote.as_ref().map_or(Access::Shell, |it| it.access)
     }
 
-    pub fn require(&self, needed: Access) -> anyhow::Result<()> {
+    pub fn require(&self, needed: Access) -> Result<()> {
         ensure!(self.access() >= needed, CommandError::needs(needed));
         Ok(())
     }
 
     /// Every file argument goes through this, since a console's user may not reach the box's own files.
-    pub fn path(&self, given: &Path) -> anyhow::Result<PathBuf> {
-        let is_free =
-            |remote: &RemoteSession| remote.access == Access::Shell && given.is_absolute();
-        let Some(remote) = self.remote.as_ref().filter(|remote| !is_free(remote)) else {
+    pub fn path(&self, given: &Path) -> Result<PathBuf> {
+        let is_free = self.access() == Access::Shell && given.is_absolute();
+        let Some(remote) = self.remote.as_ref().filter(|_| !is_free) else {
             return Ok(given.to_owned());
         };
         ensure!(
@@ -69,21 +64,16 @@ impl SiteData {
 
     /// The path of a file that another file names. From a console, it is the one sent with the same last part.
     pub fn path_beside(&self, file: &Path, named: &Path) -> PathBuf {
+        let is_sent = |upload_dir| file.starts_with(upload_dir) || file.is_relative();
         match &self.remote {
-            Some(remote)
-                if remote.access < Access::Shell
-                    || file.starts_with(&remote.upload_dir)
-                    || file.is_relative() =>
-            {
-                remote
-                    .upload_dir
-                    .join(named.file_name().unwrap_or_default())
+            Some(it) if it.access < Access::Shell || is_sent(&it.upload_dir) => {
+                it.upload_dir.join(named.file_name().unwrap_or_default())
             }
             _ => file.with_file_name(named),
         }
     }
 
-    pub fn store(&self) -> anyhow::Result<Store> {
+    pub fn store(&self) -> Result<Store> {
         if let Some(remote) = &self.remote {
             return Ok(remote.daemon.services().borrow().store.clone());
         }
@@ -97,7 +87,7 @@ impl SiteData {
     }
 
     /// Inside the daemon, its own warm engines are used.
-    pub fn services(&self) -> anyhow::Result<Services> {
+    pub fn services(&self) -> Result<Services> {
         match &self.remote {
             Some(remote) => Ok(remote.daemon.services().borrow().clone()),
             None => Services::new(self.store()?),
@@ -105,7 +95,7 @@ impl SiteData {
     }
 
     /// The daemon's reply, or `None` if none is running.
-    pub async fn ask_daemon(&self, request: &ControlRequest) -> anyhow::Result<Option<String>> {
+    pub async fn ask_daemon(&self, request: &ControlRequest) -> Result<Option<String>> {
         match &self.remote {
             // Boxed, or every command's future would hold the daemon's large one.
             Some(remote) => Box::pin(remote.daemon.handle(request)).await.map(Some),
@@ -114,30 +104,24 @@ impl SiteData {
     }
 
     /// The daemon's lines and calls in progress, or `None` if none is running.
-    pub async fn live_snapshot(&self) -> anyhow::Result<Option<LiveSnapshot>> {
+    pub async fn live_snapshot(&self) -> Result<Option<LiveSnapshot>> {
         let reply = self.ask_daemon(&ControlRequest::Glance).await?;
         Ok(reply.map(|it| serde_json::from_str(&it)).transpose()?)
     }
 
     /// Makes a change, and tells a running daemon of it.
-    pub async fn change<T>(
-        &self,
-        change: impl FnOnce(&Store) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
+    pub async fn change<T>(&self, change: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
         let store = match self.remote {
             Some(_) => self.store()?,
             None => Store::create(&self.folder()?)?,
         };
         let result = change(&store)?;
         let told = self.ask_daemon(&ControlRequest::Reload).await;
+        let told = told.context("it is saved, but the daemon cannot use it")?;
         // A daemon takes its own snapshots.
-        if told
-            .context("it is saved, but the daemon cannot use it")?
-            .is_none()
-        {
-            store
-                .snapshot()
-                .context("it is saved, but no snapshot could be taken")?;
+        if told.is_none() {
+            let taken = store.snapshot();
+            taken.context("it is saved, but no snapshot could be taken")?;
         }
         Ok(result)
     }
@@ -145,9 +129,6 @@ impl SiteData {
 
 /// True of a file name with no folder in it.
 pub fn is_plain_name(path: impl AsRef<Path>) -> bool {
-    let mut parts = path.as_ref().components();
-    matches!(
-        (parts.next(), parts.next()),
-        (Some(Component::Normal(_)), None)
-    )
+    let parts = Vec::from_iter(path.as_ref().components());
+    matches!(parts[..], [Component::Normal(_)])
 }

@@ -41,9 +41,9 @@ impl TypedRequest {
             let text = format!("`{}` has no field `{field}`", self.command);
             return Err(invalid(text).with_field(field));
         }
-        tree.try_get_matches_from_mut(words)
-            .and_then(|matches| C::from_arg_matches(&matches))
-            .map_err(|error| self.reword(&error, tree))
+        let matches = tree.try_get_matches_from_mut(words);
+        let command = matches.and_then(|matches| C::from_arg_matches(&matches));
+        command.map_err(|error| self.reword(&error, tree))
     }
 
     /// The subcommand for each word of the name, as far as they exist.
@@ -56,21 +56,19 @@ impl TypedRequest {
     }
 
     /// clap's own wording is about flags and usage, so this one is built from the error's parts.
-    fn reword(&self, error: &clap::Error, tree: &clap::Command) -> CommandError {
+    fn reword(&self, error: &clap::Error, tree: &mut clap::Command) -> CommandError {
+        // clap identifies an argument by its displayed form, which it has only once it is built.
+        tree.build();
         let parts = |kind| match error.get(kind) {
             Some(ContextValue::String(one)) => std::slice::from_ref(one),
             Some(ContextValue::Strings(many)) => many,
             _ => &[],
         };
-        // clap identifies an argument by its displayed form.
         let field_in = |kind| {
             let (shown, levels) = (parts(kind).first()?, self.levels(tree).into_iter());
             let mut args = levels.flat_map(clap::Command::get_arguments);
-            Some(
-                args.find(|arg| arg.to_string() == *shown)?
-                    .get_id()
-                    .to_string(),
-            )
+            let arg = args.find(|arg| arg.to_string() == *shown)?;
+            Some(arg.get_id().to_string())
         };
         let field = field_in(ContextKind::InvalidArg);
         let name = field.as_deref().unwrap_or("a field");
@@ -99,6 +97,10 @@ fn take_arguments(
     fields: &mut Map<String, Value>,
 ) -> Result<Vec<String>, CommandError> {
     let (mut options, mut positionals, mut omitted) = (Vec::new(), Vec::new(), None);
+    // Where a subcommand follows, `--` cannot protect a positional.
+    let is_misread = |text: &str| {
+        level.has_subcommands() && (text.starts_with('-') || level.find_subcommand(text).is_some())
+    };
     for arg in level.get_arguments() {
         let field = arg.get_id().as_str();
         let refuse = |why: &str| invalid(format!("`{field}` {why}")).with_field(field);
@@ -112,24 +114,21 @@ fn take_arguments(
         }
         for value in values {
             let text = match (value, arg.get_action().takes_values()) {
-                (Value::Bool(_), false) => String::new(),
-                (Value::String(text), true) => text,
-                (Value::Number(number), true) => number.to_string(),
+                (Value::Bool(_), false) => None,
+                (Value::String(text), true) => Some(text),
+                (Value::Number(number), true) => Some(number.to_string()),
                 _ => return Err(refuse("has a value of the wrong type")),
             };
-            match (arg.get_long(), omitted) {
-                (Some(long), _) if arg.get_action().takes_values() => {
-                    options.push(format!("--{long}={text}"))
-                }
-                (Some(long), _) => options.push(format!("--{long}")),
-                (None, Some(earlier)) => {
+            match (arg.get_long(), text, omitted) {
+                (Some(long), Some(text), _) => options.push(format!("--{long}={text}")),
+                (Some(long), None, _) => options.push(format!("--{long}")),
+                (None, _, Some(earlier)) => {
                     return Err(invalid(format!("`{earlier}` is needed")).with_field(earlier));
                 }
-                // A subcommand follows, so `--` cannot protect it.
-                (None, None) if level.has_subcommands() && text.starts_with('-') => {
-                    return Err(refuse("cannot begin with a hyphen"));
+                (None, Some(text), _) if is_misread(&text) => {
+                    return Err(refuse("cannot begin with a hyphen, or be a kind"));
                 }
-                (None, None) => positionals.push(text),
+                (None, text, None) => positionals.extend(text),
             }
         }
     }
