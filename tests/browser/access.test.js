@@ -1,3 +1,5 @@
+// The API's statuses and typed requests, tokens, sessions, limits and TLS.
+
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { X509Certificate } from "node:crypto";
@@ -66,6 +68,44 @@ test("the API gives each kind of failure its status", async () => {
   const headers = { Authorization: `Bearer ${tokens.desk}`, "Content-Length": 40 << 20 };
   assert.equal((await request("/api/run", "", { headers })).status, 413);
   assert.equal((await logIn("desk", "x".repeat(5000))).status, 413);
+});
+
+const typed = (role, command, fields) =>
+  request("/api/command", { command, fields }, { headers: { Authorization: `Bearer ${tokens[role]}` } });
+
+test("a typed request has a command line's checks, and its errors name the field and no flag", async () => {
+  const mail = { name: "mail", host: "localhost", from: "desk@example.com" };
+  for (const [role, command, fields, kind, field, message] of [
+    ["nobody", "status", {}, "forbidden", null, /log in/],
+    ["desk", "users list", {}, "forbidden", null, /only an administrator/],
+    ["admin", "models pull", {}, "forbidden", null, /own shell/],
+    ["admin", "settings set", { key: "models.llm", value: "x" }, "forbidden", null, /own shell/],
+    ["admin", "users", {}, "invalid", null, /no command/],
+    ["admin", "users list", { nmae: "ana" }, "invalid", "nmae", /has no field/],
+    ["admin", "users remove", {}, "invalid", "name", /is needed/],
+    ["admin", "users remove", { name: ["ana", "ben"] }, "invalid", "name", /wrong type/],
+    ["admin", "settings set", { value: "Acme" }, "invalid", "key", /is needed/],
+    ["admin", "users add", { name: "ana", role: "boss" }, "invalid", "role", /not one of: desk, admin/],
+    ["admin", "flow list", { per_page: 5000 }, "invalid", "per_page", /1000/],
+    ["admin", "connections add slack", { name: "-x" }, "invalid", "name", /hyphen/],
+    ["admin", "connections add email", { ...mail, host: "localhost:25" }, "refused", "host", /bare name/],
+    ["admin", "connections add email", { ...mail, user: "desk" }, "refused", "secret_file", /password is needed/],
+    ["admin", "users remove", { name: "--help" }, "refused", null, /^there is no user `--help`$/],
+  ]) {
+    const error = (await typed(role, command, fields)).json();
+    assert.deepEqual([error.kind, error.field], [kind, field], `${command}: ${JSON.stringify(error)}`);
+    assert.match(error.message, message);
+    assert.doesNotMatch(error.message, / --|`tipring /);
+  }
+  assert.match((await run("admin", "users remove ana")).json().error, /; `tipring users list` shows them$/);
+});
+
+test("a typed request has a command line's defaults, and its notes come apart from its items", async () => {
+  await typed("admin", "tokens add", { name: "plain", user: "admin", role: null });
+  assert.equal(site.command(["tokens", "list"]).find((it) => it.name === "plain").role, "desk");
+  await typed("desk", "callers block", { number: "2025550199" });
+  const { items, notes } = (await typed("desk", "callers remove", { number: "2025550199" })).json();
+  assert.deepEqual([items, notes], [[], ["removed 2025550199"]]);
 });
 
 test("files go in and out with a command", async () => {

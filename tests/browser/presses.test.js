@@ -39,7 +39,7 @@ async function middleOf(control) {
 async function watched(path, options) {
   const [page, sent] = [await site.open(path, options), []];
   page.on("request", (request) => {
-    const [, verb] = request.postDataJSON()?.command ?? [];
+    const [, verb] = request.postDataJSON()?.command?.split(" ") ?? [];
     if (["remove", "approve", "refuse", "open", "resume"].includes(verb)) sent.push(verb);
   });
   // It starts the page's count of time again, so it comes before anything is held.

@@ -1,4 +1,6 @@
-import { run } from "../lib/api.js";
+// The Users page: who can log in, and the API's tokens.
+
+import { run, runOne } from "../lib/commands.js";
 import { ask, confirm, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { field, input, select } from "../lib/form.js";
@@ -21,7 +23,7 @@ const roleField = () =>
 const roleBadge = ({ role }) => badge(ROLES[role], role === "admin" ? "info" : "");
 
 /** @param {Values} values */
-const passwordFile = (values) => ({ "password-file": new Blob([typedTwice(values)]) });
+const passwordFile = (values) => new Blob([typedTwice(values)]);
 
 /** @param {import("../lib/router.js").Page} page */
 export default async function users({ user }) {
@@ -81,8 +83,8 @@ export default async function users({ user }) {
 async function addUser() {
   const people = (await run("directory list")).map((it) => /** @type {const} */ ([it.id, it.name]));
   /** @param {Values} values */
-  const submit = (values) =>
-    run("users add", [values.name], { role: values.role, person: values.person || null, ...passwordFile(values) });
+  const submit = ({ name, role, person, ...values }) =>
+    run("users add", { name, role, person: person || null, password_file: passwordFile(values) });
   await ask(
     { title: "Add a user", action: "Add user", submit },
     input("Name", "name", { required: true, hint: "What they type to log in." }),
@@ -98,7 +100,7 @@ async function addUser() {
 /** @param {string} name */
 async function resetPassword(name) {
   /** @param {Values} values */
-  const submit = (values) => run("users password", [name], passwordFile(values));
+  const submit = (values) => run("users password", { name, password_file: passwordFile(values) });
   if (await ask({ title: `A new password for ${name}`, action: "Set password", submit }, newPassword("New password"))) {
     toast(`${name} has a new password, and is logged out everywhere.`);
   }
@@ -107,7 +109,7 @@ async function resetPassword(name) {
 /** @param {string} name */
 function removeUser(name) {
   return confirm(`Remove ${name}?`, "They are logged out at once, and their tokens stop working.", "Remove", () =>
-    run("users remove", [name]),
+    run("users remove", { name }),
   );
 }
 
@@ -115,7 +117,7 @@ function removeUser(name) {
 async function addToken(user) {
   let token = "";
   /** @param {Values} values */
-  const submit = async ({ name, role }) => ([{ token }] = await run("tokens add", [name], { role, user: user.name }));
+  const submit = async ({ name, role }) => ({ token } = await runOne("tokens add", { name, role, user: user.name }));
   if (
     await ask(
       { title: "Make a token", action: "Make token", submit },
@@ -131,6 +133,6 @@ async function addToken(user) {
 /** @param {string} name */
 function revoke(name) {
   return confirm(`Revoke ${name}?`, "Whatever uses this token stops working at once.", "Revoke", () =>
-    run("tokens remove", [name]),
+    run("tokens remove", { name }),
   );
 }
