@@ -45,8 +45,8 @@ async function addAfter(page, id, title) {
 /** Has `handle` stand between the page and the daemon for one command, until the function that it gives is called. */
 async function intercept(page, command, handle) {
   let isOn = true;
-  await page.route("**/api/run", (route) =>
-    isOn && route.request().postDataJSON().command.join(" ").startsWith(command) ? handle(route) : route.continue(),
+  await page.route("**/api/command", (route) =>
+    isOn && route.request().postDataJSON().command.startsWith(command) ? handle(route) : route.continue(),
   );
   return () => (isOn = false);
 }

@@ -131,7 +131,9 @@ test("knowledge is uploaded and asked, and a console reaches no file of the box"
   await page.getByText("Park behind the shop.").waitFor();
 
   const flow = `knowledge: [{ file: "${site.write("private.txt", "This is private.")}" }]\nfreeform: Hello\n`;
-  const check = async (flow) =>
-    (await import("./lib/api.js")).run("flow check", [new File([flow], "flow.yaml")]).catch((error) => error.message);
+  const check = async (flow) => {
+    const { run } = await import("./lib/commands.js");
+    return run("flow check", { file: new File([flow], "flow.yaml") }).catch((error) => error.message);
+  };
   assert.match(await page.evaluate(check, flow), /not beside the flow/);
 });

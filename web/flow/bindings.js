@@ -1,14 +1,17 @@
 // A binding is the getter and setter through which a form field edits one value of the flow.
 // Bindings nest, and some hide a shorthand that the flow language allows.
 
-/** Writing `undefined` removes it. @typedef {{ id: string, get: () => any, set: (value: any) => void }} Binding */
+/** Setting `undefined` removes the value. @typedef {{ id: string, get: () => unknown, set: (value: unknown) => void }} Binding */
+/** @typedef {Omit<Binding, "get"> & { get: () => unknown[] }} ListBinding */
 
-/** @param {unknown} value @returns {value is Record<string, any>} */
+/** @param {unknown} value @returns {value is Record<string, unknown>} */
 export const isMap = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+/** A draft may hold anything where a map belongs. @param {unknown} value */
+export const mapOf = (value) => (isMap(value) ? value : {});
 
 /** @param {Binding} parent @param {string} key @returns {Binding} */
 export function bindKey(parent, key) {
-  const map = () => (isMap(parent.get()) ? parent.get() : {});
+  const map = () => mapOf(parent.get());
   return {
     id: `${parent.id}/${key}`,
     get: () => (Object.hasOwn(map(), key) ? map()[key] : undefined),
@@ -19,7 +22,7 @@ export function bindKey(parent, key) {
   };
 }
 
-/** @param {Binding} list @param {number} index @returns {Binding} */
+/** @param {ListBinding} list @param {number} index @returns {Binding} */
 export function bindItem(list, index) {
   return {
     id: `${list.id}/${index}`,
@@ -28,7 +31,7 @@ export function bindItem(list, index) {
   };
 }
 
-/** A list that may be written as its one item. @param {Binding} binding @returns {Binding} */
+/** A list that may be written as its one item. @param {Binding} binding @returns {ListBinding} */
 export function asList(binding) {
   return { ...binding, get: () => [binding.get() ?? []].flat() };
 }
@@ -47,13 +50,10 @@ export function asRecord(binding, keys) {
       return isShort(value) ? { [keys[0]]: value } : value;
     },
     set(record) {
-      const [was, given] = [binding.get(), Object.keys(record)];
-      const staysShort = isShort(was) || Object.keys(was).length === 0;
-      binding.set(
-        staysShort && given.length === 1 && given[0] === keys[0] && !Array.isArray(record[keys[0]])
-          ? record[keys[0]]
-          : record,
-      );
+      const [was, [first, ...others]] = [binding.get(), Object.entries(mapOf(record))];
+      const staysShort = isShort(was) || Object.keys(mapOf(was)).length === 0;
+      const isAlone = first?.[0] === keys[0] && !others.length && !Array.isArray(first[1]);
+      binding.set(staysShort && isAlone ? first[1] : record);
     },
   };
 }

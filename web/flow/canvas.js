@@ -54,10 +54,8 @@ export function canvas(draft, inspect) {
       if (!hasMoved || event.pointerId !== down.pointerId) return;
       const [x, y] = view.pointAt(event);
       if (!isPort) return drawing.move(box, snapped(was[0] + x - began[0], was[1] + y - began[1]));
-      newLink.setAttribute(
-        "d",
-        `M${box.x + WIDTH / 2} ${box.y + HEIGHT}c0 50 ${x - box.x - WIDTH / 2} ${y - box.y - HEIGHT - 40} ${x - box.x - WIDTH / 2} ${y - box.y - HEIGHT}`,
-      );
+      const [fromX, fromY] = [box.x + WIDTH / 2, box.y + HEIGHT];
+      newLink.setAttribute("d", `M${fromX} ${fromY}C${fromX} ${fromY + 50} ${x} ${y - 40} ${x} ${y}`);
       drawing.plane.append(newLink);
     };
     const end = () => (done.abort(), newLink.remove(), element.classList.remove("dragging", "connecting"));
@@ -65,14 +63,13 @@ export function canvas(draft, inspect) {
     const up = (event) => {
       end();
       view.hasMoved = hasMoved;
-      if (!hasMoved) return;
-      if (!step) return;
+      if (!hasMoved || !step) return;
       if (!isPort) return (placeStep(step, [box.x, box.y]), draft.select({ id: step.id }));
       const [x, y] = view.pointAt(event);
       const target = [...drawing.boxes.values()].findLast(
         (other) => x >= other.x && x <= other.x + WIDTH && y >= other.y && y <= other.y + HEIGHT,
       );
-      if (!target) add(step.id, draft.parsed.document.layout && snapped(x - WIDTH / 2, y));
+      if (!target) add(step.id, draft.document.layout ? snapped(x - WIDTH / 2, y) : undefined);
       else if (target.node.id !== step.id)
         attempt(() => connect(draft, step.id, target.node.id).then(() => inspect(false)));
     };
@@ -107,10 +104,8 @@ export function canvas(draft, inspect) {
   /** @param {Box} from @param {Point} direction */
   function nearest(from, [dx, dy]) {
     const cost = (/** @type {Box} */ box) => {
-      const [ahead, aside] = [
-        (box.x - from.x) * dx + (box.y - from.y) * dy,
-        Math.abs((box.x - from.x) * dy + (box.y - from.y) * dx),
-      ];
+      const ahead = (box.x - from.x) * dx + (box.y - from.y) * dy;
+      const aside = Math.abs((box.x - from.x) * dy + (box.y - from.y) * dx);
       return ahead > 20 ? ahead + aside * (dx ? 4 : 0.5) : Infinity;
     };
     return [...drawing.boxes.values()].reduce((best, box) => (cost(box) < cost(best) ? box : best), from);
@@ -174,8 +169,8 @@ export function canvas(draft, inspect) {
 
   let [shown, followed] = /** @type {unknown[]} */ ([]);
   const update = () => {
-    const { outline, faults, document } = draft.parsed;
-    const hadFocus = element.contains(globalThis.document.activeElement);
+    const { outline, faults } = draft.parsed;
+    const hadFocus = element.contains(document.activeElement);
     drawing.selection = draft.selection;
     if (outline && shown !== outline) drawing.show((shown = outline), faults);
     else drawing.draw();
@@ -185,7 +180,7 @@ export function canvas(draft, inspect) {
       /** @type {HTMLElement} */ (element.querySelector(".node.selected") ?? element).focus({ preventScroll: true });
     element.inert = bar.inert = !outline;
     element.classList.toggle("dormant", !outline || outline.freeform);
-    tidy.hidden = !document?.layout;
+    tidy.hidden = !draft.document.layout;
     notice.textContent = !outline
       ? "The YAML has a fault. Mend it, or undo, to go on here."
       : outline.freeform

@@ -2,14 +2,14 @@
 // It and fields.js import each other, since conditions and ordinary fields nest inside one another.
 
 import { h } from "../lib/dom.js";
-import { isMap, bindItem, neverRemoved, bindKey } from "./bindings.js";
+import { mapOf, bindItem, neverRemoved, bindKey } from "./bindings.js";
 import { addButton, control, labelled, record } from "./fields.js";
 import { iconButton } from "./icon-button.js";
 import { menu } from "./menus.js";
 import { shapeOf } from "./schema.js";
 
 /** @import { FormState } from "./fields.js" */
-/** @import { Binding } from "./bindings.js" */
+/** @import { Binding, ListBinding } from "./bindings.js" */
 /** @import { Shape } from "./schema.js" */
 
 /** @type {Record<string, string>} */
@@ -59,7 +59,7 @@ function kindOf(when) {
 
 /** @param {FormState} form @param {Shape} shape @param {Binding} binding */
 export function conditionField(form, shape, binding) {
-  const when = isMap(binding.get()) ? binding.get() : {};
+  const when = mapOf(binding.get());
   const kind = kindOf(when);
   /** @param {string} key @param {string} label */
   const part = (key, label) => control(form, shapeOf(shape.keys[key]), neverRemoved(bindKey(binding, key)), label);
@@ -77,8 +77,8 @@ export function conditionField(form, shape, binding) {
     const test = Object.keys(when).find((key) => key !== "var") ?? "";
     /** @param {string} to */
     const choose = (to) => {
-      const operand = test.startsWith("is_") ? "" : binding.get()[test];
-      binding.set({ var: binding.get().var, [to]: to.startsWith("is_") || operand });
+      const now = mapOf(binding.get());
+      binding.set({ var: now.var, [to]: to.startsWith("is_") || (test.startsWith("is_") ? "" : now[test]) });
       form.redraw();
     };
     const comparator = menu(Object.entries(COMPARATORS), test, choose, {
@@ -97,9 +97,9 @@ export function conditionField(form, shape, binding) {
   return h("div", { class: "rows" }, choice, parts);
 }
 
-/** @param {FormState} form @param {Shape} shape @param {Binding} list */
+/** @param {FormState} form @param {Shape} shape @param {ListBinding} list */
 export function edgeList(form, shape, list) {
-  const edges = /** @type {any[]} */ (list.get());
+  const edges = list.get().map(mapOf);
   /** @param {unknown[]} to @param {string} focus */
   const change = (to, focus) => (list.set(to), form.redraw(focus));
   /** @param {number} from @param {number} to */
@@ -107,7 +107,7 @@ export function edgeList(form, shape, list) {
     change(list.get().with(from, list.get()[to]).with(to, list.get()[from]), `${list.id}/${to}`);
   const cards = edges.map((edge, index) => {
     const [binding, name] = [bindItem(list, index), `edge ${index + 1}`];
-    const key = isMap(edge) && "else" in edge ? "else" : "next";
+    const key = "else" in edge ? "else" : "next";
     return h(
       "div",
       {
@@ -118,12 +118,12 @@ export function edgeList(form, shape, list) {
       h(
         "div",
         { class: "field-head" },
-        h("span", {}, edge?.when ? `Edge ${index + 1}` : "Otherwise"),
+        h("span", {}, edge.when ? `Edge ${index + 1}` : "Otherwise"),
         index > 0 && iconButton("up", "Try it sooner", () => swap(index, index - 1)),
         index < edges.length - 1 && iconButton("down", "Try it later", () => swap(index, index + 1)),
         iconButton("close", `Remove ${name}`, () => change(list.get().toSpliced(index, 1), `${list.id}+`)),
       ),
-      edge?.when && control(form, shapeOf(shape.keys.when), bindKey(binding, "when"), "Condition"),
+      Boolean(edge.when) && control(form, shapeOf(shape.keys.when), bindKey(binding, "when"), "Condition"),
       h(
         "label",
         { class: "exit" },
@@ -134,10 +134,10 @@ export function edgeList(form, shape, list) {
     );
   });
   const add = () => {
-    const at = edges.findLastIndex((edge) => edge?.when) + 1;
+    const at = edges.findLastIndex((edge) => edge.when) + 1;
     change(list.get().toSpliced(at, 0, { when: firstCondition(form.draft), next: "" }), `${list.id}/${at}/when`);
   };
-  const lacksElse = list.id.endsWith("/branch") && edges.every((edge) => edge?.when);
+  const lacksElse = list.id.endsWith("/branch") && edges.every((edge) => edge.when);
   const otherwise =
     lacksElse &&
     addButton("Add otherwise", "Otherwise", list, () =>

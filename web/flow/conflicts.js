@@ -1,8 +1,9 @@
 // Detects that someone else changed a flow while it was open here, and merges the draft with their version.
 
-import { run } from "../lib/api.js";
+import { runOne } from "../lib/commands.js";
 import { ask, dialog } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
+import { checkbox } from "../lib/form.js";
 import { when } from "../lib/format.js";
 import { button } from "../lib/parts.js";
 import { link, remember } from "../lib/router.js";
@@ -10,11 +11,10 @@ import { diff } from "./diff.js";
 import { asFile, parseFlow } from "./parse.js";
 
 /** @import { Draft } from "./draft.js" */
-/** @typedef {{ id: string, about: string, mine: string, theirs: string }} Conflict */
-/** What `flow since` prints. @typedef {{ change: "none" | "saved" | "renamed" | "replaced" | "deleted", latest: any }} FlowChange */
+/** @import { Conflict, FlowChange } from "../lib/command-types.js" */
 
-/** @param {Draft} draft One that has been saved. @returns {Promise<FlowChange>} */
-export const changeSince = async (draft) => (await run("flow since", [draft.name, draft.saved.version]))[0];
+/** @param {Draft} draft One that has been saved. */
+export const changeSince = (draft) => runOne("flow since", { name: draft.name, version: draft.saved.version });
 
 /** @param {FlowChange} changeSince */
 export const describeChange = ({ change, latest }) =>
@@ -34,7 +34,7 @@ export const describeChange = ({ change, latest }) =>
  */
 export async function askMergeOrCopy(draft, changeSince) {
   const { change, latest } = changeSince;
-  const isComparable = change !== "replaced" && latest.version > draft.saved.version;
+  const isComparable = change !== "replaced" && latest && latest.version > draft.saved.version;
   const changes = isComparable && (await diff(latest.name, draft.saved.version, latest.version));
   /** @type {"merge" | "copy" | undefined} */
   let chosen;
@@ -60,14 +60,17 @@ export async function askMergeOrCopy(draft, changeSince) {
 /** Asks which side of each conflict to take, and notes it in `sides`. False if the user cancels. @param {Conflict[]} clashes @param {Map<string, string>} sides */
 function askAboutConflicts(clashes, sides) {
   const fields = clashes.map((conflict, at) => {
-    const side = (/** @type {"mine" | "theirs"} */ whose) =>
-      h(
-        "label",
-        { class: "checkbox" },
-        h("input", { type: "radio", name: `clash${at}`, value: whose, required: true }),
-        h("span", {}, h("strong", {}, whose === "mine" ? "Mine: " : "Theirs: "), conflict[whose]),
-      );
-    return h("fieldset", { class: "form" }, h("legend", {}, conflict.about), side("mine"), side("theirs"));
+    const side = (/** @type {"mine" | "theirs"} */ value, /** @type {string} */ whose) => {
+      const label = h("span", {}, h("strong", {}, whose), conflict[value]);
+      return checkbox(label, `clash${at}`, { type: "radio", value, required: true });
+    };
+    return h(
+      "fieldset",
+      { class: "form" },
+      h("legend", {}, conflict.about),
+      side("mine", "Mine: "),
+      side("theirs", "Theirs: "),
+    );
   });
   /** @param {Record<string, string>} values */
   const submit = (values) => clashes.forEach((conflict, at) => sides.set(conflict.id, values[`clash${at}`]));
@@ -84,20 +87,21 @@ export async function merge(draft) {
   for (;;) {
     await draft.ready();
     const from = draft.source;
-    const [{ source, name, version, clashes }] = await run("flow merge", [asFile(from)], {
+    const { source, name, version, clashes } = await runOne("flow merge", {
+      file: asFile(from),
       name: draft.name,
       base: draft.saved.version,
-      "base-file": new File([draft.saved.source], "base.yaml"),
+      base_file: new File([draft.saved.source], "base.yaml"),
       theirs: [...sides].filter(([, side]) => side === "theirs").map(([id]) => id),
     });
-    const open = /** @type {Conflict[]} */ (clashes).filter((conflict) => !sides.has(conflict.id));
+    const open = clashes.filter((conflict) => !sides.has(conflict.id));
     if (sides.size && askedAbout !== version) {
       sides.clear();
     } else if (open.length) {
       askedAbout = version;
       if (!(await askAboutConflicts(open, sides))) return false;
     } else {
-      const [[saved], merged] = await Promise.all([run("flow show", [name], { version }), parseFlow(source)]);
+      const [saved, merged] = await Promise.all([runOne("flow show", { name, version }), parseFlow(source)]);
       if (draft.rebase(from, merged, saved)) return (remember(link(["flows", name])), true);
     }
   }

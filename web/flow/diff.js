@@ -1,12 +1,12 @@
 // Shows a unified diff between two versions of a flow.
 
-import { run } from "../lib/api.js";
+import { runOne } from "../lib/commands.js";
 import { h } from "../lib/dom.js";
 
 const MAX_LINES = 1000;
 
 /** @param {string} name @param {number} from @param {number} to */
-export const diff = async (name, from, to) => diffView((await run("flow diff", [name, from, to]))[0]?.text ?? "");
+export const diff = async (name, from, to) => diffView((await runOne("flow diff", { name, from, to })).text);
 
 /** @param {string} text A unified diff. */
 export function diffView(text) {

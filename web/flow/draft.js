@@ -4,7 +4,8 @@
 import { toastError } from "../lib/toast.js";
 import { RetryingParser } from "./parse.js";
 
-/** @import { GraphSelection, Edit, ParsedFlow, BaseVersion, StepHandle } from "./types.js" */
+/** @import { Edit, ParsedFlow } from "../lib/command-types.js" */
+/** @import { BaseVersion, GraphSelection, StepHandle } from "./types.js" */
 
 const DEBOUNCE_MS = 300;
 const MAX_UNDO_CHARS = 20_000_000;
@@ -59,6 +60,11 @@ export class Draft {
 
   get isUnsaved() {
     return this.source !== this.saved.source || this.files.length > 0 || this.isBusy;
+  }
+
+  /** The YAML's top-level map, unchecked. It is empty while the text cannot be parsed. */
+  get document() {
+    return this.parsed.document ?? {};
   }
 
   /** Why the daemon cannot be asked to make changes, or the empty string. */

@@ -1,14 +1,15 @@
 // Draws a flow's graph, with pan and zoom. Only what is in view is in the DOM, so that a flow of any size stays fast.
 
-import { plain } from "../lib/api.js";
 import { fill, h, stylesheet, svg } from "../lib/dom.js";
+import { count, sentence } from "../lib/format.js";
 import { isError } from "./faults.js";
 import { HEIGHT, WIDTH, labelWidth, layOut, pathsOf, pointsOf, straighten } from "./layout.js";
 import { verbInfo } from "./verbs.js";
 import { Viewport } from "./viewport.js";
 
 /** @import { Box, Arrow } from "./layout.js" */
-/** @import { GraphSelection, Fault, Outline, Point } from "./types.js" */
+/** @import { FlowFault, Outline } from "../lib/command-types.js" */
+/** @import { GraphSelection, Point } from "./types.js" */
 
 await stylesheet(new URL("drawing.css", import.meta.url));
 
@@ -37,7 +38,7 @@ export class Drawing {
   outline;
   /** @type {GraphSelection | null} */
   selection = null;
-  /** @type {Map<string | null, Fault[]>} */
+  /** @type {Map<string | null, FlowFault[]>} */
   #faults = new Map();
   #lit = { nodes: new Set(), links: new Set(), last: "" };
   /** The elements in the DOM, each with a signature of what it was drawn from. @type {Map<string, { element: Element, signature: string }>} */
@@ -63,7 +64,7 @@ export class Drawing {
     this.view.wheelNeedsCtrl = !isEditable;
   }
 
-  /** @param {Outline} outline @param {Fault[]} [faults] */
+  /** @param {Outline} outline @param {FlowFault[]} [faults] */
   show(outline, faults = []) {
     this.outline = outline;
     ({ boxes: this.boxes, arrows: this.arrows } = layOut(outline));
@@ -90,10 +91,8 @@ export class Drawing {
   frame() {
     const lit = [...this.boxes.values()].filter((box) => this.#lit.nodes.has(box.node.id));
     const entry = this.boxes.get(this.outline?.entry ?? "");
-    this.view.fit(this.#bounds(lit.length ? lit : [...this.boxes.values()]), [
-      (entry?.x ?? 0) + WIDTH / 2,
-      entry?.y ?? 0,
-    ]);
+    const bounds = this.#bounds(lit.length ? lit : [...this.boxes.values()]);
+    this.view.fit(bounds, [(entry?.x ?? 0) + WIDTH / 2, entry?.y ?? 0]);
   }
 
   /** @param {string} id */
@@ -195,7 +194,7 @@ export class Drawing {
     fill(this.#overview, svg("path", { class: "line", d: arrows.join("") }), svg("path", { d: boxes.join("") }));
   }
 
-  /** @param {Box} box @param {Fault[]} faults @param {(string | false)[]} state @param {Element} [old] */
+  /** @param {Box} box @param {FlowFault[]} faults @param {(string | false)[]} state @param {Element} [old] */
   #drawNode({ node, x, y }, faults, state, old) {
     const element = /** @type {HTMLElement} */ (
       old ?? h("div", { "data-id": node.id, role: "group", "aria-label": node.id, tabindex: this.isEditable && -1 })
@@ -209,16 +208,11 @@ export class Drawing {
     // A touch drag would end if the element that it began on were replaced.
     if (element.dataset.signature === signature) return element;
     element.dataset.signature = signature;
-    const messages = faults.map((fault) => plain(fault.message)).join("\n");
+    const messages = faults.map((fault) => sentence(fault.message)).join("\n");
     fill(
       element,
       h("div", { class: "node-head" }, h("span", { class: "node-verb" }, title), h("strong", {}, node.id)),
-      h(
-        "p",
-        {},
-        node.summary ||
-          (node.verb === "branch" ? `${node.links.length} ${node.links.length === 1 ? "way" : "ways"} out` : ""),
-      ),
+      h("p", {}, node.summary || (node.verb === "branch" && `${count(node.links.length, "way")} out`)),
       h(
         "div",
         { class: "node-tags" },

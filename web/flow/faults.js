@@ -1,21 +1,21 @@
 // Lists a flow's errors and warnings.
 
-import { plain } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { sentence } from "../lib/format.js";
 
-/** @import { Fault } from "./types.js" */
+/** @import { FlowFault } from "../lib/command-types.js" */
 
 const MAX_FAULTS = 30;
 
-/** @param {Fault} fault */
+/** @param {FlowFault} fault */
 export const isError = (fault) => fault.severity === "error";
-/** @param {Fault} fault */
+/** @param {FlowFault} fault */
 export const faultPosition = (fault) => fault.node ?? `Line ${fault.line}`;
 
 /**
- * @param {Fault[]} faults
- * @param {(fault: Fault) => string} [where] Describes where each is.
- * @param {(fault: Fault) => unknown} [go] Makes each a button.
+ * @param {FlowFault[]} faults
+ * @param {(fault: FlowFault) => string} [where] Describes where each is.
+ * @param {(fault: FlowFault) => unknown} [go] Makes each a button.
  */
 export function faultList(faults, where, go) {
   const items = faults
@@ -25,7 +25,7 @@ export function faultList(faults, where, go) {
         go ? "button" : "p",
         { class: `fault ${isError(fault) ? "bad" : "warn"}`, onclick: go && (() => go(fault)) },
         where && h("strong", {}, where(fault), " "),
-        plain(fault.message),
+        sentence(fault.message),
       ),
     );
   return [items, faults.length > MAX_FAULTS && h("small", {}, `And ${faults.length - MAX_FAULTS} more.`)];

@@ -2,7 +2,7 @@
 
 import { h, newId } from "../lib/dom.js";
 import { toastError } from "../lib/toast.js";
-import { asList, asRecord, isMap, bindItem, neverRemoved, bindKey } from "./bindings.js";
+import { asList, asRecord, isMap, mapOf, bindItem, neverRemoved, bindKey } from "./bindings.js";
 import { conditionField, edgeList } from "./conditions.js";
 import { iconButton } from "./icon-button.js";
 import { listenButton } from "./listen-button.js";
@@ -11,7 +11,7 @@ import { NODE, VERBS, blank, shapeOf } from "./schema.js";
 import { verbInfo, words } from "./verbs.js";
 
 /** @import { Child } from "../lib/dom.js" */
-/** @import { Binding } from "./bindings.js" */
+/** @import { Binding, ListBinding } from "./bindings.js" */
 /** @import { Shape } from "./schema.js" */
 /**
  * @typedef {object} FormState What the fields of one form share.
@@ -71,7 +71,7 @@ export function labelled(form, label, shape, binding, tools) {
   if (!isSingle) Object.assign(element, { role: "group", ariaLabel: label });
   const isSpoken = shape.kind === "text" && !UNSPOKEN.test(binding.id);
   const addLanguage = () => {
-    const [had, language] = [binding.get() ?? "", form.draft.parsed.document.language ?? "en"];
+    const [had, language] = [binding.get() ?? "", String(form.draft.document.language ?? "en")];
     const all = isMap(had) ? had : { [language]: had };
     binding.set({ ...all, [["es", "en", "fr", "de", "pt", "it"].find((code) => !(code in all)) ?? "nl"]: "" });
     form.redraw();
@@ -137,23 +137,14 @@ export function control(form, shape, binding, label) {
     case "link":
       return nodeMenu(form.draft, value, (id) => binding.set(id), common);
     case "truth": {
-      const now = value == null ? "" : String(/^(true|yes|on)$/i.test(value));
-      return menu(
-        [unset(shape), ["true", "Yes"], ["false", "No"]],
-        now,
-        (to) => binding.set(to ? to === "true" : undefined),
-        common,
-      );
+      const now = value == null ? "" : String(/^(true|yes|on)$/i.test(String(value)));
+      const choices = [unset(shape), ["true", "Yes"], ["false", "No"]];
+      return menu(choices, now, (to) => binding.set(to ? to === "true" : undefined), common);
     }
     case "choice": {
-      const now =
-        shape.choices.find((choice) => choice.toLowerCase() === String(value).toLowerCase()) ?? String(value ?? "");
-      return menu(
-        [unset(shape), ...shape.choices.map((choice) => [choice, choiceWords(choice)])],
-        now,
-        (to) => binding.set(to || undefined),
-        common,
-      );
+      const now = shape.choices.find((choice) => choice.toLowerCase() === String(value).toLowerCase());
+      const choices = [unset(shape), ...shape.choices.map((choice) => [choice, choiceWords(choice)])];
+      return menu(choices, now ?? String(value ?? ""), (to) => binding.set(to || undefined), common);
     }
     case "list":
       return shapeOf(shape.inner).name === "Edge"
@@ -202,7 +193,7 @@ function parseValue(text) {
 export function record(form, shape, given, { usual, without = [] } = {}) {
   const keys = Object.keys(shape.keys);
   const binding = shape.isShort ? asRecord(given, keys) : given;
-  const written = Object.keys(isMap(binding.get()) ? binding.get() : {});
+  const written = Object.keys(mapOf(binding.get()));
   const hasAlternative = written.some((key) => ALTERNATIVE_KEYS[shape.name]?.includes(key));
   const always = [
     ...(hasAlternative ? [] : (usual ?? DEFAULT_KEYS[shape.name] ?? keys.slice(0, 1))),
@@ -215,33 +206,18 @@ export function record(form, shape, given, { usual, without = [] } = {}) {
       const [inner, label] = [bindKey(binding, key), labelOf(key)];
       const remove = () => (form.opened.delete(inner.id), inner.set(undefined), form.redraw());
       const tools = !always.includes(key) && iconButton("close", `Remove ${label}`, remove);
-      return labelled(
-        form,
-        label,
-        shapeOf(shape.keys[key] ?? {}),
-        shape.required.includes(key) ? neverRemoved(inner) : inner,
-        tools,
-      );
+      const field = shape.required.includes(key) ? neverRemoved(inner) : inner;
+      return labelled(form, label, shapeOf(shape.keys[key] ?? {}), field, tools);
     });
-  const rest = keys.filter((key) => !shown.has(key) && !without.includes(key));
+  const rest = keys.filter((key) => !shown.has(key) && !without.includes(key)).map((key) => [key, labelOf(key)]);
   /** @param {string} key */
   const open = (key) => (form.opened.add(`${binding.id}/${key}`), form.redraw(`${binding.id}/${key}`));
-  return h(
-    "div",
-    { class: "record" },
-    fields,
-    rest.length > 0 &&
-      moreMenu(
-        "Add an option",
-        rest.map((key) => [key, labelOf(key)]),
-        open,
-      ),
-  );
+  return h("div", { class: "record" }, fields, rest.length > 0 && moreMenu("Add an option", rest, open));
 }
 
-/** @param {FormState} form @param {Shape} shape @param {Binding} binding @param {string} label */
+/** @param {FormState} form @param {Shape} shape @param {ListBinding} binding @param {string} label */
 function list(form, shape, binding, label) {
-  const [inner, items] = [shapeOf(shape.inner), /** @type {unknown[]} */ (binding.get())];
+  const [inner, items] = [shapeOf(shape.inner), binding.get()];
   if (items.length > MAX_ITEMS)
     return h("p", { class: "muted" }, `There are ${items.length.toLocaleString()} of these. Change them in the YAML.`);
   const rows = items.map((_, index) =>
@@ -272,7 +248,7 @@ export function addButton(label, text, binding, onclick) {
 /** @param {FormState} form @param {Shape} shape @param {Binding} binding @param {string} heading */
 function map(form, shape, binding, heading) {
   const inner = shapeOf(shape.inner);
-  const all = () => (isMap(binding.get()) ? binding.get() : {});
+  const all = () => mapOf(binding.get());
   const rows = Object.keys(all()).map((first, index) => {
     let key = first;
     /** @type {Binding} */
@@ -342,7 +318,7 @@ export function verbField(form, verb, node) {
 
 /** A side action. @param {FormState} form @param {Binding} binding */
 function sideAction(form, binding) {
-  const verb = Object.keys(isMap(binding.get()) ? binding.get() : {})[0] ?? "";
+  const verb = Object.keys(mapOf(binding.get()))[0] ?? "";
   /** @param {string} to */
   const choose = (to) => (binding.set({ [to]: blank(shapeOf(NODE.keys[to])) }), form.redraw());
   const verbs = menu(

@@ -1,6 +1,6 @@
 // Downloads a flow with its knowledge files, and asks for one to import.
 
-import { fileFrom, run } from "../lib/api.js";
+import { fileFrom, run, runOne } from "../lib/commands.js";
 import { ask } from "../lib/dialog.js";
 import { input } from "../lib/form.js";
 import { save as download } from "../lib/parts.js";
@@ -9,15 +9,15 @@ import { save as download } from "../lib/parts.js";
 export async function exportFlow(draft) {
   await draft.ready();
   download(new File([draft.source], `${draft.name}.yaml`));
-  for (const item of draft.saved.version ? await run("knowledge list", [draft.name]) : []) {
-    if (item.file) await exportFile(draft.name, item);
+  for (const item of draft.saved.version ? await run("knowledge list", { flow: draft.name }) : []) {
+    if ("file" in item) await exportFile(draft.name, item);
   }
 }
 
 /** @param {string} flow @param {{ file: string, number: number }} item */
 export async function exportFile(flow, { file, number }) {
   const name = String(file.split("/").at(-1));
-  download(await fileFrom(name, "knowledge export", [flow, number, name]));
+  download(await fileFrom(name, "knowledge export", { flow, number, out: name }));
 }
 
 /**
@@ -32,7 +32,7 @@ export async function chooseImport() {
     const all = [...(field.querySelector("input")?.files ?? [])];
     const flows = all.filter((file) => /\.(ya?ml|json)$/i.test(file.name));
     if (flows.length !== 1) throw new Error("Choose one .yaml or .json file.");
-    const [{ source }] = await run("flow edit", [flows[0]]);
+    const { source } = await runOne("flow edit", { file: flows[0] });
     chosen = { stem: flows[0].name.replace(/\.\w+$/, ""), source, files: all.filter((file) => file !== flows[0]) };
   };
   await ask({ title: "Import a flow", action: "Import", submit }, field);

@@ -1,7 +1,7 @@
 // The editor's Edit panel: the form of the selected node, or of the whole flow.
 
 import { fill, h } from "../lib/dom.js";
-import { isMap, bindKey } from "./bindings.js";
+import { mapOf, bindKey } from "./bindings.js";
 import { faultList, faultPosition } from "./faults.js";
 import { record, verbField } from "./fields.js";
 import { iconButton } from "./icon-button.js";
@@ -14,7 +14,8 @@ import { workingCopies } from "./working-copies.js";
 /** @import { Draft } from "./draft.js" */
 /** @import { FormState } from "./fields.js" */
 /** @import { Binding } from "./bindings.js" */
-/** @import { OutlineNode, Fault, StepHandle } from "./types.js" */
+/** @import { FlowFault, OutlineNode } from "../lib/command-types.js" */
+/** @import { StepHandle } from "./types.js" */
 
 /**
  * @param {Draft} draft
@@ -42,18 +43,16 @@ export function inspector(draft, showLine) {
 
   /** The top of the file, of which each key is edited alone. @returns {Binding} */
   function top() {
-    const keys = () => [...new Set([...Object.keys(draft.parsed.document), ...Object.keys(FLOW.properties)])];
+    const keys = () => [...new Set([...Object.keys(draft.document), ...Object.keys(FLOW.keys)])];
     const get = () =>
       Object.fromEntries(
         keys()
           .map((key) => [key, copies.of(key).get()])
           .filter(([, value]) => value !== undefined),
       );
-    return {
-      id: "",
-      get,
-      set: (to) => keys().forEach((key) => to[key] !== copies.of(key).get() && copies.of(key).set(to[key])),
-    };
+    /** @param {Record<string, unknown>} to */
+    const set = (to) => keys().forEach((key) => to[key] !== copies.of(key).get() && copies.of(key).set(to[key]));
+    return { id: "", get, set: (to) => set(mapOf(to)) };
   }
 
   /** @param {() => void} draw @param {string} [wanted] The id of the binding to focus, or a prefix of it. */
@@ -80,19 +79,15 @@ export function inspector(draft, showLine) {
       const without = ["name", "mode", "freeform", "nodes", "layout"];
       const { freeform } = draft.parsed.outline;
       const conversation = freeform && [
-        record(form, shapeOf(FLOW.properties.freeform), copies.of("freeform")),
+        record(form, shapeOf(FLOW.keys.freeform), copies.of("freeform")),
         h("h3", {}, "The whole flow"),
       ];
-      return fill(
-        fields,
-        conversation,
-        record(form, { ...shapeOf(FLOW), name: "Flow" }, top(), { without, usual: freeform ? [] : undefined }),
-      );
+      return fill(fields, conversation, record(form, FLOW, top(), { without, usual: freeform ? [] : undefined }));
     }
     const binding = copies.of(stepOf(node));
     // A second verb is a fault, and is shown so that it can be removed.
     const isExtraVerb = (/** @type {string} */ key) =>
-      VERBS.includes(key) && key !== node.verb && isMap(binding.get()) && key in binding.get();
+      VERBS.includes(key) && key !== node.verb && key in mapOf(binding.get());
     const without = Object.keys(NODE.keys).filter((key) => key !== "also" && key !== "parallel" && !isExtraVerb(key));
     fill(
       fields,
@@ -177,7 +172,7 @@ export function inspector(draft, showLine) {
   draft.watch(() => {
     const [node, { outline, faults: all }] = [selectedNode(), draft.parsed];
     const own = draft.isAddingStep ? [] : all.filter((fault) => !node || fault.node === node.id);
-    /** @param {Fault} fault */
+    /** @param {FlowFault} fault */
     const go = (fault) =>
       draft.node(fault.node ?? undefined) ? draft.select({ id: String(fault.node) }) : showLine(fault.line);
     fill(faults, node ? faultList(own) : faultList(own, faultPosition, go));

@@ -1,7 +1,8 @@
 // Layered graph layout: puts a flow's nodes in rows, from its entry downwards, and routes the arrows between them.
 // Each arrow's label has a slot of its own between two rows.
 
-/** @import { OutlineLink, OutlineNode, Outline, Point } from "./types.js" */
+/** @import { Outline, OutlineLink, OutlineNode } from "../lib/command-types.js" */
+/** @import { Point } from "./types.js" */
 /** A node at its position. @typedef {{ node: OutlineNode, x: number, y: number }} Box */
 /**
  * @typedef {object} Arrow A link, as it is drawn.
@@ -163,17 +164,12 @@ function spread(grid) {
       const blocks = [];
       row.forEach((slot, at) => {
         const weight = slot[side].length ? 1 : 0.01;
-        const block = {
-          sum: weight * ((slot[side].length ? median(slot[side]) : slot.x) - offsets[at]),
-          weight,
-          count: 1,
-        };
+        const wanted = slot[side].length ? median(slot[side]) : slot.x;
+        const block = { sum: weight * (wanted - offsets[at]), weight, count: 1 };
         for (let last; (last = blocks.at(-1)) && last.sum / last.weight > block.sum / block.weight; blocks.pop()) {
-          [block.sum, block.weight, block.count] = [
-            block.sum + last.sum,
-            block.weight + last.weight,
-            block.count + last.count,
-          ];
+          block.sum += last.sum;
+          block.weight += last.weight;
+          block.count += last.count;
         }
         blocks.push(block);
       });

@@ -1,6 +1,7 @@
 // The button that plays a prompt as a caller would hear it.
 
-import { fileFrom } from "../lib/api.js";
+import { fileFrom } from "../lib/commands.js";
+import { mapOf } from "./bindings.js";
 import { iconButton } from "./icon-button.js";
 
 const player = new Audio();
@@ -12,15 +13,15 @@ addEventListener("hashchange", () => player.pause());
  * @param {() => string} text
  * @param {() => string} [language]
  */
-export function listenButton(draft, text, language = () => draft.parsed.document?.language) {
+export function listenButton(draft, text, language = () => String(draft.document.language ?? "en")) {
   return iconButton("listen", "Listen", async () => {
-    const known = draft.parsed.document?.vars ?? {};
+    const known = mapOf(draft.document.vars);
     const line = text()
       .replace(/\{%.*?%\}|\{\{\s*(?:if|else|for|end)\b.*?\}\}/g, "")
       .replace(/\{\{\s*(?:vars\.)?([\w.]*).*?\}\}/g, (_, name) =>
         String(Object.hasOwn(known, name) ? known[name] : name.replace(/[._]/g, " ")),
       );
-    const sound = await fileFrom("line.wav", "say", [line], { out: "line.wav", language: language() });
+    const sound = await fileFrom("line.wav", "say", { text: line, out: "line.wav", language: language() });
     URL.revokeObjectURL(player.src);
     player.src = URL.createObjectURL(sound);
     await player.play();

@@ -1,9 +1,10 @@
 // Has the daemon edit and parse a flow's YAML. The request changes nothing on the box, so it is safe to retry.
 
-import { ApiError, run } from "../lib/api.js";
+import { ApiError } from "../lib/api.js";
+import { runOne } from "../lib/commands.js";
 import { messageOf } from "../lib/toast.js";
 
-/** @import { Edit, ParsedFlow } from "./types.js" */
+/** @import { Edit } from "../lib/command-types.js" */
 
 const [MIN_BACKOFF_MS, MAX_BACKOFF_MS] = [250, 3000];
 /** A request that has no answer by then may never get one. The wait doubles, for a large flow on a slow box. */
@@ -17,18 +18,9 @@ export const asFile = (source) => new File([source], "flow.yaml");
 /** @param {unknown} error */
 export const isRefusal = (error) => error instanceof ApiError && REFUSAL_STATUSES.includes(error.status);
 
-/**
- * @param {string} source
- * @param {Edit[]} [edits]
- * @returns {Promise<ParsedFlow>}
- */
-export async function parseFlow(source, edits) {
-  const [parsed] = await run("flow edit", [
-    asFile(source),
-    ...(edits ? [new File([JSON.stringify(edits)], "edits.json")] : []),
-  ]);
-  return parsed;
-}
+/** @param {string} source @param {Edit[]} [edits] Made before it is parsed. */
+export const parseFlow = (source, edits) =>
+  runOne("flow edit", { file: asFile(source), edits: edits && new File([JSON.stringify(edits)], "edits.json") });
 
 export class RetryingParser {
   /** Why the last try failed, until one succeeds. */

@@ -1,6 +1,6 @@
 // Saves and renames the draft, also when someone else has changed the flow first.
 
-import { run } from "../lib/api.js";
+import { run, runOne } from "../lib/commands.js";
 import { ask } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { input } from "../lib/form.js";
@@ -11,13 +11,13 @@ import { isError } from "./faults.js";
 import { tellUnread } from "./knowledge-warnings.js";
 import { asFile, isRefusal } from "./parse.js";
 
-/** @import { FlowChange } from "./conflicts.js" */
+/** @import { FlowChange } from "../lib/command-types.js" */
 /** @import { Draft } from "./draft.js" */
 
 /** The latest version, or null if no flow has the name. @param {string} name */
 export async function latest(name) {
-  const listed = await run("flow list", [name], { "per-page": 1000 });
-  return listed.some((flow) => flow.name === name) ? (await run("flow show", [name]))[0] : null;
+  const listed = await run("flow list", { search: name, per_page: 1000 });
+  return listed.some((flow) => flow.name === name) ? runOne("flow show", { name }) : null;
 }
 
 /** @param {Draft} draft */
@@ -28,10 +28,9 @@ async function saveAs(draft, name, base, filesFrom) {
   const [sent, files] = [draft.source, draft.files];
   let saved;
   try {
-    const items = await run("flow save", [asFile(sent)], { name, base, "files-from": filesFrom }, files);
-    const { version } = items.at(-1);
-    if (files.length) void tellUnread(items.flatMap((item) => item.unread ?? []));
-    [saved] = await run("flow show", [name], { version });
+    const items = await run("flow save", { file: asFile(sent), name, base, files_from: filesFrom }, files);
+    if (files.length) void tellUnread(items.flatMap((item) => ("unread" in item ? item.unread : [])));
+    saved = await runOne("flow show", { name, version: items.findLast((item) => "version" in item)?.version });
   } catch (error) {
     // A refusal may also come after the save, from a daemon that cannot use it.
     draft.unconfirmedSource = sent;
@@ -55,7 +54,7 @@ async function othersChange(draft) {
   const found = draft.saved.version ? await changeSince(draft) : { change: "saved", latest: await latest(draft.name) };
   if (found.change === "none" || (found.change === "saved" && !found.latest)) return;
   if (found.change !== "saved") return found;
-  const [theirs] = await run("flow show", [draft.name], { version: found.latest.version });
+  const theirs = await runOne("flow show", { name: draft.name, version: found.latest?.version });
   if (![draft.unconfirmedSource, draft.source].includes(theirs.source)) return found;
   draft.saved = theirs;
   draft.notify(draft);
@@ -78,7 +77,7 @@ export async function save(draft) {
     if (hasErrors(draft)) draft.recheck();
     await draft.ready();
     if (hasErrors(draft)) return false;
-    const named = String(draft.parsed.document?.name ?? "").trim();
+    const named = String(draft.document.name ?? "").trim();
     if (named && named !== draft.name && !(await rename(draft, named))) return true;
     try {
       await saveAs(draft, draft.name, draft.saved.version);
@@ -118,9 +117,9 @@ export function rename(draft, value = draft.name) {
     if (isMoving) {
       const found = await othersChange(draft);
       if (found) throw new Error(`${describeChange(found)} Press Save to settle that first.`);
-      await run("flow rename", [draft.name, name]);
+      await run("flow rename", { name: draft.name, new_name: name });
     }
-    if (draft.parsed.document.name != null) await draft.change([{ do: "set", path: ["name"], value: name }]);
+    if (draft.document.name != null) await draft.change([{ do: "set", path: ["name"], value: name }]);
     // The rename may have made a version, in which the flow's own name is changed wherever it stands.
     if (isMoving) {
       if (!(await merge(draft))) throw new Error("It is renamed. Press Save to merge your changes with it.");

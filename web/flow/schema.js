@@ -1,7 +1,13 @@
 // Reads the flow language's JSON Schema as the kinds of field that a form has.
 
-import { run } from "../lib/api.js";
+import { runOne } from "../lib/commands.js";
 
+/**
+ * The keywords of the JSON Schema standard that are read here.
+ * @typedef {{ $ref?: string, $defs?: Record<string, Schema>, type?: string | string[], format?: string,
+ *   description?: string, default?: unknown, const?: unknown, enum?: unknown[], anyOf?: Schema[], oneOf?: Schema[],
+ *   items?: Schema, properties?: Record<string, Schema>, required?: string[], additionalProperties?: Schema }} Schema
+ */
 /**
  * @typedef {object} Shape
  * @property {"text" | "word" | "link" | "number" | "truth" | "choice" | "list" | "record" | "map" | "data"} kind
@@ -10,20 +16,20 @@ import { run } from "../lib/api.js";
  * @property {unknown} defaultValue
  * @property {boolean} [isShort] A record that may be written as its first key's value.
  * @property {string[]} choices
- * @property {any} inner The schema of a list's items, or of a map's values.
- * @property {Record<string, any>} keys The schemas of a record's keys.
+ * @property {Schema} inner The schema of a list's items, or of a map's values.
+ * @property {Record<string, Schema>} keys The schemas of a record's keys.
  * @property {string[]} required
  */
 
-export const [FLOW] = await run("flow schema");
+const ROOT = /** @type {Schema} */ (await runOne("flow schema"));
 
-/** @param {any} schema @returns {Shape} */
+/** @param {Schema} schema @returns {Shape} */
 export function shapeOf(schema) {
   const hint = String(schema.description ?? "").replace(/`([^`]*)`/g, "“$1”");
   const own = { ...(hint && { hint }), ...("default" in schema && { defaultValue: schema.default }) };
   if (schema.$ref) {
-    const name = schema.$ref.split("/").at(-1);
-    const shape = shapeOf(FLOW.$defs[name]);
+    const name = schema.$ref.replace("#/$defs/", "");
+    const shape = shapeOf(ROOT.$defs?.[name] ?? {});
     return {
       ...shape,
       ...(name === "Text" && { kind: "text" }),
@@ -33,12 +39,11 @@ export function shapeOf(schema) {
     };
   }
   const plain = { name: "", hint, defaultValue: schema.default, choices: [], inner: {}, keys: {}, required: [] };
-  const options = (schema.anyOf ?? schema.oneOf)?.filter((/** @type {any} */ option) => option.type !== "null");
-  const choices = schema.enum ?? options?.flatMap((/** @type {any} */ option) => option.enum ?? option.const ?? [null]);
-  if (choices?.every((/** @type {unknown} */ choice) => typeof choice === "string"))
-    return { ...plain, kind: "choice", choices };
+  const options = (schema.anyOf ?? schema.oneOf)?.filter((option) => option.type !== "null");
+  const choices = schema.enum ?? options?.flatMap((option) => option.enum ?? option.const ?? [null]);
+  if (choices?.every((choice) => typeof choice === "string")) return { ...plain, kind: "choice", choices };
   if (options) {
-    const shapes = /** @type {Shape[]} */ (options.map(shapeOf));
+    const shapes = options.map(shapeOf);
     const list = shapes.find((shape) => shape.kind === "list");
     if (list) return { ...list, hint: hint.startsWith("For the schema") ? "" : hint };
     return { ...shapes[0], isShort: shapes[0].isShort || (shapes[0].kind === "record" && shapes.length > 1), ...own };
@@ -52,7 +57,8 @@ export function shapeOf(schema) {
   return { ...plain, kind: types.includes("integer") || types.includes("number") ? "number" : "data" };
 }
 
-export const NODE = shapeOf(FLOW.$defs.Node);
+export const FLOW = { ...shapeOf(ROOT), name: "Flow" };
+export const NODE = shapeOf(ROOT.$defs?.Node ?? {});
 export const VERBS = Object.keys(NODE.keys).filter((key) => key !== "also" && shapeOf(NODE.keys[key]).kind !== "link");
 
 /** The emptiest value of a shape, for a new field to start with. @param {Shape} shape @returns {unknown} */

@@ -1,13 +1,13 @@
 // The banner that offers to apply or discard staged changes to routing.
 
-import { run } from "../lib/api.js";
+import { run } from "../lib/commands.js";
 import { count } from "../lib/format.js";
 import { banner, button } from "../lib/parts.js";
 import { toast } from "../lib/toast.js";
 
 /**
  * Gives false if nothing is staged.
- * @param {{ staged_flow: string | null }[]} routes
+ * @param {import("../lib/command-types.js").Route[]} routes
  * @param {() => Promise<void>} redraw
  */
 export function applyBanner(routes, redraw) {

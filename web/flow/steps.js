@@ -3,12 +3,14 @@
 import { dialog } from "../lib/dialog.js";
 import { fill, h } from "../lib/dom.js";
 import { toast } from "../lib/toast.js";
+import { mapOf } from "./bindings.js";
 import { firstCondition } from "./conditions.js";
 import { NODE, VERBS, blank, shapeOf } from "./schema.js";
 import { GROUPS, HINTS, verbInfo, words } from "./verbs.js";
 
 /** @import { Draft } from "./draft.js" */
-/** @import { OutlineNode, GraphSelection, Edit, Point } from "./types.js" */
+/** @import { Edit, OutlineNode } from "../lib/command-types.js" */
+/** @import { GraphSelection, Point } from "./types.js" */
 /** An exit that can be connected. `was` is where it leads now. @typedef {{ title: string, was?: string, link: string, edits: (to: string) => Edit[] }} Exit */
 
 /**
@@ -67,15 +69,17 @@ async function pick(title, options) {
 /** @param {Draft} draft @param {OutlineNode} node @returns {Promise<Exit | undefined>} */
 async function chooseExit(draft, node) {
   const nodePath = ["nodes", node.id];
+  /** @type {(path: unknown[]) => Exit["edits"]} */
+  const linkAt = (path) => (value) => [{ do: "set", path: [...nodePath, ...path], value }];
   /** @type {Exit[]} */
   let exits = node.exits.map((label) => ({
     title: words(label),
     was: node.links.find((link) => link.label === label)?.to,
     link: label,
-    edits: (value) => [{ do: "set", path: [...nodePath, label], value }],
+    edits: linkAt([label]),
   }));
   if (node.verb === "branch") {
-    const edges = /** @type {any[]} */ ([draft.parsed.document.nodes[node.id].branch ?? []].flat());
+    const edges = [mapOf(mapOf(draft.document.nodes)[node.id]).branch ?? []].flat();
     /** @param {string} title @param {number} at @param {(to: string) => object} edge @returns {Exit} */
     const added = (title, at, edge) => ({
       title,
@@ -84,16 +88,16 @@ async function chooseExit(draft, node) {
     });
     const dangling = node.links.filter((link) => !draft.node(link.to));
     exits = [
-      ...dangling.map((link) => ({
-        title: words(link.caption || link.label),
-        link: link.label,
-        edits: (/** @type {string} */ value) => [{ do: "set", path: [...nodePath, ...link.path], value }],
+      ...dangling.map(({ caption, label, path }) => ({
+        title: words(caption || label),
+        link: label,
+        edits: linkAt(path),
       })),
-      added("A new condition", edges.findLastIndex((edge) => edge?.when) + 1, (next) => ({
+      added("A new condition", edges.findLastIndex((edge) => mapOf(edge).when) + 1, (next) => ({
         when: firstCondition(draft),
         next,
       })),
-      ...(edges.every((edge) => edge?.when) ? [added("Otherwise", edges.length, (to) => ({ else: to }))] : []),
+      ...(edges.every((edge) => mapOf(edge).when) ? [added("Otherwise", edges.length, (to) => ({ else: to }))] : []),
     ];
   }
   if (exits.length <= 1 || (exits[0].link === "next" && !exits[0].was)) return exits[0];
@@ -138,6 +142,7 @@ export async function addStep(draft, after, at) {
   const value = { [picked.verb]: picked.first ?? blank(picked.shape) };
   if (exit?.was && picked.verb === "branch") value.branch = [{ else: exit.was }];
   else if (exit?.was && picked.group !== "end") value.next = exit.was;
+  /** @type {Edit[]} */
   const layoutEdits = at ? [{ do: "set", path: ["layout", id], value: at }] : [];
 
   await draft.change([{ do: "set", path: ["nodes", id], value }, ...(exit?.edits(id) ?? []), ...layoutEdits], {
@@ -151,7 +156,7 @@ export async function duplicate(draft, of) {
   const node = await draft.settledNode(of);
   if (!node) return;
   const id = freeId(draft, node.id);
-  const value = draft.parsed.document.nodes[node.id];
+  const value = mapOf(draft.document.nodes)[node.id];
   await draft.change([{ do: "set", path: ["nodes", id], value }], { select: { id } });
 }
 

@@ -1,14 +1,17 @@
 // The editor's Test panel: a typed call through the draft, with its path highlighted on the canvas.
 
-import { plain, run } from "../lib/api.js";
+import { runOne } from "../lib/commands.js";
 import { fill, h } from "../lib/dom.js";
 import { checkbox, input } from "../lib/form.js";
+import { sentence } from "../lib/format.js";
 import { banner, button, empty, facts } from "../lib/parts.js";
 import { messageOf } from "../lib/toast.js";
 import { listenButton } from "./listen-button.js";
 import { asFile } from "./parse.js";
 
-/** @type {Record<string, string>} */
+/** @import { TestCall } from "../lib/command-types.js" */
+
+/** @type {Partial<Record<TestCall["outcome"], string>>} */
 const OUTCOMES = { transfer: "Transferred", hangup: "The flow hung up", caller_hung_up: "You hung up" };
 
 /**
@@ -16,24 +19,24 @@ const OUTCOMES = { transfer: "Transferred", hangup: "The flow hung up", caller_h
  * @param {import("./drawing.js").Drawing} drawing
  */
 export function testCall(draft, drawing) {
-  /** What `flow try` last printed. @type {any} */
+  /** @type {TestCall | null} */
   let call = null;
   /** @type {string[]} */
   let turns = [];
   let [testedSource, problem, queue] = ["", "", Promise.resolve()];
 
-  /** @param {() => Promise<any[]>} ask */
+  /** @param {() => Promise<TestCall | null>} ask */
   const enqueue = (ask) =>
     (queue = queue.then(async () => {
       log.ariaBusy = "true";
       problem = "";
       await ask().then(
-        ([next]) => (call = next),
+        (next) => (call = next),
         (error) => (problem = messageOf(error)),
       );
       log.ariaBusy = null;
       draw();
-      if (call?.path.length) drawing.reveal(call.path.at(-1));
+      drawing.reveal(call?.path.at(-1) ?? "");
       if (call?.held && element.contains(document.activeElement)) box.focus();
     }));
 
@@ -42,19 +45,24 @@ export function testCall(draft, drawing) {
     enqueue(async () => {
       await draft.ready();
       [call, turns, testedSource] = [null, say, draft.source];
-      const given = Object.fromEntries(
-        [...new FormData(options)].filter(([, value]) => value).map(([name, value]) => [name, value === "on" || value]),
+      const given = new FormData(options);
+      const [caller_id, now] = ["caller_id", "now"].map((name) => String(given.get(name)) || null);
+      const [unanswered, approved, live] = ["unanswered", "approved", "live"].map((name) => given.has(name));
+      const [file, name] = [asFile(draft.source), draft.name];
+      return runOne(
+        "flow try",
+        { file, name, say, caller_id, now, unanswered, approved, live, hold: true },
+        draft.files,
       );
-      return run("flow try", [asFile(draft.source)], { ...given, name: draft.name, say, hold: true }, draft.files);
     });
 
   /** @param {string} text */
   const say = (text) =>
     enqueue(async () => {
-      if (!call?.held) return [call];
+      if (!call?.held) return call;
       turns.push(text);
       log.append(h("p", { class: "bubble caller" }, text || "(silence)"));
-      return run("flow try", [], { resume: call.held, say: text, hold: true });
+      return runOne("flow try", { resume: call.held, say: [text], hold: true });
     });
 
   const options = h(
@@ -63,7 +71,7 @@ export function testCall(draft, drawing) {
     h(
       "div",
       { class: "fields" },
-      input("Caller's number", "caller-id", { type: "tel" }),
+      input("Caller's number", "caller_id", { type: "tel" }),
       input("Time of the call", "now", { type: "datetime-local" }),
     ),
     checkbox("Nobody answers a transfer", "unanswered"),
@@ -82,7 +90,7 @@ export function testCall(draft, drawing) {
     if (box.value.trim()) say(box.value);
     box.value = "";
   };
-  const hangUp = () => enqueue(async () => (call?.held ? run("flow try", [], { resume: call.held }) : [call]));
+  const hangUp = () => enqueue(async () => (call?.held ? runOne("flow try", { resume: call.held }) : call));
   const small = { kind: "quiet small" };
   const reply = h(
     "div",
@@ -107,7 +115,7 @@ export function testCall(draft, drawing) {
   );
 
   function draw() {
-    const bubbles = call?.turns.map((/** @type {any} */ turn, /** @type {number} */ at) => [
+    const bubbles = call?.turns.map((turn, at) => [
       at > 0 && h("p", { class: "bubble caller" }, turn.heard ?? "(silence)"),
       turn.said &&
         h(
@@ -129,8 +137,8 @@ export function testCall(draft, drawing) {
     fill(
       log,
       bubbles,
-      call?.actions.map((/** @type {string} */ action) => h("small", {}, action)),
-      call?.faults.map((/** @type {string} */ fault) => h("p", { class: "fault warn" }, plain(fault))),
+      call?.actions.map((action) => h("small", {}, action)),
+      call?.faults.map((fault) => h("p", { class: "fault warn" }, sentence(fault))),
       call &&
         !call.held &&
         h("p", { class: "outcome" }, OUTCOMES[call.outcome] ?? "The call is over", call.to && ` to ${call.to}`),
@@ -153,8 +161,8 @@ export function testCall(draft, drawing) {
   }
 
   function update() {
-    const isShown = element.checkVisibility() && call;
-    drawing.light(isShown ? call.path : [], isShown ? call.links : []);
+    const shown = element.checkVisibility() ? call : null;
+    drawing.light(shown?.path ?? [], shown?.links ?? []);
     const again = button("Replay", () => begin([...turns]), { kind: "small" });
     fill(
       stale,

@@ -1,41 +1,39 @@
 // The editor's Versions panel: each saved version's diff, and rolling back to it.
 
-import { plain, run } from "../lib/api.js";
+import { run, runOne } from "../lib/commands.js";
 import { ask } from "../lib/dialog.js";
 import { fill, h } from "../lib/dom.js";
-import { when } from "../lib/format.js";
+import { checkbox } from "../lib/form.js";
+import { sentence, when } from "../lib/format.js";
 import { badge, button, empty } from "../lib/parts.js";
 import { attempt, toast } from "../lib/toast.js";
 import { changeSince, describeChange } from "./conflicts.js";
 import { diff, diffView } from "./diff.js";
 import { faultList, faultPosition, isError } from "./faults.js";
 
-/** @import { Fault } from "./types.js" */
-/** What `flow restore --dry-run` prints. @typedef {{ source: string, diff: string, knowledge: string[], faults: Fault[] }} Plan */
+/** @import { Request, RestoreReply } from "../lib/command-types.js" */
+/** @typedef {Extract<RestoreReply, { diff: string }>} RestorePlan */
+/** @typedef {NonNullable<Request<"flow restore">["knowledge"]>} KeptKnowledge */
 
 const PAGE = 30;
+/** @type {Record<KeptKnowledge, string>} */
 const KNOWLEDGE = {
   both: "Bring back its knowledge, and keep what has been added since",
   current: "Leave the knowledge as it is now",
   old: "Use only its knowledge, and remove what has been added since",
 };
 
-/** What a roll-back would do, with a choice of knowledge if that has changed. @param {Record<string, Plan>} plans */
+/** What a roll-back would do, with a choice of knowledge if that has changed. @param {Record<string, RestorePlan>} plans */
 function planView(plans) {
   const effects = h("div", { class: "form" });
   const show = (/** @type {string} */ kept) =>
     fill(
       effects,
-      plans[kept].knowledge.map((line) => h("p", {}, plain(line))),
+      plans[kept].knowledge.map((line) => h("p", {}, sentence(line))),
       diffView(plans[kept].diff),
     );
   const choices = Object.entries(KNOWLEDGE).map(([value, words]) =>
-    h(
-      "label",
-      { class: "checkbox" },
-      h("input", { type: "radio", name: "knowledge", value, checked: value === "both", onchange: () => show(value) }),
-      words,
-    ),
+    checkbox(words, "knowledge", { type: "radio", value, checked: value === "both", onchange: () => show(value) }),
   );
   show("both");
   const legend = h("legend", {}, "The knowledge has changed since that version");
@@ -50,10 +48,10 @@ export function versions(draft) {
   /** @param {number} version @param {number} latest */
   async function restore(version, latest) {
     await draft.ready();
-    /** @type {(knowledge: string) => Promise<Plan>} */
-    const plan = async (knowledge) =>
-      (await run("flow restore", [draft.name, version], { knowledge, "dry-run": true }))[0];
-    /** @type {Record<string, Plan>} */
+    const { name } = draft;
+    const plan = async (/** @type {KeptKnowledge} */ knowledge) =>
+      (await run("flow restore", { name, version, knowledge, dry_run: true })).filter((it) => "diff" in it)[0];
+    /** @type {Record<string, RestorePlan>} */
     const plans = { both: await plan("both") };
     const unsaved = draft.isUnsaved && " Your unsaved changes are put aside; Undo brings them back.";
     const faults = faultList(plans.both.faults, faultPosition);
@@ -63,12 +61,12 @@ export function versions(draft) {
       return ask({ title: `Version ${version} cannot run as it is`, action: "Open it", submit }, said, faults);
     }
     if (plans.both.knowledge.length) [plans.current, plans.old] = await Promise.all([plan("current"), plan("old")]);
-    /** @param {Record<string, string>} values */
+    /** @param {{ knowledge?: KeptKnowledge }} values */
     const submit = async ({ knowledge }) => {
-      const made = (await run("flow restore", [draft.name, version], { base: latest, knowledge })).at(-1);
-      [draft.saved] = await run("flow show", [draft.name], { version: made.version });
+      const made = await run("flow restore", { name, version, base: latest, knowledge });
+      draft.saved = await runOne("flow show", { name, version: made.find((it) => "version" in it)?.version });
       await draft.write(draft.saved.source);
-      toast(`Version ${version} is back, as version ${made.version}.`);
+      toast(`Version ${version} is back, as version ${draft.saved.version}.`);
       await update();
     };
     const said = h("p", {}, "It is saved as a new version, and the next call uses it.", unsaved);
@@ -83,18 +81,13 @@ export function versions(draft) {
     const found = await changeSince(draft);
     if (!["none", "saved"].includes(found.change))
       return fill(element, empty("clock", describeChange(found), "Press Save to settle that first."));
-    const all = await run("flow versions", [draft.name]);
+    const all = await run("flow versions", { name: draft.name });
     const rows = all.slice(0, shown).map(({ version, saved_at }, at) => {
       const body = h("div", { class: "rows" });
       const changes = async () =>
         all[at + 1] ? diff(draft.name, all[at + 1].version, version) : h("p", { class: "muted" }, "The first version.");
-      const back =
-        at > 0 &&
-        h(
-          "div",
-          {},
-          button("Roll back to this", () => restore(version, all[0].version), { kind: "small" }),
-        );
+      const rollBack = () => restore(version, all[0].version);
+      const back = at > 0 && h("div", {}, button("Roll back to this", rollBack, { kind: "small" }));
       const ontoggle = () => body.firstChild || attempt(async () => fill(body, await changes(), back));
       const summary = h(
         "summary",

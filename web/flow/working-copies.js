@@ -1,40 +1,35 @@
 // The inspector edits local copies of the draft's values, so that typing never waits for the daemon.
 
-import { isMap } from "./bindings.js";
+import { isMap, mapOf } from "./bindings.js";
 
 /** @import { Draft } from "./draft.js" */
 /** @import { Binding } from "./bindings.js" */
 /** @import { StepHandle } from "./types.js" */
 
-/** @param {any} a @param {any} b @returns {boolean} */
+/** Compares deeply, in any order of keys. @param {unknown} a @param {unknown} b @returns {boolean} */
 function isSame(a, b) {
-  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
-  const keys = Object.keys(a);
-  return (
-    Array.isArray(a) === Array.isArray(b) &&
-    keys.length === Object.keys(b).length &&
-    keys.every((key) => isSame(a[key], b[key]))
-  );
+  if (Array.isArray(a) && Array.isArray(b)) return isSame({ ...a }, { ...b });
+  if (!isMap(a) || !isMap(b)) return a === b;
+  return Object.keys(a).length === Object.keys(b).length && Object.keys(a).every((key) => isSame(a[key], b[key]));
 }
 
 /**
  * Makes in `latest` the change from `was` to `now`, and no other. A link may have changed since the copy was taken.
- * @param {any} latest @param {any} was @param {any} now
+ * @param {unknown} latest @param {unknown} was @param {unknown} now
  * @returns {unknown}
  */
 function applyChange(latest, was, now) {
-  const all = [latest, was, now];
   if (isSame(was, now)) return latest;
-  if (all.every(isMap)) {
+  if (isMap(latest) && isMap(was) && isMap(now)) {
     const entries = Object.keys({ ...now, ...latest }).map((key) => [
       key,
       applyChange(latest[key], was[key], now[key]),
     ]);
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   }
-  if (all.every((list) => Array.isArray(list) && list.length === now.length))
-    return latest.map((/** @type {unknown} */ item, /** @type {number} */ at) => applyChange(item, was[at], now[at]));
-  return now;
+  if (!Array.isArray(latest) || !Array.isArray(was) || !Array.isArray(now)) return now;
+  const isAligned = latest.length === now.length && was.length === now.length;
+  return isAligned ? latest.map((item, at) => applyChange(item, was[at], now[at])) : now;
 }
 
 /** @param {Draft} draft */
@@ -42,7 +37,7 @@ export function workingCopies(draft) {
   /** By step, or by key at the top of the file. @type {Map<StepHandle | string, Binding>} */
   const all = new Map();
   /** @param {StepHandle | string} of */
-  const latest = (of) => (typeof of === "string" ? draft.parsed.document?.[of] : draft.parsed.document?.nodes?.[of.id]);
+  const latest = (of) => (typeof of === "string" ? draft.document[of] : mapOf(draft.document.nodes)[of.id]);
 
   /** @param {StepHandle | string} of @returns {Binding} */
   function copy(of) {
@@ -52,7 +47,7 @@ export function workingCopies(draft) {
     /** @param {string} undoGroup */
     const send = (undoGroup) => {
       const [was, now] = [sent, (sent = value)];
-      /** @param {string[]} path */
+      /** @param {string[]} path @returns {import("../lib/command-types.js").Edit[]} */
       const edits = (path) => {
         const value = applyChange(latest(of), was, now);
         return [value === undefined ? { do: "remove", path } : { do: "set", path, value }];

@@ -39,17 +39,13 @@ export function yamlView(draft) {
     onclick,
     onscroll: () => drawLineNumbers(),
   });
-  const [numbers, faults] = [
-    h("div", { class: "numbers code", "aria-hidden": true }),
-    h("div", { class: "inspector-faults" }),
-  ];
+  const numbers = h("div", { class: "numbers code", "aria-hidden": true });
+  const faults = h("div", { class: "inspector-faults" });
   const element = h("div", { class: "text-view" }, h("div", { class: "lines" }, numbers, box), faults);
 
   function drawLineNumbers() {
-    const [first, tones] = [
-      Math.floor(box.scrollTop / LINE_PX),
-      new Map(draft.parsed.faults.map((fault) => [fault.line, fault.severity])),
-    ];
+    const first = Math.floor(box.scrollTop / LINE_PX);
+    const tones = new Map(draft.parsed.faults.map((fault) => [fault.line, fault.severity]));
     const selected = draft.node(draft.selection?.id)?.line;
     const length = Math.min(Math.ceil(box.clientHeight / LINE_PX) + 1, box.value.split("\n").length - first);
     const lines = Array.from({ length }, (_, at) => first + at + 1);

@@ -47,7 +47,7 @@ export function select(label, name, choices, { hint, ...attributes } = {}) {
 }
 
 /**
- * @param {string} label
+ * @param {Child} label
  * @param {string} name
  * @param {Attributes} [attributes]
  */

@@ -1,6 +1,6 @@
 // The Connections page: the mail servers, SMS gateways and other services that flows can use.
 
-import { plain, run } from "../lib/api.js";
+import { run, runFully } from "../lib/commands.js";
 import { ask, confirm } from "../lib/dialog.js";
 import { fill, h } from "../lib/dom.js";
 import { field, input, select } from "../lib/form.js";
@@ -8,18 +8,27 @@ import { badge, button, card, empty, heading, region, table } from "../lib/parts
 import { toast, toastError } from "../lib/toast.js";
 
 /** @import { Child } from "../lib/dom.js" */
+/** @import { Connection, Request } from "../lib/command-types.js" */
 /** @import { Values } from "../lib/form.js" */
+/** @typedef {Connection["kind"]} Kind */
+/** What a form starts with, by kind. @typedef {{ [K in Kind]: Partial<Extract<Connection, { kind: K }>> }} Saved */
+
+const SECURITY = { "": "The usual for the port", starttls: "STARTTLS", tls: "TLS", none: "None" };
 
 /** @type {(label: string, attributes?: object) => Child} */
 const secret = (label, attributes) =>
-  input(label, "secret", { type: "password", autocomplete: "new-password", ...attributes });
-/** @type {(label: string, name: string, it: Values, attributes?: object) => Child} */
+  input(label, "secret_file", { type: "password", autocomplete: "new-password", ...attributes });
+/** @type {<T>(label: string, name: keyof T & string, it: T, attributes?: object) => Child} */
 const option = (label, name, it, attributes) => input(label, name, { value: it[name], required: true, ...attributes });
+/** @type {<T>(name: keyof T & string, it: T) => Child} */
+const unchanged = (name, it) => Boolean(it[name]) && h("input", { type: "hidden", name, value: it[name] });
+/** @type {<T extends string>(choose: (value: T) => void) => (event: { target: { value: T } }) => void} */
+const onChoice = (choose) => (event) => choose(event.target.value);
 const optional = { required: false };
 const webhookField = () =>
   secret("Webhook address", { required: true, hint: "It is stored as a secret, and not shown again." });
 
-/** @param {Values} it */
+/** @param {Saved["sms" | "http" | "mcp"]} it */
 function auth(it) {
   const ways = {
     "": "None",
@@ -28,31 +37,26 @@ function auth(it) {
     header: "A key in a header",
     query: "A key in the address",
   };
-  const chosen = Object.keys(ways).find((way) => it[way]) ?? "";
+  const chosen = /** @type {const} */ (["bearer", "user", "header", "query"]).find((way) => it[way]) ?? "";
   const rest = h("div", { class: "fields" });
   /** @param {string} way */
   const show = (way) => {
-    const named = { user: "User name", header: "Header’s name", query: "Parameter’s name" }[way];
     fill(
       rest,
-      named && option(named, way, it),
+      way === "user" && option("User name", way, it),
+      way === "header" && option("Header’s name", way, it),
+      way === "query" && option("Parameter’s name", way, it),
       way
         ? secret(way === "user" ? "Password" : "Token or key", { required: true })
         : it.kind === "sms" && secret("Key, if a template uses one"),
     );
   };
   show(chosen);
-  return [
-    select("Sign-in", "way", Object.entries(ways), {
-      value: chosen,
-      onchange: (/** @type {any} */ event) => show(event.target.value),
-    }),
-    rest,
-  ];
+  return [select("Sign-in", "way", Object.entries(ways), { value: chosen, onchange: onChoice(show) }), rest];
 }
 
-/** Each kind's name, and the options of its `connections add`. @type {Record<string, [string, (it: Values) => Child]>} */
-export const KINDS = {
+/** Each kind's name, and the fields of its form. @type {{ [K in Kind]: [string, (it: Saved[K]) => Child] }} */
+const KINDS = {
   email: [
     "Mail server",
     (it) => [
@@ -62,20 +66,10 @@ export const KINDS = {
         option("Server", "host", it, { placeholder: "smtp.example.com" }),
         option("Port", "port", it, { ...optional, type: "number", placeholder: "587" }),
       ),
-      select(
-        "Security",
-        "security",
-        [
-          ["", "The usual for the port"],
-          ["starttls", "STARTTLS"],
-          ["tls", "TLS"],
-          ["none", "None"],
-        ],
-        { value: it.security ?? "" },
-      ),
+      select("Security", "security", Object.entries(SECURITY), { value: it.security ?? "" }),
       option("Sender", "from", it, { placeholder: "Front desk <desk@example.com>" }),
       h("div", { class: "fields" }, option("User name", "user", it, optional), secret("Password")),
-      it.ca_file && h("input", { type: "hidden", name: "ca-file", value: it.ca_file }),
+      unchanged("ca_file", it),
     ],
   ],
   twilio: [
@@ -84,7 +78,7 @@ export const KINDS = {
       option("Account SID", "account", it),
       option("Sender’s number", "from", it),
       secret("Auth token", { required: true }),
-      it.url && h("input", { type: "hidden", name: "url", value: it.url }),
+      unchanged("url", it),
     ],
   ],
   sms: [
@@ -108,26 +102,33 @@ export const KINDS = {
   login: ["SIP account", (it) => [option("User name", "user", it), secret("Password", { required: true })]],
 };
 
+/** @param {Connection} it */
+function destination(it) {
+  if (it.kind === "email") return it.host;
+  if (it.kind === "twilio") return it.account;
+  if (it.kind === "mcp") return it.url ?? it.command.join(" ");
+  return it.kind === "login" ? it.user : "url" in it && it.url;
+}
+
 export default async function connections() {
   const { element, redraw } = await region(async (redraw) => {
     const all = await run("connections list");
     const small = { kind: "quiet small" };
-    /** @param {Values} connection */
+    /** @param {Connection} connection */
     const remove = ({ name, kind }) =>
       confirm(
         `Remove ${name}?`,
         `Its secret is erased, and flows that use it can no longer send.${kind === "email" ? " Mail to staff that goes by it stops too." : ""}`,
         "Remove",
-        () => run("connections remove", [name]).then((items) => items.forEach((it) => toastError(plain(it.note)))),
+        () => runFully("connections remove", { name }).then(({ notes }) => notes.forEach(toastError)),
       );
     const rows = table(all, {
       Name: (it) => h("strong", {}, it.name),
-      Kind: (it) => badge(KINDS[it.kind]?.[0] ?? it.kind),
-      Reaches: (it) =>
-        h("span", { class: "plain muted" }, it.host ?? it.account ?? it.url ?? it.user ?? it.command?.join(" ")),
+      Kind: (it) => badge(KINDS[it.kind][0]),
+      Reaches: (it) => h("span", { class: "plain muted" }, destination(it)),
       "": (it) => [
         it.kind !== "login" && button("Test", () => test(it), small),
-        !it.command?.length && button("Edit", () => edit(all, it).then(redraw), small),
+        !(it.kind === "mcp" && it.command.length) && button("Edit", () => edit(all, it).then(redraw), small),
         button("Remove", () => remove(it).then(redraw), small),
       ],
     });
@@ -154,13 +155,13 @@ export default async function connections() {
 }
 
 /**
- * @param {Values[]} all
- * @param {Values} [old]
+ * @param {Connection[]} all
+ * @param {Connection} [old]
  */
 function edit(all, old) {
   const options = h("div", { class: "form" });
-  /** @param {string} kind */
-  const show = (kind) => fill(options, KINDS[kind][1](old ?? { kind }));
+  /** @type {<K extends Kind>(kind: K) => void} */
+  const show = (kind) => fill(options, KINDS[kind][1](/** @type {Saved[typeof kind]} */ (old ?? { kind })));
   show(old?.kind ?? "email");
   /** @param {Values} values */
   const submit = (values) => {
@@ -176,7 +177,7 @@ function edit(all, old) {
       : h(
           "div",
           { class: "fields" },
-          select("Kind", "kind", kinds, { onchange: (/** @type {any} */ event) => show(event.target.value) }),
+          select("Kind", "kind", kinds, { onchange: onChoice(show) }),
           input("Name", "name", { required: true, pattern: "[^\\-].*", hint: "What flows call it." }),
         ),
     options,
@@ -184,19 +185,18 @@ function edit(all, old) {
 }
 
 /** @param {Values} values */
-function saveConnection({ name, kind, way, secret, ...options }) {
+function saveConnection({ name, kind, way, secret_file: secret, ...options }) {
+  // `option` has checked these names against the connection's type, which is also that of its arguments.
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value));
-  return run(["connections", "add", name, kind], [], {
-    ...given,
-    bearer: way === "bearer",
-    "secret-file": secret ? new Blob([secret]) : null,
-  });
+  /** @satisfies {Partial<Request<"connections add http">>} */
+  const common = { name, bearer: way === "bearer" || undefined, secret_file: secret ? new Blob([secret]) : null };
+  return run(`connections add ${/** @type {Kind} */ (kind)}`, { ...given, ...common });
 }
 
-/** @param {Values} connection */
+/** @param {Connection} connection */
 async function test({ name, kind }) {
   /** @param {Values} values */
-  const submit = async ({ to }) => toast(plain((await run("connections test", [name], { to: to || null }))[0].note));
+  const submit = async ({ to }) => toast((await runFully("connections test", { name, to })).notes[0]);
   if (!["email", "twilio", "sms"].includes(kind)) return submit({});
   const to =
     kind === "email"

@@ -1,11 +1,12 @@
 // The flow editor's page: the header, the canvas and the panels. Its parts are in web/flow.
 
-import { run } from "../lib/api.js";
+import { run, runOne } from "../lib/commands.js";
 import { fill, h, stylesheet } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { badge, button, switcher } from "../lib/parts.js";
 import { attempt, toast } from "../lib/toast.js";
+import { mapOf } from "../flow/bindings.js";
 import { canvas } from "../flow/canvas.js";
 import { Draft } from "../flow/draft.js";
 import { isError } from "../flow/faults.js";
@@ -26,7 +27,7 @@ const BUILT_IN_VARIABLES = ["caller.number", "caller.name", "call.words", "call.
 
 /** @param {string} name @param {boolean} mayBeNew @param {AbortSignal} signal */
 async function open(name, mayBeNew, signal) {
-  const saved = (mayBeNew ? await latest(name) : (await run("flow show", [name]))[0]) ?? { version: 0, source: "" };
+  const saved = (await (mayBeNew ? latest(name) : runOne("flow show", { name }))) ?? { version: 0, source: "" };
   const importedFlow = imported.get(name);
   imported.delete(name);
   const first = `name: ${JSON.stringify(name)}\nstart: greet\nnodes:\n  greet:\n    say: "${GREETING}"\n`;
@@ -40,13 +41,13 @@ async function open(name, mayBeNew, signal) {
 /** @param {Draft} draft @param {string} mode */
 function setMode(draft, mode) {
   return draft.change(() => {
-    const { document, outline } = draft.parsed;
-    const lacking = mode === "flow" ? !outline?.nodes.length : !("freeform" in document);
+    const lacking = mode === "flow" ? !draft.parsed.outline?.nodes.length : !("freeform" in draft.document);
+    /** @type {import("../lib/command-types.js").Edit} */
     const first =
       mode === "flow"
-        ? { path: ["nodes", "greet"], value: { say: GREETING } }
-        : { path: ["freeform"], value: { greeting: `${GREETING} How can I help?` } };
-    return [{ do: "set", path: ["mode"], value: mode }, ...(lacking ? [{ do: "set", ...first }] : [])];
+        ? { do: "set", path: ["nodes", "greet"], value: { say: GREETING } }
+        : { do: "set", path: ["freeform"], value: { greeting: `${GREETING} How can I help?` } };
+    return [{ do: "set", path: ["mode"], value: mode }, ...(lacking ? [first] : [])];
   });
 }
 
@@ -55,21 +56,15 @@ function suggestions(draft, flows) {
   const lists = ["flow-names", "flow-nodes", "flow-variables"].map((id) => h("datalist", { id }));
   const shown = ["", "", ""];
   draft.watch(() => {
-    const { document, outline } = draft.parsed;
-    const nodes = Object.values(document?.nodes ?? {});
+    const nodes = Object.values(mapOf(draft.document.nodes)).map(mapOf);
     const written = nodes.flatMap((node) => [
-      ...Object.values(node ?? {}).map((verb) => verb?.into),
-      ...Object.keys(node?.set ?? {}),
+      ...Object.values(node).map((verb) => mapOf(verb).into),
+      ...Object.keys(mapOf(node.set)),
     ]);
-    const variables = [
-      ...new Set([...written.filter(Boolean), ...Object.keys(document?.vars ?? {}), ...BUILT_IN_VARIABLES]),
-    ];
-    [flows, outline?.nodes.map((node) => node.id) ?? [], variables].forEach((values, at) => {
-      if (shown[at] !== (shown[at] = values.join("\n")))
-        fill(
-          lists[at],
-          values.slice(0, 5000).map((value) => h("option", { value })),
-        );
+    const variables = [...written.filter(Boolean), ...Object.keys(mapOf(draft.document.vars)), ...BUILT_IN_VARIABLES];
+    [flows, draft.parsed.outline?.nodes.map((node) => node.id) ?? [], [...new Set(variables)]].forEach((values, at) => {
+      if (shown[at] === (shown[at] = values.join("\n"))) return;
+      lists[at].replaceChildren(...values.slice(0, 5000).map((value) => h("option", { value })));
     });
   });
   return lists;
@@ -131,10 +126,8 @@ export default async function editor({ params, query, guard, signal }) {
     graph.drawing.frame();
   };
   const [undo, redo] = [iconButton("undo", "Undo", draft.undo), iconButton("redo", "Redo", draft.redo)];
-  const [title, state] = [
-    h("button", { type: "button", title: "Rename", onclick: () => rename(draft) }),
-    h("div", { class: "actions editor-state" }),
-  ];
+  const title = h("button", { type: "button", title: "Rename", onclick: () => rename(draft) });
+  const state = h("div", { class: "actions editor-state" });
   const modes = switcher("Mode", { flow: "Flow", freeform: "Freeform" }, "", (mode) =>
     draft.select(null).then(() => setMode(draft, mode)),
   );

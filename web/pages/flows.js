@@ -1,6 +1,6 @@
 // The Flows page: a searchable list of the saved flows.
 
-import { run } from "../lib/api.js";
+import { run, runOne } from "../lib/commands.js";
 import { ask, confirm } from "../lib/dialog.js";
 import { h, stylesheet } from "../lib/dom.js";
 import { count } from "../lib/format.js";
@@ -33,7 +33,7 @@ function ago(timestamp) {
 }
 
 async function create() {
-  const taken = new Set((await run("flow list", ["New flow"], { "per-page": 1000 })).map((flow) => flow.name));
+  const taken = new Set((await run("flow list", { search: "New flow", per_page: 1000 })).map((flow) => flow.name));
   let name = "New flow";
   for (let number = 2; taken.has(name); number++) name = `New flow ${number}`;
   location.hash = link(["flows", name], { new: 1 });
@@ -47,22 +47,20 @@ async function importFlow() {
   location.hash = link(["flows", name], { new: 1 });
 }
 
-/** @param {any} flow @param {() => Promise<void>} redraw */
+/** @param {import("../lib/command-types.js").FlowSummary} flow @param {() => Promise<void>} redraw */
 function flowCard(flow, redraw) {
   const { name } = flow;
   /** @param {Record<string, string>} values */
   const submit = async (values) => {
     if (values.name.trim() === name) return;
-    const [{ changed }] = await run("flow rename", [name, values.name]);
+    const { changed } = await runOne("flow rename", { name, new_name: values.name });
     if (changed.length) toast(`Also changed in: ${changed.join(", ")}.`);
   };
   const remove = () =>
     confirm(`Delete ${name}?`, "Every version of it goes, with its knowledge.", "Delete", () =>
-      run("flow delete", [name]),
+      run("flow delete", { name }),
     );
-  const dots = flow.verbs.map((/** @type {string} */ verb) =>
-    h("i", { class: `verb-${verbInfo(verb).group}`, title: verbInfo(verb).title }),
-  );
+  const dots = flow.verbs.map((verb) => h("i", { class: `verb-${verbInfo(verb).group}`, title: verbInfo(verb).title }));
   return h(
     "article",
     { class: "card flow-card", "aria-label": name },
@@ -87,7 +85,7 @@ function flowCard(flow, redraw) {
       iconButton("pen", "Rename", () =>
         ask({ title: `Rename ${name}`, action: "Rename", submit }, nameField(name)).then(redraw),
       ),
-      iconButton("copy", "Duplicate", () => run("flow duplicate", [name]).then(redraw)),
+      iconButton("copy", "Duplicate", () => run("flow duplicate", { name }).then(redraw)),
       iconButton("trash", "Delete", () => remove().then(redraw)),
     ),
   );
@@ -97,7 +95,7 @@ function flowCard(flow, redraw) {
 export default async function flows({ query, signal }) {
   let [search, page] = [query.get("search") ?? "", Math.max(1, parseInt(query.get("page") ?? "") || 1)];
   const { element, redraw } = await region(async (redraw) => {
-    const list = () => run("flow list", [search], { page, "per-page": PER_PAGE });
+    const list = () => run("flow list", { search, page, per_page: PER_PAGE });
     const [routes, first] = await Promise.all([run("route list"), list()]);
     const found = first.length || page === 1 ? first : ((page = 1), await list());
     const address = link(["flows"], { search, page: page > 1 ? page : null });
@@ -113,15 +111,10 @@ export default async function flows({ query, signal }) {
           "No flows yet",
           "A flow is what callers hear: what is said, what is asked, and where the call goes.",
         );
+    const cards = found.map((flow) => flowCard(flow, redraw));
     return [
       applyBanner(routes, redraw),
-      found.length
-        ? h(
-            "div",
-            { class: "flow-cards" },
-            found.map((flow) => flowCard(flow, redraw)),
-          )
-        : card(null, none),
+      found.length ? h("div", { class: "flow-cards" }, cards) : card(null, none),
       pages > 1 &&
         h(
           "div",

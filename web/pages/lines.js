@@ -1,6 +1,6 @@
 // The card that lists, adds and removes phone lines, on the Today, Settings and set-up pages.
 
-import { run, runAnyway } from "../lib/api.js";
+import { run, runFully } from "../lib/commands.js";
 import { ask, confirm } from "../lib/dialog.js";
 import { fill, h } from "../lib/dom.js";
 import { field } from "../lib/form.js";
@@ -53,12 +53,10 @@ export function linesCard(signal, { canAdd, canRemove }) {
 }
 
 function add() {
-  const [box, found] = [
-    h("input", { name: "line", required: true, autocomplete: "off" }),
-    h("div", { class: "form", role: "status" }),
-  ];
+  const box = h("input", { name: "line", required: true, autocomplete: "off" });
+  const found = h("div", { class: "form", role: "status" });
   const search = async () => {
-    const devices = (await runAnyway("line probe")).filter((it) => it.spec && !it.spec.startsWith("port="));
+    const devices = (await runFully("line probe")).items.filter((it) => !it.spec.startsWith("port="));
     const rows = devices.map(({ spec, about, usable }) =>
       h(
         "div",
@@ -70,7 +68,11 @@ function add() {
     fill(found, rows.length ? rows : h("p", { class: "muted" }, "No modem or sound device was found."));
   };
   return ask(
-    { title: "Add a line", action: "Add line", submit: ({ line }) => run("line add", [line.trim()]).then(refresh) },
+    {
+      title: "Add a line",
+      action: "Add line",
+      submit: ({ line }) => run("line add", { line: line.trim() }).then(refresh),
+    },
     field("Line", box, "Such as modem:/dev/ttyACM0 for a USB modem, or sip:0.0.0.0:5060 for SIP."),
     h("div", { class: "actions" }, button("Look for devices", search, { icon: "search" })),
     found,
@@ -80,6 +82,6 @@ function add() {
 /** @param {string} name */
 function remove(name) {
   return confirm("Stop answering this line?", `Once its calls have ended, ${name} is left to ring.`, "Remove", () =>
-    run("line remove", [name]).then(refresh),
+    run("line remove", { line: name }).then(refresh),
   );
 }

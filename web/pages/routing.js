@@ -1,6 +1,6 @@
 // The Routing page: which flow answers each line and dialled number.
 
-import { run } from "../lib/api.js";
+import { run } from "../lib/commands.js";
 import { ask } from "../lib/dialog.js";
 import { h, stylesheet } from "../lib/dom.js";
 import { input, select } from "../lib/form.js";
@@ -23,8 +23,8 @@ function describeLine(line) {
 
 export default async function routing() {
   const { element } = await region(async (redraw) => {
-    const [routes, flows] = await Promise.all([run("route list"), run("flow list", [], { "per-page": 1000 })]);
-    const names = flows.map((flow) => String(flow.name)).sort((a, b) => a.localeCompare(b));
+    const [routes, flows] = await Promise.all([run("route list"), run("flow list", { per_page: 1000 })]);
+    const names = flows.map((flow) => flow.name).sort((a, b) => a.localeCompare(b));
     if (!names.length)
       return card(
         null,
@@ -32,11 +32,14 @@ export default async function routing() {
       );
     if (routes[0]?.line !== ANY) routes.unshift({ line: ANY, flow: null, staged_flow: null });
 
+    const choices = names.map((name) => /** @type {const} */ ([name, name]));
     const rows = routes.map(({ line, flow, staged_flow: staged }) => {
       const [title, hint] = describeLine(line);
       const onchange = () =>
         attempt(async () => {
-          await (menu.value ? run("route set", [menu.value], { line }) : run("route unset", [line])).finally(redraw);
+          await (menu.value ? run("route set", { flow: menu.value, line }) : run("route unset", { line })).finally(
+            redraw,
+          );
           [...element.querySelectorAll("select")].find((other) => other.ariaLabel === title)?.focus();
         });
       const none = h(
@@ -57,7 +60,7 @@ export default async function routing() {
       return h("li", {}, h("div", {}, h("strong", {}, title), h("small", {}, hint)), state, menu);
     });
     /** @param {Record<string, string>} values */
-    const submit = ({ number, flow }) => run("route set", [flow], { line: DIALLED + number });
+    const submit = ({ number, flow }) => run("route set", { flow, line: DIALLED + number });
     const add = () =>
       ask(
         { title: "Route a dialled number", action: "Stage", submit },
@@ -65,11 +68,7 @@ export default async function routing() {
           required: true,
           hint: "The number that callers dial, in any spelling, or an extension.",
         }),
-        select(
-          "Flow",
-          "flow",
-          names.map((name) => [name, name]),
-        ),
+        select("Flow", "flow", choices),
       ).then(redraw);
     return [
       applyBanner(routes, redraw),

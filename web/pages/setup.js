@@ -1,6 +1,6 @@
 // The set-up page of a new site: a form for `tipring init`.
 
-import { run } from "../lib/api.js";
+import { run } from "../lib/commands.js";
 import { fill, h } from "../lib/dom.js";
 import { form, input, select } from "../lib/form.js";
 import { refresh, status } from "../lib/live.js";
@@ -24,15 +24,9 @@ export default async function setup({ signal }) {
   const place = await placeFields();
 
   /** @param {import("../lib/form.js").Values} values */
-  const submit = async ({ name, country, zone, people, operator }) => {
-    const items = await run("init", [], {
-      name,
-      country,
-      "time-zone": zone,
-      hours: week.written(),
-      people,
-      operator: operator.trim() || null,
-    });
+  const submit = async ({ name, country, time_zone, people, operator }) => {
+    const hours = week.written();
+    const items = await run("init", { name, country, time_zone, hours, people, operator: operator.trim() || null });
     await refresh();
     const staff =
       "Messages and alarms appear in this console. To have them mailed, or announced on an extension, fill in “Telling staff” in Settings, and send a test.";
@@ -88,7 +82,7 @@ async function placeFields() {
   };
   const suggest = async () => {
     const asked = zone.value;
-    const [found] = asked && !isChosen ? await run("countries", [], { "time-zone": asked }) : [];
+    const [found] = asked && !isChosen ? await run("countries", { time_zone: asked }) : [];
     if (!isChosen && asked === zone.value) country.value = found?.code ?? "";
     explain();
   };
@@ -105,7 +99,7 @@ async function placeFields() {
       hint,
       onchange: choose,
     }),
-    select("Time zone", "zone", timeZones(), {
+    select("Time zone", "time_zone", timeZones(), {
       value: Intl.DateTimeFormat().resolvedOptions().timeZone,
       required: true,
       onchange: () => attempt(suggest),

@@ -1,6 +1,6 @@
 // The Tables page: imports, shows and exports the tables that flows read and write.
 
-import { fileFrom, plain, run } from "../lib/api.js";
+import { fileFrom, run, runFully } from "../lib/commands.js";
 import { ask, confirm, dialog, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { input, select } from "../lib/form.js";
@@ -9,19 +9,16 @@ import { button, card, empty, exportButtons, heading, region, table } from "../l
 import { toast } from "../lib/toast.js";
 import { importNotes, SHEETS } from "./import-notes.js";
 
-/** @typedef {{ name: string, columns: string[], rows: number }} Table */
-
 const ROWS_SHOWN = 100;
 
 export default async function tables() {
   const { element, redraw } = await region(async (redraw) => {
-    /** @type {Table[]} */
     const all = await run("tables list");
     const small = { kind: "quiet small" };
     /** @param {string} name */
     const erase = (name) =>
       confirm(`Erase ${name}?`, "Flows that look things up in it will fail.", "Erase", () =>
-        run("tables delete", [name]),
+        run("tables delete", { table: name }),
       );
     const rows = table(all, {
       Name: (it) => [h("strong", {}, it.name), h("small", {}, it.columns.join(", "))],
@@ -29,7 +26,7 @@ export default async function tables() {
       "": (it) => [
         button("View", () => view(it), small),
         button("Replace", () => importTable(it.name).then(redraw), small),
-        exportButtons("Download", it.name, (file) => fileFrom(file, "tables export", [it.name, file]), small),
+        exportButtons("Download", it.name, (file) => fileFrom(file, "tables export", { table: it.name, file }), small),
         button("Erase", () => erase(it.name).then(redraw), small),
       ],
     });
@@ -50,15 +47,16 @@ export default async function tables() {
 
 /** @param {string} [replaced] */
 async function importTable(replaced) {
-  /** @type {any[]} */
+  /** @type {import("../lib/command-types.js").Reply<"tables import">[]} */
   let items = [];
+  let notes = [""];
   /** @param {import("../lib/form.js").Values} values */
-  const submit = async ({ name = replaced, file, sheet, encoding }) =>
-    (items = await run("tables import", [name, file], { sheet: sheet.trim() || null, encoding }));
+  const submit = async ({ table = replaced, file, sheet, encoding }) =>
+    ({ items, notes } = await runFully("tables import", { table, file, sheet: sheet.trim() || null, encoding }));
   const isDone = await ask(
     { title: replaced ? `Replace all of ${replaced}` : "Import a table", action: "Import", submit },
     !replaced &&
-      input("Name", "name", { required: true, hint: "What flows call it. A table of the same name is replaced." }),
+      input("Name", "table", { required: true, hint: "What flows call it. A table of the same name is replaced." }),
     input("File", "file", {
       type: "file",
       accept: SHEETS,
@@ -72,17 +70,18 @@ async function importTable(replaced) {
     ]),
   );
   if (!isDone) return;
-  const summary = plain(items[0].note);
-  if (items.length > 1) await tell("Imported", h("p", {}, summary), importNotes(items));
-  else toast(summary);
+  if (items.length) await tell("Imported", h("p", {}, notes[0]), importNotes(items));
+  else toast(notes[0]);
 }
 
-/** @param {Table} shown */
+/** @param {import("../lib/command-types.js").TableSummary} shown */
 async function view({ name, columns, rows }) {
-  const found = await run("tables show", [name], { limit: ROWS_SHOWN });
+  const found = await run("tables show", { table: name, limit: ROWS_SHOWN });
   const cells = table(
     found,
-    Object.fromEntries(columns.map((column) => [column, (/** @type {any} */ row) => row[column]])),
+    Object.fromEntries(
+      columns.map((column) => [column, (/** @type {(typeof found)[0]} */ row) => String(row[column] ?? "")]),
+    ),
   );
   const footer = (/** @type {() => void} */ close) =>
     h(

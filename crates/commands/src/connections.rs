@@ -1,20 +1,19 @@
-//! `tipring connections`.
+//! `tipring connections`: adds, lists, removes and tests the outside services that flows use.
 
 use std::io;
 use std::path::{self, Path, PathBuf};
 
-use clap::Subcommand;
 use serde_json::{Value, json};
-
-use super::secret::SecretInput;
-use super::status::warnings;
-use super::{Access, CommandIo, SiteData};
 use tipring_connect::Connect;
 use tipring_flow::text_of;
 use tipring_store::{Connection, Secret, Service, Store};
 
+use crate::prelude::*;
+use crate::secret::SecretInput;
+use crate::status::warnings;
+
 #[derive(Subcommand)]
-pub(super) enum ConnectionsCommand {
+pub(crate) enum ConnectionsCommand {
     /// Add a connection, or replace the one of that name. Its secret is asked for, or read from standard input
     #[command(
         subcommand_value_name = "KIND",
@@ -43,72 +42,61 @@ pub(super) enum ConnectionsCommand {
     },
 }
 
-impl ConnectionsCommand {
-    pub fn access(&self) -> Access {
-        match self {
-            ConnectionsCommand::Add {
-                service: Service::Mcp(server),
-                ..
-            } if !server.command.is_empty() => Access::Shell,
-            _ => Access::Admin,
+handlers!(ConnectionsCommand, |data, out| {
+    Admin: Add { name, secret_file, service } => add(&name, service, secret_file.as_deref(), data, out).await?,
+    Admin: List -> Connection => out.list(data.store()?.connections()?, summary)?,
+    Admin: Remove { name } => {
+        data.change(|store| Ok(store.remove_connection(&name)?)).await?;
+        for fault in warnings::faults(&data.store()?)? {
+            out.line(format_args!("removed, and note that {fault}"))?;
         }
-    }
+    },
+    Admin: Test { name, to } => out.line(Connect::new(data.store()?).probe(&name, to.as_deref()).await?)?,
+});
 
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        match self {
-            ConnectionsCommand::Add {
-                name,
-                secret_file,
-                mut service,
-            } => {
-                if data.access() < Access::Shell {
-                    check_ca_file_unchanged(&name, &service, data)?;
-                }
-                make_paths_absolute(&mut service)?;
-                tipring_connect::check_service(&service)?;
-                let secret = secret(&service, secret_file.as_deref(), data, console)?;
-                let save = |store: &Store| {
-                    store.save_connection(&name, &service, &secret)?;
-                    if let Service::Email(_) = service {
-                        let _has_its_own_alarm = store.retry_mail_now();
-                    }
-                    Ok(())
-                };
-                data.change(save).await?;
-                console.line(format_args!(
-                    "saved; try it with `tipring connections test {name}`"
-                ))?;
-            }
-            ConnectionsCommand::List => console.list(&data.store()?.connections()?, summary)?,
-            ConnectionsCommand::Remove { name } => {
-                data.change(|store| Ok(store.remove_connection(&name)?))
-                    .await?;
-                for fault in warnings::faults(&data.store()?)? {
-                    console.line(format_args!("removed, and note that {fault}"))?;
-                }
-            }
-            ConnectionsCommand::Test { name, to } => {
-                let connect = Connect::new(data.store()?);
-                console.line(connect.probe(&name, to.as_deref()).await?)?;
-            }
+async fn add(
+    name: &str,
+    mut service: Service,
+    secret_file: Option<&Path>,
+    data: &SiteData,
+    out: &mut CommandIo,
+) -> Result<()> {
+    if matches!(&service, Service::Mcp(server) if !server.command.is_empty()) {
+        data.require(Access::Shell)?;
+    }
+    if data.access() < Access::Shell {
+        check_ca_file_unchanged(name, &service, data)?;
+    }
+    make_paths_absolute(&mut service)?;
+    tipring_connect::check_service(&service)?;
+    let secret = secret(&service, secret_file, data, out)?;
+    let save = |store: &Store| {
+        store.save_connection(name, &service, &secret)?;
+        if let Service::Email(_) = service {
+            let _has_its_own_alarm = store.retry_mail_now();
         }
         Ok(())
-    }
+    };
+    data.change(save).await?;
+    let text = format!("saved; try it with `tipring connections test {name}`");
+    Ok(out.line(text)?)
 }
 
-/// The file is one of the box's own, so a console may keep the one that a connection has, and name no other.
-fn check_ca_file_unchanged(name: &str, service: &Service, data: &SiteData) -> anyhow::Result<()> {
+/// The file is on the box, so a console may keep the one that a connection has, but not name another.
+fn check_ca_file_unchanged(name: &str, service: &Service, data: &SiteData) -> Result<()> {
     let ca_file = |service: &Service| match service {
         Service::Email(smtp) => smtp.ca_file.clone(),
         _ => None,
     };
     let (given, saved) = (ca_file(service), data.store()?.connections()?);
-    anyhow::ensure!(
-        given.is_none()
-            || saved
-                .iter()
-                .any(|it| it.name == name && ca_file(&it.service) == given),
-        "--ca-file names a file on the box, so give it in the box's own shell"
+    let is_kept = |it: &Connection| it.name == name && ca_file(&it.service) == given;
+    ensure!(
+        given.is_none() || saved.iter().any(is_kept),
+        CommandError::at(
+            "ca_file",
+            "a certificate file can be chosen only in the box's own shell"
+        )
+        .on_command_line("--ca-file names a file on the box, so give it in the box's own shell")
     );
     Ok(())
 }
@@ -133,12 +121,13 @@ fn secret(
     service: &Service,
     file: Option<&Path>,
     data: &SiteData,
-    console: &mut CommandIo,
-) -> anyhow::Result<Secret> {
+    out: &mut CommandIo,
+) -> Result<Secret> {
     let Some(name) = tipring_connect::secret_name(service) else {
-        anyhow::ensure!(
+        let unused = CommandError::at("secret_file", "none of these options uses a secret");
+        ensure!(
             file.is_none(),
-            "none of these options uses a secret; say where it goes, as with --user or --bearer"
+            unused.advice("say where it goes, as with --user or --bearer")
         );
         return Ok(Secret::default());
     };
@@ -148,7 +137,7 @@ fn secret(
         file,
         is_new: false,
     }
-    .read(data, console)?;
+    .read(data, out)?;
     // Only a password may have a space at either end.
     let secret = Secret(match name {
         "password" => text,

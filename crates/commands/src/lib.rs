@@ -7,8 +7,6 @@ mod backup;
 mod bundle;
 mod callers;
 mod calls;
-mod cases;
-mod chat;
 mod clock;
 mod connections;
 mod countries;
@@ -34,7 +32,6 @@ mod notices;
 mod outbox;
 mod pins;
 mod prelude;
-mod rehearsal;
 mod routes;
 mod secret;
 mod settings;
@@ -42,9 +39,7 @@ mod sound;
 mod spreadsheet;
 mod status;
 mod tables;
-mod test;
 mod unmatched;
-mod untyped_flows;
 mod untyped_office;
 mod users;
 pub mod web_console;
@@ -62,7 +57,6 @@ use framework::dispatch::CommandGroup;
 pub use framework::error::{CommandError, CommandErrorKind};
 pub use framework::output::{CommandIo, Keyboard, Output, Text, wrap_text};
 pub use framework::remote::{RunningSite, UploadDir};
-use framework::site_data;
 pub use framework::site_data::{SiteData, is_plain_name};
 pub use framework::typed_request::TypedRequest;
 pub use init::{SiteLocation, open_to_lan};
@@ -84,7 +78,7 @@ pub enum Command {
         out: PathBuf,
     },
     /// Type a call through a flow. Nothing is stored
-    Chat(chat::Chat),
+    Chat(flows::Chat),
     /// Have the running daemon place a call
     Dial(dial::Dial),
     /// Check, test, save and manage flows
@@ -182,12 +176,12 @@ pub enum Command {
 }
 
 handlers!(Command, |data, out| {
-    Admin: Init(init) -> untyped_flows::Init => untyped_office::end(init.execute(data, out).await?, out),
+    Admin: Init(init) -> import_note::FileNote => init.execute(data, out).await?,
     Desk: Countries(countries) -> countries::ListedCountry => countries.execute(out)?,
     Shell: Demo { out: file } => {
         tipring_demo::run(&file, |line| out.line(line).and_then(|()| out.flush())).await?
     },
-    Shell: Chat(chat) -> untyped_flows::Chat => chat.execute(data, out).await?,
+    Shell: Chat(chat) => chat.execute(data, out).await?,
     Admin: Dial(dial) => dial.execute(data, out).await?,
     Desk: Status -> status::SiteStatus => status::execute(data, out).await?,
     Admin: Doctor(doctor) -> doctor::Finding => doctor.execute(data, out).await?,
@@ -197,8 +191,8 @@ handlers!(Command, |data, out| {
         let asked = data.ask_daemon(&ControlRequest::Restart).await?;
         ensure!(asked.is_some(), "no daemon is running on this data folder");
     },
-    Shell: Decode(decode) -> untyped_flows::Decode => untyped_office::end(decode.execute(out)?, out),
-    Desk: Say(say) -> untyped_flows::Say => {
+    Shell: Decode(decode) -> sound::DecodedFile => decode.execute(out)?,
+    Desk: Say(say) => {
         // A voice can be any file on the box.
         if say.voice.is_some() {
             data.require(Access::Admin)?;
@@ -237,5 +231,8 @@ impl Command {
 /// Runs one command as a step of another.
 async fn run_step(words: &[&str], data: &SiteData, io: &mut CommandIo) -> Result<bool> {
     let matches = Command::tree().try_get_matches_from([&["tipring"], words].concat())?;
-    Command::from_arg_matches(&matches)?.run(data, io).await
+    let mut io = io.clone();
+    // A page gets the step's items as notes, since they are not of the type that it expects.
+    io.is_json &= io.notes.is_none();
+    Command::from_arg_matches(&matches)?.run(data, &io).await
 }

@@ -1,17 +1,14 @@
-//! `tipring route`.
+//! `tipring route`: which flow answers each line or dialled number. Changes are staged, and applied together.
 
-use anyhow::Context;
-use clap::Subcommand;
-use serde_json::json;
-
-use super::{CommandIo, SiteData};
 use tipring_daemon::DIALLED;
 use tipring_line::LineSpec;
 use tipring_site::{listed_spelling, pasted_number};
 use tipring_store::{ANY_LINE, Route, Store};
 
+use crate::prelude::*;
+
 #[derive(Subcommand)]
-pub(super) enum RouteCommand {
+pub(crate) enum RouteCommand {
     /// Show which flow answers each line, and what is staged
     List,
     /// Stage a route. Calls follow the old one until `route apply`
@@ -30,7 +27,7 @@ pub(super) enum RouteCommand {
 }
 
 /// The line as routes name it. A number that has a route already keeps that route's spelling.
-pub(super) fn canonical_line(store: &Store, line: &str) -> anyhow::Result<String> {
+pub(super) fn canonical_line(store: &Store, line: &str) -> Result<String> {
     let Some(number) = line.strip_prefix(DIALLED) else {
         return Ok(match line {
             ANY_LINE => line.to_owned(),
@@ -50,41 +47,41 @@ pub(super) fn canonical_line(store: &Store, line: &str) -> anyhow::Result<String
     Ok(format!("{DIALLED}{number}"))
 }
 
-impl RouteCommand {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        let (line, flow) = match self {
-            RouteCommand::List => return list(data, console),
-            RouteCommand::Set { flow, line } => (line, Some(flow)),
-            RouteCommand::Unset { line } if line == ANY_LINE => {
-                anyhow::bail!("some flow must answer the lines that have no route; set another")
-            }
-            RouteCommand::Unset { line } => (line, None),
-            RouteCommand::Apply => {
-                let count = data.change(|store| Ok(store.apply_routes()?)).await?;
-                return Ok(console.item(&json!({ "applied": count }), |_| {
-                    format!("routes applied: {count}")
-                })?);
-            }
-            RouteCommand::Discard => {
-                let count = data
-                    .change(|store| Ok(store.discard_staged_routes()?))
-                    .await?;
-                return Ok(console.item(&json!({ "discarded": count }), |_| {
-                    format!("routes discarded: {count}")
-                })?);
-            }
-        };
-        data.change(
-            |store| Ok(store.stage_route(&canonical_line(store, &line)?, flow.as_deref())?),
-        )
+#[derive(Serialize, JsonSchema)]
+struct AppliedRoutes {
+    applied: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct DiscardedRoutes {
+    discarded: usize,
+}
+
+handlers!(RouteCommand, |data, out| {
+    Admin: List -> Route => list(&data.store()?, out)?,
+    Admin: Set { flow, line } => stage(&line, Some(&flow), data, out).await?,
+    Admin: Unset { line } => {
+        ensure!(line != ANY_LINE, "some flow must answer the lines that have no route; set another");
+        stage(&line, None, data, out).await?
+    },
+    Admin: Apply -> AppliedRoutes => {
+        let applied = data.change(|store| Ok(store.apply_routes()?)).await?;
+        out.item(&AppliedRoutes { applied }, |_| format!("routes applied: {applied}"))?
+    },
+    Admin: Discard -> DiscardedRoutes => {
+        let discarded = data.change(|store| Ok(store.discard_staged_routes()?)).await?;
+        out.item(&DiscardedRoutes { discarded }, |_| format!("routes discarded: {discarded}"))?
+    },
+});
+
+async fn stage(line: &str, flow: Option<&str>, data: &SiteData, out: &mut CommandIo) -> Result<()> {
+    data.change(|store| Ok(store.stage_route(&canonical_line(store, line)?, flow)?))
         .await?;
-        Ok(console.line("staged; `tipring route apply` puts it into effect")?)
-    }
+    Ok(out.line("staged; `tipring route apply` puts it into effect")?)
 }
 
 /// A line that has no route is listed too.
-fn list(data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-    let store = data.store()?;
+fn list(store: &Store, out: &mut Output<Route>) -> Result<()> {
     let mut routes = store.routes()?;
     for line in store.lines()? {
         if routes.iter().all(|route| route.line != line) {
@@ -96,16 +93,13 @@ fn list(data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
         }
     }
     routes.sort_by(|a, b| a.line.cmp(&b.line));
-    Ok(console.list(&routes, |route| {
+    Ok(out.list(&routes, |route| {
         let staged = match route.staged_flow.as_deref() {
             None => String::new(),
             Some("") => "  (staged: no route)".to_owned(),
             Some(flow) => format!("  (staged: {flow})"),
         };
-        format!(
-            "{}  {}{staged}",
-            route.line,
-            route.flow.as_deref().unwrap_or("-")
-        )
+        let flow = route.flow.as_deref().unwrap_or("-");
+        format!("{}  {flow}{staged}", route.line)
     })?)
 }

@@ -1,18 +1,18 @@
-//! `tipring tables`.
+//! `tipring tables`: imports, shows and exports the tables that flows read and write.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
-use clap::Subcommand;
 use encoding_rs::Encoding;
-use serde_json::json;
-
-use super::{CommandIo, SiteData};
-use tipring_documents::table::{self, Grid, ImportNote, Table};
+use serde_json::{Map, Value};
+use tipring_documents::table::{self, Grid, Table};
 use tipring_flow::text_of;
+use tipring_store::TableSummary;
+
+use crate::import_note::FileNote;
+use crate::prelude::*;
 
 #[derive(Subcommand)]
-pub(super) enum TablesCommand {
+pub(crate) enum TablesCommand {
     /// Fill a table from a CSV file or a workbook with a row of headings, replacing what it held
     Import {
         table: String,
@@ -43,54 +43,36 @@ pub(super) enum TablesCommand {
     Delete { table: String },
 }
 
-impl TablesCommand {
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        match self {
-            TablesCommand::Import {
-                table,
-                file,
-                sheet,
-                encoding,
-            } => {
-                let failed = || format!("cannot import {}", file.display());
-                let rows = read_table(&data.path(&file)?, sheet.as_deref(), &encoding)
-                    .with_context(failed)?;
-                let import =
-                    data.change(|store| store.replace_table(&table, rows).with_context(failed));
-                let (count, notes) = import.await?;
-                console.line(format_args!("rows imported: {count}"))?;
-                show_notes(&notes, console)?;
-            }
-            TablesCommand::Export { table, file: None } => {
-                let csv = data.store()?.export_table(&table)?;
-                console.line(csv.strip_suffix('\n').unwrap_or(&csv))?
-            }
-            TablesCommand::Export {
-                table,
-                file: Some(file),
-            } => {
-                let (headings, rows) = data.store()?.whole_table(&table)?;
-                super::spreadsheet::write(&data.path(&file)?, &headings, [Ok(rows)])
-                    .with_context(|| format!("cannot write {}", file.display()))?
-            }
-            TablesCommand::List => console.list(&data.store()?.tables()?, |it| {
-                format!("{}  {} rows  {}", it.name, it.rows, it.columns.join(", "))
-            })?,
-            TablesCommand::Show { table, limit } => console
-                .list(&data.store()?.named_rows(&table, &[], limit)?, |row| {
-                    Vec::from_iter(row.values().map(text_of)).join("  ")
-                })?,
-            TablesCommand::Delete { table } => data.store()?.delete_table(&table)?,
+handlers!(TablesCommand, |data, out| {
+    Admin: Import { table, file, sheet, encoding } -> FileNote => {
+        let failed = || format!("cannot import {}", file.display());
+        let rows = read_table(&data.path(&file)?, sheet.as_deref(), &encoding).with_context(failed)?;
+        let (count, notes) = data.change(|store| store.replace_table(&table, rows).with_context(failed)).await?;
+        out.line(format_args!("rows imported: {count}"))?;
+        out.list(notes.iter().map(FileNote::from), FileNote::to_string)?
+    },
+    Admin: Export { table, file } => match file {
+        None => {
+            let csv = data.store()?.export_table(&table)?;
+            out.line(csv.strip_suffix('\n').unwrap_or(&csv))?
         }
-        Ok(())
-    }
-}
+        Some(file) => {
+            let (headings, rows) = data.store()?.whole_table(&table)?;
+            crate::spreadsheet::write(&data.path(&file)?, &headings, [Ok(rows)])
+                .with_context(|| format!("cannot write {}", file.display()))?
+        }
+    },
+    Admin: List -> TableSummary => out.list(data.store()?.tables()?, |it| {
+        format!("{}  {} rows  {}", it.name, it.rows, it.columns.join(", "))
+    })?,
+    Admin: Show { table, limit } -> Map<String, Value> => {
+        let rows = data.store()?.named_rows(&table, &[], limit)?;
+        out.list(rows, |row| Vec::from_iter(row.values().map(text_of)).join("  "))?
+    },
+    Admin: Delete { table } => data.store()?.delete_table(&table)?,
+});
 
-pub(super) fn read_table(
-    file: &Path,
-    sheet: Option<&str>,
-    encoding: &str,
-) -> anyhow::Result<Table> {
+pub(super) fn read_table(file: &Path, sheet: Option<&str>, encoding: &str) -> Result<Table> {
     let bytes = table::file_bytes(file)?;
     let grids = match table::is_workbook(&bytes) {
         true => table::workbook(&bytes)?,
@@ -99,27 +81,22 @@ pub(super) fn read_table(
     Table::choose(grids, sheet, |grid| Some(grid.header_index()))
 }
 
-/// As JSON, each is a `note` like any other line, with its `kind` and its `text` besides.
-pub(super) fn show_notes(notes: &[ImportNote], console: &mut CommandIo) -> std::io::Result<()> {
-    notes.iter().try_for_each(|note| {
-        let mut item = json!(note);
-        item["note"] = json!(note.to_string());
-        console.item(&item, |_| note.to_string())
-    })
-}
-
-pub(super) fn read(file: &Path, encoding: &str) -> anyhow::Result<String> {
+/// A text file, in the encoding of that name.
+pub(super) fn read(file: &Path, encoding: &str) -> Result<String> {
     decode(&table::file_bytes(file)?, encoding)
 }
 
-fn decode(bytes: &[u8], label: &str) -> anyhow::Result<String> {
+fn decode(bytes: &[u8], label: &str) -> Result<String> {
     let encoding = Encoding::for_label(label.as_bytes())
         .with_context(|| format!("`{label}` is not an encoding; try windows-1252"))?;
-    let (text, used, malformed) = encoding.decode(bytes);
-    anyhow::ensure!(
-        !malformed,
-        "it is not {} text; save it as UTF-8, or name its encoding, as in --encoding windows-1252",
-        used.name()
-    );
+    let (text, used, is_malformed) = encoding.decode(bytes);
+    if is_malformed {
+        let message = format!(
+            "it is not {} text; save it as UTF-8, or name its encoding",
+            used.name()
+        );
+        let example = format!("{message}, as in --encoding windows-1252");
+        bail!(CommandError::at("encoding", message).on_command_line(example));
+    }
     Ok(text.into_owned())
 }

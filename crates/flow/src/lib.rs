@@ -40,7 +40,7 @@ pub use condition::same_text;
 pub use document::{Flow, Routing};
 pub use merge::{Conflict, merge};
 pub use node::{Exit, Node};
-pub use outline::{Outline, OutlineNode, intents};
+pub use outline::{IntentUse, Outline, OutlineNode, intents};
 pub use requirements::FlowRequirements;
 pub use scalars::Span;
 pub use secrets::Secrets;

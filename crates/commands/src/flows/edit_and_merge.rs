@@ -1,16 +1,15 @@
-//! Work on a flow file that is not saved, and need not be sound.
+//! `flow edit` and `flow merge`: the editor's operations on a flow file that is not saved, and may have errors.
 
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
-use clap::Args;
-use serde_json::{Value, json};
-
-use super::files::{FlowFile, fault_item, read_text};
-use super::{saved_version, site_checks};
-use crate::{CommandIo, SiteData};
+use serde_json::{Map, Value};
 use tipring_flow::yaml::Tree;
-use tipring_flow::{Flow, Outline, edit};
+use tipring_flow::{Conflict, Flow, Outline, edit};
+
+use super::flow_file::{FlowFile, read_text};
+use super::revision::saved_version;
+use super::site_checks::{self, FlowFault};
+use crate::prelude::*;
 
 #[derive(Args)]
 pub(crate) struct EditFlow {
@@ -34,21 +33,41 @@ pub(crate) struct MergeFlow {
     theirs: Vec<String>,
 }
 
+/// `document` and `outline` are null unless the text is a YAML map.
+#[derive(Default, Serialize, JsonSchema)]
+pub(super) struct ParsedFlow {
+    source: String,
+    #[schemars(with = "Option<Map<String, Value>>")]
+    document: Option<Value>,
+    outline: Option<Outline>,
+    faults: Vec<FlowFault>,
+}
+
+/// `name` and `version` are those of the saved flow that was merged in.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct MergedFlow {
+    source: String,
+    name: String,
+    version: u32,
+    clashes: Vec<Conflict>,
+}
+
 impl EditFlow {
-    pub fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+    pub(super) fn execute(self, data: &SiteData, out: &mut Output<ParsedFlow>) -> Result<()> {
         let mut source = read_text(&data.path(&self.file)?)?;
-        let mut read = None;
+        let mut parsed = None;
         if let Some(file) = &self.edits {
             let edits: Vec<edit::Edit> = serde_json::from_str(&read_text(&data.path(file)?)?)
                 .with_context(|| format!("{} is not a list of edits", file.display()))?;
             let (text, tree, document) = edit::edit_and_parse(&source, &edits)?;
-            (source, read) = (text, Some((document, tree)));
+            (source, parsed) = (text, Some((document, tree)));
         }
-        if !console.is_json {
-            return Ok(console.verbatim(&source)?);
+        if !out.is_json {
+            return Ok(out.item_or_verbatim(&ParsedFlow::default(), &source)?);
         }
-        let read = read.or_else(|| Tree::parse(&source).ok().map(|tree| (tree.to_json(), tree)));
-        let flow = match &read {
+        let parsed =
+            parsed.or_else(|| Tree::parse(&source).ok().map(|tree| (tree.to_json(), tree)));
+        let flow = match &parsed {
             Some((_, tree)) => Flow::read(tree.clone(), ""),
             None => Flow::parse(&source, ""),
         };
@@ -56,31 +75,23 @@ impl EditFlow {
             Ok(flow) => site_checks::all_faults(&flow, &site_checks::store_or_empty(data)?, &[])?,
             Err(faults) => faults.0,
         };
-        let read = read.filter(|(document, _)| document.is_object());
-        let (outline, document) = read
+        let parsed = parsed.filter(|(document, _)| document.is_object());
+        let (outline, document) = parsed
             .map(|(document, tree)| (Outline::new(tree, &document), document))
             .unzip();
 
-        #[derive(serde::Serialize)]
-        struct Edited {
-            source: String,
-            document: Option<Value>,
-            outline: Option<Outline>,
-            faults: Vec<Value>,
-        }
-        let faults = faults.iter().map(fault_item).collect();
-        Ok(console.json(&Edited {
+        Ok(out.json(&ParsedFlow {
             source,
             document,
             outline,
-            faults,
+            faults: faults.iter().map(FlowFault::from).collect(),
         })?)
     }
 }
 
 impl MergeFlow {
-    /// False if any change clashes.
-    pub fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
+    /// As text, it fails if any conflict is left.
+    pub(super) fn execute(self, data: &SiteData, out: &mut Output<MergedFlow>) -> Result<()> {
         let (store, mine) = (data.store()?, self.file.text(data)?);
         let name = match &self.file.name {
             Some(name) => name.clone(),
@@ -100,25 +111,26 @@ impl MergeFlow {
         };
         let theirs = store.flow_source(&latest)?;
         let (source, clashes) = tipring_flow::merge(&base, &mine, &theirs, &self.theirs)?;
-        if console.is_json {
-            console.json(&json!({
-                "source": source, "name": latest.name, "version": latest.version, "clashes": clashes,
-            }))?;
-            return Ok(true);
-        }
-        let mut clashes = clashes;
-        clashes.retain(|clash| !self.theirs.contains(&clash.id));
         for clash in &clashes {
+            if out.is_json || self.theirs.contains(&clash.id) {
+                continue;
+            }
+            out.fail();
             let option = shlex::try_quote(&clash.id)?;
             for line in [
                 format!("{}.", clash.about),
                 format!("  Yours, as below: {}", clash.mine),
                 format!("  Theirs, with --theirs {option}: {}", clash.theirs),
             ] {
-                console.line(format_args!("# {}", line.replace(char::is_control, " ")))?;
+                out.line(format_args!("# {}", line.replace(char::is_control, " ")))?;
             }
         }
-        console.verbatim(&source)?;
-        Ok(clashes.is_empty())
+        let merged = MergedFlow {
+            source,
+            name: latest.name,
+            version: latest.version,
+            clashes,
+        };
+        Ok(out.item_or_verbatim(&merged, &merged.source)?)
     }
 }

@@ -1,14 +1,12 @@
-//! `tipring flow list`.
+//! `tipring flow list`: a page of the saved flows, each with its size and its routes.
 
-use clap::Args;
-use serde::Serialize;
-
-use super::saved::outline;
-use crate::CommandIo;
 use tipring_language::fold;
 use tipring_store::{SavedFlow, Store};
 
-/// As many as a card has room to show.
+use super::revision::outline;
+use crate::prelude::*;
+
+/// As many as a card on the Flows page has room to show.
 const VERBS_SHOWN: usize = 24;
 
 #[derive(Args)]
@@ -21,87 +19,63 @@ pub(crate) struct ListFlows {
     per_page: u32,
 }
 
-#[derive(Serialize)]
-struct FlowSummary<'a> {
+#[derive(Serialize, JsonSchema)]
+pub(super) struct FlowSummary {
     #[serde(flatten)]
-    saved: &'a SavedFlow,
+    saved: SavedFlow,
     nodes: usize,
     links: usize,
     /// Of its first nodes.
-    verbs: Vec<&'a str>,
+    verbs: Vec<String>,
     strict: bool,
     freeform: bool,
     /// The lines that it answers.
-    routed: Vec<&'a str>,
+    routed: Vec<String>,
     /// How many flows there are on all the pages.
     total: usize,
 }
 
-impl FlowSummary<'_> {
+impl FlowSummary {
     fn line(&self) -> String {
-        let FlowSummary {
-            saved:
-                SavedFlow {
-                    name,
-                    version,
-                    saved_at,
-                    ..
-                },
-            nodes,
-            links,
-            ..
-        } = self;
+        let (saved, nodes, links) = (&self.saved, self.nodes, self.links);
+        let (name, version, saved_at) = (&saved.name, saved.version, &saved.saved_at);
         let badges = [
-            (self.strict, "  strict"),
-            (self.freeform, "  freeform"),
-            (!self.routed.is_empty(), "  routed"),
+            self.strict.then_some("  strict"),
+            self.freeform.then_some("  freeform"),
+            (!self.routed.is_empty()).then_some("  routed"),
         ];
-        let badges: String = badges
-            .iter()
-            .filter(|(has, _)| *has)
-            .map(|(_, badge)| *badge)
-            .collect();
+        let badges = String::from_iter(badges.into_iter().flatten());
         format!("{name}  version {version}  {saved_at}  {nodes} nodes, {links} links{badges}")
     }
 }
 
 impl ListFlows {
-    pub fn execute(self, store: &Store, console: &mut CommandIo) -> anyhow::Result<()> {
-        let (search, mut flows, routes) = (
-            fold(&self.search.unwrap_or_default()),
-            store.flows()?,
-            store.routes()?,
-        );
+    pub(super) fn execute(self, store: &Store, out: &mut Output<FlowSummary>) -> Result<()> {
+        let search = fold(&self.search.unwrap_or_default());
+        let (mut flows, routes) = (store.flows()?, store.routes()?);
         flows.retain(|flow| fold(&flow.name).contains(&search));
-        let (page, mut pages) = (self.page as usize, flows.chunks(self.per_page as usize));
+        let (page, total) = (self.page as usize, flows.len());
+        let mut pages = flows.chunks(self.per_page as usize);
         for saved in pages.nth(page - 1).unwrap_or_default() {
             let (outline, _) = outline(store, saved)?;
+            let verbs = outline.nodes.iter().map(|node| node.verb.clone());
             let routed = routes
                 .iter()
                 .filter(|route| route.flow.as_ref() == Some(&saved.name));
-            let listed = FlowSummary {
-                saved,
+            let summary = FlowSummary {
+                saved: saved.clone(),
                 nodes: outline.nodes.len(),
                 links: outline.nodes.iter().map(|node| node.links.len()).sum(),
-                verbs: outline
-                    .nodes
-                    .iter()
-                    .take(VERBS_SHOWN)
-                    .map(|node| &*node.verb)
-                    .collect(),
+                verbs: verbs.take(VERBS_SHOWN).collect(),
                 strict: outline.strict,
                 freeform: outline.freeform,
-                routed: routed.map(|route| &*route.line).collect(),
-                total: flows.len(),
+                routed: routed.map(|route| route.line.clone()).collect(),
+                total,
             };
-            console.item(&listed, FlowSummary::line)?;
+            out.item(&summary, FlowSummary::line)?;
         }
-        if pages.next().is_some() && !console.is_json {
-            console.line(format_args!(
-                "there are {}; `--page {}` has more",
-                flows.len(),
-                page + 1
-            ))?;
+        if pages.next().is_some() && !out.is_json {
+            out.line(format!("there are {total}; `--page {}` has more", page + 1))?;
         }
         Ok(())
     }

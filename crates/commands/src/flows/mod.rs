@@ -1,38 +1,43 @@
-//! `tipring flow`.
+//! `tipring flow`: checks, tests, saves and manages flows. `tipring chat` is here too.
 
+mod chat;
+mod check_and_save;
 mod edit_and_merge;
-mod files;
+mod flow_file;
 mod list;
-mod publish;
+mod manage;
 mod restore;
-mod saved;
+mod revision;
+mod simulation;
 mod site_checks;
+mod test_cases;
+mod test_flow;
 mod try_flow;
 
-use anyhow::Context;
-use clap::{Args, Subcommand};
-use serde_json::json;
+use serde_json::Value;
+use tipring_flow::{Flow, IntentUse, Outline, edit};
+use tipring_store::SavedFlow;
 
-use super::{Access, CommandIo, SiteData, test};
-use files::FlowFile;
-pub(super) use files::read;
-pub use files::read_text;
-pub use publish::read_for_daemon;
-pub(super) use saved::{Revision, document};
-pub(super) use site_checks::{check_changed, errors_of_saved};
-use tipring_flow::Flow;
-use tipring_store::{SavedFlow, Store};
+use crate::prelude::*;
+pub(crate) use chat::Chat;
+use check_and_save::FileReport;
+pub use check_and_save::read_for_daemon;
+use flow_file::FlowFile;
+pub use flow_file::read_text;
+use manage::{DeletedFlow, FlowChange, FlowSource, FlowVersion, RenamedFlow};
+pub(crate) use revision::{NewVersion, Revision, document};
+pub(crate) use site_checks::{check_changed, errors_of_saved};
 
 #[derive(Subcommand)]
-pub(super) enum FlowCommand {
+pub(crate) enum FlowCommand {
     /// Find a flow's faults
     Check(FlowFile),
     /// Run scripted callers through a flow, on the real engines
-    Test(test::TestFlow),
+    Test(test_flow::TestFlow),
     /// Put typed turns through a flow, and show the path. Nothing is stored
     Try(try_flow::TryFlow),
     /// Save a new version of a flow, with its knowledge files. The next call uses it
-    Save(publish::SaveFlow),
+    Save(check_and_save::SaveFlow),
     /// List the saved flows, the last changed first
     List(list::ListFlows),
     /// Print the JSON Schema of a flow file
@@ -79,95 +84,40 @@ pub(super) enum FlowCommand {
     Merge(edit_and_merge::MergeFlow),
 }
 
-#[derive(Args)]
-pub(super) struct FlowVersion {
-    name: String,
-    /// By default, the latest
-    #[arg(long)]
-    version: Option<u32>,
-}
-
-fn saved_version(store: &Store, name: &str, version: Option<u32>) -> anyhow::Result<SavedFlow> {
-    let Some(version) = version else {
-        return Ok(store.latest_flow(name)?);
-    };
-    let mut all = store.versions(name)?.into_iter();
-    all.find(|saved| saved.version == version).with_context(|| {
-        format!("`{name}` has no such version; `tipring flow versions` lists them")
-    })
-}
-
-/// Reports a version that has just been saved.
-pub(super) fn report(name: &str, version: u32, console: &mut CommandIo) -> std::io::Result<()> {
-    console.item(&json!({ "name": name, "version": version }), |_| {
-        format!("`{name}` is saved as version {version}")
-    })
-}
-
-impl FlowCommand {
-    pub fn access(&self) -> Access {
-        match self {
-            FlowCommand::Graph(_) => Access::Desk,
-            _ => Access::Admin,
-        }
-    }
-
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<bool> {
-        match self {
-            FlowCommand::Check(file) => return publish::check(&file, data, console),
-            FlowCommand::Test(test) => return test.execute(data, console).await,
-            FlowCommand::Try(trial) => trial.execute(data, console).await?,
-            FlowCommand::Save(save) => save.execute(data, console).await?,
-            FlowCommand::List(list) => list.execute(&data.store()?, console)?,
-            FlowCommand::Schema => {
-                let text = serde_json::to_string_pretty(&Flow::schema())?;
-                console.item(&Flow::schema(), |_| text)?;
-            }
-            FlowCommand::Show(wanted) => saved::show(&data.store()?, &wanted, console)?,
-            FlowCommand::Graph(wanted) => saved::graph(&data.store()?, &wanted, console)?,
-            FlowCommand::Versions { name } => console
-                .list(&data.store()?.versions(&name)?, |flow| {
-                    format!("{}  {}", flow.version, flow.saved_at)
-                })?,
-            FlowCommand::Since { name, version } => {
-                saved::since(&data.store()?, &name, version, console)?
-            }
-            FlowCommand::Diff { name, from, to } => {
-                saved::diff(&data.store()?, &name, from, to, console)?
-            }
-            FlowCommand::Restore(restore) => restore.execute(data, console).await?,
-            FlowCommand::Rename { name, new_name } => {
-                saved::rename(data, &name, new_name.trim(), console).await?
-            }
-            FlowCommand::Duplicate { name, new_name } => {
-                saved::duplicate(data, &name, new_name, console).await?
-            }
-            FlowCommand::Delete { name } => saved::delete(data, &name, console).await?,
-            FlowCommand::Intents { name } => {
-                let store = data.store()?;
-                let intents = tipring_flow::intents(&document(&store, &store.latest_flow(&name)?)?);
-                console.list(&intents, |asked| {
-                    format!(
-                        "{}  {}  ({})",
-                        asked.node,
-                        asked.intent,
-                        asked.examples.join("; ")
-                    )
-                })?;
-            }
-            FlowCommand::Example {
-                name,
-                intent,
-                example,
-            } => {
-                let mut revision = Revision::latest(&data.store()?, &name)?;
-                revision.source =
-                    tipring_flow::edit::add_example(&revision.source, &intent, &example)?;
-                revision.save(data, None, console).await?;
-            }
-            FlowCommand::Edit(edit) => edit.execute(data, console)?,
-            FlowCommand::Merge(merge) => return merge.execute(data, console),
-        }
-        Ok(true)
-    }
-}
+handlers!(FlowCommand, |data, out| {
+    Admin: Check(file) -> FileReport => check_and_save::check(&file, data, out)?,
+    Admin: Test(test) -> test_flow::CaseResult => test.execute(data, out).await?,
+    Admin: Try(call) -> try_flow::TestCall => call.execute(data, out).await?,
+    Admin: Save(save) -> FileReport => save.execute(data, out).await?,
+    Admin: List(list) -> list::FlowSummary => list.execute(&data.store()?, out)?,
+    Admin: Schema -> Value => out.item(Flow::schema().as_value(), |it| format!("{it:#}"))?,
+    Admin: Show(wanted) -> FlowSource => wanted.show(&data.store()?, out)?,
+    Desk: Graph(wanted) -> Outline => wanted.graph(&data.store()?, out)?,
+    Admin: Versions { name } -> SavedFlow => {
+        out.list(data.store()?.versions(&name)?, |it| format!("{}  {}", it.version, it.saved_at))?
+    },
+    Admin: Since { name, version } -> FlowChange => manage::since(&data.store()?, &name, version, out)?,
+    Admin: Diff { name, from, to } -> Text => {
+        let store = data.store()?;
+        let old = Revision::read(&store, &name, Some(from))?;
+        out.verbatim(&old.diff_to(&Revision::read(&store, &name, to)?))?
+    },
+    Admin: Restore(restore) -> restore::RestoreReply => restore.execute(data, out).await?,
+    Admin: Rename { name, new_name } -> RenamedFlow => manage::rename(data, &name, new_name.trim(), out).await?,
+    Admin: Duplicate { name, new_name } -> NewVersion => {
+        out.item(&manage::duplicate(data, &name, new_name).await?, ToString::to_string)?
+    },
+    Admin: Delete { name } -> DeletedFlow => manage::delete(data, name, out).await?,
+    Admin: Intents { name } -> IntentUse => {
+        let store = data.store()?;
+        let intents = tipring_flow::intents(&document(&store, &store.latest_flow(&name)?)?);
+        out.list(intents, |it| format!("{}  {}  ({})", it.node, it.intent, it.examples.join("; ")))?
+    },
+    Admin: Example { name, intent, example } -> NewVersion => {
+        let mut revision = Revision::latest(&data.store()?, &name)?;
+        revision.source = edit::add_example(&revision.source, &intent, &example)?;
+        out.item(&revision.save(data, None).await?, ToString::to_string)?
+    },
+    Admin: Edit(edit) -> edit_and_merge::ParsedFlow => edit.execute(data, out)?,
+    Admin: Merge(merge) -> edit_and_merge::MergedFlow => merge.execute(data, out)?,
+});

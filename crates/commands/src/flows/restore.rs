@@ -1,16 +1,12 @@
-//! `tipring flow restore`.
+//! `tipring flow restore`: saves an old version of a flow again, with a choice of whose knowledge to keep.
 
-use anyhow::bail;
-use clap::Args;
-use serde_json::json;
-
-use super::files::fault_item;
-use super::site_checks::{self, is_error};
-use super::{Revision, report, saved_version};
-use crate::{CommandIo, SiteData};
 use tipring_flow::edit::{self, KeptKnowledge, KnowledgeChanges};
 use tipring_flow::{Fault, Faults, Flow};
 use tipring_store::Store;
+
+use super::revision::{NewVersion, Revision};
+use super::site_checks::{self, FlowFault, is_error};
+use crate::prelude::*;
 
 #[derive(Args)]
 pub(crate) struct RestoreFlow {
@@ -27,12 +23,21 @@ pub(crate) struct RestoreFlow {
     dry_run: bool,
 }
 
-/// Has an old text name each flow that has since been renamed by its name now.
-fn with_current_flow_names(
-    store: &Store,
-    mut source: String,
-    name: &str,
-) -> anyhow::Result<String> {
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum RestoreReply {
+    /// What a dry run would save. `knowledge` says in words what would happen to it.
+    Plan {
+        source: String,
+        diff: String,
+        knowledge: Vec<String>,
+        faults: Vec<FlowFault>,
+    },
+    Saved(NewVersion),
+}
+
+/// Updates an old version's references to flows that have been renamed since.
+fn with_current_flow_names(store: &Store, mut source: String, name: &str) -> Result<String> {
     for other in Flow::parse(&source, name)?.referenced_flows() {
         if store.latest_flow(other).is_err()
             && let Some(now) = store.former_flow(other)?.and_then(|now| now.latest)
@@ -44,12 +49,8 @@ fn with_current_flow_names(
 }
 
 impl RestoreFlow {
-    fn prepare(
-        &self,
-        store: &Store,
-        latest: &Revision,
-    ) -> anyhow::Result<(Revision, KnowledgeChanges)> {
-        let mut old = Revision::of(store, saved_version(store, &self.name, Some(self.version))?)?;
+    fn prepare(&self, store: &Store, latest: &Revision) -> Result<(Revision, KnowledgeChanges)> {
+        let mut old = Revision::read(store, &self.name, Some(self.version))?;
         let is_replaced = |path: &str| old.files.get(path) != latest.files.get(path);
         let (source, changes) =
             edit::roll_back(&old.source, &latest.source, self.knowledge, is_replaced)?;
@@ -81,7 +82,11 @@ impl RestoreFlow {
         kinds.map(line).collect()
     }
 
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
+    pub(super) async fn execute(
+        self,
+        data: &SiteData,
+        out: &mut Output<RestoreReply>,
+    ) -> Result<()> {
         let (store, name) = (data.store()?, &self.name);
         let latest = Revision::latest(&store, name)?;
         let (restored, changes) = self.prepare(&store, &latest)?;
@@ -89,25 +94,26 @@ impl RestoreFlow {
         let mut lines = self.knowledge_lines(&changes);
         if self.dry_run {
             let diff = latest.diff_to(&restored);
-            let item = json!({
-                "source": restored.source, "diff": diff, "knowledge": lines,
-                "faults": Vec::from_iter(faults.iter().map(fault_item)),
-            });
+            let plan = RestoreReply::Plan {
+                diff: diff.clone(),
+                source: restored.source,
+                knowledge: lines.clone(),
+                faults: faults.iter().map(FlowFault::from).collect(),
+            };
             lines.extend(faults.iter().map(Fault::to_string));
-            return Ok(console.item(&item, |_| format!("{diff}{}", lines.join("\n")))?);
+            return Ok(out.item(&plan, |_| diff + &lines.join("\n"))?);
         }
         let (errors, warnings): (Vec<_>, Vec<_>) = faults.into_iter().partition(is_error);
-        if !errors.is_empty() {
-            bail!(
-                "version {} cannot run as it is:\n{}",
-                self.version,
-                Faults(errors)
-            );
-        }
+        let (version, errors) = (self.version, Faults(errors));
+        ensure!(
+            errors.0.is_empty(),
+            "version {version} cannot run as it is:\n{errors}"
+        );
         let base = self.base.or(Some(latest.saved.version));
         let saved = restored.save_as(data, name, base).await?;
         lines.extend(warnings.iter().map(Fault::to_string));
-        lines.iter().try_for_each(|line| console.line(line))?;
-        Ok(report(name, saved, console)?)
+        lines.iter().try_for_each(|line| out.line(line))?;
+        let text = saved.to_string();
+        Ok(out.item(&RestoreReply::Saved(saved), |_| text)?)
     }
 }

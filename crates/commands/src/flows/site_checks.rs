@@ -1,21 +1,43 @@
-//! Whether a flow can run on this site. Every way of making a flow live asks here first.
+//! Checks a flow against the site: the flows, tables and connections that its steps use.
+//! Every way of making a flow live runs these checks first.
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::bail;
-
-use crate::SiteData;
 use tipring_flow::{Fault, Faults, Flow, Resource, ResourceUse, Severity, yaml};
 use tipring_store::{SavedFlow, Store};
+
+use crate::prelude::*;
 
 /// Each suggestion compares with every name.
 const MAX_SUGGESTIONS: usize = 20;
 
 /// The site, or an empty one if its folder is not there yet.
-pub(super) fn store_or_empty(data: &SiteData) -> anyhow::Result<Store> {
+pub(super) fn store_or_empty(data: &SiteData) -> Result<Store> {
     match data.folder().is_ok_and(|folder| folder.is_dir()) {
         true => data.store(),
         false => Ok(Store::empty()),
+    }
+}
+
+/// A [`Fault`], as commands print it.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct FlowFault {
+    severity: Severity,
+    node: Option<String>,
+    line: usize,
+    column: usize,
+    message: String,
+}
+
+impl From<&Fault> for FlowFault {
+    fn from(fault: &Fault) -> FlowFault {
+        FlowFault {
+            severity: fault.severity,
+            node: fault.add_at_node.clone(),
+            line: fault.position.line,
+            column: fault.position.column,
+            message: fault.message.clone(),
+        }
     }
 }
 
@@ -24,11 +46,7 @@ pub(super) fn is_error(fault: &Fault) -> bool {
 }
 
 /// The faults of its steps, and of what they rely on. `saved_with` names the flows that are saved along with it.
-pub(super) fn step_faults(
-    flow: &Flow,
-    store: &Store,
-    saved_with: &[&str],
-) -> anyhow::Result<Vec<Fault>> {
+pub(super) fn step_faults(flow: &Flow, store: &Store, saved_with: &[&str]) -> Result<Vec<Fault>> {
     let (mut faults, uses) = (tipring_flow::check_steps(flow), flow.uses());
     if uses.is_empty() {
         return Ok(faults);
@@ -39,10 +57,7 @@ pub(super) fn step_faults(
     let mut written = HashMap::<&str, HashSet<&str>>::new();
     for it in &uses {
         if let Resource::WrittenTable(table, columns) = &it.resource {
-            written
-                .entry(*table)
-                .or_default()
-                .extend(columns.iter().copied());
+            written.entry(*table).or_default().extend(columns);
         }
     }
     let mut has_tables = None;
@@ -79,13 +94,13 @@ pub(super) fn step_faults(
     Ok(faults)
 }
 
-/// A flow that the site has never had may be saved next, if the step says what is to happen until then.
+/// A flow that the site has never had may be saved next, so it is only a warning if the step handles failure.
 fn missing_flow_fault<'a>(
     it: &ResourceUse,
     store: &Store,
     name: &str,
     known: impl Iterator<Item = &'a str>,
-) -> anyhow::Result<Fault> {
+) -> Result<Fault> {
     let why = match store.former_flow(name)?.map(|now| now.latest) {
         Some(Some(now)) => format!("the flow `{name}` is now called `{}`", now.name),
         Some(None) => {
@@ -105,7 +120,7 @@ fn missing_flow_fault<'a>(
 }
 
 /// Why a search of these columns would fail today.
-fn search_fault(store: &Store, table: &str, columns: &[&str]) -> anyhow::Result<Option<String>> {
+fn search_fault(store: &Store, table: &str, columns: &[&str]) -> Result<Option<String>> {
     let filter = Vec::from_iter(columns.iter().map(|name| (name.to_string(), String::new())));
     match store.named_rows(table, &filter, 0) {
         Ok(_) => Ok(None),
@@ -122,14 +137,14 @@ fn table_fault(
     (table, columns): (&str, &[&str]),
     written: Option<&HashSet<&str>>,
     has_tables: &mut Option<bool>,
-) -> anyhow::Result<Option<Fault>> {
+) -> Result<Option<Fault>> {
     let mut unwritten = columns.to_vec();
     unwritten.retain(|column| written.is_none_or(|made| !made.contains(column)));
-    let lasting = match written.is_some() && unwritten.is_empty() {
+    let permanent = match written.is_some() && unwritten.is_empty() {
         true => None,
         false => search_fault(store, table, &unwritten)?,
     };
-    let Some(why) = lasting else {
+    let Some(why) = permanent else {
         if written.is_none() || it.has_failure_path || it.may_follow_write {
             return Ok(None);
         }
@@ -143,23 +158,15 @@ fn table_fault(
     if has_tables.is_none() {
         *has_tables = Some(!store.tables()?.is_empty());
     }
-    Ok(Some(
-        match it.has_failure_path || *has_tables == Some(false) {
-            true => it.fault(Severity::Warning, why),
-            false => it.fault(
-                Severity::Error,
-                format!("with no `failed` exit, callers would be hung up on: {why}"),
-            ),
-        },
-    ))
+    if it.has_failure_path || *has_tables == Some(false) {
+        return Ok(Some(it.fault(Severity::Warning, why)));
+    }
+    let why = format!("with no `failed` exit, callers would be hung up on: {why}");
+    Ok(Some(it.fault(Severity::Error, why)))
 }
 
 /// Every error and warning, the errors first.
-pub(super) fn all_faults(
-    flow: &Flow,
-    store: &Store,
-    saved_with: &[&str],
-) -> anyhow::Result<Vec<Fault>> {
+pub(super) fn all_faults(flow: &Flow, store: &Store, saved_with: &[&str]) -> Result<Vec<Fault>> {
     let mut faults = step_faults(flow, store, saved_with)?;
     faults.extend(tipring_flow::check_warnings(flow, true));
     faults.extend(tipring_flow::check_people(flow, &*store.directory()?));
@@ -168,19 +175,19 @@ pub(super) fn all_faults(
 }
 
 /// What would stop a saved version from being saved today.
-pub(crate) fn errors_of_saved(store: &Store, saved: &SavedFlow) -> anyhow::Result<Vec<Fault>> {
+pub(crate) fn errors_of_saved(store: &Store, saved: &SavedFlow) -> Result<Vec<Fault>> {
     let mut faults = step_faults(&*store.flow(saved)?, store, &[])?;
     faults.retain(is_error);
     Ok(faults)
 }
 
-/// Refuses a site whose flows were `before`, if one saved since has an error, or one deleted since is needed.
-pub(crate) fn check_changed(store: &Store, before: &[SavedFlow]) -> anyhow::Result<()> {
+/// Fails if a flow saved since `before` has an error, or if one deleted since is still needed.
+pub(crate) fn check_changed(store: &Store, before: &[SavedFlow]) -> Result<()> {
     let now = store.flows()?;
     let unchanged: HashSet<i64> = before.iter().map(|saved| saved.id).collect();
-    let mut deleted: HashSet<&str> = before.iter().map(|saved| &*saved.name).collect();
-    now.iter()
-        .for_each(|saved| _ = deleted.remove(&*saved.name));
+    let names =
+        |flows: &[SavedFlow]| HashSet::<_>::from_iter(flows.iter().map(|it| it.name.clone()));
+    let deleted = &names(before) - &names(&now);
     for saved in &now {
         let name = &saved.name;
         if !unchanged.contains(&saved.id) {
@@ -192,7 +199,7 @@ pub(crate) fn check_changed(store: &Store, before: &[SavedFlow]) -> anyhow::Resu
             && let Some(needed) = store
                 .flow(saved)?
                 .referenced_flows()
-                .find(|it| deleted.contains(it))
+                .find(|it| deleted.contains(*it))
         {
             bail!("`{needed}` cannot be removed, since the flow `{name}` needs it");
         }

@@ -1,20 +1,19 @@
-//! `tipring flow try`: typed turns through a flow that need not be saved.
+//! `tipring flow try`: puts typed turns through a flow file. The editor's Test panel holds the call between turns.
 
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anyhow::Context;
-use clap::Args;
 use jiff::civil::DateTime;
-use serde_json::json;
-
-use super::files::FlowFile;
-use crate::{CommandIo, SiteData, calls, chat, rehearsal};
 use tipring_call::CallRecord;
 use tipring_flow::Exit;
-use tipring_runner::{CallSetup, ScriptedResults, SimulatedCall, SimulationOptions};
+use tipring_runner::{ScriptedResults, SimulatedCall, SimulationOptions};
 use tipring_signal::CallerId;
+
+use super::flow_file::FlowFile;
+use super::simulation::{self, call_setup, play_typed_turn};
+use crate::calls;
+use crate::prelude::*;
 
 /// Each holds a copy of the site's settings in memory.
 const MAX_HELD_CALLS: usize = 4;
@@ -22,8 +21,8 @@ const HOLD_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 /// More transfers or approvals than any call makes.
 const SCRIPTED_RESULTS: usize = 100;
 
-/// The consoles' calls that wait for their next turn, the oldest first. Going on with one, where replaying
-/// would do, keeps its requests from being sent twice and its generated lines from changing.
+/// The calls that wait for their next turn, the oldest first.
+/// Replaying a call instead would send its requests twice, and change its generated lines.
 static HELD_CALLS: Mutex<Vec<(String, SimulatedCall)>> = Mutex::new(Vec::new());
 
 fn held_calls() -> MutexGuard<'static, Vec<(String, SimulatedCall)>> {
@@ -90,20 +89,24 @@ pub(crate) struct TryFlow {
     resume: Option<String>,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub(super) struct TestCall {
+    #[serde(flatten)]
+    record: CallRecord,
+    /// The links taken, as node and label.
+    links: Vec<(String, String)>,
+    /// The id to resume the call by, unless it is over.
+    held: Option<String>,
+}
+
 impl TryFlow {
-    async fn begin(&self, data: &SiteData, file: PathBuf) -> anyhow::Result<SimulatedCall> {
-        let file = FlowFile {
-            file,
-            name: self.name.clone(),
-        };
-        let (services, flow) =
-            rehearsal::prepare_draft(data, &file.file, file.draft(data)?, false).await?;
-        let mut arrival = CallSetup::rehearsed(&services, flow, CallerId::new(&self.caller_id, ""));
-        if let Some(now) = self.now {
-            arrival.began = now.to_zoned_datetime(arrival.began.time_zone().clone())?;
-        }
+    async fn begin(&self, data: &SiteData, file: PathBuf) -> Result<SimulatedCall> {
+        let name = self.name.clone();
+        let (services, flow) = simulation::prepare(data, &FlowFile { file, name }, false).await?;
+        let caller = CallerId::new(&self.caller_id, "");
+        let setup = call_setup(&services, flow, caller, self.now)?;
         let many = |wanted| 0..if wanted { SCRIPTED_RESULTS } else { 0 };
-        let rehearsal = SimulationOptions {
+        let options = SimulationOptions {
             transfers: many(self.unanswered).map(|_| Err(Exit::NoAnswer)).collect(),
             script: ScriptedResults {
                 approvals: many(self.approved).map(|_| Some(true)).collect(),
@@ -111,11 +114,11 @@ impl TryFlow {
             },
             mute: true,
         };
-        Ok(SimulatedCall::begin(services.for_rehearsal(self.live)?, arrival, rehearsal).await)
+        Ok(SimulatedCall::begin(services.for_rehearsal(self.live)?, setup, options).await)
     }
 
-    pub async fn execute(self, data: &SiteData, console: &mut CommandIo) -> anyhow::Result<()> {
-        anyhow::ensure!(
+    pub(super) async fn execute(self, data: &SiteData, out: &mut Output<TestCall>) -> Result<()> {
+        ensure!(
             !self.hold || data.remote.is_some(),
             "only a console can hold a call; use `tipring chat`"
         );
@@ -126,22 +129,22 @@ impl TryFlow {
         };
         for line in &self.say {
             if !call.is_over() {
-                chat::play_typed_turn(&mut call, line).await;
+                play_typed_turn(&mut call, line).await;
             }
         }
-        let (record, id) = match self.hold && !call.is_over() {
+        let (record, held) = match self.hold && !call.is_over() {
             true => (call.record().clone(), Some(hold_call(call))),
             false => (call.hang_up().await, None),
         };
-        if !console.is_json {
-            calls::print_transcript(&record, "", console)?;
-            return Ok(id
-                .iter()
-                .try_for_each(|id| console.line(format_args!("   held: {id}")))?);
+        if out.is_json {
+            let links = record.links.clone();
+            return Ok(out.json(&TestCall {
+                record,
+                links,
+                held,
+            })?);
         }
-        let CallRecord { links, .. } = &record;
-        let mut item = json!(record);
-        (item["links"], item["held"]) = (json!(links), json!(id));
-        Ok(console.json(&item)?)
+        calls::print_transcript(&record, "", out)?;
+        Ok(held.map_or(Ok(()), |id| out.line(format_args!("   held: {id}")))?)
     }
 }

@@ -164,6 +164,10 @@ fn the_pages_types_are_fresh() {
     };
     Command::declare_replies("", &mut replies);
     replies.generator.subschema_for::<CommandError>();
+    // `flow edit` reads these from a file.
+    replies
+        .generator
+        .subschema_for::<tipring_flow::edit::Edit>();
     let commands = replies.lines(&Command::tree(), "", &[]);
     let mut text = format!("{HEADER}\nexport interface Commands {{\n{commands}}}\n\n");
     for (name, schema) in BTreeMap::from_iter(replies.generator.definitions()) {

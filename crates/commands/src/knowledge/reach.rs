@@ -1,42 +1,40 @@
-//! Whether callers get what a flow's knowledge says.
+//! Works out whether callers can reach a flow's knowledge: a line must lead to the flow, and a step must answer from it.
 
 use std::collections::HashSet;
-
-use serde::Serialize;
 
 use tipring_flow::Flow;
 use tipring_store::Store;
 
-#[derive(Serialize)]
+use crate::prelude::*;
+
+#[derive(Serialize, JsonSchema)]
 pub struct KnowledgeReach {
-    pub reaches_callers: bool,
+    reaches_callers: bool,
     /// Calls come to the flow: by a route, a hand-over or `include`, or because it dials.
     is_routed: bool,
     /// A caller's words can get to a step that answers from it.
     pub has_step: bool,
-    /// In words.
-    pub text: String,
+    /// The same, as a sentence.
+    text: String,
 }
 
 impl KnowledgeReach {
-    pub fn of(store: &Store, name: &str) -> anyhow::Result<KnowledgeReach> {
+    pub fn of(store: &Store, name: &str) -> Result<KnowledgeReach> {
         let own = store.flow(&store.latest_flow(name)?)?;
         let routed = store.routes()?.into_iter().filter_map(|route| route.flow);
         let first = routed.chain(own.dial.is_some().then(|| name.to_owned()));
         let mut waiting: Vec<_> = first.map(|name| (name, false)).collect();
         let (mut seen, mut is_routed, mut steps) = (HashSet::new(), false, Vec::new());
-        while let Some(visit) = waiting.pop() {
-            let flow = store
-                .latest_flow(&visit.0)
-                .ok()
-                .and_then(|saved| store.flow(&saved).ok());
-            let Some(flow) = flow.filter(|_| seen.insert(visit.clone())) else {
+        while let Some((visited, has_spoken)) = waiting.pop() {
+            let saved = store.latest_flow(&visited).ok();
+            let flow = saved.and_then(|saved| store.flow(&saved).ok());
+            let Some(flow) = flow.filter(|_| seen.insert((visited.clone(), has_spoken))) else {
                 continue;
             };
             let (handed, included) = flow.handed_over_and_included();
-            if visit.0 == name || included.contains(&name) {
+            if visited == name || included.contains(&name) {
                 is_routed = true;
-                steps.extend(named_steps(&flow, visit.1, name));
+                steps.extend(named_steps(&flow, has_spoken, name));
             }
             waiting.extend(handed.into_iter().map(|name| (name.to_owned(), true)));
         }
@@ -68,7 +66,15 @@ impl KnowledgeReach {
         })
     }
 
-    /// With the commands that mend it.
+    /// A line to follow a command's own, or nothing if callers get the knowledge.
+    pub fn warning(&self, name: &str) -> String {
+        match self.reaches_callers {
+            true => String::new(),
+            false => format!("\nwarning: {}", self.advice(name)),
+        }
+    }
+
+    /// The sentence, with the commands that mend what is wrong.
     pub fn advice(&self, name: &str) -> String {
         let name = shlex::try_quote(name).unwrap_or_default();
         let step =

@@ -1,4 +1,4 @@
-//! What a line test measured, and what to do about it.
+//! The levels that `line test` measured, and the gain settings and repairs that they call for.
 
 use std::fmt;
 

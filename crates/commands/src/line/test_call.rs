@@ -1,10 +1,10 @@
-//! The steps of a line test, on its one call.
-
-use anyhow::bail;
+//! Plays to and listens on the one call of `line test`, to measure noise, echo and voice, and to detect tones.
 
 use tipring_line::{Leg, LegEnd, LegEvent};
 use tipring_signal::measure::{self, Echo, MAX_DELAY_MS};
 use tipring_signal::{Country, Detectors, FRAME_MS, Tone, dtmf, tones};
+
+use crate::prelude::*;
 
 /// A line clicks for a moment after it is answered.
 const SETTLE_MS: u64 = 700;
@@ -43,7 +43,7 @@ impl LineTestCall {
         }
     }
 
-    pub async fn noise_and_echo(&mut self) -> anyhow::Result<(f32, Option<Echo>)> {
+    pub async fn noise_and_echo(&mut self) -> Result<(f32, Option<Echo>)> {
         self.listen(SETTLE_MS).await?;
         self.clear_audio();
         self.listen(NOISE_MS).await?;
@@ -56,8 +56,8 @@ impl LineTestCall {
         Ok((noise_dbm0, echo))
     }
 
-    /// Beeps, and measures what the tester then says.
-    pub async fn voice(&mut self, noise_dbm0: f32) -> anyhow::Result<Option<f32>> {
+    /// Beeps, and measures what the installer then says.
+    pub async fn voice(&mut self, noise_dbm0: f32) -> Result<Option<f32>> {
         let beep = tones::synthesise(Tone::Dial, Country::Fr, BEEP_MS);
         self.play(&beep).await?;
         self.listen(MAX_DELAY_MS).await?;
@@ -66,8 +66,8 @@ impl LineTestCall {
         Ok(measure::voice_dbm0(&self.heard, noise_dbm0))
     }
 
-    /// Whether a flash brings dial tone. If not, it flashes again, in case the tester is on hold.
-    pub async fn flash_for_dial_tone(&mut self) -> anyhow::Result<bool> {
+    /// Whether a flash brings dial tone. If not, it flashes again, in case the installer is on hold.
+    pub async fn flash_for_dial_tone(&mut self) -> Result<bool> {
         self.flash().await?;
         let works = self.await_tone(DIAL_TONE_MS).await? == Some(Tone::Dial);
         if !works {
@@ -76,7 +76,7 @@ impl LineTestCall {
         Ok(works)
     }
 
-    pub async fn flash(&mut self) -> anyhow::Result<()> {
+    pub async fn flash(&mut self) -> Result<()> {
         self.leg.flash();
         loop {
             match self.flashed.take() {
@@ -88,13 +88,13 @@ impl LineTestCall {
     }
 
     /// Keys a number, and gives the tone that follows.
-    pub async fn dial(&mut self, number: &str) -> anyhow::Result<Option<Tone>> {
+    pub async fn dial(&mut self, number: &str) -> Result<Option<Tone>> {
         self.play(&dtmf::dial(number)).await?;
         self.await_tone(PROGRESS_MS).await
     }
 
-    async fn await_tone(&mut self, limit_ms: u64) -> anyhow::Result<Option<Tone>> {
-        // A new ear reports a tone that has not stopped.
+    async fn await_tone(&mut self, limit_ms: u64) -> Result<Option<Tone>> {
+        // New detectors also report a tone that was already sounding.
         self.detectors = Detectors::new(self.country);
         for _ in 0..limit_ms / FRAME_MS {
             if let Some(tone) = self.step().await? {
@@ -104,7 +104,7 @@ impl LineTestCall {
         Ok(None)
     }
 
-    async fn play(&mut self, mut samples: &[i16]) -> anyhow::Result<()> {
+    async fn play(&mut self, mut samples: &[i16]) -> Result<()> {
         self.accepted_samples += samples.len() as u64;
         while self.taken_samples < self.accepted_samples {
             samples = &samples[self.leg.play(samples)..];
@@ -113,7 +113,7 @@ impl LineTestCall {
         Ok(())
     }
 
-    async fn listen(&mut self, length_ms: u64) -> anyhow::Result<()> {
+    async fn listen(&mut self, length_ms: u64) -> Result<()> {
         for _ in 0..length_ms / FRAME_MS {
             self.step().await?;
         }
@@ -126,7 +126,7 @@ impl LineTestCall {
     }
 
     /// Takes one event, and gives any tone that it completes.
-    async fn step(&mut self) -> anyhow::Result<Option<Tone>> {
+    async fn step(&mut self) -> Result<Option<Tone>> {
         match self.leg.next().await {
             LegEvent::Audio {
                 heard,

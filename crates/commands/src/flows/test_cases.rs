@@ -1,17 +1,20 @@
-//! The scripted callers of `flow test`.
+//! The format of a `.cases.yaml` file for `flow test`: scripted callers, and what each call is expected to do.
 
+use std::fmt::Display;
+use std::iter::zip;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
 use tipring_call::{CallOutcome, CallRecord};
 use tipring_flow::effect::EffectResult;
 use tipring_flow::{Exit, Span, same_text, text_of, yaml};
 use tipring_runner::{ScriptedResults, SimulationOptions};
 use tipring_store::Message;
+
+use super::simulation::is_keys;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,7 +24,7 @@ pub(super) struct TestCase {
     pub caller_name: Option<String>,
     #[serde(default, deserialize_with = "site_time")]
     pub now: Option<DateTime>,
-    /// False plays a box that has started offline, with no clock of its own.
+    /// False simulates a box that has started offline, with no clock of its own.
     pub time_known: Option<bool>,
     #[serde(default)]
     pub caller: Vec<CallerStep>,
@@ -94,10 +97,6 @@ impl TryFrom<WrittenStep> for CallerStep {
     }
 }
 
-pub(super) fn is_keys(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|key| "0123456789*#ABCD,".contains(key))
-}
-
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum ScriptedTransfer {
@@ -129,21 +128,15 @@ pub(super) struct ScriptedReply {
 }
 
 impl From<ScriptedReply> for EffectResult {
-    fn from(
-        ScriptedReply {
-            status,
-            body,
-            error,
-        }: ScriptedReply,
-    ) -> EffectResult {
-        let status = status.or(error.is_none().then_some(200));
+    fn from(reply: ScriptedReply) -> EffectResult {
+        let status = reply.status.or(reply.error.is_none().then_some(200));
         let refusal = status
             .filter(|status| !(200..300).contains(status))
             .map(|status| format!("the server replied {status}"));
         EffectResult {
             status,
-            body,
-            error: error.or(refusal),
+            body: reply.body,
+            error: reply.error.or(refusal),
         }
     }
 }
@@ -157,7 +150,7 @@ pub(super) enum ScriptedApproval {
 }
 
 impl TestCase {
-    pub fn rehearsal(&self) -> SimulationOptions {
+    pub fn simulation_options(&self) -> SimulationOptions {
         let decide = |decision: &ScriptedApproval| match decision {
             ScriptedApproval::Approved => Some(true),
             ScriptedApproval::Refused => Some(false),
@@ -173,11 +166,7 @@ impl TestCase {
             approvals: self.approvals.iter().map(decide).collect(),
         };
         SimulationOptions {
-            transfers: self
-                .transfers
-                .iter()
-                .map(|result| (*result).into())
-                .collect(),
+            transfers: self.transfers.iter().map(|it| (*it).into()).collect(),
             script,
             mute: false,
         }
@@ -204,7 +193,7 @@ pub(super) struct Expectation {
 }
 
 /// What a call left for staff.
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct InboxEntry {
     #[serde(rename = "for")]
@@ -231,12 +220,12 @@ impl From<Message> for InboxEntry {
 
 impl InboxEntry {
     fn matches(&self, got: &InboxEntry) -> bool {
-        let holds =
-            |wanted: &Option<String>, got: &Option<String>, test: fn(&str, &str) -> bool| {
-                wanted
-                    .as_ref()
-                    .is_none_or(|wanted| got.as_ref().is_some_and(|got| test(got, wanted)))
-            };
+        let holds = |wanted: &Option<String>,
+                     got: &Option<String>,
+                     test: fn(&str, &str) -> bool| match (wanted, got) {
+            (Some(wanted), Some(got)) => test(got, wanted),
+            _ => wanted.is_none(),
+        };
         holds(&self.recipient, &got.recipient, same_text)
             && holds(&self.name, &got.name, same_text)
             && holds(&self.callback, &got.callback, same_text)
@@ -249,65 +238,38 @@ impl Expectation {
     /// Each way in which the call was not as expected.
     pub fn misses(&self, record: &CallRecord, inbox: &[InboxEntry]) -> Vec<String> {
         let mut misses = Vec::new();
-        let is_met = |wanted: &&Vec<InboxEntry>| {
-            wanted.len() == inbox.len()
-                && wanted
-                    .iter()
-                    .zip(inbox)
-                    .all(|(wanted, got)| wanted.matches(got))
+        let mut differs = |what: &str, wanted: &dyn Display, got: &dyn Display| {
+            misses.push(format!("{what}: expected {wanted}, got {got}"))
         };
-        if let Some(wanted) = self.inbox.as_ref().filter(|wanted| !is_met(wanted)) {
-            misses.push(format!(
-                "inbox: expected {}, got {}",
-                json!(wanted),
-                json!(inbox)
-            ));
+        if let Some(wanted) = &self.inbox
+            && !(wanted.len() == inbox.len() && zip(wanted, inbox).all(|(it, got)| it.matches(got)))
+        {
+            differs("inbox", &json!(wanted), &json!(inbox));
         }
         if let Some(outcome) = self.outcome.filter(|outcome| *outcome != record.outcome) {
-            misses.push(format!(
-                "outcome: expected {outcome}, got {}",
-                record.outcome
-            ));
+            differs("outcome", &outcome, &record.outcome);
         }
-        if let Some(to) = self
-            .to
-            .as_ref()
-            .filter(|to| tipring_site::dialable(to).ok() != record.to)
+        if let Some(to) = &self.to
+            && tipring_site::dialable(to).ok() != record.to
         {
-            misses.push(format!(
-                "to: expected {to}, got {}",
-                record.to.as_deref().unwrap_or("no transfer")
-            ));
+            differs("to", to, &record.to.as_deref().unwrap_or("no transfer"));
         }
         for (name, wanted) in &self.vars {
             let got = record.vars.get(name).unwrap_or(&Value::Null);
             if !value_matches(wanted, got) {
-                misses.push(format!("vars.{name}: expected {wanted}, got {got}"));
+                differs(&format!("vars.{name}"), wanted, got);
             }
         }
         if let Some(path) = self.path.as_ref().filter(|path| **path != record.path) {
-            misses.push(format!(
-                "path: expected {}, got {}",
-                path.join(" "),
-                record.path.join(" ")
-            ));
+            differs("path", &path.join(" "), &record.path.join(" "));
         }
-        let unsaid = self
-            .said
-            .iter()
-            .filter(|words| !record.said().any(|line| line.contains(words.as_str())));
-        misses.extend(unsaid.map(|words| format!("said: no line holds \"{words}\"")));
-        let blurted = self
-            .unsaid
-            .iter()
-            .filter(|words| record.said().any(|line| line.contains(words.as_str())));
-        misses.extend(blurted.map(|words| format!("unsaid: a line holds \"{words}\"")));
-        let undone = self.actions.iter().filter(|words| {
-            !record
-                .actions
-                .iter()
-                .any(|action| action.contains(words.as_str()))
-        });
+        let is_said = |words: &&String| record.said().any(|line| line.contains(*words));
+        let is_done = |words: &&String| record.actions.iter().any(|it| it.contains(*words));
+        let missing = self.said.iter().filter(|words| !is_said(words));
+        misses.extend(missing.map(|words| format!("said: no line holds \"{words}\"")));
+        let forbidden = self.unsaid.iter().filter(is_said);
+        misses.extend(forbidden.map(|words| format!("unsaid: a line holds \"{words}\"")));
+        let undone = self.actions.iter().filter(|words| !is_done(words));
         misses.extend(undone.map(|words| format!("actions: none holds \"{words}\"")));
         misses
     }
