@@ -164,3 +164,20 @@ fn the_desk_sets_hours_holidays_and_greetings() {
         ]
     );
 }
+
+#[test]
+fn passing_a_message_on_returns_once_the_daemon_has_announced_it() {
+    let _cores = lock_cores();
+    let [words] = speech(["Please call Maria back tomorrow."]);
+    let harness = modem::answered(MESSAGE, ModemOptions::default());
+    let (data, store) = (harness.daemon.data(), harness.daemon.store().unwrap());
+    modem::speak_lines(&harness, &[&words]);
+    eventually(|| inbox(&store).pop().filter(|it| it.announced == 1));
+    tipring_words(&data, "--data . directory add 'Ann Lee'").succeeded();
+    let assigned = tipring_words(&data, "--data . messages assign 1 'Ann Lee'").succeeded();
+    let notices = store.notices(10).unwrap();
+    assert_eq!(
+        (notices.len(), assigned.out.trim()),
+        (2, &*notices[1].outcome)
+    );
+}
