@@ -56,14 +56,8 @@ impl Plan {
     /// Takes the walk's steps, after it has been told a result.
     pub fn extend(&mut self) {
         while let Some(traced) = self.walk.step() {
-            let speech = match &traced.step {
-                Step::Say(prompt)
-                | Step::Act {
-                    filler: Some(prompt),
-                    ..
-                } => Some(Speech::new(prompt, &self.walk.site().lexicon)),
-                _ => None,
-            };
+            let lexicon = &self.walk.site().lexicon;
+            let speech = traced.step.speech().map(|text| Speech::new(text, lexicon));
             self.items.push_back(PlanItem {
                 traced,
                 speech,
