@@ -4,42 +4,33 @@ import { run } from "../lib/commands.js";
 import { ask } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { input } from "../lib/form.js";
-import { badge, button, card, empty, heading, region, table } from "../lib/parts.js";
+import { pagedList } from "../lib/paged-list.js";
+import { badge, button, empty, heading, table } from "../lib/parts.js";
 import { toast } from "../lib/toast.js";
 
-const PAGE_SIZE = 50;
+/** @import { ListedCaller } from "../lib/command-types.js" */
+
+/** @type {(listed: ListedCaller[], redraw: () => Promise<void>) => HTMLElement} */
+function callersTable(listed, redraw) {
+  if (!listed.length)
+    return empty("shield", "No numbers are listed", "Block a nuisance caller here, or from the page of their call.");
+  /** @param {ListedCaller} entry */
+  const remove = async ({ number, blocked, note }) => {
+    await run("callers remove", { number }).then(redraw);
+    toast(`${number} is off the list.`, () =>
+      run(blocked ? "callers block" : "callers allow", { number, note }).then(redraw),
+    );
+  };
+  return table(listed, {
+    Number: (it) => h("strong", { class: "figures" }, it.number === "withheld" ? "Withheld numbers" : it.number),
+    List: (it) => (it.blocked ? badge("Blocked", "bad") : badge("Allowed", "good")),
+    Note: (it) => h("span", { class: "plain muted" }, it.note),
+    "": (it) => button("Remove", () => remove(it), { kind: "quiet small" }),
+  });
+}
 
 export default async function callers() {
-  let shown = PAGE_SIZE;
-  const { element, redraw } = await region(async (redraw) => {
-    const listed = await run("callers list", { limit: shown + 1 });
-    /** @param {(typeof listed)[0]} entry */
-    const remove = async ({ number, blocked, note }) => {
-      await run("callers remove", { number }).then(redraw);
-      toast(`${number} is off the list.`, () =>
-        run(blocked ? "callers block" : "callers allow", { number, note }).then(redraw),
-      );
-    };
-    const rows = table(listed.slice(0, shown), {
-      Number: (it) => h("strong", { class: "figures" }, it.number === "withheld" ? "Withheld numbers" : it.number),
-      List: (it) => (it.blocked ? badge("Blocked", "bad") : badge("Allowed", "good")),
-      Note: (it) => h("span", { class: "plain muted" }, it.note),
-      "": (it) => button("Remove", () => remove(it), { kind: "quiet small" }),
-    });
-    const more = () => {
-      shown += PAGE_SIZE;
-      return redraw();
-    };
-    const none = empty(
-      "shield",
-      "No numbers are listed",
-      "Block a nuisance caller here, or from the page of their call.",
-    );
-    return [
-      card(null, listed.length ? rows : none),
-      listed.length > shown && h("div", { class: "actions" }, button("Show more", more)),
-    ];
-  });
+  const { element, redraw } = await pagedList((limit) => run("callers list", { limit }), callersTable);
   /** @type {(verb: "allow" | "block", action: string) => () => Promise<void>} */
   const add = (verb, action) => () =>
     ask(

@@ -5,7 +5,8 @@ import { ask, confirm, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { input } from "../lib/form.js";
 import { count } from "../lib/format.js";
-import { badge, banner, button, card, empty, exportButtons, heading, region, searchBox, table } from "../lib/parts.js";
+import { pagedList } from "../lib/paged-list.js";
+import { badge, banner, button, empty, exportButtons, heading, searchBox, table } from "../lib/parts.js";
 import { toast } from "../lib/toast.js";
 import { importNotes, PEOPLE_FILES } from "./import-notes.js";
 
@@ -13,7 +14,6 @@ import { importNotes, PEOPLE_FILES } from "./import-notes.js";
 /** @import { Person, PersonChange, Reply, Request } from "../lib/command-types.js" */
 /** What a change did to the saved flows and tables. @typedef {{ [Key in keyof Pick<PersonChange, "flows" | "followed" | "mentions" | "tables">]?: string[] | null }} Effects */
 
-const PAGE_SIZE = 50;
 const CHANGES_SHOWN = 200;
 const CHANGES = /** @type {const} */ ({
   removed: ["Remove", "bad"],
@@ -25,11 +25,11 @@ const CHANGES = /** @type {const} */ ({
 /** @param {import("../lib/router.js").Page} page */
 export default async function directory({ user }) {
   const isAdmin = user.role === "admin";
-  let [search, shown] = ["", PAGE_SIZE];
-  const { element, redraw } = await region(async (redraw) => {
-    const people = await run("directory list", { search, limit: shown + 1 });
+  let search = "";
+  /** @type {(people: Person[], redraw: () => Promise<void>) => HTMLElement} */
+  const draw = (people, redraw) => {
     const small = { kind: "quiet small" };
-    const rows = table(people.slice(0, shown), {
+    const rows = table(people, {
       Name: (it) => [
         h("strong", {}, it.name),
         it.roles.map((role) => [" ", badge(role, "info")]),
@@ -51,20 +51,13 @@ export default async function directory({ user }) {
           "Nobody is listed yet",
           "Add your colleagues, or import them from Excel, Outlook or your phone system, and callers can ask for them by name.",
         );
-    return [
-      card(null, people.length ? rows : none),
-      people.length > shown &&
-        h(
-          "div",
-          { class: "actions" },
-          button("Show more", () => show(search, shown + PAGE_SIZE)),
-        ),
-    ];
-  });
-  /** @type {(text: string, limit?: number) => Promise<void>} */
-  const show = (text, limit = PAGE_SIZE) => {
-    [search, shown] = [text, limit];
-    return redraw();
+    return people.length ? rows : none;
+  };
+  const { element, redraw, restart } = await pagedList((limit) => run("directory list", { search, limit }), draw);
+  /** @param {string} text */
+  const show = (text) => {
+    search = text;
+    return restart();
   };
   const actions = [
     button("Import", () => importPeople().then(redraw), { icon: "upload" }),

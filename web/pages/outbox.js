@@ -4,7 +4,8 @@ import { run, runOne } from "../lib/commands.js";
 import { confirm, tell } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { sentence, when } from "../lib/format.js";
-import { badge, button, card, empty, facts, heading, region, switcher, table } from "../lib/parts.js";
+import { pagedList } from "../lib/paged-list.js";
+import { badge, button, empty, facts, heading, switcher, table } from "../lib/parts.js";
 import { toast, toastError } from "../lib/toast.js";
 
 /** @import { OutboxItem, Request } from "../lib/command-types.js" */
@@ -33,18 +34,24 @@ const text = (value) =>
 
 /** @param {import("../lib/router.js").Page} page */
 export default async function outbox({ signal }) {
-  let [view, shown, drawn] = ["all", PAGE_SIZE, ""];
-  const list = async () => (await run("outbox list", { state: STATES_IN_VIEW[view], last: shown + 1 })).reverse();
-  const { element, redraw } = await region(async (redraw) => {
+  let [view, lastLimit, drawn] = ["all", 0, ""];
+  const list = async () => (await run("outbox list", { state: STATES_IN_VIEW[view], last: lastLimit })).reverse();
+  /** @param {number} limit */
+  const load = async (limit) => {
+    lastLimit = limit;
     const items = await list();
     drawn = JSON.stringify(items);
+    return items;
+  };
+  /** @type {(items: OutboxItem[], redraw: () => Promise<void>) => HTMLElement} */
+  const draw = (items, redraw) => {
     const small = { kind: "quiet small" };
     /** @param {number} id */
     const erase = (id) =>
       confirm("Erase this item?", "If it has not been sent, it never will be.", "Erase", () =>
         run("outbox delete", { id: [id] }),
       );
-    const rows = table(items.slice(0, shown), {
+    const rows = table(items, {
       What: (it) => [h("strong", {}, text(it.kind), !!it.to && ` to ${text(it.to)}`), h("small", {}, it.note)],
       Queued: (it) => h("span", { class: "plain figures muted" }, when(it.posted_at)),
       State: (it) => badge(...STATES[it.state]),
@@ -60,16 +67,9 @@ export default async function outbox({ signal }) {
       "Nothing here",
       "Mail, texts and notices wait here until they are sent: for up to 30 days, or a day for a text to a caller.",
     );
-    return [
-      card(null, items.length ? rows : none),
-      items.length > shown &&
-        h(
-          "div",
-          { class: "actions" },
-          button("Show older", () => show(view, shown + PAGE_SIZE)),
-        ),
-    ];
-  });
+    return items.length ? rows : none;
+  };
+  const { element, redraw, restart } = await pagedList(load, draw, { pageSize: PAGE_SIZE, more: "Show older" });
   // Errors are ignored, since app.js already shows when the daemon does not answer.
   const poll = () =>
     list()
@@ -78,10 +78,10 @@ export default async function outbox({ signal }) {
   const timer = setInterval(poll, REFRESH_MS);
   signal.addEventListener("abort", () => clearInterval(timer));
   if (signal.aborted) clearInterval(timer);
-  /** @type {(chosen: string, limit?: number) => Promise<void>} */
-  const show = (chosen, limit = PAGE_SIZE) => {
-    [view, shown] = [chosen, limit];
-    return redraw();
+  /** @param {string} chosen */
+  const show = (chosen) => {
+    view = chosen;
+    return restart();
   };
   return [
     heading(

@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
-use tipring_call::{CallOutcome, CallRecord, StageTimes};
+use tipring_call::{CallOutcome, CallRecord};
 use tipring_store::{CallFilter, CallHeader, LoggedCall, Store};
 
 use crate::erase::{Erase, ErasureReport};
@@ -173,45 +173,29 @@ fn outcome(record: &CallRecord) -> String {
 pub fn print_transcript(record: &CallRecord, indent: &str, out: &mut CommandIo) -> io::Result<()> {
     for (index, turn) in record.turns.iter().enumerate() {
         if index > 0 {
+            let heard = turn.heard.as_deref().unwrap_or("(silence)");
+            out.line(format_args!("{indent} caller: {heard}"))?;
+        }
+        if let Some(latency_ms @ 1..) = turn.latency_ms {
+            let it = turn.stages;
             out.line(format_args!(
-                "{indent} caller: {}",
-                turn.heard.as_deref().unwrap_or("(silence)")
+                "{indent}         ({latency_ms} ms: pause {}, hear {}, decide {}, generate {}, speak {})",
+                it.pause_ms, it.hear_ms, it.decide_ms, it.generate_ms, it.speak_ms
             ))?;
         }
-        if let Some(latency_ms) = turn.latency_ms.filter(|latency_ms| *latency_ms > 0) {
-            let StageTimes {
-                pause_ms,
-                hear_ms,
-                decide_ms,
-                generate_ms,
-                speak_ms,
-            } = turn.stages;
-            let stages = format!(
-                "pause {pause_ms}, hear {hear_ms}, decide {decide_ms}, generate {generate_ms}, speak {speak_ms}"
-            );
-            out.line(format_args!("{indent}         ({latency_ms} ms: {stages})"))?;
+        for line in turn.said.lines() {
+            out.line(format_args!("{indent}tipring: {line}"))?;
         }
-        turn.said
-            .lines()
-            .try_for_each(|line| out.line(format_args!("{indent}tipring: {line}")))?;
     }
     print_result(record, indent, out)
 }
 
 /// Prints how the call ended: its outcome, path, variables, actions and faults.
-pub(super) fn print_result(
-    record: &CallRecord,
-    indent: &str,
-    out: &mut CommandIo,
-) -> io::Result<()> {
-    out.line(format_args!("{indent}outcome: {}", outcome(record)))?;
-    out.line(format_args!("{indent}   path: {}", record.path.join(" ")))?;
-    out.line(format_args!(
-        "{indent}   vars: {}",
-        serde_json::to_string(&record.vars)?
-    ))?;
-    for action in &record.actions {
-        out.line(format_args!("{indent} action: {action}"))?;
-    }
-    (record.faults.iter()).try_for_each(|fault| out.line(format_args!("{indent}  fault: {fault}")))
+pub fn print_result(record: &CallRecord, indent: &str, out: &mut CommandIo) -> io::Result<()> {
+    let mut print = |label, text: &str| out.line(format_args!("{indent}{label:>7}: {text}"));
+    print("outcome", &outcome(record))?;
+    print("path", &record.path.join(" "))?;
+    print("vars", &serde_json::to_string(&record.vars)?)?;
+    (record.actions.iter()).try_for_each(|action| print("action", action))?;
+    (record.faults.iter()).try_for_each(|fault| print("fault", fault))
 }

@@ -169,13 +169,22 @@ impl NewHoliday {
             Some("weekday") => Repeat::Weekday,
             Some(_) => Repeat::LastWeekday,
         };
+        let (first, start) = date_argument::parse(&self.from)?;
+        let first = first
+            .with_context(|| format!("`{}` needs a date, as in \"2027-12-24 1pm\"", self.from))?;
+        let (last, end) = (self.to.as_deref()).map_or(Ok((None, None)), date_argument::parse)?;
+        let last_day = last.unwrap_or(first);
         let holiday = Holiday {
+            from: first.to_datetime(start.unwrap_or(Time::midnight())),
+            until: match end {
+                Some(end) if last.is_some() || end != Time::midnight() => last_day.to_datetime(end),
+                _ => last_day.saturating_add(1.day()).into(),
+            },
             repeat,
             greeting: self.greeting,
-            ..parse_holiday(&self.name, &self.from, self.to.as_deref())?
+            ..Holiday::days(&self.name, first, first)
         };
         let holiday = holiday.validated().map_err(anyhow::Error::msg)?;
-        let first = holiday.from.date();
         ensure!(
             repeat != Repeat::LastWeekday || first.day() + 7 > first.days_in_month(),
             "{first} is not the last {} of its month",
@@ -190,27 +199,6 @@ impl NewHoliday {
     }
 }
 
-fn parse_holiday(name: &str, from: &str, to: Option<&str>) -> Result<Holiday> {
-    let (first, start) = date_argument::parse(from)?;
-    let first =
-        first.with_context(|| format!("`{from}` needs a date, as in \"2027-12-24 1pm\""))?;
-    let (last, end) = to
-        .map(date_argument::parse)
-        .transpose()?
-        .unwrap_or_default();
-    let last_day = last.unwrap_or(first);
-    let until = match end {
-        Some(end) if last.is_some() || end != Time::midnight() => last_day.to_datetime(end),
-        _ => last_day.saturating_add(1.day()).into(),
-    };
-    let from = first.to_datetime(start.unwrap_or(Time::midnight()));
-    Ok(Holiday {
-        from,
-        until,
-        ..Holiday::days(name, first, first)
-    })
-}
-
 /// Saves holidays in place of those with the same name and start, and of earlier imports of `uids`, whose greetings
 /// they keep. Holidays that have passed are removed.
 fn save(
@@ -223,29 +211,20 @@ fn save(
     let mut seen = HashSet::new();
     holidays.retain(|it| seen.insert((it.name.clone(), it.from)));
     for new in &mut holidays {
-        let same = known
-            .iter()
-            .find(|old| old.from == new.from && old.name == new.name);
-        let moved = || {
-            known
-                .iter()
-                .find(|old| old.uid.is_some() && old.uid == new.uid && old.greeting.is_some())
+        let same = (known.iter()).find(|old| old.from == new.from && old.name == new.name);
+        let mut same_event = (known.iter()).filter(|old| old.uid.is_some() && old.uid == new.uid);
+        let greeting = match same {
+            Some(same) => same.greeting.clone(),
+            None => same_event.find_map(|old| old.greeting.clone()),
         };
-        let greeting = same.or_else(moved).and_then(|old| old.greeting.clone());
-        (new.id, new.greeting) = (
-            same.map_or(0, |old| old.id),
-            new.greeting.take().or(greeting),
-        );
+        new.id = same.map_or(0, |old| old.id);
+        new.greeting = new.greeting.take().or(greeting);
     }
     let is_trusted = store.clock().source.is_some();
     let is_over = |old: &Holiday| is_trusted && old.next_occurrence(now).is_none();
-    let outdated = known
-        .iter()
-        .filter(|old| is_over(old) || old.uid.as_ref().is_some_and(|uid| uids.contains(uid)));
-    let removed = Vec::from_iter(
-        outdated
-            .map(|old| old.id)
-            .filter(|id| holidays.iter().all(|new| new.id != *id)),
-    );
+    let is_reimported = |old: &Holiday| old.uid.as_ref().is_some_and(|uid| uids.contains(uid));
+    let outdated = (known.iter()).filter(|old| is_over(old) || is_reimported(old));
+    let mut removed = Vec::from_iter(outdated.map(|old| old.id));
+    removed.retain(|id| holidays.iter().all(|new| new.id != *id));
     Ok(store.change_holidays(holidays, &removed)?)
 }

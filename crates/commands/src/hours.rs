@@ -155,7 +155,7 @@ fn override_until(
     let (written, tomorrow) = (until.unwrap_or_default(), now.date().tomorrow()?);
     let (date, time) = date_argument::parse_upcoming(written, now.datetime())?;
     let time = time.unwrap_or(Time::midnight());
-    // After noon, a morning's time is the coming morning's.
+    // After noon, a morning time with no date means tomorrow morning.
     let is_overnight = now.hour() >= 12 && time.hour() < 12;
     let date = date.unwrap_or(if is_overnight { tomorrow } else { now.date() });
     let until = now.time_zone().to_timestamp(date.to_datetime(time))?;

@@ -107,26 +107,18 @@ fn list(
 }
 
 fn summary(message: &Message, zone: &TimeZone) -> String {
-    let part = |before: &str, value: &Option<String>| {
-        value
-            .as_ref()
-            .map(|it| format!("{before}{it}"))
-            .unwrap_or_default()
+    let part = |prefix, value: &Option<String>| match value {
+        Some(value) => format!("{prefix}{value}"),
+        None => String::new(),
     };
-    let marks = [
-        (message.urgent, ", urgent"),
-        (!message.voicemail, ", missed call"),
-        (message.recording, ", still being recorded"),
-    ];
-    let marks = marks
-        .into_iter()
-        .filter_map(|(holds, mark)| holds.then_some(mark));
-    let state = String::from_iter([message.state.as_str()].into_iter().chain(marks));
+    let mut state = message.state.clone();
+    state.extend(message.urgent.then_some(", urgent"));
+    state.extend((!message.voicemail).then_some(", missed call"));
+    state.extend(message.recording.then_some(", still being recorded"));
     format!(
-        "{}  {}  {}  from {}{}{}{}  {} s\n    {}",
+        "{}  {}  {state}  from {}{}{}{}  {} s\n    {}",
         message.id,
         zone.to_datetime(message.left_at).strftime("%F %H:%M"),
-        state,
         message.caller.as_deref().unwrap_or("withheld"),
         part(", ", &message.name),
         part(", call back on ", &message.callback_shown()),

@@ -1,6 +1,6 @@
 //! `tipring notices`: lists the mail and calls that told staff of something, and sends a test notice.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tipring_daemon::ControlRequest;
 use tipring_store::NoticeStatus;
@@ -48,21 +48,15 @@ handlers!(Command, |data, out| {
 
 fn summary(sent: &NoticeStatus) -> String {
     let urgent = if sent.notice.urgent { "urgent  " } else { "" };
-    let NoticeStatus {
-        id, at, outcome, ..
-    } = sent;
-    format!("{id}  {at}  {urgent}{}  {outcome}", sent.notice.summary)
+    let (summary, outcome) = (&sent.notice.summary, &sent.outcome);
+    format!("{}  {}  {urgent}{summary}  {outcome}", sent.id, sent.at)
 }
 
 async fn test(person: Option<&str>, data: &SiteData, out: &mut CommandIo) -> Result<NoticeTest> {
     let services = data.services()?;
-    let person = person
-        .map(|written| find_person(&services.store, written))
-        .transpose()?;
-    let (mut sent, mail_error) = services
-        .test_notice(person.map(|it| it.id))
-        .await
-        .context("the test notice was not sent")?;
+    let person = person.map(|written| find_person(&services.store, written));
+    let sending = services.test_notice(person.transpose()?.map(|it| it.id));
+    let (mut sent, mail_error) = sending.await.context("the test notice was not sent")?;
     let mut result = Vec::new();
     match (mail_error, &sent.email) {
         (Some(error), _) if sent.extension.is_none() => {
@@ -77,20 +71,14 @@ async fn test(person: Option<&str>, data: &SiteData, out: &mut CommandIo) -> Res
     if sent.is_mailed() {
         let _has_its_own_alarm = services.store.retry_mail_now();
     }
-    let is_running = data
-        .ask_daemon(&ControlRequest::Reload)
-        .await
-        .map_or(true, |reply| reply.is_some());
+    let is_running = !matches!(data.ask_daemon(&ControlRequest::Reload).await, Ok(None));
     if let Some(extension) = sent.extension.clone() {
         if is_running && !out.is_json {
             out.line(format_args!("ringing {extension}; answer, and press 1"))?;
             out.flush()?;
         }
-        let deadline = tokio::time::Instant::now() + RING_TIMEOUT;
-        while is_running
-            && sent.ring.as_deref() == Some("waiting")
-            && tokio::time::Instant::now() < deadline
-        {
+        let deadline = Instant::now() + RING_TIMEOUT;
+        while is_running && sent.ring.as_deref() == Some("waiting") && Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(200)).await;
             sent = services.store.notice(sent.id)?;
         }

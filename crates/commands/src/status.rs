@@ -5,7 +5,7 @@ pub(super) mod warnings;
 
 use jiff::Timestamp;
 use tipring_runner::{Alarm, LiveCall, LiveSnapshot};
-use tipring_store::{Approval, Message, NoticeStatus, Store, StoreError};
+use tipring_store::{Approval, Message, NoticeStatus, Store};
 
 use crate::prelude::*;
 use crate::{alarms, approvals, date_argument};
@@ -87,11 +87,7 @@ pub(super) async fn execute(data: &SiteData, out: &mut Output<SiteStatus>) -> Re
     Ok(out.item(&status, SiteStatus::summary)?)
 }
 
-fn waiting(
-    store: &Store,
-    live: &LiveSnapshot,
-    now: Timestamp,
-) -> Result<WaitingForStaff, StoreError> {
+fn waiting(store: &Store, live: &LiveSnapshot, now: Timestamp) -> Result<WaitingForStaff> {
     let is_recent = |at: Timestamp| now.duration_since(at).as_hours() < 24;
     let notices = store.notices(NOTICES_READ)?.into_iter().rev();
     let notices =
@@ -117,10 +113,8 @@ impl SiteStatus {
             let caller = head.caller.as_deref().unwrap_or("withheld");
             format!("call {}: {caller}, {seconds} s", head.id)
         }));
-        text.extend(
-            (self.waiting.approvals.iter())
-                .map(|it| format!("approval {}: {}", it.id, it.question)),
-        );
+        let approvals = self.waiting.approvals.iter();
+        text.extend(approvals.map(|it| format!("approval {}: {}", it.id, it.question)));
         text.extend(self.alarms.iter().map(|it| format!("alarm: {}", it.text)));
         text.extend((self.warnings.iter()).map(|it| format!("warning: {}", it.text)));
         text.push(format!("new messages: {}", self.waiting.new_messages));

@@ -11,6 +11,16 @@ use crate::spreadsheet;
 const HEADINGS: &str = "id date time caller name line flow seconds outcome to transcript";
 /// A spreadsheet's cell holds 32,767.
 const MAX_CELL_CHARS: usize = 16_000;
+/// In the order in which pages list them. `tsc` fails if an outcome is missing.
+const OUTCOME_LABELS: [(CallOutcome, &str); 7] = [
+    (CallOutcome::Transfer, "Put through"),
+    (CallOutcome::Hangup, "Said goodbye"),
+    (CallOutcome::CallerHungUp, "Caller hung up"),
+    (CallOutcome::Missed, "Missed"),
+    (CallOutcome::Abandoned, "Gave up waiting"),
+    (CallOutcome::NotAnswered, "Not answered"),
+    (CallOutcome::Unfinished, "Unfinished"),
+];
 /// Shown beside a call's outcome, or in its place.
 const VOICEMAIL_LABEL: &str = "Left a message";
 
@@ -28,24 +38,14 @@ pub(super) fn write<'a>(
     spreadsheet::write(file, &headings, pages.map(rows))
 }
 
-fn label(outcome: CallOutcome) -> &'static str {
-    match outcome {
-        CallOutcome::Transfer => "Put through",
-        CallOutcome::Hangup => "Said goodbye",
-        CallOutcome::CallerHungUp => "Caller hung up",
-        CallOutcome::Missed => "Missed",
-        CallOutcome::Abandoned => "Gave up waiting",
-        CallOutcome::NotAnswered => "Not answered",
-        CallOutcome::Unfinished => "Unfinished",
-    }
-}
-
 /// The same words as the Calls page's badges.
 fn outcome_cell(store: &Store, id: &str, outcome: CallOutcome) -> Result<String> {
+    let found = OUTCOME_LABELS.iter().find(|it| it.0 == outcome);
+    let label = found.map_or_else(|| outcome.to_string(), |it| it.1.to_owned());
     let is_unserved = matches!(outcome, CallOutcome::Missed | CallOutcome::Abandoned);
     Ok(match outcome {
-        _ if is_unserved || store.left_by_call(id)?.0.is_empty() => label(outcome).to_owned(),
-        CallOutcome::Transfer => format!("{VOICEMAIL_LABEL}, {}", label(outcome)),
+        _ if is_unserved || store.left_by_call(id)?.0.is_empty() => label,
+        CallOutcome::Transfer => format!("{VOICEMAIL_LABEL}, {label}"),
         _ => VOICEMAIL_LABEL.to_owned(),
     })
 }
@@ -71,18 +71,8 @@ fn row(store: &Store, LoggedCall { head, record, .. }: LoggedCall) -> Result<Vec
 
 #[test]
 fn page_types_have_the_outcome_labels() {
-    use CallOutcome::*;
-    // In the pages' order. `tsc` fails if one is missing.
-    let outcomes = [
-        Transfer,
-        Hangup,
-        CallerHungUp,
-        Missed,
-        Abandoned,
-        NotAnswered,
-        Unfinished,
-    ];
-    let labels = String::from_iter(outcomes.map(|it| format!("  {it}: {:?},\n", label(it))));
+    let labels =
+        String::from_iter(OUTCOME_LABELS.map(|(it, label)| format!("  {it}: {label:?},\n")));
     let text = format!(
         r#"// The labels for how a call ended. Generated from crates/commands/src/calls/export.rs: do not edit.
 

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::change::{PersonChange, PersonChangeKind};
 use tipring_flow::people::{PeopleReferences, RecipientVars, RenameOutcome};
 use tipring_site::{Directory, Person};
-use tipring_store::FlowDraft;
-use tipring_store::{SavedFlow, Store};
+use tipring_store::{FlowDraft, SavedFlow, Store};
+
+use super::change::{ChangeKind, PersonChange};
 
 /// What some changes do to the saved flows.
 #[derive(Default)]
@@ -22,8 +22,7 @@ impl AffectedFlows {
         let (flows, before) = (store.flows()?, store.directory()?);
         // A newcomer matters only as somebody's namesake.
         let is_harmless = |it: &PersonChange| {
-            it.change == PersonChangeKind::Added
-                && before.find_all(&it.person.name).next().is_none()
+            it.change == ChangeKind::Added && before.find_all(&it.person.name).next().is_none()
         };
         if flows.is_empty() || changes.iter().all(is_harmless) {
             return Ok(AffectedFlows::default());
@@ -32,11 +31,9 @@ impl AffectedFlows {
         let mut all = Vec::new();
         for saved in flows {
             // A flow that cannot be read names nobody, and must not keep anyone from being removed.
-            if let (Ok(flow), Ok(naming)) = (
-                store.flow(&saved),
-                PeopleReferences::read(store.flow_source(&saved)?),
-            ) {
-                all.push((saved, flow, naming));
+            let references = PeopleReferences::read(store.flow_source(&saved)?);
+            if let (Ok(flow), Ok(references)) = (store.flow(&saved), references) {
+                all.push((saved, flow, references));
             }
         }
         // One flow may set the variable that another dials.
@@ -47,23 +44,18 @@ impl AffectedFlows {
                     .flat_map(|other| [other, &saved.name]),
             );
         }
-        let sharing = all
-            .iter()
-            .filter(|(saved, ..)| linked.contains(&*saved.name));
-        let shared: RecipientVars = sharing
-            .flat_map(|(.., naming)| naming.variables())
-            .collect();
+        let mut shared = RecipientVars::new();
+        for (.., references) in all.iter().filter(|it| linked.contains(&*it.0.name)) {
+            shared.extend(references.variables());
+        }
         let none = RecipientVars::new();
         let (mut affected, mut columns) = (AffectedFlows::default(), BTreeSet::new());
-        for (saved, flow, naming) in &all {
-            let variables = if linked.contains(&*saved.name) {
-                &shared
-            } else {
-                &none
-            };
-            let outcome = naming.follow_renames(flow, variables, &before, &after);
+        for (saved, flow, references) in &all {
+            let is_linked = linked.contains(&*saved.name);
+            let variables = if is_linked { &shared } else { &none };
+            let outcome = references.follow_renames(flow, variables, &before, &after);
             affected.flows.push((saved.clone(), outcome));
-            columns.extend(naming.columns(variables));
+            columns.extend(references.columns(variables));
         }
         let touched = changes.iter().filter_map(|it| before.person(it.person.id));
         let words = touched.flat_map(|it| it.roles.iter().chain(&it.department).chain([&it.name]));
@@ -74,11 +66,8 @@ impl AffectedFlows {
             for (table, column) in &columns {
                 let rows = store.named_rows(table, &[(column.clone(), word.clone())], 1);
                 if rows.is_ok_and(|rows| !rows.is_empty()) {
-                    affected
-                        .tables
-                        .entry(table.clone())
-                        .or_default()
-                        .insert(stale.person);
+                    let people = affected.tables.entry(table.clone()).or_default();
+                    people.insert(stale.person);
                 }
             }
         }
@@ -115,10 +104,8 @@ impl AffectedFlows {
                 };
                 changes.iter().position(is_theirs).unwrap_or(0)
             };
-            BTreeSet::from_iter(
-                ids.iter()
-                    .map(|id| by_id.get(id).copied().unwrap_or_else(|| namesake(*id))),
-            )
+            let position = |id: &i64| by_id.get(id).copied().unwrap_or_else(|| namesake(*id));
+            BTreeSet::from_iter(ids.iter().map(position))
         };
         for (table, ids) in &self.tables {
             for at in causes(ids, changes) {
@@ -147,9 +134,9 @@ fn directory_after(before: &Directory, changes: &[PersonChange]) -> Directory {
     for (id, change) in (unused..).zip(changes) {
         let person = change.person.clone();
         match change.change {
-            PersonChangeKind::Added => people.insert(id, Person { id, ..person }),
-            PersonChangeKind::Changed | PersonChangeKind::Kept => people.insert(person.id, person),
-            PersonChangeKind::Removed => people.remove(&person.id),
+            ChangeKind::Added => people.insert(id, Person { id, ..person }),
+            ChangeKind::Changed | ChangeKind::Kept => people.insert(person.id, person),
+            ChangeKind::Removed => people.remove(&person.id),
         };
     }
     Directory::new(people.into_values().collect())

@@ -4,7 +4,7 @@ use tipring_site::Person;
 use tipring_store::{Role, Store};
 
 use super::affected_flows::AffectedFlows;
-use super::change::{PersonChange, PersonChangeKind};
+use super::change::{ChangeKind, PersonChange};
 use crate::prelude::*;
 
 /// Fills in the flows that each change would affect.
@@ -24,31 +24,18 @@ pub(super) fn apply(
 ) -> Result<Vec<PersonChange>> {
     let before = store.directory()?;
     let mut flows = AffectedFlows::find(store, &changes)?;
-    let is_saved = |it: &PersonChange| {
-        matches!(
-            it.change,
-            PersonChangeKind::Added | PersonChangeKind::Changed
-        )
-    };
-    let is_removed = |it: &PersonChange| it.change == PersonChangeKind::Removed;
-    let ids: Vec<i64> = changes
-        .iter()
-        .filter(|it| is_removed(it))
-        .map(|it| it.person.id)
-        .collect();
+    let is_saved = |it: &PersonChange| matches!(it.change, ChangeKind::Added | ChangeKind::Changed);
+    let is_removed = |it: &PersonChange| it.change == ChangeKind::Removed;
+    let removed = changes.iter().filter(|it| is_removed(it));
+    let ids = Vec::from_iter(removed.map(|it| it.person.id));
     if access < Access::Admin {
-        let admins = store
-            .accounts()?
-            .into_iter()
-            .filter(|it| it.role == Role::Admin);
-        if let Some(id) = admins
-            .filter_map(|it| it.person)
-            .find(|id| ids.contains(id))
-        {
-            bail!(
-                "{} is an administrator, whom only an administrator may remove; nothing was changed",
-                store.person(id)?.name
-            );
+        for account in store.accounts()?.iter().filter(|it| it.role == Role::Admin) {
+            if let Some(id) = account.person.filter(|id| ids.contains(id)) {
+                bail!(
+                    "{} is an administrator, whom only an administrator may remove; nothing was changed",
+                    store.person(id)?.name
+                );
+            }
         }
     }
     let saved = changes.iter().filter(|it| is_saved(it));

@@ -5,9 +5,10 @@ use tipring_site::Person;
 use super::matching::MatchedRow;
 use crate::prelude::*;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum PersonChangeKind {
+pub(super) enum ChangeKind {
+    #[default]
     Added,
     Changed,
     Removed,
@@ -15,9 +16,9 @@ pub(super) enum PersonChangeKind {
     Kept,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub(crate) struct PersonChange {
-    pub(super) change: PersonChangeKind,
+    pub(super) change: ChangeKind,
     pub(super) person: Person,
     #[serde(skip_serializing_if = "Option::is_none")]
     before: Option<Person>,
@@ -39,20 +40,16 @@ impl PersonChange {
         PersonChange {
             change: before
                 .as_ref()
-                .map_or(PersonChangeKind::Added, |_| PersonChangeKind::Changed),
+                .map_or(ChangeKind::Added, |_| ChangeKind::Changed),
             person,
             before,
-            messages: 0,
-            flows: Vec::new(),
-            followed: Vec::new(),
-            mentions: Vec::new(),
-            tables: Vec::new(),
+            ..PersonChange::default()
         }
     }
 
     pub(super) fn removal(person: Person) -> PersonChange {
         PersonChange {
-            change: PersonChangeKind::Removed,
+            change: ChangeKind::Removed,
             ..PersonChange::new(person, None)
         }
     }
@@ -75,8 +72,8 @@ impl PersonChange {
     pub(super) fn effects(&self) -> String {
         let passed = Vec::from_iter((self.messages > 0).then(|| self.messages.to_string()));
         let broken = match self.change {
-            PersonChangeKind::Removed => "flows that need an edit, as they name them",
-            PersonChangeKind::Added => "flows that need an edit, as they name a namesake",
+            ChangeKind::Removed => "flows that need an edit, as they name them",
+            ChangeKind::Added => "flows that need an edit, as they name a namesake",
             _ => "flows that need an edit, as they no longer reach them",
         };
         let lists = [
@@ -98,24 +95,20 @@ impl PersonChange {
 
     pub fn line(&self, is_made: bool) -> String {
         let [made, planned] = match self.change {
-            PersonChangeKind::Added => ["added", "add"],
-            PersonChangeKind::Changed => ["changed", "change"],
-            PersonChangeKind::Removed => ["removed", "remove"],
-            PersonChangeKind::Kept => ["kept", "keep"],
+            ChangeKind::Added => ["added", "add"],
+            ChangeKind::Changed => ["changed", "change"],
+            ChangeKind::Removed => ["removed", "remove"],
+            ChangeKind::Kept => ["kept", "keep"],
         };
         let detail = match &self.before {
             Some(before) => format!("\n    from: {}", describe(before)),
-            None if self.change == PersonChangeKind::Kept => {
+            None if self.change == ChangeKind::Kept => {
                 "\n    not in the file, which gives their role to nobody else".to_owned()
             }
             None => String::new(),
         };
         let verb = if is_made { made } else { planned };
-        format!(
-            "{verb}  {}{detail}{}",
-            describe(&self.person),
-            self.effects()
-        )
+        format!("{verb}  {}{detail}", describe(&self.person)) + &self.effects()
     }
 }
 

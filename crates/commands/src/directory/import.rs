@@ -9,7 +9,7 @@ use tipring_site::Person;
 use tipring_store::{DirectorySheet, Store};
 
 use super::apply::{apply, preview};
-use super::change::{PersonChange, PersonChangeKind};
+use super::change::{ChangeKind, PersonChange};
 use super::essential_roles;
 use super::matching::match_people;
 use crate::import_note::FileNote;
@@ -54,29 +54,23 @@ pub(crate) fn read_sheet(
 
 /// The changes that make the directory what the file says.
 fn plan(sheet: &DirectorySheet, known: &[Person]) -> Vec<PersonChange> {
-    let (mut rows, absent) = match_people(&sheet.people, known, |row, known| {
-        sheet.merge_into(row, known)
-    });
+    let (mut rows, absent) =
+        match_people(&sheet.people, known, |row, it| sheet.merge_into(row, it));
     let kept = essential_roles::keep(&mut rows, &sheet.people, &absent);
     let mut all = PersonChange::all(rows, &absent);
     for change in all.iter_mut().filter(|it| kept.contains(&&it.person)) {
-        change.change = PersonChangeKind::Kept;
+        change.change = ChangeKind::Kept;
     }
     all
 }
 
 /// `known` with a file's people added, or merged into their entries. Nobody is removed.
 pub(crate) fn merge_sheet(known: &[Person], sheet: &DirectorySheet) -> Vec<Person> {
-    let (mut rows, absent) = match_people(&sheet.people, known, |row, known| {
-        sheet.merge_into(row, known)
-    });
+    let (mut rows, absent) =
+        match_people(&sheet.people, known, |row, it| sheet.merge_into(row, it));
     essential_roles::keep(&mut rows, &sheet.people, &[]);
-    let mut all = Vec::from_iter(
-        absent
-            .into_iter()
-            .cloned()
-            .chain(rows.into_iter().map(|(person, _)| person)),
-    );
+    let mut all = Vec::from_iter(absent.into_iter().cloned());
+    all.extend(rows.into_iter().map(|(person, _)| person));
     all.sort_by_key(|person| (person.id == 0, person.id));
     all
 }
@@ -102,35 +96,27 @@ impl Import {
             preview(&store, plan(&sheet, site.directory.people()))?
         };
         let count = |kind| all.iter().filter(|it| it.change == kind).count();
+        let [added, changed, removed] =
+            [ChangeKind::Added, ChangeKind::Changed, ChangeKind::Removed].map(count);
+        for change in all {
+            let text = change.line(applied);
+            out.item(&DirectoryImportItem::Change(change.into()), |_| text)?;
+        }
+        for note in &sheet.notes {
+            out.item(&DirectoryImportItem::Note(note.into()), |_| {
+                note.to_string()
+            })?;
+        }
         let summary = DirectoryImportItem::Summary {
             applied,
-            added: count(PersonChangeKind::Added),
-            changed: count(PersonChangeKind::Changed),
-            removed: count(PersonChangeKind::Removed),
+            added,
+            changed,
+            removed,
         };
-        let changes = (all.into_iter()).map(|it| DirectoryImportItem::Change(it.into()));
-        let notes = (sheet.notes.iter()).map(|it| DirectoryImportItem::Note(it.into()));
-        Ok(out.list(changes.chain(notes).chain([summary]), |it| it.text(applied))?)
-    }
-}
-
-impl DirectoryImportItem {
-    fn text(&self, is_applied: bool) -> String {
-        match self {
-            Self::Change(change) => change.line(is_applied),
-            Self::Note(note) => note.to_string(),
-            Self::Summary {
-                added,
-                changed,
-                removed,
-                ..
-            } => match (is_applied, added + changed + removed) {
-                (_, 0) => "the directory is already as the file says".to_owned(),
-                (true, _) => format!("{added} added, {changed} changed, {removed} removed"),
-                (false, _) => format!(
-                    "{added} to add, {changed} to change, {removed} to remove. Nothing is changed yet; to go ahead, import it again with --apply"
-                ),
-            },
-        }
+        Ok(out.item(&summary, |_| match (applied, added + changed + removed) {
+            (_, 0) => "the directory is already as the file says".to_owned(),
+            (true, _) => format!("{added} added, {changed} changed, {removed} removed"),
+            (false, _) => format!("{added} to add, {changed} to change, {removed} to remove. Nothing is changed yet; to go ahead, import it again with --apply"),
+        })?)
     }
 }

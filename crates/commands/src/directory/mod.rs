@@ -162,10 +162,8 @@ async fn add(person: Person, data: &SiteData, out: &mut Output<AddedPerson>) -> 
     let changes = vec![PersonChange::new(person, None)];
     let added = data.change(|store| apply(store, changes, None, data.access()));
     let added = added.await?.remove(0);
-    let (text, affects_flows) = (
-        summary(&added.person) + &added.effects(),
-        added.affects_flows(),
-    );
+    let text = summary(&added.person) + &added.effects();
+    let affects_flows = added.affects_flows();
     let reply = AddedPerson {
         person: added.person,
         flows: affects_flows.then_some(added.flows),

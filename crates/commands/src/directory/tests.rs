@@ -40,22 +40,13 @@ async fn a_removal_ends_the_account_its_tokens_and_the_pin_and_passes_the_messag
     };
     store.save_message_part(&head, &part).unwrap();
 
-    let data = SiteData {
-        given_folder: Some(folder.path().to_owned()),
-        remote: None,
-    };
+    let data = SiteData::local(Some(folder.path().to_owned()));
     for (id, to, successor) in [(2, Some(3), Some("Cy")), (3, None, None)] {
         store.note_announced(&store.message(1).unwrap()).unwrap();
         remove(id, to, &data).await.unwrap();
         let message = store.message(1).unwrap();
-        assert_eq!(
-            (
-                message.person,
-                message.recipient.as_deref(),
-                message.announced
-            ),
-            (to, successor, 0)
-        );
+        assert_eq!((message.person, message.announced), (to, 0));
+        assert_eq!(message.recipient.as_deref(), successor);
         assert!(store.find_account("Bo").unwrap().is_none());
         assert_eq!(store.token_role("key").unwrap(), None);
         assert_eq!(store.pins().unwrap(), []);
@@ -68,20 +59,11 @@ fn the_desk_removes_no_administrator_and_nobody_removes_the_last() {
     let remove = |ids: &[i64], access| {
         let people = ids.iter().map(|id| store.person(*id).unwrap());
         let changes = people.map(PersonChange::removal).collect();
-        apply(&store, changes, None, access)
-            .map(drop)
-            .map_err(|error| error.to_string())
+        apply(&store, changes, None, access).map(drop)
     };
-    assert!(
-        remove(&[3, 2], Access::Desk)
-            .unwrap_err()
-            .contains("Bo is an administrator")
-    );
-    assert!(
-        remove(&[1, 2], Access::Shell)
-            .unwrap_err()
-            .contains("no administrator")
-    );
+    let refusal = |ids, access| remove(ids, access).unwrap_err().to_string();
+    assert!(refusal(&[3, 2], Access::Desk).contains("Bo is an administrator"));
+    assert!(refusal(&[1, 2], Access::Shell).contains("no administrator"));
     assert_eq!(store.accounts().unwrap().len(), 3);
     remove(&[3], Access::Desk).unwrap();
     remove(&[2], Access::Admin).unwrap();

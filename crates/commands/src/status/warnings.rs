@@ -27,6 +27,23 @@ pub struct SetupWarning {
     pub is_fault: bool,
 }
 
+/// A warning of something that is set up, and cannot work.
+fn fault(about: WarningTopic, text: impl Into<String>) -> SetupWarning {
+    SetupWarning {
+        is_fault: true,
+        ..missing(about, text)
+    }
+}
+
+/// A warning of something that is not set up.
+fn missing(about: WarningTopic, text: impl Into<String>) -> SetupWarning {
+    SetupWarning {
+        about,
+        text: text.into(),
+        is_fault: false,
+    }
+}
+
 pub fn all(store: &Store, settings: &Settings) -> Result<Vec<SetupWarning>, StoreError> {
     let mut warnings =
         notice_warnings(&settings.staff, &store.mail_connections()?, &store.lines()?);
@@ -42,13 +59,10 @@ fn country_warning(site: &Site) -> Option<SetupWarning> {
         "" => "a caller in danger is told no emergency number, and ",
         _ => "",
     };
-    (site.country == Country::Unset).then(|| SetupWarning {
-        about: WarningTopic::Country,
-        text: format!(
-            "the site has no country, so {no_emergency_number}phone numbers, dates and tones are taken to be North American; choose its country (line.country)"
-        ),
-        is_fault: false,
-    })
+    let text = format!(
+        "the site has no country, so {no_emergency_number}phone numbers, dates and tones are taken to be North American; choose its country (line.country)"
+    );
+    (site.country == Country::Unset).then(|| missing(WarningTopic::Country, text))
 }
 
 /// A SIP line whose login is missing still counts as ready, though it can neither be called nor ring anyone.
@@ -59,56 +73,39 @@ fn sip_login_warnings(store: &Store, settings: &Settings) -> Result<Vec<SetupWar
     let own = own.map(|name| (name, "tipring cannot log in to the SIP server", "sip.login"));
     let gateways =
         (sip.gateways.iter()).map(|name| (name, "a gateway cannot log in", "sip.gateways"));
-    let missing =
+    let unknown =
         (own.chain(gateways)).filter(|(name, ..)| logins.iter().all(|it| it.name != **name));
-    Ok(Vec::from_iter(missing.map(|(name, consequence, key)| {
-        SetupWarning {
-            about: WarningTopic::Connections,
-            text: format!(
-                "{consequence}, as there is no login connection named {name}; add it, or correct {key}"
-            ),
-            is_fault: true,
-        }
+    Ok(Vec::from_iter(unknown.map(|(name, consequence, key)| {
+        let text = format!(
+            "{consequence}, as there is no login connection named {name}; add it, or correct {key}"
+        );
+        fault(WarningTopic::Connections, text)
     })))
 }
 
 fn notice_warnings(staff: &StaffSettings, mail: &[String], lines: &[String]) -> Vec<SetupWarning> {
     let mut warnings = Vec::new();
-    let mut warn = |about, is_fault, text: String| {
-        warnings.push(SetupWarning {
-            about,
-            text,
-            is_fault,
-        })
-    };
-    match &staff.via {
-        Some(via) if !mail.contains(via) => warn(
-            WarningTopic::Staff,
-            true,
-            format!(
-                "no mail reaches staff, as there is no email connection named {via}; choose another mail server for staff (staff.via), or add that one"
-            ),
-        ),
-        None if mail.is_empty() && staff.email.is_some() => warn(
-            WarningTopic::Connections,
-            true,
-            "no mail reaches staff, as there is no email connection; add one".to_owned(),
-        ),
-        _ => {}
+    if let Some(via) = staff.via.as_ref().filter(|via| !mail.contains(via)) {
+        let text = format!(
+            "no mail reaches staff, as there is no email connection named {via}; choose another mail server for staff (staff.via), or add that one"
+        );
+        warnings.push(fault(WarningTopic::Staff, text));
+    } else if mail.is_empty() && staff.email.is_some() {
+        let text = "no mail reaches staff, as there is no email connection; add one";
+        warnings.push(fault(WarningTopic::Connections, text));
     }
-    let keys = staff.extension.as_deref().and_then(|it| dialable(it).ok());
-    if let Some(keys) = keys
+    if let Some(Ok(keys)) = staff.extension.as_deref().map(dialable)
         && !lines.is_empty()
         && !lines.iter().any(|line| can_ring(line, &keys))
     {
         let text = format!(
             "a cellular line cannot ring extension {keys}; give the desk's whole number instead (staff.extension)"
         );
-        warn(WarningTopic::Staff, true, text);
+        warnings.push(fault(WarningTopic::Staff, text));
     }
     if staff.email.is_none() && staff.extension.is_none() {
         let text = "the desk is told of messages and alarms only on the console; give it an email address or an extension to ring (staff.email, staff.extension)";
-        warn(WarningTopic::Staff, false, text.to_owned());
+        warnings.push(missing(WarningTopic::Staff, text));
     }
     warnings
 }
@@ -137,11 +134,7 @@ fn role_warnings(site: &Site) -> impl Iterator<Item = SetupWarning> {
             ),
             None => format!("{unfilled}, so {consequence}; give somebody the role {role} in the directory"),
         };
-        Some(SetupWarning {
-            about: WarningTopic::Directory,
-            text,
-            is_fault: false,
-        })
+        Some(missing(WarningTopic::Directory, text))
     })
 }
 
