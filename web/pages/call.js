@@ -1,5 +1,7 @@
+// The page of one call: its transcript, recordings, variables and path through the flow.
+
 import { drawing } from "../flow/drawing.js";
-import { fileFrom, run } from "../lib/api.js";
+import { fileFrom, run, runOne } from "../lib/commands.js";
 import { h } from "../lib/dom.js";
 import { duration, when } from "../lib/format.js";
 import { badge, banner, button, card, facts, heading, player } from "../lib/parts.js";
@@ -11,15 +13,15 @@ import { eraseCalls } from "./erase.js";
 
 /** @param {import("../lib/router.js").Page} page */
 export default async function call({ params, user }) {
-  /** @type {CallDetails[]} */
-  const [call] = await run("calls show", [params.id]);
-  /** @type {(label: string, command: string, id: string | number) => HTMLElement} */
-  const sound = (label, command, id) => player(label, () => fileFrom("sound.wav", command, [id, "sound.wav"]));
+  const call = await runOne("calls show", { id: params.id });
+  const file = "sound.wav";
   const sounds = [
-    ...(call.recorded ? [sound("Play the recording", "calls recording", call.id)] : []),
-    ...call.messages.map((id) => sound("Play the message", "messages export", id)),
+    ...(call.recorded
+      ? [player("Play the recording", () => fileFrom(file, "calls recording", { id: call.id, file }))]
+      : []),
+    ...call.messages.map((id) => player("Play the message", () => fileFrom(file, "messages export", { id, file }))),
   ];
-  const learnt = Object.entries(call.vars).map(
+  const variables = Object.entries(call.vars).map(
     ([name, value]) =>
       /** @type {[string, string]} */ ([name, typeof value === "string" ? value : JSON.stringify(value)]),
   );
@@ -42,7 +44,7 @@ export default async function call({ params, user }) {
         "div",
         { class: "stack" },
         card("About the call", about, sounds.length > 0 && h("div", { class: "actions" }, sounds)),
-        learnt.length > 0 && card("What was noted", facts(learnt)),
+        variables.length > 0 && card("What was noted", facts(variables)),
         call.actions.length > 0 && card("What was done", bullets(call.actions)),
       ),
     ),
@@ -79,7 +81,7 @@ function conversation({ turns }) {
 async function path({ flow, flow_version, path }) {
   const steps = h("small", {}, path.join(" → "));
   try {
-    const [outline] = await run("flow graph", [flow], { version: flow_version });
+    const outline = await runOne("flow graph", { name: flow, version: flow_version });
     return [drawing(outline, path), steps];
   } catch (error) {
     return [h("p", { class: "muted" }, `The flow cannot be drawn. ${messageOf(error)}`), steps];
@@ -93,8 +95,8 @@ async function path({ flow, flow_version, path }) {
 function actions({ id, caller }, isAdmin) {
   /** @param {string} number */
   const block = async (number) => {
-    await run("callers block", [number]);
-    toast(`Calls from ${number} are now blocked.`, () => run("callers remove", [number]));
+    await run("callers block", { number });
+    toast(`Calls from ${number} are now blocked.`, () => run("callers remove", { number }));
   };
   /** @type {(label: string, title: string, what: string) => HTMLElement} */
   const erase = (label, title, what) =>
