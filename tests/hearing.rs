@@ -11,7 +11,7 @@ use std::time::Duration;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use tipring_engines::{Engines, JobOptions, Priority};
-use tipring_language::{Expect, Intent, IntentMatch, Kind, ParsedAnswer, fold};
+use tipring_language::{AnswerKind, Expect, Intent, IntentMatch, ParsedAnswer, fold};
 use tipring_models::{ModelCache, ModelChoice};
 use tipring_signal::{Country, Tone, tones};
 use tokio::sync::{Mutex, MutexGuard};
@@ -35,7 +35,7 @@ async fn engines() -> (Engines, MutexGuard<'static, ()>) {
     (Engines::new(&cache, &ModelChoice::default()), turn)
 }
 
-async fn read(engines: &Engines, kind: Kind, samples: Vec<i16>) -> ParsedAnswer {
+async fn read(engines: &Engines, kind: AnswerKind, samples: Vec<i16>) -> ParsedAnswer {
     let expect = Expect {
         kind,
         ..Expect::default()
@@ -56,7 +56,12 @@ async fn speech_longer_than_the_encoder_is_heard_to_its_end() {
         samples.extend(recordings::recording("en", name));
         samples.extend([0; 12 * 8000]);
     }
-    let text = fold(&read(&engines, Kind::Text, samples).await.value.unwrap());
+    let text = fold(
+        &read(&engines, AnswerKind::Text, samples)
+            .await
+            .value
+            .unwrap(),
+    );
     for word in ["password", "available", "directory"] {
         assert_eq!(text.matches(word).count(), 1, "{text}");
     }
@@ -91,7 +96,7 @@ async fn sounds_that_are_not_speech_give_no_words() {
         busy,
     ];
     for (index, sound) in sounds.iter().enumerate() {
-        for kind in [Kind::Text, Kind::YesNo, Kind::Digits] {
+        for kind in [AnswerKind::Text, AnswerKind::YesNo, AnswerKind::Digits] {
             assert_eq!(
                 read(&engines, kind, sound.clone()).await.value,
                 None,

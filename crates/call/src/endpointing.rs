@@ -1,7 +1,7 @@
 //! Endpointing: how long a pause ends a turn. Too short cuts the caller off, and too long makes a slow reply.
 
 use tipring_flow::Question;
-use tipring_language::{Completeness, Kind};
+use tipring_language::{AnswerKind, Completeness};
 
 /// After this much silence nothing more is expected, so the turn is committed and its effects may happen.
 pub(super) const COMMIT_MS: u64 = 800;
@@ -27,7 +27,7 @@ pub(super) fn next_key_timeout_ms(question: &Question) -> u64 {
 fn is_dictated(question: &Question) -> bool {
     matches!(
         question.expect.kind,
-        Kind::Digits | Kind::Phone | Kind::Spelling | Kind::Email
+        AnswerKind::Digits | AnswerKind::Phone | AnswerKind::Spelling | AnswerKind::Email
     ) && question.expect.length != Some(1)
 }
 
@@ -35,8 +35,8 @@ fn is_dictated(question: &Question) -> bool {
 pub(super) fn has_quick_first_pass(question: &Question) -> bool {
     let expect = &question.expect;
     match expect.kind {
-        Kind::YesNo => true,
-        Kind::Text => expect.choices.is_empty() && !expect.is_only_kept,
+        AnswerKind::YesNo => true,
+        AnswerKind::Text => expect.choices.is_empty() && !expect.is_only_kept,
         _ => false,
     }
 }
@@ -60,12 +60,12 @@ pub(super) fn endpoint_pause_ms(
 ) -> u64 {
     let dictated = is_dictated(question);
     let usual = match completeness {
-        Completeness::Whole if question.expect.kind == Kind::YesNo => 100,
+        Completeness::Whole if question.expect.kind == AnswerKind::YesNo => 100,
         Completeness::Whole if !dictated => 150,
         Completeness::Whole => 250,
         Completeness::Likely if dictated => 420,
         Completeness::Likely if is_pointed => 150,
-        Completeness::Likely if question.expect.kind != Kind::Text => 250,
+        Completeness::Likely if question.expect.kind != AnswerKind::Text => 250,
         // An open question invites more than one sentence, and most pauses between them are shorter than this.
         Completeness::Likely => 350,
         Completeness::Fair if dictated => 800,

@@ -5,7 +5,7 @@ use super::io::{CallJob, JobHandle, JobId, JobOutput, Urgency};
 use super::plan::Plan;
 use super::{Call, CallState, endpointing};
 use tipring_flow::{CallerAnswer, MASK, Step};
-use tipring_language::{Completeness, Kind, Recognition, RecognitionOptions, fold};
+use tipring_language::{AnswerKind, Completeness, Recognition, RecognitionOptions, fold};
 
 /// Below these, a quick first pass is followed by a second.
 const MIN_YES_NO_SCORE: f32 = 0.4;
@@ -118,7 +118,7 @@ impl Call {
         {
             return Some(correction.recognition_options());
         }
-        if question.expect.kind == Kind::YesNo {
+        if question.expect.kind == AnswerKind::YesNo {
             let score: f32 = heard.scores.iter().map(|(_, score)| score).sum();
             return (score < MIN_YES_NO_SCORE).then(|| question.expect.recognition_options());
         }
@@ -150,7 +150,7 @@ impl Call {
             Some(expect)
                 if over_prompt
                     && (expect.read(&heard).value.is_none()
-                        || (is_backchannel && expect.kind != Kind::YesNo)) =>
+                        || (is_backchannel && expect.kind != AnswerKind::YesNo)) =>
             {
                 Speculation::Ignored
             }

@@ -7,25 +7,25 @@ use serde_json::Value;
 
 use crate::Evaluator;
 use tipring_engines::JobOptions;
-use tipring_language::{Expect, Kind, Slot, Transcript, fold};
+use tipring_language::{AnswerKind, Expect, Slot, Transcript, fold};
 
 /// Each field, with how it is asked for.
-const RESTAURANT: [(&str, Kind, &str); 5] = [
-    ("date", Kind::Date, "what date"),
-    ("time", Kind::Time, "what time"),
-    ("people", Kind::Number, "how many people"),
-    ("first_name", Kind::Name, "your first name"),
-    ("last_name", Kind::Name, "your last name"),
+const RESTAURANT: [(&str, AnswerKind, &str); 5] = [
+    ("date", AnswerKind::Date, "what date"),
+    ("time", AnswerKind::Time, "what time"),
+    ("people", AnswerKind::Number, "how many people"),
+    ("first_name", AnswerKind::Name, "your first name"),
+    ("last_name", AnswerKind::Name, "your last name"),
 ];
 /// Each field, with the slots that label it.
-const HOTEL: [(&str, Kind, &str); 7] = [
-    ("check_in", Kind::Date, "date_from date"),
-    ("check_out", Kind::Date, "date_to"),
-    ("time", Kind::Time, "time time_from time_to"),
-    ("people", Kind::Number, "people"),
-    ("adults", Kind::Number, "adults"),
-    ("children", Kind::Number, "kids"),
-    ("name", Kind::Name, "person_name"),
+const HOTEL: [(&str, AnswerKind, &str); 7] = [
+    ("check_in", AnswerKind::Date, "date_from date"),
+    ("check_out", AnswerKind::Date, "date_to"),
+    ("time", AnswerKind::Time, "time time_from time_to"),
+    ("people", AnswerKind::Number, "people"),
+    ("adults", AnswerKind::Number, "adults"),
+    ("children", AnswerKind::Number, "kids"),
+    ("name", AnswerKind::Name, "person_name"),
 ];
 
 /// What we asked, what the caller said, and each field's labelled value.
@@ -35,8 +35,8 @@ struct Case {
     labels: Vec<Option<String>>,
 }
 
-fn fields(list: &[(&str, Kind, &str)]) -> Vec<Slot> {
-    let field = |(name, kind, _): &(&str, Kind, &str)| Slot {
+fn fields(list: &[(&str, AnswerKind, &str)]) -> Vec<Slot> {
+    let field = |(name, kind, _): &(&str, AnswerKind, &str)| Slot {
         name: (*name).to_owned(),
         description: String::new(),
         // The day that the hotel's labels count from.
@@ -62,7 +62,7 @@ impl Evaluator {
             // Its labels are words. "Me and my two sisters" means no figure that is in them.
             let label = |field: &Slot| {
                 let words = Some(&row[&field.name]).filter(|words| !words.is_empty())?;
-                let is_sum = field.expect.kind == Kind::Number && words.contains(" and ");
+                let is_sum = field.expect.kind == AnswerKind::Number && words.contains(" and ");
                 let value = field.read(words).filter(|_| !is_sum);
                 value.or_else(|| Some(words.clone()))
             };
@@ -82,7 +82,7 @@ impl Evaluator {
         let mut cases = Vec::new();
         for row in self.rows("nlupp_hotels/manifest.tsv", &["text", "slots"])? {
             let slots: IndexMap<String, Value> = serde_json::from_str(&row["slots"])?;
-            let label = |(.., names): &(&str, Kind, &str)| {
+            let label = |(.., names): &(&str, AnswerKind, &str)| {
                 let slot = names.split(' ').find_map(|name| slots.get(name));
                 slot.map(slot_value)
             };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tipring_language::extract::{SlotFinding, findings};
-use tipring_language::{Expect, Kind, Slot, Transcript};
+use tipring_language::{AnswerKind, Expect, Slot, Transcript};
 
 /// What a call leaves for staff, with its secrets masked.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,7 +44,10 @@ impl CallerRequest {
                 ..self.expect.clone()
             },
         };
-        let fields = [field("name", Kind::Name), field("phone", Kind::Phone)];
+        let fields = [
+            field("name", AnswerKind::Name),
+            field("phone", AnswerKind::Phone),
+        ];
         let turns = self.dialogue.clone();
         let mut found = findings(&fields, &Transcript { turns })
             .into_iter()

@@ -9,7 +9,8 @@ use super::Language;
 /// The type of an answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+#[schemars(rename = "Kind")]
+pub enum AnswerKind {
     #[default]
     Text,
     YesNo,
@@ -42,7 +43,7 @@ impl Prefer {
 /// All that is known about an answer before it is given.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Expect {
-    pub kind: Kind,
+    pub kind: AnswerKind,
     /// The only values allowed, in the author's spelling. Empty allows any.
     pub choices: Vec<String>,
     /// The exact number of digits or letters.

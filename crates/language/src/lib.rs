@@ -32,7 +32,7 @@ pub use brief::Brief;
 pub use cell_number::CellNumber;
 pub use dialog_act::DialogAct;
 pub use emergency_phrases::EmergencyPhrases;
-pub use expect::{Completeness, Expect, Kind, ParsedAnswer, Prefer};
+pub use expect::{AnswerKind, Completeness, Expect, ParsedAnswer, Prefer};
 pub use extract::{Slot, Transcript};
 pub use global_command::GlobalCommand;
 pub use grounding::{AllowedWords, Ungrounded};

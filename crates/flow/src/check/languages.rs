@@ -2,7 +2,7 @@
 
 use crate::node::Verb;
 use crate::verbs::Input;
-use tipring_language::{Kind, Language};
+use tipring_language::{AnswerKind, Language};
 
 /// A warning for a verb that a call can reach in this language. `is_built_in` is for a hidden node.
 pub(super) fn unsupported_warning(
@@ -18,7 +18,7 @@ pub(super) fn unsupported_warning(
             if collect.input != Input::Keys && !collect.kind.is_spoken_in(language) =>
         {
             match collect.kind {
-                Kind::Spelling | Kind::Email => format!(
+                AnswerKind::Spelling | AnswerKind::Email => format!(
                     "spelling and email addresses are not understood in `{language}`, so no answer will fit; take a `message` instead"
                 ),
                 _ => format!(

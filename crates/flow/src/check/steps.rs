@@ -13,7 +13,7 @@ use crate::scalars::Span;
 use crate::template::{Data, Template, Text};
 use crate::verbs::*;
 use crate::yaml::{Located, Position};
-use tipring_language::{Expect, Kind, Recognition, fold};
+use tipring_language::{AnswerKind, Expect, Recognition, fold};
 
 /// Every node and side action that the author wrote, with the index of the node that it is or belongs to.
 pub(super) fn authored_nodes(
@@ -345,9 +345,12 @@ impl StepChecker<'_, '_> {
         }
     }
 
-    fn choices(&mut self, choices: &[String], kind: Kind) {
+    fn choices(&mut self, choices: &[String], kind: AnswerKind) {
         self.each("choices", choices);
-        if !matches!(kind, Kind::Digits | Kind::Number | Kind::Phone) {
+        if !matches!(
+            kind,
+            AnswerKind::Digits | AnswerKind::Number | AnswerKind::Phone
+        ) {
             return;
         }
         let can_be_given = |choice: &&String| {

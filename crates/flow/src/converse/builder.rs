@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tipring_language::Kind;
+use tipring_language::AnswerKind;
 
 use crate::condition::Condition;
 use crate::hidden::{Expansion, NodeRole, hidden_id};
@@ -71,7 +71,7 @@ impl<'a> Builder<'a> {
 
     /// Listens for whatever the caller wants next.
     pub fn turn(&mut self, id: &str, prompt: Text, next: &str, no_input: Link) {
-        let mut collect = Collect::asking(Name("call.words".to_owned()), Kind::Text, prompt);
+        let mut collect = Collect::asking(Name("call.words".to_owned()), AnswerKind::Text, prompt);
         collect.retries = Some(1);
         let exits = vec![
             (Exit::Next, self.link(next)),
@@ -120,8 +120,8 @@ impl<'a> Builder<'a> {
         for (name, field) in converse.gather.iter().rev() {
             let (ask, kind) = (format!("{id} asks {}", name.0), field.kind(name));
             let prompt = field.prompt.clone().unwrap_or_else(|| match kind {
-                Kind::Name => Phrase::AskName.as_text(&[]),
-                Kind::Phone => Phrase::AskPhone.as_text(&[]),
+                AnswerKind::Name => Phrase::AskName.as_text(&[]),
+                AnswerKind::Phone => Phrase::AskPhone.as_text(&[]),
                 _ => Phrase::AskFor.as_text(&[&name.0.replace('_', " ")]),
             });
             let collect = Collect {

@@ -11,7 +11,7 @@ use crate::node::Node;
 use crate::scalars::Name;
 use crate::template::{Template, Text};
 use crate::yaml::{Located, OneOrMany, Shorthand};
-use tipring_language::{Kind, Prefer};
+use tipring_language::{AnswerKind, Prefer};
 
 /// Speaks from the flow's knowledge.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -42,7 +42,7 @@ pub struct Field {
     pub prompt: Option<Text>,
     /// By default `name`, `phone`, `email`, `date` or `time` for a field of that name, and else `text`.
     #[serde(rename = "as")]
-    pub kind: Option<Kind>,
+    pub kind: Option<AnswerKind>,
     #[serde(default)]
     #[schemars(with = "Vec<Template>")]
     pub choices: Vec<String>,
@@ -51,14 +51,14 @@ pub struct Field {
 }
 
 impl Field {
-    pub(crate) fn kind(&self, name: &Name) -> Kind {
+    pub(crate) fn kind(&self, name: &Name) -> AnswerKind {
         self.kind.unwrap_or(match name.0.as_str() {
-            "name" => Kind::Name,
-            "phone" => Kind::Phone,
-            "email" => Kind::Email,
-            "date" => Kind::Date,
-            "time" => Kind::Time,
-            _ => Kind::Text,
+            "name" => AnswerKind::Name,
+            "phone" => AnswerKind::Phone,
+            "email" => AnswerKind::Email,
+            "date" => AnswerKind::Date,
+            "time" => AnswerKind::Time,
+            _ => AnswerKind::Text,
         })
     }
 }

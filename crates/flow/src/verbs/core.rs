@@ -11,7 +11,7 @@ use crate::node::{Link, Node};
 use crate::scalars::{Key, Name, Span};
 use crate::template::{Data, Template, Text};
 use crate::yaml::{self, Located};
-use tipring_language::{Kind, Prefer};
+use tipring_language::{AnswerKind, Prefer};
 
 /// Speaks a line and moves on.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -59,7 +59,7 @@ pub struct Collect {
     pub into: Name,
     pub prompt: Option<Text>,
     #[serde(default, rename = "as")]
-    pub kind: Kind,
+    pub kind: AnswerKind,
     #[serde(default)]
     pub input: Input,
     /// The only answers allowed.
@@ -93,7 +93,7 @@ pub struct Collect {
 
 impl Collect {
     /// A question with every default.
-    pub(crate) fn asking(into: Name, kind: Kind, prompt: Text) -> Collect {
+    pub(crate) fn asking(into: Name, kind: AnswerKind, prompt: Text) -> Collect {
         let usual = yaml::from_str("into: x").expect("only `into` is needed");
         Collect {
             into,

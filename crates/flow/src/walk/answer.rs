@@ -1,7 +1,7 @@
 //! Takes the caller's answer to a question: accepts it, reads it back, or asks again.
 
 use tipring_language::knowledge::{KnowledgeAnswers, KnowledgeSearch};
-use tipring_language::{Completeness, Kind, ParsedAnswer, fold};
+use tipring_language::{AnswerKind, Completeness, ParsedAnswer, fold};
 
 use super::ask::{AskFor, Asking, HeardValue};
 use super::query::{Purpose, caller_var};
@@ -136,7 +136,8 @@ impl Walk {
     ) -> NodeResult {
         let (secret, confirm) = (asking.collect.secret, asking.collect.confirm);
         // A secret cannot be read back, and "I heard no, is that right?" has no clear answer.
-        let cannot_confirm = confirm.is_none() && (secret || asking.collect.kind == Kind::YesNo);
+        let cannot_confirm =
+            confirm.is_none() && (secret || asking.collect.kind == AnswerKind::YesNo);
         let Some(value) = parsed.value.filter(|_| parsed.sure || !cannot_confirm) else {
             return self.retry(asking, answer.apology());
         };
@@ -234,14 +235,20 @@ impl Walk {
         }
         let is_keypad_only = has_no_recogniser || !question.speech;
         match question.expect.kind {
-            Kind::YesNo if keys && is_keypad_only => self.reprompt(Phrase::YesOrNoKeys),
-            Kind::Name if apology == Phrase::TryAgain => self.reprompt(Phrase::OfferSpelling),
+            AnswerKind::YesNo if keys && is_keypad_only => self.reprompt(Phrase::YesOrNoKeys),
+            AnswerKind::Name if apology == Phrase::TryAgain => self.reprompt(Phrase::OfferSpelling),
             _ if asking.failures < 2 || is_keypad_only => {}
-            Kind::YesNo if keys => self.reprompt(Phrase::YesOrNo),
-            Kind::Digits | Kind::Phone | Kind::Number | Kind::Date | Kind::Time if keys => {
+            AnswerKind::YesNo if keys => self.reprompt(Phrase::YesOrNo),
+            AnswerKind::Digits
+            | AnswerKind::Phone
+            | AnswerKind::Number
+            | AnswerKind::Date
+            | AnswerKind::Time
+                if keys =>
+            {
                 self.reprompt(Phrase::OfferKeys)
             }
-            Kind::Name | Kind::Email if apology != Phrase::NoInput => {
+            AnswerKind::Name | AnswerKind::Email if apology != Phrase::NoInput => {
                 self.reprompt(Phrase::OfferSpelling)
             }
             _ => {}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tipring_language::{Completeness, Expect, Kind, Recognition};
+use tipring_language::{AnswerKind, Completeness, Expect, Recognition};
 
 use super::look_ahead::LookAhead;
 use super::{NodeResult, Question, ReplySource, State, Step, Walk};
@@ -52,7 +52,7 @@ pub(super) struct HeardValue {
 impl Collect {
     /// Whether any words answer it.
     pub(crate) fn is_free_text(&self) -> bool {
-        self.kind == Kind::Text && self.choices.is_empty()
+        self.kind == AnswerKind::Text && self.choices.is_empty()
     }
 }
 
@@ -64,7 +64,7 @@ impl Asking {
 
     /// "No, it's 555 0124" holds a new answer. To a question that takes any words, it would hold a wrong one.
     pub fn is_correctable(&self) -> bool {
-        use Kind::*;
+        use AnswerKind::*;
         !matches!(self.collect.kind, Text | Name | Spelling | YesNo)
     }
 
@@ -75,7 +75,7 @@ impl Asking {
             None => self.question.clone(),
             Some(_) => Question {
                 expect: Expect {
-                    kind: Kind::YesNo,
+                    kind: AnswerKind::YesNo,
                     choices: Vec::new(),
                     hints: Vec::new(),
                     length: None,
@@ -108,7 +108,7 @@ impl Walk {
     }
 
     /// How to read a kind of answer on this call.
-    pub(super) fn expect(&self, kind: Kind) -> Expect {
+    pub(super) fn expect(&self, kind: AnswerKind) -> Expect {
         Expect {
             kind,
             today: self.context.began.date(),
@@ -121,11 +121,11 @@ impl Walk {
 
     /// How finished the words sound, whatever the question.
     pub(super) fn completeness_of(&self, heard: &Recognition) -> Completeness {
-        self.expect(Kind::Text).read(heard).completeness
+        self.expect(AnswerKind::Text).read(heard).completeness
     }
 
     /// A question that takes speech or keys, on the flow's own timing.
-    pub(super) fn default_question(&self, kind: Kind) -> Question {
+    pub(super) fn default_question(&self, kind: AnswerKind) -> Question {
         Question {
             expect: self.expect(kind),
             speech: true,
@@ -167,13 +167,18 @@ impl Walk {
     }
 
     /// Asks a question that is not a `collect` of the flow's.
-    pub(super) fn ask_built_in(&mut self, ask_for: AskFor, kind: Kind, prompt: Text) -> NodeResult {
+    pub(super) fn ask_built_in(
+        &mut self,
+        ask_for: AskFor,
+        kind: AnswerKind,
+        prompt: Text,
+    ) -> NodeResult {
         let collect = Collect {
             retries: (ask_for != AskFor::Consent).then_some(0),
             ..Collect::asking(Name(String::new()), kind, prompt)
         };
         let mut ahead = LookAhead::default();
-        if kind == Kind::Text {
+        if kind == AnswerKind::Text {
             // Any one key is a whole answer.
             ahead.equals = "0123456789*#".chars().map(String::from).collect();
         }
@@ -214,7 +219,7 @@ impl Walk {
         question.zero_is_operator &=
             matches!(ask_for, AskFor::WhichIntent(_)) || question.leaves_zero_free(is_menu);
         let has_length = collect.length.or(collect.max_length).is_some();
-        if ahead.searches_directory && collect.kind == Kind::Text && !has_length {
+        if ahead.searches_directory && collect.kind == AnswerKind::Text && !has_length {
             question.expect_names(&self.site().directory);
         }
         Asking {

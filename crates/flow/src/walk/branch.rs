@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 
 use tipring_language::names::ordinal;
-use tipring_language::{Intent, IntentMatch, Kind, fold};
+use tipring_language::{AnswerKind, Intent, IntentMatch, fold};
 
 use super::ask::AskFor;
 use super::cursor::FlowNode;
@@ -174,7 +174,11 @@ impl Walk {
             {
                 let names = [first, second].map(|index| spoken_name(intent(index)));
                 let prompt = Phrase::WhichOne.as_text(&[&names[0], &names[1]]);
-                return self.ask_built_in(AskFor::WhichIntent([first, second]), Kind::Text, prompt);
+                return self.ask_built_in(
+                    AskFor::WhichIntent([first, second]),
+                    AnswerKind::Text,
+                    prompt,
+                );
             }
             IntentMatch::Match { index, .. } | IntentMatch::Between(index, _) => &candidates[index],
             IntentMatch::None => return self.branch(Some(None)),

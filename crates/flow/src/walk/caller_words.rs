@@ -1,6 +1,6 @@
 //! What one utterance means before any question is applied: its dialog act, and any plain yes or no.
 
-use tipring_language::{DialogAct, Expect, Kind, Language, Recognition, fold, is_question};
+use tipring_language::{AnswerKind, DialogAct, Expect, Language, Recognition, fold, is_question};
 
 /// The words that a yes or a no may come with, and still say nothing else.
 const PLAIN: &str = "yes yeah yep yup no nope nah sure okay ok alright please thanks thank you very much um uh oh well i id im would \
@@ -41,7 +41,7 @@ fn plain_yes_no(english: &str) -> Option<String> {
         return None;
     }
     let expect = Expect {
-        kind: Kind::YesNo,
+        kind: AnswerKind::YesNo,
         ..Expect::default()
     };
     // "Okay, thanks" is not a yes.

@@ -1,7 +1,7 @@
 //! The `directory` verb: finds whom a caller wants, by asking, telling namesakes apart, confirming and spelling.
 
 use tipring_language::names::{RequestCue, ordinal};
-use tipring_language::{Completeness, Kind, Recognition};
+use tipring_language::{AnswerKind, Completeness, Recognition};
 use tipring_site::SearchResult::{self, Candidates, Namesakes, Nobody, Sure};
 use tipring_site::{Listing, SearchHistory};
 
@@ -78,9 +78,9 @@ impl Walk {
     pub(super) fn directory_question(&self, search: &DirectorySearch) -> Question {
         let directory = &self.site().directory;
         let mut question = self.default_question(match search.stage {
-            Stage::Confirm(_) => Kind::YesNo,
-            Stage::Spelling => Kind::Spelling,
-            _ => Kind::Text,
+            Stage::Confirm(_) => AnswerKind::YesNo,
+            Stage::Spelling => AnswerKind::Spelling,
+            _ => AnswerKind::Text,
         });
         match &search.stage {
             Stage::Confirm(_) => question.ignores_type_ahead = true,
@@ -152,8 +152,8 @@ impl Walk {
     ) -> NodeResult<Completeness> {
         let directory = self.site().directory.clone();
         let query = directory.parse_request(&heard.text);
-        let yes_no = self.expect(Kind::YesNo).read(heard);
-        let as_name = self.expect(Kind::Name).read(heard);
+        let yes_no = self.expect(AnswerKind::YesNo).read(heard);
+        let as_name = self.expect(AnswerKind::Name).read(heard);
         let completeness = match &search.stage {
             Stage::Confirm(_) if yes_no.value.is_some() => yes_no.completeness,
             _ if query.spelled.is_some() => Completeness::Open,

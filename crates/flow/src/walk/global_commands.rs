@@ -1,7 +1,7 @@
 //! What a caller can say or key at any prompt: "repeat", "operator" or 0, an urgent matter, or an emergency.
 //! The flow's own use of the same words or key comes first.
 
-use tipring_language::{Completeness, GlobalCommand, Kind, Recognition, fold};
+use tipring_language::{AnswerKind, Completeness, GlobalCommand, Recognition, fold};
 use tipring_site::{OPERATOR, SearchResult};
 
 use super::ask::{AskFor, Asking};
@@ -207,11 +207,11 @@ impl Walk {
             CallerCommand::Emergency(_) => collect.secret && is_free,
             _ if is_free && (collect.secret || self.has_edge_for(collect, &heard.text)) => true,
             // "Yes, it's urgent" answers a yes or no.
-            CallerCommand::Urgent => !is_free && collect.kind != Kind::Name && has_value(),
+            CallerCommand::Urgent => !is_free && collect.kind != AnswerKind::Name && has_value(),
             _ if !collect.choices.is_empty() => has_value(),
             // A lone word that was nearly a yes or a no is more likely to be one.
             CallerCommand::Repeat => {
-                collect.kind == Kind::YesNo && !heard.scores.is_empty() && has_value()
+                collect.kind == AnswerKind::YesNo && !heard.scores.is_empty() && has_value()
             }
             CallerCommand::Operator => {
                 // "Are you a customer or an agent?"

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use tipring_language::{Expect, IntentMatch, Kind, Slot};
+use tipring_language::{AnswerKind, Expect, IntentMatch, Slot};
 
 use super::ask::Asking;
 use super::effects::render_pairs;
@@ -173,8 +173,8 @@ impl Walk {
 }
 
 /// A value that the caller gave, as a variable holds it.
-pub(super) fn caller_var(value: String, kind: Kind) -> Var {
-    let number = value.parse().ok().filter(|_| kind == Kind::Number);
+pub(super) fn caller_var(value: String, kind: AnswerKind) -> Var {
+    let number = value.parse().ok().filter(|_| kind == AnswerKind::Number);
     let value = number.map_or(Value::String(value), Value::Number);
     Var::new(value, Taint::CALLER)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tipring_language::{Completeness, Expect, Kind, ParsedAnswer, Recognition};
+use tipring_language::{AnswerKind, Completeness, Expect, ParsedAnswer, Recognition};
 use tipring_site::Directory;
 
 use crate::condition::same_text;
@@ -69,8 +69,8 @@ impl Question {
         };
         !self.keys
             || self.starts_with.is_some()
-            || self.expect.kind == Kind::YesNo
-            || (self.expect.kind == Kind::Text
+            || self.expect.kind == AnswerKind::YesNo
+            || (self.expect.kind == AnswerKind::Text
                 && is_menu
                 && !self.has_length_or_end_key()
                 && !self.secret
@@ -102,7 +102,7 @@ impl Question {
         let longer = |value: &String| value.len() > body.len() && value.starts_with(body);
         let is_keys = |value: &String| value.chars().all(|c| "0123456789*#".contains(c));
         let is_key_menu = self.expect.length.is_none() && self.menu.iter().any(is_keys);
-        let on_menu = self.expect.kind == Kind::Text
+        let on_menu = self.expect.kind == AnswerKind::Text
             && is_key_menu
             && !self.menu.iter().any(longer)
             && self.offers(body);
@@ -129,7 +129,7 @@ impl Question {
         let mut parsed = self.expect.read(heard);
         let is_on_menu = |value| self.menu.iter().any(|item| same_text(item, value));
         parsed.completeness = match &parsed.value {
-            Some(value) if self.expect.kind == Kind::Text && is_on_menu(value) => {
+            Some(value) if self.expect.kind == AnswerKind::Text && is_on_menu(value) => {
                 Completeness::Whole
             }
             Some(_) => parsed.completeness,

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use tipring_language::{DialogAct, Kind, words_beside};
+use tipring_language::{AnswerKind, DialogAct, words_beside};
 
 use crate::caller_request::{CallerRequest, RequestExcerpt};
 use crate::node::Node;
@@ -173,7 +173,8 @@ impl RequestTracker {
         let Some(remark) = self.latest() else {
             return;
         };
-        if collect.kind == Kind::Text && remark.need == Need::Nothing || remark.need == Need::Action
+        if collect.kind == AnswerKind::Text && remark.need == Need::Nothing
+            || remark.need == Need::Action
         {
             return;
         }
@@ -196,8 +197,8 @@ impl RequestTracker {
     /// Keeps a name or a number that is still to be confirmed. False if the question is for neither.
     pub fn hold_detail(&mut self, collect: &Collect, value: &str) -> bool {
         let field = match (collect.into.0.as_str(), collect.kind) {
-            ("name", Kind::Name) => &mut self.heard_name,
-            ("callback", Kind::Phone) => &mut self.heard_number,
+            ("name", AnswerKind::Name) => &mut self.heard_name,
+            ("callback", AnswerKind::Phone) => &mut self.heard_number,
             _ => return false,
         };
         *field = Some(value.to_owned());

@@ -1,6 +1,6 @@
 //! Runs a node's verb. Each verb has an arm here, and any longer code in the file for its subject.
 
-use tipring_language::Kind;
+use tipring_language::AnswerKind;
 
 use super::ask::AskFor;
 use super::{BackgroundEffect, CallerPresence, NodeResult, Query, ReplySource, Step, Walk};
@@ -81,7 +81,7 @@ impl Walk {
             }
             Verb::StaffAction(action) => return self.run_staff_action(*action),
             Verb::Record(record) if let Some(question) = &record.consent => {
-                return self.ask_built_in(AskFor::Consent, Kind::YesNo, question.clone());
+                return self.ask_built_in(AskFor::Consent, AnswerKind::YesNo, question.clone());
             }
             Verb::Record(record) => self.push_background(BackgroundEffect::Recording(
                 record.action == Recording::Start,

@@ -1,6 +1,6 @@
 //! Call screening before the flow: turns away a blocked caller, and asks an unknown one to press 1.
 
-use tipring_language::Kind;
+use tipring_language::AnswerKind;
 use tipring_site::Admission;
 
 use super::{CallerAnswer, Question, State, Step, Walk};
@@ -28,7 +28,7 @@ impl Walk {
 
     /// Speech is heard only in case it tells of an emergency.
     pub(super) fn screening_question(&self) -> Question {
-        let mut question = self.default_question(Kind::Text);
+        let mut question = self.default_question(AnswerKind::Text);
         question.speech = self.flow().uses_speech_recognition();
         question.expect.max_length = Some(1);
         question

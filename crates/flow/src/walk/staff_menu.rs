@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use indexmap::IndexSet;
 use serde_json::Value;
-use tipring_language::Kind;
+use tipring_language::AnswerKind;
 use tipring_site::OverrideKind;
 
 use super::{Clip, Effect, NodeResult, SpokenText, StaffTask, VoicemailKind, Walk, Wording};
@@ -193,7 +193,8 @@ impl Walk {
     /// Who left a message, when, and where to call them.
     fn heading(&self, message: &Value) -> String {
         let given = |key: &str| Some(text_of(&message[key])).filter(|text| !text.is_empty());
-        let number = |key| given(key).map(|digits| self.expect(Kind::Phone).read_back(&digits));
+        let number =
+            |key| given(key).map(|digits| self.expect(AnswerKind::Phone).read_back(&digits));
         let callback = number("callback");
         let (call_back, caller) = match callback.is_some() && message["callback_confirmed"] == true
         {

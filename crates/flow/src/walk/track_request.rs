@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use tipring_language::{DialogAct, Kind, Recognition, lone_number, words_beside};
+use tipring_language::{AnswerKind, DialogAct, Recognition, lone_number, words_beside};
 use tipring_site::ON_CALL;
 
 use super::ask::{AskFor, Asking};
@@ -30,7 +30,7 @@ impl Walk {
             callback_confirmed: callback.is_some() && callback == self.context.caller_number,
             callback,
             caller_declined: given("call.same_number").is_some_and(|it| it == "no"),
-            expect: self.expect(Kind::Name),
+            expect: self.expect(AnswerKind::Name),
             ..CallerRequest::default()
         };
         self.request.for_staff(details, self.secrets())
@@ -91,7 +91,10 @@ impl Walk {
 
     fn track_secret_answer(&mut self, answer: &CallerAnswer, question: &Question) {
         let kind = question.expect.kind;
-        let value = question.read(answer).value.filter(|_| kind != Kind::YesNo);
+        let value = question
+            .read(answer)
+            .value
+            .filter(|_| kind != AnswerKind::YesNo);
         // The words cannot be kept, but staff can hear that the caller wanted something.
         let is_sentence = |words| words_beside(words, "") > FRAMING_WORDS;
         if value.is_none()
@@ -104,7 +107,7 @@ impl Walk {
         let as_said = match answer {
             CallerAnswer::Keys(keys) => lone_number(keys),
             _ => answer.words().and_then(|words| match kind {
-                Kind::Date | Kind::Time if value.is_some() => Some(words.to_owned()),
+                AnswerKind::Date | AnswerKind::Time if value.is_some() => Some(words.to_owned()),
                 _ => lone_number(words),
             }),
         };
@@ -126,7 +129,7 @@ impl Walk {
             // Staff can still listen to it.
             CallerAnswer::RecognitionFailed => (String::new(), Need::Statement),
             CallerAnswer::Words(heard)
-                if kind == Some(Kind::YesNo)
+                if kind == Some(AnswerKind::YesNo)
                     && question.iter().any(|it| it.read(answer).value.is_some())
                     && words_beside(&heard.text, "") <= FRAMING_WORDS =>
             {
@@ -135,7 +138,9 @@ impl Walk {
             CallerAnswer::Words(heard) => (heard.text.clone(), self.need_in(&heard.text)),
         };
         let prompt = match kind {
-            Some(Kind::Name | Kind::Phone | Kind::Digits) => self.dialogue.last_said(),
+            Some(AnswerKind::Name | AnswerKind::Phone | AnswerKind::Digits) => {
+                self.dialogue.last_said()
+            }
             // "Who would you like?" asks for no name of the caller's.
             _ => "",
         };
@@ -198,9 +203,9 @@ impl Walk {
     pub(super) fn track_value(&mut self, asking: &Asking, value: &str) {
         let collect = &asking.collect;
         let is_detail = asking.ask_for == AskFor::Variable && !asking.is_routing;
-        if is_detail && !collect.secret && collect.kind != Kind::YesNo {
+        if is_detail && !collect.secret && collect.kind != AnswerKind::YesNo {
             let is_staff =
-                collect.kind == Kind::Name && self.site().directory.find(value).is_some();
+                collect.kind == AnswerKind::Name && self.site().directory.find(value).is_some();
             self.request.note_value(collect, value, is_staff);
         }
     }
@@ -249,11 +254,11 @@ impl Walk {
     /// A question of what the caller wants shows that the flow has finished with what they said before.
     /// True for such a question.
     pub(super) fn track_question(&mut self, collect: &Collect, ahead: &LookAhead) -> bool {
-        let is_choice = collect.kind == Kind::Text || !collect.choices.is_empty();
+        let is_choice = collect.kind == AnswerKind::Text || !collect.choices.is_empty();
         let point = match self.cursor.role() {
             NodeRole::ConverseTurn => SettlePoint::Done,
             role if role.is_hidden() => return false,
-            _ if collect.kind == Kind::YesNo => {
+            _ if collect.kind == AnswerKind::YesNo => {
                 match ahead.branches.is_empty() || self.may_yet_act() {
                     true => return false,
                     false => SettlePoint::Done,

@@ -1,6 +1,6 @@
 //! Transfers: the `transfer` verb, and those that a caller asks for, to the operator or to whoever is on call.
 
-use tipring_language::Kind;
+use tipring_language::AnswerKind;
 use tipring_site::{DialError, ON_CALL, OPERATOR, dialable};
 
 use super::ask::AskFor;
@@ -24,7 +24,7 @@ impl Walk {
             // Staff should not be rung by a dead line or a dialling machine.
             Ok(_) if self.presence == CallerPresence::Unknown => {
                 let prompt = Phrase::AreYouThere.as_text(&[]);
-                return self.ask_built_in(AskFor::Presence, Kind::Text, prompt);
+                return self.ask_built_in(AskFor::Presence, AnswerKind::Text, prompt);
             }
             Ok(to) => {
                 let request = TransferRequest {

@@ -3,8 +3,9 @@
 use super::{
     Parsed, availability, date, digits, email, name, number, pronoun, spelling, time, yes_no,
 };
+use crate::AnswerKind::*;
 use crate::words::{self, Word};
-use crate::{Expect, Kind, Language};
+use crate::{AnswerKind, Expect, Language};
 
 // Recogniser prompts that each write digits in another way.
 const LISTED: &str = "7, 3, 0, 9, 5, 2.";
@@ -44,14 +45,14 @@ impl Expect {
         };
         match self.kind {
             // Free text is kept as it was said, so it is not parsed.
-            Kind::Text => KindRules {
+            Text => KindRules {
                 is_started: None,
                 min_confidence: 0.1,
                 from_keys: Some(digits::sized),
                 ..default
             },
             // Its prompt is the locale's own question.
-            Kind::YesNo => KindRules {
+            YesNo => KindRules {
                 parse: |said, _| yes_no::read(said),
                 is_started: None,
                 min_confidence: super::SCORE_FLOOR,
@@ -59,7 +60,7 @@ impl Expect {
                 max_keys: Some(1),
                 ..default
             },
-            Kind::Digits => KindRules {
+            Digits => KindRules {
                 prompts: match longest {
                     _ if !is_english => &[LISTED, ""],
                     Some(1) => &[LISTED, NAMED],
@@ -70,7 +71,7 @@ impl Expect {
                 from_keys: Some(|keys, expect| digits::sized(&digits::only(keys), expect)),
                 ..default
             },
-            Kind::Phone => KindRules {
+            Phone => KindRules {
                 prompts: match is_english {
                     true => &[LISTED, DASHED, "", GROUPED],
                     false => &[LISTED, ""],
@@ -82,13 +83,13 @@ impl Expect {
                 max_keys: longest.or(Some(digits::MAX_PHONE_DIGITS)),
                 ..default
             },
-            Kind::Number => KindRules {
+            Number => KindRules {
                 prompts: english(&["", "The number is"]),
                 parse: |said, _| last_attempt(&pronoun::resolved(said), number::read),
                 from_keys: Some(number::from_keys),
                 ..default
             },
-            Kind::Date => KindRules {
+            Date => KindRules {
                 prompts: english(&[
                     "The date is",
                     "4, 18, 83. March 2nd, 1950. And the next date?",
@@ -101,7 +102,7 @@ impl Expect {
                 max_keys: Some(8),
                 ..default
             },
-            Kind::Time => KindRules {
+            Time => KindRules {
                 prompts: english(&["", "The time is"]),
                 parse: |said, expect| time::read(&offered(said), expect.now),
                 read_back: time::in_words,
@@ -109,12 +110,12 @@ impl Expect {
                 max_keys: Some(4),
                 ..default
             },
-            Kind::Name => KindRules {
+            Name => KindRules {
                 parse: |said, expect| last_attempt(said, |said| name::read(said, &expect.hints)),
                 is_started: None,
                 ..default
             },
-            Kind::Spelling => KindRules {
+            Spelling => KindRules {
                 prompts: english(&[
                     "It is spelled K-O-W-A-L-S-K-Y. And the next?",
                     "K as in king, O as in Oscar, double N. Alpha, tango, zulu. And the next?",
@@ -126,7 +127,7 @@ impl Expect {
                 read_back: |value, _| spelling::letter_by_letter(value),
                 ..default
             },
-            Kind::Email => KindRules {
+            Email => KindRules {
                 prompts: english(&["", "My email address is"]),
                 parse: |said, _| email::read(said),
                 is_started: Some(|_| true),
@@ -138,13 +139,13 @@ impl Expect {
     }
 }
 
-impl Kind {
+impl AnswerKind {
     /// Whether a caller can give such an answer by voice in a language.
     pub fn is_spoken_in(self, language: Language) -> bool {
         match self {
-            Kind::Spelling | Kind::Email => language.is_english(),
-            Kind::YesNo | Kind::Date | Kind::Time => language.has_answers(),
-            Kind::Text | Kind::Name | Kind::Digits | Kind::Phone | Kind::Number => true,
+            Spelling | Email => language.is_english(),
+            YesNo | Date | Time => language.has_answers(),
+            Text | Name | Digits | Phone | Number => true,
         }
     }
 }

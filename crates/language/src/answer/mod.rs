@@ -1,7 +1,7 @@
 //! Parses an answer as its question expects. `docs/answers.md` lists what each kind accepts.
 //!
 //! To add a kind of answer, such as date or email:
-//! 1. Add a variant to [`Kind`] in `expect.rs`. Its name is what flows write.
+//! 1. Add a variant to [`AnswerKind`] in `expect.rs`. Its name is what flows write.
 //! 2. Write its parser in a new file here. `email.rs` is a short example.
 //! 3. Give it an arm in both matches of `kinds.rs`, which the compiler asks for.
 //! 4. Add it to `tests.rs` and `docs/answers.md`, and run `tipring flow schema > docs/flow.schema.json`.
@@ -29,7 +29,8 @@ mod translate;
 mod voting;
 mod yes_no;
 
-use super::{Completeness, Expect, Kind, ParsedAnswer, Recognition};
+use super::{AnswerKind, Completeness, Expect, ParsedAnswer, Recognition};
+use crate::AnswerKind::*;
 use crate::words::{self, Word};
 pub use voting::NBestVote;
 
@@ -83,7 +84,7 @@ impl Expect {
                 completeness: phrasing.max(self.completeness_without_value(&words)),
             };
         };
-        let is_free_text = self.kind == Kind::Text && self.choices.is_empty();
+        let is_free_text = self.kind == Text && self.choices.is_empty();
         let needed = if found.guessed {
             1.0
         } else {
@@ -91,21 +92,20 @@ impl Expect {
         };
         // A spelled "A" is no article, and a dictated "for" no preposition.
         let ends_in_value = match self.kind {
-            Kind::Spelling | Kind::Name => words.last().is_some_and(|word| word.text.len() == 1),
+            Spelling | Name => words.last().is_some_and(|word| word.text.len() == 1),
             _ => false,
         };
-        let completeness = if is_free_text
-            || (found.completeness == Completeness::Likely && self.kind == Kind::Text)
-        {
-            phrasing
-        } else if found.scored {
-            // The transcript may be right, and the first word of something longer.
-            found.completeness.max(phrasing.min(Completeness::Likely))
-        } else if completeness::stops_midway(&heard.text, &words) && !ends_in_value {
-            Completeness::Open
-        } else {
-            found.completeness
-        };
+        let completeness =
+            if is_free_text || (found.completeness == Completeness::Likely && self.kind == Text) {
+                phrasing
+            } else if found.scored {
+                // The transcript may be right, and the first word of something longer.
+                found.completeness.max(phrasing.min(Completeness::Likely))
+            } else if completeness::stops_midway(&heard.text, &words) && !ends_in_value {
+                Completeness::Open
+            } else {
+                found.completeness
+            };
         let sure = is_free_text || confidence >= needed;
         ParsedAnswer {
             value: Some(found.value),
@@ -119,7 +119,7 @@ impl Expect {
     }
 
     /// The value of typed text, parsed as another kind of answer.
-    pub(crate) fn read_as(&self, kind: Kind, text: &str) -> Option<String> {
+    pub(crate) fn read_as(&self, kind: AnswerKind, text: &str) -> Option<String> {
         let mut expect = self.clone();
         expect.kind = kind;
         expect.read(&Recognition::typed(text)).value
@@ -132,7 +132,7 @@ impl Expect {
                 (found, heard.confidence.max(score))
             }
             // Words that are not among the scored answers may be any others, misheard.
-            (Some(found), None) if self.kind == Kind::YesNo => {
+            (Some(found), None) if self.kind == YesNo => {
                 let needed = match &translate::words(self.language, &heard.text)[..] {
                     [_] => 0.6,
                     words if yes_no::is_plain(words) => 0.0,
@@ -155,7 +155,7 @@ impl Expect {
         let rules = self.rules();
         let from_keys = rules.from_keys.filter(|_| !keys.is_empty());
         let found = from_keys.and_then(|parse| self.among_choices(parse(keys, self)?));
-        let choices_are_keys = matches!(self.kind, Kind::Text | Kind::Digits | Kind::Number);
+        let choices_are_keys = matches!(self.kind, Text | Digits | Number);
         let leads_to_no_choice = choices_are_keys
             && !self.choices.is_empty()
             && !self
@@ -183,7 +183,7 @@ impl Expect {
     /// As [`Expect::read_back`], with any part of a name that the caller spelled in `said` spelled too.
     pub fn read_back_as_given(&self, value: &str, said: Option<&str>) -> String {
         match (self.kind, said) {
-            (Kind::Name, Some(said)) => name::as_given(value, &words::split(said)),
+            (Name, Some(said)) => name::as_given(value, &words::split(said)),
             _ => self.read_back(value),
         }
     }
@@ -192,20 +192,20 @@ impl Expect {
     pub fn accepts_keys(&self) -> bool {
         let is_keys = |choice: &String| choice.chars().all(|c| "0123456789*#".contains(c));
         match self.kind {
-            Kind::Text => self.choices.is_empty() || self.choices.iter().any(is_keys),
+            Text => self.choices.is_empty() || self.choices.iter().any(is_keys),
             _ => self.rules().from_keys.is_some(),
         }
     }
 
     fn find(&self, text: &str) -> Option<Parsed> {
-        if matches!(self.kind, Kind::Text | Kind::Name) && !self.choices.is_empty() {
+        if matches!(self.kind, Text | Name) && !self.choices.is_empty() {
             return choice::read(&words::split(text), &self.choices);
         }
         self.among_choices(self.parse(text)?)
     }
 
     fn parse(&self, text: &str) -> Option<Parsed> {
-        if self.kind == Kind::Text {
+        if self.kind == Text {
             let text = text.trim().trim_end_matches('.').trim_end();
             return (!text.is_empty()).then(|| Parsed::new(text, Completeness::Likely));
         }
@@ -227,7 +227,7 @@ impl Expect {
             .any(|other| other != choice && other.starts_with(choice));
         let completeness = match self.kind {
             _ if may_grow => Completeness::Unclear,
-            Kind::Digits | Kind::Phone | Kind::Spelling => Completeness::Whole,
+            Digits | Phone | Spelling => Completeness::Whole,
             _ => found.completeness,
         };
         Some(Parsed {
@@ -261,7 +261,7 @@ impl Expect {
         let mut known = self.choices.iter().chain(&self.hints);
         match self.kind {
             // A lone first name has many spellings to share its probability, and a known name has other evidence.
-            Kind::Name if known.any(|it| it == value) || !value.contains(' ') => 0.1,
+            Name if known.any(|it| it == value) || !value.contains(' ') => 0.1,
             _ => self.rules().min_confidence,
         }
     }

@@ -1,8 +1,9 @@
 //! Builds the recogniser's options for a question: prompts, short answers to score, and words to favour.
 
 use super::spoken_numbers::UNITS;
+use crate::AnswerKind::*;
 use crate::words::capitalised;
-use crate::{Expect, Kind, Language, RecognitionOptions};
+use crate::{Expect, Language, RecognitionOptions};
 
 /// Keeps a job small when the hints are a whole directory.
 const MAX_PHRASES: usize = 2000;
@@ -42,10 +43,8 @@ impl Expect {
         let cues = PromptWords::of(self.language);
         let cues = cues.as_ref();
         let mut answers: Vec<String> = match (self.kind, cues) {
-            (Kind::YesNo, Some(cues)) => {
-                cues.yes_no.iter().map(|word| (*word).to_owned()).collect()
-            }
-            (Kind::Digits | Kind::Number, _) => {
+            (YesNo, Some(cues)) => cues.yes_no.iter().map(|word| (*word).to_owned()).collect(),
+            (Digits | Number, _) => {
                 let numerals = (0..10).map(|digit| digit.to_string());
                 let units = cues.into_iter().flat_map(|cues| &cues.units[..10]);
                 units
@@ -56,18 +55,18 @@ impl Expect {
             _ => Vec::new(),
         };
         answers.extend(self.choices.iter().take(MAX_PHRASES).cloned());
-        let yes_no = cues.filter(|_| self.kind == Kind::YesNo);
+        let yes_no = cues.filter(|_| self.kind == YesNo);
         let prompts = self.rules().prompts.iter().copied();
         let mut contexts = prompts
             .chain(yes_no.map(|it| it.question))
             .map(str::to_owned);
-        let is_exact = !matches!(self.kind, Kind::Text | Kind::YesNo | Kind::Name);
+        let is_exact = !matches!(self.kind, Text | YesNo | Name);
         RecognitionOptions {
             language: self.language,
             untrimmed: false,
             context: contexts.next().unwrap_or_default(),
             other_contexts: contexts.collect(),
-            thorough: self.kind == Kind::Text && self.choices.is_empty() && self.is_only_kept,
+            thorough: self.kind == Text && self.choices.is_empty() && self.is_only_kept,
             leading_context: yes_no.map(PromptWords::leading),
             answers,
             favoured: self

@@ -5,10 +5,11 @@ mod dates_and_times;
 use jiff::civil::{date, time};
 use proptest::prelude::*;
 
-use crate::{Completeness, Expect, Kind, Prefer, Recognition};
+use crate::AnswerKind::*;
+use crate::{AnswerKind, Completeness, Expect, Prefer, Recognition};
 
 /// A question asked on Monday the 4th of January 2027.
-fn expect(kind: Kind) -> Expect {
+fn expect(kind: AnswerKind) -> Expect {
     Expect {
         kind,
         today: date(2027, 1, 4),
@@ -17,7 +18,7 @@ fn expect(kind: Kind) -> Expect {
     }
 }
 
-fn choosing(kind: Kind, choices: &[&str]) -> Expect {
+fn choosing(kind: AnswerKind, choices: &[&str]) -> Expect {
     Expect {
         choices: choices.iter().map(|choice| (*choice).to_owned()).collect(),
         ..expect(kind)
@@ -43,7 +44,7 @@ fn ending(expect: &Expect, said: &str) -> Completeness {
 #[test]
 fn yes_no_follows_the_last_word_and_leaves_doubt_alone() {
     reads(
-        &expect(Kind::YesNo),
+        &expect(YesNo),
         "Yes. => yes
         Um, yeah, go on then. => yes
         No, wait, yes. => yes
@@ -68,7 +69,7 @@ fn yes_no_follows_the_last_word_and_leaves_doubt_alone() {
 #[test]
 fn digits_are_read_as_people_say_them() {
     reads(
-        &expect(Kind::Digits),
+        &expect(Digits),
         "Um, it's double five oh nine. => 5509
         twenty-one forty => 2140
         4, 0, 7. => 407
@@ -78,7 +79,7 @@ fn digits_are_read_as_people_say_them() {
     reads(
         &Expect {
             length: Some(4),
-            ..expect(Kind::Digits)
+            ..expect(Digits)
         },
         "0123 => 0123\n123 => -\n12345 => -",
     );
@@ -87,7 +88,7 @@ fn digits_are_read_as_people_say_them() {
 #[test]
 fn phone_numbers_survive_corrections_and_other_figures() {
     reads(
-        &expect(Kind::Phone),
+        &expect(Phone),
         "It's (202) 555-0143. => 2025550143
         one eight hundred five five five oh one double two => 18005550122
         555-0143, sorry, 0148 => 5550148
@@ -98,7 +99,7 @@ fn phone_numbers_survive_corrections_and_other_figures() {
     reads(
         &Expect {
             country: tipring_signal::Country::Us,
-            ..expect(Kind::Phone)
+            ..expect(Phone)
         },
         "202 555 01 => -",
     );
@@ -109,7 +110,7 @@ fn this_number_is_the_one_that_the_line_gave() {
     reads(
         &Expect {
             caller_number: Some("+12025550143".into()),
-            ..expect(Kind::Phone)
+            ..expect(Phone)
         },
         "The one I'm calling from. => 12025550143
         Just use this number, please. => 12025550143
@@ -119,13 +120,13 @@ fn this_number_is_the_one_that_the_line_gave() {
         This number is 555 => -
         I'm calling from Acme. => -",
     );
-    reads(&expect(Kind::Phone), "This number. => -");
+    reads(&expect(Phone), "This number. => -");
 }
 
 #[test]
 fn numbers_take_scales_fractions_and_signs() {
     reads(
-        &expect(Kind::Number),
+        &expect(Number),
         "two thousand three hundred and five => 2305
         About $1,250.50. => 1250.5
         minus three point one four => -3.14
@@ -144,7 +145,7 @@ fn numbers_take_scales_fractions_and_signs() {
 #[test]
 fn people_who_are_listed_are_added_up() {
     reads(
-        &expect(Kind::Number),
+        &expect(Number),
         "me and my two sisters => 3
         just me and my wife => 2
         myself plus three => 4
@@ -163,7 +164,7 @@ fn people_who_are_listed_are_added_up() {
 
 #[test]
 fn the_pronoun_one_is_no_figure() {
-    for kind in [Kind::Number, Kind::Digits, Kind::Time, Kind::Date] {
+    for kind in [Number, Digits, Time, Date] {
         reads(
             &expect(kind),
             "one moment please => -
@@ -174,7 +175,7 @@ fn the_pronoun_one_is_no_figure() {
         );
     }
     reads(
-        &expect(Kind::Number),
+        &expect(Number),
         "just the one => 1
         No, one. => 1
         two, make that one => 1
@@ -182,12 +183,12 @@ fn the_pronoun_one_is_no_figure() {
         one minute => 1",
     );
     reads(
-        &expect(Kind::Digits),
+        &expect(Digits),
         "one second, it's 4 5 6 7 => 4567\nno one two three => 123",
     );
-    reads(&expect(Kind::Time), "the one o'clock => 13:00");
+    reads(&expect(Time), "the one o'clock => 13:00");
     reads(
-        &expect(Kind::Phone),
+        &expect(Phone),
         "my old number was 415 555 0111, the new one is 415 555 0122 => 4155550122
         the new one is one eight hundred 555 0122 => 18005550122",
     );
@@ -196,7 +197,7 @@ fn the_pronoun_one_is_no_figure() {
 #[test]
 fn corrections_and_asides_leave_what_was_meant() {
     reads(
-        &expect(Kind::Email),
+        &expect(Email),
         "jo dot lee at example dot com, no, at example dot org => jo.lee@example.org
         jo at example dot com, sorry, dot org => -
         jo at example dot com, sorry about that => jo@example.com
@@ -205,13 +206,13 @@ fn corrections_and_asides_leave_what_was_meant() {
         lowercase@example.com => lowercase@example.com",
     );
     reads(
-        &expect(Kind::Spelling),
+        &expect(Spelling),
         "S M I, no, Y, T H => SMYTH
         B E L, no, D E L L => DELL
         A B C, no, X Y Z => XYZ",
     );
     reads(
-        &expect(Kind::Number),
+        &expect(Number),
         "a couple hundred => 200
         a couple of thousand => 2000
         a few hundred => -",
@@ -221,7 +222,7 @@ fn corrections_and_asides_leave_what_was_meant() {
 #[test]
 fn names_lose_their_wrapping() {
     reads(
-        &expect(Kind::Name),
+        &expect(Name),
         "Maria. => Maria
         Hi, um, my name is José García and I need help. => José García
         this is anne-marie o'Neill speaking => Anne-Marie O'Neill
@@ -241,7 +242,7 @@ fn names_lose_their_wrapping() {
     reads(
         &Expect {
             hints: vec!["Sara Philips".into()],
-            ..expect(Kind::Name)
+            ..expect(Name)
         },
         "Sarah Phillips => Sara Philips\nSam Phillips => Sam Phillips",
     );
@@ -250,14 +251,14 @@ fn names_lose_their_wrapping() {
 #[test]
 fn spellings_and_addresses_are_put_together() {
     reads(
-        &expect(Kind::Spelling),
+        &expect(Spelling),
         "It's D as in boy, E, double L. => BELL
         alpha tango seven O => AT7O
         K-A-T, sorry, Y => KAY
         I don't know how you spell it => -",
     );
     reads(
-        &expect(Kind::Email),
+        &expect(Email),
         "It's jo dot lee at example dot com, thanks. => jo.lee@example.com
         ok_1@example.co.uk => ok_1@example.co.uk
         J-O seven at example.org. => jo7@example.org
@@ -268,7 +269,7 @@ fn spellings_and_addresses_are_put_together() {
 #[test]
 fn choices_come_back_in_the_authors_spelling() {
     reads(
-        &choosing(Kind::Text, &["Sales", "Technical support", "Not sure"]),
+        &choosing(Text, &["Sales", "Technical support", "Not sure"]),
         "sales, please => Sales
         Support. => Technical support
         Not sales, support. => Technical support
@@ -277,13 +278,10 @@ fn choices_come_back_in_the_authors_spelling() {
         the weather => -",
     );
     reads(
-        &choosing(Kind::Text, &["red", "blue", "2"]),
+        &choosing(Text, &["red", "blue", "2"]),
         "red or blue => -\nTwo. => 2",
     );
-    reads(
-        &choosing(Kind::Digits, &["1", "20"]),
-        "twenty => 20\nthree => -",
-    );
+    reads(&choosing(Digits, &["1", "20"]), "twenty => 20\nthree => -");
 }
 
 #[test]
@@ -295,21 +293,18 @@ fn scores_rescue_a_short_answer_and_doubt_asks_for_a_read_back() {
         scores: vec![("no".into(), score)],
     };
     assert_eq!(
-        expect(Kind::YesNo)
-            .read(&heard("Know.", 0.3))
-            .value
-            .as_deref(),
+        expect(YesNo).read(&heard("Know.", 0.3)).value.as_deref(),
         Some("no")
     );
-    assert_eq!(expect(Kind::YesNo).read(&heard("Go.", 0.001)).value, None);
+    assert_eq!(expect(YesNo).read(&heard("Go.", 0.001)).value, None);
     let faint = |text| Recognition {
         confidence: 0.1,
         ..heard(text, 0.0)
     };
-    assert!(!expect(Kind::YesNo).read(&faint("That's fine.")).sure);
-    assert!(expect(Kind::YesNo).read(&faint("Yes, that's fine.")).sure);
-    assert!(!expect(Kind::Phone).read(&heard("555-0143", 0.0)).sure);
-    assert!(expect(Kind::Text).read(&heard("Anything.", 0.0)).sure);
+    assert!(!expect(YesNo).read(&faint("That's fine.")).sure);
+    assert!(expect(YesNo).read(&faint("Yes, that's fine.")).sure);
+    assert!(!expect(Phone).read(&heard("555-0143", 0.0)).sure);
+    assert!(expect(Text).read(&heard("Anything.", 0.0)).sure);
 }
 
 #[test]
@@ -319,7 +314,7 @@ fn a_name_is_read_back_if_it_was_doubtful_spelled_or_taken_for_other_words() {
             confidence,
             ..Recognition::typed(text)
         };
-        expect(Kind::Name).read(&heard).sure
+        expect(Name).read(&heard).sure
     };
     assert!(is_sure("Ann Lee.", 0.6));
     assert!(is_sure("Ann Lee, L-E-E.", 0.6));
@@ -330,7 +325,7 @@ fn a_name_is_read_back_if_it_was_doubtful_spelled_or_taken_for_other_words() {
 
 #[test]
 fn endings_wait_for_what_is_unfinished() {
-    let text = expect(Kind::Text);
+    let text = expect(Text);
     for said in [
         "I'd like to",
         "I lost my card and.",
@@ -345,11 +340,11 @@ fn endings_wait_for_what_is_unfinished() {
         Completeness::Unclear
     );
     assert_eq!(ending(&text, "Who should I talk to?"), Completeness::Likely);
-    assert_eq!(ending(&expect(Kind::YesNo), "Yes."), Completeness::Whole);
-    assert_eq!(ending(&expect(Kind::YesNo), "Yes, but"), Completeness::Open);
+    assert_eq!(ending(&expect(YesNo), "Yes."), Completeness::Whole);
+    assert_eq!(ending(&expect(YesNo), "Yes, but"), Completeness::Open);
     let phone = Expect {
         country: tipring_signal::Country::Us,
-        ..expect(Kind::Phone)
+        ..expect(Phone)
     };
     assert_eq!(ending(&phone, "202 555"), Completeness::Open);
     assert_eq!(ending(&phone, "555 0143"), Completeness::Likely);
@@ -365,65 +360,53 @@ fn keys_end_when_no_more_can_belong() {
             reading.completeness == Completeness::Whole,
         )
     };
-    assert_eq!(keyed(&expect(Kind::YesNo), "2"), ("no".into(), true));
-    assert_eq!(keyed(&expect(Kind::YesNo), "7"), (String::new(), true));
+    assert_eq!(keyed(&expect(YesNo), "2"), ("no".into(), true));
+    assert_eq!(keyed(&expect(YesNo), "7"), (String::new(), true));
     assert_eq!(
         keyed(
             &Expect {
                 max_length: Some(2),
-                ..expect(Kind::Digits)
+                ..expect(Digits)
             },
             "0"
         ),
         ("0".into(), false)
     );
     assert_eq!(
-        keyed(&choosing(Kind::Digits, &["1", "12"]), "1"),
+        keyed(&choosing(Digits, &["1", "12"]), "1"),
         ("1".into(), false)
     );
     assert_eq!(
-        keyed(&choosing(Kind::Text, &["1", "12"]), "3"),
+        keyed(&choosing(Text, &["1", "12"]), "3"),
         (String::new(), true)
     );
     assert_eq!(
-        keyed(&expect(Kind::Date), "03041985"),
+        keyed(&expect(Date), "03041985"),
         ("1985-03-04".into(), true)
     );
-    assert_eq!(keyed(&expect(Kind::Time), "930"), ("09:30".into(), true));
+    assert_eq!(keyed(&expect(Time), "930"), ("09:30".into(), true));
 }
 
 #[test]
 fn values_are_read_back_in_a_form_that_can_be_checked() {
     assert_eq!(
-        expect(Kind::Phone).read_back("2025550143"),
+        expect(Phone).read_back("2025550143"),
         "2 0 2, 5 5 5, 0 1 4 3"
     );
+    assert_eq!(expect(Date).read_back("2027-01-22"), "Friday, January 22nd");
     assert_eq!(
-        expect(Kind::Date).read_back("2027-01-22"),
-        "Friday, January 22nd"
-    );
-    assert_eq!(
-        expect(Kind::Name).read_back_as_given("Jon Smyth", Some("Jon S-M-Y-T-H")),
+        expect(Name).read_back_as_given("Jon Smyth", Some("Jon S-M-Y-T-H")),
         "Jon Smyth, S, M, Y, T, H"
     );
-    assert_eq!(expect(Kind::Time).read_back("14:05"), "2:05 PM");
+    assert_eq!(expect(Time).read_back("14:05"), "2:05 PM");
     assert_eq!(
-        expect(Kind::Email).read_back("jo@ab.com"),
+        expect(Email).read_back("jo@ab.com"),
         "J, O, at A, B, dot com"
     );
 }
 
-const KINDS: [Kind; 10] = [
-    Kind::Text,
-    Kind::YesNo,
-    Kind::Digits,
-    Kind::Phone,
-    Kind::Number,
-    Kind::Date,
-    Kind::Time,
-    Kind::Name,
-    Kind::Spelling,
-    Kind::Email,
+const KINDS: [AnswerKind; 10] = [
+    Text, YesNo, Digits, Phone, Number, Date, Time, Name, Spelling, Email,
 ];
 const BABBLE: &str = "((double|oh|no|not|sorry|a|hundred|billion|twenty|first|may|at|dot|to|past|half|as in|in|days|\
     name is|one|or|except|doesnt work|last friday in|the day before|couple|last name|hours|ago|this number|christmas|point|[0-9]{1,22}|[a-zA-Z]|\\PC{1,3})[ ,.:'@-]{0,2}){0,12}";
@@ -437,21 +420,21 @@ proptest! {
             let expect = expect(kind);
             for value in [expect.read(&Recognition::typed(&said)), expect.read_keys(&keys)].into_iter().filter_map(|r| r.value) {
                 let well_formed = match kind {
-                    Kind::Digits | Kind::Phone => value.bytes().all(|b| b.is_ascii_digit()),
-                    Kind::Number => value.parse::<f64>().is_ok(),
-                    Kind::Date => value.parse::<jiff::civil::Date>().is_ok(),
-                    Kind::Time => value.parse::<jiff::civil::Time>().is_ok(),
+                    Digits | Phone => value.bytes().all(|b| b.is_ascii_digit()),
+                    Number => value.parse::<f64>().is_ok(),
+                    Date => value.parse::<jiff::civil::Date>().is_ok(),
+                    Time => value.parse::<jiff::civil::Time>().is_ok(),
                     _ => true,
                 };
                 prop_assert!(well_formed && !expect.read_back(&value).is_empty(), "{kind:?} {value:?}");
             }
         }
-        choosing(Kind::Text, &["a", "", "twenty one"]).read(&Recognition::typed(&said));
+        choosing(Text, &["a", "", "twenty one"]).read(&Recognition::typed(&said));
     }
 
     #[test]
     fn a_number_that_is_read_back_reads_as_itself(number in "[0-9]{7,15}") {
-        let phone = expect(Kind::Phone);
+        let phone = expect(Phone);
         prop_assert_eq!(phone.read(&Recognition::typed(&phone.read_back(&number))).value, Some(number));
     }
 }

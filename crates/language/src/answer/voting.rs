@@ -5,7 +5,8 @@
 //! that fits the question outweighs one that does not.
 
 use super::digits;
-use crate::{Completeness, Expect, Kind, Recognition, words};
+use crate::AnswerKind::*;
+use crate::{Completeness, Expect, Recognition, words};
 
 /// No further transcript could overturn this much confidence.
 const SETTLED_CONFIDENCE: f32 = 0.85;
@@ -103,10 +104,9 @@ impl NBestVote<'_> {
             by_value.then(a.weight.total_cmp(&b.weight))
         })?;
         // A letter, a word or a lone digit is misheard alike under every prompt, so agreement proves nothing.
-        let agreement_counts =
-            matches!(self.question.kind, Kind::Digits | Kind::Phone | Kind::Date)
-                && best.value.as_ref().is_some_and(|value| value.len() > 1)
-                && backers(&best.value).count() > 1;
+        let agreement_counts = matches!(self.question.kind, Digits | Phone | Date)
+            && best.value.as_ref().is_some_and(|value| value.len() > 1)
+            && backers(&best.value).count() > 1;
         let alone = backers(&best.value).map(|vote| vote.confidence);
         let confidence = if agreement_counts {
             let doubts = backers(&best.value).map(|vote| 1.0 - vote.weight);
@@ -124,9 +124,10 @@ impl NBestVote<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::AnswerKind;
 
     /// The value and whether it is sure, then whether the vote is settled and whether it is split.
-    fn outcome(kind: Kind, votes: &[(&str, f32)]) -> (String, bool, bool, bool) {
+    fn outcome(kind: AnswerKind, votes: &[(&str, f32)]) -> (String, bool, bool, bool) {
         let question = Expect {
             kind,
             ..Expect::default()
@@ -146,7 +147,7 @@ mod tests {
     fn a_number_of_a_usual_length_beats_a_surer_one_with_a_doubled_digit() {
         let votes = [("555 01443", 0.9), ("555-0143", 0.4), ("5550143", 0.4)];
         assert_eq!(
-            outcome(Kind::Phone, &votes),
+            outcome(Phone, &votes),
             ("5550143".into(), true, false, false)
         );
     }
@@ -155,21 +156,21 @@ mod tests {
     fn two_good_values_leave_doubt() {
         let votes = [("555 0143", 0.7), ("555 0148", 0.6)];
         assert_eq!(
-            outcome(Kind::Phone, &votes),
+            outcome(Phone, &votes),
             ("5550143".into(), false, false, true)
         );
     }
 
     #[test]
     fn agreement_settles_figures_but_not_letters_or_an_odd_value() {
-        assert!(outcome(Kind::Digits, &[("4, 0, 7", 0.6), ("407", 0.6)]).2);
-        assert!(!outcome(Kind::Spelling, &[("F-A-M", 0.6); 3]).1);
-        assert!(!outcome(Kind::Phone, &[("555 01443", 1.0); 9]).1);
+        assert!(outcome(Digits, &[("4, 0, 7", 0.6), ("407", 0.6)]).2);
+        assert!(!outcome(Spelling, &[("F-A-M", 0.6); 3]).1);
+        assert!(!outcome(Phone, &[("555 01443", 1.0); 9]).1);
     }
 
     #[test]
     fn other_words_need_no_second_opinion() {
-        assert!(outcome(Kind::Phone, &[("Can you repeat that?", 0.8)]).2);
-        assert!(!outcome(Kind::Phone, &[("555 014", 0.8)]).2);
+        assert!(outcome(Phone, &[("Can you repeat that?", 0.8)]).2);
+        assert!(!outcome(Phone, &[("555 014", 0.8)]).2);
     }
 }

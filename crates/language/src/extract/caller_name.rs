@@ -2,7 +2,7 @@
 
 use super::CallerTurn;
 use super::slot_label::{SlotLabel, is_other};
-use crate::Kind;
+use crate::AnswerKind;
 use crate::knowledge::stemming::content_words;
 use crate::speakable::{is_month, is_weekday};
 use crate::words::{self, Word};
@@ -18,7 +18,7 @@ const BOOKINGS: &str = "booking, booked, reservation, reserved, appointment, tab
 
 /// The name given most recently, or the part of it that the slot wants.
 pub fn value(label: &SlotLabel, turns: &[CallerTurn]) -> Option<String> {
-    let read = |text: &str| label.slot.expect.read_as(Kind::Name, text);
+    let read = |text: &str| label.slot.expect.read_as(AnswerKind::Name, text);
     let wanted = part(&label.name);
     // A booking's holder is taken for the caller only if the caller gives no name of their own.
     let is_named = |turn: &CallerTurn| label.is_asked(turn) || introduced(&turn.words).is_some();

@@ -4,7 +4,7 @@ use super::slot_label::SlotLabel;
 use super::{CallerTurn, SlotFinding, summary};
 use crate::knowledge::stemming::{DENIED_AUXILIARIES, terms, terms_of};
 use crate::words::{self, Word};
-use crate::{Intent, Kind, Recognition};
+use crate::{AnswerKind, Intent, Recognition};
 
 /// Names of a slot that wants what the call was about.
 const PURPOSES: &str = "reason, purpose, issue, problem, request, message, topic, subject, query, question, \
@@ -22,9 +22,9 @@ pub enum ModelSearch {
 pub fn finding(label: &SlotLabel, turns: &[CallerTurn]) -> SlotFinding {
     let slot = label.slot;
     let answers = turns.iter().rev().filter(|turn| label.is_asked(turn));
-    let mut answers =
-        answers.filter(|turn| label.kind == Kind::YesNo || !summary::is_only_courtesy(&turn.words));
-    let value = if !slot.expect.choices.is_empty() && label.kind == Kind::Text {
+    let mut answers = answers
+        .filter(|turn| label.kind == AnswerKind::YesNo || !summary::is_only_courtesy(&turn.words));
+    let value = if !slot.expect.choices.is_empty() && label.kind == AnswerKind::Text {
         let named = |turn: &CallerTurn| {
             let reading = slot.expect.read(&Recognition::typed(turn.text));
             reading
@@ -43,7 +43,7 @@ pub fn finding(label: &SlotLabel, turns: &[CallerTurn]) -> SlotFinding {
             return SlotFinding::Open(ModelSearch::Choice { words, intents });
         }
         value
-    } else if label.kind == Kind::YesNo {
+    } else if label.kind == AnswerKind::YesNo {
         answers
             .find_map(|turn| slot.read(turn.text))
             .or_else(|| stated_yes_no(label, turns))

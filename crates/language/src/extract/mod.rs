@@ -16,7 +16,7 @@ mod typed_slots;
 pub use free_text::ModelSearch;
 pub use summary::summary;
 
-use super::{Expect, Kind, Recognition};
+use super::{AnswerKind, Expect, Recognition};
 use crate::words::{self, Word};
 use slot_label::SlotLabel;
 
@@ -69,8 +69,10 @@ pub fn findings(slots: &[Slot], call: &Transcript) -> Vec<SlotFinding> {
     let typed = typed_slots::values(&labels, &turns);
     let finding = |(label, typed): (&SlotLabel, Option<String>)| {
         let value = match label.kind {
-            Kind::Name => caller_name::value(label, &turns),
-            Kind::Text | Kind::YesNo | Kind::Spelling => return free_text::finding(label, &turns),
+            AnswerKind::Name => caller_name::value(label, &turns),
+            AnswerKind::Text | AnswerKind::YesNo | AnswerKind::Spelling => {
+                return free_text::finding(label, &turns);
+            }
             _ => typed,
         };
         value.map_or(SlotFinding::Absent, SlotFinding::Value)

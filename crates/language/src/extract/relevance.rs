@@ -2,7 +2,7 @@
 
 use super::slot_label::{SlotLabel, SlotRole, is_other};
 use crate::words::{self, Word};
-use crate::{Kind, Prefer};
+use crate::{AnswerKind, Prefer};
 
 const WANTS: &str = "want, wants, need, needs, like, hoping, wondering, looking, thinking, prefer, prefers, book, booked, \
     booking, reserve, reserved, reservation, table, room, could, can, will, would";
@@ -32,11 +32,11 @@ pub fn is_aside(label: &SlotLabel, clause: &[Word]) -> bool {
         .any(|word| is_other(word) || word.is("patient patients"));
     let anothers = clause.iter().any(is_other) && !is_for_other;
     match label.kind {
-        Kind::Phone | Kind::Email => {
+        AnswerKind::Phone | AnswerKind::Email => {
             anothers || has("call from, called from, called me, text from, email from")
         }
-        Kind::Date if label.role == Some(SlotRole::Birth) => anothers,
-        Kind::Date | Kind::Time => {
+        AnswerKind::Date if label.role == Some(SlotRole::Birth) => anothers,
+        AnswerKind::Date | AnswerKind::Time => {
             let looks_back =
                 label.slot.expect.prefer == Prefer::Past || words::contains(&about, PAST);
             let elsewhen = (anothers || has(PAST) && !looks_back) && !has(WANTS);

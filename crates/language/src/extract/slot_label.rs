@@ -1,7 +1,8 @@
 //! Infers from a slot's name and description its kind, its role and the words that identify it.
 
 use super::{CallerTurn, Slot};
-use crate::Kind;
+use crate::AnswerKind;
+use crate::AnswerKind::*;
 use crate::answer::bound::Bound;
 use crate::knowledge::stemming::{terms, terms_of};
 use crate::words::{self, Word, Words};
@@ -54,10 +55,10 @@ const ROLES: [(SlotRole, &str); 6] = [
 ];
 
 /// The role that the words name for a value of some kind.
-pub fn role(words: &[Word], kind: Kind) -> Option<SlotRole> {
+pub fn role(words: &[Word], kind: AnswerKind) -> Option<SlotRole> {
     let roles = match kind {
-        Kind::Date | Kind::Time => &ROLES[..3],
-        Kind::Number => &ROLES[3..],
+        Date | Time => &ROLES[..3],
+        Number => &ROLES[3..],
         _ => &[],
     };
     let found = roles
@@ -69,7 +70,7 @@ pub fn role(words: &[Word], kind: Kind) -> Option<SlotRole> {
 pub struct SlotLabel<'a> {
     pub slot: &'a Slot,
     /// The slot's own kind, or for plain text the kind that its name implies.
-    pub kind: Kind,
+    pub kind: AnswerKind,
     pub role: Option<SlotRole>,
     /// Set if it asks for a limit, as a deadline does.
     pub bound: Option<Bound>,
@@ -84,8 +85,8 @@ impl<'a> SlotLabel<'a> {
         let name = words::split(&spaced(&slot.name));
         let description = words::split(&slot.description);
         let kind = match slot.expect.kind {
-            Kind::Text | Kind::Name if !slot.expect.choices.is_empty() => Kind::Text,
-            Kind::Text => implied_kind(&name),
+            Text | Name if !slot.expect.choices.is_empty() => Text,
+            Text => implied_kind(&name),
             kind => kind,
         };
         let general = terms(GENERAL);
@@ -136,13 +137,13 @@ impl<'a> SlotLabel<'a> {
             !name.is_empty() && name.iter().all(|term| said.contains(term))
         };
         match self.kind {
-            Kind::Date => same_role && has("date, day, when, birthday"),
-            Kind::Time => same_role && has("time, when"),
-            Kind::Email => has("email, e mail"),
-            Kind::Phone => has(
+            Date => same_role && has("date, day, when, birthday"),
+            Time => same_role && has("time, when"),
+            Email => has("email, e mail"),
+            Phone => has(
                 "phone, telephone, mobile, cell, reach you, call you, callback, call back, your number, what number",
             ),
-            Kind::Name => {
+            Name => {
                 let other = turn.asked.iter().find(|word| is_other(word));
                 let seeks = has(
                     "speak to, speak with, talk to, to see, to reach, message for, looking for, calling for",
@@ -153,11 +154,9 @@ impl<'a> SlotLabel<'a> {
                 };
                 has("name, who, whom, whos, surname") && is_ours
             }
-            Kind::Number if self.role.is_some() => role == self.role,
-            Kind::Number | Kind::Digits | Kind::Spelling => self.shared_terms(&turn.asked) > 0,
-            Kind::Text | Kind::YesNo => {
-                names_it() || self.shared_terms(&turn.asked) > self.terms.len() / 2
-            }
+            Number if self.role.is_some() => role == self.role,
+            Number | Digits | Spelling => self.shared_terms(&turn.asked) > 0,
+            Text | YesNo => names_it() || self.shared_terms(&turn.asked) > self.terms.len() / 2,
         }
     }
 }
@@ -175,24 +174,24 @@ fn spaced(name: &str) -> String {
 }
 
 /// Authors often give a slot no type, and leave its name to say it.
-fn implied_kind(name: &[Word]) -> Kind {
+fn implied_kind(name: &[Word]) -> AnswerKind {
     let has = |phrases| words::contains(name, phrases);
     let of_person = "name surname firstname lastname first last given family full caller callers customer client contact patient guest person user your the";
     if has("email, e mail") {
-        Kind::Email
+        Email
     } else if has("phone, telephone, mobile, callback number, call back number, contact number") {
-        Kind::Phone
+        Phone
     } else if has("name, surname, firstname, lastname") && name.has_only(of_person) {
-        Kind::Name
+        Name
     } else if has("date, day, dob, birthday") {
-        Kind::Date
+        Date
     } else if has("time") {
-        Kind::Time
+        Time
     } else if has(
         "number of, how many, size, count, quantity, people, guests, adults, children, nights",
     ) {
-        Kind::Number
+        Number
     } else {
-        Kind::Text
+        Text
     }
 }

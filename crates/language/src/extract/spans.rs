@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::Kind;
+use crate::AnswerKind;
 use crate::words::pattern;
 
 const UNIT: &str = "one|two|three|four|five|six|seven|eight|nine";
@@ -18,13 +18,13 @@ const WEEKDAY: &str = "(?:mon|tues|wednes|thurs|fri|satur|sun)day";
 /// A byte range of a turn, and the kind of value in it.
 #[derive(Clone, Debug)]
 pub struct Span {
-    pub kind: Kind,
+    pub kind: AnswerKind,
     pub range: Range<usize>,
 }
 
 /// In order of precedence: text that one pattern matches is hidden from the next. If a pattern has
 /// a group, that is the value, and the rest is only context.
-static PATTERNS: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
+static PATTERNS: LazyLock<Vec<(AnswerKind, Regex)>> = LazyLock::new(|| {
     let small = format!("(?:[0-9]{{1,2}}|(?:{TENS})(?:[ -](?:{UNIT}))?|{TEEN}|{UNIT})");
     let ordinal = "(?:[0-9]{1,2}(?:st|nd|rd|th)|(?:twenty[ -]|thirty[ -])?(?:first|second|third|fourth|fifth|sixth|seventh|eighth|ninth)|tenth|eleventh|twelfth|[a-z]+teenth|twentieth|thirtieth)";
     let year = format!(
@@ -40,25 +40,25 @@ static PATTERNS: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
     let figure = format!("(?:[0-9]+|zero|double|{TEEN}|{TENS}|{UNIT})");
     let ends = r"(?: ?[.,?!]|$| (?:please|on|in|at|for|and|to|until|till|if|would|is|works|then|instead|with|or|but|under|next|this|tomorrow|today)\b)";
     [
-        (Kind::Email, r"\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+".to_owned()),
-        (Kind::Email, r"\b\w+(?:(?: dot | underscore | dash |\.)\w+)* at \w+(?:(?: dot |\.)[a-z]{2,})+".to_owned()),
-        (Kind::Date, format!(r"\b{weekday}(?:[0-9]{{4}}[/-][0-9]{{1,2}}[/-][0-9]{{1,2}}|[0-9]{{1,2}}[/.-][0-9]{{1,2}}[/.-](?:[0-9]{{4}}|[0-9]{{2}})|[0-9]{{1,2}}/[0-9]{{1,2}})\b")),
-        (Kind::Date, format!(r"\b{weekday}(?:the )?{ordinal} (?:of )?{MONTH}\b{year}\b")),
-        (Kind::Date, format!(r"\b{weekday}[0-9]{{1,2}},? (?:of )?{MONTH},? (?:19|20)[0-9]{{2}}\b")),
-        (Kind::Date, format!(r"\b{weekday}{MONTH}\.? (?:the )?(?:{ordinal}|{small})\b{year}\b")),
-        (Kind::Date, format!(r"\b{weekday}(?:the )?{small} (?:of )?{MONTH}\b{year}\b")),
-        (Kind::Phone, format!(r"(?:\+|\(|\b)(?:(?:[0-9]|(?:zero|oh|double|triple|{UNIT})\b)[ ,.()-]{{0,2}}){{6,}}(?:[0-9]|zero|oh|{UNIT})\b")),
-        (Kind::Time, format!(r"\b(?:half|quarter|{small}(?: minutes)?)(?: past| after) {hour}{half}?\b|\b(?:quarter|twenty[ -]five|25|twenty|20|{small} minutes) to {hour}{half}?\b|\bat (?:five|ten|5|10) to {hour}{half}?\b")),
-        (Kind::Time, format!(r"\b{hour}{minutes}?{half}")),
-        (Kind::Time, format!(r"\b{hour}:[0-5][0-9]\b|\b{hour} o.?clock\b|\b(?:noon|midday|midnight)\b")),
-        (Kind::Time, format!(r"\b(?:at|around|by|after|before) ({hour}{minutes}?)(?: ?ish)?{ends}")),
-        (Kind::Time, format!(r"\b(?:{UNIT}|ten|eleven|twelve) (?:fifteen|thirty|forty[ -]five)\b")),
-        (Kind::Date, format!(r"\b(?:in (?:{small}|a) (?:more )?(?:days?|weeks?|fortnight)|(?:{small}|a) (?:days?|weeks?) (?:from (?:now|today|tomorrow|{WEEKDAY})|ago))\b")),
-        (Kind::Date, format!(r"\b((?:{WEEKDAY},? )?the {ordinal}(?: (?:of )?(?:this|next) month)?){ends}")),
-        (Kind::Date, format!(r"\b([0-9]{{1,2}}(?:st|nd|rd|th)){ends}")),
-        (Kind::Date, format!(r"\b(?:(?:next|this|last|this coming) )?{WEEKDAY}(?: next week| after next)?\b|\b(?:the )?day after tomorrow\b")),
-        (Kind::Date, r"\b(?:today|tomorrow|tonight|yesterday|this (?:morning|afternoon|evening))\b".to_owned()),
-        (Kind::Number, format!(r"\b{figure}(?:(?:[ ,.-]| hundred and ){digit})*\b")),
+        (AnswerKind::Email, r"\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+".to_owned()),
+        (AnswerKind::Email, r"\b\w+(?:(?: dot | underscore | dash |\.)\w+)* at \w+(?:(?: dot |\.)[a-z]{2,})+".to_owned()),
+        (AnswerKind::Date, format!(r"\b{weekday}(?:[0-9]{{4}}[/-][0-9]{{1,2}}[/-][0-9]{{1,2}}|[0-9]{{1,2}}[/.-][0-9]{{1,2}}[/.-](?:[0-9]{{4}}|[0-9]{{2}})|[0-9]{{1,2}}/[0-9]{{1,2}})\b")),
+        (AnswerKind::Date, format!(r"\b{weekday}(?:the )?{ordinal} (?:of )?{MONTH}\b{year}\b")),
+        (AnswerKind::Date, format!(r"\b{weekday}[0-9]{{1,2}},? (?:of )?{MONTH},? (?:19|20)[0-9]{{2}}\b")),
+        (AnswerKind::Date, format!(r"\b{weekday}{MONTH}\.? (?:the )?(?:{ordinal}|{small})\b{year}\b")),
+        (AnswerKind::Date, format!(r"\b{weekday}(?:the )?{small} (?:of )?{MONTH}\b{year}\b")),
+        (AnswerKind::Phone, format!(r"(?:\+|\(|\b)(?:(?:[0-9]|(?:zero|oh|double|triple|{UNIT})\b)[ ,.()-]{{0,2}}){{6,}}(?:[0-9]|zero|oh|{UNIT})\b")),
+        (AnswerKind::Time, format!(r"\b(?:half|quarter|{small}(?: minutes)?)(?: past| after) {hour}{half}?\b|\b(?:quarter|twenty[ -]five|25|twenty|20|{small} minutes) to {hour}{half}?\b|\bat (?:five|ten|5|10) to {hour}{half}?\b")),
+        (AnswerKind::Time, format!(r"\b{hour}{minutes}?{half}")),
+        (AnswerKind::Time, format!(r"\b{hour}:[0-5][0-9]\b|\b{hour} o.?clock\b|\b(?:noon|midday|midnight)\b")),
+        (AnswerKind::Time, format!(r"\b(?:at|around|by|after|before) ({hour}{minutes}?)(?: ?ish)?{ends}")),
+        (AnswerKind::Time, format!(r"\b(?:{UNIT}|ten|eleven|twelve) (?:fifteen|thirty|forty[ -]five)\b")),
+        (AnswerKind::Date, format!(r"\b(?:in (?:{small}|a) (?:more )?(?:days?|weeks?|fortnight)|(?:{small}|a) (?:days?|weeks?) (?:from (?:now|today|tomorrow|{WEEKDAY})|ago))\b")),
+        (AnswerKind::Date, format!(r"\b((?:{WEEKDAY},? )?the {ordinal}(?: (?:of )?(?:this|next) month)?){ends}")),
+        (AnswerKind::Date, format!(r"\b([0-9]{{1,2}}(?:st|nd|rd|th)){ends}")),
+        (AnswerKind::Date, format!(r"\b(?:(?:next|this|last|this coming) )?{WEEKDAY}(?: next week| after next)?\b|\b(?:the )?day after tomorrow\b")),
+        (AnswerKind::Date, r"\b(?:today|tomorrow|tonight|yesterday|this (?:morning|afternoon|evening))\b".to_owned()),
+        (AnswerKind::Number, format!(r"\b{figure}(?:(?:[ ,.-]| hundred and ){digit})*\b")),
     ]
     .into_iter()
     .map(|(kind, source)| (kind, pattern(&source)))
@@ -77,7 +77,7 @@ pub fn find(text: &str) -> Vec<Span> {
             // In "at ten tomorrow morning", the time and the date both need "tomorrow".
             let day = rest[range.clone()]
                 .rfind(" to")
-                .filter(|_| *kind == Kind::Time);
+                .filter(|_| *kind == AnswerKind::Time);
             let day = day.filter(|at| {
                 rest[range.start + at..].starts_with(" tom")
                     || rest[range.start + at..].starts_with(" ton")

@@ -3,8 +3,9 @@
 use proptest::prelude::*;
 
 use super::*;
+use AnswerKind::*;
 
-fn slot(name: &str, kind: Kind) -> Slot {
+fn slot(name: &str, kind: AnswerKind) -> Slot {
     let today = "2027-01-04".parse().unwrap();
     Slot {
         name: name.to_owned(),
@@ -27,7 +28,7 @@ fn call(turns: &[(&str, &str)]) -> Transcript {
 }
 
 /// Each field's value, or "-".
-fn values(slots: &[(&str, Kind)], turns: &[(&str, &str)]) -> Vec<String> {
+fn values(slots: &[(&str, AnswerKind)], turns: &[(&str, &str)]) -> Vec<String> {
     let slots: Vec<Slot> = slots.iter().map(|(name, kind)| slot(name, *kind)).collect();
     let text = |finding| match finding {
         SlotFinding::Value(value) => value,
@@ -39,11 +40,11 @@ fn values(slots: &[(&str, Kind)], turns: &[(&str, &str)]) -> Vec<String> {
         .collect()
 }
 
-const BOOKING: [(&str, Kind); 4] = [
-    ("date", Kind::Date),
-    ("time", Kind::Time),
-    ("party_size", Kind::Number),
-    ("name", Kind::Name),
+const BOOKING: [(&str, AnswerKind); 4] = [
+    ("date", Date),
+    ("time", Time),
+    ("party_size", Number),
+    ("name", Name),
 ];
 
 #[test]
@@ -54,10 +55,10 @@ fn each_figure_goes_to_its_own_field() {
         ["2027-03-03", "19:30", "4", "Ann Lee"]
     );
     let stay = [
-        ("check_out", Kind::Date),
-        ("check_in", Kind::Date),
-        ("children", Kind::Number),
-        ("rooms", Kind::Number),
+        ("check_out", Date),
+        ("check_in", Date),
+        ("children", Number),
+        ("rooms", Number),
     ];
     let said = "two double rooms from May 1st to May 4th, and we have three kids";
     assert_eq!(
@@ -79,11 +80,7 @@ fn what_the_call_does_not_hold_is_empty() {
             "{said}"
         );
     }
-    let slots = [
-        ("date_of_birth", Kind::Date),
-        ("phone", Kind::Text),
-        ("company", Kind::Text),
-    ];
+    let slots = [("date_of_birth", Date), ("phone", Text), ("company", Text)];
     assert_eq!(
         values(
             &slots,
@@ -124,7 +121,7 @@ fn a_limit_a_range_or_a_choice_fills_only_a_field_that_asks_for_it() {
         ),
         ["2027-01-08", "-", "-", "-"]
     );
-    let slots = [("earliest_time", Kind::Time), ("deadline", Kind::Date)];
+    let slots = [("earliest_time", Time), ("deadline", Date)];
     assert_eq!(
         values(&slots, &[("", "Not before 3 pm, and I need it by Friday")]),
         ["15:00", "2027-01-08"]
@@ -134,10 +131,10 @@ fn a_limit_a_range_or_a_choice_fills_only_a_field_that_asks_for_it() {
 #[test]
 fn what_is_another_persons_or_another_occasions_fills_nothing() {
     let slots = [
-        ("name", Kind::Name),
-        ("date", Kind::Date),
-        ("phone", Kind::Phone),
-        ("date_of_birth", Kind::Date),
+        ("name", Name),
+        ("date", Date),
+        ("phone", Phone),
+        ("date_of_birth", Date),
     ];
     for turn in [
         ("", "My wife Anna asked me to call"),
@@ -155,12 +152,7 @@ fn what_is_another_persons_or_another_occasions_fills_nothing() {
         assert_eq!(values(&slots, &[turn]), ["-"; 4], "{turn:?}");
     }
     let said = "This is Ann Lee, about the appointment for Tom Reed. Can my son Tom come on Friday? I rang on Tuesday.";
-    let slots = [
-        slots[0],
-        slots[1],
-        ("son", Kind::Name),
-        ("doctor", Kind::Name),
-    ];
+    let slots = [slots[0], slots[1], ("son", Name), ("doctor", Name)];
     assert_eq!(
         values(&slots, &[("", said)]),
         ["Ann Lee", "2027-01-08", "Tom", "-"]
@@ -191,7 +183,7 @@ fn a_field_with_no_type_is_read_by_its_name() {
         "reason",
         "order_number",
     ]
-    .map(|name| (name, Kind::Text));
+    .map(|name| (name, Text));
     let turns = [
         (
             "How can I help?",
@@ -250,7 +242,7 @@ proptest! {
         said in "((my name is|under|at|May|the|3rd|7|twenty|tomorrow|tonight|morning|pm|for|not|to|item is|Émile|a@b.co|\\PC{1,3})[ ,.]{1,2}){0,12}",
     ) {
         let mut slots = BOOKING.to_vec();
-        slots.extend([("phone", Kind::Phone), ("email", Kind::Email), ("day", Kind::Text), ("item", Kind::Text)]);
+        slots.extend([("phone", Phone), ("email", Email), ("day", Text), ("item", Text)]);
         for value in &values(&slots, &[("When, and what name?", &said)])[6..] {
             prop_assert!(value == "-" || said.contains(value.as_str()), "{value}");
         }

@@ -2,7 +2,8 @@
 
 use super::slot_label::{SlotLabel, SlotRole, role};
 use super::{CallerTurn, relevance, spans};
-use crate::Kind;
+use crate::AnswerKind;
+use crate::AnswerKind::*;
 use crate::answer::availability;
 use crate::answer::bound;
 use crate::words::{self, Word};
@@ -28,7 +29,7 @@ enum Relation {
 /// One value that the caller said, with the words around it.
 struct ValueMention<'a> {
     turn: &'a CallerTurn<'a>,
-    kind: Kind,
+    kind: AnswerKind,
     text: &'a str,
     before: Vec<Word>,
     /// All of its clause that comes before it.
@@ -127,10 +128,8 @@ fn relations(
     is_change: bool,
 ) -> Option<[Relation; 2]> {
     let kinds = [first.kind, second.kind];
-    if kinds
-        .iter()
-        .any(|kind| matches!(kind, Kind::Phone | Kind::Email))
-        || (first.kind != second.kind && !kinds.contains(&Kind::Number))
+    if kinds.iter().any(|kind| matches!(kind, Phone | Email))
+        || (first.kind != second.kind && !kinds.contains(&Number))
     {
         return None;
     }
@@ -143,7 +142,7 @@ fn relations(
         [link] if link.is(bound::THROUGH) && !is_change => Some(range),
         // "Arriving between two and four" gives no time of leaving.
         [link] if link.is("and") && first.follows("between") => {
-            Some(role(&first.before, Kind::Date).map_or(range, |_| [Relation::Choice; 2]))
+            Some(role(&first.before, Date).map_or(range, |_| [Relation::Choice; 2]))
         }
         _ => None,
     }
@@ -181,11 +180,11 @@ impl ValueMention<'_> {
             label.shared_terms(&self.after),
         );
         let belongs = match (label.kind, self.kind) {
-            (Kind::Date, Kind::Date) | (Kind::Time, Kind::Time) => {
+            (Date, Date) | (Time, Time) => {
                 return self.date_or_time_fit(label, asked);
             }
-            (Kind::Email, Kind::Email) => true,
-            (Kind::Phone, Kind::Phone) => {
+            (Email, Email) => true,
+            (Phone, Phone) => {
                 let other =
                     "account, order, reference, card, policy, invoice, member, id, tracking";
                 let mut sentences = self
@@ -194,15 +193,13 @@ impl ValueMention<'_> {
                 !words::contains(sentences.next_back().unwrap_or_default(), other)
                     && (asked || !words::contains(&self.turn.asked, other))
             }
-            (Kind::Digits, Kind::Number | Kind::Phone) => asked || named > 0,
-            (Kind::Time | Kind::Date, Kind::Number) => {
+            (Digits, Number | Phone) => asked || named > 0,
+            (Time | Date, Number) => {
                 asked && is_bare && !self.follows("for of") && !self.is_open_for(label)
             }
-            (Kind::Number, Kind::Number) if self.relation.is_some() || self.limits_quantity() => {
-                false
-            }
-            (Kind::Number, Kind::Number) => {
-                let counts = role(&self.after, Kind::Number);
+            (Number, Number) if self.relation.is_some() || self.limits_quantity() => false,
+            (Number, Number) => {
+                let counts = role(&self.after, Number);
                 let is_party = is_bare
                     && (self.follows("for")
                         || words::contains(
@@ -216,7 +213,7 @@ impl ValueMention<'_> {
                     || words::contains(&self.after, "other, others, more, extra, plus")
                     || counts != Some(SlotRole::People)
                         && counts.is_some()
-                        && role(&self.turn.words, Kind::Number) == Some(SlotRole::Children);
+                        && role(&self.turn.words, Number) == Some(SlotRole::Children);
                 match label.role {
                     Some(SlotRole::People) if is_part => false,
                     Some(own) if counts == Some(own) => return Some(4),
@@ -225,7 +222,7 @@ impl ValueMention<'_> {
                         counts.is_none()
                             && is_bare
                             && (asked
-                                || role(&self.before, Kind::Number) == Some(own)
+                                || role(&self.before, Number) == Some(own)
                                     && self.follows("is are"))
                     }
                     None if counted > 0 && !is_bare => return Some(3 + counted),
@@ -280,7 +277,7 @@ impl ValueMention<'_> {
         let expect = &label.slot.expect;
         let value = expect.read_as(label.kind, self.text)?;
         // A slot with no type keeps a date or a time in the caller's words.
-        let as_said = expect.kind == Kind::Text && matches!(label.kind, Kind::Date | Kind::Time);
+        let as_said = expect.kind == Text && matches!(label.kind, Date | Time);
         Some(if as_said { self.text.to_owned() } else { value })
     }
 }

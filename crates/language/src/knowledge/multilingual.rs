@@ -4,7 +4,7 @@ use super::question::last_words;
 use super::stemming::content_words;
 use super::{Passage, Vectors};
 use crate::words;
-use crate::{Expect, Kind, Language};
+use crate::{AnswerKind, Expect, Language};
 
 /// The lowest score that is an answer. It was tuned on a Spanish and a French site.
 const MIN_SCORE: f32 = 0.57;
@@ -127,7 +127,7 @@ impl MultilingualQuery {
         let leans = |question: &&String| {
             let subject = MultilingualQuery::new(self.language, question).map(|own| own.keywords);
             !self.language.has_answers()
-                || yes_no.read_as(Kind::YesNo, opening).is_some()
+                || yes_no.read_as(AnswerKind::YesNo, opening).is_some()
                 || share(&subject.unwrap_or_default(), words) < 1.0
         };
         let body = match questions.first().filter(|_| !is_foreseen).filter(leans) {

@@ -3,7 +3,7 @@
 use super::{NameWord, TITLES};
 use crate::answer::spelling;
 use crate::words::{self, FILLERS, Word, Words};
-use crate::{Expect, Kind, negation};
+use crate::{AnswerKind, Expect, negation};
 
 /// What follows these is somebody to speak to.
 const PLAIN_CUES: &str = "speak to, speak with, talk to, talk with, chat with, a word with, through to, transfer me to, \
@@ -171,7 +171,8 @@ fn letters(mut words: &[Word]) -> String {
 fn digits(said: &[Word], is_extension: bool) -> Option<String> {
     let start = said.index_of("extension");
     let said = &said[start.map_or(0, |at| at + 1)..];
-    let read = |words: &[Word]| Expect::default().read_as(Kind::Digits, &words::written(words));
+    let read =
+        |words: &[Word]| Expect::default().read_as(AnswerKind::Digits, &words::written(words));
     // "Two tickets" is no extension.
     let is_number = |word: &Word| {
         word.is("oh o double triple hundred thousand and please")

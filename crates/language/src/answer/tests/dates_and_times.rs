@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn dates_are_named_counted_or_given_in_figures() {
     reads(
-        &expect(Kind::Date),
+        &expect(Date),
         "the third of March => 2027-03-03
         January 2nd => 2028-01-02
         March 3rd, sorry, the 4th => 2027-03-04
@@ -30,7 +30,7 @@ fn dates_are_named_counted_or_given_in_figures() {
     );
     let birth = Expect {
         prefer: Prefer::Past,
-        ..expect(Kind::Date)
+        ..expect(Date)
     };
     reads(
         &birth,
@@ -54,7 +54,7 @@ fn dates_are_named_counted_or_given_in_figures() {
 #[test]
 fn times_default_to_office_hours() {
     reads(
-        &expect(Kind::Time),
+        &expect(Time),
         "half past two => 14:30
         quarter to one => 12:45
         nine oh five => 09:05
@@ -75,7 +75,7 @@ fn times_default_to_office_hours() {
 #[test]
 fn what_is_ruled_out_is_not_the_day_or_the_time() {
     reads(
-        &expect(Kind::Date),
+        &expect(Date),
         "any day but Friday => -
         tomorrow doesn't work => -
         Friday, March 5th is no good. => -
@@ -90,7 +90,7 @@ fn what_is_ruled_out_is_not_the_day_or_the_time() {
         Tomorrow, my heater doesn't work => 2027-01-05",
     );
     reads(
-        &expect(Kind::Time),
+        &expect(Time),
         "any time except 3 => -
         anything but 3 p.m. => -
         three doesn't work => -
@@ -102,7 +102,7 @@ fn what_is_ruled_out_is_not_the_day_or_the_time() {
 #[test]
 fn qualifiers_move_a_day_or_a_time_or_leave_it_open() {
     reads(
-        &expect(Kind::Date),
+        &expect(Date),
         "the last Friday in March => 2027-03-26
         the first Monday of next month => 2027-02-01
         the second Tuesday of March 2028 => 2028-03-14
@@ -124,7 +124,7 @@ fn qualifiers_move_a_day_or_a_time_or_leave_it_open() {
         Friday at 3 or 4 => 2027-01-08",
     );
     reads(
-        &expect(Kind::Time),
+        &expect(Time),
         "half an hour before noon => 11:30
         an hour and a half after 2 pm => 15:30
         ten minutes before three => 14:50
@@ -136,7 +136,7 @@ fn qualifiers_move_a_day_or_a_time_or_leave_it_open() {
 #[test]
 fn a_limit_or_a_range_is_no_value() {
     reads(
-        &expect(Kind::Time),
+        &expect(Time),
         "not before three => -
         after 3:30 => -
         some time before half past two => -
@@ -158,7 +158,7 @@ fn a_limit_or_a_range_is_no_value() {
         ten to three => 14:50",
     );
     reads(
-        &expect(Kind::Date),
+        &expect(Date),
         "not on Monday => -
         not next Monday => -
         not March third => -
@@ -181,7 +181,7 @@ fn a_limit_or_a_range_is_no_value() {
         Friday between two and four => 2027-01-08",
     );
     reads(
-        &expect(Kind::Number),
+        &expect(Number),
         "five or six => -
         five or six people => -
         4-5 => -
@@ -190,7 +190,7 @@ fn a_limit_or_a_range_is_no_value() {
         ten people or more => -
         five or so => 5",
     );
-    for (kind, said) in [(Kind::Time, "By 3 pm."), (Kind::Date, "By Friday.")] {
+    for (kind, said) in [(Time, "By 3 pm."), (Date, "By Friday.")] {
         let heard = Recognition {
             confidence: 0.9,
             ..Recognition::typed(said)

@@ -7,7 +7,7 @@ mod tests;
 
 use crate::locale::{Locale, MONTHS, WEEKDAYS};
 use crate::words::{self, Word};
-use crate::{Kind, Language, fold};
+use crate::{AnswerKind, Language, fold};
 
 /// Replaces a word that has no translation, so that it cannot pass for an English one.
 const UNKNOWN: &str = "xx";
@@ -26,20 +26,20 @@ impl Language {
 }
 
 /// The words to parse for a kind of answer. `None` if that kind cannot be spoken in the language.
-pub fn for_kind(language: Language, kind: Kind, text: &str) -> Option<Vec<Word>> {
+pub fn for_kind(language: Language, kind: AnswerKind, text: &str) -> Option<Vec<Word>> {
     let said = || words(language, text);
     Some(match kind {
         _ if language.is_english() => said(),
-        Kind::Name => name(language, text),
-        Kind::Number => with_english_marks(said()),
+        AnswerKind::Name => name(language, text),
+        AnswerKind::Number => with_english_marks(said()),
         _ if !kind.is_spoken_in(language) => return None,
-        Kind::Time => {
+        AnswerKind::Time => {
             // In English, "45 of" would count minutes to an hour.
             let mut said = said();
             said.retain(|word| !word.is("of"));
             calendar::with_times(&said)
         }
-        Kind::Date => calendar::with_day(calendar::with_times(&said())),
+        AnswerKind::Date => calendar::with_day(calendar::with_times(&said())),
         _ => said(),
     })
 }

@@ -2,9 +2,10 @@
 
 use proptest::prelude::*;
 
-use crate::{Completeness, Expect, Kind, Language, ParsedAnswer, Recognition, is_question};
+use crate::AnswerKind::*;
+use crate::{AnswerKind, Completeness, Expect, Language, ParsedAnswer, Recognition, is_question};
 
-fn read(code: &str, kind: Kind, text: &str) -> ParsedAnswer {
+fn read(code: &str, kind: AnswerKind, text: &str) -> ParsedAnswer {
     let expect = Expect {
         kind,
         language: Language::new(code).unwrap(),
@@ -16,7 +17,7 @@ fn read(code: &str, kind: Kind, text: &str) -> ParsedAnswer {
 }
 
 /// Each line is a language, what was said, `=`, and the value if there is one.
-fn check(kind: Kind, cases: &str) {
+fn check(kind: AnswerKind, cases: &str) {
     let wrong = cases.lines().filter_map(|line| {
         let (code, rest) = line.trim().split_once(' ')?;
         let (text, wanted) = rest.split_once('=').unwrap();
@@ -29,7 +30,7 @@ fn check(kind: Kind, cases: &str) {
 #[test]
 fn yes_and_no() {
     check(
-        Kind::YesNo,
+        YesNo,
         "
         es Sí. = yes
         es si por favor = yes
@@ -60,7 +61,7 @@ fn yes_and_no() {
 #[test]
 fn digits_and_phone_numbers() {
     check(
-        Kind::Digits,
+        Digits,
         "
         es cuatro cero doble siete = 4077
         es once veintidós = 1122
@@ -72,7 +73,7 @@ fn digits_and_phone_numbers() {
         pl ten to 42 = 42",
     );
     check(
-        Kind::Phone,
+        Phone,
         "
         es Es el seiscientos doce, treinta y cuatro, cincuenta y seis, setenta y ocho. = 612345678
         es Mi número es 415-555-0123. = 4155550123
@@ -85,7 +86,7 @@ fn digits_and_phone_numbers() {
 #[test]
 fn numbers() {
     check(
-        Kind::Number,
+        Number,
         "
         es mil quinientos veinte = 1520
         es treinta y dos mil = 32000
@@ -105,7 +106,7 @@ fn numbers() {
 #[test]
 fn dates() {
     check(
-        Kind::Date,
+        Date,
         "
         es el quince de abril = 2027-04-15
         es primero de mayo de mil novecientos ochenta y cinco = 1985-05-01
@@ -132,7 +133,7 @@ fn dates() {
 #[test]
 fn times() {
     check(
-        Kind::Time,
+        Time,
         "
         es a las dos y media = 14:30
         es las doce menos cuarto de la mañana = 11:45
@@ -159,7 +160,7 @@ fn times() {
 #[test]
 fn names() {
     check(
-        Kind::Name,
+        Name,
         "
         es Hola, me llamo María López. = María López
         es No quiero decirlo =
@@ -172,15 +173,15 @@ fn names() {
 #[test]
 fn unfinished_phrases_and_questions_are_known() {
     assert_eq!(
-        read("es", Kind::Text, "Quiero hablar con").completeness,
+        read("es", Text, "Quiero hablar con").completeness,
         Completeness::Open
     );
     assert_eq!(
-        read("de", Kind::Text, "Ich habe eine Frage und").completeness,
+        read("de", Text, "Ich habe eine Frage und").completeness,
         Completeness::Open
     );
     assert_eq!(
-        read("it", Kind::Text, "Vado a.").completeness,
+        read("it", Text, "Vado a.").completeness,
         Completeness::Likely
     );
     let asks = |code, text| is_question(&Language::new(code).unwrap().to_english(text));
@@ -196,10 +197,10 @@ proptest! {
         text in r"((mil|millón|cent|vingt|quatre|et|y|und|halb|vor|h|menos|midi|un|neun|[0-9]{1,3}|\PC)[ ,.:]?){0,30}",
     ) {
         for code in ["es", "fr", "de"] {
-            for kind in [Kind::Number, Kind::Date, Kind::Name, Kind::Phone] {
+            for kind in [Number, Date, Name, Phone] {
                 read(code, kind, &text);
             }
-            let time = read(code, Kind::Time, &text).value;
+            let time = read(code, Time, &text).value;
             prop_assert!(time.is_none_or(|time| time.parse::<jiff::civil::Time>().is_ok()));
         }
     }
