@@ -20,7 +20,7 @@ use tipring_emulators::{
 use tipring_signal::{CallerId, Country, RATE_HZ, Tone, dtmf, level, resample, tones};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_tipring");
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 const SAMPLES_PER_MS: usize = RATE_HZ as usize / 1000;
 /// Each line's return loss in dB and delay in ms. The first has no echo.
 const ECHOES: [Option<(f32, u64)>; 6] = [
@@ -64,7 +64,7 @@ const CYCLES_MS: [(Country, usize, usize); 9] = [
 ];
 
 /// One daemon that answers modems with each of [`ECHOES`] in turn.
-struct Exchange {
+struct MultiLineDaemon {
     daemon: DaemonProcess,
     modems: Vec<EmulatedModem>,
 }
@@ -75,8 +75,8 @@ struct Call<'a> {
     began: usize,
 }
 
-impl Exchange {
-    fn start(flow: &str, lines: usize) -> anyhow::Result<Self> {
+impl MultiLineDaemon {
+    fn start(flow: &str, count: usize) -> anyhow::Result<Self> {
         let open = |echo: Option<(f32, u64)>| {
             EmulatedModem::open(ModemOptions {
                 echo: echo.map(|(loss_db, delay_ms)| LineEcho { loss_db, delay_ms }),
@@ -84,7 +84,7 @@ impl Exchange {
                 ..ModemOptions::default()
             })
         };
-        let echoes = ECHOES.into_iter().cycle().take(lines);
+        let echoes = ECHOES.into_iter().cycle().take(count);
         let modems: Vec<EmulatedModem> = echoes.map(open).collect::<Result<_, _>>()?;
         let specs = Vec::from_iter(
             modems
@@ -116,7 +116,7 @@ impl Exchange {
             found = call.map(|it| serde_json::from_str::<CallRecord>(&it.record).unwrap());
             (found.as_ref()).is_some_and(|record| record.outcome != CallOutcome::Unfinished)
         };
-        assert!(modem.wait(is_logged, PATIENCE), "{}", self.daemon.log());
+        assert!(modem.wait(is_logged, TIMEOUT), "{}", self.daemon.log());
         found.unwrap()
     }
 
@@ -132,22 +132,22 @@ impl Exchange {
 
 impl<'a> Call<'a> {
     fn place(modem: &'a EmulatedModem) -> Self {
-        assert!(modem.wait(EmulatedModem::ready, PATIENCE));
+        assert!(modem.wait(EmulatedModem::ready, TIMEOUT));
         let rang = modem.now_sample() as usize;
         modem.ring(CallerId::default());
-        assert!(modem.wait(EmulatedModem::streaming, PATIENCE));
+        assert!(modem.wait(EmulatedModem::streaming, TIMEOUT));
         let mut onset = None;
         let has_begun = |modem: &EmulatedModem| {
             onset = modem.heard()[rang..].iter().position(|&sample| sample != 0);
             onset.is_some()
         };
-        assert!(modem.wait(has_begun, PATIENCE));
+        assert!(modem.wait(has_begun, TIMEOUT));
         let began = rang + onset.unwrap();
         Self { modem, began }
     }
 
     fn wait_until(&self, position: usize) {
-        (self.modem).wait(|modem| modem.now_sample() as usize >= position, PATIENCE);
+        (self.modem).wait(|modem| modem.now_sample() as usize >= position, TIMEOUT);
     }
 
     fn heard(&self) -> Vec<i16> {
@@ -160,7 +160,7 @@ impl<'a> Call<'a> {
     }
 
     fn await_end(&self) {
-        assert!(self.modem.wait(|modem| !modem.off_hook(), PATIENCE));
+        assert!(self.modem.wait(|modem| !modem.off_hook(), TIMEOUT));
     }
 
     /// Makes a sound about `at_ms` into the greeting. Gives the time from the sound's start to
@@ -207,9 +207,9 @@ fn summary(mut times_ms: Vec<usize>, target_ms: usize) -> String {
     format!("median {median} ms, worst {worst} ms, {met} of {count} within {target_ms} ms")
 }
 
-fn keys(exchange: &Exchange, greeting: &[i16]) {
+fn keys(lines: &MultiLineDaemon, greeting: &[i16]) {
     println!("From a key's start until the first greeting stops. The modem reports no key.");
-    let times = exchange.on_each(|modem| {
+    let times = lines.on_each(|modem| {
         let press = |(key, index): (char, usize)| {
             let call = Call::place(modem);
             let time_ms =
@@ -235,18 +235,18 @@ fn sentences() -> anyhow::Result<Vec<Vec<i16>>> {
     tokio::runtime::Runtime::new()?.block_on(clear_speech(&SENTENCES, as_caller))
 }
 
-fn speech(exchange: &Exchange, greeting: &[i16]) -> anyhow::Result<()> {
+fn speech(lines: &MultiLineDaemon, greeting: &[i16]) -> anyhow::Result<()> {
     let sounds = sentences()?;
     for at_ms in [300, 1200] {
         println!("From the start of speech, {at_ms} ms into the first greeting, until it stops.");
-        let results = exchange.on_each(|modem| {
+        let results = lines.on_each(|modem| {
             let say = |(words, sound): (&str, &Vec<i16>)| {
                 let call = Call::place(modem);
                 let time_ms = call.interrupt(greeting, at_ms, sound);
                 // A sentence that was missed would leave the call waiting.
                 modem.wait(|modem| !modem.off_hook(), Duration::from_secs(8));
                 call.hang_up();
-                let record = exchange.record(modem);
+                let record = lines.record(modem);
                 let heard = record.turns.into_iter().find_map(|turn| turn.heard);
                 let first = words.split(' ').next().unwrap().to_lowercase();
                 let heard = heard.unwrap_or_default();
@@ -268,7 +268,7 @@ fn speech(exchange: &Exchange, greeting: &[i16]) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn hang_up_tones(exchange: &Exchange) {
+fn hang_up_tones(lines: &MultiLineDaemon) {
     println!(
         "From a tone's start, 0.5 s into the greeting, until the line is free. The lines take turns."
     );
@@ -283,7 +283,7 @@ fn hang_up_tones(exchange: &Exchange) {
     });
     let waiting = Mutex::new(cases.as_flattened().iter().enumerate());
     let next = || waiting.lock().unwrap().next();
-    let results = exchange.on_each(|modem| {
+    let results = lines.on_each(|modem| {
         let time = |(index, &(country, tone, limit_ms))| {
             let call = Call::place(modem);
             call.wait_until(call.began + 500 * SAMPLES_PER_MS);
@@ -311,7 +311,7 @@ fn echo() -> anyhow::Result<()> {
         )
     };
     let nodes: String = QUESTIONS.iter().zip(0..).map(node).collect();
-    let exchange = Exchange::start(
+    let lines = MultiLineDaemon::start(
         &format!("nodes:\n{nodes}  q5: {{ hangup: Goodbye. }}"),
         COPIES * ECHOES.len(),
     )?;
@@ -320,13 +320,13 @@ fn echo() -> anyhow::Result<()> {
         COPIES * CALLS,
         QUESTIONS.len()
     );
-    let results = exchange.on_each(|modem| {
+    let results = lines.on_each(|modem| {
         let listen = |_| {
             let call = Call::place(modem);
             call.await_end();
             let mut sound = call.heard();
             sound.retain(|&sample| sample != 0);
-            let turns = exchange.record(modem).turns;
+            let turns = lines.record(modem).turns;
             let asked = turns
                 .iter()
                 .filter(|turn| QUESTIONS.iter().any(|it| turn.said.contains(it)));
@@ -356,7 +356,7 @@ fn echo() -> anyhow::Result<()> {
 fn time_until(mut condition: impl FnMut() -> bool) -> u128 {
     let began = Instant::now();
     while !condition() {
-        assert!(began.elapsed() < PATIENCE, "it never came back");
+        assert!(began.elapsed() < TIMEOUT, "it never came back");
         thread::sleep(Duration::from_millis(5));
     }
     began.elapsed().as_millis()
@@ -365,8 +365,8 @@ fn time_until(mut condition: impl FnMut() -> bool) -> u128 {
 /// An idle modem fails just after a check, which is the worst moment.
 fn recovery() -> anyhow::Result<()> {
     println!("Until the modem is set up again, in ms. The limit is 10000.");
-    let mut stage = ModemHarness::start(Path::new(PROGRAM), GREETING, ModemOptions::default())?;
-    let modem = &stage.modem;
+    let mut harness = ModemHarness::start(Path::new(PROGRAM), GREETING, ModemOptions::default())?;
+    let modem = &harness.modem;
     for (name, fail) in [
         ("stuck", EmulatedModem::stick as fn(&EmulatedModem)),
         ("restarted", EmulatedModem::restart),
@@ -385,7 +385,7 @@ fn recovery() -> anyhow::Result<()> {
     println!("  replugged: {}", time_until(|| modem.ready()));
     Call::place(modem);
     let killed = Instant::now();
-    stage.daemon.process.kill()?;
+    harness.daemon.process.kill()?;
     time_until(|| !modem.off_hook());
     let time_ms = killed.elapsed().as_millis();
     println!("  on hook after SIGKILL in a call: {time_ms}");
@@ -411,16 +411,16 @@ fn main() -> anyhow::Result<()> {
     let parts = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|it| it == part);
     if ["keys", "speech", "tones"].into_iter().any(wanted) {
-        let exchange = Exchange::start(GREETING, ECHOES.len())?;
-        let greeting = exchange.greeting();
+        let lines = MultiLineDaemon::start(GREETING, ECHOES.len())?;
+        let greeting = lines.greeting();
         if wanted("keys") {
-            keys(&exchange, &greeting);
+            keys(&lines, &greeting);
         }
         if wanted("speech") {
-            speech(&exchange, &greeting)?;
+            speech(&lines, &greeting)?;
         }
         if wanted("tones") {
-            hang_up_tones(&exchange);
+            hang_up_tones(&lines);
         }
     }
     if wanted("echo") {

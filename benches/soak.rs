@@ -1,4 +1,4 @@
-//! Many short SIP calls through one daemon, to see that it holds no more at the end than near the start.
+//! A soak test for leaks: many short SIP calls must not grow the daemon's memory, threads or open files.
 //!
 //! `cargo bench --bench soak -- [CALLS]`
 
@@ -23,13 +23,13 @@ use std::time::{Duration, Instant};
 
 use peers::{Appliance, speech};
 use phone::{Phone, eventually, until};
-use process_tree::Held;
+use process_tree::ResourceUsage;
 use tipring_call::CallOutcome;
 
 const AT_ONCE: usize = 48;
-/// The daemon is read between rounds, when it has no call.
+/// The daemon's usage is read between rounds, when it has no call.
 const ROUNDS: usize = 5;
-const MOST_GROWTH_KB: u64 = 10 << 10;
+const MAX_GROWTH_KB: u64 = 10 << 10;
 /// Longer than tokio keeps an idle thread for blocking work.
 const SETTLING: Duration = Duration::from_secs(11);
 
@@ -111,15 +111,15 @@ fn main() -> ExitCode {
         scope(|scope| (0..AT_ONCE).for_each(|_| drop(scope.spawn(caller))));
         until(|| appliance.daemon.log().matches("ended in").count() == end);
         sleep(SETTLING);
-        let held = process_tree::held(appliance.daemon.process.id());
-        let (seconds, mb) = (began.elapsed().as_secs(), held.pss_kb >> 10);
+        let usage = process_tree::usage(appliance.daemon.process.id());
+        let (seconds, mb) = (began.elapsed().as_secs(), usage.pss_kb >> 10);
         println!(
             "{end:>8}{seconds:>8}{mb:>8}{:>8}{:>8}",
-            held.threads, held.files
+            usage.threads, usage.files
         );
-        held
+        usage
     };
-    let held: Vec<Held> = (0..ROUNDS).map(round).collect();
+    let usage: Vec<ResourceUsage> = (0..ROUNDS).map(round).collect();
 
     let (logged, store) = (appliance.calls(), appliance.daemon.store().unwrap());
     let is_faulty = |call: &&tipring_call::CallRecord| {
@@ -150,10 +150,10 @@ fn main() -> ExitCode {
         println!("{count} of {of} {what}");
     }
     // The first round fills the caches.
-    let (early, last) = (held[1], held[ROUNDS - 1]);
-    let is_flat = last.pss_kb <= early.pss_kb + MOST_GROWTH_KB
+    let (early, last) = (usage[1], usage[ROUNDS - 1]);
+    let is_flat = last.pss_kb <= early.pss_kb + MAX_GROWTH_KB
         && last.threads <= early.threads + 2
         && last.files <= early.files + 2;
-    let is_whole = counts.iter().all(|(_, count, of)| count == of);
-    ExitCode::from(u8::from(!(is_flat && is_whole)))
+    let is_complete = counts.iter().all(|(_, count, of)| count == of);
+    ExitCode::from(u8::from(!(is_flat && is_complete)))
 }

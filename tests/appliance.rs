@@ -24,7 +24,7 @@ use tempfile::TempDir;
 use tipring_emulators::{EmulatedModem, ModemOptions};
 use tipring_signal::CallerId;
 use tipring_store::Store;
-use wait::{PATIENCE, patiently};
+use wait::{TIMEOUT, poll_until};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_tipring");
 
@@ -153,7 +153,7 @@ impl Site {
 
     #[track_caller]
     fn until(&self, what: &str, mut holds: impl FnMut() -> bool) {
-        let held = patiently(|| holds().then_some(()));
+        let held = poll_until(|| holds().then_some(()));
         assert!(held.is_some(), "{what} never came:\n{}", self.log());
     }
 

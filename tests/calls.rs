@@ -35,7 +35,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde_json::Value;
 use tipring_call::{CallOutcome, CallRecord};
 use tipring_demo::DaemonProcess;
-use wait::{PATIENCE, eventually};
+use wait::{TIMEOUT, eventually};
 
 const RECEPTION: &str = include_str!("../flows/reception.yaml");
 

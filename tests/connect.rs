@@ -42,7 +42,7 @@ use tokio::runtime::Runtime;
 use wait::eventually;
 
 /// Generous, because it only ever runs out in a test that fails.
-const TIMEOUT_MS: u64 = wait::PATIENCE.as_millis() as u64;
+const TIMEOUT_MS: u64 = wait::TIMEOUT.as_millis() as u64;
 const PIN: &str = "pin-739154";
 /// A caller's words, with something special to every place where they can land.
 const WORDS: &str = "Zoë \"O'Neil\" & <b>/..?a=1#x\\ %41+{{ pin }}";

@@ -17,11 +17,11 @@ use tipring_models::{ModelCache, ModelChoice, ModelPaths};
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::{sleep, timeout};
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 const LIVE: JobOptions = JobOptions {
     turn: 1,
     priority: Priority::Live,
-    timeout: PATIENCE,
+    timeout: TIMEOUT,
 };
 
 /// A throwaway cache of links to the real models.
@@ -124,7 +124,7 @@ async fn eventually(holds: impl Fn() -> bool) {
             sleep(Duration::from_millis(10)).await;
         }
     };
-    timeout(PATIENCE, watch).await.unwrap();
+    timeout(TIMEOUT, watch).await.unwrap();
 }
 
 #[tokio::test]

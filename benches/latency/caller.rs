@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use tipring_signal::{FRAME_SAMPLES, RATE_HZ, level};
 
 use crate::clips::Clip;
-use crate::lines::Line;
+use crate::lines::CallerEnd;
 
 const AUDIBLE_DBM0: f32 = -45.0;
-const REPLY_ENDS_MS: u64 = 700;
+const QUIET_AFTER_REPLY_MS: u64 = 700;
 /// The rest of an interrupted clip may get a reply of its own.
-const CUT_OFF_ENDS_MS: u64 = 5_000;
+const QUIET_AFTER_CUT_OFF_MS: u64 = 5_000;
 const MISS_MS: u64 = 8_000;
 const LONGEST_REPLY_MS: u64 = 30_000;
 pub const SAMPLES_PER_MS: u64 = RATE_HZ as u64 / 1000;
@@ -38,35 +38,38 @@ pub struct Turn {
 }
 
 pub struct Caller<'a> {
-    line: &'a mut dyn Line,
+    line: &'a mut dyn CallerEnd,
     greeted_at: u64,
 }
 
 impl<'a> Caller<'a> {
     /// Listens to the greeting, which comes after the position `rang_at`.
-    pub fn greeted(line: &'a mut dyn Line, rang_at: u64) -> anyhow::Result<Self> {
+    pub fn greeted(line: &'a mut dyn CallerEnd, rang_at: u64) -> anyhow::Result<Self> {
         let mut caller = Caller {
             line,
             greeted_at: 0,
         };
         let onset = caller.first_sound(rang_at, rang_at + LONGEST_REPLY_MS * SAMPLES_PER_MS)?;
         caller.greeted_at = onset.context("there was no greeting")?;
-        caller.await_quiet(caller.greeted_at, REPLY_ENDS_MS)?;
+        caller.await_quiet(caller.greeted_at, QUIET_AFTER_REPLY_MS)?;
         Ok(caller)
     }
 
     pub fn take_turn(&mut self, clip: &Clip) -> anyhow::Result<Turn> {
         let start = self.line.say(&clip.samples);
-        let (mark, end) = (start + clip.mark as u64, start + clip.samples.len() as u64);
-        let onset = self.first_sound(start, mark + MISS_MS * SAMPLES_PER_MS)?;
+        let (timed_from, end) = (
+            start + clip.timed_from as u64,
+            start + clip.samples.len() as u64,
+        );
+        let onset = self.first_sound(start, timed_from + MISS_MS * SAMPLES_PER_MS)?;
         let outcome = match onset {
             None => Outcome::Miss,
-            Some(onset) if onset < mark => {
-                self.await_quiet(end, CUT_OFF_ENDS_MS)?;
+            Some(onset) if onset < timed_from => {
+                self.await_quiet(end, QUIET_AFTER_CUT_OFF_MS)?;
                 Outcome::CutOff
             }
             Some(onset) => {
-                self.await_quiet(onset.max(end), REPLY_ENDS_MS)?;
+                self.await_quiet(onset.max(end), QUIET_AFTER_REPLY_MS)?;
                 Outcome::Reply
             }
         };
@@ -74,7 +77,8 @@ impl<'a> Caller<'a> {
             clip: clip.name.clone(),
             at_ms: (start - self.greeted_at) / SAMPLES_PER_MS,
             outcome,
-            latency_ms: onset.map(|onset| (onset as f64 - mark as f64) / SAMPLES_PER_MS as f64),
+            latency_ms: onset
+                .map(|onset| (onset as f64 - timed_from as f64) / SAMPLES_PER_MS as f64),
             logged: Vec::new(),
         })
     }

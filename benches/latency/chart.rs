@@ -1,4 +1,4 @@
-//! The medians as an SVG bar chart. It has a background of its own, so it reads on any page.
+//! Draws the median latencies as an SVG bar chart, with its own background so that it reads on any page.
 
 use std::fmt::{self, Write};
 

@@ -34,7 +34,7 @@ pub struct Clip {
     pub name: String,
     pub samples: Vec<i16>,
     /// Latency counts from this sample: the end of speech, or the start of a key.
-    pub mark: usize,
+    pub timed_from: usize,
 }
 
 /// A clip for each turn. They repeat only when there are too few.
@@ -79,13 +79,13 @@ fn recorded(
     folder: &Path,
     set: &str,
     label: Option<&str>,
-    least_words: usize,
+    min_words: usize,
 ) -> anyhow::Result<Vec<Clip>> {
     let manifest = format!("{set}/manifest.tsv");
     let mut rows = read_set(folder, &manifest, &["file", "transcript", "label"])?;
     rows.retain(|row| {
         label.is_none_or(|label| row["label"] == label)
-            && row["transcript"].split_whitespace().count() >= least_words
+            && row["transcript"].split_whitespace().count() >= min_words
     });
     rows.sort_by_cached_key(|row| Sha256::digest(&row["file"]).to_vec());
     let clip = |name: &str| {
@@ -96,8 +96,8 @@ fn recorded(
     rows.iter().map(|row| clip(&row["file"])).collect()
 }
 
-fn spoken<'a>(lines: impl IntoIterator<Item = &'a str>, most: usize) -> anyhow::Result<Vec<Clip>> {
-    let lines: Vec<_> = lines.into_iter().take(most).collect();
+fn spoken<'a>(lines: impl IntoIterator<Item = &'a str>, max: usize) -> anyhow::Result<Vec<Clip>> {
+    let lines: Vec<_> = lines.into_iter().take(max).collect();
     eprintln!("rendering {} lines for the caller...", lines.len());
     let runtime = tokio::runtime::Runtime::new()?;
     let speech = runtime.block_on(clear_speech(&lines, <[i16]>::to_vec))?;
@@ -127,7 +127,7 @@ impl Clip {
         Clip {
             samples: dtmf::dial(&name),
             name,
-            mark: 0,
+            timed_from: 0,
         }
     }
 
@@ -142,7 +142,7 @@ impl Clip {
         let samples: Vec<i16> = samples.iter().map(scale).collect();
         Ok(Clip {
             name: name.to_owned(),
-            mark: speech_end(&samples).context("it holds no speech")?,
+            timed_from: speech_end(&samples).context("it holds no speech")?,
             samples,
         })
     }

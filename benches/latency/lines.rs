@@ -25,7 +25,7 @@ pub enum LineKind {
     Sip,
 }
 
-pub trait Line {
+pub trait CallerEnd {
     /// Starts to play these samples, and gives the position of the first.
     fn say(&mut self, samples: &[i16]) -> u64;
     /// Waits for the frame at this position to reach the caller. Fails once the call is over.
@@ -39,7 +39,7 @@ pub fn open_modem() -> std::io::Result<EmulatedModem> {
     })
 }
 
-impl Line for EmulatedModem {
+impl CallerEnd for EmulatedModem {
     fn say(&mut self, samples: &[i16]) -> u64 {
         EmulatedModem::say(self, samples)
     }
@@ -91,7 +91,7 @@ impl SipCall {
     }
 }
 
-impl Line for SipCall {
+impl CallerEnd for SipCall {
     fn say(&mut self, samples: &[i16]) -> u64 {
         // The next packet's sound begins as this one leaves.
         self.send(&[0]);

@@ -8,7 +8,7 @@ use tipring_flow::ReplySource;
 use crate::caller::Outcome;
 use crate::lines::LineKind;
 use crate::scenario::Scenario;
-use crate::systems::Call;
+use crate::systems::MeasuredCall;
 
 const COLUMNS: [&str; 11] = [
     "Scenario",
@@ -55,7 +55,7 @@ pub struct Row {
     /// or as the fixed text in place of a generated line.
     pub stand_ins: Option<usize>,
     #[serde(flatten)]
-    pub call: Call,
+    pub call: MeasuredCall,
 }
 
 impl Report {
@@ -74,7 +74,7 @@ impl Report {
         })
     }
 
-    pub fn add(&mut self, scenario: Scenario, system: System, call: Call) {
+    pub fn add(&mut self, scenario: Scenario, system: System, call: MeasuredCall) {
         let turns = |outcome| call.turns.iter().filter(move |it| it.outcome == outcome);
         let replies = turns(Outcome::Reply).filter_map(|turn| turn.latency_ms);
         let mut times: Vec<f64> = replies.collect();

@@ -1,4 +1,4 @@
-//! Starts each system in a process of its own, calls it, and accounts for its whole process tree.
+//! Runs tipring or Pipecat in a process of its own, calls it, and measures its latency, memory and CPU time.
 
 use std::path::{self, Path, PathBuf};
 use std::process::{Child, Command};
@@ -15,18 +15,18 @@ use tipring_signal::CallerId;
 
 use crate::caller::{Caller, Turn};
 use crate::clips::Clip;
-use crate::lines::{Line, LineKind, SipCall, open_modem};
+use crate::lines::{CallerEnd, LineKind, SipCall, open_modem};
 use crate::peers::{Program, free_address};
-use crate::process_tree::held;
+use crate::process_tree::usage;
 use crate::scenario::Scenario;
 
-const PATIENCE: Duration = Duration::from_secs(90);
+const TIMEOUT: Duration = Duration::from_secs(90);
 /// For the work that follows a start or a call.
 const SETTLE: Duration = Duration::from_secs(1);
 
 /// What one call showed.
 #[derive(Serialize, Deserialize)]
-pub struct Call {
+pub struct MeasuredCall {
     /// The largest after any turn.
     pub pss_mb: f64,
     /// From the end of the greeting to the end of the last reply, as is `call_s`.
@@ -44,7 +44,7 @@ pub struct Tipring<'a> {
 }
 
 impl Tipring<'_> {
-    pub fn call(&self, scenario: Scenario, clips: &[Clip]) -> anyhow::Result<Call> {
+    pub fn call(&self, scenario: Scenario, clips: &[Clip]) -> anyhow::Result<MeasuredCall> {
         let start =
             |line: String| DaemonProcess::start::<&str>(self.program, &line, scenario.flow(), &[]);
         match self.line {
@@ -70,7 +70,11 @@ impl Tipring<'_> {
     }
 
     /// Adds what only tipring can give: its log of the call, and its load when idle.
-    fn finish(&self, call: anyhow::Result<Call>, daemon: &DaemonProcess) -> anyhow::Result<Call> {
+    fn finish(
+        &self,
+        call: anyhow::Result<MeasuredCall>,
+        daemon: &DaemonProcess,
+    ) -> anyhow::Result<MeasuredCall> {
         let mut call = call.map_err(|error| with_log(&error, &daemon.log()))?;
         let record = finished_call(daemon)?;
         let (greeting, replies) = record.turns.split_first().context("no turn is logged")?;
@@ -81,7 +85,7 @@ impl Tipring<'_> {
             turn.logged.push(logged.clone());
         }
         sleep(SETTLE);
-        let before_ms = held(daemon.process.id()).processor_ms;
+        let before_ms = usage(daemon.process.id()).cpu_ms;
         sleep(self.idle);
         let used_s = cpu_s_since(before_ms, &daemon.process);
         call.idle_cpu_percent = Some(100.0 * used_s / self.idle.as_secs_f64());
@@ -96,7 +100,7 @@ fn finished_call(daemon: &DaemonProcess) -> anyhow::Result<CallRecord> {
         if record.outcome != CallOutcome::Unfinished {
             return Ok(record);
         }
-        ensure!(began.elapsed() < PATIENCE, "the call's end is not logged");
+        ensure!(began.elapsed() < TIMEOUT, "the call's end is not logged");
         sleep(Duration::from_millis(100));
     }
 }
@@ -118,7 +122,7 @@ impl Pipecat {
         Ok(Pipecat { home, python })
     }
 
-    pub fn call(&self, scenario: Scenario, clips: &[Clip]) -> anyhow::Result<Call> {
+    pub fn call(&self, scenario: Scenario, clips: &[Clip]) -> anyhow::Result<MeasuredCall> {
         let mut modem = open_modem()?;
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/latency/peer/peer.py");
         let gguf = path::absolute(ModelCache::locate()?.paths(&ModelChoice::default()).llm)?;
@@ -149,9 +153,9 @@ fn call_modem(
     modem: &mut EmulatedModem,
     process: &mut Child,
     clips: &[Clip],
-) -> anyhow::Result<Call> {
+) -> anyhow::Result<MeasuredCall> {
     let mut reaches = |state: fn(&EmulatedModem) -> bool| {
-        modem.wait(|modem| state(modem) || !is_running(process), PATIENCE) && state(modem)
+        modem.wait(|modem| state(modem) || !is_running(process), TIMEOUT) && state(modem)
     };
     ensure!(reaches(EmulatedModem::ready), "it did not set the modem up");
     sleep(SETTLE);
@@ -162,20 +166,20 @@ fn call_modem(
 }
 
 fn converse(
-    line: &mut dyn Line,
+    line: &mut dyn CallerEnd,
     rang_at: u64,
     process: &mut Child,
     clips: &[Clip],
-) -> anyhow::Result<Call> {
+) -> anyhow::Result<MeasuredCall> {
     let mut caller = Caller::greeted(line, rang_at)?;
-    let (began, before_ms) = (Instant::now(), held(process.id()).processor_ms);
+    let (began, before_ms) = (Instant::now(), usage(process.id()).cpu_ms);
     let (mut turns, mut pss_kb) = (Vec::new(), 0);
     for clip in clips {
         turns.push(caller.take_turn(clip)?);
         ensure!(is_running(process), "it exited during the call");
-        pss_kb = pss_kb.max(held(process.id()).pss_kb);
+        pss_kb = pss_kb.max(usage(process.id()).pss_kb);
     }
-    Ok(Call {
+    Ok(MeasuredCall {
         pss_mb: pss_kb as f64 / 1024.0,
         cpu_s: cpu_s_since(before_ms, process),
         call_s: began.elapsed().as_secs_f64(),
@@ -185,7 +189,7 @@ fn converse(
 }
 
 fn cpu_s_since(before_ms: u64, process: &Child) -> f64 {
-    held(process.id()).processor_ms.saturating_sub(before_ms) as f64 / 1000.0
+    usage(process.id()).cpu_ms.saturating_sub(before_ms) as f64 / 1000.0
 }
 
 fn is_running(process: &mut Child) -> bool {

@@ -1,4 +1,4 @@
-//! Calls to the daemon in real time, by SIP and by the emulated modem.
+//! Times the daemon's replies in real time, by SIP and by the emulated modem.
 
 use std::net::SocketAddr;
 use std::thread::sleep;
@@ -11,7 +11,7 @@ use tipring_signal::{CallerId, FRAME_MS, FRAME_SAMPLES};
 use crate::audio::is_audible;
 use crate::contents::{self, ANSWER, QUESTION};
 use crate::peers::{free_address, speech};
-use crate::phone::{PATIENCE, Phone, eventually, until};
+use crate::phone::{Phone, TIMEOUT, eventually, until};
 use crate::site::Site;
 use crate::{median, show};
 
@@ -32,23 +32,23 @@ fn reply(phone: &Phone, since: Instant) -> Duration {
 }
 
 /// A call that has heard its greeting, and the time from its INVITE to the first sound of that.
-pub fn greeted(address: SocketAddr) -> (Phone, Duration) {
+pub fn call_and_hear_greeting(address: SocketAddr) -> (Phone, Duration) {
     let rang = Instant::now();
     let phone = Phone::calling("200", address);
     let wait = reply(&phone, rang);
     (phone, wait)
 }
 
-/// From the start of the key.
+/// The reply's latency from the start of the key.
 fn press(phone: &Phone, key: &str) -> Duration {
     let began = Instant::now();
     phone.audio.press(key);
     reply(phone, began)
 }
 
-/// From the last sound of the question.
+/// The reply's median latency from the last sound of the question.
 fn ask(site: &Site, address: SocketAddr, question: &[i16]) -> Result<Duration> {
-    let (mut phone, _) = greeted(address);
+    let (mut phone, _) = call_and_hear_greeting(address);
     press(&phone, "3");
     let time = median(ROUNDS, |_| {
         phone.audio.say(question);
@@ -73,7 +73,7 @@ fn key_by_modem(modem: &EmulatedModem) -> Result<Duration> {
         })
     };
     ensure!(
-        modem.wait(EmulatedModem::ready, PATIENCE),
+        modem.wait(EmulatedModem::ready, TIMEOUT),
         "the modem was not set up"
     );
     modem.ring(CallerId::new("2025550123", ""));
@@ -93,7 +93,7 @@ pub fn time(site: &Site) -> Result<()> {
     let port = modem.path().display();
     let daemon = site.serve(&format!("--line sip:{address} --line modem:{port}"))?;
 
-    let (mut phone, greeting) = greeted(address);
+    let (mut phone, greeting) = call_and_hear_greeting(address);
     show("SIP: to the greeting", &[greeting]);
     let key = median(ROUNDS, |_| Ok(press(&phone, "1")))?;
     show("SIP: a key that hands over to another flow", &[key]);
@@ -104,7 +104,7 @@ pub fn time(site: &Site) -> Result<()> {
     site.run("knowledge add front --file more.md")?;
     sleep(Duration::from_millis(300));
     let meanwhile = ask(site, address, &question);
-    let is_embedded = daemon.is_resting();
+    let is_embedded = daemon.is_idle();
     site.run("knowledge remove front 2")?;
     ensure!(!is_embedded, "the embedding ended too soon to be measured");
     show("SIP: the same, while knowledge is embedded", &[meanwhile?]);

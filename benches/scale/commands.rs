@@ -1,24 +1,24 @@
-//! The everyday commands, in the shell, at the serial console and over the API.
+//! Times the everyday commands, in the shell, at the serial console and over the API.
 
 use std::fs;
 
 use anyhow::Result;
 use jiff::{Timestamp, ToSpan};
 
+use crate::consoles::{Api, Serial};
 use crate::contents::{self, QUESTION};
-use crate::fronts::{Api, Serial};
 use crate::peers::free_address;
 use crate::site::Site;
-use crate::{log, median, show, timed};
+use crate::{call_log, median, show, timed};
 
 const ROUNDS: usize = 3;
-const SENT: [&str; 4] = ["front.yaml", "rename.json", "cases.yaml", "people.csv"];
+const UPLOADS: [&str; 4] = ["front.yaml", "rename.json", "cases.yaml", "people.csv"];
 
 /// In a command, `{n}` is a number that differs each time.
 fn commands(site: &Site) -> Vec<(&'static str, String)> {
     let day = |ago: i64| (Timestamp::now() - (24 * ago).hours()).strftime("%F");
     let calls = |options: &str| format!("calls list --last 31 {options}");
-    let (old, year) = (day(log::DAYS - 2), day(365));
+    let (old, year) = (day(call_log::DAYS - 2), day(365));
     let filtered = format!("--search the --outcome transfer --to {old}");
     let fixed = [
         "status",
@@ -80,19 +80,21 @@ pub fn time(site: &Site) -> Result<()> {
     let daemon = site.serve(&format!(
         "--line sip:{line} --web {address} --console {port}"
     ))?;
-    println!("{} MB in use", daemon.held().pss_kb >> 10);
+    println!("{} MB in use", daemon.usage().pss_kb >> 10);
     let api = Api::new(address)?;
     serial.log_in()?;
-    SENT.iter().try_for_each(|name| serial.paste(site, name))?;
+    UPLOADS
+        .iter()
+        .try_for_each(|name| serial.paste(site, name))?;
 
     println!("{:<52}{:>10}{:>10}{:>10}", "", "shell", "serial", "API");
     let mut count = 0;
     for (name, command) in commands(site) {
-        let mut through = |front: &mut dyn FnMut(&str) -> Result<()>| {
+        let mut through = |run: &mut dyn FnMut(&str) -> Result<()>| {
             median(ROUNDS, |_| {
                 count += 1;
                 let line = command.replace("{n}", &count.to_string());
-                timed(|| front(&line))
+                timed(|| run(&line))
             })
         };
         let times = [
@@ -109,10 +111,10 @@ pub fn time(site: &Site) -> Result<()> {
         timed(|| serial.fetch("front.yaml"))?,
     );
     show(&format!("pasting {kb} kB; XMODEM"), &[pasted, fetched]);
-    daemon.await_rest();
-    let before = daemon.held().processor_ms;
+    daemon.wait_until_idle();
+    let before = daemon.usage().cpu_ms;
     (0..200).try_for_each(|_| api.run(site, "status"))?;
-    let spent_ms = (daemon.held().processor_ms - before) as f64 / 200.0;
+    let spent_ms = (daemon.usage().cpu_ms - before) as f64 / 200.0;
     println!("an open page's poll takes {spent_ms:.1} ms of processor time");
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The files that a site is made from.
+//! Generates a synthetic site's flows, directory, table and handbook.
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};

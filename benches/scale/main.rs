@@ -1,6 +1,6 @@
 //! Times each feature on a usual site, and on one of ten times its size.
 //!
-//! `cargo bench --bench scale -- [make] [commands] [calls] [long] [upkeep] [usual|large]`
+//! `cargo bench --bench scale -- [make] [commands] [calls] [simulated] [maintenance] [usual|large]`
 //!
 //! The sites are made once, and kept in `target/tmp/scale`.
 
@@ -18,14 +18,14 @@ mod phone;
 #[path = "../support/process_tree.rs"]
 mod process_tree;
 
+mod call_log;
 mod calls;
 mod commands;
+mod consoles;
 mod contents;
-mod fronts;
-mod log;
-mod long;
+mod maintenance;
+mod simulated;
 mod site;
-mod upkeep;
 
 use std::time::{Duration, Instant};
 
@@ -39,11 +39,11 @@ const PARTS: [(&str, Part); 5] = [
     ("make", |_| Ok(())),
     ("commands", commands::time),
     ("calls", calls::time),
-    ("long", long::time),
-    ("upkeep", upkeep::time),
+    ("simulated", simulated::time),
+    ("maintenance", maintenance::time),
 ];
 
-/// Those that the command line names, or else all.
+/// The entries that the command line names, or else all.
 fn chosen<T: Copy>(all: &[(&'static str, T)]) -> Vec<(&'static str, T)> {
     let is_named = |name: &str| std::env::args().any(|word| word == name);
     let is_any_named = all.iter().any(|(name, _)| is_named(name));
@@ -54,8 +54,8 @@ fn chosen<T: Copy>(all: &[(&'static str, T)]) -> Vec<(&'static str, T)> {
 }
 
 fn main() -> Result<()> {
-    for (size, times) in chosen(&SIZES) {
-        let site = Site::ready(size, times)?;
+    for (size, scale) in chosen(&SIZES) {
+        let site = Site::open_or_make(size, scale)?;
         for (part, time) in chosen(&PARTS) {
             println!("\n{size}: {part}");
             time(&site)?;

@@ -1,4 +1,4 @@
-//! A site on the disk, and a daemon on it.
+//! Makes a synthetic site's data folder, and runs commands and a daemon on it.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -9,26 +9,25 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use tipring_site::ListedCaller;
-use tipring_store::FlowDraft;
-use tipring_store::{Role, Store};
+use tipring_store::{FlowDraft, Role, Store};
 
 use crate::phone::until;
-use crate::{contents, log, process_tree, show, timed};
+use crate::{call_log, contents, process_tree, show, timed};
 
 pub const PASSWORD: &str = "for this run only";
 
 pub struct Site {
     pub folder: PathBuf,
     /// How many times the usual size it is.
-    pub times: usize,
+    pub scale: usize,
 }
 
 impl Site {
-    pub fn ready(name: &str, times: usize) -> Result<Site> {
+    pub fn open_or_make(name: &str, scale: usize) -> Result<Site> {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("scale");
         let site = Site {
             folder: folder.join(name),
-            times,
+            scale,
         };
         if !site.path("made").exists() {
             println!("\n{name}: making the site");
@@ -47,22 +46,22 @@ impl Site {
     }
 
     fn make(&self) -> Result<()> {
-        let (times, store) = (self.times, self.store()?);
-        let flow = |name, other| contents::flow(name, other, 500 * times);
+        let (scale, store) = (self.scale, self.store()?);
+        let flow = |name, other| contents::flow(name, other, 500 * scale);
         let front = format!("knowledge: [file: handbook.md]\n{}", flow("front", "back"));
         self.write("front.yaml", &front)?;
-        self.write("handbook.md", contents::handbook(100 * times, 1))?;
-        self.write("people.csv", contents::people(1_000 * times))?;
-        self.write("orders.csv", contents::orders(10_000 * times))?;
+        self.write("handbook.md", contents::handbook(100 * scale, 1))?;
+        self.write("people.csv", contents::people(1_000 * scale))?;
+        self.write("orders.csv", contents::orders(10_000 * scale))?;
         self.write("password", PASSWORD)?;
-        for version in 0..10 * times {
+        for version in 0..10 * scale {
             let source = format!("# Draft {version}\n{}", flow("back", "front"));
             store.save_flow(
                 &FlowDraft::named("back", source, &Default::default())?,
                 None,
             )?;
         }
-        let blocked = (0..999 * times).map(|at| {
+        let blocked = (0..999 * scale).map(|at| {
             let entry = ListedCaller {
                 number: format!("303{at:07}"),
                 blocked: true,
@@ -92,11 +91,11 @@ impl Site {
         }
         store.route("*", "front")?;
         store.open_calls()?;
-        log::fill(&self.path("data/calls.db"), self.calls())
+        call_log::fill(&self.path("data/calls.db"), self.calls())
     }
 
     pub fn calls(&self) -> i64 {
-        100_000 * self.times as i64
+        100_000 * self.scale as i64
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -135,7 +134,7 @@ impl Site {
         let mut command = self.command(&format!("run {options}"))?;
         let daemon = Daemon(command.stderr(File::create(self.path("log"))?).spawn()?);
         until(|| socket.exists());
-        daemon.await_rest();
+        daemon.wait_until_idle();
         Ok(daemon)
     }
 }
@@ -143,18 +142,18 @@ impl Site {
 pub struct Daemon(Child);
 
 impl Daemon {
-    pub fn held(&self) -> process_tree::Held {
-        process_tree::held(self.0.id())
+    pub fn usage(&self) -> process_tree::ResourceUsage {
+        process_tree::usage(self.0.id())
     }
 
-    pub fn is_resting(&self) -> bool {
-        let before = self.held().processor_ms;
+    pub fn is_idle(&self) -> bool {
+        let before = self.usage().cpu_ms;
         sleep(Duration::from_millis(150));
-        self.held().processor_ms <= before + 10
+        self.usage().cpu_ms <= before + 10
     }
 
-    pub fn await_rest(&self) {
-        while !self.is_resting() {}
+    pub fn wait_until_idle(&self) {
+        while !self.is_idle() {}
     }
 }
 

@@ -11,7 +11,7 @@ use nix::sys::termios;
 
 use tipring_emulators::ModemControls;
 
-use crate::{FLOW, PATIENCE, PROGRAM, Site, shared_cores};
+use crate::{FLOW, PROGRAM, Site, TIMEOUT, shared_cores};
 
 const PASSWORD: &str = "correct horse battery";
 
@@ -61,7 +61,7 @@ impl Cable {
                     .into_owned();
             }
             assert!(
-                began.elapsed() < PATIENCE,
+                began.elapsed() < TIMEOUT,
                 "no {text:?} in:\n{}",
                 String::from_utf8_lossy(&self.screen)
             );

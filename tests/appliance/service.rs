@@ -9,7 +9,7 @@ use nix::unistd::Pid;
 
 use tipring_emulators::ModemControls;
 
-use crate::{CORES, FLOW, PATIENCE, PROGRAM, Site, shared_cores, speech};
+use crate::{CORES, FLOW, PROGRAM, Site, TIMEOUT, shared_cores, speech};
 
 #[test]
 fn the_unit_is_sandboxed() {
@@ -30,7 +30,7 @@ fn it_says_when_it_is_ready_feeds_the_watchdog_and_lets_a_call_finish() -> io::R
     let _cores = shared_cores();
     let mut site = Site::with_flow(FLOW);
     let systemd = UnixDatagram::bind(site.path("notify"))?;
-    systemd.set_read_timeout(Some(PATIENCE))?;
+    systemd.set_read_timeout(Some(TIMEOUT))?;
     let told = |state: &str| {
         let mut bytes = [0; 64];
         while systemd

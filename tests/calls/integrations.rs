@@ -234,7 +234,7 @@ fn an_outbound_call_dials_listens_and_presses_keys() {
         },
     )
     .unwrap();
-    assert!(harness.modem.wait(EmulatedModem::ready, PATIENCE));
+    assert!(harness.modem.wait(EmulatedModem::ready, TIMEOUT));
     assert!(
         run_command(&harness, &["dial", "out", "19005550100"])
             .err

@@ -29,7 +29,7 @@ pub fn speak_lines(harness: &ModemHarness, lines: &[&[i16]]) -> CallRecord {
     for line in lines {
         harness.say(line);
     }
-    assert!(harness.modem.wait(|modem| !modem.off_hook(), PATIENCE));
+    assert!(harness.modem.wait(|modem| !modem.off_hook(), TIMEOUT));
     finished_call(&harness.daemon)
 }
 
@@ -139,7 +139,7 @@ fn a_warm_transfer_announces_the_caller_to_whoever_answers() {
     let ringing_until = harness.modem.now_sample() + 40_000;
     harness
         .modem
-        .wait(|modem| modem.now_sample() > ringing_until, PATIENCE);
+        .wait(|modem| modem.now_sample() > ringing_until, TIMEOUT);
     assert!(harness.say(&hello).is_some_and(|delay_ms| delay_ms > 0));
     let record = speak_lines(&harness, &[]);
     assert_eq!(
@@ -167,7 +167,7 @@ fn on_an_echoing_line_a_message_survives_a_hang_up_by_busy_tone() {
     let start = harness.modem.say(&message);
     harness.modem.wait(
         |modem| modem.now_sample() > start + message.len() as u64,
-        PATIENCE,
+        TIMEOUT,
     );
     harness.modem.hang_up();
     let record = speak_lines(&harness, &[]);

@@ -9,7 +9,7 @@ use tipring_line::{
 use tipring_signal::dtmf;
 
 use crate::pulse::Pulse;
-use crate::{Call, PATIENCE, carries, on_ring, soon};
+use crate::{Call, TIMEOUT, carries, on_ring, soon};
 
 const TO: &str = "+15551234567";
 const HELLO: &str = "0001000B915155214365F7000005E8329BFD06";
@@ -54,7 +54,7 @@ async fn a_call_carries_audio_keys_and_a_text_and_ends_from_either_side() {
     assert!(!call.flash().await);
     call.dial("987").await;
     drop(call);
-    assert!(modem.wait(CellularModem::ready, PATIENCE));
+    assert!(modem.wait(CellularModem::ready, TIMEOUT));
     assert!(recording.wait(|heard| carries(heard, "987")));
 
     for report in ["NO CARRIER", ""] {
@@ -74,7 +74,7 @@ async fn a_call_is_placed_and_one_that_fails_says_why() {
     let dial = |number: &'static str| {
         let (cellular, before) = (line.cellular().unwrap().clone(), modem.dialled().len());
         let call = tokio::spawn(async move { cellular.dial(number).await });
-        assert!(modem.wait(|modem| modem.dialled().len() > before, PATIENCE));
+        assert!(modem.wait(|modem| modem.dialled().len() > before, TIMEOUT));
         call
     };
     let busy = dial("5550100");
@@ -83,14 +83,14 @@ async fn a_call_is_placed_and_one_that_fails_says_why() {
     assert!(error.to_string().contains("busy"), "{error}");
 
     dial("5550101").abort();
-    assert!(modem.wait(CellularModem::ready, PATIENCE));
+    assert!(modem.wait(CellularModem::ready, TIMEOUT));
 
     let answered = dial(TO);
     modem.answer();
     Call::new(soon(answered).await.unwrap().unwrap())
         .listen(200)
         .await;
-    assert!(modem.wait(CellularModem::ready, PATIENCE));
+    assert!(modem.wait(CellularModem::ready, TIMEOUT));
     assert!(line.cellular().unwrap().dial("1;+CFUN=0").await.is_err());
     assert_eq!(modem.dialled(), ["5550100", "5550101", TO]);
 }
@@ -125,13 +125,13 @@ async fn a_modem_or_its_sound_card_that_vanishes_in_a_call_comes_back() {
     let unsent = soon(line.cellular().unwrap().send_text(TO, "hello")).await;
     assert!(matches!(unsent, Err(TextError::Later(_))));
     modem.replug().unwrap();
-    assert!(modem.wait(CellularModem::ready, PATIENCE));
+    assert!(modem.wait(CellularModem::ready, TIMEOUT));
 
     modem.ring(TO);
     let mut call = Call::accept(&mut line).await;
     pulse.unplug();
     assert_eq!(call.ended().await, LegEnd::DeviceLost);
-    assert!(modem.wait(|modem| !modem.in_call(), PATIENCE));
+    assert!(modem.wait(|modem| !modem.in_call(), TIMEOUT));
     pulse.replug();
     modem.ring(TO);
     Call::accept(&mut line).await.listen(100).await;
@@ -201,22 +201,22 @@ fn the_daemon_takes_a_whole_call_texts_the_caller_and_places_a_call() {
                 .last_call()
                 .is_ok_and(|it| it.outcome == CallOutcome::Hangup)
     };
-    assert!(modem.wait(is_over, PATIENCE), "{}", daemon.log());
+    assert!(modem.wait(is_over, TIMEOUT), "{}", daemon.log());
     let record = daemon.last_call().unwrap();
     assert_eq!(record.vars["code"], "42");
     assert_eq!(record.said().last(), Some("Goodbye."));
     let is_sent = |modem: &CellularModem| modem.texts() == [HELLO];
-    assert!(modem.wait(is_sent, PATIENCE), "{record:#?}");
+    assert!(modem.wait(is_sent, TIMEOUT), "{record:#?}");
 
     std::thread::scope(|scope| {
         scope.spawn(|| crate::daemon::run(&daemon, &["dial", "booking"]));
-        assert!(modem.wait(|modem| modem.dialled() == ["5550199"], PATIENCE));
+        assert!(modem.wait(|modem| modem.dialled() == ["5550199"], TIMEOUT));
         modem.answer();
         let is_asking =
             |call: CallRecord| call.outcome == CallOutcome::Unfinished && call.path == ["ask"];
-        assert!(modem.wait(|_| daemon.last_call().is_ok_and(is_asking), PATIENCE));
+        assert!(modem.wait(|_| daemon.last_call().is_ok_and(is_asking), TIMEOUT));
         "73".chars().for_each(|key| modem.press(key));
     });
     assert_eq!(daemon.last_call().unwrap().vars["code"], "73");
-    assert!(modem.wait(CellularModem::ready, PATIENCE));
+    assert!(modem.wait(CellularModem::ready, TIMEOUT));
 }

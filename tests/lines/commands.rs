@@ -8,7 +8,7 @@ use tipring_emulators::{
 };
 use tipring_signal::{CallerId, level, measure};
 
-use crate::PATIENCE;
+use crate::TIMEOUT;
 
 fn tipring_line() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tipring"));
@@ -82,7 +82,7 @@ fn a_test_finds_the_line_s_figures_and_flash_time_and_transfers() {
     ] {
         assert!(printed.contains(said), "{said}\n{printed}");
     }
-    assert!(modem.wait(|modem| !modem.off_hook(), PATIENCE));
+    assert!(modem.wait(|modem| !modem.off_hook(), TIMEOUT));
     assert_eq!(modem.transferred_to().as_deref(), Some("7001"));
 }
 

@@ -7,7 +7,7 @@ use tipring_demo::{DaemonProcess, ModemHarness};
 use tipring_emulators::{EmulatedModem, ModemControls, ModemOptions};
 use tipring_signal::CallerId;
 
-use crate::PATIENCE;
+use crate::TIMEOUT;
 
 const TRANSFER: &str = "nodes:
   ask: { collect: { prompt: Go., into: key, input: keys, length: 1, timeout: 30s }, next: through }
@@ -27,40 +27,40 @@ pub fn run(daemon: &DaemonProcess, words: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn ring(stage: &ModemHarness, number: &str) {
-    assert!(stage.modem.wait(EmulatedModem::ready, PATIENCE));
-    stage.modem.ring(CallerId::new(number, ""));
+fn ring(harness: &ModemHarness, number: &str) {
+    assert!(harness.modem.wait(EmulatedModem::ready, TIMEOUT));
+    harness.modem.ring(CallerId::new(number, ""));
     assert!(
-        stage.modem.wait(EmulatedModem::streaming, PATIENCE),
+        harness.modem.wait(EmulatedModem::streaming, TIMEOUT),
         "{}",
-        stage.daemon.log()
+        harness.daemon.log()
     );
 }
 
 /// The latest call, once this holds of it.
-fn logged(stage: &ModemHarness, holds: impl Fn(&CallRecord) -> bool) -> CallRecord {
-    let is_logged = |_: &EmulatedModem| stage.daemon.last_call().is_ok_and(|call| holds(&call));
+fn logged(harness: &ModemHarness, holds: impl Fn(&CallRecord) -> bool) -> CallRecord {
+    let is_logged = |_: &EmulatedModem| harness.daemon.last_call().is_ok_and(|call| holds(&call));
     assert!(
-        stage.modem.wait(is_logged, PATIENCE),
+        harness.modem.wait(is_logged, TIMEOUT),
         "{:#?}",
-        stage.daemon.last_call()
+        harness.daemon.last_call()
     );
-    stage.daemon.last_call().unwrap()
+    harness.daemon.last_call().unwrap()
 }
 
 #[test]
 fn a_transfer_that_rings_back_goes_to_a_message_and_a_killed_daemon_frees_the_line() {
-    let mut stage = start(TRANSFER);
-    ring(&stage, "2025550123");
-    stage.modem.press('1');
-    logged(&stage, |call| call.outcome == CallOutcome::Transfer);
+    let mut harness = start(TRANSFER);
+    ring(&harness, "2025550123");
+    harness.modem.press('1');
+    logged(&harness, |call| call.outcome == CallOutcome::Transfer);
     assert!(
-        stage
+        harness
             .modem
-            .wait(|_| stage.daemon.log().contains("ended in"), PATIENCE)
+            .wait(|_| harness.daemon.log().contains("ended in"), TIMEOUT)
     );
-    ring(&stage, "7001");
-    let call = logged(&stage, |call| {
+    ring(&harness, "7001");
+    let call = logged(&harness, |call| {
         call.outcome == CallOutcome::Unfinished && call.said().count() > 0
     });
     assert!(!call.path.contains(&"ask".into()), "{call:#?}");
@@ -69,30 +69,30 @@ fn a_transfer_that_rings_back_goes_to_a_message_and_a_killed_daemon_frees_the_li
         "{call:#?}"
     );
 
-    assert!(stage.modem.off_hook());
-    stage.daemon.process.kill().unwrap();
-    assert!(stage.modem.wait(|modem| !modem.off_hook(), PATIENCE));
+    assert!(harness.modem.off_hook());
+    harness.daemon.process.kill().unwrap();
+    assert!(harness.modem.wait(|modem| !modem.off_hook(), TIMEOUT));
 }
 
 #[test]
 fn a_closed_office_answers_on_its_own_ring() {
-    let stage = start(TRANSFER);
-    run(&stage.daemon, &["settings", "set", "line.rings", "20"]);
+    let harness = start(TRANSFER);
+    run(&harness.daemon, &["settings", "set", "line.rings", "20"]);
     run(
-        &stage.daemon,
+        &harness.daemon,
         &["settings", "set", "site.rings_when_closed", "1"],
     );
-    stage.modem.ring(CallerId::default());
-    let after_three_rings = stage.modem.now_sample() + 5 * 8000;
+    harness.modem.ring(CallerId::default());
+    let after_three_rings = harness.modem.now_sample() + 5 * 8000;
     assert!(
-        stage
+        harness
             .modem
-            .wait(|modem| modem.now_sample() > after_three_rings, PATIENCE)
+            .wait(|modem| modem.now_sample() > after_three_rings, TIMEOUT)
     );
-    assert!(!stage.modem.off_hook());
+    assert!(!harness.modem.off_hook());
     let another_day = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(72);
     let hours = format!("{{ {}: 09:00-17:00 }}", another_day.strftime("%a")).to_lowercase();
-    run(&stage.daemon, &["settings", "set", "site.hours", &hours]);
+    run(&harness.daemon, &["settings", "set", "site.hours", &hours]);
     // The twentieth ring would come after 38 s.
-    assert!(stage.modem.wait(EmulatedModem::streaming, PATIENCE / 2));
+    assert!(harness.modem.wait(EmulatedModem::streaming, TIMEOUT / 2));
 }

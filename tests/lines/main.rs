@@ -14,7 +14,7 @@ use tipring_line::{Leg, LegEnd, LegEvent, Line, LineSettings};
 use tipring_signal::dtmf;
 
 /// Generous, because it only ever runs out in a test that fails.
-const PATIENCE: Duration = Duration::from_secs(40);
+const TIMEOUT: Duration = Duration::from_secs(40);
 
 fn on_ring(rings: u32) -> LineSettings {
     LineSettings {
@@ -25,7 +25,7 @@ fn on_ring(rings: u32) -> LineSettings {
 }
 
 async fn soon<T>(future: impl Future<Output = T>) -> T {
-    tokio::time::timeout(PATIENCE, future)
+    tokio::time::timeout(TIMEOUT, future)
         .await
         .expect("nothing happened")
 }

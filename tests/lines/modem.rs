@@ -11,7 +11,7 @@ use tipring_line::{
 use tipring_signal::caller_id::CallerIdTime;
 use tipring_signal::{CallerId, Country, Tone, dtmf};
 
-use crate::{Call, PATIENCE, carries, on_ring, onset, soon};
+use crate::{Call, TIMEOUT, carries, on_ring, onset, soon};
 
 fn caller() -> CallerId {
     CallerId::new("2025550123", "RING OK LTD")
@@ -41,7 +41,7 @@ fn plug_in(options: ModemOptions, rings: u32) -> (EmulatedModem, Line) {
 
 async fn ring(modem: &EmulatedModem, line: &mut Line) -> Call {
     assert!(
-        modem.wait(EmulatedModem::ready, PATIENCE),
+        modem.wait(EmulatedModem::ready, TIMEOUT),
         "{:?}",
         modem.commands()
     );
@@ -58,7 +58,7 @@ async fn await_calls(line: &mut Line) {
 
 fn pass(modem: &EmulatedModem, ms: u64) {
     let until = modem.now_sample() + ms * 8;
-    assert!(modem.wait(|modem| modem.now_sample() >= until, PATIENCE));
+    assert!(modem.wait(|modem| modem.now_sample() >= until, TIMEOUT));
 }
 
 /// Answers, hears a key, and transfers by flash.
@@ -71,7 +71,7 @@ async fn transfers(options: ModemOptions) {
     call.dial("71").await;
     assert_eq!(call.keys, "5");
     drop(call);
-    assert!(modem.wait(EmulatedModem::ready, PATIENCE));
+    assert!(modem.wait(EmulatedModem::ready, TIMEOUT));
     let mut number: Vec<char> = modem
         .transferred_to()
         .expect("no transfer")
@@ -100,7 +100,7 @@ async fn a_call_is_answered_on_the_set_ring_and_carries_audio_both_ways() {
     call.until(|call| call.taken == call.accepted).await;
     modem.hang_up();
     assert_eq!(call.ended().await, LegEnd::CallerHungUp);
-    assert!(modem.wait(EmulatedModem::ready, PATIENCE));
+    assert!(modem.wait(EmulatedModem::ready, TIMEOUT));
     assert!(carries(&modem.heard(), "987") && carries(&call.played, "987"));
 }
 
@@ -201,7 +201,7 @@ async fn half_duplex_reports_keys_over_a_prompt_and_listens_after_it() {
         .await;
     assert!(modem.wait(
         |m| m.streaming() && m.commands().last().unwrap() == "AT+VRX",
-        PATIENCE
+        TIMEOUT
     ));
     call.heard.clear();
     modem.say(&dtmf::dial("46"));
@@ -246,7 +246,7 @@ async fn a_lifted_handset_or_a_reported_tone_frees_the_line() {
     let mut call = ring(&modem, &mut line).await;
     modem.report(b'b');
     assert_eq!(call.ended().await, LegEnd::CallerHungUp);
-    assert!(modem.wait(EmulatedModem::ready, PATIENCE));
+    assert!(modem.wait(EmulatedModem::ready, TIMEOUT));
 }
 
 #[tokio::test]

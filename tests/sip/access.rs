@@ -8,7 +8,7 @@ use tipring_line::sip::{SipAccess, SipLogin, SipSettings};
 
 use super::fixture::Fixture;
 use super::line::{only, proof};
-use super::phone::{PATIENCE, Phone, eventually, until};
+use super::phone::{Phone, TIMEOUT, eventually, until};
 
 fn login(user: &str, password: &str) -> SipLogin {
     SipLogin {
@@ -65,8 +65,8 @@ fn a_registration_is_lengthened_on_423_and_the_line_is_down_while_it_fails() {
 
 fn connect(fixture: &Fixture) -> TcpStream {
     let stream = TcpStream::connect(fixture.address).unwrap();
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
-    stream.set_write_timeout(Some(PATIENCE)).unwrap();
+    stream.set_read_timeout(Some(TIMEOUT)).unwrap();
+    stream.set_write_timeout(Some(TIMEOUT)).unwrap();
     stream
 }
 
@@ -77,8 +77,9 @@ fn a_tcp_peer_that_never_reads_is_cut_off() {
     // A reply repeats this, and so fills the buffers sooner.
     let id = format!("Call-ID: {}", "x".repeat(50_000));
     let request = phone.compose("OPTIONS", "", "").replace("Call-ID: ", &id);
-    let mut deaf = connect(&fixture);
-    let error = std::iter::repeat_with(|| deaf.write_all(request.as_bytes())).find_map(Result::err);
+    let mut unread = connect(&fixture);
+    let error =
+        std::iter::repeat_with(|| unread.write_all(request.as_bytes())).find_map(Result::err);
     let kind = error.unwrap().kind();
     assert!(
         matches!(kind, ErrorKind::ConnectionReset | ErrorKind::BrokenPipe),
@@ -122,7 +123,7 @@ fn tcp_gateways_that_have_given_a_password_leave_room_for_the_next() {
             runtime.block_on(async { socket.connect(fixture.address).await?.into_std() });
         let stream = connected.ok()?;
         stream.set_nonblocking(false).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(TIMEOUT)).unwrap();
         Some(stream).filter(is_served)
     };
     let gateways = Vec::from_iter((10..27).map(|last| {

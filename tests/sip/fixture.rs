@@ -8,7 +8,7 @@ use tipring_line::{Leg, LegEnd, LegEvent, Line, LineSettings};
 use tipring_signal::CallerId;
 use tokio::runtime::Runtime;
 
-use super::phone::{PATIENCE, eventually};
+use super::phone::{TIMEOUT, eventually};
 
 pub struct Fixture {
     pub runtime: Runtime,
@@ -64,7 +64,7 @@ impl Fixture {
     }
 
     pub fn accept(&mut self) -> Leg {
-        let accepted = async { tokio::time::timeout(PATIENCE, self.line.accept()).await };
+        let accepted = async { tokio::time::timeout(TIMEOUT, self.line.accept()).await };
         self.runtime.block_on(accepted).unwrap().unwrap()
     }
 

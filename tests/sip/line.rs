@@ -15,7 +15,7 @@ use tipring_signal::decode;
 
 use super::audio::Audio;
 use super::fixture::Fixture;
-use super::phone::{Message, PATIENCE, Phone, until};
+use super::phone::{Message, Phone, TIMEOUT, until};
 
 pub fn only(peer: &str) -> SipSettings {
     SipSettings {
@@ -398,7 +398,7 @@ fn malformed_and_flooding_packets_leave_a_call_alone() {
         );
     }
     let mut endless = TcpStream::connect(address).unwrap();
-    endless.set_read_timeout(Some(PATIENCE)).unwrap();
+    endless.set_read_timeout(Some(TIMEOUT)).unwrap();
     let _cut_off = endless.write_all(&vec![b'A'; 200_000]);
     assert!(endless.read(&mut [0]).map_or_else(
         |error| error.kind() == std::io::ErrorKind::ConnectionReset,

@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::audio::Audio;
 pub use wait::eventually;
 
-pub const PATIENCE: Duration = wait::PATIENCE;
+pub const TIMEOUT: Duration = wait::TIMEOUT;
 
 #[track_caller]
 pub fn until(mut holds: impl FnMut() -> bool) {

@@ -12,11 +12,11 @@ use super::phone::{Phone, eventually, until};
 const FLOW: &str = include_str!("../../crates/commands/src/init/reception.yaml");
 const PACKETS_A_SECOND: usize = 50;
 
-struct Services(Appliance);
+struct Receptionist(Appliance);
 
-impl Services {
-    /// With the phone that its transfers ring.
-    fn start(is_open: bool) -> (Services, Phone) {
+impl Receptionist {
+    /// Also gives the phone that its transfers ring.
+    fn start(is_open: bool) -> (Receptionist, Phone) {
         let folder = tempfile::tempdir().unwrap();
         let people = folder.path().join("people.csv");
         std::fs::write(
@@ -53,7 +53,7 @@ impl Services {
                 &until.strftime("%F 9am").to_string(),
             ]);
         }
-        (Services(appliance), desk)
+        (Receptionist(appliance), desk)
     }
 
     fn ring(&self) -> Caller<'_> {
@@ -104,7 +104,7 @@ impl Caller<'_> {
         self
     }
 
-    /// Gives the call as the desk finds it, once any entry of its has been announced.
+    /// Gives the call's record, and its message in the inbox, if any, once that has been announced.
     fn hang_up(mut self) -> (CallRecord, Option<Message>) {
         self.phone.hang_up();
         let record = self.appliance.finished(self.number);
@@ -124,7 +124,7 @@ impl Caller<'_> {
 }
 
 #[track_caller]
-fn entry(
+fn assert_message(
     (record, message): (CallRecord, Option<Message>),
     outcome: CallOutcome,
     words: &str,
@@ -138,20 +138,20 @@ fn entry(
 }
 
 #[test]
-fn while_closed_the_desk_finds_a_caller_who_hangs_up_at_any_step() {
+fn while_closed_the_inbox_has_a_caller_who_hangs_up_at_any_step() {
     let [request, name, voicemail] = speech([
         "Please call me back about my invoice.",
         "My name is Maria.",
         "The total is wrong.",
     ]);
-    let (services, _desk) = Services::start(false);
-    let (record, message) = services.ring().hang_up();
+    let (receptionist, _desk) = Receptionist::start(false);
+    let (record, message) = receptionist.ring().hang_up();
     assert!(record.outcome == CallOutcome::Missed && message.is_none());
 
-    let asked = || services.ring().hear("how can I help").say(&request);
-    let message = entry(asked().hang_up(), CallOutcome::Missed, "invoice");
+    let asked = || receptionist.ring().hear("how can I help").say(&request);
+    let message = assert_message(asked().hang_up(), CallOutcome::Missed, "invoice");
     assert!(message.audio_ms > 1_000 && message.caller.as_deref() == Some("5550123"));
-    let message = entry(
+    let message = assert_message(
         asked().hear("your name").hang_up(),
         CallOutcome::Missed,
         "invoice",
@@ -159,7 +159,7 @@ fn while_closed_the_desk_finds_a_caller_who_hangs_up_at_any_step() {
     assert_eq!(message.recipient.as_deref(), Some("Maria Lopez"));
 
     let named = || asked().hear("your name").say(&name).hear("calling from");
-    let message = entry(named().hang_up(), CallOutcome::Missed, "invoice");
+    let message = assert_message(named().hang_up(), CallOutcome::Missed, "invoice");
     assert_eq!(message.name.as_deref(), Some("Maria"));
 
     let numbered = || {
@@ -169,16 +169,16 @@ fn while_closed_the_desk_finds_a_caller_who_hangs_up_at_any_step() {
             .press("2025550188#")
             .hear("Is that right")
     };
-    let message = entry(numbered().hang_up(), CallOutcome::Missed, "invoice");
+    let message = assert_message(numbered().hang_up(), CallOutcome::Missed, "invoice");
     assert_eq!(
         message.callback_shown().unwrap(),
         "2025550188 (unconfirmed)"
     );
 
     let at_tone = || named().press("1").hear("tone");
-    let message = entry(at_tone().hang_up(), CallOutcome::Missed, "invoice");
+    let message = assert_message(at_tone().hang_up(), CallOutcome::Missed, "invoice");
     assert!(message.callback_confirmed && !message.voicemail);
-    let message = entry(
+    let message = assert_message(
         at_tone().say(&voicemail).hang_up(),
         CallOutcome::CallerHungUp,
         "total is wrong",
@@ -187,10 +187,10 @@ fn while_closed_the_desk_finds_a_caller_who_hangs_up_at_any_step() {
 }
 
 #[test]
-fn while_open_the_desk_finds_a_caller_who_hangs_up_at_any_step() {
+fn while_open_the_inbox_has_a_caller_who_hangs_up_at_any_step() {
     let [request, name] = speech(["Can I speak to Robert Smith, please?", "My name is Maria."]);
-    let (services, mut desk) = Services::start(true);
-    let asked = || services.ring().hear("how can I help");
+    let (receptionist, mut desk) = Receptionist::start(true);
+    let asked = || receptionist.ring().hear("how can I help");
     let (record, message) = asked().hang_up();
     assert!(record.outcome == CallOutcome::Missed && message.is_none());
     // The transfer may or may not have been decided by then.
@@ -209,14 +209,14 @@ fn while_open_the_desk_finds_a_caller_who_hangs_up_at_any_step() {
         record.to.as_deref() == Some("201") && record.duration_ms + 1_500 > heard_ms,
         "{record:#?}"
     );
-    entry((record, message), CallOutcome::Abandoned, "Robert Smith");
+    assert_message((record, message), CallOutcome::Abandoned, "Robert Smith");
 
     let mut refused = || {
         let caller = asked().press("201");
         desk.reply_to("INVITE", 486);
         caller.hear("your name")
     };
-    let message = entry(refused().hang_up(), CallOutcome::Missed, "");
+    let message = assert_message(refused().hang_up(), CallOutcome::Missed, "");
     assert_eq!(message.recipient.as_deref(), Some("Robert Smith"));
     let at_tone = refused()
         .say(&name)
@@ -224,7 +224,7 @@ fn while_open_the_desk_finds_a_caller_who_hangs_up_at_any_step() {
         .press("1")
         .hear("tone");
     assert_eq!(
-        entry(at_tone.hang_up(), CallOutcome::Missed, "")
+        assert_message(at_tone.hang_up(), CallOutcome::Missed, "")
             .name
             .as_deref(),
         Some("Maria")

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 const INBOUND: &str = "inbound";
 /// The appliance plays into this sink, and the caller records from its monitor.
 const OUTBOUND: &str = "outbound";
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 const LINE_FORMAT: [&str; 5] = [
     "--raw",
     "--format=s16le",
@@ -91,7 +91,7 @@ fn serve(folder: &Path, rate_hz: u32, channels: u16) -> Owned {
 fn wait(mut condition: impl FnMut() -> bool) -> bool {
     let started = Instant::now();
     while !condition() {
-        if started.elapsed() > PATIENCE {
+        if started.elapsed() > TIMEOUT {
             return false;
         }
         std::thread::sleep(Duration::from_millis(20));

@@ -245,6 +245,7 @@ impl Engines {
             _ => Err(mismatch(Engine::Voice)),
         }
     }
+
     async fn run(&self, options: JobOptions, work: WorkerJob) -> WorkerResult {
         self.submit(options, work, None).await
     }

@@ -20,7 +20,6 @@ use super::audio::SoundCard;
 use super::driver::{DriverLink, Origin};
 use super::ringing::Ringing;
 use super::thread::Waker;
-
 use super::{DriverCapabilities, Gains, Leg, Line, LineError, LineSettings, LineState};
 use channel::{Channel, Dial, OutgoingSms};
 use device::Device;

@@ -79,7 +79,6 @@ impl<D: PtyDevice + ?Sized> PtyHost<D> {
 
     pub fn unplug(&self) -> io::Result<()> {
         lock(&self.shared).pty = None;
-
         std::fs::remove_file(&self.path)
     }
 

@@ -14,7 +14,6 @@ use std::time::{Duration, Instant};
 use super::driver::{DriverLink, Origin};
 use super::ringing::Ringing;
 use super::thread::Waker;
-
 use super::{DriverCapabilities, Line, LineError, LineSettings};
 use decoder::Report;
 use device::Device;

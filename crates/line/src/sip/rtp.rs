@@ -26,19 +26,17 @@ impl Codec {
     }
 
     pub fn encode(self, samples: &[i16]) -> Vec<u8> {
-        let encode = match self {
-            Codec::Pcmu => g711::mulaw_encode,
-            Codec::Pcma => g711::alaw_encode,
-        };
-        samples.iter().copied().map(encode).collect()
+        match self {
+            Codec::Pcmu => g711::to_mulaw(samples),
+            Codec::Pcma => samples.iter().copied().map(g711::alaw_encode).collect(),
+        }
     }
 
     pub fn decode(self, payload: &[u8]) -> Vec<i16> {
-        let decode = match self {
-            Codec::Pcmu => g711::mulaw_decode,
-            Codec::Pcma => g711::alaw_decode,
-        };
-        payload.iter().copied().map(decode).collect()
+        match self {
+            Codec::Pcmu => g711::from_mulaw(payload),
+            Codec::Pcma => payload.iter().copied().map(g711::alaw_decode).collect(),
+        }
     }
 }
 

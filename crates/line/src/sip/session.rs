@@ -19,10 +19,8 @@ pub enum DialFailure {
     /// It is busy, or declined the call.
     #[error("the number is busy")]
     Busy,
-
     #[error("nobody answered")]
     NoAnswer,
-
     #[error("the call failed: {0}")]
     Failed(String),
 }

@@ -1,4 +1,4 @@
-//! The commands that go through a whole site, once each, in the shell.
+//! Times the commands that read a whole site, once each: exports, bundles, backup, retention and erasure.
 
 use std::fs;
 use std::thread::scope;
@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use tipring_runner::Settings;
 
-use crate::calls::greeted;
+use crate::calls::call_and_hear_greeting;
 use crate::peers::free_address;
 use crate::site::Site;
 use crate::{show, timed};
@@ -46,7 +46,7 @@ pub fn time(site: &Site) -> Result<()> {
         let erasing = scope.spawn(|| timed(|| site.run(ERASE)));
         let mut worst = Duration::ZERO;
         while !erasing.is_finished() {
-            let (mut phone, wait) = greeted(address);
+            let (mut phone, wait) = call_and_hear_greeting(address);
             phone.hang_up();
             worst = worst.max(wait);
         }

@@ -1,4 +1,4 @@
-//! Two years of three-turn calls.
+//! Fills a synthetic site's call log with two years of three-turn calls.
 
 use jiff::{Timestamp, ToSpan};
 use rand::rngs::StdRng;

@@ -1,4 +1,4 @@
-//! Typed turns, a long call and a long message, in simulated time. Each figure is the work that they take.
+//! Times the work of typed turns, a long call and a long voicemail, in simulated calls.
 
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ use tipring_signal::{CallerId, RATE_HZ, dtmf};
 use crate::contents::{self, ANSWER, QUESTION};
 use crate::peers::speech;
 use crate::site::Site;
-use crate::{log, median, show, timed};
+use crate::{call_log, median, show, timed};
 
 const SENTENCE: &str = "I am calling about the boiler that you repaired for us last week.";
 const COMMON_QUESTION: &str = "How much does a boiler repair cost at the Oak depot?";
@@ -27,13 +27,13 @@ struct Caller {
 impl Caller {
     fn call(&self, key: &str, mute: bool) -> SimulatedCall {
         let (services, caller) = (self.services.clone(), CallerId::new("2025550123", ""));
-        let arrival = CallSetup::rehearsed(&services, self.flow.clone(), caller);
-        let rehearsal = SimulationOptions {
+        let setup = CallSetup::rehearsed(&services, self.flow.clone(), caller);
+        let options = SimulationOptions {
             mute,
             ..SimulationOptions::default()
         };
         self.runtime.block_on(async {
-            let mut call = SimulatedCall::begin(services, arrival, rehearsal).await;
+            let mut call = SimulatedCall::begin(services, setup, options).await;
             call.play(&dtmf::dial(key)).await;
             call
         })
@@ -92,7 +92,7 @@ impl Caller {
 
         let store = &self.services.store;
         let logged = store.calls_after(store.serial_before_last(1)?)?.remove(0);
-        let varied = log::record(&mut StdRng::seed_from_u64(2), count);
+        let varied = call_log::record(&mut StdRng::seed_from_u64(2), count);
         let rewrite = |_| timed(|| Ok(store.log_call(&logged.head, &varied)?));
         show("logging the last of so many turns", &[median(5, rewrite)?]);
         Ok(())
@@ -136,6 +136,6 @@ pub fn time(site: &Site) -> Result<()> {
         flow,
     };
     caller.typed_turns()?;
-    caller.long_call(3 * site.times as u64)?;
-    caller.long_message(site.times, &sentence)
+    caller.long_call(3 * site.scale as u64)?;
+    caller.long_message(site.scale, &sentence)
 }

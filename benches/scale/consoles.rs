@@ -1,4 +1,4 @@
-//! The daemon's two consoles, as a script reaches them.
+//! Scripted clients of the daemon's JSON API and serial console.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
