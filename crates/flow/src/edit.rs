@@ -1,14 +1,12 @@
 //! Edits a flow's text, and leaves the rest of it as its author wrote it.
 
 pub(super) mod relink;
-mod rollback;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::outline;
 use super::yaml::{Tree, YamlError, splice_parsed};
-pub use rollback::{KeptKnowledge, KnowledgeChanges, roll_back};
 
 /// Why a change cannot be made.
 #[derive(Debug, thiserror::Error)]

@@ -20,6 +20,7 @@ mod outline;
 pub mod people;
 mod phrases;
 mod requirements;
+pub mod rollback;
 mod scalars;
 mod scripts;
 mod secrets;

@@ -50,12 +50,9 @@ impl Flow {
         }
         if !faults.is_empty() {
             // Faults in steps would not stop it loading, but its author should hear of all at once.
-            let reported: HashSet<_> = faults
-                .iter()
-                .map(|fault| fault.add_at_node.clone())
-                .collect();
+            let reported: HashSet<_> = faults.iter().map(|fault| fault.node.clone()).collect();
             let more = check_steps(&flow).into_iter();
-            faults.extend(more.filter(|fault| !reported.contains(&fault.add_at_node)));
+            faults.extend(more.filter(|fault| !reported.contains(&fault.node)));
             faults.sort_by_key(|fault| fault.position);
             return Err(Faults(faults));
         }

@@ -1,5 +1,4 @@
 //! A flow's node: one verb, with its exits and side actions. Every verb and exit is listed here.
-
 //!
 //! This and `verbs` import each other, since a node holds a verb, whose edges hold side actions, which are nodes.
 

@@ -1,6 +1,7 @@
 //! `tipring flow restore`: saves an old version of a flow again, with a choice of whose knowledge to keep.
 
-use tipring_flow::edit::{self, KeptKnowledge, KnowledgeChanges};
+use tipring_flow::edit;
+use tipring_flow::rollback::{self, KeptKnowledge, KnowledgeChanges};
 use tipring_flow::{Fault, Faults, Flow};
 use tipring_store::Store;
 
@@ -53,7 +54,7 @@ impl RestoreFlow {
         let mut old = Revision::read(store, &self.name, Some(self.version))?;
         let is_replaced = |path: &str| old.files.get(path) != latest.files.get(path);
         let (source, changes) =
-            edit::roll_back(&old.source, &latest.source, self.knowledge, is_replaced)?;
+            rollback::roll_back(&old.source, &latest.source, self.knowledge, is_replaced)?;
         old.source = with_current_flow_names(store, source, &self.name)?;
         for (path, bytes) in &latest.files {
             if self.knowledge == KeptKnowledge::Current || !old.files.contains_key(path) {

@@ -33,7 +33,7 @@ impl From<&Fault> for FlowFault {
     fn from(fault: &Fault) -> FlowFault {
         FlowFault {
             severity: fault.severity,
-            node: fault.add_at_node.clone(),
+            node: fault.node.clone(),
             line: fault.position.line,
             column: fault.position.column,
             message: fault.message.clone(),

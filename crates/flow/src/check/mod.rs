@@ -37,7 +37,7 @@ pub enum Severity {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
     pub severity: Severity,
-    pub add_at_node: Option<String>,
+    pub node: Option<String>,
     pub position: Position,
     pub message: String,
 }
@@ -47,7 +47,7 @@ impl Fault {
         let (position, message) = (error.position.unwrap_or_default(), error.message);
         Fault {
             severity: Severity::Error,
-            add_at_node: node.map(str::to_owned),
+            node: node.map(str::to_owned),
             position,
             message,
         }
@@ -60,7 +60,7 @@ impl fmt::Display for Fault {
         if self.severity == Severity::Warning {
             f.write_str("warning: ")?;
         }
-        if let Some(node) = &self.add_at_node {
+        if let Some(node) = &self.node {
             write!(f, "node `{node}`: ")?;
         }
         f.write_str(&self.message)
@@ -94,11 +94,11 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn add(&mut self, add_at_node: Option<usize>, position: Position, message: impl Into<String>) {
-        let add_at_node = add_at_node.map(|index| self.flow.id(index).to_owned());
+    fn add(&mut self, node: Option<usize>, position: Position, message: impl Into<String>) {
+        let node = node.map(|index| self.flow.id(index).to_owned());
         self.faults.push(Fault {
             severity: self.severity,
-            add_at_node,
+            node,
             position,
             message: message.into(),
         });

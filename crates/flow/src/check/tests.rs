@@ -9,7 +9,7 @@ fn errors(step: &str) -> Vec<String> {
     let flow = Flow::parse(&source, "test").unwrap_or_else(|faults| panic!("{step}: {faults}"));
     let faults = check_steps(&flow).into_iter();
     faults
-        .inspect(|fault| assert_eq!(fault.add_at_node.as_deref(), Some("a")))
+        .inspect(|fault| assert_eq!(fault.node.as_deref(), Some("a")))
         .map(|fault| fault.message)
         .collect()
 }
@@ -123,10 +123,6 @@ fn a_blank_that_has_a_meaning_is_allowed() {
 fn one_steps_error_does_not_hide_anothers_blank() {
     let source = "nodes:\n  a: { say: '', next: b }\n  b: { sya: Hi }\n";
     let faults = Flow::parse(source, "test").unwrap_err().0;
-    let nodes = Vec::from_iter(
-        faults
-            .iter()
-            .filter_map(|fault| fault.add_at_node.as_deref()),
-    );
+    let nodes = Vec::from_iter(faults.iter().filter_map(|fault| fault.node.as_deref()));
     assert_eq!(nodes, ["a", "b"]);
 }

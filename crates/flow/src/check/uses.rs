@@ -51,7 +51,7 @@ impl ResourceUse<'_> {
     pub fn fault(&self, severity: Severity, message: String) -> Fault {
         Fault {
             severity,
-            add_at_node: self.node.map(str::to_owned),
+            node: self.node.map(str::to_owned),
             position: self.position,
             message,
         }

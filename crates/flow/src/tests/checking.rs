@@ -5,13 +5,7 @@ use super::*;
 fn warnings(source: &str) -> Vec<String> {
     check_warnings(&Flow::parse(source, "test").unwrap(), true)
         .iter()
-        .map(|fault| {
-            format!(
-                "{}: {}",
-                fault.add_at_node.as_deref().unwrap(),
-                fault.message
-            )
-        })
+        .map(|fault| format!("{}: {}", fault.node.as_deref().unwrap(), fault.message))
         .collect()
 }
 

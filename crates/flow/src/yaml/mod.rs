@@ -1,5 +1,4 @@
 //! Reads and edits YAML, so that every error has a position and every scalar keeps its spelling.
-
 //!
 //! `saphyr-parser` parses it. `serde-saphyr` cannot replace the rest: where a key takes text or a map, it
 //! reads `+44…` and `1.50` as numbers, and its parser refuses some text that saved flows may hold.

@@ -129,6 +129,7 @@ impl<T: JsonSchema> JsonSchema for Shorthand<T> {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        // The one use of `template` here: a shorthand is a `Text`, and the schema must refer to its definition.
         let text = generator.subschema_for::<crate::Text>();
         json_schema!({ "anyOf": [generator.subschema_for::<T>(), text, { "type": "null" }] })
     }

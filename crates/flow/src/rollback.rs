@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{EditError, relink, rewrite};
+use crate::edit::{EditError, relink, rewrite};
 use crate::yaml::Tree;
 use crate::{merge, outline};
 
