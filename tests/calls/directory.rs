@@ -1,4 +1,4 @@
-//! The directory's commands.
+//! Tests of the `directory` commands, at the command line.
 
 #[path = "directory/changes.rs"]
 mod changes;

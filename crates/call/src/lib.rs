@@ -58,11 +58,11 @@ pub enum OutboundStart {
 }
 
 /// What a call is doing. The dialogue moves between `Idle`, `Hearing` and `Provisional`. Each of the
-/// others carries out one step of the plan, ignores barge-in, and ends in `Idle` or with the call.
+/// others dials out or carries out one step of the plan, ignores barge-in, and ends in `Idle` or with the call.
 enum CallState {
     /// A call that we place has not been answered yet.
     Dialling(Dialler),
-    /// Playing a prompt or waiting for an answer, with no words of the caller's being followed.
+    /// Playing a prompt or waiting for an answer, with no speech from the caller to act on.
     Idle,
     /// The caller is speaking, or has paused.
     Hearing {

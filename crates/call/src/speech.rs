@@ -41,7 +41,7 @@ pub(super) struct LogText {
 }
 
 impl LogText {
-    fn line(text: String, source: ReplySource) -> LogText {
+    fn on_new_line(text: String, source: ReplySource) -> LogText {
         LogText {
             text,
             source,
@@ -82,7 +82,7 @@ impl Speech {
             Wording::Fixed(text) if let Some(clip) = &prompt.clip => {
                 speech.clip = Some((clip.clone(), text))
             }
-            Wording::Fixed(text) => speech.add(LogText::line(text, source), lexicon),
+            Wording::Fixed(text) => speech.add(LogText::on_new_line(text, source), lexicon),
             Wording::Generated { brief, otherwise } => {
                 speech.generation = Some(Generation {
                     brief,
@@ -129,7 +129,7 @@ impl Speech {
         lexicon: &Lexicon,
     ) -> Result<(), String> {
         if let Some((clip, text)) = self.clip.take() {
-            let log_text = |text| LogText::line(text, ReplySource::Fixed);
+            let log_text = |text| LogText::on_new_line(text, ReplySource::Fixed);
             match &result {
                 Ok(JobOutput::Speech(audio)) => self.pieces.push(Piece {
                     words: String::new(),
@@ -185,7 +185,7 @@ impl Speech {
             &clause.text
         };
         let mut log_text =
-            LogText::line(text.trim_end().replace('\n', " "), ReplySource::Generated);
+            LogText::on_new_line(text.trim_end().replace('\n', " "), ReplySource::Generated);
         log_text.new_line = first;
         self.add(log_text, lexicon);
         Ok(())
@@ -193,7 +193,7 @@ impl Speech {
 
     fn use_fallback(&mut self, lexicon: &Lexicon) {
         if let Some(generation) = self.generation.take() {
-            let fallback = LogText::line(generation.otherwise, ReplySource::Otherwise);
+            let fallback = LogText::on_new_line(generation.otherwise, ReplySource::Otherwise);
             self.add(fallback, lexicon);
         }
     }

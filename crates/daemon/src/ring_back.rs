@@ -1,5 +1,5 @@
-//! Recognises a blind transfer that the PBX has sent back unanswered (a ring-back), which looks like a new call.
-//! A PBX gives no sure sign, so this goes by time and caller ID.
+//! Recognises a blind transfer that the PBX has sent back unanswered (transfer recall, not the ringback tone).
+//! It looks like a new call, and a PBX gives no sure sign, so this goes by time and caller ID.
 
 use std::time::Duration;
 

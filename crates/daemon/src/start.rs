@@ -13,8 +13,7 @@ use super::{DaemonOptions, flow_cache, line_tasks, stored_alarms};
 use tipring_connect::Connect;
 use tipring_line::{Line, LineSpec};
 use tipring_runner::Services;
-use tipring_store::FlowDraft;
-use tipring_store::{ANY_LINE, StorageEvent, Store};
+use tipring_store::{ANY_LINE, FlowDraft, StorageEvent, Store};
 
 /// How long start-up waits for a given flow's speech to be rendered. The rest follows in the background.
 const PRERENDER_WAIT: Duration = Duration::from_secs(4);

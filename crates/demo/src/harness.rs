@@ -162,7 +162,7 @@ impl ModemHarness {
     }
 
     /// Waits until sound that begins after `from` has ended, or the line is hung up. Gives its first position.
-    pub fn hear_reply(&self, from: u64) -> Option<u64> {
+    fn hear_reply(&self, from: u64) -> Option<u64> {
         let mut onset = None;
         let ended = |modem: &EmulatedModem| {
             sleep(Duration::from_millis(30));

@@ -35,17 +35,20 @@ pub async fn run(out: &Path, mut show: impl FnMut(String) -> io::Result<()>) -> 
         show("ringing...".to_owned())?;
         let began = harness.call(CallerId::new("2025550123", ""))?;
         let mut shown = 0;
-        let mut new_lines = || {
+        let mut new_prompts = || {
             let call = harness.daemon.last_call()?;
-            let lines = Vec::from_iter(call.said().skip(shown));
-            shown += lines.len();
-            anyhow::Ok(lines.join(" "))
+            let prompts = Vec::from_iter(call.said().skip(shown));
+            shown += prompts.len();
+            anyhow::Ok(prompts.join(" "))
         };
-        show(format!("tipring: {}", new_lines()?))?;
+        show(format!("tipring: {}", new_prompts()?))?;
         for (words, samples) in CALLER.iter().zip(&speech) {
             show(format!(" caller: {words}"))?;
             let delay_ms = harness.say(samples).context("the daemon did not reply")?;
-            show(format!("tipring: {}   [after {delay_ms} ms]", new_lines()?))?;
+            show(format!(
+                "tipring: {}   [after {delay_ms} ms]",
+                new_prompts()?
+            ))?;
         }
         // The inbox is whole once the call is logged as over.
         let is_logged = |call: CallRecord| call.outcome != CallOutcome::Unfinished;
@@ -69,7 +72,7 @@ pub async fn run(out: &Path, mut show: impl FnMut(String) -> io::Result<()>) -> 
 /// Sentences for a caller to say, in the default voice as `alter` changes it, and the same on every run.
 /// Some renderings slur, so each is taken at the first pace at which it is recognised clearly.
 pub async fn clear_speech(
-    lines: &[&str],
+    sentences: &[&str],
     alter: fn(&[i16]) -> Vec<i16>,
 ) -> anyhow::Result<Vec<Vec<i16>>> {
     const PACES: [f32; 4] = [1.1, 1.25, 1.0, 1.4];
@@ -78,24 +81,21 @@ pub async fn clear_speech(
         text.to_lowercase()
             .replace(|c: char| !c.is_alphanumeric(), "")
     };
-    let mut best = vec![(-1.0, Vec::new()); lines.len()];
+    let mut best = vec![(-1.0, Vec::new()); sentences.len()];
     for pace in PACES {
         let folder = tempfile::tempdir()?;
         let (store, voice) = (Store::empty(), steady_voice(folder.path(), pace)?);
         store.set_setting("models.voice", Some(&json!(voice)))?;
         let services = Services::new(store)?;
-        for (line, best) in lines
-            .iter()
-            .zip(&mut best)
-            .filter(|(_, best)| best.0 < CLEAR)
-        {
-            let samples = alter(&services.synthesise(line).await?);
+        let renderings = sentences.iter().zip(&mut best);
+        for (sentence, best) in renderings.filter(|(_, best)| best.0 < CLEAR) {
+            let samples = alter(&services.synthesise(sentence).await?);
             let padded = [&[0; 1_600], &samples[..]].concat();
             let (engines, options) = (&services.engines, RecognitionOptions::default());
             let heard = engines
                 .hear(JobOptions::BACKGROUND, padded, options)
                 .await?;
-            let clarity = if letters(&heard.text) == letters(line) {
+            let clarity = if letters(&heard.text) == letters(sentence) {
                 heard.confidence
             } else {
                 0.0

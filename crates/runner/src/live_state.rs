@@ -119,7 +119,6 @@ impl LiveState {
         let id = head.id.clone();
         let mut entries = self.entries();
         entries.calls.insert(id.clone(), (Instant::now(), call));
-
         LiveCallGuard {
             live_state: self.clone(),
             id,

@@ -274,7 +274,7 @@ async fn an_extension_is_rung_five_times_and_out_of_hours_only_for_what_is_urgen
             rung.extend(
                 due.iter()
                     .filter(|_| ring != RingOutcome::NoLine)
-                    .map(|told| (hour, told.notice.urgent)),
+                    .map(|status| (hour, status.notice.urgent)),
             );
             site.clock.pass(HOUR_MS / 2);
         }
@@ -289,7 +289,7 @@ async fn an_extension_is_rung_five_times_and_out_of_hours_only_for_what_is_urgen
             .notices(9)
             .unwrap()
             .iter()
-            .all(|told| told.ring.as_deref() == Some("unanswered"))
+            .all(|status| status.ring.as_deref() == Some("unanswered"))
     );
 }
 
@@ -358,7 +358,7 @@ async fn an_announcement_that_comes_back_as_a_message_is_rung_about_only_in_a_re
             assert!(site.due_rings().await.is_empty());
             rung.push((
                 day,
-                Vec::from_iter(due.iter().filter_map(|told| told.notice.message)),
+                Vec::from_iter(due.iter().filter_map(|status| status.notice.message)),
             ));
         }
         site.clock.pass(DAY_MS);
@@ -395,7 +395,7 @@ async fn with_no_desk_extension_only_an_emergency_rings_and_its_message_asks_for
     let notices = site.store.notices(9).unwrap();
     let rung = notices
         .iter()
-        .filter_map(|told| Some((told.notice.urgent, told.extension.as_deref()?)));
+        .filter_map(|status| Some((status.notice.urgent, status.extension.as_deref()?)));
     assert_eq!(Vec::from_iter(rung), [(true, "202")]);
 }
 
@@ -556,6 +556,6 @@ async fn a_command_is_not_kept_as_a_message_and_danger_rings_staff() {
     assert!(matches!(&messages[..], [only] if only.transcript == "He is not breathing"));
     let rings = site.store.due_rings(false).unwrap();
     assert!(
-        matches!(&rings[..], [told] if told.notice.urgent && told.notice.details.contains("2025550123"))
+        matches!(&rings[..], [status] if status.notice.urgent && status.notice.details.contains("2025550123"))
     );
 }

@@ -176,12 +176,12 @@ impl JobRunner {
             ..JobOptions::BACKGROUND
         };
         let (mut walks, mut vars) = (JoinSet::new(), VarsSnapshot::default());
-        while let Some(stride) = walk.step() {
+        while let Some(traced) = walk.step() {
             lock(&self.shared.background)
                 .faults
-                .extend(stride.trace.faults);
-            vars = stride.vars;
-            match stride.step {
+                .extend(traced.trace.faults);
+            vars = traced.vars;
+            match traced.step {
                 Step::Query(query) => walk.handle_query_result(
                     self.run_query(query, options)
                         .await
