@@ -55,6 +55,7 @@ impl TryFrom<String> for Template {
             });
         }
         let source = blocks::rewrite(&source)?;
+        blocks::check_chains(&source)?;
         let mut reads: Vec<_> = engine::reads(&source)?
             .iter()
             .map(|path| strip_vars_prefix(path).to_owned())

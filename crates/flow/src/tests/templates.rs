@@ -68,3 +68,22 @@ fn output_and_work_are_limited() {
     let nested = "{% for a in range(999) %}{% for b in range(999) %}{% endfor %}{% endfor %}";
     assert!(error(nested).contains("steps"));
 }
+
+#[test]
+fn a_chain_that_would_overflow_the_stack_is_refused() {
+    let chain = |elifs, terms| {
+        let (elifs, terms) = ("{{ elif false }}".repeat(elifs), "+1".repeat(terms));
+        render(
+            &[
+                "{{ if false }}",
+                &elifs,
+                "{{ else }}{{ 1",
+                &terms,
+                " }}{{ end }}",
+            ]
+            .concat(),
+        )
+    };
+    assert!(chain(250, 250).is_ok());
+    assert!(chain(5_000, 0).is_err() && chain(0, 5_000).is_err());
+}
