@@ -14,7 +14,7 @@ import { routes } from "./routes.js";
 
 const root = /** @type {HTMLElement} */ (document.getElementById("app"));
 
-/** @param {import("./lib/api.js").User} user */
+/** @param {import("./lib/command-types.js").Account} user */
 async function start(user) {
   await refresh();
   if (!status().set_up && user.role === "admin" && /^#?\/?$/.test(location.hash)) remember("#/setup");
@@ -71,7 +71,9 @@ async function start(user) {
  * @param {Map<string, HTMLElement>} links
  */
 function badges(links) {
-  const [todayBadge, messagesBadge] = ["", "messages"].map((path) => links.get(path)?.appendChild(h("span", { class: "tally" })));
+  const [todayBadge, messagesBadge] = ["", "messages"].map((path) =>
+    links.get(path)?.appendChild(h("span", { class: "tally" })),
+  );
   const waiting = h(
     "a",
     { class: "toast", href: "#/", hidden: true },

@@ -6,7 +6,7 @@ import { fill, h } from "./lib/dom.js";
 import { form, input } from "./lib/form.js";
 import { toast } from "./lib/toast.js";
 
-/** @import { User } from "./lib/api.js" */
+/** @import { Account } from "./lib/command-types.js" */
 /** @import { Values } from "./lib/form.js" */
 
 export const brand = () => h("div", { class: "brand" }, h("img", { src: "icon.svg", alt: "" }), "tipring");
@@ -38,7 +38,7 @@ const userName = () => input("Name", "name", { autocomplete: "username", autocap
 /**
  * Gives the user, once there is one.
  * @param {HTMLElement} root
- * @returns {Promise<User>}
+ * @returns {Promise<Account>}
  */
 export async function logIn(root) {
   const session = await (await send("GET", "session")).json();
@@ -82,7 +82,7 @@ export async function logIn(root) {
 
 /**
  * Asks for the password over the page, so that no unsaved work is lost.
- * @param {User} user
+ * @param {Account} user
  */
 export function logInAgain(user) {
   return dialog("Please log in again", (close) => {

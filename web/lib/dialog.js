@@ -1,3 +1,5 @@
+// Modal dialogs: a form, a confirmation or a message.
+
 import { h, newId } from "./dom.js";
 import { form } from "./form.js";
 import { expectChange } from "./presses.js";

@@ -17,7 +17,7 @@ import { expectChange } from "./presses.js";
  * @param {Children} children
  */
 export function h(tag, attributes = {}, ...children) {
-  return dress(document.createElement(tag), attributes, children);
+  return populate(document.createElement(tag), attributes, children);
 }
 
 /**
@@ -27,7 +27,7 @@ export function h(tag, attributes = {}, ...children) {
  * @param {Children} children
  */
 export function svg(tag, attributes = {}, ...children) {
-  return dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  return populate(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
 /**
@@ -64,7 +64,7 @@ export function newId() {
  * @param {Children} children
  * @returns {E}
  */
-function dress(element, attributes, children) {
+function populate(element, attributes, children) {
   element.append(...flatten(children));
   for (const [name, value] of Object.entries(attributes)) {
     if (value == null || (value === false && !name.startsWith("aria-"))) continue;

@@ -1,3 +1,5 @@
+// The icons, as SVG paths.
+
 import { svg } from "./dom.js";
 
 /** @type {(x: number, y: number, r: number) => string} */

@@ -1,3 +1,5 @@
+// A list that is updated in place.
+
 import { fill, h } from "./dom.js";
 import { expectChange } from "./presses.js";
 

@@ -4,7 +4,7 @@ import { fill, h } from "./dom.js";
 import { empty } from "./parts.js";
 import { messageOf } from "./toast.js";
 
-/** @import { User } from "./api.js" */
+/** @import { Account } from "./command-types.js" */
 /** @import { Child } from "./dom.js" */
 /** @import { IconName } from "./icons.js" */
 
@@ -13,7 +13,7 @@ import { messageOf } from "./toast.js";
  * @typedef {object} Page
  * @property {Record<string, string>} params The `:name` parts of its path.
  * @property {URLSearchParams} query
- * @property {User} user
+ * @property {Account} user
  * @property {AbortSignal} signal Fires when the page is left.
  * @property {(isUnsaved: () => boolean) => void} guard Has the user asked before they leave unsaved work.
  */
@@ -51,7 +51,7 @@ export function remember(address) {
 /**
  * @param {Route[]} routes
  * @param {HTMLElement} main
- * @param {User} user
+ * @param {Account} user
  * @param {(route: Route | undefined) => void} shown
  */
 export function startRouter(routes, main, user, shown) {

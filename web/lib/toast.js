@@ -1,9 +1,11 @@
+// Toasts: brief messages in the corner, with Undo, and errors.
+
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 import { expectChange } from "./presses.js";
 
 const SHOWN_MS = 6000;
-const MOST_SHOWN = 3;
+const MAX_SHOWN = 3;
 
 /**
  * Says briefly what has happened.
@@ -51,9 +53,9 @@ export function messageOf(error) {
 
 /** @param {HTMLElement} note */
 function show(note) {
-  const tray = /** @type {HTMLElement} */ (document.getElementById("toasts"));
+  const toasts = /** @type {HTMLElement} */ (document.getElementById("toasts"));
   expectChange();
-  tray.append(note);
-  if (tray.childElementCount > MOST_SHOWN) tray.firstElementChild?.remove();
+  toasts.append(note);
+  if (toasts.childElementCount > MAX_SHOWN) toasts.firstElementChild?.remove();
   return note;
 }

@@ -1,11 +1,10 @@
 // What each setting is called on the page. One that is not listed is shown under its key.
 
-import { run } from "../lib/api.js";
+import { run } from "../lib/commands.js";
 
-/** @typedef {{ label: string, hint?: string, choices?: (connections: Connection[]) => (readonly [string, string])[] }} About */
-/** @typedef {{ name: string, kind: string }} Connection */
+/** @typedef {{ label: string, hint?: string, choices?: (connections: Connection[]) => (readonly [string, string])[] }} SettingLabel */
+/** @typedef {import("../lib/command-types.js").Reply<"connections list">} Connection */
 
-/** @type {{ code: string, name: string, calling_code: number, emergency_number: string | null }[]} */
 export const COUNTRIES = await run("countries");
 
 /** @returns {(readonly [string, string])[]} */
@@ -20,7 +19,7 @@ export const timeZones = () =>
 
 const EACH_LINE = "One on each line.";
 
-/** @type {Record<string, Record<string, About>>} */
+/** @type {Record<string, Record<string, SettingLabel>>} */
 export const SECTIONS = {
   Office: {
     "site.name": { label: "Name", hint: "As callers should hear it." },

@@ -1,7 +1,10 @@
-import { plain, run, runAnyway } from "../lib/api.js";
+// The Settings page, with the console's certificate, a test notice and the doctor's check.
+
+import { run, runFully, runOne } from "../lib/commands.js";
 import { ask, confirm, tell } from "../lib/dialog.js";
 import { fill, h, newId } from "../lib/dom.js";
 import { form, input } from "../lib/form.js";
+import { sentence } from "../lib/format.js";
 import { refresh } from "../lib/live.js";
 import { badge, button, facts, heading, region, table } from "../lib/parts.js";
 import { messageOf, toast, toastError } from "../lib/toast.js";
@@ -9,7 +12,7 @@ import { linesCard } from "./lines.js";
 import { SECTIONS } from "./setting-names.js";
 
 /** @import { Child } from "../lib/dom.js" */
-/** @import { About } from "./setting-names.js" */
+/** @import { SettingLabel } from "./setting-names.js" */
 
 /** The hours have their own page, and a model is a file on the box. */
 const ELSEWHERE = /^(site\.hours|models\.)/;
@@ -63,7 +66,7 @@ export default async function settings({ guard, signal }) {
 
 /**
  * @param {string} key
- * @param {About} about
+ * @param {SettingLabel} about
  * @param {any} value
  * @param {import("./setting-names.js").Connection[]} connections
  */
@@ -109,12 +112,13 @@ function setting(key, { label, hint, choices }, value, connections) {
   let saved = written();
   const save = async () => {
     const now = written();
-    const items = await (now ? run("settings set", [key, now]) : run("settings unset", [key])).catch((error) => {
+    const saving = now ? runFully("settings set", { key, value: now }) : runFully("settings unset", { key });
+    const { notes } = await saving.catch((error) => {
       control.focus();
       throw new Error(`${label}: ${messageOf(error).replace(`${key}: `, "")}`);
     });
     saved = now;
-    return /** @type {string | undefined} */ (items[0]?.note);
+    return notes.at(0);
   };
   const element = h(
     "div",
@@ -130,7 +134,7 @@ async function saveAll(rows) {
   // A setting that is saved and cannot work says so.
   let caveat;
   for (const row of rows) if (row.isChanged()) caveat = await row.save();
-  if (caveat) toastError(plain(caveat));
+  if (caveat) toastError(caveat);
   else toast("Saved.");
   await refresh();
 }
@@ -155,7 +159,7 @@ async function saveConsole(rows) {
     );
   }
   const address = `${isLan ? `https://${location.hostname}` : "http://localhost"}:${port?.isChanged() ? number : location.port}/`;
-  const [{ fingerprint }] = await run("web show");
+  const { fingerprint } = await runOne("web show");
   const advice = isLan
     ? [
         "Your browser will warn that it does not know the certificate. Go on if it shows this SHA-256 fingerprint: ",
@@ -175,13 +179,13 @@ async function saveConsole(rows) {
 
 /** @param {() => Promise<void>} redraw */
 async function certificate(redraw) {
-  const [{ address, own_certificate, fingerprint }] = await run("web show");
+  const { address, own_certificate, fingerprint } = await runOne("web show");
   const install = () =>
     ask(
       {
         title: "Use your own certificate",
         action: "Use it",
-        submit: ({ chain, key }) => run("web certificate", [chain, key]),
+        submit: ({ chain, key }) => run("web certificate", { chain, key }),
       },
       input("Certificate", "chain", {
         type: "file",
@@ -218,8 +222,8 @@ function report(title, meanwhile, result) {
 }
 
 function testNotice() {
-  const result = runAnyway("notices test").then(([{ result }]) =>
-    result.map((/** @type {string} */ line) => h("p", {}, plain(line))),
+  const result = runFully("notices test").then(({ items }) =>
+    items[0].result.map((line) => h("p", {}, sentence(line))),
   );
   return report(
     "Test notice",
@@ -229,16 +233,13 @@ function testNotice() {
 }
 
 function checkUp() {
-  /** @type {Record<string, [string, "good" | "warn" | "bad"]>} */
+  /** @type {Record<import("../lib/command-types.js").FindingLevel, [string, "good" | "warn" | "bad"]>} */
   const levels = { ok: ["Fine", "good"], warning: ["Warning", "warn"], fault: ["Fault", "bad"] };
-  const result = runAnyway("doctor", [], { quick: true }).then((found) =>
-    table(
-      found.filter((it) => it.level),
-      {
-        Check: (it) => [h("strong", {}, it.check), h("small", {}, it.text)],
-        Result: (it) => badge(...levels[it.level]),
-      },
-    ),
+  const result = runFully("doctor", { quick: true }).then(({ items }) =>
+    table(items, {
+      Check: (it) => [h("strong", {}, it.check), h("small", {}, it.text)],
+      Result: (it) => badge(...levels[it.level]),
+    }),
   );
   return report("The state of the box", "Checking. This can take half a minute.", result);
 }

@@ -9,7 +9,7 @@ import { badge, button, card, empty, heading, region, table } from "../lib/parts
 import { toast } from "../lib/toast.js";
 import { newPassword, typedTwice } from "../login.js";
 
-/** @import { User } from "../lib/api.js" */
+/** @import { Account, Role } from "../lib/command-types.js" */
 /** @import { Values } from "../lib/form.js" */
 
 const ROLES = { desk: "Desk", admin: "Administrator" };
@@ -19,7 +19,7 @@ const roleField = () =>
     hint: "The desk handles calls, messages, the directory, hours and greetings. An administrator also changes flows, connections, settings and users.",
   });
 
-/** @param {{ role: User["role"] }} holder */
+/** @param {{ role: Role }} holder */
 const roleBadge = ({ role }) => badge(ROLES[role], role === "admin" ? "info" : "");
 
 /** @param {Values} values */
@@ -113,7 +113,7 @@ function removeUser(name) {
   );
 }
 
-/** @param {User} user */
+/** @param {Account} user */
 async function addToken(user) {
   let token = "";
   /** @param {Values} values */

@@ -1,5 +1,11 @@
 //! The commands that the shell, the serial console and the web console all run: a module for each
 //! group, and here the list of them all. `framework/` has what they are built on.
+//!
+//! To add a command (`users.rs` is the model):
+//! 1. Add a variant to its group's clap enum, and an arm to the `handlers!` table in the same file,
+//!    with its access and its reply type. A new group also needs a variant and its name in this file.
+//! 2. Run `UPDATE_TYPES=1 cargo test -p tipring-commands --lib`, which writes the pages' types.
+//! 3. Describe it in `docs/commands.md`.
 
 mod alarms;
 mod approvals;
@@ -40,7 +46,6 @@ mod spreadsheet;
 mod status;
 mod tables;
 mod unmatched;
-mod untyped_office;
 mod users;
 pub mod web_console;
 

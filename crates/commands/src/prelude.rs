@@ -1,5 +1,4 @@
 //! What nearly every command's file imports.
-#![allow(unused_imports)]
 
 pub(crate) use anyhow::{Context, Result, anyhow, bail, ensure};
 pub(crate) use clap::{Args, Subcommand};

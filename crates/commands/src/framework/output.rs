@@ -190,34 +190,6 @@ impl CommandIo {
     }
 }
 
-/// For the commands that have no reply type yet.
-#[allow(dead_code)]
-impl CommandIo {
-    pub(crate) fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        self.write_json(value)
-    }
-
-    pub(crate) fn item<T: Serialize>(
-        &mut self,
-        item: &T,
-        line: impl FnOnce(&T) -> String,
-    ) -> io::Result<()> {
-        Output::new(self).item(item, line)
-    }
-
-    pub(crate) fn list<T: Serialize>(
-        &mut self,
-        items: &[T],
-        line: impl Fn(&T) -> String,
-    ) -> io::Result<()> {
-        Output::<T>::new(self).list(items, line)
-    }
-
-    pub(crate) fn verbatim(&mut self, text: &str) -> io::Result<()> {
-        Output::new(self).verbatim(text)
-    }
-}
-
 impl<R: Serialize> Output<R> {
     pub fn new(io: &CommandIo) -> Output<R> {
         Output(io.clone(), PhantomData)

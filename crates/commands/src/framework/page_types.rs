@@ -56,7 +56,6 @@ impl ReplyTypes {
                 return self.lines(command, &name, &args);
             }
             let reply = self.by_command.get(&name).or(self.by_command.get(path));
-            let reply = reply.or(self.by_command.get(name.split(' ').next().unwrap()));
             let Some(reply) = reply.unwrap_or_else(|| panic!("`{name}` has no handler")) else {
                 return String::new();
             };
