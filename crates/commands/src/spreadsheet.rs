@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::ensure;
 use rust_xlsxwriter::{Format, Workbook};
 
-use tipring_store::write_csv;
+use tipring_documents::table::write_csv;
 
 /// A workbook is built in memory.
 const MAX_WORKBOOK_ROWS: u32 = 100_000;

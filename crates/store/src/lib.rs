@@ -77,7 +77,6 @@ pub use routes::{ANY_LINE, Route};
 pub use secrets::Passphrase;
 use secrets::SiteKey;
 pub use tables::{MAX_ROWS_FOUND, TableSummary};
-pub use tipring_documents::{directory::DirectorySheet, table::write_csv};
 pub use unmatched::UnmatchedPhrase;
 
 const SETTINGS: (&str, &[&str]) = (

@@ -3,7 +3,7 @@
 use std::io::{Cursor, Write};
 
 use rust_xlsxwriter::{Format, Workbook};
-use tipring_store::DirectorySheet;
+use tipring_documents::directory::DirectorySheet;
 
 /// Each person as `name|department|extension|number|email`, and the notes.
 fn read_in(bytes: &[u8], country: Option<&str>) -> (Vec<String>, String) {

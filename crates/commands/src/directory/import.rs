@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use tipring_documents::directory::DirectorySheet;
 use tipring_documents::table;
 use tipring_runner::Settings;
 use tipring_signal::Country;
 use tipring_site::Person;
-use tipring_store::{DirectorySheet, Store};
+use tipring_store::Store;
 
 use super::apply::{apply, preview};
 use super::change::{ChangeKind, PersonChange};

@@ -12,9 +12,11 @@ mod tests;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use tipring_documents::directory::DirectorySheet;
+use tipring_documents::table::write_csv;
 use tipring_language::fold;
 use tipring_site::Person;
-use tipring_store::{DirectorySheet, Store, write_csv};
+use tipring_store::Store;
 
 use crate::prelude::*;
 use crate::spreadsheet;
