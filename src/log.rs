@@ -1,5 +1,6 @@
 //! Sets up logging to standard error, with priorities when journald reads it.
 
+use std::io::IsTerminal;
 use std::{env, fmt, io};
 
 use tracing::{Event, Level, Subscriber};
@@ -37,11 +38,9 @@ pub(crate) fn start() {
         .with_writer(io::stderr)
         .with_target(false)
         .with_ansi(false);
-    let lines = match env::var_os("JOURNAL_STREAM")
-        .filter(|_| !io::IsTerminal::is_terminal(&io::stderr()))
-    {
-        Some(_) => plain.event_format(Journal).boxed(),
-        None => plain.boxed(),
+    let lines = match env::var_os("JOURNAL_STREAM") {
+        Some(_) if !io::stderr().is_terminal() => plain.event_format(Journal).boxed(),
+        _ => plain.boxed(),
     };
     tracing_subscriber::registry()
         .with(lines)

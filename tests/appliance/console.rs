@@ -1,4 +1,4 @@
-//! The serial console, from the far end of a pty.
+//! Tests of the serial console, typed at the far end of a pty.
 
 use std::fs::{self, File};
 use std::io::{Read, Write};

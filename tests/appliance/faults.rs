@@ -1,4 +1,4 @@
-//! After each fault the phone is still answered, and there is an alarm.
+//! Damaged databases, full disks, missing models and dead workers: after each the phone is still answered, and there is an alarm.
 
 use std::fs;
 use std::os::unix::fs::FileExt;

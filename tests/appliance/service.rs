@@ -1,4 +1,4 @@
-//! The daemon as systemd sees it.
+//! The daemon as a service: the systemd unit, readiness and the watchdog, the doctor, and monitoring.
 
 use std::os::unix::net::UnixDatagram;
 use std::process::Command;

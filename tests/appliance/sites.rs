@@ -1,4 +1,4 @@
-//! A site that moves between boxes.
+//! Setting a site up and moving it between boxes: `init`, backups, restores and bundles.
 
 use std::fs;
 

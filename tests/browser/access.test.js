@@ -10,7 +10,7 @@ import https from "node:https";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { PASSWORD, Site, until } from "./rig.js";
+import { PASSWORD, Site, until } from "./site.js";
 
 let site, tokens;
 before(async () => {

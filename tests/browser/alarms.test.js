@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { ring, sipLine } from "./phone.js";
-import { ROOT, Site, until } from "./rig.js";
+import { ROOT, Site, until } from "./site.js";
 
 const HOLD =
   "{ name: front, start: a, nodes: { a: { approve: { question: Refund?, timeout: 10m }, next: b }, b: { hangup: {} } } }";

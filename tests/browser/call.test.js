@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { ring, sipLine } from "./phone.js";
-import { Site, until } from "./rig.js";
+import { Site, until } from "./site.js";
 
 const FLOW = `
 name: front

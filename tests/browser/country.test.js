@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { Site } from "./rig.js";
+import { Site } from "./site.js";
 
 let site;
 before(async () => (site = await Site.start()));

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, afterEach, before, test } from "node:test";
-import { PASSWORD, Site, until } from "./rig.js";
+import { PASSWORD, Site, until } from "./site.js";
 
 const FLOW = `start: greet
 nodes:

@@ -1,6 +1,6 @@
 // Times the flow editor on large flows: node tests/browser/editor.bench.js
 
-import { Site } from "./rig.js";
+import { Site } from "./site.js";
 
 /** Of every five nodes, one asks and one branches forwards, far ahead and back. */
 function flowOf(count) {

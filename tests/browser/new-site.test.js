@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { sipLine } from "./phone.js";
-import { PASSWORD, Site } from "./rig.js";
+import { PASSWORD, Site } from "./site.js";
 
 const site = new Site();
 let page;

@@ -5,7 +5,7 @@ import { randomUUID } from "node:crypto";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { until } from "./rig.js";
+import { until } from "./site.js";
 
 const FRAME_SAMPLES = 160;
 const FRAME_MS = 20;

@@ -1,8 +1,10 @@
+// A double click, or a row that moves under the pointer, never presses a control that was not seen.
+
 import assert from "node:assert/strict";
 import { after, afterEach, before, beforeEach, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ring, sipLine } from "./phone.js";
-import { Site, until } from "./rig.js";
+import { Site, until } from "./site.js";
 
 const FLOW = `
 name: front

@@ -29,36 +29,26 @@ const passwordFile = (values) => new Blob([typedTwice(values)]);
 export default async function users({ user }) {
   const { element } = await region(async (redraw) => {
     const [accounts, tokens] = await Promise.all([run("users list"), run("tokens list")]);
-    /** @param {() => Promise<unknown>} work */
-    const andRedraw = (work) => () => work().then(redraw);
     const small = { kind: "quiet small" };
     return [
       card(
         {
           title: "People who can log in",
-          actions: button("Add a user", andRedraw(addUser), { kind: "primary", icon: "add" }),
+          actions: button("Add a user", () => addUser().then(redraw), { kind: "primary", icon: "add" }),
         },
         table(accounts, {
           Name: (it) => h("strong", {}, it.name, it.name === user.name && h("span", { class: "muted" }, " (you)")),
           Role: roleBadge,
           "": ({ name }) => [
             button("New password", () => resetPassword(name), small),
-            button(
-              "Remove",
-              andRedraw(() => removeUser(name)),
-              small,
-            ),
+            button("Remove", () => removeUser(name).then(redraw), small),
           ],
         }),
       ),
       card(
         {
           title: "Tokens",
-          actions: button(
-            "Make a token",
-            andRedraw(() => addToken(user)),
-            { icon: "add" },
-          ),
+          actions: button("Make a token", () => addToken(user).then(redraw), { icon: "add" }),
         },
         tokens.length
           ? table(tokens, {
@@ -66,12 +56,7 @@ export default async function users({ user }) {
               Role: roleBadge,
               "Belongs to": (it) => it.user,
               Made: (it) => when(it.made_at),
-              "": ({ name }) =>
-                button(
-                  "Revoke",
-                  andRedraw(() => revoke(name)),
-                  small,
-                ),
+              "": ({ name }) => button("Revoke", () => revoke(name).then(redraw), small),
             })
           : empty("key", "No tokens", "A token lets another program use the same commands as these pages."),
       ),

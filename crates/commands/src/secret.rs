@@ -29,30 +29,23 @@ impl SecretInput<'_> {
             None if out.can_ask() => {
                 let new = if self.is_new { "new " } else { "" };
                 let typed = out.ask_hidden(&format!("The {new}{name}: "))?;
-                ensure!(
-                    !self.is_new || typed == out.ask_hidden("The same again: ")?,
-                    "the two differ"
-                );
+                if self.is_new && typed != out.ask_hidden("The same again: ")? {
+                    bail!("the two differ");
+                }
                 typed
             }
             None if data.remote.is_some() => {
-                let missing = CommandError::at(
-                    &option[2..].replace('-', "_"),
-                    format!("the {name} is needed"),
-                );
+                let field = option.trim_start_matches('-').replace('-', "_");
+                let missing = CommandError::at(&field, format!("the {name} is needed"));
                 bail!(missing.on_command_line(format!("send the {name} as a file, with {option}")))
             }
             None => read(&mut io::stdin())
                 .with_context(|| format!("cannot read the {name} from standard input"))?,
         };
-        ensure!(
-            text.len() <= MAX_BYTES,
-            "the limit for a secret is {} KB",
-            MAX_BYTES >> 10
-        );
-        Ok(text
-            .trim_start_matches('\u{feff}')
-            .trim_end_matches(['\r', '\n'])
-            .to_owned())
+        if text.len() > MAX_BYTES {
+            bail!("the limit for a secret is {} KB", MAX_BYTES >> 10);
+        }
+        let text = text.trim_start_matches('\u{feff}');
+        Ok(text.trim_end_matches(['\r', '\n']).to_owned())
     }
 }

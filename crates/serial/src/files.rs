@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Subcommand;
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -43,13 +43,10 @@ impl Command {
         upload_dir: &Path,
         terminal: &mut Terminal,
         out: &mut CommandIo,
-    ) -> anyhow::Result<()> {
-        let path_of = |name: &Path| {
-            ensure!(
-                is_plain_name(name),
-                "give a plain file name, with no folder"
-            );
-            Ok(upload_dir.join(name))
+    ) -> Result<()> {
+        let path_of = |name: &Path| match is_plain_name(name) {
+            true => Ok(upload_dir.join(name)),
+            false => bail!("give a plain file name, with no folder"),
         };
         let missing = |name: &Path| {
             let name = name.display();
@@ -64,9 +61,9 @@ impl Command {
             }
             Command::Print { name } => {
                 let bytes = fs::read(path_of(&name)?).with_context(|| missing(&name))?;
-                let text = String::from_utf8(bytes)
-                    .ok()
-                    .context("it is not text; use `files send`")?;
+                let Ok(text) = String::from_utf8(bytes) else {
+                    bail!("it is not text; use `files send`");
+                };
                 return Ok(Output::new(out).verbatim(&text)?);
             }
             Command::Send { name } => {
@@ -78,10 +75,10 @@ impl Command {
                 return describe(&upload_dir.join(name), out);
             }
             Command::Receive { name } => {
-                let (name, mut bytes) = (path_of(&name)?, Vec::new());
+                let name = path_of(&name)?;
                 out.line("Start an XMODEM send now. Ctrl-C cancels.")?;
                 terminal.discard_input()?;
-                xmodem::receive(terminal, &mut bytes)?;
+                let bytes = xmodem::receive(terminal)?;
                 terminal.discard_input()?;
                 (name, bytes)
             }
@@ -91,10 +88,9 @@ impl Command {
                     "Paste it now; it is not shown. End with a line that holds only a full stop.",
                 )?;
                 let text = paste(terminal)?;
+                let hash = hex::encode(Sha256::digest(&text));
                 ensure!(
-                    sha256
-                        .is_none_or(|hex| hex::encode(Sha256::digest(&text))
-                            .starts_with(&hex.to_lowercase())),
+                    hash.starts_with(&sha256.unwrap_or_default().to_lowercase()),
                     "what arrived has another SHA-256, and was not kept; paste it again, with LF line ends"
                 );
                 (name, text.into_bytes())
@@ -105,7 +101,7 @@ impl Command {
     }
 }
 
-fn describe(file: &Path, out: &mut CommandIo) -> anyhow::Result<()> {
+fn describe(file: &Path, out: &mut CommandIo) -> Result<()> {
     let (name, bytes) = (file.file_name().unwrap_or_default(), fs::read(file)?);
     let (name, size) = (name.display().to_string(), bytes.len());
     let hash = hex::encode(Sha256::digest(bytes));
@@ -115,7 +111,7 @@ fn describe(file: &Path, out: &mut CommandIo) -> anyhow::Result<()> {
 }
 
 /// Reads to the end even when it will refuse, so that no pasted line is taken for a command.
-fn paste(terminal: &mut Terminal) -> anyhow::Result<String> {
+fn paste(terminal: &mut Terminal) -> Result<String> {
     let (mut text, mut line) = (Vec::new(), Vec::new());
     let mut is_stopped = false;
     loop {

@@ -1,6 +1,6 @@
 //! XMODEM, with checksums or CRC-16, and blocks of 128 or 1,024 bytes.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::time::Duration;
 
 use anyhow::{bail, ensure};
@@ -24,7 +24,7 @@ const BYTE_TIMEOUT: Duration = Duration::from_secs(1);
 /// Half an hour at 115,200 baud.
 const MAX_BYTES: usize = 20 << 20;
 
-/// A cable's bytes, as they are.
+/// The raw bytes of a serial port.
 pub trait ByteLink {
     /// `None` if nothing comes in time.
     fn byte(&mut self, wait: Duration) -> io::Result<Option<u8>>;
@@ -42,29 +42,29 @@ fn trailer(data: &[u8], is_crc: bool) -> Vec<u8> {
 
 /// Tells the other end that a transfer has failed, and lets its bytes go by, so that none is taken for typing.
 fn cancel_on_error<T>(
-    wire: &mut dyn ByteLink,
+    link: &mut dyn ByteLink,
     transfer: impl FnOnce(&mut dyn ByteLink) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
-    let result = transfer(wire);
+    let result = transfer(link);
     if result.is_err() {
-        wire.put(&[CAN; 3])?;
-        purge(wire)?;
+        link.put(&[CAN; 3])?;
+        purge(link)?;
     }
     result
 }
 
-fn purge(wire: &mut dyn ByteLink) -> io::Result<()> {
+fn purge(link: &mut dyn ByteLink) -> io::Result<()> {
     for _ in 0..1 << 16 {
-        if wire.byte(BYTE_TIMEOUT)?.is_none() {
+        if link.byte(BYTE_TIMEOUT)?.is_none() {
             break;
         }
     }
     Ok(())
 }
 
-/// Writes the file, without the padding of its last block.
-pub fn receive(wire: &mut dyn ByteLink, mut to: impl Write) -> anyhow::Result<()> {
-    let file = cancel_on_error(wire, |wire| {
+/// Gives the file, without the padding of its last block.
+pub fn receive(link: &mut dyn ByteLink) -> anyhow::Result<Vec<u8>> {
+    cancel_on_error(link, |link| {
         let (mut file, mut last_block) = (Vec::new(), 0);
         let (mut expected, mut failures, mut reply, mut may_have_ended) =
             (1_u8, 0, WANT_CRC, false);
@@ -77,21 +77,21 @@ pub fn receive(wire: &mut dyn ByteLink, mut to: impl Write) -> anyhow::Result<()
                 failures < limit,
                 "the file did not arrive whole; check the cable, and send it again"
             );
-            wire.put(&[reply])?;
-            let first = wire.byte(wait)?;
+            link.put(&[reply])?;
+            let first = link.byte(wait)?;
             let block = match first {
-                Some(SOH) => block(wire, 128)?,
-                Some(STX) => block(wire, 1_024)?,
-                // A sender means it if it says so twice. Noise does not.
+                Some(SOH) => block(link, 128)?,
+                Some(STX) => block(link, 1_024)?,
+                // A sender repeats its EOT, and noise does not.
                 Some(EOT) if may_have_ended => break,
                 Some(CTRL_C) if file.is_empty() => bail!("the transfer was cancelled"),
-                Some(CAN) if wire.byte(BYTE_TIMEOUT)? == Some(CAN) => {
+                Some(CAN) if link.byte(BYTE_TIMEOUT)? == Some(CAN) => {
                     bail!("the transfer was cancelled")
                 }
                 _ => None,
             };
             may_have_ended =
-                first == Some(EOT) && !file.is_empty() && wire.byte(BYTE_TIMEOUT / 10)?.is_none();
+                first == Some(EOT) && !file.is_empty() && link.byte(BYTE_TIMEOUT / 10)?.is_none();
             match block {
                 Some((number, data)) if number == expected => {
                     ensure!(
@@ -113,25 +113,24 @@ pub fn receive(wire: &mut dyn ByteLink, mut to: impl Write) -> anyhow::Result<()
                 None if may_have_ended => reply = NAK,
                 None => {
                     if first.is_some() {
-                        purge(wire)?;
+                        purge(link)?;
                     }
                     failures += 1;
                     reply = if file.is_empty() { WANT_CRC } else { NAK };
                 }
             }
         }
-        wire.put(&[ACK])?;
+        link.put(&[ACK])?;
         while file.len() > last_block && file.pop_if(|byte| *byte == PAD).is_some() {}
         Ok(file)
-    })?;
-    Ok(to.write_all(&file)?)
+    })
 }
 
 /// The block's number and data, or `None` if it is damaged.
-fn block(wire: &mut dyn ByteLink, length: usize) -> io::Result<Option<(u8, Vec<u8>)>> {
+fn block(link: &mut dyn ByteLink, length: usize) -> io::Result<Option<(u8, Vec<u8>)>> {
     let mut bytes = Vec::with_capacity(length + 4);
     while bytes.len() < length + 4 {
-        let Some(byte) = wire.byte(BYTE_TIMEOUT)? else {
+        let Some(byte) = link.byte(BYTE_TIMEOUT)? else {
             return Ok(None);
         };
         bytes.push(byte);
@@ -140,9 +139,9 @@ fn block(wire: &mut dyn ByteLink, length: usize) -> io::Result<Option<(u8, Vec<u
     Ok((bytes[0] == !bytes[1] && check == trailer(data, true)).then(|| (bytes[0], data.to_vec())))
 }
 
-pub fn send(wire: &mut dyn ByteLink, mut from: impl Read) -> anyhow::Result<()> {
-    cancel_on_error(wire, |wire| {
-        let is_crc = answer(wire, INVITE_EVERY * MAX_INVITATIONS, &[WANT_CRC, NAK])?;
+pub fn send(link: &mut dyn ByteLink, mut from: impl Read) -> anyhow::Result<()> {
+    cancel_on_error(link, |link| {
+        let is_crc = answer(link, INVITE_EVERY * MAX_INVITATIONS, &[WANT_CRC, NAK])?;
         let Some(is_crc) = is_crc.map(|asked| asked == WANT_CRC) else {
             bail!("no receiver was started");
         };
@@ -153,17 +152,17 @@ pub fn send(wire: &mut dyn ByteLink, mut from: impl Read) -> anyhow::Result<()> 
             }
             data.resize(128, PAD);
             let packet = [&[SOH, number, !number], &data[..], &trailer(&data, is_crc)].concat();
-            deliver(wire, &packet, &[ACK, NAK])?;
+            deliver(link, &packet, &[ACK, NAK])?;
         }
         // A receiver's last acknowledgement is often lost as it exits. Enter shows that the person is back.
-        deliver(wire, &[EOT], &[ACK, NAK, b'\r', b'\n'])
+        deliver(link, &[EOT], &[ACK, NAK, b'\r', b'\n'])
     })
 }
 
-fn deliver(wire: &mut dyn ByteLink, packet: &[u8], answers: &[u8]) -> anyhow::Result<()> {
+fn deliver(link: &mut dyn ByteLink, packet: &[u8], answers: &[u8]) -> anyhow::Result<()> {
     for _ in 0..MAX_RETRIES {
-        wire.put(packet)?;
-        if answer(wire, REPLY_TIMEOUT, answers)?.is_some_and(|byte| byte != NAK) {
+        link.put(packet)?;
+        if answer(link, REPLY_TIMEOUT, answers)?.is_some_and(|byte| byte != NAK) {
             return Ok(());
         }
     }
@@ -171,9 +170,9 @@ fn deliver(wire: &mut dyn ByteLink, packet: &[u8], answers: &[u8]) -> anyhow::Re
 }
 
 /// The next of `wanted` to arrive, passing over noise.
-fn answer(wire: &mut dyn ByteLink, wait: Duration, wanted: &[u8]) -> anyhow::Result<Option<u8>> {
+fn answer(link: &mut dyn ByteLink, wait: Duration, wanted: &[u8]) -> anyhow::Result<Option<u8>> {
     for _ in 0..1_024 {
-        match wire.byte(wait)? {
+        match link.byte(wait)? {
             Some(CTRL_C | CAN) => bail!("the transfer was cancelled"),
             Some(byte) if !wanted.contains(&byte) => {}
             answer => return Ok(answer),
@@ -248,10 +247,9 @@ mod tests {
             };
             let packets = file.as_bytes().chunks(128).zip(1..).map(packet).chain([vec![EOT]]).collect();
             let few = faults.iter().flatten().count() < 5 && faults.iter().flatten().all(|(at, _)| *at > 0);
-            let mut got = Vec::new();
-            match receive(&mut Sender { packets, faults, arriving: VecDeque::new() }, &mut got) {
-                Ok(()) => prop_assert_eq!(got, file.as_bytes()),
-                Err(error) => prop_assert!(got.is_empty() && !few, "{error}"),
+            match receive(&mut Sender { packets, faults, arriving: VecDeque::new() }) {
+                Ok(got) => prop_assert_eq!(got, file.as_bytes()),
+                Err(error) => prop_assert!(!few, "{error}"),
             }
         }
     }

@@ -121,8 +121,8 @@ async fn serve_connection(
 }
 
 async fn relay(client: impl AsyncRead + AsyncWrite, server: DuplexStream) -> io::Result<()> {
-    let ((from_client, to_client), (from_server, to_server)) =
-        (tokio::io::split(client), tokio::io::split(server));
+    let (from_client, to_client) = tokio::io::split(client);
+    let (from_server, to_server) = tokio::io::split(server);
     let requests = async {
         // The server may refuse a body half way, and its refusal must still get out.
         match pump(from_client, to_server).await {

@@ -31,11 +31,9 @@ impl Sessions {
     /// Gives the session's secret.
     pub fn begin(&self, account: Account, now: Instant) -> String {
         let (secret, mut sessions) = (login::new_secret(), self.live(now));
-        let theirs: Vec<_> = (0..sessions.len())
-            .filter(|index| sessions[*index].account.id == account.id)
-            .collect();
-        if theirs.len() == MAX_FOR_ACCOUNT {
-            sessions.remove(theirs[0]);
+        let is_theirs = |session: &Session| session.account.id == account.id;
+        if sessions.iter().filter(|it| is_theirs(it)).count() == MAX_FOR_ACCOUNT {
+            sessions.extract_if(.., |it| is_theirs(it)).next();
         }
         sessions.push(Session {
             hash: hash(&secret),

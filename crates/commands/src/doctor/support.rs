@@ -36,11 +36,10 @@ fn masked_text(text: &str) -> String {
         .map(|(pattern, with)| (Regex::new(pattern).expect("a valid pattern"), with))
     });
     let [addresses @ .., (number, mask)] = &*PATTERNS;
-    let text = addresses
-        .iter()
-        .fold(text.to_owned(), |text, (pattern, with)| {
-            pattern.replace_all(&text, with).into_owned()
-        });
+    let mut text = text.to_owned();
+    for (pattern, with) in addresses {
+        text = pattern.replace_all(&text, with).into_owned();
+    }
     let unless_kept =
         |found: &regex::Captures| found.get(1).map_or(&**mask, |it| it.as_str()).to_owned();
     number.replace_all(&text, unless_kept).into_owned()

@@ -48,9 +48,8 @@ impl Authenticator {
         let (name, password) = (name.trim().to_ascii_lowercase(), password.to_owned());
         let mut throttle = self.0.lock().await;
         // Counted as wrong beforehand, so that hanging up on a slow answer does not undo it.
-        throttle
-            .admit(source, &name, Instant::now())
-            .map_err(LoginRefusal::Wait)?;
+        let admitted = throttle.admit(source, &name, Instant::now());
+        admitted.map_err(LoginRefusal::Wait)?;
         let wanted = name.clone();
         let account = store.run(move |store| store.find_account(&wanted)).await?;
         let check = move || match account {

@@ -1,10 +1,10 @@
 //! The console's certificate: the site's own, or else one that the box signs for itself.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, Result, ensure};
 use openssl::asn1::Asn1Time;
 use openssl::bn::{BigNum, MsbOption};
 use openssl::ec::{EcGroup, EcKey};
@@ -32,7 +32,7 @@ pub fn own(data: &Path) -> Option<Vec<u8>> {
     fs::read(data.join(OWN_FILE)).ok()
 }
 
-pub(crate) fn remove_own(data: &Path) -> anyhow::Result<()> {
+pub(crate) fn remove_own(data: &Path) -> Result<()> {
     fs::remove_file(data.join(OWN_FILE)).context("cannot remove the site's own certificate")
 }
 
@@ -44,26 +44,21 @@ pub fn host_name() -> String {
 
 impl Certificate {
     /// Signs one the first time that it is needed.
-    pub fn of_site(data: &Path) -> anyhow::Result<Certificate> {
+    pub fn of_site(data: &Path) -> Result<Certificate> {
         let file = data.join(SELF_SIGNED_FILE);
-        match own(data).map_or_else(|| fs::read(&file), Ok) {
-            Ok(pem) => Certificate::parse(&pem, &pem).with_context(|| {
-                format!(
-                    "a web-*.pem file in {} is damaged; delete it",
-                    data.display()
-                )
-            }),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                // If a command and the daemon both sign one, the first to be stored counts.
-                create_atomically(&file, &Certificate::sign()?.in_one_file()?)?;
-                let pem = fs::read(&file)?;
-                Certificate::parse(&pem, &pem)
-            }
-            Err(error) => Err(error).with_context(|| format!("cannot read {}", file.display())),
+        let own = own(data);
+        if own.is_none() && !file.exists() {
+            // If a command and the daemon both sign one, the first to be stored counts.
+            create_atomically(&file, &Certificate::sign()?.in_one_file()?)?;
         }
+        let pem = own.map_or_else(|| fs::read(&file), Ok);
+        let pem = pem.with_context(|| format!("cannot read {}", file.display()))?;
+        let folder = data.display();
+        Certificate::parse(&pem, &pem)
+            .with_context(|| format!("a web-*.pem file in {folder} is damaged; delete it"))
     }
 
-    pub fn parse(chain: &[u8], key: &[u8]) -> anyhow::Result<Certificate> {
+    pub fn parse(chain: &[u8], key: &[u8]) -> Result<Certificate> {
         let chain = X509::stack_from_pem(chain).unwrap_or_default();
         let first = chain
             .first()
@@ -80,20 +75,20 @@ impl Certificate {
         Ok(certificate)
     }
 
-    pub fn save_as_own(&self, data: &Path) -> anyhow::Result<()> {
+    pub fn save_as_own(&self, data: &Path) -> Result<()> {
         write_atomically(&data.join(OWN_FILE), |draft| {
             Ok(draft.write_all(&self.in_one_file()?)?)
         })
     }
 
     /// SHA-256, as browsers show it.
-    pub fn fingerprint(&self) -> anyhow::Result<String> {
+    pub fn fingerprint(&self) -> Result<String> {
         let digest = self.chain[0].digest(MessageDigest::sha256())?;
         let pairs: Vec<_> = digest.iter().map(|byte| format!("{byte:02X}")).collect();
         Ok(pairs.join(":"))
     }
 
-    pub fn acceptor(&self) -> anyhow::Result<TlsAcceptor> {
+    pub fn acceptor(&self) -> Result<TlsAcceptor> {
         let (chain, key) = self.pem()?;
         let identity = native_tls::Identity::from_pkcs8(&chain, &key)?;
         let acceptor = native_tls::TlsAcceptor::builder(identity)
@@ -102,17 +97,17 @@ impl Certificate {
         Ok(acceptor.into())
     }
 
-    fn pem(&self) -> anyhow::Result<(Vec<u8>, Vec<u8>)> {
+    fn pem(&self) -> Result<(Vec<u8>, Vec<u8>)> {
         let chain: Result<Vec<_>, _> = self.chain.iter().map(|link| link.to_pem()).collect();
         Ok((chain?.concat(), self.key.private_key_to_pem_pkcs8()?))
     }
 
-    fn in_one_file(&self) -> anyhow::Result<Vec<u8>> {
+    fn in_one_file(&self) -> Result<Vec<u8>> {
         let (chain, key) = self.pem()?;
         Ok([chain, key].concat())
     }
 
-    fn sign() -> anyhow::Result<Certificate> {
+    fn sign() -> Result<Certificate> {
         let curve = EcGroup::from_curve_name(Nid::X9_62_PRIME256V1)?;
         let key = PKey::from_ec_key(EcKey::generate(&curve)?)?;
         let (mut name, mut serial, mut draft) =
