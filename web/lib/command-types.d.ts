@@ -13,7 +13,7 @@ export interface Commands {
   "flow try": { request: { file?: Blob | string | null; name?: string | null; say?: Array<string> | null; caller_id?: string | null; now?: string | null; unanswered?: boolean | null; approved?: boolean | null; live?: boolean | null; hold?: boolean | null; resume?: string | null }; reply: TestCall };
   "flow save": { request: { file: Blob | string; name?: string | null; base?: number | null; files_from?: string | null }; reply: FileReport };
   "flow list": { request: { search?: string | null; page?: number | null; per_page?: number | null }; reply: FlowSummary };
-  "flow schema": { request: { [field: string]: never }; reply: unknown };
+  "flow schema": { request: { [field: string]: never }; reply: Schema };
   "flow show": { request: { name: string; version?: number | null }; reply: FlowSource };
   "flow graph": { request: { name: string; version?: number | null }; reply: Outline };
   "flow versions": { request: { name: string }; reply: SavedFlow };
@@ -206,6 +206,7 @@ export type RestoreReply = { "source": string; "diff": string; "knowledge": Arra
 export type Role = "desk" | "admin";
 export type Route = { "line": string; "flow": string | null; "staged_flow": string | null };
 export type SavedFlow = { "name": string; "version": number; "saved_at": string };
+export type Schema = object | boolean;
 export type Security = "starttls" | "tls" | "none";
 export type SetupWarning = { "about": WarningTopic; "text": string; "is_fault": boolean };
 export type Severity = "error" | "warning";

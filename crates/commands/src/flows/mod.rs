@@ -14,7 +14,6 @@ mod test_cases;
 mod test_flow;
 mod try_flow;
 
-use serde_json::Value;
 use tipring_flow::{Flow, IntentUse, Outline, edit};
 use tipring_store::SavedFlow;
 
@@ -90,7 +89,10 @@ handlers!(FlowCommand, |data, out| {
     Admin: Try(call) -> try_flow::TestCall => call.execute(data, out).await?,
     Admin: Save(save) -> FileReport => save.execute(data, out).await?,
     Admin: List(list) -> list::FlowSummary => list.execute(&data.store()?, out)?,
-    Admin: Schema -> Value => out.item(Flow::schema().as_value(), |it| format!("{it:#}"))?,
+    Admin: Schema -> schemars::Schema => {
+        let text = serde_json::to_string_pretty(&Flow::schema())?;
+        out.item(&Flow::schema(), |_| text)?
+    },
     Admin: Show(wanted) -> FlowSource => wanted.show(&data.store()?, out)?,
     Desk: Graph(wanted) -> Outline => wanted.graph(&data.store()?, out)?,
     Admin: Versions { name } -> SavedFlow => {
