@@ -130,6 +130,6 @@ fn a_program_that_cannot_run_is_named_and_a_rehearsal_runs_none() {
     let mut site = Site::new();
     site.add("orders mcp -- ./absent", "");
     assert_has(call(&site, &order("1")).error, "cannot run");
-    site.connect = Connect::new(site.store.clone()).loopback_only();
+    site.connect = Connect::new(site.store.clone()).loopback_only("script it");
     assert_has(call(&site, &order("1")).error, "starts no MCP program");
 }

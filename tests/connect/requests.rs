@@ -233,7 +233,7 @@ fn a_failing_reply_keeps_its_status_and_body_and_a_huge_one_is_refused() {
 #[test]
 fn loopback_is_reached_in_a_rehearsal_and_without_a_proxy() {
     let (mut site, server, proxy) = (Site::new(), ok(), ok());
-    site.connect = site.connect.clone().loopback_only();
+    site.connect = site.connect.clone().loopback_only("script it");
     assert_eq!(
         site.request(&request(Method::Get, &server.url("/"))).error,
         None

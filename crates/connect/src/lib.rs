@@ -71,7 +71,8 @@ fn invalid_field(field: &'static str, message: &str, command_line_text: &str) ->
 #[derive(Clone)]
 pub struct Connect {
     store: Store,
-    loopback_only: bool,
+    /// If set, only loopback is reached, and this says how to reach more.
+    loopback_only: Option<&'static str>,
     shared: Arc<Shared>,
 }
 
@@ -92,7 +93,7 @@ impl Connect {
     pub fn new(store: Store) -> Connect {
         Connect {
             store,
-            loopback_only: false,
+            loopback_only: None,
             shared: Arc::new(Shared {
                 run: random_key(),
                 ..Shared::default()
@@ -101,8 +102,8 @@ impl Connect {
     }
 
     /// For rehearsals: any other host fails at once, and so does an MCP program, which could reach one.
-    pub fn loopback_only(mut self) -> Connect {
-        self.loopback_only = true;
+    pub fn loopback_only(mut self, advice: &'static str) -> Connect {
+        self.loopback_only = Some(advice);
         self
     }
 

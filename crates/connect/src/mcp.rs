@@ -50,16 +50,16 @@ impl Connect {
         options: &McpServer,
         secret: &Secret,
     ) -> Result<Arc<Server>, Failure> {
-        match &options.url {
-            Some(url) => {
+        match (&options.url, self.loopback_only) {
+            (Some(url), _) => {
                 let url = urls::parse(url)?;
                 urls::permit(url.host_str().unwrap_or_default(), self.loopback_only)?;
             }
-            None if self.loopback_only => {
-                let why = "a test or chat starts no MCP program, since it could change real data; script the reply, or use --live";
-                return Err(invalid(why).into());
+            (None, Some(advice)) => {
+                let why = "a test or chat starts no MCP program, since it could change real data";
+                return Err(invalid(format!("{why}; {advice}")).into());
             }
-            None => {}
+            (None, None) => {}
         }
         let mut servers = lock(&self.shared.servers.0);
         servers.retain(|key, it| key != name || (&it.options, &it.secret) == (options, secret));

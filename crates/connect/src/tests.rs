@@ -63,7 +63,7 @@ fn a_value_cannot_step_out_of_its_path() {
 #[test]
 fn a_rehearsal_permits_only_loopback() {
     for host in ["127.0.0.1", "127.8.0.1", "[::1]", "::1", "LocalHost"] {
-        assert!(urls::permit(host, true).is_ok(), "{host}");
+        assert!(urls::permit(host, Some("")).is_ok(), "{host}");
     }
     for host in [
         "a.example",
@@ -73,8 +73,8 @@ fn a_rehearsal_permits_only_loopback() {
         "0.0.0.0",
         "",
     ] {
-        assert!(urls::permit(host, true).is_err(), "{host}");
-        assert!(urls::permit(host, false).is_ok(), "{host}");
+        assert!(urls::permit(host, Some("")).is_err(), "{host}");
+        assert!(urls::permit(host, None).is_ok(), "{host}");
     }
 }
 

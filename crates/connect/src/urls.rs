@@ -113,12 +113,12 @@ pub(super) fn is_local(url: &Url) -> bool {
 }
 
 /// Whether a host may be contacted.
-pub(super) fn permit(host: &str, loopback_only: bool) -> Result<(), ConnectError> {
-    match loopback_only && !is_loopback(host) {
-        true => Err(invalid(format!(
-            "{host} was not contacted: a test or chat reaches only loopback; script the reply, or use --live"
+pub(super) fn permit(host: &str, loopback_only: Option<&str>) -> Result<(), ConnectError> {
+    match loopback_only.filter(|_| !is_loopback(host)) {
+        Some(advice) => Err(invalid(format!(
+            "{host} was not contacted: a test or chat reaches only loopback; {advice}"
         ))),
-        false => Ok(()),
+        None => Ok(()),
     }
 }
 

@@ -20,6 +20,8 @@ const MAX_HELD_CALLS: usize = 4;
 const HOLD_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 /// More transfers or approvals than any call makes.
 const SCRIPTED_RESULTS: usize = 100;
+/// The Test panel has a checkbox where a command line has `--live`.
+const PAGE_LIVE_ADVICE: &str = "you can allow that under About the call";
 
 /// The calls that wait for their next turn, the oldest first.
 /// Replaying a call instead would send its requests twice, and change its generated lines.
@@ -100,7 +102,7 @@ pub(super) struct TestCall {
 }
 
 impl TryFlow {
-    async fn begin(&self, data: &SiteData, file: PathBuf) -> Result<SimulatedCall> {
+    async fn begin(&self, data: &SiteData, file: PathBuf, is_page: bool) -> Result<SimulatedCall> {
         let name = self.name.clone();
         let (services, flow) = simulation::prepare(data, &FlowFile { file, name }, false).await?;
         let caller = CallerId::new(&self.caller_id, "");
@@ -114,7 +116,11 @@ impl TryFlow {
             },
             mute: true,
         };
-        Ok(SimulatedCall::begin(services.for_rehearsal(self.live)?, setup, options).await)
+        let mut services = services.for_rehearsal(self.live)?;
+        if is_page && !self.live {
+            services.connect = services.connect.loopback_only(PAGE_LIVE_ADVICE);
+        }
+        Ok(SimulatedCall::begin(services, setup, options).await)
     }
 
     pub(super) async fn execute(self, data: &SiteData, out: &mut Output<TestCall>) -> Result<()> {
@@ -123,7 +129,7 @@ impl TryFlow {
             "only a console can hold a call; use `tipring chat`"
         );
         let mut call = match &self.file {
-            Some(file) => self.begin(data, file.clone()).await?,
+            Some(file) => self.begin(data, file.clone(), out.notes.is_some()).await?,
             None => (self.resume.as_deref().and_then(take_held_call))
                 .context("that test call has lapsed; start another")?,
         };

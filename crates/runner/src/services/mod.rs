@@ -73,7 +73,7 @@ impl Services {
             alarms: watch::Sender::default(),
             connect: match live {
                 true => connect,
-                false => connect.loopback_only(),
+                false => connect.loopback_only("script the reply, or use --live"),
             },
             ..self.clone()
         })
