@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, Result, ensure};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use sha2::{Digest, Sha256};
@@ -38,11 +38,7 @@ pub struct Clip {
 }
 
 /// A clip for each turn. They repeat only when there are too few.
-pub fn script(
-    scenario: Scenario,
-    recordings: Option<&Path>,
-    turns: usize,
-) -> anyhow::Result<Vec<Clip>> {
+pub fn script(scenario: Scenario, recordings: Option<&Path>, turns: usize) -> Result<Vec<Clip>> {
     let clips = match (scenario, recordings) {
         (Scenario::Keys, _) => ('0'..='9').map(Clip::key).collect(),
         (Scenario::YesNo, None) => spoken(YES_OR_NO, turns)?,
@@ -75,12 +71,7 @@ pub fn script(
 }
 
 /// Ordered by the SHA-256 of the file's name, which mixes the speakers.
-fn recorded(
-    folder: &Path,
-    set: &str,
-    label: Option<&str>,
-    min_words: usize,
-) -> anyhow::Result<Vec<Clip>> {
+fn recorded(folder: &Path, set: &str, label: Option<&str>, min_words: usize) -> Result<Vec<Clip>> {
     let manifest = format!("{set}/manifest.tsv");
     let mut rows = read_set(folder, &manifest, &["file", "transcript", "label"])?;
     rows.retain(|row| {
@@ -96,7 +87,7 @@ fn recorded(
     rows.iter().map(|row| clip(&row["file"])).collect()
 }
 
-fn spoken<'a>(lines: impl IntoIterator<Item = &'a str>, max: usize) -> anyhow::Result<Vec<Clip>> {
+fn spoken<'a>(lines: impl IntoIterator<Item = &'a str>, max: usize) -> Result<Vec<Clip>> {
     let lines: Vec<_> = lines.into_iter().take(max).collect();
     eprintln!("rendering {} lines for the caller...", lines.len());
     let runtime = tokio::runtime::Runtime::new()?;
@@ -132,7 +123,7 @@ impl Clip {
     }
 
     /// Brings the frames within 20 dB of the loudest to the usual level of speech.
-    fn speech(name: &str, samples: &[i16]) -> anyhow::Result<Clip> {
+    fn speech(name: &str, samples: &[i16]) -> Result<Clip> {
         let frames = samples.chunks_exact(FRAME_SAMPLES);
         let peak = frames.clone().map(level::dbm0).fold(f32::MIN, f32::max);
         let active = frames.filter(|frame| level::dbm0(frame) > peak - 20.0);

@@ -5,7 +5,7 @@ use std::process::{Child, Command};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use tipring_call::{CallOutcome, CallRecord};
 use tipring_demo::DaemonProcess;
@@ -44,7 +44,7 @@ pub struct Tipring<'a> {
 }
 
 impl Tipring<'_> {
-    pub fn call(&self, scenario: Scenario, clips: &[Clip]) -> anyhow::Result<MeasuredCall> {
+    pub fn call(&self, scenario: Scenario, clips: &[Clip]) -> Result<MeasuredCall> {
         let start =
             |line: String| DaemonProcess::start::<&str>(self.program, &line, scenario.flow(), &[]);
         match self.line {
@@ -70,11 +70,7 @@ impl Tipring<'_> {
     }
 
     /// Adds what only tipring can give: its log of the call, and its load when idle.
-    fn finish(
-        &self,
-        call: anyhow::Result<MeasuredCall>,
-        daemon: &DaemonProcess,
-    ) -> anyhow::Result<MeasuredCall> {
+    fn finish(&self, call: Result<MeasuredCall>, daemon: &DaemonProcess) -> Result<MeasuredCall> {
         let mut call = call.map_err(|error| with_log(&error, &daemon.log()))?;
         let record = finished_call(daemon)?;
         let (greeting, replies) = record.turns.split_first().context("no turn is logged")?;
@@ -93,7 +89,7 @@ impl Tipring<'_> {
     }
 }
 
-fn finished_call(daemon: &DaemonProcess) -> anyhow::Result<CallRecord> {
+fn finished_call(daemon: &DaemonProcess) -> Result<CallRecord> {
     let began = Instant::now();
     loop {
         let record = daemon.last_call()?;
@@ -111,7 +107,7 @@ pub struct Pipecat {
 }
 
 impl Pipecat {
-    pub fn find(folder: &Path) -> anyhow::Result<Pipecat> {
+    pub fn find(folder: &Path) -> Result<Pipecat> {
         let home = path::absolute(folder)?;
         let python = home.join("venv/bin/python");
         ensure!(
@@ -122,7 +118,7 @@ impl Pipecat {
         Ok(Pipecat { home, python })
     }
 
-    pub fn call(&self, scenario: Scenario, clips: &[Clip]) -> anyhow::Result<MeasuredCall> {
+    pub fn call(&self, scenario: Scenario, clips: &[Clip]) -> Result<MeasuredCall> {
         let mut modem = open_modem()?;
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/latency/peer/peer.py");
         let gguf = path::absolute(ModelCache::locate()?.paths(&ModelChoice::default()).llm)?;
@@ -153,7 +149,7 @@ fn call_modem(
     modem: &mut EmulatedModem,
     process: &mut Child,
     clips: &[Clip],
-) -> anyhow::Result<MeasuredCall> {
+) -> Result<MeasuredCall> {
     let mut reaches = |state: fn(&EmulatedModem) -> bool| {
         modem.wait(|modem| state(modem) || !is_running(process), TIMEOUT) && state(modem)
     };
@@ -170,7 +166,7 @@ fn converse(
     rang_at: u64,
     process: &mut Child,
     clips: &[Clip],
-) -> anyhow::Result<MeasuredCall> {
+) -> Result<MeasuredCall> {
     let mut caller = Caller::greeted(line, rang_at)?;
     let (began, before_ms) = (Instant::now(), usage(process.id()).cpu_ms);
     let (mut turns, mut pss_kb) = (Vec::new(), 0);
