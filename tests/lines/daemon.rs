@@ -5,7 +5,8 @@ use std::process::Command;
 use tipring_call::{CallOutcome, CallRecord};
 use tipring_demo::{DaemonProcess, ModemHarness};
 use tipring_emulators::{EmulatedModem, ModemControls, ModemOptions};
-use tipring_signal::CallerId;
+use tipring_line::emulator::Firmware;
+use tipring_signal::{CallerId, dtmf};
 
 use crate::TIMEOUT;
 
@@ -72,6 +73,20 @@ fn a_transfer_that_rings_back_goes_to_a_message_and_a_killed_daemon_frees_the_li
     assert!(harness.modem.off_hook());
     harness.daemon.process.kill().unwrap();
     assert!(harness.modem.wait(|modem| !modem.off_hook(), TIMEOUT));
+}
+
+#[test]
+fn the_demo_s_modem_survives_a_transfer_and_hangs_up_when_the_daemon_dies() {
+    let program = env!("CARGO_BIN_EXE_tipring").as_ref();
+    let mut harness = ModemHarness::start(program, TRANSFER, Firmware::default()).unwrap();
+    ring(&harness, "2025550123");
+    harness.modem.say(&dtmf::dial("1"));
+    logged(&harness, |call| {
+        call.said().any(|line| line.contains("message"))
+    });
+    assert!(harness.modem.off_hook());
+    harness.daemon.process.kill().unwrap();
+    assert!(harness.modem.wait(|it| !it.off_hook(), TIMEOUT / 10));
 }
 
 #[test]

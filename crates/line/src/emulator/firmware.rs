@@ -220,4 +220,10 @@ impl PtyDevice for Firmware {
     fn output(&mut self) -> &mut Vec<u8> {
         &mut self.to_host
     }
+
+    /// Hangs up, so that the caller does not wait on a daemon that has died.
+    fn dtr_dropped(&mut self) {
+        self.line.release();
+        self.stream = None;
+    }
 }
