@@ -96,6 +96,19 @@ fn a_caller_who_goes_on_stops_the_reply_and_is_heard_whole() {
 }
 
 #[test]
+fn after_call_sees_nothing_of_a_reply_that_was_taken_back() {
+    let mut test = TestCall::listening(&format!("after_call: {{ summary: true }}\n{ECHO}"));
+    test.say("I lost my card.", 1_000);
+    while !test.is_speaking() {
+        test.wait(10);
+    }
+    let vars = |call: &Call| call.after_call().unwrap().step().unwrap().vars;
+    assert!(vars(&test.call).contains_key("x"));
+    test.say("I lost my card. I need a new one.", 1_000);
+    assert!(!vars(&test.call).contains_key("x"));
+}
+
+#[test]
 fn nothing_takes_effect_until_the_turn_is_surely_over() {
     let mut test = TestCall::listening(YES_NO);
     test.say("Yes.", 300);

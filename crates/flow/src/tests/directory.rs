@@ -198,6 +198,19 @@ fn the_closest_entry_blocks_or_allows_in_any_spelling() {
     }
 }
 
+#[test]
+fn after_call_runs_only_once_a_screened_call_has_reached_the_flow() {
+    let flow = "{ after_call: { also: [notify: Rang] }, nodes: { a: { hangup: Hello. } } }";
+    let mut site = site();
+    site.screen_unknown_callers = true;
+    let mut walk = walk(flow, context_at(site));
+    let screening = run_walk(&mut walk, &[]).vars;
+    walk.handle_answer(&CallerAnswer::Keys("1".into()));
+    let in_flow = run_walk(&mut walk, &[]).vars;
+    let runs = |reached| walk.after_call(reached, "hangup", String::new()).is_some();
+    assert_eq!((runs(&screening), runs(&in_flow)), (false, true));
+}
+
 proptest! {
     #![proptest_config(seeded(100))]
 

@@ -24,7 +24,10 @@ impl Walk {
         outcome: &str,
         transcript: String,
     ) -> Option<Walk> {
-        let flow = self.cursor.after_call_flow().filter(|_| self.is_admitted)?;
+        // The walk runs ahead, so it may be past a screening that the call ended in.
+        let screen = vars.unmasked().get("call.screen");
+        let has_begun = self.is_admitted && screen.is_none_or(|it| it.value == "passed");
+        let flow = self.cursor.after_call_flow().filter(|_| has_begun)?;
         let after = flow.after_call.as_ref()?;
         let mut walk = self.background_copy();
         walk.vars = vars.unmasked().clone();
