@@ -43,6 +43,24 @@ impl Verb {
         )
     }
 
+    /// Whether it cannot run in the background, or after the call.
+    pub(super) fn needs_caller(&self) -> bool {
+        use Verb::*;
+        matches!(
+            self,
+            Collect(_)
+                | Directory(_)
+                | Message(_)
+                | Transfer(_)
+                | Converse(_)
+                | Staff(_)
+                | StaffAction(_)
+                | Press(_)
+                | Record(_)
+                | Answer(_)
+        )
+    }
+
     /// Whether it only moves on, or changes variables.
     pub(super) fn is_silent(&self) -> bool {
         use Verb::*;

@@ -130,21 +130,8 @@ impl StepChecker<'_, '_> {
     }
 
     fn without_caller(&mut self, place: &str, verb: &Verb) {
-        use Verb::*;
-        let needs_one = matches!(
-            verb,
-            Collect(_)
-                | Directory(_)
-                | Message(_)
-                | Transfer(_)
-                | Converse(_)
-                | Staff(_)
-                | Press(_)
-                | Record(_)
-                | Answer(_)
-        );
         let message = format!("`{}` needs a caller, and `{place}` has none", verb.name());
-        self.fault_if(needs_one, message);
+        self.fault_if(verb.needs_caller(), message);
     }
 
     #[rustfmt::skip]

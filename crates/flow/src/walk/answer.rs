@@ -1,4 +1,5 @@
 //! Takes the caller's answer to a question: accepts it, reads it back, or asks again.
+//! The `answer` verb is in `knowledge.rs`.
 
 use tipring_language::knowledge::{KnowledgeAnswers, KnowledgeSearch};
 use tipring_language::{AnswerKind, Completeness, ParsedAnswer, fold};

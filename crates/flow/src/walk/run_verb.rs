@@ -13,6 +13,14 @@ impl Walk {
     /// An arm that returns early waits for a result, or leaves the node itself. The rest go on to `next`.
     pub(super) fn run_verb(&mut self, verb: &Verb) -> NodeResult {
         match verb {
+            _ if verb.needs_caller() && self.presence == CallerPresence::Nobody => {
+                let name = verb.name();
+                self.fault(format!(
+                    "`{name}` needs a caller, and this runs in the background"
+                ));
+                self.end(None);
+                return Ok(());
+            }
             Verb::GoTo => {}
             Verb::Say(say) => {
                 self.speak(self.spoken_say(say)?);
@@ -53,16 +61,6 @@ impl Walk {
                 if let Some(text) = &hangup.say {
                     self.say_text(text, ReplySource::Fixed)?;
                 }
-                self.end(None);
-                return Ok(());
-            }
-
-            // The verbs below need a caller.
-            _ if self.presence == CallerPresence::Nobody => {
-                let name = verb.name();
-                self.fault(format!(
-                    "`{name}` needs a caller, and this runs in the background"
-                ));
                 self.end(None);
                 return Ok(());
             }
