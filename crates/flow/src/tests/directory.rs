@@ -200,7 +200,7 @@ fn the_closest_entry_blocks_or_allows_in_any_spelling() {
 
 #[test]
 fn after_call_runs_only_once_a_screened_call_has_reached_the_flow() {
-    let flow = "{ after_call: { also: [notify: Rang] }, nodes: { a: { hangup: Hello. } } }";
+    let flow = "{ start: a, after_call: { also: [notify: Rang] }, nodes: { a: { hangup: Hi. } } }";
     let mut site = site();
     site.screen_unknown_callers = true;
     let mut walk = walk(flow, context_at(site));
