@@ -18,7 +18,7 @@ use crate::terminal::{PromptOptions, Terminal, io_error_kind};
 use crate::{complete, files, wizard};
 
 const MAX_HISTORY: usize = 100;
-/// These take over a process or its input.
+/// These take over a process or its input, or are defined in the program's own crate.
 const SHELL_ONLY: [&str; 5] = ["run", "demo", "chat", "evaluate", "manual"];
 
 /// The commands are those of `tipring`. Tab completes a word, and Up recalls a line.
