@@ -15,7 +15,7 @@ use crate::xmodem;
 use tipring_commands::{CommandIo, Output, is_plain_name};
 
 const MAX_PASTE_BYTES: usize = 4 << 20;
-/// A paste that stops for this long has lost its cable.
+/// A paste that stops for this long was disconnected.
 const PASTE_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Subcommand)]

@@ -84,10 +84,9 @@ impl Listener for LimitedListener {
             let peer = self.peer(address);
             if self.has_room_for(peer.address) {
                 let (ours, servers) = tokio::io::duplex(4 * BUFFER_BYTES);
-                let carrier = self
-                    .relays
-                    .spawn(serve_connection(stream, self.tls.clone(), ours));
-                self.sources.insert(carrier.id(), peer.address);
+                let connection = serve_connection(stream, self.tls.clone(), ours);
+                let task = self.relays.spawn(connection);
+                self.sources.insert(task.id(), peer.address);
                 return (servers, peer);
             }
         }

@@ -26,7 +26,8 @@ pub trait CommandGroup {
 ///
 /// Each arm is `access: variant -> reply type => code,`. Its `out` is an `Output` of the reply type,
 /// so it can print no other, and the pages' types are generated from the same declaration.
-/// `groups` are the variants that hold another group.
+/// `groups` are the variants that hold another group. Where an argument needs more access than the
+/// arm's, the code calls `data.require` first. Every file argument goes through `data.path`.
 macro_rules! handlers {
     (
         $group:ty, |$data:ident, $out:ident| {
