@@ -44,7 +44,7 @@ pub(super) fn parse(written: &str) -> Result<(Option<Date>, Option<Time>)> {
     Ok((date, time))
 }
 
-/// As [`read`], where the day may also be `today`, `tomorrow` or the upcoming `Monday`, before or after the time.
+/// As [`parse`], where the day may also be `today`, `tomorrow` or the upcoming `Monday`, before or after the time.
 pub(super) fn parse_upcoming(written: &str, now: DateTime) -> Result<(Option<Date>, Option<Time>)> {
     let week = || now.date().series(1.day()).take(8);
     let days_named = |word: &str| {

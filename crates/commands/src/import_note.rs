@@ -1,4 +1,4 @@
-//! A note on how an imported file was read, as the imports of tables and of the directory print it.
+//! A note on how an imported file was read, as `tables import`, `directory import` and `init` print it.
 
 use std::fmt;
 

@@ -53,7 +53,7 @@ async fn change(
     Ok(())
 }
 
-/// A bundle is not held to this, since its connections may come after its settings.
+/// A bundle skips this check, since its connections may come after its settings.
 fn check_via(store: &Store, name: &str) -> Result<()> {
     let mail = store.mail_connections()?;
     let text = format!("staff.via: there is no email connection named `{name}`");

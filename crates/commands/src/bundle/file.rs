@@ -151,7 +151,7 @@ impl Bundle {
         self.encrypted_secrets(branch).is_some()
     }
 
-    /// The common items with a branch's laid over them.
+    /// The common items, overridden by a branch's.
     pub fn items(&self, branch: Option<&str>, passphrase: Option<&Passphrase>) -> Result<Items> {
         let mut items = self.own_items();
         let names = Vec::from_iter(self.branches.keys().map(String::as_str)).join(", ");

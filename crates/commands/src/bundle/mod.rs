@@ -59,7 +59,7 @@ type Verdicts = Vec<((String, String), Verdict)>;
 struct LastApplied {
     branch: Option<String>,
     base: BaseHashes,
-    /// Until a first `apply`, edits are counted from the first export. Nothing is removed on the strength of that.
+    /// Until a first `apply`, edits are counted from the first export. Removals then count as conflicts.
     is_export: bool,
 }
 
@@ -195,7 +195,7 @@ impl BundleArgs {
         ))?)
     }
 
-    /// Stores the bundle in an empty site and reads it back, which checks all of it and evens out its spelling.
+    /// Stores the bundle in an empty site and reads it back, which validates and normalises it.
     fn read_items(
         &self,
         store: &Store,

@@ -11,7 +11,7 @@ use tipring_line::emulator::{EmulatedModem, Firmware};
 use tipring_signal::CallerId;
 use tipring_store::Store;
 
-/// Every answer leads on, since it is the time that is wanted.
+/// Any answer goes to the next node, since only the latency is measured.
 const FLOW: &str = r#"
 name: self-call
 start: ready

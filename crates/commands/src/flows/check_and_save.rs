@@ -1,4 +1,4 @@
-//! `flow check`, `flow save` and `run --flow`: checks a flow file, with the flows beside it that it refers to.
+//! `flow check`, `flow save` and `run --flow`: checks and saves a flow file, with the flows beside it that it refers to.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

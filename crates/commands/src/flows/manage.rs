@@ -1,4 +1,4 @@
-//! Shows, renames, duplicates and deletes saved flows.
+//! `flow show`, `graph`, `since`, `rename`, `duplicate` and `delete`: commands on saved flows.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,4 @@
-//! The format of a `.cases.yaml` file for `flow test`: scripted callers, and what each call is expected to do.
+//! The `.cases.yaml` format of `flow test`, and the comparison of each scripted call with what its case expects.
 
 use std::fmt::Display;
 use std::iter::zip;

@@ -47,7 +47,7 @@ impl Authenticator {
     ) -> anyhow::Result<Account> {
         let (name, password) = (name.trim().to_ascii_lowercase(), password.to_owned());
         let mut throttle = self.0.lock().await;
-        // Counted as wrong beforehand, so that hanging up on a slow answer does not undo it.
+        // Counted as wrong beforehand, so that a client cannot avoid the count by disconnecting.
         let admitted = throttle.admit(source, &name, Instant::now());
         admitted.map_err(LoginRefusal::Wait)?;
         let wanted = name.clone();
@@ -97,7 +97,7 @@ pub fn new_secret() -> String {
     hex::encode(rand::random::<[u8; 32]>())
 }
 
-/// Works on a thread of the lowest priority.
+/// Password hashing is slow by design, and must not delay calls.
 async fn at_lowest_priority<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> anyhow::Result<T> {

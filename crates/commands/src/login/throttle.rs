@@ -66,7 +66,7 @@ impl Throttle {
         Ok(())
     }
 
-    /// Forgives only this account's failures, so that one password does not buy tries at another.
+    /// Clears only this account's failures, so that a log-in to one account allows no more tries at another.
     pub fn succeeded(&mut self, source: LoginSource, account: &str) {
         self.failures
             .retain(|it| it.source != source || it.account != account);

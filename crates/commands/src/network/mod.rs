@@ -1,4 +1,4 @@
-//! `tipring network`. The daemon has no privilege, so a change goes to a helper that systemd starts as root.
+//! `tipring network`: lists and configures interfaces. The daemon is unprivileged, so a root helper makes each change.
 
 mod config;
 
