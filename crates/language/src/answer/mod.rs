@@ -3,7 +3,8 @@
 //! To add a kind of answer, such as date or email:
 //! 1. Add a variant to [`AnswerKind`] in `expect.rs`. Its name is what flows write.
 //! 2. Write its parser in a new file here. `email.rs` is a short example.
-//! 3. Give it an arm in both matches of `kinds.rs`, which the compiler asks for.
+//! 3. Give it the arms that the compiler asks for, in `kinds.rs` and `extract/slot_label.rs`. It does not ask for
+//!    a pattern in `extract/spans.rs` with its arm in `extract/typed_slots.rs`, without which `extract` finds none.
 //! 4. Add it to `tests.rs` and `docs/answers.md`, and run `tipring flow schema > docs/flow.schema.json`.
 
 pub(super) mod availability;

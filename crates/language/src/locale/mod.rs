@@ -1,4 +1,4 @@
-//! Locales: the word tables for languages other than English. A new one needs a table here, and its phrases.
+//! Locales: the word tables for languages other than English. `docs/languages.md` says how to add one.
 //!
 //! Words that are matched are folded and have no apostrophes. Phrases are separated by commas.
 
