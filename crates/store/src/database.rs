@@ -81,7 +81,7 @@ impl Database {
     }
 
     pub fn enable_recovery(&self, recovery: Recovery) {
-        let _guarded_already = self.recovery.set(recovery);
+        let _enabled_already = self.recovery.set(recovery);
     }
 
     /// The same data on a connection of its own, for slow work that must hold nothing else up.

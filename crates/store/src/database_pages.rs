@@ -13,8 +13,7 @@ use super::Database;
 /// How long a reader of an earlier state is waited for.
 const READER_TIMEOUT: Duration = Duration::from_secs(20);
 const RETRY: Duration = Duration::from_millis(30);
-/// The suffix of a database's WAL file.
-pub(super) const JOURNAL: &str = "-wal";
+pub(super) const WAL_SUFFIX: &str = "-wal";
 pub(super) const IN_USE: &str = "a backup or another program is reading the file";
 
 /// The file in a read transaction, from a moment when it held all that was committed. It cannot change until
@@ -24,7 +23,7 @@ pub(super) struct DatabasePages {
     page_bytes: i32,
     count: i64,
     /// The WAL, if a full or read-only disk prevented a checkpoint. SQLite does not reset it while it has a reader.
-    pub journal: Option<PathBuf>,
+    pub wal: Option<PathBuf>,
 }
 
 impl DatabasePages {
@@ -40,13 +39,13 @@ impl DatabasePages {
                 Ok(!is_busy && frames == copied)
             });
             if !matches!(is_whole, Ok(false)) {
-                let journal = format!("{}{JOURNAL}", connection.path().unwrap_or_default());
+                let wal = format!("{}{WAL_SUFFIX}", connection.path().unwrap_or_default());
                 return Ok(DatabasePages {
                     page_bytes: connection
                         .pragma_query_value(None, "page_size", |row| row.get(0))?,
-                    journal: is_whole
+                    wal: is_whole
                         .err()
-                        .map(|_| journal.into())
+                        .map(|_| wal.into())
                         .filter(|it: &PathBuf| it.exists()),
                     count,
                     connection,

@@ -113,7 +113,7 @@ fn notice_status(row: &Row) -> rusqlite::Result<NoticeStatus> {
 }
 
 impl Store {
-    /// Stores a notice, and in the same step puts its `letter` in the outbox. Its extension is then due to be rung.
+    /// Stores a notice, and in the same step puts its `mail` in the outbox. Its extension is then due to be rung.
     pub fn save_notice(
         &self,
         status: &NoticeStatus,

@@ -11,7 +11,7 @@ use anyhow::{Context, anyhow, ensure};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use crate::database_pages::{DatabasePages, JOURNAL};
+use crate::database_pages::{DatabasePages, WAL_SUFFIX};
 use crate::disk::{free_bytes, write_atomically};
 use crate::secrets::KEY_FILE;
 use crate::{CALLS, Passphrase, SETTINGS, Store};
@@ -63,9 +63,9 @@ impl Store {
         for (name, pages) in [(SETTINGS.0, settings), (CALLS.0, calls)] {
             archive.start_file(name, options)?;
             pages.copy_to(&mut archive)?;
-            if let Some(journal) = &pages.journal {
-                archive.start_file(format!("{name}{JOURNAL}"), options)?;
-                io::copy(&mut File::open(journal)?, &mut archive)?;
+            if let Some(wal) = &pages.wal {
+                archive.start_file(format!("{name}{WAL_SUFFIX}"), options)?;
+                io::copy(&mut File::open(wal)?, &mut archive)?;
             }
         }
         archive.start_file(KEY_FILE, options)?;
@@ -124,9 +124,9 @@ impl Archive {
     pub fn unpack(mut self, folder: &Path) -> anyhow::Result<()> {
         write_atomically(&folder.join(KEY_FILE), |file| file.write_all(&self.key))?;
         let databases = [SETTINGS.0, CALLS.0].map(str::to_owned);
-        let mut journals = Vec::from_iter(databases.iter().map(|name| format!("{name}{JOURNAL}")));
-        journals.retain(|name| self.zip.index_for_name(name).is_some());
-        for name in databases.iter().chain(&journals) {
+        let mut wals = Vec::from_iter(databases.iter().map(|name| format!("{name}{WAL_SUFFIX}")));
+        wals.retain(|name| self.zip.index_for_name(name).is_some());
+        for name in databases.iter().chain(&wals) {
             let mut packed = self.zip.by_name(name).context(DAMAGED)?;
             ensure!(
                 packed.size() < free_bytes(folder)?,
