@@ -36,10 +36,7 @@ impl Walk {
             return self.handle_query_result(Ok(QueryResult::Answers(Default::default())));
         }
         let query = match self.language() {
-            language if language.is_english() => Query::Knowledge {
-                flows,
-                inquiry: search,
-            },
+            language if language.is_english() => Query::Knowledge { flows, search },
             language => Query::ForeignKnowledge {
                 flows,
                 said: search.said,

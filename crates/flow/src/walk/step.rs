@@ -157,7 +157,7 @@ pub enum Query {
     Flow(String),
     Knowledge {
         flows: Vec<String>,
-        inquiry: KnowledgeSearch,
+        search: KnowledgeSearch,
     },
     Fields {
         fields: Vec<Slot>,

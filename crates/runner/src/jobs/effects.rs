@@ -70,8 +70,8 @@ impl JobRunner {
                 let flow = store.run(move |store| store.flow(&store.latest_flow(&name)?));
                 QueryResult::Flow(flow.await?)
             }
-            Query::Knowledge { flows, inquiry } => {
-                QueryResult::Answers(services.search_knowledge(options, &flows, &inquiry).await?)
+            Query::Knowledge { flows, search } => {
+                QueryResult::Answers(services.search_knowledge(options, &flows, &search).await?)
             }
             Query::Fields { fields, dialogue } => {
                 QueryResult::Fields(services.extract(options, &fields, &dialogue).await?)
