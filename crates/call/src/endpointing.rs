@@ -51,11 +51,11 @@ pub(super) fn recognition_pause_ms(question: Option<&Question>) -> u64 {
     }
 }
 
-/// The pause after which the reply may start. `is_pointed` is for words that are a question, or an answer to a menu.
+/// The pause after which the reply may start. `asks_or_chooses` is for a question, or an answer to a menu.
 pub(super) fn endpoint_pause_ms(
     question: &Question,
     completeness: Completeness,
-    is_pointed: bool,
+    asks_or_chooses: bool,
     cut_offs: u32,
 ) -> u64 {
     let dictated = is_dictated(question);
@@ -64,7 +64,7 @@ pub(super) fn endpoint_pause_ms(
         Completeness::Whole if !dictated => 150,
         Completeness::Whole => 250,
         Completeness::Likely if dictated => 420,
-        Completeness::Likely if is_pointed => 150,
+        Completeness::Likely if asks_or_chooses => 150,
         Completeness::Likely if question.expect.kind != AnswerKind::Text => 250,
         // An open question invites more than one sentence, and most pauses between them are shorter than this.
         Completeness::Likely => 350,

@@ -57,8 +57,8 @@ pub enum OutboundStart {
     Connected,
 }
 
-/// What a call is doing. The dialogue moves between `Idle`, `Hearing` and `Provisional`. Each of the
-/// others dials out or carries out one step of the plan, ignores barge-in, and ends in `Idle` or with the call.
+/// What a call is doing. Speech moves it between `Idle`, `Hearing` and `Provisional`; keys and silence are
+/// answered in `Idle`. Each of the others dials out or carries out one step of the plan, and ignores barge-in.
 enum CallState {
     /// A call that we place has not been answered yet.
     Dialling(Dialler),

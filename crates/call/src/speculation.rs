@@ -47,7 +47,7 @@ pub(super) struct PreparedReply {
 
 impl PreparedReply {
     /// Whether the words are a question, or were put to a menu's intents.
-    pub fn is_pointed(&self) -> bool {
+    pub fn asks_or_chooses(&self) -> bool {
         self.plan.compared_intents || self.heard.as_ref().is_some_and(|it| it.ends_with('?'))
     }
 }

@@ -129,9 +129,9 @@ impl Call {
     /// Starts the reply if the pause ends the turn, and otherwise goes on making it ready.
     fn reply_at_endpoint(&mut self, mut reply: Box<PreparedReply>, pause_ms: u64) {
         if let Some(question) = self.plan.question() {
-            let (is_pointed, cut_offs) = (reply.is_pointed(), self.timing.cut_offs);
+            let (asks, cut_offs) = (reply.asks_or_chooses(), self.timing.cut_offs);
             let needed_ms =
-                endpointing::endpoint_pause_ms(question, reply.completeness, is_pointed, cut_offs);
+                endpointing::endpoint_pause_ms(question, reply.completeness, asks, cut_offs);
             if pause_ms >= needed_ms && (pause_ms == u64::MAX || !self.utterance.has_faint_tail()) {
                 return self.reply_provisionally(*reply, needed_ms);
             }

@@ -49,9 +49,9 @@ enum PartTask {
 /// The tone that starts a message.
 pub(super) fn beep() -> Vec<i16> {
     let peak = level::rms(-18.0) * std::f32::consts::SQRT_2;
-    let turn = std::f32::consts::TAU * 800.0 / RATE_HZ as f32;
+    let radians_per_sample = std::f32::consts::TAU * 800.0 / RATE_HZ as f32;
     (0..RATE_HZ / 4)
-        .map(|n| (peak * (turn * n as f32).sin()) as i16)
+        .map(|n| (peak * (radians_per_sample * n as f32).sin()) as i16)
         .collect()
 }
 

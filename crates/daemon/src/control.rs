@@ -51,7 +51,7 @@ fn with_socket_path<T>(data: &Path, with: impl FnOnce(PathBuf) -> io::Result<T>)
     with(format!("/proc/self/fd/{}/control.sock", folder.as_raw_fd()).into())
 }
 
-/// The caller holds the folder's lock, so a socket already there is a dead daemon's.
+/// This daemon holds the folder's lock, so a socket already there is a dead daemon's.
 pub(super) fn listen(data: &Path) -> anyhow::Result<UnixListener> {
     let listener = with_socket_path(data, |path| {
         let _absent = fs::remove_file(&path);

@@ -60,7 +60,7 @@ pub struct Walk {
     context: Arc<CallContext>,
     cursor: Cursor,
     state: State,
-    /// Only the walk reads or sets variables. Each step carries a masked snapshot of them.
+    /// Only the walk reads or sets variables. Each step carries a snapshot, which reads with secrets masked.
     vars: Vars,
     language: String,
     dialogue: Dialogue,

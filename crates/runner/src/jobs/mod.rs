@@ -1,4 +1,4 @@
-//! Runs the jobs that a call starts, such as recognition, synthesis and saving voicemail, each with its timeout.
+//! Runs the jobs that a call starts, such as recognition, synthesis and saving voicemail, and limits the wait for an engine.
 
 mod effects;
 mod emergency;
