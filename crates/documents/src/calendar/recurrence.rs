@@ -1,6 +1,6 @@
 //! An event's recurrence rule (`RRULE`; RFC 5545, 3.3.10), followed to the day by the `rrule` crate.
 
-use chrono::{Datelike, TimeZone};
+use chrono::{Datelike, Days, TimeZone};
 use jiff::civil::Date;
 use rrule::{Frequency, NWeekday, RRule, Tz, Unvalidated};
 
@@ -26,10 +26,13 @@ impl<'a> Recurrence<'a> {
         if !text.is_ascii() || text.len() > MAX_RULE_BYTES {
             return None;
         }
+        // `rrule` reads a damaged number as none, so `1stFR` would be every Friday.
+        let is_damaged = |day: &str| day.len() > 2 && day[..day.len() - 2].parse::<i16>().is_err();
         let (mut parts, mut until) = (Vec::new(), None);
         for part in text.split(';').map(str::trim) {
             match part.split_once('=') {
                 Some(("UNTIL", value)) => until = Some(value),
+                Some(("BYDAY", days)) if days.split(',').any(is_damaged) => return None,
                 // Some calendars repeat the start's time of day here.
                 Some(("BYHOUR" | "BYMINUTE" | "BYSECOND", value)) if !value.contains(',') => {}
                 Some((
@@ -107,7 +110,13 @@ impl<'a> Recurrence<'a> {
         let shift = years_left - years_left % CALENDAR_CYCLE_YEARS;
         let (year, month, day) = (i32::from(first.year()), first.month(), first.day());
         let start = Tz::UTC.with_ymd_and_hms(year + shift, month as u32, day as u32, 0, 0, 0);
-        let series = self.rule.clone().build(start.single()?).ok()?;
+        let (rule, mut start) = (self.rule.clone().count(u32::MAX), start.single()?);
+        // `rrule` counts the first week's `BYSETPOS` from the start, so that is moved back to the week's.
+        if rule.get_freq() == Frequency::Weekly && !rule.get_by_weekday().is_empty() {
+            let days = start.weekday().days_since(rule.get_week_start());
+            start = start.checked_sub_days(Days::new(days.into()))?;
+        }
+        let series = rule.build(start).ok()?;
         let dates = series.into_iter().map_while(|it| {
             Date::new((it.year() - shift) as i16, it.month() as i8, it.day() as i8).ok()
         });

@@ -279,6 +279,11 @@ fn a_rule_that_the_library_mishandles_is_followed_or_refused() {
             Some("01-25 02-01 02-05 02-08"),
         ),
         ("FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30", Some("01-25")),
+        (
+            "FREQ=WEEKLY;WKST=SU;BYDAY=SU,MO,TU;BYSETPOS=2;COUNT=2",
+            Some("01-25 02-01"),
+        ),
+        ("FREQ=MONTHLY;BYDAY=1stFR", None),
         ("FREQ=WEEKLY;BYDAY=1FR", None),
         ("FREQ=WEEKLY;BYDAY=éx", None),
     ] {
