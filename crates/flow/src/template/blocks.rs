@@ -12,9 +12,9 @@ static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?s)^\{\{(-?)\s*(if|else\s+if|elif|else|for|end)(\s.*?)?(-?)\}\}$")
         .expect("a valid pattern")
 });
-/// A string is matched first, so that what it holds is not counted.
+/// Strings and decimal points are matched first, so that they are not counted.
 static OPERATOR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#""[^"]*"|'[^']*'|([-+*/%~|.(\[]|\b(?:and|or|not|if|is|in)\b)"#)
+    Regex::new(r#""[^"]*"|'[^']*'|\d\.\d|([-+*/%~|.(\[]|\b(?:and|or|not|if|is|in)\b)"#)
         .expect("a valid pattern")
 });
 /// minijinja limits nesting, but recurses without limit along a chain of operators or of `elif`s.

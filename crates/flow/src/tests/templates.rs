@@ -73,17 +73,10 @@ fn output_and_work_are_limited() {
 fn a_chain_that_would_overflow_the_stack_is_refused() {
     let chain = |elifs, terms| {
         let (elifs, terms) = ("{{ elif false }}".repeat(elifs), "+1".repeat(terms));
-        render(
-            &[
-                "{{ if false }}",
-                &elifs,
-                "{{ else }}{{ 1",
-                &terms,
-                " }}{{ end }}",
-            ]
-            .concat(),
-        )
+        let source = "{{ if false }}ELIFS{{ else }}{{ 1TERMS }}{{ end }}";
+        render(&source.replace("ELIFS", &elifs).replace("TERMS", &terms))
     };
     assert!(chain(250, 250).is_ok());
     assert!(chain(5_000, 0).is_err() && chain(0, 5_000).is_err());
+    assert!(render(&["{{ [", &"1.5, ".repeat(300), "0][0] }}"].concat()).is_ok());
 }
