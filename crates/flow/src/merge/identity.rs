@@ -48,7 +48,7 @@ impl Fingerprint {
     }
 
     fn similarity(&self, other: &Fingerprint) -> u32 {
-        let print = [
+        let evidence = [
             (SAME_CONTENT, self.content == other.content),
             (SAME_LINK_IN, !self.links_in.is_disjoint(&other.links_in)),
             (
@@ -58,7 +58,7 @@ impl Fingerprint {
             ),
             (SAME_LINKS_OUT, self.links_out == other.links_out),
         ];
-        let shown = print.iter().filter(|(_, holds)| *holds);
+        let shown = evidence.iter().filter(|(_, holds)| *holds);
         shown.map(|(weight, _)| weight).sum()
     }
 }

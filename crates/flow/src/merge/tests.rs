@@ -66,7 +66,7 @@ fn merged(mine: &[Value], theirs: &[Value], take_theirs: &[&str]) -> (Value, Vec
     (value(&source), conflicts)
 }
 
-/// The steps of a merge that has no clash and can run, whichever of the two merges.
+/// The steps of a merge that has no conflict and can run, whichever of the two merges.
 fn clean(a: &[Value], b: &[Value]) -> [Value; 2] {
     [(a, b), (b, a)].map(|(mine, theirs)| {
         let (flow, conflicts) = merged(mine, theirs, &[]);

@@ -133,7 +133,7 @@ fn a_draft_with_faults_is_drawn_and_a_secret_is_not() {
 }
 
 #[test]
-fn a_merge_keeps_the_work_of_both_and_names_what_clashes() {
+fn a_merge_keeps_the_work_of_both_and_names_what_conflicts() {
     let change = |node: &str, said: &str| {
         edited(
             BY_HAND,
@@ -148,7 +148,7 @@ fn a_merge_keeps_the_work_of_both_and_names_what_clashes() {
         change("mine", "One").replace("First", "My"),
         change("theirs", "Two").replace("Staff", "Theirs"),
     );
-    let (source, clashes) = merge(BY_HAND, &mine, &theirs, &[]).unwrap();
+    let (source, conflicts) = merge(BY_HAND, &mine, &theirs, &[]).unwrap();
     let merged = value(&source);
     assert!(merged["nodes"]["mine"].is_object() && merged["nodes"]["theirs"].is_object());
     assert_eq!(
@@ -160,7 +160,7 @@ fn a_merge_keeps_the_work_of_both_and_names_what_clashes() {
         "{source}"
     );
     assert_eq!(
-        json!(clashes),
+        json!(conflicts),
         json!([{
             "id": "nodes/idle/say", "about": "You both changed the step “idle” › say", "mine": "One", "theirs": "Two",
         }])

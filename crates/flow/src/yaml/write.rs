@@ -71,7 +71,7 @@ impl Style {
         }
     }
 
-    /// What follows a key's colon or an item's dash, which stands at `place`.
+    /// What follows a key's colon or an item's dash, at this nesting.
     pub fn value_text(self, value: &Value, nesting: Nesting, is_item: bool) -> String {
         let inline = self.inline(value);
         let children: Vec<(Option<&str>, &Value)> = match value {
