@@ -163,7 +163,7 @@ impl Columns {
                 _ if self.used.iter().any(|it| it.labels == Some(at)) && !is_empty => BETTER,
                 Some(reason) => reason,
                 None if is_empty => EMPTY,
-                None if column.is_some_and(|it| it.field == Field::CallerPresence) => {
+                None if column.is_some_and(|it| it.field == Field::Company) => {
                     "only used for a row with no person's name"
                 }
                 None => BETTER,
@@ -200,7 +200,7 @@ const SPARE: &str =
 
 fn wording(field: Field) -> &'static str {
     match field {
-        Field::Name | Field::CallerPresence => "the name",
+        Field::Name | Field::Company => "the name",
         Field::FirstName => "the first name",
         Field::LastName => "the last name",
         Field::Nicknames => "nicknames",

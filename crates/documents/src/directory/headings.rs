@@ -20,7 +20,7 @@ enum Word {
     Preferred,
     Person,
     Contact,
-    CallerPresence,
+    Company,
     Department,
     Role,
     Extension,
@@ -34,7 +34,7 @@ enum Word {
     /// "No." is short for "number", but alone it heads a count of rows.
     No,
     Work,
-    Services,
+    Office,
     Mobile,
     Inbound,
     Main,
@@ -69,7 +69,7 @@ const VOCABULARY: &[(Word, &str)] = &[
     ),
     (Contact, "contact kontakt contacto"),
     (
-        CallerPresence,
+        Company,
         "company organization organisation org firma societe empresa organizacion",
     ),
     (
@@ -99,7 +99,7 @@ const VOCABULARY: &[(Word, &str)] = &[
         Work,
         "work business direct daytime ddi geschaftlich dienstlich trabajo travail professionnel",
     ),
-    (Services, "office desk buro bureau oficina"),
+    (Office, "office desk buro bureau oficina"),
     (
         Mobile,
         "mobile mob cell cellular iphone gsm mobil handy portable movil celular",
@@ -143,7 +143,7 @@ pub(super) enum Field {
     Name,
     FirstName,
     LastName,
-    CallerPresence,
+    Company,
     Nicknames,
     Department,
     Roles,
@@ -273,9 +273,9 @@ impl Heading {
         self.is(&[Number], &[])
     }
 
-    /// `Services 214` is a room, and `Phone 214` an extension.
+    /// `Office 214` is a room, and `Phone 214` an extension.
     pub fn may_hold_rooms(&self) -> bool {
-        self.has(Services) && !self.has(Phone)
+        self.has(Office) && !self.has(Phone)
     }
 
     /// `None` if its words do not say.
@@ -284,7 +284,7 @@ impl Heading {
             _ if self.has_any(&[NoVoice, SomeoneElse]) => Kind::Never,
             _ if self.has(Mobile) && self.has(Home) => Kind::OwnMobile,
             _ if self.has(Mobile) => Kind::Mobile,
-            _ if self.has_any(&[Work, Services]) && !self.has_any(&[Home, Inbound, Other]) => {
+            _ if self.has_any(&[Work, Office]) && !self.has_any(&[Home, Inbound, Other]) => {
                 Kind::Work
             }
             _ if self.has(Home) => Kind::Home,
@@ -306,7 +306,7 @@ impl Heading {
     pub fn is_phone_label(&self) -> bool {
         self.is(
             &[
-                Phone, Work, Services, Mobile, Inbound, Main, Other, Home, NoVoice,
+                Phone, Work, Office, Mobile, Inbound, Main, Other, Home, NoVoice,
             ],
             &[Number],
         )
@@ -314,7 +314,7 @@ impl Heading {
 
     pub fn meaning(&self) -> Meaning {
         use Certainty::*;
-        const KINDS: [Word; 7] = [Work, Services, Mobile, Inbound, Main, Other, Home];
+        const KINDS: [Word; 7] = [Work, Office, Mobile, Inbound, Main, Other, Home];
         const WHOSE: [Word; 3] = [Person, Contact, Preferred];
         let kind = self.kind().unwrap_or(Kind::Plain);
         let holds = |field, certainty| Meaning::Holds(field, kind, certainty);
@@ -343,14 +343,14 @@ impl Heading {
             _ if self.is(&[Person, Contact], &[]) => {
                 Meaning::Holds(Field::Name, Kind::Other, IfItFits)
             }
-            _ if self.is(&[CallerPresence], &[Name]) => holds(Field::CallerPresence, Sure),
-            _ if self.is(&[Department], &[Name, CallerPresence, Person]) => {
+            _ if self.is(&[Company], &[Name]) => holds(Field::Company, Sure),
+            _ if self.is(&[Department], &[Name, Company, Person]) => {
                 holds(Field::Department, Sure)
             }
             _ if self.is(&[Role], &[]) => holds(Field::Roles, Sure),
             _ if self.is(
                 &[Email],
-                &with(&[Address, Principal, Account, Pbx, CallerPresence]),
+                &with(&[Address, Principal, Account, Pbx, Company]),
             ) =>
             {
                 holds(Field::Email, sure_unless(self.has_any(&[Pbx, Account])))
@@ -362,14 +362,14 @@ impl Heading {
                 holds(Field::Extension, sure_unless(self.has(Pbx)))
             }
             // The company's own number would bring the caller back here.
-            _ if self.has(CallerPresence)
-                && self.is(&[Phone], &[CallerPresence, Main, Principal, Number]) =>
+            _ if self.has(Company)
+                && self.is(&[Phone], &[Company, Main, Principal, Number]) =>
             {
                 Meaning::SomeoneElses
             }
             _ if self.is(
                 &[Phone, Mobile],
-                &with(&[Number, Principal, CallerPresence]),
+                &with(&[Number, Principal, Company]),
             ) =>
             {
                 holds(Field::Number, Sure)
@@ -386,7 +386,7 @@ impl Heading {
     fn last_resort(&self) -> Option<Field> {
         let mut words = self.words.iter().rev();
         match words.find(|word| ![Number, Address].contains(word))? {
-            Name if !self.has_any(&[Email, CallerPresence, Department, First, Last]) => {
+            Name if !self.has_any(&[Email, Company, Department, First, Last]) => {
                 Some(Field::Name)
             }
             Extension => Some(Field::Extension),

@@ -116,7 +116,7 @@ impl<'a> SheetReader<'a> {
     fn new(table: &'a Table, columns: &'a Columns, country: Country) -> SheetReader<'a> {
         let mut companies = HashMap::new();
         for row in &table.rows {
-            let company = PersonRow::new(columns, row).take(Field::CallerPresence);
+            let company = PersonRow::new(columns, row).take(Field::Company);
             *companies.entry(company.unwrap_or_default()).or_default() += 1;
         }
         SheetReader {
@@ -146,7 +146,7 @@ impl<'a> SheetReader<'a> {
         let mut entry = PersonRow::new(self.columns, row);
         // An address book lists a firm by its name alone. The firm that several work for names none of them.
         let name = entry.name().or_else(|| {
-            let company = entry.take(Field::CallerPresence)?;
+            let company = entry.take(Field::Company)?;
             (self.companies[company] == 1).then(|| company.to_owned())
         });
         let name = match name {
