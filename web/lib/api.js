@@ -1,6 +1,6 @@
 // Sends requests to the daemon's HTTP API, and throws its errors.
 
-import { punctuate } from "./format.js";
+import { sentence } from "./format.js";
 
 /** @import { CommandError } from "./command-types.js" */
 
@@ -35,5 +35,5 @@ export async function send(method, path, body) {
   const failure = await copy.json().catch(() => ({}));
   // The command ran, and found something wrong.
   if (failure.passed === false) return response;
-  throw new ApiError(punctuate(failure.message ?? failure.error ?? "That did not work"), response.status, failure);
+  throw new ApiError(sentence(failure.message ?? failure.error ?? "That did not work"), response.status, failure);
 }

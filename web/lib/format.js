@@ -64,11 +64,8 @@ export function clockTime(time) {
   return new Date(`2000-01-01T${time}Z`).toLocaleTimeString([], { timeZone: "UTC", timeStyle: "short" });
 }
 
-/** A message with a capital, quotation marks and a full stop. @param {string} message */
-export function punctuate(message) {
-  const text = message.replace(/`([^`\n]*)`/g, "“$1”");
+/** Punctuates a message, and drops a last clause that names a shell command. @param {string} message */
+export function sentence(message) {
+  const text = message.replace(/; [^;]*`tipring [^;]*$/, "").replace(/`([^`\n]*)`/g, "“$1”");
   return text.replace(/^[a-z]+\b(?!\.\w)/, (word) => word[0].toUpperCase() + word.slice(1)).replace(/[^.?!]$/, "$&.");
 }
-
-/** A text from a reply, such as an alarm's, without a last clause that names a shell command. @param {string} text */
-export const sentence = (text) => punctuate(text.replace(/; [^;]*`tipring [^;]*$/, ""));
