@@ -53,7 +53,7 @@ export function alarmRow({ key, raised_at }) {
   const words = h("strong", { class: "question" });
   return {
     element: banner("bad", [words, h("small", {}, when(raised_at))], clear),
-    update: (/** @type {Alarm} */ it) => fill(words, sentence(it.text)),
+    update: (/** @type {Alarm} */ it) => fill(words, it.text),
   };
 }
 
