@@ -1,6 +1,6 @@
 // Every page, in the order of the menu. To add one (`pages/users.js` is the model):
 // 1. Write a module in `pages/`, whose default export gives the content. It runs commands through `lib/commands.js`.
-// 2. Add its line here. With an icon from `lib/icons.js`, it is in the menu.
+// 2. Add its line here. With an icon from `lib/icons.js`, it is in the menu. `Route` lists the other options.
 
 /** @import { Route } from "./lib/router.js" */
 

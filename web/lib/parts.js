@@ -1,4 +1,4 @@
-// The pieces that pages are made of.
+// The shared UI components: headings, cards, buttons, badges, tables, redrawn regions, downloads and audio players.
 
 import { fill, h } from "./dom.js";
 import { whileBusy } from "./form.js";

@@ -191,7 +191,7 @@ impl Scheduler {
 
     /// When to poll again if nothing happens.
     pub fn deadline(&self) -> Option<Instant> {
-        let seats = self.slots.iter().flat_map(|slot| match slot.state {
+        let slot_deadlines = self.slots.iter().flat_map(|slot| match slot.state {
             State::Backoff { until: at } | State::Loading { kill_at: at, .. } => [Some(at), None],
             State::Running {
                 job,
@@ -204,7 +204,7 @@ impl Scheduler {
         self.waiting
             .iter()
             .flat_map(|job| job.live_at().into_iter().chain([job.deadline]))
-            .chain(seats.flatten())
+            .chain(slot_deadlines.flatten())
             .min()
     }
 

@@ -4,8 +4,8 @@
 //! To add a driver (`modem/` is the model):
 //! 1. Give it a folder, with a spec type and an `open` that hands its loop to `Line::start`. The loop
 //!    gets a `DriverLink`, whose `connect` makes each call's leg.
-//! 2. Add its variant to `DriverSpec` in `spec.rs`, and its prefix to `parse` there. The compiler
-//!    then asks for an arm in `Display`, and one in [`Line::open`].
+//! 2. Add its variant to `DriverSpec` in `spec.rs`, and its prefix to `parse` there and to that
+//!    function's error. The compiler then asks for an arm in `Display`, and one in [`Line::open`].
 //! 3. If its devices can be discovered, list them in `probe.rs`. Describe it in `docs/lines.md`.
 
 mod at;

@@ -101,10 +101,10 @@ impl Incoming {
         let call = state.calls.get(id).cloned().filter(|_| !is_cancel);
         let call = call.ok_or(StatusCode::CallTransactionDoesNotExist)?;
         // Over the rate limit a request is dropped, and its sender retransmits it.
-        if let Ok(place) = call.try_reserve()
+        if let Ok(permit) = call.try_reserve()
             && (self.request.method == Method::Bye || state.acl.in_dialog.take(Instant::now()))
         {
-            place.send(self.transaction());
+            permit.send(self.transaction());
         }
         Ok(())
     }

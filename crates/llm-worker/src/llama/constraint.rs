@@ -16,15 +16,15 @@ struct Continuation {
 
 /// The choices that fit the tokens so far.
 pub struct Constraint {
-    grounds: AllowedWords,
+    allowed: AllowedWords,
     choices: Vec<Continuation>,
 }
 
 impl Constraint {
     pub fn new(model: &LlamaModel, brief: &Brief, said: &str) -> Constraint {
-        let grounds = AllowedWords::new(brief);
-        let choices = choices_after(model, &grounds, said);
-        Constraint { grounds, choices }
+        let allowed = AllowedWords::new(brief);
+        let choices = choices_after(model, &allowed, said);
+        Constraint { allowed, choices }
     }
 
     /// The tokens that may come next. In a `hurry`, the reply ends as soon as it may.
@@ -54,13 +54,13 @@ impl Constraint {
         let surely = self.choices.is_empty();
         if let Some(word) = finished.first() {
             self.choices
-                .extend(choices_after(model, &self.grounds, &word.text));
+                .extend(choices_after(model, &self.allowed, &word.text));
         }
         surely
     }
 }
 
-fn choices_after(model: &LlamaModel, grounds: &AllowedWords, reply: &str) -> Vec<Continuation> {
+fn choices_after(model: &LlamaModel, allowed: &AllowedWords, reply: &str) -> Vec<Continuation> {
     let vocab = model.vocab();
     let tokenize = |text: &str| vocab.tokenize(text.as_bytes(), false, false);
     // Some tokenisers put a space before any text, so a word is tokenised as what follows another.
@@ -70,7 +70,7 @@ fn choices_after(model: &LlamaModel, grounds: &AllowedWords, reply: &str) -> Vec
     let space = if reply.is_empty() { "" } else { " " };
 
     let mut texts = Vec::new();
-    for word in grounds.next(reply) {
+    for word in allowed.next(reply) {
         let mut letters = word.chars();
         let capital: String = letters
             .next()
@@ -96,7 +96,7 @@ fn choices_after(model: &LlamaModel, grounds: &AllowedWords, reply: &str) -> Vec
             .collect(),
     });
     let mut choices: Vec<_> = choices.filter(|choice| !choice.tokens.is_empty()).collect();
-    if grounds.may_end(reply) {
+    if allowed.may_end(reply) {
         let ends = [vocab.eos(), vocab.eot()]
             .into_iter()
             .filter(|token| token.0 >= 0);

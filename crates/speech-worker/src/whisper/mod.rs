@@ -172,7 +172,7 @@ impl Whisper {
         segment: &Segment,
         speech: SpeechStats,
         no_speech: f32,
-        mut ballot: NBestVote,
+        mut vote: NBestVote,
     ) -> Result<Recognition> {
         let RecognitionOptions {
             context,
@@ -180,23 +180,23 @@ impl Whisper {
             ..
         } = segment.listen;
         for context in other_contexts {
-            if !ballot.is_settled() {
-                ballot.add(self.transcribe(segment, speech, no_speech, context)?);
+            if !vote.is_settled() {
+                vote.add(self.transcribe(segment, speech, no_speech, context)?);
             }
         }
-        if ballot.is_split() {
+        if vote.is_split() {
             let no_speech = self.encode(segment, WIDE_PADDING)?;
             for context in [context]
                 .into_iter()
                 .chain(other_contexts)
                 .take(WIDE_CONTEXTS)
             {
-                if ballot.is_split() {
-                    ballot.add(self.transcribe(segment, speech, no_speech, context)?);
+                if vote.is_split() {
+                    vote.add(self.transcribe(segment, speech, no_speech, context)?);
                 }
             }
         }
-        Ok(ballot.winner())
+        Ok(vote.winner())
     }
 
     /// Runs the encoder, and gives the probability that the sound holds no speech.
