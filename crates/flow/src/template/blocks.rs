@@ -12,28 +12,6 @@ static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?s)^\{\{(-?)\s*(if|else\s+if|elif|else|for|end)(\s.*?)?(-?)\}\}$")
         .expect("a valid pattern")
 });
-/// Strings and decimal points are matched first, so that they are not counted.
-static OPERATOR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#""[^"]*"|'[^']*'|\d\.\d|([-+*/%~|.(\[]|\b(?:and|or|not|if|is|in)\b)"#)
-        .expect("a valid pattern")
-});
-/// minijinja limits nesting, but recurses without limit along a chain of operators or of `elif`s.
-const MAX_CHAIN: usize = 250;
-
-/// Refuses what would overflow the stack.
-pub(super) fn check_chains(source: &str) -> Result<(), TemplateError> {
-    let mut elifs = 0;
-    for tag in TAG.find_iter(source).map(|tag| tag.as_str()) {
-        let operators = OPERATOR.captures_iter(tag).filter(|it| it.get(1).is_some());
-        elifs += usize::from(tag.contains("elif"));
-        if operators.count().max(elifs) > MAX_CHAIN {
-            return Err(TemplateError(format!(
-                "a template has at most {MAX_CHAIN} `else if`s, and as many operators in a tag"
-            )));
-        }
-    }
-    Ok(())
-}
 
 pub(super) fn replace_tags(source: &str, mut replace: impl FnMut(&str) -> String) -> String {
     TAG.replace_all(source, |tag: &Captures| replace(&tag[0]))

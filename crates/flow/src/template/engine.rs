@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use minijinja::value::{Enumerator, Object, Serde, ValueKind};
 use minijinja::{Environment, ErrorKind, UndefinedBehavior, Value};
+use regex::Regex;
 
 use super::{Rendered, RenderedPart, TemplateError, filters};
 use crate::vars::{ROOTS, Taint, Var, Vars};
@@ -13,6 +14,9 @@ use crate::vars::{ROOTS, Taint, Var, Vars};
 /// The most that one template may make.
 pub const MAX_OUTPUT_BYTES: usize = 256 << 10;
 const MAX_INSTRUCTIONS: u64 = 200_000;
+/// minijinja recurses without limit along a chain of operators or `elif`s, and through a value that a loop nests.
+const MAX_OPERATORS: usize = 50_000;
+const STACK_BYTES_PER_LEVEL: usize = 4 << 10;
 /// The variable through which the formatter finds the tracker. No template can spell it.
 const TRACKER: &str = "\0trace";
 
@@ -148,6 +152,26 @@ fn context(vars: &Vars, tracker: &Arc<TaintTracker>) -> Value {
         prefix: None,
         tracker: tracker.clone(),
     })
+}
+
+/// Does `work` on a stack that is deep enough for this template.
+pub(super) fn with_stack<T>(
+    source: &str,
+    work: impl FnOnce() -> Result<T, TemplateError>,
+) -> Result<T, TemplateError> {
+    // Strings and plain text count too: only minijinja's lexer could tell them apart safely.
+    static OPERATOR: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[-+*/%~|.(\[]|(?:and|or|not|if|is|in)(?-u:\b)").expect("a valid pattern")
+    });
+    let operators = OPERATOR.find_iter(source).count();
+    if operators > MAX_OPERATORS {
+        let limit = format!("a template has over {MAX_OPERATORS} operators and punctuation marks");
+        return Err(TemplateError(limit));
+    }
+    let can_nest = source.contains("{%") && (source.contains("set") || source.contains("macro"));
+    let levels = operators + if can_nest { MAX_OPERATORS } else { 128 };
+    let bytes = levels * STACK_BYTES_PER_LEVEL;
+    stacker::maybe_grow(bytes, bytes, work)
 }
 
 pub(super) fn reads(source: &str) -> Result<HashSet<String>, TemplateError> {

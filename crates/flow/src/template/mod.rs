@@ -15,6 +15,7 @@ use super::vars::{MASK, Taint, Var, Vars, strip_vars_prefix};
 pub(crate) use blocks::TAG;
 pub use data::Data;
 pub use engine::MAX_OUTPUT_BYTES;
+use engine::with_stack;
 pub use text::Text;
 
 /// Why a template cannot be read or filled in. It never quotes a value, which may be secret.
@@ -55,8 +56,7 @@ impl TryFrom<String> for Template {
             });
         }
         let source = blocks::rewrite(&source)?;
-        blocks::check_chains(&source)?;
-        let mut reads: Vec<_> = engine::reads(&source)?
+        let mut reads: Vec<_> = with_stack(&source, || engine::reads(&source))?
             .iter()
             .map(|path| strip_vars_prefix(path).to_owned())
             .collect();
@@ -99,7 +99,9 @@ impl Template {
     pub fn render(&self, vars: &Vars) -> Result<Rendered, TemplateError> {
         match self.literal() {
             Some(text) => Ok(Rendered::fixed(text)),
-            None => engine::render(&self.source, self.has_blocks(), vars),
+            None => with_stack(&self.source, || {
+                engine::render(&self.source, self.has_blocks(), vars)
+            }),
         }
     }
 
@@ -112,7 +114,7 @@ impl Template {
         match inner.filter(|inner| {
             !inner.contains("}}") && !inner.starts_with('-') && !inner.ends_with('-')
         }) {
-            Some(expression) => engine::evaluate(expression, vars),
+            Some(expression) => with_stack(expression, || engine::evaluate(expression, vars)),
             None => self.render(vars).map(|rendered| {
                 // A value that only chose among the author's texts is not in the result, but a secret still shows through.
                 let secret = Taint {

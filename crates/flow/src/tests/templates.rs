@@ -70,13 +70,18 @@ fn output_and_work_are_limited() {
 }
 
 #[test]
-fn a_chain_that_would_overflow_the_stack_is_refused() {
-    let chain = |elifs, terms| {
-        let (elifs, terms) = ("{{ elif false }}".repeat(elifs), "+1".repeat(terms));
-        let source = "{{ if false }}ELIFS{{ else }}{{ 1TERMS }}{{ end }}";
-        render(&source.replace("ELIFS", &elifs).replace("TERMS", &terms))
-    };
-    assert!(chain(250, 250).is_ok());
-    assert!(chain(5_000, 0).is_err() && chain(0, 5_000).is_err());
-    assert!(render(&["{{ [", &"1.5, ".repeat(300), "0][0] }}"].concat()).is_ok());
+fn long_chains_and_deep_values_do_not_overflow_the_stack() {
+    let elifs = "{{ elif false }}".repeat(5_000);
+    let sum = |terms| format!("{{{{ '}}}}' ~ (n{}) }}}}", "+1".repeat(terms));
+    let chain = format!(
+        "{{{{ if false }}}}{elifs}{{{{ else }}}}{}{{{{ end }}}}",
+        sum(2_000)
+    );
+    let chain = format!("{{% with n = 1 %}}{chain}{{% endwith %}}");
+    assert_eq!(render(&chain).unwrap().text(), "}}2001");
+    assert!(render(&sum(60_000)).is_err());
+    let nested =
+        "{% set n = namespace(x=1) %}{% for _ in range(15000) %}{% set n.x = [n.x] %}{% endfor %}";
+    assert!(render(&format!("{nested}{{{{ n.x }}}}")).is_ok());
+    assert!(render("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}").is_err());
 }
