@@ -41,6 +41,7 @@ pub fn sentences(language: &str, count: usize) -> Vec<(Vec<i16>, String)> {
     let prompts: Vec<_> = (scripts.lines().filter_map(|row| row.split_once(": ")))
         .filter(|(name, script)| is_plain(script) && fs::exists(path(language, name)).unwrap())
         .collect();
+    assert!(prompts.len() >= count, "{MISSING}");
     let sample = prompts.sample(&mut StdRng::seed_from_u64(1), count);
     sample
         .map(|(name, script)| (recording(language, name), (*script).to_owned()))

@@ -35,7 +35,8 @@ pub enum ControlRequest {
     Announce,
     Alarms,
     /// The lines' states, and the calls in progress.
-    Glance,
+    #[serde(rename = "Glance")]
+    LiveState,
     /// Clears the alarm with this key.
     Clear(String),
     /// Replies `true` if a call was waiting on this approval.
@@ -164,7 +165,7 @@ impl DaemonHandle {
                 String::new()
             }
             ControlRequest::Alarms => serde_json::to_string(&*services.alarms.borrow())?,
-            ControlRequest::Glance => serde_json::to_string(&services.live_state.snapshot())?,
+            ControlRequest::LiveState => serde_json::to_string(&services.live_state.snapshot())?,
             ControlRequest::Clear(key) => services.clear_alarm(key).to_string(),
             &ControlRequest::Decide { id, approved } => {
                 services.live_state.decide(id, approved).to_string()

@@ -105,7 +105,7 @@ impl SiteData {
 
     /// The daemon's lines and calls in progress, or `None` if none is running.
     pub async fn live_snapshot(&self) -> Result<Option<LiveSnapshot>> {
-        let reply = self.ask_daemon(&ControlRequest::Glance).await?;
+        let reply = self.ask_daemon(&ControlRequest::LiveState).await?;
         Ok(reply.map(|it| serde_json::from_str(&it)).transpose()?)
     }
 

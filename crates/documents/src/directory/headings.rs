@@ -344,9 +344,7 @@ impl Heading {
                 Meaning::Holds(Field::Name, Kind::Other, IfItFits)
             }
             _ if self.is(&[Company], &[Name]) => holds(Field::Company, Sure),
-            _ if self.is(&[Department], &[Name, Company, Person]) => {
-                holds(Field::Department, Sure)
-            }
+            _ if self.is(&[Department], &[Name, Company, Person]) => holds(Field::Department, Sure),
             _ if self.is(&[Role], &[]) => holds(Field::Roles, Sure),
             _ if self.is(
                 &[Email],
@@ -362,16 +360,10 @@ impl Heading {
                 holds(Field::Extension, sure_unless(self.has(Pbx)))
             }
             // The company's own number would bring the caller back here.
-            _ if self.has(Company)
-                && self.is(&[Phone], &[Company, Main, Principal, Number]) =>
-            {
+            _ if self.has(Company) && self.is(&[Phone], &[Company, Main, Principal, Number]) => {
                 Meaning::SomeoneElses
             }
-            _ if self.is(
-                &[Phone, Mobile],
-                &with(&[Number, Principal, Company]),
-            ) =>
-            {
+            _ if self.is(&[Phone, Mobile], &with(&[Number, Principal, Company])) => {
                 holds(Field::Number, Sure)
             }
             _ if self.is(&[Number], &[Contact]) => holds(Field::Number, Sure),
@@ -386,9 +378,7 @@ impl Heading {
     fn last_resort(&self) -> Option<Field> {
         let mut words = self.words.iter().rev();
         match words.find(|word| ![Number, Address].contains(word))? {
-            Name if !self.has_any(&[Email, Company, Department, First, Last]) => {
-                Some(Field::Name)
-            }
+            Name if !self.has_any(&[Email, Company, Department, First, Last]) => Some(Field::Name),
             Extension => Some(Field::Extension),
             Email => Some(Field::Email),
             Account if self.words.len() == 1 => Some(Field::Email),
