@@ -29,7 +29,10 @@ impl NoticeChannels {
         if let Some(extension) = &self.ring {
             Settings::change(store, "staff.extension", Some(extension))?;
         }
-        self.lan.then(|| switch_lan_on(store)).unwrap_or(Ok(()))
+        if self.lan {
+            switch_lan_on(store)?;
+        }
+        Ok(())
     }
 
     /// False if staff could not be reached.

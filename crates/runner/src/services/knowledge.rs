@@ -100,7 +100,8 @@ impl Services {
         count: usize,
     ) -> anyhow::Result<Vec<(Passage, Vectors)>> {
         let (mut found, count) = (Vec::new(), CANDIDATES.max(count));
-        for flow in flows.iter().cloned() {
+        for flow in flows {
+            let flow = flow.clone();
             let (words, near, embedder) = (words.clone(), near.clone(), self.engines.embedder());
             let search = self.store.run(move |store| {
                 store.search_knowledge(&flow, &words, (language, &embedder, &near), count)
