@@ -30,7 +30,7 @@ pub use live_call::run_call;
 pub use live_state::{LiveCall, LiveSnapshot, LiveState};
 pub use services::{Alarm, EMERGENCY, Services};
 pub use settings::{Settings, SettingsError, StaffSettings, WebSettings};
-pub use simulated_call::{SimulatedCall, SimulationOptions};
+pub use simulated_call::{PlayedSound, SimulatedCall, SimulationOptions};
 use tipring_call::{Call, CallAction, CallEvent, CallJob, CallRecord, JobId};
 use tipring_flow::TransferRequest;
 
