@@ -14,8 +14,9 @@ use Limit::{AtLeast, AtMost};
 const SEED: &str = "accuracy 1";
 
 /// The percentage of each file's rows that is kept. Rows that take no time are all kept.
-const SAMPLE: [(&str, u8); 11] = [
+const SAMPLE: [(&str, u8); 12] = [
     ("speech_commands/manifest.tsv", 50),
+    ("fsdd_digits/manifest.tsv", 20),
     ("an4/manifest.tsv", 60),
     ("harper_valley/manifest.tsv", 100),
     ("asterisk_prompts/manifest.tsv", 15),
@@ -64,7 +65,8 @@ const LIMITS: &[(&str, &str, Limit)] = &[
     ("Menus with only", "right", AtLeast(88.5)),
     ("Menus with only", "wrong", AtMost(2.0)),
     ("Menus with only", "out of scope", AtLeast(93.5)),
-    ("Sentences", "word errors", AtMost(11.0)),
+    ("Sentences, real calls", "word errors", AtMost(11.0)),
+    ("Sentences, English prompts", "word errors", AtMost(11.0)),
     ("Restaurant fields", "right", AtLeast(83.0)),
     ("Restaurant fields", "wrong", AtMost(1.2)),
     ("Hotel fields", "right", AtLeast(76.5)),

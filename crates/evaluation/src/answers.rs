@@ -6,22 +6,41 @@ use anyhow::Result;
 use tipring_call::CallRecord;
 use tipring_flow::{Flow, text_of};
 
-use crate::{Evaluator, Row};
+use crate::caller::heard;
+use crate::recordings::{AN4, COMMANDS, DIGITS};
+use crate::{Clip, Evaluator};
 
-const COMMANDS: &str = "speech_commands";
 const KINDS: [&str; 4] = [
     "right at once",
     "right and read back",
     "asked again",
     "wrong and not asked again",
 ];
+const YES_OR_NO: &str = "prompt: 'Have you called us before?', as: yes_no";
 
 /// A part of the AN4 set: its title, its label there, and the options of the `collect` that asks for it.
 type An4Part = [&'static str; 3];
-pub const PHONES: An4Part = ["Phone numbers", "phone_number", "as: phone"];
-pub const DATES: An4Part = ["Dates", "date", "as: date, prefer: past"];
-pub const CODES: An4Part = ["ZIP codes, of no set length", "zip_code", "as: digits"];
-pub const SPELLINGS: An4Part = ["Spelled surnames", "spelled_last_name", "as: spelling"];
+pub const PHONES: An4Part = [
+    "Phone numbers",
+    "phone_number",
+    "prompt: 'What is your phone number?', as: phone",
+];
+pub const DATES: An4Part = [
+    "Dates",
+    "date",
+    "prompt: 'What is your date of birth?', as: date, prefer: past",
+];
+pub const CODES: An4Part = [
+    "ZIP codes, of no set length",
+    "zip_code",
+    "prompt: 'What is your zip code?', as: digits",
+];
+const SPELL: &str = "prompt: 'Please spell that for me.', as: spelling";
+const SPELLINGS: [An4Part; 3] = [
+    ["Spelled surnames", "spelled_last_name", SPELL],
+    ["Spelled first names", "spelled_first_name", SPELL],
+    ["Spelled cities", "spelled_city", SPELL],
+];
 
 /// What a call made of one recording.
 struct Heard {
@@ -37,21 +56,26 @@ fn value(record: &CallRecord) -> Option<String> {
 
 impl Evaluator {
     async fn question(&self, options: &str) -> Result<Arc<Flow>> {
-        let ask = format!("{{ collect: {{ into: x, retries: 0, {options} }}, next: end }}");
+        let exits = "next: end, no_match: end, no_input: end";
+        let ask = format!("{{ collect: {{ into: x, retries: 0, {options} }}, {exits} }}");
         let source = format!("nodes: {{ ask: {ask}, end: {{ hangup: {{}} }} }}");
         self.flow(&source).await
     }
 
-    async fn hear(&self, flow: &Arc<Flow>, set: &str, row: &Row) -> Result<Heard> {
-        let mut call = self.call(flow).await;
-        call.play(&self.samples(set, row)?).await;
-        let words = call.record().turns.get(1).and_then(|it| it.heard.clone());
-        let is_read_back = !call.is_over();
-        call.say("yes").await;
+    async fn hear(&self, flow: &Arc<Flow>, clip: &Clip) -> Result<Heard> {
+        let mut caller = self.caller(flow, &self.line, clip).await;
+        caller.answer(clip).await?;
+        // The flow has no words but its question, so any others are a read-back.
+        let said = Vec::from_iter(caller.call.record().said());
+        let is_read_back = !caller.call.is_over() && said.last() != said.first();
+        let words = heard(&caller.call.record().turns);
+        if is_read_back {
+            caller.call.say("yes").await;
+        }
         Ok(Heard {
-            value: value(&call.hang_up().await),
+            value: value(&caller.hang_up().await),
             is_read_back,
-            words: words.unwrap_or_default(),
+            words,
         })
     }
 
@@ -60,12 +84,11 @@ impl Evaluator {
         &self,
         title: &str,
         flow: &Arc<Flow>,
-        set: &str,
-        rows: Vec<(Row, Option<String>)>,
+        rows: Vec<(Clip, Option<String>)>,
     ) -> Result<()> {
         let mut tally = self.tally(&KINDS);
-        for (row, wanted) in rows {
-            let heard = self.hear(flow, set, &row).await?;
+        for (clip, wanted) in rows {
+            let heard = self.hear(flow, &clip).await?;
             let (got, words) = (heard.value, heard.words);
             let is_asked_again = got.is_none() || heard.is_read_back;
             let kind = match (got.is_some() && got == wanted, is_asked_again) {
@@ -74,60 +97,75 @@ impl Evaluator {
                 (false, true) => KINDS[2],
                 (false, false) => KINDS[3],
             };
-            let (file, said) = (&row["file"], &row["transcript"]);
-            let detail = format!("{file}: \"{said}\" was heard as \"{words}\": {got:?}");
-            tally.count(kind, detail)?;
+            tally.count(kind, format!("{clip} was heard as \"{words}\": {got:?}"))?;
         }
         tally.report(title)?;
         let share = tally.percent(&KINDS[..2]);
-        let line = format!("  right at the first try: {share:.1} %");
-        Ok(self.out.clone().line(line)?)
+        self.print(format_args!("  right at the first try: {share:.1} %"))
     }
 
-    /// The one-word clips whose labels `is_wanted`, each with its label as the value.
-    fn labelled(&self, is_wanted: fn(&str) -> bool) -> Result<Vec<(Row, Option<String>)>> {
-        let mut rows = self.manifest(COMMANDS)?;
+    /// The clips whose labels `is_wanted`, each with its label as the value.
+    fn labelled(
+        &self,
+        set: &str,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<(Clip, Option<String>)>> {
+        let mut rows = self.recordings.rows(set)?;
         rows.retain(|row| is_wanted(&row["label"]));
-        let labelled = |row: Row| (row.clone(), Some(row["label"].clone()));
-        Ok(rows.into_iter().map(labelled).collect())
+        let rows = self.first(rows).into_iter();
+        rows.map(|row| Ok((self.recordings.clip(set, &row)?, Some(row["label"].clone()))))
+            .collect()
     }
 
     pub async fn yes_no_clips(&self) -> Result<()> {
-        let flow = self.question("as: yes_no").await?;
-        let answers = self.labelled(|label| matches!(label, "yes" | "no"))?;
-        self.clips("Yes/no clips", &flow, COMMANDS, answers).await?;
+        let flow = self.question(YES_OR_NO).await?;
+        let answers = self.labelled(COMMANDS, |label| matches!(label, "yes" | "no"))?;
+        self.clips("Yes/no clips", &flow, answers).await?;
         let kinds = ["refused", "taken for a yes or a no"];
         let mut tally = self.tally(&kinds);
-        for (row, _) in self.labelled(|label| !matches!(label, "yes" | "no"))? {
-            let heard = self.hear(&flow, COMMANDS, &row).await?;
-            tally.count(kinds[usize::from(heard.value.is_some())], &row["file"])?;
+        for (clip, _) in self.labelled(COMMANDS, |label| !matches!(label, "yes" | "no"))? {
+            let heard = self.hear(&flow, &clip).await?;
+            tally.count(kinds[usize::from(heard.value.is_some())], &clip)?;
         }
         tally.report("Other words")
     }
 
     pub async fn digit_clips(&self) -> Result<()> {
-        let flow = self.question("as: digits, length: 1").await?;
-        let digits = self.labelled(|label| label.parse::<u8>().is_ok())?;
-        self.clips("Digit clips", &flow, COMMANDS, digits).await
+        let options = "prompt: 'Which number would you like?', as: digits, length: 1";
+        let flow = self.question(options).await?;
+        let digits = |set| self.labelled(set, |label| label.parse::<u8>().is_ok());
+        self.clips("Digit clips", &flow, digits(COMMANDS)?).await?;
+        let title = "Free Spoken Digits";
+        match self.recordings.folder.join(DIGITS).exists() {
+            true => self.clips(title, &flow, digits(DIGITS)?).await,
+            false => self.print(format_args!(
+                "{title}: not measured, as there is no {DIGITS}"
+            )),
+        }
     }
 
     /// The set has words and no values, so the value wanted is what its transcript gives when typed.
     /// A transcript that gives none cannot be got right.
     pub async fn an4(&self, [title, label, options]: &An4Part) -> Result<()> {
-        let (flow, mut rows) = (self.question(options).await?, Vec::new());
-        for row in self.manifest("an4")? {
-            if row["label"] == *label {
-                let wanted = value(&self.call_and_say(&flow, &row["transcript"]).await);
-                rows.push((row, wanted));
-            }
+        let flow = self.question(options).await?;
+        let mut rows = self.labelled(AN4, |it| it == *label)?;
+        for (clip, wanted) in &mut rows {
+            *wanted = value(&self.call_and_say(&flow, &clip.text).await);
         }
-        self.clips(title, &flow, "an4", rows).await
+        self.clips(title, &flow, rows).await
+    }
+
+    pub async fn spellings(&self) -> Result<()> {
+        for part in &SPELLINGS {
+            self.an4(part).await?;
+        }
+        Ok(())
     }
 
     pub async fn yes_no_text(&self) -> Result<()> {
-        let flow = self.question("as: yes_no").await?;
+        let flow = self.question(YES_OR_NO).await?;
         let mut tally = self.tally(&["right", "wrong"]);
-        for row in self.rows("yes_no_text/manifest.tsv", &["text", "label"])? {
+        for row in self.first(self.rows("yes_no_text/manifest.tsv", &["text", "label"])?) {
             let got = value(&self.call_and_say(&flow, &row["text"]).await);
             let got = got.as_deref().unwrap_or("maybe");
             let kind = if got == row["label"] {

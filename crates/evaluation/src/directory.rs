@@ -31,8 +31,8 @@ impl Evaluator {
         let spellings: HashMap<_, _> = of_kind("name_spelled")
             .map(|row| ((&row["speaker"], &row["label"]), &row["text"]))
             .collect();
-        let callers: Vec<&Row> = of_kind("name").collect();
-        let names = IndexSet::<_>::from_iter(callers.iter().map(|row| &row["label"]));
+        let callers = self.first(of_kind("name"));
+        let names = IndexSet::<_>::from_iter(of_kind("name").map(|row| &row["label"]));
         let (flow, settings) = (self.flow(FLOW).await?, self.services.settings.clone());
         for (half, callers) in (1..).zip(callers.chunks(callers.len().div_ceil(2).max(1))) {
             let mut listed = self.tally(&[AT_ONCE, ASKED, SPELLED, KEYED, MISSED, WRONG]);

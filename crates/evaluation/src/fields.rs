@@ -111,7 +111,7 @@ impl Evaluator {
         };
         let mut held = self.tally(&["right", "left empty", "wrong"]);
         let mut absent = self.tally(&["left empty", "filled"]);
-        for case in cases.into_iter().skip(1).step_by(2) {
+        for case in self.first(cases.into_iter().skip(1).step_by(2)) {
             let turns = vec![(case.asked, case.said.clone())];
             let (call, job) = (Transcript { turns }, JobOptions::BACKGROUND);
             let values = self.services.extract(job, fields, &call).await?;

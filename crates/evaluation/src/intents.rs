@@ -12,6 +12,7 @@ impl Evaluator {
     pub async fn menus(&self) -> anyhow::Result<()> {
         let read = |name: &str| self.rows(&format!("clinc150/{name}.tsv"), &["text", "label"]);
         let (examples, requests, out_of_scope) = (read("examples")?, read("test")?, read("oos")?);
+        let (requests, out_of_scope) = (self.first(requests), self.first(out_of_scope));
         let mut labels: Vec<&String> = examples.iter().map(|row| &row["label"]).collect();
         labels.sort_by_cached_key(|label| Sha256::digest(label));
         labels.dedup();

@@ -40,7 +40,7 @@ impl Evaluator {
         let sources: Vec<Knowledge> = yaml::from_str(&read_text(&folder.join("knowledge.yaml"))?)?;
         let passages = tipring_documents::read(&sources, folder)?;
         let stored = Vec::from_iter(passages.iter().flat_map(|it| it.wordings()));
-        let rows = read_rows(&folder.join("questions.tsv"))?;
+        let rows = self.first(read_rows(&folder.join("questions.tsv"))?);
         for (verb, source) in FLOWS {
             let flow = self.flow(source).await?;
             self.services.store.save_knowledge(&flow.name, &passages)?;

@@ -1,88 +1,77 @@
-//! Measures the word error rate on sentences, beside that of the same model on its full context.
+//! Measures the word error rate on sentences.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use tipring_engines::JobOptions;
-use tipring_language::{Language, Lexicon, RecognitionOptions, fold, speakable};
+use tipring_language::Language;
 
-use crate::{Evaluator, Row};
+use crate::caller::heard;
+use crate::recordings::{CALLS, PROMPTS};
+use crate::{Clip, Evaluator, Row, WordErrors};
 
-/// A pause inside a recording should not end the answer, since it is the words that are measured.
-const FLOW: &str = "nodes: { ask: { collect: { into: x, retries: 0, end_silence: 2s }, next: end }, end: { hangup: {} } }";
-const PROMPTS: &str = "asterisk_prompts";
-const MAX_PROMPTS: usize = 40;
-
-/// English numbers are spelled out, so that "2" and "two" are one word.
-fn words(language: Language, text: &str) -> Vec<String> {
-    let pieces = speakable::pieces_in(language, text, &Lexicon::default());
-    let spoken = fold(&pieces.join(" ")).replace('\'', "");
-    let words = spoken.split(|c: char| !c.is_alphanumeric());
-    Vec::from_iter(words.filter(|word| !word.is_empty()).map(str::to_owned))
-}
+/// It asks again and again, so that words after a pause are heard too.
+const FLOW: &str = "nodes: { ask: { collect: { prompt: 'Go ahead, please.', into: x, retries: 0 }, next: ask, no_match: ask, no_input: ask } }";
 
 impl Evaluator {
-    pub async fn sentences(&mut self) -> Result<()> {
-        const CALLS: &str = "harper_valley";
-        let mut clips = Vec::from_iter(self.manifest(CALLS)?.into_iter().map(|row| (CALLS, row)));
-        let language = Language::ENGLISH;
-        clips.extend(self.prompts()?.remove(&language).unwrap_or_default());
-        self.word_errors("Sentences", language, &clips).await
+    pub async fn sentences(&self) -> Result<()> {
+        let (english, calls) = (Language::ENGLISH, self.recordings.rows(CALLS)?);
+        self.word_errors("Sentences, real calls", english, CALLS, calls)
+            .await?;
+        let prompts = self.prompts()?.remove(&english).unwrap_or_default();
+        self.word_errors("Sentences, English prompts", english, PROMPTS, prompts)
+            .await
     }
 
     /// The same for each other language among the prompts.
-    pub async fn languages(&mut self) -> Result<()> {
+    pub async fn languages(&self) -> Result<()> {
         let mut prompts = self.prompts()?;
         prompts.remove(&Language::ENGLISH);
-        for (language, clips) in prompts {
+        for (language, rows) in prompts {
             let title = format!("Sentences in `{language}`");
-            self.word_errors(&title, language, &clips).await?;
+            self.word_errors(&title, language, PROMPTS, rows).await?;
         }
         Ok(())
     }
 
-    fn prompts(&self) -> Result<BTreeMap<Language, Vec<(&'static str, Row)>>> {
+    fn prompts(&self) -> Result<BTreeMap<Language, Vec<Row>>> {
         let mut prompts = BTreeMap::<_, Vec<_>>::new();
-        for row in self.manifest(PROMPTS)? {
-            let clips = prompts.entry(Language::new(&row["label"])?).or_default();
-            clips.extend((clips.len() < MAX_PROMPTS).then_some((PROMPTS, row)));
+        for row in self.recordings.rows(PROMPTS)? {
+            let language = Language::new(&row["label"])?;
+            prompts.entry(language).or_default().push(row);
         }
         Ok(prompts)
     }
 
     async fn word_errors(
-        &mut self,
+        &self,
         title: &str,
         language: Language,
-        clips: &[(&str, Row)],
+        set: &str,
+        rows: Vec<Row>,
     ) -> Result<()> {
         let flow = self.flow(&format!("language: {language}\n{FLOW}")).await?;
-        let words = |text: &str| words(language, text);
-        let (mut all, mut errors) = (0, [0, 0]);
-        for (set, row) in clips {
-            let (samples, said) = (self.samples(set, row)?, &row["transcript"]);
-            let mut call = self.call(&flow).await;
-            call.play(&samples).await;
-            let mut turns = call.hang_up().await.turns.into_iter();
-            let on_call = turns.find_map(|turn| turn.heard).unwrap_or_default();
-            let mut options = RecognitionOptions::freely(language);
-            options.untrimmed = true;
-            let (engines, job) = (&self.services.engines, JobOptions::BACKGROUND);
-            let full = engines.hear(job, samples, options).await?;
-            let wanted = words(said);
-            all += wanted.len();
-            for (count, heard) in errors.iter_mut().zip([&on_call, &full.text]) {
-                *count += strsim::generic_levenshtein(&wanted, &words(heard));
-            }
-            if self.show_misses && words(&on_call) != wanted {
-                let miss = format!("    \"{said}\" was heard as \"{on_call}\"");
-                self.out.line(miss)?;
-            }
+        let (rows, mut errors) = (self.first(rows), WordErrors::default());
+        for row in &rows {
+            let clip = self.recordings.clip(set, row)?;
+            let mut caller = self.caller(&flow, &self.line, &clip).await;
+            caller.answer(&clip).await?;
+            let heard = heard(&caller.hang_up().await.turns);
+            self.compare(&mut errors, language, &clip, &heard)?;
         }
-        let [on_call, full] = errors.map(|count| 100.0 * count as f64 / all.max(1) as f64);
-        Ok(self.out.line(format_args!(
-            "{title} ({}): {on_call:.1} % word errors, and {full:.1} % on the full context",
-            clips.len()
-        ))?)
+        self.print(format_args!("{title} ({}): {errors}", rows.len()))
+    }
+
+    /// Adds a clip's word errors, and shows it as a miss if it has any.
+    pub fn compare(
+        &self,
+        errors: &mut WordErrors,
+        language: Language,
+        clip: &Clip,
+        heard: &str,
+    ) -> Result<()> {
+        if errors.add(language, &clip.text, heard) > 0 && self.show_misses {
+            self.print(format_args!("    {clip} was heard as \"{heard}\""))?;
+        }
+        Ok(())
     }
 }

@@ -44,3 +44,11 @@ impl Tally {
         Ok(self.out.flush()?)
     }
 }
+
+/// The median and the 95th percentile, unless there are no figures.
+pub fn median_and_p95(mut figures: Vec<f64>) -> Option<[f64; 2]> {
+    figures.sort_by(f64::total_cmp);
+    let last = figures.len().checked_sub(1)?;
+    let median = figures[last / 2].midpoint(figures[last.div_ceil(2)]);
+    Some([median, figures[(figures.len() * 95).div_ceil(100) - 1]])
+}
