@@ -5,6 +5,9 @@ use tipring_language::{AnswerKind, Completeness};
 
 /// After this much silence nothing more is expected, so the turn is committed and its effects may happen.
 pub(super) const COMMIT_MS: u64 = 800;
+/// Free speech may go on after a longer pause than that. While the reply is still being spoken, so soon that it can
+/// hardly have been answered, more words belong to the same turn.
+pub(super) const SAME_TURN_MS: u64 = 1_300;
 /// A caller who goes on within this long of the reply's start was cut off.
 pub(super) const OVERLAP_MS: u64 = 400;
 /// The pause at which an unclear quick pass is followed by a second.
@@ -68,6 +71,8 @@ pub(super) fn endpoint_pause_ms(
         Completeness::Likely if question.expect.kind != AnswerKind::Text => 250,
         // An open question invites more than one sentence, and most pauses between them are shorter than this.
         Completeness::Likely => 350,
+        Completeness::Opening if asks_or_chooses => 150,
+        Completeness::Opening => 950,
         Completeness::Fair if dictated => 800,
         Completeness::Fair => 420,
         Completeness::Unclear if dictated => 1_200,

@@ -56,7 +56,8 @@ impl Call {
         self.detectors.expect_ringing(is_dialling);
         let sound = self.detectors.push(heard, played);
         self.add_to_recording(&sound, played);
-        self.utterance.push(&sound);
+        let callers = self.room.push(&sound, !self.playback.is_idle());
+        self.utterance.push(&sound, callers, self.room.gate());
         if let Some(key) = sound.key {
             self.handle_key(key, true);
         }

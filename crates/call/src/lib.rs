@@ -10,11 +10,13 @@ mod events;
 mod hang_up;
 mod io;
 mod keys;
+mod pieces;
 mod plan;
 mod playback;
 mod record;
 mod recording;
 mod reply;
+mod room;
 mod speculation;
 mod speech;
 mod steps;
@@ -34,6 +36,7 @@ use playback::Playback;
 pub use record::{CallOutcome, CallRecord, StageTimes, Turn};
 use recording::CallRecording;
 use reply::{Rollback, TurnTiming};
+use room::Room;
 use speculation::Speculation;
 use tipring_flow::{BackgroundEffect, CallerRequest, Secrets, Walk};
 use tipring_signal::{Country, Detectors};
@@ -117,6 +120,7 @@ pub struct Call {
     line: LineCapabilities,
     now_ms: u64,
     detectors: Detectors,
+    room: Room,
     utterance: Utterance,
     keys: KeyBuffer,
     playback: Playback,
@@ -164,6 +168,7 @@ impl Call {
             line,
             now_ms: 0,
             detectors: Detectors::new(line.country),
+            room: Room::new(),
             utterance: Utterance::default(),
             keys: KeyBuffer::default(),
             playback: Playback::default(),

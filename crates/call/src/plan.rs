@@ -6,6 +6,7 @@ use super::io::{ActionQueue, CallJob, JobHandle, JobId, JobOutput, Urgency};
 use super::record::StageTimes;
 use super::speech::Speech;
 use tipring_flow::{QueryResult, Question, ReplySource, SpokenText, Step, TracedStep, Walk};
+use tipring_language::IntentMatch;
 
 pub(super) struct Plan {
     /// The walk, as it stands after the last of `items`.
@@ -16,7 +17,7 @@ pub(super) struct Plan {
     prefill: Option<JobHandle>,
     /// When the question counts as unanswered. Set once its prompt has been played.
     pub no_input_at_ms: Option<u64>,
-    pub compared_intents: bool,
+    pub has_sure_intent: bool,
     pub stages: StageTimes,
     pub faults: Vec<String>,
 }
@@ -45,7 +46,7 @@ impl Plan {
             job: None,
             prefill: None,
             no_input_at_ms: None,
-            compared_intents: false,
+            has_sure_intent: false,
             stages: StageTimes::default(),
             faults: Vec::new(),
         };
@@ -107,7 +108,10 @@ impl Plan {
             JobOutput::Query(found) => found,
             _ => unreachable!("each job has its own kind of output"),
         });
-        self.compared_intents |= matches!(found, Ok(QueryResult::Verdict(_)));
+        self.has_sure_intent |= matches!(
+            found,
+            Ok(QueryResult::Verdict(IntentMatch::Match { sure: true, .. }))
+        );
         self.walk.handle_query_result(found);
         let asked = self.items.remove(index).map(|item| item.traced);
         self.extend();

@@ -8,6 +8,7 @@ use super::record::{Checkpoint, StageTimes, Turn};
 use super::speculation::PreparedReply;
 use super::{Call, CallState, endpointing};
 use tipring_flow::{CallerAnswer, MASK, Step};
+use tipring_language::{AnswerKind, Completeness};
 
 /// Voiced frames which show that the caller has gone on.
 const RESUMED_SPEECH_FRAMES: u32 = 6;
@@ -23,6 +24,8 @@ pub(super) struct Rollback {
     plan: Plan,
     checkpoint: Checkpoint,
     commit_at_ms: u64,
+    /// The commit waits until then if the reply is still being spoken.
+    same_turn_until_ms: u64,
 }
 
 /// The times and counts that outlast a change of state.
@@ -30,6 +33,8 @@ pub(super) struct Rollback {
 pub(super) struct TurnTiming {
     /// How often a reply had begun and was rolled back, since the last commit.
     pub cut_offs: u32,
+    /// How often a prompt has been paused for nothing, since words last answered one.
+    pub false_barge_ins: u32,
     /// The time of the caller's last sound, until the reply to it begins to play.
     unanswered_since_ms: Option<u64>,
     /// When the caller last gave a good answer, or was last kept waiting.
@@ -39,6 +44,20 @@ pub(super) struct TurnTiming {
 impl Call {
     pub(super) fn reply_provisionally(&mut self, reply: PreparedReply, endpoint_ms: u64) {
         let age_ms = self.utterance.pause_ms;
+        let is_free = self
+            .plan
+            .question()
+            .is_some_and(|it| it.expect.kind == AnswerKind::Text);
+        let is_open = is_free && reply.completeness != Completeness::Whole;
+        let same_turn_ms = if is_open {
+            endpointing::SAME_TURN_MS
+        } else {
+            0
+        };
+        self.room.note_caller(self.utterance.peak_dbm0());
+        if self.plan.speech().is_some() {
+            self.timing.false_barge_ins = 0;
+        }
         self.leave_question();
         let mut plan = Plan::new(self.plan.walk.clone());
         plan.items.append(&mut self.plan.items);
@@ -46,6 +65,7 @@ impl Call {
             plan,
             checkpoint: self.record.checkpoint(),
             commit_at_ms: self.now_ms + endpointing::COMMIT_MS.saturating_sub(age_ms),
+            same_turn_until_ms: self.now_ms + same_turn_ms.saturating_sub(age_ms),
         }));
         let heard = reply.heard.clone();
         self.adopt_reply(reply, Some(age_ms), endpoint_ms);
@@ -136,9 +156,13 @@ impl Call {
         // A reply that is not ready yet can still be dropped at no cost.
         let is_preparing = self.timing.unanswered_since_ms.is_some()
             && matches!(self.plan.front(), Some(Step::Say(_) | Step::Query(_)));
+        let commit_at_ms = match self.plan.front() {
+            Some(Step::Say(_)) => rollback.commit_at_ms.max(rollback.same_turn_until_ms),
+            _ => rollback.commit_at_ms,
+        };
         if voiced >= RESUMED_SPEECH_FRAMES && self.timing.cut_offs < MAX_CUT_OFFS {
             self.roll_back();
-        } else if !is_preparing && self.now_ms >= rollback.commit_at_ms + delay_ms {
+        } else if !is_preparing && self.now_ms >= commit_at_ms + delay_ms {
             self.commit();
         }
     }

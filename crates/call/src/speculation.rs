@@ -46,9 +46,9 @@ pub(super) struct PreparedReply {
 }
 
 impl PreparedReply {
-    /// Whether the words are a question, or were put to a menu's intents.
+    /// Whether the words are a question, or surely mean one of a menu's intents.
     pub fn asks_or_chooses(&self) -> bool {
-        self.plan.compared_intents || self.heard.as_ref().is_some_and(|it| it.ends_with('?'))
+        self.plan.has_sure_intent || self.heard.as_ref().is_some_and(|it| it.ends_with('?'))
     }
 }
 
@@ -56,16 +56,46 @@ impl Call {
     /// Starts recognition, if the pause is long enough for this kind of question.
     pub(super) fn start_first_pass(&mut self, pause_ms: u64) {
         let question = self.open_question();
-        if pause_ms < endpointing::recognition_pause_ms(question) {
+        if pause_ms < endpointing::recognition_pause_ms(question)
+            || self.utterance.pieces.is_waiting()
+        {
             return;
         }
-        let options = question.map_or_else(
-            || RecognitionOptions::freely(self.plan.walk.language()),
-            |asked| asked.expect.recognition_options(),
-        );
         let is_quick = pause_ms < endpointing::SECOND_PASS_MS
             && question.is_some_and(endpointing::has_quick_first_pass);
-        self.start_recognition(options, is_quick);
+        self.start_recognition(self.recognition_options(), is_quick);
+    }
+
+    fn recognition_options(&self) -> RecognitionOptions {
+        self.open_question().map_or_else(
+            || RecognitionOptions::freely(self.plan.walk.language()),
+            |asked| asked.expect.recognition_options(),
+        )
+    }
+
+    /// Starts on the next piece of a long turn while the caller speaks. A value is heard whole, to be weighed whole.
+    pub(super) fn hear_next_piece(&mut self) {
+        let is_unheard = matches!(
+            self.state,
+            CallState::Hearing {
+                speculation: Speculation::NotStarted,
+                ..
+            }
+        );
+        let is_text = self
+            .open_question()
+            .is_none_or(|it| it.expect.kind == AnswerKind::Text);
+        if is_unheard
+            && is_text
+            && self.utterance.is_voiced()
+            && let Some((samples, end)) = self.utterance.next_piece()
+        {
+            let options = self.recognition_options();
+            let job = self
+                .out
+                .start(CallJob::Hear { samples, options }, Urgency::Speculative);
+            self.utterance.pieces.started(job, end);
+        }
     }
 
     pub(super) fn start_recognition(&mut self, options: RecognitionOptions, is_quick: bool) {
@@ -82,6 +112,12 @@ impl Call {
         took_ms: u64,
         result: Result<JobOutput, String>,
     ) {
+        if self.utterance.pieces.awaits(id) {
+            return self.utterance.pieces.done(match result {
+                Ok(JobOutput::Heard(heard)) => Some(heard),
+                _ => None,
+            });
+        }
         let CallState::Hearing { speculation, .. } = &mut self.state else {
             return;
         };
@@ -92,6 +128,10 @@ impl Call {
             Speculation::Recognising { job, is_quick } if job.id() == id => *is_quick,
             _ => return,
         };
+        let result = result.map(|output| match output {
+            JobOutput::Heard(rest) => JobOutput::Heard(self.utterance.pieces.with_rest(rest)),
+            other => other,
+        });
         let next = match result {
             Ok(JobOutput::Heard(heard))
                 if is_quick && let Some(options) = self.second_pass(&heard) =>
@@ -124,7 +164,7 @@ impl Call {
         }
         let reading = question.read(&CallerAnswer::Words(heard.clone()));
         let is_worth_it = match reading.completeness {
-            Completeness::Whole | Completeness::Likely => false,
+            Completeness::Whole | Completeness::Likely | Completeness::Opening => false,
             Completeness::Fair => heard.confidence < MIN_CONFIDENCE,
             _ => true,
         };

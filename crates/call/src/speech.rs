@@ -8,8 +8,6 @@ use tipring_language::{Brief, Clause, Lexicon, Voice, speakable};
 
 /// How often a prompt that must be heard is restarted before it stops allowing barge-in.
 const MAX_RESTARTS: u32 = 2;
-/// Music or a recorded caller would otherwise hold a prompt at one piece for ever.
-const MAX_PAUSES: u32 = 3;
 
 pub(super) struct Speech {
     pub interruptible: bool,
@@ -20,7 +18,6 @@ pub(super) struct Speech {
     /// The pieces before this one have been played.
     next: usize,
     restarts: u32,
-    pauses: u32,
     generation: Option<Generation>,
     /// A recording that is still to be fetched, and the words to say if it cannot be.
     clip: Option<(Clip, String)>,
@@ -74,7 +71,6 @@ impl Speech {
             pieces: Vec::new(),
             next: 0,
             restarts: 0,
-            pauses: 0,
             generation: None,
             clip: None,
         };
@@ -213,14 +209,9 @@ impl Speech {
         }
     }
 
-    pub fn can_pause(&self) -> bool {
-        self.pauses < MAX_PAUSES
-    }
-
     /// The piece that was playing has been cut short.
     pub fn repeat_piece(&mut self) {
         self.next = self.next.saturating_sub(1);
-        self.pauses += 1;
     }
 
     pub fn restart(&mut self) {

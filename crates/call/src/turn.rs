@@ -11,6 +11,8 @@ use tipring_language::Completeness;
 
 /// Voiced frames that stop a prompt.
 const BARGE_IN_FRAMES: u32 = 8;
+/// After this many barge-ins that came to nothing, prompts play through until words really answer one.
+const MAX_FALSE_BARGE_INS: u32 = 2;
 /// New frames that make a speculation stale: a little voice, or a consonant's worth of hiss.
 const STALE_VOICED_FRAMES: u32 = 2;
 const STALE_SOUND_FRAMES: u32 = 6;
@@ -31,6 +33,9 @@ impl Call {
     }
 
     fn follow_caller(&mut self) {
+        if self.utterance.pieces.is_noise() {
+            return self.ignore_utterance();
+        }
         if !self.utterance.has_words() {
             self.state = CallState::Idle;
             return;
@@ -50,6 +55,7 @@ impl Call {
             };
         }
         self.barge_in();
+        self.hear_next_piece();
         if is_too_long {
             return self.advance_speculation(u64::MAX);
         }
@@ -68,7 +74,9 @@ impl Call {
             self.utterance.pause_ms >= ASIDE_PAUSE_MS && self.utterance.is_under_way();
         let before_message =
             matches!(self.plan.last(), Some(Step::Record { .. })) && !is_sentence_over;
+        let may_be_room = self.room.is_faint(self.utterance.peak_dbm0());
         match self.plan.speech() {
+            Some(_) if may_be_room => false,
             Some(speech) => speech.interruptible && !keypad_only && !before_message && !diverted,
             None => self.open_question().is_some() && self.keys.entry.is_empty(),
         }
@@ -85,7 +93,8 @@ impl Call {
         if let CallState::Hearing { barged_in, .. } = &mut self.state
             && !*barged_in
             && self.utterance.all.voiced >= BARGE_IN_FRAMES
-            && let Some(speech) = self.plan.speech().filter(|speech| speech.can_pause())
+            && self.timing.false_barge_ins < MAX_FALSE_BARGE_INS
+            && let Some(speech) = self.plan.speech()
         {
             *barged_in = true;
             if !self.playback.is_idle() {
@@ -105,11 +114,23 @@ impl Call {
             Speculation::Unclear(options) if pause_ms >= endpointing::SECOND_PASS_MS => {
                 self.start_recognition(*options, false)
             }
-            Speculation::Ignored if pause_ms >= ASIDE_PAUSE_MS => self.discard_utterance(),
+            Speculation::Ignored if pause_ms >= ASIDE_PAUSE_MS => self.ignore_utterance(),
             Speculation::Aside(words) if pause_ms >= ASIDE_PAUSE_MS => self.take_aside(words),
             Speculation::Reply(reply) => self.reply_at_endpoint(reply, pause_ms),
             waiting => *speculation = waiting,
         }
+    }
+
+    fn ignore_utterance(&mut self) {
+        let has_barged_in = matches!(
+            self.state,
+            CallState::Hearing {
+                barged_in: true,
+                ..
+            }
+        );
+        self.timing.false_barge_ins += u32::from(has_barged_in);
+        self.discard_utterance();
     }
 
     /// Logs words that answer no question, and skips or restarts the prompt that they interrupted.

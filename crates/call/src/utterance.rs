@@ -1,5 +1,9 @@
 //! Gathers the audio of what the caller is saying, and measures its speech and its pauses.
 
+use std::ops::Range;
+
+use super::pieces::Pieces;
+use super::room::{CallerSound, Gate};
 use tipring_signal::{FRAME_MS, FRAME_SAMPLES, FrameAnalysis, level};
 
 /// Kept from before the first sound, where a weak consonant may lie.
@@ -18,6 +22,8 @@ const LONGEST_ANSWER_MS: u64 = 29_000;
 const FAINT_TAIL_DB: f32 = 6.0;
 const AUDIBLE_DBM0: f32 = -48.0;
 const SETTLED_MS: u64 = 50;
+/// Kept to each side of the caller's sound, when the room's is cut out.
+const EDGE_MS: u64 = 80;
 
 /// Counts of the frames that had any speech sound, and of those that were voiced.
 #[derive(Clone, Copy, Default)]
@@ -29,6 +35,11 @@ pub(super) struct FrameCounts {
 #[derive(Default)]
 pub(super) struct Utterance {
     samples: Vec<i16>,
+    /// The level of each frame of `samples`, as [`CallerSound::dbm0`].
+    levels_dbm0: Vec<f32>,
+    /// The room's sound at the latest frame.
+    gate: Option<Gate>,
+    pub pieces: Pieces,
     pub all: FrameCounts,
     /// Since the last [`Utterance::snapshot`].
     pub since_snapshot: FrameCounts,
@@ -42,21 +53,27 @@ pub(super) struct Utterance {
 }
 
 impl Utterance {
-    pub fn push(&mut self, sound: &FrameAnalysis) {
+    pub fn push(&mut self, frame: &FrameAnalysis, sound: CallerSound, gate: Option<Gate>) {
+        self.gate = gate;
+        // What began before the room was known may turn out to be the room's.
+        if gate.is_some_and(|gate| self.has_words() && self.peak_dbm0() <= gate.dbm0) {
+            self.clear();
+        }
+        self.levels_dbm0.push(sound.dbm0);
         if sound.speech && self.all.sound == 0 {
             let mut levels = Vec::from_iter(self.samples.chunks(FRAME_SAMPLES).map(level::dbm0));
             levels.sort_by(f32::total_cmp);
             self.noise_floor_dbm0 = *levels.get(levels.len() / 2).unwrap_or(&AUDIBLE_DBM0);
         }
         self.settled_ms += FRAME_MS;
-        if level::dbm0(&sound.clean) > AUDIBLE_DBM0.max(self.noise_floor_dbm0 + FAINT_TAIL_DB) {
+        if level::dbm0(&frame.clean) > AUDIBLE_DBM0.max(self.noise_floor_dbm0 + FAINT_TAIL_DB) {
             self.settled_ms = 0;
         }
         // A key's tone may be part of a secret, and is no use to the recogniser.
-        self.samples.extend(if sound.key_down {
+        self.samples.extend(if frame.key_down {
             [0; FRAME_SAMPLES]
         } else {
-            sound.clean
+            frame.clean
         });
         self.unvoiced_ms += FRAME_MS;
         if sound.voiced {
@@ -84,7 +101,7 @@ impl Utterance {
 
     /// Whether a weak sound, too faint to count as speech, is still going on after the words.
     pub fn has_faint_tail(&self) -> bool {
-        self.settled_ms < SETTLED_MS && self.pause_ms < CONSONANT_MS
+        self.gate.is_none() && self.settled_ms < SETTLED_MS && self.pause_ms < CONSONANT_MS
     }
 
     /// Whether a word may be just beginning.
@@ -114,11 +131,43 @@ impl Utterance {
         &self.samples
     }
 
-    /// The audio so far, for recognition.
+    pub fn peak_dbm0(&self) -> f32 {
+        self.levels_dbm0.iter().copied().fold(f32::MIN, f32::max)
+    }
+
+    /// The audio so far that no piece has covered, for recognition.
     pub fn snapshot(&mut self) -> Vec<i16> {
         self.since_snapshot = FrameCounts::default();
         self.snapshot_samples = self.samples.len();
-        self.samples.clone()
+        self.without_room(self.pieces.heard_frames..self.levels_dbm0.len())
+    }
+
+    /// The audio of the next piece that is due, and the frame at which it ends.
+    pub fn next_piece(&self) -> Option<(Vec<i16>, usize)> {
+        let floor_dbm0 = self.gate.map_or(f32::MIN, |gate| gate.dbm0);
+        let levels = self
+            .levels_dbm0
+            .iter()
+            .map(|it| if *it > floor_dbm0 { *it } else { f32::MIN });
+        let frames = self.pieces.next(&Vec::from_iter(levels))?;
+        Some((self.without_room(frames.clone()), frames.end))
+    }
+
+    /// These frames, less the stretches that hold only the room's sound, whose words would pass for the caller's.
+    fn without_room(&self, frames: Range<usize>) -> Vec<i16> {
+        let is_kept = |at: &usize| {
+            self.gate.is_none_or(|gate| {
+                let reach = (gate.hangover_ms + EDGE_MS) as usize / FRAME_MS as usize;
+                let mut near = self
+                    .levels_dbm0
+                    .iter()
+                    .take(at + reach)
+                    .skip(at.saturating_sub(reach));
+                near.any(|dbm0| *dbm0 > gate.dbm0)
+            })
+        };
+        let all = self.samples.as_chunks::<FRAME_SAMPLES>().0;
+        frames.filter(is_kept).flat_map(|at| all[at]).collect()
     }
 
     /// Drops the audio of the last snapshot, and keeps any since.
@@ -139,12 +188,15 @@ impl Utterance {
 
     pub fn clear(&mut self) {
         self.keep_last(LEAD_SAMPLES);
+        self.levels_dbm0.fill(f32::MIN);
         (self.all, self.since_snapshot) = Default::default();
     }
 
     fn keep_last(&mut self, samples: usize) {
         self.samples
             .drain(..self.samples.len().saturating_sub(samples));
-        self.snapshot_samples = 0;
+        let dropped = self.levels_dbm0.len() - self.samples.len() / FRAME_SAMPLES;
+        self.levels_dbm0.drain(..dropped);
+        (self.snapshot_samples, self.pieces) = Default::default();
     }
 }

@@ -16,15 +16,20 @@ pub enum ModelFormat {
     Onnx,
     Json,
     Library,
+    Parakeet,
 }
 
 /// The files that an engine loads, its model first.
 pub fn files(engine: Engine, paths: &ModelPaths) -> Vec<(PathBuf, ModelFormat)> {
-    use ModelFormat::{Ggml, Gguf, Json, Library, Onnx};
+    use ModelFormat::{Ggml, Gguf, Json, Library, Onnx, Parakeet};
     let (config, all) = (paths.voice_config(), paths.clone());
     let onnx = |model, json| vec![(model, Onnx), (json, Json), (all.onnxruntime, Library)];
     match engine {
         Engine::Hearing => vec![(all.whisper, Ggml)],
+        Engine::LargeHearing => vec![
+            (all.parakeet, Parakeet),
+            (paths.onnxruntime.clone(), Library),
+        ],
         Engine::MultilingualHearing => vec![(all.multilingual_whisper, Ggml)],
         Engine::Llm => vec![(all.llm, Gguf)],
         Engine::Voice | Engine::OtherVoice(_) => onnx(all.voice, config),
@@ -40,6 +45,7 @@ pub fn bad_file(setup: &WorkerSetup, engine: Engine, path: PathBuf, cause: Strin
         Engine::MultilingualHearing | Engine::MultilingualEmbedder if is_ours => {
             "run `tipring models pull --multilingual`"
         }
+        Engine::LargeHearing => "run `tipring models pull --hearing large`",
         _ if is_ours => "run `tipring models pull`",
         Engine::Hearing | Engine::MultilingualHearing => {
             "choose a whole whisper.cpp GGML file, or go back to the default"
@@ -98,6 +104,7 @@ pub fn file(cache: &ModelCache, path: &Path, format: ModelFormat) -> Result<(), 
         // The tag of the first field, which holds the format's version.
         ModelFormat::Onnx => (b"\x08", "an ONNX model"),
         ModelFormat::Library => (b"\x7fELF", "a shared library"),
+        ModelFormat::Parakeet => return Err("it is not in the cache".into()),
         ModelFormat::Json => {
             return serde_json::from_reader(file)
                 .map(|serde::de::IgnoredAny| ())

@@ -9,12 +9,13 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::spawn_blocking;
 
 use super::embedding_cache::EmbeddingCache;
+use super::hearing::HearingState;
 use super::protocol::{WorkerJob, WorkerOutput, WorkerSetup};
 use super::speech_cache::{DiskCache, MemoryCache};
 use super::submission::{Submission, ToSupervisor, WorkerResult};
 use super::voices::VoiceRegistry;
 use super::{Engine, EngineError, JobOptions, check, supervisor};
-use tipring_language::{ChatPrompt, Clause, Language, Recognition, RecognitionOptions, Voice};
+use tipring_language::{ChatPrompt, Clause, Language, Voice};
 use tipring_models::{ModelCache, ModelChoice};
 
 /// Models this small gain nothing from more threads.
@@ -26,7 +27,8 @@ const MAX_THREADS: usize = 4;
 #[derive(Clone)]
 pub struct Engines {
     commands: mpsc::UnboundedSender<ToSupervisor>,
-    setup: Arc<WorkerSetup>,
+    pub(super) setup: Arc<WorkerSetup>,
+    pub(super) hearing: Arc<HearingState>,
     memory: Arc<MemoryCache>,
     disk: Arc<DiskCache>,
     since: Option<Instant>,
@@ -63,6 +65,7 @@ impl Engines {
         Engines {
             commands,
             setup: Arc::new(setup),
+            hearing: Arc::default(),
             memory,
             disk,
             since: None,
@@ -116,20 +119,6 @@ impl Engines {
                 Err(check::unusable(&setup, engine, cause))
             }
             result => result.map(drop),
-        }
-    }
-
-    /// Recognises one stretch of 8 kHz speech.
-    pub async fn hear(
-        &self,
-        options: JobOptions,
-        samples: Vec<i16>,
-        listen: RecognitionOptions,
-    ) -> Result<Recognition, EngineError> {
-        let work = WorkerJob::Hear { samples, listen };
-        match self.run(options, work).await? {
-            WorkerOutput::Heard(heard) => Ok(heard),
-            _ => Err(mismatch(Engine::Hearing)),
         }
     }
 
@@ -246,7 +235,7 @@ impl Engines {
         }
     }
 
-    async fn run(&self, options: JobOptions, work: WorkerJob) -> WorkerResult {
+    pub(super) async fn run(&self, options: JobOptions, work: WorkerJob) -> WorkerResult {
         self.submit(options, work, None).await
     }
 
@@ -283,7 +272,7 @@ impl Drop for Pending<'_> {
     }
 }
 
-fn mismatch(engine: Engine) -> EngineError {
+pub(super) fn mismatch(engine: Engine) -> EngineError {
     let cause = "its worker is from another build; install tipring and its workers together".into();
     EngineError::Failed { engine, cause }
 }

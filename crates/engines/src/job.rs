@@ -10,7 +10,10 @@ use tipring_language::Language;
 /// One model and the code that runs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Engine {
+    /// The small recogniser, whisper.
     Hearing,
+    /// The large recogniser, Parakeet.
+    LargeHearing,
     Voice,
     Embedder,
     Llm,
@@ -45,6 +48,7 @@ impl fmt::Display for Engine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Engine::Hearing => "speech recogniser",
+            Engine::LargeHearing => "large speech recogniser",
             Engine::Voice | Engine::OtherVoice(_) => "voice",
             Engine::MultilingualHearing => "multilingual speech recogniser",
             Engine::MultilingualEmbedder => "multilingual intent model",

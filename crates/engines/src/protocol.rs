@@ -25,6 +25,8 @@ pub enum WorkerJob {
     Hear {
         samples: Vec<i16>,
         listen: RecognitionOptions,
+        /// The large recogniser leads, and asks the small one if that is loaded.
+        is_large: bool,
     },
     Embed {
         language: Language,
@@ -46,6 +48,7 @@ impl WorkerJob {
     /// The engine that does it.
     pub fn engine(&self) -> Engine {
         match self {
+            WorkerJob::Hear { is_large: true, .. } => Engine::LargeHearing,
             WorkerJob::Hear { listen, .. } => Engine::Hearing.for_language(listen.language),
             WorkerJob::Embed { language, .. } => Engine::Embedder.for_language(*language),
             WorkerJob::Speak { voice, .. } => *voice,
@@ -61,12 +64,13 @@ impl WorkerJob {
             _ => Language::ENGLISH,
         };
         match engine {
-            Engine::Hearing | Engine::MultilingualHearing => {
+            Engine::Hearing | Engine::MultilingualHearing | Engine::LargeHearing => {
                 // A 125 Hz buzz, as silence might be answered without running the model.
                 let samples = (0..6000).map(|at| (at % 64 - 32) * 200).collect();
                 WorkerJob::Hear {
                     samples,
                     listen: RecognitionOptions::freely(language),
+                    is_large: engine == Engine::LargeHearing,
                 }
             }
             Engine::Voice | Engine::OtherVoice(_) => WorkerJob::Speak {

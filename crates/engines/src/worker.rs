@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc;
+use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -27,6 +27,13 @@ pub(super) const DESCRIBE: &str = "--describe";
 
 /// Set by the reader thread while the main thread is inside an engine.
 static STOP: AtomicBool = AtomicBool::new(false);
+
+static ON_STOP: Mutex<Option<Box<dyn Fn() + Send>>> = Mutex::new(None);
+
+/// Has the reader thread call `interrupt` at each stop, for an engine that cannot look for one itself.
+pub fn on_stop(interrupt: impl Fn() + Send + 'static) {
+    *ON_STOP.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(interrupt));
+}
 
 /// The engines in one worker program.
 pub trait Worker {
@@ -129,6 +136,11 @@ fn listen(requests: &mpsc::Sender<ToWorker>) -> io::Result<std::convert::Infalli
         let request = protocol::decode(&body)?;
         // A stop that crossed its job's reply is cleared here by the next request.
         STOP.store(request == ToWorker::Stop, Ordering::Relaxed);
+        if request == ToWorker::Stop
+            && let Some(interrupt) = &*ON_STOP.lock().unwrap_or_else(PoisonError::into_inner)
+        {
+            interrupt();
+        }
         // The main thread is gone only when it has panicked, and it then ends the process.
         let _ = requests.send(request);
     }

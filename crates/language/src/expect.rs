@@ -72,11 +72,13 @@ pub enum Completeness {
     Whole,
     /// It reads as finished: a full sentence, or a number of a usual length.
     Likely,
+    /// It reads as finished, but is a greeting and a name unless it turns out to ask for something.
+    Opening,
     /// It reads as finished, but does not sound so, or was hard to make out.
     Fair,
-    /// It may or may not go on: a greeting, a fragment.
+    /// It may or may not go on: thanks, a fragment.
     Unclear,
-    /// It sounds like one item of a list.
+    /// More is nearly sure to come: it is one item of a list, a greeting or an introduction.
     Trailing,
     /// It is plainly unfinished: a trailing "and", or too few digits.
     Open,

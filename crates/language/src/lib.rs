@@ -26,8 +26,8 @@ pub mod speakable;
 mod voice;
 mod words;
 
-pub use answer::NBestVote;
 pub use answer::occurrences::{find_occurrences, lone_number, words_beside};
+pub use answer::{NBestVote, with_figures};
 pub use brief::Brief;
 pub use cell_number::CellNumber;
 pub use dialog_act::DialogAct;

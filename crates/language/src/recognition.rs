@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Expect, Language};
+use super::{AnswerKind, Expect, Language};
 
 /// How to recognise one segment of speech. The default transcribes freely.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,18 +15,24 @@ pub struct RecognitionOptions {
     pub leading_context: Option<String>,
     /// Words and names to prefer over others that sound much the same.
     pub favoured: Vec<String>,
-    /// The question, if one wrong word spoils its answer. A doubtful transcript then starts n-best voting.
-    pub exact: Option<Box<Expect>>,
-    /// The prompts for those further transcripts, best first.
+    /// The question, unless any words would answer it. A transcript that leaves it in doubt gets a second opinion.
+    pub question: Option<Box<Expect>>,
+    /// The prompts for whisper's further transcripts, best first.
     pub other_contexts: Vec<String>,
     /// There is time to encode free speech on a wider audio context, and to retry doubtful speech.
     pub thorough: bool,
-    /// Gives the encoder its full 30 s, as the baseline for a trimmed audio context.
-    pub untrimmed: bool,
+    /// Speech that got no words is written as [`Recognition::GAP`].
+    pub marks_gaps: bool,
     pub language: Language,
 }
 
 impl RecognitionOptions {
+    /// The question, if one wrong word spoils its answer.
+    pub fn exact(&self) -> Option<&Expect> {
+        let question = self.question.as_deref();
+        question.filter(|it| !matches!(it.kind, AnswerKind::Text | AnswerKind::YesNo))
+    }
+
     /// Unbiased recognition in a language.
     pub fn freely(language: Language) -> RecognitionOptions {
         RecognitionOptions {
@@ -52,6 +58,23 @@ pub struct Recognition {
 impl Recognition {
     /// The most confidence that speech can have.
     pub const MAX_CONFIDENCE: f32 = 0.999;
+
+    /// Stands in a transcript for speech that could not be made out.
+    pub const GAP: &str = "[unclear]";
+
+    /// This and the speech after it, as one.
+    pub fn followed_by(self, next: Recognition) -> Recognition {
+        match (self.text.is_empty(), next.text.is_empty()) {
+            (true, _) => next,
+            (_, true) => self,
+            _ => Recognition {
+                text: format!("{} {}", self.text, next.text),
+                confidence: self.confidence.min(next.confidence),
+                finished: next.finished,
+                scores: Vec::new(),
+            },
+        }
+    }
 
     /// Text as if it had been recognised, with full confidence.
     pub fn typed(text: &str) -> Recognition {

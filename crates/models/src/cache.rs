@@ -12,10 +12,22 @@ use tipring_language::Language;
 
 const SYSTEM_CACHE: &str = "/var/cache/tipring";
 
+/// Which recogniser hears sentences: Parakeet is the large one, and whisper the small.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HearingSize {
+    /// The large one, if it has been pulled, the box has the memory, and the site has no whisper of its own.
+    #[default]
+    Auto,
+    Large,
+    Small,
+}
+
 /// The user's own model files. Each one that is unset leaves the default in use.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ModelChoice {
+    pub hearing: HearingSize,
     /// A whisper.cpp GGML file.
     pub whisper: Option<PathBuf>,
     /// A GGUF chat model.
@@ -32,6 +44,7 @@ pub struct ModelChoice {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ModelPaths {
     pub whisper: PathBuf,
+    pub parakeet: PathBuf,
     pub llm: PathBuf,
     /// With `.onnx.json` beside it.
     pub voice: PathBuf,
@@ -84,11 +97,11 @@ impl ModelCache {
         &self.root
     }
 
-    /// Whether every file for English is present. Contents are checked when they are loaded.
+    /// Whether every file that English needs is present. Contents are checked when they are loaded.
     pub fn is_filled(&self) -> bool {
         manifest::files()
             .iter()
-            .all(|model| model.part.is_multilingual() || self.path_of(model).is_file())
+            .all(|model| model.part.is_optional() || self.path_of(model).is_file())
     }
 
     /// The files to load: the user's own where chosen, and the defaults for the rest.
@@ -100,6 +113,7 @@ impl ModelCache {
         let chosen = |own: &Option<PathBuf>, part| own.clone().unwrap_or_else(|| default(part));
         ModelPaths {
             whisper: chosen(&choice.whisper, Part::Whisper),
+            parakeet: default(Part::Parakeet),
             llm: chosen(&choice.llm, Part::Llm),
             voice: chosen(&choice.voice, Part::Voice),
             embedder: default(Part::Embedder),
@@ -133,7 +147,8 @@ impl ModelCache {
             .find(|model| self.path_of(model) == path)
     }
 
-    pub(super) fn models(&self) -> PathBuf {
+    /// The folder of the model files.
+    pub fn models(&self) -> PathBuf {
         self.root.join("models")
     }
 

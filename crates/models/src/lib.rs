@@ -6,12 +6,15 @@ mod download;
 mod error;
 mod folder;
 mod manifest;
+pub mod mel;
+mod parakeet_file;
 mod pin;
 mod pull;
 
-pub use cache::{ModelCache, ModelChoice, ModelPaths};
+pub use cache::{HearingSize, ModelCache, ModelChoice, ModelPaths};
 pub use error::ModelError;
-pub use pull::{pull, pull_runtime};
+pub use parakeet_file::ParakeetFile;
+pub use pull::{parakeet_room_bytes, pull, pull_parakeet, pull_runtime};
 
 /// Runs hashing or conversion off the async threads.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

@@ -14,6 +14,7 @@ use super::pin::Pin;
 #[serde(rename_all = "snake_case")]
 pub enum Part {
     Whisper,
+    Parakeet,
     Llm,
     Voice,
     VoiceConfig,
@@ -26,6 +27,11 @@ pub enum Part {
 }
 
 impl Part {
+    /// Whether a box can answer calls in English without it.
+    pub fn is_optional(self) -> bool {
+        self == Part::Parakeet || self.is_multilingual()
+    }
+
     /// Whether only calls in a language other than English need it.
     pub fn is_multilingual(self) -> bool {
         matches!(
@@ -70,6 +76,10 @@ pub enum Origin {
         config: RemoteFile,
         vocabulary: RemoteFile,
     },
+    Parakeet {
+        weights: RemoteFile,
+        tokenizer: RemoteFile,
+    },
     Bert {
         weights: RemoteFile,
         config: RemoteFile,
@@ -98,6 +108,7 @@ impl ModelFile {
                 config,
                 vocabulary,
             } => vec![config, vocabulary, weights],
+            Origin::Parakeet { weights, tokenizer } => vec![tokenizer, weights],
             Origin::Bert { weights, config } => vec![config, weights],
             Origin::Llama {
                 weights,
@@ -138,6 +149,7 @@ mod tests {
         use Part::*;
         for part in [
             Whisper,
+            Parakeet,
             Llm,
             Voice,
             VoiceConfig,

@@ -32,11 +32,28 @@ pub async fn pull(
     runtime()?;
     let mut models = manifest::files().to_vec();
     models.retain(|model| {
-        multilingual || !model.part.is_multilingual() || cache.path_of(model).exists()
+        let is_asked_for = multilingual && model.part.is_multilingual();
+        is_asked_for || !model.part.is_optional() || cache.path_of(model).exists()
     });
-    fill(cache, &models, from_folder).await?;
-    eprintln!("The models are ready in {}", cache.models().display());
-    Ok(())
+    fill(cache, &models, from_folder).await
+}
+
+/// Adds Parakeet, which later pulls then repair like the rest.
+pub async fn pull_parakeet(
+    cache: &ModelCache,
+    from_folder: Option<&Path>,
+) -> Result<(), ModelError> {
+    fill(cache, std::slice::from_ref(parakeet()), from_folder).await
+}
+
+/// The free disk that [`pull_parakeet`] needs.
+pub fn parakeet_room_bytes(is_downloaded: bool) -> u64 {
+    let sources = parakeet().sources().into_iter().filter(|_| is_downloaded);
+    parakeet().pin.bytes + sources.map(|source| source.pin.bytes).sum::<u64>()
+}
+
+fn parakeet() -> &'static ModelFile {
+    manifest::file_for(Part::Parakeet).expect("it serves every processor")
 }
 
 /// Fetches only ONNX Runtime, to where programs in `folder` look for it first.
@@ -188,6 +205,9 @@ fn make(model: &ModelFile, found: &Found, draft: &Path) -> io::Result<()> {
             config,
             vocabulary,
         } => convert::whisper(at(weights), at(config), at(vocabulary), &mut out)?,
+        Origin::Parakeet { weights, tokenizer } => {
+            convert::parakeet(at(weights), at(tokenizer), &model.file, &mut out)?
+        }
         Origin::Bert { weights, config } => convert::bert(at(weights), at(config), &mut out)?,
         Origin::Llama {
             quantisation,

@@ -186,7 +186,7 @@ impl Settings {
         let written = match text {
             _ if key == "site.lexicon" => lexicon(text).map_err(bad)?.to_string(),
             _ if text.starts_with(['[', '{']) => text.to_owned(),
-            file if group == "models" => {
+            file if group == "models" && name != "hearing" => {
                 let found =
                     std::fs::canonicalize(file).map_err(|cause| bad(format!("{file}: {cause}")))?;
                 serde_json::to_string(&found)?

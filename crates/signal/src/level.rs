@@ -14,7 +14,7 @@ pub fn rms(dbm0: f32) -> f32 {
 }
 
 /// The level of a signal with this mean square.
-pub(super) fn of_power(power: f32) -> f32 {
+pub fn of_power(power: f32) -> f32 {
     10.0 * (power.max(1.0) / RMS_AT_0_DBM0.powi(2)).log10()
 }
 

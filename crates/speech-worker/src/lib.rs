@@ -1,10 +1,16 @@
-//! The `tipring-speech` worker: recognition (whisper), synthesis (Piper) and sentence embeddings. The daemon starts
+//! The `tipring-speech` worker: recognition (Parakeet and whisper), synthesis (Piper) and sentence embeddings. The daemon starts
 //! and supervises it.
 
 mod accent;
 mod embed;
+mod favoured;
+mod mel;
 mod onnx;
+mod parakeet;
 mod piper;
+mod recogniser;
+mod spectrum;
+mod tokens;
 mod whisper;
 
 use std::collections::HashMap;
@@ -15,17 +21,19 @@ use tipring_engines::worker::{self, Worker, WorkerJob, WorkerOutput};
 use tipring_models::ModelPaths;
 
 use embed::Embedder;
+use parakeet::Parakeet;
 use piper::PiperVoice;
+use recogniser::Recogniser;
+use spectrum::Analyser;
 use whisper::Whisper;
 
-enum Loaded {
-    Whisper(Box<Whisper>),
-    Voice(Box<PiperVoice>),
-    Embedder(Box<Embedder>),
+struct SpeechWorker {
+    analyser: Analyser,
+    parakeet: Option<Parakeet>,
+    whispers: HashMap<Engine, Whisper>,
+    voices: HashMap<Engine, PiperVoice>,
+    embedders: HashMap<Engine, Embedder>,
 }
-
-#[derive(Default)]
-struct SpeechWorker(HashMap<Engine, Loaded>);
 
 impl Worker for SpeechWorker {
     type Error = anyhow::Error;
@@ -35,44 +43,63 @@ impl Worker for SpeechWorker {
     }
 
     fn load(&mut self, engine: Engine, paths: &ModelPaths, threads: usize) -> Result<()> {
-        let whisper = |model| Whisper::load(model, threads).map(Box::new);
-        let embedder = |model, tokenizer| {
+        if !matches!(engine, Engine::Hearing | Engine::MultilingualHearing) {
             onnx::start(&paths.onnxruntime)?;
-            Embedder::load(model, tokenizer, threads).map(Box::new)
-        };
-        let loaded = match engine {
-            Engine::Hearing => Loaded::Whisper(whisper(&paths.whisper)?),
-            Engine::MultilingualHearing => Loaded::Whisper(whisper(&paths.multilingual_whisper)?),
+        }
+        let whisper = |model| Whisper::load(model, threads);
+        let embedder = |model, tokenizer| Embedder::load(model, tokenizer, threads);
+        match engine {
+            Engine::LargeHearing => self.parakeet = Some(Parakeet::load(&paths.parakeet, threads)?),
+            Engine::Hearing => self.whispers.extend([(engine, whisper(&paths.whisper)?)]),
+            Engine::MultilingualHearing => self
+                .whispers
+                .extend([(engine, whisper(&paths.multilingual_whisper)?)]),
             Engine::Voice | Engine::OtherVoice(_) => {
-                onnx::start(&paths.onnxruntime)?;
-                Loaded::Voice(Box::new(PiperVoice::load(&paths.voice, threads)?))
+                self.voices
+                    .insert(engine, PiperVoice::load(&paths.voice, threads)?);
             }
             Engine::Embedder => {
-                Loaded::Embedder(embedder(&paths.embedder, &paths.embedder_tokenizer)?)
+                self.embedders.insert(
+                    engine,
+                    embedder(&paths.embedder, &paths.embedder_tokenizer)?,
+                );
             }
-            Engine::MultilingualEmbedder => Loaded::Embedder(embedder(
-                &paths.multilingual_embedder,
-                &paths.multilingual_tokenizer,
-            )?),
+            Engine::MultilingualEmbedder => {
+                self.embedders.insert(
+                    engine,
+                    embedder(&paths.multilingual_embedder, &paths.multilingual_tokenizer)?,
+                );
+            }
             Engine::Llm => bail!("this worker has no {engine}"),
-        };
-        self.0.insert(engine, loaded);
+        }
         Ok(())
     }
 
     fn run(&mut self, work: WorkerJob, cancelled: &dyn Fn() -> bool) -> Result<WorkerOutput> {
         let engine = work.engine();
-        Ok(match (work, self.0.get_mut(&engine)) {
-            (WorkerJob::Hear { samples, listen }, Some(Loaded::Whisper(whisper))) => {
-                WorkerOutput::Heard(whisper.hear(&samples, &listen, cancelled)?)
+        Ok(match work {
+            WorkerJob::Hear {
+                samples,
+                listen,
+                is_large,
+            } => {
+                let mut recogniser = Recogniser {
+                    parakeet: self.parakeet.as_mut().filter(|_| is_large),
+                    whisper: self
+                        .whispers
+                        .get_mut(&Engine::Hearing.for_language(listen.language)),
+                    analyser: &self.analyser,
+                };
+                WorkerOutput::Heard(recogniser.hear(&samples, &listen, cancelled)?)
             }
-            (
-                WorkerJob::Speak {
-                    language, piece, ..
-                },
-                Some(Loaded::Voice(voice)),
-            ) => WorkerOutput::Samples(voice.speak(&piece, language)?.into()),
-            (WorkerJob::Embed { texts, .. }, Some(Loaded::Embedder(embedder))) => {
+            WorkerJob::Speak {
+                language, piece, ..
+            } if let Some(voice) = self.voices.get_mut(&engine) => {
+                WorkerOutput::Samples(voice.speak(&piece, language)?.into())
+            }
+            WorkerJob::Embed { texts, .. }
+                if let Some(embedder) = self.embedders.get_mut(&engine) =>
+            {
                 WorkerOutput::Vectors(embedder.embed(&texts)?)
             }
             _ => bail!("the {engine} is not loaded"),
@@ -80,11 +107,9 @@ impl Worker for SpeechWorker {
     }
 
     fn idle(&mut self) {
-        for loaded in self.0.values_mut() {
+        for whisper in self.whispers.values_mut() {
             // A state that cannot be replaced still works.
-            if let Loaded::Whisper(whisper) = loaded
-                && let Err(error) = whisper.shrink()
-            {
+            if let Err(error) = whisper.shrink() {
                 eprintln!("{error:#}");
             }
         }
@@ -93,5 +118,11 @@ impl Worker for SpeechWorker {
 
 /// Runs jobs until the daemon closes the pipe.
 pub fn serve() -> Result<()> {
-    Ok(worker::serve(SpeechWorker::default())?)
+    Ok(worker::serve(SpeechWorker {
+        analyser: Analyser::new(),
+        parakeet: None,
+        whispers: HashMap::new(),
+        voices: HashMap::new(),
+        embedders: HashMap::new(),
+    })?)
 }

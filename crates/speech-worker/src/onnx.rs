@@ -1,4 +1,4 @@
-//! Loads ONNX Runtime, and configures the sessions of the voice and the embedder.
+//! Loads ONNX Runtime, and configures its sessions.
 
 use std::ffi::{CStr, CString};
 use std::os::unix::ffi::OsStrExt;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use nix::unistd::{AccessFlags, access};
 use tipring_daemon::ControlRequest;
-use tipring_engines::Engine;
+use tipring_engines::{Engine, Engines, Shortfall};
 use tipring_line::Line;
 use tipring_runner::Services;
 use tipring_store::Store;
@@ -113,6 +113,7 @@ impl Doctor {
             let warmed = services.engines.warm(engine).await;
             report.result("models", warmed.map(|()| format!("the {engine} runs")))?;
         }
+        check_hearing(&services.engines, report).await?;
         check_flows(&store, report)?;
         if folder.is_dir() {
             let free = tipring_daemon::check_disk(&folder);
@@ -140,6 +141,37 @@ impl Doctor {
             |check: &str| !self.installation || !["lines", "alarms", "disk"].contains(&check);
         report.out.fail_if(!report.has_no_fault(counts));
         Ok(())
+    }
+}
+
+/// Says which recogniser hears sentences, and whether the box suits it.
+async fn check_hearing(engines: &Engines, report: &mut Report<'_>) -> Result<()> {
+    const CHECK: &str = "hearing";
+    // The intent model's own fault has been reported.
+    let Ok(measured) = engines.measure_box().await else {
+        return Ok(());
+    };
+    let shortfall = engines.large_hearing_shortfall(engines.language());
+    if shortfall.is_none()
+        && let Err(error) = engines.warm(Engine::LargeHearing).await
+    {
+        return report.fault(CHECK, error);
+    }
+    match (shortfall, measured) {
+        (None, Ok(why)) => report.ok(CHECK, format!("the large recogniser is used: {why}")),
+        (None, Err(why)) => report.warning(
+            CHECK,
+            why,
+            "run `tipring settings set models.hearing small`",
+        ),
+        (Some(Shortfall::NotPulled), Ok(why)) => report.warning(
+            CHECK,
+            format!("the large recogniser would hear better, and {why}"),
+            "run `tipring models pull`",
+        ),
+        (Some(Shortfall::NotPulled), Err(why)) | (Some(why), _) => {
+            report.ok(CHECK, format!("the small recogniser is used: {why}"))
+        }
     }
 }
 

@@ -217,7 +217,9 @@ impl Walk {
         };
         let is_sure = matches!(found, Sure(_)) && query.spelled.is_none();
         let completeness = match completeness {
-            Completeness::Fair | Completeness::Unclear if is_sure => Completeness::Likely,
+            Completeness::Opening | Completeness::Fair | Completeness::Unclear if is_sure => {
+                Completeness::Likely
+            }
             other => other,
         };
         if matches!(search.stage, Stage::Name) && search.find.prompt.is_some() {

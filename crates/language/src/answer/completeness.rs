@@ -18,6 +18,11 @@ const QUESTION_WORDS: &str =
     "who whom what whats which where when how why anything something anyone someone whatever";
 const GREETINGS: &str = "hi, hello, hey, hi there, hello there, good morning, good afternoon, good evening, \
     okay, ok, alright, all right, well, so, oh, yeah, yes, right, excuse me, sorry, listen, look";
+const HELLOS: &str = "hi hello hey hiya morning afternoon evening";
+/// The ways to say who is calling, and the words that join a name to a firm or a place.
+const INTRODUCTIONS: &str = "my name is, my names, this is, its, it is, im, i am";
+const AROUND_NAME: &str = "here again speaking calling ringing";
+const BEFORE_FIRM: &str = "from at of with";
 const STALLS: &str = "hold on, hang on, one moment, one second, just a moment, just a second, just a sec, \
     just a minute, let me see, let me think, let me check, lets see, i mean";
 /// Thanks with nothing else are seldom a whole turn: a request or a goodbye follows.
@@ -73,34 +78,64 @@ pub fn of_phrase(heard: &Recognition, words: &[Word]) -> Completeness {
             true => Completeness::Whole,
             false => Completeness::Unclear,
         }
-    } else if words::after_leading(words, GREETINGS).is_empty()
-        || only_introduces(words)
-        || words.has_only(THANKS)
-    {
+    } else if only_greets(words) || (only_introduces(words) && !text.ends_with('?')) {
+        Completeness::Trailing
+    } else if words::after_leading(words, GREETINGS).is_empty() || words.has_only(THANKS) {
         Completeness::Unclear
     } else {
         let may_go_on = last.is(SOMETIMES_LAST) || last.is(SELDOM_LAST);
         match heard.finished {
+            SURELY_FINISHED.. if !text.ends_with('?') && may_introduce(words) => {
+                Completeness::Opening
+            }
             SURELY_FINISHED.. => Completeness::Likely,
+            _ if may_introduce(words) => Completeness::Trailing,
             FAIRLY_FINISHED.. if !may_go_on => Completeness::Fair,
             _ => Completeness::Unclear,
         }
     }
 }
 
+fn last_sentence(words: &[Word]) -> &[Word] {
+    // The full stop of "Dr." ends nothing.
+    let starts =
+        |at: &usize| words[*at].gap.contains(['.', '!', '?']) && !words[at - 1].is(NEVER_LAST);
+    &words[(1..words.len()).rfind(starts).unwrap_or(0)..]
+}
+
+fn greets(words: &[Word]) -> bool {
+    words[..words.len().min(4)].has(HELLOS)
+}
+
+fn only_greets(words: &[Word]) -> bool {
+    greets(words) && words::after_leading(words, GREETINGS).is_empty()
+}
+
 /// Whether the last sentence only says who is calling, so that the reason is probably still to come.
 fn only_introduces(words: &[Word]) -> bool {
-    let start = words
-        .iter()
-        .rposition(|word| word.gap.contains(['.', '!', '?']))
-        .unwrap_or(0);
-    let sentence = &words[start..];
-    let rest = words::after_leading(sentence, GREETINGS);
-    let openings = if rest.len() < sentence.len() {
-        "my name is, my names, this is"
-    } else {
-        "my name is, my names"
-    };
-    words::starts_with(rest, openings)
-        .is_some_and(|length| rest[length..].iter().all(|word| word.is_capitalised()))
+    let mut rest = words::after_leading(last_sentence(words), GREETINGS);
+    // "It's Tuesday" introduces nobody.
+    let may_be_named = greets(words) || rest.has("name names this");
+    let mut names = 0;
+    while let Some(word) = rest.first() {
+        let length = match words::starts_with(rest, INTRODUCTIONS) {
+            Some(length) => length,
+            None if word.is(BEFORE_FIRM) && names > 0 => return may_be_named && rest.len() <= 5,
+            None if word.is(AROUND_NAME) => 1,
+            None if word.is_capitalised() => {
+                names += 1;
+                1
+            }
+            None => return false,
+        };
+        rest = &rest[length..];
+    }
+    may_be_named && names > 0
+}
+
+/// Whether the caller has greeted, and has got no further than a sentence that says who or where they are.
+fn may_introduce(words: &[Word]) -> bool {
+    let rest = words::after_leading(last_sentence(words), GREETINGS);
+    let is_name = |word: &Word| word.is_capitalised() && !word.is("i im id ive ill");
+    greets(words) && (words::opens(rest, INTRODUCTIONS) || rest.iter().skip(1).any(is_name))
 }

@@ -14,6 +14,7 @@ mod completeness;
 mod date;
 mod digits;
 mod email;
+mod figures;
 mod kinds;
 mod name;
 mod number;
@@ -21,6 +22,7 @@ pub(super) mod occurrences;
 mod party_size;
 mod pronoun;
 mod recognition_hints;
+mod second_opinion;
 pub(super) mod spelling;
 mod spoken_numbers;
 #[cfg(test)]
@@ -33,6 +35,7 @@ mod yes_no;
 use super::{AnswerKind, Completeness, Expect, ParsedAnswer, Recognition};
 use crate::AnswerKind::*;
 use crate::words::{self, Word};
+pub use figures::with_figures;
 pub use voting::NBestVote;
 
 /// The least probability at which a scored answer stands in for a transcript that is no answer.

@@ -60,10 +60,13 @@ impl Expect {
         let mut contexts = prompts
             .chain(yes_no.map(|it| it.question))
             .map(str::to_owned);
-        let is_exact = !matches!(self.kind, Text | YesNo | Name);
+        let is_closed = match self.kind {
+            Text => !self.choices.is_empty(),
+            kind => kind != Name,
+        };
         RecognitionOptions {
             language: self.language,
-            untrimmed: false,
+            marks_gaps: false,
             context: contexts.next().unwrap_or_default(),
             other_contexts: contexts.collect(),
             thorough: self.kind == Text && self.choices.is_empty() && self.is_only_kept,
@@ -76,7 +79,7 @@ impl Expect {
                 .take(MAX_PHRASES)
                 .cloned()
                 .collect(),
-            exact: is_exact.then(|| {
+            question: is_closed.then(|| {
                 Box::new(Expect {
                     hints: Vec::new(),
                     ..self.clone()

@@ -4,9 +4,10 @@
 
 mod bert;
 mod gguf;
+mod int8;
 mod llama;
-mod mel;
 mod onnx;
+mod parakeet;
 mod protobuf;
 mod quantise;
 mod voice;
@@ -18,6 +19,7 @@ use std::path::Path;
 
 pub use bert::bert;
 pub use llama::{LlamaFiles, llama};
+pub use parakeet::parakeet;
 pub use quantise::Quantisation;
 pub use voice::slim_voice;
 pub use whisper::whisper;

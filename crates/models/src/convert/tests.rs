@@ -147,10 +147,10 @@ fn a_multilingual_whisper_gets_its_settings_vocabulary_and_names() {
 
 #[test]
 fn the_mel_filters_have_unit_area() {
-    let filters = mel::filters(80);
+    let filters = crate::mel::filters(80, crate::mel::WHISPER_BINS);
     // The first weight of OpenAI's own table.
     assert!((filters[1] - 0.024_862_6).abs() < 1e-6, "{}", filters[1]);
-    for band in filters.chunks(mel::BINS).skip(60) {
+    for band in filters.chunks(crate::mel::WHISPER_BINS).skip(60) {
         let area = band.iter().sum::<f32>() * 40.0;
         assert!((area - 1.0).abs() < 0.02, "{area}");
     }

@@ -78,7 +78,7 @@ fn quantise(tensor: &[Field], graph: &mut Graph) -> Option<()> {
     let scales = graph.constant(Element::F32, &[channels], &scales);
     let by_channel = [Attribute::Int("axis", 0)];
     graph.named_node(
-        text(tensor, 8),
+        &[text(tensor, 8)],
         "",
         "DequantizeLinear",
         &[&levels, &scales],

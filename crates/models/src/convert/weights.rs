@@ -64,6 +64,33 @@ impl Weights {
         Ok(Weights { map, tensors })
     }
 
+    pub fn tensor(&self, name: &str) -> io::Result<&Tensor> {
+        let found = self.tensors.iter().find(|tensor| tensor.name == name);
+        found.ok_or_else(|| invalid(format!("the model has no {name}")))
+    }
+
+    /// All of a tensor's values.
+    pub fn values(&self, name: &str) -> io::Result<Vec<f32>> {
+        let (tensor, mut values) = (self.tensor(name)?, Vec::new());
+        // A convolution's rows may be of one value, and too many to read singly.
+        let rows = tensor
+            .shape
+            .first()
+            .filter(|_| tensor.shape.len() > 1)
+            .map_or(1, |it| *it);
+        let matrix = Tensor {
+            name: name.to_owned(),
+            shape: vec![rows, tensor.rows() * tensor.columns() / rows.max(1)],
+            ..*tensor
+        };
+        let push = |row: &[f32]| {
+            values.extend_from_slice(row);
+            Ok(())
+        };
+        self.read(&matrix, |row| row, push)?;
+        Ok(values)
+    }
+
     /// Writes a tensor's values, taking each row from the one that `source_row` names.
     pub fn write(
         &self,

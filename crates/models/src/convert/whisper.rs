@@ -8,7 +8,8 @@ use serde::Deserialize;
 
 use super::quantise::Format;
 use super::weights::Weights;
-use super::{by_id, invalid, mel, read_json, renamed};
+use super::{by_id, invalid, read_json, renamed};
+use crate::mel;
 
 const MAGIC: usize = 0x6767_6d6c;
 /// Quantisation version 2, times 1000, plus "mostly Q8_0".
@@ -66,8 +67,8 @@ pub fn whisper(
     put(out, [config.decoder_attention_heads, config.decoder_layers])?;
     put(out, [config.num_mel_bins, FILE_TYPE])?;
 
-    put(out, [config.num_mel_bins, mel::BINS])?;
-    for weight in mel::filters(config.num_mel_bins) {
+    put(out, [config.num_mel_bins, mel::WHISPER_BINS])?;
+    for weight in mel::filters(config.num_mel_bins, mel::WHISPER_BINS) {
         out.write_all(&weight.to_le_bytes())?;
     }
 

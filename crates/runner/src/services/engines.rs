@@ -71,7 +71,7 @@ impl Services {
         for voice in &needs.voices {
             let engines = self.engines.in_language(voice.language);
             if needs.speech_recognition {
-                engines.warm(Engine::Hearing).await?;
+                engines.warm_hearing().await?;
             }
             if !needs.menus.is_empty() || needs.knowledge {
                 engines.warm(Engine::Embedder).await?;

@@ -3,8 +3,9 @@
 use anyhow::{Result, ensure};
 
 use super::logit_bias::LogitBias;
-use super::model::{Model, Step, Token};
-use super::spectrum::SpeechStats;
+use super::model::{Model, Step};
+use crate::spectrum::SpeechStats;
+use crate::tokens::{Token, normalise};
 
 /// Brisk dictation with a mark after every digit stays under this.
 const MAX_TOKENS_PER_SECOND: usize = 14;
@@ -38,14 +39,6 @@ pub fn is_annotation(bytes: &[u8]) -> bool {
     let bytes = bytes.trim_ascii_start();
     matches!(bytes.first(), Some(b'[' | b'(' | b'*' | b'{' | b'<' | b'>'))
         || bytes.starts_with(&[0xe2, 0x99])
-}
-
-/// The letters and digits of some text, in lower case.
-pub fn normalise(bytes: &[u8]) -> Vec<u8> {
-    let kept = bytes
-        .iter()
-        .filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
-    kept.map(u8::to_ascii_lowercase).collect()
 }
 
 /// The probability that there are no more words: the end of the text, or an annotation.

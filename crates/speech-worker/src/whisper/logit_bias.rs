@@ -1,6 +1,6 @@
 //! The logit bias towards the words that a question makes likely.
 
-use tipring_language::fold;
+use crate::favoured::FavouredWords;
 
 /// Shorter beginnings are shared by too many other words.
 const MIN_LETTERS: usize = 3;
@@ -10,18 +10,11 @@ const CONTINUES: f32 = 20.0;
 /// The hiss that tells a spelled S from an F lies above a telephone's band, so the model hears too many Fs.
 const SPELLED_S: f32 = 6.0;
 
-/// Favoured words, folded and sorted.
-pub struct LogitBias(Vec<String>);
+pub struct LogitBias(FavouredWords);
 
 impl LogitBias {
     pub fn new(phrases: &[String]) -> LogitBias {
-        let mut words: Vec<String> = phrases
-            .iter()
-            .flat_map(|phrase| phrase.split_whitespace())
-            .map(fold)
-            .collect();
-        words.sort_unstable();
-        LogitBias(words)
+        LogitBias(FavouredWords::new(phrases))
     }
 
     /// The factor on the probability of `token` after `text`.
@@ -44,8 +37,7 @@ impl LogitBias {
             ),
         };
         let begun = String::from_utf8_lossy(&begun).to_lowercase();
-        let nearest = self.0.get(self.0.partition_point(|word| *word < begun));
-        if begun.len() >= MIN_LETTERS && nearest.is_some_and(|word| word.starts_with(&begun)) {
+        if begun.len() >= MIN_LETTERS && self.0.has_prefix(&begun) {
             weight
         } else {
             1.0

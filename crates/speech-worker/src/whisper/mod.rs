@@ -5,21 +5,19 @@ mod decode;
 mod logit_bias;
 mod model;
 mod score;
-mod spectrum;
 
 use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use tipring_language::{NBestVote, Recognition, RecognitionOptions};
-use tipring_signal::FRAME_SAMPLES;
 
 use logit_bias::LogitBias;
 use model::Model;
-use spectrum::{Analyser, Spectrum, SpeechStats};
 
-/// Longer audio is transcribed in segments, cut at quiet points.
-const MAX_SEGMENT_FRAMES: usize = 2000;
+use crate::recogniser::Segment;
+use crate::spectrum::SpeechStats;
+use crate::tokens::normalise;
 
 /// The silence that the encoder is given after the sound, in positions of 20 ms.
 const PADDING: usize = 64;
@@ -31,7 +29,6 @@ const WIDE_PADDING: usize = 384;
 const LOW_CONFIDENCE: f32 = 0.5;
 const SHORT_SPEECH_FRAMES: usize = 800;
 const THOROUGH_PADDING: usize = 640;
-const FULL_PADDING: usize = 1500;
 /// Lengths are rounded up to this, since each change of length has a cost.
 const POSITION_STEP: usize = 32;
 /// The contexts that are tried again on that padding.
@@ -51,15 +48,6 @@ const CLEAR_WORD: f32 = 0.2;
 
 pub struct Whisper {
     model: Model,
-    analyser: Analyser,
-}
-
-/// One stretch of audio that fits the encoder.
-struct Segment<'a> {
-    samples: &'a [i16],
-    spectra: &'a [Spectrum],
-    listen: &'a RecognitionOptions,
-    cancelled: &'a dyn Fn() -> bool,
 }
 
 impl Whisper {
@@ -67,46 +55,7 @@ impl Whisper {
     pub fn load(path: &Path, threads: usize) -> Result<Whisper> {
         Ok(Whisper {
             model: Model::load(path, threads)?,
-            analyser: Analyser::new(),
         })
-    }
-
-    /// Recognises 8 kHz sound of any length. It fails once `cancelled` is true.
-    pub fn hear(
-        &mut self,
-        mut samples: &[i16],
-        listen: &RecognitionOptions,
-        cancelled: &dyn Fn() -> bool,
-    ) -> Result<Recognition> {
-        let mut whole = Recognition::default();
-        while !samples.is_empty() {
-            let window = &samples[..samples.len().min(MAX_SEGMENT_FRAMES * FRAME_SAMPLES)];
-            let spectra = self.analyser.spectra(window)?;
-            let frames = if window.len() < samples.len() {
-                spectrum::quiet_point(&spectra)
-            } else {
-                spectra.len()
-            };
-            let (taken, rest) = samples.split_at(window.len().min(frames * FRAME_SAMPLES));
-            samples = rest;
-            let heard = self.hear_segment(&Segment {
-                samples: taken,
-                spectra: &spectra[..frames],
-                listen,
-                cancelled,
-            })?;
-            if whole.text.is_empty() {
-                whole = heard;
-            } else if !heard.text.is_empty() {
-                whole = Recognition {
-                    text: format!("{} {}", whole.text, heard.text),
-                    confidence: whole.confidence.min(heard.confidence),
-                    finished: heard.finished,
-                    scores: Vec::new(),
-                };
-            }
-        }
-        Ok(whole)
     }
 
     /// Frees the scratch memory of a long transcription.
@@ -114,14 +63,9 @@ impl Whisper {
         self.model.shrink()
     }
 
-    fn hear_segment(&mut self, segment: &Segment) -> Result<Recognition> {
-        if !spectrum::may_be_speech(segment.spectra) {
-            return Ok(Recognition::default());
-        }
+    pub fn hear(&mut self, segment: &Segment) -> Result<Recognition> {
         let (speech, listen) = (SpeechStats::of(segment.spectra), segment.listen);
-        let padding = if listen.untrimmed {
-            FULL_PADDING
-        } else if listen.thorough || (listen.exact.is_some() && !speech.is_one_word()) {
+        let padding = if listen.thorough || (listen.exact().is_some() && !speech.is_one_word()) {
             EXACT_PADDING
         } else {
             PADDING
@@ -149,7 +93,7 @@ impl Whisper {
         if first.text.is_empty() {
             return Ok(first);
         }
-        if let Some(question) = &listen.exact {
+        if let Some(question) = listen.exact() {
             return self.vote(segment, speech, no_speech, NBestVote::new(question, first));
         }
         if listen.thorough
@@ -204,7 +148,7 @@ impl Whisper {
         ensure!(!(segment.cancelled)(), "cancelled");
         let positions = (segment.spectra.len() / 2 + padding).next_multiple_of(POSITION_STEP);
         self.model
-            .encode(segment.samples, segment.spectra, &self.analyser, positions)?;
+            .encode(segment.samples, segment.spectra, positions)?;
         self.model.no_speech()
     }
 
@@ -244,7 +188,7 @@ impl Whisper {
             .trim_start_matches(|c: char| !c.is_alphanumeric() && c != '$')
             .trim_end()
             .to_owned();
-        let said = decode::normalise(text.as_bytes());
+        let said = normalise(text.as_bytes());
         let is_invented = transcript.overran || decode::is_too_long(&said, speech.frames + 20);
         let confidence = if is_invented {
             0.0
@@ -255,8 +199,7 @@ impl Whisper {
         // An answer's score says only how the speech starts, so it must not stand for a longer one.
         let words = text.split_whitespace().count();
         let may_be_all = |answer: &&String| {
-            let is_short =
-                speech.is_one_word() && !said.starts_with(&decode::normalise(answer.as_bytes()));
+            let is_short = speech.is_one_word() && !said.starts_with(&normalise(answer.as_bytes()));
             is_short || answer.split_whitespace().count() >= words
         };
         let answers: Vec<String> = listen.answers.iter().filter(may_be_all).cloned().collect();

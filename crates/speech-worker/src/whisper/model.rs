@@ -9,12 +9,15 @@ use whisper_rs::{
     FullParams, SamplingStrategy, WhisperContext, WhisperContextParameters, WhisperState,
 };
 
-use super::spectrum::{Analyser, MEL_BANDS, Spectrum};
+use crate::mel::MelBank;
+use crate::spectrum::Spectrum;
+use crate::tokens::{Token, probabilities};
 
-pub type Token = i32;
-
-/// Tokens this far below the best one, in nats, are never looked at.
-const NEGLIGIBLE: f32 = 10.0;
+const MEL_BANDS: usize = 80;
+/// whisper keeps this many powers of ten below the loudest point.
+const MEL_RANGE: f32 = 8.0;
+/// Where the loudest point is put, as a power of ten.
+const MEL_PEAK: f32 = 1.0;
 const MAX_CONTEXT_TOKENS: usize = 64;
 /// Enough for a few words. Scratch memory grows faster than the length.
 const USUAL_POSITIONS: usize = 160;
@@ -32,6 +35,7 @@ pub struct Step {
 pub struct Model {
     context: WhisperContext,
     state: WhisperState,
+    bank: MelBank,
     threads: usize,
     /// The encoder's length as whisper.cpp has it now, in positions of 20 ms.
     positions: usize,
@@ -50,6 +54,7 @@ impl Model {
         Ok(Model {
             context,
             state,
+            bank: MelBank::new(MEL_BANDS, tipring_models::mel::WHISPER_BINS),
             threads,
             positions: 0,
             max_positions: 0,
@@ -62,7 +67,6 @@ impl Model {
         &mut self,
         samples: &[i16],
         spectra: &[Spectrum],
-        analyser: &Analyser,
         positions: usize,
     ) -> Result<()> {
         let positions = positions.min(self.context.n_audio_ctx() as usize);
@@ -77,7 +81,8 @@ impl Model {
             self.max_positions = self.max_positions.max(positions);
         }
         if self.context.model_n_mels() as usize == MEL_BANDS {
-            self.state.set_mel(&analyser.mel(spectra, 2 * positions))?;
+            self.state
+                .set_mel(&log_mel(&self.bank, spectra, 2 * positions))?;
         } else {
             // `set_mel` takes 80 bands only, and the largest models have 128.
             let samples: Vec<f32> = samples
@@ -178,22 +183,18 @@ impl Model {
     }
 }
 
-/// The softmax of the logits that matter, likeliest first.
-fn probabilities(logits: &[f32]) -> Vec<(Token, f32)> {
-    // One pass: the threshold rises with the best so far, and what it let in early is dropped after.
-    let mut best = f32::MIN;
-    let mut kept = Vec::new();
-    for (token, logit) in logits.iter().enumerate() {
-        if *logit > best - NEGLIGIBLE {
-            best = best.max(*logit);
-            kept.push((token as Token, *logit));
+/// whisper's log-mel input, band by band, padded with silence to `frames`.
+fn log_mel(bank: &MelBank, spectra: &[Spectrum], frames: usize) -> Vec<f32> {
+    let mut mel = vec![f32::MIN; MEL_BANDS * frames];
+    for (frame, power) in spectra.iter().enumerate().take(frames) {
+        for (band, power) in bank.apply(power).enumerate() {
+            mel[band * frames + frame] = power.max(1e-10).log10();
         }
     }
-    kept.retain(|(_, logit)| *logit > best - NEGLIGIBLE);
-    kept.iter_mut()
-        .for_each(|(_, value)| *value = (*value - best).exp());
-    let total: f32 = kept.iter().map(|(_, weight)| weight).sum();
-    kept.iter_mut().for_each(|(_, weight)| *weight /= total);
-    kept.sort_unstable_by(|a, b| b.1.total_cmp(&a.1));
-    kept
+    let loudest = mel.iter().copied().fold(f32::MIN, f32::max);
+    // Every caller is brought to one level, since a line's loss says nothing about the words.
+    let gain = MEL_PEAK - loudest;
+    mel.iter_mut()
+        .for_each(|value| *value = (value.max(loudest - MEL_RANGE) + gain + 4.0) / 4.0);
+    mel
 }

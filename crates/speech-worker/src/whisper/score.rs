@@ -4,8 +4,9 @@
 use anyhow::Result;
 use tipring_language::{Recognition, fold};
 
-use super::decode::{Transcript, normalise};
+use super::decode::Transcript;
 use super::model::{Model, Step};
+use crate::tokens::normalise;
 
 /// A path less likely than this is not followed.
 const MIN_PATH: f32 = 0.003;

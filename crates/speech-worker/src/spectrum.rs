@@ -1,4 +1,4 @@
-//! whisper's log-mel input from 8 kHz audio, and the cheap checks on its spectrum that run before the model.
+//! The spectra of 8 kHz audio, and the cheap measures of them that are taken before any model runs.
 
 use std::f32::consts::TAU;
 use std::sync::Arc;
@@ -10,24 +10,16 @@ use tipring_signal::FRAME_SAMPLES;
 /// Whisper's 25 ms window. Its bins lie 40 Hz apart at any rate, so nothing need be resampled.
 const WINDOW: usize = 200;
 const BINS: usize = WINDOW / 2 + 1;
-const BIN_HZ: f32 = 40.0;
-pub const MEL_BANDS: usize = 80;
-/// Whisper keeps this many powers of ten below the loudest point.
-const MEL_RANGE: f32 = 8.0;
-/// Where the loudest point is put, as a power of ten.
-const MEL_PEAK: f32 = 1.0;
 /// A frame's power at about -58 dBm0.
 const AUDIBLE: f32 = 3e-3;
 
 /// The power in each bin of one 10 ms frame.
 pub type Spectrum = [f32; BINS];
 
-/// Turns samples into spectra, and spectra into whisper's input.
+/// Turns samples into spectra.
 pub struct Analyser {
     fft: Arc<dyn RealToComplex<f32>>,
     window: Vec<f32>,
-    /// For each mel band, its bins and their weights.
-    bands: Vec<Vec<(usize, f32)>>,
 }
 
 impl Analyser {
@@ -37,7 +29,6 @@ impl Analyser {
         Analyser {
             fft: RealFftPlanner::new().plan_fft_forward(WINDOW),
             window: window.collect(),
-            bands: (0..MEL_BANDS).map(band).collect(),
         }
     }
 
@@ -61,48 +52,6 @@ impl Analyser {
             .map(spectrum)
             .collect()
     }
-
-    /// Whisper's log-mel input, band by band, padded with silence to `frames`.
-    pub fn mel(&self, spectra: &[Spectrum], frames: usize) -> Vec<f32> {
-        let mut mel = vec![f32::MIN; MEL_BANDS * frames];
-        for (row, band) in mel.chunks_exact_mut(frames).zip(&self.bands) {
-            for (slot, power) in row.iter_mut().zip(spectra) {
-                *slot = band
-                    .iter()
-                    .map(|(bin, weight)| power[*bin] * weight)
-                    .sum::<f32>()
-                    .max(1e-10)
-                    .log10();
-            }
-        }
-        let loudest = mel.iter().copied().fold(f32::MIN, f32::max);
-        // Every caller is brought to one level, since a line's loss says nothing about the words.
-        let gain = MEL_PEAK - loudest;
-        mel.iter_mut()
-            .for_each(|value| *value = (value.max(loudest - MEL_RANGE) + gain + 4.0) / 4.0);
-        mel
-    }
-}
-
-/// One triangle of Slaney's mel filter bank over 0 to 8 kHz, which whisper was trained on.
-fn band(index: usize) -> Vec<(usize, f32)> {
-    let log_step = 6.4f32.ln() / 27.0;
-    let top_mel = 15.0 + 8f32.ln() / log_step;
-    let [low, centre, high] = [0, 1, 2].map(|edge| {
-        let mel = top_mel * (index + edge) as f32 / (MEL_BANDS + 1) as f32;
-        if mel < 15.0 {
-            mel * 200.0 / 3.0
-        } else {
-            1000.0 * ((mel - 15.0) * log_step).exp()
-        }
-    });
-    let weight = |hz: f32| {
-        ((hz - low) / (centre - low)).min((high - hz) / (high - centre)) * 2.0 / (high - low)
-    };
-    (0..BINS)
-        .map(|bin| (bin, weight(bin as f32 * BIN_HZ)))
-        .filter(|(_, weight)| *weight > 0.0)
-        .collect()
 }
 
 /// The power of each frame from 200 Hz up, which leaves out hum.
@@ -111,6 +60,17 @@ fn levels(spectra: &[Spectrum]) -> Vec<f32> {
         .iter()
         .map(|power| power[5..].iter().sum())
         .collect()
+}
+
+/// Which frames are as loud as the speaker's vowels.
+pub fn loud_frames(spectra: &[Spectrum]) -> Vec<bool> {
+    const BELOW_LOUD: f32 = 10.0;
+    let levels = levels(spectra);
+    let mut sorted = levels.clone();
+    sorted.sort_by(f32::total_cmp);
+    let share = |percent: usize| sorted.get(sorted.len() * percent / 100).unwrap_or(&0.0);
+    let threshold = (share(95) / BELOW_LOUD).max(share(10) * BELOW_LOUD);
+    levels.iter().map(|level| *level > threshold).collect()
 }
 
 /// Rough measures of the speech that some sound holds.
