@@ -22,11 +22,14 @@ use peers::{Appliance, sipp_uac, speech};
 use phone::{Phone, eventually, until};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+use tipring_call::{CallRecord, Turn};
 use tipring_flow::ReplySource;
 
 const TURN: Duration = Duration::from_secs(6);
 /// A whole number of rounds of the answers.
 const TURNS: u32 = 9;
+/// Up to this many calls must be quick and wholly understood. More need only get speech.
+const QUICK_CALLS: usize = 16;
 const KEYPAD_TURNS: u32 = 5;
 /// A far end's jitter buffer hides a packet that is this late, and no later one.
 const PLAYOUT: Duration = Duration::from_millis(40);
@@ -75,7 +78,7 @@ fn main() -> ExitCode {
         .map(|count| count.parse().expect("CALLS is a number"));
     let runs = [
         ("sipp", sipp as fn(usize) -> bool, 500),
-        ("spoken", spoken, 8),
+        ("spoken", spoken, QUICK_CALLS),
         ("keypad", keypad, 100),
     ];
     let chosen = runs
@@ -111,7 +114,8 @@ fn at_once<T: Send>(
                 sleep(TURN.mul_f64(random.random()));
                 let mut phone = Phone::calling("200", address);
                 let result = call(&phone, &mut random);
-                phone.hang_up();
+                // The daemon may have hung up first, on a caller to whom it could not listen.
+                phone.request("BYE", "", "");
                 result
             })
         };
@@ -135,10 +139,10 @@ fn summary(mut times: Vec<Duration>) -> (String, Duration) {
 }
 
 /// Times each reply from the caller's last packet with sound to the first that comes back.
+/// The settings are the defaults, so the daemon decides how many calls get speech.
 fn spoken(calls: usize) -> bool {
     let answers = speech(ANSWERS);
     let appliance = Appliance::start("127.0.0.1", SPOKEN);
-    appliance.run(&["settings", "set", "sip.spoken_calls", &calls.to_string()]);
     let replies = at_once(&appliance, calls, |phone, random| {
         let began = Instant::now() + TURN / 2;
         let turn = |turn: u32| {
@@ -147,23 +151,27 @@ fn spoken(calls: usize) -> bool {
             phone.audio.say(&answers[turn as usize % answers.len()]);
             until(|| phone.audio.is_idle());
             let finished = phone.audio.state().last_sound.unwrap();
-            let replied = eventually(|| phone.audio.first_sound_after(finished));
+            // A call that is not listened to gives no reply, which counts as a whole turn's wait.
+            let given_up = || Some(finished + TURN).filter(|&limit| limit < Instant::now());
+            let replied = eventually(|| phone.audio.first_sound_after(finished).or_else(given_up));
             // Hanging up at once would leave the last turn unlogged.
             sleep(Duration::from_secs(1));
             replied - finished
         };
         (0..TURNS).map(turn).collect::<Vec<_>>()
     });
-    appliance.finished(calls);
-    let logged = appliance.calls();
-    let turns = logged.iter().flat_map(|call| &call.turns[1..]);
-    let (understood, others): (Vec<_>, Vec<_>) = turns.partition(|turn| {
+    let logged = Vec::from_iter((1..=calls).map(|number| appliance.finished(number)));
+    let is_understood = |turn: &&Turn| {
         turn.heard.is_some() && turn.source == ReplySource::Fixed && !turn.said.contains("Sorry")
-    });
+    };
+    let got_speech = |call: &&CallRecord| call.turns.iter().any(|turn| is_understood(&turn));
+    let with_speech = logged.iter().filter(got_speech).count();
+    let turns = logged.iter().flat_map(|call| &call.turns[1..]);
+    let (understood, others): (Vec<_>, Vec<_>) = turns.clone().partition(is_understood);
     let (text, p95) = summary(replies.concat());
     let asked = calls * TURNS as usize;
     println!(
-        "{calls} spoken calls, {} of {asked} turns understood: reply {text}",
+        "{calls} spoken calls, of which {with_speech} got speech; {} of {asked} turns understood: reply {text}",
         understood.len()
     );
     for (first, answer) in ANSWERS.iter().enumerate() {
@@ -172,17 +180,18 @@ fn spoken(calls: usize) -> bool {
             .flat_map(|call| call[first..].iter().step_by(ANSWERS.len()));
         println!("  {answer:?}: {}", summary(times.copied().collect()).0);
     }
-    let hearing = understood
-        .iter()
+    let hearing = turns
+        .filter(|turn| turn.heard.is_some())
         .map(|turn| Duration::from_millis(turn.stages.hear_ms));
-    println!(
-        "  of which recognition, with its wait: {}",
-        summary(hearing.collect()).0
-    );
+    if with_speech > 0 {
+        let (text, _) = summary(hearing.collect());
+        println!("  of which recognition, with its wait: {text}");
+    }
     others
         .iter()
         .for_each(|turn| println!("  not understood: {:?}, then {:?}", turn.heard, turn.said));
-    p95 < Duration::from_secs(1) && understood.len() == asked
+    let is_quick = p95 < Duration::from_secs(1) && understood.len() == asked;
+    with_speech == calls && (is_quick || calls > QUICK_CALLS)
 }
 
 /// A gap is a packet that is missing or late, or a prompt that differs from a lone call's.

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, bail};
 use serde::{Deserialize, Serialize};
+use tipring_evaluation::Clip;
 use tipring_signal::{FRAME_SAMPLES, RATE_HZ, level};
 
-use crate::clips::Clip;
 use crate::lines::CallerEnd;
 
 const AUDIBLE_DBM0: f32 = -45.0;
@@ -56,9 +56,9 @@ impl<'a> Caller<'a> {
     }
 
     pub fn take_turn(&mut self, clip: &Clip) -> anyhow::Result<Turn> {
-        let start = self.line.say(&clip.samples);
+        let start = self.line.say(clip)?;
         let (timed_from, end) = (
-            start + clip.timed_from as u64,
+            start + clip.speech.end as u64,
             start + clip.samples.len() as u64,
         );
         let onset = self.first_sound(start, timed_from + MISS_MS * SAMPLES_PER_MS)?;

@@ -1,23 +1,21 @@
 //! What the caller says: the same clips, in the same order, on every run.
 
-use std::fs;
-use std::path::Path;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use sha2::{Digest, Sha256};
 use tipring_demo::clear_speech;
-use tipring_evaluation::read_set;
-use tipring_signal::{FRAME_SAMPLES, RATE_HZ, dtmf, level, wav};
+use tipring_evaluation::{
+    AN4, CALLS, COMMANDS, Clip, Line, NOISE_DBM0, PROMPTS, Recordings, SPEECH_DBM0, TALKERS,
+};
+use tipring_signal::{RATE_HZ, dtmf};
 
 use crate::scenario::Scenario;
 
-const SPEECH_DBM0: f32 = -20.0;
-/// A shorter sound is a click.
-const SPEECH_FRAMES: usize = 3;
-const SENTENCE_WORDS: usize = 3;
+const SENTENCES: &str = include_str!("sentences.txt");
 const SENTENCE_SAMPLES: usize = 6 * RATE_HZ as usize;
+/// The sentences in a long turn, in rotation.
+const LONG_TURNS: [usize; 2] = [3, 4];
 const YES_OR_NO: [&str; 8] = [
     "Yes.",
     "No.",
@@ -29,62 +27,115 @@ const YES_OR_NO: [&str; 8] = [
     "No, it isn't.",
 ];
 
-#[derive(Clone)]
-pub struct Clip {
-    pub name: String,
-    pub samples: Vec<i16>,
-    /// Latency counts from this sample: the end of speech, or the start of a key.
-    pub timed_from: usize,
+/// All that one call's caller does. Latency counts from the end of each clip's `speech`.
+pub struct Script {
+    pub scenario: Scenario,
+    pub line: Line,
+    /// One for each turn. They repeat only when there are too few.
+    pub clips: Vec<Clip>,
 }
 
-/// A clip for each turn. They repeat only when there are too few.
-pub fn script(scenario: Scenario, recordings: Option<&Path>, turns: usize) -> Result<Vec<Clip>> {
-    let clips = match (scenario, recordings) {
-        (Scenario::Keys, _) => ('0'..='9').map(Clip::key).collect(),
-        (Scenario::YesNo, None) => spoken(YES_OR_NO, turns)?,
-        (Scenario::YesNo, Some(folder)) => {
-            let said = |word| recorded(folder, "speech_commands", Some(word), 1);
-            let pairs = said("yes")?.into_iter().zip(said("no")?);
-            pairs.flat_map(<[Clip; 2]>::from).collect()
+impl Script {
+    pub fn new(
+        scenario: Scenario,
+        recordings: Option<&Recordings>,
+        turns: usize,
+    ) -> Result<Script> {
+        let clips = match recordings {
+            Some(recordings) => recorded_turns(scenario, recordings, turns)?,
+            None => synthetic_turns(scenario, turns)?,
+        };
+        ensure!(!clips.is_empty(), "no recording suits {scenario}");
+        let mut line = Line::new(SPEECH_DBM0, NOISE_DBM0);
+        if scenario == Scenario::Noisy {
+            line = line.noisy(&recordings.map_or_else(synthetic_talkers, Recordings::talkers)?)?;
         }
-        (Scenario::Dictation, None) => {
+        Ok(Script {
+            scenario,
+            line,
+            clips: clips.into_iter().cycle().take(turns).collect(),
+        })
+    }
+}
+
+fn synthetic_turns(scenario: Scenario, turns: usize) -> Result<Vec<Clip>> {
+    match scenario {
+        Scenario::Keys => Ok(keys()),
+        Scenario::YesNo => spoken(YES_OR_NO, turns),
+        Scenario::Dictation => {
             let numbers: Vec<_> = (0..turns as u64).map(phone_number).collect();
-            spoken(numbers.iter().map(String::as_str), turns)?
+            spoken(numbers.iter().map(String::as_str), turns)
         }
-        (Scenario::Dictation, Some(folder)) => recorded(folder, "an4", Some("phone_number"), 1)?,
-        (Scenario::Intent | Scenario::Generated, None) => {
-            spoken(include_str!("sentences.txt").lines(), turns)?
+        Scenario::Intent | Scenario::Generated | Scenario::Noisy => {
+            spoken(SENTENCES.lines(), turns)
         }
-        (Scenario::Intent | Scenario::Generated, Some(folder)) => {
-            let mut clips = Vec::new();
-            for (set, label) in [("harper_valley", None), ("asterisk_prompts", Some("en"))] {
-                if clips.len() < turns {
-                    clips.extend(recorded(folder, set, label, SENTENCE_WORDS)?);
-                    clips.retain(|clip| clip.samples.len() < SENTENCE_SAMPLES);
-                }
-            }
-            clips
+        Scenario::ManySentences => {
+            let needed = LONG_TURNS.iter().cycle().take(turns).sum();
+            Ok(long_turns(&spoken(SENTENCES.lines(), needed)?))
         }
-    };
-    ensure!(!clips.is_empty(), "no recording suits {scenario}");
-    Ok(clips.into_iter().cycle().take(turns).collect())
+    }
 }
 
-/// Ordered by the SHA-256 of the file's name, which mixes the speakers.
-fn recorded(folder: &Path, set: &str, label: Option<&str>, min_words: usize) -> Result<Vec<Clip>> {
-    let manifest = format!("{set}/manifest.tsv");
-    let mut rows = read_set(folder, &manifest, &["file", "transcript", "label"])?;
-    rows.retain(|row| {
-        label.is_none_or(|label| row["label"] == label)
-            && row["transcript"].split_whitespace().count() >= min_words
-    });
-    rows.sort_by_cached_key(|row| Sha256::digest(&row["file"]).to_vec());
-    let clip = |name: &str| {
-        let file = folder.join(set).join(name);
-        let read = || Clip::speech(name, &wav::decode(fs::read(&file)?)?);
-        read().with_context(|| format!("cannot use {}", file.display()))
+fn recorded_turns(scenario: Scenario, recordings: &Recordings, turns: usize) -> Result<Vec<Clip>> {
+    let labelled = |set, label| {
+        let speakers = recordings.by_speaker(set, |row| row["label"] == label)?;
+        anyhow::Ok(mixed(speakers.concat()))
     };
-    rows.iter().map(|row| clip(&row["file"])).collect()
+    // The prompts are used only when the real calls run out.
+    let sentences = |into_turns: fn(&[Clip]) -> Vec<Clip>| {
+        let mut clips = Vec::new();
+        for set in [CALLS, PROMPTS] {
+            if clips.len() < turns {
+                let mut speakers = recordings.sentences(set)?;
+                for own in &mut speakers {
+                    own.retain(|clip| clip.samples.len() < SENTENCE_SAMPLES);
+                }
+                clips.extend(mixed(
+                    speakers.iter().flat_map(|own| into_turns(own)).collect(),
+                ));
+            }
+        }
+        Ok(clips)
+    };
+    match scenario {
+        Scenario::Keys => Ok(keys()),
+        Scenario::YesNo => {
+            let pairs = labelled(COMMANDS, "yes")?
+                .into_iter()
+                .zip(labelled(COMMANDS, "no")?);
+            Ok(pairs.flat_map(<[Clip; 2]>::from).collect())
+        }
+        Scenario::Dictation => labelled(AN4, "phone_number"),
+        Scenario::Intent | Scenario::Generated | Scenario::Noisy => sentences(<[Clip]>::to_vec),
+        Scenario::ManySentences => sentences(long_turns),
+    }
+}
+
+/// Ordered by the SHA-256 of the name, which mixes the speakers.
+fn mixed(mut clips: Vec<Clip>) -> Vec<Clip> {
+    clips.sort_by_cached_key(|clip| Sha256::digest(&clip.name).to_vec());
+    clips
+}
+
+/// One speaker's sentences, joined with the pauses that people leave within a turn.
+fn long_turns(mut sentences: &[Clip]) -> Vec<Clip> {
+    let next = |&count: &usize| Some(Clip::join(sentences.split_off(..count)?, 500..801));
+    LONG_TURNS.iter().cycle().map_while(next).collect()
+}
+
+fn synthetic_talkers() -> Result<Vec<Clip>> {
+    let sentences = spoken(SENTENCES.lines().rev(), 2 * TALKERS)?;
+    Ok(sentences.chunks(2).map(Clip::without_a_stop).collect())
+}
+
+/// A key has no words, and is timed from its start.
+fn keys() -> Vec<Clip> {
+    let key = |digit: u8| Clip {
+        name: digit.to_string(),
+        samples: dtmf::dial(&digit.to_string()),
+        ..Clip::default()
+    };
+    (0..10).map(key).collect()
 }
 
 fn spoken<'a>(lines: impl IntoIterator<Item = &'a str>, max: usize) -> Result<Vec<Clip>> {
@@ -93,7 +144,7 @@ fn spoken<'a>(lines: impl IntoIterator<Item = &'a str>, max: usize) -> Result<Ve
     let runtime = tokio::runtime::Runtime::new()?;
     let speech = runtime.block_on(clear_speech(&lines, <[i16]>::to_vec))?;
     let clips = lines.iter().zip(&speech);
-    clips.map(|(line, it)| Clip::speech(line, it)).collect()
+    clips.map(|(line, it)| Clip::new(line, line, it)).collect()
 }
 
 /// Ten digits in North America's three groups, the same for each seed.
@@ -110,45 +161,4 @@ fn phone_number(seed: u64) -> String {
         words.collect::<Vec<_>>().join(" ")
     });
     groups.collect::<Vec<_>>().join(", ") + "."
-}
-
-impl Clip {
-    fn key(key: char) -> Clip {
-        let name = key.to_string();
-        Clip {
-            samples: dtmf::dial(&name),
-            name,
-            timed_from: 0,
-        }
-    }
-
-    /// Brings the frames within 20 dB of the loudest to the usual level of speech.
-    fn speech(name: &str, samples: &[i16]) -> Result<Clip> {
-        let frames = samples.chunks_exact(FRAME_SAMPLES);
-        let peak = frames.clone().map(level::dbm0).fold(f32::MIN, f32::max);
-        let active = frames.filter(|frame| level::dbm0(frame) > peak - 20.0);
-        let active: Vec<i16> = active.flatten().copied().collect();
-        let gain = level::rms(SPEECH_DBM0) / level::rms(level::dbm0(&active));
-        let scale = |&sample: &i16| (f32::from(sample) * gain).round() as i16;
-        let samples: Vec<i16> = samples.iter().map(scale).collect();
-        Ok(Clip {
-            name: name.to_owned(),
-            timed_from: speech_end(&samples).context("it holds no speech")?,
-            samples,
-        })
-    }
-}
-
-/// Speech is within 30 dB of the clip's peak and 10 dB over its noise, or else within 15 dB of the peak.
-/// tipring's own detector is not used, since it is part of what is measured.
-fn speech_end(samples: &[i16]) -> Option<usize> {
-    let frames = samples.chunks_exact(FRAME_SAMPLES);
-    let levels: Vec<f32> = frames.map(level::dbm0).collect();
-    let mut ranked = levels.clone();
-    ranked.sort_by(f32::total_cmp);
-    let (peak, noise) = (*ranked.last()?, ranked[ranked.len() / 10]);
-    let floor = (noise + 10.0).clamp(peak - 30.0, peak - 15.0);
-    let is_speech = |run: &[f32]| run.iter().all(|&level| level > floor);
-    let last = levels.windows(SPEECH_FRAMES).rposition(is_speech)?;
-    (peak > level::dbm0(&[])).then_some((last + SPEECH_FRAMES) * FRAME_SAMPLES)
 }

@@ -4,19 +4,19 @@ use std::net::SocketAddr;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use anyhow::ensure;
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use rand::rngs::StdRng;
-use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 use tipring_emulators::{EmulatedModem, ModemControls, ModemOptions};
-use tipring_signal::{FRAME_MS, FRAME_SAMPLES, Frame, RATE_HZ, level};
+use tipring_evaluation::{Clip, Line};
+use tipring_signal::{FRAME_MS, FRAME_SAMPLES, Frame, RATE_HZ};
 
 use crate::phone::Phone;
 
-const NOISE_DBM0: f32 = -60.0;
 const FRAME: Duration = Duration::from_millis(FRAME_MS);
 const PACKET_SAMPLES: usize = 160;
+/// Background that is queued ahead, so that it does not stop while the benchmark is busy.
+const AHEAD_SAMPLES: usize = 10 * PACKET_SAMPLES;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -26,28 +26,71 @@ pub enum LineKind {
 }
 
 pub trait CallerEnd {
-    /// Starts to play these samples, and gives the position of the first.
-    fn say(&mut self, samples: &[i16]) -> u64;
+    /// Starts to play this clip, and gives the position of its first sample.
+    fn say(&mut self, clip: &Clip) -> Result<u64>;
     /// Waits for the frame at this position to reach the caller. Fails once the call is over.
-    fn hear(&mut self, position: u64) -> anyhow::Result<Frame>;
+    fn hear(&mut self, position: u64) -> Result<Frame>;
 }
 
+/// The sound that the caller sends, piece after piece.
+struct Outgoing<'a> {
+    line: &'a Line,
+    sent: usize,
+}
+
+impl Outgoing<'_> {
+    fn background(&mut self, length: usize) -> Vec<i16> {
+        let sound = self.line.background(self.sent, length);
+        self.sent += length;
+        sound
+    }
+
+    /// In whole packets.
+    fn speech(&mut self, clip: &Clip) -> Result<Vec<i16>> {
+        let mut sound = self.line.deliver(clip, self.sent)?;
+        self.sent += sound.len();
+        sound.extend(self.background(sound.len().next_multiple_of(PACKET_SAMPLES) - sound.len()));
+        Ok(sound)
+    }
+}
+
+/// The caller's sound brings its own noise.
 pub fn open_modem() -> std::io::Result<EmulatedModem> {
     EmulatedModem::open(ModemOptions {
-        noise_dbm0: Some(NOISE_DBM0),
+        noise_dbm0: None,
         ..ModemOptions::default()
     })
 }
 
-impl CallerEnd for EmulatedModem {
-    fn say(&mut self, samples: &[i16]) -> u64 {
-        EmulatedModem::say(self, samples)
+pub struct ModemCall<'a> {
+    modem: &'a EmulatedModem,
+    outgoing: Outgoing<'a>,
+}
+
+impl<'a> ModemCall<'a> {
+    pub fn new(modem: &'a EmulatedModem, line: &'a Line) -> Self {
+        let outgoing = Outgoing { line, sent: 0 };
+        ModemCall { modem, outgoing }
     }
 
-    fn hear(&mut self, position: u64) -> anyhow::Result<Frame> {
+    pub fn queue_background(&mut self) {
+        let queued = self.modem.say(&[]).saturating_sub(self.modem.now_sample());
+        let length = AHEAD_SAMPLES.saturating_sub(queued as usize);
+        self.modem.say(&self.outgoing.background(length));
+    }
+}
+
+impl CallerEnd for ModemCall<'_> {
+    fn say(&mut self, clip: &Clip) -> Result<u64> {
+        self.queue_background();
+        Ok(self.modem.say(&self.outgoing.speech(clip)?))
+    }
+
+    fn hear(&mut self, position: u64) -> Result<Frame> {
         loop {
-            ensure!(self.off_hook(), "it hung up");
-            if let Some(frame) = self.heard_at(position) {
+            ensure!(self.modem.off_hook(), "it hung up");
+            self.queue_background();
+            if let Some(frame) = self.modem.heard_at(position) {
                 return Ok(frame);
             }
             sleep(FRAME);
@@ -56,20 +99,20 @@ impl CallerEnd for EmulatedModem {
 }
 
 /// A phone that sends each packet when its sound is over, and plays each one as it arrives.
-pub struct SipCall {
+pub struct SipCall<'a> {
     pub phone: Phone,
     began: Instant,
-    noise: StdRng,
+    outgoing: Outgoing<'a>,
     heard: Vec<i16>,
     packets_heard: usize,
 }
 
-impl SipCall {
-    pub fn place(address: SocketAddr) -> SipCall {
+impl<'a> SipCall<'a> {
+    pub fn place(address: SocketAddr, line: &'a Line) -> Self {
         SipCall {
             began: Instant::now(),
             phone: Phone::calling("200", address),
-            noise: StdRng::seed_from_u64(0),
+            outgoing: Outgoing { line, sent: 0 },
             heard: Vec::new(),
             packets_heard: 0,
         }
@@ -79,35 +122,31 @@ impl SipCall {
         ((time - self.began).as_secs_f64() * f64::from(RATE_HZ)) as usize
     }
 
-    /// Queues whole packets, with the modem's noise.
-    fn send(&mut self, samples: &[i16]) {
-        let peak = (level::rms(NOISE_DBM0) * 3f32.sqrt()) as i16;
-        let mut samples = samples.to_vec();
-        samples.resize(samples.len().next_multiple_of(PACKET_SAMPLES), 0);
-        for sample in &mut samples {
-            *sample = sample.saturating_add(self.noise.random_range(-peak..=peak));
-        }
-        self.phone.audio.say(&samples);
+    fn queue_background(&mut self) {
+        self.phone
+            .audio
+            .say(&self.outgoing.background(AHEAD_SAMPLES));
     }
 }
 
-impl CallerEnd for SipCall {
-    fn say(&mut self, samples: &[i16]) -> u64 {
-        // The next packet's sound begins as this one leaves.
-        self.send(&[0]);
+impl CallerEnd for SipCall<'_> {
+    fn say(&mut self, clip: &Clip) -> Result<u64> {
+        self.queue_background();
+        let sound = self.outgoing.speech(clip)?;
+        // The next packet's sound begins as the last of the background leaves.
         while !self.phone.audio.is_idle() {
             sleep(Duration::from_micros(200));
         }
         let start = self.position(Instant::now());
-        self.send(samples);
-        start as u64
+        self.phone.audio.say(&sound);
+        Ok(start as u64)
     }
 
-    fn hear(&mut self, position: u64) -> anyhow::Result<Frame> {
+    fn hear(&mut self, position: u64) -> Result<Frame> {
         let position = position as usize;
         while self.position(Instant::now()) < position + FRAME_SAMPLES {
             if self.phone.audio.is_idle() {
-                self.send(&[0]);
+                self.queue_background();
             }
             sleep(FRAME / 2);
         }

@@ -29,7 +29,9 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::{Parser, ValueEnum};
+use tipring_evaluation::{Recordings, Speakers};
 
+use clips::Script;
 use lines::LineKind;
 use report::{Report, System};
 use scenario::Scenario;
@@ -48,6 +50,9 @@ struct Options {
     /// Recordings, laid out as for `tipring evaluate`. By default the caller is tipring's own voice
     #[arg(long, value_name = "FOLDER")]
     clips: Option<PathBuf>,
+    /// Whose recordings to use, as for `tipring evaluate`
+    #[arg(long, value_enum, default_value = "all", requires = "clips")]
+    speakers: Speakers,
     /// Measure Pipecat too, from the folder that benches/latency/peer/setup filled
     #[arg(long, value_name = "FOLDER")]
     peer: Option<PathBuf>,
@@ -67,7 +72,7 @@ struct Options {
     #[arg(long, value_name = "FILE.svg")]
     chart: Option<PathBuf>,
     /// Measure nothing, and show a run that --json saved
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["scenario", "turns", "clips", "peer", "product", "line", "idle", "json"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["scenario", "turns", "clips", "speakers", "peer", "product", "line", "idle", "json"])]
     from: Option<PathBuf>,
     /// Cargo passes this.
     #[arg(long = "bench", hide = true)]
@@ -108,32 +113,34 @@ fn measure(options: &Options) -> anyhow::Result<Report> {
         idle: Duration::from_secs(options.idle),
     };
     let peer = options.peer.as_deref().map(Pipecat::find).transpose()?;
+    let recordings = options.clips.clone().map(|folder| Recordings {
+        folder,
+        speakers: options.speakers,
+    });
     let scripts = Scenario::value_variants()
         .iter()
         .filter(|it| options.scenario.is_empty() || options.scenario.contains(it))
-        .map(|&scenario| {
-            let clips = clips::script(scenario, options.clips.as_deref(), options.turns.into());
-            Ok((scenario, clips?))
-        });
+        .map(|&scenario| Script::new(scenario, recordings.as_ref(), options.turns.into()));
     // A run is long, so bad clips and unwritable files must fail before it, and each call is saved.
     let scripts: Vec<_> = scripts.collect::<anyhow::Result<_>>()?;
-    let mut report = Report::new(options.line, options.clips.is_some())?;
+    let mut report = Report::new(options.line, recordings.as_ref().map(|it| it.speakers))?;
     save(&report, options)?;
-    for (scenario, clips) in scripts {
+    for script in scripts {
+        let scenario = script.scenario;
         let mut note = |system: System, call: &dyn Fn() -> anyhow::Result<_>| {
             eprintln!("{scenario}, {system}...");
             match call() {
-                Ok(call) => report.add(scenario, system, call),
+                Ok(call) => report.add(&script, system, call),
                 Err(error) => report
                     .failures
                     .push(format!("{scenario}, {system}: {error:#}")),
             }
             save(&report, options)
         };
-        note(System::Tipring, &|| tipring.call(scenario, &clips))?;
+        note(System::Tipring, &|| tipring.call(&script))?;
         // Pipecat has no detector for keys in the audio.
         if let Some(peer) = peer.as_ref().filter(|_| scenario != Scenario::Keys) {
-            note(System::Pipecat, &|| peer.call(scenario, &clips))?;
+            note(System::Pipecat, &|| peer.call(&script))?;
         }
     }
     Ok(report)

@@ -2,15 +2,19 @@
 
 use std::{fmt, fs, thread};
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
+use tipring_evaluation::{Speakers, WordErrors, median_and_p95};
 use tipring_flow::ReplySource;
+use tipring_language::Language;
 
 use crate::caller::Outcome;
+use crate::clips::Script;
 use crate::lines::LineKind;
 use crate::scenario::Scenario;
 use crate::systems::MeasuredCall;
 
-const COLUMNS: [&str; 11] = [
+const COLUMNS: [&str; 12] = [
     "Scenario",
     "System",
     "Turns",
@@ -19,6 +23,7 @@ const COLUMNS: [&str; 11] = [
     "Cut-offs",
     "Misses",
     "Stand-ins",
+    "Word errors %",
     "Memory MB",
     "CPU %",
     "Idle CPU %",
@@ -38,6 +43,8 @@ pub struct Report {
     pub line: LineKind,
     /// The caller was recordings of people, and not tipring's own voice.
     pub recorded: bool,
+    /// The half of the recordings' speakers that was used, unless all were.
+    pub speakers: Option<String>,
     pub rows: Vec<Row>,
     pub failures: Vec<String>,
 }
@@ -54,12 +61,14 @@ pub struct Row {
     /// Any sound counts as a reply, so these are the ones that tipring logged as a second ask,
     /// or as the fixed text in place of a generated line.
     pub stand_ins: Option<usize>,
+    pub word_error_percent: Option<f64>,
     #[serde(flatten)]
     pub call: MeasuredCall,
 }
 
 impl Report {
-    pub fn new(line: LineKind, recorded: bool) -> anyhow::Result<Report> {
+    /// With no `speakers`, the caller is synthetic.
+    pub fn new(line: LineKind, speakers: Option<Speakers>) -> anyhow::Result<Report> {
         let processors = fs::read_to_string("/proc/cpuinfo")?;
         let model = (processors.lines())
             .find_map(|line| line.strip_prefix("model name")?.split_once(':'))
@@ -68,28 +77,29 @@ impl Report {
             processor: model.to_owned(),
             cores: thread::available_parallelism()?.get(),
             line,
-            recorded,
+            recorded: speakers.is_some(),
+            speakers: (speakers.filter(|it| *it != Speakers::All))
+                .and_then(|it| Some(it.to_possible_value()?.get_name().to_owned())),
             rows: Vec::new(),
             failures: Vec::new(),
         })
     }
 
-    pub fn add(&mut self, scenario: Scenario, system: System, call: MeasuredCall) {
+    pub fn add(&mut self, script: &Script, system: System, call: MeasuredCall) {
         let turns = |outcome| call.turns.iter().filter(move |it| it.outcome == outcome);
         let replies = turns(Outcome::Reply).filter_map(|turn| turn.latency_ms);
-        let mut times: Vec<f64> = replies.collect();
-        times.sort_by(f64::total_cmp);
-        let last = times.len().checked_sub(1);
+        let times = median_and_p95(replies.collect());
         let stand_ins = (call.turns.iter().flat_map(|turn| &turn.logged))
             .filter(|logged| matches!(logged.source, ReplySource::Retry | ReplySource::Otherwise));
         self.rows.push(Row {
-            scenario,
+            scenario: script.scenario,
             system,
-            median_ms: last.map(|last| times[last / 2].midpoint(times[last.div_ceil(2)])),
-            p95_ms: last.map(|_| times[(times.len() * 95).div_ceil(100) - 1]),
+            median_ms: times.map(|[median, _]| median),
+            p95_ms: times.map(|[_, p95]| p95),
             cut_offs: turns(Outcome::CutOff).count(),
             misses: turns(Outcome::Miss).count(),
             stand_ins: (system == System::Tipring).then(|| stand_ins.count()),
+            word_error_percent: word_error_percent(script, &call.heard),
             call,
         });
     }
@@ -100,9 +110,10 @@ impl Report {
     }
 
     pub fn conditions(&self) -> String {
-        let caller = match self.recorded {
-            true => "Recorded callers",
-            false => "A synthetic caller",
+        let caller = match (self.recorded, &self.speakers) {
+            (true, Some(half)) => format!("Recorded callers ({half})"),
+            (true, None) => "Recorded callers".to_owned(),
+            (false, _) => "A synthetic caller".to_owned(),
         };
         let line = match self.line {
             LineKind::Modem => "an emulated modem",
@@ -113,6 +124,24 @@ impl Report {
             self.cores, self.processor
         )
     }
+}
+
+/// The call is compared as a whole, since a system may split a turn or run two together.
+fn word_error_percent(script: &Script, heard: &str) -> Option<f64> {
+    let said = Vec::from_iter(script.clips.iter().map(|clip| clip.text.as_str())).join(" ");
+    let mut heard = heard.to_owned();
+    if script.scenario == Scenario::Dictation {
+        // However the figures are grouped, they were said one by one.
+        let apart = |c: char| match c {
+            '0'..='9' => format!(" {c}, "),
+            '-' => " ".to_owned(),
+            _ => c.to_string(),
+        };
+        heard = heard.chars().map(apart).collect();
+    }
+    let mut errors = WordErrors::default();
+    errors.add(Language::ENGLISH, &said, &heard);
+    (!said.trim().is_empty()).then(|| errors.percent())
 }
 
 /// The peer's figure over tipring's, if one scenario's rows hold both.
@@ -136,6 +165,7 @@ impl Row {
             self.cut_offs.to_string(),
             self.misses.to_string(),
             cell(self.stand_ins, 0),
+            cell(self.word_error_percent, 1),
             cell(Some(self.call.pss_mb), 0),
             cell(self.cpu_percent(), 0),
             cell(self.call.idle_cpu_percent, 1),
@@ -151,6 +181,7 @@ fn ratio_cells(rows: &[Row]) -> [String; COLUMNS.len()] {
         String::new(),
         of(|row| row.median_ms),
         of(|row| row.p95_ms),
+        String::new(),
         String::new(),
         String::new(),
         String::new(),

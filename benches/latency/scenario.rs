@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 pub enum Scenario {
     YesNo,
     Intent,
+    Noisy,
+    ManySentences,
     Generated,
     Dictation,
     Keys,
@@ -20,7 +22,9 @@ impl Scenario {
     pub fn flow(self) -> &'static str {
         match self {
             Scenario::YesNo => include_str!("flows/yes_no.yaml"),
-            Scenario::Intent => include_str!("flows/intent.yaml"),
+            Scenario::Intent | Scenario::Noisy | Scenario::ManySentences => {
+                include_str!("flows/intent.yaml")
+            }
             Scenario::Generated => include_str!("flows/generated.yaml"),
             Scenario::Dictation => include_str!("flows/dictation.yaml"),
             Scenario::Keys => include_str!("flows/keys.yaml"),
@@ -31,6 +35,8 @@ impl Scenario {
         match self {
             Scenario::YesNo => "A yes or no",
             Scenario::Intent => "A sentence, to a menu",
+            Scenario::Noisy => "A sentence, in noise",
+            Scenario::ManySentences => "Several sentences",
             Scenario::Generated => "A generated reply",
             Scenario::Dictation => "A phone number",
             Scenario::Keys => "A key, from its start",

@@ -10,19 +10,21 @@ use serde::{Deserialize, Serialize};
 use tipring_call::{CallOutcome, CallRecord};
 use tipring_demo::DaemonProcess;
 use tipring_emulators::{EmulatedModem, ModemControls};
+use tipring_evaluation::heard;
 use tipring_models::{ModelCache, ModelChoice};
 use tipring_signal::CallerId;
 
 use crate::caller::{Caller, Turn};
-use crate::clips::Clip;
-use crate::lines::{CallerEnd, LineKind, SipCall, open_modem};
+use crate::clips::Script;
+use crate::lines::{CallerEnd, LineKind, ModemCall, SipCall, open_modem};
 use crate::peers::{Program, free_address};
 use crate::process_tree::usage;
-use crate::scenario::Scenario;
 
 const TIMEOUT: Duration = Duration::from_secs(90);
 /// For the work that follows a start or a call.
 const SETTLE: Duration = Duration::from_secs(1);
+/// What `peer.py` writes before the words of each turn.
+const PEER_HEARD: &str = "heard: ";
 
 /// What one call showed.
 #[derive(Serialize, Deserialize)]
@@ -34,6 +36,9 @@ pub struct MeasuredCall {
     pub call_s: f64,
     /// Of one core, after the call. The peer answers only one, so it has no such figure.
     pub idle_cpu_percent: Option<f64>,
+    /// The words of every turn, as the system logged them.
+    #[serde(default)]
+    pub heard: String,
     pub turns: Vec<Turn>,
 }
 
@@ -44,14 +49,15 @@ pub struct Tipring<'a> {
 }
 
 impl Tipring<'_> {
-    pub fn call(&self, scenario: Scenario, clips: &[Clip]) -> Result<MeasuredCall> {
-        let start =
-            |line: String| DaemonProcess::start::<&str>(self.program, &line, scenario.flow(), &[]);
+    pub fn call(&self, script: &Script) -> Result<MeasuredCall> {
+        let start = |line: String| {
+            DaemonProcess::start::<&str>(self.program, &line, script.scenario.flow(), &[])
+        };
         match self.line {
             LineKind::Modem => {
-                let mut modem = open_modem()?;
+                let modem = open_modem()?;
                 let mut daemon = start(format!("modem:{}", modem.path().display()))?;
-                let call = call_modem(&mut modem, &mut daemon.process, clips);
+                let call = call_modem(&modem, &mut daemon.process, script);
                 modem.hang_up();
                 self.finish(call, &daemon)
             }
@@ -59,8 +65,8 @@ impl Tipring<'_> {
                 let address = free_address("127.0.0.1");
                 let mut daemon = start(format!("sip:{address}"))?;
                 sleep(SETTLE);
-                let mut line = SipCall::place(address);
-                let call = converse(&mut line, 0, &mut daemon.process, clips);
+                let mut line = SipCall::place(address, &script.line);
+                let call = converse(&mut line, 0, &mut daemon.process, script);
                 if call.is_ok() {
                     line.phone.hang_up();
                 }
@@ -75,11 +81,12 @@ impl Tipring<'_> {
         let record = finished_call(daemon)?;
         let (greeting, replies) = record.turns.split_first().context("no turn is logged")?;
         for logged in replies {
-            let is_before = |turn: &&mut Turn| greeting.at_ms + turn.at_ms <= logged.at_ms;
-            let turn = call.turns.iter_mut().rfind(is_before);
-            let turn = turn.context("it replied before the caller spoke")?;
-            turn.logged.push(logged.clone());
+            let is_before = |turn: &Turn| greeting.at_ms + turn.at_ms <= logged.at_ms;
+            // Noise may be answered before the caller's first turn.
+            let index = call.turns.iter().rposition(is_before).unwrap_or(0);
+            call.turns[index].logged.push(logged.clone());
         }
+        call.heard = heard(replies);
         sleep(SETTLE);
         let before_ms = usage(daemon.process.id()).cpu_ms;
         sleep(self.idle);
@@ -118,13 +125,13 @@ impl Pipecat {
         Ok(Pipecat { home, python })
     }
 
-    pub fn call(&self, scenario: Scenario, clips: &[Clip]) -> Result<MeasuredCall> {
-        let mut modem = open_modem()?;
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/latency/peer/peer.py");
+    pub fn call(&self, script: &Script) -> Result<MeasuredCall> {
+        let modem = open_modem()?;
+        let program = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/latency/peer/peer.py");
         let gguf = path::absolute(ModelCache::locate()?.paths(&ModelChoice::default()).llm)?;
         let mut command = Command::new(&self.python);
         command
-            .args(["-B", script, &scenario.to_string()])
+            .args(["-B", program, &script.scenario.to_string()])
             .args([modem.path(), &self.home, &gguf])
             .envs([
                 ("HF_HUB_OFFLINE", "1"),
@@ -137,7 +144,12 @@ impl Pipecat {
                 ("no_proxy", "127.0.0.1"),
             ]);
         let mut peer = Program::start(&mut command, tempfile::tempdir()?);
-        call_modem(&mut modem, &mut peer.child, clips).map_err(|it| with_log(&it, &peer.log()))
+        let (call, log) = (call_modem(&modem, &mut peer.child, script), peer.log());
+        let heard = log.lines().filter_map(|line| line.strip_prefix(PEER_HEARD));
+        Ok(MeasuredCall {
+            heard: Vec::from_iter(heard).join(" "),
+            ..call.map_err(|error| with_log(&error, &log))?
+        })
     }
 }
 
@@ -145,32 +157,33 @@ fn with_log(error: &anyhow::Error, log: &str) -> anyhow::Error {
     anyhow!("{error:#}. Its output:\n{log}")
 }
 
-fn call_modem(
-    modem: &mut EmulatedModem,
-    process: &mut Child,
-    clips: &[Clip],
-) -> Result<MeasuredCall> {
+fn call_modem(modem: &EmulatedModem, process: &mut Child, script: &Script) -> Result<MeasuredCall> {
+    let mut line = ModemCall::new(modem, &script.line);
     let mut reaches = |state: fn(&EmulatedModem) -> bool| {
-        modem.wait(|modem| state(modem) || !is_running(process), TIMEOUT) && state(modem)
+        let is_done = |modem: &EmulatedModem| {
+            line.queue_background();
+            state(modem) || !is_running(process)
+        };
+        modem.wait(is_done, TIMEOUT) && state(modem)
     };
     ensure!(reaches(EmulatedModem::ready), "it did not set the modem up");
     sleep(SETTLE);
     let rang_at = modem.now_sample();
     modem.ring(CallerId::new("2025550123", ""));
     ensure!(reaches(EmulatedModem::streaming), "it did not answer");
-    converse(modem, rang_at, process, clips)
+    converse(&mut line, rang_at, process, script)
 }
 
 fn converse(
     line: &mut dyn CallerEnd,
     rang_at: u64,
     process: &mut Child,
-    clips: &[Clip],
+    script: &Script,
 ) -> Result<MeasuredCall> {
     let mut caller = Caller::greeted(line, rang_at)?;
     let (began, before_ms) = (Instant::now(), usage(process.id()).cpu_ms);
     let (mut turns, mut pss_kb) = (Vec::new(), 0);
-    for clip in clips {
+    for clip in &script.clips {
         turns.push(caller.take_turn(clip)?);
         ensure!(is_running(process), "it exited during the call");
         pss_kb = pss_kb.max(usage(process.id()).pss_kb);
@@ -180,6 +193,7 @@ fn converse(
         cpu_s: cpu_s_since(before_ms, process),
         call_s: began.elapsed().as_secs_f64(),
         idle_cpu_percent: None,
+        heard: String::new(),
         turns,
     })
 }

@@ -5,13 +5,13 @@ use std::fs::{self, File};
 use std::io;
 
 use flate2::read::GzDecoder;
+use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
-use tipring_signal::{g711, level, wav};
+use tipring_evaluation::{Clip, Line, SPEECH_DBM0};
+use tipring_signal::{RATE_HZ, wav};
 
 const MISSING: &str = "these tests need asterisk-core-sounds, which `scripts/test` installs";
-const SPEECH_DBM0: f32 = -20.0;
 
 fn path(language: &str, name: &str) -> String {
     format!("/usr/share/asterisk/sounds/{language}/{name}.wav")
@@ -48,14 +48,18 @@ pub fn sentences(language: &str, count: usize) -> Vec<(Vec<i16>, String)> {
         .collect()
 }
 
-/// The speech as a phone line delivers it: at its usual level, over white noise, in mu-law.
-pub fn on_line(speech: &[i16], snr_db: f32) -> Vec<i16> {
-    let gain = level::rms(SPEECH_DBM0) / level::rms(level::dbm0(speech));
-    let noise_peak = level::rms(SPEECH_DBM0 - snr_db) * 3f32.sqrt();
-    let mut random = StdRng::seed_from_u64(2);
-    let heard = speech.iter().map(|sample| {
-        let sample = f32::from(*sample) * gain + random.random_range(-noise_peak..noise_peak);
-        g711::mulaw_decode(g711::mulaw_encode(sample as i16))
-    });
-    heard.collect()
+/// A line whose white noise is this far under the caller.
+pub fn line(snr_db: f32) -> Line {
+    Line::new(SPEECH_DBM0, SPEECH_DBM0 - snr_db)
+}
+
+/// The speech as the line delivers it, with a second of its noise on each side.
+pub fn on_line(speech: &[i16], line: &Line) -> Vec<i16> {
+    let (clip, second) = (
+        Clip::new("a recording", "", speech).unwrap(),
+        RATE_HZ as usize,
+    );
+    let before = line.background(0, second);
+    let after = line.background(second + speech.len(), second);
+    [before, line.deliver(&clip, second).unwrap(), after].concat()
 }

@@ -8,11 +8,12 @@ use std::process::Command;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
-use tipring_language::fold;
+use tipring_evaluation::WordErrors;
+use tipring_language::Language;
 use tipring_signal::wav;
 
 use crate::CORES;
-use crate::recordings::{joined, on_line, recording, sentences};
+use crate::recordings::{joined, line, on_line, recording, sentences};
 
 const CLEAN_SNR_DB: f32 = 40.0;
 const NOISY_SNR_DB: f32 = 15.0;
@@ -53,10 +54,10 @@ fn assert_answers(
     floor: usize,
     answer: impl Fn(&mut StdRng) -> (Vec<String>, String),
 ) {
-    let mut random = StdRng::seed_from_u64(3);
+    let (mut random, line) = (StdRng::seed_from_u64(3), line(CLEAN_SNR_DB));
     let answers = (0..20).map(|_| answer(&mut random));
     let (clips, wanted): (Vec<_>, Vec<_>) = answers
-        .map(|(words, value)| (on_line(&joined(words), CLEAN_SNR_DB), value))
+        .map(|(words, value)| (on_line(&joined(words), &line), value))
         .unzip();
     let pairs = wanted.iter().zip(stored("en", collect, &clips));
     let misses: Vec<_> = pairs
@@ -70,26 +71,18 @@ fn assert_answers(
     assert!(clips.len() - misses.len() >= floor);
 }
 
-fn words(text: &str) -> Vec<String> {
-    let text = fold(text).replace('\'', "");
-    let words = text.split(|c: char| !c.is_alphanumeric());
-    words
-        .filter(|word| !word.is_empty())
-        .map(str::to_owned)
-        .collect()
-}
-
-fn assert_word_errors(language: &str, snr_db: f32, ceiling_percent: usize) {
+fn assert_word_errors(language: &str, snr_db: f32, ceiling_percent: u8) {
+    let line = line(snr_db);
     let (clips, scripts): (Vec<_>, Vec<_>) = (sentences(language, 20).into_iter())
-        .map(|(speech, script)| (on_line(&speech, snr_db), words(&script)))
+        .map(|(speech, script)| (on_line(&speech, &line), script))
         .unzip();
     let heard = stored(language, json!({ "end_silence": "2s" }), &clips);
-    let errors: usize = (scripts.iter().zip(&heard))
-        .map(|(script, heard)| strsim::generic_levenshtein(script, &words(heard)))
-        .sum();
-    let all: usize = scripts.iter().map(Vec::len).sum();
-    println!("{errors} errors in {all} words: {heard:#?}");
-    assert!(100 * errors <= ceiling_percent * all);
+    let mut errors = WordErrors::default();
+    for (script, heard) in scripts.iter().zip(&heard) {
+        errors.add(Language::new(language).unwrap(), script, heard);
+    }
+    println!("{errors}: {heard:#?}");
+    assert!(errors.percent() <= ceiling_percent.into());
 }
 
 fn digits(text: &str) -> Vec<String> {
@@ -100,8 +93,9 @@ fn digits(text: &str) -> Vec<String> {
 
 #[test]
 fn a_no_is_heard_and_other_words_are_not_taken_for_an_answer() {
+    let line = line(CLEAN_SNR_DB);
     let clips = ["vm-no", "digits/9", "digits/tomorrow", "vm-password"]
-        .map(|name| on_line(&recording("en", name), CLEAN_SNR_DB));
+        .map(|name| on_line(&recording("en", name), &line));
     let heard = stored("en", json!({ "as": "yes_no" }), &clips);
     assert_eq!(heard, ["no", "", "", ""]);
 }

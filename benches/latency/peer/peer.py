@@ -36,10 +36,17 @@ from pipecat.services.whisper.stt import WhisperSTTService
 from pipecat.workers.runner import WorkerRunner
 
 GREETING = "Good day."
+MENU: dict[str, str] = {
+    "book|visit": "Bookings.",
+    "bill|pay": "Billing.",
+    "": "Front desk.",
+}
 REPLIES: dict[str, dict[str, str]] = {
     # The first pattern found in the transcript chooses the reply.
     "yes_no": {r"\by(es|eah|ep)\b": "Glad to hear it.", "": "Never mind."},
-    "intent": {"book|visit": "Bookings.", "bill|pay": "Billing.", "": "Front desk."},
+    "intent": MENU,
+    "noisy": MENU,
+    "many_sentences": MENU,
     "dictation": {"": "Noted."},
     "generated": {},
 }
@@ -78,12 +85,18 @@ class Responder(FrameProcessor):
         if isinstance(frame, frames.LLMContextFrame):
             turn: list[Any] = frame.context.get_messages()[-1:]
             frame.context.set_messages(turn)
+            log_heard(turn[0]["content"])
             for pattern, reply in self._replies.items():
                 if re.search(pattern, turn[0]["content"], re.IGNORECASE):
                     output = self.speech(reply)
                     break
         for item in output:
             await self.push_frame(item, direction)
+
+
+def log_heard(words: str) -> None:
+    """The benchmark counts word errors from these lines."""
+    print("heard:", *words.split(), flush=True)
 
 
 def render(tts: PiperTTSService, text: str) -> bytes:

@@ -28,7 +28,7 @@ pub(crate) struct Caller<'a> {
 }
 
 /// All that was heard in these turns.
-pub(crate) fn heard<'a>(turns: impl IntoIterator<Item = &'a Turn>) -> String {
+pub fn heard<'a>(turns: impl IntoIterator<Item = &'a Turn>) -> String {
     let heard = turns.into_iter().filter_map(|turn| turn.heard.as_deref());
     Vec::from_iter(heard).join(" ")
 }

@@ -65,6 +65,11 @@ impl Clip {
         }
         whole
     }
+
+    /// As [`Clip::join`], with only the time to draw breath.
+    pub fn without_a_stop(clips: &[Clip]) -> Clip {
+        Clip::join(clips, 150..300)
+    }
 }
 
 impl fmt::Display for Clip {

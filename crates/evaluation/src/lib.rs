@@ -33,9 +33,10 @@ use tipring_models::ModelCache;
 use tipring_runner::{CallSetup, Services, SimulatedCall, SimulationOptions};
 use tipring_signal::CallerId;
 
+pub use caller::heard;
 pub use clip::{Clip, SPEECH_DBM0};
 pub use line::{Line, NOISE_DBM0};
-pub use recordings::{Recordings, Speakers};
+pub use recordings::{AN4, CALLS, COMMANDS, PROMPTS, Recordings, Speakers, TALKERS};
 use tally::Tally;
 pub use tally::median_and_p95;
 pub use words::WordErrors;

@@ -10,13 +10,14 @@ use tipring_commands::read_wav;
 
 use crate::{Clip, Row, read_set};
 
-pub(crate) const AN4: &str = "an4";
-pub(crate) const CALLS: &str = "harper_valley";
-pub(crate) const COMMANDS: &str = "speech_commands";
+pub const AN4: &str = "an4";
+pub const CALLS: &str = "harper_valley";
+pub const COMMANDS: &str = "speech_commands";
 pub(crate) const DIGITS: &str = "fsdd_digits";
-pub(crate) const PROMPTS: &str = "asterisk_prompts";
+pub const PROMPTS: &str = "asterisk_prompts";
 
-const TALKERS: usize = 8;
+/// The voices in the noise of a bad call.
+pub const TALKERS: usize = 8;
 const SENTENCE_WORDS: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -52,19 +53,23 @@ pub struct Recordings {
 }
 
 impl Recordings {
-    pub fn rows(&self, set: &str) -> Result<Vec<Row>> {
+    pub(crate) fn rows(&self, set: &str) -> Result<Vec<Row>> {
         let columns = ["file", "transcript", "label"];
         let rows = read_set(&self.folder, &format!("{set}/manifest.tsv"), &columns)?;
         Ok(self.speakers.choose(rows))
     }
 
-    pub fn clip(&self, set: &str, row: &Row) -> Result<Clip> {
+    pub(crate) fn clip(&self, set: &str, row: &Row) -> Result<Clip> {
         let samples = read_wav(&self.folder.join(set).join(&row["file"]))?;
         Clip::new(&row["file"], &row["transcript"], &samples)
     }
 
     /// The clips of the wanted rows, for each speaker who has any.
-    fn by_speaker(&self, set: &str, is_wanted: impl Fn(&Row) -> bool) -> Result<Vec<Vec<Clip>>> {
+    pub fn by_speaker(
+        &self,
+        set: &str,
+        is_wanted: impl Fn(&Row) -> bool,
+    ) -> Result<Vec<Vec<Clip>>> {
         let mut clips = IndexMap::<_, Vec<_>>::new();
         for row in self.rows(set)?.iter().filter(|row| is_wanted(row)) {
             let own = clips.entry(speaker(row).to_owned()).or_default();
@@ -90,7 +95,7 @@ impl Recordings {
         );
         // The set lists its women first.
         talkers.sort_by_cached_key(|clips| Sha256::digest(&clips[0].name));
-        let talk = |clips: &Vec<Clip>| Clip::join(clips, 150..300);
+        let talk = |clips: &Vec<Clip>| Clip::without_a_stop(clips);
         Ok(talkers[..TALKERS].iter().map(talk).collect())
     }
 }

@@ -89,7 +89,7 @@ impl Evaluator {
         rows.sort_by_key(|row| row["label"] != "en");
         let clips =
             (rows.iter().take(TELEVISION_CLIPS)).map(|row| self.recordings.clip(PROMPTS, row));
-        Ok(Clip::join(&clips.collect::<Result<Vec<_>>>()?, 150..400).samples)
+        Ok(Clip::without_a_stop(&clips.collect::<Result<Vec<_>>>()?).samples)
     }
 
     async fn converse(
