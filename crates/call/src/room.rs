@@ -10,12 +10,14 @@ use tipring_signal::{FRAME_MS, FrameAnalysis, level};
 const SMOOTHING_FRAMES: usize = 5;
 /// The sound is judged in blocks of this many frames, which speech seldom leaves empty.
 const BLOCK_FRAMES: u32 = 40;
-const VOICED_FRAMES: u32 = 6;
+/// A faint voice shows a pitch only now and then.
+const VOICED_FRAMES: u32 = 2;
 const HISTORY_BLOCKS: usize = 150;
 /// The room is judged on this many of the latest blocks that are free of the caller.
 const RECENT_BLOCKS: usize = 10;
 /// The loudest vowel of a caller at the usual level of -20 dBm0.
 const USUAL_PEAK_DBM0: f32 = -14.0;
+const FAINTEST_CALLER_DBM0: f32 = -37.0;
 /// A voice that peaks this far below the caller's is somebody else's.
 const BELOW_CALLER_DB: f32 = 10.0;
 /// The room's next peak may be this much louder than its last.
@@ -168,7 +170,9 @@ impl Room {
         let prompted = Vec::from_iter(prompted.take(RECENT_BLOCKS));
         let talked_over = prompted.iter().filter(|block| block.has_voice()).count();
         // A quiet caller may say a few words over the greeting, but does not fill it.
-        let share_percent = if self.caller_dbm0.is_some() { 30 } else { 60 };
+        let may_be_caller = |block: &&Block| block.peak_dbm0 > FAINTEST_CALLER_DBM0;
+        let is_in_doubt = self.caller_dbm0.is_none() && prompted.iter().any(may_be_caller);
+        let share_percent = if is_in_doubt { 60 } else { 20 };
         if talked_over == 0 || 100 * talked_over < share_percent * prompted.len() {
             return None;
         }
@@ -179,7 +183,7 @@ impl Room {
             .map(|it| it.peak_dbm0)
             .fold(f32::MIN, f32::max);
         let audible_db = (INAUDIBLE_DB - (caller_dbm0 - peak_dbm0)).max(0.0);
-        (voices.len() >= 2 && 3 * voices.len() >= recent.len()).then(|| Gate {
+        (voices.len() >= 2).then(|| Gate {
             dbm0: (peak_dbm0 + MARGIN_DB).min(ceiling_dbm0 + 1.0),
             hangover_ms: (audible_db * MASKED_MS_PER_DB) as u64,
         })

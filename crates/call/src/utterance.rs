@@ -24,6 +24,8 @@ const AUDIBLE_DBM0: f32 = -48.0;
 const SETTLED_MS: u64 = 50;
 /// Kept to each side of the caller's sound, when the room's is cut out.
 const EDGE_MS: u64 = 80;
+/// Even in a room that seems quiet, a whole stretch this far below the rest is somebody else's.
+const FAR_BELOW_DB: f32 = 20.0;
 
 /// Counts of the frames that had any speech sound, and of those that were voiced.
 #[derive(Clone, Copy, Default)]
@@ -155,16 +157,16 @@ impl Utterance {
 
     /// These frames, less the stretches that hold only the room's sound, whose words would pass for the caller's.
     fn without_room(&self, frames: Range<usize>) -> Vec<i16> {
+        let gate = self.gate.unwrap_or(Gate {
+            dbm0: self.peak_dbm0() - FAR_BELOW_DB,
+            hangover_ms: CONSONANT_MS,
+        });
+        let reach = ((gate.hangover_ms + EDGE_MS) / FRAME_MS) as usize;
         let is_kept = |at: &usize| {
-            self.gate.is_none_or(|gate| {
-                let reach = (gate.hangover_ms + EDGE_MS) as usize / FRAME_MS as usize;
-                let mut near = self
-                    .levels_dbm0
-                    .iter()
-                    .take(at + reach)
-                    .skip(at.saturating_sub(reach));
-                near.any(|dbm0| *dbm0 > gate.dbm0)
-            })
+            let near = &self.levels_dbm0[at.saturating_sub(reach)..];
+            near.iter()
+                .take(reach + reach.min(*at))
+                .any(|dbm0| *dbm0 > gate.dbm0)
         };
         let all = self.samples.as_chunks::<FRAME_SAMPLES>().0;
         frames.filter(is_kept).flat_map(|at| all[at]).collect()

@@ -103,34 +103,10 @@ impl Recogniser<'_> {
         } else {
             parakeet.hear(segment)?
         };
-        if question.is_settled_by(&first) && std::env::var("DUMP").is_err() {
-            return Ok(first);
-        }
-        let (large, small) = match is_scored {
-            true => (parakeet.hear(segment)?, first),
-            false => (first, whisper.hear(segment)?),
-        };
-        if let Ok(path) = std::env::var("DUMP") {
-            use std::io::Write;
-            let show = |it: &Recognition| {
-                format!(
-                    "{:?} {:?} {:.2} {:.2}",
-                    it.text,
-                    question.read(it).value,
-                    it.confidence,
-                    it.scores.iter().map(|it| it.1).sum::<f32>()
-                )
-            };
-            writeln!(
-                std::fs::File::options()
-                    .create(true)
-                    .append(true)
-                    .open(path)?,
-                "{is_scored} L {} S {}",
-                show(&large),
-                show(&small)
-            )?;
-        }
-        Ok(question.combine(large, small))
+        Ok(match is_scored {
+            _ if question.is_settled_by(&first) => first,
+            true => question.combine_word(parakeet.hear_word(segment)?, first),
+            false => question.combine(first, whisper.hear(segment)?),
+        })
     }
 }

@@ -3,6 +3,7 @@
 mod keys;
 mod random;
 mod requests;
+mod room;
 mod transfers;
 mod turns;
 mod voicemail;

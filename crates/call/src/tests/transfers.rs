@@ -123,7 +123,8 @@ fn click() -> Vec<i16> {
     let is_word = |sound: &Vec<i16>| {
         let (mut detectors, mut utterance) = (Detectors::new(Country::Us), Utterance::default());
         for frame in [&[0; 8_000], &sound[..], &[0; 800]].concat().as_chunks().0 {
-            utterance.push(&detectors.push(frame, &[0; _]));
+            let sound = detectors.push(frame, &[0; _]);
+            utterance.push(&sound, Room::new().push(&sound, false), None);
         }
         utterance.has_words()
     };

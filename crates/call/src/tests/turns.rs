@@ -96,6 +96,60 @@ fn a_caller_who_goes_on_stops_the_reply_and_is_heard_whole() {
 }
 
 #[test]
+fn a_long_turn_is_heard_in_pieces_so_that_little_is_left_at_its_end() {
+    let mut test = TestCall::listening(ECHO);
+    for _ in 0..8 {
+        test.say("Then this and", 1_700);
+        test.wait(300);
+    }
+    test.say("That is all.", 1_200);
+    test.until_listening();
+    let stored = test.var("x").unwrap();
+    assert!(
+        stored.starts_with("Then this and Then") && stored.ends_with("That is all"),
+        "{stored}"
+    );
+    assert!(test.heard_samples < 4 * RATE_HZ as usize);
+}
+
+#[test]
+fn a_greeting_and_a_name_are_not_yet_an_answer() {
+    let is_answered = |words| {
+        let mut test = TestCall::listening(ECHO);
+        test.say(words, 900);
+        test.wait(800);
+        test.is_speaking()
+    };
+    for opening in [
+        "Good morning.",
+        "Hi. My name is Ann Lee.",
+        "This is Dr. Okafor from the pharmacy.",
+        "Hello, it's Sam here.",
+        "Hi there, I'm one of your tenants.",
+    ] {
+        assert!(!is_answered(opening), "{opening}");
+    }
+    for whole in [
+        "Hi, is Sam there?",
+        "It's Tuesday.",
+        "Hi, it's Sam. I lost my card.",
+    ] {
+        assert!(is_answered(whole), "{whole}");
+    }
+}
+
+#[test]
+fn a_second_sentence_over_the_reply_is_not_taken_for_the_next_answer() {
+    let mut test = TestCall::listening(ECHO);
+    test.say("I lost my card.", 1_000);
+    test.wait(1_100);
+    test.say("I lost my card. I need a new one.", 1_000);
+    test.until_listening();
+    assert_eq!(test.call.record.path, ["ask", "reply", "ask"]);
+    assert_eq!(test.var("x"), Some("I lost my card. I need a new one"));
+}
+
+#[test]
 fn after_call_sees_nothing_of_a_reply_that_was_taken_back() {
     let mut test = TestCall::listening(&format!("after_call: {{ summary: true }}\n{ECHO}"));
     test.say("I lost my card.", 1_000);

@@ -19,6 +19,7 @@ const QUESTION_WORDS: &str =
 const GREETINGS: &str = "hi, hello, hey, hi there, hello there, good morning, good afternoon, good evening, \
     okay, ok, alright, all right, well, so, oh, yeah, yes, right, excuse me, sorry, listen, look";
 const HELLOS: &str = "hi hello hey hiya morning afternoon evening";
+const PLEASANTRIES: &str = "how are you, hows it going";
 /// The ways to say who is calling, and the words that join a name to a firm or a place.
 const INTRODUCTIONS: &str = "my name is, my names, this is, its, it is, im, i am";
 const AROUND_NAME: &str = "here again speaking calling ringing";
@@ -108,7 +109,11 @@ fn greets(words: &[Word]) -> bool {
 }
 
 fn only_greets(words: &[Word]) -> bool {
-    greets(words) && words::after_leading(words, GREETINGS).is_empty()
+    (greets(words) && words::after_leading(words, GREETINGS).is_empty())
+        || words::opens(
+            words::after_leading(last_sentence(words), GREETINGS),
+            PLEASANTRIES,
+        )
 }
 
 /// Whether the last sentence only says who is calling, so that the reason is probably still to come.
@@ -133,9 +138,14 @@ fn only_introduces(words: &[Word]) -> bool {
     may_be_named && names > 0
 }
 
-/// Whether the caller has greeted, and has got no further than a sentence that says who or where they are.
+/// Whether the caller has got no further than saying who or where they are, in any words.
 fn may_introduce(words: &[Word]) -> bool {
-    let rest = words::after_leading(last_sentence(words), GREETINGS);
+    let sentence = last_sentence(words);
+    let rest = words::after_leading(words::after_leading(sentence, GREETINGS), "and");
     let is_name = |word: &Word| word.is_capitalised() && !word.is("i im id ive ill");
-    greets(words) && (words::opens(rest, INTRODUCTIONS) || rest.iter().skip(1).any(is_name))
+    let names = || (1..sentence.len()).filter(|at| is_name(&sentence[*at]));
+    let is_placed =
+        names().any(|at| sentence.is_at(at + 1, AROUND_NAME) || sentence.is_at(at + 1, "from"));
+    let has_opened = greets(words) || words.has("name names");
+    is_placed || (has_opened && (words::opens(rest, INTRODUCTIONS) || names().next().is_some()))
 }

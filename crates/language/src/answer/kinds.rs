@@ -67,6 +67,7 @@ impl Expect {
                     _ => &[LISTED, DASHED, ""],
                 },
                 parse: |said, expect| digits::read(said, &|found| digits::sized(found, expect)),
+                min_confidence: 0.55,
                 read_back: |value, _| digits::in_groups(value),
                 from_keys: Some(|keys, expect| digits::sized(&digits::only(keys), expect)),
                 ..default
@@ -123,7 +124,7 @@ impl Expect {
                 ]),
                 parse: spelling::read,
                 is_started: Some(|_| true),
-                min_confidence: 0.8,
+                min_confidence: 0.9,
                 read_back: |value, _| spelling::letter_by_letter(value),
                 ..default
             },

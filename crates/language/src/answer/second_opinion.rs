@@ -15,6 +15,10 @@ const SMALL_FACTOR: f32 = 0.6;
 /// The most confidence in a value that the other recogniser disputes. It is below what any kind is trusted at.
 const DISPUTED: f32 = 0.05;
 
+/// On one word, neither recogniser alone rules an answer out, and the large one's scores count for this much.
+const MIN_SHARE: f32 = 0.02;
+const LARGE_EXPONENT: f32 = 0.7;
+
 /// What one recogniser made of an answer.
 struct Opinion {
     value: String,
@@ -36,6 +40,8 @@ impl Expect {
             Some(it) if self.kind == AnswerKind::YesNo => {
                 it.fits && it.confidence >= SETTLED_YES_NO
             }
+            // The line itself loses what parts some letters, so both mishear them alike.
+            Some(it) if matches!(self.kind, AnswerKind::Spelling | AnswerKind::Email) => it.fits,
             Some(it) => it.fits && it.confidence >= SETTLED,
             None => {
                 self.language.is_english()
@@ -78,6 +84,53 @@ impl Expect {
             }
             (None, None) if large.text.is_empty() => small,
             _ => large,
+        }
+    }
+
+    /// As [`Expect::combine`], for one word. The small recogniser's scores say whether it is an answer at all, and
+    /// both say which. The large one's scores are only shares, and its transcript of a lone word is often wrong.
+    pub fn combine_word(&self, mut large: Recognition, small: Recognition) -> Recognition {
+        let shares = std::mem::take(&mut large.scores);
+        let value = |answer: &str| self.find(answer).map(|it| it.value);
+        let total = |scores: &[(String, f32)], wanted: &Option<String>| -> f32 {
+            let same = scores.iter().filter(|(answer, _)| value(answer) == *wanted);
+            same.map(|(_, score)| score).sum()
+        };
+        let scored: f32 = small.scores.iter().map(|(_, score)| score).sum();
+        if scored < super::SCORE_FLOOR || shares.is_empty() {
+            let is_clear = large.confidence >= CLEAR_WORDS && self.opinion(&large).is_some();
+            return if is_clear {
+                self.combine(large, small)
+            } else {
+                small
+            };
+        }
+        let mut weights: Vec<(&String, Option<String>, f32)> = Vec::new();
+        for (answer, _) in &shares {
+            let value = value(answer);
+            if weights.iter().all(|(_, other, _)| *other != value) {
+                let [small, large] = [
+                    total(&small.scores, &value) / scored,
+                    total(&shares, &value),
+                ];
+                weights.push((
+                    answer,
+                    value,
+                    (small + MIN_SHARE) * (large + MIN_SHARE / 10.0).powf(LARGE_EXPONENT),
+                ));
+            }
+        }
+        let all: f32 = weights.iter().map(|it| it.2).sum();
+        let Some((answer, _, weight)) = weights.into_iter().max_by(|a, b| a.2.total_cmp(&b.2))
+        else {
+            return small;
+        };
+        let confidence = (scored * weight / all).min(Recognition::MAX_CONFIDENCE);
+        Recognition {
+            text: words::capitalised(answer) + ".",
+            scores: vec![(answer.clone(), confidence)],
+            confidence,
+            ..small
         }
     }
 

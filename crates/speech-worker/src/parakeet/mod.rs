@@ -2,6 +2,7 @@
 
 mod features;
 mod model;
+mod score;
 mod search;
 
 use std::collections::HashMap;
@@ -9,7 +10,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
-use tipring_language::{Language, Recognition, with_figures};
+use tipring_language::{Language, Recognition, RecognitionOptions, with_figures};
 use tipring_signal::FRAME_SAMPLES;
 
 use crate::favoured::FavouredWords;
@@ -17,7 +18,7 @@ use crate::recogniser::Segment;
 use crate::spectrum;
 use crate::tokens::Token;
 use features::FeatureExtractor;
-use model::{Model, SUBSAMPLING};
+use model::{EncodedFrame, Model, SUBSAMPLING};
 use search::Search;
 
 /// The model is slower to write a full stop than whisper, on whose scale the thresholds are.
@@ -67,26 +68,45 @@ impl Parakeet {
         Ok(before.followed_by(middle).followed_by(after))
     }
 
+    /// The transcript of one word, with each expected answer's share of their likelihood as its score.
+    pub fn hear_word(&mut self, segment: &Segment) -> Result<Recognition> {
+        let encoded = self.encode(segment)?;
+        Ok(Recognition {
+            scores: score::answers(&mut self.model, &encoded, &segment.listen.answers)?,
+            ..self.decode(&encoded, segment.listen)?.0
+        })
+    }
+
     /// The words in some of the segment's frames, and the frame of each token among those.
     fn transcribe(
         &mut self,
         segment: &Segment,
         frames: Range<usize>,
     ) -> Result<(Recognition, Vec<usize>)> {
-        let (listen, samples) = (segment.listen, segment.part(frames).samples);
-        if samples.len() < SUBSAMPLING * FRAME_SAMPLES {
-            return Ok(Default::default());
+        let encoded = self.encode(&segment.part(frames))?;
+        self.decode(&encoded, segment.listen)
+    }
+
+    fn encode(&mut self, segment: &Segment) -> Result<Vec<EncodedFrame>> {
+        if segment.samples.len() < SUBSAMPLING * FRAME_SAMPLES {
+            return Ok(Vec::new());
         }
-        let encoded = self
-            .model
-            .encode(self.features.extract(samples)?, segment.cancelled)?;
+        self.model
+            .encode(self.features.extract(segment.samples)?, segment.cancelled)
+    }
+
+    fn decode(
+        &mut self,
+        encoded: &[EncodedFrame],
+        listen: &RecognitionOptions,
+    ) -> Result<(Recognition, Vec<usize>)> {
         let banned = self.banned.entry(listen.language);
         let search = Search {
             banned: banned.or_insert_with(|| foreign_tokens(&self.model.tokens, listen.language)),
             favoured: FavouredWords::new(&listen.favoured),
             weighs_rivals: listen.question.is_some(),
         };
-        let best = search.best(&mut self.model, &encoded)?;
+        let best = search.best(&mut self.model, encoded)?;
         let text = best
             .text
             .trim_start_matches(|c: char| !c.is_alphanumeric() && !"$£€¿¡".contains(c));

@@ -1,5 +1,6 @@
 //! Runs Parakeet's three graphs in ONNX Runtime: the encoder, the predictor and the joint network.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -15,6 +16,8 @@ use crate::tokens::Token;
 
 /// The 10 ms frames in one encoded frame.
 pub const SUBSAMPLING: usize = 8;
+/// A step moves on by fewer frames than this.
+pub const DURATIONS: usize = 5;
 const ENCODER_WIDTH: usize = 1024;
 const JOINT_WIDTH: usize = 640;
 /// The hidden state and the cell of two LSTM layers.
@@ -37,6 +40,7 @@ pub struct Model {
     run_options: Arc<RunOptions>,
     /// Each token's text, with a space before it if it begins a word. The blank comes after them.
     pub tokens: Vec<String>,
+    ids: HashMap<String, Token>,
 }
 
 impl Model {
@@ -61,17 +65,35 @@ impl Model {
         let run_options = Arc::new(RunOptions::new()?);
         let to_stop = run_options.clone();
         worker::on_stop(move || drop(to_stop.terminate()));
+        let tokens = Vec::from_iter(file.tokens.iter().map(|it| it.replace('▁', " ")));
         Ok(Model {
             encoder: open(&file.encoder, threads)?,
             predictor: open(&file.predictor, 1)?,
             joint: open(&file.joint, 1)?,
             run_options,
-            tokens: file.tokens.iter().map(|it| it.replace('▁', " ")).collect(),
+            ids: tokens.iter().cloned().zip(0..).collect(),
+            tokens,
         })
     }
 
     pub fn blank(&self) -> Token {
         self.tokens.len() as Token
+    }
+
+    /// Byte-pair encoding, whose merges rank as the tokens that they make. `None` for a letter that has no token.
+    pub fn tokenise(&self, text: impl IntoIterator<Item = char>) -> Option<Vec<Token>> {
+        let mut pieces = Vec::from_iter(text.into_iter().map(String::from));
+        while let Some((_, at)) = (1..pieces.len())
+            .filter_map(|at| Some((self.ids.get(&pieces[at - 1..=at].concat())?, at)))
+            .min()
+        {
+            let second = pieces.remove(at);
+            pieces[at - 1] += &second;
+        }
+        pieces
+            .iter()
+            .map(|piece| self.ids.get(piece).copied())
+            .collect()
     }
 
     pub fn encode(
@@ -112,20 +134,19 @@ impl Model {
         })
     }
 
-    /// The logits of the tokens and the blank, and how many frames the model would move on by.
+    /// The logits of the tokens and the blank, and of each number of frames to move on by.
     pub fn join(
         &mut self,
         frame: &EncodedFrame,
         prediction: &Prediction,
-    ) -> Result<(Vec<f32>, usize)> {
+    ) -> Result<(Vec<f32>, Vec<f32>)> {
         let sum = Vec::from_iter(frame.iter().zip(&prediction.output).map(|(a, b)| a + b));
         let outputs = self
             .joint
             .run(ort::inputs![Tensor::from_array(([1, JOINT_WIDTH], sum))?])?;
         let mut logits = floats(&outputs[0])?;
         let durations = logits.split_off(self.tokens.len() + 1);
-        let duration = (0..durations.len()).max_by(|a, b| durations[*a].total_cmp(&durations[*b]));
-        Ok((logits, duration.context("the model has no durations")?))
+        Ok((logits, durations))
     }
 }
 

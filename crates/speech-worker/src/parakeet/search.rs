@@ -125,7 +125,9 @@ impl Search<'_> {
         if let Some(token) = from.unpredicted.take() {
             from.prediction = Rc::new(model.predict(Some(&from.prediction), token)?);
         }
-        let (mut logits, duration) = model.join(&frames[from.frame], &from.prediction)?;
+        let (mut logits, durations) = model.join(&frames[from.frame], &from.prediction)?;
+        let likeliest = (0..durations.len()).max_by(|a, b| durations[*a].total_cmp(&durations[*b]));
+        let duration = likeliest.unwrap_or(1);
         for token in self.banned {
             logits[*token as usize] = f32::NEG_INFINITY;
         }
