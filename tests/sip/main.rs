@@ -5,6 +5,7 @@ mod audio;
 mod baresip;
 mod daemon;
 mod fixture;
+mod full_box;
 mod kamailio;
 mod line;
 mod peers;

@@ -3,13 +3,17 @@
 use super::io::{CallEvent, JobHandle, JobId, JobOutput};
 use super::record::{CallOutcome, StageTimes};
 use super::{Call, CallState, Diversion};
-use tipring_flow::{CallerAnswer, Step, Walk};
+use tipring_flow::{CallerAnswer, Walk};
 use tipring_language::Recognition;
 use tipring_signal::{FRAME_MS, FRAME_SAMPLES, Frame, FrameAnalysis, Tone};
 
-const LONGEST_CALL_MS: u64 = 3_600_000;
-
 impl Call {
+    /// Whether it began on a full box, and does not know of any room since. A reply that was prepared
+    /// before [`CallEvent::SpeechRestored`] makes this true again.
+    pub fn awaits_speech(&self) -> bool {
+        self.plan.walk.awaits_speech()
+    }
+
     pub fn handle(&mut self, event: CallEvent) {
         if self.is_over() {
             return;
@@ -34,6 +38,7 @@ impl Call {
                 }
             }
             CallEvent::Referred(result) => self.transferred(result),
+            CallEvent::SpeechRestored => self.plan.walk.restore_speech(),
             CallEvent::Ended { by_caller: true } => self.handle_hang_up(CallOutcome::CallerHungUp),
             CallEvent::Ended { by_caller: false } => self.handle_hang_up(CallOutcome::Hangup),
             CallEvent::Done {
@@ -77,11 +82,7 @@ impl Call {
         if let Some(tone) = sound.tone.map(|heard| heard.tone).or(lasting) {
             self.handle_tone(tone);
         }
-        if self.now_ms >= LONGEST_CALL_MS
-            && matches!(self.plan.front(), Some(Step::Say(_) | Step::Listen(_)))
-        {
-            self.give_up("the call reached the limit of an hour");
-        }
+        self.enforce_limits();
     }
 
     fn add_to_recording(&mut self, sound: &FrameAnalysis, played: &Frame) {
@@ -115,6 +116,7 @@ impl Call {
         if !self.keys.is_new(key, in_band, self.now_ms) {
             return;
         }
+        self.unbroken_speech_ms = 0;
         let question = self.plan.question();
         match &mut self.state {
             CallState::Voicemail(recorder) if key == '#' => recorder.close(&mut self.utterance),
@@ -155,9 +157,7 @@ impl Call {
         self.out.finished(job);
         let is_last_words = self.last_words_job().is_some_and(|it| it.id() == job);
         match &mut self.state {
-            CallState::Voicemail(recorder) if recorder.awaits(job) => {
-                recorder.done(result, self.plan.walk.secrets())
-            }
+            CallState::Voicemail(recorder) if recorder.awaits(job) => recorder.done(result),
             CallState::Flashing(dialler) if dialler.awaits(job) => dialler.done(result),
             CallState::RunningEffect(effect) if JobHandle::is(&effect.job, job) => {
                 effect.done(result)

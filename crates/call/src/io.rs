@@ -5,7 +5,8 @@ use std::sync::{Arc, Weak};
 
 use tipring_flow::effect::EffectResult;
 use tipring_flow::{
-    BackgroundEffect, Clip, Effect, Exit, Query, QueryResult, TransferRequest, VoicemailDetails,
+    BackgroundEffect, Clip, Effect, Exit, Query, QueryResult, TranscriptRules, TransferRequest,
+    VoicemailDetails,
 };
 use tipring_language::{ChatPrompt, Clause, Recognition, RecognitionOptions, Voice};
 use tipring_signal::Frame;
@@ -34,6 +35,8 @@ pub enum CallEvent {
     },
     /// The result of [`CallAction::Refer`].
     Referred(Result<(), Exit>),
+    /// A call that began on a full box has been given its place. Sent for as long as [`Call::awaits_speech`](super::Call::awaits_speech).
+    SpeechRestored,
     /// The call cannot go on: the caller has left, or else the line or the daemon has.
     Ended {
         by_caller: bool,
@@ -119,6 +122,10 @@ pub struct MessagePart {
     pub details: VoicemailDetails,
     pub samples: Vec<i16>,
     pub transcript: String,
+    /// Set until it has been recognised, so that this can be done after the call.
+    pub pending: Option<TranscriptRules>,
+    /// It holds so much voice that, with no words, it is marked as a gap.
+    pub has_voice: bool,
 }
 
 /// A job that has been started. Dropping this cancels it.

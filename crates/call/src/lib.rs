@@ -10,6 +10,7 @@ mod events;
 mod hang_up;
 mod io;
 mod keys;
+mod limits;
 mod pieces;
 mod plan;
 mod playback;
@@ -132,6 +133,8 @@ pub struct Call {
     recording: CallRecording,
     masking: Masking,
     message_count: u32,
+    /// How long the caller has spoken without stopping to listen.
+    unbroken_speech_ms: u64,
     /// Dial tone until then is left over from a failed transfer.
     stale_dial_tone_until_ms: u64,
     /// Set once the caller has gone. A voicemail or an effect under way is still finished.
@@ -179,6 +182,7 @@ impl Call {
             recording: CallRecording::default(),
             masking: Masking::default(),
             message_count: 0,
+            unbroken_speech_ms: 0,
             stale_dial_tone_until_ms: 0,
             disconnect: None,
             diverted: None,

@@ -52,7 +52,8 @@ impl Call {
             Some(_) if !self.state.is_committed() => false,
             Some(Step::Record(details)) => {
                 self.message_count += 1;
-                let recorder = VoicemailRecorder::new(self.message_count, details.clone());
+                let rules = self.plan.walk.transcript_rules();
+                let recorder = VoicemailRecorder::new(self.message_count, details.clone(), rules);
                 self.state = CallState::Voicemail(recorder);
                 self.begin_item();
                 self.keys.waiting.clear();
@@ -196,7 +197,10 @@ impl Call {
                 whole = question.is_entry_complete(&self.keys.entry);
             }
         }
-        let entry_ends_ms = self.keys.last_ms + endpointing::next_key_timeout_ms(question);
+        let short_wait_ms = question.short_key_wait_ms(&self.keys.entry);
+        let wait_ms = (short_wait_ms.filter(|_| question.end_silence_ms.is_none()))
+            .unwrap_or_else(|| endpointing::next_key_timeout_ms(question));
+        let entry_ends_ms = self.keys.last_ms + wait_ms;
         if whole || (!self.keys.entry.is_empty() && self.now_ms >= entry_ends_ms) {
             let keys = self.keys.finish_entry();
             self.answer_now(CallerAnswer::Keys(keys), self.now_ms - self.keys.last_ms);
@@ -217,7 +221,7 @@ impl Call {
         let CallState::Voicemail(recorder) = &mut self.state else {
             return false;
         };
-        let Some(stored) = recorder.poll(self.plan.walk.language(), &mut self.out) else {
+        let Some(stored) = recorder.poll(&mut self.out) else {
             return false;
         };
         let is_cough = stored == Ok(None) && recorder.has_only_noise();

@@ -1,17 +1,20 @@
 //! Records a voicemail. Each stretch is stored while it is spoken, and transcribed when it ends.
+//! One that cannot be recognised stays marked as a gap, for the daemon to transcribe later.
 
 use std::collections::VecDeque;
 
 use super::io::{ActionQueue, CallJob, JobHandle, JobId, JobOutput, MessagePart, Urgency};
 use super::utterance::Utterance;
-use tipring_flow::{Secrets, VoicemailDetails};
-use tipring_language::{Language, RecognitionOptions};
+use tipring_flow::{TranscriptRules, VoicemailDetails};
+use tipring_language::{Recognition, RecognitionOptions};
 use tipring_signal::{FRAME_MS, RATE_HZ, level};
 
 const START_TIMEOUT_MS: u64 = 8_000;
 const END_PAUSE_MS: u64 = 3_000;
 /// Less sound than this, with no word in it, is a cough and not a message.
 const COUGH_SAMPLES: usize = 3 * RATE_HZ as usize / 2;
+/// This much voice with no word recognised in it is marked as a gap.
+const GAP_VOICE_MS: u64 = 1_000;
 /// The most of a message that is lost if the daemon is killed.
 const UNSAVED_MS: u64 = 1_500;
 const LONGEST_MS: u64 = 300_000;
@@ -21,6 +24,7 @@ const WARNING_MS: u64 = LONGEST_MS - 12_000;
 pub(super) struct VoicemailRecorder {
     message: u32,
     details: VoicemailDetails,
+    rules: TranscriptRules,
     elapsed_ms: u64,
     /// Since the last word.
     quiet_ms: u64,
@@ -55,11 +59,20 @@ pub(super) fn beep() -> Vec<i16> {
         .collect()
 }
 
+fn has_voice(utterance: &Utterance) -> bool {
+    u64::from(utterance.all.voiced) * FRAME_MS >= GAP_VOICE_MS
+}
+
 impl VoicemailRecorder {
-    pub fn new(message: u32, details: VoicemailDetails) -> VoicemailRecorder {
+    pub fn new(
+        message: u32,
+        details: VoicemailDetails,
+        rules: TranscriptRules,
+    ) -> VoicemailRecorder {
         VoicemailRecorder {
             message,
             details,
+            rules,
             ..VoicemailRecorder::default()
         }
     }
@@ -96,7 +109,7 @@ impl VoicemailRecorder {
         // Only while words go on, since what follows the last of them may be a busy tone.
         if self.unsaved_ms >= UNSAVED_MS && utterance.is_voiced() && self.queue.is_empty() {
             self.unsaved_ms = 0;
-            let part = self.part(utterance.samples().to_vec(), String::new());
+            let part = self.spoken_part(has_voice(utterance), utterance.samples().to_vec());
             self.queue.push_back((part, PartTask::SaveSoFar));
         }
         let limit_ms = if self.has_message() || utterance.has_words() {
@@ -111,7 +124,7 @@ impl VoicemailRecorder {
     }
 
     fn has_message(&self) -> bool {
-        self.samples >= COUGH_SAMPLES || !self.transcript.is_empty()
+        self.samples >= COUGH_SAMPLES || self.transcript.iter().any(|it| it != Recognition::GAP)
     }
 
     /// Whether sound was stored, and the recogniser found no word in it.
@@ -123,7 +136,12 @@ impl VoicemailRecorder {
     }
 
     pub fn typed(&mut self, text: String) {
-        self.add(Vec::new(), text, PartTask::SaveText);
+        let part = MessagePart {
+            transcript: text,
+            pending: None,
+            ..self.spoken_part(false, Vec::new())
+        };
+        self.add(part, PartTask::SaveText);
         self.closed = true;
     }
 
@@ -135,32 +153,31 @@ impl VoicemailRecorder {
 
     fn end_part(&mut self, utterance: &mut Utterance) {
         if utterance.has_words() {
-            self.add(utterance.take(), String::new(), PartTask::SaveAudio);
+            let part = self.spoken_part(has_voice(utterance), utterance.take());
+            self.add(part, PartTask::SaveAudio);
         }
     }
 
-    fn add(&mut self, samples: Vec<i16>, transcript: String, task: PartTask) {
-        self.samples += samples.len();
-        self.queue.push_back((self.part(samples, transcript), task));
+    fn add(&mut self, part: MessagePart, task: PartTask) {
+        self.samples += part.samples.len();
+        self.queue.push_back((part, task));
         self.parts += 1;
     }
 
-    fn part(&self, samples: Vec<i16>, transcript: String) -> MessagePart {
+    fn spoken_part(&self, has_voice: bool, samples: Vec<i16>) -> MessagePart {
         MessagePart {
             message: self.message,
             part: self.parts,
             details: self.details.clone(),
             samples,
-            transcript,
+            transcript: Recognition::GAP.to_owned(),
+            pending: Some(self.rules.clone()),
+            has_voice,
         }
     }
 
     /// Starts the next job, or gives the transcript once all is stored.
-    pub fn poll(
-        &mut self,
-        language: Language,
-        out: &mut ActionQueue,
-    ) -> Option<Result<Option<String>, String>> {
+    pub fn poll(&mut self, out: &mut ActionQueue) -> Option<Result<Option<String>, String>> {
         if let Some(failure) = self.failure.take() {
             return Some(Err(failure));
         }
@@ -173,7 +190,7 @@ impl VoicemailRecorder {
             let job = match task {
                 PartTask::Transcribe => CallJob::Hear {
                     samples: part.samples.clone(),
-                    options: RecognitionOptions::freely(language),
+                    options: RecognitionOptions::freely(self.rules.language),
                 },
                 _ => CallJob::SaveMessage(part.clone()),
             };
@@ -186,7 +203,7 @@ impl VoicemailRecorder {
         JobHandle::is(&self.job, job)
     }
 
-    pub fn done(&mut self, result: Result<JobOutput, String>, secrets: &Secrets) {
+    pub fn done(&mut self, result: Result<JobOutput, String>) {
         self.job = None;
         let Some((mut part, task)) = self.queue.pop_front() else {
             return;
@@ -197,19 +214,24 @@ impl VoicemailRecorder {
             (PartTask::SaveAudio, Ok(_)) if self.details.is_draft => {}
             (PartTask::SaveAudio, Ok(_)) => self.queue.push_front((part, PartTask::Transcribe)),
             (PartTask::SaveAudio, Err(error)) => self.failure = Some(error),
-            (PartTask::Transcribe, Ok(JobOutput::Heard(heard))) if !heard.text.is_empty() => {
-                part.transcript = secrets.masked(&heard.text);
+            (PartTask::Transcribe, Ok(JobOutput::Heard(heard))) => {
+                part.transcript = self.rules.transcript_of(&heard, part.has_voice);
+                part.pending = None;
                 self.queue.push_front((part, PartTask::SaveText));
             }
             (PartTask::SaveText, Err(error)) if part.samples.is_empty() => {
                 self.failure = Some(error)
             }
             (PartTask::SaveText, result) => {
+                let words = Some(part.transcript).filter(|words| !words.is_empty());
+                self.transcript.extend(words);
+                self.faults.extend(result.err());
+            }
+            // The audio is safe, so the message stands until these words are known.
+            (PartTask::Transcribe, result) => {
                 self.transcript.push(part.transcript);
                 self.faults.extend(result.err());
             }
-            // The audio is safe, so the message stands without these words.
-            (PartTask::Transcribe, result) => self.faults.extend(result.err()),
         }
     }
 }

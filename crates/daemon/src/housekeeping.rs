@@ -1,4 +1,4 @@
-//! Housekeeping: announcing messages to staff, erasing what is past its retention, and setting the clock from a line.
+//! Housekeeping: transcribing messages and announcing them to staff, erasing what is past its retention, and setting the clock from a line.
 
 use std::time::Duration;
 
@@ -6,13 +6,21 @@ use jiff::SignedDuration;
 
 use super::DaemonContext;
 use tipring_line::{NetworkTime, TimeReport};
-use tipring_runner::Services;
+use tipring_runner::{Services, Transcriber};
 use tipring_store::{Store, StoreError, TimeSource};
 
 /// How late a reminder, or a message that staff have passed on, may be announced.
 const ANNOUNCE_INTERVAL: Duration = Duration::from_secs(30);
 const RETENTION_INTERVAL: Duration = Duration::from_secs(900);
 const BETWEEN_BATCHES: Duration = Duration::from_millis(50);
+
+pub(super) async fn transcribe_messages(context: DaemonContext) {
+    let (wakeups, mut transcriber) = (context.services().wakeups, Transcriber::default());
+    loop {
+        let wait = transcriber.run(&context.services()).await;
+        let _either = tokio::time::timeout(wait, wakeups.transcripts.notified()).await;
+    }
+}
 
 pub(super) async fn announce_messages(context: DaemonContext) {
     let wakeups = context.services().wakeups;
@@ -22,16 +30,13 @@ pub(super) async fn announce_messages(context: DaemonContext) {
     }
 }
 
-/// Announces the messages that are due. The first round also recovers what the last daemon left.
+/// Announces the messages that are due. That includes what the last daemon left.
 pub(super) async fn announce_once(context: DaemonContext) {
-    let mut is_recovered = context.announcing.lock().await;
+    let _one_round = context.announcing.lock().await;
     let services = context.services();
     let announced = async {
         services.store.run(Store::follow_clock).await?;
-        match std::mem::replace(&mut *is_recovered, true) {
-            true => services.announce_messages().await,
-            false => services.recover_and_announce_messages().await,
-        }
+        services.announce_messages().await
     };
     let text = |error| format!("staff are not being told of messages: {error:#}");
     services.alarm_on_error("announcing", announced.await.map_err(text));

@@ -72,8 +72,8 @@ struct DaemonContext {
     warm_state: Arc<Mutex<warm_up::WarmState>>,
     line_tasks: LineTasks,
     metrics: watch::Sender<metrics::CallMetrics>,
-    /// Held for each round of announcing messages. True once the last daemon's messages are recovered.
-    announcing: Arc<Mutex<bool>>,
+    /// Held for each round of announcing messages.
+    announcing: Arc<Mutex<()>>,
     /// Held by each call that tipring places, so that its line stays open.
     outbound_calls: Arc<RwLock<()>>,
     /// Answer no more calls.
@@ -127,6 +127,7 @@ pub async fn run(
     tasks.spawn(alarms::watch_delivery(context.clone()));
     tasks.spawn(health::watch(data.clone(), events, control.clone()));
     tasks.spawn(housekeeping::announce_messages(context.clone()));
+    tasks.spawn(housekeeping::transcribe_messages(context.clone()));
     tasks.spawn(housekeeping::apply_retention(context.clone()));
     tasks.spawn(control.clone().follow_staff_changes());
     tasks.spawn(ring_staff::run(context.clone()));

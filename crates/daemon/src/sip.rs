@@ -9,7 +9,7 @@ use tipring_store::{Service, Store};
 
 /// A route whose line is this and then a number takes the calls that dialled the number.
 pub const DIALLED: &str = "dialled:";
-const SPOKEN_CALLS_PER_CORE: usize = 4;
+const SPOKEN_CALLS_PER_CORE: usize = 16;
 
 /// Gives a SIP line its settings.
 pub(super) async fn configure(line: &SipLine, services: &Services) {
@@ -74,13 +74,15 @@ pub(super) fn engine_slot(services: &Services, leg: &Leg, flow: &Flow) -> Option
     let settings = &services.settings.sip;
     let usual =
         || SPOKEN_CALLS_PER_CORE * std::thread::available_parallelism().map_or(1, usize::from);
+    let (slots, limit) = (
+        &services.engine_slots,
+        settings.spoken_calls.unwrap_or_else(usual),
+    );
     match leg.session {
         _ if !flow.uses_speech_recognition() && !flow.generates() => Some(EngineSlot::default()),
         // Any other line has answered already, and carries only this call.
-        None => services.engine_slots.take(usize::MAX),
-        Some(_) => services
-            .engine_slots
-            .take(settings.spoken_calls.unwrap_or_else(usual))
-            .or((settings.when_full == WhenFull::Keypad).then_some(EngineSlot::KEYPAD_ONLY)),
+        None => slots.take(usize::MAX),
+        Some(_) => (slots.take(limit))
+            .or_else(|| (settings.when_full == WhenFull::Keypad).then(|| slots.wait(limit))),
     }
 }

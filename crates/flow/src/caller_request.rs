@@ -5,6 +5,8 @@ use std::sync::Arc;
 use tipring_language::extract::{SlotFinding, findings};
 use tipring_language::{AnswerKind, Expect, Slot, Transcript};
 
+use crate::walk::TranscriptRules;
+
 /// What a call leaves for staff, with its secrets masked.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CallerRequest {
@@ -19,6 +21,8 @@ pub struct CallerRequest {
     /// The turns that staff should read. A voicemail is stored by itself, and is not among them.
     pub parts: Vec<RequestExcerpt>,
     pub has_voicemail: bool,
+    /// For the parts that could not be recognised.
+    pub transcript_rules: TranscriptRules,
     pub(super) dialogue: Vec<(String, String)>,
     /// How a name is read at this site.
     pub(super) expect: Expect,
@@ -27,6 +31,7 @@ pub struct CallerRequest {
 /// One turn of the caller's, as text and audio.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RequestExcerpt {
+    /// Empty if recognition failed.
     pub words: String,
     pub samples: Arc<[i16]>,
     /// How many voicemails came before it.

@@ -49,9 +49,9 @@ pub use template::{Data, MAX_OUTPUT_BYTES, Rendered, RenderedPart, Template, Tem
 pub use tipring_language::knowledge::Knowledge;
 pub use vars::{MASK, Taint, Var, Vars, VarsSnapshot, text_of};
 pub use walk::{
-    BackgroundEffect, CallContext, CallerAnswer, Clip, Effect, Query, QueryResult, Question,
-    ReplySource, SpokenText, StaffTask, Step, Trace, TracedStep, TransferRequest, VoicemailDetails,
-    Walk, Wording,
+    BackgroundEffect, CallContext, CallerAnswer, Clip, Effect, MessageUrgency, Query, QueryResult,
+    Question, ReplySource, SpokenText, StaffTask, Step, Trace, TracedStep, TranscriptRules,
+    TransferRequest, VoicemailDetails, Walk, Wording,
 };
 
 #[cfg(test)]

@@ -87,6 +87,17 @@ phrases! {
     OfferKeys: "You can also use your keypad.", "También puede usar el teclado.";
     OfferSpelling: "Please spell it for me.", "Deletréelo, por favor.";
     RecognitionFailed: "Sorry, I can't understand speech right now. Please use your keypad.", "Perdón, ahora no puedo entender la voz. Use el teclado, por favor.";
+    SpeechRestored: "I can understand speech again.", "Ya puedo entender la voz de nuevo.";
+    EmergencyKey: "If this is an emergency, press {}.", "Si es una emergencia, pulse {}.";
+    MessageKey: "To leave a message, press {}.", "Para dejar un mensaje, pulse {}.";
+    OperatorKey: "To speak to someone, press 0.", "Para hablar con alguien, pulse 0.";
+    OrSpeakAgain: "Or try saying it again.", "O pruebe a decirlo otra vez.";
+    KeyEntry: "Enter it with the number keys.", "Márquelo con las teclas numéricas.";
+    KeyEntryAndHash: "Enter it with the number keys, then press the hash key.", "Márquelo con las teclas numéricas, y después almohadilla.";
+    KeyMonthAndDay: "Enter the month, the day and any year, as two digits each, then press the hash key.", "Marque el mes, el día y, si hace falta, el año, con dos cifras cada uno, y después almohadilla.";
+    KeyDayAndMonth: "Enter the day, the month and any year, as two digits each, then press the hash key.", "Marque el día, el mes y, si hace falta, el año, con dos cifras cada uno, y después almohadilla.";
+    KeyTime: "Enter the time as four digits, on the twenty-four hour clock.", "Marque la hora con cuatro cifras, en formato de veinticuatro horas.";
+    IncludeDetails: "Please include your name and your phone number.", "Incluya su nombre y su número de teléfono, por favor.";
     WhichOne: "Did you mean {}, or {}?", "¿Quiere decir {}, o {}?";
     Acknowledge: "Thank you.", "Gracias.";
     OneMoment: "One moment, please.", "Un momento, por favor.";

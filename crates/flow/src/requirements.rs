@@ -12,6 +12,7 @@ use crate::phrases::{Phrase, emergency_instruction};
 use crate::template::Template;
 use crate::vars::Vars;
 use crate::verbs::Input;
+use crate::walk::usual_menu_lines;
 
 /// Stands for a value that is not known until the call.
 pub(super) const PLACEHOLDER: &str = "zzvaluezz";
@@ -91,8 +92,9 @@ impl Flow {
         });
         let instructions = (languages.iter()).map(|code| emergency_instruction(site, code));
         let phrases = languages.iter().flat_map(|code| {
-            (Phrase::ALL.iter())
-                .map(move |phrase| (phrase.language(code), phrase.with(code, &[PLACEHOLDER; 2])))
+            let all = Phrase::ALL.iter().map(|phrase| (*phrase, PLACEHOLDER));
+            (all.chain(usual_menu_lines()))
+                .map(move |(phrase, value)| (phrase.language(code), phrase.with(code, &[value; 2])))
         });
         let mut pieces = IndexSet::new();
         for (code, words) in greetings.chain(texts).chain(instructions).chain(phrases) {

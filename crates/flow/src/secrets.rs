@@ -12,7 +12,7 @@ const MIN_SECRET_CHARS: usize = 3;
 const MAX_SECRETS: usize = 32;
 
 /// What the caller has given to `secret` questions. A clone is cheap.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Secrets(Arc<Vec<String>>);
 
 impl Secrets {

@@ -158,6 +158,10 @@ fn match_at(slots: &[PhraseWord], said: &[Word], at: usize) -> Option<PhraseMatc
 }
 
 impl EmergencyPhrases {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     fn matches(&self, said: &[Word]) -> impl Iterator<Item = PhraseMatch> {
         self.0.iter().flat_map(move |(_, slots)| {
             (0..said.len()).filter_map(move |at| match_at(slots, said, at))

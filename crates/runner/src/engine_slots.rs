@@ -13,17 +13,27 @@ struct SlotGuard(EngineSlots);
 #[derive(Clone, Default)]
 pub struct EngineSlot {
     _guard: Option<Arc<SlotGuard>>,
-    keypad_only: bool,
+    /// For a call that has no place yet: the slots that it waits for, and their limit.
+    awaited: Option<(EngineSlots, usize)>,
 }
 
 impl EngineSlots {
     /// A slot, if fewer than `limit` are taken.
     pub fn take(&self, limit: usize) -> Option<EngineSlot> {
-        let (before, taken) = (self.0.fetch_add(1, SeqCst), SlotGuard(self.clone()));
-        (before < limit).then(|| EngineSlot {
-            _guard: Some(Arc::new(taken)),
-            keypad_only: false,
+        let one_more = |taken| (taken < limit).then_some(taken + 1);
+        self.0.fetch_update(SeqCst, SeqCst, one_more).ok()?;
+        Some(EngineSlot {
+            _guard: Some(Arc::new(SlotGuard(self.clone()))),
+            awaited: None,
         })
+    }
+
+    /// For a call that must do without recognition and the language model until fewer than `limit` are taken.
+    pub fn wait(&self, limit: usize) -> EngineSlot {
+        EngineSlot {
+            _guard: None,
+            awaited: Some((self.clone(), limit)),
+        }
     }
 }
 
@@ -34,15 +44,17 @@ impl Drop for SlotGuard {
 }
 
 impl EngineSlot {
-    /// For a call that must do without recognition and the language model.
-    pub const KEYPAD_ONLY: EngineSlot = EngineSlot {
-        _guard: None,
-        keypad_only: true,
-    };
-
-    /// Whether it is [`EngineSlot::KEYPAD_ONLY`].
+    /// Whether the call is still waiting for its place.
     pub fn is_keypad_only(&self) -> bool {
-        self.keypad_only
+        self.awaited.is_some()
+    }
+
+    /// Takes the awaited place, if one is free. True once the call has its place.
+    pub(super) fn claim(&mut self) -> bool {
+        if let Some(slot) = (self.awaited.as_ref()).and_then(|(slots, limit)| slots.take(*limit)) {
+            *self = slot;
+        }
+        !self.is_keypad_only()
     }
 }
 
@@ -59,5 +71,14 @@ mod tests {
         assert!(slots.take(2).is_none());
         drop(copy);
         assert!(slots.take(2).is_some());
+    }
+
+    #[test]
+    fn a_freed_slot_goes_to_one_waiting_call() {
+        let slots = EngineSlots::default();
+        let (taken, mut first, mut second) = (slots.take(1), slots.wait(1), slots.wait(1));
+        assert!(!first.claim());
+        drop(taken);
+        assert!(first.claim() && !second.claim() && slots.take(1).is_none());
     }
 }

@@ -28,7 +28,7 @@ pub use jobs::ScriptedResults;
 use jobs::{CallShared, JobRunner};
 pub use live_call::run_call;
 pub use live_state::{LiveCall, LiveSnapshot, LiveState};
-pub use services::{Alarm, EMERGENCY, Services};
+pub use services::{Alarm, EMERGENCY, Services, Transcriber};
 pub use settings::{Settings, SettingsError, StaffSettings, WebSettings};
 pub use simulated_call::{PlayedSound, SimulatedCall, SimulationOptions};
 use tipring_call::{Call, CallAction, CallEvent, CallJob, CallRecord, JobId};
@@ -91,6 +91,9 @@ impl Runner {
 
     fn handle(&mut self, event: CallEvent, line: &mut impl LineOutput) {
         self.call.handle(event);
+        if self.call.awaits_speech() && self.jobs.engine_slot.claim() {
+            self.call.handle(CallEvent::SpeechRestored);
+        }
         self.run_actions(line);
     }
 

@@ -2,6 +2,7 @@
 
 use super::jobs::{JobRunner, addressee};
 use tipring_flow::CallerRequest;
+use tipring_language::Recognition;
 use tipring_signal::g711;
 use tipring_store::{NewCallerRequest, Notice, RequestPart, Store};
 
@@ -57,6 +58,7 @@ impl OpenCall {
             tracing::error!("a missed call is not in the inbox: {error}{also}");
         }
         services.wakeups.messages.notify_one();
+        services.wakeups.transcripts.notify_one();
     }
 }
 
@@ -66,7 +68,11 @@ impl JobRunner {
         let (recipient, person) = addressee(site, request.recipient.as_deref());
         let parts = request.parts.into_iter().map(|said| RequestPart {
             mulaw: g711::to_mulaw(&said.samples),
-            words: said.words,
+            is_pending: said.words.is_empty() && !said.samples.is_empty(),
+            words: match said.words.is_empty() {
+                true => Recognition::GAP.to_owned(),
+                false => said.words,
+            },
             voicemails: said.voicemails,
         });
         NewCallerRequest {
@@ -81,6 +87,7 @@ impl JobRunner {
             caller_declined: request.caller_declined,
             urgent: request.urgent,
             parts: parts.collect(),
+            transcript_rules: Some(request.transcript_rules),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Tests of the staff menu, hours, messages and notices, on simulated calls with a real store and no engine.
 
+mod late_words;
 mod requests;
 
 use std::sync::Arc;

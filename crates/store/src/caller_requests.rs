@@ -3,12 +3,14 @@
 use rusqlite::Transaction;
 use serde::{Deserialize, Serialize};
 
+use super::pending_parts::SealedRules;
 use super::{Store, StoreError};
+use tipring_flow::TranscriptRules;
 
 /// The `number_in_call` of the message for a call that left no voicemail.
 const NO_VOICEMAIL: u32 = 0;
 /// Where parts that follow a voicemail are numbered. Its own count from 0, and never come near this.
-const AFTER_VOICEMAIL: i64 = 1_000_000;
+pub(super) const AFTER_VOICEMAIL: i64 = 1_000_000;
 
 /// A call's request, as [`Message`](super::Message) shows it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -24,6 +26,9 @@ pub struct NewCallerRequest {
     pub caller_declined: bool,
     pub urgent: bool,
     pub parts: Vec<RequestPart>,
+    /// As the call ended. They hold secrets, so they are not in a draft.
+    #[serde(skip)]
+    pub transcript_rules: Option<TranscriptRules>,
 }
 
 /// One thing that the caller said.
@@ -35,6 +40,9 @@ pub struct RequestPart {
     /// It reaches the disk only with the inbox entry.
     #[serde(skip)]
     pub mulaw: Vec<u8>,
+    /// Its sound is still to be recognised.
+    #[serde(skip)]
+    pub is_pending: bool,
 }
 
 impl Store {
@@ -70,10 +78,18 @@ impl Store {
         request: Option<&NewCallerRequest>,
     ) -> Result<(), StoreError> {
         let now_ms = self.timer_ms()?;
+        let rules = request.and_then(|request| request.transcript_rules.as_ref());
+        let rules = rules.map(|rules| self.seal_rules(rules));
         self.calls.write(|db| {
             if let Some(request) = request {
-                add(db, call, request, now_ms)?;
+                add(db, call, request, rules.as_ref(), now_ms)?;
             }
+            // A secret may have been asked for after it was first said.
+            db.execute(
+                "UPDATE pending_parts SET awaited_ms = ?2, secrets = ifnull(?3, secrets)
+                 WHERE message IN (SELECT id FROM messages WHERE call = ?1)",
+                (call, now_ms, rules.as_ref().map(|rules| &rules.secrets)),
+            )?;
             db.execute(
                 "UPDATE messages SET recording = 0, echo = max(echo, ifnull((SELECT echo FROM requests WHERE call = ?1), 0))
                  WHERE call = ?1",
@@ -88,6 +104,7 @@ fn add(
     db: &Transaction,
     call: &str,
     request: &NewCallerRequest,
+    rules: Option<&SealedRules>,
     now_ms: i64,
 ) -> rusqlite::Result<()> {
     let mut voicemails =
@@ -117,6 +134,9 @@ fn add(
             "REPLACE INTO message_parts VALUES (?, ?, ?, ?)",
             (id, number, &part.words, &part.mulaw),
         )?;
+        if let Some(rules) = rules.filter(|_| part.is_pending) {
+            rules.add_part(db, id, number, true)?;
+        }
     }
     db.execute(
         "UPDATE messages SET name = ifnull(name, ?2), callback = ifnull(callback, ?3),

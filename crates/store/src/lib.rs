@@ -33,6 +33,7 @@ mod knowledge;
 mod messages;
 mod notices;
 mod outbox;
+mod pending_parts;
 mod people;
 mod pins;
 mod recordings;
@@ -70,6 +71,7 @@ pub use knowledge::StoredPassage;
 pub use messages::{Message, MessageFilter, MessageState, NewMessagePart};
 pub use notices::{Notice, NoticeStatus, RingOutcome};
 pub use outbox::{DueOutboxItem, NewOutboxItem, OutboxItem, SendOutcome};
+pub use pending_parts::{LateWords, PendingPart};
 pub use pins::PinCheck;
 pub use recovery::{StorageEvent, remove_stale_drafts};
 pub use retention::{Retention, RetentionSweep};
@@ -91,6 +93,7 @@ const CALLS: (&str, &[&str]) = (
     &[
         include_str!("migrations/calls-1.sql"),
         include_str!("migrations/calls-2.sql"),
+        include_str!("migrations/calls-3.sql"),
     ],
 );
 

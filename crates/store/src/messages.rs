@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{CallHeader, Store, StoreError, advised};
+use tipring_flow::TranscriptRules;
 use tipring_site::Person;
 
 /// A message in the inbox.
@@ -90,6 +91,10 @@ pub struct NewMessagePart<'a> {
     pub callback: Option<&'a str>,
     pub transcript: &'a str,
     pub mulaw: &'a [u8],
+    /// Set if its speech is still to be recognised.
+    pub pending: Option<&'a TranscriptRules>,
+    /// If no words are then found, it stays marked as a gap.
+    pub has_voice: bool,
 }
 
 const SELECT: &str = "SELECT id, call, left_ms, state, caller, caller_name, name, callback, recipient, person,
@@ -137,16 +142,21 @@ impl Store {
         part: &NewMessagePart,
     ) -> Result<(), StoreError> {
         let now_ms = self.timer_ms()?;
+        let pending = part.pending.map(|rules| self.seal_rules(rules));
         self.calls.write(|db| {
             db.execute(
                 "INSERT INTO messages (call, number_in_call, left_ms, caller, caller_name, name, callback, recipient, person, callback_confirmed, recording)
                  SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?7 IS NOT NULL, 1 WHERE NOT EXISTS (SELECT 1 FROM messages WHERE call = ?1 AND number_in_call = ?2)",
                 (&call.id, part.number_in_call, now_ms, &call.caller, &call.caller_name, part.name, part.callback, part.recipient, part.person),
             )?;
-            db.execute(
-                "REPLACE INTO message_parts SELECT id, ?, ?, ? FROM messages WHERE call = ? AND number_in_call = ?",
+            let id = db.query_row(
+                "REPLACE INTO message_parts SELECT id, ?, ?, ? FROM messages WHERE call = ? AND number_in_call = ? RETURNING message",
                 (part.part, part.transcript, part.mulaw, &call.id, part.number_in_call),
+                |row| row.get(0),
             )?;
+            if let Some(rules) = &pending {
+                rules.add_part(db, id, part.part.into(), part.has_voice)?;
+            }
             db.execute(
                 "UPDATE messages SET audio_bytes = (SELECT sum(length(audio)) FROM message_parts WHERE message = id)
                  WHERE call = ? AND number_in_call = ?",
@@ -241,15 +251,10 @@ impl Store {
         self.message(id).map(|_| parts.concat())
     }
 
-    /// The segments that have audio and no transcript, by number.
-    pub fn untranscribed_parts(&self, id: i64) -> Result<Vec<(i32, Vec<u8>)>, StoreError> {
-        let sql = "SELECT part, audio FROM message_parts WHERE message = ? AND transcript = '' AND length(audio) > 0";
-        self.calls.tuples(sql, [id])
-    }
-
-    pub fn transcribe_part(&self, id: i64, part: i32, transcript: &str) -> Result<(), StoreError> {
-        let sql = "UPDATE message_parts SET transcript = ? WHERE message = ? AND part = ?";
-        self.calls.execute(sql, (transcript, id, part)).map(drop)
+    /// Staff are told again of a new message, since they were not told that it is urgent.
+    pub fn mark_urgent(&self, id: i64) -> Result<(), StoreError> {
+        let sql = "UPDATE messages SET urgent = 1, announced = iif(state = 'new', 0, announced) WHERE id = ? AND NOT urgent";
+        self.calls.execute(sql, [id]).map(drop)
     }
 
     /// Sets a message's state. Marking one `heard` changes nothing unless it is new.

@@ -113,6 +113,12 @@ fn notice_status(row: &Row) -> rusqlite::Result<NoticeStatus> {
 }
 
 impl Store {
+    /// Whether staff have been given a notice with this summary about a call.
+    pub fn has_notice(&self, call: &str, summary: &str) -> Result<bool, StoreError> {
+        let sql = "SELECT 1 FROM notices WHERE call = ? AND summary = ? LIMIT 1";
+        Ok(self.calls.value::<i64>(sql, [call, summary])?.is_some())
+    }
+
     /// Stores a notice, and in the same step puts its `mail` in the outbox. Its extension is then due to be rung.
     pub fn save_notice(
         &self,

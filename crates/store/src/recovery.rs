@@ -13,9 +13,10 @@ use super::disk::{DRAFT, write_atomically};
 use super::{Store, StoreError};
 
 /// What is worth taking from a damaged call database, as far as it can be read.
-const SALVAGED: [&str; 6] = [
+const SALVAGED: [&str; 7] = [
     "messages",
     "message_parts",
+    "pending_parts",
     "requests",
     "notices",
     "outbox",

@@ -302,3 +302,25 @@ fn a_copy_of_a_copy_has_the_changes_of_both_and_passes_none_back() {
         [(1, 2), (2, 2), (3, 1)]
     );
 }
+
+#[test]
+fn an_upgrade_leaves_to_be_transcribed_only_what_staff_have_not_been_told_of() {
+    let folder = tempfile::tempdir().unwrap();
+    let old = rusqlite::Connection::open(folder.path().join(CALLS.0)).unwrap();
+    old.execute_batch(&CALLS.1[..2].concat()).unwrap();
+    old.execute_batch(
+        "PRAGMA user_version = 2;
+         INSERT INTO messages (id, call, number_in_call, left_ms, announced) VALUES (1, 'a', 1, 0, 1), (2, 'b', 1, 0, 0);
+         INSERT INTO message_parts VALUES (1, 0, '', x'01'), (2, 0, 'Hello.', x'01'), (2, 1, '', x'02');",
+    )
+    .unwrap();
+    drop(old);
+    let store = SimulatedClock::at("2027-01-04T10:00Z", true).store(folder.path());
+    assert_eq!(store.pending_messages().unwrap(), [2]);
+    let [part] = &store.pending_parts(2).unwrap()[..] else {
+        panic!()
+    };
+    store.transcribe_part(part, "Call me.").unwrap();
+    assert_eq!(store.message(2).unwrap().transcript, "Hello. Call me.");
+    assert!(store.pending_messages().unwrap().is_empty());
+}

@@ -80,3 +80,42 @@ fn a_key_pressed_twice_gives_no_consent() {
     test.press("1");
     assert_eq!(test.call.record.actions, ["recording started"]);
 }
+
+/// How long a key that no edge names waits for its reply, and the entry that was taken.
+fn off_menu(collect: &str, named: [&str; 2], otherwise: &str, keys: &str) -> (u64, String) {
+    let [first, second] = named;
+    let mut test = TestCall::listening(&format!(
+        "nodes:
+      a: {{ collect: {{ prompt: Choose., into: x, {collect} }}, next: b }}
+      b: {{ branch: [{{ when: {{ var: x, equals: {first} }}, next: c }}, {{ when: {{ var: x, equals: {second} }}, next: c }}, {{ else: d }}] }}
+      c: {{ set: {{ chosen: '{{{{ x }}}}' }} }}
+      d: {{ {otherwise} }}"
+    ));
+    test.press(keys);
+    test.wait(6_000);
+    let turn = &test.call.record.turns[1];
+    (turn.stages.pause_ms, turn.heard.clone().unwrap())
+}
+
+#[test]
+fn a_key_that_falls_to_else_is_answered_without_the_wait_for_an_entry() {
+    let sorry = "say: 'There is no {{ x }}.'";
+    for collect in ["", "input: keys", "as: digits"] {
+        assert_eq!(off_menu(collect, ["1", "2"], sorry, "7"), (0, "7".into()));
+    }
+    for named in [["10", "20"], ["sales", "support"]] {
+        let (pause_ms, keys) = off_menu("", named, sorry, "77");
+        assert!(pause_ms < 2_000 && keys == "77");
+    }
+}
+
+#[test]
+fn an_entry_beside_a_menu_is_waited_for() {
+    let uses_it = "set: { order: '{{ x }}' }";
+    assert_eq!(off_menu("", ["1", "2"], uses_it, "7,,45").1, "745");
+    assert_eq!(
+        off_menu("as: number", ["1", "2"], "say: Many.", "1,,2").1,
+        "12"
+    );
+    assert_eq!(off_menu("", ["10", "20"], "say: Sorry.", "1,,0").1, "10");
+}

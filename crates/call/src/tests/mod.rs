@@ -1,6 +1,8 @@
 //! The harness for tests of a call in simulated time. It plays the engines, so a test decides what is heard and when.
 
+mod full_box;
 mod keys;
+mod limits;
 mod random;
 mod requests;
 mod room;

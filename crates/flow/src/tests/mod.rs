@@ -5,6 +5,7 @@ mod directory;
 mod editing;
 mod effects;
 mod global_commands;
+mod keypad;
 mod reading;
 mod templates;
 mod walking;
@@ -65,7 +66,8 @@ impl WalkLog {
     }
 }
 
-/// An answer of `""` is silence, and one that starts with `>` is keys. No intent matches, but "both" is close to two.
+/// An answer of `""` is silence, `!` is speech that is not recognised, and one that starts with `>` is keys.
+/// No intent matches, but "both" is close to two.
 fn run_flow(source: &str, answers: &[&str]) -> WalkLog {
     run_walk(&mut walk(source, context()), answers)
 }
@@ -99,6 +101,7 @@ fn run_walk(walk: &mut Walk, answers: &[&str]) -> WalkLog {
                 _ = walk.handle_answer(&match answer.strip_prefix('>') {
                     Some(keys) => CallerAnswer::Keys(keys.into()),
                     None if answer.is_empty() => CallerAnswer::Silence,
+                    None if *answer == "!" => CallerAnswer::RecognitionFailed,
                     None => CallerAnswer::Words(Recognition::typed(answer)),
                 })
             }

@@ -21,6 +21,7 @@ impl Walk {
     /// Takes the caller's answer, and says how finished it sounds, for endpointing.
     pub fn handle_answer(&mut self, answer: &CallerAnswer) -> Completeness {
         self.track_answer(answer);
+        self.keypad.note_answer(answer);
         if let Some(completeness) = self.try_command(answer) {
             return completeness;
         }
@@ -94,6 +95,9 @@ impl Walk {
     ) -> NodeResult<Completeness> {
         let parsed = asking.current_question().read(answer);
         let mut completeness = parsed.completeness;
+        if self.handle_at_menu(&asking, answer)? {
+            return Ok(completeness);
+        }
         let Some(heard) = asking.read_back.clone() else {
             self.accept_or_confirm(asking, answer, parsed)?;
             return Ok(completeness);
@@ -153,7 +157,7 @@ impl Walk {
         asking.read_back = Some(heard);
         let source = confirm.map_or(ReplySource::Retry, |_| ReplySource::Fixed);
         self.say_question(&asking, source)?;
-        if !asking.question.speech {
+        if !asking.question.speech || self.keypad.is_on() {
             self.say_phrase_with(Phrase::YesOrNoKeys, &[], source);
         }
         self.listen(asking);
@@ -211,8 +215,13 @@ impl Walk {
         Ok(())
     }
 
-    fn retry(&mut self, mut asking: Asking, apology: Phrase) -> NodeResult {
-        asking.failures += 1;
+    pub(super) fn retry(&mut self, mut asking: Asking, apology: Phrase) -> NodeResult {
+        // Our own failure does not use up the caller's one chance to try the keypad.
+        let is_free = apology == Phrase::RecognitionFailed
+            && asking.spoken_tries == 0
+            && self.needs_keypad(&asking);
+        asking.spoken_tries += u32::from(is_free);
+        asking.failures += u32::from(!is_free);
         if asking.is_routing && apology == Phrase::NoMatch {
             self.request.pass_over_latest();
         }
@@ -224,6 +233,14 @@ impl Walk {
         {
             return self.give_up_asking(&asking, apology);
         }
+        if self.needs_keypad(&asking) {
+            if has_no_recogniser {
+                self.keypad.note_announced();
+            }
+            self.reprompt(apology);
+            return self.ask_by_keypad(asking, ReplySource::Retry);
+        }
+        asking.is_withheld = false;
         self.reprompt(if cannot_answer {
             Phrase::NoMatch
         } else {

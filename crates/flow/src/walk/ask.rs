@@ -23,6 +23,10 @@ pub(super) struct Asking {
     pub ask_for: AskFor,
     pub question: Question,
     pub failures: u32,
+    /// How often the caller has spoken to it and could not be recognised.
+    pub spoken_tries: u32,
+    /// The keypad menu was offered in its place, so the caller has not heard it.
+    pub is_withheld: bool,
     /// It asks what the caller wants, and not for a detail of it.
     pub is_routing: bool,
     /// The answer that is being read back for a yes or no.
@@ -89,6 +93,8 @@ impl Asking {
                 starts_with: None,
                 ends_with: None,
                 menu: Vec::new(),
+                is_only_menu: false,
+                keypad_menu: None,
                 directory: None,
                 ..self.question
             },
@@ -219,6 +225,16 @@ impl Walk {
         question.zero_is_operator &=
             matches!(ask_for, AskFor::WhichIntent(_)) || question.leaves_zero_free(is_menu);
         let has_length = collect.length.or(collect.max_length).is_some();
+        let is_choice = match collect.kind {
+            AnswerKind::Text => true,
+            AnswerKind::Digits => question.menu.iter().filter(|it| it.len() == 1).count() > 1,
+            _ => false,
+        };
+        question.is_only_menu = is_menu
+            && is_choice
+            && ask_for == AskFor::Variable
+            && !(collect.secret || question.has_length_or_end_key())
+            && !self.uses_other_answers(&collect.into.0);
         if ahead.searches_directory && collect.kind == AnswerKind::Text && !has_length {
             question.expect_names(&self.site().directory);
         }
@@ -227,12 +243,21 @@ impl Walk {
             ask_for,
             question,
             failures: 0,
+            spoken_tries: 0,
+            is_withheld: false,
             is_routing: false,
             read_back: None,
         }
     }
 
-    pub(super) fn ask(&mut self, asking: Asking, source: ReplySource) -> NodeResult {
+    pub(super) fn ask(&mut self, mut asking: Asking, source: ReplySource) -> NodeResult {
+        if self.needs_keypad(&asking) {
+            return self.ask_by_keypad(asking, source);
+        }
+        if asking.question.speech && !self.keypad.is_on() {
+            self.announce_keypad_mode(source);
+        }
+        asking.is_withheld = false;
         self.say_question(&asking, source)?;
         self.listen(asking);
         Ok(())

@@ -23,7 +23,7 @@ pub struct CallContext {
     pub can_transfer: bool,
     /// The number that the caller dialled, if the line says.
     pub dialled: Option<String>,
-    /// The engines are full, so speech will not be understood.
+    /// The engines are full, so speech will not be understood until [`Walk::restore_speech`](super::Walk::restore_speech).
     pub keypad_only: bool,
     /// Somebody is known to be on the line.
     pub caller_present: bool,

@@ -6,6 +6,7 @@ use tipring_site::SearchResult::{self, Candidates, Namesakes, Nobody, Sure};
 use tipring_site::{Listing, SearchHistory};
 
 use super::answer::HEDGES;
+use super::keypad::KeypadMenu;
 use super::{CallerAnswer, NodeResult, Question, ReplySource, State, Step, Walk};
 use crate::node::Exit;
 use crate::phrases::Phrase;
@@ -24,8 +25,8 @@ pub(super) struct DirectorySearch {
     failures: u32,
     /// The caller plainly wants somebody, so a miss is worth another question.
     wants_person: bool,
-    /// Speech cannot be understood.
-    keypad_only: bool,
+    /// The keys that were named beside the last question.
+    keypad_menu: Option<KeypadMenu>,
 }
 
 /// What the caller has been asked.
@@ -50,12 +51,18 @@ impl Walk {
             history: SearchHistory::default(),
             failures: 0,
             wants_person: true,
-            keypad_only: self.context.keypad_only,
+            keypad_menu: None,
         };
         let (words, keys) = (self.dialogue.last_words(), self.dialogue.last_keys());
         match (&find.prompt, words) {
             _ if directory.people().is_empty() => self.leave(Exit::NotFound),
+            (Some(prompt), _) if self.keypad.is_on() => {
+                self.say_preamble(prompt)?;
+                self.announce_keypad_mode(ReplySource::Fixed);
+                self.ask_stage(search, Stage::Spelling)?;
+            }
             (Some(prompt), _) => {
+                self.announce_keypad_mode(ReplySource::Fixed);
                 self.say_text(prompt, ReplySource::Fixed)?;
                 self.await_stage(search, Stage::Name);
             }
@@ -84,6 +91,10 @@ impl Walk {
         });
         match &search.stage {
             Stage::Confirm(_) => question.ignores_type_ahead = true,
+            Stage::Spelling if search.keypad_menu.is_some() => {
+                question.keypad_menu = search.keypad_menu;
+                question.directory = Some(directory.clone());
+            }
             Stage::Spelling => {}
             Stage::Which(offered) => {
                 question.expect.max_length = Some(1);
@@ -104,7 +115,7 @@ impl Walk {
     /// Takes the caller's answer, and says how finished it sounds.
     pub(super) fn handle_directory_answer(
         &mut self,
-        mut search: DirectorySearch,
+        search: DirectorySearch,
         answer: &CallerAnswer,
     ) -> NodeResult<Completeness> {
         match answer {
@@ -112,7 +123,7 @@ impl Walk {
             CallerAnswer::Keys(keys) => self.search_by_keys(search, keys.trim_end_matches('#'))?,
             CallerAnswer::Silence => self.ask_again(search, Phrase::NoInput)?,
             CallerAnswer::RecognitionFailed => {
-                search.keypad_only = true;
+                self.keypad.note_announced();
                 self.ask_again(search, Phrase::RecognitionFailed)?;
             }
         }
@@ -268,7 +279,7 @@ impl Walk {
 
     fn ask_for_name(&mut self, search: DirectorySearch, apology: Phrase) -> NodeResult {
         let stage = match search.failures {
-            0 if !search.keypad_only => Stage::Name,
+            0 if !self.keypad.is_on() => Stage::Name,
             _ => Stage::Spelling,
         };
         self.ask_again(DirectorySearch { stage, ..search }, apology)
@@ -292,7 +303,7 @@ impl Walk {
         }
         self.reprompt(apology);
         match (&search.find.prompt, search.stage.clone()) {
-            _ if is_for_name && search.keypad_only => self.ask_stage(search, Stage::Spelling)?,
+            _ if is_for_name && self.keypad.is_on() => self.ask_stage(search, Stage::Spelling)?,
             (Some(prompt), Stage::Name) if apology == Phrase::NoInput => {
                 self.say_text(prompt, ReplySource::Retry)?;
                 self.await_stage(search, Stage::Name);
@@ -302,10 +313,10 @@ impl Walk {
         Ok(())
     }
 
-    fn ask_stage(&mut self, search: DirectorySearch, stage: Stage) -> NodeResult {
+    fn ask_stage(&mut self, mut search: DirectorySearch, stage: Stage) -> NodeResult {
         let (phrase, values) = match &stage {
             Stage::Name => (Phrase::SayOrSpell, Vec::new()),
-            Stage::Spelling if search.keypad_only => (Phrase::KeyName, Vec::new()),
+            Stage::Spelling if self.keypad.is_on() => (Phrase::KeyName, Vec::new()),
             Stage::Spelling => (Phrase::SpellName, Vec::new()),
             Stage::More(_) => (Phrase::SeveralPeople, Vec::new()),
             Stage::Confirm(offers) => {
@@ -322,8 +333,14 @@ impl Walk {
         let values: Vec<&str> = values.iter().map(String::as_str).collect();
         self.say_phrase_with(phrase, &values, ReplySource::Retry);
         let by_keys =
-            search.keypad_only || search.failures > 0 || self.dialogue.last_keys().is_some();
+            self.keypad.is_on() || search.failures > 0 || self.dialogue.last_keys().is_some();
+        search.keypad_menu = None;
         match stage {
+            Stage::Spelling if self.keypad.is_on() && self.allows_global_commands() => {
+                let mut question = self.default_question(AnswerKind::Text);
+                question.expect_names(&self.site().directory);
+                search.keypad_menu = Some(self.offer_menu(&question, ReplySource::Retry));
+            }
             Stage::Confirm(_) if by_keys => self.reprompt(Phrase::YesOrNoKeys),
             Stage::Which(_) if by_keys => self.reprompt(Phrase::PlaceKeys),
             _ => {}

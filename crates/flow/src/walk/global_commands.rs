@@ -20,6 +20,9 @@ pub(super) enum CallerCommand {
     Urgent,
     /// A life is in danger. It holds the site's phrase that matched.
     Emergency(String),
+    /// The keypad menu's keys for an emergency and for a message.
+    EmergencyKey,
+    Message,
 }
 
 fn spoken_command(text: &str) -> Option<CallerCommand> {
@@ -27,6 +30,10 @@ fn spoken_command(text: &str) -> Option<CallerCommand> {
         GlobalCommand::Repeat => CallerCommand::Repeat,
         GlobalCommand::Operator => CallerCommand::Operator,
     })
+}
+
+fn said_like(phrase: &str) -> String {
+    format!("said something like \"{phrase}\"")
 }
 
 impl Walk {
@@ -55,6 +62,9 @@ impl Walk {
     /// Runs any command in an answer, and then says how finished the answer sounds.
     pub(super) fn try_command(&mut self, answer: &CallerAnswer) -> Option<Completeness> {
         let (command, mut completeness) = match answer {
+            CallerAnswer::Keys(keys) if let Some(command) = self.command_in_keys(keys) => {
+                (command, Completeness::Whole)
+            }
             CallerAnswer::Keys(keys)
                 if keys.trim_end_matches('#') == "0" && self.is_zero_operator() =>
             {
@@ -81,8 +91,10 @@ impl Walk {
             CallerCommand::Repeat => self.repeat_reply(usize::MAX),
             CallerCommand::Operator => self.attempt(Walk::transfer_to_operator),
             CallerCommand::Urgent => self.attempt(Walk::transfer_to_on_call),
+            CallerCommand::Message => self.divert_to_message(),
+            CallerCommand::EmergencyKey => self.handle_emergency_key(),
             CallerCommand::Emergency(phrase) => {
-                let is_first = self.give_emergency_instruction(&phrase);
+                let is_first = self.give_emergency_instruction(&said_like(&phrase));
                 if is_first || matches!(self.state, State::Screening { .. }) {
                     self.repeat_reply(1);
                 } else if self.has_on_call() {
@@ -94,6 +106,25 @@ impl Walk {
             }
         }
         true
+    }
+
+    fn command_in_keys(&self, keys: &str) -> Option<CallerCommand> {
+        self.question()?.keypad_menu?.command(keys)
+    }
+
+    /// A key cannot tell danger to life from an urgent matter, so it gets what the site does for both.
+    fn handle_emergency_key(&mut self) {
+        self.track_urgency();
+        if !self.site().emergency_phrases.0.is_empty() {
+            self.give_emergency_instruction("pressed the key for an emergency");
+        }
+        if self.has_on_call() {
+            self.attempt(Walk::transfer_to_on_call);
+        } else if self.converse_transfer().is_some() {
+            self.attempt(Walk::transfer_to_operator);
+        } else {
+            self.divert_to_message();
+        }
     }
 
     fn command_in_words(&self, heard: &Recognition) -> Option<CallerCommand> {
@@ -191,6 +222,7 @@ impl Walk {
             CallerCommand::Emergency(phrase) => {
                 site.emergency_phrases.0.is_mentioned(Some(phrase), text)
             }
+            CallerCommand::EmergencyKey | CallerCommand::Message => false,
         };
         let intents = ahead.branches.iter().flat_map(|node| node.verb.intents());
         let intents = intents.filter(|intent| !is_generic_intent(intent));
@@ -204,6 +236,7 @@ impl Walk {
         let is_free = collect.is_free_text();
         let has_value = || asking.question.expect.read(heard).value.is_some();
         match command {
+            CallerCommand::EmergencyKey | CallerCommand::Message => false,
             CallerCommand::Emergency(_) => collect.secret && is_free,
             _ if is_free && (collect.secret || self.has_edge_for(collect, &heard.text)) => true,
             // "Yes, it's urgent" answers a yes or no.
@@ -248,17 +281,17 @@ impl Walk {
     /// For words that answer no question, such as a voicemail.
     pub(super) fn check_for_emergency(&mut self, text: &str) {
         if let Some(phrase) = self.emergency_phrase(text) {
-            self.give_emergency_instruction(&phrase);
+            self.give_emergency_instruction(&said_like(&phrase));
         }
     }
 
-    /// True the first time, when staff are alerted too.
-    fn give_emergency_instruction(&mut self, phrase: &str) -> bool {
+    /// True the first time, when staff are alerted too, and told `what` the caller did.
+    fn give_emergency_instruction(&mut self, what: &str) -> bool {
         self.track_urgency();
         let is_first = self.dialogue.note_emergency_instruction();
         if is_first {
             self.push_background(BackgroundEffect::Alert(format!(
-                "said something like \"{phrase}\", and was given the emergency instruction"
+                "{what}, and was given the emergency instruction"
             )));
         }
         let (language, words) = emergency_instruction(self.site(), &self.language);

@@ -1,5 +1,6 @@
 //! Looks at the nodes after a question, to learn what its answer is likely to be and what will be done with it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Walk;
@@ -53,7 +54,50 @@ fn searches_last_answer(node: &Node) -> bool {
     matches!(&node.verb, Verb::Directory(find) if find.prompt.is_none())
 }
 
+/// Whether a verb makes use of a variable's value, beyond saying it or comparing it with words.
+fn uses_value(verb: &Verb, name: &str) -> bool {
+    let templates = match verb {
+        _ if verb.flow().is_some() => return true,
+        Verb::Say(_) | Verb::Collect(_) | Verb::Hangup(_) => return false,
+        Verb::Branch(_) if !verb.conditions().any(may_test_digits) => return false,
+        _ => [verb.input_templates(), verb.masked_templates()].concat(),
+    };
+    let mut reads = templates.iter().flat_map(|template| template.reads());
+    reads.any(|read| read == name || read == "vars")
+}
+
 impl Walk {
+    /// Whether the flow may use an answer to the present question that no edge names, such as an order number.
+    pub(super) fn uses_other_answers(&self, name: &str) -> bool {
+        let (flow, Some(asking)) = (self.flow(), self.cursor.node()) else {
+            return true;
+        };
+        let names_answer = |when: &Condition| match when {
+            Condition::Compare { var, test } => {
+                var.reads() == [name] && matches!(test, Comparison::Equals(_))
+            }
+            _ => false,
+        };
+        let (mut waiting, mut seen) = (vec![asking], HashSet::from([asking]));
+        while let Some(index) = waiting.pop() {
+            let node = &flow.nodes[index];
+            if node.verbs().any(|verb| uses_value(verb, name)) {
+                return true;
+            }
+            let mut next = Vec::from_iter(flow.successors(index));
+            for edge in node.verb.edges() {
+                let is_named = edge.when.as_ref().is_some_and(names_answer);
+                let target = edge.link().and_then(|link| flow.index_of(link));
+                if let Some(at) = next.iter().position(|it| is_named && Some(*it) == target) {
+                    next.swap_remove(at);
+                }
+            }
+            waiting.extend(next.into_iter().filter(|next| seen.insert(*next)));
+        }
+        (flow.top_level_actions())
+            .any(|action| action.verb.flow().is_none() && uses_value(&action.verb, name))
+    }
+
     /// Follows `next` and `else` from the present node for as long as nothing listens. `name` holds the answer.
     pub(super) fn look_ahead(&self, name: &str) -> LookAhead {
         let (flow, mut ahead) = (self.flow(), LookAhead::default());

@@ -16,7 +16,9 @@ mod directory;
 mod effects;
 mod generate;
 mod global_commands;
+mod keypad;
 mod knowledge;
+mod late_transcript;
 mod links;
 mod look_ahead;
 mod query;
@@ -45,6 +47,8 @@ use crate::vars::Vars;
 pub use context::CallContext;
 use cursor::{Cursor, Next};
 use dialogue::Dialogue;
+pub(crate) use keypad::usual_menu_lines;
+pub use late_transcript::{MessageUrgency, TranscriptRules};
 pub use question::{CallerAnswer, Question};
 use request_tracker::{FlowResponse, RequestTracker};
 pub use step::*;
@@ -66,6 +70,7 @@ pub struct Walk {
     dialogue: Dialogue,
     steering: generate::Steering,
     presence: CallerPresence,
+    keypad: keypad::KeypadMode,
     /// The caller is not blocked, and has passed any screening.
     is_admitted: bool,
     request: RequestTracker,
@@ -140,6 +145,7 @@ impl Walk {
                 true => CallerPresence::Presumed,
                 false => CallerPresence::Unknown,
             },
+            keypad: keypad::KeypadMode::new(context.keypad_only),
             is_admitted: true,
             request: RequestTracker::default(),
             staff: Default::default(),

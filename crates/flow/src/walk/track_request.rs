@@ -30,6 +30,7 @@ impl Walk {
             callback_confirmed: callback.is_some() && callback == self.context.caller_number,
             callback,
             caller_declined: given("call.same_number").is_some_and(|it| it == "no"),
+            transcript_rules: self.transcript_rules(),
             expect: self.expect(AnswerKind::Name),
             ..CallerRequest::default()
         };
@@ -179,9 +180,9 @@ impl Walk {
 
     pub(super) fn track_voicemail(&mut self, transcript: &str) {
         if self.allows_global_commands() {
-            let words = self.analyse(transcript);
-            if words.dialog_act == Some(DialogAct::Emergency) {
-                self.track_claimed_emergency(transcript);
+            let urgency = self.transcript_rules().urgency(self.site(), transcript);
+            if urgency.is_some() {
+                self.track_urgency();
             }
             self.request.add_voicemail(transcript);
         }

@@ -124,18 +124,22 @@ impl Walk {
         }
     }
 
+    /// The flow's fallback serves a caller who wants a person only if it takes a message.
+    pub(super) fn message_fallback(&self) -> Option<usize> {
+        let flow = self.flow();
+        let fallback = flow.fallback.as_ref().and_then(|link| flow.index_of(link));
+        fallback.filter(|&node| {
+            flow.id(node) != self.cursor.node_id()
+                && matches!(flow.nodes[node].verb, Verb::Message(_))
+        })
+    }
+
     pub(super) fn transfer_to_operator(&mut self) -> NodeResult {
         if let State::Screening { .. } = self.state {
             self.pass_screening();
         }
         self.request.note_wants_staff(None);
-        // The flow's fallback serves a caller who wants a person only if it takes a message.
-        let flow = self.flow();
-        let fallback = flow.fallback.as_ref().and_then(|link| flow.index_of(link));
-        let may_fall_back = fallback.is_some_and(|node| {
-            flow.id(node) != self.cursor.node_id()
-                && matches!(flow.nodes[node].verb, Verb::Message(_))
-        });
+        let may_fall_back = self.message_fallback().is_some();
         self.cursor.allow_fallback(may_fall_back);
         let operator = self.has_operator().then(|| Template::fixed(OPERATOR));
         if let Some(to) = self.converse_transfer().cloned().or(operator) {

@@ -22,9 +22,24 @@ impl Walk {
     pub(super) fn take_message(&mut self, message: &Message) -> NodeResult {
         let is_chosen = !self.dialogue.ran_out_of_retries() && !message.has_asked;
         self.request.offer_voicemail(self.recipient()?, is_chosen);
+        if message.asks_first() && !self.keypad.is_on() {
+            return self.enter_hidden_nodes();
+        }
+        if message.asks_first() && message.ask.contains(&Detail::Number) {
+            // As the questions would have, since the number is stored as confirmed.
+            self.vars.unset("callback");
+        }
+        // What could not be asked for is wanted in the message.
+        let lacks_details =
+            self.keypad.is_on() && (!message.ask.is_empty() || self.cursor.role().is_hidden());
         match &message.prompt {
-            _ if message.asks_first() => return self.enter_hidden_nodes(),
-            Some(prompt) => self.say_text(prompt, ReplySource::Fixed)?,
+            Some(prompt) => {
+                self.say_text(prompt, ReplySource::Fixed)?;
+                if lacks_details {
+                    self.say_phrase(Phrase::IncludeDetails);
+                }
+            }
+            None if lacks_details => self.say_phrase(Phrase::LeaveDetails),
             None => self.say_phrase(Phrase::LeaveMessage),
         }
         self.record(0, VoicemailKind::Requested)

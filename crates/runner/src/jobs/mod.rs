@@ -99,7 +99,9 @@ impl JobRunner {
             CallJob::Hear { .. } | CallJob::Prefill(_) | CallJob::Generate { .. }
         );
         if is_costly && self.engine_slot.is_keypad_only() && urgency != Urgency::Background {
-            return Err("the engines were full, so this call took keys only".into());
+            return Err(
+                "the engines were full, so speech was not recognised during the call".into(),
+            );
         }
         let priority = match urgency {
             Urgency::Now => Priority::Live,
@@ -173,6 +175,8 @@ impl JobRunner {
                 callback: part.details.callback.as_deref(),
                 transcript: &part.transcript,
                 mulaw: &g711::to_mulaw(&part.samples),
+                pending: part.pending.as_ref(),
+                has_voice: part.has_voice,
             };
             store.save_message_part(&head, &new_part)
         });

@@ -1,19 +1,17 @@
 //! Announces each message to staff once its call is over, and again if it stays unheard.
 
-use std::time::Duration;
-
 use jiff::SignedDuration;
 
 use super::Services;
-use tipring_engines::{Engine, JobOptions};
-use tipring_language::{Language, RecognitionOptions};
-use tipring_signal::g711;
 use tipring_store::{Message, Notice, Store};
+
+/// How long an announcement waits for words that are still being recognised.
+const TRANSCRIPT_WAIT_MS: i64 = 30_000;
 
 impl Services {
     /// Moves to the inbox what calls left behind when their daemon died, or their disk failed.
     async fn close_lost_calls(&self) -> anyhow::Result<()> {
-        let live_state = self.live_state.clone();
+        let (live_state, wakeups) = (self.live_state.clone(), self.wakeups.clone());
         let close = move |store: &Store| {
             // A call that ends after this is read closes itself.
             let mut live = live_state.unfinished();
@@ -21,7 +19,10 @@ impl Services {
             live.extend(live_state.unfinished());
             unclosed
                 .filter(|(call, _)| !live.contains(call))
-                .try_for_each(|(call, request)| store.close_call(&call, request.as_ref()))
+                .try_for_each(|(call, request)| {
+                    let closed = store.close_call(&call, request.as_ref());
+                    closed.map(|()| wakeups.transcripts.notify_one())
+                })
         };
         Ok(self.store.run(close).await?)
     }
@@ -29,20 +30,12 @@ impl Services {
     /// Announces what is due, and writes nothing if nothing is.
     pub async fn announce_messages(&self) -> anyhow::Result<()> {
         self.close_lost_calls().await?;
-        self.announce_due().await
-    }
-
-    /// As [`Services::announce_messages`], for a daemon that has just started.
-    pub async fn recover_and_announce_messages(&self) -> anyhow::Result<()> {
-        self.close_lost_calls().await?;
-        if let Err(error) = self.transcribe_unannounced().await {
-            tracing::warn!("a message is announced without its transcript: {error:#}");
-        }
-        self.announce_due().await
-    }
-
-    async fn announce_due(&self) -> anyhow::Result<()> {
         let mut due = self.store.run(Store::unannounced_messages).await?;
+        if !due.is_empty() {
+            let awaited = |store: &Store| store.awaited_messages(TRANSCRIPT_WAIT_MS);
+            let awaited = self.store.run(awaited).await?;
+            due.retain(|message| message.urgent || !awaited.contains(&message.id));
+        }
         if let Some(now) = self.trusted_now() {
             // No working day is shorter than this, even when the clocks go forward.
             let day = SignedDuration::from_hours(23);
@@ -117,33 +110,5 @@ impl Services {
             call: Some(message.call.clone()),
             message: Some(message.id),
         }
-    }
-
-    /// Transcribes the audio that a killed daemon had stored without its words.
-    async fn transcribe_unannounced(&self) -> anyhow::Result<()> {
-        let options = JobOptions {
-            timeout: Duration::from_secs(120),
-            ..JobOptions::BACKGROUND
-        };
-        for Message { id, call, .. } in self.store.run(Store::unannounced_messages).await? {
-            let language = move |store: &Store| {
-                let flow = store.latest_flow(&store.call(&call).ok()?.head.flow).ok()?;
-                Language::new(&store.flow(&flow).ok()?.language).ok()
-            };
-            let language = self.store.run(language).await.unwrap_or_default();
-            let parts = self.store.run(move |store| store.untranscribed_parts(id));
-            for (part, mulaw) in parts.await? {
-                let engines = self.engines.in_language(language);
-                engines.warm(Engine::Hearing).await?;
-                let (samples, how) = (
-                    g711::from_mulaw(&mulaw),
-                    RecognitionOptions::freely(language),
-                );
-                let heard = engines.hear(options, samples, how).await?;
-                let save = move |store: &Store| store.transcribe_part(id, part, &heard.text);
-                self.store.run(save).await?;
-            }
-        }
-        Ok(())
     }
 }

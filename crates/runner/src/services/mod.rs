@@ -1,11 +1,13 @@
 //! What all calls and commands at a site share: the store, settings, engines, alarms and live state.
 
 mod alarms;
+mod emergency;
 mod engines;
 mod extract;
 mod inbox;
 mod knowledge;
 mod notices;
+mod transcriber;
 
 use std::sync::Arc;
 
@@ -19,6 +21,7 @@ use tipring_engines::Engines;
 use tipring_language::Language;
 use tipring_models::ModelCache;
 use tipring_store::Store;
+pub use transcriber::Transcriber;
 
 /// The site's data, settings and engines. A clone is cheap.
 #[derive(Clone)]
@@ -39,6 +42,8 @@ pub struct Services {
 pub struct Wakeups {
     /// A call has ended, and may have left a message.
     pub messages: Notify,
+    /// A message may have parts to transcribe.
+    pub transcripts: Notify,
     /// A notice may be due to be rung.
     pub rings: Notify,
     /// Staff have changed the site by phone.

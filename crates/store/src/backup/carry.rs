@@ -203,6 +203,11 @@ impl CarryOver<'_> {
                 part["message"] = new.into();
                 self.insert("INSERT", "message_parts", &part)?;
             }
+            for mut pending in self.read("pending_parts", "message = ?", [old])? {
+                pending["message"] = new.into();
+                self.reseal(&mut pending["secrets"])?;
+                self.insert("INSERT", "pending_parts", &pending)?;
+            }
         }
         Ok(ids)
     }

@@ -183,9 +183,8 @@ fn a_call_that_the_backup_caught_half_way_is_made_whole() {
     let (folder, board, store) = site(true);
     let message = call(&store, "long", "2025550101", None, "walrus");
     let (_stick, file) = backup_of(&store);
-    store
-        .transcribe_part(message, 0, "walrus and more")
-        .unwrap();
+    let sql = "UPDATE message_parts SET transcript = 'walrus and more' WHERE message = ?";
+    store.calls.execute(sql, [message]).unwrap();
     store.extend_recording("long", b"more").unwrap();
     stage_restore(folder.path(), &file, &passphrase("right")).unwrap();
     drop(store);
@@ -278,4 +277,28 @@ fn a_backup_is_of_one_moment_while_calls_write_and_checkpoint() {
     finish_restore(&new).unwrap();
     let recording = Store::open(&new).unwrap().recording("live").unwrap();
     assert_eq!(recording.len(), 200 * 20_000);
+}
+
+#[test]
+fn a_part_that_awaits_its_words_is_carried_over_with_its_secrets() {
+    let (folder, board, store) = site(true);
+    let (_stick, file) = backup_of(&store);
+    let rules = tipring_flow::TranscriptRules {
+        secrets: serde_json::from_value(json!(["480913"])).unwrap(),
+        ..Default::default()
+    };
+    let part = crate::NewMessagePart {
+        mulaw: b"sound",
+        pending: Some(&rules),
+        ..Default::default()
+    };
+    (store.save_message_part(&head(&store, "late", "2025550101"), &part)).unwrap();
+    store.close_call("late", None).unwrap();
+    assert!(!holds(&bytes(folder.path()), "480913"));
+    stage_restore(folder.path(), &file, &passphrase("right")).unwrap();
+    drop(store);
+    finish_restore(folder.path()).unwrap();
+    let store = board.store(folder.path());
+    let parts = store.pending_parts(store.pending_messages().unwrap()[0]);
+    assert_eq!(parts.unwrap()[0].rules, rules);
 }
