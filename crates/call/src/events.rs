@@ -61,6 +61,10 @@ impl Call {
         self.detectors.expect_ringing(is_dialling);
         let sound = self.detectors.push(heard, played);
         self.add_to_recording(&sound, played);
+        // A message with a television in it is better than one that is lost.
+        if matches!(self.state, CallState::Voicemail(_)) {
+            self.room.forget_if_in_doubt();
+        }
         let callers = self.room.push(&sound, !self.playback.is_idle());
         self.utterance.push(&sound, callers, self.room.gate());
         if let Some(key) = sound.key {

@@ -19,10 +19,11 @@ impl Call {
             // A call that tipring places may be kept on hold.
             _ => self.state.is_in_dialogue() && self.plan.walk.allows_global_commands(),
         };
-        self.unbroken_speech_ms = match is_counted && self.utterance.pause_ms < LISTENING_PAUSE_MS {
-            true => self.unbroken_speech_ms + FRAME_MS,
-            false => 0,
-        };
+        self.unbroken_speech_ms =
+            match is_counted && self.utterance.unvoiced_ms < LISTENING_PAUSE_MS {
+                true => self.unbroken_speech_ms + FRAME_MS,
+                false => 0,
+            };
         let is_recording = self.unbroken_speech_ms >= LONGEST_UNBROKEN_SPEECH_MS;
         match (&mut self.state, self.plan.front()) {
             (CallState::Voicemail(recorder), _) if is_recording => {

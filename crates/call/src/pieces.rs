@@ -32,7 +32,7 @@ impl Pieces {
 
     /// Whether seconds of sound have had no word in them.
     pub fn is_noise(&self) -> bool {
-        self.heard_frames > 0 && self.heard.text.is_empty()
+        self.heard_frames >= CUT_AFTER && self.heard.text.is_empty()
     }
 
     /// The next piece, if one is due. `levels_dbm0` has each frame's, which is `f32::MIN` in a pause.

@@ -54,6 +54,10 @@ impl Call {
         } else {
             0
         };
+        // A recording does not give the value that was asked for.
+        if !is_free && !reply.plan.follows_no_match() {
+            self.unbroken_speech_ms = 0;
+        }
         self.room.note_caller(self.utterance.peak_dbm0());
         if self.plan.speech().is_some() {
             self.timing.false_barge_ins = 0;
@@ -78,6 +82,9 @@ impl Call {
     /// Replies to an answer that is plainly finished: keys, silence or typed text. It ended `age_ms` ago.
     pub(super) fn answer_now(&mut self, answer: CallerAnswer, age_ms: u64) {
         let reply = self.prepare_reply(&answer, 0);
+        if matches!(answer, CallerAnswer::Keys(_)) {
+            self.unbroken_speech_ms = 0;
+        }
         self.leave_question();
         let next_question = reply.plan.question();
         if reply.plan.is_retry() || next_question.is_some_and(|next| next.ignores_type_ahead) {

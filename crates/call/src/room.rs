@@ -112,6 +112,14 @@ impl Room {
         self.caller_dbm0 = Some(peak_dbm0.clamp(least, most));
     }
 
+    /// Forgets what has talked over the prompts, unless the caller is known to be louder: it may have been them.
+    pub fn forget_if_in_doubt(&mut self) {
+        if self.caller_dbm0.is_none() {
+            self.history.clear();
+            self.gate = None;
+        }
+    }
+
     pub fn push(&mut self, sound: &FrameAnalysis, is_prompting: bool) -> CallerSound {
         self.amplitudes.rotate_left(1);
         self.amplitudes[0] = level::rms(level::dbm0(&sound.clean));

@@ -187,6 +187,15 @@ impl Call {
             {
                 self.speculate(CallerAnswer::Words(heard), hear_ms)
             }
+            // Any words would pass for free text, so faint ones over a prompt may well be the room's.
+            expect
+                if over_prompt
+                    && expect
+                        .is_none_or(|it| it.kind == AnswerKind::Text && it.choices.is_empty())
+                    && self.room.is_faint(self.utterance.peak_dbm0()) =>
+            {
+                Speculation::Ignored
+            }
             Some(expect)
                 if over_prompt
                     && (expect.read(&heard).value.is_none()

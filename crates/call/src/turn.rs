@@ -34,7 +34,9 @@ impl Call {
 
     fn follow_caller(&mut self) {
         if self.utterance.pieces.is_noise() {
-            return self.ignore_utterance();
+            self.count_false_barge_in();
+            self.utterance.drop_pieces();
+            self.state = CallState::Idle;
         }
         if !self.utterance.has_words() {
             self.state = CallState::Idle;
@@ -74,9 +76,7 @@ impl Call {
             self.utterance.pause_ms >= ASIDE_PAUSE_MS && self.utterance.is_under_way();
         let before_message =
             matches!(self.plan.last(), Some(Step::Record { .. })) && !is_sentence_over;
-        let may_be_room = self.room.is_faint(self.utterance.peak_dbm0());
         match self.plan.speech() {
-            Some(_) if may_be_room => false,
             Some(speech) => speech.interruptible && !keypad_only && !before_message && !diverted,
             None => self.open_question().is_some() && self.keys.entry.is_empty(),
         }
@@ -93,6 +93,7 @@ impl Call {
         if let CallState::Hearing { barged_in, .. } = &mut self.state
             && !*barged_in
             && self.utterance.all.voiced >= BARGE_IN_FRAMES
+            && !self.room.is_faint(self.utterance.peak_dbm0())
             && self.timing.false_barge_ins < MAX_FALSE_BARGE_INS
             && let Some(speech) = self.plan.speech()
         {
@@ -114,14 +115,17 @@ impl Call {
             Speculation::Unclear(options) if pause_ms >= endpointing::SECOND_PASS_MS => {
                 self.start_recognition(*options, false)
             }
-            Speculation::Ignored if pause_ms >= ASIDE_PAUSE_MS => self.ignore_utterance(),
+            Speculation::Ignored if pause_ms >= ASIDE_PAUSE_MS => {
+                self.count_false_barge_in();
+                self.discard_utterance()
+            }
             Speculation::Aside(words) if pause_ms >= ASIDE_PAUSE_MS => self.take_aside(words),
             Speculation::Reply(reply) => self.reply_at_endpoint(reply, pause_ms),
             waiting => *speculation = waiting,
         }
     }
 
-    fn ignore_utterance(&mut self) {
+    fn count_false_barge_in(&mut self) {
         let has_barged_in = matches!(
             self.state,
             CallState::Hearing {
@@ -130,7 +134,6 @@ impl Call {
             }
         );
         self.timing.false_barge_ins += u32::from(has_barged_in);
-        self.discard_utterance();
     }
 
     /// Logs words that answer no question, and skips or restarts the prompt that they interrupted.

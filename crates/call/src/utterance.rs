@@ -25,7 +25,7 @@ const SETTLED_MS: u64 = 50;
 /// Kept to each side of the caller's sound, when the room's is cut out.
 const EDGE_MS: u64 = 80;
 /// Even in a room that seems quiet, a whole stretch this far below the rest is somebody else's.
-const FAR_BELOW_DB: f32 = 20.0;
+const FAR_BELOW_DB: f32 = 18.0;
 
 /// Counts of the frames that had any speech sound, and of those that were voiced.
 #[derive(Clone, Copy, Default)]
@@ -48,7 +48,7 @@ pub(super) struct Utterance {
     snapshot_samples: usize,
     /// Since the caller's last sound.
     pub pause_ms: u64,
-    unvoiced_ms: u64,
+    pub unvoiced_ms: u64,
     /// The level before the first sound, and the time since the line was last well above it.
     noise_floor_dbm0: f32,
     settled_ms: u64,
@@ -137,6 +137,18 @@ impl Utterance {
         self.levels_dbm0.iter().copied().fold(f32::MIN, f32::max)
     }
 
+    fn median_dbm0(&self) -> f32 {
+        let mut levels = self.levels_dbm0.clone();
+        levels.retain(|it| *it > f32::MIN);
+        levels.sort_by(f32::total_cmp);
+        *levels.get(levels.len() / 2).unwrap_or(&f32::MIN)
+    }
+
+    /// Drops the audio that the pieces have covered, and keeps the rest.
+    pub fn drop_pieces(&mut self) {
+        self.keep_last(self.samples.len() - self.pieces.heard_frames * FRAME_SAMPLES);
+    }
+
     /// The audio so far that no piece has covered, for recognition.
     pub fn snapshot(&mut self) -> Vec<i16> {
         self.since_snapshot = FrameCounts::default();
@@ -158,7 +170,7 @@ impl Utterance {
     /// These frames, less the stretches that hold only the room's sound, whose words would pass for the caller's.
     fn without_room(&self, frames: Range<usize>) -> Vec<i16> {
         let gate = self.gate.unwrap_or(Gate {
-            dbm0: self.peak_dbm0() - FAR_BELOW_DB,
+            dbm0: self.median_dbm0() - FAR_BELOW_DB,
             hangover_ms: CONSONANT_MS,
         });
         let reach = ((gate.hangover_ms + EDGE_MS) / FRAME_MS) as usize;

@@ -190,7 +190,7 @@ impl VoicemailRecorder {
             let job = match task {
                 PartTask::Transcribe => CallJob::Hear {
                     samples: part.samples.clone(),
-                    options: RecognitionOptions::freely(self.rules.language),
+                    options: RecognitionOptions::for_message(self.rules.language),
                 },
                 _ => CallJob::SaveMessage(part.clone()),
             };

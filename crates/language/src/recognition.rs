@@ -33,6 +33,13 @@ impl RecognitionOptions {
         question.filter(|it| !matches!(it.kind, AnswerKind::Text | AnswerKind::YesNo))
     }
 
+    pub fn for_message(language: Language) -> RecognitionOptions {
+        RecognitionOptions {
+            marks_gaps: true,
+            ..RecognitionOptions::freely(language)
+        }
+    }
+
     /// Unbiased recognition in a language.
     pub fn freely(language: Language) -> RecognitionOptions {
         RecognitionOptions {

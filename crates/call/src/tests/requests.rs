@@ -115,7 +115,7 @@ fn a_spoken_copy_of_a_secret_is_in_neither_the_request_nor_the_recording() {
     test.wait(3_000);
     test.say(
         "I said four eight zero nine one three and I want my balance.",
-        7_000,
+        6_500,
     );
     test.wait(2_500);
     hang_up(&mut test);

@@ -58,3 +58,24 @@ fn after_two_false_barge_ins_the_prompt_plays_through_but_can_still_be_answered(
     test.wait(1_500);
     assert_eq!(test.var("x"), Some("My bill"));
 }
+
+#[test]
+fn a_quiet_caller_who_talks_through_the_invitation_still_leaves_a_message() {
+    let mut test = TestCall::new("nodes: { a: { message: One. Two. Three. } }");
+    test.words = Some("Please ring me.".into());
+    test.sound(&talk(9_000, 20.0));
+    test.wait(4_000);
+    assert!(test.saved.last().unwrap().samples.len() > 4 * RATE_HZ as usize);
+}
+
+#[test]
+fn words_after_a_cough_are_kept() {
+    let mut test = TestCall::listening(FLOW);
+    test.say("", 1_300);
+    test.wait(400);
+    test.say("", 2_000);
+    test.say("I lost my card.", 300);
+    test.wait(1_500);
+    assert_eq!(test.var("x"), Some("I lost my card"));
+    assert!(test.heard_samples > 2 * RATE_HZ as usize);
+}

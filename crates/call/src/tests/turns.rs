@@ -36,7 +36,7 @@ fn the_less_finished_a_sentence_sounds_the_longer_it_is_waited_on_and_the_better
     let [sure, fair, unclear] = [0.95, 0.7, 0.2].map(|finished| {
         let mut test = TestCall::listening(menu);
         test.finished = Some(finished);
-        test.say("I lost my card.", 900);
+        test.say("Have you found my card?", 900);
         test.wait(1_500);
         let thorough = Vec::from_iter(test.recognitions.iter().map(|options| options.thorough));
         (test.call.record.turns[1].latency_ms.unwrap(), thorough)

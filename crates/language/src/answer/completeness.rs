@@ -68,7 +68,10 @@ pub fn of_phrase(heard: &Recognition, words: &[Word]) -> Completeness {
     };
     let text = heard.text.trim_end();
     // Digits read out one by one come in groups, with long pauses between them.
-    let is_digit = |word: &Word| word.raw.len() == 1 && word.raw.starts_with(char::is_numeric);
+    let is_digit = |word: &Word| {
+        let is_figure = word.raw.len() == 1 && word.raw.starts_with(char::is_numeric);
+        is_figure || super::spoken_numbers::UNITS[..10].contains(&&*word.text)
+    };
     if stops_midway(text, words) || text.ends_with("...") || text.ends_with(['-', '—']) {
         Completeness::Open
     } else if text.ends_with(',') || (words.len() > 1 && words.iter().all(is_digit)) {

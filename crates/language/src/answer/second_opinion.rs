@@ -18,6 +18,9 @@ const DISPUTED: f32 = 0.05;
 /// On one word, neither recogniser alone rules an answer out, and the large one's scores count for this much.
 const MIN_SHARE: f32 = 0.02;
 const LARGE_EXPONENT: f32 = 0.7;
+/// The large recogniser disputes an answer to which it gives less than this share.
+const DISPUTING_SHARE: f32 = 0.1;
+const CLEAR_OTHER_WORD: f32 = 0.5;
 
 /// What one recogniser made of an answer.
 struct Opinion {
@@ -105,6 +108,16 @@ impl Expect {
                 small
             };
         }
+        let Some(own) = self.opinion(&small) else {
+            return small;
+        };
+        let own = Some(own.value);
+        // Clear words that are no answer may be a command, such as a request for a person.
+        let is_other_word =
+            self.find(&small.text).is_none() && small.confidence >= CLEAR_OTHER_WORD;
+        if is_other_word || shares.iter().all(|(answer, _)| value(answer) != own) {
+            return small;
+        }
         let mut weights: Vec<(&String, Option<String>, f32)> = Vec::new();
         for (answer, _) in &shares {
             let value = value(answer);
@@ -121,11 +134,17 @@ impl Expect {
             }
         }
         let all: f32 = weights.iter().map(|it| it.2).sum();
-        let Some((answer, _, weight)) = weights.into_iter().max_by(|a, b| a.2.total_cmp(&b.2))
+        let Some((answer, best, weight)) = weights.into_iter().max_by(|a, b| a.2.total_cmp(&b.2))
         else {
             return small;
         };
-        let confidence = (scored * weight / all).min(Recognition::MAX_CONFIDENCE);
+        let is_disputed = best != own || total(&shares, &best) < DISPUTING_SHARE;
+        let most = if is_disputed {
+            DISPUTED
+        } else {
+            Recognition::MAX_CONFIDENCE
+        };
+        let confidence = (scored * weight / all).min(most);
         Recognition {
             text: words::capitalised(answer) + ".",
             scores: vec![(answer.clone(), confidence)],
@@ -152,4 +171,69 @@ fn capped(mut heard: Recognition, most: f32) -> Recognition {
         *score *= (most / total).min(1.0);
     }
     heard
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn heard(text: &str, confidence: f32, scores: &[(&str, f32)]) -> Recognition {
+        Recognition {
+            confidence,
+            scores: scores.iter().map(|it| (it.0.to_owned(), it.1)).collect(),
+            ..Recognition::typed(text)
+        }
+    }
+
+    fn read(question: &Expect, heard: Recognition) -> (String, bool) {
+        let parsed = question.read(&heard);
+        (parsed.value.unwrap_or_default(), parsed.sure)
+    }
+
+    #[test]
+    fn agreement_makes_a_number_sure_and_a_dispute_does_not() {
+        let phone = Expect {
+            kind: AnswerKind::Phone,
+            ..Expect::default()
+        };
+        let with = |small| {
+            read(
+                &phone,
+                phone.combine(heard("555 0143", 0.5, &[]), heard(small, 0.5, &[])),
+            )
+        };
+        assert_eq!(with("555-0143"), ("5550143".into(), true));
+        assert_eq!(with("555-0148"), ("5550143".into(), false));
+    }
+
+    #[test]
+    fn a_disputed_word_is_not_sure_and_an_unscored_choice_is_not_replaced() {
+        let yes_no = Expect {
+            kind: AnswerKind::YesNo,
+            ..Expect::default()
+        };
+        let with = |yes: f32| {
+            let large = heard("Mm.", 0.4, &[("yes", yes), ("no", 1.0 - yes)]);
+            read(
+                &yes_no,
+                yes_no.combine_word(large, heard("Yes.", 0.3, &[("yes", 0.3)])),
+            )
+        };
+        assert_eq!(with(0.9), ("yes".into(), true));
+        assert!(!with(0.01).1);
+
+        let menu = Expect {
+            choices: vec!["2".into(), "sales".into()],
+            ..Expect::default()
+        };
+        let large = heard("Two.", 0.4, &[("sales", 1.0)]);
+        assert_eq!(
+            read(
+                &menu,
+                menu.combine_word(large, heard("2", 0.7, &[("2", 0.7)]))
+            )
+            .0,
+            "2"
+        );
+    }
 }

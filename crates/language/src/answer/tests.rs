@@ -334,10 +334,10 @@ fn endings_wait_for_what_is_unfinished() {
     ] {
         assert_eq!(ending(&text, said), Completeness::Open, "{said}");
     }
-    assert_eq!(ending(&text, "Hi, good morning."), Completeness::Unclear);
+    assert_eq!(ending(&text, "Hi, good morning."), Completeness::Trailing);
     assert_eq!(
         ending(&text, "Hello, this is Ann Lee."),
-        Completeness::Unclear
+        Completeness::Trailing
     );
     assert_eq!(ending(&text, "Who should I talk to?"), Completeness::Likely);
     assert_eq!(ending(&expect(YesNo), "Yes."), Completeness::Whole);

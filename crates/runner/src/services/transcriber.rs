@@ -103,7 +103,7 @@ impl Services {
                 timeout,
                 ..JobOptions::BACKGROUND
             };
-            let how = RecognitionOptions::freely(part.rules.language);
+            let how = RecognitionOptions::for_message(part.rules.language);
             (self.engines).hear(options, g711::from_mulaw(&part.mulaw), how)
         };
         match hear(Priority::Background, BACKGROUND_WAIT).await {
