@@ -28,7 +28,7 @@ use tipring_flow::ReplySource;
 const TURN: Duration = Duration::from_secs(6);
 /// A whole number of rounds of the answers.
 const TURNS: u32 = 9;
-/// Up to this many calls must be quick and wholly understood. More need only get speech.
+/// Up to this many calls must be quick and wholly understood. More need only have two turns in three understood.
 const QUICK_CALLS: usize = 16;
 const KEYPAD_TURNS: u32 = 5;
 /// A far end's jitter buffer hides a packet that is this late, and no later one.
@@ -164,7 +164,9 @@ fn spoken(calls: usize) -> bool {
     let is_understood = |turn: &&Turn| {
         turn.heard.is_some() && turn.source == ReplySource::Fixed && !turn.said.contains("Sorry")
     };
-    let got_speech = |call: &&CallRecord| call.turns.iter().any(|turn| is_understood(&turn));
+    let got_speech = |call: &&CallRecord| {
+        3 * call.turns.iter().filter(is_understood).count() >= 2 * TURNS as usize
+    };
     let with_speech = logged.iter().filter(got_speech).count();
     let turns = logged.iter().flat_map(|call| &call.turns[1..]);
     let (understood, others): (Vec<_>, Vec<_>) = turns.clone().partition(is_understood);

@@ -10,10 +10,10 @@ use std::time::Duration;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpgid};
 use tempfile::TempDir;
-use tipring_engines::Engine::{Embedder, Hearing, Llm, Voice};
-use tipring_engines::{Engine, EngineError, Engines, JobOptions, Priority};
-use tipring_language::{ChatPrompt, ChatRole, RecognitionOptions};
-use tipring_models::{ModelCache, ModelChoice, ModelPaths};
+use tipring_engines::Engine::{Embedder, Hearing, LargeHearing, Llm, Voice};
+use tipring_engines::{Engine, EngineError, Engines, JobOptions, Priority, Shortfall};
+use tipring_language::{ChatPrompt, ChatRole, Language, RecognitionOptions};
+use tipring_models::{HearingSize, ModelCache, ModelChoice, ModelPaths};
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::{sleep, timeout};
 
@@ -86,6 +86,18 @@ fn ask(question: &str) -> ChatPrompt {
 
 async fn embed(engines: &Engines, options: JobOptions) -> Result<Vec<Vec<f32>>, EngineError> {
     engines.embed(options, vec!["hello".into()]).await
+}
+
+async fn request() -> Vec<i16> {
+    let line = ["I would like to make an appointment."];
+    let speech = tipring_demo::clear_speech(&line, <[i16]>::to_vec).await;
+    speech.unwrap().concat()
+}
+
+async fn assert_hears(engines: &Engines, speech: &[i16]) {
+    let heard = engines.hear(LIVE, speech.to_vec(), RecognitionOptions::default());
+    let text = heard.await.unwrap().text;
+    assert!(text.contains("appointment"), "{text}");
 }
 
 /// The running workers of an engine. Each test has a thread of its own, which is their parent.
@@ -231,6 +243,56 @@ async fn an_idle_worker_that_dies_is_warmed_again_unasked() {
         maps.is_some_and(|maps| maps.contains("onnxruntime"))
     })
     .await;
+}
+
+#[tokio::test]
+async fn the_small_recogniser_hears_what_the_large_one_died_on_until_that_is_back() {
+    let fixture = Fixture::new().await;
+    let engines = fixture.engines();
+    let speech = request().await;
+    let pid = freeze(&engines, LargeHearing).await;
+    let mut heard = Box::pin(assert_hears(&engines, &speech));
+    assert!(engines.hears_large());
+    begin(&mut heard).await;
+    kill(pid, Signal::SIGKILL).unwrap();
+    heard.await;
+    eventually(|| engines.hears_large()).await;
+}
+
+#[tokio::test]
+async fn a_cache_without_a_sound_parakeet_still_hears_and_says_why() {
+    let fixture = Fixture::new().await;
+    let (engines, model) = (fixture.engines(), fixture.paths().parakeet);
+    let shortfall =
+        |engines: &Engines, code| engines.large_hearing_shortfall(Language::new(code).unwrap());
+    let warm = || engines.warm_large_hearing([Language::ENGLISH].into_iter());
+    assert_eq!(shortfall(&engines, "fr"), None);
+    assert_eq!(shortfall(&engines, "tr"), Some(Shortfall::Language));
+    let small = ModelChoice {
+        hearing: HearingSize::Small,
+        ..ModelChoice::default()
+    };
+    let small = Engines::new(&fixture.cache, &small);
+    assert_eq!(shortfall(&small, "en"), Some(Shortfall::Setting));
+
+    let (speech, sound) = (request().await, model.canonicalize().unwrap());
+    fs::remove_file(&model).unwrap();
+    assert_eq!(shortfall(&engines, "en"), Some(Shortfall::NotPulled));
+    warm().await.unwrap();
+    assert_hears(&engines, &speech).await;
+
+    fs::write(&model, "cut short").unwrap();
+    let message = warm().await.unwrap_err().to_string();
+    assert!(
+        message.contains("damaged") && !engines.hears_large(),
+        "{message}"
+    );
+    assert_hears(&engines, &speech).await;
+
+    fs::remove_file(&model).unwrap();
+    std::os::unix::fs::symlink(sound, &model).unwrap();
+    warm().await.unwrap();
+    assert!(engines.hears_large());
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng};
 use sha2::{Digest, Sha256};
 use tipring_demo::clear_speech;
 use tipring_evaluation::{
-    AN4, CALLS, COMMANDS, Clip, Line, NOISE_DBM0, PROMPTS, Recordings, SPEECH_DBM0, TALKERS,
+    AN4, CALLS, COMMANDS, Clip, Line, NOISE_DBM0, Recordings, SPEECH_DBM0, TALKERS,
 };
 use tipring_signal::{RATE_HZ, dtmf};
 
@@ -42,7 +42,7 @@ impl Script {
         turns: usize,
     ) -> Result<Script> {
         let clips = match recordings {
-            Some(recordings) => recorded_turns(scenario, recordings, turns)?,
+            Some(recordings) => recorded_turns(scenario, recordings)?,
             None => synthetic_turns(scenario, turns)?,
         };
         ensure!(!clips.is_empty(), "no recording suits {scenario}");
@@ -76,26 +76,18 @@ fn synthetic_turns(scenario: Scenario, turns: usize) -> Result<Vec<Clip>> {
     }
 }
 
-fn recorded_turns(scenario: Scenario, recordings: &Recordings, turns: usize) -> Result<Vec<Clip>> {
+fn recorded_turns(scenario: Scenario, recordings: &Recordings) -> Result<Vec<Clip>> {
     let labelled = |set, label| {
         let speakers = recordings.by_speaker(set, |row| row["label"] == label)?;
         anyhow::Ok(mixed(speakers.concat()))
     };
-    // The prompts are used only when the real calls run out.
     let sentences = |into_turns: fn(&[Clip]) -> Vec<Clip>| {
-        let mut clips = Vec::new();
-        for set in [CALLS, PROMPTS] {
-            if clips.len() < turns {
-                let mut speakers = recordings.sentences(set)?;
-                for own in &mut speakers {
-                    own.retain(|clip| clip.samples.len() < SENTENCE_SAMPLES);
-                }
-                clips.extend(mixed(
-                    speakers.iter().flat_map(|own| into_turns(own)).collect(),
-                ));
-            }
+        let mut speakers = recordings.sentences(CALLS)?;
+        for own in &mut speakers {
+            own.retain(|clip| clip.samples.len() < SENTENCE_SAMPLES);
         }
-        Ok(clips)
+        let turns = speakers.iter().flat_map(|own| into_turns(own));
+        Ok(mixed(turns.collect()))
     };
     match scenario {
         Scenario::Keys => Ok(keys()),

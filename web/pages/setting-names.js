@@ -96,7 +96,7 @@ export const SECTIONS = {
     "sip.gateways": { label: "Accounts of gateways and phones", hint: EACH_LINE },
     "sip.peers": { label: "Addresses that need no password", hint: EACH_LINE },
     "sip.max_calls": { label: "Calls at once" },
-    "sip.spoken_calls": { label: "Spoken calls at once", hint: "Leave it empty for 16 on each core." },
+    "sip.spoken_calls": { label: "Spoken calls at once", hint: "Leave it empty to suit the box." },
     "sip.when_full": {
       label: "A call past that",
       choices: () => [

@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use tipring_engines::Engines;
 use tipring_models::{
-    ModelCache, ModelChoice, parakeet_room_bytes, pull, pull_parakeet, pull_runtime,
+    ModelCache, ModelChoice, abandon_parakeet, parakeet_room_bytes, pull, pull_parakeet,
+    pull_runtime,
 };
 
 use crate::prelude::*;
+
+/// Left free for the site's messages.
+const SPARE_BYTES: u64 = 300 << 20;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -42,11 +46,10 @@ handlers!(Command, |data, out| {
         pull(&cache, from, multilingual).await?;
         match hearing {
             Some(Size::Large) => pull_parakeet(&cache, from).await?,
-            Some(Size::Small) => {}
-            None if cache.paths(&ModelChoice::default()).parakeet.exists() => {}
+            Some(Size::Small) => abandon_parakeet(&cache).await?,
             None => match pull_large_if_suited(&cache, from).await {
-                Ok(why) => eprintln!("Calls will be heard by the large recogniser: {why}"),
-                Err(why) => eprintln!("Calls will be heard by the small recogniser: {why:#}"),
+                Ok(why) => eprintln!("The large recogniser is ready: {why}"),
+                Err(why) => eprintln!("The large recogniser is left out: {why:#}"),
             },
         }
         eprintln!("The models are ready in {}", cache.models().display());
@@ -55,16 +58,17 @@ handlers!(Command, |data, out| {
 
 /// Gives the reason for the choice either way. The box answers calls without it, so no failure here fails the pull.
 async fn pull_large_if_suited(cache: &ModelCache, from: Option<&Path>) -> Result<String> {
-    let why = Engines::new(cache, &ModelChoice::default())
-        .measure_box()
-        .await??;
-    let (free, needed) = (
-        tipring_store::free_bytes(cache.root())?,
-        parakeet_room_bytes(from.is_none()),
-    );
+    let choice = ModelChoice::default();
+    if cache.paths(&choice).parakeet.exists() {
+        pull_parakeet(cache, from).await?;
+        return Ok("it was pulled before".into());
+    }
+    let why = Engines::new(cache, &choice).measure_box().await??;
+    let free = tipring_store::free_bytes(cache.root())?;
+    let needed = parakeet_room_bytes(cache, from.is_none()) + SPARE_BYTES;
     ensure!(
         free > needed,
-        "the disk has {} MB free, and the large one needs {}",
+        "the disk has {} MB free, and it needs {}",
         free >> 20,
         needed >> 20
     );

@@ -53,6 +53,7 @@ pub(super) async fn watch(
             Ok(()) = worker_exits.changed() => {
                 let cause = worker_exits.borrow_and_update().clone();
                 services.raise_alarm("worker", format_args!("{cause}; it was started again. If this comes back, run `tipring doctor`"));
+                warm_up::warm_after_exit(&control.context).await;
             }
             Ok(()) = services_watch.changed() => ticks.reset_after(SNAPSHOT_DELAY),
             _ = ticks.tick() => {

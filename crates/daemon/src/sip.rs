@@ -9,7 +9,9 @@ use tipring_store::{Service, Store};
 
 /// A route whose line is this and then a number takes the calls that dialled the number.
 pub const DIALLED: &str = "dialled:";
-const SPOKEN_CALLS_PER_CORE: usize = 16;
+/// Only a box that was measured to be quick has the large recogniser.
+const SPOKEN_CALLS_PER_QUICK_CORE: usize = 16;
+const SPOKEN_CALLS_PER_CORE: usize = 4;
 
 /// Gives a SIP line its settings.
 pub(super) async fn configure(line: &SipLine, services: &Services) {
@@ -72,8 +74,11 @@ pub(super) fn route_for(store: &Store, dialled: Option<&str>) -> Option<String> 
 /// A call's share of the engines, or `None` if the call is to be refused.
 pub(super) fn engine_slot(services: &Services, leg: &Leg, flow: &Flow) -> Option<EngineSlot> {
     let settings = &services.settings.sip;
-    let usual =
-        || SPOKEN_CALLS_PER_CORE * std::thread::available_parallelism().map_or(1, usize::from);
+    let per_core = match services.engines.large_hearing_shortfall(Default::default()) {
+        None => SPOKEN_CALLS_PER_QUICK_CORE,
+        Some(_) => SPOKEN_CALLS_PER_CORE,
+    };
+    let usual = || per_core * std::thread::available_parallelism().map_or(1, usize::from);
     let (slots, limit) = (
         &services.engine_slots,
         settings.spoken_calls.unwrap_or_else(usual),

@@ -8,7 +8,7 @@ use tokio::task::JoinSet;
 use super::{DaemonContext, flow_cache};
 use tipring_engines::Engine;
 use tipring_flow::{Flow, FlowRequirements};
-use tipring_runner::Services;
+use tipring_runner::{HEARING_ALARM, Services};
 use tipring_store::Store;
 
 const FLOWS_ALARM: &str = "flows";
@@ -29,6 +29,9 @@ impl FlowNeeds {
         for (_, needs) in &self.0 {
             services.warm_voices(needs).await?;
             services.warm_recognition(needs).await?;
+        }
+        if services.engines.hears_large() {
+            services.clear_alarm(HEARING_ALARM);
         }
         if self.needs_llm() {
             let loaded = services.engines.warm(Engine::Llm).await;
@@ -84,9 +87,15 @@ impl WarmState {
 
 /// Whether a model failed to load, so that the warm-up is worth another try.
 pub(super) fn has_model_alarm(services: &Services) -> bool {
-    let is_about_model = |key: &str| [FLOWS_ALARM, LLM_ALARM].contains(&key);
+    let is_about_model = |key: &str| [FLOWS_ALARM, LLM_ALARM, HEARING_ALARM].contains(&key);
     let alarms = services.alarms.borrow();
     alarms.iter().any(|alarm| is_about_model(&alarm.key))
+}
+
+/// A worker that has ended loads its models again by itself, but only a warm-up notices one that will not load.
+pub(super) async fn warm_after_exit(context: &DaemonContext) {
+    context.warm_state.lock().await.is_healthy = false;
+    drop(warm_routed_flows(context).await);
 }
 
 /// Warms up for every routed flow. If a model fails to load, calls go on with the engines that are left.

@@ -52,6 +52,7 @@ impl Engines {
         let memory = Arc::new(MemoryCache::default());
         let disk = Arc::new(DiskCache::new(cache, &setup.paths()));
         let voices = Arc::new(VoiceRegistry::default());
+        let hearing = Arc::new(HearingState::default());
         let (commands, inbox) = mpsc::unbounded_channel();
         let (exited, exits) = watch::channel(String::new());
         tokio::spawn(supervisor::supervise(
@@ -59,13 +60,14 @@ impl Engines {
             cores,
             voices.clone(),
             memory.clone(),
+            hearing.clone(),
             inbox,
             exited,
         ));
         Engines {
             commands,
             setup: Arc::new(setup),
-            hearing: Arc::default(),
+            hearing,
             memory,
             disk,
             since: None,

@@ -22,8 +22,8 @@ const MAX_BACKLOG_SAMPLES: usize = 18 * JOB_OVERHEAD_SAMPLES;
 pub(super) struct HearingState {
     /// The work that callers are waiting for.
     backlog_samples: AtomicUsize,
-    /// No job goes to the large recogniser until it has loaded, so that no caller waits for that.
-    is_large_loaded: AtomicBool,
+    /// Kept by the supervisor. No job goes to the large recogniser until it has loaded, so that no caller waits for that.
+    pub is_large_loaded: AtomicBool,
 }
 
 /// A job's share of the backlog, given up when it is dropped.
@@ -60,17 +60,20 @@ impl Engines {
         }
     }
 
-    /// Loads the recognisers for this handle's language. If only the large one fails, calls go on with the small.
-    pub async fn warm_hearing(&self) -> Result<(), EngineError> {
-        self.warm(Engine::Hearing).await?;
-        if self.large_hearing_shortfall(self.language()).is_none() {
-            let warmed = self.warm(Engine::LargeHearing).await;
-            self.hearing.is_large_loaded.store(warmed.is_ok(), Relaxed);
-            if let Err(error) = warmed {
-                tracing::warn!("{error}. Calls are heard by the small recogniser");
-            }
+    /// Loads the large recogniser, if it is to hear one of these languages. Until it has loaded, the small one hears.
+    pub async fn warm_large_hearing(
+        &self,
+        mut languages: impl Iterator<Item = Language>,
+    ) -> Result<(), EngineError> {
+        match languages.any(|it| self.large_hearing_shortfall(it).is_none()) {
+            true => self.warm(Engine::LargeHearing).await,
+            false => Ok(()),
         }
-        Ok(())
+    }
+
+    /// Whether the large recogniser is hearing now.
+    pub fn hears_large(&self) -> bool {
+        self.hearing.is_large_loaded.load(Relaxed)
     }
 
     /// Recognises one stretch of 8 kHz speech.
@@ -93,21 +96,12 @@ impl Engines {
         if is_behind {
             listen.thorough = false;
             listen.other_contexts.clear();
-        } else if state.is_large_loaded.load(Relaxed)
-            && self.large_hearing_shortfall(listen.language).is_none()
-        {
-            match self
-                .hear_with(options, samples.clone(), listen.clone(), true)
-                .await
-            {
-                Err(
-                    error @ (EngineError::Model { .. }
-                    | EngineError::Load { .. }
-                    | EngineError::Failed { .. }),
-                ) => {
-                    tracing::warn!("{error}")
-                }
-                result => return result,
+        } else if self.hears_large() && self.large_hearing_shortfall(listen.language).is_none() {
+            let large = self.hear_with(options, samples.clone(), listen.clone(), true);
+            match large.await {
+                // No time is left for the small one.
+                result @ (Ok(_) | Err(EngineError::Timeout { .. })) => return result,
+                Err(error) => tracing::warn!("{error}"),
             }
         }
         self.hear_with(options, samples, listen, false).await

@@ -1,5 +1,7 @@
 //! Measures whether this box has the memory and the speed for the large recogniser.
 
+use std::fs::read_to_string;
+use std::path::Path;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
@@ -7,10 +9,11 @@ use super::{Engine, EngineError, Engines, JobOptions};
 
 /// A box that is sold with 2 GB has this much. The large recogniser takes 0.7 GB, and the rest of tipring 0.5.
 const MIN_MEMORY_MB: u64 = 1_700;
+const MIN_FREE_MB: u64 = 850;
 /// Past this, callers wait longer for the large recogniser than its accuracy is worth.
 const MAX_SENTENCE: Duration = Duration::from_millis(500);
 /// The large recogniser's time on three seconds of speech, over the intent model's on the trial text.
-const TRIAL_FACTOR: u32 = 12;
+const TRIAL_FACTOR: u32 = 15;
 const TRIAL_WORDS: usize = 120;
 /// The quickest of these counts, since other programs only ever slow a trial.
 const TRIALS: usize = 10;
@@ -32,13 +35,33 @@ pub enum Shortfall {
     Speed(Duration),
 }
 
-/// The box's memory, or a container's share of it.
+/// The box's memory, or the least that a container or a service is held to.
 static MEMORY_MB: LazyLock<u64> = LazyLock::new(|| {
-    let whole = nix::sys::sysinfo::sysinfo().map_or(0, |box_| box_.ram_total());
-    let limit = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
-    let limit = limit.and_then(|text| text.trim().parse().ok());
-    whole.min(limit.unwrap_or(u64::MAX)) >> 20
+    let own = read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let own = own.lines().find_map(|line| line.strip_prefix("0::/"));
+    let limits = Path::new(own.unwrap_or_default()).ancestors().map(|group| {
+        let limit = read_to_string(Path::new("/sys/fs/cgroup").join(group).join("memory.max"));
+        Some(limit.ok()?.trim().parse::<u64>().ok()? >> 20)
+    });
+    limits.flatten().fold(meminfo_mb("MemTotal:"), u64::min)
 });
+
+fn meminfo_mb(label: &str) -> u64 {
+    let info = read_to_string("/proc/meminfo").unwrap_or_default();
+    let line = info.lines().find_map(|line| line.strip_prefix(label));
+    let kilobytes = line.and_then(|it| it.split_whitespace().next()?.parse::<u64>().ok());
+    kilobytes.unwrap_or(0) >> 10
+}
+
+/// A command beside the daemon loads a copy of its own, which must not get the daemon's worker killed.
+pub(super) fn check_free_memory() -> Result<(), String> {
+    match meminfo_mb("MemAvailable:") {
+        MIN_FREE_MB.. => Ok(()),
+        free => Err(format!(
+            "{free} MB of memory is free, and it needs {MIN_FREE_MB}"
+        )),
+    }
+}
 
 pub(super) fn memory_shortfall() -> Option<Shortfall> {
     (*MEMORY_MB < MIN_MEMORY_MB).then_some(Shortfall::Memory(*MEMORY_MB))

@@ -3,16 +3,19 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use tokio::sync::{mpsc, watch};
 
 use super::EngineError;
 use super::check::{self, FileStamp};
+use super::hearing::HearingState;
 use super::job::{Engine, JobOptions, WorkerKind};
 use super::process::{Encoded, Event, Process, WorkerExit};
 use super::protocol::{self, FromWorker, ToWorker, WorkerJob, WorkerOutput, WorkerSetup};
 use super::scheduler::{Action, Job, JobId, Scheduler, Task};
+use super::sizing;
 use super::speech_cache::MemoryCache;
 use super::submission::{Submission, ToSupervisor, WorkerResult, frame};
 use super::voices::VoiceRegistry;
@@ -33,6 +36,7 @@ struct Supervisor {
     setup: WorkerSetup,
     voices: Arc<VoiceRegistry>,
     memory: Arc<MemoryCache>,
+    hearing: Arc<HearingState>,
     scheduler: Scheduler,
     jobs: BTreeMap<JobId, Submission>,
     next_id: JobId,
@@ -51,6 +55,7 @@ pub async fn supervise(
     cores: usize,
     voices: Arc<VoiceRegistry>,
     memory: Arc<MemoryCache>,
+    hearing: Arc<HearingState>,
     mut commands: mpsc::UnboundedReceiver<ToSupervisor>,
     ended: watch::Sender<String>,
 ) {
@@ -59,6 +64,7 @@ pub async fn supervise(
         setup,
         voices,
         memory,
+        hearing,
         scheduler: Scheduler::new(cores),
         jobs: BTreeMap::new(),
         next_id: 0,
@@ -156,13 +162,23 @@ impl Supervisor {
             }
             Action::Kill(worker) => {
                 tracing::warn!("{} is not answering, and is being killed", worker.program());
-                self.processes.remove(&worker);
+                self.forget(worker);
             }
             Action::Expire(id) => self.fail(id, |engine| EngineError::Timeout { engine }),
         }
     }
 
+    fn forget(&mut self, worker: WorkerKind) {
+        self.processes.remove(&worker);
+        if worker == Engine::LargeHearing.worker() {
+            self.hearing.is_large_loaded.store(false, Relaxed);
+        }
+    }
+
     fn load(&mut self, engine: Engine) -> Result<(), EngineError> {
+        if engine == Engine::LargeHearing {
+            sizing::check_free_memory().map_err(|cause| EngineError::Load { engine, cause })?;
+        }
         let (worker, request) = (engine.worker(), ToWorker::Load(engine, self.setup(engine)));
         if !self.processes.contains_key(&worker) {
             self.processes
@@ -188,6 +204,7 @@ impl Supervisor {
             (Task::Load(engine), FromWorker::Output(_)) => {
                 self.load_failures.remove(&engine);
                 self.warm.insert(engine);
+                (self.hearing.is_large_loaded).fetch_or(engine == Engine::LargeHearing, Relaxed);
             }
             (Task::Load(engine), FromWorker::BadFile { path, cause }) => {
                 let error = check::bad_file(&self.setup(engine), engine, path, cause);
@@ -216,9 +233,10 @@ impl Supervisor {
         let message = format!("{} ended: {cause}", worker.program());
         tracing::warn!("{message}");
         self.ended.send_replace(message);
-        self.processes.remove(&worker);
+        self.forget(worker);
         let lost = match self.scheduler.died(worker, Instant::now()) {
-            Some(Task::Load(engine)) if crashed => {
+            // The kernel kills a worker that the large recogniser has made too big, and would do so again.
+            Some(Task::Load(engine)) if crashed || engine == Engine::LargeHearing => {
                 let cause = format!("it crashed its worker ({cause})");
                 self.fail_load(engine, check::unusable(&self.setup(engine), engine, cause));
                 self.rewarm(worker);

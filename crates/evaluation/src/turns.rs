@@ -7,11 +7,13 @@ use tipring_language::Language;
 use crate::caller::{heard, ms};
 use crate::recordings::{CALLS, PROMPTS};
 use crate::words::{Fate, fates};
-use crate::{Clip, Evaluator, WordErrors, median_and_p95};
+use crate::{Clip, Evaluator, Speakers, WordErrors, median_and_p95};
 
 const FLOW: &str = include_str!("../../../evaluation/speech/requests.yaml");
 /// On each line an introduction, a tab and a request.
 const OPENINGS: &str = include_str!("../../../evaluation/speech/openings.tsv");
+/// Written without sight of the code, and never tuned on.
+const HELD_OUT_OPENINGS: &str = include_str!("../../../evaluation/speech/openings-held-out.tsv");
 /// As the latency benchmark has it.
 const MISS_MS: u64 = 8_000;
 
@@ -67,7 +69,13 @@ impl Evaluator {
         let recorded = self.first(recorded.iter().flat_map(|clips| pair_up(clips)));
         self.opening_pairs("Openings, real calls", recorded).await?;
         let mut written = Vec::new();
-        let lines = OPENINGS.lines().filter_map(|line| line.split_once('\t'));
+        let files = match self.recordings.speakers {
+            Speakers::All => [OPENINGS, HELD_OUT_OPENINGS],
+            Speakers::Tuning => [OPENINGS, ""],
+            Speakers::HeldOut => ["", HELD_OUT_OPENINGS],
+        };
+        let lines = files.into_iter().flat_map(str::lines);
+        let lines = lines.filter_map(|line| line.split_once('\t'));
         for (number, (introduction, request)) in (1..).zip(self.first(lines)) {
             let spoken = async |name: String, text| {
                 Clip::new(&name, text, &self.services.synthesise(text).await?)

@@ -3,14 +3,15 @@
 use std::fmt;
 use std::ops::Range;
 
-use tipring_language::{Language, Lexicon, fold, speakable};
-
-/// What a transcript has in place of speech that could not be made out.
-const UNCLEAR: &str = "[unclear]";
+use tipring_language::{Language, Lexicon, Recognition, fold, speakable};
 
 /// English numbers are spelled out, so that "2" and "two" are one word.
 pub(crate) fn words(language: Language, text: &str) -> Vec<String> {
-    let pieces = speakable::pieces_in(language, &text.replace(UNCLEAR, " "), &Lexicon::default());
+    let pieces = speakable::pieces_in(
+        language,
+        &text.replace(Recognition::GAP, " "),
+        &Lexicon::default(),
+    );
     let spoken = fold(&pieces.join(" ")).replace('\'', "");
     let words = spoken.split(|c: char| !c.is_alphanumeric());
     Vec::from_iter(words.filter(|word| !word.is_empty()).map(str::to_owned))
@@ -62,7 +63,7 @@ pub(crate) enum Fate {
 /// The fate of each of these English sentences, which were said in this order.
 pub(crate) fn fates(sentences: &[&str], transcript: &str) -> Vec<Fate> {
     let (mut heard, mut marks) = (Vec::new(), Vec::new());
-    for (index, stretch) in transcript.split(UNCLEAR).enumerate() {
+    for (index, stretch) in transcript.split(Recognition::GAP).enumerate() {
         marks.extend((index > 0).then_some(heard.len()));
         heard.extend(words(Language::ENGLISH, stretch));
     }

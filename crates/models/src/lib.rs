@@ -14,7 +14,7 @@ mod pull;
 pub use cache::{HearingSize, ModelCache, ModelChoice, ModelPaths};
 pub use error::ModelError;
 pub use parakeet_file::ParakeetFile;
-pub use pull::{parakeet_room_bytes, pull, pull_parakeet, pull_runtime};
+pub use pull::{abandon_parakeet, parakeet_room_bytes, pull, pull_parakeet, pull_runtime};
 
 /// Runs hashing or conversion off the async threads.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

@@ -33,12 +33,13 @@ pub async fn pull(
     let mut models = manifest::files().to_vec();
     models.retain(|model| {
         let is_asked_for = multilingual && model.part.is_multilingual();
-        is_asked_for || !model.part.is_optional() || cache.path_of(model).exists()
+        let is_kept = model.part != Part::Parakeet && cache.path_of(model).exists();
+        is_asked_for || !model.part.is_optional() || is_kept
     });
     fill(cache, &models, from_folder).await
 }
 
-/// Adds Parakeet, which later pulls then repair like the rest.
+/// Adds or repairs Parakeet. It is apart from [`pull`], since calls can do without it.
 pub async fn pull_parakeet(
     cache: &ModelCache,
     from_folder: Option<&Path>,
@@ -46,10 +47,45 @@ pub async fn pull_parakeet(
     fill(cache, std::slice::from_ref(parakeet()), from_folder).await
 }
 
-/// The free disk that [`pull_parakeet`] needs.
-pub fn parakeet_room_bytes(is_downloaded: bool) -> u64 {
-    let sources = parakeet().sources().into_iter().filter(|_| is_downloaded);
-    parakeet().pin.bytes + sources.map(|source| source.pin.bytes).sum::<u64>()
+/// The free disk that [`pull_parakeet`] still needs.
+pub fn parakeet_room_bytes(cache: &ModelCache, is_downloaded: bool) -> u64 {
+    let sources = parakeet_downloads(cache).filter(|_| is_downloaded);
+    let to_come = |(file, bytes): (PathBuf, u64)| {
+        bytes.saturating_sub(file.metadata().map_or(0, |it| it.len()))
+    };
+    parakeet().pin.bytes + sources.map(to_come).sum::<u64>()
+}
+
+/// Deletes what an unfinished [`pull_parakeet`] has kept in order to resume.
+pub async fn abandon_parakeet(cache: &ModelCache) -> Result<(), ModelError> {
+    if work_folder(cache).exists() {
+        let _lock = lock(cache).await?;
+        clear(&work_folder(cache), &[])?;
+    }
+    Ok(())
+}
+
+/// Where each of its sources is downloaded to, and its size.
+fn parakeet_downloads(cache: &ModelCache) -> impl Iterator<Item = (PathBuf, u64)> {
+    let work = work_folder(cache);
+    let sources = parakeet().sources().into_iter();
+    sources.map(move |source| (work.join(source.pin.sha256), source.pin.bytes))
+}
+
+fn work_folder(cache: &ModelCache) -> PathBuf {
+    cache.root().join("downloads")
+}
+
+/// Empties the folder but for the `kept` files, and removes it if none of them is there.
+fn clear(folder: &Path, kept: &[PathBuf]) -> Result<(), ModelError> {
+    let remove = || {
+        if !kept.iter().any(|file| file.exists()) {
+            return fs::remove_dir_all(folder);
+        }
+        let files = fs::read_dir(folder)?.flatten().map(|entry| entry.path());
+        (files.filter(|file| !kept.contains(file))).try_for_each(fs::remove_file)
+    };
+    remove().map_err(ModelError::disk(folder))
 }
 
 fn parakeet() -> &'static ModelFile {
@@ -70,7 +106,7 @@ async fn fill(
     models: &[ModelFile],
     from: Option<&Path>,
 ) -> Result<(), ModelError> {
-    let work = cache.root().join("downloads");
+    let work = work_folder(cache);
     // An intact cache needs no lock, so it may be read-only.
     let wanted = missing_or_damaged(cache, models.to_vec()).await;
     if wanted.is_empty() && !work.exists() {
@@ -103,7 +139,9 @@ async fn fill(
             fs::remove_file(&file).map_err(ModelError::disk(&file))?;
         }
     }
-    fs::remove_dir_all(&work).map_err(ModelError::disk(&work))
+    let unfinished =
+        parakeet_downloads(cache).filter(|_| !models.iter().any(|it| it.part == Part::Parakeet));
+    clear(&work, &Vec::from_iter(unfinished.map(|(file, _)| file)))
 }
 
 async fn missing_or_damaged(cache: &ModelCache, mut models: Vec<ModelFile>) -> Vec<ModelFile> {

@@ -28,7 +28,7 @@ pub use jobs::ScriptedResults;
 use jobs::{CallShared, JobRunner};
 pub use live_call::run_call;
 pub use live_state::{LiveCall, LiveSnapshot, LiveState};
-pub use services::{Alarm, EMERGENCY, Services, Transcriber};
+pub use services::{Alarm, EMERGENCY, HEARING_ALARM, Services, Transcriber};
 pub use settings::{Settings, SettingsError, StaffSettings, WebSettings};
 pub use simulated_call::{PlayedSound, SimulatedCall, SimulationOptions};
 use tipring_call::{Call, CallAction, CallEvent, CallJob, CallRecord, JobId};

@@ -6,6 +6,7 @@ use rusqlite::{Params, Row};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::pending_parts::LAST_OF_VOICEMAIL;
 use super::{CallHeader, Store, StoreError, advised};
 use tipring_flow::TranscriptRules;
 use tipring_site::Person;
@@ -238,16 +239,22 @@ impl Store {
     }
 
     pub fn note_announced(&self, message: &Message) -> Result<(), StoreError> {
-        let sql = "UPDATE messages SET announced = ?2 + 1 WHERE id = ?1 AND announced = ?2 AND person IS ?3";
-        self.calls
-            .execute(sql, (message.id, message.announced, message.person))
-            .map(drop)
+        let sql = "UPDATE messages SET announced = ?2 + 1 WHERE id = ?1 AND announced = ?2 AND person IS ?3 AND urgent = ?4";
+        let as_told = (
+            message.id,
+            message.announced,
+            message.person,
+            message.urgent,
+        );
+        self.calls.execute(sql, as_told).map(drop)
     }
 
-    /// A message's sound, as mu-law. A request may have none.
+    /// A message's sound, as mu-law. A request may have none, and an answer's is held back until it has been
+    /// searched for the call's secrets.
     pub fn message_audio(&self, id: i64) -> Result<Vec<u8>, StoreError> {
-        let sql = "SELECT audio FROM message_parts WHERE message = ? ORDER BY part";
-        let parts: Vec<Vec<u8>> = self.calls.column(sql, [id])?;
+        let sql = "SELECT audio FROM message_parts LEFT JOIN pending_parts USING (message, part)
+                   WHERE message = ? AND (secrets IS NULL OR part BETWEEN 0 AND ?) ORDER BY part";
+        let parts: Vec<Vec<u8>> = self.calls.column(sql, (id, LAST_OF_VOICEMAIL))?;
         self.message(id).map(|_| parts.concat())
     }
 

@@ -8,6 +8,9 @@ use super::{Store, StoreError};
 use tipring_flow::{Secrets, TranscriptRules};
 use tipring_language::{Language, Recognition};
 
+/// A voicemail's parts count from 0 to at most this. The rest are answers to questions.
+pub(super) const LAST_OF_VOICEMAIL: i64 = AFTER_VOICEMAIL / 2;
+
 /// A part that is to be transcribed.
 pub struct PendingPart {
     pub message: i64,
@@ -63,7 +66,7 @@ impl SealedRules {
 fn voicemail_transcript(db: &Transaction, message: i64) -> rusqlite::Result<String> {
     let sql = "SELECT ifnull(group_concat(nullif(transcript, ''), ' ' ORDER BY part), '') FROM message_parts
                WHERE message = ? AND part BETWEEN 0 AND ?";
-    db.query_row(sql, (message, AFTER_VOICEMAIL / 2), |row| row.get(0))
+    db.query_row(sql, (message, LAST_OF_VOICEMAIL), |row| row.get(0))
 }
 
 impl LateWords {
@@ -157,17 +160,25 @@ impl Store {
         Ok(whole.unwrap_or_default())
     }
 
-    /// Stores a part's words, and drops the secrets that were kept for it.
+    /// Stores a part's words, and drops the secrets that were kept for it. An answer that `may_hold_secret` loses its
+    /// sound, as it does in a call. A voicemail keeps it.
     pub fn transcribe_part(
         &self,
         part: &PendingPart,
         words: &str,
+        may_hold_secret: bool,
     ) -> Result<LateWords, StoreError> {
         let key = (part.message, part.part);
         self.calls.write(|db| {
             let before = voicemail_transcript(db, part.message)?;
             let sql = "UPDATE message_parts SET transcript = ?3 WHERE message = ?1 AND part = ?2";
             db.execute(sql, (key.0, key.1, words))?;
+            if may_hold_secret && !(0..=LAST_OF_VOICEMAIL).contains(&part.part) {
+                let sql = "UPDATE messages SET audio_bytes = audio_bytes - ? WHERE id = ?";
+                db.execute(sql, (part.mulaw.len() as i64, part.message))?;
+                let sql = "UPDATE message_parts SET audio = x'' WHERE message = ? AND part = ?";
+                db.execute(sql, key)?;
+            }
             db.execute(
                 "DELETE FROM pending_parts WHERE message = ? AND part = ?",
                 key,

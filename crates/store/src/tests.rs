@@ -320,7 +320,7 @@ fn an_upgrade_leaves_to_be_transcribed_only_what_staff_have_not_been_told_of() {
     let [part] = &store.pending_parts(2).unwrap()[..] else {
         panic!()
     };
-    store.transcribe_part(part, "Call me.").unwrap();
+    store.transcribe_part(part, "Call me.", false).unwrap();
     assert_eq!(store.message(2).unwrap().transcript, "Hello. Call me.");
     assert!(store.pending_messages().unwrap().is_empty());
 }

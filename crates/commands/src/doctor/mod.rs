@@ -13,6 +13,7 @@ use nix::unistd::{AccessFlags, access};
 use tipring_daemon::ControlRequest;
 use tipring_engines::{Engine, Engines, Shortfall};
 use tipring_line::Line;
+use tipring_models::{ModelCache, ModelChoice};
 use tipring_runner::Services;
 use tipring_store::Store;
 
@@ -152,22 +153,25 @@ async fn check_hearing(engines: &Engines, report: &mut Report<'_>) -> Result<()>
         return Ok(());
     };
     let shortfall = engines.large_hearing_shortfall(engines.language());
-    if shortfall.is_none()
-        && let Err(error) = engines.warm(Engine::LargeHearing).await
-    {
-        return report.fault(CHECK, error);
+    // It is not loaded here: a small box has no room for a copy beside the daemon's.
+    let cache = ModelCache::locate()?;
+    let file = cache.paths(&ModelChoice::default()).parakeet;
+    let is_intact = tokio::task::spawn_blocking(move || cache.is_intact(&file));
+    if shortfall.is_none() && is_intact.await? != Some(true) {
+        let text = "the small recogniser is used, since the large one is missing or damaged";
+        return report.warning(CHECK, text, "run `tipring models pull --hearing large`");
     }
     match (shortfall, measured) {
         (None, Ok(why)) => report.ok(CHECK, format!("the large recogniser is used: {why}")),
         (None, Err(why)) => report.warning(
             CHECK,
             why,
-            "run `tipring settings set models.hearing small`",
+            "run `tipring settings set models.hearing small`, and `tipring restart`",
         ),
         (Some(Shortfall::NotPulled), Ok(why)) => report.warning(
             CHECK,
             format!("the large recogniser would hear better, and {why}"),
-            "run `tipring models pull`",
+            "run `tipring models pull`, and `tipring restart`",
         ),
         (Some(Shortfall::NotPulled), Err(why)) | (Some(why), _) => {
             report.ok(CHECK, format!("the small recogniser is used: {why}"))

@@ -33,8 +33,6 @@ const CALLER: [&str; 3] = [
 ];
 /// Past this a caller thinks that they were not heard.
 const SLOW_MS: i64 = 1_500;
-/// The next larger model takes about three times as long.
-const FAST_MS: i64 = SLOW_MS / 5;
 
 pub(super) async fn check(site: &Store, report: &mut Report<'_>) -> anyhow::Result<()> {
     const CHECK: &str = "self-call";
@@ -46,13 +44,11 @@ pub(super) async fn check(site: &Store, report: &mut Report<'_>) -> anyhow::Resu
     };
     let heard = format!("a yes is answered in {yes_ms} ms, and a sentence in {sentence_ms} ms");
     if sentence_ms > SLOW_MS {
-        let remedy = "use whisper tiny.en, or give flows `input: keys`";
+        let remedy =
+            "set `models.hearing` to `small` with the default whisper, or give flows `input: keys`";
         report.warning(CHECK, heard, remedy)?;
-    } else if sentence_ms > FAST_MS {
-        report.ok(CHECK, format!("{heard}; this whisper suits the box"))?;
     } else {
-        let advice = "this box has room for a larger whisper (`models.whisper`)";
-        report.ok(CHECK, format!("{heard}; {advice}"))?;
+        report.ok(CHECK, format!("{heard}; this hearing suits the box"))?;
     }
     let text = match is_generated {
         true => format!("a generated reply begins in {generated_ms} ms"),

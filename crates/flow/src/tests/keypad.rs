@@ -106,6 +106,36 @@ fn a_question_that_keys_can_answer_says_which() {
 }
 
 #[test]
+fn a_caller_who_is_stuck_at_an_entry_gets_the_menu_and_then_the_tone() {
+    for collect in [
+        "as: date",
+        "as: number",
+        "as: digits, length: 4, secret: true",
+    ] {
+        let flow = one_question(collect);
+        assert!(!full(&flow, &[]).has_said("emergency"));
+        assert_eq!(full(&flow, &["!", ">9"]).alerts, 1);
+        assert!(full(&flow, &["!", ">1"]).is_recording());
+        assert!(full(&flow, &["!", "!"]).is_recording());
+    }
+    let number = one_question("as: number");
+    for (keys, value) in [(">9#", "9"), (">19", "19")] {
+        assert_eq!(full(&number, &["!", keys]).var("x").as_deref(), Some(value));
+    }
+    let digit = full(&one_question("as: digits, length: 1"), &["!", ">9"]);
+    assert_eq!(digit.var("x").as_deref(), Some("9"));
+}
+
+#[test]
+fn the_menu_works_at_every_choice_and_is_named_once() {
+    let flow = "nodes: { a: { collect: { prompt: 'One?', into: x, as: yes_no }, next: b },
+        b: { collect: { prompt: 'Two?', into: y, as: yes_no } } }";
+    let log = full(flow, &[">1", ">9"]);
+    let named = log.said.iter().filter(|line| line.contains("press 9"));
+    assert_eq!((log.alerts, named.count()), (1, 1));
+}
+
+#[test]
 fn a_failure_brings_the_menu_and_recognised_words_end_it() {
     for flow in FLOWS {
         let log = run_walk(&mut walk(flow, context_at(site())), &["!", ">1"]);

@@ -231,6 +231,12 @@ impl Walk {
         if asking.failures > self.max_retries(asking.collect.retries)
             || (cannot_answer && asking.failures > 1)
         {
+            // A caller who only speaks may have no keypad, and has done nothing wrong.
+            let is_flows_own = asking.ask_for == AskFor::Variable && !asking.collect.gathers;
+            if has_no_recogniser && is_flows_own && self.needs_keypad(&asking) {
+                self.divert_to_message();
+                return Ok(());
+            }
             return self.give_up_asking(&asking, apology);
         }
         if self.needs_keypad(&asking) {

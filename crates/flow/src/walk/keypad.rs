@@ -25,7 +25,7 @@ pub(super) struct KeypadMode {
     /// Until words are next recognised.
     has_failed: bool,
     is_announced: bool,
-    has_offered_menu: bool,
+    last_menu: Option<KeypadMenu>,
 }
 
 impl KeypadMode {
@@ -54,16 +54,19 @@ impl KeypadMode {
 }
 
 /// The keys that the menu has named.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct KeypadMenu {
     emergency: char,
     message: char,
     has_operator: bool,
+    /// Its keys may begin an entry too, so each counts only if no other follows it.
+    pub is_beside_entry: bool,
 }
 
 impl KeypadMenu {
     pub fn command(&self, keys: &str) -> Option<CallerCommand> {
-        match keys.trim_end_matches('#').parse().ok()? {
+        let ended = keys.strip_suffix('#').filter(|_| !self.is_beside_entry);
+        match ended.unwrap_or(keys).parse().ok()? {
             key if key == self.emergency => Some(CallerCommand::EmergencyKey),
             key if key == self.message => Some(CallerCommand::Message),
             '0' if self.has_operator => Some(CallerCommand::Operator),
@@ -156,11 +159,17 @@ impl Walk {
         if let Some(phrase) = instruction {
             self.say_phrase_with(phrase, &[], source);
         }
-        // Any digit may begin an entry, so only a choice leaves keys for the menu.
-        let is_choice = question.expect.kind == AnswerKind::YesNo || question.offers_digits();
-        let is_due = !self.keypad.has_offered_menu || question.keypad_menu.is_some();
-        if is_choice && is_due && asking.read_back.is_none() && !asking.collect.gathers {
-            asking.question.keypad_menu = Some(self.offer_menu(&question, source));
+        if asking.read_back.is_none() && !asking.collect.gathers {
+            let menu = self.menu_for(&question);
+            // A slow first digit would pass for a key of the menu, so an entry has it only once the caller is stuck.
+            let is_stuck = asking.spoken_tries + asking.failures > 0;
+            let is_one_key = || question.is_entry_complete("9");
+            if !menu.is_beside_entry || (is_stuck && !is_one_key()) {
+                if is_stuck || self.keypad.last_menu != Some(menu) {
+                    self.offer_menu(&question, source);
+                }
+                asking.question.keypad_menu = Some(menu);
+            }
         }
         self.listen(asking);
         Ok(())
@@ -197,8 +206,7 @@ impl Walk {
         Ok(())
     }
 
-    /// Chooses the menu's keys for a question, and names them.
-    pub(super) fn offer_menu(&mut self, question: &Question, source: ReplySource) -> KeypadMenu {
+    fn menu_for(&self, question: &Question) -> KeypadMenu {
         let choose = |keys: &str, taken: Option<char>| {
             let keys = keys.chars().filter(|key| Some(*key) != taken);
             let best = keys.min_by_key(|key| question.use_of_key(*key));
@@ -210,17 +218,25 @@ impl Walk {
         let has_operator = is_zero_free
             && self.context.can_transfer
             && (self.converse_transfer().is_some() || self.has_operator());
-        self.say_phrase_with(Phrase::EmergencyKey, &[&emergency.to_string()], source);
-        self.say_phrase_with(Phrase::MessageKey, &[&message.to_string()], source);
-        if has_operator {
-            self.say_phrase_with(Phrase::OperatorKey, &[], source);
-        }
-        self.keypad.has_offered_menu = true;
+        let is_choice = question.expect.kind == AnswerKind::YesNo || question.offers_digits();
         KeypadMenu {
             emergency,
             message,
             has_operator,
+            is_beside_entry: question.is_for_keys() && !is_choice && question.directory.is_none(),
         }
+    }
+
+    /// Chooses the menu's keys for a question, and names them.
+    pub(super) fn offer_menu(&mut self, question: &Question, source: ReplySource) -> KeypadMenu {
+        let menu = self.menu_for(question);
+        self.say_phrase_with(Phrase::EmergencyKey, &[&menu.emergency.to_string()], source);
+        self.say_phrase_with(Phrase::MessageKey, &[&menu.message.to_string()], source);
+        if menu.has_operator {
+            self.say_phrase_with(Phrase::OperatorKey, &[], source);
+        }
+        self.keypad.last_menu = Some(menu);
+        menu
     }
 
     /// Takes what is no answer to a question that the menu stands in for. False if it is to be read as one.

@@ -139,7 +139,8 @@ impl Question {
     }
 
     fn is_keypad_command(&self, keys: &str) -> bool {
-        let command = self.keypad_menu.and_then(|menu| menu.command(keys));
+        let menu = self.keypad_menu.filter(|menu| !menu.is_beside_entry);
+        let command = menu.and_then(|menu| menu.command(keys));
         command.is_some() && !keys.ends_with('#')
     }
 

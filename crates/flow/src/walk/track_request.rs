@@ -145,9 +145,7 @@ impl Walk {
             // "Who would you like?" asks for no name of the caller's.
             _ => "",
         };
-        // Audio with no transcript cannot be searched for a secret.
-        let keeps_audio = !words.is_empty() || self.secrets().is_empty();
-        self.request.add_remark(prompt, words, need, keeps_audio);
+        self.request.add_remark(prompt, words, need, true);
     }
 
     fn need_in(&mut self, text: &str) -> Need {

@@ -23,7 +23,7 @@ pub struct SipSettings {
     pub gateways: Vec<String>,
     /// Calls past this many are refused as busy.
     pub max_calls: usize,
-    /// How many calls may use speech recognition at once. Unset, it is 16 for each core.
+    /// How many calls may use speech recognition at once. Unset, it is 16 for each core, or 4 with only the small recogniser.
     pub spoken_calls: Option<usize>,
     /// What becomes of a call past that.
     pub when_full: WhenFull,

@@ -167,6 +167,19 @@ async fn an_interrupted_pull_goes_on_from_what_it_left() {
 }
 
 #[tokio::test]
+async fn parakeets_unfinished_download_outlasts_other_pulls_until_it_is_abandoned() {
+    let hub = Hub::serve(model(), Behaviour::Honest).await;
+    let whole = parakeet_room_bytes(&hub.cache, true);
+    let (partial, _) = parakeet_downloads(&hub.cache).next().unwrap();
+    hub.leave_partial(&model()[..400]);
+    fs::write(&partial, [0; 100]).unwrap();
+    hub.fill(hub.plain(), None).await.unwrap();
+    assert_eq!(parakeet_room_bytes(&hub.cache, true), whole - 100);
+    abandon_parakeet(&hub.cache).await.unwrap();
+    hub.assert_filled_after(&[400]);
+}
+
+#[tokio::test]
 async fn a_dropped_connection_is_resumed() {
     let hub = Hub::serve(model(), Behaviour::Drops(220)).await;
     hub.fill(hub.plain(), None).await.unwrap();

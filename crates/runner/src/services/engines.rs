@@ -7,6 +7,9 @@ use tipring_engines::{Engine, EngineError, JobOptions, Priority};
 use tipring_flow::FlowRequirements;
 use tipring_language::{Voice, speakable};
 
+/// The large recogniser would not load.
+pub const HEARING_ALARM: &str = "hearing";
+
 impl Services {
     /// A whole text as a caller would hear it.
     pub async fn synthesise(&self, text: &str) -> Result<Vec<i16>, EngineError> {
@@ -71,11 +74,18 @@ impl Services {
         for voice in &needs.voices {
             let engines = self.engines.in_language(voice.language);
             if needs.speech_recognition {
-                engines.warm_hearing().await?;
+                engines.warm(Engine::Hearing).await?;
             }
             if !needs.menus.is_empty() || needs.knowledge {
                 engines.warm(Engine::Embedder).await?;
             }
+        }
+        let languages = needs.voices.iter().map(|voice| voice.language);
+        if needs.speech_recognition
+            && let Err(error) = self.engines.warm_large_hearing(languages).await
+        {
+            let text = format_args!("calls are heard by the small recogniser: {error}");
+            self.raise_alarm(HEARING_ALARM, text);
         }
         Ok(())
     }

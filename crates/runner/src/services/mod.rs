@@ -16,6 +16,7 @@ use tokio::sync::{Notify, watch};
 
 use super::{EngineSlots, LiveState, Settings};
 pub use alarms::{Alarm, EMERGENCY};
+pub use engines::HEARING_ALARM;
 use tipring_connect::Connect;
 use tipring_engines::Engines;
 use tipring_language::Language;

@@ -10,7 +10,7 @@ use tipring_language::{Recognition, RecognitionOptions};
 use tipring_signal::g711;
 use tipring_store::{LateWords, PendingPart, Store};
 
-/// How long a part gives way to callers. It may tell of an emergency, so it then takes its turn among them.
+/// How long the waiting parts give way to callers. One may tell of an emergency, so they then take their turn among them.
 const BACKGROUND_WAIT: Duration = Duration::from_secs(15);
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// The wait after a failure doubles, since the audio may be what stops the worker.
@@ -42,6 +42,7 @@ impl Transcriber {
     }
 
     async fn transcribe_due(&mut self, services: &Services) -> anyhow::Result<()> {
+        let gives_way_until = Instant::now() + BACKGROUND_WAIT;
         loop {
             self.log_words(services).await?;
             let pending = services.store.run(Store::pending_messages).await?;
@@ -53,7 +54,7 @@ impl Transcriber {
             let Some(id) = due.min_by_key(|id| self.failures.get(id).copied()) else {
                 return Ok(());
             };
-            if let Err(error) = self.transcribe_message(services, id).await {
+            if let Err(error) = self.transcribe_message(services, id, gives_way_until).await {
                 tracing::warn!("message {id} will be transcribed later: {error:#}");
                 let wait = self.failures.get(&id).map_or(FIRST_RETRY, |it| it.1 * 2);
                 (self.failures).insert(id, (Instant::now(), wait.min(LONGEST_RETRY)));
@@ -65,7 +66,12 @@ impl Transcriber {
     }
 
     /// A part that fails does not hold up the rest.
-    async fn transcribe_message(&mut self, services: &Services, id: i64) -> anyhow::Result<()> {
+    async fn transcribe_message(
+        &mut self,
+        services: &Services,
+        id: i64,
+        gives_way_until: Instant,
+    ) -> anyhow::Result<()> {
         let parts = services
             .store
             .run(move |store| store.pending_parts(id))
@@ -73,7 +79,7 @@ impl Transcriber {
         anyhow::ensure!(!parts.is_empty(), "its sound cannot be read");
         let mut outcome = Ok(());
         for part in parts {
-            match services.recognise_late(&part).await {
+            match services.recognise_late(&part, gives_way_until).await {
                 Ok(heard) => self
                     .unlogged
                     .push(services.keep_late_words(part, &heard).await?),
@@ -96,7 +102,11 @@ impl Transcriber {
 }
 
 impl Services {
-    async fn recognise_late(&self, part: &PendingPart) -> Result<Recognition, EngineError> {
+    async fn recognise_late(
+        &self,
+        part: &PendingPart,
+        gives_way_until: Instant,
+    ) -> Result<Recognition, EngineError> {
         let hear = |priority, timeout| {
             let options = JobOptions {
                 priority,
@@ -106,7 +116,8 @@ impl Services {
             let how = RecognitionOptions::for_message(part.rules.language);
             (self.engines).hear(options, g711::from_mulaw(&part.mulaw), how)
         };
-        match hear(Priority::Background, BACKGROUND_WAIT).await {
+        let wait = gives_way_until.saturating_duration_since(Instant::now());
+        match hear(Priority::Background, wait).await {
             Err(EngineError::Timeout { .. }) => hear(Priority::Speculative, TIMEOUT).await,
             heard => heard,
         }
@@ -137,6 +148,9 @@ impl Services {
             );
             (self.notify_emergency(&part.call, caller.as_deref(), &what)).await?;
         }
+        let has_secrets = !part.can_mask || !part.rules.secrets.is_empty();
+        let is_clear =
+            part.can_mask && words == heard.text.trim() && !words.contains(Recognition::GAP);
         let keep = move |store: &Store| {
             if urgency.is_some() {
                 store.mark_urgent(id)?;
@@ -146,7 +160,7 @@ impl Services {
             } else {
                 Recognition::GAP
             };
-            store.transcribe_part(&part, words)
+            store.transcribe_part(&part, words, has_secrets && !is_clear)
         };
         Ok(self.store.run(keep).await?)
     }

@@ -73,6 +73,32 @@ async fn late_words_reach_the_notice_the_inbox_and_the_search_with_secrets_maske
 }
 
 #[tokio::test]
+async fn an_answer_after_a_secret_is_transcribed_and_can_be_played_only_if_it_does_not_repeat_it() {
+    let flow =
+        "nodes: { a: { collect: { into: pin, as: digits, length: 6, secret: true }, next: b },
+        b: { collect: { prompt: 'How can I help?', into: x } } }";
+    for (words, kept, is_playable) in [
+        ("The roof leaks.", "The roof leaks.", true),
+        ("It was 480913.", "It was ****.", false),
+        ("", Recognition::GAP, false),
+    ] {
+        let site = TestSite::new(true);
+        site.call_full_box(flow, &["480913", "~"]).await;
+        assert!(site.store.message_audio(1).unwrap().is_empty());
+        site.hear_late(&[words]).await;
+        let message = site.store.message(1).unwrap();
+        assert_eq!(
+            (&*message.transcript, message.audio_ms > 0),
+            (kept, is_playable)
+        );
+        assert_eq!(
+            !site.store.message_audio(1).unwrap().is_empty(),
+            is_playable
+        );
+    }
+}
+
+#[tokio::test]
 async fn a_message_is_announced_with_its_gap_if_the_words_are_slow_to_come() {
     let site = TestSite::new(true);
     site.call_full_box(NOTE, &["~"]).await;

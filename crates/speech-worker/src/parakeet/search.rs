@@ -194,14 +194,14 @@ impl Search<'_> {
         if self.favoured.is_empty() {
             return 0.0;
         }
-        let word = text.rsplit(|c: char| !c.is_alphanumeric()).next();
-        let word = tipring_language::fold(word.unwrap_or_default());
+        let mut words = text.rsplit(|c: char| !c.is_alphanumeric() && c != '\'');
+        let word = words.next().unwrap_or_default();
         let is_favoured = match is_whole {
-            true => self.favoured.contains(&word),
-            false => self.favoured.has_prefix(&word),
+            true => self.favoured.contains(word),
+            false => self.favoured.has_prefix(word),
         };
         match is_favoured {
-            true => (BIAS_PER_LETTER * word.len() as f32).min(MAX_BIAS),
+            true => (BIAS_PER_LETTER * word.chars().count() as f32).min(MAX_BIAS),
             false => 0.0,
         }
     }

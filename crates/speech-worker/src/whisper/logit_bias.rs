@@ -36,7 +36,7 @@ impl LogitBias {
                 CONTINUES,
             ),
         };
-        let begun = String::from_utf8_lossy(&begun).to_lowercase();
+        let begun = String::from_utf8_lossy(&begun);
         if begun.len() >= MIN_LETTERS && self.0.has_prefix(&begun) {
             weight
         } else {

@@ -16,6 +16,6 @@ CREATE TABLE pending_parts (
 ) STRICT;
 
 -- What version 2 would have transcribed at its next start.
-INSERT INTO pending_parts (message, part)
-    SELECT message, part FROM messages JOIN message_parts ON id = message
+INSERT INTO pending_parts (message, part, awaited_ms)
+    SELECT message, part, unixepoch() * 1000 FROM messages JOIN message_parts ON id = message
     WHERE state = 'new' AND announced = 0 AND transcript = '' AND length(audio) > 0;
