@@ -41,6 +41,8 @@ pub(super) async fn watch(
     let mut services_watch = control.services();
     let mut ticks = tokio::time::interval(CHECK_INTERVAL);
     let mut worker_exits = services_watch.borrow().engines.worker_exits();
+    // On a busy box one may take long, and the other checks must go on.
+    let mut warm_ups = tokio::task::JoinSet::new();
     let mut snapshot_revision = None;
     let store = services_watch.borrow().store.clone();
     let _reported = store.run(|store| store.open_calls()).await;
@@ -53,8 +55,10 @@ pub(super) async fn watch(
             Ok(()) = worker_exits.changed() => {
                 let cause = worker_exits.borrow_and_update().clone();
                 services.raise_alarm("worker", format_args!("{cause}; it was started again. If this comes back, run `tipring doctor`"));
-                warm_up::warm_after_exit(&control.context).await;
+                let control = control.clone();
+                warm_ups.spawn(async move { warm_up::warm_after_exit(&control.context).await });
             }
+            Some(_) = warm_ups.join_next() => {}
             Ok(()) = services_watch.changed() => ticks.reset_after(SNAPSHOT_DELAY),
             _ = ticks.tick() => {
                 services.alarm_on_error("disk", check_disk(&data).map(drop));
@@ -63,7 +67,7 @@ pub(super) async fn watch(
                     snapshot_revision = revision;
                 }
                 // A model that was missing may have been put back.
-                if warm_up::has_model_alarm(&services) {
+                if warm_ups.is_empty() && warm_up::should_retry(&services) {
                     drop(warm_up::warm_routed_flows(&control.context).await);
                 }
             }

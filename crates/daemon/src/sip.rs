@@ -74,9 +74,9 @@ pub(super) fn route_for(store: &Store, dialled: Option<&str>) -> Option<String> 
 /// A call's share of the engines, or `None` if the call is to be refused.
 pub(super) fn engine_slot(services: &Services, leg: &Leg, flow: &Flow) -> Option<EngineSlot> {
     let settings = &services.settings.sip;
-    let per_core = match services.engines.large_hearing_shortfall(Default::default()) {
-        None => SPOKEN_CALLS_PER_QUICK_CORE,
-        Some(_) => SPOKEN_CALLS_PER_CORE,
+    let per_core = match services.engines.hears_large() {
+        true => SPOKEN_CALLS_PER_QUICK_CORE,
+        false => SPOKEN_CALLS_PER_CORE,
     };
     let usual = || per_core * std::thread::available_parallelism().map_or(1, usize::from);
     let (slots, limit) = (

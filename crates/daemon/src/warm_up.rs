@@ -30,7 +30,7 @@ impl FlowNeeds {
             services.warm_voices(needs).await?;
             services.warm_recognition(needs).await?;
         }
-        if services.engines.hears_large() {
+        if services.engines.hears_large() || !self.wants_large_hearing(services) {
             services.clear_alarm(HEARING_ALARM);
         }
         if self.needs_llm() {
@@ -39,6 +39,12 @@ impl FlowNeeds {
             services.alarm_on_error(LLM_ALARM, loaded.map_err(text));
         }
         Ok(())
+    }
+
+    fn wants_large_hearing(&self, services: &Services) -> bool {
+        let listening = self.0.iter().filter(|(_, needs)| needs.speech_recognition);
+        let mut voices = listening.flat_map(|(_, needs)| &needs.voices);
+        voices.any(|it| (services.engines.large_hearing_shortfall(it.language)).is_none())
     }
 
     fn needs_llm(&self) -> bool {
@@ -85,11 +91,15 @@ impl WarmState {
     }
 }
 
-/// Whether a model failed to load, so that the warm-up is worth another try.
-pub(super) fn has_model_alarm(services: &Services) -> bool {
-    let is_about_model = |key: &str| [FLOWS_ALARM, LLM_ALARM, HEARING_ALARM].contains(&key);
+fn has_alarm(services: &Services, keys: &[&str]) -> bool {
     let alarms = services.alarms.borrow();
-    alarms.iter().any(|alarm| is_about_model(&alarm.key))
+    alarms.iter().any(|alarm| keys.contains(&&*alarm.key))
+}
+
+/// Whether a model failed to load, and is worth another try now. Loading the large recogniser holds up all speech.
+pub(super) fn should_retry(services: &Services) -> bool {
+    has_alarm(services, &[FLOWS_ALARM, LLM_ALARM])
+        || has_alarm(services, &[HEARING_ALARM]) && services.live_state.unfinished().is_empty()
 }
 
 /// A worker that has ended loads its models again by itself, but only a warm-up notices one that will not load.
@@ -144,6 +154,6 @@ pub(super) async fn warm_routed_flows(context: &DaemonContext) -> anyhow::Result
     };
     let ready = ready.await;
     services.alarm_on_error(FLOWS_ALARM, ready.as_ref().map(drop));
-    state.is_healthy &= !has_model_alarm(&services);
+    state.is_healthy &= !has_alarm(&services, &[FLOWS_ALARM, LLM_ALARM, HEARING_ALARM]);
     ready
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use tipring_language::find_occurrences;
+use tipring_language::{find_occurrences, lone_number};
 
 use crate::vars::{MASK, Var, Vars, text_of};
 
@@ -39,6 +39,15 @@ impl Secrets {
             }
         }
         text
+    }
+
+    /// For a text whose neighbours are not known, so that even a small piece of a secret is masked.
+    pub fn masked_alone(&self, text: &str) -> String {
+        let is_piece = |number: &String| {
+            number.len() > 1 && self.0.iter().any(|secret| secret.contains(number))
+        };
+        let piece = Secrets(Vec::from_iter(lone_number(text).filter(is_piece)).into());
+        piece.masked(&self.masked(text))
     }
 
     /// Masks texts that were said one after another, since a secret may run from one into the next.

@@ -68,7 +68,7 @@ impl LiveState {
         heads.push(Arc::downgrade(head));
     }
 
-    pub(super) fn unfinished(&self) -> Vec<String> {
+    pub fn unfinished(&self) -> Vec<String> {
         let heads = &self.entries().heads;
         let heads = heads.iter().filter_map(Weak::upgrade);
         heads.map(|head| head.id.clone()).collect()

@@ -80,6 +80,12 @@ fn the_menu_leaves_the_flow_its_own_keys() {
         assert!(log.has_said(line), "{:?}", log.said);
     }
     assert_eq!(full(flow, &[">8"]).alerts, 1);
+    let all = one_question("choices: [1, 2, 3, 4, 5, 6, 7, 8, 9]");
+    for key in ["1", "9"] {
+        let log = full(&all, &[&format!(">{key}")]);
+        assert_eq!(log.var("x").as_deref(), Some(key));
+        assert!(!log.has_said("press"), "{:?}", log.said);
+    }
 }
 
 #[test]

@@ -232,7 +232,7 @@ impl Walk {
             || (cannot_answer && asking.failures > 1)
         {
             // A caller who only speaks may have no keypad, and has done nothing wrong.
-            let is_flows_own = asking.ask_for == AskFor::Variable && !asking.collect.gathers;
+            let is_flows_own = asking.ask_for == AskFor::Variable && !self.is_detail(&asking);
             if has_no_recogniser && is_flows_own && self.needs_keypad(&asking) {
                 self.divert_to_message();
                 return Ok(());

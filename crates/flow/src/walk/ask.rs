@@ -183,11 +183,15 @@ impl Walk {
             retries: (ask_for != AskFor::Consent).then_some(0),
             ..Collect::asking(Name(String::new()), kind, prompt)
         };
-        let mut ahead = LookAhead::default();
-        if kind == AnswerKind::Text {
-            // Any one key is a whole answer.
-            ahead.equals = "0123456789*#".chars().map(String::from).collect();
-        }
+        let whole_keys = match ask_for {
+            AskFor::WhichIntent(_) => "12",
+            _ if kind == AnswerKind::Text => "0123456789*#",
+            _ => "",
+        };
+        let ahead = LookAhead {
+            equals: whole_keys.chars().map(String::from).collect(),
+            ..LookAhead::default()
+        };
         let source = match ask_for {
             AskFor::WhichIntent(_) => ReplySource::Retry,
             _ => ReplySource::Fixed,

@@ -6,6 +6,7 @@ use tipring_language::{AnswerKind, Expect};
 
 use super::ask::{AskFor, Asking};
 use super::global_commands::CallerCommand;
+use super::question::KeyUse;
 use super::{CallerAnswer, NodeResult, Question, ReplySource, Walk};
 use crate::hidden::NodeRole;
 use crate::node::Exit;
@@ -53,11 +54,11 @@ impl KeypadMode {
     }
 }
 
-/// The keys that the menu has named.
+/// The keys that the menu has named. It has none for a job if the flow has a use for them all.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct KeypadMenu {
-    emergency: char,
-    message: char,
+    emergency: Option<char>,
+    message: Option<char>,
     has_operator: bool,
     /// Its keys may begin an entry too, so each counts only if no other follows it.
     pub is_beside_entry: bool,
@@ -67,8 +68,8 @@ impl KeypadMenu {
     pub fn command(&self, keys: &str) -> Option<CallerCommand> {
         let ended = keys.strip_suffix('#').filter(|_| !self.is_beside_entry);
         match ended.unwrap_or(keys).parse().ok()? {
-            key if key == self.emergency => Some(CallerCommand::EmergencyKey),
-            key if key == self.message => Some(CallerCommand::Message),
+            key if Some(key) == self.emergency => Some(CallerCommand::EmergencyKey),
+            key if Some(key) == self.message => Some(CallerCommand::Message),
             '0' if self.has_operator => Some(CallerCommand::Operator),
             _ => None,
         }
@@ -132,6 +133,11 @@ impl Walk {
             && self.allows_global_commands()
     }
 
+    /// Whether the question only prepares a message or a transfer, which the call is already on its way to.
+    pub(super) fn is_detail(&self, asking: &Asking) -> bool {
+        asking.collect.gathers || self.cursor.role() == NodeRole::Hidden
+    }
+
     /// Tells the caller that speech has stopped or started working, unless they know.
     pub(super) fn announce_keypad_mode(&mut self, source: ReplySource) {
         let is_on = self.keypad.is_on();
@@ -159,7 +165,7 @@ impl Walk {
         if let Some(phrase) = instruction {
             self.say_phrase_with(phrase, &[], source);
         }
-        if asking.read_back.is_none() && !asking.collect.gathers {
+        if asking.read_back.is_none() && !self.is_detail(&asking) {
             let menu = self.menu_for(&question);
             // A slow first digit would pass for a key of the menu, so an entry has it only once the caller is stuck.
             let is_stuck = asking.spoken_tries + asking.failures > 0;
@@ -210,10 +216,10 @@ impl Walk {
         let choose = |keys: &str, taken: Option<char>| {
             let keys = keys.chars().filter(|key| Some(*key) != taken);
             let best = keys.min_by_key(|key| question.use_of_key(*key));
-            best.expect("there are nine keys")
+            best.filter(|key| question.use_of_key(*key) != KeyUse::WholeAnswer)
         };
         let emergency = choose(EMERGENCY_KEYS, None);
-        let message = choose(MESSAGE_KEYS, Some(emergency));
+        let message = choose(MESSAGE_KEYS, emergency);
         let is_zero_free = self.cursor.role() == NodeRole::ConverseTurn || !question.offers("0");
         let has_operator = is_zero_free
             && self.context.can_transfer
@@ -230,8 +236,15 @@ impl Walk {
     /// Chooses the menu's keys for a question, and names them.
     pub(super) fn offer_menu(&mut self, question: &Question, source: ReplySource) -> KeypadMenu {
         let menu = self.menu_for(question);
-        self.say_phrase_with(Phrase::EmergencyKey, &[&menu.emergency.to_string()], source);
-        self.say_phrase_with(Phrase::MessageKey, &[&menu.message.to_string()], source);
+        let lines = [
+            (Phrase::EmergencyKey, menu.emergency),
+            (Phrase::MessageKey, menu.message),
+        ];
+        for (phrase, key) in lines {
+            if let Some(key) = key {
+                self.say_phrase_with(phrase, &[&key.to_string()], source);
+            }
+        }
         if menu.has_operator {
             self.say_phrase_with(Phrase::OperatorKey, &[], source);
         }

@@ -34,7 +34,7 @@ impl TranscriptRules {
     pub fn transcript_of(&self, heard: &Recognition, has_voice: bool) -> String {
         match heard.text.trim() {
             "" if has_voice => Recognition::GAP.to_owned(),
-            words => self.secrets.masked(words),
+            words => self.secrets.masked_alone(words),
         }
     }
 

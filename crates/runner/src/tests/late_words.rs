@@ -80,6 +80,7 @@ async fn an_answer_after_a_secret_is_transcribed_and_can_be_played_only_if_it_do
     for (words, kept, is_playable) in [
         ("The roof leaks.", "The roof leaks.", true),
         ("It was 480913.", "It was ****.", false),
+        ("It begins four eight oh.", "It begins ****.", false),
         ("", Recognition::GAP, false),
     ] {
         let site = TestSite::new(true);
