@@ -84,7 +84,8 @@ fn the_menu_leaves_the_flow_its_own_keys() {
     for key in ["1", "9"] {
         let log = full(&all, &[&format!(">{key}")]);
         assert_eq!(log.var("x").as_deref(), Some(key));
-        assert!(!log.has_said("press"), "{:?}", log.said);
+        assert!(!log.has_said("emergency"), "{:?}", log.said);
+        assert!(!log.has_said("message"), "{:?}", log.said);
     }
 }
 
